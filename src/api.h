@@ -1,0 +1,303 @@
+/* The public interface. Its comments are the reference.
+ *
+ * Fill an options struct with designated initialisers (in C++, from `{}`): zero is always the default, and a NULL
+ * options pointer means all defaults. Destroying NULL does nothing. A call that fails returns a status and leaves a
+ * message in gpucore_last_error(). A device, its buffers and its kernels may be used from any number of threads;
+ * a queue, by one at a time.
+ */
+#ifndef GPUCORE_API_H
+#define GPUCORE_API_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "src/build.h"
+
+#define GPUCORE_VERSION_MAJOR 0
+#define GPUCORE_VERSION_MINOR 1
+#define GPUCORE_VERSION_PATCH 0
+#define GPUCORE_VERSION_STRING "0.1.0"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Errors ---- */
+
+typedef enum gpucore_status {
+    GPUCORE_OK = 0,
+    GPUCORE_ERROR_INVALID,     /* the call is wrong; nothing was queued or changed */
+    GPUCORE_ERROR_UNSUPPORTED, /* the call is right, but past this device's features or limits */
+    GPUCORE_ERROR_NO_DEVICE,   /* no driver, run-time compiler or matching device */
+    GPUCORE_ERROR_MEMORY,
+    GPUCORE_ERROR_COMPILE,
+    GPUCORE_ERROR_IO,
+    GPUCORE_ERROR_DEVICE /* the device faulted or was lost; later calls on it say so too */
+} gpucore_status;
+
+/* What this thread's last failed call met, and what to do about it. Never NULL. */
+GPUCORE_API const char *gpucore_last_error(void);
+
+/* ---- Devices ---- */
+
+typedef enum gpucore_device_kind {
+    GPUCORE_DEVICE_DISCRETE = 1,
+    GPUCORE_DEVICE_INTEGRATED,
+    GPUCORE_DEVICE_CPU
+} gpucore_device_kind;
+
+/* Bits of gpucore_device_info.capabilities. */
+typedef enum gpucore_capability {
+    GPUCORE_CAPABILITY_F64 = 1 << 0,
+    GPUCORE_CAPABILITY_F64_MATHS = 1 << 1, /* exp, sin and the like, in double */
+    GPUCORE_CAPABILITY_ATOMICS_64 = 1 << 2,
+    GPUCORE_CAPABILITY_PRINTF = 1 << 3,
+    GPUCORE_CAPABILITY_MATRIX_F16 = 1 << 4, /* matrix units that multiply f16 */
+    GPUCORE_CAPABILITY_MATRIX_BF16 = 1 << 5
+} gpucore_capability;
+
+/* The library owns these, and may add fields at the end. A number that the driver doesn't give is 0. */
+typedef struct gpucore_device_info {
+    const char *name;
+    const char *vendor;
+    const char *backend; /* "cuda", "hip", "opencl" or "vulkan" */
+    const char *driver;
+    int index; /* among its backend's devices: "<backend>:#<index>" opens this one */
+    gpucore_device_kind kind;
+    uint64_t memory_bytes;
+    uint64_t max_buffer_bytes;
+    uint64_t cache_bytes;    /* the last-level cache */
+    size_t max_shared_bytes; /* per block */
+    int max_threads;         /* per block */
+    int compute_units;       /* multiprocessors, compute units or cores */
+    unsigned capabilities;
+} gpucore_device_info;
+
+/* The devices of one backend or, with NULL, of all. A backend that has none is no failure:
+ * gpucore_device_list_problem says why and what to install, and gives NULL for a backend that has some. */
+typedef struct gpucore_device_list gpucore_device_list;
+GPUCORE_API gpucore_status gpucore_device_list_create(const char *backend, gpucore_device_list **list);
+GPUCORE_API size_t gpucore_device_list_count(const gpucore_device_list *list);
+GPUCORE_API const gpucore_device_info *gpucore_device_list_get(const gpucore_device_list *list, size_t position);
+GPUCORE_API const char *gpucore_device_list_problem(const gpucore_device_list *list, const char *backend);
+GPUCORE_API void gpucore_device_list_destroy(gpucore_device_list *list);
+
+/* The library never prints. It tells a callback of what it compiles, and of what it worked around.
+ * The callback may run on any thread that uses the device, and must not call the library. */
+typedef enum gpucore_log_level { GPUCORE_LOG_WARNING = 1, GPUCORE_LOG_INFO, GPUCORE_LOG_DEBUG } gpucore_log_level;
+typedef void (*gpucore_log_callback)(void *context, gpucore_log_level level, const char *message);
+
+/* `which` is a backend ("vulkan"), a part of a name ("4090"), an index ("#1"), or a backend and one of the others
+ * ("vulkan:radeon", "cuda:#1"), in any letter case.
+ * NULL means $GPUCORE_DEVICE, else the fastest kind present: discrete, integrated, then CPU. */
+typedef struct gpucore_device gpucore_device;
+typedef struct gpucore_device_options {
+    const char *which;
+    const char *cache_dir;    /* NULL: $GPUCORE_CACHE_DIR, else the user's cache folder; "": none */
+    const char *tuning_file;  /* reserved for the tuner; not read */
+    gpucore_log_callback log; /* NULL: silent, or stderr if $GPUCORE_LOG is "warning", "info" or "debug" */
+    void *log_context;
+} gpucore_device_options;
+GPUCORE_API gpucore_status gpucore_device_open(const gpucore_device_options *options, gpucore_device **device);
+GPUCORE_API const gpucore_device_info *gpucore_device_describe(const gpucore_device *device);
+GPUCORE_API void gpucore_device_close(gpucore_device *device); /* waits, then frees all that the device owns */
+
+/* ---- Queues and events ---- */
+
+/* Queues run their work in order and apart from the host. A backend may hold work back to batch it,
+ * until a flush, an event or a wait. */
+typedef struct gpucore_queue gpucore_queue;
+GPUCORE_API gpucore_status gpucore_queue_create(gpucore_device *device, gpucore_queue **queue);
+GPUCORE_API gpucore_status gpucore_queue_flush(gpucore_queue *queue);
+GPUCORE_API gpucore_status gpucore_queue_wait(gpucore_queue *queue);
+GPUCORE_API void gpucore_queue_destroy(gpucore_queue *queue);
+
+/* An event marks a point in a queue, and takes the device's time when the queue gets there. Recording it again
+ * moves the mark. The host or another queue may wait for it. */
+typedef struct gpucore_event gpucore_event;
+GPUCORE_API gpucore_status gpucore_event_create(gpucore_device *device, gpucore_event **event);
+GPUCORE_API gpucore_status gpucore_event_record(gpucore_queue *queue, gpucore_event *event);
+GPUCORE_API gpucore_status gpucore_event_wait(gpucore_event *event);
+GPUCORE_API gpucore_status gpucore_queue_wait_event(gpucore_queue *queue, gpucore_event *event);
+/* Waits for both events. */
+GPUCORE_API gpucore_status gpucore_event_elapsed(gpucore_event *start, gpucore_event *end, double *seconds);
+GPUCORE_API void gpucore_event_destroy(gpucore_event *event);
+
+/* ---- Buffers ---- */
+
+/* Buffers start 256-byte aligned, with undefined contents; size 0 is allowed. Offsets and sizes are bytes, of any
+ * alignment. After gpucore_write the caller may reuse `data` at once; after gpucore_read it is filled.
+ * Destroying a buffer or kernel that queued work uses is safe. */
+typedef struct gpucore_buffer gpucore_buffer;
+GPUCORE_API gpucore_status gpucore_buffer_create(gpucore_device *device, size_t size, gpucore_buffer **buffer);
+GPUCORE_API size_t gpucore_buffer_size(const gpucore_buffer *buffer);
+GPUCORE_API void gpucore_buffer_destroy(gpucore_buffer *buffer);
+GPUCORE_API gpucore_status gpucore_write(gpucore_queue *queue, gpucore_buffer *to, size_t offset, const void *data,
+                                         size_t size);
+GPUCORE_API gpucore_status gpucore_read(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
+                                        size_t size);
+/* The two ranges must not overlap. */
+GPUCORE_API gpucore_status gpucore_copy(gpucore_queue *queue, gpucore_buffer *to, size_t to_offset,
+                                        gpucore_buffer *from, size_t from_offset, size_t size);
+/* Repeats a pattern of 1, 2, 4, 8 or 16 bytes over `size` bytes, a multiple of the pattern's size. */
+GPUCORE_API gpucore_status gpucore_fill(gpucore_queue *queue, gpucore_buffer *to, size_t offset, size_t size,
+                                        const void *pattern, size_t pattern_size);
+
+/* ---- Kernels ---- */
+
+/* A file that a kernel's source may #include. */
+typedef struct gpucore_header {
+    const char *name;
+    const char *source;
+} gpucore_header;
+
+/* Kernels are written in the portable subset of CUDA C (docs/kernel-language.md).
+ * Arguments are checked against the signature. */
+typedef struct gpucore_kernel gpucore_kernel;
+typedef struct gpucore_kernel_options {
+    const char *file_name;         /* for messages */
+    const char *const *defines;    /* "NAME" or "NAME=VALUE", ended by NULL */
+    const gpucore_header *headers; /* ended by a NULL name */
+} gpucore_kernel_options;
+GPUCORE_API gpucore_status gpucore_kernel_create(gpucore_device *device, const char *source, const char *entry,
+                                                 const gpucore_kernel_options *options, gpucore_kernel **kernel);
+GPUCORE_API void gpucore_kernel_destroy(gpucore_kernel *kernel);
+
+typedef struct gpucore_arg {
+    uint64_t opaque[3];
+} gpucore_arg;
+GPUCORE_API gpucore_arg gpucore_arg_buffer(gpucore_buffer *buffer, size_t offset); /* NULL passes a null pointer */
+GPUCORE_API gpucore_arg gpucore_arg_int(int64_t value);   /* for any integer parameter that can hold the value */
+GPUCORE_API gpucore_arg gpucore_arg_uint(uint64_t value); /* likewise */
+GPUCORE_API gpucore_arg gpucore_arg_float(double value);  /* for any floating-point parameter */
+/* For a struct or vector parameter of exactly this size. gpucore_launch reads `data`, and keeps no pointer to it. */
+GPUCORE_API gpucore_arg gpucore_arg_struct(const void *data, size_t size);
+
+/* As in CUDA, a grid has at most 2^31 - 1 blocks in x, and 65535 in y and z. */
+typedef struct gpucore_grid {
+    int64_t blocks[3];   /* a zero in y or z means 1; a zero in x means no work */
+    int threads[3];      /* a zero in y or z means 1 */
+    size_t shared_bytes; /* for extern __shared__ */
+} gpucore_grid;
+GPUCORE_API gpucore_grid gpucore_grid_for(int64_t items, int threads); /* enough blocks to cover the items */
+GPUCORE_API gpucore_status gpucore_launch(gpucore_queue *queue, gpucore_kernel *kernel, const gpucore_grid *grid,
+                                          const gpucore_arg *args, size_t count);
+
+/* ---- Tensors ---- */
+
+typedef enum gpucore_type {
+    GPUCORE_F32 = 1,
+    GPUCORE_F16,
+    GPUCORE_BF16,
+    GPUCORE_F64,
+    GPUCORE_I8,
+    GPUCORE_U8,
+    GPUCORE_I32,
+    GPUCORE_I64
+} gpucore_type;
+
+/* A tensor is a view of a buffer, passed by value. Strides alone express transposes, leading dimensions,
+ * column-major storage, NHWC, batches and (with 0) broadcasts. A negative axis counts from the end.
+ * The struct may gain fields at its end, with zero as their default. */
+#define GPUCORE_MAX_RANK 6
+typedef struct gpucore_tensor {
+    gpucore_buffer *buffer;
+    size_t offset; /* bytes, a multiple of the element's size */
+    gpucore_type type;
+    int rank;
+    int64_t shape[GPUCORE_MAX_RANK];
+    int64_t strides[GPUCORE_MAX_RANK]; /* elements, not negative */
+    const char *error;                 /* NULL, or why the view is wrong */
+} gpucore_tensor;
+
+/* These can't fail: a wrong argument gives a tensor that the next operation refuses, with the reason.
+ * gpucore_view and gpucore_matrix are row-major. */
+GPUCORE_API gpucore_tensor gpucore_view(gpucore_buffer *buffer, gpucore_type type, int rank, const int64_t *shape);
+GPUCORE_API gpucore_tensor gpucore_matrix(gpucore_buffer *buffer, gpucore_type type, int64_t rows, int64_t columns);
+GPUCORE_API gpucore_tensor gpucore_transpose(gpucore_tensor tensor, int axis_a, int axis_b);
+GPUCORE_API gpucore_tensor gpucore_slice(gpucore_tensor tensor, int axis, int64_t start, int64_t count);
+/* Axis i of the result is axis axes[i] of the tensor: {0, 3, 1, 2} shows NHWC storage as [n, c, h, w]. */
+GPUCORE_API gpucore_tensor gpucore_permute(gpucore_tensor tensor, const int *axes);
+/* The same elements in the same row-major order, where strides can express that. One extent may be -1: the rest. */
+GPUCORE_API gpucore_tensor gpucore_reshape(gpucore_tensor tensor, int rank, const int64_t *shape);
+
+/* ---- Operations ----
+ *
+ * docs/operations.md gives the rules for types, NaN, empty tensors and aliasing, which are the same on every backend.
+ */
+
+/* What GEMM and convolution do to each result, at the precision of the sum, before they round and store it:
+ * activation(result + bias + residual). GELU is the erf form. */
+typedef enum gpucore_activation {
+    GPUCORE_ACTIVATION_NONE = 0,
+    GPUCORE_ACTIVATION_RELU,
+    GPUCORE_ACTIVATION_GELU,
+    GPUCORE_ACTIVATION_SILU
+} gpucore_activation;
+typedef struct gpucore_epilogue {
+    gpucore_tensor bias;     /* rank 1: a value per column or output channel. Absent while all zero */
+    gpucore_tensor residual; /* broadcast to the output. Likewise */
+    gpucore_activation activation;
+} gpucore_epilogue;
+
+/* c[..., m, n] = alpha * a[..., m, k] b[..., k, n] + beta * c. Leading axes broadcast as in NumPy. */
+typedef struct gpucore_gemm_options {
+    gpucore_epilogue epilogue;
+    const char *config; /* NULL: the library chooses. Else an engine ("mma"), or a gpucore_plan's config */
+} gpucore_gemm_options;
+GPUCORE_API gpucore_status gpucore_gemm(gpucore_queue *queue, gpucore_tensor c, gpucore_tensor a, gpucore_tensor b,
+                                        double alpha, double beta, const gpucore_gemm_options *options);
+
+/* y[n, k, ...] = x[n, c, ...] cross-correlated with w[k, c / groups, ...], over 1 to 3 spatial axes.
+ * y's extents must be those that floor division gives. The arrays follow the spatial axes in order.
+ * A zero stride, dilation or group count means 1. */
+typedef struct gpucore_conv_options {
+    int stride[3], dilation[3], pad_before[3], pad_after[3];
+    int groups;
+    gpucore_epilogue epilogue;
+    const char *config; /* as in gpucore_gemm_options */
+} gpucore_conv_options;
+GPUCORE_API gpucore_status gpucore_conv(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_tensor w,
+                                        const gpucore_conv_options *options);
+
+/* y has x's rank; the axes reduced are those where y's extent is 1. The arg forms write I32 or I64:
+ * the row-major position within the reduced axes. */
+typedef enum gpucore_reduction {
+    GPUCORE_REDUCE_SUM = 1,
+    GPUCORE_REDUCE_MEAN,
+    GPUCORE_REDUCE_PRODUCT,
+    GPUCORE_REDUCE_MIN,
+    GPUCORE_REDUCE_MAX,
+    GPUCORE_REDUCE_ARGMIN,
+    GPUCORE_REDUCE_ARGMAX,
+    GPUCORE_REDUCE_L1,
+    GPUCORE_REDUCE_L2,
+    GPUCORE_REDUCE_SUM_SQUARES,
+    GPUCORE_REDUCE_LOG_SUM_EXP
+} gpucore_reduction;
+typedef struct gpucore_reduce_options gpucore_reduce_options;
+GPUCORE_API gpucore_status gpucore_reduce(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
+                                          gpucore_reduction how, const gpucore_reduce_options *options);
+
+typedef struct gpucore_softmax_options gpucore_softmax_options;
+GPUCORE_API gpucore_status gpucore_softmax(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
+                                           const gpucore_softmax_options *options);
+
+/* y = x, element by element: changes layout and type, and broadcasts. It rounds to nearest even;
+ * into an integer type it saturates, and NaN becomes 0. */
+typedef struct gpucore_convert_options gpucore_convert_options;
+GPUCORE_API gpucore_status gpucore_convert(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
+                                           const gpucore_convert_options *options);
+
+/* How the last operation on a queue ran. Both strings are empty before the first, and after one with nothing to do. */
+typedef struct gpucore_plan {
+    char engine[16];  /* "fma", "mma", "wgmma", ...; for the other operations, their template's name */
+    char config[112]; /* the engine, then its parameters: "wgmma rows=128 columns=256 ..." */
+} gpucore_plan;
+GPUCORE_API gpucore_plan gpucore_queue_last_plan(gpucore_queue *queue);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

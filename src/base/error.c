@@ -1,0 +1,31 @@
+#include "src/base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { GPUCORE_ERROR_CAPACITY = 4096 };
+
+/* Weak, so that all the source files that include the header share one. */
+#ifdef __cplusplus
+extern "C" {
+#endif
+#ifdef _MSC_VER
+__declspec(selectany) __declspec(thread) char gpucore_error_message[GPUCORE_ERROR_CAPACITY] = {0};
+#else
+__attribute__((weak)) __thread char gpucore_error_message[GPUCORE_ERROR_CAPACITY];
+#endif
+#ifdef __cplusplus
+}
+#endif
+
+GPUCORE_API const char *gpucore_last_error(void) { return gpucore_error_message; }
+
+GPUCORE_INTERNAL void gpucore_set_error(const char *format, ...) {
+    char message[GPUCORE_ERROR_CAPACITY];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    memcpy(gpucore_error_message, message, strlen(message) + 1);
+}

@@ -1,0 +1,62 @@
+/* What the user's macros ask for: which backends, and what linkage. */
+#ifndef GPUCORE_BUILD_H
+#define GPUCORE_BUILD_H
+
+#if defined(__GNUC__) || defined(__clang__)
+#define GPUCORE_MAYBE_UNUSED __attribute__((unused))
+#else
+#define GPUCORE_MAYBE_UNUSED
+#endif
+
+#if defined(GPUCORE_SEPARATE_SOURCES) /* a linter or an editor reads one source file on its own */
+#define GPUCORE_API extern
+#define GPUCORE_INTERNAL extern
+#elif defined(GPUCORE_EXTERN) || defined(GPUCORE_IMPLEMENTATION)
+#define GPUCORE_API extern
+#define GPUCORE_INTERNAL static GPUCORE_MAYBE_UNUSED
+#else
+#define GPUCORE_API static GPUCORE_MAYBE_UNUSED
+#define GPUCORE_INTERNAL static GPUCORE_MAYBE_UNUSED
+#endif
+
+/* The backend's word may be a macro of the user's (-DCUDA is common), so it is put aside while we read it. */
+#pragma push_macro("AUTO")
+#pragma push_macro("CUDA")
+#pragma push_macro("HIP")
+#pragma push_macro("OPENCL")
+#pragma push_macro("VULKAN")
+#undef AUTO
+#undef CUDA
+#undef HIP
+#undef OPENCL
+#undef VULKAN
+
+#define GPUCORE_BACKENDS_CUDA 1
+#define GPUCORE_BACKENDS_HIP 2
+#define GPUCORE_BACKENDS_OPENCL 4
+#define GPUCORE_BACKENDS_VULKAN 8
+#define GPUCORE_BACKENDS_AUTO 15
+#define GPUCORE_BACKENDS_OF_WORD(word) GPUCORE_BACKENDS_##word
+#define GPUCORE_BACKENDS_OF(macro) GPUCORE_BACKENDS_OF_WORD(macro)
+
+#if !defined(GPUCORE_BACKEND) || GPUCORE_BACKENDS_OF(GPUCORE_BACKEND) == GPUCORE_BACKENDS_AUTO
+#define GPUCORE_BACKENDS GPUCORE_BACKENDS_AUTO
+#elif GPUCORE_BACKENDS_OF(GPUCORE_BACKEND) == GPUCORE_BACKENDS_CUDA
+#define GPUCORE_BACKENDS GPUCORE_BACKENDS_CUDA
+#elif GPUCORE_BACKENDS_OF(GPUCORE_BACKEND) == GPUCORE_BACKENDS_HIP
+#define GPUCORE_BACKENDS GPUCORE_BACKENDS_HIP
+#elif GPUCORE_BACKENDS_OF(GPUCORE_BACKEND) == GPUCORE_BACKENDS_OPENCL
+#define GPUCORE_BACKENDS GPUCORE_BACKENDS_OPENCL
+#elif GPUCORE_BACKENDS_OF(GPUCORE_BACKEND) == GPUCORE_BACKENDS_VULKAN
+#define GPUCORE_BACKENDS GPUCORE_BACKENDS_VULKAN
+#else
+#error "GPUCORE_BACKEND must be CUDA, HIP, OPENCL, VULKAN or AUTO"
+#endif
+
+#pragma pop_macro("AUTO")
+#pragma pop_macro("CUDA")
+#pragma pop_macro("HIP")
+#pragma pop_macro("OPENCL")
+#pragma pop_macro("VULKAN")
+
+#endif

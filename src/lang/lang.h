@@ -1,0 +1,100 @@
+/* The front end: kernel source in, a target's source out. It touches no device.
+ *
+ * A kernel's arguments form one block of bytes: each at its natural alignment, in order, and 8 bytes for a pointer.
+ * The printed kernel receives them so:
+ *
+ *   CUDA, HIP  One parameter each.
+ *   OpenCL     A pointer is two parameters: the cl_mem (or NULL), then a cl_ulong offset in bytes. Any other argument
+ *              is one parameter of its size. With dynamic shared memory, a last parameter is a __local pointer.
+ *   GLSL       Push constants hold two uint32: what to add to the work-group's x, and the whole grid's x (a launch
+ *              may be split). The block follows at byte 8, with device addresses for pointers. If `spills_arguments`,
+ *              byte 8 holds the device address of the block instead, 16-byte aligned. Specialisation constants
+ *              0, 1 and 2 are the block's extents, and 3 is the bytes of dynamic shared memory.
+ */
+#ifndef GPUCORE_LANG_H
+#define GPUCORE_LANG_H
+
+#include "src/base/memory.h"
+
+typedef enum gpucore_lang_target {
+    GPUCORE_LANG_CUDA, /* for NVRTC, which HIP on NVIDIA uses too; includes no header */
+    GPUCORE_LANG_HIP,  /* for AMD's hiprtc; includes no header */
+    GPUCORE_LANG_OPENCL,
+    GPUCORE_LANG_GLSL
+} gpucore_lang_target;
+
+/* What the printer must know of a device. */
+typedef struct gpucore_lang_device {
+    gpucore_lang_target target;
+    unsigned capabilities;      /* gpucore_capability bits; a kernel that needs another is refused as unsupported */
+    int subgroup_size;          /* GLSL: of the full subgroups that pipelines get; 0 if unknown or without shuffles */
+    int accepts_ptx;            /* OpenCL: the compiler takes inline PTX, as NVIDIA's does */
+    size_t push_constant_bytes; /* GLSL */
+    int preserves_nan;          /* GLSL: has the SignedZeroInfNanPreserve execution mode for f32 */
+    int rounds_f16_to_even;     /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
+} gpucore_lang_device;
+
+typedef struct gpucore_lang_request {
+    const char *source;
+    const char *entry;
+    gpucore_kernel_options options;
+    gpucore_lang_device device;
+
+    /* For the library's own templates. */
+    int allows_native;         /* the escape to a target's own language: see docs/architecture.md */
+    int fixed_threads;         /* if not 0, every launch has this many threads, all in x */
+    size_t fixed_shared_bytes; /* if not 0, every launch has this much extern __shared__; OpenCL makes it static */
+} gpucore_lang_request;
+
+typedef enum gpucore_lang_parameter_kind {
+    GPUCORE_LANG_PARAMETER_POINTER,
+    GPUCORE_LANG_PARAMETER_BOOL,
+    GPUCORE_LANG_PARAMETER_SIGNED,
+    GPUCORE_LANG_PARAMETER_UNSIGNED,
+    GPUCORE_LANG_PARAMETER_FLOAT, /* half, float or double, by its size */
+    GPUCORE_LANG_PARAMETER_BF16,
+    GPUCORE_LANG_PARAMETER_STRUCT /* or a vector */
+} gpucore_lang_parameter_kind;
+
+typedef struct gpucore_lang_parameter {
+    const char *name;
+    const char *type_name; /* as a user would write it */
+    gpucore_lang_parameter_kind kind;
+    size_t offset, size;      /* in the argument block */
+    size_t pointee_alignment; /* what a pointer's offset must be a multiple of */
+} gpucore_lang_parameter;
+
+/* A __constant__ variable that the host may set. Together they fill one buffer, which the kernel receives as one more
+ * pointer in the argument block, after its own parameters. */
+typedef struct gpucore_lang_constant {
+    const char *name;
+    size_t offset, size;
+} gpucore_lang_constant;
+
+typedef struct gpucore_lang_program {
+    gpucore_arena arena; /* owns all that the fields point to */
+    const char *text;
+    const char *symbol; /* the kernel's name in `text` */
+
+    const gpucore_lang_parameter *parameters;
+    size_t parameter_count;
+    size_t argument_bytes; /* the whole block */
+    int spills_arguments;
+
+    const gpucore_lang_constant *constants;
+    size_t constant_count;
+    const void *constant_data; /* the buffer's first contents */
+    size_t constant_bytes;
+    size_t constant_pointer_offset; /* in the argument block, if constant_bytes isn't 0 */
+
+    size_t static_shared_bytes;
+    int uses_dynamic_shared;     /* in `text`: 0 where fixed_shared_bytes made it static */
+    int max_threads, min_blocks; /* from __launch_bounds__, or 0 */
+} gpucore_lang_program;
+
+/* On failure the last error reads like a compiler's, and there is nothing to free. */
+GPUCORE_INTERNAL gpucore_status gpucore_lang_translate(const gpucore_lang_request *request,
+                                                       gpucore_lang_program *program);
+GPUCORE_INTERNAL void gpucore_lang_program_free(gpucore_lang_program *program);
+
+#endif

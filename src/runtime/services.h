@@ -1,0 +1,37 @@
+/* What the runtime does for the operations, beyond the public interface. All of it is safe from any thread. */
+#ifndef GPUCORE_RUNTIME_SERVICES_H
+#define GPUCORE_RUNTIME_SERVICES_H
+
+#include "backends/traits.h"
+#include "src/base/error.h"
+
+GPUCORE_INTERNAL gpucore_device *gpucore_queue_device(const gpucore_queue *queue);
+GPUCORE_INTERNAL gpucore_device *gpucore_buffer_device(const gpucore_buffer *buffer);
+GPUCORE_INTERNAL const gpucore_device_traits *gpucore_device_traits_of(const gpucore_device *device);
+GPUCORE_INTERNAL void gpucore_device_log(gpucore_device *device, gpucore_log_level level, const char *format, ...)
+    GPUCORE_PRINTF(3);
+
+/* Fails, naming the caller, if the queue is NULL or its device was lost. */
+GPUCORE_INTERNAL gpucore_status gpucore_queue_check(const gpucore_queue *queue, const char *caller);
+
+/* Where an operation writes what gpucore_queue_last_plan returns. */
+GPUCORE_INTERNAL gpucore_plan *gpucore_queue_plan(gpucore_queue *queue);
+
+/* The queue's scratch buffer, grown to at least `size` bytes, which is at most GPUCORE_SCRATCH_LIMIT.
+ * It is the caller's until the next call of this function on the queue. */
+enum { GPUCORE_SCRATCH_LIMIT = 64 << 20 };
+GPUCORE_INTERNAL gpucore_status gpucore_queue_scratch(gpucore_queue *queue, size_t size, gpucore_buffer **buffer);
+
+/* Instances of the templates, which the device keeps until it closes, under a key of any bytes. Finding one is a hash
+ * look-up that allocates nothing; it gives NULL if there is none. Building fills in request->device itself. */
+GPUCORE_INTERNAL gpucore_kernel *gpucore_builtin_find(gpucore_device *device, const void *key, size_t key_size);
+GPUCORE_INTERNAL gpucore_status gpucore_builtin_build(gpucore_device *device, const void *key, size_t key_size,
+                                                      const gpucore_lang_request *request, gpucore_kernel **kernel);
+
+/* The outcome of a self-check, remembered by the device and, in the disk cache, for this device, driver, compiler and
+ * text of kernels/. Only the first look-up of a name reads the disk. */
+typedef enum gpucore_verdict { GPUCORE_VERDICT_NONE, GPUCORE_VERDICT_PASSED, GPUCORE_VERDICT_FAILED } gpucore_verdict;
+GPUCORE_INTERNAL gpucore_verdict gpucore_verdict_find(gpucore_device *device, const char *name);
+GPUCORE_INTERNAL void gpucore_verdict_keep(gpucore_device *device, const char *name, gpucore_verdict verdict);
+
+#endif

@@ -1,0 +1,86 @@
+#!/usr/bin/env python3
+"""Joins the sources into gpucore.h, as src/gpucore.h.in lists them.
+
+`@join GLOB...` pastes files. Each `#include "path"` in them is pasted in turn, the first time it is met.
+`@embed NAME GLOB...` defines `NAME()`, which returns the files as arrays of lines (see src/base/embedded.h).
+"""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+INCLUDE = re.compile(r'#include "([^"]+)"')
+
+
+def matching(patterns: list[str]) -> list[Path]:
+    return [path for pattern in patterns for path in sorted(ROOT.glob(pattern))]
+
+
+def read_lines(path: Path) -> list[str]:
+    return path.read_text(encoding="utf-8").splitlines()
+
+
+def paste(path: Path, pasted: set[Path]) -> list[str]:
+    if path in pasted:
+        return []
+    pasted.add(path)
+    lines = ["", f"/* ======== {path.relative_to(ROOT).as_posix()} ======== */"]
+    for line in read_lines(path):
+        include = INCLUDE.match(line)
+        lines += paste(ROOT / include[1], pasted) if include else [line]
+    return lines
+
+
+def string_literal(line: str) -> str:
+    escaped = line.replace("\\", "\\\\").replace('"', '\\"').replace("??", "?\\?")
+    return f'"{escaped}"'
+
+
+def embed(function: str, paths: list[Path]) -> list[str]:
+    """One literal per line, because C99 promises only 4095 characters in one."""
+    lines = ["", f"GPUCORE_INTERNAL const gpucore_embedded_file *{function}(void) {{"]
+    for number, path in enumerate(paths):
+        lines.append(f"    static const char *const file_{number}[] = {{")
+        lines += [f"        {string_literal(line)}," for line in read_lines(path)]
+        lines.append("        NULL};")
+    lines.append("    static const gpucore_embedded_file files[] = {")
+    for number, path in enumerate(paths):
+        lines.append(f'        {{"{path.relative_to(ROOT).as_posix()}", file_{number}}},')
+    return [*lines, "        {NULL, NULL}};", "    return files;", "}"]
+
+
+def generate() -> str:
+    pasted: set[Path] = set()
+    lines: list[str] = []
+    for line in read_lines(ROOT / "src/gpucore.h.in"):
+        match line.split():
+            case ["@join", *patterns]:
+                for path in matching(patterns):
+                    lines += paste(path, pasted)
+            case ["@embed", function, *patterns]:
+                lines += embed(function, matching(patterns))
+            case _:
+                lines.append(line)
+    return "\n".join(lines) + "\n"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Generate gpucore.h from its sources.")
+    parser.add_argument("--check", action="store_true", help="write nothing, and fail if gpucore.h is stale")
+    check_only = parser.parse_args().check
+
+    header = ROOT / "gpucore.h"
+    text = generate()
+    if header.exists() and header.read_text(encoding="utf-8") == text:
+        return 0
+    if check_only:
+        print("gpucore.h is stale: run tools/amalgamate.py", file=sys.stderr)
+        return 1
+    header.write_text(text, encoding="utf-8", newline="\n")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
