@@ -1,0 +1,25 @@
+# Each NAME.c is one executable, run once per device. `meson test --suite opencl` picks a device.
+conformance_tests = [
+  # The runtime
+
+  # The kernel language
+
+  # The operations
+]
+
+foreach name : conformance_tests
+  program = executable(name, name + '.c', dependencies: [support, gpucore['auto']])
+  hip_program = program
+  if hip_platform == 'nvidia'
+    hip_program = executable(name + '-hip', name + '.c', dependencies: [support, gpucore['hip']])
+  endif
+  foreach device : device_environments
+    test(
+      name + '.' + device,
+      within,
+      args: [device, device == 'hip' ? hip_program : program],
+      suite: ['conformance', device],
+      kwargs: test_defaults,
+    )
+  endforeach
+endforeach

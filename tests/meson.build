@@ -1,0 +1,47 @@
+# What each folder's meson.build can use:
+#
+#   test('name', within, args: ['hiprtc', executable], kwargs: test_defaults)
+#                     runs a test in one of the environments that tests/within lists
+#   cmocka, libm      dependencies
+#   gpucore['auto']   the compiled implementation; a test of internals takes gpucore_dep, the header alone, instead
+#   support           tests/support, to go with one of those two
+#   vendor_headers    CUDA's headers and the newest Vulkan and shaderc headers: ask cc.has_header which are there
+#   test('name', within, args: ['missing', 'cuda.h'])
+#                     stands in for a test that can't be built: skipped, or failed under CI=true
+
+within = find_program('within')
+python = find_program('python3')
+extras = run_command(within, '--extras', check: true).stdout().strip()
+test_defaults = {'env': {'GPUCORE_CACHE_DIR': meson.current_build_dir() / 'kernel-cache'}, 'timeout': 900}
+
+cmocka = dependency('cmocka', method: 'pkg-config', required: false)
+if not cmocka.found()
+  cmocka = cc.find_library('cmocka')
+endif
+
+vendor_headers = declare_dependency(
+  compile_args: fs.is_dir(extras / 'vulkan/include') ? ['-isystem', extras / 'vulkan/include'] : [],
+  dependencies: cuda_headers,
+)
+
+support_sources = files(
+  'support/fixture.c',
+)
+support = declare_dependency(
+  include_directories: include_directories('support'),
+  link_with: static_library(
+    'support',
+    support_sources,
+    c_args: '-DGPUCORE_EXTERN',
+    dependencies: [cmocka, gpucore_dep],
+  ),
+  dependencies: [cmocka, libm],
+)
+
+device_environments = ['cuda', 'hip', 'opencl', 'vulkan', 'vulkan-new']
+
+foreach folder : ['conformance', 'lang', 'abi', 'header', 'runtime', 'templates', 'bench', 'examples']
+  if fs.is_file(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach

@@ -1,0 +1,3 @@
+/* The library's one compiled copy, for the programs in this repository. They define GPUCORE_EXTERN. */
+#define GPUCORE_IMPLEMENTATION
+#include "gpucore.h"
