@@ -1,0 +1,174 @@
+#include "src/base/file.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "src/base/clock.h"
+#include "src/base/hash.h"
+#include "src/base/win32.h"
+
+#ifdef _WIN32
+
+#include <direct.h>
+#include <io.h>
+#include <process.h>
+#include <sys/utime.h>
+
+static int gpucore_is_separator(char character) { return character == '/' || character == '\\'; }
+static int gpucore_folder_create_one(const char *path) { return _mkdir(path) == 0; }
+static void gpucore_folder_remove_empty(const char *path) { _rmdir(path); }
+static uint64_t gpucore_process_number(void) { return (uint64_t)_getpid(); }
+
+static int gpucore_file_replace(const char *from, const char *to) {
+    const unsigned long replace_existing = 1;
+    return MoveFileExA(from, to, replace_existing) != 0;
+}
+
+static const char *gpucore_temporary_root(void) {
+    const char *root = gpucore_environment("TEMP");
+    return root ? root : ".";
+}
+
+GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *facts) {
+    struct _stat64 status;
+    if (_stat64(path, &status) != 0) return 0;
+    facts->size = (uint64_t)status.st_size;
+    facts->modified = status.st_mtime;
+    facts->is_folder = (status.st_mode & _S_IFDIR) != 0;
+    facts->is_private = 1; /* it inherits the access list of the user's profile */
+    return 1;
+}
+
+GPUCORE_INTERNAL void gpucore_file_touch(const char *path) { _utime(path, NULL); }
+
+GPUCORE_INTERNAL void gpucore_folder_visit(const char *path, gpucore_folder_visitor visit, void *context) {
+    gpucore_path pattern;
+    struct _finddata_t entry;
+    intptr_t search = gpucore_path_format(&pattern, "%s/*", path) ? _findfirst(pattern.text, &entry) : -1;
+    if (search == -1) return;
+    for (int more = 1; more; more = _findnext(search, &entry) == 0)
+        if (entry.name[0] != '.') visit(context, path, entry.name);
+    _findclose(search);
+}
+
+#else
+
+#include <dirent.h>
+#include <unistd.h>
+#include <utime.h>
+
+static int gpucore_is_separator(char character) { return character == '/'; }
+static int gpucore_folder_create_one(const char *path) { return mkdir(path, S_IRWXU) == 0; }
+static void gpucore_folder_remove_empty(const char *path) { rmdir(path); }
+static uint64_t gpucore_process_number(void) { return (uint64_t)getpid(); }
+static int gpucore_file_replace(const char *from, const char *to) { return rename(from, to) == 0; }
+
+static const char *gpucore_temporary_root(void) {
+    const char *root = gpucore_environment("TMPDIR");
+    return root ? root : "/tmp";
+}
+
+GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *facts) {
+    struct stat status;
+    if (stat(path, &status) != 0) return 0;
+    facts->size = (uint64_t)status.st_size;
+    facts->modified = status.st_mtime;
+    facts->is_folder = S_ISDIR(status.st_mode);
+    facts->is_private = status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
+    return 1;
+}
+
+GPUCORE_INTERNAL void gpucore_file_touch(const char *path) { utime(path, NULL); }
+
+GPUCORE_INTERNAL void gpucore_folder_visit(const char *path, gpucore_folder_visitor visit, void *context) {
+    DIR *folder = opendir(path);
+    if (!folder) return;
+    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder))
+        if (entry->d_name[0] != '.') visit(context, path, entry->d_name);
+    closedir(folder);
+}
+
+#endif
+
+GPUCORE_INTERNAL int gpucore_path_format(gpucore_path *path, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(path->text, sizeof path->text, format, arguments);
+    va_end(arguments);
+    if (length >= 0 && (size_t)length < sizeof path->text) return 1;
+    path->text[0] = '\0';
+    return 0;
+}
+
+GPUCORE_INTERNAL void gpucore_path_to_parent(gpucore_path *path) {
+    size_t length = strlen(path->text);
+    while (length && !gpucore_is_separator(path->text[length - 1])) length--;
+    path->text[length ? length - 1 : 0] = '\0';
+}
+
+GPUCORE_INTERNAL const char *gpucore_environment(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+GPUCORE_INTERNAL int gpucore_file_read(const char *path, gpucore_text *contents) {
+    FILE *file = fopen(path, "rb");
+    if (!file) return 0;
+    char chunk[8192];
+    while (!feof(file) && !ferror(file) && !contents->failed)
+        gpucore_text_append_bytes(contents, chunk, fread(chunk, 1, sizeof chunk, file));
+    int complete = !ferror(file) && !contents->failed;
+    fclose(file);
+    return complete;
+}
+
+GPUCORE_INTERNAL int gpucore_file_write(const char *path, const void *data, size_t size) {
+    FILE *file = fopen(path, "wb");
+    if (!file) return 0;
+    int complete = fwrite(data, 1, size, file) == size;
+    return fclose(file) == 0 && complete;
+}
+
+/* Differs between processes, between threads (by their stacks) and between calls. */
+static unsigned long long gpucore_unique_number(void) {
+    uint64_t parts[3] = {gpucore_process_number(), gpucore_microseconds(), 0};
+    parts[2] = (uintptr_t)parts;
+    return gpucore_hash(0, parts, sizeof parts);
+}
+
+GPUCORE_INTERNAL int gpucore_file_publish(const char *path, const void *data, size_t size) {
+    gpucore_path draft;
+    if (!gpucore_path_format(&draft, "%s.%016llx.tmp", path, gpucore_unique_number())) return 0;
+    if (gpucore_file_write(draft.text, data, size) && gpucore_file_replace(draft.text, path)) return 1;
+    remove(draft.text);
+    return 0;
+}
+
+GPUCORE_INTERNAL int gpucore_folder_create(const char *path) {
+    gpucore_path prefix;
+    for (int length = 1; path[0] && path[length - 1]; length++) {
+        if (path[length] && !gpucore_is_separator(path[length])) continue;
+        if (gpucore_path_format(&prefix, "%.*s", length, path)) gpucore_folder_create_one(prefix.text);
+    }
+    gpucore_file_facts facts;
+    return gpucore_file_examine(path, &facts) && facts.is_folder;
+}
+
+GPUCORE_INTERNAL int gpucore_folder_create_temporary(gpucore_path *path) {
+    return gpucore_path_format(path, "%s/gpucore-%016llx", gpucore_temporary_root(), gpucore_unique_number()) &&
+           gpucore_folder_create_one(path->text);
+}
+
+static void gpucore_folder_remove_file(void *context, const char *folder, const char *name) {
+    (void)context;
+    gpucore_path path;
+    if (gpucore_path_format(&path, "%s/%s", folder, name)) remove(path.text);
+}
+
+GPUCORE_INTERNAL void gpucore_folder_remove(const char *path) {
+    gpucore_folder_visit(path, gpucore_folder_remove_file, NULL);
+    gpucore_folder_remove_empty(path);
+}
