@@ -166,7 +166,7 @@ typedef enum gpucore_log_level { GPUCORE_LOG_WARNING = 1, GPUCORE_LOG_INFO, GPUC
 typedef void (*gpucore_log_callback)(void *context, gpucore_log_level level, const char *message);
 
 /* `which` is a backend ("vulkan"), a part of a name ("4090"), an index ("#1"), or a backend and one of the others
- * ("vulkan:radeon", "cuda:#1"), in any letter case.
+ * ("vulkan:radeon", "cuda:#1"), in any letter case. An index on its own counts through the list of all devices.
  * NULL means $GPUCORE_DEVICE, else the fastest kind present: discrete, integrated, then CPU. */
 typedef struct gpucore_device gpucore_device;
 typedef struct gpucore_device_options {
@@ -191,7 +191,7 @@ GPUCORE_API gpucore_status gpucore_queue_wait(gpucore_queue *queue);
 GPUCORE_API void gpucore_queue_destroy(gpucore_queue *queue);
 
 /* An event marks a point in a queue, and takes the device's time when the queue gets there. Recording it again
- * moves the mark. The host or another queue may wait for it. */
+ * moves the mark. The host or another queue may wait for it; until it is recorded, that takes no time. */
 typedef struct gpucore_event gpucore_event;
 GPUCORE_API gpucore_status gpucore_event_create(gpucore_device *device, gpucore_event **event);
 GPUCORE_API gpucore_status gpucore_event_record(gpucore_queue *queue, gpucore_event *event);
@@ -229,17 +229,61 @@ typedef struct gpucore_header {
     const char *source;
 } gpucore_header;
 
-/* Kernels are written in the portable subset of CUDA C (docs/kernel-language.md).
- * Arguments are checked against the signature. */
+/* A native kernel is in one backend's own language, and goes to its compiler unchecked. docs/backends.md says how
+ * each receives its arguments. */
+typedef enum gpucore_language {
+    GPUCORE_LANGUAGE_PORTABLE = 0, /* the subset of CUDA C that runs on every backend (docs/kernel-language.md) */
+    GPUCORE_LANGUAGE_CUDA,         /* all of CUDA C++ or, under HIP, of HIP C++ */
+    GPUCORE_LANGUAGE_OPENCL,
+    GPUCORE_LANGUAGE_GLSL,
+    GPUCORE_LANGUAGE_SPIRV
+} gpucore_language;
+
+/* Every launch's arguments are checked against the kernel's signature. */
 typedef struct gpucore_kernel gpucore_kernel;
 typedef struct gpucore_kernel_options {
     const char *file_name;         /* for messages */
     const char *const *defines;    /* "NAME" or "NAME=VALUE", ended by NULL */
     const gpucore_header *headers; /* ended by a NULL name */
+    gpucore_language language;
+    /* A native kernel's parameters, in the portable subset, after any structs that they need:
+     * "float *x, int n", or "struct Range { int from, to; }; float *x, Range range". */
+    const char *signature;
+    size_t source_bytes; /* for SPIR-V, which is no string */
 } gpucore_kernel_options;
 GPUCORE_API gpucore_status gpucore_kernel_create(gpucore_device *device, const char *source, const char *entry,
                                                  const gpucore_kernel_options *options, gpucore_kernel **kernel);
 GPUCORE_API void gpucore_kernel_destroy(gpucore_kernel *kernel);
+
+typedef enum gpucore_parameter_kind {
+    GPUCORE_PARAMETER_BUFFER = 1,
+    GPUCORE_PARAMETER_INT, /* or bool */
+    GPUCORE_PARAMETER_FLOAT,
+    GPUCORE_PARAMETER_STRUCT /* or a vector */
+} gpucore_parameter_kind;
+
+/* The kernel owns these, and the library may add fields at their ends. */
+typedef struct gpucore_parameter_info {
+    const char *name;
+    const char *type;            /* as in C: "const float *" */
+    gpucore_parameter_kind kind; /* which gpucore_arg_ function makes its argument */
+    size_t size;
+} gpucore_parameter_info;
+typedef struct gpucore_kernel_info {
+    const char *entry;
+    size_t parameter_count;
+    size_t static_shared_bytes;
+    size_t max_dynamic_shared_bytes; /* the most that gpucore_grid.shared_bytes may be */
+    int max_threads;                 /* per block */
+} gpucore_kernel_info;
+GPUCORE_API const gpucore_kernel_info *gpucore_kernel_describe(const gpucore_kernel *kernel);
+/* NULL past the last one. */
+GPUCORE_API const gpucore_parameter_info *gpucore_kernel_parameter(const gpucore_kernel *kernel, size_t position);
+
+/* Writes to a portable kernel's __constant__ variable, in the queue's order, as gpucore_write does to a buffer.
+ * Each kernel has its own copy of the variable. */
+GPUCORE_API gpucore_status gpucore_write_constant(gpucore_queue *queue, gpucore_kernel *kernel, const char *name,
+                                                  size_t offset, const void *data, size_t size);
 
 typedef struct gpucore_arg {
     uint64_t opaque[3];
@@ -384,6 +428,192 @@ GPUCORE_API gpucore_plan gpucore_queue_last_plan(gpucore_queue *queue);
 #define GPUCORE_IMPLEMENTED
 
 
+/* ======== src/base/cache.h ======== */
+/* The disk cache: byte strings under keys, shared by a user's processes. Its failures only cost time, so none is an
+ * error. Safe from any thread. */
+#ifndef GPUCORE_BASE_CACHE_H
+#define GPUCORE_BASE_CACHE_H
+
+
+/* ======== src/base/file.h ======== */
+/* Files and folders. A function that returns int gives 1 for success, and leaves the last error alone. */
+#ifndef GPUCORE_BASE_FILE_H
+#define GPUCORE_BASE_FILE_H
+
+
+/* ======== src/base/text.h ======== */
+/* A string that grows. */
+#ifndef GPUCORE_BASE_TEXT_H
+#define GPUCORE_BASE_TEXT_H
+
+
+/* ======== src/base/error.h ======== */
+/* Failing with a status and a message. */
+#ifndef GPUCORE_BASE_ERROR_H
+#define GPUCORE_BASE_ERROR_H
+
+
+#if defined(__MINGW32__) && !defined(__clang__)
+#define GPUCORE_PRINTF(format_at) __attribute__((format(gnu_printf, format_at, (format_at) + 1)))
+#elif defined(__GNUC__) || defined(__clang__)
+#define GPUCORE_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#else
+#define GPUCORE_PRINTF(format_at)
+#endif
+
+#define GPUCORE_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Returns from the caller unless the call succeeds. */
+#define GPUCORE_TRY(call)                                                                                              \
+    do {                                                                                                               \
+        gpucore_status gpucore_tried = (call);                                                                         \
+        if (gpucore_tried != GPUCORE_OK) return gpucore_tried;                                                         \
+    } while (0)
+
+/* Sets the thread's last error. An argument may be gpucore_last_error() itself, to add context to it. */
+GPUCORE_INTERNAL void gpucore_set_error(const char *format, ...) GPUCORE_PRINTF(1);
+
+/* Sets the last error and yields the status. A macro, so that compilers and analysers see which status that is. */
+#define GPUCORE_FAIL(status, ...) (gpucore_set_error(__VA_ARGS__), (status))
+#define GPUCORE_FAIL_HOST_MEMORY() GPUCORE_FAIL(GPUCORE_ERROR_MEMORY, "out of host memory")
+
+#endif
+
+/* All zero is empty. Once memory runs out, `failed` stays set and appending does nothing: check it at the end.
+ * `data` is terminated, or NULL while nothing was appended. */
+typedef struct gpucore_text {
+    char *data;
+    size_t length, capacity;
+    int failed;
+} gpucore_text;
+
+GPUCORE_INTERNAL void gpucore_text_append_bytes(gpucore_text *text, const void *bytes, size_t count);
+GPUCORE_INTERNAL void gpucore_text_append(gpucore_text *text, const char *string);
+/* Never give it a floating-point number that a program will read back: printf follows the user's locale. */
+GPUCORE_INTERNAL void gpucore_text_format(gpucore_text *text, const char *format, ...) GPUCORE_PRINTF(2);
+GPUCORE_INTERNAL void gpucore_text_free(gpucore_text *text);
+
+#endif
+
+typedef struct gpucore_path {
+    char text[1024];
+} gpucore_path;
+
+/* A path that doesn't fit becomes empty, which names no file. */
+GPUCORE_INTERNAL int gpucore_path_format(gpucore_path *path, const char *format, ...) GPUCORE_PRINTF(2);
+/* Drops the last component. */
+GPUCORE_INTERNAL void gpucore_path_to_parent(gpucore_path *path);
+
+/* NULL if the variable is unset or empty. */
+GPUCORE_INTERNAL const char *gpucore_environment(const char *name);
+
+typedef struct gpucore_file_facts {
+    uint64_t size;
+    int64_t modified; /* seconds since 1970 */
+    int is_folder;
+    int is_private; /* this user owns it, and no other may write to it */
+} gpucore_file_facts;
+
+GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *facts);
+GPUCORE_INTERNAL int gpucore_file_read(const char *path, gpucore_text *contents); /* appends */
+GPUCORE_INTERNAL int gpucore_file_write(const char *path, const void *data, size_t size);
+/* Writes "<path>.<unique>.tmp" and renames it, so that readers see the old contents or the new. */
+GPUCORE_INTERNAL int gpucore_file_publish(const char *path, const void *data, size_t size);
+GPUCORE_INTERNAL void gpucore_file_touch(const char *path);
+
+/* Makes the missing parents too, each for this user alone. */
+GPUCORE_INTERNAL int gpucore_folder_create(const char *path);
+GPUCORE_INTERNAL int gpucore_folder_create_temporary(gpucore_path *path);
+/* Removes the folder and the files directly in it. */
+GPUCORE_INTERNAL void gpucore_folder_remove(const char *path);
+
+typedef void (*gpucore_folder_visitor)(void *context, const char *folder, const char *name);
+GPUCORE_INTERNAL void gpucore_folder_visit(const char *path, gpucore_folder_visitor visit, void *context);
+
+#endif
+
+/* ======== src/base/lock.h ======== */
+/* Sharing between threads. */
+#ifndef GPUCORE_BASE_LOCK_H
+#define GPUCORE_BASE_LOCK_H
+
+
+#ifdef _WIN32
+typedef void *gpucore_lock;
+#else
+#include <pthread.h>
+typedef pthread_mutex_t gpucore_lock;
+#endif
+
+GPUCORE_INTERNAL void gpucore_lock_create(gpucore_lock *lock);
+GPUCORE_INTERNAL void gpucore_lock_acquire(gpucore_lock *lock);
+GPUCORE_INTERNAL void gpucore_lock_release(gpucore_lock *lock);
+GPUCORE_INTERNAL void gpucore_lock_destroy(gpucore_lock *lock);
+
+/* Starts as zero, and is raised once. A thread that sees it raised also sees what was written before. */
+typedef volatile long gpucore_flag;
+GPUCORE_INTERNAL void gpucore_flag_raise(gpucore_flag *flag);
+GPUCORE_INTERNAL int gpucore_flag_is_raised(const gpucore_flag *flag);
+
+#endif
+
+/* ======== src/base/log.h ======== */
+/* Telling the user's callback. */
+#ifndef GPUCORE_BASE_LOG_H
+#define GPUCORE_BASE_LOG_H
+
+#include <stdarg.h>
+
+
+typedef struct gpucore_logger {
+    gpucore_log_callback callback; /* NULL: silent */
+    void *context;
+    gpucore_log_level most_verbose;
+} gpucore_logger;
+
+/* The callback hears everything. Without one, $GPUCORE_LOG says what goes to stderr. */
+GPUCORE_INTERNAL gpucore_logger gpucore_logger_for(gpucore_log_callback callback, void *context);
+GPUCORE_INTERNAL void gpucore_log(const gpucore_logger *logger, gpucore_log_level level, const char *format, ...)
+    GPUCORE_PRINTF(3);
+GPUCORE_INTERNAL void gpucore_log_list(const gpucore_logger *logger, gpucore_log_level level, const char *format,
+                                       va_list arguments);
+
+#endif
+
+typedef struct gpucore_cache {
+    gpucore_path folder; /* empty: no cache */
+    uint64_t capacity;
+    const gpucore_logger *logger;
+    gpucore_lock lock;
+    uint64_t bytes_until_trim;
+} gpucore_cache;
+
+/* `root` is as gpucore_device_options.cache_dir. */
+GPUCORE_INTERNAL void gpucore_cache_open(gpucore_cache *cache, const char *root, const gpucore_logger *logger);
+GPUCORE_INTERNAL void gpucore_cache_close(gpucore_cache *cache);
+GPUCORE_INTERNAL int gpucore_cache_is_on(const gpucore_cache *cache);
+
+/* Adds a part to a key, so that different lists of parts make different keys. */
+GPUCORE_INTERNAL void gpucore_cache_key_add(gpucore_text *key, const char *part);
+
+/* Gives 1 and fills `value`, which must be empty, if there is a sound entry. */
+GPUCORE_INTERNAL int gpucore_cache_load(gpucore_cache *cache, const gpucore_text *key, gpucore_text *value);
+GPUCORE_INTERNAL void gpucore_cache_store(gpucore_cache *cache, const gpucore_text *key, const void *value,
+                                          size_t size);
+
+#endif
+
+/* ======== src/base/clock.h ======== */
+/* The host's time. */
+#ifndef GPUCORE_BASE_CLOCK_H
+#define GPUCORE_BASE_CLOCK_H
+
+
+/* For messages and short polls only: strict C99 hides the monotonic clock, so this one may jump. */
+GPUCORE_INTERNAL uint64_t gpucore_microseconds(void);
+
+#endif
+
 /* ======== src/base/embedded.h ======== */
 /* Text files that tools/amalgamate.py builds into the header. */
 #ifndef GPUCORE_BASE_EMBEDDED_H
@@ -434,58 +664,311 @@ GPUCORE_INTERNAL char *gpucore_embedded_text(const gpucore_embedded_file *file, 
 
 #endif
 
-/* ======== src/base/error.h ======== */
-/* Failing with a status and a message. */
-#ifndef GPUCORE_BASE_ERROR_H
-#define GPUCORE_BASE_ERROR_H
+/* ======== src/base/hash.h ======== */
+/* Hashing, and a table built on it. */
+#ifndef GPUCORE_BASE_HASH_H
+#define GPUCORE_BASE_HASH_H
 
 
-#if defined(__MINGW32__) && !defined(__clang__)
-#define GPUCORE_PRINTF(format_at) __attribute__((format(gnu_printf, format_at, (format_at) + 1)))
-#elif defined(__GNUC__) || defined(__clang__)
-#define GPUCORE_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+/* Quick and well mixed, but no defence against an adversary. Pass one result as the next seed to hash pieces. */
+GPUCORE_INTERNAL uint64_t gpucore_hash(uint64_t seed, const void *bytes, size_t size);
+
+/* From keys of any bytes, which it copies, to pointers. All zero is empty. */
+typedef struct gpucore_table {
+    struct gpucore_table_entry **buckets;
+    size_t bucket_count, entry_count;
+} gpucore_table;
+
+GPUCORE_INTERNAL void *gpucore_table_find(const gpucore_table *table, const void *key, size_t key_size);
+/* Adds or replaces. Gives 0 when memory runs out. */
+GPUCORE_INTERNAL int gpucore_table_put(gpucore_table *table, const void *key, size_t key_size, void *value);
+GPUCORE_INTERNAL void gpucore_table_free(gpucore_table *table);
+
+#endif
+
+/* ======== src/base/library.h ======== */
+/* Shared libraries, opened at run time. They are never closed: drivers leave threads and exit handlers behind. */
+#ifndef GPUCORE_BASE_LIBRARY_H
+#define GPUCORE_BASE_LIBRARY_H
+
+
+typedef void (*gpucore_any_function)(void);
+
+typedef struct gpucore_library {
+    void *handle;
+    const char *missing; /* the first function that gpucore_library_bind didn't find */
+    char problem[256];   /* why it didn't open */
+} gpucore_library;
+
+/* These give 0 if nothing opened. `names` ends with NULL, and `problem` then tells of the first. */
+GPUCORE_INTERNAL int gpucore_library_open(gpucore_library *library, const char *name);
+GPUCORE_INTERNAL int gpucore_library_open_any(gpucore_library *library, const char *const *names);
+
+/* `slot` is the address of a function pointer of any type. It becomes NULL if the library has no such function. */
+GPUCORE_INTERNAL void gpucore_library_bind(gpucore_library *library, void *slot, const char *name);
+GPUCORE_INTERNAL void gpucore_library_bind_optional(const gpucore_library *library, void *slot, const char *name);
+GPUCORE_INTERNAL void gpucore_function_store(void *slot, gpucore_any_function function);
+
+/* The file that holds one of the library's functions; empty if the system can't tell. */
+GPUCORE_INTERNAL void gpucore_library_locate(const gpucore_library *library, const char *function, gpucore_path *path);
+
+#endif
+
+/* ======== src/base/process.h ======== */
+/* Running another program. No shell is involved. */
+#ifndef GPUCORE_BASE_PROCESS_H
+#define GPUCORE_BASE_PROCESS_H
+
+
+/* Looks in $VULKAN_SDK/bin and along $PATH. Gives 0 if the program isn't there. */
+GPUCORE_INTERNAL int gpucore_process_find(const char *name, gpucore_path *path);
+
+/* Runs arguments[0] to its end, with all it prints going to a file. `arguments` ends with NULL.
+ * Gives 0 if it didn't start. Judge it by what it wrote: a host that ignores SIGCHLD loses its exit status. */
+GPUCORE_INTERNAL int gpucore_process_run(const char *const *arguments, const char *output_path);
+
+#endif
+
+/* ======== src/base/win32.h ======== */
+/* The few Win32 calls that the library makes. <windows.h> would bring its macros into the user's code, so they are
+ * declared here, with the types that it gives them. */
+#ifndef GPUCORE_BASE_WIN32_H
+#define GPUCORE_BASE_WIN32_H
+#ifdef _WIN32
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct HINSTANCE__;
+struct _PROCESS_INFORMATION;
+struct _RTL_SRWLOCK;
+struct _SECURITY_ATTRIBUTES;
+struct _STARTUPINFOA;
+union _LARGE_INTEGER;
+
+typedef intptr_t(__stdcall *gpucore_win32_procedure)();
+
+#define GPUCORE_WIN32(result) __declspec(dllimport) result __stdcall
+GPUCORE_WIN32(void) AcquireSRWLockExclusive(struct _RTL_SRWLOCK *);
+GPUCORE_WIN32(void) ReleaseSRWLockExclusive(struct _RTL_SRWLOCK *);
+GPUCORE_WIN32(struct HINSTANCE__ *) LoadLibraryA(const char *);
+GPUCORE_WIN32(gpucore_win32_procedure) GetProcAddress(struct HINSTANCE__ *, const char *);
+GPUCORE_WIN32(unsigned long) GetModuleFileNameA(struct HINSTANCE__ *, char *, unsigned long);
+GPUCORE_WIN32(int) MoveFileExA(const char *, const char *, unsigned long);
+GPUCORE_WIN32(int) QueryPerformanceCounter(union _LARGE_INTEGER *);
+GPUCORE_WIN32(int) QueryPerformanceFrequency(union _LARGE_INTEGER *);
+GPUCORE_WIN32(unsigned long) WaitForSingleObject(void *, unsigned long);
+GPUCORE_WIN32(int) CloseHandle(void *);
+GPUCORE_WIN32(int)
+CreateProcessA(const char *, char *, struct _SECURITY_ATTRIBUTES *, struct _SECURITY_ATTRIBUTES *, int, unsigned long,
+               void *, const char *, struct _STARTUPINFOA *, struct _PROCESS_INFORMATION *);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
+#endif
+
+/* ======== src/base/cache.c ======== */
+/* An entry is one file, named by its key's hash: a header, the whole key, then the value. Keeping the key means that
+ * two keys with one hash can only evict each other. */
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+
+#define GPUCORE_CACHE_SUFFIX ".gpucore"
+enum { GPUCORE_CACHE_DEFAULT_MB = 512 };
+
+typedef struct gpucore_cache_header {
+    uint64_t checksum; /* of all that follows it */
+    uint64_t key_size;
+} gpucore_cache_header;
+
+/* ---- Opening ---- */
+
+static int gpucore_cache_default_root(gpucore_path *root) {
+#if defined(_WIN32)
+    const char *local = gpucore_environment("LOCALAPPDATA");
+    return local && gpucore_path_format(root, "%s/gpucore", local);
+#elif defined(__APPLE__)
+    const char *home = gpucore_environment("HOME");
+    return home && gpucore_path_format(root, "%s/Library/Caches/gpucore", home);
 #else
-#define GPUCORE_PRINTF(format_at)
+    const char *caches = gpucore_environment("XDG_CACHE_HOME"), *home = gpucore_environment("HOME");
+    if (caches) return gpucore_path_format(root, "%s/gpucore", caches);
+    return home && gpucore_path_format(root, "%s/.cache/gpucore", home);
 #endif
+}
 
-#define GPUCORE_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+static uint64_t gpucore_cache_capacity(const gpucore_logger *logger) {
+    const char *setting = gpucore_environment("GPUCORE_CACHE_MB");
+    if (setting) {
+        char *end = NULL;
+        long long megabytes = strtoll(setting, &end, 10);
+        if (!*end && megabytes >= 0 && megabytes < INT32_MAX) return (uint64_t)megabytes << 20;
+        gpucore_log(logger, GPUCORE_LOG_WARNING, "GPUCORE_CACHE_MB is \"%s\", not a count of megabytes", setting);
+    }
+    return (uint64_t)GPUCORE_CACHE_DEFAULT_MB << 20;
+}
 
-/* Returns from the caller unless the call succeeds. */
-#define GPUCORE_TRY(call)                                                                                              \
-    do {                                                                                                               \
-        gpucore_status gpucore_tried = (call);                                                                         \
-        if (gpucore_tried != GPUCORE_OK) return gpucore_tried;                                                         \
-    } while (0)
+GPUCORE_INTERNAL void gpucore_cache_open(gpucore_cache *cache, const char *root, const gpucore_logger *logger) {
+    memset(cache, 0, sizeof *cache);
+    gpucore_lock_create(&cache->lock);
+    cache->logger = logger;
+    cache->capacity = gpucore_cache_capacity(logger);
 
-/* Sets the thread's last error. An argument may be gpucore_last_error() itself, to add context to it. */
-GPUCORE_INTERNAL void gpucore_set_error(const char *format, ...) GPUCORE_PRINTF(1);
+    gpucore_path default_root, folder;
+    if (!root) root = getenv("GPUCORE_CACHE_DIR");
+    if (!root && gpucore_cache_default_root(&default_root)) root = default_root.text;
+    if (!root || !*root || !cache->capacity) return;
 
-/* Sets the last error and yields the status. A macro, so that compilers and analysers see which status that is. */
-#define GPUCORE_FAIL(status, ...) (gpucore_set_error(__VA_ARGS__), (status))
-#define GPUCORE_FAIL_HOST_MEMORY() GPUCORE_FAIL(GPUCORE_ERROR_MEMORY, "out of host memory")
+    gpucore_file_facts facts;
+    if (!gpucore_path_format(&folder, "%s/compiled", root) || !gpucore_folder_create(folder.text))
+        gpucore_log(logger, GPUCORE_LOG_WARNING, "no kernel cache: can't create a folder in %s", root);
+    else if (!gpucore_file_examine(folder.text, &facts) || !facts.is_private)
+        gpucore_log(logger, GPUCORE_LOG_WARNING, "no kernel cache: other users can write to %s", folder.text);
+    else
+        cache->folder = folder;
+}
 
-#endif
+GPUCORE_INTERNAL void gpucore_cache_close(gpucore_cache *cache) { gpucore_lock_destroy(&cache->lock); }
 
-/* ======== src/base/text.h ======== */
-/* A string that grows. */
-#ifndef GPUCORE_BASE_TEXT_H
-#define GPUCORE_BASE_TEXT_H
+GPUCORE_INTERNAL int gpucore_cache_is_on(const gpucore_cache *cache) { return cache->folder.text[0] != '\0'; }
+
+/* ---- Keeping to the capacity ---- */
+
+typedef struct gpucore_cache_file {
+    char name[64];
+    gpucore_file_facts facts;
+} gpucore_cache_file;
+
+/* Lists entries, and drafts that a killed process left. */
+static void gpucore_cache_list_file(void *listing, const char *folder, const char *name) {
+    gpucore_cache_file file;
+    gpucore_path path;
+    memset(&file, 0, sizeof file);
+    if (!strstr(name, GPUCORE_CACHE_SUFFIX) || strlen(name) >= sizeof file.name) return;
+    memcpy(file.name, name, strlen(name) + 1);
+    if (gpucore_path_format(&path, "%s/%s", folder, name) && gpucore_file_examine(path.text, &file.facts))
+        gpucore_text_append_bytes((gpucore_text *)listing, &file, sizeof file);
+}
+
+static int gpucore_cache_newest_first(const void *a, const void *b) {
+    int64_t first = ((const gpucore_cache_file *)a)->facts.modified;
+    int64_t second = ((const gpucore_cache_file *)b)->facts.modified;
+    return (first < second) - (first > second);
+}
+
+static void gpucore_cache_trim(const gpucore_cache *cache, uint64_t to_bytes) {
+    gpucore_text listing = {NULL, 0, 0, 0};
+    gpucore_folder_visit(cache->folder.text, gpucore_cache_list_file, &listing);
+    gpucore_cache_file *files = (gpucore_cache_file *)(void *)listing.data;
+    size_t count = listing.length / sizeof *files;
+    if (count) qsort(files, count, sizeof *files, gpucore_cache_newest_first);
+
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        gpucore_path path;
+        total += files[i].facts.size;
+        if (total > to_bytes && gpucore_path_format(&path, "%s/%s", cache->folder.text, files[i].name))
+            remove(path.text);
+    }
+    gpucore_text_free(&listing);
+}
+
+/* Listing the folder is slow, so each trim makes room for some later entries too. */
+static void gpucore_cache_make_room(gpucore_cache *cache, uint64_t size) {
+    gpucore_lock_acquire(&cache->lock);
+    if (size > cache->bytes_until_trim) {
+        cache->bytes_until_trim = size > cache->capacity / 8 ? size : cache->capacity / 8;
+        gpucore_cache_trim(cache, cache->capacity - cache->bytes_until_trim);
+    }
+    cache->bytes_until_trim -= size;
+    gpucore_lock_release(&cache->lock);
+}
+
+/* ---- Entries ---- */
+
+GPUCORE_INTERNAL void gpucore_cache_key_add(gpucore_text *key, const char *part) {
+    gpucore_text_append_bytes(key, part, strlen(part) + 1);
+}
+
+static int gpucore_cache_path(const gpucore_cache *cache, const gpucore_text *key, gpucore_path *path) {
+    if (!gpucore_cache_is_on(cache) || key->failed) return 0;
+    unsigned long long hash = gpucore_hash(0, key->data, key->length);
+    return gpucore_path_format(path, "%s/%016llx" GPUCORE_CACHE_SUFFIX, cache->folder.text, hash);
+}
+
+static uint64_t gpucore_cache_checksum(const gpucore_text *entry) {
+    return gpucore_hash(0, entry->data + sizeof(uint64_t), entry->length - sizeof(uint64_t));
+}
+
+static int gpucore_cache_entry_is_sound(const gpucore_text *entry, const gpucore_text *key) {
+    gpucore_cache_header header;
+    if (entry->length < sizeof header + key->length) return 0;
+    memcpy(&header, entry->data, sizeof header);
+    return header.checksum == gpucore_cache_checksum(entry) && header.key_size == key->length &&
+           memcmp(entry->data + sizeof header, key->data, key->length) == 0;
+}
+
+GPUCORE_INTERNAL int gpucore_cache_load(gpucore_cache *cache, const gpucore_text *key, gpucore_text *value) {
+    gpucore_path path;
+    int found = gpucore_cache_path(cache, key, &path) && gpucore_file_read(path.text, value);
+    if (found && gpucore_cache_entry_is_sound(value, key)) {
+        size_t skipped = sizeof(gpucore_cache_header) + key->length;
+        value->length -= skipped;
+        memmove(value->data, value->data + skipped, value->length + 1);
+        gpucore_file_touch(path.text);
+        return 1;
+    }
+    if (found) gpucore_log(cache->logger, GPUCORE_LOG_WARNING, "ignoring the damaged cache entry %s", path.text);
+    gpucore_text_free(value);
+    return 0;
+}
+
+GPUCORE_INTERNAL void gpucore_cache_store(gpucore_cache *cache, const gpucore_text *key, const void *value,
+                                          size_t size) {
+    gpucore_path path;
+    if (!gpucore_cache_path(cache, key, &path)) return;
+    gpucore_cache_header header = {0, key->length};
+    gpucore_text entry = {NULL, 0, 0, 0};
+    gpucore_text_append_bytes(&entry, &header, sizeof header);
+    gpucore_text_append_bytes(&entry, key->data, key->length);
+    gpucore_text_append_bytes(&entry, value, size);
+    if (!entry.failed && entry.length <= cache->capacity) {
+        header.checksum = gpucore_cache_checksum(&entry);
+        memcpy(entry.data, &header, sizeof header);
+        gpucore_cache_make_room(cache, entry.length);
+        if (!gpucore_file_publish(path.text, entry.data, entry.length))
+            gpucore_log(cache->logger, GPUCORE_LOG_WARNING, "can't write the cache entry %s", path.text);
+    }
+    gpucore_text_free(&entry);
+}
+
+/* ======== src/base/clock.c ======== */
 
 
-/* All zero is empty. Once memory runs out, `failed` stays set and appending does nothing: check it at the end.
- * `data` is terminated, or NULL while nothing was appended. */
-typedef struct gpucore_text {
-    char *data;
-    size_t length, capacity;
-    int failed;
-} gpucore_text;
+#ifdef _WIN32
+GPUCORE_INTERNAL uint64_t gpucore_microseconds(void) {
+    uint64_t ticks = 0, per_second = 1;
+    QueryPerformanceCounter((union _LARGE_INTEGER *)&ticks);
+    QueryPerformanceFrequency((union _LARGE_INTEGER *)&per_second);
+    return ticks / per_second * 1000000 + ticks % per_second * 1000000 / per_second;
+}
+#else
+#include <sys/time.h>
 
-GPUCORE_INTERNAL void gpucore_text_append_bytes(gpucore_text *text, const void *bytes, size_t count);
-GPUCORE_INTERNAL void gpucore_text_append(gpucore_text *text, const char *string);
-/* Never give it a floating-point number that a program will read back: printf follows the user's locale. */
-GPUCORE_INTERNAL void gpucore_text_format(gpucore_text *text, const char *format, ...) GPUCORE_PRINTF(2);
-GPUCORE_INTERNAL void gpucore_text_free(gpucore_text *text);
-
+GPUCORE_INTERNAL uint64_t gpucore_microseconds(void) {
+    struct timeval now;
+    gettimeofday(&now, NULL);
+    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_usec;
+}
 #endif
 
 /* ======== src/base/embedded.c ======== */
@@ -547,6 +1030,431 @@ GPUCORE_INTERNAL void gpucore_set_error(const char *format, ...) {
     memcpy(gpucore_error_message, message, strlen(message) + 1);
 }
 
+/* ======== src/base/file.c ======== */
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+
+#ifdef _WIN32
+
+#include <direct.h>
+#include <io.h>
+#include <process.h>
+#include <sys/utime.h>
+
+static int gpucore_is_separator(char character) { return character == '/' || character == '\\'; }
+static int gpucore_folder_create_one(const char *path) { return _mkdir(path) == 0; }
+static void gpucore_folder_remove_empty(const char *path) { _rmdir(path); }
+static uint64_t gpucore_process_number(void) { return (uint64_t)_getpid(); }
+
+static int gpucore_file_replace(const char *from, const char *to) {
+    const unsigned long replace_existing = 1;
+    return MoveFileExA(from, to, replace_existing) != 0;
+}
+
+static const char *gpucore_temporary_root(void) {
+    const char *root = gpucore_environment("TEMP");
+    return root ? root : ".";
+}
+
+GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *facts) {
+    struct _stat64 status;
+    if (_stat64(path, &status) != 0) return 0;
+    facts->size = (uint64_t)status.st_size;
+    facts->modified = status.st_mtime;
+    facts->is_folder = (status.st_mode & _S_IFDIR) != 0;
+    facts->is_private = 1; /* it inherits the access list of the user's profile */
+    return 1;
+}
+
+GPUCORE_INTERNAL void gpucore_file_touch(const char *path) { _utime(path, NULL); }
+
+GPUCORE_INTERNAL void gpucore_folder_visit(const char *path, gpucore_folder_visitor visit, void *context) {
+    gpucore_path pattern;
+    struct _finddata_t entry;
+    intptr_t search = gpucore_path_format(&pattern, "%s/*", path) ? _findfirst(pattern.text, &entry) : -1;
+    if (search == -1) return;
+    for (int more = 1; more; more = _findnext(search, &entry) == 0)
+        if (entry.name[0] != '.') visit(context, path, entry.name);
+    _findclose(search);
+}
+
+#else
+
+#include <dirent.h>
+#include <unistd.h>
+#include <utime.h>
+
+static int gpucore_is_separator(char character) { return character == '/'; }
+static int gpucore_folder_create_one(const char *path) { return mkdir(path, S_IRWXU) == 0; }
+static void gpucore_folder_remove_empty(const char *path) { rmdir(path); }
+static uint64_t gpucore_process_number(void) { return (uint64_t)getpid(); }
+static int gpucore_file_replace(const char *from, const char *to) { return rename(from, to) == 0; }
+
+static const char *gpucore_temporary_root(void) {
+    const char *root = gpucore_environment("TMPDIR");
+    return root ? root : "/tmp";
+}
+
+GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *facts) {
+    struct stat status;
+    if (stat(path, &status) != 0) return 0;
+    facts->size = (uint64_t)status.st_size;
+    facts->modified = status.st_mtime;
+    facts->is_folder = S_ISDIR(status.st_mode);
+    facts->is_private = status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
+    return 1;
+}
+
+GPUCORE_INTERNAL void gpucore_file_touch(const char *path) { utime(path, NULL); }
+
+GPUCORE_INTERNAL void gpucore_folder_visit(const char *path, gpucore_folder_visitor visit, void *context) {
+    DIR *folder = opendir(path);
+    if (!folder) return;
+    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder))
+        if (entry->d_name[0] != '.') visit(context, path, entry->d_name);
+    closedir(folder);
+}
+
+#endif
+
+GPUCORE_INTERNAL int gpucore_path_format(gpucore_path *path, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(path->text, sizeof path->text, format, arguments);
+    va_end(arguments);
+    if (length >= 0 && (size_t)length < sizeof path->text) return 1;
+    path->text[0] = '\0';
+    return 0;
+}
+
+GPUCORE_INTERNAL void gpucore_path_to_parent(gpucore_path *path) {
+    size_t length = strlen(path->text);
+    while (length && !gpucore_is_separator(path->text[length - 1])) length--;
+    path->text[length ? length - 1 : 0] = '\0';
+}
+
+GPUCORE_INTERNAL const char *gpucore_environment(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+GPUCORE_INTERNAL int gpucore_file_read(const char *path, gpucore_text *contents) {
+    FILE *file = fopen(path, "rb");
+    if (!file) return 0;
+    char chunk[8192];
+    while (!feof(file) && !ferror(file) && !contents->failed)
+        gpucore_text_append_bytes(contents, chunk, fread(chunk, 1, sizeof chunk, file));
+    int complete = !ferror(file) && !contents->failed;
+    fclose(file);
+    return complete;
+}
+
+GPUCORE_INTERNAL int gpucore_file_write(const char *path, const void *data, size_t size) {
+    FILE *file = fopen(path, "wb");
+    if (!file) return 0;
+    int complete = fwrite(data, 1, size, file) == size;
+    return fclose(file) == 0 && complete;
+}
+
+/* Differs between processes, between threads (by their stacks) and between calls. */
+static unsigned long long gpucore_unique_number(void) {
+    uint64_t parts[3] = {gpucore_process_number(), gpucore_microseconds(), 0};
+    parts[2] = (uintptr_t)parts;
+    return gpucore_hash(0, parts, sizeof parts);
+}
+
+GPUCORE_INTERNAL int gpucore_file_publish(const char *path, const void *data, size_t size) {
+    gpucore_path draft;
+    if (!gpucore_path_format(&draft, "%s.%016llx.tmp", path, gpucore_unique_number())) return 0;
+    if (gpucore_file_write(draft.text, data, size) && gpucore_file_replace(draft.text, path)) return 1;
+    remove(draft.text);
+    return 0;
+}
+
+GPUCORE_INTERNAL int gpucore_folder_create(const char *path) {
+    gpucore_path prefix;
+    for (int length = 1; path[0] && path[length - 1]; length++) {
+        if (path[length] && !gpucore_is_separator(path[length])) continue;
+        if (gpucore_path_format(&prefix, "%.*s", length, path)) gpucore_folder_create_one(prefix.text);
+    }
+    gpucore_file_facts facts;
+    return gpucore_file_examine(path, &facts) && facts.is_folder;
+}
+
+GPUCORE_INTERNAL int gpucore_folder_create_temporary(gpucore_path *path) {
+    return gpucore_path_format(path, "%s/gpucore-%016llx", gpucore_temporary_root(), gpucore_unique_number()) &&
+           gpucore_folder_create_one(path->text);
+}
+
+static void gpucore_folder_remove_file(void *context, const char *folder, const char *name) {
+    (void)context;
+    gpucore_path path;
+    if (gpucore_path_format(&path, "%s/%s", folder, name)) remove(path.text);
+}
+
+GPUCORE_INTERNAL void gpucore_folder_remove(const char *path) {
+    gpucore_folder_visit(path, gpucore_folder_remove_file, NULL);
+    gpucore_folder_remove_empty(path);
+}
+
+/* ======== src/base/hash.c ======== */
+
+#include <string.h>
+
+
+/* One to one, so that a change to any single word always changes the hash. */
+static uint64_t gpucore_hash_mix(uint64_t state) {
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15ULL;
+    state = (state ^ state >> 32) * golden_ratio;
+    state = (state ^ state >> 29) * golden_ratio;
+    return state ^ state >> 32;
+}
+
+GPUCORE_INTERNAL uint64_t gpucore_hash(uint64_t seed, const void *bytes, size_t size) {
+    const char *next = (const char *)bytes;
+    uint64_t state = gpucore_hash_mix(seed + size + 1), word = 0;
+    for (; size >= sizeof word; size -= sizeof word, next += sizeof word) {
+        memcpy(&word, next, sizeof word);
+        state = gpucore_hash_mix(state ^ word);
+    }
+    word = 0;
+    if (size) memcpy(&word, next, size);
+    return gpucore_hash_mix(state ^ word);
+}
+
+/* The key's bytes follow it. */
+typedef struct gpucore_table_entry {
+    struct gpucore_table_entry *next;
+    uint64_t hash;
+    size_t key_size;
+    void *value;
+} gpucore_table_entry;
+
+static gpucore_table_entry *gpucore_table_entry_of(const gpucore_table *table, const void *key, size_t key_size) {
+    if (!table->bucket_count) return NULL;
+    uint64_t hash = gpucore_hash(0, key, key_size);
+    for (gpucore_table_entry *entry = table->buckets[hash & (table->bucket_count - 1)]; entry; entry = entry->next)
+        if (entry->hash == hash && entry->key_size == key_size && memcmp(entry + 1, key, key_size) == 0) return entry;
+    return NULL;
+}
+
+static void gpucore_table_link(gpucore_table *table, gpucore_table_entry *entry) {
+    gpucore_table_entry **bucket = &table->buckets[entry->hash & (table->bucket_count - 1)];
+    entry->next = *bucket;
+    *bucket = entry;
+    table->entry_count++;
+}
+
+static int gpucore_table_grow(gpucore_table *table) {
+    gpucore_table grown = {NULL, table->bucket_count ? 2 * table->bucket_count : 64, 0};
+    grown.buckets = GPUCORE_NEW(gpucore_table_entry *, grown.bucket_count);
+    if (!grown.buckets) return 0;
+    for (size_t i = 0; i < table->bucket_count; i++) {
+        while (table->buckets[i]) {
+            gpucore_table_entry *entry = table->buckets[i];
+            table->buckets[i] = entry->next;
+            gpucore_table_link(&grown, entry);
+        }
+    }
+    gpucore_free(table->buckets);
+    *table = grown;
+    return 1;
+}
+
+GPUCORE_INTERNAL void *gpucore_table_find(const gpucore_table *table, const void *key, size_t key_size) {
+    const gpucore_table_entry *entry = gpucore_table_entry_of(table, key, key_size);
+    return entry ? entry->value : NULL;
+}
+
+GPUCORE_INTERNAL int gpucore_table_put(gpucore_table *table, const void *key, size_t key_size, void *value) {
+    gpucore_table_entry *entry = gpucore_table_entry_of(table, key, key_size);
+    if (!entry) {
+        if (table->entry_count == table->bucket_count && !gpucore_table_grow(table)) return 0;
+        entry = (gpucore_table_entry *)gpucore_allocate(1, sizeof *entry + key_size);
+        if (!entry) return 0;
+        entry->hash = gpucore_hash(0, key, key_size);
+        entry->key_size = key_size;
+        memcpy(entry + 1, key, key_size);
+        gpucore_table_link(table, entry);
+    }
+    entry->value = value;
+    return 1;
+}
+
+GPUCORE_INTERNAL void gpucore_table_free(gpucore_table *table) {
+    for (size_t i = 0; i < table->bucket_count; i++) {
+        while (table->buckets[i]) {
+            gpucore_table_entry *entry = table->buckets[i];
+            table->buckets[i] = entry->next;
+            gpucore_free(entry);
+        }
+    }
+    gpucore_free(table->buckets);
+    memset(table, 0, sizeof *table);
+}
+
+/* ======== src/base/library.c ======== */
+
+#include <stdio.h>
+#include <string.h>
+
+
+GPUCORE_INTERNAL void gpucore_function_store(void *slot, gpucore_any_function function) {
+    memcpy(slot, &function, sizeof function);
+}
+
+#ifdef _WIN32
+
+GPUCORE_INTERNAL int gpucore_library_open(gpucore_library *library, const char *name) {
+    memset(library, 0, sizeof *library);
+    library->handle = LoadLibraryA(name);
+    if (!library->handle) snprintf(library->problem, sizeof library->problem, "%.200s can't be loaded", name);
+    return library->handle != NULL;
+}
+
+GPUCORE_INTERNAL void gpucore_library_bind_optional(const gpucore_library *library, void *slot, const char *name) {
+    gpucore_function_store(slot, (gpucore_any_function)GetProcAddress((struct HINSTANCE__ *)library->handle, name));
+}
+
+GPUCORE_INTERNAL void gpucore_library_locate(const gpucore_library *library, const char *function, gpucore_path *path) {
+    (void)function;
+    if (!GetModuleFileNameA((struct HINSTANCE__ *)library->handle, path->text, sizeof path->text)) path->text[0] = '\0';
+}
+
+#else
+
+#include <dlfcn.h>
+
+GPUCORE_INTERNAL int gpucore_library_open(gpucore_library *library, const char *name) {
+    memset(library, 0, sizeof *library);
+    library->handle = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    if (library->handle) return 1;
+    const char *reason = dlerror();
+    snprintf(library->problem, sizeof library->problem, "%.255s", reason ? reason : name);
+    return 0;
+}
+
+GPUCORE_INTERNAL void gpucore_library_bind_optional(const gpucore_library *library, void *slot, const char *name) {
+    void *address = dlsym(library->handle, name);
+    memcpy(slot, &address, sizeof address);
+}
+
+/* Strict C99 hides dladdr and its struct, so it is looked up like any other function. */
+typedef struct gpucore_address_info {
+    const char *file;
+    void *file_base;
+    const char *symbol;
+    void *symbol_address;
+} gpucore_address_info;
+
+GPUCORE_INTERNAL void gpucore_library_locate(const gpucore_library *library, const char *function, gpucore_path *path) {
+    int (*describe_address)(const void *, gpucore_address_info *) = NULL;
+    gpucore_address_info info;
+    gpucore_library program;
+    program.handle = dlopen(NULL, RTLD_NOW);
+    if (program.handle) gpucore_library_bind_optional(&program, &describe_address, "dladdr");
+    int found = describe_address && describe_address(dlsym(library->handle, function), &info) && info.file;
+    gpucore_path_format(path, "%s", found ? info.file : "");
+}
+
+#endif
+
+GPUCORE_INTERNAL int gpucore_library_open_any(gpucore_library *library, const char *const *names) {
+    if (gpucore_library_open(library, names[0])) return 1;
+    for (names++; *names; names++) {
+        gpucore_library other;
+        if (!gpucore_library_open(&other, *names)) continue;
+        *library = other;
+        return 1;
+    }
+    return 0;
+}
+
+GPUCORE_INTERNAL void gpucore_library_bind(gpucore_library *library, void *slot, const char *name) {
+    gpucore_any_function function = NULL;
+    gpucore_library_bind_optional(library, &function, name);
+    gpucore_function_store(slot, function);
+    if (!function && !library->missing) library->missing = name;
+}
+
+/* ======== src/base/lock.c ======== */
+
+
+#ifdef _WIN32
+GPUCORE_INTERNAL void gpucore_lock_create(gpucore_lock *lock) { *lock = NULL; }
+GPUCORE_INTERNAL void gpucore_lock_acquire(gpucore_lock *lock) { AcquireSRWLockExclusive((struct _RTL_SRWLOCK *)lock); }
+GPUCORE_INTERNAL void gpucore_lock_release(gpucore_lock *lock) { ReleaseSRWLockExclusive((struct _RTL_SRWLOCK *)lock); }
+GPUCORE_INTERNAL void gpucore_lock_destroy(gpucore_lock *lock) { (void)lock; }
+#else
+GPUCORE_INTERNAL void gpucore_lock_create(gpucore_lock *lock) { pthread_mutex_init(lock, NULL); }
+GPUCORE_INTERNAL void gpucore_lock_acquire(gpucore_lock *lock) { pthread_mutex_lock(lock); }
+GPUCORE_INTERNAL void gpucore_lock_release(gpucore_lock *lock) { pthread_mutex_unlock(lock); }
+GPUCORE_INTERNAL void gpucore_lock_destroy(gpucore_lock *lock) { pthread_mutex_destroy(lock); }
+#endif
+
+#if defined(_MSC_VER) && !defined(__clang__)
+#include <intrin.h>
+GPUCORE_INTERNAL void gpucore_flag_raise(gpucore_flag *flag) { _InterlockedOr(flag, 1); }
+GPUCORE_INTERNAL int gpucore_flag_is_raised(const gpucore_flag *flag) {
+    return _InterlockedOr((gpucore_flag *)flag, 0) != 0;
+}
+#else
+/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it */
+GPUCORE_INTERNAL void gpucore_flag_raise(gpucore_flag *flag) { __atomic_store_n(flag, 1, __ATOMIC_RELEASE); }
+GPUCORE_INTERNAL int gpucore_flag_is_raised(const gpucore_flag *flag) {
+    return __atomic_load_n(flag, __ATOMIC_ACQUIRE) != 0;
+}
+#endif
+
+/* ======== src/base/log.c ======== */
+
+#include <stdio.h>
+#include <string.h>
+
+
+static const char *gpucore_log_level_name(gpucore_log_level level) {
+    if (level == GPUCORE_LOG_WARNING) return "warning";
+    return level == GPUCORE_LOG_INFO ? "info" : "debug";
+}
+
+static void gpucore_log_to_stderr(void *context, gpucore_log_level level, const char *message) {
+    (void)context;
+    fprintf(stderr, "gpucore %s: %s\n", gpucore_log_level_name(level), message);
+}
+
+GPUCORE_INTERNAL gpucore_logger gpucore_logger_for(gpucore_log_callback callback, void *context) {
+    gpucore_logger logger = {callback, context, GPUCORE_LOG_DEBUG};
+    const char *wanted = gpucore_environment("GPUCORE_LOG");
+    if (callback || !wanted) return logger;
+
+    logger.callback = gpucore_log_to_stderr;
+    if (strcmp(wanted, "debug") == 0) return logger;
+    logger.most_verbose = strcmp(wanted, "info") == 0 ? GPUCORE_LOG_INFO : GPUCORE_LOG_WARNING;
+    if (strcmp(wanted, gpucore_log_level_name(logger.most_verbose)) != 0)
+        gpucore_log(&logger, GPUCORE_LOG_WARNING, "GPUCORE_LOG is \"%s\"; use warning, info or debug", wanted);
+    return logger;
+}
+
+GPUCORE_INTERNAL void gpucore_log_list(const gpucore_logger *logger, gpucore_log_level level, const char *format,
+                                       va_list arguments) {
+    if (!logger->callback || level > logger->most_verbose) return;
+    char message[4096];
+    vsnprintf(message, sizeof message, format, arguments);
+    logger->callback(logger->context, level, message);
+}
+
+GPUCORE_INTERNAL void gpucore_log(const gpucore_logger *logger, gpucore_log_level level, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    gpucore_log_list(logger, level, format, arguments);
+    va_end(arguments);
+}
+
 /* ======== src/base/memory.c ======== */
 
 #include <stdlib.h>
@@ -602,6 +1510,116 @@ GPUCORE_INTERNAL void gpucore_arena_free(gpucore_arena *arena) {
         arena->newest = older;
     }
     arena->total_bytes = 0;
+}
+
+/* ======== src/base/process.c ======== */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+
+#ifdef _WIN32
+
+#include <io.h>
+
+#define GPUCORE_PATH_LIST_SEPARATOR ";"
+#define GPUCORE_PROGRAM_SUFFIX ".exe"
+
+typedef struct gpucore_win32_startup {
+    unsigned long size;
+    char *unused_names[3];
+    unsigned long unused_window[7], flags;
+    unsigned short unused_show[2];
+    void *unused_reserved, *input, *output, *errors;
+} gpucore_win32_startup;
+
+typedef struct gpucore_win32_process {
+    void *process, *thread;
+    unsigned long unused_ids[2];
+} gpucore_win32_process;
+
+static int gpucore_process_run_line(char *line, void *output) {
+    const unsigned long use_standard_handles = 0x100, no_window = 0x08000000, forever = 0xffffffff;
+    gpucore_win32_process child;
+    gpucore_win32_startup startup;
+    memset(&startup, 0, sizeof startup);
+    startup.size = sizeof startup;
+    startup.flags = use_standard_handles;
+    startup.output = startup.errors = output;
+    if (!CreateProcessA(NULL, line, NULL, NULL, 1, no_window, NULL, NULL, (struct _STARTUPINFOA *)&startup,
+                        (struct _PROCESS_INFORMATION *)&child))
+        return 0;
+    WaitForSingleObject(child.process, forever);
+    CloseHandle(child.thread);
+    CloseHandle(child.process);
+    return 1;
+}
+
+GPUCORE_INTERNAL int gpucore_process_run(const char *const *arguments, const char *output_path) {
+    int output = _open(output_path, _O_WRONLY | _O_CREAT | _O_TRUNC, _S_IREAD | _S_IWRITE);
+    if (output < 0) return 0;
+    /* The arguments are options and file names, which hold no quote and end in no backslash. */
+    gpucore_text line = {NULL, 0, 0, 0};
+    for (; *arguments; arguments++) gpucore_text_format(&line, "\"%s\" ", *arguments);
+    int started = !line.failed && gpucore_process_run_line(line.data, (void *)_get_osfhandle(output));
+    gpucore_text_free(&line);
+    _close(output);
+    return started;
+}
+
+#else
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define GPUCORE_PATH_LIST_SEPARATOR ":"
+#define GPUCORE_PROGRAM_SUFFIX ""
+
+#ifdef __APPLE__
+#include <crt_externs.h>
+static char **gpucore_process_environment(void) { return *_NSGetEnviron(); }
+#else
+static char **gpucore_process_environment(void) {
+    extern char **environ;
+    return environ;
+}
+#endif
+
+GPUCORE_INTERNAL int gpucore_process_run(const char *const *arguments, const char *output_path) {
+    posix_spawn_file_actions_t actions;
+    if (posix_spawn_file_actions_init(&actions) != 0) return 0;
+    pid_t child = 0;
+    const int flags = O_WRONLY | O_CREAT | O_TRUNC;
+    int started =
+        posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output_path, flags, S_IRUSR | S_IWUSR) == 0 &&
+        posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO) == 0 &&
+        posix_spawn(&child, arguments[0], &actions, NULL, (char *const *)arguments, gpucore_process_environment()) == 0;
+    posix_spawn_file_actions_destroy(&actions);
+    while (started && waitpid(child, NULL, 0) < 0 && errno == EINTR) continue;
+    return started;
+}
+
+#endif
+
+static int gpucore_process_exists(const gpucore_path *path) {
+    gpucore_file_facts facts;
+    return gpucore_file_examine(path->text, &facts) && !facts.is_folder;
+}
+
+GPUCORE_INTERNAL int gpucore_process_find(const char *name, gpucore_path *path) {
+    const char *sdk = gpucore_environment("VULKAN_SDK");
+    if (sdk && gpucore_path_format(path, "%s/bin/%s" GPUCORE_PROGRAM_SUFFIX, sdk, name) && gpucore_process_exists(path))
+        return 1;
+    for (const char *rest = gpucore_environment("PATH"); rest && *rest;) {
+        size_t length = strcspn(rest, GPUCORE_PATH_LIST_SEPARATOR);
+        gpucore_path_format(path, "%.*s/%s" GPUCORE_PROGRAM_SUFFIX, (int)length, rest, name);
+        if (length && gpucore_process_exists(path)) return 1;
+        rest += rest[length] ? length + 1 : length;
+    }
+    return 0;
 }
 
 /* ======== src/base/text.c ======== */
@@ -662,6 +1680,16 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         {NULL, NULL}};
     return files;
 }
+
+/* ======== backends/backend.h ======== */
+/* What a backend does for src/runtime: one table of functions.
+ *
+ * The runtime has checked every argument, asks for nothing of size 0, and uses a queue from one thread at a time.
+ * A function that fails sets the last error. GPUCORE_ERROR_DEVICE means that the device is lost for good.
+ */
+#ifndef GPUCORE_BACKENDS_BACKEND_H
+#define GPUCORE_BACKENDS_BACKEND_H
+
 
 /* ======== backends/traits.h ======== */
 /* What the choosers and the templates may ask of a device, beyond its public description. */
@@ -791,17 +1819,2948 @@ typedef struct gpucore_device_traits {
 
 #endif
 
-#if GPUCORE_BACKENDS & (GPUCORE_BACKENDS_CUDA | GPUCORE_BACKENDS_HIP)
-#endif
+enum { GPUCORE_MAX_ADAPTERS = 64, GPUCORE_MAX_PARAMETERS = 256, GPUCORE_MAX_ARGUMENT_BYTES = 4096 };
+
+/* A device that could be opened. */
+typedef struct gpucore_adapter {
+    gpucore_device_info info; /* its strings point to the arrays below */
+    gpucore_device_traits traits;
+    int max_block[3];
+    char name[256], vendor[64], driver[320];
+    char toolchain[512]; /* filled by opening: with the strings above, all that a compiled kernel depends on */
+    void *handle;        /* these two are the backend's own */
+    int ordinal;
+} gpucore_adapter;
+
+/* What one backend found. */
+typedef struct gpucore_survey {
+    void *driver;
+    gpucore_adapter adapters[GPUCORE_MAX_ADAPTERS];
+    int count;
+} gpucore_survey;
+
+/* What a device may use until it closes. */
+typedef struct gpucore_host {
+    gpucore_logger logger;
+    gpucore_cache cache;
+} gpucore_host;
+
+typedef struct gpucore_memory {
+    void *handle;
+    uint64_t address; /* 0 where kernels take the handle instead */
+} gpucore_memory;
+
+/* It outlives the kernel that is made from it. A native kernel's text and symbol replace the program's. */
+typedef struct gpucore_kernel_source {
+    gpucore_lang_program program;
+    size_t text_bytes;
+    gpucore_language language;
+    const char *file_name;
+    const gpucore_header *headers; /* of a native kernel, or NULL; valid only while compiling */
+    int is_template;
+    int fixed_threads; /* as in gpucore_lang_request */
+    size_t fixed_shared_bytes;
+} gpucore_kernel_source;
+
+typedef struct gpucore_loaded_kernel {
+    void *handle;
+    int max_threads;            /* 0 if the driver doesn't say */
+    size_t static_shared_bytes; /* likewise */
+} gpucore_loaded_kernel;
+
+typedef struct gpucore_dispatch {
+    uint32_t blocks[3], threads[3];
+    size_t shared_bytes;
+    unsigned char *arguments; /* the block of src/lang/lang.h; a pointer is its memory's address plus its offset */
+    void **memory_handles;    /* by parameter, then one for the constants; set for pointers only */
+} gpucore_dispatch;
+
+typedef struct gpucore_backend {
+    /* Loads the driver and lists its usable devices. With none, it fails and says what to install.
+     * Either way, release_driver must follow if survey->driver was set. */
+    gpucore_status (*survey)(gpucore_survey *survey);
+    void (*release_driver)(void *driver);
+    /* May correct the adapter, which outlives the device. */
+    gpucore_status (*open_device)(void *driver, gpucore_adapter *adapter, gpucore_host *host, void **device);
+    void (*close_device)(void *device);
+
+    gpucore_status (*create_queue)(void *device, void **queue);
+    gpucore_status (*flush_queue)(void *queue);
+    gpucore_status (*finish_queue)(void *queue);
+    void (*destroy_queue)(void *queue); /* after finish_queue */
+
+    gpucore_status (*create_event)(void *device, void **event);
+    gpucore_status (*record_event)(void *queue, void *event);
+    gpucore_status (*await_event)(void *queue, void *event);                              /* the queue waits */
+    gpucore_status (*finish_event)(void *device, void *event);                            /* the host waits */
+    gpucore_status (*time_events)(void *device, void *start, void *end, double *seconds); /* both are finished */
+    void (*destroy_event)(void *device, void *event);
+
+    /* Memory, events and kernels may be destroyed while queued work uses them. */
+    gpucore_status (*create_memory)(void *device, size_t size, gpucore_memory *memory);
+    void (*destroy_memory)(void *device, const gpucore_memory *memory);
+    gpucore_status (*upload)(void *queue, const gpucore_memory *to, size_t offset, const void *data, size_t size);
+    gpucore_status (*download)(void *queue, const gpucore_memory *from, size_t offset, void *data, size_t size);
+    gpucore_status (*copy)(void *queue, const gpucore_memory *to, size_t to_offset, const gpucore_memory *from,
+                           size_t from_offset, size_t size);
+    /* The offset and the size are multiples of 4. */
+    gpucore_status (*fill)(void *queue, const gpucore_memory *to, size_t offset, size_t size, uint32_t word);
+
+    /* Unless `binary` is NULL, compiling may append to it what load_kernel would take. */
+    gpucore_status (*compile_kernel)(void *device, const gpucore_kernel_source *source, gpucore_text *binary,
+                                     gpucore_loaded_kernel *kernel);
+    gpucore_status (*load_kernel)(void *device, const gpucore_kernel_source *source, const gpucore_text *binary,
+                                  gpucore_loaded_kernel *kernel);
+    void (*destroy_kernel)(void *device, void *kernel);
+    gpucore_status (*launch)(void *queue, void *kernel, const gpucore_dispatch *dispatch);
+} gpucore_backend;
+
+/* Backends are numbered in the order that AUTO tries them. */
+enum { GPUCORE_BACKEND_COUNT = 4 };
+GPUCORE_INTERNAL const char *gpucore_backend_name(int number);
+/* Gives 0 if the backend was not compiled in. Tables are filled at run time so that an unused header costs nothing. */
+GPUCORE_INTERNAL int gpucore_backend_fill(int number, gpucore_backend *backend);
+
+/* The survey's next adapter, zeroed but for its strings' addresses, or NULL if the survey is full.
+ * Increment the survey's count to keep it. */
+GPUCORE_INTERNAL gpucore_adapter *gpucore_survey_next(gpucore_survey *survey);
+
 #if GPUCORE_BACKENDS & GPUCORE_BACKENDS_CUDA
+GPUCORE_INTERNAL void gpucore_cuda_backend(gpucore_backend *backend);
+/* Appends the cubin for an architecture such as "sm_80", with no device or driver.
+ * Fails with GPUCORE_ERROR_NO_DEVICE where NVRTC is missing. */
+GPUCORE_INTERNAL gpucore_status gpucore_cuda_compile(const char *architecture, const char *text, gpucore_text *binary);
 #endif
 #if GPUCORE_BACKENDS & GPUCORE_BACKENDS_HIP
+GPUCORE_INTERNAL void gpucore_hip_backend(gpucore_backend *backend);
+/* Likewise, with AMD's hiprtc: the code object for an architecture such as "gfx942". */
+GPUCORE_INTERNAL gpucore_status gpucore_hip_compile(const char *architecture, const char *text, gpucore_text *binary);
+#endif
+
+#endif
+
+#if GPUCORE_BACKENDS & (GPUCORE_BACKENDS_CUDA | GPUCORE_BACKENDS_HIP)
+
+/* ======== backends/module/module.h ======== */
+/* HIP's module API mirrors CUDA's driver API, and hiprtc mirrors NVRTC. This folder holds the logic for both, over
+ * tables that backends/cuda and backends/hip fill. tests/abi checks the tables against the vendors' headers. */
+#ifndef GPUCORE_BACKENDS_MODULE_H
+#define GPUCORE_BACKENDS_MODULE_H
+
+
+/* HIP gives these the same values. */
+enum {
+    GPUCORE_CUDA_ERROR_OUT_OF_MEMORY = 2,
+    GPUCORE_CUDA_ERROR_ECC_UNCORRECTABLE = 214,
+    GPUCORE_CUDA_ERROR_ILLEGAL_ADDRESS = 700,
+    GPUCORE_CUDA_ERROR_LAUNCH_TIMEOUT = 702,
+    GPUCORE_CUDA_ERROR_CONTEXT_IS_DESTROYED = 709,
+    GPUCORE_CUDA_ERROR_ASSERT = 710,
+    GPUCORE_CUDA_ERROR_HARDWARE_STACK_ERROR = 714,
+    GPUCORE_CUDA_ERROR_LAUNCH_FAILED = 719,
+    GPUCORE_CUDA_ERROR_UNKNOWN = 999,
+    GPUCORE_CU_STREAM_NON_BLOCKING = 1,
+    GPUCORE_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0,
+    GPUCORE_CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES = 1,
+    GPUCORE_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8
+};
+
+/* Each returns 0 or the driver's error. */
+typedef struct gpucore_module_api {
+    int (*initialise)(unsigned flags);
+    int (*get_version)(int *version);
+    int (*count_devices)(int *count);
+    int (*get_name)(char *name, int capacity, int device);
+    int (*get_memory)(size_t *bytes, int device);
+    int (*get_attribute)(int *value, int attribute, int device);
+    int (*finish_device)(void);
+
+    int (*create_stream)(void **stream, unsigned flags);
+    int (*finish_stream)(void *stream);
+    int (*await_event)(void *stream, void *event, unsigned flags);
+    int (*destroy_stream)(void *stream);
+    int (*create_event)(void **event, unsigned flags);
+    int (*record_event)(void *event, void *stream);
+    int (*finish_event)(void *event);
+    int (*time_events)(float *milliseconds, void *start, void *end);
+    int (*destroy_event)(void *event);
+
+    int (*create_memory)(uint64_t *address, size_t size);
+    int (*destroy_memory)(uint64_t address);
+    int (*upload)(uint64_t to, const void *from, size_t size, void *stream);
+    int (*download)(void *to, uint64_t from, size_t size, void *stream);
+    int (*copy)(uint64_t to, uint64_t from, size_t size, void *stream);
+    int (*fill)(uint64_t to, unsigned word, size_t count, void *stream);
+
+    int (*load_module)(void **module, const void *image);
+    int (*unload_module)(void *module);
+    int (*get_function)(void **function, void *module, const char *name);
+    int (*get_function_attribute)(int *value, int attribute, void *function);
+    int (*launch)(void *function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z, unsigned threads_x,
+                  unsigned threads_y, unsigned threads_z, unsigned shared_bytes, void *stream, void **parameters,
+                  void **extra);
+
+    /* NVIDIA only. The last is new in CUDA 12.4. */
+    int (*retain_context)(void **context, int device);
+    int (*release_context)(int device);
+    int (*push_context)(void *context);
+    int (*pop_context)(void **context);
+    int (*set_function_attribute)(void *function, int attribute, int value);
+    int (*get_parameter)(void *function, size_t position, size_t *offset, size_t *size);
+
+    /* AMD only, where popping a context doesn't bring the thread's device back. */
+    int (*get_device)(int *device);
+    int (*set_device)(int device);
+    int (*get_properties)(void *properties, int device);
+
+    /* CUDA has the first, and HIP the others. */
+    int (*find_error_text)(int error, const char **text);
+    const char *(*error_text)(int error);
+    int (*clear_error)(void);
+} gpucore_module_api;
+
+typedef struct gpucore_rtc_api {
+    int (*get_version)(int *major_version, int *minor_version);
+    int (*create)(void **program, const char *source, const char *name, int header_count, const char *const *headers,
+                  const char *const *header_names);
+    int (*add_name)(void *program, const char *expression);
+    int (*compile)(void *program, int option_count, const char *const *options);
+    int (*get_log_size)(void *program, size_t *size);
+    int (*get_log)(void *program, char *text);
+    int (*get_code_size)(void *program, size_t *size);
+    int (*get_code)(void *program, char *code);
+    int (*get_symbol)(void *program, const char *expression, const char **symbol);
+    int (*destroy)(void **program);
+
+    /* NVRTC only. */
+    int (*get_ptx_size)(void *program, size_t *size);
+    int (*get_ptx)(void *program, char *ptx);
+    int (*count_architectures)(int *count);
+    int (*list_architectures)(int *architectures);
+} gpucore_rtc_api;
+
+/* A run-time compiler, set up for one architecture. */
+typedef struct gpucore_rtc {
+    gpucore_rtc_api api;
+    char version[64]; /* "NVRTC 13.0" */
+    gpucore_path file;
+    char target_option[320];
+    const char *tuning_option;   /* one more option, or NULL */
+    gpucore_path include_option; /* where native kernels find the toolkit's headers; may be empty */
+} gpucore_rtc;
+
+typedef struct gpucore_module_driver {
+    gpucore_module_api api;
+    gpucore_library library;
+    int version;
+    size_t architecture_offset; /* AMD: of gcnArchName, in what get_properties fills */
+    /* Fills what get_name and get_memory don't give. */
+    gpucore_status (*describe)(const struct gpucore_module_driver *driver, gpucore_adapter *adapter);
+    /* With no adapter, it only shows that there is a compiler. */
+    gpucore_status (*find_compiler)(const struct gpucore_module_driver *driver, gpucore_adapter *adapter,
+                                    gpucore_rtc *rtc);
+} gpucore_module_driver;
+
+typedef struct gpucore_module_device {
+    const gpucore_module_api *api;
+    const gpucore_adapter *adapter;
+    void *context;
+    gpucore_rtc rtc;
+} gpucore_module_device;
+
+typedef struct gpucore_module_queue {
+    const gpucore_module_device *device;
+    void *stream;
+} gpucore_module_queue;
+
+/* ---- device.c ---- */
+
+/* Fills all of the table but `survey`. */
+GPUCORE_INTERNAL void gpucore_module_backend(gpucore_backend *backend);
+/* Lists the devices of survey->driver, a gpucore_module_driver. `advice` is for a machine that has none. */
+GPUCORE_INTERNAL gpucore_status gpucore_module_survey(gpucore_survey *survey, const char *advice);
+GPUCORE_INTERNAL gpucore_status gpucore_module_check(const gpucore_module_api *api, int error, const char *doing);
+/* 0 if the driver doesn't say. */
+GPUCORE_INTERNAL int gpucore_module_attribute(const gpucore_module_api *api, const gpucore_adapter *adapter,
+                                              int attribute);
+
+/* The device is current between these two, and afterwards the caller's is again. Leaving checks the error that the
+ * calls between them gave, which should be skipped if entering set one. */
+typedef struct gpucore_module_visit {
+    int error, has_entered, previous_device;
+} gpucore_module_visit;
+GPUCORE_INTERNAL gpucore_module_visit gpucore_module_enter(const gpucore_module_device *device);
+GPUCORE_INTERNAL gpucore_status gpucore_module_leave(const gpucore_module_device *device,
+                                                     const gpucore_module_visit *visit, const char *doing);
+
+/* ---- work.c, kernel.c ---- */
+
+GPUCORE_INTERNAL void gpucore_module_fill_work(gpucore_backend *backend);
+GPUCORE_INTERNAL void gpucore_module_fill_kernels(gpucore_backend *backend);
+
+/* ---- rtc.c ---- */
+
+/* Appends the code to `image`. Unless `symbol` is NULL, appends the kernel's name in that code to it. */
+GPUCORE_INTERNAL gpucore_status gpucore_rtc_compile(const gpucore_rtc *rtc, const gpucore_kernel_source *source,
+                                                    gpucore_text *symbol, gpucore_text *image);
+GPUCORE_INTERNAL gpucore_status gpucore_rtc_compile_text(const gpucore_rtc *rtc, const char *text, gpucore_text *image);
+/* Sets include_option to the first folder, near the compiler's file or under the root, that holds this header. */
+GPUCORE_INTERNAL void gpucore_rtc_find_headers(gpucore_rtc *rtc, const char *root, const char *header);
+
+/* ---- nvidia.c: for CUDA, and HIP on NVIDIA ---- */
+
+GPUCORE_INTERNAL gpucore_status gpucore_nvidia_describe(const gpucore_module_driver *driver, gpucore_adapter *adapter);
+/* Names the compiler, whose functions are bound, and aims it at the adapter (if not NULL), or says why it can't. */
+GPUCORE_INTERNAL gpucore_status gpucore_nvidia_aim(const gpucore_module_driver *driver, gpucore_adapter *adapter,
+                                                   gpucore_rtc *rtc);
+GPUCORE_INTERNAL const char *gpucore_nvidia_toolkit(void);
+
+#endif
+
+/* ======== backends/module/device.c ======== */
+/* Finding, opening and entering devices. */
+#include <stdio.h>
+#include <string.h>
+
+
+static int gpucore_module_error_is_fatal(int error) {
+    return error == GPUCORE_CUDA_ERROR_ECC_UNCORRECTABLE || error == GPUCORE_CUDA_ERROR_ILLEGAL_ADDRESS ||
+           error == GPUCORE_CUDA_ERROR_LAUNCH_TIMEOUT || error == GPUCORE_CUDA_ERROR_CONTEXT_IS_DESTROYED ||
+           error == GPUCORE_CUDA_ERROR_ASSERT || error == GPUCORE_CUDA_ERROR_UNKNOWN ||
+           (error >= GPUCORE_CUDA_ERROR_HARDWARE_STACK_ERROR && error <= GPUCORE_CUDA_ERROR_LAUNCH_FAILED);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_module_check(const gpucore_module_api *api, int error, const char *doing) {
+    if (!error) return GPUCORE_OK;
+    const char *text = api->error_text ? api->error_text(error) : NULL;
+    if (api->find_error_text) api->find_error_text(error, &text);
+    if (api->clear_error) api->clear_error(); /* or the application's next hipGetLastError would report it */
+    gpucore_set_error("%s failed: %s (error %d)", doing, text ? text : "unknown error", error);
+    if (error == GPUCORE_CUDA_ERROR_OUT_OF_MEMORY) return GPUCORE_ERROR_MEMORY;
+    return gpucore_module_error_is_fatal(error) ? GPUCORE_ERROR_DEVICE : GPUCORE_ERROR_UNSUPPORTED;
+}
+
+GPUCORE_INTERNAL gpucore_module_visit gpucore_module_enter(const gpucore_module_device *device) {
+    const gpucore_module_api *api = device->api;
+    gpucore_module_visit visit = {0, 0, 0};
+    if (api->push_context) {
+        visit.error = api->push_context(device->context);
+    } else {
+        visit.error = api->get_device(&visit.previous_device);
+        if (visit.error || visit.previous_device == device->adapter->ordinal) return visit;
+        visit.error = api->set_device(device->adapter->ordinal);
+    }
+    visit.has_entered = !visit.error;
+    return visit;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_module_leave(const gpucore_module_device *device,
+                                                     const gpucore_module_visit *visit, const char *doing) {
+    const gpucore_module_api *api = device->api;
+    gpucore_status status = gpucore_module_check(api, visit->error, doing);
+    void *popped = NULL;
+    if (visit->has_entered && api->push_context)
+        api->pop_context(&popped);
+    else if (visit->has_entered)
+        api->set_device(visit->previous_device);
+    return status;
+}
+
+GPUCORE_INTERNAL int gpucore_module_attribute(const gpucore_module_api *api, const gpucore_adapter *adapter,
+                                              int attribute) {
+    int value = 0;
+    if (api->get_attribute(&value, attribute, adapter->ordinal) == 0) return value;
+    if (api->clear_error) api->clear_error();
+    return 0;
+}
+
+static gpucore_status gpucore_module_describe(const gpucore_module_driver *driver, gpucore_adapter *adapter) {
+    const gpucore_module_api *api = &driver->api;
+    size_t memory = 0;
+    int error = api->get_name(adapter->name, (int)sizeof adapter->name - 1, adapter->ordinal);
+    if (!error) error = api->get_memory(&memory, adapter->ordinal);
+    GPUCORE_TRY(gpucore_module_check(api, error, "describing a device"));
+    adapter->info.memory_bytes = adapter->info.max_buffer_bytes = memory;
+    adapter->info.capabilities = GPUCORE_CAPABILITY_F64 | GPUCORE_CAPABILITY_F64_MATHS | GPUCORE_CAPABILITY_ATOMICS_64 |
+                                 GPUCORE_CAPABILITY_PRINTF;
+    GPUCORE_TRY(driver->describe(driver, adapter));
+    adapter->traits.language.capabilities = adapter->info.capabilities;
+    adapter->traits.shared_bytes = adapter->info.max_shared_bytes;
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_module_survey(gpucore_survey *survey, const char *advice) {
+    gpucore_module_driver *driver = (gpucore_module_driver *)survey->driver;
+    const gpucore_module_api *api = &driver->api;
+    int count = 0, error = api->initialise(0);
+    if (!error) error = api->get_version(&driver->version);
+    if (!error) error = api->count_devices(&count);
+    if (gpucore_module_check(api, error, "starting the driver") != GPUCORE_OK)
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s; %s", gpucore_last_error(), advice);
+    if (count < 1) return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "the driver sees no GPU; %s", advice);
+
+    gpucore_rtc rtc;
+    GPUCORE_TRY(driver->find_compiler(driver, NULL, &rtc));
+    for (int ordinal = 0; ordinal < count; ordinal++) {
+        gpucore_adapter *adapter = gpucore_survey_next(survey);
+        if (!adapter) break;
+        adapter->ordinal = ordinal;
+        GPUCORE_TRY(gpucore_module_describe(driver, adapter));
+        survey->count++;
+    }
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_module_open(void *driver_handle, gpucore_adapter *adapter, gpucore_host *host,
+                                          void **handle) {
+    const gpucore_module_driver *driver = (const gpucore_module_driver *)driver_handle;
+    const gpucore_module_api *api = &driver->api;
+    (void)host;
+    gpucore_module_device *device = GPUCORE_NEW(gpucore_module_device, 1);
+    if (!device) return GPUCORE_FAIL_HOST_MEMORY();
+    device->api = api;
+    device->adapter = adapter;
+    gpucore_status status = driver->find_compiler(driver, adapter, &device->rtc);
+    if (status == GPUCORE_OK && api->retain_context)
+        status = gpucore_module_check(api, api->retain_context(&device->context, adapter->ordinal), "making a context");
+    if (status != GPUCORE_OK) {
+        gpucore_free(device);
+        return status;
+    }
+    /* The file's size tells patch releases apart, which the version doesn't. */
+    gpucore_file_facts facts = {0, 0, 0, 0};
+    gpucore_file_examine(device->rtc.file.text, &facts);
+    snprintf(adapter->toolchain, sizeof adapter->toolchain, "%s of %llu bytes, %s", device->rtc.version,
+             (unsigned long long)facts.size, device->rtc.target_option);
+    *handle = device;
+    return GPUCORE_OK;
+}
+
+static void gpucore_module_close(void *handle) {
+    gpucore_module_device *device = (gpucore_module_device *)handle;
+    if (device->api->release_context) device->api->release_context(device->adapter->ordinal);
+    gpucore_free(device);
+}
+
+GPUCORE_INTERNAL void gpucore_module_backend(gpucore_backend *backend) {
+    backend->release_driver = gpucore_free;
+    backend->open_device = gpucore_module_open;
+    backend->close_device = gpucore_module_close;
+    gpucore_module_fill_work(backend);
+    gpucore_module_fill_kernels(backend);
+}
+
+/* ======== backends/module/kernel.c ======== */
+/* Loading and launching kernels. A cached binary is the kernel's symbol, a terminator, and the code. */
+#include <string.h>
+
+
+typedef struct gpucore_module_kernel {
+    const gpucore_lang_program *program;
+    gpucore_text image; /* a driver may read it after loading */
+    void *module, *function;
+} gpucore_module_kernel;
+
+static void gpucore_module_destroy_kernel(void *device_handle, void *handle) {
+    const gpucore_module_device *device = (const gpucore_module_device *)device_handle;
+    gpucore_module_kernel *kernel = (gpucore_module_kernel *)handle;
+    if (kernel->module) {
+        gpucore_module_visit visit = gpucore_module_enter(device);
+        if (!visit.error) {
+            visit.error = device->api->finish_device();
+            device->api->unload_module(kernel->module);
+        }
+        gpucore_module_leave(device, &visit, "unloading a kernel");
+    }
+    gpucore_text_free(&kernel->image);
+    gpucore_free(kernel);
+}
+
+/* Whether a native kernel's parameters have the signature's sizes, where the driver can tell. */
+static int gpucore_module_fits_signature(const gpucore_module_api *api, const gpucore_module_kernel *kernel) {
+    size_t count = 0, offset = 0, size = 0;
+    if (!api->get_parameter) return 1;
+    for (; api->get_parameter(kernel->function, count, &offset, &size) == 0; count++)
+        if (count == kernel->program->parameter_count || size != kernel->program->parameters[count].size) return 0;
+    return count == kernel->program->parameter_count;
+}
+
+static int gpucore_module_load_function(const gpucore_module_device *device, const char *symbol,
+                                        gpucore_module_kernel *kernel, gpucore_loaded_kernel *loaded) {
+    const gpucore_module_api *api = device->api;
+    void *module = NULL;
+    int shared_bytes = 0, error = api->load_module(&module, kernel->image.data);
+    if (error) return error;
+    kernel->module = module;
+    error = api->get_function(&kernel->function, module, symbol);
+    if (!error)
+        error = api->get_function_attribute(&loaded->max_threads, GPUCORE_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                                            kernel->function);
+    if (!error)
+        error =
+            api->get_function_attribute(&shared_bytes, GPUCORE_CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel->function);
+    loaded->static_shared_bytes = (size_t)shared_bytes;
+    if (error || !api->set_function_attribute || !kernel->program->uses_dynamic_shared) return error;
+    return api->set_function_attribute(kernel->function, GPUCORE_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                       (int)device->adapter->info.max_shared_bytes - shared_bytes);
+}
+
+static gpucore_status gpucore_module_load_image(const gpucore_module_device *device,
+                                                const gpucore_kernel_source *source, const char *symbol,
+                                                gpucore_module_kernel *kernel, gpucore_loaded_kernel *loaded) {
+    gpucore_module_visit visit = gpucore_module_enter(device);
+    if (!visit.error) visit.error = gpucore_module_load_function(device, symbol, kernel, loaded);
+    int fits = visit.error || source->language == GPUCORE_LANGUAGE_PORTABLE ||
+               gpucore_module_fits_signature(device->api, kernel);
+    gpucore_status status = gpucore_module_leave(device, &visit, "loading the code");
+    if (status != GPUCORE_OK)
+        return GPUCORE_FAIL(status, "%s; it came from %s, and the driver is %s", gpucore_last_error(),
+                            device->rtc.version, device->adapter->driver);
+    return fits ? GPUCORE_OK : GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "its parameters differ from `signature`");
+}
+
+static gpucore_status gpucore_module_load_kernel(void *device, const gpucore_kernel_source *source,
+                                                 const gpucore_text *binary, gpucore_loaded_kernel *loaded) {
+    size_t image_offset = strlen(binary->data) + 1;
+    if (image_offset >= binary->length) return GPUCORE_FAIL(GPUCORE_ERROR_COMPILE, "the compiler gave no code");
+    gpucore_module_kernel *kernel = GPUCORE_NEW(gpucore_module_kernel, 1);
+    if (!kernel) return GPUCORE_FAIL_HOST_MEMORY();
+    kernel->program = &source->program;
+    gpucore_text_append_bytes(&kernel->image, binary->data + image_offset, binary->length - image_offset);
+    gpucore_status status = kernel->image.failed ? GPUCORE_FAIL_HOST_MEMORY()
+                                                 : gpucore_module_load_image((const gpucore_module_device *)device,
+                                                                             source, binary->data, kernel, loaded);
+    if (status == GPUCORE_OK)
+        loaded->handle = kernel;
+    else
+        gpucore_module_destroy_kernel(device, kernel);
+    return status;
+}
+
+static gpucore_status gpucore_module_compile_kernel(void *handle, const gpucore_kernel_source *source,
+                                                    gpucore_text *binary, gpucore_loaded_kernel *loaded) {
+    const gpucore_module_device *device = (const gpucore_module_device *)handle;
+    gpucore_text image = {NULL, 0, 0, 0}, uncached = {NULL, 0, 0, 0};
+    if (!binary) binary = &uncached;
+    gpucore_status status = gpucore_rtc_compile(&device->rtc, source, binary, &image);
+    gpucore_text_append_bytes(binary, "", 1);
+    gpucore_text_append_bytes(binary, image.data, image.length);
+    if (status == GPUCORE_OK && binary->failed) status = GPUCORE_FAIL_HOST_MEMORY();
+    if (status == GPUCORE_OK) status = gpucore_module_load_kernel(handle, source, binary, loaded);
+    gpucore_text_free(&image);
+    gpucore_text_free(&uncached);
+    return status;
+}
+
+static gpucore_status gpucore_module_launch(void *queue_handle, void *handle, const gpucore_dispatch *dispatch) {
+    const gpucore_module_queue *queue = (const gpucore_module_queue *)queue_handle;
+    const gpucore_module_kernel *kernel = (const gpucore_module_kernel *)handle;
+    const gpucore_lang_program *program = kernel->program;
+    const uint32_t *blocks = dispatch->blocks, *threads = dispatch->threads;
+    if (queue->device->adapter->traits.amd_target[0] && (uint64_t)blocks[0] * threads[0] > UINT32_MAX)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "on AMD's HIP, blocks[0] * threads[0] must be below 2^32");
+
+    void *parameters[GPUCORE_MAX_PARAMETERS + 1];
+    for (size_t i = 0; i < program->parameter_count; i++)
+        parameters[i] = dispatch->arguments + program->parameters[i].offset;
+    parameters[program->parameter_count] = dispatch->arguments + program->constant_pointer_offset;
+
+    gpucore_module_visit visit = gpucore_module_enter(queue->device);
+    if (!visit.error)
+        visit.error =
+            queue->device->api->launch(kernel->function, blocks[0], blocks[1], blocks[2], threads[0], threads[1],
+                                       threads[2], (unsigned)dispatch->shared_bytes, queue->stream, parameters, NULL);
+    return gpucore_module_leave(queue->device, &visit, "the launch");
+}
+
+GPUCORE_INTERNAL void gpucore_module_fill_kernels(gpucore_backend *backend) {
+    backend->compile_kernel = gpucore_module_compile_kernel;
+    backend->load_kernel = gpucore_module_load_kernel;
+    backend->destroy_kernel = gpucore_module_destroy_kernel;
+    backend->launch = gpucore_module_launch;
+}
+
+/* ======== backends/module/nvidia.c ======== */
+/* What is particular to NVIDIA's GPUs, whether CUDA or HIP reaches them. */
+#include <stdio.h>
+
+
+enum {
+    GPUCORE_CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 1,
+    GPUCORE_CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X = 2, /* y and z follow */
+    GPUCORE_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
+    GPUCORE_CU_DEVICE_ATTRIBUTE_INTEGRATED = 18,
+    GPUCORE_CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE = 38,
+    GPUCORE_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
+    GPUCORE_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
+    GPUCORE_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97
+};
+
+static int gpucore_nvidia_architecture(const gpucore_module_api *api, const gpucore_adapter *adapter) {
+    return 10 * gpucore_module_attribute(api, adapter, GPUCORE_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+           gpucore_module_attribute(api, adapter, GPUCORE_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_nvidia_describe(const gpucore_module_driver *driver, gpucore_adapter *adapter) {
+    const gpucore_module_api *api = &driver->api;
+    gpucore_device_info *info = &adapter->info;
+    snprintf(adapter->vendor, sizeof adapter->vendor, "NVIDIA");
+    snprintf(adapter->driver, sizeof adapter->driver, "CUDA %d.%d", driver->version / 1000,
+             driver->version % 1000 / 10);
+    int is_integrated = gpucore_module_attribute(api, adapter, GPUCORE_CU_DEVICE_ATTRIBUTE_INTEGRATED);
+    info->kind = is_integrated ? GPUCORE_DEVICE_INTEGRATED : GPUCORE_DEVICE_DISCRETE;
+    info->cache_bytes = (uint64_t)gpucore_module_attribute(api, adapter, GPUCORE_CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+    info->max_shared_bytes =
+        (size_t)gpucore_module_attribute(api, adapter, GPUCORE_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    info->max_threads = gpucore_module_attribute(api, adapter, GPUCORE_CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+    info->compute_units = gpucore_module_attribute(api, adapter, GPUCORE_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    for (int axis = 0; axis < 3; axis++)
+        adapter->max_block[axis] =
+            gpucore_module_attribute(api, adapter, GPUCORE_CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + axis);
+
+    adapter->traits.language.target = GPUCORE_LANG_CUDA;
+    adapter->traits.ptx_level = gpucore_nvidia_architecture(api, adapter);
+    adapter->traits.wave_size = 32;
+    if (adapter->traits.ptx_level >= 70) info->capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
+    if (adapter->traits.ptx_level >= 80) info->capabilities |= GPUCORE_CAPABILITY_MATRIX_BF16;
+    return GPUCORE_OK;
+}
+
+/* The newest architecture that the compiler knows, up to this one; 0 if there is none. */
+static int gpucore_nvidia_nearest_known(const gpucore_rtc *rtc, int architecture) {
+    int known[256], count = 0, nearest = 0;
+    if (rtc->api.count_architectures(&count) != 0 || count > (int)GPUCORE_COUNT(known)) return 0;
+    if (rtc->api.list_architectures(known) != 0) return 0;
+    for (int i = 0; i < count; i++)
+        if (known[i] <= architecture && known[i] > nearest) nearest = known[i];
+    return nearest;
+}
+
+GPUCORE_INTERNAL const char *gpucore_nvidia_toolkit(void) {
+    const char *root = gpucore_environment("CUDA_HOME");
+    if (!root) root = gpucore_environment("CUDA_PATH");
+    return root ? root : "/usr/local/cuda";
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_nvidia_aim(const gpucore_module_driver *driver, gpucore_adapter *adapter,
+                                                   gpucore_rtc *rtc) {
+    int major_version = 0, minor_version = 0;
+    rtc->api.get_version(&major_version, &minor_version);
+    snprintf(rtc->version, sizeof rtc->version, "NVRTC %d.%d", major_version, minor_version);
+    rtc->tuning_option = "-default-device";
+    gpucore_rtc_find_headers(rtc, gpucore_nvidia_toolkit(), "cuda_fp16.h");
+    if (driver && major_version > driver->version / 1000)
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE,
+                            "%s is too new for this CUDA %d.%d driver; update the driver, or install NVRTC %d",
+                            rtc->version, driver->version / 1000, driver->version % 1000 / 10, driver->version / 1000);
+    if (!driver || !adapter) return GPUCORE_OK;
+
+    int architecture = gpucore_nvidia_architecture(&driver->api, adapter);
+    int known = gpucore_nvidia_nearest_known(rtc, architecture);
+    if (!known)
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s no longer compiles for sm_%d; install an older NVRTC",
+                            rtc->version, architecture);
+    /* A cubin loads on any driver of the compiler's major version, where PTX needs one at least as new. */
+    if (known == architecture) {
+        snprintf(rtc->target_option, sizeof rtc->target_option, "-arch=sm_%d%s", known,
+                 known == 90 && major_version >= 12 ? "a" : "");
+    } else {
+        snprintf(rtc->target_option, sizeof rtc->target_option, "-arch=compute_%d", known);
+        rtc->api.get_code_size = rtc->api.get_ptx_size;
+        rtc->api.get_code = rtc->api.get_ptx;
+    }
+    int lacks_sm_90a = known == 90 && (architecture != 90 || major_version < 12);
+    adapter->traits.ptx_level = lacks_sm_90a ? 89 : known;
+    return GPUCORE_OK;
+}
+
+/* ======== backends/module/rtc.c ======== */
+/* Driving NVRTC or hiprtc. No device is needed. */
+#include <string.h>
+
+
+static gpucore_status gpucore_rtc_create(const gpucore_rtc *rtc, const gpucore_kernel_source *source, void **program) {
+    size_t count = 0;
+    while (source->headers && source->headers[count].name) count++;
+    const char **texts = GPUCORE_NEW(const char *, 2 * count);
+    if (!texts) return GPUCORE_FAIL_HOST_MEMORY();
+    const char **names = texts + count;
+    for (size_t i = 0; i < count; i++) {
+        texts[i] = source->headers[i].source;
+        names[i] = source->headers[i].name;
+    }
+    /* hiprtc makes a file of this name, so the user's own comes only from #line. */
+    int error = rtc->api.create(program, source->program.text, "gpucore_kernel.cu", (int)count, count ? texts : NULL,
+                                count ? names : NULL);
+    gpucore_free(texts);
+    if (!error) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_COMPILE, "%s refused the source (error %d)", rtc->version, error);
+}
+
+/* Appends the log or the code. */
+static gpucore_status gpucore_rtc_fetch(void *program, int (*get_size)(void *, size_t *), int (*get)(void *, char *),
+                                        gpucore_text *to) {
+    size_t size = 0;
+    if (get_size(program, &size) != 0 || !size) return GPUCORE_FAIL(GPUCORE_ERROR_COMPILE, "the compiler gave nothing");
+    char *bytes = GPUCORE_NEW(char, size + 1);
+    if (!bytes) return GPUCORE_FAIL_HOST_MEMORY();
+    int error = get(program, bytes);
+    if (!error) gpucore_text_append_bytes(to, bytes, size);
+    gpucore_free(bytes);
+    if (error) return GPUCORE_FAIL(GPUCORE_ERROR_COMPILE, "the compiler withheld its output (error %d)", error);
+    return to->failed ? GPUCORE_FAIL_HOST_MEMORY() : GPUCORE_OK;
+}
+
+static gpucore_status gpucore_rtc_run(const gpucore_rtc *rtc, void *program, int is_native) {
+    const char *options[5] = {rtc->target_option, "-std=c++17", "-w", NULL, NULL};
+    int count = 3;
+    if (rtc->tuning_option) options[count++] = rtc->tuning_option;
+    if (is_native && rtc->include_option.text[0]) options[count++] = rtc->include_option.text;
+    int error = rtc->api.compile(program, count, options);
+    if (!error) return GPUCORE_OK;
+
+    gpucore_text messages = {NULL, 0, 0, 0};
+    gpucore_rtc_fetch(program, rtc->api.get_log_size, rtc->api.get_log, &messages);
+    gpucore_set_error("%s(%s %s: error %d)", messages.data ? messages.data : "", rtc->version, rtc->target_option,
+                      error);
+    gpucore_text_free(&messages);
+    return GPUCORE_ERROR_COMPILE;
+}
+
+static gpucore_status gpucore_rtc_build(const gpucore_rtc *rtc, void *program, const gpucore_kernel_source *source,
+                                        gpucore_text *symbol, gpucore_text *image) {
+    /* A native kernel's name may be mangled, or be an instance of a template. */
+    const int is_native = source->language != GPUCORE_LANGUAGE_PORTABLE;
+    const char *name = source->program.symbol;
+    if (is_native) rtc->api.add_name(program, name);
+    GPUCORE_TRY(gpucore_rtc_run(rtc, program, is_native));
+    if (is_native && rtc->api.get_symbol(program, source->program.symbol, &name) != 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_COMPILE, "%s has no kernel %s", source->file_name, source->program.symbol);
+    if (symbol) gpucore_text_append(symbol, name);
+    return gpucore_rtc_fetch(program, rtc->api.get_code_size, rtc->api.get_code, image);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_rtc_compile(const gpucore_rtc *rtc, const gpucore_kernel_source *source,
+                                                    gpucore_text *symbol, gpucore_text *image) {
+    void *program = NULL;
+    GPUCORE_TRY(gpucore_rtc_create(rtc, source, &program));
+    gpucore_status status = gpucore_rtc_build(rtc, program, source, symbol, image);
+    rtc->api.destroy(&program);
+    return status;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_rtc_compile_text(const gpucore_rtc *rtc, const char *text,
+                                                         gpucore_text *image) {
+    gpucore_kernel_source source;
+    memset(&source, 0, sizeof source);
+    source.program.text = text;
+    return gpucore_rtc_compile(rtc, &source, NULL, image);
+}
+
+GPUCORE_INTERNAL void gpucore_rtc_find_headers(gpucore_rtc *rtc, const char *root, const char *header) {
+    gpucore_path near_compiler = rtc->file, path;
+    gpucore_path_to_parent(&near_compiler);
+    gpucore_path_to_parent(&near_compiler);
+    const char *roots[] = {near_compiler.text, root};
+    for (size_t i = 0; i < GPUCORE_COUNT(roots); i++) {
+        gpucore_file_facts facts;
+        gpucore_path_format(&path, "%s/include/%s", roots[i], header);
+        if (!gpucore_file_examine(path.text, &facts)) continue;
+        gpucore_path_format(&rtc->include_option, "-I%s/include", roots[i]);
+        return;
+    }
+}
+
+/* ======== backends/module/work.c ======== */
+/* Streams, events and memory. */
+
+/* ---- Queues ---- */
+
+static gpucore_status gpucore_module_create_queue(void *device_handle, void **handle) {
+    const gpucore_module_device *device = (const gpucore_module_device *)device_handle;
+    gpucore_module_queue *queue = GPUCORE_NEW(gpucore_module_queue, 1);
+    if (!queue) return GPUCORE_FAIL_HOST_MEMORY();
+    queue->device = device;
+    gpucore_module_visit visit = gpucore_module_enter(device);
+    if (!visit.error) visit.error = device->api->create_stream(&queue->stream, GPUCORE_CU_STREAM_NON_BLOCKING);
+    if (visit.error)
+        gpucore_free(queue);
+    else
+        *handle = queue;
+    return gpucore_module_leave(device, &visit, "making a stream");
+}
+
+/* Streams hold nothing back. */
+static gpucore_status gpucore_module_flush_queue(void *handle) {
+    (void)handle;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_module_finish_queue(void *handle) {
+    const gpucore_module_queue *queue = (const gpucore_module_queue *)handle;
+    gpucore_module_visit visit = gpucore_module_enter(queue->device);
+    if (!visit.error) visit.error = queue->device->api->finish_stream(queue->stream);
+    return gpucore_module_leave(queue->device, &visit, "the queued work");
+}
+
+static void gpucore_module_destroy_queue(void *handle) {
+    gpucore_module_queue *queue = (gpucore_module_queue *)handle;
+    gpucore_module_visit visit = gpucore_module_enter(queue->device);
+    if (!visit.error) visit.error = queue->device->api->destroy_stream(queue->stream);
+    gpucore_module_leave(queue->device, &visit, "destroying a stream");
+    gpucore_free(queue);
+}
+
+/* ---- Events ---- */
+
+static gpucore_status gpucore_module_create_event(void *handle, void **event) {
+    const gpucore_module_device *device = (const gpucore_module_device *)handle;
+    gpucore_module_visit visit = gpucore_module_enter(device);
+    if (!visit.error) visit.error = device->api->create_event(event, 0);
+    return gpucore_module_leave(device, &visit, "making an event");
+}
+
+static gpucore_status gpucore_module_record_event(void *handle, void *event) {
+    const gpucore_module_queue *queue = (const gpucore_module_queue *)handle;
+    gpucore_module_visit visit = gpucore_module_enter(queue->device);
+    if (!visit.error) visit.error = queue->device->api->record_event(event, queue->stream);
+    return gpucore_module_leave(queue->device, &visit, "recording an event");
+}
+
+static gpucore_status gpucore_module_await_event(void *handle, void *event) {
+    const gpucore_module_queue *queue = (const gpucore_module_queue *)handle;
+    gpucore_module_visit visit = gpucore_module_enter(queue->device);
+    if (!visit.error) visit.error = queue->device->api->await_event(queue->stream, event, 0);
+    return gpucore_module_leave(queue->device, &visit, "queueing a wait");
+}
+
+static gpucore_status gpucore_module_finish_event(void *handle, void *event) {
+    const gpucore_module_device *device = (const gpucore_module_device *)handle;
+    gpucore_module_visit visit = gpucore_module_enter(device);
+    if (!visit.error) visit.error = device->api->finish_event(event);
+    return gpucore_module_leave(device, &visit, "the queued work");
+}
+
+static gpucore_status gpucore_module_time_events(void *handle, void *start, void *end, double *seconds) {
+    const gpucore_module_device *device = (const gpucore_module_device *)handle;
+    float milliseconds = 0;
+    gpucore_module_visit visit = gpucore_module_enter(device);
+    if (!visit.error) visit.error = device->api->time_events(&milliseconds, start, end);
+    *seconds = (double)milliseconds / 1000;
+    return gpucore_module_leave(device, &visit, "timing events");
+}
+
+static void gpucore_module_destroy_event(void *handle, void *event) {
+    const gpucore_module_device *device = (const gpucore_module_device *)handle;
+    gpucore_module_visit visit = gpucore_module_enter(device);
+    if (!visit.error) visit.error = device->api->destroy_event(event);
+    gpucore_module_leave(device, &visit, "destroying an event");
+}
+
+/* ---- Memory ---- */
+
+static gpucore_status gpucore_module_create_memory(void *handle, size_t size, gpucore_memory *memory) {
+    const gpucore_module_device *device = (const gpucore_module_device *)handle;
+    gpucore_module_visit visit = gpucore_module_enter(device);
+    if (!visit.error) visit.error = device->api->create_memory(&memory->address, size);
+    return gpucore_module_leave(device, &visit, "allocating");
+}
+
+static void gpucore_module_destroy_memory(void *handle, const gpucore_memory *memory) {
+    const gpucore_module_device *device = (const gpucore_module_device *)handle;
+    gpucore_module_visit visit = gpucore_module_enter(device);
+    if (!visit.error) {
+        visit.error = device->api->finish_device();
+        device->api->destroy_memory(memory->address);
+    }
+    gpucore_module_leave(device, &visit, "freeing memory");
+}
+
+static gpucore_status gpucore_module_upload(void *handle, const gpucore_memory *to, size_t offset, const void *data,
+                                            size_t size) {
+    const gpucore_module_queue *queue = (const gpucore_module_queue *)handle;
+    const gpucore_module_api *api = queue->device->api;
+    gpucore_module_visit visit = gpucore_module_enter(queue->device);
+    if (!visit.error) visit.error = api->upload(to->address + offset, data, size, queue->stream);
+    if (!visit.error) visit.error = api->finish_stream(queue->stream); /* the driver reads pinned data only later */
+    return gpucore_module_leave(queue->device, &visit, "the upload, or work before it,");
+}
+
+static gpucore_status gpucore_module_download(void *handle, const gpucore_memory *from, size_t offset, void *data,
+                                              size_t size) {
+    const gpucore_module_queue *queue = (const gpucore_module_queue *)handle;
+    const gpucore_module_api *api = queue->device->api;
+    gpucore_module_visit visit = gpucore_module_enter(queue->device);
+    if (!visit.error) visit.error = api->download(data, from->address + offset, size, queue->stream);
+    if (!visit.error) visit.error = api->finish_stream(queue->stream);
+    return gpucore_module_leave(queue->device, &visit, "the download, or work before it,");
+}
+
+static gpucore_status gpucore_module_copy(void *handle, const gpucore_memory *to, size_t to_offset,
+                                          const gpucore_memory *from, size_t from_offset, size_t size) {
+    const gpucore_module_queue *queue = (const gpucore_module_queue *)handle;
+    const gpucore_module_api *api = queue->device->api;
+    gpucore_module_visit visit = gpucore_module_enter(queue->device);
+    if (!visit.error)
+        visit.error = api->copy(to->address + to_offset, from->address + from_offset, size, queue->stream);
+    return gpucore_module_leave(queue->device, &visit, "queueing a copy");
+}
+
+static gpucore_status gpucore_module_fill(void *handle, const gpucore_memory *to, size_t offset, size_t size,
+                                          uint32_t word) {
+    const gpucore_module_queue *queue = (const gpucore_module_queue *)handle;
+    gpucore_module_visit visit = gpucore_module_enter(queue->device);
+    if (!visit.error) visit.error = queue->device->api->fill(to->address + offset, word, size / 4, queue->stream);
+    return gpucore_module_leave(queue->device, &visit, "queueing a fill");
+}
+
+GPUCORE_INTERNAL void gpucore_module_fill_work(gpucore_backend *backend) {
+    backend->create_queue = gpucore_module_create_queue;
+    backend->flush_queue = gpucore_module_flush_queue;
+    backend->finish_queue = gpucore_module_finish_queue;
+    backend->destroy_queue = gpucore_module_destroy_queue;
+    backend->create_event = gpucore_module_create_event;
+    backend->record_event = gpucore_module_record_event;
+    backend->await_event = gpucore_module_await_event;
+    backend->finish_event = gpucore_module_finish_event;
+    backend->time_events = gpucore_module_time_events;
+    backend->destroy_event = gpucore_module_destroy_event;
+    backend->create_memory = gpucore_module_create_memory;
+    backend->destroy_memory = gpucore_module_destroy_memory;
+    backend->upload = gpucore_module_upload;
+    backend->download = gpucore_module_download;
+    backend->copy = gpucore_module_copy;
+    backend->fill = gpucore_module_fill;
+}
+#endif
+#if GPUCORE_BACKENDS & GPUCORE_BACKENDS_CUDA
+
+/* ======== backends/cuda/cuda.c ======== */
+/* CUDA: the driver API and NVRTC, opened at run time. */
+#include <stdio.h>
+#include <string.h>
+
+
+/* Each name is that of the version which its prototype describes. Newer ones (cuCtxSynchronize_v2) take more. */
+static void gpucore_cuda_bind(gpucore_library *library, gpucore_module_api *api) {
+    gpucore_library_bind(library, &api->initialise, "cuInit");
+    gpucore_library_bind(library, &api->get_version, "cuDriverGetVersion");
+    gpucore_library_bind(library, &api->count_devices, "cuDeviceGetCount");
+    gpucore_library_bind(library, &api->get_name, "cuDeviceGetName");
+    gpucore_library_bind(library, &api->get_memory, "cuDeviceTotalMem_v2");
+    gpucore_library_bind(library, &api->get_attribute, "cuDeviceGetAttribute");
+    gpucore_library_bind(library, &api->finish_device, "cuCtxSynchronize");
+    gpucore_library_bind(library, &api->create_stream, "cuStreamCreate");
+    gpucore_library_bind(library, &api->finish_stream, "cuStreamSynchronize");
+    gpucore_library_bind(library, &api->await_event, "cuStreamWaitEvent");
+    gpucore_library_bind(library, &api->destroy_stream, "cuStreamDestroy_v2");
+    gpucore_library_bind(library, &api->create_event, "cuEventCreate");
+    gpucore_library_bind(library, &api->record_event, "cuEventRecord");
+    gpucore_library_bind(library, &api->finish_event, "cuEventSynchronize");
+    gpucore_library_bind(library, &api->time_events, "cuEventElapsedTime");
+    gpucore_library_bind(library, &api->destroy_event, "cuEventDestroy_v2");
+    gpucore_library_bind(library, &api->create_memory, "cuMemAlloc_v2");
+    gpucore_library_bind(library, &api->destroy_memory, "cuMemFree_v2");
+    gpucore_library_bind(library, &api->upload, "cuMemcpyHtoDAsync_v2");
+    gpucore_library_bind(library, &api->download, "cuMemcpyDtoHAsync_v2");
+    gpucore_library_bind(library, &api->copy, "cuMemcpyDtoDAsync_v2");
+    gpucore_library_bind(library, &api->fill, "cuMemsetD32Async");
+    gpucore_library_bind(library, &api->load_module, "cuModuleLoadData");
+    gpucore_library_bind(library, &api->unload_module, "cuModuleUnload");
+    gpucore_library_bind(library, &api->get_function, "cuModuleGetFunction");
+    gpucore_library_bind(library, &api->get_function_attribute, "cuFuncGetAttribute");
+    gpucore_library_bind(library, &api->launch, "cuLaunchKernel");
+    gpucore_library_bind(library, &api->retain_context, "cuDevicePrimaryCtxRetain");
+    gpucore_library_bind(library, &api->release_context, "cuDevicePrimaryCtxRelease_v2");
+    gpucore_library_bind(library, &api->push_context, "cuCtxPushCurrent_v2");
+    gpucore_library_bind(library, &api->pop_context, "cuCtxPopCurrent_v2");
+    gpucore_library_bind(library, &api->set_function_attribute, "cuFuncSetAttribute");
+    gpucore_library_bind(library, &api->find_error_text, "cuGetErrorString");
+    gpucore_library_bind_optional(library, &api->get_parameter, "cuFuncGetParamInfo");
+}
+
+static void gpucore_nvrtc_bind(gpucore_library *library, gpucore_rtc_api *api) {
+    gpucore_library_bind(library, &api->get_version, "nvrtcVersion");
+    gpucore_library_bind(library, &api->create, "nvrtcCreateProgram");
+    gpucore_library_bind(library, &api->add_name, "nvrtcAddNameExpression");
+    gpucore_library_bind(library, &api->compile, "nvrtcCompileProgram");
+    gpucore_library_bind(library, &api->get_log_size, "nvrtcGetProgramLogSize");
+    gpucore_library_bind(library, &api->get_log, "nvrtcGetProgramLog");
+    gpucore_library_bind(library, &api->get_symbol, "nvrtcGetLoweredName");
+    gpucore_library_bind(library, &api->destroy, "nvrtcDestroyProgram");
+    gpucore_library_bind(library, &api->get_code_size, "nvrtcGetCUBINSize");
+    gpucore_library_bind(library, &api->get_code, "nvrtcGetCUBIN");
+    gpucore_library_bind(library, &api->get_ptx_size, "nvrtcGetPTXSize");
+    gpucore_library_bind(library, &api->get_ptx, "nvrtcGetPTX");
+    gpucore_library_bind(library, &api->count_architectures, "nvrtcGetNumSupportedArchs");
+    gpucore_library_bind(library, &api->list_architectures, "nvrtcGetSupportedArchs");
+}
+
+/* Leaves the last error alone if the file doesn't open, so that a more telling one stays. */
+static int gpucore_nvrtc_try(const char *file, const gpucore_module_driver *driver, gpucore_adapter *adapter,
+                             gpucore_rtc *rtc) {
+    gpucore_library library;
+    if (!gpucore_library_open(&library, file)) return 0;
+    memset(rtc, 0, sizeof *rtc);
+    gpucore_nvrtc_bind(&library, &rtc->api);
+    if (library.missing) {
+        gpucore_set_error("%s has no %s; install NVRTC 11.2 or later", file, library.missing);
+        return 0;
+    }
+    gpucore_library_locate(&library, "nvrtcVersion", &rtc->file);
+    return gpucore_nvidia_aim(driver, adapter, rtc) == GPUCORE_OK;
+}
+
+/* The newest NVRTC that suits the driver and the GPU, either of which may be NULL. */
+static gpucore_status gpucore_nvrtc_find(const gpucore_module_driver *driver, gpucore_adapter *adapter,
+                                         gpucore_rtc *rtc) {
+#ifdef _WIN32
+    const char *names[] = {"nvrtc64_130_0.dll", "nvrtc64_120_0.dll", "nvrtc64_112_0.dll"};
+    const char *folders[] = {"bin\\x64", "bin"};
+#else
+    const char *names[] = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", "libnvrtc.so"};
+    const char *folders[] = {"lib64", "lib"};
+#endif
+    const char *chosen = gpucore_environment("GPUCORE_NVRTC");
+    if (chosen) {
+        gpucore_set_error("GPUCORE_NVRTC names %s, which can't be loaded", chosen);
+        return gpucore_nvrtc_try(chosen, driver, adapter, rtc) ? GPUCORE_OK : GPUCORE_ERROR_NO_DEVICE;
+    }
+    gpucore_set_error("NVRTC (%s, or an older one) was not found; install the CUDA toolkit, or set CUDA_HOME",
+                      names[0]);
+    for (size_t name = 0; name < GPUCORE_COUNT(names); name++) {
+        if (gpucore_nvrtc_try(names[name], driver, adapter, rtc)) return GPUCORE_OK;
+        for (size_t folder = 0; folder < GPUCORE_COUNT(folders); folder++) {
+            gpucore_path path;
+            if (gpucore_path_format(&path, "%s/%s/%s", gpucore_nvidia_toolkit(), folders[folder], names[name]) &&
+                gpucore_nvrtc_try(path.text, driver, adapter, rtc))
+                return GPUCORE_OK;
+        }
+    }
+    return GPUCORE_ERROR_NO_DEVICE;
+}
+
+static gpucore_status gpucore_cuda_survey(gpucore_survey *survey) {
+#ifdef _WIN32
+    const char *name = "nvcuda.dll";
+#else
+    const char *name = "libcuda.so.1"; /* plain libcuda.so may be the toolkit's stub */
+#endif
+    const char *advice = "CUDA needs an NVIDIA GPU and NVIDIA's driver, version 460 or later";
+    gpucore_module_driver *driver = GPUCORE_NEW(gpucore_module_driver, 1);
+    if (!driver) return GPUCORE_FAIL_HOST_MEMORY();
+    survey->driver = driver;
+    if (!gpucore_library_open(&driver->library, name))
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s; %s", driver->library.problem, advice);
+    gpucore_cuda_bind(&driver->library, &driver->api);
+    if (driver->library.missing)
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s has no %s; %s", name, driver->library.missing, advice);
+    driver->describe = gpucore_nvidia_describe;
+    driver->find_compiler = gpucore_nvrtc_find;
+    return gpucore_module_survey(survey, advice);
+}
+
+GPUCORE_INTERNAL void gpucore_cuda_backend(gpucore_backend *backend) {
+    gpucore_module_backend(backend);
+    backend->survey = gpucore_cuda_survey;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_cuda_compile(const char *architecture, const char *text, gpucore_text *binary) {
+    gpucore_rtc rtc;
+    GPUCORE_TRY(gpucore_nvrtc_find(NULL, NULL, &rtc));
+    snprintf(rtc.target_option, sizeof rtc.target_option, "-arch=%s", architecture);
+    return gpucore_rtc_compile_text(&rtc, text, binary);
+}
+#endif
+#if GPUCORE_BACKENDS & GPUCORE_BACKENDS_HIP
+
+/* ======== backends/hip/amd.c ======== */
+/* HIP on AMD's GPUs: the runtime and hiprtc, opened at run time. */
+#include <stdio.h>
+#include <string.h>
+
+
+/* These values hold from ROCm 5.0 on. */
+enum {
+    GPUCORE_hipDeviceAttributeIntegrated = 16,
+    GPUCORE_hipDeviceAttributeL2CacheSize = 19,
+    GPUCORE_hipDeviceAttributeMaxBlockDimX = 26, /* y and z follow */
+    GPUCORE_hipDeviceAttributeMaxThreadsPerBlock = 56,
+    GPUCORE_hipDeviceAttributeMultiprocessorCount = 63,
+    GPUCORE_hipDeviceAttributeMaxSharedMemoryPerBlock = 74,
+    GPUCORE_hipDeviceAttributeWarpSize = 87
+};
+
+/* Where gcnArchName lies in hipDeviceProp_t, which ROCm 6 rearranged. */
+enum { GPUCORE_HIP_ARCHITECTURE_AT_5 = 396, GPUCORE_HIP_ARCHITECTURE_AT_6 = 1160, GPUCORE_HIP_PROPERTIES_BYTES = 4096 };
+
+typedef struct gpucore_hip_architecture {
+    char name[256]; /* with its features: "gfx90a:sramecc+:xnack-" */
+} gpucore_hip_architecture;
+
+static int gpucore_hip_major(const gpucore_module_driver *driver) { return driver->version / 10000000; }
+static int gpucore_hip_minor(const gpucore_module_driver *driver) { return driver->version / 100000 % 100; }
+
+static const char *gpucore_hip_root(void) {
+    const char *root = gpucore_environment("ROCM_PATH");
+    if (!root) root = gpucore_environment("HIP_PATH");
+    return root ? root : "/opt/rocm";
+}
+
+/* Tries the system's search path, then ROCm's folder. */
+static int gpucore_hip_open_library(gpucore_library *library, const char *name) {
+#ifdef _WIN32
+    const char *folder = "bin";
+#else
+    const char *folder = "lib";
+#endif
+    gpucore_path path;
+    const char *names[] = {name, path.text, NULL};
+    if (!gpucore_path_format(&path, "%s/%s/%s", gpucore_hip_root(), folder, name)) names[1] = NULL;
+    return gpucore_library_open_any(library, names);
+}
+
+/* ---- hiprtc ---- */
+
+static void gpucore_hiprtc_bind(gpucore_library *library, gpucore_rtc_api *api) {
+    gpucore_library_bind(library, &api->get_version, "hiprtcVersion");
+    gpucore_library_bind(library, &api->create, "hiprtcCreateProgram");
+    gpucore_library_bind(library, &api->add_name, "hiprtcAddNameExpression");
+    gpucore_library_bind(library, &api->compile, "hiprtcCompileProgram");
+    gpucore_library_bind(library, &api->get_log_size, "hiprtcGetProgramLogSize");
+    gpucore_library_bind(library, &api->get_log, "hiprtcGetProgramLog");
+    gpucore_library_bind(library, &api->get_symbol, "hiprtcGetLoweredName");
+    gpucore_library_bind(library, &api->destroy, "hiprtcDestroyProgram");
+    gpucore_library_bind(library, &api->get_code_size, "hiprtcGetCodeSize");
+    gpucore_library_bind(library, &api->get_code, "hiprtcGetCode");
+}
+
+static void gpucore_hiprtc_file_name(int major_version, int minor_version, gpucore_path *name) {
+#ifdef _WIN32
+    gpucore_path_format(name, "hiprtc%02d%02d.dll", major_version, minor_version);
+#else
+    (void)minor_version;
+    gpucore_path_format(name, "libhiprtc.so.%d", major_version);
+#endif
+}
+
+/* The hiprtc of the driver's version or, with no driver, the newest. `name` becomes the file that was wanted. */
+static int gpucore_hiprtc_open(const gpucore_module_driver *driver, gpucore_library *library, gpucore_path *name) {
+    const char *chosen = gpucore_environment("GPUCORE_HIPRTC");
+    if (chosen) return gpucore_path_format(name, "%s", chosen) && gpucore_library_open(library, chosen);
+    if (driver) {
+        gpucore_hiprtc_file_name(gpucore_hip_major(driver), gpucore_hip_minor(driver), name);
+        if (!gpucore_hip_open_library(library, name->text)) *library = driver->library; /* its first home */
+        return 1;
+    }
+    for (int major_version = 7; major_version >= 6; major_version--) {
+        gpucore_hiprtc_file_name(major_version, 0, name);
+        if (gpucore_hip_open_library(library, name->text)) return 1;
+    }
+    return 0;
+}
+
+static gpucore_status gpucore_hiprtc_load(const gpucore_module_driver *driver, const char *architecture,
+                                          gpucore_rtc *rtc) {
+    gpucore_library library;
+    gpucore_path name;
+    memset(rtc, 0, sizeof *rtc);
+    int is_open = gpucore_hiprtc_open(driver, &library, &name);
+    if (is_open) gpucore_hiprtc_bind(&library, &rtc->api);
+    if (!is_open || library.missing)
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "hiprtc (%s) was not found; install ROCm or the HIP SDK",
+                            name.text);
+
+    int major_version = 0, minor_version = 0;
+    rtc->api.get_version(&major_version, &minor_version);
+    snprintf(rtc->version, sizeof rtc->version, "hiprtc %d.%d", major_version, minor_version);
+    snprintf(rtc->target_option, sizeof rtc->target_option, "--gpu-architecture=%.255s", architecture);
+    rtc->tuning_option = "-O3";
+    gpucore_library_locate(&library, "hiprtcVersion", &rtc->file);
+    gpucore_rtc_find_headers(rtc, gpucore_hip_root(), "hip/hip_fp16.h");
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_hip_compile(const char *architecture, const char *text, gpucore_text *binary) {
+    gpucore_rtc rtc;
+    GPUCORE_TRY(gpucore_hiprtc_load(NULL, architecture, &rtc));
+    return gpucore_rtc_compile_text(&rtc, text, binary);
+}
+
+/* ---- The runtime ---- */
+
+#ifndef __HIP_PLATFORM_NVIDIA__
+
+static void gpucore_hip_bind(gpucore_library *library, gpucore_module_api *api) {
+    gpucore_library_bind(library, &api->initialise, "hipInit");
+    gpucore_library_bind(library, &api->get_version, "hipRuntimeGetVersion");
+    gpucore_library_bind(library, &api->count_devices, "hipGetDeviceCount");
+    gpucore_library_bind(library, &api->get_name, "hipDeviceGetName");
+    gpucore_library_bind(library, &api->get_memory, "hipDeviceTotalMem");
+    gpucore_library_bind(library, &api->get_attribute, "hipDeviceGetAttribute");
+    gpucore_library_bind(library, &api->finish_device, "hipDeviceSynchronize");
+    gpucore_library_bind(library, &api->create_stream, "hipStreamCreateWithFlags");
+    gpucore_library_bind(library, &api->finish_stream, "hipStreamSynchronize");
+    gpucore_library_bind(library, &api->await_event, "hipStreamWaitEvent");
+    gpucore_library_bind(library, &api->destroy_stream, "hipStreamDestroy");
+    gpucore_library_bind(library, &api->create_event, "hipEventCreateWithFlags");
+    gpucore_library_bind(library, &api->record_event, "hipEventRecord");
+    gpucore_library_bind(library, &api->finish_event, "hipEventSynchronize");
+    gpucore_library_bind(library, &api->time_events, "hipEventElapsedTime");
+    gpucore_library_bind(library, &api->destroy_event, "hipEventDestroy");
+    gpucore_library_bind(library, &api->create_memory, "hipMalloc");
+    gpucore_library_bind(library, &api->destroy_memory, "hipFree");
+    gpucore_library_bind(library, &api->upload, "hipMemcpyHtoDAsync");
+    gpucore_library_bind(library, &api->download, "hipMemcpyDtoHAsync");
+    gpucore_library_bind(library, &api->copy, "hipMemcpyDtoDAsync");
+    gpucore_library_bind(library, &api->fill, "hipMemsetD32Async");
+    gpucore_library_bind(library, &api->load_module, "hipModuleLoadData");
+    gpucore_library_bind(library, &api->unload_module, "hipModuleUnload");
+    gpucore_library_bind(library, &api->get_function, "hipModuleGetFunction");
+    gpucore_library_bind(library, &api->get_function_attribute, "hipFuncGetAttribute");
+    gpucore_library_bind(library, &api->launch, "hipModuleLaunchKernel");
+    gpucore_library_bind(library, &api->get_device, "hipGetDevice");
+    gpucore_library_bind(library, &api->set_device, "hipSetDevice");
+    gpucore_library_bind(library, &api->error_text, "hipGetErrorString");
+    gpucore_library_bind(library, &api->clear_error, "hipGetLastError");
+}
+
+/* The name without a suffix still fills the old layout in ROCm 6. */
+static void gpucore_hip_bind_properties(gpucore_module_driver *driver) {
+    gpucore_library_bind_optional(&driver->library, &driver->api.get_properties, "hipGetDevicePropertiesR0600");
+    driver->architecture_offset = GPUCORE_HIP_ARCHITECTURE_AT_6;
+    if (driver->api.get_properties) return;
+    gpucore_library_bind(&driver->library, &driver->api.get_properties, "hipGetDeviceProperties");
+    driver->architecture_offset = GPUCORE_HIP_ARCHITECTURE_AT_5;
+}
+
+static gpucore_status gpucore_hip_architecture_of(const gpucore_module_driver *driver, const gpucore_adapter *adapter,
+                                                  gpucore_hip_architecture *architecture) {
+    uint64_t properties[GPUCORE_HIP_PROPERTIES_BYTES / sizeof(uint64_t)] = {0};
+    int error = driver->api.get_properties(properties, adapter->ordinal);
+    memcpy(architecture->name, (const char *)properties + driver->architecture_offset, sizeof architecture->name);
+    architecture->name[sizeof architecture->name - 1] = '\0';
+    return gpucore_module_check(&driver->api, error, "describing a device");
+}
+
+static int gpucore_hip_has_matrix_units(const char *target) {
+    const char *families[] = {"gfx908", "gfx90a", "gfx94", "gfx95", "gfx11", "gfx12"};
+    for (size_t i = 0; i < GPUCORE_COUNT(families); i++)
+        if (strncmp(target, families[i], strlen(families[i])) == 0) return 1;
+    return 0;
+}
+
+static gpucore_status gpucore_hip_describe(const gpucore_module_driver *driver, gpucore_adapter *adapter) {
+    const gpucore_module_api *api = &driver->api;
+    gpucore_device_info *info = &adapter->info;
+    gpucore_device_traits *traits = &adapter->traits;
+    gpucore_hip_architecture architecture;
+    if (gpucore_hip_major(driver) < 5)
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "this HIP runtime is too old; install ROCm 5 or later");
+    GPUCORE_TRY(gpucore_hip_architecture_of(driver, adapter, &architecture));
+
+    snprintf(adapter->vendor, sizeof adapter->vendor, "AMD");
+    snprintf(adapter->driver, sizeof adapter->driver, "HIP %d.%d.%d", gpucore_hip_major(driver),
+             gpucore_hip_minor(driver), driver->version % 100000);
+    int is_integrated = gpucore_module_attribute(api, adapter, GPUCORE_hipDeviceAttributeIntegrated);
+    info->kind = is_integrated ? GPUCORE_DEVICE_INTEGRATED : GPUCORE_DEVICE_DISCRETE;
+    info->cache_bytes = (uint64_t)gpucore_module_attribute(api, adapter, GPUCORE_hipDeviceAttributeL2CacheSize);
+    info->max_shared_bytes =
+        (size_t)gpucore_module_attribute(api, adapter, GPUCORE_hipDeviceAttributeMaxSharedMemoryPerBlock);
+    info->max_threads = gpucore_module_attribute(api, adapter, GPUCORE_hipDeviceAttributeMaxThreadsPerBlock);
+    info->compute_units = gpucore_module_attribute(api, adapter, GPUCORE_hipDeviceAttributeMultiprocessorCount);
+    for (int axis = 0; axis < 3; axis++)
+        adapter->max_block[axis] =
+            gpucore_module_attribute(api, adapter, GPUCORE_hipDeviceAttributeMaxBlockDimX + axis);
+
+    traits->language.target = GPUCORE_LANG_HIP;
+    traits->wave_size = gpucore_module_attribute(api, adapter, GPUCORE_hipDeviceAttributeWarpSize);
+    size_t length = strcspn(architecture.name, ":");
+    memcpy(traits->amd_target, architecture.name, length < sizeof traits->amd_target ? length : 0);
+    if (gpucore_hip_has_matrix_units(traits->amd_target))
+        info->capabilities |= GPUCORE_CAPABILITY_MATRIX_F16 | GPUCORE_CAPABILITY_MATRIX_BF16;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_hiprtc_find(const gpucore_module_driver *driver, gpucore_adapter *adapter,
+                                          gpucore_rtc *rtc) {
+    gpucore_hip_architecture architecture = {""};
+    if (adapter) GPUCORE_TRY(gpucore_hip_architecture_of(driver, adapter, &architecture));
+    return gpucore_hiprtc_load(driver, architecture.name, rtc);
+}
+
+static gpucore_status gpucore_hip_survey(gpucore_survey *survey) {
+#ifdef _WIN32
+    const char *names[] = {"amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"};
+#else
+    const char *names[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"};
+#endif
+    const char *advice = "HIP needs an AMD GPU that the user may open, and ROCm 5 or later";
+    gpucore_module_driver *driver = GPUCORE_NEW(gpucore_module_driver, 1);
+    if (!driver) return GPUCORE_FAIL_HOST_MEMORY();
+    survey->driver = driver;
+    for (size_t i = 0; i < GPUCORE_COUNT(names) && !driver->library.handle; i++)
+        gpucore_hip_open_library(&driver->library, names[i]);
+    if (!driver->library.handle)
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s; %s", driver->library.problem, advice);
+    gpucore_hip_bind(&driver->library, &driver->api);
+    gpucore_hip_bind_properties(driver);
+    if (driver->library.missing)
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "the HIP runtime has no %s; %s", driver->library.missing, advice);
+    driver->describe = gpucore_hip_describe;
+    driver->find_compiler = gpucore_hiprtc_find;
+    return gpucore_module_survey(survey, advice);
+}
+
+GPUCORE_INTERNAL void gpucore_hip_backend(gpucore_backend *backend) {
+    gpucore_module_backend(backend);
+    backend->survey = gpucore_hip_survey;
+}
+
+#endif
+
+/* ======== backends/hip/nvidia.c ======== */
+/* HIP on NVIDIA's GPUs. There its functions are inline wrappers, with no library to open, so HIP's own headers fill
+ * the table and the program links with -lcudart -lnvrtc -lcuda. What HIP doesn't wrap comes straight from CUDA. */
+#include <string.h>
+
+
+#ifdef __HIP_PLATFORM_NVIDIA__
+
+#include <hip/hip_runtime_api.h>
+#include <hip/hiprtc.h>
+
+#define GPUCORE_HIP_USE(slot, function) gpucore_function_store(&(slot), (gpucore_any_function)(function))
+
+static void gpucore_hip_nvidia_bind(gpucore_module_api *api) {
+    GPUCORE_HIP_USE(api->initialise, hipInit);
+    GPUCORE_HIP_USE(api->count_devices, hipGetDeviceCount);
+    GPUCORE_HIP_USE(api->get_name, hipDeviceGetName);
+    GPUCORE_HIP_USE(api->get_memory, hipDeviceTotalMem);
+    GPUCORE_HIP_USE(api->finish_device, hipDeviceSynchronize);
+    GPUCORE_HIP_USE(api->create_stream, hipStreamCreateWithFlags);
+    GPUCORE_HIP_USE(api->finish_stream, hipStreamSynchronize);
+    GPUCORE_HIP_USE(api->await_event, hipStreamWaitEvent);
+    GPUCORE_HIP_USE(api->destroy_stream, hipStreamDestroy);
+    GPUCORE_HIP_USE(api->create_event, hipEventCreateWithFlags);
+    GPUCORE_HIP_USE(api->record_event, hipEventRecord);
+    GPUCORE_HIP_USE(api->finish_event, hipEventSynchronize);
+    GPUCORE_HIP_USE(api->time_events, hipEventElapsedTime);
+    GPUCORE_HIP_USE(api->destroy_event, hipEventDestroy);
+    GPUCORE_HIP_USE(api->create_memory, hipMalloc);
+    GPUCORE_HIP_USE(api->destroy_memory, hipFree);
+    GPUCORE_HIP_USE(api->upload, hipMemcpyHtoDAsync);
+    GPUCORE_HIP_USE(api->download, hipMemcpyDtoHAsync);
+    GPUCORE_HIP_USE(api->copy, hipMemcpyDtoDAsync);
+    GPUCORE_HIP_USE(api->fill, hipMemsetD32Async);
+    GPUCORE_HIP_USE(api->load_module, hipModuleLoadData);
+    GPUCORE_HIP_USE(api->unload_module, hipModuleUnload);
+    GPUCORE_HIP_USE(api->get_function, hipModuleGetFunction);
+    GPUCORE_HIP_USE(api->get_function_attribute, hipFuncGetAttribute);
+    GPUCORE_HIP_USE(api->launch, hipModuleLaunchKernel);
+    GPUCORE_HIP_USE(api->retain_context, hipDevicePrimaryCtxRetain);
+    GPUCORE_HIP_USE(api->release_context, hipDevicePrimaryCtxRelease);
+    GPUCORE_HIP_USE(api->push_context, hipCtxPushCurrent);
+    GPUCORE_HIP_USE(api->pop_context, hipCtxPopCurrent);
+    GPUCORE_HIP_USE(api->error_text, hipGetErrorString);
+    GPUCORE_HIP_USE(api->clear_error, hipGetLastError);
+    GPUCORE_HIP_USE(api->get_version, cuDriverGetVersion);
+    GPUCORE_HIP_USE(api->get_attribute, cuDeviceGetAttribute);
+    GPUCORE_HIP_USE(api->set_function_attribute, cuFuncSetAttribute);
+#if CUDA_VERSION >= 12040
+    GPUCORE_HIP_USE(api->get_parameter, cuFuncGetParamInfo);
+#endif
+}
+
+static gpucore_status gpucore_hip_nvidia_find_compiler(const gpucore_module_driver *driver, gpucore_adapter *adapter,
+                                                       gpucore_rtc *rtc) {
+    gpucore_rtc_api *api = &rtc->api;
+    memset(rtc, 0, sizeof *rtc);
+    GPUCORE_HIP_USE(api->get_version, hiprtcVersion);
+    GPUCORE_HIP_USE(api->create, hiprtcCreateProgram);
+    GPUCORE_HIP_USE(api->add_name, hiprtcAddNameExpression);
+    GPUCORE_HIP_USE(api->compile, hiprtcCompileProgram);
+    GPUCORE_HIP_USE(api->get_log_size, hiprtcGetProgramLogSize);
+    GPUCORE_HIP_USE(api->get_log, hiprtcGetProgramLog);
+    GPUCORE_HIP_USE(api->get_symbol, hiprtcGetLoweredName);
+    GPUCORE_HIP_USE(api->destroy, hiprtcDestroyProgram);
+    GPUCORE_HIP_USE(api->get_code_size, nvrtcGetCUBINSize);
+    GPUCORE_HIP_USE(api->get_code, nvrtcGetCUBIN);
+    GPUCORE_HIP_USE(api->get_ptx_size, hiprtcGetCodeSize);
+    GPUCORE_HIP_USE(api->get_ptx, hiprtcGetCode);
+    GPUCORE_HIP_USE(api->count_architectures, nvrtcGetNumSupportedArchs);
+    GPUCORE_HIP_USE(api->list_architectures, nvrtcGetSupportedArchs);
+    return gpucore_nvidia_aim(driver, adapter, rtc);
+}
+
+static gpucore_status gpucore_hip_nvidia_survey(gpucore_survey *survey) {
+    gpucore_module_driver *driver = GPUCORE_NEW(gpucore_module_driver, 1);
+    if (!driver) return GPUCORE_FAIL_HOST_MEMORY();
+    survey->driver = driver;
+    gpucore_hip_nvidia_bind(&driver->api);
+    driver->describe = gpucore_nvidia_describe;
+    driver->find_compiler = gpucore_hip_nvidia_find_compiler;
+    return gpucore_module_survey(survey,
+                                 "this program was built for HIP on NVIDIA, which needs NVIDIA's GPU and driver");
+}
+
+GPUCORE_INTERNAL void gpucore_hip_backend(gpucore_backend *backend) {
+    gpucore_module_backend(backend);
+    backend->survey = gpucore_hip_nvidia_survey;
+}
+
+#endif
 #endif
 #if GPUCORE_BACKENDS & GPUCORE_BACKENDS_OPENCL
 #endif
 #if GPUCORE_BACKENDS & GPUCORE_BACKENDS_VULKAN
 #endif
 
+
+/* ======== backends/backend.c ======== */
+
+#include <string.h>
+
+GPUCORE_INTERNAL const char *gpucore_backend_name(int number) {
+    static const char names[GPUCORE_BACKEND_COUNT][8] = {"cuda", "hip", "opencl", "vulkan"};
+    return names[number];
+}
+
+GPUCORE_INTERNAL int gpucore_backend_fill(int number, gpucore_backend *backend) {
+    switch (1 << number) {
+#if GPUCORE_BACKENDS & GPUCORE_BACKENDS_CUDA
+    case GPUCORE_BACKENDS_CUDA: gpucore_cuda_backend(backend); return 1;
+#endif
+#if GPUCORE_BACKENDS & GPUCORE_BACKENDS_HIP
+    case GPUCORE_BACKENDS_HIP: gpucore_hip_backend(backend); return 1;
+#endif
+    default: return 0;
+    }
+}
+
+GPUCORE_INTERNAL gpucore_adapter *gpucore_survey_next(gpucore_survey *survey) {
+    if (survey->count == GPUCORE_MAX_ADAPTERS) return NULL;
+    gpucore_adapter *adapter = &survey->adapters[survey->count];
+    memset(adapter, 0, sizeof *adapter);
+    adapter->info.name = adapter->name;
+    adapter->info.vendor = adapter->vendor;
+    adapter->info.driver = adapter->driver;
+    adapter->info.index = survey->count;
+    return adapter;
+}
+
+/* ======== src/runtime/arguments.c ======== */
+/* A launch's arguments: making them, checking them against the signature, and packing them. */
+#include <string.h>
+
+
+/* ======== src/runtime/runtime.h ======== */
+/* The objects behind the public handles. */
+#ifndef GPUCORE_RUNTIME_RUNTIME_H
+#define GPUCORE_RUNTIME_RUNTIME_H
+
+
+/* ======== src/runtime/services.h ======== */
+/* What the runtime does for the operations, beyond the public interface. All of it is safe from any thread. */
+#ifndef GPUCORE_RUNTIME_SERVICES_H
+#define GPUCORE_RUNTIME_SERVICES_H
+
+
+GPUCORE_INTERNAL gpucore_device *gpucore_queue_device(const gpucore_queue *queue);
+GPUCORE_INTERNAL gpucore_device *gpucore_buffer_device(const gpucore_buffer *buffer);
+GPUCORE_INTERNAL const gpucore_device_traits *gpucore_device_traits_of(const gpucore_device *device);
+GPUCORE_INTERNAL void gpucore_device_log(gpucore_device *device, gpucore_log_level level, const char *format, ...)
+    GPUCORE_PRINTF(3);
+
+/* Fails, naming the caller, if the queue is NULL or its device was lost. */
+GPUCORE_INTERNAL gpucore_status gpucore_queue_check(const gpucore_queue *queue, const char *caller);
+
+/* Where an operation writes what gpucore_queue_last_plan returns. */
+GPUCORE_INTERNAL gpucore_plan *gpucore_queue_plan(gpucore_queue *queue);
+
+/* The queue's scratch buffer, grown to at least `size` bytes, which is at most GPUCORE_SCRATCH_LIMIT.
+ * It is the caller's until the next call of this function on the queue. */
+enum { GPUCORE_SCRATCH_LIMIT = 64 << 20 };
+GPUCORE_INTERNAL gpucore_status gpucore_queue_scratch(gpucore_queue *queue, size_t size, gpucore_buffer **buffer);
+
+/* Instances of the templates, which the device keeps until it closes, under a key of any bytes. Finding one is a hash
+ * look-up that allocates nothing; it gives NULL if there is none. Building fills in request->device itself. */
+GPUCORE_INTERNAL gpucore_kernel *gpucore_builtin_find(gpucore_device *device, const void *key, size_t key_size);
+GPUCORE_INTERNAL gpucore_status gpucore_builtin_build(gpucore_device *device, const void *key, size_t key_size,
+                                                      const gpucore_lang_request *request, gpucore_kernel **kernel);
+
+/* The outcome of a self-check, remembered by the device and, in the disk cache, for this device, driver, compiler and
+ * text of kernels/. Only the first look-up of a name reads the disk. */
+typedef enum gpucore_verdict { GPUCORE_VERDICT_NONE, GPUCORE_VERDICT_PASSED, GPUCORE_VERDICT_FAILED } gpucore_verdict;
+GPUCORE_INTERNAL gpucore_verdict gpucore_verdict_find(gpucore_device *device, const char *name);
+GPUCORE_INTERNAL void gpucore_verdict_keep(gpucore_device *device, const char *name, gpucore_verdict verdict);
+
+#endif
+
+/* The first member of everything that a device owns, which links it into one of the device's lists. */
+typedef struct gpucore_owned {
+    gpucore_device *device;
+    struct gpucore_owned *next, **link; /* `link` is the pointer that points here */
+} gpucore_owned;
+
+/* A backend, loaded. */
+typedef struct gpucore_connection {
+    gpucore_backend backend;
+    gpucore_survey survey;
+    char problem[1024]; /* why it has no device, or why the one chosen didn't open */
+} gpucore_connection;
+
+struct gpucore_device {
+    gpucore_backend backend;
+    void *handle;
+    gpucore_connection *connection;
+    gpucore_adapter *adapter;
+    gpucore_host host;
+
+    gpucore_flag is_lost;
+    char loss[512]; /* written once, before the flag is raised */
+
+    gpucore_lock lock; /* guards what follows */
+    gpucore_owned *queues, *events, *kernels, *buffers;
+    gpucore_table builtins, verdicts;
+    char verdict_marks[GPUCORE_VERDICT_FAILED + 1]; /* the table of verdicts points to these, one for each verdict */
+};
+
+struct gpucore_queue {
+    gpucore_owned owned;
+    void *handle;
+    gpucore_buffer *scratch;
+    gpucore_plan plan;
+};
+
+struct gpucore_event {
+    gpucore_owned owned;
+    void *handle;
+    int is_recorded;
+};
+
+struct gpucore_buffer {
+    gpucore_owned owned;
+    gpucore_memory memory;
+    size_t size;
+};
+
+struct gpucore_kernel {
+    gpucore_owned owned;
+    void *handle;
+    gpucore_kernel_source source; /* its program's arena holds the kernel's strings and arrays */
+    gpucore_kernel_info info;
+    gpucore_parameter_info *parameters;
+    gpucore_buffer *constants;
+};
+
+/* Refuses a NULL argument of the calling function. */
+#define GPUCORE_REQUIRE(pointer)                                                                                       \
+    do {                                                                                                               \
+        if (!(pointer)) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `%s` is NULL", __func__, #pointer);            \
+    } while (0)
+
+/* ---- choice.c ---- */
+
+/* Sets the device's backend, handle, connection and adapter. Its host must be ready. */
+GPUCORE_INTERNAL gpucore_status gpucore_device_choose(gpucore_device *device, const char *which);
+GPUCORE_INTERNAL void gpucore_connection_destroy(gpucore_connection *connection);
+
+/* ---- device.c ---- */
+
+GPUCORE_INTERNAL void gpucore_device_adopt(gpucore_device *device, gpucore_owned **list, gpucore_owned *owned);
+GPUCORE_INTERNAL void gpucore_device_disown(gpucore_owned *owned);
+
+/* These fail in the caller's name: if the device was lost, and if the handle is NULL or another device's. */
+GPUCORE_INTERNAL gpucore_status gpucore_device_check(const gpucore_device *device, const char *caller);
+GPUCORE_INTERNAL gpucore_status gpucore_device_check_owns(const gpucore_device *device, const void *handle,
+                                                          const char *caller, const char *parameter);
+
+/* Every status from the backend passes through here, which names the caller in a failure and remembers a loss. */
+GPUCORE_INTERNAL gpucore_status gpucore_device_outcome(gpucore_device *device, gpucore_status status,
+                                                       const char *caller);
+
+/* Starts a cache key with the library's version, the device, its driver and its compiler. */
+GPUCORE_INTERNAL void gpucore_device_start_key(const gpucore_device *device, const char *purpose, gpucore_text *key);
+
+/* ---- kernel.c, native.c, compile.c ---- */
+
+GPUCORE_INTERNAL gpucore_status gpucore_kernel_build(gpucore_device *device, const gpucore_lang_request *request,
+                                                     int is_template, gpucore_kernel **kernel);
+/* Stands in for gpucore_lang_translate. Whether it fails or not, the source's program must be freed. */
+GPUCORE_INTERNAL gpucore_status gpucore_native_prepare(const gpucore_device *device,
+                                                       const gpucore_lang_request *request,
+                                                       gpucore_kernel_source *source);
+/* From the disk cache, or else by the backend's compiler. */
+GPUCORE_INTERNAL gpucore_status gpucore_kernel_compile(gpucore_device *device, const char *entry,
+                                                       const gpucore_kernel_source *source,
+                                                       gpucore_loaded_kernel *loaded);
+
+/* ---- arguments.c ---- */
+
+/* Checks the arguments against the signature, and writes them to the dispatch's arrays. */
+GPUCORE_INTERNAL gpucore_status gpucore_arguments_pack(const gpucore_kernel *kernel, const gpucore_arg *args,
+                                                       size_t count, const gpucore_dispatch *dispatch);
+
+#endif
+
+/* A gpucore_arg is one of these, then a value (or a pointer), then an offset (or a size). */
+typedef enum gpucore_arg_kind {
+    GPUCORE_ARG_BUFFER = 1,
+    GPUCORE_ARG_NEGATIVE,
+    GPUCORE_ARG_NATURAL,
+    GPUCORE_ARG_FLOAT,
+    GPUCORE_ARG_STRUCT
+} gpucore_arg_kind;
+
+static gpucore_arg gpucore_arg_make(gpucore_arg_kind kind, uint64_t value, uint64_t extent) {
+    gpucore_arg arg = {{(uint64_t)kind, value, extent}};
+    return arg;
+}
+
+static const void *gpucore_arg_pointer(const gpucore_arg *arg) {
+    return (const void *)(uintptr_t)arg->opaque[1]; /* NOLINT(performance-no-int-to-ptr): it was one */
+}
+
+GPUCORE_API gpucore_arg gpucore_arg_buffer(gpucore_buffer *buffer, size_t offset) {
+    return gpucore_arg_make(GPUCORE_ARG_BUFFER, (uintptr_t)buffer, offset);
+}
+
+GPUCORE_API gpucore_arg gpucore_arg_int(int64_t value) {
+    return gpucore_arg_make(value < 0 ? GPUCORE_ARG_NEGATIVE : GPUCORE_ARG_NATURAL, (uint64_t)value, 0);
+}
+
+GPUCORE_API gpucore_arg gpucore_arg_uint(uint64_t value) { return gpucore_arg_make(GPUCORE_ARG_NATURAL, value, 0); }
+
+GPUCORE_API gpucore_arg gpucore_arg_float(double value) {
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return gpucore_arg_make(GPUCORE_ARG_FLOAT, bits, 0);
+}
+
+GPUCORE_API gpucore_arg gpucore_arg_struct(const void *data, size_t size) {
+    return gpucore_arg_make(GPUCORE_ARG_STRUCT, (uintptr_t)data, size);
+}
+
+/* ---- Packing. Devices and hosts are little-endian, so a narrow value is the first bytes of a wide one. ---- */
+
+/* The bits of a double, rounded to nearest even in a narrower format. */
+static uint64_t gpucore_narrow_float(uint64_t bits, int exponent_bits, int fraction_bits) {
+    const uint64_t one = 1, fraction = bits & ((one << 52) - 1);
+    const uint64_t sign = bits >> 63 << (exponent_bits + fraction_bits);
+    const uint64_t infinity = ((one << exponent_bits) - 1) << fraction_bits;
+    const int wide_exponent = (int)(bits >> 52 & 0x7ff);
+    if (wide_exponent == 0x7ff) return sign | infinity | (fraction ? one << (fraction_bits - 1) : 0);
+
+    int exponent = wide_exponent - 1023 + (1 << (exponent_bits - 1)) - 1, dropped = 52 - fraction_bits;
+    if (exponent < 1) { /* subnormal */
+        dropped += 1 - exponent;
+        exponent = 1;
+    }
+    if (dropped > 53) return sign;
+    uint64_t significand = fraction | one << 52;
+    significand = (significand + (one << (dropped - 1)) - 1 + (significand >> dropped & 1)) >> dropped;
+    uint64_t magnitude = ((uint64_t)(exponent - 1) << fraction_bits) + significand; /* the leading 1 carries */
+    return sign | (magnitude < infinity ? magnitude : infinity);
+}
+
+static gpucore_status gpucore_fail_arg_kind(const gpucore_arg *arg, const char *maker) {
+    const char *given = "was not made by a gpucore_arg_ function";
+    switch (arg->opaque[0]) {
+    case GPUCORE_ARG_BUFFER: given = "is a buffer"; break;
+    case GPUCORE_ARG_NEGATIVE:
+    case GPUCORE_ARG_NATURAL: given = "is an integer"; break;
+    case GPUCORE_ARG_FLOAT: given = "is a floating-point number"; break;
+    case GPUCORE_ARG_STRUCT: given = "is a struct"; break;
+    default: break;
+    }
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the argument %s; use %s", given, maker);
+}
+
+static gpucore_status gpucore_pack_pointer(const gpucore_device *device, const gpucore_lang_parameter *parameter,
+                                           const gpucore_arg *arg, unsigned char *to, void **memory_handle) {
+    if (arg->opaque[0] != GPUCORE_ARG_BUFFER) return gpucore_fail_arg_kind(arg, "gpucore_arg_buffer");
+    const gpucore_buffer *buffer = (const gpucore_buffer *)gpucore_arg_pointer(arg);
+    unsigned long long offset = arg->opaque[2], size = buffer ? buffer->size : 0;
+    if (buffer && buffer->owned.device != device)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the buffer belongs to another device (%s: %s)",
+                            buffer->owned.device->adapter->info.backend, buffer->owned.device->adapter->name);
+    if (offset > size)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "offset %llu is past the end of the buffer's %llu bytes", offset,
+                            size);
+    if (parameter->pointee_alignment && offset % parameter->pointee_alignment)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "offset %llu is no multiple of %d; offsets are in bytes", offset,
+                            (int)parameter->pointee_alignment);
+
+    uint64_t address = buffer ? buffer->memory.address + offset : 0;
+    memcpy(to, &address, sizeof address);
+    *memory_handle = buffer ? buffer->memory.handle : NULL;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_pack_integer(const gpucore_lang_parameter *parameter, const gpucore_arg *arg,
+                                           unsigned char *to) {
+    uint64_t value = arg->opaque[1];
+    int is_signed = parameter->kind == GPUCORE_LANG_PARAMETER_SIGNED;
+    uint64_t largest = UINT64_MAX >> (64 - 8 * parameter->size + (size_t)is_signed);
+    if (parameter->kind == GPUCORE_LANG_PARAMETER_BOOL) largest = 1;
+
+    if (arg->opaque[0] == GPUCORE_ARG_NEGATIVE) {
+        if (!is_signed || ~value > largest)
+            return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%lld is out of its range", (long long)value);
+    } else if (arg->opaque[0] != GPUCORE_ARG_NATURAL) {
+        return gpucore_fail_arg_kind(arg, "gpucore_arg_int");
+    } else if (value > largest) {
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%llu is out of its range", (unsigned long long)value);
+    }
+    memcpy(to, &value, parameter->size);
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_pack_float(const gpucore_lang_parameter *parameter, const gpucore_arg *arg,
+                                         unsigned char *to) {
+    if (arg->opaque[0] != GPUCORE_ARG_FLOAT) return gpucore_fail_arg_kind(arg, "gpucore_arg_float");
+    uint64_t bits = arg->opaque[1];
+    if (parameter->kind == GPUCORE_LANG_PARAMETER_BF16)
+        bits = gpucore_narrow_float(bits, 8, 7);
+    else if (parameter->size == 2)
+        bits = gpucore_narrow_float(bits, 5, 10);
+    else if (parameter->size == 4)
+        bits = gpucore_narrow_float(bits, 8, 23);
+    memcpy(to, &bits, parameter->size);
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_pack_struct(const gpucore_lang_parameter *parameter, const gpucore_arg *arg,
+                                          unsigned char *to) {
+    if (arg->opaque[0] != GPUCORE_ARG_STRUCT) return gpucore_fail_arg_kind(arg, "gpucore_arg_struct");
+    if (!gpucore_arg_pointer(arg)) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the argument's data is NULL");
+    if (arg->opaque[2] != parameter->size)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "it has %llu bytes, but the argument has %llu",
+                            (unsigned long long)parameter->size, (unsigned long long)arg->opaque[2]);
+    memcpy(to, gpucore_arg_pointer(arg), parameter->size);
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_pack_argument(const gpucore_kernel *kernel, size_t position, const gpucore_arg *arg,
+                                            const gpucore_dispatch *dispatch) {
+    const gpucore_lang_parameter *parameter = &kernel->source.program.parameters[position];
+    unsigned char *to = dispatch->arguments + parameter->offset;
+    switch (kernel->parameters[position].kind) {
+    case GPUCORE_PARAMETER_BUFFER:
+        return gpucore_pack_pointer(kernel->owned.device, parameter, arg, to, &dispatch->memory_handles[position]);
+    case GPUCORE_PARAMETER_INT: return gpucore_pack_integer(parameter, arg, to);
+    case GPUCORE_PARAMETER_FLOAT: return gpucore_pack_float(parameter, arg, to);
+    default: return gpucore_pack_struct(parameter, arg, to);
+    }
+}
+
+static gpucore_status gpucore_fail_arg_count(const gpucore_kernel *kernel, size_t count) {
+    gpucore_set_error("%llu arguments were given for %llu parameters (", (unsigned long long)count,
+                      (unsigned long long)kernel->info.parameter_count);
+    for (size_t i = 0; i < kernel->info.parameter_count; i++)
+        gpucore_set_error("%s%s%s", gpucore_last_error(), i ? ", " : "", kernel->parameters[i].name);
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s)", gpucore_last_error());
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_arguments_pack(const gpucore_kernel *kernel, const gpucore_arg *args,
+                                                       size_t count, const gpucore_dispatch *dispatch) {
+    const gpucore_lang_program *program = &kernel->source.program;
+    if (count != program->parameter_count) return gpucore_fail_arg_count(kernel, count);
+    if (count && !args) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`args` is NULL");
+
+    memset(dispatch->arguments, 0, (program->argument_bytes + 3) / 4 * 4);
+    for (size_t i = 0; i < count; i++) {
+        gpucore_status status = gpucore_pack_argument(kernel, i, &args[i], dispatch);
+        if (status != GPUCORE_OK)
+            return GPUCORE_FAIL(status, "args[%d], for `%s` (%s): %s", (int)i, kernel->parameters[i].name,
+                                kernel->parameters[i].type, gpucore_last_error());
+    }
+    if (kernel->constants) {
+        const gpucore_memory *memory = &kernel->constants->memory;
+        memcpy(dispatch->arguments + program->constant_pointer_offset, &memory->address, sizeof memory->address);
+        dispatch->memory_handles[count] = memory->handle;
+    }
+    return GPUCORE_OK;
+}
+
+/* ======== src/runtime/buffer.c ======== */
+/* Buffers, and moving bytes. */
+#include <string.h>
+
+
+enum {
+    GPUCORE_TRANSFER_PIECE = 1 << 30, /* some drivers count a transfer's bytes in 32 bits */
+    GPUCORE_FILL_SEED = 4096
+};
+
+GPUCORE_API gpucore_status gpucore_buffer_create(gpucore_device *device, size_t size, gpucore_buffer **buffer) {
+    GPUCORE_REQUIRE(buffer);
+    *buffer = NULL;
+    GPUCORE_REQUIRE(device);
+    GPUCORE_TRY(gpucore_device_check(device, __func__));
+    const gpucore_device_info *info = &device->adapter->info;
+    if (size > info->max_buffer_bytes)
+        return GPUCORE_FAIL(size > info->memory_bytes ? GPUCORE_ERROR_MEMORY : GPUCORE_ERROR_UNSUPPORTED,
+                            "%s: `size` is %llu bytes, but the largest buffer on %s is %llu", __func__,
+                            (unsigned long long)size, info->name, (unsigned long long)info->max_buffer_bytes);
+
+    gpucore_buffer *made = GPUCORE_NEW(gpucore_buffer, 1);
+    if (!made) return GPUCORE_FAIL_HOST_MEMORY();
+    made->size = size;
+    gpucore_status status = device->backend.create_memory(device->handle, size ? size : 1, &made->memory);
+    if (status != GPUCORE_OK) {
+        gpucore_free(made);
+        gpucore_set_error("%llu bytes: %s", (unsigned long long)size, gpucore_last_error());
+        return gpucore_device_outcome(device, status, __func__);
+    }
+    gpucore_device_adopt(device, &device->buffers, &made->owned);
+    *buffer = made;
+    return GPUCORE_OK;
+}
+
+GPUCORE_API size_t gpucore_buffer_size(const gpucore_buffer *buffer) { return buffer ? buffer->size : 0; }
+
+GPUCORE_INTERNAL gpucore_device *gpucore_buffer_device(const gpucore_buffer *buffer) { return buffer->owned.device; }
+
+GPUCORE_API void gpucore_buffer_destroy(gpucore_buffer *buffer) {
+    if (!buffer) return;
+    gpucore_device *device = buffer->owned.device;
+    device->backend.destroy_memory(device->handle, &buffer->memory);
+    gpucore_device_disown(&buffer->owned);
+    gpucore_free(buffer);
+}
+
+/* ---- Transfers ---- */
+
+static gpucore_status gpucore_check_range(const gpucore_queue *queue, const gpucore_buffer *buffer, size_t offset,
+                                          size_t size, const char *caller, const char *parameter) {
+    GPUCORE_TRY(gpucore_queue_check(queue, caller));
+    GPUCORE_TRY(gpucore_device_check_owns(queue->owned.device, buffer, caller, parameter));
+    if (offset <= buffer->size && size <= buffer->size - offset) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: %llu bytes at offset %llu pass the end of `%s`, which has %llu",
+                        caller, (unsigned long long)size, (unsigned long long)offset, parameter,
+                        (unsigned long long)buffer->size);
+}
+
+static size_t gpucore_transfer_piece(size_t size) {
+    return size < GPUCORE_TRANSFER_PIECE ? size : (size_t)GPUCORE_TRANSFER_PIECE;
+}
+
+GPUCORE_API gpucore_status gpucore_write(gpucore_queue *queue, gpucore_buffer *to, size_t offset, const void *data,
+                                         size_t size) {
+    GPUCORE_TRY(gpucore_check_range(queue, to, offset, size, __func__, "to"));
+    if (!size) return GPUCORE_OK;
+    GPUCORE_REQUIRE(data);
+    gpucore_device *device = queue->owned.device;
+    gpucore_status status = device->backend.upload(queue->handle, &to->memory, offset, data, size);
+    return gpucore_device_outcome(device, status, __func__);
+}
+
+GPUCORE_API gpucore_status gpucore_read(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
+                                        size_t size) {
+    GPUCORE_TRY(gpucore_check_range(queue, from, offset, size, __func__, "from"));
+    if (!size) return GPUCORE_OK;
+    GPUCORE_REQUIRE(data);
+    gpucore_device *device = queue->owned.device;
+    gpucore_status status = device->backend.download(queue->handle, &from->memory, offset, data, size);
+    return gpucore_device_outcome(device, status, __func__);
+}
+
+static gpucore_status gpucore_copy_pieces(gpucore_queue *queue, const gpucore_buffer *to, size_t to_offset,
+                                          const gpucore_buffer *from, size_t from_offset, size_t size) {
+    const gpucore_backend *backend = &queue->owned.device->backend;
+    for (size_t done = 0; done < size; done += GPUCORE_TRANSFER_PIECE)
+        GPUCORE_TRY(backend->copy(queue->handle, &to->memory, to_offset + done, &from->memory, from_offset + done,
+                                  gpucore_transfer_piece(size - done)));
+    return GPUCORE_OK;
+}
+
+GPUCORE_API gpucore_status gpucore_copy(gpucore_queue *queue, gpucore_buffer *to, size_t to_offset,
+                                        gpucore_buffer *from, size_t from_offset, size_t size) {
+    GPUCORE_TRY(gpucore_check_range(queue, to, to_offset, size, __func__, "to"));
+    GPUCORE_TRY(gpucore_check_range(queue, from, from_offset, size, __func__, "from"));
+    if (to == from && to_offset < from_offset + size && from_offset < to_offset + size)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: the %llu bytes at offsets %llu and %llu of one buffer overlap",
+                            __func__, (unsigned long long)size, (unsigned long long)to_offset,
+                            (unsigned long long)from_offset);
+    gpucore_status status = gpucore_copy_pieces(queue, to, to_offset, from, from_offset, size);
+    return gpucore_device_outcome(queue->owned.device, status, __func__);
+}
+
+/* ---- Filling: `seed` holds the pattern, repeated over GPUCORE_FILL_SEED bytes ---- */
+
+/* Drivers fill aligned words. The bytes before and after those are uploaded. */
+static gpucore_status gpucore_fill_by_words(gpucore_queue *queue, const gpucore_buffer *to, size_t offset, size_t size,
+                                            const unsigned char *seed) {
+    const gpucore_backend *backend = &queue->owned.device->backend;
+    size_t head = (4 - offset % 4) % 4;
+    if (head > size) head = size;
+    size_t tail = (size - head) % 4, body = size - head - tail;
+    uint32_t word = 0;
+    memcpy(&word, seed + head, sizeof word);
+
+    if (head) GPUCORE_TRY(backend->upload(queue->handle, &to->memory, offset, seed, head));
+    if (tail) GPUCORE_TRY(backend->upload(queue->handle, &to->memory, offset + head + body, &word, tail));
+    for (size_t done = 0; done < body; done += GPUCORE_TRANSFER_PIECE)
+        GPUCORE_TRY(
+            backend->fill(queue->handle, &to->memory, offset + head + done, gpucore_transfer_piece(body - done), word));
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_fill_by_doubling(gpucore_queue *queue, const gpucore_buffer *to, size_t offset,
+                                               size_t size, const unsigned char *seed) {
+    size_t done = size < GPUCORE_FILL_SEED ? size : (size_t)GPUCORE_FILL_SEED;
+    GPUCORE_TRY(queue->owned.device->backend.upload(queue->handle, &to->memory, offset, seed, done));
+    for (; done < size; done *= 2)
+        GPUCORE_TRY(gpucore_copy_pieces(queue, to, offset + done, to, offset, done < size - done ? done : size - done));
+    return GPUCORE_OK;
+}
+
+GPUCORE_API gpucore_status gpucore_fill(gpucore_queue *queue, gpucore_buffer *to, size_t offset, size_t size,
+                                        const void *pattern, size_t pattern_size) {
+    GPUCORE_TRY(gpucore_check_range(queue, to, offset, size, __func__, "to"));
+    GPUCORE_REQUIRE(pattern);
+    if (!pattern_size || 16 % pattern_size)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `pattern_size` is %llu; it must be 1, 2, 4, 8 or 16", __func__,
+                            (unsigned long long)pattern_size);
+    if (size % pattern_size)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `size` is %llu, which is no multiple of the pattern's %d bytes",
+                            __func__, (unsigned long long)size, (int)pattern_size);
+    if (!size) return GPUCORE_OK;
+
+    unsigned char seed[GPUCORE_FILL_SEED];
+    memcpy(seed, pattern, pattern_size);
+    for (size_t done = pattern_size; done < sizeof seed; done *= 2) memcpy(seed + done, seed, done);
+    int repeats_every_word = memcmp(seed, seed + 4, 12) == 0;
+    gpucore_status status = repeats_every_word ? gpucore_fill_by_words(queue, to, offset, size, seed)
+                                               : gpucore_fill_by_doubling(queue, to, offset, size, seed);
+    return gpucore_device_outcome(queue->owned.device, status, __func__);
+}
+
+/* ======== src/runtime/builtins.c ======== */
+/* What a device remembers for the operations: instances of the templates, and the verdicts of self-checks. */
+#include <string.h>
+
+
+GPUCORE_INTERNAL gpucore_kernel *gpucore_builtin_find(gpucore_device *device, const void *key, size_t key_size) {
+    gpucore_lock_acquire(&device->lock);
+    gpucore_kernel *kernel = (gpucore_kernel *)gpucore_table_find(&device->builtins, key, key_size);
+    gpucore_lock_release(&device->lock);
+    return kernel;
+}
+
+/* No lock is held while compiling, so two threads may build one instance. The first to finish is kept. */
+GPUCORE_INTERNAL gpucore_status gpucore_builtin_build(gpucore_device *device, const void *key, size_t key_size,
+                                                      const gpucore_lang_request *request, gpucore_kernel **kernel) {
+    gpucore_kernel *built = NULL;
+    GPUCORE_TRY(gpucore_kernel_build(device, request, 1, &built));
+
+    gpucore_lock_acquire(&device->lock);
+    *kernel = (gpucore_kernel *)gpucore_table_find(&device->builtins, key, key_size);
+    if (!*kernel && gpucore_table_put(&device->builtins, key, key_size, built)) *kernel = built;
+    gpucore_lock_release(&device->lock);
+
+    if (*kernel != built) gpucore_kernel_destroy(built);
+    return *kernel ? GPUCORE_OK : GPUCORE_FAIL_HOST_MEMORY();
+}
+
+/* ---- Verdicts ---- */
+
+static uint64_t gpucore_hash_files(uint64_t hash, const gpucore_embedded_file *files) {
+    for (; files->path; files++)
+        for (const char *const *line = files->lines; *line; line++) hash = gpucore_hash(hash, *line, strlen(*line));
+    return hash;
+}
+
+static void gpucore_verdict_key(const gpucore_device *device, const char *name, gpucore_text *key) {
+    uint64_t sources = gpucore_hash_files(gpucore_hash_files(0, gpucore_kernel_files()), gpucore_lang_files());
+    gpucore_device_start_key(device, "verdict", key);
+    gpucore_cache_key_add(key, name);
+    gpucore_text_append_bytes(key, &sources, sizeof sources);
+}
+
+static void gpucore_verdict_remember(gpucore_device *device, const char *name, gpucore_verdict verdict) {
+    gpucore_lock_acquire(&device->lock);
+    const void *known = gpucore_table_find(&device->verdicts, name, strlen(name));
+    if (verdict != GPUCORE_VERDICT_NONE || !known)
+        gpucore_table_put(&device->verdicts, name, strlen(name), &device->verdict_marks[verdict]);
+    gpucore_lock_release(&device->lock);
+}
+
+static gpucore_verdict gpucore_verdict_load(gpucore_device *device, const char *name) {
+    gpucore_text key = {NULL, 0, 0, 0}, value = {NULL, 0, 0, 0};
+    gpucore_verdict verdict = GPUCORE_VERDICT_NONE;
+    gpucore_verdict_key(device, name, &key);
+    if (gpucore_cache_load(&device->host.cache, &key, &value))
+        verdict = strcmp(value.data, "passed") == 0 ? GPUCORE_VERDICT_PASSED : GPUCORE_VERDICT_FAILED;
+    gpucore_text_free(&key);
+    gpucore_text_free(&value);
+    return verdict;
+}
+
+GPUCORE_INTERNAL gpucore_verdict gpucore_verdict_find(gpucore_device *device, const char *name) {
+    gpucore_lock_acquire(&device->lock);
+    const char *mark = (const char *)gpucore_table_find(&device->verdicts, name, strlen(name));
+    gpucore_lock_release(&device->lock);
+    if (mark) return (gpucore_verdict)(mark - device->verdict_marks);
+
+    gpucore_verdict verdict = gpucore_verdict_load(device, name);
+    gpucore_verdict_remember(device, name, verdict);
+    return verdict;
+}
+
+GPUCORE_INTERNAL void gpucore_verdict_keep(gpucore_device *device, const char *name, gpucore_verdict verdict) {
+    if (verdict == GPUCORE_VERDICT_NONE) return;
+    gpucore_verdict_remember(device, name, verdict);
+    const char *word = verdict == GPUCORE_VERDICT_PASSED ? "passed" : "failed";
+    gpucore_text key = {NULL, 0, 0, 0};
+    gpucore_verdict_key(device, name, &key);
+    gpucore_cache_store(&device->host.cache, &key, word, strlen(word));
+    gpucore_text_free(&key);
+}
+
+/* ======== src/runtime/choice.c ======== */
+/* Listing devices, and choosing one. A backend is loaded only when the choice needs it, because drivers are slow to
+ * start and some crash one another. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+
+enum { GPUCORE_ANY = -1 };
+
+struct gpucore_device_list {
+    gpucore_connection *connections[GPUCORE_BACKEND_COUNT]; /* NULL where not asked for */
+};
+
+/* ---- Names ---- */
+
+/* tolower would follow the locale. */
+static int gpucore_fold_case(char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; }
+
+static int gpucore_begins_ignoring_case(const char *text, const char *start) {
+    for (; *start; text++, start++)
+        if (gpucore_fold_case(*text) != gpucore_fold_case(*start)) return 0;
+    return 1;
+}
+
+static int gpucore_holds_ignoring_case(const char *text, const char *part) {
+    for (; !gpucore_begins_ignoring_case(text, part); text++)
+        if (!*text) return 0;
+    return 1;
+}
+
+/* The number of the backend that the first `length` characters name, or GPUCORE_ANY. */
+static int gpucore_backend_named(const char *text, size_t length) {
+    for (int number = 0; number < GPUCORE_BACKEND_COUNT; number++) {
+        const char *name = gpucore_backend_name(number);
+        if (strlen(name) == length && gpucore_begins_ignoring_case(text, name)) return number;
+    }
+    return GPUCORE_ANY;
+}
+
+/* ---- Connections ---- */
+
+static gpucore_status gpucore_connection_survey(gpucore_connection *connection, int number) {
+    if (!gpucore_backend_fill(number, &connection->backend))
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "not in this program: build it with -DGPUCORE_BACKEND=AUTO");
+    if (sizeof(void *) != 8) return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "needs a 64-bit program");
+    return connection->backend.survey(&connection->survey);
+}
+
+static void gpucore_connection_keep_problem(gpucore_connection *connection) {
+    snprintf(connection->problem, sizeof connection->problem, "%.1023s", gpucore_last_error());
+}
+
+/* A backend with no device is no failure here. */
+static gpucore_status gpucore_device_list_connect(gpucore_device_list *list, int number) {
+    gpucore_connection *connection = list->connections[number] = GPUCORE_NEW(gpucore_connection, 1);
+    if (!connection) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_status status = gpucore_connection_survey(connection, number);
+    if (status != GPUCORE_OK) {
+        connection->survey.count = 0;
+        gpucore_connection_keep_problem(connection);
+    }
+    for (int i = 0; i < connection->survey.count; i++)
+        connection->survey.adapters[i].info.backend = gpucore_backend_name(number);
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL void gpucore_connection_destroy(gpucore_connection *connection) {
+    if (connection && connection->survey.driver) connection->backend.release_driver(connection->survey.driver);
+    gpucore_free(connection);
+}
+
+/* ---- Lists ---- */
+
+GPUCORE_API gpucore_status gpucore_device_list_create(const char *backend, gpucore_device_list **list) {
+    GPUCORE_REQUIRE(list);
+    *list = NULL;
+    int only = backend ? gpucore_backend_named(backend, strlen(backend)) : GPUCORE_ANY;
+    if (backend && only == GPUCORE_ANY)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "no backend is called \"%s\": use cuda, hip, opencl or vulkan",
+                            backend);
+
+    gpucore_device_list *made = GPUCORE_NEW(gpucore_device_list, 1);
+    if (!made) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_status status = GPUCORE_OK;
+    for (int number = 0; number < GPUCORE_BACKEND_COUNT && status == GPUCORE_OK; number++)
+        if (only == GPUCORE_ANY || only == number) status = gpucore_device_list_connect(made, number);
+    if (status == GPUCORE_OK)
+        *list = made;
+    else
+        gpucore_device_list_destroy(made);
+    return status;
+}
+
+static size_t gpucore_device_list_count_of(const gpucore_device_list *list, int number) {
+    return list && list->connections[number] ? (size_t)list->connections[number]->survey.count : 0;
+}
+
+GPUCORE_API size_t gpucore_device_list_count(const gpucore_device_list *list) {
+    size_t count = 0;
+    for (int number = 0; number < GPUCORE_BACKEND_COUNT; number++) count += gpucore_device_list_count_of(list, number);
+    return count;
+}
+
+GPUCORE_API const gpucore_device_info *gpucore_device_list_get(const gpucore_device_list *list, size_t position) {
+    for (int number = 0; number < GPUCORE_BACKEND_COUNT; number++) {
+        size_t count = gpucore_device_list_count_of(list, number);
+        if (position < count) return &list->connections[number]->survey.adapters[position].info;
+        position -= count;
+    }
+    return NULL;
+}
+
+GPUCORE_API const char *gpucore_device_list_problem(const gpucore_device_list *list, const char *backend) {
+    int number = backend ? gpucore_backend_named(backend, strlen(backend)) : GPUCORE_ANY;
+    if (number == GPUCORE_ANY) return "no such backend: use cuda, hip, opencl or vulkan";
+    if (!list || !list->connections[number]) return "the list was not made for this backend";
+    return list->connections[number]->survey.count ? NULL : list->connections[number]->problem;
+}
+
+GPUCORE_API void gpucore_device_list_destroy(gpucore_device_list *list) {
+    if (!list) return;
+    for (int number = 0; number < GPUCORE_BACKEND_COUNT; number++)
+        gpucore_connection_destroy(list->connections[number]);
+    gpucore_free(list);
+}
+
+/* ---- Choosing ---- */
+
+typedef struct gpucore_wish {
+    const char *text;
+    int backend; /* or GPUCORE_ANY */
+    long index;  /* likewise */
+    const char *name_part;
+} gpucore_wish;
+
+static gpucore_status gpucore_wish_parse(const char *which, gpucore_wish *wish) {
+    size_t length = strcspn(which, ":");
+    wish->text = which;
+    wish->backend = gpucore_backend_named(which, length);
+    wish->index = GPUCORE_ANY;
+    wish->name_part = wish->backend == GPUCORE_ANY ? which : which + length + (which[length] == ':');
+    if (wish->name_part[0] != '#') return GPUCORE_OK;
+
+    const char *digits = wish->name_part + 1;
+    if (!*digits || digits[strspn(digits, "0123456789")])
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "device \"%s\": a number must follow the #, as in \"cuda:#0\"",
+                            which);
+    wish->index = strtol(digits, NULL, 10);
+    wish->name_part = "";
+    return GPUCORE_OK;
+}
+
+static int gpucore_wish_matches(const gpucore_wish *wish, const gpucore_device_list *list,
+                                const gpucore_device_info *info) {
+    if (wish->index != GPUCORE_ANY) return gpucore_device_list_get(list, (size_t)wish->index) == info;
+    return gpucore_holds_ignoring_case(info->name, wish->name_part) ||
+           gpucore_holds_ignoring_case(info->vendor, wish->name_part);
+}
+
+/* Opens the backend's first matching device of this kind, or of any. Leaves device->connection NULL if none opens. */
+static gpucore_status gpucore_device_try_backend(gpucore_device *device, gpucore_device_list *list, int number,
+                                                 const gpucore_wish *wish, int kind) {
+    gpucore_connection *connection = list->connections[number];
+    for (int i = 0; connection && i < connection->survey.count; i++) {
+        gpucore_adapter *adapter = &connection->survey.adapters[i];
+        if (kind != GPUCORE_ANY && (int)adapter->info.kind != kind) continue;
+        if (!gpucore_wish_matches(wish, list, &adapter->info)) continue;
+
+        gpucore_status status =
+            connection->backend.open_device(connection->survey.driver, adapter, &device->host, &device->handle);
+        if (status == GPUCORE_ERROR_MEMORY) return status;
+        if (status != GPUCORE_OK) {
+            gpucore_set_error("%s didn't open: %s", adapter->name, gpucore_last_error());
+            gpucore_log(&device->host.logger, GPUCORE_LOG_WARNING, "%s", gpucore_last_error());
+            gpucore_connection_keep_problem(connection);
+            continue;
+        }
+        device->backend = connection->backend;
+        device->connection = connection;
+        device->adapter = adapter;
+        list->connections[number] = NULL;
+        break;
+    }
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_device_search(gpucore_device *device, gpucore_device_list *list,
+                                            const gpucore_wish *wish) {
+    int is_exact = wish->index != GPUCORE_ANY;
+    for (int number = 0; number < GPUCORE_BACKEND_COUNT && !device->connection; number++) {
+        gpucore_backend unused;
+        if (wish->backend == GPUCORE_ANY ? !gpucore_backend_fill(number, &unused) : wish->backend != number) continue;
+        GPUCORE_TRY(gpucore_device_list_connect(list, number));
+        GPUCORE_TRY(gpucore_device_try_backend(device, list, number, wish,
+                                               is_exact ? (int)GPUCORE_ANY : (int)GPUCORE_DEVICE_DISCRETE));
+    }
+    for (int kind = GPUCORE_DEVICE_INTEGRATED; kind <= GPUCORE_DEVICE_CPU && !is_exact; kind++)
+        for (int number = 0; number < GPUCORE_BACKEND_COUNT && !device->connection; number++)
+            GPUCORE_TRY(gpucore_device_try_backend(device, list, number, wish, kind));
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_fail_no_device(const gpucore_device_list *list, const gpucore_wish *wish) {
+    if (*wish->text)
+        gpucore_set_error("no usable device matches \"%s\"", wish->text);
+    else
+        gpucore_set_error("no usable device was found");
+    for (int number = 0; number < GPUCORE_BACKEND_COUNT; number++) {
+        const gpucore_connection *connection = list->connections[number];
+        const char *backend = gpucore_backend_name(number);
+        if (!connection) continue;
+        if (*connection->problem) gpucore_set_error("%s\n  %s: %s", gpucore_last_error(), backend, connection->problem);
+        for (int i = 0; i < connection->survey.count; i++)
+            gpucore_set_error("%s\n  %s:#%d is %s", gpucore_last_error(), backend, i,
+                              connection->survey.adapters[i].name);
+    }
+    return GPUCORE_ERROR_NO_DEVICE;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_device_choose(gpucore_device *device, const char *which) {
+    if (!which) which = gpucore_environment("GPUCORE_DEVICE");
+    gpucore_wish wish;
+    GPUCORE_TRY(gpucore_wish_parse(which ? which : "", &wish));
+
+    gpucore_device_list *list = GPUCORE_NEW(gpucore_device_list, 1);
+    if (!list) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_status status = gpucore_device_search(device, list, &wish);
+    if (status == GPUCORE_OK && !device->connection) status = gpucore_fail_no_device(list, &wish);
+    gpucore_device_list_destroy(list);
+    return status;
+}
+
+/* ======== src/runtime/compile.c ======== */
+/* From a target's source to a loaded kernel, through the disk cache. */
+#include <string.h>
+
+
+static void gpucore_compile_key(const gpucore_device *device, const gpucore_kernel_source *source, gpucore_text *key) {
+    const gpucore_lang_program *program = &source->program;
+    gpucore_device_start_key(device, "kernel", key);
+    gpucore_text_format(key, "%d %d %d %d %d ", (int)source->language, source->is_template, source->fixed_threads,
+                        program->max_threads, program->min_blocks);
+    gpucore_cache_key_add(key, program->symbol);
+    for (const gpucore_header *header = source->headers; header && header->name; header++) {
+        gpucore_cache_key_add(key, header->name);
+        gpucore_cache_key_add(key, header->source);
+    }
+    gpucore_text_append_bytes(key, program->text, source->text_bytes);
+}
+
+static const char *gpucore_dump_extension(const gpucore_device *device, const gpucore_kernel_source *source) {
+    if (source->language == GPUCORE_LANGUAGE_SPIRV) return "spv";
+    switch (device->adapter->traits.language.target) {
+    case GPUCORE_LANG_CUDA: return "cu";
+    case GPUCORE_LANG_HIP: return "hip";
+    case GPUCORE_LANG_OPENCL: return "cl";
+    default: return "comp";
+    }
+}
+
+static void gpucore_dump(gpucore_device *device, const char *entry, const gpucore_kernel_source *source) {
+    const char *folder = gpucore_environment("GPUCORE_DUMP_DIR"), *text = source->program.text;
+    if (!folder) return;
+    size_t name_length = strspn(entry, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+    gpucore_path path;
+    gpucore_path_format(&path, "%s/%.*s-%08x.%s", folder, name_length < 64 ? (int)name_length : 64, entry,
+                        (unsigned)gpucore_hash(0, text, source->text_bytes), gpucore_dump_extension(device, source));
+    if (gpucore_folder_create(folder) && gpucore_file_publish(path.text, text, source->text_bytes))
+        gpucore_device_log(device, GPUCORE_LOG_INFO, "wrote %s to %s", entry, path.text);
+    else
+        gpucore_device_log(device, GPUCORE_LOG_WARNING, "can't write to GPUCORE_DUMP_DIR, %s", folder);
+}
+
+static int gpucore_load_cached(gpucore_device *device, const gpucore_text *key, const gpucore_kernel_source *source,
+                               gpucore_loaded_kernel *loaded) {
+    gpucore_text binary = {NULL, 0, 0, 0};
+    if (!gpucore_cache_load(&device->host.cache, key, &binary)) return 0;
+    gpucore_status status = device->backend.load_kernel(device->handle, source, &binary, loaded);
+    if (status != GPUCORE_OK)
+        gpucore_device_log(device, GPUCORE_LOG_WARNING, "a cached kernel didn't load: %s", gpucore_last_error());
+    gpucore_text_free(&binary);
+    return status == GPUCORE_OK;
+}
+
+static gpucore_status gpucore_compile_and_store(gpucore_device *device, const gpucore_text *key,
+                                                const gpucore_kernel_source *source, gpucore_loaded_kernel *loaded) {
+    gpucore_cache *cache = &device->host.cache;
+    gpucore_text binary = {NULL, 0, 0, 0};
+    gpucore_status status =
+        device->backend.compile_kernel(device->handle, source, gpucore_cache_is_on(cache) ? &binary : NULL, loaded);
+    if (status == GPUCORE_OK && binary.length && !binary.failed)
+        gpucore_cache_store(cache, key, binary.data, binary.length);
+    gpucore_text_free(&binary);
+    return status;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_kernel_compile(gpucore_device *device, const char *entry,
+                                                       const gpucore_kernel_source *source,
+                                                       gpucore_loaded_kernel *loaded) {
+    gpucore_dump(device, entry, source);
+    uint64_t start = gpucore_microseconds();
+    gpucore_text key = {NULL, 0, 0, 0};
+    gpucore_compile_key(device, source, &key);
+    int was_cached = gpucore_load_cached(device, &key, source, loaded);
+    gpucore_status status = was_cached ? GPUCORE_OK : gpucore_compile_and_store(device, &key, source, loaded);
+    gpucore_text_free(&key);
+
+    int milliseconds = (int)((gpucore_microseconds() - start) / 1000);
+    if (was_cached)
+        gpucore_device_log(device, GPUCORE_LOG_DEBUG, "loaded %s from the cache in %d ms", entry, milliseconds);
+    else if (status == GPUCORE_OK)
+        gpucore_device_log(device, GPUCORE_LOG_INFO, "compiled %s in %d ms", entry, milliseconds);
+    /* A compiler's message starts with its file and line. */
+    return status == GPUCORE_ERROR_COMPILE ? status : gpucore_device_outcome(device, status, entry);
+}
+
+/* ======== src/runtime/device.c ======== */
+/* Opening and closing a device, what it owns, and its loss. */
+#include <stdio.h>
+
+
+static void gpucore_device_free(gpucore_device *device) {
+    gpucore_connection_destroy(device->connection);
+    gpucore_table_free(&device->builtins);
+    gpucore_table_free(&device->verdicts);
+    gpucore_cache_close(&device->host.cache);
+    gpucore_lock_destroy(&device->lock);
+    gpucore_free(device);
+}
+
+GPUCORE_API gpucore_status gpucore_device_open(const gpucore_device_options *options, gpucore_device **device) {
+    const gpucore_device_options defaults = {NULL, NULL, NULL, NULL, NULL};
+    GPUCORE_REQUIRE(device);
+    *device = NULL;
+    if (!options) options = &defaults;
+
+    gpucore_device *made = GPUCORE_NEW(gpucore_device, 1);
+    if (!made) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_lock_create(&made->lock);
+    made->host.logger = gpucore_logger_for(options->log, options->log_context);
+    gpucore_cache_open(&made->host.cache, options->cache_dir, &made->host.logger);
+    gpucore_status status = gpucore_device_choose(made, options->which);
+    if (status != GPUCORE_OK) {
+        gpucore_device_free(made);
+        return status;
+    }
+    const gpucore_adapter *adapter = made->adapter;
+    gpucore_device_log(made, GPUCORE_LOG_INFO, "opened %s:#%d, %s (%s; %s)", adapter->info.backend, adapter->info.index,
+                       adapter->name, adapter->driver, adapter->toolchain);
+    *device = made;
+    return GPUCORE_OK;
+}
+
+GPUCORE_API const gpucore_device_info *gpucore_device_describe(const gpucore_device *device) {
+    return device ? &device->adapter->info : NULL;
+}
+
+GPUCORE_API void gpucore_device_close(gpucore_device *device) {
+    if (!device) return;
+    /* Buffers go last, since queues and kernels own some. */
+    while (device->queues) gpucore_queue_destroy((gpucore_queue *)device->queues);
+    while (device->events) gpucore_event_destroy((gpucore_event *)device->events);
+    while (device->kernels) gpucore_kernel_destroy((gpucore_kernel *)device->kernels);
+    while (device->buffers) gpucore_buffer_destroy((gpucore_buffer *)device->buffers);
+    device->backend.close_device(device->handle);
+    gpucore_device_free(device);
+}
+
+GPUCORE_INTERNAL const gpucore_device_traits *gpucore_device_traits_of(const gpucore_device *device) {
+    return &device->adapter->traits;
+}
+
+GPUCORE_INTERNAL void gpucore_device_log(gpucore_device *device, gpucore_log_level level, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    gpucore_log_list(&device->host.logger, level, format, arguments);
+    va_end(arguments);
+}
+
+GPUCORE_INTERNAL void gpucore_device_start_key(const gpucore_device *device, const char *purpose, gpucore_text *key) {
+    gpucore_cache_key_add(key, purpose);
+    gpucore_cache_key_add(key, GPUCORE_VERSION_STRING);
+    gpucore_cache_key_add(key, device->adapter->info.backend);
+    gpucore_cache_key_add(key, device->adapter->name);
+    gpucore_cache_key_add(key, device->adapter->driver);
+    gpucore_cache_key_add(key, device->adapter->toolchain);
+}
+
+/* ---- Ownership ---- */
+
+GPUCORE_INTERNAL void gpucore_device_adopt(gpucore_device *device, gpucore_owned **list, gpucore_owned *owned) {
+    gpucore_lock_acquire(&device->lock);
+    owned->device = device;
+    owned->next = *list;
+    owned->link = list;
+    if (owned->next) owned->next->link = &owned->next;
+    *list = owned;
+    gpucore_lock_release(&device->lock);
+}
+
+GPUCORE_INTERNAL void gpucore_device_disown(gpucore_owned *owned) {
+    gpucore_lock_acquire(&owned->device->lock);
+    *owned->link = owned->next;
+    if (owned->next) owned->next->link = owned->link;
+    gpucore_lock_release(&owned->device->lock);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_device_check_owns(const gpucore_device *device, const void *handle,
+                                                          const char *caller, const char *parameter) {
+    if (!handle) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `%s` is NULL", caller, parameter);
+    const gpucore_device *owner = ((const gpucore_owned *)handle)->device;
+    if (owner == device) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `%s` belongs to another device (%s: %s), not to this one (%s: %s)",
+                        caller, parameter, owner->adapter->info.backend, owner->adapter->name,
+                        device->adapter->info.backend, device->adapter->name);
+}
+
+/* ---- Loss ---- */
+
+GPUCORE_INTERNAL gpucore_status gpucore_device_check(const gpucore_device *device, const char *caller) {
+    if (!gpucore_flag_is_raised(&device->is_lost)) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_DEVICE, "%s: the device was lost, and can only be closed (%s)", caller,
+                        device->loss);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_device_outcome(gpucore_device *device, gpucore_status status,
+                                                       const char *caller) {
+    if (status == GPUCORE_OK) return status;
+    gpucore_set_error("%s: %s", caller, gpucore_last_error());
+    if (status != GPUCORE_ERROR_DEVICE) return status;
+
+    gpucore_lock_acquire(&device->lock);
+    if (!gpucore_flag_is_raised(&device->is_lost)) {
+        snprintf(device->loss, sizeof device->loss, "%.511s", gpucore_last_error());
+        gpucore_flag_raise(&device->is_lost);
+    }
+    gpucore_lock_release(&device->lock);
+    return status;
+}
+
+/* ======== src/runtime/kernel.c ======== */
+/* Making a kernel, and what it tells of itself. */
+#include <string.h>
+
+
+static gpucore_parameter_kind gpucore_parameter_kind_of(gpucore_lang_parameter_kind kind) {
+    switch (kind) {
+    case GPUCORE_LANG_PARAMETER_POINTER: return GPUCORE_PARAMETER_BUFFER;
+    case GPUCORE_LANG_PARAMETER_FLOAT:
+    case GPUCORE_LANG_PARAMETER_BF16: return GPUCORE_PARAMETER_FLOAT;
+    case GPUCORE_LANG_PARAMETER_STRUCT: return GPUCORE_PARAMETER_STRUCT;
+    default: return GPUCORE_PARAMETER_INT;
+    }
+}
+
+static gpucore_status gpucore_kernel_copy_names(gpucore_kernel *kernel, const gpucore_lang_request *request) {
+    gpucore_lang_program *program = &kernel->source.program;
+    const char *file_name = request->options.file_name ? request->options.file_name : request->entry;
+    kernel->source.file_name = gpucore_arena_copy(&program->arena, file_name, strlen(file_name));
+    kernel->info.entry = gpucore_arena_copy(&program->arena, request->entry, strlen(request->entry));
+    kernel->parameters = (gpucore_parameter_info *)gpucore_arena_allocate(
+        &program->arena, program->parameter_count * sizeof *kernel->parameters);
+    if (!kernel->source.file_name || !kernel->info.entry || !kernel->parameters) return GPUCORE_FAIL_HOST_MEMORY();
+
+    kernel->info.parameter_count = program->parameter_count;
+    for (size_t i = 0; i < program->parameter_count; i++) {
+        kernel->parameters[i].name = program->parameters[i].name;
+        kernel->parameters[i].type = program->parameters[i].type_name;
+        kernel->parameters[i].kind = gpucore_parameter_kind_of(program->parameters[i].kind);
+        kernel->parameters[i].size = program->parameters[i].size;
+    }
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_kernel_translate(const gpucore_device *device, const gpucore_lang_request *request,
+                                               gpucore_kernel_source *source) {
+    gpucore_lang_request for_device = *request;
+    for_device.device = device->adapter->traits.language;
+    source->language = request->options.language;
+    source->fixed_threads = request->fixed_threads;
+    source->fixed_shared_bytes = request->fixed_shared_bytes;
+    if (source->language != GPUCORE_LANGUAGE_PORTABLE) return gpucore_native_prepare(device, &for_device, source);
+
+    gpucore_lang_program program;
+    GPUCORE_TRY(gpucore_lang_translate(&for_device, &program));
+    source->program = program;
+    source->text_bytes = strlen(program.text);
+    return GPUCORE_OK;
+}
+
+/* Settles the kernel's limits. It runs before compiling too, since some drivers crash on what passes theirs. */
+static gpucore_status gpucore_kernel_fit(gpucore_kernel *kernel, const gpucore_loaded_kernel *loaded) {
+    const gpucore_adapter *adapter = kernel->owned.device->adapter;
+    const gpucore_kernel_source *source = &kernel->source;
+    const gpucore_lang_program *program = &source->program;
+    gpucore_kernel_info *info = &kernel->info;
+    if (program->parameter_count > GPUCORE_MAX_PARAMETERS || program->argument_bytes > GPUCORE_MAX_ARGUMENT_BYTES)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s: a kernel may have %d parameters, of %d bytes in all",
+                            info->entry, GPUCORE_MAX_PARAMETERS, GPUCORE_MAX_ARGUMENT_BYTES);
+
+    size_t limit = source->is_template ? adapter->traits.shared_bytes : adapter->info.max_shared_bytes;
+    info->static_shared_bytes =
+        loaded->static_shared_bytes ? loaded->static_shared_bytes : program->static_shared_bytes;
+    size_t needed = info->static_shared_bytes + (program->uses_dynamic_shared ? source->fixed_shared_bytes : 0);
+    if (needed > limit)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s needs %llu bytes of shared memory, but %s has %llu",
+                            info->entry, (unsigned long long)needed, adapter->name, (unsigned long long)limit);
+    info->max_dynamic_shared_bytes = limit - info->static_shared_bytes;
+
+    info->max_threads = adapter->info.max_threads;
+    if (program->max_threads && program->max_threads < info->max_threads) info->max_threads = program->max_threads;
+    if (loaded->max_threads && loaded->max_threads < info->max_threads) info->max_threads = loaded->max_threads;
+    if (source->fixed_threads > info->max_threads)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s needs blocks of %d threads, but %s allows it %d",
+                            info->entry, source->fixed_threads, adapter->name, info->max_threads);
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_kernel_create_constants(gpucore_kernel *kernel) {
+    const gpucore_lang_program *program = &kernel->source.program;
+    gpucore_queue *queue = NULL;
+    GPUCORE_TRY(gpucore_buffer_create(kernel->owned.device, program->constant_bytes, &kernel->constants));
+    GPUCORE_TRY(gpucore_queue_create(kernel->owned.device, &queue));
+    gpucore_status status = gpucore_write(queue, kernel->constants, 0, program->constant_data, program->constant_bytes);
+    if (status == GPUCORE_OK) status = gpucore_queue_wait(queue);
+    gpucore_queue_destroy(queue);
+    return status;
+}
+
+static gpucore_status gpucore_kernel_make(gpucore_kernel *kernel, const gpucore_lang_request *request) {
+    gpucore_device *device = kernel->owned.device;
+    gpucore_loaded_kernel loaded = {NULL, 0, 0};
+    GPUCORE_TRY(gpucore_kernel_translate(device, request, &kernel->source));
+    GPUCORE_TRY(gpucore_kernel_copy_names(kernel, request));
+    GPUCORE_TRY(gpucore_kernel_fit(kernel, &loaded));
+    GPUCORE_TRY(gpucore_kernel_compile(device, request->entry, &kernel->source, &loaded));
+    kernel->handle = loaded.handle;
+    kernel->source.headers = NULL;
+    GPUCORE_TRY(gpucore_kernel_fit(kernel, &loaded));
+    return kernel->source.program.constant_bytes ? gpucore_kernel_create_constants(kernel) : GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_kernel_build(gpucore_device *device, const gpucore_lang_request *request,
+                                                     int is_template, gpucore_kernel **kernel) {
+    gpucore_kernel *made = GPUCORE_NEW(gpucore_kernel, 1);
+    if (!made) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_device_adopt(device, &device->kernels, &made->owned);
+    made->source.is_template = is_template;
+    gpucore_status status = gpucore_kernel_make(made, request);
+    if (status == GPUCORE_OK)
+        *kernel = made;
+    else
+        gpucore_kernel_destroy(made);
+    return status;
+}
+
+GPUCORE_API gpucore_status gpucore_kernel_create(gpucore_device *device, const char *source, const char *entry,
+                                                 const gpucore_kernel_options *options, gpucore_kernel **kernel) {
+    GPUCORE_REQUIRE(kernel);
+    *kernel = NULL;
+    GPUCORE_REQUIRE(device);
+    GPUCORE_REQUIRE(source);
+    GPUCORE_REQUIRE(entry);
+    GPUCORE_TRY(gpucore_device_check(device, __func__));
+
+    gpucore_lang_request request;
+    memset(&request, 0, sizeof request);
+    request.source = source;
+    request.entry = entry;
+    if (options) request.options = *options;
+    if (request.options.signature && request.options.language == GPUCORE_LANGUAGE_PORTABLE)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `signature` is for native kernels: set `language` too",
+                            __func__);
+    return gpucore_kernel_build(device, &request, 0, kernel);
+}
+
+GPUCORE_API void gpucore_kernel_destroy(gpucore_kernel *kernel) {
+    if (!kernel) return;
+    gpucore_device *device = kernel->owned.device;
+    if (kernel->handle) device->backend.destroy_kernel(device->handle, kernel->handle);
+    gpucore_buffer_destroy(kernel->constants);
+    gpucore_lang_program_free(&kernel->source.program);
+    gpucore_device_disown(&kernel->owned);
+    gpucore_free(kernel);
+}
+
+GPUCORE_API const gpucore_kernel_info *gpucore_kernel_describe(const gpucore_kernel *kernel) {
+    return kernel ? &kernel->info : NULL;
+}
+
+GPUCORE_API const gpucore_parameter_info *gpucore_kernel_parameter(const gpucore_kernel *kernel, size_t position) {
+    return kernel && position < kernel->info.parameter_count ? &kernel->parameters[position] : NULL;
+}
+
+GPUCORE_API gpucore_status gpucore_write_constant(gpucore_queue *queue, gpucore_kernel *kernel, const char *name,
+                                                  size_t offset, const void *data, size_t size) {
+    GPUCORE_TRY(gpucore_queue_check(queue, __func__));
+    GPUCORE_TRY(gpucore_device_check_owns(queue->owned.device, kernel, __func__, "kernel"));
+    GPUCORE_REQUIRE(name);
+    const gpucore_lang_program *program = &kernel->source.program;
+    for (size_t i = 0; i < program->constant_count; i++) {
+        const gpucore_lang_constant *constant = &program->constants[i];
+        if (strcmp(constant->name, name) != 0) continue;
+        if (offset > constant->size || size > constant->size - offset)
+            return GPUCORE_FAIL(
+                GPUCORE_ERROR_INVALID, "%s: %llu bytes at offset %llu pass the end of `%s`, which has %llu", __func__,
+                (unsigned long long)size, (unsigned long long)offset, name, (unsigned long long)constant->size);
+        return gpucore_write(queue, kernel->constants, constant->offset + offset, data, size);
+    }
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: %s uses no __constant__ variable `%s` that the host may set",
+                        __func__, kernel->info.entry, name);
+}
+
+/* ======== src/runtime/launch.c ======== */
+/* Launching a kernel. Nothing here allocates or takes a lock. */
+
+GPUCORE_API gpucore_grid gpucore_grid_for(int64_t items, int threads) {
+    gpucore_grid grid = {{items, 1, 1}, {threads, 1, 1}, 0}; /* a launch refuses what is negative */
+    if (items > 0 && threads > 0) grid.blocks[0] = (items - 1) / threads + 1;
+    return grid;
+}
+
+static gpucore_status gpucore_launch_check_axis(const gpucore_adapter *adapter, const gpucore_grid *grid, int axis,
+                                                gpucore_dispatch *dispatch) {
+    long long blocks = grid->blocks[axis], most_blocks = axis ? 65535 : INT32_MAX;
+    int threads = grid->threads[axis];
+    if (axis && !blocks) blocks = 1;
+    if (axis && !threads) threads = 1;
+    if (blocks < 0 || blocks > most_blocks)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "blocks[%d] is %lld; it must be from 0 to %lld", axis, blocks,
+                            most_blocks);
+    if (threads < 1)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "threads[%d] is %d; it must be positive", axis, threads);
+    if (threads > adapter->max_block[axis])
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "threads[%d] is %d, but %s allows %d", axis, threads,
+                            adapter->name, adapter->max_block[axis]);
+    dispatch->blocks[axis] = (uint32_t)blocks;
+    dispatch->threads[axis] = (uint32_t)threads;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_launch_check_grid(const gpucore_kernel *kernel, const gpucore_grid *grid,
+                                                gpucore_dispatch *dispatch) {
+    const gpucore_kernel_source *source = &kernel->source;
+    for (int axis = 0; axis < 3; axis++)
+        GPUCORE_TRY(gpucore_launch_check_axis(kernel->owned.device->adapter, grid, axis, dispatch));
+
+    long long threads = (long long)dispatch->threads[0] * dispatch->threads[1] * dispatch->threads[2];
+    if (source->program.max_threads && threads > source->program.max_threads)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "a block of %lld threads is past its __launch_bounds__ of %d",
+                            threads, source->program.max_threads);
+    if (threads > kernel->info.max_threads)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "a block of %lld threads is past the %d that it may have here",
+                            threads, kernel->info.max_threads);
+    if (source->fixed_threads && (threads != source->fixed_threads || threads != grid->threads[0]))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "it was built for blocks of %d threads", source->fixed_threads);
+
+    if (!source->fixed_shared_bytes && grid->shared_bytes > kernel->info.max_dynamic_shared_bytes)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "shared_bytes is %llu, past the %llu that it may have here",
+                            (unsigned long long)grid->shared_bytes,
+                            (unsigned long long)kernel->info.max_dynamic_shared_bytes);
+    dispatch->shared_bytes = source->fixed_shared_bytes ? source->fixed_shared_bytes : grid->shared_bytes;
+    if (!source->program.uses_dynamic_shared) dispatch->shared_bytes = 0;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_launch_checked(gpucore_queue *queue, const gpucore_kernel *kernel,
+                                             const gpucore_grid *grid, const gpucore_arg *args, size_t count) {
+    uint64_t arguments[GPUCORE_MAX_ARGUMENT_BYTES / sizeof(uint64_t)];
+    void *memory_handles[GPUCORE_MAX_PARAMETERS + 1];
+    gpucore_dispatch dispatch = {{0, 0, 0}, {0, 0, 0}, 0, (unsigned char *)arguments, memory_handles};
+    GPUCORE_TRY(gpucore_launch_check_grid(kernel, grid, &dispatch));
+    GPUCORE_TRY(gpucore_arguments_pack(kernel, args, count, &dispatch));
+    if (!dispatch.blocks[0]) return GPUCORE_OK;
+    return queue->owned.device->backend.launch(queue->handle, kernel->handle, &dispatch);
+}
+
+GPUCORE_API gpucore_status gpucore_launch(gpucore_queue *queue, gpucore_kernel *kernel, const gpucore_grid *grid,
+                                          const gpucore_arg *args, size_t count) {
+    GPUCORE_TRY(gpucore_queue_check(queue, __func__));
+    GPUCORE_TRY(gpucore_device_check_owns(queue->owned.device, kernel, __func__, "kernel"));
+    GPUCORE_REQUIRE(grid);
+    gpucore_status status = gpucore_launch_checked(queue, kernel, grid, args, count);
+    if (status == GPUCORE_OK) return status;
+    gpucore_set_error("%s: %s", kernel->info.entry, gpucore_last_error());
+    return gpucore_device_outcome(queue->owned.device, status, __func__);
+}
+
+/* ======== src/runtime/native.c ======== */
+/* Kernels in a backend's own language. The front end reads only their signature. */
+#include <string.h>
+
+
+static gpucore_status gpucore_native_check_language(const gpucore_device *device, gpucore_language language) {
+    gpucore_lang_target target = device->adapter->traits.language.target;
+    const char *needs = NULL;
+    switch (language) {
+    case GPUCORE_LANGUAGE_CUDA:
+        if (target != GPUCORE_LANG_CUDA && target != GPUCORE_LANG_HIP) needs = "cuda or hip";
+        break;
+    case GPUCORE_LANGUAGE_OPENCL:
+        if (target != GPUCORE_LANG_OPENCL) needs = "opencl";
+        break;
+    case GPUCORE_LANGUAGE_GLSL:
+    case GPUCORE_LANGUAGE_SPIRV:
+        if (target != GPUCORE_LANG_GLSL) needs = "vulkan";
+        break;
+    default: return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`language` is %d, which names no language", (int)language);
+    }
+    if (!needs) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "this `language` needs a %s device, not a %s one", needs,
+                        device->adapter->info.backend);
+}
+
+static gpucore_status gpucore_native_check_options(const gpucore_kernel_options *options) {
+    if (!options->signature)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "a native kernel needs a `signature`, such as \"float *x, int n\"");
+    if (options->headers && options->headers->name && options->language != GPUCORE_LANGUAGE_CUDA)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "of the native languages, only CUDA and HIP take `headers`");
+    for (const gpucore_header *header = options->headers; header && header->name; header++)
+        if (!header->source) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the header %s has no source", header->name);
+    if (options->language == GPUCORE_LANGUAGE_SPIRV && (options->source_bytes < 20 || options->source_bytes % 4))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`source_bytes` is %llu, which no SPIR-V module has",
+                            (unsigned long long)options->source_bytes);
+    return GPUCORE_OK;
+}
+
+/* Translates an empty kernel that has these parameters. */
+static gpucore_status gpucore_native_read_signature(const gpucore_lang_request *request,
+                                                    gpucore_lang_program *program) {
+    const char *signature = request->options.signature, *last_declaration = strrchr(signature, ';');
+    const char *parameters = last_declaration ? last_declaration + 1 : signature;
+    gpucore_text text = {NULL, 0, 0, 0};
+    gpucore_text_format(&text, "%.*s __global__ void native(%s) {}\n", (int)(parameters - signature), signature,
+                        parameters);
+
+    gpucore_lang_request empty;
+    memset(&empty, 0, sizeof empty);
+    empty.source = text.data;
+    empty.entry = "native";
+    empty.device = request->device;
+    empty.options.file_name = "signature";
+    empty.options.defines = request->options.defines;
+    gpucore_status status = text.failed ? GPUCORE_FAIL_HOST_MEMORY() : gpucore_lang_translate(&empty, program);
+    gpucore_text_free(&text);
+    return status;
+}
+
+/* Where definitions may go: GLSL wants its #version line first. */
+static const char *gpucore_native_body(const gpucore_lang_request *request) {
+    const char *version = strstr(request->source, "#version");
+    if (request->options.language != GPUCORE_LANGUAGE_GLSL || !version) return request->source;
+    const char *line_end = strchr(version, '\n');
+    return line_end ? line_end + 1 : request->source;
+}
+
+/* The user's source after the definitions, numbered so that the compiler's messages name the user's own lines. */
+static void gpucore_native_print(const gpucore_lang_request *request, gpucore_text *text) {
+    const char *body = gpucore_native_body(request);
+    int line = 1;
+    for (const char *at = request->source; at < body; at++) line += *at == '\n';
+    gpucore_text_append_bytes(text, request->source, (size_t)(body - request->source));
+
+    for (const char *const *define = request->options.defines; define && *define; define++) {
+        const char *equals = strchr(*define, '=');
+        gpucore_text_format(text, "#define %.*s %s\n", (int)strcspn(*define, "="), *define, equals ? equals + 1 : "1");
+    }
+    gpucore_text_format(text, "#line %d", line);
+    if (request->options.language != GPUCORE_LANGUAGE_GLSL) {
+        gpucore_text_append(text, " \"");
+        for (const char *at = request->options.file_name ? request->options.file_name : request->entry; *at; at++)
+            gpucore_text_format(text, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at == '\n' ? ' ' : *at);
+        gpucore_text_append(text, "\"");
+    }
+    gpucore_text_format(text, "\n%s\n", body);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_native_prepare(const gpucore_device *device,
+                                                       const gpucore_lang_request *request,
+                                                       gpucore_kernel_source *source) {
+    gpucore_lang_program signature, *program = &source->program;
+    GPUCORE_TRY(gpucore_native_check_language(device, request->options.language));
+    GPUCORE_TRY(gpucore_native_check_options(&request->options));
+    GPUCORE_TRY(gpucore_native_read_signature(request, &signature));
+    *program = signature;
+
+    gpucore_text text = {NULL, 0, 0, 0};
+    if (request->options.language == GPUCORE_LANGUAGE_SPIRV)
+        gpucore_text_append_bytes(&text, request->source, request->options.source_bytes);
+    else
+        gpucore_native_print(request, &text);
+    program->text = text.failed ? NULL : gpucore_arena_copy(&program->arena, text.data, text.length);
+    program->symbol = gpucore_arena_copy(&program->arena, request->entry, strlen(request->entry));
+    program->uses_dynamic_shared = 1;
+    program->spills_arguments = 0;
+    source->text_bytes = text.length;
+    source->headers = request->options.headers;
+    gpucore_text_free(&text);
+    return program->text && program->symbol ? GPUCORE_OK : GPUCORE_FAIL_HOST_MEMORY();
+}
+
+/* ======== src/runtime/queue.c ======== */
+/* Queues and events. */
+#include <string.h>
+
+
+/* ---- Queues ---- */
+
+GPUCORE_API gpucore_status gpucore_queue_create(gpucore_device *device, gpucore_queue **queue) {
+    GPUCORE_REQUIRE(queue);
+    *queue = NULL;
+    GPUCORE_REQUIRE(device);
+    GPUCORE_TRY(gpucore_device_check(device, __func__));
+    gpucore_queue *made = GPUCORE_NEW(gpucore_queue, 1);
+    if (!made) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_status status = device->backend.create_queue(device->handle, &made->handle);
+    if (status != GPUCORE_OK) {
+        gpucore_free(made);
+        return gpucore_device_outcome(device, status, __func__);
+    }
+    gpucore_device_adopt(device, &device->queues, &made->owned);
+    *queue = made;
+    return GPUCORE_OK;
+}
+
+GPUCORE_API gpucore_status gpucore_queue_flush(gpucore_queue *queue) {
+    GPUCORE_TRY(gpucore_queue_check(queue, __func__));
+    gpucore_device *device = queue->owned.device;
+    return gpucore_device_outcome(device, device->backend.flush_queue(queue->handle), __func__);
+}
+
+GPUCORE_API gpucore_status gpucore_queue_wait(gpucore_queue *queue) {
+    GPUCORE_TRY(gpucore_queue_check(queue, __func__));
+    gpucore_device *device = queue->owned.device;
+    return gpucore_device_outcome(device, device->backend.finish_queue(queue->handle), __func__);
+}
+
+GPUCORE_API void gpucore_queue_destroy(gpucore_queue *queue) {
+    if (!queue) return;
+    gpucore_device *device = queue->owned.device;
+    if (!gpucore_flag_is_raised(&device->is_lost)) gpucore_queue_wait(queue);
+    gpucore_buffer_destroy(queue->scratch);
+    device->backend.destroy_queue(queue->handle);
+    gpucore_device_disown(&queue->owned);
+    gpucore_free(queue);
+}
+
+GPUCORE_API gpucore_plan gpucore_queue_last_plan(gpucore_queue *queue) {
+    const gpucore_plan none = {"", ""};
+    return queue ? queue->plan : none;
+}
+
+GPUCORE_INTERNAL gpucore_device *gpucore_queue_device(const gpucore_queue *queue) { return queue->owned.device; }
+
+GPUCORE_INTERNAL gpucore_plan *gpucore_queue_plan(gpucore_queue *queue) { return &queue->plan; }
+
+GPUCORE_INTERNAL gpucore_status gpucore_queue_check(const gpucore_queue *queue, const char *caller) {
+    if (!queue) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `queue` is NULL", caller);
+    return gpucore_device_check(queue->owned.device, caller);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_queue_scratch(gpucore_queue *queue, size_t size, gpucore_buffer **buffer) {
+    if (size > GPUCORE_SCRATCH_LIMIT)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%llu bytes of scratch memory is past the limit",
+                            (unsigned long long)size);
+    if (!queue->scratch || queue->scratch->size < size) {
+        size_t capacity = (size_t)1 << 20;
+        while (capacity < size) capacity *= 2;
+        gpucore_buffer_destroy(queue->scratch);
+        GPUCORE_TRY(gpucore_buffer_create(queue->owned.device, capacity, &queue->scratch));
+    }
+    *buffer = queue->scratch;
+    return GPUCORE_OK;
+}
+
+/* ---- Events ---- */
+
+GPUCORE_API gpucore_status gpucore_event_create(gpucore_device *device, gpucore_event **event) {
+    GPUCORE_REQUIRE(event);
+    *event = NULL;
+    GPUCORE_REQUIRE(device);
+    GPUCORE_TRY(gpucore_device_check(device, __func__));
+    gpucore_event *made = GPUCORE_NEW(gpucore_event, 1);
+    if (!made) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_status status = device->backend.create_event(device->handle, &made->handle);
+    if (status != GPUCORE_OK) {
+        gpucore_free(made);
+        return gpucore_device_outcome(device, status, __func__);
+    }
+    gpucore_device_adopt(device, &device->events, &made->owned);
+    *event = made;
+    return GPUCORE_OK;
+}
+
+GPUCORE_API gpucore_status gpucore_event_record(gpucore_queue *queue, gpucore_event *event) {
+    GPUCORE_TRY(gpucore_queue_check(queue, __func__));
+    gpucore_device *device = queue->owned.device;
+    GPUCORE_TRY(gpucore_device_check_owns(device, event, __func__, "event"));
+    GPUCORE_TRY(gpucore_device_outcome(device, device->backend.record_event(queue->handle, event->handle), __func__));
+    event->is_recorded = 1;
+    return GPUCORE_OK;
+}
+
+GPUCORE_API gpucore_status gpucore_event_wait(gpucore_event *event) {
+    GPUCORE_REQUIRE(event);
+    gpucore_device *device = event->owned.device;
+    GPUCORE_TRY(gpucore_device_check(device, __func__));
+    if (!event->is_recorded) return GPUCORE_OK;
+    return gpucore_device_outcome(device, device->backend.finish_event(device->handle, event->handle), __func__);
+}
+
+GPUCORE_API gpucore_status gpucore_queue_wait_event(gpucore_queue *queue, gpucore_event *event) {
+    GPUCORE_TRY(gpucore_queue_check(queue, __func__));
+    gpucore_device *device = queue->owned.device;
+    GPUCORE_TRY(gpucore_device_check_owns(device, event, __func__, "event"));
+    if (!event->is_recorded) return GPUCORE_OK;
+    return gpucore_device_outcome(device, device->backend.await_event(queue->handle, event->handle), __func__);
+}
+
+GPUCORE_API gpucore_status gpucore_event_elapsed(gpucore_event *start, gpucore_event *end, double *seconds) {
+    GPUCORE_REQUIRE(start);
+    GPUCORE_REQUIRE(seconds);
+    gpucore_device *device = start->owned.device;
+    GPUCORE_TRY(gpucore_device_check_owns(device, end, __func__, "end"));
+    if (!start->is_recorded || !end->is_recorded)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `%s` was never recorded", __func__,
+                            start->is_recorded ? "end" : "start");
+    GPUCORE_TRY(gpucore_event_wait(start));
+    GPUCORE_TRY(gpucore_event_wait(end));
+    gpucore_status status = device->backend.time_events(device->handle, start->handle, end->handle, seconds);
+    return gpucore_device_outcome(device, status, __func__);
+}
+
+GPUCORE_API void gpucore_event_destroy(gpucore_event *event) {
+    if (!event) return;
+    gpucore_device *device = event->owned.device;
+    device->backend.destroy_event(device->handle, event->handle);
+    gpucore_device_disown(&event->owned);
+    gpucore_free(event);
+}
 
 GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
     static const gpucore_embedded_file files[] = {

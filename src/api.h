@@ -88,7 +88,7 @@ typedef enum gpucore_log_level { GPUCORE_LOG_WARNING = 1, GPUCORE_LOG_INFO, GPUC
 typedef void (*gpucore_log_callback)(void *context, gpucore_log_level level, const char *message);
 
 /* `which` is a backend ("vulkan"), a part of a name ("4090"), an index ("#1"), or a backend and one of the others
- * ("vulkan:radeon", "cuda:#1"), in any letter case.
+ * ("vulkan:radeon", "cuda:#1"), in any letter case. An index on its own counts through the list of all devices.
  * NULL means $GPUCORE_DEVICE, else the fastest kind present: discrete, integrated, then CPU. */
 typedef struct gpucore_device gpucore_device;
 typedef struct gpucore_device_options {
@@ -113,7 +113,7 @@ GPUCORE_API gpucore_status gpucore_queue_wait(gpucore_queue *queue);
 GPUCORE_API void gpucore_queue_destroy(gpucore_queue *queue);
 
 /* An event marks a point in a queue, and takes the device's time when the queue gets there. Recording it again
- * moves the mark. The host or another queue may wait for it. */
+ * moves the mark. The host or another queue may wait for it; until it is recorded, that takes no time. */
 typedef struct gpucore_event gpucore_event;
 GPUCORE_API gpucore_status gpucore_event_create(gpucore_device *device, gpucore_event **event);
 GPUCORE_API gpucore_status gpucore_event_record(gpucore_queue *queue, gpucore_event *event);
@@ -151,17 +151,61 @@ typedef struct gpucore_header {
     const char *source;
 } gpucore_header;
 
-/* Kernels are written in the portable subset of CUDA C (docs/kernel-language.md).
- * Arguments are checked against the signature. */
+/* A native kernel is in one backend's own language, and goes to its compiler unchecked. docs/backends.md says how
+ * each receives its arguments. */
+typedef enum gpucore_language {
+    GPUCORE_LANGUAGE_PORTABLE = 0, /* the subset of CUDA C that runs on every backend (docs/kernel-language.md) */
+    GPUCORE_LANGUAGE_CUDA,         /* all of CUDA C++ or, under HIP, of HIP C++ */
+    GPUCORE_LANGUAGE_OPENCL,
+    GPUCORE_LANGUAGE_GLSL,
+    GPUCORE_LANGUAGE_SPIRV
+} gpucore_language;
+
+/* Every launch's arguments are checked against the kernel's signature. */
 typedef struct gpucore_kernel gpucore_kernel;
 typedef struct gpucore_kernel_options {
     const char *file_name;         /* for messages */
     const char *const *defines;    /* "NAME" or "NAME=VALUE", ended by NULL */
     const gpucore_header *headers; /* ended by a NULL name */
+    gpucore_language language;
+    /* A native kernel's parameters, in the portable subset, after any structs that they need:
+     * "float *x, int n", or "struct Range { int from, to; }; float *x, Range range". */
+    const char *signature;
+    size_t source_bytes; /* for SPIR-V, which is no string */
 } gpucore_kernel_options;
 GPUCORE_API gpucore_status gpucore_kernel_create(gpucore_device *device, const char *source, const char *entry,
                                                  const gpucore_kernel_options *options, gpucore_kernel **kernel);
 GPUCORE_API void gpucore_kernel_destroy(gpucore_kernel *kernel);
+
+typedef enum gpucore_parameter_kind {
+    GPUCORE_PARAMETER_BUFFER = 1,
+    GPUCORE_PARAMETER_INT, /* or bool */
+    GPUCORE_PARAMETER_FLOAT,
+    GPUCORE_PARAMETER_STRUCT /* or a vector */
+} gpucore_parameter_kind;
+
+/* The kernel owns these, and the library may add fields at their ends. */
+typedef struct gpucore_parameter_info {
+    const char *name;
+    const char *type;            /* as in C: "const float *" */
+    gpucore_parameter_kind kind; /* which gpucore_arg_ function makes its argument */
+    size_t size;
+} gpucore_parameter_info;
+typedef struct gpucore_kernel_info {
+    const char *entry;
+    size_t parameter_count;
+    size_t static_shared_bytes;
+    size_t max_dynamic_shared_bytes; /* the most that gpucore_grid.shared_bytes may be */
+    int max_threads;                 /* per block */
+} gpucore_kernel_info;
+GPUCORE_API const gpucore_kernel_info *gpucore_kernel_describe(const gpucore_kernel *kernel);
+/* NULL past the last one. */
+GPUCORE_API const gpucore_parameter_info *gpucore_kernel_parameter(const gpucore_kernel *kernel, size_t position);
+
+/* Writes to a portable kernel's __constant__ variable, in the queue's order, as gpucore_write does to a buffer.
+ * Each kernel has its own copy of the variable. */
+GPUCORE_API gpucore_status gpucore_write_constant(gpucore_queue *queue, gpucore_kernel *kernel, const char *name,
+                                                  size_t offset, const void *data, size_t size);
 
 typedef struct gpucore_arg {
     uint64_t opaque[3];

@@ -1,0 +1,31 @@
+#include "backends/backend.h"
+
+#include <string.h>
+
+GPUCORE_INTERNAL const char *gpucore_backend_name(int number) {
+    static const char names[GPUCORE_BACKEND_COUNT][8] = {"cuda", "hip", "opencl", "vulkan"};
+    return names[number];
+}
+
+GPUCORE_INTERNAL int gpucore_backend_fill(int number, gpucore_backend *backend) {
+    switch (1 << number) {
+#if GPUCORE_BACKENDS & GPUCORE_BACKENDS_CUDA
+    case GPUCORE_BACKENDS_CUDA: gpucore_cuda_backend(backend); return 1;
+#endif
+#if GPUCORE_BACKENDS & GPUCORE_BACKENDS_HIP
+    case GPUCORE_BACKENDS_HIP: gpucore_hip_backend(backend); return 1;
+#endif
+    default: return 0;
+    }
+}
+
+GPUCORE_INTERNAL gpucore_adapter *gpucore_survey_next(gpucore_survey *survey) {
+    if (survey->count == GPUCORE_MAX_ADAPTERS) return NULL;
+    gpucore_adapter *adapter = &survey->adapters[survey->count];
+    memset(adapter, 0, sizeof *adapter);
+    adapter->info.name = adapter->name;
+    adapter->info.vendor = adapter->vendor;
+    adapter->info.driver = adapter->driver;
+    adapter->info.index = survey->count;
+    return adapter;
+}

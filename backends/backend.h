@@ -1,0 +1,130 @@
+/* What a backend does for src/runtime: one table of functions.
+ *
+ * The runtime has checked every argument, asks for nothing of size 0, and uses a queue from one thread at a time.
+ * A function that fails sets the last error. GPUCORE_ERROR_DEVICE means that the device is lost for good.
+ */
+#ifndef GPUCORE_BACKENDS_BACKEND_H
+#define GPUCORE_BACKENDS_BACKEND_H
+
+#include "backends/traits.h"
+#include "src/base/cache.h"
+
+enum { GPUCORE_MAX_ADAPTERS = 64, GPUCORE_MAX_PARAMETERS = 256, GPUCORE_MAX_ARGUMENT_BYTES = 4096 };
+
+/* A device that could be opened. */
+typedef struct gpucore_adapter {
+    gpucore_device_info info; /* its strings point to the arrays below */
+    gpucore_device_traits traits;
+    int max_block[3];
+    char name[256], vendor[64], driver[320];
+    char toolchain[512]; /* filled by opening: with the strings above, all that a compiled kernel depends on */
+    void *handle;        /* these two are the backend's own */
+    int ordinal;
+} gpucore_adapter;
+
+/* What one backend found. */
+typedef struct gpucore_survey {
+    void *driver;
+    gpucore_adapter adapters[GPUCORE_MAX_ADAPTERS];
+    int count;
+} gpucore_survey;
+
+/* What a device may use until it closes. */
+typedef struct gpucore_host {
+    gpucore_logger logger;
+    gpucore_cache cache;
+} gpucore_host;
+
+typedef struct gpucore_memory {
+    void *handle;
+    uint64_t address; /* 0 where kernels take the handle instead */
+} gpucore_memory;
+
+/* It outlives the kernel that is made from it. A native kernel's text and symbol replace the program's. */
+typedef struct gpucore_kernel_source {
+    gpucore_lang_program program;
+    size_t text_bytes;
+    gpucore_language language;
+    const char *file_name;
+    const gpucore_header *headers; /* of a native kernel, or NULL; valid only while compiling */
+    int is_template;
+    int fixed_threads; /* as in gpucore_lang_request */
+    size_t fixed_shared_bytes;
+} gpucore_kernel_source;
+
+typedef struct gpucore_loaded_kernel {
+    void *handle;
+    int max_threads;            /* 0 if the driver doesn't say */
+    size_t static_shared_bytes; /* likewise */
+} gpucore_loaded_kernel;
+
+typedef struct gpucore_dispatch {
+    uint32_t blocks[3], threads[3];
+    size_t shared_bytes;
+    unsigned char *arguments; /* the block of src/lang/lang.h; a pointer is its memory's address plus its offset */
+    void **memory_handles;    /* by parameter, then one for the constants; set for pointers only */
+} gpucore_dispatch;
+
+typedef struct gpucore_backend {
+    /* Loads the driver and lists its usable devices. With none, it fails and says what to install.
+     * Either way, release_driver must follow if survey->driver was set. */
+    gpucore_status (*survey)(gpucore_survey *survey);
+    void (*release_driver)(void *driver);
+    /* May correct the adapter, which outlives the device. */
+    gpucore_status (*open_device)(void *driver, gpucore_adapter *adapter, gpucore_host *host, void **device);
+    void (*close_device)(void *device);
+
+    gpucore_status (*create_queue)(void *device, void **queue);
+    gpucore_status (*flush_queue)(void *queue);
+    gpucore_status (*finish_queue)(void *queue);
+    void (*destroy_queue)(void *queue); /* after finish_queue */
+
+    gpucore_status (*create_event)(void *device, void **event);
+    gpucore_status (*record_event)(void *queue, void *event);
+    gpucore_status (*await_event)(void *queue, void *event);                              /* the queue waits */
+    gpucore_status (*finish_event)(void *device, void *event);                            /* the host waits */
+    gpucore_status (*time_events)(void *device, void *start, void *end, double *seconds); /* both are finished */
+    void (*destroy_event)(void *device, void *event);
+
+    /* Memory, events and kernels may be destroyed while queued work uses them. */
+    gpucore_status (*create_memory)(void *device, size_t size, gpucore_memory *memory);
+    void (*destroy_memory)(void *device, const gpucore_memory *memory);
+    gpucore_status (*upload)(void *queue, const gpucore_memory *to, size_t offset, const void *data, size_t size);
+    gpucore_status (*download)(void *queue, const gpucore_memory *from, size_t offset, void *data, size_t size);
+    gpucore_status (*copy)(void *queue, const gpucore_memory *to, size_t to_offset, const gpucore_memory *from,
+                           size_t from_offset, size_t size);
+    /* The offset and the size are multiples of 4. */
+    gpucore_status (*fill)(void *queue, const gpucore_memory *to, size_t offset, size_t size, uint32_t word);
+
+    /* Unless `binary` is NULL, compiling may append to it what load_kernel would take. */
+    gpucore_status (*compile_kernel)(void *device, const gpucore_kernel_source *source, gpucore_text *binary,
+                                     gpucore_loaded_kernel *kernel);
+    gpucore_status (*load_kernel)(void *device, const gpucore_kernel_source *source, const gpucore_text *binary,
+                                  gpucore_loaded_kernel *kernel);
+    void (*destroy_kernel)(void *device, void *kernel);
+    gpucore_status (*launch)(void *queue, void *kernel, const gpucore_dispatch *dispatch);
+} gpucore_backend;
+
+/* Backends are numbered in the order that AUTO tries them. */
+enum { GPUCORE_BACKEND_COUNT = 4 };
+GPUCORE_INTERNAL const char *gpucore_backend_name(int number);
+/* Gives 0 if the backend was not compiled in. Tables are filled at run time so that an unused header costs nothing. */
+GPUCORE_INTERNAL int gpucore_backend_fill(int number, gpucore_backend *backend);
+
+/* The survey's next adapter, zeroed but for its strings' addresses, or NULL if the survey is full.
+ * Increment the survey's count to keep it. */
+GPUCORE_INTERNAL gpucore_adapter *gpucore_survey_next(gpucore_survey *survey);
+
+#if GPUCORE_BACKENDS & GPUCORE_BACKENDS_CUDA
+GPUCORE_INTERNAL void gpucore_cuda_backend(gpucore_backend *backend);
+/* Appends the cubin for an architecture such as "sm_80", with no device or driver.
+ * Fails with GPUCORE_ERROR_NO_DEVICE where NVRTC is missing. */
+GPUCORE_INTERNAL gpucore_status gpucore_cuda_compile(const char *architecture, const char *text, gpucore_text *binary);
+#endif
+#if GPUCORE_BACKENDS & GPUCORE_BACKENDS_HIP
+GPUCORE_INTERNAL void gpucore_hip_backend(gpucore_backend *backend);
+/* Likewise, with AMD's hiprtc: the code object for an architecture such as "gfx942". */
+GPUCORE_INTERNAL gpucore_status gpucore_hip_compile(const char *architecture, const char *text, gpucore_text *binary);
+#endif
+
+#endif

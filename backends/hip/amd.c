@@ -1,0 +1,244 @@
+/* HIP on AMD's GPUs: the runtime and hiprtc, opened at run time. */
+#include <stdio.h>
+#include <string.h>
+
+#include "backends/module/module.h"
+
+/* These values hold from ROCm 5.0 on. */
+enum {
+    GPUCORE_hipDeviceAttributeIntegrated = 16,
+    GPUCORE_hipDeviceAttributeL2CacheSize = 19,
+    GPUCORE_hipDeviceAttributeMaxBlockDimX = 26, /* y and z follow */
+    GPUCORE_hipDeviceAttributeMaxThreadsPerBlock = 56,
+    GPUCORE_hipDeviceAttributeMultiprocessorCount = 63,
+    GPUCORE_hipDeviceAttributeMaxSharedMemoryPerBlock = 74,
+    GPUCORE_hipDeviceAttributeWarpSize = 87
+};
+
+/* Where gcnArchName lies in hipDeviceProp_t, which ROCm 6 rearranged. */
+enum { GPUCORE_HIP_ARCHITECTURE_AT_5 = 396, GPUCORE_HIP_ARCHITECTURE_AT_6 = 1160, GPUCORE_HIP_PROPERTIES_BYTES = 4096 };
+
+typedef struct gpucore_hip_architecture {
+    char name[256]; /* with its features: "gfx90a:sramecc+:xnack-" */
+} gpucore_hip_architecture;
+
+static int gpucore_hip_major(const gpucore_module_driver *driver) { return driver->version / 10000000; }
+static int gpucore_hip_minor(const gpucore_module_driver *driver) { return driver->version / 100000 % 100; }
+
+static const char *gpucore_hip_root(void) {
+    const char *root = gpucore_environment("ROCM_PATH");
+    if (!root) root = gpucore_environment("HIP_PATH");
+    return root ? root : "/opt/rocm";
+}
+
+/* Tries the system's search path, then ROCm's folder. */
+static int gpucore_hip_open_library(gpucore_library *library, const char *name) {
+#ifdef _WIN32
+    const char *folder = "bin";
+#else
+    const char *folder = "lib";
+#endif
+    gpucore_path path;
+    const char *names[] = {name, path.text, NULL};
+    if (!gpucore_path_format(&path, "%s/%s/%s", gpucore_hip_root(), folder, name)) names[1] = NULL;
+    return gpucore_library_open_any(library, names);
+}
+
+/* ---- hiprtc ---- */
+
+static void gpucore_hiprtc_bind(gpucore_library *library, gpucore_rtc_api *api) {
+    gpucore_library_bind(library, &api->get_version, "hiprtcVersion");
+    gpucore_library_bind(library, &api->create, "hiprtcCreateProgram");
+    gpucore_library_bind(library, &api->add_name, "hiprtcAddNameExpression");
+    gpucore_library_bind(library, &api->compile, "hiprtcCompileProgram");
+    gpucore_library_bind(library, &api->get_log_size, "hiprtcGetProgramLogSize");
+    gpucore_library_bind(library, &api->get_log, "hiprtcGetProgramLog");
+    gpucore_library_bind(library, &api->get_symbol, "hiprtcGetLoweredName");
+    gpucore_library_bind(library, &api->destroy, "hiprtcDestroyProgram");
+    gpucore_library_bind(library, &api->get_code_size, "hiprtcGetCodeSize");
+    gpucore_library_bind(library, &api->get_code, "hiprtcGetCode");
+}
+
+static void gpucore_hiprtc_file_name(int major_version, int minor_version, gpucore_path *name) {
+#ifdef _WIN32
+    gpucore_path_format(name, "hiprtc%02d%02d.dll", major_version, minor_version);
+#else
+    (void)minor_version;
+    gpucore_path_format(name, "libhiprtc.so.%d", major_version);
+#endif
+}
+
+/* The hiprtc of the driver's version or, with no driver, the newest. `name` becomes the file that was wanted. */
+static int gpucore_hiprtc_open(const gpucore_module_driver *driver, gpucore_library *library, gpucore_path *name) {
+    const char *chosen = gpucore_environment("GPUCORE_HIPRTC");
+    if (chosen) return gpucore_path_format(name, "%s", chosen) && gpucore_library_open(library, chosen);
+    if (driver) {
+        gpucore_hiprtc_file_name(gpucore_hip_major(driver), gpucore_hip_minor(driver), name);
+        if (!gpucore_hip_open_library(library, name->text)) *library = driver->library; /* its first home */
+        return 1;
+    }
+    for (int major_version = 7; major_version >= 6; major_version--) {
+        gpucore_hiprtc_file_name(major_version, 0, name);
+        if (gpucore_hip_open_library(library, name->text)) return 1;
+    }
+    return 0;
+}
+
+static gpucore_status gpucore_hiprtc_load(const gpucore_module_driver *driver, const char *architecture,
+                                          gpucore_rtc *rtc) {
+    gpucore_library library;
+    gpucore_path name;
+    memset(rtc, 0, sizeof *rtc);
+    int is_open = gpucore_hiprtc_open(driver, &library, &name);
+    if (is_open) gpucore_hiprtc_bind(&library, &rtc->api);
+    if (!is_open || library.missing)
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "hiprtc (%s) was not found; install ROCm or the HIP SDK",
+                            name.text);
+
+    int major_version = 0, minor_version = 0;
+    rtc->api.get_version(&major_version, &minor_version);
+    snprintf(rtc->version, sizeof rtc->version, "hiprtc %d.%d", major_version, minor_version);
+    snprintf(rtc->target_option, sizeof rtc->target_option, "--gpu-architecture=%.255s", architecture);
+    rtc->tuning_option = "-O3";
+    gpucore_library_locate(&library, "hiprtcVersion", &rtc->file);
+    gpucore_rtc_find_headers(rtc, gpucore_hip_root(), "hip/hip_fp16.h");
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_hip_compile(const char *architecture, const char *text, gpucore_text *binary) {
+    gpucore_rtc rtc;
+    GPUCORE_TRY(gpucore_hiprtc_load(NULL, architecture, &rtc));
+    return gpucore_rtc_compile_text(&rtc, text, binary);
+}
+
+/* ---- The runtime ---- */
+
+#ifndef __HIP_PLATFORM_NVIDIA__
+
+static void gpucore_hip_bind(gpucore_library *library, gpucore_module_api *api) {
+    gpucore_library_bind(library, &api->initialise, "hipInit");
+    gpucore_library_bind(library, &api->get_version, "hipRuntimeGetVersion");
+    gpucore_library_bind(library, &api->count_devices, "hipGetDeviceCount");
+    gpucore_library_bind(library, &api->get_name, "hipDeviceGetName");
+    gpucore_library_bind(library, &api->get_memory, "hipDeviceTotalMem");
+    gpucore_library_bind(library, &api->get_attribute, "hipDeviceGetAttribute");
+    gpucore_library_bind(library, &api->finish_device, "hipDeviceSynchronize");
+    gpucore_library_bind(library, &api->create_stream, "hipStreamCreateWithFlags");
+    gpucore_library_bind(library, &api->finish_stream, "hipStreamSynchronize");
+    gpucore_library_bind(library, &api->await_event, "hipStreamWaitEvent");
+    gpucore_library_bind(library, &api->destroy_stream, "hipStreamDestroy");
+    gpucore_library_bind(library, &api->create_event, "hipEventCreateWithFlags");
+    gpucore_library_bind(library, &api->record_event, "hipEventRecord");
+    gpucore_library_bind(library, &api->finish_event, "hipEventSynchronize");
+    gpucore_library_bind(library, &api->time_events, "hipEventElapsedTime");
+    gpucore_library_bind(library, &api->destroy_event, "hipEventDestroy");
+    gpucore_library_bind(library, &api->create_memory, "hipMalloc");
+    gpucore_library_bind(library, &api->destroy_memory, "hipFree");
+    gpucore_library_bind(library, &api->upload, "hipMemcpyHtoDAsync");
+    gpucore_library_bind(library, &api->download, "hipMemcpyDtoHAsync");
+    gpucore_library_bind(library, &api->copy, "hipMemcpyDtoDAsync");
+    gpucore_library_bind(library, &api->fill, "hipMemsetD32Async");
+    gpucore_library_bind(library, &api->load_module, "hipModuleLoadData");
+    gpucore_library_bind(library, &api->unload_module, "hipModuleUnload");
+    gpucore_library_bind(library, &api->get_function, "hipModuleGetFunction");
+    gpucore_library_bind(library, &api->get_function_attribute, "hipFuncGetAttribute");
+    gpucore_library_bind(library, &api->launch, "hipModuleLaunchKernel");
+    gpucore_library_bind(library, &api->get_device, "hipGetDevice");
+    gpucore_library_bind(library, &api->set_device, "hipSetDevice");
+    gpucore_library_bind(library, &api->error_text, "hipGetErrorString");
+    gpucore_library_bind(library, &api->clear_error, "hipGetLastError");
+}
+
+/* The name without a suffix still fills the old layout in ROCm 6. */
+static void gpucore_hip_bind_properties(gpucore_module_driver *driver) {
+    gpucore_library_bind_optional(&driver->library, &driver->api.get_properties, "hipGetDevicePropertiesR0600");
+    driver->architecture_offset = GPUCORE_HIP_ARCHITECTURE_AT_6;
+    if (driver->api.get_properties) return;
+    gpucore_library_bind(&driver->library, &driver->api.get_properties, "hipGetDeviceProperties");
+    driver->architecture_offset = GPUCORE_HIP_ARCHITECTURE_AT_5;
+}
+
+static gpucore_status gpucore_hip_architecture_of(const gpucore_module_driver *driver, const gpucore_adapter *adapter,
+                                                  gpucore_hip_architecture *architecture) {
+    uint64_t properties[GPUCORE_HIP_PROPERTIES_BYTES / sizeof(uint64_t)] = {0};
+    int error = driver->api.get_properties(properties, adapter->ordinal);
+    memcpy(architecture->name, (const char *)properties + driver->architecture_offset, sizeof architecture->name);
+    architecture->name[sizeof architecture->name - 1] = '\0';
+    return gpucore_module_check(&driver->api, error, "describing a device");
+}
+
+static int gpucore_hip_has_matrix_units(const char *target) {
+    const char *families[] = {"gfx908", "gfx90a", "gfx94", "gfx95", "gfx11", "gfx12"};
+    for (size_t i = 0; i < GPUCORE_COUNT(families); i++)
+        if (strncmp(target, families[i], strlen(families[i])) == 0) return 1;
+    return 0;
+}
+
+static gpucore_status gpucore_hip_describe(const gpucore_module_driver *driver, gpucore_adapter *adapter) {
+    const gpucore_module_api *api = &driver->api;
+    gpucore_device_info *info = &adapter->info;
+    gpucore_device_traits *traits = &adapter->traits;
+    gpucore_hip_architecture architecture;
+    if (gpucore_hip_major(driver) < 5)
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "this HIP runtime is too old; install ROCm 5 or later");
+    GPUCORE_TRY(gpucore_hip_architecture_of(driver, adapter, &architecture));
+
+    snprintf(adapter->vendor, sizeof adapter->vendor, "AMD");
+    snprintf(adapter->driver, sizeof adapter->driver, "HIP %d.%d.%d", gpucore_hip_major(driver),
+             gpucore_hip_minor(driver), driver->version % 100000);
+    int is_integrated = gpucore_module_attribute(api, adapter, GPUCORE_hipDeviceAttributeIntegrated);
+    info->kind = is_integrated ? GPUCORE_DEVICE_INTEGRATED : GPUCORE_DEVICE_DISCRETE;
+    info->cache_bytes = (uint64_t)gpucore_module_attribute(api, adapter, GPUCORE_hipDeviceAttributeL2CacheSize);
+    info->max_shared_bytes =
+        (size_t)gpucore_module_attribute(api, adapter, GPUCORE_hipDeviceAttributeMaxSharedMemoryPerBlock);
+    info->max_threads = gpucore_module_attribute(api, adapter, GPUCORE_hipDeviceAttributeMaxThreadsPerBlock);
+    info->compute_units = gpucore_module_attribute(api, adapter, GPUCORE_hipDeviceAttributeMultiprocessorCount);
+    for (int axis = 0; axis < 3; axis++)
+        adapter->max_block[axis] =
+            gpucore_module_attribute(api, adapter, GPUCORE_hipDeviceAttributeMaxBlockDimX + axis);
+
+    traits->language.target = GPUCORE_LANG_HIP;
+    traits->wave_size = gpucore_module_attribute(api, adapter, GPUCORE_hipDeviceAttributeWarpSize);
+    size_t length = strcspn(architecture.name, ":");
+    memcpy(traits->amd_target, architecture.name, length < sizeof traits->amd_target ? length : 0);
+    if (gpucore_hip_has_matrix_units(traits->amd_target))
+        info->capabilities |= GPUCORE_CAPABILITY_MATRIX_F16 | GPUCORE_CAPABILITY_MATRIX_BF16;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_hiprtc_find(const gpucore_module_driver *driver, gpucore_adapter *adapter,
+                                          gpucore_rtc *rtc) {
+    gpucore_hip_architecture architecture = {""};
+    if (adapter) GPUCORE_TRY(gpucore_hip_architecture_of(driver, adapter, &architecture));
+    return gpucore_hiprtc_load(driver, architecture.name, rtc);
+}
+
+static gpucore_status gpucore_hip_survey(gpucore_survey *survey) {
+#ifdef _WIN32
+    const char *names[] = {"amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"};
+#else
+    const char *names[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"};
+#endif
+    const char *advice = "HIP needs an AMD GPU that the user may open, and ROCm 5 or later";
+    gpucore_module_driver *driver = GPUCORE_NEW(gpucore_module_driver, 1);
+    if (!driver) return GPUCORE_FAIL_HOST_MEMORY();
+    survey->driver = driver;
+    for (size_t i = 0; i < GPUCORE_COUNT(names) && !driver->library.handle; i++)
+        gpucore_hip_open_library(&driver->library, names[i]);
+    if (!driver->library.handle)
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s; %s", driver->library.problem, advice);
+    gpucore_hip_bind(&driver->library, &driver->api);
+    gpucore_hip_bind_properties(driver);
+    if (driver->library.missing)
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "the HIP runtime has no %s; %s", driver->library.missing, advice);
+    driver->describe = gpucore_hip_describe;
+    driver->find_compiler = gpucore_hiprtc_find;
+    return gpucore_module_survey(survey, advice);
+}
+
+GPUCORE_INTERNAL void gpucore_hip_backend(gpucore_backend *backend) {
+    gpucore_module_backend(backend);
+    backend->survey = gpucore_hip_survey;
+}
+
+#endif

@@ -1,0 +1,132 @@
+/* Finding, opening and entering devices. */
+#include <stdio.h>
+#include <string.h>
+
+#include "backends/module/module.h"
+
+static int gpucore_module_error_is_fatal(int error) {
+    return error == GPUCORE_CUDA_ERROR_ECC_UNCORRECTABLE || error == GPUCORE_CUDA_ERROR_ILLEGAL_ADDRESS ||
+           error == GPUCORE_CUDA_ERROR_LAUNCH_TIMEOUT || error == GPUCORE_CUDA_ERROR_CONTEXT_IS_DESTROYED ||
+           error == GPUCORE_CUDA_ERROR_ASSERT || error == GPUCORE_CUDA_ERROR_UNKNOWN ||
+           (error >= GPUCORE_CUDA_ERROR_HARDWARE_STACK_ERROR && error <= GPUCORE_CUDA_ERROR_LAUNCH_FAILED);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_module_check(const gpucore_module_api *api, int error, const char *doing) {
+    if (!error) return GPUCORE_OK;
+    const char *text = api->error_text ? api->error_text(error) : NULL;
+    if (api->find_error_text) api->find_error_text(error, &text);
+    if (api->clear_error) api->clear_error(); /* or the application's next hipGetLastError would report it */
+    gpucore_set_error("%s failed: %s (error %d)", doing, text ? text : "unknown error", error);
+    if (error == GPUCORE_CUDA_ERROR_OUT_OF_MEMORY) return GPUCORE_ERROR_MEMORY;
+    return gpucore_module_error_is_fatal(error) ? GPUCORE_ERROR_DEVICE : GPUCORE_ERROR_UNSUPPORTED;
+}
+
+GPUCORE_INTERNAL gpucore_module_visit gpucore_module_enter(const gpucore_module_device *device) {
+    const gpucore_module_api *api = device->api;
+    gpucore_module_visit visit = {0, 0, 0};
+    if (api->push_context) {
+        visit.error = api->push_context(device->context);
+    } else {
+        visit.error = api->get_device(&visit.previous_device);
+        if (visit.error || visit.previous_device == device->adapter->ordinal) return visit;
+        visit.error = api->set_device(device->adapter->ordinal);
+    }
+    visit.has_entered = !visit.error;
+    return visit;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_module_leave(const gpucore_module_device *device,
+                                                     const gpucore_module_visit *visit, const char *doing) {
+    const gpucore_module_api *api = device->api;
+    gpucore_status status = gpucore_module_check(api, visit->error, doing);
+    void *popped = NULL;
+    if (visit->has_entered && api->push_context)
+        api->pop_context(&popped);
+    else if (visit->has_entered)
+        api->set_device(visit->previous_device);
+    return status;
+}
+
+GPUCORE_INTERNAL int gpucore_module_attribute(const gpucore_module_api *api, const gpucore_adapter *adapter,
+                                              int attribute) {
+    int value = 0;
+    if (api->get_attribute(&value, attribute, adapter->ordinal) == 0) return value;
+    if (api->clear_error) api->clear_error();
+    return 0;
+}
+
+static gpucore_status gpucore_module_describe(const gpucore_module_driver *driver, gpucore_adapter *adapter) {
+    const gpucore_module_api *api = &driver->api;
+    size_t memory = 0;
+    int error = api->get_name(adapter->name, (int)sizeof adapter->name - 1, adapter->ordinal);
+    if (!error) error = api->get_memory(&memory, adapter->ordinal);
+    GPUCORE_TRY(gpucore_module_check(api, error, "describing a device"));
+    adapter->info.memory_bytes = adapter->info.max_buffer_bytes = memory;
+    adapter->info.capabilities = GPUCORE_CAPABILITY_F64 | GPUCORE_CAPABILITY_F64_MATHS | GPUCORE_CAPABILITY_ATOMICS_64 |
+                                 GPUCORE_CAPABILITY_PRINTF;
+    GPUCORE_TRY(driver->describe(driver, adapter));
+    adapter->traits.language.capabilities = adapter->info.capabilities;
+    adapter->traits.shared_bytes = adapter->info.max_shared_bytes;
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_module_survey(gpucore_survey *survey, const char *advice) {
+    gpucore_module_driver *driver = (gpucore_module_driver *)survey->driver;
+    const gpucore_module_api *api = &driver->api;
+    int count = 0, error = api->initialise(0);
+    if (!error) error = api->get_version(&driver->version);
+    if (!error) error = api->count_devices(&count);
+    if (gpucore_module_check(api, error, "starting the driver") != GPUCORE_OK)
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s; %s", gpucore_last_error(), advice);
+    if (count < 1) return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "the driver sees no GPU; %s", advice);
+
+    gpucore_rtc rtc;
+    GPUCORE_TRY(driver->find_compiler(driver, NULL, &rtc));
+    for (int ordinal = 0; ordinal < count; ordinal++) {
+        gpucore_adapter *adapter = gpucore_survey_next(survey);
+        if (!adapter) break;
+        adapter->ordinal = ordinal;
+        GPUCORE_TRY(gpucore_module_describe(driver, adapter));
+        survey->count++;
+    }
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_module_open(void *driver_handle, gpucore_adapter *adapter, gpucore_host *host,
+                                          void **handle) {
+    const gpucore_module_driver *driver = (const gpucore_module_driver *)driver_handle;
+    const gpucore_module_api *api = &driver->api;
+    (void)host;
+    gpucore_module_device *device = GPUCORE_NEW(gpucore_module_device, 1);
+    if (!device) return GPUCORE_FAIL_HOST_MEMORY();
+    device->api = api;
+    device->adapter = adapter;
+    gpucore_status status = driver->find_compiler(driver, adapter, &device->rtc);
+    if (status == GPUCORE_OK && api->retain_context)
+        status = gpucore_module_check(api, api->retain_context(&device->context, adapter->ordinal), "making a context");
+    if (status != GPUCORE_OK) {
+        gpucore_free(device);
+        return status;
+    }
+    /* The file's size tells patch releases apart, which the version doesn't. */
+    gpucore_file_facts facts = {0, 0, 0, 0};
+    gpucore_file_examine(device->rtc.file.text, &facts);
+    snprintf(adapter->toolchain, sizeof adapter->toolchain, "%s of %llu bytes, %s", device->rtc.version,
+             (unsigned long long)facts.size, device->rtc.target_option);
+    *handle = device;
+    return GPUCORE_OK;
+}
+
+static void gpucore_module_close(void *handle) {
+    gpucore_module_device *device = (gpucore_module_device *)handle;
+    if (device->api->release_context) device->api->release_context(device->adapter->ordinal);
+    gpucore_free(device);
+}
+
+GPUCORE_INTERNAL void gpucore_module_backend(gpucore_backend *backend) {
+    backend->release_driver = gpucore_free;
+    backend->open_device = gpucore_module_open;
+    backend->close_device = gpucore_module_close;
+    gpucore_module_fill_work(backend);
+    gpucore_module_fill_kernels(backend);
+}

@@ -1,0 +1,82 @@
+/* What a device remembers for the operations: instances of the templates, and the verdicts of self-checks. */
+#include <string.h>
+
+#include "src/base/embedded.h"
+#include "src/runtime/runtime.h"
+
+GPUCORE_INTERNAL gpucore_kernel *gpucore_builtin_find(gpucore_device *device, const void *key, size_t key_size) {
+    gpucore_lock_acquire(&device->lock);
+    gpucore_kernel *kernel = (gpucore_kernel *)gpucore_table_find(&device->builtins, key, key_size);
+    gpucore_lock_release(&device->lock);
+    return kernel;
+}
+
+/* No lock is held while compiling, so two threads may build one instance. The first to finish is kept. */
+GPUCORE_INTERNAL gpucore_status gpucore_builtin_build(gpucore_device *device, const void *key, size_t key_size,
+                                                      const gpucore_lang_request *request, gpucore_kernel **kernel) {
+    gpucore_kernel *built = NULL;
+    GPUCORE_TRY(gpucore_kernel_build(device, request, 1, &built));
+
+    gpucore_lock_acquire(&device->lock);
+    *kernel = (gpucore_kernel *)gpucore_table_find(&device->builtins, key, key_size);
+    if (!*kernel && gpucore_table_put(&device->builtins, key, key_size, built)) *kernel = built;
+    gpucore_lock_release(&device->lock);
+
+    if (*kernel != built) gpucore_kernel_destroy(built);
+    return *kernel ? GPUCORE_OK : GPUCORE_FAIL_HOST_MEMORY();
+}
+
+/* ---- Verdicts ---- */
+
+static uint64_t gpucore_hash_files(uint64_t hash, const gpucore_embedded_file *files) {
+    for (; files->path; files++)
+        for (const char *const *line = files->lines; *line; line++) hash = gpucore_hash(hash, *line, strlen(*line));
+    return hash;
+}
+
+static void gpucore_verdict_key(const gpucore_device *device, const char *name, gpucore_text *key) {
+    uint64_t sources = gpucore_hash_files(gpucore_hash_files(0, gpucore_kernel_files()), gpucore_lang_files());
+    gpucore_device_start_key(device, "verdict", key);
+    gpucore_cache_key_add(key, name);
+    gpucore_text_append_bytes(key, &sources, sizeof sources);
+}
+
+static void gpucore_verdict_remember(gpucore_device *device, const char *name, gpucore_verdict verdict) {
+    gpucore_lock_acquire(&device->lock);
+    const void *known = gpucore_table_find(&device->verdicts, name, strlen(name));
+    if (verdict != GPUCORE_VERDICT_NONE || !known)
+        gpucore_table_put(&device->verdicts, name, strlen(name), &device->verdict_marks[verdict]);
+    gpucore_lock_release(&device->lock);
+}
+
+static gpucore_verdict gpucore_verdict_load(gpucore_device *device, const char *name) {
+    gpucore_text key = {NULL, 0, 0, 0}, value = {NULL, 0, 0, 0};
+    gpucore_verdict verdict = GPUCORE_VERDICT_NONE;
+    gpucore_verdict_key(device, name, &key);
+    if (gpucore_cache_load(&device->host.cache, &key, &value))
+        verdict = strcmp(value.data, "passed") == 0 ? GPUCORE_VERDICT_PASSED : GPUCORE_VERDICT_FAILED;
+    gpucore_text_free(&key);
+    gpucore_text_free(&value);
+    return verdict;
+}
+
+GPUCORE_INTERNAL gpucore_verdict gpucore_verdict_find(gpucore_device *device, const char *name) {
+    gpucore_lock_acquire(&device->lock);
+    const char *mark = (const char *)gpucore_table_find(&device->verdicts, name, strlen(name));
+    gpucore_lock_release(&device->lock);
+    if (mark) return (gpucore_verdict)(mark - device->verdict_marks);
+
+    gpucore_verdict verdict = gpucore_verdict_load(device, name);
+    gpucore_verdict_remember(device, name, verdict);
+    return verdict;
+}
+
+GPUCORE_INTERNAL void gpucore_verdict_keep(gpucore_device *device, const char *name, gpucore_verdict verdict) {
+    if (verdict == GPUCORE_VERDICT_NONE) return;
+    gpucore_verdict_remember(device, name, verdict);
+    const char *word = verdict == GPUCORE_VERDICT_PASSED ? "passed" : "failed";
+    gpucore_text key = {NULL, 0, 0, 0};
+    gpucore_verdict_key(device, name, &key);
+    gpucore_cache_store(&device->host.cache, &key, word, strlen(word));
+    gpucore_text_free(&key);
+}

@@ -1,0 +1,232 @@
+/* Listing devices, and choosing one. A backend is loaded only when the choice needs it, because drivers are slow to
+ * start and some crash one another. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/runtime/runtime.h"
+
+enum { GPUCORE_ANY = -1 };
+
+struct gpucore_device_list {
+    gpucore_connection *connections[GPUCORE_BACKEND_COUNT]; /* NULL where not asked for */
+};
+
+/* ---- Names ---- */
+
+/* tolower would follow the locale. */
+static int gpucore_fold_case(char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; }
+
+static int gpucore_begins_ignoring_case(const char *text, const char *start) {
+    for (; *start; text++, start++)
+        if (gpucore_fold_case(*text) != gpucore_fold_case(*start)) return 0;
+    return 1;
+}
+
+static int gpucore_holds_ignoring_case(const char *text, const char *part) {
+    for (; !gpucore_begins_ignoring_case(text, part); text++)
+        if (!*text) return 0;
+    return 1;
+}
+
+/* The number of the backend that the first `length` characters name, or GPUCORE_ANY. */
+static int gpucore_backend_named(const char *text, size_t length) {
+    for (int number = 0; number < GPUCORE_BACKEND_COUNT; number++) {
+        const char *name = gpucore_backend_name(number);
+        if (strlen(name) == length && gpucore_begins_ignoring_case(text, name)) return number;
+    }
+    return GPUCORE_ANY;
+}
+
+/* ---- Connections ---- */
+
+static gpucore_status gpucore_connection_survey(gpucore_connection *connection, int number) {
+    if (!gpucore_backend_fill(number, &connection->backend))
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "not in this program: build it with -DGPUCORE_BACKEND=AUTO");
+    if (sizeof(void *) != 8) return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "needs a 64-bit program");
+    return connection->backend.survey(&connection->survey);
+}
+
+static void gpucore_connection_keep_problem(gpucore_connection *connection) {
+    snprintf(connection->problem, sizeof connection->problem, "%.1023s", gpucore_last_error());
+}
+
+/* A backend with no device is no failure here. */
+static gpucore_status gpucore_device_list_connect(gpucore_device_list *list, int number) {
+    gpucore_connection *connection = list->connections[number] = GPUCORE_NEW(gpucore_connection, 1);
+    if (!connection) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_status status = gpucore_connection_survey(connection, number);
+    if (status != GPUCORE_OK) {
+        connection->survey.count = 0;
+        gpucore_connection_keep_problem(connection);
+    }
+    for (int i = 0; i < connection->survey.count; i++)
+        connection->survey.adapters[i].info.backend = gpucore_backend_name(number);
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL void gpucore_connection_destroy(gpucore_connection *connection) {
+    if (connection && connection->survey.driver) connection->backend.release_driver(connection->survey.driver);
+    gpucore_free(connection);
+}
+
+/* ---- Lists ---- */
+
+GPUCORE_API gpucore_status gpucore_device_list_create(const char *backend, gpucore_device_list **list) {
+    GPUCORE_REQUIRE(list);
+    *list = NULL;
+    int only = backend ? gpucore_backend_named(backend, strlen(backend)) : GPUCORE_ANY;
+    if (backend && only == GPUCORE_ANY)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "no backend is called \"%s\": use cuda, hip, opencl or vulkan",
+                            backend);
+
+    gpucore_device_list *made = GPUCORE_NEW(gpucore_device_list, 1);
+    if (!made) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_status status = GPUCORE_OK;
+    for (int number = 0; number < GPUCORE_BACKEND_COUNT && status == GPUCORE_OK; number++)
+        if (only == GPUCORE_ANY || only == number) status = gpucore_device_list_connect(made, number);
+    if (status == GPUCORE_OK)
+        *list = made;
+    else
+        gpucore_device_list_destroy(made);
+    return status;
+}
+
+static size_t gpucore_device_list_count_of(const gpucore_device_list *list, int number) {
+    return list && list->connections[number] ? (size_t)list->connections[number]->survey.count : 0;
+}
+
+GPUCORE_API size_t gpucore_device_list_count(const gpucore_device_list *list) {
+    size_t count = 0;
+    for (int number = 0; number < GPUCORE_BACKEND_COUNT; number++) count += gpucore_device_list_count_of(list, number);
+    return count;
+}
+
+GPUCORE_API const gpucore_device_info *gpucore_device_list_get(const gpucore_device_list *list, size_t position) {
+    for (int number = 0; number < GPUCORE_BACKEND_COUNT; number++) {
+        size_t count = gpucore_device_list_count_of(list, number);
+        if (position < count) return &list->connections[number]->survey.adapters[position].info;
+        position -= count;
+    }
+    return NULL;
+}
+
+GPUCORE_API const char *gpucore_device_list_problem(const gpucore_device_list *list, const char *backend) {
+    int number = backend ? gpucore_backend_named(backend, strlen(backend)) : GPUCORE_ANY;
+    if (number == GPUCORE_ANY) return "no such backend: use cuda, hip, opencl or vulkan";
+    if (!list || !list->connections[number]) return "the list was not made for this backend";
+    return list->connections[number]->survey.count ? NULL : list->connections[number]->problem;
+}
+
+GPUCORE_API void gpucore_device_list_destroy(gpucore_device_list *list) {
+    if (!list) return;
+    for (int number = 0; number < GPUCORE_BACKEND_COUNT; number++)
+        gpucore_connection_destroy(list->connections[number]);
+    gpucore_free(list);
+}
+
+/* ---- Choosing ---- */
+
+typedef struct gpucore_wish {
+    const char *text;
+    int backend; /* or GPUCORE_ANY */
+    long index;  /* likewise */
+    const char *name_part;
+} gpucore_wish;
+
+static gpucore_status gpucore_wish_parse(const char *which, gpucore_wish *wish) {
+    size_t length = strcspn(which, ":");
+    wish->text = which;
+    wish->backend = gpucore_backend_named(which, length);
+    wish->index = GPUCORE_ANY;
+    wish->name_part = wish->backend == GPUCORE_ANY ? which : which + length + (which[length] == ':');
+    if (wish->name_part[0] != '#') return GPUCORE_OK;
+
+    const char *digits = wish->name_part + 1;
+    if (!*digits || digits[strspn(digits, "0123456789")])
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "device \"%s\": a number must follow the #, as in \"cuda:#0\"",
+                            which);
+    wish->index = strtol(digits, NULL, 10);
+    wish->name_part = "";
+    return GPUCORE_OK;
+}
+
+static int gpucore_wish_matches(const gpucore_wish *wish, const gpucore_device_list *list,
+                                const gpucore_device_info *info) {
+    if (wish->index != GPUCORE_ANY) return gpucore_device_list_get(list, (size_t)wish->index) == info;
+    return gpucore_holds_ignoring_case(info->name, wish->name_part) ||
+           gpucore_holds_ignoring_case(info->vendor, wish->name_part);
+}
+
+/* Opens the backend's first matching device of this kind, or of any. Leaves device->connection NULL if none opens. */
+static gpucore_status gpucore_device_try_backend(gpucore_device *device, gpucore_device_list *list, int number,
+                                                 const gpucore_wish *wish, int kind) {
+    gpucore_connection *connection = list->connections[number];
+    for (int i = 0; connection && i < connection->survey.count; i++) {
+        gpucore_adapter *adapter = &connection->survey.adapters[i];
+        if (kind != GPUCORE_ANY && (int)adapter->info.kind != kind) continue;
+        if (!gpucore_wish_matches(wish, list, &adapter->info)) continue;
+
+        gpucore_status status =
+            connection->backend.open_device(connection->survey.driver, adapter, &device->host, &device->handle);
+        if (status == GPUCORE_ERROR_MEMORY) return status;
+        if (status != GPUCORE_OK) {
+            gpucore_set_error("%s didn't open: %s", adapter->name, gpucore_last_error());
+            gpucore_log(&device->host.logger, GPUCORE_LOG_WARNING, "%s", gpucore_last_error());
+            gpucore_connection_keep_problem(connection);
+            continue;
+        }
+        device->backend = connection->backend;
+        device->connection = connection;
+        device->adapter = adapter;
+        list->connections[number] = NULL;
+        break;
+    }
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_device_search(gpucore_device *device, gpucore_device_list *list,
+                                            const gpucore_wish *wish) {
+    int is_exact = wish->index != GPUCORE_ANY;
+    for (int number = 0; number < GPUCORE_BACKEND_COUNT && !device->connection; number++) {
+        gpucore_backend unused;
+        if (wish->backend == GPUCORE_ANY ? !gpucore_backend_fill(number, &unused) : wish->backend != number) continue;
+        GPUCORE_TRY(gpucore_device_list_connect(list, number));
+        GPUCORE_TRY(gpucore_device_try_backend(device, list, number, wish,
+                                               is_exact ? (int)GPUCORE_ANY : (int)GPUCORE_DEVICE_DISCRETE));
+    }
+    for (int kind = GPUCORE_DEVICE_INTEGRATED; kind <= GPUCORE_DEVICE_CPU && !is_exact; kind++)
+        for (int number = 0; number < GPUCORE_BACKEND_COUNT && !device->connection; number++)
+            GPUCORE_TRY(gpucore_device_try_backend(device, list, number, wish, kind));
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_fail_no_device(const gpucore_device_list *list, const gpucore_wish *wish) {
+    if (*wish->text)
+        gpucore_set_error("no usable device matches \"%s\"", wish->text);
+    else
+        gpucore_set_error("no usable device was found");
+    for (int number = 0; number < GPUCORE_BACKEND_COUNT; number++) {
+        const gpucore_connection *connection = list->connections[number];
+        const char *backend = gpucore_backend_name(number);
+        if (!connection) continue;
+        if (*connection->problem) gpucore_set_error("%s\n  %s: %s", gpucore_last_error(), backend, connection->problem);
+        for (int i = 0; i < connection->survey.count; i++)
+            gpucore_set_error("%s\n  %s:#%d is %s", gpucore_last_error(), backend, i,
+                              connection->survey.adapters[i].name);
+    }
+    return GPUCORE_ERROR_NO_DEVICE;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_device_choose(gpucore_device *device, const char *which) {
+    if (!which) which = gpucore_environment("GPUCORE_DEVICE");
+    gpucore_wish wish;
+    GPUCORE_TRY(gpucore_wish_parse(which ? which : "", &wish));
+
+    gpucore_device_list *list = GPUCORE_NEW(gpucore_device_list, 1);
+    if (!list) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_status status = gpucore_device_search(device, list, &wish);
+    if (status == GPUCORE_OK && !device->connection) status = gpucore_fail_no_device(list, &wish);
+    gpucore_device_list_destroy(list);
+    return status;
+}

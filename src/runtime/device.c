@@ -1,0 +1,123 @@
+/* Opening and closing a device, what it owns, and its loss. */
+#include <stdio.h>
+
+#include "src/runtime/runtime.h"
+
+static void gpucore_device_free(gpucore_device *device) {
+    gpucore_connection_destroy(device->connection);
+    gpucore_table_free(&device->builtins);
+    gpucore_table_free(&device->verdicts);
+    gpucore_cache_close(&device->host.cache);
+    gpucore_lock_destroy(&device->lock);
+    gpucore_free(device);
+}
+
+GPUCORE_API gpucore_status gpucore_device_open(const gpucore_device_options *options, gpucore_device **device) {
+    const gpucore_device_options defaults = {NULL, NULL, NULL, NULL, NULL};
+    GPUCORE_REQUIRE(device);
+    *device = NULL;
+    if (!options) options = &defaults;
+
+    gpucore_device *made = GPUCORE_NEW(gpucore_device, 1);
+    if (!made) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_lock_create(&made->lock);
+    made->host.logger = gpucore_logger_for(options->log, options->log_context);
+    gpucore_cache_open(&made->host.cache, options->cache_dir, &made->host.logger);
+    gpucore_status status = gpucore_device_choose(made, options->which);
+    if (status != GPUCORE_OK) {
+        gpucore_device_free(made);
+        return status;
+    }
+    const gpucore_adapter *adapter = made->adapter;
+    gpucore_device_log(made, GPUCORE_LOG_INFO, "opened %s:#%d, %s (%s; %s)", adapter->info.backend, adapter->info.index,
+                       adapter->name, adapter->driver, adapter->toolchain);
+    *device = made;
+    return GPUCORE_OK;
+}
+
+GPUCORE_API const gpucore_device_info *gpucore_device_describe(const gpucore_device *device) {
+    return device ? &device->adapter->info : NULL;
+}
+
+GPUCORE_API void gpucore_device_close(gpucore_device *device) {
+    if (!device) return;
+    /* Buffers go last, since queues and kernels own some. */
+    while (device->queues) gpucore_queue_destroy((gpucore_queue *)device->queues);
+    while (device->events) gpucore_event_destroy((gpucore_event *)device->events);
+    while (device->kernels) gpucore_kernel_destroy((gpucore_kernel *)device->kernels);
+    while (device->buffers) gpucore_buffer_destroy((gpucore_buffer *)device->buffers);
+    device->backend.close_device(device->handle);
+    gpucore_device_free(device);
+}
+
+GPUCORE_INTERNAL const gpucore_device_traits *gpucore_device_traits_of(const gpucore_device *device) {
+    return &device->adapter->traits;
+}
+
+GPUCORE_INTERNAL void gpucore_device_log(gpucore_device *device, gpucore_log_level level, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    gpucore_log_list(&device->host.logger, level, format, arguments);
+    va_end(arguments);
+}
+
+GPUCORE_INTERNAL void gpucore_device_start_key(const gpucore_device *device, const char *purpose, gpucore_text *key) {
+    gpucore_cache_key_add(key, purpose);
+    gpucore_cache_key_add(key, GPUCORE_VERSION_STRING);
+    gpucore_cache_key_add(key, device->adapter->info.backend);
+    gpucore_cache_key_add(key, device->adapter->name);
+    gpucore_cache_key_add(key, device->adapter->driver);
+    gpucore_cache_key_add(key, device->adapter->toolchain);
+}
+
+/* ---- Ownership ---- */
+
+GPUCORE_INTERNAL void gpucore_device_adopt(gpucore_device *device, gpucore_owned **list, gpucore_owned *owned) {
+    gpucore_lock_acquire(&device->lock);
+    owned->device = device;
+    owned->next = *list;
+    owned->link = list;
+    if (owned->next) owned->next->link = &owned->next;
+    *list = owned;
+    gpucore_lock_release(&device->lock);
+}
+
+GPUCORE_INTERNAL void gpucore_device_disown(gpucore_owned *owned) {
+    gpucore_lock_acquire(&owned->device->lock);
+    *owned->link = owned->next;
+    if (owned->next) owned->next->link = owned->link;
+    gpucore_lock_release(&owned->device->lock);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_device_check_owns(const gpucore_device *device, const void *handle,
+                                                          const char *caller, const char *parameter) {
+    if (!handle) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `%s` is NULL", caller, parameter);
+    const gpucore_device *owner = ((const gpucore_owned *)handle)->device;
+    if (owner == device) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `%s` belongs to another device (%s: %s), not to this one (%s: %s)",
+                        caller, parameter, owner->adapter->info.backend, owner->adapter->name,
+                        device->adapter->info.backend, device->adapter->name);
+}
+
+/* ---- Loss ---- */
+
+GPUCORE_INTERNAL gpucore_status gpucore_device_check(const gpucore_device *device, const char *caller) {
+    if (!gpucore_flag_is_raised(&device->is_lost)) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_DEVICE, "%s: the device was lost, and can only be closed (%s)", caller,
+                        device->loss);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_device_outcome(gpucore_device *device, gpucore_status status,
+                                                       const char *caller) {
+    if (status == GPUCORE_OK) return status;
+    gpucore_set_error("%s: %s", caller, gpucore_last_error());
+    if (status != GPUCORE_ERROR_DEVICE) return status;
+
+    gpucore_lock_acquire(&device->lock);
+    if (!gpucore_flag_is_raised(&device->is_lost)) {
+        snprintf(device->loss, sizeof device->loss, "%.511s", gpucore_last_error());
+        gpucore_flag_raise(&device->is_lost);
+    }
+    gpucore_lock_release(&device->lock);
+    return status;
+}
