@@ -19,10 +19,11 @@ if not cmocka.found()
   cmocka = cc.find_library('cmocka')
 endif
 
-vendor_headers = declare_dependency(
-  compile_args: fs.is_dir(extras / 'vulkan/include') ? ['-isystem', extras / 'vulkan/include'] : [],
-  dependencies: cuda_headers,
-)
+extra_includes = []
+foreach folder : ['vulkan/include', 'nvrtc/targets/x86_64-linux/include', 'nvrtc/targets/sbsa-linux/include']
+  extra_includes += fs.is_dir(extras / folder) ? ['-isystem' + extras / folder] : []
+endforeach
+vendor_headers = declare_dependency(compile_args: extra_includes, dependencies: cuda_headers)
 
 support_sources = files(
   'support/fixture.c',

@@ -1,0 +1,84 @@
+#include "bench/machine.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "bench/inputs.h"
+
+enum { SET_ALIGNMENT = 1024 };
+static const size_t BALLAST_HALF = 64 * MEBIBYTE;
+
+static size_t round_up(size_t size, size_t multiple) { return (size + multiple - 1) / multiple * multiple; }
+
+rotation plan_rotation(const problem *problem, size_t footprint) {
+    rotation rotation;
+    size_t set_bytes = 0;
+    for (operand which = FIRST_INPUT; which < OPERANDS; which++) {
+        rotation.strides[which] = round_up(operand_bytes(problem, which), SET_ALIGNMENT);
+        set_bytes += rotation.strides[which];
+    }
+    rotation.sets = footprint > set_bytes ? (footprint + set_bytes - 1) / set_bytes : 1;
+    return rotation;
+}
+
+static bool reserve(machine *machine, int buffer, size_t size) {
+    if (size <= machine->capacity[buffer]) return true;
+    size = round_up(size, size < 64 * MEBIBYTE ? MEBIBYTE : 64 * MEBIBYTE);
+    machine->capacity[buffer] = 0;
+    if (buffer < OUTPUT) machine->filled_with[buffer] = 0;
+    if (!machine->reallocate(buffer, size)) return false;
+    machine->capacity[buffer] = size;
+    return true;
+}
+
+bool reserve_operands(machine *machine, const rotation *rotation) {
+    for (int buffer = 0; buffer < OPERANDS; buffer++)
+        if (!reserve(machine, buffer, rotation->sets * rotation->strides[buffer])) return false;
+    return true;
+}
+
+static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+
+/* Uploads one period, then doubles it on the device until the buffer is full. */
+static bool fill_input(machine *machine, operand which, gpucore_type type) {
+    const float *block = input_block(which, type);
+    void *elements = resize(NULL, INPUT_PERIOD, type_size(type));
+    for (size_t i = 0; i < INPUT_PERIOD; i++) store_element(elements, i, type, block[i]);
+    size_t capacity = machine->capacity[which], filled = smaller(INPUT_PERIOD * type_size(type), capacity);
+    bool ok = machine->write(which, 0, elements, filled);
+    free(elements);
+    for (; ok && filled < capacity; filled *= 2)
+        ok = machine->copy(which, filled, which, 0, smaller(filled, capacity - filled));
+    return ok;
+}
+
+bool fill_inputs(machine *machine, gpucore_type type) {
+    for (operand which = FIRST_INPUT; which < OUTPUT; which++) {
+        if (machine->capacity[which] == 0 || machine->filled_with[which] == type) continue;
+        if (!fill_input(machine, which, type)) return false;
+        machine->filled_with[which] = type;
+    }
+    return true;
+}
+
+static bool copy_ballast(machine *machine, int times) {
+    for (int i = 0; i < times; i++)
+        if (!machine->copy(BALLAST, BALLAST_HALF, BALLAST, 0, BALLAST_HALF)) return false;
+    return true;
+}
+
+static bool weigh_ballast(machine *machine) {
+    enum { COPIES = 16 };
+    double seconds;
+    if (!reserve(machine, BALLAST, 2 * BALLAST_HALF) || !machine->poison(BALLAST, BALLAST_HALF) ||
+        !copy_ballast(machine, COPIES) || !machine->start_clock() || !copy_ballast(machine, COPIES) ||
+        !machine->stop_clock(&seconds))
+        return false;
+    machine->ballast_seconds = fmax(seconds / COPIES, 1e-5);
+    return true;
+}
+
+bool keep_busy(machine *machine, double seconds) {
+    if (machine->ballast_seconds == 0 && !weigh_ballast(machine)) return false;
+    return copy_ballast(machine, (int)ceil(seconds / machine->ballast_seconds));
+}

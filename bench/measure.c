@@ -1,0 +1,177 @@
+#include "bench/measure.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "bench/check.h"
+
+enum { MIN_ROUNDS = 3, MAX_ROUNDS = 1000, MAX_CALLS = 200, MIN_ALGORITHMS = 3 };
+static const double ROUND_SECONDS = 2e-3;
+static const double TRIAL_SECONDS = 3e-4;
+static const double MAX_HEAD_START = 5e-3;
+
+/* One contender at work on one problem. */
+typedef struct entry {
+    const contender *contender;
+    const method *method;
+    measurement *result;
+    problem problem;
+    rotation rotation;
+    int algorithm;
+    double queueing_seconds; /* the host's time for one call, in the last round */
+    double rounds[MAX_ROUNDS];
+} entry;
+
+method method_for(const gpucore_device_info *device, double seconds, bool check_only) {
+    bool on_cpu = device->kind == GPUCORE_DEVICE_CPU;
+    /* Vulkan doesn't tell the cache's size, so the floor is what makes a card's backends comparable. */
+    size_t footprint = on_cpu ? 32 * MEBIBYTE : 256 * MEBIBYTE;
+    if (!on_cpu && footprint < 2 * device->cache_bytes) footprint = 2 * device->cache_bytes;
+    return (method){
+        .seconds = seconds, .footprint = check_only ? 0 : footprint, .check_only = check_only, .run_ahead = !on_cpu};
+}
+
+void set_outcome(measurement *measurement, outcome outcome) {
+    measurement->outcome = outcome;
+    snprintf(measurement->message, sizeof measurement->message, "%s", outcome == OUTCOME_OK ? "" : last_failure());
+}
+
+static bool queue_calls(entry *entry, int count) {
+    const contender *contender = entry->contender;
+    call call = {.problem = &entry->problem, .algorithm = entry->algorithm};
+    for (int i = 0; i < count; i++) {
+        size_t set = contender->machine->calls++ % entry->rotation.sets;
+        for (operand which = FIRST_INPUT; which < OPERANDS; which++)
+            call.offsets[which] = set * entry->rotation.strides[which];
+        if (contender->run(contender, &call) != OUTCOME_OK) return false;
+    }
+    return true;
+}
+
+/* Queues work that lasts until the host has queued the round, or a short kernel's time would be the host's.
+ * An untimed call follows it, to take the cost of changing from copies to kernels. */
+static bool give_host_head_start(entry *entry, int calls) {
+    if (!entry->method->run_ahead) return true;
+    double seconds = fmin(1e-4 + 1.5 * calls * entry->queueing_seconds, MAX_HEAD_START);
+    return keep_busy(entry->contender->machine, seconds) && queue_calls(entry, calls > 1);
+}
+
+/* The device's time for one of these back-to-back calls. */
+static bool time_round(entry *entry, int calls, double *seconds) {
+    machine *machine = entry->contender->machine;
+    if (!give_host_head_start(entry, calls) || !machine->start_clock()) return false;
+    double start = host_seconds();
+    if (!queue_calls(entry, calls)) return false;
+    entry->queueing_seconds = (host_seconds() - start) / calls;
+    if (!machine->stop_clock(seconds)) return false;
+    *seconds /= calls;
+    return *seconds > 0 || failure("the device's clock did not advance");
+}
+
+static int calls_to_last(double total_seconds, double call_seconds) {
+    return (int)fmin(ceil(total_seconds / call_seconds), MAX_CALLS);
+}
+
+/* The first call loads the kernel, and is not timed. */
+static bool time_trial(entry *entry, double *seconds) {
+    entry->queueing_seconds = 0;
+    if (!queue_calls(entry, 1) || !time_round(entry, 1, seconds)) return false;
+    int calls = calls_to_last(TRIAL_SECONDS, *seconds);
+    return calls == 1 || time_round(entry, calls, seconds);
+}
+
+/* A slow problem gets only the likeliest few tried. */
+static bool choose_algorithm(entry *entry, int algorithms) {
+    int best = -1;
+    double best_seconds = HUGE_VAL, spent = 0;
+    for (int algorithm = 0; algorithm < algorithms; algorithm++) {
+        if (best >= 0 && algorithm >= MIN_ALGORITHMS && spent > entry->method->seconds) break;
+        double seconds;
+        entry->algorithm = algorithm;
+        if (!time_trial(entry, &seconds)) continue;
+        spent += 2 * seconds;
+        if (seconds < best_seconds) {
+            best = algorithm;
+            best_seconds = seconds;
+        }
+    }
+    entry->algorithm = best;
+    return best >= 0;
+}
+
+static outcome prepare_and_check(entry *entry, const reference *reference) {
+    const contender *contender = entry->contender;
+    entry->rotation = plan_rotation(&entry->problem, entry->method->footprint);
+    if (!reserve_operands(contender->machine, &entry->rotation)) return OUTCOME_SKIPPED;
+    if (!fill_inputs(contender->machine, entry->problem.type)) return OUTCOME_FAILED;
+    int algorithms = contender->prepare ? contender->prepare(&entry->problem) : 1;
+    if (algorithms == 0) return OUTCOME_SKIPPED;
+    if (algorithms > 1 && !entry->method->check_only && !choose_algorithm(entry, algorithms)) return OUTCOME_SKIPPED;
+    outcome result = check_result(contender, &entry->problem, entry->algorithm, reference);
+    if (contender->last_plan && (result == OUTCOME_OK || result == OUTCOME_WRONG))
+        entry->result->plan = contender->last_plan();
+    return result;
+}
+
+/* Sizes the rounds, and so warms up. One call's time includes the clock's cost, so it is measured again in a batch. */
+static bool calibrate(entry *entry) {
+    machine *machine = entry->contender->machine;
+    double seconds;
+    entry->queueing_seconds = 0;
+    /* A later contender may have lost a shared buffer in trying to enlarge it. */
+    if (!reserve_operands(machine, &entry->rotation) || !fill_inputs(machine, entry->problem.type)) return false;
+    if (!time_round(entry, 1, &seconds)) return false;
+    int calls = calls_to_last(ROUND_SECONDS, seconds);
+    if (calls > 1 && !time_round(entry, calls, &seconds)) return false;
+    entry->result->calls_per_round = calls_to_last(ROUND_SECONDS, seconds);
+    return true;
+}
+
+/* The contenders take turns, forwards and then backwards, so that heat and clock changes reach all alike. */
+static void time_entries(entry *entries, size_t count, double budget) {
+    for (size_t i = 0; i < count; i++)
+        if (entries[i].result->outcome == OUTCOME_OK && !calibrate(&entries[i]))
+            set_outcome(entries[i].result, OUTCOME_FAILED);
+    double deadline = host_seconds() + budget;
+    int rounds = 0;
+    for (; rounds < MIN_ROUNDS || (rounds < MAX_ROUNDS && host_seconds() < deadline); rounds++) {
+        for (size_t turn = 0; turn < count; turn++) {
+            entry *entry = &entries[rounds % 2 ? count - 1 - turn : turn];
+            measurement *result = entry->result;
+            if (result->outcome == OUTCOME_OK && !time_round(entry, result->calls_per_round, &entry->rounds[rounds]))
+                set_outcome(result, OUTCOME_FAILED);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (entries[i].result->outcome != OUTCOME_OK) continue;
+        entries[i].result->rounds = rounds;
+        entries[i].result->seconds = median(entries[i].rounds, (size_t)rounds);
+    }
+}
+
+size_t measure(const problem *problem, const contender_list *contenders, const method *method,
+               measurement *measurements) {
+    struct problem copy = {.operation = OPERATION_COPY, .type = problem->type, .matrix = problem->matrix};
+    reference of_problem, of_copy;
+    compute_reference(problem, &of_problem);
+    if (problem_flops(problem) == 0) compute_reference(&copy, &of_copy);
+
+    entry *entries = resize(NULL, contenders->count, sizeof *entries);
+    size_t count = 0;
+    bool any_of_ours_is_right = false;
+    for (size_t i = 0; i < contenders->count; i++) {
+        const contender *contender = &contenders->items[i];
+        if (contender->accepts && !contender->accepts(problem)) continue;
+        if (contender->is_peer && !any_of_ours_is_right) continue;
+        const struct problem *work = contender->only_copies ? &copy : problem;
+        measurement *result = &measurements[count];
+        *result = (measurement){.contender = contender, .flops = problem_flops(work), .bytes = problem_bytes(work)};
+        entries[count] = (entry){.contender = contender, .method = method, .result = result, .problem = *work};
+        set_outcome(result, prepare_and_check(&entries[count++], contender->only_copies ? &of_copy : &of_problem));
+        any_of_ours_is_right |= !contender->is_peer && result->outcome == OUTCOME_OK;
+    }
+    if (any_of_ours_is_right && !method->check_only) time_entries(entries, count, method->seconds);
+    free(entries);
+    return count;
+}

@@ -1,0 +1,74 @@
+cjson = dependency('libcjson', method: 'pkg-config', required: false)
+if not cjson.found()
+  cjson = cc.find_library('cjson', has_headers: 'cjson/cJSON.h')
+endif
+
+bench_basics = declare_dependency(
+  compile_args: ['-DGPUCORE_EXTERN', '-D_POSIX_C_SOURCE=200809L'],
+  dependencies: [gpucore_dep, cjson, libm],
+)
+bench_core = declare_dependency(
+  link_with: static_library(
+    'bench',
+    'check.c',
+    'contender.c',
+    'inputs.c',
+    'machine.c',
+    'measure.c',
+    'options.c',
+    'ours.c',
+    'overhead.c',
+    'problem.c',
+    'reference.c',
+    'results.c',
+    'shapes.c',
+    'suites.c',
+    'support.c',
+    'table.c',
+    dependencies: bench_basics,
+  ),
+  dependencies: bench_basics,
+)
+
+# The peers are optional. None of their libraries needs a driver in order to load.
+peer_recipes = {
+  'cudart': {'header': 'cuda_runtime_api.h', 'libraries': ['cudart'], 'source': 'peers/cuda.c'},
+  'cublas': {'header': 'cublasLt.h', 'libraries': ['cublas', 'cublasLt', 'cudart'], 'source': 'peers/cublas.c'},
+  'cudnn': {'header': 'cudnn.h', 'libraries': ['cudnn', 'cudart'], 'source': 'peers/cudnn.c'},
+  'clblast': {'header': 'clblast_c.h', 'libraries': ['clblast', 'OpenCL'], 'source': 'peers/clblast.c'},
+}
+peers = {}
+foreach name, recipe : peer_recipes
+  found = cc.has_header(recipe['header'], dependencies: cuda_headers)
+  needs = [cuda_headers]
+  foreach library_name : recipe['libraries']
+    library = cc.find_library(library_name, required: false)
+    if not library.found()
+      library = cc.find_library(library_name, dirs: cuda_library_dirs, required: false)
+    endif
+    found = found and library.found()
+    needs += library
+  endforeach
+  if found
+    peers += {
+      name: declare_dependency(
+        compile_args: '-DBENCH_' + name.to_upper(),
+        sources: files(recipe['source']),
+        dependencies: needs,
+      ),
+    }
+  endif
+  summary(name, found, section: 'Peers of the benchmarks', bool_yn: true)
+endforeach
+
+benches = {}
+foreach backend : ['cuda', 'hip', 'opencl', 'vulkan']
+  needs = [bench_core, gpucore[backend]]
+  foreach name, peer : peers
+    if name != 'clblast' or backend == 'opencl'
+      needs += peer
+    endif
+  endforeach
+  benches += {backend: executable('gpucore-bench-' + backend, 'main.c', dependencies: needs)}
+endforeach
+alias_target('benches', benches['cuda'], benches['hip'], benches['opencl'], benches['vulkan'])

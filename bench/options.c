@@ -1,0 +1,131 @@
+#include "bench/options.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "bench/shapes.h"
+
+void print_usage(const char *program) {
+    printf("Usage: %s [OPTION]...\n"
+           "Checks gpucore's operations, then times them beside the vendor's library.\n"
+           "An option marked * may be given several times.\n"
+           "\n"
+           "  --suite NAME    * quick (the default), square, llm, resnet, reduce or overhead\n"
+           "  --shapes FILE   * a CSV file with the columns m,n,k,trans_a,trans_b\n"
+           "                    or n,c,h,w,k,r,s,pad_h,pad_w,stride_h,stride_w\n"
+           "  --type TYPE     * f32, f16 or bf16; by default each suite's own, and f32 for a file\n"
+           "  --filter TEXT   * only the cases whose name holds the text\n"
+           "  --config TEXT   * an engine or config for GEMM and convolution; \"auto\" is the library's choice\n"
+           "  --peer NAME     * only this peer: cuBLAS, cuDNN, CLBlast, copy or cudaMemcpy\n"
+           "  --no-peers        time gpucore alone\n"
+           "  --device WHICH    a part of the device's name, or an index such as '#1'\n"
+           "  --seconds TIME    how long to time each case (0.25)\n"
+           "  --check-only      check the results, and time nothing\n"
+           "  --json FILE       also write the results there, for ./run report\n"
+           "  --list            print the cases, and run nothing\n"
+           "  --help\n"
+           "\n"
+           "Exit status: 0; 1 after a wrong result or a failed call; 2 for bad arguments; 77 with no device.\n",
+           program);
+}
+
+static bool add_word(word_list *list, const char *word) {
+    list->items = resize(list->items, list->count + 1, sizeof word);
+    list->items[list->count++] = word;
+    return true;
+}
+
+static source *add_source(options *options, const char *name, const suite *suite) {
+    options->sources = resize(options->sources, options->source_count + 1, sizeof(source));
+    options->sources[options->source_count] = (source){.name = name, .suite = suite};
+    return &options->sources[options->source_count++];
+}
+
+static bool add_suite(options *options, const char *name) {
+    return add_source(options, name, find_suite(name))->suite ||
+           failure("there is no suite '%s': choose quick, square, llm, resnet, reduce or overhead", name);
+}
+
+static bool add_file(options *options, const char *path) {
+    const char *slash = strrchr(path, '/');
+    return read_shapes(path, &add_source(options, slash ? slash + 1 : path, NULL)->shapes);
+}
+
+static bool add_type(options *options, const char *name) {
+    static const gpucore_type known[] = {GPUCORE_F32, GPUCORE_F16, GPUCORE_BF16};
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        if (strcasecmp(name, type_name(known[i])) != 0) continue;
+        gpucore_type *slot = options->types;
+        while (*slot && *slot != known[i]) slot++;
+        *slot = known[i];
+        return true;
+    }
+    return failure("there is no type '%s': choose f32, f16 or bf16", name);
+}
+
+static bool add_peer(options *options, const char *name) {
+    static const char *const known[] = {"cuBLAS", "cuDNN", "CLBlast", "copy", "cudaMemcpy"};
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (strcasecmp(name, known[i]) == 0) return add_word(&options->peers, known[i]);
+    return failure("there is no peer '%s': choose cuBLAS, cuDNN, CLBlast, copy or cudaMemcpy", name);
+}
+
+static bool set_seconds(options *options, const char *text) {
+    char *end;
+    options->seconds = strtod(text, &end);
+    return (end != text && !*end && options->seconds >= 0 && options->seconds <= 3600) ||
+           failure("--seconds takes a number from 0 to 3600, not '%s'", text);
+}
+
+static bool apply(options *options, int letter, const char *value, const char *spelling) {
+    switch (letter) {
+    case 's': return add_suite(options, value);
+    case 'S': return add_file(options, value);
+    case 't': return add_type(options, value);
+    case 'f': return add_word(&options->filters, value);
+    case 'c': return add_word(&options->configs, *value && strcmp(value, "auto") != 0 ? value : NULL);
+    case 'p': return add_peer(options, value);
+    case 'T': return set_seconds(options, value);
+    case 'd': options->device = value; return true;
+    case 'j': options->json = value; return true;
+    case 'P': options->no_peers = true; return true;
+    case 'C': options->check_only = true; return true;
+    case 'l': options->list = true; return true;
+    case 'h': options->help = true; return true;
+    case ':': return failure("%s needs a value", spelling);
+    default: return failure("there is no option '%s'; --help lists them", spelling);
+    }
+}
+
+bool parse_options(int count, char **arguments, options *options) {
+    static const struct option known[] = {
+        {"suite", required_argument, NULL, 's'},   {"shapes", required_argument, NULL, 'S'},
+        {"type", required_argument, NULL, 't'},    {"filter", required_argument, NULL, 'f'},
+        {"config", required_argument, NULL, 'c'},  {"peer", required_argument, NULL, 'p'},
+        {"seconds", required_argument, NULL, 'T'}, {"device", required_argument, NULL, 'd'},
+        {"json", required_argument, NULL, 'j'},    {"no-peers", no_argument, NULL, 'P'},
+        {"check-only", no_argument, NULL, 'C'},    {"list", no_argument, NULL, 'l'},
+        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0},
+    };
+    *options = (struct options){.seconds = 0.25};
+    for (;;) {
+        const char *spelling = arguments[optind];
+        int letter = getopt_long(count, arguments, "+:h", known, NULL);
+        if (letter == -1) break;
+        if (!apply(options, letter, optarg, spelling)) return false;
+    }
+    if (optind < count) return failure("'%s' is not an option; --help lists them", arguments[optind]);
+    if (options->configs.count == 0) add_word(&options->configs, NULL);
+    return options->source_count > 0 || add_suite(options, "quick");
+}
+
+void free_options(options *options) {
+    for (size_t i = 0; i < options->source_count; i++) free(options->sources[i].shapes.items);
+    free(options->sources);
+    free(options->filters.items);
+    free(options->configs.items);
+    free(options->peers.items);
+}

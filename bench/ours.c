@@ -1,0 +1,106 @@
+#include "bench/ours.h"
+
+static gpucore_device *device;
+static gpucore_queue *queue;
+static gpucore_event *start, *stop;
+static gpucore_buffer *buffers[BUFFERS];
+
+bool succeeded(gpucore_status status) { return status == GPUCORE_OK || failure("%s", gpucore_last_error()); }
+
+static bool reallocate(int buffer, size_t size) {
+    gpucore_buffer_destroy(buffers[buffer]);
+    buffers[buffer] = NULL;
+    return succeeded(gpucore_queue_wait(queue)) && succeeded(gpucore_buffer_create(device, size, &buffers[buffer]));
+}
+
+static bool write_buffer(int buffer, size_t offset, const void *data, size_t size) {
+    return succeeded(gpucore_write(queue, buffers[buffer], offset, data, size));
+}
+
+static bool read_buffer(int buffer, size_t offset, void *data, size_t size) {
+    return succeeded(gpucore_read(queue, buffers[buffer], offset, data, size));
+}
+
+static bool copy_buffer(int to, size_t to_offset, int from, size_t from_offset, size_t size) {
+    return succeeded(gpucore_copy(queue, buffers[to], to_offset, buffers[from], from_offset, size));
+}
+
+static bool poison(int buffer, size_t size) {
+    const uint32_t ones = UINT32_MAX;
+    return succeeded(gpucore_fill(queue, buffers[buffer], 0, size, &ones, size % sizeof ones ? 1 : sizeof ones));
+}
+
+static bool start_clock(void) { return succeeded(gpucore_event_record(queue, start)); }
+
+static bool stop_clock(double *seconds) {
+    return succeeded(gpucore_event_record(queue, stop)) && succeeded(gpucore_event_elapsed(start, stop, seconds));
+}
+
+static machine our_machine = {.reallocate = reallocate,
+                              .write = write_buffer,
+                              .read = read_buffer,
+                              .copy = copy_buffer,
+                              .poison = poison,
+                              .start_clock = start_clock,
+                              .stop_clock = stop_clock};
+
+machine *open_our_machine(gpucore_device *opened) {
+    device = opened;
+    bool ok = succeeded(gpucore_queue_create(device, &queue)) && succeeded(gpucore_event_create(device, &start)) &&
+              succeeded(gpucore_event_create(device, &stop));
+    return ok ? &our_machine : NULL;
+}
+
+static gpucore_tensor tensor_of(const call *call, operand which) {
+    gpucore_tensor tensor = operand_layout(call->problem, which);
+    tensor.buffer = buffers[which];
+    tensor.offset = call->offsets[which];
+    return tensor;
+}
+
+static gpucore_conv_options conv_options(const conv_shape *conv, const char *config) {
+    return (gpucore_conv_options){.stride = {conv->stride_h, conv->stride_w},
+                                  .pad_before = {conv->pad_h, conv->pad_w},
+                                  .pad_after = {conv->pad_h, conv->pad_w},
+                                  .config = config};
+}
+
+static gpucore_status queue_call(const call *call, const char *config) {
+    const problem *problem = call->problem;
+    gpucore_tensor input = tensor_of(call, FIRST_INPUT), output = tensor_of(call, OUTPUT);
+    switch (problem->operation) {
+    case OPERATION_GEMM: {
+        gpucore_gemm_options options = {.config = config};
+        return gpucore_gemm(queue, output, input, tensor_of(call, SECOND_INPUT), 1, 0, &options);
+    }
+    case OPERATION_CONV: {
+        gpucore_conv_options options = conv_options(&problem->conv, config);
+        return gpucore_conv(queue, output, input, tensor_of(call, SECOND_INPUT), &options);
+    }
+    case OPERATION_REDUCE: return gpucore_reduce(queue, output, input, problem->matrix.how, NULL);
+    case OPERATION_SOFTMAX: return gpucore_softmax(queue, output, input, -1, NULL);
+    default: return gpucore_convert(queue, output, input, NULL);
+    }
+}
+
+static outcome run(const contender *self, const call *call) {
+    gpucore_status status = queue_call(call, self->config);
+    if (succeeded(status)) return OUTCOME_OK;
+    bool is_refusal = status == GPUCORE_ERROR_INVALID || status == GPUCORE_ERROR_UNSUPPORTED;
+    return self->config && is_refusal ? OUTCOME_REFUSED : OUTCOME_FAILED;
+}
+
+static bool takes_config(const problem *problem) {
+    return problem->operation == OPERATION_GEMM || problem->operation == OPERATION_CONV;
+}
+
+static gpucore_plan last_plan(void) { return gpucore_queue_last_plan(queue); }
+
+contender our_contender(const char *config) {
+    return (contender){.name = "gpucore",
+                       .machine = &our_machine,
+                       .config = config,
+                       .accepts = config ? takes_config : NULL,
+                       .run = run,
+                       .last_plan = last_plan};
+}

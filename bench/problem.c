@@ -1,0 +1,128 @@
+#include "bench/problem.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+void append_problem(problem_list *list, problem item) {
+    list->items = resize(list->items, list->count + 1, sizeof item);
+    list->items[list->count++] = item;
+}
+
+const char *type_name(gpucore_type type) { return type == GPUCORE_F16 ? "f16" : type == GPUCORE_BF16 ? "bf16" : "f32"; }
+
+size_t type_size(gpucore_type type) { return type == GPUCORE_F16 || type == GPUCORE_BF16 ? 2 : 4; }
+
+const char *operation_name(operation which) {
+    static const char *const names[] = {"gemm", "conv", "reduce", "softmax", "convert", "transpose", "copy"};
+    return names[which];
+}
+
+static gpucore_tensor matrix_layout(gpucore_type type, int64_t rows, int64_t columns, bool transposed) {
+    return (gpucore_tensor){.type = type,
+                            .rank = 2,
+                            .shape = {rows, columns},
+                            .strides = {transposed ? 1 : columns, transposed ? rows : 1}};
+}
+
+static gpucore_tensor image_layout(gpucore_type type, int64_t n, int64_t c, int64_t h, int64_t w) {
+    if (type == GPUCORE_F32)
+        return (gpucore_tensor){.type = type, .rank = 4, .shape = {n, c, h, w}, .strides = {c * h * w, h * w, w, 1}};
+    return (gpucore_tensor){.type = type, .rank = 4, .shape = {n, c, h, w}, .strides = {h * w * c, 1, w * c, c}};
+}
+
+static gpucore_tensor gemm_layout(const gemm_shape *gemm, gpucore_type type, operand which) {
+    if (which == FIRST_INPUT) return matrix_layout(type, gemm->m, gemm->k, gemm->trans_a);
+    if (which == SECOND_INPUT) return matrix_layout(type, gemm->k, gemm->n, gemm->trans_b);
+    return matrix_layout(type, gemm->m, gemm->n, false);
+}
+
+static gpucore_tensor conv_layout(const conv_shape *conv, gpucore_type type, operand which) {
+    if (which == FIRST_INPUT) return image_layout(type, conv->n, conv->c, conv->h, conv->w);
+    if (which == SECOND_INPUT) return image_layout(type, conv->k, conv->c, conv->r, conv->s);
+    int64_t height = (conv->h + 2 * (int64_t)conv->pad_h - conv->r) / conv->stride_h + 1;
+    int64_t width = (conv->w + 2 * (int64_t)conv->pad_w - conv->s) / conv->stride_w + 1;
+    return image_layout(type, conv->n, conv->k, height, width);
+}
+
+static gpucore_tensor reduced_layout(const matrix_shape *matrix, gpucore_type type) {
+    if (matrix->how == GPUCORE_REDUCE_SUM) type = GPUCORE_F32;
+    if (matrix->how == GPUCORE_REDUCE_ARGMAX) type = GPUCORE_I32;
+    return matrix_layout(type, matrix->grouping == BY_ROWS ? matrix->rows : 1,
+                         matrix->grouping == BY_COLUMNS ? matrix->columns : 1, false);
+}
+
+gpucore_tensor operand_layout(const problem *problem, operand which) {
+    gpucore_type type = problem->type;
+    if (problem->operation == OPERATION_GEMM) return gemm_layout(&problem->gemm, type, which);
+    if (problem->operation == OPERATION_CONV) return conv_layout(&problem->conv, type, which);
+    if (which == SECOND_INPUT) return (gpucore_tensor){.type = type};
+    if (which == OUTPUT && problem->operation == OPERATION_REDUCE) return reduced_layout(&problem->matrix, type);
+    if (which == OUTPUT && problem->operation == OPERATION_CONVERT)
+        type = type == GPUCORE_F32 ? GPUCORE_F16 : GPUCORE_F32;
+    bool transposed = which == OUTPUT && problem->operation == OPERATION_TRANSPOSE;
+    return matrix_layout(type, problem->matrix.rows, problem->matrix.columns, transposed);
+}
+
+size_t operand_bytes(const problem *problem, operand which) {
+    gpucore_tensor layout = operand_layout(problem, which);
+    size_t bytes = layout.rank ? type_size(layout.type) : 0;
+    for (int axis = 0; axis < layout.rank; axis++) bytes *= (size_t)layout.shape[axis];
+    return bytes;
+}
+
+double problem_flops(const problem *problem) {
+    double outputs = (double)operand_bytes(problem, OUTPUT) / (double)type_size(problem->type);
+    const conv_shape *conv = &problem->conv;
+    if (problem->operation == OPERATION_GEMM) return 2 * outputs * (double)problem->gemm.k;
+    if (problem->operation == OPERATION_CONV) return 2 * outputs * (double)(conv->c * conv->r * conv->s);
+    return 0;
+}
+
+double problem_bytes(const problem *problem) {
+    return (double)(operand_bytes(problem, FIRST_INPUT) + operand_bytes(problem, SECOND_INPUT) +
+                    operand_bytes(problem, OUTPUT));
+}
+
+static void describe_gemm(const gemm_shape *gemm, char *text, size_t size) {
+    snprintf(text, size, "%" PRId64 "x%" PRId64 "x%" PRId64 " %c%c", gemm->m, gemm->n, gemm->k,
+             gemm->trans_a ? 'T' : 'N', gemm->trans_b ? 'T' : 'N');
+}
+
+/* "3" where both axes agree, else "3,1". */
+static void describe_pair(int along_h, int along_w, char text[24]) {
+    if (along_h == along_w)
+        snprintf(text, 24, "%d", along_h);
+    else
+        snprintf(text, 24, "%d,%d", along_h, along_w);
+}
+
+static void describe_conv(const conv_shape *conv, char *text, size_t size) {
+    char padding[24], stride[24];
+    describe_pair(conv->pad_h, conv->pad_w, padding);
+    describe_pair(conv->stride_h, conv->stride_w, stride);
+    snprintf(text, size, "%" PRId64 "x%" PRId64 "x%" PRId64 "x%" PRId64 " k%" PRId64 " %" PRId64 "x%" PRId64 " p%s s%s",
+             conv->n, conv->c, conv->h, conv->w, conv->k, conv->r, conv->s, padding, stride);
+}
+
+static void describe_matrix(const problem *problem, char *text, size_t size) {
+    static const char *const groupings[] = {"", " by rows", " by columns"};
+    const matrix_shape *matrix = &problem->matrix;
+    const char *verb = operation_name(problem->operation);
+    if (problem->operation == OPERATION_REDUCE)
+        verb = matrix->how == GPUCORE_REDUCE_SUM ? "sum" : matrix->how == GPUCORE_REDUCE_MAX ? "max" : "argmax";
+    snprintf(text, size, "%s %" PRId64 "x%" PRId64 "%s", verb, matrix->rows, matrix->columns,
+             groupings[matrix->grouping]);
+}
+
+label problem_label(const problem *problem) {
+    label result;
+    size_t used = problem->name ? (size_t)snprintf(result.text, sizeof result.text, "%.24s ", problem->name) : 0;
+    char *rest = result.text + used;
+    size_t room = sizeof result.text - used;
+    switch (problem->operation) {
+    case OPERATION_GEMM: describe_gemm(&problem->gemm, rest, room); break;
+    case OPERATION_CONV: describe_conv(&problem->conv, rest, room); break;
+    default: describe_matrix(problem, rest, room);
+    }
+    return result;
+}

@@ -1,0 +1,168 @@
+#include "bench/reference.h"
+
+#include <math.h>
+
+#include "bench/inputs.h"
+
+static const double F32_ROUNDOFF = 0x1p-24;
+
+/* An input tensor as the host sees it. */
+typedef struct input {
+    gpucore_tensor layout;
+    const float *block;
+} input;
+
+typedef struct sum {
+    double value, squares, terms;
+} sum;
+
+static double element(const input *from, int64_t index) { return from->block[index % INPUT_PERIOD]; }
+
+static int64_t index_of(const gpucore_tensor *layout, const int64_t *position) {
+    int64_t index = 0;
+    for (int axis = 0; axis < layout->rank; axis++) index += position[axis] * layout->strides[axis];
+    return index;
+}
+
+static void add_term(sum *total, double term, double times) {
+    total->value += term * times;
+    total->squares += term * term * times;
+    total->terms += times;
+}
+
+/* f32 additions round to nearest, so their errors grow with the root of the chain's length. */
+static sample sample_of_sum(sum total, double chain) {
+    double norm = sqrt(total.squares);
+    return (sample){
+        .value = total.value, .norm = norm, .tolerance = 8 * sqrt(chain) * F32_ROUNDOFF * (norm + fabs(total.value))};
+}
+
+/* Matrix units truncate instead, once per 16 terms, and those errors add up. */
+static sample sample_of_products(sum total, gpucore_type type) {
+    sample result = sample_of_sum(total, total.terms);
+    if (type != GPUCORE_F32)
+        result.tolerance += total.terms / 16 * F32_ROUNDOFF * (2 * result.norm + fabs(total.value));
+    return result;
+}
+
+static sample sample_gemm(const input *a, const input *b, const int64_t *position) {
+    sum total = {0};
+    for (int64_t k = 0; k < a->layout.shape[1]; k++) {
+        double left = element(a, position[0] * a->layout.strides[0] + k * a->layout.strides[1]);
+        double right = element(b, k * b->layout.strides[0] + position[1] * b->layout.strides[1]);
+        add_term(&total, left * right, 1);
+    }
+    return sample_of_products(total, a->layout.type);
+}
+
+static sample sample_conv(const conv_shape *conv, const input *image, const input *filter, const int64_t *position) {
+    sum total = {0};
+    for (int64_t r = 0; r < conv->r; r++) {
+        for (int64_t s = 0; s < conv->s; s++) {
+            int64_t y = position[2] * conv->stride_h + r - conv->pad_h;
+            int64_t x = position[3] * conv->stride_w + s - conv->pad_w;
+            if (y < 0 || y >= conv->h || x < 0 || x >= conv->w) continue;
+            for (int64_t c = 0; c < conv->c; c++) {
+                double pixel = element(image, index_of(&image->layout, (int64_t[]){position[0], c, y, x}));
+                double weight = element(filter, index_of(&filter->layout, (int64_t[]){position[1], c, r, s}));
+                add_term(&total, pixel * weight, 1);
+            }
+        }
+    }
+    return sample_of_products(total, image->layout.type);
+}
+
+int64_t peak_index(const problem *problem) {
+    const matrix_shape *matrix = &problem->matrix;
+    if (problem->operation != OPERATION_REDUCE || matrix->grouping != WHOLE || matrix->how == GPUCORE_REDUCE_SUM)
+        return -1;
+    int64_t last = matrix->rows * matrix->columns - 1;
+    return last - last / 97;
+}
+
+static sample sample_reduction(const problem *problem, const input *x, const int64_t *position) {
+    const matrix_shape *matrix = &problem->matrix;
+    int64_t count =
+        (matrix->grouping == BY_ROWS ? 1 : matrix->rows) * (matrix->grouping == BY_COLUMNS ? 1 : matrix->columns);
+    int64_t first = index_of(&x->layout, position), step = matrix->grouping == BY_COLUMNS ? matrix->columns : 1;
+    int64_t largest_at = peak_index(problem);
+    double largest = largest_at >= 0 ? PEAK_VALUE : -HUGE_VAL;
+    sum total = {0};
+    for (int64_t i = 0; i < count && i < INPUT_PERIOD; i++) {
+        double value = element(x, first + i * step);
+        int64_t repeats = (count - i + INPUT_PERIOD - 1) / INPUT_PERIOD;
+        add_term(&total, value, (double)repeats);
+        if (value > largest) {
+            largest = value;
+            largest_at = i;
+        }
+    }
+    const double longest_chain = 16384; /* a longer sum is expected to be a tree */
+    if (matrix->how == GPUCORE_REDUCE_SUM) return sample_of_sum(total, fmin(total.terms, longest_chain));
+    return (sample){.value = matrix->how == GPUCORE_REDUCE_MAX ? largest : (double)largest_at};
+}
+
+static sample sample_softmax(const input *x, const int64_t *position) {
+    int64_t columns = x->layout.shape[1];
+    double total = 0;
+    for (int64_t column = 0; column < columns; column++) total += exp(element(x, position[0] * columns + column));
+    double value = exp(element(x, index_of(&x->layout, position))) / total;
+    return (sample){.value = value, .tolerance = 1e-5 * value};
+}
+
+static sample sample_at(const problem *problem, const input *inputs, const int64_t *position) {
+    const input *first = &inputs[FIRST_INPUT], *second = &inputs[SECOND_INPUT];
+    switch (problem->operation) {
+    case OPERATION_GEMM: return sample_gemm(first, second, position);
+    case OPERATION_CONV: return sample_conv(&problem->conv, first, second, position);
+    case OPERATION_REDUCE: return sample_reduction(problem, first, position);
+    case OPERATION_SOFTMAX: return sample_softmax(first, position);
+    default: return (sample){.value = element(first, index_of(&first->layout, position))};
+    }
+}
+
+/* The corners come first. After them, every other sample lies at the far end of one axis. */
+static void choose_position(const gpucore_tensor *output, int number, uint64_t *random, int64_t *position) {
+    bool is_corner = number < 1 << output->rank;
+    for (int axis = 0; axis < output->rank; axis++) {
+        int64_t last = output->shape[axis] - 1;
+        if (is_corner)
+            position[axis] = number >> axis & 1 ? last : 0;
+        else if (number % 2 && number / 2 % output->rank == axis)
+            position[axis] = last;
+        else
+            position[axis] = (int64_t)(next_random(random) % (uint64_t)output->shape[axis]);
+    }
+}
+
+/* Fewer where each one is a long sum, so that the host spends milliseconds. */
+static int count_samples(const problem *problem) {
+    const double terms_in_all = 4e6;
+    size_t outputs = operand_bytes(problem, OUTPUT) / type_size(operand_layout(problem, OUTPUT).type);
+    if (outputs == 1) return 1;
+    double terms = fmax(problem_flops(problem) / 2 / (double)outputs, 1);
+    return (int)fmax(24, fmin(terms_in_all / terms, MAX_SAMPLES));
+}
+
+/* One unit in the last place. */
+static double storage_error(gpucore_type type, double value) {
+    if (type == GPUCORE_F16) return fmax(fabs(value) * 0x1p-10, 0x1p-24);
+    return type == GPUCORE_BF16 ? fabs(value) * 0x1p-7 : 0;
+}
+
+void compute_reference(const problem *problem, reference *reference) {
+    input inputs[OUTPUT];
+    for (operand which = FIRST_INPUT; which < OUTPUT; which++)
+        inputs[which] = (input){operand_layout(problem, which), input_block(which, problem->type)};
+    gpucore_tensor output = operand_layout(problem, OUTPUT);
+    uint64_t random = 0;
+    reference->count = count_samples(problem);
+    for (int number = 0; number < reference->count; number++) {
+        int64_t position[GPUCORE_MAX_RANK] = {0};
+        choose_position(&output, number, &random, position);
+        sample result = sample_at(problem, inputs, position);
+        result.index = index_of(&output, position);
+        result.tolerance += storage_error(output.type, result.value);
+        reference->samples[number] = result;
+    }
+}

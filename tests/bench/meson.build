@@ -1,0 +1,22 @@
+foreach name : ['shapes', 'measure']
+  program = executable('bench_' + name, name + '.c', dependencies: [bench_core, cmocka])
+  test('bench_' + name, within, args: ['host', program], suite: 'bench', kwargs: test_defaults)
+endforeach
+
+foreach device : device_environments
+  test(
+    'bench_command.' + device,
+    within,
+    args: [device, python.full_path(), files('command.py'), benches[device.split('-')[0]]],
+    suite: ['bench', device],
+    kwargs: test_defaults,
+  )
+endforeach
+
+report_command = ['missing', 'matplotlib']
+foreach candidate : ['/usr/bin/python3', python.full_path()]
+  if fs.is_file(candidate) and run_command(candidate, '-c', 'import matplotlib', check: false).returncode() == 0
+    report_command = ['host', candidate, files('report_files.py')]
+  endif
+endforeach
+test('bench_report', within, args: report_command, suite: 'bench', kwargs: test_defaults)

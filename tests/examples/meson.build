@@ -1,0 +1,37 @@
+expect = files('expect.py')
+expected_lines = {
+  'first_program': '58 64 139 154 -> 830',
+  'custom_kernel': '100000 200000 0 0 200000 100000 200000 0 0 200000',
+}
+
+foreach name, line : expected_lines
+  foreach device : device_environments
+    test(
+      name + '.' + device,
+      within,
+      args: [device, python.full_path(), expect, line, examples[name]],
+      suite: ['examples', device],
+      kwargs: test_defaults,
+    )
+  endforeach
+endforeach
+
+# As a user builds it: the header copied beside the program, and no flag but the backend's.
+plain_builds = {'CUDA': 'cuda', 'HIP': 'hip', 'OPENCL': 'opencl', 'VULKAN': 'vulkan', 'AUTO': 'host'}
+foreach word, environment : plain_builds
+  test(
+    'plain_cc.' + word,
+    within,
+    args: [
+      environment,
+      python.full_path(),
+      expect,
+      expected_lines['first_program'],
+      files('../../examples/first_program.c'),
+      '--backend',
+      word,
+    ],
+    suite: 'examples',
+    kwargs: test_defaults,
+  )
+endforeach

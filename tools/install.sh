@@ -1,0 +1,148 @@
+# shellcheck shell=bash
+# What ./run and CI need, and how to get it. Each thing is looked for by trying it, so one that came from elsewhere
+# than apt counts, and nothing touches the network when all is there.
+
+extras=$("$(dirname "${BASH_SOURCE[0]}")/../tests/within" --extras)
+installed_something=false
+required=()
+optional=()
+
+die() {
+    echo "$*" >&2
+    exit 2
+}
+
+has() { command -v "$1" >/dev/null; }
+exists() { compgen -G "$1" >/dev/null; }
+loads() { python3 -c 'import ctypes, sys; ctypes.CDLL(sys.argv[1])' "$1"; } 2>/dev/null
+has_header() { echo "#if !__has_include(<$1>)"$'\n#error\n#endif' | "${CC:-cc}" -E -x c - >/dev/null; } 2>/dev/null
+links() { has_header "$2" && echo 'int main(void) { return 0; }' | "${CC:-cc}" -x c - -o /dev/null "-l$1"; } 2>/dev/null
+
+has_nvidia_driver() { loads libcuda.so.1; }
+has_gpu() { has_nvidia_driver || exists '/dev/dri/renderD*'; }
+has_nvrtc() { loads libnvrtc.so.13 || loads libnvrtc.so.12 || exists "${CUDA_HOME:-/usr/local/cuda}/lib64/libnvrtc.so.*"; }
+has_glsl_compiler() { has glslc || has glslangValidator || loads libshaderc.so.1; }
+has_opencl_driver() { [[ ${OCL_ICD_FILENAMES:-} ]] || exists '/etc/OpenCL/vendors/*.icd'; }
+has_vulkan_driver() {
+    [[ ${VK_ICD_FILENAMES:-}${VK_DRIVER_FILES:-} ]] || exists '/etc/vulkan/icd.d/*.json' ||
+        exists '/usr/share/vulkan/icd.d/*.json'
+}
+
+python_with_matplotlib() {
+    local python
+    for python in python3 /usr/bin/python3; do
+        if "$python" -c 'import matplotlib' 2>/dev/null; then echo "$python" && return; fi
+    done
+    return 1
+}
+
+# need PACKAGE TEST...  Nothing works without it.
+# want PACKAGE TEST...  Without it, a backend, a peer or a test is left out. "a|b" takes the first that apt knows.
+need() { "${@:2}" >/dev/null || required+=("$1"); }
+want() { "${@:2}" >/dev/null || optional+=("$1"); }
+
+may_install() { [[ ${GPUCORE_NO_INSTALL:-0} == 0 ]]; }
+
+apt_get() {
+    local sudo=()
+    if ((EUID != 0)); then sudo=(sudo); fi
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q -y -o DPkg::Lock::Timeout=300 "$@"
+}
+
+known_to_apt() {
+    local choice package
+    for choice in "$@"; do
+        for package in ${choice//|/ }; do
+            if apt-cache show "$package" 2>/dev/null | grep '^Filename:' >/dev/null; then echo "$package" && break; fi
+        done
+    done
+}
+
+install_with_apt() {
+    local packages
+    may_install && has apt-get || return 1
+    echo "Installing with apt: $*"
+    apt_get update || true # one broken source should not stop the others
+    mapfile -t packages < <(known_to_apt "$@")
+    ((${#packages[@]})) && apt_get install --no-install-recommends "${packages[@]}" || return 1
+    installed_something=true
+    ((${#packages[@]} == $#))
+}
+
+install_missing() {
+    if ((${#required[@]})) && ! install_with_apt "${required[@]}"; then
+        die "Install these, then run this again: ${required[*]}"
+    fi
+    if ((${#optional[@]})) && ! install_with_apt "${optional[@]}"; then
+        echo "Going on without some of these: ${optional[*]}" >&2
+    fi
+    required=()
+    optional=()
+}
+
+# extra NAME PACKAGE...  A conda-forge prefix of its own, because each brings its own LLVM.
+extra() {
+    local prefix=$extras/$1 package complete=true action=create
+    shift
+    for package in "$@"; do exists "$prefix/conda-meta/${package%%[=>]*}-[0-9]*.json" || complete=false; done
+    if $complete || ! may_install || ! has micromamba; then return; fi
+    if [[ -d $prefix/conda-meta ]]; then action=install; fi
+    echo "Installing with micromamba, into $prefix: $*"
+    if micromamba "$action" -q -y -p "$prefix" --override-channels -c conda-forge "$@"; then
+        # shellcheck disable=SC2034 # ./run reads it
+        installed_something=true
+    else
+        echo "Going on without $prefix" >&2
+    fi
+}
+
+extra_vulkan() { extra vulkan shaderc 'mesa-lavapipe>=26' vulkan-validation-layers libvulkan-headers; }
+extra_nvrtc() { has_nvrtc || extra nvrtc cuda-nvrtc cuda-nvrtc-dev cuda-cudart-dev cuda-crt-tools; }
+
+# The tools come first, because the other checks use them.
+install_tools() {
+    need build-essential links c stdio.h
+    need python3 has python3
+    need meson has meson
+    need ninja-build has ninja
+    install_missing
+}
+
+list_drivers_and_peers() {
+    need libcjson-dev links cjson cjson/cJSON.h
+    want ocl-icd-opencl-dev links OpenCL CL/cl.h
+    want pocl-opencl-icd has_opencl_driver
+    want libclblast-dev links clblast clblast_c.h
+    want libvulkan1 loads libvulkan.so.1
+    want mesa-vulkan-drivers has_vulkan_driver
+    want 'glslc|glslang-tools' has_glsl_compiler
+}
+
+install_for_bench() {
+    install_tools
+    list_drivers_and_peers
+    install_missing
+    if has_nvidia_driver; then extra_nvrtc; fi
+    if has_gpu && ! loads libshaderc.so.1; then extra_vulkan; fi
+}
+
+install_for_tests() {
+    install_tools
+    list_drivers_and_peers
+    need libcmocka-dev links cmocka cmocka.h
+    want python3-matplotlib python_with_matplotlib
+    want g++ has g++
+    want clang has clang
+    want libvulkan-dev has_header vulkan/vulkan_core.h
+    want libamdhip64-dev has_header hip/hip_runtime_api.h
+    install_missing
+    extra_vulkan
+    extra_nvrtc
+    extra hip hip-runtime-amd=6.3.3 llvm-tools=19
+}
+
+install_for_report() {
+    need python3 has python3
+    want python3-matplotlib python_with_matplotlib
+    install_missing
+}
