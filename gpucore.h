@@ -1860,6 +1860,7 @@ typedef struct gpucore_kernel_source {
     int is_template;
     int fixed_threads; /* as in gpucore_lang_request */
     size_t fixed_shared_bytes;
+    int cluster_blocks;
 } gpucore_kernel_source;
 
 typedef struct gpucore_loaded_kernel {
@@ -1935,6 +1936,9 @@ GPUCORE_INTERNAL gpucore_status gpucore_cuda_compile(const char *architecture, c
 GPUCORE_INTERNAL void gpucore_hip_backend(gpucore_backend *backend);
 /* Likewise, with AMD's hiprtc: the code object for an architecture such as "gfx942". */
 GPUCORE_INTERNAL gpucore_status gpucore_hip_compile(const char *architecture, const char *text, gpucore_text *binary);
+#endif
+#if GPUCORE_BACKENDS & GPUCORE_BACKENDS_OPENCL
+GPUCORE_INTERNAL void gpucore_opencl_backend(gpucore_backend *backend);
 #endif
 
 #endif
@@ -3212,6 +3216,1008 @@ GPUCORE_INTERNAL void gpucore_hip_backend(gpucore_backend *backend) {
 #endif
 #endif
 #if GPUCORE_BACKENDS & GPUCORE_BACKENDS_OPENCL
+
+/* ======== backends/opencl/device.c ======== */
+/* Finding and opening devices. */
+#include <stdio.h>
+#include <string.h>
+
+
+/* ======== backends/opencl/opencl.h ======== */
+/* What the files of the OpenCL backend share. */
+#ifndef GPUCORE_BACKENDS_OPENCL_H
+#define GPUCORE_BACKENDS_OPENCL_H
+
+
+/* ======== backends/opencl/api.h ======== */
+/* What the backend uses of OpenCL 1.2, under the prefix. tests/abi checks all of it against the Khronos headers. */
+#ifndef GPUCORE_BACKENDS_OPENCL_API_H
+#define GPUCORE_BACKENDS_OPENCL_API_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct gpucore_cl_opaque_platform *gpucore_cl_platform_id;
+typedef struct gpucore_cl_opaque_device *gpucore_cl_device_id;
+typedef struct gpucore_cl_opaque_context *gpucore_cl_context;
+typedef struct gpucore_cl_opaque_queue *gpucore_cl_command_queue;
+typedef struct gpucore_cl_opaque_memory *gpucore_cl_mem;
+typedef struct gpucore_cl_opaque_program *gpucore_cl_program;
+typedef struct gpucore_cl_opaque_kernel *gpucore_cl_kernel;
+typedef struct gpucore_cl_opaque_event *gpucore_cl_event;
+
+enum {
+    GPUCORE_CL_MEM_OBJECT_ALLOCATION_FAILURE = -4,
+    GPUCORE_CL_OUT_OF_RESOURCES = -5,
+    GPUCORE_CL_OUT_OF_HOST_MEMORY = -6,
+    GPUCORE_CL_MISALIGNED_SUB_BUFFER_OFFSET = -13,
+    GPUCORE_CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST = -14,
+    GPUCORE_CL_INVALID_COMMAND_QUEUE = -36,
+    GPUCORE_CL_INVALID_MEM_OBJECT = -38,
+    GPUCORE_CL_INVALID_KERNEL_NAME = -46,
+    GPUCORE_CL_INVALID_ARG_VALUE = -50,
+    GPUCORE_CL_INVALID_ARG_SIZE = -51,
+    GPUCORE_CL_INVALID_WORK_GROUP_SIZE = -54,
+
+    GPUCORE_CL_DEVICE_TYPE_CPU = 1 << 1,
+    GPUCORE_CL_DEVICE_TYPE_GPU = 1 << 2,
+    GPUCORE_CL_DEVICE_TYPE_ACCELERATOR = 1 << 3,
+    GPUCORE_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT = 1 << 7,
+    GPUCORE_CL_QUEUE_PROFILING_ENABLE = 1 << 1,
+    GPUCORE_CL_MEM_READ_WRITE = 1 << 0,
+
+    GPUCORE_CL_PLATFORM_NAME = 0x0902,
+    GPUCORE_CL_DEVICE_TYPE = 0x1000,
+    GPUCORE_CL_DEVICE_MAX_COMPUTE_UNITS = 0x1002,
+    GPUCORE_CL_DEVICE_MAX_WORK_GROUP_SIZE = 0x1004,
+    GPUCORE_CL_DEVICE_MAX_WORK_ITEM_SIZES = 0x1005,
+    GPUCORE_CL_DEVICE_MAX_MEM_ALLOC_SIZE = 0x1010,
+    GPUCORE_CL_DEVICE_SINGLE_FP_CONFIG = 0x101B,
+    GPUCORE_CL_DEVICE_GLOBAL_MEM_CACHE_SIZE = 0x101E,
+    GPUCORE_CL_DEVICE_GLOBAL_MEM_SIZE = 0x101F,
+    GPUCORE_CL_DEVICE_LOCAL_MEM_SIZE = 0x1023,
+    GPUCORE_CL_DEVICE_AVAILABLE = 0x1027,
+    GPUCORE_CL_DEVICE_COMPILER_AVAILABLE = 0x1028,
+    GPUCORE_CL_DEVICE_NAME = 0x102B,
+    GPUCORE_CL_DEVICE_VENDOR = 0x102C,
+    GPUCORE_CL_DRIVER_VERSION = 0x102D,
+    GPUCORE_CL_DEVICE_VERSION = 0x102F,
+    GPUCORE_CL_DEVICE_EXTENSIONS = 0x1030,
+    GPUCORE_CL_DEVICE_PLATFORM = 0x1031,
+    GPUCORE_CL_DEVICE_HOST_UNIFIED_MEMORY = 0x1035,
+    GPUCORE_CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV = 0x4000,
+    GPUCORE_CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV = 0x4001,
+    GPUCORE_CL_CONTEXT_PLATFORM = 0x1084,
+    GPUCORE_CL_MEM_SIZE = 0x1102,
+    GPUCORE_CL_PROGRAM_BINARY_SIZES = 0x1165,
+    GPUCORE_CL_PROGRAM_BINARIES = 0x1166,
+    GPUCORE_CL_PROGRAM_BUILD_LOG = 0x1183,
+    GPUCORE_CL_KERNEL_NUM_ARGS = 0x1191,
+    GPUCORE_CL_KERNEL_WORK_GROUP_SIZE = 0x11B0,
+    GPUCORE_CL_KERNEL_LOCAL_MEM_SIZE = 0x11B2,
+    GPUCORE_CL_BUFFER_CREATE_TYPE_REGION = 0x1220,
+    GPUCORE_CL_PROFILING_COMMAND_END = 0x1283
+};
+
+typedef struct gpucore_cl_buffer_region {
+    size_t origin, size;
+} gpucore_cl_buffer_region;
+
+typedef struct gpucore_cl_api {
+    int32_t (*clGetPlatformIDs)(uint32_t, gpucore_cl_platform_id *, uint32_t *);
+    int32_t (*clGetPlatformInfo)(gpucore_cl_platform_id, uint32_t, size_t, void *, size_t *);
+    int32_t (*clGetDeviceIDs)(gpucore_cl_platform_id, uint64_t, uint32_t, gpucore_cl_device_id *, uint32_t *);
+    int32_t (*clGetDeviceInfo)(gpucore_cl_device_id, uint32_t, size_t, void *, size_t *);
+    gpucore_cl_context (*clCreateContext)(const intptr_t *, uint32_t, const gpucore_cl_device_id *,
+                                          void (*)(const char *, const void *, size_t, void *), void *, int32_t *);
+    int32_t (*clReleaseContext)(gpucore_cl_context);
+
+    gpucore_cl_command_queue (*clCreateCommandQueue)(gpucore_cl_context, gpucore_cl_device_id, uint64_t, int32_t *);
+    int32_t (*clFlush)(gpucore_cl_command_queue);
+    int32_t (*clFinish)(gpucore_cl_command_queue);
+    int32_t (*clReleaseCommandQueue)(gpucore_cl_command_queue);
+    int32_t (*clEnqueueBarrierWithWaitList)(gpucore_cl_command_queue, uint32_t, const gpucore_cl_event *,
+                                            gpucore_cl_event *);
+    int32_t (*clWaitForEvents)(uint32_t, const gpucore_cl_event *);
+    int32_t (*clGetEventProfilingInfo)(gpucore_cl_event, uint32_t, size_t, void *, size_t *);
+    int32_t (*clReleaseEvent)(gpucore_cl_event);
+
+    gpucore_cl_mem (*clCreateBuffer)(gpucore_cl_context, uint64_t, size_t, void *, int32_t *);
+    gpucore_cl_mem (*clCreateSubBuffer)(gpucore_cl_mem, uint64_t, uint32_t, const void *, int32_t *);
+    int32_t (*clGetMemObjectInfo)(gpucore_cl_mem, uint32_t, size_t, void *, size_t *);
+    int32_t (*clReleaseMemObject)(gpucore_cl_mem);
+    int32_t (*clEnqueueWriteBuffer)(gpucore_cl_command_queue, gpucore_cl_mem, uint32_t, size_t, size_t, const void *,
+                                    uint32_t, const gpucore_cl_event *, gpucore_cl_event *);
+    int32_t (*clEnqueueReadBuffer)(gpucore_cl_command_queue, gpucore_cl_mem, uint32_t, size_t, size_t, void *, uint32_t,
+                                   const gpucore_cl_event *, gpucore_cl_event *);
+    int32_t (*clEnqueueCopyBuffer)(gpucore_cl_command_queue, gpucore_cl_mem, gpucore_cl_mem, size_t, size_t, size_t,
+                                   uint32_t, const gpucore_cl_event *, gpucore_cl_event *);
+    int32_t (*clEnqueueFillBuffer)(gpucore_cl_command_queue, gpucore_cl_mem, const void *, size_t, size_t, size_t,
+                                   uint32_t, const gpucore_cl_event *, gpucore_cl_event *);
+
+    gpucore_cl_program (*clCreateProgramWithSource)(gpucore_cl_context, uint32_t, const char **, const size_t *,
+                                                    int32_t *);
+    gpucore_cl_program (*clCreateProgramWithBinary)(gpucore_cl_context, uint32_t, const gpucore_cl_device_id *,
+                                                    const size_t *, const unsigned char **, int32_t *, int32_t *);
+    int32_t (*clBuildProgram)(gpucore_cl_program, uint32_t, const gpucore_cl_device_id *, const char *,
+                              void (*)(gpucore_cl_program, void *), void *);
+    int32_t (*clGetProgramInfo)(gpucore_cl_program, uint32_t, size_t, void *, size_t *);
+    int32_t (*clGetProgramBuildInfo)(gpucore_cl_program, gpucore_cl_device_id, uint32_t, size_t, void *, size_t *);
+    int32_t (*clReleaseProgram)(gpucore_cl_program);
+
+    gpucore_cl_kernel (*clCreateKernel)(gpucore_cl_program, const char *, int32_t *);
+    int32_t (*clGetKernelInfo)(gpucore_cl_kernel, uint32_t, size_t, void *, size_t *);
+    int32_t (*clGetKernelWorkGroupInfo)(gpucore_cl_kernel, gpucore_cl_device_id, uint32_t, size_t, void *, size_t *);
+    int32_t (*clSetKernelArg)(gpucore_cl_kernel, uint32_t, size_t, const void *);
+    int32_t (*clEnqueueNDRangeKernel)(gpucore_cl_command_queue, gpucore_cl_kernel, uint32_t, const size_t *,
+                                      const size_t *, const size_t *, uint32_t, const gpucore_cl_event *,
+                                      gpucore_cl_event *);
+    int32_t (*clReleaseKernel)(gpucore_cl_kernel);
+} gpucore_cl_api;
+
+#endif
+
+typedef struct gpucore_cl_device {
+    const gpucore_cl_api *api;
+    const gpucore_adapter *adapter;
+    gpucore_cl_device_id id;
+    gpucore_cl_context context;
+    int divides_exactly;
+} gpucore_cl_device;
+
+typedef struct gpucore_cl_queue {
+    const gpucore_cl_api *api;
+    gpucore_cl_command_queue commands;
+    gpucore_cl_mem event_target; /* an event is a fill of this */
+} gpucore_cl_queue;
+
+/* For a call that starts work or makes something, and for one that waits: there, any failure is the queued work's. */
+GPUCORE_INTERNAL gpucore_status gpucore_cl_check(int32_t error, const char *call);
+GPUCORE_INTERNAL gpucore_status gpucore_cl_check_wait(int32_t error, const char *call);
+
+GPUCORE_INTERNAL void gpucore_cl_fill_work(gpucore_backend *backend);
+GPUCORE_INTERNAL void gpucore_cl_fill_kernels(gpucore_backend *backend);
+
+/* ---- program.c ---- */
+
+/* As gpucore_backend's compile_kernel and load_kernel, as far as a built program. */
+GPUCORE_INTERNAL gpucore_status gpucore_cl_compile(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+                                                   gpucore_text *binary, gpucore_cl_program *program);
+GPUCORE_INTERNAL gpucore_status gpucore_cl_load(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+                                                const gpucore_text *binary, gpucore_cl_program *program);
+
+/* ---- retarget.c ---- */
+
+/* Appends the OpenCL C with each instruction that only sm_90a has inside a PTX comment. Gives their number. */
+GPUCORE_INTERNAL int gpucore_ptx_hide(const char *text, gpucore_text *hidden);
+/* Appends the PTX for sm_90 as PTX for sm_90a, with those instructions uncovered. */
+GPUCORE_INTERNAL gpucore_status gpucore_ptx_retarget(const char *ptx, const gpucore_kernel_source *source,
+                                                     gpucore_text *retargeted);
+
+#endif
+
+enum { GPUCORE_NVIDIA_CL_FAULT = -9999, GPUCORE_HOPPER_SHARED_BYTES = 227 * 1024 };
+
+/* ---- Errors ---- */
+
+static const char *gpucore_cl_error_text(int32_t error) {
+    switch (error) {
+    case GPUCORE_CL_MEM_OBJECT_ALLOCATION_FAILURE: return "out of device memory";
+    case GPUCORE_CL_OUT_OF_HOST_MEMORY: return "out of host memory";
+    case GPUCORE_CL_OUT_OF_RESOURCES: return "out of resources";
+    case GPUCORE_CL_INVALID_WORK_GROUP_SIZE: return "the kernel can't have blocks of this size";
+    case GPUCORE_CL_INVALID_COMMAND_QUEUE:
+    case GPUCORE_CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
+    case GPUCORE_NVIDIA_CL_FAULT: return "a kernel faulted";
+    default: return "the driver refused";
+    }
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_cl_check(int32_t error, const char *call) {
+    if (!error) return GPUCORE_OK;
+    gpucore_set_error("%s (%s gave %d)", gpucore_cl_error_text(error), call, (int)error);
+    switch (error) {
+    case GPUCORE_CL_MEM_OBJECT_ALLOCATION_FAILURE:
+    case GPUCORE_CL_OUT_OF_HOST_MEMORY: return GPUCORE_ERROR_MEMORY;
+    case GPUCORE_CL_INVALID_COMMAND_QUEUE:
+    case GPUCORE_CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
+    case GPUCORE_NVIDIA_CL_FAULT: return GPUCORE_ERROR_DEVICE;
+    default: return GPUCORE_ERROR_UNSUPPORTED;
+    }
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_cl_check_wait(int32_t error, const char *call) {
+    gpucore_status status = gpucore_cl_check(error, call);
+    return status == GPUCORE_ERROR_UNSUPPORTED ? GPUCORE_ERROR_DEVICE : status;
+}
+
+/* ---- Describing ---- */
+
+/* For a property of 4 or 8 bytes. 0 if the driver doesn't say. */
+static uint64_t gpucore_cl_number(const gpucore_cl_api *api, gpucore_cl_device_id id, uint32_t property) {
+    uint64_t value = 0;
+    return api->clGetDeviceInfo(id, property, sizeof value, &value, NULL) == 0 ? value : 0;
+}
+
+/* Empty if the driver doesn't say, or memory runs out. */
+static const char *gpucore_cl_string(const gpucore_cl_api *api, gpucore_cl_device_id id, uint32_t property,
+                                     gpucore_arena *arena) {
+    size_t size = 0;
+    if (api->clGetDeviceInfo(id, property, 0, NULL, &size) != 0) return "";
+    char *text = (char *)gpucore_arena_allocate(arena, size + 1);
+    return text && api->clGetDeviceInfo(id, property, size, text, NULL) == 0 ? text : "";
+}
+
+static gpucore_cl_platform_id gpucore_cl_platform_of(const gpucore_cl_api *api, gpucore_cl_device_id id) {
+    gpucore_cl_platform_id platform = NULL;
+    api->clGetDeviceInfo(id, GPUCORE_CL_DEVICE_PLATFORM, sizeof(gpucore_cl_platform_id), &platform, NULL);
+    return platform;
+}
+
+static void gpucore_cl_describe_limits(const gpucore_cl_api *api, gpucore_cl_device_id id, gpucore_adapter *adapter) {
+    gpucore_device_info *info = &adapter->info;
+    if (gpucore_cl_number(api, id, GPUCORE_CL_DEVICE_TYPE) & GPUCORE_CL_DEVICE_TYPE_CPU)
+        info->kind = GPUCORE_DEVICE_CPU;
+    else if (gpucore_cl_number(api, id, GPUCORE_CL_DEVICE_HOST_UNIFIED_MEMORY))
+        info->kind = GPUCORE_DEVICE_INTEGRATED;
+    else
+        info->kind = GPUCORE_DEVICE_DISCRETE;
+    info->memory_bytes = gpucore_cl_number(api, id, GPUCORE_CL_DEVICE_GLOBAL_MEM_SIZE);
+    info->max_buffer_bytes = gpucore_cl_number(api, id, GPUCORE_CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    /* GPUs' drivers report their first-level caches here. */
+    if (info->kind == GPUCORE_DEVICE_CPU)
+        info->cache_bytes = gpucore_cl_number(api, id, GPUCORE_CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
+    info->max_shared_bytes = (size_t)gpucore_cl_number(api, id, GPUCORE_CL_DEVICE_LOCAL_MEM_SIZE);
+    info->max_threads = (int)gpucore_cl_number(api, id, GPUCORE_CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    info->compute_units = (int)gpucore_cl_number(api, id, GPUCORE_CL_DEVICE_MAX_COMPUTE_UNITS);
+
+    size_t extents[16] = {1, 1, 1};
+    api->clGetDeviceInfo(id, GPUCORE_CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof extents, extents, NULL);
+    for (int axis = 0; axis < 3; axis++) adapter->max_block[axis] = (int)extents[axis];
+}
+
+/* NVIDIA's compiler takes inline PTX, and with it reaches the matrix units, without advertising either. */
+static void gpucore_cl_describe_nvidia(const gpucore_cl_api *api, gpucore_cl_device_id id, gpucore_adapter *adapter) {
+    gpucore_device_traits *traits = &adapter->traits;
+    traits->language.accepts_ptx = 1;
+    traits->wave_size = 32;
+    traits->ptx_level = (int)(10 * gpucore_cl_number(api, id, GPUCORE_CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
+                              gpucore_cl_number(api, id, GPUCORE_CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
+    if (traits->ptx_level >= 70) adapter->info.capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
+    if (traits->ptx_level >= 80) adapter->info.capabilities |= GPUCORE_CAPABILITY_MATRIX_BF16;
+    if (traits->ptx_level == 90) traits->shared_bytes = GPUCORE_HOPPER_SHARED_BYTES; /* static, once retargeted */
+}
+
+static void gpucore_cl_describe_features(const gpucore_cl_api *api, gpucore_cl_device_id id, const char *extensions,
+                                         gpucore_adapter *adapter) {
+    gpucore_device_info *info = &adapter->info;
+    info->capabilities = GPUCORE_CAPABILITY_PRINTF;
+    if (strstr(extensions, "cl_khr_fp64")) info->capabilities |= GPUCORE_CAPABILITY_F64 | GPUCORE_CAPABILITY_F64_MATHS;
+    if (strstr(extensions, "cl_khr_int64_base_atomics") && strstr(extensions, "cl_khr_int64_extended_atomics"))
+        info->capabilities |= GPUCORE_CAPABILITY_ATOMICS_64;
+    adapter->traits.language.target = GPUCORE_LANG_OPENCL;
+    adapter->traits.wave_size = 1;
+    adapter->traits.shared_bytes = info->max_shared_bytes;
+    if (strstr(extensions, "cl_nv_compiler_options")) gpucore_cl_describe_nvidia(api, id, adapter);
+    adapter->traits.language.capabilities = info->capabilities;
+}
+
+/* Gives 0 for a device that can't be used. */
+static int gpucore_cl_describe(const gpucore_cl_api *api, gpucore_cl_device_id id, gpucore_adapter *adapter) {
+    gpucore_arena arena = {NULL, 0};
+    char platform[256] = "";
+    api->clGetPlatformInfo(gpucore_cl_platform_of(api, id), GPUCORE_CL_PLATFORM_NAME, sizeof platform - 1, platform,
+                           NULL);
+    const char *version = gpucore_cl_string(api, id, GPUCORE_CL_DEVICE_VERSION, &arena);
+    int is_usable = strncmp(version, "OpenCL 1.2", 10) >= 0 &&
+                    gpucore_cl_number(api, id, GPUCORE_CL_DEVICE_AVAILABLE) &&
+                    gpucore_cl_number(api, id, GPUCORE_CL_DEVICE_COMPILER_AVAILABLE);
+
+    adapter->handle = id;
+    snprintf(adapter->name, sizeof adapter->name, "%s", gpucore_cl_string(api, id, GPUCORE_CL_DEVICE_NAME, &arena));
+    snprintf(adapter->vendor, sizeof adapter->vendor, "%s",
+             gpucore_cl_string(api, id, GPUCORE_CL_DEVICE_VENDOR, &arena));
+    snprintf(adapter->driver, sizeof adapter->driver, "%s %.60s", platform,
+             gpucore_cl_string(api, id, GPUCORE_CL_DRIVER_VERSION, &arena));
+    snprintf(adapter->toolchain, sizeof adapter->toolchain, "%s", version);
+    gpucore_cl_describe_limits(api, id, adapter);
+    gpucore_cl_describe_features(api, id, gpucore_cl_string(api, id, GPUCORE_CL_DEVICE_EXTENSIONS, &arena), adapter);
+    gpucore_arena_free(&arena);
+    return is_usable;
+}
+
+/* ---- The driver, which is its table of functions ---- */
+
+#define GPUCORE_CL_BIND(name) gpucore_library_bind(library, &api->name, #name)
+
+static void gpucore_cl_bind(gpucore_library *library, gpucore_cl_api *api) {
+    GPUCORE_CL_BIND(clGetPlatformIDs);
+    GPUCORE_CL_BIND(clGetPlatformInfo);
+    GPUCORE_CL_BIND(clGetDeviceIDs);
+    GPUCORE_CL_BIND(clGetDeviceInfo);
+    GPUCORE_CL_BIND(clCreateContext);
+    GPUCORE_CL_BIND(clReleaseContext);
+    GPUCORE_CL_BIND(clCreateCommandQueue);
+    GPUCORE_CL_BIND(clFlush);
+    GPUCORE_CL_BIND(clFinish);
+    GPUCORE_CL_BIND(clReleaseCommandQueue);
+    GPUCORE_CL_BIND(clEnqueueBarrierWithWaitList);
+    GPUCORE_CL_BIND(clWaitForEvents);
+    GPUCORE_CL_BIND(clGetEventProfilingInfo);
+    GPUCORE_CL_BIND(clReleaseEvent);
+    GPUCORE_CL_BIND(clCreateBuffer);
+    GPUCORE_CL_BIND(clCreateSubBuffer);
+    GPUCORE_CL_BIND(clGetMemObjectInfo);
+    GPUCORE_CL_BIND(clReleaseMemObject);
+    GPUCORE_CL_BIND(clEnqueueWriteBuffer);
+    GPUCORE_CL_BIND(clEnqueueReadBuffer);
+    GPUCORE_CL_BIND(clEnqueueCopyBuffer);
+    GPUCORE_CL_BIND(clEnqueueFillBuffer);
+    GPUCORE_CL_BIND(clCreateProgramWithSource);
+    GPUCORE_CL_BIND(clCreateProgramWithBinary);
+    GPUCORE_CL_BIND(clBuildProgram);
+    GPUCORE_CL_BIND(clGetProgramInfo);
+    GPUCORE_CL_BIND(clGetProgramBuildInfo);
+    GPUCORE_CL_BIND(clReleaseProgram);
+    GPUCORE_CL_BIND(clCreateKernel);
+    GPUCORE_CL_BIND(clGetKernelInfo);
+    GPUCORE_CL_BIND(clGetKernelWorkGroupInfo);
+    GPUCORE_CL_BIND(clSetKernelArg);
+    GPUCORE_CL_BIND(clEnqueueNDRangeKernel);
+    GPUCORE_CL_BIND(clReleaseKernel);
+}
+
+/* Gives the number of the platform's devices, usable or not. */
+static uint32_t gpucore_cl_survey_platform(const gpucore_cl_api *api, gpucore_cl_platform_id platform,
+                                           gpucore_survey *survey) {
+    const uint64_t types = GPUCORE_CL_DEVICE_TYPE_CPU | GPUCORE_CL_DEVICE_TYPE_GPU | GPUCORE_CL_DEVICE_TYPE_ACCELERATOR;
+    gpucore_cl_device_id ids[GPUCORE_MAX_ADAPTERS];
+    uint32_t count = 0;
+    if (api->clGetDeviceIDs(platform, types, GPUCORE_MAX_ADAPTERS, ids, &count) != 0) return 0;
+    for (uint32_t i = 0; i < count && i < GPUCORE_MAX_ADAPTERS; i++) {
+        gpucore_adapter *adapter = gpucore_survey_next(survey);
+        if (adapter && gpucore_cl_describe(api, ids[i], adapter)) survey->count++;
+    }
+    return count;
+}
+
+static gpucore_status gpucore_cl_survey(gpucore_survey *survey) {
+#if defined(_WIN32)
+    const char *names[] = {"OpenCL.dll", NULL};
+#elif defined(__APPLE__)
+    const char *names[] = {"/System/Library/Frameworks/OpenCL.framework/OpenCL", NULL};
+#else
+    const char *names[] = {"libOpenCL.so.1", "libOpenCL.so", NULL};
+#endif
+    const char *advice = "install your GPU's OpenCL driver or, for the CPU, PoCL (Debian: pocl-opencl-icd)";
+    gpucore_library library;
+    if (!gpucore_library_open_any(&library, names))
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s; install the OpenCL loader (Debian: ocl-icd-libopencl1)",
+                            library.problem);
+    gpucore_cl_api *api = GPUCORE_NEW(gpucore_cl_api, 1);
+    if (!api) return GPUCORE_FAIL_HOST_MEMORY();
+    survey->driver = api;
+    gpucore_cl_bind(&library, api);
+    if (library.missing)
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s has no %s; install a loader for OpenCL 1.2 or later", names[0],
+                            library.missing);
+
+    gpucore_cl_platform_id platforms[GPUCORE_MAX_ADAPTERS];
+    uint32_t count = 0, seen = 0;
+    if (api->clGetPlatformIDs(GPUCORE_MAX_ADAPTERS, platforms, &count) != 0) count = 0;
+    for (uint32_t i = 0; i < count && i < GPUCORE_MAX_ADAPTERS; i++)
+        seen += gpucore_cl_survey_platform(api, platforms[i], survey);
+    if (survey->count) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s; %s",
+                        seen ? "no device has OpenCL 1.2 and a compiler" : "no OpenCL driver has a device", advice);
+}
+
+static gpucore_status gpucore_cl_open(void *driver, gpucore_adapter *adapter, gpucore_host *host, void **handle) {
+    const gpucore_cl_api *api = (const gpucore_cl_api *)driver;
+    (void)host;
+    gpucore_cl_device *device = GPUCORE_NEW(gpucore_cl_device, 1);
+    if (!device) return GPUCORE_FAIL_HOST_MEMORY();
+    device->api = api;
+    device->adapter = adapter;
+    device->id = (gpucore_cl_device_id)adapter->handle;
+    device->divides_exactly = (gpucore_cl_number(api, device->id, GPUCORE_CL_DEVICE_SINGLE_FP_CONFIG) &
+                               GPUCORE_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+
+    int32_t error = 0;
+    const intptr_t properties[] = {GPUCORE_CL_CONTEXT_PLATFORM, (intptr_t)gpucore_cl_platform_of(api, device->id), 0};
+    device->context = api->clCreateContext(properties, 1, &device->id, NULL, NULL, &error);
+    if (error)
+        gpucore_free(device);
+    else
+        *handle = device;
+    return gpucore_cl_check(error, "clCreateContext");
+}
+
+static void gpucore_cl_close(void *handle) {
+    gpucore_cl_device *device = (gpucore_cl_device *)handle;
+    device->api->clReleaseContext(device->context);
+    gpucore_free(device);
+}
+
+GPUCORE_INTERNAL void gpucore_opencl_backend(gpucore_backend *backend) {
+    backend->survey = gpucore_cl_survey;
+    backend->release_driver = gpucore_free;
+    backend->open_device = gpucore_cl_open;
+    backend->close_device = gpucore_cl_close;
+    gpucore_cl_fill_work(backend);
+    gpucore_cl_fill_kernels(backend);
+}
+
+/* ======== backends/opencl/kernel.c ======== */
+/* Kernels, their arguments, and launching them. */
+#include <string.h>
+
+
+typedef struct gpucore_cl_function {
+    const gpucore_kernel_source *source;
+    gpucore_cl_kernel kernel;
+    int takes_local_pointer;
+    gpucore_lock lock; /* arguments are the cl_kernel's state, from the first until it is queued */
+} gpucore_cl_function;
+
+static void gpucore_cl_destroy_kernel(void *device, void *handle) {
+    gpucore_cl_function *function = (gpucore_cl_function *)handle;
+    if (function->kernel) ((const gpucore_cl_device *)device)->api->clReleaseKernel(function->kernel);
+    gpucore_lock_destroy(&function->lock);
+    gpucore_free(function);
+}
+
+static uint64_t gpucore_cl_kernel_number(const gpucore_cl_device *device, gpucore_cl_kernel kernel, uint32_t property) {
+    uint64_t value = 0;
+    return device->api->clGetKernelWorkGroupInfo(kernel, device->id, property, sizeof value, &value, NULL) ? 0 : value;
+}
+
+static gpucore_status gpucore_cl_examine_native(const gpucore_cl_device *device, gpucore_cl_function *function,
+                                                gpucore_loaded_kernel *loaded) {
+    size_t declared = function->source->program.parameter_count;
+    uint32_t count = 0;
+    device->api->clGetKernelInfo(function->kernel, GPUCORE_CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    function->takes_local_pointer = count == declared + 1;
+    loaded->static_shared_bytes =
+        (size_t)gpucore_cl_kernel_number(device, function->kernel, GPUCORE_CL_KERNEL_LOCAL_MEM_SIZE);
+    /* Only a __local pointer takes a size of 1 with no value. */
+    if (function->takes_local_pointer ? device->api->clSetKernelArg(function->kernel, count - 1, 1, NULL) == 0
+                                      : count == declared)
+        return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "it has %u parameters, but `signature` has %u", (unsigned)count,
+                        (unsigned)declared);
+}
+
+static gpucore_status gpucore_cl_create_kernel(const gpucore_cl_device *device, gpucore_cl_program program,
+                                               gpucore_cl_function *function, gpucore_loaded_kernel *loaded) {
+    const gpucore_kernel_source *source = function->source;
+    int32_t error = 0;
+    function->kernel = device->api->clCreateKernel(program, source->program.symbol, &error);
+    if (error == GPUCORE_CL_INVALID_KERNEL_NAME)
+        return GPUCORE_FAIL(GPUCORE_ERROR_COMPILE, "%s has no kernel %s", source->file_name, source->program.symbol);
+    GPUCORE_TRY(gpucore_cl_check(error, "clCreateKernel"));
+
+    /* NVIDIA's driver says 256 of every kernel, and launches larger blocks all the same. */
+    if (!device->adapter->traits.language.accepts_ptx)
+        loaded->max_threads =
+            (int)gpucore_cl_kernel_number(device, function->kernel, GPUCORE_CL_KERNEL_WORK_GROUP_SIZE);
+    function->takes_local_pointer = source->program.uses_dynamic_shared;
+    if (source->language == GPUCORE_LANGUAGE_PORTABLE) return GPUCORE_OK;
+    return gpucore_cl_examine_native(device, function, loaded);
+}
+
+/* Takes over the program. */
+static gpucore_status gpucore_cl_adopt_program(void *handle, const gpucore_kernel_source *source,
+                                               gpucore_cl_program program, gpucore_loaded_kernel *loaded) {
+    const gpucore_cl_device *device = (const gpucore_cl_device *)handle;
+    gpucore_cl_function *function = GPUCORE_NEW(gpucore_cl_function, 1);
+    if (function) {
+        function->source = source;
+        gpucore_lock_create(&function->lock);
+    }
+    gpucore_status status =
+        function ? gpucore_cl_create_kernel(device, program, function, loaded) : GPUCORE_FAIL_HOST_MEMORY();
+    device->api->clReleaseProgram(program);
+    if (status == GPUCORE_OK)
+        loaded->handle = function;
+    else if (function)
+        gpucore_cl_destroy_kernel(handle, function);
+    return status;
+}
+
+static gpucore_status gpucore_cl_compile_kernel(void *device, const gpucore_kernel_source *source, gpucore_text *binary,
+                                                gpucore_loaded_kernel *loaded) {
+    gpucore_cl_program program = NULL;
+    GPUCORE_TRY(gpucore_cl_compile((const gpucore_cl_device *)device, source, binary, &program));
+    return gpucore_cl_adopt_program(device, source, program, loaded);
+}
+
+static gpucore_status gpucore_cl_load_kernel(void *device, const gpucore_kernel_source *source,
+                                             const gpucore_text *binary, gpucore_loaded_kernel *loaded) {
+    gpucore_cl_program program = NULL;
+    GPUCORE_TRY(gpucore_cl_load((const gpucore_cl_device *)device, source, binary, &program));
+    return gpucore_cl_adopt_program(device, source, program, loaded);
+}
+
+/* ---- Launching ---- */
+
+/* Sets a kernel's arguments in order. */
+typedef struct gpucore_cl_setter {
+    const gpucore_cl_api *api;
+    const gpucore_cl_function *function;
+    uint32_t count;
+    gpucore_cl_mem windows[GPUCORE_MAX_PARAMETERS]; /* sub-buffers, to release once the launch is queued */
+    size_t window_count;
+} gpucore_cl_setter;
+
+static gpucore_status gpucore_cl_set(gpucore_cl_setter *setter, const void *value, size_t size) {
+    int32_t error = setter->api->clSetKernelArg(setter->function->kernel, setter->count++, size, value);
+    if (error == GPUCORE_CL_INVALID_ARG_SIZE || error == GPUCORE_CL_INVALID_ARG_VALUE ||
+        error == GPUCORE_CL_INVALID_MEM_OBJECT)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "its parameter %u differs from `signature`",
+                            (unsigned)setter->count - 1);
+    return gpucore_cl_check(error, "clSetKernelArg");
+}
+
+/* A native kernel has no parameter for a pointer's offset, so it gets a sub-buffer. */
+static gpucore_status gpucore_cl_open_window(gpucore_cl_setter *setter, gpucore_cl_mem *memory, size_t offset) {
+    gpucore_cl_buffer_region region = {offset, 0};
+    int32_t error =
+        setter->api->clGetMemObjectInfo(*memory, GPUCORE_CL_MEM_SIZE, sizeof region.size, &region.size, NULL);
+    region.size -= offset;
+    if (!error)
+        *memory = setter->api->clCreateSubBuffer(*memory, GPUCORE_CL_MEM_READ_WRITE,
+                                                 GPUCORE_CL_BUFFER_CREATE_TYPE_REGION, &region, &error);
+    if (error == GPUCORE_CL_MISALIGNED_SUB_BUFFER_OFFSET)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
+                            "args[%u]: a native OpenCL kernel can't take the offset %llu, which is no multiple of the "
+                            "device's base alignment",
+                            (unsigned)setter->count, (unsigned long long)offset);
+    GPUCORE_TRY(gpucore_cl_check(error, "clCreateSubBuffer"));
+    setter->windows[setter->window_count++] = *memory;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_cl_set_pointer(gpucore_cl_setter *setter, void *handle, const unsigned char *argument) {
+    gpucore_cl_mem memory = (gpucore_cl_mem)handle;
+    uint64_t offset = 0;
+    memcpy(&offset, argument, sizeof offset);
+    int is_native = setter->function->source->language != GPUCORE_LANGUAGE_PORTABLE;
+    if (is_native && offset) GPUCORE_TRY(gpucore_cl_open_window(setter, &memory, (size_t)offset));
+    GPUCORE_TRY(gpucore_cl_set(setter, &memory, sizeof(gpucore_cl_mem)));
+    return is_native ? GPUCORE_OK : gpucore_cl_set(setter, &offset, sizeof offset);
+}
+
+static gpucore_status gpucore_cl_set_arguments(gpucore_cl_setter *setter, const gpucore_dispatch *dispatch) {
+    const gpucore_lang_program *program = &setter->function->source->program;
+    for (size_t i = 0; i < program->parameter_count; i++) {
+        const gpucore_lang_parameter *parameter = &program->parameters[i];
+        const unsigned char *argument = dispatch->arguments + parameter->offset;
+        GPUCORE_TRY(parameter->kind == GPUCORE_LANG_PARAMETER_POINTER
+                        ? gpucore_cl_set_pointer(setter, dispatch->memory_handles[i], argument)
+                        : gpucore_cl_set(setter, argument, parameter->size));
+    }
+    if (program->constant_bytes)
+        GPUCORE_TRY(gpucore_cl_set_pointer(setter, dispatch->memory_handles[program->parameter_count],
+                                           dispatch->arguments + program->constant_pointer_offset));
+    if (!setter->function->takes_local_pointer) return GPUCORE_OK;
+    return gpucore_cl_set(setter, NULL, dispatch->shared_bytes ? dispatch->shared_bytes : 16); /* 0 is an error */
+}
+
+static gpucore_status gpucore_cl_launch(void *queue_handle, void *handle, const gpucore_dispatch *dispatch) {
+    const gpucore_cl_queue *queue = (const gpucore_cl_queue *)queue_handle;
+    gpucore_cl_function *function = (gpucore_cl_function *)handle;
+    size_t block[3], whole[3];
+    for (int axis = 0; axis < 3; axis++) {
+        block[axis] = dispatch->threads[axis];
+        whole[axis] = block[axis] * dispatch->blocks[axis];
+    }
+    gpucore_cl_setter setter;
+    setter.api = queue->api;
+    setter.function = function;
+    setter.count = 0;
+    setter.window_count = 0;
+
+    gpucore_lock_acquire(&function->lock);
+    gpucore_status status = gpucore_cl_set_arguments(&setter, dispatch);
+    if (status == GPUCORE_OK)
+        status = gpucore_cl_check(
+            queue->api->clEnqueueNDRangeKernel(queue->commands, function->kernel, 3, NULL, whole, block, 0, NULL, NULL),
+            "clEnqueueNDRangeKernel");
+    gpucore_lock_release(&function->lock);
+    for (size_t i = 0; i < setter.window_count; i++) queue->api->clReleaseMemObject(setter.windows[i]);
+    return status;
+}
+
+GPUCORE_INTERNAL void gpucore_cl_fill_kernels(gpucore_backend *backend) {
+    backend->compile_kernel = gpucore_cl_compile_kernel;
+    backend->load_kernel = gpucore_cl_load_kernel;
+    backend->destroy_kernel = gpucore_cl_destroy_kernel;
+    backend->launch = gpucore_cl_launch;
+}
+
+/* ======== backends/opencl/program.c ======== */
+/* Building programs, from source and from binaries. */
+#include <stdio.h>
+#include <string.h>
+
+
+/* OpenCL has no __launch_bounds__, so NVIDIA's compiler is told the registers that they leave a thread. */
+static int gpucore_cl_register_limit(const gpucore_kernel_source *source) {
+    const int registers_per_multiprocessor = 65536, most = 255, fewest = 24;
+    int threads = source->program.max_threads ? source->program.max_threads : source->fixed_threads;
+    if (!threads) return 0;
+    int blocks = source->program.min_blocks ? source->program.min_blocks : 1;
+    int limit = registers_per_multiprocessor / ((threads + 31) / 32 * 32) / blocks / 8 * 8;
+    if (limit > most) return most;
+    return limit < fewest ? fewest : limit;
+}
+
+static gpucore_status gpucore_cl_fail_build(const gpucore_cl_device *device, gpucore_cl_program program,
+                                            int32_t error) {
+    const gpucore_cl_api *api = device->api;
+    size_t size = 0;
+    api->clGetProgramBuildInfo(program, device->id, GPUCORE_CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *messages = GPUCORE_NEW(char, size + 1);
+    if (!messages) return GPUCORE_FAIL_HOST_MEMORY();
+    api->clGetProgramBuildInfo(program, device->id, GPUCORE_CL_PROGRAM_BUILD_LOG, size, messages, NULL);
+    gpucore_set_error("%s\n(%s: clBuildProgram gave %d)", messages, device->adapter->driver, (int)error);
+    gpucore_free(messages);
+    return GPUCORE_ERROR_COMPILE;
+}
+
+/* Releases the program if it doesn't build. */
+static gpucore_status gpucore_cl_build(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+                                       gpucore_cl_program program) {
+    char options[128];
+    int length = snprintf(options, sizeof options, "-w -cl-std=CL1.2%s",
+                          device->divides_exactly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+    int registers = device->adapter->traits.language.accepts_ptx ? gpucore_cl_register_limit(source) : 0;
+    if (registers) snprintf(options + length, sizeof options - (size_t)length, " -cl-nv-maxrregcount=%d", registers);
+
+    int32_t error = device->api->clBuildProgram(program, 1, &device->id, options, NULL, NULL);
+    if (!error) return GPUCORE_OK;
+    gpucore_status status = gpucore_cl_fail_build(device, program, error);
+    device->api->clReleaseProgram(program);
+    return status;
+}
+
+static gpucore_status gpucore_cl_build_text(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+                                            const char *text, gpucore_cl_program *program) {
+    int32_t error = 0;
+    *program = device->api->clCreateProgramWithSource(device->context, 1, &text, NULL, &error);
+    GPUCORE_TRY(gpucore_cl_check(error, "clCreateProgramWithSource"));
+    return gpucore_cl_build(device, source, *program);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_cl_load(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+                                                const gpucore_text *binary, gpucore_cl_program *program) {
+    const unsigned char *bytes = (const unsigned char *)binary->data;
+    int32_t error = 0;
+    *program =
+        device->api->clCreateProgramWithBinary(device->context, 1, &device->id, &binary->length, &bytes, NULL, &error);
+    GPUCORE_TRY(gpucore_cl_check(error, "clCreateProgramWithBinary"));
+    return gpucore_cl_build(device, source, *program);
+}
+
+/* Appends nothing if the driver gives none. */
+static void gpucore_cl_fetch_binary(const gpucore_cl_api *api, gpucore_cl_program program, gpucore_text *binary) {
+    size_t size = 0;
+    if (api->clGetProgramInfo(program, GPUCORE_CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) != 0 || !size) return;
+    char *bytes = GPUCORE_NEW(char, size);
+    if (bytes && api->clGetProgramInfo(program, GPUCORE_CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL) == 0)
+        gpucore_text_append_bytes(binary, bytes, size);
+    gpucore_free(bytes);
+}
+
+/* NVIDIA's binaries are PTX text, which can be edited between two builds. */
+static gpucore_status gpucore_cl_compile_for_sm_90a(const gpucore_cl_device *device,
+                                                    const gpucore_kernel_source *source, const gpucore_text *hidden,
+                                                    gpucore_text *binary, gpucore_cl_program *program) {
+    gpucore_cl_program draft = NULL;
+    if (hidden->failed) return GPUCORE_FAIL_HOST_MEMORY();
+    GPUCORE_TRY(gpucore_cl_build_text(device, source, hidden->data, &draft));
+    gpucore_text ptx = {NULL, 0, 0, 0};
+    gpucore_cl_fetch_binary(device->api, draft, &ptx);
+    device->api->clReleaseProgram(draft);
+    gpucore_status status = gpucore_ptx_retarget(ptx.data ? ptx.data : "", source, binary);
+    gpucore_text_free(&ptx);
+    return status == GPUCORE_OK ? gpucore_cl_load(device, source, binary, program) : status;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_cl_compile(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+                                                   gpucore_text *binary, gpucore_cl_program *program) {
+    const gpucore_adapter *adapter = device->adapter;
+    gpucore_text hidden = {NULL, 0, 0, 0}, uncached = {NULL, 0, 0, 0};
+    int needs_sm_90a =
+        adapter->traits.ptx_level == 90 &&
+        (gpucore_ptx_hide(source->program.text, &hidden) || source->cluster_blocks > 1 ||
+         source->program.static_shared_bytes + source->fixed_shared_bytes > adapter->info.max_shared_bytes);
+    gpucore_status status =
+        needs_sm_90a ? gpucore_cl_compile_for_sm_90a(device, source, &hidden, binary ? binary : &uncached, program)
+                     : gpucore_cl_build_text(device, source, source->program.text, program);
+    if (status == GPUCORE_OK && binary && !needs_sm_90a) gpucore_cl_fetch_binary(device->api, *program, binary);
+    gpucore_text_free(&hidden);
+    gpucore_text_free(&uncached);
+    return status;
+}
+
+/* ======== backends/opencl/retarget.c ======== */
+/* NVIDIA's OpenCL compiles for sm_90, which refuses wgmma and more than 48 KiB of static shared memory. So a kernel is
+ * built with such instructions hidden in comments, and its PTX is then edited into PTX for sm_90a. None of this is
+ * documented, which is why the engines that need it check themselves. */
+#include <stdlib.h>
+#include <string.h>
+
+
+#define GPUCORE_PTX_HIDE_FROM "/*gpucore "
+#define GPUCORE_PTX_HIDE_TO " gpucore*/"
+
+/* ---- Hiding ---- */
+
+static int gpucore_ptx_is_word_part(char character) {
+    return character && strchr("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.:%$", character);
+}
+
+/* Whether an instruction that needs sm_90a starts here, perhaps with a guard such as "@p". */
+static int gpucore_ptx_needs_sm_90a(const char *at) {
+    const char *starts[] = {"wgmma.", "setmaxnreg.", "tensormap.", "fence.proxy.tensormap"};
+    if (*at == '@') {
+        at += at[1] == '!' ? 2 : 1;
+        while (gpucore_ptx_is_word_part(*at)) at++;
+        at += strspn(at, " \t");
+    }
+    for (size_t i = 0; i < GPUCORE_COUNT(starts); i++)
+        if (strncmp(at, starts[i], strlen(starts[i])) == 0) return 1;
+    return 0;
+}
+
+/* The length of what starts here in C code and can't open a string: a comment, a quote's constant, or a character. */
+static size_t gpucore_ptx_code_step(const char *at) {
+    if (strncmp(at, "//", 2) == 0) return strcspn(at, "\n");
+    const char *comment_end = strncmp(at, "/*", 2) == 0 ? strstr(at + 2, "*/") : NULL;
+    if (comment_end) return (size_t)(comment_end + 2 - at);
+    if (strncmp(at, "'\\\"'", 4) == 0) return 4;
+    return strncmp(at, "'\"'", 3) == 0 ? 3 : 1;
+}
+
+/* An instruction runs to its semicolon, which may lie in a later string of the same asm statement. */
+GPUCORE_INTERNAL int gpucore_ptx_hide(const char *text, gpucore_text *hidden) {
+    int count = 0, in_string = 0, in_word = 0, is_hiding = 0;
+    for (const char *at = text; *at;) {
+        size_t step = in_string ? 1 + (*at == '\\' && at[1]) : gpucore_ptx_code_step(at);
+        if (in_string && !in_word && !is_hiding && gpucore_ptx_needs_sm_90a(at)) {
+            gpucore_text_append(hidden, GPUCORE_PTX_HIDE_FROM);
+            is_hiding = 1;
+            count++;
+        }
+        gpucore_text_append_bytes(hidden, at, step);
+        if (in_string && is_hiding && *at == ';') {
+            gpucore_text_append(hidden, GPUCORE_PTX_HIDE_TO);
+            is_hiding = 0;
+        }
+        if (*at == '"') in_string = !in_string;
+        in_word = gpucore_ptx_is_word_part(*at);
+        at += step;
+    }
+    return count;
+}
+
+/* ---- Retargeting ---- */
+
+static void gpucore_ptx_blank_out(char *text, const char *marker) {
+    for (char *at = strstr(text, marker); at; at = strstr(at, marker)) memset(at, ' ', strlen(marker));
+}
+
+static void gpucore_ptx_append_span(gpucore_text *text, const char *from, const char *to) {
+    gpucore_text_append_bytes(text, from, (size_t)(to - from));
+}
+
+/* `entry` is the kernel's heading, and `body` its opening brace. */
+static void gpucore_ptx_append_directives(const char *entry, const char *body, const gpucore_kernel_source *source,
+                                          gpucore_text *text) {
+    const char *size = strstr(entry, "ntid"), *blocks = strstr(entry, ".minnctapersm");
+    int threads = source->program.max_threads ? source->program.max_threads : source->fixed_threads;
+    /* setmaxnreg is ignored unless these two fix the count of registers at the start. */
+    if (threads && (!size || size > body)) gpucore_text_format(text, ".maxntid %d, 1, 1\n", threads);
+    if (threads && (!blocks || blocks > body))
+        gpucore_text_format(text, ".minnctapersm %d\n", source->program.min_blocks ? source->program.min_blocks : 1);
+    if (source->cluster_blocks > 1)
+        gpucore_text_format(text, ".explicitcluster\n.reqnctapercluster %d, 1, 1\n", source->cluster_blocks);
+}
+
+static const char *gpucore_ptx_find_entry(const char *ptx, const char *symbol) {
+    for (const char *at = strstr(ptx, ".entry "); at; at = strstr(at + 1, ".entry ")) {
+        const char *name = at + strlen(".entry ");
+        if (strncmp(name, symbol, strlen(symbol)) == 0 && !gpucore_ptx_is_word_part(name[strlen(symbol)])) return at;
+    }
+    return NULL;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_ptx_retarget(const char *ptx, const gpucore_kernel_source *source,
+                                                     gpucore_text *retargeted) {
+    const char *version = strstr(ptx, ".version ");
+    const char *target = version ? strstr(version, ".target sm_90") : NULL;
+    const char *entry = target ? gpucore_ptx_find_entry(target, source->program.symbol) : NULL;
+    const char *body = entry ? strchr(entry, '{') : NULL;
+    if (!body) return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "this driver's OpenCL binaries are not PTX for sm_90");
+
+    char *dot = NULL;
+    long has = 10 * strtol(version + strlen(".version "), &dot, 10);
+    has += strtol(dot + 1, NULL, 10);
+    long needs = strstr(ptx, "tensormap") ? 83 : 80, chosen = has > needs ? has : needs;
+    const char *after_target = target + strlen(".target sm_90");
+
+    gpucore_ptx_append_span(retargeted, ptx, version);
+    gpucore_text_format(retargeted, ".version %ld.%ld\n.target sm_90a", chosen / 10, chosen % 10);
+    gpucore_ptx_append_span(retargeted, after_target + (*after_target == 'a'), body);
+    gpucore_ptx_append_directives(entry, body, source, retargeted);
+    gpucore_text_append_bytes(retargeted, body, strlen(body) + 1);
+    if (retargeted->failed) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_ptx_blank_out(retargeted->data, GPUCORE_PTX_HIDE_FROM);
+    gpucore_ptx_blank_out(retargeted->data, GPUCORE_PTX_HIDE_TO);
+    return GPUCORE_OK;
+}
+
+/* ======== backends/opencl/work.c ======== */
+/* Queues, events and memory. OpenCL counts references, so what queued work uses may be released at once. */
+
+/* ---- Queues ---- */
+
+static void gpucore_cl_destroy_queue(void *handle) {
+    gpucore_cl_queue *queue = (gpucore_cl_queue *)handle;
+    if (queue->event_target) queue->api->clReleaseMemObject(queue->event_target);
+    if (queue->commands) queue->api->clReleaseCommandQueue(queue->commands);
+    gpucore_free(queue);
+}
+
+static gpucore_status gpucore_cl_create_queue(void *device_handle, void **handle) {
+    const gpucore_cl_device *device = (const gpucore_cl_device *)device_handle;
+    const gpucore_cl_api *api = device->api;
+    gpucore_cl_queue *queue = GPUCORE_NEW(gpucore_cl_queue, 1);
+    if (!queue) return GPUCORE_FAIL_HOST_MEMORY();
+    int32_t error = 0;
+    queue->api = api;
+    queue->commands = api->clCreateCommandQueue(device->context, device->id, GPUCORE_CL_QUEUE_PROFILING_ENABLE, &error);
+    if (!error)
+        queue->event_target =
+            api->clCreateBuffer(device->context, GPUCORE_CL_MEM_READ_WRITE, sizeof(uint32_t), NULL, &error);
+    if (error)
+        gpucore_cl_destroy_queue(queue);
+    else
+        *handle = queue;
+    return gpucore_cl_check(error, "clCreateCommandQueue");
+}
+
+static gpucore_status gpucore_cl_flush_queue(void *handle) {
+    const gpucore_cl_queue *queue = (const gpucore_cl_queue *)handle;
+    return gpucore_cl_check_wait(queue->api->clFlush(queue->commands), "clFlush");
+}
+
+static gpucore_status gpucore_cl_finish_queue(void *handle) {
+    const gpucore_cl_queue *queue = (const gpucore_cl_queue *)handle;
+    return gpucore_cl_check_wait(queue->api->clFinish(queue->commands), "clFinish");
+}
+
+/* ---- Events: each handle points to the cl_event of its last recording ---- */
+
+static gpucore_status gpucore_cl_create_event(void *device, void **event) {
+    (void)device;
+    *event = GPUCORE_NEW(gpucore_cl_event, 1);
+    return *event ? GPUCORE_OK : GPUCORE_FAIL_HOST_MEMORY();
+}
+
+/* A fill rather than a marker, since only a command that runs on the device is sure to take the device's time. */
+static gpucore_status gpucore_cl_record_event(void *handle, void *event_handle) {
+    const gpucore_cl_queue *queue = (const gpucore_cl_queue *)handle;
+    gpucore_cl_event *event = (gpucore_cl_event *)event_handle, recorded = NULL;
+    const uint32_t zero = 0;
+    int32_t error = queue->api->clEnqueueFillBuffer(queue->commands, queue->event_target, &zero, sizeof zero, 0,
+                                                    sizeof zero, 0, NULL, &recorded);
+    GPUCORE_TRY(gpucore_cl_check(error, "clEnqueueFillBuffer"));
+    if (*event) queue->api->clReleaseEvent(*event);
+    *event = recorded;
+    return gpucore_cl_flush_queue(handle);
+}
+
+static gpucore_status gpucore_cl_await_event(void *handle, void *event) {
+    const gpucore_cl_queue *queue = (const gpucore_cl_queue *)handle;
+    int32_t error = queue->api->clEnqueueBarrierWithWaitList(queue->commands, 1, (gpucore_cl_event *)event, NULL);
+    return gpucore_cl_check(error, "clEnqueueBarrierWithWaitList");
+}
+
+static gpucore_status gpucore_cl_finish_event(void *device, void *event) {
+    const gpucore_cl_api *api = ((const gpucore_cl_device *)device)->api;
+    return gpucore_cl_check_wait(api->clWaitForEvents(1, (gpucore_cl_event *)event), "clWaitForEvents");
+}
+
+static gpucore_status gpucore_cl_event_time(const gpucore_cl_device *device, const gpucore_cl_event *event,
+                                            uint64_t *nanoseconds) {
+    int32_t error = device->api->clGetEventProfilingInfo(*event, GPUCORE_CL_PROFILING_COMMAND_END, sizeof *nanoseconds,
+                                                         nanoseconds, NULL);
+    return gpucore_cl_check(error, "clGetEventProfilingInfo");
+}
+
+static gpucore_status gpucore_cl_time_events(void *handle, void *start, void *end, double *seconds) {
+    const gpucore_cl_device *device = (const gpucore_cl_device *)handle;
+    uint64_t from = 0, to = 0;
+    GPUCORE_TRY(gpucore_cl_event_time(device, (const gpucore_cl_event *)start, &from));
+    GPUCORE_TRY(gpucore_cl_event_time(device, (const gpucore_cl_event *)end, &to));
+    *seconds = (double)(int64_t)(to - from) / 1e9;
+    return GPUCORE_OK;
+}
+
+static void gpucore_cl_destroy_event(void *device, void *handle) {
+    gpucore_cl_event *event = (gpucore_cl_event *)handle;
+    if (*event) ((const gpucore_cl_device *)device)->api->clReleaseEvent(*event);
+    gpucore_free(event);
+}
+
+/* ---- Memory ---- */
+
+static gpucore_status gpucore_cl_create_memory(void *handle, size_t size, gpucore_memory *memory) {
+    const gpucore_cl_device *device = (const gpucore_cl_device *)handle;
+    int32_t error = 0;
+    memory->handle = device->api->clCreateBuffer(device->context, GPUCORE_CL_MEM_READ_WRITE, size, NULL, &error);
+    gpucore_status status = gpucore_cl_check(error, "clCreateBuffer");
+    return error == GPUCORE_CL_OUT_OF_RESOURCES ? GPUCORE_ERROR_MEMORY : status;
+}
+
+static void gpucore_cl_destroy_memory(void *device, const gpucore_memory *memory) {
+    ((const gpucore_cl_device *)device)->api->clReleaseMemObject((gpucore_cl_mem)memory->handle);
+}
+
+static gpucore_status gpucore_cl_upload(void *handle, const gpucore_memory *to, size_t offset, const void *data,
+                                        size_t size) {
+    const gpucore_cl_queue *queue = (const gpucore_cl_queue *)handle;
+    int32_t error = queue->api->clEnqueueWriteBuffer(queue->commands, (gpucore_cl_mem)to->handle, 1, offset, size, data,
+                                                     0, NULL, NULL);
+    return gpucore_cl_check_wait(error, "clEnqueueWriteBuffer");
+}
+
+static gpucore_status gpucore_cl_download(void *handle, const gpucore_memory *from, size_t offset, void *data,
+                                          size_t size) {
+    const gpucore_cl_queue *queue = (const gpucore_cl_queue *)handle;
+    int32_t error = queue->api->clEnqueueReadBuffer(queue->commands, (gpucore_cl_mem)from->handle, 1, offset, size,
+                                                    data, 0, NULL, NULL);
+    return gpucore_cl_check_wait(error, "clEnqueueReadBuffer");
+}
+
+static gpucore_status gpucore_cl_copy(void *handle, const gpucore_memory *to, size_t to_offset,
+                                      const gpucore_memory *from, size_t from_offset, size_t size) {
+    const gpucore_cl_queue *queue = (const gpucore_cl_queue *)handle;
+    int32_t error =
+        queue->api->clEnqueueCopyBuffer(queue->commands, (gpucore_cl_mem)from->handle, (gpucore_cl_mem)to->handle,
+                                        from_offset, to_offset, size, 0, NULL, NULL);
+    return gpucore_cl_check(error, "clEnqueueCopyBuffer");
+}
+
+static gpucore_status gpucore_cl_fill(void *handle, const gpucore_memory *to, size_t offset, size_t size,
+                                      uint32_t word) {
+    const gpucore_cl_queue *queue = (const gpucore_cl_queue *)handle;
+    int32_t error = queue->api->clEnqueueFillBuffer(queue->commands, (gpucore_cl_mem)to->handle, &word, sizeof word,
+                                                    offset, size, 0, NULL, NULL);
+    return gpucore_cl_check(error, "clEnqueueFillBuffer");
+}
+
+GPUCORE_INTERNAL void gpucore_cl_fill_work(gpucore_backend *backend) {
+    backend->create_queue = gpucore_cl_create_queue;
+    backend->flush_queue = gpucore_cl_flush_queue;
+    backend->finish_queue = gpucore_cl_finish_queue;
+    backend->destroy_queue = gpucore_cl_destroy_queue;
+    backend->create_event = gpucore_cl_create_event;
+    backend->record_event = gpucore_cl_record_event;
+    backend->await_event = gpucore_cl_await_event;
+    backend->finish_event = gpucore_cl_finish_event;
+    backend->time_events = gpucore_cl_time_events;
+    backend->destroy_event = gpucore_cl_destroy_event;
+    backend->create_memory = gpucore_cl_create_memory;
+    backend->destroy_memory = gpucore_cl_destroy_memory;
+    backend->upload = gpucore_cl_upload;
+    backend->download = gpucore_cl_download;
+    backend->copy = gpucore_cl_copy;
+    backend->fill = gpucore_cl_fill;
+}
 #endif
 #if GPUCORE_BACKENDS & GPUCORE_BACKENDS_VULKAN
 #endif
@@ -3233,6 +4239,9 @@ GPUCORE_INTERNAL int gpucore_backend_fill(int number, gpucore_backend *backend) 
 #endif
 #if GPUCORE_BACKENDS & GPUCORE_BACKENDS_HIP
     case GPUCORE_BACKENDS_HIP: gpucore_hip_backend(backend); return 1;
+#endif
+#if GPUCORE_BACKENDS & GPUCORE_BACKENDS_OPENCL
+    case GPUCORE_BACKENDS_OPENCL: gpucore_opencl_backend(backend); return 1;
 #endif
     default: return 0;
     }
@@ -4061,7 +5070,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_device_choose(gpucore_device *device, co
 static void gpucore_compile_key(const gpucore_device *device, const gpucore_kernel_source *source, gpucore_text *key) {
     const gpucore_lang_program *program = &source->program;
     gpucore_device_start_key(device, "kernel", key);
-    gpucore_text_format(key, "%d %d %d %d %d ", (int)source->language, source->is_template, source->fixed_threads,
+    gpucore_text_format(key, "%d %d %d %d %d ", (int)source->language, source->cluster_blocks, source->fixed_threads,
                         program->max_threads, program->min_blocks);
     gpucore_cache_key_add(key, program->symbol);
     for (const gpucore_header *header = source->headers; header && header->name; header++) {

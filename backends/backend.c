@@ -15,6 +15,9 @@ GPUCORE_INTERNAL int gpucore_backend_fill(int number, gpucore_backend *backend) 
 #if GPUCORE_BACKENDS & GPUCORE_BACKENDS_HIP
     case GPUCORE_BACKENDS_HIP: gpucore_hip_backend(backend); return 1;
 #endif
+#if GPUCORE_BACKENDS & GPUCORE_BACKENDS_OPENCL
+    case GPUCORE_BACKENDS_OPENCL: gpucore_opencl_backend(backend); return 1;
+#endif
     default: return 0;
     }
 }

@@ -50,6 +50,7 @@ typedef struct gpucore_kernel_source {
     int is_template;
     int fixed_threads; /* as in gpucore_lang_request */
     size_t fixed_shared_bytes;
+    int cluster_blocks;
 } gpucore_kernel_source;
 
 typedef struct gpucore_loaded_kernel {
@@ -125,6 +126,9 @@ GPUCORE_INTERNAL gpucore_status gpucore_cuda_compile(const char *architecture, c
 GPUCORE_INTERNAL void gpucore_hip_backend(gpucore_backend *backend);
 /* Likewise, with AMD's hiprtc: the code object for an architecture such as "gfx942". */
 GPUCORE_INTERNAL gpucore_status gpucore_hip_compile(const char *architecture, const char *text, gpucore_text *binary);
+#endif
+#if GPUCORE_BACKENDS & GPUCORE_BACKENDS_OPENCL
+GPUCORE_INTERNAL void gpucore_opencl_backend(gpucore_backend *backend);
 #endif
 
 #endif

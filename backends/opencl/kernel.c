@@ -1,0 +1,187 @@
+/* Kernels, their arguments, and launching them. */
+#include <string.h>
+
+#include "backends/opencl/opencl.h"
+
+typedef struct gpucore_cl_function {
+    const gpucore_kernel_source *source;
+    gpucore_cl_kernel kernel;
+    int takes_local_pointer;
+    gpucore_lock lock; /* arguments are the cl_kernel's state, from the first until it is queued */
+} gpucore_cl_function;
+
+static void gpucore_cl_destroy_kernel(void *device, void *handle) {
+    gpucore_cl_function *function = (gpucore_cl_function *)handle;
+    if (function->kernel) ((const gpucore_cl_device *)device)->api->clReleaseKernel(function->kernel);
+    gpucore_lock_destroy(&function->lock);
+    gpucore_free(function);
+}
+
+static uint64_t gpucore_cl_kernel_number(const gpucore_cl_device *device, gpucore_cl_kernel kernel, uint32_t property) {
+    uint64_t value = 0;
+    return device->api->clGetKernelWorkGroupInfo(kernel, device->id, property, sizeof value, &value, NULL) ? 0 : value;
+}
+
+static gpucore_status gpucore_cl_examine_native(const gpucore_cl_device *device, gpucore_cl_function *function,
+                                                gpucore_loaded_kernel *loaded) {
+    size_t declared = function->source->program.parameter_count;
+    uint32_t count = 0;
+    device->api->clGetKernelInfo(function->kernel, GPUCORE_CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    function->takes_local_pointer = count == declared + 1;
+    loaded->static_shared_bytes =
+        (size_t)gpucore_cl_kernel_number(device, function->kernel, GPUCORE_CL_KERNEL_LOCAL_MEM_SIZE);
+    /* Only a __local pointer takes a size of 1 with no value. */
+    if (function->takes_local_pointer ? device->api->clSetKernelArg(function->kernel, count - 1, 1, NULL) == 0
+                                      : count == declared)
+        return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "it has %u parameters, but `signature` has %u", (unsigned)count,
+                        (unsigned)declared);
+}
+
+static gpucore_status gpucore_cl_create_kernel(const gpucore_cl_device *device, gpucore_cl_program program,
+                                               gpucore_cl_function *function, gpucore_loaded_kernel *loaded) {
+    const gpucore_kernel_source *source = function->source;
+    int32_t error = 0;
+    function->kernel = device->api->clCreateKernel(program, source->program.symbol, &error);
+    if (error == GPUCORE_CL_INVALID_KERNEL_NAME)
+        return GPUCORE_FAIL(GPUCORE_ERROR_COMPILE, "%s has no kernel %s", source->file_name, source->program.symbol);
+    GPUCORE_TRY(gpucore_cl_check(error, "clCreateKernel"));
+
+    /* NVIDIA's driver says 256 of every kernel, and launches larger blocks all the same. */
+    if (!device->adapter->traits.language.accepts_ptx)
+        loaded->max_threads =
+            (int)gpucore_cl_kernel_number(device, function->kernel, GPUCORE_CL_KERNEL_WORK_GROUP_SIZE);
+    function->takes_local_pointer = source->program.uses_dynamic_shared;
+    if (source->language == GPUCORE_LANGUAGE_PORTABLE) return GPUCORE_OK;
+    return gpucore_cl_examine_native(device, function, loaded);
+}
+
+/* Takes over the program. */
+static gpucore_status gpucore_cl_adopt_program(void *handle, const gpucore_kernel_source *source,
+                                               gpucore_cl_program program, gpucore_loaded_kernel *loaded) {
+    const gpucore_cl_device *device = (const gpucore_cl_device *)handle;
+    gpucore_cl_function *function = GPUCORE_NEW(gpucore_cl_function, 1);
+    if (function) {
+        function->source = source;
+        gpucore_lock_create(&function->lock);
+    }
+    gpucore_status status =
+        function ? gpucore_cl_create_kernel(device, program, function, loaded) : GPUCORE_FAIL_HOST_MEMORY();
+    device->api->clReleaseProgram(program);
+    if (status == GPUCORE_OK)
+        loaded->handle = function;
+    else if (function)
+        gpucore_cl_destroy_kernel(handle, function);
+    return status;
+}
+
+static gpucore_status gpucore_cl_compile_kernel(void *device, const gpucore_kernel_source *source, gpucore_text *binary,
+                                                gpucore_loaded_kernel *loaded) {
+    gpucore_cl_program program = NULL;
+    GPUCORE_TRY(gpucore_cl_compile((const gpucore_cl_device *)device, source, binary, &program));
+    return gpucore_cl_adopt_program(device, source, program, loaded);
+}
+
+static gpucore_status gpucore_cl_load_kernel(void *device, const gpucore_kernel_source *source,
+                                             const gpucore_text *binary, gpucore_loaded_kernel *loaded) {
+    gpucore_cl_program program = NULL;
+    GPUCORE_TRY(gpucore_cl_load((const gpucore_cl_device *)device, source, binary, &program));
+    return gpucore_cl_adopt_program(device, source, program, loaded);
+}
+
+/* ---- Launching ---- */
+
+/* Sets a kernel's arguments in order. */
+typedef struct gpucore_cl_setter {
+    const gpucore_cl_api *api;
+    const gpucore_cl_function *function;
+    uint32_t count;
+    gpucore_cl_mem windows[GPUCORE_MAX_PARAMETERS]; /* sub-buffers, to release once the launch is queued */
+    size_t window_count;
+} gpucore_cl_setter;
+
+static gpucore_status gpucore_cl_set(gpucore_cl_setter *setter, const void *value, size_t size) {
+    int32_t error = setter->api->clSetKernelArg(setter->function->kernel, setter->count++, size, value);
+    if (error == GPUCORE_CL_INVALID_ARG_SIZE || error == GPUCORE_CL_INVALID_ARG_VALUE ||
+        error == GPUCORE_CL_INVALID_MEM_OBJECT)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "its parameter %u differs from `signature`",
+                            (unsigned)setter->count - 1);
+    return gpucore_cl_check(error, "clSetKernelArg");
+}
+
+/* A native kernel has no parameter for a pointer's offset, so it gets a sub-buffer. */
+static gpucore_status gpucore_cl_open_window(gpucore_cl_setter *setter, gpucore_cl_mem *memory, size_t offset) {
+    gpucore_cl_buffer_region region = {offset, 0};
+    int32_t error =
+        setter->api->clGetMemObjectInfo(*memory, GPUCORE_CL_MEM_SIZE, sizeof region.size, &region.size, NULL);
+    region.size -= offset;
+    if (!error)
+        *memory = setter->api->clCreateSubBuffer(*memory, GPUCORE_CL_MEM_READ_WRITE,
+                                                 GPUCORE_CL_BUFFER_CREATE_TYPE_REGION, &region, &error);
+    if (error == GPUCORE_CL_MISALIGNED_SUB_BUFFER_OFFSET)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
+                            "args[%u]: a native OpenCL kernel can't take the offset %llu, which is no multiple of the "
+                            "device's base alignment",
+                            (unsigned)setter->count, (unsigned long long)offset);
+    GPUCORE_TRY(gpucore_cl_check(error, "clCreateSubBuffer"));
+    setter->windows[setter->window_count++] = *memory;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_cl_set_pointer(gpucore_cl_setter *setter, void *handle, const unsigned char *argument) {
+    gpucore_cl_mem memory = (gpucore_cl_mem)handle;
+    uint64_t offset = 0;
+    memcpy(&offset, argument, sizeof offset);
+    int is_native = setter->function->source->language != GPUCORE_LANGUAGE_PORTABLE;
+    if (is_native && offset) GPUCORE_TRY(gpucore_cl_open_window(setter, &memory, (size_t)offset));
+    GPUCORE_TRY(gpucore_cl_set(setter, &memory, sizeof(gpucore_cl_mem)));
+    return is_native ? GPUCORE_OK : gpucore_cl_set(setter, &offset, sizeof offset);
+}
+
+static gpucore_status gpucore_cl_set_arguments(gpucore_cl_setter *setter, const gpucore_dispatch *dispatch) {
+    const gpucore_lang_program *program = &setter->function->source->program;
+    for (size_t i = 0; i < program->parameter_count; i++) {
+        const gpucore_lang_parameter *parameter = &program->parameters[i];
+        const unsigned char *argument = dispatch->arguments + parameter->offset;
+        GPUCORE_TRY(parameter->kind == GPUCORE_LANG_PARAMETER_POINTER
+                        ? gpucore_cl_set_pointer(setter, dispatch->memory_handles[i], argument)
+                        : gpucore_cl_set(setter, argument, parameter->size));
+    }
+    if (program->constant_bytes)
+        GPUCORE_TRY(gpucore_cl_set_pointer(setter, dispatch->memory_handles[program->parameter_count],
+                                           dispatch->arguments + program->constant_pointer_offset));
+    if (!setter->function->takes_local_pointer) return GPUCORE_OK;
+    return gpucore_cl_set(setter, NULL, dispatch->shared_bytes ? dispatch->shared_bytes : 16); /* 0 is an error */
+}
+
+static gpucore_status gpucore_cl_launch(void *queue_handle, void *handle, const gpucore_dispatch *dispatch) {
+    const gpucore_cl_queue *queue = (const gpucore_cl_queue *)queue_handle;
+    gpucore_cl_function *function = (gpucore_cl_function *)handle;
+    size_t block[3], whole[3];
+    for (int axis = 0; axis < 3; axis++) {
+        block[axis] = dispatch->threads[axis];
+        whole[axis] = block[axis] * dispatch->blocks[axis];
+    }
+    gpucore_cl_setter setter;
+    setter.api = queue->api;
+    setter.function = function;
+    setter.count = 0;
+    setter.window_count = 0;
+
+    gpucore_lock_acquire(&function->lock);
+    gpucore_status status = gpucore_cl_set_arguments(&setter, dispatch);
+    if (status == GPUCORE_OK)
+        status = gpucore_cl_check(
+            queue->api->clEnqueueNDRangeKernel(queue->commands, function->kernel, 3, NULL, whole, block, 0, NULL, NULL),
+            "clEnqueueNDRangeKernel");
+    gpucore_lock_release(&function->lock);
+    for (size_t i = 0; i < setter.window_count; i++) queue->api->clReleaseMemObject(setter.windows[i]);
+    return status;
+}
+
+GPUCORE_INTERNAL void gpucore_cl_fill_kernels(gpucore_backend *backend) {
+    backend->compile_kernel = gpucore_cl_compile_kernel;
+    backend->load_kernel = gpucore_cl_load_kernel;
+    backend->destroy_kernel = gpucore_cl_destroy_kernel;
+    backend->launch = gpucore_cl_launch;
+}

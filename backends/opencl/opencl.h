@@ -1,0 +1,45 @@
+/* What the files of the OpenCL backend share. */
+#ifndef GPUCORE_BACKENDS_OPENCL_H
+#define GPUCORE_BACKENDS_OPENCL_H
+
+#include "backends/backend.h"
+#include "backends/opencl/api.h"
+
+typedef struct gpucore_cl_device {
+    const gpucore_cl_api *api;
+    const gpucore_adapter *adapter;
+    gpucore_cl_device_id id;
+    gpucore_cl_context context;
+    int divides_exactly;
+} gpucore_cl_device;
+
+typedef struct gpucore_cl_queue {
+    const gpucore_cl_api *api;
+    gpucore_cl_command_queue commands;
+    gpucore_cl_mem event_target; /* an event is a fill of this */
+} gpucore_cl_queue;
+
+/* For a call that starts work or makes something, and for one that waits: there, any failure is the queued work's. */
+GPUCORE_INTERNAL gpucore_status gpucore_cl_check(int32_t error, const char *call);
+GPUCORE_INTERNAL gpucore_status gpucore_cl_check_wait(int32_t error, const char *call);
+
+GPUCORE_INTERNAL void gpucore_cl_fill_work(gpucore_backend *backend);
+GPUCORE_INTERNAL void gpucore_cl_fill_kernels(gpucore_backend *backend);
+
+/* ---- program.c ---- */
+
+/* As gpucore_backend's compile_kernel and load_kernel, as far as a built program. */
+GPUCORE_INTERNAL gpucore_status gpucore_cl_compile(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+                                                   gpucore_text *binary, gpucore_cl_program *program);
+GPUCORE_INTERNAL gpucore_status gpucore_cl_load(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+                                                const gpucore_text *binary, gpucore_cl_program *program);
+
+/* ---- retarget.c ---- */
+
+/* Appends the OpenCL C with each instruction that only sm_90a has inside a PTX comment. Gives their number. */
+GPUCORE_INTERNAL int gpucore_ptx_hide(const char *text, gpucore_text *hidden);
+/* Appends the PTX for sm_90 as PTX for sm_90a, with those instructions uncovered. */
+GPUCORE_INTERNAL gpucore_status gpucore_ptx_retarget(const char *ptx, const gpucore_kernel_source *source,
+                                                     gpucore_text *retargeted);
+
+#endif
