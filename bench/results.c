@@ -72,7 +72,7 @@ static double rate_of(const measurement *measurement) {
 
 static void print_rate(double rate, int width) {
     int decimals = rate >= 100 ? 0 : (int)fmin(2 - floor(log10(rate)), 6);
-    printf("%*.*f", width, decimals, rate);
+    printf(" %*.*f", width, decimals, rate);
 }
 
 static bool is_timed_peer(const measurement *measurement) {
@@ -91,13 +91,13 @@ static void print_timing(const measurement *ours, const measurement *all, size_t
     bool is_long = ours->seconds >= 1e-2;
     printf(" %8.2f %s", ours->seconds * (is_long ? 1e3 : 1e6), is_long ? "ms" : "us");
     if (rate_of(ours) == 0) return;
-    print_rate(rate_of(ours), 8);
+    print_rate(rate_of(ours), 7);
     printf(" %-7s", ours->flops > 0 ? "TFLOP/s" : "GB/s");
     const measurement *fastest = fastest_peer(all, count);
     if (fastest) printf(" %6.2f", rate_of(ours) / rate_of(fastest));
     for (size_t i = 0; i < count; i++) {
         if (!is_timed_peer(&all[i])) continue;
-        printf("  %s ", all[i].contender->name);
+        printf("  %s", all[i].contender->name);
         print_rate(rate_of(&all[i]), 0);
     }
 }

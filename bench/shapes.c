@@ -141,8 +141,11 @@ static bool make_conv(const int64_t *values, conv_shape *conv) {
                           (double)(conv->n * conv->k) * (double)height * (double)width);
 }
 
+/* The space tells it from a spreadsheet's error, such as #N/A. */
+static bool is_comment(const table_row *row) { return strncmp(row->cells[0], "# ", 2) == 0; }
+
 static bool append_row(const table_row *row, const header *header, problem_list *list) {
-    if (row->count == 0 || row->cells[0][0] == '#') return true;
+    if (row->count == 0 || is_comment(row)) return true;
     struct header repeated;
     if (match_header(row, header->operation, &repeated))
         return memcmp(repeated.columns, header->columns, sizeof repeated.columns) == 0 ||

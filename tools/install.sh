@@ -97,7 +97,7 @@ extra() {
 }
 
 extra_vulkan() { extra vulkan shaderc 'mesa-lavapipe>=26' vulkan-validation-layers libvulkan-headers; }
-extra_nvrtc() { has_nvrtc || extra nvrtc cuda-nvrtc cuda-nvrtc-dev cuda-cudart-dev cuda-crt-tools; }
+extra_nvrtc() { has_nvrtc || extra nvrtc cuda-nvrtc cuda-nvrtc-dev cuda-cudart-dev; }
 
 # The tools come first, because the other checks use them.
 install_tools() {

@@ -78,6 +78,7 @@ static void mistakes_name_their_line_and_cause(void **state) {
         {"m,n,k\r\n1,2,3.5\r\n", "line 2: column k: '3.5' is not a whole number"},
         {"m,n,k\n1,2,4.096\n", "line 2: column k: '4.096' is not a whole number"},
         {"m,n,k\n-1,2,3\n", "line 2: column m: '-1' is not a whole number"},
+        {"m,n,k\n#N/A,2,3\n", "line 2: column m: '#N/A' is not a whole number"},
         {"m,n,k\n1,0,3\n", "line 2: column n: it must be at least 1"},
         {"m,n,k\n1,2\n", "line 2: column k: the cell is empty"},
         {"m,n,k\n1,4,096,3\n", "line 2: the row has 4 cells and the header 3"},
