@@ -166,7 +166,7 @@ static bool append_row(const table_row *row, const header *header, problem_list 
 
 static bool parse_text(const char *text, problem_list *list) {
     table_cursor cursor = {.text = text, .line = 1};
-    table_row row;
+    table_row row = {0};
     header header = {0};
     if (!find_header(&cursor, &row, &header)) return false;
     size_t count_before = list->count;
