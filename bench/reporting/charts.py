@@ -63,9 +63,6 @@ def bars(results: list[Result], unit: str, colours: dict[Series, str]) -> bytes:
         y += 1
     axes.set_yticks(ticks, [literal(case) for case in cases], fontsize=9)
     axes.set_ylim(y - 1, -1)
-    figures = [result.timing.figure for result in results if result.timing]
-    if max(figures) > 300 * min(figures):
-        axes.set_xscale("log")
     axes.margins(x=0.2)
     axes.set_xlabel(f"{unit} ({'less' if unit == 'µs' else 'more'} is better)")
     axes.grid(axis="x", color="#e4e4e4")

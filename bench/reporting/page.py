@@ -31,10 +31,10 @@ def image(svg: bytes, description: str) -> str:
 
 
 def suite_section(suite: str, results: list[Result], names: dict[Series, str], colours: dict[Series, str]) -> list[str]:
-    by_unit = group(results, lambda result: result.timing.unit if result.timing else "")
+    groups = group(results, lambda result: (result.type, result.timing.unit if result.timing else ""))
     images = [
-        image(charts.bars(of_unit, unit, colours), f"Bar chart of {suite}, in {unit}")
-        for unit, of_unit in by_unit.items()
+        image(charts.bars(alike, unit, colours), f"Bar chart of {suite} in {type_name}, in {unit}")
+        for (type_name, unit), alike in groups.items()
         if unit
     ]
     return [f"<h2>{escape(suite)}</h2>", html_table(tables.suite_table(results, names)), *images]

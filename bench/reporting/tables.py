@@ -2,12 +2,13 @@
 
 import math
 import statistics
+from collections.abc import Iterable
 
 from .records import Result, Series, group
 
 Table = list[list[str]]  # the first row is the header
 
-KEY = "Each cell: speed, ratio to the fastest peer in the same run, and (engine)."
+KEY = "Each cell: speed, ratio to the fastest peer in the same run, and engine."
 
 
 def three_digits(value: float) -> str:
@@ -29,10 +30,12 @@ def legend(names: dict[Series, str]) -> Table:
 def cell(result: Result) -> str:
     if not result.timing:
         return "right" if result.status == "ok" else result.status.upper()
-    words = [three_digits(result.timing.figure), result.timing.unit]
-    if result.peer:
-        words += [f"{result.ratio:.2f}x", result.peer.name]
-    return " ".join([*words, f"({result.engine})"] if result.engine else words)
+    words = [three_digits(result.timing.figure), f"{result.ratio:.2f}x" if result.peer else "", result.engine]
+    return " ".join(word for word in words if word)
+
+
+def distinct(words: Iterable[str]) -> str:
+    return ", ".join(dict.fromkeys(words))
 
 
 def mean_cell(results: list[Result]) -> str:
@@ -42,15 +45,17 @@ def mean_cell(results: list[Result]) -> str:
 
 def suite_table(results: list[Result], names: dict[Series, str]) -> Table:
     columns = [series for series in names if any(result.series == series for result in results)]
-    table = [["case", "type", *(names[series] for series in columns)]]
+    table = [["case", "type", "unit", "peer", *(names[series] for series in columns)]]
     for type_name, of_type in group(results, lambda result: result.type).items():
         for case, of_case in group(of_type, lambda result: result.case).items():
             cells = {result.series: cell(result) for result in of_case}
-            table.append([case, type_name, *(cells.get(series, "") for series in columns)])
+            unit = distinct(result.timing.unit for result in of_case if result.timing)
+            peer = distinct(result.peer.name for result in of_case if result.peer)
+            table.append([case, type_name, unit, peer, *(cells.get(series, "") for series in columns)])
         by_series = group(of_type, lambda result: result.series)
         means = [mean_cell(by_series.get(series, [])) for series in columns]
         if any(means):
-            table.append(["geometric mean", type_name, *means])
+            table.append(["geometric mean", type_name, "", "", *means])
     return table
 
 

@@ -43,7 +43,7 @@ class Command(unittest.TestCase):
             self.assertGreater(row["seconds"], 0)
             self.assertTrue(row["engine"] and row["config"].startswith(row["engine"]))
         table = subprocess.check_output([sys.executable, REPORT, self.folder / "out.json"], text=True)
-        self.assertRegex(table, r"67x45x130 TN +f16 +[0-9.]+ TFLOP/s")
+        self.assertRegex(table, r"67x45x130 TN +f16 +TFLOP/s .*[0-9]")
 
     def test_a_refused_config_is_a_row_and_no_failure(self) -> None:
         rows = self.results("--shapes", "gemm.csv", "--no-peers", "--config", "abacus", "--config", "fma")

@@ -45,14 +45,14 @@ class Report(unittest.TestCase):
         cuda = document("cuda", [row("small", 0.02, slow=1, fast=0.01), row("large", 0.01, fast=0.08)])
         vulkan = document("vulkan", [row("small", 0.04, fast=0.03), {**row("large", 1), "status": "wrong"}])
         table = self.report(cuda, vulkan).stdout
-        self.assertRegex(table, r"small +f16 +50.0 TFLOP/s 0.50x fast \(mma\) +25.0 TFLOP/s 0.75x fast")
-        self.assertRegex(table, r"large +f16 +100 TFLOP/s 8.00x fast \(mma\) +WRONG")
+        self.assertRegex(table, r"small +f16 +TFLOP/s +fast +50.0 0.50x mma +25.0 0.75x mma")
+        self.assertRegex(table, r"large +f16 +TFLOP/s +fast +100 8.00x mma +WRONG")
         self.assertRegex(table, r"geometric mean +f16 +2.00x over 2 +0.75x over 1")
 
     def test_a_second_run_gets_its_own_column(self) -> None:
         table = self.report(document("cuda", [row("small", 0.02)]), document("cuda", [row("small", 0.04)])).stdout
         self.assertIn("Card, run 2", table)
-        self.assertRegex(table, r"50.0 TFLOP/s \(mma\) +25.0 TFLOP/s")
+        self.assertRegex(table, r"50.0 mma +25.0 mma")
 
     def test_names_stay_text_in_a_self_contained_page(self) -> None:
         name = '<script>"A" & $\\frac{$ \x1b[2J'
