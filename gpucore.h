@@ -1940,6 +1940,9 @@ GPUCORE_INTERNAL gpucore_status gpucore_hip_compile(const char *architecture, co
 #if GPUCORE_BACKENDS & GPUCORE_BACKENDS_OPENCL
 GPUCORE_INTERNAL void gpucore_opencl_backend(gpucore_backend *backend);
 #endif
+#if GPUCORE_BACKENDS & GPUCORE_BACKENDS_VULKAN
+GPUCORE_INTERNAL void gpucore_vulkan_backend(gpucore_backend *backend);
+#endif
 
 #endif
 
@@ -3985,7 +3988,8 @@ static size_t gpucore_ptx_code_step(const char *at) {
 GPUCORE_INTERNAL int gpucore_ptx_hide(const char *text, gpucore_text *hidden) {
     int count = 0, in_string = 0, in_word = 0, is_hiding = 0;
     for (const char *at = text; *at;) {
-        size_t step = in_string ? 1 + (*at == '\\' && at[1]) : gpucore_ptx_code_step(at);
+        size_t step = in_string ? 1 : gpucore_ptx_code_step(at);
+        if (in_string && *at == '\\' && at[1]) step = 2;
         if (in_string && !in_word && !is_hiding && gpucore_ptx_needs_sm_90a(at)) {
             gpucore_text_append(hidden, GPUCORE_PTX_HIDE_FROM);
             is_hiding = 1;
@@ -4220,6 +4224,2799 @@ GPUCORE_INTERNAL void gpucore_cl_fill_work(gpucore_backend *backend) {
 }
 #endif
 #if GPUCORE_BACKENDS & GPUCORE_BACKENDS_VULKAN
+
+/* ======== backends/vulkan/adapter.c ======== */
+/* From Vulkan's facts to the library's description of a device. */
+#include <stdio.h>
+
+
+/* ======== backends/vulkan/vulkan.h ======== */
+/* What the files of the Vulkan backend share.
+ *
+ * All of a device's queues submit to one VkQueue, and each submission signals the next value of one timeline
+ * semaphore. Every command starts with a barrier, so work runs in the order of submission, and one number tells
+ * whether anything is finished.
+ *
+ * Locks are taken in this order: the list of queues, a queue, the submission. The pool's and a kernel's stand alone.
+ */
+#ifndef GPUCORE_BACKENDS_VULKAN_H
+#define GPUCORE_BACKENDS_VULKAN_H
+
+#include <string.h>
+
+
+/* ======== backends/vulkan/api.h ======== */
+/* The types and functions that the backend uses of Vulkan, under the prefix, for 64-bit programs.
+ * tests/abi checks all of it against the Khronos headers. */
+#ifndef GPUCORE_BACKENDS_VULKAN_API_H
+#define GPUCORE_BACKENDS_VULKAN_API_H
+
+
+/* ======== backends/vulkan/constants.h ======== */
+/* The constants that the backend uses of Vulkan, under the prefix. tests/abi checks all of it against the Khronos
+ * headers. */
+#ifndef GPUCORE_BACKENDS_VULKAN_CONSTANTS_H
+#define GPUCORE_BACKENDS_VULKAN_CONSTANTS_H
+
+enum {
+    GPUCORE_VK_STRUCTURE_TYPE_APPLICATION_INFO = 0,
+    GPUCORE_VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO = 1,
+    GPUCORE_VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO = 2,
+    GPUCORE_VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO = 3,
+    GPUCORE_VK_STRUCTURE_TYPE_SUBMIT_INFO = 4,
+    GPUCORE_VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO = 5,
+    GPUCORE_VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO = 9,
+    GPUCORE_VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO = 11,
+    GPUCORE_VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO = 12,
+    GPUCORE_VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO = 16,
+    GPUCORE_VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO = 17,
+    GPUCORE_VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO = 18,
+    GPUCORE_VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO = 29,
+    GPUCORE_VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO = 30,
+    GPUCORE_VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO = 39,
+    GPUCORE_VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO = 40,
+    GPUCORE_VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO = 42,
+    GPUCORE_VK_STRUCTURE_TYPE_MEMORY_BARRIER = 46,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES = 49,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES = 51,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2 = 1000059000,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2 = 1000059001,
+    GPUCORE_VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO = 1000060000,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES = 1000094000,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR = 1000141000,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV = 1000154001,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES = 1000168000,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_AMD = 1000185000,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES = 1000196000,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES = 1000197000,
+    GPUCORE_VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO = 1000207002,
+    GPUCORE_VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO = 1000207003,
+    GPUCORE_VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO = 1000207004,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES = 1000225000,
+    GPUCORE_VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO = 1000225001,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES = 1000225002,
+    GPUCORE_VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO = 1000244001,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_FEATURES = 1000413000,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES = 1000413001,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR = 1000506000,
+    GPUCORE_VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR = 1000506001,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_2_FEATURES_NV = 1000593000,
+    GPUCORE_VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_FLEXIBLE_DIMENSIONS_PROPERTIES_NV = 1000593001
+};
+
+enum {
+    GPUCORE_VK_ERROR_OUT_OF_HOST_MEMORY = -1,
+    GPUCORE_VK_ERROR_OUT_OF_DEVICE_MEMORY = -2,
+    GPUCORE_VK_ERROR_DEVICE_LOST = -4,
+    GPUCORE_VK_API_VERSION_1_2 = 0x402000,
+    GPUCORE_VK_API_VERSION_1_3 = 0x403000,
+    GPUCORE_VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR = 1,
+    GPUCORE_VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU = 2,
+    GPUCORE_VK_PHYSICAL_DEVICE_TYPE_CPU = 4,
+    GPUCORE_VK_QUEUE_COMPUTE_BIT = 2,
+    GPUCORE_VK_SUBGROUP_FEATURE_VOTE_BIT = 0x2,
+    GPUCORE_VK_SUBGROUP_FEATURE_BALLOT_BIT = 0x8,
+    GPUCORE_VK_SUBGROUP_FEATURE_SHUFFLE_BIT = 0x10,
+    GPUCORE_VK_COMPONENT_TYPE_FLOAT16_KHR = 0,
+    GPUCORE_VK_COMPONENT_TYPE_FLOAT32_KHR = 1,
+    GPUCORE_VK_COMPONENT_TYPE_BFLOAT16_KHR = 1000141000,
+    GPUCORE_VK_SCOPE_WORKGROUP_KHR = 2,
+    GPUCORE_VK_SCOPE_SUBGROUP_KHR = 3,
+    GPUCORE_VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT = 0x1,
+    GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT = 0x2,
+    GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT = 0x4,
+    GPUCORE_VK_MEMORY_PROPERTY_HOST_CACHED_BIT = 0x8,
+    GPUCORE_VK_MEMORY_HEAP_DEVICE_LOCAL_BIT = 0x1,
+    GPUCORE_VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT = 0x2,
+    GPUCORE_VK_BUFFER_USAGE_TRANSFER_SRC_BIT = 0x1,
+    GPUCORE_VK_BUFFER_USAGE_TRANSFER_DST_BIT = 0x2,
+    GPUCORE_VK_BUFFER_USAGE_STORAGE_BUFFER_BIT = 0x20,
+    GPUCORE_VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT = 0x20000,
+    GPUCORE_VK_SEMAPHORE_TYPE_TIMELINE = 1,
+    GPUCORE_VK_QUERY_TYPE_TIMESTAMP = 2,
+    GPUCORE_VK_QUERY_RESULT_64_BIT = 0x1,
+    GPUCORE_VK_QUERY_RESULT_WAIT_BIT = 0x2,
+    GPUCORE_VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT = 0x2,
+    GPUCORE_VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT = 0x1,
+    GPUCORE_VK_SHADER_STAGE_COMPUTE_BIT = 0x20,
+    GPUCORE_VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT = 0x2,
+    GPUCORE_VK_PIPELINE_BIND_POINT_COMPUTE = 1,
+    GPUCORE_VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT = 0x800,
+    GPUCORE_VK_PIPELINE_STAGE_TRANSFER_BIT = 0x1000,
+    GPUCORE_VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT = 0x2000,
+    GPUCORE_VK_PIPELINE_STAGE_HOST_BIT = 0x4000,
+    GPUCORE_VK_ACCESS_SHADER_READ_BIT = 0x20,
+    GPUCORE_VK_ACCESS_SHADER_WRITE_BIT = 0x40,
+    GPUCORE_VK_ACCESS_TRANSFER_READ_BIT = 0x800,
+    GPUCORE_VK_ACCESS_TRANSFER_WRITE_BIT = 0x1000,
+    GPUCORE_VK_ACCESS_HOST_READ_BIT = 0x2000
+};
+
+/* Vulkan's feature structs are rows of flags. Each enum gives the positions in the struct that it is named after. */
+enum gpucore_VkPhysicalDeviceFeatures2 {
+    GPUCORE_VK_shaderFloat64 = 39,
+    GPUCORE_VK_shaderInt64 = 40,
+    GPUCORE_VK_shaderInt16 = 41
+};
+
+enum gpucore_VkPhysicalDeviceVulkan11Features {
+    GPUCORE_VK_storageBuffer16BitAccess = 0,
+    GPUCORE_VK_uniformAndStorageBuffer16BitAccess = 1,
+    GPUCORE_VK_storagePushConstant16 = 2
+};
+
+enum gpucore_VkPhysicalDeviceVulkan12Features {
+    GPUCORE_VK_storageBuffer8BitAccess = 2,
+    GPUCORE_VK_uniformAndStorageBuffer8BitAccess = 3,
+    GPUCORE_VK_storagePushConstant8 = 4,
+    GPUCORE_VK_shaderBufferInt64Atomics = 5,
+    GPUCORE_VK_shaderSharedInt64Atomics = 6,
+    GPUCORE_VK_shaderFloat16 = 7,
+    GPUCORE_VK_shaderInt8 = 8,
+    GPUCORE_VK_scalarBlockLayout = 31,
+    GPUCORE_VK_shaderSubgroupExtendedTypes = 34,
+    GPUCORE_VK_timelineSemaphore = 37,
+    GPUCORE_VK_bufferDeviceAddress = 38,
+    GPUCORE_VK_vulkanMemoryModel = 41,
+    GPUCORE_VK_vulkanMemoryModelDeviceScope = 42,
+    GPUCORE_VK_subgroupBroadcastDynamicId = 46
+};
+
+enum gpucore_VkPhysicalDeviceSubgroupSizeControlFeatures {
+    GPUCORE_VK_subgroupSizeControl = 0,
+    GPUCORE_VK_computeFullSubgroups = 1
+};
+
+enum gpucore_VkPhysicalDeviceMaintenance4Features { GPUCORE_VK_maintenance4 = 0 };
+
+enum gpucore_VkPhysicalDeviceCooperativeMatrixFeaturesKHR { GPUCORE_VK_cooperativeMatrix = 0 };
+
+enum gpucore_VkPhysicalDeviceCooperativeMatrix2FeaturesNV {
+    GPUCORE_VK_cooperativeMatrixWorkgroupScope = 0,
+    GPUCORE_VK_cooperativeMatrixFlexibleDimensions = 1,
+    GPUCORE_VK_cooperativeMatrixReductions = 2,
+    GPUCORE_VK_cooperativeMatrixConversions = 3,
+    GPUCORE_VK_cooperativeMatrixPerElementOperations = 4,
+    GPUCORE_VK_cooperativeMatrixTensorAddressing = 5,
+    GPUCORE_VK_cooperativeMatrixBlockLoads = 6
+};
+
+enum gpucore_VkPhysicalDeviceShaderBfloat16FeaturesKHR {
+    GPUCORE_VK_shaderBFloat16Type = 0,
+    GPUCORE_VK_shaderBFloat16CooperativeMatrix = 2
+};
+
+#endif
+
+typedef struct gpucore_VkInstance_T *gpucore_VkInstance;
+typedef struct gpucore_VkPhysicalDevice_T *gpucore_VkPhysicalDevice;
+typedef struct gpucore_VkDevice_T *gpucore_VkDevice;
+typedef struct gpucore_VkQueue_T *gpucore_VkQueue;
+typedef struct gpucore_VkSemaphore_T *gpucore_VkSemaphore;
+typedef struct gpucore_VkCommandPool_T *gpucore_VkCommandPool;
+typedef struct gpucore_VkCommandBuffer_T *gpucore_VkCommandBuffer;
+typedef struct gpucore_VkQueryPool_T *gpucore_VkQueryPool;
+typedef struct gpucore_VkDeviceMemory_T *gpucore_VkDeviceMemory;
+typedef struct gpucore_VkBuffer_T *gpucore_VkBuffer;
+typedef struct gpucore_VkShaderModule_T *gpucore_VkShaderModule;
+typedef struct gpucore_VkPipelineLayout_T *gpucore_VkPipelineLayout;
+typedef struct gpucore_VkPipelineCache_T *gpucore_VkPipelineCache;
+typedef struct gpucore_VkPipeline_T *gpucore_VkPipeline;
+
+/* Stands for any of the feature structs. */
+typedef struct gpucore_vk_feature_row {
+    uint32_t sType;
+    void *pNext;
+    uint32_t has[56];
+} gpucore_vk_feature_row;
+
+typedef struct gpucore_VkApplicationInfo {
+    uint32_t sType;
+    const void *pNext;
+    const char *pApplicationName;
+    uint32_t applicationVersion;
+    const char *pEngineName;
+    uint32_t engineVersion, apiVersion;
+} gpucore_VkApplicationInfo;
+
+typedef struct gpucore_VkInstanceCreateInfo {
+    uint32_t sType;
+    const void *pNext;
+    uint32_t flags;
+    const gpucore_VkApplicationInfo *pApplicationInfo;
+    uint32_t enabledLayerCount;
+    const char *const *ppEnabledLayerNames;
+    uint32_t enabledExtensionCount;
+    const char *const *ppEnabledExtensionNames;
+} gpucore_VkInstanceCreateInfo;
+
+typedef struct gpucore_VkExtensionProperties {
+    char extensionName[256];
+    uint32_t specVersion;
+} gpucore_VkExtensionProperties;
+
+typedef struct gpucore_VkPhysicalDeviceLimits {
+    uint32_t unused_1[8];
+    uint32_t maxPushConstantsSize, maxMemoryAllocationCount;
+    uint32_t unused_2[44];
+    uint32_t maxComputeSharedMemorySize, maxComputeWorkGroupCount[3];
+    uint32_t maxComputeWorkGroupInvocations, maxComputeWorkGroupSize[3];
+    uint32_t unused_3[44];
+    float timestampPeriod;
+    uint64_t unused_4[9];
+} gpucore_VkPhysicalDeviceLimits;
+
+typedef struct gpucore_VkPhysicalDeviceProperties {
+    uint32_t apiVersion, driverVersion, vendorID, deviceID, deviceType;
+    char deviceName[256];
+    uint8_t pipelineCacheUUID[16];
+    gpucore_VkPhysicalDeviceLimits limits;
+    uint32_t unused[5];
+} gpucore_VkPhysicalDeviceProperties;
+
+typedef struct gpucore_VkPhysicalDeviceProperties2 {
+    uint32_t sType;
+    void *pNext;
+    gpucore_VkPhysicalDeviceProperties properties;
+} gpucore_VkPhysicalDeviceProperties2;
+
+typedef struct gpucore_VkPhysicalDeviceDriverProperties {
+    uint32_t sType;
+    void *pNext;
+    uint32_t driverID;
+    char driverName[256], driverInfo[256];
+    uint32_t unused;
+} gpucore_VkPhysicalDeviceDriverProperties;
+
+typedef struct gpucore_VkPhysicalDeviceSubgroupProperties {
+    uint32_t sType;
+    void *pNext;
+    uint32_t subgroupSize, supportedStages, supportedOperations, unused;
+} gpucore_VkPhysicalDeviceSubgroupProperties;
+
+typedef struct gpucore_VkPhysicalDeviceSubgroupSizeControlProperties {
+    uint32_t sType;
+    void *pNext;
+    uint32_t minSubgroupSize, maxSubgroupSize, maxComputeWorkgroupSubgroups, requiredSubgroupSizeStages;
+} gpucore_VkPhysicalDeviceSubgroupSizeControlProperties;
+
+typedef struct gpucore_VkPhysicalDeviceFloatControlsProperties {
+    uint32_t sType;
+    void *pNext;
+    uint32_t unused_1[3], shaderSignedZeroInfNanPreserveFloat32;
+    uint32_t unused_2[7], shaderRoundingModeRTEFloat16, unused_3[5];
+} gpucore_VkPhysicalDeviceFloatControlsProperties;
+
+typedef struct gpucore_VkPhysicalDeviceMaintenance3Properties {
+    uint32_t sType;
+    void *pNext;
+    uint32_t unused;
+    uint64_t maxMemoryAllocationSize;
+} gpucore_VkPhysicalDeviceMaintenance3Properties;
+
+typedef struct gpucore_VkPhysicalDeviceMaintenance4Properties {
+    uint32_t sType;
+    void *pNext;
+    uint64_t maxBufferSize;
+} gpucore_VkPhysicalDeviceMaintenance4Properties;
+
+typedef struct gpucore_VkPhysicalDeviceShaderSMBuiltinsPropertiesNV {
+    uint32_t sType;
+    void *pNext;
+    uint32_t shaderSMCount, unused;
+} gpucore_VkPhysicalDeviceShaderSMBuiltinsPropertiesNV;
+
+typedef struct gpucore_VkPhysicalDeviceShaderCorePropertiesAMD {
+    uint32_t sType;
+    void *pNext;
+    uint32_t shaderEngineCount, shaderArraysPerEngineCount, computeUnitsPerShaderArray, unused[11];
+} gpucore_VkPhysicalDeviceShaderCorePropertiesAMD;
+
+typedef struct gpucore_VkCooperativeMatrixPropertiesKHR {
+    uint32_t sType;
+    void *pNext;
+    uint32_t MSize, NSize, KSize, AType, BType, CType, ResultType, saturatingAccumulation, scope;
+} gpucore_VkCooperativeMatrixPropertiesKHR;
+
+typedef struct gpucore_VkCooperativeMatrixFlexibleDimensionsPropertiesNV {
+    uint32_t sType;
+    void *pNext;
+    uint32_t MGranularity, NGranularity, KGranularity, AType, BType, CType, ResultType;
+    uint32_t saturatingAccumulation, scope, workgroupInvocations;
+} gpucore_VkCooperativeMatrixFlexibleDimensionsPropertiesNV;
+
+typedef struct gpucore_VkQueueFamilyProperties {
+    uint32_t queueFlags, queueCount, timestampValidBits, unused[3];
+} gpucore_VkQueueFamilyProperties;
+
+typedef struct gpucore_VkMemoryType {
+    uint32_t propertyFlags, heapIndex;
+} gpucore_VkMemoryType;
+
+typedef struct gpucore_VkMemoryHeap {
+    uint64_t size;
+    uint32_t flags;
+} gpucore_VkMemoryHeap;
+
+typedef struct gpucore_VkPhysicalDeviceMemoryProperties {
+    uint32_t memoryTypeCount;
+    gpucore_VkMemoryType memoryTypes[32];
+    uint32_t memoryHeapCount;
+    gpucore_VkMemoryHeap memoryHeaps[16];
+} gpucore_VkPhysicalDeviceMemoryProperties;
+
+typedef struct gpucore_VkDeviceQueueCreateInfo {
+    uint32_t sType;
+    const void *pNext;
+    uint32_t flags, queueFamilyIndex, queueCount;
+    const float *pQueuePriorities;
+} gpucore_VkDeviceQueueCreateInfo;
+
+typedef struct gpucore_VkDeviceCreateInfo {
+    uint32_t sType;
+    const void *pNext;
+    uint32_t flags, queueCreateInfoCount;
+    const gpucore_VkDeviceQueueCreateInfo *pQueueCreateInfos;
+    uint32_t enabledLayerCount;
+    const char *const *ppEnabledLayerNames;
+    uint32_t enabledExtensionCount;
+    const char *const *ppEnabledExtensionNames;
+    const void *pEnabledFeatures;
+} gpucore_VkDeviceCreateInfo;
+
+typedef struct gpucore_VkBufferCreateInfo {
+    uint32_t sType;
+    const void *pNext;
+    uint32_t flags;
+    uint64_t size;
+    uint32_t usage, sharingMode, queueFamilyIndexCount;
+    const uint32_t *pQueueFamilyIndices;
+} gpucore_VkBufferCreateInfo;
+
+typedef struct gpucore_VkMemoryRequirements {
+    uint64_t size, alignment;
+    uint32_t memoryTypeBits;
+} gpucore_VkMemoryRequirements;
+
+typedef struct gpucore_VkMemoryAllocateInfo {
+    uint32_t sType;
+    const void *pNext;
+    uint64_t allocationSize;
+    uint32_t memoryTypeIndex;
+} gpucore_VkMemoryAllocateInfo;
+
+typedef struct gpucore_VkMemoryAllocateFlagsInfo {
+    uint32_t sType;
+    const void *pNext;
+    uint32_t flags, deviceMask;
+} gpucore_VkMemoryAllocateFlagsInfo;
+
+typedef struct gpucore_VkBufferDeviceAddressInfo {
+    uint32_t sType;
+    const void *pNext;
+    gpucore_VkBuffer buffer;
+} gpucore_VkBufferDeviceAddressInfo;
+
+typedef struct gpucore_VkBufferCopy {
+    uint64_t srcOffset, dstOffset, size;
+} gpucore_VkBufferCopy;
+
+typedef struct gpucore_VkMemoryBarrier {
+    uint32_t sType;
+    const void *pNext;
+    uint32_t srcAccessMask, dstAccessMask;
+} gpucore_VkMemoryBarrier;
+
+typedef struct gpucore_VkSemaphoreCreateInfo {
+    uint32_t sType;
+    const void *pNext;
+    uint32_t flags;
+} gpucore_VkSemaphoreCreateInfo;
+
+typedef struct gpucore_VkSemaphoreTypeCreateInfo {
+    uint32_t sType;
+    const void *pNext;
+    uint32_t semaphoreType;
+    uint64_t initialValue;
+} gpucore_VkSemaphoreTypeCreateInfo;
+
+typedef struct gpucore_VkSemaphoreWaitInfo {
+    uint32_t sType;
+    const void *pNext;
+    uint32_t flags, semaphoreCount;
+    const gpucore_VkSemaphore *pSemaphores;
+    const uint64_t *pValues;
+} gpucore_VkSemaphoreWaitInfo;
+
+typedef struct gpucore_VkTimelineSemaphoreSubmitInfo {
+    uint32_t sType;
+    const void *pNext;
+    uint32_t waitSemaphoreValueCount;
+    const uint64_t *pWaitSemaphoreValues;
+    uint32_t signalSemaphoreValueCount;
+    const uint64_t *pSignalSemaphoreValues;
+} gpucore_VkTimelineSemaphoreSubmitInfo;
+
+typedef struct gpucore_VkSubmitInfo {
+    uint32_t sType;
+    const void *pNext;
+    uint32_t waitSemaphoreCount;
+    const gpucore_VkSemaphore *pWaitSemaphores;
+    const uint32_t *pWaitDstStageMask;
+    uint32_t commandBufferCount;
+    const gpucore_VkCommandBuffer *pCommandBuffers;
+    uint32_t signalSemaphoreCount;
+    const gpucore_VkSemaphore *pSignalSemaphores;
+} gpucore_VkSubmitInfo;
+
+typedef struct gpucore_VkCommandPoolCreateInfo {
+    uint32_t sType;
+    const void *pNext;
+    uint32_t flags, queueFamilyIndex;
+} gpucore_VkCommandPoolCreateInfo;
+
+typedef struct gpucore_VkCommandBufferAllocateInfo {
+    uint32_t sType;
+    const void *pNext;
+    gpucore_VkCommandPool commandPool;
+    uint32_t level, commandBufferCount;
+} gpucore_VkCommandBufferAllocateInfo;
+
+typedef struct gpucore_VkCommandBufferBeginInfo {
+    uint32_t sType;
+    const void *pNext;
+    uint32_t flags;
+    const void *pInheritanceInfo;
+} gpucore_VkCommandBufferBeginInfo;
+
+typedef struct gpucore_VkQueryPoolCreateInfo {
+    uint32_t sType;
+    const void *pNext;
+    uint32_t flags, queryType, queryCount, pipelineStatistics;
+} gpucore_VkQueryPoolCreateInfo;
+
+typedef struct gpucore_VkShaderModuleCreateInfo {
+    uint32_t sType;
+    const void *pNext;
+    uint32_t flags;
+    size_t codeSize;
+    const uint32_t *pCode;
+} gpucore_VkShaderModuleCreateInfo;
+
+typedef struct gpucore_VkPushConstantRange {
+    uint32_t stageFlags, offset, size;
+} gpucore_VkPushConstantRange;
+
+typedef struct gpucore_VkPipelineLayoutCreateInfo {
+    uint32_t sType;
+    const void *pNext;
+    uint32_t flags, setLayoutCount;
+    const void *pSetLayouts;
+    uint32_t pushConstantRangeCount;
+    const gpucore_VkPushConstantRange *pPushConstantRanges;
+} gpucore_VkPipelineLayoutCreateInfo;
+
+typedef struct gpucore_VkPipelineCacheCreateInfo {
+    uint32_t sType;
+    const void *pNext;
+    uint32_t flags;
+    size_t initialDataSize;
+    const void *pInitialData;
+} gpucore_VkPipelineCacheCreateInfo;
+
+typedef struct gpucore_VkSpecializationMapEntry {
+    uint32_t constantID, offset;
+    size_t size;
+} gpucore_VkSpecializationMapEntry;
+
+typedef struct gpucore_VkSpecializationInfo {
+    uint32_t mapEntryCount;
+    const gpucore_VkSpecializationMapEntry *pMapEntries;
+    size_t dataSize;
+    const void *pData;
+} gpucore_VkSpecializationInfo;
+
+typedef struct gpucore_VkPipelineShaderStageRequiredSubgroupSizeCreateInfo {
+    uint32_t sType;
+    void *pNext;
+    uint32_t requiredSubgroupSize;
+} gpucore_VkPipelineShaderStageRequiredSubgroupSizeCreateInfo;
+
+typedef struct gpucore_VkPipelineShaderStageCreateInfo {
+    uint32_t sType;
+    const void *pNext;
+    uint32_t flags, stage;
+    gpucore_VkShaderModule module;
+    const char *pName;
+    const gpucore_VkSpecializationInfo *pSpecializationInfo;
+} gpucore_VkPipelineShaderStageCreateInfo;
+
+typedef struct gpucore_VkComputePipelineCreateInfo {
+    uint32_t sType;
+    const void *pNext;
+    uint32_t flags;
+    gpucore_VkPipelineShaderStageCreateInfo stage;
+    gpucore_VkPipelineLayout layout;
+    gpucore_VkPipeline basePipelineHandle;
+    int32_t basePipelineIndex;
+} gpucore_VkComputePipelineCreateInfo;
+
+typedef struct gpucore_vk_instance_api {
+    gpucore_any_function (*vkGetInstanceProcAddr)(gpucore_VkInstance, const char *);
+    int32_t (*vkCreateInstance)(const gpucore_VkInstanceCreateInfo *, const void *, gpucore_VkInstance *);
+    int32_t (*vkEnumerateInstanceExtensionProperties)(const char *, uint32_t *, gpucore_VkExtensionProperties *);
+    void (*vkDestroyInstance)(gpucore_VkInstance, const void *);
+    int32_t (*vkEnumeratePhysicalDevices)(gpucore_VkInstance, uint32_t *, gpucore_VkPhysicalDevice *);
+    int32_t (*vkEnumerateDeviceExtensionProperties)(gpucore_VkPhysicalDevice, const char *, uint32_t *,
+                                                    gpucore_VkExtensionProperties *);
+    void (*vkGetPhysicalDeviceProperties)(gpucore_VkPhysicalDevice, gpucore_VkPhysicalDeviceProperties *);
+    void (*vkGetPhysicalDeviceProperties2)(gpucore_VkPhysicalDevice, gpucore_VkPhysicalDeviceProperties2 *);
+    void (*vkGetPhysicalDeviceFeatures2)(gpucore_VkPhysicalDevice, void *);
+    void (*vkGetPhysicalDeviceMemoryProperties)(gpucore_VkPhysicalDevice, gpucore_VkPhysicalDeviceMemoryProperties *);
+    void (*vkGetPhysicalDeviceQueueFamilyProperties)(gpucore_VkPhysicalDevice, uint32_t *,
+                                                     gpucore_VkQueueFamilyProperties *);
+    int32_t (*vkCreateDevice)(gpucore_VkPhysicalDevice, const gpucore_VkDeviceCreateInfo *, const void *,
+                              gpucore_VkDevice *);
+    gpucore_any_function (*vkGetDeviceProcAddr)(gpucore_VkDevice, const char *);
+
+    /* These are NULL without their extensions. */
+    int32_t (*vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR)(gpucore_VkPhysicalDevice, uint32_t *,
+                                                                 gpucore_VkCooperativeMatrixPropertiesKHR *);
+    int32_t (*vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV)(
+        gpucore_VkPhysicalDevice, uint32_t *, gpucore_VkCooperativeMatrixFlexibleDimensionsPropertiesNV *);
+} gpucore_vk_instance_api;
+
+typedef struct gpucore_vk_device_api {
+    void (*vkDestroyDevice)(gpucore_VkDevice, const void *);
+    void (*vkGetDeviceQueue)(gpucore_VkDevice, uint32_t, uint32_t, gpucore_VkQueue *);
+    int32_t (*vkQueueSubmit)(gpucore_VkQueue, uint32_t, const gpucore_VkSubmitInfo *, void *);
+    int32_t (*vkCreateSemaphore)(gpucore_VkDevice, const gpucore_VkSemaphoreCreateInfo *, const void *,
+                                 gpucore_VkSemaphore *);
+    void (*vkDestroySemaphore)(gpucore_VkDevice, gpucore_VkSemaphore, const void *);
+    int32_t (*vkWaitSemaphores)(gpucore_VkDevice, const gpucore_VkSemaphoreWaitInfo *, uint64_t);
+    int32_t (*vkGetSemaphoreCounterValue)(gpucore_VkDevice, gpucore_VkSemaphore, uint64_t *);
+    int32_t (*vkCreateBuffer)(gpucore_VkDevice, const gpucore_VkBufferCreateInfo *, const void *, gpucore_VkBuffer *);
+    void (*vkDestroyBuffer)(gpucore_VkDevice, gpucore_VkBuffer, const void *);
+    void (*vkGetBufferMemoryRequirements)(gpucore_VkDevice, gpucore_VkBuffer, gpucore_VkMemoryRequirements *);
+    int32_t (*vkBindBufferMemory)(gpucore_VkDevice, gpucore_VkBuffer, gpucore_VkDeviceMemory, uint64_t);
+    uint64_t (*vkGetBufferDeviceAddress)(gpucore_VkDevice, const gpucore_VkBufferDeviceAddressInfo *);
+    int32_t (*vkAllocateMemory)(gpucore_VkDevice, const gpucore_VkMemoryAllocateInfo *, const void *,
+                                gpucore_VkDeviceMemory *);
+    int32_t (*vkMapMemory)(gpucore_VkDevice, gpucore_VkDeviceMemory, uint64_t, uint64_t, uint32_t, void **);
+    void (*vkFreeMemory)(gpucore_VkDevice, gpucore_VkDeviceMemory, const void *);
+    int32_t (*vkCreateQueryPool)(gpucore_VkDevice, const gpucore_VkQueryPoolCreateInfo *, const void *,
+                                 gpucore_VkQueryPool *);
+    void (*vkDestroyQueryPool)(gpucore_VkDevice, gpucore_VkQueryPool, const void *);
+    int32_t (*vkGetQueryPoolResults)(gpucore_VkDevice, gpucore_VkQueryPool, uint32_t, uint32_t, size_t, void *,
+                                     uint64_t, uint32_t);
+    int32_t (*vkCreateShaderModule)(gpucore_VkDevice, const gpucore_VkShaderModuleCreateInfo *, const void *,
+                                    gpucore_VkShaderModule *);
+    void (*vkDestroyShaderModule)(gpucore_VkDevice, gpucore_VkShaderModule, const void *);
+    int32_t (*vkCreatePipelineLayout)(gpucore_VkDevice, const gpucore_VkPipelineLayoutCreateInfo *, const void *,
+                                      gpucore_VkPipelineLayout *);
+    void (*vkDestroyPipelineLayout)(gpucore_VkDevice, gpucore_VkPipelineLayout, const void *);
+    int32_t (*vkCreatePipelineCache)(gpucore_VkDevice, const gpucore_VkPipelineCacheCreateInfo *, const void *,
+                                     gpucore_VkPipelineCache *);
+    void (*vkDestroyPipelineCache)(gpucore_VkDevice, gpucore_VkPipelineCache, const void *);
+    int32_t (*vkGetPipelineCacheData)(gpucore_VkDevice, gpucore_VkPipelineCache, size_t *, void *);
+    int32_t (*vkCreateComputePipelines)(gpucore_VkDevice, gpucore_VkPipelineCache, uint32_t,
+                                        const gpucore_VkComputePipelineCreateInfo *, const void *,
+                                        gpucore_VkPipeline *);
+    void (*vkDestroyPipeline)(gpucore_VkDevice, gpucore_VkPipeline, const void *);
+    int32_t (*vkCreateCommandPool)(gpucore_VkDevice, const gpucore_VkCommandPoolCreateInfo *, const void *,
+                                   gpucore_VkCommandPool *);
+    void (*vkDestroyCommandPool)(gpucore_VkDevice, gpucore_VkCommandPool, const void *);
+    int32_t (*vkAllocateCommandBuffers)(gpucore_VkDevice, const gpucore_VkCommandBufferAllocateInfo *,
+                                        gpucore_VkCommandBuffer *);
+    int32_t (*vkBeginCommandBuffer)(gpucore_VkCommandBuffer, const gpucore_VkCommandBufferBeginInfo *);
+    int32_t (*vkEndCommandBuffer)(gpucore_VkCommandBuffer);
+    void (*vkCmdPipelineBarrier)(gpucore_VkCommandBuffer, uint32_t, uint32_t, uint32_t, uint32_t,
+                                 const gpucore_VkMemoryBarrier *, uint32_t, const void *, uint32_t, const void *);
+    void (*vkCmdCopyBuffer)(gpucore_VkCommandBuffer, gpucore_VkBuffer, gpucore_VkBuffer, uint32_t,
+                            const gpucore_VkBufferCopy *);
+    void (*vkCmdFillBuffer)(gpucore_VkCommandBuffer, gpucore_VkBuffer, uint64_t, uint64_t, uint32_t);
+    void (*vkCmdResetQueryPool)(gpucore_VkCommandBuffer, gpucore_VkQueryPool, uint32_t, uint32_t);
+    void (*vkCmdWriteTimestamp)(gpucore_VkCommandBuffer, uint32_t, gpucore_VkQueryPool, uint32_t);
+    void (*vkCmdBindPipeline)(gpucore_VkCommandBuffer, uint32_t, gpucore_VkPipeline);
+    void (*vkCmdPushConstants)(gpucore_VkCommandBuffer, gpucore_VkPipelineLayout, uint32_t, uint32_t, uint32_t,
+                               const void *);
+    void (*vkCmdDispatch)(gpucore_VkCommandBuffer, uint32_t, uint32_t, uint32_t);
+} gpucore_vk_device_api;
+
+/* These give the name of a function that is missing, or NULL. With no instance, the first binds what makes one. */
+GPUCORE_INTERNAL const char *gpucore_vk_bind_instance(gpucore_vk_instance_api *api, gpucore_VkInstance instance);
+GPUCORE_INTERNAL const char *gpucore_vk_bind_device(gpucore_vk_device_api *api, const gpucore_vk_instance_api *loader,
+                                                    gpucore_VkDevice device);
+
+#endif
+
+/* ======== backends/vulkan/glsl.h ======== */
+/* GLSL to SPIR-V: through shaderc, opened at run time, or else through glslc or glslangValidator. */
+#ifndef GPUCORE_BACKENDS_VULKAN_GLSL_H
+#define GPUCORE_BACKENDS_VULKAN_GLSL_H
+
+
+/* tests/abi checks these against shaderc's header. */
+enum { GPUCORE_shaderc_compute_shader = 2, GPUCORE_shaderc_target_env_vulkan = 0 };
+
+typedef struct gpucore_shaderc_api {
+    void *(*shaderc_compiler_initialize)(void);
+    void (*shaderc_compiler_release)(void *);
+    void *(*shaderc_compile_options_initialize)(void);
+    void (*shaderc_compile_options_set_target_env)(void *, uint32_t, uint32_t);
+    void (*shaderc_compile_options_set_suppress_warnings)(void *);
+    void (*shaderc_compile_options_release)(void *);
+    void *(*shaderc_compile_into_spv)(void *, const char *, size_t, uint32_t, const char *, const char *, void *);
+    uint32_t (*shaderc_result_get_compilation_status)(void *);
+    const char *(*shaderc_result_get_error_message)(void *);
+    const char *(*shaderc_result_get_bytes)(void *);
+    size_t (*shaderc_result_get_length)(void *);
+    void (*shaderc_result_release)(void *);
+} gpucore_shaderc_api;
+
+typedef struct gpucore_glsl_compiler {
+    gpucore_shaderc_api api;
+    void *shaderc; /* NULL where `file` is a program to run */
+    gpucore_path file;
+    int is_glslc;
+    char identity[320]; /* none of them reports a useful version, so this describes the file */
+} gpucore_glsl_compiler;
+
+/* `compiler` starts as all zero. */
+GPUCORE_INTERNAL gpucore_status gpucore_glsl_open(gpucore_glsl_compiler *compiler);
+GPUCORE_INTERNAL void gpucore_glsl_close(gpucore_glsl_compiler *compiler);
+/* Fills `spirv`, which must be empty. Messages call the text `file_name`. Safe from any thread. */
+GPUCORE_INTERNAL gpucore_status gpucore_glsl_compile(const gpucore_glsl_compiler *compiler, const char *text,
+                                                     const char *file_name, gpucore_text *spirv);
+
+#endif
+
+/* Declares one of Vulkan's structs, all zero but for its type. */
+#define GPUCORE_VK_DECLARE(type, name, structure_type)                                                                 \
+    gpucore_##type name;                                                                                               \
+    memset(&(name), 0, sizeof(name));                                                                                  \
+    (name).sType = GPUCORE_VK_STRUCTURE_TYPE_##structure_type
+
+typedef struct gpucore_vk_driver {
+    gpucore_vk_instance_api api;
+    gpucore_VkInstance instance;
+    gpucore_glsl_compiler compiler;
+} gpucore_vk_driver;
+
+typedef enum gpucore_vk_row {
+    GPUCORE_VK_ROW_CORE,
+    GPUCORE_VK_ROW_1_1,
+    GPUCORE_VK_ROW_1_2,
+    GPUCORE_VK_ROW_SUBGROUP_SIZE,
+    GPUCORE_VK_ROW_MAINTENANCE_4,
+    GPUCORE_VK_ROW_MATRIX,
+    GPUCORE_VK_ROW_MATRIX_2,
+    GPUCORE_VK_ROW_BFLOAT16,
+    GPUCORE_VK_ROW_COUNT
+} gpucore_vk_row;
+
+/* What a physical device has, and what to enable. It points into itself, so it is never copied. */
+typedef struct gpucore_vk_facts {
+    gpucore_VkPhysicalDevice physical;
+    gpucore_VkPhysicalDeviceProperties properties;
+    gpucore_VkPhysicalDeviceDriverProperties driver;
+    gpucore_VkPhysicalDeviceSubgroupProperties subgroups;
+    gpucore_VkPhysicalDeviceSubgroupSizeControlProperties subgroup_sizes;
+    gpucore_VkPhysicalDeviceFloatControlsProperties floats;
+    gpucore_VkPhysicalDeviceMemoryProperties memory;
+    uint64_t largest_allocation;
+    int compute_units;
+    uint32_t queue_family, timestamp_bits;
+    uint32_t required_subgroup_size; /* 0 where a pipeline needn't, or can't, ask for one */
+
+    gpucore_vk_feature_row features[GPUCORE_VK_ROW_COUNT]; /* chained from the first */
+    const char *extensions[GPUCORE_VK_ROW_COUNT + 1];
+    uint32_t extension_count;
+} gpucore_vk_facts;
+
+/* A VkBuffer over the whole of its own memory. */
+typedef struct gpucore_vk_allocation {
+    gpucore_VkBuffer buffer;
+    gpucore_VkDeviceMemory memory;
+    uint64_t address;
+    char *mapped; /* NULL unless it was made host-visible */
+} gpucore_vk_allocation;
+
+/* A range of one of the pool's blocks: a gpucore_memory's handle, or a hole, or retired. */
+typedef struct gpucore_vk_span {
+    struct gpucore_vk_block *block;
+    gpucore_VkBuffer buffer;
+    uint64_t offset, size;
+    uint64_t last_use; /* on the timeline, once retired */
+    struct gpucore_vk_span *next;
+} gpucore_vk_span;
+
+typedef struct gpucore_vk_pool {
+    gpucore_lock lock;
+    struct gpucore_vk_block *blocks;
+    uint32_t block_count;
+    gpucore_vk_span *oldest_retired, *newest_retired; /* destroyed, but queued work may still use them */
+    uint64_t retired_bytes;
+} gpucore_vk_pool;
+
+typedef struct gpucore_vk_device {
+    gpucore_vk_device_api api;
+    gpucore_VkDevice handle;
+    gpucore_VkPipelineLayout layout;
+    const gpucore_vk_driver *driver;
+    const gpucore_adapter *adapter;
+    gpucore_host *host;
+    gpucore_vk_facts facts;
+    gpucore_vk_pool pool;
+
+    gpucore_lock submission_lock;
+    gpucore_VkQueue hardware_queue;
+    gpucore_VkSemaphore timeline;
+    uint64_t submitted;
+
+    gpucore_lock queues_lock;
+    struct gpucore_vk_queue *queues;
+} gpucore_vk_device;
+
+enum {
+    GPUCORE_VK_BATCHES = 8,
+    GPUCORE_VK_STAGING_BYTES = 2 << 20, /* for each batch, as is the next */
+    GPUCORE_VK_SPILL_BYTES = 64 << 10,
+    GPUCORE_VK_PUSH_BYTES = 256 /* the most that is used */
+};
+
+/* A queue records into a ring of batches. Each has a command buffer and its own slice of the two allocations. */
+typedef struct gpucore_vk_queue {
+    gpucore_vk_device *device;
+    struct gpucore_vk_queue *next;
+    gpucore_lock lock; /* any thread may flush the queue, to destroy something */
+    gpucore_VkCommandPool pool;
+    gpucore_VkCommandBuffer commands[GPUCORE_VK_BATCHES];
+    uint64_t submitted_as[GPUCORE_VK_BATCHES], last_submitted, last_awaited;
+    gpucore_vk_allocation staging, spills; /* made when first needed */
+    int32_t failure;                       /* of a submission, whose work is lost */
+    int command_limit;
+
+    /* The batch being recorded. */
+    int batch, is_recording, command_count;
+    uint64_t work;
+    size_t staging_used, spills_used;
+    uint32_t last_stage;
+    gpucore_VkPipeline bound;
+} gpucore_vk_queue;
+
+/* ---- instance.c ---- */
+
+GPUCORE_INTERNAL gpucore_status gpucore_vk_check(int32_t result, const char *call);
+GPUCORE_INTERNAL int gpucore_vk_lists(const gpucore_VkExtensionProperties *extensions, uint32_t count,
+                                      const char *name);
+
+/* ---- facts.c, adapter.c, matrices.c ---- */
+
+/* Fails, saying why, for a device that can't be used. */
+GPUCORE_INTERNAL gpucore_status gpucore_vk_examine(const gpucore_vk_instance_api *api,
+                                                   gpucore_VkPhysicalDevice physical, gpucore_vk_facts *facts);
+GPUCORE_INTERNAL void gpucore_vk_describe(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
+                                          gpucore_adapter *adapter);
+GPUCORE_INTERNAL void gpucore_vk_describe_matrices(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
+                                                   gpucore_adapter *adapter);
+/* Withdraws the matrix units that the GLSL compiler doesn't know. */
+GPUCORE_INTERNAL void gpucore_vk_confirm_matrices(const gpucore_glsl_compiler *compiler, gpucore_host *host,
+                                                  gpucore_adapter *adapter);
+
+/* ---- memory.c ---- */
+
+/* Takes a memory type with all of these properties, and one with the preferred too if it can. */
+GPUCORE_INTERNAL gpucore_status gpucore_vk_allocate(const gpucore_vk_device *device, uint64_t size, uint32_t properties,
+                                                    uint32_t preferred, gpucore_vk_allocation *allocation);
+GPUCORE_INTERNAL void gpucore_vk_deallocate(const gpucore_vk_device *device, gpucore_vk_allocation *allocation);
+/* Frees the retired spans that no work up to this point of the timeline has left in use. */
+GPUCORE_INTERNAL void gpucore_vk_pool_collect(gpucore_vk_device *device, uint64_t finished);
+GPUCORE_INTERNAL void gpucore_vk_pool_free(gpucore_vk_device *device);
+
+/* ---- queue.c ---- */
+
+GPUCORE_INTERNAL uint64_t gpucore_vk_finished(const gpucore_vk_device *device);
+GPUCORE_INTERNAL gpucore_status gpucore_vk_wait(const gpucore_vk_device *device, uint64_t value);
+/* Submits what any queue holds back, and gives the value that marks the end of it all. */
+GPUCORE_INTERNAL uint64_t gpucore_vk_flush_all(gpucore_vk_device *device);
+
+/* The rest need the queue's lock. A command is recorded between begin and end; `stage` is 0 if it touches no memory,
+ * and `work` is its threads, or its bytes over 64. */
+GPUCORE_INTERNAL gpucore_status gpucore_vk_begin(gpucore_vk_queue *queue, uint32_t stage);
+GPUCORE_INTERNAL gpucore_status gpucore_vk_end(gpucore_vk_queue *queue, uint64_t work);
+GPUCORE_INTERNAL gpucore_status gpucore_vk_submit(gpucore_vk_queue *queue);
+
+/* ---- Each file's part of the table ---- */
+
+GPUCORE_INTERNAL void gpucore_vk_fill_devices(gpucore_backend *backend);
+GPUCORE_INTERNAL void gpucore_vk_fill_memory(gpucore_backend *backend);
+GPUCORE_INTERNAL void gpucore_vk_fill_queues(gpucore_backend *backend);
+GPUCORE_INTERNAL void gpucore_vk_fill_events(gpucore_backend *backend);
+GPUCORE_INTERNAL void gpucore_vk_fill_transfers(gpucore_backend *backend);
+GPUCORE_INTERNAL void gpucore_vk_fill_kernels(gpucore_backend *backend);
+
+/* ---- pipeline.c, spirv.c ---- */
+
+/* The values of specialisation constants 0 to 3. */
+typedef struct gpucore_vk_shape {
+    uint32_t threads[3], shared_bytes;
+} gpucore_vk_shape;
+
+typedef struct gpucore_vk_shader {
+    const gpucore_kernel_source *source;
+    gpucore_VkShaderModule module;
+    const char *entry;
+    uint64_t hash; /* of its SPIR-V */
+} gpucore_vk_shader;
+
+GPUCORE_INTERNAL gpucore_status gpucore_vk_build_pipeline(const gpucore_vk_device *device,
+                                                          const gpucore_vk_shader *shader,
+                                                          const gpucore_vk_shape *shape, gpucore_VkPipeline *pipeline);
+
+/* Checks that a native module has this entry point and needs no descriptors.
+ * Gives each extent of its block, or 0 where a specialisation constant sets that. */
+GPUCORE_INTERNAL gpucore_status gpucore_spirv_examine(const uint32_t *words, size_t count, const char *entry,
+                                                      uint32_t threads[3]);
+
+#endif
+
+static const char *gpucore_vk_vendor_name(uint32_t id) {
+    switch (id) {
+    case 0x1002: return "AMD";
+    case 0x1010: return "Imagination";
+    case 0x106B: return "Apple";
+    case 0x10DE: return "NVIDIA";
+    case 0x13B5: return "Arm";
+    case 0x14E4: return "Broadcom";
+    case 0x5143: return "Qualcomm";
+    case 0x8086: return "Intel";
+    case 0x10005: return "Mesa";
+    default: return "unknown";
+    }
+}
+
+static gpucore_device_kind gpucore_vk_device_kind(uint32_t type) {
+    if (type == GPUCORE_VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU) return GPUCORE_DEVICE_DISCRETE;
+    return type == GPUCORE_VK_PHYSICAL_DEVICE_TYPE_CPU ? GPUCORE_DEVICE_CPU : GPUCORE_DEVICE_INTEGRATED;
+}
+
+static void gpucore_vk_describe_limits(const gpucore_vk_facts *facts, gpucore_adapter *adapter) {
+    const gpucore_VkPhysicalDeviceLimits *limits = &facts->properties.limits;
+    gpucore_device_info *info = &adapter->info;
+    for (uint32_t i = 0; i < facts->memory.memoryHeapCount; i++) {
+        const gpucore_VkMemoryHeap *heap = &facts->memory.memoryHeaps[i];
+        if ((heap->flags & GPUCORE_VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) && heap->size > info->memory_bytes)
+            info->memory_bytes = heap->size;
+    }
+    const uint64_t padding = 65536; /* the pool's and the driver's */
+    uint64_t largest = facts->largest_allocation < info->memory_bytes ? facts->largest_allocation : info->memory_bytes;
+    info->max_buffer_bytes = largest / padding * padding - padding;
+    info->max_shared_bytes = adapter->traits.shared_bytes = limits->maxComputeSharedMemorySize;
+    info->compute_units = facts->compute_units;
+
+    uint64_t threads = limits->maxComputeWorkGroupInvocations;
+    uint64_t in_subgroups =
+        (uint64_t)facts->required_subgroup_size * facts->subgroup_sizes.maxComputeWorkgroupSubgroups;
+    info->max_threads = (int)(in_subgroups && in_subgroups < threads ? in_subgroups : threads);
+    for (int axis = 0; axis < 3; axis++) adapter->max_block[axis] = (int)limits->maxComputeWorkGroupSize[axis];
+}
+
+/* 0 unless pipelines are sure to get it: some drivers report one size and run another. */
+static int gpucore_vk_subgroup_size(const gpucore_vk_facts *facts) {
+    const gpucore_VkPhysicalDeviceSubgroupSizeControlProperties *sizes = &facts->subgroup_sizes;
+    if (!(facts->subgroups.supportedStages & GPUCORE_VK_SHADER_STAGE_COMPUTE_BIT)) return 0;
+    if (!facts->features[GPUCORE_VK_ROW_SUBGROUP_SIZE].has[GPUCORE_VK_computeFullSubgroups]) return 0;
+    return (int)(sizes->minSubgroupSize == sizes->maxSubgroupSize ? sizes->minSubgroupSize
+                                                                  : facts->required_subgroup_size);
+}
+
+static void gpucore_vk_describe_language(const gpucore_vk_facts *facts, gpucore_adapter *adapter) {
+    const uint32_t *core = facts->features[GPUCORE_VK_ROW_CORE].has, *of_1_2 = facts->features[GPUCORE_VK_ROW_1_2].has;
+    if (core[GPUCORE_VK_shaderFloat64]) adapter->info.capabilities |= GPUCORE_CAPABILITY_F64;
+    if (of_1_2[GPUCORE_VK_shaderBufferInt64Atomics] && of_1_2[GPUCORE_VK_shaderSharedInt64Atomics])
+        adapter->info.capabilities |= GPUCORE_CAPABILITY_ATOMICS_64;
+
+    const uint32_t warp_operations = GPUCORE_VK_SUBGROUP_FEATURE_VOTE_BIT | GPUCORE_VK_SUBGROUP_FEATURE_BALLOT_BIT |
+                                     GPUCORE_VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
+    const uint32_t push_bytes = facts->properties.limits.maxPushConstantsSize;
+    int subgroup_size = gpucore_vk_subgroup_size(facts);
+    gpucore_lang_device *language = &adapter->traits.language;
+    adapter->traits.wave_size = subgroup_size ? subgroup_size : 1;
+    language->target = GPUCORE_LANG_GLSL;
+    if ((facts->subgroups.supportedOperations & warp_operations) == warp_operations)
+        language->subgroup_size = subgroup_size;
+    language->push_constant_bytes = push_bytes < GPUCORE_VK_PUSH_BYTES ? push_bytes : (uint32_t)GPUCORE_VK_PUSH_BYTES;
+    language->preserves_nan = facts->floats.shaderSignedZeroInfNanPreserveFloat32 != 0;
+    language->rounds_f16_to_even = of_1_2[GPUCORE_VK_shaderFloat16] && facts->floats.shaderRoundingModeRTEFloat16;
+}
+
+GPUCORE_INTERNAL void gpucore_vk_describe(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
+                                          gpucore_adapter *adapter) {
+    const gpucore_VkPhysicalDeviceProperties *properties = &facts->properties;
+    adapter->handle = facts->physical;
+    adapter->info.kind = gpucore_vk_device_kind(properties->deviceType);
+    snprintf(adapter->name, sizeof adapter->name, "%s", properties->deviceName);
+    snprintf(adapter->vendor, sizeof adapter->vendor, "%s", gpucore_vk_vendor_name(properties->vendorID));
+    snprintf(adapter->driver, sizeof adapter->driver, "%.60s %s", facts->driver.driverName, facts->driver.driverInfo);
+    gpucore_vk_describe_limits(facts, adapter);
+    gpucore_vk_describe_language(facts, adapter);
+    gpucore_vk_describe_matrices(api, facts, adapter);
+}
+
+/* ======== backends/vulkan/api.c ======== */
+
+static void gpucore_vk_bind(void *slot, gpucore_any_function function, const char *name, const char **missing) {
+    gpucore_function_store(slot, function);
+    if (!function && !*missing) *missing = name;
+}
+
+#define GPUCORE_VK_BIND_INSTANCE(name)                                                                                 \
+    gpucore_vk_bind(&api->name, api->vkGetInstanceProcAddr(instance, #name), #name, &missing)
+#define GPUCORE_VK_BIND_DEVICE(name)                                                                                   \
+    gpucore_vk_bind(&api->name, loader->vkGetDeviceProcAddr(device, #name), #name, &missing)
+
+GPUCORE_INTERNAL const char *gpucore_vk_bind_instance(gpucore_vk_instance_api *api, gpucore_VkInstance instance) {
+    const char *missing = NULL;
+    if (!instance) {
+        GPUCORE_VK_BIND_INSTANCE(vkCreateInstance);
+        GPUCORE_VK_BIND_INSTANCE(vkEnumerateInstanceExtensionProperties);
+        return missing;
+    }
+    GPUCORE_VK_BIND_INSTANCE(vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR);
+    GPUCORE_VK_BIND_INSTANCE(vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV);
+    missing = NULL; /* those two are optional */
+    GPUCORE_VK_BIND_INSTANCE(vkDestroyInstance);
+    GPUCORE_VK_BIND_INSTANCE(vkEnumeratePhysicalDevices);
+    GPUCORE_VK_BIND_INSTANCE(vkEnumerateDeviceExtensionProperties);
+    GPUCORE_VK_BIND_INSTANCE(vkGetPhysicalDeviceProperties);
+    GPUCORE_VK_BIND_INSTANCE(vkGetPhysicalDeviceProperties2);
+    GPUCORE_VK_BIND_INSTANCE(vkGetPhysicalDeviceFeatures2);
+    GPUCORE_VK_BIND_INSTANCE(vkGetPhysicalDeviceMemoryProperties);
+    GPUCORE_VK_BIND_INSTANCE(vkGetPhysicalDeviceQueueFamilyProperties);
+    GPUCORE_VK_BIND_INSTANCE(vkCreateDevice);
+    GPUCORE_VK_BIND_INSTANCE(vkGetDeviceProcAddr);
+    return missing;
+}
+
+GPUCORE_INTERNAL const char *gpucore_vk_bind_device(gpucore_vk_device_api *api, const gpucore_vk_instance_api *loader,
+                                                    gpucore_VkDevice device) {
+    const char *missing = NULL;
+    GPUCORE_VK_BIND_DEVICE(vkDestroyDevice);
+    GPUCORE_VK_BIND_DEVICE(vkGetDeviceQueue);
+    GPUCORE_VK_BIND_DEVICE(vkQueueSubmit);
+    GPUCORE_VK_BIND_DEVICE(vkCreateSemaphore);
+    GPUCORE_VK_BIND_DEVICE(vkDestroySemaphore);
+    GPUCORE_VK_BIND_DEVICE(vkWaitSemaphores);
+    GPUCORE_VK_BIND_DEVICE(vkGetSemaphoreCounterValue);
+    GPUCORE_VK_BIND_DEVICE(vkCreateBuffer);
+    GPUCORE_VK_BIND_DEVICE(vkDestroyBuffer);
+    GPUCORE_VK_BIND_DEVICE(vkGetBufferMemoryRequirements);
+    GPUCORE_VK_BIND_DEVICE(vkBindBufferMemory);
+    GPUCORE_VK_BIND_DEVICE(vkGetBufferDeviceAddress);
+    GPUCORE_VK_BIND_DEVICE(vkAllocateMemory);
+    GPUCORE_VK_BIND_DEVICE(vkMapMemory);
+    GPUCORE_VK_BIND_DEVICE(vkFreeMemory);
+    GPUCORE_VK_BIND_DEVICE(vkCreateQueryPool);
+    GPUCORE_VK_BIND_DEVICE(vkDestroyQueryPool);
+    GPUCORE_VK_BIND_DEVICE(vkGetQueryPoolResults);
+    GPUCORE_VK_BIND_DEVICE(vkCreateShaderModule);
+    GPUCORE_VK_BIND_DEVICE(vkDestroyShaderModule);
+    GPUCORE_VK_BIND_DEVICE(vkCreatePipelineLayout);
+    GPUCORE_VK_BIND_DEVICE(vkDestroyPipelineLayout);
+    GPUCORE_VK_BIND_DEVICE(vkCreatePipelineCache);
+    GPUCORE_VK_BIND_DEVICE(vkDestroyPipelineCache);
+    GPUCORE_VK_BIND_DEVICE(vkGetPipelineCacheData);
+    GPUCORE_VK_BIND_DEVICE(vkCreateComputePipelines);
+    GPUCORE_VK_BIND_DEVICE(vkDestroyPipeline);
+    GPUCORE_VK_BIND_DEVICE(vkCreateCommandPool);
+    GPUCORE_VK_BIND_DEVICE(vkDestroyCommandPool);
+    GPUCORE_VK_BIND_DEVICE(vkAllocateCommandBuffers);
+    GPUCORE_VK_BIND_DEVICE(vkBeginCommandBuffer);
+    GPUCORE_VK_BIND_DEVICE(vkEndCommandBuffer);
+    GPUCORE_VK_BIND_DEVICE(vkCmdPipelineBarrier);
+    GPUCORE_VK_BIND_DEVICE(vkCmdCopyBuffer);
+    GPUCORE_VK_BIND_DEVICE(vkCmdFillBuffer);
+    GPUCORE_VK_BIND_DEVICE(vkCmdResetQueryPool);
+    GPUCORE_VK_BIND_DEVICE(vkCmdWriteTimestamp);
+    GPUCORE_VK_BIND_DEVICE(vkCmdBindPipeline);
+    GPUCORE_VK_BIND_DEVICE(vkCmdPushConstants);
+    GPUCORE_VK_BIND_DEVICE(vkCmdDispatch);
+    return missing;
+}
+
+/* ======== backends/vulkan/device.c ======== */
+/* Opening and closing a device. */
+#include <stdio.h>
+
+
+static gpucore_status gpucore_vk_create_device(gpucore_vk_device *device) {
+    const gpucore_vk_facts *facts = &device->facts;
+    const float priority = 1;
+    GPUCORE_VK_DECLARE(VkDeviceQueueCreateInfo, queue, DEVICE_QUEUE_CREATE_INFO);
+    queue.queueFamilyIndex = facts->queue_family;
+    queue.queueCount = 1;
+    queue.pQueuePriorities = &priority;
+    GPUCORE_VK_DECLARE(VkDeviceCreateInfo, info, DEVICE_CREATE_INFO);
+    info.pNext = facts->features;
+    info.queueCreateInfoCount = 1;
+    info.pQueueCreateInfos = &queue;
+    info.enabledExtensionCount = facts->extension_count;
+    info.ppEnabledExtensionNames = facts->extensions;
+
+    gpucore_VkDevice handle = NULL;
+    GPUCORE_TRY(
+        gpucore_vk_check(device->driver->api.vkCreateDevice(facts->physical, &info, NULL, &handle), "vkCreateDevice"));
+    device->handle = handle;
+    const char *missing = gpucore_vk_bind_device(&device->api, &device->driver->api, handle);
+    if (missing) return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "the driver has no %s", missing);
+    device->api.vkGetDeviceQueue(handle, facts->queue_family, 0, &device->hardware_queue);
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_vk_create_timeline(gpucore_vk_device *device) {
+    GPUCORE_VK_DECLARE(VkSemaphoreTypeCreateInfo, type, SEMAPHORE_TYPE_CREATE_INFO);
+    type.semaphoreType = GPUCORE_VK_SEMAPHORE_TYPE_TIMELINE;
+    GPUCORE_VK_DECLARE(VkSemaphoreCreateInfo, info, SEMAPHORE_CREATE_INFO);
+    info.pNext = &type;
+    gpucore_VkSemaphore timeline = NULL;
+    GPUCORE_TRY(
+        gpucore_vk_check(device->api.vkCreateSemaphore(device->handle, &info, NULL, &timeline), "vkCreateSemaphore"));
+    device->timeline = timeline;
+    return GPUCORE_OK;
+}
+
+/* Every kernel has the same layout: push constants, and no descriptors. */
+static gpucore_status gpucore_vk_create_layout(gpucore_vk_device *device) {
+    const gpucore_VkPushConstantRange range = {GPUCORE_VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                                               (uint32_t)device->adapter->traits.language.push_constant_bytes};
+    GPUCORE_VK_DECLARE(VkPipelineLayoutCreateInfo, info, PIPELINE_LAYOUT_CREATE_INFO);
+    info.pushConstantRangeCount = 1;
+    info.pPushConstantRanges = &range;
+    gpucore_VkPipelineLayout layout = NULL;
+    GPUCORE_TRY(gpucore_vk_check(device->api.vkCreatePipelineLayout(device->handle, &info, NULL, &layout),
+                                 "vkCreatePipelineLayout"));
+    device->layout = layout;
+    return GPUCORE_OK;
+}
+
+/* Its queues are gone, so it is idle. */
+static void gpucore_vk_close(void *handle) {
+    gpucore_vk_device *device = (gpucore_vk_device *)handle;
+    gpucore_vk_pool_free(device);
+    if (device->layout) device->api.vkDestroyPipelineLayout(device->handle, device->layout, NULL);
+    if (device->timeline) device->api.vkDestroySemaphore(device->handle, device->timeline, NULL);
+    if (device->api.vkDestroyDevice) device->api.vkDestroyDevice(device->handle, NULL);
+    gpucore_lock_destroy(&device->pool.lock);
+    gpucore_lock_destroy(&device->submission_lock);
+    gpucore_lock_destroy(&device->queues_lock);
+    gpucore_free(device);
+}
+
+static gpucore_status gpucore_vk_start(gpucore_vk_device *device, gpucore_adapter *adapter) {
+    const gpucore_vk_driver *driver = device->driver;
+    GPUCORE_TRY(gpucore_vk_examine(&driver->api, (gpucore_VkPhysicalDevice)adapter->handle, &device->facts));
+    GPUCORE_TRY(gpucore_vk_create_device(device));
+    GPUCORE_TRY(gpucore_vk_create_timeline(device));
+    GPUCORE_TRY(gpucore_vk_create_layout(device));
+    gpucore_vk_confirm_matrices(&driver->compiler, device->host, adapter);
+    snprintf(adapter->toolchain, sizeof adapter->toolchain, "driver build %lx, %s",
+             (unsigned long)device->facts.properties.driverVersion, driver->compiler.identity);
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_vk_open(void *driver, gpucore_adapter *adapter, gpucore_host *host, void **handle) {
+    gpucore_vk_device *device = GPUCORE_NEW(gpucore_vk_device, 1);
+    if (!device) return GPUCORE_FAIL_HOST_MEMORY();
+    device->driver = (const gpucore_vk_driver *)driver;
+    device->adapter = adapter;
+    device->host = host;
+    gpucore_lock_create(&device->pool.lock);
+    gpucore_lock_create(&device->submission_lock);
+    gpucore_lock_create(&device->queues_lock);
+    gpucore_status status = gpucore_vk_start(device, adapter);
+    if (status == GPUCORE_OK)
+        *handle = device;
+    else
+        gpucore_vk_close(device);
+    return status;
+}
+
+GPUCORE_INTERNAL void gpucore_vk_fill_devices(gpucore_backend *backend) {
+    backend->open_device = gpucore_vk_open;
+    backend->close_device = gpucore_vk_close;
+}
+
+/* ======== backends/vulkan/event.c ======== */
+/* An event is a timestamp query, and the point of the timeline at which it was submitted. */
+
+typedef struct gpucore_vk_event {
+    gpucore_VkQueryPool query; /* NULL on a device without timestamps */
+    uint64_t submitted_as;
+} gpucore_vk_event;
+
+static gpucore_status gpucore_vk_create_event(void *device_handle, void **handle) {
+    const gpucore_vk_device *device = (const gpucore_vk_device *)device_handle;
+    gpucore_vk_event *event = GPUCORE_NEW(gpucore_vk_event, 1);
+    if (!event) return GPUCORE_FAIL_HOST_MEMORY();
+    GPUCORE_VK_DECLARE(VkQueryPoolCreateInfo, info, QUERY_POOL_CREATE_INFO);
+    info.queryType = GPUCORE_VK_QUERY_TYPE_TIMESTAMP;
+    info.queryCount = 1;
+    int32_t result =
+        device->facts.timestamp_bits ? device->api.vkCreateQueryPool(device->handle, &info, NULL, &event->query) : 0;
+    if (result < 0)
+        gpucore_free(event);
+    else
+        *handle = event;
+    return gpucore_vk_check(result, "vkCreateQueryPool");
+}
+
+static gpucore_status gpucore_vk_submit_timestamp(gpucore_vk_queue *queue, gpucore_vk_event *event) {
+    const gpucore_vk_device_api *api = &queue->device->api;
+    GPUCORE_TRY(gpucore_vk_begin(queue, 0));
+    if (event->query) {
+        gpucore_VkCommandBuffer commands = queue->commands[queue->batch];
+        api->vkCmdResetQueryPool(commands, event->query, 0, 1);
+        api->vkCmdWriteTimestamp(commands, GPUCORE_VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, event->query, 0);
+    }
+    GPUCORE_TRY(gpucore_vk_submit(queue));
+    event->submitted_as = queue->last_submitted;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_vk_record_event(void *handle, void *event) {
+    gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
+    gpucore_lock_acquire(&queue->lock);
+    gpucore_status status = gpucore_vk_submit_timestamp(queue, (gpucore_vk_event *)event);
+    gpucore_lock_release(&queue->lock);
+    return status;
+}
+
+/* The event was submitted when it was recorded, so all that this queue submits later runs after it. */
+static gpucore_status gpucore_vk_await_event(void *handle, void *event) {
+    gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
+    uint64_t value = ((const gpucore_vk_event *)event)->submitted_as;
+    if (value > queue->last_awaited) queue->last_awaited = value;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_vk_finish_event(void *device, void *event) {
+    return gpucore_vk_wait((const gpucore_vk_device *)device, ((const gpucore_vk_event *)event)->submitted_as);
+}
+
+static gpucore_status gpucore_vk_event_ticks(const gpucore_vk_device *device, const gpucore_vk_event *event,
+                                             uint64_t *ticks) {
+    int32_t result =
+        device->api.vkGetQueryPoolResults(device->handle, event->query, 0, 1, sizeof *ticks, ticks, sizeof *ticks,
+                                          GPUCORE_VK_QUERY_RESULT_64_BIT | GPUCORE_VK_QUERY_RESULT_WAIT_BIT);
+    return gpucore_vk_check(result, "vkGetQueryPoolResults");
+}
+
+static gpucore_status gpucore_vk_time_events(void *handle, void *start, void *end, double *seconds) {
+    const gpucore_vk_device *device = (const gpucore_vk_device *)handle;
+    const gpucore_vk_event *first = (const gpucore_vk_event *)start, *second = (const gpucore_vk_event *)end;
+    if (!device->facts.timestamp_bits) return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "this device has no timestamps");
+    uint64_t from = 0, to = 0, mask = UINT64_MAX >> (64 - device->facts.timestamp_bits); /* the counter wraps */
+    GPUCORE_TRY(gpucore_vk_event_ticks(device, first, &from));
+    GPUCORE_TRY(gpucore_vk_event_ticks(device, second, &to));
+    double ticks =
+        first->submitted_as <= second->submitted_as ? (double)((to - from) & mask) : -(double)((from - to) & mask);
+    *seconds = ticks * (double)device->facts.properties.limits.timestampPeriod / 1e9;
+    return GPUCORE_OK;
+}
+
+static void gpucore_vk_destroy_event(void *device_handle, void *handle) {
+    const gpucore_vk_device *device = (const gpucore_vk_device *)device_handle;
+    gpucore_vk_event *event = (gpucore_vk_event *)handle;
+    gpucore_vk_wait(device, event->submitted_as);
+    if (event->query) device->api.vkDestroyQueryPool(device->handle, event->query, NULL);
+    gpucore_free(event);
+}
+
+GPUCORE_INTERNAL void gpucore_vk_fill_events(gpucore_backend *backend) {
+    backend->create_event = gpucore_vk_create_event;
+    backend->record_event = gpucore_vk_record_event;
+    backend->await_event = gpucore_vk_await_event;
+    backend->finish_event = gpucore_vk_finish_event;
+    backend->time_events = gpucore_vk_time_events;
+    backend->destroy_event = gpucore_vk_destroy_event;
+}
+
+/* ======== backends/vulkan/facts.c ======== */
+/* Asking a physical device what it has. */
+
+typedef struct gpucore_vk_extensions {
+    gpucore_VkExtensionProperties *list;
+    uint32_t count;
+} gpucore_vk_extensions;
+
+/* ---- Features ---- */
+
+/* Gives 0 if the device lacks the extension. */
+static int gpucore_vk_enable(gpucore_vk_facts *facts, const gpucore_vk_extensions *extensions, const char *name) {
+    if (!gpucore_vk_lists(extensions->list, extensions->count, name)) return 0;
+    facts->extensions[facts->extension_count++] = name;
+    return 1;
+}
+
+static void gpucore_vk_chain_row(gpucore_vk_facts *facts, gpucore_vk_row row, uint32_t structure_type) {
+    gpucore_vk_feature_row *first = &facts->features[GPUCORE_VK_ROW_CORE];
+    facts->features[row].sType = structure_type;
+    facts->features[row].pNext = first->pNext;
+    first->pNext = &facts->features[row];
+}
+
+static void gpucore_vk_chain_features(gpucore_vk_facts *facts, const gpucore_vk_extensions *extensions) {
+    int is_1_3 = facts->properties.apiVersion >= GPUCORE_VK_API_VERSION_1_3;
+    facts->features[GPUCORE_VK_ROW_CORE].sType = GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
+    gpucore_vk_chain_row(facts, GPUCORE_VK_ROW_1_1, GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES);
+    gpucore_vk_chain_row(facts, GPUCORE_VK_ROW_1_2, GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
+    gpucore_vk_enable(facts, extensions, "VK_KHR_portability_subset"); /* a must, where it is listed */
+    if (is_1_3 || gpucore_vk_enable(facts, extensions, "VK_EXT_subgroup_size_control"))
+        gpucore_vk_chain_row(facts, GPUCORE_VK_ROW_SUBGROUP_SIZE,
+                             GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES);
+    if (!is_1_3) return;
+
+    gpucore_vk_chain_row(facts, GPUCORE_VK_ROW_MAINTENANCE_4,
+                         GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_FEATURES);
+    if (!gpucore_vk_enable(facts, extensions, "VK_KHR_cooperative_matrix")) return;
+    gpucore_vk_chain_row(facts, GPUCORE_VK_ROW_MATRIX,
+                         GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR);
+    if (gpucore_vk_enable(facts, extensions, "VK_NV_cooperative_matrix2"))
+        gpucore_vk_chain_row(facts, GPUCORE_VK_ROW_MATRIX_2,
+                             GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_2_FEATURES_NV);
+    if (gpucore_vk_enable(facts, extensions, "VK_KHR_shader_bfloat16"))
+        gpucore_vk_chain_row(facts, GPUCORE_VK_ROW_BFLOAT16,
+                             GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR);
+}
+
+/* Clears all of a row's flags but these. */
+static void gpucore_vk_keep_only(gpucore_vk_feature_row *row, const int *wanted, size_t count) {
+    gpucore_vk_feature_row offered = *row;
+    memset(row->has, 0, sizeof row->has);
+    for (size_t i = 0; i < count; i++) row->has[wanted[i]] = offered.has[wanted[i]];
+}
+
+/* Some features cost speed merely by being on, robust buffer access above all. */
+static void gpucore_vk_choose_features(gpucore_vk_feature_row *rows) {
+    const int core[] = {GPUCORE_VK_shaderFloat64, GPUCORE_VK_shaderInt64, GPUCORE_VK_shaderInt16};
+    const int of_1_1[] = {GPUCORE_VK_storageBuffer16BitAccess, GPUCORE_VK_uniformAndStorageBuffer16BitAccess,
+                          GPUCORE_VK_storagePushConstant16};
+    const int of_1_2[] = {GPUCORE_VK_storageBuffer8BitAccess,
+                          GPUCORE_VK_uniformAndStorageBuffer8BitAccess,
+                          GPUCORE_VK_storagePushConstant8,
+                          GPUCORE_VK_shaderBufferInt64Atomics,
+                          GPUCORE_VK_shaderSharedInt64Atomics,
+                          GPUCORE_VK_shaderFloat16,
+                          GPUCORE_VK_shaderInt8,
+                          GPUCORE_VK_scalarBlockLayout,
+                          GPUCORE_VK_shaderSubgroupExtendedTypes,
+                          GPUCORE_VK_timelineSemaphore,
+                          GPUCORE_VK_bufferDeviceAddress,
+                          GPUCORE_VK_vulkanMemoryModel,
+                          GPUCORE_VK_vulkanMemoryModelDeviceScope,
+                          GPUCORE_VK_subgroupBroadcastDynamicId};
+    const int matrix[] = {GPUCORE_VK_cooperativeMatrix};
+    gpucore_vk_keep_only(&rows[GPUCORE_VK_ROW_CORE], core, GPUCORE_COUNT(core));
+    gpucore_vk_keep_only(&rows[GPUCORE_VK_ROW_1_1], of_1_1, GPUCORE_COUNT(of_1_1));
+    gpucore_vk_keep_only(&rows[GPUCORE_VK_ROW_1_2], of_1_2, GPUCORE_COUNT(of_1_2));
+    gpucore_vk_keep_only(&rows[GPUCORE_VK_ROW_MATRIX], matrix, GPUCORE_COUNT(matrix));
+}
+
+static const char *gpucore_vk_missing_feature(const gpucore_vk_feature_row *rows) {
+    if (!rows[GPUCORE_VK_ROW_1_2].has[GPUCORE_VK_bufferDeviceAddress]) return "bufferDeviceAddress";
+    if (!rows[GPUCORE_VK_ROW_1_2].has[GPUCORE_VK_timelineSemaphore]) return "timelineSemaphore";
+    if (!rows[GPUCORE_VK_ROW_1_2].has[GPUCORE_VK_scalarBlockLayout]) return "scalarBlockLayout";
+    return rows[GPUCORE_VK_ROW_CORE].has[GPUCORE_VK_shaderInt64] ? NULL : "shaderInt64";
+}
+
+/* ---- Properties ---- */
+
+/* Fills one struct of those that extend the properties. */
+static void gpucore_vk_ask(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts, void *answer,
+                           uint32_t structure_type) {
+    GPUCORE_VK_DECLARE(VkPhysicalDeviceProperties2, properties, PHYSICAL_DEVICE_PROPERTIES_2);
+    memcpy(answer, &structure_type, sizeof structure_type);
+    properties.pNext = answer;
+    api->vkGetPhysicalDeviceProperties2(facts->physical, &properties);
+}
+
+static void gpucore_vk_ask_largest_allocation(const gpucore_vk_instance_api *api, gpucore_vk_facts *facts) {
+    GPUCORE_VK_DECLARE(VkPhysicalDeviceMaintenance3Properties, memory, PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES);
+    GPUCORE_VK_DECLARE(VkPhysicalDeviceMaintenance4Properties, buffers, PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES);
+    buffers.maxBufferSize = UINT64_MAX;
+    if (facts->properties.apiVersion >= GPUCORE_VK_API_VERSION_1_3) memory.pNext = &buffers;
+    gpucore_vk_ask(api, facts, &memory, memory.sType);
+    facts->largest_allocation =
+        memory.maxMemoryAllocationSize < buffers.maxBufferSize ? memory.maxMemoryAllocationSize : buffers.maxBufferSize;
+}
+
+static int gpucore_vk_ask_compute_units(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
+                                        const gpucore_vk_extensions *extensions) {
+    if (gpucore_vk_lists(extensions->list, extensions->count, "VK_NV_shader_sm_builtins")) {
+        GPUCORE_VK_DECLARE(VkPhysicalDeviceShaderSMBuiltinsPropertiesNV, nvidia,
+                           PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV);
+        gpucore_vk_ask(api, facts, &nvidia, nvidia.sType);
+        return (int)nvidia.shaderSMCount;
+    }
+    if (!gpucore_vk_lists(extensions->list, extensions->count, "VK_AMD_shader_core_properties")) return 0;
+    GPUCORE_VK_DECLARE(VkPhysicalDeviceShaderCorePropertiesAMD, amd, PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_AMD);
+    gpucore_vk_ask(api, facts, &amd, amd.sType);
+    return (int)(amd.shaderEngineCount * amd.shaderArraysPerEngineCount * amd.computeUnitsPerShaderArray);
+}
+
+/* Where the driver would pick a size for each pipeline, ask for the one nearest to a CUDA warp. */
+static void gpucore_vk_ask_subgroups(const gpucore_vk_instance_api *api, gpucore_vk_facts *facts) {
+    gpucore_VkPhysicalDeviceSubgroupSizeControlProperties *sizes = &facts->subgroup_sizes;
+    gpucore_vk_ask(api, facts, &facts->subgroups, GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES);
+    if (!facts->features[GPUCORE_VK_ROW_SUBGROUP_SIZE].has[GPUCORE_VK_subgroupSizeControl]) return;
+    gpucore_vk_ask(api, facts, sizes, GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES);
+    if (sizes->minSubgroupSize == sizes->maxSubgroupSize) return;
+    if (!(sizes->requiredSubgroupSizeStages & GPUCORE_VK_SHADER_STAGE_COMPUTE_BIT)) return;
+    facts->required_subgroup_size = sizes->maxSubgroupSize < 32 ? sizes->maxSubgroupSize : 32;
+    if (sizes->minSubgroupSize > 32) facts->required_subgroup_size = sizes->minSubgroupSize;
+}
+
+/* Gives 0 if no family computes. */
+static int gpucore_vk_choose_queue_family(const gpucore_vk_instance_api *api, gpucore_vk_facts *facts) {
+    gpucore_VkQueueFamilyProperties families[32];
+    uint32_t count = GPUCORE_COUNT(families);
+    api->vkGetPhysicalDeviceQueueFamilyProperties(facts->physical, &count, families);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!(families[i].queueFlags & GPUCORE_VK_QUEUE_COMPUTE_BIT)) continue;
+        facts->queue_family = i;
+        facts->timestamp_bits = families[i].timestampValidBits;
+        return 1;
+    }
+    return 0;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_vk_examine(const gpucore_vk_instance_api *api,
+                                                   gpucore_VkPhysicalDevice physical, gpucore_vk_facts *facts) {
+    memset(facts, 0, sizeof *facts);
+    facts->physical = physical;
+    api->vkGetPhysicalDeviceProperties(physical, &facts->properties);
+    const char *name = facts->properties.deviceName;
+    if (facts->properties.apiVersion < GPUCORE_VK_API_VERSION_1_2)
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s lacks Vulkan 1.2", name);
+    if (!gpucore_vk_choose_queue_family(api, facts))
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s has no compute queue", name);
+
+    gpucore_vk_extensions extensions = {NULL, 0};
+    api->vkEnumerateDeviceExtensionProperties(physical, NULL, &extensions.count, NULL);
+    extensions.list = GPUCORE_NEW(gpucore_VkExtensionProperties, extensions.count);
+    if (!extensions.list) return GPUCORE_FAIL_HOST_MEMORY();
+    api->vkEnumerateDeviceExtensionProperties(physical, NULL, &extensions.count, extensions.list);
+    gpucore_vk_chain_features(facts, &extensions);
+    facts->compute_units = gpucore_vk_ask_compute_units(api, facts, &extensions);
+    gpucore_free(extensions.list);
+
+    api->vkGetPhysicalDeviceFeatures2(physical, facts->features);
+    gpucore_vk_choose_features(facts->features);
+    const char *missing = gpucore_vk_missing_feature(facts->features);
+    if (missing) return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s lacks the feature %s", name, missing);
+
+    api->vkGetPhysicalDeviceMemoryProperties(physical, &facts->memory);
+    gpucore_vk_ask(api, facts, &facts->driver, GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
+    gpucore_vk_ask(api, facts, &facts->floats, GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES);
+    gpucore_vk_ask_largest_allocation(api, facts);
+    gpucore_vk_ask_subgroups(api, facts);
+    return GPUCORE_OK;
+}
+
+/* ======== backends/vulkan/glsl.c ======== */
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+
+/* ---- Finding a compiler ---- */
+
+#define GPUCORE_SHADERC_BIND(name) gpucore_library_bind(library, &api->name, #name)
+
+static void gpucore_shaderc_bind(gpucore_library *library, gpucore_shaderc_api *api) {
+    GPUCORE_SHADERC_BIND(shaderc_compiler_initialize);
+    GPUCORE_SHADERC_BIND(shaderc_compiler_release);
+    GPUCORE_SHADERC_BIND(shaderc_compile_options_initialize);
+    GPUCORE_SHADERC_BIND(shaderc_compile_options_set_target_env);
+    GPUCORE_SHADERC_BIND(shaderc_compile_options_set_suppress_warnings);
+    GPUCORE_SHADERC_BIND(shaderc_compile_options_release);
+    GPUCORE_SHADERC_BIND(shaderc_compile_into_spv);
+    GPUCORE_SHADERC_BIND(shaderc_result_get_compilation_status);
+    GPUCORE_SHADERC_BIND(shaderc_result_get_error_message);
+    GPUCORE_SHADERC_BIND(shaderc_result_get_bytes);
+    GPUCORE_SHADERC_BIND(shaderc_result_get_length);
+    GPUCORE_SHADERC_BIND(shaderc_result_release);
+}
+
+static int gpucore_shaderc_open(gpucore_glsl_compiler *compiler, const char *const *names) {
+    gpucore_library library;
+    if (!gpucore_library_open_any(&library, names)) return 0;
+    gpucore_shaderc_bind(&library, &compiler->api);
+    if (library.missing) return 0;
+    gpucore_library_locate(&library, "shaderc_compile_into_spv", &compiler->file);
+    compiler->shaderc = compiler->api.shaderc_compiler_initialize();
+    return compiler->shaderc != NULL;
+}
+
+static gpucore_status gpucore_glsl_find(gpucore_glsl_compiler *compiler) {
+#if defined(_WIN32)
+    const char *names[] = {"shaderc_shared.dll", "libshaderc_shared.dll", "shaderc.dll", NULL};
+#elif defined(__APPLE__)
+    const char *names[] = {"libshaderc_shared.1.dylib", "/opt/homebrew/lib/libshaderc_shared.1.dylib", NULL};
+#else
+    const char *names[] = {"libshaderc.so.1", "libshaderc_shared.so.1", "libshaderc_shared.so", NULL};
+#endif
+    const char *chosen[] = {getenv("GPUCORE_SHADERC"), NULL};
+    if (chosen[0] && *chosen[0] && !gpucore_shaderc_open(compiler, chosen))
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "GPUCORE_SHADERC names %s, which can't be loaded", chosen[0]);
+    if (compiler->shaderc || (!chosen[0] && gpucore_shaderc_open(compiler, names))) return GPUCORE_OK;
+
+    compiler->is_glslc = gpucore_process_find("glslc", &compiler->file);
+    if (compiler->is_glslc || gpucore_process_find("glslangValidator", &compiler->file)) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE,
+                        "no GLSL compiler: %s doesn't load, and neither glslc nor glslangValidator is on the PATH; "
+                        "install one (Debian: glslc), or the Vulkan SDK",
+                        names[0]);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_glsl_open(gpucore_glsl_compiler *compiler) {
+    GPUCORE_TRY(gpucore_glsl_find(compiler));
+    gpucore_file_facts facts = {0, 0, 0, 0};
+    gpucore_file_examine(compiler->file.text, &facts);
+    snprintf(compiler->identity, sizeof compiler->identity, "%.255s of %llu bytes", compiler->file.text,
+             (unsigned long long)facts.size);
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL void gpucore_glsl_close(gpucore_glsl_compiler *compiler) {
+    if (compiler->shaderc) compiler->api.shaderc_compiler_release(compiler->shaderc);
+}
+
+/* ---- Compiling ---- */
+
+/* Cooperative matrices need SPIR-V 1.6, which other kernels shouldn't ask of a device. */
+static int gpucore_glsl_needs_vulkan_1_3(const char *text) { return strstr(text, "cooperative_matrix") != NULL; }
+
+static gpucore_status gpucore_shaderc_compile(const gpucore_glsl_compiler *compiler, const char *text,
+                                              const char *file_name, gpucore_text *spirv) {
+    const gpucore_shaderc_api *api = &compiler->api;
+    void *options = api->shaderc_compile_options_initialize();
+    if (!options) return GPUCORE_FAIL_HOST_MEMORY();
+    api->shaderc_compile_options_set_suppress_warnings(options);
+    api->shaderc_compile_options_set_target_env(options, GPUCORE_shaderc_target_env_vulkan,
+                                                gpucore_glsl_needs_vulkan_1_3(text) ? GPUCORE_VK_API_VERSION_1_3
+                                                                                    : GPUCORE_VK_API_VERSION_1_2);
+    void *result = api->shaderc_compile_into_spv(compiler->shaderc, text, strlen(text), GPUCORE_shaderc_compute_shader,
+                                                 file_name, "main", options);
+    api->shaderc_compile_options_release(options);
+    if (!result) return GPUCORE_FAIL_HOST_MEMORY();
+
+    gpucore_status status = GPUCORE_OK;
+    if (api->shaderc_result_get_compilation_status(result) == 0)
+        gpucore_text_append_bytes(spirv, api->shaderc_result_get_bytes(result), api->shaderc_result_get_length(result));
+    else
+        status = GPUCORE_FAIL(GPUCORE_ERROR_COMPILE, "%s(%s)", api->shaderc_result_get_error_message(result),
+                              compiler->file.text);
+    api->shaderc_result_release(result);
+    return status;
+}
+
+/* Fails with what the program printed, in which the temporary file takes the user's name for it. */
+static gpucore_status gpucore_glsl_fail_with_output(const gpucore_glsl_compiler *compiler, const char *output_path,
+                                                    const char *source_path, const char *file_name) {
+    gpucore_text output = {NULL, 0, 0, 0}, message = {NULL, 0, 0, 0};
+    gpucore_file_read(output_path, &output);
+    const char *rest = output.data ? output.data : "";
+    for (const char *at = strstr(rest, source_path); at; at = strstr(rest, source_path)) {
+        gpucore_text_format(&message, "%.*s%s", (int)(at - rest), rest, file_name);
+        rest = at + strlen(source_path);
+    }
+    gpucore_set_error("%s%s(%s)", message.data ? message.data : "", rest, compiler->file.text);
+    gpucore_text_free(&output);
+    gpucore_text_free(&message);
+    return GPUCORE_ERROR_COMPILE;
+}
+
+static gpucore_status gpucore_glsl_run_in(const char *folder, const gpucore_glsl_compiler *compiler, const char *text,
+                                          const char *file_name, gpucore_text *spirv) {
+    gpucore_path source, code, output;
+    gpucore_path_format(&source, "%s/kernel.comp", folder);
+    gpucore_path_format(&code, "%s/kernel.spv", folder);
+    gpucore_path_format(&output, "%s/output.txt", folder);
+    if (!gpucore_file_write(source.text, text, strlen(text)))
+        return GPUCORE_FAIL(GPUCORE_ERROR_IO, "can't write to the temporary folder %s", folder);
+
+    int is_new = gpucore_glsl_needs_vulkan_1_3(text);
+    const char *glslc[] = {
+        compiler->file.text, "-w", is_new ? "--target-env=vulkan1.3" : "--target-env=vulkan1.2", "-o", code.text,
+        source.text,         NULL};
+    const char *glslang[] = {
+        compiler->file.text, "--target-env", is_new ? "vulkan1.3" : "vulkan1.2", "-o", code.text, source.text, NULL};
+    if (!gpucore_process_run(compiler->is_glslc ? glslc : glslang, output.text))
+        return GPUCORE_FAIL(GPUCORE_ERROR_IO, "can't start %s", compiler->file.text);
+    if ((gpucore_file_read(code.text, spirv) && spirv->length) || spirv->failed) return GPUCORE_OK;
+    return gpucore_glsl_fail_with_output(compiler, output.text, source.text, file_name);
+}
+
+static gpucore_status gpucore_glsl_run(const gpucore_glsl_compiler *compiler, const char *text, const char *file_name,
+                                       gpucore_text *spirv) {
+    gpucore_path folder;
+    if (!gpucore_folder_create_temporary(&folder))
+        return GPUCORE_FAIL(GPUCORE_ERROR_IO, "can't create the temporary folder %s", folder.text);
+    gpucore_status status = gpucore_glsl_run_in(folder.text, compiler, text, file_name, spirv);
+    gpucore_folder_remove(folder.text);
+    return status;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_glsl_compile(const gpucore_glsl_compiler *compiler, const char *text,
+                                                     const char *file_name, gpucore_text *spirv) {
+    GPUCORE_TRY(compiler->shaderc ? gpucore_shaderc_compile(compiler, text, file_name, spirv)
+                                  : gpucore_glsl_run(compiler, text, file_name, spirv));
+    return spirv->failed ? GPUCORE_FAIL_HOST_MEMORY() : GPUCORE_OK;
+}
+
+/* ======== backends/vulkan/instance.c ======== */
+/* The loader, the instance, and the list of devices. */
+#include <stdio.h>
+
+
+#define GPUCORE_VK_ADVICE                                                                                              \
+    "install your GPU's Vulkan driver (Debian: mesa-vulkan-drivers, which also has one for the CPU)"
+
+GPUCORE_INTERNAL gpucore_status gpucore_vk_check(int32_t result, const char *call) {
+    if (result >= 0) return GPUCORE_OK;
+    if (result == GPUCORE_VK_ERROR_DEVICE_LOST)
+        return GPUCORE_FAIL(GPUCORE_ERROR_DEVICE, "a kernel faulted or ran too long (%s gave VK_ERROR_DEVICE_LOST)",
+                            call);
+    if (result == GPUCORE_VK_ERROR_OUT_OF_HOST_MEMORY || result == GPUCORE_VK_ERROR_OUT_OF_DEVICE_MEMORY)
+        return GPUCORE_FAIL(GPUCORE_ERROR_MEMORY, "out of %s memory (in %s)",
+                            result == GPUCORE_VK_ERROR_OUT_OF_HOST_MEMORY ? "host" : "device", call);
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the driver refused (%s gave %d)", call, (int)result);
+}
+
+GPUCORE_INTERNAL int gpucore_vk_lists(const gpucore_VkExtensionProperties *extensions, uint32_t count,
+                                      const char *name) {
+    for (uint32_t i = 0; i < count; i++)
+        if (strcmp(extensions[i].extensionName, name) == 0) return 1;
+    return 0;
+}
+
+static gpucore_status gpucore_vk_open_loader(gpucore_vk_instance_api *api) {
+#if defined(_WIN32)
+    const char *names[] = {"vulkan-1.dll", NULL};
+#elif defined(__APPLE__)
+    const char *names[] = {"libvulkan.1.dylib", "/usr/local/lib/libvulkan.1.dylib",
+                           "/opt/homebrew/lib/libvulkan.1.dylib", "libMoltenVK.dylib", NULL};
+#else
+    const char *names[] = {"libvulkan.so.1", "libvulkan.so", NULL};
+#endif
+    const char *advice = "install the Vulkan loader (Debian: libvulkan1)";
+    gpucore_library library;
+    if (!gpucore_library_open_any(&library, names))
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s; %s", library.problem, advice);
+    gpucore_library_bind(&library, &api->vkGetInstanceProcAddr, "vkGetInstanceProcAddr");
+    const char *missing = library.missing ? library.missing : gpucore_vk_bind_instance(api, NULL);
+    return missing ? GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s has no %s; %s", names[0], missing, advice) : GPUCORE_OK;
+}
+
+static int gpucore_vk_loader_has(const gpucore_vk_instance_api *api, const char *name) {
+    uint32_t count = 0;
+    if (api->vkEnumerateInstanceExtensionProperties(NULL, &count, NULL) < 0) return 0;
+    gpucore_VkExtensionProperties *extensions = GPUCORE_NEW(gpucore_VkExtensionProperties, count);
+    int has = extensions && api->vkEnumerateInstanceExtensionProperties(NULL, &count, extensions) >= 0 &&
+              gpucore_vk_lists(extensions, count, name);
+    gpucore_free(extensions);
+    return has;
+}
+
+static gpucore_status gpucore_vk_create_instance(gpucore_vk_driver *driver) {
+    GPUCORE_VK_DECLARE(VkApplicationInfo, application, APPLICATION_INFO);
+    application.pEngineName = "gpucore";
+    application.apiVersion = GPUCORE_VK_API_VERSION_1_3;
+    GPUCORE_VK_DECLARE(VkInstanceCreateInfo, info, INSTANCE_CREATE_INFO);
+    info.pApplicationInfo = &application;
+
+    const char *portability = "VK_KHR_portability_enumeration"; /* without it, the loader hides MoltenVK */
+    if (gpucore_vk_loader_has(&driver->api, portability)) {
+        info.flags = GPUCORE_VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
+        info.enabledExtensionCount = 1;
+        info.ppEnabledExtensionNames = &portability;
+    }
+    gpucore_VkInstance instance = NULL;
+    int32_t result = driver->api.vkCreateInstance(&info, NULL, &instance);
+    if (result < 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "no driver started (vkCreateInstance gave %d); " GPUCORE_VK_ADVICE,
+                            (int)result);
+    driver->instance = instance;
+    const char *missing = gpucore_vk_bind_instance(&driver->api, instance);
+    if (!missing) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "the loader has no %s; update it to Vulkan 1.2", missing);
+}
+
+static gpucore_status gpucore_vk_survey(gpucore_survey *survey) {
+    gpucore_vk_driver *driver = GPUCORE_NEW(gpucore_vk_driver, 1);
+    if (!driver) return GPUCORE_FAIL_HOST_MEMORY();
+    survey->driver = driver;
+    GPUCORE_TRY(gpucore_vk_open_loader(&driver->api));
+    GPUCORE_TRY(gpucore_vk_create_instance(driver));
+
+    gpucore_VkPhysicalDevice devices[GPUCORE_MAX_ADAPTERS];
+    uint32_t count = GPUCORE_MAX_ADAPTERS;
+    if (driver->api.vkEnumeratePhysicalDevices(driver->instance, &count, devices) < 0 || !count)
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "no Vulkan driver has a device; " GPUCORE_VK_ADVICE);
+    for (uint32_t i = 0; i < count; i++) {
+        gpucore_vk_facts facts;
+        if (gpucore_vk_examine(&driver->api, devices[i], &facts) != GPUCORE_OK) continue;
+        gpucore_vk_describe(&driver->api, &facts, gpucore_survey_next(survey));
+        survey->count++;
+    }
+    if (!survey->count) return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s; try a newer driver", gpucore_last_error());
+    return gpucore_glsl_open(&driver->compiler);
+}
+
+static void gpucore_vk_release_driver(void *handle) {
+    gpucore_vk_driver *driver = (gpucore_vk_driver *)handle;
+    gpucore_glsl_close(&driver->compiler);
+    if (driver->instance && driver->api.vkDestroyInstance) driver->api.vkDestroyInstance(driver->instance, NULL);
+    gpucore_free(driver);
+}
+
+GPUCORE_INTERNAL void gpucore_vulkan_backend(gpucore_backend *backend) {
+    backend->survey = gpucore_vk_survey;
+    backend->release_driver = gpucore_vk_release_driver;
+    gpucore_vk_fill_devices(backend);
+    gpucore_vk_fill_memory(backend);
+    gpucore_vk_fill_queues(backend);
+    gpucore_vk_fill_events(backend);
+    gpucore_vk_fill_transfers(backend);
+    gpucore_vk_fill_kernels(backend);
+}
+
+/* ======== backends/vulkan/kernel.c ======== */
+/* Kernels, and launching them. A cached binary is SPIR-V. */
+
+typedef struct gpucore_vk_kernel {
+    gpucore_vk_shader shader;
+    uint32_t fixed_threads[3]; /* a native shader's own; 0 where a launch may choose */
+    gpucore_lock lock;
+    struct gpucore_vk_variant *variants;
+} gpucore_vk_kernel;
+
+typedef struct gpucore_vk_variant {
+    gpucore_vk_shape shape;
+    gpucore_VkPipeline pipeline;
+    struct gpucore_vk_variant *next;
+} gpucore_vk_variant;
+
+static int gpucore_vk_is_native(const gpucore_vk_kernel *kernel) {
+    return kernel->shader.source->language != GPUCORE_LANGUAGE_PORTABLE;
+}
+
+/* ---- Pipelines ---- */
+
+static gpucore_status gpucore_vk_add_variant(const gpucore_vk_device *device, gpucore_vk_kernel *kernel,
+                                             const gpucore_vk_shape *shape) {
+    for (int axis = 0; axis < 3; axis++)
+        if (kernel->fixed_threads[axis] && kernel->fixed_threads[axis] != shape->threads[axis])
+            return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "threads[%d] is %u, but the shader's local size is %u", axis,
+                                (unsigned)shape->threads[axis], (unsigned)kernel->fixed_threads[axis]);
+    gpucore_vk_variant *variant = GPUCORE_NEW(gpucore_vk_variant, 1);
+    if (!variant) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_status status = gpucore_vk_build_pipeline(device, &kernel->shader, shape, &variant->pipeline);
+    if (status != GPUCORE_OK) {
+        gpucore_free(variant);
+        return status;
+    }
+    variant->shape = *shape;
+    variant->next = kernel->variants;
+    kernel->variants = variant;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_vk_pipeline_for(const gpucore_vk_device *device, gpucore_vk_kernel *kernel,
+                                              const gpucore_vk_shape *shape, gpucore_VkPipeline *pipeline) {
+    gpucore_lock_acquire(&kernel->lock);
+    const gpucore_vk_variant *variant = kernel->variants;
+    while (variant && memcmp(&variant->shape, shape, sizeof *shape) != 0) variant = variant->next;
+    gpucore_status status = variant ? GPUCORE_OK : gpucore_vk_add_variant(device, kernel, shape);
+    if (status == GPUCORE_OK) *pipeline = (variant ? variant : kernel->variants)->pipeline;
+    gpucore_lock_release(&kernel->lock);
+    return status;
+}
+
+/* ---- Loading ---- */
+
+static void gpucore_vk_destroy_kernel(void *device_handle, void *handle) {
+    gpucore_vk_device *device = (gpucore_vk_device *)device_handle;
+    gpucore_vk_kernel *kernel = (gpucore_vk_kernel *)handle;
+    if (kernel->variants) gpucore_vk_wait(device, gpucore_vk_flush_all(device));
+    while (kernel->variants) {
+        gpucore_vk_variant *variant = kernel->variants;
+        kernel->variants = variant->next;
+        device->api.vkDestroyPipeline(device->handle, variant->pipeline, NULL);
+        gpucore_free(variant);
+    }
+    if (kernel->shader.module) device->api.vkDestroyShaderModule(device->handle, kernel->shader.module, NULL);
+    gpucore_lock_destroy(&kernel->lock);
+    gpucore_free(kernel);
+}
+
+static gpucore_status gpucore_vk_load_shader(const gpucore_vk_device *device, const gpucore_text *spirv,
+                                             gpucore_vk_kernel *kernel) {
+    const gpucore_kernel_source *source = kernel->shader.source;
+    const size_t push_bytes = device->adapter->traits.language.push_constant_bytes;
+    GPUCORE_VK_DECLARE(VkShaderModuleCreateInfo, info, SHADER_MODULE_CREATE_INFO);
+    info.codeSize = spirv->length;
+    info.pCode = (const uint32_t *)(const void *)spirv->data;
+    kernel->shader.entry = gpucore_vk_is_native(kernel) ? source->program.symbol : "main";
+    kernel->shader.hash = gpucore_hash(0, spirv->data, spirv->length);
+    if (gpucore_vk_is_native(kernel)) {
+        if (source->program.argument_bytes > push_bytes)
+            return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
+                                "its arguments must fit this device's %d bytes of push constants", (int)push_bytes);
+        GPUCORE_TRY(gpucore_spirv_examine(info.pCode, info.codeSize / 4, kernel->shader.entry, kernel->fixed_threads));
+    }
+    gpucore_VkShaderModule module = NULL;
+    GPUCORE_TRY(gpucore_vk_check(device->api.vkCreateShaderModule(device->handle, &info, NULL, &module),
+                                 "vkCreateShaderModule"));
+    kernel->shader.module = module;
+    if (!source->fixed_threads) return GPUCORE_OK;
+
+    /* A template's pipeline is built now, so that a driver's refusal comes while another engine can be chosen. */
+    size_t shared_bytes = source->program.uses_dynamic_shared ? source->fixed_shared_bytes : 0;
+    const gpucore_vk_shape shape = {{(uint32_t)source->fixed_threads, 1, 1}, (uint32_t)shared_bytes};
+    return gpucore_vk_add_variant(device, kernel, &shape);
+}
+
+static gpucore_status gpucore_vk_load_kernel(void *device, const gpucore_kernel_source *source,
+                                             const gpucore_text *binary, gpucore_loaded_kernel *loaded) {
+    gpucore_vk_kernel *kernel = GPUCORE_NEW(gpucore_vk_kernel, 1);
+    if (!kernel) return GPUCORE_FAIL_HOST_MEMORY();
+    kernel->shader.source = source;
+    gpucore_lock_create(&kernel->lock);
+    gpucore_status status = gpucore_vk_load_shader((const gpucore_vk_device *)device, binary, kernel);
+    if (status != GPUCORE_OK) {
+        gpucore_vk_destroy_kernel(device, kernel);
+        return status;
+    }
+    loaded->handle = kernel;
+    loaded->max_threads = (int)(kernel->fixed_threads[0] * kernel->fixed_threads[1] * kernel->fixed_threads[2]);
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_vk_compile_kernel(void *handle, const gpucore_kernel_source *source, gpucore_text *binary,
+                                                gpucore_loaded_kernel *loaded) {
+    const gpucore_glsl_compiler *compiler = &((const gpucore_vk_device *)handle)->driver->compiler;
+    gpucore_text uncached = {NULL, 0, 0, 0};
+    gpucore_status status = GPUCORE_OK;
+    if (!binary) binary = &uncached;
+    if (source->language == GPUCORE_LANGUAGE_SPIRV)
+        gpucore_text_append_bytes(binary, source->program.text, source->text_bytes);
+    else
+        status = gpucore_glsl_compile(compiler, source->program.text, source->file_name, binary);
+    if (binary->failed) status = GPUCORE_FAIL_HOST_MEMORY();
+    if (status == GPUCORE_OK) status = gpucore_vk_load_kernel(handle, source, binary, loaded);
+    gpucore_text_free(&uncached);
+    return status;
+}
+
+/* ---- Launching, under the queue's lock ---- */
+
+typedef struct gpucore_vk_push {
+    uint32_t first_block, all_blocks; /* in x */
+    unsigned char arguments[GPUCORE_VK_PUSH_BYTES];
+} gpucore_vk_push;
+
+/* Begins a dispatch whose arguments lie in the batch's spill memory, and pushes their address instead. */
+static gpucore_status gpucore_vk_begin_spilled(gpucore_vk_queue *queue, const unsigned char *arguments, size_t size,
+                                               gpucore_vk_push *push) {
+    if (!queue->spills.mapped)
+        GPUCORE_TRY(gpucore_vk_allocate(queue->device, (uint64_t)GPUCORE_VK_BATCHES * GPUCORE_VK_SPILL_BYTES,
+                                        GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
+                                            GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
+                                        GPUCORE_VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, &queue->spills));
+    if (queue->spills_used + size > GPUCORE_VK_SPILL_BYTES) GPUCORE_TRY(gpucore_vk_submit(queue));
+    GPUCORE_TRY(gpucore_vk_begin(queue, GPUCORE_VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT));
+    size_t offset = (size_t)queue->batch * GPUCORE_VK_SPILL_BYTES + queue->spills_used;
+    uint64_t address = queue->spills.address + offset;
+    memcpy(queue->spills.mapped + offset, arguments, size);
+    memcpy(push->arguments, &address, sizeof address);
+    queue->spills_used += (size + 63) / 64 * 64;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_vk_begin_with_arguments(gpucore_vk_queue *queue, const gpucore_vk_kernel *kernel,
+                                                      const gpucore_dispatch *dispatch, uint32_t first_block) {
+    const gpucore_lang_program *program = &kernel->shader.source->program;
+    size_t size = (program->argument_bytes + 3) / 4 * 4;
+    gpucore_vk_push push;
+    push.first_block = first_block;
+    push.all_blocks = dispatch->blocks[0];
+    if (program->spills_arguments) {
+        GPUCORE_TRY(gpucore_vk_begin_spilled(queue, dispatch->arguments, size, &push));
+        size = sizeof(uint64_t);
+    } else {
+        GPUCORE_TRY(gpucore_vk_begin(queue, GPUCORE_VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT));
+        memcpy(push.arguments, dispatch->arguments, size);
+    }
+    /* A native shader gets its arguments alone. */
+    const void *bytes = gpucore_vk_is_native(kernel) ? (const void *)push.arguments : &push;
+    if (!gpucore_vk_is_native(kernel)) size += offsetof(gpucore_vk_push, arguments);
+    if (size)
+        queue->device->api.vkCmdPushConstants(queue->commands[queue->batch], queue->device->layout,
+                                              GPUCORE_VK_SHADER_STAGE_COMPUTE_BIT, 0, (uint32_t)size, bytes);
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_vk_dispatch(gpucore_vk_queue *queue, const gpucore_vk_kernel *kernel,
+                                          gpucore_VkPipeline pipeline, const gpucore_dispatch *dispatch) {
+    const gpucore_vk_device_api *api = &queue->device->api;
+    const uint32_t *blocks = dispatch->blocks, *threads = dispatch->threads;
+    const uint32_t most = queue->device->facts.properties.limits.maxComputeWorkGroupCount[0];
+    if (gpucore_vk_is_native(kernel) && blocks[0] > most)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "blocks[0] is %u, but a native shader may have %u here",
+                            (unsigned)blocks[0], (unsigned)most);
+
+    for (uint32_t first = 0, count = 0; first < blocks[0]; first += count) {
+        count = blocks[0] - first < most ? blocks[0] - first : most;
+        GPUCORE_TRY(gpucore_vk_begin_with_arguments(queue, kernel, dispatch, first));
+        gpucore_VkCommandBuffer commands = queue->commands[queue->batch];
+        if (queue->bound != pipeline)
+            api->vkCmdBindPipeline(commands, GPUCORE_VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+        queue->bound = pipeline;
+        api->vkCmdDispatch(commands, count, blocks[1], blocks[2]);
+        GPUCORE_TRY(
+            gpucore_vk_end(queue, (uint64_t)count * blocks[1] * blocks[2] * threads[0] * threads[1] * threads[2]));
+    }
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_vk_launch(void *queue_handle, void *handle, const gpucore_dispatch *dispatch) {
+    gpucore_vk_queue *queue = (gpucore_vk_queue *)queue_handle;
+    gpucore_vk_kernel *kernel = (gpucore_vk_kernel *)handle;
+    const gpucore_vk_shape shape = {{dispatch->threads[0], dispatch->threads[1], dispatch->threads[2]},
+                                    (uint32_t)dispatch->shared_bytes};
+    gpucore_VkPipeline pipeline = NULL;
+    GPUCORE_TRY(gpucore_vk_pipeline_for(queue->device, kernel, &shape, &pipeline));
+    gpucore_lock_acquire(&queue->lock);
+    gpucore_status status = gpucore_vk_dispatch(queue, kernel, pipeline, dispatch);
+    gpucore_lock_release(&queue->lock);
+    return status;
+}
+
+GPUCORE_INTERNAL void gpucore_vk_fill_kernels(gpucore_backend *backend) {
+    backend->compile_kernel = gpucore_vk_compile_kernel;
+    backend->load_kernel = gpucore_vk_load_kernel;
+    backend->destroy_kernel = gpucore_vk_destroy_kernel;
+    backend->launch = gpucore_vk_launch;
+}
+
+/* ======== backends/vulkan/matrices.c ======== */
+/* Which cooperative matrices the templates may use: those that both the device and the GLSL compiler have. */
+#include <stdlib.h>
+
+
+enum { GPUCORE_VK_MATRIX_THREADS = 256 };
+
+/* Where the product with inputs of these types, summed in f32, belongs; NULL if no template wants it. */
+static gpucore_matrix_units *gpucore_vk_units_for(const gpucore_vk_facts *facts, gpucore_device_traits *traits,
+                                                  const uint32_t types[4]) {
+    const uint32_t *bfloat16 = facts->features[GPUCORE_VK_ROW_BFLOAT16].has;
+    const uint32_t f32 = GPUCORE_VK_COMPONENT_TYPE_FLOAT32_KHR;
+    if (types[0] != types[1] || types[2] != f32 || types[3] != f32) return NULL;
+    if (types[0] == GPUCORE_VK_COMPONENT_TYPE_FLOAT16_KHR) return &traits->f16;
+    int has_bfloat16 = bfloat16[GPUCORE_VK_shaderBFloat16Type] && bfloat16[GPUCORE_VK_shaderBFloat16CooperativeMatrix];
+    return types[0] == GPUCORE_VK_COMPONENT_TYPE_BFLOAT16_KHR && has_bfloat16 ? &traits->bf16 : NULL;
+}
+
+static int gpucore_vk_distance_from_16(const gpucore_matrix_shape *shape) {
+    return abs(shape->rows - 16) + abs(shape->columns - 16) + abs(shape->depth - 16);
+}
+
+static void gpucore_vk_offer_shape(gpucore_matrix_shape *best, uint32_t rows, uint32_t columns, uint32_t depth) {
+    gpucore_matrix_shape shape = {(int)rows, (int)columns, (int)depth};
+    if (!best->rows || gpucore_vk_distance_from_16(&shape) < gpucore_vk_distance_from_16(best)) *best = shape;
+}
+
+static void gpucore_vk_find_subgroup_shapes(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
+                                            gpucore_device_traits *traits) {
+    uint32_t count = 0;
+    if (api->vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR(facts->physical, &count, NULL) < 0) return;
+    gpucore_VkCooperativeMatrixPropertiesKHR *offers = GPUCORE_NEW(gpucore_VkCooperativeMatrixPropertiesKHR, count);
+    if (!offers) return;
+    for (uint32_t i = 0; i < count; i++) offers[i].sType = GPUCORE_VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR;
+    if (api->vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR(facts->physical, &count, offers) < 0) count = 0;
+
+    for (const gpucore_VkCooperativeMatrixPropertiesKHR *offer = offers; offer < offers + count; offer++) {
+        const uint32_t types[4] = {offer->AType, offer->BType, offer->CType, offer->ResultType};
+        gpucore_matrix_units *units = gpucore_vk_units_for(facts, traits, types);
+        if (units && offer->scope == GPUCORE_VK_SCOPE_SUBGROUP_KHR && !offer->saturatingAccumulation)
+            gpucore_vk_offer_shape(&units->subgroup, offer->MSize, offer->NSize, offer->KSize);
+    }
+    gpucore_free(offers);
+}
+
+static void gpucore_vk_find_workgroup_shapes(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
+                                             gpucore_device_traits *traits) {
+    typedef gpucore_VkCooperativeMatrixFlexibleDimensionsPropertiesNV gpucore_offer;
+    int32_t (*ask)(gpucore_VkPhysicalDevice, uint32_t *, gpucore_offer *) =
+        api->vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV;
+    uint32_t count = 0;
+    if (!ask || ask(facts->physical, &count, NULL) < 0) return;
+    gpucore_offer *offers = GPUCORE_NEW(gpucore_offer, count);
+    if (!offers) return;
+    for (uint32_t i = 0; i < count; i++)
+        offers[i].sType = GPUCORE_VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_FLEXIBLE_DIMENSIONS_PROPERTIES_NV;
+    if (ask(facts->physical, &count, offers) < 0) count = 0;
+
+    for (const gpucore_offer *offer = offers; offer < offers + count; offer++) {
+        const uint32_t types[4] = {offer->AType, offer->BType, offer->CType, offer->ResultType};
+        gpucore_matrix_units *units = gpucore_vk_units_for(facts, traits, types);
+        if (units && offer->scope == GPUCORE_VK_SCOPE_WORKGROUP_KHR && !offer->saturatingAccumulation &&
+            offer->workgroupInvocations == GPUCORE_VK_MATRIX_THREADS)
+            gpucore_vk_offer_shape(&units->workgroup, offer->MGranularity, offer->NGranularity, offer->KGranularity);
+    }
+    gpucore_free(offers);
+}
+
+static void gpucore_vk_settle_capabilities(gpucore_adapter *adapter) {
+    gpucore_device_traits *traits = &adapter->traits;
+    unsigned *capabilities = &adapter->info.capabilities;
+    *capabilities &= ~(unsigned)(GPUCORE_CAPABILITY_MATRIX_F16 | GPUCORE_CAPABILITY_MATRIX_BF16);
+    if (traits->f16.subgroup.rows || traits->f16.workgroup.rows) *capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
+    if (traits->bf16.subgroup.rows || traits->bf16.workgroup.rows) *capabilities |= GPUCORE_CAPABILITY_MATRIX_BF16;
+    traits->language.capabilities = *capabilities;
+}
+
+GPUCORE_INTERNAL void gpucore_vk_describe_matrices(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
+                                                   gpucore_adapter *adapter) {
+    const uint32_t *of_1_2 = facts->features[GPUCORE_VK_ROW_1_2].has,
+                   *nv = facts->features[GPUCORE_VK_ROW_MATRIX_2].has;
+    int has_khr = facts->features[GPUCORE_VK_ROW_MATRIX].has[GPUCORE_VK_cooperativeMatrix] &&
+                  api->vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR && of_1_2[GPUCORE_VK_vulkanMemoryModel] &&
+                  of_1_2[GPUCORE_VK_shaderFloat16] && adapter->traits.wave_size > 1;
+    int has_nv = nv[GPUCORE_VK_cooperativeMatrixWorkgroupScope] && nv[GPUCORE_VK_cooperativeMatrixFlexibleDimensions] &&
+                 nv[GPUCORE_VK_cooperativeMatrixConversions] && nv[GPUCORE_VK_cooperativeMatrixPerElementOperations] &&
+                 nv[GPUCORE_VK_cooperativeMatrixTensorAddressing] && nv[GPUCORE_VK_cooperativeMatrixBlockLoads];
+    if (has_khr) gpucore_vk_find_subgroup_shapes(api, facts, &adapter->traits);
+    if (has_khr && has_nv) gpucore_vk_find_workgroup_shapes(api, facts, &adapter->traits);
+    gpucore_vk_settle_capabilities(adapter);
+}
+
+/* ---- The compiler ---- */
+
+static int gpucore_glsl_compiles_extension(const gpucore_glsl_compiler *compiler, const char *extension) {
+    gpucore_text text = {NULL, 0, 0, 0}, spirv = {NULL, 0, 0, 0};
+    gpucore_text_format(&text, "#version 460\n#extension %s : require\nvoid main() {}\n", extension);
+    int compiles = !text.failed && gpucore_glsl_compile(compiler, text.data, "probe", &spirv) == GPUCORE_OK;
+    gpucore_text_free(&text);
+    gpucore_text_free(&spirv);
+    return compiles;
+}
+
+/* Only a yes is cached, since a no may come from a passing fault. */
+static int gpucore_glsl_knows(const gpucore_glsl_compiler *compiler, gpucore_host *host, const char *extension) {
+    gpucore_text key = {NULL, 0, 0, 0}, answer = {NULL, 0, 0, 0};
+    gpucore_cache_key_add(&key, compiler->identity);
+    gpucore_cache_key_add(&key, extension);
+    int knows = gpucore_cache_load(&host->cache, &key, &answer);
+    if (!knows && gpucore_glsl_compiles_extension(compiler, extension)) {
+        knows = 1;
+        gpucore_cache_store(&host->cache, &key, "yes", 3);
+    }
+    if (!knows)
+        gpucore_log(&host->logger, GPUCORE_LOG_WARNING,
+                    "%s lacks %s, so some matrix units stay idle; install a newer shaderc", compiler->file.text,
+                    extension);
+    gpucore_text_free(&key);
+    gpucore_text_free(&answer);
+    return knows;
+}
+
+GPUCORE_INTERNAL void gpucore_vk_confirm_matrices(const gpucore_glsl_compiler *compiler, gpucore_host *host,
+                                                  gpucore_adapter *adapter) {
+    const gpucore_matrix_units none = {{0, 0, 0}, {0, 0, 0}};
+    gpucore_matrix_units *f16 = &adapter->traits.f16, *bf16 = &adapter->traits.bf16;
+    if ((adapter->info.capabilities & (GPUCORE_CAPABILITY_MATRIX_F16 | GPUCORE_CAPABILITY_MATRIX_BF16)) &&
+        !gpucore_glsl_knows(compiler, host, "GL_KHR_cooperative_matrix"))
+        *f16 = *bf16 = none;
+    if ((f16->workgroup.rows || bf16->workgroup.rows) &&
+        !gpucore_glsl_knows(compiler, host, "GL_NV_cooperative_matrix2"))
+        f16->workgroup = bf16->workgroup = none.workgroup;
+    if ((bf16->subgroup.rows || bf16->workgroup.rows) && !gpucore_glsl_knows(compiler, host, "GL_EXT_bfloat16"))
+        *bf16 = none;
+    gpucore_vk_settle_capabilities(adapter);
+}
+
+/* ======== backends/vulkan/memory.c ======== */
+/* Device memory. A driver may allow as few as 4096 allocations, so small buffers are spans of shared blocks. */
+
+enum {
+    GPUCORE_VK_ALIGNMENT = 256,
+    GPUCORE_VK_BLOCK_BYTES = 64 << 20,
+    GPUCORE_VK_LARGEST_SHARED_SPAN = GPUCORE_VK_BLOCK_BYTES / 2,
+    GPUCORE_VK_MOST_RETIRED_BYTES = 256 << 20,
+    GPUCORE_VK_SPARE_ALLOCATIONS = 256 /* left for the queues */
+};
+
+typedef struct gpucore_vk_block {
+    gpucore_vk_allocation allocation;
+    uint64_t size;
+    gpucore_vk_span *holes; /* in order of offset, and never adjacent */
+    struct gpucore_vk_block *next;
+} gpucore_vk_block;
+
+/* ---- Allocations ---- */
+
+static int32_t gpucore_vk_allocate_memory(const gpucore_vk_device *device, const gpucore_VkMemoryRequirements *needs,
+                                          uint32_t properties, gpucore_VkDeviceMemory *memory) {
+    const gpucore_VkPhysicalDeviceMemoryProperties *offered = &device->facts.memory;
+    GPUCORE_VK_DECLARE(VkMemoryAllocateFlagsInfo, flags, MEMORY_ALLOCATE_FLAGS_INFO);
+    flags.flags = GPUCORE_VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT;
+    GPUCORE_VK_DECLARE(VkMemoryAllocateInfo, info, MEMORY_ALLOCATE_INFO);
+    info.pNext = &flags;
+    info.allocationSize = needs->size;
+    /* Drivers list the best types first. */
+    for (; info.memoryTypeIndex < offered->memoryTypeCount; info.memoryTypeIndex++) {
+        const gpucore_VkMemoryType *type = &offered->memoryTypes[info.memoryTypeIndex];
+        if (!(needs->memoryTypeBits >> info.memoryTypeIndex & 1) || (type->propertyFlags & properties) != properties ||
+            offered->memoryHeaps[type->heapIndex].size < needs->size)
+            continue;
+        gpucore_VkDeviceMemory made = NULL;
+        int32_t result = device->api.vkAllocateMemory(device->handle, &info, NULL, &made);
+        if (result >= 0) *memory = made;
+        return result;
+    }
+    return GPUCORE_VK_ERROR_OUT_OF_DEVICE_MEMORY;
+}
+
+static gpucore_status gpucore_vk_back_buffer(const gpucore_vk_device *device, uint32_t properties, uint32_t preferred,
+                                             gpucore_vk_allocation *allocation) {
+    const gpucore_vk_device_api *api = &device->api;
+    gpucore_VkMemoryRequirements needs;
+    api->vkGetBufferMemoryRequirements(device->handle, allocation->buffer, &needs);
+    int32_t result = gpucore_vk_allocate_memory(device, &needs, properties | preferred, &allocation->memory);
+    if (result < 0 && preferred) result = gpucore_vk_allocate_memory(device, &needs, properties, &allocation->memory);
+    GPUCORE_TRY(gpucore_vk_check(result, "vkAllocateMemory"));
+    result = api->vkBindBufferMemory(device->handle, allocation->buffer, allocation->memory, 0);
+    GPUCORE_TRY(gpucore_vk_check(result, "vkBindBufferMemory"));
+
+    GPUCORE_VK_DECLARE(VkBufferDeviceAddressInfo, info, BUFFER_DEVICE_ADDRESS_INFO);
+    info.buffer = allocation->buffer;
+    allocation->address = api->vkGetBufferDeviceAddress(device->handle, &info);
+    if (!(properties & GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT)) return GPUCORE_OK;
+    void *mapped = NULL;
+    result = api->vkMapMemory(device->handle, allocation->memory, 0, needs.size, 0, &mapped);
+    allocation->mapped = (char *)mapped;
+    return gpucore_vk_check(result, "vkMapMemory");
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_vk_allocate(const gpucore_vk_device *device, uint64_t size, uint32_t properties,
+                                                    uint32_t preferred, gpucore_vk_allocation *allocation) {
+    GPUCORE_VK_DECLARE(VkBufferCreateInfo, info, BUFFER_CREATE_INFO);
+    info.size = size;
+    info.usage = GPUCORE_VK_BUFFER_USAGE_TRANSFER_SRC_BIT | GPUCORE_VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                 GPUCORE_VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | GPUCORE_VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+    gpucore_VkBuffer buffer = NULL;
+    GPUCORE_TRY(gpucore_vk_check(device->api.vkCreateBuffer(device->handle, &info, NULL, &buffer), "vkCreateBuffer"));
+    allocation->buffer = buffer;
+    gpucore_status status = gpucore_vk_back_buffer(device, properties, preferred, allocation);
+    if (status != GPUCORE_OK) gpucore_vk_deallocate(device, allocation);
+    return status;
+}
+
+GPUCORE_INTERNAL void gpucore_vk_deallocate(const gpucore_vk_device *device, gpucore_vk_allocation *allocation) {
+    if (allocation->buffer) device->api.vkDestroyBuffer(device->handle, allocation->buffer, NULL);
+    if (allocation->memory) device->api.vkFreeMemory(device->handle, allocation->memory, NULL);
+    memset(allocation, 0, sizeof *allocation);
+}
+
+/* ---- Blocks and spans, under the pool's lock ---- */
+
+static gpucore_status gpucore_vk_add_block(gpucore_vk_device *device, uint64_t size) {
+    gpucore_vk_pool *pool = &device->pool;
+    if (pool->block_count + GPUCORE_VK_SPARE_ALLOCATIONS >= device->facts.properties.limits.maxMemoryAllocationCount)
+        return GPUCORE_FAIL(GPUCORE_ERROR_MEMORY, "the driver allows no more allocations");
+    gpucore_vk_block *block = GPUCORE_NEW(gpucore_vk_block, 1);
+    gpucore_vk_span *hole = GPUCORE_NEW(gpucore_vk_span, 1);
+    gpucore_status status =
+        block && hole ? gpucore_vk_allocate(device, size + GPUCORE_VK_ALIGNMENT,
+                                            GPUCORE_VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0, &block->allocation)
+                      : GPUCORE_FAIL_HOST_MEMORY();
+    if (status != GPUCORE_OK) {
+        gpucore_free(block);
+        gpucore_free(hole);
+        return status;
+    }
+    hole->block = block;
+    hole->buffer = block->allocation.buffer;
+    hole->offset = (GPUCORE_VK_ALIGNMENT - block->allocation.address % GPUCORE_VK_ALIGNMENT) % GPUCORE_VK_ALIGNMENT;
+    hole->size = block->size = size;
+    block->holes = hole;
+    block->next = pool->blocks;
+    pool->blocks = block;
+    pool->block_count++;
+    return GPUCORE_OK;
+}
+
+/* The block is all one hole. */
+static void gpucore_vk_remove_block(gpucore_vk_device *device, gpucore_vk_block *block) {
+    gpucore_vk_block **link = &device->pool.blocks;
+    while (*link != block) link = &(*link)->next;
+    *link = block->next;
+    device->pool.block_count--;
+    gpucore_vk_deallocate(device, &block->allocation);
+    gpucore_free(block->holes);
+    gpucore_free(block);
+}
+
+static int gpucore_vk_block_is_empty(const gpucore_vk_block *block) {
+    return block->holes && block->holes->size == block->size;
+}
+
+/* Cuts the span from the first hole that is large enough. Gives 0 if there is none. */
+static int gpucore_vk_take_span(gpucore_vk_pool *pool, uint64_t size, gpucore_vk_span *span) {
+    for (gpucore_vk_block *block = pool->blocks; block; block = block->next) {
+        for (gpucore_vk_span **link = &block->holes; *link; link = &(*link)->next) {
+            gpucore_vk_span *hole = *link;
+            if (hole->size < size) continue;
+            *span = *hole;
+            span->size = size;
+            span->next = NULL;
+            hole->offset += size;
+            hole->size -= size;
+            if (hole->size) return 1;
+            *link = hole->next;
+            gpucore_free(hole);
+            return 1;
+        }
+    }
+    return 0;
+}
+
+static void gpucore_vk_merge_with_next(gpucore_vk_span *hole) {
+    gpucore_vk_span *next = hole->next;
+    if (!next || hole->offset + hole->size != next->offset) return;
+    hole->size += next->size;
+    hole->next = next->next;
+    gpucore_free(next);
+}
+
+/* One empty block is kept, so that making and destroying a small buffer in a loop never reaches the driver. */
+static int gpucore_vk_is_worth_keeping(const gpucore_vk_pool *pool, const gpucore_vk_block *empty) {
+    for (const gpucore_vk_block *block = pool->blocks; block; block = block->next)
+        if (block != empty && gpucore_vk_block_is_empty(block)) return 0;
+    return empty->size == GPUCORE_VK_BLOCK_BYTES;
+}
+
+static void gpucore_vk_return_span(gpucore_vk_device *device, gpucore_vk_span *span) {
+    gpucore_vk_block *block = span->block;
+    gpucore_vk_span *before = NULL, **link = &block->holes;
+    for (; *link && (*link)->offset < span->offset; link = &before->next) before = *link;
+    span->next = *link;
+    *link = span;
+    gpucore_vk_merge_with_next(span);
+    if (before) gpucore_vk_merge_with_next(before);
+    if (gpucore_vk_block_is_empty(block) && !gpucore_vk_is_worth_keeping(&device->pool, block))
+        gpucore_vk_remove_block(device, block);
+}
+
+/* ---- The pool ---- */
+
+GPUCORE_INTERNAL void gpucore_vk_pool_collect(gpucore_vk_device *device, uint64_t finished) {
+    gpucore_vk_pool *pool = &device->pool;
+    gpucore_lock_acquire(&pool->lock);
+    while (pool->oldest_retired && pool->oldest_retired->last_use <= finished) {
+        gpucore_vk_span *span = pool->oldest_retired;
+        pool->oldest_retired = span->next;
+        pool->retired_bytes -= span->size;
+        gpucore_vk_return_span(device, span);
+    }
+    gpucore_lock_release(&pool->lock);
+}
+
+GPUCORE_INTERNAL void gpucore_vk_pool_free(gpucore_vk_device *device) {
+    gpucore_vk_pool_collect(device, UINT64_MAX);
+    while (device->pool.blocks) gpucore_vk_remove_block(device, device->pool.blocks);
+}
+
+/* Until the device has been waited for, running short of memory is a reason to do so. */
+static gpucore_status gpucore_vk_grow(gpucore_vk_device *device, uint64_t size, int has_waited) {
+    if (!has_waited && device->pool.retired_bytes > GPUCORE_VK_MOST_RETIRED_BYTES) return GPUCORE_ERROR_MEMORY;
+    if (size > GPUCORE_VK_LARGEST_SHARED_SPAN) return gpucore_vk_add_block(device, size);
+    gpucore_status status = gpucore_vk_add_block(device, GPUCORE_VK_BLOCK_BYTES);
+    return status == GPUCORE_ERROR_MEMORY && has_waited ? gpucore_vk_add_block(device, size) : status;
+}
+
+static gpucore_status gpucore_vk_pool_take(gpucore_vk_device *device, uint64_t size, int has_waited,
+                                           gpucore_vk_span *span) {
+    gpucore_status status = GPUCORE_OK;
+    gpucore_vk_pool_collect(device, gpucore_vk_finished(device));
+    gpucore_lock_acquire(&device->pool.lock);
+    while (status == GPUCORE_OK && !gpucore_vk_take_span(&device->pool, size, span))
+        status = gpucore_vk_grow(device, size, has_waited);
+    gpucore_lock_release(&device->pool.lock);
+    return status;
+}
+
+static gpucore_status gpucore_vk_create_memory(void *handle, size_t size, gpucore_memory *memory) {
+    gpucore_vk_device *device = (gpucore_vk_device *)handle;
+    gpucore_vk_span *span = GPUCORE_NEW(gpucore_vk_span, 1);
+    if (!span) return GPUCORE_FAIL_HOST_MEMORY();
+    uint64_t padded = ((uint64_t)size + GPUCORE_VK_ALIGNMENT - 1) / GPUCORE_VK_ALIGNMENT * GPUCORE_VK_ALIGNMENT;
+    gpucore_status status = gpucore_vk_pool_take(device, padded, 0, span);
+    if (status == GPUCORE_ERROR_MEMORY) {
+        status = gpucore_vk_wait(device, gpucore_vk_flush_all(device));
+        if (status == GPUCORE_OK) status = gpucore_vk_pool_take(device, padded, 1, span);
+    }
+    if (status != GPUCORE_OK) {
+        gpucore_free(span);
+        return status;
+    }
+    memory->handle = span;
+    memory->address = span->block->allocation.address + span->offset;
+    return GPUCORE_OK;
+}
+
+static void gpucore_vk_destroy_memory(void *handle, const gpucore_memory *memory) {
+    gpucore_vk_device *device = (gpucore_vk_device *)handle;
+    gpucore_vk_pool *pool = &device->pool;
+    gpucore_vk_span *span = (gpucore_vk_span *)memory->handle;
+    span->last_use = gpucore_vk_flush_all(device);
+
+    gpucore_lock_acquire(&pool->lock);
+    if (pool->oldest_retired)
+        pool->newest_retired->next = span;
+    else
+        pool->oldest_retired = span;
+    pool->newest_retired = span;
+    pool->retired_bytes += span->size;
+    gpucore_lock_release(&pool->lock);
+    gpucore_vk_pool_collect(device, gpucore_vk_finished(device));
+}
+
+GPUCORE_INTERNAL void gpucore_vk_fill_memory(gpucore_backend *backend) {
+    backend->create_memory = gpucore_vk_create_memory;
+    backend->destroy_memory = gpucore_vk_destroy_memory;
+}
+
+/* ======== backends/vulkan/pipeline.c ======== */
+/* A pipeline is a shader compiled by the driver for one block size. Each has its own entry in the disk cache. */
+
+static gpucore_status gpucore_vk_create_pipeline(const gpucore_vk_device *device, const gpucore_vk_shader *shader,
+                                                 const gpucore_vk_shape *shape, gpucore_VkPipelineCache cache,
+                                                 gpucore_VkPipeline *pipeline) {
+    const gpucore_VkSpecializationMapEntry constants[] = {{0, 0, 4}, {1, 4, 4}, {2, 8, 4}, {3, 12, 4}};
+    const gpucore_VkSpecializationInfo specialisation = {GPUCORE_COUNT(constants), constants, sizeof *shape, shape};
+    GPUCORE_VK_DECLARE(VkPipelineShaderStageRequiredSubgroupSizeCreateInfo, subgroup,
+                       PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
+    subgroup.requiredSubgroupSize = device->facts.required_subgroup_size;
+
+    GPUCORE_VK_DECLARE(VkPipelineShaderStageCreateInfo, stage, PIPELINE_SHADER_STAGE_CREATE_INFO);
+    uint32_t wave_size = (uint32_t)device->adapter->traits.wave_size;
+    if (subgroup.requiredSubgroupSize) stage.pNext = &subgroup;
+    if (wave_size > 1 && shape->threads[0] % wave_size == 0)
+        stage.flags = GPUCORE_VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+    stage.stage = GPUCORE_VK_SHADER_STAGE_COMPUTE_BIT;
+    stage.module = shader->module;
+    stage.pName = shader->entry;
+    stage.pSpecializationInfo = &specialisation;
+
+    GPUCORE_VK_DECLARE(VkComputePipelineCreateInfo, info, COMPUTE_PIPELINE_CREATE_INFO);
+    info.stage = stage;
+    info.layout = device->layout;
+    int32_t result = device->api.vkCreateComputePipelines(device->handle, cache, 1, &info, NULL, pipeline);
+    return gpucore_vk_check(result, "vkCreateComputePipelines");
+}
+
+static void gpucore_vk_pipeline_key(const gpucore_vk_device *device, const gpucore_vk_shader *shader,
+                                    const gpucore_vk_shape *shape, gpucore_text *key) {
+    const gpucore_VkPhysicalDeviceProperties *properties = &device->facts.properties;
+    gpucore_cache_key_add(key, "pipeline");
+    gpucore_cache_key_add(key, device->adapter->name);
+    gpucore_cache_key_add(key, device->adapter->driver);
+    gpucore_cache_key_add(key, shader->entry);
+    gpucore_text_append_bytes(key, properties->pipelineCacheUUID, sizeof properties->pipelineCacheUUID);
+    gpucore_text_append_bytes(key, &shader->hash, sizeof shader->hash);
+    gpucore_text_append_bytes(key, shape, sizeof *shape);
+}
+
+/* NULL if there is to be none. */
+static gpucore_VkPipelineCache gpucore_vk_open_pipeline_cache(const gpucore_vk_device *device,
+                                                              const gpucore_text *data) {
+    GPUCORE_VK_DECLARE(VkPipelineCacheCreateInfo, info, PIPELINE_CACHE_CREATE_INFO);
+    info.initialDataSize = data->length;
+    info.pInitialData = data->data;
+    gpucore_VkPipelineCache cache = NULL;
+    if (!gpucore_cache_is_on(&device->host->cache)) return NULL;
+    return device->api.vkCreatePipelineCache(device->handle, &info, NULL, &cache) < 0 ? NULL : cache;
+}
+
+static void gpucore_vk_save_pipeline_cache(const gpucore_vk_device *device, gpucore_VkPipelineCache cache,
+                                           const gpucore_text *key) {
+    size_t size = 0;
+    if (device->api.vkGetPipelineCacheData(device->handle, cache, &size, NULL) != 0) return;
+    char *data = GPUCORE_NEW(char, size);
+    if (data && device->api.vkGetPipelineCacheData(device->handle, cache, &size, data) == 0)
+        gpucore_cache_store(&device->host->cache, key, data, size);
+    gpucore_free(data);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_vk_build_pipeline(const gpucore_vk_device *device,
+                                                          const gpucore_vk_shader *shader,
+                                                          const gpucore_vk_shape *shape, gpucore_VkPipeline *pipeline) {
+    uint64_t start = gpucore_microseconds();
+    gpucore_text key = {NULL, 0, 0, 0}, data = {NULL, 0, 0, 0};
+    gpucore_vk_pipeline_key(device, shader, shape, &key);
+    int was_cached = gpucore_cache_load(&device->host->cache, &key, &data);
+    gpucore_VkPipelineCache cache = gpucore_vk_open_pipeline_cache(device, &data);
+    gpucore_status status = gpucore_vk_create_pipeline(device, shader, shape, cache, pipeline);
+    if (cache && !was_cached && status == GPUCORE_OK) gpucore_vk_save_pipeline_cache(device, cache, &key);
+    if (cache) device->api.vkDestroyPipelineCache(device->handle, cache, NULL);
+    gpucore_text_free(&key);
+    gpucore_text_free(&data);
+
+    if (status == GPUCORE_OK)
+        gpucore_log(&device->host->logger, was_cached ? GPUCORE_LOG_DEBUG : GPUCORE_LOG_INFO,
+                    "built a pipeline of %s for %u x %u x %u threads in %d ms", shader->source->file_name,
+                    (unsigned)shape->threads[0], (unsigned)shape->threads[1], (unsigned)shape->threads[2],
+                    (int)((gpucore_microseconds() - start) / 1000));
+    return status;
+}
+
+/* ======== backends/vulkan/queue.c ======== */
+/* Batching commands, submitting them, and waiting. */
+
+enum {
+    /* An idle device gets its first batch soon, and each later one may be twice as long. */
+    GPUCORE_VK_FIRST_BATCH_COMMANDS = 8,
+    GPUCORE_VK_MOST_BATCH_COMMANDS = 128,
+    /* A driver resets a GPU whose submission runs for seconds. These many threads end a batch. */
+    GPUCORE_VK_DISCRETE_BATCH_WORK = 1 << 23,
+    GPUCORE_VK_INTEGRATED_BATCH_WORK = 1 << 18,
+    GPUCORE_VK_POLL_MICROSECONDS = 1000
+};
+
+/* ---- The timeline ---- */
+
+/* A lost device has finished all that it ever will. */
+GPUCORE_INTERNAL uint64_t gpucore_vk_finished(const gpucore_vk_device *device) {
+    uint64_t value = 0;
+    int32_t result = device->api.vkGetSemaphoreCounterValue(device->handle, device->timeline, &value);
+    if (result == GPUCORE_VK_ERROR_DEVICE_LOST) return UINT64_MAX;
+    return result < 0 ? 0 : value;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_vk_wait(const gpucore_vk_device *device, uint64_t value) {
+    /* Waking from the driver's sleep takes longer than a small kernel runs. A CPU device needs the core, though. */
+    uint64_t start = gpucore_microseconds();
+    while (device->adapter->info.kind != GPUCORE_DEVICE_CPU && gpucore_vk_finished(device) < value)
+        if (gpucore_microseconds() - start > GPUCORE_VK_POLL_MICROSECONDS) break;
+
+    GPUCORE_VK_DECLARE(VkSemaphoreWaitInfo, info, SEMAPHORE_WAIT_INFO);
+    info.semaphoreCount = 1;
+    info.pSemaphores = &device->timeline;
+    info.pValues = &value;
+    return gpucore_vk_check(device->api.vkWaitSemaphores(device->handle, &info, UINT64_MAX), "vkWaitSemaphores");
+}
+
+/* ---- Batches ---- */
+
+static gpucore_status gpucore_vk_queue_health(const gpucore_vk_queue *queue) {
+    return gpucore_vk_check(queue->failure, "vkQueueSubmit") == GPUCORE_OK ? GPUCORE_OK : GPUCORE_ERROR_DEVICE;
+}
+
+static int32_t gpucore_vk_submit_commands(gpucore_vk_device *device, gpucore_VkCommandBuffer commands,
+                                          uint64_t *submitted_as) {
+    uint64_t value = 0;
+    GPUCORE_VK_DECLARE(VkTimelineSemaphoreSubmitInfo, timeline, TIMELINE_SEMAPHORE_SUBMIT_INFO);
+    timeline.signalSemaphoreValueCount = 1;
+    timeline.pSignalSemaphoreValues = &value;
+    GPUCORE_VK_DECLARE(VkSubmitInfo, info, SUBMIT_INFO);
+    info.pNext = &timeline;
+    info.commandBufferCount = 1;
+    info.pCommandBuffers = &commands;
+    info.signalSemaphoreCount = 1;
+    info.pSignalSemaphores = &device->timeline;
+
+    gpucore_lock_acquire(&device->submission_lock);
+    value = device->submitted + 1;
+    int32_t result = device->api.vkQueueSubmit(device->hardware_queue, 1, &info, NULL);
+    if (result >= 0) *submitted_as = device->submitted = value;
+    gpucore_lock_release(&device->submission_lock);
+    return result;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_vk_submit(gpucore_vk_queue *queue) {
+    if (!queue->is_recording) return gpucore_vk_queue_health(queue);
+    gpucore_VkCommandBuffer commands = queue->commands[queue->batch];
+    int32_t result = queue->device->api.vkEndCommandBuffer(commands);
+    if (result >= 0) result = gpucore_vk_submit_commands(queue->device, commands, &queue->last_submitted);
+    queue->failure = result;
+    queue->submitted_as[queue->batch] = queue->last_submitted;
+    queue->batch = (queue->batch + 1) % GPUCORE_VK_BATCHES;
+    queue->is_recording = 0;
+    queue->staging_used = queue->spills_used = 0;
+    return gpucore_vk_queue_health(queue);
+}
+
+static gpucore_status gpucore_vk_start_batch(gpucore_vk_queue *queue) {
+    GPUCORE_TRY(gpucore_vk_queue_health(queue));
+    GPUCORE_TRY(gpucore_vk_wait(queue->device, queue->submitted_as[queue->batch]));
+    GPUCORE_VK_DECLARE(VkCommandBufferBeginInfo, info, COMMAND_BUFFER_BEGIN_INFO);
+    info.flags = GPUCORE_VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
+    int32_t result = queue->device->api.vkBeginCommandBuffer(queue->commands[queue->batch], &info);
+    GPUCORE_TRY(gpucore_vk_check(result, "vkBeginCommandBuffer"));
+    queue->is_recording = 1;
+    queue->command_count = 0;
+    queue->work = 0;
+    queue->last_stage = 0;
+    queue->bound = NULL;
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_vk_begin(gpucore_vk_queue *queue, uint32_t stage) {
+    if (!queue->is_recording) GPUCORE_TRY(gpucore_vk_start_batch(queue));
+    if (!stage) return GPUCORE_OK;
+
+    uint32_t stages = GPUCORE_VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
+    GPUCORE_VK_DECLARE(VkMemoryBarrier, barrier, MEMORY_BARRIER);
+    barrier.srcAccessMask = GPUCORE_VK_ACCESS_SHADER_WRITE_BIT;
+    barrier.dstAccessMask = GPUCORE_VK_ACCESS_SHADER_WRITE_BIT | GPUCORE_VK_ACCESS_SHADER_READ_BIT;
+    /* Between two kernels, an earlier barrier has already covered every transfer. */
+    if (stage != stages || queue->last_stage != stages) {
+        stages |= GPUCORE_VK_PIPELINE_STAGE_TRANSFER_BIT;
+        barrier.srcAccessMask |= GPUCORE_VK_ACCESS_TRANSFER_WRITE_BIT;
+        barrier.dstAccessMask |= GPUCORE_VK_ACCESS_TRANSFER_WRITE_BIT | GPUCORE_VK_ACCESS_TRANSFER_READ_BIT;
+    }
+    queue->device->api.vkCmdPipelineBarrier(queue->commands[queue->batch], stages, stages, 0, 1, &barrier, 0, NULL, 0,
+                                            NULL);
+    queue->last_stage = stage;
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_vk_end(gpucore_vk_queue *queue, uint64_t work) {
+    int is_discrete = queue->device->adapter->info.kind == GPUCORE_DEVICE_DISCRETE;
+    uint64_t most_work = is_discrete ? GPUCORE_VK_DISCRETE_BATCH_WORK : GPUCORE_VK_INTEGRATED_BATCH_WORK;
+    queue->command_count++;
+    queue->work += work;
+    if (queue->command_count < queue->command_limit && queue->work < most_work) return GPUCORE_OK;
+    if (queue->command_limit < GPUCORE_VK_MOST_BATCH_COMMANDS) queue->command_limit *= 2;
+    return gpucore_vk_submit(queue);
+}
+
+/* ---- Queues ---- */
+
+static gpucore_status gpucore_vk_flush_queue(void *handle) {
+    gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
+    gpucore_lock_acquire(&queue->lock);
+    gpucore_status status = gpucore_vk_submit(queue);
+    gpucore_lock_release(&queue->lock);
+    return status;
+}
+
+/* A queue that fails here reports it at its next use. */
+GPUCORE_INTERNAL uint64_t gpucore_vk_flush_all(gpucore_vk_device *device) {
+    gpucore_lock_acquire(&device->queues_lock);
+    for (gpucore_vk_queue *queue = device->queues; queue; queue = queue->next) gpucore_vk_flush_queue(queue);
+    gpucore_lock_release(&device->queues_lock);
+
+    gpucore_lock_acquire(&device->submission_lock);
+    uint64_t submitted = device->submitted;
+    gpucore_lock_release(&device->submission_lock);
+    return submitted;
+}
+
+static gpucore_status gpucore_vk_finish_queue(void *handle) {
+    gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
+    gpucore_lock_acquire(&queue->lock);
+    gpucore_status status = gpucore_vk_submit(queue);
+    uint64_t last = queue->last_submitted > queue->last_awaited ? queue->last_submitted : queue->last_awaited;
+    queue->command_limit = GPUCORE_VK_FIRST_BATCH_COMMANDS;
+    gpucore_lock_release(&queue->lock);
+
+    GPUCORE_TRY(status);
+    GPUCORE_TRY(gpucore_vk_wait(queue->device, last));
+    gpucore_vk_pool_collect(queue->device, last);
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_vk_create_commands(gpucore_vk_queue *queue) {
+    const gpucore_vk_device *device = queue->device;
+    GPUCORE_VK_DECLARE(VkCommandPoolCreateInfo, pool_info, COMMAND_POOL_CREATE_INFO);
+    pool_info.flags = GPUCORE_VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT;
+    pool_info.queueFamilyIndex = device->facts.queue_family;
+    int32_t result = device->api.vkCreateCommandPool(device->handle, &pool_info, NULL, &queue->pool);
+    GPUCORE_TRY(gpucore_vk_check(result, "vkCreateCommandPool"));
+
+    GPUCORE_VK_DECLARE(VkCommandBufferAllocateInfo, info, COMMAND_BUFFER_ALLOCATE_INFO);
+    info.commandPool = queue->pool;
+    info.commandBufferCount = GPUCORE_VK_BATCHES;
+    result = device->api.vkAllocateCommandBuffers(device->handle, &info, queue->commands);
+    if (result < 0) device->api.vkDestroyCommandPool(device->handle, queue->pool, NULL);
+    return gpucore_vk_check(result, "vkAllocateCommandBuffers");
+}
+
+static gpucore_status gpucore_vk_create_queue(void *device_handle, void **handle) {
+    gpucore_vk_device *device = (gpucore_vk_device *)device_handle;
+    gpucore_vk_queue *queue = GPUCORE_NEW(gpucore_vk_queue, 1);
+    if (!queue) return GPUCORE_FAIL_HOST_MEMORY();
+    queue->device = device;
+    queue->command_limit = GPUCORE_VK_FIRST_BATCH_COMMANDS;
+    gpucore_status status = gpucore_vk_create_commands(queue);
+    if (status != GPUCORE_OK) {
+        gpucore_free(queue);
+        return status;
+    }
+    gpucore_lock_create(&queue->lock);
+    gpucore_lock_acquire(&device->queues_lock);
+    queue->next = device->queues;
+    device->queues = queue;
+    gpucore_lock_release(&device->queues_lock);
+    *handle = queue;
+    return GPUCORE_OK;
+}
+
+static void gpucore_vk_destroy_queue(void *handle) {
+    gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
+    gpucore_vk_device *device = queue->device;
+    gpucore_lock_acquire(&device->queues_lock);
+    gpucore_vk_queue **link = &device->queues;
+    while (*link != queue) link = &(*link)->next;
+    *link = queue->next;
+    gpucore_lock_release(&device->queues_lock);
+
+    gpucore_vk_wait(device, queue->last_submitted); /* after a failed submission, earlier ones may still run */
+    device->api.vkDestroyCommandPool(device->handle, queue->pool, NULL);
+    gpucore_vk_deallocate(device, &queue->staging);
+    gpucore_vk_deallocate(device, &queue->spills);
+    gpucore_lock_destroy(&queue->lock);
+    gpucore_free(queue);
+}
+
+GPUCORE_INTERNAL void gpucore_vk_fill_queues(gpucore_backend *backend) {
+    backend->create_queue = gpucore_vk_create_queue;
+    backend->flush_queue = gpucore_vk_flush_queue;
+    backend->finish_queue = gpucore_vk_finish_queue;
+    backend->destroy_queue = gpucore_vk_destroy_queue;
+}
+
+/* ======== backends/vulkan/spirv.c ======== */
+/* Reads enough of a native kernel's SPIR-V to refuse the mistakes on which a driver would crash. It is no validator. */
+
+enum {
+    GPUCORE_SPIRV_MAGIC = 0x07230203,
+    GPUCORE_SPIRV_HEADER_WORDS = 5,
+    GPUCORE_SPIRV_OP_ENTRY_POINT = 15,
+    GPUCORE_SPIRV_OP_EXECUTION_MODE = 16,
+    GPUCORE_SPIRV_OP_CONSTANT = 43,
+    GPUCORE_SPIRV_OP_FUNCTION_END = 56,
+    GPUCORE_SPIRV_OP_DECORATE = 71,
+    GPUCORE_SPIRV_OP_EXECUTION_MODE_ID = 331,
+    GPUCORE_SPIRV_MODEL_COMPUTE = 5,
+    GPUCORE_SPIRV_MODE_LOCAL_SIZE = 17,
+    GPUCORE_SPIRV_MODE_LOCAL_SIZE_ID = 38,
+    GPUCORE_SPIRV_DECORATION_SPEC_ID = 1,
+    GPUCORE_SPIRV_DECORATION_DESCRIPTOR_SET = 34
+};
+
+typedef struct gpucore_spirv_reading {
+    const char *entry;
+    uint32_t entry_id, threads[3], thread_ids[3];
+    int has_descriptors;
+} gpucore_spirv_reading;
+
+static void gpucore_spirv_read_mode(gpucore_spirv_reading *reading, const uint32_t *words, size_t length) {
+    if (length != 6 || words[1] != reading->entry_id) return;
+    if (words[2] == GPUCORE_SPIRV_MODE_LOCAL_SIZE) memcpy(reading->threads, words + 3, sizeof reading->threads);
+    if (words[2] == GPUCORE_SPIRV_MODE_LOCAL_SIZE_ID)
+        memcpy(reading->thread_ids, words + 3, sizeof reading->thread_ids);
+}
+
+/* A module lists entry points, modes, decorations and constants in that order. */
+static void gpucore_spirv_read(gpucore_spirv_reading *reading, const uint32_t *words, size_t length) {
+    if (length < 4) return;
+    size_t name_bytes = strlen(reading->entry) + 1;
+    switch (words[0] & 0xffff) {
+    case GPUCORE_SPIRV_OP_ENTRY_POINT:
+        if (words[1] == GPUCORE_SPIRV_MODEL_COMPUTE && name_bytes <= 4 * (length - 3) &&
+            memcmp(words + 3, reading->entry, name_bytes) == 0)
+            reading->entry_id = words[2];
+        break;
+    case GPUCORE_SPIRV_OP_EXECUTION_MODE:
+    case GPUCORE_SPIRV_OP_EXECUTION_MODE_ID: gpucore_spirv_read_mode(reading, words, length); break;
+    case GPUCORE_SPIRV_OP_DECORATE:
+        if (words[2] == GPUCORE_SPIRV_DECORATION_DESCRIPTOR_SET) reading->has_descriptors = 1;
+        if (words[2] == GPUCORE_SPIRV_DECORATION_SPEC_ID && words[3] < 3) reading->threads[words[3]] = 0;
+        break;
+    case GPUCORE_SPIRV_OP_CONSTANT:
+        for (int axis = 0; axis < 3; axis++)
+            if (words[2] == reading->thread_ids[axis]) reading->threads[axis] = words[3];
+        break;
+    default: break;
+    }
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_spirv_examine(const uint32_t *words, size_t count, const char *entry,
+                                                      uint32_t threads[3]) {
+    if (count <= GPUCORE_SPIRV_HEADER_WORDS || words[0] != GPUCORE_SPIRV_MAGIC)
+        return GPUCORE_FAIL(GPUCORE_ERROR_COMPILE, "%s: the source is not SPIR-V", entry);
+    gpucore_spirv_reading reading = {entry, 0, {0, 0, 0}, {0, 0, 0}, 0};
+    size_t at = GPUCORE_SPIRV_HEADER_WORDS, last = at;
+    while (at < count && words[at] >> 16 && words[at] >> 16 <= count - at) {
+        gpucore_spirv_read(&reading, words + at, words[at] >> 16);
+        last = at;
+        at += words[at] >> 16;
+    }
+    if (at != count || (words[last] & 0xffff) != GPUCORE_SPIRV_OP_FUNCTION_END)
+        return GPUCORE_FAIL(GPUCORE_ERROR_COMPILE, "%s: the SPIR-V is cut short; check `source_bytes`", entry);
+    if (!reading.entry_id)
+        return GPUCORE_FAIL(GPUCORE_ERROR_COMPILE, "the shader has no kernel %s; GLSL's entry is \"main\"", entry);
+    if (reading.has_descriptors)
+        return GPUCORE_FAIL(GPUCORE_ERROR_COMPILE,
+                            "%s: the shader has a binding; pass buffers in the push constants, as "
+                            "references (GL_EXT_buffer_reference)",
+                            entry);
+    memcpy(threads, reading.threads, sizeof reading.threads);
+    return GPUCORE_OK;
+}
+
+/* ======== backends/vulkan/transfer.c ======== */
+/* Copies and fills. The host's bytes pass through the batches' staging memory, so that the host fills or drains one
+ * slice while the device works on another. */
+
+enum { GPUCORE_VK_BYTES_PER_THREAD = 64 };
+
+static gpucore_status gpucore_vk_need_staging(gpucore_vk_queue *queue) {
+    if (queue->staging.mapped) return GPUCORE_OK;
+    return gpucore_vk_allocate(queue->device, (uint64_t)GPUCORE_VK_BATCHES * GPUCORE_VK_STAGING_BYTES,
+                               GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
+                                   GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
+                               GPUCORE_VK_MEMORY_PROPERTY_HOST_CACHED_BIT, &queue->staging);
+}
+
+/* Begins a transfer, and reserves staging memory for the first piece of `size` bytes. */
+static gpucore_status gpucore_vk_begin_staged(gpucore_vk_queue *queue, size_t size, size_t *staged_at, size_t *piece) {
+    *piece = size < GPUCORE_VK_STAGING_BYTES ? size : (size_t)GPUCORE_VK_STAGING_BYTES;
+    GPUCORE_TRY(gpucore_vk_need_staging(queue));
+    if (queue->staging_used + *piece > GPUCORE_VK_STAGING_BYTES) GPUCORE_TRY(gpucore_vk_submit(queue));
+    GPUCORE_TRY(gpucore_vk_begin(queue, GPUCORE_VK_PIPELINE_STAGE_TRANSFER_BIT));
+    *staged_at = (size_t)queue->batch * GPUCORE_VK_STAGING_BYTES + queue->staging_used;
+    queue->staging_used += (*piece + 63) / 64 * 64;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_vk_upload_pieces(gpucore_vk_queue *queue, const gpucore_vk_span *to, size_t offset,
+                                               const char *data, size_t size) {
+    size_t staged_at = 0, piece = 0;
+    for (size_t done = 0; done < size; done += piece) {
+        GPUCORE_TRY(gpucore_vk_begin_staged(queue, size - done, &staged_at, &piece));
+        memcpy(queue->staging.mapped + staged_at, data + done, piece);
+        const gpucore_VkBufferCopy region = {staged_at, to->offset + offset + done, piece};
+        queue->device->api.vkCmdCopyBuffer(queue->commands[queue->batch], queue->staging.buffer, to->buffer, 1,
+                                           &region);
+        GPUCORE_TRY(piece == GPUCORE_VK_STAGING_BYTES ? gpucore_vk_submit(queue) : gpucore_vk_end(queue, 0));
+    }
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_vk_upload(void *handle, const gpucore_memory *to, size_t offset, const void *data,
+                                        size_t size) {
+    gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
+    gpucore_lock_acquire(&queue->lock);
+    gpucore_status status =
+        gpucore_vk_upload_pieces(queue, (const gpucore_vk_span *)to->handle, offset, (const char *)data, size);
+    gpucore_lock_release(&queue->lock);
+    return status;
+}
+
+/* A piece of a download that has been submitted. */
+typedef struct gpucore_vk_piece {
+    size_t staged_at, size;
+    uint64_t submitted_as;
+} gpucore_vk_piece;
+
+static gpucore_status gpucore_vk_request_piece(gpucore_vk_queue *queue, const gpucore_vk_span *from, size_t offset,
+                                               size_t size, gpucore_vk_piece *piece) {
+    const gpucore_vk_device_api *api = &queue->device->api;
+    GPUCORE_TRY(gpucore_vk_begin_staged(queue, size, &piece->staged_at, &piece->size));
+    gpucore_VkCommandBuffer commands = queue->commands[queue->batch];
+    const gpucore_VkBufferCopy region = {from->offset + offset, piece->staged_at, piece->size};
+    api->vkCmdCopyBuffer(commands, from->buffer, queue->staging.buffer, 1, &region);
+
+    GPUCORE_VK_DECLARE(VkMemoryBarrier, barrier, MEMORY_BARRIER);
+    barrier.srcAccessMask = GPUCORE_VK_ACCESS_TRANSFER_WRITE_BIT;
+    barrier.dstAccessMask = GPUCORE_VK_ACCESS_HOST_READ_BIT;
+    api->vkCmdPipelineBarrier(commands, GPUCORE_VK_PIPELINE_STAGE_TRANSFER_BIT, GPUCORE_VK_PIPELINE_STAGE_HOST_BIT, 0,
+                              1, &barrier, 0, NULL, 0, NULL);
+    GPUCORE_TRY(gpucore_vk_submit(queue));
+    piece->submitted_as = queue->last_submitted;
+    return GPUCORE_OK;
+}
+
+/* Keeps one piece ahead of the host. Only the queue's own user starts batches, so a piece stays until it is read. */
+static gpucore_status gpucore_vk_download(void *handle, const gpucore_memory *from, size_t offset, void *data,
+                                          size_t size) {
+    gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
+    gpucore_vk_piece next = {0, 0, 0};
+    for (size_t done = 0; done < size;) {
+        gpucore_vk_piece piece = next;
+        size_t requested = done + piece.size;
+        gpucore_status status = GPUCORE_OK;
+        gpucore_lock_acquire(&queue->lock);
+        if (requested < size)
+            status = gpucore_vk_request_piece(queue, (const gpucore_vk_span *)from->handle, offset + requested,
+                                              size - requested, &next);
+        gpucore_lock_release(&queue->lock);
+        GPUCORE_TRY(status);
+        if (!piece.size) continue;
+
+        GPUCORE_TRY(gpucore_vk_wait(queue->device, piece.submitted_as));
+        memcpy((char *)data + done, queue->staging.mapped + piece.staged_at, piece.size);
+        done = requested;
+    }
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_vk_copy(void *handle, const gpucore_memory *to, size_t to_offset,
+                                      const gpucore_memory *from, size_t from_offset, size_t size) {
+    gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
+    const gpucore_vk_span *target = (const gpucore_vk_span *)to->handle,
+                          *source = (const gpucore_vk_span *)from->handle;
+    const gpucore_VkBufferCopy region = {source->offset + from_offset, target->offset + to_offset, size};
+    gpucore_lock_acquire(&queue->lock);
+    gpucore_status status = gpucore_vk_begin(queue, GPUCORE_VK_PIPELINE_STAGE_TRANSFER_BIT);
+    if (status == GPUCORE_OK) {
+        queue->device->api.vkCmdCopyBuffer(queue->commands[queue->batch], source->buffer, target->buffer, 1, &region);
+        status = gpucore_vk_end(queue, size / GPUCORE_VK_BYTES_PER_THREAD);
+    }
+    gpucore_lock_release(&queue->lock);
+    return status;
+}
+
+static gpucore_status gpucore_vk_fill(void *handle, const gpucore_memory *to, size_t offset, size_t size,
+                                      uint32_t word) {
+    gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
+    const gpucore_vk_span *target = (const gpucore_vk_span *)to->handle;
+    gpucore_lock_acquire(&queue->lock);
+    gpucore_status status = gpucore_vk_begin(queue, GPUCORE_VK_PIPELINE_STAGE_TRANSFER_BIT);
+    if (status == GPUCORE_OK) {
+        queue->device->api.vkCmdFillBuffer(queue->commands[queue->batch], target->buffer, target->offset + offset, size,
+                                           word);
+        status = gpucore_vk_end(queue, size / GPUCORE_VK_BYTES_PER_THREAD);
+    }
+    gpucore_lock_release(&queue->lock);
+    return status;
+}
+
+GPUCORE_INTERNAL void gpucore_vk_fill_transfers(gpucore_backend *backend) {
+    backend->upload = gpucore_vk_upload;
+    backend->download = gpucore_vk_download;
+    backend->copy = gpucore_vk_copy;
+    backend->fill = gpucore_vk_fill;
+}
 #endif
 
 
@@ -4242,6 +7039,9 @@ GPUCORE_INTERNAL int gpucore_backend_fill(int number, gpucore_backend *backend) 
 #endif
 #if GPUCORE_BACKENDS & GPUCORE_BACKENDS_OPENCL
     case GPUCORE_BACKENDS_OPENCL: gpucore_opencl_backend(backend); return 1;
+#endif
+#if GPUCORE_BACKENDS & GPUCORE_BACKENDS_VULKAN
+    case GPUCORE_BACKENDS_VULKAN: gpucore_vulkan_backend(backend); return 1;
 #endif
     default: return 0;
     }

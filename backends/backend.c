@@ -18,6 +18,9 @@ GPUCORE_INTERNAL int gpucore_backend_fill(int number, gpucore_backend *backend) 
 #if GPUCORE_BACKENDS & GPUCORE_BACKENDS_OPENCL
     case GPUCORE_BACKENDS_OPENCL: gpucore_opencl_backend(backend); return 1;
 #endif
+#if GPUCORE_BACKENDS & GPUCORE_BACKENDS_VULKAN
+    case GPUCORE_BACKENDS_VULKAN: gpucore_vulkan_backend(backend); return 1;
+#endif
     default: return 0;
     }
 }

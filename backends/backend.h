@@ -130,5 +130,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_hip_compile(const char *architecture, co
 #if GPUCORE_BACKENDS & GPUCORE_BACKENDS_OPENCL
 GPUCORE_INTERNAL void gpucore_opencl_backend(gpucore_backend *backend);
 #endif
+#if GPUCORE_BACKENDS & GPUCORE_BACKENDS_VULKAN
+GPUCORE_INTERNAL void gpucore_vulkan_backend(gpucore_backend *backend);
+#endif
 
 #endif

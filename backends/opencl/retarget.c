@@ -41,7 +41,8 @@ static size_t gpucore_ptx_code_step(const char *at) {
 GPUCORE_INTERNAL int gpucore_ptx_hide(const char *text, gpucore_text *hidden) {
     int count = 0, in_string = 0, in_word = 0, is_hiding = 0;
     for (const char *at = text; *at;) {
-        size_t step = in_string ? 1 + (*at == '\\' && at[1]) : gpucore_ptx_code_step(at);
+        size_t step = in_string ? 1 : gpucore_ptx_code_step(at);
+        if (in_string && *at == '\\' && at[1]) step = 2;
         if (in_string && !in_word && !is_hiding && gpucore_ptx_needs_sm_90a(at)) {
             gpucore_text_append(hidden, GPUCORE_PTX_HIDE_FROM);
             is_hiding = 1;

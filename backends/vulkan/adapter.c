@@ -1,0 +1,87 @@
+/* From Vulkan's facts to the library's description of a device. */
+#include <stdio.h>
+
+#include "backends/vulkan/vulkan.h"
+
+static const char *gpucore_vk_vendor_name(uint32_t id) {
+    switch (id) {
+    case 0x1002: return "AMD";
+    case 0x1010: return "Imagination";
+    case 0x106B: return "Apple";
+    case 0x10DE: return "NVIDIA";
+    case 0x13B5: return "Arm";
+    case 0x14E4: return "Broadcom";
+    case 0x5143: return "Qualcomm";
+    case 0x8086: return "Intel";
+    case 0x10005: return "Mesa";
+    default: return "unknown";
+    }
+}
+
+static gpucore_device_kind gpucore_vk_device_kind(uint32_t type) {
+    if (type == GPUCORE_VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU) return GPUCORE_DEVICE_DISCRETE;
+    return type == GPUCORE_VK_PHYSICAL_DEVICE_TYPE_CPU ? GPUCORE_DEVICE_CPU : GPUCORE_DEVICE_INTEGRATED;
+}
+
+static void gpucore_vk_describe_limits(const gpucore_vk_facts *facts, gpucore_adapter *adapter) {
+    const gpucore_VkPhysicalDeviceLimits *limits = &facts->properties.limits;
+    gpucore_device_info *info = &adapter->info;
+    for (uint32_t i = 0; i < facts->memory.memoryHeapCount; i++) {
+        const gpucore_VkMemoryHeap *heap = &facts->memory.memoryHeaps[i];
+        if ((heap->flags & GPUCORE_VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) && heap->size > info->memory_bytes)
+            info->memory_bytes = heap->size;
+    }
+    const uint64_t padding = 65536; /* the pool's and the driver's */
+    uint64_t largest = facts->largest_allocation < info->memory_bytes ? facts->largest_allocation : info->memory_bytes;
+    info->max_buffer_bytes = largest / padding * padding - padding;
+    info->max_shared_bytes = adapter->traits.shared_bytes = limits->maxComputeSharedMemorySize;
+    info->compute_units = facts->compute_units;
+
+    uint64_t threads = limits->maxComputeWorkGroupInvocations;
+    uint64_t in_subgroups =
+        (uint64_t)facts->required_subgroup_size * facts->subgroup_sizes.maxComputeWorkgroupSubgroups;
+    info->max_threads = (int)(in_subgroups && in_subgroups < threads ? in_subgroups : threads);
+    for (int axis = 0; axis < 3; axis++) adapter->max_block[axis] = (int)limits->maxComputeWorkGroupSize[axis];
+}
+
+/* 0 unless pipelines are sure to get it: some drivers report one size and run another. */
+static int gpucore_vk_subgroup_size(const gpucore_vk_facts *facts) {
+    const gpucore_VkPhysicalDeviceSubgroupSizeControlProperties *sizes = &facts->subgroup_sizes;
+    if (!(facts->subgroups.supportedStages & GPUCORE_VK_SHADER_STAGE_COMPUTE_BIT)) return 0;
+    if (!facts->features[GPUCORE_VK_ROW_SUBGROUP_SIZE].has[GPUCORE_VK_computeFullSubgroups]) return 0;
+    return (int)(sizes->minSubgroupSize == sizes->maxSubgroupSize ? sizes->minSubgroupSize
+                                                                  : facts->required_subgroup_size);
+}
+
+static void gpucore_vk_describe_language(const gpucore_vk_facts *facts, gpucore_adapter *adapter) {
+    const uint32_t *core = facts->features[GPUCORE_VK_ROW_CORE].has, *of_1_2 = facts->features[GPUCORE_VK_ROW_1_2].has;
+    if (core[GPUCORE_VK_shaderFloat64]) adapter->info.capabilities |= GPUCORE_CAPABILITY_F64;
+    if (of_1_2[GPUCORE_VK_shaderBufferInt64Atomics] && of_1_2[GPUCORE_VK_shaderSharedInt64Atomics])
+        adapter->info.capabilities |= GPUCORE_CAPABILITY_ATOMICS_64;
+
+    const uint32_t warp_operations = GPUCORE_VK_SUBGROUP_FEATURE_VOTE_BIT | GPUCORE_VK_SUBGROUP_FEATURE_BALLOT_BIT |
+                                     GPUCORE_VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
+    const uint32_t push_bytes = facts->properties.limits.maxPushConstantsSize;
+    int subgroup_size = gpucore_vk_subgroup_size(facts);
+    gpucore_lang_device *language = &adapter->traits.language;
+    adapter->traits.wave_size = subgroup_size ? subgroup_size : 1;
+    language->target = GPUCORE_LANG_GLSL;
+    if ((facts->subgroups.supportedOperations & warp_operations) == warp_operations)
+        language->subgroup_size = subgroup_size;
+    language->push_constant_bytes = push_bytes < GPUCORE_VK_PUSH_BYTES ? push_bytes : (uint32_t)GPUCORE_VK_PUSH_BYTES;
+    language->preserves_nan = facts->floats.shaderSignedZeroInfNanPreserveFloat32 != 0;
+    language->rounds_f16_to_even = of_1_2[GPUCORE_VK_shaderFloat16] && facts->floats.shaderRoundingModeRTEFloat16;
+}
+
+GPUCORE_INTERNAL void gpucore_vk_describe(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
+                                          gpucore_adapter *adapter) {
+    const gpucore_VkPhysicalDeviceProperties *properties = &facts->properties;
+    adapter->handle = facts->physical;
+    adapter->info.kind = gpucore_vk_device_kind(properties->deviceType);
+    snprintf(adapter->name, sizeof adapter->name, "%s", properties->deviceName);
+    snprintf(adapter->vendor, sizeof adapter->vendor, "%s", gpucore_vk_vendor_name(properties->vendorID));
+    snprintf(adapter->driver, sizeof adapter->driver, "%.60s %s", facts->driver.driverName, facts->driver.driverInfo);
+    gpucore_vk_describe_limits(facts, adapter);
+    gpucore_vk_describe_language(facts, adapter);
+    gpucore_vk_describe_matrices(api, facts, adapter);
+}

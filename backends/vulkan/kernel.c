@@ -1,0 +1,219 @@
+/* Kernels, and launching them. A cached binary is SPIR-V. */
+#include "backends/vulkan/vulkan.h"
+#include "src/base/hash.h"
+
+typedef struct gpucore_vk_kernel {
+    gpucore_vk_shader shader;
+    uint32_t fixed_threads[3]; /* a native shader's own; 0 where a launch may choose */
+    gpucore_lock lock;
+    struct gpucore_vk_variant *variants;
+} gpucore_vk_kernel;
+
+typedef struct gpucore_vk_variant {
+    gpucore_vk_shape shape;
+    gpucore_VkPipeline pipeline;
+    struct gpucore_vk_variant *next;
+} gpucore_vk_variant;
+
+static int gpucore_vk_is_native(const gpucore_vk_kernel *kernel) {
+    return kernel->shader.source->language != GPUCORE_LANGUAGE_PORTABLE;
+}
+
+/* ---- Pipelines ---- */
+
+static gpucore_status gpucore_vk_add_variant(const gpucore_vk_device *device, gpucore_vk_kernel *kernel,
+                                             const gpucore_vk_shape *shape) {
+    for (int axis = 0; axis < 3; axis++)
+        if (kernel->fixed_threads[axis] && kernel->fixed_threads[axis] != shape->threads[axis])
+            return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "threads[%d] is %u, but the shader's local size is %u", axis,
+                                (unsigned)shape->threads[axis], (unsigned)kernel->fixed_threads[axis]);
+    gpucore_vk_variant *variant = GPUCORE_NEW(gpucore_vk_variant, 1);
+    if (!variant) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_status status = gpucore_vk_build_pipeline(device, &kernel->shader, shape, &variant->pipeline);
+    if (status != GPUCORE_OK) {
+        gpucore_free(variant);
+        return status;
+    }
+    variant->shape = *shape;
+    variant->next = kernel->variants;
+    kernel->variants = variant;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_vk_pipeline_for(const gpucore_vk_device *device, gpucore_vk_kernel *kernel,
+                                              const gpucore_vk_shape *shape, gpucore_VkPipeline *pipeline) {
+    gpucore_lock_acquire(&kernel->lock);
+    const gpucore_vk_variant *variant = kernel->variants;
+    while (variant && memcmp(&variant->shape, shape, sizeof *shape) != 0) variant = variant->next;
+    gpucore_status status = variant ? GPUCORE_OK : gpucore_vk_add_variant(device, kernel, shape);
+    if (status == GPUCORE_OK) *pipeline = (variant ? variant : kernel->variants)->pipeline;
+    gpucore_lock_release(&kernel->lock);
+    return status;
+}
+
+/* ---- Loading ---- */
+
+static void gpucore_vk_destroy_kernel(void *device_handle, void *handle) {
+    gpucore_vk_device *device = (gpucore_vk_device *)device_handle;
+    gpucore_vk_kernel *kernel = (gpucore_vk_kernel *)handle;
+    if (kernel->variants) gpucore_vk_wait(device, gpucore_vk_flush_all(device));
+    while (kernel->variants) {
+        gpucore_vk_variant *variant = kernel->variants;
+        kernel->variants = variant->next;
+        device->api.vkDestroyPipeline(device->handle, variant->pipeline, NULL);
+        gpucore_free(variant);
+    }
+    if (kernel->shader.module) device->api.vkDestroyShaderModule(device->handle, kernel->shader.module, NULL);
+    gpucore_lock_destroy(&kernel->lock);
+    gpucore_free(kernel);
+}
+
+static gpucore_status gpucore_vk_load_shader(const gpucore_vk_device *device, const gpucore_text *spirv,
+                                             gpucore_vk_kernel *kernel) {
+    const gpucore_kernel_source *source = kernel->shader.source;
+    const size_t push_bytes = device->adapter->traits.language.push_constant_bytes;
+    GPUCORE_VK_DECLARE(VkShaderModuleCreateInfo, info, SHADER_MODULE_CREATE_INFO);
+    info.codeSize = spirv->length;
+    info.pCode = (const uint32_t *)(const void *)spirv->data;
+    kernel->shader.entry = gpucore_vk_is_native(kernel) ? source->program.symbol : "main";
+    kernel->shader.hash = gpucore_hash(0, spirv->data, spirv->length);
+    if (gpucore_vk_is_native(kernel)) {
+        if (source->program.argument_bytes > push_bytes)
+            return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
+                                "its arguments must fit this device's %d bytes of push constants", (int)push_bytes);
+        GPUCORE_TRY(gpucore_spirv_examine(info.pCode, info.codeSize / 4, kernel->shader.entry, kernel->fixed_threads));
+    }
+    gpucore_VkShaderModule module = NULL;
+    GPUCORE_TRY(gpucore_vk_check(device->api.vkCreateShaderModule(device->handle, &info, NULL, &module),
+                                 "vkCreateShaderModule"));
+    kernel->shader.module = module;
+    if (!source->fixed_threads) return GPUCORE_OK;
+
+    /* A template's pipeline is built now, so that a driver's refusal comes while another engine can be chosen. */
+    size_t shared_bytes = source->program.uses_dynamic_shared ? source->fixed_shared_bytes : 0;
+    const gpucore_vk_shape shape = {{(uint32_t)source->fixed_threads, 1, 1}, (uint32_t)shared_bytes};
+    return gpucore_vk_add_variant(device, kernel, &shape);
+}
+
+static gpucore_status gpucore_vk_load_kernel(void *device, const gpucore_kernel_source *source,
+                                             const gpucore_text *binary, gpucore_loaded_kernel *loaded) {
+    gpucore_vk_kernel *kernel = GPUCORE_NEW(gpucore_vk_kernel, 1);
+    if (!kernel) return GPUCORE_FAIL_HOST_MEMORY();
+    kernel->shader.source = source;
+    gpucore_lock_create(&kernel->lock);
+    gpucore_status status = gpucore_vk_load_shader((const gpucore_vk_device *)device, binary, kernel);
+    if (status != GPUCORE_OK) {
+        gpucore_vk_destroy_kernel(device, kernel);
+        return status;
+    }
+    loaded->handle = kernel;
+    loaded->max_threads = (int)(kernel->fixed_threads[0] * kernel->fixed_threads[1] * kernel->fixed_threads[2]);
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_vk_compile_kernel(void *handle, const gpucore_kernel_source *source, gpucore_text *binary,
+                                                gpucore_loaded_kernel *loaded) {
+    const gpucore_glsl_compiler *compiler = &((const gpucore_vk_device *)handle)->driver->compiler;
+    gpucore_text uncached = {NULL, 0, 0, 0};
+    gpucore_status status = GPUCORE_OK;
+    if (!binary) binary = &uncached;
+    if (source->language == GPUCORE_LANGUAGE_SPIRV)
+        gpucore_text_append_bytes(binary, source->program.text, source->text_bytes);
+    else
+        status = gpucore_glsl_compile(compiler, source->program.text, source->file_name, binary);
+    if (binary->failed) status = GPUCORE_FAIL_HOST_MEMORY();
+    if (status == GPUCORE_OK) status = gpucore_vk_load_kernel(handle, source, binary, loaded);
+    gpucore_text_free(&uncached);
+    return status;
+}
+
+/* ---- Launching, under the queue's lock ---- */
+
+typedef struct gpucore_vk_push {
+    uint32_t first_block, all_blocks; /* in x */
+    unsigned char arguments[GPUCORE_VK_PUSH_BYTES];
+} gpucore_vk_push;
+
+/* Begins a dispatch whose arguments lie in the batch's spill memory, and pushes their address instead. */
+static gpucore_status gpucore_vk_begin_spilled(gpucore_vk_queue *queue, const unsigned char *arguments, size_t size,
+                                               gpucore_vk_push *push) {
+    if (!queue->spills.mapped)
+        GPUCORE_TRY(gpucore_vk_allocate(queue->device, (uint64_t)GPUCORE_VK_BATCHES * GPUCORE_VK_SPILL_BYTES,
+                                        GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
+                                            GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
+                                        GPUCORE_VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, &queue->spills));
+    if (queue->spills_used + size > GPUCORE_VK_SPILL_BYTES) GPUCORE_TRY(gpucore_vk_submit(queue));
+    GPUCORE_TRY(gpucore_vk_begin(queue, GPUCORE_VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT));
+    size_t offset = (size_t)queue->batch * GPUCORE_VK_SPILL_BYTES + queue->spills_used;
+    uint64_t address = queue->spills.address + offset;
+    memcpy(queue->spills.mapped + offset, arguments, size);
+    memcpy(push->arguments, &address, sizeof address);
+    queue->spills_used += (size + 63) / 64 * 64;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_vk_begin_with_arguments(gpucore_vk_queue *queue, const gpucore_vk_kernel *kernel,
+                                                      const gpucore_dispatch *dispatch, uint32_t first_block) {
+    const gpucore_lang_program *program = &kernel->shader.source->program;
+    size_t size = (program->argument_bytes + 3) / 4 * 4;
+    gpucore_vk_push push;
+    push.first_block = first_block;
+    push.all_blocks = dispatch->blocks[0];
+    if (program->spills_arguments) {
+        GPUCORE_TRY(gpucore_vk_begin_spilled(queue, dispatch->arguments, size, &push));
+        size = sizeof(uint64_t);
+    } else {
+        GPUCORE_TRY(gpucore_vk_begin(queue, GPUCORE_VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT));
+        memcpy(push.arguments, dispatch->arguments, size);
+    }
+    /* A native shader gets its arguments alone. */
+    const void *bytes = gpucore_vk_is_native(kernel) ? (const void *)push.arguments : &push;
+    if (!gpucore_vk_is_native(kernel)) size += offsetof(gpucore_vk_push, arguments);
+    if (size)
+        queue->device->api.vkCmdPushConstants(queue->commands[queue->batch], queue->device->layout,
+                                              GPUCORE_VK_SHADER_STAGE_COMPUTE_BIT, 0, (uint32_t)size, bytes);
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_vk_dispatch(gpucore_vk_queue *queue, const gpucore_vk_kernel *kernel,
+                                          gpucore_VkPipeline pipeline, const gpucore_dispatch *dispatch) {
+    const gpucore_vk_device_api *api = &queue->device->api;
+    const uint32_t *blocks = dispatch->blocks, *threads = dispatch->threads;
+    const uint32_t most = queue->device->facts.properties.limits.maxComputeWorkGroupCount[0];
+    if (gpucore_vk_is_native(kernel) && blocks[0] > most)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "blocks[0] is %u, but a native shader may have %u here",
+                            (unsigned)blocks[0], (unsigned)most);
+
+    for (uint32_t first = 0, count = 0; first < blocks[0]; first += count) {
+        count = blocks[0] - first < most ? blocks[0] - first : most;
+        GPUCORE_TRY(gpucore_vk_begin_with_arguments(queue, kernel, dispatch, first));
+        gpucore_VkCommandBuffer commands = queue->commands[queue->batch];
+        if (queue->bound != pipeline)
+            api->vkCmdBindPipeline(commands, GPUCORE_VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+        queue->bound = pipeline;
+        api->vkCmdDispatch(commands, count, blocks[1], blocks[2]);
+        GPUCORE_TRY(
+            gpucore_vk_end(queue, (uint64_t)count * blocks[1] * blocks[2] * threads[0] * threads[1] * threads[2]));
+    }
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_vk_launch(void *queue_handle, void *handle, const gpucore_dispatch *dispatch) {
+    gpucore_vk_queue *queue = (gpucore_vk_queue *)queue_handle;
+    gpucore_vk_kernel *kernel = (gpucore_vk_kernel *)handle;
+    const gpucore_vk_shape shape = {{dispatch->threads[0], dispatch->threads[1], dispatch->threads[2]},
+                                    (uint32_t)dispatch->shared_bytes};
+    gpucore_VkPipeline pipeline = NULL;
+    GPUCORE_TRY(gpucore_vk_pipeline_for(queue->device, kernel, &shape, &pipeline));
+    gpucore_lock_acquire(&queue->lock);
+    gpucore_status status = gpucore_vk_dispatch(queue, kernel, pipeline, dispatch);
+    gpucore_lock_release(&queue->lock);
+    return status;
+}
+
+GPUCORE_INTERNAL void gpucore_vk_fill_kernels(gpucore_backend *backend) {
+    backend->compile_kernel = gpucore_vk_compile_kernel;
+    backend->load_kernel = gpucore_vk_load_kernel;
+    backend->destroy_kernel = gpucore_vk_destroy_kernel;
+    backend->launch = gpucore_vk_launch;
+}
