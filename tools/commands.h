@@ -1,0 +1,9 @@
+/* The commands of the `gpucore` tool. Each takes its own name as argv[0], and returns the exit status. */
+#ifndef TOOLS_COMMANDS_H
+#define TOOLS_COMMANDS_H
+
+enum { EXIT_USAGE = 2 };
+
+int run_devices(int argc, char **argv);
+
+#endif

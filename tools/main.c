@@ -1,0 +1,60 @@
+/* The `gpucore` command-line tool. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpucore.h"
+#include "tools/commands.h"
+
+typedef struct command {
+    const char *name, *arguments, *summary;
+    int (*run)(int argc, char **argv);
+} command;
+
+static const command commands[] = {
+    {"devices", "[cuda|hip|opencl|vulkan]", "List the devices and, for a backend with none, say why.", run_devices},
+};
+enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
+
+static void print_command(FILE *stream, const command *described) {
+    fprintf(stream, "  gpucore %s %s\n      %s\n", described->name, described->arguments, described->summary);
+}
+
+static void print_usage(FILE *stream) {
+    fprintf(stream, "Usage:\n");
+    for (int i = 0; i < COMMAND_COUNT; i++) print_command(stream, &commands[i]);
+    fprintf(stream, "  gpucore --version\n");
+}
+
+static int asks_for_help(const char *word) { return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0; }
+
+static int run_command(int argc, char **argv) {
+    if (asks_for_help(argv[0]) || strcmp(argv[0], "help") == 0) {
+        print_usage(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (strcmp(argv[0], "--version") == 0) {
+        puts("gpucore " GPUCORE_VERSION_STRING);
+        return EXIT_SUCCESS;
+    }
+    for (int i = 0; i < COMMAND_COUNT; i++) {
+        if (strcmp(argv[0], commands[i].name) != 0) continue;
+        if (argc < 2 || !asks_for_help(argv[1])) return commands[i].run(argc, argv);
+        print_command(stdout, &commands[i]);
+        return EXIT_SUCCESS;
+    }
+    fprintf(stderr, "gpucore: there is no command \"%s\"\n", argv[0]);
+    print_usage(stderr);
+    return EXIT_USAGE;
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+    int status = run_command(argc - 1, argv + 1);
+    if (fflush(stdout) == 0 && !ferror(stdout)) return status;
+    perror("gpucore: writing the output");
+    return EXIT_FAILURE;
+}

@@ -1,0 +1,5 @@
+tool_sources = files(
+  'main.c',
+  'devices.c',
+)
+tool = executable('gpucore', tool_sources, dependencies: gpucore['auto'])
