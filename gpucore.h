@@ -1675,26 +1675,39 @@ GPUCORE_INTERNAL void gpucore_text_free(gpucore_text *text) {
     memset(text, 0, sizeof *text);
 }
 
-GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
-    static const gpucore_embedded_file files[] = {
-        {NULL, NULL}};
-    return files;
-}
+/* ======== src/lang/check/call.c ======== */
+/* Choosing among a name's functions, and calling the one chosen. */
 
-/* ======== backends/backend.h ======== */
-/* What a backend does for src/runtime: one table of functions.
+/* ======== src/lang/check/check.h ======== */
+/* The language's rules. The parser hands each construct here, and gets a typed node or an error. */
+#ifndef GPUCORE_LANG_CHECK_H
+#define GPUCORE_LANG_CHECK_H
+
+
+/* ======== src/lang/tree.h ======== */
+/* The typed tree. Every conversion in it is explicit, so printing it needs none of C's rules. */
+#ifndef GPUCORE_LANG_TREE_H
+#define GPUCORE_LANG_TREE_H
+
+
+/* ======== src/lang/compiler.h ======== */
+/* What all the passes share: memory, names, tokens, limits and the way out on an error.
  *
- * The runtime has checked every argument, asks for nothing of size 0, and uses a queue from one thread at a time.
- * A function that fails sets the last error. GPUCORE_ERROR_DEVICE means that the device is lost for good.
+ * A translation runs these passes, and everything they make lives in one arena:
+ *
+ *   scan/    characters to tokens, and the preprocessor
+ *   parse/   an outline of the file; then, on demand, just the declarations that the entry reaches
+ *   check/   called by the parser for each node: types, conversions, overloads and constants
+ *   lower/   a copy of each function for the memory its pointers lead to; barriers that every thread reaches
+ *   print/   the target's source
+ *
+ * builtin/ holds CUDA's types and functions, written in the language itself.
  */
-#ifndef GPUCORE_BACKENDS_BACKEND_H
-#define GPUCORE_BACKENDS_BACKEND_H
+#ifndef GPUCORE_LANG_COMPILER_H
+#define GPUCORE_LANG_COMPILER_H
 
-
-/* ======== backends/traits.h ======== */
-/* What the choosers and the templates may ask of a device, beyond its public description. */
-#ifndef GPUCORE_BACKENDS_TRAITS_H
-#define GPUCORE_BACKENDS_TRAITS_H
+#include <setjmp.h>
+#include <string.h>
 
 
 /* ======== src/lang/lang.h ======== */
@@ -1742,7 +1755,10 @@ typedef struct gpucore_lang_request {
     /* For the library's own templates. */
     int allows_native;         /* the escape to a target's own language: see docs/architecture.md */
     int fixed_threads;         /* if not 0, every launch has this many threads, all in x */
-    size_t fixed_shared_bytes; /* if not 0, every launch has this much extern __shared__; OpenCL makes it static */
+    size_t fixed_shared_bytes; /* if not 0, every launch has this much extern __shared__; static in OpenCL and GLSL */
+    int cluster_blocks;        /* CUDA: if more than 1, blocks are launched in clusters of this many */
+
+    int omits_line_directives; /* for a human reader */
 } gpucore_lang_request;
 
 typedef enum gpucore_lang_parameter_kind {
@@ -1797,6 +1813,9451 @@ GPUCORE_INTERNAL gpucore_status gpucore_lang_translate(const gpucore_lang_reques
 GPUCORE_INTERNAL void gpucore_lang_program_free(gpucore_lang_program *program);
 
 #endif
+
+#ifdef _MSC_VER
+#define GPUCORE_NORETURN __declspec(noreturn)
+#else
+#define GPUCORE_NORETURN __attribute__((noreturn))
+#endif
+
+/* docs/kernel-language.md states these. */
+enum {
+    GPUCORE_MAX_SOURCE_BYTES = 8 << 20,
+    GPUCORE_MAX_TOKENS = 1 << 20,
+    GPUCORE_MAX_NESTING = 1000,
+    GPUCORE_MAX_TYPE_DEPTH = 64,
+    GPUCORE_MAX_INSTANCES = 4096,
+    GPUCORE_MAX_OBJECT_BYTES = 1 << 20,
+    GPUCORE_MAX_WORK = 16 << 20,
+    GPUCORE_MAX_ARENA_BYTES = 160 << 20
+};
+
+#define GPUCORE_LANG_DEFAULT_FILE_NAME "kernel.cu"
+
+typedef struct gpucore_compiler gpucore_compiler;
+typedef struct gpucore_declaration gpucore_declaration;
+typedef struct gpucore_lang_function gpucore_lang_function;
+typedef struct gpucore_node gpucore_node;
+typedef struct gpucore_scope gpucore_scope;
+typedef struct gpucore_lang_symbol gpucore_lang_symbol;
+typedef struct gpucore_variable gpucore_variable;
+
+typedef struct gpucore_lang_list {
+    void **items;
+    int count, capacity;
+} gpucore_lang_list;
+
+/* A token's spelling. Equal spellings are one object. */
+typedef struct gpucore_identifier {
+    const char *text;
+    size_t length;
+    unsigned hash;
+    struct gpucore_identifier *next_in_bucket;
+    struct gpucore_macro *macro;
+    const struct gpucore_keyword *keyword;
+    int global_uses, local_uses; /* how many printed names have this stem: in the file, and in `local_owner` */
+    const void *local_owner;
+} gpucore_identifier;
+
+typedef struct gpucore_source_file {
+    const char *name, *text;
+    int is_builtin, is_included_once;
+} gpucore_source_file;
+
+typedef enum gpucore_token_kind {
+    GPUCORE_TOKEN_END,
+    GPUCORE_TOKEN_WORD,
+    GPUCORE_TOKEN_NUMBER,
+    GPUCORE_TOKEN_CHARACTER,
+    GPUCORE_TOKEN_STRING,
+    GPUCORE_TOKEN_PUNCTUATOR
+} gpucore_token_kind;
+
+typedef struct gpucore_token {
+    gpucore_identifier *name;
+    const gpucore_source_file *file;
+    int line, column;
+    int span; /* from an opening bracket to its partner */
+    unsigned kind : 3;
+    unsigned starts_line : 1, follows_space : 1;
+    unsigned is_painted : 1;   /* a macro's name met in its own expansion, which never expands */
+    unsigned starts_shift : 1; /* `>>` is two tokens, since it may close two templates */
+} gpucore_token;
+
+/* Where the parser stands. It is put aside while another declaration is read. */
+typedef struct gpucore_cursor {
+    const gpucore_token *token;
+    gpucore_scope *scope;
+    gpucore_lang_function *function;
+    int in_template_arguments, in_directive;
+    int loops, switches; /* around this statement */
+} gpucore_cursor;
+
+struct gpucore_compiler {
+    const gpucore_lang_request *request;
+    gpucore_arena arena;
+    jmp_buf way_out;
+    gpucore_status status;
+    int nesting, instances;
+    size_t work;
+    const gpucore_token *latest;         /* the last place in the user's source, to blame for errors in built-in code */
+    const gpucore_token *missing_header; /* the first "header" that was skipped */
+
+    gpucore_identifier **names;
+    size_t name_count, name_buckets;
+    gpucore_lang_symbol **symbols;
+    size_t symbol_count, symbol_buckets;
+
+    gpucore_cursor at;
+    gpucore_scope *builtin_scope, *file_scope;
+    const gpucore_token *builtin_end; /* a place from which every declaration is in sight */
+    gpucore_lang_list kernels;        /* of declarations */
+    gpucore_lang_list natives;        /* of nodes: the file-scope __native lines */
+    gpucore_variable *dynamic_shared; /* what every extern __shared__ array is a view of */
+    int evaluation_steps;
+};
+
+/* Zeroed. */
+GPUCORE_INTERNAL void *gpucore_lang_allocate(gpucore_compiler *c, size_t size);
+#define GPUCORE_LANG_NEW(c, type) ((type *)gpucore_lang_allocate(c, sizeof(type)))
+GPUCORE_INTERNAL void gpucore_list_add(gpucore_compiler *c, gpucore_lang_list *list, const void *item);
+/* Adds the item unless the list has it, and says whether it did. */
+GPUCORE_INTERNAL int gpucore_list_add_new(gpucore_compiler *c, gpucore_lang_list *list, const void *item);
+GPUCORE_INTERNAL size_t gpucore_align_up(size_t size, size_t alignment);
+
+/* A quick printf that knows %s, %d, %zu, %lld, %llu and %%. */
+GPUCORE_INTERNAL const char *gpucore_spell(gpucore_compiler *c, const char *format, ...) GPUCORE_PRINTF(2);
+GPUCORE_INTERNAL const char *gpucore_spell_list(gpucore_compiler *c, const gpucore_lang_list *strings,
+                                                const char *separator);
+GPUCORE_INTERNAL gpucore_identifier *gpucore_intern_bytes(gpucore_compiler *c, const char *text, size_t length);
+GPUCORE_INTERNAL gpucore_identifier *gpucore_intern(gpucore_compiler *c, const char *text);
+
+/* These end the translation. The first is for source outside the language, the second for what the device lacks. */
+GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject(gpucore_compiler *c, const gpucore_token *token,
+                                                      const char *format, ...) GPUCORE_PRINTF(3);
+GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_unsupported(gpucore_compiler *c, const gpucore_token *token,
+                                                                  const char *message);
+GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_host_memory(gpucore_compiler *c);
+
+/* Every recursion and every loop that source can drive counts towards a limit. */
+GPUCORE_INTERNAL void gpucore_nest(gpucore_compiler *c, const gpucore_token *token, int levels);
+GPUCORE_INTERNAL void gpucore_spend(gpucore_compiler *c, size_t work);
+GPUCORE_INTERNAL void gpucore_count_instance(gpucore_compiler *c, const gpucore_token *token);
+
+static inline int gpucore_token_is(const gpucore_token *token, const char *text) {
+    return token->name->text[0] == text[0] && strcmp(token->name->text, text) == 0;
+}
+
+#endif
+
+/* ---- Types ---- */
+
+/* Each unsigned kind follows its signed one. */
+typedef enum gpucore_type_kind {
+    GPUCORE_TYPE_VOID,
+    GPUCORE_TYPE_BOOL,
+    GPUCORE_TYPE_CHAR,
+    GPUCORE_TYPE_UCHAR,
+    GPUCORE_TYPE_SHORT,
+    GPUCORE_TYPE_USHORT,
+    GPUCORE_TYPE_INT,
+    GPUCORE_TYPE_UINT,
+    GPUCORE_TYPE_LONG,
+    GPUCORE_TYPE_ULONG,
+    GPUCORE_TYPE_HALF,
+    GPUCORE_TYPE_BF16,
+    GPUCORE_TYPE_FLOAT,
+    GPUCORE_TYPE_DOUBLE,
+    GPUCORE_TYPE_AUTO, /* until an initialiser settles it */
+    GPUCORE_TYPE_POINTER,
+    GPUCORE_TYPE_REFERENCE, /* only of a declaration, never of an expression */
+    GPUCORE_TYPE_ARRAY,
+    GPUCORE_TYPE_STRUCT,
+    GPUCORE_TYPE_OPAQUE /* a type in the target's own language */
+} gpucore_type_kind;
+
+enum { GPUCORE_CONST = 1, GPUCORE_VOLATILE = 2, GPUCORE_RESTRICT = 4 };
+
+typedef struct gpucore_lang_type {
+    gpucore_type_kind kind;
+    unsigned qualifiers; /* an array has its elements' */
+    size_t size, alignment;
+    const struct gpucore_lang_type *base; /* what is pointed to, or the element */
+    size_t length;                        /* of an array; 0 if not given */
+    struct gpucore_record *record;
+    int depth; /* of the types nested in it */
+} gpucore_lang_type;
+
+typedef struct gpucore_field {
+    gpucore_identifier *name;
+    const gpucore_lang_type *type;
+    size_t offset, alignment;
+    int position;
+    const char *printed;
+} gpucore_field;
+
+typedef struct gpucore_record {
+    const char *name;
+    gpucore_lang_list fields;
+    gpucore_scope *scope;
+    int is_vector, holds_pointer, holds_opaque;
+    const gpucore_declaration *origin;    /* the template that this is an instance of */
+    gpucore_lang_list template_arguments; /* of nodes */
+    gpucore_node *native;                 /* an opaque type's spelling */
+    const char *printed;
+} gpucore_record;
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_basic(gpucore_type_kind kind);
+GPUCORE_INTERNAL const gpucore_lang_type *
+gpucore_type_derived(gpucore_compiler *c, gpucore_type_kind pointer_or_reference, const gpucore_lang_type *base);
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_array(gpucore_compiler *c, const gpucore_token *token,
+                                                             const gpucore_lang_type *element, uint64_t length);
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_qualified(gpucore_compiler *c, const gpucore_lang_type *type,
+                                                                 unsigned qualifiers);
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_plain(gpucore_compiler *c, const gpucore_lang_type *type);
+/* Whether they are one type, but for their own qualifiers. */
+GPUCORE_INTERNAL int gpucore_type_same(const gpucore_lang_type *a, const gpucore_lang_type *b);
+GPUCORE_INTERNAL const gpucore_lang_type *
+gpucore_type_innermost(const gpucore_lang_type *type); /* of an array of any rank */
+GPUCORE_INTERNAL int gpucore_type_holds_pointer(const gpucore_lang_type *type);
+GPUCORE_INTERNAL int gpucore_type_holds_opaque(const gpucore_lang_type *type);
+/* A struct's fields or an array's elements. */
+GPUCORE_INTERNAL size_t gpucore_type_part_count(const gpucore_lang_type *type);
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_part(const gpucore_lang_type *type, size_t position,
+                                                            size_t *offset);
+/* 2 or 4 for the vectors that OpenCL C and GLSL have too, else 0. */
+GPUCORE_INTERNAL int gpucore_type_lanes(const gpucore_lang_type *type);
+GPUCORE_INTERNAL const char *gpucore_type_describe(gpucore_compiler *c, const gpucore_lang_type *type);
+
+static inline int gpucore_type_is_integer(const gpucore_lang_type *type) {
+    return type->kind >= GPUCORE_TYPE_BOOL && type->kind <= GPUCORE_TYPE_ULONG;
+}
+static inline int gpucore_type_is_signed(const gpucore_lang_type *type) {
+    return type->kind == GPUCORE_TYPE_CHAR || type->kind == GPUCORE_TYPE_SHORT || type->kind == GPUCORE_TYPE_INT ||
+           type->kind == GPUCORE_TYPE_LONG;
+}
+static inline int gpucore_type_is_16_bit_float(const gpucore_lang_type *type) {
+    return type->kind == GPUCORE_TYPE_HALF || type->kind == GPUCORE_TYPE_BF16;
+}
+static inline int gpucore_type_is_real(const gpucore_lang_type *type) {
+    return type->kind == GPUCORE_TYPE_FLOAT || type->kind == GPUCORE_TYPE_DOUBLE;
+}
+static inline int gpucore_type_is_arithmetic(const gpucore_lang_type *type) {
+    return type->kind >= GPUCORE_TYPE_BOOL && type->kind <= GPUCORE_TYPE_DOUBLE;
+}
+static inline int gpucore_type_is_aggregate(const gpucore_lang_type *type) {
+    return type->kind == GPUCORE_TYPE_ARRAY || type->kind == GPUCORE_TYPE_STRUCT;
+}
+
+/* ---- Variables and functions ---- */
+
+typedef enum gpucore_space {
+    GPUCORE_SPACE_UNKNOWN,
+    GPUCORE_SPACE_PRIVATE,
+    GPUCORE_SPACE_SHARED,
+    GPUCORE_SPACE_GLOBAL
+} gpucore_space;
+
+/* The memory that a pointer may lead to. Regions merge when one pointer may lead to either. */
+typedef struct gpucore_lang_region {
+    struct gpucore_lang_region *merged_into;
+    gpucore_space space;
+    int is_read_only; /* reached only through const __restrict__ parameters */
+    struct gpucore_cell_pool *pool;
+} gpucore_lang_region;
+
+typedef enum gpucore_storage {
+    GPUCORE_STORAGE_LOCAL,
+    GPUCORE_STORAGE_SHARED,
+    GPUCORE_STORAGE_CONSTANT
+} gpucore_storage;
+
+struct gpucore_variable {
+    gpucore_identifier *name;
+    const gpucore_token *token;
+    const gpucore_lang_type *type;
+    gpucore_storage storage;
+    size_t alignment;                      /* if it asks for one */
+    gpucore_node *value;                   /* its initialiser, if that is constant and it is const or __constant__ */
+    const gpucore_token *default_argument; /* of a parameter */
+    int is_temporary;                      /* has no declaration in the body */
+    int is_changed;                        /* may be, after its initialisation */
+    size_t bound;                          /* of a pointer parameter that was written `T name[N]` */
+
+    /* For lower/. */
+    gpucore_node *meaning; /* what its name stands for in `copy` */
+    const gpucore_lang_function *copy;
+    gpucore_lang_region *home, *target; /* where it lies; and where it leads, if it is a pointer */
+    int is_listed;                      /* among the program's shared or constant variables */
+    int is_hoisted;                     /* GLSL: used outside its function, so declared at file scope */
+    int is_pooled;                      /* GLSL: lies in its home's pool */
+    int is_varying;                     /* may differ between the threads of a block */
+    size_t offset;                      /* in its pool or buffer */
+    size_t argument_offset;             /* of a kernel's parameter */
+    const char *printed;
+};
+
+/* What a built-in or native operation does besides giving a value. The low bits are the capabilities it needs. */
+enum {
+    GPUCORE_TRAIT_CAPABILITIES = 0xff,
+    GPUCORE_TRAIT_EFFECT = 1 << 8,
+    GPUCORE_TRAIT_VARYING = 1 << 9,   /* its value differs between threads */
+    GPUCORE_TRAIT_ATOMIC = 1 << 10,   /* changes its first operand in place */
+    GPUCORE_TRAIT_BARRIER = 1 << 11,  /* the threads of a block meet here */
+    GPUCORE_TRAIT_LOCKSTEP = 1 << 12, /* a warp's operation made of barriers: the whole block must run it */
+    GPUCORE_TRAIT_FENCE = 1 << 13,    /* other threads see global memory written before it */
+    GPUCORE_TRAIT_VERBATIM = 1 << 14  /* written with __native: operands stay as they are */
+};
+
+struct gpucore_lang_function {
+    gpucore_declaration *declaration;
+    const gpucore_token *token;
+    gpucore_identifier *name;
+    gpucore_scope *scope; /* holds its template's arguments */
+    gpucore_lang_list template_arguments;
+    const gpucore_lang_type *result;
+    gpucore_lang_list parameters; /* of variables; a method's first is its object */
+    int has_object, is_constexpr, is_being_defined;
+    int max_threads, min_blocks;
+    const char *spelling; /* a built-in that the target has */
+    unsigned traits;
+    gpucore_node *body;
+    gpucore_lang_function *definition; /* itself, or the one with the body that this declares */
+
+    /* For lower/. */
+    gpucore_lang_list copies;
+    int is_being_copied;
+    gpucore_lang_list patterns;    /* of a copy: per original parameter, the node that its argument must resemble */
+    gpucore_lang_list temporaries; /* of variables */
+    gpucore_lang_list captures;    /* the shared variables and the constants' pointer that it or its callees use */
+    gpucore_lang_region *result_region;
+    const char *printed;
+};
+
+/* ---- Nodes ---- */
+
+typedef enum gpucore_node_kind {
+    GPUCORE_NODE_CONSTANT,
+    GPUCORE_NODE_VARIABLE,
+    GPUCORE_NODE_MEMBER,      /* struct */
+    GPUCORE_NODE_INDEX,       /* array, index */
+    GPUCORE_NODE_DEREFERENCE, /* pointer */
+    GPUCORE_NODE_ADDRESS,     /* place */
+    GPUCORE_NODE_ADVANCE,     /* pointer, count */
+    GPUCORE_NODE_DISTANCE,    /* pointer, pointer */
+    GPUCORE_NODE_CONVERT,
+    GPUCORE_NODE_UNARY,
+    GPUCORE_NODE_BINARY,
+    GPUCORE_NODE_SELECT, /* condition, if true, if false */
+    GPUCORE_NODE_COMMA,
+    GPUCORE_NODE_ASSIGN, /* place, value */
+    GPUCORE_NODE_CALL,
+    GPUCORE_NODE_AGGREGATE, /* the first parts; the rest are zero */
+    GPUCORE_NODE_NATIVE,    /* `text`, with $0, $1... for the operands */
+    GPUCORE_NODE_BRACES,    /* a list that has met no type yet */
+    GPUCORE_NODE_STRING,
+    GPUCORE_NODE_TYPE_NAME,
+
+    GPUCORE_NODE_BLOCK,
+    GPUCORE_NODE_DECLARE, /* initialiser or NULL */
+    GPUCORE_NODE_IF,      /* condition, block, block or NULL */
+    GPUCORE_NODE_LOOP,    /* condition or NULL, step or NULL, block; `bits` is the unroll count */
+    GPUCORE_NODE_DO,      /* the same, with the condition tested after the block */
+    GPUCORE_NODE_SWITCH,  /* value, block */
+    GPUCORE_NODE_CASE,    /* constant, or NULL for the default */
+    GPUCORE_NODE_BREAK,
+    GPUCORE_NODE_CONTINUE,
+    GPUCORE_NODE_RETURN,     /* value or NULL */
+    GPUCORE_NODE_ASM,        /* `text` up to the first colon; its operands, and last a string of clobbers */
+    GPUCORE_NODE_ASM_OPERAND /* value; `text` is its constraint */
+} gpucore_node_kind;
+
+typedef enum gpucore_operator {
+    GPUCORE_OPERATOR_MULTIPLY,
+    GPUCORE_OPERATOR_DIVIDE,
+    GPUCORE_OPERATOR_REMAINDER,
+    GPUCORE_OPERATOR_ADD,
+    GPUCORE_OPERATOR_SUBTRACT,
+    GPUCORE_OPERATOR_SHIFT_LEFT,
+    GPUCORE_OPERATOR_SHIFT_RIGHT,
+    GPUCORE_OPERATOR_BIT_AND,
+    GPUCORE_OPERATOR_BIT_XOR,
+    GPUCORE_OPERATOR_BIT_OR,
+    GPUCORE_OPERATOR_LESS,
+    GPUCORE_OPERATOR_GREATER,
+    GPUCORE_OPERATOR_LESS_EQUAL,
+    GPUCORE_OPERATOR_GREATER_EQUAL,
+    GPUCORE_OPERATOR_EQUAL,
+    GPUCORE_OPERATOR_NOT_EQUAL,
+    GPUCORE_OPERATOR_AND,
+    GPUCORE_OPERATOR_OR,
+    GPUCORE_OPERATOR_NEGATE,
+    GPUCORE_OPERATOR_PLUS,
+    GPUCORE_OPERATOR_COMPLEMENT,
+    GPUCORE_OPERATOR_NOT
+} gpucore_operator;
+
+typedef enum gpucore_precedence {
+    GPUCORE_PRECEDENCE_COMMA,
+    GPUCORE_PRECEDENCE_ASSIGN,
+    GPUCORE_PRECEDENCE_SELECT,
+    GPUCORE_PRECEDENCE_OR,
+    GPUCORE_PRECEDENCE_AND,
+    GPUCORE_PRECEDENCE_BIT_OR,
+    GPUCORE_PRECEDENCE_BIT_XOR,
+    GPUCORE_PRECEDENCE_BIT_AND,
+    GPUCORE_PRECEDENCE_EQUALITY,
+    GPUCORE_PRECEDENCE_ORDER,
+    GPUCORE_PRECEDENCE_SHIFT,
+    GPUCORE_PRECEDENCE_SUM,
+    GPUCORE_PRECEDENCE_PRODUCT,
+    GPUCORE_PRECEDENCE_UNARY,
+    GPUCORE_PRECEDENCE_POSTFIX
+} gpucore_precedence;
+
+GPUCORE_INTERNAL const char *gpucore_operator_text(gpucore_operator op);
+GPUCORE_INTERNAL int gpucore_operator_precedence(gpucore_operator op);
+static inline int gpucore_operator_compares(gpucore_operator op) {
+    return op >= GPUCORE_OPERATOR_LESS && op <= GPUCORE_OPERATOR_NOT_EQUAL;
+}
+static inline int gpucore_operator_is_logical(gpucore_operator op) {
+    return op == GPUCORE_OPERATOR_AND || op == GPUCORE_OPERATOR_OR;
+}
+static inline int gpucore_operator_shifts(gpucore_operator op) {
+    return op == GPUCORE_OPERATOR_SHIFT_LEFT || op == GPUCORE_OPERATOR_SHIFT_RIGHT;
+}
+
+enum { GPUCORE_UNROLL_FULLY = 1 << 30 };
+
+struct gpucore_node {
+    gpucore_node_kind kind;
+    gpucore_operator op;
+    const gpucore_lang_type *type;
+    const gpucore_token *token;
+    gpucore_node **operands;
+    int count, height;
+    unsigned traits; /* its own, and those of its operands and callees */
+    unsigned own_traits : 16;
+    unsigned writes : 1;       /* may change a variable that its neighbours read */
+    unsigned is_compound : 1;  /* an assignment whose value is `place op something` */
+    unsigned is_postfix : 1;   /* the commas that `place++` became */
+    unsigned stays_in_row : 1; /* an address that is never moved out of its innermost array */
+    union {
+        uint64_t bits; /* an integer, extended to 64 bits */
+        double real;
+        gpucore_variable *variable;
+        gpucore_lang_function *function;
+        const gpucore_field *field;
+        const char *text;
+    } as;
+    gpucore_lang_region *region; /* of a pointer, from lower/ on */
+};
+
+/* Takes as many operands as the kind has, of which some may be NULL. */
+GPUCORE_INTERNAL gpucore_node *gpucore_node_new(gpucore_compiler *c, gpucore_node_kind kind, const gpucore_token *token,
+                                                const gpucore_lang_type *type, gpucore_node *a, gpucore_node *b,
+                                                gpucore_node *third);
+GPUCORE_INTERNAL gpucore_node *gpucore_node_of_list(gpucore_compiler *c, gpucore_node_kind kind,
+                                                    const gpucore_token *token, const gpucore_lang_type *type,
+                                                    const gpucore_lang_list *operands);
+/* A copy with operands of its own, to be changed and then given to gpucore_node_update. */
+GPUCORE_INTERNAL gpucore_node *gpucore_node_copy(gpucore_compiler *c, const gpucore_node *node);
+GPUCORE_INTERNAL gpucore_node *gpucore_node_update(gpucore_compiler *c, gpucore_node *node);
+GPUCORE_INTERNAL gpucore_node *gpucore_node_integer(gpucore_compiler *c, const gpucore_token *token,
+                                                    const gpucore_lang_type *type, uint64_t value);
+GPUCORE_INTERNAL gpucore_node *gpucore_node_real(gpucore_compiler *c, const gpucore_token *token,
+                                                 const gpucore_lang_type *type, double value);
+GPUCORE_INTERNAL gpucore_node *gpucore_node_zero(gpucore_compiler *c, const gpucore_token *token,
+                                                 const gpucore_lang_type *type);
+GPUCORE_INTERNAL gpucore_node *gpucore_node_variable(gpucore_compiler *c, const gpucore_token *token,
+                                                     gpucore_variable *variable);
+GPUCORE_INTERNAL gpucore_node *gpucore_node_binary(gpucore_compiler *c, const gpucore_token *token, gpucore_operator op,
+                                                   gpucore_node *a, gpucore_node *b);
+GPUCORE_INTERNAL gpucore_node *gpucore_node_not(gpucore_compiler *c, gpucore_node *condition);
+GPUCORE_INTERNAL gpucore_node *gpucore_node_assign(gpucore_compiler *c, gpucore_node *place, gpucore_node *value);
+GPUCORE_INTERNAL gpucore_node *gpucore_node_declare(gpucore_compiler *c, gpucore_variable *variable,
+                                                    gpucore_node *initialiser);
+GPUCORE_INTERNAL gpucore_variable *gpucore_variable_new(gpucore_compiler *c, const gpucore_token *token,
+                                                        gpucore_identifier *name, const gpucore_lang_type *type);
+
+/* What is left of a place without its members and indices: a variable, a dereference, or else it is no place. */
+GPUCORE_INTERNAL gpucore_node *gpucore_node_root(const gpucore_node *node);
+GPUCORE_INTERNAL int gpucore_node_is_place(const gpucore_node *node);
+static inline int gpucore_node_has_effects(const gpucore_node *node) {
+    return (node->traits & GPUCORE_TRAIT_EFFECT) != 0;
+}
+static inline gpucore_node *gpucore_node_at(const gpucore_lang_list *list, int position) {
+    return (gpucore_node *)list->items[position];
+}
+static inline gpucore_variable *gpucore_variable_at(const gpucore_lang_list *list, int position) {
+    return (gpucore_variable *)list->items[position];
+}
+
+static inline int gpucore_target_is(const gpucore_compiler *c, gpucore_lang_target target) {
+    return c->request->device.target == target;
+}
+static inline int gpucore_target_has_ptx(const gpucore_compiler *c) {
+    return gpucore_target_is(c, GPUCORE_LANG_CUDA) ||
+           (gpucore_target_is(c, GPUCORE_LANG_OPENCL) && c->request->device.accepts_ptx);
+}
+
+#endif
+
+/* ---- constant.c ---- */
+
+/* The node's value if its operands are constants, else the node. */
+GPUCORE_INTERNAL gpucore_node *gpucore_fold(gpucore_compiler *c, gpucore_node *node);
+/* A constant or an aggregate of constants, or NULL. Runs constexpr functions. */
+GPUCORE_INTERNAL gpucore_node *gpucore_evaluate(gpucore_compiler *c, gpucore_node *node);
+/* Rejects the node unless it is an integer constant. `what` names its role. */
+GPUCORE_INTERNAL int64_t gpucore_evaluate_integer(gpucore_compiler *c, gpucore_node *node, const char *what);
+/* Writes a constant as a device holds it, into zeroed memory. */
+GPUCORE_INTERNAL void gpucore_constant_bytes(const gpucore_node *constant, unsigned char *out);
+
+/* ---- conversion.c ---- */
+
+/* How well an argument fits a parameter: the lower the better. */
+typedef enum gpucore_fit {
+    GPUCORE_FIT_EXACT,
+    GPUCORE_FIT_QUALIFIED,
+    GPUCORE_FIT_PROMOTED,
+    GPUCORE_FIT_CONVERTED,
+    GPUCORE_FIT_16_BIT_FLOAT,
+    GPUCORE_FIT_NONE
+} gpucore_fit;
+
+GPUCORE_INTERNAL gpucore_fit gpucore_check_fit(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type);
+/* The node as an operand: an array becomes a pointer, and a part of a constant becomes that constant. */
+GPUCORE_INTERNAL gpucore_node *gpucore_check_value(gpucore_compiler *c, gpucore_node *node);
+/* As an initialiser converts. For a reference, gives the place that it binds to, or else a value. */
+GPUCORE_INTERNAL gpucore_node *gpucore_check_convert(gpucore_compiler *c, gpucore_node *node,
+                                                     const gpucore_lang_type *type);
+GPUCORE_INTERNAL gpucore_node *gpucore_check_cast(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
+                                                  const gpucore_lang_type *type);
+GPUCORE_INTERNAL gpucore_node *gpucore_check_condition(gpucore_compiler *c, gpucore_node *node);
+/* The node as a statement, whose value nobody needs. */
+GPUCORE_INTERNAL gpucore_node *gpucore_check_discard(gpucore_compiler *c, gpucore_node *node);
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_promoted(const gpucore_lang_type *type);
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_common(const gpucore_lang_type *a, const gpucore_lang_type *b);
+GPUCORE_INTERNAL int gpucore_node_is_null(const gpucore_node *node);
+GPUCORE_INTERNAL void gpucore_check_may_change(gpucore_node *place);
+
+/* ---- operator.c ---- */
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_unary(gpucore_compiler *c, const gpucore_token *token, gpucore_operator op,
+                                                   gpucore_node *operand);
+GPUCORE_INTERNAL gpucore_node *gpucore_check_binary(gpucore_compiler *c, const gpucore_token *token,
+                                                    gpucore_operator op, gpucore_node *a, gpucore_node *b);
+GPUCORE_INTERNAL gpucore_node *gpucore_check_select(gpucore_compiler *c, const gpucore_token *token,
+                                                    gpucore_node *condition, gpucore_node *a, gpucore_node *b);
+GPUCORE_INTERNAL gpucore_node *gpucore_check_comma(gpucore_compiler *c, gpucore_node *a, gpucore_node *b);
+GPUCORE_INTERNAL gpucore_node *gpucore_check_assign(gpucore_compiler *c, const gpucore_token *token,
+                                                    gpucore_node *place, gpucore_node *value);
+GPUCORE_INTERNAL gpucore_node *gpucore_check_update(gpucore_compiler *c, const gpucore_token *token,
+                                                    gpucore_operator op, gpucore_node *place, gpucore_node *value);
+GPUCORE_INTERNAL gpucore_node *gpucore_check_increment(gpucore_compiler *c, const gpucore_token *token,
+                                                       gpucore_node *place, int is_postfix);
+GPUCORE_INTERNAL gpucore_node *gpucore_check_address(gpucore_compiler *c, const gpucore_token *token,
+                                                     gpucore_node *place);
+GPUCORE_INTERNAL gpucore_node *gpucore_check_dereference(gpucore_compiler *c, const gpucore_token *token,
+                                                         gpucore_node *pointer);
+GPUCORE_INTERNAL gpucore_node *gpucore_check_index(gpucore_compiler *c, const gpucore_token *token, gpucore_node *base,
+                                                   gpucore_node *index);
+GPUCORE_INTERNAL gpucore_node *gpucore_check_member(gpucore_compiler *c, const gpucore_token *token,
+                                                    gpucore_node *object, const gpucore_field *field);
+
+/* ---- call.c ---- */
+
+typedef struct gpucore_call {
+    const gpucore_token *token;
+    gpucore_identifier *name;
+    gpucore_scope *qualifier; /* or NULL */
+    gpucore_node *object;     /* of a method */
+    int has_template_arguments;
+    gpucore_lang_list template_arguments, arguments;
+} gpucore_call;
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_call(gpucore_compiler *c, gpucore_call *call);
+/* `b` may be NULL, and then `a` too. */
+GPUCORE_INTERNAL gpucore_node *gpucore_check_builtin_call(gpucore_compiler *c, const gpucore_token *token,
+                                                          const char *name, gpucore_node *a, gpucore_node *b);
+/* A call of `operator<text>`, or NULL if no operand is a struct or no such function fits. */
+GPUCORE_INTERNAL gpucore_node *gpucore_check_overloaded(gpucore_compiler *c, const gpucore_token *token,
+                                                        const char *text, gpucore_node *a, gpucore_node *b);
+
+/* ---- printf.c ---- */
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_printf(gpucore_compiler *c, const gpucore_token *token,
+                                                    const gpucore_lang_list *arguments);
+
+#endif
+
+/* ======== src/lang/parse/parse.h ======== */
+/* The parser. It first outlines the file, noting where each name is declared, and reads a declaration only when
+ * something looks its name up. So host code and unreached functions are never read, and an instance of a template is
+ * one more reading of its tokens, with its parameters bound.
+ */
+#ifndef GPUCORE_LANG_PARSE_H
+#define GPUCORE_LANG_PARSE_H
+
+
+/* ---- cursor.c ---- */
+
+typedef enum gpucore_keyword_kind {
+    GPUCORE_KEYWORD_BASIC,     /* `value` is a gpucore_type_kind, or one of the two below */
+    GPUCORE_KEYWORD_QUALIFIER, /* `value` is its bit */
+    GPUCORE_KEYWORD_FLAG,      /* likewise */
+    GPUCORE_KEYWORD_ATTRIBUTE, /* followed by parentheses */
+    GPUCORE_KEYWORD_TAG,       /* starts a type in some other way */
+    GPUCORE_KEYWORD_OTHER,
+    GPUCORE_KEYWORD_REFUSED
+} gpucore_keyword_kind;
+
+enum { GPUCORE_WORD_SIGNED = GPUCORE_TYPE_AUTO + 1, GPUCORE_WORD_UNSIGNED };
+
+enum {
+    GPUCORE_FLAG_TYPEDEF = 1,
+    GPUCORE_FLAG_STATIC = 2,
+    GPUCORE_FLAG_EXTERN = 4,
+    GPUCORE_FLAG_CONSTEXPR = 8,
+    GPUCORE_FLAG_SHARED = 16,
+    GPUCORE_FLAG_CONSTANT = 32,
+    GPUCORE_FLAG_DEVICE = 64,
+    GPUCORE_FLAG_GLOBAL = 128
+};
+
+typedef struct gpucore_keyword {
+    gpucore_keyword_kind kind;
+    unsigned value;
+    const char *refusal;
+} gpucore_keyword;
+
+GPUCORE_INTERNAL void gpucore_install_keywords(gpucore_compiler *c);
+static inline int gpucore_token_is_name(const gpucore_token *token) {
+    return token->kind == GPUCORE_TOKEN_WORD && !token->name->keyword;
+}
+static inline int gpucore_token_is_keyword(const gpucore_token *token, gpucore_keyword_kind kind) {
+    return token->name->keyword && token->name->keyword->kind == kind;
+}
+
+static inline int gpucore_sees(const gpucore_compiler *c, const char *text) {
+    return gpucore_token_is(c->at.token, text);
+}
+GPUCORE_INTERNAL const gpucore_token *gpucore_take(gpucore_compiler *c);
+GPUCORE_INTERNAL int gpucore_accept(gpucore_compiler *c, const char *text);
+GPUCORE_INTERNAL const gpucore_token *gpucore_expect(gpucore_compiler *c, const char *text);
+GPUCORE_INTERNAL const gpucore_token *gpucore_expect_name(gpucore_compiler *c);
+GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_expected(gpucore_compiler *c, const char *what);
+/* Goes to read elsewhere, and returns the cursor to give to gpucore_come_back. */
+GPUCORE_INTERNAL gpucore_cursor gpucore_go_to(gpucore_compiler *c, const gpucore_token *token, gpucore_scope *scope);
+GPUCORE_INTERNAL void gpucore_come_back(gpucore_compiler *c, const gpucore_cursor *cursor);
+/* Past the `>` that closes this `<`, or the token after it if none does. */
+GPUCORE_INTERNAL const gpucore_token *gpucore_skip_angles(gpucore_compiler *c, const gpucore_token *open);
+/* The `,` or closing bracket that ends the list's item. */
+GPUCORE_INTERNAL const gpucore_token *gpucore_skip_item(gpucore_compiler *c, const gpucore_token *token);
+
+/* ---- scope.c ---- */
+
+typedef enum gpucore_symbol_kind {
+    GPUCORE_SYMBOL_UNREAD, /* its declaration will say what it is */
+    GPUCORE_SYMBOL_TYPE,
+    GPUCORE_SYMBOL_VALUE,
+    GPUCORE_SYMBOL_FIELD,
+    GPUCORE_SYMBOL_FUNCTION,
+    GPUCORE_SYMBOL_TEMPLATE,
+    GPUCORE_SYMBOL_NAMESPACE
+} gpucore_symbol_kind;
+
+struct gpucore_lang_symbol {
+    gpucore_symbol_kind kind;
+    gpucore_identifier *name;
+    const gpucore_token *token;
+    gpucore_scope *scope;
+    gpucore_lang_symbol *next_in_bucket;
+    const gpucore_lang_type *type;
+    gpucore_node *value;
+    const gpucore_field *field;
+    gpucore_declaration *declaration;
+    gpucore_scope *inner; /* of a namespace or an enum */
+};
+
+struct gpucore_scope {
+    gpucore_scope *parent;
+    gpucore_lang_list used;         /* the namespaces of `using namespace` */
+    const gpucore_lang_type *owner; /* the struct that this is the inside of */
+    int hides_used;                 /* its functions hide theirs, rather than overloading them */
+    int is_being_searched;
+};
+
+GPUCORE_INTERNAL gpucore_scope *gpucore_scope_new(gpucore_compiler *c, gpucore_scope *parent);
+GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_scope_add(gpucore_compiler *c, gpucore_scope *scope,
+                                                        const gpucore_token *token, gpucore_identifier *name,
+                                                        gpucore_symbol_kind kind);
+/* Adds to the current scope, in which the name must be new. */
+GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define(gpucore_compiler *c, const gpucore_token *token,
+                                                     gpucore_symbol_kind kind);
+/* In just this scope, wherever they stand in the file. */
+GPUCORE_INTERNAL gpucore_lang_list gpucore_scope_symbols(gpucore_compiler *c, const gpucore_scope *scope,
+                                                         const gpucore_identifier *name);
+/* From the current scope outwards, or in `qualifier`. NULL if there is none. */
+GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_lookup(gpucore_compiler *c, gpucore_scope *qualifier,
+                                                     gpucore_identifier *name);
+/* Declarations, including those from the namespaces of the arguments' types. */
+GPUCORE_INTERNAL gpucore_lang_list gpucore_lookup_functions(gpucore_compiler *c, gpucore_scope *qualifier,
+                                                            gpucore_identifier *name,
+                                                            const gpucore_lang_list *arguments);
+GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_undeclared(gpucore_compiler *c, const gpucore_token *token,
+                                                                 const gpucore_identifier *name);
+
+typedef struct gpucore_named {
+    const gpucore_token *token;
+    gpucore_scope *qualifier;
+    gpucore_lang_symbol *symbol;   /* or NULL */
+    const gpucore_lang_type *type; /* if it names one */
+} gpucore_named;
+
+/* `a`, `::a`, `a::b<int>::c`... A function's template arguments are left unread. */
+GPUCORE_INTERNAL gpucore_named gpucore_parse_name(gpucore_compiler *c);
+
+/* ---- outline.c ---- */
+
+struct gpucore_declaration {
+    gpucore_scope *scope;
+    const gpucore_token *template_parameters; /* just after the `<`, or NULL */
+    const gpucore_token *start, *end;
+    unsigned flags;
+    int is_read, is_specialisation;
+    gpucore_lang_list instances; /* of functions, or of a struct template's types */
+
+    /* Of a function or a template. */
+    gpucore_identifier *name;
+    const gpucore_token *name_token, *parameters, *body;
+    int is_device, is_kernel;
+};
+
+GPUCORE_INTERNAL void gpucore_outline_file(gpucore_compiler *c, const gpucore_token *tokens, gpucore_scope *scope);
+/* Moves past one declaration. */
+GPUCORE_INTERNAL gpucore_declaration *gpucore_outline_declaration(gpucore_compiler *c);
+GPUCORE_INTERNAL void gpucore_outline_register(gpucore_compiler *c, gpucore_declaration *declaration);
+
+/* ---- type.c ---- */
+
+typedef struct gpucore_specifiers {
+    const gpucore_token *token;
+    const gpucore_lang_type *type;
+    unsigned flags, traits;
+    size_t alignment;
+    int max_threads, min_blocks;
+    const char *spelling;
+} gpucore_specifiers;
+
+GPUCORE_INTERNAL void gpucore_parse_attributes(gpucore_compiler *c, gpucore_specifiers *specifiers);
+GPUCORE_INTERNAL gpucore_specifiers gpucore_parse_specifiers(gpucore_compiler *c);
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_pointers(gpucore_compiler *c, const gpucore_lang_type *type);
+/* Sets `*name` to NULL if there is none. */
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_declarator(gpucore_compiler *c, const gpucore_lang_type *type,
+                                                                   const gpucore_token **name);
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_type(gpucore_compiler *c);
+/* Whether a type starts here, other than in a cast such as `float(x)`. */
+GPUCORE_INTERNAL int gpucore_sees_type(gpucore_compiler *c);
+
+/* ---- record.c ---- */
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_struct(gpucore_compiler *c);
+GPUCORE_INTERNAL gpucore_lang_type *gpucore_struct_new(gpucore_compiler *c, const char *name, gpucore_scope *parent);
+/* From the `struct` of a definition to its closing brace. */
+GPUCORE_INTERNAL void gpucore_parse_struct_definition(gpucore_compiler *c, gpucore_lang_type *type);
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_enum(gpucore_compiler *c);
+/* Defines float4 or one of its kin, if this is the name of one. */
+GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define_vector(gpucore_compiler *c, gpucore_identifier *name);
+
+/* ---- declaration.c ---- */
+
+/* `statements` is NULL outside a function. */
+GPUCORE_INTERNAL void gpucore_parse_declaration(gpucore_compiler *c, gpucore_lang_list *statements);
+GPUCORE_INTERNAL void gpucore_parse_static_assert(gpucore_compiler *c);
+/* `declared` with its `auto`, if any, replaced to fit the value. */
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_deduce_auto(gpucore_compiler *c, const gpucore_lang_type *declared,
+                                                              gpucore_node *value);
+
+/* ---- expression.c, statement.c ---- */
+
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_expression(gpucore_compiler *c);
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_assignment(gpucore_compiler *c); /* or a list in braces */
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_conditional(gpucore_compiler *c);
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_string(gpucore_compiler *c);
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_type_or_value(gpucore_compiler *c);
+GPUCORE_INTERNAL int gpucore_parse_directive_condition(gpucore_compiler *c, const gpucore_token *tokens);
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_block(gpucore_compiler *c);
+
+/* ---- function.c ---- */
+
+GPUCORE_INTERNAL int gpucore_function_could_take(const gpucore_declaration *declaration, int argument_count);
+/* NULL if the template doesn't fit. `arguments` may be NULL. */
+GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_instance(gpucore_compiler *c, gpucore_declaration *declaration,
+                                                                  const gpucore_lang_list *template_arguments,
+                                                                  const gpucore_lang_list *arguments);
+GPUCORE_INTERNAL int gpucore_function_same_signature(const gpucore_lang_function *a, const gpucore_lang_function *b);
+/* Finds the definition, and reads its body. */
+GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_define(gpucore_compiler *c, gpucore_lang_function *function,
+                                                                const gpucore_token *use);
+GPUCORE_INTERNAL gpucore_node *gpucore_function_default_argument(gpucore_compiler *c,
+                                                                 const gpucore_lang_function *function,
+                                                                 const gpucore_variable *parameter);
+GPUCORE_INTERNAL gpucore_lang_function *gpucore_parse_entry(gpucore_compiler *c, const char *entry);
+
+/* ---- template.c ---- */
+
+GPUCORE_INTERNAL gpucore_lang_list gpucore_parse_template_arguments(gpucore_compiler *c);
+/* Fills `bound` with all the arguments, and returns a scope that has them; or NULL if they don't fit. */
+GPUCORE_INTERNAL gpucore_scope *gpucore_template_bind(gpucore_compiler *c, const gpucore_declaration *declaration,
+                                                      const gpucore_lang_list *given,
+                                                      const gpucore_lang_list *call_arguments,
+                                                      gpucore_lang_list *bound);
+/* Whether `all` starts with `first`. */
+GPUCORE_INTERNAL int gpucore_template_arguments_match(gpucore_compiler *c, const gpucore_lang_list *first,
+                                                      const gpucore_lang_list *all);
+/* Reads the arguments of a struct's or an alias's template. */
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_template_type(gpucore_compiler *c,
+                                                                      const gpucore_declaration *declaration);
+
+/* ---- native.c ---- */
+
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_native(gpucore_compiler *c);
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_native_type(gpucore_compiler *c);
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_asm(gpucore_compiler *c);
+
+#endif
+
+/* The call's arguments as this function takes them: a method's object comes first. */
+static gpucore_node *gpucore_call_argument(const gpucore_call *call, const gpucore_lang_function *function,
+                                           int position) {
+    position -= function->has_object;
+    if (position < 0) return call->object;
+    return position < call->arguments.count ? gpucore_node_at(&call->arguments, position) : NULL;
+}
+
+static gpucore_fit gpucore_argument_fit(gpucore_compiler *c, const gpucore_call *call,
+                                        const gpucore_lang_function *function, int position) {
+    const gpucore_variable *parameter = gpucore_variable_at(&function->parameters, position);
+    gpucore_node *argument = gpucore_call_argument(call, function, position);
+    if (!argument) return parameter->default_argument ? GPUCORE_FIT_EXACT : GPUCORE_FIT_NONE;
+    return gpucore_check_fit(c, argument, parameter->type);
+}
+
+static int gpucore_is_viable(gpucore_compiler *c, const gpucore_call *call, const gpucore_lang_function *function) {
+    if (call->arguments.count + function->has_object > function->parameters.count) return 0;
+    for (int i = 0; i < function->parameters.count; i++)
+        if (gpucore_argument_fit(c, call, function, i) == GPUCORE_FIT_NONE) return 0;
+    return 1;
+}
+
+/* How many of a template's parameter types are more than a bare name: a rough order of which is more specialised. */
+static int gpucore_specificity(const gpucore_lang_function *function) {
+    const gpucore_token *open = function->declaration->parameters;
+    int count = -function->template_arguments.count;
+    for (const gpucore_token *token = open; token < open + open->span; token++)
+        count += gpucore_token_is(token, "*") || gpucore_token_is(token, "<") || gpucore_token_is(token, "[");
+    return count;
+}
+
+static int gpucore_is_better(gpucore_compiler *c, const gpucore_call *call, const gpucore_lang_function *a,
+                             const gpucore_lang_function *b) {
+    int wins = 0;
+    gpucore_spend(c, 4 + (size_t)call->arguments.count);
+    for (int i = a->has_object && b->has_object ? -1 : 0; i < call->arguments.count; i++) {
+        gpucore_fit fit_a = gpucore_argument_fit(c, call, a, i + a->has_object),
+                    fit_b = gpucore_argument_fit(c, call, b, i + b->has_object);
+        if (fit_a > fit_b) return 0;
+        wins |= fit_a < fit_b;
+    }
+    if (wins) return 1;
+    const gpucore_declaration *first = a->declaration, *second = b->declaration;
+    if (first->start->file->is_builtin != second->start->file->is_builtin) return second->start->file->is_builtin;
+    if (!first->template_parameters != !second->template_parameters) return !first->template_parameters;
+    if (first->scope == second->scope && gpucore_function_same_signature(a, b) && (!first->body || !second->body))
+        return first->start < second->start; /* one function, declared twice */
+    return first->template_parameters && gpucore_specificity(a) > gpucore_specificity(b);
+}
+
+/* NULL if none is better than all the others. */
+static gpucore_lang_function *gpucore_best_of(gpucore_compiler *c, const gpucore_call *call,
+                                              const gpucore_lang_list *viable) {
+    gpucore_lang_function *best = NULL;
+    for (int i = 0; i < viable->count; i++)
+        if (!best || gpucore_is_better(c, call, (gpucore_lang_function *)viable->items[i], best))
+            best = (gpucore_lang_function *)viable->items[i];
+    for (int i = 0; i < viable->count; i++)
+        if (viable->items[i] != best && !gpucore_is_better(c, call, best, (gpucore_lang_function *)viable->items[i]))
+            return NULL;
+    return best;
+}
+
+/* A built-in with mixed arguments, as in max(0, x) or sqrt(n), works in their common type, or else in double. */
+static gpucore_lang_function *gpucore_best_builtin(const gpucore_call *call, const gpucore_lang_list *viable) {
+    const gpucore_lang_type *common = gpucore_type_basic(GPUCORE_TYPE_INT);
+    for (int i = 0; i < call->arguments.count; i++) {
+        const gpucore_lang_type *type = gpucore_node_at(&call->arguments, i)->type;
+        if (!gpucore_type_is_arithmetic(type)) return NULL;
+        common = gpucore_type_common(common, type);
+    }
+    gpucore_lang_function *fallback = NULL;
+    for (int i = 0; i < viable->count; i++) {
+        gpucore_lang_function *function = (gpucore_lang_function *)viable->items[i];
+        if (!function->token->file->is_builtin || !function->parameters.count) return NULL;
+        gpucore_type_kind kind = gpucore_variable_at(&function->parameters, 0)->type->kind;
+        if (kind == common->kind) return function;
+        if (kind == (gpucore_type_is_16_bit_float(common) ? GPUCORE_TYPE_FLOAT : GPUCORE_TYPE_DOUBLE))
+            fallback = function;
+    }
+    return fallback;
+}
+
+static gpucore_lang_list gpucore_viable_functions(gpucore_compiler *c, const gpucore_call *call,
+                                                  const gpucore_lang_list *declarations) {
+    gpucore_lang_list viable = {NULL, 0, 0};
+    for (int i = 0; i < declarations->count; i++) {
+        gpucore_declaration *declaration = (gpucore_declaration *)declarations->items[i];
+        if (!declaration->is_device || declaration->is_specialisation) continue;
+        if (!gpucore_function_could_take(declaration, call->arguments.count)) continue;
+        if (call->has_template_arguments && !declaration->template_parameters) continue;
+        gpucore_lang_function *function =
+            gpucore_function_instance(c, declaration, &call->template_arguments, &call->arguments);
+        if (function && gpucore_is_viable(c, call, function)) gpucore_list_add(c, &viable, function);
+    }
+    return viable;
+}
+
+static const char *gpucore_describe_arguments(gpucore_compiler *c, const gpucore_call *call) {
+    gpucore_lang_list types = {NULL, 0, 0};
+    for (int i = 0; i < call->arguments.count; i++)
+        gpucore_list_add(c, &types, gpucore_type_describe(c, gpucore_node_at(&call->arguments, i)->type));
+    return gpucore_spell_list(c, &types, ", ");
+}
+
+static GPUCORE_NORETURN void gpucore_reject_call(gpucore_compiler *c, const gpucore_call *call,
+                                                 const gpucore_lang_list *declarations) {
+    const char *name = call->name->text;
+    if (!declarations->count) gpucore_reject_undeclared(c, call->token, call->name);
+    int is_device = 0;
+    for (int i = 0; i < declarations->count; i++)
+        is_device |= ((const gpucore_declaration *)declarations->items[i])->is_device;
+    if (((const gpucore_declaration *)declarations->items[0])->is_kernel)
+        gpucore_reject(c, call->token, "a kernel cannot launch '%s'; launch it from the host", name);
+    if (!is_device) gpucore_reject(c, call->token, "'%s' is a host function; mark it __device__", name);
+    gpucore_reject(c, call->token, "no matching function for call to '%s(%s)'", name,
+                   gpucore_describe_arguments(c, call));
+}
+
+static gpucore_node *gpucore_call_function(gpucore_compiler *c, const gpucore_call *call,
+                                           gpucore_lang_function *function) {
+    gpucore_lang_list arguments = {NULL, 0, 0};
+    int writes = 0;
+    for (int i = 0; i < function->parameters.count; i++) {
+        const gpucore_variable *parameter = gpucore_variable_at(&function->parameters, i);
+        gpucore_node *argument = gpucore_call_argument(call, function, i);
+        if (!argument) argument = gpucore_function_default_argument(c, function, parameter);
+        gpucore_list_add(c, &arguments, gpucore_check_convert(c, argument, parameter->type));
+        writes |= parameter->type->base && !(parameter->type->base->qualifiers & GPUCORE_CONST);
+    }
+    if (function->result->kind == GPUCORE_TYPE_AUTO) function = gpucore_function_define(c, function, call->token);
+    if (function->result->kind == GPUCORE_TYPE_AUTO)
+        gpucore_reject(c, call->token, "'%s' is used before its return type is known", call->name->text);
+
+    const gpucore_lang_type *result = function->result;
+    if (result->kind == GPUCORE_TYPE_REFERENCE) result = gpucore_type_derived(c, GPUCORE_TYPE_POINTER, result->base);
+    gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_CALL, call->token, result, &arguments);
+    node->own_traits |= function->traits;
+    node->writes |= (unsigned)writes;
+    node->as.function = function;
+    gpucore_node *constant =
+        function->is_constexpr && function->result->kind != GPUCORE_TYPE_REFERENCE ? gpucore_evaluate(c, node) : NULL;
+    if (constant) return constant;
+
+    if (function->spelling) {
+        node->kind = GPUCORE_NODE_NATIVE;
+        node->as.text = function->spelling;
+        node->own_traits = function->traits | (result->kind == GPUCORE_TYPE_VOID ? GPUCORE_TRAIT_EFFECT : 0);
+    }
+    gpucore_node_update(c, node);
+    return function->result->kind == GPUCORE_TYPE_REFERENCE ? gpucore_check_dereference(c, call->token, node) : node;
+}
+
+static gpucore_node *gpucore_call_best(gpucore_compiler *c, const gpucore_call *call, const gpucore_lang_list *viable) {
+    gpucore_lang_function *best = gpucore_best_of(c, call, viable);
+    if (!best) best = gpucore_best_builtin(call, viable);
+    if (!best)
+        gpucore_reject(c, call->token, "call to '%s(%s)' is ambiguous", call->name->text,
+                       gpucore_describe_arguments(c, call));
+    return gpucore_call_function(c, call, best);
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_call(gpucore_compiler *c, gpucore_call *call) {
+    if (!call->token->file->is_builtin) c->latest = call->token;
+    gpucore_lang_list declarations = gpucore_lookup_functions(c, call->qualifier, call->name, &call->arguments);
+    gpucore_lang_list viable = gpucore_viable_functions(c, call, &declarations);
+    if (!viable.count) gpucore_reject_call(c, call, &declarations);
+    return gpucore_call_best(c, call, &viable);
+}
+
+static gpucore_call gpucore_call_with(gpucore_compiler *c, const gpucore_token *token, const char *name,
+                                      gpucore_node *a, gpucore_node *b) {
+    gpucore_call call;
+    memset(&call, 0, sizeof call);
+    call.token = token;
+    call.name = gpucore_intern(c, name);
+    if (a) gpucore_list_add(c, &call.arguments, a);
+    if (b) gpucore_list_add(c, &call.arguments, b);
+    return call;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_builtin_call(gpucore_compiler *c, const gpucore_token *token,
+                                                          const char *name, gpucore_node *a, gpucore_node *b) {
+    gpucore_call call = gpucore_call_with(c, token, name, a, b);
+    call.qualifier = c->builtin_scope;
+    return gpucore_check_call(c, &call);
+}
+
+static gpucore_node *gpucore_call_if_viable(gpucore_compiler *c, const gpucore_call *call) {
+    gpucore_lang_list declarations = gpucore_lookup_functions(c, call->qualifier, call->name, &call->arguments);
+    gpucore_lang_list viable = gpucore_viable_functions(c, call, &declarations);
+    return viable.count ? gpucore_call_best(c, call, &viable) : NULL;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_overloaded(gpucore_compiler *c, const gpucore_token *token,
+                                                        const char *text, gpucore_node *a, gpucore_node *b) {
+    if (a->type->kind != GPUCORE_TYPE_STRUCT && (!b || b->type->kind != GPUCORE_TYPE_STRUCT)) return NULL;
+    const char *name = gpucore_spell(c, "operator%s", text);
+    if (a->type->kind == GPUCORE_TYPE_STRUCT) {
+        gpucore_call method = gpucore_call_with(c, token, name, b, NULL);
+        method.object = a;
+        method.qualifier = a->type->record->scope;
+        gpucore_node *node = gpucore_call_if_viable(c, &method);
+        if (node) return node;
+    }
+    gpucore_call call = gpucore_call_with(c, token, name, a, b);
+    return gpucore_call_if_viable(c, &call);
+}
+
+/* ======== src/lang/check/constant.c ======== */
+/* Values that are known before the kernel runs. */
+
+enum { GPUCORE_MAX_EVALUATION_STEPS = 200000 };
+
+/* ---- Folding one operation ---- */
+
+/* As a GPU converts: towards zero and saturating, with NaN as 0. */
+static uint64_t gpucore_saturate(double value, const gpucore_lang_type *type) {
+    int is_signed = gpucore_type_is_signed(type) || type->size < 4;
+    uint64_t half_range = (uint64_t)1 << (type->size == 8 ? 63 : 31);
+    if (value != value) return 0;
+    if (!is_signed) return value <= 0 ? 0 : value >= 2.0 * (double)half_range ? 2 * half_range - 1 : (uint64_t)value;
+    if (value >= (double)half_range) return half_range - 1;
+    return value <= -(double)half_range ? 0 - half_range : (uint64_t)(int64_t)value;
+}
+
+static gpucore_node *gpucore_fold_conversion(gpucore_compiler *c, gpucore_node *node, const gpucore_node *from) {
+    const gpucore_lang_type *type = node->type;
+    if (type->kind == GPUCORE_TYPE_VOID) return node;
+    if (gpucore_type_is_real(from->type)) {
+        if (gpucore_type_is_real(type)) return gpucore_node_real(c, from->token, type, from->as.real);
+        return gpucore_node_integer(c, from->token, type, gpucore_saturate(from->as.real, type));
+    }
+    uint64_t bits = from->as.bits;
+    int is_signed = gpucore_type_is_signed(from->type);
+    if (type->kind == GPUCORE_TYPE_FLOAT)
+        return gpucore_node_real(c, from->token, type, is_signed ? (float)(int64_t)bits : (float)bits);
+    if (type->kind == GPUCORE_TYPE_DOUBLE)
+        return gpucore_node_real(c, from->token, type, is_signed ? (double)(int64_t)bits : (double)bits);
+    return type->kind == GPUCORE_TYPE_POINTER && bits ? node : gpucore_node_integer(c, from->token, type, bits);
+}
+
+static gpucore_node *gpucore_fold_unary(gpucore_compiler *c, const gpucore_node *node, const gpucore_node *operand) {
+    if (gpucore_type_is_real(node->type)) return gpucore_node_real(c, node->token, node->type, -operand->as.real);
+    uint64_t bits = operand->as.bits;
+    return gpucore_node_integer(c, node->token, node->type,
+                                node->op == GPUCORE_OPERATOR_NOT      ? !bits
+                                : node->op == GPUCORE_OPERATOR_NEGATE ? 0 - bits
+                                                                      : ~bits);
+}
+
+static int gpucore_fold_comparison(gpucore_operator op, const gpucore_node *a, const gpucore_node *b) {
+    uint64_t bias = gpucore_type_is_signed(a->type) ? (uint64_t)1 << 63 : 0;
+    int is_real = gpucore_type_is_real(a->type);
+    int less = is_real ? a->as.real < b->as.real : a->as.bits + bias < b->as.bits + bias;
+    int greater = is_real ? a->as.real > b->as.real : a->as.bits + bias > b->as.bits + bias;
+    int equal = is_real ? a->as.real == b->as.real : a->as.bits == b->as.bits;
+    switch (op) {
+    case GPUCORE_OPERATOR_LESS: return less;
+    case GPUCORE_OPERATOR_GREATER: return greater;
+    case GPUCORE_OPERATOR_LESS_EQUAL: return less || equal;
+    case GPUCORE_OPERATOR_GREATER_EQUAL: return greater || equal;
+    default: return equal == (op == GPUCORE_OPERATOR_EQUAL);
+    }
+}
+
+/* Rounding to double and then to float gives what rounding once would, for these four. */
+static double gpucore_fold_real(gpucore_operator op, double a, double b) {
+    return op == GPUCORE_OPERATOR_ADD        ? a + b
+           : op == GPUCORE_OPERATOR_SUBTRACT ? a - b
+           : op == GPUCORE_OPERATOR_MULTIPLY ? a * b
+                                             : a / b;
+}
+
+static uint64_t gpucore_fold_integer(gpucore_operator op, uint64_t a, uint64_t b, int is_signed) {
+    switch (op) {
+    case GPUCORE_OPERATOR_MULTIPLY: return a * b;
+    case GPUCORE_OPERATOR_DIVIDE:
+        return !is_signed ? a / b : b == UINT64_MAX ? 0 - a : (uint64_t)((int64_t)a / (int64_t)b);
+    case GPUCORE_OPERATOR_REMAINDER: return a - b * gpucore_fold_integer(GPUCORE_OPERATOR_DIVIDE, a, b, is_signed);
+    case GPUCORE_OPERATOR_ADD: return a + b;
+    case GPUCORE_OPERATOR_SUBTRACT: return a - b;
+    case GPUCORE_OPERATOR_SHIFT_LEFT: return a << b;
+    case GPUCORE_OPERATOR_SHIFT_RIGHT: return is_signed && a >> 63 ? ~(~a >> b) : a >> b;
+    case GPUCORE_OPERATOR_BIT_AND: return a & b;
+    case GPUCORE_OPERATOR_BIT_XOR: return a ^ b;
+    default: return a | b;
+    }
+}
+
+static gpucore_node *gpucore_fold_binary(gpucore_compiler *c, gpucore_node *node, gpucore_node *a, gpucore_node *b) {
+    gpucore_operator op = node->op;
+    if (gpucore_operator_is_logical(op)) return (a->as.bits != 0) == (op == GPUCORE_OPERATOR_OR) ? a : b;
+    if (b->kind != GPUCORE_NODE_CONSTANT) return node;
+    if (gpucore_operator_compares(op))
+        return gpucore_node_integer(c, a->token, node->type, (uint64_t)gpucore_fold_comparison(op, a, b));
+    if (gpucore_type_is_real(a->type))
+        return gpucore_node_real(c, a->token, node->type, gpucore_fold_real(op, a->as.real, b->as.real));
+    if ((op == GPUCORE_OPERATOR_DIVIDE || op == GPUCORE_OPERATOR_REMAINDER) && !b->as.bits) return node;
+    if (gpucore_operator_shifts(op) && b->as.bits >= 8 * a->type->size) return node;
+    return gpucore_node_integer(c, a->token, node->type,
+                                gpucore_fold_integer(op, a->as.bits, b->as.bits, gpucore_type_is_signed(a->type)));
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_fold(gpucore_compiler *c, gpucore_node *node) {
+    if (!node->count || node->operands[0]->kind != GPUCORE_NODE_CONSTANT) return node;
+    gpucore_node *first = node->operands[0];
+    switch (node->kind) {
+    case GPUCORE_NODE_CONVERT: return gpucore_fold_conversion(c, node, first);
+    case GPUCORE_NODE_UNARY: return gpucore_fold_unary(c, node, first);
+    case GPUCORE_NODE_BINARY: return gpucore_fold_binary(c, node, first, node->operands[1]);
+    case GPUCORE_NODE_SELECT: return node->operands[first->as.bits ? 1 : 2];
+    default: return node;
+    }
+}
+
+/* ---- Running constexpr functions ---- */
+
+typedef enum gpucore_flow {
+    GPUCORE_FLOW_ON,
+    GPUCORE_FLOW_BREAK,
+    GPUCORE_FLOW_CONTINUE,
+    GPUCORE_FLOW_RETURN,
+    GPUCORE_FLOW_NOT_CONSTANT
+} gpucore_flow;
+
+typedef struct gpucore_frame {
+    gpucore_lang_list variables, values;
+    gpucore_node *result;
+} gpucore_frame;
+
+static gpucore_node *gpucore_evaluate_in(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node);
+
+static int gpucore_frame_find(gpucore_compiler *c, const gpucore_frame *frame, const gpucore_variable *variable) {
+    if (!frame) return -1;
+    gpucore_spend(c, (size_t)frame->variables.count / 8);
+    for (int i = 0; i < frame->variables.count; i++)
+        if (frame->variables.items[i] == variable) return i;
+    return -1;
+}
+
+static void gpucore_frame_set(gpucore_compiler *c, gpucore_frame *frame, const gpucore_variable *variable,
+                              gpucore_node *value) {
+    int position = gpucore_frame_find(c, frame, variable);
+    if (position >= 0) {
+        frame->values.items[position] = value;
+        return;
+    }
+    gpucore_list_add(c, &frame->variables, variable);
+    gpucore_list_add(c, &frame->values, value);
+}
+
+static gpucore_flow gpucore_run(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node);
+
+static gpucore_flow gpucore_run_loop(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *loop) {
+    for (int skips_test = loop->kind == GPUCORE_NODE_DO;; skips_test = 0) {
+        if (loop->operands[0] && !skips_test) {
+            const gpucore_node *condition = gpucore_evaluate_in(c, frame, loop->operands[0]);
+            if (!condition) return GPUCORE_FLOW_NOT_CONSTANT;
+            if (!condition->as.bits) return GPUCORE_FLOW_ON;
+        }
+        gpucore_flow flow = gpucore_run(c, frame, loop->operands[2]);
+        if (flow == GPUCORE_FLOW_BREAK) return GPUCORE_FLOW_ON;
+        if (flow >= GPUCORE_FLOW_RETURN) return flow;
+        if (gpucore_run(c, frame, loop->operands[1]) != GPUCORE_FLOW_ON) return GPUCORE_FLOW_NOT_CONSTANT;
+    }
+}
+
+static gpucore_flow gpucore_run_statement(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node) {
+    gpucore_flow flow = GPUCORE_FLOW_ON;
+    gpucore_node *value = NULL;
+    switch (node->kind) {
+    case GPUCORE_NODE_BLOCK:
+        for (int i = 0; i < node->count && flow == GPUCORE_FLOW_ON; i++)
+            flow = gpucore_run(c, frame, node->operands[i]);
+        return flow;
+    case GPUCORE_NODE_DECLARE:
+        if (node->as.variable->type->kind == GPUCORE_TYPE_REFERENCE) return GPUCORE_FLOW_NOT_CONSTANT;
+        if (node->operands[0] && !(value = gpucore_evaluate_in(c, frame, node->operands[0])))
+            return GPUCORE_FLOW_NOT_CONSTANT;
+        gpucore_frame_set(c, frame, node->as.variable, value);
+        return GPUCORE_FLOW_ON;
+    case GPUCORE_NODE_IF:
+        value = gpucore_evaluate_in(c, frame, node->operands[0]);
+        return value ? gpucore_run(c, frame, node->operands[value->as.bits ? 1 : 2]) : GPUCORE_FLOW_NOT_CONSTANT;
+    case GPUCORE_NODE_LOOP:
+    case GPUCORE_NODE_DO: return gpucore_run_loop(c, frame, node);
+    case GPUCORE_NODE_BREAK: return GPUCORE_FLOW_BREAK;
+    case GPUCORE_NODE_CONTINUE: return GPUCORE_FLOW_CONTINUE;
+    case GPUCORE_NODE_RETURN:
+        frame->result = node->operands[0] ? gpucore_evaluate_in(c, frame, node->operands[0]) : NULL;
+        return GPUCORE_FLOW_RETURN;
+    default: return gpucore_evaluate_in(c, frame, node) ? GPUCORE_FLOW_ON : GPUCORE_FLOW_NOT_CONSTANT;
+    }
+}
+
+static gpucore_flow gpucore_run(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node) {
+    if (!node) return GPUCORE_FLOW_ON;
+    if (++c->evaluation_steps > GPUCORE_MAX_EVALUATION_STEPS) return GPUCORE_FLOW_NOT_CONSTANT;
+    gpucore_nest(c, node->token, 1);
+    gpucore_flow flow = gpucore_run_statement(c, frame, node);
+    gpucore_nest(c, node->token, -1);
+    return flow;
+}
+
+static gpucore_node *gpucore_evaluate_call(gpucore_compiler *c, const gpucore_node *call) {
+    if (!call->as.function->is_constexpr) return NULL;
+    const gpucore_lang_function *function = gpucore_function_define(c, call->as.function, call->token);
+    if (!function->body) return NULL;
+    gpucore_frame frame;
+    memset(&frame, 0, sizeof frame);
+    for (int i = 0; i < call->count; i++) {
+        const gpucore_variable *parameter = gpucore_variable_at(&function->parameters, i);
+        if (parameter->type->kind == GPUCORE_TYPE_REFERENCE && !(parameter->type->base->qualifiers & GPUCORE_CONST))
+            return NULL;
+        gpucore_frame_set(c, &frame, parameter, call->operands[i]);
+    }
+    gpucore_run(c, &frame, function->body);
+    return frame.result;
+}
+
+static gpucore_node *gpucore_evaluate_part(gpucore_compiler *c, const gpucore_node *node, const gpucore_node *whole,
+                                           uint64_t position) {
+    if (position >= gpucore_type_part_count(whole->type)) return NULL;
+    return position < (uint64_t)whole->count ? whole->operands[position]
+                                             : gpucore_node_zero(c, node->token, node->type);
+}
+
+static gpucore_node *gpucore_evaluate_assignment(gpucore_compiler *c, gpucore_frame *frame, const gpucore_node *node) {
+    if (!frame || node->operands[0]->kind != GPUCORE_NODE_VARIABLE) return NULL;
+    const gpucore_variable *variable = node->operands[0]->as.variable;
+    if (!variable->is_temporary && gpucore_frame_find(c, frame, variable) < 0) return NULL;
+    gpucore_node *value = gpucore_evaluate_in(c, frame, node->operands[1]);
+    gpucore_frame_set(c, frame, variable, value);
+    return value;
+}
+
+static gpucore_node *gpucore_evaluate_operation(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node) {
+    int is_lazy = node->kind == GPUCORE_NODE_SELECT ||
+                  (node->kind == GPUCORE_NODE_BINARY && gpucore_operator_is_logical(node->op));
+    gpucore_node *first = node->count ? gpucore_evaluate_in(c, frame, node->operands[0]) : NULL;
+    if (node->count && !first) return NULL;
+    gpucore_node *copy = gpucore_node_copy(c, node);
+    if (node->count) copy->operands[0] = first;
+    if (is_lazy) return gpucore_evaluate_in(c, frame, gpucore_fold(c, copy));
+    for (int i = 1; i < node->count; i++)
+        if (!(copy->operands[i] = gpucore_evaluate_in(c, frame, node->operands[i]))) return NULL;
+
+    switch (node->kind) {
+    case GPUCORE_NODE_AGGREGATE: return gpucore_node_update(c, copy);
+    case GPUCORE_NODE_CALL: return gpucore_evaluate_call(c, copy);
+    case GPUCORE_NODE_COMMA: return copy->operands[1];
+    case GPUCORE_NODE_MEMBER:
+        return gpucore_evaluate_part(c, node, copy->operands[0], (uint64_t)node->as.field->position);
+    case GPUCORE_NODE_INDEX: return gpucore_evaluate_part(c, node, copy->operands[0], copy->operands[1]->as.bits);
+    default: copy = gpucore_fold(c, copy); return copy->kind == GPUCORE_NODE_CONSTANT ? copy : NULL;
+    }
+}
+
+static gpucore_node *gpucore_evaluate_in(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node) {
+    if (node->kind == GPUCORE_NODE_CONSTANT) return node;
+    if (node->kind == GPUCORE_NODE_VARIABLE) {
+        int position = gpucore_frame_find(c, frame, node->as.variable);
+        if (position >= 0) return gpucore_node_at(&frame->values, position);
+        return node->as.variable->type->qualifiers == GPUCORE_CONST ? node->as.variable->value : NULL;
+    }
+    if (node->kind > GPUCORE_NODE_AGGREGATE || (node->kind == GPUCORE_NODE_CALL && !node->as.function->is_constexpr))
+        return NULL;
+    gpucore_nest(c, node->token, 1);
+    gpucore_node *value = node->kind == GPUCORE_NODE_ASSIGN ? gpucore_evaluate_assignment(c, frame, node)
+                                                            : gpucore_evaluate_operation(c, frame, node);
+    gpucore_nest(c, node->token, -1);
+    return value;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_evaluate(gpucore_compiler *c, gpucore_node *node) {
+    return gpucore_evaluate_in(c, NULL, node);
+}
+
+GPUCORE_INTERNAL int64_t gpucore_evaluate_integer(gpucore_compiler *c, gpucore_node *node, const char *what) {
+    const gpucore_node *value = gpucore_type_is_integer(node->type) ? gpucore_evaluate(c, node) : NULL;
+    if (!value) gpucore_reject(c, node->token, "%s must be an integer constant", what);
+    return (int64_t)value->as.bits;
+}
+
+GPUCORE_INTERNAL void gpucore_constant_bytes(const gpucore_node *constant, unsigned char *out) {
+    if (constant->kind == GPUCORE_NODE_AGGREGATE) {
+        for (int i = 0; i < constant->count; i++) {
+            size_t offset;
+            gpucore_type_part(constant->type, (size_t)i, &offset);
+            gpucore_constant_bytes(constant->operands[i], out + offset);
+        }
+    } else if (constant->type->kind == GPUCORE_TYPE_FLOAT) {
+        float value = (float)constant->as.real;
+        memcpy(out, &value, sizeof value);
+    } else {
+        for (size_t i = 0; i < constant->type->size; i++) out[i] = (unsigned char)(constant->as.bits >> 8 * i);
+    }
+}
+
+/* ======== src/lang/check/conversion.c ======== */
+/* Conversions, casts and initialisers. */
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_promoted(const gpucore_lang_type *type) {
+    return gpucore_type_basic(type->kind < GPUCORE_TYPE_INT ? GPUCORE_TYPE_INT : type->kind);
+}
+
+/* The kinds are in the order of C's usual arithmetic conversions. */
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_common(const gpucore_lang_type *a, const gpucore_lang_type *b) {
+    if (a->kind != b->kind && gpucore_type_is_16_bit_float(a) && gpucore_type_is_16_bit_float(b))
+        return gpucore_type_basic(GPUCORE_TYPE_FLOAT);
+    return gpucore_type_promoted(a->kind > b->kind ? a : b);
+}
+
+GPUCORE_INTERNAL int gpucore_node_is_null(const gpucore_node *node) {
+    return node->kind == GPUCORE_NODE_CONSTANT && !node->as.bits &&
+           (node->type->kind == GPUCORE_TYPE_POINTER ||
+            (node->type->kind >= GPUCORE_TYPE_INT && node->type->kind <= GPUCORE_TYPE_ULONG));
+}
+
+GPUCORE_INTERNAL void gpucore_check_may_change(gpucore_node *place) {
+    const gpucore_node *root = gpucore_node_root(place);
+    if (root->kind == GPUCORE_NODE_VARIABLE) root->as.variable->is_changed = 1;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_value(gpucore_compiler *c, gpucore_node *node) {
+    if (node->kind == GPUCORE_NODE_STRING) gpucore_reject(c, node->token, "a string can only be an argument of printf");
+    if (node->kind == GPUCORE_NODE_BRACES) gpucore_reject(c, node->token, "a list in braces needs a type here");
+    if (node->type->kind == GPUCORE_TYPE_ARRAY) {
+        gpucore_node *first =
+            gpucore_node_new(c, GPUCORE_NODE_INDEX, node->token, node->type->base, node,
+                             gpucore_node_zero(c, node->token, gpucore_type_basic(GPUCORE_TYPE_INT)), NULL);
+        return gpucore_check_address(c, node->token, first);
+    }
+    const gpucore_node *root = gpucore_node_root(node);
+    if (root->kind == GPUCORE_NODE_VARIABLE && root->as.variable->value && gpucore_type_is_arithmetic(node->type)) {
+        gpucore_node *constant = gpucore_evaluate(c, node);
+        if (constant) return constant;
+    }
+    return node;
+}
+
+/* ---- Which conversions exist ---- */
+
+static int gpucore_drops_qualifiers(const gpucore_lang_type *from, const gpucore_lang_type *to) {
+    return (from->qualifiers & ~to->qualifiers & (GPUCORE_CONST | GPUCORE_VOLATILE)) != 0;
+}
+
+static gpucore_fit gpucore_pointer_fit(const gpucore_lang_type *from, const gpucore_lang_type *to) {
+    if (gpucore_drops_qualifiers(from, to)) return GPUCORE_FIT_NONE;
+    if (gpucore_type_same(from, to))
+        return gpucore_drops_qualifiers(to, from) ? GPUCORE_FIT_QUALIFIED : GPUCORE_FIT_EXACT;
+    return to->kind == GPUCORE_TYPE_VOID ? GPUCORE_FIT_CONVERTED : GPUCORE_FIT_NONE;
+}
+
+static int gpucore_binds_directly(const gpucore_node *node, const gpucore_lang_type *referent) {
+    return gpucore_node_is_place(node) && gpucore_type_same(node->type, referent) &&
+           !gpucore_drops_qualifiers(node->type, referent);
+}
+
+GPUCORE_INTERNAL gpucore_fit gpucore_check_fit(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type) {
+    const gpucore_lang_type *from = node->type;
+    if (type->kind == GPUCORE_TYPE_REFERENCE) {
+        if (gpucore_binds_directly(node, type->base))
+            return gpucore_drops_qualifiers(type->base, from) ? GPUCORE_FIT_QUALIFIED : GPUCORE_FIT_EXACT;
+        int takes_values = (type->base->qualifiers & GPUCORE_CONST) && type->base->kind != GPUCORE_TYPE_ARRAY;
+        return takes_values ? gpucore_check_fit(c, node, type->base) : GPUCORE_FIT_NONE;
+    }
+    if (node->kind == GPUCORE_NODE_BRACES) return GPUCORE_FIT_CONVERTED;
+    if (type->kind == GPUCORE_TYPE_POINTER) {
+        gpucore_fit fit = from->base ? gpucore_pointer_fit(from->base, type->base) : GPUCORE_FIT_NONE;
+        return fit == GPUCORE_FIT_NONE && gpucore_node_is_null(node) ? GPUCORE_FIT_CONVERTED : fit;
+    }
+    if (gpucore_type_same(from, type))
+        return type->kind == GPUCORE_TYPE_ARRAY || type->kind == GPUCORE_TYPE_VOID ? GPUCORE_FIT_NONE
+                                                                                   : GPUCORE_FIT_EXACT;
+    if (from->base && type->kind == GPUCORE_TYPE_BOOL) return GPUCORE_FIT_CONVERTED;
+    if (!gpucore_type_is_arithmetic(from) || !gpucore_type_is_arithmetic(type)) return GPUCORE_FIT_NONE;
+    if (gpucore_type_is_16_bit_float(from) || gpucore_type_is_16_bit_float(type)) return GPUCORE_FIT_16_BIT_FLOAT;
+    int is_promotion = (from->kind < GPUCORE_TYPE_INT && type->kind == GPUCORE_TYPE_INT) ||
+                       (from->kind == GPUCORE_TYPE_FLOAT && type->kind == GPUCORE_TYPE_DOUBLE);
+    return is_promotion ? GPUCORE_FIT_PROMOTED : GPUCORE_FIT_CONVERTED;
+}
+
+/* ---- Making them ---- */
+
+/* Between numbers and pointers. half and bf16 are mere bits to the targets, so built-in functions convert them. */
+static gpucore_node *gpucore_convert_scalar(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type) {
+    const gpucore_token *token = node->token;
+    if (gpucore_type_same(node->type, type)) return node;
+    if (gpucore_type_is_16_bit_float(node->type)) {
+        node = gpucore_check_builtin_call(
+            c, token, node->type->kind == GPUCORE_TYPE_HALF ? "__half2float" : "__bfloat162float", node, NULL);
+        return gpucore_convert_scalar(c, node, type);
+    }
+    if (gpucore_type_is_16_bit_float(type)) {
+        if (node->kind == GPUCORE_NODE_CONSTANT && !node->as.bits) return gpucore_node_zero(c, token, type);
+        if (node->kind == GPUCORE_NODE_CONSTANT && node->type->kind == GPUCORE_TYPE_DOUBLE &&
+            (float)node->as.real == node->as.real)
+            node = gpucore_convert_scalar(c, node, gpucore_type_basic(GPUCORE_TYPE_FLOAT));
+        const char *name = gpucore_spell(c, "__%s2%s", node->type->kind == GPUCORE_TYPE_DOUBLE ? "double" : "float",
+                                         type->kind == GPUCORE_TYPE_HALF ? "half" : "bfloat16");
+        return gpucore_check_builtin_call(c, token, name, node, NULL);
+    }
+    if (type->kind == GPUCORE_TYPE_BOOL)
+        return gpucore_fold(c, gpucore_node_binary(c, token, GPUCORE_OPERATOR_NOT_EQUAL, node,
+                                                   gpucore_node_zero(c, token, node->type)));
+    if (gpucore_type_is_real(node->type) && type->kind < GPUCORE_TYPE_INT)
+        node = gpucore_convert_scalar(c, node, gpucore_type_basic(GPUCORE_TYPE_INT));
+    return gpucore_fold(
+        c, gpucore_node_new(c, GPUCORE_NODE_CONVERT, token, gpucore_type_plain(c, type), node, NULL, NULL));
+}
+
+/* Takes items from `*next` on. An inner aggregate without braces of its own takes as many as it needs. */
+static gpucore_node *gpucore_fill_aggregate(gpucore_compiler *c, const gpucore_node *braces, int *next,
+                                            const gpucore_lang_type *type) {
+    gpucore_lang_list parts = {NULL, 0, 0};
+    int is_open = type->kind == GPUCORE_TYPE_ARRAY && !type->length;
+    while (*next < braces->count && (is_open || (size_t)parts.count < gpucore_type_part_count(type))) {
+        const gpucore_lang_type *part = gpucore_type_part(type, (size_t)parts.count, NULL);
+        gpucore_node *item = braces->operands[*next];
+        int lacks_braces = gpucore_type_is_aggregate(part) && item->kind != GPUCORE_NODE_BRACES &&
+                           item->kind != GPUCORE_NODE_STRING && !gpucore_type_same(item->type, part);
+        if (lacks_braces && gpucore_type_part_count(part)) {
+            gpucore_list_add(c, &parts, gpucore_fill_aggregate(c, braces, next, part));
+        } else {
+            gpucore_list_add(c, &parts, gpucore_check_convert(c, item, part));
+            ++*next;
+        }
+    }
+    if (is_open) type = gpucore_type_array(c, braces->token, type->base, (uint64_t)parts.count);
+    return gpucore_node_of_list(c, GPUCORE_NODE_AGGREGATE, braces->token, gpucore_type_plain(c, type), &parts);
+}
+
+static gpucore_node *gpucore_convert_braces(gpucore_compiler *c, gpucore_node *braces, const gpucore_lang_type *type) {
+    if (type->kind == GPUCORE_TYPE_VOID || (type->kind != GPUCORE_TYPE_ARRAY && !type->size))
+        gpucore_reject(c, braces->token, "cannot initialise '%s' with braces", gpucore_type_describe(c, type));
+    if (!braces->count) return gpucore_node_zero(c, braces->token, type);
+    int used = 1;
+    gpucore_node *value;
+    if (!gpucore_type_is_aggregate(type) || gpucore_type_same(braces->operands[0]->type, type)) {
+        value = gpucore_check_convert(c, braces->operands[0], type);
+    } else {
+        used = 0;
+        value = gpucore_fill_aggregate(c, braces, &used, type);
+    }
+    if (used < braces->count)
+        gpucore_reject(c, braces->operands[used]->token, "excess elements in the initialiser of '%s'",
+                       gpucore_type_describe(c, type));
+    return value;
+}
+
+static gpucore_node *gpucore_bind_reference(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type) {
+    if (gpucore_binds_directly(node, type->base)) {
+        gpucore_check_may_change(node);
+        return node;
+    }
+    if (gpucore_check_fit(c, node, type) == GPUCORE_FIT_NONE)
+        gpucore_reject(c, node->token, "a reference to '%s' cannot bind to %s of type '%s'",
+                       gpucore_type_describe(c, type->base), gpucore_node_is_place(node) ? "a value" : "a temporary",
+                       gpucore_type_describe(c, node->type));
+    return gpucore_check_convert(c, node, type->base);
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_convert(gpucore_compiler *c, gpucore_node *node,
+                                                     const gpucore_lang_type *type) {
+    if (type->kind == GPUCORE_TYPE_REFERENCE) return gpucore_bind_reference(c, node, type);
+    if (node->kind == GPUCORE_NODE_BRACES) return gpucore_convert_braces(c, node, type);
+    node = gpucore_check_value(c, node);
+    if (gpucore_check_fit(c, node, type) == GPUCORE_FIT_NONE)
+        gpucore_reject(c, node->token, "cannot convert '%s' to '%s'", gpucore_type_describe(c, node->type),
+                       gpucore_type_describe(c, type));
+    return gpucore_convert_scalar(c, node, type);
+}
+
+static gpucore_node *gpucore_cast_pointer(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
+                                          const gpucore_lang_type *type) {
+    const gpucore_lang_type *from = node->type;
+    if (from->kind != GPUCORE_TYPE_POINTER && !c->request->allows_native)
+        gpucore_reject(c, token, "an integer cannot become a pointer; add an offset to a 'char *' instead");
+    if (from->kind == GPUCORE_TYPE_POINTER && !gpucore_type_same(from->base, type->base) &&
+        (gpucore_type_holds_pointer(from->base) || gpucore_type_holds_pointer(type->base)))
+        gpucore_reject(c, token, "pointers stored in memory are not supported; store offsets instead");
+    return gpucore_convert_scalar(c, node, type);
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_cast(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
+                                                  const gpucore_lang_type *type) {
+    if (type->kind == GPUCORE_TYPE_VOID)
+        return gpucore_node_new(c, GPUCORE_NODE_CONVERT, token, gpucore_type_basic(GPUCORE_TYPE_VOID),
+                                gpucore_check_discard(c, node), NULL, NULL);
+    if (type->kind == GPUCORE_TYPE_REFERENCE) {
+        gpucore_node *address = gpucore_check_cast(c, token, gpucore_check_address(c, token, node),
+                                                   gpucore_type_derived(c, GPUCORE_TYPE_POINTER, type->base));
+        return gpucore_check_dereference(c, token, address);
+    }
+    if (node->kind == GPUCORE_NODE_BRACES) return gpucore_convert_braces(c, node, type);
+    node = gpucore_check_value(c, node);
+    if (gpucore_check_fit(c, node, type) != GPUCORE_FIT_NONE) return gpucore_convert_scalar(c, node, type);
+    if (type->kind == GPUCORE_TYPE_POINTER &&
+        (node->type->kind == GPUCORE_TYPE_POINTER || gpucore_type_is_integer(node->type)))
+        return gpucore_cast_pointer(c, token, node, type);
+    if (node->type->kind == GPUCORE_TYPE_POINTER && gpucore_type_is_integer(type))
+        return gpucore_convert_scalar(c, gpucore_convert_scalar(c, node, gpucore_type_basic(GPUCORE_TYPE_ULONG)), type);
+    gpucore_reject(c, token, "cannot cast '%s' to '%s'", gpucore_type_describe(c, node->type),
+                   gpucore_type_describe(c, type));
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_condition(gpucore_compiler *c, gpucore_node *node) {
+    return gpucore_check_convert(c, node, gpucore_type_basic(GPUCORE_TYPE_BOOL));
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_discard(gpucore_compiler *c, gpucore_node *node) {
+    if (!gpucore_node_has_effects(node)) return gpucore_node_zero(c, node->token, gpucore_type_basic(GPUCORE_TYPE_INT));
+    if (node->is_postfix) return node->operands[0]->operands[1];
+    if (node->kind == GPUCORE_NODE_CONVERT) return gpucore_check_discard(c, node->operands[0]);
+    if (node->kind == GPUCORE_NODE_COMMA)
+        return gpucore_check_comma(c, node->operands[0], gpucore_check_discard(c, node->operands[1]));
+    return node->type->kind == GPUCORE_TYPE_ARRAY || node->kind == GPUCORE_NODE_BRACES ? gpucore_check_value(c, node)
+                                                                                       : node;
+}
+
+/* ======== src/lang/check/operator.c ======== */
+/* The operators. Compound assignments and increments become plain assignments here. */
+
+static GPUCORE_NORETURN void gpucore_reject_operands(gpucore_compiler *c, const gpucore_token *token,
+                                                     const gpucore_node *a, const gpucore_node *b) {
+    gpucore_reject(c, token, "invalid operands to binary expression ('%s' and '%s')", gpucore_type_describe(c, a->type),
+                   gpucore_type_describe(c, b->type));
+}
+
+static gpucore_node *gpucore_promote(gpucore_compiler *c, gpucore_node *node) {
+    return gpucore_check_convert(c, node, gpucore_type_promoted(node->type));
+}
+
+/* Arithmetic on half and bf16 is done in float and rounded back, which gives the same result. */
+static const gpucore_lang_type *gpucore_working_type(const gpucore_lang_type *type) {
+    return gpucore_type_is_16_bit_float(type) ? gpucore_type_basic(GPUCORE_TYPE_FLOAT) : type;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_unary(gpucore_compiler *c, const gpucore_token *token, gpucore_operator op,
+                                                   gpucore_node *operand) {
+    gpucore_node *call = gpucore_check_overloaded(c, token, gpucore_operator_text(op), operand, NULL);
+    if (call) return call;
+    if (op == GPUCORE_OPERATOR_NOT) return gpucore_fold(c, gpucore_node_not(c, gpucore_check_condition(c, operand)));
+
+    operand = gpucore_check_value(c, operand);
+    if (op == GPUCORE_OPERATOR_COMPLEMENT ? !gpucore_type_is_integer(operand->type)
+                                          : !gpucore_type_is_arithmetic(operand->type))
+        gpucore_reject(c, token, "invalid argument type '%s' to unary expression",
+                       gpucore_type_describe(c, operand->type));
+    const gpucore_lang_type *type = gpucore_type_promoted(operand->type);
+    if (op == GPUCORE_OPERATOR_PLUS) return gpucore_promote(c, operand);
+    gpucore_node *node = gpucore_node_new(c, GPUCORE_NODE_UNARY, token, gpucore_working_type(type),
+                                          gpucore_check_convert(c, operand, gpucore_working_type(type)), NULL, NULL);
+    node->op = op;
+    return gpucore_check_convert(c, gpucore_fold(c, node), type);
+}
+
+/* ---- Pointers ---- */
+
+static void gpucore_require_sized_target(gpucore_compiler *c, const gpucore_token *token, const gpucore_node *pointer) {
+    if (!pointer->type->base->size)
+        gpucore_reject(c, token, "'%s' points to a type that has no size; cast it first",
+                       gpucore_type_describe(c, pointer->type));
+}
+
+static gpucore_node *gpucore_advance(gpucore_compiler *c, const gpucore_token *token, gpucore_node *pointer,
+                                     gpucore_node *count, int is_backwards) {
+    gpucore_require_sized_target(c, token, pointer);
+    count = gpucore_promote(c, count);
+    if (is_backwards) {
+        if (!gpucore_type_is_signed(count->type))
+            count = gpucore_check_convert(c, count, gpucore_type_basic(GPUCORE_TYPE_LONG));
+        count = gpucore_check_unary(c, token, GPUCORE_OPERATOR_NEGATE, count);
+    }
+    return gpucore_node_new(c, GPUCORE_NODE_ADVANCE, token, gpucore_type_plain(c, pointer->type), pointer, count, NULL);
+}
+
+/* The type that two pointers, or a pointer and a null, are compared or chosen in. */
+static const gpucore_lang_type *gpucore_common_pointer(gpucore_compiler *c, const gpucore_token *token,
+                                                       const gpucore_node *a, const gpucore_node *b) {
+    if (gpucore_node_is_null(a) && b->type->kind == GPUCORE_TYPE_POINTER) return gpucore_type_plain(c, b->type);
+    if (gpucore_node_is_null(b) && a->type->kind == GPUCORE_TYPE_POINTER) return gpucore_type_plain(c, a->type);
+    if (a->type->kind != b->type->kind) gpucore_reject_operands(c, token, a, b);
+    const gpucore_lang_type *base = a->type->base->kind == GPUCORE_TYPE_VOID ? a->type->base : b->type->base;
+    return gpucore_type_derived(c, GPUCORE_TYPE_POINTER,
+                                gpucore_type_qualified(c, base, a->type->base->qualifiers | b->type->base->qualifiers));
+}
+
+static gpucore_node *gpucore_pointer_binary(gpucore_compiler *c, const gpucore_token *token, gpucore_operator op,
+                                            gpucore_node *a, gpucore_node *b) {
+    if ((op == GPUCORE_OPERATOR_ADD || op == GPUCORE_OPERATOR_SUBTRACT) && gpucore_type_is_integer(b->type))
+        return gpucore_advance(c, token, a, b, op == GPUCORE_OPERATOR_SUBTRACT);
+    if (op == GPUCORE_OPERATOR_ADD && gpucore_type_is_integer(a->type)) return gpucore_advance(c, token, b, a, 0);
+    if (!gpucore_operator_compares(op) && (op != GPUCORE_OPERATOR_SUBTRACT || a->type->kind != b->type->kind))
+        gpucore_reject_operands(c, token, a, b);
+
+    const gpucore_lang_type *type = gpucore_common_pointer(c, token, a, b);
+    a = gpucore_check_convert(c, a, type);
+    b = gpucore_check_convert(c, b, type);
+    if (op != GPUCORE_OPERATOR_SUBTRACT) return gpucore_fold(c, gpucore_node_binary(c, token, op, a, b));
+    gpucore_require_sized_target(c, token, a);
+    return gpucore_node_new(c, GPUCORE_NODE_DISTANCE, token, gpucore_type_basic(GPUCORE_TYPE_LONG), a, b, NULL);
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_address(gpucore_compiler *c, const gpucore_token *token,
+                                                     gpucore_node *place) {
+    if (!gpucore_node_is_place(place))
+        gpucore_reject(c, token,
+                       "cannot take the address of a constant or temporary of type '%s'; copy it to a variable",
+                       gpucore_type_describe(c, place->type));
+    if (place->kind == GPUCORE_NODE_DEREFERENCE && !gpucore_node_is_place(place->operands[0]))
+        return place->operands[0];
+    gpucore_check_may_change(place);
+    return gpucore_node_new(c, GPUCORE_NODE_ADDRESS, token, gpucore_type_derived(c, GPUCORE_TYPE_POINTER, place->type),
+                            place, NULL, NULL);
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_dereference(gpucore_compiler *c, const gpucore_token *token,
+                                                         gpucore_node *pointer) {
+    pointer = gpucore_check_value(c, pointer);
+    if (pointer->type->kind != GPUCORE_TYPE_POINTER)
+        gpucore_reject(c, token, "indirection requires a pointer operand ('%s' is invalid)",
+                       gpucore_type_describe(c, pointer->type));
+    gpucore_require_sized_target(c, token, pointer);
+    return gpucore_node_new(c, GPUCORE_NODE_DEREFERENCE, token, pointer->type->base, pointer, NULL, NULL);
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_index(gpucore_compiler *c, const gpucore_token *token, gpucore_node *base,
+                                                   gpucore_node *index) {
+    gpucore_node *call = gpucore_check_overloaded(c, token, "[]", base, index);
+    if (call) return call;
+    if (!base->type->base && index->type->base) return gpucore_check_index(c, token, index, base);
+    if (!base->type->base)
+        gpucore_reject(c, token, "subscripted value of type '%s' is not an array or a pointer",
+                       gpucore_type_describe(c, base->type));
+    if (!gpucore_type_is_integer(index->type)) gpucore_reject(c, index->token, "array subscript is not an integer");
+    index = gpucore_promote(c, index);
+
+    /* GLSL refuses a constant index past the end even in code that never runs; as pointer arithmetic it passes. */
+    int is_outside = index->kind == GPUCORE_NODE_CONSTANT && index->as.bits >= base->type->length;
+    if (base->type->kind == GPUCORE_TYPE_POINTER || is_outside)
+        return gpucore_check_dereference(c, token, gpucore_advance(c, token, gpucore_check_value(c, base), index, 0));
+    return gpucore_node_new(c, GPUCORE_NODE_INDEX, token, base->type->base, base, index, NULL);
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_member(gpucore_compiler *c, const gpucore_token *token,
+                                                    gpucore_node *object, const gpucore_field *field) {
+    if (object->kind == GPUCORE_NODE_AGGREGATE && !gpucore_node_has_effects(object) &&
+        field->position < object->count && gpucore_type_is_arithmetic(field->type)) {
+        gpucore_node *part = gpucore_node_copy(c, object->operands[field->position]);
+        part->token = token;
+        return part;
+    }
+    gpucore_node *node =
+        gpucore_node_new(c, GPUCORE_NODE_MEMBER, token,
+                         gpucore_type_qualified(c, field->type, object->type->qualifiers), object, NULL, NULL);
+    node->as.field = field;
+    return node;
+}
+
+/* ---- Two and three operands ---- */
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_binary(gpucore_compiler *c, const gpucore_token *token,
+                                                    gpucore_operator op, gpucore_node *a, gpucore_node *b) {
+    gpucore_node *call = gpucore_check_overloaded(c, token, gpucore_operator_text(op), a, b);
+    if (call) return call;
+    if (gpucore_operator_is_logical(op)) {
+        a = gpucore_check_condition(c, a);
+        return gpucore_fold(c, gpucore_node_binary(c, token, op, a, gpucore_check_condition(c, b)));
+    }
+    a = gpucore_check_value(c, a);
+    b = gpucore_check_value(c, b);
+    if (a->type->kind == GPUCORE_TYPE_POINTER || b->type->kind == GPUCORE_TYPE_POINTER)
+        return gpucore_pointer_binary(c, token, op, a, b);
+
+    if (!gpucore_type_is_arithmetic(a->type) || !gpucore_type_is_arithmetic(b->type))
+        gpucore_reject_operands(c, token, a, b);
+    const gpucore_lang_type *type = gpucore_type_common(a->type, b->type);
+    if (!gpucore_type_is_integer(type) &&
+        (op == GPUCORE_OPERATOR_REMAINDER || (op >= GPUCORE_OPERATOR_SHIFT_LEFT && op <= GPUCORE_OPERATOR_BIT_OR)))
+        gpucore_reject_operands(c, token, a, b);
+    if (gpucore_operator_shifts(op)) {
+        b = b->type->size == 8 ? gpucore_check_convert(c, b, gpucore_type_basic(GPUCORE_TYPE_INT))
+                               : gpucore_promote(c, b);
+        return gpucore_fold(c, gpucore_node_binary(c, token, op, gpucore_promote(c, a), b));
+    }
+
+    a = gpucore_check_convert(c, a, gpucore_working_type(type));
+    b = gpucore_check_convert(c, b, gpucore_working_type(type));
+    gpucore_node *node = gpucore_fold(c, gpucore_node_binary(c, token, op, a, b));
+    return gpucore_operator_compares(op) ? node : gpucore_check_convert(c, node, type);
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_select(gpucore_compiler *c, const gpucore_token *token,
+                                                    gpucore_node *condition, gpucore_node *a, gpucore_node *b) {
+    condition = gpucore_check_condition(c, condition);
+    a = gpucore_check_value(c, a);
+    b = gpucore_check_value(c, b);
+    const gpucore_lang_type *type = gpucore_type_plain(c, a->type);
+    if (!gpucore_type_same(a->type, b->type)) {
+        if (a->type->kind == GPUCORE_TYPE_POINTER || b->type->kind == GPUCORE_TYPE_POINTER)
+            type = gpucore_common_pointer(c, token, a, b);
+        else if (gpucore_type_is_arithmetic(a->type) && gpucore_type_is_arithmetic(b->type))
+            type = gpucore_type_common(a->type, b->type);
+        else
+            gpucore_reject(c, token, "incompatible operand types ('%s' and '%s')", gpucore_type_describe(c, a->type),
+                           gpucore_type_describe(c, b->type));
+        a = gpucore_check_convert(c, a, type);
+        b = gpucore_check_convert(c, b, type);
+    }
+    if (type->kind == GPUCORE_TYPE_VOID) { /* not every target can choose between nothings */
+        gpucore_node *zero = gpucore_node_zero(c, token, gpucore_type_basic(GPUCORE_TYPE_INT));
+        return gpucore_check_cast(
+            c, token,
+            gpucore_check_select(c, token, condition, gpucore_check_comma(c, a, zero), gpucore_check_comma(c, b, zero)),
+            type);
+    }
+    return gpucore_fold(c, gpucore_node_new(c, GPUCORE_NODE_SELECT, token, type, condition, a, b));
+}
+
+/* `a` may be NULL. */
+GPUCORE_INTERNAL gpucore_node *gpucore_check_comma(gpucore_compiler *c, gpucore_node *a, gpucore_node *b) {
+    if (!a || !gpucore_node_has_effects(a)) return b;
+    b = gpucore_check_value(c, b);
+    return gpucore_node_new(c, GPUCORE_NODE_COMMA, a->token, gpucore_type_plain(c, b->type),
+                            gpucore_check_discard(c, a), b, NULL);
+}
+
+/* ---- Assignments ---- */
+
+static gpucore_node *gpucore_temporary_for(gpucore_compiler *c, const gpucore_node *value) {
+    if (!c->at.function) gpucore_reject(c, value->token, "an assignment must stand in a function");
+    gpucore_variable *variable =
+        gpucore_variable_new(c, value->token, gpucore_intern(c, "kept"), gpucore_type_plain(c, value->type));
+    variable->is_temporary = variable->is_changed = 1;
+    return gpucore_node_variable(c, value->token, variable);
+}
+
+/* Adds the value's computation to `before`, and returns what holds it. */
+static gpucore_node *gpucore_keep(gpucore_compiler *c, gpucore_node *value, gpucore_node **before) {
+    if (value->kind == GPUCORE_NODE_CONSTANT) return value;
+    gpucore_node *kept = gpucore_temporary_for(c, value);
+    *before = gpucore_check_comma(c, *before, gpucore_node_assign(c, kept, value));
+    return kept;
+}
+
+/* The same place, in a form that can be named twice. */
+static gpucore_node *gpucore_keep_place(gpucore_compiler *c, gpucore_node *place, gpucore_node **before) {
+    if (!gpucore_node_has_effects(place)) return place;
+    place = gpucore_node_copy(c, place);
+    place->writes = 0;
+    if (place->kind == GPUCORE_NODE_DEREFERENCE)
+        place->operands[0] = gpucore_keep(c, place->operands[0], before);
+    else
+        place->operands[0] = gpucore_keep_place(c, place->operands[0], before);
+    if (place->kind == GPUCORE_NODE_INDEX) place->operands[1] = gpucore_keep(c, place->operands[1], before);
+    return gpucore_node_update(c, place);
+}
+
+static void gpucore_require_assignable(gpucore_compiler *c, const gpucore_token *token, gpucore_node *place) {
+    if (!gpucore_node_is_place(place) || place->type->kind == GPUCORE_TYPE_ARRAY)
+        gpucore_reject(c, token, "expression is not assignable");
+    if (place->type->qualifiers & GPUCORE_CONST)
+        gpucore_reject(c, token, "cannot assign to a value of const-qualified type '%s'",
+                       gpucore_type_describe(c, place->type));
+    const gpucore_node *root = gpucore_node_root(place);
+    if (root->kind == GPUCORE_NODE_VARIABLE && root->as.variable->storage == GPUCORE_STORAGE_CONSTANT)
+        gpucore_reject(c, token, "a kernel cannot write to __constant__ memory");
+    gpucore_check_may_change(place);
+}
+
+/* C++ computes the right side first. The targets don't all, so where it could matter it is kept in a temporary. */
+GPUCORE_INTERNAL gpucore_node *gpucore_check_assign(gpucore_compiler *c, const gpucore_token *token,
+                                                    gpucore_node *place, gpucore_node *value) {
+    gpucore_require_assignable(c, token, place);
+    value = gpucore_check_convert(c, value, place->type);
+    gpucore_node *before = NULL;
+    if (place->writes || (value->writes && (place->kind != GPUCORE_NODE_VARIABLE || value->kind != GPUCORE_NODE_CALL)))
+        value = gpucore_keep(c, value, &before);
+    return gpucore_check_comma(c, before, gpucore_node_assign(c, place, value));
+}
+
+static gpucore_node *gpucore_updated(gpucore_compiler *c, const gpucore_token *token, gpucore_operator op,
+                                     gpucore_node *place, gpucore_node *old, gpucore_node *value) {
+    if (gpucore_type_is_16_bit_float(place->type) && gpucore_type_is_arithmetic(value->type))
+        value = gpucore_check_convert(c, value, place->type);
+    value = gpucore_check_convert(c, gpucore_check_binary(c, token, op, old, value), place->type);
+    gpucore_node *node = gpucore_node_assign(c, place, value);
+    node->is_compound =
+        (value->kind == GPUCORE_NODE_BINARY || value->kind == GPUCORE_NODE_ADVANCE) && value->operands[0] == place;
+    return node;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_update(gpucore_compiler *c, const gpucore_token *token,
+                                                    gpucore_operator op, gpucore_node *place, gpucore_node *value) {
+    gpucore_node *call = gpucore_check_overloaded(c, token, token->name->text, place, value);
+    if (call) return call;
+    gpucore_require_assignable(c, token, place);
+    value = gpucore_check_value(c, value);
+    if (value->type->kind == GPUCORE_TYPE_VOID) gpucore_reject_operands(c, token, place, value);
+    gpucore_node *before = NULL;
+    if (value->writes || place->writes) value = gpucore_keep(c, value, &before);
+    place = gpucore_keep_place(c, place, &before);
+    return gpucore_check_comma(c, before, gpucore_updated(c, token, op, place, place, value));
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_increment(gpucore_compiler *c, const gpucore_token *token,
+                                                       gpucore_node *place, int is_postfix) {
+    gpucore_operator op = gpucore_token_is(token, "++") ? GPUCORE_OPERATOR_ADD : GPUCORE_OPERATOR_SUBTRACT;
+    gpucore_node *one = gpucore_node_integer(c, token, gpucore_type_basic(GPUCORE_TYPE_INT), 1), *before = NULL;
+    if (place->type->record)
+        gpucore_reject(c, token, "cannot increment or decrement a value of type '%s'",
+                       gpucore_type_describe(c, place->type));
+    gpucore_require_assignable(c, token, place);
+    place = gpucore_keep_place(c, place, &before);
+    gpucore_node *result = gpucore_updated(c, token, op, place, place, one);
+    if (is_postfix) {
+        gpucore_node *old = gpucore_temporary_for(c, place);
+        result = gpucore_check_comma(c, gpucore_check_comma(c, gpucore_node_assign(c, old, place), result), old);
+        result->is_postfix = 1;
+    }
+    return gpucore_check_comma(c, before, result);
+}
+
+/* ======== src/lang/check/printf.c ======== */
+/* printf: checks the arguments against the format, and rewrites both so that every target reads them alike. */
+
+/* ======== src/lang/scan/scan.h ======== */
+/* From characters to the tokens that the parser reads. */
+#ifndef GPUCORE_LANG_SCAN_H
+#define GPUCORE_LANG_SCAN_H
+
+
+typedef struct gpucore_tokens {
+    gpucore_token *items;
+    int count, capacity;
+} gpucore_tokens;
+
+GPUCORE_INTERNAL void gpucore_tokens_add(gpucore_compiler *c, gpucore_tokens *tokens, const gpucore_token *token);
+
+/* ---- lex.c ---- */
+
+typedef struct gpucore_lexer {
+    const gpucore_source_file *file;
+    const char *next, *line_start; /* in a copy of the text without its line splices */
+    int line;
+    gpucore_lang_list splices; /* where they were */
+    int splices_passed;
+    gpucore_token ahead;
+} gpucore_lexer;
+
+GPUCORE_INTERNAL void gpucore_lexer_start(gpucore_compiler *c, gpucore_lexer *lexer, const gpucore_source_file *file);
+GPUCORE_INTERNAL gpucore_token gpucore_lexer_take(gpucore_compiler *c, gpucore_lexer *lexer);
+/* The tokens of a text that stands in no file, all placed at `place`. */
+GPUCORE_INTERNAL gpucore_tokens gpucore_lex_text(gpucore_compiler *c, const char *text, const gpucore_token *place);
+GPUCORE_INTERNAL gpucore_token gpucore_token_at(gpucore_compiler *c, const gpucore_token *place,
+                                                gpucore_token_kind kind, const char *text);
+
+/* ---- macro.c ---- */
+
+/* Tokens that are read before the rest: a macro's replacement, or one that was put back. */
+typedef struct gpucore_expansion {
+    const gpucore_token *next, *end;
+    struct gpucore_macro *macro;
+    struct gpucore_expansion *outer;
+} gpucore_expansion;
+
+typedef struct gpucore_expander {
+    gpucore_compiler *compiler;
+    gpucore_expansion *innermost;
+    struct gpucore_preprocessor *files; /* read once the expansions run out; without them, `end` comes */
+    gpucore_token end;
+} gpucore_expander;
+
+/* `line` is what follows `#define`. */
+GPUCORE_INTERNAL void gpucore_macro_define(gpucore_compiler *c, const gpucore_token *directive,
+                                           const gpucore_token *line, int count);
+GPUCORE_INTERNAL void gpucore_expander_push(gpucore_expander *expander, const gpucore_token *tokens, int count);
+GPUCORE_INTERNAL gpucore_token gpucore_expander_take(gpucore_expander *expander);
+GPUCORE_INTERNAL gpucore_tokens gpucore_expand_all(gpucore_compiler *c, const gpucore_token *tokens, int count);
+
+/* ---- preprocess.c ---- */
+
+/* The next token that no directive removes, not yet expanded. */
+GPUCORE_INTERNAL gpucore_token gpucore_preprocessor_take(struct gpucore_preprocessor *preprocessor);
+/* The built-in definitions and then the user's source, each closed by an end token. Brackets are paired. */
+GPUCORE_INTERNAL void gpucore_preprocess(gpucore_compiler *c, const gpucore_token **builtin,
+                                         const gpucore_token **user);
+/* Makes tokens ready for the parser: splits `>>`, pairs the brackets and adds the end. */
+GPUCORE_INTERNAL const gpucore_token *gpucore_tokens_finish(gpucore_compiler *c, const gpucore_tokens *tokens,
+                                                            const gpucore_token *place);
+
+/* ---- literal.c ---- */
+
+GPUCORE_INTERNAL gpucore_node *gpucore_literal_number(gpucore_compiler *c, const gpucore_token *token);
+GPUCORE_INTERNAL gpucore_node *gpucore_literal_character(gpucore_compiler *c, const gpucore_token *token);
+/* What stands between a string token's quotes, as written. */
+GPUCORE_INTERNAL const char *gpucore_literal_contents(gpucore_compiler *c, const gpucore_token *token);
+GPUCORE_INTERNAL const char *gpucore_literal_unescape(gpucore_compiler *c, const gpucore_token *token,
+                                                      const char *contents);
+/* The shortest decimal form that reads back as this finite number, without a suffix. */
+GPUCORE_INTERNAL const char *gpucore_literal_spell_real(gpucore_compiler *c, double value, int is_float);
+
+#endif
+
+typedef struct gpucore_printf_call {
+    const gpucore_lang_list *arguments;
+    int used;
+    gpucore_lang_list format, operands;
+} gpucore_printf_call;
+
+static void gpucore_printf_add_letter(gpucore_compiler *c, gpucore_printf_call *call, char letter) {
+    char text[2] = {letter, '\0'};
+    unsigned char code = (unsigned char)letter;
+    const char *piece;
+    if (letter == '\n')
+        piece = "\\n";
+    else if (letter == '$')
+        piece = "$$";
+    else if (code < ' ' || code > '~' || strchr("\"\\?", letter))
+        piece = gpucore_spell(c, "\\%d%d%d", code >> 6, code >> 3 & 7, code & 7);
+    else
+        piece = gpucore_intern(c, text)->text;
+    gpucore_list_add(c, &call->format, piece);
+}
+
+/* Strings are constants, so they go into the format itself. */
+static void gpucore_printf_add_string(gpucore_compiler *c, gpucore_printf_call *call, const gpucore_node *string) {
+    if (string->kind != GPUCORE_NODE_STRING)
+        gpucore_reject(c, string->token, "printf's %%s takes only a string literal");
+    for (const char *letter = gpucore_literal_unescape(c, string->token, string->as.text); *letter; letter++) {
+        if (*letter == '%') gpucore_printf_add_letter(c, call, '%');
+        gpucore_printf_add_letter(c, call, *letter);
+    }
+}
+
+static gpucore_node *gpucore_printf_operand(gpucore_compiler *c, gpucore_node *argument, char conversion,
+                                            const char *length) {
+    argument = gpucore_check_value(c, argument);
+    if (strchr("fFeEgGaA", conversion) && gpucore_type_is_real(argument->type)) return argument;
+    if (!strchr("diouxXc", conversion) || !gpucore_type_is_integer(argument->type))
+        gpucore_reject(c, argument->token, "printf's %%%c cannot print a value of type '%s'", conversion,
+                       gpucore_type_describe(c, argument->type));
+    int kind = length[0] != 'h'   ? (strchr("lzjt", length[0]) ? GPUCORE_TYPE_LONG : GPUCORE_TYPE_INT)
+               : length[1] == 'h' ? GPUCORE_TYPE_CHAR
+                                  : GPUCORE_TYPE_SHORT;
+    if (!strchr("dic", conversion)) kind++;
+    argument = gpucore_check_convert(c, argument, gpucore_type_basic((gpucore_type_kind)kind));
+    return gpucore_check_convert(c, argument, gpucore_type_promoted(argument->type));
+}
+
+/* `text` is just after a `%`. Returns where the conversion ends. */
+static const char *gpucore_printf_conversion(gpucore_compiler *c, gpucore_printf_call *call, const char *text) {
+    const gpucore_token *token = gpucore_node_at(call->arguments, 0)->token;
+    const char *length = text + strspn(text, "-+ #0123456789."), *conversion = length + strspn(length, "hlzjt");
+    if (!*conversion || *conversion == '*')
+        gpucore_reject(c, token, "printf's format has an incomplete or '*' conversion");
+    if (call->used == call->arguments->count)
+        gpucore_reject(c, token, "printf's format has more conversions than arguments");
+    gpucore_node *argument = gpucore_node_at(call->arguments, call->used++);
+    if (*conversion == 's' && conversion == text) {
+        gpucore_printf_add_string(c, call, argument);
+        return conversion + 1;
+    }
+    argument = gpucore_printf_operand(c, argument, *conversion, length);
+    gpucore_list_add(c, &call->operands, argument);
+    for (text--; text < length; text++) gpucore_printf_add_letter(c, call, *text);
+    if (gpucore_type_is_integer(argument->type) && argument->type->size == 8)
+        gpucore_list_add(c, &call->format, gpucore_target_is(c, GPUCORE_LANG_OPENCL) ? "l" : "ll");
+    gpucore_printf_add_letter(c, call, *conversion);
+    return conversion + 1;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_printf(gpucore_compiler *c, const gpucore_token *token,
+                                                    const gpucore_lang_list *arguments) {
+    if (!arguments->count || gpucore_node_at(arguments, 0)->kind != GPUCORE_NODE_STRING)
+        gpucore_reject(c, token, "printf's format must be a string literal");
+    gpucore_printf_call call = {arguments, 1, {NULL, 0, 0}, {NULL, 0, 0}};
+    gpucore_list_add(c, &call.format, "printf(\"");
+    for (const char *text = gpucore_literal_unescape(c, token, gpucore_node_at(arguments, 0)->as.text); *text;) {
+        if (text[0] == '%' && text[1] != '%') {
+            text = gpucore_printf_conversion(c, &call, text + 1);
+            continue;
+        }
+        if (*text == '%') gpucore_printf_add_letter(c, &call, *text++);
+        gpucore_printf_add_letter(c, &call, *text++);
+    }
+    gpucore_list_add(c, &call.format, "\"");
+    for (int i = 0; i < call.operands.count; i++) gpucore_list_add(c, &call.format, gpucore_spell(c, ", $%d", i));
+    gpucore_list_add(c, &call.format, ")");
+
+    gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_NATIVE, token, NULL, &call.operands);
+    node->as.text = gpucore_spell_list(c, &call.format, "");
+    node->own_traits = (unsigned)GPUCORE_TRAIT_EFFECT | GPUCORE_CAPABILITY_PRINTF;
+    gpucore_node_update(c, node);
+    for (int i = arguments->count - 1; i >= call.used; i--)
+        node = gpucore_check_comma(c, gpucore_node_at(arguments, i), node);
+    return node;
+}
+
+/* ======== src/lang/compiler.c ======== */
+
+#include <stdarg.h>
+#include <stdio.h>
+
+/* ---- Errors ---- */
+
+enum { GPUCORE_QUOTED_COLUMNS = 200 };
+
+/* Writes the token's line, then a caret under the token. Of a long line, only the part around it. */
+static void gpucore_quote_line(const gpucore_token *token, char *out) {
+    const char *line = token->file->text;
+    for (int number = 1; number < token->line && strchr(line, '\n'); number++) line = strchr(line, '\n') + 1;
+    size_t length = strcspn(line, "\r\n"), column = (size_t)token->column - 1;
+    if (column > length) column = length;
+
+    size_t first = column > GPUCORE_QUOTED_COLUMNS / 2 && length > GPUCORE_QUOTED_COLUMNS
+                       ? column - GPUCORE_QUOTED_COLUMNS / 2
+                       : 0;
+    for (size_t i = first; i < length && i < first + GPUCORE_QUOTED_COLUMNS; i++)
+        *out++ = (unsigned char)line[i] < ' ' && line[i] != '\t' ? ' ' : line[i];
+    *out++ = '\n';
+    for (size_t i = first; i < column; i++)
+        if ((line[i] & 0xc0) != 0x80) *out++ = line[i] == '\t' ? '\t' : ' ';
+    *out++ = '^';
+    *out = '\0';
+}
+
+static GPUCORE_NORETURN void gpucore_abandon(gpucore_compiler *c, gpucore_status status, const gpucore_token *token,
+                                             const char *message) {
+    if (c->latest && (!token || token->file->is_builtin)) token = c->latest;
+    if (token) {
+        char quote[2 * GPUCORE_QUOTED_COLUMNS + 4];
+        gpucore_quote_line(token, quote);
+        gpucore_set_error("%.500s:%d:%d: error: %s\n%s", token->file->name, token->line, token->column, message, quote);
+    } else {
+        const char *file_name = c->request->options.file_name;
+        gpucore_set_error("%.500s: error: %s", file_name ? file_name : GPUCORE_LANG_DEFAULT_FILE_NAME, message);
+    }
+    c->status = status;
+    longjmp(c->way_out, 1);
+}
+
+GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject(gpucore_compiler *c, const gpucore_token *token,
+                                                      const char *format, ...) {
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    gpucore_abandon(c, GPUCORE_ERROR_COMPILE, token, message);
+}
+
+GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_unsupported(gpucore_compiler *c, const gpucore_token *token,
+                                                                  const char *message) {
+    gpucore_abandon(c, GPUCORE_ERROR_UNSUPPORTED, token, message);
+}
+
+GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_host_memory(gpucore_compiler *c) {
+    c->status = GPUCORE_FAIL_HOST_MEMORY();
+    longjmp(c->way_out, 1);
+}
+
+/* ---- Limits ---- */
+
+GPUCORE_INTERNAL void gpucore_nest(gpucore_compiler *c, const gpucore_token *token, int levels) {
+    c->nesting += levels;
+    if (c->nesting > GPUCORE_MAX_NESTING) gpucore_reject(c, token, "nesting is too deep; flatten the code");
+}
+
+GPUCORE_INTERNAL void gpucore_spend(gpucore_compiler *c, size_t work) {
+    c->work += work;
+    if (c->work > GPUCORE_MAX_WORK)
+        gpucore_reject(c, NULL, "the source expands to too much code; simplify its macros or templates");
+}
+
+GPUCORE_INTERNAL void gpucore_count_instance(gpucore_compiler *c, const gpucore_token *token) {
+    if (++c->instances > GPUCORE_MAX_INSTANCES)
+        gpucore_reject(c, token, "more than %d instances of templates and functions", GPUCORE_MAX_INSTANCES);
+}
+
+/* ---- Memory ---- */
+
+GPUCORE_INTERNAL void *gpucore_lang_allocate(gpucore_compiler *c, size_t size) {
+    if (size > GPUCORE_MAX_ARENA_BYTES || c->arena.total_bytes + size > GPUCORE_MAX_ARENA_BYTES)
+        gpucore_reject(c, NULL, "the source expands to too much code: translating it takes over %d MB",
+                       GPUCORE_MAX_ARENA_BYTES >> 20);
+    void *memory = gpucore_arena_allocate(&c->arena, size);
+    if (!memory) gpucore_reject_host_memory(c);
+    return memory;
+}
+
+GPUCORE_INTERNAL void gpucore_list_add(gpucore_compiler *c, gpucore_lang_list *list, const void *item) {
+    if (list->count == list->capacity) {
+        list->capacity = list->capacity ? 2 * list->capacity : 4;
+        void **items = (void **)gpucore_lang_allocate(c, (size_t)list->capacity * sizeof(void *));
+        if (list->count) memcpy(items, list->items, (size_t)list->count * sizeof(void *));
+        list->items = items;
+    }
+    list->items[list->count++] = (void *)item;
+}
+
+GPUCORE_INTERNAL int gpucore_list_add_new(gpucore_compiler *c, gpucore_lang_list *list, const void *item) {
+    gpucore_spend(c, (size_t)list->count / 8);
+    for (int i = 0; i < list->count; i++)
+        if (list->items[i] == item) return 0;
+    gpucore_list_add(c, list, item);
+    return 1;
+}
+
+GPUCORE_INTERNAL size_t gpucore_align_up(size_t size, size_t alignment) {
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+/* ---- Strings ---- */
+
+/* Reads one conversion, from just after its `%`. A number is written to the end of `digits`. */
+static const char *gpucore_spell_conversion(const char **format, va_list *arguments, char (*digits)[24]) {
+    const char *conversion = *format;
+    *format += conversion[0] == 'l' ? 3 : conversion[0] == 'z' ? 2 : 1;
+    if (conversion[0] == 's') return va_arg(*arguments, const char *);
+    if (conversion[0] == '%') return "%";
+
+    unsigned long long value;
+    if (conversion[0] == 'l')
+        value = va_arg(*arguments, unsigned long long);
+    else if (conversion[0] == 'z')
+        value = va_arg(*arguments, size_t);
+    else
+        value = (unsigned long long)va_arg(*arguments, int);
+    int is_negative = (*format)[-1] == 'd' && value >> 63;
+    if (is_negative) value = 0 - value;
+
+    char *first = *digits + sizeof *digits - 1;
+    *first = '\0';
+    do *--first = (char)('0' + value % 10);
+    while (value /= 10);
+    if (is_negative) *--first = '-';
+    return first;
+}
+
+/* Returns the length. With no `out`, only measures. */
+static size_t gpucore_spell_into(char *out, const char *format, va_list *arguments) {
+    size_t length = 0;
+    while (*format) {
+        if (*format++ != '%') {
+            if (out) out[length] = format[-1];
+            length++;
+            continue;
+        }
+        char digits[24];
+        const char *piece = gpucore_spell_conversion(&format, arguments, &digits);
+        size_t count = strlen(piece);
+        if (out) memcpy(out + length, piece, count + 1);
+        length += count;
+    }
+    return length;
+}
+
+GPUCORE_INTERNAL const char *gpucore_spell(gpucore_compiler *c, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t length = gpucore_spell_into(NULL, format, &arguments);
+    va_end(arguments);
+
+    char *text = (char *)gpucore_lang_allocate(c, length + 1);
+    va_start(arguments, format);
+    gpucore_spell_into(text, format, &arguments);
+    va_end(arguments);
+    return text;
+}
+
+GPUCORE_INTERNAL const char *gpucore_spell_list(gpucore_compiler *c, const gpucore_lang_list *strings,
+                                                const char *separator) {
+    size_t length = 0, gap = strlen(separator);
+    for (int i = 0; i < strings->count; i++) length += strlen((const char *)strings->items[i]) + gap;
+    char *text = (char *)gpucore_lang_allocate(c, length + 1), *end = text;
+    for (int i = 0; i < strings->count; i++) {
+        size_t count = strlen((const char *)strings->items[i]);
+        memcpy(end, strings->items[i], count);
+        end += count;
+        if (i + 1 < strings->count) memcpy(end, separator, gap + 1);
+        end += gap;
+    }
+    return text;
+}
+
+static void gpucore_grow_names(gpucore_compiler *c) {
+    size_t count = c->name_buckets ? 4 * c->name_buckets : 4096;
+    gpucore_identifier **buckets =
+        (gpucore_identifier **)gpucore_lang_allocate(c, count * sizeof(gpucore_identifier *));
+    for (size_t i = 0; i < c->name_buckets; i++) {
+        for (gpucore_identifier *name = c->names[i], *next; name; name = next) {
+            next = name->next_in_bucket;
+            name->next_in_bucket = buckets[name->hash & (count - 1)];
+            buckets[name->hash & (count - 1)] = name;
+        }
+    }
+    c->names = buckets;
+    c->name_buckets = count;
+}
+
+GPUCORE_INTERNAL gpucore_identifier *gpucore_intern_bytes(gpucore_compiler *c, const char *text, size_t length) {
+    if (c->name_count == c->name_buckets) gpucore_grow_names(c);
+    unsigned hash = 2166136261U; /* FNV-1a */
+    for (size_t i = 0; i < length; i++) hash = (hash ^ (unsigned char)text[i]) * 16777619U;
+
+    gpucore_identifier **bucket = &c->names[hash & (c->name_buckets - 1)];
+    for (gpucore_identifier *name = *bucket; name; name = name->next_in_bucket) {
+        if (name->hash == hash && name->length == length && memcmp(name->text, text, length) == 0) return name;
+        gpucore_spend(c, 1);
+    }
+    gpucore_identifier *name = (gpucore_identifier *)gpucore_lang_allocate(c, sizeof(gpucore_identifier) + length + 1);
+    name->text = (const char *)memcpy(name + 1, text, length);
+    name->length = length;
+    name->hash = hash;
+    name->next_in_bucket = *bucket;
+    *bucket = name;
+    c->name_count++;
+    return name;
+}
+
+GPUCORE_INTERNAL gpucore_identifier *gpucore_intern(gpucore_compiler *c, const char *text) {
+    return gpucore_intern_bytes(c, text, strlen(text));
+}
+
+/* ======== src/lang/lang.c ======== */
+/* Runs the passes, and describes the kernel to the runtime. */
+
+/* ======== src/lang/print/print.h ======== */
+/* Printing a module in the target's language. The four targets share the code for all that they have in common. */
+#ifndef GPUCORE_LANG_PRINT_H
+#define GPUCORE_LANG_PRINT_H
+
+
+/* ======== src/lang/lower/lower.h ======== */
+/* From the checked functions to a module that a target can take. */
+#ifndef GPUCORE_LANG_LOWER_H
+#define GPUCORE_LANG_LOWER_H
+
+
+/* GLSL has no pointers to shared or private memory, and cannot view it as another type. The variables that need
+ * either lie in a pool: one array of cells, with offsets for pointers. */
+typedef struct gpucore_cell_pool {
+    gpucore_space space;
+    gpucore_lang_list members; /* of variables; the dynamic shared array is the last */
+    size_t size;
+    const gpucore_lang_type *scalar; /* a cell is `lanes` of these */
+    int lanes;
+    int is_dynamic, is_arguments;
+    const gpucore_lang_type *fixed_cell; /* native code names the array, and so needs its declared type */
+    int has_mixed_sizes;
+    const gpucore_token *wide_atomic;
+    const char *printed;
+} gpucore_cell_pool;
+
+typedef struct gpucore_lang_module {
+    gpucore_compiler *compiler;
+    gpucore_lang_function *kernel;
+    gpucore_lang_list functions;         /* callees before their callers */
+    gpucore_lang_list shared, constants; /* of variables */
+    gpucore_variable *constant_base;     /* the pointer to the constants' buffer, if there are any */
+    size_t constant_bytes;
+    gpucore_lang_list hoisted, pools; /* GLSL */
+    int reinterprets;                 /* some pointer is cast to another type */
+    gpucore_lang_function *current;   /* the copy being made */
+    const gpucore_token *first_double;
+} gpucore_lang_module;
+
+/* ---- region.c ---- */
+
+GPUCORE_INTERNAL gpucore_lang_region *gpucore_region_new(gpucore_compiler *c, gpucore_space space);
+GPUCORE_INTERNAL gpucore_lang_region *gpucore_region_find(gpucore_lang_region *region);
+GPUCORE_INTERNAL void gpucore_region_merge(gpucore_compiler *c, const gpucore_token *token, gpucore_lang_region *a,
+                                           gpucore_lang_region *b);
+/* A pointer that was only ever null, or that has no region, counts as global. */
+GPUCORE_INTERNAL gpucore_space gpucore_region_space(gpucore_lang_region *region);
+GPUCORE_INTERNAL gpucore_lang_region *gpucore_region_of_place(gpucore_compiler *c, const gpucore_node *place);
+
+/* ---- specialise.c ---- */
+
+/* Copies the kernel and all that it reaches. The copies have no references, and each pointer has its region. */
+GPUCORE_INTERNAL void gpucore_specialise(gpucore_lang_module *module, gpucore_lang_function *kernel);
+GPUCORE_INTERNAL gpucore_node *gpucore_specialise_node(gpucore_lang_module *module, gpucore_node *node);
+
+/* ---- converge.c ---- */
+
+/* Makes every thread of a block reach every barrier, on the targets that need it. */
+GPUCORE_INTERNAL void gpucore_converge(gpucore_lang_module *module);
+
+/* ---- pool.c ---- */
+
+/* `arguments` is the pool of the kernel's argument block. */
+GPUCORE_INTERNAL void gpucore_plan_pools(gpucore_lang_module *module, gpucore_cell_pool *arguments);
+/* The pool that the place lies in, or NULL. */
+GPUCORE_INTERNAL gpucore_cell_pool *gpucore_pool_of_place(const gpucore_node *place);
+/* The plain number that a scalar is stored as. */
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_stored(const gpucore_lang_type *type);
+
+#endif
+
+typedef struct gpucore_printer {
+    gpucore_compiler *compiler;
+    gpucore_lang_module *module;
+    gpucore_lang_program *program;
+    int is_glsl, is_opencl;
+
+    /* Lines of the output. A type or a helper is added when something first needs it. */
+    gpucore_lang_list types, globals, helpers, functions;
+
+    const gpucore_lang_function *function; /* being printed */
+    int indent;
+    const gpucore_source_file *file; /* where the driver's compiler believes the next line is from */
+    int line;
+} gpucore_printer;
+
+typedef struct gpucore_code {
+    const char *text;
+    int precedence;
+} gpucore_code;
+
+static inline gpucore_code gpucore_code_of(const char *text, int precedence) {
+    gpucore_code code = {text, precedence};
+    return code;
+}
+static inline gpucore_code gpucore_code_primary(const char *text) {
+    return gpucore_code_of(text, GPUCORE_PRECEDENCE_POSTFIX);
+}
+
+/* ---- names.c ---- */
+
+/* Every name gets a suffix, so none can be a keyword, a built-in or a macro of the target's. */
+GPUCORE_INTERNAL const char *gpucore_print_global_name(gpucore_printer *p, const char *name, const char *kind);
+GPUCORE_INTERNAL const char *gpucore_print_variable_name(gpucore_printer *p, gpucore_variable *variable);
+GPUCORE_INTERNAL const char *gpucore_print_local_name(gpucore_printer *p, const char *name, const void *owner);
+/* True the first time it is asked about this helper. */
+GPUCORE_INTERNAL int gpucore_print_is_first_use(gpucore_printer *p, const char *helper);
+
+/* ---- types.c ---- */
+
+/* `region` is where a pointer leads; NULL means global memory. */
+GPUCORE_INTERNAL const char *gpucore_print_type(gpucore_printer *p, const gpucore_lang_type *type,
+                                                gpucore_lang_region *region);
+GPUCORE_INTERNAL const char *gpucore_print_declaration(gpucore_printer *p, const gpucore_lang_type *type,
+                                                       gpucore_lang_region *region, const char *name);
+GPUCORE_INTERNAL const char *gpucore_print_vector_type(gpucore_printer *p, const gpucore_lang_type *scalar, int lanes);
+GPUCORE_INTERNAL gpucore_code gpucore_print_constant(gpucore_printer *p, const gpucore_node *node);
+
+/* ---- expression.c ---- */
+
+GPUCORE_INTERNAL gpucore_code gpucore_print_expression(gpucore_printer *p, const gpucore_node *node);
+/* In parentheses if it binds less tightly than `precedence`. */
+GPUCORE_INTERNAL const char *gpucore_print_operand(gpucore_printer *p, const gpucore_node *node, int precedence);
+GPUCORE_INTERNAL const char *gpucore_print_enclosed(gpucore_printer *p, gpucore_code code, int precedence);
+/* An expression whose value is unused. */
+GPUCORE_INTERNAL const char *gpucore_print_effect(gpucore_printer *p, const gpucore_node *node);
+GPUCORE_INTERNAL const char *gpucore_print_initialiser(gpucore_printer *p, const gpucore_node *node);
+GPUCORE_INTERNAL const char *gpucore_print_native(gpucore_printer *p, const gpucore_node *node);
+GPUCORE_INTERNAL const char *gpucore_print_asm(gpucore_printer *p, const gpucore_node *node);
+
+/* ---- statement.c ---- */
+
+/* `token` is the source that the line comes from, or NULL. */
+GPUCORE_INTERNAL void gpucore_print_line(gpucore_printer *p, const gpucore_token *token, const char *text);
+/* Declares a variable with this first value, which may be NULL. */
+GPUCORE_INTERNAL void gpucore_print_local(gpucore_printer *p, gpucore_variable *variable, const char *value);
+GPUCORE_INTERNAL void gpucore_print_function(gpucore_printer *p, gpucore_lang_function *function);
+/* All of a function that follows its opening brace and its parameters' preparation. */
+GPUCORE_INTERNAL void gpucore_print_body(gpucore_printer *p, const gpucore_lang_function *function);
+
+/* ---- glsl_memory.c ---- */
+
+/* Whether GLSL reaches the place through an address or a pool, rather than by name. */
+GPUCORE_INTERNAL int gpucore_glsl_is_indirect(const gpucore_node *place);
+GPUCORE_INTERNAL gpucore_code gpucore_glsl_load(gpucore_printer *p, const gpucore_node *place);
+GPUCORE_INTERNAL gpucore_code gpucore_glsl_store(gpucore_printer *p, const gpucore_node *place, gpucore_code value,
+                                                 int needs_value);
+GPUCORE_INTERNAL gpucore_code gpucore_glsl_load_argument(gpucore_printer *p, gpucore_cell_pool *arguments,
+                                                         const gpucore_variable *parameter);
+GPUCORE_INTERNAL gpucore_code gpucore_glsl_pointer(gpucore_printer *p, const gpucore_node *pointer);
+GPUCORE_INTERNAL gpucore_code gpucore_glsl_distance(gpucore_printer *p, const gpucore_node *node);
+
+/* ---- c_module.c, glsl_module.c: each returns the lines that open the output ---- */
+
+GPUCORE_INTERNAL const char *gpucore_print_c_module(gpucore_printer *p);
+GPUCORE_INTERNAL const char *gpucore_print_glsl_module(gpucore_printer *p);
+
+#endif
+
+enum { GPUCORE_LANG_MAX_ARGUMENT_BYTES = 4096 };
+
+static const char *gpucore_program_keep(gpucore_compiler *c, gpucore_lang_program *program, const char *text) {
+    const char *copy = gpucore_arena_copy(&program->arena, text, strlen(text));
+    if (!copy) gpucore_reject_host_memory(c);
+    return copy;
+}
+
+static void *gpucore_program_allocate(gpucore_compiler *c, gpucore_lang_program *program, size_t size) {
+    void *memory = gpucore_arena_allocate(&program->arena, size);
+    if (!memory) gpucore_reject_host_memory(c);
+    return memory;
+}
+
+static gpucore_lang_parameter_kind gpucore_lang_parameter_kind_of(const gpucore_lang_type *type) {
+    if (type->kind == GPUCORE_TYPE_POINTER) return GPUCORE_LANG_PARAMETER_POINTER;
+    if (type->kind == GPUCORE_TYPE_BOOL) return GPUCORE_LANG_PARAMETER_BOOL;
+    if (type->kind == GPUCORE_TYPE_BF16) return GPUCORE_LANG_PARAMETER_BF16;
+    if (gpucore_type_is_integer(type))
+        return gpucore_type_is_signed(type) ? GPUCORE_LANG_PARAMETER_SIGNED : GPUCORE_LANG_PARAMETER_UNSIGNED;
+    return gpucore_type_is_arithmetic(type) ? GPUCORE_LANG_PARAMETER_FLOAT : GPUCORE_LANG_PARAMETER_STRUCT;
+}
+
+static size_t gpucore_place_argument(gpucore_compiler *c, gpucore_lang_program *program, gpucore_variable *variable) {
+    variable->argument_offset = gpucore_align_up(program->argument_bytes, variable->type->alignment);
+    program->argument_bytes = variable->argument_offset + variable->type->size;
+    if (program->argument_bytes > GPUCORE_LANG_MAX_ARGUMENT_BYTES)
+        gpucore_reject(c, variable->token, "a kernel's arguments may take %d bytes at most; pass a buffer instead",
+                       GPUCORE_LANG_MAX_ARGUMENT_BYTES);
+    return variable->argument_offset;
+}
+
+static void gpucore_describe_parameters(gpucore_compiler *c, const gpucore_lang_function *kernel,
+                                        gpucore_lang_program *program) {
+    program->parameter_count = (size_t)kernel->parameters.count;
+    gpucore_lang_parameter *parameters = (gpucore_lang_parameter *)gpucore_program_allocate(
+        c, program, program->parameter_count * sizeof(gpucore_lang_parameter));
+    for (int i = 0; i < kernel->parameters.count; i++) {
+        gpucore_variable *variable = gpucore_variable_at(&kernel->parameters, i);
+        parameters[i].name = gpucore_program_keep(c, program, variable->name->text);
+        parameters[i].type_name =
+            gpucore_program_keep(c, program, gpucore_type_describe(c, gpucore_type_plain(c, variable->type)));
+        parameters[i].kind = gpucore_lang_parameter_kind_of(variable->type);
+        parameters[i].offset = gpucore_place_argument(c, program, variable);
+        parameters[i].size = variable->type->size;
+        parameters[i].pointee_alignment = variable->type->base ? variable->type->base->alignment : 0;
+    }
+    program->parameters = parameters;
+    program->max_threads = kernel->max_threads;
+    program->min_blocks = kernel->min_blocks;
+}
+
+static void gpucore_describe_constants(gpucore_compiler *c, const gpucore_lang_module *module,
+                                       gpucore_lang_program *program) {
+    if (!module->constant_base) return;
+    program->constant_bytes = gpucore_align_up(module->constant_bytes, 16);
+    program->constant_pointer_offset = gpucore_place_argument(c, program, module->constant_base);
+    unsigned char *data = (unsigned char *)gpucore_program_allocate(c, program, program->constant_bytes);
+    gpucore_lang_constant *constants = (gpucore_lang_constant *)gpucore_program_allocate(
+        c, program, (size_t)module->constants.count * sizeof(gpucore_lang_constant));
+    for (int i = 0; i < module->constants.count; i++) {
+        const gpucore_variable *variable = gpucore_variable_at(&module->constants, i);
+        if (variable->value) gpucore_constant_bytes(variable->value, data + variable->offset);
+        if (variable->value && variable->type->qualifiers & GPUCORE_CONST)
+            continue; /* parts of it may have been folded */
+        gpucore_lang_constant *constant = &constants[program->constant_count++];
+        constant->name = gpucore_program_keep(c, program, variable->name->text);
+        constant->offset = variable->offset;
+        constant->size = variable->type->size;
+    }
+    program->constants = constants;
+    program->constant_data = data;
+}
+
+static void gpucore_describe_shared(const gpucore_compiler *c, const gpucore_lang_module *module,
+                                    gpucore_lang_program *program) {
+    int can_fix_size = gpucore_target_is(c, GPUCORE_LANG_OPENCL) || gpucore_target_is(c, GPUCORE_LANG_GLSL);
+    for (int i = 0; i < module->shared.count; i++) {
+        const gpucore_variable *variable = gpucore_variable_at(&module->shared, i);
+        size_t alignment = variable->type->kind == GPUCORE_TYPE_ARRAY ? 16 : variable->type->alignment;
+        if (variable == c->dynamic_shared && !(can_fix_size && variable->type->size))
+            program->uses_dynamic_shared = 1;
+        else
+            program->static_shared_bytes =
+                gpucore_align_up(program->static_shared_bytes, alignment) + variable->type->size;
+    }
+}
+
+static const char *gpucore_print_module(gpucore_compiler *c, gpucore_lang_module *module,
+                                        gpucore_lang_program *program) {
+    gpucore_printer *p = GPUCORE_LANG_NEW(c, gpucore_printer);
+    p->compiler = c;
+    p->module = module;
+    p->program = program;
+    p->is_glsl = gpucore_target_is(c, GPUCORE_LANG_GLSL);
+    p->is_opencl = gpucore_target_is(c, GPUCORE_LANG_OPENCL);
+    const char *heading = p->is_glsl ? gpucore_print_glsl_module(p) : gpucore_print_c_module(p);
+
+    gpucore_lang_list natives = {NULL, 0, 0}, sections = {NULL, 0, 0};
+    for (int i = 0; i < c->natives.count; i++)
+        gpucore_list_add(c, &natives, gpucore_print_native(p, gpucore_node_at(&c->natives, i)));
+    const gpucore_lang_list *parts[] = {&natives, &p->types, &p->globals, &p->helpers, &p->functions};
+    if (*heading) gpucore_list_add(c, &sections, heading);
+    for (size_t i = 0; i < GPUCORE_COUNT(parts); i++)
+        if (parts[i]->count) gpucore_list_add(c, &sections, gpucore_spell_list(c, parts[i], "\n"));
+    return gpucore_spell_list(c, &sections, "\n\n");
+}
+
+static void gpucore_read_source(gpucore_compiler *c) {
+    const gpucore_token *builtin, *user;
+    gpucore_install_keywords(c);
+    gpucore_preprocess(c, &builtin, &user);
+    c->builtin_end = builtin;
+    c->builtin_scope = gpucore_scope_new(c, NULL);
+    c->file_scope = gpucore_scope_new(c, NULL);
+    gpucore_list_add(c, &c->file_scope->used, c->builtin_scope);
+    gpucore_outline_file(c, builtin, c->builtin_scope);
+    c->at.token = builtin;
+    gpucore_scope *standard = gpucore_lookup(c, c->builtin_scope, gpucore_intern(c, "std"))->inner;
+    gpucore_list_add(c, &standard->used, c->builtin_scope);
+    standard->hides_used = 1;
+    gpucore_outline_file(c, user, c->file_scope);
+}
+
+static void gpucore_translate_entry(gpucore_compiler *c, void *result) {
+    gpucore_lang_program *program = (gpucore_lang_program *)result;
+    gpucore_lang_module *module = GPUCORE_LANG_NEW(c, gpucore_lang_module);
+    module->compiler = c;
+    gpucore_read_source(c);
+    gpucore_specialise(module, gpucore_parse_entry(c, c->request->entry));
+    gpucore_converge(module);
+
+    gpucore_describe_parameters(c, module->kernel, program);
+    gpucore_describe_constants(c, module, program);
+    gpucore_describe_shared(c, module, program);
+    program->text = gpucore_program_keep(c, program, gpucore_print_module(c, module, program));
+    program->symbol = gpucore_program_keep(c, program, program->symbol);
+}
+
+/* An error anywhere in `job` comes back here. The compiler is on the heap, so that the jump leaves it as it was. */
+static gpucore_status gpucore_run_compiler(const gpucore_lang_request *request, void (*job)(gpucore_compiler *, void *),
+                                           void *result) {
+    gpucore_compiler *volatile c = GPUCORE_NEW(gpucore_compiler, 1);
+    if (!c) return GPUCORE_FAIL_HOST_MEMORY();
+    c->request = request;
+    if (setjmp(c->way_out) == 0) job(c, result);
+    gpucore_status status = c->status;
+    gpucore_arena_free(&c->arena);
+    gpucore_free(c);
+    return status;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_lang_translate(const gpucore_lang_request *request,
+                                                       gpucore_lang_program *program) {
+    memset(program, 0, sizeof *program);
+    if (!request->source || !request->entry)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "a kernel needs a source and an entry");
+    gpucore_status status = gpucore_run_compiler(request, gpucore_translate_entry, program);
+    if (status != GPUCORE_OK) gpucore_lang_program_free(program);
+    return status;
+}
+
+GPUCORE_INTERNAL void gpucore_lang_program_free(gpucore_lang_program *program) {
+    gpucore_arena_free(&program->arena);
+    memset(program, 0, sizeof *program);
+}
+
+/* ======== src/lang/lower/converge.c ======== */
+
+GPUCORE_INTERNAL void gpucore_converge(gpucore_lang_module *module) { (void)module; }
+
+/* ======== src/lang/lower/pool.c ======== */
+/* For GLSL: finds the variables that must lie in pools, and chooses each pool's cells to suit how it is used. */
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_stored(const gpucore_lang_type *type) {
+    if (type->kind == GPUCORE_TYPE_POINTER) return gpucore_type_basic(GPUCORE_TYPE_ULONG);
+    return gpucore_type_basic(type->kind == GPUCORE_TYPE_BOOL      ? GPUCORE_TYPE_UCHAR
+                              : gpucore_type_is_16_bit_float(type) ? GPUCORE_TYPE_USHORT
+                                                                   : type->kind);
+}
+
+GPUCORE_INTERNAL gpucore_cell_pool *gpucore_pool_of_place(const gpucore_node *place) {
+    const gpucore_node *root = gpucore_node_root(place);
+    if (root->kind == GPUCORE_NODE_DEREFERENCE) return gpucore_region_find(root->operands[0]->region)->pool;
+    return root->kind == GPUCORE_NODE_VARIABLE && root->as.variable->is_pooled
+               ? gpucore_region_find(root->as.variable->home)->pool
+               : NULL;
+}
+
+/* ---- Which variables ---- */
+
+static void gpucore_pool_admit(gpucore_lang_module *module, const gpucore_node *place) {
+    gpucore_compiler *c = module->compiler;
+    gpucore_variable *variable = gpucore_node_root(place)->as.variable;
+    if (variable->is_pooled) return;
+    if (gpucore_type_holds_opaque(variable->type))
+        gpucore_reject(c, place->token, "'%s' holds a native type, so no pointer may move through it",
+                       variable->name->text);
+    gpucore_lang_region *region = gpucore_region_find(gpucore_region_of_place(c, place));
+    if (!region->pool) {
+        region->pool = GPUCORE_LANG_NEW(c, gpucore_cell_pool);
+        region->pool->space = region->space;
+        gpucore_list_add(c, &module->pools, region->pool);
+    }
+    variable->is_pooled = 1;
+    gpucore_list_add(c, &region->pool->members, variable);
+}
+
+static void gpucore_pool_find_members(gpucore_lang_module *module, const gpucore_node *node) {
+    if (!node) return;
+    if ((node->kind == GPUCORE_NODE_ADDRESS || node->kind == GPUCORE_NODE_ASSIGN) &&
+        gpucore_node_root(node->operands[0])->kind == GPUCORE_NODE_VARIABLE) {
+        gpucore_node_root(node->operands[0])->as.variable->is_changed = 1;
+        if (node->kind == GPUCORE_NODE_ADDRESS) gpucore_pool_admit(module, node->operands[0]);
+    }
+    for (int i = 0; i < node->count; i++) gpucore_pool_find_members(module, node->operands[i]);
+}
+
+/* ---- Which cells ---- */
+
+static void gpucore_pool_note_type(gpucore_compiler *c, gpucore_cell_pool *pool, const gpucore_lang_type *type) {
+    gpucore_spend(c, 1);
+    type = gpucore_type_innermost(type);
+    if (type->kind == GPUCORE_TYPE_STRUCT) {
+        if (gpucore_type_lanes(type) > pool->lanes && pool->space == GPUCORE_SPACE_SHARED)
+            pool->lanes = gpucore_type_lanes(type);
+        for (size_t i = 0; i < gpucore_type_part_count(type); i++)
+            gpucore_pool_note_type(c, pool, gpucore_type_part(type, i, NULL));
+        return;
+    }
+    type = gpucore_type_stored(type);
+    if (pool->scalar && pool->scalar->size != type->size) pool->has_mixed_sizes = 1;
+    if (pool->scalar && pool->scalar != type)
+        type = gpucore_type_basic(type->size == 1   ? GPUCORE_TYPE_UCHAR
+                                  : type->size == 2 ? GPUCORE_TYPE_USHORT
+                                  : type->size == 4 ? GPUCORE_TYPE_UINT
+                                                    : GPUCORE_TYPE_ULONG);
+    pool->scalar = type;
+}
+
+/* A place is accessed unless it is `inner`: part of a larger place, or only there for its address. */
+static void gpucore_pool_note_accesses(gpucore_compiler *c, const gpucore_node *node, const gpucore_node *parent,
+                                       int is_inner) {
+    if (!node) return;
+    gpucore_cell_pool *pool = is_inner ? NULL : gpucore_pool_of_place(node);
+    if (pool && !pool->is_arguments) {
+        if (node->type->kind == GPUCORE_TYPE_ARRAY && parent->kind == GPUCORE_NODE_NATIVE) {
+            if (pool->members.count > 1 || node->kind != GPUCORE_NODE_VARIABLE ||
+                node->type->base->kind == GPUCORE_TYPE_ARRAY)
+                gpucore_reject(c, node->token,
+                               "native code cannot name this array, since a pointer mixes it with others");
+            pool->fixed_cell = node->type->base;
+        }
+        if (parent->own_traits & GPUCORE_TRAIT_ATOMIC && node->type->size == 8) pool->wide_atomic = node->token;
+        gpucore_pool_note_type(c, pool, node->type);
+    }
+    int holds_place =
+        node->kind == GPUCORE_NODE_MEMBER || node->kind == GPUCORE_NODE_INDEX || node->kind == GPUCORE_NODE_ADDRESS;
+    for (int i = 0; i < node->count; i++) gpucore_pool_note_accesses(c, node->operands[i], node, holds_place && i == 0);
+}
+
+static void gpucore_pool_choose_cells(gpucore_compiler *c, gpucore_cell_pool *pool) {
+    const gpucore_token *token = gpucore_variable_at(&pool->members, 0)->token;
+    if (!pool->scalar || pool->has_mixed_sizes) pool->scalar = gpucore_type_basic(GPUCORE_TYPE_UINT);
+    if (pool->has_mixed_sizes && pool->wide_atomic)
+        gpucore_reject_unsupported(
+            c, pool->wide_atomic,
+            "on Vulkan, a shared array with 64-bit atomics cannot also be used as a narrower type");
+    if (pool->fixed_cell) {
+        pool->lanes = gpucore_type_lanes(pool->fixed_cell);
+        const gpucore_lang_type *scalar =
+            gpucore_type_stored(pool->lanes ? gpucore_type_part(pool->fixed_cell, 0, NULL) : pool->fixed_cell);
+        if (pool->has_mixed_sizes && scalar->kind != GPUCORE_TYPE_UINT)
+            gpucore_reject(c, token,
+                           "declare this array as unsigned, uint2 or uint4 to use it as types of several sizes");
+        pool->scalar = scalar;
+    }
+    if (!pool->lanes) pool->lanes = 1;
+}
+
+static void gpucore_pool_place_members(gpucore_compiler *c, gpucore_cell_pool *pool) {
+    for (int i = 0; i < pool->members.count; i++) {
+        gpucore_variable *member = gpucore_variable_at(&pool->members, i);
+        if (member == c->dynamic_shared && i + 1 < pool->members.count) {
+            member = gpucore_variable_at(&pool->members, i + 1);
+            pool->members.items[i] = member;
+            pool->members.items[i + 1] = c->dynamic_shared;
+        }
+        member->offset = gpucore_align_up(pool->size, member->type->alignment > 16 ? member->type->alignment : 16);
+        pool->size = member->offset + member->type->size;
+        pool->is_dynamic = !member->type->size;
+    }
+}
+
+GPUCORE_INTERNAL void gpucore_plan_pools(gpucore_lang_module *module, gpucore_cell_pool *arguments) {
+    gpucore_compiler *c = module->compiler;
+    for (int i = 0; i < module->functions.count; i++)
+        gpucore_pool_find_members(module, ((gpucore_lang_function *)module->functions.items[i])->body);
+
+    /* A struct that the kernel only reads stays in the argument block. */
+    for (int i = 0; i < module->kernel->parameters.count; i++) {
+        gpucore_variable *parameter = gpucore_variable_at(&module->kernel->parameters, i);
+        if (parameter->type->kind != GPUCORE_TYPE_STRUCT || parameter->is_changed) continue;
+        parameter->is_pooled = 1;
+        parameter->home = gpucore_region_new(c, GPUCORE_SPACE_PRIVATE);
+        parameter->home->pool = arguments;
+        parameter->offset = parameter->argument_offset;
+    }
+
+    for (int i = 0; i < module->functions.count; i++) {
+        const gpucore_node *body = ((gpucore_lang_function *)module->functions.items[i])->body;
+        gpucore_pool_note_accesses(c, body, body, 0);
+    }
+    for (int i = 0; i < module->pools.count; i++) {
+        gpucore_cell_pool *pool = (gpucore_cell_pool *)module->pools.items[i];
+        for (int k = 0; pool->space == GPUCORE_SPACE_PRIVATE && k < pool->members.count; k++)
+            gpucore_pool_note_type(c, pool, gpucore_variable_at(&pool->members, k)->type);
+        gpucore_pool_choose_cells(c, pool);
+        gpucore_pool_place_members(c, pool);
+    }
+}
+
+/* ======== src/lang/lower/region.c ======== */
+/* Regions, as a union-find forest. */
+
+GPUCORE_INTERNAL gpucore_lang_region *gpucore_region_new(gpucore_compiler *c, gpucore_space space) {
+    gpucore_lang_region *region = GPUCORE_LANG_NEW(c, gpucore_lang_region);
+    region->space = space;
+    return region;
+}
+
+GPUCORE_INTERNAL gpucore_lang_region *gpucore_region_find(gpucore_lang_region *region) {
+    for (; region->merged_into; region = region->merged_into)
+        if (region->merged_into->merged_into) region->merged_into = region->merged_into->merged_into;
+    return region;
+}
+
+GPUCORE_INTERNAL void gpucore_region_merge(gpucore_compiler *c, const gpucore_token *token, gpucore_lang_region *a,
+                                           gpucore_lang_region *b) {
+    static const char *const names[] = {"", "a thread's own", "shared", "global"};
+    a = gpucore_region_find(a);
+    b = gpucore_region_find(b);
+    if (a == b) return;
+    if (a->space == GPUCORE_SPACE_UNKNOWN) {
+        a->merged_into = b;
+        return;
+    }
+    if (b->space != GPUCORE_SPACE_UNKNOWN && b->space != a->space)
+        gpucore_reject(c, token,
+                       "this pointer may lead to %s or to %s memory, but must keep to one kind (and to global memory, "
+                       "if it is in a "
+                       "struct or an array, or is passed by reference); use a pointer for each",
+                       names[a->space], names[b->space]);
+    if (b->space != GPUCORE_SPACE_UNKNOWN) a->is_read_only &= b->is_read_only;
+    b->merged_into = a;
+}
+
+GPUCORE_INTERNAL gpucore_space gpucore_region_space(gpucore_lang_region *region) {
+    gpucore_space space = region ? gpucore_region_find(region)->space : GPUCORE_SPACE_UNKNOWN;
+    return space == GPUCORE_SPACE_UNKNOWN ? GPUCORE_SPACE_GLOBAL : space;
+}
+
+GPUCORE_INTERNAL gpucore_lang_region *gpucore_region_of_place(gpucore_compiler *c, const gpucore_node *place) {
+    const gpucore_node *root = gpucore_node_root(place);
+    if (root->kind == GPUCORE_NODE_DEREFERENCE) return root->operands[0]->region;
+    gpucore_variable *variable = root->as.variable;
+    if (!variable->home)
+        variable->home = gpucore_region_new(c, variable->storage == GPUCORE_STORAGE_SHARED ? GPUCORE_SPACE_SHARED
+                                                                                           : GPUCORE_SPACE_PRIVATE);
+    return variable->home;
+}
+
+/* ======== src/lang/lower/specialise.c ======== */
+/* Copies each function once for every kind of memory that its pointers and references lead to.
+ *
+ * In a copy, each of the original's variables has a meaning: usually a new variable. A reference means the target of a
+ * new pointer. For GLSL, a reference or a fixed pointer into a variable means that variable itself, with only its
+ * indices passed along, so that arrays stay plain arrays which a driver can keep in registers.
+ */
+
+/* The new variables behind some meanings, and their first values. */
+typedef struct gpucore_bindings {
+    gpucore_lang_list variables, values;
+    int crosses_call;
+} gpucore_bindings;
+
+static gpucore_variable *gpucore_variable_like(gpucore_compiler *c, const gpucore_variable *original,
+                                               const gpucore_lang_type *type) {
+    gpucore_variable *variable = gpucore_variable_new(c, original->token, original->name, type);
+    variable->alignment = original->alignment;
+    if (type->kind == GPUCORE_TYPE_POINTER) variable->target = gpucore_region_new(c, GPUCORE_SPACE_UNKNOWN);
+    return variable;
+}
+
+static void gpucore_require_global(gpucore_compiler *c, const gpucore_node *pointer) {
+    if (pointer->type->kind == GPUCORE_TYPE_POINTER)
+        gpucore_region_merge(c, pointer->token, pointer->region, gpucore_region_new(c, GPUCORE_SPACE_GLOBAL));
+}
+
+static gpucore_node *gpucore_address_of(gpucore_compiler *c, gpucore_node *place, const gpucore_lang_type *referent) {
+    gpucore_require_global(c, place);
+    if (place->kind == GPUCORE_NODE_DEREFERENCE) return place->operands[0];
+    gpucore_node *address =
+        gpucore_node_new(c, GPUCORE_NODE_ADDRESS, place->token, gpucore_type_derived(c, GPUCORE_TYPE_POINTER, referent),
+                         place, NULL, NULL);
+    address->region = gpucore_region_of_place(c, place);
+    return address;
+}
+
+static gpucore_node *gpucore_target_of(gpucore_compiler *c, gpucore_node *pointer, const gpucore_lang_type *type) {
+    if (pointer->kind == GPUCORE_NODE_ADDRESS && !(type->qualifiers & GPUCORE_VOLATILE)) return pointer->operands[0];
+    gpucore_node *place = gpucore_node_new(c, GPUCORE_NODE_DEREFERENCE, pointer->token, type, pointer, NULL, NULL);
+    if (type->kind == GPUCORE_TYPE_POINTER) place->region = gpucore_region_new(c, GPUCORE_SPACE_GLOBAL);
+    return place;
+}
+
+/* ---- Meanings ---- */
+
+static gpucore_node *gpucore_bind_value(gpucore_compiler *c, gpucore_bindings *bindings,
+                                        const gpucore_variable *original, const gpucore_lang_type *type,
+                                        gpucore_node *value) {
+    gpucore_variable *variable = gpucore_variable_like(c, original, type);
+    if (value && variable->target) {
+        if (bindings->crosses_call && gpucore_region_find(value->region)->space == GPUCORE_SPACE_UNKNOWN)
+            gpucore_require_global(c, value);
+        variable->target = value->region;
+    }
+    gpucore_list_add(c, &bindings->variables, variable);
+    gpucore_list_add(c, &bindings->values, value);
+    return gpucore_node_variable(c, original->token, variable);
+}
+
+static gpucore_node *gpucore_as_int(gpucore_compiler *c, gpucore_node *index) {
+    return gpucore_check_convert(c, index, gpucore_type_basic(GPUCORE_TYPE_INT));
+}
+
+/* The same place, with its indices in variables. */
+static gpucore_node *gpucore_bind_place(gpucore_compiler *c, gpucore_bindings *bindings,
+                                        const gpucore_variable *original, gpucore_node *place) {
+    if (place->kind == GPUCORE_NODE_VARIABLE) {
+        if (bindings->crosses_call && place->as.variable->storage == GPUCORE_STORAGE_LOCAL)
+            place->as.variable->is_hoisted = 1;
+        return place;
+    }
+    place = gpucore_node_copy(c, place);
+    place->operands[0] = gpucore_bind_place(c, bindings, original, place->operands[0]);
+    if (place->kind == GPUCORE_NODE_INDEX &&
+        (bindings->crosses_call || place->operands[1]->kind != GPUCORE_NODE_CONSTANT))
+        place->operands[1] = gpucore_bind_value(c, bindings, original, gpucore_type_basic(GPUCORE_TYPE_INT),
+                                                gpucore_as_int(c, place->operands[1]));
+    return gpucore_node_update(c, place);
+}
+
+static int gpucore_binds_in_place(const gpucore_compiler *c, const gpucore_node *place) {
+    return gpucore_target_is(c, GPUCORE_LANG_GLSL) && gpucore_node_root(place)->kind == GPUCORE_NODE_VARIABLE;
+}
+
+/* Returns the meaning of a variable that starts as `value`, which may be NULL. */
+static gpucore_node *gpucore_bind(gpucore_compiler *c, gpucore_bindings *bindings, const gpucore_variable *original,
+                                  gpucore_node *value) {
+    const gpucore_lang_type *type = original->type;
+    if (value && type->kind == GPUCORE_TYPE_REFERENCE) {
+        if (!gpucore_node_is_place(value)) return gpucore_bind_value(c, bindings, original, type->base, value);
+        gpucore_node *address = gpucore_address_of(c, value, type->base);
+        if (gpucore_binds_in_place(c, value)) return gpucore_bind_place(c, bindings, original, value);
+        return gpucore_target_of(c,
+                                 gpucore_bind_value(c, bindings, original,
+                                                    gpucore_type_derived(c, GPUCORE_TYPE_POINTER, type->base), address),
+                                 type->base);
+    }
+    if (!value || value->kind != GPUCORE_NODE_ADDRESS || original->is_changed ||
+        !gpucore_binds_in_place(c, value->operands[0]))
+        return gpucore_bind_value(c, bindings, original, type, value);
+
+    const gpucore_node *place = value->operands[0];
+    gpucore_node *address = gpucore_node_copy(c, value);
+    address->operands[0] = gpucore_bind_place(c, bindings, original, value->operands[0]);
+    if (original->bound && place->kind == GPUCORE_NODE_INDEX && gpucore_node_is_null(place->operands[1]) &&
+        original->bound <= place->operands[0]->type->length)
+        address->stays_in_row = 1;
+    return gpucore_node_update(c, address);
+}
+
+/* Whether two meanings differ only in their new variables. `own` has the new variables of `b`. */
+static int gpucore_same_meaning(gpucore_compiler *c, const gpucore_node *a, const gpucore_node *b,
+                                const gpucore_lang_list *a_own, const gpucore_lang_list *b_own) {
+    gpucore_spend(c, 1);
+    if (a->kind != b->kind || a->stays_in_row != b->stays_in_row ||
+        (a->kind == GPUCORE_NODE_MEMBER && a->as.field != b->as.field))
+        return 0;
+    for (int i = 0; i < a->count; i++)
+        if (!gpucore_same_meaning(c, a->operands[i], b->operands[i], a_own, b_own)) return 0;
+    if (a->kind != GPUCORE_NODE_VARIABLE || a->as.variable == b->as.variable) return 1;
+
+    int position = 0;
+    while (position < a_own->count && a_own->items[position] != a->as.variable) position++;
+    if (position >= a_own->count || position >= b_own->count || b_own->items[position] != b->as.variable) return 0;
+    if (a->type->kind != GPUCORE_TYPE_POINTER) return 1;
+    const gpucore_lang_region *first = gpucore_region_find(a->region), *second = gpucore_region_find(b->region);
+    if (first->space != GPUCORE_SPACE_GLOBAL && gpucore_target_is(c, GPUCORE_LANG_GLSL)) return first == second;
+    return first->space == second->space && first->is_read_only == second->is_read_only;
+}
+
+/* ---- Calls ---- */
+
+static gpucore_lang_function *gpucore_find_copy(gpucore_compiler *c, const gpucore_lang_function *function,
+                                                const gpucore_lang_list *meanings, const gpucore_bindings *bindings) {
+    for (int i = 0; i < function->copies.count; i++) {
+        gpucore_lang_function *copy = (gpucore_lang_function *)function->copies.items[i];
+        int matches = 1;
+        for (int k = 0; matches && k < meanings->count; k++)
+            matches = gpucore_same_meaning(c, gpucore_node_at(&copy->patterns, k), gpucore_node_at(meanings, k),
+                                           &copy->parameters, &bindings->variables);
+        if (matches) return copy;
+    }
+    return NULL;
+}
+
+static gpucore_lang_function *gpucore_make_copy(gpucore_lang_module *module, gpucore_lang_function *function,
+                                                const gpucore_lang_list *meanings,
+                                                const gpucore_lang_list *parameters) {
+    gpucore_compiler *c = module->compiler;
+    gpucore_count_instance(c, function->token);
+    gpucore_lang_function *copy = GPUCORE_LANG_NEW(c, gpucore_lang_function), *caller = module->current;
+    copy->token = function->token;
+    copy->name = function->name;
+    copy->traits = function->traits;
+    copy->result = function->result->kind == GPUCORE_TYPE_REFERENCE
+                       ? gpucore_type_derived(c, GPUCORE_TYPE_POINTER, function->result->base)
+                       : function->result;
+    copy->result_region = gpucore_region_new(c, GPUCORE_SPACE_UNKNOWN);
+    copy->parameters = *parameters;
+    copy->patterns = *meanings;
+    for (int i = 0; i < meanings->count; i++) {
+        gpucore_variable_at(&function->parameters, i)->meaning = gpucore_node_at(meanings, i);
+        gpucore_variable_at(&function->parameters, i)->copy = copy;
+    }
+
+    function->is_being_copied = 1;
+    module->current = copy;
+    copy->body = gpucore_specialise_node(module, function->body);
+    module->current = caller;
+    function->is_being_copied = 0;
+    gpucore_list_add(c, &function->copies, copy);
+    gpucore_list_add(c, &module->functions, copy);
+    return copy;
+}
+
+/* The call's arguments are already copies. */
+static gpucore_node *gpucore_specialise_call(gpucore_lang_module *module, const gpucore_node *call) {
+    gpucore_compiler *c = module->compiler;
+    gpucore_lang_function *function = gpucore_function_define(c, call->as.function, call->token);
+    if (function->is_being_copied)
+        gpucore_reject(c, call->token, "recursion is not supported; rewrite '%s' with a loop", function->name->text);
+
+    gpucore_bindings bindings = {{NULL, 0, 0}, {NULL, 0, 0}, 1};
+    gpucore_lang_list meanings = {NULL, 0, 0};
+    for (int i = 0; i < call->count; i++)
+        gpucore_list_add(c, &meanings,
+                         gpucore_bind(c, &bindings, gpucore_variable_at(&function->parameters, i), call->operands[i]));
+    gpucore_lang_function *copy = gpucore_find_copy(c, function, &meanings, &bindings);
+    if (!copy) copy = gpucore_make_copy(module, function, &meanings, &bindings.variables);
+
+    for (int i = 0; i < copy->parameters.count; i++) {
+        gpucore_lang_region *target = gpucore_variable_at(&copy->parameters, i)->target;
+        if (target) gpucore_region_merge(c, call->token, target, gpucore_node_at(&bindings.values, i)->region);
+    }
+    for (int i = 0; i < copy->captures.count; i++)
+        gpucore_list_add_new(c, &module->current->captures, copy->captures.items[i]);
+    gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_CALL, call->token, call->type, &bindings.values);
+    node->as.function = copy;
+    node->own_traits = call->own_traits | (copy->body->traits & (GPUCORE_TRAIT_VARYING | GPUCORE_TRAIT_BARRIER |
+                                                                 GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_FENCE));
+    node->region = copy->result_region;
+    return gpucore_node_update(c, node);
+}
+
+/* ---- Variables ---- */
+
+/* Tables and __constant__ variables lie in one buffer. */
+static gpucore_node *gpucore_specialise_constant(gpucore_lang_module *module, const gpucore_node *node) {
+    gpucore_compiler *c = module->compiler;
+    gpucore_variable *variable = node->as.variable;
+    if (!module->constant_base) {
+        const gpucore_lang_type *bytes = gpucore_type_derived(
+            c, GPUCORE_TYPE_POINTER, gpucore_type_qualified(c, gpucore_type_basic(GPUCORE_TYPE_UCHAR), GPUCORE_CONST));
+        module->constant_base = gpucore_variable_new(c, node->token, gpucore_intern(c, "constants"),
+                                                     gpucore_type_qualified(c, bytes, GPUCORE_RESTRICT));
+        module->constant_base->target = gpucore_region_new(c, GPUCORE_SPACE_GLOBAL);
+        module->constant_base->target->is_read_only = 1;
+    }
+    if (!variable->is_listed) {
+        variable->is_listed = 1;
+        variable->offset =
+            gpucore_align_up(module->constant_bytes, variable->type->alignment > 16 ? variable->type->alignment : 16);
+        module->constant_bytes = variable->offset + variable->type->size;
+        if (module->constant_bytes > GPUCORE_MAX_OBJECT_BYTES)
+            gpucore_reject(c, node->token, "the constants are larger than %d MB; pass a buffer instead",
+                           GPUCORE_MAX_OBJECT_BYTES >> 20);
+        gpucore_list_add(c, &module->constants, variable);
+    }
+    gpucore_list_add_new(c, &module->current->captures, module->constant_base);
+
+    gpucore_node *base = gpucore_node_variable(c, node->token, module->constant_base);
+    gpucore_node *start = gpucore_node_new(
+        c, GPUCORE_NODE_ADVANCE, node->token, base->type, base,
+        gpucore_node_integer(c, node->token, gpucore_type_basic(GPUCORE_TYPE_INT), variable->offset), NULL);
+    gpucore_node *pointer =
+        gpucore_node_new(c, GPUCORE_NODE_CONVERT, node->token,
+                         gpucore_type_derived(c, GPUCORE_TYPE_POINTER, variable->type), start, NULL, NULL);
+    start->region = pointer->region = base->region;
+    return gpucore_target_of(c, pointer, variable->type);
+}
+
+static gpucore_node *gpucore_specialise_variable(gpucore_lang_module *module, gpucore_node *node) {
+    gpucore_compiler *c = module->compiler;
+    gpucore_variable *variable = node->as.variable;
+    if (variable->storage == GPUCORE_STORAGE_CONSTANT) return gpucore_specialise_constant(module, node);
+    if (variable->storage == GPUCORE_STORAGE_SHARED) {
+        if (!variable->is_listed) gpucore_list_add(c, &module->shared, variable);
+        variable->is_listed = 1;
+        if (gpucore_target_is(c, GPUCORE_LANG_OPENCL)) gpucore_list_add_new(c, &module->current->captures, variable);
+        return node;
+    }
+    if (variable->copy != module->current) {
+        if (!variable->is_temporary)
+            gpucore_reject(c, node->token, "'%s' belongs to another function", variable->name->text);
+        gpucore_variable *temporary = gpucore_variable_like(c, variable, variable->type);
+        gpucore_list_add(c, &module->current->temporaries, temporary);
+        variable->meaning = gpucore_node_variable(c, node->token, temporary);
+        variable->copy = module->current;
+    }
+    gpucore_node *meaning = gpucore_node_copy(c, variable->meaning);
+    meaning->token = node->token;
+    return meaning;
+}
+
+static gpucore_node *gpucore_specialise_block(gpucore_lang_module *module, const gpucore_node *block) {
+    gpucore_compiler *c = module->compiler;
+    gpucore_lang_list statements = {NULL, 0, 0};
+    for (int i = 0; i < block->count; i++) {
+        gpucore_node *statement = block->operands[i];
+        if (!statement->token->file->is_builtin) c->latest = statement->token;
+        if (statement->kind != GPUCORE_NODE_DECLARE) {
+            gpucore_list_add(c, &statements, gpucore_specialise_node(module, statement));
+            continue;
+        }
+        gpucore_bindings bindings = {{NULL, 0, 0}, {NULL, 0, 0}, 0};
+        gpucore_variable *variable = statement->as.variable;
+        variable->meaning =
+            gpucore_bind(c, &bindings, variable, gpucore_specialise_node(module, statement->operands[0]));
+        variable->copy = module->current;
+        for (int k = 0; k < bindings.variables.count; k++)
+            gpucore_list_add(c, &statements,
+                             gpucore_node_declare(c, gpucore_variable_at(&bindings.variables, k),
+                                                  gpucore_node_at(&bindings.values, k)));
+    }
+    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, block->token, NULL, &statements);
+}
+
+/* ---- Pointers ---- */
+
+/* `&a[i] + n` is `&a[i + n]`, unless the array is a row that the pointer may walk out of. */
+static gpucore_node *gpucore_simplify_advance(gpucore_compiler *c, gpucore_node *node) {
+    const gpucore_node *address = node->operands[0];
+    if (address->kind != GPUCORE_NODE_ADDRESS || address->operands[0]->kind != GPUCORE_NODE_INDEX ||
+        !gpucore_binds_in_place(c, address->operands[0]))
+        return node;
+    const gpucore_node *element = address->operands[0], *array = element->operands[0];
+    if (array->kind == GPUCORE_NODE_INDEX && !address->stays_in_row) return node;
+
+    gpucore_node *index = gpucore_as_int(c, node->operands[1]);
+    if (!gpucore_node_is_null(element->operands[1]))
+        index = gpucore_fold(c, gpucore_node_binary(c, node->token, GPUCORE_OPERATOR_ADD,
+                                                    gpucore_as_int(c, element->operands[1]), index));
+    if (index->kind == GPUCORE_NODE_CONSTANT && index->as.bits >= array->type->length) return node;
+    gpucore_node *moved = gpucore_node_copy(c, address);
+    moved->operands[0] = gpucore_node_copy(c, element);
+    moved->operands[0]->operands[1] = index;
+    gpucore_node_update(c, moved->operands[0]);
+    return gpucore_node_update(c, moved);
+}
+
+static gpucore_node *gpucore_specialise_conversion(gpucore_lang_module *module, gpucore_node *node) {
+    gpucore_node *from = node->operands[0];
+    if (node->type->kind != GPUCORE_TYPE_POINTER) return node;
+    node->region = from->type->kind == GPUCORE_TYPE_POINTER
+                       ? from->region
+                       : gpucore_region_new(module->compiler, GPUCORE_SPACE_GLOBAL);
+    if (from->type->kind != GPUCORE_TYPE_POINTER || !gpucore_type_same(from->type->base, node->type->base)) {
+        module->reinterprets = 1;
+        return node;
+    }
+    if (from->kind != GPUCORE_NODE_ADDRESS || !gpucore_target_is(module->compiler, GPUCORE_LANG_GLSL)) return node;
+    from = gpucore_node_copy(module->compiler, from);
+    from->type = node->type;
+    return from;
+}
+
+/* Gives a node whose operands are copies its region, and merges the regions that meet in it. */
+static gpucore_node *gpucore_resolve_regions(gpucore_lang_module *module, gpucore_node *node) {
+    gpucore_compiler *c = module->compiler;
+    gpucore_node **operands = node->operands;
+    switch (node->kind) {
+    case GPUCORE_NODE_CALL: return gpucore_specialise_call(module, node);
+    case GPUCORE_NODE_DEREFERENCE: return gpucore_target_of(c, operands[0], node->type);
+    case GPUCORE_NODE_ADDRESS: return gpucore_address_of(c, operands[0], node->type->base);
+    case GPUCORE_NODE_CONVERT: return gpucore_specialise_conversion(module, node);
+    case GPUCORE_NODE_ADVANCE: node->region = operands[0]->region; return gpucore_simplify_advance(c, node);
+    case GPUCORE_NODE_AGGREGATE:
+        for (int i = 0; i < node->count; i++) gpucore_require_global(c, operands[i]);
+        return node;
+    case GPUCORE_NODE_RETURN:
+        if (operands[0] && operands[0]->type->kind == GPUCORE_TYPE_POINTER)
+            gpucore_region_merge(c, node->token, module->current->result_region, operands[0]->region);
+        return node;
+    case GPUCORE_NODE_ASSIGN:
+    case GPUCORE_NODE_BINARY:
+    case GPUCORE_NODE_DISTANCE:
+    case GPUCORE_NODE_SELECT:
+        if (operands[1]->type->kind == GPUCORE_TYPE_POINTER)
+            gpucore_region_merge(c, node->token, operands[node->count - 2]->region, operands[node->count - 1]->region);
+        node->region = operands[1]->region;
+        return node;
+    case GPUCORE_NODE_COMMA: node->region = operands[1]->region; return node;
+    default:
+        if (node->type->kind == GPUCORE_TYPE_POINTER)
+            node->region = gpucore_region_new(c, node->kind == GPUCORE_NODE_CONSTANT ? GPUCORE_SPACE_UNKNOWN
+                                                                                     : GPUCORE_SPACE_GLOBAL);
+        return node;
+    }
+}
+
+/* ---- Capabilities ---- */
+
+/* A literal is the likeliest culprit, so one on the first offending line is preferred. */
+static void gpucore_note_double(gpucore_lang_module *module, const gpucore_node *node) {
+    const gpucore_token *token = node->token->file->is_builtin ? module->compiler->latest : node->token,
+                        *first = module->first_double;
+    if (!first || (first->kind != GPUCORE_TOKEN_NUMBER && token->kind == GPUCORE_TOKEN_NUMBER &&
+                   token->line == first->line && strpbrk(token->name->text, ".eE")))
+        module->first_double = token;
+}
+
+static void gpucore_check_capabilities(gpucore_lang_module *module, const gpucore_node *node) {
+    gpucore_compiler *c = module->compiler;
+    unsigned present = c->request->device.capabilities,
+             missing = node->own_traits & GPUCORE_TRAIT_CAPABILITIES & ~present;
+    if (node->type->kind == GPUCORE_TYPE_DOUBLE) gpucore_note_double(module, node);
+    if (missing & GPUCORE_CAPABILITY_F64_MATHS && present & GPUCORE_CAPABILITY_F64)
+        gpucore_reject_unsupported(
+            c, node->token, "this device lacks this function in double precision; give it floats, as in exp(1.0f)");
+    if (missing & GPUCORE_CAPABILITY_ATOMICS_64)
+        gpucore_reject_unsupported(c, node->token, "this device has no 64-bit atomics");
+    if (missing & GPUCORE_CAPABILITY_PRINTF)
+        gpucore_reject_unsupported(c, node->token, "this device has no printf; write to a buffer instead");
+}
+
+static void gpucore_require_f64(gpucore_lang_module *module) {
+    gpucore_compiler *c = module->compiler;
+    const gpucore_token *token = module->first_double;
+    if (!token || c->request->device.capabilities & GPUCORE_CAPABILITY_F64) return;
+    const char *advice = token->kind == GPUCORE_TOKEN_NUMBER
+                             ? gpucore_spell(c, "%s is a double; write %sf", token->name->text, token->name->text)
+                             : "use float instead";
+    gpucore_reject_unsupported(c, token, gpucore_spell(c, "this device has no double precision: %s", advice));
+}
+
+/* ---- The walk ---- */
+
+GPUCORE_INTERNAL gpucore_node *gpucore_specialise_node(gpucore_lang_module *module, gpucore_node *node) {
+    gpucore_compiler *c = module->compiler;
+    if (!node) return NULL;
+    if (node->kind == GPUCORE_NODE_CALL && !node->token->file->is_builtin) c->latest = node->token;
+    gpucore_check_capabilities(module, node);
+    if (node->kind == GPUCORE_NODE_VARIABLE) return gpucore_specialise_variable(module, node);
+    if (node->kind == GPUCORE_NODE_BRACES) gpucore_reject(c, node->token, "a list in braces needs a type here");
+
+    gpucore_nest(c, node->token, 1);
+    gpucore_node *copy =
+        node->kind == GPUCORE_NODE_BLOCK ? gpucore_specialise_block(module, node) : gpucore_node_copy(c, node);
+    if (node->kind != GPUCORE_NODE_BLOCK) {
+        for (int i = 0; i < node->count; i++) copy->operands[i] = gpucore_specialise_node(module, node->operands[i]);
+        copy = gpucore_resolve_regions(module, gpucore_node_update(c, copy));
+    }
+    gpucore_nest(c, node->token, -1);
+    return copy;
+}
+
+GPUCORE_INTERNAL void gpucore_specialise(gpucore_lang_module *module, gpucore_lang_function *kernel) {
+    gpucore_compiler *c = module->compiler;
+    gpucore_bindings bindings = {{NULL, 0, 0}, {NULL, 0, 0}, 0};
+    gpucore_lang_list meanings = {NULL, 0, 0};
+    c->latest = kernel->token;
+    for (int i = 0; i < kernel->parameters.count; i++) {
+        const gpucore_variable *parameter = gpucore_variable_at(&kernel->parameters, i);
+        const gpucore_lang_type *type = parameter->type;
+        if (type->kind == GPUCORE_TYPE_REFERENCE)
+            gpucore_reject(c, parameter->token, "a kernel cannot take a reference; take a value or a pointer");
+        if (gpucore_type_holds_pointer(type->kind == GPUCORE_TYPE_POINTER ? type->base : type))
+            gpucore_reject(
+                c, parameter->token,
+                "'%s' holds pointers, and pointers stored in memory are not supported; pass each as an argument",
+                parameter->name->text);
+        gpucore_node *meaning = gpucore_bind(c, &bindings, parameter, NULL);
+        if (type->kind == GPUCORE_TYPE_POINTER) {
+            meaning->region->space = GPUCORE_SPACE_GLOBAL;
+            meaning->region->is_read_only =
+                type->qualifiers & GPUCORE_RESTRICT && type->base->qualifiers == GPUCORE_CONST;
+        }
+        gpucore_check_capabilities(module, meaning);
+        gpucore_list_add(c, &meanings, meaning);
+    }
+    module->kernel = gpucore_make_copy(module, kernel, &meanings, &bindings.variables);
+    module->kernel->max_threads = kernel->max_threads;
+    module->kernel->min_blocks = kernel->min_blocks;
+    gpucore_require_f64(module);
+}
+
+/* ======== src/lang/parse/cursor.c ======== */
+/* Keywords, and moving through the tokens. */
+
+static void gpucore_install_words(gpucore_compiler *c, gpucore_keyword_kind kind, unsigned value, const char *words,
+                                  const char *refusal) {
+    while (*words) {
+        size_t length = strcspn(words, " ");
+        gpucore_keyword *keyword = GPUCORE_LANG_NEW(c, gpucore_keyword);
+        keyword->kind = kind;
+        keyword->value = value;
+        keyword->refusal = refusal;
+        gpucore_intern_bytes(c, words, length)->keyword = keyword;
+        words += length + (words[length] == ' ');
+    }
+}
+
+GPUCORE_INTERNAL void gpucore_install_keywords(gpucore_compiler *c) {
+    static const struct {
+        gpucore_keyword_kind kind;
+        unsigned value;
+        const char *words;
+    } keywords[] = {
+        {GPUCORE_KEYWORD_BASIC, GPUCORE_TYPE_VOID, "void"},
+        {GPUCORE_KEYWORD_BASIC, GPUCORE_TYPE_BOOL, "bool _Bool"},
+        {GPUCORE_KEYWORD_BASIC, GPUCORE_TYPE_CHAR, "char"},
+        {GPUCORE_KEYWORD_BASIC, GPUCORE_TYPE_SHORT, "short"},
+        {GPUCORE_KEYWORD_BASIC, GPUCORE_TYPE_INT, "int"},
+        {GPUCORE_KEYWORD_BASIC, GPUCORE_TYPE_LONG, "long"},
+        {GPUCORE_KEYWORD_BASIC, GPUCORE_TYPE_HALF, "__half"},
+        {GPUCORE_KEYWORD_BASIC, GPUCORE_TYPE_BF16, "__nv_bfloat16"},
+        {GPUCORE_KEYWORD_BASIC, GPUCORE_TYPE_FLOAT, "float"},
+        {GPUCORE_KEYWORD_BASIC, GPUCORE_TYPE_DOUBLE, "double"},
+        {GPUCORE_KEYWORD_BASIC, GPUCORE_TYPE_AUTO, "auto"},
+        {GPUCORE_KEYWORD_BASIC, GPUCORE_WORD_SIGNED, "signed"},
+        {GPUCORE_KEYWORD_BASIC, GPUCORE_WORD_UNSIGNED, "unsigned"},
+        {GPUCORE_KEYWORD_QUALIFIER, GPUCORE_CONST, "const"},
+        {GPUCORE_KEYWORD_QUALIFIER, GPUCORE_VOLATILE, "volatile __volatile__"},
+        {GPUCORE_KEYWORD_QUALIFIER, GPUCORE_RESTRICT, "__restrict__ __restrict"},
+        {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_TYPEDEF, "typedef"},
+        {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_STATIC, "static"},
+        {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_EXTERN, "extern"},
+        {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_CONSTEXPR, "constexpr"},
+        {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_SHARED, "__shared__"},
+        {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_CONSTANT, "__constant__"},
+        {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_DEVICE, "__device__ __managed__"},
+        {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_GLOBAL, "__global__"},
+        {GPUCORE_KEYWORD_FLAG, 0,
+         "inline __inline __inline__ __forceinline__ __noinline__ __host__ register __grid_constant__"},
+        {GPUCORE_KEYWORD_ATTRIBUTE, 0,
+         "__attribute__ __declspec __align__ alignas __launch_bounds__ __maxnreg__ __spelled __traits"},
+        {GPUCORE_KEYWORD_TAG, 0, "struct class enum union typename decltype __native"},
+        {GPUCORE_KEYWORD_OTHER, 0,
+         "if else for while do switch case default break continue return sizeof alignof true false nullptr this "
+         "template namespace using operator static_assert static_cast reinterpret_cast const_cast asm __asm__ __asm "
+         "__unroll"}};
+    static const char *const refusals[][2] = {
+        {"goto", "'goto' is not supported; use break, continue or a flag"},
+        {"new delete", "kernels cannot allocate memory; pass a buffer instead"},
+        {"try throw catch", "exceptions are not supported"},
+        {"virtual friend dynamic_cast typeid", "classes are not supported; use a plain struct"}};
+    for (size_t i = 0; i < GPUCORE_COUNT(keywords); i++)
+        gpucore_install_words(c, keywords[i].kind, keywords[i].value, keywords[i].words, NULL);
+    for (size_t i = 0; i < GPUCORE_COUNT(refusals); i++)
+        gpucore_install_words(c, GPUCORE_KEYWORD_REFUSED, 0, refusals[i][0], refusals[i][1]);
+}
+
+GPUCORE_INTERNAL const gpucore_token *gpucore_take(gpucore_compiler *c) {
+    gpucore_spend(c, 1);
+    return c->at.token->kind == GPUCORE_TOKEN_END ? c->at.token : c->at.token++;
+}
+
+GPUCORE_INTERNAL int gpucore_accept(gpucore_compiler *c, const char *text) {
+    if (!gpucore_sees(c, text)) return 0;
+    gpucore_take(c);
+    return 1;
+}
+
+GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_expected(gpucore_compiler *c, const char *what) {
+    const gpucore_token *token = c->at.token;
+    if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_REFUSED))
+        gpucore_reject(c, token, "%s", token->name->keyword->refusal);
+    if (token->kind == GPUCORE_TOKEN_END) gpucore_reject(c, token, "expected %s", what);
+    gpucore_reject(c, token, "expected %s before '%s'", what, token->name->text);
+}
+
+GPUCORE_INTERNAL const gpucore_token *gpucore_expect(gpucore_compiler *c, const char *text) {
+    if (!gpucore_sees(c, text)) gpucore_reject_expected(c, gpucore_spell(c, "'%s'", text));
+    return gpucore_take(c);
+}
+
+GPUCORE_INTERNAL const gpucore_token *gpucore_expect_name(gpucore_compiler *c) {
+    if (!gpucore_token_is_name(c->at.token)) gpucore_reject_expected(c, "a name");
+    return gpucore_take(c);
+}
+
+GPUCORE_INTERNAL gpucore_cursor gpucore_go_to(gpucore_compiler *c, const gpucore_token *token, gpucore_scope *scope) {
+    gpucore_cursor left = c->at;
+    gpucore_nest(c, token, 4);
+    memset(&c->at, 0, sizeof c->at);
+    c->at.token = token;
+    c->at.scope = scope;
+    return left;
+}
+
+GPUCORE_INTERNAL void gpucore_come_back(gpucore_compiler *c, const gpucore_cursor *cursor) {
+    gpucore_nest(c, c->at.token, -4);
+    c->at = *cursor;
+}
+
+static int gpucore_token_ends_list(const gpucore_token *token) {
+    return token->kind == GPUCORE_TOKEN_END || strchr(")]};", token->name->text[0]) != NULL;
+}
+
+GPUCORE_INTERNAL const gpucore_token *gpucore_skip_angles(gpucore_compiler *c, const gpucore_token *open) {
+    int depth = 0;
+    for (const gpucore_token *token = open; !gpucore_token_ends_list(token); token += token->span + 1) {
+        gpucore_spend(c, 1);
+        depth += gpucore_token_is(token, "<") - gpucore_token_is(token, ">");
+        if (!depth) return token + 1;
+    }
+    return open + 1;
+}
+
+GPUCORE_INTERNAL const gpucore_token *gpucore_skip_item(gpucore_compiler *c, const gpucore_token *token) {
+    while (!gpucore_token_ends_list(token) && !gpucore_token_is(token, ",") &&
+           !(c->at.in_template_arguments && gpucore_token_is(token, ">"))) {
+        gpucore_spend(c, 1);
+        token = gpucore_token_is(token, "<") ? gpucore_skip_angles(c, token) : token + token->span + 1;
+    }
+    return token;
+}
+
+/* ======== src/lang/parse/declaration.c ======== */
+/* Variables, constants, typedefs and assertions, in any scope. */
+
+GPUCORE_INTERNAL void gpucore_parse_static_assert(gpucore_compiler *c) {
+    const gpucore_token *token = gpucore_take(c);
+    gpucore_expect(c, "(");
+    int64_t holds = gpucore_evaluate_integer(c, gpucore_check_condition(c, gpucore_parse_conditional(c)),
+                                             "a static assertion's condition");
+    const char *message = gpucore_accept(c, ",") ? gpucore_parse_string(c)->as.text : NULL;
+    if (!holds) gpucore_reject(c, token, "static assertion failed%s%s", message ? ": " : "", message ? message : "");
+    gpucore_expect(c, ")");
+    gpucore_expect(c, ";");
+}
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_deduce_auto(gpucore_compiler *c, const gpucore_lang_type *declared,
+                                                              gpucore_node *value) {
+    const gpucore_lang_type *core = declared;
+    while (core->base) core = core->base;
+    if (core->kind != GPUCORE_TYPE_AUTO) return declared;
+    if (declared->kind == GPUCORE_TYPE_REFERENCE && declared->base == core)
+        return gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE,
+                                    gpucore_type_qualified(c, value->type, core->qualifiers));
+
+    const gpucore_lang_type *type = gpucore_type_plain(c, gpucore_check_value(c, value)->type);
+    if (declared != core) {
+        if (declared->kind != GPUCORE_TYPE_POINTER || declared->base != core || type->kind != GPUCORE_TYPE_POINTER)
+            gpucore_reject(c, value->token, "cannot deduce '%s' from '%s'", gpucore_type_describe(c, declared),
+                           gpucore_type_describe(c, type));
+        type = gpucore_type_derived(c, GPUCORE_TYPE_POINTER, gpucore_type_qualified(c, type->base, core->qualifiers));
+    }
+    return gpucore_type_qualified(c, type, declared->qualifiers);
+}
+
+/* ---- Variables ---- */
+
+static gpucore_node *gpucore_parse_initialiser(gpucore_compiler *c) {
+    if (gpucore_sees(c, "{") || gpucore_accept(c, "=")) return gpucore_parse_assignment(c);
+    if (!gpucore_accept(c, "(")) return NULL;
+    gpucore_node *value = gpucore_parse_assignment(c);
+    gpucore_expect(c, ")");
+    return value;
+}
+
+/* An extern __shared__ array is a pointer to the start of the one dynamic array. */
+static gpucore_node *gpucore_dynamic_shared_view(gpucore_compiler *c, const gpucore_variable *view) {
+    if (view->type->kind != GPUCORE_TYPE_ARRAY)
+        gpucore_reject(c, view->token, "an extern __shared__ variable must be an array");
+    if (!c->dynamic_shared) {
+        const gpucore_lang_type *chunk = gpucore_lookup(c, c->builtin_scope, gpucore_intern(c, "uint4"))->type;
+        const gpucore_lang_type *type =
+            gpucore_type_array(c, view->token, chunk, (c->request->fixed_shared_bytes + 15) / 16);
+        c->dynamic_shared = gpucore_variable_new(c, view->token, view->name, type);
+        c->dynamic_shared->storage = GPUCORE_STORAGE_SHARED;
+    }
+    if (view->alignment > c->dynamic_shared->alignment) c->dynamic_shared->alignment = view->alignment;
+    gpucore_node *array = gpucore_node_variable(c, view->token, c->dynamic_shared);
+    return gpucore_check_cast(c, view->token, array, gpucore_type_derived(c, GPUCORE_TYPE_POINTER, view->type->base));
+}
+
+static void gpucore_require_storable(gpucore_compiler *c, const gpucore_variable *variable) {
+    const gpucore_lang_type *type =
+        variable->type->kind == GPUCORE_TYPE_REFERENCE ? variable->type->base : variable->type;
+    if (!type->size)
+        gpucore_reject(c, variable->token, "variable has incomplete type '%s'", gpucore_type_describe(c, type));
+    if (type->size > GPUCORE_MAX_OBJECT_BYTES)
+        gpucore_reject(c, variable->token, "'%s' is larger than %d MB; pass a buffer instead", variable->name->text,
+                       GPUCORE_MAX_OBJECT_BYTES >> 20);
+    if (variable->storage != GPUCORE_STORAGE_LOCAL &&
+        (gpucore_type_holds_pointer(type) || variable->type->kind == GPUCORE_TYPE_REFERENCE))
+        gpucore_reject(c, variable->token, "pointers stored in memory are not supported; store offsets instead");
+}
+
+/* Of a variable that outlives a call. */
+static gpucore_node *gpucore_define_lasting(gpucore_compiler *c, gpucore_variable *variable, unsigned flags,
+                                            gpucore_node *initialiser) {
+    const char *name = variable->name->text;
+    if (!(flags & GPUCORE_FLAG_CONSTANT) && !(variable->type->qualifiers & GPUCORE_CONST)) {
+        if (flags & GPUCORE_FLAG_DEVICE || c->at.function)
+            gpucore_reject(c, variable->token, "'%s' would keep its value between launches; pass a buffer instead",
+                           name);
+        gpucore_reject(c, variable->token,
+                       "'%s' is a host variable; make it const or __constant__, or pass it as an argument", name);
+    }
+    if (initialiser && !variable->value && variable->token->file->is_builtin) return initialiser; /* as threadIdx */
+    if (initialiser ? !variable->value : !(flags & GPUCORE_FLAG_CONSTANT))
+        gpucore_reject(c, variable->token, "'%s' needs a constant initialiser", name);
+    variable->storage = GPUCORE_STORAGE_CONSTANT;
+    gpucore_require_storable(c, variable);
+    return gpucore_node_variable(c, variable->token, variable);
+}
+
+/* Returns what the variable's name stands for. */
+static gpucore_node *gpucore_define_variable(gpucore_compiler *c, gpucore_variable *variable, unsigned flags,
+                                             gpucore_node *initialiser, gpucore_lang_list *statements) {
+    if (flags & GPUCORE_FLAG_SHARED) {
+        if (initialiser) gpucore_reject(c, initialiser->token, "a __shared__ variable cannot have an initialiser");
+        if (flags & GPUCORE_FLAG_EXTERN) return gpucore_dynamic_shared_view(c, variable);
+        variable->storage = GPUCORE_STORAGE_SHARED;
+        gpucore_require_storable(c, variable);
+        return gpucore_node_variable(c, variable->token, variable);
+    }
+    int is_const = (variable->type->qualifiers & (GPUCORE_CONST | GPUCORE_VOLATILE)) == GPUCORE_CONST;
+    if (initialiser && (is_const || flags & GPUCORE_FLAG_CONSTANT)) variable->value = gpucore_evaluate(c, initialiser);
+    if (is_const && variable->value && gpucore_type_is_arithmetic(variable->type) && !(flags & GPUCORE_FLAG_CONSTANT))
+        return variable->value;
+    if (!statements || flags & (GPUCORE_FLAG_STATIC | GPUCORE_FLAG_EXTERN | GPUCORE_FLAG_CONSTANT))
+        return gpucore_define_lasting(c, variable, flags, initialiser);
+
+    gpucore_require_storable(c, variable);
+    if (!initialiser && variable->type->kind == GPUCORE_TYPE_REFERENCE)
+        gpucore_reject(c, variable->token, "a reference needs an initialiser");
+    gpucore_list_add(c, statements, gpucore_node_declare(c, variable, initialiser));
+    return gpucore_node_variable(c, variable->token, variable);
+}
+
+static void gpucore_parse_variable(gpucore_compiler *c, const gpucore_specifiers *specifiers, const gpucore_token *name,
+                                   const gpucore_lang_type *type, gpucore_lang_list *statements) {
+    if (specifiers->flags & GPUCORE_FLAG_CONSTEXPR) type = gpucore_type_qualified(c, type, GPUCORE_CONST);
+    gpucore_node *initialiser = gpucore_parse_initialiser(c);
+    if (initialiser) {
+        type = gpucore_deduce_auto(c, type, initialiser);
+        initialiser = gpucore_check_convert(c, initialiser, type);
+        if (type->kind == GPUCORE_TYPE_ARRAY) type = gpucore_type_qualified(c, initialiser->type, type->qualifiers);
+    } else if (type->base && type->base->kind == GPUCORE_TYPE_AUTO) {
+        gpucore_reject(c, name, "'auto' needs an initialiser");
+    }
+    gpucore_variable *variable = gpucore_variable_new(c, name, name->name, type);
+    variable->alignment = specifiers->alignment;
+    gpucore_node *meaning = gpucore_define_variable(c, variable, specifiers->flags, initialiser, statements);
+    gpucore_define(c, name, GPUCORE_SYMBOL_VALUE)->value = meaning;
+}
+
+/* ---- Other names ---- */
+
+static void gpucore_define_alias(gpucore_compiler *c, const gpucore_token *name, const gpucore_lang_type *type) {
+    if (type->record && !*type->record->name) type->record->name = name->name->text;
+    gpucore_define(c, name, GPUCORE_SYMBOL_TYPE)->type = type;
+}
+
+static void gpucore_parse_using(gpucore_compiler *c) {
+    if (gpucore_token_is(c->at.token + 1, "=")) {
+        const gpucore_token *name = gpucore_expect_name(c);
+        gpucore_take(c);
+        gpucore_define_alias(c, name, gpucore_parse_type(c));
+        return;
+    }
+    int is_namespace = gpucore_accept(c, "namespace");
+    gpucore_named named = gpucore_parse_name(c);
+    if (!named.symbol || (is_namespace && !named.symbol->inner))
+        gpucore_reject_undeclared(c, named.token, named.token->name);
+    if (is_namespace) {
+        gpucore_list_add_new(c, &c->at.scope->used, named.symbol->inner);
+        return;
+    }
+    gpucore_lang_list originals = gpucore_scope_symbols(c, named.symbol->scope, named.token->name);
+    for (int i = 0; i < originals.count; i++) {
+        const gpucore_lang_symbol *original = (const gpucore_lang_symbol *)originals.items[i];
+        gpucore_lang_symbol *copy = gpucore_scope_add(c, c->at.scope, named.token, original->name, original->kind);
+        copy->type = original->type;
+        copy->value = original->value;
+        copy->field = original->field;
+        copy->declaration = original->declaration;
+        copy->inner = original->inner;
+    }
+}
+
+static void gpucore_parse_namespace_alias(gpucore_compiler *c) {
+    const gpucore_token *alias = gpucore_expect_name(c);
+    gpucore_expect(c, "=");
+    gpucore_named named = gpucore_parse_name(c);
+    if (!named.symbol || !named.symbol->inner) gpucore_reject_undeclared(c, named.token, named.token->name);
+    gpucore_define(c, alias, GPUCORE_SYMBOL_NAMESPACE)->inner = named.symbol->inner;
+}
+
+static void gpucore_parse_declarators(gpucore_compiler *c, gpucore_lang_list *statements) {
+    gpucore_specifiers specifiers = gpucore_parse_specifiers(c);
+    if (gpucore_sees(c, ";")) return;
+    do {
+        const gpucore_token *name;
+        gpucore_specifiers own = specifiers;
+        const gpucore_lang_type *type = gpucore_parse_declarator(c, specifiers.type, &name);
+        if (!name) gpucore_reject_expected(c, "a name");
+        gpucore_parse_attributes(c, &own);
+        if (!(own.flags & GPUCORE_FLAG_TYPEDEF))
+            gpucore_parse_variable(c, &own, name, type, statements);
+        else if (own.alignment > type->alignment)
+            gpucore_reject(c, name, "a typedef cannot be aligned; write 'struct __align__(N) {...}'");
+        else
+            gpucore_define_alias(c, name, type);
+    } while (gpucore_accept(c, ","));
+}
+
+GPUCORE_INTERNAL void gpucore_parse_declaration(gpucore_compiler *c, gpucore_lang_list *statements) {
+    if (gpucore_accept(c, "using"))
+        gpucore_parse_using(c);
+    else if (gpucore_accept(c, "namespace"))
+        gpucore_parse_namespace_alias(c);
+    else
+        gpucore_parse_declarators(c, statements);
+    gpucore_expect(c, ";");
+}
+
+/* ======== src/lang/parse/expression.c ======== */
+/* Expressions, by recursive descent. */
+
+static gpucore_node *gpucore_parse_unary(gpucore_compiler *c);
+
+/* The items between brackets, in which `>` is an operator again. */
+static gpucore_lang_list gpucore_parse_list(gpucore_compiler *c, const char *open, const char *close) {
+    gpucore_lang_list items = {NULL, 0, 0};
+    int was_in_arguments = c->at.in_template_arguments;
+    c->at.in_template_arguments = 0;
+    gpucore_expect(c, open);
+    while (!gpucore_accept(c, close)) {
+        if (gpucore_sees(c, "."))
+            gpucore_reject(c, c->at.token, "designated initialisers are not supported; list the members in order");
+        gpucore_list_add(c, &items, gpucore_parse_assignment(c));
+        if (!gpucore_sees(c, close) && !gpucore_accept(c, ",")) gpucore_expect(c, close);
+    }
+    c->at.in_template_arguments = was_in_arguments;
+    return items;
+}
+
+static gpucore_node *gpucore_parse_enclosed(gpucore_compiler *c, const char *open, const char *close) {
+    int was_in_arguments = c->at.in_template_arguments;
+    c->at.in_template_arguments = 0;
+    gpucore_expect(c, open);
+    gpucore_node *node = gpucore_parse_expression(c);
+    gpucore_expect(c, close);
+    c->at.in_template_arguments = was_in_arguments;
+    return node;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_string(gpucore_compiler *c) {
+    if (c->at.token->kind != GPUCORE_TOKEN_STRING) gpucore_reject_expected(c, "a string");
+    gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_STRING, c->at.token, NULL, NULL);
+    gpucore_lang_list parts = {NULL, 0, 0};
+    while (c->at.token->kind == GPUCORE_TOKEN_STRING)
+        gpucore_list_add(c, &parts, gpucore_literal_contents(c, gpucore_take(c)));
+    node->as.text = gpucore_spell_list(c, &parts, "");
+    return node;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_type_or_value(gpucore_compiler *c) {
+    const gpucore_token *token = c->at.token;
+    return gpucore_sees_type(c) ? gpucore_node_of_list(c, GPUCORE_NODE_TYPE_NAME, token, gpucore_parse_type(c), NULL)
+                                : gpucore_parse_conditional(c);
+}
+
+/* ---- Names and calls ---- */
+
+/* `*this`, or NULL outside a method. */
+static gpucore_node *gpucore_own_object(gpucore_compiler *c, const gpucore_token *token) {
+    const gpucore_lang_function *function = c->at.function;
+    return function && function->has_object
+               ? gpucore_node_variable(c, token, gpucore_variable_at(&function->parameters, 0))
+               : NULL;
+}
+
+/* `T(x)`, `T()` and `T{...}`. */
+static gpucore_node *gpucore_parse_construction(gpucore_compiler *c, const gpucore_token *token,
+                                                const gpucore_lang_type *type) {
+    if (gpucore_sees(c, "{")) return gpucore_check_cast(c, token, gpucore_parse_assignment(c), type);
+    gpucore_lang_list arguments = gpucore_parse_list(c, "(", ")");
+    if (arguments.count > 1 && !(type->record && type->record->is_vector))
+        gpucore_reject(c, token, "constructors are not supported; initialise '%s' with braces",
+                       gpucore_type_describe(c, type));
+    return gpucore_check_cast(c, token,
+                              arguments.count == 1
+                                  ? gpucore_node_at(&arguments, 0)
+                                  : gpucore_node_of_list(c, GPUCORE_NODE_BRACES, token, NULL, &arguments),
+                              type);
+}
+
+/* make_float4 and its kin, or NULL for any other call. */
+static gpucore_node *gpucore_make_vector(gpucore_compiler *c, const gpucore_call *call) {
+    if (strncmp(call->name->text, "make_", 5) != 0) return NULL;
+    const gpucore_lang_symbol *symbol = gpucore_lookup(c, c->builtin_scope, gpucore_intern(c, call->name->text + 5));
+    const gpucore_record *record = symbol && symbol->type ? symbol->type->record : NULL;
+    if (!record || !record->is_vector || record->fields.count != call->arguments.count) return NULL;
+    for (int i = 0; i < call->arguments.count; i++)
+        if (!gpucore_type_is_arithmetic(gpucore_node_at(&call->arguments, i)->type)) return NULL;
+    return gpucore_check_convert(c, gpucore_node_of_list(c, GPUCORE_NODE_BRACES, call->token, NULL, &call->arguments),
+                                 symbol->type);
+}
+
+static gpucore_node *gpucore_parse_call(gpucore_compiler *c, const gpucore_token *token, gpucore_identifier *name,
+                                        gpucore_scope *qualifier, gpucore_node *object) {
+    gpucore_call call;
+    memset(&call, 0, sizeof call);
+    call.token = token;
+    call.name = name;
+    call.qualifier = qualifier;
+    call.object = object;
+    if (gpucore_sees(c, "<<"))
+        gpucore_reject(c, token, "a kernel cannot launch '%s'; launch it from the host", name->text);
+    call.has_template_arguments = gpucore_sees(c, "<");
+    if (call.has_template_arguments) call.template_arguments = gpucore_parse_template_arguments(c);
+    if (!gpucore_sees(c, "(")) gpucore_reject(c, token, "function pointers are not supported; call '%s'", name->text);
+    call.arguments = gpucore_parse_list(c, "(", ")");
+
+    if (gpucore_token_is(token, "printf")) return gpucore_check_printf(c, token, &call.arguments);
+    gpucore_node *vector = gpucore_make_vector(c, &call);
+    return vector ? vector : gpucore_check_call(c, &call);
+}
+
+static gpucore_node *gpucore_parse_named_value(gpucore_compiler *c) {
+    gpucore_named named = gpucore_parse_name(c);
+    const gpucore_token *token = named.token;
+    if (named.type) return gpucore_parse_construction(c, token, named.type);
+    if (named.symbol ? named.symbol->kind == GPUCORE_SYMBOL_FUNCTION : gpucore_sees(c, "("))
+        return gpucore_parse_call(c, token, token->name, named.qualifier, gpucore_own_object(c, token));
+    if (!named.symbol) gpucore_reject_undeclared(c, token, token->name);
+
+    if (named.symbol->field) {
+        gpucore_node *object = gpucore_own_object(c, token);
+        if (object && object->type->record->scope == named.symbol->scope)
+            return gpucore_check_member(c, token, object, named.symbol->field);
+    }
+    if (!named.symbol->value) gpucore_reject(c, token, "'%s' is not a value", token->name->text);
+    gpucore_node *node = gpucore_node_copy(c, named.symbol->value);
+    node->token = token;
+    return node;
+}
+
+static gpucore_node *gpucore_parse_named_cast(gpucore_compiler *c) {
+    const gpucore_token *token = gpucore_take(c);
+    gpucore_expect(c, "<");
+    const gpucore_lang_type *type = gpucore_parse_type(c);
+    gpucore_expect(c, ">");
+    gpucore_node *operand = gpucore_parse_enclosed(c, "(", ")");
+    if (gpucore_token_is(token, "static_cast") && type->kind == GPUCORE_TYPE_REFERENCE)
+        return gpucore_check_convert(c, operand, type);
+    return gpucore_check_cast(c, token, operand, type);
+}
+
+static gpucore_node *gpucore_parse_primary(gpucore_compiler *c) {
+    const gpucore_token *token = c->at.token;
+    if (token->kind == GPUCORE_TOKEN_NUMBER) return gpucore_literal_number(c, gpucore_take(c));
+    if (token->kind == GPUCORE_TOKEN_CHARACTER) return gpucore_literal_character(c, gpucore_take(c));
+    if (token->kind == GPUCORE_TOKEN_STRING) return gpucore_parse_string(c);
+    if (gpucore_token_is_name(token) || gpucore_sees(c, "::")) return gpucore_parse_named_value(c);
+    if (gpucore_sees(c, "(")) return gpucore_parse_enclosed(c, "(", ")");
+    if (gpucore_sees(c, "true") || gpucore_sees(c, "false"))
+        return gpucore_node_integer(c, token, gpucore_type_basic(GPUCORE_TYPE_BOOL),
+                                    (uint64_t)gpucore_token_is(gpucore_take(c), "true"));
+    if (gpucore_accept(c, "nullptr"))
+        return gpucore_node_zero(c, token,
+                                 gpucore_type_derived(c, GPUCORE_TYPE_POINTER, gpucore_type_basic(GPUCORE_TYPE_VOID)));
+    if (gpucore_sees(c, "static_cast") || gpucore_sees(c, "reinterpret_cast") || gpucore_sees(c, "const_cast"))
+        return gpucore_parse_named_cast(c);
+    if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_BASIC))
+        return gpucore_parse_construction(c, token, gpucore_parse_specifiers(c).type);
+    if (gpucore_own_object(c, token) && gpucore_accept(c, "this"))
+        return gpucore_check_address(c, token, gpucore_own_object(c, token));
+    if (gpucore_sees(c, "[")) gpucore_reject(c, token, "lambdas are not supported; use a __device__ function");
+    gpucore_reject_expected(c, "an expression");
+}
+
+/* ---- Postfix and prefix operators ---- */
+
+static gpucore_node *gpucore_parse_member_access(gpucore_compiler *c, gpucore_node *object) {
+    const gpucore_token *token = gpucore_take(c);
+    if (gpucore_token_is(token, "->")) object = gpucore_check_dereference(c, token, object);
+    gpucore_accept(c, "template");
+    const gpucore_token *name = gpucore_expect_name(c);
+    gpucore_scope *scope = object->type->kind == GPUCORE_TYPE_STRUCT ? object->type->record->scope : NULL;
+    const gpucore_lang_symbol *symbol = scope ? gpucore_lookup(c, scope, name->name) : NULL;
+    if (symbol && symbol->kind == GPUCORE_SYMBOL_FUNCTION)
+        return gpucore_parse_call(c, name, name->name, scope, object);
+    if (symbol && symbol->field) return gpucore_check_member(c, name, object, symbol->field);
+    if (symbol && symbol->value) return gpucore_check_comma(c, object, symbol->value);
+    gpucore_reject(c, name, "no member named '%s' in '%s'", name->name->text, gpucore_type_describe(c, object->type));
+}
+
+static gpucore_node *gpucore_parse_postfix(gpucore_compiler *c, gpucore_node *node) {
+    for (;;) {
+        const gpucore_token *token = c->at.token;
+        if (gpucore_sees(c, "["))
+            node = gpucore_check_index(c, token, node, gpucore_parse_enclosed(c, "[", "]"));
+        else if (gpucore_sees(c, ".") || gpucore_sees(c, "->"))
+            node = gpucore_parse_member_access(c, node);
+        else if (gpucore_sees(c, "++") || gpucore_sees(c, "--"))
+            node = gpucore_check_increment(c, gpucore_take(c), node, 1);
+        else if (!gpucore_sees(c, "("))
+            return node;
+        else if (node->type->kind == GPUCORE_TYPE_STRUCT)
+            node = gpucore_parse_call(c, token, gpucore_intern(c, "operator()"), node->type->record->scope, node);
+        else
+            gpucore_reject(c, token, "called object of type '%s' is not a function",
+                           gpucore_type_describe(c, node->type));
+    }
+}
+
+/* `(type)`, or NULL with nothing read. */
+static const gpucore_lang_type *gpucore_parse_type_in_parentheses(gpucore_compiler *c) {
+    if (!gpucore_accept(c, "(")) return NULL;
+    if (!gpucore_sees_type(c)) {
+        c->at.token--;
+        return NULL;
+    }
+    const gpucore_lang_type *type = gpucore_parse_type(c);
+    gpucore_expect(c, ")");
+    return type;
+}
+
+static gpucore_node *gpucore_parse_size_query(gpucore_compiler *c) {
+    const gpucore_token *token = gpucore_take(c);
+    const gpucore_lang_type *type = gpucore_parse_type_in_parentheses(c);
+    if (!type) type = gpucore_parse_unary(c)->type;
+    if (type->kind == GPUCORE_TYPE_REFERENCE) type = type->base;
+    if (!type->size || gpucore_type_holds_opaque(type))
+        gpucore_reject(c, token, "'%s' has no known size", gpucore_type_describe(c, type));
+    return gpucore_node_integer(c, token, gpucore_type_basic(GPUCORE_TYPE_ULONG),
+                                gpucore_token_is(token, "sizeof") ? type->size : type->alignment);
+}
+
+static gpucore_node *gpucore_parse_prefixed(gpucore_compiler *c) {
+    const gpucore_token *token = c->at.token;
+    if (gpucore_sees(c, "sizeof") || gpucore_sees(c, "alignof")) return gpucore_parse_size_query(c);
+    if (token->kind != GPUCORE_TOKEN_PUNCTUATOR) return gpucore_parse_postfix(c, gpucore_parse_primary(c));
+    for (int op = GPUCORE_OPERATOR_NEGATE; op <= GPUCORE_OPERATOR_NOT; op++)
+        if (gpucore_accept(c, gpucore_operator_text((gpucore_operator)op)))
+            return gpucore_check_unary(c, token, (gpucore_operator)op, gpucore_parse_unary(c));
+    if (gpucore_accept(c, "*")) return gpucore_check_dereference(c, token, gpucore_parse_unary(c));
+    if (gpucore_accept(c, "&")) return gpucore_check_address(c, token, gpucore_parse_unary(c));
+    if (gpucore_accept(c, "++") || gpucore_accept(c, "--"))
+        return gpucore_check_increment(c, token, gpucore_parse_unary(c), 0);
+
+    const gpucore_lang_type *type = gpucore_parse_type_in_parentheses(c);
+    if (!type) return gpucore_parse_postfix(c, gpucore_parse_primary(c));
+    return gpucore_sees(c, "{") ? gpucore_parse_postfix(c, gpucore_parse_construction(c, token, type))
+                                : gpucore_check_cast(c, token, gpucore_parse_unary(c), type);
+}
+
+static gpucore_node *gpucore_parse_unary(gpucore_compiler *c) {
+    gpucore_nest(c, c->at.token, 2);
+    gpucore_node *node = gpucore_parse_prefixed(c);
+    gpucore_nest(c, c->at.token, -2);
+    return node;
+}
+
+/* ---- Infix operators ---- */
+
+/* The binary operator that is spelled by the first `length` characters, or -1. */
+static int gpucore_binary_operator_named(const char *text, size_t length) {
+    for (int op = GPUCORE_OPERATOR_MULTIPLY; op <= GPUCORE_OPERATOR_OR; op++) {
+        const char *spelling = gpucore_operator_text((gpucore_operator)op);
+        if (spelling[0] == text[0] && strlen(spelling) == length && memcmp(spelling, text, length) == 0) return op;
+    }
+    return -1;
+}
+
+static int gpucore_binary_operator_ahead(const gpucore_compiler *c) {
+    const gpucore_token *token = c->at.token;
+    if (token->kind != GPUCORE_TOKEN_PUNCTUATOR || strchr(",;)]", token->name->text[0]) ||
+        (c->at.in_template_arguments && gpucore_token_is(token, ">")))
+        return -1;
+    return token->starts_shift ? (int)GPUCORE_OPERATOR_SHIFT_RIGHT
+                               : gpucore_binary_operator_named(token->name->text, token->name->length);
+}
+
+static gpucore_node *gpucore_parse_binary(gpucore_compiler *c, int lowest) {
+    gpucore_node *node = gpucore_parse_unary(c);
+    for (;;) {
+        int op = gpucore_binary_operator_ahead(c),
+            precedence = op < 0 ? -1 : gpucore_operator_precedence((gpucore_operator)op);
+        if (precedence < lowest) return node;
+        const gpucore_token *token = gpucore_take(c);
+        if (token->starts_shift) gpucore_take(c);
+        gpucore_nest(c, token, 1);
+        node = gpucore_check_binary(c, token, (gpucore_operator)op, node, gpucore_parse_binary(c, precedence + 1));
+        gpucore_nest(c, token, -1);
+    }
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_conditional(gpucore_compiler *c) {
+    gpucore_node *condition = gpucore_parse_binary(c, GPUCORE_PRECEDENCE_OR);
+    const gpucore_token *token = c->at.token;
+    if (!gpucore_sees(c, "?")) return condition;
+    gpucore_node *if_true = gpucore_parse_enclosed(c, "?", ":");
+    return gpucore_check_select(c, token, condition, if_true, gpucore_parse_assignment(c));
+}
+
+static gpucore_node *gpucore_parse_assignment_to(gpucore_compiler *c, gpucore_node *place) {
+    const gpucore_token *token = c->at.token;
+    if (gpucore_accept(c, "=")) return gpucore_check_assign(c, token, place, gpucore_parse_assignment(c));
+    size_t length = token->name->length;
+    int op = length > 1 && token->name->text[length - 1] == '='
+                 ? gpucore_binary_operator_named(token->name->text, length - 1)
+                 : -1;
+    if (op < 0) return place;
+    gpucore_take(c);
+    return gpucore_check_update(c, token, (gpucore_operator)op, place, gpucore_parse_assignment(c));
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_assignment(gpucore_compiler *c) {
+    const gpucore_token *token = c->at.token;
+    gpucore_node *node;
+    gpucore_nest(c, token, 1);
+    if (gpucore_sees(c, "{")) {
+        gpucore_lang_list items = gpucore_parse_list(c, "{", "}");
+        node = gpucore_node_of_list(c, GPUCORE_NODE_BRACES, token, NULL, &items);
+    } else {
+        node = gpucore_parse_assignment_to(c, gpucore_parse_conditional(c));
+    }
+    gpucore_nest(c, token, -1);
+    return node;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_expression(gpucore_compiler *c) {
+    gpucore_node *node = gpucore_parse_assignment(c);
+    while (gpucore_accept(c, ",")) node = gpucore_check_comma(c, node, gpucore_parse_assignment(c));
+    return node;
+}
+
+GPUCORE_INTERNAL int gpucore_parse_directive_condition(gpucore_compiler *c, const gpucore_token *tokens) {
+    gpucore_cursor cursor = gpucore_go_to(c, tokens, NULL);
+    c->at.in_directive = 1;
+    int holds = gpucore_evaluate_integer(c, gpucore_parse_expression(c), "the condition of #if") != 0;
+    if (c->at.token->kind != GPUCORE_TOKEN_END) gpucore_reject_expected(c, "the end of the line");
+    gpucore_come_back(c, &cursor);
+    return holds;
+}
+
+/* ======== src/lang/parse/function.c ======== */
+/* Functions: their signatures, read when a call might choose them, and their bodies, read when it has. */
+
+/* A cheap test that spares reading signatures which may use the host's types. */
+GPUCORE_INTERNAL int gpucore_function_could_take(const gpucore_declaration *declaration, int argument_count) {
+    const gpucore_token *open = declaration->parameters;
+    int most = open->span > 1, defaults = 0, has_angles = 0;
+    for (const gpucore_token *token = open + 1; token < open + open->span; token += token->span + 1) {
+        most += gpucore_token_is(token, ",");
+        defaults += gpucore_token_is(token, "=");
+        has_angles |= gpucore_token_is(token, "<") || gpucore_token_is(token, "void");
+    }
+    return argument_count <= most && (has_angles || argument_count >= most - defaults);
+}
+
+static gpucore_variable *gpucore_parse_parameter(gpucore_compiler *c) {
+    if (gpucore_sees(c, "...")) gpucore_reject(c, c->at.token, "variadic functions are not supported");
+    const gpucore_token *name;
+    gpucore_specifiers specifiers = gpucore_parse_specifiers(c);
+    const gpucore_lang_type *type = gpucore_parse_declarator(c, specifiers.type, &name);
+    gpucore_parse_attributes(c, &specifiers);
+    gpucore_variable *parameter =
+        gpucore_variable_new(c, name ? name : specifiers.token, name ? name->name : gpucore_intern(c, "unnamed"), type);
+    if (type->kind == GPUCORE_TYPE_ARRAY) {
+        parameter->type = gpucore_type_derived(c, GPUCORE_TYPE_POINTER, type->base);
+        parameter->bound = type->length;
+    }
+    if (specifiers.type->kind == GPUCORE_TYPE_AUTO ||
+        !(type->kind == GPUCORE_TYPE_REFERENCE ? type->base : parameter->type)->size)
+        gpucore_reject(c, parameter->token, "a parameter cannot have type '%s'", gpucore_type_describe(c, type));
+    if (type->kind == GPUCORE_TYPE_STRUCT && type->size > GPUCORE_MAX_OBJECT_BYTES)
+        gpucore_reject(c, parameter->token, "this parameter is too large; pass a pointer");
+    if (name) gpucore_define(c, name, GPUCORE_SYMBOL_VALUE)->value = gpucore_node_variable(c, name, parameter);
+    if (gpucore_accept(c, "=")) {
+        parameter->default_argument = c->at.token;
+        c->at.token = gpucore_skip_item(c, c->at.token);
+    }
+    return parameter;
+}
+
+static void gpucore_parse_parameters(gpucore_compiler *c, gpucore_lang_function *function) {
+    const gpucore_declaration *declaration = function->declaration;
+    const gpucore_token *open = declaration->parameters;
+    if (declaration->scope->owner && !(declaration->flags & GPUCORE_FLAG_STATIC)) {
+        const gpucore_lang_type *type = gpucore_type_qualified(
+            c, declaration->scope->owner, gpucore_token_is(open + open->span + 1, "const") ? GPUCORE_CONST : 0);
+        gpucore_list_add(c, &function->parameters,
+                         gpucore_variable_new(c, open, gpucore_intern(c, "self"),
+                                              gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, type)));
+        function->has_object = 1;
+    }
+    c->at.token = open + 1;
+    if (open->span == 2) gpucore_accept(c, "void");
+    while (!gpucore_accept(c, ")")) {
+        gpucore_list_add(c, &function->parameters, gpucore_parse_parameter(c));
+        if (!gpucore_sees(c, ")")) gpucore_expect(c, ",");
+    }
+}
+
+/* A spelling with no `$` or `(` is a function's name. */
+static const char *gpucore_complete_spelling(gpucore_compiler *c, const char *spelling, int count) {
+    if (!spelling || !count || strchr(spelling, '$') || strchr(spelling, '(')) return spelling;
+    gpucore_lang_list operands = {NULL, 0, 0};
+    for (int i = 0; i < count; i++) gpucore_list_add(c, &operands, gpucore_spell(c, "$%d", i));
+    return gpucore_spell(c, "%s(%s)", spelling, gpucore_spell_list(c, &operands, ", "));
+}
+
+static gpucore_specifiers gpucore_parse_result(gpucore_compiler *c, const gpucore_declaration *declaration) {
+    if (strcmp(declaration->name->text, "operator cast") == 0) c->at.token = declaration->name_token + 1;
+    gpucore_specifiers specifiers = gpucore_parse_specifiers(c);
+    specifiers.type = gpucore_parse_pointers(c, specifiers.type);
+    do gpucore_parse_attributes(c, &specifiers);
+    while (gpucore_token_is_keyword(c->at.token, GPUCORE_KEYWORD_FLAG) && gpucore_take(c));
+    if (c->at.token < declaration->name_token) gpucore_reject_expected(c, "the function's name");
+    return specifiers;
+}
+
+static gpucore_lang_function *gpucore_parse_signature(gpucore_compiler *c, gpucore_declaration *declaration,
+                                                      gpucore_scope *outer) {
+    gpucore_lang_function *function = GPUCORE_LANG_NEW(c, gpucore_lang_function);
+    function->declaration = declaration;
+    function->token = declaration->name_token;
+    function->name = declaration->name;
+    function->scope = gpucore_scope_new(c, outer);
+    function->is_constexpr = (declaration->flags & GPUCORE_FLAG_CONSTEXPR) != 0;
+
+    gpucore_cursor cursor = gpucore_go_to(c, declaration->start, function->scope);
+    gpucore_specifiers specifiers = gpucore_parse_result(c, declaration);
+    if (declaration->is_specialisation && gpucore_token_is(function->token + 1, "<")) {
+        c->at.token = function->token + 1;
+        function->template_arguments = gpucore_parse_template_arguments(c);
+    }
+    gpucore_parse_parameters(c, function);
+    while (gpucore_accept(c, "const") || gpucore_accept(c, "noexcept")) continue;
+    gpucore_parse_attributes(c, &specifiers);
+    const gpucore_lang_type *result = gpucore_accept(c, "->") ? gpucore_parse_type(c) : specifiers.type;
+    gpucore_come_back(c, &cursor);
+
+    if (result->kind == GPUCORE_TYPE_ARRAY || (result->base && result->base->kind == GPUCORE_TYPE_AUTO) ||
+        result->size > GPUCORE_MAX_OBJECT_BYTES)
+        gpucore_reject(c, function->token, "a function cannot return '%s'", gpucore_type_describe(c, result));
+    int is_copied = result->kind == GPUCORE_TYPE_REFERENCE && result->base->qualifiers & GPUCORE_CONST &&
+                    result->base->kind != GPUCORE_TYPE_ARRAY && !function->has_object;
+    function->result = gpucore_type_plain(c, is_copied ? result->base : result);
+    function->max_threads = specifiers.max_threads;
+    function->min_blocks = specifiers.min_blocks;
+    function->traits = specifiers.traits;
+    function->spelling = gpucore_complete_spelling(c, specifiers.spelling, function->parameters.count);
+    return function;
+}
+
+GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_instance(gpucore_compiler *c, gpucore_declaration *declaration,
+                                                                  const gpucore_lang_list *template_arguments,
+                                                                  const gpucore_lang_list *arguments) {
+    gpucore_lang_list bound = {NULL, 0, 0};
+    gpucore_scope *scope = declaration->template_parameters
+                               ? gpucore_template_bind(c, declaration, template_arguments, arguments, &bound)
+                               : declaration->scope;
+    if (!scope) return NULL;
+    for (int i = 0; i < declaration->instances.count; i++) {
+        gpucore_lang_function *instance = (gpucore_lang_function *)declaration->instances.items[i];
+        if (gpucore_template_arguments_match(c, &bound, &instance->template_arguments)) return instance;
+    }
+    gpucore_lang_function *function = gpucore_parse_signature(c, declaration, scope);
+    if (declaration->template_parameters) {
+        gpucore_count_instance(c, c->at.token);
+        function->template_arguments = bound;
+    }
+    gpucore_list_add(c, &declaration->instances, function);
+    return function;
+}
+
+GPUCORE_INTERNAL int gpucore_function_same_signature(const gpucore_lang_function *a, const gpucore_lang_function *b) {
+    if (a->parameters.count != b->parameters.count) return 0;
+    for (int i = 0; i < a->parameters.count; i++)
+        if (!gpucore_type_same(gpucore_variable_at(&a->parameters, i)->type,
+                               gpucore_variable_at(&b->parameters, i)->type))
+            return 0;
+    return 1;
+}
+
+/* The instance of `other` that gives the function its body, or NULL. */
+static gpucore_lang_function *gpucore_function_defined_by(gpucore_compiler *c, const gpucore_lang_function *function,
+                                                          gpucore_declaration *other) {
+    const gpucore_declaration *own = function->declaration;
+    if (other == own || !other->body || (!other->is_device && !other->is_kernel)) return NULL;
+    if (other->is_specialisation ? !own->template_parameters
+                                 : own->body || !own->template_parameters != !other->template_parameters)
+        return NULL;
+    if (!gpucore_function_could_take(other, function->parameters.count - function->has_object)) return NULL;
+
+    gpucore_lang_function *instance = gpucore_function_instance(c, other, &function->template_arguments, NULL);
+    if (!instance || !gpucore_function_same_signature(function, instance) ||
+        !gpucore_template_arguments_match(c, &instance->template_arguments, &function->template_arguments))
+        return NULL;
+    return function->result->kind == GPUCORE_TYPE_AUTO || gpucore_type_same(function->result, instance->result)
+               ? instance
+               : NULL;
+}
+
+static gpucore_lang_function *gpucore_function_find_definition(gpucore_compiler *c, gpucore_lang_function *function) {
+    gpucore_lang_function *definition = function->declaration->body ? function : NULL;
+    gpucore_lang_list symbols = gpucore_scope_symbols(c, function->declaration->scope, function->name);
+    for (int i = 0; i < symbols.count; i++) {
+        const gpucore_lang_symbol *symbol = (const gpucore_lang_symbol *)symbols.items[i];
+        gpucore_lang_function *other = symbol->kind == GPUCORE_SYMBOL_FUNCTION
+                                           ? gpucore_function_defined_by(c, function, symbol->declaration)
+                                           : NULL;
+        if (other && other->declaration->is_specialisation) return other;
+        if (other) definition = other;
+    }
+    return definition;
+}
+
+GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_define(gpucore_compiler *c, gpucore_lang_function *function,
+                                                                const gpucore_token *use) {
+    if (!function->definition) function->definition = gpucore_function_find_definition(c, function);
+    if (!function->definition)
+        gpucore_reject(c, use, "'%s' is declared, but not defined in this source", function->name->text);
+    function = function->definition;
+    if (function->body || function->is_being_defined) return function;
+
+    function->is_being_defined = 1;
+    gpucore_cursor cursor = gpucore_go_to(c, function->declaration->body, function->scope);
+    c->at.function = function;
+    function->body = gpucore_parse_block(c);
+    gpucore_come_back(c, &cursor);
+    if (function->result->kind == GPUCORE_TYPE_AUTO) function->result = gpucore_type_basic(GPUCORE_TYPE_VOID);
+    return function;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_function_default_argument(gpucore_compiler *c,
+                                                                 const gpucore_lang_function *function,
+                                                                 const gpucore_variable *parameter) {
+    gpucore_cursor cursor = gpucore_go_to(c, parameter->default_argument, function->scope->parent);
+    gpucore_node *argument = gpucore_parse_assignment(c);
+    gpucore_come_back(c, &cursor);
+    return argument;
+}
+
+/* ---- The entry ---- */
+
+static const char *gpucore_describe_kernels(gpucore_compiler *c) {
+    gpucore_lang_list names = {NULL, 0, 0};
+    for (int i = 0; i < c->kernels.count && i < 16; i++)
+        gpucore_list_add(c, &names, ((const gpucore_declaration *)c->kernels.items[i])->name->text);
+    return names.count ? gpucore_spell(c, "the source has %s", gpucore_spell_list(c, &names, ", "))
+                       : "the source has no __global__ function";
+}
+
+/* `scope` may be NULL, for any. */
+static gpucore_declaration *gpucore_find_kernel(gpucore_compiler *c, const char *entry, const gpucore_identifier *name,
+                                                const gpucore_scope *scope, int has_arguments) {
+    gpucore_declaration *found = NULL;
+    for (int i = 0; i < c->kernels.count; i++) {
+        gpucore_declaration *kernel = (gpucore_declaration *)c->kernels.items[i];
+        if (kernel->name != name || (scope && kernel->scope != scope) ||
+            (has_arguments && !kernel->template_parameters))
+            continue;
+        if (found) gpucore_reject(c, kernel->name_token, "more than one kernel is named '%s'; rename one", name->text);
+        found = kernel;
+    }
+    if (!found) gpucore_reject(c, NULL, "no kernel named '%s'; %s", entry, gpucore_describe_kernels(c));
+    return found;
+}
+
+GPUCORE_INTERNAL gpucore_lang_function *gpucore_parse_entry(gpucore_compiler *c, const char *entry) {
+    gpucore_source_file *file = GPUCORE_LANG_NEW(c, gpucore_source_file);
+    file->name = "<entry>";
+    file->text = entry;
+    file->is_builtin = 1;
+    gpucore_token place = *c->builtin_end;
+    place.file = file;
+    place.line = place.column = 1;
+    c->latest = NULL;
+    gpucore_tokens tokens = gpucore_lex_text(c, entry, &place);
+    tokens = gpucore_expand_all(c, tokens.items, tokens.count);
+
+    gpucore_cursor cursor = gpucore_go_to(c, gpucore_tokens_finish(c, &tokens, &place), c->file_scope);
+    if (!gpucore_token_is_name(c->at.token))
+        gpucore_reject(c, NULL, "no kernel named '%s'; %s", entry, gpucore_describe_kernels(c));
+    gpucore_named named = gpucore_parse_name(c);
+    gpucore_declaration *kernel =
+        gpucore_find_kernel(c, entry, named.token->name, named.qualifier, gpucore_sees(c, "<"));
+    gpucore_lang_list arguments = {NULL, 0, 0};
+    c->at.scope = kernel->scope;
+    if (gpucore_sees(c, "<")) arguments = gpucore_parse_template_arguments(c);
+    if (c->at.token->kind != GPUCORE_TOKEN_END) gpucore_reject_expected(c, "the end of the entry's name");
+    gpucore_lang_function *function = gpucore_function_instance(c, kernel, &arguments, NULL);
+    if (!function)
+        gpucore_reject(c, kernel->name_token,
+                       "the entry '%s' must give this template's arguments, as in \"%s<128, float>\"", entry,
+                       kernel->name->text);
+    if (function->result->kind != GPUCORE_TYPE_VOID) gpucore_reject(c, kernel->name_token, "a kernel must return void");
+    gpucore_come_back(c, &cursor);
+    return gpucore_function_define(c, function, kernel->name_token);
+}
+
+/* ======== src/lang/parse/native.c ======== */
+/* The two escapes to a target's own language, for the built-in definitions and the library's templates. */
+#include <stdlib.h>
+
+
+static const gpucore_token *gpucore_take_escape(gpucore_compiler *c) {
+    const gpucore_token *token = gpucore_take(c);
+    if (!c->request->allows_native && !token->file->is_builtin)
+        gpucore_reject(c, token, "'%s' is not portable; use a built-in function, or make this a native kernel",
+                       token->name->text);
+    return token;
+}
+
+/* ---- __native("text with $0", operands...) ---- */
+
+static gpucore_node *gpucore_parse_native_operand(gpucore_compiler *c) {
+    gpucore_node *operand = gpucore_parse_type_or_value(c);
+    if (operand->kind == GPUCORE_NODE_STRING)
+        operand->as.text = gpucore_literal_unescape(c, operand->token, operand->as.text);
+    if (operand->kind == GPUCORE_NODE_STRING || operand->kind == GPUCORE_NODE_TYPE_NAME) return operand;
+    if (operand->kind == GPUCORE_NODE_ADDRESS && operand->operands[0]->kind == GPUCORE_NODE_INDEX &&
+        gpucore_node_is_null(operand->operands[0]->operands[1])) {
+        gpucore_node *array = operand->operands[0]->operands[0];
+        if (array->kind == GPUCORE_NODE_VARIABLE && array->as.variable == c->dynamic_shared) return array;
+    }
+    if (operand->type->kind != GPUCORE_TYPE_ARRAY) operand = gpucore_check_value(c, operand);
+    if (operand->type->kind != GPUCORE_TYPE_POINTER) gpucore_check_may_change(operand);
+    return operand;
+}
+
+static gpucore_node *gpucore_parse_native_text(gpucore_compiler *c) {
+    const gpucore_token *token = gpucore_take_escape(c);
+    gpucore_expect(c, "(");
+    const char *text = gpucore_literal_unescape(c, token, gpucore_parse_string(c)->as.text);
+    gpucore_lang_list operands = {NULL, 0, 0};
+    while (gpucore_accept(c, ",")) gpucore_list_add(c, &operands, gpucore_parse_native_operand(c));
+    gpucore_expect(c, ")");
+    gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_NATIVE, token, NULL, &operands);
+    node->as.text = text;
+    node->own_traits = GPUCORE_TRAIT_EFFECT | GPUCORE_TRAIT_VERBATIM;
+    return gpucore_node_update(c, node);
+}
+
+static void gpucore_require_constant_operands(gpucore_compiler *c, const gpucore_node *node) {
+    for (int i = 0; i < node->count; i++) {
+        const gpucore_node *operand = node->operands[i];
+        if (operand->kind != GPUCORE_NODE_CONSTANT && operand->kind != GPUCORE_NODE_STRING &&
+            operand->kind != GPUCORE_NODE_TYPE_NAME)
+            gpucore_reject(c, operand->token, "this operand must be a constant, a string or a type");
+    }
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_native(gpucore_compiler *c) {
+    gpucore_node *node = gpucore_parse_native_text(c);
+    if (!c->at.function) gpucore_require_constant_operands(c, node);
+    gpucore_expect(c, ";");
+    return node;
+}
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_native_type(gpucore_compiler *c) {
+    gpucore_lang_type *type = GPUCORE_LANG_NEW(c, gpucore_lang_type);
+    type->kind = GPUCORE_TYPE_OPAQUE;
+    type->size = type->alignment = 4; /* never used for a layout */
+    type->record = GPUCORE_LANG_NEW(c, gpucore_record);
+    type->record->name = "";
+    type->record->holds_opaque = 1;
+    type->record->native = gpucore_parse_native_text(c);
+    gpucore_require_constant_operands(c, type->record->native);
+    return type;
+}
+
+/* ---- asm("text" : outputs : inputs : clobbers) ---- */
+
+typedef struct gpucore_asm_statement {
+    gpucore_lang_list operands;     /* as the target gets them */
+    gpucore_lang_list replacements; /* per written operand, the text that its %N becomes */
+} gpucore_asm_statement;
+
+/* An array stands for all its elements. */
+static void gpucore_asm_add_elements(gpucore_compiler *c, gpucore_asm_statement *statement, const char *constraint,
+                                     gpucore_node *value, gpucore_lang_list *numbers) {
+    if (value->type->kind == GPUCORE_TYPE_ARRAY && strcmp(constraint, "l") != 0 &&
+        !(gpucore_node_root(value)->kind == GPUCORE_NODE_VARIABLE &&
+          gpucore_node_root(value)->as.variable->storage == GPUCORE_STORAGE_SHARED)) {
+        for (size_t i = 0; i < value->type->length; i++)
+            gpucore_asm_add_elements(
+                c, statement, constraint,
+                gpucore_check_index(c, value->token, value,
+                                    gpucore_node_integer(c, value->token, gpucore_type_basic(GPUCORE_TYPE_INT), i)),
+                numbers);
+        return;
+    }
+    if (!strpbrk(constraint, "=+"))
+        value = gpucore_check_value(c, value);
+    else if (gpucore_node_is_place(value))
+        gpucore_check_may_change(value);
+    else
+        gpucore_reject(c, value->token, "an output of asm must be assignable");
+    gpucore_node *operand = gpucore_node_new(c, GPUCORE_NODE_ASM_OPERAND, value->token, NULL, value, NULL, NULL);
+    operand->as.text = constraint;
+    gpucore_list_add(c, numbers, gpucore_spell(c, "%%%d", statement->operands.count));
+    gpucore_list_add(c, &statement->operands, operand);
+}
+
+static void gpucore_parse_asm_operands(gpucore_compiler *c, gpucore_asm_statement *statement) {
+    while (c->at.token->kind == GPUCORE_TOKEN_STRING) {
+        const char *constraint = gpucore_parse_string(c)->as.text;
+        gpucore_expect(c, "(");
+        gpucore_node *value = gpucore_parse_expression(c);
+        gpucore_expect(c, ")");
+        gpucore_lang_list texts = {NULL, 0, 0};
+        if (strcmp(constraint, "n") == 0)
+            gpucore_list_add(
+                c, &texts, gpucore_spell(c, "%lld", (long long)gpucore_evaluate_integer(c, value, "an \"n\" operand")));
+        else
+            gpucore_asm_add_elements(c, statement, constraint, value, &texts);
+        gpucore_list_add(c, &statement->replacements, gpucore_spell_list(c, &texts, ", "));
+        if (!gpucore_accept(c, ",")) return;
+    }
+}
+
+static const char *gpucore_asm_renumber(gpucore_compiler *c, const gpucore_node *text,
+                                        const gpucore_lang_list *replacements) {
+    gpucore_lang_list pieces = {NULL, 0, 0};
+    for (const char *rest = text->as.text; *rest;) {
+        size_t length = strcspn(rest, "%");
+        if (!length && rest[1] >= '0' && rest[1] <= '9') {
+            char *end;
+            long number = strtol(rest + 1, &end, 10);
+            if (number >= replacements->count) gpucore_reject(c, text->token, "asm has no operand %%%ld", number);
+            gpucore_list_add(c, &pieces, replacements->items[number]);
+            rest = end;
+            continue;
+        }
+        if (!length) length = rest[1] == '%' ? 2 : 1;
+        gpucore_list_add(c, &pieces, gpucore_intern_bytes(c, rest, length)->text);
+        rest += length;
+    }
+    return gpucore_spell_list(c, &pieces, "");
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_asm(gpucore_compiler *c) {
+    const gpucore_token *token = gpucore_take_escape(c);
+    if (!gpucore_target_has_ptx(c)) gpucore_reject_unsupported(c, token, "this device takes no inline PTX");
+    int is_volatile = gpucore_accept(c, "volatile") || gpucore_accept(c, "__volatile__");
+    gpucore_expect(c, "(");
+    const gpucore_node *text = gpucore_parse_string(c);
+    gpucore_asm_statement statement = {{NULL, 0, 0}, {NULL, 0, 0}};
+    gpucore_lang_list clobbers = {NULL, 0, 0};
+    for (int section = 0; !gpucore_accept(c, ")");) {
+        section += gpucore_accept(c, "::") ? 2 : gpucore_expect(c, ":") != NULL;
+        if (section < 3) gpucore_parse_asm_operands(c, &statement);
+        for (; section >= 3 && c->at.token->kind == GPUCORE_TOKEN_STRING; gpucore_accept(c, ","))
+            gpucore_list_add(c, &clobbers, gpucore_take(c)->name->text);
+    }
+    gpucore_expect(c, ";");
+
+    gpucore_node *last = gpucore_node_of_list(c, GPUCORE_NODE_STRING, token, NULL, NULL);
+    last->as.text = gpucore_spell_list(c, &clobbers, ", ");
+    gpucore_list_add(c, &statement.operands, last);
+    gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_ASM, token, NULL, &statement.operands);
+    node->as.text = gpucore_spell(c, "asm%s(\"%s\"", is_volatile ? " volatile" : "",
+                                  gpucore_asm_renumber(c, text, &statement.replacements));
+    return node;
+}
+
+/* ======== src/lang/parse/outline.c ======== */
+/* Splits a file into declarations and notes the names in each, without understanding them: they may be any C++. */
+
+static int gpucore_token_ends_outline(const gpucore_token *token) {
+    return token->kind == GPUCORE_TOKEN_END || gpucore_token_is(token, "}");
+}
+
+static int gpucore_token_is_call_like(const gpucore_token *token) {
+    return (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_ATTRIBUTE) || gpucore_token_is(token, "decltype") ||
+            gpucore_token_is(token, "__native")) &&
+           gpucore_token_is(token + 1, "(");
+}
+
+/* ---- Finding a declaration's end ---- */
+
+/* After an unknown macro with no semicolon, these show that the next declaration has begun. */
+static int gpucore_token_starts_declaration(const gpucore_token *token) {
+    return (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_FLAG) && token->name->keyword->value) ||
+           gpucore_token_is(token, "template") || gpucore_token_is(token, "namespace") ||
+           gpucore_token_is(token, "struct") || gpucore_token_is(token, "using");
+}
+
+/* From a function's parameters on. */
+static const gpucore_token *gpucore_outline_function_end(gpucore_declaration *declaration) {
+    const gpucore_token *token = declaration->parameters;
+    int has_initialisers = 0;
+    for (token += token->span + 1; !gpucore_token_ends_outline(token) && !gpucore_token_starts_declaration(token);
+         token += token->span + 1) {
+        if (gpucore_token_is(token, ";")) return token + 1;
+        has_initialisers |= gpucore_token_is(token, ":");
+        if (gpucore_token_is(token, "{") && !(has_initialisers && token[-1].kind == GPUCORE_TOKEN_WORD)) {
+            declaration->body = token;
+            return token + token->span + 1;
+        }
+    }
+    return token;
+}
+
+/* Returns the parameters' parenthesis, or NULL. */
+static const gpucore_token *gpucore_outline_operator(gpucore_compiler *c, gpucore_declaration *declaration,
+                                                     const gpucore_token *keyword) {
+    const gpucore_token *token = keyword + 1;
+    gpucore_lang_list parts = {NULL, 0, 0};
+    gpucore_list_add(c, &parts, "operator");
+    for (; token->kind != GPUCORE_TOKEN_END && !gpucore_token_is(token, ";") &&
+           (token == keyword + 1 || !gpucore_token_is(token, "("));
+         token++) {
+        gpucore_list_add(c, &parts, token->name->text);
+        gpucore_spend(c, 1);
+    }
+    declaration->name_token = keyword;
+    declaration->name =
+        gpucore_intern(c, keyword[1].kind == GPUCORE_TOKEN_WORD ? "operator cast" : gpucore_spell_list(c, &parts, ""));
+    return gpucore_token_is(token, "(") ? token : NULL;
+}
+
+/* If the token is a function's name, the parenthesis of its parameters. */
+static const gpucore_token *gpucore_outline_parameters(gpucore_compiler *c, gpucore_declaration *declaration,
+                                                       const gpucore_token *token) {
+    if (gpucore_token_is(token, "operator")) return gpucore_outline_operator(c, declaration, token);
+    if (!gpucore_token_is_name(token)) return NULL;
+    const gpucore_token *open = gpucore_token_is(token + 1, "<") ? gpucore_skip_angles(c, token + 1) : token + 1;
+    if (!gpucore_token_is(open, "(") || gpucore_token_is(open + 1, "*") || gpucore_token_is(open + 1, "&")) return NULL;
+    declaration->name_token = token;
+    declaration->name = token->name;
+    return open;
+}
+
+static const gpucore_token *gpucore_outline_end(gpucore_compiler *c, gpucore_declaration *declaration) {
+    int has_initialiser = 0;
+    const gpucore_token *token = declaration->start;
+    while (!gpucore_token_ends_outline(token) && !gpucore_token_is(token, ";")) {
+        has_initialiser |= gpucore_token_is(token, "=");
+        if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_FLAG)) declaration->flags |= token->name->keyword->value;
+        if (!has_initialiser && !(declaration->flags & GPUCORE_FLAG_TYPEDEF) &&
+            (declaration->parameters = gpucore_outline_parameters(c, declaration, token)))
+            return gpucore_outline_function_end(declaration);
+        token =
+            !has_initialiser && gpucore_token_is(token, "<") ? gpucore_skip_angles(c, token) : token + token->span + 1;
+    }
+    return token + gpucore_token_is(token, ";");
+}
+
+GPUCORE_INTERNAL gpucore_declaration *gpucore_outline_declaration(gpucore_compiler *c) {
+    gpucore_declaration *declaration = GPUCORE_LANG_NEW(c, gpucore_declaration);
+    declaration->scope = c->at.scope;
+    if (gpucore_sees(c, "template") && gpucore_token_is(c->at.token + 1, "<")) {
+        declaration->is_specialisation = gpucore_token_is(c->at.token + 2, ">");
+        if (!declaration->is_specialisation) declaration->template_parameters = c->at.token + 2;
+        c->at.token = gpucore_skip_angles(c, c->at.token + 1);
+    }
+    declaration->start = c->at.token;
+    c->at.token = declaration->end = gpucore_outline_end(c, declaration);
+    gpucore_spend(c, 1 + (size_t)(declaration->end - declaration->start));
+    declaration->is_kernel = (declaration->flags & GPUCORE_FLAG_GLOBAL) != 0;
+    declaration->is_device =
+        !declaration->is_kernel &&
+        ((declaration->flags & (GPUCORE_FLAG_DEVICE | GPUCORE_FLAG_CONSTEXPR)) || declaration->start->file->is_builtin);
+    return declaration;
+}
+
+/* ---- Noting its names ---- */
+
+static void gpucore_outline_note(gpucore_compiler *c, gpucore_declaration *declaration, const gpucore_token *token,
+                                 gpucore_symbol_kind kind) {
+    gpucore_identifier *name = kind == GPUCORE_SYMBOL_FUNCTION ? declaration->name : token->name;
+    gpucore_scope_add(c, declaration->scope, token, name, kind)->declaration = declaration;
+}
+
+static void gpucore_outline_template(gpucore_compiler *c, gpucore_declaration *declaration) {
+    const gpucore_token *token = declaration->start;
+    if (!gpucore_token_is(token, "struct") && !gpucore_token_is(token, "class") && !gpucore_token_is(token, "using"))
+        return;
+    for (token++; gpucore_token_is_call_like(token);) token += token[1].span + 2;
+    if (!gpucore_token_is_name(token) || gpucore_token_is(token + 1, ";")) return;
+    declaration->name_token = token;
+    declaration->name = token->name;
+    gpucore_outline_note(c, declaration, token, GPUCORE_SYMBOL_TEMPLATE);
+}
+
+static int gpucore_outline_is_declared_name(const gpucore_declaration *declaration, const gpucore_token *token) {
+    if (!gpucore_token_is_name(token) || token == declaration->start) return 0;
+    const gpucore_token *before = token - 1, *after = token + 1;
+    if (gpucore_token_is(before, "::"))
+        return gpucore_token_is(declaration->start, "using") && gpucore_token_is(after, ";");
+    if (gpucore_token_is(before, ":") || gpucore_token_is(before, "public") ||
+        (gpucore_token_is_keyword(before, GPUCORE_KEYWORD_TAG) && gpucore_token_is(after, ";")))
+        return 0;
+    return gpucore_token_is_call_like(after) || (after->name->length == 1 && strchr(";,[={:", after->name->text[0]));
+}
+
+static void gpucore_outline_names(gpucore_compiler *c, gpucore_declaration *declaration) {
+    int in_initialiser = 0, is_enum = 0;
+    for (const gpucore_token *token = declaration->start; token < declaration->end; token += token->span + 1) {
+        if (gpucore_token_is(token, "=") || gpucore_token_is(token, ",")) in_initialiser = gpucore_token_is(token, "=");
+        if (in_initialiser) continue;
+        if (gpucore_outline_is_declared_name(declaration, token))
+            gpucore_outline_note(c, declaration, token, GPUCORE_SYMBOL_UNREAD);
+        is_enum |= gpucore_token_is(token, "enum") && !gpucore_token_is_keyword(token + 1, GPUCORE_KEYWORD_TAG);
+        if (!is_enum || !gpucore_token_is(token, "{")) continue;
+        for (const gpucore_token *item = token + 1; item < token + token->span; item += item->span + 1)
+            if (gpucore_token_is_name(item) && (item == token + 1 || gpucore_token_is(item - 1, ",")))
+                gpucore_outline_note(c, declaration, item, GPUCORE_SYMBOL_UNREAD);
+    }
+}
+
+GPUCORE_INTERNAL void gpucore_outline_register(gpucore_compiler *c, gpucore_declaration *declaration) {
+    if (gpucore_token_is(declaration->start, "template")) return; /* an explicit instantiation */
+    if (declaration->parameters) {
+        const gpucore_token *name = declaration->name_token;
+        if (name > declaration->start && (gpucore_token_is(name - 1, "::") || gpucore_token_is(name - 1, "template")))
+            return;
+        gpucore_outline_note(c, declaration, name, GPUCORE_SYMBOL_FUNCTION);
+        if (declaration->is_kernel && declaration->body && !declaration->is_specialisation)
+            gpucore_list_add(c, &c->kernels, declaration);
+    } else if (declaration->template_parameters || declaration->is_specialisation) {
+        gpucore_outline_template(c, declaration);
+    } else {
+        gpucore_outline_names(c, declaration);
+    }
+}
+
+/* ---- Namespaces ---- */
+
+static gpucore_scope *gpucore_outline_open_namespace(gpucore_compiler *c, gpucore_scope *outer,
+                                                     const gpucore_token *name) {
+    gpucore_lang_list symbols = gpucore_scope_symbols(c, outer, name->name);
+    if (!symbols.count && outer == c->file_scope) symbols = gpucore_scope_symbols(c, c->builtin_scope, name->name);
+    for (int i = 0; i < symbols.count; i++) {
+        gpucore_lang_symbol *symbol = (gpucore_lang_symbol *)symbols.items[i];
+        if (symbol->kind != GPUCORE_SYMBOL_NAMESPACE) continue;
+        if (symbol->scope == outer) return symbol->inner;
+        /* The user's additions to a built-in namespace stay apart from it. */
+        gpucore_scope *addition = gpucore_scope_add(c, outer, name, name->name, GPUCORE_SYMBOL_NAMESPACE)->inner =
+            gpucore_scope_new(c, outer);
+        gpucore_list_add(c, &addition->used, symbol->inner);
+        return addition;
+    }
+    return gpucore_scope_add(c, outer, name, name->name, GPUCORE_SYMBOL_NAMESPACE)->inner = gpucore_scope_new(c, outer);
+}
+
+/* The namespace named here, or NULL for one of the host's. */
+static gpucore_scope *gpucore_outline_namespace_named(gpucore_compiler *c) {
+    gpucore_scope *scope = gpucore_accept(c, "::") ? c->file_scope : NULL;
+    do {
+        const gpucore_lang_symbol *symbol =
+            gpucore_token_is_name(c->at.token) ? gpucore_lookup(c, scope, gpucore_take(c)->name) : NULL;
+        scope = symbol ? symbol->inner : NULL;
+    } while (scope && gpucore_accept(c, "::"));
+    return scope;
+}
+
+static void gpucore_outline_scope(gpucore_compiler *c, gpucore_lang_list *deferred);
+
+static void gpucore_outline_braces(gpucore_compiler *c, gpucore_scope *scope, gpucore_lang_list *deferred) {
+    const gpucore_token *open = gpucore_expect(c, "{");
+    gpucore_cursor cursor = gpucore_go_to(c, open + 1, scope);
+    gpucore_outline_scope(c, deferred);
+    gpucore_come_back(c, &cursor);
+    c->at.token = open + open->span + 1;
+}
+
+static void gpucore_outline_namespace(gpucore_compiler *c, gpucore_lang_list *deferred) {
+    if (gpucore_token_is_name(c->at.token) && gpucore_token_is(c->at.token + 1, "=")) {
+        const gpucore_token *alias = gpucore_take(c);
+        gpucore_take(c);
+        gpucore_scope *target = gpucore_outline_namespace_named(c);
+        if (target) gpucore_scope_add(c, c->at.scope, alias, alias->name, GPUCORE_SYMBOL_NAMESPACE)->inner = target;
+        gpucore_outline_declaration(c);
+        return;
+    }
+    gpucore_scope *scope = c->at.scope;
+    while (gpucore_token_is_name(c->at.token)) {
+        scope = gpucore_outline_open_namespace(c, scope, gpucore_take(c));
+        gpucore_accept(c, "::");
+    }
+    gpucore_outline_braces(c, scope, deferred);
+}
+
+/* `deferred` gets the assertions and native lines, which are read once all names are known. */
+static void gpucore_outline_scope(gpucore_compiler *c, gpucore_lang_list *deferred) {
+    while (!gpucore_token_ends_outline(c->at.token)) {
+        const gpucore_token *token = c->at.token;
+        if (gpucore_token_is(token, "extern") && token[1].kind == GPUCORE_TOKEN_STRING) {
+            c->at.token += 2;
+            if (gpucore_sees(c, "{")) gpucore_outline_braces(c, c->at.scope, deferred);
+        } else if (gpucore_accept(c, "namespace")) {
+            gpucore_outline_namespace(c, deferred);
+        } else if (gpucore_token_is(token, "inline") && gpucore_token_is(token + 1, "namespace")) {
+            c->at.token += 2;
+            if (gpucore_token_is_name(c->at.token)) gpucore_take(c);
+            gpucore_outline_braces(c, c->at.scope, deferred);
+        } else if (gpucore_token_is(token, "using") && gpucore_token_is(token + 1, "namespace")) {
+            c->at.token += 2;
+            gpucore_scope *used = gpucore_outline_namespace_named(c);
+            if (used) gpucore_list_add_new(c, &c->at.scope->used, used);
+            gpucore_outline_declaration(c);
+        } else if (gpucore_token_is(token, "static_assert") || gpucore_token_is(token, "__native")) {
+            gpucore_list_add(c, deferred, gpucore_outline_declaration(c));
+        } else {
+            gpucore_outline_register(c, gpucore_outline_declaration(c));
+        }
+    }
+}
+
+/* An assertion about names that only the host knows is the host's business. */
+static int gpucore_is_host_assertion(gpucore_compiler *c, const gpucore_declaration *declaration) {
+    for (const gpucore_token *token = declaration->start; token < declaration->end; token++) {
+        if (gpucore_token_is(token, "std")) return 1;
+        if (!gpucore_token_is_name(token) || gpucore_token_is(token - 1, "::") || gpucore_token_is(token - 1, "."))
+            continue;
+        if (!gpucore_lookup(c, NULL, token->name)) return !c->request->allows_native;
+    }
+    return 0;
+}
+
+GPUCORE_INTERNAL void gpucore_outline_file(gpucore_compiler *c, const gpucore_token *tokens, gpucore_scope *scope) {
+    gpucore_lang_list deferred = {NULL, 0, 0};
+    gpucore_cursor cursor = gpucore_go_to(c, tokens, scope);
+    gpucore_outline_scope(c, &deferred);
+    for (int i = 0; i < deferred.count; i++) {
+        const gpucore_declaration *declaration = (const gpucore_declaration *)deferred.items[i];
+        c->at.token = declaration->start;
+        c->at.scope = declaration->scope;
+        if (gpucore_sees(c, "__native"))
+            gpucore_list_add(c, &c->natives, gpucore_parse_native(c));
+        else if (!gpucore_is_host_assertion(c, declaration))
+            gpucore_parse_static_assert(c);
+    }
+    gpucore_come_back(c, &cursor);
+}
+
+/* ======== src/lang/parse/record.c ======== */
+/* Structs, enumerations and the vector types. */
+
+/* ---- Structs ---- */
+
+GPUCORE_INTERNAL gpucore_lang_type *gpucore_struct_new(gpucore_compiler *c, const char *name, gpucore_scope *parent) {
+    gpucore_lang_type *type = GPUCORE_LANG_NEW(c, gpucore_lang_type);
+    type->kind = GPUCORE_TYPE_STRUCT;
+    type->alignment = 1;
+    type->record = GPUCORE_LANG_NEW(c, gpucore_record);
+    type->record->name = name;
+    type->record->scope = gpucore_scope_new(c, parent);
+    type->record->scope->owner = type;
+    return type;
+}
+
+/* `*end` is where the fields so far end. The type gets its size only when it is complete. */
+static void gpucore_struct_add_field(gpucore_compiler *c, gpucore_lang_type *type, size_t *end,
+                                     const gpucore_token *token, gpucore_field *field) {
+    gpucore_record *record = type->record;
+    if (field->alignment < field->type->alignment) field->alignment = field->type->alignment;
+    field->offset = gpucore_align_up(*end, field->alignment);
+    field->position = record->fields.count;
+    *end = field->offset + field->type->size;
+    if (*end > INT32_MAX / 2) gpucore_reject(c, token, "struct is too large");
+    if (field->type->depth >= GPUCORE_MAX_TYPE_DEPTH) gpucore_reject(c, token, "this type is nested too deeply");
+    if (field->alignment > type->alignment) type->alignment = field->alignment;
+    if (field->type->depth >= type->depth) type->depth = field->type->depth + 1;
+    record->holds_pointer |= gpucore_type_holds_pointer(field->type);
+    record->holds_opaque |= gpucore_type_holds_opaque(field->type);
+    gpucore_list_add(c, &record->fields, field);
+}
+
+static void gpucore_parse_fields(gpucore_compiler *c, gpucore_lang_type *type, size_t *end) {
+    gpucore_specifiers specifiers = gpucore_parse_specifiers(c);
+    if (gpucore_sees(c, ";") && specifiers.type->record && !*specifiers.type->record->name)
+        gpucore_reject(c, specifiers.token, "anonymous members are not supported; name this one");
+    while (!gpucore_accept(c, ";")) {
+        const gpucore_token *name;
+        gpucore_specifiers own = specifiers;
+        gpucore_field *field = GPUCORE_LANG_NEW(c, gpucore_field);
+        field->type = gpucore_parse_declarator(c, specifiers.type, &name);
+        gpucore_parse_attributes(c, &own);
+        if (gpucore_sees(c, ":")) gpucore_reject(c, c->at.token, "bit-fields are not supported; use shifts and masks");
+        if (gpucore_sees(c, "=") || gpucore_sees(c, "{"))
+            gpucore_reject(c, c->at.token, "default member initialisers are not supported; initialise with braces");
+        if (!name) gpucore_reject_expected(c, "a member's name");
+        if (!field->type->size || field->type->kind == GPUCORE_TYPE_REFERENCE)
+            gpucore_reject(c, name, "a member cannot have type '%s'", gpucore_type_describe(c, field->type));
+        field->name = name->name;
+        field->alignment = own.alignment;
+        gpucore_struct_add_field(c, type, end, name, field);
+        gpucore_define(c, name, GPUCORE_SYMBOL_FIELD)->field = field;
+        if (!gpucore_sees(c, ";")) gpucore_expect(c, ",");
+    }
+}
+
+static void gpucore_parse_member(gpucore_compiler *c, gpucore_lang_type *type, size_t *end, const gpucore_token *tag) {
+    if (gpucore_accept(c, ";")) return;
+    if (gpucore_token_is(c->at.token + 1, ":") &&
+        (gpucore_sees(c, "public") || gpucore_sees(c, "private") || gpucore_sees(c, "protected"))) {
+        c->at.token += 2;
+        return;
+    }
+    if (gpucore_sees(c, "static_assert")) {
+        gpucore_parse_static_assert(c);
+        return;
+    }
+    gpucore_declaration *member = gpucore_outline_declaration(c);
+    for (const gpucore_token *token = member->start; member->parameters && token < member->parameters; token++)
+        if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_REFUSED))
+            gpucore_reject(c, token, "%s", token->name->keyword->refusal);
+    if (member->parameters && ((tag && member->name == tag->name) || strcmp(member->name->text, "operator=") == 0)) {
+        if (member->is_device && member->body)
+            gpucore_reject(c, member->name_token,
+                           "constructors, destructors and assignment operators are not supported; use a plain struct");
+    } else if (member->parameters || member->template_parameters ||
+               member->flags & (GPUCORE_FLAG_STATIC | GPUCORE_FLAG_TYPEDEF) ||
+               gpucore_token_is(member->start, "using")) {
+        gpucore_outline_register(c, member);
+    } else {
+        c->at.token = member->start;
+        gpucore_parse_fields(c, type, end);
+    }
+}
+
+GPUCORE_INTERNAL void gpucore_parse_struct_definition(gpucore_compiler *c, gpucore_lang_type *type) {
+    gpucore_specifiers attributes;
+    memset(&attributes, 0, sizeof attributes);
+    gpucore_take(c);
+    gpucore_parse_attributes(c, &attributes);
+    const gpucore_token *tag = gpucore_token_is_name(c->at.token) ? gpucore_take(c) : NULL;
+    if (tag) gpucore_scope_add(c, type->record->scope, tag, tag->name, GPUCORE_SYMBOL_TYPE)->type = type;
+    if (gpucore_sees(c, "<")) c->at.token = gpucore_skip_angles(c, c->at.token);
+    if (gpucore_sees(c, ":")) gpucore_reject(c, c->at.token, "inheritance is not supported; make the base a member");
+
+    const gpucore_token *open = gpucore_expect(c, "{");
+    gpucore_cursor cursor = gpucore_go_to(c, open + 1, type->record->scope);
+    size_t end = 0;
+    while (!gpucore_sees(c, "}")) gpucore_parse_member(c, type, &end, tag);
+    gpucore_come_back(c, &cursor);
+    c->at.token = open + open->span + 1;
+
+    gpucore_parse_attributes(c, &attributes);
+    if (attributes.alignment > type->alignment) type->alignment = attributes.alignment;
+    type->size = gpucore_align_up(end ? end : 1, type->alignment);
+}
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_struct(gpucore_compiler *c) {
+    const gpucore_token *token = c->at.token + 1;
+    while (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_ATTRIBUTE)) token += token[1].span + 2;
+    const gpucore_token *tag = gpucore_token_is_name(token) ? token : NULL;
+    if (tag && !gpucore_token_is(tag + 1, "{") && !gpucore_token_is(tag + 1, ":")) {
+        c->at.token = tag;
+        const gpucore_lang_type *named = gpucore_parse_name(c).type;
+        if (named) return named;
+        /* In `typedef struct A A;`, the definition comes later. */
+        gpucore_cursor cursor = gpucore_go_to(c, c->builtin_end, c->at.scope);
+        const gpucore_lang_symbol *symbol = gpucore_lookup(c, NULL, tag->name);
+        gpucore_come_back(c, &cursor);
+        if (!symbol || !symbol->type) gpucore_reject(c, tag, "'struct %s' is not defined", tag->name->text);
+        return symbol->type;
+    }
+    gpucore_lang_type *type = gpucore_struct_new(c, tag ? tag->name->text : "", c->at.scope);
+    if (tag) gpucore_define(c, tag, GPUCORE_SYMBOL_TYPE)->type = type;
+    gpucore_parse_struct_definition(c, type);
+    return type;
+}
+
+/* ---- Enumerations, which are their integer types ---- */
+
+static void gpucore_parse_enumerators(gpucore_compiler *c, const gpucore_lang_type *fixed, gpucore_scope *outer) {
+    uint64_t next = 0;
+    while (!gpucore_accept(c, "}")) {
+        const gpucore_token *name = gpucore_expect_name(c);
+        if (gpucore_accept(c, "="))
+            next = (uint64_t)gpucore_evaluate_integer(c, gpucore_parse_conditional(c), "an enumerator's value");
+        int64_t value = (int64_t)next;
+        gpucore_type_kind kind = value >= INT32_MIN && value <= INT32_MAX ? GPUCORE_TYPE_INT
+                                 : next <= UINT32_MAX                     ? GPUCORE_TYPE_UINT
+                                                                          : GPUCORE_TYPE_LONG;
+        gpucore_node *constant = gpucore_node_integer(c, name, fixed ? fixed : gpucore_type_basic(kind), next++);
+        gpucore_define(c, name, GPUCORE_SYMBOL_VALUE)->value = constant;
+        if (outer) gpucore_scope_add(c, outer, name, name->name, GPUCORE_SYMBOL_VALUE)->value = constant;
+        if (!gpucore_sees(c, "}")) gpucore_expect(c, ",");
+    }
+}
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_enum(gpucore_compiler *c) {
+    gpucore_take(c);
+    int is_scoped = gpucore_accept(c, "class") || gpucore_accept(c, "struct");
+    const gpucore_token *tag = gpucore_token_is_name(c->at.token) ? gpucore_take(c) : NULL;
+    const gpucore_lang_type *fixed = gpucore_accept(c, ":") ? gpucore_parse_specifiers(c).type : NULL;
+    if (fixed && !gpucore_type_is_integer(fixed))
+        gpucore_reject(c, c->at.token - 1, "an enumeration's type must be an integer");
+    if (tag && !gpucore_sees(c, "{")) {
+        const gpucore_lang_symbol *symbol = gpucore_lookup(c, NULL, tag->name);
+        if (!symbol || !symbol->type) gpucore_reject(c, tag, "'enum %s' is not defined", tag->name->text);
+        return symbol->type;
+    }
+    gpucore_expect(c, "{");
+    gpucore_scope *outer = c->at.scope, *inner = gpucore_scope_new(c, outer);
+    const gpucore_lang_type *type = fixed ? fixed : gpucore_type_basic(GPUCORE_TYPE_INT);
+    if (tag) {
+        gpucore_lang_symbol *symbol = gpucore_define(c, tag, GPUCORE_SYMBOL_TYPE);
+        symbol->type = type;
+        symbol->inner = inner;
+    }
+    c->at.scope = inner;
+    gpucore_parse_enumerators(c, fixed, is_scoped ? NULL : outer);
+    c->at.scope = outer;
+    return type;
+}
+
+/* ---- Vectors ---- */
+
+static const gpucore_lang_type *gpucore_vector_element(const char *name, size_t length) {
+    static const struct {
+        const char *name;
+        gpucore_type_kind kind;
+    } elements[] = {{"char", GPUCORE_TYPE_CHAR},       {"uchar", GPUCORE_TYPE_UCHAR},  {"short", GPUCORE_TYPE_SHORT},
+                    {"ushort", GPUCORE_TYPE_USHORT},   {"int", GPUCORE_TYPE_INT},      {"uint", GPUCORE_TYPE_UINT},
+                    {"long", GPUCORE_TYPE_LONG},       {"ulong", GPUCORE_TYPE_ULONG},  {"longlong", GPUCORE_TYPE_LONG},
+                    {"ulonglong", GPUCORE_TYPE_ULONG}, {"float", GPUCORE_TYPE_FLOAT},  {"double", GPUCORE_TYPE_DOUBLE},
+                    {"half", GPUCORE_TYPE_HALF},       {"bfloat16", GPUCORE_TYPE_BF16}};
+    for (size_t i = 0; i < GPUCORE_COUNT(elements); i++)
+        if (strlen(elements[i].name) == length && memcmp(elements[i].name, name, length) == 0)
+            return gpucore_type_basic(elements[i].kind);
+    return NULL;
+}
+
+GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define_vector(gpucore_compiler *c, gpucore_identifier *name) {
+    int lanes = name->length ? name->text[name->length - 1] - '0' : 0;
+    const gpucore_lang_type *element =
+        lanes >= 1 && lanes <= 4 ? gpucore_vector_element(name->text, name->length - 1) : NULL;
+    if (!element || (gpucore_type_is_16_bit_float(element) && lanes != 2)) return NULL;
+
+    gpucore_lang_type *type = gpucore_struct_new(c, name->text, c->builtin_scope);
+    type->record->is_vector = 1;
+    for (int i = 0; i < lanes; i++) {
+        gpucore_field *field = GPUCORE_LANG_NEW(c, gpucore_field);
+        field->name = gpucore_intern_bytes(c, &"xyzw"[i], 1);
+        field->printed = field->name->text;
+        field->type = element;
+        gpucore_struct_add_field(c, type, &type->size, c->builtin_end, field);
+        gpucore_scope_add(c, type->record->scope, c->builtin_end, field->name, GPUCORE_SYMBOL_FIELD)->field = field;
+    }
+    if (lanes != 3) type->alignment = type->size < 16 ? type->size : 16;
+    gpucore_lang_symbol *symbol = gpucore_scope_add(c, c->builtin_scope, c->builtin_end, name, GPUCORE_SYMBOL_TYPE);
+    symbol->type = type;
+    return symbol;
+}
+
+/* ======== src/lang/parse/scope.c ======== */
+/* What names mean. One hash table holds the symbols of every scope. */
+
+GPUCORE_INTERNAL gpucore_scope *gpucore_scope_new(gpucore_compiler *c, gpucore_scope *parent) {
+    gpucore_scope *scope = GPUCORE_LANG_NEW(c, gpucore_scope);
+    scope->parent = parent;
+    return scope;
+}
+
+static gpucore_lang_symbol **gpucore_symbol_bucket(const gpucore_compiler *c, const gpucore_scope *scope,
+                                                   const gpucore_identifier *name) {
+    return &c->symbols[(name->hash + (uintptr_t)scope / 16 * 2654435761U) & (c->symbol_buckets - 1)];
+}
+
+static void gpucore_symbol_insert(gpucore_compiler *c, gpucore_lang_symbol *symbol) {
+    gpucore_lang_symbol **bucket = gpucore_symbol_bucket(c, symbol->scope, symbol->name);
+    symbol->next_in_bucket = *bucket;
+    *bucket = symbol;
+}
+
+static void gpucore_grow_symbols(gpucore_compiler *c) {
+    gpucore_lang_symbol **old = c->symbols;
+    size_t old_count = c->symbol_buckets;
+    c->symbol_buckets = old_count ? 4 * old_count : 2048;
+    c->symbols = (gpucore_lang_symbol **)gpucore_lang_allocate(c, c->symbol_buckets * sizeof(gpucore_lang_symbol *));
+    for (size_t i = 0; i < old_count; i++) {
+        for (gpucore_lang_symbol *symbol = old[i], *next; symbol; symbol = next) {
+            next = symbol->next_in_bucket;
+            gpucore_symbol_insert(c, symbol);
+        }
+    }
+}
+
+GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_scope_add(gpucore_compiler *c, gpucore_scope *scope,
+                                                        const gpucore_token *token, gpucore_identifier *name,
+                                                        gpucore_symbol_kind kind) {
+    if (c->symbol_count++ == c->symbol_buckets) gpucore_grow_symbols(c);
+    gpucore_lang_symbol *symbol = GPUCORE_LANG_NEW(c, gpucore_lang_symbol);
+    symbol->kind = kind;
+    symbol->name = name;
+    symbol->token = token;
+    symbol->scope = scope;
+    gpucore_symbol_insert(c, symbol);
+    return symbol;
+}
+
+GPUCORE_INTERNAL gpucore_lang_list gpucore_scope_symbols(gpucore_compiler *c, const gpucore_scope *scope,
+                                                         const gpucore_identifier *name) {
+    gpucore_lang_list symbols = {NULL, 0, 0};
+    gpucore_spend(c, 1);
+    for (gpucore_lang_symbol *symbol = c->symbols ? *gpucore_symbol_bucket(c, scope, name) : NULL; symbol;
+         symbol = symbol->next_in_bucket) {
+        if (symbol->scope == scope && symbol->name == name) gpucore_list_add(c, &symbols, symbol);
+        gpucore_spend(c, 1);
+    }
+    return symbols;
+}
+
+/* A typedef may repeat a struct's name, and a variable may hide it. */
+GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define(gpucore_compiler *c, const gpucore_token *token,
+                                                     gpucore_symbol_kind kind) {
+    gpucore_lang_list symbols = gpucore_scope_symbols(c, c->at.scope, token->name);
+    for (int i = 0; i < symbols.count; i++)
+        if (((gpucore_lang_symbol *)symbols.items[i])->kind == kind && kind != GPUCORE_SYMBOL_TYPE)
+            gpucore_reject(c, token, "redefinition of '%s'", token->name->text);
+    return gpucore_scope_add(c, c->at.scope, token, token->name, kind);
+}
+
+/* ---- Looking up ---- */
+
+/* What the file declares later is out of sight, except in a struct, and for the calls in a template. */
+static int gpucore_symbol_is_visible(const gpucore_compiler *c, const gpucore_lang_symbol *symbol) {
+    if (symbol->scope->owner || symbol->token->file->is_builtin || c->at.token->file->is_builtin) return 1;
+    if (symbol->kind == GPUCORE_SYMBOL_FUNCTION && c->at.function &&
+        (c->at.function->template_arguments.count || c->at.function->has_object))
+        return 1;
+    return symbol->token < c->at.token;
+}
+
+static void gpucore_read_declaration(gpucore_compiler *c, gpucore_declaration *declaration) {
+    declaration->is_read = 1;
+    gpucore_cursor cursor = gpucore_go_to(c, declaration->start, declaration->scope);
+    gpucore_parse_declaration(c, NULL);
+    gpucore_come_back(c, &cursor);
+}
+
+/* Adds what the name means in the scope and the namespaces it uses, reading declarations as needed. */
+static void gpucore_scope_search(gpucore_compiler *c, gpucore_scope *scope, gpucore_identifier *name,
+                                 gpucore_lang_list *found) {
+    if (scope->is_being_searched) return;
+    gpucore_lang_list symbols = gpucore_scope_symbols(c, scope, name);
+    for (int i = 0; i < symbols.count; i++) {
+        const gpucore_lang_symbol *symbol = (const gpucore_lang_symbol *)symbols.items[i];
+        if (symbol->kind != GPUCORE_SYMBOL_UNREAD || symbol->declaration->is_read ||
+            !gpucore_symbol_is_visible(c, symbol))
+            continue;
+        gpucore_read_declaration(c, symbol->declaration);
+        symbols = gpucore_scope_symbols(c, scope, name);
+        i = -1;
+    }
+    if (!symbols.count && scope == c->builtin_scope && gpucore_define_vector(c, name))
+        symbols = gpucore_scope_symbols(c, scope, name);
+    for (int i = 0; i < symbols.count; i++) {
+        const gpucore_lang_symbol *symbol = (const gpucore_lang_symbol *)symbols.items[i];
+        if (symbol->kind != GPUCORE_SYMBOL_UNREAD && gpucore_symbol_is_visible(c, symbol))
+            gpucore_list_add_new(c, found, symbol);
+    }
+    if (!scope->used.count || (found->count && (scope->hides_used || ((gpucore_lang_symbol *)found->items[0])->kind !=
+                                                                         GPUCORE_SYMBOL_FUNCTION)))
+        return;
+
+    gpucore_nest(c, c->at.token, 1);
+    scope->is_being_searched = 1;
+    for (int i = 0; i < scope->used.count; i++)
+        gpucore_scope_search(c, (gpucore_scope *)scope->used.items[i], name, found);
+    scope->is_being_searched = 0;
+    gpucore_nest(c, c->at.token, -1);
+}
+
+static gpucore_lang_list gpucore_lookup_all(gpucore_compiler *c, gpucore_scope *qualifier, gpucore_identifier *name) {
+    gpucore_lang_list found = {NULL, 0, 0};
+    for (gpucore_scope *scope = qualifier ? qualifier : c->at.scope; scope && !found.count;
+         scope = qualifier ? NULL : scope->parent)
+        gpucore_scope_search(c, scope, name, &found);
+    return found;
+}
+
+GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_lookup(gpucore_compiler *c, gpucore_scope *qualifier,
+                                                     gpucore_identifier *name) {
+    gpucore_lang_list found = gpucore_lookup_all(c, qualifier, name);
+    return found.count ? (gpucore_lang_symbol *)found.items[0] : NULL;
+}
+
+GPUCORE_INTERNAL gpucore_lang_list gpucore_lookup_functions(gpucore_compiler *c, gpucore_scope *qualifier,
+                                                            gpucore_identifier *name,
+                                                            const gpucore_lang_list *arguments) {
+    gpucore_lang_list found = gpucore_lookup_all(c, qualifier, name), declarations = {NULL, 0, 0};
+    for (int i = 0; !qualifier && i < arguments->count; i++) {
+        const gpucore_record *record = gpucore_node_at(arguments, i)->type->record;
+        if (record && record->scope)
+            gpucore_scope_search(c, record->origin ? record->origin->scope : record->scope->parent, name, &found);
+    }
+    for (int i = 0; i < found.count; i++) {
+        const gpucore_lang_symbol *symbol = (const gpucore_lang_symbol *)found.items[i];
+        if (symbol->kind == GPUCORE_SYMBOL_FUNCTION) gpucore_list_add_new(c, &declarations, symbol->declaration);
+    }
+    return declarations;
+}
+
+GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_undeclared(gpucore_compiler *c, const gpucore_token *token,
+                                                                 const gpucore_identifier *name) {
+    static const char *const advice[][2] = {
+        {"tex", "textures are not supported; pass a pointer instead"},
+        {"surf", "surfaces are not supported; pass a pointer instead"},
+        {"cudaTexture", "textures are not supported; pass a pointer instead"},
+        {"cudaSurface", "surfaces are not supported; pass a pointer instead"},
+        {"curand", "cuRAND is not built in"},
+        {"malloc", "kernels cannot allocate memory; pass a buffer instead"},
+        {"this_grid", "blocks cannot wait for each other; split the kernel in two"},
+        {"grid_group", "blocks cannot wait for each other; split the kernel in two"},
+        {"nvcuda", "matrix units are not portable; call gpucore_gemm, or write a native kernel"},
+        {"wmma", "matrix units are not portable; call gpucore_gemm, or write a native kernel"}};
+    for (size_t i = 0; i < GPUCORE_COUNT(advice); i++)
+        if (strncmp(name->text, advice[i][0], strlen(advice[i][0])) == 0)
+            gpucore_reject(c, token, "use of undeclared identifier '%s' (%s)", name->text, advice[i][1]);
+    if (c->missing_header)
+        gpucore_reject(c, token,
+                       "use of undeclared identifier '%s' (%s was not among the given headers, and was skipped)",
+                       name->text, c->missing_header->name->text);
+    gpucore_reject(c, token, "use of undeclared identifier '%s'", name->text);
+}
+
+static const gpucore_lang_type *gpucore_named_type(gpucore_compiler *c, const gpucore_lang_symbol *symbol) {
+    if (!symbol) return NULL;
+    if (symbol->kind == GPUCORE_SYMBOL_TEMPLATE) return gpucore_parse_template_type(c, symbol->declaration);
+    int is_own_template = symbol->type && symbol->type->record && symbol->type->record->origin && gpucore_sees(c, "<");
+    return is_own_template ? gpucore_parse_template_type(c, symbol->type->record->origin) : symbol->type;
+}
+
+GPUCORE_INTERNAL gpucore_named gpucore_parse_name(gpucore_compiler *c) {
+    gpucore_named named = {NULL, NULL, NULL, NULL};
+    if (gpucore_accept(c, "::")) named.qualifier = c->at.token->file->is_builtin ? c->builtin_scope : c->file_scope;
+    for (;;) {
+        if (named.qualifier) gpucore_accept(c, "template");
+        named.token = gpucore_expect_name(c);
+        named.symbol = gpucore_lookup(c, named.qualifier, named.token->name);
+        named.type = gpucore_named_type(c, named.symbol);
+        if (!gpucore_accept(c, "::")) return named;
+
+        if (!named.symbol) gpucore_reject_undeclared(c, named.token, named.token->name);
+        named.qualifier = named.type && named.type->record ? named.type->record->scope : named.symbol->inner;
+        if (!named.qualifier)
+            gpucore_reject(c, named.token, "'%s' is not a struct, namespace or enumeration", named.token->name->text);
+    }
+}
+
+/* ======== src/lang/parse/statement.c ======== */
+/* Statements. Each is added to a list, since one may become several nodes or none. */
+
+static void gpucore_parse_statement(gpucore_compiler *c, gpucore_lang_list *statements);
+
+/* One statement, or several in braces, with a scope of their own. */
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_block(gpucore_compiler *c) {
+    const gpucore_token *token = c->at.token;
+    gpucore_lang_list statements = {NULL, 0, 0};
+    gpucore_scope *outer = c->at.scope;
+    c->at.scope = gpucore_scope_new(c, outer);
+    if (!gpucore_accept(c, "{"))
+        gpucore_parse_statement(c, &statements);
+    else
+        while (!gpucore_accept(c, "}")) gpucore_parse_statement(c, &statements);
+    c->at.scope = outer;
+    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements);
+}
+
+static gpucore_node *gpucore_parse_condition(gpucore_compiler *c) {
+    gpucore_expect(c, "(");
+    if (gpucore_sees_type(c)) gpucore_reject(c, c->at.token, "a condition cannot declare a variable; declare it first");
+    gpucore_node *condition = gpucore_check_condition(c, gpucore_parse_expression(c));
+    gpucore_expect(c, ")");
+    return condition;
+}
+
+/* A declaration or an expression, and its semicolon. */
+static void gpucore_parse_simple_statement(gpucore_compiler *c, gpucore_lang_list *statements) {
+    if (gpucore_accept(c, ";")) return;
+    if (gpucore_sees(c, "using") || gpucore_sees(c, "namespace") || gpucore_sees_type(c)) {
+        gpucore_parse_declaration(c, statements);
+        return;
+    }
+    gpucore_node *node = gpucore_check_discard(c, gpucore_parse_expression(c));
+    if (gpucore_node_has_effects(node)) gpucore_list_add(c, statements, node);
+    gpucore_expect(c, ";");
+}
+
+/* ---- Branches ---- */
+
+/* The branch that `if constexpr` discards need not make sense. */
+static void gpucore_skip_statement(gpucore_compiler *c) {
+    const gpucore_token *token = c->at.token;
+    gpucore_nest(c, token, 1);
+    if (gpucore_accept(c, "if") || gpucore_accept(c, "for") || gpucore_accept(c, "while") ||
+        gpucore_accept(c, "switch") || gpucore_accept(c, "__unroll")) {
+        gpucore_accept(c, "constexpr");
+        const gpucore_token *open = gpucore_expect(c, "(");
+        c->at.token = open + open->span + 1;
+        gpucore_skip_statement(c);
+        if (gpucore_token_is(token, "if") && gpucore_accept(c, "else")) gpucore_skip_statement(c);
+    } else if (gpucore_accept(c, "do")) {
+        gpucore_skip_statement(c);
+        gpucore_skip_statement(c);
+    } else if (gpucore_sees(c, "{")) {
+        c->at.token += token->span + 1;
+    } else {
+        for (; !gpucore_sees(c, ";") && !gpucore_sees(c, "}") && c->at.token->kind != GPUCORE_TOKEN_END;
+             gpucore_take(c))
+            c->at.token += c->at.token->span;
+        gpucore_expect(c, ";");
+    }
+    gpucore_nest(c, token, -1);
+}
+
+static gpucore_node *gpucore_parse_branch(gpucore_compiler *c, int is_discarded) {
+    if (!is_discarded) return gpucore_parse_block(c);
+    gpucore_skip_statement(c);
+    return NULL;
+}
+
+/* NULL if a constant condition leaves nothing. */
+static gpucore_node *gpucore_parse_if(gpucore_compiler *c) {
+    const gpucore_token *token = gpucore_take(c);
+    int is_constexpr = gpucore_accept(c, "constexpr");
+    gpucore_node *condition = gpucore_parse_condition(c);
+    if (is_constexpr)
+        condition =
+            gpucore_node_integer(c, token, condition->type,
+                                 (uint64_t)gpucore_evaluate_integer(c, condition, "the condition of 'if constexpr'"));
+    gpucore_node *if_true = gpucore_parse_branch(c, is_constexpr && !condition->as.bits);
+    gpucore_node *if_false =
+        gpucore_accept(c, "else") ? gpucore_parse_branch(c, is_constexpr && condition->as.bits) : NULL;
+    if (condition->kind == GPUCORE_NODE_CONSTANT) return condition->as.bits ? if_true : if_false;
+    return gpucore_node_new(c, GPUCORE_NODE_IF, token, NULL, condition, if_true, if_false);
+}
+
+static gpucore_node *gpucore_parse_case(gpucore_compiler *c, const gpucore_lang_type *type, gpucore_lang_list *labels) {
+    const gpucore_token *token = gpucore_take(c);
+    gpucore_node *value = NULL;
+    if (gpucore_token_is(token, "case"))
+        value = gpucore_node_integer(
+            c, token, type, (uint64_t)gpucore_evaluate_integer(c, gpucore_parse_conditional(c), "a case label"));
+    gpucore_expect(c, ":");
+    gpucore_identifier *label =
+        gpucore_intern(c, value ? gpucore_spell(c, "%lld", (long long)value->as.bits) : "default");
+    if (!gpucore_list_add_new(c, labels, label)) gpucore_reject(c, token, "duplicate case '%s'", label->text);
+    return gpucore_node_new(c, GPUCORE_NODE_CASE, token, NULL, value, NULL, NULL);
+}
+
+static gpucore_node *gpucore_parse_switch(gpucore_compiler *c) {
+    const gpucore_token *token = gpucore_take(c);
+    gpucore_expect(c, "(");
+    gpucore_node *value = gpucore_check_value(c, gpucore_parse_expression(c));
+    if (!gpucore_type_is_integer(value->type) || value->type->size > 4)
+        gpucore_reject(c, value->token, "a switch needs an integer of up to 32 bits; cast this '%s'",
+                       gpucore_type_describe(c, value->type));
+    value = gpucore_check_convert(c, value, gpucore_type_promoted(value->type));
+    gpucore_expect(c, ")");
+    gpucore_expect(c, "{");
+
+    gpucore_lang_list statements = {NULL, 0, 0}, labels = {NULL, 0, 0};
+    gpucore_scope *outer = c->at.scope;
+    c->at.scope = gpucore_scope_new(c, outer);
+    c->at.switches++;
+    while (!gpucore_accept(c, "}")) {
+        if (gpucore_sees(c, "case") || gpucore_sees(c, "default"))
+            gpucore_list_add(c, &statements, gpucore_parse_case(c, value->type, &labels));
+        else if (labels.count)
+            gpucore_parse_statement(c, &statements);
+        else
+            gpucore_reject_expected(c, "'case'");
+    }
+    c->at.switches--;
+    c->at.scope = outer;
+    gpucore_list_add(c, &statements,
+                     gpucore_node_of_list(c, GPUCORE_NODE_BREAK, token, NULL,
+                                          NULL)); /* GLSL wants a statement after the last label */
+    if (!labels.count) return gpucore_check_discard(c, value);
+    return gpucore_node_new(c, GPUCORE_NODE_SWITCH, token, NULL, value,
+                            gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements), NULL);
+}
+
+/* ---- Loops ---- */
+
+static gpucore_node *gpucore_parse_loop_body(gpucore_compiler *c) {
+    c->at.loops++;
+    gpucore_node *body = gpucore_parse_block(c);
+    c->at.loops--;
+    return body;
+}
+
+/* Gives a block that ends with the loop. */
+static gpucore_node *gpucore_parse_for(gpucore_compiler *c, uint64_t unroll) {
+    const gpucore_token *token = gpucore_take(c), *open = gpucore_expect(c, "(");
+    const gpucore_token *semicolon = open + 1;
+    while (semicolon < open + open->span && !gpucore_token_is(semicolon, ";")) semicolon += semicolon->span + 1;
+    if (!gpucore_token_is(semicolon, ";")) gpucore_reject(c, token, "range-based 'for' is not supported; use an index");
+
+    gpucore_lang_list statements = {NULL, 0, 0};
+    gpucore_scope *outer = c->at.scope;
+    c->at.scope = gpucore_scope_new(c, outer);
+    gpucore_parse_simple_statement(c, &statements);
+    gpucore_node *condition = gpucore_sees(c, ";") ? NULL : gpucore_check_condition(c, gpucore_parse_expression(c));
+    gpucore_expect(c, ";");
+    gpucore_node *step = gpucore_sees(c, ")") ? NULL : gpucore_check_discard(c, gpucore_parse_expression(c));
+    gpucore_expect(c, ")");
+    gpucore_node *loop =
+        gpucore_node_new(c, GPUCORE_NODE_LOOP, token, NULL, condition, step, gpucore_parse_loop_body(c));
+    loop->as.bits = unroll;
+    c->at.scope = outer;
+    gpucore_list_add(c, &statements, loop);
+    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements);
+}
+
+static gpucore_node *gpucore_parse_while(gpucore_compiler *c, uint64_t unroll) {
+    const gpucore_token *token = gpucore_take(c);
+    int is_do = gpucore_token_is(token, "do");
+    gpucore_node *body = is_do ? gpucore_parse_loop_body(c) : NULL;
+    if (is_do) gpucore_expect(c, "while");
+    gpucore_node *condition = gpucore_parse_condition(c);
+    if (is_do)
+        gpucore_expect(c, ";");
+    else
+        body = gpucore_parse_loop_body(c);
+    gpucore_node *loop =
+        gpucore_node_new(c, is_do ? GPUCORE_NODE_DO : GPUCORE_NODE_LOOP, token, NULL, condition, NULL, body);
+    loop->as.bits = unroll;
+    return loop;
+}
+
+/* The count of `#pragma unroll`, or 0 if there is none. */
+static uint64_t gpucore_parse_unroll(gpucore_compiler *c) {
+    if (!gpucore_accept(c, "__unroll")) return 0;
+    gpucore_expect(c, "(");
+    int64_t count = gpucore_sees(c, ")")
+                        ? (int64_t)GPUCORE_UNROLL_FULLY
+                        : gpucore_evaluate_integer(c, gpucore_parse_conditional(c), "the unroll count");
+    gpucore_expect(c, ")");
+    return count > 0 && count <= GPUCORE_UNROLL_FULLY ? (uint64_t)count : 0;
+}
+
+/* ---- Jumps ---- */
+
+static gpucore_node *gpucore_parse_jump(gpucore_compiler *c) {
+    const gpucore_token *token = gpucore_take(c);
+    int is_break = gpucore_token_is(token, "break");
+    if (!c->at.loops && !(is_break && c->at.switches))
+        gpucore_reject(c, token, "'%s' is not in a loop", token->name->text);
+    gpucore_expect(c, ";");
+    return gpucore_node_of_list(c, is_break ? GPUCORE_NODE_BREAK : GPUCORE_NODE_CONTINUE, token, NULL, NULL);
+}
+
+static gpucore_node *gpucore_parse_return(gpucore_compiler *c, gpucore_lang_list *statements) {
+    const gpucore_token *token = gpucore_take(c);
+    gpucore_lang_function *function = c->at.function;
+    gpucore_node *value = gpucore_sees(c, ";") ? NULL : gpucore_parse_expression(c);
+    gpucore_expect(c, ";");
+    if (function->result->kind == GPUCORE_TYPE_AUTO)
+        function->result =
+            value ? gpucore_type_plain(c, gpucore_check_value(c, value)->type) : gpucore_type_basic(GPUCORE_TYPE_VOID);
+
+    const gpucore_lang_type *result = function->result;
+    if (result->kind == GPUCORE_TYPE_VOID) {
+        if (value && value->type->kind != GPUCORE_TYPE_VOID)
+            gpucore_reject(c, token, "void function '%s' should not return a value", function->name->text);
+        if (value) gpucore_list_add(c, statements, gpucore_check_discard(c, value));
+        return gpucore_node_new(c, GPUCORE_NODE_RETURN, token, NULL, NULL, NULL, NULL);
+    }
+    if (!value) gpucore_reject(c, token, "non-void function '%s' should return a value", function->name->text);
+    value = gpucore_check_convert(c, value, result);
+    if (result->kind == GPUCORE_TYPE_REFERENCE) value = gpucore_check_address(c, token, value);
+    return gpucore_node_new(c, GPUCORE_NODE_RETURN, token, NULL, value, NULL, NULL);
+}
+
+/* Returns the statement's node, or NULL if it has none or has added its own. */
+static gpucore_node *gpucore_parse_one_statement(gpucore_compiler *c, gpucore_lang_list *statements) {
+    if (gpucore_sees(c, "[") && gpucore_token_is(c->at.token + 1, "[")) c->at.token += c->at.token->span + 1;
+    uint64_t unroll = gpucore_parse_unroll(c);
+    if (gpucore_sees(c, "{")) return gpucore_parse_block(c);
+    if (gpucore_sees(c, "if")) return gpucore_parse_if(c);
+    if (gpucore_sees(c, "for")) return gpucore_parse_for(c, unroll);
+    if (gpucore_sees(c, "while") || gpucore_sees(c, "do")) return gpucore_parse_while(c, unroll);
+    if (gpucore_sees(c, "switch")) return gpucore_parse_switch(c);
+    if (gpucore_sees(c, "break") || gpucore_sees(c, "continue")) return gpucore_parse_jump(c);
+    if (gpucore_sees(c, "return")) return gpucore_parse_return(c, statements);
+    if (gpucore_sees(c, "asm") || gpucore_sees(c, "__asm__") || gpucore_sees(c, "__asm")) return gpucore_parse_asm(c);
+    if (gpucore_sees(c, "__native")) return gpucore_parse_native(c);
+    if (gpucore_sees(c, "case") || gpucore_sees(c, "default"))
+        gpucore_reject(c, c->at.token, "a case label must stand directly in its switch");
+
+    if (gpucore_sees(c, "static_assert"))
+        gpucore_parse_static_assert(c);
+    else if (gpucore_token_is_name(c->at.token) && gpucore_token_is(c->at.token + 1, ":"))
+        c->at.token += 2; /* a label that no goto can use */
+    else if (!gpucore_sees(c, "}") || !unroll)
+        gpucore_parse_simple_statement(c, statements);
+    return NULL;
+}
+
+static void gpucore_parse_statement(gpucore_compiler *c, gpucore_lang_list *statements) {
+    if (!c->at.token->file->is_builtin) c->latest = c->at.token;
+    gpucore_nest(c, c->at.token, 2);
+    gpucore_node *node = gpucore_parse_one_statement(c, statements);
+    if (node) gpucore_list_add(c, statements, node);
+    gpucore_nest(c, c->at.token, -2);
+}
+
+/* ======== src/lang/parse/template.c ======== */
+/* Templates: reading, deducing and binding their arguments. An argument is a type's name or a constant. */
+
+static gpucore_node *gpucore_parse_template_argument(gpucore_compiler *c) {
+    int was_in_arguments = c->at.in_template_arguments;
+    c->at.in_template_arguments = 1;
+    gpucore_node *argument = gpucore_parse_type_or_value(c);
+    c->at.in_template_arguments = was_in_arguments;
+    if (argument->kind == GPUCORE_NODE_TYPE_NAME) return argument;
+    return gpucore_node_integer(c, argument->token, argument->type,
+                                (uint64_t)gpucore_evaluate_integer(c, argument, "a template's argument"));
+}
+
+GPUCORE_INTERNAL gpucore_lang_list gpucore_parse_template_arguments(gpucore_compiler *c) {
+    gpucore_lang_list arguments = {NULL, 0, 0};
+    gpucore_nest(c, gpucore_expect(c, "<"), 2);
+    while (!gpucore_accept(c, ">")) {
+        if (arguments.count) gpucore_expect(c, ",");
+        gpucore_list_add(c, &arguments, gpucore_parse_template_argument(c));
+    }
+    gpucore_nest(c, c->at.token, -2);
+    return arguments;
+}
+
+static int gpucore_template_argument_same(const gpucore_node *a, const gpucore_node *b) {
+    if (a->kind != b->kind) return 0;
+    return a->kind == GPUCORE_NODE_CONSTANT
+               ? a->as.bits == b->as.bits
+               : gpucore_type_same(a->type, b->type) && a->type->qualifiers == b->type->qualifiers;
+}
+
+GPUCORE_INTERNAL int gpucore_template_arguments_match(gpucore_compiler *c, const gpucore_lang_list *first,
+                                                      const gpucore_lang_list *all) {
+    gpucore_spend(c, 1);
+    for (int i = 0; i < first->count; i++)
+        if (i == all->count || !gpucore_template_argument_same(gpucore_node_at(first, i), gpucore_node_at(all, i)))
+            return 0;
+    return 1;
+}
+
+/* ---- Deduction ---- */
+
+/* A parameter as written: `const base<arguments> * (&name)[bound][bound]`. */
+typedef struct gpucore_pattern {
+    const gpucore_token *base, *arguments, *bounds;
+    unsigned qualifiers;
+    int stars, inner_stars, is_reference;
+} gpucore_pattern;
+
+static gpucore_pattern gpucore_read_pattern(gpucore_compiler *c, const gpucore_token *token, const gpucore_token *end) {
+    gpucore_pattern pattern;
+    memset(&pattern, 0, sizeof pattern);
+    for (int in_parentheses = 0, has_type = 0; token < end && !gpucore_token_is(token, "=") && !pattern.bounds;
+         token++) {
+        if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_QUALIFIER) && !pattern.stars)
+            pattern.qualifiers |= token->name->keyword->value;
+        if (!has_type && gpucore_token_is_name(token) && !gpucore_token_is(token + 1, "::")) pattern.base = token;
+        has_type |= pattern.base || gpucore_token_is_keyword(token, GPUCORE_KEYWORD_BASIC);
+        in_parentheses |= gpucore_token_is(token, "(");
+        pattern.is_reference |= gpucore_token_is(token, "&");
+        *(in_parentheses ? &pattern.inner_stars : &pattern.stars) += gpucore_token_is(token, "*");
+        if (gpucore_token_is(token, "[")) pattern.bounds = token;
+        if (gpucore_token_is(token, "<")) {
+            pattern.arguments = token + 1;
+            token = gpucore_skip_angles(c, token) - 1;
+        }
+    }
+    return pattern;
+}
+
+static gpucore_node *gpucore_deduce_from_instance(gpucore_compiler *c, const gpucore_pattern *pattern,
+                                                  const gpucore_identifier *wanted, const gpucore_record *record) {
+    if (!record || !record->origin || record->origin->name != pattern->base->name) return NULL;
+    const gpucore_token *token = pattern->arguments;
+    for (int i = 0; i < record->template_arguments.count; i++) {
+        const gpucore_token *end = gpucore_skip_item(c, token);
+        if (token->name == wanted && end == token + 1) return gpucore_node_at(&record->template_arguments, i);
+        if (!gpucore_token_is(end, ",")) break;
+        token = end + 1;
+    }
+    return NULL;
+}
+
+/* What the argument says of the template's parameter, or NULL. The call checks later that it all fits. */
+static gpucore_node *gpucore_deduce_from(gpucore_compiler *c, const gpucore_pattern *pattern,
+                                         const gpucore_identifier *wanted, const gpucore_node *argument) {
+    const gpucore_lang_type *type = argument->type;
+    if (type->kind == GPUCORE_TYPE_VOID) return NULL;
+    if (!pattern->is_reference)
+        type = type->kind == GPUCORE_TYPE_ARRAY ? gpucore_type_derived(c, GPUCORE_TYPE_POINTER, type->base)
+                                                : gpucore_type_plain(c, type);
+    for (int i = 0; i < pattern->inner_stars && type; i++) type = type->base;
+    for (const gpucore_token *bound = pattern->bounds; bound && gpucore_token_is(bound, "[") && type;
+         bound += bound->span + 1) {
+        if (type->kind == GPUCORE_TYPE_ARRAY && bound->span == 2 && bound[1].name == wanted)
+            return gpucore_node_integer(c, argument->token, gpucore_type_basic(GPUCORE_TYPE_INT), type->length);
+        type = type->base;
+    }
+    for (int i = 0; i < pattern->stars && type; i++) type = type->base;
+    if (!type || !pattern->base) return NULL;
+    if (pattern->arguments) return gpucore_deduce_from_instance(c, pattern, wanted, type->record);
+    if (pattern->base->name != wanted || (pattern->stars && gpucore_node_is_null(argument))) return NULL;
+    type = gpucore_type_qualified(c, gpucore_type_plain(c, type),
+                                  type->qualifiers & ~pattern->qualifiers & (GPUCORE_CONST | GPUCORE_VOLATILE));
+    return gpucore_node_of_list(c, GPUCORE_NODE_TYPE_NAME, argument->token, type, NULL);
+}
+
+/* NULL if no argument says, or if they disagree. */
+static gpucore_node *gpucore_deduce(gpucore_compiler *c, const gpucore_declaration *declaration,
+                                    const gpucore_identifier *wanted, const gpucore_lang_list *arguments,
+                                    int *disagree) {
+    gpucore_node *deduced = NULL;
+    const gpucore_token *token = declaration->parameters + 1;
+    for (int i = 0; i < arguments->count; i++) {
+        const gpucore_token *end = gpucore_skip_item(c, token);
+        gpucore_pattern pattern = gpucore_read_pattern(c, token, end);
+        gpucore_node *found = gpucore_deduce_from(c, &pattern, wanted, gpucore_node_at(arguments, i));
+        if (found && deduced && !gpucore_template_argument_same(found, deduced)) *disagree = 1;
+        if (found) deduced = found;
+        if (!gpucore_token_is(end, ",")) break;
+        token = end + 1;
+    }
+    return deduced;
+}
+
+/* ---- Binding ---- */
+
+/* Reads one of the template's parameters, and binds it in the current scope. */
+static gpucore_node *gpucore_template_bind_one(gpucore_compiler *c, const gpucore_declaration *declaration,
+                                               gpucore_node *argument, const gpucore_lang_list *call_arguments) {
+    if (gpucore_sees(c, "template"))
+        gpucore_reject(c, c->at.token, "templates as template parameters are not supported");
+    const gpucore_lang_type *type =
+        gpucore_accept(c, "typename") || gpucore_accept(c, "class") ? NULL : gpucore_parse_specifiers(c).type;
+    if (gpucore_sees(c, "...")) gpucore_reject(c, c->at.token, "variadic templates are not supported");
+    const gpucore_token *name = gpucore_token_is_name(c->at.token) ? gpucore_take(c) : NULL;
+    if ((type && !gpucore_type_is_integer(type)) ||
+        (!gpucore_sees(c, "=") && !gpucore_sees(c, ",") && !gpucore_sees(c, ">")))
+        gpucore_reject(c, c->at.token, "a template's parameter must be a type or an integer");
+
+    int disagree = 0;
+    if (!argument && name && call_arguments)
+        argument = gpucore_deduce(c, declaration, name->name, call_arguments, &disagree);
+    if (gpucore_accept(c, "=") && !argument) argument = gpucore_parse_template_argument(c);
+    c->at.token = gpucore_skip_item(c, c->at.token);
+    if (!argument || disagree || (argument->kind == GPUCORE_NODE_TYPE_NAME) != !type) return NULL;
+
+    if (type) argument = gpucore_check_convert(c, argument, type);
+    if (name && type) gpucore_define(c, name, GPUCORE_SYMBOL_VALUE)->value = argument;
+    if (name && !type) gpucore_define(c, name, GPUCORE_SYMBOL_TYPE)->type = argument->type;
+    return argument;
+}
+
+GPUCORE_INTERNAL gpucore_scope *gpucore_template_bind(gpucore_compiler *c, const gpucore_declaration *declaration,
+                                                      const gpucore_lang_list *given,
+                                                      const gpucore_lang_list *call_arguments,
+                                                      gpucore_lang_list *bound) {
+    gpucore_scope *scope = gpucore_scope_new(c, declaration->scope);
+    gpucore_cursor cursor = gpucore_go_to(c, declaration->template_parameters, scope);
+    c->at.in_template_arguments = 1;
+    gpucore_node *argument;
+    do {
+        argument = gpucore_template_bind_one(
+            c, declaration, bound->count < given->count ? gpucore_node_at(given, bound->count) : NULL, call_arguments);
+        gpucore_list_add(c, bound, argument);
+    } while (argument && gpucore_accept(c, ","));
+    gpucore_come_back(c, &cursor);
+    return argument && given->count <= bound->count ? scope : NULL;
+}
+
+/* ---- Templates of types ---- */
+
+static int gpucore_is_specialised_type(const gpucore_declaration *declaration) {
+    return gpucore_token_is(declaration->name_token + 1, "<");
+}
+
+static gpucore_lang_list gpucore_template_family(gpucore_compiler *c, const gpucore_declaration *member) {
+    gpucore_lang_list symbols = gpucore_scope_symbols(c, member->scope, member->name), family = {NULL, 0, 0};
+    for (int i = 0; i < symbols.count; i++)
+        if (((const gpucore_lang_symbol *)symbols.items[i])->kind == GPUCORE_SYMBOL_TEMPLATE)
+            gpucore_list_add(c, &family, ((const gpucore_lang_symbol *)symbols.items[i])->declaration);
+    return family;
+}
+
+/* The specialisation for these arguments, or NULL. */
+static const gpucore_declaration *gpucore_template_specialisation(gpucore_compiler *c, const gpucore_lang_list *family,
+                                                                  const gpucore_lang_list *arguments) {
+    for (int i = 0; i < family->count; i++) {
+        const gpucore_declaration *member = (const gpucore_declaration *)family->items[i];
+        if (!gpucore_is_specialised_type(member)) continue;
+        if (member->template_parameters)
+            gpucore_reject(c, member->name_token, "partial specialisations are not supported; use 'if constexpr'");
+        gpucore_cursor cursor = gpucore_go_to(c, member->name_token + 1, member->scope);
+        gpucore_lang_list own = gpucore_parse_template_arguments(c);
+        gpucore_come_back(c, &cursor);
+        if (own.count != arguments->count)
+            gpucore_reject(c, member->name_token, "a specialisation must give all of the template's arguments");
+        if (gpucore_template_arguments_match(c, &own, arguments)) return member;
+    }
+    return NULL;
+}
+
+static const gpucore_lang_type *gpucore_instantiate_struct(gpucore_compiler *c, gpucore_declaration *primary,
+                                                           const gpucore_lang_list *family,
+                                                           const gpucore_lang_list *arguments, gpucore_scope *scope) {
+    for (int i = 0; i < primary->instances.count; i++) {
+        const gpucore_lang_type *instance = (const gpucore_lang_type *)primary->instances.items[i];
+        if (gpucore_template_arguments_match(c, arguments, &instance->record->template_arguments)) return instance;
+    }
+    gpucore_count_instance(c, c->at.token);
+    const gpucore_declaration *special = gpucore_template_specialisation(c, family, arguments);
+    if (special) scope = special->scope;
+    gpucore_lang_type *type = gpucore_struct_new(c, primary->name->text, scope);
+    type->record->origin = primary;
+    type->record->template_arguments = *arguments;
+    gpucore_list_add(c, &primary->instances, type);
+
+    gpucore_cursor cursor = gpucore_go_to(c, (special ? special : primary)->start, scope);
+    gpucore_parse_struct_definition(c, type);
+    gpucore_come_back(c, &cursor);
+    return type;
+}
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_template_type(gpucore_compiler *c,
+                                                                      const gpucore_declaration *declaration) {
+    const gpucore_token *use = c->at.token - 1;
+    gpucore_lang_list family = gpucore_template_family(c, declaration), bound = {NULL, 0, 0};
+    gpucore_declaration *primary = NULL;
+    for (int i = 0; i < family.count; i++) {
+        gpucore_declaration *member = (gpucore_declaration *)family.items[i];
+        if (member->template_parameters && !gpucore_is_specialised_type(member)) primary = member;
+    }
+    if (!primary) gpucore_reject(c, use, "the template '%s' has no general definition", declaration->name->text);
+    if (!gpucore_sees(c, "<")) gpucore_reject(c, use, "the template '%s' needs its arguments", declaration->name->text);
+    gpucore_lang_list given = gpucore_parse_template_arguments(c);
+    gpucore_scope *scope = gpucore_template_bind(c, primary, &given, NULL, &bound);
+    if (!scope) gpucore_reject(c, use, "these arguments don't fit the template '%s'", declaration->name->text);
+    if (!gpucore_token_is(primary->start, "using"))
+        return gpucore_instantiate_struct(c, primary, &family, &bound, scope);
+
+    gpucore_cursor cursor = gpucore_go_to(c, primary->name_token + 1, scope);
+    gpucore_expect(c, "=");
+    const gpucore_lang_type *type = gpucore_parse_type(c);
+    gpucore_come_back(c, &cursor);
+    return type;
+}
+
+/* ======== src/lang/parse/type.c ======== */
+/* Specifiers, attributes and declarators. */
+
+/* ---- Attributes ---- */
+
+static int gpucore_parse_count(gpucore_compiler *c, const char *what) {
+    const gpucore_token *token = c->at.token;
+    int64_t value = gpucore_evaluate_integer(c, gpucore_parse_conditional(c), what);
+    if (value < 0 || value > INT32_MAX) gpucore_reject(c, token, "%s is out of range", what);
+    return (int)value;
+}
+
+static void gpucore_parse_alignment(gpucore_compiler *c, gpucore_specifiers *specifiers) {
+    const gpucore_token *token = c->at.token;
+    size_t alignment =
+        gpucore_sees_type(c) ? gpucore_parse_type(c)->alignment : (size_t)gpucore_parse_count(c, "an alignment");
+    if (alignment & (alignment - 1) || alignment > 4096)
+        gpucore_reject(c, token, "an alignment must be a power of two, up to 4096");
+    if (alignment > specifiers->alignment) specifiers->alignment = alignment;
+}
+
+/* Inside `__attribute__((...))`. An attribute that isn't known to be harmless could change a layout. */
+static void gpucore_parse_gnu_attributes(gpucore_compiler *c, gpucore_specifiers *specifiers) {
+    gpucore_expect(c, "(");
+    while (!gpucore_sees(c, ")")) {
+        const gpucore_token *name = gpucore_take(c),
+                            *after = c->at.token + (gpucore_sees(c, "(") ? c->at.token->span + 1 : 0);
+        if (gpucore_token_is(name, "aligned") || gpucore_token_is(name, "__aligned__")) {
+            gpucore_expect(c, "(");
+            gpucore_parse_alignment(c, specifiers);
+        } else if (!strstr(" always_inline noinline unused used const pure nothrow visibility deprecated fallthrough ",
+                           gpucore_spell(c, " %s ", name->name->text))) {
+            gpucore_reject(c, name, "the attribute '%s' is not supported", name->name->text);
+        }
+        c->at.token = after;
+        gpucore_accept(c, ",");
+    }
+}
+
+/* A built-in's `__spelled(CUDA and HIP, OpenCL, GLSL)`. Where the string is empty, its body is used. */
+static void gpucore_parse_spelling(gpucore_compiler *c, gpucore_specifiers *specifiers) {
+    int wanted = gpucore_target_is(c, GPUCORE_LANG_GLSL) ? 2 : gpucore_target_is(c, GPUCORE_LANG_OPENCL);
+    for (int i = 0; i <= wanted; i++) {
+        const char *text = gpucore_parse_string(c)->as.text;
+        specifiers->spelling = *text ? text : NULL;
+        if (!gpucore_accept(c, ",")) break;
+    }
+}
+
+static void gpucore_parse_attribute(gpucore_compiler *c, gpucore_specifiers *specifiers) {
+    const gpucore_token *name = gpucore_take(c), *open = gpucore_expect(c, "(");
+    int was_in_arguments = c->at.in_template_arguments;
+    c->at.in_template_arguments = 0;
+    if (gpucore_token_is(name, "__attribute__")) {
+        gpucore_parse_gnu_attributes(c, specifiers);
+    } else if (gpucore_token_is(name, "__align__") || gpucore_token_is(name, "alignas")) {
+        gpucore_parse_alignment(c, specifiers);
+    } else if (gpucore_token_is(name, "__launch_bounds__")) {
+        specifiers->max_threads = gpucore_parse_count(c, "a launch bound");
+        if (gpucore_accept(c, ",")) specifiers->min_blocks = gpucore_parse_count(c, "a launch bound");
+    } else if (name->file->is_builtin) {
+        if (gpucore_token_is(name, "__spelled"))
+            gpucore_parse_spelling(c, specifiers);
+        else
+            specifiers->traits |= (unsigned)gpucore_parse_count(c, "a trait");
+    } else if (!gpucore_token_is(name, "__maxnreg__") && !gpucore_sees(c, "dllexport")) {
+        gpucore_reject(c, name, "'%s' is not supported", name->name->text);
+    }
+    c->at.in_template_arguments = was_in_arguments;
+    c->at.token = open + open->span + 1;
+}
+
+GPUCORE_INTERNAL void gpucore_parse_attributes(gpucore_compiler *c, gpucore_specifiers *specifiers) {
+    for (;;) {
+        if (gpucore_sees(c, "[") && gpucore_token_is(c->at.token + 1, "["))
+            c->at.token += c->at.token->span + 1;
+        else if (gpucore_token_is_keyword(c->at.token, GPUCORE_KEYWORD_ATTRIBUTE))
+            gpucore_parse_attribute(c, specifiers);
+        else
+            return;
+    }
+}
+
+/* ---- Specifiers ---- */
+
+/* `words` has a bit for each basic keyword that was written. */
+static const gpucore_lang_type *gpucore_basic_type_of(gpucore_compiler *c, const gpucore_token *token, unsigned words) {
+    unsigned signs = 1U << GPUCORE_WORD_SIGNED | 1U << GPUCORE_WORD_UNSIGNED, sizes = words & ~signs;
+    if (sizes & (1U << GPUCORE_TYPE_SHORT | 1U << GPUCORE_TYPE_LONG)) sizes &= ~(1U << GPUCORE_TYPE_INT);
+    if (sizes == (1U << GPUCORE_TYPE_LONG | 1U << GPUCORE_TYPE_DOUBLE))
+        sizes = 1U << GPUCORE_TYPE_DOUBLE; /* as in CUDA's device code */
+    if (!sizes) sizes = 1U << GPUCORE_TYPE_INT;
+    for (unsigned kind = GPUCORE_TYPE_VOID; kind <= GPUCORE_TYPE_AUTO; kind++) {
+        if (sizes != 1U << kind || ((words & signs) && (kind < GPUCORE_TYPE_CHAR || kind > GPUCORE_TYPE_LONG)))
+            continue;
+        return gpucore_type_basic((gpucore_type_kind)(kind + (words >> GPUCORE_WORD_UNSIGNED & 1)));
+    }
+    gpucore_reject(c, token, "these type specifiers cannot be combined");
+}
+
+static const gpucore_lang_type *gpucore_parse_decltype(gpucore_compiler *c) {
+    gpucore_expect(c, "(");
+    const gpucore_node *node = gpucore_parse_expression(c);
+    gpucore_expect(c, ")");
+    if (node->kind == GPUCORE_NODE_INDEX || node->kind == GPUCORE_NODE_DEREFERENCE)
+        return gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, node->type);
+    return node->kind == GPUCORE_NODE_VARIABLE ? node->as.variable->type : node->type;
+}
+
+static const gpucore_lang_type *gpucore_parse_named_type(gpucore_compiler *c) {
+    if (gpucore_sees(c, "union"))
+        gpucore_reject(c, c->at.token, "unions are not supported; use a bit cast such as __float_as_uint");
+    if (gpucore_sees(c, "struct") || gpucore_sees(c, "class")) return gpucore_parse_struct(c);
+    if (gpucore_sees(c, "enum")) return gpucore_parse_enum(c);
+    if (gpucore_sees(c, "__native")) return gpucore_parse_native_type(c);
+    if (gpucore_accept(c, "decltype")) return gpucore_parse_decltype(c);
+    gpucore_accept(c, "typename");
+    gpucore_named named = gpucore_parse_name(c);
+    if (!named.symbol) gpucore_reject_undeclared(c, named.token, named.token->name);
+    if (!named.type) gpucore_reject(c, named.token, "'%s' is not a type", named.token->name->text);
+    return named.type;
+}
+
+GPUCORE_INTERNAL gpucore_specifiers gpucore_parse_specifiers(gpucore_compiler *c) {
+    gpucore_specifiers specifiers;
+    memset(&specifiers, 0, sizeof specifiers);
+    specifiers.token = c->at.token;
+    unsigned words = 0, qualifiers = 0;
+    gpucore_nest(c, c->at.token, 2);
+    for (;;) {
+        gpucore_parse_attributes(c, &specifiers);
+        const gpucore_token *token = c->at.token;
+        if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_FLAG))
+            specifiers.flags |= gpucore_take(c)->name->keyword->value;
+        else if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_QUALIFIER))
+            qualifiers |= gpucore_take(c)->name->keyword->value;
+        else if (token->kind == GPUCORE_TOKEN_STRING && specifiers.flags & GPUCORE_FLAG_EXTERN)
+            gpucore_take(c);
+        else if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_BASIC) && !specifiers.type)
+            words |= 1U << gpucore_take(c)->name->keyword->value;
+        else if (specifiers.type || words)
+            break;
+        else if (gpucore_token_is_name(token) || gpucore_token_is_keyword(token, GPUCORE_KEYWORD_TAG) ||
+                 gpucore_sees(c, "::"))
+            specifiers.type = gpucore_parse_named_type(c);
+        else
+            gpucore_reject_expected(c, "a type");
+    }
+    gpucore_nest(c, c->at.token, -2);
+    specifiers.type = gpucore_type_qualified(
+        c, words ? gpucore_basic_type_of(c, specifiers.token, words) : specifiers.type, qualifiers);
+    return specifiers;
+}
+
+/* ---- Declarators ---- */
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_pointers(gpucore_compiler *c, const gpucore_lang_type *type) {
+    for (;;) {
+        if (gpucore_sees(c, "&&"))
+            gpucore_reject(c, c->at.token, "rvalue references are not supported; use a const reference");
+        if (gpucore_accept(c, "*"))
+            type = gpucore_type_derived(c, GPUCORE_TYPE_POINTER, type);
+        else if (gpucore_accept(c, "&"))
+            type = type->kind == GPUCORE_TYPE_REFERENCE ? type : gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, type);
+        else if (gpucore_token_is_keyword(c->at.token, GPUCORE_KEYWORD_QUALIFIER))
+            type = gpucore_type_qualified(c, type, gpucore_take(c)->name->keyword->value);
+        else
+            return type;
+    }
+}
+
+static const gpucore_lang_type *gpucore_parse_bounds(gpucore_compiler *c, const gpucore_lang_type *type) {
+    const gpucore_token *open = c->at.token;
+    if (gpucore_token_is(open + 1, "[") || !gpucore_accept(c, "[")) return type;
+    int was_in_arguments = c->at.in_template_arguments;
+    c->at.in_template_arguments = 0;
+    int64_t length =
+        gpucore_sees(c, "]") ? 0 : gpucore_evaluate_integer(c, gpucore_parse_conditional(c), "an array's size");
+    if (length <= 0 && open->span > 1) gpucore_reject(c, open + 1, "an array's size must be positive");
+    c->at.in_template_arguments = was_in_arguments;
+    gpucore_expect(c, "]");
+    gpucore_nest(c, open, 1);
+    type = gpucore_parse_bounds(c, type);
+    gpucore_nest(c, open, -1);
+    return gpucore_type_array(c, open, type, (uint64_t)length);
+}
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_declarator(gpucore_compiler *c, const gpucore_lang_type *type,
+                                                                   const gpucore_token **name) {
+    type = gpucore_parse_pointers(c, type);
+    const gpucore_token *open = c->at.token;
+    if (!gpucore_token_is(open, "(") || (!gpucore_token_is(open + 1, "*") && !gpucore_token_is(open + 1, "&"))) {
+        *name = gpucore_token_is_name(open) ? gpucore_take(c) : NULL;
+        return gpucore_parse_bounds(c, type);
+    }
+    /* In `T (*name)[N]`, what follows the parentheses applies first. */
+    c->at.token = open + open->span + 1;
+    if (gpucore_sees(c, "("))
+        gpucore_reject(c, open, "function pointers are not supported; use a template or a switch");
+    type = gpucore_parse_bounds(c, type);
+    const gpucore_token *end = c->at.token;
+    c->at.token = open + 1;
+    gpucore_nest(c, open, 1);
+    type = gpucore_parse_declarator(c, type, name);
+    gpucore_nest(c, open, -1);
+    gpucore_expect(c, ")");
+    c->at.token = end;
+    return type;
+}
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_type(gpucore_compiler *c) {
+    const gpucore_token *name, *start = c->at.token;
+    const gpucore_lang_type *type = gpucore_parse_declarator(c, gpucore_parse_specifiers(c).type, &name);
+    if (name) gpucore_reject(c, name, "a type has no name here");
+    for (const gpucore_lang_type *part = type; part; part = part->base)
+        if (part->kind == GPUCORE_TYPE_AUTO) gpucore_reject(c, start, "'auto' is not allowed here");
+    return type;
+}
+
+GPUCORE_INTERNAL int gpucore_sees_type(gpucore_compiler *c) {
+    const gpucore_token *start = c->at.token, *after = start + 1;
+    if (start->name->keyword && start->name->keyword->kind != GPUCORE_KEYWORD_BASIC)
+        return start->name->keyword->kind <= GPUCORE_KEYWORD_TAG;
+    if (!start->name->keyword) {
+        if (start->kind != GPUCORE_TOKEN_WORD && !gpucore_token_is(start, "::")) return 0;
+        int is_type = gpucore_parse_name(c).type != NULL;
+        after = c->at.token;
+        c->at.token = start;
+        if (!is_type) return 0;
+    }
+    if (!gpucore_token_is(after, "(")) return !gpucore_token_is(after, "{");
+    return (gpucore_token_is(after + 1, "*") || gpucore_token_is(after + 1, "&")) &&
+           (gpucore_token_is(after + after->span + 1, "[") || gpucore_token_is(after + after->span + 1, "("));
+}
+
+/* ======== src/lang/print/c_module.c ======== */
+/* A whole program in CUDA, HIP or OpenCL C. */
+
+/* Kernels cast shared arrays to float4 without aligning them, and with nvcc that works. */
+static const char *gpucore_c_shared_declaration(gpucore_printer *p, gpucore_variable *variable) {
+    size_t alignment = variable->type->kind == GPUCORE_TYPE_ARRAY ? 16 : 1;
+    if (variable->alignment > alignment) alignment = variable->alignment;
+    if (variable->type->alignment > alignment) alignment = variable->type->alignment;
+    const gpucore_lang_type *type = variable->type;
+    int is_extern = variable == p->compiler->dynamic_shared && !p->is_opencl;
+    if (is_extern) type = gpucore_type_array(p->compiler, variable->token, type->base, 0);
+    return gpucore_spell(p->compiler, "%s %s%s __attribute__((aligned(%zu)));",
+                         p->is_opencl ? "__local"
+                         : is_extern  ? "extern __shared__"
+                                      : "static __shared__",
+                         type->qualifiers & GPUCORE_VOLATILE ? "volatile " : "",
+                         gpucore_print_declaration(p, type, NULL, gpucore_print_variable_name(p, variable)), alignment);
+}
+
+static const char *gpucore_c_parameter(gpucore_printer *p, const gpucore_variable *parameter, const char *name) {
+    if (parameter->type->qualifiers & GPUCORE_RESTRICT && parameter->type->kind == GPUCORE_TYPE_POINTER)
+        name = gpucore_spell(p->compiler, "%s %s", p->is_opencl ? "restrict" : "__restrict__", name);
+    return gpucore_print_declaration(p, parameter->type, NULL, name);
+}
+
+/* In OpenCL, a pointer arrives as a buffer and an offset. `prologue` gets the lines that join them. */
+static const char *gpucore_c_kernel_parameters(gpucore_printer *p, const gpucore_lang_list *variables,
+                                               gpucore_lang_list *prologue) {
+    gpucore_compiler *c = p->compiler;
+    gpucore_lang_list parameters = {NULL, 0, 0};
+    for (int i = 0; i < variables->count; i++) {
+        gpucore_variable *parameter = gpucore_variable_at(variables, i);
+        const char *name = gpucore_print_variable_name(p, parameter);
+        gpucore_list_add(c, &parameters, gpucore_c_parameter(p, parameter, name));
+        if (!p->is_opencl || parameter->type->kind != GPUCORE_TYPE_POINTER) continue;
+        gpucore_list_add(c, &parameters, gpucore_spell(c, "ulong offset%d", i));
+        gpucore_list_add(c, prologue,
+                         gpucore_spell(c, "%s = (%s)((__global char *)%s + offset%d);", name,
+                                       gpucore_print_type(p, parameter->type, NULL), name, i));
+    }
+    if (p->is_opencl && p->program->uses_dynamic_shared)
+        gpucore_list_add(c, &parameters,
+                         gpucore_spell(c, "__local uint4 *%s", gpucore_print_variable_name(p, c->dynamic_shared)));
+    return gpucore_spell_list(c, &parameters, ", ");
+}
+
+static const char *gpucore_c_kernel_qualifiers(gpucore_printer *p) {
+    gpucore_compiler *c = p->compiler;
+    const gpucore_lang_function *kernel = p->module->kernel;
+    int threads = c->request->fixed_threads;
+    if (p->is_opencl)
+        return threads ? gpucore_spell(c, "__kernel __attribute__((reqd_work_group_size(%d, 1, 1))) void", threads)
+                       : "__kernel void";
+
+    const char *text = "extern \"C\" __global__ void";
+    int is_cuda = gpucore_target_is(c, GPUCORE_LANG_CUDA);
+    if (kernel->max_threads) threads = kernel->max_threads;
+    /* HIP's second bound counts something else. */
+    if (threads)
+        text = kernel->min_blocks && is_cuda
+                   ? gpucore_spell(c, "%s __launch_bounds__(%d, %d)", text, threads, kernel->min_blocks)
+                   : gpucore_spell(c, "%s __launch_bounds__(%d)", text, threads);
+    return is_cuda && c->request->cluster_blocks > 1
+               ? gpucore_spell(c, "%s __cluster_dims__(%d, 1, 1)", text, c->request->cluster_blocks)
+               : text;
+}
+
+static void gpucore_c_print_kernel(gpucore_printer *p) {
+    gpucore_compiler *c = p->compiler;
+    const gpucore_lang_module *module = p->module;
+    gpucore_lang_list variables = {NULL, 0, 0}, prologue = {NULL, 0, 0};
+    for (int i = 0; i < module->kernel->parameters.count; i++)
+        gpucore_list_add(c, &variables, module->kernel->parameters.items[i]);
+    if (module->constant_base) gpucore_list_add(c, &variables, module->constant_base);
+    for (int i = 0; i < module->shared.count; i++) {
+        gpucore_variable *variable = gpucore_variable_at(&module->shared, i);
+        if (!p->is_opencl || variable->type->size)
+            gpucore_list_add(c, p->is_opencl ? &prologue : &p->globals, gpucore_c_shared_declaration(p, variable));
+    }
+
+    p->function = module->kernel;
+    p->program->symbol = gpucore_print_global_name(p, module->kernel->name->text, "kernel");
+    const char *parameters = gpucore_c_kernel_parameters(p, &variables, &prologue);
+    gpucore_print_line(p, module->kernel->token,
+                       gpucore_spell(c, "%s %s(%s) {", gpucore_c_kernel_qualifiers(p), p->program->symbol,
+                                     *parameters ? parameters : "void"));
+    p->indent++;
+    for (int i = 0; i < prologue.count; i++) gpucore_print_line(p, NULL, (const char *)prologue.items[i]);
+    gpucore_print_body(p, module->kernel);
+}
+
+GPUCORE_INTERNAL const char *gpucore_print_c_module(gpucore_printer *p) {
+    const gpucore_lang_module *module = p->module;
+    for (int i = 0; i < module->functions.count; i++)
+        if (module->functions.items[i] != module->kernel)
+            gpucore_print_function(p, (gpucore_lang_function *)module->functions.items[i]);
+    gpucore_c_print_kernel(p);
+    if (!p->is_opencl) return "";
+
+    unsigned capabilities = p->compiler->request->device.capabilities;
+    return gpucore_spell(p->compiler, "%s%s",
+                         capabilities & GPUCORE_CAPABILITY_F64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
+                         capabilities & GPUCORE_CAPABILITY_ATOMICS_64
+                             ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
+                             : "");
+}
+
+/* ======== src/lang/print/expression.c ======== */
+/* Expressions. */
+#include <stdlib.h>
+
+
+GPUCORE_INTERNAL const char *gpucore_print_enclosed(gpucore_printer *p, gpucore_code code, int precedence) {
+    return code.precedence < precedence ? gpucore_spell(p->compiler, "(%s)", code.text) : code.text;
+}
+
+GPUCORE_INTERNAL const char *gpucore_print_operand(gpucore_printer *p, const gpucore_node *node, int precedence) {
+    return gpucore_print_enclosed(p, gpucore_print_expression(p, node), precedence);
+}
+
+static const char *gpucore_print_argument(gpucore_printer *p, const gpucore_node *node) {
+    return gpucore_print_operand(p, node, GPUCORE_PRECEDENCE_ASSIGN);
+}
+
+/* Defines a helper if it is new, and returns its name. */
+static const char *gpucore_glsl_helper(gpucore_printer *p, const char *name, const char *definition) {
+    if (gpucore_print_is_first_use(p, name)) gpucore_list_add(p->compiler, &p->helpers, definition);
+    return name;
+}
+
+/* ---- Places ---- */
+
+static gpucore_code gpucore_print_variable(gpucore_printer *p, gpucore_variable *variable) {
+    const char *name = gpucore_print_variable_name(p, variable);
+    int is_by_address = p->is_opencl && variable->storage == GPUCORE_STORAGE_SHARED &&
+                        variable->type->kind != GPUCORE_TYPE_ARRAY && p->function != p->module->kernel;
+    return is_by_address ? gpucore_code_of(gpucore_spell(p->compiler, "*%s", name), GPUCORE_PRECEDENCE_UNARY)
+                         : gpucore_code_primary(name);
+}
+
+static gpucore_code gpucore_print_member(gpucore_printer *p, const gpucore_node *node) {
+    gpucore_print_type(p, node->operands[0]->type, NULL); /* names the fields */
+    return gpucore_code_primary(gpucore_spell(p->compiler, "%s.%s",
+                                              gpucore_print_operand(p, node->operands[0], GPUCORE_PRECEDENCE_POSTFIX),
+                                              node->as.field->printed));
+}
+
+static gpucore_code gpucore_print_index(gpucore_printer *p, const gpucore_node *base, const gpucore_node *index) {
+    const char *array = gpucore_print_operand(p, base, GPUCORE_PRECEDENCE_POSTFIX);
+    return gpucore_code_primary(gpucore_spell(p->compiler,
+                                              p->is_glsl && index->type->size == 8 ? "%s[int(%s)]" : "%s[%s]", array,
+                                              gpucore_print_argument(p, index)));
+}
+
+static gpucore_code gpucore_print_dereference(gpucore_printer *p, const gpucore_node *pointer) {
+    if (pointer->kind == GPUCORE_NODE_ADVANCE)
+        return gpucore_print_index(p, pointer->operands[0], pointer->operands[1]);
+    return gpucore_code_of(
+        gpucore_spell(p->compiler, "*%s", gpucore_print_operand(p, pointer, GPUCORE_PRECEDENCE_UNARY)),
+        GPUCORE_PRECEDENCE_UNARY);
+}
+
+static gpucore_code gpucore_print_address(gpucore_printer *p, const gpucore_node *node) {
+    const gpucore_node *place = node->operands[0];
+    if (p->is_opencl && place->kind == GPUCORE_NODE_MEMBER &&
+        gpucore_type_lanes(place->operands[0]->type)) { /* a vector's lane has no address */
+        const char *vector = gpucore_print_operand(p, place->operands[0], GPUCORE_PRECEDENCE_UNARY);
+        return gpucore_code_of(gpucore_spell(p->compiler, "(%s)&%s + %d",
+                                             gpucore_print_type(p, node->type, node->region), vector,
+                                             place->as.field->position),
+                               GPUCORE_PRECEDENCE_SUM);
+    }
+    const char *cast = place->type->qualifiers & GPUCORE_VOLATILE
+                           ? gpucore_spell(p->compiler, "(%s)", gpucore_print_type(p, node->type, node->region))
+                           : "";
+    return gpucore_code_of(
+        gpucore_spell(p->compiler, "%s&%s", cast, gpucore_print_operand(p, place, GPUCORE_PRECEDENCE_UNARY)),
+        GPUCORE_PRECEDENCE_UNARY);
+}
+
+/* ---- Arithmetic ---- */
+
+/* CUDA saturates, and gives 0 for NaN. */
+static const char *gpucore_glsl_saturating(gpucore_printer *p, const gpucore_lang_type *from,
+                                           const gpucore_lang_type *to) {
+    static const char *const limits[][4] = {
+        {"-2147483648.0", "(-2147483647 - 1)", "2147483648.0", "2147483647"},
+        {"0.0", "0u", "4294967296.0", "~0u"},
+        {"-9223372036854775808.0", "(-9223372036854775807l - 1)", "9223372036854775808.0", "9223372036854775807l"},
+        {"0.0", "0ul", "18446744073709551616.0", "~0ul"}};
+    const char *const *limit = limits[to->kind - GPUCORE_TYPE_INT];
+    const char *source = gpucore_print_type(p, from, NULL), *result = gpucore_print_type(p, to, NULL),
+               *name = gpucore_spell(p->compiler, "%s_to_%s", source, result);
+    return gpucore_glsl_helper(
+        p, name,
+        gpucore_spell(p->compiler,
+                      "%s %s(%s x) {\n    return isnan(x) ? %s(0) : x <= %s ? %s : x >= %s ? %s : %s(x);\n}", result,
+                      name, source, result, limit[0], limit[1], limit[2], limit[3], result));
+}
+
+static gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_node *node) {
+    gpucore_compiler *c = p->compiler;
+    const gpucore_node *from = node->operands[0];
+    if (node->type->kind == GPUCORE_TYPE_VOID) return gpucore_print_expression(p, from);
+    const char *type = gpucore_print_type(p, node->type, node->region);
+    if (gpucore_type_is_real(from->type) && gpucore_type_is_integer(node->type)) {
+        if (p->is_glsl) type = gpucore_glsl_saturating(p, from->type, node->type);
+        if (p->is_opencl)
+            return gpucore_code_primary(gpucore_spell(c, "convert_%s_sat(%s)", type, gpucore_print_argument(p, from)));
+    }
+    if (!p->is_glsl)
+        return gpucore_code_of(
+            gpucore_spell(c, "(%s)%s", type, gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_UNARY)),
+            GPUCORE_PRECEDENCE_UNARY);
+    if (from->type->kind == GPUCORE_TYPE_POINTER && gpucore_region_space(from->region) != GPUCORE_SPACE_GLOBAL)
+        return gpucore_code_primary(gpucore_spell(c, "%s(%s * %zu)", type,
+                                                  gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_PRODUCT),
+                                                  from->type->base->alignment));
+    return gpucore_code_primary(gpucore_spell(c, "%s(%s)", type, gpucore_print_argument(p, from)));
+}
+
+/* GLSL leaves `%` of a negative number undefined. */
+static gpucore_code gpucore_glsl_remainder(gpucore_printer *p, const gpucore_node *node) {
+    gpucore_compiler *c = p->compiler;
+    const char *type = gpucore_print_type(p, node->type, NULL), *name = gpucore_spell(c, "remainder_%s", type);
+    gpucore_glsl_helper(p, name,
+                        gpucore_spell(c, "%s %s(%s a, %s b) { return a - a / b * b; }", type, name, type, type));
+    const char *first = gpucore_print_argument(p, node->operands[0]);
+    return gpucore_code_primary(
+        gpucore_spell(c, "%s(%s, %s)", name, first, gpucore_print_argument(p, node->operands[1])));
+}
+
+static int gpucore_is_product(const gpucore_node *node) {
+    return node->kind == GPUCORE_NODE_BINARY && node->op == GPUCORE_OPERATOR_MULTIPLY;
+}
+
+/* `precise` keeps GLSL from reordering sums, but also from fusing a * b + c as nvcc does. So that is done here. */
+static int gpucore_glsl_fuses(const gpucore_printer *p, const gpucore_node *node) {
+    return p->is_glsl && gpucore_type_is_real(node->type) &&
+           (node->op == GPUCORE_OPERATOR_ADD || node->op == GPUCORE_OPERATOR_SUBTRACT) && !node->writes &&
+           (gpucore_is_product(node->operands[0]) || gpucore_is_product(node->operands[1]));
+}
+
+static gpucore_code gpucore_glsl_fused(gpucore_printer *p, const gpucore_node *node) {
+    int product_is_second = !gpucore_is_product(node->operands[0]), subtracts = node->op == GPUCORE_OPERATOR_SUBTRACT;
+    const gpucore_node *product = node->operands[product_is_second];
+    int negates_product = subtracts && product_is_second, negates_addend = subtracts && !product_is_second;
+    const char *a = gpucore_print_operand(p, product->operands[0],
+                                          negates_product ? GPUCORE_PRECEDENCE_POSTFIX : GPUCORE_PRECEDENCE_ASSIGN);
+    const char *b = gpucore_print_argument(p, product->operands[1]);
+    const char *addend = gpucore_print_operand(p, node->operands[!product_is_second],
+                                               negates_addend ? GPUCORE_PRECEDENCE_POSTFIX : GPUCORE_PRECEDENCE_ASSIGN);
+    return gpucore_code_primary(gpucore_spell(p->compiler, "fma(%s%s, %s, %s%s)", negates_product ? "-" : "", a, b,
+                                              negates_addend ? "-" : "", addend));
+}
+
+static int gpucore_print_is_infix(const gpucore_printer *p, const gpucore_node *node) {
+    if (node->kind == GPUCORE_NODE_ADVANCE) return !p->is_glsl;
+    return node->kind == GPUCORE_NODE_BINARY && !gpucore_glsl_fuses(p, node) &&
+           !(p->is_glsl && node->op == GPUCORE_OPERATOR_REMAINDER && gpucore_type_is_signed(node->type));
+}
+
+static gpucore_code gpucore_print_infix(gpucore_printer *p, const gpucore_node *node, gpucore_operator op) {
+    int precedence = gpucore_operator_precedence(op), left = precedence, right = precedence + 1;
+    /* Where compilers warn about C's odd precedences, parentheses make them plain. */
+    if (op >= GPUCORE_OPERATOR_SHIFT_LEFT && op <= GPUCORE_OPERATOR_BIT_OR) left = right = GPUCORE_PRECEDENCE_UNARY;
+    if (gpucore_operator_compares(op)) left = right = GPUCORE_PRECEDENCE_SHIFT;
+    if (op == GPUCORE_OPERATOR_OR) right = GPUCORE_PRECEDENCE_BIT_OR;
+    const char *first = gpucore_print_operand(p, node->operands[0], left);
+    return gpucore_code_of(gpucore_spell(p->compiler, "%s %s %s", first, gpucore_operator_text(op),
+                                         gpucore_print_operand(p, node->operands[1], right)),
+                           precedence);
+}
+
+static gpucore_code gpucore_print_binary(gpucore_printer *p, const gpucore_node *node) {
+    if (gpucore_print_is_infix(p, node)) return gpucore_print_infix(p, node, node->op);
+    return node->op == GPUCORE_OPERATOR_REMAINDER ? gpucore_glsl_remainder(p, node) : gpucore_glsl_fused(p, node);
+}
+
+static gpucore_code gpucore_print_select(gpucore_printer *p, const gpucore_node *node) {
+    const char *condition = gpucore_print_operand(p, node->operands[0], GPUCORE_PRECEDENCE_OR),
+               *first = gpucore_print_operand(p, node->operands[1], GPUCORE_PRECEDENCE_OR);
+    return gpucore_code_of(gpucore_spell(p->compiler, "%s ? %s : %s", condition, first,
+                                         gpucore_print_operand(p, node->operands[2], GPUCORE_PRECEDENCE_SELECT)),
+                           GPUCORE_PRECEDENCE_SELECT);
+}
+
+static gpucore_code gpucore_print_assignment(gpucore_printer *p, const gpucore_node *node, int needs_value) {
+    const gpucore_node *place = node->operands[0], *value = node->operands[1];
+    if (p->is_glsl && gpucore_glsl_is_indirect(place))
+        return gpucore_glsl_store(p, place, gpucore_print_expression(p, value), needs_value);
+    const char *target = gpucore_print_operand(p, place, GPUCORE_PRECEDENCE_UNARY), *op = "";
+    if (node->is_compound && gpucore_print_is_infix(p, value)) {
+        op = value->kind == GPUCORE_NODE_ADVANCE ? "+" : gpucore_operator_text(value->op);
+        value = value->operands[1];
+    }
+    return gpucore_code_of(gpucore_spell(p->compiler, "%s %s= %s", target, op, gpucore_print_argument(p, value)),
+                           GPUCORE_PRECEDENCE_ASSIGN);
+}
+
+/* ---- Calls and aggregates ---- */
+
+static gpucore_code gpucore_print_call(gpucore_printer *p, const gpucore_node *node) {
+    gpucore_compiler *c = p->compiler;
+    const gpucore_lang_function *function = node->as.function;
+    gpucore_lang_list arguments = {NULL, 0, 0};
+    for (int i = 0; i < node->count; i++) gpucore_list_add(c, &arguments, gpucore_print_argument(p, node->operands[i]));
+    for (int i = 0; !p->is_glsl && i < function->captures.count; i++) {
+        gpucore_variable *capture = gpucore_variable_at(&function->captures, i);
+        int takes_address = capture->storage == GPUCORE_STORAGE_SHARED && capture->type->kind != GPUCORE_TYPE_ARRAY &&
+                            p->function == p->module->kernel;
+        gpucore_list_add(c, &arguments,
+                         gpucore_spell(c, "%s%s", takes_address ? "&" : "", gpucore_print_variable_name(p, capture)));
+    }
+    return gpucore_code_primary(gpucore_spell(c, "%s(%s)", function->printed, gpucore_spell_list(c, &arguments, ", ")));
+}
+
+/* Constructors, in GLSL and for OpenCL's vectors, must list every part. */
+static const char *gpucore_print_parts(gpucore_printer *p, const gpucore_node *node, int lists_all) {
+    gpucore_compiler *c = p->compiler;
+    gpucore_lang_list parts = {NULL, 0, 0};
+    for (int i = 0; i < node->count; i++) gpucore_list_add(c, &parts, gpucore_print_initialiser(p, node->operands[i]));
+    size_t count = node->type->kind == GPUCORE_TYPE_OPAQUE ? 0 : gpucore_type_part_count(node->type);
+    if (!count) return p->is_glsl || p->is_opencl ? "0" : "";
+
+    const char *zero = NULL;
+    for (size_t i = (size_t)node->count; i < count && (lists_all || !i); i++) {
+        if (!zero || node->type->kind != GPUCORE_TYPE_ARRAY)
+            zero =
+                gpucore_print_initialiser(p, gpucore_node_zero(c, node->token, gpucore_type_part(node->type, i, NULL)));
+        gpucore_list_add(c, &parts, zero);
+    }
+    return gpucore_spell_list(c, &parts, ", ");
+}
+
+GPUCORE_INTERNAL const char *gpucore_print_initialiser(gpucore_printer *p, const gpucore_node *node) {
+    if (node->kind != GPUCORE_NODE_AGGREGATE || p->is_glsl || (p->is_opencl && gpucore_type_lanes(node->type)))
+        return gpucore_print_argument(p, node);
+    return gpucore_spell(p->compiler, "{%s}", gpucore_print_parts(p, node, 0));
+}
+
+static gpucore_code gpucore_print_aggregate(gpucore_printer *p, const gpucore_node *node) {
+    const char *type = gpucore_print_type(p, node->type, NULL);
+    if (p->is_glsl)
+        return gpucore_code_primary(gpucore_spell(p->compiler, "%s(%s)", type, gpucore_print_parts(p, node, 1)));
+    if (!p->is_opencl)
+        return gpucore_code_primary(gpucore_spell(p->compiler, "%s{%s}", type, gpucore_print_parts(p, node, 0)));
+    int lanes = gpucore_type_lanes(node->type);
+    return gpucore_code_of(
+        gpucore_spell(p->compiler, lanes ? "(%s)(%s)" : "(%s){%s}", type, gpucore_print_parts(p, node, lanes)),
+        GPUCORE_PRECEDENCE_UNARY);
+}
+
+/* ---- The target's own language ---- */
+
+static const char *gpucore_print_native_operand(gpucore_printer *p, const gpucore_node *native,
+                                                const gpucore_node *operand, int precedence) {
+    if (operand->kind == GPUCORE_NODE_STRING) return operand->as.text;
+    if (operand->kind == GPUCORE_NODE_TYPE_NAME) return gpucore_print_type(p, operand->type, NULL);
+    if (native->own_traits & GPUCORE_TRAIT_VERBATIM && operand->kind == GPUCORE_NODE_CONSTANT &&
+        gpucore_type_is_integer(operand->type) && operand->type->kind != GPUCORE_TYPE_BOOL)
+        return gpucore_spell(p->compiler, (int64_t)operand->as.bits < 0 ? "(%lld)" : "%lld",
+                             (long long)operand->as.bits);
+    if (operand->kind == GPUCORE_NODE_VARIABLE && operand->type->kind == GPUCORE_TYPE_ARRAY &&
+        operand->as.variable->is_pooled)
+        return gpucore_pool_of_place(operand)->printed;
+    return gpucore_print_operand(p, operand, precedence);
+}
+
+GPUCORE_INTERNAL const char *gpucore_print_native(gpucore_printer *p, const gpucore_node *node) {
+    gpucore_compiler *c = p->compiler;
+    gpucore_lang_list pieces = {NULL, 0, 0};
+    for (const char *rest = node->as.text; *rest;) {
+        size_t length = strcspn(rest, "$");
+        if (length || rest[1] == '$') {
+            gpucore_list_add(c, &pieces, length ? gpucore_intern_bytes(c, rest, length)->text : "$");
+            rest += length ? length : 2;
+            continue;
+        }
+        char *end;
+        unsigned long number = strtoul(rest + 1, &end, 10);
+        if (end == rest + 1 || number >= (unsigned long)node->count)
+            gpucore_reject(c, node->token, "native text names an operand that it lacks");
+        int is_argument = rest - node->as.text > 1 && (rest[-1] == '(' || (rest[-1] == ' ' && rest[-2] == ',')) &&
+                          (*end == ',' || *end == ')');
+        gpucore_list_add(
+            c, &pieces,
+            gpucore_print_native_operand(p, node, node->operands[number],
+                                         is_argument ? GPUCORE_PRECEDENCE_ASSIGN : GPUCORE_PRECEDENCE_POSTFIX));
+        rest = end;
+    }
+    return gpucore_spell_list(c, &pieces, "");
+}
+
+static const char *gpucore_print_asm_operand(gpucore_printer *p, const gpucore_node *operand) {
+    const gpucore_node *value = operand->operands[0];
+    const char *form = "\"%s\"(%s)";
+    if (value->type->kind == GPUCORE_TYPE_POINTER && gpucore_region_space(value->region) == GPUCORE_SPACE_SHARED &&
+        strcmp(operand->as.text, "r") == 0)
+        form = p->is_opencl ? "\"%s\"((uint)(size_t)(%s))" : "\"%s\"((unsigned)__cvta_generic_to_shared(%s))";
+    return gpucore_spell(p->compiler, form, operand->as.text, gpucore_print_argument(p, value));
+}
+
+GPUCORE_INTERNAL const char *gpucore_print_asm(gpucore_printer *p, const gpucore_node *node) {
+    gpucore_compiler *c = p->compiler;
+    gpucore_lang_list outputs = {NULL, 0, 0}, inputs = {NULL, 0, 0};
+    for (int i = 0; i + 1 < node->count; i++)
+        gpucore_list_add(c, strpbrk(node->operands[i]->as.text, "=+") ? &outputs : &inputs,
+                         gpucore_print_asm_operand(p, node->operands[i]));
+    const char *clobbers = node->operands[node->count - 1]->as.text;
+    return gpucore_spell(c, "%s : %s : %s%s%s)", node->as.text, gpucore_spell_list(c, &outputs, ", "),
+                         gpucore_spell_list(c, &inputs, ", "), *clobbers ? " : " : "", clobbers);
+}
+
+/* ---- Any expression ---- */
+
+GPUCORE_INTERNAL const char *gpucore_print_effect(gpucore_printer *p, const gpucore_node *node) {
+    if (node->kind == GPUCORE_NODE_ASSIGN) return gpucore_print_assignment(p, node, 0).text;
+    if (node->kind != GPUCORE_NODE_COMMA) return gpucore_print_expression(p, node).text;
+    const char *first = gpucore_print_effect(p, node->operands[0]);
+    return gpucore_spell(p->compiler, "%s, %s", first, gpucore_print_effect(p, node->operands[1]));
+}
+
+static gpucore_code gpucore_print_comma(gpucore_printer *p, const gpucore_node *node) {
+    const char *first = gpucore_print_effect(p, node->operands[0]);
+    return gpucore_code_of(gpucore_spell(p->compiler, "%s, %s", first, gpucore_print_argument(p, node->operands[1])),
+                           GPUCORE_PRECEDENCE_COMMA);
+}
+
+static int gpucore_computes_address(const gpucore_node *node) {
+    if (node->kind == GPUCORE_NODE_CONVERT)
+        return node->type->kind == GPUCORE_TYPE_POINTER && node->operands[0]->type->kind == GPUCORE_TYPE_POINTER;
+    return node->kind == GPUCORE_NODE_ADDRESS || node->kind == GPUCORE_NODE_ADVANCE ||
+           (node->kind == GPUCORE_NODE_CONSTANT && node->type->kind == GPUCORE_TYPE_POINTER);
+}
+
+GPUCORE_INTERNAL gpucore_code gpucore_print_expression(gpucore_printer *p, const gpucore_node *node) {
+    if (p->is_glsl && gpucore_glsl_is_indirect(node)) return gpucore_glsl_load(p, node);
+    if (p->is_glsl && gpucore_computes_address(node)) return gpucore_glsl_pointer(p, node);
+    switch (node->kind) {
+    case GPUCORE_NODE_CONSTANT: return gpucore_print_constant(p, node);
+    case GPUCORE_NODE_VARIABLE: return gpucore_print_variable(p, node->as.variable);
+    case GPUCORE_NODE_MEMBER: return gpucore_print_member(p, node);
+    case GPUCORE_NODE_INDEX: return gpucore_print_index(p, node->operands[0], node->operands[1]);
+    case GPUCORE_NODE_DEREFERENCE: return gpucore_print_dereference(p, node->operands[0]);
+    case GPUCORE_NODE_ADDRESS: return gpucore_print_address(p, node);
+    case GPUCORE_NODE_ADVANCE: return gpucore_print_infix(p, node, GPUCORE_OPERATOR_ADD);
+    case GPUCORE_NODE_DISTANCE:
+        return p->is_glsl ? gpucore_glsl_distance(p, node) : gpucore_print_infix(p, node, GPUCORE_OPERATOR_SUBTRACT);
+    case GPUCORE_NODE_CONVERT: return gpucore_print_conversion(p, node);
+    case GPUCORE_NODE_UNARY:
+        return gpucore_code_of(gpucore_spell(p->compiler, "%s%s", gpucore_operator_text(node->op),
+                                             gpucore_print_operand(p, node->operands[0], GPUCORE_PRECEDENCE_POSTFIX)),
+                               GPUCORE_PRECEDENCE_UNARY);
+    case GPUCORE_NODE_BINARY: return gpucore_print_binary(p, node);
+    case GPUCORE_NODE_SELECT: return gpucore_print_select(p, node);
+    case GPUCORE_NODE_COMMA: return gpucore_print_comma(p, node);
+    case GPUCORE_NODE_ASSIGN: return gpucore_print_assignment(p, node, 1);
+    case GPUCORE_NODE_CALL: return gpucore_print_call(p, node);
+    case GPUCORE_NODE_AGGREGATE: return gpucore_print_aggregate(p, node);
+    case GPUCORE_NODE_NATIVE: return gpucore_code_primary(gpucore_print_native(p, node));
+    default: gpucore_reject(p->compiler, node->token, "this is not a value");
+    }
+}
+
+/* ======== src/lang/print/glsl_memory.c ======== */
+/* Loads, stores and pointers in GLSL.
+ *
+ * A global pointer is a 64-bit address, and each access makes a buffer reference of it. Any other pointer is an offset
+ * into a pool, counted in its target's alignment so that the usual access is a plain index. Structs and arrays are
+ * moved part by part, so that GLSL's own layout rules never matter.
+ */
+
+/* Offset 0 is in use, so null is far before it. */
+enum { GPUCORE_NULL_OFFSET = -(1 << 28) };
+
+typedef struct gpucore_address_term {
+    gpucore_code count;
+    size_t stride;
+    const struct gpucore_address_term *earlier;
+} gpucore_address_term;
+
+/* base + the sum of the terms + bytes */
+typedef struct gpucore_glsl_address {
+    const gpucore_cell_pool *pool; /* NULL for global memory */
+    const char *base, *access;     /* of global memory: an address, and the qualifiers of its reference */
+    const gpucore_address_term *terms;
+    long long bytes;
+    int has_effects;
+} gpucore_glsl_address;
+
+static gpucore_code gpucore_glsl_read(gpucore_printer *p, const gpucore_glsl_address *address,
+                                      const gpucore_lang_type *type);
+static gpucore_code gpucore_glsl_write(gpucore_printer *p, const gpucore_glsl_address *address,
+                                       const gpucore_lang_type *type, gpucore_code value, int needs_value);
+
+/* ---- Addresses ---- */
+
+static void gpucore_address_add_term(gpucore_printer *p, gpucore_glsl_address *address, gpucore_code count,
+                                     size_t stride) {
+    gpucore_address_term *term = GPUCORE_LANG_NEW(p->compiler, gpucore_address_term);
+    term->count = count;
+    term->stride = stride;
+    term->earlier = address->terms;
+    address->terms = term;
+}
+
+static void gpucore_address_add_index(gpucore_printer *p, gpucore_glsl_address *address, const gpucore_node *index,
+                                      size_t stride) {
+    if (index->kind == GPUCORE_NODE_CONSTANT) {
+        address->bytes = (long long)((uint64_t)address->bytes + index->as.bits * stride);
+        return;
+    }
+    gpucore_code count = gpucore_print_expression(p, index);
+    if (index->type->kind != (address->pool ? GPUCORE_TYPE_INT : GPUCORE_TYPE_ULONG))
+        count = gpucore_code_primary(gpucore_spell(p->compiler, "%s(%s)", address->pool ? "int" : "uint64_t",
+                                                   gpucore_print_enclosed(p, count, GPUCORE_PRECEDENCE_ASSIGN)));
+    gpucore_address_add_term(p, address, count, stride);
+}
+
+static void gpucore_address_add_pointer(gpucore_printer *p, gpucore_glsl_address *address, const gpucore_node *pointer);
+
+static void gpucore_address_add_place(gpucore_printer *p, gpucore_glsl_address *address, const gpucore_node *place) {
+    if (place->kind == GPUCORE_NODE_VARIABLE)
+        address->bytes += (long long)place->as.variable->offset;
+    else if (place->kind == GPUCORE_NODE_DEREFERENCE)
+        gpucore_address_add_pointer(p, address, place->operands[0]);
+    else
+        gpucore_address_add_place(p, address, place->operands[0]);
+    if (place->kind == GPUCORE_NODE_MEMBER)
+        address->bytes = (long long)((uint64_t)address->bytes + place->as.field->offset);
+    if (place->kind == GPUCORE_NODE_INDEX) gpucore_address_add_index(p, address, place->operands[1], place->type->size);
+}
+
+static void gpucore_address_add_pointer(gpucore_printer *p, gpucore_glsl_address *address,
+                                        const gpucore_node *pointer) {
+    if (pointer->kind == GPUCORE_NODE_ADDRESS) {
+        gpucore_address_add_place(p, address, pointer->operands[0]);
+    } else if (pointer->kind == GPUCORE_NODE_ADVANCE ||
+               (pointer->kind == GPUCORE_NODE_CONVERT && pointer->operands[0]->type->kind == GPUCORE_TYPE_POINTER)) {
+        gpucore_address_add_pointer(p, address, pointer->operands[0]);
+        if (pointer->kind == GPUCORE_NODE_ADVANCE)
+            gpucore_address_add_index(p, address, pointer->operands[1], pointer->type->base->size);
+    } else if (pointer->kind == GPUCORE_NODE_CONSTANT) {
+        address->base = "0ul";
+        if (address->pool) address->bytes = GPUCORE_NULL_OFFSET;
+    } else if (address->pool) {
+        gpucore_address_add_term(p, address, gpucore_print_expression(p, pointer), pointer->type->base->alignment);
+    } else {
+        address->base = gpucore_print_operand(p, pointer, GPUCORE_PRECEDENCE_SUM);
+    }
+}
+
+static const char *gpucore_glsl_access(const gpucore_printer *p, const gpucore_node *place) {
+    if (place->type->qualifiers & GPUCORE_VOLATILE) return "volatile";
+    if (gpucore_region_find(gpucore_node_root(place)->operands[0]->region)->is_read_only &&
+        place->type->qualifiers & GPUCORE_CONST)
+        return "readonly";
+    return p->module->kernel->body->traits & GPUCORE_TRAIT_FENCE && !(place->type->qualifiers & GPUCORE_CONST)
+               ? "coherent"
+               : "plain";
+}
+
+static gpucore_glsl_address gpucore_address_of_place(gpucore_printer *p, const gpucore_node *place) {
+    gpucore_glsl_address address = {gpucore_pool_of_place(place), NULL, NULL, NULL, 0, gpucore_node_has_effects(place)};
+    if (!address.pool) address.access = gpucore_glsl_access(p, place);
+    gpucore_address_add_place(p, &address, place);
+    return address;
+}
+
+/* Sums the terms whose strides are multiples of `low` but not of `high`, in units of `low`. A `high` of 0 leaves none
+ * out. */
+static const char *gpucore_address_sum(gpucore_printer *p, const gpucore_address_term *term, size_t low, size_t high) {
+    if (!term) return NULL;
+    const char *earlier = gpucore_address_sum(p, term->earlier, low, high);
+    if (term->stride % low || (high && term->stride % high == 0)) return earlier;
+    const char *text = gpucore_print_enclosed(
+        p, term->count, earlier || term->stride > low ? GPUCORE_PRECEDENCE_PRODUCT : GPUCORE_PRECEDENCE_SUM);
+    if (term->stride > low) text = gpucore_spell(p->compiler, "%s * %zu", text, term->stride / low);
+    return earlier ? gpucore_spell(p->compiler, "%s + %s", earlier, text) : text;
+}
+
+static const char *gpucore_plus(gpucore_printer *p, const char *a, const char *b) {
+    return a && b ? gpucore_spell(p->compiler, "%s + %s", a, b) : a ? a : b;
+}
+
+static const char *gpucore_plus_constant(gpucore_printer *p, const char *text, long long value) {
+    return value || !text ? gpucore_plus(p, text, gpucore_spell(p->compiler, "%d", (int)value)) : text;
+}
+
+/* The part of the offset that is no plain multiple of `unit`, in units of `*grain`; or NULL if only a constant is left.
+ */
+static const char *gpucore_address_rest(gpucore_printer *p, const gpucore_glsl_address *address, size_t unit,
+                                        size_t *grain) {
+    size_t remainder = (size_t)address->bytes & (unit - 1), bits = unit | remainder;
+    for (const gpucore_address_term *term = address->terms; term; term = term->earlier) bits |= term->stride;
+    *grain = bits & (0 - bits);
+    const char *rest = gpucore_address_sum(p, address->terms, *grain, unit);
+    return rest ? gpucore_plus_constant(p, rest, (long long)(remainder / *grain)) : NULL;
+}
+
+static const char *gpucore_shifted_down(gpucore_printer *p, const char *text, size_t factor) {
+    int shift = 0;
+    while (factor >>= 1) shift++;
+    return shift ? gpucore_spell(p->compiler, "((%s) >> %d)", text, shift) : gpucore_spell(p->compiler, "(%s)", text);
+}
+
+/* The offset in whole units, a power of two. What is known to be a multiple stays outside the shift, where drivers can
+ * fold it. */
+static const char *gpucore_address_in_units(gpucore_printer *p, const gpucore_glsl_address *address, size_t unit) {
+    size_t grain;
+    const char *rest = gpucore_address_rest(p, address, unit, &grain),
+               *whole = gpucore_address_sum(p, address->terms, unit, 0);
+    long long units = (long long)((uint64_t)address->bytes & ~(uint64_t)(unit - 1)) / (long long)unit;
+    return gpucore_plus_constant(p, gpucore_plus(p, whole, rest ? gpucore_shifted_down(p, rest, unit / grain) : NULL),
+                                 units);
+}
+
+/* Which `part`-sized piece of its `unit` the address is in. */
+static const char *gpucore_address_within(gpucore_printer *p, const gpucore_glsl_address *address, size_t unit,
+                                          size_t part) {
+    size_t grain;
+    const char *rest = gpucore_address_rest(p, address, unit, &grain);
+    if (!rest) return gpucore_spell(p->compiler, "%zu", ((size_t)address->bytes & (unit - 1)) / part);
+    rest = grain > part ? gpucore_spell(p->compiler, "((%s) * %zu)", rest, grain / part)
+                        : gpucore_shifted_down(p, rest, part / grain);
+    return gpucore_spell(p->compiler, "(%s & %zu)", rest, unit / part - 1);
+}
+
+/* The value of a pointer to something of this alignment. */
+static const char *gpucore_address_value(gpucore_printer *p, const gpucore_glsl_address *address, size_t alignment) {
+    if (address->pool) return gpucore_address_in_units(p, address, alignment);
+    const char *sum = gpucore_plus(p, address->base, gpucore_address_sum(p, address->terms, 1, 0));
+    return address->bytes ? gpucore_spell(p->compiler, "%s + %lluul", sum, (unsigned long long)address->bytes) : sum;
+}
+
+GPUCORE_INTERNAL gpucore_code gpucore_glsl_pointer(gpucore_printer *p, const gpucore_node *pointer) {
+    gpucore_glsl_address address = {gpucore_region_find(pointer->region)->pool, NULL, NULL, NULL, 0, 0};
+    gpucore_address_add_pointer(p, &address, pointer);
+    return gpucore_code_of(gpucore_address_value(p, &address, pointer->type->base->alignment), GPUCORE_PRECEDENCE_SUM);
+}
+
+GPUCORE_INTERNAL gpucore_code gpucore_glsl_distance(gpucore_printer *p, const gpucore_node *node) {
+    const gpucore_lang_type *element = node->operands[0]->type->base;
+    size_t step = gpucore_region_space(node->operands[0]->region) == GPUCORE_SPACE_GLOBAL
+                      ? element->size
+                      : element->size / element->alignment;
+    const char *first = gpucore_print_operand(p, node->operands[0], GPUCORE_PRECEDENCE_SUM),
+               *second = gpucore_print_operand(p, node->operands[1], GPUCORE_PRECEDENCE_PRODUCT);
+    return gpucore_code_of(gpucore_spell(p->compiler, "int64_t(%s - %s) / %zul", first, second, step),
+                           GPUCORE_PRECEDENCE_PRODUCT);
+}
+
+/* ---- Single cells ---- */
+
+/* Reads the bits of one number, or vector of them, as another of the same size. */
+static gpucore_code gpucore_glsl_cast_bits(gpucore_printer *p, gpucore_code value, const gpucore_lang_type *from,
+                                           const gpucore_lang_type *to, int lanes) {
+    if (from->kind == to->kind) return value;
+    const char *text = gpucore_print_enclosed(p, value, GPUCORE_PRECEDENCE_ASSIGN);
+    const gpucore_lang_type *bits = gpucore_type_basic(from->size == 8 ? GPUCORE_TYPE_ULONG : GPUCORE_TYPE_UINT);
+    if (gpucore_type_is_real(from))
+        return gpucore_glsl_cast_bits(
+            p,
+            gpucore_code_primary(
+                gpucore_spell(p->compiler, "%s(%s)", from->size == 8 ? "doubleBitsToUint64" : "floatBitsToUint", text)),
+            bits, to, lanes);
+    if (!gpucore_type_is_real(to))
+        return gpucore_code_primary(
+            gpucore_spell(p->compiler, "%s(%s)", gpucore_print_vector_type(p, to, lanes), text));
+    return gpucore_code_primary(gpucore_spell(
+        p->compiler, "%s(%s)", to->size == 8 ? "uint64BitsToDouble" : "uintBitsToFloat",
+        gpucore_print_enclosed(p, gpucore_glsl_cast_bits(p, value, from, bits, lanes), GPUCORE_PRECEDENCE_ASSIGN)));
+}
+
+static gpucore_code gpucore_glsl_convert(gpucore_printer *p, gpucore_code value, const gpucore_lang_type *to) {
+    return gpucore_code_primary(gpucore_spell(p->compiler, "%s(%s)", gpucore_print_type(p, to, NULL),
+                                              gpucore_print_enclosed(p, value, GPUCORE_PRECEDENCE_ASSIGN)));
+}
+
+static const char *gpucore_glsl_global_cell(gpucore_printer *p, const gpucore_glsl_address *address,
+                                            const gpucore_lang_type *scalar, int lanes) {
+    gpucore_compiler *c = p->compiler;
+    const char *type = gpucore_print_vector_type(p, scalar, lanes),
+               *name = gpucore_spell(c, "%s_%s_ref", address->access, type);
+    if (gpucore_print_is_first_use(p, name)) {
+        const char *access = address->access[0] == 'p'   ? ""
+                             : address->access[0] == 'r' ? "readonly restrict "
+                                                         : gpucore_spell(c, "%s ", address->access);
+        gpucore_list_add(
+            c, &p->types,
+            gpucore_spell(c, "layout(buffer_reference, scalar, buffer_reference_align = %zu) %sbuffer %s { %s v; };",
+                          scalar->size * (size_t)lanes, access, name, type));
+    }
+    return gpucore_spell(c, "%s(%s).v", name, gpucore_address_value(p, address, 1));
+}
+
+/* The cell at the address, or its lane there. */
+static const char *gpucore_glsl_cell(gpucore_printer *p, const gpucore_glsl_address *address,
+                                     const gpucore_lang_type *scalar, int lanes) {
+    const gpucore_cell_pool *pool = address->pool;
+    if (!pool) return gpucore_glsl_global_cell(p, address, scalar, lanes);
+    size_t size = pool->scalar->size * (size_t)pool->lanes;
+    const char *cell = gpucore_spell(p->compiler, "%s[%s]", pool->printed, gpucore_address_in_units(p, address, size));
+    return lanes == pool->lanes ? cell
+                                : gpucore_spell(p->compiler, "%s[%s]", cell,
+                                                gpucore_address_within(p, address, size, pool->scalar->size));
+}
+
+/* The number that a scalar, or each lane of a vector, is stored as; NULL for anything else. */
+static const gpucore_lang_type *gpucore_glsl_scalar_of(const gpucore_lang_type *type) {
+    if (gpucore_type_lanes(type)) type = gpucore_type_part(type, 0, NULL);
+    return gpucore_type_is_aggregate(type) ? NULL : gpucore_type_stored(type);
+}
+
+/* How many lanes move if one access to a cell does it all, else 0. */
+static int gpucore_glsl_direct_lanes(const gpucore_glsl_address *address, const gpucore_lang_type *type) {
+    const gpucore_lang_type *scalar = gpucore_glsl_scalar_of(type);
+    int lanes = gpucore_type_lanes(type) ? gpucore_type_lanes(type) : 1;
+    if (!scalar || !address->pool) return scalar ? lanes : 0;
+    if (scalar->size != address->pool->scalar->size) return 0;
+    return lanes == address->pool->lanes || (lanes == 1 && !address->has_effects) ? lanes : 0;
+}
+
+/* ---- Helpers, for what takes more than one access ---- */
+
+static gpucore_glsl_address gpucore_address_moved(const gpucore_glsl_address *address, size_t bytes) {
+    gpucore_glsl_address moved = *address;
+    moved.bytes += (long long)bytes;
+    return moved;
+}
+
+static const char *gpucore_glsl_move(gpucore_printer *p, const gpucore_glsl_address *at, const gpucore_lang_type *type,
+                                     const char *value, int stores) {
+    if (stores)
+        return gpucore_spell(p->compiler, "%s;", gpucore_glsl_write(p, at, type, gpucore_code_primary(value), 0).text);
+    return gpucore_spell(p->compiler, "%s = %s;", value, gpucore_glsl_read(p, at, type).text);
+}
+
+static const char *gpucore_glsl_move_parts(gpucore_printer *p, const gpucore_glsl_address *at,
+                                           const gpucore_lang_type *type, int stores) {
+    gpucore_compiler *c = p->compiler;
+    if (type->kind == GPUCORE_TYPE_ARRAY) {
+        gpucore_glsl_address element = *at;
+        gpucore_address_add_term(p, &element, gpucore_code_primary(at->pool ? "i" : "uint64_t(i)"), type->base->size);
+        return gpucore_spell(c, "%sfor (int i = 0; i < %zu; i++) %s", type->length <= 128 ? "[[unroll]] " : "",
+                             type->length, gpucore_glsl_move(p, &element, type->base, "value[i]", stores));
+    }
+    gpucore_lang_list lines = {NULL, 0, 0};
+    for (int i = 0; i < type->record->fields.count; i++) {
+        const gpucore_field *field = (const gpucore_field *)type->record->fields.items[i];
+        gpucore_glsl_address member = gpucore_address_moved(at, field->offset);
+        gpucore_list_add(
+            c, &lines,
+            gpucore_glsl_move(p, &member, field->type, gpucore_spell(c, "value.%s", field->printed), stores));
+    }
+    return gpucore_spell_list(c, &lines, "\n    ");
+}
+
+/* A 64-bit number in a pool of words. */
+static const char *gpucore_glsl_move_wide(gpucore_printer *p, const gpucore_glsl_address *at,
+                                          const gpucore_lang_type *scalar, int stores) {
+    const gpucore_lang_type *word = gpucore_type_basic(GPUCORE_TYPE_UINT),
+                            *bits = gpucore_type_basic(GPUCORE_TYPE_ULONG);
+    gpucore_glsl_address high = gpucore_address_moved(at, 4);
+    const char *first = gpucore_glsl_cell(p, at, word, 1), *second = gpucore_glsl_cell(p, &high, word, 1);
+    if (!stores)
+        return gpucore_spell(
+            p->compiler, "value = %s;",
+            gpucore_glsl_cast_bits(
+                p, gpucore_code_primary(gpucore_spell(p->compiler, "packUint2x32(uvec2(%s, %s))", first, second)), bits,
+                scalar, 1)
+                .text);
+    return gpucore_spell(p->compiler, "uvec2 words = unpackUint2x32(%s);\n    %s = words.x;\n    %s = words.y;",
+                         gpucore_glsl_cast_bits(p, gpucore_code_primary("value"), scalar, bits, 1).text, first, second);
+}
+
+/* A byte or two in a pool of words. Other threads may be storing the rest of a shared word. */
+static const char *gpucore_glsl_move_narrow(gpucore_printer *p, const gpucore_glsl_address *at,
+                                            const gpucore_lang_type *type, int stores) {
+    gpucore_compiler *c = p->compiler;
+    const char *word = gpucore_glsl_cell(p, at, gpucore_type_basic(GPUCORE_TYPE_UINT), 1),
+               *mask = type->size == 1 ? "0xffu" : "0xffffu";
+    const char *shift = gpucore_spell(c, "int shift = %s * 8;\n    ", gpucore_address_within(p, at, 4, 1));
+    if (!stores)
+        return gpucore_spell(c, "%svalue = %s((%s >> shift) & %s);", shift, gpucore_print_type(p, type, NULL), word,
+                             mask);
+    const char *form = at->pool->space == GPUCORE_SPACE_SHARED
+                           ? "%satomicAnd(%s, ~(%s << shift));\n    atomicOr(%s, (uint(value) & %s) << shift);"
+                           : "%s%s &= ~(%s << shift);\n    %s |= (uint(value) & %s) << shift;";
+    return gpucore_spell(c, form, shift, word, mask, word, mask);
+}
+
+static const char *gpucore_glsl_helper_body(gpucore_printer *p, const gpucore_glsl_address *at,
+                                            const gpucore_lang_type *type, int stores) {
+    if (gpucore_glsl_direct_lanes(at, type)) return gpucore_glsl_move(p, at, type, "value", stores);
+    if (gpucore_type_is_aggregate(type)) return gpucore_glsl_move_parts(p, at, type, stores);
+    return type->size == 8 ? gpucore_glsl_move_wide(p, at, gpucore_type_stored(type), stores)
+                           : gpucore_glsl_move_narrow(p, at, type, stores);
+}
+
+/* A call of the function that loads the type from this kind of memory or, given a value, stores and returns it. */
+static gpucore_code gpucore_glsl_call_helper(gpucore_printer *p, const gpucore_glsl_address *address,
+                                             const gpucore_lang_type *type, const char *value) {
+    gpucore_compiler *c = p->compiler;
+    const char *type_name = gpucore_print_type(p, type, NULL),
+               *memory = address->pool ? (address->pool->is_arguments ? "arguments" : address->pool->printed)
+                                       : address->access;
+    char *name = (char *)gpucore_spell(c, "%s_%s_%s_at", value ? "store" : "load", memory, type_name);
+    for (char *letter = name; *letter; letter++)
+        if (*letter == '[' || *letter == ']') *letter = 'x';
+
+    if (gpucore_print_is_first_use(p, name)) {
+        gpucore_glsl_address at = {address->pool, "at", address->access, NULL, 0, 0};
+        if (at.pool) gpucore_address_add_term(p, &at, gpucore_code_primary("at"), type->alignment);
+        const char *body = gpucore_glsl_helper_body(p, &at, type, value != NULL);
+        const char *form = value ? "%s %s(%s at, %s value) {\n    %s\n    return value;\n}"
+                                 : "%s %s(%s at) {\n    %s value;\n    %s\n    return value;\n}";
+        gpucore_list_add(c, &p->helpers,
+                         gpucore_spell(c, form, type_name, name, at.pool ? "int" : "uint64_t", type_name, body));
+    }
+    const char *at = gpucore_address_value(p, address, type->alignment);
+    return gpucore_code_primary(value ? gpucore_spell(c, "%s(%s, %s)", name, at, value)
+                                      : gpucore_spell(c, "%s(%s)", name, at));
+}
+
+/* ---- Any type ---- */
+
+static gpucore_code gpucore_glsl_read(gpucore_printer *p, const gpucore_glsl_address *address,
+                                      const gpucore_lang_type *type) {
+    int lanes = gpucore_glsl_direct_lanes(address, type);
+    if (!lanes) return gpucore_glsl_call_helper(p, address, type, NULL);
+    const gpucore_lang_type *scalar = gpucore_glsl_scalar_of(type);
+    gpucore_code cell = gpucore_code_primary(gpucore_glsl_cell(p, address, scalar, lanes));
+    if (type->kind == GPUCORE_TYPE_BOOL)
+        return gpucore_glsl_convert(p, gpucore_glsl_convert(p, cell, gpucore_type_basic(GPUCORE_TYPE_UINT)), type);
+    return address->pool ? gpucore_glsl_cast_bits(p, cell, address->pool->scalar, scalar, lanes) : cell;
+}
+
+static gpucore_code gpucore_glsl_write(gpucore_printer *p, const gpucore_glsl_address *address,
+                                       const gpucore_lang_type *type, gpucore_code value, int needs_value) {
+    int lanes = needs_value ? 0 : gpucore_glsl_direct_lanes(address, type);
+    if (!lanes)
+        return gpucore_glsl_call_helper(p, address, type, gpucore_print_enclosed(p, value, GPUCORE_PRECEDENCE_ASSIGN));
+    const gpucore_lang_type *scalar = gpucore_glsl_scalar_of(type);
+    if (type->kind == GPUCORE_TYPE_BOOL)
+        value = gpucore_glsl_convert(p, gpucore_glsl_convert(p, value, gpucore_type_basic(GPUCORE_TYPE_UINT)), scalar);
+    if (address->pool) value = gpucore_glsl_cast_bits(p, value, scalar, address->pool->scalar, lanes);
+    return gpucore_code_of(gpucore_spell(p->compiler, "%s = %s", gpucore_glsl_cell(p, address, scalar, lanes),
+                                         gpucore_print_enclosed(p, value, GPUCORE_PRECEDENCE_ASSIGN)),
+                           GPUCORE_PRECEDENCE_ASSIGN);
+}
+
+GPUCORE_INTERNAL int gpucore_glsl_is_indirect(const gpucore_node *place) {
+    const gpucore_node *root = gpucore_node_root(place);
+    return root->kind == GPUCORE_NODE_DEREFERENCE ||
+           (root->kind == GPUCORE_NODE_VARIABLE && root->as.variable->is_pooled);
+}
+
+GPUCORE_INTERNAL gpucore_code gpucore_glsl_load(gpucore_printer *p, const gpucore_node *place) {
+    gpucore_glsl_address address = gpucore_address_of_place(p, place);
+    return gpucore_glsl_read(p, &address, place->type);
+}
+
+GPUCORE_INTERNAL gpucore_code gpucore_glsl_store(gpucore_printer *p, const gpucore_node *place, gpucore_code value,
+                                                 int needs_value) {
+    gpucore_glsl_address address = gpucore_address_of_place(p, place);
+    return gpucore_glsl_write(p, &address, place->type, value, needs_value);
+}
+
+GPUCORE_INTERNAL gpucore_code gpucore_glsl_load_argument(gpucore_printer *p, gpucore_cell_pool *arguments,
+                                                         const gpucore_variable *parameter) {
+    gpucore_glsl_address address = {arguments, NULL, NULL, NULL, (long long)parameter->argument_offset, 0};
+    return gpucore_glsl_read(p, &address, parameter->type);
+}
+
+/* ======== src/lang/print/glsl_module.c ======== */
+/* A whole compute shader for Vulkan 1.2. */
+
+enum { GPUCORE_GLSL_LAUNCH_BYTES = 8 }; /* of the push constants, before the arguments */
+
+static void gpucore_glsl_declare_launch(gpucore_printer *p, gpucore_cell_pool *arguments) {
+    gpucore_compiler *c = p->compiler;
+    gpucore_lang_program *program = p->program;
+    size_t words = (program->argument_bytes + 3) / 4;
+    const char *block = words ? gpucore_spell(c, " uint words[%zu];", words) : "";
+    program->spills_arguments = GPUCORE_GLSL_LAUNCH_BYTES + 4 * words > c->request->device.push_constant_bytes;
+    arguments->printed = program->spills_arguments ? "launch.spilled.words" : "launch.words";
+    if (program->spills_arguments) {
+        gpucore_list_add(
+            c, &p->globals,
+            gpucore_spell(
+                c,
+                "layout(buffer_reference, scalar, buffer_reference_align = 16) readonly restrict buffer Spilled {%s };",
+                block));
+        block = " Spilled spilled;";
+    }
+    gpucore_list_add(
+        c, &p->globals,
+        gpucore_spell(c, "layout(push_constant, scalar) uniform Launch { uint first_block, blocks;%s } launch;",
+                      block));
+
+    int threads = c->request->fixed_threads;
+    gpucore_list_add(c, &p->globals,
+                     threads ? gpucore_spell(c, "layout(local_size_x = %d) in;", threads)
+                             : "layout(local_size_x_id = 0, local_size_y_id = 1, local_size_z_id = 2) in;");
+    if (program->uses_dynamic_shared)
+        gpucore_list_add(c, &p->globals, "layout(constant_id = 3) const uint dynamic_bytes = 0u;");
+}
+
+/* An array cannot be empty, whatever the launch asks for. */
+static const char *gpucore_glsl_cell_count(gpucore_printer *p, size_t bytes, size_t cell, int is_dynamic) {
+    if (!is_dynamic) return gpucore_spell(p->compiler, "%zu", (bytes + cell - 1) / cell);
+    return gpucore_spell(p->compiler, "(dynamic_bytes + %zuu) / %zuu + uint(dynamic_bytes == 0u)", bytes + cell - 1,
+                         cell);
+}
+
+static void gpucore_glsl_declare_memory(gpucore_printer *p) {
+    gpucore_compiler *c = p->compiler;
+    for (int i = 0; i < p->module->shared.count; i++) {
+        gpucore_variable *variable = gpucore_variable_at(&p->module->shared, i);
+        if (variable->is_pooled) continue;
+        const char *name = gpucore_print_variable_name(p, variable);
+        gpucore_list_add(c, &p->globals,
+                         variable->type->size
+                             ? gpucore_spell(c, "shared %s;", gpucore_print_declaration(p, variable->type, NULL, name))
+                             : gpucore_spell(c, "shared uvec4 %s[%s];", name, gpucore_glsl_cell_count(p, 0, 16, 1)));
+    }
+    for (int i = 0; i < p->module->pools.count; i++) {
+        gpucore_cell_pool *pool = (gpucore_cell_pool *)p->module->pools.items[i];
+        pool->printed = gpucore_print_global_name(p, gpucore_variable_at(&pool->members, 0)->name->text, "pool");
+        const char *count =
+            gpucore_glsl_cell_count(p, pool->size, pool->scalar->size * (size_t)pool->lanes, pool->is_dynamic);
+        gpucore_list_add(c, &p->globals,
+                         gpucore_spell(c, "%s%s %s[%s];", pool->space == GPUCORE_SPACE_SHARED ? "shared " : "",
+                                       gpucore_print_vector_type(p, pool->scalar, pool->lanes), pool->printed, count));
+    }
+}
+
+static void gpucore_glsl_print_main(gpucore_printer *p, gpucore_cell_pool *arguments) {
+    gpucore_lang_function *kernel = p->module->kernel;
+    p->function = kernel;
+    gpucore_print_line(p, kernel->token, "void main() {");
+    p->indent++;
+    for (int i = 0; i < kernel->parameters.count; i++) {
+        gpucore_variable *parameter = gpucore_variable_at(&kernel->parameters, i);
+        if (!parameter->is_pooled || gpucore_region_find(parameter->home)->pool != arguments)
+            gpucore_print_local(p, parameter, gpucore_glsl_load_argument(p, arguments, parameter).text);
+    }
+    if (p->module->constant_base)
+        gpucore_print_local(p, p->module->constant_base,
+                            gpucore_glsl_load_argument(p, arguments, p->module->constant_base).text);
+    gpucore_print_body(p, kernel);
+}
+
+static int gpucore_lines_mention(const gpucore_lang_list *lines, const char *text) {
+    for (int i = 0; i < lines->count; i++)
+        if (strstr((const char *)lines->items[i], text)) return 1;
+    return 0;
+}
+
+/* The numbers are SPIR-V's: a capability, its execution mode, and the width that it is for. */
+static void gpucore_glsl_declare_float_modes(gpucore_printer *p) {
+    const gpucore_lang_device *device = &p->compiler->request->device;
+    const char *form =
+        "spirv_execution_mode(extensions = [\"SPV_KHR_float_controls\"], capabilities = [%d], %d, %d); // %s";
+    if (device->preserves_nan)
+        gpucore_list_add(p->compiler, &p->globals,
+                         gpucore_spell(p->compiler, form, 4466, 4461, 32, "SignedZeroInfNanPreserve"));
+    if (device->rounds_f16_to_even && gpucore_lines_mention(&p->functions, "float16_t"))
+        gpucore_list_add(p->compiler, &p->globals, gpucore_spell(p->compiler, form, 4467, 4462, 16, "RoundingModeRTE"));
+}
+
+static const char *gpucore_glsl_heading(gpucore_printer *p) {
+    static const char *const extensions[] = {
+        "EXT_buffer_reference",        "EXT_scalar_block_layout",    "EXT_shader_explicit_arithmetic_types",
+        "EXT_shader_8bit_storage",     "EXT_shader_16bit_storage",   "EXT_shader_atomic_int64",
+        "EXT_control_flow_attributes", "EXT_spirv_intrinsics",       "KHR_shader_subgroup_basic",
+        "KHR_shader_subgroup_shuffle", "KHR_shader_subgroup_ballot", "GOOGLE_cpp_style_line_directive"};
+    gpucore_lang_list lines = {NULL, 0, 0};
+    gpucore_list_add(p->compiler, &lines, "#version 460");
+    for (size_t i = 0; i < GPUCORE_COUNT(extensions); i++)
+        gpucore_list_add(p->compiler, &lines, gpucore_spell(p->compiler, "#extension GL_%s : require", extensions[i]));
+    return gpucore_spell_list(p->compiler, &lines, "\n");
+}
+
+GPUCORE_INTERNAL const char *gpucore_print_glsl_module(gpucore_printer *p) {
+    gpucore_lang_module *module = p->module;
+    gpucore_cell_pool *arguments = GPUCORE_LANG_NEW(p->compiler, gpucore_cell_pool);
+    arguments->is_arguments = 1;
+    arguments->scalar = gpucore_type_basic(GPUCORE_TYPE_UINT);
+    arguments->lanes = 1;
+    gpucore_plan_pools(module, arguments);
+    if (module->constant_base) module->constant_base->is_hoisted = 1;
+
+    gpucore_glsl_declare_launch(p, arguments);
+    gpucore_glsl_declare_memory(p);
+    for (int i = 0; i < module->functions.count; i++)
+        if (module->functions.items[i] != module->kernel)
+            gpucore_print_function(p, (gpucore_lang_function *)module->functions.items[i]);
+    gpucore_glsl_print_main(p, arguments);
+    gpucore_glsl_declare_float_modes(p);
+    p->program->symbol = "main";
+    return gpucore_glsl_heading(p);
+}
+
+/* ======== src/lang/print/names.c ======== */
+/* The printed names. A local `x` becomes x_, and the next one x_2; at file scope, x_var, x_fn or x_type. */
+
+enum { GPUCORE_MAX_STEM = 64 };
+
+/* GLSL reserves double underscores and `gl_`; OpenCL has macros such as M_PI_2. */
+static gpucore_identifier *gpucore_stem_of(gpucore_printer *p, const char *name) {
+    char stem[GPUCORE_MAX_STEM + 2];
+    size_t length = 0;
+    while (*name == '_') name++;
+    int is_reserved = strncmp(name, "gl", 2) == 0 || strncmp(name, "GL", 2) == 0 || strncmp(name, "CL", 2) == 0;
+    if (*name <= '9' || (is_reserved && (!name[2] || name[2] == '_')) || strncmp(name, "M_", 2) == 0)
+        stem[length++] = 'u';
+    for (; *name && length < GPUCORE_MAX_STEM; name++) {
+        int is_plain = (*name >= '0' && *name <= '9') || ((*name | 32) >= 'a' && (*name | 32) <= 'z');
+        if (is_plain)
+            stem[length++] = *name;
+        else if (length && stem[length - 1] != '_')
+            stem[length++] = '_';
+    }
+    return gpucore_intern_bytes(p->compiler, stem, length && stem[length - 1] == '_' ? length - 1 : length);
+}
+
+GPUCORE_INTERNAL const char *gpucore_print_global_name(gpucore_printer *p, const char *name, const char *kind) {
+    gpucore_identifier *first =
+        gpucore_intern(p->compiler, gpucore_spell(p->compiler, "%s_%s", gpucore_stem_of(p, name)->text, kind));
+    return first->global_uses++ ? gpucore_spell(p->compiler, "%s%d", first->text, first->global_uses) : first->text;
+}
+
+GPUCORE_INTERNAL const char *gpucore_print_local_name(gpucore_printer *p, const char *name, const void *owner) {
+    gpucore_identifier *stem = gpucore_stem_of(p, name);
+    if (stem->local_owner != owner) stem->local_uses = 0;
+    stem->local_owner = owner;
+    return stem->local_uses++ ? gpucore_spell(p->compiler, "%s_%d", stem->text, stem->local_uses)
+                              : gpucore_spell(p->compiler, "%s_", stem->text);
+}
+
+GPUCORE_INTERNAL const char *gpucore_print_variable_name(gpucore_printer *p, gpucore_variable *variable) {
+    if (variable->printed) return variable->printed;
+    if (variable->storage == GPUCORE_STORAGE_LOCAL && !variable->is_hoisted && variable != p->module->constant_base)
+        return variable->printed = gpucore_print_local_name(p, variable->name->text, p->function);
+
+    variable->printed = gpucore_print_global_name(p, variable->name->text, "var");
+    if (variable->is_hoisted)
+        gpucore_list_add(
+            p->compiler, &p->globals,
+            gpucore_spell(p->compiler, "%s;",
+                          gpucore_print_declaration(p, variable->type, variable->target, variable->printed)));
+    return variable->printed;
+}
+
+GPUCORE_INTERNAL int gpucore_print_is_first_use(gpucore_printer *p, const char *helper) {
+    return !gpucore_intern(p->compiler, helper)->global_uses++;
+}
+
+/* ======== src/lang/print/statement.c ======== */
+/* Statements and functions. */
+
+static void gpucore_print_statement(gpucore_printer *p, const gpucore_node *node);
+
+/* ---- Lines ---- */
+
+/* GLSL has no escapes in a file's name. */
+static const char *gpucore_print_file_name(gpucore_printer *p, const char *name) {
+    char *copy = (char *)gpucore_spell(p->compiler, "%s", name);
+    if (strlen(copy) > 500) copy[500] = '\0';
+    for (char *letter = copy; *letter; letter++)
+        if ((unsigned char)*letter < ' ' || strchr("\\\"?", *letter)) *letter = *letter == '\\' ? '/' : '_';
+    return copy;
+}
+
+static void gpucore_print_origin(gpucore_printer *p, const gpucore_token *token) {
+    gpucore_compiler *c = p->compiler;
+    if (token->file == p->file && (token->line == p->line || token->file->is_builtin)) return;
+    if (token->file == p->file)
+        gpucore_list_add(c, &p->functions, gpucore_spell(c, "#line %d", token->line));
+    else
+        gpucore_list_add(
+            c, &p->functions,
+            gpucore_spell(c, "#line %d \"%s\"", token->line, gpucore_print_file_name(p, token->file->name)));
+    p->file = token->file;
+    p->line = token->line;
+}
+
+GPUCORE_INTERNAL void gpucore_print_line(gpucore_printer *p, const gpucore_token *token, const char *text) {
+    static const char spaces[] = "                                                                ";
+    if (token && !p->compiler->request->omits_line_directives) gpucore_print_origin(p, token);
+    size_t width = 4 * (size_t)p->indent < sizeof spaces ? 4 * (size_t)p->indent : sizeof spaces - 1;
+    gpucore_list_add(p->compiler, &p->functions,
+                     gpucore_spell(p->compiler, "%s%s", spaces + sizeof spaces - 1 - width, text));
+    p->line++;
+}
+
+static void gpucore_print_ended(gpucore_printer *p, const gpucore_token *token, const char *text) {
+    gpucore_print_line(p, token, gpucore_spell(p->compiler, "%s;", text));
+}
+
+/* Prints `head {` and the block's statements. The caller closes the brace. */
+static void gpucore_print_opened(gpucore_printer *p, const gpucore_token *token, const char *head,
+                                 const gpucore_node *block) {
+    gpucore_print_line(p, token, gpucore_spell(p->compiler, "%s%s{", head, *head ? " " : ""));
+    p->indent++;
+    for (int i = 0; i < block->count; i++) gpucore_print_statement(p, block->operands[i]);
+    p->indent--;
+}
+
+/* ---- Variables ---- */
+
+/* Whether GLSL must keep the order of the operations that compute a value of this type. */
+static int gpucore_print_is_precise(const gpucore_printer *p, const gpucore_lang_type *type) {
+    if (!p->is_glsl || (p->compiler->request->allows_native && !p->function->token->file->is_builtin)) return 0;
+    type = gpucore_type_innermost(type);
+    return gpucore_type_is_real(gpucore_type_lanes(type) ? gpucore_type_part(type, 0, NULL) : type);
+}
+
+/* A declaration without its semicolon, or NULL if it needs no code. */
+static const char *gpucore_print_definition(gpucore_printer *p, gpucore_variable *variable, const char *value) {
+    gpucore_compiler *c = p->compiler;
+    if (variable->is_pooled)
+        return value ? gpucore_glsl_store(p, gpucore_node_variable(c, variable->token, variable),
+                                          gpucore_code_primary(value), 0)
+                           .text
+                     : NULL;
+    const char *text = gpucore_print_variable_name(p, variable);
+    if (variable->is_hoisted) return value ? gpucore_spell(c, "%s = %s", text, value) : NULL;
+
+    text = gpucore_print_declaration(p, variable->type, variable->target, text);
+    size_t alignment =
+        variable->type->size >= 16 && p->module->reinterprets && variable->alignment < 16 ? 16 : variable->alignment;
+    if (alignment > variable->type->alignment && !p->is_glsl)
+        text = gpucore_spell(c, "%s __attribute__((aligned(%zu)))", text, alignment);
+    return gpucore_spell(c, "%s%s%s%s", gpucore_print_is_precise(p, variable->type) ? "precise " : "", text,
+                         value ? " = " : "", value ? value : "");
+}
+
+GPUCORE_INTERNAL void gpucore_print_local(gpucore_printer *p, gpucore_variable *variable, const char *value) {
+    const char *text = gpucore_print_definition(p, variable, value);
+    if (text) gpucore_print_ended(p, NULL, text);
+}
+
+/* A declaration or an expression, without its semicolon; or NULL. */
+static const char *gpucore_print_simple(gpucore_printer *p, const gpucore_node *node) {
+    if (node->kind != GPUCORE_NODE_DECLARE)
+        return gpucore_node_has_effects(node) ? gpucore_print_effect(p, node) : NULL;
+    return gpucore_print_definition(p, node->as.variable,
+                                    node->operands[0] ? gpucore_print_initialiser(p, node->operands[0]) : NULL);
+}
+
+/* ---- Control ---- */
+
+static void gpucore_print_if(gpucore_printer *p, const gpucore_node *node) {
+    for (const char *opening = ""; node; opening = "} else ") {
+        gpucore_print_opened(
+            p, node->token,
+            gpucore_spell(p->compiler, "%sif (%s)", opening, gpucore_print_expression(p, node->operands[0]).text),
+            node->operands[1]);
+        const gpucore_node *otherwise = node->operands[2];
+        node = otherwise && otherwise->count == 1 && otherwise->operands[0]->kind == GPUCORE_NODE_IF
+                   ? otherwise->operands[0]
+                   : NULL;
+        if (otherwise && !node) gpucore_print_opened(p, NULL, "} else", otherwise);
+    }
+    gpucore_print_line(p, NULL, "}");
+}
+
+/* `start` is what a `for` begins with, or NULL. */
+static void gpucore_print_loop(gpucore_printer *p, const gpucore_node *start, const gpucore_node *loop) {
+    gpucore_compiler *c = p->compiler;
+    const char *first = start ? gpucore_print_simple(p, start) : NULL;
+    const char *condition = loop->operands[0] ? gpucore_print_expression(p, loop->operands[0]).text : "true";
+    const char *step = loop->operands[1] ? gpucore_print_simple(p, loop->operands[1]) : NULL;
+    const char *head = loop->kind == GPUCORE_NODE_DO ? "do"
+                       : first || step
+                           ? gpucore_spell(c, "for (%s; %s; %s)", first ? first : "", condition, step ? step : "")
+                           : gpucore_spell(c, "while (%s)", condition);
+
+    int unroll = (int)loop->as.bits;
+    if (unroll && p->is_glsl) head = gpucore_spell(c, "[[%s]] %s", unroll == 1 ? "dont_unroll" : "unroll", head);
+    if (unroll && !p->is_glsl)
+        head = unroll == GPUCORE_UNROLL_FULLY ? gpucore_spell(c, "_Pragma(\"unroll\") %s", head)
+                                              : gpucore_spell(c, "_Pragma(\"unroll %d\") %s", unroll, head);
+    gpucore_print_opened(p, loop->token, head, loop->operands[2]);
+    gpucore_print_line(p, NULL, loop->kind == GPUCORE_NODE_DO ? gpucore_spell(c, "} while (%s);", condition) : "}");
+}
+
+static void gpucore_print_block(gpucore_printer *p, const gpucore_node *block) {
+    const gpucore_node *start = block->count == 2 ? block->operands[0] : NULL,
+                       *last = block->count ? block->operands[block->count - 1] : NULL;
+    if (last && last->kind == GPUCORE_NODE_LOOP &&
+        (block->count == 1 || (start && (start->kind == GPUCORE_NODE_DECLARE || start->kind == GPUCORE_NODE_ASSIGN)))) {
+        gpucore_print_loop(p, start, last);
+    } else if (last) {
+        gpucore_print_opened(p, NULL, "", block);
+        gpucore_print_line(p, NULL, "}");
+    }
+}
+
+static void gpucore_print_statement(gpucore_printer *p, const gpucore_node *node) {
+    gpucore_compiler *c = p->compiler;
+    const gpucore_node *first = node->count ? node->operands[0] : NULL;
+    const char *text = NULL;
+    switch (node->kind) {
+    case GPUCORE_NODE_BLOCK: gpucore_print_block(p, node); break;
+    case GPUCORE_NODE_IF: gpucore_print_if(p, node); break;
+    case GPUCORE_NODE_LOOP:
+    case GPUCORE_NODE_DO: gpucore_print_loop(p, NULL, node); break;
+    case GPUCORE_NODE_SWITCH:
+        gpucore_print_opened(p, node->token, gpucore_spell(c, "switch (%s)", gpucore_print_expression(p, first).text),
+                             node->operands[1]);
+        gpucore_print_line(p, NULL, "}");
+        break;
+    case GPUCORE_NODE_CASE:
+        text = first ? gpucore_spell(c, "case %s:", gpucore_print_expression(p, first).text) : "default:";
+        break;
+    case GPUCORE_NODE_BREAK: text = "break"; break;
+    case GPUCORE_NODE_CONTINUE: text = "continue"; break;
+    case GPUCORE_NODE_RETURN:
+        text = first ? gpucore_spell(c, "return %s", gpucore_print_expression(p, first).text) : "return";
+        break;
+    case GPUCORE_NODE_ASM: text = gpucore_print_asm(p, node); break;
+    case GPUCORE_NODE_COMMA:
+        gpucore_print_statement(p, node->operands[0]);
+        gpucore_print_statement(p, node->operands[1]);
+        break;
+    default: text = gpucore_print_simple(p, node);
+    }
+    if (text) gpucore_print_ended(p, node->token, text);
+}
+
+/* ---- Functions ---- */
+
+GPUCORE_INTERNAL void gpucore_print_body(gpucore_printer *p, const gpucore_lang_function *function) {
+    for (int i = 0; i < function->temporaries.count; i++)
+        gpucore_print_local(p, gpucore_variable_at(&function->temporaries, i), NULL);
+    const gpucore_node *body = function->body;
+    for (int i = 0; i < body->count; i++) gpucore_print_statement(p, body->operands[i]);
+    /* C lets a function that runs off its end be called for its effects. GLSL doesn't. */
+    if (function->result->kind != GPUCORE_TYPE_VOID &&
+        (!body->count || body->operands[body->count - 1]->kind != GPUCORE_NODE_RETURN)) {
+        gpucore_print_ended(p, NULL,
+                            gpucore_print_declaration(p, function->result, function->result_region, "no_result"));
+        gpucore_print_ended(p, NULL, "return no_result");
+    }
+    p->indent--;
+    gpucore_print_line(p, NULL, "}");
+    gpucore_print_line(p, NULL, "");
+}
+
+/* Only an OpenCL kernel can declare shared memory, so it passes that down. */
+static const char *gpucore_print_capture(gpucore_printer *p, gpucore_variable *capture) {
+    const gpucore_lang_type *type = capture->type;
+    if (capture->storage != GPUCORE_STORAGE_SHARED)
+        return gpucore_print_declaration(p, type, capture->target, gpucore_print_variable_name(p, capture));
+    type =
+        gpucore_type_derived(p->compiler, GPUCORE_TYPE_POINTER, type->kind == GPUCORE_TYPE_ARRAY ? type->base : type);
+    return gpucore_print_declaration(p, type, gpucore_region_new(p->compiler, GPUCORE_SPACE_SHARED),
+                                     gpucore_print_variable_name(p, capture));
+}
+
+static const char *gpucore_print_function_qualifiers(const gpucore_printer *p, const gpucore_lang_function *function) {
+    int is_inlined = p->compiler->request->allows_native || function->token->file->is_builtin;
+    if (p->is_glsl) return gpucore_print_is_precise(p, function->result) ? "precise " : "";
+    /* Some OpenCL compilers lose track of barriers and shared memory in functions that they don't inline. */
+    if (p->is_opencl)
+        return is_inlined || function->captures.count || function->body->traits & GPUCORE_TRAIT_BARRIER
+                   ? "__attribute__((always_inline)) "
+                   : "";
+    return is_inlined ? "static __device__ __forceinline__ " : "static __device__ ";
+}
+
+GPUCORE_INTERNAL void gpucore_print_function(gpucore_printer *p, gpucore_lang_function *function) {
+    gpucore_compiler *c = p->compiler;
+    p->function = function;
+    function->printed = gpucore_print_global_name(p, function->name->text, "fn");
+    gpucore_lang_list names = {NULL, 0, 0}, parameters = {NULL, 0, 0};
+    for (int i = 0; i < function->parameters.count; i++) {
+        gpucore_variable *parameter = gpucore_variable_at(&function->parameters, i);
+        int is_moved = parameter->is_hoisted || parameter->is_pooled;
+        const char *name = is_moved ? gpucore_print_local_name(p, parameter->name->text, function)
+                                    : gpucore_print_variable_name(p, parameter);
+        gpucore_list_add(c, &names, is_moved ? name : NULL);
+        gpucore_list_add(c, &parameters, gpucore_print_declaration(p, parameter->type, parameter->target, name));
+    }
+    for (int i = 0; !p->is_glsl && i < function->captures.count; i++)
+        gpucore_list_add(c, &parameters, gpucore_print_capture(p, gpucore_variable_at(&function->captures, i)));
+
+    const char *head =
+        gpucore_spell(c, "%s(%s)", function->printed,
+                      parameters.count || !p->is_opencl ? gpucore_spell_list(c, &parameters, ", ") : "void");
+    head = gpucore_print_declaration(p, function->result, function->result_region, head);
+    gpucore_print_line(p, function->token,
+                       gpucore_spell(c, "%s%s {", gpucore_print_function_qualifiers(p, function), head));
+    p->indent++;
+    for (int i = 0; i < names.count; i++)
+        if (names.items[i])
+            gpucore_print_local(p, gpucore_variable_at(&function->parameters, i), (const char *)names.items[i]);
+    gpucore_print_body(p, function);
+}
+
+/* ======== src/lang/print/types.c ======== */
+/* Types, declarators and constants. */
+
+/* half and bf16 are plain bits everywhere. So is bool in OpenCL, whose own has no set size. */
+static const char *gpucore_print_scalar(const gpucore_printer *p, gpucore_type_kind kind) {
+    static const char *const names[][3] = {{"void", "void", "void"},
+                                           {"bool", "uchar", "bool"},
+                                           {"signed char", "char", "int8_t"},
+                                           {"unsigned char", "uchar", "uint8_t"},
+                                           {"short", "short", "int16_t"},
+                                           {"unsigned short", "ushort", "uint16_t"},
+                                           {"int", "int", "int"},
+                                           {"unsigned", "uint", "uint"},
+                                           {"long long", "long", "int64_t"},
+                                           {"unsigned long long", "ulong", "uint64_t"},
+                                           {"unsigned short", "ushort", "uint16_t"},
+                                           {"unsigned short", "ushort", "uint16_t"},
+                                           {"float", "float", "float"},
+                                           {"double", "double", "double"},
+                                           {"void", "void", "void"}};
+    return names[kind][p->is_glsl ? 2 : p->is_opencl];
+}
+
+GPUCORE_INTERNAL const char *gpucore_print_vector_type(gpucore_printer *p, const gpucore_lang_type *scalar, int lanes) {
+    static const char *const prefixes[] = {"",  "",    "i8",  "u8",  "i16", "u16", "i",
+                                           "u", "i64", "u64", "u16", "u16", "",    "d"};
+    if (lanes == 1) return gpucore_print_scalar(p, scalar->kind);
+    if (p->is_glsl) return gpucore_spell(p->compiler, "%svec%d", prefixes[scalar->kind], lanes);
+    return gpucore_spell(p->compiler, "%s%d", gpucore_print_scalar(p, scalar->kind), lanes);
+}
+
+/* nvcc lets a cast pointer read what another type wrote, and kernels rely on it. Compilers built on clang must be told.
+ */
+static int gpucore_print_needs_may_alias(const gpucore_printer *p) {
+    return p->module->reinterprets && !p->is_glsl && !gpucore_target_is(p->compiler, GPUCORE_LANG_CUDA);
+}
+
+static const char *gpucore_print_alignment(gpucore_printer *p, size_t alignment, size_t natural) {
+    return alignment > natural && !p->is_glsl ? gpucore_spell(p->compiler, " __attribute__((aligned(%zu)))", alignment)
+                                              : "";
+}
+
+static const char *gpucore_print_struct(gpucore_printer *p, const gpucore_lang_type *type) {
+    gpucore_compiler *c = p->compiler;
+    const gpucore_record *record = type->record;
+    gpucore_lang_list members = {NULL, 0, 0};
+    size_t natural = 1;
+    /* A member's name is made from its position if it could clash, which leaves the locals' counts alone. */
+    for (int i = 0; i < record->fields.count; i++) {
+        gpucore_field *field = (gpucore_field *)record->fields.items[i];
+        const char *text = field->name->text;
+        int is_plain = !strchr(text, '_') && strcmp(text, "gl") != 0 && field->name->length < 64;
+        if (!field->printed)
+            field->printed = is_plain ? gpucore_spell(c, "%s_", text) : gpucore_print_global_name(p, text, "m");
+        gpucore_list_add(c, &members,
+                         gpucore_spell(c, "    %s%s;", gpucore_print_declaration(p, field->type, NULL, field->printed),
+                                       gpucore_print_alignment(p, field->alignment, field->type->alignment)));
+        if (field->alignment > natural) natural = field->alignment;
+    }
+    if (!members.count) gpucore_list_add(c, &members, p->is_glsl ? "    int nothing;" : "    char nothing;");
+
+    const char *name = gpucore_print_global_name(p, record->name, "type"),
+               *body = gpucore_spell_list(c, &members, "\n");
+    const char *attributes = gpucore_spell(c, "%s%s", gpucore_print_alignment(p, type->alignment, natural),
+                                           gpucore_print_needs_may_alias(p) ? " __attribute__((may_alias))" : "");
+    if (p->is_opencl)
+        gpucore_list_add(c, &p->types, gpucore_spell(c, "typedef struct%s {\n%s\n} %s;", attributes, body, name));
+    else
+        gpucore_list_add(c, &p->types, gpucore_spell(c, "struct%s %s {\n%s\n};", attributes, name, body));
+    return name;
+}
+
+static const char *gpucore_print_record(gpucore_printer *p, const gpucore_lang_type *type) {
+    gpucore_record *record = type->record;
+    if (record->printed) return record->printed;
+    if (record->native)
+        record->printed = gpucore_print_native(p, record->native);
+    else if (gpucore_type_lanes(type) && (p->is_glsl || p->is_opencl))
+        record->printed = gpucore_print_vector_type(p, gpucore_type_part(type, 0, NULL), gpucore_type_lanes(type));
+    else
+        record->printed = gpucore_print_struct(p, type);
+    return record->printed;
+}
+
+static const char *gpucore_print_pointee(gpucore_printer *p, const gpucore_lang_type *type) {
+    if (type->record) return gpucore_print_record(p, type);
+    const char *name = gpucore_print_scalar(p, type->kind);
+    if (!gpucore_print_needs_may_alias(p) || type->size < 2) return name;
+    const char *alias = gpucore_spell(p->compiler, "any_%s%zubit",
+                                      gpucore_type_is_real(type)     ? "f"
+                                      : gpucore_type_is_signed(type) ? "i"
+                                                                     : "u",
+                                      8 * type->size);
+    if (gpucore_print_is_first_use(p, alias))
+        gpucore_list_add(p->compiler, &p->types,
+                         gpucore_spell(p->compiler, "typedef %s __attribute__((may_alias)) %s;", name, alias));
+    return alias;
+}
+
+/* `qualifiers` is NULL at the outermost level, whose const and volatile the checker has already enforced. */
+static const char *gpucore_print_c_declaration(gpucore_printer *p, const gpucore_lang_type *type,
+                                               gpucore_lang_region *region, const char *qualifiers, const char *inner) {
+    static const char *const spaces[] = {"", "", "__local ", "__global "};
+    gpucore_compiler *c = p->compiler;
+    if (type->kind == GPUCORE_TYPE_ARRAY)
+        return gpucore_print_c_declaration(p, type->base, NULL, qualifiers,
+                                           type->length ? gpucore_spell(c, "%s[%zu]", inner, type->length)
+                                                        : gpucore_spell(c, "%s[]", inner));
+    if (type->kind == GPUCORE_TYPE_POINTER) {
+        const gpucore_lang_type *base = type->base;
+        inner = gpucore_spell(c, base->kind == GPUCORE_TYPE_ARRAY ? "(*%s%s)" : "*%s%s", qualifiers ? qualifiers : "",
+                              inner);
+        qualifiers = gpucore_spell(c, "%s%s%s", p->is_opencl ? spaces[gpucore_region_space(region)] : "",
+                                   base->qualifiers & GPUCORE_CONST ? "const " : "",
+                                   base->qualifiers & GPUCORE_VOLATILE ? "volatile " : "");
+        return gpucore_print_c_declaration(p, base, NULL, qualifiers, inner);
+    }
+    const char *name =
+        qualifiers || type->record ? gpucore_print_pointee(p, type) : gpucore_print_scalar(p, type->kind);
+    return gpucore_spell(c, "%s%s%s%s", qualifiers ? qualifiers : "", name, *inner ? " " : "", inner);
+}
+
+GPUCORE_INTERNAL const char *gpucore_print_declaration(gpucore_printer *p, const gpucore_lang_type *type,
+                                                       gpucore_lang_region *region, const char *name) {
+    if (!p->is_glsl) return gpucore_print_c_declaration(p, type, region, NULL, name);
+    for (; type->kind == GPUCORE_TYPE_ARRAY; type = type->base)
+        name = gpucore_spell(p->compiler, "%s[%zu]", name, type->length);
+    const char *base = type->kind == GPUCORE_TYPE_POINTER
+                           ? (gpucore_region_space(region) == GPUCORE_SPACE_GLOBAL ? "uint64_t" : "int")
+                       : type->record ? gpucore_print_record(p, type)
+                                      : gpucore_print_scalar(p, type->kind);
+    return *name ? gpucore_spell(p->compiler, *name == '[' ? "%s%s" : "%s %s", base, name) : base;
+}
+
+GPUCORE_INTERNAL const char *gpucore_print_type(gpucore_printer *p, const gpucore_lang_type *type,
+                                                gpucore_lang_region *region) {
+    return type->kind <= GPUCORE_TYPE_AUTO ? gpucore_print_scalar(p, type->kind)
+                                           : gpucore_print_declaration(p, type, region, "");
+}
+
+/* ---- Constants ---- */
+
+/* For infinities, NaN and subnormals, which have no literal or may lose their value as one. */
+static gpucore_code gpucore_print_real_bits(gpucore_printer *p, const gpucore_node *node) {
+    static const char *const forms[][3] = {
+        {"__uint_as_float(%lluu)", "as_float(%lluu)", "uintBitsToFloat(%lluu)"},
+        {"__longlong_as_double((long long)%lluull)", "as_double(%lluul)", "uint64BitsToDouble(%lluul)"}};
+    int is_double = node->type->kind == GPUCORE_TYPE_DOUBLE;
+    unsigned long long bits = node->as.bits;
+    if (!is_double) {
+        float value = (float)node->as.real;
+        uint32_t word;
+        memcpy(&word, &value, sizeof word);
+        bits = word;
+    }
+    if (node->as.real != node->as.real) bits = is_double ? 0x7ff8ULL << 48 : 0x7fc00000;
+    return gpucore_code_primary(gpucore_spell(p->compiler, forms[is_double][p->is_glsl ? 2 : p->is_opencl], bits));
+}
+
+static gpucore_code gpucore_print_real(gpucore_printer *p, const gpucore_node *node) {
+    int is_float = node->type->kind == GPUCORE_TYPE_FLOAT, is_negative = (int)(node->as.bits >> 63);
+    double size = is_negative ? -node->as.real : node->as.real;
+    int is_ordinary = size == 0 || (size >= (is_float ? 1.2e-38 : 1e-300) && size <= (is_float ? 3.4e38 : 1e300));
+    if (!is_ordinary) return gpucore_print_real_bits(p, node);
+    const char *suffix = is_float ? "f" : p->is_glsl ? "lf" : "";
+    return gpucore_code_of(gpucore_spell(p->compiler, "%s%s%s", is_negative ? "-" : "",
+                                         gpucore_literal_spell_real(p->compiler, size, is_float), suffix),
+                           is_negative ? GPUCORE_PRECEDENCE_UNARY : GPUCORE_PRECEDENCE_POSTFIX);
+}
+
+GPUCORE_INTERNAL gpucore_code gpucore_print_constant(gpucore_printer *p, const gpucore_node *node) {
+    gpucore_compiler *c = p->compiler;
+    const gpucore_lang_type *type = node->type;
+    long long value = (long long)node->as.bits;
+    if (gpucore_type_is_real(type)) return gpucore_print_real(p, node);
+    if (type->kind == GPUCORE_TYPE_BOOL) return gpucore_code_primary(value ? "true" : "false");
+    if (type->size < 4 || type->kind == GPUCORE_TYPE_POINTER) {
+        const char *name = gpucore_print_type(p, type, node->region);
+        return p->is_glsl ? gpucore_code_primary(gpucore_spell(c, "%s(%lld)", name, value))
+                          : gpucore_code_of(gpucore_spell(c, "(%s)%lld", name, value), GPUCORE_PRECEDENCE_UNARY);
+    }
+    const char *size = type->size == 4 ? "" : p->is_glsl || p->is_opencl ? "l" : "ll";
+    if (!gpucore_type_is_signed(type))
+        return gpucore_code_primary(gpucore_spell(c, "%lluu%s", (unsigned long long)value, size));
+    if (value == (type->size == 4 ? INT32_MIN : INT64_MIN))
+        return gpucore_code_primary(gpucore_spell(c, "(%lld%s - 1)", value + 1, size));
+    return gpucore_code_of(gpucore_spell(c, "%lld%s", value, size),
+                           value < 0 ? GPUCORE_PRECEDENCE_UNARY : GPUCORE_PRECEDENCE_POSTFIX);
+}
+
+/* ======== src/lang/scan/lex.c ======== */
+/* Characters to tokens. Little is an error here, since the text may be host code or under `#if 0`. */
+
+GPUCORE_INTERNAL void gpucore_tokens_add(gpucore_compiler *c, gpucore_tokens *tokens, const gpucore_token *token) {
+    if (tokens->count == tokens->capacity) {
+        if (tokens->count >= GPUCORE_MAX_TOKENS)
+            gpucore_reject(c, token, "the source expands to more than %d tokens", GPUCORE_MAX_TOKENS);
+        tokens->capacity = tokens->capacity ? 4 * tokens->capacity : 4;
+        gpucore_token *items =
+            (gpucore_token *)gpucore_lang_allocate(c, (size_t)tokens->capacity * sizeof(gpucore_token));
+        if (tokens->count) memcpy(items, tokens->items, (size_t)tokens->count * sizeof(gpucore_token));
+        tokens->items = items;
+    }
+    tokens->items[tokens->count++] = *token;
+}
+
+static int gpucore_is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+static int gpucore_is_word_letter(char letter) {
+    return ((letter | 32) >= 'a' && (letter | 32) <= 'z') || letter == '_' || gpucore_is_digit(letter);
+}
+
+static const char *gpucore_remove_splices(gpucore_compiler *c, const char *text, gpucore_lang_list *splices) {
+    if (!strstr(text, "\\\n") && !strstr(text, "\\\r\n")) return text;
+    char *copy = (char *)gpucore_lang_allocate(c, strlen(text) + 1), *out = copy;
+    while (*text) {
+        if (text[0] == '\\' && (text[1] == '\n' || (text[1] == '\r' && text[2] == '\n'))) {
+            text += text[1] == '\n' ? 2 : 3;
+            gpucore_list_add(c, splices, out);
+        } else {
+            *out++ = *text++;
+        }
+    }
+    return copy;
+}
+
+/* Moves on to `end`, counting the lines on the way. */
+static void gpucore_lexer_advance(gpucore_lexer *lexer, const char *end) {
+    for (; lexer->next < end; lexer->next++) {
+        if (*lexer->next != '\n') continue;
+        lexer->line++;
+        lexer->line_start = lexer->next + 1;
+    }
+    for (; lexer->splices_passed < lexer->splices.count; lexer->splices_passed++) {
+        const char *splice = (const char *)lexer->splices.items[lexer->splices_passed];
+        if (splice > end) break;
+        lexer->line++;
+        if (splice > lexer->line_start) lexer->line_start = splice;
+    }
+}
+
+/* Stops at a comment that never ends. */
+static const char *gpucore_skip_blanks(const char *text, gpucore_token *token) {
+    for (;; token->follows_space = 1) {
+        if (*text == ' ' || (*text >= '\t' && *text <= '\r')) {
+            if (*text++ == '\n') token->starts_line = 1;
+        } else if (text[0] == '/' && text[1] == '/') {
+            while (*text && *text != '\n') text++;
+        } else if (text[0] == '/' && text[1] == '*') {
+            const char *end = text + 2;
+            while (*end && !(end[0] == '*' && end[1] == '/')) end++;
+            if (!*end) return text;
+            text = end + 2;
+        } else {
+            return text;
+        }
+    }
+}
+
+static const char *gpucore_number_end(const char *text) {
+    for (text++;; text++) {
+        int follows_exponent = (text[-1] | 32) == 'e' || (text[-1] | 32) == 'p';
+        if (gpucore_is_word_letter(*text) || *text == '.') continue;
+        if ((*text == '+' || *text == '-') && follows_exponent) continue;
+        if (*text != '\'' || !gpucore_is_word_letter(text[1])) return text;
+    }
+}
+
+/* NULL if the line ends first. */
+static const char *gpucore_quoted_end(gpucore_compiler *c, const char *text) {
+    const char *end = text + 1;
+    for (; *end && *end != '\n' && *end != *text; end++)
+        if (*end == '\\' && end[1]) end++;
+    gpucore_spend(c, (size_t)(end - text) / 8);
+    return *end == *text ? end + 1 : NULL;
+}
+
+/* R"tag(...)tag", which only host code has. NULL if this is none. */
+static const char *gpucore_raw_string_end(gpucore_compiler *c, const char *text) {
+    if (text[0] != 'R' || text[1] != '"') return NULL;
+    const char *tag = text + 2, *end = tag;
+    while (*end && *end != '(' && end - tag < 16) end++;
+    if (*end != '(') return NULL;
+    size_t length = (size_t)(end - tag);
+    for (; *end; end++) {
+        gpucore_spend(c, 1);
+        if (*end == ')' && strncmp(end + 1, tag, length) == 0 && end[length + 1] == '"') return end + length + 2;
+    }
+    return NULL;
+}
+
+static size_t gpucore_punctuator_length(const char *text) {
+    char first = text[0], second = text[1];
+    if (first == '.') return second == '.' && text[2] == '.' ? 3 : 1;
+    if (first == second && (first == '<' || first == '>')) return text[2] == '=' ? 3 : 2;
+    if (first == second && strchr("+-&|:#=", first)) return 2;
+    if (second == '=' && strchr("+-*/%&|^<>!", first)) return 2;
+    return first == '-' && second == '>' ? 2 : 1;
+}
+
+static const char *gpucore_token_end(gpucore_compiler *c, const char *text, gpucore_token *token) {
+    if (!*text) return text;
+    const char *end = *text == '"' || *text == '\'' ? gpucore_quoted_end(c, text) : gpucore_raw_string_end(c, text);
+    if (end) {
+        token->kind = *text == '\'' ? GPUCORE_TOKEN_CHARACTER : GPUCORE_TOKEN_STRING;
+        return end;
+    }
+    if (gpucore_is_digit(text[0]) || (text[0] == '.' && gpucore_is_digit(text[1]))) {
+        token->kind = GPUCORE_TOKEN_NUMBER;
+        return gpucore_number_end(text);
+    }
+    if (gpucore_is_word_letter(*text)) {
+        token->kind = GPUCORE_TOKEN_WORD;
+        while (gpucore_is_word_letter(*text)) text++;
+        return text;
+    }
+    token->kind = GPUCORE_TOKEN_PUNCTUATOR;
+    end = text + gpucore_punctuator_length(text);
+    while ((*end & 0xc0) == 0x80) end++; /* the rest of a UTF-8 character */
+    return end;
+}
+
+GPUCORE_INTERNAL gpucore_token gpucore_lexer_take(gpucore_compiler *c, gpucore_lexer *lexer) {
+    gpucore_token taken = lexer->ahead, *token = &lexer->ahead;
+    memset(token, 0, sizeof *token);
+    gpucore_lexer_advance(lexer, gpucore_skip_blanks(lexer->next, token));
+    token->file = lexer->file;
+    token->line = lexer->line;
+    token->column = (int)(lexer->next - lexer->line_start) + 1;
+    if (lexer->next[0] == '/' && lexer->next[1] == '*') gpucore_reject(c, token, "unterminated /* comment");
+
+    const char *end = gpucore_token_end(c, lexer->next, token);
+    token->name = gpucore_intern_bytes(c, lexer->next, (size_t)(end - lexer->next));
+    if (token->kind == GPUCORE_TOKEN_END) token->starts_line = 1;
+    gpucore_lexer_advance(lexer, end);
+    gpucore_spend(c, 2);
+    return taken;
+}
+
+GPUCORE_INTERNAL void gpucore_lexer_start(gpucore_compiler *c, gpucore_lexer *lexer, const gpucore_source_file *file) {
+    const char *text = file->text;
+    if (strncmp(text, "\xef\xbb\xbf", 3) == 0) text += 3;
+    memset(lexer, 0, sizeof *lexer);
+    lexer->file = file;
+    lexer->next = lexer->line_start = gpucore_remove_splices(c, text, &lexer->splices);
+    lexer->line = 1;
+    gpucore_lexer_take(c, lexer);
+    lexer->ahead.starts_line = 1;
+}
+
+GPUCORE_INTERNAL gpucore_tokens gpucore_lex_text(gpucore_compiler *c, const char *text, const gpucore_token *place) {
+    gpucore_source_file file = {place->file->name, text, place->file->is_builtin, 0};
+    gpucore_lexer lexer;
+    gpucore_lexer_start(c, &lexer, &file);
+    gpucore_tokens tokens = {NULL, 0, 0};
+    while (lexer.ahead.kind != GPUCORE_TOKEN_END) {
+        gpucore_token token = gpucore_lexer_take(c, &lexer);
+        token.file = place->file;
+        token.line = place->line;
+        token.column = place->column;
+        gpucore_tokens_add(c, &tokens, &token);
+    }
+    return tokens;
+}
+
+GPUCORE_INTERNAL gpucore_token gpucore_token_at(gpucore_compiler *c, const gpucore_token *place,
+                                                gpucore_token_kind kind, const char *text) {
+    gpucore_token token = *place;
+    token.kind = kind;
+    token.name = gpucore_intern(c, text);
+    token.is_painted = token.starts_shift = 0;
+    return token;
+}
+
+/* ======== src/lang/scan/literal.c ======== */
+/* The values of numbers, characters and strings.
+ * The C library reads and writes a decimal point as the locale has it, so it is only ever given digits and an exponent.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+
+
+/* 16 for what is no digit. */
+static unsigned gpucore_digit_value(char letter) {
+    if (letter >= '0' && letter <= '9') return (unsigned)(letter - '0');
+    return (letter | 32) >= 'a' && (letter | 32) <= 'f' ? (unsigned)((letter | 32) - 'a' + 10) : 16;
+}
+
+static gpucore_node *gpucore_literal_real(gpucore_compiler *c, const gpucore_token *token, const char *text,
+                                          unsigned base) {
+    char *digits = (char *)gpucore_lang_allocate(c, strlen(text) + 1), *out = digits;
+    long long exponent = 0;
+    int has_point = 0;
+    for (; gpucore_digit_value(*text) < base || *text == '\'' || (*text == '.' && !has_point); text++) {
+        if (*text == '.') has_point = 1;
+        if (*text == '.' || *text == '\'') continue;
+        *out++ = *text;
+        if (has_point) exponent -= base == 16 ? 4 : 1;
+    }
+    if ((*text | 32) == (base == 16 ? 'p' : 'e')) {
+        char *end;
+        long written = strtol(text + 1, &end, 10);
+        if (end == text + 1) gpucore_reject(c, token, "exponent has no digits");
+        exponent += written > 1 << 28 ? 1 << 28 : written < -(1 << 28) ? -(1 << 28) : written;
+        text = end;
+    }
+    int is_float = (*text | 32) == 'f';
+    if (*text && (text[1] || (!is_float && (*text | 32) != 'l')))
+        gpucore_reject(c, token, "invalid suffix '%s' on a floating constant", text);
+
+    const char *plain =
+        base == 16 ? gpucore_spell(c, "0x%sp%lld", digits, exponent) : gpucore_spell(c, "%se%lld", digits, exponent);
+    return gpucore_node_real(c, token, gpucore_type_basic(is_float ? GPUCORE_TYPE_FLOAT : GPUCORE_TYPE_DOUBLE),
+                             is_float ? (double)strtof(plain, NULL) : strtod(plain, NULL));
+}
+
+static gpucore_type_kind gpucore_integer_literal_kind(gpucore_compiler *c, const gpucore_token *token, uint64_t value,
+                                                      const char *suffix, int is_decimal) {
+    int is_unsigned = 0, longs = 0;
+    for (const char *letter = suffix; *letter; letter++) {
+        is_unsigned += (*letter | 32) == 'u';
+        longs += (*letter | 32) == 'l';
+    }
+    if (is_unsigned > 1 || longs > 2 || suffix[is_unsigned + longs])
+        gpucore_reject(c, token, "invalid suffix '%s' on an integer constant", suffix);
+    if (!longs && !c->at.in_directive) {
+        if (!is_unsigned && value <= INT32_MAX) return GPUCORE_TYPE_INT;
+        if ((is_unsigned || !is_decimal) && value <= UINT32_MAX) return GPUCORE_TYPE_UINT;
+    }
+    return is_unsigned || value > INT64_MAX ? GPUCORE_TYPE_ULONG : GPUCORE_TYPE_LONG;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_literal_number(gpucore_compiler *c, const gpucore_token *token) {
+    const char *text = token->name->text;
+    unsigned base = text[0] != '0' ? 10 : (text[1] | 32) == 'x' ? 16 : (text[1] | 32) == 'b' ? 2 : 8;
+    if (base == 16 || base == 2) text += 2;
+    if (base != 2 && strpbrk(text, base == 16 ? ".pP" : ".eE"))
+        return gpucore_literal_real(c, token, text, base == 16 ? 16 : 10);
+
+    if (gpucore_digit_value(*text) >= base) gpucore_reject(c, token, "this number has no digits");
+    uint64_t value = 0;
+    for (; gpucore_digit_value(*text) < base || *text == '\''; text++) {
+        if (*text == '\'') continue;
+        if (value > (UINT64_MAX - gpucore_digit_value(*text)) / base)
+            gpucore_reject(c, token, "integer literal is too large for any type");
+        value = value * base + gpucore_digit_value(*text);
+    }
+    return gpucore_node_integer(
+        c, token, gpucore_type_basic(gpucore_integer_literal_kind(c, token, value, text, base == 10)), value);
+}
+
+static char gpucore_literal_take_letter(gpucore_compiler *c, const gpucore_token *token, const char **text) {
+    static const char escapes[] = "abfnrtv\\'\"?", meanings[] = "\a\b\f\n\r\t\v\\'\"?";
+    if (*(*text)++ != '\\') return (*text)[-1];
+    const char *escape = **text ? strchr(escapes, **text) : NULL;
+    if (escape) {
+        ++*text;
+        return meanings[escape - escapes];
+    }
+    unsigned base = **text == 'x' ? 16 : 8, value = 0, count = 0;
+    *text += base == 16;
+    for (; gpucore_digit_value(**text) < base && count < 3; count++)
+        value = value * base + gpucore_digit_value(*(*text)++);
+    if (!count || value > 255) gpucore_reject(c, token, "invalid escape sequence");
+    return (char)value;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_literal_character(gpucore_compiler *c, const gpucore_token *token) {
+    const char *text = token->name->text + 1;
+    char letter = gpucore_literal_take_letter(c, token, &text);
+    if (strcmp(text, "'") != 0) gpucore_reject(c, token, "a character constant must hold one character");
+    return gpucore_node_integer(c, token, gpucore_type_basic(GPUCORE_TYPE_CHAR), (unsigned char)letter);
+}
+
+GPUCORE_INTERNAL const char *gpucore_literal_contents(gpucore_compiler *c, const gpucore_token *token) {
+    if (token->name->text[0] != '"') gpucore_reject(c, token, "raw strings are not supported");
+    char *contents = (char *)gpucore_lang_allocate(c, token->name->length);
+    return (const char *)memcpy(contents, token->name->text + 1, token->name->length - 2);
+}
+
+GPUCORE_INTERNAL const char *gpucore_literal_unescape(gpucore_compiler *c, const gpucore_token *token,
+                                                      const char *contents) {
+    char *text = (char *)gpucore_lang_allocate(c, strlen(contents) + 1), *out = text;
+    while (*contents) *out++ = gpucore_literal_take_letter(c, token, &contents);
+    return text;
+}
+
+/* Rounds a positive number to `count` digits, and returns the power of ten of the first. */
+static int gpucore_decimal_digits(double value, int count, char *digits) {
+    char printed[48];
+    snprintf(printed, sizeof printed, "%.*e", count - 1, value);
+    const char *exponent = strrchr(printed, 'e');
+    for (const char *letter = printed; letter < exponent; letter++)
+        if (gpucore_digit_value(*letter) < 10) *digits++ = *letter;
+    *digits = '\0';
+    return (int)strtol(exponent + 1, NULL, 10);
+}
+
+GPUCORE_INTERNAL const char *gpucore_literal_spell_real(gpucore_compiler *c, double value, int is_float) {
+    static const char zeros[] = "00000000";
+    char digits[24] = "";
+    int power = 0, count = is_float ? 6 : 15;
+    for (; count <= 17; count++) {
+        power = gpucore_decimal_digits(value, count, digits);
+        const char *plain = gpucore_spell(c, "%se%d", digits, power - count + 1);
+        if (is_float ? strtof(plain, NULL) == (float)value : strtod(plain, NULL) == value) break;
+    }
+    gpucore_spend(c, 32);
+    for (count = (int)strlen(digits); count > 1 && digits[count - 1] == '0';) digits[--count] = '\0';
+
+    const char *zeros_end = zeros + sizeof zeros - 1;
+    if (power < 0 && power >= -4) return gpucore_spell(c, "0.%s%s", zeros_end + power + 1, digits);
+    if (power >= count - 1 && power <= 8) return gpucore_spell(c, "%s%s.0", digits, zeros_end - (power - count + 1));
+    int is_plain = power >= 0 && power <= 8, whole = is_plain ? power + 1 : 1;
+    const char *fraction = gpucore_spell(c, "%s", digits[whole] ? digits + whole : "0");
+    digits[whole] = '\0';
+    return is_plain ? gpucore_spell(c, "%s.%s", digits, fraction)
+                    : gpucore_spell(c, "%s.%se%d", digits, fraction, power);
+}
+
+/* ======== src/lang/scan/macro.c ======== */
+/* Defining and expanding macros. */
+
+typedef struct gpucore_macro {
+    gpucore_lang_list parameters; /* of names */
+    int takes_arguments, is_variadic;
+    const gpucore_token *body;
+    int body_count;
+    int is_expanding;
+} gpucore_macro;
+
+/* One use of a macro. */
+typedef struct gpucore_invocation {
+    const gpucore_macro *macro;
+    const gpucore_token *name;
+    gpucore_tokens *arguments, *expanded; /* one each per parameter; the latter is filled on first use */
+} gpucore_invocation;
+
+/* Returns how many tokens the list has, with its parentheses. */
+static int gpucore_macro_read_parameters(gpucore_compiler *c, gpucore_macro *macro, const gpucore_token *list,
+                                         int count) {
+    int i = 1;
+    while (i < count && !gpucore_token_is(&list[i], ")") && !macro->is_variadic) {
+        if (i > 1 && (!gpucore_token_is(&list[i++], ",") || i == count))
+            gpucore_reject(c, &list[i - 1], "expected ',' or ')' in a macro's parameters");
+        gpucore_identifier *name = list[i].kind == GPUCORE_TOKEN_WORD ? list[i++].name : NULL;
+        macro->is_variadic = i < count && gpucore_token_is(&list[i], "...");
+        if (!name && !macro->is_variadic) gpucore_reject(c, &list[i], "expected a parameter's name");
+        gpucore_list_add(c, &macro->parameters, name ? name : gpucore_intern(c, "__VA_ARGS__"));
+        i += macro->is_variadic;
+    }
+    if (i == count || !gpucore_token_is(&list[i], ")"))
+        gpucore_reject(c, &list[i - 1], "missing ')' in a macro's parameters");
+    return i + 1;
+}
+
+GPUCORE_INTERNAL void gpucore_macro_define(gpucore_compiler *c, const gpucore_token *directive,
+                                           const gpucore_token *line, int count) {
+    if (!count || line->kind != GPUCORE_TOKEN_WORD)
+        gpucore_reject(c, count ? line : directive, "a macro's name must be an identifier");
+    gpucore_macro *macro = GPUCORE_LANG_NEW(c, gpucore_macro);
+    macro->takes_arguments = count > 1 && gpucore_token_is(&line[1], "(") && !line[1].follows_space;
+    int head = 1 + (macro->takes_arguments ? gpucore_macro_read_parameters(c, macro, line + 1, count - 1) : 0);
+    macro->body = line + head;
+    macro->body_count = count - head;
+    if (macro->body_count && (gpucore_token_is(macro->body, "##") || gpucore_token_is(&line[count - 1], "##")))
+        gpucore_reject(c, macro->body, "'##' cannot stand at either end of a macro");
+    line->name->macro = macro;
+}
+
+/* ---- Reading ---- */
+
+GPUCORE_INTERNAL void gpucore_expander_push(gpucore_expander *expander, const gpucore_token *tokens, int count) {
+    gpucore_expansion *expansion = GPUCORE_LANG_NEW(expander->compiler, gpucore_expansion);
+    expansion->next = tokens;
+    expansion->end = count ? tokens + count : tokens;
+    expansion->outer = expander->innermost;
+    expander->innermost = expansion;
+}
+
+static gpucore_token gpucore_expander_take_raw(gpucore_expander *expander) {
+    for (gpucore_expansion *expansion; (expansion = expander->innermost); expander->innermost = expansion->outer) {
+        if (expansion->next != expansion->end) {
+            gpucore_token token = *expansion->next++;
+            if (token.name->macro && token.name->macro->is_expanding) token.is_painted = 1;
+            gpucore_spend(expander->compiler, 2);
+            return token;
+        }
+        if (expansion->macro) expansion->macro->is_expanding = 0;
+    }
+    return expander->files ? gpucore_preprocessor_take(expander->files) : expander->end;
+}
+
+static int gpucore_expander_accept_parenthesis(gpucore_expander *expander) {
+    gpucore_token token = gpucore_expander_take_raw(expander);
+    if (gpucore_token_is(&token, "(")) return 1;
+    gpucore_token *kept = GPUCORE_LANG_NEW(expander->compiler, gpucore_token);
+    *kept = token;
+    gpucore_expander_push(expander, kept, 1);
+    return 0;
+}
+
+static void gpucore_macro_read_arguments(gpucore_expander *expander, gpucore_invocation *call) {
+    gpucore_compiler *c = expander->compiler;
+    int wanted = call->macro->parameters.count, last = 0, depth = 0;
+    call->arguments = (gpucore_tokens *)gpucore_lang_allocate(c, 2 * (size_t)wanted * sizeof(gpucore_tokens));
+    call->expanded = call->arguments + wanted;
+    for (;;) {
+        gpucore_token token = gpucore_expander_take_raw(expander);
+        if (token.kind == GPUCORE_TOKEN_END)
+            gpucore_reject(c, call->name, "unterminated use of macro '%s'", call->name->name->text);
+        depth += gpucore_token_is(&token, "(") - gpucore_token_is(&token, ")");
+        if (depth < 0) break;
+        int separates = !depth && gpucore_token_is(&token, ",") && !(call->macro->is_variadic && last == wanted - 1);
+        last += separates;
+        if (last >= wanted) gpucore_reject(c, call->name, "too many arguments to macro '%s'", call->name->name->text);
+        if (!separates) gpucore_tokens_add(c, &call->arguments[last], &token);
+    }
+    if (last + 1 < wanted - call->macro->is_variadic)
+        gpucore_reject(c, call->name, "too few arguments to macro '%s'", call->name->name->text);
+}
+
+/* ---- Substituting ---- */
+
+static int gpucore_macro_parameter(gpucore_compiler *c, const gpucore_macro *macro, const gpucore_token *token) {
+    gpucore_spend(c, 1 + (size_t)macro->parameters.count / 8);
+    for (int i = 0; i < macro->parameters.count; i++)
+        if (macro->parameters.items[i] == token->name) return i;
+    return -1;
+}
+
+static gpucore_token gpucore_macro_stringify(gpucore_compiler *c, const gpucore_tokens *argument,
+                                             const gpucore_token *place) {
+    size_t capacity = 3;
+    for (int i = 0; i < argument->count; i++) capacity += 2 * argument->items[i].name->length + 1;
+    char *text = (char *)gpucore_lang_allocate(c, capacity), *out = text;
+    *out++ = '"';
+    for (int i = 0; i < argument->count; i++) {
+        if (i && argument->items[i].follows_space) *out++ = ' ';
+        for (const char *letter = argument->items[i].name->text; *letter; letter++) {
+            if (*letter == '"' || *letter == '\\') *out++ = '\\';
+            *out++ = *letter;
+        }
+    }
+    *out = '"';
+    return gpucore_token_at(c, place, GPUCORE_TOKEN_STRING, text);
+}
+
+static void gpucore_macro_paste(gpucore_compiler *c, gpucore_token *left, const gpucore_token *right) {
+    const char *text = gpucore_spell(c, "%s%s", left->name->text, right->name->text);
+    gpucore_tokens pasted = gpucore_lex_text(c, text, left);
+    if (pasted.count != 1) gpucore_reject(c, left, "pasting forms '%s', which is not one token", text);
+    pasted.items->follows_space = left->follows_space;
+    *left = *pasted.items;
+}
+
+static const gpucore_tokens *gpucore_macro_expanded_argument(gpucore_compiler *c, gpucore_invocation *call,
+                                                             int parameter) {
+    const gpucore_tokens *argument = &call->arguments[parameter];
+    if (argument->count && !call->expanded[parameter].count)
+        call->expanded[parameter] = gpucore_expand_all(c, argument->items, argument->count);
+    return &call->expanded[parameter];
+}
+
+static gpucore_tokens gpucore_macro_substitute(gpucore_compiler *c, gpucore_invocation *call, const gpucore_token *body,
+                                               const gpucore_token *end);
+
+/* `__VA_OPT__(tokens)`. Leaves `*at` on the closing parenthesis. */
+static gpucore_tokens gpucore_macro_optional(gpucore_compiler *c, gpucore_invocation *call, const gpucore_token **at,
+                                             const gpucore_token *end) {
+    const gpucore_token *open = *at + 1, *close = open;
+    for (int depth = 0; close < end; close++) {
+        depth += gpucore_token_is(close, "(") - gpucore_token_is(close, ")");
+        if (depth <= 0) break;
+    }
+    if (close == end || close == open) gpucore_reject(c, call->name, "__VA_OPT__ needs parentheses");
+    gpucore_spend(c, (size_t)(close - open));
+    *at = close;
+    int is_present = gpucore_macro_expanded_argument(c, call, call->macro->parameters.count - 1)->count > 0;
+    return gpucore_macro_substitute(c, call, open + 1, is_present ? close : open + 1);
+}
+
+/* What the body's token at `*at` stands for. A single token is kept in `single`. */
+static gpucore_tokens gpucore_macro_piece(gpucore_compiler *c, gpucore_invocation *call, const gpucore_token **at,
+                                          const gpucore_token *end, int is_pasted, gpucore_token *single) {
+    const gpucore_token *token = *at;
+    int parameter = gpucore_macro_parameter(c, call->macro, token);
+    if (parameter >= 0) {
+        is_pasted |= token + 1 < end && gpucore_token_is(token + 1, "##");
+        return is_pasted ? call->arguments[parameter] : *gpucore_macro_expanded_argument(c, call, parameter);
+    }
+    if (call->macro->is_variadic && gpucore_token_is(token, "__VA_OPT__"))
+        return gpucore_macro_optional(c, call, at, end);
+
+    *single = *token;
+    if (call->macro->takes_arguments && gpucore_token_is(token, "#")) {
+        parameter = token + 1 < end ? gpucore_macro_parameter(c, call->macro, ++*at) : -1;
+        if (parameter < 0) gpucore_reject(c, token, "'#' must be followed by a macro's parameter");
+        *single = gpucore_macro_stringify(c, &call->arguments[parameter], call->name);
+    }
+    single->file = call->name->file;
+    single->line = call->name->line;
+    single->column = call->name->column;
+    gpucore_tokens piece = {single, 1, 1};
+    return piece;
+}
+
+static gpucore_tokens gpucore_macro_substitute(gpucore_compiler *c, gpucore_invocation *call, const gpucore_token *body,
+                                               const gpucore_token *end) {
+    gpucore_tokens out = {NULL, 0, 0};
+    int has_left_side = 0;
+    gpucore_nest(c, call->name, 2);
+    for (const gpucore_token *at = body; at < end; at++) {
+        int is_pasted = gpucore_token_is(at, "##") && at + 1 < end;
+        at += is_pasted;
+        unsigned follows_space = at == body ? call->name->follows_space : at->follows_space;
+        int is_rest = call->macro->is_variadic &&
+                      gpucore_macro_parameter(c, call->macro, at) == call->macro->parameters.count - 1;
+        gpucore_token single;
+        gpucore_tokens piece = gpucore_macro_piece(c, call, &at, end, is_pasted, &single);
+
+        int first = 0, joins = is_pasted && has_left_side && out.count;
+        if (joins && is_rest && gpucore_token_is(&out.items[out.count - 1], ",")) {
+            if (!piece.count) out.count--; /* GNU's `, ## __VA_ARGS__` */
+        } else if (joins && piece.count) {
+            gpucore_macro_paste(c, &out.items[out.count - 1], &piece.items[first++]);
+        }
+        for (int i = first; i < piece.count; i++) {
+            gpucore_tokens_add(c, &out, &piece.items[i]);
+            if (!i) out.items[out.count - 1].follows_space = follows_space;
+        }
+        has_left_side = piece.count || joins;
+    }
+    gpucore_nest(c, call->name, -2);
+    return out;
+}
+
+GPUCORE_INTERNAL gpucore_token gpucore_expander_take(gpucore_expander *expander) {
+    gpucore_compiler *c = expander->compiler;
+    for (;;) {
+        gpucore_token token = gpucore_expander_take_raw(expander);
+        gpucore_macro *macro = token.name->macro;
+        if (!macro && token.name->text[0] == '_') {
+            if (gpucore_token_is(&token, "__LINE__"))
+                return gpucore_token_at(c, &token, GPUCORE_TOKEN_NUMBER, gpucore_spell(c, "%d", token.line));
+            if (gpucore_token_is(&token, "__FILE__"))
+                return gpucore_token_at(c, &token, GPUCORE_TOKEN_STRING, gpucore_spell(c, "\"%s\"", token.file->name));
+        }
+        if (!macro || token.is_painted) return token;
+        if (macro->takes_arguments && !gpucore_expander_accept_parenthesis(expander)) return token;
+
+        gpucore_invocation call = {macro, &token, NULL, NULL};
+        if (macro->takes_arguments) gpucore_macro_read_arguments(expander, &call);
+        gpucore_tokens replacement = gpucore_macro_substitute(c, &call, macro->body, macro->body + macro->body_count);
+        gpucore_expander_push(expander, replacement.items, replacement.count);
+        expander->innermost->macro = macro;
+        macro->is_expanding = 1;
+    }
+}
+
+GPUCORE_INTERNAL gpucore_tokens gpucore_expand_all(gpucore_compiler *c, const gpucore_token *tokens, int count) {
+    gpucore_tokens out = {NULL, 0, 0};
+    if (!count) return out;
+    gpucore_expander expander = {c, NULL, NULL, gpucore_token_at(c, tokens, GPUCORE_TOKEN_END, "")};
+    gpucore_expander_push(&expander, tokens, count);
+    for (gpucore_token token = gpucore_expander_take(&expander); token.kind != GPUCORE_TOKEN_END;
+         token = gpucore_expander_take(&expander))
+        gpucore_tokens_add(c, &out, &token);
+    return out;
+}
+
+/* ======== src/lang/scan/preprocess.c ======== */
+/* Directives: conditions, includes and pragmas. */
+
+enum { GPUCORE_MAX_INCLUDE_DEPTH = 200 };
+
+typedef struct gpucore_open_file {
+    gpucore_source_file *file;
+    gpucore_lexer lexer;
+    int depth;
+    struct gpucore_condition *outer_condition;
+    struct gpucore_open_file *includer;
+} gpucore_open_file;
+
+typedef struct gpucore_condition {
+    gpucore_token directive;
+    int is_active, is_settled, has_else; /* once settled, no later branch is taken */
+    struct gpucore_condition *outer;
+} gpucore_condition;
+
+typedef struct gpucore_preprocessor {
+    gpucore_compiler *compiler;
+    gpucore_open_file *open;
+    gpucore_condition *condition;
+    gpucore_lang_list headers; /* of source files: the user's, in the options' order */
+    size_t bytes_read;
+    gpucore_tokens pending; /* what a pragma turned into */
+    int pending_taken;
+} gpucore_preprocessor;
+
+static gpucore_source_file *gpucore_source_file_new(gpucore_compiler *c, const char *name, const char *text,
+                                                    int is_builtin) {
+    gpucore_source_file *file = GPUCORE_LANG_NEW(c, gpucore_source_file);
+    file->name = name;
+    file->text = text;
+    file->is_builtin = is_builtin;
+    return file;
+}
+
+static void gpucore_preprocessor_open(gpucore_preprocessor *p, gpucore_source_file *file, const gpucore_token *place) {
+    gpucore_compiler *c = p->compiler;
+    p->bytes_read += strlen(file->text);
+    if (p->bytes_read > GPUCORE_MAX_SOURCE_BYTES)
+        gpucore_reject(c, place, "the source and its headers are larger than %d MB", GPUCORE_MAX_SOURCE_BYTES >> 20);
+    gpucore_open_file *open = GPUCORE_LANG_NEW(c, gpucore_open_file);
+    open->file = file;
+    open->includer = p->open;
+    open->depth = p->open ? p->open->depth + 1 : 0;
+    open->outer_condition = p->condition;
+    if (open->depth > GPUCORE_MAX_INCLUDE_DEPTH) gpucore_reject(c, place, "#include is nested too deeply");
+    gpucore_lexer_start(c, &open->lexer, file);
+    p->open = open;
+}
+
+/* ---- #include ---- */
+
+/* The name in `"name"` or `<name>`, or NULL. */
+static const char *gpucore_header_name(gpucore_compiler *c, const gpucore_token *tokens, int count) {
+    if (count && tokens->kind == GPUCORE_TOKEN_STRING) return gpucore_literal_contents(c, tokens);
+    if (!count || !gpucore_token_is(tokens, "<")) return NULL;
+    gpucore_lang_list parts = {NULL, 0, 0};
+    for (int i = 1; i < count; i++) {
+        if (gpucore_token_is(&tokens[i], ">")) return gpucore_spell_list(c, &parts, "");
+        gpucore_list_add(c, &parts, tokens[i].name->text);
+    }
+    return NULL;
+}
+
+static gpucore_source_file *gpucore_find_header(const gpucore_preprocessor *p, const char *name) {
+    gpucore_spend(p->compiler, (size_t)p->headers.count);
+    for (int i = 0; name && i < p->headers.count; i++) {
+        gpucore_source_file *file = (gpucore_source_file *)p->headers.items[i];
+        if (strcmp(file->name, name) == 0) return file;
+    }
+    return NULL;
+}
+
+/* A header that the options lack is either built in, and so already read, or taken to be the host's. */
+static void gpucore_directive_include(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
+    gpucore_compiler *c = p->compiler;
+    if (line.count && line.items->kind == GPUCORE_TOKEN_WORD) line = gpucore_expand_all(c, line.items, line.count);
+    const char *name = gpucore_header_name(c, line.items, line.count);
+    if (!name) gpucore_reject(c, directive, "expected \"FILE\" or <FILE> after #include");
+    gpucore_source_file *file = gpucore_find_header(p, name);
+    if (file && !file->is_included_once) gpucore_preprocessor_open(p, file, line.items);
+    if (!file && !c->missing_header && line.items->kind == GPUCORE_TOKEN_STRING) c->missing_header = line.items;
+}
+
+/* ---- #if ---- */
+
+/* Answers `defined X`, `defined(X)` and `__has_include(X)`. */
+static gpucore_tokens gpucore_answer_queries(gpucore_preprocessor *p, gpucore_tokens line) {
+    gpucore_compiler *c = p->compiler;
+    gpucore_tokens out = {NULL, 0, 0};
+    for (int i = 0; i < line.count; i++) {
+        gpucore_token token = line.items[i];
+        int has_parentheses = i + 1 < line.count && gpucore_token_is(&line.items[i + 1], "(");
+        if (gpucore_token_is(&token, "defined")) {
+            i += 1 + 2 * has_parentheses;
+            if (i >= line.count || line.items[i - has_parentheses].kind != GPUCORE_TOKEN_WORD)
+                gpucore_reject(c, &token, "'defined' needs a macro's name");
+            token = gpucore_token_at(c, &token, GPUCORE_TOKEN_NUMBER,
+                                     line.items[i - has_parentheses].name->macro ? "1" : "0");
+        } else if (has_parentheses && strncmp(token.name->text, "__has_", 6) == 0) {
+            int first = i + 2;
+            while (i < line.count && !gpucore_token_is(&line.items[i], ")")) i++;
+            const char *name = gpucore_header_name(c, line.items + first, i - first);
+            token = gpucore_token_at(c, &token, GPUCORE_TOKEN_NUMBER, gpucore_find_header(p, name) ? "1" : "0");
+        }
+        gpucore_tokens_add(c, &out, &token);
+    }
+    return out;
+}
+
+static int gpucore_condition_holds(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
+    gpucore_compiler *c = p->compiler;
+    if (strstr(directive->name->text, "def")) {
+        if (!line.count || line.items->kind != GPUCORE_TOKEN_WORD)
+            gpucore_reject(c, directive, "expected a macro's name");
+        return !line.items->name->macro == !!strstr(directive->name->text, "ndef");
+    }
+    line = gpucore_answer_queries(p, line);
+    line = gpucore_answer_queries(p, gpucore_expand_all(c, line.items, line.count));
+    for (int i = 0; i < line.count; i++) {
+        gpucore_token *token = &line.items[i];
+        if (token->kind == GPUCORE_TOKEN_WORD)
+            *token = gpucore_token_at(c, token, GPUCORE_TOKEN_NUMBER, gpucore_token_is(token, "true") ? "1" : "0");
+    }
+    return gpucore_parse_directive_condition(c, gpucore_tokens_finish(c, &line, directive));
+}
+
+static int gpucore_preprocessor_is_active(const gpucore_preprocessor *p) {
+    return !p->condition || p->condition->is_active;
+}
+
+/* Returns 0 if the directive is not one of #if's family. */
+static int gpucore_directive_conditional(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
+    gpucore_compiler *c = p->compiler;
+    int is_else = gpucore_token_is(directive, "else"), is_end = gpucore_token_is(directive, "endif");
+    if (gpucore_token_is(directive, "if") || gpucore_token_is(directive, "ifdef") ||
+        gpucore_token_is(directive, "ifndef")) {
+        gpucore_condition *opened = GPUCORE_LANG_NEW(c, gpucore_condition);
+        opened->directive = *directive;
+        opened->is_settled = !gpucore_preprocessor_is_active(p);
+        opened->outer = p->condition;
+        p->condition = opened;
+    } else if (!is_else && !is_end && strncmp(directive->name->text, "elif", 4) != 0) {
+        return 0;
+    }
+    gpucore_condition *condition = p->condition;
+    if (condition == p->open->outer_condition) gpucore_reject(c, directive, "#%s without #if", directive->name->text);
+    if (is_end) {
+        p->condition = condition->outer;
+        return 1;
+    }
+    if (condition->has_else) gpucore_reject(c, directive, "#%s after #else", directive->name->text);
+    condition->has_else = is_else;
+    condition->is_active = !condition->is_settled && (is_else || gpucore_condition_holds(p, directive, line));
+    condition->is_settled |= condition->is_active;
+    return 1;
+}
+
+/* ---- The other directives ---- */
+
+/* `#pragma unroll N` reaches the parser as `__unroll(N)`. Other pragmas give no tokens. */
+static gpucore_tokens gpucore_pragma(gpucore_preprocessor *p, gpucore_tokens line) {
+    gpucore_compiler *c = p->compiler;
+    gpucore_tokens out = {NULL, 0, 0};
+    if (!line.count) return out;
+    if (gpucore_token_is(line.items, "once")) p->open->file->is_included_once = 1;
+    if (gpucore_token_is(line.items, "pack") || gpucore_token_is(line.items, "pop_macro"))
+        gpucore_reject(c, line.items, "#pragma %s is not supported", line.items->name->text);
+    if (!gpucore_token_is(line.items, "unroll")) return out;
+
+    out = gpucore_lex_text(c, "__unroll(", line.items);
+    for (int i = 1; i < line.count; i++) gpucore_tokens_add(c, &out, &line.items[i]);
+    gpucore_tokens_add(c, &out, gpucore_lex_text(c, ")", line.items).items);
+    return out;
+}
+
+static GPUCORE_NORETURN void gpucore_directive_error(gpucore_compiler *c, const gpucore_token *directive,
+                                                     gpucore_tokens line) {
+    gpucore_lang_list words = {NULL, 0, 0};
+    for (int i = 0; i < line.count; i++) {
+        if (i && line.items[i].follows_space) gpucore_list_add(c, &words, " ");
+        gpucore_list_add(c, &words, line.items[i].name->text);
+    }
+    gpucore_reject(c, directive, "%s", line.count ? gpucore_spell_list(c, &words, "") : "#error");
+}
+
+static void gpucore_directive(gpucore_preprocessor *p) {
+    gpucore_compiler *c = p->compiler;
+    gpucore_lexer *lexer = &p->open->lexer;
+    if (lexer->ahead.starts_line) return;
+    gpucore_token directive = gpucore_lexer_take(c, lexer);
+    gpucore_tokens line = {NULL, 0, 0};
+    while (!lexer->ahead.starts_line) {
+        gpucore_token token = gpucore_lexer_take(c, lexer);
+        gpucore_tokens_add(c, &line, &token);
+    }
+
+    if (gpucore_directive_conditional(p, &directive, line) || !gpucore_preprocessor_is_active(p)) return;
+    if (gpucore_token_is(&directive, "define")) {
+        gpucore_macro_define(c, &directive, line.items, line.count);
+    } else if (gpucore_token_is(&directive, "undef")) {
+        if (!line.count) gpucore_reject(c, &directive, "expected a macro's name");
+        line.items->name->macro = NULL;
+    } else if (gpucore_token_is(&directive, "include")) {
+        gpucore_directive_include(p, &directive, line);
+    } else if (gpucore_token_is(&directive, "pragma")) {
+        p->pending = gpucore_pragma(p, line);
+        p->pending_taken = 0;
+    } else if (gpucore_token_is(&directive, "error")) {
+        gpucore_directive_error(c, &directive, line);
+    } else if (!gpucore_token_is(&directive, "warning") && !gpucore_token_is(&directive, "line") &&
+               directive.kind != GPUCORE_TOKEN_NUMBER) {
+        gpucore_reject(c, &directive, "invalid preprocessing directive '#%s'", directive.name->text);
+    }
+}
+
+GPUCORE_INTERNAL gpucore_token gpucore_preprocessor_take(gpucore_preprocessor *p) {
+    for (;;) {
+        if (p->pending_taken < p->pending.count) return p->pending.items[p->pending_taken++];
+        gpucore_token token = gpucore_lexer_take(p->compiler, &p->open->lexer);
+        if (token.kind == GPUCORE_TOKEN_END) {
+            if (p->condition != p->open->outer_condition)
+                gpucore_reject(p->compiler, &p->condition->directive, "unterminated conditional directive");
+            if (!p->open->includer) return token;
+            p->open = p->open->includer;
+        } else if (token.starts_line && gpucore_token_is(&token, "#")) {
+            gpucore_directive(p);
+        } else if (gpucore_preprocessor_is_active(p)) {
+            return token;
+        }
+    }
+}
+
+/* ---- Whole files ---- */
+
+static void gpucore_pragma_operator(gpucore_preprocessor *p, gpucore_expander *expander, const gpucore_token *place) {
+    gpucore_compiler *c = p->compiler;
+    gpucore_token open = gpucore_expander_take(expander), text = gpucore_expander_take(expander),
+                  close = gpucore_expander_take(expander);
+    if (!gpucore_token_is(&open, "(") || text.kind != GPUCORE_TOKEN_STRING || !gpucore_token_is(&close, ")"))
+        gpucore_reject(c, place, "_Pragma takes a string in parentheses");
+    gpucore_tokens tokens = gpucore_pragma(
+        p, gpucore_lex_text(c, gpucore_literal_unescape(c, &text, gpucore_literal_contents(c, &text)), place));
+    gpucore_expander_push(expander, tokens.items, tokens.count);
+}
+
+static void gpucore_tokens_add_split(gpucore_compiler *c, gpucore_tokens *out, const gpucore_token *token) {
+    if (!gpucore_token_is(token, ">>")) {
+        gpucore_tokens_add(c, out, token);
+        return;
+    }
+    gpucore_token half = gpucore_token_at(c, token, GPUCORE_TOKEN_PUNCTUATOR, ">");
+    gpucore_tokens_add(c, out, &half);
+    gpucore_tokens_add(c, out, &half);
+    out->items[out->count - 2].starts_shift = 1;
+}
+
+/* While a bracket is open, its span holds the position of the one around it. */
+static void gpucore_pair_brackets(gpucore_compiler *c, gpucore_token *tokens, int count) {
+    int open = -1;
+    for (int i = 0; i < count; i++) {
+        char letter = tokens[i].name->text[0];
+        if (letter == '(' || letter == '[' || letter == '{') {
+            tokens[i].span = open;
+            open = i;
+        } else if (letter == ')' || letter == ']' || letter == '}') {
+            if (open < 0) gpucore_reject(c, &tokens[i], "extraneous '%c'", letter);
+            gpucore_token *partner = &tokens[open];
+            int wanted = gpucore_token_is(partner, "(") ? ')' : gpucore_token_is(partner, "[") ? ']' : '}';
+            if (letter != wanted)
+                gpucore_reject(c, &tokens[i], "expected '%c' to match the '%s' on line %d", wanted, partner->name->text,
+                               partner->line);
+            open = partner->span;
+            partner->span = (int)(&tokens[i] - partner);
+        }
+    }
+    if (open >= 0) gpucore_reject(c, &tokens[open], "this '%s' is never closed", tokens[open].name->text);
+}
+
+/* A few end tokens, so that the parser may look ahead without a check. */
+static const gpucore_token *gpucore_tokens_close(gpucore_compiler *c, gpucore_tokens *tokens,
+                                                 const gpucore_token *place) {
+    gpucore_token end = gpucore_token_at(c, place, GPUCORE_TOKEN_END, "");
+    end.span = 0;
+    for (int i = 0; i < 4; i++) gpucore_tokens_add(c, tokens, &end);
+    gpucore_pair_brackets(c, tokens->items, tokens->count);
+    return tokens->items;
+}
+
+GPUCORE_INTERNAL const gpucore_token *gpucore_tokens_finish(gpucore_compiler *c, const gpucore_tokens *tokens,
+                                                            const gpucore_token *place) {
+    gpucore_tokens out = {NULL, 0, 0};
+    for (int i = 0; i < tokens->count; i++) gpucore_tokens_add_split(c, &out, &tokens->items[i]);
+    return gpucore_tokens_close(c, &out, place);
+}
+
+/* Returns the file's end. */
+static gpucore_token gpucore_preprocess_file(gpucore_preprocessor *p, gpucore_source_file *file, gpucore_tokens *out) {
+    p->open = NULL;
+    gpucore_preprocessor_open(p, file, NULL);
+    gpucore_expander expander = {p->compiler, NULL, p, p->open->lexer.ahead};
+    for (;;) {
+        gpucore_token token = gpucore_expander_take(&expander);
+        if (token.kind == GPUCORE_TOKEN_END) return token;
+        if (gpucore_token_is(&token, "_Pragma"))
+            gpucore_pragma_operator(p, &expander, &token);
+        else
+            gpucore_tokens_add_split(p->compiler, out, &token);
+    }
+}
+
+/* What the built-in definitions may ask about the target. */
+static const char *gpucore_target_macros(gpucore_compiler *c) {
+    const gpucore_lang_request *request = c->request;
+    gpucore_lang_target target = request->device.target;
+    return gpucore_spell(
+        c,
+        "#define __GPUCORE_CUDA %d\n#define __GPUCORE_HIP %d\n#define __GPUCORE_OPENCL %d\n"
+        "#define __GPUCORE_GLSL %d\n#define __GPUCORE_PTX %d\n#define __GPUCORE_SUBGROUP %d\n"
+        "#define __GPUCORE_ROUNDS_F16 %d\n#define __GPUCORE_THREADS %d\n#define __GPUCORE_TEMPLATE %d\n"
+        "#define __GPUCORE_PRINTF %d\n",
+        target == GPUCORE_LANG_CUDA, target == GPUCORE_LANG_HIP, target == GPUCORE_LANG_OPENCL,
+        target == GPUCORE_LANG_GLSL, gpucore_target_has_ptx(c), request->device.subgroup_size,
+        request->device.rounds_f16_to_even, request->fixed_threads, request->allows_native,
+        !!(request->device.capabilities & GPUCORE_CAPABILITY_PRINTF));
+}
+
+static void gpucore_define_option(gpucore_compiler *c, const char *option) {
+    char *text = (char *)gpucore_spell(c, strchr(option, '=') ? "%s" : "%s=1", option);
+    *strchr(text, '=') = ' ';
+    gpucore_lexer lexer;
+    gpucore_lexer_start(c, &lexer, gpucore_source_file_new(c, "<defines>", text, 0));
+    gpucore_tokens line = gpucore_lex_text(c, text, &lexer.ahead);
+    gpucore_macro_define(c, &lexer.ahead, line.items, line.count);
+}
+
+GPUCORE_INTERNAL void gpucore_preprocess(gpucore_compiler *c, const gpucore_token **builtin,
+                                         const gpucore_token **user) {
+    const gpucore_kernel_options *options = &c->request->options;
+    gpucore_preprocessor *p = GPUCORE_LANG_NEW(c, gpucore_preprocessor);
+    p->compiler = c;
+
+    gpucore_tokens tokens = {NULL, 0, 0};
+    gpucore_token end =
+        gpucore_preprocess_file(p, gpucore_source_file_new(c, "<target>", gpucore_target_macros(c), 1), &tokens);
+    for (const gpucore_embedded_file *file = gpucore_lang_files(); file->path; file++) {
+        gpucore_lang_list lines = {(void **)file->lines, 0, 0};
+        while (file->lines[lines.count]) lines.count++;
+        const char *name = gpucore_spell(c, "<built-in %s>", strrchr(file->path, '/') + 1);
+        gpucore_preprocess_file(p, gpucore_source_file_new(c, name, gpucore_spell_list(c, &lines, "\n"), 1), &tokens);
+    }
+    *builtin = gpucore_tokens_close(c, &tokens, &end);
+
+    for (const char *const *define = options->defines; define && *define; define++) gpucore_define_option(c, *define);
+    for (const gpucore_header *header = options->headers; header && header->name; header++)
+        gpucore_list_add(c, &p->headers,
+                         gpucore_source_file_new(c, header->name, header->source ? header->source : "", 0));
+    const char *file_name = options->file_name ? options->file_name : GPUCORE_LANG_DEFAULT_FILE_NAME;
+    memset(&tokens, 0, sizeof tokens);
+    p->bytes_read = 0;
+    end = gpucore_preprocess_file(p, gpucore_source_file_new(c, file_name, c->request->source, 0), &tokens);
+    *user = gpucore_tokens_close(c, &tokens, &end);
+}
+
+/* ======== src/lang/tree.c ======== */
+
+/* ---- Types ---- */
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_basic(gpucore_type_kind kind) {
+    static const gpucore_lang_type types[] = {
+        {GPUCORE_TYPE_VOID, 0, 0, 1, NULL, 0, NULL, 0},  {GPUCORE_TYPE_BOOL, 0, 1, 1, NULL, 0, NULL, 0},
+        {GPUCORE_TYPE_CHAR, 0, 1, 1, NULL, 0, NULL, 0},  {GPUCORE_TYPE_UCHAR, 0, 1, 1, NULL, 0, NULL, 0},
+        {GPUCORE_TYPE_SHORT, 0, 2, 2, NULL, 0, NULL, 0}, {GPUCORE_TYPE_USHORT, 0, 2, 2, NULL, 0, NULL, 0},
+        {GPUCORE_TYPE_INT, 0, 4, 4, NULL, 0, NULL, 0},   {GPUCORE_TYPE_UINT, 0, 4, 4, NULL, 0, NULL, 0},
+        {GPUCORE_TYPE_LONG, 0, 8, 8, NULL, 0, NULL, 0},  {GPUCORE_TYPE_ULONG, 0, 8, 8, NULL, 0, NULL, 0},
+        {GPUCORE_TYPE_HALF, 0, 2, 2, NULL, 0, NULL, 0},  {GPUCORE_TYPE_BF16, 0, 2, 2, NULL, 0, NULL, 0},
+        {GPUCORE_TYPE_FLOAT, 0, 4, 4, NULL, 0, NULL, 0}, {GPUCORE_TYPE_DOUBLE, 0, 8, 8, NULL, 0, NULL, 0},
+        {GPUCORE_TYPE_AUTO, 0, 0, 1, NULL, 0, NULL, 0}};
+    return &types[kind];
+}
+
+static gpucore_lang_type *gpucore_type_around(gpucore_compiler *c, gpucore_type_kind kind,
+                                              const gpucore_lang_type *base) {
+    if (base->kind == GPUCORE_TYPE_REFERENCE)
+        gpucore_reject(c, c->at.token, "there are no pointers to references, or arrays of them");
+    if (base->depth >= GPUCORE_MAX_TYPE_DEPTH) gpucore_reject(c, c->at.token, "this type is nested too deeply");
+    gpucore_lang_type *type = GPUCORE_LANG_NEW(c, gpucore_lang_type);
+    type->kind = kind;
+    type->base = base;
+    type->depth = base->depth + 1;
+    return type;
+}
+
+GPUCORE_INTERNAL const gpucore_lang_type *
+gpucore_type_derived(gpucore_compiler *c, gpucore_type_kind pointer_or_reference, const gpucore_lang_type *base) {
+    gpucore_lang_type *type = gpucore_type_around(c, pointer_or_reference, base);
+    type->size = type->alignment = 8;
+    return type;
+}
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_array(gpucore_compiler *c, const gpucore_token *token,
+                                                             const gpucore_lang_type *element, uint64_t length) {
+    if (!element->size)
+        gpucore_reject(c, token, "array has incomplete element type '%s'", gpucore_type_describe(c, element));
+    if (length > (uint64_t)INT32_MAX / element->size) gpucore_reject(c, token, "array is too large");
+    gpucore_lang_type *type = gpucore_type_around(c, GPUCORE_TYPE_ARRAY, element);
+    type->qualifiers = element->qualifiers;
+    type->length = (size_t)length;
+    type->size = element->size * type->length;
+    type->alignment = element->alignment;
+    return type;
+}
+
+static const gpucore_lang_type *gpucore_type_requalified(gpucore_compiler *c, const gpucore_lang_type *type,
+                                                         unsigned qualifiers) {
+    if (type->qualifiers == qualifiers || type->kind == GPUCORE_TYPE_REFERENCE) return type;
+    if (!qualifiers && type->kind <= GPUCORE_TYPE_AUTO) return gpucore_type_basic(type->kind);
+    gpucore_lang_type *copy = GPUCORE_LANG_NEW(c, gpucore_lang_type);
+    *copy = *type;
+    copy->qualifiers = qualifiers;
+    if (type->kind == GPUCORE_TYPE_ARRAY) copy->base = gpucore_type_requalified(c, type->base, qualifiers);
+    return copy;
+}
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_qualified(gpucore_compiler *c, const gpucore_lang_type *type,
+                                                                 unsigned qualifiers) {
+    return gpucore_type_requalified(c, type, type->qualifiers | qualifiers);
+}
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_plain(gpucore_compiler *c, const gpucore_lang_type *type) {
+    return gpucore_type_requalified(c, type, 0);
+}
+
+GPUCORE_INTERNAL int gpucore_type_same(const gpucore_lang_type *a, const gpucore_lang_type *b) {
+    if (a->kind != b->kind || a->length != b->length || a->record != b->record) return 0;
+    if (!a->base) return 1;
+    unsigned difference = (a->base->qualifiers ^ b->base->qualifiers) & (GPUCORE_CONST | GPUCORE_VOLATILE);
+    return (a->kind == GPUCORE_TYPE_ARRAY || !difference) && gpucore_type_same(a->base, b->base);
+}
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_innermost(const gpucore_lang_type *type) {
+    while (type->kind == GPUCORE_TYPE_ARRAY) type = type->base;
+    return type;
+}
+
+GPUCORE_INTERNAL int gpucore_type_holds_pointer(const gpucore_lang_type *type) {
+    type = gpucore_type_innermost(type);
+    return type->kind == GPUCORE_TYPE_POINTER || (type->record && type->record->holds_pointer);
+}
+
+GPUCORE_INTERNAL int gpucore_type_holds_opaque(const gpucore_lang_type *type) {
+    type = gpucore_type_innermost(type);
+    return type->record && type->record->holds_opaque;
+}
+
+GPUCORE_INTERNAL size_t gpucore_type_part_count(const gpucore_lang_type *type) {
+    return type->kind == GPUCORE_TYPE_ARRAY ? type->length : (size_t)type->record->fields.count;
+}
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_part(const gpucore_lang_type *type, size_t position,
+                                                            size_t *offset) {
+    const gpucore_field *field =
+        type->kind == GPUCORE_TYPE_ARRAY ? NULL : (const gpucore_field *)type->record->fields.items[position];
+    if (offset) *offset = field ? field->offset : position * type->base->size;
+    return field ? field->type : type->base;
+}
+
+GPUCORE_INTERNAL int gpucore_type_lanes(const gpucore_lang_type *type) {
+    int count = type->kind == GPUCORE_TYPE_STRUCT && type->record->is_vector ? type->record->fields.count : 0;
+    return (count == 2 || count == 4) && type->size <= 16 ? count : 0;
+}
+
+GPUCORE_INTERNAL const char *gpucore_type_describe(gpucore_compiler *c, const gpucore_lang_type *type) {
+    static const char *const names[] = {
+        "void",           "bool",          "char",         "unsigned char", "short",
+        "unsigned short", "int",           "unsigned int", "long long",     "unsigned long long",
+        "half",           "__nv_bfloat16", "float",        "double",        "auto"};
+    const char *bounds = "";
+    for (; type->kind == GPUCORE_TYPE_ARRAY; type = type->base)
+        bounds = type->length ? gpucore_spell(c, "%s[%zu]", bounds, type->length) : gpucore_spell(c, "%s[]", bounds);
+    if (type->base)
+        return gpucore_spell(c, "%s %s%s", gpucore_type_describe(c, type->base),
+                             type->kind == GPUCORE_TYPE_POINTER ? "*" : "&", bounds);
+    return gpucore_spell(c, "%s%s%s%s", type->qualifiers & GPUCORE_CONST ? "const " : "",
+                         type->qualifiers & GPUCORE_VOLATILE ? "volatile " : "",
+                         type->record ? type->record->name : names[type->kind], bounds);
+}
+
+/* ---- Operators ---- */
+
+GPUCORE_INTERNAL const char *gpucore_operator_text(gpucore_operator op) {
+    static const char *const texts[] = {"*", "/",  "%",  "+",  "-",  "<<", ">>", "&", "^", "|", "<",
+                                        ">", "<=", ">=", "==", "!=", "&&", "||", "-", "+", "~", "!"};
+    return texts[op];
+}
+
+GPUCORE_INTERNAL int gpucore_operator_precedence(gpucore_operator op) {
+    switch (op) {
+    case GPUCORE_OPERATOR_MULTIPLY:
+    case GPUCORE_OPERATOR_DIVIDE:
+    case GPUCORE_OPERATOR_REMAINDER: return GPUCORE_PRECEDENCE_PRODUCT;
+    case GPUCORE_OPERATOR_ADD:
+    case GPUCORE_OPERATOR_SUBTRACT: return GPUCORE_PRECEDENCE_SUM;
+    case GPUCORE_OPERATOR_SHIFT_LEFT:
+    case GPUCORE_OPERATOR_SHIFT_RIGHT: return GPUCORE_PRECEDENCE_SHIFT;
+    case GPUCORE_OPERATOR_BIT_AND: return GPUCORE_PRECEDENCE_BIT_AND;
+    case GPUCORE_OPERATOR_BIT_XOR: return GPUCORE_PRECEDENCE_BIT_XOR;
+    case GPUCORE_OPERATOR_BIT_OR: return GPUCORE_PRECEDENCE_BIT_OR;
+    case GPUCORE_OPERATOR_EQUAL:
+    case GPUCORE_OPERATOR_NOT_EQUAL: return GPUCORE_PRECEDENCE_EQUALITY;
+    case GPUCORE_OPERATOR_AND: return GPUCORE_PRECEDENCE_AND;
+    case GPUCORE_OPERATOR_OR: return GPUCORE_PRECEDENCE_OR;
+    default: return gpucore_operator_compares(op) ? GPUCORE_PRECEDENCE_ORDER : GPUCORE_PRECEDENCE_UNARY;
+    }
+}
+
+/* ---- Nodes ---- */
+
+static int gpucore_node_arity(gpucore_node_kind kind) {
+    switch (kind) {
+    case GPUCORE_NODE_MEMBER:
+    case GPUCORE_NODE_DEREFERENCE:
+    case GPUCORE_NODE_ADDRESS:
+    case GPUCORE_NODE_CONVERT:
+    case GPUCORE_NODE_UNARY:
+    case GPUCORE_NODE_DECLARE:
+    case GPUCORE_NODE_CASE:
+    case GPUCORE_NODE_RETURN:
+    case GPUCORE_NODE_ASM_OPERAND: return 1;
+    case GPUCORE_NODE_INDEX:
+    case GPUCORE_NODE_ADVANCE:
+    case GPUCORE_NODE_DISTANCE:
+    case GPUCORE_NODE_BINARY:
+    case GPUCORE_NODE_COMMA:
+    case GPUCORE_NODE_ASSIGN:
+    case GPUCORE_NODE_SWITCH: return 2;
+    case GPUCORE_NODE_SELECT:
+    case GPUCORE_NODE_IF:
+    case GPUCORE_NODE_LOOP:
+    case GPUCORE_NODE_DO: return 3;
+    default: return 0;
+    }
+}
+
+static gpucore_node *gpucore_node_allocate(gpucore_compiler *c, gpucore_node_kind kind, const gpucore_token *token,
+                                           const gpucore_lang_type *type, int count) {
+    gpucore_node *node =
+        (gpucore_node *)gpucore_lang_allocate(c, sizeof(gpucore_node) + (size_t)count * sizeof(gpucore_node *));
+    node->kind = kind;
+    node->token = token;
+    node->type = type ? type : gpucore_type_basic(GPUCORE_TYPE_VOID);
+    node->operands = (gpucore_node **)(node + 1);
+    node->count = count;
+    if (kind == GPUCORE_NODE_ASSIGN || kind == GPUCORE_NODE_CALL || kind == GPUCORE_NODE_ASM)
+        node->own_traits = GPUCORE_TRAIT_EFFECT;
+    node->writes = kind == GPUCORE_NODE_ASSIGN;
+    gpucore_spend(c, 8);
+    return node;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_node_update(gpucore_compiler *c, gpucore_node *node) {
+    node->traits = node->own_traits;
+    node->height = 0;
+    for (int i = 0; i < node->count; i++) {
+        const gpucore_node *operand = node->operands[i];
+        if (!operand) continue;
+        node->traits |= operand->traits;
+        node->writes |= operand->writes;
+        if (operand->height >= node->height) node->height = operand->height + 1;
+    }
+    if (node->height > GPUCORE_MAX_NESTING)
+        gpucore_reject(c, node->token, "nesting is too deep; split this expression");
+    return node;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_node_new(gpucore_compiler *c, gpucore_node_kind kind, const gpucore_token *token,
+                                                const gpucore_lang_type *type, gpucore_node *a, gpucore_node *b,
+                                                gpucore_node *third) {
+    gpucore_node *node = gpucore_node_allocate(c, kind, token, type, gpucore_node_arity(kind));
+    if (node->count > 0) node->operands[0] = a;
+    if (node->count > 1) node->operands[1] = b;
+    if (node->count > 2) node->operands[2] = third;
+    return gpucore_node_update(c, node);
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_node_of_list(gpucore_compiler *c, gpucore_node_kind kind,
+                                                    const gpucore_token *token, const gpucore_lang_type *type,
+                                                    const gpucore_lang_list *operands) {
+    gpucore_node *node = gpucore_node_allocate(c, kind, token, type, operands ? operands->count : 0);
+    for (int i = 0; i < node->count; i++) node->operands[i] = gpucore_node_at(operands, i);
+    return gpucore_node_update(c, node);
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_node_copy(gpucore_compiler *c, const gpucore_node *node) {
+    gpucore_node *copy = gpucore_node_allocate(c, node->kind, node->token, node->type, node->count);
+    gpucore_node **operands = copy->operands;
+    *copy = *node;
+    copy->operands = (gpucore_node **)memcpy(operands, node->operands, (size_t)node->count * sizeof(gpucore_node *));
+    return copy;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_node_integer(gpucore_compiler *c, const gpucore_token *token,
+                                                    const gpucore_lang_type *type, uint64_t value) {
+    gpucore_node *node = gpucore_node_allocate(c, GPUCORE_NODE_CONSTANT, token, gpucore_type_plain(c, type), 0);
+    uint64_t sign = (uint64_t)1 << (8 * type->size - 1);
+    value &= 2 * sign - 1;
+    node->as.bits = gpucore_type_is_signed(type) ? (value ^ sign) - sign : value;
+    return node;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_node_real(gpucore_compiler *c, const gpucore_token *token,
+                                                 const gpucore_lang_type *type, double value) {
+    gpucore_node *node = gpucore_node_allocate(c, GPUCORE_NODE_CONSTANT, token, gpucore_type_plain(c, type), 0);
+    node->as.real = type->kind == GPUCORE_TYPE_FLOAT ? (double)(float)value : value;
+    return node;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_node_zero(gpucore_compiler *c, const gpucore_token *token,
+                                                 const gpucore_lang_type *type) {
+    return gpucore_node_allocate(c, type->kind >= GPUCORE_TYPE_ARRAY ? GPUCORE_NODE_AGGREGATE : GPUCORE_NODE_CONSTANT,
+                                 token, gpucore_type_plain(c, type), 0);
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_node_variable(gpucore_compiler *c, const gpucore_token *token,
+                                                     gpucore_variable *variable) {
+    const gpucore_lang_type *type =
+        variable->type->kind == GPUCORE_TYPE_REFERENCE ? variable->type->base : variable->type;
+    gpucore_node *node = gpucore_node_allocate(c, GPUCORE_NODE_VARIABLE, token, type, 0);
+    node->as.variable = variable;
+    node->region = variable->target;
+    return node;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_node_binary(gpucore_compiler *c, const gpucore_token *token, gpucore_operator op,
+                                                   gpucore_node *a, gpucore_node *b) {
+    const gpucore_lang_type *type =
+        gpucore_operator_compares(op) ? gpucore_type_basic(GPUCORE_TYPE_BOOL) : gpucore_type_plain(c, a->type);
+    gpucore_node *node = gpucore_node_new(c, GPUCORE_NODE_BINARY, token, type, a, b, NULL);
+    node->op = op;
+    return node;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_node_not(gpucore_compiler *c, gpucore_node *condition) {
+    gpucore_node *node = gpucore_node_new(c, GPUCORE_NODE_UNARY, condition->token,
+                                          gpucore_type_basic(GPUCORE_TYPE_BOOL), condition, NULL, NULL);
+    node->op = GPUCORE_OPERATOR_NOT;
+    return node;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_node_assign(gpucore_compiler *c, gpucore_node *place, gpucore_node *value) {
+    return gpucore_node_new(c, GPUCORE_NODE_ASSIGN, place->token, gpucore_type_plain(c, place->type), place, value,
+                            NULL);
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_node_declare(gpucore_compiler *c, gpucore_variable *variable,
+                                                    gpucore_node *initialiser) {
+    gpucore_node *node = gpucore_node_new(c, GPUCORE_NODE_DECLARE, variable->token, NULL, initialiser, NULL, NULL);
+    node->as.variable = variable;
+    return node;
+}
+
+GPUCORE_INTERNAL gpucore_variable *gpucore_variable_new(gpucore_compiler *c, const gpucore_token *token,
+                                                        gpucore_identifier *name, const gpucore_lang_type *type) {
+    gpucore_variable *variable = GPUCORE_LANG_NEW(c, gpucore_variable);
+    variable->token = token;
+    variable->name = name;
+    variable->type = type;
+    return variable;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_node_root(const gpucore_node *node) {
+    while (node->kind == GPUCORE_NODE_MEMBER || node->kind == GPUCORE_NODE_INDEX) node = node->operands[0];
+    return (gpucore_node *)node;
+}
+
+GPUCORE_INTERNAL int gpucore_node_is_place(const gpucore_node *node) {
+    node = gpucore_node_root(node);
+    return node->kind == GPUCORE_NODE_VARIABLE || node->kind == GPUCORE_NODE_DEREFERENCE;
+}
+
+GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
+    static const char *const file_0[] = {
+        "// The standard headers' types and constants, and the threads' positions. Files in this folder are read in name order.",
+        "//",
+        "// `__spelled(CUDA and HIP, OpenCL, GLSL)` gives a function that the targets have: its name there, or text with $0,",
+        "// $1... for the arguments, each used once. The last string serves the remaining targets too. Where it is empty, the",
+        "// body is used. `__traits` takes the bits of tree.h. Only what a kernel reaches is ever parsed.",
+        "#define __GPUCORE_NEEDS_F64_MATHS __traits(1 << 1)",
+        "#define __GPUCORE_NEEDS_ATOMICS_64 __traits(1 << 2)",
+        "#define __GPUCORE_EFFECT __traits(1 << 8)",
+        "#define __GPUCORE_VARYING __traits(1 << 9)",
+        "#define __GPUCORE_ATOMIC __traits(1 << 8 | 1 << 9 | 1 << 10)",
+        "#define __GPUCORE_BARRIER __traits(1 << 11)",
+        "#define __GPUCORE_LOCKSTEP __traits(1 << 12)",
+        "#define __GPUCORE_FENCE __traits(1 << 13)",
+        "",
+        "// Every target claims the same architecture, so that a source takes the same branches on all.",
+        "#define __GPUCORE__ 1",
+        "#define __CUDACC__ 1",
+        "#define __CUDA_ARCH__ 700",
+        "#define __cplusplus 201703L",
+        "",
+        "typedef signed char int8_t;",
+        "typedef short int16_t;",
+        "typedef int int32_t, int_fast32_t;",
+        "typedef long long int64_t, ptrdiff_t, intptr_t, ssize_t;",
+        "typedef unsigned char uint8_t, uchar;",
+        "typedef unsigned short uint16_t, ushort;",
+        "typedef unsigned uint32_t, uint;",
+        "typedef unsigned long long uint64_t, size_t, uintptr_t, ulong;",
+        "typedef uint3 dim3;",
+        "",
+        "#define NULL 0",
+        "#define CHAR_BIT 8",
+        "#define SCHAR_MIN (-128)",
+        "#define SCHAR_MAX 127",
+        "#define UCHAR_MAX 255",
+        "#define SHRT_MIN (-32768)",
+        "#define SHRT_MAX 32767",
+        "#define USHRT_MAX 65535",
+        "#define INT_MIN (-2147483647 - 1)",
+        "#define INT_MAX 2147483647",
+        "#define UINT_MAX 4294967295u",
+        "#define LLONG_MIN (-9223372036854775807ll - 1)",
+        "#define LLONG_MAX 9223372036854775807ll",
+        "#define ULLONG_MAX 18446744073709551615ull",
+        "#define CHAR_MIN SCHAR_MIN",
+        "#define CHAR_MAX SCHAR_MAX",
+        "#define LONG_MIN LLONG_MIN",
+        "#define LONG_MAX LLONG_MAX",
+        "#define ULONG_MAX ULLONG_MAX",
+        "#define INT8_MIN SCHAR_MIN",
+        "#define INT8_MAX SCHAR_MAX",
+        "#define UINT8_MAX UCHAR_MAX",
+        "#define INT16_MIN SHRT_MIN",
+        "#define INT16_MAX SHRT_MAX",
+        "#define UINT16_MAX USHRT_MAX",
+        "#define INT32_MIN INT_MIN",
+        "#define INT32_MAX INT_MAX",
+        "#define UINT32_MAX UINT_MAX",
+        "#define INT64_MIN LLONG_MIN",
+        "#define INT64_MAX LLONG_MAX",
+        "#define UINT64_MAX ULLONG_MAX",
+        "#define SIZE_MAX ULLONG_MAX",
+        "#define INT64_C(n) n##ll",
+        "#define UINT32_C(n) n##u",
+        "#define UINT64_C(n) n##ull",
+        "",
+        "#define FLT_MIN 0x1p-126f",
+        "#define FLT_MAX 0x1.fffffep127f",
+        "#define FLT_EPSILON 0x1p-23f",
+        "#define DBL_MIN 0x1p-1022",
+        "#define DBL_MAX 0x1.fffffffffffffp1023",
+        "#define DBL_EPSILON 0x1p-52",
+        "#define INFINITY (1.0f / 0.0f)",
+        "#define NAN (0.0f / 0.0f)",
+        "#define HUGE_VALF INFINITY",
+        "#define HUGE_VAL (1.0 / 0.0)",
+        "#define CUDART_INF_F INFINITY",
+        "#define CUDART_INF HUGE_VAL",
+        "#define CUDART_NAN_F NAN",
+        "#define CUDART_PI_F 3.141592654f",
+        "#define CUDART_PI M_PI",
+        "#define M_E 2.718281828459045",
+        "#define M_LOG2E 1.4426950408889634",
+        "#define M_LOG10E 0.4342944819032518",
+        "#define M_LN2 0.6931471805599453",
+        "#define M_LN10 2.302585092994046",
+        "#define M_PI 3.141592653589793",
+        "#define M_PI_2 1.5707963267948966",
+        "#define M_PI_4 0.7853981633974483",
+        "#define M_1_PI 0.3183098861837907",
+        "#define M_2_PI 0.6366197723675814",
+        "#define M_2_SQRTPI 1.1283791670955126",
+        "#define M_SQRT2 1.4142135623730951",
+        "#define M_SQRT1_2 0.7071067811865476",
+        "",
+        "// Everything built in is also in std.",
+        "namespace std {",
+        "template <typename A, typename B> constexpr bool __same_type(A *, B *) { return false; }",
+        "template <typename A> constexpr bool __same_type(A *, A *) { return true; }",
+        "template <typename A, typename B> struct is_same { static constexpr bool value = __same_type((A *)0, (B *)0); };",
+        "template <typename T> struct numeric_limits {",
+        "    static constexpr bool is_integer = T(0.5f) == 0, is_signed = T(-1) < 0;",
+        "    static constexpr T max() {",
+        "        if constexpr (is_integer)",
+        "            return T(~0ull >> (64 - 8 * sizeof(T) + is_signed));",
+        "        else",
+        "            return sizeof(T) == 4 ? T(FLT_MAX) : T(DBL_MAX);",
+        "    }",
+        "    static constexpr T lowest() { return !is_integer ? -max() : is_signed ? -max() - 1 : 0; }",
+        "    static constexpr T min() { return is_integer ? lowest() : sizeof(T) == 4 ? T(FLT_MIN) : T(DBL_MIN); }",
+        "    static constexpr T epsilon() { return is_integer ? T(0) : sizeof(T) == 4 ? T(FLT_EPSILON) : T(DBL_EPSILON); }",
+        "    static constexpr T infinity() { return is_integer ? T(0) : T(INFINITY); }",
+        "    static constexpr T quiet_NaN() { return T(NAN); }",
+        "};",
+        "} // namespace std",
+        "",
+        "// ---- Positions ----",
+        "",
+        "uint __thread_x() __GPUCORE_VARYING __spelled(\"threadIdx.x\", \"((uint)get_local_id(0))\", \"gl_LocalInvocationID.x\");",
+        "uint __thread_y() __GPUCORE_VARYING __spelled(\"threadIdx.y\", \"((uint)get_local_id(1))\", \"gl_LocalInvocationID.y\");",
+        "uint __thread_z() __GPUCORE_VARYING __spelled(\"threadIdx.z\", \"((uint)get_local_id(2))\", \"gl_LocalInvocationID.z\");",
+        "uint __block_x() __spelled(\"blockIdx.x\", \"((uint)get_group_id(0))\", \"(gl_WorkGroupID.x + launch.first_block)\");",
+        "uint __block_y() __spelled(\"blockIdx.y\", \"((uint)get_group_id(1))\", \"gl_WorkGroupID.y\");",
+        "uint __block_z() __spelled(\"blockIdx.z\", \"((uint)get_group_id(2))\", \"gl_WorkGroupID.z\");",
+        "uint __threads_x() __spelled(\"blockDim.x\", \"((uint)get_local_size(0))\", \"gl_WorkGroupSize.x\");",
+        "uint __threads_y() __spelled(\"blockDim.y\", \"((uint)get_local_size(1))\", \"gl_WorkGroupSize.y\");",
+        "uint __threads_z() __spelled(\"blockDim.z\", \"((uint)get_local_size(2))\", \"gl_WorkGroupSize.z\");",
+        "uint __blocks_x() __spelled(\"gridDim.x\", \"((uint)get_num_groups(0))\", \"launch.blocks\");",
+        "uint __blocks_y() __spelled(\"gridDim.y\", \"((uint)get_num_groups(1))\", \"gl_NumWorkGroups.y\");",
+        "uint __blocks_z() __spelled(\"gridDim.z\", \"((uint)get_num_groups(2))\", \"gl_NumWorkGroups.z\");",
+        "",
+        "#if __GPUCORE_THREADS",
+        "const uint3 threadIdx = {__thread_x(), 0, 0};",
+        "const uint3 blockDim = {__GPUCORE_THREADS, 1, 1};",
+        "#else",
+        "const uint3 threadIdx = {__thread_x(), __thread_y(), __thread_z()};",
+        "const uint3 blockDim = {__threads_x(), __threads_y(), __threads_z()};",
+        "#endif",
+        "const uint3 blockIdx = {__block_x(), __block_y(), __block_z()};",
+        "const uint3 gridDim = {__blocks_x(), __blocks_y(), __blocks_z()};",
+        "const int warpSize = 32;",
+        "",
+        "uint __thread_rank() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }",
+        "uint __thread_count() { return blockDim.x * blockDim.y * blockDim.z; }",
+        "",
+        "// ---- Barriers and fences ----",
+        "",
+        "void __shared_barrier() __GPUCORE_BARRIER __spelled(\"__syncthreads()\", \"barrier(CLK_LOCAL_MEM_FENCE)\", \"barrier()\");",
+        "",
+        "// The library's templates never pass global memory between a block's threads, and so need not wait for it.",
+        "#if __GPUCORE_TEMPLATE",
+        "void __syncthreads() __GPUCORE_BARRIER __spelled(\"__syncthreads()\", \"barrier(CLK_LOCAL_MEM_FENCE)\", \"barrier()\");",
+        "#else",
+        "void __syncthreads() __GPUCORE_BARRIER __GPUCORE_FENCE",
+        "    __spelled(\"__syncthreads()\", \"barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\",",
+        "              \"(groupMemoryBarrier(), barrier())\");",
+        "#endif",
+        "",
+        "void __threadfence_block() __GPUCORE_FENCE",
+        "    __spelled(\"__threadfence_block()\", \"mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\", \"groupMemoryBarrier()\");",
+        "#if __GPUCORE_PTX",
+        "void __threadfence() { asm volatile(\"membar.gl;\" ::: \"memory\"); }",
+        "#else",
+        "void __threadfence() __GPUCORE_FENCE",
+        "    __spelled(\"__threadfence()\", \"mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\", \"memoryBarrier()\");",
+        "#endif",
+        "",
+        "// ---- Assertions ----",
+        "",
+        "// Only CUDA and HIP can stop a kernel.",
+        "#if __GPUCORE_CUDA",
+        "void __trap() __spelled(\"__trap()\");",
+        "#elif __GPUCORE_HIP",
+        "void __trap() __spelled(\"__builtin_trap()\");",
+        "#else",
+        "void __trap() {}",
+        "#endif",
+        "",
+        "#if __GPUCORE_PRINTF",
+        "#define __GPUCORE_REPORT(text) printf(\"%s:%d: assertion '%s' failed\\n\", __FILE__, __LINE__, text)",
+        "#else",
+        "#define __GPUCORE_REPORT(text) (void)0",
+        "#endif",
+        "#define __GPUCORE_ASSERT(...) ((__VA_ARGS__) ? (void)0 : (__GPUCORE_REPORT(#__VA_ARGS__), __trap()))",
+        "#define assert(...) __GPUCORE_ASSERT(__VA_ARGS__)",
+        "#define __builtin_expect(value, expected) (value)",
+        "#define __builtin_assume(condition) ((void)0)",
+        NULL};
+    static const char *const file_1[] = {
+        "// Bit casts and integer functions.",
+        "",
+        "uint __float_as_uint(float x) __spelled(\"__float_as_uint\", \"as_uint\", \"floatBitsToUint\");",
+        "int __float_as_int(float x) __spelled(\"__float_as_int\", \"as_int\", \"floatBitsToInt\");",
+        "float __uint_as_float(uint x) __spelled(\"__uint_as_float\", \"as_float\", \"uintBitsToFloat\");",
+        "float __int_as_float(int x) __spelled(\"__int_as_float\", \"as_float\", \"intBitsToFloat\");",
+        "int64_t __double_as_longlong(double x) __spelled(\"__double_as_longlong\", \"as_long\", \"doubleBitsToInt64\");",
+        "double __longlong_as_double(int64_t x) __spelled(\"__longlong_as_double\", \"as_double\", \"int64BitsToDouble\");",
+        "int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }",
+        "int __double2loint(double x) { return __double_as_longlong(x); }",
+        "double __hiloint2double(int high, int low) { return __longlong_as_double((uint64_t)high << 32 | (uint)low); }",
+        "",
+        "// These have bodies too, for constant expressions.",
+        "constexpr int min(int a, int b) __spelled(\"min\") { return a < b ? a : b; }",
+        "constexpr int max(int a, int b) __spelled(\"max\") { return a > b ? a : b; }",
+        "constexpr uint min(uint a, uint b) __spelled(\"min\") { return a < b ? a : b; }",
+        "constexpr uint max(uint a, uint b) __spelled(\"max\") { return a > b ? a : b; }",
+        "constexpr int64_t min(int64_t a, int64_t b) { return a < b ? a : b; }",
+        "constexpr int64_t max(int64_t a, int64_t b) { return a > b ? a : b; }",
+        "constexpr uint64_t min(uint64_t a, uint64_t b) { return a < b ? a : b; }",
+        "constexpr uint64_t max(uint64_t a, uint64_t b) { return a > b ? a : b; }",
+        "uint umin(uint a, uint b) { return min(a, b); }",
+        "uint umax(uint a, uint b) { return max(a, b); }",
+        "int64_t llmin(int64_t a, int64_t b) { return min(a, b); }",
+        "int64_t llmax(int64_t a, int64_t b) { return max(a, b); }",
+        "uint64_t ullmin(uint64_t a, uint64_t b) { return min(a, b); }",
+        "uint64_t ullmax(uint64_t a, uint64_t b) { return max(a, b); }",
+        "constexpr int abs(int x) { return x < 0 ? -x : x; }",
+        "constexpr int64_t abs(int64_t x) { return x < 0 ? -x : x; }",
+        "int64_t labs(int64_t x) { return abs(x); }",
+        "int64_t llabs(int64_t x) { return abs(x); }",
+        "",
+        "// The standard library's differ from CUDA's in what they do with NaN.",
+        "namespace std {",
+        "template <typename T> constexpr T min(T a, T b) { return b < a ? b : a; }",
+        "template <typename T> constexpr T max(T a, T b) { return a < b ? b : a; }",
+        "template <typename T> constexpr T clamp(T x, T low, T high) { return x < low ? low : high < x ? high : x; }",
+        "template <typename T> void swap(T &a, T &b) {",
+        "    T kept = a;",
+        "    a = b;",
+        "    b = kept;",
+        "}",
+        "} // namespace std",
+        "",
+        "int __mul24(int a, int b) { return (uint)((int)((uint)a << 8) >> 8) * (uint)((int)((uint)b << 8) >> 8); }",
+        "uint __umul24(uint a, uint b) { return (a & 0xffffff) * (b & 0xffffff); }",
+        "int __mulhi(int a, int b) __spelled(\"__mulhi\", \"mul_hi\", \"\") { return (int64_t)a * b >> 32; }",
+        "uint __umulhi(uint a, uint b) __spelled(\"__umulhi\", \"mul_hi\", \"\") {",
+        "    uint high, low;",
+        "    __native(\"umulExtended($0, $1, $2, $3)\", a, b, high, low);",
+        "    return high;",
+        "}",
+        "uint64_t __umul64hi(uint64_t a, uint64_t b) __spelled(\"__umul64hi\", \"mul_hi\", \"\") {",
+        "    uint64_t a_low = (uint)a, a_high = a >> 32, b_low = (uint)b, b_high = b >> 32;",
+        "    uint64_t middle = a_high * b_low + (a_low * b_low >> 32);",
+        "    return a_high * b_high + (middle >> 32) + ((a_low * b_high + (uint)middle) >> 32);",
+        "}",
+        "int64_t __mul64hi(int64_t a, int64_t b) { return __umul64hi(a, b) - (a < 0 ? b : 0) - (b < 0 ? a : 0); }",
+        "int __hadd(int a, int b) { return (a & b) + ((a ^ b) >> 1); }",
+        "uint __sad(int a, int b, uint sum) { return (uint)max(a, b) - (uint)min(a, b) + sum; }",
+        "uint __usad(uint a, uint b, uint sum) { return max(a, b) - min(a, b) + sum; }",
+        "",
+        "int __popc(uint x) __spelled(\"((int)__popc($0))\", \"((int)popcount($0))\", \"bitCount\");",
+        "int __popcll(uint64_t x) { return __popc(x) + __popc(x >> 32); }",
+        "int __clz(int x) __spelled(\"((int)__clz($0))\", \"clz\", \"(31 - findMSB(uint($0)))\");",
+        "int __clzll(int64_t x) { return x >> 32 ? __clz(x >> 32) : 32 + __clz(x); }",
+        "int __ffs(int x) { return 32 - __clz(x & -(uint)x); }",
+        "int __ffsll(int64_t x) { return 64 - __clzll(x & -(uint64_t)x); }",
+        "uint __brev(uint x) __spelled(\"__brev\", \"\", \"bitfieldReverse\") {",
+        "    x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);",
+        "    x = (x & 0x33333333) << 2 | (x >> 2 & 0x33333333);",
+        "    x = (x & 0x0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f);",
+        "    return x << 24 | (x & 0xff00) << 8 | (x >> 8 & 0xff00) | x >> 24;",
+        "}",
+        "uint64_t __brevll(uint64_t x) { return (uint64_t)__brev(x) << 32 | __brev(x >> 32); }",
+        "uint __funnelshift_l(uint low, uint high, uint shift) { return ((uint64_t)high << 32 | low) << (shift & 31) >> 32; }",
+        "uint __funnelshift_r(uint low, uint high, uint shift) { return ((uint64_t)high << 32 | low) >> (shift & 31); }",
+        "",
+        "uint __byte_perm(uint low, uint high, uint selectors) __spelled(\"__byte_perm\", \"\") {",
+        "    uint result = 0;",
+        "    for (int i = 0; i < 4; i++) {",
+        "        uint selector = selectors >> 4 * i;",
+        "        result |= ((selector & 4 ? high : low) >> 8 * (selector & 3) & 0xff) << 8 * i;",
+        "    }",
+        "    return result;",
+        "}",
+        "",
+        "template <typename T> T __dp4a(T a, T b, T sum) {",
+        "    for (int shift = 0; shift < 32; shift += 8) sum += ((T)((uint)a << shift) >> 24) * ((T)((uint)b << shift) >> 24);",
+        "    return sum;",
+        "}",
+        NULL};
+    static const char *const file_2[] = {
+        "// half and bf16. Every target holds them as 16 plain bits, and computes in float.",
+        "",
+        "typedef __half half;",
+        "typedef half2 __half2;",
+        "typedef __nv_bfloat16 nv_bfloat16, __hip_bfloat16;",
+        "typedef bfloat162 __nv_bfloat162, nv_bfloat162;",
+        "",
+        "ushort __half_as_ushort(half x) __spelled(\"($0)\");",
+        "half __ushort_as_half(ushort x) __spelled(\"($0)\");",
+        "ushort __bfloat16_as_ushort(__nv_bfloat16 x) __spelled(\"($0)\");",
+        "__nv_bfloat16 __ushort_as_bfloat16(ushort x) __spelled(\"($0)\");",
+        "",
+        "// ---- Conversions, all to nearest even ----",
+        "",
+        "half __round_to_half(float x) {",
+        "    uint bits = __float_as_uint(x), sign = bits >> 16 & 0x8000, size = bits & 0x7fffffff;",
+        "    if (size > 0x7f800000) return __ushort_as_half(0x7fff);",
+        "    if (size >= 0x477ff000) return __ushort_as_half(sign | 0x7c00);",
+        "    if (size >= 0x38800000) return __ushort_as_half(sign | (size - 0x38000000 + 0xfff + (size >> 13 & 1)) >> 13);",
+        "    uint digits = (size & 0x7fffff) | 0x800000, shift = min(126 - (size >> 23), 25u); // a subnormal",
+        "    return __ushort_as_half(sign | (digits + (1u << (shift - 1)) - 1 + (digits >> shift & 1)) >> shift);",
+        "}",
+        "",
+        "#if __GPUCORE_PTX",
+        "float __half2float(half x) {",
+        "    float result;",
+        "    asm(\"cvt.f32.f16 %0, %1;\" : \"=f\"(result) : \"h\"(x));",
+        "    return result;",
+        "}",
+        "half __float2half(float x) {",
+        "    half result;",
+        "    asm(\"cvt.rn.f16.f32 %0, %1;\" : \"=h\"(result) : \"f\"(x));",
+        "    return result;",
+        "}",
+        "#else",
+        "float __half2float(half x) __spelled(\"((float)__builtin_bit_cast(_Float16, $0))\", \"\", \"unpackHalf2x16(uint($0)).x\") {",
+        "    uint bits = __half_as_ushort(x), sign = (bits & 0x8000) << 16, size = bits & 0x7fff;",
+        "    uint normal = (size << 13) + (size >= 0x7c00 ? 0x70000000 : 0x38000000);",
+        "    return __uint_as_float(sign | (size < 0x400 ? __float_as_uint((int)size * 0x1p-24f) : normal));",
+        "}",
+        "#if __GPUCORE_HIP || (__GPUCORE_GLSL && __GPUCORE_ROUNDS_F16)",
+        "half __float2half(float x)",
+        "    __spelled(\"__builtin_bit_cast(unsigned short, (_Float16)$0)\", \"\", \"float16BitsToUint16(float16_t($0))\");",
+        "#else",
+        "half __float2half(float x) { return __round_to_half(x); }",
+        "#endif",
+        "#endif",
+        "",
+        "float __bfloat162float(__nv_bfloat16 x) { return __uint_as_float((uint)__bfloat16_as_ushort(x) << 16); }",
+        "__nv_bfloat16 __round_to_bfloat16(float x) {",
+        "    uint bits = __float_as_uint(x);",
+        "    return __ushort_as_bfloat16((bits & 0x7fffffff) > 0x7f800000 ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16);",
+        "}",
+        "__nv_bfloat16 __float2bfloat16(float x) {",
+        "#if __GPUCORE_CUDA",
+        "    __nv_bfloat16 result;",
+        "    __native(\"\\n#if __CUDA_ARCH__ >= 800\\n    asm(\\\"cvt.rn.bf16.f32 %0, %1;\\\" : \\\"=h\\\"($0) : \\\"f\\\"($1));\\n    return \"",
+        "             \"$0;\\n#endif\\n\",",
+        "             result, x);",
+        "#endif",
+        "    return __round_to_bfloat16(x);",
+        "}",
+        "",
+        "// Rounds to a float whose last bit is set if anything was lost, so that rounding it again is as good as rounding once.",
+        "float __round_to_odd(double x) {",
+        "    float rounded = x;",
+        "    uint bits = __float_as_uint(rounded);",
+        "    if (rounded == x || isnan(rounded)) return rounded;",
+        "    return __uint_as_float((bits - (fabs((double)rounded) > fabs(x))) | 1);",
+        "}",
+        "half __double2half(double x) { return __round_to_odd(x); }",
+        "__nv_bfloat16 __double2bfloat16(double x) { return __round_to_odd(x); }",
+        "",
+        "half __float2half_rn(float x) { return x; }",
+        "__nv_bfloat16 __float2bfloat16_rn(float x) { return x; }",
+        "half __int2half_rn(int x) { return x; }",
+        "half __uint2half_rn(uint x) { return x; }",
+        "int __half2int_rz(half x) { return x; }",
+        "int __half2int_rn(half x) { return rintf(x); }",
+        "short __half_as_short(half x) { return __half_as_ushort(x); }",
+        "half __short_as_half(short x) { return __ushort_as_half(x); }",
+        "short __bfloat16_as_short(__nv_bfloat16 x) { return __bfloat16_as_ushort(x); }",
+        "__nv_bfloat16 __short_as_bfloat16(short x) { return __ushort_as_bfloat16(x); }",
+        "",
+        "// ---- Arithmetic. H is half or bf16, and P a pair of either ----",
+        "",
+        "template <typename H> H __hadd(H a, H b) { return a + b; }",
+        "template <typename H> H __hsub(H a, H b) { return a - b; }",
+        "template <typename H> H __hmul(H a, H b) { return a * b; }",
+        "template <typename H> H __hdiv(H a, H b) { return a / b; }",
+        "template <typename H> H __hfma(H a, H b, H c) { return fmaf(a, b, c); }",
+        "template <typename H> H __hneg(H a) { return -a; }",
+        "template <typename H> H __habs(H a) { return fabsf(a); }",
+        "template <typename H> H __hmax(H a, H b) { return fmaxf(a, b); }",
+        "template <typename H> H __hmin(H a, H b) { return fminf(a, b); }",
+        "template <typename H> bool __heq(H a, H b) { return a == b; }",
+        "template <typename H> bool __hne(H a, H b) { return a < b || a > b; }",
+        "template <typename H> bool __hlt(H a, H b) { return a < b; }",
+        "template <typename H> bool __hle(H a, H b) { return a <= b; }",
+        "template <typename H> bool __hgt(H a, H b) { return a > b; }",
+        "template <typename H> bool __hge(H a, H b) { return a >= b; }",
+        "template <typename H> bool __hisnan(H a) { return isnan((float)a); }",
+        "template <typename H> H hexp(H a) { return expf(a); }",
+        "template <typename H> H hlog(H a) { return logf(a); }",
+        "template <typename H> H hsqrt(H a) { return sqrtf(a); }",
+        "template <typename H> H hrsqrt(H a) { return rsqrtf(a); }",
+        "template <typename H> H hrcp(H a) { return 1.0f / (float)a; }",
+        "",
+        "template <typename P> P __hadd2(P a, P b) { return {a.x + b.x, a.y + b.y}; }",
+        "template <typename P> P __hsub2(P a, P b) { return {a.x - b.x, a.y - b.y}; }",
+        "template <typename P> P __hmul2(P a, P b) { return {a.x * b.x, a.y * b.y}; }",
+        "template <typename P> P __h2div(P a, P b) { return {a.x / b.x, a.y / b.y}; }",
+        "template <typename P> P __hfma2(P a, P b, P c) { return {__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)}; }",
+        "template <typename P> P __hneg2(P a) { return {-a.x, -a.y}; }",
+        "template <typename P> P __hmax2(P a, P b) { return {__hmax(a.x, b.x), __hmax(a.y, b.y)}; }",
+        "template <typename P> P __hmin2(P a, P b) { return {__hmin(a.x, b.x), __hmin(a.y, b.y)}; }",
+        "template <typename P> P h2exp(P a) { return {hexp(a.x), hexp(a.y)}; }",
+        "template <typename P> float __low2float(P a) { return a.x; }",
+        "template <typename P> float __high2float(P a) { return a.y; }",
+        "",
+        "half2 operator+(half2 a, half2 b) { return __hadd2(a, b); }",
+        "half2 operator-(half2 a, half2 b) { return __hsub2(a, b); }",
+        "half2 operator*(half2 a, half2 b) { return __hmul2(a, b); }",
+        "half2 operator/(half2 a, half2 b) { return __h2div(a, b); }",
+        "void operator+=(half2 &a, half2 b) { a = a + b; }",
+        "half __low2half(half2 a) { return a.x; }",
+        "half __high2half(half2 a) { return a.y; }",
+        "half2 __halves2half2(half a, half b) { return {a, b}; }",
+        "half2 __half2half2(half a) { return {a, a}; }",
+        "half2 __float2half2_rn(float a) { return {a, a}; }",
+        "half2 __floats2half2_rn(float a, float b) { return {a, b}; }",
+        "half2 __float22half2_rn(float2 a) { return {a.x, a.y}; }",
+        "float2 __half22float2(half2 a) { return {a.x, a.y}; }",
+        "",
+        "bfloat162 operator+(bfloat162 a, bfloat162 b) { return __hadd2(a, b); }",
+        "bfloat162 operator-(bfloat162 a, bfloat162 b) { return __hsub2(a, b); }",
+        "bfloat162 operator*(bfloat162 a, bfloat162 b) { return __hmul2(a, b); }",
+        "void operator+=(bfloat162 &a, bfloat162 b) { a = a + b; }",
+        "__nv_bfloat16 __low2bfloat16(bfloat162 a) { return a.x; }",
+        "__nv_bfloat16 __high2bfloat16(bfloat162 a) { return a.y; }",
+        "bfloat162 __halves2bfloat162(__nv_bfloat16 a, __nv_bfloat16 b) { return {a, b}; }",
+        "bfloat162 __bfloat162bfloat162(__nv_bfloat16 a) { return {a, a}; }",
+        "bfloat162 __float2bfloat162_rn(float a) { return {a, a}; }",
+        "bfloat162 __floats2bfloat162_rn(float a, float b) { return {a, b}; }",
+        "bfloat162 __float22bfloat162_rn(float2 a) { return {a.x, a.y}; }",
+        "float2 __bfloat1622float2(bfloat162 a) { return {a.x, a.y}; }",
+        NULL};
+    static const char *const file_3[] = {
+        "// The maths library. GLSL's own transcendentals are rough and leave special values undefined, so its bodies are in",
+        "// maths_portable.cuh.",
+        "",
+        "// ---- Exact functions ----",
+        "",
+        "#define __GPUCORE_BOTH(name, glsl)                                                                                     \\",
+        "    float name##f(float x) __spelled(#name \"f\", #name, glsl);                                                          \\",
+        "    float name(float x) __spelled(#name \"f\", #name, glsl);                                                             \\",
+        "    double name(double x) __spelled(#name, #name, glsl);",
+        "__GPUCORE_BOTH(fabs, \"abs\")",
+        "__GPUCORE_BOTH(floor, \"floor\")",
+        "__GPUCORE_BOTH(ceil, \"ceil\")",
+        "__GPUCORE_BOTH(trunc, \"trunc\")",
+        "__GPUCORE_BOTH(rint, \"roundEven\")",
+        "__GPUCORE_BOTH(sqrt, \"sqrt\")",
+        "__GPUCORE_BOTH(rsqrt, \"inversesqrt\")",
+        "#undef __GPUCORE_BOTH",
+        "",
+        "float abs(float x) __spelled(\"fabsf\", \"fabs\", \"abs\");",
+        "double abs(double x) __spelled(\"fabs\", \"fabs\", \"abs\");",
+        "float fmaf(float a, float b, float c) __spelled(\"fmaf\", \"fma\");",
+        "float fma(float a, float b, float c) __spelled(\"fmaf\", \"fma\");",
+        "double fma(double a, double b, double c) __spelled(\"fma\");",
+        "",
+        "// By their bits, which no driver can assume away.",
+        "bool isnan(float x) { return (__float_as_uint(x) & 0x7fffffff) > 0x7f800000; }",
+        "bool isinf(float x) { return (__float_as_uint(x) & 0x7fffffff) == 0x7f800000; }",
+        "bool isfinite(float x) { return (__float_as_uint(x) & 0x7fffffff) < 0x7f800000; }",
+        "bool signbit(float x) { return __float_as_int(x) < 0; }",
+        "bool isnan(double x) { return (__double_as_longlong(x) & LLONG_MAX) > 0x7ffll << 52; }",
+        "bool isinf(double x) { return (__double_as_longlong(x) & LLONG_MAX) == 0x7ffll << 52; }",
+        "bool isfinite(double x) { return (__double_as_longlong(x) & LLONG_MAX) < 0x7ffll << 52; }",
+        "bool signbit(double x) { return __double_as_longlong(x) < 0; }",
+        "float copysignf(float x, float sign) {",
+        "    return __uint_as_float((__float_as_uint(x) & 0x7fffffff) | (__float_as_uint(sign) & 0x80000000));",
+        "}",
+        "float copysign(float x, float sign) { return copysignf(x, sign); }",
+        "double copysign(double x, double sign) {",
+        "    return __longlong_as_double((__double_as_longlong(x) & LLONG_MAX) | (__double_as_longlong(sign) & LLONG_MIN));",
+        "}",
+        "",
+        "// GLSL's min and max may return either side of a NaN.",
+        "float __plain_min(float a, float b) __spelled(\"min\");",
+        "float __plain_max(float a, float b) __spelled(\"max\");",
+        "float fminf(float a, float b) __spelled(\"fminf\", \"fmin\", \"\") { return isnan(a) ? b : isnan(b) ? a : __plain_min(a, b); }",
+        "float fmaxf(float a, float b) __spelled(\"fmaxf\", \"fmax\", \"\") { return isnan(a) ? b : isnan(b) ? a : __plain_max(a, b); }",
+        "double fmin(double a, double b) __spelled(\"fmin\", \"fmin\", \"\") { return isnan(a) ? b : isnan(b) || a < b ? a : b; }",
+        "double fmax(double a, double b) __spelled(\"fmax\", \"fmax\", \"\") { return isnan(a) ? b : isnan(b) || a > b ? a : b; }",
+        "float fmin(float a, float b) { return fminf(a, b); }",
+        "float fmax(float a, float b) { return fmaxf(a, b); }",
+        "float min(float a, float b) { return fminf(a, b); }",
+        "float max(float a, float b) { return fmaxf(a, b); }",
+        "double min(double a, double b) { return fmin(a, b); }",
+        "double max(double a, double b) { return fmax(a, b); }",
+        "",
+        "template <typename T> T __round_away(T x) {",
+        "    T whole = trunc(x);",
+        "    return fabs(x - whole) >= T(0.5f) ? whole + copysign(T(1), x) : whole;",
+        "}",
+        "float roundf(float x) __spelled(\"roundf\", \"round\", \"\") { return __round_away(x); }",
+        "double round(double x) __spelled(\"round\", \"round\", \"\") { return __round_away(x); }",
+        "float round(float x) { return roundf(x); }",
+        "float nearbyintf(float x) { return rintf(x); }",
+        "template <typename T> T nearbyint(T x) { return rint(x); }",
+        "long lrintf(float x) { return rintf(x); }",
+        "long llrintf(float x) { return rintf(x); }",
+        "long lroundf(float x) { return roundf(x); }",
+        "template <typename T> long lrint(T x) { return rint(x); }",
+        "template <typename T> long llrint(T x) { return rint(x); }",
+        "template <typename T> long lround(T x) { return round(x); }",
+        "float fdimf(float a, float b) { return a <= b ? 0.0f : a - b; }",
+        "",
+        "template <typename T> T modf(T x, T *whole) {",
+        "    *whole = trunc(x);",
+        "    return copysign(isinf(x) ? T(0) : x - trunc(x), x);",
+        "}",
+        "float modff(float x, float *whole) { return modf(x, whole); }",
+        "float frexpf(float x, int *exponent) {",
+        "    *exponent = 0;",
+        "    if (!(__float_as_uint(x) << 1) || !isfinite(x)) return x;",
+        "    uint size = __float_as_uint(x) & 0x7fffffff;",
+        "    int shift = max(__clz(size) - 8, 0); // of a subnormal",
+        "    size <<= shift;",
+        "    *exponent = (int)(size >> 23) - 126 - shift;",
+        "    return copysignf(__uint_as_float((size & 0x7fffff) | 0x3f000000), x);",
+        "}",
+        "float frexp(float x, int *exponent) { return frexpf(x, exponent); }",
+        "float ldexpf(float x, int exponent) __spelled(\"ldexpf\", \"ldexp\", \"\") { return __portable_ldexp(x, exponent); }",
+        "float ldexp(float x, int exponent) { return ldexpf(x, exponent); }",
+        "float scalbnf(float x, int exponent) { return ldexpf(x, exponent); }",
+        "double ldexp(double x, int exponent) __GPUCORE_NEEDS_F64_MATHS __spelled(\"ldexp\");",
+        "",
+        "// ---- Transcendental functions ----",
+        "",
+        "#define __GPUCORE_UNARY(name)                                                                                          \\",
+        "    float name##f(float x) __spelled(#name \"f\", #name, \"\") { return __portable_##name(x); }                            \\",
+        "    float name(float x) { return name##f(x); }                                                                         \\",
+        "    double name(double x) __GPUCORE_NEEDS_F64_MATHS __spelled(#name);",
+        "#define __GPUCORE_BINARY(name)                                                                                         \\",
+        "    float name##f(float x, float y) __spelled(#name \"f\", #name, \"\") { return __portable_##name(x, y); }                \\",
+        "    float name(float x, float y) { return name##f(x, y); }                                                             \\",
+        "    double name(double x, double y) __GPUCORE_NEEDS_F64_MATHS __spelled(#name);",
+        "__GPUCORE_UNARY(exp)",
+        "__GPUCORE_UNARY(exp2)",
+        "__GPUCORE_UNARY(exp10)",
+        "__GPUCORE_UNARY(expm1)",
+        "__GPUCORE_UNARY(log)",
+        "__GPUCORE_UNARY(log2)",
+        "__GPUCORE_UNARY(log10)",
+        "__GPUCORE_UNARY(log1p)",
+        "__GPUCORE_UNARY(cbrt)",
+        "__GPUCORE_UNARY(sin)",
+        "__GPUCORE_UNARY(cos)",
+        "__GPUCORE_UNARY(tan)",
+        "__GPUCORE_UNARY(sinpi)",
+        "__GPUCORE_UNARY(cospi)",
+        "__GPUCORE_UNARY(asin)",
+        "__GPUCORE_UNARY(acos)",
+        "__GPUCORE_UNARY(atan)",
+        "__GPUCORE_UNARY(sinh)",
+        "__GPUCORE_UNARY(cosh)",
+        "__GPUCORE_UNARY(tanh)",
+        "__GPUCORE_UNARY(asinh)",
+        "__GPUCORE_UNARY(acosh)",
+        "__GPUCORE_UNARY(atanh)",
+        "__GPUCORE_UNARY(erf)",
+        "__GPUCORE_UNARY(erfc)",
+        "__GPUCORE_BINARY(pow)",
+        "__GPUCORE_BINARY(atan2)",
+        "__GPUCORE_BINARY(hypot)",
+        "__GPUCORE_BINARY(fmod)",
+        "#undef __GPUCORE_UNARY",
+        "#undef __GPUCORE_BINARY",
+        "",
+        "float normcdff(float x) { return 0.5f * erfcf(x * -0.70710678f); }",
+        "float normcdf(float x) { return normcdff(x); }",
+        "double normcdf(double x) { return 0.5 * erfc(x * -M_SQRT1_2); }",
+        "float norm3df(float x, float y, float z) { return hypotf(hypotf(x, y), z); }",
+        "void sincosf(float x, float *sine, float *cosine) { *sine = sinf(x), *cosine = cosf(x); }",
+        "void sincospif(float x, float *sine, float *cosine) { *sine = sinpif(x), *cosine = cospif(x); }",
+        "void sincos(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }",
+        "void sincos(double x, double *sine, double *cosine) { *sine = sin(x), *cosine = cos(x); }",
+        "",
+        "// ---- The quick forms ----",
+        "",
+        "float __expf(float x) __spelled(\"__expf\", \"native_exp\", \"exp\");",
+        "float __exp10f(float x) { return __expf(x * 2.30258509f); }",
+        "float __logf(float x) __spelled(\"__logf\", \"native_log\", \"log\");",
+        "float __log2f(float x) __spelled(\"__log2f\", \"native_log2\", \"log2\");",
+        "float __log10f(float x) { return __log2f(x) * 0.301029996f; }",
+        "float __sinf(float x) __spelled(\"__sinf\", \"native_sin\", \"sin\");",
+        "float __cosf(float x) __spelled(\"__cosf\", \"native_cos\", \"cos\");",
+        "float __tanf(float x) { return __sinf(x) / __cosf(x); }",
+        "void __sincosf(float x, float *sine, float *cosine) { *sine = __sinf(x), *cosine = __cosf(x); }",
+        "float __powf(float x, float y) { return __expf(y * __logf(x)); }",
+        "float __fdividef(float a, float b) __spelled(\"__fdividef\", \"native_divide\", \"($0 / $1)\");",
+        "float fdividef(float a, float b) { return a / b; }",
+        "float __saturatef(float x) { return fminf(fmaxf(x, 0.0f), 1.0f); }",
+        "",
+        "// ---- Single operations, which are never fused, and conversions ----",
+        "",
+        "#if __GPUCORE_CUDA",
+        "float __fadd_rn(float a, float b) __spelled(\"__fadd_rn\");",
+        "float __fmul_rn(float a, float b) __spelled(\"__fmul_rn\");",
+        "double __dadd_rn(double a, double b) __spelled(\"__dadd_rn\");",
+        "double __dmul_rn(double a, double b) __spelled(\"__dmul_rn\");",
+        "#else",
+        "// Adding -0 changes nothing, and leaves no product for a later sum to absorb.",
+        "float __fadd_rn(float a, float b) { return a + b; }",
+        "float __fmul_rn(float a, float b) { return fmaf(a, b, -0.0f); }",
+        "double __dadd_rn(double a, double b) { return a + b; }",
+        "double __dmul_rn(double a, double b) { return fma(a, b, -0.0); }",
+        "#endif",
+        "float __fsub_rn(float a, float b) { return __fadd_rn(a, -b); }",
+        "float __fmaf_rn(float a, float b, float c) { return fmaf(a, b, c); }",
+        "float __fdiv_rn(float a, float b) { return a / b; }",
+        "float __frcp_rn(float x) { return 1.0f / x; }",
+        "float __fsqrt_rn(float x) { return sqrtf(x); }",
+        "float __frsqrt_rn(float x) { return rsqrtf(x); }",
+        "double __dsub_rn(double a, double b) { return __dadd_rn(a, -b); }",
+        "double __fma_rn(double a, double b, double c) { return fma(a, b, c); }",
+        "double __ddiv_rn(double a, double b) { return a / b; }",
+        "double __dsqrt_rn(double x) { return sqrt(x); }",
+        "",
+        "int __float2int_rn(float x) { return rintf(x); }",
+        "int __float2int_rz(float x) { return x; }",
+        "int __float2int_rd(float x) { return floorf(x); }",
+        "int __float2int_ru(float x) { return ceilf(x); }",
+        "uint __float2uint_rn(float x) { return rintf(x); }",
+        "uint __float2uint_rz(float x) { return x; }",
+        "uint __float2uint_rd(float x) { return floorf(x); }",
+        "uint __float2uint_ru(float x) { return ceilf(x); }",
+        "int64_t __float2ll_rn(float x) { return rintf(x); }",
+        "int __double2int_rn(double x) { return rint(x); }",
+        "int __double2int_rz(double x) { return x; }",
+        "int __double2int_rd(double x) { return floor(x); }",
+        "int __double2int_ru(double x) { return ceil(x); }",
+        "float __int2float_rn(int x) { return x; }",
+        "float __uint2float_rn(uint x) { return x; }",
+        "float __ll2float_rn(int64_t x) { return x; }",
+        "float __double2float_rn(double x) { return x; }",
+        "double __int2double_rn(int x) { return x; }",
+        NULL};
+    static const char *const file_4[] = {
+        "// Single-precision functions for GLSL, from little more than + - * and /. They don't count on a true fma, which",
+        "// Vulkan doesn't promise: a product that must be exact has factors of 12 bits.",
+        "#if __GPUCORE_GLSL",
+        "",
+        "template <int N> float __polynomial(float x, const float (&rising)[N]) {",
+        "    float sum = rising[N - 1];",
+        "#pragma unroll",
+        "    for (int i = N - 2; i >= 0; i--) sum = sum * x + rising[i];",
+        "    return sum;",
+        "}",
+        "",
+        "float __top_bits(float x) { return __uint_as_float(__float_as_uint(x) & 0xfffff000); }",
+        "float __power_of_two(int exponent) { return __int_as_float((exponent + 127) << 23); }",
+        "int __small_int(float whole) __spelled(\"int\");",
+        "const float __ln2_top = 0x1.62ep-1f, __ln2_rest = 3.19461849e-5f;",
+        "",
+        "// a * b, as its rounded value and the error in that.",
+        "float2 __exact_product(float a, float b) {",
+        "    float product = __fmul_rn(a, b), a_top = __top_bits(a), b_top = __top_bits(b), a_rest = a - a_top,",
+        "          b_rest = b - b_top;",
+        "    return {product, (((a_top * b_top - product) + a_top * b_rest) + a_rest * b_top) + a_rest * b_rest};",
+        "}",
+        "",
+        "float __portable_ldexp(float x, int exponent) {",
+        "    exponent = max(-300, min(exponent, 300));",
+        "    int third = exponent / 3;",
+        "    return x * __power_of_two(third) * __power_of_two(third) * __power_of_two(exponent - 2 * third);",
+        "}",
+        "",
+        "// ---- Exponentials ----",
+        "",
+        "// e^r - 1, for |r| up to ln 2 / 2.",
+        "float __small_expm1(float r) {",
+        "    const float series[] = {1.0f / 2, 1.0f / 6, 1.0f / 24, 1.0f / 120, 1.0f / 720, 1.0f / 5040, 1.0f / 40320};",
+        "    return r + r * r * __polynomial(r, series);",
+        "}",
+        "",
+        "float __scaled(float x, float exponent) {",
+        "    int whole = __small_int(exponent);",
+        "    return x * __power_of_two(whole >> 1) * __power_of_two(whole - (whole >> 1));",
+        "}",
+        "",
+        "// e^(x + small)",
+        "float __exp_of_sum(float x, float small) {",
+        "    float bounded = __plain_max(-105.0f, __plain_min(x, 89.0f)), twos = rintf(bounded * 1.44269504f);",
+        "    float r = (bounded - twos * __ln2_top) + ((bounded == x ? small : 0.0f) - twos * __ln2_rest);",
+        "    return isnan(x) ? x : __scaled(1.0f + __small_expm1(r), twos);",
+        "}",
+        "",
+        "float __portable_exp(float x) { return __exp_of_sum(x, 0.0f); }",
+        "float __portable_exp10(float x) { return __portable_pow(10.0f, x); }",
+        "float __portable_exp2(float x) {",
+        "    float bounded = __plain_max(-151.0f, __plain_min(x, 129.0f)), twos = rintf(bounded);",
+        "    return isnan(x) ? x : __scaled(1.0f + __small_expm1((bounded - twos) * 0.693147181f), twos);",
+        "}",
+        "",
+        "float __portable_expm1(float x) {",
+        "    if (!(fabsf(x) < 17.0f)) return __portable_exp(x) - 1.0f;",
+        "    float twos = rintf(x * 1.44269504f), scale = __power_of_two(__small_int(twos));",
+        "    float small = __small_expm1((x - twos * __ln2_top) - twos * __ln2_rest);",
+        "    return twos == 0 ? copysignf(small, x) : scale * small + (scale - 1.0f);",
+        "}",
+        "",
+        "float __portable_cosh(float x) {",
+        "    float half_exp = __exp_of_sum(fabsf(x) - 1.0f, 0.0f) * 1.35914091f; // overflows no sooner than the result",
+        "    if (fabsf(x) < 80.0f) half_exp = 0.5f * __portable_exp(fabsf(x));",
+        "    return half_exp + 0.25f / half_exp;",
+        "}",
+        "",
+        "float __portable_sinh(float x) {",
+        "    float grown = __portable_expm1(fabsf(x));",
+        "    return copysignf(fabsf(x) > 17.0f ? __portable_cosh(x) : 0.5f * (grown + grown / (grown + 1.0f)), x);",
+        "}",
+        "",
+        "float __portable_tanh(float x) {",
+        "    float grown = __portable_expm1(2.0f * fabsf(x));",
+        "    return copysignf(fabsf(x) > 10.0f ? 1.0f : grown / (grown + 2.0f), x);",
+        "}",
+        "",
+        "// ---- Logarithms ----",
+        "",
+        "// ln of x's significand, taken between sqrt(1/2) and sqrt(2), as a sum of two floats. x is positive and finite.",
+        "float2 __log_of_significand(float x, float &twos) {",
+        "    int exponent;",
+        "    float m = frexpf(x, &exponent);",
+        "    if (m < 0.707106781f) m *= 2.0f, exponent--;",
+        "    twos = exponent;",
+        "",
+        "    // ln m = 2 atanh(s), where s = (m - 1) / (m + 1).",
+        "    float above = m - 1.0f, below = m + 1.0f, below_rest = m - (below - 1.0f), s = above / below;",
+        "    float2 back = __exact_product(s, below);",
+        "    float s_rest = (((above - back.x) - back.y) - s * below_rest) / below;",
+        "    const float series[] = {2.0f / 3, 2.0f / 5, 2.0f / 7, 2.0f / 9, 2.0f / 11};",
+        "    float square = s * s, tail = s * square * __polynomial(square, series) + 2.0f * s_rest * (1.0f + square);",
+        "    float sum = 2.0f * s + tail;",
+        "    return {sum, (2.0f * s - sum) + tail};",
+        "}",
+        "",
+        "float __log_or_special(float x, float result) {",
+        "    return !(__float_as_uint(x) << 1) ? -INFINITY : isnan(x) || signbit(x) ? NAN : isinf(x) ? x : result;",
+        "}",
+        "",
+        "float __portable_log(float x) {",
+        "    float twos;",
+        "    float2 part = __log_of_significand(x, twos);",
+        "    return __log_or_special(x, twos * __ln2_top + (part.x + (twos * __ln2_rest + part.y)));",
+        "}",
+        "",
+        "float __portable_log2(float x) {",
+        "    float twos;",
+        "    float2 part = __log_of_significand(x, twos);",
+        "    return __log_or_special(x, twos + part.x * 1.44269504f);",
+        "}",
+        "",
+        "float __portable_log10(float x) { return __portable_log(x) * 0.434294482f; }",
+        "",
+        "float __portable_log1p(float x) {",
+        "    float sum = 1.0f + x;",
+        "    if (sum == 1.0f) return x;",
+        "    return __portable_log(sum) + (sum > 0.0f && sum < 1e7f ? (x - (sum - 1.0f)) / sum : 0.0f);",
+        "}",
+        "",
+        "float __portable_asinh(float x) {",
+        "    float size = fabsf(x);",
+        "    if (size > 1e6f) return copysignf(__portable_log(size) + 0.693147181f, x);",
+        "    return copysignf(__portable_log1p(size + size * size / (1.0f + sqrtf(1.0f + size * size))), x);",
+        "}",
+        "",
+        "float __portable_acosh(float x) {",
+        "    if (x > 1e6f) return __portable_log(x) + 0.693147181f;",
+        "    return x >= 1.0f ? __portable_log1p((x - 1.0f) + sqrtf((x - 1.0f) * (x + 1.0f))) : NAN;",
+        "}",
+        "",
+        "float __portable_atanh(float x) {",
+        "    float size = fabsf(x);",
+        "    return size <= 1.0f ? copysignf(size == 1.0f ? INFINITY : 0.5f * __portable_log1p(2.0f * size / (1.0f - size)), x)",
+        "                        : NAN;",
+        "}",
+        "",
+        "// ---- Powers and roots ----",
+        "",
+        "// x is positive, and both are finite.",
+        "float __ordinary_pow(float x, float y) {",
+        "    float twos;",
+        "    float2 part = __log_of_significand(x, twos);",
+        "    float whole = twos * __ln2_top, top = whole + part.x;",
+        "    float rest = ((whole - top) + part.x) + (twos * __ln2_rest + part.y), logarithm = top + rest;",
+        "    rest = (top - logarithm) + rest;",
+        "    float2 product = __exact_product(y, logarithm);",
+        "    return __exp_of_sum(product.x, product.y + y * rest);",
+        "}",
+        "",
+        "float __portable_pow(float x, float y) {",
+        "    if (x == 1.0f || y == 0.0f) return 1.0f;",
+        "    if (isnan(x) || isnan(y)) return NAN;",
+        "    float size = fabsf(x), result;",
+        "    bool is_whole = truncf(y) == y, is_odd = is_whole && truncf(0.5f * y) != 0.5f * y;",
+        "    if (size == 0.0f || isinf(x) || isinf(y))",
+        "        result = size == 1.0f ? 1.0f : (size > 1.0f) == (y > 0.0f) ? INFINITY : 0.0f;",
+        "    else if (x < 0.0f && !is_whole)",
+        "        return NAN;",
+        "    else",
+        "        result = y == 2.0f ? x * x : __ordinary_pow(size, y);",
+        "    return is_odd ? copysignf(result, x) : result;",
+        "}",
+        "",
+        "float __portable_cbrt(float x) {",
+        "    if (x == 0.0f || !isfinite(x)) return x;",
+        "    float root = __ordinary_pow(fabsf(x), 1.0f / 3);",
+        "    return copysignf(root + (fabsf(x) / (root * root) - root) * (1.0f / 3), x);",
+        "}",
+        "",
+        "float __portable_hypot(float x, float y) {",
+        "    if (isinf(x) || isinf(y)) return INFINITY;",
+        "    float larger = fmaxf(fabsf(x), fabsf(y)), scale = larger > 0x1p50f ? 0x1p-70f : larger < 0x1p-50f ? 0x1p90f : 1.0f;",
+        "    x *= scale, y *= scale;",
+        "    return sqrtf(x * x + y * y) * (larger > 0x1p50f ? 0x1p70f : larger < 0x1p-50f ? 0x1p-90f : 1.0f);",
+        "}",
+        "",
+        "float __portable_fmod(float x, float y) {",
+        "    if (!isfinite(x) || isnan(y) || y == 0.0f) return NAN;",
+        "    if (fabsf(x) < fabsf(y)) return x;",
+        "    int x_exponent, y_exponent;",
+        "    uint64_t rest = (uint)(fabsf(frexpf(x, &x_exponent)) * 0x1p24f),",
+        "             divisor = (uint)(fabsf(frexpf(y, &y_exponent)) * 0x1p24f);",
+        "    for (int gap = x_exponent - y_exponent; gap >= 0; gap -= 39) rest = (rest << min(gap, 39)) % divisor;",
+        "    return copysignf(__portable_ldexp((uint)rest, y_exponent - 24), x);",
+        "}",
+        "",
+        "// ---- Circular functions ----",
+        "",
+        "// sin(r + quarter turns), for |r| up to pi / 4.",
+        "float __turned_sine(float r, int quarters) {",
+        "    const float odd[] = {-1.0f / 6, 1.0f / 120, -1.0f / 5040, 1.0f / 362880};",
+        "    const float even[] = {-1.0f / 2, 1.0f / 24, -1.0f / 720, 1.0f / 40320, -1.0f / 3628800};",
+        "    float square = r * r;",
+        "    float result = quarters & 1 ? 1.0f + square * __polynomial(square, even)",
+        "                                : copysignf(r + r * square * __polynomial(square, odd), r);",
+        "    return quarters & 2 ? -result : result;",
+        "}",
+        "",
+        "// Multiplies by the 96 bits of 2 / pi that matter at this exponent. x is at least 2.",
+        "float __reduce_large(float x, int &quarters) {",
+        "    const uint two_over_pi[] = {0, 0xa2f9836e, 0x4e441529, 0xfc2757d1, 0xf534ddc0, 0xdb629599, 0x3c439041, 0xfe5163ab};",
+        "    uint bits = __float_as_uint(x), first = (bits >> 23) - 120, words[3];",
+        "    for (int i = 0; i < 3; i++)",
+        "        words[i] = __funnelshift_l(two_over_pi[first / 32 + i + 1], two_over_pi[first / 32 + i], first);",
+        "    uint64_t digits = (bits & 0x7fffff) | 0x800000;",
+        "    uint64_t turns = (digits * words[0] << 32) + digits * words[1] + (digits * words[2] >> 32); // 2.62 fixed point",
+        "    quarters = (turns + (1ull << 61)) >> 62;",
+        "    return (float)((int64_t)(turns << 2)) * (1.57079633f * 0x1p-64f);",
+        "}",
+        "",
+        "// x = the result + quarters * pi / 2.",
+        "float __reduce(float x, int &quarters) {",
+        "    quarters = 0;",
+        "    if (!isfinite(x)) return NAN;",
+        "    if (fabsf(x) > 1000.0f) {",
+        "        float r = __reduce_large(fabsf(x), quarters);",
+        "        if (x < 0.0f) quarters = -quarters;",
+        "        return x < 0.0f ? -r : r;",
+        "    }",
+        "    float n = rintf(x * 0.636619772f);",
+        "    quarters = __small_int(n);",
+        "    return n == 0.0f ? x : (((x - n * 0x1.92p0f) - n * 0x1.fb4p-12f) - n * 0x1.444p-24f) - n * 0x1.68c234p-39f;",
+        "}",
+        "",
+        "float __portable_sin(float x) {",
+        "    int quarters;",
+        "    float r = __reduce(x, quarters);",
+        "    return __turned_sine(r, quarters);",
+        "}",
+        "",
+        "float __portable_cos(float x) {",
+        "    int quarters;",
+        "    float r = __reduce(x, quarters);",
+        "    return __turned_sine(r, quarters + 1);",
+        "}",
+        "",
+        "float __portable_tan(float x) {",
+        "    int quarters;",
+        "    float r = __reduce(x, quarters);",
+        "    return __turned_sine(r, quarters) / __turned_sine(r, quarters + 1);",
+        "}",
+        "",
+        "float __sine_of_half_turns(float x, int more_quarters) {",
+        "    if (!isfinite(x)) return NAN;",
+        "    x -= 2.0f * truncf(0.5f * x);",
+        "    float n = rintf(2.0f * x);",
+        "    return __turned_sine((x - 0.5f * n) * 3.14159265f, __small_int(n) + more_quarters);",
+        "}",
+        "float __portable_sinpi(float x) { return __sine_of_half_turns(x, 0); }",
+        "float __portable_cospi(float x) { return __sine_of_half_turns(x, 1); }",
+        "",
+        "float __portable_atan2(float y, float x) {",
+        "    if (isnan(x) || isnan(y)) return NAN;",
+        "    float low = __plain_min(fabsf(x), fabsf(y)), high = __plain_max(fabsf(x), fabsf(y));",
+        "    if (high > 0x1p100f) low *= 0.125f, high *= 0.125f;",
+        "    bool is_past_half = low > 0.5f * high;",
+        "    float t = is_past_half ? (low - high) / (low + high) : high == 0.0f || isinf(high) ? 0.0f : low / high;",
+        "    const float series[] = {-1.0f / 3, 1.0f / 5,   -1.0f / 7, 1.0f / 9,   -1.0f / 11,",
+        "                            1.0f / 13, -1.0f / 15, 1.0f / 17, -1.0f / 19, 1.0f / 21};",
+        "    float angle =",
+        "        isinf(low) ? 0.785398163f : t + t * t * t * __polynomial(t * t, series) + (is_past_half ? 0.785398163f : 0.0f);",
+        "    if (fabsf(y) > fabsf(x)) angle = 1.57079633f - angle;",
+        "    return copysignf(signbit(x) ? 3.14159265f - angle : angle, y);",
+        "}",
+        "",
+        "float __other_side(float x) { return fabsf(x) <= 1.0f ? sqrtf((1.0f - x) * (1.0f + x)) : NAN; }",
+        "float __portable_atan(float x) { return __portable_atan2(x, 1.0f); }",
+        "float __portable_asin(float x) { return __portable_atan2(x, __other_side(x)); }",
+        "float __portable_acos(float x) { return __portable_atan2(__other_side(x), x); }",
+        "",
+        "// ---- The error function ----",
+        "",
+        "// The coefficients interpolate erfc(x) e^(x^2) (1 + 2x) at Chebyshev nodes, over x from 0 to 10.1.",
+        "float __portable_erfc(float x) {",
+        "    const float fit[] = {1.27697839f, -0.0927639169f, -0.166031297f, 0.164053647f, -0.0542057217f, -0.00804796596f, 0.00863949147f, 0.0012824425f, -0.00125137481f, -0.000373059071f, 2.16677879e-05f};",
+        "    float size = __plain_min(fabsf(x), 10.1f);",
+        "    float2 square = __exact_product(size, size);",
+        "    float result =",
+        "        __exp_of_sum(-square.x, -square.y) * __polynomial((size - 2.0f) / (size + 2.0f), fit) / (1.0f + 2.0f * size);",
+        "    return isnan(x) ? x : x < 0.0f ? 2.0f - result : size == 10.1f ? 0.0f : result;",
+        "}",
+        "",
+        "float __portable_erf(float x) {",
+        "    const float series[] = {-1.0f / 3,   1.0f / 10,     -1.0f / 42,    1.0f / 216,     -1.0f / 1320,",
+        "                            1.0f / 9360, -1.0f / 75600, 1.0f / 685440, -1.0f / 6894720};",
+        "    return copysignf(fabsf(x) < 0.9f ? 1.12837917f * (x + x * x * x * __polynomial(x * x, series))",
+        "                                     : 1.0f - __portable_erfc(fabsf(x)),",
+        "                     x);",
+        "}",
+        "",
+        "#endif",
+        NULL};
+    static const gpucore_embedded_file files[] = {
+        {"src/lang/builtin/basics.cuh", file_0},
+        {"src/lang/builtin/bits.cuh", file_1},
+        {"src/lang/builtin/half.cuh", file_2},
+        {"src/lang/builtin/maths.cuh", file_3},
+        {"src/lang/builtin/maths_portable.cuh", file_4},
+        {NULL, NULL}};
+    return files;
+}
+
+/* ======== backends/backend.h ======== */
+/* What a backend does for src/runtime: one table of functions.
+ *
+ * The runtime has checked every argument, asks for nothing of size 0, and uses a queue from one thread at a time.
+ * A function that fails sets the last error. GPUCORE_ERROR_DEVICE means that the device is lost for good.
+ */
+#ifndef GPUCORE_BACKENDS_BACKEND_H
+#define GPUCORE_BACKENDS_BACKEND_H
+
+
+/* ======== backends/traits.h ======== */
+/* What the choosers and the templates may ask of a device, beyond its public description. */
+#ifndef GPUCORE_BACKENDS_TRAITS_H
+#define GPUCORE_BACKENDS_TRAITS_H
+
 
 /* A matrix product that the device offers, summed in f32. All zero where there is none. */
 typedef struct gpucore_matrix_shape {

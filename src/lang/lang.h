@@ -43,7 +43,10 @@ typedef struct gpucore_lang_request {
     /* For the library's own templates. */
     int allows_native;         /* the escape to a target's own language: see docs/architecture.md */
     int fixed_threads;         /* if not 0, every launch has this many threads, all in x */
-    size_t fixed_shared_bytes; /* if not 0, every launch has this much extern __shared__; OpenCL makes it static */
+    size_t fixed_shared_bytes; /* if not 0, every launch has this much extern __shared__; static in OpenCL and GLSL */
+    int cluster_blocks;        /* CUDA: if more than 1, blocks are launched in clusters of this many */
+
+    int omits_line_directives; /* for a human reader */
 } gpucore_lang_request;
 
 typedef enum gpucore_lang_parameter_kind {

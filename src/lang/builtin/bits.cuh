@@ -1,0 +1,91 @@
+// Bit casts and integer functions.
+
+uint __float_as_uint(float x) __spelled("__float_as_uint", "as_uint", "floatBitsToUint");
+int __float_as_int(float x) __spelled("__float_as_int", "as_int", "floatBitsToInt");
+float __uint_as_float(uint x) __spelled("__uint_as_float", "as_float", "uintBitsToFloat");
+float __int_as_float(int x) __spelled("__int_as_float", "as_float", "intBitsToFloat");
+int64_t __double_as_longlong(double x) __spelled("__double_as_longlong", "as_long", "doubleBitsToInt64");
+double __longlong_as_double(int64_t x) __spelled("__longlong_as_double", "as_double", "int64BitsToDouble");
+int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
+int __double2loint(double x) { return __double_as_longlong(x); }
+double __hiloint2double(int high, int low) { return __longlong_as_double((uint64_t)high << 32 | (uint)low); }
+
+// These have bodies too, for constant expressions.
+constexpr int min(int a, int b) __spelled("min") { return a < b ? a : b; }
+constexpr int max(int a, int b) __spelled("max") { return a > b ? a : b; }
+constexpr uint min(uint a, uint b) __spelled("min") { return a < b ? a : b; }
+constexpr uint max(uint a, uint b) __spelled("max") { return a > b ? a : b; }
+constexpr int64_t min(int64_t a, int64_t b) { return a < b ? a : b; }
+constexpr int64_t max(int64_t a, int64_t b) { return a > b ? a : b; }
+constexpr uint64_t min(uint64_t a, uint64_t b) { return a < b ? a : b; }
+constexpr uint64_t max(uint64_t a, uint64_t b) { return a > b ? a : b; }
+uint umin(uint a, uint b) { return min(a, b); }
+uint umax(uint a, uint b) { return max(a, b); }
+int64_t llmin(int64_t a, int64_t b) { return min(a, b); }
+int64_t llmax(int64_t a, int64_t b) { return max(a, b); }
+uint64_t ullmin(uint64_t a, uint64_t b) { return min(a, b); }
+uint64_t ullmax(uint64_t a, uint64_t b) { return max(a, b); }
+constexpr int abs(int x) { return x < 0 ? -x : x; }
+constexpr int64_t abs(int64_t x) { return x < 0 ? -x : x; }
+int64_t labs(int64_t x) { return abs(x); }
+int64_t llabs(int64_t x) { return abs(x); }
+
+// The standard library's differ from CUDA's in what they do with NaN.
+namespace std {
+template <typename T> constexpr T min(T a, T b) { return b < a ? b : a; }
+template <typename T> constexpr T max(T a, T b) { return a < b ? b : a; }
+template <typename T> constexpr T clamp(T x, T low, T high) { return x < low ? low : high < x ? high : x; }
+template <typename T> void swap(T &a, T &b) {
+    T kept = a;
+    a = b;
+    b = kept;
+}
+} // namespace std
+
+int __mul24(int a, int b) { return (uint)((int)((uint)a << 8) >> 8) * (uint)((int)((uint)b << 8) >> 8); }
+uint __umul24(uint a, uint b) { return (a & 0xffffff) * (b & 0xffffff); }
+int __mulhi(int a, int b) __spelled("__mulhi", "mul_hi", "") { return (int64_t)a * b >> 32; }
+uint __umulhi(uint a, uint b) __spelled("__umulhi", "mul_hi", "") {
+    uint high, low;
+    __native("umulExtended($0, $1, $2, $3)", a, b, high, low);
+    return high;
+}
+uint64_t __umul64hi(uint64_t a, uint64_t b) __spelled("__umul64hi", "mul_hi", "") {
+    uint64_t a_low = (uint)a, a_high = a >> 32, b_low = (uint)b, b_high = b >> 32;
+    uint64_t middle = a_high * b_low + (a_low * b_low >> 32);
+    return a_high * b_high + (middle >> 32) + ((a_low * b_high + (uint)middle) >> 32);
+}
+int64_t __mul64hi(int64_t a, int64_t b) { return __umul64hi(a, b) - (a < 0 ? b : 0) - (b < 0 ? a : 0); }
+int __hadd(int a, int b) { return (a & b) + ((a ^ b) >> 1); }
+uint __sad(int a, int b, uint sum) { return (uint)max(a, b) - (uint)min(a, b) + sum; }
+uint __usad(uint a, uint b, uint sum) { return max(a, b) - min(a, b) + sum; }
+
+int __popc(uint x) __spelled("((int)__popc($0))", "((int)popcount($0))", "bitCount");
+int __popcll(uint64_t x) { return __popc(x) + __popc(x >> 32); }
+int __clz(int x) __spelled("((int)__clz($0))", "clz", "(31 - findMSB(uint($0)))");
+int __clzll(int64_t x) { return x >> 32 ? __clz(x >> 32) : 32 + __clz(x); }
+int __ffs(int x) { return 32 - __clz(x & -(uint)x); }
+int __ffsll(int64_t x) { return 64 - __clzll(x & -(uint64_t)x); }
+uint __brev(uint x) __spelled("__brev", "", "bitfieldReverse") {
+    x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);
+    x = (x & 0x33333333) << 2 | (x >> 2 & 0x33333333);
+    x = (x & 0x0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f);
+    return x << 24 | (x & 0xff00) << 8 | (x >> 8 & 0xff00) | x >> 24;
+}
+uint64_t __brevll(uint64_t x) { return (uint64_t)__brev(x) << 32 | __brev(x >> 32); }
+uint __funnelshift_l(uint low, uint high, uint shift) { return ((uint64_t)high << 32 | low) << (shift & 31) >> 32; }
+uint __funnelshift_r(uint low, uint high, uint shift) { return ((uint64_t)high << 32 | low) >> (shift & 31); }
+
+uint __byte_perm(uint low, uint high, uint selectors) __spelled("__byte_perm", "") {
+    uint result = 0;
+    for (int i = 0; i < 4; i++) {
+        uint selector = selectors >> 4 * i;
+        result |= ((selector & 4 ? high : low) >> 8 * (selector & 3) & 0xff) << 8 * i;
+    }
+    return result;
+}
+
+template <typename T> T __dp4a(T a, T b, T sum) {
+    for (int shift = 0; shift < 32; shift += 8) sum += ((T)((uint)a << shift) >> 24) * ((T)((uint)b << shift) >> 24);
+    return sum;
+}

@@ -1,0 +1,202 @@
+// The maths library. GLSL's own transcendentals are rough and leave special values undefined, so its bodies are in
+// maths_portable.cuh.
+
+// ---- Exact functions ----
+
+#define __GPUCORE_BOTH(name, glsl)                                                                                     \
+    float name##f(float x) __spelled(#name "f", #name, glsl);                                                          \
+    float name(float x) __spelled(#name "f", #name, glsl);                                                             \
+    double name(double x) __spelled(#name, #name, glsl);
+__GPUCORE_BOTH(fabs, "abs")
+__GPUCORE_BOTH(floor, "floor")
+__GPUCORE_BOTH(ceil, "ceil")
+__GPUCORE_BOTH(trunc, "trunc")
+__GPUCORE_BOTH(rint, "roundEven")
+__GPUCORE_BOTH(sqrt, "sqrt")
+__GPUCORE_BOTH(rsqrt, "inversesqrt")
+#undef __GPUCORE_BOTH
+
+float abs(float x) __spelled("fabsf", "fabs", "abs");
+double abs(double x) __spelled("fabs", "fabs", "abs");
+float fmaf(float a, float b, float c) __spelled("fmaf", "fma");
+float fma(float a, float b, float c) __spelled("fmaf", "fma");
+double fma(double a, double b, double c) __spelled("fma");
+
+// By their bits, which no driver can assume away.
+bool isnan(float x) { return (__float_as_uint(x) & 0x7fffffff) > 0x7f800000; }
+bool isinf(float x) { return (__float_as_uint(x) & 0x7fffffff) == 0x7f800000; }
+bool isfinite(float x) { return (__float_as_uint(x) & 0x7fffffff) < 0x7f800000; }
+bool signbit(float x) { return __float_as_int(x) < 0; }
+bool isnan(double x) { return (__double_as_longlong(x) & LLONG_MAX) > 0x7ffll << 52; }
+bool isinf(double x) { return (__double_as_longlong(x) & LLONG_MAX) == 0x7ffll << 52; }
+bool isfinite(double x) { return (__double_as_longlong(x) & LLONG_MAX) < 0x7ffll << 52; }
+bool signbit(double x) { return __double_as_longlong(x) < 0; }
+float copysignf(float x, float sign) {
+    return __uint_as_float((__float_as_uint(x) & 0x7fffffff) | (__float_as_uint(sign) & 0x80000000));
+}
+float copysign(float x, float sign) { return copysignf(x, sign); }
+double copysign(double x, double sign) {
+    return __longlong_as_double((__double_as_longlong(x) & LLONG_MAX) | (__double_as_longlong(sign) & LLONG_MIN));
+}
+
+// GLSL's min and max may return either side of a NaN.
+float __plain_min(float a, float b) __spelled("min");
+float __plain_max(float a, float b) __spelled("max");
+float fminf(float a, float b) __spelled("fminf", "fmin", "") { return isnan(a) ? b : isnan(b) ? a : __plain_min(a, b); }
+float fmaxf(float a, float b) __spelled("fmaxf", "fmax", "") { return isnan(a) ? b : isnan(b) ? a : __plain_max(a, b); }
+double fmin(double a, double b) __spelled("fmin", "fmin", "") { return isnan(a) ? b : isnan(b) || a < b ? a : b; }
+double fmax(double a, double b) __spelled("fmax", "fmax", "") { return isnan(a) ? b : isnan(b) || a > b ? a : b; }
+float fmin(float a, float b) { return fminf(a, b); }
+float fmax(float a, float b) { return fmaxf(a, b); }
+float min(float a, float b) { return fminf(a, b); }
+float max(float a, float b) { return fmaxf(a, b); }
+double min(double a, double b) { return fmin(a, b); }
+double max(double a, double b) { return fmax(a, b); }
+
+template <typename T> T __round_away(T x) {
+    T whole = trunc(x);
+    return fabs(x - whole) >= T(0.5f) ? whole + copysign(T(1), x) : whole;
+}
+float roundf(float x) __spelled("roundf", "round", "") { return __round_away(x); }
+double round(double x) __spelled("round", "round", "") { return __round_away(x); }
+float round(float x) { return roundf(x); }
+float nearbyintf(float x) { return rintf(x); }
+template <typename T> T nearbyint(T x) { return rint(x); }
+long lrintf(float x) { return rintf(x); }
+long llrintf(float x) { return rintf(x); }
+long lroundf(float x) { return roundf(x); }
+template <typename T> long lrint(T x) { return rint(x); }
+template <typename T> long llrint(T x) { return rint(x); }
+template <typename T> long lround(T x) { return round(x); }
+float fdimf(float a, float b) { return a <= b ? 0.0f : a - b; }
+
+template <typename T> T modf(T x, T *whole) {
+    *whole = trunc(x);
+    return copysign(isinf(x) ? T(0) : x - trunc(x), x);
+}
+float modff(float x, float *whole) { return modf(x, whole); }
+float frexpf(float x, int *exponent) {
+    *exponent = 0;
+    if (!(__float_as_uint(x) << 1) || !isfinite(x)) return x;
+    uint size = __float_as_uint(x) & 0x7fffffff;
+    int shift = max(__clz(size) - 8, 0); // of a subnormal
+    size <<= shift;
+    *exponent = (int)(size >> 23) - 126 - shift;
+    return copysignf(__uint_as_float((size & 0x7fffff) | 0x3f000000), x);
+}
+float frexp(float x, int *exponent) { return frexpf(x, exponent); }
+float ldexpf(float x, int exponent) __spelled("ldexpf", "ldexp", "") { return __portable_ldexp(x, exponent); }
+float ldexp(float x, int exponent) { return ldexpf(x, exponent); }
+float scalbnf(float x, int exponent) { return ldexpf(x, exponent); }
+double ldexp(double x, int exponent) __GPUCORE_NEEDS_F64_MATHS __spelled("ldexp");
+
+// ---- Transcendental functions ----
+
+#define __GPUCORE_UNARY(name)                                                                                          \
+    float name##f(float x) __spelled(#name "f", #name, "") { return __portable_##name(x); }                            \
+    float name(float x) { return name##f(x); }                                                                         \
+    double name(double x) __GPUCORE_NEEDS_F64_MATHS __spelled(#name);
+#define __GPUCORE_BINARY(name)                                                                                         \
+    float name##f(float x, float y) __spelled(#name "f", #name, "") { return __portable_##name(x, y); }                \
+    float name(float x, float y) { return name##f(x, y); }                                                             \
+    double name(double x, double y) __GPUCORE_NEEDS_F64_MATHS __spelled(#name);
+__GPUCORE_UNARY(exp)
+__GPUCORE_UNARY(exp2)
+__GPUCORE_UNARY(exp10)
+__GPUCORE_UNARY(expm1)
+__GPUCORE_UNARY(log)
+__GPUCORE_UNARY(log2)
+__GPUCORE_UNARY(log10)
+__GPUCORE_UNARY(log1p)
+__GPUCORE_UNARY(cbrt)
+__GPUCORE_UNARY(sin)
+__GPUCORE_UNARY(cos)
+__GPUCORE_UNARY(tan)
+__GPUCORE_UNARY(sinpi)
+__GPUCORE_UNARY(cospi)
+__GPUCORE_UNARY(asin)
+__GPUCORE_UNARY(acos)
+__GPUCORE_UNARY(atan)
+__GPUCORE_UNARY(sinh)
+__GPUCORE_UNARY(cosh)
+__GPUCORE_UNARY(tanh)
+__GPUCORE_UNARY(asinh)
+__GPUCORE_UNARY(acosh)
+__GPUCORE_UNARY(atanh)
+__GPUCORE_UNARY(erf)
+__GPUCORE_UNARY(erfc)
+__GPUCORE_BINARY(pow)
+__GPUCORE_BINARY(atan2)
+__GPUCORE_BINARY(hypot)
+__GPUCORE_BINARY(fmod)
+#undef __GPUCORE_UNARY
+#undef __GPUCORE_BINARY
+
+float normcdff(float x) { return 0.5f * erfcf(x * -0.70710678f); }
+float normcdf(float x) { return normcdff(x); }
+double normcdf(double x) { return 0.5 * erfc(x * -M_SQRT1_2); }
+float norm3df(float x, float y, float z) { return hypotf(hypotf(x, y), z); }
+void sincosf(float x, float *sine, float *cosine) { *sine = sinf(x), *cosine = cosf(x); }
+void sincospif(float x, float *sine, float *cosine) { *sine = sinpif(x), *cosine = cospif(x); }
+void sincos(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }
+void sincos(double x, double *sine, double *cosine) { *sine = sin(x), *cosine = cos(x); }
+
+// ---- The quick forms ----
+
+float __expf(float x) __spelled("__expf", "native_exp", "exp");
+float __exp10f(float x) { return __expf(x * 2.30258509f); }
+float __logf(float x) __spelled("__logf", "native_log", "log");
+float __log2f(float x) __spelled("__log2f", "native_log2", "log2");
+float __log10f(float x) { return __log2f(x) * 0.301029996f; }
+float __sinf(float x) __spelled("__sinf", "native_sin", "sin");
+float __cosf(float x) __spelled("__cosf", "native_cos", "cos");
+float __tanf(float x) { return __sinf(x) / __cosf(x); }
+void __sincosf(float x, float *sine, float *cosine) { *sine = __sinf(x), *cosine = __cosf(x); }
+float __powf(float x, float y) { return __expf(y * __logf(x)); }
+float __fdividef(float a, float b) __spelled("__fdividef", "native_divide", "($0 / $1)");
+float fdividef(float a, float b) { return a / b; }
+float __saturatef(float x) { return fminf(fmaxf(x, 0.0f), 1.0f); }
+
+// ---- Single operations, which are never fused, and conversions ----
+
+#if __GPUCORE_CUDA
+float __fadd_rn(float a, float b) __spelled("__fadd_rn");
+float __fmul_rn(float a, float b) __spelled("__fmul_rn");
+double __dadd_rn(double a, double b) __spelled("__dadd_rn");
+double __dmul_rn(double a, double b) __spelled("__dmul_rn");
+#else
+// Adding -0 changes nothing, and leaves no product for a later sum to absorb.
+float __fadd_rn(float a, float b) { return a + b; }
+float __fmul_rn(float a, float b) { return fmaf(a, b, -0.0f); }
+double __dadd_rn(double a, double b) { return a + b; }
+double __dmul_rn(double a, double b) { return fma(a, b, -0.0); }
+#endif
+float __fsub_rn(float a, float b) { return __fadd_rn(a, -b); }
+float __fmaf_rn(float a, float b, float c) { return fmaf(a, b, c); }
+float __fdiv_rn(float a, float b) { return a / b; }
+float __frcp_rn(float x) { return 1.0f / x; }
+float __fsqrt_rn(float x) { return sqrtf(x); }
+float __frsqrt_rn(float x) { return rsqrtf(x); }
+double __dsub_rn(double a, double b) { return __dadd_rn(a, -b); }
+double __fma_rn(double a, double b, double c) { return fma(a, b, c); }
+double __ddiv_rn(double a, double b) { return a / b; }
+double __dsqrt_rn(double x) { return sqrt(x); }
+
+int __float2int_rn(float x) { return rintf(x); }
+int __float2int_rz(float x) { return x; }
+int __float2int_rd(float x) { return floorf(x); }
+int __float2int_ru(float x) { return ceilf(x); }
+uint __float2uint_rn(float x) { return rintf(x); }
+uint __float2uint_rz(float x) { return x; }
+uint __float2uint_rd(float x) { return floorf(x); }
+uint __float2uint_ru(float x) { return ceilf(x); }
+int64_t __float2ll_rn(float x) { return rintf(x); }
+int __double2int_rn(double x) { return rint(x); }
+int __double2int_rz(double x) { return x; }
+int __double2int_rd(double x) { return floor(x); }
+int __double2int_ru(double x) { return ceil(x); }
+float __int2float_rn(int x) { return x; }
+float __uint2float_rn(uint x) { return x; }
+float __ll2float_rn(int64_t x) { return x; }
+float __double2float_rn(double x) { return x; }
+double __int2double_rn(int x) { return x; }

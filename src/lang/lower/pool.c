@@ -1,0 +1,150 @@
+/* For GLSL: finds the variables that must lie in pools, and chooses each pool's cells to suit how it is used. */
+#include "src/lang/lower/lower.h"
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_stored(const gpucore_lang_type *type) {
+    if (type->kind == GPUCORE_TYPE_POINTER) return gpucore_type_basic(GPUCORE_TYPE_ULONG);
+    return gpucore_type_basic(type->kind == GPUCORE_TYPE_BOOL      ? GPUCORE_TYPE_UCHAR
+                              : gpucore_type_is_16_bit_float(type) ? GPUCORE_TYPE_USHORT
+                                                                   : type->kind);
+}
+
+GPUCORE_INTERNAL gpucore_cell_pool *gpucore_pool_of_place(const gpucore_node *place) {
+    const gpucore_node *root = gpucore_node_root(place);
+    if (root->kind == GPUCORE_NODE_DEREFERENCE) return gpucore_region_find(root->operands[0]->region)->pool;
+    return root->kind == GPUCORE_NODE_VARIABLE && root->as.variable->is_pooled
+               ? gpucore_region_find(root->as.variable->home)->pool
+               : NULL;
+}
+
+/* ---- Which variables ---- */
+
+static void gpucore_pool_admit(gpucore_lang_module *module, const gpucore_node *place) {
+    gpucore_compiler *c = module->compiler;
+    gpucore_variable *variable = gpucore_node_root(place)->as.variable;
+    if (variable->is_pooled) return;
+    if (gpucore_type_holds_opaque(variable->type))
+        gpucore_reject(c, place->token, "'%s' holds a native type, so no pointer may move through it",
+                       variable->name->text);
+    gpucore_lang_region *region = gpucore_region_find(gpucore_region_of_place(c, place));
+    if (!region->pool) {
+        region->pool = GPUCORE_LANG_NEW(c, gpucore_cell_pool);
+        region->pool->space = region->space;
+        gpucore_list_add(c, &module->pools, region->pool);
+    }
+    variable->is_pooled = 1;
+    gpucore_list_add(c, &region->pool->members, variable);
+}
+
+static void gpucore_pool_find_members(gpucore_lang_module *module, const gpucore_node *node) {
+    if (!node) return;
+    if ((node->kind == GPUCORE_NODE_ADDRESS || node->kind == GPUCORE_NODE_ASSIGN) &&
+        gpucore_node_root(node->operands[0])->kind == GPUCORE_NODE_VARIABLE) {
+        gpucore_node_root(node->operands[0])->as.variable->is_changed = 1;
+        if (node->kind == GPUCORE_NODE_ADDRESS) gpucore_pool_admit(module, node->operands[0]);
+    }
+    for (int i = 0; i < node->count; i++) gpucore_pool_find_members(module, node->operands[i]);
+}
+
+/* ---- Which cells ---- */
+
+static void gpucore_pool_note_type(gpucore_compiler *c, gpucore_cell_pool *pool, const gpucore_lang_type *type) {
+    gpucore_spend(c, 1);
+    type = gpucore_type_innermost(type);
+    if (type->kind == GPUCORE_TYPE_STRUCT) {
+        if (gpucore_type_lanes(type) > pool->lanes && pool->space == GPUCORE_SPACE_SHARED)
+            pool->lanes = gpucore_type_lanes(type);
+        for (size_t i = 0; i < gpucore_type_part_count(type); i++)
+            gpucore_pool_note_type(c, pool, gpucore_type_part(type, i, NULL));
+        return;
+    }
+    type = gpucore_type_stored(type);
+    if (pool->scalar && pool->scalar->size != type->size) pool->has_mixed_sizes = 1;
+    if (pool->scalar && pool->scalar != type)
+        type = gpucore_type_basic(type->size == 1   ? GPUCORE_TYPE_UCHAR
+                                  : type->size == 2 ? GPUCORE_TYPE_USHORT
+                                  : type->size == 4 ? GPUCORE_TYPE_UINT
+                                                    : GPUCORE_TYPE_ULONG);
+    pool->scalar = type;
+}
+
+/* A place is accessed unless it is `inner`: part of a larger place, or only there for its address. */
+static void gpucore_pool_note_accesses(gpucore_compiler *c, const gpucore_node *node, const gpucore_node *parent,
+                                       int is_inner) {
+    if (!node) return;
+    gpucore_cell_pool *pool = is_inner ? NULL : gpucore_pool_of_place(node);
+    if (pool && !pool->is_arguments) {
+        if (node->type->kind == GPUCORE_TYPE_ARRAY && parent->kind == GPUCORE_NODE_NATIVE) {
+            if (pool->members.count > 1 || node->kind != GPUCORE_NODE_VARIABLE ||
+                node->type->base->kind == GPUCORE_TYPE_ARRAY)
+                gpucore_reject(c, node->token,
+                               "native code cannot name this array, since a pointer mixes it with others");
+            pool->fixed_cell = node->type->base;
+        }
+        if (parent->own_traits & GPUCORE_TRAIT_ATOMIC && node->type->size == 8) pool->wide_atomic = node->token;
+        gpucore_pool_note_type(c, pool, node->type);
+    }
+    int holds_place =
+        node->kind == GPUCORE_NODE_MEMBER || node->kind == GPUCORE_NODE_INDEX || node->kind == GPUCORE_NODE_ADDRESS;
+    for (int i = 0; i < node->count; i++) gpucore_pool_note_accesses(c, node->operands[i], node, holds_place && i == 0);
+}
+
+static void gpucore_pool_choose_cells(gpucore_compiler *c, gpucore_cell_pool *pool) {
+    const gpucore_token *token = gpucore_variable_at(&pool->members, 0)->token;
+    if (!pool->scalar || pool->has_mixed_sizes) pool->scalar = gpucore_type_basic(GPUCORE_TYPE_UINT);
+    if (pool->has_mixed_sizes && pool->wide_atomic)
+        gpucore_reject_unsupported(
+            c, pool->wide_atomic,
+            "on Vulkan, a shared array with 64-bit atomics cannot also be used as a narrower type");
+    if (pool->fixed_cell) {
+        pool->lanes = gpucore_type_lanes(pool->fixed_cell);
+        const gpucore_lang_type *scalar =
+            gpucore_type_stored(pool->lanes ? gpucore_type_part(pool->fixed_cell, 0, NULL) : pool->fixed_cell);
+        if (pool->has_mixed_sizes && scalar->kind != GPUCORE_TYPE_UINT)
+            gpucore_reject(c, token,
+                           "declare this array as unsigned, uint2 or uint4 to use it as types of several sizes");
+        pool->scalar = scalar;
+    }
+    if (!pool->lanes) pool->lanes = 1;
+}
+
+static void gpucore_pool_place_members(gpucore_compiler *c, gpucore_cell_pool *pool) {
+    for (int i = 0; i < pool->members.count; i++) {
+        gpucore_variable *member = gpucore_variable_at(&pool->members, i);
+        if (member == c->dynamic_shared && i + 1 < pool->members.count) {
+            member = gpucore_variable_at(&pool->members, i + 1);
+            pool->members.items[i] = member;
+            pool->members.items[i + 1] = c->dynamic_shared;
+        }
+        member->offset = gpucore_align_up(pool->size, member->type->alignment > 16 ? member->type->alignment : 16);
+        pool->size = member->offset + member->type->size;
+        pool->is_dynamic = !member->type->size;
+    }
+}
+
+GPUCORE_INTERNAL void gpucore_plan_pools(gpucore_lang_module *module, gpucore_cell_pool *arguments) {
+    gpucore_compiler *c = module->compiler;
+    for (int i = 0; i < module->functions.count; i++)
+        gpucore_pool_find_members(module, ((gpucore_lang_function *)module->functions.items[i])->body);
+
+    /* A struct that the kernel only reads stays in the argument block. */
+    for (int i = 0; i < module->kernel->parameters.count; i++) {
+        gpucore_variable *parameter = gpucore_variable_at(&module->kernel->parameters, i);
+        if (parameter->type->kind != GPUCORE_TYPE_STRUCT || parameter->is_changed) continue;
+        parameter->is_pooled = 1;
+        parameter->home = gpucore_region_new(c, GPUCORE_SPACE_PRIVATE);
+        parameter->home->pool = arguments;
+        parameter->offset = parameter->argument_offset;
+    }
+
+    for (int i = 0; i < module->functions.count; i++) {
+        const gpucore_node *body = ((gpucore_lang_function *)module->functions.items[i])->body;
+        gpucore_pool_note_accesses(c, body, body, 0);
+    }
+    for (int i = 0; i < module->pools.count; i++) {
+        gpucore_cell_pool *pool = (gpucore_cell_pool *)module->pools.items[i];
+        for (int k = 0; pool->space == GPUCORE_SPACE_PRIVATE && k < pool->members.count; k++)
+            gpucore_pool_note_type(c, pool, gpucore_variable_at(&pool->members, k)->type);
+        gpucore_pool_choose_cells(c, pool);
+        gpucore_pool_place_members(c, pool);
+    }
+}

@@ -1,0 +1,271 @@
+/* Splits a file into declarations and notes the names in each, without understanding them: they may be any C++. */
+#include "src/lang/parse/parse.h"
+
+static int gpucore_token_ends_outline(const gpucore_token *token) {
+    return token->kind == GPUCORE_TOKEN_END || gpucore_token_is(token, "}");
+}
+
+static int gpucore_token_is_call_like(const gpucore_token *token) {
+    return (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_ATTRIBUTE) || gpucore_token_is(token, "decltype") ||
+            gpucore_token_is(token, "__native")) &&
+           gpucore_token_is(token + 1, "(");
+}
+
+/* ---- Finding a declaration's end ---- */
+
+/* After an unknown macro with no semicolon, these show that the next declaration has begun. */
+static int gpucore_token_starts_declaration(const gpucore_token *token) {
+    return (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_FLAG) && token->name->keyword->value) ||
+           gpucore_token_is(token, "template") || gpucore_token_is(token, "namespace") ||
+           gpucore_token_is(token, "struct") || gpucore_token_is(token, "using");
+}
+
+/* From a function's parameters on. */
+static const gpucore_token *gpucore_outline_function_end(gpucore_declaration *declaration) {
+    const gpucore_token *token = declaration->parameters;
+    int has_initialisers = 0;
+    for (token += token->span + 1; !gpucore_token_ends_outline(token) && !gpucore_token_starts_declaration(token);
+         token += token->span + 1) {
+        if (gpucore_token_is(token, ";")) return token + 1;
+        has_initialisers |= gpucore_token_is(token, ":");
+        if (gpucore_token_is(token, "{") && !(has_initialisers && token[-1].kind == GPUCORE_TOKEN_WORD)) {
+            declaration->body = token;
+            return token + token->span + 1;
+        }
+    }
+    return token;
+}
+
+/* Returns the parameters' parenthesis, or NULL. */
+static const gpucore_token *gpucore_outline_operator(gpucore_compiler *c, gpucore_declaration *declaration,
+                                                     const gpucore_token *keyword) {
+    const gpucore_token *token = keyword + 1;
+    gpucore_lang_list parts = {NULL, 0, 0};
+    gpucore_list_add(c, &parts, "operator");
+    for (; token->kind != GPUCORE_TOKEN_END && !gpucore_token_is(token, ";") &&
+           (token == keyword + 1 || !gpucore_token_is(token, "("));
+         token++) {
+        gpucore_list_add(c, &parts, token->name->text);
+        gpucore_spend(c, 1);
+    }
+    declaration->name_token = keyword;
+    declaration->name =
+        gpucore_intern(c, keyword[1].kind == GPUCORE_TOKEN_WORD ? "operator cast" : gpucore_spell_list(c, &parts, ""));
+    return gpucore_token_is(token, "(") ? token : NULL;
+}
+
+/* If the token is a function's name, the parenthesis of its parameters. */
+static const gpucore_token *gpucore_outline_parameters(gpucore_compiler *c, gpucore_declaration *declaration,
+                                                       const gpucore_token *token) {
+    if (gpucore_token_is(token, "operator")) return gpucore_outline_operator(c, declaration, token);
+    if (!gpucore_token_is_name(token)) return NULL;
+    const gpucore_token *open = gpucore_token_is(token + 1, "<") ? gpucore_skip_angles(c, token + 1) : token + 1;
+    if (!gpucore_token_is(open, "(") || gpucore_token_is(open + 1, "*") || gpucore_token_is(open + 1, "&")) return NULL;
+    declaration->name_token = token;
+    declaration->name = token->name;
+    return open;
+}
+
+static const gpucore_token *gpucore_outline_end(gpucore_compiler *c, gpucore_declaration *declaration) {
+    int has_initialiser = 0;
+    const gpucore_token *token = declaration->start;
+    while (!gpucore_token_ends_outline(token) && !gpucore_token_is(token, ";")) {
+        has_initialiser |= gpucore_token_is(token, "=");
+        if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_FLAG)) declaration->flags |= token->name->keyword->value;
+        if (!has_initialiser && !(declaration->flags & GPUCORE_FLAG_TYPEDEF) &&
+            (declaration->parameters = gpucore_outline_parameters(c, declaration, token)))
+            return gpucore_outline_function_end(declaration);
+        token =
+            !has_initialiser && gpucore_token_is(token, "<") ? gpucore_skip_angles(c, token) : token + token->span + 1;
+    }
+    return token + gpucore_token_is(token, ";");
+}
+
+GPUCORE_INTERNAL gpucore_declaration *gpucore_outline_declaration(gpucore_compiler *c) {
+    gpucore_declaration *declaration = GPUCORE_LANG_NEW(c, gpucore_declaration);
+    declaration->scope = c->at.scope;
+    if (gpucore_sees(c, "template") && gpucore_token_is(c->at.token + 1, "<")) {
+        declaration->is_specialisation = gpucore_token_is(c->at.token + 2, ">");
+        if (!declaration->is_specialisation) declaration->template_parameters = c->at.token + 2;
+        c->at.token = gpucore_skip_angles(c, c->at.token + 1);
+    }
+    declaration->start = c->at.token;
+    c->at.token = declaration->end = gpucore_outline_end(c, declaration);
+    gpucore_spend(c, 1 + (size_t)(declaration->end - declaration->start));
+    declaration->is_kernel = (declaration->flags & GPUCORE_FLAG_GLOBAL) != 0;
+    declaration->is_device =
+        !declaration->is_kernel &&
+        ((declaration->flags & (GPUCORE_FLAG_DEVICE | GPUCORE_FLAG_CONSTEXPR)) || declaration->start->file->is_builtin);
+    return declaration;
+}
+
+/* ---- Noting its names ---- */
+
+static void gpucore_outline_note(gpucore_compiler *c, gpucore_declaration *declaration, const gpucore_token *token,
+                                 gpucore_symbol_kind kind) {
+    gpucore_identifier *name = kind == GPUCORE_SYMBOL_FUNCTION ? declaration->name : token->name;
+    gpucore_scope_add(c, declaration->scope, token, name, kind)->declaration = declaration;
+}
+
+static void gpucore_outline_template(gpucore_compiler *c, gpucore_declaration *declaration) {
+    const gpucore_token *token = declaration->start;
+    if (!gpucore_token_is(token, "struct") && !gpucore_token_is(token, "class") && !gpucore_token_is(token, "using"))
+        return;
+    for (token++; gpucore_token_is_call_like(token);) token += token[1].span + 2;
+    if (!gpucore_token_is_name(token) || gpucore_token_is(token + 1, ";")) return;
+    declaration->name_token = token;
+    declaration->name = token->name;
+    gpucore_outline_note(c, declaration, token, GPUCORE_SYMBOL_TEMPLATE);
+}
+
+static int gpucore_outline_is_declared_name(const gpucore_declaration *declaration, const gpucore_token *token) {
+    if (!gpucore_token_is_name(token) || token == declaration->start) return 0;
+    const gpucore_token *before = token - 1, *after = token + 1;
+    if (gpucore_token_is(before, "::"))
+        return gpucore_token_is(declaration->start, "using") && gpucore_token_is(after, ";");
+    if (gpucore_token_is(before, ":") || gpucore_token_is(before, "public") ||
+        (gpucore_token_is_keyword(before, GPUCORE_KEYWORD_TAG) && gpucore_token_is(after, ";")))
+        return 0;
+    return gpucore_token_is_call_like(after) || (after->name->length == 1 && strchr(";,[={:", after->name->text[0]));
+}
+
+static void gpucore_outline_names(gpucore_compiler *c, gpucore_declaration *declaration) {
+    int in_initialiser = 0, is_enum = 0;
+    for (const gpucore_token *token = declaration->start; token < declaration->end; token += token->span + 1) {
+        if (gpucore_token_is(token, "=") || gpucore_token_is(token, ",")) in_initialiser = gpucore_token_is(token, "=");
+        if (in_initialiser) continue;
+        if (gpucore_outline_is_declared_name(declaration, token))
+            gpucore_outline_note(c, declaration, token, GPUCORE_SYMBOL_UNREAD);
+        is_enum |= gpucore_token_is(token, "enum") && !gpucore_token_is_keyword(token + 1, GPUCORE_KEYWORD_TAG);
+        if (!is_enum || !gpucore_token_is(token, "{")) continue;
+        for (const gpucore_token *item = token + 1; item < token + token->span; item += item->span + 1)
+            if (gpucore_token_is_name(item) && (item == token + 1 || gpucore_token_is(item - 1, ",")))
+                gpucore_outline_note(c, declaration, item, GPUCORE_SYMBOL_UNREAD);
+    }
+}
+
+GPUCORE_INTERNAL void gpucore_outline_register(gpucore_compiler *c, gpucore_declaration *declaration) {
+    if (gpucore_token_is(declaration->start, "template")) return; /* an explicit instantiation */
+    if (declaration->parameters) {
+        const gpucore_token *name = declaration->name_token;
+        if (name > declaration->start && (gpucore_token_is(name - 1, "::") || gpucore_token_is(name - 1, "template")))
+            return;
+        gpucore_outline_note(c, declaration, name, GPUCORE_SYMBOL_FUNCTION);
+        if (declaration->is_kernel && declaration->body && !declaration->is_specialisation)
+            gpucore_list_add(c, &c->kernels, declaration);
+    } else if (declaration->template_parameters || declaration->is_specialisation) {
+        gpucore_outline_template(c, declaration);
+    } else {
+        gpucore_outline_names(c, declaration);
+    }
+}
+
+/* ---- Namespaces ---- */
+
+static gpucore_scope *gpucore_outline_open_namespace(gpucore_compiler *c, gpucore_scope *outer,
+                                                     const gpucore_token *name) {
+    gpucore_lang_list symbols = gpucore_scope_symbols(c, outer, name->name);
+    if (!symbols.count && outer == c->file_scope) symbols = gpucore_scope_symbols(c, c->builtin_scope, name->name);
+    for (int i = 0; i < symbols.count; i++) {
+        gpucore_lang_symbol *symbol = (gpucore_lang_symbol *)symbols.items[i];
+        if (symbol->kind != GPUCORE_SYMBOL_NAMESPACE) continue;
+        if (symbol->scope == outer) return symbol->inner;
+        /* The user's additions to a built-in namespace stay apart from it. */
+        gpucore_scope *addition = gpucore_scope_add(c, outer, name, name->name, GPUCORE_SYMBOL_NAMESPACE)->inner =
+            gpucore_scope_new(c, outer);
+        gpucore_list_add(c, &addition->used, symbol->inner);
+        return addition;
+    }
+    return gpucore_scope_add(c, outer, name, name->name, GPUCORE_SYMBOL_NAMESPACE)->inner = gpucore_scope_new(c, outer);
+}
+
+/* The namespace named here, or NULL for one of the host's. */
+static gpucore_scope *gpucore_outline_namespace_named(gpucore_compiler *c) {
+    gpucore_scope *scope = gpucore_accept(c, "::") ? c->file_scope : NULL;
+    do {
+        const gpucore_lang_symbol *symbol =
+            gpucore_token_is_name(c->at.token) ? gpucore_lookup(c, scope, gpucore_take(c)->name) : NULL;
+        scope = symbol ? symbol->inner : NULL;
+    } while (scope && gpucore_accept(c, "::"));
+    return scope;
+}
+
+static void gpucore_outline_scope(gpucore_compiler *c, gpucore_lang_list *deferred);
+
+static void gpucore_outline_braces(gpucore_compiler *c, gpucore_scope *scope, gpucore_lang_list *deferred) {
+    const gpucore_token *open = gpucore_expect(c, "{");
+    gpucore_cursor cursor = gpucore_go_to(c, open + 1, scope);
+    gpucore_outline_scope(c, deferred);
+    gpucore_come_back(c, &cursor);
+    c->at.token = open + open->span + 1;
+}
+
+static void gpucore_outline_namespace(gpucore_compiler *c, gpucore_lang_list *deferred) {
+    if (gpucore_token_is_name(c->at.token) && gpucore_token_is(c->at.token + 1, "=")) {
+        const gpucore_token *alias = gpucore_take(c);
+        gpucore_take(c);
+        gpucore_scope *target = gpucore_outline_namespace_named(c);
+        if (target) gpucore_scope_add(c, c->at.scope, alias, alias->name, GPUCORE_SYMBOL_NAMESPACE)->inner = target;
+        gpucore_outline_declaration(c);
+        return;
+    }
+    gpucore_scope *scope = c->at.scope;
+    while (gpucore_token_is_name(c->at.token)) {
+        scope = gpucore_outline_open_namespace(c, scope, gpucore_take(c));
+        gpucore_accept(c, "::");
+    }
+    gpucore_outline_braces(c, scope, deferred);
+}
+
+/* `deferred` gets the assertions and native lines, which are read once all names are known. */
+static void gpucore_outline_scope(gpucore_compiler *c, gpucore_lang_list *deferred) {
+    while (!gpucore_token_ends_outline(c->at.token)) {
+        const gpucore_token *token = c->at.token;
+        if (gpucore_token_is(token, "extern") && token[1].kind == GPUCORE_TOKEN_STRING) {
+            c->at.token += 2;
+            if (gpucore_sees(c, "{")) gpucore_outline_braces(c, c->at.scope, deferred);
+        } else if (gpucore_accept(c, "namespace")) {
+            gpucore_outline_namespace(c, deferred);
+        } else if (gpucore_token_is(token, "inline") && gpucore_token_is(token + 1, "namespace")) {
+            c->at.token += 2;
+            if (gpucore_token_is_name(c->at.token)) gpucore_take(c);
+            gpucore_outline_braces(c, c->at.scope, deferred);
+        } else if (gpucore_token_is(token, "using") && gpucore_token_is(token + 1, "namespace")) {
+            c->at.token += 2;
+            gpucore_scope *used = gpucore_outline_namespace_named(c);
+            if (used) gpucore_list_add_new(c, &c->at.scope->used, used);
+            gpucore_outline_declaration(c);
+        } else if (gpucore_token_is(token, "static_assert") || gpucore_token_is(token, "__native")) {
+            gpucore_list_add(c, deferred, gpucore_outline_declaration(c));
+        } else {
+            gpucore_outline_register(c, gpucore_outline_declaration(c));
+        }
+    }
+}
+
+/* An assertion about names that only the host knows is the host's business. */
+static int gpucore_is_host_assertion(gpucore_compiler *c, const gpucore_declaration *declaration) {
+    for (const gpucore_token *token = declaration->start; token < declaration->end; token++) {
+        if (gpucore_token_is(token, "std")) return 1;
+        if (!gpucore_token_is_name(token) || gpucore_token_is(token - 1, "::") || gpucore_token_is(token - 1, "."))
+            continue;
+        if (!gpucore_lookup(c, NULL, token->name)) return !c->request->allows_native;
+    }
+    return 0;
+}
+
+GPUCORE_INTERNAL void gpucore_outline_file(gpucore_compiler *c, const gpucore_token *tokens, gpucore_scope *scope) {
+    gpucore_lang_list deferred = {NULL, 0, 0};
+    gpucore_cursor cursor = gpucore_go_to(c, tokens, scope);
+    gpucore_outline_scope(c, &deferred);
+    for (int i = 0; i < deferred.count; i++) {
+        const gpucore_declaration *declaration = (const gpucore_declaration *)deferred.items[i];
+        c->at.token = declaration->start;
+        c->at.scope = declaration->scope;
+        if (gpucore_sees(c, "__native"))
+            gpucore_list_add(c, &c->natives, gpucore_parse_native(c));
+        else if (!gpucore_is_host_assertion(c, declaration))
+            gpucore_parse_static_assert(c);
+    }
+    gpucore_come_back(c, &cursor);
+}

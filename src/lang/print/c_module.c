@@ -1,0 +1,106 @@
+/* A whole program in CUDA, HIP or OpenCL C. */
+#include "src/lang/print/print.h"
+
+/* Kernels cast shared arrays to float4 without aligning them, and with nvcc that works. */
+static const char *gpucore_c_shared_declaration(gpucore_printer *p, gpucore_variable *variable) {
+    size_t alignment = variable->type->kind == GPUCORE_TYPE_ARRAY ? 16 : 1;
+    if (variable->alignment > alignment) alignment = variable->alignment;
+    if (variable->type->alignment > alignment) alignment = variable->type->alignment;
+    const gpucore_lang_type *type = variable->type;
+    int is_extern = variable == p->compiler->dynamic_shared && !p->is_opencl;
+    if (is_extern) type = gpucore_type_array(p->compiler, variable->token, type->base, 0);
+    return gpucore_spell(p->compiler, "%s %s%s __attribute__((aligned(%zu)));",
+                         p->is_opencl ? "__local"
+                         : is_extern  ? "extern __shared__"
+                                      : "static __shared__",
+                         type->qualifiers & GPUCORE_VOLATILE ? "volatile " : "",
+                         gpucore_print_declaration(p, type, NULL, gpucore_print_variable_name(p, variable)), alignment);
+}
+
+static const char *gpucore_c_parameter(gpucore_printer *p, const gpucore_variable *parameter, const char *name) {
+    if (parameter->type->qualifiers & GPUCORE_RESTRICT && parameter->type->kind == GPUCORE_TYPE_POINTER)
+        name = gpucore_spell(p->compiler, "%s %s", p->is_opencl ? "restrict" : "__restrict__", name);
+    return gpucore_print_declaration(p, parameter->type, NULL, name);
+}
+
+/* In OpenCL, a pointer arrives as a buffer and an offset. `prologue` gets the lines that join them. */
+static const char *gpucore_c_kernel_parameters(gpucore_printer *p, const gpucore_lang_list *variables,
+                                               gpucore_lang_list *prologue) {
+    gpucore_compiler *c = p->compiler;
+    gpucore_lang_list parameters = {NULL, 0, 0};
+    for (int i = 0; i < variables->count; i++) {
+        gpucore_variable *parameter = gpucore_variable_at(variables, i);
+        const char *name = gpucore_print_variable_name(p, parameter);
+        gpucore_list_add(c, &parameters, gpucore_c_parameter(p, parameter, name));
+        if (!p->is_opencl || parameter->type->kind != GPUCORE_TYPE_POINTER) continue;
+        gpucore_list_add(c, &parameters, gpucore_spell(c, "ulong offset%d", i));
+        gpucore_list_add(c, prologue,
+                         gpucore_spell(c, "%s = (%s)((__global char *)%s + offset%d);", name,
+                                       gpucore_print_type(p, parameter->type, NULL), name, i));
+    }
+    if (p->is_opencl && p->program->uses_dynamic_shared)
+        gpucore_list_add(c, &parameters,
+                         gpucore_spell(c, "__local uint4 *%s", gpucore_print_variable_name(p, c->dynamic_shared)));
+    return gpucore_spell_list(c, &parameters, ", ");
+}
+
+static const char *gpucore_c_kernel_qualifiers(gpucore_printer *p) {
+    gpucore_compiler *c = p->compiler;
+    const gpucore_lang_function *kernel = p->module->kernel;
+    int threads = c->request->fixed_threads;
+    if (p->is_opencl)
+        return threads ? gpucore_spell(c, "__kernel __attribute__((reqd_work_group_size(%d, 1, 1))) void", threads)
+                       : "__kernel void";
+
+    const char *text = "extern \"C\" __global__ void";
+    int is_cuda = gpucore_target_is(c, GPUCORE_LANG_CUDA);
+    if (kernel->max_threads) threads = kernel->max_threads;
+    /* HIP's second bound counts something else. */
+    if (threads)
+        text = kernel->min_blocks && is_cuda
+                   ? gpucore_spell(c, "%s __launch_bounds__(%d, %d)", text, threads, kernel->min_blocks)
+                   : gpucore_spell(c, "%s __launch_bounds__(%d)", text, threads);
+    return is_cuda && c->request->cluster_blocks > 1
+               ? gpucore_spell(c, "%s __cluster_dims__(%d, 1, 1)", text, c->request->cluster_blocks)
+               : text;
+}
+
+static void gpucore_c_print_kernel(gpucore_printer *p) {
+    gpucore_compiler *c = p->compiler;
+    const gpucore_lang_module *module = p->module;
+    gpucore_lang_list variables = {NULL, 0, 0}, prologue = {NULL, 0, 0};
+    for (int i = 0; i < module->kernel->parameters.count; i++)
+        gpucore_list_add(c, &variables, module->kernel->parameters.items[i]);
+    if (module->constant_base) gpucore_list_add(c, &variables, module->constant_base);
+    for (int i = 0; i < module->shared.count; i++) {
+        gpucore_variable *variable = gpucore_variable_at(&module->shared, i);
+        if (!p->is_opencl || variable->type->size)
+            gpucore_list_add(c, p->is_opencl ? &prologue : &p->globals, gpucore_c_shared_declaration(p, variable));
+    }
+
+    p->function = module->kernel;
+    p->program->symbol = gpucore_print_global_name(p, module->kernel->name->text, "kernel");
+    const char *parameters = gpucore_c_kernel_parameters(p, &variables, &prologue);
+    gpucore_print_line(p, module->kernel->token,
+                       gpucore_spell(c, "%s %s(%s) {", gpucore_c_kernel_qualifiers(p), p->program->symbol,
+                                     *parameters ? parameters : "void"));
+    p->indent++;
+    for (int i = 0; i < prologue.count; i++) gpucore_print_line(p, NULL, (const char *)prologue.items[i]);
+    gpucore_print_body(p, module->kernel);
+}
+
+GPUCORE_INTERNAL const char *gpucore_print_c_module(gpucore_printer *p) {
+    const gpucore_lang_module *module = p->module;
+    for (int i = 0; i < module->functions.count; i++)
+        if (module->functions.items[i] != module->kernel)
+            gpucore_print_function(p, (gpucore_lang_function *)module->functions.items[i]);
+    gpucore_c_print_kernel(p);
+    if (!p->is_opencl) return "";
+
+    unsigned capabilities = p->compiler->request->device.capabilities;
+    return gpucore_spell(p->compiler, "%s%s",
+                         capabilities & GPUCORE_CAPABILITY_F64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
+                         capabilities & GPUCORE_CAPABILITY_ATOMICS_64
+                             ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
+                             : "");
+}

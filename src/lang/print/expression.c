@@ -1,0 +1,357 @@
+/* Expressions. */
+#include <stdlib.h>
+
+#include "src/lang/print/print.h"
+
+GPUCORE_INTERNAL const char *gpucore_print_enclosed(gpucore_printer *p, gpucore_code code, int precedence) {
+    return code.precedence < precedence ? gpucore_spell(p->compiler, "(%s)", code.text) : code.text;
+}
+
+GPUCORE_INTERNAL const char *gpucore_print_operand(gpucore_printer *p, const gpucore_node *node, int precedence) {
+    return gpucore_print_enclosed(p, gpucore_print_expression(p, node), precedence);
+}
+
+static const char *gpucore_print_argument(gpucore_printer *p, const gpucore_node *node) {
+    return gpucore_print_operand(p, node, GPUCORE_PRECEDENCE_ASSIGN);
+}
+
+/* Defines a helper if it is new, and returns its name. */
+static const char *gpucore_glsl_helper(gpucore_printer *p, const char *name, const char *definition) {
+    if (gpucore_print_is_first_use(p, name)) gpucore_list_add(p->compiler, &p->helpers, definition);
+    return name;
+}
+
+/* ---- Places ---- */
+
+static gpucore_code gpucore_print_variable(gpucore_printer *p, gpucore_variable *variable) {
+    const char *name = gpucore_print_variable_name(p, variable);
+    int is_by_address = p->is_opencl && variable->storage == GPUCORE_STORAGE_SHARED &&
+                        variable->type->kind != GPUCORE_TYPE_ARRAY && p->function != p->module->kernel;
+    return is_by_address ? gpucore_code_of(gpucore_spell(p->compiler, "*%s", name), GPUCORE_PRECEDENCE_UNARY)
+                         : gpucore_code_primary(name);
+}
+
+static gpucore_code gpucore_print_member(gpucore_printer *p, const gpucore_node *node) {
+    gpucore_print_type(p, node->operands[0]->type, NULL); /* names the fields */
+    return gpucore_code_primary(gpucore_spell(p->compiler, "%s.%s",
+                                              gpucore_print_operand(p, node->operands[0], GPUCORE_PRECEDENCE_POSTFIX),
+                                              node->as.field->printed));
+}
+
+static gpucore_code gpucore_print_index(gpucore_printer *p, const gpucore_node *base, const gpucore_node *index) {
+    const char *array = gpucore_print_operand(p, base, GPUCORE_PRECEDENCE_POSTFIX);
+    return gpucore_code_primary(gpucore_spell(p->compiler,
+                                              p->is_glsl && index->type->size == 8 ? "%s[int(%s)]" : "%s[%s]", array,
+                                              gpucore_print_argument(p, index)));
+}
+
+static gpucore_code gpucore_print_dereference(gpucore_printer *p, const gpucore_node *pointer) {
+    if (pointer->kind == GPUCORE_NODE_ADVANCE)
+        return gpucore_print_index(p, pointer->operands[0], pointer->operands[1]);
+    return gpucore_code_of(
+        gpucore_spell(p->compiler, "*%s", gpucore_print_operand(p, pointer, GPUCORE_PRECEDENCE_UNARY)),
+        GPUCORE_PRECEDENCE_UNARY);
+}
+
+static gpucore_code gpucore_print_address(gpucore_printer *p, const gpucore_node *node) {
+    const gpucore_node *place = node->operands[0];
+    if (p->is_opencl && place->kind == GPUCORE_NODE_MEMBER &&
+        gpucore_type_lanes(place->operands[0]->type)) { /* a vector's lane has no address */
+        const char *vector = gpucore_print_operand(p, place->operands[0], GPUCORE_PRECEDENCE_UNARY);
+        return gpucore_code_of(gpucore_spell(p->compiler, "(%s)&%s + %d",
+                                             gpucore_print_type(p, node->type, node->region), vector,
+                                             place->as.field->position),
+                               GPUCORE_PRECEDENCE_SUM);
+    }
+    const char *cast = place->type->qualifiers & GPUCORE_VOLATILE
+                           ? gpucore_spell(p->compiler, "(%s)", gpucore_print_type(p, node->type, node->region))
+                           : "";
+    return gpucore_code_of(
+        gpucore_spell(p->compiler, "%s&%s", cast, gpucore_print_operand(p, place, GPUCORE_PRECEDENCE_UNARY)),
+        GPUCORE_PRECEDENCE_UNARY);
+}
+
+/* ---- Arithmetic ---- */
+
+/* CUDA saturates, and gives 0 for NaN. */
+static const char *gpucore_glsl_saturating(gpucore_printer *p, const gpucore_lang_type *from,
+                                           const gpucore_lang_type *to) {
+    static const char *const limits[][4] = {
+        {"-2147483648.0", "(-2147483647 - 1)", "2147483648.0", "2147483647"},
+        {"0.0", "0u", "4294967296.0", "~0u"},
+        {"-9223372036854775808.0", "(-9223372036854775807l - 1)", "9223372036854775808.0", "9223372036854775807l"},
+        {"0.0", "0ul", "18446744073709551616.0", "~0ul"}};
+    const char *const *limit = limits[to->kind - GPUCORE_TYPE_INT];
+    const char *source = gpucore_print_type(p, from, NULL), *result = gpucore_print_type(p, to, NULL),
+               *name = gpucore_spell(p->compiler, "%s_to_%s", source, result);
+    return gpucore_glsl_helper(
+        p, name,
+        gpucore_spell(p->compiler,
+                      "%s %s(%s x) {\n    return isnan(x) ? %s(0) : x <= %s ? %s : x >= %s ? %s : %s(x);\n}", result,
+                      name, source, result, limit[0], limit[1], limit[2], limit[3], result));
+}
+
+static gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_node *node) {
+    gpucore_compiler *c = p->compiler;
+    const gpucore_node *from = node->operands[0];
+    if (node->type->kind == GPUCORE_TYPE_VOID) return gpucore_print_expression(p, from);
+    const char *type = gpucore_print_type(p, node->type, node->region);
+    if (gpucore_type_is_real(from->type) && gpucore_type_is_integer(node->type)) {
+        if (p->is_glsl) type = gpucore_glsl_saturating(p, from->type, node->type);
+        if (p->is_opencl)
+            return gpucore_code_primary(gpucore_spell(c, "convert_%s_sat(%s)", type, gpucore_print_argument(p, from)));
+    }
+    if (!p->is_glsl)
+        return gpucore_code_of(
+            gpucore_spell(c, "(%s)%s", type, gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_UNARY)),
+            GPUCORE_PRECEDENCE_UNARY);
+    if (from->type->kind == GPUCORE_TYPE_POINTER && gpucore_region_space(from->region) != GPUCORE_SPACE_GLOBAL)
+        return gpucore_code_primary(gpucore_spell(c, "%s(%s * %zu)", type,
+                                                  gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_PRODUCT),
+                                                  from->type->base->alignment));
+    return gpucore_code_primary(gpucore_spell(c, "%s(%s)", type, gpucore_print_argument(p, from)));
+}
+
+/* GLSL leaves `%` of a negative number undefined. */
+static gpucore_code gpucore_glsl_remainder(gpucore_printer *p, const gpucore_node *node) {
+    gpucore_compiler *c = p->compiler;
+    const char *type = gpucore_print_type(p, node->type, NULL), *name = gpucore_spell(c, "remainder_%s", type);
+    gpucore_glsl_helper(p, name,
+                        gpucore_spell(c, "%s %s(%s a, %s b) { return a - a / b * b; }", type, name, type, type));
+    const char *first = gpucore_print_argument(p, node->operands[0]);
+    return gpucore_code_primary(
+        gpucore_spell(c, "%s(%s, %s)", name, first, gpucore_print_argument(p, node->operands[1])));
+}
+
+static int gpucore_is_product(const gpucore_node *node) {
+    return node->kind == GPUCORE_NODE_BINARY && node->op == GPUCORE_OPERATOR_MULTIPLY;
+}
+
+/* `precise` keeps GLSL from reordering sums, but also from fusing a * b + c as nvcc does. So that is done here. */
+static int gpucore_glsl_fuses(const gpucore_printer *p, const gpucore_node *node) {
+    return p->is_glsl && gpucore_type_is_real(node->type) &&
+           (node->op == GPUCORE_OPERATOR_ADD || node->op == GPUCORE_OPERATOR_SUBTRACT) && !node->writes &&
+           (gpucore_is_product(node->operands[0]) || gpucore_is_product(node->operands[1]));
+}
+
+static gpucore_code gpucore_glsl_fused(gpucore_printer *p, const gpucore_node *node) {
+    int product_is_second = !gpucore_is_product(node->operands[0]), subtracts = node->op == GPUCORE_OPERATOR_SUBTRACT;
+    const gpucore_node *product = node->operands[product_is_second];
+    int negates_product = subtracts && product_is_second, negates_addend = subtracts && !product_is_second;
+    const char *a = gpucore_print_operand(p, product->operands[0],
+                                          negates_product ? GPUCORE_PRECEDENCE_POSTFIX : GPUCORE_PRECEDENCE_ASSIGN);
+    const char *b = gpucore_print_argument(p, product->operands[1]);
+    const char *addend = gpucore_print_operand(p, node->operands[!product_is_second],
+                                               negates_addend ? GPUCORE_PRECEDENCE_POSTFIX : GPUCORE_PRECEDENCE_ASSIGN);
+    return gpucore_code_primary(gpucore_spell(p->compiler, "fma(%s%s, %s, %s%s)", negates_product ? "-" : "", a, b,
+                                              negates_addend ? "-" : "", addend));
+}
+
+static int gpucore_print_is_infix(const gpucore_printer *p, const gpucore_node *node) {
+    if (node->kind == GPUCORE_NODE_ADVANCE) return !p->is_glsl;
+    return node->kind == GPUCORE_NODE_BINARY && !gpucore_glsl_fuses(p, node) &&
+           !(p->is_glsl && node->op == GPUCORE_OPERATOR_REMAINDER && gpucore_type_is_signed(node->type));
+}
+
+static gpucore_code gpucore_print_infix(gpucore_printer *p, const gpucore_node *node, gpucore_operator op) {
+    int precedence = gpucore_operator_precedence(op), left = precedence, right = precedence + 1;
+    /* Where compilers warn about C's odd precedences, parentheses make them plain. */
+    if (op >= GPUCORE_OPERATOR_SHIFT_LEFT && op <= GPUCORE_OPERATOR_BIT_OR) left = right = GPUCORE_PRECEDENCE_UNARY;
+    if (gpucore_operator_compares(op)) left = right = GPUCORE_PRECEDENCE_SHIFT;
+    if (op == GPUCORE_OPERATOR_OR) right = GPUCORE_PRECEDENCE_BIT_OR;
+    const char *first = gpucore_print_operand(p, node->operands[0], left);
+    return gpucore_code_of(gpucore_spell(p->compiler, "%s %s %s", first, gpucore_operator_text(op),
+                                         gpucore_print_operand(p, node->operands[1], right)),
+                           precedence);
+}
+
+static gpucore_code gpucore_print_binary(gpucore_printer *p, const gpucore_node *node) {
+    if (gpucore_print_is_infix(p, node)) return gpucore_print_infix(p, node, node->op);
+    return node->op == GPUCORE_OPERATOR_REMAINDER ? gpucore_glsl_remainder(p, node) : gpucore_glsl_fused(p, node);
+}
+
+static gpucore_code gpucore_print_select(gpucore_printer *p, const gpucore_node *node) {
+    const char *condition = gpucore_print_operand(p, node->operands[0], GPUCORE_PRECEDENCE_OR),
+               *first = gpucore_print_operand(p, node->operands[1], GPUCORE_PRECEDENCE_OR);
+    return gpucore_code_of(gpucore_spell(p->compiler, "%s ? %s : %s", condition, first,
+                                         gpucore_print_operand(p, node->operands[2], GPUCORE_PRECEDENCE_SELECT)),
+                           GPUCORE_PRECEDENCE_SELECT);
+}
+
+static gpucore_code gpucore_print_assignment(gpucore_printer *p, const gpucore_node *node, int needs_value) {
+    const gpucore_node *place = node->operands[0], *value = node->operands[1];
+    if (p->is_glsl && gpucore_glsl_is_indirect(place))
+        return gpucore_glsl_store(p, place, gpucore_print_expression(p, value), needs_value);
+    const char *target = gpucore_print_operand(p, place, GPUCORE_PRECEDENCE_UNARY), *op = "";
+    if (node->is_compound && gpucore_print_is_infix(p, value)) {
+        op = value->kind == GPUCORE_NODE_ADVANCE ? "+" : gpucore_operator_text(value->op);
+        value = value->operands[1];
+    }
+    return gpucore_code_of(gpucore_spell(p->compiler, "%s %s= %s", target, op, gpucore_print_argument(p, value)),
+                           GPUCORE_PRECEDENCE_ASSIGN);
+}
+
+/* ---- Calls and aggregates ---- */
+
+static gpucore_code gpucore_print_call(gpucore_printer *p, const gpucore_node *node) {
+    gpucore_compiler *c = p->compiler;
+    const gpucore_lang_function *function = node->as.function;
+    gpucore_lang_list arguments = {NULL, 0, 0};
+    for (int i = 0; i < node->count; i++) gpucore_list_add(c, &arguments, gpucore_print_argument(p, node->operands[i]));
+    for (int i = 0; !p->is_glsl && i < function->captures.count; i++) {
+        gpucore_variable *capture = gpucore_variable_at(&function->captures, i);
+        int takes_address = capture->storage == GPUCORE_STORAGE_SHARED && capture->type->kind != GPUCORE_TYPE_ARRAY &&
+                            p->function == p->module->kernel;
+        gpucore_list_add(c, &arguments,
+                         gpucore_spell(c, "%s%s", takes_address ? "&" : "", gpucore_print_variable_name(p, capture)));
+    }
+    return gpucore_code_primary(gpucore_spell(c, "%s(%s)", function->printed, gpucore_spell_list(c, &arguments, ", ")));
+}
+
+/* Constructors, in GLSL and for OpenCL's vectors, must list every part. */
+static const char *gpucore_print_parts(gpucore_printer *p, const gpucore_node *node, int lists_all) {
+    gpucore_compiler *c = p->compiler;
+    gpucore_lang_list parts = {NULL, 0, 0};
+    for (int i = 0; i < node->count; i++) gpucore_list_add(c, &parts, gpucore_print_initialiser(p, node->operands[i]));
+    size_t count = node->type->kind == GPUCORE_TYPE_OPAQUE ? 0 : gpucore_type_part_count(node->type);
+    if (!count) return p->is_glsl || p->is_opencl ? "0" : "";
+
+    const char *zero = NULL;
+    for (size_t i = (size_t)node->count; i < count && (lists_all || !i); i++) {
+        if (!zero || node->type->kind != GPUCORE_TYPE_ARRAY)
+            zero =
+                gpucore_print_initialiser(p, gpucore_node_zero(c, node->token, gpucore_type_part(node->type, i, NULL)));
+        gpucore_list_add(c, &parts, zero);
+    }
+    return gpucore_spell_list(c, &parts, ", ");
+}
+
+GPUCORE_INTERNAL const char *gpucore_print_initialiser(gpucore_printer *p, const gpucore_node *node) {
+    if (node->kind != GPUCORE_NODE_AGGREGATE || p->is_glsl || (p->is_opencl && gpucore_type_lanes(node->type)))
+        return gpucore_print_argument(p, node);
+    return gpucore_spell(p->compiler, "{%s}", gpucore_print_parts(p, node, 0));
+}
+
+static gpucore_code gpucore_print_aggregate(gpucore_printer *p, const gpucore_node *node) {
+    const char *type = gpucore_print_type(p, node->type, NULL);
+    if (p->is_glsl)
+        return gpucore_code_primary(gpucore_spell(p->compiler, "%s(%s)", type, gpucore_print_parts(p, node, 1)));
+    if (!p->is_opencl)
+        return gpucore_code_primary(gpucore_spell(p->compiler, "%s{%s}", type, gpucore_print_parts(p, node, 0)));
+    int lanes = gpucore_type_lanes(node->type);
+    return gpucore_code_of(
+        gpucore_spell(p->compiler, lanes ? "(%s)(%s)" : "(%s){%s}", type, gpucore_print_parts(p, node, lanes)),
+        GPUCORE_PRECEDENCE_UNARY);
+}
+
+/* ---- The target's own language ---- */
+
+static const char *gpucore_print_native_operand(gpucore_printer *p, const gpucore_node *native,
+                                                const gpucore_node *operand, int precedence) {
+    if (operand->kind == GPUCORE_NODE_STRING) return operand->as.text;
+    if (operand->kind == GPUCORE_NODE_TYPE_NAME) return gpucore_print_type(p, operand->type, NULL);
+    if (native->own_traits & GPUCORE_TRAIT_VERBATIM && operand->kind == GPUCORE_NODE_CONSTANT &&
+        gpucore_type_is_integer(operand->type) && operand->type->kind != GPUCORE_TYPE_BOOL)
+        return gpucore_spell(p->compiler, (int64_t)operand->as.bits < 0 ? "(%lld)" : "%lld",
+                             (long long)operand->as.bits);
+    if (operand->kind == GPUCORE_NODE_VARIABLE && operand->type->kind == GPUCORE_TYPE_ARRAY &&
+        operand->as.variable->is_pooled)
+        return gpucore_pool_of_place(operand)->printed;
+    return gpucore_print_operand(p, operand, precedence);
+}
+
+GPUCORE_INTERNAL const char *gpucore_print_native(gpucore_printer *p, const gpucore_node *node) {
+    gpucore_compiler *c = p->compiler;
+    gpucore_lang_list pieces = {NULL, 0, 0};
+    for (const char *rest = node->as.text; *rest;) {
+        size_t length = strcspn(rest, "$");
+        if (length || rest[1] == '$') {
+            gpucore_list_add(c, &pieces, length ? gpucore_intern_bytes(c, rest, length)->text : "$");
+            rest += length ? length : 2;
+            continue;
+        }
+        char *end;
+        unsigned long number = strtoul(rest + 1, &end, 10);
+        if (end == rest + 1 || number >= (unsigned long)node->count)
+            gpucore_reject(c, node->token, "native text names an operand that it lacks");
+        int is_argument = rest - node->as.text > 1 && (rest[-1] == '(' || (rest[-1] == ' ' && rest[-2] == ',')) &&
+                          (*end == ',' || *end == ')');
+        gpucore_list_add(
+            c, &pieces,
+            gpucore_print_native_operand(p, node, node->operands[number],
+                                         is_argument ? GPUCORE_PRECEDENCE_ASSIGN : GPUCORE_PRECEDENCE_POSTFIX));
+        rest = end;
+    }
+    return gpucore_spell_list(c, &pieces, "");
+}
+
+static const char *gpucore_print_asm_operand(gpucore_printer *p, const gpucore_node *operand) {
+    const gpucore_node *value = operand->operands[0];
+    const char *form = "\"%s\"(%s)";
+    if (value->type->kind == GPUCORE_TYPE_POINTER && gpucore_region_space(value->region) == GPUCORE_SPACE_SHARED &&
+        strcmp(operand->as.text, "r") == 0)
+        form = p->is_opencl ? "\"%s\"((uint)(size_t)(%s))" : "\"%s\"((unsigned)__cvta_generic_to_shared(%s))";
+    return gpucore_spell(p->compiler, form, operand->as.text, gpucore_print_argument(p, value));
+}
+
+GPUCORE_INTERNAL const char *gpucore_print_asm(gpucore_printer *p, const gpucore_node *node) {
+    gpucore_compiler *c = p->compiler;
+    gpucore_lang_list outputs = {NULL, 0, 0}, inputs = {NULL, 0, 0};
+    for (int i = 0; i + 1 < node->count; i++)
+        gpucore_list_add(c, strpbrk(node->operands[i]->as.text, "=+") ? &outputs : &inputs,
+                         gpucore_print_asm_operand(p, node->operands[i]));
+    const char *clobbers = node->operands[node->count - 1]->as.text;
+    return gpucore_spell(c, "%s : %s : %s%s%s)", node->as.text, gpucore_spell_list(c, &outputs, ", "),
+                         gpucore_spell_list(c, &inputs, ", "), *clobbers ? " : " : "", clobbers);
+}
+
+/* ---- Any expression ---- */
+
+GPUCORE_INTERNAL const char *gpucore_print_effect(gpucore_printer *p, const gpucore_node *node) {
+    if (node->kind == GPUCORE_NODE_ASSIGN) return gpucore_print_assignment(p, node, 0).text;
+    if (node->kind != GPUCORE_NODE_COMMA) return gpucore_print_expression(p, node).text;
+    const char *first = gpucore_print_effect(p, node->operands[0]);
+    return gpucore_spell(p->compiler, "%s, %s", first, gpucore_print_effect(p, node->operands[1]));
+}
+
+static gpucore_code gpucore_print_comma(gpucore_printer *p, const gpucore_node *node) {
+    const char *first = gpucore_print_effect(p, node->operands[0]);
+    return gpucore_code_of(gpucore_spell(p->compiler, "%s, %s", first, gpucore_print_argument(p, node->operands[1])),
+                           GPUCORE_PRECEDENCE_COMMA);
+}
+
+static int gpucore_computes_address(const gpucore_node *node) {
+    if (node->kind == GPUCORE_NODE_CONVERT)
+        return node->type->kind == GPUCORE_TYPE_POINTER && node->operands[0]->type->kind == GPUCORE_TYPE_POINTER;
+    return node->kind == GPUCORE_NODE_ADDRESS || node->kind == GPUCORE_NODE_ADVANCE ||
+           (node->kind == GPUCORE_NODE_CONSTANT && node->type->kind == GPUCORE_TYPE_POINTER);
+}
+
+GPUCORE_INTERNAL gpucore_code gpucore_print_expression(gpucore_printer *p, const gpucore_node *node) {
+    if (p->is_glsl && gpucore_glsl_is_indirect(node)) return gpucore_glsl_load(p, node);
+    if (p->is_glsl && gpucore_computes_address(node)) return gpucore_glsl_pointer(p, node);
+    switch (node->kind) {
+    case GPUCORE_NODE_CONSTANT: return gpucore_print_constant(p, node);
+    case GPUCORE_NODE_VARIABLE: return gpucore_print_variable(p, node->as.variable);
+    case GPUCORE_NODE_MEMBER: return gpucore_print_member(p, node);
+    case GPUCORE_NODE_INDEX: return gpucore_print_index(p, node->operands[0], node->operands[1]);
+    case GPUCORE_NODE_DEREFERENCE: return gpucore_print_dereference(p, node->operands[0]);
+    case GPUCORE_NODE_ADDRESS: return gpucore_print_address(p, node);
+    case GPUCORE_NODE_ADVANCE: return gpucore_print_infix(p, node, GPUCORE_OPERATOR_ADD);
+    case GPUCORE_NODE_DISTANCE:
+        return p->is_glsl ? gpucore_glsl_distance(p, node) : gpucore_print_infix(p, node, GPUCORE_OPERATOR_SUBTRACT);
+    case GPUCORE_NODE_CONVERT: return gpucore_print_conversion(p, node);
+    case GPUCORE_NODE_UNARY:
+        return gpucore_code_of(gpucore_spell(p->compiler, "%s%s", gpucore_operator_text(node->op),
+                                             gpucore_print_operand(p, node->operands[0], GPUCORE_PRECEDENCE_POSTFIX)),
+                               GPUCORE_PRECEDENCE_UNARY);
+    case GPUCORE_NODE_BINARY: return gpucore_print_binary(p, node);
+    case GPUCORE_NODE_SELECT: return gpucore_print_select(p, node);
+    case GPUCORE_NODE_COMMA: return gpucore_print_comma(p, node);
+    case GPUCORE_NODE_ASSIGN: return gpucore_print_assignment(p, node, 1);
+    case GPUCORE_NODE_CALL: return gpucore_print_call(p, node);
+    case GPUCORE_NODE_AGGREGATE: return gpucore_print_aggregate(p, node);
+    case GPUCORE_NODE_NATIVE: return gpucore_code_primary(gpucore_print_native(p, node));
+    default: gpucore_reject(p->compiler, node->token, "this is not a value");
+    }
+}

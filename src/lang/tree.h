@@ -1,0 +1,358 @@
+/* The typed tree. Every conversion in it is explicit, so printing it needs none of C's rules. */
+#ifndef GPUCORE_LANG_TREE_H
+#define GPUCORE_LANG_TREE_H
+
+#include "src/lang/compiler.h"
+
+/* ---- Types ---- */
+
+/* Each unsigned kind follows its signed one. */
+typedef enum gpucore_type_kind {
+    GPUCORE_TYPE_VOID,
+    GPUCORE_TYPE_BOOL,
+    GPUCORE_TYPE_CHAR,
+    GPUCORE_TYPE_UCHAR,
+    GPUCORE_TYPE_SHORT,
+    GPUCORE_TYPE_USHORT,
+    GPUCORE_TYPE_INT,
+    GPUCORE_TYPE_UINT,
+    GPUCORE_TYPE_LONG,
+    GPUCORE_TYPE_ULONG,
+    GPUCORE_TYPE_HALF,
+    GPUCORE_TYPE_BF16,
+    GPUCORE_TYPE_FLOAT,
+    GPUCORE_TYPE_DOUBLE,
+    GPUCORE_TYPE_AUTO, /* until an initialiser settles it */
+    GPUCORE_TYPE_POINTER,
+    GPUCORE_TYPE_REFERENCE, /* only of a declaration, never of an expression */
+    GPUCORE_TYPE_ARRAY,
+    GPUCORE_TYPE_STRUCT,
+    GPUCORE_TYPE_OPAQUE /* a type in the target's own language */
+} gpucore_type_kind;
+
+enum { GPUCORE_CONST = 1, GPUCORE_VOLATILE = 2, GPUCORE_RESTRICT = 4 };
+
+typedef struct gpucore_lang_type {
+    gpucore_type_kind kind;
+    unsigned qualifiers; /* an array has its elements' */
+    size_t size, alignment;
+    const struct gpucore_lang_type *base; /* what is pointed to, or the element */
+    size_t length;                        /* of an array; 0 if not given */
+    struct gpucore_record *record;
+    int depth; /* of the types nested in it */
+} gpucore_lang_type;
+
+typedef struct gpucore_field {
+    gpucore_identifier *name;
+    const gpucore_lang_type *type;
+    size_t offset, alignment;
+    int position;
+    const char *printed;
+} gpucore_field;
+
+typedef struct gpucore_record {
+    const char *name;
+    gpucore_lang_list fields;
+    gpucore_scope *scope;
+    int is_vector, holds_pointer, holds_opaque;
+    const gpucore_declaration *origin;    /* the template that this is an instance of */
+    gpucore_lang_list template_arguments; /* of nodes */
+    gpucore_node *native;                 /* an opaque type's spelling */
+    const char *printed;
+} gpucore_record;
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_basic(gpucore_type_kind kind);
+GPUCORE_INTERNAL const gpucore_lang_type *
+gpucore_type_derived(gpucore_compiler *c, gpucore_type_kind pointer_or_reference, const gpucore_lang_type *base);
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_array(gpucore_compiler *c, const gpucore_token *token,
+                                                             const gpucore_lang_type *element, uint64_t length);
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_qualified(gpucore_compiler *c, const gpucore_lang_type *type,
+                                                                 unsigned qualifiers);
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_plain(gpucore_compiler *c, const gpucore_lang_type *type);
+/* Whether they are one type, but for their own qualifiers. */
+GPUCORE_INTERNAL int gpucore_type_same(const gpucore_lang_type *a, const gpucore_lang_type *b);
+GPUCORE_INTERNAL const gpucore_lang_type *
+gpucore_type_innermost(const gpucore_lang_type *type); /* of an array of any rank */
+GPUCORE_INTERNAL int gpucore_type_holds_pointer(const gpucore_lang_type *type);
+GPUCORE_INTERNAL int gpucore_type_holds_opaque(const gpucore_lang_type *type);
+/* A struct's fields or an array's elements. */
+GPUCORE_INTERNAL size_t gpucore_type_part_count(const gpucore_lang_type *type);
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_part(const gpucore_lang_type *type, size_t position,
+                                                            size_t *offset);
+/* 2 or 4 for the vectors that OpenCL C and GLSL have too, else 0. */
+GPUCORE_INTERNAL int gpucore_type_lanes(const gpucore_lang_type *type);
+GPUCORE_INTERNAL const char *gpucore_type_describe(gpucore_compiler *c, const gpucore_lang_type *type);
+
+static inline int gpucore_type_is_integer(const gpucore_lang_type *type) {
+    return type->kind >= GPUCORE_TYPE_BOOL && type->kind <= GPUCORE_TYPE_ULONG;
+}
+static inline int gpucore_type_is_signed(const gpucore_lang_type *type) {
+    return type->kind == GPUCORE_TYPE_CHAR || type->kind == GPUCORE_TYPE_SHORT || type->kind == GPUCORE_TYPE_INT ||
+           type->kind == GPUCORE_TYPE_LONG;
+}
+static inline int gpucore_type_is_16_bit_float(const gpucore_lang_type *type) {
+    return type->kind == GPUCORE_TYPE_HALF || type->kind == GPUCORE_TYPE_BF16;
+}
+static inline int gpucore_type_is_real(const gpucore_lang_type *type) {
+    return type->kind == GPUCORE_TYPE_FLOAT || type->kind == GPUCORE_TYPE_DOUBLE;
+}
+static inline int gpucore_type_is_arithmetic(const gpucore_lang_type *type) {
+    return type->kind >= GPUCORE_TYPE_BOOL && type->kind <= GPUCORE_TYPE_DOUBLE;
+}
+static inline int gpucore_type_is_aggregate(const gpucore_lang_type *type) {
+    return type->kind == GPUCORE_TYPE_ARRAY || type->kind == GPUCORE_TYPE_STRUCT;
+}
+
+/* ---- Variables and functions ---- */
+
+typedef enum gpucore_space {
+    GPUCORE_SPACE_UNKNOWN,
+    GPUCORE_SPACE_PRIVATE,
+    GPUCORE_SPACE_SHARED,
+    GPUCORE_SPACE_GLOBAL
+} gpucore_space;
+
+/* The memory that a pointer may lead to. Regions merge when one pointer may lead to either. */
+typedef struct gpucore_lang_region {
+    struct gpucore_lang_region *merged_into;
+    gpucore_space space;
+    int is_read_only; /* reached only through const __restrict__ parameters */
+    struct gpucore_cell_pool *pool;
+} gpucore_lang_region;
+
+typedef enum gpucore_storage {
+    GPUCORE_STORAGE_LOCAL,
+    GPUCORE_STORAGE_SHARED,
+    GPUCORE_STORAGE_CONSTANT
+} gpucore_storage;
+
+struct gpucore_variable {
+    gpucore_identifier *name;
+    const gpucore_token *token;
+    const gpucore_lang_type *type;
+    gpucore_storage storage;
+    size_t alignment;                      /* if it asks for one */
+    gpucore_node *value;                   /* its initialiser, if that is constant and it is const or __constant__ */
+    const gpucore_token *default_argument; /* of a parameter */
+    int is_temporary;                      /* has no declaration in the body */
+    int is_changed;                        /* may be, after its initialisation */
+    size_t bound;                          /* of a pointer parameter that was written `T name[N]` */
+
+    /* For lower/. */
+    gpucore_node *meaning; /* what its name stands for in `copy` */
+    const gpucore_lang_function *copy;
+    gpucore_lang_region *home, *target; /* where it lies; and where it leads, if it is a pointer */
+    int is_listed;                      /* among the program's shared or constant variables */
+    int is_hoisted;                     /* GLSL: used outside its function, so declared at file scope */
+    int is_pooled;                      /* GLSL: lies in its home's pool */
+    int is_varying;                     /* may differ between the threads of a block */
+    size_t offset;                      /* in its pool or buffer */
+    size_t argument_offset;             /* of a kernel's parameter */
+    const char *printed;
+};
+
+/* What a built-in or native operation does besides giving a value. The low bits are the capabilities it needs. */
+enum {
+    GPUCORE_TRAIT_CAPABILITIES = 0xff,
+    GPUCORE_TRAIT_EFFECT = 1 << 8,
+    GPUCORE_TRAIT_VARYING = 1 << 9,   /* its value differs between threads */
+    GPUCORE_TRAIT_ATOMIC = 1 << 10,   /* changes its first operand in place */
+    GPUCORE_TRAIT_BARRIER = 1 << 11,  /* the threads of a block meet here */
+    GPUCORE_TRAIT_LOCKSTEP = 1 << 12, /* a warp's operation made of barriers: the whole block must run it */
+    GPUCORE_TRAIT_FENCE = 1 << 13,    /* other threads see global memory written before it */
+    GPUCORE_TRAIT_VERBATIM = 1 << 14  /* written with __native: operands stay as they are */
+};
+
+struct gpucore_lang_function {
+    gpucore_declaration *declaration;
+    const gpucore_token *token;
+    gpucore_identifier *name;
+    gpucore_scope *scope; /* holds its template's arguments */
+    gpucore_lang_list template_arguments;
+    const gpucore_lang_type *result;
+    gpucore_lang_list parameters; /* of variables; a method's first is its object */
+    int has_object, is_constexpr, is_being_defined;
+    int max_threads, min_blocks;
+    const char *spelling; /* a built-in that the target has */
+    unsigned traits;
+    gpucore_node *body;
+    gpucore_lang_function *definition; /* itself, or the one with the body that this declares */
+
+    /* For lower/. */
+    gpucore_lang_list copies;
+    int is_being_copied;
+    gpucore_lang_list patterns;    /* of a copy: per original parameter, the node that its argument must resemble */
+    gpucore_lang_list temporaries; /* of variables */
+    gpucore_lang_list captures;    /* the shared variables and the constants' pointer that it or its callees use */
+    gpucore_lang_region *result_region;
+    const char *printed;
+};
+
+/* ---- Nodes ---- */
+
+typedef enum gpucore_node_kind {
+    GPUCORE_NODE_CONSTANT,
+    GPUCORE_NODE_VARIABLE,
+    GPUCORE_NODE_MEMBER,      /* struct */
+    GPUCORE_NODE_INDEX,       /* array, index */
+    GPUCORE_NODE_DEREFERENCE, /* pointer */
+    GPUCORE_NODE_ADDRESS,     /* place */
+    GPUCORE_NODE_ADVANCE,     /* pointer, count */
+    GPUCORE_NODE_DISTANCE,    /* pointer, pointer */
+    GPUCORE_NODE_CONVERT,
+    GPUCORE_NODE_UNARY,
+    GPUCORE_NODE_BINARY,
+    GPUCORE_NODE_SELECT, /* condition, if true, if false */
+    GPUCORE_NODE_COMMA,
+    GPUCORE_NODE_ASSIGN, /* place, value */
+    GPUCORE_NODE_CALL,
+    GPUCORE_NODE_AGGREGATE, /* the first parts; the rest are zero */
+    GPUCORE_NODE_NATIVE,    /* `text`, with $0, $1... for the operands */
+    GPUCORE_NODE_BRACES,    /* a list that has met no type yet */
+    GPUCORE_NODE_STRING,
+    GPUCORE_NODE_TYPE_NAME,
+
+    GPUCORE_NODE_BLOCK,
+    GPUCORE_NODE_DECLARE, /* initialiser or NULL */
+    GPUCORE_NODE_IF,      /* condition, block, block or NULL */
+    GPUCORE_NODE_LOOP,    /* condition or NULL, step or NULL, block; `bits` is the unroll count */
+    GPUCORE_NODE_DO,      /* the same, with the condition tested after the block */
+    GPUCORE_NODE_SWITCH,  /* value, block */
+    GPUCORE_NODE_CASE,    /* constant, or NULL for the default */
+    GPUCORE_NODE_BREAK,
+    GPUCORE_NODE_CONTINUE,
+    GPUCORE_NODE_RETURN,     /* value or NULL */
+    GPUCORE_NODE_ASM,        /* `text` up to the first colon; its operands, and last a string of clobbers */
+    GPUCORE_NODE_ASM_OPERAND /* value; `text` is its constraint */
+} gpucore_node_kind;
+
+typedef enum gpucore_operator {
+    GPUCORE_OPERATOR_MULTIPLY,
+    GPUCORE_OPERATOR_DIVIDE,
+    GPUCORE_OPERATOR_REMAINDER,
+    GPUCORE_OPERATOR_ADD,
+    GPUCORE_OPERATOR_SUBTRACT,
+    GPUCORE_OPERATOR_SHIFT_LEFT,
+    GPUCORE_OPERATOR_SHIFT_RIGHT,
+    GPUCORE_OPERATOR_BIT_AND,
+    GPUCORE_OPERATOR_BIT_XOR,
+    GPUCORE_OPERATOR_BIT_OR,
+    GPUCORE_OPERATOR_LESS,
+    GPUCORE_OPERATOR_GREATER,
+    GPUCORE_OPERATOR_LESS_EQUAL,
+    GPUCORE_OPERATOR_GREATER_EQUAL,
+    GPUCORE_OPERATOR_EQUAL,
+    GPUCORE_OPERATOR_NOT_EQUAL,
+    GPUCORE_OPERATOR_AND,
+    GPUCORE_OPERATOR_OR,
+    GPUCORE_OPERATOR_NEGATE,
+    GPUCORE_OPERATOR_PLUS,
+    GPUCORE_OPERATOR_COMPLEMENT,
+    GPUCORE_OPERATOR_NOT
+} gpucore_operator;
+
+typedef enum gpucore_precedence {
+    GPUCORE_PRECEDENCE_COMMA,
+    GPUCORE_PRECEDENCE_ASSIGN,
+    GPUCORE_PRECEDENCE_SELECT,
+    GPUCORE_PRECEDENCE_OR,
+    GPUCORE_PRECEDENCE_AND,
+    GPUCORE_PRECEDENCE_BIT_OR,
+    GPUCORE_PRECEDENCE_BIT_XOR,
+    GPUCORE_PRECEDENCE_BIT_AND,
+    GPUCORE_PRECEDENCE_EQUALITY,
+    GPUCORE_PRECEDENCE_ORDER,
+    GPUCORE_PRECEDENCE_SHIFT,
+    GPUCORE_PRECEDENCE_SUM,
+    GPUCORE_PRECEDENCE_PRODUCT,
+    GPUCORE_PRECEDENCE_UNARY,
+    GPUCORE_PRECEDENCE_POSTFIX
+} gpucore_precedence;
+
+GPUCORE_INTERNAL const char *gpucore_operator_text(gpucore_operator op);
+GPUCORE_INTERNAL int gpucore_operator_precedence(gpucore_operator op);
+static inline int gpucore_operator_compares(gpucore_operator op) {
+    return op >= GPUCORE_OPERATOR_LESS && op <= GPUCORE_OPERATOR_NOT_EQUAL;
+}
+static inline int gpucore_operator_is_logical(gpucore_operator op) {
+    return op == GPUCORE_OPERATOR_AND || op == GPUCORE_OPERATOR_OR;
+}
+static inline int gpucore_operator_shifts(gpucore_operator op) {
+    return op == GPUCORE_OPERATOR_SHIFT_LEFT || op == GPUCORE_OPERATOR_SHIFT_RIGHT;
+}
+
+enum { GPUCORE_UNROLL_FULLY = 1 << 30 };
+
+struct gpucore_node {
+    gpucore_node_kind kind;
+    gpucore_operator op;
+    const gpucore_lang_type *type;
+    const gpucore_token *token;
+    gpucore_node **operands;
+    int count, height;
+    unsigned traits; /* its own, and those of its operands and callees */
+    unsigned own_traits : 16;
+    unsigned writes : 1;       /* may change a variable that its neighbours read */
+    unsigned is_compound : 1;  /* an assignment whose value is `place op something` */
+    unsigned is_postfix : 1;   /* the commas that `place++` became */
+    unsigned stays_in_row : 1; /* an address that is never moved out of its innermost array */
+    union {
+        uint64_t bits; /* an integer, extended to 64 bits */
+        double real;
+        gpucore_variable *variable;
+        gpucore_lang_function *function;
+        const gpucore_field *field;
+        const char *text;
+    } as;
+    gpucore_lang_region *region; /* of a pointer, from lower/ on */
+};
+
+/* Takes as many operands as the kind has, of which some may be NULL. */
+GPUCORE_INTERNAL gpucore_node *gpucore_node_new(gpucore_compiler *c, gpucore_node_kind kind, const gpucore_token *token,
+                                                const gpucore_lang_type *type, gpucore_node *a, gpucore_node *b,
+                                                gpucore_node *third);
+GPUCORE_INTERNAL gpucore_node *gpucore_node_of_list(gpucore_compiler *c, gpucore_node_kind kind,
+                                                    const gpucore_token *token, const gpucore_lang_type *type,
+                                                    const gpucore_lang_list *operands);
+/* A copy with operands of its own, to be changed and then given to gpucore_node_update. */
+GPUCORE_INTERNAL gpucore_node *gpucore_node_copy(gpucore_compiler *c, const gpucore_node *node);
+GPUCORE_INTERNAL gpucore_node *gpucore_node_update(gpucore_compiler *c, gpucore_node *node);
+GPUCORE_INTERNAL gpucore_node *gpucore_node_integer(gpucore_compiler *c, const gpucore_token *token,
+                                                    const gpucore_lang_type *type, uint64_t value);
+GPUCORE_INTERNAL gpucore_node *gpucore_node_real(gpucore_compiler *c, const gpucore_token *token,
+                                                 const gpucore_lang_type *type, double value);
+GPUCORE_INTERNAL gpucore_node *gpucore_node_zero(gpucore_compiler *c, const gpucore_token *token,
+                                                 const gpucore_lang_type *type);
+GPUCORE_INTERNAL gpucore_node *gpucore_node_variable(gpucore_compiler *c, const gpucore_token *token,
+                                                     gpucore_variable *variable);
+GPUCORE_INTERNAL gpucore_node *gpucore_node_binary(gpucore_compiler *c, const gpucore_token *token, gpucore_operator op,
+                                                   gpucore_node *a, gpucore_node *b);
+GPUCORE_INTERNAL gpucore_node *gpucore_node_not(gpucore_compiler *c, gpucore_node *condition);
+GPUCORE_INTERNAL gpucore_node *gpucore_node_assign(gpucore_compiler *c, gpucore_node *place, gpucore_node *value);
+GPUCORE_INTERNAL gpucore_node *gpucore_node_declare(gpucore_compiler *c, gpucore_variable *variable,
+                                                    gpucore_node *initialiser);
+GPUCORE_INTERNAL gpucore_variable *gpucore_variable_new(gpucore_compiler *c, const gpucore_token *token,
+                                                        gpucore_identifier *name, const gpucore_lang_type *type);
+
+/* What is left of a place without its members and indices: a variable, a dereference, or else it is no place. */
+GPUCORE_INTERNAL gpucore_node *gpucore_node_root(const gpucore_node *node);
+GPUCORE_INTERNAL int gpucore_node_is_place(const gpucore_node *node);
+static inline int gpucore_node_has_effects(const gpucore_node *node) {
+    return (node->traits & GPUCORE_TRAIT_EFFECT) != 0;
+}
+static inline gpucore_node *gpucore_node_at(const gpucore_lang_list *list, int position) {
+    return (gpucore_node *)list->items[position];
+}
+static inline gpucore_variable *gpucore_variable_at(const gpucore_lang_list *list, int position) {
+    return (gpucore_variable *)list->items[position];
+}
+
+static inline int gpucore_target_is(const gpucore_compiler *c, gpucore_lang_target target) {
+    return c->request->device.target == target;
+}
+static inline int gpucore_target_has_ptx(const gpucore_compiler *c) {
+    return gpucore_target_is(c, GPUCORE_LANG_CUDA) ||
+           (gpucore_target_is(c, GPUCORE_LANG_OPENCL) && c->request->device.accepts_ptx);
+}
+
+#endif
