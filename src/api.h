@@ -336,7 +336,7 @@ GPUCORE_API gpucore_status gpucore_convert(gpucore_queue *queue, gpucore_tensor 
 /* How the last operation on a queue ran. Both strings are empty before the first, and after one with nothing to do. */
 typedef struct gpucore_plan {
     char engine[16];  /* "fma", "mma", "wgmma", ...; for the other operations, their template's name */
-    char config[112]; /* the engine, then its parameters: "wgmma rows=128 columns=256 ..." */
+    char config[160]; /* the engine, then its parameters: "wgmma rows=128 columns=256 ..." */
 } gpucore_plan;
 GPUCORE_API gpucore_plan gpucore_queue_last_plan(gpucore_queue *queue);
 

@@ -1,0 +1,176 @@
+// Elements of any tensor type: converting them, and moving runs of them in as few accesses as possible.
+#pragma once
+
+// ---- Conversions: to nearest even; into an integer they saturate, and NaN becomes 0 ----
+
+// Every type has an exact value in float, double or long long.
+__device__ float widen(float value) { return value; }
+__device__ float widen(half value) { return __half2float(value); }
+__device__ float widen(__nv_bfloat16 value) { return __bfloat162float(value); }
+__device__ double widen(double value) { return value; }
+__device__ long long widen(signed char value) { return value; }
+__device__ long long widen(unsigned char value) { return value; }
+__device__ long long widen(int value) { return value; }
+__device__ long long widen(long long value) { return value; }
+
+// By its bits, because a Vulkan driver may assume that there is no NaN.
+__device__ bool is_nan(float value) { return (__float_as_uint(value) & 0x7fffffffu) > 0x7f800000u; }
+__device__ bool is_nan(double value) {
+    return (__double_as_longlong(value) & 0x7fffffffffffffffLL) > 0x7ff0000000000000LL;
+}
+__device__ bool is_nan(long long value) { return false; }
+
+// An inexact result gets an odd last bit, so that rounding it again to 16 bits is the same as rounding once.
+__device__ float round_to_odd(float value) { return value; }
+
+__device__ float round_to_odd(double value) {
+    float nearest = (float)value;
+    unsigned bits = __float_as_uint(nearest);
+    bool is_finite = (bits & 0x7f800000u) != 0x7f800000u;
+    if (!is_finite || bits % 2 == 1 || (double)nearest == value) return nearest;
+    return __uint_as_float(fabs(value) > fabs((double)nearest) ? bits + 1 : bits - 1);
+}
+
+__device__ float round_to_odd(long long value) {
+    unsigned long long magnitude = value < 0 ? 0 - (unsigned long long)value : (unsigned long long)value;
+    float scale = value < 0 ? -1.0f : 1.0f;
+    for (; magnitude >> 24 != 0; scale *= 2.0f) magnitude = magnitude >> 1 | (magnitude & 1);
+    return (float)(unsigned)magnitude * scale;
+}
+
+__device__ float nearest_whole(float value) { return rintf(value); }
+__device__ double nearest_whole(double value) { return rint(value); }
+__device__ long long nearest_whole(long long value) { return value; }
+
+template <typename Wide> __device__ long long saturate(Wide value, long long low, long long high) {
+    if (is_nan(value)) return 0;
+    Wide whole = nearest_whole(value);
+    if (whole <= (Wide)low) return low;
+    if (whole >= (Wide)high) return high;
+    return (long long)whole;
+}
+
+template <typename Wide> __device__ void narrow(Wide value, float &to) { to = (float)value; }
+template <typename Wide> __device__ void narrow(Wide value, double &to) { to = (double)value; }
+template <typename Wide> __device__ void narrow(Wide value, half &to) { to = __float2half_rn(round_to_odd(value)); }
+template <typename Wide> __device__ void narrow(Wide value, __nv_bfloat16 &to) {
+    to = __float2bfloat16_rn(round_to_odd(value));
+}
+template <typename Wide> __device__ void narrow(Wide value, signed char &to) {
+    to = (signed char)saturate(value, -128, 127);
+}
+template <typename Wide> __device__ void narrow(Wide value, unsigned char &to) {
+    to = (unsigned char)saturate(value, 0, 255);
+}
+template <typename Wide> __device__ void narrow(Wide value, int &to) {
+    to = (int)saturate(value, -2147483647 - 1, 2147483647);
+}
+template <typename Wide> __device__ void narrow(Wide value, long long &to) {
+    to = saturate(value, -9223372036854775807LL - 1, 9223372036854775807LL);
+}
+
+template <typename To, typename From> __device__ To convert(From value) {
+    To result;
+    narrow(widen(value), result);
+    return result;
+}
+
+// ---- Chunks: 16 bytes, the widest access that a thread has ----
+
+__device__ unsigned word_of(uint4 chunk, int index) {
+    return index == 0 ? chunk.x : index == 1 ? chunk.y : index == 2 ? chunk.z : chunk.w;
+}
+
+__device__ void from_bits(unsigned low, unsigned high, float &to) { to = __uint_as_float(low); }
+__device__ void from_bits(unsigned low, unsigned high, half &to) { to = __ushort_as_half((unsigned short)low); }
+__device__ void from_bits(unsigned low, unsigned high, __nv_bfloat16 &to) {
+    to = __ushort_as_bfloat16((unsigned short)low);
+}
+__device__ void from_bits(unsigned low, unsigned high, signed char &to) { to = (signed char)low; }
+__device__ void from_bits(unsigned low, unsigned high, unsigned char &to) { to = (unsigned char)low; }
+__device__ void from_bits(unsigned low, unsigned high, int &to) { to = (int)low; }
+__device__ void from_bits(unsigned low, unsigned high, long long &to) {
+    to = (long long)((unsigned long long)high << 32 | low);
+}
+__device__ void from_bits(unsigned low, unsigned high, double &to) {
+    to = __longlong_as_double((long long)((unsigned long long)high << 32 | low));
+}
+
+__device__ unsigned bits_of(float value) { return __float_as_uint(value); }
+__device__ unsigned bits_of(half value) { return __half_as_ushort(value); }
+__device__ unsigned bits_of(__nv_bfloat16 value) { return __bfloat16_as_ushort(value); }
+__device__ unsigned bits_of(signed char value) { return (unsigned char)value; }
+__device__ unsigned bits_of(unsigned char value) { return value; }
+__device__ unsigned bits_of(int value) { return (unsigned)value; }
+__device__ unsigned long long bits_of(long long value) { return (unsigned long long)value; }
+__device__ unsigned long long bits_of(double value) { return (unsigned long long)__double_as_longlong(value); }
+
+template <typename Element> __device__ Element element_of(uint4 chunk, int index) {
+    int byte = index * (int)sizeof(Element);
+    Element element;
+    from_bits(word_of(chunk, byte / 4) >> byte % 4 * 8, word_of(chunk, byte / 4 + 1), element);
+    return element;
+}
+
+// The element's place in the chunk must still be zero.
+template <typename Element> __device__ void put_element(uint4 &chunk, int index, Element element) {
+    int byte = index * (int)sizeof(Element);
+    unsigned low = (unsigned)bits_of(element) << byte % 4 * 8;
+    if (byte / 4 == 0) chunk.x |= low;
+    if (byte / 4 == 1) chunk.y |= low;
+    if (byte / 4 == 2) chunk.z |= low;
+    if (byte / 4 == 3) chunk.w |= low;
+    if (sizeof(Element) == 8) {
+        unsigned high = (unsigned)((unsigned long long)bits_of(element) >> 32);
+        if (index == 0) chunk.y = high;
+        if (index == 1) chunk.w = high;
+    }
+}
+
+// ---- Runs: COUNT neighbours, a power of two, aligned to their size or to 16 bytes ----
+
+template <typename Element, typename Value, int COUNT>
+__device__ void load_run(const Element *from, Value (&run)[COUNT]) {
+    constexpr int BYTES = COUNT * (int)sizeof(Element);
+    constexpr int PER_ACCESS = BYTES < 4 ? 1 : BYTES < 16 ? COUNT : 16 / (int)sizeof(Element);
+#pragma unroll
+    for (int first = 0; first < COUNT; first += PER_ACCESS) {
+        if (PER_ACCESS == 1) {
+            run[first] = convert<Value>(from[first]);
+            continue;
+        }
+        uint4 chunk = make_uint4(0, 0, 0, 0);
+        if (BYTES == 4) {
+            chunk.x = *(const unsigned *)from;
+        } else if (BYTES == 8) {
+            uint2 words = *(const uint2 *)from;
+            chunk = make_uint4(words.x, words.y, 0, 0);
+        } else {
+            chunk = *(const uint4 *)(from + first);
+        }
+#pragma unroll
+        for (int i = 0; i < PER_ACCESS; i++) run[first + i] = convert<Value>(element_of<Element>(chunk, i));
+    }
+}
+
+template <typename Element, typename Value, int COUNT>
+__device__ void store_run(Element *to, const Value (&run)[COUNT]) {
+    constexpr int BYTES = COUNT * (int)sizeof(Element);
+    constexpr int PER_ACCESS = BYTES < 4 ? 1 : BYTES < 16 ? COUNT : 16 / (int)sizeof(Element);
+#pragma unroll
+    for (int first = 0; first < COUNT; first += PER_ACCESS) {
+        if (PER_ACCESS == 1) {
+            to[first] = convert<Element>(run[first]);
+            continue;
+        }
+        uint4 chunk = make_uint4(0, 0, 0, 0);
+#pragma unroll
+        for (int i = 0; i < PER_ACCESS; i++) put_element(chunk, i, convert<Element>(run[first + i]));
+        if (BYTES == 4)
+            *(unsigned *)to = chunk.x;
+        else if (BYTES == 8)
+            *(uint2 *)to = make_uint2(chunk.x, chunk.y);
+        else
+            *(uint4 *)(to + first) = chunk;
+    }
+}

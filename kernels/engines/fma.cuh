@@ -1,0 +1,104 @@
+// The engine that runs anywhere: multiply-adds on sums in registers.
+//
+// A stage holds each operand as [depth][side] in the type of the sums, whichever way it lay in memory. A warp is any 32
+// threads, 4 down by 8 across. Each has squares of CHUNK_SUMS by CHUNK_SUMS, so that it reads whole chunks.
+#pragma once
+#include "kernels/gemm/layout.cuh"
+
+#define ENGINE_COPIES_ASYNC 0
+
+constexpr int LANES_DOWN = 4, LANES_ACROSS = 8;
+constexpr int OWN_ROWS = WARP_ROWS / LANES_DOWN, OWN_COLUMNS = WARP_COLUMNS / LANES_ACROSS;
+constexpr int STRIP_ROWS = LANES_DOWN * CHUNK_SUMS;
+constexpr int SLAB_ROWS = WARPS_DOWN * STRIP_ROWS;
+
+// In chunks. The padding spreads a transposing store over the banks.
+constexpr int line_pitch(int operand) { return tile_side(operand) / CHUNK_SUMS + (along_depth(operand) ? 1 : 0); }
+constexpr int STAGE_CHUNKS = TILE_DEPTH * (line_pitch(A) + line_pitch(B));
+static_assert(STAGES * STAGE_CHUNKS * 16 <= SHARED_BYTES, "the stages must fit in shared memory");
+
+template <int OPERAND> __device__ int line_start(int stage, int depth) {
+    return stage * STAGE_CHUNKS + (OPERAND == A ? 0 : TILE_DEPTH * line_pitch(A)) + depth * line_pitch(OPERAND);
+}
+
+template <int OPERAND, typename Element> __device__ void stage_chunk(int stage, int line, int chunk, uint4 elements) {
+    constexpr int COUNT = chunk_elements(OPERAND);
+    if (along_depth(OPERAND)) {
+#pragma unroll
+        for (int i = 0; i < COUNT; i++)
+            ((Sum *)staging)[line_start<OPERAND>(stage, chunk * COUNT + i) * CHUNK_SUMS + line] =
+                convert<Sum>(element_of<Element>(elements, i));
+        return;
+    }
+#pragma unroll
+    for (int i = 0; i < COUNT / CHUNK_SUMS; i++) {
+        uint4 widened = make_uint4(0, 0, 0, 0);
+#pragma unroll
+        for (int j = 0; j < CHUNK_SUMS; j++)
+            put_element(widened, j, convert<Sum>(element_of<Element>(elements, i * CHUNK_SUMS + j)));
+        staging[line_start<OPERAND>(stage, line) + chunk * (COUNT / CHUNK_SUMS) + i] = widened;
+    }
+}
+
+struct Sums {
+    Sum values[OWN_ROWS][OWN_COLUMNS];
+};
+
+__device__ void clear(Sums &sums) {
+#pragma unroll
+    for (int row = 0; row < OWN_ROWS; row++)
+#pragma unroll
+        for (int column = 0; column < OWN_COLUMNS; column++) sums.values[row][column] = 0;
+}
+
+// The thread's first square, in chunks. Neighbouring lanes form 2 by 2 blocks, whose reads the hardware merges.
+__device__ int first_square_row() {
+    return warp_row(threadIdx.x / 32, LANES_DOWN) + (int)(threadIdx.x / 16 % 2 * 2 + threadIdx.x % 2);
+}
+__device__ int first_square_column() {
+    return (int)(threadIdx.x / 32 % WARPS_ACROSS * (WARP_COLUMNS / CHUNK_SUMS) + threadIdx.x / 2 % LANES_ACROSS);
+}
+
+template <int COUNT> __device__ void read_factors(int first, int stride, Sum (&factors)[COUNT]) {
+#pragma unroll
+    for (int i = 0; i < COUNT / CHUNK_SUMS; i++) {
+        uint4 chunk = staging[first + i * stride];
+#pragma unroll
+        for (int j = 0; j < CHUNK_SUMS; j++) factors[i * CHUNK_SUMS + j] = element_of<Sum>(chunk, j);
+    }
+}
+
+__device__ float multiply_add(float a, float b, float sum) { return fmaf(a, b, sum); }
+__device__ double multiply_add(double a, double b, double sum) { return fma(a, b, sum); }
+__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }
+
+__device__ void multiply_stage(int stage, Sums &sums) {
+#pragma unroll
+    for (int depth = 0; depth < TILE_DEPTH; depth++) {
+        Sum a[OWN_ROWS], b[OWN_COLUMNS];
+        read_factors(line_start<A>(stage, depth) + first_square_row(), WARPS_DOWN * LANES_DOWN, a);
+        read_factors(line_start<B>(stage, depth) + first_square_column(), LANES_ACROSS, b);
+#pragma unroll
+        for (int row = 0; row < OWN_ROWS; row++)
+#pragma unroll
+            for (int i = 0; i < OWN_COLUMNS; i++) {
+                // Going back and forth, each multiply-add shares a register with the one before.
+                int column = row % 2 == 0 ? i : OWN_COLUMNS - 1 - i;
+                sums.values[row][column] = multiply_add(a[row], b[column], sums.values[row][column]);
+            }
+    }
+}
+
+__device__ void write_slab(const Sums &sums, int slab) {
+    int first = first_square_row() * CHUNK_SUMS * SLAB_PITCH + first_square_column();
+#pragma unroll
+    for (int row = 0; row < CHUNK_SUMS; row++)
+#pragma unroll
+        for (int square = 0; square < OWN_COLUMNS / CHUNK_SUMS; square++) {
+            uint4 chunk = make_uint4(0, 0, 0, 0);
+#pragma unroll
+            for (int i = 0; i < CHUNK_SUMS; i++)
+                put_element(chunk, i, sums.values[slab * CHUNK_SUMS + row][square * CHUNK_SUMS + i]);
+            staging[first + row * SLAB_PITCH + square * LANES_ACROSS] = chunk;
+        }
+}

@@ -1,0 +1,99 @@
+// Reading one step of an operand: TILE_DEPTH of the depth, by a tile's side.
+//
+// A step is lines of 16-byte chunks, which run the way that memory does: along the depth, or along the side.
+// A thread takes the same chunk of every few lines. Past the depth's end it gets zeros. Past the side's end it gets
+// the last valid elements again, which costs no test: those sums are never stored.
+#pragma once
+#include "kernels/gemm/addressing.cuh"
+#include "kernels/gemm/tiles.cuh"
+
+typedef A_TYPE AElement;
+typedef B_TYPE BElement;
+
+constexpr bool along_depth(int operand) { return operand == A ? A_ALONG_DEPTH : B_ALONG_DEPTH; }
+constexpr bool is_aligned(int operand) { return operand == A ? A_ALIGNED : B_ALIGNED; }
+constexpr int tile_side(int operand) { return operand == A ? TILE_ROWS : TILE_COLUMNS; }
+constexpr int chunk_elements(int operand) { return 16 / (int)(operand == A ? sizeof(AElement) : sizeof(BElement)); }
+
+constexpr int step_lines(int operand) { return along_depth(operand) ? tile_side(operand) : TILE_DEPTH; }
+constexpr int line_chunks(int operand) {
+    return (along_depth(operand) ? TILE_DEPTH : tile_side(operand)) / chunk_elements(operand);
+}
+constexpr int step_chunks(int operand) { return step_lines(operand) * line_chunks(operand); }
+
+constexpr int lines_per_pass(int operand) { return LOADER_THREADS / line_chunks(operand); }
+constexpr int passes(int operand) {
+    return (step_lines(operand) + lines_per_pass(operand) - 1) / lines_per_pass(operand);
+}
+
+// An unaligned chunk is gathered element by element.
+constexpr int chunk_reads(int operand) { return is_aligned(operand) ? 1 : chunk_elements(operand); }
+constexpr int side_parts(int operand) { return along_depth(operand) ? passes(operand) : chunk_reads(operand); }
+
+// What a thread keeps of an operand: its places on the side, and the chunks on their way to shared memory.
+struct Reader {
+    Part sides[larger(side_parts(A), side_parts(B))];
+    uint4 chunks[larger(passes(A), passes(B))];
+};
+
+template <int OPERAND> __device__ int own_chunk() { return (int)(threadIdx.x % line_chunks(OPERAND)); }
+
+template <int OPERAND> __device__ int own_line(int pass) {
+    return (int)(threadIdx.x % LOADER_THREADS / line_chunks(OPERAND)) + pass * lines_per_pass(OPERAND);
+}
+
+// A small step has fewer chunks than there are threads.
+template <int OPERAND> __device__ bool has_line(int pass) {
+    return (pass + 1) * lines_per_pass(OPERAND) <= step_lines(OPERAND) || own_line<OPERAND>(pass) < step_lines(OPERAND);
+}
+
+template <int OPERAND> __device__ void start_reading(const Problem &problem, const Tile &tile, Reader &reader) {
+    constexpr int READ_SPAN = along_depth(OPERAND) || !is_aligned(OPERAND) ? 1 : chunk_elements(OPERAND);
+    Index first = OPERAND == A ? tile.row : tile.column;
+    Index last = (problem.sides[OPERAND].extent - 1) / READ_SPAN * READ_SPAN;
+#pragma unroll
+    for (int i = 0; i < side_parts(OPERAND); i++) {
+        int in_tile = along_depth(OPERAND) ? own_line<OPERAND>(i) : own_chunk<OPERAND>() * chunk_elements(OPERAND) + i;
+        reader.sides[i] = side_part<OPERAND>(problem, min(first + in_tile, last));
+    }
+}
+
+struct Source {
+    Index offset;
+    bool exists;
+};
+
+// Where a read of the thread's chunk in this pass comes from, in the step that starts at `depth`.
+template <int OPERAND>
+__device__ Source source_of(const Problem &problem, const Tile &tile, const Reader &reader, Index depth, int pass,
+                            int read) {
+    depth += along_depth(OPERAND) ? own_chunk<OPERAND>() * chunk_elements(OPERAND) + read : own_line<OPERAND>(pass);
+    Part side = reader.sides[along_depth(OPERAND) ? pass : read];
+    Part deep = depth_part<OPERAND>(problem, depth);
+    bool stored = is_stored<OPERAND>(problem, side, deep);
+    Source source = {side.offset + deep.offset, depth < tile.depth_end && stored};
+    return source;
+}
+
+// Starts the reads of a step into reader.chunks.
+template <int OPERAND, typename Element>
+__device__ void read_step(const Problem &problem, const Tile &tile, const Element *operand, Index depth,
+                          Reader &reader) {
+#pragma unroll
+    for (int pass = 0; pass < passes(OPERAND); pass++) {
+        uint4 chunk = make_uint4(0, 0, 0, 0);
+#pragma unroll
+        for (int read = 0; read < chunk_reads(OPERAND); read++) {
+            Source source = source_of<OPERAND>(problem, tile, reader, depth, pass, read);
+            bool is_needed = has_line<OPERAND>(pass) && source.exists;
+            if (is_aligned(OPERAND)) {
+                if (is_needed) chunk = *(const uint4 *)(operand + source.offset);
+            } else {
+                Element element = element_of<Element>(make_uint4(0, 0, 0, 0), 0);
+                if (is_needed) element = operand[source.offset];
+                put_element(chunk, read, element);
+            }
+        }
+        reader.chunks[pass] = chunk;
+    }
+}

@@ -1,0 +1,39 @@
+// Storing a tile. Engines scatter their sums over the threads in patterns of their own, so the tile passes through
+// shared memory, a slab of SLAB_ROWS at a time, and leaves it in whole rows.
+#pragma once
+#include "kernels/gemm/epilogue.cuh"
+#include "kernels/gemm/layout.cuh"
+
+static_assert(SLAB_ROWS * SLAB_PITCH * 16 <= SHARED_BYTES, "a slab must fit in shared memory");
+
+__device__ void read_slab(int row, int column, Sum (&run)[C_RUN]) {
+    if (C_RUN == 1) {
+        run[0] = ((const Sum *)staging)[row * SLAB_PITCH * CHUNK_SUMS + column];
+        return;
+    }
+#pragma unroll
+    for (int i = 0; i < C_RUN / CHUNK_SUMS; i++) {
+        uint4 chunk = staging[row * SLAB_PITCH + (int)((unsigned)column / CHUNK_SUMS) + i];
+#pragma unroll
+        for (int j = 0; j < CHUNK_SUMS; j++) run[(i * CHUNK_SUMS + j) % C_RUN] = element_of<Sum>(chunk, j);
+    }
+}
+
+__device__ void store_tile(const Problem &problem, const Tile &tile, const Sums &sums, CElement *c, const Bias *bias,
+                           const Residual *residual) {
+    constexpr unsigned ROW_RUNS = TILE_COLUMNS / C_RUN;
+#pragma unroll
+    for (int slab = 0; slab < TILE_ROWS / SLAB_ROWS; slab++) {
+        if (slab > 0) __syncthreads();
+        write_slab(sums, slab);
+        __syncthreads();
+#pragma unroll 2
+        for (unsigned i = threadIdx.x; i < SLAB_ROWS * ROW_RUNS; i += THREADS) {
+            int row = (int)(i / ROW_RUNS), column = (int)(i % ROW_RUNS) * C_RUN;
+            Sum run[C_RUN];
+            read_slab(row, column, run);
+            output_run(problem, tile.origins, tile.row + slab * SLAB_ROWS + row, tile.column + column, c, bias,
+                       residual, run);
+        }
+    }
+}

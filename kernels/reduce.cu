@@ -1,0 +1,85 @@
+// Reduces x over any axes. A team (reduce/teams.cuh) makes one result, or one run of neighbouring results.
+//
+//   X_TYPE, Y_TYPE, VALUE_TYPE, HOW; KEPT_AXES, REDUCED_AXES; THREADS, LANES, LANES_ADJACENT
+//   RUN   the neighbours that a thread reads at once: along the reduced axes with LANES_ADJACENT, else along the kept
+//         ones. That innermost axis counts runs.
+//
+// Long reductions are split: `reduce` leaves each part's state in `parts`, as [result][split], and `finish` merges
+// them.
+#include "kernels/reduce/teams.cuh"
+
+typedef X_TYPE X;
+typedef Y_TYPE Y;
+
+// src/ops/reduce.c writes these fields in this order.
+struct Problem {
+    Index results, length; // each in runs, if runs lie that way
+    Index count;           // of elements in one result
+    Index splits, split_length;
+    Index run_stride; // in y, between the results of a run
+    Axis kept[KEPT_AXES], reduced[REDUCED_AXES];
+};
+
+constexpr int OWN_RESULTS = LANES_ADJACENT ? 1 : RUN;
+constexpr int READS_IN_FLIGHT = 4;
+
+__device__ void absorb(State (&states)[RUN], const Value (&run)[RUN], Index position) {
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+        states[i] = merge(states[i], state_of(run[i], LANES_ADJACENT ? position * RUN + i : position));
+}
+
+__device__ void absorb_range(const Problem &problem, const X *x, Index position, Index end, State (&states)[RUN]) {
+#pragma unroll 1
+    for (; position + (READS_IN_FLIGHT - 1) * LANES < end; position += READS_IN_FLIGHT * LANES) {
+        Value runs[READS_IN_FLIGHT][RUN];
+#pragma unroll
+        for (int i = 0; i < READS_IN_FLIGHT; i++)
+            load_run(x + locate(problem.reduced, position + i * LANES).x, runs[i]);
+#pragma unroll
+        for (int i = 0; i < READS_IN_FLIGHT; i++) absorb(states, runs[i], position + i * LANES);
+    }
+#pragma unroll 1
+    for (; position < end; position += LANES) {
+        Value run[RUN];
+        load_run(x + locate(problem.reduced, position).x, run);
+        absorb(states, run, position);
+    }
+}
+
+__global__ void __launch_bounds__(THREADS) reduce(const X *__restrict__ x, Y *y, State *parts, Problem problem) {
+    unsigned groups = (unsigned)((problem.results + TEAMS - 1) / TEAMS);
+    Index result = (Index)(blockIdx.x % groups) * TEAMS + own_team(), split = (Index)(blockIdx.x / groups);
+    bool has_result = result < problem.results;
+    Offsets origin = locate(problem.kept, has_result ? result : 0);
+
+    State states[RUN];
+#pragma unroll
+    for (int i = 0; i < RUN; i++) states[i] = empty_state();
+    Index first = split * problem.split_length, end = min(first + problem.split_length, problem.length);
+    if (has_result) absorb_range(problem, x + origin.x, first + own_lane(), end, states);
+#pragma unroll
+    for (int i = OWN_RESULTS; i < RUN; i++) states[0] = merge(states[0], states[i]);
+
+#pragma unroll
+    for (int i = 0; i < OWN_RESULTS; i++) {
+        State state = merge_team(states[i]);
+        if (has_result && own_lane() == 0) {
+            if (problem.splits > 1)
+                parts[(result * OWN_RESULTS + i) * problem.splits + split] = state;
+            else
+                y[origin.y + i * problem.run_stride] = convert<Y>(result_of(state, problem.count));
+        }
+    }
+}
+
+// Here RUN is 1.
+__global__ void __launch_bounds__(THREADS) finish(Y *y, const State *__restrict__ parts, Problem problem) {
+    Index result = (Index)blockIdx.x * TEAMS + own_team();
+    Index splits = result < problem.results ? problem.splits : 0;
+    State state = empty_state();
+#pragma unroll 8
+    for (Index split = own_lane(); split < splits; split += LANES) state = merge(state, parts[result * splits + split]);
+    state = merge_team(state);
+    if (splits > 0 && own_lane() == 0) y[locate(problem.kept, result).y] = convert<Y>(result_of(state, problem.count));
+}

@@ -1,0 +1,79 @@
+/* Choosing a config: every candidate that fits is put to the model, with a few ways of splitting the depth. */
+#include "src/config/config.h"
+
+typedef struct gpucore_search {
+    gpucore_hardware hardware;
+    const gpucore_product_class *problem;
+    gpucore_config best;
+    double best_time;    /* 0 until there is a best */
+    const char *refusal; /* of the first config that didn't fit */
+} gpucore_search;
+
+static void gpucore_search_consider(gpucore_search *search, gpucore_config config) {
+    /* No part may be empty. */
+    int64_t split_depth = gpucore_config_split_depth(search->problem, &config);
+    config.splits = split_depth == 0 ? 1 : (int)gpucore_divide_up(search->problem->depth, split_depth);
+
+    gpucore_resources resources;
+    const char *reason = gpucore_config_lay_out(search->hardware, search->problem, &config, &resources);
+    if (reason) {
+        if (!search->refusal) search->refusal = reason;
+        return;
+    }
+    double time = gpucore_model_time(search->hardware, search->problem, &config, &resources);
+    if (search->best_time == 0 || time < search->best_time) {
+        search->best = config;
+        search->best_time = time;
+    }
+}
+
+/* Splitting pays where it fills the device: with a block for each compute unit, or with all that fit. */
+static void gpucore_search_splits(gpucore_search *search, gpucore_config config) {
+    int64_t tiles = gpucore_config_tiles(search->problem, &config);
+    int64_t most = gpucore_smaller(search->problem->depth / (2 * (int64_t)config.depth), 4096);
+    for (int blocks = 1; blocks <= 2 * config.blocks; blocks *= 2) {
+        int64_t splits = gpucore_smaller((int64_t)search->hardware.info->compute_units * blocks / tiles, most);
+        if (splits <= config.splits) continue;
+        config.splits = (int)splits;
+        gpucore_search_consider(search, config);
+    }
+}
+
+static void gpucore_search_engine(gpucore_search *search, gpucore_engine engine, const gpucore_config *request,
+                                  unsigned distrusted) {
+    const char *reason = engine.refuses_problem(search->hardware.traits, search->problem);
+    if (reason) {
+        search->refusal = reason;
+        return;
+    }
+    for (size_t i = 0; i < engine.candidate_count; i++) {
+        gpucore_config config = engine.candidates[i];
+        if (request->engine != GPUCORE_ANY) config = gpucore_config_override(config, request);
+        if (distrusted >> gpucore_config_feature(&config) & 1) {
+            search->refusal = "it failed its self-check on this device and driver";
+            continue;
+        }
+        gpucore_search_consider(search, config);
+        if (request->splits == GPUCORE_ANY) gpucore_search_splits(search, config);
+    }
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_config_choose(gpucore_hardware hardware, const gpucore_product_class *problem,
+                                                      const gpucore_config *request, unsigned distrusted,
+                                                      gpucore_config *config) {
+    gpucore_search search = {hardware, problem, *request, 0, NULL};
+    int first = request->engine == GPUCORE_ANY ? (int)GPUCORE_ENGINE_FMA : request->engine;
+    if (request->engine == GPUCORE_ANY)
+        for (int id = GPUCORE_ENGINE_FMA + 1; id < GPUCORE_ENGINE_COUNT; id++)
+            gpucore_search_engine(&search, gpucore_engine_of(id), request, distrusted);
+    /* Multiply-adds never beat a matrix unit. */
+    if (search.best_time == 0) {
+        search.refusal = NULL;
+        gpucore_search_engine(&search, gpucore_engine_of(first), request, distrusted);
+    }
+    if (search.best_time == 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the %s engine can't run this product on %s: %s",
+                            gpucore_engine_of(first).name, hardware.info->name, search.refusal);
+    *config = search.best;
+    return GPUCORE_OK;
+}

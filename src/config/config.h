@@ -1,0 +1,114 @@
+/* The configs of the product template (kernels/gemm.cu): their parameters, their constraints, and the choice. */
+#ifndef GPUCORE_CONFIG_H
+#define GPUCORE_CONFIG_H
+
+#include "backends/traits.h"
+#include "src/base/error.h"
+#include "src/config/numbers.h"
+
+enum { GPUCORE_A, GPUCORE_B };
+
+/* What the choice depends on. A's side is the rows, and B's the columns. */
+typedef struct gpucore_operand_class {
+    gpucore_type type;
+    int64_t extent;
+    int along_depth; /* neighbours in the depth are neighbours in memory */
+    int is_aligned;  /* it can be read in whole, aligned chunks */
+    int is_window;   /* a convolution's input */
+    int is_regular;  /* an aligned matrix whose lines don't overlap, which hardware can walk by itself */
+} gpucore_operand_class;
+
+typedef struct gpucore_product_class {
+    gpucore_operand_class operands[2];
+    int64_t depth, batches;
+    gpucore_type c_type, sum_type;
+    int c_is_aligned;
+    int batch_axes;
+    int is_wide;          /* it needs 64-bit indices */
+    size_t scratch_bytes; /* that a config may use */
+} gpucore_product_class;
+
+typedef enum gpucore_engine_id {
+    GPUCORE_ENGINE_FMA,
+    GPUCORE_ENGINE_MMA,
+    GPUCORE_ENGINE_WGMMA,
+    GPUCORE_ENGINE_COOPMAT,
+    GPUCORE_ENGINE_COOPMAT2,
+    GPUCORE_ENGINE_COUNT
+} gpucore_engine_id;
+
+/* In a request, a parameter that is left to the chooser. */
+enum { GPUCORE_ANY = -1 };
+
+typedef struct gpucore_config {
+    int engine;
+    int rows, columns, depth;    /* of a block's tile, and of one step through it */
+    int warp_rows, warp_columns; /* of a warp's share */
+    int stages;                  /* steps in shared memory at once */
+    int blocks;                  /* that should fit a compute unit at once */
+    int tma, cluster;            /* wgmma: whether the TMA unit loads, and the blocks that share what it loads */
+    int splits;                  /* of the depth */
+} gpucore_config;
+
+/* What follows from a config. */
+typedef struct gpucore_resources {
+    int threads, loader_threads;
+    int shared_bytes;
+    int staged_columns; /* wgmma: how many of a tile's columns leave through shared memory at a time */
+    int is_persistent;
+    gpucore_matrix_shape matrix;
+} gpucore_resources;
+
+typedef struct gpucore_engine {
+    const char *name, *file;
+    /* Why the device can't run this engine on this problem, or NULL. */
+    const char *(*refuses_problem)(const gpucore_device_traits *traits, const gpucore_product_class *problem);
+    /* Why this config is not one of the engine's, or NULL after working out its resources. */
+    const char *(*lay_out)(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+                           const gpucore_config *config, gpucore_resources *resources);
+    const gpucore_config *candidates; /* what the chooser may emit, but for the splits */
+    size_t candidate_count;
+} gpucore_engine;
+
+GPUCORE_INTERNAL gpucore_engine gpucore_engine_of(int id);
+
+typedef struct gpucore_hardware {
+    const gpucore_device_info *info;
+    const gpucore_device_traits *traits;
+} gpucore_hardware;
+
+/* Why the config can't run this problem on this device, or NULL after working out its resources. */
+GPUCORE_INTERNAL const char *gpucore_config_lay_out(gpucore_hardware hardware, const gpucore_product_class *problem,
+                                                    const gpucore_config *config, gpucore_resources *resources);
+
+/* Reads "engine name=value ...". What the text leaves out, or all for NULL, is GPUCORE_ANY. */
+GPUCORE_INTERNAL gpucore_status gpucore_config_parse(const char *text, gpucore_config *request);
+GPUCORE_INTERNAL void gpucore_config_print(const gpucore_config *config, gpucore_plan *plan);
+/* Copies a word, without a terminator, and returns its end. snprintf would take longer than the rest of a call. */
+GPUCORE_INTERNAL char *gpucore_put_word(char *to, const char *word);
+GPUCORE_INTERNAL gpucore_config gpucore_config_override(gpucore_config config, const gpucore_config *request);
+
+/* A config leans on a feature of the hardware, which must prove itself: its engine, or an addition to that. */
+enum { GPUCORE_FEATURE_TMA = GPUCORE_ENGINE_COUNT, GPUCORE_FEATURE_CLUSTER };
+GPUCORE_INTERNAL int gpucore_config_feature(const gpucore_config *config);
+
+/* The config that the model expects to be fastest, of those that fit the request.
+ * `distrusted` has a bit for each feature to leave out. */
+GPUCORE_INTERNAL gpucore_status gpucore_config_choose(gpucore_hardware hardware, const gpucore_product_class *problem,
+                                                      const gpucore_config *request, unsigned distrusted,
+                                                      gpucore_config *config);
+
+/* In cycles. */
+GPUCORE_INTERNAL double gpucore_model_time(gpucore_hardware hardware, const gpucore_product_class *problem,
+                                           const gpucore_config *config, const gpucore_resources *resources);
+
+GPUCORE_INTERNAL int64_t gpucore_config_tiles(const gpucore_product_class *problem, const gpucore_config *config);
+GPUCORE_INTERNAL int64_t gpucore_config_split_depth(const gpucore_product_class *problem, const gpucore_config *config);
+
+/* Scratch memory holds an engine's workspace, then one copy of C's sums for each part of a split depth. */
+enum { GPUCORE_WORKSPACE_BYTES = 256 << 10, GPUCORE_PART_ROW_ALIGNMENT = 8 };
+GPUCORE_INTERNAL int64_t gpucore_part_elements(const gpucore_product_class *problem);
+/* The problem as the first kernel of a split product has it: its output is those copies. */
+GPUCORE_INTERNAL gpucore_product_class gpucore_class_of_parts(const gpucore_product_class *problem);
+
+#endif

@@ -1,0 +1,36 @@
+/* Small sums on sizes and element types. */
+#ifndef GPUCORE_CONFIG_NUMBERS_H
+#define GPUCORE_CONFIG_NUMBERS_H
+
+#include "src/api.h"
+
+static inline int64_t gpucore_smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t gpucore_larger(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t gpucore_divide_up(int64_t value, int64_t by) { return value / by + (value % by != 0); }
+static inline int64_t gpucore_round_up(int64_t value, int64_t to) { return gpucore_divide_up(value, to) * to; }
+static inline int gpucore_is_power_of_two(int64_t value) { return value > 0 && (value & (value - 1)) == 0; }
+
+/* The widest access that a thread has. */
+enum { GPUCORE_CHUNK_BYTES = 16 };
+
+typedef struct gpucore_type_facts {
+    const char *name, *kernel_name;
+    int size, is_integer;
+} gpucore_type_facts;
+
+static inline int gpucore_type_exists(gpucore_type type) { return type >= GPUCORE_F32 && type <= GPUCORE_I64; }
+
+static inline const gpucore_type_facts *gpucore_type_facts_of(gpucore_type type) {
+    static const gpucore_type_facts facts[] = {
+        {"F32", "float", 4, 0},  {"F16", "half", 2, 0},       {"BF16", "__nv_bfloat16", 2, 0},
+        {"F64", "double", 8, 0}, {"I8", "signed char", 1, 1}, {"U8", "unsigned char", 1, 1},
+        {"I32", "int", 4, 1},    {"I64", "long long", 8, 1}};
+    return &facts[type - GPUCORE_F32];
+}
+
+static inline const char *gpucore_type_name(gpucore_type type) { return gpucore_type_facts_of(type)->name; }
+static inline int gpucore_type_size(gpucore_type type) { return gpucore_type_facts_of(type)->size; }
+static inline int gpucore_type_is_integer(gpucore_type type) { return gpucore_type_facts_of(type)->is_integer; }
+static inline int gpucore_chunk_elements(gpucore_type type) { return GPUCORE_CHUNK_BYTES / gpucore_type_size(type); }
+
+#endif

@@ -1,0 +1,94 @@
+/* Refusing a wrong tensor, with a message that names it. */
+#include "src/ops/ops.h"
+
+#include <stdio.h>
+
+GPUCORE_INTERNAL gpucore_status gpucore_operation_begin(gpucore_queue *queue, const char *operation) {
+    GPUCORE_TRY(gpucore_queue_check(queue, operation));
+    gpucore_plan_name(queue, "");
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_operation_end(const char *operation, gpucore_status status) {
+    if (status != GPUCORE_OK) gpucore_set_error("%s: %s", operation, gpucore_last_error());
+    return status;
+}
+
+GPUCORE_INTERNAL gpucore_shape_text gpucore_shape_text_of(const gpucore_tensor *tensor) {
+    gpucore_shape_text shape = {"["};
+    size_t length = 1;
+    for (int i = 0; i < tensor->rank; i++)
+        length += (size_t)snprintf(shape.text + length, sizeof shape.text - length, "%s%lld", i ? ", " : "",
+                                   (long long)tensor->shape[i]);
+    shape.text[length] = ']';
+    return shape;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_check_tensor(gpucore_queue *queue, const gpucore_tensor *tensor,
+                                                     const char *name) {
+    const char *fault = gpucore_tensor_fault(tensor);
+    if (fault) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is not a valid view: %s", name, fault);
+    if (!tensor->buffer) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s has no buffer", name);
+    if (gpucore_buffer_device(tensor->buffer) != gpucore_queue_device(queue))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s's buffer belongs to another device (%s) than the queue's", name,
+                            gpucore_device_describe(gpucore_buffer_device(tensor->buffer))->name);
+
+    int size = gpucore_type_size(tensor->type);
+    if (tensor->offset % (size_t)size != 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s's offset, %llu bytes, is not a multiple of %s's size, %d", name,
+                            (unsigned long long)tensor->offset, gpucore_type_name(tensor->type), size);
+    uint64_t bytes = (uint64_t)(gpucore_tensor_span(tensor) * size), capacity = gpucore_buffer_size(tensor->buffer);
+    if (bytes > 0 && (bytes > capacity || tensor->offset > capacity - bytes))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                            "%s, %s of %s, leaves its buffer: it spans %llu bytes from offset %llu, and the buffer "
+                            "has %llu",
+                            name, gpucore_shape_text_of(tensor).text, gpucore_type_name(tensor->type),
+                            (unsigned long long)bytes, (unsigned long long)tensor->offset,
+                            (unsigned long long)capacity);
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_check_output(gpucore_queue *queue, const gpucore_tensor *tensor,
+                                                     const char *name) {
+    GPUCORE_TRY(gpucore_check_tensor(queue, tensor, name));
+    if (gpucore_tensor_overlaps_itself(tensor))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s overlaps itself: its strides put two results in one place",
+                            name);
+    return GPUCORE_OK;
+}
+
+static int gpucore_tensors_coincide(const gpucore_tensor *a, const gpucore_tensor *b) {
+    if (a->offset != b->offset || a->rank != b->rank || gpucore_type_size(a->type) != gpucore_type_size(b->type))
+        return 0;
+    for (int i = 0; i < a->rank; i++)
+        if (a->shape[i] != b->shape[i] || (a->shape[i] > 1 && a->strides[i] != b->strides[i])) return 0;
+    return 1;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_check_apart(const gpucore_tensor *output, const char *output_name,
+                                                    const gpucore_tensor *input, const char *input_name,
+                                                    int may_coincide) {
+    if (output->buffer != input->buffer || (may_coincide && gpucore_tensors_coincide(output, input))) return GPUCORE_OK;
+    if (!gpucore_tensors_overlap(output, input)) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s overlaps %s: it must be %sapart from it", output_name, input_name,
+                        may_coincide ? "exactly the same view, or " : "");
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_broadcast(gpucore_tensor *tensor, const char *name,
+                                                  const gpucore_tensor *target, const char *target_name, int own_axes) {
+    gpucore_tensor stretched = *tensor;
+    int added = target->rank - tensor->rank, fits = added >= 0;
+    stretched.rank = target->rank;
+    for (int i = 0; fits && i < target->rank; i++) {
+        int64_t extent = i < added ? 1 : tensor->shape[i - added];
+        stretched.shape[i] = i < target->rank - own_axes ? target->shape[i] : extent;
+        stretched.strides[i] = extent <= 1 ? 0 : tensor->strides[i - added];
+        fits = extent == 1 || extent == stretched.shape[i];
+    }
+    if (!fits)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s, %s, doesn't broadcast to %s%s, %s", name,
+                            gpucore_shape_text_of(tensor).text, own_axes ? "the leading axes of " : "", target_name,
+                            gpucore_shape_text_of(target).text);
+    *tensor = stretched;
+    return GPUCORE_OK;
+}

@@ -1,0 +1,126 @@
+/* From a product's strides to its class: which way each tensor runs, and whether it can move in whole chunks. */
+#include "src/ops/product.h"
+
+GPUCORE_INTERNAL void gpucore_product_swap(gpucore_product *product) {
+    gpucore_storage storage = product->tensors[GPUCORE_A];
+    product->tensors[GPUCORE_A] = product->tensors[GPUCORE_B];
+    product->tensors[GPUCORE_B] = storage;
+    gpucore_side side = product->sides[GPUCORE_A];
+    product->sides[GPUCORE_A] = product->sides[GPUCORE_B];
+    product->sides[GPUCORE_B] = side;
+    for (int i = 0; i < product->batch.count; i++) {
+        int64_t *strides = product->batch.at[i].strides, stride = strides[GPUCORE_A];
+        strides[GPUCORE_A] = strides[GPUCORE_B];
+        strides[GPUCORE_B] = stride;
+    }
+    product->bias_operand = 1 - product->bias_operand;
+    product->window_operand = 1 - product->window_operand;
+}
+
+static int gpucore_has_window(const gpucore_product *product, int operand) {
+    return product->window_axes > 0 && product->window_operand == operand;
+}
+
+/* Whether every matrix of the batch starts on a run. */
+static int gpucore_origins_keep_runs(const gpucore_product *product, int which, int run) {
+    return gpucore_offset_keeps_runs(product->tensors[which].offset, product->tensors[which].type, run) &&
+           gpucore_axes_keep_runs(&product->batch, 0, which, run);
+}
+
+static void gpucore_classify_matrix(const gpucore_product *product, int which, gpucore_operand_class *operand) {
+    const gpucore_side *side = &product->sides[which];
+    int run = gpucore_chunk_elements(operand->type);
+    operand->along_depth = side->extent == 1 || gpucore_stride_is_finer(side->depth_stride, side->stride);
+    int64_t pitch = operand->along_depth ? side->stride : side->depth_stride;
+    int64_t width = operand->along_depth ? product->depth : side->extent;
+    int64_t lines = operand->along_depth ? side->extent : product->depth;
+
+    /* A chunk may run past the side's end, as what it brings from there is never used. Past the depth's it may not. */
+    int ends_well = width % run == 0 || (!operand->along_depth && product->tensors[which].has_slack);
+    operand->is_aligned = (operand->along_depth ? side->depth_stride : side->stride) == 1 && pitch % run == 0 &&
+                          ends_well && gpucore_origins_keep_runs(product, which, run);
+    operand->is_regular = operand->is_aligned && (pitch >= width || lines == 1) &&
+                          gpucore_larger(gpucore_larger(width, lines), pitch) < (int64_t)1 << 30;
+}
+
+static void gpucore_classify_scattered_filter(const gpucore_product *product, int which,
+                                              gpucore_operand_class *operand) {
+    const gpucore_side *side = &product->sides[which];
+    operand->along_depth = side->stride != 1;
+}
+
+static void gpucore_classify_window(const gpucore_product *product, int which, gpucore_operand_class *operand) {
+    const gpucore_side *side = &product->sides[which];
+    const gpucore_window_axis *inner = &product->window[0];
+    int run = gpucore_chunk_elements(operand->type);
+    operand->is_window = 1;
+    operand->along_depth = product->channels_innermost && side->depth_stride == 1;
+    if (operand->along_depth)
+        operand->is_aligned = product->channels % run == 0 && inner->input_stride % run == 0;
+    else
+        operand->is_aligned = inner->taps == 1 && inner->step == 1 && inner->padding == 0 && inner->input_stride == 1 &&
+                              inner->outputs == inner->inputs && inner->outputs % run == 0 &&
+                              side->depth_stride % run == 0;
+    operand->is_aligned &= side->stride % run == 0 && gpucore_origins_keep_runs(product, which, run);
+    for (int i = 1; i < product->window_axes; i++) operand->is_aligned &= product->window[i].input_stride % run == 0;
+}
+
+/* One side's axes in C or in the residual, merged. */
+static gpucore_axes gpucore_output_axes(const gpucore_product *product, int operand, int which) {
+    const gpucore_side *side = &product->sides[operand];
+    gpucore_axes axes;
+    gpucore_axis outermost = {side->extent, {which == GPUCORE_C ? side->c_stride : side->residual_stride, 0, 0, 0, 0}};
+    axes.count = 0;
+    for (int i = 0; gpucore_has_window(product, operand) && i < product->window_axes; i++) {
+        const gpucore_window_axis *window = &product->window[i];
+        gpucore_axis axis = {window->outputs,
+                             {which == GPUCORE_C ? window->c_stride : window->residual_stride, 0, 0, 0, 0}};
+        if (axis.extent > 1) axes.at[axes.count++] = axis;
+        outermost.extent /= axis.extent;
+    }
+    axes.at[axes.count++] = outermost;
+    gpucore_axes_merge(&axes);
+    return axes;
+}
+
+static int gpucore_output_has_runs(const gpucore_product *product, int which, int run) {
+    gpucore_axes rows = gpucore_output_axes(product, GPUCORE_A, which);
+    gpucore_axes columns = gpucore_output_axes(product, GPUCORE_B, which);
+    return gpucore_axes_have_runs(&columns, 0, run) && gpucore_axes_keep_runs(&rows, 0, 0, run) &&
+           gpucore_origins_keep_runs(product, which, run);
+}
+
+static int gpucore_epilogue_has_runs(const gpucore_product *product) {
+    int run = gpucore_chunk_elements(product->tensors[GPUCORE_C].type);
+    if (product->tensors[GPUCORE_BIAS].buffer && product->bias_operand == GPUCORE_B &&
+        (product->bias_stride != 1 || !gpucore_origins_keep_runs(product, GPUCORE_BIAS, run)))
+        return 0;
+    if (product->tensors[GPUCORE_RESIDUAL].buffer && !gpucore_output_has_runs(product, GPUCORE_RESIDUAL, run)) return 0;
+    return gpucore_output_has_runs(product, GPUCORE_C, run);
+}
+
+GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_product *product) {
+    /* The pipeline works out offsets this far past the depth's end, though it reads nothing there. */
+    const double overshoot = 4096;
+    gpucore_product_class problem;
+    problem.depth = product->depth;
+    problem.batches = gpucore_axes_size(&product->batch);
+    problem.batch_axes = product->batch.count;
+    problem.c_type = product->tensors[GPUCORE_C].type;
+    problem.sum_type = gpucore_sum_type(product->tensors[GPUCORE_A].type);
+    problem.c_is_aligned = gpucore_epilogue_has_runs(product);
+    problem.is_wide = product->is_wide;
+    problem.scratch_bytes = 0;
+    for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
+        gpucore_operand_class operand = {product->tensors[which].type, product->sides[which].extent, 0, 0, 0, 0};
+        if (gpucore_has_window(product, which))
+            gpucore_classify_window(product, which, &operand);
+        else if (product->filter_is_scattered)
+            gpucore_classify_scattered_filter(product, which, &operand);
+        else
+            gpucore_classify_matrix(product, which, &operand);
+        problem.operands[which] = operand;
+        problem.is_wide |= overshoot * (double)product->sides[which].depth_stride > 1 << 30;
+    }
+    return problem;
+}

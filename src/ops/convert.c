@@ -1,0 +1,77 @@
+/* gpucore_convert, through kernels/convert.cu. */
+#include "src/ops/ops.h"
+
+enum { GPUCORE_TRANSPOSE_TILE = 32, GPUCORE_COPY_OWN_RUNS = 4 };
+
+/* If x's finest axis isn't y's, and both are long enough to be worth a tile, makes it the second. */
+static int gpucore_convert_finds_transpose(gpucore_axes *axes) {
+    int finest = 0;
+    for (int i = 1; i < axes->count; i++)
+        if (gpucore_stride_is_finer(axes->at[i].strides[GPUCORE_X], axes->at[finest].strides[GPUCORE_X])) finest = i;
+    if (finest == 0 || axes->at[0].strides[GPUCORE_X] == 0) return 0;
+    if (axes->at[0].extent < 8 || axes->at[finest].extent < 8) return 0;
+
+    gpucore_axis second = axes->at[1];
+    axes->at[1] = axes->at[finest];
+    axes->at[finest] = second;
+    return 1;
+}
+
+static int gpucore_convert_run(const gpucore_axes *axes, const gpucore_tensor *y, const gpucore_tensor *x) {
+    int run = (int)gpucore_smaller(gpucore_chunk_elements(x->type), gpucore_chunk_elements(y->type));
+    int fits = gpucore_axes_have_runs(axes, GPUCORE_X, run) && gpucore_offset_keeps_runs(x->offset, x->type, run) &&
+               gpucore_axes_have_runs(axes, GPUCORE_Y, run) && gpucore_offset_keeps_runs(y->offset, y->type, run);
+    return fits ? run : 1;
+}
+
+GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, const gpucore_tensor *y,
+                                           const gpucore_tensor *x, gpucore_step *step) {
+    gpucore_axes axes = gpucore_axes_of(x, y, ~0u);
+    gpucore_axes_sort(&axes, GPUCORE_Y);
+    gpucore_axes_merge(&axes);
+    gpucore_axes_pad(&axes);
+    int transposes = gpucore_convert_finds_transpose(&axes), run = gpucore_convert_run(&axes, y, x);
+    gpucore_axes_count_runs(&axes, run);
+
+    int threads = gpucore_streaming_threads(info);
+    gpucore_step_begin(step, transposes ? GPUCORE_TEMPLATE_TRANSPOSE : GPUCORE_TEMPLATE_COPY, threads,
+                       gpucore_tensors_are_wide(x, y));
+    gpucore_define_type(&step->instance, "X_TYPE", x->type);
+    gpucore_define_type(&step->instance, "Y_TYPE", y->type);
+    gpucore_define(&step->instance, "AXES", axes.count);
+    gpucore_define(&step->instance, "RUN", run);
+    gpucore_define(&step->instance, "OWN_RUNS", GPUCORE_COPY_OWN_RUNS);
+    gpucore_define(&step->instance, "TILE", GPUCORE_TRANSPOSE_TILE);
+    gpucore_step_point(step, x->buffer, x->offset);
+    gpucore_step_point(step, y->buffer, y->offset);
+    gpucore_pack_index(&step->fields, gpucore_axes_size(&axes));
+    gpucore_pack_axes(&step->fields, &axes, 2);
+
+    if (transposes) {
+        for (int i = 0; i < 2; i++) axes.at[i].extent = gpucore_divide_up(axes.at[i].extent, GPUCORE_TRANSPOSE_TILE);
+        step->blocks = gpucore_axes_size(&axes);
+    } else {
+        step->blocks = gpucore_divide_up(gpucore_axes_size(&axes), (int64_t)threads * GPUCORE_COPY_OWN_RUNS);
+    }
+}
+
+static gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const gpucore_tensor *y, gpucore_tensor *x) {
+    GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
+    GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
+    GPUCORE_TRY(gpucore_broadcast(x, "x", y, "y", 0));
+    GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
+    if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
+
+    gpucore_step step;
+    gpucore_convert_step(gpucore_device_describe(gpucore_queue_device(queue)), y, x, &step);
+    GPUCORE_TRY(gpucore_steps_run(queue, &step, 1));
+    gpucore_plan_name(queue, "convert");
+    return GPUCORE_OK;
+}
+
+GPUCORE_API gpucore_status gpucore_convert(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
+                                           const gpucore_convert_options *options) {
+    (void)options;
+    GPUCORE_TRY(gpucore_operation_begin(queue, "gpucore_convert"));
+    return gpucore_operation_end("gpucore_convert", gpucore_convert_tensors(queue, &y, &x));
+}

@@ -1,0 +1,142 @@
+/* What the operations share: checking tensors, simplifying their axes, and launching a template. */
+#ifndef GPUCORE_OPS_H
+#define GPUCORE_OPS_H
+
+#include "src/config/numbers.h"
+#include "src/runtime/services.h"
+
+/* ---- Checks (checks.c, overlap.c). `name` is the tensor's, for the message. ---- */
+
+/* Starts an operation: checks the queue and clears its plan. */
+GPUCORE_INTERNAL gpucore_status gpucore_operation_begin(gpucore_queue *queue, const char *operation);
+/* Ends one: puts its name before the message of a failure. */
+GPUCORE_INTERNAL gpucore_status gpucore_operation_end(const char *operation, gpucore_status status);
+
+/* The view is well formed, on the queue's device, and inside its buffer. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_tensor(gpucore_queue *queue, const gpucore_tensor *tensor,
+                                                     const char *name);
+/* Likewise, and no two of its elements share a place. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_output(gpucore_queue *queue, const gpucore_tensor *tensor,
+                                                     const char *name);
+/* The output shares no element with the input. With `may_coincide`, it may instead be exactly that view. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_apart(const gpucore_tensor *output, const char *output_name,
+                                                    const gpucore_tensor *input, const char *input_name,
+                                                    int may_coincide);
+/* Stretches a tensor to the target's shape as NumPy does, but for its last `own_axes`. */
+GPUCORE_INTERNAL gpucore_status gpucore_broadcast(gpucore_tensor *tensor, const char *name,
+                                                  const gpucore_tensor *target, const char *target_name, int own_axes);
+
+GPUCORE_INTERNAL int gpucore_tensors_overlap(const gpucore_tensor *a, const gpucore_tensor *b);
+GPUCORE_INTERNAL int gpucore_tensor_overlaps_itself(const gpucore_tensor *tensor);
+
+/* Why the view is malformed, or NULL. These next two need one that isn't. */
+GPUCORE_INTERNAL const char *gpucore_tensor_fault(const gpucore_tensor *tensor);
+GPUCORE_INTERNAL int64_t gpucore_tensor_count(const gpucore_tensor *tensor);
+GPUCORE_INTERNAL int64_t gpucore_tensor_span(const gpucore_tensor *tensor); /* elements from its first to its last */
+
+/* "[2, 3]" */
+typedef struct gpucore_shape_text {
+    char text[GPUCORE_MAX_RANK * 22 + 3];
+} gpucore_shape_text;
+GPUCORE_INTERNAL gpucore_shape_text gpucore_shape_text_of(const gpucore_tensor *tensor);
+
+/* ---- Axes that several tensors share, innermost first (axes.c) ---- */
+
+enum { GPUCORE_X, GPUCORE_Y, GPUCORE_AXIS_STRIDES = 5 };
+typedef struct gpucore_axis {
+    int64_t extent, strides[GPUCORE_AXIS_STRIDES];
+} gpucore_axis;
+
+typedef struct gpucore_axes {
+    int count;
+    gpucore_axis at[GPUCORE_MAX_RANK];
+} gpucore_axes;
+
+/* The axes of x whose bits are set in `mask`, with x's and y's strides. Those of extent 1 are left out. */
+GPUCORE_INTERNAL gpucore_axes gpucore_axes_of(const gpucore_tensor *x, const gpucore_tensor *y, unsigned mask);
+GPUCORE_INTERNAL void gpucore_axes_sort(gpucore_axes *axes, int tensor);
+/* Joins neighbours that every tensor walks as one. */
+GPUCORE_INTERNAL void gpucore_axes_merge(gpucore_axes *axes);
+/* Kernels need at least one axis. */
+GPUCORE_INTERNAL void gpucore_axes_pad(gpucore_axes *axes);
+GPUCORE_INTERNAL int64_t gpucore_axes_size(const gpucore_axes *axes);
+/* Whether this tensor's strides, from axis `first` on, are multiples of `run`. */
+GPUCORE_INTERNAL int gpucore_axes_keep_runs(const gpucore_axes *axes, int first, int tensor, int run);
+/* Whether the innermost axis is whole, aligned runs of this tensor. */
+GPUCORE_INTERNAL int gpucore_axes_have_runs(const gpucore_axes *axes, int tensor, int run);
+/* Makes the innermost axis count runs. */
+GPUCORE_INTERNAL void gpucore_axes_count_runs(gpucore_axes *axes, int run);
+/* Whether one stride is the better to run a warp along. A broadcast is the worst. */
+GPUCORE_INTERNAL int gpucore_stride_is_finer(int64_t stride, int64_t than);
+GPUCORE_INTERNAL int gpucore_offset_keeps_runs(size_t offset, gpucore_type type, int run);
+
+/* ---- Instances of the templates in kernels/ (instance.c) ---- */
+
+typedef enum gpucore_template {
+    GPUCORE_TEMPLATE_GEMM,
+    GPUCORE_TEMPLATE_GEMM_FINISH,
+    GPUCORE_TEMPLATE_REDUCE,
+    GPUCORE_TEMPLATE_REDUCE_FINISH,
+    GPUCORE_TEMPLATE_SOFTMAX,
+    GPUCORE_TEMPLATE_COPY,
+    GPUCORE_TEMPLATE_TRANSPOSE
+} gpucore_template;
+
+/* A template's macros are always defined in the same order, so their values alone tell instances apart. */
+enum { GPUCORE_MAX_DEFINES = 48 };
+typedef struct gpucore_instance {
+    int count;
+    const char *names[GPUCORE_MAX_DEFINES];
+    const char *words[GPUCORE_MAX_DEFINES]; /* if not NULL, the macro is this, and its value is only for the key */
+    int32_t values[GPUCORE_MAX_DEFINES];    /* the first is the template */
+    int threads, shared_bytes, cluster;
+} gpucore_instance;
+
+GPUCORE_INTERNAL void gpucore_instance_begin(gpucore_instance *instance, gpucore_template which, int threads, int wide);
+GPUCORE_INTERNAL void gpucore_define(gpucore_instance *instance, const char *name, int value);
+GPUCORE_INTERNAL void gpucore_define_word(gpucore_instance *instance, const char *name, int value, const char *word);
+GPUCORE_INTERNAL void gpucore_define_type(gpucore_instance *instance, const char *name, gpucore_type type);
+/* All but the request's device. What it points to is in the arena. */
+GPUCORE_INTERNAL gpucore_status gpucore_instance_request(const gpucore_instance *instance, gpucore_arena *arena,
+                                                         gpucore_lang_request *request);
+
+/* A kernel's Problem struct, packed field by field. */
+typedef struct gpucore_fields {
+    int wide; /* an Index is 64 bits */
+    size_t size;
+    unsigned char bytes[768];
+} gpucore_fields;
+
+GPUCORE_INTERNAL void gpucore_pack_bytes(gpucore_fields *fields, const void *bytes, size_t size);
+GPUCORE_INTERNAL void gpucore_pack_index(gpucore_fields *fields, int64_t value);
+GPUCORE_INTERNAL void gpucore_pack_divisor(gpucore_fields *fields, int64_t value);
+GPUCORE_INTERNAL void gpucore_pack_axes(gpucore_fields *fields, const gpucore_axes *axes, int strides);
+
+/* One launch. An operation prepares all of its launches before it queues any, so that a failure queues nothing. */
+enum { GPUCORE_MAX_POINTERS = 6 };
+typedef struct gpucore_step {
+    gpucore_instance instance;
+    gpucore_fields fields;
+    int64_t blocks;
+    size_t pointer_count;
+    gpucore_arg pointers[GPUCORE_MAX_POINTERS];
+} gpucore_step;
+
+GPUCORE_INTERNAL void gpucore_step_begin(gpucore_step *step, gpucore_template which, int threads, int wide);
+GPUCORE_INTERNAL void gpucore_step_point(gpucore_step *step, gpucore_buffer *buffer, size_t offset);
+enum { GPUCORE_MAX_STEPS = 4 };
+GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count);
+
+/* The threads of the templates that are bound by memory. */
+GPUCORE_INTERNAL int gpucore_streaming_threads(const gpucore_device_info *info);
+/* Whether indexing these tensors, with room to overshoot, takes more than 31 bits. */
+GPUCORE_INTERNAL int gpucore_tensors_are_wide(const gpucore_tensor *x, const gpucore_tensor *y);
+GPUCORE_INTERNAL void gpucore_plan_name(gpucore_queue *queue, const char *name);
+
+/* ---- Plans that touch no device, for other operations and for the tests ---- */
+
+/* x has y's shape. */
+GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, const gpucore_tensor *y,
+                                           const gpucore_tensor *x, gpucore_step *step);
+
+#endif

@@ -1,0 +1,87 @@
+/* A product: what GEMM and convolution both become. It mirrors kernels/gemm/problem.cuh. */
+#ifndef GPUCORE_OPS_PRODUCT_H
+#define GPUCORE_OPS_PRODUCT_H
+
+#include "src/config/config.h"
+#include "src/ops/ops.h"
+
+/* With GPUCORE_A and GPUCORE_B, these index a product's tensors and an axis's strides. */
+enum { GPUCORE_C = 2, GPUCORE_RESIDUAL, GPUCORE_BIAS, GPUCORE_PRODUCT_TENSORS };
+
+typedef struct gpucore_storage {
+    gpucore_buffer *buffer; /* NULL: absent */
+    size_t offset;
+    gpucore_type type;
+    int has_slack; /* the buffer goes on for a chunk past the last element */
+} gpucore_storage;
+
+typedef struct gpucore_side {
+    int64_t extent;
+    int64_t stride, depth_stride; /* of its operand; of a convolution's input, between images and between channels */
+    int64_t c_stride, residual_stride;
+} gpucore_side;
+
+typedef struct gpucore_window_axis {
+    int64_t outputs, taps, inputs, step, dilation, padding;
+    int64_t input_stride, filter_stride, c_stride, residual_stride;
+} gpucore_window_axis;
+
+typedef struct gpucore_product {
+    gpucore_storage tensors[GPUCORE_PRODUCT_TENSORS];
+    gpucore_side sides[2];
+    int64_t depth;
+    gpucore_axes batch;
+    double alpha, beta;
+    int bias_operand;
+    int64_t bias_stride;
+    gpucore_activation activation;
+    int is_wide;
+
+    int window_axes, window_operand;
+    int channels_innermost, filter_is_scattered;
+    int64_t channels;
+    gpucore_window_axis window[3]; /* innermost first */
+} gpucore_product;
+
+static inline gpucore_type gpucore_sum_type(gpucore_type operand) {
+    return operand == GPUCORE_F64 ? GPUCORE_F64 : operand == GPUCORE_I8 ? GPUCORE_I32 : GPUCORE_F32;
+}
+
+/* The stride of an axis of one element means nothing, and may be anything. */
+static inline int64_t gpucore_stride_of(const gpucore_tensor *tensor, int axis) {
+    return tensor->shape[axis] > 1 ? tensor->strides[axis] : 0;
+}
+
+/* ---- Describing one (epilogue.c) ---- */
+
+/* Checks the types and the epilogue against the output, whose `channel_axis` the bias follows, and fills in the
+ * product's tensors. The other checks are done. `residual` comes back with the output's shape. */
+GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, const gpucore_tensor *const tensors[3],
+                                                      const char *const names[3], const gpucore_epilogue *epilogue,
+                                                      int channel_axis, gpucore_product *product,
+                                                      gpucore_tensor *residual);
+
+/* ---- Classifying it (classify.c) ---- */
+
+/* Exchanges the operands: C's transpose is the product of their transposes. */
+GPUCORE_INTERNAL void gpucore_product_swap(gpucore_product *product);
+GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_product *product);
+
+/* ---- Launching it (product_steps.c, product.c, self_check.c) ---- */
+
+/* Returns how many steps there are: two if the depth is split. `scratch` holds gpucore_product_scratch_bytes. */
+GPUCORE_INTERNAL int gpucore_product_steps(gpucore_hardware hardware, const gpucore_product *product,
+                                           const gpucore_product_class *problem, const gpucore_config *config,
+                                           gpucore_buffer *scratch, gpucore_step steps[2]);
+GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_class *problem,
+                                                      const gpucore_config *config);
+
+GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device);
+GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
+                                                    const gpucore_config *request);
+
+/* Whether the hardware feature that a config leans on gives right answers. The first use runs a known product. */
+GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_device *device, const gpucore_config *config,
+                                                   gpucore_type type, int *is_sound);
+
+#endif

@@ -1,0 +1,194 @@
+/* From a product and its config to launches of kernels/gemm.cu and kernels/gemm_finish.cu. */
+#include "src/ops/product.h"
+
+static void gpucore_pack_scale(gpucore_fields *fields, double scale, gpucore_type sum_type) {
+    if (sum_type == GPUCORE_F64) {
+        gpucore_pack_bytes(fields, &scale, sizeof scale);
+    } else if (sum_type == GPUCORE_I32) {
+        int32_t whole = (int32_t)scale;
+        gpucore_pack_bytes(fields, &whole, sizeof whole);
+    } else {
+        float single = (float)scale;
+        gpucore_pack_bytes(fields, &single, sizeof single);
+    }
+}
+
+static void gpucore_pack_side(gpucore_fields *fields, const gpucore_side *side) {
+    gpucore_pack_index(fields, side->extent);
+    gpucore_pack_index(fields, side->stride);
+    gpucore_pack_index(fields, side->depth_stride);
+    gpucore_pack_index(fields, side->c_stride);
+    gpucore_pack_index(fields, side->residual_stride);
+}
+
+static void gpucore_pack_window_axis(gpucore_fields *fields, const gpucore_window_axis *axis) {
+    const int64_t plain[] = {axis->inputs,       axis->step,          axis->dilation, axis->padding,
+                             axis->input_stride, axis->filter_stride, axis->c_stride, axis->residual_stride};
+    gpucore_pack_divisor(fields, axis->outputs);
+    gpucore_pack_divisor(fields, axis->taps);
+    for (size_t i = 0; i < GPUCORE_COUNT(plain); i++) gpucore_pack_index(fields, plain[i]);
+}
+
+static void gpucore_product_pack(gpucore_fields *fields, const gpucore_product *product,
+                                 const gpucore_product_class *problem, const gpucore_config *config) {
+    gpucore_pack_scale(fields, product->depth == 0 ? 0 : product->alpha, problem->sum_type);
+    gpucore_pack_scale(fields, product->beta, problem->sum_type);
+    gpucore_pack_side(fields, &product->sides[GPUCORE_A]);
+    gpucore_pack_side(fields, &product->sides[GPUCORE_B]);
+    gpucore_pack_index(fields, product->depth);
+    gpucore_pack_index(fields, product->bias_stride);
+    gpucore_pack_index(fields, problem->batches);
+    gpucore_pack_index(fields, config->splits);
+    gpucore_pack_index(fields, gpucore_config_split_depth(problem, config));
+    gpucore_pack_index(fields, config->splits > 1 ? gpucore_part_elements(problem) : 0);
+    gpucore_pack_axes(fields, &product->batch, GPUCORE_PRODUCT_TENSORS);
+    if (product->window_axes > 0) gpucore_pack_divisor(fields, product->channels);
+    for (int i = 0; i < product->window_axes; i++) gpucore_pack_window_axis(fields, &product->window[i]);
+    if (fields->size % (size_t)gpucore_type_size(problem->sum_type) != 0) gpucore_pack_index(fields, 0);
+}
+
+static void gpucore_define_epilogue(gpucore_instance *instance, const gpucore_product *product,
+                                    const gpucore_product_class *problem) {
+    const gpucore_storage *bias = &product->tensors[GPUCORE_BIAS], *residual = &product->tensors[GPUCORE_RESIDUAL];
+    gpucore_define_type(instance, "SUM_TYPE", problem->sum_type);
+    gpucore_define_type(instance, "C_TYPE", problem->c_type);
+    gpucore_define_type(instance, "BIAS_TYPE", bias->buffer ? bias->type : problem->c_type);
+    gpucore_define_type(instance, "RESIDUAL_TYPE", residual->buffer ? residual->type : problem->c_type);
+    gpucore_define(instance, "C_ALIGNED", problem->c_is_aligned);
+    gpucore_define(instance, "HAS_BETA", product->beta != 0);
+    gpucore_define(instance, "HAS_BIAS", bias->buffer != NULL);
+    gpucore_define(instance, "BIAS_OPERAND", bias->buffer ? product->bias_operand : GPUCORE_B);
+    gpucore_define(instance, "HAS_RESIDUAL", residual->buffer != NULL);
+    gpucore_define(instance, "ACTIVATION", (int)product->activation);
+    gpucore_define(instance, "BATCH_AXES", product->batch.count);
+    gpucore_define(instance, "WINDOW_AXES", product->window_axes);
+    gpucore_define(instance, "WINDOW_OPERAND", product->window_axes > 0 ? product->window_operand : GPUCORE_A);
+    gpucore_define(instance, "CHANNELS_INNERMOST", product->window_axes > 0 && product->channels_innermost);
+    gpucore_define(instance, "FILTER_SCATTERED", product->filter_is_scattered);
+}
+
+static void gpucore_define_operands(gpucore_instance *instance, const gpucore_product_class *problem) {
+    const gpucore_operand_class *a = &problem->operands[GPUCORE_A], *b = &problem->operands[GPUCORE_B];
+    gpucore_define_type(instance, "A_TYPE", a->type);
+    gpucore_define_type(instance, "B_TYPE", b->type);
+    gpucore_define(instance, "IS_BF16", a->type == GPUCORE_BF16);
+    gpucore_define(instance, "A_ALONG_DEPTH", a->along_depth);
+    gpucore_define(instance, "B_ALONG_DEPTH", b->along_depth);
+    gpucore_define(instance, "A_ALIGNED", a->is_aligned);
+    gpucore_define(instance, "B_ALIGNED", b->is_aligned);
+}
+
+static void gpucore_define_config(gpucore_instance *instance, const gpucore_config *config,
+                                  const gpucore_resources *resources) {
+    gpucore_define_word(instance, "ENGINE", config->engine, gpucore_engine_of(config->engine).file);
+    gpucore_define(instance, "TILE_ROWS", config->rows);
+    gpucore_define(instance, "TILE_COLUMNS", config->columns);
+    gpucore_define(instance, "TILE_DEPTH", config->depth);
+    gpucore_define(instance, "WARP_ROWS", config->warp_rows);
+    gpucore_define(instance, "WARP_COLUMNS", config->warp_columns);
+    gpucore_define(instance, "STAGES", config->stages);
+    gpucore_define(instance, "RESIDENT_BLOCKS", config->blocks);
+    gpucore_define(instance, "TMA", config->tma);
+    gpucore_define(instance, "CLUSTER", config->cluster);
+    gpucore_define(instance, "LOADER_THREADS", resources->loader_threads);
+    gpucore_define(instance, "SHARED_BYTES", resources->shared_bytes);
+    gpucore_define(instance, "STAGED_COLUMNS", resources->staged_columns);
+    gpucore_define(instance, "MATRIX_ROWS", resources->matrix.rows);
+    gpucore_define(instance, "MATRIX_COLUMNS", resources->matrix.columns);
+    gpucore_define(instance, "MATRIX_DEPTH", resources->matrix.depth);
+    instance->shared_bytes = resources->shared_bytes;
+    instance->cluster = config->cluster;
+}
+
+static void gpucore_step_point_at(gpucore_step *step, const gpucore_product *product, int which) {
+    gpucore_step_point(step, product->tensors[which].buffer, product->tensors[which].offset);
+}
+
+static void gpucore_step_point_at_outputs(gpucore_step *step, const gpucore_product *product) {
+    gpucore_step_point_at(step, product, GPUCORE_C);
+    gpucore_step_point_at(step, product, GPUCORE_BIAS);
+    gpucore_step_point_at(step, product, GPUCORE_RESIDUAL);
+}
+
+static void gpucore_multiply_step(gpucore_hardware hardware, const gpucore_product *product,
+                                  const gpucore_product_class *problem, const gpucore_config *config,
+                                  gpucore_buffer *scratch, gpucore_step *step) {
+    gpucore_resources resources;
+    gpucore_config_lay_out(hardware, problem, config, &resources);
+    gpucore_step_begin(step, GPUCORE_TEMPLATE_GEMM, resources.threads, problem->is_wide);
+    gpucore_define_epilogue(&step->instance, product, problem);
+    gpucore_define_operands(&step->instance, problem);
+    gpucore_define_config(&step->instance, config, &resources);
+    gpucore_step_point_at(step, product, GPUCORE_A);
+    gpucore_step_point_at(step, product, GPUCORE_B);
+    gpucore_step_point_at_outputs(step, product);
+    gpucore_step_point(step, scratch, 0);
+    gpucore_product_pack(&step->fields, product, problem, config);
+
+    int64_t resident = gpucore_larger(hardware.info->compute_units, config->cluster) * config->blocks;
+    step->blocks = gpucore_config_tiles(problem, config);
+    if (resources.is_persistent)
+        step->blocks = gpucore_smaller(step->blocks, resident / config->cluster * config->cluster);
+}
+
+/* The same product, but that its bare sums go to scratch memory, as gemm_finish.cu reads them. */
+static gpucore_product gpucore_product_of_parts(const gpucore_product *product, gpucore_type sum_type,
+                                                gpucore_buffer *scratch) {
+    gpucore_product parts = *product;
+    gpucore_storage sums = {scratch, GPUCORE_WORKSPACE_BYTES, sum_type, 0};
+    parts.tensors[GPUCORE_C] = sums;
+    parts.tensors[GPUCORE_BIAS].buffer = parts.tensors[GPUCORE_RESIDUAL].buffer = NULL;
+    parts.alpha = 1;
+    parts.beta = 0;
+    parts.activation = GPUCORE_ACTIVATION_NONE;
+
+    int64_t pitch = gpucore_round_up(parts.sides[GPUCORE_B].extent, GPUCORE_PART_ROW_ALIGNMENT);
+    parts.sides[GPUCORE_A].c_stride = pitch;
+    parts.sides[GPUCORE_B].c_stride = 1;
+    for (int i = 0; i < parts.window_axes; i++) {
+        parts.window[i].c_stride = parts.sides[parts.window_operand].c_stride;
+        parts.sides[parts.window_operand].c_stride *= parts.window[i].outputs;
+    }
+    int64_t stride = parts.sides[GPUCORE_A].extent * pitch;
+    for (int i = 0; i < parts.batch.count; i++) {
+        parts.batch.at[i].strides[GPUCORE_C] = stride;
+        stride *= parts.batch.at[i].extent;
+    }
+    return parts;
+}
+
+static void gpucore_finish_step(gpucore_hardware hardware, const gpucore_product *product,
+                                const gpucore_product_class *problem, const gpucore_config *config,
+                                gpucore_buffer *scratch, gpucore_step *step) {
+    int threads = (int)gpucore_smaller(gpucore_streaming_threads(hardware.info), 128);
+    int part_lanes = config->splits >= 64 ? 16 : config->splits >= 12 ? 4 : 1;
+    int run = problem->c_is_aligned ? gpucore_chunk_elements(problem->c_type) : 1;
+    gpucore_step_begin(step, GPUCORE_TEMPLATE_GEMM_FINISH, threads, problem->is_wide);
+    gpucore_define_epilogue(&step->instance, product, problem);
+    gpucore_define(&step->instance, "PART_LANES", part_lanes);
+    gpucore_step_point(step, scratch, GPUCORE_WORKSPACE_BYTES);
+    gpucore_step_point_at_outputs(step, product);
+    gpucore_product_pack(&step->fields, product, problem, config);
+    step->blocks = gpucore_divide_up(gpucore_part_elements(problem) / run, threads / part_lanes);
+}
+
+GPUCORE_INTERNAL int gpucore_product_steps(gpucore_hardware hardware, const gpucore_product *product,
+                                           const gpucore_product_class *problem, const gpucore_config *config,
+                                           gpucore_buffer *scratch, gpucore_step steps[2]) {
+    if (config->splits == 1) {
+        gpucore_multiply_step(hardware, product, problem, config, scratch, &steps[0]);
+        return 1;
+    }
+    gpucore_product parts = gpucore_product_of_parts(product, problem->sum_type, scratch);
+    gpucore_product_class parts_problem = gpucore_class_of_parts(problem);
+    gpucore_multiply_step(hardware, &parts, &parts_problem, config, scratch, &steps[0]);
+    gpucore_finish_step(hardware, product, problem, config, scratch, &steps[1]);
+    return 2;
+}
+
+GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_class *problem,
+                                                      const gpucore_config *config) {
+    if (config->splits == 1) return config->tma ? GPUCORE_WORKSPACE_BYTES : 0;
+    int64_t sums = gpucore_part_elements(problem) * config->splits;
+    return (size_t)(GPUCORE_WORKSPACE_BYTES + sums * gpucore_type_size(problem->sum_type));
+}
