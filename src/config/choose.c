@@ -47,8 +47,7 @@ static void gpucore_search_engine(gpucore_search *search, gpucore_engine engine,
         return;
     }
     for (size_t i = 0; i < engine.candidate_count; i++) {
-        gpucore_config config = engine.candidates[i];
-        if (request->engine != GPUCORE_ANY) config = gpucore_config_override(config, request);
+        gpucore_config config = gpucore_config_override(engine.candidates[i], request);
         if (distrusted >> gpucore_config_feature(&config) & 1) {
             search->refusal = "it failed its self-check on this device and driver";
             continue;

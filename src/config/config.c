@@ -58,7 +58,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_config_parse(const char *text, gpucore_c
     if (!text) return GPUCORE_OK;
 
     text += strspn(text, " ");
-    size_t length = strcspn(text, " ");
+    size_t length = text[strcspn(text, "= ")] == '=' ? 0 : strcspn(text, " ");
     for (int id = 0; id < GPUCORE_ENGINE_COUNT; id++)
         if (gpucore_word_is(text, length, gpucore_engine_of(id).name)) request->engine = id;
     if (request->engine == GPUCORE_ANY && length > 0)

@@ -1,0 +1,43 @@
+/* GEMM and convolution cases, each run and compared with a plain reference in double. */
+#ifndef TESTS_SUPPORT_PRODUCTS_H
+#define TESTS_SUPPORT_PRODUCTS_H
+
+#include "mirror.h"
+
+/* A type of 0 is the operands' for the output, and absent for the bias and the residual. */
+typedef struct outputs {
+    gpucore_type type, bias, residual;
+    layout how;
+    const int64_t *residual_shape; /* NULL: the output's */
+    int residual_is_output;
+    gpucore_activation activation;
+} outputs;
+
+/* By default the inputs are small whole numbers, and every result must be exact. */
+typedef struct gemm_case {
+    gpucore_type type, b_type; /* b_type 0: the same */
+    int64_t m, n, k;
+    const int64_t *batch, *a_batch, *b_batch; /* NULL: none, then c's */
+    layout a, b;
+    outputs c;
+    double alpha, beta; /* alpha 0 means 1 */
+    int is_random;
+    const char *config;
+} gemm_case;
+
+typedef struct conv_case {
+    gpucore_type type;
+    const int64_t *x_shape, *w_shape;
+    layout x, w;
+    outputs y;
+    gpucore_conv_options options; /* but for the epilogue */
+} conv_case;
+
+/* These return 0, having checked nothing, if the device refuses the case's config as unsupported. */
+int check_gemm(gemm_case test);
+int check_conv(conv_case test);
+
+/* The engines that this device can run on this type, ended by NULL. */
+const char *const *engines_for(gpucore_type type);
+
+#endif
