@@ -27,6 +27,8 @@ vendor_headers = declare_dependency(compile_args: extra_includes, dependencies: 
 
 support_sources = files(
   'support/fixture.c',
+  'support/mirror.c',
+  'support/products.c',
 )
 support = declare_dependency(
   include_directories: include_directories('support'),

@@ -5,6 +5,12 @@ conformance_tests = [
   # The kernel language
 
   # The operations
+  'ops_configs',
+  'ops_conv',
+  'ops_convert',
+  'ops_gemm',
+  'ops_reduce',
+  'ops_refusals',
 ]
 
 foreach name : conformance_tests
