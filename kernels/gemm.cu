@@ -5,6 +5,7 @@
 //
 // The problem's class, from src/ops/product_steps.c:
 //   A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, RESIDUAL_TYPE, SUM_TYPE
+//   A_BITS, B_BITS                 4 or 8 if the operand is quantised, and is unpacked to its type; else 0
 //   A_ALONG_DEPTH, B_ALONG_DEPTH   1 if neighbours in the depth are neighbours in memory
 //   A_ALIGNED, B_ALIGNED           1 if the operand can be read in whole, aligned chunks of 16 bytes
 //   C_ALIGNED                      likewise for C, the residual and the bias, along the columns
@@ -14,7 +15,7 @@
 //   FILTER_SCATTERED               1 if one stride doesn't describe the filter's depth
 //   HAS_BETA, HAS_RESIDUAL, ACTIVATION; HAS_BIAS, and BIAS_OPERAND: A for a value per row, B for one per column
 // The config, declared in src/config/config.h:
-//   ENGINE, TILE_ROWS, TILE_COLUMNS, TILE_DEPTH, WARP_ROWS, WARP_COLUMNS, STAGES, RESIDENT_BLOCKS, TMA, CLUSTER
+//   ENGINE, TILE_ROWS, TILE_COLUMNS, TILE_DEPTH, WARP_ROWS, WARP_COLUMNS, SLICES, STAGES, RESIDENT_BLOCKS, TMA, CLUSTER
 // and what follows from it: THREADS, LOADER_THREADS, SHARED_BYTES, STAGED_COLUMNS, MATRIX_ROWS, _COLUMNS and _DEPTH.
 #include "kernels/gemm/epilogue.cuh"
 #include "kernels/gemm/loader.cuh"
@@ -33,7 +34,7 @@ extern __shared__ __align__(1024) uint4 staging[];
 
 // `workspace` is scratch memory for an engine's own use.
 __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
-    gemm(const AElement *__restrict__ a, const BElement *__restrict__ b, CElement *c, const Bias *__restrict__ bias,
+    gemm(const Byte *__restrict__ a, const Byte *__restrict__ b, CElement *c, const Bias *__restrict__ bias,
          const Residual *residual, uint4 *workspace, Problem problem) {
 #if ENGINE_OWNS_BLOCK
     run_block(problem, a, b, c, bias, residual, workspace);
@@ -41,7 +42,7 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     Tile tile = tile_at(problem, (Index)blockIdx.x);
     Sums sums;
     clear(sums);
-    multiply_tile(problem, tile, a + tile.origins.a, b + tile.origins.b, sums);
+    multiply_tile(problem, tile, a, b, sums);
     store_tile(problem, tile, sums, c, bias, residual);
 #endif
 }

@@ -237,7 +237,10 @@ typedef enum gpucore_type {
     GPUCORE_I8,
     GPUCORE_U8,
     GPUCORE_I32,
-    GPUCORE_I64
+    GPUCORE_I64,
+    /* GGUF's blocks of 32 elements, byte for byte. They run along the axis of stride 1; strides count elements. */
+    GPUCORE_Q8_0,
+    GPUCORE_Q4_0
 } gpucore_type;
 
 /* A tensor is a view of a buffer, passed by value. Strides alone express transposes, leading dimensions,
@@ -246,13 +249,16 @@ typedef enum gpucore_type {
 #define GPUCORE_MAX_RANK 6
 typedef struct gpucore_tensor {
     gpucore_buffer *buffer;
-    size_t offset; /* bytes, a multiple of the element's size */
+    size_t offset; /* bytes, a multiple of the element's size, or of 2 for a quantised type */
     gpucore_type type;
     int rank;
     int64_t shape[GPUCORE_MAX_RANK];
     int64_t strides[GPUCORE_MAX_RANK]; /* elements, not negative */
     const char *error;                 /* NULL, or why the view is wrong */
 } gpucore_tensor;
+
+/* The bytes that `count` neighbouring elements take; 0 if the type is unknown, or they aren't whole blocks. */
+GPUCORE_API size_t gpucore_type_bytes(gpucore_type type, int64_t count);
 
 /* These can't fail: a wrong argument gives a tensor that the next operation refuses, with the reason.
  * gpucore_view and gpucore_matrix are row-major. */
@@ -288,6 +294,7 @@ typedef struct gpucore_epilogue {
 typedef struct gpucore_gemm_options {
     gpucore_epilogue epilogue;
     const char *config; /* NULL: the library chooses. Else an engine ("mma"), or a gpucore_plan's config */
+    int allow_tf32;     /* F32 operands may be rounded to 11 bits, where matrix units are faster for it */
 } gpucore_gemm_options;
 GPUCORE_API gpucore_status gpucore_gemm(gpucore_queue *queue, gpucore_tensor c, gpucore_tensor a, gpucore_tensor b,
                                         double alpha, double beta, const gpucore_gemm_options *options);
@@ -299,7 +306,8 @@ typedef struct gpucore_conv_options {
     int stride[3], dilation[3], pad_before[3], pad_after[3];
     int groups;
     gpucore_epilogue epilogue;
-    const char *config; /* as in gpucore_gemm_options */
+    const char *config; /* these two as in gpucore_gemm_options */
+    int allow_tf32;
 } gpucore_conv_options;
 GPUCORE_API gpucore_status gpucore_conv(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_tensor w,
                                         const gpucore_conv_options *options);

@@ -45,31 +45,32 @@ __device__ void clear(Sums &sums) {
                      sums.blocks[strip][block], MATRIX_ROWS, MATRIX_COLUMNS);
 }
 
-__device__ unsigned own_warp() {
+__device__ Share own_share() {
     unsigned warp;
     __native("$0 = gl_SubgroupID;", warp);
-    return warp;
+    return share_of(warp);
 }
 
 template <int OPERAND, typename Matrix> __device__ void read_matrix(int stage, int side, int depth, Matrix &matrix) {
     constexpr int LAYOUT = along_depth(OPERAND) == (OPERAND == A) ? ROW_MAJOR : COLUMN_MAJOR;
-    int place = along_depth(OPERAND) ? chunk_place<OPERAND>(stage, side, depth / 8)
+    int place = along_depth(OPERAND) ? chunk_place<OPERAND>(stage, side, (int)((unsigned)depth / 8))
                                      : chunk_place<OPERAND>(stage, depth, (int)((unsigned)side / 8));
     __native("coopMatLoad($0, $1, $2, $3, $4);", matrix, staging, (unsigned)place, line_pitch(OPERAND), LAYOUT);
 }
 
 __device__ void multiply_stage(int stage, Sums &sums) {
-    unsigned warp = own_warp();
+    Share share = own_share();
 #pragma unroll
-    for (int depth = 0; depth < TILE_DEPTH; depth += MATRIX_DEPTH) {
+    for (int in_slice = 0; in_slice < SLICE_DEPTH; in_slice += MATRIX_DEPTH) {
+        int depth = share.slice * SLICE_DEPTH + in_slice;
         AMatrix a[STRIPS];
 #pragma unroll
         for (int strip = 0; strip < STRIPS; strip++)
-            read_matrix<A>(stage, warp_row(warp, MATRIX_ROWS) + strip * SLAB_ROWS, depth, a[strip]);
+            read_matrix<A>(stage, share.strip * MATRIX_ROWS + strip * SLAB_ROWS, depth, a[strip]);
 #pragma unroll
         for (int block = 0; block < COLUMN_BLOCKS; block++) {
             BMatrix b;
-            read_matrix<B>(stage, warp_column(warp) + block * MATRIX_COLUMNS, depth, b);
+            read_matrix<B>(stage, share.column + block * MATRIX_COLUMNS, depth, b);
 #pragma unroll
             for (int strip = 0; strip < STRIPS; strip++)
                 __native("$0 = coopMatMulAdd($1, $2, $0);", sums.blocks[strip][block], a[strip], b);
@@ -78,8 +79,7 @@ __device__ void multiply_stage(int stage, Sums &sums) {
 }
 
 __device__ void write_slab(const Sums &sums, int slab) {
-    unsigned warp = own_warp();
-    int first = warp_row(warp, MATRIX_ROWS) * SLAB_PITCH + warp_column(warp) / CHUNK_SUMS;
+    int first = strip_place(own_share(), MATRIX_ROWS);
 #pragma unroll
     for (int block = 0; block < COLUMN_BLOCKS; block++)
         __native("coopMatStore($0, $1, $2, $3, $4);", sums.blocks[slab][block], staging,

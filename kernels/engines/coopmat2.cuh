@@ -29,7 +29,7 @@ __device__ void clear(Sums &sums) {
 
 // The masks change nothing: they show the driver that it may use 16-byte loads.
 template <int OPERAND, int MODE, typename Matrix>
-__device__ void read_matrix(const Problem &problem, const Tile &tile, const AElement *operand, Index depth,
+__device__ void read_matrix(const Problem &problem, const Tile &tile, const Byte *operand, Index depth,
                             Matrix &matrix) {
     constexpr bool BY_DEPTH = along_depth(OPERAND);
     unsigned side = (unsigned)(OPERAND == A ? tile.row : tile.column), extent = (unsigned)problem.sides[OPERAND].extent;
@@ -38,21 +38,23 @@ __device__ void read_matrix(const Problem &problem, const Tile &tile, const AEle
     unsigned width = ((BY_DEPTH ? (unsigned)problem.depth : extent) + 7) & ~7u;
     unsigned first = (BY_DEPTH ? (unsigned)depth : side) & ~7u;
 
+    const AElement *origin = (const AElement *)operand + (OPERAND == A ? tile.origins.a : tile.origins.b);
+
     typedef __native("tensorLayoutNV<2, $0>", MODE) Layout;
     Layout whole, slice;
     __native("$0 = setTensorLayoutDimensionNV(createTensorLayoutNV(2, $1), $2, $3);", whole, MODE, lines, width);
     __native("$0 = sliceTensorLayoutNV(setTensorLayoutStrideNV($1, $2, 1), $3, $4, $5, $6);", slice, whole, pitch,
              first_line, step_lines(OPERAND), first, line_chunks(OPERAND) * 8);
     if (BY_DEPTH == (OPERAND == A))
-        __native("coopMatLoadTensorNV($0, Elements($1).at, 0, $2);", matrix, operand, slice);
+        __native("coopMatLoadTensorNV($0, Elements($1).at, 0, $2);", matrix, origin, slice);
     else
-        __native("coopMatLoadTensorNV($0, Elements($1).at, 0, $2, createTensorViewNV(2, false, 1, 0));", matrix,
-                 operand, slice);
+        __native("coopMatLoadTensorNV($0, Elements($1).at, 0, $2, createTensorViewNV(2, false, 1, 0));", matrix, origin,
+                 slice);
 }
 
 template <int MODE>
-__device__ void multiply_step(const Problem &problem, const Tile &tile, const AElement *a, const BElement *b,
-                              Index depth, Sums &sums) {
+__device__ void multiply_step(const Problem &problem, const Tile &tile, const Byte *a, const Byte *b, Index depth,
+                              Sums &sums) {
     AMatrix a_matrix;
     BMatrix b_matrix;
     read_matrix<A, MODE>(problem, tile, a, depth, a_matrix);
@@ -61,8 +63,7 @@ __device__ void multiply_step(const Problem &problem, const Tile &tile, const AE
 }
 
 // The driver overlaps the loads and products of the STAGES steps that are unrolled.
-__device__ void multiply_tile(const Problem &problem, const Tile &tile, const AElement *a, const BElement *b,
-                              Sums &sums) {
+__device__ void multiply_tile(const Problem &problem, const Tile &tile, const Byte *a, const Byte *b, Sums &sums) {
     Index depth = tile.depth;
     if (tile.row + TILE_ROWS <= problem.sides[A].extent && tile.column + TILE_COLUMNS <= problem.sides[B].extent) {
 #pragma unroll 1

@@ -3,6 +3,7 @@
 // A stage holds each operand as [depth][side] in the type of the sums, whichever way it lay in memory. A warp is any 32
 // threads, 4 down by 8 across. Each has squares of CHUNK_SUMS by CHUNK_SUMS, so that it reads whole chunks.
 #pragma once
+#include "kernels/engines/fma_step.cuh"
 #include "kernels/gemm/layout.cuh"
 
 #define ENGINE_COPIES_ASYNC 0
@@ -51,13 +52,9 @@ __device__ void clear(Sums &sums) {
         for (int column = 0; column < OWN_COLUMNS; column++) sums.values[row][column] = 0;
 }
 
-// The thread's first square, in chunks. Neighbouring lanes form 2 by 2 blocks, whose reads the hardware merges.
-__device__ int first_square_row() {
-    return warp_row(threadIdx.x / 32, LANES_DOWN) + (int)(threadIdx.x / 16 % 2 * 2 + threadIdx.x % 2);
-}
-__device__ int first_square_column() {
-    return (int)(threadIdx.x / 32 % WARPS_ACROSS * (WARP_COLUMNS / CHUNK_SUMS) + threadIdx.x / 2 % LANES_ACROSS);
-}
+// The lane's place in its warp. Neighbours form 2 by 2 blocks, whose reads the hardware merges.
+__device__ int lane_down() { return (int)(threadIdx.x / 16 % 2 * 2 + threadIdx.x % 2); }
+__device__ int lane_across() { return (int)(threadIdx.x / 2 % LANES_ACROSS); }
 
 template <int COUNT> __device__ void read_factors(int first, int stride, Sum (&factors)[COUNT]) {
 #pragma unroll
@@ -68,16 +65,16 @@ template <int COUNT> __device__ void read_factors(int first, int stride, Sum (&f
     }
 }
 
-__device__ float multiply_add(float a, float b, float sum) { return fmaf(a, b, sum); }
-__device__ double multiply_add(double a, double b, double sum) { return fma(a, b, sum); }
-__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }
-
 __device__ void multiply_stage(int stage, Sums &sums) {
+    Share share = share_of(threadIdx.x / 32);
+    int a_first = line_start<A>(stage, share.slice * SLICE_DEPTH) + share.strip * LANES_DOWN + lane_down();
+    int b_first =
+        line_start<B>(stage, share.slice * SLICE_DEPTH) + (int)((unsigned)share.column / CHUNK_SUMS) + lane_across();
 #pragma unroll
-    for (int depth = 0; depth < TILE_DEPTH; depth++) {
+    for (int depth = 0; depth < SLICE_DEPTH; depth++) {
         Sum a[OWN_ROWS], b[OWN_COLUMNS];
-        read_factors(line_start<A>(stage, depth) + first_square_row(), WARPS_DOWN * LANES_DOWN, a);
-        read_factors(line_start<B>(stage, depth) + first_square_column(), LANES_ACROSS, b);
+        read_factors(a_first + depth * line_pitch(A), WARPS_DOWN * LANES_DOWN, a);
+        read_factors(b_first + depth * line_pitch(B), LANES_ACROSS, b);
 #pragma unroll
         for (int row = 0; row < OWN_ROWS; row++)
 #pragma unroll
@@ -90,7 +87,8 @@ __device__ void multiply_stage(int stage, Sums &sums) {
 }
 
 __device__ void write_slab(const Sums &sums, int slab) {
-    int first = first_square_row() * CHUNK_SUMS * SLAB_PITCH + first_square_column();
+    int first =
+        strip_place(share_of(threadIdx.x / 32), STRIP_ROWS) + lane_down() * CHUNK_SUMS * SLAB_PITCH + lane_across();
 #pragma unroll
     for (int row = 0; row < CHUNK_SUMS; row++)
 #pragma unroll

@@ -3,7 +3,7 @@
 
 __native("#extension GL_KHR_cooperative_matrix : require");
 __native("#extension GL_KHR_memory_scope_semantics : require");
-#if IS_BF16
+#if OPERAND_CODE == BF16
 __native("#extension GL_EXT_bfloat16 : require");
 #define GLSL_TYPE "bfloat16_t"
 #else

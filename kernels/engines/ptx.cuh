@@ -3,10 +3,12 @@
 
 #define ENGINE_COPIES_ASYNC 1
 
-#if IS_BF16
+#if OPERAND_CODE == BF16
 #define PTX_TYPE "bf16"
-#else
+#elif OPERAND_CODE == F16
 #define PTX_TYPE "f16"
+#else
+#define PTX_TYPE "tf32"
 #endif
 
 // Of a chunk of `staging`.

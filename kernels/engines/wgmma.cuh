@@ -12,7 +12,7 @@
 constexpr bool SHIFTS_REGISTERS = CONSUMERS == 2 && TILE_COLUMNS > 128;
 constexpr int PRODUCER_REGISTERS = TMA ? 40 : 88, CONSUMER_REGISTERS = TMA ? 232 : 208;
 
-__device__ void run_block(const Problem &problem, const AElement *a, const BElement *b, CElement *c, const Bias *bias,
+__device__ void run_block(const Problem &problem, const Byte *a, const Byte *b, CElement *c, const Bias *bias,
                           const Residual *residual, uint4 *workspace) {
     if (threadIdx.x == 0) initialise_ring();
     synchronise_cluster();

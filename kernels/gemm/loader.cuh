@@ -4,14 +4,22 @@
 // A thread takes the same chunk of every few lines. Past the depth's end it gets zeros. Past the side's end it gets
 // the last valid elements again, which costs no test: those sums are never stored.
 #pragma once
+#include "kernels/common/quantised.cuh"
 #include "kernels/gemm/addressing.cuh"
 #include "kernels/gemm/tiles.cuh"
 
+// OPERAND_CODE is A_TYPE's number in gpucore_type.
+#define F16 2
+#define BF16 3
+
+typedef unsigned char Byte;
 typedef A_TYPE AElement;
 typedef B_TYPE BElement;
 
 constexpr bool along_depth(int operand) { return operand == A ? A_ALONG_DEPTH : B_ALONG_DEPTH; }
 constexpr bool is_aligned(int operand) { return operand == A ? A_ALIGNED : B_ALIGNED; }
+constexpr int quant_bits(int operand) { return operand == A ? A_BITS : B_BITS; }
+constexpr bool is_copied(int operand) { return is_aligned(operand) && quant_bits(operand) == 0; }
 constexpr int tile_side(int operand) { return operand == A ? TILE_ROWS : TILE_COLUMNS; }
 constexpr int chunk_elements(int operand) { return 16 / (int)(operand == A ? sizeof(AElement) : sizeof(BElement)); }
 
@@ -55,6 +63,7 @@ template <int OPERAND> __device__ void start_reading(const Problem &problem, con
     for (int i = 0; i < side_parts(OPERAND); i++) {
         int in_tile = along_depth(OPERAND) ? own_line<OPERAND>(i) : own_chunk<OPERAND>() * chunk_elements(OPERAND) + i;
         reader.sides[i] = side_part<OPERAND>(problem, min(first + in_tile, last));
+        reader.sides[i].offset += OPERAND == A ? tile.origins.a : tile.origins.b;
     }
 }
 
@@ -75,10 +84,22 @@ __device__ Source source_of(const Problem &problem, const Tile &tile, const Read
     return source;
 }
 
+template <int OPERAND, typename Element> __device__ uint4 read_chunk(const Byte *operand, Index offset) {
+    if (quant_bits(OPERAND) == 0) return *(const uint4 *)((const Element *)operand + offset);
+
+    constexpr int BITS = quant_bits(OPERAND) == 4 ? 4 : 8;
+    float run[chunk_elements(OPERAND)];
+    dequantise<BITS>((const unsigned short *)operand + (Unsigned)offset / BLOCK_ELEMENTS * block_words(BITS),
+                     (int)((Unsigned)offset % BLOCK_ELEMENTS), run);
+    uint4 chunk = make_uint4(0, 0, 0, 0);
+#pragma unroll
+    for (int i = 0; i < chunk_elements(OPERAND); i++) put_element(chunk, i, convert<Element>(run[i]));
+    return chunk;
+}
+
 // Starts the reads of a step into reader.chunks.
 template <int OPERAND, typename Element>
-__device__ void read_step(const Problem &problem, const Tile &tile, const Element *operand, Index depth,
-                          Reader &reader) {
+__device__ void read_step(const Problem &problem, const Tile &tile, const Byte *operand, Index depth, Reader &reader) {
 #pragma unroll
     for (int pass = 0; pass < passes(OPERAND); pass++) {
         uint4 chunk = make_uint4(0, 0, 0, 0);
@@ -87,10 +108,10 @@ __device__ void read_step(const Problem &problem, const Tile &tile, const Elemen
             Source source = source_of<OPERAND>(problem, tile, reader, depth, pass, read);
             bool is_needed = has_line<OPERAND>(pass) && source.exists;
             if (is_aligned(OPERAND)) {
-                if (is_needed) chunk = *(const uint4 *)(operand + source.offset);
+                if (is_needed) chunk = read_chunk<OPERAND, Element>(operand, source.offset);
             } else {
                 Element element = element_of<Element>(make_uint4(0, 0, 0, 0), 0);
-                if (is_needed) element = operand[source.offset];
+                if (is_needed) element = ((const Element *)operand)[source.offset];
                 put_element(chunk, read, element);
             }
         }

@@ -17,16 +17,15 @@ template <int IN_FLIGHT> __device__ void await_steps() {
     __syncthreads();
 }
 
-__device__ void multiply_tile(const Problem &problem, const Tile &tile, const AElement *a, const BElement *b,
-                              Sums &sums) {
+__device__ void multiply_tile(const Problem &problem, const Tile &tile, const Byte *a, const Byte *b, Sums &sums) {
     Reader a_reader, b_reader;
     start_reading<A>(problem, tile, a_reader);
     start_reading<B>(problem, tile, b_reader);
 
 #pragma unroll
     for (int stage = 0; stage < STAGES - 1; stage++) {
-        begin_transfer<A>(problem, tile, a, tile.depth + stage * TILE_DEPTH, stage, a_reader);
-        begin_transfer<B>(problem, tile, b, tile.depth + stage * TILE_DEPTH, stage, b_reader);
+        begin_transfer<A, AElement>(problem, tile, a, tile.depth + stage * TILE_DEPTH, stage, a_reader);
+        begin_transfer<B, BElement>(problem, tile, b, tile.depth + stage * TILE_DEPTH, stage, b_reader);
         end_step(stage, a_reader, b_reader);
     }
 
@@ -35,8 +34,8 @@ __device__ void multiply_tile(const Problem &problem, const Tile &tile, const AE
 #pragma unroll 1
     for (Index depth = tile.depth; depth < tile.depth_end; depth += TILE_DEPTH) {
         await_steps<STAGES - 2>();
-        begin_transfer<A>(problem, tile, a, depth + (STAGES - 1) * TILE_DEPTH, vacant, a_reader);
-        begin_transfer<B>(problem, tile, b, depth + (STAGES - 1) * TILE_DEPTH, vacant, b_reader);
+        begin_transfer<A, AElement>(problem, tile, a, depth + (STAGES - 1) * TILE_DEPTH, vacant, a_reader);
+        begin_transfer<B, BElement>(problem, tile, b, depth + (STAGES - 1) * TILE_DEPTH, vacant, b_reader);
         multiply_stage(full, sums);
         end_step(vacant, a_reader, b_reader);
         vacant = full;

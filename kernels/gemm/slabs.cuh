@@ -4,7 +4,7 @@
 #include "kernels/gemm/epilogue.cuh"
 #include "kernels/gemm/layout.cuh"
 
-static_assert(SLAB_ROWS * SLAB_PITCH * 16 <= SHARED_BYTES, "a slab must fit in shared memory");
+static_assert(SLICES * SLAB_ROWS * SLAB_PITCH * 16 <= SHARED_BYTES, "the slabs must fit in shared memory");
 
 __device__ void read_slab(int row, int column, Sum (&run)[C_RUN]) {
     if (C_RUN == 1) {
@@ -16,6 +16,17 @@ __device__ void read_slab(int row, int column, Sum (&run)[C_RUN]) {
         uint4 chunk = staging[row * SLAB_PITCH + (int)((unsigned)column / CHUNK_SUMS) + i];
 #pragma unroll
         for (int j = 0; j < CHUNK_SUMS; j++) run[(i * CHUNK_SUMS + j) % C_RUN] = element_of<Sum>(chunk, j);
+    }
+}
+
+__device__ void add_slices(int row, int column, Sum (&run)[C_RUN]) {
+    read_slab(row, column, run);
+#pragma unroll
+    for (int slice = 1; slice < SLICES; slice++) {
+        Sum terms[C_RUN];
+        read_slab(slice * SLAB_ROWS + row, column, terms);
+#pragma unroll
+        for (int i = 0; i < C_RUN; i++) run[i] += terms[i];
     }
 }
 
@@ -31,7 +42,7 @@ __device__ void store_tile(const Problem &problem, const Tile &tile, const Sums 
         for (unsigned i = threadIdx.x; i < SLAB_ROWS * ROW_RUNS; i += THREADS) {
             int row = (int)(i / ROW_RUNS), column = (int)(i % ROW_RUNS) * C_RUN;
             Sum run[C_RUN];
-            read_slab(row, column, run);
+            add_slices(row, column, run);
             output_run(problem, tile.origins, tile.row + slab * SLAB_ROWS + row, tile.column + column, c, bias,
                        residual, run);
         }

@@ -5,24 +5,25 @@
 #include "kernels/gemm/loader.cuh"
 
 template <int OPERAND, typename Element>
-__device__ void begin_transfer(const Problem &problem, const Tile &tile, const Element *operand, Index depth, int stage,
+__device__ void begin_transfer(const Problem &problem, const Tile &tile, const Byte *operand, Index depth, int stage,
                                Reader &reader) {
 #if ENGINE_COPIES_ASYNC
-    if (is_aligned(OPERAND)) {
+    if (is_copied(OPERAND)) {
 #pragma unroll
         for (int pass = 0; pass < passes(OPERAND); pass++) {
             Source source = source_of<OPERAND>(problem, tile, reader, depth, pass, 0);
             int place = chunk_place<OPERAND>(stage, own_line<OPERAND>(pass), own_chunk<OPERAND>());
-            if (has_line<OPERAND>(pass)) copy_async(place, (const uint4 *)(operand + source.offset), source.exists);
+            const uint4 *from = (const uint4 *)((const Element *)operand + source.offset);
+            if (has_line<OPERAND>(pass)) copy_async(place, from, source.exists);
         }
         return;
     }
 #endif
-    read_step<OPERAND>(problem, tile, operand, depth, reader);
+    read_step<OPERAND, Element>(problem, tile, operand, depth, reader);
 }
 
 template <int OPERAND, typename Element> __device__ void end_transfer(int stage, const Reader &reader) {
-    if (ENGINE_COPIES_ASYNC && is_aligned(OPERAND)) return;
+    if (ENGINE_COPIES_ASYNC && is_copied(OPERAND)) return;
 #pragma unroll
     for (int pass = 0; pass < passes(OPERAND); pass++)
         if (has_line<OPERAND>(pass))

@@ -61,18 +61,20 @@ GPUCORE_INTERNAL gpucore_status gpucore_config_choose(gpucore_hardware hardware,
                                                       const gpucore_config *request, unsigned distrusted,
                                                       gpucore_config *config) {
     gpucore_search search = {hardware, problem, *request, 0, NULL};
-    int first = request->engine == GPUCORE_ANY ? (int)GPUCORE_ENGINE_FMA : request->engine;
-    if (request->engine == GPUCORE_ANY)
-        for (int id = GPUCORE_ENGINE_FMA + 1; id < GPUCORE_ENGINE_COUNT; id++)
-            gpucore_search_engine(&search, gpucore_engine_of(id), request, distrusted);
-    /* Multiply-adds never beat a matrix unit. */
-    if (search.best_time == 0) {
+    unsigned engines = request->engine == GPUCORE_ANY ? ~0u : 1u << request->engine;
+    for (int id = GPUCORE_ENGINE_COUNT - 1; id >= 0; id--) {
+        /* Tiles of multiply-adds never beat a matrix unit, and only a few rows are worth streaming. */
+        int is_hopeless = id == GPUCORE_ENGINE_FMA
+                              ? gpucore_engine_has_matrix_units(search.best.engine)
+                              : id == GPUCORE_ENGINE_STREAM && problem->operands[GPUCORE_A].extent > 8;
+        if (!(engines >> id & 1) || (is_hopeless && request->engine == GPUCORE_ANY)) continue;
         search.refusal = NULL;
-        gpucore_search_engine(&search, gpucore_engine_of(first), request, distrusted);
+        gpucore_search_engine(&search, gpucore_engine_of(id), request, distrusted);
     }
     if (search.best_time == 0)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the %s engine can't run this product on %s: %s",
-                            gpucore_engine_of(first).name, hardware.info->name, search.refusal);
+                            gpucore_engine_of(request->engine == GPUCORE_ANY ? 0 : request->engine).name,
+                            hardware.info->name, search.refusal);
     *config = search.best;
     return GPUCORE_OK;
 }

@@ -10,10 +10,11 @@ typedef struct gpucore_parameter {
 } gpucore_parameter;
 
 static const gpucore_parameter gpucore_parameters[] = {{"rows", offsetof(gpucore_config, rows), 1, 256},
-                                                       {"columns", offsetof(gpucore_config, columns), 8, 256},
-                                                       {"depth", offsetof(gpucore_config, depth), 4, 256},
+                                                       {"columns", offsetof(gpucore_config, columns), 2, 256},
+                                                       {"depth", offsetof(gpucore_config, depth), 4, 4096},
                                                        {"warp_rows", offsetof(gpucore_config, warp_rows), 1, 256},
-                                                       {"warp_columns", offsetof(gpucore_config, warp_columns), 8, 256},
+                                                       {"warp_columns", offsetof(gpucore_config, warp_columns), 2, 256},
+                                                       {"slices", offsetof(gpucore_config, slices), 1, 16},
                                                        {"stages", offsetof(gpucore_config, stages), 1, 12},
                                                        {"blocks", offsetof(gpucore_config, blocks), 1, 8},
                                                        {"tma", offsetof(gpucore_config, tma), 0, 1},

@@ -10,12 +10,15 @@ enum { GPUCORE_A, GPUCORE_B };
 
 /* What the choice depends on. A's side is the rows, and B's the columns. */
 typedef struct gpucore_operand_class {
-    gpucore_type type;
+    gpucore_type type; /* if quantised, what it is unpacked to */
+    int bits;          /* of a quant, or 0 */
     int64_t extent;
-    int along_depth; /* neighbours in the depth are neighbours in memory */
-    int is_aligned;  /* it can be read in whole, aligned chunks */
-    int is_window;   /* a convolution's input */
-    int is_regular;  /* an aligned matrix whose lines don't overlap, which hardware can walk by itself */
+    int along_depth;  /* neighbours in the depth are neighbours in memory */
+    int is_aligned;   /* it can be read in whole, aligned chunks */
+    int is_window;    /* a convolution's input */
+    int is_scattered; /* a convolution's filter, whose depth one stride doesn't describe */
+    int is_regular;   /* an aligned matrix whose lines don't overlap, which hardware can walk by itself */
+    int has_groups;   /* quantised along the depth, in whole, aligned groups of 8 blocks */
 } gpucore_operand_class;
 
 typedef struct gpucore_product_class {
@@ -24,12 +27,14 @@ typedef struct gpucore_product_class {
     gpucore_type c_type, sum_type;
     int c_is_aligned;
     int batch_axes;
+    int allows_tf32;
     int is_wide;          /* it needs 64-bit indices */
     size_t scratch_bytes; /* that a config may use */
 } gpucore_product_class;
 
 typedef enum gpucore_engine_id {
     GPUCORE_ENGINE_FMA,
+    GPUCORE_ENGINE_STREAM,
     GPUCORE_ENGINE_MMA,
     GPUCORE_ENGINE_WGMMA,
     GPUCORE_ENGINE_COOPMAT,
@@ -44,6 +49,7 @@ typedef struct gpucore_config {
     int engine;
     int rows, columns, depth;    /* of a block's tile, and of one step through it */
     int warp_rows, warp_columns; /* of a warp's share */
+    int slices;                  /* sets of warps that share each step's depth; for stream, all its warps */
     int stages;                  /* steps in shared memory at once */
     int blocks;                  /* that should fit a compute unit at once */
     int tma, cluster;            /* wgmma: whether the TMA unit loads, and the blocks that share what it loads */
@@ -55,6 +61,7 @@ typedef struct gpucore_resources {
     int threads, loader_threads;
     int shared_bytes;
     int staged_columns; /* wgmma: how many of a tile's columns leave through shared memory at a time */
+    int streams_blocks; /* stream: B passes through shared memory, still quantised */
     int is_persistent;
     gpucore_matrix_shape matrix;
 } gpucore_resources;
@@ -71,6 +78,8 @@ typedef struct gpucore_engine {
 } gpucore_engine;
 
 GPUCORE_INTERNAL gpucore_engine gpucore_engine_of(int id);
+
+static inline int gpucore_engine_has_matrix_units(int id) { return id > GPUCORE_ENGINE_STREAM; }
 
 typedef struct gpucore_hardware {
     const gpucore_device_info *info;

@@ -25,15 +25,16 @@ static const char *gpucore_lay_out_warps(const gpucore_product_class *problem, c
         return "rows, columns and depth must be powers of two";
     if (config->rows % config->warp_rows || config->columns % config->warp_columns)
         return "a warp's share must divide the tile";
-    if (config->warp_rows % unit.rows || config->warp_columns % unit.columns || config->depth % unit.depth)
+    if (config->warp_rows % unit.rows || config->warp_columns % unit.columns ||
+        config->depth % (unit.depth * config->slices))
         return "a warp's share is smaller than what the engine multiplies at once";
     if (config->warp_rows * config->warp_columns * gpucore_type_size(problem->sum_type) > 512 * (wave < 32 ? 32 : wave))
         return "a warp's sums don't fit its registers";
     if (config->stages < 2) return "it needs at least 2 stages";
 
-    int warps_down = config->rows / config->warp_rows;
-    int slab_bytes = warps_down * unit.rows * (config->columns * gpucore_type_size(problem->sum_type) + 32);
-    resources->threads = resources->loader_threads = warps_down * (config->columns / config->warp_columns) * wave;
+    int strips = config->rows / config->warp_rows * config->slices;
+    int slab_bytes = strips * unit.rows * (config->columns * gpucore_type_size(problem->sum_type) + 32);
+    resources->threads = resources->loader_threads = strips * (config->columns / config->warp_columns) * wave;
     resources->shared_bytes = (int)gpucore_larger(slab_bytes, (int64_t)config->stages * stage_bytes);
     resources->matrix = unit;
     return gpucore_loader_refuses(problem, config, resources->threads);
@@ -66,33 +67,85 @@ static const char *gpucore_fma_lay_out(const gpucore_device_traits *traits, cons
                                  resources);
 }
 
-/* In these tables: engine, rows, columns, depth, warp_rows, warp_columns, stages, blocks, tma, cluster, splits. */
-static const gpucore_config gpucore_fma_candidates[] = {
-    {GPUCORE_ENGINE_FMA, 128, 128, 8, 32, 64, 2, 2, 0, 1, 1}, {GPUCORE_ENGINE_FMA, 128, 64, 8, 32, 64, 2, 4, 0, 1, 1},
-    {GPUCORE_ENGINE_FMA, 64, 128, 8, 32, 64, 2, 4, 0, 1, 1},  {GPUCORE_ENGINE_FMA, 64, 64, 16, 32, 32, 2, 4, 0, 1, 1},
-    {GPUCORE_ENGINE_FMA, 32, 128, 16, 32, 32, 2, 4, 0, 1, 1}, {GPUCORE_ENGINE_FMA, 16, 128, 16, 16, 32, 2, 4, 0, 1, 1},
-    {GPUCORE_ENGINE_FMA, 32, 32, 16, 16, 32, 2, 8, 0, 1, 1}};
+/* In these tables: engine, rows, columns, depth, warp_rows, warp_columns, slices, stages, blocks, tma, cluster, splits.
+ */
+static const gpucore_config gpucore_fma_candidates[] = {{GPUCORE_ENGINE_FMA, 128, 128, 8, 32, 64, 1, 2, 2, 0, 1, 1},
+                                                        {GPUCORE_ENGINE_FMA, 128, 64, 8, 32, 64, 1, 2, 4, 0, 1, 1},
+                                                        {GPUCORE_ENGINE_FMA, 64, 128, 8, 32, 64, 1, 2, 4, 0, 1, 1},
+                                                        {GPUCORE_ENGINE_FMA, 64, 64, 16, 32, 32, 1, 2, 4, 0, 1, 1},
+                                                        {GPUCORE_ENGINE_FMA, 32, 128, 16, 32, 32, 1, 2, 4, 0, 1, 1},
+                                                        {GPUCORE_ENGINE_FMA, 16, 128, 16, 16, 32, 1, 2, 4, 0, 1, 1},
+                                                        {GPUCORE_ENGINE_FMA, 32, 32, 16, 16, 32, 1, 2, 8, 0, 1, 1}};
+
+/* ---- stream ---- */
+
+static const char *gpucore_stream_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+    (void)traits;
+    const gpucore_operand_class *a = &problem->operands[GPUCORE_A];
+    return a->is_window || a->bits || a->is_scattered ? "its rows must be a plain matrix" : NULL;
+}
+
+static const char *gpucore_stream_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+                                          const gpucore_config *config, gpucore_resources *resources) {
+    (void)traits;
+    const gpucore_operand_class *a = &problem->operands[GPUCORE_A], *b = &problem->operands[GPUCORE_B];
+    int threads = resources->threads = resources->loader_threads = 32 * config->slices;
+    if (!gpucore_is_power_of_two(config->columns) || !gpucore_is_power_of_two(config->depth) ||
+        !gpucore_is_power_of_two(threads) || config->columns > threads || config->rows > 8)
+        return "columns, depth and slices must be powers of two, with a thread for each column, and at most 8 rows";
+
+    int sharers = threads / config->columns, step_bytes = 0;
+    resources->streams_blocks = b->has_groups && a->along_depth && a->is_aligned;
+    if (resources->streams_blocks) {
+        if (config->depth % 256 != 0 || config->depth < 64 * sharers)
+            return "each thread needs a pair of blocks in a step";
+        int line_chunks = config->depth / 256 * (1 + 2 * b->bits);
+        step_bytes = config->columns * (line_chunks | 1) * GPUCORE_CHUNK_BYTES + config->rows * config->depth * 4;
+    } else {
+        int run = gpucore_chunk_elements(b->type),
+            line_chunks = (b->along_depth ? config->depth : config->columns) / run;
+        int own_chunks = config->columns * config->depth / run / threads;
+        if (line_chunks == 0 || line_chunks > threads || own_chunks < 1 || own_chunks > 8)
+            return "each thread must read from 1 to 8 chunks of a step, in whole lines";
+        sharers = b->along_depth ? line_chunks : threads / line_chunks;
+    }
+    int share_bytes = config->columns * (sharers + 1) * gpucore_type_size(problem->sum_type);
+    resources->shared_bytes = (int)gpucore_round_up(gpucore_larger(step_bytes, share_bytes), GPUCORE_CHUNK_BYTES);
+    return NULL;
+}
+
+static const gpucore_config gpucore_stream_candidates[] = {
+    {GPUCORE_ENGINE_STREAM, 1, 8, 1024, 1, 8, 8, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 16, 1024, 1, 16, 8, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 32, 256, 1, 32, 8, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 4, 8, 1024, 4, 8, 8, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 4, 16, 1024, 4, 16, 8, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 4, 32, 256, 4, 32, 8, 1, 2, 0, 1, 1}};
 
 /* ---- mma ---- */
 
 static const char *gpucore_mma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     if (traits->ptx_level < 80) return "it needs an NVIDIA GPU from sm_80 on, under CUDA, HIP or OpenCL";
-    return gpucore_is_16_bit_product(problem) ? NULL : gpucore_needs_16_bits;
+    gpucore_type type = problem->operands[GPUCORE_A].type;
+    int suits = type == GPUCORE_F32 ? problem->allows_tf32 : type != GPUCORE_F64;
+    if (suits && type == problem->operands[GPUCORE_B].type && problem->depth > 0) return NULL;
+    return "it multiplies F16, BF16 or I8 operands, or F32 with allow_tf32";
 }
 
 static const char *gpucore_mma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                        const gpucore_config *config, gpucore_resources *resources) {
     (void)traits;
-    gpucore_matrix_shape unit = {16, 16, 16};
-    return gpucore_lay_out_warps(problem, config, 32, unit, (config->rows + config->columns) * config->depth * 2,
-                                 resources);
+    gpucore_type type = problem->operands[GPUCORE_A].type;
+    gpucore_matrix_shape unit = {16, 16, 2 * gpucore_chunk_elements(type)};
+    return gpucore_lay_out_warps(problem, config, 32, unit,
+                                 (config->rows + config->columns) * config->depth * gpucore_type_size(type), resources);
 }
 
-static const gpucore_config gpucore_mma_candidates[] = {{GPUCORE_ENGINE_MMA, 128, 128, 32, 64, 64, 3, 2, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_MMA, 128, 64, 32, 64, 32, 4, 3, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_MMA, 64, 64, 64, 32, 32, 3, 4, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_MMA, 32, 64, 64, 16, 32, 4, 4, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_MMA, 16, 64, 64, 16, 16, 4, 4, 0, 1, 1}};
+static const gpucore_config gpucore_mma_candidates[] = {{GPUCORE_ENGINE_MMA, 128, 128, 32, 64, 64, 1, 3, 2, 0, 1, 1},
+                                                        {GPUCORE_ENGINE_MMA, 128, 64, 32, 64, 32, 1, 4, 3, 0, 1, 1},
+                                                        {GPUCORE_ENGINE_MMA, 64, 64, 64, 32, 32, 1, 3, 4, 0, 1, 1},
+                                                        {GPUCORE_ENGINE_MMA, 32, 64, 64, 16, 32, 1, 4, 4, 0, 1, 1},
+                                                        {GPUCORE_ENGINE_MMA, 16, 64, 64, 16, 16, 1, 4, 4, 0, 1, 1}};
 
 /* ---- wgmma ---- */
 
@@ -141,14 +194,15 @@ static const char *gpucore_wgmma_lay_out(const gpucore_device_traits *traits, co
     return resources->shared_bytes > available ? "its stages don't fit in shared memory" : NULL;
 }
 
-static const gpucore_config gpucore_wgmma_candidates[] = {{GPUCORE_ENGINE_WGMMA, 128, 256, 64, 16, 256, 4, 1, 1, 2, 1},
-                                                          {GPUCORE_ENGINE_WGMMA, 128, 256, 64, 16, 256, 4, 1, 1, 1, 1},
-                                                          {GPUCORE_ENGINE_WGMMA, 128, 128, 64, 16, 128, 5, 1, 1, 1, 1},
-                                                          {GPUCORE_ENGINE_WGMMA, 128, 256, 64, 16, 256, 4, 1, 0, 1, 1},
-                                                          {GPUCORE_ENGINE_WGMMA, 128, 128, 64, 16, 128, 5, 1, 0, 1, 1},
-                                                          {GPUCORE_ENGINE_WGMMA, 128, 64, 64, 16, 64, 3, 2, 0, 1, 1},
-                                                          {GPUCORE_ENGINE_WGMMA, 64, 128, 64, 16, 128, 3, 2, 0, 1, 1},
-                                                          {GPUCORE_ENGINE_WGMMA, 64, 64, 64, 16, 64, 6, 2, 0, 1, 1}};
+static const gpucore_config gpucore_wgmma_candidates[] = {
+    {GPUCORE_ENGINE_WGMMA, 128, 256, 64, 16, 256, 1, 4, 1, 1, 2, 1},
+    {GPUCORE_ENGINE_WGMMA, 128, 256, 64, 16, 256, 1, 4, 1, 1, 1, 1},
+    {GPUCORE_ENGINE_WGMMA, 128, 128, 64, 16, 128, 1, 5, 1, 1, 1, 1},
+    {GPUCORE_ENGINE_WGMMA, 128, 256, 64, 16, 256, 1, 4, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_WGMMA, 128, 128, 64, 16, 128, 1, 5, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_WGMMA, 128, 64, 64, 16, 64, 1, 3, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_WGMMA, 64, 128, 64, 16, 128, 1, 3, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_WGMMA, 64, 64, 64, 16, 64, 1, 6, 2, 0, 1, 1}};
 
 /* ---- coopmat and coopmat2 ---- */
 
@@ -177,11 +231,11 @@ static const char *gpucore_coopmat_lay_out(const gpucore_device_traits *traits, 
 }
 
 static const gpucore_config gpucore_coopmat_candidates[] = {
-    {GPUCORE_ENGINE_COOPMAT, 128, 128, 32, 64, 64, 2, 2, 0, 1, 1},
-    {GPUCORE_ENGINE_COOPMAT, 128, 64, 32, 64, 32, 2, 3, 0, 1, 1},
-    {GPUCORE_ENGINE_COOPMAT, 64, 64, 64, 32, 32, 2, 4, 0, 1, 1},
-    {GPUCORE_ENGINE_COOPMAT, 16, 64, 64, 16, 16, 2, 4, 0, 1, 1},
-    {GPUCORE_ENGINE_COOPMAT, 32, 32, 32, 16, 16, 2, 8, 0, 1, 1}};
+    {GPUCORE_ENGINE_COOPMAT, 128, 128, 32, 64, 64, 1, 2, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 128, 64, 32, 64, 32, 1, 2, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 64, 64, 64, 32, 32, 1, 2, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 16, 64, 64, 16, 16, 1, 2, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 32, 32, 32, 16, 16, 1, 2, 8, 0, 1, 1}};
 
 static const char *gpucore_coopmat2_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     if (!gpucore_is_16_bit_product(problem)) return gpucore_needs_16_bits;
@@ -197,7 +251,7 @@ static const char *gpucore_coopmat2_lay_out(const gpucore_device_traits *traits,
     gpucore_matrix_shape unit = gpucore_matrix_units_for(traits, problem)->workgroup;
     if (config->rows % unit.rows || config->columns % unit.columns || config->depth % unit.depth)
         return "its tile must be a multiple of the device's matrix shape";
-    if (config->rows % config->warp_rows) return "warp_rows must divide the rows";
+    if (config->rows % config->warp_rows || config->slices != 1) return "warp_rows must divide the rows, in one slice";
     resources->threads = resources->loader_threads = 256;
     resources->shared_bytes = config->warp_rows * (config->columns * 4 + 32);
     resources->matrix = unit;
@@ -205,13 +259,15 @@ static const char *gpucore_coopmat2_lay_out(const gpucore_device_traits *traits,
 }
 
 static const gpucore_config gpucore_coopmat2_candidates[] = {
-    {GPUCORE_ENGINE_COOPMAT2, 256, 128, 32, 64, 128, 8, 1, 0, 1, 1},
-    {GPUCORE_ENGINE_COOPMAT2, 128, 128, 32, 64, 128, 8, 2, 0, 1, 1}};
+    {GPUCORE_ENGINE_COOPMAT2, 256, 128, 32, 64, 128, 1, 8, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT2, 128, 128, 32, 64, 128, 1, 8, 2, 0, 1, 1}};
 
 GPUCORE_INTERNAL gpucore_engine gpucore_engine_of(int id) {
     static const gpucore_engine engines[GPUCORE_ENGINE_COUNT] = {
         {"fma", "\"kernels/engines/fma.cuh\"", gpucore_fma_refuses, gpucore_fma_lay_out, gpucore_fma_candidates,
          GPUCORE_COUNT(gpucore_fma_candidates)},
+        {"stream", "\"kernels/engines/stream.cuh\"", gpucore_stream_refuses, gpucore_stream_lay_out,
+         gpucore_stream_candidates, GPUCORE_COUNT(gpucore_stream_candidates)},
         {"mma", "\"kernels/engines/mma.cuh\"", gpucore_mma_refuses, gpucore_mma_lay_out, gpucore_mma_candidates,
          GPUCORE_COUNT(gpucore_mma_candidates)},
         {"wgmma", "\"kernels/engines/wgmma.cuh\"", gpucore_wgmma_refuses, gpucore_wgmma_lay_out,

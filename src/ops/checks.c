@@ -26,18 +26,18 @@ GPUCORE_INTERNAL gpucore_shape_text gpucore_shape_text_of(const gpucore_tensor *
 
 GPUCORE_INTERNAL gpucore_status gpucore_check_tensor(gpucore_queue *queue, const gpucore_tensor *tensor,
                                                      const char *name) {
-    const char *fault = gpucore_tensor_fault(tensor);
+    const char *fault = gpucore_operand_fault(tensor);
     if (fault) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is not a valid view: %s", name, fault);
     if (!tensor->buffer) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s has no buffer", name);
     if (gpucore_buffer_device(tensor->buffer) != gpucore_queue_device(queue))
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s's buffer belongs to another device (%s) than the queue's", name,
                             gpucore_device_describe(gpucore_buffer_device(tensor->buffer))->name);
 
-    int size = gpucore_type_size(tensor->type);
-    if (tensor->offset % (size_t)size != 0)
-        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s's offset, %llu bytes, is not a multiple of %s's size, %d", name,
-                            (unsigned long long)tensor->offset, gpucore_type_name(tensor->type), size);
-    uint64_t bytes = (uint64_t)(gpucore_tensor_span(tensor) * size), capacity = gpucore_buffer_size(tensor->buffer);
+    int alignment = gpucore_type_bits(tensor->type) ? 2 : gpucore_type_size(tensor->type);
+    if (tensor->offset % (size_t)alignment != 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s's offset, %llu bytes, is not a multiple of %d, as %s needs",
+                            name, (unsigned long long)tensor->offset, alignment, gpucore_type_name(tensor->type));
+    uint64_t bytes = gpucore_tensor_bytes(tensor), capacity = gpucore_buffer_size(tensor->buffer);
     if (bytes > 0 && (bytes > capacity || tensor->offset > capacity - bytes))
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
                             "%s, %s of %s, leaves its buffer: it spans %llu bytes from offset %llu, and the buffer "
@@ -57,6 +57,12 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_output(gpucore_queue *queue, const
     return GPUCORE_OK;
 }
 
+GPUCORE_INTERNAL gpucore_status gpucore_check_unquantised(const gpucore_tensor *tensor, const char *name) {
+    if (!gpucore_type_bits(tensor->type)) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but can't be quantised here: gpucore_convert it first", name,
+                        gpucore_type_name(tensor->type));
+}
+
 static int gpucore_tensors_coincide(const gpucore_tensor *a, const gpucore_tensor *b) {
     if (a->offset != b->offset || a->rank != b->rank || gpucore_type_size(a->type) != gpucore_type_size(b->type))
         return 0;
@@ -69,7 +75,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_apart(const gpucore_tensor *output
                                                     const gpucore_tensor *input, const char *input_name,
                                                     int may_coincide) {
     if (output->buffer != input->buffer || (may_coincide && gpucore_tensors_coincide(output, input))) return GPUCORE_OK;
-    if (!gpucore_tensors_overlap(output, input)) return GPUCORE_OK;
+    gpucore_tensor written = gpucore_tensor_in_blocks(output), read = gpucore_tensor_in_blocks(input);
+    if (!gpucore_tensors_overlap(&written, &read)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s overlaps %s: it must be %sapart from it", output_name, input_name,
                         may_coincide ? "exactly the same view, or " : "");
 }

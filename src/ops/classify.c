@@ -43,9 +43,20 @@ static void gpucore_classify_matrix(const gpucore_product *product, int which, g
                           gpucore_larger(gpucore_larger(width, lines), pitch) < (int64_t)1 << 30;
 }
 
+/* Blocks are whole chunks once unpacked. */
+static void gpucore_classify_quantised(const gpucore_product *product, int which, gpucore_operand_class *operand) {
+    const gpucore_side *side = &product->sides[which];
+    const int group = 8 * GPUCORE_BLOCK_ELEMENTS;
+    operand->along_depth = side->depth_stride == 1;
+    operand->is_aligned = 1;
+    operand->has_groups = operand->along_depth && product->depth % group == 0 && side->stride % group == 0 &&
+                          gpucore_origins_keep_runs(product, which, group);
+}
+
 static void gpucore_classify_scattered_filter(const gpucore_product *product, int which,
                                               gpucore_operand_class *operand) {
     const gpucore_side *side = &product->sides[which];
+    operand->is_scattered = 1;
     operand->along_depth = side->stride != 1;
 }
 
@@ -109,12 +120,16 @@ GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_pr
     problem.c_type = product->tensors[GPUCORE_C].type;
     problem.sum_type = gpucore_sum_type(product->tensors[GPUCORE_A].type);
     problem.c_is_aligned = gpucore_epilogue_has_runs(product);
+    problem.allows_tf32 = product->allows_tf32;
     problem.is_wide = product->is_wide;
     problem.scratch_bytes = 0;
     for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
-        gpucore_operand_class operand = {product->tensors[which].type, product->sides[which].extent, 0, 0, 0, 0};
+        gpucore_operand_class operand = {
+            product->tensors[which].type, product->tensors[which].bits, product->sides[which].extent, 0, 0, 0, 0, 0, 0};
         if (gpucore_has_window(product, which))
             gpucore_classify_window(product, which, &operand);
+        else if (operand.bits)
+            gpucore_classify_quantised(product, which, &operand);
         else if (product->filter_is_scattered)
             gpucore_classify_scattered_filter(product, which, &operand);
         else

@@ -179,11 +179,14 @@ static gpucore_status gpucore_conv_tensors(gpucore_queue *queue, const gpucore_t
     GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
     GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
     GPUCORE_TRY(gpucore_check_tensor(queue, w, "w"));
+    GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
+    GPUCORE_TRY(gpucore_check_unquantised(w, "w"));
     GPUCORE_TRY(gpucore_conv_check_shapes(&conv));
     GPUCORE_TRY(gpucore_product_begin(queue, tensors, names, &options->epilogue, 1, &product, &residual));
     GPUCORE_TRY(gpucore_config_parse(options->config, &request));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
 
+    product.allows_tf32 = options->allow_tf32;
     gpucore_conv_describe_pixels(&conv, &product);
     gpucore_conv_describe_depth(&conv, &product);
     gpucore_conv_describe_channels(&conv, &product);

@@ -60,10 +60,15 @@ static gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const gpucor
     GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
     GPUCORE_TRY(gpucore_broadcast(x, "x", y, "y", 0));
     GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
+    if (gpucore_type_bits(y->type)) GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
 
+    const gpucore_device_info *info = gpucore_device_describe(gpucore_queue_device(queue));
     gpucore_step step;
-    gpucore_convert_step(gpucore_device_describe(gpucore_queue_device(queue)), y, x, &step);
+    if (gpucore_type_bits(x->type) || gpucore_type_bits(y->type))
+        gpucore_quantise_step(info, y, x, &step);
+    else
+        gpucore_convert_step(info, y, x, &step);
     GPUCORE_TRY(gpucore_steps_run(queue, &step, 1));
     gpucore_plan_name(queue, "convert");
     return GPUCORE_OK;

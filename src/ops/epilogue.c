@@ -5,12 +5,17 @@
 
 static int gpucore_is_16_bit(gpucore_type type) { return type == GPUCORE_F16 || type == GPUCORE_BF16; }
 
+static int gpucore_weights_suit(gpucore_type weights, gpucore_type activations) {
+    if (gpucore_type_bits(weights)) return activations == GPUCORE_F32 || activations == GPUCORE_F16;
+    if (weights == activations) return !gpucore_type_is_integer(weights) || weights == GPUCORE_I8;
+    return gpucore_is_16_bit(weights) && activations == GPUCORE_F32;
+}
+
 static gpucore_status gpucore_check_operand_types(gpucore_type a, gpucore_type b, const char *const names[3]) {
-    int is_mixed = (a == GPUCORE_F32 && gpucore_is_16_bit(b)) || (b == GPUCORE_F32 && gpucore_is_16_bit(a));
-    if (is_mixed || (a == b && (!gpucore_type_is_integer(a) || a == GPUCORE_I8))) return GPUCORE_OK;
+    if (gpucore_weights_suit(a, b) || gpucore_weights_suit(b, a)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
-                        "%s is %s and %s is %s, but both must be F32, F16, BF16, F64 or I8, or one F32 and the other "
-                        "F16 or BF16",
+                        "%s is %s and %s is %s, but both must be F32, F16, BF16, F64 or I8; or F32 meets F16 or BF16; "
+                        "or F32 or F16 meets a quantised type",
                         names[GPUCORE_A], gpucore_type_name(a), names[GPUCORE_B], gpucore_type_name(b));
 }
 
@@ -30,10 +35,11 @@ static int gpucore_tensor_is_absent(const gpucore_tensor *tensor) {
 
 static void gpucore_product_hold(gpucore_product *product, int which, const gpucore_tensor *tensor) {
     gpucore_storage *storage = &product->tensors[which];
-    uint64_t end = tensor->offset + (uint64_t)(gpucore_tensor_span(tensor) * gpucore_type_size(tensor->type));
+    uint64_t end = tensor->offset + gpucore_tensor_bytes(tensor);
     storage->buffer = tensor->buffer;
     storage->offset = tensor->offset;
     storage->type = tensor->type;
+    storage->bits = gpucore_type_bits(tensor->type);
     storage->has_slack = end + GPUCORE_CHUNK_BYTES <= gpucore_buffer_size(tensor->buffer);
     product->is_wide |= gpucore_tensors_are_wide(tensor, tensor);
 }
@@ -81,6 +87,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, cons
     memset(product, 0, sizeof *product);
     for (int i = GPUCORE_A; i <= GPUCORE_C; i++) gpucore_product_hold(product, i, tensors[i]);
     GPUCORE_TRY(gpucore_check_operand_types(tensors[GPUCORE_A]->type, tensors[GPUCORE_B]->type, names));
+    for (int i = GPUCORE_A; i <= GPUCORE_B; i++)
+        if (product->tensors[i].bits) product->tensors[i].type = tensors[1 - i]->type;
     GPUCORE_TRY(gpucore_check_result_type(product, output->type, names[GPUCORE_C]));
     for (int i = GPUCORE_A; i <= GPUCORE_B; i++)
         GPUCORE_TRY(gpucore_check_apart(output, names[GPUCORE_C], tensors[i], names[i], 0));

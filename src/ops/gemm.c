@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { GPUCORE_THIN_SIDE = 8 };
+
 static gpucore_status gpucore_gemm_check_shapes(const gpucore_tensor *c, const gpucore_tensor *a,
                                                 const gpucore_tensor *b) {
     if (a->rank < 2 || b->rank < 2 || c->rank < 2)
@@ -64,8 +66,12 @@ static void gpucore_gemm_describe(gpucore_product *product, const gpucore_tensor
     columns->depth_stride = gpucore_stride_of(tensors[GPUCORE_B], last - 1);
     product->depth = product->alpha == 0 ? 0 : tensors[GPUCORE_A]->shape[last];
 
-    /* The template stores along rows. */
-    if (gpucore_stride_is_finer(rows->c_stride, columns->c_stride)) gpucore_product_swap(product);
+    /* The template stores along rows. But above all it wants a thin side to be the rows, as its tiles can be thinner.
+     */
+    int is_thin = gpucore_smaller(rows->extent, columns->extent) <= GPUCORE_THIN_SIDE &&
+                  gpucore_larger(rows->extent, columns->extent) > GPUCORE_THIN_SIDE;
+    if (is_thin ? columns->extent < rows->extent : gpucore_stride_is_finer(rows->c_stride, columns->c_stride))
+        gpucore_product_swap(product);
 }
 
 static gpucore_status gpucore_gemm_tensors(gpucore_queue *queue, const gpucore_tensor *c, gpucore_tensor *a,
@@ -90,6 +96,7 @@ static gpucore_status gpucore_gemm_tensors(gpucore_queue *queue, const gpucore_t
 
     product.alpha = alpha;
     product.beta = beta;
+    product.allows_tf32 = options->allow_tf32;
     gpucore_gemm_describe(&product, tensors);
     return gpucore_product_run(queue, &product, &request);
 }

@@ -18,6 +18,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_tensor(gpucore_queue *queue, const
 /* Likewise, and no two of its elements share a place. */
 GPUCORE_INTERNAL gpucore_status gpucore_check_output(gpucore_queue *queue, const gpucore_tensor *tensor,
                                                      const char *name);
+GPUCORE_INTERNAL gpucore_status gpucore_check_unquantised(const gpucore_tensor *tensor, const char *name);
 /* The output shares no element with the input. With `may_coincide`, it may instead be exactly that view. */
 GPUCORE_INTERNAL gpucore_status gpucore_check_apart(const gpucore_tensor *output, const char *output_name,
                                                     const gpucore_tensor *input, const char *input_name,
@@ -29,8 +30,11 @@ GPUCORE_INTERNAL gpucore_status gpucore_broadcast(gpucore_tensor *tensor, const 
 GPUCORE_INTERNAL int gpucore_tensors_overlap(const gpucore_tensor *a, const gpucore_tensor *b);
 GPUCORE_INTERNAL int gpucore_tensor_overlaps_itself(const gpucore_tensor *tensor);
 
-/* Why the view is malformed, or NULL. These next two need one that isn't. */
-GPUCORE_INTERNAL const char *gpucore_tensor_fault(const gpucore_tensor *tensor);
+/* Why the view is malformed, or NULL. The next few need one that isn't. */
+GPUCORE_INTERNAL const char *gpucore_operand_fault(const gpucore_tensor *tensor);
+/* A quantised tensor with a block for an element; any other as it is. The overlap tests take these. */
+GPUCORE_INTERNAL gpucore_tensor gpucore_tensor_in_blocks(const gpucore_tensor *tensor);
+GPUCORE_INTERNAL uint64_t gpucore_tensor_bytes(const gpucore_tensor *tensor); /* from its first to its last */
 GPUCORE_INTERNAL int64_t gpucore_tensor_count(const gpucore_tensor *tensor);
 GPUCORE_INTERNAL int64_t gpucore_tensor_span(const gpucore_tensor *tensor); /* elements from its first to its last */
 
@@ -79,11 +83,13 @@ typedef enum gpucore_template {
     GPUCORE_TEMPLATE_REDUCE_FINISH,
     GPUCORE_TEMPLATE_SOFTMAX,
     GPUCORE_TEMPLATE_COPY,
-    GPUCORE_TEMPLATE_TRANSPOSE
+    GPUCORE_TEMPLATE_TRANSPOSE,
+    GPUCORE_TEMPLATE_QUANTISE,
+    GPUCORE_TEMPLATE_DEQUANTISE
 } gpucore_template;
 
 /* A template's macros are always defined in the same order, so their values alone tell instances apart. */
-enum { GPUCORE_MAX_DEFINES = 48 };
+enum { GPUCORE_MAX_DEFINES = 56 };
 typedef struct gpucore_instance {
     int count;
     const char *names[GPUCORE_MAX_DEFINES];
@@ -138,5 +144,8 @@ GPUCORE_INTERNAL void gpucore_plan_name(gpucore_queue *queue, const char *name);
 /* x has y's shape. */
 GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, const gpucore_tensor *y,
                                            const gpucore_tensor *x, gpucore_step *step);
+/* Likewise, where one of them is quantised. */
+GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, const gpucore_tensor *y,
+                                            const gpucore_tensor *x, gpucore_step *step);
 
 #endif

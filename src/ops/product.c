@@ -27,12 +27,12 @@ typedef struct gpucore_realignment {
     gpucore_tensor from, to;
 } gpucore_realignment;
 
-static int gpucore_realignment_pays(const gpucore_product *product, const gpucore_product_class *problem, int which) {
+static int gpucore_realignment_pays(const gpucore_product_class *problem, int which) {
     const gpucore_operand_class *operand = &problem->operands[which];
     int64_t other_side = problem->operands[1 - which].extent;
     double multiplies =
         (double)operand->extent * (double)other_side * (double)problem->depth * (double)problem->batches;
-    return !operand->is_aligned && !operand->is_window && !product->filter_is_scattered && other_side >= 512 &&
+    return !operand->is_aligned && !operand->is_window && !operand->is_scattered && other_side >= 512 &&
            multiplies >= 1 << 26 && gpucore_type_size(operand->type) < 4;
 }
 
@@ -86,7 +86,7 @@ static gpucore_status gpucore_product_run_within(gpucore_queue *queue, gpucore_p
     int64_t copy_bytes = 0;
     for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
         copies[which].bytes = 0;
-        if (!gpucore_realignment_pays(&product, &problem, which)) continue;
+        if (!gpucore_realignment_pays(&problem, which)) continue;
         gpucore_realignment copy = gpucore_plan_realignment(&product, &problem, which);
         if (copy.bytes > scratch_limit - GPUCORE_WORKSPACE_BYTES - copy_bytes) continue;
         copies[which] = copy;

@@ -11,8 +11,9 @@ enum { GPUCORE_C = 2, GPUCORE_RESIDUAL, GPUCORE_BIAS, GPUCORE_PRODUCT_TENSORS };
 typedef struct gpucore_storage {
     gpucore_buffer *buffer; /* NULL: absent */
     size_t offset;
-    gpucore_type type;
-    int has_slack; /* the buffer goes on for a chunk past the last element */
+    gpucore_type type; /* if quantised, what it is unpacked to */
+    int bits;          /* of a quant, or 0 */
+    int has_slack;     /* the buffer goes on for a chunk past the last element */
 } gpucore_storage;
 
 typedef struct gpucore_side {
@@ -35,7 +36,7 @@ typedef struct gpucore_product {
     int bias_operand;
     int64_t bias_stride;
     gpucore_activation activation;
-    int is_wide;
+    int allows_tf32, is_wide;
 
     int window_axes, window_operand;
     int channels_innermost, filter_is_scattered;

@@ -71,7 +71,9 @@ static void gpucore_define_operands(gpucore_instance *instance, const gpucore_pr
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A], *b = &problem->operands[GPUCORE_B];
     gpucore_define_type(instance, "A_TYPE", a->type);
     gpucore_define_type(instance, "B_TYPE", b->type);
-    gpucore_define(instance, "IS_BF16", a->type == GPUCORE_BF16);
+    gpucore_define(instance, "OPERAND_CODE", (int)a->type);
+    gpucore_define(instance, "A_BITS", a->bits);
+    gpucore_define(instance, "B_BITS", b->bits);
     gpucore_define(instance, "A_ALONG_DEPTH", a->along_depth);
     gpucore_define(instance, "B_ALONG_DEPTH", b->along_depth);
     gpucore_define(instance, "A_ALIGNED", a->is_aligned);
@@ -86,6 +88,7 @@ static void gpucore_define_config(gpucore_instance *instance, const gpucore_conf
     gpucore_define(instance, "TILE_DEPTH", config->depth);
     gpucore_define(instance, "WARP_ROWS", config->warp_rows);
     gpucore_define(instance, "WARP_COLUMNS", config->warp_columns);
+    gpucore_define(instance, "SLICES", config->slices);
     gpucore_define(instance, "STAGES", config->stages);
     gpucore_define(instance, "RESIDENT_BLOCKS", config->blocks);
     gpucore_define(instance, "TMA", config->tma);
@@ -93,6 +96,7 @@ static void gpucore_define_config(gpucore_instance *instance, const gpucore_conf
     gpucore_define(instance, "LOADER_THREADS", resources->loader_threads);
     gpucore_define(instance, "SHARED_BYTES", resources->shared_bytes);
     gpucore_define(instance, "STAGED_COLUMNS", resources->staged_columns);
+    gpucore_define(instance, "B_STREAMS_BLOCKS", resources->streams_blocks);
     gpucore_define(instance, "MATRIX_ROWS", resources->matrix.rows);
     gpucore_define(instance, "MATRIX_COLUMNS", resources->matrix.columns);
     gpucore_define(instance, "MATRIX_DEPTH", resources->matrix.depth);
@@ -135,7 +139,7 @@ static void gpucore_multiply_step(gpucore_hardware hardware, const gpucore_produ
 static gpucore_product gpucore_product_of_parts(const gpucore_product *product, gpucore_type sum_type,
                                                 gpucore_buffer *scratch) {
     gpucore_product parts = *product;
-    gpucore_storage sums = {scratch, GPUCORE_WORKSPACE_BYTES, sum_type, 0};
+    gpucore_storage sums = {scratch, GPUCORE_WORKSPACE_BYTES, sum_type, 0, 0};
     parts.tensors[GPUCORE_C] = sums;
     parts.tensors[GPUCORE_BIAS].buffer = parts.tensors[GPUCORE_RESIDUAL].buffer = NULL;
     parts.alpha = 1;

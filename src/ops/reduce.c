@@ -158,6 +158,8 @@ static gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore
     unsigned reduced_axes = 0;
     GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
     GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
+    GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
+    GPUCORE_TRY(gpucore_check_unquantised(y, "y"));
     GPUCORE_TRY(gpucore_reduce_check_shapes(y, x, &reduced_axes));
     GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
     gpucore_reduce_problem problem = gpucore_reduce_describe(y, x, how, reduced_axes);

@@ -56,6 +56,8 @@ static gpucore_status gpucore_softmax_tensors(gpucore_queue *queue, const gpucor
                                               int axis) {
     GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
     GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
+    GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
+    GPUCORE_TRY(gpucore_check_unquantised(y, "y"));
     GPUCORE_TRY(gpucore_softmax_check(y, x, axis));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
 

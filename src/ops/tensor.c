@@ -6,7 +6,14 @@
 /* Far past any memory, and low enough that sums of a few such sizes in bytes can't overflow. */
 static const int64_t gpucore_tensor_limit = (int64_t)1 << 56;
 
-GPUCORE_INTERNAL const char *gpucore_tensor_fault(const gpucore_tensor *tensor) {
+GPUCORE_API size_t gpucore_type_bytes(gpucore_type type, int64_t count) {
+    if (!gpucore_type_exists(type) || count < 0 || count > gpucore_tensor_limit) return 0;
+    int64_t block = gpucore_type_bits(type) ? GPUCORE_BLOCK_ELEMENTS : 1;
+    uint64_t bytes = (uint64_t)(count / block * gpucore_type_size(type));
+    return count % block == 0 && (size_t)bytes == bytes ? (size_t)bytes : 0;
+}
+
+static const char *gpucore_tensor_fault(const gpucore_tensor *tensor) {
     if (tensor->error) return tensor->error;
     if (!gpucore_type_exists(tensor->type)) return "its type is not a gpucore_type";
     if (tensor->rank < 0 || tensor->rank > GPUCORE_MAX_RANK) return "its rank is not from 0 to GPUCORE_MAX_RANK";
@@ -21,6 +28,39 @@ GPUCORE_INTERNAL const char *gpucore_tensor_fault(const gpucore_tensor *tensor) 
     if (count > (double)gpucore_tensor_limit || span > (double)gpucore_tensor_limit)
         return "its extents or strides are too large for any memory";
     return NULL;
+}
+
+static int gpucore_tensor_has_whole_blocks(const gpucore_tensor *tensor) {
+    int block_axes = 0;
+    for (int i = 0; i < tensor->rank; i++) {
+        if (tensor->shape[i] == 1) continue;
+        if ((tensor->strides[i] == 1 ? tensor->shape[i] : tensor->strides[i]) % GPUCORE_BLOCK_ELEMENTS != 0) return 0;
+        block_axes += tensor->strides[i] == 1;
+    }
+    return block_axes == 1;
+}
+
+GPUCORE_INTERNAL const char *gpucore_operand_fault(const gpucore_tensor *tensor) {
+    const char *fault = gpucore_tensor_fault(tensor);
+    if (fault || !gpucore_type_bits(tensor->type) || gpucore_tensor_count(tensor) == 0) return fault;
+    if (gpucore_tensor_has_whole_blocks(tensor)) return NULL;
+    return "a quantised tensor has one axis of stride 1, and its extent and the other strides are multiples of 32";
+}
+
+GPUCORE_INTERNAL gpucore_tensor gpucore_tensor_in_blocks(const gpucore_tensor *tensor) {
+    gpucore_tensor blocks = *tensor;
+    for (int i = 0; gpucore_type_bits(tensor->type) && i < tensor->rank; i++) {
+        if (tensor->strides[i] == 1)
+            blocks.shape[i] = gpucore_divide_up(tensor->shape[i], GPUCORE_BLOCK_ELEMENTS);
+        else
+            blocks.strides[i] /= GPUCORE_BLOCK_ELEMENTS;
+    }
+    return blocks;
+}
+
+GPUCORE_INTERNAL uint64_t gpucore_tensor_bytes(const gpucore_tensor *tensor) {
+    gpucore_tensor blocks = gpucore_tensor_in_blocks(tensor);
+    return (uint64_t)(gpucore_tensor_span(&blocks) * gpucore_type_size(tensor->type));
 }
 
 GPUCORE_INTERNAL int64_t gpucore_tensor_count(const gpucore_tensor *tensor) {
@@ -111,7 +151,10 @@ GPUCORE_API gpucore_tensor gpucore_slice(gpucore_tensor tensor, int axis, int64_
 
     tensor.shape[axis] = count;
     if (count == 0) return tensor;
-    uint64_t skipped = (uint64_t)(start * tensor.strides[axis] * gpucore_type_size(tensor.type));
+    int64_t first = start * tensor.strides[axis], block = gpucore_type_bits(tensor.type) ? GPUCORE_BLOCK_ELEMENTS : 1;
+    if (first % block != 0)
+        return gpucore_spoil(tensor, "gpucore_slice must start a quantised tensor on a block of 32");
+    uint64_t skipped = (uint64_t)(first / block * gpucore_type_size(tensor.type));
     if (skipped > SIZE_MAX - tensor.offset) return gpucore_spoil(tensor, "its offset is too large for any memory");
     tensor.offset += (size_t)skipped;
     return tensor;

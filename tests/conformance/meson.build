@@ -9,6 +9,7 @@ conformance_tests = [
   'ops_conv',
   'ops_convert',
   'ops_gemm',
+  'ops_quantised',
   'ops_reduce',
   'ops_refusals',
 ]

@@ -17,13 +17,15 @@ static void every_candidate(void **state) {
             const gpucore_config *config = &engine.candidates[i];
             char text[160];
             snprintf(text, sizeof text,
-                     "%s rows=%d columns=%d depth=%d warp_rows=%d warp_columns=%d stages=%d blocks=%d tma=%d cluster=%d "
+                     "%s rows=%d columns=%d depth=%d warp_rows=%d warp_columns=%d slices=%d stages=%d blocks=%d tma=%d "
+                     "cluster=%d "
                      "splits=1",
                      engine.name, config->rows, config->columns, config->depth, config->warp_rows, config->warp_columns,
-                     config->stages, config->blocks, config->tma, config->cluster);
+                     config->slices, config->stages, config->blocks, config->tma, config->cluster);
             if (!check_gemm((gemm_case){type, .m = 264, .n = 296, .k = 456, .config = text})) continue;
             print_message("%s\n", text);
-            check_gemm((gemm_case){type, .m = 136, .n = 264, .k = 72, .a.order = "10", .b.order = "10", .config = text});
+            check_gemm(
+                (gemm_case){type, .m = 136, .n = 264, .k = 72, .a.order = "10", .b.order = "10", .config = text});
             check_gemm((gemm_case){type, .m = 130, .n = 293, .k = 237, .config = text});
             ran++;
         }

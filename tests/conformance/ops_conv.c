@@ -8,17 +8,22 @@ static void both_layouts_on_every_engine(void **state) {
     (void)state;
     for (const char *const *engine = engines_for(GPUCORE_F16); *engine; engine++) {
         conv_case test = {strcmp(*engine, "fma") == 0 ? GPUCORE_F32 : GPUCORE_F16, SHAPE(3, 24, 10, 12),
-                          SHAPE(40, 24, 3, 3), .options = {.pad_before = {1, 1}, .pad_after = {1, 1}, .config = *engine}};
+                          SHAPE(40, 24, 3, 3),
+                          .options = {.pad_before = {1, 1}, .pad_after = {1, 1}, .config = *engine}};
         int takes_windows = strcmp(*engine, "coopmat2") != 0;
         assert_int_equal(check_conv(test), takes_windows);
         test.x = test.w = test.y.how = channels_last;
-        assert_int_equal(check_conv(test), takes_windows);
+        assert_int_equal(check_conv(test), takes_windows && strcmp(*engine, "stream") != 0);
     }
 }
 
 static void a_first_layer(void **state) {
     (void)state;
-    check_conv((conv_case){GPUCORE_F16, SHAPE(2, 3, 23, 19), SHAPE(16, 3, 7, 7), channels_last, channels_last,
+    check_conv((conv_case){GPUCORE_F16,
+                           SHAPE(2, 3, 23, 19),
+                           SHAPE(16, 3, 7, 7),
+                           channels_last,
+                           channels_last,
                            {.how = channels_last, .bias = GPUCORE_F16, .activation = GPUCORE_ACTIVATION_RELU},
                            {.stride = {2, 2}, .pad_before = {3, 3}, .pad_after = {3, 3}}});
 }
@@ -35,8 +40,13 @@ static void one_by_one(void **state) {
 
 static void groups(void **state) {
     (void)state;
-    check_conv((conv_case){GPUCORE_F16, SHAPE(2, 32, 6, 7), SHAPE(16, 16, 3, 2), channels_last, channels_last,
-                           {.how = channels_last, .bias = GPUCORE_F16, .residual = GPUCORE_F16}, {.groups = 2}});
+    check_conv((conv_case){GPUCORE_F16,
+                           SHAPE(2, 32, 6, 7),
+                           SHAPE(16, 16, 3, 2),
+                           channels_last,
+                           channels_last,
+                           {.how = channels_last, .bias = GPUCORE_F16, .residual = GPUCORE_F16},
+                           {.groups = 2}});
     check_conv((conv_case){GPUCORE_F32, SHAPE(2, 5, 6, 7), SHAPE(5, 1, 3, 3), .y.bias = GPUCORE_F32,
                            .options = {.pad_before = {1, 1}, .pad_after = {1, 1}, .groups = 5}});
 }

@@ -14,12 +14,42 @@ static void check_convert(const mirror *x, gpucore_type type, const int64_t *sha
 }
 
 /* Ties, limits, and values that come out wrong if they are rounded to f32 on the way. */
-static const double awkward[] = {
-    0,           0.5,          1.5,          2.5,          -0.5,      -1.5,       127.5,       -128.5,
-    255.5,       2049,         2051,         257,          259,       65504,      65519.99,    65520,
-    0x1p-24,     0x1p-25,      0x1.8p-24,    0x1p-14,      0x1p31,    -0x1p31,    0x1p63,      -0x1p63,
-    1e300,       -1e30,        INFINITY,     -INFINITY,    NAN,       0x1p24 + 1, 0x1p24 + 3,  0x1.002000001p0,
-    0x1.0100001p0, 0x1.0100001p30, 0x1.0100001p50, -0x1.005fffffffp0};
+static const double awkward[] = {0,
+                                 0.5,
+                                 1.5,
+                                 2.5,
+                                 -0.5,
+                                 -1.5,
+                                 127.5,
+                                 -128.5,
+                                 255.5,
+                                 2049,
+                                 2051,
+                                 257,
+                                 259,
+                                 65504,
+                                 65519.99,
+                                 65520,
+                                 0x1p-24,
+                                 0x1p-25,
+                                 0x1.8p-24,
+                                 0x1p-14,
+                                 0x1p31,
+                                 -0x1p31,
+                                 0x1p63,
+                                 -0x1p63,
+                                 1e300,
+                                 -1e30,
+                                 INFINITY,
+                                 -INFINITY,
+                                 NAN,
+                                 0x1p24 + 1,
+                                 0x1p24 + 3,
+                                 0x1.002000001p0,
+                                 0x1.0100001p0,
+                                 0x1.0100001p30,
+                                 0x1.0100001p50,
+                                 -0x1.005fffffffp0};
 
 static void between_all_types(void **state) {
     (void)state;

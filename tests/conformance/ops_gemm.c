@@ -121,6 +121,26 @@ static void bytes_are_summed_in_i32(void **state) {
     check_gemm((gemm_case){GPUCORE_I8, .m = 19, .n = 33, .k = 45, .c.type = GPUCORE_I32});
 }
 
+static void bytes_and_tf32_in_every_transpose(void **state) {
+    (void)state;
+    if (!check_gemm((gemm_case){GPUCORE_F16, .m = 64, .n = 64, .k = 64, .config = "mma"})) skip();
+    for (int pair = 0; pair < 4; pair++) {
+        gemm_case test = {GPUCORE_I8,
+                          .m = 144,
+                          .n = 80,
+                          .k = 208,
+                          .a.order = pair & 1 ? "10" : NULL,
+                          .b.order = pair & 2 ? "10" : NULL,
+                          .c.type = GPUCORE_I32,
+                          .config = "mma"};
+        assert_true(check_gemm(test));
+        test.type = test.c.type = GPUCORE_F32;
+        assert_false(check_gemm(test));
+        test.allow_tf32 = 1;
+        assert_true(check_gemm(test));
+    }
+}
+
 static void check_all(const mirror *c, double value) {
     double expected[6] = {value, value, value, value, value, value};
     mirror_check(c, expected, 0, "a constant");
@@ -200,6 +220,7 @@ int main(void) {
         cmocka_unit_test(f32_activations_meet_16_bit_weights),
         cmocka_unit_test(doubles),
         cmocka_unit_test(bytes_are_summed_in_i32),
+        cmocka_unit_test(bytes_and_tf32_in_every_transpose),
         cmocka_unit_test(nothing_to_sum),
         cmocka_unit_test(a_plan_can_be_asked_for_again),
         cmocka_unit_test(offsets_past_31_bits),

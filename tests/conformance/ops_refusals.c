@@ -50,7 +50,8 @@ static void views(void **state) {
     assert_invalid(gpucore_convert(queue, y, in(SHAPE(3, 4)), NULL), "x, [3, 4], doesn't broadcast to y, [4, 4]");
     assert_invalid(gpucore_convert(queue, y, in(SHAPE(INT64_MAX, INT64_MAX)), NULL), "too large");
     assert_invalid(gpucore_convert(queue, y, gpucore_matrix(x.buffer, GPUCORE_F32, -4, 4), NULL), "negative");
-    assert_invalid(gpucore_convert(queue, y, gpucore_transpose(gpucore_slice(x, 0, 2, 3), 0, 1), NULL), "gpucore_slice");
+    assert_invalid(gpucore_convert(queue, y, gpucore_transpose(gpucore_slice(x, 0, 2, 3), 0, 1), NULL),
+                   "gpucore_slice");
     assert_invalid(gpucore_convert(queue, y, gpucore_transpose(x, 0, 2), NULL), "gpucore_transpose");
     assert_invalid(gpucore_convert(queue, y, gpucore_permute(x, (int[]){1, -1}), NULL), "each axis once");
     assert_invalid(gpucore_convert(queue, y, gpucore_reshape(x, 2, (int64_t[]){5, -1}), NULL), "number of elements");
@@ -80,14 +81,18 @@ static void gemm(void **state) {
     assert_invalid(gpucore_gemm(queue, c, out(SHAPE(2, 3)), b, 1, 0, NULL), "c overlaps a");
     assert_invalid(gpucore_gemm(queue, typed(c, GPUCORE_I32), typed(a, GPUCORE_I8), typed(b, GPUCORE_I8), 0.5, 0, NULL),
                    "alpha must be a whole number");
-    assert_invalid(multiply_with((gpucore_gemm_options){.epilogue.bias = in(SHAPE(2))}), "the bias is [2], but must be [4]");
+    assert_invalid(multiply_with((gpucore_gemm_options){.epilogue.bias = in(SHAPE(2))}),
+                   "the bias is [2], but must be [4]");
     assert_invalid(multiply_with((gpucore_gemm_options){.epilogue.residual = a}), "the residual, [2, 3]");
-    assert_invalid(multiply_with((gpucore_gemm_options){.epilogue.residual = out(SHAPE(4))}), "c overlaps the residual");
-    assert_invalid(multiply_with((gpucore_gemm_options){.epilogue.activation = (gpucore_activation)9}), "activation is 9");
+    assert_invalid(multiply_with((gpucore_gemm_options){.epilogue.residual = out(SHAPE(4))}),
+                   "c overlaps the residual");
+    assert_invalid(multiply_with((gpucore_gemm_options){.epilogue.activation = (gpucore_activation)9}),
+                   "activation is 9");
     assert_invalid(multiply_with((gpucore_gemm_options){.config = "warp"}), "\"warp\", which is no engine");
     assert_invalid(multiply_with((gpucore_gemm_options){.config = "fma size=3"}), "no parameter \"size\"");
     assert_invalid(multiply_with((gpucore_gemm_options){.config = "fma rows=1e99"}), "rows is a whole number");
-    assert_refused(multiply_with((gpucore_gemm_options){.config = "fma rows=100"}), GPUCORE_ERROR_UNSUPPORTED, "powers");
+    assert_refused(multiply_with((gpucore_gemm_options){.config = "fma rows=100"}), GPUCORE_ERROR_UNSUPPORTED,
+                   "powers");
     assert_refused(multiply_with((gpucore_gemm_options){.config = "wgmma"}), GPUCORE_ERROR_UNSUPPORTED, "wgmma engine");
 }
 

@@ -96,7 +96,8 @@ static void fill_input(mirror *input, int is_random) {
 
 int check_gemm(gemm_case test) {
     int64_t shape[GPUCORE_MAX_RANK + 1];
-    mirror a = mirror_create(test.type, matrices(shape, test.a_batch ? test.a_batch : test.batch, test.m, test.k), test.a);
+    mirror a =
+        mirror_create(test.type, matrices(shape, test.a_batch ? test.a_batch : test.batch, test.m, test.k), test.a);
     mirror b = mirror_create(test.b_type ? test.b_type : test.type,
                              matrices(shape, test.b_batch ? test.b_batch : test.batch, test.k, test.n), test.b);
     int rank = 0;
@@ -107,7 +108,7 @@ int check_gemm(gemm_case test) {
     if (test.beta != 0) mirror_fill_whole(&c.output, -9, 9);
     if (test.alpha == 0) test.alpha = 1;
 
-    gpucore_gemm_options options = {.epilogue = c.epilogue, .config = test.config};
+    gpucore_gemm_options options = {.epilogue = c.epilogue, .config = test.config, .allow_tf32 = test.allow_tf32};
     gpucore_status status = gpucore_gemm(queue, c.output.view, a.view, b.view, test.alpha, test.beta, &options);
     for (int64_t position = 0; status == GPUCORE_OK && position < c.output.count; position++) {
         int64_t column = position % test.n, number = position / test.n / test.m;
@@ -177,7 +178,8 @@ int check_conv(conv_case test) {
     for (int64_t position = 0; status == GPUCORE_OK && position < y.output.count; position++) {
         int64_t filter = position / pixels % filters, image = position / pixels / filters;
         const double *group = x.values + (image * groups + filter / (filters / groups)) * (x.count / shape[0] / groups);
-        double sum = window_sum(&test, &y.output.view, group, w.values + filter * (w.count / filters), position % pixels);
+        double sum =
+            window_sum(&test, &y.output.view, group, w.values + filter * (w.count / filters), position % pixels);
         expect(&y, position, filter, sum);
     }
     mirror_destroy(&x);
@@ -190,7 +192,7 @@ int check_conv(conv_case test) {
 }
 
 const char *const *engines_for(gpucore_type type) {
-    static const char *const all[] = {"fma", "mma", "wgmma", "coopmat", "coopmat2"};
+    static const char *const all[] = {"fma", "stream", "mma", "wgmma", "coopmat", "coopmat2"};
     static const char *found[sizeof all / sizeof all[0] + 1];
     size_t count = 0;
     for (size_t i = 0; i < sizeof all / sizeof all[0]; i++)

@@ -21,7 +21,7 @@ typedef struct gemm_case {
     layout a, b;
     outputs c;
     double alpha, beta; /* alpha 0 means 1 */
-    int is_random;
+    int is_random, allow_tf32;
     const char *config;
 } gemm_case;
 

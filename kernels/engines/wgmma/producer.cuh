@@ -5,7 +5,7 @@
 #if TMA
 #include "kernels/engines/wgmma/tma.cuh"
 
-__device__ void produce(const Problem &problem, const AElement *a, const BElement *b, uint4 *workspace) {
+__device__ void produce(const Problem &problem, const Byte *a, const Byte *b, uint4 *workspace) {
     if (threadIdx.x >= 32) return;
     uint4 *a_map = workspace + blockIdx.x * 16, *b_map = a_map + 8;
     build_maps(problem, a, b, a_map, b_map);
@@ -31,7 +31,7 @@ __device__ void produce(const Problem &problem, const AElement *a, const BElemen
 #else
 #include "kernels/gemm/transfer.cuh"
 
-__device__ void produce(const Problem &problem, const AElement *a, const BElement *b, uint4 *workspace) {
+__device__ void produce(const Problem &problem, const Byte *a, const Byte *b, uint4 *workspace) {
     Turn turn = {0, 1};
     for (Index number = (Index)blockIdx.x; number < tile_count(problem); number += (Index)gridDim.x) {
         Tile tile = tile_at(problem, number);
@@ -41,8 +41,8 @@ __device__ void produce(const Problem &problem, const AElement *a, const BElemen
 #pragma unroll 1
         for (Index depth = tile.depth; depth < tile.depth_end; depth += TILE_DEPTH) {
             await_phase(emptied_barrier(turn.stage), turn.phase);
-            begin_transfer<A>(problem, tile, a + tile.origins.a, depth, turn.stage, a_reader);
-            begin_transfer<B>(problem, tile, b + tile.origins.b, depth, turn.stage, b_reader);
+            begin_transfer<A, AElement>(problem, tile, a, depth, turn.stage, a_reader);
+            begin_transfer<B, BElement>(problem, tile, b, depth, turn.stage, b_reader);
             end_transfer<A, AElement>(turn.stage, a_reader);
             end_transfer<B, BElement>(turn.stage, b_reader);
             // This holds the barrier open until the thread's copies land.

@@ -40,7 +40,7 @@ template <int AXIS> __device__ void describe_stride(unsigned map, Index elements
                  : "memory");
 }
 
-template <int OPERAND> __device__ void describe_operand(const Problem &problem, const AElement *operand) {
+template <int OPERAND> __device__ void describe_operand(const Problem &problem, const Byte *operand) {
     constexpr int UINT16 = 1, SWIZZLE_128_BYTES = 3;
     unsigned map = shared_address(MAPS_PLACE + OPERAND * 8);
     Side side = problem.sides[OPERAND];
@@ -78,7 +78,7 @@ __device__ void acquire_map(uint4 *map) {
 }
 
 // For one whole warp.
-__device__ void build_maps(const Problem &problem, const AElement *a, const BElement *b, uint4 *a_map, uint4 *b_map) {
+__device__ void build_maps(const Problem &problem, const Byte *a, const Byte *b, uint4 *a_map, uint4 *b_map) {
     if (threadIdx.x < 16) staging[MAPS_PLACE + threadIdx.x] = make_uint4(0, 0, 0, 0);
     synchronise_warp();
     if (threadIdx.x == 0) {

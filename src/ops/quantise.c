@@ -1,0 +1,27 @@
+/* gpucore_convert to and from the quantised types, through kernels/quantise.cu. */
+#include "src/ops/ops.h"
+
+GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, const gpucore_tensor *y,
+                                            const gpucore_tensor *x, gpucore_step *step) {
+    int packed = gpucore_type_bits(y->type) ? GPUCORE_Y : GPUCORE_X, plain = 1 - packed;
+    const gpucore_tensor *quantised = packed == GPUCORE_Y ? y : x;
+    gpucore_axes axes = gpucore_axes_of(x, y, ~0u);
+    gpucore_axes_sort(&axes, packed);
+    gpucore_axes_merge(&axes);
+    int64_t plain_stride = axes.at[0].strides[plain];
+    gpucore_axes_count_runs(&axes, GPUCORE_BLOCK_ELEMENTS);
+    for (int i = 0; i < axes.count; i++) axes.at[i].strides[packed] /= GPUCORE_BLOCK_ELEMENTS;
+
+    int threads = gpucore_streaming_threads(info);
+    gpucore_step_begin(step, packed == GPUCORE_Y ? GPUCORE_TEMPLATE_QUANTISE : GPUCORE_TEMPLATE_DEQUANTISE, threads,
+                       gpucore_tensors_are_wide(x, y));
+    gpucore_define_type(&step->instance, "PLAIN_TYPE", packed == GPUCORE_Y ? x->type : y->type);
+    gpucore_define(&step->instance, "BITS", gpucore_type_bits(quantised->type));
+    gpucore_define(&step->instance, "AXES", axes.count);
+    gpucore_step_point(step, x->buffer, x->offset);
+    gpucore_step_point(step, y->buffer, y->offset);
+    gpucore_pack_index(&step->fields, gpucore_axes_size(&axes));
+    gpucore_pack_index(&step->fields, plain_stride);
+    gpucore_pack_axes(&step->fields, &axes, 2);
+    step->blocks = gpucore_divide_up(gpucore_axes_size(&axes), threads);
+}

@@ -1,0 +1,138 @@
+/* GGUF's Q8_0 and Q4_0, against the format written out plainly. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "products.h"
+
+enum { BLOCK = 32 };
+
+static const gpucore_type quantised_types[] = {GPUCORE_Q8_0, GPUCORE_Q4_0};
+
+/* A row-major matrix of random blocks, whose scales are powers of two, so that small products are exact. */
+static mirror random_blocks(gpucore_type type, int64_t rows, int64_t columns, size_t offset) {
+    mirror weights = {gpucore_matrix(NULL, type, rows, columns), rows * columns, NULL};
+    size_t block_bytes = gpucore_type_bytes(type, BLOCK), size = offset + gpucore_type_bytes(type, weights.count);
+    unsigned char *bytes = calloc(size, 1);
+    weights.values = malloc((size_t)weights.count * sizeof(double));
+    for (int64_t number = 0; number < weights.count / BLOCK; number++) {
+        unsigned char *block = bytes + offset + (size_t)number * block_bytes, *quants = block + 2;
+        int exponent = random_below(3) - 3, is_negative = random_below(2);
+        block[1] = (unsigned char)(is_negative << 7 | (15 + exponent) << 2);
+        for (size_t i = 0; i < block_bytes - 2; i++) quants[i] = (unsigned char)random_below(256);
+        for (int i = 0; i < BLOCK; i++) {
+            int quant = type == GPUCORE_Q8_0 ? (int8_t)quants[i] : (quants[i % 16] >> i / 16 * 4 & 15) - 8;
+            weights.values[number * BLOCK + i] = ldexp(is_negative ? -quant : quant, exponent);
+        }
+    }
+    weights.view.buffer = upload(bytes, size);
+    weights.view.offset = offset;
+    free(bytes);
+    return weights;
+}
+
+static void dequantising(void **state) {
+    (void)state;
+    for (int i = 0; i < 2; i++) {
+        mirror weights = random_blocks(quantised_types[i], 5, 96, 2);
+        mirror y = mirror_create(i ? GPUCORE_F16 : GPUCORE_F32, SHAPE(5, 96), (layout){.order = i ? "10" : NULL});
+        assert_ok(gpucore_convert(queue, y.view, weights.view, NULL));
+        mirror_check(&y, weights.values, 0, "dequantised");
+        mirror_destroy(&weights);
+        mirror_destroy(&y);
+    }
+}
+
+/* What one block's values become, by GGUF's reference rules. */
+static void quantise_plainly(gpucore_type type, const double *values, double *rounded) {
+    float extreme = 0;
+    for (int i = 0; i < BLOCK; i++)
+        if (fabs(values[i]) > fabsf(extreme)) extreme = (float)values[i];
+    float scale = type == GPUCORE_Q8_0 ? fabsf(extreme) / 127 : extreme / -8, inverse = scale != 0 ? 1 / scale : 0;
+    for (int i = 0; i < BLOCK; i++) {
+        float scaled = (float)values[i] * inverse;
+        double quant = type == GPUCORE_Q8_0 ? roundf(scaled) : fminf(15, floorf(scaled + 8.5f)) - 8;
+        rounded[i] = quant * round_to_type(scale, GPUCORE_F16);
+    }
+}
+
+static void quantising(void **state) {
+    (void)state;
+    mirror x = mirror_create(GPUCORE_F32, SHAPE(40, 64), (layout){.padding = 3});
+    mirror y = mirror_create(GPUCORE_F32, SHAPE(40, 64), (layout){0});
+    mirror_fill_random(&x, 3);
+    memset(x.values, 0, BLOCK * sizeof(double));
+    x.values[BLOCK + 7] = NAN;
+    mirror_upload(&x);
+    for (int i = 0; i < 2; i++) {
+        mirror blocks = random_blocks(quantised_types[i], 40, 64, 0);
+        assert_ok(gpucore_convert(queue, blocks.view, x.view, NULL));
+        assert_ok(gpucore_convert(queue, y.view, blocks.view, NULL));
+        for (int64_t first = 0; first < x.count; first += BLOCK)
+            quantise_plainly(quantised_types[i], x.values + first, y.values + first);
+        for (int j = 0; j < BLOCK; j++) y.values[BLOCK + j] = NAN;
+        mirror_check(&y, y.values, 0, "quantised and back");
+        mirror_destroy(&blocks);
+    }
+    mirror_destroy(&x);
+    mirror_destroy(&y);
+}
+
+/* Activations [rows, depth] times weights whose blocks run along the depth, or along the columns. */
+static void check_product(gpucore_type type, gpucore_type activations, const int64_t sizes[3], int along_depth,
+                          layout c_layout) {
+    int64_t m = sizes[0], n = sizes[1], k = sizes[2];
+    mirror a = mirror_create(activations, SHAPE(m, k), (layout){0}),
+           c = mirror_create(GPUCORE_F32, SHAPE(m, n), c_layout);
+    mirror b = random_blocks(type, along_depth ? n : k, along_depth ? k : n, 0);
+    mirror_fill_whole(&a, -2, 2);
+    assert_ok(gpucore_gemm(queue, c.view, a.view, along_depth ? gpucore_transpose(b.view, 0, 1) : b.view, 1, 0, NULL));
+    for (int64_t position = 0; position < c.count; position++) {
+        c.values[position] = 0;
+        for (int64_t i = 0; i < k; i++)
+            c.values[position] +=
+                a.values[position / n * k + i] * b.values[along_depth ? position % n * k + i : i * n + position % n];
+    }
+    mirror_check(&c, c.values, 0, "quantised weights");
+    mirror_destroy(&a);
+    mirror_destroy(&b);
+    mirror_destroy(&c);
+}
+
+static void products(void **state) {
+    (void)state;
+    for (int i = 0; i < 2; i++) {
+        gpucore_type type = quantised_types[i], activations = i ? GPUCORE_F16 : GPUCORE_F32;
+        check_product(type, activations, SHAPE(1, 77, 2304), 1, (layout){0});
+        check_product(type, activations, SHAPE(3, 40, 1280), 1, (layout){0});
+        check_product(type, activations, SHAPE(1, 77, 576), 1, (layout){0});
+        check_product(type, GPUCORE_F16, SHAPE(140, 72, 160), 1, (layout){.order = i ? "10" : NULL});
+        check_product(type, GPUCORE_F32, SHAPE(40, 96, 37), 0, (layout){0});
+    }
+}
+
+static void refusals(void **state) {
+    (void)state;
+    mirror weights = random_blocks(GPUCORE_Q4_0, 4, 64, 0), y = mirror_create(GPUCORE_F32, SHAPE(4, 64), (layout){0});
+    gpucore_tensor half = gpucore_slice(y.view, 1, 0, 32), ragged = gpucore_slice(weights.view, 1, 0, 40);
+    assert_refused(gpucore_convert(queue, half, ragged, NULL), GPUCORE_ERROR_INVALID, "multiples of 32");
+    assert_refused(gpucore_convert(queue, half, gpucore_slice(weights.view, 1, 16, 32), NULL), GPUCORE_ERROR_INVALID,
+                   "on a block of 32");
+    assert_refused(gpucore_softmax(queue, y.view, weights.view, 1, NULL), GPUCORE_ERROR_INVALID, "x is Q4_0");
+    assert_refused(gpucore_convert(queue, y.view, gpucore_matrix(weights.view.buffer, GPUCORE_Q8_0, 4, 64), NULL),
+                   GPUCORE_ERROR_INVALID, "it spans 272 bytes");
+    assert_int_equal(gpucore_slice(weights.view, 1, 32, 32).offset, 18);
+    assert_int_equal(gpucore_type_bytes(GPUCORE_Q4_0, 40), 0);
+    mirror_destroy(&weights);
+    mirror_destroy(&y);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(dequantising),
+        cmocka_unit_test(quantising),
+        cmocka_unit_test(products),
+        cmocka_unit_test(refusals),
+    };
+    return RUN_ON_DEVICE("quantised", tests);
+}
