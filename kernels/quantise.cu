@@ -1,7 +1,7 @@
 // To and from GGUF's quantised blocks (common/quantised.cuh). A thread takes a block.
 //
 //   PLAIN_TYPE         of the tensor that isn't quantised
-//   BITS, AXES         axes[0] runs along the blocks, and counts them. A quantised tensor's strides count blocks too
+//   QUANT_BITS, AXES         axes[0] runs along the blocks, and counts them. A quantised tensor's strides count blocks too
 #include "kernels/common/index.cuh"
 #include "kernels/common/quantised.cuh"
 
@@ -25,7 +25,7 @@ __device__ float extreme_of(const float (&values)[BLOCK_ELEMENTS]) {
 
 __device__ unsigned quant_of(float value, float inverse_scale) {
     float scaled = __fmul_rn(value, inverse_scale);
-    if (BITS == 8) return (unsigned)saturate(roundf(scaled), -127, 127) & 0xff;
+    if (QUANT_BITS == 8) return (unsigned)saturate(roundf(scaled), -127, 127) & 0xff;
     return (unsigned)saturate(floorf(__fadd_rn(scaled, 8.5f)), 0, 15);
 }
 
@@ -38,14 +38,14 @@ __global__ void __launch_bounds__(THREADS) quantise_blocks(const Plain *x, unsig
     for (int i = 0; i < BLOCK_ELEMENTS; i++) values[i] = convert<float>(x[offsets.x + i * problem.plain_stride]);
 
     float extreme = extreme_of(values);
-    float scale = BITS == 8 ? __fdiv_rn(fabsf(extreme), 127.0f) : extreme * -0.125f;
+    float scale = QUANT_BITS == 8 ? __fdiv_rn(fabsf(extreme), 127.0f) : extreme * -0.125f;
     float inverse = scale == 0 ? 0.0f : __fdiv_rn(1.0f, scale);
-    unsigned short *block = y + offsets.y * block_words(BITS);
+    unsigned short *block = y + offsets.y * block_words(QUANT_BITS);
     block[0] = __half_as_ushort(__float2half_rn(scale));
 #pragma unroll
-    for (int i = 0; i < 4 * BITS; i += 2) {
+    for (int i = 0; i < 4 * QUANT_BITS; i += 2) {
         unsigned pair = quant_of(values[i], inverse) | quant_of(values[i + 1], inverse) << 8;
-        if (BITS == 4)
+        if (QUANT_BITS == 4)
             pair |= quant_of(values[i % 16 + 16], inverse) << 4 | quant_of(values[i % 16 + 17], inverse) << 12;
         block[1 + i / 2] = (unsigned short)pair;
     }
@@ -58,7 +58,7 @@ __global__ void __launch_bounds__(THREADS) dequantise_blocks(const unsigned shor
 #pragma unroll
     for (int first = 0; first < BLOCK_ELEMENTS; first += 16) {
         float values[16];
-        dequantise<BITS>(x + offsets.x * block_words(BITS), first, values);
+        dequantise<QUANT_BITS>(x + offsets.x * block_words(QUANT_BITS), first, values);
 #pragma unroll
         for (int i = 0; i < 16; i++) y[offsets.y + (first + i) * problem.plain_stride] = convert<Plain>(values[i]);
     }

@@ -53,7 +53,7 @@ static void gpucore_search_engine(gpucore_search *search, gpucore_engine engine,
             continue;
         }
         gpucore_search_consider(search, config);
-        if (request->splits == GPUCORE_ANY) gpucore_search_splits(search, config);
+        if (request->splits == GPUCORE_UNSET) gpucore_search_splits(search, config);
     }
 }
 
@@ -61,19 +61,19 @@ GPUCORE_INTERNAL gpucore_status gpucore_config_choose(gpucore_hardware hardware,
                                                       const gpucore_config *request, unsigned distrusted,
                                                       gpucore_config *config) {
     gpucore_search search = {hardware, problem, *request, 0, NULL};
-    unsigned engines = request->engine == GPUCORE_ANY ? ~0u : 1u << request->engine;
+    unsigned engines = request->engine == GPUCORE_UNSET ? ~0u : 1u << request->engine;
     for (int id = GPUCORE_ENGINE_COUNT - 1; id >= 0; id--) {
         /* Tiles of multiply-adds never beat a matrix unit, and only a few rows are worth streaming. */
         int is_hopeless = id == GPUCORE_ENGINE_FMA
                               ? gpucore_engine_has_matrix_units(search.best.engine)
                               : id == GPUCORE_ENGINE_STREAM && problem->operands[GPUCORE_A].extent > 8;
-        if (!(engines >> id & 1) || (is_hopeless && request->engine == GPUCORE_ANY)) continue;
+        if (!(engines >> id & 1) || (is_hopeless && request->engine == GPUCORE_UNSET)) continue;
         search.refusal = NULL;
         gpucore_search_engine(&search, gpucore_engine_of(id), request, distrusted);
     }
     if (search.best_time == 0)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the %s engine can't run this product on %s: %s",
-                            gpucore_engine_of(request->engine == GPUCORE_ANY ? 0 : request->engine).name,
+                            gpucore_engine_of(request->engine == GPUCORE_UNSET ? 0 : request->engine).name,
                             hardware.info->name, search.refusal);
     *config = search.best;
     return GPUCORE_OK;

@@ -3,29 +3,30 @@
 
 #include <string.h>
 
-typedef struct gpucore_parameter {
+typedef struct gpucore_config_parameter {
     const char *name;
     size_t offset;
     int lowest, highest;
-} gpucore_parameter;
+} gpucore_config_parameter;
 
-static const gpucore_parameter gpucore_parameters[] = {{"rows", offsetof(gpucore_config, rows), 1, 256},
-                                                       {"columns", offsetof(gpucore_config, columns), 2, 256},
-                                                       {"depth", offsetof(gpucore_config, depth), 4, 4096},
-                                                       {"warp_rows", offsetof(gpucore_config, warp_rows), 1, 256},
-                                                       {"warp_columns", offsetof(gpucore_config, warp_columns), 2, 256},
-                                                       {"slices", offsetof(gpucore_config, slices), 1, 16},
-                                                       {"stages", offsetof(gpucore_config, stages), 1, 12},
-                                                       {"blocks", offsetof(gpucore_config, blocks), 1, 8},
-                                                       {"tma", offsetof(gpucore_config, tma), 0, 1},
-                                                       {"cluster", offsetof(gpucore_config, cluster), 1, 2},
-                                                       {"splits", offsetof(gpucore_config, splits), 1, 4096}};
+static const gpucore_config_parameter gpucore_config_parameters[] = {
+    {"rows", offsetof(gpucore_config, rows), 1, 256},
+    {"columns", offsetof(gpucore_config, columns), 2, 256},
+    {"depth", offsetof(gpucore_config, depth), 4, 4096},
+    {"warp_rows", offsetof(gpucore_config, warp_rows), 1, 256},
+    {"warp_columns", offsetof(gpucore_config, warp_columns), 2, 256},
+    {"slices", offsetof(gpucore_config, slices), 1, 16},
+    {"stages", offsetof(gpucore_config, stages), 1, 12},
+    {"blocks", offsetof(gpucore_config, blocks), 1, 8},
+    {"tma", offsetof(gpucore_config, tma), 0, 1},
+    {"cluster", offsetof(gpucore_config, cluster), 1, 2},
+    {"splits", offsetof(gpucore_config, splits), 1, 4096}};
 
-static int *gpucore_parameter_in(gpucore_config *config, const gpucore_parameter *parameter) {
+static int *gpucore_parameter_in(gpucore_config *config, const gpucore_config_parameter *parameter) {
     return (int *)(void *)((char *)config + parameter->offset);
 }
 
-static int gpucore_parameter_value(const gpucore_config *config, const gpucore_parameter *parameter) {
+static int gpucore_parameter_value(const gpucore_config *config, const gpucore_config_parameter *parameter) {
     return *(const int *)(const void *)((const char *)config + parameter->offset);
 }
 
@@ -35,9 +36,10 @@ static int gpucore_word_is(const char *word, size_t length, const char *name) {
 
 static gpucore_status gpucore_config_parse_setting(const char *word, size_t length, gpucore_config *request) {
     size_t name_length = strcspn(word, "= ");
-    const gpucore_parameter *parameter = NULL;
-    for (size_t i = 0; i < GPUCORE_COUNT(gpucore_parameters); i++)
-        if (gpucore_word_is(word, name_length, gpucore_parameters[i].name)) parameter = &gpucore_parameters[i];
+    const gpucore_config_parameter *parameter = NULL;
+    for (size_t i = 0; i < GPUCORE_COUNT(gpucore_config_parameters); i++)
+        if (gpucore_word_is(word, name_length, gpucore_config_parameters[i].name))
+            parameter = &gpucore_config_parameters[i];
     if (!parameter)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the config has no parameter \"%.*s\"", (int)name_length, word);
 
@@ -53,16 +55,16 @@ static gpucore_status gpucore_config_parse_setting(const char *word, size_t leng
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_config_parse(const char *text, gpucore_config *request) {
-    request->engine = GPUCORE_ANY;
-    for (size_t i = 0; i < GPUCORE_COUNT(gpucore_parameters); i++)
-        *gpucore_parameter_in(request, &gpucore_parameters[i]) = GPUCORE_ANY;
+    request->engine = GPUCORE_UNSET;
+    for (size_t i = 0; i < GPUCORE_COUNT(gpucore_config_parameters); i++)
+        *gpucore_parameter_in(request, &gpucore_config_parameters[i]) = GPUCORE_UNSET;
     if (!text) return GPUCORE_OK;
 
     text += strspn(text, " ");
     size_t length = text[strcspn(text, "= ")] == '=' ? 0 : strcspn(text, " ");
     for (int id = 0; id < GPUCORE_ENGINE_COUNT; id++)
         if (gpucore_word_is(text, length, gpucore_engine_of(id).name)) request->engine = id;
-    if (request->engine == GPUCORE_ANY && length > 0)
+    if (request->engine == GPUCORE_UNSET && length > 0)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
                             "the config starts with \"%.*s\", which is no engine: docs/engines.md lists them",
                             (int)length, text);
@@ -91,19 +93,19 @@ GPUCORE_INTERNAL void gpucore_config_print(const gpucore_config *config, gpucore
     const char *engine = gpucore_engine_of(config->engine).name;
     *gpucore_put_word(plan->engine, engine) = '\0';
     char *end = gpucore_put_word(plan->config, engine);
-    for (size_t i = 0; i < GPUCORE_COUNT(gpucore_parameters); i++) {
+    for (size_t i = 0; i < GPUCORE_COUNT(gpucore_config_parameters); i++) {
         *end++ = ' ';
-        end = gpucore_put_word(end, gpucore_parameters[i].name);
+        end = gpucore_put_word(end, gpucore_config_parameters[i].name);
         *end++ = '=';
-        end = gpucore_put_number(end, gpucore_parameter_value(config, &gpucore_parameters[i]));
+        end = gpucore_put_number(end, gpucore_parameter_value(config, &gpucore_config_parameters[i]));
     }
     *end = '\0';
 }
 
 GPUCORE_INTERNAL gpucore_config gpucore_config_override(gpucore_config config, const gpucore_config *request) {
-    for (size_t i = 0; i < GPUCORE_COUNT(gpucore_parameters); i++) {
-        int value = gpucore_parameter_value(request, &gpucore_parameters[i]);
-        if (value != GPUCORE_ANY) *gpucore_parameter_in(&config, &gpucore_parameters[i]) = value;
+    for (size_t i = 0; i < GPUCORE_COUNT(gpucore_config_parameters); i++) {
+        int value = gpucore_parameter_value(request, &gpucore_config_parameters[i]);
+        if (value != GPUCORE_UNSET) *gpucore_parameter_in(&config, &gpucore_config_parameters[i]) = value;
     }
     return config;
 }

@@ -43,7 +43,7 @@ typedef enum gpucore_engine_id {
 } gpucore_engine_id;
 
 /* In a request, a parameter that is left to the chooser. */
-enum { GPUCORE_ANY = -1 };
+enum { GPUCORE_UNSET = -1 };
 
 typedef struct gpucore_config {
     int engine;
@@ -90,7 +90,7 @@ typedef struct gpucore_hardware {
 GPUCORE_INTERNAL const char *gpucore_config_lay_out(gpucore_hardware hardware, const gpucore_product_class *problem,
                                                     const gpucore_config *config, gpucore_resources *resources);
 
-/* Reads "[engine] [name=value ...]". What the text leaves out, or all for NULL, is GPUCORE_ANY. */
+/* Reads "[engine] [name=value ...]". What the text leaves out, or all for NULL, is GPUCORE_UNSET. */
 GPUCORE_INTERNAL gpucore_status gpucore_config_parse(const char *text, gpucore_config *request);
 GPUCORE_INTERNAL void gpucore_config_print(const gpucore_config *config, gpucore_plan *plan);
 /* Copies a word, without a terminator, and returns its end. snprintf would take longer than the rest of a call. */

@@ -36,7 +36,7 @@ static inline const gpucore_type_facts *gpucore_type_facts_of(gpucore_type type)
 static inline int gpucore_type_bits(gpucore_type type) { return gpucore_type_facts_of(type)->bits; }
 static inline const char *gpucore_type_name(gpucore_type type) { return gpucore_type_facts_of(type)->name; }
 static inline int gpucore_type_size(gpucore_type type) { return gpucore_type_facts_of(type)->size; }
-static inline int gpucore_type_is_integer(gpucore_type type) { return gpucore_type_facts_of(type)->is_integer; }
+static inline int gpucore_type_is_whole(gpucore_type type) { return gpucore_type_facts_of(type)->is_integer; }
 static inline int gpucore_chunk_elements(gpucore_type type) { return GPUCORE_CHUNK_BYTES / gpucore_type_size(type); }
 
 #endif

@@ -2,7 +2,7 @@
 #include "src/ops/product.h"
 
 GPUCORE_INTERNAL void gpucore_product_swap(gpucore_product *product) {
-    gpucore_storage storage = product->tensors[GPUCORE_A];
+    gpucore_product_tensor storage = product->tensors[GPUCORE_A];
     product->tensors[GPUCORE_A] = product->tensors[GPUCORE_B];
     product->tensors[GPUCORE_B] = storage;
     gpucore_side side = product->sides[GPUCORE_A];

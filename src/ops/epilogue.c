@@ -7,7 +7,7 @@ static int gpucore_is_16_bit(gpucore_type type) { return type == GPUCORE_F16 || 
 
 static int gpucore_weights_suit(gpucore_type weights, gpucore_type activations) {
     if (gpucore_type_bits(weights)) return activations == GPUCORE_F32 || activations == GPUCORE_F16;
-    if (weights == activations) return !gpucore_type_is_integer(weights) || weights == GPUCORE_I8;
+    if (weights == activations) return !gpucore_type_is_whole(weights) || weights == GPUCORE_I8;
     return gpucore_is_16_bit(weights) && activations == GPUCORE_F32;
 }
 
@@ -34,7 +34,7 @@ static int gpucore_tensor_is_absent(const gpucore_tensor *tensor) {
 }
 
 static void gpucore_product_hold(gpucore_product *product, int which, const gpucore_tensor *tensor) {
-    gpucore_storage *storage = &product->tensors[which];
+    gpucore_product_tensor *storage = &product->tensors[which];
     uint64_t end = tensor->offset + gpucore_tensor_bytes(tensor);
     storage->buffer = tensor->buffer;
     storage->offset = tensor->offset;
@@ -74,7 +74,7 @@ static gpucore_status gpucore_check_activation(gpucore_activation activation, gp
     if ((int)activation < GPUCORE_ACTIVATION_NONE || activation > GPUCORE_ACTIVATION_SILU)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the activation is %d, which is not a gpucore_activation",
                             (int)activation);
-    if (activation > GPUCORE_ACTIVATION_RELU && gpucore_type_is_integer(output))
+    if (activation > GPUCORE_ACTIVATION_RELU && gpucore_type_is_whole(output))
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the only activation for integers is RELU");
     return GPUCORE_OK;
 }

@@ -21,7 +21,7 @@ static gpucore_status gpucore_gemm_check_shapes(const gpucore_tensor *c, const g
 }
 
 static gpucore_status gpucore_gemm_check_scale(double scale, const char *name, gpucore_type output) {
-    if (!gpucore_type_is_integer(output) || (scale >= INT32_MIN && scale <= INT32_MAX && scale == (int32_t)scale))
+    if (!gpucore_type_is_whole(output) || (scale >= INT32_MIN && scale <= INT32_MAX && scale == (int32_t)scale))
         return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s must be a whole number that I32 can hold, for a product of I8",
                         name);

@@ -38,7 +38,7 @@ static int gpucore_realignment_pays(const gpucore_product_class *problem, int wh
 
 static gpucore_realignment gpucore_plan_realignment(const gpucore_product *product,
                                                     const gpucore_product_class *problem, int which) {
-    const gpucore_storage *storage = &product->tensors[which];
+    const gpucore_product_tensor *storage = &product->tensors[which];
     const gpucore_side *side = &product->sides[which];
     gpucore_realignment plan;
     memset(&plan, 0, sizeof plan);

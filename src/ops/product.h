@@ -8,13 +8,13 @@
 /* With GPUCORE_A and GPUCORE_B, these index a product's tensors and an axis's strides. */
 enum { GPUCORE_C = 2, GPUCORE_RESIDUAL, GPUCORE_BIAS, GPUCORE_PRODUCT_TENSORS };
 
-typedef struct gpucore_storage {
+typedef struct gpucore_product_tensor {
     gpucore_buffer *buffer; /* NULL: absent */
     size_t offset;
     gpucore_type type; /* if quantised, what it is unpacked to */
     int bits;          /* of a quant, or 0 */
     int has_slack;     /* the buffer goes on for a chunk past the last element */
-} gpucore_storage;
+} gpucore_product_tensor;
 
 typedef struct gpucore_side {
     int64_t extent;
@@ -28,7 +28,7 @@ typedef struct gpucore_window_axis {
 } gpucore_window_axis;
 
 typedef struct gpucore_product {
-    gpucore_storage tensors[GPUCORE_PRODUCT_TENSORS];
+    gpucore_product_tensor tensors[GPUCORE_PRODUCT_TENSORS];
     gpucore_side sides[2];
     int64_t depth;
     gpucore_axes batch;

@@ -49,7 +49,8 @@ static void gpucore_product_pack(gpucore_fields *fields, const gpucore_product *
 
 static void gpucore_define_epilogue(gpucore_instance *instance, const gpucore_product *product,
                                     const gpucore_product_class *problem) {
-    const gpucore_storage *bias = &product->tensors[GPUCORE_BIAS], *residual = &product->tensors[GPUCORE_RESIDUAL];
+    const gpucore_product_tensor *bias = &product->tensors[GPUCORE_BIAS],
+                                 *residual = &product->tensors[GPUCORE_RESIDUAL];
     gpucore_define_type(instance, "SUM_TYPE", problem->sum_type);
     gpucore_define_type(instance, "C_TYPE", problem->c_type);
     gpucore_define_type(instance, "BIAS_TYPE", bias->buffer ? bias->type : problem->c_type);
@@ -139,7 +140,7 @@ static void gpucore_multiply_step(gpucore_hardware hardware, const gpucore_produ
 static gpucore_product gpucore_product_of_parts(const gpucore_product *product, gpucore_type sum_type,
                                                 gpucore_buffer *scratch) {
     gpucore_product parts = *product;
-    gpucore_storage sums = {scratch, GPUCORE_WORKSPACE_BYTES, sum_type, 0, 0};
+    gpucore_product_tensor sums = {scratch, GPUCORE_WORKSPACE_BYTES, sum_type, 0, 0};
     parts.tensors[GPUCORE_C] = sums;
     parts.tensors[GPUCORE_BIAS].buffer = parts.tensors[GPUCORE_RESIDUAL].buffer = NULL;
     parts.alpha = 1;

@@ -18,7 +18,7 @@ static int gpucore_reduction_is_fractional(gpucore_reduction how) {
 }
 
 static gpucore_type gpucore_reduction_value_type(const gpucore_reduce_problem *problem) {
-    if (gpucore_type_is_integer(problem->x.type) && !gpucore_reduction_is_fractional(problem->how)) return GPUCORE_I64;
+    if (gpucore_type_is_whole(problem->x.type) && !gpucore_reduction_is_fractional(problem->how)) return GPUCORE_I64;
     return problem->x.type == GPUCORE_F64 || problem->y.type == GPUCORE_F64 ? GPUCORE_F64 : GPUCORE_F32;
 }
 
@@ -141,7 +141,7 @@ static gpucore_status gpucore_reduce_check_result(const gpucore_reduce_problem *
         if (type == GPUCORE_I32 && count - 1 > INT32_MAX)
             return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is I32, which can't hold a position among %lld: make it I64",
                                 (long long)count);
-    } else if (gpucore_type_is_integer(type) && gpucore_reduction_value_type(problem) != GPUCORE_I64) {
+    } else if (gpucore_type_is_whole(type) && gpucore_reduction_value_type(problem) != GPUCORE_I64) {
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but this reduction of %s gives a floating-point result",
                             gpucore_type_name(type), gpucore_type_name(problem->x.type));
     }

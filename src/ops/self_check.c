@@ -22,7 +22,7 @@ static int gpucore_proof_value(int position) { return (int)((uint32_t)position *
 
 /* Of a whole number up to 256 in size. */
 static uint32_t gpucore_proof_bits(int value, gpucore_type type) {
-    if (gpucore_type_is_integer(type) || value == 0) return (uint32_t)value;
+    if (gpucore_type_is_whole(type) || value == 0) return (uint32_t)value;
     float single = (float)value;
     uint32_t bits;
     memcpy(&bits, &single, sizeof bits);
@@ -55,7 +55,7 @@ static gpucore_product gpucore_proof_product(gpucore_buffer *buffer, gpucore_typ
     gpucore_product product;
     memset(&product, 0, sizeof product);
     for (int which = GPUCORE_A; which <= GPUCORE_C; which++) {
-        gpucore_storage storage = {buffer, starts[which] * (size_t)gpucore_type_size(type), type, 0, 1};
+        gpucore_product_tensor storage = {buffer, starts[which] * (size_t)gpucore_type_size(type), type, 0, 1};
         product.tensors[which] = storage;
     }
     product.tensors[GPUCORE_C].type = gpucore_proof_result_type(type);

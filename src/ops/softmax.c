@@ -46,7 +46,7 @@ static gpucore_status gpucore_softmax_check(const gpucore_tensor *y, const gpuco
                             gpucore_shape_text_of(y).text, gpucore_shape_text_of(x).text);
     if (axis < -x->rank || axis >= x->rank)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "axis is %d, but x has rank %d", axis, x->rank);
-    if (gpucore_type_is_integer(x->type) || gpucore_type_is_integer(y->type))
+    if (gpucore_type_is_whole(x->type) || gpucore_type_is_whole(y->type))
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "x is %s and y is %s, but both must be floating-point",
                             gpucore_type_name(x->type), gpucore_type_name(y->type));
     return gpucore_check_apart(y, "y", x, "x", 1);

@@ -1,0 +1,216 @@
+/* Compiles every template for a GPU that need not be present: `compile sm_80`, `compile gfx942`.
+ * With a second argument, it also writes the binaries into that folder. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+#include "gpucore.h"
+
+static const char *architecture, *binary_folder;
+static gpucore_device_info info;
+static gpucore_device_traits traits;
+
+static int is_amd(void) { return strncmp(architecture, "gfx", 3) == 0; }
+
+static void describe_device(void) {
+    info = (gpucore_device_info){
+        .name = architecture, .kind = GPUCORE_DEVICE_DISCRETE, .max_threads = 1024, .compute_units = 100};
+    traits.language.capabilities = GPUCORE_CAPABILITY_F64 | GPUCORE_CAPABILITY_F64_MATHS;
+    if (is_amd()) {
+        traits.language.target = GPUCORE_LANG_HIP;
+        snprintf(traits.amd_target, sizeof traits.amd_target, "%s", architecture);
+        traits.wave_size = architecture[3] == '9' ? 64 : 32;
+        traits.shared_bytes = 64 << 10;
+    } else {
+        traits.language.target = GPUCORE_LANG_CUDA;
+        traits.ptx_level = (int)strtol(architecture + 3, NULL, 10);
+        traits.wave_size = 32;
+        traits.shared_bytes = (traits.ptx_level == 90 ? 227 : 163) << 10;
+    }
+}
+
+static gpucore_status compile_text(const char *text, gpucore_text *binary) {
+    return is_amd() ? gpucore_hip_compile(architecture, text, binary)
+                    : gpucore_cuda_compile(architecture, text, binary);
+}
+
+static void keep_binary(const gpucore_text *binary, const char *label) {
+    static int number;
+    char path[1024];
+    snprintf(path, sizeof path, "%s/%02d %s", binary_folder, number++, label);
+    FILE *file = fopen(path, "wb");
+    assert_non_null(file);
+    assert_int_equal(fwrite(binary->data, 1, binary->length, file), binary->length);
+    assert_int_equal(fclose(file), 0);
+}
+
+static void compile_step(const gpucore_step *step, const char *label) {
+    gpucore_arena arena = {0};
+    gpucore_lang_request request;
+    gpucore_lang_program program;
+    gpucore_text binary = {0};
+    assert_int_equal(gpucore_instance_request(&step->instance, &arena, &request), GPUCORE_OK);
+    request.device = traits.language;
+    if (gpucore_lang_translate(&request, &program) != GPUCORE_OK || compile_text(program.text, &binary) != GPUCORE_OK)
+        fail_msg("%s: %s", label, gpucore_last_error());
+    assert_memory_equal(binary.data, "\177ELF", 4);
+    assert_int_equal(program.parameters[program.parameter_count - 1].size, step->fields.size);
+    if (binary_folder) keep_binary(&binary, label);
+    gpucore_text_free(&binary);
+    gpucore_lang_program_free(&program);
+    gpucore_arena_free(&arena);
+}
+
+/* Returns 0 if the architecture has no such config. */
+static int compile_product(const gpucore_product *product, const gpucore_config *request, const char *kind) {
+    gpucore_hardware hardware = {&info, &traits};
+    gpucore_product_class problem = gpucore_product_classify(product);
+    gpucore_config config;
+    problem.scratch_bytes = GPUCORE_SCRATCH_LIMIT;
+    if (gpucore_config_choose(hardware, &problem, request, 0, &config) != GPUCORE_OK) return 0;
+
+    gpucore_step steps[2];
+    gpucore_plan plan;
+    char label[256];
+    gpucore_config_print(&config, &plan);
+    int count = gpucore_product_steps(hardware, product, &problem, &config, NULL, steps);
+    for (int i = 0; i < count; i++) {
+        snprintf(label, sizeof label, "%s %s", i == 0 ? plan.config : "finish", kind);
+        compile_step(&steps[i], label);
+    }
+    return 1;
+}
+
+/* 1024 cubed, with B stored as [depth, columns] or as weights are. */
+static gpucore_product square_product(gpucore_type type, int b_along_depth) {
+    gpucore_product product = {.depth = 1024, .alpha = 1, .bias_operand = GPUCORE_B};
+    for (int which = GPUCORE_A; which <= GPUCORE_C; which++) product.tensors[which].type = type;
+    product.sides[GPUCORE_A] = (gpucore_side){1024, 1024, 1, 1024, 0};
+    product.sides[GPUCORE_B] = (gpucore_side){1024, b_along_depth ? 1024 : 1, b_along_depth ? 1 : 1024, 1, 0};
+    return product;
+}
+
+static gpucore_config parse(const char *text) {
+    gpucore_config request;
+    assert_int_equal(gpucore_config_parse(text, &request), GPUCORE_OK);
+    return request;
+}
+
+static void every_candidate(void **state) {
+    (void)state;
+    int compiled = 0;
+    for (int id = 0; id < GPUCORE_ENGINE_COUNT; id++) {
+        gpucore_engine engine = gpucore_engine_of(id);
+        gpucore_product product = square_product(id == GPUCORE_ENGINE_FMA ? GPUCORE_F32 : GPUCORE_F16, 0);
+        gpucore_product weights = square_product(GPUCORE_F16, 1);
+        for (size_t i = 0; i < engine.candidate_count; i++)
+            compiled += compile_product(&product, &engine.candidates[i], "NN") ||
+                        compile_product(&weights, &engine.candidates[i], "NT");
+    }
+    assert_true(compiled > 0);
+}
+
+static void every_kind_of_product(void **state) {
+    (void)state;
+    gpucore_config whole = parse("splits=1"), split = parse("splits=4");
+    gpucore_product product = square_product(GPUCORE_BF16, 1);
+    product.beta = 1;
+    product.activation = GPUCORE_ACTIVATION_GELU;
+    assert_true(compile_product(&product, &whole, "bf16 gelu"));
+    assert_true(compile_product(&product, &split, "bf16 split"));
+
+    product = square_product(GPUCORE_F64, 0);
+    product.is_wide = 1;
+    assert_true(compile_product(&product, &whole, "f64 wide"));
+
+    product = square_product(GPUCORE_I8, 1);
+    product.tensors[GPUCORE_C].type = GPUCORE_I32;
+    assert_true(compile_product(&product, &whole, "i8"));
+
+    product = square_product(GPUCORE_F32, 0);
+    product.allows_tf32 = 1;
+    assert_true(compile_product(&product, &whole, "tf32"));
+
+    product = square_product(GPUCORE_F16, 1);
+    product.tensors[GPUCORE_B].bits = 4;
+    assert_true(compile_product(&product, &whole, "q4"));
+    product.sides[GPUCORE_A].extent = 1;
+    assert_true(compile_product(&product, &whole, "q4 row"));
+}
+
+static void convolutions(void **state) {
+    (void)state;
+    gpucore_config whole = parse("splits=1");
+    const int64_t channel_counts[] = {64, 3};
+    for (int i = 0; i < 2; i++) {
+        int64_t channels = channel_counts[i];
+        gpucore_product product = square_product(GPUCORE_F16, 1);
+        product.window_axes = 2;
+        product.channels_innermost = 1;
+        product.channels = channels;
+        product.depth = 9 * channels;
+        product.sides[GPUCORE_A] = (gpucore_side){32 * 1024, 1024 * channels, 1, 1024 * 1024, 0};
+        product.sides[GPUCORE_B].stride = product.depth;
+        product.window[0] = (gpucore_window_axis){32, 3, 32, 1, 1, 1, channels, channels, 1024, 0};
+        product.window[1] = (gpucore_window_axis){32, 3, 32, 1, 1, 1, 32 * channels, 3 * channels, 32 * 1024, 0};
+        assert_true(compile_product(&product, &whole, i ? "first layer" : "conv"));
+    }
+}
+
+static void reductions_and_softmax(void **state) {
+    (void)state;
+    const gpucore_reduction hows[] = {GPUCORE_REDUCE_SUM, GPUCORE_REDUCE_ARGMAX, GPUCORE_REDUCE_LOG_SUM_EXP};
+    gpucore_tensor x = gpucore_matrix(NULL, GPUCORE_F32, 16384, 16384);
+    gpucore_step steps[2];
+    for (int i = 0; i < 3; i++) {
+        gpucore_tensor y = gpucore_matrix(NULL, i == 1 ? GPUCORE_I64 : GPUCORE_F32, 1, i == 2 ? 16384 : 1);
+        gpucore_reduce_problem problem = gpucore_reduce_describe(&y, &x, hows[i], i == 2 ? 1 : 3);
+        assert_true(gpucore_reduce_steps(&info, &problem, GPUCORE_SCRATCH_LIMIT, &steps[0], &steps[1]) > 0);
+        compile_step(&steps[0], "reduce");
+        compile_step(&steps[1], "reduce finish");
+    }
+    gpucore_reduce_problem rows = gpucore_reduce_describe(&x, &x, GPUCORE_REDUCE_LOG_SUM_EXP, 2);
+    gpucore_softmax_step(&info, &rows, &steps[0]);
+    compile_step(&steps[0], "softmax");
+}
+
+static void conversions(void **state) {
+    (void)state;
+    gpucore_tensor x = gpucore_matrix(NULL, GPUCORE_F32, 1024, 1024),
+                   y = gpucore_matrix(NULL, GPUCORE_BF16, 1024, 1024);
+    gpucore_tensor turned = gpucore_transpose(y, 0, 1), blocks = gpucore_matrix(NULL, GPUCORE_Q4_0, 1024, 1024);
+    gpucore_step step;
+    gpucore_convert_step(&info, &y, &x, &step);
+    compile_step(&step, "copy");
+    gpucore_convert_step(&info, &turned, &x, &step);
+    compile_step(&step, "transpose");
+    gpucore_quantise_step(&info, &blocks, &x, &step);
+    compile_step(&step, "quantise");
+    gpucore_quantise_step(&info, &x, &blocks, &step);
+    compile_step(&step, "dequantise");
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) return 2;
+    architecture = argv[1];
+    binary_folder = argv[2];
+    describe_device();
+
+    gpucore_text binary = {0};
+    gpucore_status status = compile_text("extern \"C\" __attribute__((global)) void empty() {}", &binary);
+    gpucore_text_free(&binary);
+    if (status == GPUCORE_ERROR_NO_DEVICE) {
+        printf("skipped: %s\n", gpucore_last_error());
+        return 77;
+    }
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_candidate), cmocka_unit_test(every_kind_of_product),
+        cmocka_unit_test(convolutions),    cmocka_unit_test(reductions_and_softmax),
+        cmocka_unit_test(conversions),
+    };
+    return cmocka_run_group_tests_name(architecture, tests, NULL, NULL);
+}
