@@ -315,7 +315,10 @@ typedef enum gpucore_type {
     GPUCORE_I8,
     GPUCORE_U8,
     GPUCORE_I32,
-    GPUCORE_I64
+    GPUCORE_I64,
+    /* GGUF's blocks of 32 elements, byte for byte. They run along the axis of stride 1; strides count elements. */
+    GPUCORE_Q8_0,
+    GPUCORE_Q4_0
 } gpucore_type;
 
 /* A tensor is a view of a buffer, passed by value. Strides alone express transposes, leading dimensions,
@@ -324,13 +327,16 @@ typedef enum gpucore_type {
 #define GPUCORE_MAX_RANK 6
 typedef struct gpucore_tensor {
     gpucore_buffer *buffer;
-    size_t offset; /* bytes, a multiple of the element's size */
+    size_t offset; /* bytes, a multiple of the element's size, or of 2 for a quantised type */
     gpucore_type type;
     int rank;
     int64_t shape[GPUCORE_MAX_RANK];
     int64_t strides[GPUCORE_MAX_RANK]; /* elements, not negative */
     const char *error;                 /* NULL, or why the view is wrong */
 } gpucore_tensor;
+
+/* The bytes that `count` neighbouring elements take; 0 if the type is unknown, or they aren't whole blocks. */
+GPUCORE_API size_t gpucore_type_bytes(gpucore_type type, int64_t count);
 
 /* These can't fail: a wrong argument gives a tensor that the next operation refuses, with the reason.
  * gpucore_view and gpucore_matrix are row-major. */
@@ -366,6 +372,7 @@ typedef struct gpucore_epilogue {
 typedef struct gpucore_gemm_options {
     gpucore_epilogue epilogue;
     const char *config; /* NULL: the library chooses. Else an engine ("mma"), or a gpucore_plan's config */
+    int allow_tf32;     /* F32 operands may be rounded to 11 bits, where matrix units are faster for it */
 } gpucore_gemm_options;
 GPUCORE_API gpucore_status gpucore_gemm(gpucore_queue *queue, gpucore_tensor c, gpucore_tensor a, gpucore_tensor b,
                                         double alpha, double beta, const gpucore_gemm_options *options);
@@ -377,7 +384,8 @@ typedef struct gpucore_conv_options {
     int stride[3], dilation[3], pad_before[3], pad_after[3];
     int groups;
     gpucore_epilogue epilogue;
-    const char *config; /* as in gpucore_gemm_options */
+    const char *config; /* these two as in gpucore_gemm_options */
+    int allow_tf32;
 } gpucore_conv_options;
 GPUCORE_API gpucore_status gpucore_conv(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_tensor w,
                                         const gpucore_conv_options *options);
@@ -414,7 +422,7 @@ GPUCORE_API gpucore_status gpucore_convert(gpucore_queue *queue, gpucore_tensor 
 /* How the last operation on a queue ran. Both strings are empty before the first, and after one with nothing to do. */
 typedef struct gpucore_plan {
     char engine[16];  /* "fma", "mma", "wgmma", ...; for the other operations, their template's name */
-    char config[112]; /* the engine, then its parameters: "wgmma rows=128 columns=256 ..." */
+    char config[160]; /* the engine, then its parameters: "wgmma rows=128 columns=256 ..." */
 } gpucore_plan;
 GPUCORE_API gpucore_plan gpucore_queue_last_plan(gpucore_queue *queue);
 
@@ -18033,9 +18041,5675 @@ GPUCORE_API void gpucore_event_destroy(gpucore_event *event) {
 }
 
 GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
+    static const char *const file_0[] = {
+        "// y = x, element by element, between any two types and layouts.",
+        "//",
+        "//   X_TYPE, Y_TYPE, AXES",
+        "//   RUN       the neighbours that a thread moves at once; the innermost axis counts runs",
+        "//   OWN_RUNS  for `copy`: the runs of one thread",
+        "//   TILE      for `transpose`: the side of the square that passes through shared memory",
+        "#include \"kernels/common/elements.cuh\"",
+        "#include \"kernels/common/index.cuh\"",
+        "",
+        "typedef X_TYPE X;",
+        "typedef Y_TYPE Y;",
+        "",
+        "// src/ops/convert.c writes these fields in this order.",
+        "struct Problem {",
+        "    Index count;     // of runs",
+        "    Axis axes[AXES]; // y's innermost first",
+        "};",
+        "",
+        "// For layouts that have the same innermost axis.",
+        "__global__ void __launch_bounds__(THREADS) copy(const X *x, Y *y, Problem problem) {",
+        "    Index first = (Index)blockIdx.x * (THREADS * OWN_RUNS) + (Index)threadIdx.x;",
+        "    Y runs[OWN_RUNS][RUN];",
+        "#pragma unroll",
+        "    for (int i = 0; i < OWN_RUNS; i++)",
+        "        if (first + i * THREADS < problem.count) load_run(x + locate(problem.axes, first + i * THREADS).x, runs[i]);",
+        "#pragma unroll",
+        "    for (int i = 0; i < OWN_RUNS; i++)",
+        "        if (first + i * THREADS < problem.count) store_run(y + locate(problem.axes, first + i * THREADS).y, runs[i]);",
+        "}",
+        "",
+        "#if AXES >= 2",
+        "// For when x is contiguous along axes[1]: a tile is read along that axis, and written along axes[0].",
+        "__global__ void __launch_bounds__(THREADS) transpose(const X *x, Y *y, Problem problem) {",
+        "    __shared__ Y tile[TILE][TILE + 1];",
+        "    Axis across = problem.axes[0], down = problem.axes[1];",
+        "    Index tiles_across = (across.extent.value + TILE - 1) / TILE, tiles_down = (down.extent.value + TILE - 1) / TILE;",
+        "    Index block = (Index)blockIdx.x;",
+        "    Index column = block % tiles_across * TILE, row = block / tiles_across % tiles_down * TILE;",
+        "    Index plane = block / tiles_across / tiles_down;",
+        "    Offsets origin = locate(problem.axes, (plane * down.extent.value + row) * across.extent.value + column);",
+        "    int columns = (int)min(across.extent.value - column, (Index)TILE);",
+        "    int rows = (int)min(down.extent.value - row, (Index)TILE);",
+        "    int lane = (int)(threadIdx.x % TILE);",
+        "",
+        "#pragma unroll",
+        "    for (int pass = 0; pass < TILE; pass += THREADS / TILE) {",
+        "        int line = pass + (int)(threadIdx.x / TILE);",
+        "        if (line < columns && lane < rows)",
+        "            tile[line][lane] = convert<Y>(x[origin.x + line * across.x_stride + lane * down.x_stride]);",
+        "    }",
+        "    __syncthreads();",
+        "#pragma unroll",
+        "    for (int pass = 0; pass < TILE; pass += THREADS / TILE) {",
+        "        int line = pass + (int)(threadIdx.x / TILE);",
+        "        if (line < rows && lane < columns)",
+        "            y[origin.y + line * down.y_stride + lane * across.y_stride] = tile[lane][line];",
+        "    }",
+        "}",
+        "#endif",
+        NULL};
+    static const char *const file_1[] = {
+        "// C[rows, columns] = epilogue(A[rows, depth] B[depth, columns]), for matrices and for convolution.",
+        "//",
+        "// A block computes tiles of C. The loader (gemm/loader.cuh) brings A and B to shared memory a step of the depth at",
+        "// a time, an engine (engines/) multiplies them, and the epilogue (gemm/epilogue.cuh) finishes and stores the sums.",
+        "//",
+        "// The problem's class, from src/ops/product_steps.c:",
+        "//   A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, RESIDUAL_TYPE, SUM_TYPE",
+        "//   A_BITS, B_BITS                 4 or 8 if the operand is quantised, and is unpacked to its type; else 0",
+        "//   A_ALONG_DEPTH, B_ALONG_DEPTH   1 if neighbours in the depth are neighbours in memory",
+        "//   A_ALIGNED, B_ALIGNED           1 if the operand can be read in whole, aligned chunks of 16 bytes",
+        "//   C_ALIGNED                      likewise for C, the residual and the bias, along the columns",
+        "//   BATCH_AXES                     0 to 4",
+        "//   WINDOW_AXES, WINDOW_OPERAND    a convolution's spatial axes (0 for matrices), and which operand is its input",
+        "//   CHANNELS_INNERMOST             1 if a convolution's depth runs over (tap, channel), 0 if over (channel, tap)",
+        "//   FILTER_SCATTERED               1 if one stride doesn't describe the filter's depth",
+        "//   HAS_BETA, HAS_RESIDUAL, ACTIVATION; HAS_BIAS, and BIAS_OPERAND: A for a value per row, B for one per column",
+        "// The config, declared in src/config/config.h:",
+        "//   ENGINE, TILE_ROWS, TILE_COLUMNS, TILE_DEPTH, WARP_ROWS, WARP_COLUMNS, SLICES, STAGES, RESIDENT_BLOCKS, TMA, CLUSTER",
+        "// and what follows from it: THREADS, LOADER_THREADS, SHARED_BYTES, STAGED_COLUMNS, MATRIX_ROWS, _COLUMNS and _DEPTH.",
+        "#include \"kernels/gemm/epilogue.cuh\"",
+        "#include \"kernels/gemm/loader.cuh\"",
+        "#include \"kernels/gemm/tiles.cuh\"",
+        "",
+        "extern __shared__ __align__(1024) uint4 staging[];",
+        "",
+        "#include ENGINE",
+        "",
+        "#if !ENGINE_OWNS_BLOCK",
+        "#include \"kernels/gemm/slabs.cuh\"",
+        "#if !ENGINE_OWNS_DEPTH",
+        "#include \"kernels/gemm/pipeline.cuh\"",
+        "#endif",
+        "#endif",
+        "",
+        "// `workspace` is scratch memory for an engine's own use.",
+        "__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)",
+        "    gemm(const Byte *__restrict__ a, const Byte *__restrict__ b, CElement *c, const Bias *__restrict__ bias,",
+        "         const Residual *residual, uint4 *workspace, Problem problem) {",
+        "#if ENGINE_OWNS_BLOCK",
+        "    run_block(problem, a, b, c, bias, residual, workspace);",
+        "#else",
+        "    Tile tile = tile_at(problem, (Index)blockIdx.x);",
+        "    Sums sums;",
+        "    clear(sums);",
+        "    multiply_tile(problem, tile, a, b, sums);",
+        "    store_tile(problem, tile, sums, c, bias, residual);",
+        "#endif",
+        "}",
+        NULL};
+    static const char *const file_2[] = {
+        "// The second half of a product whose depth was split: adds the parts, always in the same order, and runs the epilogue.",
+        "//",
+        "// `parts` is [split][batch][row][column], with each row padded to a multiple of 8. The class is gemm.cu's.",
+        "// PART_LANES threads share the parts of one run of results.",
+        "#include \"kernels/gemm/epilogue.cuh\"",
+        "",
+        "constexpr int BLOCK_RUNS = THREADS / PART_LANES;",
+        "",
+        "__global__ void __launch_bounds__(THREADS)",
+        "    gemm_finish(const Sum *__restrict__ parts, CElement *c, const Bias *__restrict__ bias, const Residual *residual,",
+        "                Problem problem) {",
+        "    __shared__ Sum shares[C_RUN][THREADS];",
+        "    int rows = (int)problem.sides[A].extent, pitch = ((int)problem.sides[B].extent + 7) / 8 * 8;",
+        "    int first = (int)(blockIdx.x * BLOCK_RUNS + threadIdx.x % BLOCK_RUNS) * C_RUN;",
+        "    int lane = (int)(threadIdx.x / BLOCK_RUNS);",
+        "    int splits = first < problem.split_stride ? (int)problem.splits : 0;",
+        "",
+        "    Sum run[C_RUN] = {};",
+        "#pragma unroll 4",
+        "    for (int split = lane; split < splits; split += PART_LANES)",
+        "        add_run(parts + split * problem.split_stride + first, (Sum)1, run);",
+        "",
+        "    if (PART_LANES > 1) {",
+        "#pragma unroll",
+        "        for (int i = 0; i < C_RUN; i++) shares[i][threadIdx.x] = run[i];",
+        "        __syncthreads();",
+        "    }",
+        "    if (lane == 0 && splits > 0) {",
+        "        for (int other = 1; other < PART_LANES; other++) {",
+        "#pragma unroll",
+        "            for (int i = 0; i < C_RUN; i++) run[i] += shares[i][other * BLOCK_RUNS + threadIdx.x];",
+        "        }",
+        "        int line = first / pitch;",
+        "        output_run(problem, origins_of(problem, line / rows), line % rows, first % pitch, c, bias, residual, run);",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_3[] = {
+        "// To and from GGUF's quantised blocks (common/quantised.cuh). A thread takes a block.",
+        "//",
+        "//   PLAIN_TYPE         of the tensor that isn't quantised",
+        "//   QUANT_BITS, AXES         axes[0] runs along the blocks, and counts them. A quantised tensor's strides count blocks too",
+        "#include \"kernels/common/index.cuh\"",
+        "#include \"kernels/common/quantised.cuh\"",
+        "",
+        "typedef PLAIN_TYPE Plain;",
+        "",
+        "// src/ops/quantise.c writes these fields in this order.",
+        "struct Problem {",
+        "    Index count;        // of blocks",
+        "    Index plain_stride; // between the elements of a block",
+        "    Axis axes[AXES];",
+        "};",
+        "",
+        "// The first of the largest in size. A NaN wins, so that it spoils its block instead of vanishing.",
+        "__device__ float extreme_of(const float (&values)[BLOCK_ELEMENTS]) {",
+        "    float extreme = 0;",
+        "#pragma unroll",
+        "    for (int i = 0; i < BLOCK_ELEMENTS; i++)",
+        "        if (fabsf(values[i]) > fabsf(extreme) || is_nan(values[i])) extreme = values[i];",
+        "    return extreme;",
+        "}",
+        "",
+        "__device__ unsigned quant_of(float value, float inverse_scale) {",
+        "    float scaled = __fmul_rn(value, inverse_scale);",
+        "    if (QUANT_BITS == 8) return (unsigned)saturate(roundf(scaled), -127, 127) & 0xff;",
+        "    return (unsigned)saturate(floorf(__fadd_rn(scaled, 8.5f)), 0, 15);",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS) quantise_blocks(const Plain *x, unsigned short *y, Problem problem) {",
+        "    Index number = (Index)blockIdx.x * THREADS + (Index)threadIdx.x;",
+        "    if (number >= problem.count) return;",
+        "    Offsets offsets = locate(problem.axes, number);",
+        "    float values[BLOCK_ELEMENTS];",
+        "#pragma unroll",
+        "    for (int i = 0; i < BLOCK_ELEMENTS; i++) values[i] = convert<float>(x[offsets.x + i * problem.plain_stride]);",
+        "",
+        "    float extreme = extreme_of(values);",
+        "    float scale = QUANT_BITS == 8 ? __fdiv_rn(fabsf(extreme), 127.0f) : extreme * -0.125f;",
+        "    float inverse = scale == 0 ? 0.0f : __fdiv_rn(1.0f, scale);",
+        "    unsigned short *block = y + offsets.y * block_words(QUANT_BITS);",
+        "    block[0] = __half_as_ushort(__float2half_rn(scale));",
+        "#pragma unroll",
+        "    for (int i = 0; i < 4 * QUANT_BITS; i += 2) {",
+        "        unsigned pair = quant_of(values[i], inverse) | quant_of(values[i + 1], inverse) << 8;",
+        "        if (QUANT_BITS == 4)",
+        "            pair |= quant_of(values[i % 16 + 16], inverse) << 4 | quant_of(values[i % 16 + 17], inverse) << 12;",
+        "        block[1 + i / 2] = (unsigned short)pair;",
+        "    }",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS) dequantise_blocks(const unsigned short *x, Plain *y, Problem problem) {",
+        "    Index number = (Index)blockIdx.x * THREADS + (Index)threadIdx.x;",
+        "    if (number >= problem.count) return;",
+        "    Offsets offsets = locate(problem.axes, number);",
+        "#pragma unroll",
+        "    for (int first = 0; first < BLOCK_ELEMENTS; first += 16) {",
+        "        float values[16];",
+        "        dequantise<QUANT_BITS>(x + offsets.x * block_words(QUANT_BITS), first, values);",
+        "#pragma unroll",
+        "        for (int i = 0; i < 16; i++) y[offsets.y + (first + i) * problem.plain_stride] = convert<Plain>(values[i]);",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_4[] = {
+        "// Reduces x over any axes. A team (reduce/teams.cuh) makes one result, or one run of neighbouring results.",
+        "//",
+        "//   X_TYPE, Y_TYPE, VALUE_TYPE, HOW; KEPT_AXES, REDUCED_AXES; THREADS, LANES, LANES_ADJACENT",
+        "//   RUN   the neighbours that a thread reads at once: along the reduced axes with LANES_ADJACENT, else along the kept",
+        "//         ones. That innermost axis counts runs.",
+        "//",
+        "// Long reductions are split: `reduce` leaves each part's state in `parts`, as [result][split], and `finish` merges",
+        "// them.",
+        "#include \"kernels/reduce/teams.cuh\"",
+        "",
+        "typedef X_TYPE X;",
+        "typedef Y_TYPE Y;",
+        "",
+        "// src/ops/reduce.c writes these fields in this order.",
+        "struct Problem {",
+        "    Index results, length; // each in runs, if runs lie that way",
+        "    Index count;           // of elements in one result",
+        "    Index splits, split_length;",
+        "    Index run_stride; // in y, between the results of a run",
+        "    Axis kept[KEPT_AXES], reduced[REDUCED_AXES];",
+        "};",
+        "",
+        "constexpr int OWN_RESULTS = LANES_ADJACENT ? 1 : RUN;",
+        "constexpr int READS_IN_FLIGHT = 4;",
+        "",
+        "__device__ void absorb(State (&states)[RUN], const Value (&run)[RUN], Index position) {",
+        "#pragma unroll",
+        "    for (int i = 0; i < RUN; i++)",
+        "        states[i] = merge(states[i], state_of(run[i], LANES_ADJACENT ? position * RUN + i : position));",
+        "}",
+        "",
+        "__device__ void absorb_range(const Problem &problem, const X *x, Index position, Index end, State (&states)[RUN]) {",
+        "#pragma unroll 1",
+        "    for (; position + (READS_IN_FLIGHT - 1) * LANES < end; position += READS_IN_FLIGHT * LANES) {",
+        "        Value runs[READS_IN_FLIGHT][RUN];",
+        "#pragma unroll",
+        "        for (int i = 0; i < READS_IN_FLIGHT; i++)",
+        "            load_run(x + locate(problem.reduced, position + i * LANES).x, runs[i]);",
+        "#pragma unroll",
+        "        for (int i = 0; i < READS_IN_FLIGHT; i++) absorb(states, runs[i], position + i * LANES);",
+        "    }",
+        "#pragma unroll 1",
+        "    for (; position < end; position += LANES) {",
+        "        Value run[RUN];",
+        "        load_run(x + locate(problem.reduced, position).x, run);",
+        "        absorb(states, run, position);",
+        "    }",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS) reduce(const X *__restrict__ x, Y *y, State *parts, Problem problem) {",
+        "    unsigned groups = (unsigned)((problem.results + TEAMS - 1) / TEAMS);",
+        "    Index result = (Index)(blockIdx.x % groups) * TEAMS + own_team(), split = (Index)(blockIdx.x / groups);",
+        "    bool has_result = result < problem.results;",
+        "    Offsets origin = locate(problem.kept, has_result ? result : 0);",
+        "",
+        "    State states[RUN];",
+        "#pragma unroll",
+        "    for (int i = 0; i < RUN; i++) states[i] = empty_state();",
+        "    Index first = split * problem.split_length, end = min(first + problem.split_length, problem.length);",
+        "    if (has_result) absorb_range(problem, x + origin.x, first + own_lane(), end, states);",
+        "#pragma unroll",
+        "    for (int i = OWN_RESULTS; i < RUN; i++) states[0] = merge(states[0], states[i]);",
+        "",
+        "#pragma unroll",
+        "    for (int i = 0; i < OWN_RESULTS; i++) {",
+        "        State state = merge_team(states[i]);",
+        "        if (has_result && own_lane() == 0) {",
+        "            if (problem.splits > 1)",
+        "                parts[(result * OWN_RESULTS + i) * problem.splits + split] = state;",
+        "            else",
+        "                y[origin.y + i * problem.run_stride] = convert<Y>(result_of(state, problem.count));",
+        "        }",
+        "    }",
+        "}",
+        "",
+        "// Here RUN is 1.",
+        "__global__ void __launch_bounds__(THREADS) finish(Y *y, const State *__restrict__ parts, Problem problem) {",
+        "    Index result = (Index)blockIdx.x * TEAMS + own_team();",
+        "    Index splits = result < problem.results ? problem.splits : 0;",
+        "    State state = empty_state();",
+        "#pragma unroll 8",
+        "    for (Index split = own_lane(); split < splits; split += LANES) state = merge(state, parts[result * splits + split]);",
+        "    state = merge_team(state);",
+        "    if (splits > 0 && own_lane() == 0) y[locate(problem.kept, result).y] = convert<Y>(result_of(state, problem.count));",
+        "}",
+        NULL};
+    static const char *const file_5[] = {
+        "// y = exp(x - max) / sum(exp(x - max)) along one axis. A team (reduce/teams.cuh) takes a row.",
+        "//",
+        "//   X_TYPE, Y_TYPE, VALUE_TYPE; KEPT_AXES; THREADS, LANES, LANES_ADJACENT; HOW is LOG_SUM_EXP",
+        "//   RUN    the neighbours in a row that a thread moves at once; the row's length and strides count runs",
+        "//   HELD   the runs that a thread holds in registers. A row of up to LANES * HELD runs is read once; a longer one twice",
+        "#include \"kernels/reduce/teams.cuh\"",
+        "",
+        "typedef X_TYPE X;",
+        "typedef Y_TYPE Y;",
+        "",
+        "// src/ops/softmax.c writes these fields in this order.",
+        "struct Problem {",
+        "    Index rows, length, x_stride, y_stride;",
+        "    Axis kept[KEPT_AXES];",
+        "};",
+        "",
+        "// Past the row's end, these are -inf.",
+        "__device__ void read_held(const Problem &problem, const X *x, Index first, Index length, Value (&held)[HELD][RUN]) {",
+        "#pragma unroll",
+        "    for (int i = 0; i < HELD; i++) {",
+        "#pragma unroll",
+        "        for (int j = 0; j < RUN; j++) held[i][j] = least_extreme();",
+        "        if (first + i * LANES < length) load_run(x + (first + i * LANES) * problem.x_stride, held[i]);",
+        "    }",
+        "}",
+        "",
+        "// Replaces each value by exp(value - peak), and returns their peak and total. A NaN reaches the total.",
+        "__device__ State exponentiate(Value (&held)[HELD][RUN]) {",
+        "    State state = empty_state();",
+        "#pragma unroll",
+        "    for (int i = 0; i < HELD; i++)",
+        "#pragma unroll",
+        "        for (int j = 0; j < RUN; j++) state.peak = held[i][j] > state.peak ? held[i][j] : state.peak;",
+        "    Value shift = state.peak == least_extreme() ? (Value)0 : state.peak;",
+        "#pragma unroll",
+        "    for (int i = 0; i < HELD; i++)",
+        "#pragma unroll",
+        "        for (int j = 0; j < RUN; j++) {",
+        "            held[i][j] = exponential(held[i][j] - shift);",
+        "            state.total += held[i][j];",
+        "        }",
+        "    return state;",
+        "}",
+        "",
+        "__device__ void write_held(const Problem &problem, Y *y, Index first, Index length, State own, State row,",
+        "                           Value (&held)[HELD][RUN]) {",
+        "    Value scale = row.total == 0 ? (Value)__uint_as_float(0x7fc00000u) : exponential(own.peak - row.peak) / row.total;",
+        "#pragma unroll",
+        "    for (int i = 0; i < HELD; i++) {",
+        "#pragma unroll",
+        "        for (int j = 0; j < RUN; j++) held[i][j] *= scale;",
+        "        if (first + i * LANES < length) store_run(y + (first + i * LANES) * problem.y_stride, held[i]);",
+        "    }",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS) softmax(const X *x, Y *y, Problem problem) {",
+        "    Index row = (Index)blockIdx.x * TEAMS + own_team();",
+        "    Index length = row < problem.rows ? problem.length : 0;",
+        "    Offsets origin = locate(problem.kept, length > 0 ? row : 0);",
+        "",
+        "    Value held[HELD][RUN];",
+        "    State own = empty_state(), whole = empty_state();",
+        "    Index first = own_lane();",
+        "#pragma unroll 1",
+        "    for (; first < length; first += LANES * HELD) {",
+        "        read_held(problem, x + origin.x, first, length, held);",
+        "        own = exponentiate(held);",
+        "        whole = merge(whole, own);",
+        "    }",
+        "    whole = merge_team(whole);",
+        "",
+        "    // Backwards, because the last piece is still in the registers, and those before it may be in the cache.",
+        "#pragma unroll 1",
+        "    for (first -= LANES * HELD; first >= 0; first -= LANES * HELD) {",
+        "        write_held(problem, y + origin.y, first, length, own, whole, held);",
+        "        if (first < LANES * HELD) break;",
+        "        read_held(problem, x + origin.x, first - LANES * HELD, length, held);",
+        "        own = exponentiate(held);",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_6[] = {
+        "// Elements of any tensor type: converting them, and moving runs of them in as few accesses as possible.",
+        "#pragma once",
+        "",
+        "// ---- Conversions: to nearest even; into an integer they saturate, and NaN becomes 0 ----",
+        "",
+        "// Every type has an exact value in float, double or long long.",
+        "__device__ float widen(float value) { return value; }",
+        "__device__ float widen(half value) { return __half2float(value); }",
+        "__device__ float widen(__nv_bfloat16 value) { return __bfloat162float(value); }",
+        "__device__ double widen(double value) { return value; }",
+        "__device__ long long widen(signed char value) { return value; }",
+        "__device__ long long widen(unsigned char value) { return value; }",
+        "__device__ long long widen(int value) { return value; }",
+        "__device__ long long widen(long long value) { return value; }",
+        "",
+        "// By its bits, because a Vulkan driver may assume that there is no NaN.",
+        "__device__ bool is_nan(float value) { return (__float_as_uint(value) & 0x7fffffffu) > 0x7f800000u; }",
+        "__device__ bool is_nan(double value) {",
+        "    return (__double_as_longlong(value) & 0x7fffffffffffffffLL) > 0x7ff0000000000000LL;",
+        "}",
+        "__device__ bool is_nan(long long value) { return false; }",
+        "",
+        "// An inexact result gets an odd last bit, so that rounding it again to 16 bits is the same as rounding once.",
+        "__device__ float round_to_odd(float value) { return value; }",
+        "",
+        "__device__ float round_to_odd(double value) {",
+        "    float nearest = (float)value;",
+        "    unsigned bits = __float_as_uint(nearest);",
+        "    bool is_finite = (bits & 0x7f800000u) != 0x7f800000u;",
+        "    if (!is_finite || bits % 2 == 1 || (double)nearest == value) return nearest;",
+        "    return __uint_as_float(fabs(value) > fabs((double)nearest) ? bits + 1 : bits - 1);",
+        "}",
+        "",
+        "__device__ float round_to_odd(long long value) {",
+        "    unsigned long long magnitude = value < 0 ? 0 - (unsigned long long)value : (unsigned long long)value;",
+        "    float scale = value < 0 ? -1.0f : 1.0f;",
+        "    for (; magnitude >> 24 != 0; scale *= 2.0f) magnitude = magnitude >> 1 | (magnitude & 1);",
+        "    return (float)(unsigned)magnitude * scale;",
+        "}",
+        "",
+        "__device__ float nearest_whole(float value) { return rintf(value); }",
+        "__device__ double nearest_whole(double value) { return rint(value); }",
+        "__device__ long long nearest_whole(long long value) { return value; }",
+        "",
+        "template <typename Wide> __device__ long long saturate(Wide value, long long low, long long high) {",
+        "    if (is_nan(value)) return 0;",
+        "    Wide whole = nearest_whole(value);",
+        "    if (whole <= (Wide)low) return low;",
+        "    if (whole >= (Wide)high) return high;",
+        "    return (long long)whole;",
+        "}",
+        "",
+        "template <typename Wide> __device__ void narrow(Wide value, float &to) { to = (float)value; }",
+        "template <typename Wide> __device__ void narrow(Wide value, double &to) { to = (double)value; }",
+        "template <typename Wide> __device__ void narrow(Wide value, half &to) { to = __float2half_rn(round_to_odd(value)); }",
+        "template <typename Wide> __device__ void narrow(Wide value, __nv_bfloat16 &to) {",
+        "    to = __float2bfloat16_rn(round_to_odd(value));",
+        "}",
+        "template <typename Wide> __device__ void narrow(Wide value, signed char &to) {",
+        "    to = (signed char)saturate(value, -128, 127);",
+        "}",
+        "template <typename Wide> __device__ void narrow(Wide value, unsigned char &to) {",
+        "    to = (unsigned char)saturate(value, 0, 255);",
+        "}",
+        "template <typename Wide> __device__ void narrow(Wide value, int &to) {",
+        "    to = (int)saturate(value, -2147483647 - 1, 2147483647);",
+        "}",
+        "template <typename Wide> __device__ void narrow(Wide value, long long &to) {",
+        "    to = saturate(value, -9223372036854775807LL - 1, 9223372036854775807LL);",
+        "}",
+        "",
+        "template <typename To, typename From> __device__ To convert(From value) {",
+        "    To result;",
+        "    narrow(widen(value), result);",
+        "    return result;",
+        "}",
+        "",
+        "// ---- Chunks: 16 bytes, the widest access that a thread has ----",
+        "",
+        "__device__ unsigned word_of(uint4 chunk, int index) {",
+        "    return index == 0 ? chunk.x : index == 1 ? chunk.y : index == 2 ? chunk.z : chunk.w;",
+        "}",
+        "",
+        "__device__ void from_bits(unsigned low, unsigned high, float &to) { to = __uint_as_float(low); }",
+        "__device__ void from_bits(unsigned low, unsigned high, half &to) { to = __ushort_as_half((unsigned short)low); }",
+        "__device__ void from_bits(unsigned low, unsigned high, __nv_bfloat16 &to) {",
+        "    to = __ushort_as_bfloat16((unsigned short)low);",
+        "}",
+        "__device__ void from_bits(unsigned low, unsigned high, signed char &to) { to = (signed char)low; }",
+        "__device__ void from_bits(unsigned low, unsigned high, unsigned char &to) { to = (unsigned char)low; }",
+        "__device__ void from_bits(unsigned low, unsigned high, int &to) { to = (int)low; }",
+        "__device__ void from_bits(unsigned low, unsigned high, long long &to) {",
+        "    to = (long long)((unsigned long long)high << 32 | low);",
+        "}",
+        "__device__ void from_bits(unsigned low, unsigned high, double &to) {",
+        "    to = __longlong_as_double((long long)((unsigned long long)high << 32 | low));",
+        "}",
+        "",
+        "__device__ unsigned bits_of(float value) { return __float_as_uint(value); }",
+        "__device__ unsigned bits_of(half value) { return __half_as_ushort(value); }",
+        "__device__ unsigned bits_of(__nv_bfloat16 value) { return __bfloat16_as_ushort(value); }",
+        "__device__ unsigned bits_of(signed char value) { return (unsigned char)value; }",
+        "__device__ unsigned bits_of(unsigned char value) { return value; }",
+        "__device__ unsigned bits_of(int value) { return (unsigned)value; }",
+        "__device__ unsigned long long bits_of(long long value) { return (unsigned long long)value; }",
+        "__device__ unsigned long long bits_of(double value) { return (unsigned long long)__double_as_longlong(value); }",
+        "",
+        "template <typename Element> __device__ Element element_of(uint4 chunk, int index) {",
+        "    int byte = index * (int)sizeof(Element);",
+        "    Element element;",
+        "    from_bits(word_of(chunk, byte / 4) >> byte % 4 * 8, word_of(chunk, byte / 4 + 1), element);",
+        "    return element;",
+        "}",
+        "",
+        "// The element's place in the chunk must still be zero.",
+        "template <typename Element> __device__ void put_element(uint4 &chunk, int index, Element element) {",
+        "    int byte = index * (int)sizeof(Element);",
+        "    unsigned low = (unsigned)bits_of(element) << byte % 4 * 8;",
+        "    if (byte / 4 == 0) chunk.x |= low;",
+        "    if (byte / 4 == 1) chunk.y |= low;",
+        "    if (byte / 4 == 2) chunk.z |= low;",
+        "    if (byte / 4 == 3) chunk.w |= low;",
+        "    if (sizeof(Element) == 8) {",
+        "        unsigned high = (unsigned)((unsigned long long)bits_of(element) >> 32);",
+        "        if (index == 0) chunk.y = high;",
+        "        if (index == 1) chunk.w = high;",
+        "    }",
+        "}",
+        "",
+        "// ---- Runs: COUNT neighbours, a power of two, aligned to their size or to 16 bytes ----",
+        "",
+        "template <typename Element, typename Value, int COUNT>",
+        "__device__ void load_run(const Element *from, Value (&run)[COUNT]) {",
+        "    constexpr int BYTES = COUNT * (int)sizeof(Element);",
+        "    constexpr int PER_ACCESS = BYTES < 4 ? 1 : BYTES < 16 ? COUNT : 16 / (int)sizeof(Element);",
+        "#pragma unroll",
+        "    for (int first = 0; first < COUNT; first += PER_ACCESS) {",
+        "        if (PER_ACCESS == 1) {",
+        "            run[first] = convert<Value>(from[first]);",
+        "            continue;",
+        "        }",
+        "        uint4 chunk = make_uint4(0, 0, 0, 0);",
+        "        if (BYTES == 4) {",
+        "            chunk.x = *(const unsigned *)from;",
+        "        } else if (BYTES == 8) {",
+        "            uint2 words = *(const uint2 *)from;",
+        "            chunk = make_uint4(words.x, words.y, 0, 0);",
+        "        } else {",
+        "            chunk = *(const uint4 *)(from + first);",
+        "        }",
+        "#pragma unroll",
+        "        for (int i = 0; i < PER_ACCESS; i++) run[first + i] = convert<Value>(element_of<Element>(chunk, i));",
+        "    }",
+        "}",
+        "",
+        "template <typename Element, typename Value, int COUNT>",
+        "__device__ void store_run(Element *to, const Value (&run)[COUNT]) {",
+        "    constexpr int BYTES = COUNT * (int)sizeof(Element);",
+        "    constexpr int PER_ACCESS = BYTES < 4 ? 1 : BYTES < 16 ? COUNT : 16 / (int)sizeof(Element);",
+        "#pragma unroll",
+        "    for (int first = 0; first < COUNT; first += PER_ACCESS) {",
+        "        if (PER_ACCESS == 1) {",
+        "            to[first] = convert<Element>(run[first]);",
+        "            continue;",
+        "        }",
+        "        uint4 chunk = make_uint4(0, 0, 0, 0);",
+        "#pragma unroll",
+        "        for (int i = 0; i < PER_ACCESS; i++) put_element(chunk, i, convert<Element>(run[first + i]));",
+        "        if (BYTES == 4)",
+        "            *(unsigned *)to = chunk.x;",
+        "        else if (BYTES == 8)",
+        "            *(uint2 *)to = make_uint2(chunk.x, chunk.y);",
+        "        else",
+        "            *(uint4 *)(to + first) = chunk;",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_7[] = {
+        "// Indices and offsets, in elements. WIDE is 1 where a problem doesn't fit 31 bits; 32-bit arithmetic is much faster.",
+        "#pragma once",
+        "",
+        "#if WIDE",
+        "typedef long long Index;",
+        "typedef unsigned long long Unsigned;",
+        "#else",
+        "typedef int Index;",
+        "typedef unsigned Unsigned;",
+        "#endif",
+        "",
+        "constexpr int larger(int a, int b) { return a > b ? a : b; }",
+        "constexpr int smaller(int a, int b) { return a < b ? a : b; }",
+        "",
+        "// An extent, with the multiplier that the host worked out to divide by it.",
+        "struct Divisor {",
+        "    Index value, multiplier;",
+        "};",
+        "",
+        "__device__ Index divide(Index dividend, const Divisor &divisor) {",
+        "#if WIDE",
+        "    return dividend / divisor.value;",
+        "#else",
+        "    int shift = 32 - __clz(divisor.value - 1);",
+        "    return (Index)((__umulhi((unsigned)dividend, (unsigned)divisor.multiplier) + (unsigned)dividend) >> shift);",
+        "#endif",
+        "}",
+        "",
+        "// Takes the innermost coordinate off a row-major position, and returns it.",
+        "__device__ Index peel(Index &position, const Divisor &extent) {",
+        "    Index rest = divide(position, extent);",
+        "    Index coordinate = position - rest * extent.value;",
+        "    position = rest;",
+        "    return coordinate;",
+        "}",
+        "",
+        "// An axis that an input x and an output y share.",
+        "struct Axis {",
+        "    Divisor extent;",
+        "    Index x_stride, y_stride;",
+        "};",
+        "",
+        "struct Offsets {",
+        "    Index x, y;",
+        "};",
+        "",
+        "// The axes are listed innermost first.",
+        "template <int COUNT> __device__ Offsets locate(const Axis (&axes)[COUNT], Index position) {",
+        "    Offsets offsets = {0, 0};",
+        "#pragma unroll",
+        "    for (int i = 0; i < COUNT; i++) {",
+        "        Index coordinate = i == COUNT - 1 ? position : peel(position, axes[i].extent);",
+        "        offsets.x += coordinate * axes[i].x_stride;",
+        "        offsets.y += coordinate * axes[i].y_stride;",
+        "    }",
+        "    return offsets;",
+        "}",
+        NULL};
+    static const char *const file_8[] = {
+        "// GGUF's quantised blocks. Each holds 32 elements: an f16 scale, then their quants. A block is only 2-byte aligned.",
+        "//",
+        "//   Q8_0   32 signed bytes                                                 element = scale * quant",
+        "//   Q4_0   16 bytes: the low halves are elements 0 to 15, the high the rest    element = scale * (quant - 8)",
+        "#pragma once",
+        "#include \"kernels/common/elements.cuh\"",
+        "",
+        "constexpr int BLOCK_ELEMENTS = 32;",
+        "",
+        "// A block's size, in 16-bit words.",
+        "constexpr int block_words(int bits) { return 1 + 2 * bits; }",
+        "",
+        "__device__ float scale_of(unsigned bits) { return __half2float(__ushort_as_half((unsigned short)bits)); }",
+        "",
+        "// Of the quant at `shift` in a word, without its scale. Placed in the fraction of a suitable power of two, the quant",
+        "// adds exactly itself to it. That is several times faster than a conversion.",
+        "template <int BITS> __device__ float quant_value(unsigned word, int shift) {",
+        "    unsigned unbiased = BITS == 8 ? word ^ 0x80808080u : word;",
+        "    unsigned half_word = shift < 16 ? unbiased : unbiased >> 16;",
+        "    unsigned power = (unsigned)(127 + 23 - shift % 16) << 23;",
+        "    float placed = __uint_as_float((half_word & ((1u << BITS) - 1) << shift % 16) | power);",
+        "    return placed - (__uint_as_float(power) + (float)(1 << (BITS - 1)));",
+        "}",
+        "",
+        "// COUNT neighbours from element `first` of a block: an even number that divides 16, and a multiple of that.",
+        "template <int BITS, int COUNT> __device__ void dequantise(const unsigned short *block, int first, float (&run)[COUNT]) {",
+        "    float scale = scale_of(block[0]);",
+        "    const unsigned short *quants = block + 1 + (BITS == 8 ? first : first % 16) / 2;",
+        "#pragma unroll",
+        "    for (int i = 0; i < COUNT; i += 2) {",
+        "        unsigned pair = (unsigned)quants[i / 2] >> (BITS == 4 && first >= 16 ? 4 : 0);",
+        "        run[i] = scale * quant_value<BITS>(pair, 0);",
+        "        run[i + 1] = scale * quant_value<BITS>(pair, 8);",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_9[] = {
+        "// Vulkan's cooperative matrices (VK_KHR_cooperative_matrix): a subgroup multiplies",
+        "// MATRIX_ROWS by MATRIX_COLUMNS by MATRIX_DEPTH, a shape that the device names.",
+        "//",
+        "// A stage holds the loader's lines as they are, each padded by a chunk to spread them over the banks.",
+        "#pragma once",
+        "#include \"kernels/engines/glsl.cuh\"",
+        "#include \"kernels/gemm/layout.cuh\"",
+        "",
+        "#define ENGINE_COPIES_ASYNC 0",
+        "",
+        "__native(\"#extension GL_KHR_shader_subgroup_basic : require\");",
+        "typedef __native(\"coopmat<$0, gl_ScopeSubgroup, $1, $2, gl_MatrixUseA>\", GLSL_TYPE, MATRIX_ROWS, MATRIX_DEPTH) AMatrix;",
+        "typedef __native(\"coopmat<$0, gl_ScopeSubgroup, $1, $2, gl_MatrixUseB>\", GLSL_TYPE, MATRIX_DEPTH,",
+        "                 MATRIX_COLUMNS) BMatrix;",
+        "typedef __native(\"coopmat<float, gl_ScopeSubgroup, $0, $1, gl_MatrixUseAccumulator>\", MATRIX_ROWS,",
+        "                 MATRIX_COLUMNS) SumMatrix;",
+        "constexpr int ROW_MAJOR = 0, COLUMN_MAJOR = 1;",
+        "",
+        "constexpr int STRIPS = WARP_ROWS / MATRIX_ROWS, COLUMN_BLOCKS = WARP_COLUMNS / MATRIX_COLUMNS;",
+        "constexpr int SLAB_ROWS = WARPS_DOWN * MATRIX_ROWS;",
+        "",
+        "constexpr int line_pitch(int operand) { return line_chunks(operand) + 1; }",
+        "constexpr int STAGE_CHUNKS = step_lines(A) * line_pitch(A) + step_lines(B) * line_pitch(B);",
+        "static_assert(STAGES * STAGE_CHUNKS * 16 <= SHARED_BYTES, \"the stages must fit in shared memory\");",
+        "",
+        "template <int OPERAND> __device__ int chunk_place(int stage, int line, int chunk) {",
+        "    int first = stage * STAGE_CHUNKS + (OPERAND == A ? 0 : step_lines(A) * line_pitch(A));",
+        "    return first + line * line_pitch(OPERAND) + chunk;",
+        "}",
+        "",
+        "template <int OPERAND, typename Element> __device__ void stage_chunk(int stage, int line, int chunk, uint4 elements) {",
+        "    staging[chunk_place<OPERAND>(stage, line, chunk)] = elements;",
+        "}",
+        "",
+        "struct Sums {",
+        "    SumMatrix blocks[STRIPS][COLUMN_BLOCKS];",
+        "};",
+        "",
+        "__device__ void clear(Sums &sums) {",
+        "#pragma unroll",
+        "    for (int strip = 0; strip < STRIPS; strip++)",
+        "#pragma unroll",
+        "        for (int block = 0; block < COLUMN_BLOCKS; block++)",
+        "            __native(\"$0 = coopmat<float, gl_ScopeSubgroup, $1, $2, gl_MatrixUseAccumulator>(0);\",",
+        "                     sums.blocks[strip][block], MATRIX_ROWS, MATRIX_COLUMNS);",
+        "}",
+        "",
+        "__device__ Share own_share() {",
+        "    unsigned warp;",
+        "    __native(\"$0 = gl_SubgroupID;\", warp);",
+        "    return share_of(warp);",
+        "}",
+        "",
+        "template <int OPERAND, typename Matrix> __device__ void read_matrix(int stage, int side, int depth, Matrix &matrix) {",
+        "    constexpr int LAYOUT = along_depth(OPERAND) == (OPERAND == A) ? ROW_MAJOR : COLUMN_MAJOR;",
+        "    int place = along_depth(OPERAND) ? chunk_place<OPERAND>(stage, side, (int)((unsigned)depth / 8))",
+        "                                     : chunk_place<OPERAND>(stage, depth, (int)((unsigned)side / 8));",
+        "    __native(\"coopMatLoad($0, $1, $2, $3, $4);\", matrix, staging, (unsigned)place, line_pitch(OPERAND), LAYOUT);",
+        "}",
+        "",
+        "__device__ void multiply_stage(int stage, Sums &sums) {",
+        "    Share share = own_share();",
+        "#pragma unroll",
+        "    for (int in_slice = 0; in_slice < SLICE_DEPTH; in_slice += MATRIX_DEPTH) {",
+        "        int depth = share.slice * SLICE_DEPTH + in_slice;",
+        "        AMatrix a[STRIPS];",
+        "#pragma unroll",
+        "        for (int strip = 0; strip < STRIPS; strip++)",
+        "            read_matrix<A>(stage, share.strip * MATRIX_ROWS + strip * SLAB_ROWS, depth, a[strip]);",
+        "#pragma unroll",
+        "        for (int block = 0; block < COLUMN_BLOCKS; block++) {",
+        "            BMatrix b;",
+        "            read_matrix<B>(stage, share.column + block * MATRIX_COLUMNS, depth, b);",
+        "#pragma unroll",
+        "            for (int strip = 0; strip < STRIPS; strip++)",
+        "                __native(\"$0 = coopMatMulAdd($1, $2, $0);\", sums.blocks[strip][block], a[strip], b);",
+        "        }",
+        "    }",
+        "}",
+        "",
+        "__device__ void write_slab(const Sums &sums, int slab) {",
+        "    int first = strip_place(own_share(), MATRIX_ROWS);",
+        "#pragma unroll",
+        "    for (int block = 0; block < COLUMN_BLOCKS; block++)",
+        "        __native(\"coopMatStore($0, $1, $2, $3, $4);\", sums.blocks[slab][block], staging,",
+        "                 (unsigned)(first + block * MATRIX_COLUMNS / CHUNK_SUMS), SLAB_PITCH, ROW_MAJOR);",
+        "}",
+        NULL};
+    static const char *const file_10[] = {
+        "// VK_NV_cooperative_matrix2: the whole block multiplies one tile, and the driver does the loading and the staging.",
+        "// It takes aligned matrices only. A slab is WARP_ROWS rows.",
+        "#pragma once",
+        "#include \"kernels/engines/glsl.cuh\"",
+        "#include \"kernels/gemm/layout.cuh\"",
+        "",
+        "#define ENGINE_OWNS_DEPTH 1",
+        "",
+        "__native(\"#extension GL_NV_cooperative_matrix2 : require\");",
+        "__native(\"layout(buffer_reference, std430, buffer_reference_align = 16) buffer Elements { $0 at[]; };\", GLSL_TYPE);",
+        "typedef __native(\"coopmat<$0, gl_ScopeWorkgroup, $1, $2, gl_MatrixUseA>\", GLSL_TYPE, TILE_ROWS, TILE_DEPTH) AMatrix;",
+        "typedef __native(\"coopmat<$0, gl_ScopeWorkgroup, $1, $2, gl_MatrixUseB>\", GLSL_TYPE, TILE_DEPTH, TILE_COLUMNS) BMatrix;",
+        "typedef __native(\"coopmat<float, gl_ScopeWorkgroup, $0, $1, gl_MatrixUseAccumulator>\", TILE_ROWS,",
+        "                 TILE_COLUMNS) SumMatrix;",
+        "",
+        "// Clamp modes: the first trusts that a slice is inside; the second reads zeros past the edges, and writes nothing.",
+        "constexpr int UNCHECKED = 0, CHECKED = 1;",
+        "",
+        "constexpr int SLAB_ROWS = WARP_ROWS;",
+        "",
+        "struct Sums {",
+        "    SumMatrix tile;",
+        "};",
+        "",
+        "__device__ void clear(Sums &sums) {",
+        "    __native(\"$0 = coopmat<float, gl_ScopeWorkgroup, $1, $2, gl_MatrixUseAccumulator>(0);\", sums.tile, TILE_ROWS,",
+        "             TILE_COLUMNS);",
+        "}",
+        "",
+        "// The masks change nothing: they show the driver that it may use 16-byte loads.",
+        "template <int OPERAND, int MODE, typename Matrix>",
+        "__device__ void read_matrix(const Problem &problem, const Tile &tile, const Byte *operand, Index depth,",
+        "                            Matrix &matrix) {",
+        "    constexpr bool BY_DEPTH = along_depth(OPERAND);",
+        "    unsigned side = (unsigned)(OPERAND == A ? tile.row : tile.column), extent = (unsigned)problem.sides[OPERAND].extent;",
+        "    unsigned pitch = (unsigned)(BY_DEPTH ? problem.sides[OPERAND].stride : problem.sides[OPERAND].depth_stride) & ~7u;",
+        "    unsigned lines = BY_DEPTH ? extent : (unsigned)problem.depth, first_line = BY_DEPTH ? side : (unsigned)depth;",
+        "    unsigned width = ((BY_DEPTH ? (unsigned)problem.depth : extent) + 7) & ~7u;",
+        "    unsigned first = (BY_DEPTH ? (unsigned)depth : side) & ~7u;",
+        "",
+        "    const AElement *origin = (const AElement *)operand + (OPERAND == A ? tile.origins.a : tile.origins.b);",
+        "",
+        "    typedef __native(\"tensorLayoutNV<2, $0>\", MODE) Layout;",
+        "    Layout whole, slice;",
+        "    __native(\"$0 = setTensorLayoutDimensionNV(createTensorLayoutNV(2, $1), $2, $3);\", whole, MODE, lines, width);",
+        "    __native(\"$0 = sliceTensorLayoutNV(setTensorLayoutStrideNV($1, $2, 1), $3, $4, $5, $6);\", slice, whole, pitch,",
+        "             first_line, step_lines(OPERAND), first, line_chunks(OPERAND) * 8);",
+        "    if (BY_DEPTH == (OPERAND == A))",
+        "        __native(\"coopMatLoadTensorNV($0, Elements($1).at, 0, $2);\", matrix, origin, slice);",
+        "    else",
+        "        __native(\"coopMatLoadTensorNV($0, Elements($1).at, 0, $2, createTensorViewNV(2, false, 1, 0));\", matrix, origin,",
+        "                 slice);",
+        "}",
+        "",
+        "template <int MODE>",
+        "__device__ void multiply_step(const Problem &problem, const Tile &tile, const Byte *a, const Byte *b, Index depth,",
+        "                              Sums &sums) {",
+        "    AMatrix a_matrix;",
+        "    BMatrix b_matrix;",
+        "    read_matrix<A, MODE>(problem, tile, a, depth, a_matrix);",
+        "    read_matrix<B, MODE>(problem, tile, b, depth, b_matrix);",
+        "    __native(\"$0 = coopMatMulAdd($1, $2, $0);\", sums.tile, a_matrix, b_matrix);",
+        "}",
+        "",
+        "// The driver overlaps the loads and products of the STAGES steps that are unrolled.",
+        "__device__ void multiply_tile(const Problem &problem, const Tile &tile, const Byte *a, const Byte *b, Sums &sums) {",
+        "    Index depth = tile.depth;",
+        "    if (tile.row + TILE_ROWS <= problem.sides[A].extent && tile.column + TILE_COLUMNS <= problem.sides[B].extent) {",
+        "#pragma unroll 1",
+        "        for (; depth + STAGES * TILE_DEPTH <= tile.depth_end; depth += STAGES * TILE_DEPTH)",
+        "#pragma unroll",
+        "            for (int step = 0; step < STAGES; step++)",
+        "                multiply_step<UNCHECKED>(problem, tile, a, b, depth + step * TILE_DEPTH, sums);",
+        "    }",
+        "#pragma unroll 1",
+        "    for (; depth < tile.depth_end; depth += TILE_DEPTH) multiply_step<CHECKED>(problem, tile, a, b, depth, sums);",
+        "}",
+        "",
+        "// The tile is laid over the slab, and the rows that miss it are dropped.",
+        "__device__ void write_slab(const Sums &sums, int slab) {",
+        "    typedef __native(\"tensorLayoutNV<2, $0>\", CHECKED) Layout;",
+        "    Layout rows;",
+        "    __native(\"$0 = setTensorLayoutDimensionNV(createTensorLayoutNV(2, $1), $2, $3);\", rows, CHECKED, SLAB_ROWS,",
+        "             SLAB_PITCH * CHUNK_SUMS);",
+        "    __native(\"coopMatStoreTensorNV($0, $1, 0, sliceTensorLayoutNV($2, $3, $4, 0, $5));\", sums.tile, staging, rows,",
+        "             (unsigned)(-slab * SLAB_ROWS), TILE_ROWS, TILE_COLUMNS);",
+        "}",
+        NULL};
+    static const char *const file_11[] = {
+        "// The engine that runs anywhere: multiply-adds on sums in registers.",
+        "//",
+        "// A stage holds each operand as [depth][side] in the type of the sums, whichever way it lay in memory. A warp is any 32",
+        "// threads, 4 down by 8 across. Each has squares of CHUNK_SUMS by CHUNK_SUMS, so that it reads whole chunks.",
+        "#pragma once",
+        "#include \"kernels/engines/fma_step.cuh\"",
+        "#include \"kernels/gemm/layout.cuh\"",
+        "",
+        "#define ENGINE_COPIES_ASYNC 0",
+        "",
+        "constexpr int LANES_DOWN = 4, LANES_ACROSS = 8;",
+        "constexpr int OWN_ROWS = WARP_ROWS / LANES_DOWN, OWN_COLUMNS = WARP_COLUMNS / LANES_ACROSS;",
+        "constexpr int STRIP_ROWS = LANES_DOWN * CHUNK_SUMS;",
+        "constexpr int SLAB_ROWS = WARPS_DOWN * STRIP_ROWS;",
+        "",
+        "// In chunks. The padding spreads a transposing store over the banks.",
+        "constexpr int line_pitch(int operand) { return tile_side(operand) / CHUNK_SUMS + (along_depth(operand) ? 1 : 0); }",
+        "constexpr int STAGE_CHUNKS = TILE_DEPTH * (line_pitch(A) + line_pitch(B));",
+        "static_assert(STAGES * STAGE_CHUNKS * 16 <= SHARED_BYTES, \"the stages must fit in shared memory\");",
+        "",
+        "template <int OPERAND> __device__ int line_start(int stage, int depth) {",
+        "    return stage * STAGE_CHUNKS + (OPERAND == A ? 0 : TILE_DEPTH * line_pitch(A)) + depth * line_pitch(OPERAND);",
+        "}",
+        "",
+        "template <int OPERAND, typename Element> __device__ void stage_chunk(int stage, int line, int chunk, uint4 elements) {",
+        "    constexpr int COUNT = chunk_elements(OPERAND);",
+        "    if (along_depth(OPERAND)) {",
+        "#pragma unroll",
+        "        for (int i = 0; i < COUNT; i++)",
+        "            ((Sum *)staging)[line_start<OPERAND>(stage, chunk * COUNT + i) * CHUNK_SUMS + line] =",
+        "                convert<Sum>(element_of<Element>(elements, i));",
+        "        return;",
+        "    }",
+        "#pragma unroll",
+        "    for (int i = 0; i < COUNT / CHUNK_SUMS; i++) {",
+        "        uint4 widened = make_uint4(0, 0, 0, 0);",
+        "#pragma unroll",
+        "        for (int j = 0; j < CHUNK_SUMS; j++)",
+        "            put_element(widened, j, convert<Sum>(element_of<Element>(elements, i * CHUNK_SUMS + j)));",
+        "        staging[line_start<OPERAND>(stage, line) + chunk * (COUNT / CHUNK_SUMS) + i] = widened;",
+        "    }",
+        "}",
+        "",
+        "struct Sums {",
+        "    Sum values[OWN_ROWS][OWN_COLUMNS];",
+        "};",
+        "",
+        "__device__ void clear(Sums &sums) {",
+        "#pragma unroll",
+        "    for (int row = 0; row < OWN_ROWS; row++)",
+        "#pragma unroll",
+        "        for (int column = 0; column < OWN_COLUMNS; column++) sums.values[row][column] = 0;",
+        "}",
+        "",
+        "// The lane's place in its warp. Neighbours form 2 by 2 blocks, whose reads the hardware merges.",
+        "__device__ int lane_down() { return (int)(threadIdx.x / 16 % 2 * 2 + threadIdx.x % 2); }",
+        "__device__ int lane_across() { return (int)(threadIdx.x / 2 % LANES_ACROSS); }",
+        "",
+        "template <int COUNT> __device__ void read_factors(int first, int stride, Sum (&factors)[COUNT]) {",
+        "#pragma unroll",
+        "    for (int i = 0; i < COUNT / CHUNK_SUMS; i++) {",
+        "        uint4 chunk = staging[first + i * stride];",
+        "#pragma unroll",
+        "        for (int j = 0; j < CHUNK_SUMS; j++) factors[i * CHUNK_SUMS + j] = element_of<Sum>(chunk, j);",
+        "    }",
+        "}",
+        "",
+        "__device__ void multiply_stage(int stage, Sums &sums) {",
+        "    Share share = share_of(threadIdx.x / 32);",
+        "    int a_first = line_start<A>(stage, share.slice * SLICE_DEPTH) + share.strip * LANES_DOWN + lane_down();",
+        "    int b_first =",
+        "        line_start<B>(stage, share.slice * SLICE_DEPTH) + (int)((unsigned)share.column / CHUNK_SUMS) + lane_across();",
+        "#pragma unroll",
+        "    for (int depth = 0; depth < SLICE_DEPTH; depth++) {",
+        "        Sum a[OWN_ROWS], b[OWN_COLUMNS];",
+        "        read_factors(a_first + depth * line_pitch(A), WARPS_DOWN * LANES_DOWN, a);",
+        "        read_factors(b_first + depth * line_pitch(B), LANES_ACROSS, b);",
+        "#pragma unroll",
+        "        for (int row = 0; row < OWN_ROWS; row++)",
+        "#pragma unroll",
+        "            for (int i = 0; i < OWN_COLUMNS; i++) {",
+        "                // Going back and forth, each multiply-add shares a register with the one before.",
+        "                int column = row % 2 == 0 ? i : OWN_COLUMNS - 1 - i;",
+        "                sums.values[row][column] = multiply_add(a[row], b[column], sums.values[row][column]);",
+        "            }",
+        "    }",
+        "}",
+        "",
+        "__device__ void write_slab(const Sums &sums, int slab) {",
+        "    int first =",
+        "        strip_place(share_of(threadIdx.x / 32), STRIP_ROWS) + lane_down() * CHUNK_SUMS * SLAB_PITCH + lane_across();",
+        "#pragma unroll",
+        "    for (int row = 0; row < CHUNK_SUMS; row++)",
+        "#pragma unroll",
+        "        for (int square = 0; square < OWN_COLUMNS / CHUNK_SUMS; square++) {",
+        "            uint4 chunk = make_uint4(0, 0, 0, 0);",
+        "#pragma unroll",
+        "            for (int i = 0; i < CHUNK_SUMS; i++)",
+        "                put_element(chunk, i, sums.values[slab * CHUNK_SUMS + row][square * CHUNK_SUMS + i]);",
+        "            staging[first + row * SLAB_PITCH + square * LANES_ACROSS] = chunk;",
+        "        }",
+        "}",
+        NULL};
+    static const char *const file_12[] = {
+        "// One multiply-add, in the type of the sums.",
+        "#pragma once",
+        "",
+        "__device__ float multiply_add(float a, float b, float sum) { return fmaf(a, b, sum); }",
+        "__device__ double multiply_add(double a, double b, double sum) { return fma(a, b, sum); }",
+        "__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }",
+        NULL};
+    static const char *const file_13[] = {
+        "// What the two cooperative-matrix engines share.",
+        "#pragma once",
+        "",
+        "__native(\"#extension GL_KHR_cooperative_matrix : require\");",
+        "__native(\"#extension GL_KHR_memory_scope_semantics : require\");",
+        "#if OPERAND_CODE == BF16",
+        "__native(\"#extension GL_EXT_bfloat16 : require\");",
+        "#define GLSL_TYPE \"bfloat16_t\"",
+        "#else",
+        "__native(\"#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require\");",
+        "#define GLSL_TYPE \"float16_t\"",
+        "#endif",
+        NULL};
+    static const char *const file_14[] = {
+        "// NVIDIA's tensor cores from sm_80 on, a warp at a time: mma.sync on 16 rows by 8 columns by two chunks of the depth.",
+        "// It multiplies f16, bf16, bytes, or f32 rounded to TF32.",
+        "//",
+        "// A stage holds the loader's lines as they are; ldmatrix transposes where needed. Each line's chunks are permuted, so",
+        "// that the 8 lines of one ldmatrix fall into different banks.",
+        "#pragma once",
+        "#include \"kernels/engines/ptx.cuh\"",
+        "#include \"kernels/gemm/layout.cuh\"",
+        "",
+        "constexpr int STRIPS = WARP_ROWS / 16, COLUMN_BLOCKS = WARP_COLUMNS / 8;",
+        "constexpr int SLAB_ROWS = WARPS_DOWN * 16;",
+        "constexpr int STAGE_CHUNKS = step_chunks(A) + step_chunks(B);",
+        "static_assert(STAGES * STAGE_CHUNKS * 16 <= SHARED_BYTES, \"the stages must fit in shared memory\");",
+        "",
+        "template <int OPERAND> __device__ int chunk_place(int stage, int line, int chunk) {",
+        "    constexpr unsigned WIDTH = line_chunks(OPERAND);",
+        "    unsigned permutation = WIDTH >= 8 ? (unsigned)line % 8 : (unsigned)line * WIDTH / 8 % WIDTH;",
+        "    return stage * STAGE_CHUNKS + (OPERAND == A ? 0 : step_chunks(A)) + line * (int)WIDTH + (chunk ^ (int)permutation);",
+        "}",
+        "",
+        "template <int OPERAND, typename Element> __device__ void stage_chunk(int stage, int line, int chunk, uint4 elements) {",
+        "    staging[chunk_place<OPERAND>(stage, line, chunk)] = elements;",
+        "}",
+        "",
+        "struct Sums {",
+        "    Sum values[STRIPS][COLUMN_BLOCKS][4];",
+        "};",
+        "",
+        "__device__ void clear(Sums &sums) {",
+        "#pragma unroll",
+        "    for (int strip = 0; strip < STRIPS; strip++)",
+        "#pragma unroll",
+        "        for (int block = 0; block < COLUMN_BLOCKS; block++)",
+        "#pragma unroll",
+        "            for (int i = 0; i < 4; i++) sums.values[strip][block][i] = 0;",
+        "}",
+        "",
+        "constexpr int CHUNK = chunk_elements(A), WORD = CHUNK / 4;",
+        "",
+        "// A quarter is 8 of the side by a chunk of the depth. A lane has word lane % 4 of its line lane / 4.",
+        "// ldmatrix transposes only 16-bit elements, so others are picked out one by one.",
+        "template <int OPERAND> __device__ unsigned gather_quarter(int stage, unsigned side, unsigned depth) {",
+        "    side += threadIdx.x % 32 / 4;",
+        "    depth += threadIdx.x % 4 * WORD;",
+        "    unsigned quarter = 0;",
+        "#pragma unroll",
+        "    for (int i = 0; i < WORD; i++) {",
+        "        int place = chunk_place<OPERAND>(stage, (int)depth + i, (int)(side / CHUNK));",
+        "        unsigned word = ((const unsigned *)staging)[place * 4 + (int)(side % CHUNK / WORD)];",
+        "        quarter |= WORD == 1 ? word : (word >> side % 4 * 8 & 0xff) << i * 8;",
+        "    }",
+        "    return quarter;",
+        "}",
+        "",
+        "// 16 of the side by two chunks of the depth, as four quarters. mma wants A's side to vary first, and B's depth.",
+        "template <int OPERAND> __device__ void read_square(int stage, unsigned side, unsigned depth, unsigned (&quarters)[4]) {",
+        "    constexpr int SIDE_BIT = OPERAND == A ? 0 : 1, DEPTH_BIT = 1 - SIDE_BIT;",
+        "    unsigned line = threadIdx.x % 8, quarter = threadIdx.x / 8;",
+        "    unsigned own_side = side + (quarter >> SIDE_BIT & 1) * 8, own_depth = depth + (quarter >> DEPTH_BIT & 1) * CHUNK;",
+        "    if (along_depth(OPERAND)) {",
+        "        int place = chunk_place<OPERAND>(stage, (int)(own_side + line), (int)(own_depth / CHUNK));",
+        "        asm volatile(\"ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0}, [%1];\"",
+        "                     : \"=r\"(quarters)",
+        "                     : \"r\"(shared_address(place)));",
+        "    } else if (CHUNK == 8) {",
+        "        int place = chunk_place<OPERAND>(stage, (int)(own_depth + line), (int)(own_side / CHUNK));",
+        "        asm volatile(\"ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0}, [%1];\"",
+        "                     : \"=r\"(quarters)",
+        "                     : \"r\"(shared_address(place)));",
+        "    } else {",
+        "#pragma unroll",
+        "        for (unsigned i = 0; i < 4; i++)",
+        "            quarters[i] =",
+        "                gather_quarter<OPERAND>(stage, side + (i >> SIDE_BIT & 1) * 8, depth + (i >> DEPTH_BIT & 1) * CHUNK);",
+        "    }",
+        "    // The hardware would cut off f32's last bits instead of rounding them.",
+        "#pragma unroll",
+        "    for (int i = 0; i < 4; i++)",
+        "        if (CHUNK == 4) asm(\"cvt.rna.tf32.f32 %0, %1;\" : \"=r\"(quarters[i]) : \"f\"(__uint_as_float(quarters[i])));",
+        "}",
+        "",
+        "__device__ void multiply_block(const unsigned (&a)[4], unsigned b_low, unsigned b_high, float (&sums)[4]) {",
+        "    asm volatile(\"mma.sync.aligned.m16n8k%4.row.col.f32.\" PTX_TYPE \".\" PTX_TYPE \".f32 {%0}, {%1}, {%2, %3}, {%0};\"",
+        "                 : \"+f\"(sums)",
+        "                 : \"r\"(a), \"r\"(b_low), \"r\"(b_high), \"n\"(2 * CHUNK));",
+        "}",
+        "",
+        "__device__ void multiply_block(const unsigned (&a)[4], unsigned b_low, unsigned b_high, int (&sums)[4]) {",
+        "    asm volatile(\"mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0}, {%1}, {%2, %3}, {%0};\"",
+        "                 : \"+r\"(sums)",
+        "                 : \"r\"(a), \"r\"(b_low), \"r\"(b_high));",
+        "}",
+        "",
+        "__device__ void multiply_stage(int stage, Sums &sums) {",
+        "    Share share = share_of(threadIdx.x / 32);",
+        "#pragma unroll",
+        "    for (int in_slice = 0; in_slice < SLICE_DEPTH; in_slice += 2 * CHUNK) {",
+        "        unsigned depth = (unsigned)(share.slice * SLICE_DEPTH + in_slice), a[STRIPS][4], b[COLUMN_BLOCKS / 2][4];",
+        "#pragma unroll",
+        "        for (int strip = 0; strip < STRIPS; strip++)",
+        "            read_square<A>(stage, (unsigned)(share.strip * 16 + strip * SLAB_ROWS), depth, a[strip]);",
+        "#pragma unroll",
+        "        for (int pair = 0; pair < COLUMN_BLOCKS / 2; pair++)",
+        "            read_square<B>(stage, (unsigned)(share.column + pair * 16), depth, b[pair]);",
+        "#pragma unroll",
+        "        for (int strip = 0; strip < STRIPS; strip++)",
+        "#pragma unroll",
+        "            for (int block = 0; block < COLUMN_BLOCKS; block++)",
+        "                multiply_block(a[strip], b[block / 2][block % 2 * 2], b[block / 2][block % 2 * 2 + 1],",
+        "                               sums.values[strip][block]);",
+        "    }",
+        "}",
+        "",
+        "// Of each 16 by 8 block, a lane has two neighbours in row lane / 4, and the two that lie 8 rows below them.",
+        "__device__ void write_slab(const Sums &sums, int slab) {",
+        "    constexpr int PITCH = SLAB_PITCH * 2;",
+        "    int lane = (int)(threadIdx.x % 32);",
+        "    int first = strip_place(share_of(threadIdx.x / 32), 16) * 2 + lane / 4 * PITCH + lane % 4;",
+        "#pragma unroll",
+        "    for (int block = 0; block < COLUMN_BLOCKS; block++)",
+        "#pragma unroll",
+        "        for (int lower = 0; lower < 2; lower++)",
+        "            ((uint2 *)staging)[first + block * 4 + lower * 8 * PITCH] = make_uint2(",
+        "                bits_of(sums.values[slab][block][2 * lower]), bits_of(sums.values[slab][block][2 * lower + 1]));",
+        "}",
+        NULL};
+    static const char *const file_15[] = {
+        "// What NVIDIA's engines share: addresses in shared memory, and copies to it that bypass the registers (sm_80).",
+        "#pragma once",
+        "",
+        "#define ENGINE_COPIES_ASYNC 1",
+        "",
+        "#if OPERAND_CODE == BF16",
+        "#define PTX_TYPE \"bf16\"",
+        "#elif OPERAND_CODE == F16",
+        "#define PTX_TYPE \"f16\"",
+        "#else",
+        "#define PTX_TYPE \"tf32\"",
+        "#endif",
+        "",
+        "// Of a chunk of `staging`.",
+        "__device__ unsigned shared_address(int place) {",
+        "    unsigned base;",
+        "    asm(\"mov.u32 %0, %1;\" : \"=r\"(base) : \"r\"(&staging[0]));",
+        "    return base + (unsigned)place * 16;",
+        "}",
+        "",
+        "// Writes zeros, and reads nothing, if the source doesn't exist.",
+        "__device__ void copy_async(int place, const uint4 *from, bool exists) {",
+        "    asm volatile(\"cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;\"",
+        "                 :",
+        "                 : \"r\"(shared_address(place)), \"l\"(from), \"r\"(exists ? 16 : 0)",
+        "                 : \"memory\");",
+        "}",
+        "",
+        "__device__ void commit_copies() { asm volatile(\"cp.async.commit_group;\" : : : \"memory\"); }",
+        "",
+        "template <int IN_FLIGHT> __device__ void await_copies() {",
+        "    asm volatile(\"cp.async.wait_group %0;\" : : \"n\"(IN_FLIGHT) : \"memory\");",
+        "}",
+        NULL};
+    static const char *const file_16[] = {
+        "// Streaming quantised weights whose lines are whole, aligned groups of 8 blocks.",
+        "//",
+        "// Blocks are 2-byte aligned, which would waste most of each load. So a step's bytes go to shared memory as they are, in",
+        "// whole chunks, with A beside them as floats. A thread then takes pairs of blocks, which are whole words, in one",
+        "// column.",
+        "#pragma once",
+        "",
+        "constexpr int PAIR_ELEMENTS = 2 * BLOCK_ELEMENTS, PAIR_WORDS = block_words(B_BITS);",
+        "constexpr int GROUP_ELEMENTS = 8 * BLOCK_ELEMENTS, GROUP_CHUNKS = block_words(B_BITS);",
+        "",
+        "constexpr int OWN_COLUMNS = 1, SHARERS = THREADS / TILE_COLUMNS;",
+        "__device__ int own_column(int i) { return (int)(threadIdx.x % TILE_COLUMNS); }",
+        "__device__ int own_share() { return (int)(threadIdx.x / TILE_COLUMNS); }",
+        "",
+        "constexpr int LINE_CHUNKS = TILE_DEPTH / GROUP_ELEMENTS * GROUP_CHUNKS, LINE_PITCH = LINE_CHUNKS | 1;",
+        "constexpr int FACTORS_PLACE = TILE_COLUMNS * LINE_PITCH, ROW_RUNS = TILE_DEPTH / 4;",
+        "static_assert((FACTORS_PLACE + TILE_ROWS * ROW_RUNS) * 16 <= SHARED_BYTES, \"a step must fit in shared memory\");",
+        "",
+        "constexpr int OWN_CHUNKS = (TILE_COLUMNS * LINE_CHUNKS + THREADS - 1) / THREADS;",
+        "constexpr int OWN_RUNS = (TILE_ROWS * ROW_RUNS + THREADS - 1) / THREADS;",
+        "",
+        "// A thread's part of a step, on its way to shared memory. Past the depth's end it is zeros.",
+        "struct Step {",
+        "    uint4 chunks[OWN_CHUNKS];",
+        "    float runs[OWN_RUNS][4];",
+        "};",
+        "",
+        "__device__ void read_blocks(const Problem &problem, const Tile &tile, const AElement *a, const uint4 *b, Index depth,",
+        "                            Step &step) {",
+        "#pragma unroll",
+        "    for (int i = 0; i < OWN_CHUNKS; i++) {",
+        "        unsigned number = threadIdx.x + i * THREADS, chunk = number % LINE_CHUNKS;",
+        "        Index column = min(tile.column + (Index)(number / LINE_CHUNKS), problem.sides[B].extent - 1);",
+        "        Unsigned group = (Unsigned)(tile.origins.b + column * problem.sides[B].stride + depth) / GROUP_ELEMENTS;",
+        "        step.chunks[i] = make_uint4(0, 0, 0, 0);",
+        "        if (number < TILE_COLUMNS * LINE_CHUNKS &&",
+        "            depth + (Index)(chunk / GROUP_CHUNKS * GROUP_ELEMENTS) < tile.depth_end)",
+        "            step.chunks[i] = b[group * GROUP_CHUNKS + chunk];",
+        "    }",
+        "#pragma unroll",
+        "    for (int i = 0; i < OWN_RUNS; i++) {",
+        "        unsigned number = threadIdx.x + i * THREADS;",
+        "        Index row = min(tile.row + (Index)(number / ROW_RUNS), problem.sides[A].extent - 1);",
+        "        Index at = depth + (Index)(number % ROW_RUNS) * 4;",
+        "#pragma unroll",
+        "        for (int j = 0; j < 4; j++) step.runs[i][j] = 0;",
+        "        if (at < tile.depth_end) load_run(a + tile.origins.a + row * problem.sides[A].stride + at, step.runs[i]);",
+        "    }",
+        "}",
+        "",
+        "__device__ void stage_blocks(const Step &step) {",
+        "#pragma unroll",
+        "    for (int i = 0; i < OWN_CHUNKS; i++) {",
+        "        unsigned number = threadIdx.x + i * THREADS;",
+        "        if (number < TILE_COLUMNS * LINE_CHUNKS)",
+        "            staging[number / LINE_CHUNKS * LINE_PITCH + number % LINE_CHUNKS] = step.chunks[i];",
+        "    }",
+        "#pragma unroll",
+        "    for (int i = 0; i < OWN_RUNS; i++) {",
+        "        uint4 chunk = make_uint4(0, 0, 0, 0);",
+        "#pragma unroll",
+        "        for (int j = 0; j < 4; j++) put_element(chunk, j, step.runs[i][j]);",
+        "        if (threadIdx.x + i * THREADS < TILE_ROWS * ROW_RUNS)",
+        "            staging[FACTORS_PLACE + threadIdx.x + i * THREADS] = chunk;",
+        "    }",
+        "}",
+        "",
+        "__device__ void multiply_block(const unsigned (&words)[PAIR_WORDS], int block, int first_run,",
+        "                               Sum (&sums)[TILE_ROWS][OWN_COLUMNS]) {",
+        "    int start = block * 2 * PAIR_WORDS;",
+        "    float totals[TILE_ROWS] = {};",
+        "#pragma unroll",
+        "    for (int run = 0; run < BLOCK_ELEMENTS / 4; run++) {",
+        "#pragma unroll",
+        "        for (int row = 0; row < TILE_ROWS; row++) {",
+        "            uint4 factors = staging[first_run + row * ROW_RUNS + run];",
+        "#pragma unroll",
+        "            for (int i = 0; i < 4; i++) {",
+        "                int element = run * 4 + i, byte = start + 2 + (B_BITS == 8 ? element : element % 16);",
+        "                int shift = byte % 4 * 8 + (B_BITS == 8 ? 0 : element / 16 * 4);",
+        "                float quant = quant_value<B_BITS>(words[byte / 4], shift);",
+        "                totals[row] = fmaf(quant, element_of<float>(factors, i), totals[row]);",
+        "            }",
+        "        }",
+        "    }",
+        "    float scale = scale_of(words[start / 4] >> start % 4 * 8);",
+        "#pragma unroll",
+        "    for (int row = 0; row < TILE_ROWS; row++) sums[row][0] = fmaf(scale, totals[row], sums[row][0]);",
+        "}",
+        "",
+        "__device__ void multiply_pair(int pair, Sum (&sums)[TILE_ROWS][OWN_COLUMNS]) {",
+        "    unsigned words[PAIR_WORDS];",
+        "#pragma unroll",
+        "    for (int i = 0; i < PAIR_WORDS; i++)",
+        "        words[i] = ((const unsigned *)staging)[own_column(0) * LINE_PITCH * 4 + pair * PAIR_WORDS + i];",
+        "#pragma unroll",
+        "    for (int block = 0; block < 2; block++)",
+        "        multiply_block(words, block, FACTORS_PLACE + (2 * pair + block) * (BLOCK_ELEMENTS / 4), sums);",
+        "}",
+        "",
+        "__device__ void multiply_tile(const Problem &problem, const Tile &tile, const AElement *a, const Byte *b,",
+        "                              Sum (&sums)[TILE_ROWS][OWN_COLUMNS]) {",
+        "    Step step;",
+        "    read_blocks(problem, tile, a, (const uint4 *)b, tile.depth, step);",
+        "#pragma unroll 1",
+        "    for (Index depth = tile.depth; depth < tile.depth_end; depth += TILE_DEPTH) {",
+        "        __syncthreads();",
+        "        stage_blocks(step);",
+        "        read_blocks(problem, tile, a, (const uint4 *)b, depth + TILE_DEPTH, step);",
+        "        __syncthreads();",
+        "#pragma unroll 1",
+        "        for (int pair = own_share(); pair < TILE_DEPTH / PAIR_ELEMENTS; pair += SHARERS) multiply_pair(pair, sums);",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_17[] = {
+        "// Streaming B straight from the common loader's registers. A is small, and is read through the cache.",
+        "#pragma once",
+        "",
+        "constexpr int B_CHUNK = chunk_elements(B);",
+        "",
+        "// A thread's chunks cover a few columns by a few of the depth, one way round or the other.",
+        "constexpr int OWN_COLUMNS = along_depth(B) ? passes(B) : B_CHUNK, OWN_DEPTH = along_depth(B) ? B_CHUNK : passes(B);",
+        "constexpr int SHARERS = along_depth(B) ? line_chunks(B) : lines_per_pass(B);",
+        "",
+        "__device__ int own_column(int i) { return along_depth(B) ? own_line<B>(i) : own_chunk<B>() * B_CHUNK + i; }",
+        "__device__ int own_depth(int i) { return along_depth(B) ? own_chunk<B>() * B_CHUNK + i : own_line<B>(i); }",
+        "__device__ int own_share() { return along_depth(B) ? own_chunk<B>() : own_line<B>(0); }",
+        "",
+        "// What the thread's chunks are multiplied by, in a row of A.",
+        "__device__ void read_factors(const Problem &problem, const Tile &tile, const AElement *row, Index depth,",
+        "                             Sum (&factors)[OWN_DEPTH]) {",
+        "    constexpr bool IS_RUN = along_depth(B) && along_depth(A) && is_aligned(A) && chunk_elements(A) >= B_CHUNK;",
+        "#pragma unroll",
+        "    for (int i = 0; i < OWN_DEPTH; i++) {",
+        "        Index at = depth + own_depth(i);",
+        "        factors[i] = 0;",
+        "        if (!IS_RUN && at < tile.depth_end) factors[i] = convert<Sum>(row[at * problem.sides[A].depth_stride]);",
+        "    }",
+        "    if (IS_RUN && depth + own_depth(0) < tile.depth_end) load_run(row + depth + own_depth(0), factors);",
+        "}",
+        "",
+        "__device__ void multiply_chunks(const Reader &reader, const Sum (&factors)[OWN_DEPTH], Sum (&sums)[OWN_COLUMNS]) {",
+        "#pragma unroll",
+        "    for (int deep = 0; deep < OWN_DEPTH; deep++)",
+        "#pragma unroll",
+        "        for (int column = 0; column < OWN_COLUMNS; column++) {",
+        "            BElement element = along_depth(B) ? element_of<BElement>(reader.chunks[column % passes(B)], deep)",
+        "                                              : element_of<BElement>(reader.chunks[deep % passes(B)], column);",
+        "            sums[column] = multiply_add(factors[deep], convert<Sum>(element), sums[column]);",
+        "        }",
+        "}",
+        "",
+        "__device__ void multiply_tile(const Problem &problem, const Tile &tile, const AElement *a, const Byte *b,",
+        "                              Sum (&sums)[TILE_ROWS][OWN_COLUMNS]) {",
+        "    Reader reader;",
+        "    start_reading<B>(problem, tile, reader);",
+        "#pragma unroll 1",
+        "    for (Index depth = tile.depth; depth < tile.depth_end; depth += TILE_DEPTH) {",
+        "        read_step<B, BElement>(problem, tile, b, depth, reader);",
+        "#pragma unroll",
+        "        for (int row = 0; row < TILE_ROWS; row++) {",
+        "            Index start = tile.origins.a + min(tile.row + row, problem.sides[A].extent - 1) * problem.sides[A].stride;",
+        "            Sum factors[OWN_DEPTH];",
+        "            read_factors(problem, tile, a + start, depth, factors);",
+        "            multiply_chunks(reader, factors, sums[row]);",
+        "        }",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_18[] = {
+        "// Products of a few rows, which are bound by reading B once. Each thread multiplies what it reads by every row of A.",
+        "// At the end, the threads that share a column add up their sums.",
+        "#pragma once",
+        "#include \"kernels/engines/fma_step.cuh\"",
+        "",
+        "#if B_STREAMS_BLOCKS",
+        "#include \"kernels/engines/stream/blocks.cuh\"",
+        "#else",
+        "#include \"kernels/engines/stream/chunks.cuh\"",
+        "#endif",
+        "",
+        "#define ENGINE_OWNS_BLOCK 1",
+        "",
+        "// In shared memory, each result's shares make a line. The padding spreads the lines over the banks.",
+        "constexpr int SHARE_PITCH = SHARERS + 1;",
+        "static_assert(TILE_COLUMNS * SHARE_PITCH * sizeof(Sum) <= SHARED_BYTES, \"a row's shares must fit in shared memory\");",
+        "",
+        "__device__ Sum add_shares(int first, int count, int stride) {",
+        "    Sum total = 0;",
+        "#pragma unroll 8",
+        "    for (int i = 0; i < count; i++) total += ((const Sum *)staging)[first + i * stride];",
+        "    return total;",
+        "}",
+        "",
+        "// Adds up a row's shares in two rounds, to keep the chains short. The first TILE_COLUMNS threads get the results.",
+        "__device__ Sum add_up_row(const Sum (&own)[OWN_COLUMNS]) {",
+        "    constexpr int HELPERS = smaller(smaller(THREADS / TILE_COLUMNS, SHARERS), 8);",
+        "    Sum *shares = (Sum *)staging;",
+        "    int line = (int)(threadIdx.x % TILE_COLUMNS) * SHARE_PITCH, helper = (int)(threadIdx.x / TILE_COLUMNS);",
+        "    __syncthreads();",
+        "#pragma unroll",
+        "    for (int i = 0; i < OWN_COLUMNS; i++) shares[own_column(i) * SHARE_PITCH + own_share()] = own[i];",
+        "    __syncthreads();",
+        "    if (helper < HELPERS) shares[line + helper] = add_shares(line + helper, SHARERS / HELPERS, HELPERS);",
+        "    __syncthreads();",
+        "    return helper == 0 ? add_shares(line, HELPERS, 1) : (Sum)0;",
+        "}",
+        "",
+        "__device__ void run_block(const Problem &problem, const Byte *a, const Byte *b, CElement *c, const Bias *bias,",
+        "                          const Residual *residual, uint4 *workspace) {",
+        "    Tile tile = tile_at(problem, (Index)blockIdx.x);",
+        "    Sum sums[TILE_ROWS][OWN_COLUMNS] = {};",
+        "    multiply_tile(problem, tile, (const AElement *)a, b, sums);",
+        "#pragma unroll",
+        "    for (int row = 0; row < TILE_ROWS; row++) {",
+        "        Sum result[1] = {add_up_row(sums[row])};",
+        "        if (threadIdx.x < TILE_COLUMNS)",
+        "            output_run(problem, tile.origins, tile.row + row, tile.column + (Index)threadIdx.x, c, bias, residual,",
+        "                       result);",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_19[] = {
+        "// A consumer: multiplies its 64 rows of each tile, and stores them.",
+        "//",
+        "// A warp has 16 rows. Of every 8 columns, a lane has two neighbours in row lane / 4, then the two 8 rows below them.",
+        "#pragma once",
+        "#include \"kernels/engines/wgmma/ring.cuh\"",
+        "",
+        "constexpr int OWN_SUMS = TILE_COLUMNS / 2;",
+        "",
+        "// Tells wgmma where 16 of the depth lie in a stage: start, distance between panels and between 8 lines, and swizzle.",
+        "template <int OPERAND> __device__ unsigned long long describe_slice(int place, int depth) {",
+        "    constexpr unsigned SWIZZLE_128_BYTES = 1u << 30;",
+        "    unsigned start = (shared_address(place) & 0x3ffff) / 16 + (along_depth(OPERAND) ? depth / 8 : depth * 8);",
+        "    unsigned low = start | (along_depth(OPERAND) ? 1u : (unsigned)PANEL_CHUNKS) << 16;",
+        "    return (unsigned long long)(SWIZZLE_128_BYTES | 8 * 8) << 32 | low;",
+        "}",
+        "",
+        "// Keeps the compiler from moving uses of the sums across a point where the tensor cores take or return them.",
+        "__device__ void pin(float (&sums)[OWN_SUMS]) { asm volatile(\"\" : \"+f\"(sums) : : \"memory\"); }",
+        "",
+        "__device__ void multiply_stage(int stage, int consumer, float (&sums)[OWN_SUMS]) {",
+        "    int a_place = operand_place<A>(stage) + consumer * PANEL_CHUNKS, b_place = operand_place<B>(stage);",
+        "    asm volatile(\"wgmma.fence.sync.aligned;\" : : : \"memory\");",
+        "#pragma unroll",
+        "    for (int depth = 0; depth < TILE_DEPTH; depth += 16)",
+        "        asm volatile(\"wgmma.mma_async.sync.aligned.m64n%3k16.f32.\" PTX_TYPE \".\" PTX_TYPE",
+        "                     \" {%0}, %1, %2, 1, 1, 1, %4, %5;\"",
+        "                     : \"+f\"(sums)",
+        "                     : \"l\"(describe_slice<A>(a_place, depth)), \"l\"(describe_slice<B>(b_place, depth)),",
+        "                       \"n\"(TILE_COLUMNS), \"n\"(along_depth(A) ? 0 : 1), \"n\"(along_depth(B) ? 0 : 1)",
+        "                     : \"memory\");",
+        "    asm volatile(\"wgmma.commit_group.sync.aligned;\" : : : \"memory\");",
+        "}",
+        "",
+        "// One stage's products are always in flight, so each stage is released a step late.",
+        "__device__ void multiply_tile(const Tile &tile, int consumer, Turn &turn, float (&sums)[OWN_SUMS]) {",
+        "#pragma unroll",
+        "    for (int i = 0; i < OWN_SUMS; i++) sums[i] = 0;",
+        "    pin(sums);",
+        "    int previous = -1;",
+        "#pragma unroll 1",
+        "    for (Index depth = tile.depth; depth < tile.depth_end; depth += TILE_DEPTH) {",
+        "        await_phase(filled_barrier(turn.stage), turn.phase);",
+        "        if (!TMA) fence_async_readers();",
+        "        multiply_stage(turn.stage, consumer, sums);",
+        "        asm volatile(\"wgmma.wait_group.sync.aligned 1;\" : : : \"memory\");",
+        "        if (previous >= 0) release_stage(previous);",
+        "        previous = turn.stage;",
+        "        advance(turn);",
+        "    }",
+        "    asm volatile(\"wgmma.wait_group.sync.aligned 0;\" : : : \"memory\");",
+        "    pin(sums);",
+        "    release_stage(previous);",
+        "}",
+        "",
+        "__device__ int first_warp_row() { return (int)(threadIdx.x / 32 - 4) * 16; }",
+        "",
+        "#if STAGED_COLUMNS",
+        "// Until the bulk copies have read the staged rows.",
+        "__device__ void await_stores() { asm volatile(\"cp.async.bulk.wait_group.read 0;\" : : : \"memory\"); }",
+        "",
+        "// The lane's pair of results at `index` in its sums. Past C's edge they are those of the edge, and go nowhere.",
+        "__device__ unsigned finish_pair(const Problem &problem, const Tile &tile, const float (&sums)[OWN_SUMS], int index,",
+        "                                const CElement *c, const Bias *bias, const Residual *residual) {",
+        "    int lane = (int)(threadIdx.x % 32);",
+        "    Index row = min(tile.row + first_warp_row() + lane / 4 + index / 2 % 2 * 8, problem.sides[A].extent - 1);",
+        "    Index column = min(tile.column + index / 4 * 8 + lane % 4 * 2, problem.sides[B].extent - 2);",
+        "    float pair[2] = {sums[index], sums[index + 1]};",
+        "    finish_run(problem, place_of(problem, tile.origins, row, column), c, bias, residual, pair);",
+        "    unsigned packed;",
+        "    asm(\"cvt.rn.\" PTX_TYPE \"x2.f32 %0, %1, %2;\" : \"=r\"(packed) : \"f\"(pair[1]), \"f\"(pair[0]));",
+        "    return packed;",
+        "}",
+        "",
+        "// 16-bit results gather in shared memory, and bulk copies take them out by rows while the next tile is multiplied.",
+        "__device__ void store_tile(const Problem &problem, const Tile &tile, const float (&sums)[OWN_SUMS], CElement *c,",
+        "                           const Bias *bias, const Residual *residual) {",
+        "    int lane = (int)(threadIdx.x % 32);",
+        "    int row_place = RESULTS_PLACE + (first_warp_row() + lane % 16) * RESULT_PITCH;",
+        "    Index row = tile.row + first_warp_row() + lane;",
+        "#pragma unroll",
+        "    for (int first = 0; first < TILE_COLUMNS; first += STAGED_COLUMNS) {",
+        "        await_stores();",
+        "        synchronise_warp();",
+        "#pragma unroll",
+        "        for (int column = 0; column < STAGED_COLUMNS; column += 16) {",
+        "            unsigned pairs[4];",
+        "#pragma unroll",
+        "            for (int i = 0; i < 4; i++)",
+        "                pairs[i] = finish_pair(problem, tile, sums, (first + column) / 2 + i * 2, c, bias, residual);",
+        "            asm volatile(\"stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1};\"",
+        "                         :",
+        "                         : \"r\"(shared_address(row_place + column / 8 + lane / 16)), \"r\"(pairs));",
+        "        }",
+        "        fence_async_readers();",
+        "        synchronise_warp();",
+        "",
+        "        Index columns = min(problem.sides[B].extent - tile.column - first, (Index)STAGED_COLUMNS);",
+        "        if (lane < 16 && row < problem.sides[A].extent && columns > 0)",
+        "            asm volatile(\"cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;\"",
+        "                         :",
+        "                         : \"l\"(c + place_of(problem, tile.origins, row, tile.column + first).c),",
+        "                           \"r\"(shared_address(row_place)), \"r\"((int)columns * 2)",
+        "                         : \"memory\");",
+        "        asm volatile(\"cp.async.bulk.commit_group;\" : : : \"memory\");",
+        "    }",
+        "}",
+        "",
+        "#else",
+        "__device__ void await_stores() {}",
+        "",
+        "__device__ void store_tile(const Problem &problem, const Tile &tile, const float (&sums)[OWN_SUMS], CElement *c,",
+        "                           const Bias *bias, const Residual *residual) {",
+        "    constexpr int RUN = smaller(C_RUN, 2);",
+        "    int lane = (int)(threadIdx.x % 32);",
+        "#pragma unroll",
+        "    for (int index = 0; index < OWN_SUMS; index += RUN) {",
+        "        float run[RUN];",
+        "#pragma unroll",
+        "        for (int i = 0; i < RUN; i++) run[i] = sums[index + i];",
+        "        output_run(problem, tile.origins, tile.row + first_warp_row() + lane / 4 + index / 2 % 2 * 8,",
+        "                   tile.column + index / 4 * 8 + lane % 4 * 2 + index % 2, c, bias, residual, run);",
+        "    }",
+        "}",
+        "#endif",
+        "",
+        "__device__ void consume(const Problem &problem, CElement *c, const Bias *bias, const Residual *residual) {",
+        "    int consumer = own_warpgroup() - 1;",
+        "    Turn turn = {0, 0};",
+        "    for (Index number = (Index)blockIdx.x; number < tile_count(problem); number += (Index)gridDim.x) {",
+        "        Tile tile = tile_at(problem, number);",
+        "        float sums[OWN_SUMS];",
+        "        multiply_tile(tile, consumer, turn, sums);",
+        "        store_tile(problem, tile, sums, c, bias, residual);",
+        "    }",
+        "    await_stores();",
+        "}",
+        NULL};
+    static const char *const file_20[] = {
+        "// The producer: one thread that drives the TMA unit, or the whole warpgroup running the common loader.",
+        "#pragma once",
+        "#include \"kernels/engines/wgmma/ring.cuh\"",
+        "",
+        "#if TMA",
+        "#include \"kernels/engines/wgmma/tma.cuh\"",
+        "",
+        "__device__ void produce(const Problem &problem, const Byte *a, const Byte *b, uint4 *workspace) {",
+        "    if (threadIdx.x >= 32) return;",
+        "    uint4 *a_map = workspace + blockIdx.x * 16, *b_map = a_map + 8;",
+        "    build_maps(problem, a, b, a_map, b_map);",
+        "    if (threadIdx.x != 0) return;",
+        "",
+        "    Turn turn = {0, 1};",
+        "    for (Index number = (Index)blockIdx.x; number < tile_count(problem); number += (Index)gridDim.x) {",
+        "        Tile tile = tile_at(problem, number);",
+        "#pragma unroll 1",
+        "        for (Index depth = tile.depth; depth < tile.depth_end; depth += TILE_DEPTH) {",
+        "            await_phase(emptied_barrier(turn.stage), turn.phase);",
+        "            asm volatile(\"mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;\"",
+        "                         :",
+        "                         : \"r\"(filled_barrier(turn.stage)), \"n\"(STAGE_CHUNKS * 16)",
+        "                         : \"memory\");",
+        "            request_step<A>(problem, tile, a_map, depth, turn.stage);",
+        "            request_step<B>(problem, tile, b_map, depth, turn.stage);",
+        "            advance(turn);",
+        "        }",
+        "    }",
+        "}",
+        "",
+        "#else",
+        "#include \"kernels/gemm/transfer.cuh\"",
+        "",
+        "__device__ void produce(const Problem &problem, const Byte *a, const Byte *b, uint4 *workspace) {",
+        "    Turn turn = {0, 1};",
+        "    for (Index number = (Index)blockIdx.x; number < tile_count(problem); number += (Index)gridDim.x) {",
+        "        Tile tile = tile_at(problem, number);",
+        "        Reader a_reader, b_reader;",
+        "        start_reading<A>(problem, tile, a_reader);",
+        "        start_reading<B>(problem, tile, b_reader);",
+        "#pragma unroll 1",
+        "        for (Index depth = tile.depth; depth < tile.depth_end; depth += TILE_DEPTH) {",
+        "            await_phase(emptied_barrier(turn.stage), turn.phase);",
+        "            begin_transfer<A, AElement>(problem, tile, a, depth, turn.stage, a_reader);",
+        "            begin_transfer<B, BElement>(problem, tile, b, depth, turn.stage, b_reader);",
+        "            end_transfer<A, AElement>(turn.stage, a_reader);",
+        "            end_transfer<B, BElement>(turn.stage, b_reader);",
+        "            // This holds the barrier open until the thread's copies land.",
+        "            asm volatile(\"cp.async.mbarrier.arrive.shared::cta.b64 [%0];\"",
+        "                         :",
+        "                         : \"r\"(filled_barrier(turn.stage))",
+        "                         : \"memory\");",
+        "            arrive(filled_barrier(turn.stage));",
+        "            advance(turn);",
+        "        }",
+        "    }",
+        "    commit_copies();",
+        "    await_copies<0>();",
+        "}",
+        "#endif",
+        NULL};
+    static const char *const file_21[] = {
+        "// The ring of stages between the producer and the consumers, and the barriers that say whose turn it is.",
+        "//",
+        "// Shared memory holds the stages, then rows of results on their way out, two tensor maps, and the barriers.",
+        "// In a stage, an operand is panels of lines of 128 bytes, whose chunks are permuted as wgmma and TMA expect. One that",
+        "// runs along the depth is a single panel; otherwise there is a panel for every 64 of its side.",
+        "#pragma once",
+        "#include \"kernels/engines/ptx.cuh\"",
+        "",
+        "static_assert(TILE_DEPTH == 64, \"a line along the depth is 128 bytes\");",
+        "",
+        "constexpr int CONSUMERS = TILE_ROWS / 64;",
+        "constexpr int PANEL_CHUNKS = 64 * 8;",
+        "constexpr int STAGE_CHUNKS = step_chunks(A) + step_chunks(B);",
+        "constexpr int RESULT_PITCH = STAGED_COLUMNS > 0 ? STAGED_COLUMNS / 8 + 1 : 0;",
+        "",
+        "constexpr int RESULTS_PLACE = STAGES * STAGE_CHUNKS;",
+        "constexpr int MAPS_PLACE = RESULTS_PLACE + TILE_ROWS * RESULT_PITCH;",
+        "constexpr int BARRIERS_PLACE = MAPS_PLACE + 16;",
+        "static_assert((BARRIERS_PLACE + STAGES) * 16 <= SHARED_BYTES, \"the ring must fit in shared memory\");",
+        "",
+        "template <int OPERAND> __device__ int operand_place(int stage) {",
+        "    return stage * STAGE_CHUNKS + (OPERAND == A ? 0 : step_chunks(A));",
+        "}",
+        "",
+        "template <int OPERAND> __device__ int chunk_place(int stage, int line, int chunk) {",
+        "    return operand_place<OPERAND>(stage) + (chunk >> 3) * PANEL_CHUNKS + line * 8 + ((chunk ^ line) & 7);",
+        "}",
+        "",
+        "template <int OPERAND, typename Element> __device__ void stage_chunk(int stage, int line, int chunk, uint4 elements) {",
+        "    staging[chunk_place<OPERAND>(stage, line, chunk)] = elements;",
+        "}",
+        "",
+        "__device__ unsigned filled_barrier(int stage) { return shared_address(BARRIERS_PLACE + stage); }",
+        "__device__ unsigned emptied_barrier(int stage) { return shared_address(BARRIERS_PLACE + stage) + 8; }",
+        "",
+        "// A barrier's phase flips with every lap of the ring.",
+        "struct Turn {",
+        "    int stage, phase;",
+        "};",
+        "",
+        "__device__ void advance(Turn &turn) {",
+        "    turn.stage++;",
+        "    if (turn.stage == STAGES) {",
+        "        turn.stage = 0;",
+        "        turn.phase ^= 1;",
+        "    }",
+        "}",
+        "",
+        "__device__ void initialise_ring() {",
+        "    constexpr int FILLERS = TMA ? 1 : LOADER_THREADS, EMPTIERS = CONSUMERS * 4 * CLUSTER;",
+        "#pragma unroll",
+        "    for (int stage = 0; stage < STAGES; stage++) {",
+        "        asm volatile(\"mbarrier.init.shared::cta.b64 [%0], %1;\" : : \"r\"(filled_barrier(stage)), \"n\"(FILLERS) : \"memory\");",
+        "        asm volatile(\"mbarrier.init.shared::cta.b64 [%0], %1;\"",
+        "                     :",
+        "                     : \"r\"(emptied_barrier(stage)), \"n\"(EMPTIERS)",
+        "                     : \"memory\");",
+        "    }",
+        "    asm volatile(\"fence.mbarrier_init.release.cluster;\" : : : \"memory\");",
+        "}",
+        "",
+        "__device__ void await_phase(unsigned barrier, int phase) {",
+        "    int is_over = 0;",
+        "    while (!is_over)",
+        "        asm volatile(\"{ .reg .pred over; mbarrier.try_wait.parity.shared::cta.b64 over, [%1], %2; \"",
+        "                     \"selp.b32 %0, 1, 0, over; }\"",
+        "                     : \"=r\"(is_over)",
+        "                     : \"r\"(barrier), \"r\"(phase)",
+        "                     : \"memory\");",
+        "}",
+        "",
+        "__device__ void arrive(unsigned barrier) {",
+        "    asm volatile(\"mbarrier.arrive.shared::cta.b64 _, [%0];\" : : \"r\"(barrier) : \"memory\");",
+        "}",
+        "",
+        "// Each consumer warp tells every producer that writes to its stage.",
+        "__device__ void release_stage(int stage) {",
+        "    unsigned lane = threadIdx.x % 32;",
+        "    if (lane >= CLUSTER) return;",
+        "    if (CLUSTER == 1)",
+        "        arrive(emptied_barrier(stage));",
+        "    else",
+        "        asm volatile(\"{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %0, %1; \"",
+        "                     \"mbarrier.arrive.shared::cluster.b64 _, [remote]; }\"",
+        "                     :",
+        "                     : \"r\"(emptied_barrier(stage)), \"r\"(lane)",
+        "                     : \"memory\");",
+        "}",
+        "",
+        "__device__ void synchronise_cluster() {",
+        "    if (CLUSTER == 1)",
+        "        __syncthreads();",
+        "    else",
+        "        asm volatile(\"barrier.cluster.arrive; barrier.cluster.wait;\" : : : \"memory\");",
+        "}",
+        "",
+        "__device__ void synchronise_warp() { asm volatile(\"bar.warp.sync 0xffffffff;\" : : : \"memory\"); }",
+        "",
+        "// Makes ordinary writes to shared memory visible to wgmma and to bulk copies.",
+        "__device__ void fence_async_readers() { asm volatile(\"fence.proxy.async.shared::cta;\" : : : \"memory\"); }",
+        "",
+        "// Through a shuffle, so that the compiler knows it to be the same across the warp.",
+        "__device__ int own_warpgroup() {",
+        "    int warpgroup;",
+        "    asm(\"shfl.sync.idx.b32 %0, %1, 0, 31, 0xffffffff;\" : \"=r\"(warpgroup) : \"r\"(threadIdx.x / 128));",
+        "    return warpgroup;",
+        "}",
+        NULL};
+    static const char *const file_22[] = {
+        "// The tensor memory accelerator, which copies a box of a matrix to a stage, with zeros past the edges.",
+        "//",
+        "// Each block builds the two tensor maps itself, so the host needs neither CUDA's encoder nor a device address: that is",
+        "// what lets this run under OpenCL and HIP. A map's axes are the one along memory, the lines, and the batch.",
+        "#pragma once",
+        "#include \"kernels/engines/wgmma/ring.cuh\"",
+        "",
+        "// A cluster's blocks need the same B. Each reads a share of it, and sends that to all of them.",
+        "constexpr int sharers(int operand) { return operand == B ? CLUSTER : 1; }",
+        "constexpr int share_side(int operand) { return tile_side(operand) / sharers(operand); }",
+        "constexpr int box_side(int operand) { return along_depth(operand) ? share_side(operand) : 64; }",
+        "",
+        "template <int OPERAND> __device__ Index batch_stride(const Problem &problem) {",
+        "#if BATCH_AXES",
+        "    return OPERAND == A ? problem.batch[0].a_stride : problem.batch[0].b_stride;",
+        "#else",
+        "    return 0;",
+        "#endif",
+        "}",
+        "",
+        "template <int AXIS> __device__ void describe_axis(unsigned map, Index extent, int box) {",
+        "    asm volatile(\"tensormap.replace.tile.global_dim.shared::cta.b1024.b32 [%0], %1, %2;\"",
+        "                 :",
+        "                 : \"r\"(map), \"n\"(AXIS), \"r\"((int)extent)",
+        "                 : \"memory\");",
+        "    asm volatile(\"tensormap.replace.tile.box_dim.shared::cta.b1024.b32 [%0], %1, %2;\"",
+        "                 :",
+        "                 : \"r\"(map), \"n\"(AXIS), \"r\"(box)",
+        "                 : \"memory\");",
+        "    asm volatile(\"tensormap.replace.tile.element_stride.shared::cta.b1024.b32 [%0], %1, 1;\"",
+        "                 :",
+        "                 : \"r\"(map), \"n\"(AXIS)",
+        "                 : \"memory\");",
+        "}",
+        "",
+        "template <int AXIS> __device__ void describe_stride(unsigned map, Index elements) {",
+        "    asm volatile(\"tensormap.replace.tile.global_stride.shared::cta.b1024.b64 [%0], %1, %2;\"",
+        "                 :",
+        "                 : \"r\"(map), \"n\"(AXIS - 1), \"l\"((long long)elements * 2)",
+        "                 : \"memory\");",
+        "}",
+        "",
+        "template <int OPERAND> __device__ void describe_operand(const Problem &problem, const Byte *operand) {",
+        "    constexpr int UINT16 = 1, SWIZZLE_128_BYTES = 3;",
+        "    unsigned map = shared_address(MAPS_PLACE + OPERAND * 8);",
+        "    Side side = problem.sides[OPERAND];",
+        "    asm volatile(\"tensormap.replace.tile.global_address.shared::cta.b1024.b64 [%0], %1;\"",
+        "                 :",
+        "                 : \"r\"(map), \"l\"(operand)",
+        "                 : \"memory\");",
+        "    asm volatile(\"tensormap.replace.tile.rank.shared::cta.b1024.b32 [%0], 2;\" : : \"r\"(map) : \"memory\");",
+        "    asm volatile(\"tensormap.replace.tile.elemtype.shared::cta.b1024.b32 [%0], %1;\"",
+        "                 :",
+        "                 : \"r\"(map), \"n\"(UINT16)",
+        "                 : \"memory\");",
+        "    asm volatile(\"tensormap.replace.tile.swizzle_mode.shared::cta.b1024.b32 [%0], %1;\"",
+        "                 :",
+        "                 : \"r\"(map), \"n\"(SWIZZLE_128_BYTES)",
+        "                 : \"memory\");",
+        "    describe_axis<0>(map, along_depth(OPERAND) ? problem.depth : side.extent, 64);",
+        "    describe_axis<1>(map, along_depth(OPERAND) ? side.extent : problem.depth, box_side(OPERAND));",
+        "    describe_axis<2>(map, batch_stride<OPERAND>(problem) == 0 ? 1 : problem.batches, 1);",
+        "    describe_stride<1>(map, along_depth(OPERAND) ? side.stride : side.depth_stride);",
+        "    describe_stride<2>(map, batch_stride<OPERAND>(problem));",
+        "}",
+        "",
+        "// TMA reads a map from global memory, through a cache of its own.",
+        "template <int OPERAND> __device__ void publish_map(uint4 *map) {",
+        "    asm volatile(\"tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned \"",
+        "                 \"[%0], [%1], 128;\"",
+        "                 :",
+        "                 : \"l\"(map), \"r\"(shared_address(MAPS_PLACE + OPERAND * 8))",
+        "                 : \"memory\");",
+        "}",
+        "",
+        "__device__ void acquire_map(uint4 *map) {",
+        "    asm volatile(\"fence.proxy.tensormap::generic.acquire.gpu [%0], 128;\" : : \"l\"(map) : \"memory\");",
+        "}",
+        "",
+        "// For one whole warp.",
+        "__device__ void build_maps(const Problem &problem, const Byte *a, const Byte *b, uint4 *a_map, uint4 *b_map) {",
+        "    if (threadIdx.x < 16) staging[MAPS_PLACE + threadIdx.x] = make_uint4(0, 0, 0, 0);",
+        "    synchronise_warp();",
+        "    if (threadIdx.x == 0) {",
+        "        describe_operand<A>(problem, a);",
+        "        describe_operand<B>(problem, b);",
+        "    }",
+        "    synchronise_warp();",
+        "    publish_map<A>(a_map);",
+        "    publish_map<B>(b_map);",
+        "    acquire_map(a_map);",
+        "    acquire_map(b_map);",
+        "    // The hardware needs this wait for the maps to have arrived, beyond what the fences promise.",
+        "    asm volatile(\"cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;\" : : : \"memory\");",
+        "}",
+        "",
+        "template <int OPERAND>",
+        "__device__ void request_step(const Problem &problem, const Tile &tile, const uint4 *map, Index depth, int stage) {",
+        "    int share = (int)(blockIdx.x % sharers(OPERAND)) * share_side(OPERAND);",
+        "    int batch = batch_stride<OPERAND>(problem) == 0 ? 0 : (int)tile.batch;",
+        "#pragma unroll",
+        "    for (int box = 0; box < share_side(OPERAND); box += box_side(OPERAND)) {",
+        "        unsigned to = shared_address(operand_place<OPERAND>(stage) + (share + box) * 8);",
+        "        int side = (int)(OPERAND == A ? tile.row : tile.column) + share + box;",
+        "        int corner[3] = {along_depth(OPERAND) ? (int)depth : side, along_depth(OPERAND) ? side : (int)depth, batch};",
+        "        if (sharers(OPERAND) == 1)",
+        "            asm volatile(\"cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes \"",
+        "                         \"[%0], [%1, {%2}], [%3];\"",
+        "                         :",
+        "                         : \"r\"(to), \"l\"(map), \"r\"(corner), \"r\"(filled_barrier(stage))",
+        "                         : \"memory\");",
+        "        else",
+        "            asm volatile(\"cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes\"",
+        "                         \".multicast::cluster [%0], [%1, {%2}], [%3], %4;\"",
+        "                         :",
+        "                         : \"r\"(to), \"l\"(map), \"r\"(corner), \"r\"(filled_barrier(stage)), \"n\"((1 << CLUSTER) - 1)",
+        "                         : \"memory\");",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_23[] = {
+        "// Hopper's tensor cores (sm_90a), a warpgroup of 128 threads at a time.",
+        "//",
+        "// Blocks are persistent, and their warpgroups have roles. The first produces: it fills a ring of stages, running ahead",
+        "// into the next tile. Each of the others consumes 64 rows: it multiplies straight from the stages, and stores its sums.",
+        "#pragma once",
+        "#include \"kernels/engines/wgmma/consumer.cuh\"",
+        "#include \"kernels/engines/wgmma/producer.cuh\"",
+        "",
+        "#define ENGINE_OWNS_BLOCK 1",
+        "",
+        "// The widest tile's sums need more than an even share of the registers.",
+        "constexpr bool SHIFTS_REGISTERS = CONSUMERS == 2 && TILE_COLUMNS > 128;",
+        "constexpr int PRODUCER_REGISTERS = TMA ? 40 : 88, CONSUMER_REGISTERS = TMA ? 232 : 208;",
+        "",
+        "__device__ void run_block(const Problem &problem, const Byte *a, const Byte *b, CElement *c, const Bias *bias,",
+        "                          const Residual *residual, uint4 *workspace) {",
+        "    if (threadIdx.x == 0) initialise_ring();",
+        "    synchronise_cluster();",
+        "",
+        "    if (own_warpgroup() == 0) {",
+        "        if (SHIFTS_REGISTERS) asm volatile(\"setmaxnreg.dec.sync.aligned.u32 %0;\" : : \"n\"(PRODUCER_REGISTERS));",
+        "        produce(problem, a, b, workspace);",
+        "    } else {",
+        "        if (SHIFTS_REGISTERS) asm volatile(\"setmaxnreg.inc.sync.aligned.u32 %0;\" : : \"n\"(CONSUMER_REGISTERS));",
+        "        consume(problem, c, bias, residual);",
+        "    }",
+        "    // No block may leave while another can still signal its barriers.",
+        "    if (CLUSTER > 1) synchronise_cluster();",
+        "}",
+        NULL};
+    static const char *const file_24[] = {
+        "// Where an operand's elements are: in a plain matrix, or in the windows of a convolution's input.",
+        "//",
+        "// Either way an element's offset is a part that depends on its side plus a part that depends on its depth. So a thread",
+        "// works out the first once per tile, and the second once per step.",
+        "#pragma once",
+        "#include \"kernels/gemm/problem.cuh\"",
+        "",
+        "constexpr bool is_window(int operand) { return WINDOW_AXES > 0 && operand == WINDOW_OPERAND; }",
+        "",
+        "struct Part {",
+        "    Index offset;",
+        "    Index position[larger(WINDOW_AXES, 1)]; // in a window: the two parts add up to a place in the padded image",
+        "};",
+        "",
+        "template <int OPERAND> __device__ Part side_part(const Problem &problem, Index index) {",
+        "    Part part = {};",
+        "#if WINDOW_AXES",
+        "    if (is_window(OPERAND)) {",
+        "#pragma unroll",
+        "        for (int i = 0; i < WINDOW_AXES; i++) {",
+        "            Index output = peel(index, problem.window[i].outputs);",
+        "            part.position[i] = output * problem.window[i].step - problem.window[i].padding;",
+        "            part.offset += part.position[i] * problem.window[i].input_stride;",
+        "        }",
+        "    }",
+        "#endif",
+        "    part.offset += index * problem.sides[OPERAND].stride;",
+        "    return part;",
+        "}",
+        "",
+        "template <int OPERAND> __device__ Part depth_part(const Problem &problem, Index depth) {",
+        "    Part part = {};",
+        "#if WINDOW_AXES",
+        "    if (is_window(OPERAND) || FILTER_SCATTERED) {",
+        "        Index channel = CHANNELS_INNERMOST ? peel(depth, problem.channels) : 0;",
+        "#pragma unroll",
+        "        for (int i = 0; i < WINDOW_AXES; i++) {",
+        "            bool is_outermost = CHANNELS_INNERMOST && i == WINDOW_AXES - 1;",
+        "            Index tap = is_outermost ? depth : peel(depth, problem.window[i].taps);",
+        "            part.position[i] = tap * problem.window[i].dilation;",
+        "            part.offset += is_window(OPERAND) ? part.position[i] * problem.window[i].input_stride",
+        "                                              : tap * problem.window[i].filter_stride;",
+        "        }",
+        "        if (CHANNELS_INNERMOST) depth = channel;",
+        "    }",
+        "#endif",
+        "    part.offset += depth * problem.sides[OPERAND].depth_stride;",
+        "    return part;",
+        "}",
+        "",
+        "// False for a window's padding.",
+        "template <int OPERAND> __device__ bool is_stored(const Problem &problem, const Part &side, const Part &depth) {",
+        "    bool stored = true;",
+        "#if WINDOW_AXES",
+        "    if (is_window(OPERAND)) {",
+        "#pragma unroll",
+        "        for (int i = 0; i < WINDOW_AXES; i++) {",
+        "            Index position = side.position[i] + depth.position[i];",
+        "            stored = stored && (Unsigned)position < (Unsigned)problem.window[i].inputs;",
+        "        }",
+        "    }",
+        "#endif",
+        "    return stored;",
+        "}",
+        NULL};
+    static const char *const file_25[] = {
+        "// What happens to a sum before it is stored: activation(alpha * sum + beta * c + bias + residual).",
+        "#pragma once",
+        "#include \"kernels/gemm/addressing.cuh\"",
+        "",
+        "// As in gpucore_activation.",
+        "#define RELU 1",
+        "#define GELU 2",
+        "#define SILU 3",
+        "",
+        "// The neighbours in a row of C that one access can move.",
+        "constexpr int C_RUN = C_ALIGNED ? 16 / (int)sizeof(CElement) : 1;",
+        "",
+        "// x times the normal distribution, whose tail is 2 to the power of a polynomial. That is within 2e-7 of the erf form,",
+        "// at half of erff's cost, and it keeps its accuracy for negative x, where 1 + erf(x) cancels.",
+        "__device__ float gelu(float x) {",
+        "    const float coefficients[7] = {3.1133718e-5f, -7.45394335e-4f, 7.98046872e-3f, -5.32224769e-2f,",
+        "                                   -0.458938679f, -1.15113885f,    -1.0f};",
+        "    float size = fminf(fabsf(x), 12.0f), power = coefficients[0];",
+        "#pragma unroll",
+        "    for (int i = 1; i < 7; i++) power = fmaf(power, size, coefficients[i]);",
+        "    return fmaf(-size, exp2f(power), x < 0 && !is_nan(x) ? 0.0f : x);",
+        "}",
+        "",
+        "__device__ float silu(float x) { return x / (1.0f + expf(-x)); }",
+        "__device__ double gelu(double x) { return 0.5 * x * (1.0 + erf(x * 0.70710678118654752)); }",
+        "__device__ double silu(double x) { return x / (1.0 + exp(-x)); }",
+        "",
+        "__device__ Sum activate(Sum value) {",
+        "#if ACTIVATION == RELU",
+        "    return value < 0 && !is_nan(widen(value)) ? (Sum)0 : value;",
+        "#elif ACTIVATION == GELU",
+        "    return gelu(value);",
+        "#elif ACTIVATION == SILU",
+        "    return silu(value);",
+        "#else",
+        "    return value;",
+        "#endif",
+        "}",
+        "",
+        "// A result's offsets in C, the residual and the bias, or the share of them that its row or its column gives.",
+        "struct Place {",
+        "    Index c, residual, bias;",
+        "};",
+        "",
+        "template <int OPERAND> __device__ Place side_place(const Problem &problem, Index index) {",
+        "    Place place = {0, 0, OPERAND == BIAS_OPERAND ? index * problem.bias_stride : 0};",
+        "#if WINDOW_AXES",
+        "    if (is_window(OPERAND)) {",
+        "#pragma unroll",
+        "        for (int i = 0; i < WINDOW_AXES; i++) {",
+        "            Index output = peel(index, problem.window[i].outputs);",
+        "            place.c += output * problem.window[i].c_stride;",
+        "            place.residual += output * problem.window[i].residual_stride;",
+        "        }",
+        "    }",
+        "#endif",
+        "    place.c += index * problem.sides[OPERAND].c_stride;",
+        "    place.residual += index * problem.sides[OPERAND].residual_stride;",
+        "    return place;",
+        "}",
+        "",
+        "__device__ Place place_of(const Problem &problem, const Origins &origins, Index row, Index column) {",
+        "    Place down = side_place<A>(problem, row), across = side_place<B>(problem, column);",
+        "    Place place = {origins.c + down.c + across.c, origins.residual + down.residual + across.residual,",
+        "                   origins.bias + down.bias + across.bias};",
+        "    return place;",
+        "}",
+        "",
+        "template <typename Element, int COUNT> __device__ void add_run(const Element *from, Sum scale, Sum (&run)[COUNT]) {",
+        "    Sum terms[COUNT];",
+        "    load_run(from, terms);",
+        "#pragma unroll",
+        "    for (int i = 0; i < COUNT; i++) run[i] += scale * terms[i];",
+        "}",
+        "",
+        "// Turns neighbouring sums of a row into results.",
+        "template <int COUNT>",
+        "__device__ void finish_run(const Problem &problem, const Place &place, const CElement *c, const Bias *bias,",
+        "                           const Residual *residual, Sum (&run)[COUNT]) {",
+        "    Sum row_bias = HAS_BIAS && BIAS_OPERAND == A ? convert<Sum>(bias[place.bias]) : (Sum)0;",
+        "#pragma unroll",
+        "    for (int i = 0; i < COUNT; i++) run[i] *= problem.alpha;",
+        "    if (HAS_BETA) add_run(c + place.c, problem.beta, run);",
+        "    if (HAS_BIAS && BIAS_OPERAND == B) add_run(bias + place.bias, (Sum)1, run);",
+        "    if (HAS_RESIDUAL) add_run(residual + place.residual, (Sum)1, run);",
+        "#pragma unroll",
+        "    for (int i = 0; i < COUNT; i++) run[i] = activate(HAS_BIAS && BIAS_OPERAND == A ? run[i] + row_bias : run[i]);",
+        "}",
+        "",
+        "// Finishes and stores them, unless they lie past C's edge.",
+        "template <int COUNT>",
+        "__device__ void output_run(const Problem &problem, const Origins &origins, Index row, Index column, CElement *c,",
+        "                           const Bias *bias, const Residual *residual, Sum (&run)[COUNT]) {",
+        "    if (row >= problem.sides[A].extent || column >= problem.sides[B].extent) return;",
+        "    Place place = place_of(problem, origins, row, column);",
+        "    finish_run(problem, place, c, bias, residual, run);",
+        "    store_run(c + place.c, run);",
+        "}",
+        NULL};
+    static const char *const file_26[] = {
+        "// How the warps share a tile, and how a slab of its sums lies in shared memory.",
+        "//",
+        "// A warp has WARP_COLUMNS neighbouring columns. Its WARP_ROWS rows come in strips that alternate with those of the",
+        "// warps below it, so that one strip from each makes a slab of neighbouring rows.",
+        "//",
+        "// With SLICES above 1, that many sets of warps each cover the whole tile, for a slice of every step's depth. Each has",
+        "// its own copy of the slab. That keeps many warps busy on a small tile.",
+        "#pragma once",
+        "#include \"kernels/gemm/problem.cuh\"",
+        "",
+        "constexpr int WARPS_DOWN = TILE_ROWS / WARP_ROWS, WARPS_ACROSS = TILE_COLUMNS / WARP_COLUMNS;",
+        "constexpr int SLICE_DEPTH = TILE_DEPTH / SLICES;",
+        "",
+        "constexpr int CHUNK_SUMS = 16 / (int)sizeof(Sum);",
+        "constexpr int SLAB_PITCH = TILE_COLUMNS / CHUNK_SUMS + 2; // in chunks; the padding spreads the rows over the banks",
+        "",
+        "// What a warp covers: its place among the strips of a slab, its first column, and its slice.",
+        "struct Share {",
+        "    int strip, column, slice;",
+        "};",
+        "",
+        "__device__ Share share_of(unsigned warp) {",
+        "    Share share = {(int)(warp / WARPS_ACROSS % WARPS_DOWN), (int)(warp % WARPS_ACROSS) * WARP_COLUMNS,",
+        "                   SLICES > 1 ? (int)(warp / (WARPS_ACROSS * WARPS_DOWN)) : 0};",
+        "    return share;",
+        "}",
+        "",
+        "// The chunk where the warp's strip starts, in its copy of the slab.",
+        "__device__ int strip_place(const Share &share, int strip_rows) {",
+        "    return (share.slice * WARPS_DOWN + share.strip) * strip_rows * SLAB_PITCH +",
+        "           (int)((unsigned)share.column / CHUNK_SUMS);",
+        "}",
+        NULL};
+    static const char *const file_27[] = {
+        "// Reading one step of an operand: TILE_DEPTH of the depth, by a tile's side.",
+        "//",
+        "// A step is lines of 16-byte chunks, which run the way that memory does: along the depth, or along the side.",
+        "// A thread takes the same chunk of every few lines. Past the depth's end it gets zeros. Past the side's end it gets",
+        "// the last valid elements again, which costs no test: those sums are never stored.",
+        "#pragma once",
+        "#include \"kernels/common/quantised.cuh\"",
+        "#include \"kernels/gemm/addressing.cuh\"",
+        "#include \"kernels/gemm/tiles.cuh\"",
+        "",
+        "// OPERAND_CODE is A_TYPE's number in gpucore_type.",
+        "#define F16 2",
+        "#define BF16 3",
+        "",
+        "typedef unsigned char Byte;",
+        "typedef A_TYPE AElement;",
+        "typedef B_TYPE BElement;",
+        "",
+        "constexpr bool along_depth(int operand) { return operand == A ? A_ALONG_DEPTH : B_ALONG_DEPTH; }",
+        "constexpr bool is_aligned(int operand) { return operand == A ? A_ALIGNED : B_ALIGNED; }",
+        "constexpr int quant_bits(int operand) { return operand == A ? A_BITS : B_BITS; }",
+        "constexpr bool is_copied(int operand) { return is_aligned(operand) && quant_bits(operand) == 0; }",
+        "constexpr int tile_side(int operand) { return operand == A ? TILE_ROWS : TILE_COLUMNS; }",
+        "constexpr int chunk_elements(int operand) { return 16 / (int)(operand == A ? sizeof(AElement) : sizeof(BElement)); }",
+        "",
+        "constexpr int step_lines(int operand) { return along_depth(operand) ? tile_side(operand) : TILE_DEPTH; }",
+        "constexpr int line_chunks(int operand) {",
+        "    return larger((along_depth(operand) ? TILE_DEPTH : tile_side(operand)) / chunk_elements(operand), 1);",
+        "}",
+        "constexpr int step_chunks(int operand) { return step_lines(operand) * line_chunks(operand); }",
+        "",
+        "constexpr int lines_per_pass(int operand) { return larger(LOADER_THREADS / line_chunks(operand), 1); }",
+        "constexpr int passes(int operand) {",
+        "    return (step_lines(operand) + lines_per_pass(operand) - 1) / lines_per_pass(operand);",
+        "}",
+        "",
+        "// An unaligned chunk is gathered element by element.",
+        "constexpr int chunk_reads(int operand) { return is_aligned(operand) ? 1 : chunk_elements(operand); }",
+        "constexpr int side_parts(int operand) { return along_depth(operand) ? passes(operand) : chunk_reads(operand); }",
+        "",
+        "// What a thread keeps of an operand: its places on the side, and the chunks on their way to shared memory.",
+        "struct Reader {",
+        "    Part sides[larger(side_parts(A), side_parts(B))];",
+        "    uint4 chunks[larger(passes(A), passes(B))];",
+        "};",
+        "",
+        "template <int OPERAND> __device__ int own_chunk() { return (int)(threadIdx.x % line_chunks(OPERAND)); }",
+        "",
+        "template <int OPERAND> __device__ int own_line(int pass) {",
+        "    return (int)(threadIdx.x % LOADER_THREADS / line_chunks(OPERAND)) + pass * lines_per_pass(OPERAND);",
+        "}",
+        "",
+        "// A small step has fewer chunks than there are threads.",
+        "template <int OPERAND> __device__ bool has_line(int pass) {",
+        "    return (pass + 1) * lines_per_pass(OPERAND) <= step_lines(OPERAND) || own_line<OPERAND>(pass) < step_lines(OPERAND);",
+        "}",
+        "",
+        "template <int OPERAND> __device__ void start_reading(const Problem &problem, const Tile &tile, Reader &reader) {",
+        "    constexpr int READ_SPAN = along_depth(OPERAND) || !is_aligned(OPERAND) ? 1 : chunk_elements(OPERAND);",
+        "    Index first = OPERAND == A ? tile.row : tile.column;",
+        "    Index last = (problem.sides[OPERAND].extent - 1) / READ_SPAN * READ_SPAN;",
+        "#pragma unroll",
+        "    for (int i = 0; i < side_parts(OPERAND); i++) {",
+        "        int in_tile = along_depth(OPERAND) ? own_line<OPERAND>(i) : own_chunk<OPERAND>() * chunk_elements(OPERAND) + i;",
+        "        reader.sides[i] = side_part<OPERAND>(problem, min(first + in_tile, last));",
+        "        reader.sides[i].offset += OPERAND == A ? tile.origins.a : tile.origins.b;",
+        "    }",
+        "}",
+        "",
+        "struct Source {",
+        "    Index offset;",
+        "    bool exists;",
+        "};",
+        "",
+        "// Where a read of the thread's chunk in this pass comes from, in the step that starts at `depth`.",
+        "template <int OPERAND>",
+        "__device__ Source source_of(const Problem &problem, const Tile &tile, const Reader &reader, Index depth, int pass,",
+        "                            int read) {",
+        "    depth += along_depth(OPERAND) ? own_chunk<OPERAND>() * chunk_elements(OPERAND) + read : own_line<OPERAND>(pass);",
+        "    Part side = reader.sides[along_depth(OPERAND) ? pass : read];",
+        "    Part deep = depth_part<OPERAND>(problem, depth);",
+        "    bool stored = is_stored<OPERAND>(problem, side, deep);",
+        "    Source source = {side.offset + deep.offset, depth < tile.depth_end && stored};",
+        "    return source;",
+        "}",
+        "",
+        "template <int OPERAND, typename Element> __device__ uint4 read_chunk(const Byte *operand, Index offset) {",
+        "    if (quant_bits(OPERAND) == 0) return *(const uint4 *)((const Element *)operand + offset);",
+        "",
+        "    constexpr int BITS = quant_bits(OPERAND) == 4 ? 4 : 8;",
+        "    float run[chunk_elements(OPERAND)];",
+        "    dequantise<BITS>((const unsigned short *)operand + (Unsigned)offset / BLOCK_ELEMENTS * block_words(BITS),",
+        "                     (int)((Unsigned)offset % BLOCK_ELEMENTS), run);",
+        "    uint4 chunk = make_uint4(0, 0, 0, 0);",
+        "#pragma unroll",
+        "    for (int i = 0; i < chunk_elements(OPERAND); i++) put_element(chunk, i, convert<Element>(run[i]));",
+        "    return chunk;",
+        "}",
+        "",
+        "// Starts the reads of a step into reader.chunks.",
+        "template <int OPERAND, typename Element>",
+        "__device__ void read_step(const Problem &problem, const Tile &tile, const Byte *operand, Index depth, Reader &reader) {",
+        "#pragma unroll",
+        "    for (int pass = 0; pass < passes(OPERAND); pass++) {",
+        "        uint4 chunk = make_uint4(0, 0, 0, 0);",
+        "#pragma unroll",
+        "        for (int read = 0; read < chunk_reads(OPERAND); read++) {",
+        "            Source source = source_of<OPERAND>(problem, tile, reader, depth, pass, read);",
+        "            bool is_needed = has_line<OPERAND>(pass) && source.exists;",
+        "            if (is_aligned(OPERAND)) {",
+        "                if (is_needed) chunk = read_chunk<OPERAND, Element>(operand, source.offset);",
+        "            } else {",
+        "                Element element = element_of<Element>(make_uint4(0, 0, 0, 0), 0);",
+        "                if (is_needed) element = ((const Element *)operand)[source.offset];",
+        "                put_element(chunk, read, element);",
+        "            }",
+        "        }",
+        "        reader.chunks[pass] = chunk;",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_28[] = {
+        "// The loop over the depth. While the engine multiplies one stage, the next STAGES - 1 steps are on their way.",
+        "#pragma once",
+        "#include \"kernels/gemm/transfer.cuh\"",
+        "",
+        "__device__ void end_step(int stage, const Reader &a_reader, const Reader &b_reader) {",
+        "    end_transfer<A, AElement>(stage, a_reader);",
+        "    end_transfer<B, BElement>(stage, b_reader);",
+        "#if ENGINE_COPIES_ASYNC",
+        "    commit_copies();",
+        "#endif",
+        "}",
+        "",
+        "template <int IN_FLIGHT> __device__ void await_steps() {",
+        "#if ENGINE_COPIES_ASYNC",
+        "    await_copies<IN_FLIGHT>();",
+        "#endif",
+        "    __syncthreads();",
+        "}",
+        "",
+        "__device__ void multiply_tile(const Problem &problem, const Tile &tile, const Byte *a, const Byte *b, Sums &sums) {",
+        "    Reader a_reader, b_reader;",
+        "    start_reading<A>(problem, tile, a_reader);",
+        "    start_reading<B>(problem, tile, b_reader);",
+        "",
+        "#pragma unroll",
+        "    for (int stage = 0; stage < STAGES - 1; stage++) {",
+        "        begin_transfer<A, AElement>(problem, tile, a, tile.depth + stage * TILE_DEPTH, stage, a_reader);",
+        "        begin_transfer<B, BElement>(problem, tile, b, tile.depth + stage * TILE_DEPTH, stage, b_reader);",
+        "        end_step(stage, a_reader, b_reader);",
+        "    }",
+        "",
+        "    // Steps past the end read nothing, so the loop needs no tail.",
+        "    int full = 0, vacant = STAGES - 1;",
+        "#pragma unroll 1",
+        "    for (Index depth = tile.depth; depth < tile.depth_end; depth += TILE_DEPTH) {",
+        "        await_steps<STAGES - 2>();",
+        "        begin_transfer<A, AElement>(problem, tile, a, depth + (STAGES - 1) * TILE_DEPTH, vacant, a_reader);",
+        "        begin_transfer<B, BElement>(problem, tile, b, depth + (STAGES - 1) * TILE_DEPTH, vacant, b_reader);",
+        "        multiply_stage(full, sums);",
+        "        end_step(vacant, a_reader, b_reader);",
+        "        vacant = full;",
+        "        full = full == STAGES - 1 ? 0 : full + 1;",
+        "    }",
+        "    await_steps<0>();",
+        "}",
+        NULL};
+    static const char *const file_29[] = {
+        "// The sizes of a product. src/ops/product_steps.c writes these fields in this order.",
+        "#pragma once",
+        "#include \"kernels/common/elements.cuh\"",
+        "#include \"kernels/common/index.cuh\"",
+        "",
+        "typedef C_TYPE CElement;",
+        "typedef BIAS_TYPE Bias;",
+        "typedef RESIDUAL_TYPE Residual;",
+        "typedef SUM_TYPE Sum;",
+        "",
+        "// The operands are treated alike. Each has a side (A the rows, B the columns) and the depth.",
+        "constexpr int A = 0, B = 1;",
+        "",
+        "struct Side {",
+        "    Index extent;",
+        "    Index stride, depth_stride; // of its operand; of a convolution's input, between images and between channels",
+        "    Index c_stride, residual_stride;",
+        "};",
+        "",
+        "struct BatchAxis {",
+        "    Divisor extent;",
+        "    Index a_stride, b_stride, c_stride, residual_stride, bias_stride;",
+        "};",
+        "",
+        "struct WindowAxis {",
+        "    Divisor outputs, taps;",
+        "    Index inputs, step, dilation, padding;",
+        "    Index input_stride, filter_stride, c_stride, residual_stride;",
+        "};",
+        "",
+        "struct Problem {",
+        "    Sum alpha, beta;",
+        "    Side sides[2];",
+        "    Index depth, bias_stride;",
+        "    Index batches;",
+        "    Index splits, split_depth, split_stride; // each part of a split depth is summed into its own copy of C",
+        "#if BATCH_AXES",
+        "    BatchAxis batch[BATCH_AXES]; // innermost first",
+        "#endif",
+        "#if WINDOW_AXES",
+        "    Divisor channels;",
+        "    WindowAxis window[WINDOW_AXES]; // innermost first",
+        "#endif",
+        "};",
+        "",
+        "// Where one matrix of the batch starts, in each tensor.",
+        "struct Origins {",
+        "    Index a, b, c, residual, bias;",
+        "};",
+        "",
+        "__device__ Origins origins_of(const Problem &problem, Index batch) {",
+        "    Origins origins = {0, 0, 0, 0, 0};",
+        "#if BATCH_AXES",
+        "#pragma unroll",
+        "    for (int i = 0; i < BATCH_AXES; i++) {",
+        "        Index coordinate = i == BATCH_AXES - 1 ? batch : peel(batch, problem.batch[i].extent);",
+        "        origins.a += coordinate * problem.batch[i].a_stride;",
+        "        origins.b += coordinate * problem.batch[i].b_stride;",
+        "        origins.c += coordinate * problem.batch[i].c_stride;",
+        "        origins.residual += coordinate * problem.batch[i].residual_stride;",
+        "        origins.bias += coordinate * problem.batch[i].bias_stride;",
+        "    }",
+        "#endif",
+        "    return origins;",
+        "}",
+        NULL};
+    static const char *const file_30[] = {
+        "// Storing a tile. Engines scatter their sums over the threads in patterns of their own, so the tile passes through",
+        "// shared memory, a slab of SLAB_ROWS at a time, and leaves it in whole rows.",
+        "#pragma once",
+        "#include \"kernels/gemm/epilogue.cuh\"",
+        "#include \"kernels/gemm/layout.cuh\"",
+        "",
+        "static_assert(SLICES * SLAB_ROWS * SLAB_PITCH * 16 <= SHARED_BYTES, \"the slabs must fit in shared memory\");",
+        "",
+        "__device__ void read_slab(int row, int column, Sum (&run)[C_RUN]) {",
+        "    if (C_RUN == 1) {",
+        "        run[0] = ((const Sum *)staging)[row * SLAB_PITCH * CHUNK_SUMS + column];",
+        "        return;",
+        "    }",
+        "#pragma unroll",
+        "    for (int i = 0; i < C_RUN / CHUNK_SUMS; i++) {",
+        "        uint4 chunk = staging[row * SLAB_PITCH + (int)((unsigned)column / CHUNK_SUMS) + i];",
+        "#pragma unroll",
+        "        for (int j = 0; j < CHUNK_SUMS; j++) run[(i * CHUNK_SUMS + j) % C_RUN] = element_of<Sum>(chunk, j);",
+        "    }",
+        "}",
+        "",
+        "__device__ void add_slices(int row, int column, Sum (&run)[C_RUN]) {",
+        "    read_slab(row, column, run);",
+        "#pragma unroll",
+        "    for (int slice = 1; slice < SLICES; slice++) {",
+        "        Sum terms[C_RUN];",
+        "        read_slab(slice * SLAB_ROWS + row, column, terms);",
+        "#pragma unroll",
+        "        for (int i = 0; i < C_RUN; i++) run[i] += terms[i];",
+        "    }",
+        "}",
+        "",
+        "__device__ void store_tile(const Problem &problem, const Tile &tile, const Sums &sums, CElement *c, const Bias *bias,",
+        "                           const Residual *residual) {",
+        "    constexpr unsigned ROW_RUNS = TILE_COLUMNS / C_RUN;",
+        "#pragma unroll",
+        "    for (int slab = 0; slab < TILE_ROWS / SLAB_ROWS; slab++) {",
+        "        if (slab > 0) __syncthreads();",
+        "        write_slab(sums, slab);",
+        "        __syncthreads();",
+        "#pragma unroll 2",
+        "        for (unsigned i = threadIdx.x; i < SLAB_ROWS * ROW_RUNS; i += THREADS) {",
+        "            int row = (int)(i / ROW_RUNS), column = (int)(i % ROW_RUNS) * C_RUN;",
+        "            Sum run[C_RUN];",
+        "            add_slices(row, column, run);",
+        "            output_run(problem, tile.origins, tile.row + slab * SLAB_ROWS + row, tile.column + column, c, bias,",
+        "                       residual, run);",
+        "        }",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_31[] = {
+        "// The order of the tiles.",
+        "#pragma once",
+        "#include \"kernels/gemm/problem.cuh\"",
+        "",
+        "// Tiles are numbered down bands of rows, so that those in flight form a rough square and share what the cache holds.",
+        "constexpr int BAND_TILES = smaller(16, 2048 / TILE_ROWS);",
+        "",
+        "struct Tile {",
+        "    Index row, column;",
+        "    Index depth, depth_end;",
+        "    Index batch;",
+        "    Origins origins;",
+        "};",
+        "",
+        "// A cluster's blocks take tiles that lie above one another, the last of which may be past the edge.",
+        "__device__ Index tiles_down(const Problem &problem) {",
+        "    return (problem.sides[A].extent + TILE_ROWS * CLUSTER - 1) / (TILE_ROWS * CLUSTER) * CLUSTER;",
+        "}",
+        "",
+        "__device__ Index tiles_across(const Problem &problem) {",
+        "    return (problem.sides[B].extent + TILE_COLUMNS - 1) / TILE_COLUMNS;",
+        "}",
+        "",
+        "__device__ Index tile_count(const Problem &problem) {",
+        "    return tiles_down(problem) * tiles_across(problem) * problem.splits * problem.batches;",
+        "}",
+        "",
+        "__device__ Tile tile_at(const Problem &problem, Index number) {",
+        "    unsigned down = (unsigned)tiles_down(problem), across = (unsigned)tiles_across(problem);",
+        "    unsigned layer = (unsigned)number / (down * across), in_layer = (unsigned)number - layer * down * across;",
+        "    unsigned band = in_layer / (BAND_TILES * across), in_band = in_layer - band * BAND_TILES * across;",
+        "    unsigned band_height = min((unsigned)BAND_TILES, down - band * BAND_TILES);",
+        "    Index batch = BATCH_AXES > 0 ? (Index)(layer / (unsigned)problem.splits) : 0;",
+        "    Index split = (Index)layer - batch * problem.splits;",
+        "",
+        "    Tile tile;",
+        "    tile.row = (Index)(band * BAND_TILES + in_band % band_height) * TILE_ROWS;",
+        "    tile.column = (Index)(in_band / band_height) * TILE_COLUMNS;",
+        "    tile.depth = split * problem.split_depth;",
+        "    tile.depth_end = min(tile.depth + problem.split_depth, problem.depth);",
+        "    tile.batch = batch;",
+        "    tile.origins = origins_of(problem, batch);",
+        "    tile.origins.c += split * problem.split_stride;",
+        "    return tile;",
+        "}",
+        NULL};
+    static const char *const file_32[] = {
+        "// Moving a step of an operand to a stage in shared memory, in two halves, between which other work hides the wait.",
+        "//",
+        "// The engine says where a chunk goes: through stage_chunk(), and, if it has ENGINE_COPIES_ASYNC, through chunk_place().",
+        "#pragma once",
+        "#include \"kernels/gemm/loader.cuh\"",
+        "",
+        "template <int OPERAND, typename Element>",
+        "__device__ void begin_transfer(const Problem &problem, const Tile &tile, const Byte *operand, Index depth, int stage,",
+        "                               Reader &reader) {",
+        "#if ENGINE_COPIES_ASYNC",
+        "    if (is_copied(OPERAND)) {",
+        "#pragma unroll",
+        "        for (int pass = 0; pass < passes(OPERAND); pass++) {",
+        "            Source source = source_of<OPERAND>(problem, tile, reader, depth, pass, 0);",
+        "            int place = chunk_place<OPERAND>(stage, own_line<OPERAND>(pass), own_chunk<OPERAND>());",
+        "            const uint4 *from = (const uint4 *)((const Element *)operand + source.offset);",
+        "            if (has_line<OPERAND>(pass)) copy_async(place, from, source.exists);",
+        "        }",
+        "        return;",
+        "    }",
+        "#endif",
+        "    read_step<OPERAND, Element>(problem, tile, operand, depth, reader);",
+        "}",
+        "",
+        "template <int OPERAND, typename Element> __device__ void end_transfer(int stage, const Reader &reader) {",
+        "    if (ENGINE_COPIES_ASYNC && is_copied(OPERAND)) return;",
+        "#pragma unroll",
+        "    for (int pass = 0; pass < passes(OPERAND); pass++)",
+        "        if (has_line<OPERAND>(pass))",
+        "            stage_chunk<OPERAND, Element>(stage, own_line<OPERAND>(pass), own_chunk<OPERAND>(), reader.chunks[pass]);",
+        "}",
+        NULL};
+    static const char *const file_33[] = {
+        "// The reductions, each as a state that can start empty, stand for one element, merge with another, and give a result.",
+        "#pragma once",
+        "#include \"kernels/common/elements.cuh\"",
+        "#include \"kernels/common/index.cuh\"",
+        "",
+        "// As in gpucore_reduction.",
+        "#define SUM 1",
+        "#define MEAN 2",
+        "#define PRODUCT 3",
+        "#define MIN 4",
+        "#define MAX 5",
+        "#define ARGMIN 6",
+        "#define ARGMAX 7",
+        "#define L1 8",
+        "#define L2 9",
+        "#define SUM_SQUARES 10",
+        "#define LOG_SUM_EXP 11",
+        "",
+        "typedef VALUE_TYPE Value;",
+        "",
+        "__device__ void set_highest(float &value) { value = __uint_as_float(0x7f800000u); }",
+        "__device__ void set_highest(double &value) { value = __longlong_as_double(0x7ff0000000000000LL); }",
+        "__device__ void set_highest(long long &value) { value = 9223372036854775807LL; }",
+        "__device__ void set_lowest(float &value) { value = __uint_as_float(0xff800000u); }",
+        "__device__ void set_lowest(double &value) { value = __longlong_as_double((long long)0xfff0000000000000ULL); }",
+        "__device__ void set_lowest(long long &value) { value = -9223372036854775807LL - 1; }",
+        "",
+        "// Integers wrap around.",
+        "template <typename Real> __device__ Real add(Real a, Real b) { return a + b; }",
+        "template <typename Real> __device__ Real multiply(Real a, Real b) { return a * b; }",
+        "__device__ long long add(long long a, long long b) {",
+        "    return (long long)((unsigned long long)a + (unsigned long long)b);",
+        "}",
+        "__device__ long long multiply(long long a, long long b) {",
+        "    return (long long)((unsigned long long)a * (unsigned long long)b);",
+        "}",
+        "",
+        "__device__ float exponential(float x) { return expf(x); }",
+        "__device__ float logarithm(float x) { return logf(x); }",
+        "__device__ float square_root(float x) { return sqrtf(x); }",
+        "__device__ double exponential(double x) { return exp(x); }",
+        "__device__ double logarithm(double x) { return log(x); }",
+        "__device__ double square_root(double x) { return sqrt(x); }",
+        "",
+        "// Whether a is strictly more extreme than b. NaN is the most extreme of all.",
+        "__device__ bool beats(Value a, Value b) {",
+        "    bool is_beyond = HOW == MIN || HOW == ARGMIN ? a < b : a > b;",
+        "    return !is_nan(b) && (is_beyond || is_nan(a));",
+        "}",
+        "",
+        "__device__ Value least_extreme() {",
+        "    Value value;",
+        "    if (HOW == MIN || HOW == ARGMIN)",
+        "        set_highest(value);",
+        "    else",
+        "        set_lowest(value);",
+        "    return value;",
+        "}",
+        "",
+        "#if HOW == ARGMIN || HOW == ARGMAX",
+        "struct State {",
+        "    Value value;",
+        "    Index position;",
+        "};",
+        "",
+        "__device__ State state_of(Value value, Index position) {",
+        "    State state = {value, position};",
+        "    return state;",
+        "}",
+        "",
+        "__device__ State empty_state() { return state_of(least_extreme(), (Index)((Unsigned)-1 / 2)); }",
+        "",
+        "__device__ State merge(State a, State b) {",
+        "    bool takes_b = beats(b.value, a.value) || (b.position < a.position && !beats(a.value, b.value));",
+        "    return state_of(takes_b ? b.value : a.value, takes_b ? b.position : a.position);",
+        "}",
+        "",
+        "__device__ Index result_of(State state, Index count) { return state.position; }",
+        "",
+        "#elif HOW == LOG_SUM_EXP",
+        "// The sum of exp(x - peak), which can't overflow.",
+        "struct State {",
+        "    Value peak, total;",
+        "};",
+        "",
+        "__device__ State state_of(Value value, Index position) {",
+        "    State state = {value, 1};",
+        "    return state;",
+        "}",
+        "",
+        "__device__ State empty_state() {",
+        "    State state = {least_extreme(), 0};",
+        "    return state;",
+        "}",
+        "",
+        "__device__ State merge(State a, State b) {",
+        "    bool b_is_higher = beats(b.peak, a.peak);",
+        "    // Equal infinities must not be subtracted.",
+        "    Value gap = a.peak == b.peak ? (Value)0 : b_is_higher ? a.peak - b.peak : b.peak - a.peak;",
+        "    Value shrink = exponential(gap);",
+        "    State state = {b_is_higher ? b.peak : a.peak,",
+        "                   b_is_higher ? b.total + a.total * shrink : a.total + b.total * shrink};",
+        "    return state;",
+        "}",
+        "",
+        "__device__ Value result_of(State state, Index count) {",
+        "    return count == 0 ? state.peak : state.peak + logarithm(state.total);",
+        "}",
+        "",
+        "#else",
+        "struct State {",
+        "    Value value;",
+        "};",
+        "",
+        "__device__ State state_of(Value value, Index position) {",
+        "    State state = {value};",
+        "    if (HOW == L1 && value < 0) state.value = multiply(value, (Value)-1);",
+        "    if (HOW == L2 || HOW == SUM_SQUARES) state.value = multiply(value, value);",
+        "    return state;",
+        "}",
+        "",
+        "__device__ State empty_state() {",
+        "    State state = {HOW == MIN || HOW == MAX ? least_extreme() : (Value)(HOW == PRODUCT ? 1 : 0)};",
+        "    return state;",
+        "}",
+        "",
+        "__device__ State merge(State a, State b) {",
+        "    if (HOW == MIN || HOW == MAX)",
+        "        a.value = beats(b.value, a.value) ? b.value : a.value;",
+        "    else",
+        "        a.value = HOW == PRODUCT ? multiply(a.value, b.value) : add(a.value, b.value);",
+        "    return a;",
+        "}",
+        "",
+        "__device__ Value result_of(State state, Index count) {",
+        "#if HOW == MEAN",
+        "    return count == 0 ? (Value)__uint_as_float(0x7fc00000u) : state.value / (Value)count;",
+        "#elif HOW == L2",
+        "    return square_root(state.value);",
+        "#else",
+        "    return state.value;",
+        "#endif",
+        "}",
+        "#endif",
+        NULL};
+    static const char *const file_34[] = {
+        "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
+        "//",
+        "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
+        "// many rows.",
+        "#pragma once",
+        "#include \"kernels/reduce/operators.cuh\"",
+        "",
+        "constexpr int TEAMS = THREADS / LANES;",
+        "",
+        "__device__ int own_team() { return (int)(LANES_ADJACENT ? threadIdx.x / LANES : threadIdx.x % TEAMS); }",
+        "__device__ int own_lane() { return (int)(LANES_ADJACENT ? threadIdx.x % LANES : threadIdx.x / TEAMS); }",
+        "",
+        "__shared__ State lane_states[THREADS];",
+        "",
+        "// Every thread of the block calls this, and each gets its team's state. The order of merging is fixed.",
+        "__device__ State merge_team(State state) {",
+        "    constexpr int LANE_STRIDE = LANES_ADJACENT ? 1 : TEAMS, FAN_IN = 4;",
+        "    if (LANES == 1) return state;",
+        "    int lane = own_lane(), self = (int)threadIdx.x;",
+        "    lane_states[self] = state;",
+        "    __syncthreads();",
+        "#pragma unroll",
+        "    for (int active = LANES; active > 1; active /= FAN_IN) {",
+        "        int remaining = active >= FAN_IN ? active / FAN_IN : 1;",
+        "        if (lane < remaining) {",
+        "#pragma unroll",
+        "            for (int i = 1; i < FAN_IN; i++)",
+        "                if (i * remaining < active) state = merge(state, lane_states[self + i * remaining * LANE_STRIDE]);",
+        "            lane_states[self] = state;",
+        "        }",
+        "        __syncthreads();",
+        "    }",
+        "    state = lane_states[self - lane * LANE_STRIDE];",
+        "    __syncthreads();",
+        "    return state;",
+        "}",
+        NULL};
     static const gpucore_embedded_file files[] = {
+        {"kernels/convert.cu", file_0},
+        {"kernels/gemm.cu", file_1},
+        {"kernels/gemm_finish.cu", file_2},
+        {"kernels/quantise.cu", file_3},
+        {"kernels/reduce.cu", file_4},
+        {"kernels/softmax.cu", file_5},
+        {"kernels/common/elements.cuh", file_6},
+        {"kernels/common/index.cuh", file_7},
+        {"kernels/common/quantised.cuh", file_8},
+        {"kernels/engines/coopmat.cuh", file_9},
+        {"kernels/engines/coopmat2.cuh", file_10},
+        {"kernels/engines/fma.cuh", file_11},
+        {"kernels/engines/fma_step.cuh", file_12},
+        {"kernels/engines/glsl.cuh", file_13},
+        {"kernels/engines/mma.cuh", file_14},
+        {"kernels/engines/ptx.cuh", file_15},
+        {"kernels/engines/stream/blocks.cuh", file_16},
+        {"kernels/engines/stream/chunks.cuh", file_17},
+        {"kernels/engines/stream.cuh", file_18},
+        {"kernels/engines/wgmma/consumer.cuh", file_19},
+        {"kernels/engines/wgmma/producer.cuh", file_20},
+        {"kernels/engines/wgmma/ring.cuh", file_21},
+        {"kernels/engines/wgmma/tma.cuh", file_22},
+        {"kernels/engines/wgmma.cuh", file_23},
+        {"kernels/gemm/addressing.cuh", file_24},
+        {"kernels/gemm/epilogue.cuh", file_25},
+        {"kernels/gemm/layout.cuh", file_26},
+        {"kernels/gemm/loader.cuh", file_27},
+        {"kernels/gemm/pipeline.cuh", file_28},
+        {"kernels/gemm/problem.cuh", file_29},
+        {"kernels/gemm/slabs.cuh", file_30},
+        {"kernels/gemm/tiles.cuh", file_31},
+        {"kernels/gemm/transfer.cuh", file_32},
+        {"kernels/reduce/operators.cuh", file_33},
+        {"kernels/reduce/teams.cuh", file_34},
         {NULL, NULL}};
     return files;
+}
+
+/* ======== src/config/choose.c ======== */
+/* Choosing a config: every candidate that fits is put to the model, with a few ways of splitting the depth. */
+
+/* ======== src/config/config.h ======== */
+/* The configs of the product template (kernels/gemm.cu): their parameters, their constraints, and the choice. */
+#ifndef GPUCORE_CONFIG_H
+#define GPUCORE_CONFIG_H
+
+
+/* ======== src/config/numbers.h ======== */
+/* Small sums on sizes and element types. */
+#ifndef GPUCORE_CONFIG_NUMBERS_H
+#define GPUCORE_CONFIG_NUMBERS_H
+
+
+static inline int64_t gpucore_smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t gpucore_larger(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t gpucore_divide_up(int64_t value, int64_t by) { return value / by + (value % by != 0); }
+static inline int64_t gpucore_round_up(int64_t value, int64_t to) { return gpucore_divide_up(value, to) * to; }
+static inline int gpucore_is_power_of_two(int64_t value) { return value > 0 && (value & (value - 1)) == 0; }
+
+/* The widest access that a thread has. */
+enum { GPUCORE_CHUNK_BYTES = 16 };
+
+enum { GPUCORE_BLOCK_ELEMENTS = 32 };
+
+typedef struct gpucore_type_facts {
+    const char *name, *kernel_name;
+    int size; /* of an element or, if quantised, of a block */
+    int is_integer;
+    int bits; /* of a quant; 0 if the type isn't quantised */
+} gpucore_type_facts;
+
+static inline int gpucore_type_exists(gpucore_type type) { return type >= GPUCORE_F32 && type <= GPUCORE_Q4_0; }
+
+static inline const gpucore_type_facts *gpucore_type_facts_of(gpucore_type type) {
+    static const gpucore_type_facts facts[] = {
+        {"F32", "float", 4, 0, 0},  {"F16", "half", 2, 0, 0},       {"BF16", "__nv_bfloat16", 2, 0, 0},
+        {"F64", "double", 8, 0, 0}, {"I8", "signed char", 1, 1, 0}, {"U8", "unsigned char", 1, 1, 0},
+        {"I32", "int", 4, 1, 0},    {"I64", "long long", 8, 1, 0},  {"Q8_0", NULL, 34, 0, 8},
+        {"Q4_0", NULL, 18, 0, 4}};
+    return &facts[type - GPUCORE_F32];
+}
+
+static inline int gpucore_type_bits(gpucore_type type) { return gpucore_type_facts_of(type)->bits; }
+static inline const char *gpucore_type_name(gpucore_type type) { return gpucore_type_facts_of(type)->name; }
+static inline int gpucore_type_size(gpucore_type type) { return gpucore_type_facts_of(type)->size; }
+static inline int gpucore_type_is_whole(gpucore_type type) { return gpucore_type_facts_of(type)->is_integer; }
+static inline int gpucore_chunk_elements(gpucore_type type) { return GPUCORE_CHUNK_BYTES / gpucore_type_size(type); }
+
+#endif
+
+enum { GPUCORE_A, GPUCORE_B };
+
+/* What the choice depends on. A's side is the rows, and B's the columns. */
+typedef struct gpucore_operand_class {
+    gpucore_type type; /* if quantised, what it is unpacked to */
+    int bits;          /* of a quant, or 0 */
+    int64_t extent;
+    int along_depth;  /* neighbours in the depth are neighbours in memory */
+    int is_aligned;   /* it can be read in whole, aligned chunks */
+    int is_window;    /* a convolution's input */
+    int is_scattered; /* a convolution's filter, whose depth one stride doesn't describe */
+    int is_regular;   /* an aligned matrix whose lines don't overlap, which hardware can walk by itself */
+    int has_groups;   /* quantised along the depth, in whole, aligned groups of 8 blocks */
+} gpucore_operand_class;
+
+typedef struct gpucore_product_class {
+    gpucore_operand_class operands[2];
+    int64_t depth, batches;
+    gpucore_type c_type, sum_type;
+    int c_is_aligned;
+    int batch_axes;
+    int allows_tf32;
+    int is_wide;          /* it needs 64-bit indices */
+    size_t scratch_bytes; /* that a config may use */
+} gpucore_product_class;
+
+typedef enum gpucore_engine_id {
+    GPUCORE_ENGINE_FMA,
+    GPUCORE_ENGINE_STREAM,
+    GPUCORE_ENGINE_MMA,
+    GPUCORE_ENGINE_WGMMA,
+    GPUCORE_ENGINE_COOPMAT,
+    GPUCORE_ENGINE_COOPMAT2,
+    GPUCORE_ENGINE_COUNT
+} gpucore_engine_id;
+
+/* In a request, a parameter that is left to the chooser. */
+enum { GPUCORE_UNSET = -1 };
+
+typedef struct gpucore_config {
+    int engine;
+    int rows, columns, depth;    /* of a block's tile, and of one step through it */
+    int warp_rows, warp_columns; /* of a warp's share */
+    int slices;                  /* sets of warps that share each step's depth; for stream, all its warps */
+    int stages;                  /* steps in shared memory at once */
+    int blocks;                  /* that should fit a compute unit at once */
+    int tma, cluster;            /* wgmma: whether the TMA unit loads, and the blocks that share what it loads */
+    int splits;                  /* of the depth */
+} gpucore_config;
+
+/* What follows from a config. */
+typedef struct gpucore_resources {
+    int threads, loader_threads;
+    int shared_bytes;
+    int staged_columns; /* wgmma: how many of a tile's columns leave through shared memory at a time */
+    int streams_blocks; /* stream: B passes through shared memory, still quantised */
+    int is_persistent;
+    gpucore_matrix_shape matrix;
+} gpucore_resources;
+
+typedef struct gpucore_engine {
+    const char *name, *file;
+    /* Why the device can't run this engine on this problem, or NULL. */
+    const char *(*refuses_problem)(const gpucore_device_traits *traits, const gpucore_product_class *problem);
+    /* Why this config is not one of the engine's, or NULL after working out its resources. */
+    const char *(*lay_out)(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+                           const gpucore_config *config, gpucore_resources *resources);
+    const gpucore_config *candidates; /* what the chooser may emit, but for the splits */
+    size_t candidate_count;
+} gpucore_engine;
+
+GPUCORE_INTERNAL gpucore_engine gpucore_engine_of(int id);
+
+static inline int gpucore_engine_has_matrix_units(int id) { return id > GPUCORE_ENGINE_STREAM; }
+
+typedef struct gpucore_hardware {
+    const gpucore_device_info *info;
+    const gpucore_device_traits *traits;
+} gpucore_hardware;
+
+/* Why the config can't run this problem on this device, or NULL after working out its resources. */
+GPUCORE_INTERNAL const char *gpucore_config_lay_out(gpucore_hardware hardware, const gpucore_product_class *problem,
+                                                    const gpucore_config *config, gpucore_resources *resources);
+
+/* Reads "[engine] [name=value ...]". What the text leaves out, or all for NULL, is GPUCORE_UNSET. */
+GPUCORE_INTERNAL gpucore_status gpucore_config_parse(const char *text, gpucore_config *request);
+GPUCORE_INTERNAL void gpucore_config_print(const gpucore_config *config, gpucore_plan *plan);
+/* Copies a word, without a terminator, and returns its end. snprintf would take longer than the rest of a call. */
+GPUCORE_INTERNAL char *gpucore_put_word(char *to, const char *word);
+GPUCORE_INTERNAL gpucore_config gpucore_config_override(gpucore_config config, const gpucore_config *request);
+
+/* A config leans on a feature of the hardware, which must prove itself: its engine, or an addition to that. */
+enum { GPUCORE_FEATURE_TMA = GPUCORE_ENGINE_COUNT, GPUCORE_FEATURE_CLUSTER };
+GPUCORE_INTERNAL int gpucore_config_feature(const gpucore_config *config);
+
+/* The config that the model expects to be fastest, of those that fit the request.
+ * `distrusted` has a bit for each feature to leave out. */
+GPUCORE_INTERNAL gpucore_status gpucore_config_choose(gpucore_hardware hardware, const gpucore_product_class *problem,
+                                                      const gpucore_config *request, unsigned distrusted,
+                                                      gpucore_config *config);
+
+/* In cycles. */
+GPUCORE_INTERNAL double gpucore_model_time(gpucore_hardware hardware, const gpucore_product_class *problem,
+                                           const gpucore_config *config, const gpucore_resources *resources);
+
+GPUCORE_INTERNAL int64_t gpucore_config_tiles(const gpucore_product_class *problem, const gpucore_config *config);
+GPUCORE_INTERNAL int64_t gpucore_config_split_depth(const gpucore_product_class *problem, const gpucore_config *config);
+
+/* Scratch memory holds an engine's workspace, then one copy of C's sums for each part of a split depth. */
+enum { GPUCORE_WORKSPACE_BYTES = 256 << 10, GPUCORE_PART_ROW_ALIGNMENT = 8 };
+GPUCORE_INTERNAL int64_t gpucore_part_elements(const gpucore_product_class *problem);
+/* The problem as the first kernel of a split product has it: its output is those copies. */
+GPUCORE_INTERNAL gpucore_product_class gpucore_class_of_parts(const gpucore_product_class *problem);
+
+#endif
+
+typedef struct gpucore_search {
+    gpucore_hardware hardware;
+    const gpucore_product_class *problem;
+    gpucore_config best;
+    double best_time;    /* 0 until there is a best */
+    const char *refusal; /* of the first config that didn't fit */
+} gpucore_search;
+
+static void gpucore_search_consider(gpucore_search *search, gpucore_config config) {
+    /* No part may be empty. */
+    int64_t split_depth = gpucore_config_split_depth(search->problem, &config);
+    config.splits = split_depth == 0 ? 1 : (int)gpucore_divide_up(search->problem->depth, split_depth);
+
+    gpucore_resources resources;
+    const char *reason = gpucore_config_lay_out(search->hardware, search->problem, &config, &resources);
+    if (reason) {
+        if (!search->refusal) search->refusal = reason;
+        return;
+    }
+    double time = gpucore_model_time(search->hardware, search->problem, &config, &resources);
+    if (search->best_time == 0 || time < search->best_time) {
+        search->best = config;
+        search->best_time = time;
+    }
+}
+
+/* Splitting pays where it fills the device: with a block for each compute unit, or with all that fit. */
+static void gpucore_search_splits(gpucore_search *search, gpucore_config config) {
+    int64_t tiles = gpucore_config_tiles(search->problem, &config);
+    int64_t most = gpucore_smaller(search->problem->depth / (2 * (int64_t)config.depth), 4096);
+    for (int blocks = 1; blocks <= 2 * config.blocks; blocks *= 2) {
+        int64_t splits = gpucore_smaller((int64_t)search->hardware.info->compute_units * blocks / tiles, most);
+        if (splits <= config.splits) continue;
+        config.splits = (int)splits;
+        gpucore_search_consider(search, config);
+    }
+}
+
+static void gpucore_search_engine(gpucore_search *search, gpucore_engine engine, const gpucore_config *request,
+                                  unsigned distrusted) {
+    const char *reason = engine.refuses_problem(search->hardware.traits, search->problem);
+    if (reason) {
+        search->refusal = reason;
+        return;
+    }
+    for (size_t i = 0; i < engine.candidate_count; i++) {
+        gpucore_config config = gpucore_config_override(engine.candidates[i], request);
+        if (distrusted >> gpucore_config_feature(&config) & 1) {
+            search->refusal = "it failed its self-check on this device and driver";
+            continue;
+        }
+        gpucore_search_consider(search, config);
+        if (request->splits == GPUCORE_UNSET) gpucore_search_splits(search, config);
+    }
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_config_choose(gpucore_hardware hardware, const gpucore_product_class *problem,
+                                                      const gpucore_config *request, unsigned distrusted,
+                                                      gpucore_config *config) {
+    gpucore_search search = {hardware, problem, *request, 0, NULL};
+    unsigned engines = request->engine == GPUCORE_UNSET ? ~0u : 1u << request->engine;
+    for (int id = GPUCORE_ENGINE_COUNT - 1; id >= 0; id--) {
+        /* Tiles of multiply-adds never beat a matrix unit, and only a few rows are worth streaming. */
+        int is_hopeless = id == GPUCORE_ENGINE_FMA
+                              ? gpucore_engine_has_matrix_units(search.best.engine)
+                              : id == GPUCORE_ENGINE_STREAM && problem->operands[GPUCORE_A].extent > 8;
+        if (!(engines >> id & 1) || (is_hopeless && request->engine == GPUCORE_UNSET)) continue;
+        search.refusal = NULL;
+        gpucore_search_engine(&search, gpucore_engine_of(id), request, distrusted);
+    }
+    if (search.best_time == 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the %s engine can't run this product on %s: %s",
+                            gpucore_engine_of(request->engine == GPUCORE_UNSET ? 0 : request->engine).name,
+                            hardware.info->name, search.refusal);
+    *config = search.best;
+    return GPUCORE_OK;
+}
+
+/* ======== src/config/config.c ======== */
+/* A config's parameters: their names and ranges, their text form, and the constraints that every engine shares. */
+
+#include <string.h>
+
+typedef struct gpucore_config_parameter {
+    const char *name;
+    size_t offset;
+    int lowest, highest;
+} gpucore_config_parameter;
+
+static const gpucore_config_parameter gpucore_config_parameters[] = {
+    {"rows", offsetof(gpucore_config, rows), 1, 256},
+    {"columns", offsetof(gpucore_config, columns), 2, 256},
+    {"depth", offsetof(gpucore_config, depth), 4, 4096},
+    {"warp_rows", offsetof(gpucore_config, warp_rows), 1, 256},
+    {"warp_columns", offsetof(gpucore_config, warp_columns), 2, 256},
+    {"slices", offsetof(gpucore_config, slices), 1, 16},
+    {"stages", offsetof(gpucore_config, stages), 1, 12},
+    {"blocks", offsetof(gpucore_config, blocks), 1, 8},
+    {"tma", offsetof(gpucore_config, tma), 0, 1},
+    {"cluster", offsetof(gpucore_config, cluster), 1, 2},
+    {"splits", offsetof(gpucore_config, splits), 1, 4096}};
+
+static int *gpucore_parameter_in(gpucore_config *config, const gpucore_config_parameter *parameter) {
+    return (int *)(void *)((char *)config + parameter->offset);
+}
+
+static int gpucore_parameter_value(const gpucore_config *config, const gpucore_config_parameter *parameter) {
+    return *(const int *)(const void *)((const char *)config + parameter->offset);
+}
+
+static int gpucore_word_is(const char *word, size_t length, const char *name) {
+    return strlen(name) == length && memcmp(word, name, length) == 0;
+}
+
+static gpucore_status gpucore_config_parse_setting(const char *word, size_t length, gpucore_config *request) {
+    size_t name_length = strcspn(word, "= ");
+    const gpucore_config_parameter *parameter = NULL;
+    for (size_t i = 0; i < GPUCORE_COUNT(gpucore_config_parameters); i++)
+        if (gpucore_word_is(word, name_length, gpucore_config_parameters[i].name))
+            parameter = &gpucore_config_parameters[i];
+    if (!parameter)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the config has no parameter \"%.*s\"", (int)name_length, word);
+
+    size_t at = name_length + 1;
+    int value = at < length ? 0 : -1;
+    for (; at < length && word[at] >= '0' && word[at] <= '9' && value <= parameter->highest; at++)
+        value = value * 10 + (word[at] - '0');
+    if (at < length || value < parameter->lowest || value > parameter->highest)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the config says \"%.*s\", but %s is a whole number from %d to %d",
+                            (int)length, word, parameter->name, parameter->lowest, parameter->highest);
+    *gpucore_parameter_in(request, parameter) = value;
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_config_parse(const char *text, gpucore_config *request) {
+    request->engine = GPUCORE_UNSET;
+    for (size_t i = 0; i < GPUCORE_COUNT(gpucore_config_parameters); i++)
+        *gpucore_parameter_in(request, &gpucore_config_parameters[i]) = GPUCORE_UNSET;
+    if (!text) return GPUCORE_OK;
+
+    text += strspn(text, " ");
+    size_t length = text[strcspn(text, "= ")] == '=' ? 0 : strcspn(text, " ");
+    for (int id = 0; id < GPUCORE_ENGINE_COUNT; id++)
+        if (gpucore_word_is(text, length, gpucore_engine_of(id).name)) request->engine = id;
+    if (request->engine == GPUCORE_UNSET && length > 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                            "the config starts with \"%.*s\", which is no engine: docs/engines.md lists them",
+                            (int)length, text);
+    for (;;) {
+        text += length;
+        text += strspn(text, " ");
+        length = strcspn(text, " ");
+        if (length == 0) return GPUCORE_OK;
+        GPUCORE_TRY(gpucore_config_parse_setting(text, length, request));
+    }
+}
+
+GPUCORE_INTERNAL char *gpucore_put_word(char *to, const char *word) {
+    while (*word) *to++ = *word++;
+    return to;
+}
+
+static char *gpucore_put_number(char *to, int number) {
+    int scale = 1;
+    while (number / scale >= 10) scale *= 10;
+    for (; scale > 0; scale /= 10) *to++ = (char)('0' + number / scale % 10);
+    return to;
+}
+
+GPUCORE_INTERNAL void gpucore_config_print(const gpucore_config *config, gpucore_plan *plan) {
+    const char *engine = gpucore_engine_of(config->engine).name;
+    *gpucore_put_word(plan->engine, engine) = '\0';
+    char *end = gpucore_put_word(plan->config, engine);
+    for (size_t i = 0; i < GPUCORE_COUNT(gpucore_config_parameters); i++) {
+        *end++ = ' ';
+        end = gpucore_put_word(end, gpucore_config_parameters[i].name);
+        *end++ = '=';
+        end = gpucore_put_number(end, gpucore_parameter_value(config, &gpucore_config_parameters[i]));
+    }
+    *end = '\0';
+}
+
+GPUCORE_INTERNAL gpucore_config gpucore_config_override(gpucore_config config, const gpucore_config *request) {
+    for (size_t i = 0; i < GPUCORE_COUNT(gpucore_config_parameters); i++) {
+        int value = gpucore_parameter_value(request, &gpucore_config_parameters[i]);
+        if (value != GPUCORE_UNSET) *gpucore_parameter_in(&config, &gpucore_config_parameters[i]) = value;
+    }
+    return config;
+}
+
+GPUCORE_INTERNAL int gpucore_config_feature(const gpucore_config *config) {
+    if (config->cluster > 1) return GPUCORE_FEATURE_CLUSTER;
+    return config->tma ? (int)GPUCORE_FEATURE_TMA : config->engine;
+}
+
+GPUCORE_INTERNAL int64_t gpucore_config_tiles(const gpucore_product_class *problem, const gpucore_config *config) {
+    int64_t down = gpucore_divide_up(problem->operands[GPUCORE_A].extent, (int64_t)config->rows * config->cluster);
+    int64_t across = gpucore_divide_up(problem->operands[GPUCORE_B].extent, config->columns);
+    return down * config->cluster * across * problem->batches * config->splits;
+}
+
+GPUCORE_INTERNAL int64_t gpucore_config_split_depth(const gpucore_product_class *problem,
+                                                    const gpucore_config *config) {
+    return gpucore_round_up(gpucore_divide_up(problem->depth, config->splits), config->depth);
+}
+
+GPUCORE_INTERNAL int64_t gpucore_part_elements(const gpucore_product_class *problem) {
+    return problem->batches * problem->operands[GPUCORE_A].extent *
+           gpucore_round_up(problem->operands[GPUCORE_B].extent, GPUCORE_PART_ROW_ALIGNMENT);
+}
+
+GPUCORE_INTERNAL gpucore_product_class gpucore_class_of_parts(const gpucore_product_class *problem) {
+    gpucore_product_class parts = *problem;
+    parts.c_type = problem->sum_type;
+    parts.c_is_aligned = 1;
+    return parts;
+}
+
+static const char *gpucore_config_refuses_scratch(const gpucore_product_class *problem, const gpucore_config *config) {
+    if (!config->tma && config->splits == 1) return NULL;
+    double bytes = GPUCORE_WORKSPACE_BYTES;
+    if (config->splits > 1)
+        bytes += (double)gpucore_part_elements(problem) * config->splits * gpucore_type_size(problem->sum_type);
+    return bytes > (double)problem->scratch_bytes ? "it needs more scratch memory than the queue has" : NULL;
+}
+
+GPUCORE_INTERNAL const char *gpucore_config_lay_out(gpucore_hardware hardware, const gpucore_product_class *problem,
+                                                    const gpucore_config *config, gpucore_resources *resources) {
+    if (config->engine != GPUCORE_ENGINE_WGMMA && (config->tma || config->cluster > 1))
+        return "only wgmma has tma and cluster";
+    const char *reason = gpucore_config_refuses_scratch(problem, config);
+    if (reason) return reason;
+
+    gpucore_product_class launched = config->splits > 1 ? gpucore_class_of_parts(problem) : *problem;
+    memset(resources, 0, sizeof *resources);
+    reason = gpucore_engine_of(config->engine).lay_out(hardware.traits, &launched, config, resources);
+    if (reason) return reason;
+    if (resources->threads > hardware.info->max_threads) return "it has more threads than the device allows";
+    if ((size_t)resources->shared_bytes > hardware.traits->shared_bytes)
+        return "it needs more shared memory than the device has";
+    return NULL;
+}
+
+/* ======== src/config/engines.c ======== */
+/* The engines of kernels/engines/: what each needs, how it lays out a config, and the configs worth trying. */
+
+static int gpucore_tile_side(const gpucore_config *config, int operand) {
+    return operand == GPUCORE_A ? config->rows : config->columns;
+}
+
+/* kernels/gemm/loader.cuh deals out whole lines of chunks to its threads. */
+static const char *gpucore_loader_refuses(const gpucore_product_class *problem, const gpucore_config *config,
+                                          int threads) {
+    for (int i = 0; i < 2; i++) {
+        const gpucore_operand_class *operand = &problem->operands[i];
+        int line = operand->along_depth ? config->depth : gpucore_tile_side(config, i);
+        int chunks = line / gpucore_chunk_elements(operand->type);
+        if (chunks == 0 || threads % chunks != 0) return "its threads can't share the lines of a step evenly";
+    }
+    return NULL;
+}
+
+/* What the engines that run the common pipeline share. A strip is a warp's rows in one slab. */
+static const char *gpucore_lay_out_warps(const gpucore_product_class *problem, const gpucore_config *config, int wave,
+                                         gpucore_matrix_shape unit, int stage_bytes, gpucore_resources *resources) {
+    if (!gpucore_is_power_of_two(config->rows) || !gpucore_is_power_of_two(config->columns) ||
+        !gpucore_is_power_of_two(config->depth))
+        return "rows, columns and depth must be powers of two";
+    if (config->rows % config->warp_rows || config->columns % config->warp_columns)
+        return "a warp's share must divide the tile";
+    if (config->warp_rows % unit.rows || config->warp_columns % unit.columns ||
+        config->depth % (unit.depth * config->slices))
+        return "a warp's share is smaller than what the engine multiplies at once";
+    if (config->warp_rows * config->warp_columns * gpucore_type_size(problem->sum_type) > 512 * (wave < 32 ? 32 : wave))
+        return "a warp's sums don't fit its registers";
+    if (config->stages < 2) return "it needs at least 2 stages";
+
+    int strips = config->rows / config->warp_rows * config->slices;
+    int slab_bytes = strips * unit.rows * (config->columns * gpucore_type_size(problem->sum_type) + 32);
+    resources->threads = resources->loader_threads = strips * (config->columns / config->warp_columns) * wave;
+    resources->shared_bytes = (int)gpucore_larger(slab_bytes, (int64_t)config->stages * stage_bytes);
+    resources->matrix = unit;
+    return gpucore_loader_refuses(problem, config, resources->threads);
+}
+
+static int gpucore_is_16_bit_product(const gpucore_product_class *problem) {
+    gpucore_type type = problem->operands[GPUCORE_A].type;
+    return type == problem->operands[GPUCORE_B].type && (type == GPUCORE_F16 || type == GPUCORE_BF16) &&
+           problem->depth > 0;
+}
+
+static const char gpucore_needs_16_bits[] = "it multiplies F16 or BF16 operands";
+
+/* ---- fma ---- */
+
+static const char *gpucore_fma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+    (void)traits;
+    (void)problem;
+    return NULL;
+}
+
+static const char *gpucore_fma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+                                       const gpucore_config *config, gpucore_resources *resources) {
+    (void)traits;
+    int square = gpucore_chunk_elements(problem->sum_type);
+    gpucore_matrix_shape unit = {4 * square, 8 * square, 1};
+    int padding = problem->operands[GPUCORE_A].along_depth + problem->operands[GPUCORE_B].along_depth;
+    int line_chunks = (config->rows + config->columns) / square + padding;
+    return gpucore_lay_out_warps(problem, config, 32, unit, config->depth * line_chunks * GPUCORE_CHUNK_BYTES,
+                                 resources);
+}
+
+/* In these tables: engine, rows, columns, depth, warp_rows, warp_columns, slices, stages, blocks, tma, cluster, splits.
+ */
+static const gpucore_config gpucore_fma_candidates[] = {{GPUCORE_ENGINE_FMA, 128, 128, 16, 32, 64, 1, 2, 2, 0, 1, 1},
+                                                        {GPUCORE_ENGINE_FMA, 128, 64, 8, 32, 64, 1, 2, 4, 0, 1, 1},
+                                                        {GPUCORE_ENGINE_FMA, 64, 128, 8, 32, 64, 1, 2, 4, 0, 1, 1},
+                                                        {GPUCORE_ENGINE_FMA, 64, 64, 16, 32, 32, 1, 2, 4, 0, 1, 1},
+                                                        {GPUCORE_ENGINE_FMA, 32, 128, 16, 32, 32, 1, 2, 4, 0, 1, 1},
+                                                        {GPUCORE_ENGINE_FMA, 16, 128, 16, 16, 32, 1, 2, 4, 0, 1, 1},
+                                                        {GPUCORE_ENGINE_FMA, 32, 32, 16, 16, 32, 1, 2, 8, 0, 1, 1}};
+
+/* ---- stream ---- */
+
+static const char *gpucore_stream_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+    (void)traits;
+    const gpucore_operand_class *a = &problem->operands[GPUCORE_A];
+    return a->is_window || a->bits || a->is_scattered ? "its rows must be a plain matrix" : NULL;
+}
+
+static const char *gpucore_stream_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+                                          const gpucore_config *config, gpucore_resources *resources) {
+    (void)traits;
+    const gpucore_operand_class *a = &problem->operands[GPUCORE_A], *b = &problem->operands[GPUCORE_B];
+    int threads = resources->threads = resources->loader_threads = 32 * config->slices;
+    if (!gpucore_is_power_of_two(config->columns) || !gpucore_is_power_of_two(config->depth) ||
+        !gpucore_is_power_of_two(threads) || config->columns > threads || config->rows > 8)
+        return "columns, depth and slices must be powers of two, with a thread for each column, and at most 8 rows";
+
+    int sharers = threads / config->columns, step_bytes = 0;
+    resources->streams_blocks = b->has_groups && a->along_depth && a->is_aligned;
+    if (resources->streams_blocks) {
+        if (config->depth % 256 != 0 || config->depth < 64 * sharers)
+            return "each thread needs a pair of blocks in a step";
+        int line_chunks = config->depth / 256 * (1 + 2 * b->bits);
+        step_bytes = config->columns * (line_chunks | 1) * GPUCORE_CHUNK_BYTES + config->rows * config->depth * 4;
+    } else {
+        int run = gpucore_chunk_elements(b->type),
+            line_chunks = (b->along_depth ? config->depth : config->columns) / run;
+        int own_chunks = config->columns * config->depth / run / threads;
+        if (line_chunks == 0 || line_chunks > threads || own_chunks < 1 || own_chunks > 8)
+            return "each thread must read from 1 to 8 chunks of a step, in whole lines";
+        sharers = b->along_depth ? line_chunks : threads / line_chunks;
+    }
+    int share_bytes = config->columns * (sharers + 1) * gpucore_type_size(problem->sum_type);
+    resources->shared_bytes = (int)gpucore_round_up(gpucore_larger(step_bytes, share_bytes), GPUCORE_CHUNK_BYTES);
+    return NULL;
+}
+
+static const gpucore_config gpucore_stream_candidates[] = {
+    {GPUCORE_ENGINE_STREAM, 1, 8, 1024, 1, 8, 8, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 16, 1024, 1, 16, 8, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 32, 256, 1, 32, 8, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 4, 8, 1024, 4, 8, 8, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 4, 16, 1024, 4, 16, 8, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 4, 32, 256, 4, 32, 8, 1, 2, 0, 1, 1}};
+
+/* ---- mma ---- */
+
+static const char *gpucore_mma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+    if (traits->ptx_level < 80) return "it needs an NVIDIA GPU from sm_80 on, under CUDA, HIP or OpenCL";
+    gpucore_type type = problem->operands[GPUCORE_A].type;
+    int suits = type == GPUCORE_F32 ? problem->allows_tf32 : type != GPUCORE_F64;
+    if (suits && type == problem->operands[GPUCORE_B].type && problem->depth > 0) return NULL;
+    return "it multiplies F16, BF16 or I8 operands, or F32 with allow_tf32";
+}
+
+static const char *gpucore_mma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+                                       const gpucore_config *config, gpucore_resources *resources) {
+    (void)traits;
+    gpucore_type type = problem->operands[GPUCORE_A].type;
+    gpucore_matrix_shape unit = {16, 16, 2 * gpucore_chunk_elements(type)};
+    return gpucore_lay_out_warps(problem, config, 32, unit,
+                                 (config->rows + config->columns) * config->depth * gpucore_type_size(type), resources);
+}
+
+static const gpucore_config gpucore_mma_candidates[] = {{GPUCORE_ENGINE_MMA, 128, 128, 32, 64, 64, 1, 3, 2, 0, 1, 1},
+                                                        {GPUCORE_ENGINE_MMA, 128, 64, 32, 64, 32, 1, 4, 3, 0, 1, 1},
+                                                        {GPUCORE_ENGINE_MMA, 64, 64, 64, 32, 32, 1, 3, 4, 0, 1, 1},
+                                                        {GPUCORE_ENGINE_MMA, 32, 64, 64, 16, 32, 1, 4, 4, 0, 1, 1},
+                                                        {GPUCORE_ENGINE_MMA, 16, 64, 64, 16, 16, 1, 4, 4, 0, 1, 1}};
+
+/* ---- wgmma ---- */
+
+static const char *gpucore_wgmma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+    if (traits->ptx_level != 90) return "it needs a Hopper GPU, under CUDA, HIP or OpenCL";
+    return gpucore_is_16_bit_product(problem) ? NULL : gpucore_needs_16_bits;
+}
+
+static const char *gpucore_tma_refuses(const gpucore_product_class *problem, const gpucore_config *config) {
+    if (!problem->operands[GPUCORE_A].is_regular || !problem->operands[GPUCORE_B].is_regular)
+        return "tma reads aligned matrices only";
+    if (problem->batch_axes > 1) return "tma has one batch axis";
+    if (!problem->operands[GPUCORE_B].along_depth && config->columns / config->cluster % 64 != 0)
+        return "each block of a cluster must load a multiple of 64 columns";
+    return NULL;
+}
+
+static const char *gpucore_wgmma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+                                         const gpucore_config *config, gpucore_resources *resources) {
+    if ((config->rows != 64 && config->rows != 128) || config->columns % 64 != 0 || config->depth != 64)
+        return "its tile is 64 or 128 rows by a multiple of 64 columns, and its depth is 64";
+    if (config->stages < 2) return "it needs at least 2 stages";
+    if (config->cluster > 1 && !config->tma) return "a cluster needs tma";
+    resources->threads = 128 + 2 * config->rows;
+    resources->loader_threads = 128;
+    resources->is_persistent = 1;
+    if (config->blocks > 1 && 65536 / (resources->threads * config->blocks) < config->columns / 2 + 48)
+        return "that many blocks leave too few registers";
+    const char *reason =
+        config->tma ? gpucore_tma_refuses(problem, config) : gpucore_loader_refuses(problem, config, 128);
+    if (reason) return reason;
+
+    /* Each block beyond the first costs the 1 KiB that the system keeps. */
+    int available = ((int)traits->shared_bytes + 1024) / config->blocks - 1024;
+    int ring_bytes = config->stages * ((config->rows + config->columns) * 128 + 16) + 256;
+    int can_stage =
+        problem->c_is_aligned && gpucore_type_size(problem->c_type) == 2 && !problem->operands[GPUCORE_B].is_window;
+    resources->shared_bytes = ring_bytes;
+    for (int staged = config->columns; can_stage && staged >= 32 && staged % 16 == 0; staged /= 2) {
+        int bytes = ring_bytes + config->rows * (staged * 2 + 16);
+        if (bytes > available) continue;
+        resources->staged_columns = staged;
+        resources->shared_bytes = bytes;
+        break;
+    }
+    return resources->shared_bytes > available ? "its stages don't fit in shared memory" : NULL;
+}
+
+static const gpucore_config gpucore_wgmma_candidates[] = {
+    {GPUCORE_ENGINE_WGMMA, 128, 256, 64, 16, 256, 1, 4, 1, 1, 2, 1},
+    {GPUCORE_ENGINE_WGMMA, 128, 256, 64, 16, 256, 1, 4, 1, 1, 1, 1},
+    {GPUCORE_ENGINE_WGMMA, 128, 128, 64, 16, 128, 1, 5, 1, 1, 1, 1},
+    {GPUCORE_ENGINE_WGMMA, 128, 256, 64, 16, 256, 1, 4, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_WGMMA, 128, 128, 64, 16, 128, 1, 5, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_WGMMA, 128, 64, 64, 16, 64, 1, 3, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_WGMMA, 64, 128, 64, 16, 128, 1, 3, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_WGMMA, 64, 64, 64, 16, 64, 1, 6, 2, 0, 1, 1}};
+
+/* ---- coopmat and coopmat2 ---- */
+
+static const gpucore_matrix_units *gpucore_matrix_units_for(const gpucore_device_traits *traits,
+                                                            const gpucore_product_class *problem) {
+    return problem->operands[GPUCORE_A].type == GPUCORE_BF16 ? &traits->bf16 : &traits->f16;
+}
+
+static const char *gpucore_coopmat_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+    if (!gpucore_is_16_bit_product(problem)) return gpucore_needs_16_bits;
+    gpucore_matrix_shape unit = gpucore_matrix_units_for(traits, problem)->subgroup;
+    if (unit.rows == 0 || unit.rows % 8 || unit.columns % 8 || unit.depth % 8)
+        return "it needs VK_KHR_cooperative_matrix for this type, and a GLSL compiler that knows it";
+    return NULL;
+}
+
+static const char *gpucore_coopmat_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+                                           const gpucore_config *config, gpucore_resources *resources) {
+    int stage_bytes = 0;
+    for (int i = 0; i < 2; i++) {
+        int side = gpucore_tile_side(config, i), lines = problem->operands[i].along_depth ? side : config->depth;
+        stage_bytes += side * config->depth * 2 + lines * GPUCORE_CHUNK_BYTES;
+    }
+    return gpucore_lay_out_warps(problem, config, traits->wave_size,
+                                 gpucore_matrix_units_for(traits, problem)->subgroup, stage_bytes, resources);
+}
+
+static const gpucore_config gpucore_coopmat_candidates[] = {
+    {GPUCORE_ENGINE_COOPMAT, 128, 128, 32, 64, 64, 1, 2, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 128, 64, 32, 64, 32, 1, 2, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 64, 64, 64, 32, 32, 1, 2, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 16, 64, 64, 16, 16, 1, 2, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 32, 32, 32, 16, 16, 1, 2, 8, 0, 1, 1}};
+
+static const char *gpucore_coopmat2_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+    if (!gpucore_is_16_bit_product(problem)) return gpucore_needs_16_bits;
+    if (gpucore_matrix_units_for(traits, problem)->workgroup.rows == 0)
+        return "it needs VK_NV_cooperative_matrix2 for this type, and a GLSL compiler that knows it";
+    if (!problem->operands[GPUCORE_A].is_regular || !problem->operands[GPUCORE_B].is_regular || problem->is_wide)
+        return "it reads aligned matrices only, of up to 2^31 elements";
+    return NULL;
+}
+
+static const char *gpucore_coopmat2_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+                                            const gpucore_config *config, gpucore_resources *resources) {
+    gpucore_matrix_shape unit = gpucore_matrix_units_for(traits, problem)->workgroup;
+    if (config->rows % unit.rows || config->columns % unit.columns || config->depth % unit.depth)
+        return "its tile must be a multiple of the device's matrix shape";
+    if (config->rows % config->warp_rows || config->slices != 1) return "warp_rows must divide the rows, in one slice";
+    resources->threads = resources->loader_threads = 256;
+    resources->shared_bytes = config->warp_rows * (config->columns * 4 + 32);
+    resources->matrix = unit;
+    return NULL;
+}
+
+static const gpucore_config gpucore_coopmat2_candidates[] = {
+    {GPUCORE_ENGINE_COOPMAT2, 256, 128, 32, 64, 128, 1, 8, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT2, 128, 128, 32, 64, 128, 1, 8, 2, 0, 1, 1}};
+
+GPUCORE_INTERNAL gpucore_engine gpucore_engine_of(int id) {
+    static const gpucore_engine engines[GPUCORE_ENGINE_COUNT] = {
+        {"fma", "\"kernels/engines/fma.cuh\"", gpucore_fma_refuses, gpucore_fma_lay_out, gpucore_fma_candidates,
+         GPUCORE_COUNT(gpucore_fma_candidates)},
+        {"stream", "\"kernels/engines/stream.cuh\"", gpucore_stream_refuses, gpucore_stream_lay_out,
+         gpucore_stream_candidates, GPUCORE_COUNT(gpucore_stream_candidates)},
+        {"mma", "\"kernels/engines/mma.cuh\"", gpucore_mma_refuses, gpucore_mma_lay_out, gpucore_mma_candidates,
+         GPUCORE_COUNT(gpucore_mma_candidates)},
+        {"wgmma", "\"kernels/engines/wgmma.cuh\"", gpucore_wgmma_refuses, gpucore_wgmma_lay_out,
+         gpucore_wgmma_candidates, GPUCORE_COUNT(gpucore_wgmma_candidates)},
+        {"coopmat", "\"kernels/engines/coopmat.cuh\"", gpucore_coopmat_refuses, gpucore_coopmat_lay_out,
+         gpucore_coopmat_candidates, GPUCORE_COUNT(gpucore_coopmat_candidates)},
+        {"coopmat2", "\"kernels/engines/coopmat2.cuh\"", gpucore_coopmat2_refuses, gpucore_coopmat2_lay_out,
+         gpucore_coopmat2_candidates, GPUCORE_COUNT(gpucore_coopmat2_candidates)}};
+    return engines[id];
+}
+
+/* ======== src/config/model.c ======== */
+/* How long a product takes. */
+
+static double gpucore_longer(double a, double b) { return a > b ? a : b; }
+
+GPUCORE_INTERNAL double gpucore_model_time(gpucore_hardware hardware, const gpucore_product_class *problem,
+                                           const gpucore_config *config, const gpucore_resources *resources) {
+    static const double rates[] = {100, 40, 900, 2000, 400, 600};
+    int64_t units = gpucore_larger(hardware.info->compute_units, 1);
+    int64_t per_unit = gpucore_divide_up(gpucore_config_tiles(problem, config), units);
+    int64_t resident = gpucore_smaller(per_unit, config->blocks);
+    double steps = (double)gpucore_config_split_depth(problem, config) / config->depth;
+    double multiply = (double)config->rows * config->columns * config->depth / rates[config->engine];
+    double load = (double)(config->rows + config->columns / config->cluster) * config->depth *
+                  gpucore_type_size(problem->operands[0].type) / (config->tma ? 40 : 32);
+    double step = gpucore_longer((double)resident * (multiply + load / 2), 800.0 / (config->stages - 1));
+    double time = (double)per_unit / (double)resident * (steps * step + config->rows * config->columns / 8.0);
+    (void)resources;
+    return time + (config->tma ? 4000 : 2000) + (config->splits > 1 ? 6000 : 0);
+}
+
+/* ======== src/ops/axes.c ======== */
+
+/* ======== src/ops/ops.h ======== */
+/* What the operations share: checking tensors, simplifying their axes, and launching a template. */
+#ifndef GPUCORE_OPS_H
+#define GPUCORE_OPS_H
+
+
+/* ---- Checks (checks.c, overlap.c). `name` is the tensor's, for the message. ---- */
+
+/* Starts an operation: checks the queue and clears its plan. */
+GPUCORE_INTERNAL gpucore_status gpucore_operation_begin(gpucore_queue *queue, const char *operation);
+/* Ends one: puts its name before the message of a failure. */
+GPUCORE_INTERNAL gpucore_status gpucore_operation_end(const char *operation, gpucore_status status);
+
+/* The view is well formed, on the queue's device, and inside its buffer. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_tensor(gpucore_queue *queue, const gpucore_tensor *tensor,
+                                                     const char *name);
+/* Likewise, and no two of its elements share a place. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_output(gpucore_queue *queue, const gpucore_tensor *tensor,
+                                                     const char *name);
+GPUCORE_INTERNAL gpucore_status gpucore_check_unquantised(const gpucore_tensor *tensor, const char *name);
+/* The output shares no element with the input. With `may_coincide`, it may instead be exactly that view. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_apart(const gpucore_tensor *output, const char *output_name,
+                                                    const gpucore_tensor *input, const char *input_name,
+                                                    int may_coincide);
+/* Stretches a tensor to the target's shape as NumPy does, but for its last `own_axes`. */
+GPUCORE_INTERNAL gpucore_status gpucore_broadcast(gpucore_tensor *tensor, const char *name,
+                                                  const gpucore_tensor *target, const char *target_name, int own_axes);
+
+GPUCORE_INTERNAL int gpucore_tensors_overlap(const gpucore_tensor *a, const gpucore_tensor *b);
+GPUCORE_INTERNAL int gpucore_tensor_overlaps_itself(const gpucore_tensor *tensor);
+
+/* Why the view is malformed, or NULL. The next few need one that isn't. */
+GPUCORE_INTERNAL const char *gpucore_operand_fault(const gpucore_tensor *tensor);
+/* A quantised tensor with a block for an element; any other as it is. The overlap tests take these. */
+GPUCORE_INTERNAL gpucore_tensor gpucore_tensor_in_blocks(const gpucore_tensor *tensor);
+GPUCORE_INTERNAL uint64_t gpucore_tensor_bytes(const gpucore_tensor *tensor); /* from its first to its last */
+GPUCORE_INTERNAL int64_t gpucore_tensor_count(const gpucore_tensor *tensor);
+GPUCORE_INTERNAL int64_t gpucore_tensor_span(const gpucore_tensor *tensor); /* elements from its first to its last */
+
+/* "[2, 3]" */
+typedef struct gpucore_shape_text {
+    char text[GPUCORE_MAX_RANK * 22 + 3];
+} gpucore_shape_text;
+GPUCORE_INTERNAL gpucore_shape_text gpucore_shape_text_of(const gpucore_tensor *tensor);
+
+/* ---- Axes that several tensors share, innermost first (axes.c) ---- */
+
+enum { GPUCORE_X, GPUCORE_Y, GPUCORE_AXIS_STRIDES = 5 };
+typedef struct gpucore_axis {
+    int64_t extent, strides[GPUCORE_AXIS_STRIDES];
+} gpucore_axis;
+
+typedef struct gpucore_axes {
+    int count;
+    gpucore_axis at[GPUCORE_MAX_RANK];
+} gpucore_axes;
+
+/* The axes of x whose bits are set in `mask`, with x's and y's strides. Those of extent 1 are left out. */
+GPUCORE_INTERNAL gpucore_axes gpucore_axes_of(const gpucore_tensor *x, const gpucore_tensor *y, unsigned mask);
+GPUCORE_INTERNAL void gpucore_axes_sort(gpucore_axes *axes, int tensor);
+/* Joins neighbours that every tensor walks as one. */
+GPUCORE_INTERNAL void gpucore_axes_merge(gpucore_axes *axes);
+/* Kernels need at least one axis. */
+GPUCORE_INTERNAL void gpucore_axes_pad(gpucore_axes *axes);
+GPUCORE_INTERNAL int64_t gpucore_axes_size(const gpucore_axes *axes);
+/* Whether this tensor's strides, from axis `first` on, are multiples of `run`. */
+GPUCORE_INTERNAL int gpucore_axes_keep_runs(const gpucore_axes *axes, int first, int tensor, int run);
+/* Whether the innermost axis is whole, aligned runs of this tensor. */
+GPUCORE_INTERNAL int gpucore_axes_have_runs(const gpucore_axes *axes, int tensor, int run);
+/* Makes the innermost axis count runs. */
+GPUCORE_INTERNAL void gpucore_axes_count_runs(gpucore_axes *axes, int run);
+/* Whether one stride is the better to run a warp along. A broadcast is the worst. */
+GPUCORE_INTERNAL int gpucore_stride_is_finer(int64_t stride, int64_t than);
+GPUCORE_INTERNAL int gpucore_offset_keeps_runs(size_t offset, gpucore_type type, int run);
+
+/* ---- Instances of the templates in kernels/ (instance.c) ---- */
+
+typedef enum gpucore_template {
+    GPUCORE_TEMPLATE_GEMM,
+    GPUCORE_TEMPLATE_GEMM_FINISH,
+    GPUCORE_TEMPLATE_REDUCE,
+    GPUCORE_TEMPLATE_REDUCE_FINISH,
+    GPUCORE_TEMPLATE_SOFTMAX,
+    GPUCORE_TEMPLATE_COPY,
+    GPUCORE_TEMPLATE_TRANSPOSE,
+    GPUCORE_TEMPLATE_QUANTISE,
+    GPUCORE_TEMPLATE_DEQUANTISE
+} gpucore_template;
+
+/* A template's macros are always defined in the same order, so their values alone tell instances apart. */
+enum { GPUCORE_MAX_DEFINES = 56 };
+typedef struct gpucore_instance {
+    int count;
+    const char *names[GPUCORE_MAX_DEFINES];
+    const char *words[GPUCORE_MAX_DEFINES]; /* if not NULL, the macro is this, and its value is only for the key */
+    int32_t values[GPUCORE_MAX_DEFINES];    /* the first is the template */
+    int threads, shared_bytes, cluster;
+} gpucore_instance;
+
+GPUCORE_INTERNAL void gpucore_instance_begin(gpucore_instance *instance, gpucore_template which, int threads, int wide);
+GPUCORE_INTERNAL void gpucore_define(gpucore_instance *instance, const char *name, int value);
+GPUCORE_INTERNAL void gpucore_define_word(gpucore_instance *instance, const char *name, int value, const char *word);
+GPUCORE_INTERNAL void gpucore_define_type(gpucore_instance *instance, const char *name, gpucore_type type);
+/* All but the request's device. What it points to is in the arena. */
+GPUCORE_INTERNAL gpucore_status gpucore_instance_request(const gpucore_instance *instance, gpucore_arena *arena,
+                                                         gpucore_lang_request *request);
+
+/* A kernel's Problem struct, packed field by field. */
+typedef struct gpucore_fields {
+    int wide; /* an Index is 64 bits */
+    size_t size;
+    unsigned char bytes[768];
+} gpucore_fields;
+
+GPUCORE_INTERNAL void gpucore_pack_bytes(gpucore_fields *fields, const void *bytes, size_t size);
+GPUCORE_INTERNAL void gpucore_pack_index(gpucore_fields *fields, int64_t value);
+GPUCORE_INTERNAL void gpucore_pack_divisor(gpucore_fields *fields, int64_t value);
+GPUCORE_INTERNAL void gpucore_pack_axes(gpucore_fields *fields, const gpucore_axes *axes, int strides);
+
+/* One launch. An operation prepares all of its launches before it queues any, so that a failure queues nothing. */
+enum { GPUCORE_MAX_POINTERS = 6 };
+typedef struct gpucore_step {
+    gpucore_instance instance;
+    gpucore_fields fields;
+    int64_t blocks;
+    size_t pointer_count;
+    gpucore_arg pointers[GPUCORE_MAX_POINTERS];
+} gpucore_step;
+
+GPUCORE_INTERNAL void gpucore_step_begin(gpucore_step *step, gpucore_template which, int threads, int wide);
+GPUCORE_INTERNAL void gpucore_step_point(gpucore_step *step, gpucore_buffer *buffer, size_t offset);
+enum { GPUCORE_MAX_STEPS = 4 };
+GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count);
+
+/* The threads of the templates that are bound by memory. */
+GPUCORE_INTERNAL int gpucore_streaming_threads(const gpucore_device_info *info);
+/* Whether indexing these tensors, with room to overshoot, takes more than 31 bits. */
+GPUCORE_INTERNAL int gpucore_tensors_are_wide(const gpucore_tensor *x, const gpucore_tensor *y);
+GPUCORE_INTERNAL void gpucore_plan_name(gpucore_queue *queue, const char *name);
+
+/* ---- Plans that touch no device, for other operations and for the tests ---- */
+
+/* x has y's shape. */
+GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, const gpucore_tensor *y,
+                                           const gpucore_tensor *x, gpucore_step *step);
+/* Likewise, where one of them is quantised. */
+GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, const gpucore_tensor *y,
+                                            const gpucore_tensor *x, gpucore_step *step);
+
+#endif
+
+#include <string.h>
+
+GPUCORE_INTERNAL gpucore_axes gpucore_axes_of(const gpucore_tensor *x, const gpucore_tensor *y, unsigned mask) {
+    gpucore_axes axes;
+    memset(&axes, 0, sizeof axes);
+    for (int i = x->rank - 1; i >= 0; i--) {
+        if (!(mask >> i & 1) || x->shape[i] == 1) continue;
+        gpucore_axis *axis = &axes.at[axes.count++];
+        axis->extent = x->shape[i];
+        axis->strides[GPUCORE_X] = x->shape[i] == 0 ? 0 : x->strides[i];
+        axis->strides[GPUCORE_Y] = y->shape[i] <= 1 ? 0 : y->strides[i];
+    }
+    return axes;
+}
+
+GPUCORE_INTERNAL int gpucore_stride_is_finer(int64_t stride, int64_t than) {
+    return stride != 0 && (than == 0 || stride < than);
+}
+
+GPUCORE_INTERNAL void gpucore_axes_sort(gpucore_axes *axes, int tensor) {
+    for (int i = 1; i < axes->count; i++) {
+        gpucore_axis axis = axes->at[i];
+        int place = i;
+        for (; place > 0 && gpucore_stride_is_finer(axis.strides[tensor], axes->at[place - 1].strides[tensor]); place--)
+            axes->at[place] = axes->at[place - 1];
+        axes->at[place] = axis;
+    }
+}
+
+static int gpucore_axis_continues(const gpucore_axis *outer, const gpucore_axis *inner) {
+    for (int tensor = 0; tensor < GPUCORE_AXIS_STRIDES; tensor++)
+        if (outer->strides[tensor] != inner->strides[tensor] * inner->extent) return 0;
+    return 1;
+}
+
+GPUCORE_INTERNAL void gpucore_axes_merge(gpucore_axes *axes) {
+    int count = 0;
+    for (int i = 0; i < axes->count; i++) {
+        if (count > 0 && gpucore_axis_continues(&axes->at[i], &axes->at[count - 1]))
+            axes->at[count - 1].extent *= axes->at[i].extent;
+        else
+            axes->at[count++] = axes->at[i];
+    }
+    axes->count = count;
+}
+
+GPUCORE_INTERNAL void gpucore_axes_pad(gpucore_axes *axes) {
+    if (axes->count > 0) return;
+    memset(&axes->at[0], 0, sizeof axes->at[0]);
+    axes->at[0].extent = 1;
+    axes->count = 1;
+}
+
+GPUCORE_INTERNAL int64_t gpucore_axes_size(const gpucore_axes *axes) {
+    int64_t size = 1;
+    for (int i = 0; i < axes->count; i++) size *= axes->at[i].extent;
+    return size;
+}
+
+GPUCORE_INTERNAL int gpucore_axes_keep_runs(const gpucore_axes *axes, int first, int tensor, int run) {
+    for (int i = first; i < axes->count; i++)
+        if (axes->at[i].strides[tensor] % run != 0) return 0;
+    return 1;
+}
+
+GPUCORE_INTERNAL int gpucore_axes_have_runs(const gpucore_axes *axes, int tensor, int run) {
+    return axes->at[0].strides[tensor] == 1 && axes->at[0].extent % run == 0 &&
+           gpucore_axes_keep_runs(axes, 1, tensor, run);
+}
+
+GPUCORE_INTERNAL void gpucore_axes_count_runs(gpucore_axes *axes, int run) {
+    axes->at[0].extent /= run;
+    for (int tensor = 0; tensor < GPUCORE_AXIS_STRIDES; tensor++) axes->at[0].strides[tensor] *= run;
+}
+
+GPUCORE_INTERNAL int gpucore_offset_keeps_runs(size_t offset, gpucore_type type, int run) {
+    return offset % (size_t)gpucore_smaller((int64_t)run * gpucore_type_size(type), GPUCORE_CHUNK_BYTES) == 0;
+}
+
+/* ======== src/ops/checks.c ======== */
+/* Refusing a wrong tensor, with a message that names it. */
+
+#include <stdio.h>
+
+GPUCORE_INTERNAL gpucore_status gpucore_operation_begin(gpucore_queue *queue, const char *operation) {
+    GPUCORE_TRY(gpucore_queue_check(queue, operation));
+    gpucore_plan_name(queue, "");
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_operation_end(const char *operation, gpucore_status status) {
+    if (status != GPUCORE_OK) gpucore_set_error("%s: %s", operation, gpucore_last_error());
+    return status;
+}
+
+GPUCORE_INTERNAL gpucore_shape_text gpucore_shape_text_of(const gpucore_tensor *tensor) {
+    gpucore_shape_text shape = {"["};
+    size_t length = 1;
+    for (int i = 0; i < tensor->rank; i++)
+        length += (size_t)snprintf(shape.text + length, sizeof shape.text - length, "%s%lld", i ? ", " : "",
+                                   (long long)tensor->shape[i]);
+    shape.text[length] = ']';
+    return shape;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_check_tensor(gpucore_queue *queue, const gpucore_tensor *tensor,
+                                                     const char *name) {
+    const char *fault = gpucore_operand_fault(tensor);
+    if (fault) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is not a valid view: %s", name, fault);
+    if (!tensor->buffer) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s has no buffer", name);
+    if (gpucore_buffer_device(tensor->buffer) != gpucore_queue_device(queue))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s's buffer belongs to another device (%s) than the queue's", name,
+                            gpucore_device_describe(gpucore_buffer_device(tensor->buffer))->name);
+
+    int alignment = gpucore_type_bits(tensor->type) ? 2 : gpucore_type_size(tensor->type);
+    if (tensor->offset % (size_t)alignment != 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s's offset, %llu bytes, is not a multiple of %d, as %s needs",
+                            name, (unsigned long long)tensor->offset, alignment, gpucore_type_name(tensor->type));
+    uint64_t bytes = gpucore_tensor_bytes(tensor), capacity = gpucore_buffer_size(tensor->buffer);
+    if (bytes > 0 && (bytes > capacity || tensor->offset > capacity - bytes))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                            "%s, %s of %s, leaves its buffer: it spans %llu bytes from offset %llu, and the buffer "
+                            "has %llu",
+                            name, gpucore_shape_text_of(tensor).text, gpucore_type_name(tensor->type),
+                            (unsigned long long)bytes, (unsigned long long)tensor->offset,
+                            (unsigned long long)capacity);
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_check_output(gpucore_queue *queue, const gpucore_tensor *tensor,
+                                                     const char *name) {
+    GPUCORE_TRY(gpucore_check_tensor(queue, tensor, name));
+    if (gpucore_tensor_overlaps_itself(tensor))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s overlaps itself: its strides put two results in one place",
+                            name);
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_check_unquantised(const gpucore_tensor *tensor, const char *name) {
+    if (!gpucore_type_bits(tensor->type)) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but can't be quantised here: gpucore_convert it first", name,
+                        gpucore_type_name(tensor->type));
+}
+
+static int gpucore_tensors_coincide(const gpucore_tensor *a, const gpucore_tensor *b) {
+    if (a->offset != b->offset || a->rank != b->rank || gpucore_type_size(a->type) != gpucore_type_size(b->type))
+        return 0;
+    for (int i = 0; i < a->rank; i++)
+        if (a->shape[i] != b->shape[i] || (a->shape[i] > 1 && a->strides[i] != b->strides[i])) return 0;
+    return 1;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_check_apart(const gpucore_tensor *output, const char *output_name,
+                                                    const gpucore_tensor *input, const char *input_name,
+                                                    int may_coincide) {
+    if (output->buffer != input->buffer || (may_coincide && gpucore_tensors_coincide(output, input))) return GPUCORE_OK;
+    gpucore_tensor written = gpucore_tensor_in_blocks(output), read = gpucore_tensor_in_blocks(input);
+    if (!gpucore_tensors_overlap(&written, &read)) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s overlaps %s: it must be %sapart from it", output_name, input_name,
+                        may_coincide ? "exactly the same view, or " : "");
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_broadcast(gpucore_tensor *tensor, const char *name,
+                                                  const gpucore_tensor *target, const char *target_name, int own_axes) {
+    gpucore_tensor stretched = *tensor;
+    int added = target->rank - tensor->rank, fits = added >= 0;
+    stretched.rank = target->rank;
+    for (int i = 0; fits && i < target->rank; i++) {
+        int64_t extent = i < added ? 1 : tensor->shape[i - added];
+        stretched.shape[i] = i < target->rank - own_axes ? target->shape[i] : extent;
+        stretched.strides[i] = extent <= 1 ? 0 : tensor->strides[i - added];
+        fits = extent == 1 || extent == stretched.shape[i];
+    }
+    if (!fits)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s, %s, doesn't broadcast to %s%s, %s", name,
+                            gpucore_shape_text_of(tensor).text, own_axes ? "the leading axes of " : "", target_name,
+                            gpucore_shape_text_of(target).text);
+    *tensor = stretched;
+    return GPUCORE_OK;
+}
+
+/* ======== src/ops/classify.c ======== */
+/* From a product's strides to its class: which way each tensor runs, and whether it can move in whole chunks. */
+
+/* ======== src/ops/product.h ======== */
+/* A product: what GEMM and convolution both become. It mirrors kernels/gemm/problem.cuh. */
+#ifndef GPUCORE_OPS_PRODUCT_H
+#define GPUCORE_OPS_PRODUCT_H
+
+
+/* With GPUCORE_A and GPUCORE_B, these index a product's tensors and an axis's strides. */
+enum { GPUCORE_C = 2, GPUCORE_RESIDUAL, GPUCORE_BIAS, GPUCORE_PRODUCT_TENSORS };
+
+typedef struct gpucore_product_tensor {
+    gpucore_buffer *buffer; /* NULL: absent */
+    size_t offset;
+    gpucore_type type; /* if quantised, what it is unpacked to */
+    int bits;          /* of a quant, or 0 */
+    int has_slack;     /* the buffer goes on for a chunk past the last element */
+} gpucore_product_tensor;
+
+typedef struct gpucore_side {
+    int64_t extent;
+    int64_t stride, depth_stride; /* of its operand; of a convolution's input, between images and between channels */
+    int64_t c_stride, residual_stride;
+} gpucore_side;
+
+typedef struct gpucore_window_axis {
+    int64_t outputs, taps, inputs, step, dilation, padding;
+    int64_t input_stride, filter_stride, c_stride, residual_stride;
+} gpucore_window_axis;
+
+typedef struct gpucore_product {
+    gpucore_product_tensor tensors[GPUCORE_PRODUCT_TENSORS];
+    gpucore_side sides[2];
+    int64_t depth;
+    gpucore_axes batch;
+    double alpha, beta;
+    int bias_operand;
+    int64_t bias_stride;
+    gpucore_activation activation;
+    int allows_tf32, is_wide;
+
+    int window_axes, window_operand;
+    int channels_innermost, filter_is_scattered;
+    int64_t channels;
+    gpucore_window_axis window[3]; /* innermost first */
+} gpucore_product;
+
+static inline gpucore_type gpucore_sum_type(gpucore_type operand) {
+    return operand == GPUCORE_F64 ? GPUCORE_F64 : operand == GPUCORE_I8 ? GPUCORE_I32 : GPUCORE_F32;
+}
+
+/* The stride of an axis of one element means nothing, and may be anything. */
+static inline int64_t gpucore_stride_of(const gpucore_tensor *tensor, int axis) {
+    return tensor->shape[axis] > 1 ? tensor->strides[axis] : 0;
+}
+
+/* ---- Describing one (epilogue.c) ---- */
+
+/* Checks the types and the epilogue against the output, whose `channel_axis` the bias follows, and fills in the
+ * product's tensors. The other checks are done. `residual` comes back with the output's shape. */
+GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, const gpucore_tensor *const tensors[3],
+                                                      const char *const names[3], const gpucore_epilogue *epilogue,
+                                                      int channel_axis, gpucore_product *product,
+                                                      gpucore_tensor *residual);
+
+/* ---- Classifying it (classify.c) ---- */
+
+/* Exchanges the operands: C's transpose is the product of their transposes. */
+GPUCORE_INTERNAL void gpucore_product_swap(gpucore_product *product);
+GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_product *product);
+
+/* ---- Launching it (product_steps.c, product.c, self_check.c) ---- */
+
+/* Returns how many steps there are: two if the depth is split. `scratch` holds gpucore_product_scratch_bytes. */
+GPUCORE_INTERNAL int gpucore_product_steps(gpucore_hardware hardware, const gpucore_product *product,
+                                           const gpucore_product_class *problem, const gpucore_config *config,
+                                           gpucore_buffer *scratch, gpucore_step steps[2]);
+GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_class *problem,
+                                                      const gpucore_config *config);
+
+GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device);
+GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
+                                                    const gpucore_config *request);
+
+/* Whether the hardware feature that a config leans on gives right answers. The first use runs a known product. */
+GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_device *device, const gpucore_config *config,
+                                                   gpucore_type type, int *is_sound);
+
+#endif
+
+GPUCORE_INTERNAL void gpucore_product_swap(gpucore_product *product) {
+    gpucore_product_tensor storage = product->tensors[GPUCORE_A];
+    product->tensors[GPUCORE_A] = product->tensors[GPUCORE_B];
+    product->tensors[GPUCORE_B] = storage;
+    gpucore_side side = product->sides[GPUCORE_A];
+    product->sides[GPUCORE_A] = product->sides[GPUCORE_B];
+    product->sides[GPUCORE_B] = side;
+    for (int i = 0; i < product->batch.count; i++) {
+        int64_t *strides = product->batch.at[i].strides, stride = strides[GPUCORE_A];
+        strides[GPUCORE_A] = strides[GPUCORE_B];
+        strides[GPUCORE_B] = stride;
+    }
+    product->bias_operand = 1 - product->bias_operand;
+    product->window_operand = 1 - product->window_operand;
+}
+
+static int gpucore_has_window(const gpucore_product *product, int operand) {
+    return product->window_axes > 0 && product->window_operand == operand;
+}
+
+/* Whether every matrix of the batch starts on a run. */
+static int gpucore_origins_keep_runs(const gpucore_product *product, int which, int run) {
+    return gpucore_offset_keeps_runs(product->tensors[which].offset, product->tensors[which].type, run) &&
+           gpucore_axes_keep_runs(&product->batch, 0, which, run);
+}
+
+static void gpucore_classify_matrix(const gpucore_product *product, int which, gpucore_operand_class *operand) {
+    const gpucore_side *side = &product->sides[which];
+    int run = gpucore_chunk_elements(operand->type);
+    operand->along_depth = side->extent == 1 || gpucore_stride_is_finer(side->depth_stride, side->stride);
+    int64_t pitch = operand->along_depth ? side->stride : side->depth_stride;
+    int64_t width = operand->along_depth ? product->depth : side->extent;
+    int64_t lines = operand->along_depth ? side->extent : product->depth;
+
+    /* A chunk may run past the side's end, as what it brings from there is never used. Past the depth's it may not. */
+    int ends_well = width % run == 0 || (!operand->along_depth && product->tensors[which].has_slack);
+    operand->is_aligned = (operand->along_depth ? side->depth_stride : side->stride) == 1 && pitch % run == 0 &&
+                          ends_well && gpucore_origins_keep_runs(product, which, run);
+    operand->is_regular = operand->is_aligned && (pitch >= width || lines == 1) &&
+                          gpucore_larger(gpucore_larger(width, lines), pitch) < (int64_t)1 << 30;
+}
+
+/* Blocks are whole chunks once unpacked. */
+static void gpucore_classify_quantised(const gpucore_product *product, int which, gpucore_operand_class *operand) {
+    const gpucore_side *side = &product->sides[which];
+    const int group = 8 * GPUCORE_BLOCK_ELEMENTS;
+    operand->along_depth = side->depth_stride == 1;
+    operand->is_aligned = 1;
+    operand->has_groups = operand->along_depth && product->depth % group == 0 && side->stride % group == 0 &&
+                          gpucore_origins_keep_runs(product, which, group);
+}
+
+static void gpucore_classify_scattered_filter(const gpucore_product *product, int which,
+                                              gpucore_operand_class *operand) {
+    const gpucore_side *side = &product->sides[which];
+    operand->is_scattered = 1;
+    operand->along_depth = side->stride != 1;
+}
+
+static void gpucore_classify_window(const gpucore_product *product, int which, gpucore_operand_class *operand) {
+    const gpucore_side *side = &product->sides[which];
+    const gpucore_window_axis *inner = &product->window[0];
+    int run = gpucore_chunk_elements(operand->type);
+    operand->is_window = 1;
+    operand->along_depth = product->channels_innermost && side->depth_stride == 1;
+    if (operand->along_depth)
+        operand->is_aligned = product->channels % run == 0 && inner->input_stride % run == 0;
+    else
+        operand->is_aligned = inner->taps == 1 && inner->step == 1 && inner->padding == 0 && inner->input_stride == 1 &&
+                              inner->outputs == inner->inputs && inner->outputs % run == 0 &&
+                              side->depth_stride % run == 0;
+    operand->is_aligned &= side->stride % run == 0 && gpucore_origins_keep_runs(product, which, run);
+    for (int i = 1; i < product->window_axes; i++) operand->is_aligned &= product->window[i].input_stride % run == 0;
+}
+
+/* One side's axes in C or in the residual, merged. */
+static gpucore_axes gpucore_output_axes(const gpucore_product *product, int operand, int which) {
+    const gpucore_side *side = &product->sides[operand];
+    gpucore_axes axes;
+    gpucore_axis outermost = {side->extent, {which == GPUCORE_C ? side->c_stride : side->residual_stride, 0, 0, 0, 0}};
+    axes.count = 0;
+    for (int i = 0; gpucore_has_window(product, operand) && i < product->window_axes; i++) {
+        const gpucore_window_axis *window = &product->window[i];
+        gpucore_axis axis = {window->outputs,
+                             {which == GPUCORE_C ? window->c_stride : window->residual_stride, 0, 0, 0, 0}};
+        if (axis.extent > 1) axes.at[axes.count++] = axis;
+        outermost.extent /= axis.extent;
+    }
+    axes.at[axes.count++] = outermost;
+    gpucore_axes_merge(&axes);
+    return axes;
+}
+
+static int gpucore_output_has_runs(const gpucore_product *product, int which, int run) {
+    gpucore_axes rows = gpucore_output_axes(product, GPUCORE_A, which);
+    gpucore_axes columns = gpucore_output_axes(product, GPUCORE_B, which);
+    return gpucore_axes_have_runs(&columns, 0, run) && gpucore_axes_keep_runs(&rows, 0, 0, run) &&
+           gpucore_origins_keep_runs(product, which, run);
+}
+
+static int gpucore_epilogue_has_runs(const gpucore_product *product) {
+    int run = gpucore_chunk_elements(product->tensors[GPUCORE_C].type);
+    if (product->tensors[GPUCORE_BIAS].buffer && product->bias_operand == GPUCORE_B &&
+        (product->bias_stride != 1 || !gpucore_origins_keep_runs(product, GPUCORE_BIAS, run)))
+        return 0;
+    if (product->tensors[GPUCORE_RESIDUAL].buffer && !gpucore_output_has_runs(product, GPUCORE_RESIDUAL, run)) return 0;
+    return gpucore_output_has_runs(product, GPUCORE_C, run);
+}
+
+GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_product *product) {
+    /* The pipeline works out offsets this far past the depth's end, though it reads nothing there. */
+    const double overshoot = 4096;
+    gpucore_product_class problem;
+    problem.depth = product->depth;
+    problem.batches = gpucore_axes_size(&product->batch);
+    problem.batch_axes = product->batch.count;
+    problem.c_type = product->tensors[GPUCORE_C].type;
+    problem.sum_type = gpucore_sum_type(product->tensors[GPUCORE_A].type);
+    problem.c_is_aligned = gpucore_epilogue_has_runs(product);
+    problem.allows_tf32 = product->allows_tf32;
+    problem.is_wide = product->is_wide;
+    problem.scratch_bytes = 0;
+    for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
+        gpucore_operand_class operand = {
+            product->tensors[which].type, product->tensors[which].bits, product->sides[which].extent, 0, 0, 0, 0, 0, 0};
+        if (gpucore_has_window(product, which))
+            gpucore_classify_window(product, which, &operand);
+        else if (operand.bits)
+            gpucore_classify_quantised(product, which, &operand);
+        else if (product->filter_is_scattered)
+            gpucore_classify_scattered_filter(product, which, &operand);
+        else
+            gpucore_classify_matrix(product, which, &operand);
+        problem.operands[which] = operand;
+        problem.is_wide |= overshoot * (double)product->sides[which].depth_stride > 1 << 30;
+    }
+    return problem;
+}
+
+/* ======== src/ops/conv.c ======== */
+/* gpucore_conv: from a convolution to a product, whose rows are the output's pixels, whose columns are its channels,
+ * and whose depth runs through a window of the input. Groups are its batch. */
+
+#include <string.h>
+
+typedef struct gpucore_convolution {
+    const gpucore_tensor *x, *w, *y, *residual;
+    const gpucore_conv_options *options;
+    int64_t groups;
+} gpucore_convolution;
+
+static gpucore_window_axis gpucore_conv_axis(const gpucore_convolution *conv, int spatial) {
+    int axis = spatial + 2;
+    gpucore_window_axis window;
+    window.outputs = conv->y->shape[axis];
+    window.taps = conv->w->shape[axis];
+    window.inputs = conv->x->shape[axis];
+    window.step = gpucore_larger(conv->options->stride[spatial], 1);
+    window.dilation = gpucore_larger(conv->options->dilation[spatial], 1);
+    window.padding = conv->options->pad_before[spatial];
+    window.input_stride = gpucore_stride_of(conv->x, axis);
+    window.filter_stride = gpucore_stride_of(conv->w, axis);
+    window.c_stride = gpucore_stride_of(conv->y, axis);
+    window.residual_stride = gpucore_stride_of(conv->residual, axis);
+    return window;
+}
+
+static gpucore_status gpucore_conv_check_axis(const gpucore_convolution *conv, int spatial) {
+    const gpucore_conv_options *options = conv->options;
+    if (options->stride[spatial] < 0 || options->dilation[spatial] < 0 || options->pad_before[spatial] < 0 ||
+        options->pad_after[spatial] < 0)
+        return GPUCORE_FAIL(
+            GPUCORE_ERROR_INVALID,
+            "spatial axis %d has stride %d, dilation %d and padding %d and %d, but none may be negative", spatial,
+            options->stride[spatial], options->dilation[spatial], options->pad_before[spatial],
+            options->pad_after[spatial]);
+
+    gpucore_window_axis axis = gpucore_conv_axis(conv, spatial);
+    int64_t padded = axis.inputs + axis.padding + options->pad_after[spatial];
+    if (axis.taps == 0 || axis.taps > gpucore_divide_up(padded, axis.dilation))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                            "w has %lld taps on axis %d, but from 1 to %lld fit x, with its padding and the dilation",
+                            (long long)axis.taps, spatial + 2, (long long)gpucore_divide_up(padded, axis.dilation));
+    int64_t expected = (padded - (axis.taps - 1) * axis.dilation - 1) / axis.step + 1;
+    if (axis.outputs != expected)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but its extent on axis %d must be %lld",
+                            gpucore_shape_text_of(conv->y).text, spatial + 2, (long long)expected);
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_conv_check_shapes(const gpucore_convolution *conv) {
+    const gpucore_tensor *x = conv->x, *w = conv->w, *y = conv->y;
+    if (x->rank < 3 || x->rank > 5 || w->rank != x->rank || y->rank != x->rank)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "x, w and y have ranks %d, %d and %d, but must all have 3, 4 or 5",
+                            x->rank, w->rank, y->rank);
+    if (conv->groups < 0 || x->shape[1] % conv->groups != 0 || w->shape[0] % conv->groups != 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                            "groups is %lld, but must divide x's %lld channels and w's %lld filters",
+                            (long long)conv->groups, (long long)x->shape[1], (long long)w->shape[0]);
+    if (w->shape[1] != x->shape[1] / conv->groups)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                            "w is %s, but its extent on axis 1 must be %lld: x's channels per group",
+                            gpucore_shape_text_of(w).text, (long long)(x->shape[1] / conv->groups));
+    if (y->shape[0] != x->shape[0] || y->shape[1] != w->shape[0])
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but must start with x's %lld images and w's %lld filters",
+                            gpucore_shape_text_of(y).text, (long long)x->shape[0], (long long)w->shape[0]);
+    for (int spatial = 0; spatial < x->rank - 2; spatial++) GPUCORE_TRY(gpucore_conv_check_axis(conv, spatial));
+    return GPUCORE_OK;
+}
+
+/* Each output on this axis reads one input, so the axis is a plain stride. */
+static int gpucore_window_axis_is_plain(const gpucore_window_axis *axis) {
+    return axis->taps == 1 && axis->padding == 0 && (axis->outputs - 1) * axis->step < axis->inputs;
+}
+
+/* Makes `inner` cover a plain axis outside it too, if one stride walks both. */
+static int gpucore_window_axis_absorbs(gpucore_window_axis *inner, const gpucore_window_axis *outer) {
+    if (!gpucore_window_axis_is_plain(inner) || !gpucore_window_axis_is_plain(outer)) return 0;
+    if (outer->outputs > 1 && (outer->input_stride != inner->input_stride * inner->outputs ||
+                               outer->c_stride != inner->c_stride * inner->outputs ||
+                               outer->residual_stride != inner->residual_stride * inner->outputs))
+        return 0;
+    inner->inputs = inner->outputs *= outer->outputs;
+    return 1;
+}
+
+/* With as few axes as describe it. A 1 x 1 convolution over channels-last data is left with none: a plain matrix. */
+static void gpucore_conv_describe_pixels(const gpucore_convolution *conv, gpucore_product *product) {
+    gpucore_side *pixels = &product->sides[GPUCORE_A];
+    gpucore_window_axis *window = product->window;
+    int count = 0;
+    pixels->extent = conv->y->shape[0];
+    for (int spatial = conv->x->rank - 3; spatial >= 0; spatial--) {
+        gpucore_window_axis axis = gpucore_conv_axis(conv, spatial);
+        double padded = (double)axis.padding + (double)axis.inputs + conv->options->pad_after[spatial];
+        product->is_wide |= padded * (double)gpucore_larger(axis.input_stride, 1) > 1 << 29;
+        pixels->extent *= axis.outputs;
+        if (gpucore_window_axis_is_plain(&axis)) {
+            if (axis.outputs == 1) continue;
+            axis.input_stride *= axis.step;
+            axis.step = 1;
+            axis.inputs = axis.outputs;
+        }
+        if (count == 0 || !gpucore_window_axis_absorbs(&window[count - 1], &axis)) window[count++] = axis;
+    }
+
+    gpucore_window_axis images = {conv->y->shape[0],
+                                  1,
+                                  conv->y->shape[0],
+                                  1,
+                                  1,
+                                  0,
+                                  gpucore_stride_of(conv->x, 0),
+                                  0,
+                                  gpucore_stride_of(conv->y, 0),
+                                  gpucore_stride_of(conv->residual, 0)};
+    if (count > 0 && gpucore_window_axis_absorbs(&window[count - 1], &images)) images = window[--count];
+    pixels->stride = images.input_stride;
+    pixels->c_stride = images.c_stride;
+    pixels->residual_stride = images.residual_stride;
+    product->window_axes = count;
+    product->window_operand = GPUCORE_A;
+}
+
+/* Whether one stride walks the filter in the product's order of channels and taps. If so, it is the depth's. */
+static int gpucore_filter_is_even(gpucore_product *product, int64_t channel_stride) {
+    gpucore_axis channels = {product->channels, {channel_stride, 0, 0, 0, 0}};
+    gpucore_axes axes;
+    memset(&axes, 0, sizeof axes);
+    if (product->channels_innermost && channels.extent > 1) axes.at[axes.count++] = channels;
+    for (int i = 0; i < product->window_axes; i++) {
+        gpucore_axis taps = {product->window[i].taps, {product->window[i].filter_stride, 0, 0, 0, 0}};
+        if (taps.extent > 1) axes.at[axes.count++] = taps;
+    }
+    if (!product->channels_innermost && channels.extent > 1) axes.at[axes.count++] = channels;
+    gpucore_axes_merge(&axes);
+    product->sides[GPUCORE_B].depth_stride = axes.count == 1 ? axes.at[0].strides[0] : channel_stride;
+    return axes.count <= 1;
+}
+
+/* The input decides the order where its channels are neighbours; otherwise the filter does. */
+static void gpucore_conv_describe_depth(const gpucore_convolution *conv, gpucore_product *product) {
+    product->channels = product->depth = conv->w->shape[1];
+    for (int i = 0; i < product->window_axes; i++) product->depth *= product->window[i].taps;
+    product->sides[GPUCORE_A].depth_stride = gpucore_stride_of(conv->x, 1);
+
+    int64_t channel_stride = gpucore_stride_of(conv->w, 1);
+    product->channels_innermost = product->sides[GPUCORE_A].depth_stride == 1 && product->channels > 1;
+    if (gpucore_filter_is_even(product, channel_stride)) return;
+    product->channels_innermost = 1;
+    product->filter_is_scattered = !gpucore_filter_is_even(product, channel_stride);
+}
+
+static void gpucore_conv_describe_channels(const gpucore_convolution *conv, gpucore_product *product) {
+    gpucore_side *channels = &product->sides[GPUCORE_B];
+    channels->extent = conv->w->shape[0] / conv->groups;
+    channels->stride = gpucore_stride_of(conv->w, 0);
+    channels->c_stride = gpucore_stride_of(conv->y, 1);
+    channels->residual_stride = gpucore_stride_of(conv->residual, 1);
+    if (conv->groups == 1) return;
+
+    gpucore_axis groups = {conv->groups,
+                           {conv->w->shape[1] * gpucore_stride_of(conv->x, 1), channels->extent * channels->stride,
+                            channels->extent * channels->c_stride, channels->extent * channels->residual_stride,
+                            channels->extent * product->bias_stride}};
+    product->batch.at[product->batch.count++] = groups;
+}
+
+static gpucore_status gpucore_conv_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
+                                           const gpucore_tensor *w, const gpucore_conv_options *options) {
+    static const char *const names[3] = {"x", "w", "y"};
+    const gpucore_tensor *const tensors[3] = {x, w, y};
+    gpucore_tensor residual;
+    gpucore_config request;
+    gpucore_product product;
+    memset(&residual, 0, sizeof residual);
+    gpucore_convolution conv = {x, w, y, &residual, options, options->groups ? options->groups : 1};
+    GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
+    GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
+    GPUCORE_TRY(gpucore_check_tensor(queue, w, "w"));
+    GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
+    GPUCORE_TRY(gpucore_check_unquantised(w, "w"));
+    GPUCORE_TRY(gpucore_conv_check_shapes(&conv));
+    GPUCORE_TRY(gpucore_product_begin(queue, tensors, names, &options->epilogue, 1, &product, &residual));
+    GPUCORE_TRY(gpucore_config_parse(options->config, &request));
+    if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
+
+    product.allows_tf32 = options->allow_tf32;
+    gpucore_conv_describe_pixels(&conv, &product);
+    gpucore_conv_describe_depth(&conv, &product);
+    gpucore_conv_describe_channels(&conv, &product);
+
+    /* The template stores along rows, so with channels first the pixels are its columns. */
+    int64_t pixel_stride = product.window_axes > 0 ? product.window[0].c_stride : product.sides[GPUCORE_A].c_stride;
+    if (product.sides[GPUCORE_B].extent == 1 ||
+        gpucore_stride_is_finer(pixel_stride, product.sides[GPUCORE_B].c_stride))
+        gpucore_product_swap(&product);
+    return gpucore_product_run(queue, &product, &request);
+}
+
+GPUCORE_API gpucore_status gpucore_conv(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_tensor w,
+                                        const gpucore_conv_options *options) {
+    gpucore_conv_options defaults;
+    if (!options) options = (const gpucore_conv_options *)memset(&defaults, 0, sizeof defaults);
+    GPUCORE_TRY(gpucore_operation_begin(queue, "gpucore_conv"));
+    return gpucore_operation_end("gpucore_conv", gpucore_conv_tensors(queue, &y, &x, &w, options));
+}
+
+/* ======== src/ops/convert.c ======== */
+/* gpucore_convert, through kernels/convert.cu. */
+
+enum { GPUCORE_TRANSPOSE_TILE = 32, GPUCORE_COPY_OWN_RUNS = 4 };
+
+/* If x's finest axis isn't y's, and both are long enough to be worth a tile, makes it the second. */
+static int gpucore_convert_finds_transpose(gpucore_axes *axes) {
+    int finest = 0;
+    for (int i = 1; i < axes->count; i++)
+        if (gpucore_stride_is_finer(axes->at[i].strides[GPUCORE_X], axes->at[finest].strides[GPUCORE_X])) finest = i;
+    if (finest == 0 || axes->at[0].strides[GPUCORE_X] == 0) return 0;
+    if (axes->at[0].extent < 8 || axes->at[finest].extent < 8) return 0;
+
+    gpucore_axis second = axes->at[1];
+    axes->at[1] = axes->at[finest];
+    axes->at[finest] = second;
+    return 1;
+}
+
+static int gpucore_convert_run(const gpucore_axes *axes, const gpucore_tensor *y, const gpucore_tensor *x) {
+    int run = (int)gpucore_smaller(gpucore_chunk_elements(x->type), gpucore_chunk_elements(y->type));
+    int fits = gpucore_axes_have_runs(axes, GPUCORE_X, run) && gpucore_offset_keeps_runs(x->offset, x->type, run) &&
+               gpucore_axes_have_runs(axes, GPUCORE_Y, run) && gpucore_offset_keeps_runs(y->offset, y->type, run);
+    return fits ? run : 1;
+}
+
+GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, const gpucore_tensor *y,
+                                           const gpucore_tensor *x, gpucore_step *step) {
+    gpucore_axes axes = gpucore_axes_of(x, y, ~0u);
+    gpucore_axes_sort(&axes, GPUCORE_Y);
+    gpucore_axes_merge(&axes);
+    gpucore_axes_pad(&axes);
+    int transposes = gpucore_convert_finds_transpose(&axes), run = gpucore_convert_run(&axes, y, x);
+    gpucore_axes_count_runs(&axes, run);
+
+    int threads = gpucore_streaming_threads(info);
+    gpucore_step_begin(step, transposes ? GPUCORE_TEMPLATE_TRANSPOSE : GPUCORE_TEMPLATE_COPY, threads,
+                       gpucore_tensors_are_wide(x, y));
+    gpucore_define_type(&step->instance, "X_TYPE", x->type);
+    gpucore_define_type(&step->instance, "Y_TYPE", y->type);
+    gpucore_define(&step->instance, "AXES", axes.count);
+    gpucore_define(&step->instance, "RUN", run);
+    gpucore_define(&step->instance, "OWN_RUNS", GPUCORE_COPY_OWN_RUNS);
+    gpucore_define(&step->instance, "TILE", GPUCORE_TRANSPOSE_TILE);
+    gpucore_step_point(step, x->buffer, x->offset);
+    gpucore_step_point(step, y->buffer, y->offset);
+    gpucore_pack_index(&step->fields, gpucore_axes_size(&axes));
+    gpucore_pack_axes(&step->fields, &axes, 2);
+
+    if (transposes) {
+        for (int i = 0; i < 2; i++) axes.at[i].extent = gpucore_divide_up(axes.at[i].extent, GPUCORE_TRANSPOSE_TILE);
+        step->blocks = gpucore_axes_size(&axes);
+    } else {
+        step->blocks = gpucore_divide_up(gpucore_axes_size(&axes), (int64_t)threads * GPUCORE_COPY_OWN_RUNS);
+    }
+}
+
+static gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const gpucore_tensor *y, gpucore_tensor *x) {
+    GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
+    GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
+    GPUCORE_TRY(gpucore_broadcast(x, "x", y, "y", 0));
+    GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
+    if (gpucore_type_bits(y->type)) GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
+    if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
+
+    const gpucore_device_info *info = gpucore_device_describe(gpucore_queue_device(queue));
+    gpucore_step step;
+    if (gpucore_type_bits(x->type) || gpucore_type_bits(y->type))
+        gpucore_quantise_step(info, y, x, &step);
+    else
+        gpucore_convert_step(info, y, x, &step);
+    GPUCORE_TRY(gpucore_steps_run(queue, &step, 1));
+    gpucore_plan_name(queue, "convert");
+    return GPUCORE_OK;
+}
+
+GPUCORE_API gpucore_status gpucore_convert(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
+                                           const gpucore_convert_options *options) {
+    (void)options;
+    GPUCORE_TRY(gpucore_operation_begin(queue, "gpucore_convert"));
+    return gpucore_operation_end("gpucore_convert", gpucore_convert_tensors(queue, &y, &x));
+}
+
+/* ======== src/ops/epilogue.c ======== */
+/* The checks that GEMM and convolution share: of types, of the epilogue, and of overlaps. */
+
+#include <string.h>
+
+static int gpucore_is_16_bit(gpucore_type type) { return type == GPUCORE_F16 || type == GPUCORE_BF16; }
+
+static int gpucore_weights_suit(gpucore_type weights, gpucore_type activations) {
+    if (gpucore_type_bits(weights)) return activations == GPUCORE_F32 || activations == GPUCORE_F16;
+    if (weights == activations) return !gpucore_type_is_whole(weights) || weights == GPUCORE_I8;
+    return gpucore_is_16_bit(weights) && activations == GPUCORE_F32;
+}
+
+static gpucore_status gpucore_check_operand_types(gpucore_type a, gpucore_type b, const char *const names[3]) {
+    if (gpucore_weights_suit(a, b) || gpucore_weights_suit(b, a)) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                        "%s is %s and %s is %s, but both must be F32, F16, BF16, F64 or I8; or F32 meets F16 or BF16; "
+                        "or F32 or F16 meets a quantised type",
+                        names[GPUCORE_A], gpucore_type_name(a), names[GPUCORE_B], gpucore_type_name(b));
+}
+
+/* Of the output, the bias or the residual: the type of the sums, or a 16-bit operand's. */
+static gpucore_status gpucore_check_result_type(const gpucore_product *product, gpucore_type type, const char *name) {
+    gpucore_type a = product->tensors[GPUCORE_A].type, b = product->tensors[GPUCORE_B].type;
+    gpucore_type sum = gpucore_sum_type(a), narrow = gpucore_is_16_bit(a) ? a : gpucore_is_16_bit(b) ? b : sum;
+    if (type == sum || type == narrow) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but a product of %s and %s takes %s%s%s", name,
+                        gpucore_type_name(type), gpucore_type_name(a), gpucore_type_name(b), gpucore_type_name(narrow),
+                        narrow == sum ? "" : " or ", narrow == sum ? "" : gpucore_type_name(sum));
+}
+
+static int gpucore_tensor_is_absent(const gpucore_tensor *tensor) {
+    return !tensor->buffer && !tensor->error && (int)tensor->type == 0 && tensor->rank == 0;
+}
+
+static void gpucore_product_hold(gpucore_product *product, int which, const gpucore_tensor *tensor) {
+    gpucore_product_tensor *storage = &product->tensors[which];
+    uint64_t end = tensor->offset + gpucore_tensor_bytes(tensor);
+    storage->buffer = tensor->buffer;
+    storage->offset = tensor->offset;
+    storage->type = tensor->type;
+    storage->bits = gpucore_type_bits(tensor->type);
+    storage->has_slack = end + GPUCORE_CHUNK_BYTES <= gpucore_buffer_size(tensor->buffer);
+    product->is_wide |= gpucore_tensors_are_wide(tensor, tensor);
+}
+
+static gpucore_status gpucore_product_take_bias(gpucore_queue *queue, gpucore_product *product,
+                                                const gpucore_tensor *bias, const gpucore_tensor *output,
+                                                const char *output_name, int channel_axis) {
+    GPUCORE_TRY(gpucore_check_tensor(queue, bias, "the bias"));
+    GPUCORE_TRY(gpucore_check_result_type(product, bias->type, "the bias"));
+    if (bias->rank != 1 || bias->shape[0] != output->shape[channel_axis])
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the bias is %s, but must be [%lld], to match axis %d of %s",
+                            gpucore_shape_text_of(bias).text, (long long)output->shape[channel_axis], channel_axis,
+                            output_name);
+    GPUCORE_TRY(gpucore_check_apart(output, output_name, bias, "the bias", 0));
+    gpucore_product_hold(product, GPUCORE_BIAS, bias);
+    product->bias_stride = bias->shape[0] > 1 ? bias->strides[0] : 0;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_product_take_residual(gpucore_queue *queue, gpucore_product *product,
+                                                    gpucore_tensor *residual, const gpucore_tensor *output,
+                                                    const char *output_name) {
+    GPUCORE_TRY(gpucore_check_tensor(queue, residual, "the residual"));
+    GPUCORE_TRY(gpucore_check_result_type(product, residual->type, "the residual"));
+    GPUCORE_TRY(gpucore_broadcast(residual, "the residual", output, output_name, 0));
+    GPUCORE_TRY(gpucore_check_apart(output, output_name, residual, "the residual", 1));
+    gpucore_product_hold(product, GPUCORE_RESIDUAL, residual);
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_check_activation(gpucore_activation activation, gpucore_type output) {
+    if ((int)activation < GPUCORE_ACTIVATION_NONE || activation > GPUCORE_ACTIVATION_SILU)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the activation is %d, which is not a gpucore_activation",
+                            (int)activation);
+    if (activation > GPUCORE_ACTIVATION_RELU && gpucore_type_is_whole(output))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the only activation for integers is RELU");
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, const gpucore_tensor *const tensors[3],
+                                                      const char *const names[3], const gpucore_epilogue *epilogue,
+                                                      int channel_axis, gpucore_product *product,
+                                                      gpucore_tensor *residual) {
+    const gpucore_tensor *output = tensors[GPUCORE_C];
+    memset(product, 0, sizeof *product);
+    for (int i = GPUCORE_A; i <= GPUCORE_C; i++) gpucore_product_hold(product, i, tensors[i]);
+    GPUCORE_TRY(gpucore_check_operand_types(tensors[GPUCORE_A]->type, tensors[GPUCORE_B]->type, names));
+    for (int i = GPUCORE_A; i <= GPUCORE_B; i++)
+        if (product->tensors[i].bits) product->tensors[i].type = tensors[1 - i]->type;
+    GPUCORE_TRY(gpucore_check_result_type(product, output->type, names[GPUCORE_C]));
+    for (int i = GPUCORE_A; i <= GPUCORE_B; i++)
+        GPUCORE_TRY(gpucore_check_apart(output, names[GPUCORE_C], tensors[i], names[i], 0));
+
+    GPUCORE_TRY(gpucore_check_activation(epilogue->activation, output->type));
+    product->activation = epilogue->activation;
+    product->alpha = 1;
+    product->bias_operand = GPUCORE_B;
+    if (!gpucore_tensor_is_absent(&epilogue->bias))
+        GPUCORE_TRY(gpucore_product_take_bias(queue, product, &epilogue->bias, output, names[GPUCORE_C], channel_axis));
+
+    memset(residual, 0, sizeof *residual);
+    if (gpucore_tensor_is_absent(&epilogue->residual)) return GPUCORE_OK;
+    *residual = epilogue->residual;
+    return gpucore_product_take_residual(queue, product, residual, output, names[GPUCORE_C]);
+}
+
+/* ======== src/ops/gemm.c ======== */
+/* gpucore_gemm: from matrices to a product. */
+
+#include <string.h>
+
+enum { GPUCORE_THIN_SIDE = 8 };
+
+static gpucore_status gpucore_gemm_check_shapes(const gpucore_tensor *c, const gpucore_tensor *a,
+                                                const gpucore_tensor *b) {
+    if (a->rank < 2 || b->rank < 2 || c->rank < 2)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "a, b and c have ranks %d, %d and %d, but each needs at least 2",
+                            a->rank, b->rank, c->rank);
+    if (a->shape[a->rank - 1] != b->shape[b->rank - 2])
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "a is %s and b is %s, but b must have a row for each column of a",
+                            gpucore_shape_text_of(a).text, gpucore_shape_text_of(b).text);
+    if (c->shape[c->rank - 2] != a->shape[a->rank - 2] || c->shape[c->rank - 1] != b->shape[b->rank - 1])
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "c is %s, but a times b has %lld rows and %lld columns",
+                            gpucore_shape_text_of(c).text, (long long)a->shape[a->rank - 2],
+                            (long long)b->shape[b->rank - 1]);
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_gemm_check_scale(double scale, const char *name, gpucore_type output) {
+    if (!gpucore_type_is_whole(output) || (scale >= INT32_MIN && scale <= INT32_MAX && scale == (int32_t)scale))
+        return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s must be a whole number that I32 can hold, for a product of I8",
+                        name);
+}
+
+/* The rows and the leading axes, as far as they can be merged: matrices that share b are one taller matrix. */
+static void gpucore_gemm_describe_rows(gpucore_product *product, const gpucore_tensor *const tensors[4]) {
+    const gpucore_tensor *c = tensors[GPUCORE_C];
+    int row_axis = c->rank - 2;
+    gpucore_axes axes;
+    memset(&axes, 0, sizeof axes);
+    for (int i = row_axis; i >= 0; i--) {
+        if (c->shape[i] == 1) continue;
+        gpucore_axis *axis = &axes.at[axes.count++];
+        axis->extent = c->shape[i];
+        for (int which = GPUCORE_A; which <= GPUCORE_RESIDUAL; which++)
+            axis->strides[which] = which == GPUCORE_B && i == row_axis ? 0 : gpucore_stride_of(tensors[which], i);
+    }
+    gpucore_axes_merge(&axes);
+
+    int has_rows = axes.count > 0 && axes.at[0].strides[GPUCORE_B] == 0;
+    gpucore_side *rows = &product->sides[GPUCORE_A];
+    rows->extent = 1;
+    if (has_rows) {
+        rows->extent = axes.at[0].extent;
+        rows->stride = axes.at[0].strides[GPUCORE_A];
+        rows->c_stride = axes.at[0].strides[GPUCORE_C];
+        rows->residual_stride = axes.at[0].strides[GPUCORE_RESIDUAL];
+    }
+    for (int i = has_rows; i < axes.count; i++) product->batch.at[product->batch.count++] = axes.at[i];
+}
+
+static void gpucore_gemm_describe(gpucore_product *product, const gpucore_tensor *const tensors[4]) {
+    int last = tensors[GPUCORE_C]->rank - 1;
+    gpucore_side *rows = &product->sides[GPUCORE_A], *columns = &product->sides[GPUCORE_B];
+    gpucore_gemm_describe_rows(product, tensors);
+    columns->extent = tensors[GPUCORE_C]->shape[last];
+    columns->stride = gpucore_stride_of(tensors[GPUCORE_B], last);
+    columns->c_stride = gpucore_stride_of(tensors[GPUCORE_C], last);
+    columns->residual_stride = gpucore_stride_of(tensors[GPUCORE_RESIDUAL], last);
+    rows->depth_stride = gpucore_stride_of(tensors[GPUCORE_A], last);
+    columns->depth_stride = gpucore_stride_of(tensors[GPUCORE_B], last - 1);
+    product->depth = product->alpha == 0 ? 0 : tensors[GPUCORE_A]->shape[last];
+
+    /* The template stores along rows. But above all it wants a thin side to be the rows, as its tiles can be thinner.
+     */
+    int is_thin = gpucore_smaller(rows->extent, columns->extent) <= GPUCORE_THIN_SIDE &&
+                  gpucore_larger(rows->extent, columns->extent) > GPUCORE_THIN_SIDE;
+    if (is_thin ? columns->extent < rows->extent : gpucore_stride_is_finer(rows->c_stride, columns->c_stride))
+        gpucore_product_swap(product);
+}
+
+static gpucore_status gpucore_gemm_tensors(gpucore_queue *queue, const gpucore_tensor *c, gpucore_tensor *a,
+                                           gpucore_tensor *b, double alpha, double beta,
+                                           const gpucore_gemm_options *options) {
+    static const char *const names[3] = {"a", "b", "c"};
+    gpucore_tensor residual;
+    const gpucore_tensor *const tensors[4] = {a, b, c, &residual};
+    gpucore_config request;
+    gpucore_product product;
+    GPUCORE_TRY(gpucore_check_output(queue, c, "c"));
+    GPUCORE_TRY(gpucore_check_tensor(queue, a, "a"));
+    GPUCORE_TRY(gpucore_check_tensor(queue, b, "b"));
+    GPUCORE_TRY(gpucore_gemm_check_shapes(c, a, b));
+    GPUCORE_TRY(gpucore_product_begin(queue, tensors, names, &options->epilogue, c->rank - 1, &product, &residual));
+    GPUCORE_TRY(gpucore_broadcast(a, "a", c, "c", 2));
+    GPUCORE_TRY(gpucore_broadcast(b, "b", c, "c", 2));
+    GPUCORE_TRY(gpucore_gemm_check_scale(alpha, "alpha", c->type));
+    GPUCORE_TRY(gpucore_gemm_check_scale(beta, "beta", c->type));
+    GPUCORE_TRY(gpucore_config_parse(options->config, &request));
+    if (gpucore_tensor_count(c) == 0) return GPUCORE_OK;
+
+    product.alpha = alpha;
+    product.beta = beta;
+    product.allows_tf32 = options->allow_tf32;
+    gpucore_gemm_describe(&product, tensors);
+    return gpucore_product_run(queue, &product, &request);
+}
+
+GPUCORE_API gpucore_status gpucore_gemm(gpucore_queue *queue, gpucore_tensor c, gpucore_tensor a, gpucore_tensor b,
+                                        double alpha, double beta, const gpucore_gemm_options *options) {
+    gpucore_gemm_options defaults;
+    if (!options) options = (const gpucore_gemm_options *)memset(&defaults, 0, sizeof defaults);
+    GPUCORE_TRY(gpucore_operation_begin(queue, "gpucore_gemm"));
+    return gpucore_operation_end("gpucore_gemm", gpucore_gemm_tensors(queue, &c, &a, &b, alpha, beta, options));
+}
+
+/* ======== src/ops/instance.c ======== */
+/* From a template and its macros to a launch. */
+
+#include <stdio.h>
+#include <string.h>
+
+
+typedef struct gpucore_template_source {
+    const char *path, *entry;
+} gpucore_template_source;
+
+static const gpucore_template_source gpucore_template_sources[] = {{"kernels/gemm.cu", "gemm"},
+                                                                   {"kernels/gemm_finish.cu", "gemm_finish"},
+                                                                   {"kernels/reduce.cu", "reduce"},
+                                                                   {"kernels/reduce.cu", "finish"},
+                                                                   {"kernels/softmax.cu", "softmax"},
+                                                                   {"kernels/convert.cu", "copy"},
+                                                                   {"kernels/convert.cu", "transpose"},
+                                                                   {"kernels/quantise.cu", "quantise_blocks"},
+                                                                   {"kernels/quantise.cu", "dequantise_blocks"}};
+
+GPUCORE_INTERNAL void gpucore_define_word(gpucore_instance *instance, const char *name, int value, const char *word) {
+    instance->names[instance->count] = name;
+    instance->words[instance->count] = word;
+    instance->values[instance->count++] = value;
+}
+
+GPUCORE_INTERNAL void gpucore_define(gpucore_instance *instance, const char *name, int value) {
+    gpucore_define_word(instance, name, value, NULL);
+}
+
+GPUCORE_INTERNAL void gpucore_define_type(gpucore_instance *instance, const char *name, gpucore_type type) {
+    gpucore_define_word(instance, name, (int)type, gpucore_type_facts_of(type)->kernel_name);
+}
+
+GPUCORE_INTERNAL void gpucore_instance_begin(gpucore_instance *instance, gpucore_template which, int threads,
+                                             int wide) {
+    instance->count = 0;
+    instance->threads = threads;
+    instance->shared_bytes = 0;
+    instance->cluster = 1;
+    gpucore_define(instance, "TEMPLATE", (int)which);
+    gpucore_define(instance, "THREADS", threads);
+    gpucore_define(instance, "WIDE", wide);
+}
+
+static const char **gpucore_instance_defines(const gpucore_instance *instance, gpucore_arena *arena) {
+    const char **defines = (const char **)gpucore_arena_allocate(arena, (GPUCORE_MAX_DEFINES + 1) * sizeof *defines);
+    for (int i = 0; defines && i < instance->count; i++) {
+        char text[96];
+        if (instance->words[i])
+            snprintf(text, sizeof text, "%s=%s", instance->names[i], instance->words[i]);
+        else
+            snprintf(text, sizeof text, "%s=%d", instance->names[i], (int)instance->values[i]);
+        defines[i] = gpucore_arena_copy(arena, text, strlen(text));
+        if (!defines[i]) return NULL;
+    }
+    return defines;
+}
+
+static gpucore_header *gpucore_kernel_headers(gpucore_arena *arena) {
+    const gpucore_embedded_file *files = gpucore_kernel_files();
+    size_t count = 0;
+    while (files[count].path) count++;
+    gpucore_header *headers = (gpucore_header *)gpucore_arena_allocate(arena, (count + 1) * sizeof *headers);
+    for (size_t i = 0; headers && i < count; i++) {
+        headers[i].name = files[i].path;
+        headers[i].source = gpucore_embedded_text(&files[i], arena);
+        if (!headers[i].source) return NULL;
+    }
+    return headers;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_instance_request(const gpucore_instance *instance, gpucore_arena *arena,
+                                                         gpucore_lang_request *request) {
+    const gpucore_template_source *source = &gpucore_template_sources[instance->values[0]];
+    memset(request, 0, sizeof *request);
+    request->source = gpucore_embedded_text(gpucore_embedded_find(gpucore_kernel_files(), source->path), arena);
+    request->entry = source->entry;
+    request->options.file_name = source->path;
+    request->options.defines = gpucore_instance_defines(instance, arena);
+    request->options.headers = gpucore_kernel_headers(arena);
+    request->allows_native = 1;
+    request->fixed_threads = instance->threads;
+    request->fixed_shared_bytes = (size_t)instance->shared_bytes;
+    request->cluster_blocks = instance->cluster;
+    if (!request->source || !request->options.defines || !request->options.headers) return GPUCORE_FAIL_HOST_MEMORY();
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_instance_kernel(gpucore_device *device, const gpucore_instance *instance,
+                                              gpucore_kernel **kernel) {
+    size_t key_size = (size_t)instance->count * sizeof instance->values[0];
+    *kernel = gpucore_builtin_find(device, instance->values, key_size);
+    if (*kernel) return GPUCORE_OK;
+
+    gpucore_arena arena = {NULL, 0};
+    gpucore_lang_request request;
+    gpucore_status status = gpucore_instance_request(instance, &arena, &request);
+    if (status == GPUCORE_OK) status = gpucore_builtin_build(device, instance->values, key_size, &request, kernel);
+    gpucore_arena_free(&arena);
+    return status;
+}
+
+GPUCORE_INTERNAL void gpucore_pack_bytes(gpucore_fields *fields, const void *bytes, size_t size) {
+    memcpy(fields->bytes + fields->size, bytes, size);
+    fields->size += size;
+}
+
+GPUCORE_INTERNAL void gpucore_pack_index(gpucore_fields *fields, int64_t value) {
+    uint32_t low_bits = (uint32_t)value;
+    if (fields->wide)
+        gpucore_pack_bytes(fields, &value, sizeof value);
+    else
+        gpucore_pack_bytes(fields, &low_bits, sizeof low_bits);
+}
+
+/* Granlund and Montgomery's multiplier, for divide() in kernels/common/index.cuh. */
+GPUCORE_INTERNAL void gpucore_pack_divisor(gpucore_fields *fields, int64_t value) {
+    value = gpucore_larger(value, 1);
+    int64_t power = 1;
+    while (power < value) power *= 2;
+    gpucore_pack_index(fields, value);
+    gpucore_pack_index(fields, fields->wide ? 0 : ((power - value) << 32) / value + 1);
+}
+
+GPUCORE_INTERNAL void gpucore_pack_axes(gpucore_fields *fields, const gpucore_axes *axes, int strides) {
+    for (int i = 0; i < axes->count; i++) {
+        gpucore_pack_divisor(fields, axes->at[i].extent);
+        for (int tensor = 0; tensor < strides; tensor++) gpucore_pack_index(fields, axes->at[i].strides[tensor]);
+    }
+}
+
+GPUCORE_INTERNAL void gpucore_step_begin(gpucore_step *step, gpucore_template which, int threads, int wide) {
+    gpucore_instance_begin(&step->instance, which, threads, wide);
+    step->fields.wide = wide;
+    step->fields.size = 0;
+    step->blocks = 0;
+    step->pointer_count = 0;
+}
+
+GPUCORE_INTERNAL void gpucore_step_point(gpucore_step *step, gpucore_buffer *buffer, size_t offset) {
+    /* An empty view may start anywhere. */
+    if (buffer && offset >= gpucore_buffer_size(buffer)) buffer = NULL;
+    step->pointers[step->pointer_count++] = gpucore_arg_buffer(buffer, buffer ? offset : 0);
+}
+
+static gpucore_status gpucore_step_launch(gpucore_queue *queue, const gpucore_step *step, gpucore_kernel *kernel) {
+    gpucore_arg args[GPUCORE_MAX_POINTERS + 1];
+    memcpy(args, step->pointers, step->pointer_count * sizeof args[0]);
+    args[step->pointer_count] = gpucore_arg_struct(step->fields.bytes, step->fields.size);
+    gpucore_grid grid = {{step->blocks, 1, 1}, {step->instance.threads, 1, 1}, (size_t)step->instance.shared_bytes};
+    return gpucore_launch(queue, kernel, &grid, args, step->pointer_count + 1);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count) {
+    gpucore_kernel *kernels[GPUCORE_MAX_STEPS];
+    for (int i = 0; i < count; i++) {
+        if (steps[i].blocks > INT32_MAX)
+            return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the problem takes %lld blocks, and a grid has 2^31 - 1",
+                                (long long)steps[i].blocks);
+        GPUCORE_TRY(gpucore_instance_kernel(gpucore_queue_device(queue), &steps[i].instance, &kernels[i]));
+    }
+    for (int i = 0; i < count; i++) GPUCORE_TRY(gpucore_step_launch(queue, &steps[i], kernels[i]));
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL int gpucore_streaming_threads(const gpucore_device_info *info) {
+    int threads = 256;
+    while (threads > info->max_threads && threads > 32) threads /= 2;
+    return threads;
+}
+
+GPUCORE_INTERNAL int gpucore_tensors_are_wide(const gpucore_tensor *x, const gpucore_tensor *y) {
+    int64_t count = gpucore_larger(gpucore_tensor_count(x), gpucore_tensor_count(y));
+    int64_t span = gpucore_larger(gpucore_tensor_span(x), gpucore_tensor_span(y));
+    return gpucore_larger(count, span) > (int64_t)1 << 30;
+}
+
+GPUCORE_INTERNAL void gpucore_plan_name(gpucore_queue *queue, const char *name) {
+    gpucore_plan *plan = gpucore_queue_plan(queue);
+    memcpy(plan->engine, name, strlen(name) + 1);
+    memcpy(plan->config, name, strlen(name) + 1);
+}
+
+/* ======== src/ops/overlap.c ======== */
+/* Whether views share a byte. That is whether a sum of strides, each taken a bounded number of times, can reach a
+ * target: hard in general, and immediate for slices of one array. Past a bounded search, the answer is "they may". */
+
+typedef struct gpucore_term {
+    int64_t stride, most; /* taken from 0 to `most` times */
+} gpucore_term;
+
+typedef struct gpucore_sum {
+    int count;
+    gpucore_term terms[2 * GPUCORE_MAX_RANK + 1]; /* the largest stride first */
+    int steps_left;
+} gpucore_sum;
+
+enum { GPUCORE_OVERLAP_STEPS = 1 << 20 };
+
+static void gpucore_sum_add(gpucore_sum *sum, int64_t stride, int64_t most) {
+    if (stride == 0 || most == 0) return;
+    int place = 0;
+    while (place < sum->count && sum->terms[place].stride > stride) place++;
+    if (place < sum->count && sum->terms[place].stride == stride) {
+        sum->terms[place].most += most;
+        return;
+    }
+    for (int i = sum->count++; i > place; i--) sum->terms[i] = sum->terms[i - 1];
+    sum->terms[place].stride = stride;
+    sum->terms[place].most = most;
+}
+
+static int64_t gpucore_common_divisor(int64_t a, int64_t b) {
+    while (b != 0) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+/* Whether the terms from `first` on can add up to something from `low` to `high`. */
+static int gpucore_sum_reaches(gpucore_sum *sum, int first, int64_t low, int64_t high) {
+    if (high < 0) return 0;
+    if (low <= 0) return 1;
+    if (first == sum->count) return 0;
+
+    gpucore_term term = sum->terms[first];
+    int64_t rest = 0, divisor = term.stride;
+    for (int i = first + 1; i < sum->count; i++) {
+        rest += sum->terms[i].stride * sum->terms[i].most;
+        divisor = gpucore_common_divisor(sum->terms[i].stride, divisor);
+    }
+    if (gpucore_round_up(low, divisor) > high) return 0;
+
+    int64_t times = gpucore_divide_up(gpucore_larger(low - rest, 0), term.stride);
+    for (; times <= gpucore_smaller(term.most, high / term.stride); times++)
+        if (--sum->steps_left < 0 ||
+            gpucore_sum_reaches(sum, first + 1, low - times * term.stride, high - times * term.stride))
+            return 1;
+    return 0;
+}
+
+static void gpucore_sum_add_tensor(gpucore_sum *sum, const gpucore_tensor *tensor) {
+    for (int i = 0; i < tensor->rank; i++)
+        if (tensor->shape[i] > 1)
+            gpucore_sum_add(sum, tensor->strides[i] * gpucore_type_size(tensor->type), tensor->shape[i] - 1);
+}
+
+GPUCORE_INTERNAL int gpucore_tensors_overlap(const gpucore_tensor *a, const gpucore_tensor *b) {
+    if (gpucore_tensor_count(a) == 0 || gpucore_tensor_count(b) == 0) return 0;
+    gpucore_sum sum = {0, {{0, 0}}, GPUCORE_OVERLAP_STEPS};
+    gpucore_sum_add_tensor(&sum, a);
+    gpucore_sum_add_tensor(&sum, b);
+
+    /* Walk forwards from a's first element, and backwards from b's last. */
+    int a_size = gpucore_type_size(a->type), b_size = gpucore_type_size(b->type);
+    int64_t distance = (int64_t)b->offset + (gpucore_tensor_span(b) - 1) * b_size - (int64_t)a->offset;
+    return gpucore_sum_reaches(&sum, 0, distance - (a_size - 1), distance + (b_size - 1));
+}
+
+GPUCORE_INTERNAL int gpucore_tensor_overlaps_itself(const gpucore_tensor *tensor) {
+    if (gpucore_tensor_count(tensor) == 0) return 0;
+    gpucore_axes axes = gpucore_axes_of(tensor, tensor, ~0u);
+    gpucore_axes_sort(&axes, GPUCORE_X);
+
+    /* Two elements collide if steps along the outermost axis on which they differ undo steps along the inner ones. */
+    int64_t inner_reach = 0;
+    for (int outer = 0; outer < axes.count; outer++) {
+        int64_t stride = axes.at[outer].strides[GPUCORE_X], extent = axes.at[outer].extent;
+        if (stride <= inner_reach) {
+            gpucore_sum sum = {0, {{0, 0}}, GPUCORE_OVERLAP_STEPS};
+            gpucore_sum_add(&sum, stride, extent - 2);
+            for (int i = 0; i < outer; i++)
+                gpucore_sum_add(&sum, axes.at[i].strides[GPUCORE_X], 2 * (axes.at[i].extent - 1));
+            if (stride == 0 || gpucore_sum_reaches(&sum, 0, inner_reach - stride, inner_reach - stride)) return 1;
+        }
+        inner_reach += stride * (extent - 1);
+    }
+    return 0;
+}
+
+/* ======== src/ops/product.c ======== */
+/* Running a product: classify it, choose a config that has proved itself, find scratch memory, and launch. */
+
+#include <string.h>
+
+GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device) {
+    gpucore_hardware hardware = {gpucore_device_describe(device), gpucore_device_traits_of(device)};
+    return hardware;
+}
+
+static gpucore_status gpucore_choose_sound_config(gpucore_device *device, const gpucore_product_class *problem,
+                                                  const gpucore_config *request, gpucore_config *config) {
+    unsigned distrusted = 0;
+    for (;;) {
+        int is_sound = 0;
+        GPUCORE_TRY(gpucore_config_choose(gpucore_hardware_of(device), problem, request, distrusted, config));
+        GPUCORE_TRY(gpucore_self_check(device, config, problem->operands[GPUCORE_A].type, &is_sound));
+        if (is_sound) return GPUCORE_OK;
+        distrusted |= 1u << gpucore_config_feature(config);
+    }
+}
+
+/* An unaligned operand is gathered element by element, each time a tile needs it. Where that would be many times, it
+ * is first copied to an aligned place. */
+typedef struct gpucore_realignment {
+    int64_t bytes; /* 0: it stays where it is */
+    gpucore_tensor from, to;
+} gpucore_realignment;
+
+static int gpucore_realignment_pays(const gpucore_product_class *problem, int which) {
+    const gpucore_operand_class *operand = &problem->operands[which];
+    int64_t other_side = problem->operands[1 - which].extent;
+    double multiplies =
+        (double)operand->extent * (double)other_side * (double)problem->depth * (double)problem->batches;
+    return !operand->is_aligned && !operand->is_window && !operand->is_scattered && other_side >= 512 &&
+           multiplies >= 1 << 26 && gpucore_type_size(operand->type) < 4;
+}
+
+static gpucore_realignment gpucore_plan_realignment(const gpucore_product *product,
+                                                    const gpucore_product_class *problem, int which) {
+    const gpucore_product_tensor *storage = &product->tensors[which];
+    const gpucore_side *side = &product->sides[which];
+    gpucore_realignment plan;
+    memset(&plan, 0, sizeof plan);
+    plan.from.buffer = storage->buffer;
+    plan.from.offset = storage->offset;
+    plan.from.type = storage->type;
+    plan.from.rank = 2 + product->batch.count;
+    plan.from.shape[0] = side->extent;
+    plan.from.strides[0] = side->stride;
+    plan.from.shape[1] = product->depth;
+    plan.from.strides[1] = side->depth_stride;
+    for (int i = 0; i < product->batch.count; i++) {
+        plan.from.strides[2 + i] = product->batch.at[i].strides[which];
+        plan.from.shape[2 + i] = plan.from.strides[2 + i] == 0 ? 1 : product->batch.at[i].extent;
+    }
+
+    /* Lines may end in a part of a chunk only along the side. */
+    int run = gpucore_chunk_elements(storage->type);
+    int inner = problem->operands[which].along_depth && product->depth % run == 0 ? 1 : 0;
+    plan.to = plan.from;
+    plan.to.strides[inner] = 1;
+    plan.to.strides[1 - inner] = gpucore_round_up(plan.to.shape[inner], run);
+    int64_t elements = plan.to.strides[1 - inner] * plan.to.shape[1 - inner];
+    for (int i = 2; i < plan.to.rank; i++) {
+        plan.to.strides[i] = plan.to.shape[i] == 1 ? 0 : elements;
+        elements *= plan.to.shape[i];
+    }
+    plan.bytes = gpucore_round_up(elements * gpucore_type_size(storage->type), 256);
+    return plan;
+}
+
+static void gpucore_adopt_realignment(gpucore_product *product, int which, const gpucore_tensor *copy) {
+    product->tensors[which].offset = 0;
+    product->tensors[which].has_slack = 1;
+    product->sides[which].stride = copy->strides[0];
+    product->sides[which].depth_stride = copy->strides[1];
+    for (int i = 0; i < product->batch.count; i++) product->batch.at[i].strides[which] = copy->strides[2 + i];
+}
+
+static gpucore_status gpucore_product_run_within(gpucore_queue *queue, gpucore_product product,
+                                                 const gpucore_config *request, int64_t scratch_limit) {
+    gpucore_device *device = gpucore_queue_device(queue);
+    gpucore_product_class problem = gpucore_product_classify(&product);
+    gpucore_realignment copies[2];
+    int64_t copy_bytes = 0;
+    for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
+        copies[which].bytes = 0;
+        if (!gpucore_realignment_pays(&problem, which)) continue;
+        gpucore_realignment copy = gpucore_plan_realignment(&product, &problem, which);
+        if (copy.bytes > scratch_limit - GPUCORE_WORKSPACE_BYTES - copy_bytes) continue;
+        copies[which] = copy;
+        copy_bytes += copy.bytes;
+        gpucore_adopt_realignment(&product, which, &copy.to);
+    }
+    if (copy_bytes > 0) problem = gpucore_product_classify(&product);
+
+    gpucore_config config;
+    problem.scratch_bytes = (size_t)(scratch_limit - copy_bytes);
+    GPUCORE_TRY(gpucore_choose_sound_config(device, &problem, request, &config));
+    gpucore_buffer *scratch = NULL;
+    size_t used = (size_t)gpucore_round_up((int64_t)gpucore_product_scratch_bytes(&problem, &config), 256);
+    if (used > 0 || copy_bytes > 0) GPUCORE_TRY(gpucore_queue_scratch(queue, used + (size_t)copy_bytes, &scratch));
+
+    gpucore_step steps[GPUCORE_MAX_STEPS];
+    int count = 0;
+    for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
+        if (copies[which].bytes == 0) continue;
+        product.tensors[which].buffer = copies[which].to.buffer = scratch;
+        product.tensors[which].offset = copies[which].to.offset = used;
+        used += (size_t)copies[which].bytes;
+        gpucore_convert_step(gpucore_device_describe(device), &copies[which].to, &copies[which].from, &steps[count++]);
+    }
+    count += gpucore_product_steps(gpucore_hardware_of(device), &product, &problem, &config, scratch, &steps[count]);
+    GPUCORE_TRY(gpucore_steps_run(queue, steps, count));
+    gpucore_config_print(&config, gpucore_queue_plan(queue));
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
+                                                    const gpucore_config *request) {
+    gpucore_status status = gpucore_product_run_within(queue, *product, request, GPUCORE_SCRATCH_LIMIT);
+    return status == GPUCORE_ERROR_MEMORY ? gpucore_product_run_within(queue, *product, request, 0) : status;
+}
+
+/* ======== src/ops/product_steps.c ======== */
+/* From a product and its config to launches of kernels/gemm.cu and kernels/gemm_finish.cu. */
+
+static void gpucore_pack_scale(gpucore_fields *fields, double scale, gpucore_type sum_type) {
+    if (sum_type == GPUCORE_F64) {
+        gpucore_pack_bytes(fields, &scale, sizeof scale);
+    } else if (sum_type == GPUCORE_I32) {
+        int32_t whole = (int32_t)scale;
+        gpucore_pack_bytes(fields, &whole, sizeof whole);
+    } else {
+        float single = (float)scale;
+        gpucore_pack_bytes(fields, &single, sizeof single);
+    }
+}
+
+static void gpucore_pack_side(gpucore_fields *fields, const gpucore_side *side) {
+    gpucore_pack_index(fields, side->extent);
+    gpucore_pack_index(fields, side->stride);
+    gpucore_pack_index(fields, side->depth_stride);
+    gpucore_pack_index(fields, side->c_stride);
+    gpucore_pack_index(fields, side->residual_stride);
+}
+
+static void gpucore_pack_window_axis(gpucore_fields *fields, const gpucore_window_axis *axis) {
+    const int64_t plain[] = {axis->inputs,       axis->step,          axis->dilation, axis->padding,
+                             axis->input_stride, axis->filter_stride, axis->c_stride, axis->residual_stride};
+    gpucore_pack_divisor(fields, axis->outputs);
+    gpucore_pack_divisor(fields, axis->taps);
+    for (size_t i = 0; i < GPUCORE_COUNT(plain); i++) gpucore_pack_index(fields, plain[i]);
+}
+
+static void gpucore_product_pack(gpucore_fields *fields, const gpucore_product *product,
+                                 const gpucore_product_class *problem, const gpucore_config *config) {
+    gpucore_pack_scale(fields, product->depth == 0 ? 0 : product->alpha, problem->sum_type);
+    gpucore_pack_scale(fields, product->beta, problem->sum_type);
+    gpucore_pack_side(fields, &product->sides[GPUCORE_A]);
+    gpucore_pack_side(fields, &product->sides[GPUCORE_B]);
+    gpucore_pack_index(fields, product->depth);
+    gpucore_pack_index(fields, product->bias_stride);
+    gpucore_pack_index(fields, problem->batches);
+    gpucore_pack_index(fields, config->splits);
+    gpucore_pack_index(fields, gpucore_config_split_depth(problem, config));
+    gpucore_pack_index(fields, config->splits > 1 ? gpucore_part_elements(problem) : 0);
+    gpucore_pack_axes(fields, &product->batch, GPUCORE_PRODUCT_TENSORS);
+    if (product->window_axes > 0) gpucore_pack_divisor(fields, product->channels);
+    for (int i = 0; i < product->window_axes; i++) gpucore_pack_window_axis(fields, &product->window[i]);
+    if (fields->size % (size_t)gpucore_type_size(problem->sum_type) != 0) gpucore_pack_index(fields, 0);
+}
+
+static void gpucore_define_epilogue(gpucore_instance *instance, const gpucore_product *product,
+                                    const gpucore_product_class *problem) {
+    const gpucore_product_tensor *bias = &product->tensors[GPUCORE_BIAS],
+                                 *residual = &product->tensors[GPUCORE_RESIDUAL];
+    gpucore_define_type(instance, "SUM_TYPE", problem->sum_type);
+    gpucore_define_type(instance, "C_TYPE", problem->c_type);
+    gpucore_define_type(instance, "BIAS_TYPE", bias->buffer ? bias->type : problem->c_type);
+    gpucore_define_type(instance, "RESIDUAL_TYPE", residual->buffer ? residual->type : problem->c_type);
+    gpucore_define(instance, "C_ALIGNED", problem->c_is_aligned);
+    gpucore_define(instance, "HAS_BETA", product->beta != 0);
+    gpucore_define(instance, "HAS_BIAS", bias->buffer != NULL);
+    gpucore_define(instance, "BIAS_OPERAND", bias->buffer ? product->bias_operand : GPUCORE_B);
+    gpucore_define(instance, "HAS_RESIDUAL", residual->buffer != NULL);
+    gpucore_define(instance, "ACTIVATION", (int)product->activation);
+    gpucore_define(instance, "BATCH_AXES", product->batch.count);
+    gpucore_define(instance, "WINDOW_AXES", product->window_axes);
+    gpucore_define(instance, "WINDOW_OPERAND", product->window_axes > 0 ? product->window_operand : GPUCORE_A);
+    gpucore_define(instance, "CHANNELS_INNERMOST", product->window_axes > 0 && product->channels_innermost);
+    gpucore_define(instance, "FILTER_SCATTERED", product->filter_is_scattered);
+}
+
+static void gpucore_define_operands(gpucore_instance *instance, const gpucore_product_class *problem) {
+    const gpucore_operand_class *a = &problem->operands[GPUCORE_A], *b = &problem->operands[GPUCORE_B];
+    gpucore_define_type(instance, "A_TYPE", a->type);
+    gpucore_define_type(instance, "B_TYPE", b->type);
+    gpucore_define(instance, "OPERAND_CODE", (int)a->type);
+    gpucore_define(instance, "A_BITS", a->bits);
+    gpucore_define(instance, "B_BITS", b->bits);
+    gpucore_define(instance, "A_ALONG_DEPTH", a->along_depth);
+    gpucore_define(instance, "B_ALONG_DEPTH", b->along_depth);
+    gpucore_define(instance, "A_ALIGNED", a->is_aligned);
+    gpucore_define(instance, "B_ALIGNED", b->is_aligned);
+}
+
+static void gpucore_define_config(gpucore_instance *instance, const gpucore_config *config,
+                                  const gpucore_resources *resources) {
+    gpucore_define_word(instance, "ENGINE", config->engine, gpucore_engine_of(config->engine).file);
+    gpucore_define(instance, "TILE_ROWS", config->rows);
+    gpucore_define(instance, "TILE_COLUMNS", config->columns);
+    gpucore_define(instance, "TILE_DEPTH", config->depth);
+    gpucore_define(instance, "WARP_ROWS", config->warp_rows);
+    gpucore_define(instance, "WARP_COLUMNS", config->warp_columns);
+    gpucore_define(instance, "SLICES", config->slices);
+    gpucore_define(instance, "STAGES", config->stages);
+    gpucore_define(instance, "RESIDENT_BLOCKS", config->blocks);
+    gpucore_define(instance, "TMA", config->tma);
+    gpucore_define(instance, "CLUSTER", config->cluster);
+    gpucore_define(instance, "LOADER_THREADS", resources->loader_threads);
+    gpucore_define(instance, "SHARED_BYTES", resources->shared_bytes);
+    gpucore_define(instance, "STAGED_COLUMNS", resources->staged_columns);
+    gpucore_define(instance, "B_STREAMS_BLOCKS", resources->streams_blocks);
+    gpucore_define(instance, "MATRIX_ROWS", resources->matrix.rows);
+    gpucore_define(instance, "MATRIX_COLUMNS", resources->matrix.columns);
+    gpucore_define(instance, "MATRIX_DEPTH", resources->matrix.depth);
+    instance->shared_bytes = resources->shared_bytes;
+    instance->cluster = config->cluster;
+}
+
+static void gpucore_step_point_at(gpucore_step *step, const gpucore_product *product, int which) {
+    gpucore_step_point(step, product->tensors[which].buffer, product->tensors[which].offset);
+}
+
+static void gpucore_step_point_at_outputs(gpucore_step *step, const gpucore_product *product) {
+    gpucore_step_point_at(step, product, GPUCORE_C);
+    gpucore_step_point_at(step, product, GPUCORE_BIAS);
+    gpucore_step_point_at(step, product, GPUCORE_RESIDUAL);
+}
+
+static void gpucore_multiply_step(gpucore_hardware hardware, const gpucore_product *product,
+                                  const gpucore_product_class *problem, const gpucore_config *config,
+                                  gpucore_buffer *scratch, gpucore_step *step) {
+    gpucore_resources resources;
+    gpucore_config_lay_out(hardware, problem, config, &resources);
+    gpucore_step_begin(step, GPUCORE_TEMPLATE_GEMM, resources.threads, problem->is_wide);
+    gpucore_define_epilogue(&step->instance, product, problem);
+    gpucore_define_operands(&step->instance, problem);
+    gpucore_define_config(&step->instance, config, &resources);
+    gpucore_step_point_at(step, product, GPUCORE_A);
+    gpucore_step_point_at(step, product, GPUCORE_B);
+    gpucore_step_point_at_outputs(step, product);
+    gpucore_step_point(step, scratch, 0);
+    gpucore_product_pack(&step->fields, product, problem, config);
+
+    int64_t resident = gpucore_larger(hardware.info->compute_units, config->cluster) * config->blocks;
+    step->blocks = gpucore_config_tiles(problem, config);
+    if (resources.is_persistent)
+        step->blocks = gpucore_smaller(step->blocks, resident / config->cluster * config->cluster);
+}
+
+/* The same product, but that its bare sums go to scratch memory, as gemm_finish.cu reads them. */
+static gpucore_product gpucore_product_of_parts(const gpucore_product *product, gpucore_type sum_type,
+                                                gpucore_buffer *scratch) {
+    gpucore_product parts = *product;
+    gpucore_product_tensor sums = {scratch, GPUCORE_WORKSPACE_BYTES, sum_type, 0, 0};
+    parts.tensors[GPUCORE_C] = sums;
+    parts.tensors[GPUCORE_BIAS].buffer = parts.tensors[GPUCORE_RESIDUAL].buffer = NULL;
+    parts.alpha = 1;
+    parts.beta = 0;
+    parts.activation = GPUCORE_ACTIVATION_NONE;
+
+    int64_t pitch = gpucore_round_up(parts.sides[GPUCORE_B].extent, GPUCORE_PART_ROW_ALIGNMENT);
+    parts.sides[GPUCORE_A].c_stride = pitch;
+    parts.sides[GPUCORE_B].c_stride = 1;
+    for (int i = 0; i < parts.window_axes; i++) {
+        parts.window[i].c_stride = parts.sides[parts.window_operand].c_stride;
+        parts.sides[parts.window_operand].c_stride *= parts.window[i].outputs;
+    }
+    int64_t stride = parts.sides[GPUCORE_A].extent * pitch;
+    for (int i = 0; i < parts.batch.count; i++) {
+        parts.batch.at[i].strides[GPUCORE_C] = stride;
+        stride *= parts.batch.at[i].extent;
+    }
+    return parts;
+}
+
+static void gpucore_finish_step(gpucore_hardware hardware, const gpucore_product *product,
+                                const gpucore_product_class *problem, const gpucore_config *config,
+                                gpucore_buffer *scratch, gpucore_step *step) {
+    int threads = (int)gpucore_smaller(gpucore_streaming_threads(hardware.info), 128);
+    int part_lanes = config->splits >= 64 ? 16 : config->splits >= 12 ? 4 : 1;
+    int run = problem->c_is_aligned ? gpucore_chunk_elements(problem->c_type) : 1;
+    gpucore_step_begin(step, GPUCORE_TEMPLATE_GEMM_FINISH, threads, problem->is_wide);
+    gpucore_define_epilogue(&step->instance, product, problem);
+    gpucore_define(&step->instance, "PART_LANES", part_lanes);
+    gpucore_step_point(step, scratch, GPUCORE_WORKSPACE_BYTES);
+    gpucore_step_point_at_outputs(step, product);
+    gpucore_product_pack(&step->fields, product, problem, config);
+    step->blocks = gpucore_divide_up(gpucore_part_elements(problem) / run, threads / part_lanes);
+}
+
+GPUCORE_INTERNAL int gpucore_product_steps(gpucore_hardware hardware, const gpucore_product *product,
+                                           const gpucore_product_class *problem, const gpucore_config *config,
+                                           gpucore_buffer *scratch, gpucore_step steps[2]) {
+    if (config->splits == 1) {
+        gpucore_multiply_step(hardware, product, problem, config, scratch, &steps[0]);
+        return 1;
+    }
+    gpucore_product parts = gpucore_product_of_parts(product, problem->sum_type, scratch);
+    gpucore_product_class parts_problem = gpucore_class_of_parts(problem);
+    gpucore_multiply_step(hardware, &parts, &parts_problem, config, scratch, &steps[0]);
+    gpucore_finish_step(hardware, product, problem, config, scratch, &steps[1]);
+    return 2;
+}
+
+GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_class *problem,
+                                                      const gpucore_config *config) {
+    if (config->splits == 1) return config->tma ? GPUCORE_WORKSPACE_BYTES : 0;
+    int64_t sums = gpucore_part_elements(problem) * config->splits;
+    return (size_t)(GPUCORE_WORKSPACE_BYTES + sums * gpucore_type_size(problem->sum_type));
+}
+
+/* ======== src/ops/quantise.c ======== */
+/* gpucore_convert to and from the quantised types, through kernels/quantise.cu. */
+
+GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, const gpucore_tensor *y,
+                                            const gpucore_tensor *x, gpucore_step *step) {
+    int packed = gpucore_type_bits(y->type) ? GPUCORE_Y : GPUCORE_X, plain = 1 - packed;
+    const gpucore_tensor *quantised = packed == GPUCORE_Y ? y : x;
+    gpucore_axes axes = gpucore_axes_of(x, y, ~0u);
+    gpucore_axes_sort(&axes, packed);
+    gpucore_axes_merge(&axes);
+    int64_t plain_stride = axes.at[0].strides[plain];
+    gpucore_axes_count_runs(&axes, GPUCORE_BLOCK_ELEMENTS);
+    for (int i = 0; i < axes.count; i++) axes.at[i].strides[packed] /= GPUCORE_BLOCK_ELEMENTS;
+
+    int threads = gpucore_streaming_threads(info);
+    gpucore_step_begin(step, packed == GPUCORE_Y ? GPUCORE_TEMPLATE_QUANTISE : GPUCORE_TEMPLATE_DEQUANTISE, threads,
+                       gpucore_tensors_are_wide(x, y));
+    gpucore_define_type(&step->instance, "PLAIN_TYPE", packed == GPUCORE_Y ? x->type : y->type);
+    gpucore_define(&step->instance, "QUANT_BITS", gpucore_type_bits(quantised->type));
+    gpucore_define(&step->instance, "AXES", axes.count);
+    gpucore_step_point(step, x->buffer, x->offset);
+    gpucore_step_point(step, y->buffer, y->offset);
+    gpucore_pack_index(&step->fields, gpucore_axes_size(&axes));
+    gpucore_pack_index(&step->fields, plain_stride);
+    gpucore_pack_axes(&step->fields, &axes, 2);
+    step->blocks = gpucore_divide_up(gpucore_axes_size(&axes), threads);
+}
+
+/* ======== src/ops/reduce.c ======== */
+/* gpucore_reduce, through kernels/reduce.cu. */
+
+
+/* ======== src/ops/rows.h ======== */
+/* The operations that merge rows of elements: reductions and softmax. */
+#ifndef GPUCORE_OPS_ROWS_H
+#define GPUCORE_OPS_ROWS_H
+
+
+typedef struct gpucore_reduce_problem {
+    gpucore_tensor x, y;
+    gpucore_reduction how;
+    gpucore_axes kept, reduced;
+    int reads_along_rows; /* x's finest axis is a reduced one */
+} gpucore_reduce_problem;
+
+/* `reduced_axes` has a bit for each. */
+GPUCORE_INTERNAL gpucore_reduce_problem gpucore_reduce_describe(const gpucore_tensor *y, const gpucore_tensor *x,
+                                                                gpucore_reduction how, unsigned reduced_axes);
+
+/* The macros of kernels/reduce/. */
+GPUCORE_INTERNAL void gpucore_define_teams(gpucore_instance *instance, const gpucore_reduce_problem *problem, int lanes,
+                                           int lanes_adjacent, int run);
+
+/* Returns the scratch bytes that the steps need, as their last pointer. If that is 0, there is no `finish`. */
+GPUCORE_INTERNAL size_t gpucore_reduce_steps(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+                                             size_t scratch_bytes, gpucore_step *first, gpucore_step *finish);
+
+GPUCORE_INTERNAL void gpucore_softmax_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+                                           gpucore_step *step);
+
+#endif
+
+enum { GPUCORE_STATE_BYTES = 16, GPUCORE_MOST_SPLITS = 16384 };
+
+static int gpucore_reduction_gives_position(gpucore_reduction how) {
+    return how == GPUCORE_REDUCE_ARGMIN || how == GPUCORE_REDUCE_ARGMAX;
+}
+
+static int gpucore_reduction_picks(gpucore_reduction how) {
+    return how == GPUCORE_REDUCE_MIN || how == GPUCORE_REDUCE_MAX || gpucore_reduction_gives_position(how);
+}
+
+static int gpucore_reduction_is_fractional(gpucore_reduction how) {
+    return how == GPUCORE_REDUCE_MEAN || how == GPUCORE_REDUCE_L2 || how == GPUCORE_REDUCE_LOG_SUM_EXP;
+}
+
+static gpucore_type gpucore_reduction_value_type(const gpucore_reduce_problem *problem) {
+    if (gpucore_type_is_whole(problem->x.type) && !gpucore_reduction_is_fractional(problem->how)) return GPUCORE_I64;
+    return problem->x.type == GPUCORE_F64 || problem->y.type == GPUCORE_F64 ? GPUCORE_F64 : GPUCORE_F32;
+}
+
+GPUCORE_INTERNAL void gpucore_define_teams(gpucore_instance *instance, const gpucore_reduce_problem *problem, int lanes,
+                                           int lanes_adjacent, int run) {
+    gpucore_define_type(instance, "X_TYPE", problem->x.type);
+    gpucore_define_type(instance, "Y_TYPE", problem->y.type);
+    gpucore_define_type(instance, "VALUE_TYPE", gpucore_reduction_value_type(problem));
+    gpucore_define(instance, "HOW", (int)problem->how);
+    gpucore_define(instance, "KEPT_AXES", problem->kept.count);
+    gpucore_define(instance, "REDUCED_AXES", problem->reduced.count);
+    gpucore_define(instance, "LANES", lanes);
+    gpucore_define(instance, "LANES_ADJACENT", lanes_adjacent);
+    gpucore_define(instance, "RUN", run);
+}
+
+GPUCORE_INTERNAL gpucore_reduce_problem gpucore_reduce_describe(const gpucore_tensor *y, const gpucore_tensor *x,
+                                                                gpucore_reduction how, unsigned reduced_axes) {
+    gpucore_reduce_problem problem = {
+        *x, *y, how, gpucore_axes_of(x, y, ~reduced_axes), gpucore_axes_of(x, y, reduced_axes), 0};
+    gpucore_axes_sort(&problem.kept, GPUCORE_X);
+    /* A position is counted in the user's order of the axes. */
+    if (!gpucore_reduction_gives_position(how)) gpucore_axes_sort(&problem.reduced, GPUCORE_X);
+    gpucore_axes_merge(&problem.kept);
+    gpucore_axes_merge(&problem.reduced);
+    gpucore_axes_pad(&problem.kept);
+    gpucore_axes_pad(&problem.reduced);
+    problem.reads_along_rows =
+        !gpucore_stride_is_finer(problem.kept.at[0].strides[GPUCORE_X], problem.reduced.at[0].strides[GPUCORE_X]);
+    return problem;
+}
+
+static int gpucore_reduce_run(const gpucore_reduce_problem *problem) {
+    int run = (int)gpucore_smaller(gpucore_chunk_elements(problem->x.type), 8);
+    const gpucore_axes *inner = problem->reads_along_rows ? &problem->reduced : &problem->kept;
+    const gpucore_axes *outer = problem->reads_along_rows ? &problem->kept : &problem->reduced;
+    int fits = gpucore_axes_have_runs(inner, GPUCORE_X, run) && gpucore_axes_keep_runs(outer, 0, GPUCORE_X, run) &&
+               gpucore_offset_keeps_runs(problem->x.offset, problem->x.type, run);
+    return fits ? run : 1;
+}
+
+/* From a few choices, so that few kernels are compiled. */
+static int gpucore_reduce_lanes(int64_t results, int64_t length, int adjacent, int threads) {
+    if (length <= (adjacent ? 2 : 16)) return 1;
+    if (!adjacent) return results >= 32 ? threads / 32 : threads / 4;
+    return length <= 32 ? 4 : length <= 1024 ? 32 : threads;
+}
+
+/* Enough parts to keep the device busy to the end, and to keep each thread's chain of additions short and accurate. */
+static int64_t gpucore_reduce_splits(const gpucore_device_info *info, int64_t groups, int64_t reads_per_lane,
+                                     int64_t results, size_t scratch_bytes) {
+    int64_t to_fill = gpucore_larger(info->compute_units, 1) * 64 / groups;
+    int64_t splits = gpucore_larger(gpucore_smaller(to_fill, reads_per_lane / 16), reads_per_lane / 256);
+    splits = gpucore_smaller(splits, (int64_t)scratch_bytes / GPUCORE_STATE_BYTES / results);
+    return gpucore_larger(gpucore_smaller(splits, GPUCORE_MOST_SPLITS), 1);
+}
+
+static void gpucore_reduce_pack(gpucore_step *step, const gpucore_reduce_problem *problem, int64_t count,
+                                int64_t splits, int64_t split_length, int64_t run_stride) {
+    gpucore_pack_index(&step->fields, gpucore_axes_size(&problem->kept));
+    gpucore_pack_index(&step->fields, gpucore_axes_size(&problem->reduced));
+    gpucore_pack_index(&step->fields, count);
+    gpucore_pack_index(&step->fields, splits);
+    gpucore_pack_index(&step->fields, split_length);
+    gpucore_pack_index(&step->fields, run_stride);
+    gpucore_pack_axes(&step->fields, &problem->kept, 2);
+    gpucore_pack_axes(&step->fields, &problem->reduced, 2);
+}
+
+GPUCORE_INTERNAL size_t gpucore_reduce_steps(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+                                             size_t scratch_bytes, gpucore_step *first, gpucore_step *finish) {
+    int threads = gpucore_streaming_threads(info), wide = gpucore_tensors_are_wide(&problem->x, &problem->y);
+    int run = gpucore_reduce_run(problem), adjacent = problem->reads_along_rows;
+    int64_t results = gpucore_axes_size(&problem->kept), count = gpucore_axes_size(&problem->reduced);
+    gpucore_reduce_problem in_runs = *problem;
+    gpucore_axes_count_runs(adjacent ? &in_runs.reduced : &in_runs.kept, run);
+
+    int64_t teams = gpucore_axes_size(&in_runs.kept), length = gpucore_axes_size(&in_runs.reduced);
+    int lanes = gpucore_reduce_lanes(teams, length, adjacent, threads);
+    int64_t groups = gpucore_divide_up(teams, threads / lanes);
+    int64_t splits = gpucore_reduce_splits(info, groups, length / lanes, results, scratch_bytes);
+    int64_t split_length = gpucore_round_up(gpucore_divide_up(length, splits), 4 * (int64_t)lanes);
+    if (splits > 1) splits = gpucore_divide_up(length, split_length);
+
+    gpucore_step_begin(first, GPUCORE_TEMPLATE_REDUCE, threads, wide);
+    gpucore_define_teams(&first->instance, problem, lanes, adjacent, run);
+    gpucore_step_point(first, problem->x.buffer, problem->x.offset);
+    gpucore_step_point(first, problem->y.buffer, problem->y.offset);
+    gpucore_reduce_pack(first, &in_runs, count, splits, split_length, problem->kept.at[0].strides[GPUCORE_Y]);
+    first->blocks = groups * splits;
+    if (splits == 1) return 0;
+
+    lanes = gpucore_reduce_lanes(results, splits, 1, threads);
+    gpucore_step_begin(finish, GPUCORE_TEMPLATE_REDUCE_FINISH, threads, wide);
+    gpucore_define_teams(&finish->instance, problem, lanes, 1, 1);
+    gpucore_step_point(finish, problem->y.buffer, problem->y.offset);
+    gpucore_reduce_pack(finish, problem, count, splits, split_length, 0);
+    finish->blocks = gpucore_divide_up(results, threads / lanes);
+    return (size_t)(results * splits * GPUCORE_STATE_BYTES);
+}
+
+static gpucore_status gpucore_reduce_check_shapes(const gpucore_tensor *y, const gpucore_tensor *x, unsigned *reduced) {
+    int fits = y->rank == x->rank;
+    for (int i = 0; fits && i < x->rank; i++) {
+        fits = y->shape[i] == 1 || y->shape[i] == x->shape[i];
+        if (y->shape[i] == 1) *reduced |= 1u << i;
+    }
+    if (fits) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but must be x's shape, %s, with 1 for each axis to reduce",
+                        gpucore_shape_text_of(y).text, gpucore_shape_text_of(x).text);
+}
+
+static gpucore_status gpucore_reduce_check_result(const gpucore_reduce_problem *problem) {
+    gpucore_type type = problem->y.type;
+    int64_t count = gpucore_axes_size(&problem->reduced);
+    if (gpucore_reduction_gives_position(problem->how)) {
+        if (type != GPUCORE_I32 && type != GPUCORE_I64)
+            return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but a position is I32 or I64",
+                                gpucore_type_name(type));
+        if (type == GPUCORE_I32 && count - 1 > INT32_MAX)
+            return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is I32, which can't hold a position among %lld: make it I64",
+                                (long long)count);
+    } else if (gpucore_type_is_whole(type) && gpucore_reduction_value_type(problem) != GPUCORE_I64) {
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but this reduction of %s gives a floating-point result",
+                            gpucore_type_name(type), gpucore_type_name(problem->x.type));
+    }
+    if (count == 0 && gpucore_reduction_picks(problem->how) && gpucore_tensor_count(&problem->y) > 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "x is %s, and no elements have no minimum or maximum",
+                            gpucore_shape_text_of(&problem->x).text);
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
+                                             gpucore_reduction how) {
+    if (how < GPUCORE_REDUCE_SUM || how > GPUCORE_REDUCE_LOG_SUM_EXP)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "how is %d, which is not a gpucore_reduction", (int)how);
+    unsigned reduced_axes = 0;
+    GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
+    GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
+    GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
+    GPUCORE_TRY(gpucore_check_unquantised(y, "y"));
+    GPUCORE_TRY(gpucore_reduce_check_shapes(y, x, &reduced_axes));
+    GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
+    gpucore_reduce_problem problem = gpucore_reduce_describe(y, x, how, reduced_axes);
+    GPUCORE_TRY(gpucore_reduce_check_result(&problem));
+    if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
+
+    const gpucore_device_info *info = gpucore_device_describe(gpucore_queue_device(queue));
+    gpucore_step steps[2];
+    gpucore_buffer *scratch = NULL;
+    size_t scratch_bytes = gpucore_reduce_steps(info, &problem, GPUCORE_SCRATCH_LIMIT, &steps[0], &steps[1]);
+    if (scratch_bytes > 0 && gpucore_queue_scratch(queue, scratch_bytes, &scratch) != GPUCORE_OK)
+        scratch_bytes = gpucore_reduce_steps(info, &problem, 0, &steps[0], &steps[1]);
+    int count = scratch_bytes > 0 ? 2 : 1;
+    for (int i = 0; i < count; i++) gpucore_step_point(&steps[i], scratch_bytes > 0 ? scratch : NULL, 0);
+    GPUCORE_TRY(gpucore_steps_run(queue, steps, count));
+    gpucore_plan_name(queue, "reduce");
+    return GPUCORE_OK;
+}
+
+GPUCORE_API gpucore_status gpucore_reduce(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
+                                          gpucore_reduction how, const gpucore_reduce_options *options) {
+    (void)options;
+    GPUCORE_TRY(gpucore_operation_begin(queue, "gpucore_reduce"));
+    return gpucore_operation_end("gpucore_reduce", gpucore_reduce_tensors(queue, &y, &x, how));
+}
+
+/* ======== src/ops/self_check.c ======== */
+/* Drivers lie, and some fast paths rest on undocumented behaviour. So before a device first leans on a feature, it
+ * multiplies small whole numbers with it, whose product every type holds exactly. */
+
+#include <string.h>
+
+
+/* No multiple of any tile, and more than one of each. */
+enum { GPUCORE_PROOF_ROWS = 264, GPUCORE_PROOF_COLUMNS = 272, GPUCORE_PROOF_DEPTH = 336 };
+enum {
+    GPUCORE_PROOF_A = 0,
+    GPUCORE_PROOF_B = GPUCORE_PROOF_ROWS * GPUCORE_PROOF_DEPTH,
+    GPUCORE_PROOF_C = GPUCORE_PROOF_B + GPUCORE_PROOF_DEPTH * GPUCORE_PROOF_COLUMNS,
+    GPUCORE_PROOF_BYTES = 4 * (GPUCORE_PROOF_C + GPUCORE_PROOF_ROWS * GPUCORE_PROOF_COLUMNS),
+    /* Assemblers up to CUDA 12.6 make a tensor map's strides 16 times too long. That must fail, and not fault. */
+    GPUCORE_PROOF_BUFFER_BYTES = 16 * GPUCORE_PROOF_BYTES
+};
+
+/* -1, 0 or 1. */
+static int gpucore_proof_value(int position) { return (int)((uint32_t)position * 2654435761u >> 13) % 3 - 1; }
+
+/* Of a whole number up to 256 in size. */
+static uint32_t gpucore_proof_bits(int value, gpucore_type type) {
+    if (gpucore_type_is_whole(type) || value == 0) return (uint32_t)value;
+    float single = (float)value;
+    uint32_t bits;
+    memcpy(&bits, &single, sizeof bits);
+    if (type == GPUCORE_F16) return (bits >> 16 & 0x8000) | (((bits & 0x7fffffff) >> 13) - ((127 - 15) << 10));
+    return type == GPUCORE_BF16 ? bits >> 16 : bits;
+}
+
+static gpucore_type gpucore_proof_result_type(gpucore_type type) { return type == GPUCORE_I8 ? GPUCORE_I32 : type; }
+
+static int gpucore_proof_holds(const unsigned char *c, gpucore_type type) {
+    size_t size = (size_t)gpucore_type_size(type);
+    for (int row = 0; row < GPUCORE_PROOF_ROWS; row++) {
+        /* A sample in which every column turns up. */
+        for (int column = row % 7; column < GPUCORE_PROOF_COLUMNS; column += 7) {
+            int sum = 0;
+            for (int i = 0; i < GPUCORE_PROOF_DEPTH; i++)
+                sum += gpucore_proof_value(GPUCORE_PROOF_A + row * GPUCORE_PROOF_DEPTH + i) *
+                       gpucore_proof_value(GPUCORE_PROOF_B + i * GPUCORE_PROOF_COLUMNS + column);
+            uint32_t bits = gpucore_proof_bits(sum, type);
+            if (memcmp(c + (size_t)(row * GPUCORE_PROOF_COLUMNS + column) * size, &bits, size) != 0) return 0;
+        }
+    }
+    return 1;
+}
+
+static gpucore_product gpucore_proof_product(gpucore_buffer *buffer, gpucore_type type) {
+    const size_t starts[3] = {GPUCORE_PROOF_A, GPUCORE_PROOF_B, GPUCORE_PROOF_C};
+    const gpucore_side rows = {GPUCORE_PROOF_ROWS, GPUCORE_PROOF_DEPTH, 1, GPUCORE_PROOF_COLUMNS, 0};
+    const gpucore_side columns = {GPUCORE_PROOF_COLUMNS, 1, GPUCORE_PROOF_COLUMNS, 1, 0};
+    gpucore_product product;
+    memset(&product, 0, sizeof product);
+    for (int which = GPUCORE_A; which <= GPUCORE_C; which++) {
+        gpucore_product_tensor storage = {buffer, starts[which] * (size_t)gpucore_type_size(type), type, 0, 1};
+        product.tensors[which] = storage;
+    }
+    product.tensors[GPUCORE_C].type = gpucore_proof_result_type(type);
+    product.allows_tf32 = 1;
+    product.sides[GPUCORE_A] = rows;
+    product.sides[GPUCORE_B] = columns;
+    product.depth = GPUCORE_PROOF_DEPTH;
+    product.alpha = 1;
+    return product;
+}
+
+static gpucore_status gpucore_proof_multiply(gpucore_queue *queue, gpucore_buffer *buffer, const gpucore_config *used,
+                                             gpucore_type type, unsigned char *bytes) {
+    gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
+    gpucore_product product = gpucore_proof_product(buffer, type);
+    gpucore_product_class problem = gpucore_product_classify(&product);
+    problem.scratch_bytes = GPUCORE_WORKSPACE_BYTES;
+    gpucore_config request, config;
+    GPUCORE_TRY(gpucore_config_parse(gpucore_engine_of(used->engine).name, &request));
+    request.tma = used->tma;
+    request.cluster = used->cluster;
+    request.splits = 1;
+    GPUCORE_TRY(gpucore_config_choose(hardware, &problem, &request, 0, &config));
+
+    size_t size = (size_t)gpucore_type_size(type);
+    memset(bytes, 0x7f, GPUCORE_PROOF_BYTES);
+    for (int i = 0; i < GPUCORE_PROOF_C; i++) {
+        uint32_t bits = gpucore_proof_bits(gpucore_proof_value(i), type);
+        memcpy(bytes + (size_t)i * size, &bits, size);
+    }
+    gpucore_buffer *scratch = NULL;
+    gpucore_step steps[2];
+    GPUCORE_TRY(gpucore_write(queue, buffer, 0, bytes, GPUCORE_PROOF_BYTES));
+    GPUCORE_TRY(gpucore_queue_scratch(queue, GPUCORE_WORKSPACE_BYTES, &scratch));
+    int count = gpucore_product_steps(hardware, &product, &problem, &config, scratch, steps);
+    GPUCORE_TRY(gpucore_steps_run(queue, steps, count));
+    GPUCORE_TRY(gpucore_read(queue, buffer, 0, bytes, GPUCORE_PROOF_BYTES));
+    if (gpucore_proof_holds(bytes + GPUCORE_PROOF_C * size, gpucore_proof_result_type(type))) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "it gave a wrong product");
+}
+
+static gpucore_status gpucore_prove(gpucore_device *device, const gpucore_config *config, gpucore_type type) {
+    gpucore_queue *queue = NULL;
+    gpucore_buffer *buffer = NULL;
+    unsigned char *bytes = GPUCORE_NEW(unsigned char, GPUCORE_PROOF_BYTES);
+    gpucore_status status = bytes ? gpucore_queue_create(device, &queue) : GPUCORE_FAIL_HOST_MEMORY();
+    if (status == GPUCORE_OK) status = gpucore_buffer_create(device, GPUCORE_PROOF_BUFFER_BYTES, &buffer);
+    if (status == GPUCORE_OK) status = gpucore_proof_multiply(queue, buffer, config, type, bytes);
+    gpucore_buffer_destroy(buffer);
+    gpucore_queue_destroy(queue);
+    gpucore_free(bytes);
+    return status;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_device *device, const gpucore_config *config,
+                                                   gpucore_type type, int *is_sound) {
+    *is_sound = 1;
+    if (!gpucore_engine_has_matrix_units(config->engine)) return GPUCORE_OK;
+
+    const char *words[] = {gpucore_engine_of(config->engine).name, config->tma ? "+tma" : "",
+                           config->cluster > 1 ? "+cluster" : "", " ", gpucore_type_name(type)};
+    char name[48], *end = name;
+    for (size_t i = 0; i < GPUCORE_COUNT(words); i++) end = gpucore_put_word(end, words[i]);
+    *end = '\0';
+
+    gpucore_verdict verdict = gpucore_verdict_find(device, name);
+    if (verdict == GPUCORE_VERDICT_NONE) {
+        gpucore_status status = gpucore_prove(device, config, type);
+        if (status == GPUCORE_ERROR_MEMORY || status == GPUCORE_ERROR_NO_DEVICE) return status;
+        if (status != GPUCORE_OK)
+            gpucore_device_log(device, GPUCORE_LOG_WARNING, "%s failed its self-check, and won't be used: %s", name,
+                               gpucore_last_error());
+        verdict = status == GPUCORE_OK ? GPUCORE_VERDICT_PASSED : GPUCORE_VERDICT_FAILED;
+        gpucore_verdict_keep(device, name, verdict);
+    }
+    *is_sound = verdict == GPUCORE_VERDICT_PASSED;
+    return GPUCORE_OK;
+}
+
+/* ======== src/ops/softmax.c ======== */
+/* gpucore_softmax, through kernels/softmax.cu. */
+
+static int gpucore_softmax_run(const gpucore_reduce_problem *problem) {
+    int run = (int)gpucore_smaller(gpucore_chunk_elements(problem->x.type), gpucore_chunk_elements(problem->y.type));
+    for (int which = GPUCORE_X; which <= GPUCORE_Y; which++) {
+        const gpucore_tensor *tensor = which == GPUCORE_X ? &problem->x : &problem->y;
+        if (!gpucore_axes_have_runs(&problem->reduced, which, run) ||
+            !gpucore_axes_keep_runs(&problem->kept, 0, which, run) ||
+            !gpucore_offset_keeps_runs(tensor->offset, tensor->type, run))
+            return 1;
+    }
+    return run;
+}
+
+GPUCORE_INTERNAL void gpucore_softmax_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+                                           gpucore_step *step) {
+    int run = gpucore_softmax_run(problem), held = run == 8 ? 4 : 8;
+    gpucore_axes row = problem->reduced;
+    gpucore_axes_count_runs(&row, run);
+
+    /* As many lanes as hold the whole row. */
+    int most_lanes = info->kind == GPUCORE_DEVICE_CPU ? 32 : (int)gpucore_smaller(info->max_threads, 512);
+    int lanes = 8;
+    while (problem->reads_along_rows && (int64_t)lanes * held < row.at[0].extent && 2 * lanes <= most_lanes) lanes *= 2;
+    int threads = (int)gpucore_larger(lanes, gpucore_streaming_threads(info));
+
+    gpucore_step_begin(step, GPUCORE_TEMPLATE_SOFTMAX, threads, gpucore_tensors_are_wide(&problem->x, &problem->y));
+    gpucore_define_teams(&step->instance, problem, lanes, problem->reads_along_rows, run);
+    gpucore_define(&step->instance, "HELD", held);
+    gpucore_step_point(step, problem->x.buffer, problem->x.offset);
+    gpucore_step_point(step, problem->y.buffer, problem->y.offset);
+    gpucore_pack_index(&step->fields, gpucore_axes_size(&problem->kept));
+    gpucore_pack_index(&step->fields, row.at[0].extent);
+    gpucore_pack_index(&step->fields, row.at[0].strides[GPUCORE_X]);
+    gpucore_pack_index(&step->fields, row.at[0].strides[GPUCORE_Y]);
+    gpucore_pack_axes(&step->fields, &problem->kept, 2);
+    step->blocks = gpucore_divide_up(gpucore_axes_size(&problem->kept), threads / lanes);
+}
+
+static gpucore_status gpucore_softmax_check(const gpucore_tensor *y, const gpucore_tensor *x, int axis) {
+    int same_shape = y->rank == x->rank;
+    for (int i = 0; same_shape && i < x->rank; i++) same_shape = y->shape[i] == x->shape[i];
+    if (!same_shape)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but must have x's shape, %s",
+                            gpucore_shape_text_of(y).text, gpucore_shape_text_of(x).text);
+    if (axis < -x->rank || axis >= x->rank)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "axis is %d, but x has rank %d", axis, x->rank);
+    if (gpucore_type_is_whole(x->type) || gpucore_type_is_whole(y->type))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "x is %s and y is %s, but both must be floating-point",
+                            gpucore_type_name(x->type), gpucore_type_name(y->type));
+    return gpucore_check_apart(y, "y", x, "x", 1);
+}
+
+static gpucore_status gpucore_softmax_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
+                                              int axis) {
+    GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
+    GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
+    GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
+    GPUCORE_TRY(gpucore_check_unquantised(y, "y"));
+    GPUCORE_TRY(gpucore_softmax_check(y, x, axis));
+    if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
+
+    unsigned axis_bit = 1u << (axis < 0 ? axis + x->rank : axis);
+    gpucore_reduce_problem problem = gpucore_reduce_describe(y, x, GPUCORE_REDUCE_LOG_SUM_EXP, axis_bit);
+    gpucore_step step;
+    gpucore_softmax_step(gpucore_device_describe(gpucore_queue_device(queue)), &problem, &step);
+    GPUCORE_TRY(gpucore_steps_run(queue, &step, 1));
+    gpucore_plan_name(queue, "softmax");
+    return GPUCORE_OK;
+}
+
+GPUCORE_API gpucore_status gpucore_softmax(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
+                                           const gpucore_softmax_options *options) {
+    (void)options;
+    GPUCORE_TRY(gpucore_operation_begin(queue, "gpucore_softmax"));
+    return gpucore_operation_end("gpucore_softmax", gpucore_softmax_tensors(queue, &y, &x, axis));
+}
+
+/* ======== src/ops/tensor.c ======== */
+/* Making and changing views. */
+
+#include <string.h>
+
+/* Far past any memory, and low enough that sums of a few such sizes in bytes can't overflow. */
+static const int64_t gpucore_tensor_limit = (int64_t)1 << 56;
+
+GPUCORE_API size_t gpucore_type_bytes(gpucore_type type, int64_t count) {
+    if (!gpucore_type_exists(type) || count < 0 || count > gpucore_tensor_limit) return 0;
+    int64_t block = gpucore_type_bits(type) ? GPUCORE_BLOCK_ELEMENTS : 1;
+    uint64_t bytes = (uint64_t)(count / block * gpucore_type_size(type));
+    return count % block == 0 && (size_t)bytes == bytes ? (size_t)bytes : 0;
+}
+
+static const char *gpucore_tensor_fault(const gpucore_tensor *tensor) {
+    if (tensor->error) return tensor->error;
+    if (!gpucore_type_exists(tensor->type)) return "its type is not a gpucore_type";
+    if (tensor->rank < 0 || tensor->rank > GPUCORE_MAX_RANK) return "its rank is not from 0 to GPUCORE_MAX_RANK";
+    double count = 1, span = 0;
+    for (int i = 0; i < tensor->rank; i++) {
+        if (tensor->shape[i] < 0) return "an extent is negative";
+        if (tensor->strides[i] < 0) return "a stride is negative";
+        if (tensor->shape[i] <= 1) continue;
+        count *= (double)tensor->shape[i];
+        span += (double)(tensor->shape[i] - 1) * (double)tensor->strides[i];
+    }
+    if (count > (double)gpucore_tensor_limit || span > (double)gpucore_tensor_limit)
+        return "its extents or strides are too large for any memory";
+    return NULL;
+}
+
+static int gpucore_tensor_has_whole_blocks(const gpucore_tensor *tensor) {
+    int block_axes = 0;
+    for (int i = 0; i < tensor->rank; i++) {
+        if (tensor->shape[i] == 1) continue;
+        if ((tensor->strides[i] == 1 ? tensor->shape[i] : tensor->strides[i]) % GPUCORE_BLOCK_ELEMENTS != 0) return 0;
+        block_axes += tensor->strides[i] == 1;
+    }
+    return block_axes == 1;
+}
+
+GPUCORE_INTERNAL const char *gpucore_operand_fault(const gpucore_tensor *tensor) {
+    const char *fault = gpucore_tensor_fault(tensor);
+    if (fault || !gpucore_type_bits(tensor->type) || gpucore_tensor_count(tensor) == 0) return fault;
+    if (gpucore_tensor_has_whole_blocks(tensor)) return NULL;
+    return "a quantised tensor has one axis of stride 1, and its extent and the other strides are multiples of 32";
+}
+
+GPUCORE_INTERNAL gpucore_tensor gpucore_tensor_in_blocks(const gpucore_tensor *tensor) {
+    gpucore_tensor blocks = *tensor;
+    for (int i = 0; gpucore_type_bits(tensor->type) && i < tensor->rank; i++) {
+        if (tensor->strides[i] == 1)
+            blocks.shape[i] = gpucore_divide_up(tensor->shape[i], GPUCORE_BLOCK_ELEMENTS);
+        else
+            blocks.strides[i] /= GPUCORE_BLOCK_ELEMENTS;
+    }
+    return blocks;
+}
+
+GPUCORE_INTERNAL uint64_t gpucore_tensor_bytes(const gpucore_tensor *tensor) {
+    gpucore_tensor blocks = gpucore_tensor_in_blocks(tensor);
+    return (uint64_t)(gpucore_tensor_span(&blocks) * gpucore_type_size(tensor->type));
+}
+
+GPUCORE_INTERNAL int64_t gpucore_tensor_count(const gpucore_tensor *tensor) {
+    int64_t count = 1;
+    for (int i = 0; i < tensor->rank; i++) count *= tensor->shape[i];
+    return count;
+}
+
+GPUCORE_INTERNAL int64_t gpucore_tensor_span(const gpucore_tensor *tensor) {
+    if (gpucore_tensor_count(tensor) == 0) return 0;
+    int64_t span = 1;
+    for (int i = 0; i < tensor->rank; i++) span += (tensor->shape[i] - 1) * tensor->strides[i];
+    return span;
+}
+
+static gpucore_tensor gpucore_spoil(gpucore_tensor tensor, const char *reason) {
+    tensor.error = reason;
+    return tensor;
+}
+
+/* The axis counted from the start, or -1. */
+static int gpucore_axis_number(const gpucore_tensor *tensor, int axis) {
+    if (axis < -tensor->rank || axis >= tensor->rank) return -1;
+    return axis < 0 ? axis + tensor->rank : axis;
+}
+
+GPUCORE_API gpucore_tensor gpucore_view(gpucore_buffer *buffer, gpucore_type type, int rank, const int64_t *shape) {
+    gpucore_tensor tensor;
+    memset(&tensor, 0, sizeof tensor);
+    tensor.buffer = buffer;
+    tensor.type = type;
+    if (rank < 0 || rank > GPUCORE_MAX_RANK) return gpucore_spoil(tensor, "its rank is not from 0 to GPUCORE_MAX_RANK");
+    if (rank > 0 && !shape) return gpucore_spoil(tensor, "its shape is NULL");
+    tensor.rank = rank;
+    for (int i = 0; i < rank; i++) tensor.shape[i] = shape[i];
+    tensor.error = gpucore_tensor_fault(&tensor);
+    if (tensor.error) return tensor;
+
+    int64_t stride = 1;
+    for (int i = rank - 1; i >= 0; i--) {
+        tensor.strides[i] = stride;
+        stride *= gpucore_larger(shape[i], 1);
+    }
+    return tensor;
+}
+
+GPUCORE_API gpucore_tensor gpucore_matrix(gpucore_buffer *buffer, gpucore_type type, int64_t rows, int64_t columns) {
+    int64_t shape[2] = {rows, columns};
+    return gpucore_view(buffer, type, 2, shape);
+}
+
+GPUCORE_API gpucore_tensor gpucore_permute(gpucore_tensor tensor, const int *axes) {
+    tensor.error = gpucore_tensor_fault(&tensor);
+    if (tensor.error) return tensor;
+    if (tensor.rank > 0 && !axes) return gpucore_spoil(tensor, "gpucore_permute was given NULL for its axes");
+
+    gpucore_tensor permuted = tensor;
+    unsigned seen = 0;
+    for (int i = 0; i < tensor.rank; i++) {
+        int axis = gpucore_axis_number(&tensor, axes[i]);
+        if (axis < 0 || seen >> axis & 1) return gpucore_spoil(tensor, "gpucore_permute must name each axis once");
+        seen |= 1u << axis;
+        permuted.shape[i] = tensor.shape[axis];
+        permuted.strides[i] = tensor.strides[axis];
+    }
+    return permuted;
+}
+
+GPUCORE_API gpucore_tensor gpucore_transpose(gpucore_tensor tensor, int axis_a, int axis_b) {
+    tensor.error = gpucore_tensor_fault(&tensor);
+    if (tensor.error) return tensor;
+    int a = gpucore_axis_number(&tensor, axis_a), b = gpucore_axis_number(&tensor, axis_b);
+    if (a < 0 || b < 0) return gpucore_spoil(tensor, "gpucore_transpose was given an axis that the tensor lacks");
+
+    int axes[GPUCORE_MAX_RANK] = {0, 1, 2, 3, 4, 5};
+    axes[a] = b;
+    axes[b] = a;
+    return gpucore_permute(tensor, axes);
+}
+
+GPUCORE_API gpucore_tensor gpucore_slice(gpucore_tensor tensor, int axis, int64_t start, int64_t count) {
+    tensor.error = gpucore_tensor_fault(&tensor);
+    if (tensor.error) return tensor;
+    axis = gpucore_axis_number(&tensor, axis);
+    if (axis < 0) return gpucore_spoil(tensor, "gpucore_slice was given an axis that the tensor lacks");
+    if (start < 0 || count < 0 || count > tensor.shape[axis] - start)
+        return gpucore_spoil(tensor, "gpucore_slice was given a range that leaves the axis");
+
+    tensor.shape[axis] = count;
+    if (count == 0) return tensor;
+    int64_t first = start * tensor.strides[axis], block = gpucore_type_bits(tensor.type) ? GPUCORE_BLOCK_ELEMENTS : 1;
+    if (first % block != 0)
+        return gpucore_spoil(tensor, "gpucore_slice must start a quantised tensor on a block of 32");
+    uint64_t skipped = (uint64_t)(first / block * gpucore_type_size(tensor.type));
+    if (skipped > SIZE_MAX - tensor.offset) return gpucore_spoil(tensor, "its offset is too large for any memory");
+    tensor.offset += (size_t)skipped;
+    return tensor;
+}
+
+/* Works out an extent of -1. Returns why that can't be done, or NULL. */
+static const char *gpucore_complete_shape(int64_t count, int rank, int64_t *shape) {
+    int open_axis = -1;
+    int64_t known = 1;
+    for (int i = 0; i < rank; i++) {
+        if (shape[i] == -1 && open_axis < 0)
+            open_axis = i;
+        else if (shape[i] < 0)
+            return "gpucore_reshape was given a negative extent, other than a single -1";
+        else if (shape[i] > 0 && known > gpucore_tensor_limit / shape[i])
+            return "its extents or strides are too large for any memory";
+        else
+            known *= shape[i];
+    }
+    if (open_axis >= 0 && known > 0) shape[open_axis] = count / known;
+    int fits = open_axis < 0 ? known == count : known > 0 && count % known == 0;
+    return fits ? NULL : "gpucore_reshape must keep the number of elements";
+}
+
+GPUCORE_API gpucore_tensor gpucore_reshape(gpucore_tensor tensor, int rank, const int64_t *shape) {
+    tensor.error = gpucore_tensor_fault(&tensor);
+    if (tensor.error) return tensor;
+    if (rank < 0 || rank > GPUCORE_MAX_RANK || (rank > 0 && !shape))
+        return gpucore_view(tensor.buffer, tensor.type, rank, shape);
+    int64_t extents[GPUCORE_MAX_RANK] = {0};
+    for (int i = 0; i < rank; i++) extents[i] = shape[i];
+    tensor.error = gpucore_complete_shape(gpucore_tensor_count(&tensor), rank, extents);
+    if (tensor.error) return tensor;
+
+    gpucore_tensor reshaped = gpucore_view(tensor.buffer, tensor.type, rank, extents);
+    reshaped.offset = tensor.offset;
+    if (reshaped.error || gpucore_tensor_count(&tensor) == 0) return reshaped;
+
+    /* Each new axis must be cut from one stretch that the old strides walk evenly. */
+    gpucore_axes stretches = gpucore_axes_of(&tensor, &tensor, ~0u);
+    gpucore_axes_merge(&stretches);
+    gpucore_axis *stretch = stretches.at;
+    for (int i = rank - 1; i >= 0; i--) {
+        if (extents[i] == 1) continue;
+        if (stretch->extent % extents[i] != 0)
+            return gpucore_spoil(tensor, "no strides give the shape that gpucore_reshape was asked for: "
+                                         "gpucore_convert the tensor into a row-major one first");
+        reshaped.strides[i] = stretch->strides[GPUCORE_X];
+        stretch->strides[GPUCORE_X] *= extents[i];
+        stretch->extent /= extents[i];
+        if (stretch->extent == 1) stretch++;
+    }
+    return reshaped;
 }
 
 #endif

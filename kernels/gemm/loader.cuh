@@ -25,11 +25,11 @@ constexpr int chunk_elements(int operand) { return 16 / (int)(operand == A ? siz
 
 constexpr int step_lines(int operand) { return along_depth(operand) ? tile_side(operand) : TILE_DEPTH; }
 constexpr int line_chunks(int operand) {
-    return (along_depth(operand) ? TILE_DEPTH : tile_side(operand)) / chunk_elements(operand);
+    return larger((along_depth(operand) ? TILE_DEPTH : tile_side(operand)) / chunk_elements(operand), 1);
 }
 constexpr int step_chunks(int operand) { return step_lines(operand) * line_chunks(operand); }
 
-constexpr int lines_per_pass(int operand) { return LOADER_THREADS / line_chunks(operand); }
+constexpr int lines_per_pass(int operand) { return larger(LOADER_THREADS / line_chunks(operand), 1); }
 constexpr int passes(int operand) {
     return (step_lines(operand) + lines_per_pass(operand) - 1) / lines_per_pass(operand);
 }

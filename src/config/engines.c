@@ -69,7 +69,7 @@ static const char *gpucore_fma_lay_out(const gpucore_device_traits *traits, cons
 
 /* In these tables: engine, rows, columns, depth, warp_rows, warp_columns, slices, stages, blocks, tma, cluster, splits.
  */
-static const gpucore_config gpucore_fma_candidates[] = {{GPUCORE_ENGINE_FMA, 128, 128, 8, 32, 64, 1, 2, 2, 0, 1, 1},
+static const gpucore_config gpucore_fma_candidates[] = {{GPUCORE_ENGINE_FMA, 128, 128, 16, 32, 64, 1, 2, 2, 0, 1, 1},
                                                         {GPUCORE_ENGINE_FMA, 128, 64, 8, 32, 64, 1, 2, 4, 0, 1, 1},
                                                         {GPUCORE_ENGINE_FMA, 64, 128, 8, 32, 64, 1, 2, 4, 0, 1, 1},
                                                         {GPUCORE_ENGINE_FMA, 64, 64, 16, 32, 32, 1, 2, 4, 0, 1, 1},
