@@ -18194,7 +18194,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// To and from GGUF's quantised blocks (common/quantised.cuh). A thread takes a block.",
         "//",
         "//   PLAIN_TYPE         of the tensor that isn't quantised",
-        "//   QUANT_BITS, AXES         axes[0] runs along the blocks, and counts them. A quantised tensor's strides count blocks too",
+        "//   QUANT_BITS, AXES         axes[0] runs along the blocks, and counts them. A quantised tensor's strides count blocks",
+        "//   too",
         "#include \"kernels/common/index.cuh\"",
         "#include \"kernels/common/quantised.cuh\"",
         "",
@@ -21458,7 +21459,7 @@ typedef struct gpucore_instance {
 } gpucore_instance;
 
 GPUCORE_INTERNAL void gpucore_instance_begin(gpucore_instance *instance, gpucore_template which, int threads, int wide);
-GPUCORE_INTERNAL void gpucore_define(gpucore_instance *instance, const char *name, int value);
+GPUCORE_INTERNAL void gpucore_define_number(gpucore_instance *instance, const char *name, int value);
 GPUCORE_INTERNAL void gpucore_define_word(gpucore_instance *instance, const char *name, int value, const char *word);
 GPUCORE_INTERNAL void gpucore_define_type(gpucore_instance *instance, const char *name, gpucore_type type);
 /* All but the request's device. What it points to is in the arena. */
@@ -22169,10 +22170,10 @@ GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, cons
                        gpucore_tensors_are_wide(x, y));
     gpucore_define_type(&step->instance, "X_TYPE", x->type);
     gpucore_define_type(&step->instance, "Y_TYPE", y->type);
-    gpucore_define(&step->instance, "AXES", axes.count);
-    gpucore_define(&step->instance, "RUN", run);
-    gpucore_define(&step->instance, "OWN_RUNS", GPUCORE_COPY_OWN_RUNS);
-    gpucore_define(&step->instance, "TILE", GPUCORE_TRANSPOSE_TILE);
+    gpucore_define_number(&step->instance, "AXES", axes.count);
+    gpucore_define_number(&step->instance, "RUN", run);
+    gpucore_define_number(&step->instance, "OWN_RUNS", GPUCORE_COPY_OWN_RUNS);
+    gpucore_define_number(&step->instance, "TILE", GPUCORE_TRANSPOSE_TILE);
     gpucore_step_point(step, x->buffer, x->offset);
     gpucore_step_point(step, y->buffer, y->offset);
     gpucore_pack_index(&step->fields, gpucore_axes_size(&axes));
@@ -22458,7 +22459,7 @@ GPUCORE_INTERNAL void gpucore_define_word(gpucore_instance *instance, const char
     instance->values[instance->count++] = value;
 }
 
-GPUCORE_INTERNAL void gpucore_define(gpucore_instance *instance, const char *name, int value) {
+GPUCORE_INTERNAL void gpucore_define_number(gpucore_instance *instance, const char *name, int value) {
     gpucore_define_word(instance, name, value, NULL);
 }
 
@@ -22472,9 +22473,9 @@ GPUCORE_INTERNAL void gpucore_instance_begin(gpucore_instance *instance, gpucore
     instance->threads = threads;
     instance->shared_bytes = 0;
     instance->cluster = 1;
-    gpucore_define(instance, "TEMPLATE", (int)which);
-    gpucore_define(instance, "THREADS", threads);
-    gpucore_define(instance, "WIDE", wide);
+    gpucore_define_number(instance, "TEMPLATE", (int)which);
+    gpucore_define_number(instance, "THREADS", threads);
+    gpucore_define_number(instance, "WIDE", wide);
 }
 
 static const char **gpucore_instance_defines(const gpucore_instance *instance, gpucore_arena *arena) {
@@ -22897,52 +22898,52 @@ static void gpucore_define_epilogue(gpucore_instance *instance, const gpucore_pr
     gpucore_define_type(instance, "C_TYPE", problem->c_type);
     gpucore_define_type(instance, "BIAS_TYPE", bias->buffer ? bias->type : problem->c_type);
     gpucore_define_type(instance, "RESIDUAL_TYPE", residual->buffer ? residual->type : problem->c_type);
-    gpucore_define(instance, "C_ALIGNED", problem->c_is_aligned);
-    gpucore_define(instance, "HAS_BETA", product->beta != 0);
-    gpucore_define(instance, "HAS_BIAS", bias->buffer != NULL);
-    gpucore_define(instance, "BIAS_OPERAND", bias->buffer ? product->bias_operand : GPUCORE_B);
-    gpucore_define(instance, "HAS_RESIDUAL", residual->buffer != NULL);
-    gpucore_define(instance, "ACTIVATION", (int)product->activation);
-    gpucore_define(instance, "BATCH_AXES", product->batch.count);
-    gpucore_define(instance, "WINDOW_AXES", product->window_axes);
-    gpucore_define(instance, "WINDOW_OPERAND", product->window_axes > 0 ? product->window_operand : GPUCORE_A);
-    gpucore_define(instance, "CHANNELS_INNERMOST", product->window_axes > 0 && product->channels_innermost);
-    gpucore_define(instance, "FILTER_SCATTERED", product->filter_is_scattered);
+    gpucore_define_number(instance, "C_ALIGNED", problem->c_is_aligned);
+    gpucore_define_number(instance, "HAS_BETA", product->beta != 0);
+    gpucore_define_number(instance, "HAS_BIAS", bias->buffer != NULL);
+    gpucore_define_number(instance, "BIAS_OPERAND", bias->buffer ? product->bias_operand : GPUCORE_B);
+    gpucore_define_number(instance, "HAS_RESIDUAL", residual->buffer != NULL);
+    gpucore_define_number(instance, "ACTIVATION", (int)product->activation);
+    gpucore_define_number(instance, "BATCH_AXES", product->batch.count);
+    gpucore_define_number(instance, "WINDOW_AXES", product->window_axes);
+    gpucore_define_number(instance, "WINDOW_OPERAND", product->window_axes > 0 ? product->window_operand : GPUCORE_A);
+    gpucore_define_number(instance, "CHANNELS_INNERMOST", product->window_axes > 0 && product->channels_innermost);
+    gpucore_define_number(instance, "FILTER_SCATTERED", product->filter_is_scattered);
 }
 
 static void gpucore_define_operands(gpucore_instance *instance, const gpucore_product_class *problem) {
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A], *b = &problem->operands[GPUCORE_B];
     gpucore_define_type(instance, "A_TYPE", a->type);
     gpucore_define_type(instance, "B_TYPE", b->type);
-    gpucore_define(instance, "OPERAND_CODE", (int)a->type);
-    gpucore_define(instance, "A_BITS", a->bits);
-    gpucore_define(instance, "B_BITS", b->bits);
-    gpucore_define(instance, "A_ALONG_DEPTH", a->along_depth);
-    gpucore_define(instance, "B_ALONG_DEPTH", b->along_depth);
-    gpucore_define(instance, "A_ALIGNED", a->is_aligned);
-    gpucore_define(instance, "B_ALIGNED", b->is_aligned);
+    gpucore_define_number(instance, "OPERAND_CODE", (int)a->type);
+    gpucore_define_number(instance, "A_BITS", a->bits);
+    gpucore_define_number(instance, "B_BITS", b->bits);
+    gpucore_define_number(instance, "A_ALONG_DEPTH", a->along_depth);
+    gpucore_define_number(instance, "B_ALONG_DEPTH", b->along_depth);
+    gpucore_define_number(instance, "A_ALIGNED", a->is_aligned);
+    gpucore_define_number(instance, "B_ALIGNED", b->is_aligned);
 }
 
 static void gpucore_define_config(gpucore_instance *instance, const gpucore_config *config,
                                   const gpucore_resources *resources) {
     gpucore_define_word(instance, "ENGINE", config->engine, gpucore_engine_of(config->engine).file);
-    gpucore_define(instance, "TILE_ROWS", config->rows);
-    gpucore_define(instance, "TILE_COLUMNS", config->columns);
-    gpucore_define(instance, "TILE_DEPTH", config->depth);
-    gpucore_define(instance, "WARP_ROWS", config->warp_rows);
-    gpucore_define(instance, "WARP_COLUMNS", config->warp_columns);
-    gpucore_define(instance, "SLICES", config->slices);
-    gpucore_define(instance, "STAGES", config->stages);
-    gpucore_define(instance, "RESIDENT_BLOCKS", config->blocks);
-    gpucore_define(instance, "TMA", config->tma);
-    gpucore_define(instance, "CLUSTER", config->cluster);
-    gpucore_define(instance, "LOADER_THREADS", resources->loader_threads);
-    gpucore_define(instance, "SHARED_BYTES", resources->shared_bytes);
-    gpucore_define(instance, "STAGED_COLUMNS", resources->staged_columns);
-    gpucore_define(instance, "B_STREAMS_BLOCKS", resources->streams_blocks);
-    gpucore_define(instance, "MATRIX_ROWS", resources->matrix.rows);
-    gpucore_define(instance, "MATRIX_COLUMNS", resources->matrix.columns);
-    gpucore_define(instance, "MATRIX_DEPTH", resources->matrix.depth);
+    gpucore_define_number(instance, "TILE_ROWS", config->rows);
+    gpucore_define_number(instance, "TILE_COLUMNS", config->columns);
+    gpucore_define_number(instance, "TILE_DEPTH", config->depth);
+    gpucore_define_number(instance, "WARP_ROWS", config->warp_rows);
+    gpucore_define_number(instance, "WARP_COLUMNS", config->warp_columns);
+    gpucore_define_number(instance, "SLICES", config->slices);
+    gpucore_define_number(instance, "STAGES", config->stages);
+    gpucore_define_number(instance, "RESIDENT_BLOCKS", config->blocks);
+    gpucore_define_number(instance, "TMA", config->tma);
+    gpucore_define_number(instance, "CLUSTER", config->cluster);
+    gpucore_define_number(instance, "LOADER_THREADS", resources->loader_threads);
+    gpucore_define_number(instance, "SHARED_BYTES", resources->shared_bytes);
+    gpucore_define_number(instance, "STAGED_COLUMNS", resources->staged_columns);
+    gpucore_define_number(instance, "B_STREAMS_BLOCKS", resources->streams_blocks);
+    gpucore_define_number(instance, "MATRIX_ROWS", resources->matrix.rows);
+    gpucore_define_number(instance, "MATRIX_COLUMNS", resources->matrix.columns);
+    gpucore_define_number(instance, "MATRIX_DEPTH", resources->matrix.depth);
     instance->shared_bytes = resources->shared_bytes;
     instance->cluster = config->cluster;
 }
@@ -23012,7 +23013,7 @@ static void gpucore_finish_step(gpucore_hardware hardware, const gpucore_product
     int run = problem->c_is_aligned ? gpucore_chunk_elements(problem->c_type) : 1;
     gpucore_step_begin(step, GPUCORE_TEMPLATE_GEMM_FINISH, threads, problem->is_wide);
     gpucore_define_epilogue(&step->instance, product, problem);
-    gpucore_define(&step->instance, "PART_LANES", part_lanes);
+    gpucore_define_number(&step->instance, "PART_LANES", part_lanes);
     gpucore_step_point(step, scratch, GPUCORE_WORKSPACE_BYTES);
     gpucore_step_point_at_outputs(step, product);
     gpucore_product_pack(&step->fields, product, problem, config);
@@ -23058,8 +23059,8 @@ GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, con
     gpucore_step_begin(step, packed == GPUCORE_Y ? GPUCORE_TEMPLATE_QUANTISE : GPUCORE_TEMPLATE_DEQUANTISE, threads,
                        gpucore_tensors_are_wide(x, y));
     gpucore_define_type(&step->instance, "PLAIN_TYPE", packed == GPUCORE_Y ? x->type : y->type);
-    gpucore_define(&step->instance, "QUANT_BITS", gpucore_type_bits(quantised->type));
-    gpucore_define(&step->instance, "AXES", axes.count);
+    gpucore_define_number(&step->instance, "QUANT_BITS", gpucore_type_bits(quantised->type));
+    gpucore_define_number(&step->instance, "AXES", axes.count);
     gpucore_step_point(step, x->buffer, x->offset);
     gpucore_step_point(step, y->buffer, y->offset);
     gpucore_pack_index(&step->fields, gpucore_axes_size(&axes));
@@ -23126,12 +23127,12 @@ GPUCORE_INTERNAL void gpucore_define_teams(gpucore_instance *instance, const gpu
     gpucore_define_type(instance, "X_TYPE", problem->x.type);
     gpucore_define_type(instance, "Y_TYPE", problem->y.type);
     gpucore_define_type(instance, "VALUE_TYPE", gpucore_reduction_value_type(problem));
-    gpucore_define(instance, "HOW", (int)problem->how);
-    gpucore_define(instance, "KEPT_AXES", problem->kept.count);
-    gpucore_define(instance, "REDUCED_AXES", problem->reduced.count);
-    gpucore_define(instance, "LANES", lanes);
-    gpucore_define(instance, "LANES_ADJACENT", lanes_adjacent);
-    gpucore_define(instance, "RUN", run);
+    gpucore_define_number(instance, "HOW", (int)problem->how);
+    gpucore_define_number(instance, "KEPT_AXES", problem->kept.count);
+    gpucore_define_number(instance, "REDUCED_AXES", problem->reduced.count);
+    gpucore_define_number(instance, "LANES", lanes);
+    gpucore_define_number(instance, "LANES_ADJACENT", lanes_adjacent);
+    gpucore_define_number(instance, "RUN", run);
 }
 
 GPUCORE_INTERNAL gpucore_reduce_problem gpucore_reduce_describe(const gpucore_tensor *y, const gpucore_tensor *x,
@@ -23450,7 +23451,7 @@ GPUCORE_INTERNAL void gpucore_softmax_step(const gpucore_device_info *info, cons
 
     gpucore_step_begin(step, GPUCORE_TEMPLATE_SOFTMAX, threads, gpucore_tensors_are_wide(&problem->x, &problem->y));
     gpucore_define_teams(&step->instance, problem, lanes, problem->reads_along_rows, run);
-    gpucore_define(&step->instance, "HELD", held);
+    gpucore_define_number(&step->instance, "HELD", held);
     gpucore_step_point(step, problem->x.buffer, problem->x.offset);
     gpucore_step_point(step, problem->y.buffer, problem->y.offset);
     gpucore_pack_index(&step->fields, gpucore_axes_size(&problem->kept));

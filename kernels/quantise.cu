@@ -1,7 +1,8 @@
 // To and from GGUF's quantised blocks (common/quantised.cuh). A thread takes a block.
 //
 //   PLAIN_TYPE         of the tensor that isn't quantised
-//   QUANT_BITS, AXES         axes[0] runs along the blocks, and counts them. A quantised tensor's strides count blocks too
+//   QUANT_BITS, AXES         axes[0] runs along the blocks, and counts them. A quantised tensor's strides count blocks
+//   too
 #include "kernels/common/index.cuh"
 #include "kernels/common/quantised.cuh"
 

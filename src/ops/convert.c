@@ -38,10 +38,10 @@ GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, cons
                        gpucore_tensors_are_wide(x, y));
     gpucore_define_type(&step->instance, "X_TYPE", x->type);
     gpucore_define_type(&step->instance, "Y_TYPE", y->type);
-    gpucore_define(&step->instance, "AXES", axes.count);
-    gpucore_define(&step->instance, "RUN", run);
-    gpucore_define(&step->instance, "OWN_RUNS", GPUCORE_COPY_OWN_RUNS);
-    gpucore_define(&step->instance, "TILE", GPUCORE_TRANSPOSE_TILE);
+    gpucore_define_number(&step->instance, "AXES", axes.count);
+    gpucore_define_number(&step->instance, "RUN", run);
+    gpucore_define_number(&step->instance, "OWN_RUNS", GPUCORE_COPY_OWN_RUNS);
+    gpucore_define_number(&step->instance, "TILE", GPUCORE_TRANSPOSE_TILE);
     gpucore_step_point(step, x->buffer, x->offset);
     gpucore_step_point(step, y->buffer, y->offset);
     gpucore_pack_index(&step->fields, gpucore_axes_size(&axes));

@@ -26,7 +26,7 @@ GPUCORE_INTERNAL void gpucore_define_word(gpucore_instance *instance, const char
     instance->values[instance->count++] = value;
 }
 
-GPUCORE_INTERNAL void gpucore_define(gpucore_instance *instance, const char *name, int value) {
+GPUCORE_INTERNAL void gpucore_define_number(gpucore_instance *instance, const char *name, int value) {
     gpucore_define_word(instance, name, value, NULL);
 }
 
@@ -40,9 +40,9 @@ GPUCORE_INTERNAL void gpucore_instance_begin(gpucore_instance *instance, gpucore
     instance->threads = threads;
     instance->shared_bytes = 0;
     instance->cluster = 1;
-    gpucore_define(instance, "TEMPLATE", (int)which);
-    gpucore_define(instance, "THREADS", threads);
-    gpucore_define(instance, "WIDE", wide);
+    gpucore_define_number(instance, "TEMPLATE", (int)which);
+    gpucore_define_number(instance, "THREADS", threads);
+    gpucore_define_number(instance, "WIDE", wide);
 }
 
 static const char **gpucore_instance_defines(const gpucore_instance *instance, gpucore_arena *arena) {

@@ -99,7 +99,7 @@ typedef struct gpucore_instance {
 } gpucore_instance;
 
 GPUCORE_INTERNAL void gpucore_instance_begin(gpucore_instance *instance, gpucore_template which, int threads, int wide);
-GPUCORE_INTERNAL void gpucore_define(gpucore_instance *instance, const char *name, int value);
+GPUCORE_INTERNAL void gpucore_define_number(gpucore_instance *instance, const char *name, int value);
 GPUCORE_INTERNAL void gpucore_define_word(gpucore_instance *instance, const char *name, int value, const char *word);
 GPUCORE_INTERNAL void gpucore_define_type(gpucore_instance *instance, const char *name, gpucore_type type);
 /* All but the request's device. What it points to is in the arena. */

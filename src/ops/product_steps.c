@@ -55,52 +55,52 @@ static void gpucore_define_epilogue(gpucore_instance *instance, const gpucore_pr
     gpucore_define_type(instance, "C_TYPE", problem->c_type);
     gpucore_define_type(instance, "BIAS_TYPE", bias->buffer ? bias->type : problem->c_type);
     gpucore_define_type(instance, "RESIDUAL_TYPE", residual->buffer ? residual->type : problem->c_type);
-    gpucore_define(instance, "C_ALIGNED", problem->c_is_aligned);
-    gpucore_define(instance, "HAS_BETA", product->beta != 0);
-    gpucore_define(instance, "HAS_BIAS", bias->buffer != NULL);
-    gpucore_define(instance, "BIAS_OPERAND", bias->buffer ? product->bias_operand : GPUCORE_B);
-    gpucore_define(instance, "HAS_RESIDUAL", residual->buffer != NULL);
-    gpucore_define(instance, "ACTIVATION", (int)product->activation);
-    gpucore_define(instance, "BATCH_AXES", product->batch.count);
-    gpucore_define(instance, "WINDOW_AXES", product->window_axes);
-    gpucore_define(instance, "WINDOW_OPERAND", product->window_axes > 0 ? product->window_operand : GPUCORE_A);
-    gpucore_define(instance, "CHANNELS_INNERMOST", product->window_axes > 0 && product->channels_innermost);
-    gpucore_define(instance, "FILTER_SCATTERED", product->filter_is_scattered);
+    gpucore_define_number(instance, "C_ALIGNED", problem->c_is_aligned);
+    gpucore_define_number(instance, "HAS_BETA", product->beta != 0);
+    gpucore_define_number(instance, "HAS_BIAS", bias->buffer != NULL);
+    gpucore_define_number(instance, "BIAS_OPERAND", bias->buffer ? product->bias_operand : GPUCORE_B);
+    gpucore_define_number(instance, "HAS_RESIDUAL", residual->buffer != NULL);
+    gpucore_define_number(instance, "ACTIVATION", (int)product->activation);
+    gpucore_define_number(instance, "BATCH_AXES", product->batch.count);
+    gpucore_define_number(instance, "WINDOW_AXES", product->window_axes);
+    gpucore_define_number(instance, "WINDOW_OPERAND", product->window_axes > 0 ? product->window_operand : GPUCORE_A);
+    gpucore_define_number(instance, "CHANNELS_INNERMOST", product->window_axes > 0 && product->channels_innermost);
+    gpucore_define_number(instance, "FILTER_SCATTERED", product->filter_is_scattered);
 }
 
 static void gpucore_define_operands(gpucore_instance *instance, const gpucore_product_class *problem) {
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A], *b = &problem->operands[GPUCORE_B];
     gpucore_define_type(instance, "A_TYPE", a->type);
     gpucore_define_type(instance, "B_TYPE", b->type);
-    gpucore_define(instance, "OPERAND_CODE", (int)a->type);
-    gpucore_define(instance, "A_BITS", a->bits);
-    gpucore_define(instance, "B_BITS", b->bits);
-    gpucore_define(instance, "A_ALONG_DEPTH", a->along_depth);
-    gpucore_define(instance, "B_ALONG_DEPTH", b->along_depth);
-    gpucore_define(instance, "A_ALIGNED", a->is_aligned);
-    gpucore_define(instance, "B_ALIGNED", b->is_aligned);
+    gpucore_define_number(instance, "OPERAND_CODE", (int)a->type);
+    gpucore_define_number(instance, "A_BITS", a->bits);
+    gpucore_define_number(instance, "B_BITS", b->bits);
+    gpucore_define_number(instance, "A_ALONG_DEPTH", a->along_depth);
+    gpucore_define_number(instance, "B_ALONG_DEPTH", b->along_depth);
+    gpucore_define_number(instance, "A_ALIGNED", a->is_aligned);
+    gpucore_define_number(instance, "B_ALIGNED", b->is_aligned);
 }
 
 static void gpucore_define_config(gpucore_instance *instance, const gpucore_config *config,
                                   const gpucore_resources *resources) {
     gpucore_define_word(instance, "ENGINE", config->engine, gpucore_engine_of(config->engine).file);
-    gpucore_define(instance, "TILE_ROWS", config->rows);
-    gpucore_define(instance, "TILE_COLUMNS", config->columns);
-    gpucore_define(instance, "TILE_DEPTH", config->depth);
-    gpucore_define(instance, "WARP_ROWS", config->warp_rows);
-    gpucore_define(instance, "WARP_COLUMNS", config->warp_columns);
-    gpucore_define(instance, "SLICES", config->slices);
-    gpucore_define(instance, "STAGES", config->stages);
-    gpucore_define(instance, "RESIDENT_BLOCKS", config->blocks);
-    gpucore_define(instance, "TMA", config->tma);
-    gpucore_define(instance, "CLUSTER", config->cluster);
-    gpucore_define(instance, "LOADER_THREADS", resources->loader_threads);
-    gpucore_define(instance, "SHARED_BYTES", resources->shared_bytes);
-    gpucore_define(instance, "STAGED_COLUMNS", resources->staged_columns);
-    gpucore_define(instance, "B_STREAMS_BLOCKS", resources->streams_blocks);
-    gpucore_define(instance, "MATRIX_ROWS", resources->matrix.rows);
-    gpucore_define(instance, "MATRIX_COLUMNS", resources->matrix.columns);
-    gpucore_define(instance, "MATRIX_DEPTH", resources->matrix.depth);
+    gpucore_define_number(instance, "TILE_ROWS", config->rows);
+    gpucore_define_number(instance, "TILE_COLUMNS", config->columns);
+    gpucore_define_number(instance, "TILE_DEPTH", config->depth);
+    gpucore_define_number(instance, "WARP_ROWS", config->warp_rows);
+    gpucore_define_number(instance, "WARP_COLUMNS", config->warp_columns);
+    gpucore_define_number(instance, "SLICES", config->slices);
+    gpucore_define_number(instance, "STAGES", config->stages);
+    gpucore_define_number(instance, "RESIDENT_BLOCKS", config->blocks);
+    gpucore_define_number(instance, "TMA", config->tma);
+    gpucore_define_number(instance, "CLUSTER", config->cluster);
+    gpucore_define_number(instance, "LOADER_THREADS", resources->loader_threads);
+    gpucore_define_number(instance, "SHARED_BYTES", resources->shared_bytes);
+    gpucore_define_number(instance, "STAGED_COLUMNS", resources->staged_columns);
+    gpucore_define_number(instance, "B_STREAMS_BLOCKS", resources->streams_blocks);
+    gpucore_define_number(instance, "MATRIX_ROWS", resources->matrix.rows);
+    gpucore_define_number(instance, "MATRIX_COLUMNS", resources->matrix.columns);
+    gpucore_define_number(instance, "MATRIX_DEPTH", resources->matrix.depth);
     instance->shared_bytes = resources->shared_bytes;
     instance->cluster = config->cluster;
 }
@@ -170,7 +170,7 @@ static void gpucore_finish_step(gpucore_hardware hardware, const gpucore_product
     int run = problem->c_is_aligned ? gpucore_chunk_elements(problem->c_type) : 1;
     gpucore_step_begin(step, GPUCORE_TEMPLATE_GEMM_FINISH, threads, problem->is_wide);
     gpucore_define_epilogue(&step->instance, product, problem);
-    gpucore_define(&step->instance, "PART_LANES", part_lanes);
+    gpucore_define_number(&step->instance, "PART_LANES", part_lanes);
     gpucore_step_point(step, scratch, GPUCORE_WORKSPACE_BYTES);
     gpucore_step_point_at_outputs(step, product);
     gpucore_product_pack(&step->fields, product, problem, config);

@@ -16,8 +16,8 @@ GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, con
     gpucore_step_begin(step, packed == GPUCORE_Y ? GPUCORE_TEMPLATE_QUANTISE : GPUCORE_TEMPLATE_DEQUANTISE, threads,
                        gpucore_tensors_are_wide(x, y));
     gpucore_define_type(&step->instance, "PLAIN_TYPE", packed == GPUCORE_Y ? x->type : y->type);
-    gpucore_define(&step->instance, "QUANT_BITS", gpucore_type_bits(quantised->type));
-    gpucore_define(&step->instance, "AXES", axes.count);
+    gpucore_define_number(&step->instance, "QUANT_BITS", gpucore_type_bits(quantised->type));
+    gpucore_define_number(&step->instance, "AXES", axes.count);
     gpucore_step_point(step, x->buffer, x->offset);
     gpucore_step_point(step, y->buffer, y->offset);
     gpucore_pack_index(&step->fields, gpucore_axes_size(&axes));

@@ -27,12 +27,12 @@ GPUCORE_INTERNAL void gpucore_define_teams(gpucore_instance *instance, const gpu
     gpucore_define_type(instance, "X_TYPE", problem->x.type);
     gpucore_define_type(instance, "Y_TYPE", problem->y.type);
     gpucore_define_type(instance, "VALUE_TYPE", gpucore_reduction_value_type(problem));
-    gpucore_define(instance, "HOW", (int)problem->how);
-    gpucore_define(instance, "KEPT_AXES", problem->kept.count);
-    gpucore_define(instance, "REDUCED_AXES", problem->reduced.count);
-    gpucore_define(instance, "LANES", lanes);
-    gpucore_define(instance, "LANES_ADJACENT", lanes_adjacent);
-    gpucore_define(instance, "RUN", run);
+    gpucore_define_number(instance, "HOW", (int)problem->how);
+    gpucore_define_number(instance, "KEPT_AXES", problem->kept.count);
+    gpucore_define_number(instance, "REDUCED_AXES", problem->reduced.count);
+    gpucore_define_number(instance, "LANES", lanes);
+    gpucore_define_number(instance, "LANES_ADJACENT", lanes_adjacent);
+    gpucore_define_number(instance, "RUN", run);
 }
 
 GPUCORE_INTERNAL gpucore_reduce_problem gpucore_reduce_describe(const gpucore_tensor *y, const gpucore_tensor *x,

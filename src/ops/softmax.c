@@ -27,7 +27,7 @@ GPUCORE_INTERNAL void gpucore_softmax_step(const gpucore_device_info *info, cons
 
     gpucore_step_begin(step, GPUCORE_TEMPLATE_SOFTMAX, threads, gpucore_tensors_are_wide(&problem->x, &problem->y));
     gpucore_define_teams(&step->instance, problem, lanes, problem->reads_along_rows, run);
-    gpucore_define(&step->instance, "HELD", held);
+    gpucore_define_number(&step->instance, "HELD", held);
     gpucore_step_point(step, problem->x.buffer, problem->x.offset);
     gpucore_step_point(step, problem->y.buffer, problem->y.offset);
     gpucore_pack_index(&step->fields, gpucore_axes_size(&problem->kept));
