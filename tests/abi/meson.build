@@ -1,0 +1,11 @@
+vendor_include_options = ['-isystem', extras / 'vulkan/include', '-isystem', cuda_home / 'include']
+
+foreach vendor : ['cuda', 'hip', 'opencl', 'shaderc', 'vulkan']
+  test(
+    'abi.' + vendor,
+    within,
+    args: ['host', python.full_path(), files('check.py'), vendor, vendor_include_options],
+    suite: 'abi',
+    kwargs: test_defaults,
+  )
+endforeach
