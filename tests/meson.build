@@ -29,6 +29,7 @@ support_sources = files(
   'support/fixture.c',
   'support/mirror.c',
   'support/products.c',
+  'support/scratch_folder.c',
 )
 support = declare_dependency(
   include_directories: include_directories('support'),

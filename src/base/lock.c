@@ -21,7 +21,6 @@ GPUCORE_INTERNAL int gpucore_flag_is_raised(const gpucore_flag *flag) {
     return _InterlockedOr((gpucore_flag *)flag, 0) != 0;
 }
 #else
-/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it */
 GPUCORE_INTERNAL void gpucore_flag_raise(gpucore_flag *flag) { __atomic_store_n(flag, 1, __ATOMIC_RELEASE); }
 GPUCORE_INTERNAL int gpucore_flag_is_raised(const gpucore_flag *flag) {
     return __atomic_load_n(flag, __ATOMIC_ACQUIRE) != 0;

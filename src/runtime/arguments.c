@@ -17,9 +17,7 @@ static gpucore_arg gpucore_arg_make(gpucore_arg_kind kind, uint64_t value, uint6
     return arg;
 }
 
-static const void *gpucore_arg_pointer(const gpucore_arg *arg) {
-    return (const void *)(uintptr_t)arg->opaque[1]; /* NOLINT(performance-no-int-to-ptr): it was one */
-}
+static const void *gpucore_arg_pointer(const gpucore_arg *arg) { return (const void *)(uintptr_t)arg->opaque[1]; }
 
 GPUCORE_API gpucore_arg gpucore_arg_buffer(gpucore_buffer *buffer, size_t offset) {
     return gpucore_arg_make(GPUCORE_ARG_BUFFER, (uintptr_t)buffer, offset);

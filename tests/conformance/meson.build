@@ -1,6 +1,12 @@
 # Each NAME.c is one executable, run once per device. `meson test --suite opencl` picks a device.
 conformance_tests = [
   # The runtime
+  'runtime_buffers',
+  'runtime_cache',
+  'runtime_devices',
+  'runtime_launch',
+  'runtime_native',
+  'runtime_queues',
 
   # The kernel language
 

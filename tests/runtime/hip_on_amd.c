@@ -1,0 +1,138 @@
+/* HIP on AMD, against stand-in libraries. Usage: hip_on_amd ROCM_MAJOR RUNTIME [HIPRTC]
+ * They are loaded first, under the real ones' sonames, so the library finds them and no other. */
+#define _POSIX_C_SOURCE 200809L
+#include <dlfcn.h>
+
+#include "fake_hip.h"
+#include "fixture.h"
+#include "scratch_folder.h"
+
+static const char *const source =
+    "__global__ void k(int *x, int n) { extern __shared__ int s[]; s[0] = n; *x = s[0]; }";
+
+static fake_hip *hip;
+static fake_hiprtc *hiprtc;
+static gpucore_kernel *kernel;
+
+static void open_second_device(const char *cache_dir) {
+    assert_ok(gpucore_device_open(&(gpucore_device_options){.which = "hip:#1", .cache_dir = cache_dir}, &device));
+    assert_ok(gpucore_queue_create(device, &queue));
+    assert_ok(gpucore_kernel_create(device, source, "k", NULL, &kernel));
+}
+
+static void close_without_a_trace(void) {
+    gpucore_device_close(device);
+    assert_int_equal(hip->live_objects, 0);
+    assert_int_equal(hip->current_device, 0);
+    assert_int_equal(hip->last_error, 0);
+}
+
+static void the_whole_architecture_reaches_hiprtc(void **state) {
+    (void)state;
+    open_second_device("");
+    assert_non_null(strstr(hiprtc->options, "--gpu-architecture=" FAKE_ARCHITECTURE " "));
+    const gpucore_device_info *info = gpucore_device_describe(device);
+    assert_string_equal(info->name, "Stand-in 1");
+    assert_int_equal(info->compute_units, 104);
+    assert_int_equal(info->max_shared_bytes, 65536);
+    assert_true(info->capabilities & GPUCORE_CAPABILITY_MATRIX_BF16);
+    assert_string_equal(gpucore_device_traits_of(device)->amd_target, "gfx90a");
+    assert_int_equal(gpucore_device_traits_of(device)->wave_size, 64);
+    close_without_a_trace();
+}
+
+static void work_goes_to_the_open_device_and_the_caller_s_stays_current(void **state) {
+    (void)state;
+    open_second_device("");
+    gpucore_buffer *x = upload("0123456789", 11), *too_large = NULL;
+    assert_ok(gpucore_fill(queue, x, 1, 8, "ab", 2));
+    gpucore_arg args[] = {gpucore_arg_buffer(x, 4), gpucore_arg_int(-5)};
+    assert_ok(gpucore_launch(queue, kernel, &(gpucore_grid){{2, 3, 4}, {5, 6, 7}, 8}, args, 2));
+    const unsigned shape[] = {2, 3, 4, 5, 6, 7, 8};
+    assert_memory_equal(hip->launch_shape, shape, sizeof shape);
+    assert_string_equal(hip->launch_pointer, "babab9");
+    assert_int_equal(hip->launch_int, -5);
+    assert_int_equal(hip->launch_device, 1);
+    assert_refused(gpucore_launch(queue, kernel, &(gpucore_grid){{1 << 30}, {4}, 0}, args, 2),
+                   GPUCORE_ERROR_UNSUPPORTED, "2^32");
+    assert_refused(gpucore_buffer_create(device, 1 << 30, &too_large), GPUCORE_ERROR_MEMORY, "1073741824 bytes");
+    assert_ok(gpucore_queue_wait(queue));
+    close_without_a_trace();
+}
+
+static int compiles_in_one_run(const char *cache_dir) {
+    int before = hiprtc->compiles;
+    open_second_device(cache_dir);
+    close_without_a_trace();
+    return hiprtc->compiles - before;
+}
+
+static void a_refused_binary_or_a_new_compiler_recompiles(void **state) {
+    assert_int_equal(compiles_in_one_run(*state), 1);
+    assert_int_equal(compiles_in_one_run(*state), 0);
+    hip->load_error = 209;
+    assert_int_equal(compiles_in_one_run(*state), 1);
+    hiprtc->minor_version++;
+    assert_int_equal(compiles_in_one_run(*state), 1);
+}
+
+static void a_verdict_lasts_until_the_compiler_changes(void **state) {
+    const gpucore_verdict expected[] = {GPUCORE_VERDICT_NONE, GPUCORE_VERDICT_FAILED, GPUCORE_VERDICT_NONE};
+    for (int run = 0; run < 3; run++) {
+        hiprtc->minor_version += run == 2;
+        open_second_device(*state);
+        assert_int_equal(gpucore_verdict_find(device, "mfma"), expected[run]);
+        gpucore_verdict_keep(device, "mfma", GPUCORE_VERDICT_FAILED);
+        assert_int_equal(gpucore_verdict_find(device, "mfma"), GPUCORE_VERDICT_FAILED);
+        assert_int_equal(gpucore_verdict_find(device, "wmma"), GPUCORE_VERDICT_NONE);
+        close_without_a_trace();
+    }
+}
+
+static void a_lost_device_stays_lost_and_closes(void **state) {
+    (void)state;
+    open_second_device("");
+    gpucore_buffer *x = upload("abcd", 4);
+    hip->finish_error = 700;
+    assert_refused(gpucore_queue_wait(queue), GPUCORE_ERROR_DEVICE, "error 700");
+    assert_refused(gpucore_write(queue, x, 0, "efgh", 4), GPUCORE_ERROR_DEVICE, "error 700");
+    assert_refused(gpucore_kernel_create(device, source, "k", NULL, &kernel), GPUCORE_ERROR_DEVICE, "was lost");
+    close_without_a_trace();
+}
+
+static void a_missing_hiprtc_is_named(void **state) {
+    (void)state;
+    gpucore_device_list *list = NULL;
+    assert_refused(gpucore_device_open(&(gpucore_device_options){.which = "hip", .cache_dir = ""}, &device),
+                   GPUCORE_ERROR_NO_DEVICE, "libhiprtc.so.");
+    assert_ok(gpucore_device_list_create(NULL, &list));
+    assert_int_equal(gpucore_device_list_count(list), 0);
+    assert_non_null(strstr(gpucore_device_list_problem(list, "hip"), "libhiprtc.so."));
+    assert_non_null(strstr(gpucore_device_list_problem(list, "vulkan"), "-DGPUCORE_BACKEND"));
+    gpucore_device_list_destroy(list);
+}
+
+static void *state_of(const char *path, const char *name) {
+    void *library = dlopen(path, RTLD_NOW);
+    if (library) return dlsym(library, name);
+    fprintf(stderr, "%s\n", dlerror());
+    exit(EXIT_FAILURE);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest without_hiprtc[] = {cmocka_unit_test(a_missing_hiprtc_is_named)};
+    const struct CMUnitTest with_hiprtc[] = {
+        cmocka_unit_test(the_whole_architecture_reaches_hiprtc),
+        cmocka_unit_test(work_goes_to_the_open_device_and_the_caller_s_stays_current),
+        test_in_folder(a_refused_binary_or_a_new_compiler_recompiles),
+        test_in_folder(a_verdict_lasts_until_the_compiler_changes),
+        cmocka_unit_test(a_lost_device_stays_lost_and_closes),
+    };
+    if (argc < 3) return EXIT_FAILURE;
+    unsetenv("GPUCORE_HIPRTC");
+    hip = state_of(argv[2], "fake_hip_state");
+    hip->major_version = (int)strtol(argv[1], NULL, 10);
+    if (argc == 3) return cmocka_run_group_tests(without_hiprtc, NULL, NULL);
+    hiprtc = state_of(argv[3], "fake_hiprtc_state");
+    return cmocka_run_group_tests(with_hiprtc, NULL, NULL);
+}

@@ -1,0 +1,183 @@
+/* The parts of the runtime that need no device. */
+#define _POSIX_C_SOURCE 200809L
+#include <math.h>
+#include <sys/wait.h>
+
+#include "fixture.h"
+#include "scratch_folder.h"
+
+static const gpucore_logger silent = {NULL, NULL, GPUCORE_LOG_WARNING};
+
+/* ---- Arguments ---- */
+
+static uint64_t narrowed(double value, int exponent_bits, int fraction_bits) {
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return gpucore_narrow_float(bits, exponent_bits, fraction_bits);
+}
+
+static double half_value(int bits) {
+    int exponent = bits >> 10, fraction = bits & 1023;
+    return exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24);
+}
+
+static void every_half_rounds_to_nearest_even(void **state) {
+    (void)state;
+    for (int bits = 0; bits < 0x7c00; bits++) {
+        double middle = (half_value(bits) + half_value(bits + 1)) / 2;
+        assert_int_equal(narrowed(-half_value(bits), 5, 10), bits | 0x8000);
+        assert_int_equal(narrowed(nextafter(middle, 0), 5, 10), bits);
+        assert_int_equal(narrowed(middle, 5, 10), bits + bits % 2);
+        assert_int_equal(narrowed(nextafter(middle, INFINITY), 5, 10), bits + 1);
+    }
+    assert_int_equal(narrowed(1e300, 5, 10), 0x7c00);
+    assert_int_equal(narrowed(NAN, 5, 10), 0x7e00);
+}
+
+static void floats_round_as_the_host_rounds_them(void **state) {
+    (void)state;
+    for (int i = 0; i < 100000; i++) {
+        double value = ldexp((double)gpucore_hash(0, &i, sizeof i), i % 290 - 225);
+        float expected = (float)value;
+        uint32_t bits = 0;
+        memcpy(&bits, &expected, sizeof bits);
+        assert_int_equal(narrowed(value, 8, 23), bits);
+    }
+}
+
+/* ---- Retargeting ---- */
+
+static void only_sm_90a_instructions_in_strings_are_hidden(void **state) {
+    (void)state;
+    const char *text = "int wgmma; /* \" wgmma.x; */ char c = '\"'; f(wgmma.x);\n"
+                       "asm(\"{ setp.ne.b32 p, %0, 0;\\nwgmma.mma_async {%1,\" \"%2}, p; }\");\n"
+                       "asm(\"@!p setmaxnreg.dec 40;fence.proxy.tensormap::generic; prefetch.tensormap [a];\");\n";
+    const char *expected =
+        "int wgmma; /* \" wgmma.x; */ char c = '\"'; f(wgmma.x);\n"
+        "asm(\"{ setp.ne.b32 p, %0, 0;\\n/*gpucore wgmma.mma_async {%1,\" \"%2}, p; gpucore*/ }\");\n"
+        "asm(\"/*gpucore @!p setmaxnreg.dec 40; gpucore*//*gpucore fence.proxy.tensormap::generic; gpucore*/"
+        " prefetch.tensormap [a];\");\n";
+    gpucore_text hidden = {0};
+    assert_int_equal(gpucore_ptx_hide(text, &hidden), 3);
+    assert_string_equal(hidden.data, expected);
+    gpucore_text_free(&hidden);
+}
+
+static void ptx_is_retargeted_and_uncovered(void **state) {
+    (void)state;
+    const char *ptx = ".version 7.8\n.target sm_90, texmode_independent\n.entry k2()\n{}\n"
+                      ".entry k()\n.reqntid 384, 1, 1\n{/*gpucore wgmma.fence; gpucore*/}";
+    const char *expected = ".version 8.0\n.target sm_90a, texmode_independent\n.entry k2()\n{}\n"
+                           ".entry k()\n.reqntid 384, 1, 1\n.minnctapersm 2\n{          wgmma.fence;          }";
+    gpucore_kernel_source source = {.program = {.symbol = "k", .max_threads = 384, .min_blocks = 2}};
+    gpucore_text retargeted = {0};
+    assert_int_equal(gpucore_ptx_retarget(ptx, &source, &retargeted), GPUCORE_OK);
+    assert_string_equal(retargeted.data, expected);
+    assert_int_equal(gpucore_ptx_retarget("\177ELF", &source, &retargeted), GPUCORE_ERROR_UNSUPPORTED);
+    assert_int_equal(gpucore_cl_register_limit(&source), 80);
+    gpucore_text_free(&retargeted);
+}
+
+/* ---- Tables and the cache ---- */
+
+static void a_table_keeps_its_entries_as_it_grows(void **state) {
+    (void)state;
+    static char values[1000];
+    gpucore_table table = {0};
+    for (int i = 0; i < 1000; i++) assert_true(gpucore_table_put(&table, &i, sizeof i, &values[0]));
+    for (int i = 0; i < 1000; i++) assert_true(gpucore_table_put(&table, &i, sizeof i, &values[i]));
+    for (int i = 0; i < 1000; i++) assert_ptr_equal(gpucore_table_find(&table, &i, sizeof i), &values[i]);
+    assert_null(gpucore_table_find(&table, "\0\0", 3));
+    assert_int_equal(table.entry_count, 1000);
+    gpucore_table_free(&table);
+}
+
+static char payload[100000];
+
+/* Stores the entry if asked to, then tells whether it is there and right. */
+static int has_entry(gpucore_cache *cache, int number, int stores_first) {
+    gpucore_text key = {0}, value = {0};
+    gpucore_text_format(&key, "key %d", number);
+    memset(payload, number, sizeof payload);
+    if (stores_first) gpucore_cache_store(cache, &key, payload, sizeof payload);
+    int has = gpucore_cache_load(cache, &key, &value) && value.length == sizeof payload &&
+              memcmp(value.data, payload, sizeof payload) == 0;
+    gpucore_text_free(&key);
+    gpucore_text_free(&value);
+    return has;
+}
+
+static void the_cache_keeps_to_its_cap_and_drops_the_oldest(void **state) {
+    gpucore_cache cache;
+    setenv("GPUCORE_CACHE_MB", "1", 1);
+    gpucore_cache_open(&cache, *state, &silent);
+    unsetenv("GPUCORE_CACHE_MB");
+    assert_true(has_entry(&cache, 0, 1));
+    glob_t files = files_in(*state, "compiled/*");
+    assert_int_equal(utime(files.gl_pathv[0], &(struct utimbuf){1, 1}), 0);
+    globfree(&files);
+    gpucore_path bystander;
+    gpucore_path_format(&bystander, "%s/notes.txt", cache.folder.text);
+    assert_true(gpucore_file_write(bystander.text, "mine", 4));
+    assert_int_equal(utime(bystander.text, &(struct utimbuf){1, 1}), 0);
+
+    for (int number = 1; number < 40; number++) {
+        assert_true(has_entry(&cache, number, 1));
+        files = files_in(*state, "compiled/*.gpucore");
+        assert_true(files.gl_pathc * sizeof payload <= 1 << 20);
+        globfree(&files);
+        if (number == 10) assert_false(has_entry(&cache, 0, 0));
+    }
+    assert_int_equal(access(bystander.text, F_OK), 0);
+    gpucore_cache_close(&cache);
+}
+
+static void a_folder_that_others_can_write_is_not_trusted(void **state) {
+    gpucore_cache cache, reopened;
+    struct stat status;
+    gpucore_cache_open(&cache, *state, &silent);
+    assert_true(has_entry(&cache, 1, 1));
+    assert_int_equal(stat(cache.folder.text, &status), 0);
+    assert_int_equal(status.st_mode & 0777, 0700);
+    chmod(cache.folder.text, 0777);
+    gpucore_cache_open(&reopened, *state, &silent);
+    assert_false(has_entry(&reopened, 1, 1));
+    gpucore_cache_close(&reopened);
+    gpucore_cache_open(&reopened, "/dev/null/nowhere", &silent);
+    assert_false(has_entry(&reopened, 1, 1));
+    gpucore_cache_close(&reopened);
+    gpucore_cache_close(&cache);
+}
+
+static void racing_processes_never_see_half_an_entry(void **state) {
+    for (int child = 0; child < 8; child++) {
+        if (fork() != 0) continue;
+        gpucore_cache cache;
+        int is_right = 1;
+        gpucore_cache_open(&cache, *state, &silent);
+        for (int round = 0; round < 30; round++) is_right &= has_entry(&cache, 7, 1);
+        _exit(!is_right);
+    }
+    for (int child = 0; child < 8; child++) {
+        int status = -1;
+        wait(&status);
+        assert_int_equal(status, 0);
+    }
+    glob_t files = files_in(*state, "compiled/*");
+    assert_int_equal(files.gl_pathc, 1);
+    globfree(&files);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_half_rounds_to_nearest_even),
+        cmocka_unit_test(floats_round_as_the_host_rounds_them),
+        cmocka_unit_test(only_sm_90a_instructions_in_strings_are_hidden),
+        cmocka_unit_test(ptx_is_retargeted_and_uncovered),
+        cmocka_unit_test(a_table_keeps_its_entries_as_it_grows),
+        test_in_folder(the_cache_keeps_to_its_cap_and_drops_the_oldest),
+        test_in_folder(a_folder_that_others_can_write_is_not_trusted),
+        test_in_folder(racing_processes_never_see_half_an_entry),
+    };
+    return cmocka_run_group_tests_name("runtime_internals", tests, NULL, NULL);
+}

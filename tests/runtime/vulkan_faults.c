@@ -1,0 +1,144 @@
+/* Vulkan's batches, pool and compilers, watched from inside. Faults are injected by replacing entries of the device's
+ * table of functions, so no driver is harmed. */
+#include "fixture.h"
+
+static const char *const source = "__global__ void k(int *x) { if (blockIdx.x + threadIdx.x == 0) ++*x; }";
+
+static gpucore_vk_device_api real;
+static int submissions, fatal_submission, allocations;
+static uint64_t largest_allocation;
+
+static int32_t watched_submit(gpucore_VkQueue to, uint32_t count, const gpucore_VkSubmitInfo *info, void *fence) {
+    if (++submissions == fatal_submission) return GPUCORE_VK_ERROR_DEVICE_LOST;
+    return real.vkQueueSubmit(to, count, info, fence);
+}
+
+static int32_t watched_allocate(gpucore_VkDevice on, const gpucore_VkMemoryAllocateInfo *info, const void *allocator,
+                                gpucore_VkDeviceMemory *memory) {
+    if (info->allocationSize > largest_allocation) return GPUCORE_VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    allocations++;
+    return real.vkAllocateMemory(on, info, allocator, memory);
+}
+
+typedef struct watched {
+    gpucore_device *device;
+    gpucore_vk_device *inside;
+    gpucore_queue *queue;
+    gpucore_kernel *kernel;
+    gpucore_buffer *counter;
+} watched;
+
+static watched open_watched(void) {
+    watched opened = {0};
+    assert_ok(gpucore_device_open(&(gpucore_device_options){.cache_dir = ""}, &opened.device));
+    assert_ok(gpucore_queue_create(opened.device, &opened.queue));
+    assert_ok(gpucore_kernel_create(opened.device, source, "k", NULL, &opened.kernel));
+    assert_ok(gpucore_buffer_create(opened.device, 4, &opened.counter));
+    assert_ok(gpucore_write(opened.queue, opened.counter, 0, "\0\0\0", 4));
+    assert_ok(gpucore_queue_wait(opened.queue));
+    opened.inside = opened.device->handle;
+    real = opened.inside->api;
+    opened.inside->api.vkQueueSubmit = watched_submit;
+    opened.inside->api.vkAllocateMemory = watched_allocate;
+    submissions = fatal_submission = allocations = 0;
+    largest_allocation = UINT64_MAX;
+    return opened;
+}
+
+static gpucore_status count_once(const watched *on, int64_t threads) {
+    gpucore_grid grid = gpucore_grid_for(threads, 128);
+    gpucore_arg arg = gpucore_arg_buffer(on->counter, 0);
+    return gpucore_launch(on->queue, on->kernel, &grid, &arg, 1);
+}
+
+static void assert_counted(const watched *on, int expected) {
+    int count = 0;
+    assert_ok(gpucore_read(on->queue, on->counter, 0, &count, sizeof count));
+    assert_int_equal(count, expected);
+}
+
+static void small_launches_share_submissions_and_large_ones_don_t(void **state) {
+    (void)state;
+    watched on = open_watched();
+    for (int i = 0; i < 1000; i++) assert_ok(count_once(&on, 1));
+    assert_counted(&on, 1000);
+    assert_in_range(submissions, 1000 / GPUCORE_VK_MOST_BATCH_COMMANDS, 16);
+
+    submissions = 0;
+    for (int i = 0; i < 3; i++) assert_ok(count_once(&on, GPUCORE_VK_DISCRETE_BATCH_WORK));
+    assert_true(submissions >= 3);
+    assert_counted(&on, 1003);
+    gpucore_device_close(on.device);
+}
+
+static void a_lost_submission_is_reported_for_good(void **state) {
+    (void)state;
+    watched on = open_watched();
+    fatal_submission = 3;
+    gpucore_status status = GPUCORE_OK;
+    for (int i = 0; i < 200 && status == GPUCORE_OK; i++) status = count_once(&on, 1);
+    assert_refused(status, GPUCORE_ERROR_DEVICE, "VK_ERROR_DEVICE_LOST");
+    assert_refused(gpucore_queue_wait(on.queue), GPUCORE_ERROR_DEVICE, "VK_ERROR_DEVICE_LOST");
+    gpucore_device_close(on.device);
+    assert_int_equal(submissions, 3);
+}
+
+static void work_lost_while_destroying_a_buffer_is_reported_next(void **state) {
+    (void)state;
+    watched on = open_watched();
+    fatal_submission = 1;
+    assert_ok(count_once(&on, 1));
+    gpucore_buffer_destroy(on.counter);
+    assert_refused(gpucore_queue_wait(on.queue), GPUCORE_ERROR_DEVICE, "VK_ERROR_DEVICE_LOST");
+    gpucore_device_close(on.device);
+}
+
+static void the_pool_aligns_reuses_and_recovers(void **state) {
+    (void)state;
+    watched on = open_watched();
+    gpucore_buffer *buffers[100], *large = NULL;
+    for (int round = 0; round < 10; round++) {
+        for (int i = 0; i < 100; i++) {
+            assert_ok(gpucore_buffer_create(on.device, 1 + (size_t)i * 9001, &buffers[i]));
+            assert_int_equal(buffers[i]->memory.address % 256, 0);
+        }
+        for (int i = 0; i < 100; i++) gpucore_buffer_destroy(buffers[i * 37 % 100]);
+    }
+    assert_int_equal(allocations, 0);
+    assert_null(on.inside->pool.blocks->holes->next);
+
+    largest_allocation = 50 << 20;
+    assert_refused(gpucore_buffer_create(on.device, 100 << 20, &large), GPUCORE_ERROR_MEMORY, "out of device memory");
+    for (int i = 0; i < 3; i++) assert_ok(gpucore_buffer_create(on.device, 30 << 20, &large));
+    assert_ok(count_once(&on, 1));
+    assert_counted(&on, 1);
+    gpucore_device_close(on.device);
+}
+
+static void both_compiler_programs_work_and_name_the_user_s_file(void **state) {
+    (void)state;
+    for (int is_glslc = 0; is_glslc < 2; is_glslc++) {
+        gpucore_glsl_compiler compiler = {.is_glslc = is_glslc};
+        gpucore_text spirv = {0};
+        uint32_t threads[3];
+        if (!gpucore_process_find(is_glslc ? "glslc" : "glslangValidator", &compiler.file)) skip();
+        assert_refused(gpucore_glsl_compile(&compiler, "#version 460\nvoid main() { oops; }\n", "my $(file)", &spirv),
+                       GPUCORE_ERROR_COMPILE, "my $(file):2");
+        assert_ok(gpucore_glsl_compile(&compiler, "#version 460\nlayout(local_size_x = 7) in;\nvoid main() {}\n", "f",
+                                       &spirv));
+        assert_ok(gpucore_spirv_examine((const uint32_t *)(void *)spirv.data, spirv.length / 4, "main", threads));
+        assert_int_equal(threads[0], 7);
+        gpucore_text_free(&spirv);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(small_launches_share_submissions_and_large_ones_don_t),
+        cmocka_unit_test(a_lost_submission_is_reported_for_good),
+        cmocka_unit_test(work_lost_while_destroying_a_buffer_is_reported_next),
+        cmocka_unit_test(the_pool_aligns_reuses_and_recovers),
+        cmocka_unit_test(both_compiler_programs_work_and_name_the_user_s_file),
+    };
+    return RUN_ON_DEVICE("vulkan_faults", tests);
+}
