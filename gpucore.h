@@ -1412,7 +1412,6 @@ GPUCORE_INTERNAL int gpucore_flag_is_raised(const gpucore_flag *flag) {
     return _InterlockedOr((gpucore_flag *)flag, 0) != 0;
 }
 #else
-/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it */
 GPUCORE_INTERNAL void gpucore_flag_raise(gpucore_flag *flag) { __atomic_store_n(flag, 1, __ATOMIC_RELEASE); }
 GPUCORE_INTERNAL int gpucore_flag_is_raised(const gpucore_flag *flag) {
     return __atomic_load_n(flag, __ATOMIC_ACQUIRE) != 0;
@@ -16696,9 +16695,7 @@ static gpucore_arg gpucore_arg_make(gpucore_arg_kind kind, uint64_t value, uint6
     return arg;
 }
 
-static const void *gpucore_arg_pointer(const gpucore_arg *arg) {
-    return (const void *)(uintptr_t)arg->opaque[1]; /* NOLINT(performance-no-int-to-ptr): it was one */
-}
+static const void *gpucore_arg_pointer(const gpucore_arg *arg) { return (const void *)(uintptr_t)arg->opaque[1]; }
 
 GPUCORE_API gpucore_arg gpucore_arg_buffer(gpucore_buffer *buffer, size_t offset) {
     return gpucore_arg_make(GPUCORE_ARG_BUFFER, (uintptr_t)buffer, offset);
@@ -17580,6 +17577,7 @@ static gpucore_status gpucore_kernel_translate(const gpucore_device *device, con
     source->language = request->options.language;
     source->fixed_threads = request->fixed_threads;
     source->fixed_shared_bytes = request->fixed_shared_bytes;
+    source->cluster_blocks = request->cluster_blocks;
     if (source->language != GPUCORE_LANGUAGE_PORTABLE) return gpucore_native_prepare(device, &for_device, source);
 
     gpucore_lang_program program;

@@ -133,6 +133,8 @@ install_for_tests() {
     want python3-matplotlib python_with_matplotlib
     want g++ has g++
     want clang has clang
+    want gcc-mingw-w64-x86-64-win32 has x86_64-w64-mingw32-gcc
+    want glslang-tools has glslangValidator
     want libvulkan-dev has_header vulkan/vulkan_core.h
     want libamdhip64-dev has_header hip/hip_runtime_api.h
     install_missing

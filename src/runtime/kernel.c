@@ -39,6 +39,7 @@ static gpucore_status gpucore_kernel_translate(const gpucore_device *device, con
     source->language = request->options.language;
     source->fixed_threads = request->fixed_threads;
     source->fixed_shared_bytes = request->fixed_shared_bytes;
+    source->cluster_blocks = request->cluster_blocks;
     if (source->language != GPUCORE_LANGUAGE_PORTABLE) return gpucore_native_prepare(device, &for_device, source);
 
     gpucore_lang_program program;
