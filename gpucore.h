@@ -11294,6 +11294,7 @@ typedef struct gpucore_adapter {
     gpucore_device_info info; /* its strings point to the arrays below */
     gpucore_device_traits traits;
     int max_block[3];
+    int copies_slowly; /* a kernel copies faster than the driver does */
     char name[256], vendor[64], driver[320];
     char toolchain[512]; /* filled by opening: with the strings above, all that a compiled kernel depends on */
     void *handle;        /* these two are the backend's own */
@@ -11328,7 +11329,6 @@ typedef struct gpucore_kernel_source {
     int is_template;
     int fixed_threads; /* as in gpucore_lang_request */
     size_t fixed_shared_bytes;
-    int cluster_blocks;
 } gpucore_kernel_source;
 
 typedef struct gpucore_loaded_kernel {
@@ -12857,6 +12857,11 @@ GPUCORE_INTERNAL gpucore_status gpucore_cl_compile(const gpucore_cl_device *devi
 GPUCORE_INTERNAL gpucore_status gpucore_cl_load(const gpucore_cl_device *device, const gpucore_kernel_source *source,
                                                 const gpucore_text *binary, gpucore_cl_program *program);
 
+/* ---- messages.c ---- */
+
+/* Appends a compiler's messages about the text, with their places as its #line directives give them. */
+GPUCORE_INTERNAL void gpucore_cl_relocate_messages(const char *messages, const char *text, gpucore_text *relocated);
+
 /* ---- retarget.c ---- */
 
 /* Appends the OpenCL C with each instruction that only sm_90a has inside a PTX comment. Gives their number. */
@@ -13143,14 +13148,11 @@ static uint64_t gpucore_cl_kernel_number(const gpucore_cl_device *device, gpucor
     return device->api->clGetKernelWorkGroupInfo(kernel, device->id, property, sizeof value, &value, NULL) ? 0 : value;
 }
 
-static gpucore_status gpucore_cl_examine_native(const gpucore_cl_device *device, gpucore_cl_function *function,
-                                                gpucore_loaded_kernel *loaded) {
+static gpucore_status gpucore_cl_examine_native(const gpucore_cl_device *device, gpucore_cl_function *function) {
     size_t declared = function->source->program.parameter_count;
     uint32_t count = 0;
     device->api->clGetKernelInfo(function->kernel, GPUCORE_CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
     function->takes_local_pointer = count == declared + 1;
-    loaded->static_shared_bytes =
-        (size_t)gpucore_cl_kernel_number(device, function->kernel, GPUCORE_CL_KERNEL_LOCAL_MEM_SIZE);
     /* Only a __local pointer takes a size of 1 with no value. */
     if (function->takes_local_pointer ? device->api->clSetKernelArg(function->kernel, count - 1, 1, NULL) == 0
                                       : count == declared)
@@ -13173,8 +13175,10 @@ static gpucore_status gpucore_cl_create_kernel(const gpucore_cl_device *device, 
         loaded->max_threads =
             (int)gpucore_cl_kernel_number(device, function->kernel, GPUCORE_CL_KERNEL_WORK_GROUP_SIZE);
     function->takes_local_pointer = source->program.uses_dynamic_shared;
-    if (source->language == GPUCORE_LANGUAGE_PORTABLE) return GPUCORE_OK;
-    return gpucore_cl_examine_native(device, function, loaded);
+    /* The driver may need some local memory for itself, and aligns the dynamic part after that. */
+    uint64_t local_bytes = gpucore_cl_kernel_number(device, function->kernel, GPUCORE_CL_KERNEL_LOCAL_MEM_SIZE);
+    if (source->program.uses_dynamic_shared) loaded->static_shared_bytes = (size_t)(local_bytes + 127) / 128 * 128;
+    return source->language == GPUCORE_LANGUAGE_PORTABLE ? GPUCORE_OK : gpucore_cl_examine_native(device, function);
 }
 
 /* Takes over the program. */
@@ -13307,6 +13311,45 @@ GPUCORE_INTERNAL void gpucore_cl_fill_kernels(gpucore_backend *backend) {
     backend->launch = gpucore_cl_launch;
 }
 
+/* ======== backends/opencl/messages.c ======== */
+/* NVIDIA's compiler ignores #line in its messages, and counts the lines of what it calls "<kernel>". */
+#include <stdlib.h>
+#include <string.h>
+
+
+/* Appends the file and line that the text's directives give to one of its own lines. */
+static void gpucore_cl_append_place(const char *text, long own_line, gpucore_text *to) {
+    const char *file = "<kernel>", *at = text;
+    size_t file_length = strlen(file);
+    long line = 1;
+    for (long passed = 1; passed < own_line && *at; passed++) {
+        at += strspn(at, " \t");
+        line++;
+        if (strncmp(at, "#line ", 6) == 0) {
+            char *rest = NULL;
+            line = strtol(at + 6, &rest, 10);
+            if (strncmp(rest, " \"", 2) == 0) {
+                file = rest + 2;
+                file_length = strcspn(file, "\"\n");
+            }
+        }
+        at += strcspn(at, "\n");
+        if (*at) at++;
+    }
+    gpucore_text_format(to, "%.*s:%ld", (int)file_length, file, line);
+}
+
+GPUCORE_INTERNAL void gpucore_cl_relocate_messages(const char *messages, const char *text, gpucore_text *relocated) {
+    const char *marker = "<kernel>:";
+    for (const char *at = strstr(messages, marker); at; at = strstr(messages, marker)) {
+        char *rest = NULL;
+        gpucore_text_append_bytes(relocated, messages, (size_t)(at - messages));
+        gpucore_cl_append_place(text, strtol(at + strlen(marker), &rest, 10), relocated);
+        messages = rest;
+    }
+    gpucore_text_append(relocated, messages);
+}
+
 /* ======== backends/opencl/program.c ======== */
 /* Building programs, from source and from binaries. */
 #include <stdio.h>
@@ -13324,15 +13367,19 @@ static int gpucore_cl_register_limit(const gpucore_kernel_source *source) {
     return limit < fewest ? fewest : limit;
 }
 
-static gpucore_status gpucore_cl_fail_build(const gpucore_cl_device *device, gpucore_cl_program program,
-                                            int32_t error) {
+static gpucore_status gpucore_cl_fail_build(const gpucore_cl_device *device, const char *text,
+                                            gpucore_cl_program program, int32_t error) {
     const gpucore_cl_api *api = device->api;
     size_t size = 0;
     api->clGetProgramBuildInfo(program, device->id, GPUCORE_CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *messages = GPUCORE_NEW(char, size + 1);
     if (!messages) return GPUCORE_FAIL_HOST_MEMORY();
     api->clGetProgramBuildInfo(program, device->id, GPUCORE_CL_PROGRAM_BUILD_LOG, size, messages, NULL);
-    gpucore_set_error("%s\n(%s: clBuildProgram gave %d)", messages, device->adapter->driver, (int)error);
+    gpucore_text relocated = {NULL, 0, 0, 0};
+    gpucore_cl_relocate_messages(messages, text, &relocated);
+    gpucore_set_error("%s\n(%s: clBuildProgram gave %d)", relocated.failed ? messages : relocated.data,
+                      device->adapter->driver, (int)error);
+    gpucore_text_free(&relocated);
     gpucore_free(messages);
     return GPUCORE_ERROR_COMPILE;
 }
@@ -13348,7 +13395,7 @@ static gpucore_status gpucore_cl_build(const gpucore_cl_device *device, const gp
 
     int32_t error = device->api->clBuildProgram(program, 1, &device->id, options, NULL, NULL);
     if (!error) return GPUCORE_OK;
-    gpucore_status status = gpucore_cl_fail_build(device, program, error);
+    gpucore_status status = gpucore_cl_fail_build(device, source->program.text, program, error);
     device->api->clReleaseProgram(program);
     return status;
 }
@@ -13402,7 +13449,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_cl_compile(const gpucore_cl_device *devi
     gpucore_text hidden = {NULL, 0, 0, 0}, uncached = {NULL, 0, 0, 0};
     int needs_sm_90a =
         adapter->traits.ptx_level == 90 &&
-        (gpucore_ptx_hide(source->program.text, &hidden) || source->cluster_blocks > 1 ||
+        (gpucore_ptx_hide(source->program.text, &hidden) ||
          source->program.static_shared_bytes + source->fixed_shared_bytes > adapter->info.max_shared_bytes);
     gpucore_status status =
         needs_sm_90a ? gpucore_cl_compile_for_sm_90a(device, source, &hidden, binary ? binary : &uncached, program)
@@ -13494,8 +13541,6 @@ static void gpucore_ptx_append_directives(const char *entry, const char *body, c
     if (threads && (!size || size > body)) gpucore_text_format(text, ".maxntid %d, 1, 1\n", threads);
     if (threads && (!blocks || blocks > body))
         gpucore_text_format(text, ".minnctapersm %d\n", source->program.min_blocks ? source->program.min_blocks : 1);
-    if (source->cluster_blocks > 1)
-        gpucore_text_format(text, ".explicitcluster\n.reqnctapercluster %d, 1, 1\n", source->cluster_blocks);
 }
 
 static const char *gpucore_ptx_find_entry(const char *ptx, const char *symbol) {
@@ -14624,6 +14669,7 @@ GPUCORE_INTERNAL void gpucore_vk_describe(const gpucore_vk_instance_api *api, co
     const gpucore_VkPhysicalDeviceProperties *properties = &facts->properties;
     adapter->handle = facts->physical;
     adapter->info.kind = gpucore_vk_device_kind(properties->deviceType);
+    adapter->copies_slowly = adapter->info.kind == GPUCORE_DEVICE_DISCRETE; /* a fifth of the speed, on an H200 */
     snprintf(adapter->name, sizeof adapter->name, "%s", properties->deviceName);
     snprintf(adapter->vendor, sizeof adapter->vendor, "%s", gpucore_vk_vendor_name(properties->vendorID));
     snprintf(adapter->driver, sizeof adapter->driver, "%.60s %s", facts->driver.driverName, facts->driver.driverInfo);
@@ -16673,6 +16719,13 @@ GPUCORE_INTERNAL gpucore_status gpucore_kernel_compile(gpucore_device *device, c
                                                        const gpucore_kernel_source *source,
                                                        gpucore_loaded_kernel *loaded);
 
+/* ---- copy_kernel.c ---- */
+
+/* Copies the first bytes of at most 2^30, or none where the driver would do as well. */
+GPUCORE_INTERNAL gpucore_status gpucore_copy_by_kernel(gpucore_queue *queue, gpucore_buffer *to, size_t to_offset,
+                                                       gpucore_buffer *from, size_t from_offset, size_t size,
+                                                       size_t *copied);
+
 /* ---- arguments.c ---- */
 
 /* Checks the arguments against the signature, and writes them to the dispatch's arrays. */
@@ -16942,12 +16995,17 @@ GPUCORE_API gpucore_status gpucore_read(gpucore_queue *queue, gpucore_buffer *fr
     return gpucore_device_outcome(device, status, __func__);
 }
 
-static gpucore_status gpucore_copy_pieces(gpucore_queue *queue, const gpucore_buffer *to, size_t to_offset,
-                                          const gpucore_buffer *from, size_t from_offset, size_t size) {
+static gpucore_status gpucore_copy_pieces(gpucore_queue *queue, gpucore_buffer *to, size_t to_offset,
+                                          gpucore_buffer *from, size_t from_offset, size_t size) {
     const gpucore_backend *backend = &queue->owned.device->backend;
-    for (size_t done = 0; done < size; done += GPUCORE_TRANSFER_PIECE)
-        GPUCORE_TRY(backend->copy(queue->handle, &to->memory, to_offset + done, &from->memory, from_offset + done,
-                                  gpucore_transfer_piece(size - done)));
+    for (size_t done = 0, copied = 0; done < size; done += copied) {
+        size_t piece = gpucore_transfer_piece(size - done);
+        GPUCORE_TRY(gpucore_copy_by_kernel(queue, to, to_offset + done, from, from_offset + done, piece, &copied));
+        if (copied) continue;
+        GPUCORE_TRY(
+            backend->copy(queue->handle, &to->memory, to_offset + done, &from->memory, from_offset + done, piece));
+        copied = piece;
+    }
     return GPUCORE_OK;
 }
 
@@ -16983,8 +17041,8 @@ static gpucore_status gpucore_fill_by_words(gpucore_queue *queue, const gpucore_
     return GPUCORE_OK;
 }
 
-static gpucore_status gpucore_fill_by_doubling(gpucore_queue *queue, const gpucore_buffer *to, size_t offset,
-                                               size_t size, const unsigned char *seed) {
+static gpucore_status gpucore_fill_by_doubling(gpucore_queue *queue, gpucore_buffer *to, size_t offset, size_t size,
+                                               const unsigned char *seed) {
     size_t done = size < GPUCORE_FILL_SEED ? size : (size_t)GPUCORE_FILL_SEED;
     GPUCORE_TRY(queue->owned.device->backend.upload(queue->handle, &to->memory, offset, seed, done));
     for (; done < size; done *= 2)
@@ -17336,8 +17394,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_device_choose(gpucore_device *device, co
 static void gpucore_compile_key(const gpucore_device *device, const gpucore_kernel_source *source, gpucore_text *key) {
     const gpucore_lang_program *program = &source->program;
     gpucore_device_start_key(device, "kernel", key);
-    gpucore_text_format(key, "%d %d %d %d %d ", (int)source->language, source->cluster_blocks, source->fixed_threads,
-                        program->max_threads, program->min_blocks);
+    gpucore_text_format(key, "%d %d %d %d ", (int)source->language, source->fixed_threads, program->max_threads,
+                        program->min_blocks);
     gpucore_cache_key_add(key, program->symbol);
     for (const gpucore_header *header = source->headers; header && header->name; header++) {
         gpucore_cache_key_add(key, header->name);
@@ -17410,6 +17468,60 @@ GPUCORE_INTERNAL gpucore_status gpucore_kernel_compile(gpucore_device *device, c
         gpucore_device_log(device, GPUCORE_LOG_INFO, "compiled %s in %d ms", entry, milliseconds);
     /* A compiler's message starts with its file and line. */
     return status == GPUCORE_ERROR_COMPILE ? status : gpucore_device_outcome(device, status, entry);
+}
+
+/* ======== src/runtime/copy_kernel.c ======== */
+/* Copying with a kernel, for drivers whose own copies reach a fraction of the memory's speed. */
+#include <string.h>
+
+
+enum {
+    GPUCORE_COPY_WORD_BYTES = 16,
+    GPUCORE_COPY_THREADS = 128,
+    GPUCORE_COPY_WORDS_PER_THREAD = 4,
+    GPUCORE_COPY_KERNEL_FROM_BYTES = 4 << 20
+};
+
+static gpucore_kernel *gpucore_copy_kernel(gpucore_device *device) {
+    const char key[] = "gpucore_copy";
+    gpucore_kernel *kernel = gpucore_builtin_find(device, key, sizeof key);
+    if (kernel) return kernel;
+
+    gpucore_lang_request request;
+    memset(&request, 0, sizeof request);
+    request.source = "__global__ void copy(uint4 *__restrict__ to, const uint4 *__restrict__ from, unsigned count) {\n"
+                     "    unsigned first = blockIdx.x * 512 + threadIdx.x;\n"
+                     "    uint4 words[4];\n"
+                     "#pragma unroll\n"
+                     "    for (unsigned i = 0; i < 4; i++)\n"
+                     "        if (first + 128 * i < count) words[i] = from[first + 128 * i];\n"
+                     "#pragma unroll\n"
+                     "    for (unsigned i = 0; i < 4; i++)\n"
+                     "        if (first + 128 * i < count) to[first + 128 * i] = words[i];\n"
+                     "}\n";
+    request.entry = "copy";
+    request.fixed_threads = GPUCORE_COPY_THREADS;
+    if (gpucore_builtin_build(device, key, sizeof key, &request, &kernel) == GPUCORE_OK) return kernel;
+    gpucore_device_log(device, GPUCORE_LOG_WARNING, "the driver copies instead of a kernel: %s", gpucore_last_error());
+    return NULL;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_copy_by_kernel(gpucore_queue *queue, gpucore_buffer *to, size_t to_offset,
+                                                       gpucore_buffer *from, size_t from_offset, size_t size,
+                                                       size_t *copied) {
+    gpucore_device *device = queue->owned.device;
+    int is_worthwhile = device->adapter->copies_slowly && size >= GPUCORE_COPY_KERNEL_FROM_BYTES &&
+                        (to_offset | from_offset) % GPUCORE_COPY_WORD_BYTES == 0;
+    gpucore_kernel *kernel = is_worthwhile ? gpucore_copy_kernel(device) : NULL;
+    size_t words = kernel ? size / GPUCORE_COPY_WORD_BYTES : 0;
+    *copied = words * GPUCORE_COPY_WORD_BYTES;
+    if (!words) return GPUCORE_OK;
+
+    gpucore_grid grid = gpucore_grid_for((int64_t)words, GPUCORE_COPY_THREADS * GPUCORE_COPY_WORDS_PER_THREAD);
+    grid.threads[0] = GPUCORE_COPY_THREADS;
+    const gpucore_arg args[] = {gpucore_arg_buffer(to, to_offset), gpucore_arg_buffer(from, from_offset),
+                                gpucore_arg_uint(words)};
+    return gpucore_launch(queue, kernel, &grid, args, GPUCORE_COUNT(args));
 }
 
 /* ======== src/runtime/device.c ======== */
@@ -17577,7 +17689,9 @@ static gpucore_status gpucore_kernel_translate(const gpucore_device *device, con
     source->language = request->options.language;
     source->fixed_threads = request->fixed_threads;
     source->fixed_shared_bytes = request->fixed_shared_bytes;
-    source->cluster_blocks = request->cluster_blocks;
+    /* NVIDIA's OpenCL takes the directive for clusters, and then launches without them. */
+    if (request->cluster_blocks > 1 && for_device.device.target != GPUCORE_LANG_CUDA)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s: this backend can't launch clusters", request->entry);
     if (source->language != GPUCORE_LANGUAGE_PORTABLE) return gpucore_native_prepare(device, &for_device, source);
 
     gpucore_lang_program program;

@@ -16,6 +16,7 @@ typedef struct gpucore_adapter {
     gpucore_device_info info; /* its strings point to the arrays below */
     gpucore_device_traits traits;
     int max_block[3];
+    int copies_slowly; /* a kernel copies faster than the driver does */
     char name[256], vendor[64], driver[320];
     char toolchain[512]; /* filled by opening: with the strings above, all that a compiled kernel depends on */
     void *handle;        /* these two are the backend's own */
@@ -50,7 +51,6 @@ typedef struct gpucore_kernel_source {
     int is_template;
     int fixed_threads; /* as in gpucore_lang_request */
     size_t fixed_shared_bytes;
-    int cluster_blocks;
 } gpucore_kernel_source;
 
 typedef struct gpucore_loaded_kernel {

@@ -22,14 +22,11 @@ static uint64_t gpucore_cl_kernel_number(const gpucore_cl_device *device, gpucor
     return device->api->clGetKernelWorkGroupInfo(kernel, device->id, property, sizeof value, &value, NULL) ? 0 : value;
 }
 
-static gpucore_status gpucore_cl_examine_native(const gpucore_cl_device *device, gpucore_cl_function *function,
-                                                gpucore_loaded_kernel *loaded) {
+static gpucore_status gpucore_cl_examine_native(const gpucore_cl_device *device, gpucore_cl_function *function) {
     size_t declared = function->source->program.parameter_count;
     uint32_t count = 0;
     device->api->clGetKernelInfo(function->kernel, GPUCORE_CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
     function->takes_local_pointer = count == declared + 1;
-    loaded->static_shared_bytes =
-        (size_t)gpucore_cl_kernel_number(device, function->kernel, GPUCORE_CL_KERNEL_LOCAL_MEM_SIZE);
     /* Only a __local pointer takes a size of 1 with no value. */
     if (function->takes_local_pointer ? device->api->clSetKernelArg(function->kernel, count - 1, 1, NULL) == 0
                                       : count == declared)
@@ -52,8 +49,10 @@ static gpucore_status gpucore_cl_create_kernel(const gpucore_cl_device *device, 
         loaded->max_threads =
             (int)gpucore_cl_kernel_number(device, function->kernel, GPUCORE_CL_KERNEL_WORK_GROUP_SIZE);
     function->takes_local_pointer = source->program.uses_dynamic_shared;
-    if (source->language == GPUCORE_LANGUAGE_PORTABLE) return GPUCORE_OK;
-    return gpucore_cl_examine_native(device, function, loaded);
+    /* The driver may need some local memory for itself, and aligns the dynamic part after that. */
+    uint64_t local_bytes = gpucore_cl_kernel_number(device, function->kernel, GPUCORE_CL_KERNEL_LOCAL_MEM_SIZE);
+    if (source->program.uses_dynamic_shared) loaded->static_shared_bytes = (size_t)(local_bytes + 127) / 128 * 128;
+    return source->language == GPUCORE_LANGUAGE_PORTABLE ? GPUCORE_OK : gpucore_cl_examine_native(device, function);
 }
 
 /* Takes over the program. */

@@ -34,6 +34,11 @@ GPUCORE_INTERNAL gpucore_status gpucore_cl_compile(const gpucore_cl_device *devi
 GPUCORE_INTERNAL gpucore_status gpucore_cl_load(const gpucore_cl_device *device, const gpucore_kernel_source *source,
                                                 const gpucore_text *binary, gpucore_cl_program *program);
 
+/* ---- messages.c ---- */
+
+/* Appends a compiler's messages about the text, with their places as its #line directives give them. */
+GPUCORE_INTERNAL void gpucore_cl_relocate_messages(const char *messages, const char *text, gpucore_text *relocated);
+
 /* ---- retarget.c ---- */
 
 /* Appends the OpenCL C with each instruction that only sm_90a has inside a PTX comment. Gives their number. */

@@ -15,15 +15,19 @@ static int gpucore_cl_register_limit(const gpucore_kernel_source *source) {
     return limit < fewest ? fewest : limit;
 }
 
-static gpucore_status gpucore_cl_fail_build(const gpucore_cl_device *device, gpucore_cl_program program,
-                                            int32_t error) {
+static gpucore_status gpucore_cl_fail_build(const gpucore_cl_device *device, const char *text,
+                                            gpucore_cl_program program, int32_t error) {
     const gpucore_cl_api *api = device->api;
     size_t size = 0;
     api->clGetProgramBuildInfo(program, device->id, GPUCORE_CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *messages = GPUCORE_NEW(char, size + 1);
     if (!messages) return GPUCORE_FAIL_HOST_MEMORY();
     api->clGetProgramBuildInfo(program, device->id, GPUCORE_CL_PROGRAM_BUILD_LOG, size, messages, NULL);
-    gpucore_set_error("%s\n(%s: clBuildProgram gave %d)", messages, device->adapter->driver, (int)error);
+    gpucore_text relocated = {NULL, 0, 0, 0};
+    gpucore_cl_relocate_messages(messages, text, &relocated);
+    gpucore_set_error("%s\n(%s: clBuildProgram gave %d)", relocated.failed ? messages : relocated.data,
+                      device->adapter->driver, (int)error);
+    gpucore_text_free(&relocated);
     gpucore_free(messages);
     return GPUCORE_ERROR_COMPILE;
 }
@@ -39,7 +43,7 @@ static gpucore_status gpucore_cl_build(const gpucore_cl_device *device, const gp
 
     int32_t error = device->api->clBuildProgram(program, 1, &device->id, options, NULL, NULL);
     if (!error) return GPUCORE_OK;
-    gpucore_status status = gpucore_cl_fail_build(device, program, error);
+    gpucore_status status = gpucore_cl_fail_build(device, source->program.text, program, error);
     device->api->clReleaseProgram(program);
     return status;
 }
@@ -93,7 +97,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_cl_compile(const gpucore_cl_device *devi
     gpucore_text hidden = {NULL, 0, 0, 0}, uncached = {NULL, 0, 0, 0};
     int needs_sm_90a =
         adapter->traits.ptx_level == 90 &&
-        (gpucore_ptx_hide(source->program.text, &hidden) || source->cluster_blocks > 1 ||
+        (gpucore_ptx_hide(source->program.text, &hidden) ||
          source->program.static_shared_bytes + source->fixed_shared_bytes > adapter->info.max_shared_bytes);
     gpucore_status status =
         needs_sm_90a ? gpucore_cl_compile_for_sm_90a(device, source, &hidden, binary ? binary : &uncached, program)

@@ -79,8 +79,6 @@ static void gpucore_ptx_append_directives(const char *entry, const char *body, c
     if (threads && (!size || size > body)) gpucore_text_format(text, ".maxntid %d, 1, 1\n", threads);
     if (threads && (!blocks || blocks > body))
         gpucore_text_format(text, ".minnctapersm %d\n", source->program.min_blocks ? source->program.min_blocks : 1);
-    if (source->cluster_blocks > 1)
-        gpucore_text_format(text, ".explicitcluster\n.reqnctapercluster %d, 1, 1\n", source->cluster_blocks);
 }
 
 static const char *gpucore_ptx_find_entry(const char *ptx, const char *symbol) {

@@ -78,6 +78,7 @@ GPUCORE_INTERNAL void gpucore_vk_describe(const gpucore_vk_instance_api *api, co
     const gpucore_VkPhysicalDeviceProperties *properties = &facts->properties;
     adapter->handle = facts->physical;
     adapter->info.kind = gpucore_vk_device_kind(properties->deviceType);
+    adapter->copies_slowly = adapter->info.kind == GPUCORE_DEVICE_DISCRETE; /* a fifth of the speed, on an H200 */
     snprintf(adapter->name, sizeof adapter->name, "%s", properties->deviceName);
     snprintf(adapter->vendor, sizeof adapter->vendor, "%s", gpucore_vk_vendor_name(properties->vendorID));
     snprintf(adapter->driver, sizeof adapter->driver, "%.60s %s", facts->driver.driverName, facts->driver.driverInfo);

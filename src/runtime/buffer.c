@@ -81,12 +81,17 @@ GPUCORE_API gpucore_status gpucore_read(gpucore_queue *queue, gpucore_buffer *fr
     return gpucore_device_outcome(device, status, __func__);
 }
 
-static gpucore_status gpucore_copy_pieces(gpucore_queue *queue, const gpucore_buffer *to, size_t to_offset,
-                                          const gpucore_buffer *from, size_t from_offset, size_t size) {
+static gpucore_status gpucore_copy_pieces(gpucore_queue *queue, gpucore_buffer *to, size_t to_offset,
+                                          gpucore_buffer *from, size_t from_offset, size_t size) {
     const gpucore_backend *backend = &queue->owned.device->backend;
-    for (size_t done = 0; done < size; done += GPUCORE_TRANSFER_PIECE)
-        GPUCORE_TRY(backend->copy(queue->handle, &to->memory, to_offset + done, &from->memory, from_offset + done,
-                                  gpucore_transfer_piece(size - done)));
+    for (size_t done = 0, copied = 0; done < size; done += copied) {
+        size_t piece = gpucore_transfer_piece(size - done);
+        GPUCORE_TRY(gpucore_copy_by_kernel(queue, to, to_offset + done, from, from_offset + done, piece, &copied));
+        if (copied) continue;
+        GPUCORE_TRY(
+            backend->copy(queue->handle, &to->memory, to_offset + done, &from->memory, from_offset + done, piece));
+        copied = piece;
+    }
     return GPUCORE_OK;
 }
 
@@ -122,8 +127,8 @@ static gpucore_status gpucore_fill_by_words(gpucore_queue *queue, const gpucore_
     return GPUCORE_OK;
 }
 
-static gpucore_status gpucore_fill_by_doubling(gpucore_queue *queue, const gpucore_buffer *to, size_t offset,
-                                               size_t size, const unsigned char *seed) {
+static gpucore_status gpucore_fill_by_doubling(gpucore_queue *queue, gpucore_buffer *to, size_t offset, size_t size,
+                                               const unsigned char *seed) {
     size_t done = size < GPUCORE_FILL_SEED ? size : (size_t)GPUCORE_FILL_SEED;
     GPUCORE_TRY(queue->owned.device->backend.upload(queue->handle, &to->memory, offset, seed, done));
     for (; done < size; done *= 2)

@@ -7,8 +7,8 @@
 static void gpucore_compile_key(const gpucore_device *device, const gpucore_kernel_source *source, gpucore_text *key) {
     const gpucore_lang_program *program = &source->program;
     gpucore_device_start_key(device, "kernel", key);
-    gpucore_text_format(key, "%d %d %d %d %d ", (int)source->language, source->cluster_blocks, source->fixed_threads,
-                        program->max_threads, program->min_blocks);
+    gpucore_text_format(key, "%d %d %d %d ", (int)source->language, source->fixed_threads, program->max_threads,
+                        program->min_blocks);
     gpucore_cache_key_add(key, program->symbol);
     for (const gpucore_header *header = source->headers; header && header->name; header++) {
         gpucore_cache_key_add(key, header->name);

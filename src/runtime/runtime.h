@@ -105,6 +105,13 @@ GPUCORE_INTERNAL gpucore_status gpucore_kernel_compile(gpucore_device *device, c
                                                        const gpucore_kernel_source *source,
                                                        gpucore_loaded_kernel *loaded);
 
+/* ---- copy_kernel.c ---- */
+
+/* Copies the first bytes of at most 2^30, or none where the driver would do as well. */
+GPUCORE_INTERNAL gpucore_status gpucore_copy_by_kernel(gpucore_queue *queue, gpucore_buffer *to, size_t to_offset,
+                                                       gpucore_buffer *from, size_t from_offset, size_t size,
+                                                       size_t *copied);
+
 /* ---- arguments.c ---- */
 
 /* Checks the arguments against the signature, and writes them to the dispatch's arrays. */

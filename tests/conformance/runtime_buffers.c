@@ -64,6 +64,8 @@ static void transfers_larger_than_any_staging_memory(void **state) {
     gpucore_buffer *first = upload(data, size), *second = NULL;
     assert_ok(gpucore_buffer_create(device, size + 1, &second));
     assert_int_equal(gpucore_buffer_size(second), size + 1);
+    assert_ok(gpucore_copy(queue, second, 16, first, 32, size - 32));
+    assert_holds(second, 16, data + 32, size - 32);
     assert_ok(gpucore_copy(queue, second, 1, first, 0, size));
     gpucore_buffer_destroy(first);
     assert_holds(second, 1, data, size);

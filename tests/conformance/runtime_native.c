@@ -7,7 +7,7 @@
 typedef struct native {
     gpucore_language language;
     const char *entry, *source;
-    const char *mistake_on_line_3, *mistake_place;
+    const char *mistake_on_line_3;
 } native;
 
 static const native cuda = {
@@ -17,7 +17,7 @@ static const native cuda = {
     "    auto grown = [&](T value) { return value + range.step * FACTOR; };\n"
     "    if (range.holds(threadIdx.x)) x[threadIdx.x] = grown(x[threadIdx.x]);\n"
     "} }\n",
-    "namespace mine {\ntemplate <typename T> __global__ void add(T *x) {\n    *x = oops;\n} }\n", "mine.txt(3)"};
+    "namespace mine {\ntemplate <typename T> __global__ void add(T *x) {\n    *x = oops;\n} }\n"};
 
 static const native opencl = {
     GPUCORE_LANGUAGE_OPENCL, "add",
@@ -26,7 +26,7 @@ static const native opencl = {
     "    scratch[get_local_id(0)] = range.step * FACTOR;\n"
     "    if (get_global_id(0) < range.count) x[get_global_id(0)] += scratch[get_local_id(0)];\n"
     "}\n",
-    "\n__kernel void add(__global int *x) {\n    *x = oops;\n}\n", "mine.txt:3"};
+    "\n__kernel void add(__global int *x) {\n    *x = oops;\n}\n"};
 
 static const native glsl = {
     GPUCORE_LANGUAGE_GLSL, "main",
@@ -36,7 +36,7 @@ static const native glsl = {
     "layout(buffer_reference, buffer_reference_align = 4) buffer Ints { int at[]; };\n"
     "layout(push_constant) uniform Arguments { Ints x; int count, step; };\n"
     "void main() { if (gl_GlobalInvocationID.x < count) x.at[gl_GlobalInvocationID.x] += step * FACTOR; }\n",
-    "#version 460\nvoid main() {\n    int x = oops;\n}\n", "mine.txt:3"};
+    "#version 460\nvoid main() {\n    int x = oops;\n}\n"};
 
 static const char *const defines[] = {"FACTOR=10", NULL};
 
@@ -80,7 +80,8 @@ static void the_compiler_s_errors_name_the_user_s_line(void **state) {
     gpucore_kernel *kernel = NULL;
     assert_refused(gpucore_kernel_create(device, own()->mistake_on_line_3, own()->entry, &options, &kernel),
                    GPUCORE_ERROR_COMPILE, "oops");
-    assert_true(strstr(gpucore_last_error(), own()->mistake_place) || strstr(gpucore_last_error(), "mine.txt:3"));
+    if (!strstr(gpucore_last_error(), "mine.txt(3)") && !strstr(gpucore_last_error(), "mine.txt:3"))
+        fail_msg("%s", gpucore_last_error());
     assert_refused(gpucore_kernel_create(device, own()->source, "absent", &options, &kernel), GPUCORE_ERROR_COMPILE,
                    "absent");
 }

@@ -45,7 +45,7 @@ static void floats_round_as_the_host_rounds_them(void **state) {
     }
 }
 
-/* ---- Retargeting ---- */
+/* ---- NVIDIA's OpenCL ---- */
 
 static void only_sm_90a_instructions_in_strings_are_hidden(void **state) {
     (void)state;
@@ -76,6 +76,15 @@ static void ptx_is_retargeted_and_uncovered(void **state) {
     assert_int_equal(gpucore_ptx_retarget("\177ELF", &source, &retargeted), GPUCORE_ERROR_UNSUPPORTED);
     assert_int_equal(gpucore_cl_register_limit(&source), 80);
     gpucore_text_free(&retargeted);
+}
+
+static void nvidia_s_messages_follow_line_directives(void **state) {
+    (void)state;
+    const char *text = "int a;\n#line 10 \"mine.cu\"\nint b;\nint c;\n  #line 3\nint d;\n";
+    gpucore_text relocated = {0};
+    gpucore_cl_relocate_messages("<kernel>:1:5: a\n<kernel>:4:5: c\n<kernel>:6:5: d", text, &relocated);
+    assert_string_equal(relocated.data, "<kernel>:1:5: a\nmine.cu:11:5: c\nmine.cu:3:5: d");
+    gpucore_text_free(&relocated);
 }
 
 /* ---- Tables and the cache ---- */
@@ -174,6 +183,7 @@ int main(void) {
         cmocka_unit_test(floats_round_as_the_host_rounds_them),
         cmocka_unit_test(only_sm_90a_instructions_in_strings_are_hidden),
         cmocka_unit_test(ptx_is_retargeted_and_uncovered),
+        cmocka_unit_test(nvidia_s_messages_follow_line_directives),
         cmocka_unit_test(a_table_keeps_its_entries_as_it_grows),
         test_in_folder(the_cache_keeps_to_its_cap_and_drops_the_oldest),
         test_in_folder(a_folder_that_others_can_write_is_not_trusted),

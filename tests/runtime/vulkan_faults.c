@@ -115,6 +115,25 @@ static void the_pool_aligns_reuses_and_recovers(void **state) {
     gpucore_device_close(on.device);
 }
 
+static void the_copy_kernel_moves_exactly_its_range(void **state) {
+    (void)state;
+    enum { SIZE = (4 << 20) + 1005, MARGIN = 48 };
+    static unsigned char expected[2 * SIZE + 4 * MARGIN], actual[sizeof expected];
+    const size_t to = (SIZE + 2 * MARGIN) / 16 * 16;
+    for (size_t i = 0; i < sizeof expected; i++) expected[i] = (unsigned char)(i % 251);
+    watched on = open_watched();
+    gpucore_buffer *buffer = NULL;
+    on.device->adapter->copies_slowly = 1;
+    assert_ok(gpucore_buffer_create(on.device, sizeof expected, &buffer));
+    assert_ok(gpucore_write(on.queue, buffer, 0, expected, sizeof expected));
+    assert_ok(gpucore_copy(on.queue, buffer, to, buffer, MARGIN, SIZE));
+    assert_ok(gpucore_read(on.queue, buffer, 0, actual, sizeof actual));
+    memcpy(expected + to, expected + MARGIN, SIZE);
+    assert_true(memcmp(actual, expected, sizeof actual) == 0);
+    assert_int_equal(on.device->builtins.entry_count, 1);
+    gpucore_device_close(on.device);
+}
+
 static void both_compiler_programs_work_and_name_the_user_s_file(void **state) {
     (void)state;
     for (int is_glslc = 0; is_glslc < 2; is_glslc++) {
@@ -138,6 +157,7 @@ int main(void) {
         cmocka_unit_test(a_lost_submission_is_reported_for_good),
         cmocka_unit_test(work_lost_while_destroying_a_buffer_is_reported_next),
         cmocka_unit_test(the_pool_aligns_reuses_and_recovers),
+        cmocka_unit_test(the_copy_kernel_moves_exactly_its_range),
         cmocka_unit_test(both_compiler_programs_work_and_name_the_user_s_file),
     };
     return RUN_ON_DEVICE("vulkan_faults", tests);
