@@ -81,17 +81,15 @@ static bool time_trial(entry *entry, double *seconds) {
     return calls == 1 || time_round(entry, calls, seconds);
 }
 
-/* A slow problem gets only the likeliest few tried. */
+/* A problem that is slow even at best gets only the likeliest few tried. One slow algorithm doesn't end the search. */
 static bool choose_algorithm(entry *entry, int algorithms) {
     int best = -1;
-    double best_seconds = HUGE_VAL, spent = 0;
+    double best_seconds = HUGE_VAL;
     for (int algorithm = 0; algorithm < algorithms; algorithm++) {
-        if (best >= 0 && algorithm >= MIN_ALGORITHMS && spent > entry->method->seconds) break;
+        if (best >= 0 && algorithm >= MIN_ALGORITHMS && 2 * algorithm * best_seconds > entry->method->seconds) break;
         double seconds;
         entry->algorithm = algorithm;
-        if (!time_trial(entry, &seconds)) continue;
-        spent += 2 * seconds;
-        if (seconds < best_seconds) {
+        if (time_trial(entry, &seconds) && seconds < best_seconds) {
             best = algorithm;
             best_seconds = seconds;
         }

@@ -71,7 +71,7 @@ static double rate_of(const measurement *measurement) {
 }
 
 static void print_rate(double rate, int width) {
-    int decimals = rate >= 100 ? 0 : (int)fmin(2 - floor(log10(rate)), 6);
+    int decimals = rate >= 100 ? 0 : (int)fmin(2 - floor(log10(rate)), 5);
     printf(" %*.*f", width, decimals, rate);
 }
 

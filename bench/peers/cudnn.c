@@ -4,7 +4,7 @@
 
 #include "bench/peers/cuda.h"
 
-enum { MAX_PLANS = 16, MAX_CONFIGS = 128, MAX_DESCRIPTORS = 3 * 2 * MAX_CONFIGS + 16 };
+enum { MAX_PLANS = 16, MAX_CONFIGS = 512, MAX_DESCRIPTORS = 3 * 2 * MAX_CONFIGS + 16 };
 
 typedef cudnnBackendDescriptor_t descriptor;
 
@@ -154,7 +154,7 @@ static int prepare(const problem *problem) {
     if (!all_succeeded()) return 0;
     failure("no plan keeps the precision and fits the workspace");
     add_plans(graph, CUDNN_HEUR_MODE_A, problem->type);
-    if (plan_count == 0) add_plans(graph, CUDNN_HEUR_MODE_FALLBACK, problem->type);
+    if (plan_count < MAX_PLANS) add_plans(graph, CUDNN_HEUR_MODE_FALLBACK, problem->type);
     return plan_count;
 }
 
