@@ -104,7 +104,7 @@ static gpucore_status gpucore_glsl_fail_with_output(const gpucore_glsl_compiler 
                                                     const char *source_path, const char *file_name) {
     gpucore_text output = {NULL, 0, 0, 0}, message = {NULL, 0, 0, 0};
     gpucore_file_read(output_path, &output);
-    const char *rest = output.data ? output.data : "";
+    const char *rest = output.length ? output.data : "the compiler stopped without a message ";
     for (const char *at = strstr(rest, source_path); at; at = strstr(rest, source_path)) {
         gpucore_text_format(&message, "%.*s%s", (int)(at - rest), rest, file_name);
         rest = at + strlen(source_path);

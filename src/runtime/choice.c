@@ -56,6 +56,7 @@ static gpucore_status gpucore_device_list_connect(gpucore_device_list *list, int
     gpucore_connection *connection = list->connections[number] = GPUCORE_NEW(gpucore_connection, 1);
     if (!connection) return GPUCORE_FAIL_HOST_MEMORY();
     gpucore_status status = gpucore_connection_survey(connection, number);
+    if (status == GPUCORE_ERROR_MEMORY) return status;
     if (status != GPUCORE_OK) {
         connection->survey.count = 0;
         gpucore_connection_keep_problem(connection);

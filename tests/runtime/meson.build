@@ -19,7 +19,12 @@ vulkan_faults = executable(
   c_args: ['-O0', '-DGPUCORE_BACKEND=VULKAN'],
   kwargs: internal_options,
 )
-test('vulkan_faults', within, args: ['vulkan-new', vulkan_faults], suite: 'runtime', kwargs: test_defaults)
+test('vulkan_faults', within, args: ['vulkan', vulkan_faults], suite: 'runtime', kwargs: test_defaults)
+
+compilers = executable('compilers', 'compilers.c', '../support/fixture.c', c_args: '-O0', kwargs: internal_options)
+foreach name : ['nvrtc', 'hiprtc']
+  test('native_' + name, within, args: [name, compilers, name], suite: 'runtime', kwargs: test_defaults)
+endforeach
 
 hip_on_amd = executable(
   'hip_on_amd',

@@ -1,0 +1,48 @@
+/* Native kernels through the real NVRTC or hiprtc, with no device. Usage: compilers nvrtc|hiprtc */
+#include "fixture.h"
+
+static gpucore_rtc rtc;
+
+static gpucore_status compile_native(const char *text, const char *entry, gpucore_text *symbol) {
+    const gpucore_header headers[] = {{"answer.h", "#define ANSWER 42\n"}, {NULL, NULL}};
+    gpucore_kernel_source source = {.program = {.text = text, .symbol = entry},
+                                    .language = GPUCORE_LANGUAGE_CUDA,
+                                    .file_name = "mine.cu",
+                                    .headers = headers};
+    gpucore_text image = {0};
+    gpucore_status status = gpucore_rtc_compile(&rtc, &source, symbol, &image);
+    if (status == GPUCORE_OK) assert_memory_equal(image.data, "\177ELF", 4);
+    gpucore_text_free(&image);
+    return status;
+}
+
+static void a_template_s_instance_gets_its_mangled_name(void **state) {
+    (void)state;
+    gpucore_text symbol = {0};
+    assert_ok(compile_native("#include \"answer.h\"\ntemplate <typename T> __global__ void put(T *x) { *x = ANSWER; }",
+                             "put<int>", &symbol));
+    assert_string_equal(symbol.data, "_Z3putIiEvPT_");
+    gpucore_text_free(&symbol);
+}
+
+static void errors_name_the_user_s_line(void **state) {
+    (void)state;
+    assert_refused(compile_native("#line 7 \"mine.cu\"\n__global__ void k(int *x) { *x = oops; }", "k", NULL),
+                   GPUCORE_ERROR_COMPILE, "oops");
+    assert_true(strstr(gpucore_last_error(), "mine.cu(7)") || strstr(gpucore_last_error(), "mine.cu:7"));
+    assert_refused(compile_native("__global__ void k() {}", "absent", NULL), GPUCORE_ERROR_COMPILE, "absent");
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_template_s_instance_gets_its_mangled_name),
+        cmocka_unit_test(errors_name_the_user_s_line),
+    };
+    int is_nvrtc = argc > 1 && strcmp(argv[1], "nvrtc") == 0;
+    if ((is_nvrtc ? gpucore_nvrtc_find(NULL, NULL, &rtc) : gpucore_hiprtc_load(NULL, "gfx942", &rtc)) != GPUCORE_OK) {
+        printf("skipped: %s\n", gpucore_last_error());
+        return 77;
+    }
+    if (is_nvrtc) snprintf(rtc.target_option, sizeof rtc.target_option, "-arch=sm_80");
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
