@@ -11265,6 +11265,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
 #ifndef GPUCORE_BACKENDS_TRAITS_H
 #define GPUCORE_BACKENDS_TRAITS_H
 
+#include <string.h>
+
 
 /* A matrix product that the device offers, summed in f32. All zero where there is none. */
 typedef struct gpucore_matrix_shape {
@@ -11284,6 +11286,15 @@ typedef struct gpucore_device_traits {
     size_t shared_bytes; /* the most that a template may use, which may exceed what the driver advertises */
     gpucore_matrix_units f16, bf16;
 } gpucore_device_traits;
+
+/* 9 for AMD's MFMA, 11 or 12 for its two layouts of WMMA, and 0 for any other device. The names are narrow, because a
+ * family's other members have other instructions. */
+static inline int gpucore_amd_matrix_generation(const gpucore_device_traits *traits) {
+    const char *target = traits->amd_target;
+    if (strcmp(target, "gfx90a") == 0 || strcmp(target, "gfx942") == 0) return 9;
+    if (strncmp(target, "gfx110", 6) == 0 || strncmp(target, "gfx115", 6) == 0) return 11;
+    return strncmp(target, "gfx120", 6) == 0 ? 12 : 0;
+}
 
 #endif
 
@@ -12518,13 +12529,6 @@ static gpucore_status gpucore_hip_architecture_of(const gpucore_module_driver *d
     return gpucore_module_check(&driver->api, error, "describing a device");
 }
 
-static int gpucore_hip_has_matrix_units(const char *target) {
-    const char *families[] = {"gfx908", "gfx90a", "gfx94", "gfx95", "gfx11", "gfx12"};
-    for (size_t i = 0; i < GPUCORE_COUNT(families); i++)
-        if (strncmp(target, families[i], strlen(families[i])) == 0) return 1;
-    return 0;
-}
-
 static gpucore_status gpucore_hip_describe(const gpucore_module_driver *driver, gpucore_adapter *adapter) {
     const gpucore_module_api *api = &driver->api;
     gpucore_device_info *info = &adapter->info;
@@ -12552,7 +12556,7 @@ static gpucore_status gpucore_hip_describe(const gpucore_module_driver *driver, 
     traits->wave_size = gpucore_module_attribute(api, adapter, GPUCORE_hipDeviceAttributeWarpSize);
     size_t length = strcspn(architecture.name, ":");
     memcpy(traits->amd_target, architecture.name, length < sizeof traits->amd_target ? length : 0);
-    if (gpucore_hip_has_matrix_units(traits->amd_target))
+    if (gpucore_amd_matrix_generation(traits) != 0)
         info->capabilities |= GPUCORE_CAPABILITY_MATRIX_F16 | GPUCORE_CAPABILITY_MATRIX_BF16;
     return GPUCORE_OK;
 }
@@ -18815,6 +18819,103 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         NULL};
     static const char *const file_9[] = {
+        "// What AMD's two engines share: a wave multiplies blocks of 16 rows by 16 columns by MATRIX_DEPTH. See docs/amd.md.",
+        "//",
+        "// The instructions want each lane to hold a run of the depth, and no instruction transposes. So a stage holds both",
+        "// operands as [side][depth], whichever way they lay in memory, and a lane always reads whole chunks. Which depths those",
+        "// are doesn't matter, as long as A and B agree.",
+        "//",
+        "// The engine has defined:",
+        "//   WAVE               its lanes, in groups of 16; lane % 16 is a place on the side",
+        "//   Factors            a lane's part of 16 of the side by MATRIX_DEPTH: chunk factor_chunk(group, i) for each i",
+        "//   Block, multiply()  a lane's part of 16 by 16 sums: its i-th has the place sum_place(group, i) on the first",
+        "//                      operand's side, and lane % 16 on the second's",
+        "#pragma once",
+        "#include \"kernels/gemm/layout.cuh\"",
+        "",
+        "#define ENGINE_COPIES_ASYNC 0",
+        "",
+        "constexpr int STRIPS = WARP_ROWS / 16, COLUMN_BLOCKS = WARP_COLUMNS / 16;",
+        "constexpr int SLAB_ROWS = WARPS_DOWN * 16;",
+        "constexpr int STAGE_CHUNKS = step_chunks(A) + step_chunks(B);",
+        "static_assert(STAGES * STAGE_CHUNKS * 16 <= SHARED_BYTES, \"the stages must fit in shared memory\");",
+        "",
+        "// The banks are 8 chunks wide. Chunks are permuted so that 8 neighbours on the side, which one read takes, cover them",
+        "// all; and likewise 8 that are 8 apart, which one transposing store takes. Padding would cost a resident block.",
+        "template <int OPERAND> __device__ int chunk_place(int stage, unsigned side, unsigned chunk) {",
+        "    constexpr unsigned WIDTH = TILE_DEPTH / 8;",
+        "    unsigned for_reads = WIDTH >= 8 ? side % 8 : side * WIDTH / 8 % WIDTH;",
+        "    unsigned for_stores = along_depth(OPERAND) ? 0 : side / 8 % 8;",
+        "    int first = stage * STAGE_CHUNKS + (OPERAND == A ? 0 : step_chunks(A));",
+        "    return first + (int)((side * WIDTH + chunk) ^ for_reads ^ for_stores);",
+        "}",
+        "",
+        "template <int OPERAND, typename Element> __device__ void stage_chunk(int stage, int line, int chunk, uint4 elements) {",
+        "    if (along_depth(OPERAND)) {",
+        "        staging[chunk_place<OPERAND>(stage, (unsigned)line, (unsigned)chunk)] = elements;",
+        "        return;",
+        "    }",
+        "#pragma unroll",
+        "    for (int i = 0; i < 8; i++) {",
+        "        int place = chunk_place<OPERAND>(stage, (unsigned)(chunk * 8 + i), (unsigned)line / 8);",
+        "        ((Element *)staging)[place * 8 + (int)((unsigned)line % 8)] = element_of<Element>(elements, i);",
+        "    }",
+        "}",
+        "",
+        "struct Sums {",
+        "    Block blocks[STRIPS][COLUMN_BLOCKS];",
+        "};",
+        "",
+        "__device__ void clear(Sums &sums) {",
+        "#pragma unroll",
+        "    for (int strip = 0; strip < STRIPS; strip++)",
+        "#pragma unroll",
+        "        for (int block = 0; block < COLUMN_BLOCKS; block++) __native(\"$0 = {};\", sums.blocks[strip][block]);",
+        "}",
+        "",
+        "__device__ unsigned lane_group() { return threadIdx.x % WAVE / 16; }",
+        "",
+        "template <int OPERAND> __device__ Factors read_factors(int stage, int side, int depth) {",
+        "    Factors factors;",
+        "#pragma unroll",
+        "    for (int i = 0; i < (int)sizeof(Factors) / 16; i++)",
+        "        factors.chunks[i] = staging[chunk_place<OPERAND>(stage, (unsigned)side + threadIdx.x % 16,",
+        "                                                         (unsigned)depth / 8 + factor_chunk(lane_group(), i))];",
+        "    return factors;",
+        "}",
+        "",
+        "// B goes first, so that a lane's sums lie in one row.",
+        "__device__ void multiply_stage(int stage, Sums &sums) {",
+        "    Share share = share_of(threadIdx.x / WAVE);",
+        "#pragma unroll",
+        "    for (int in_slice = 0; in_slice < SLICE_DEPTH; in_slice += MATRIX_DEPTH) {",
+        "        int depth = share.slice * SLICE_DEPTH + in_slice;",
+        "        Factors a[STRIPS];",
+        "#pragma unroll",
+        "        for (int strip = 0; strip < STRIPS; strip++)",
+        "            a[strip] = read_factors<A>(stage, share.strip * 16 + strip * SLAB_ROWS, depth);",
+        "#pragma unroll",
+        "        for (int block = 0; block < COLUMN_BLOCKS; block++) {",
+        "            Factors b = read_factors<B>(stage, share.column + block * 16, depth);",
+        "#pragma unroll",
+        "            for (int strip = 0; strip < STRIPS; strip++) multiply(b, a[strip], sums.blocks[strip][block]);",
+        "        }",
+        "    }",
+        "}",
+        "",
+        "__device__ void write_slab(const Sums &sums, int slab) {",
+        "    int row = (strip_place(share_of(threadIdx.x / WAVE), 16) + (int)(threadIdx.x % 16) * SLAB_PITCH) * CHUNK_SUMS;",
+        "#pragma unroll",
+        "    for (int block = 0; block < COLUMN_BLOCKS; block++)",
+        "#pragma unroll",
+        "        for (int i = 0; i < 16 * 16 / WAVE; i++) {",
+        "            float sum;",
+        "            __native(\"$0 = $1[$2];\", sum, sums.blocks[slab][block], i);",
+        "            ((float *)staging)[row + block * 16 + sum_place(lane_group(), i)] = sum;",
+        "        }",
+        "}",
+        NULL};
+    static const char *const file_10[] = {
         "// Vulkan's cooperative matrices (VK_KHR_cooperative_matrix): a subgroup multiplies",
         "// MATRIX_ROWS by MATRIX_COLUMNS by MATRIX_DEPTH, a shape that the device names.",
         "//",
@@ -18903,7 +19004,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                 (unsigned)(first + block * MATRIX_COLUMNS / CHUNK_SUMS), SLAB_PITCH, ROW_MAJOR);",
         "}",
         NULL};
-    static const char *const file_10[] = {
+    static const char *const file_11[] = {
         "// VK_NV_cooperative_matrix2: the whole block multiplies one tile, and the driver does the loading and the staging.",
         "// It takes aligned matrices only. A slab is WARP_ROWS rows.",
         "#pragma once",
@@ -18992,7 +19093,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "             (unsigned)(-slab * SLAB_ROWS), TILE_ROWS, TILE_COLUMNS);",
         "}",
         NULL};
-    static const char *const file_11[] = {
+    static const char *const file_12[] = {
         "// The engine that runs anywhere: multiply-adds on sums in registers.",
         "//",
         "// A stage holds each operand as [depth][side] in the type of the sums, whichever way it lay in memory. A warp is any 32",
@@ -19096,7 +19197,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        }",
         "}",
         NULL};
-    static const char *const file_12[] = {
+    static const char *const file_13[] = {
         "// One multiply-add, in the type of the sums.",
         "#pragma once",
         "",
@@ -19104,7 +19205,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ double multiply_add(double a, double b, double sum) { return fma(a, b, sum); }",
         "__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }",
         NULL};
-    static const char *const file_13[] = {
+    static const char *const file_14[] = {
         "// What the two cooperative-matrix engines share.",
         "#pragma once",
         "",
@@ -19118,7 +19219,44 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#define GLSL_TYPE \"float16_t\"",
         "#endif",
         NULL};
-    static const char *const file_14[] = {
+    static const char *const file_15[] = {
+        "// AMD's matrix cores on gfx90a and gfx942: v_mfma_f32_16x16x16, on a wave of 64.",
+        "//",
+        "// The instruction takes 4 of the depth from each lane, so a chunk feeds two of them, and MATRIX_DEPTH is 32.",
+        "#pragma once",
+        "",
+        "constexpr int WAVE = 64;",
+        "",
+        "#if OPERAND_CODE == BF16",
+        "#define MFMA \"__builtin_amdgcn_mfma_f32_16x16x16bf16_1k\"",
+        "typedef __native(\"short __attribute__((vector_size(8)))\") Operand;",
+        "#else",
+        "#define MFMA \"__builtin_amdgcn_mfma_f32_16x16x16f16\"",
+        "typedef __native(\"_Float16 __attribute__((vector_size(8)))\") Operand;",
+        "#endif",
+        "typedef __native(\"float __attribute__((vector_size(16)))\") Block;",
+        "",
+        "struct Factors {",
+        "    uint4 chunks[1];",
+        "};",
+        "",
+        "__device__ unsigned factor_chunk(unsigned group, int i) { return group; }",
+        "__device__ int sum_place(unsigned group, int i) { return (int)group * 4 + i; }",
+        "",
+        "__device__ void multiply_half(uint2 first, uint2 second, Block &block) {",
+        "    __native(\"$0 = \" MFMA \"(__builtin_bit_cast($3, $1), __builtin_bit_cast($3, $2), $0, 0, 0, 0);\", block, first,",
+        "             second, Operand);",
+        "}",
+        "",
+        "__device__ void multiply(Factors first, Factors second, Block &block) {",
+        "    uint4 p = first.chunks[0], q = second.chunks[0];",
+        "    multiply_half(make_uint2(p.x, p.y), make_uint2(q.x, q.y), block);",
+        "    multiply_half(make_uint2(p.z, p.w), make_uint2(q.z, q.w), block);",
+        "}",
+        "",
+        "#include \"kernels/engines/amd.cuh\"",
+        NULL};
+    static const char *const file_16[] = {
         "// NVIDIA's tensor cores from sm_80 on, a warp at a time: mma.sync on 16 rows by 8 columns by two chunks of the depth.",
         "// It multiplies f16, bf16, bytes, or f32 rounded to TF32.",
         "//",
@@ -19245,7 +19383,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                bits_of(sums.values[slab][block][2 * lower]), bits_of(sums.values[slab][block][2 * lower + 1]));",
         "}",
         NULL};
-    static const char *const file_15[] = {
+    static const char *const file_17[] = {
         "// What NVIDIA's engines share: addresses in shared memory, and copies to it that bypass the registers (sm_80).",
         "#pragma once",
         "",
@@ -19280,7 +19418,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.wait_group %0;\" : : \"n\"(IN_FLIGHT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_16[] = {
+    static const char *const file_18[] = {
         "// Streaming quantised weights whose lines are whole, aligned groups of 8 blocks.",
         "//",
         "// Blocks are 2-byte aligned, which would waste most of each load. So a step's bytes go to shared memory as they are, in",
@@ -19396,7 +19534,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_17[] = {
+    static const char *const file_19[] = {
         "// Streaming B straight from the common loader's registers. A is small, and is read through the cache.",
         "#pragma once",
         "",
@@ -19451,7 +19589,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_18[] = {
+    static const char *const file_20[] = {
         "// Products of a few rows, which are bound by reading B once. Each thread multiplies what it reads by every row of A.",
         "// At the end, the threads that share a column add up their sums.",
         "#pragma once",
@@ -19504,7 +19642,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_19[] = {
+    static const char *const file_21[] = {
         "// A consumer: multiplies its 64 rows of each tile, and stores them.",
         "//",
         "// A warp has 16 rows. Of every 8 columns, a lane has two neighbours in row lane / 4, then the two 8 rows below them.",
@@ -19642,7 +19780,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    await_stores();",
         "}",
         NULL};
-    static const char *const file_20[] = {
+    static const char *const file_22[] = {
         "// The producer: one thread that drives the TMA unit, or the whole warpgroup running the common loader.",
         "#pragma once",
         "#include \"kernels/engines/wgmma/ring.cuh\"",
@@ -19704,7 +19842,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_21[] = {
+    static const char *const file_23[] = {
         "// The ring of stages between the producer and the consumers, and the barriers that say whose turn it is.",
         "//",
         "// Shared memory holds the stages, then rows of results on their way out, two tensor maps, and the barriers.",
@@ -19813,7 +19951,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return warpgroup;",
         "}",
         NULL};
-    static const char *const file_22[] = {
+    static const char *const file_24[] = {
         "// The tensor memory accelerator, which copies a box of a matrix to a stage, with zeros past the edges.",
         "//",
         "// Each block builds the two tensor maps itself, so the host needs neither CUDA's encoder nor a device address: that is",
@@ -19934,7 +20072,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_23[] = {
+    static const char *const file_25[] = {
         "// Hopper's tensor cores (sm_90a), a warpgroup of 128 threads at a time.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it fills a ring of stages, running ahead",
@@ -19965,7 +20103,48 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (CLUSTER > 1) synchronise_cluster();",
         "}",
         NULL};
-    static const char *const file_24[] = {
+    static const char *const file_26[] = {
+        "// AMD's matrix instructions on gfx11 and gfx12: v_wmma_f32_16x16x16, on a wave of 32.",
+        "//",
+        "// On gfx11 both halves of the wave hold all 16 of the depth, and their sums alternate. On gfx12 each half holds 8 of",
+        "// the depth, and 8 neighbouring sums.",
+        "#pragma once",
+        "",
+        "constexpr int WAVE = 32;",
+        "",
+        "#if AMD_GENERATION == 11",
+        "#define WMMA_SUFFIX \"_w32\"",
+        "constexpr int FACTOR_CHUNKS = 2;",
+        "__device__ unsigned factor_chunk(unsigned group, int i) { return (unsigned)i; }",
+        "__device__ int sum_place(unsigned group, int i) { return i * 2 + (int)group; }",
+        "#else",
+        "#define WMMA_SUFFIX \"_w32_gfx12\"",
+        "constexpr int FACTOR_CHUNKS = 1;",
+        "__device__ unsigned factor_chunk(unsigned group, int i) { return group; }",
+        "__device__ int sum_place(unsigned group, int i) { return (int)group * 8 + i; }",
+        "#endif",
+        "",
+        "#if OPERAND_CODE == BF16",
+        "#define WMMA \"__builtin_amdgcn_wmma_f32_16x16x16_bf16\" WMMA_SUFFIX",
+        "typedef __native(\"short __attribute__((vector_size($0)))\", FACTOR_CHUNKS * 16) Operand;",
+        "#else",
+        "#define WMMA \"__builtin_amdgcn_wmma_f32_16x16x16_f16\" WMMA_SUFFIX",
+        "typedef __native(\"_Float16 __attribute__((vector_size($0)))\", FACTOR_CHUNKS * 16) Operand;",
+        "#endif",
+        "typedef __native(\"float __attribute__((vector_size(32)))\") Block;",
+        "",
+        "struct Factors {",
+        "    uint4 chunks[FACTOR_CHUNKS];",
+        "};",
+        "",
+        "__device__ void multiply(Factors first, Factors second, Block &block) {",
+        "    __native(\"$0 = \" WMMA \"(__builtin_bit_cast($3, $1), __builtin_bit_cast($3, $2), $0);\", block, first, second,",
+        "             Operand);",
+        "}",
+        "",
+        "#include \"kernels/engines/amd.cuh\"",
+        NULL};
+    static const char *const file_27[] = {
         "// Where an operand's elements are: in a plain matrix, or in the windows of a convolution's input.",
         "//",
         "// Either way an element's offset is a part that depends on its side plus a part that depends on its depth. So a thread",
@@ -20031,7 +20210,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return stored;",
         "}",
         NULL};
-    static const char *const file_25[] = {
+    static const char *const file_28[] = {
         "// What happens to a sum before it is stored: activation(alpha * sum + beta * c + bias + residual).",
         "#pragma once",
         "#include \"kernels/gemm/addressing.cuh\"",
@@ -20131,7 +20310,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    store_run(c + place.c, run);",
         "}",
         NULL};
-    static const char *const file_26[] = {
+    static const char *const file_29[] = {
         "// How the warps share a tile, and how a slab of its sums lies in shared memory.",
         "//",
         "// A warp has WARP_COLUMNS neighbouring columns. Its WARP_ROWS rows come in strips that alternate with those of the",
@@ -20165,7 +20344,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "           (int)((unsigned)share.column / CHUNK_SUMS);",
         "}",
         NULL};
-    static const char *const file_27[] = {
+    static const char *const file_30[] = {
         "// Reading one step of an operand: TILE_DEPTH of the depth, by a tile's side.",
         "//",
         "// A step is lines of 16-byte chunks, which run the way that memory does: along the depth, or along the side.",
@@ -20287,7 +20466,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_28[] = {
+    static const char *const file_31[] = {
         "// The loop over the depth. While the engine multiplies one stage, the next STAGES - 1 steps are on their way.",
         "#pragma once",
         "#include \"kernels/gemm/transfer.cuh\"",
@@ -20334,7 +20513,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    await_steps<0>();",
         "}",
         NULL};
-    static const char *const file_29[] = {
+    static const char *const file_32[] = {
         "// The sizes of a product. src/ops/product_steps.c writes these fields in this order.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -20401,7 +20580,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return origins;",
         "}",
         NULL};
-    static const char *const file_30[] = {
+    static const char *const file_33[] = {
         "// Storing a tile. Engines scatter their sums over the threads in patterns of their own, so the tile passes through",
         "// shared memory, a slab of SLAB_ROWS at a time, and leaves it in whole rows.",
         "#pragma once",
@@ -20453,7 +20632,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_31[] = {
+    static const char *const file_34[] = {
         "// The order of the tiles.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -20500,7 +20679,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return tile;",
         "}",
         NULL};
-    static const char *const file_32[] = {
+    static const char *const file_35[] = {
         "// Moving a step of an operand to a stage in shared memory, in two halves, between which other work hides the wait.",
         "//",
         "// The engine says where a chunk goes: through stage_chunk(), and, if it has ENGINE_COPIES_ASYNC, through chunk_place().",
@@ -20533,7 +20712,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "            stage_chunk<OPERAND, Element>(stage, own_line<OPERAND>(pass), own_chunk<OPERAND>(), reader.chunks[pass]);",
         "}",
         NULL};
-    static const char *const file_33[] = {
+    static const char *const file_36[] = {
         "// The reductions, each as a state that can start empty, stand for one element, merge with another, and give a result.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -20679,7 +20858,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_34[] = {
+    static const char *const file_37[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -20727,32 +20906,35 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         {"kernels/common/elements.cuh", file_6},
         {"kernels/common/index.cuh", file_7},
         {"kernels/common/quantised.cuh", file_8},
-        {"kernels/engines/coopmat.cuh", file_9},
-        {"kernels/engines/coopmat2.cuh", file_10},
-        {"kernels/engines/fma.cuh", file_11},
-        {"kernels/engines/fma_step.cuh", file_12},
-        {"kernels/engines/glsl.cuh", file_13},
-        {"kernels/engines/mma.cuh", file_14},
-        {"kernels/engines/ptx.cuh", file_15},
-        {"kernels/engines/stream/blocks.cuh", file_16},
-        {"kernels/engines/stream/chunks.cuh", file_17},
-        {"kernels/engines/stream.cuh", file_18},
-        {"kernels/engines/wgmma/consumer.cuh", file_19},
-        {"kernels/engines/wgmma/producer.cuh", file_20},
-        {"kernels/engines/wgmma/ring.cuh", file_21},
-        {"kernels/engines/wgmma/tma.cuh", file_22},
-        {"kernels/engines/wgmma.cuh", file_23},
-        {"kernels/gemm/addressing.cuh", file_24},
-        {"kernels/gemm/epilogue.cuh", file_25},
-        {"kernels/gemm/layout.cuh", file_26},
-        {"kernels/gemm/loader.cuh", file_27},
-        {"kernels/gemm/pipeline.cuh", file_28},
-        {"kernels/gemm/problem.cuh", file_29},
-        {"kernels/gemm/slabs.cuh", file_30},
-        {"kernels/gemm/tiles.cuh", file_31},
-        {"kernels/gemm/transfer.cuh", file_32},
-        {"kernels/reduce/operators.cuh", file_33},
-        {"kernels/reduce/teams.cuh", file_34},
+        {"kernels/engines/amd.cuh", file_9},
+        {"kernels/engines/coopmat.cuh", file_10},
+        {"kernels/engines/coopmat2.cuh", file_11},
+        {"kernels/engines/fma.cuh", file_12},
+        {"kernels/engines/fma_step.cuh", file_13},
+        {"kernels/engines/glsl.cuh", file_14},
+        {"kernels/engines/mfma.cuh", file_15},
+        {"kernels/engines/mma.cuh", file_16},
+        {"kernels/engines/ptx.cuh", file_17},
+        {"kernels/engines/stream/blocks.cuh", file_18},
+        {"kernels/engines/stream/chunks.cuh", file_19},
+        {"kernels/engines/stream.cuh", file_20},
+        {"kernels/engines/wgmma/consumer.cuh", file_21},
+        {"kernels/engines/wgmma/producer.cuh", file_22},
+        {"kernels/engines/wgmma/ring.cuh", file_23},
+        {"kernels/engines/wgmma/tma.cuh", file_24},
+        {"kernels/engines/wgmma.cuh", file_25},
+        {"kernels/engines/wmma.cuh", file_26},
+        {"kernels/gemm/addressing.cuh", file_27},
+        {"kernels/gemm/epilogue.cuh", file_28},
+        {"kernels/gemm/layout.cuh", file_29},
+        {"kernels/gemm/loader.cuh", file_30},
+        {"kernels/gemm/pipeline.cuh", file_31},
+        {"kernels/gemm/problem.cuh", file_32},
+        {"kernels/gemm/slabs.cuh", file_33},
+        {"kernels/gemm/tiles.cuh", file_34},
+        {"kernels/gemm/transfer.cuh", file_35},
+        {"kernels/reduce/operators.cuh", file_36},
+        {"kernels/reduce/teams.cuh", file_37},
         {NULL, NULL}};
     return files;
 }
@@ -20842,6 +21024,8 @@ typedef enum gpucore_engine_id {
     GPUCORE_ENGINE_WGMMA,
     GPUCORE_ENGINE_COOPMAT,
     GPUCORE_ENGINE_COOPMAT2,
+    GPUCORE_ENGINE_MFMA,
+    GPUCORE_ENGINE_WMMA,
     GPUCORE_ENGINE_COUNT
 } gpucore_engine_id;
 
@@ -20881,6 +21065,14 @@ typedef struct gpucore_engine {
 } gpucore_engine;
 
 GPUCORE_INTERNAL gpucore_engine gpucore_engine_of(int id);
+
+/* Between engines.c and engines_amd.c. */
+GPUCORE_INTERNAL gpucore_engine gpucore_mfma_engine(void);
+GPUCORE_INTERNAL gpucore_engine gpucore_wmma_engine(void);
+GPUCORE_INTERNAL int gpucore_is_16_bit_product(const gpucore_product_class *problem);
+GPUCORE_INTERNAL const char *gpucore_lay_out_warps(const gpucore_product_class *problem, const gpucore_config *config,
+                                                   int wave, gpucore_matrix_shape unit, int stage_bytes,
+                                                   gpucore_resources *resources);
 
 static inline int gpucore_engine_has_matrix_units(int id) { return id > GPUCORE_ENGINE_STREAM; }
 
@@ -21188,8 +21380,9 @@ static const char *gpucore_loader_refuses(const gpucore_product_class *problem, 
 }
 
 /* What the engines that run the common pipeline share. A strip is a warp's rows in one slab. */
-static const char *gpucore_lay_out_warps(const gpucore_product_class *problem, const gpucore_config *config, int wave,
-                                         gpucore_matrix_shape unit, int stage_bytes, gpucore_resources *resources) {
+GPUCORE_INTERNAL const char *gpucore_lay_out_warps(const gpucore_product_class *problem, const gpucore_config *config,
+                                                   int wave, gpucore_matrix_shape unit, int stage_bytes,
+                                                   gpucore_resources *resources) {
     if (!gpucore_is_power_of_two(config->rows) || !gpucore_is_power_of_two(config->columns) ||
         !gpucore_is_power_of_two(config->depth))
         return "rows, columns and depth must be powers of two";
@@ -21210,7 +21403,7 @@ static const char *gpucore_lay_out_warps(const gpucore_product_class *problem, c
     return gpucore_loader_refuses(problem, config, resources->threads);
 }
 
-static int gpucore_is_16_bit_product(const gpucore_product_class *problem) {
+GPUCORE_INTERNAL int gpucore_is_16_bit_product(const gpucore_product_class *problem) {
     gpucore_type type = problem->operands[GPUCORE_A].type;
     return type == problem->operands[GPUCORE_B].type && (type == GPUCORE_F16 || type == GPUCORE_BF16) &&
            problem->depth > 0;
@@ -21433,7 +21626,7 @@ static const gpucore_config gpucore_coopmat2_candidates[] = {
     {GPUCORE_ENGINE_COOPMAT2, 128, 128, 32, 64, 128, 1, 8, 2, 0, 1, 1}};
 
 GPUCORE_INTERNAL gpucore_engine gpucore_engine_of(int id) {
-    static const gpucore_engine engines[GPUCORE_ENGINE_COUNT] = {
+    static const gpucore_engine engines[] = {
         {"fma", "\"kernels/engines/fma.cuh\"", gpucore_fma_refuses, gpucore_fma_lay_out, gpucore_fma_candidates,
          GPUCORE_COUNT(gpucore_fma_candidates)},
         {"stream", "\"kernels/engines/stream.cuh\"", gpucore_stream_refuses, gpucore_stream_lay_out,
@@ -21446,7 +21639,59 @@ GPUCORE_INTERNAL gpucore_engine gpucore_engine_of(int id) {
          gpucore_coopmat_candidates, GPUCORE_COUNT(gpucore_coopmat_candidates)},
         {"coopmat2", "\"kernels/engines/coopmat2.cuh\"", gpucore_coopmat2_refuses, gpucore_coopmat2_lay_out,
          gpucore_coopmat2_candidates, GPUCORE_COUNT(gpucore_coopmat2_candidates)}};
-    return engines[id];
+    if (id == GPUCORE_ENGINE_MFMA) return gpucore_mfma_engine();
+    return id == GPUCORE_ENGINE_WMMA ? gpucore_wmma_engine() : engines[id];
+}
+
+/* ======== src/config/engines_amd.c ======== */
+/* AMD's engines, mfma and wmma: what each needs, how it lays out a config, and the configs worth trying. */
+
+static const char *gpucore_amd_refuses(const gpucore_product_class *problem) {
+    return gpucore_is_16_bit_product(problem) ? NULL : "it multiplies F16 or BF16 operands";
+}
+
+static const char *gpucore_mfma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+    if (gpucore_amd_matrix_generation(traits) != 9) return "it needs an AMD gfx90a or gfx942, under HIP";
+    return gpucore_amd_refuses(problem);
+}
+
+static const char *gpucore_wmma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+    if (gpucore_amd_matrix_generation(traits) < 11) return "it needs an AMD gfx110x, gfx115x or gfx120x, under HIP";
+    return gpucore_amd_refuses(problem);
+}
+
+static const char *gpucore_amd_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+                                       const gpucore_config *config, gpucore_resources *resources) {
+    (void)traits;
+    int is_mfma = config->engine == GPUCORE_ENGINE_MFMA;
+    gpucore_matrix_shape unit = {16, 16, is_mfma ? 32 : 16};
+    return gpucore_lay_out_warps(problem, config, is_mfma ? 64 : 32, unit,
+                                 (config->rows + config->columns) * config->depth * 2, resources);
+}
+
+/* Loads pass through registers, so more than two stages would hide nothing more. Each config has 32 KiB at most, so
+ * that two blocks share a compute unit's 64. The columns are as in engines.c. */
+
+GPUCORE_INTERNAL gpucore_engine gpucore_mfma_engine(void) {
+    static const gpucore_config candidates[] = {{GPUCORE_ENGINE_MFMA, 128, 128, 32, 64, 64, 1, 2, 2, 0, 1, 1},
+                                                {GPUCORE_ENGINE_MFMA, 128, 64, 32, 64, 32, 1, 2, 2, 0, 1, 1},
+                                                {GPUCORE_ENGINE_MFMA, 64, 64, 64, 32, 32, 1, 2, 2, 0, 1, 1},
+                                                {GPUCORE_ENGINE_MFMA, 32, 32, 128, 32, 32, 4, 2, 2, 0, 1, 1},
+                                                {GPUCORE_ENGINE_MFMA, 16, 64, 64, 16, 32, 2, 2, 3, 0, 1, 1}};
+    gpucore_engine engine = {"mfma",     "\"kernels/engines/mfma.cuh\"", gpucore_mfma_refuses, gpucore_amd_lay_out,
+                             candidates, GPUCORE_COUNT(candidates)};
+    return engine;
+}
+
+GPUCORE_INTERNAL gpucore_engine gpucore_wmma_engine(void) {
+    static const gpucore_config candidates[] = {{GPUCORE_ENGINE_WMMA, 128, 128, 32, 32, 64, 1, 2, 2, 0, 1, 1},
+                                                {GPUCORE_ENGINE_WMMA, 128, 64, 32, 32, 64, 1, 2, 2, 0, 1, 1},
+                                                {GPUCORE_ENGINE_WMMA, 64, 64, 32, 32, 32, 1, 2, 4, 0, 1, 1},
+                                                {GPUCORE_ENGINE_WMMA, 32, 32, 64, 32, 32, 4, 2, 3, 0, 1, 1},
+                                                {GPUCORE_ENGINE_WMMA, 16, 64, 64, 16, 32, 2, 2, 3, 0, 1, 1}};
+    gpucore_engine engine = {"wmma",     "\"kernels/engines/wmma.cuh\"", gpucore_wmma_refuses, gpucore_amd_lay_out,
+                             candidates, GPUCORE_COUNT(candidates)};
+    return engine;
 }
 
 /* ======== src/config/model.c ======== */
@@ -21456,7 +21701,7 @@ static double gpucore_longer(double a, double b) { return a > b ? a : b; }
 
 GPUCORE_INTERNAL double gpucore_model_time(gpucore_hardware hardware, const gpucore_product_class *problem,
                                            const gpucore_config *config, const gpucore_resources *resources) {
-    static const double rates[] = {100, 40, 900, 2000, 400, 600};
+    static const double rates[] = {100, 40, 900, 2000, 400, 600, 500, 250};
     int64_t units = gpucore_larger(hardware.info->compute_units, 1);
     int64_t per_unit = gpucore_divide_up(gpucore_config_tiles(problem, config), units);
     int64_t resident = gpucore_smaller(per_unit, config->blocks);
@@ -23080,6 +23325,7 @@ static void gpucore_multiply_step(gpucore_hardware hardware, const gpucore_produ
     gpucore_define_epilogue(&step->instance, product, problem);
     gpucore_define_operands(&step->instance, problem);
     gpucore_define_config(&step->instance, config, &resources);
+    gpucore_define_number(&step->instance, "AMD_GENERATION", gpucore_amd_matrix_generation(hardware.traits));
     gpucore_step_point_at(step, product, GPUCORE_A);
     gpucore_step_point_at(step, product, GPUCORE_B);
     gpucore_step_point_at_outputs(step, product);

@@ -2,6 +2,8 @@
 #ifndef GPUCORE_BACKENDS_TRAITS_H
 #define GPUCORE_BACKENDS_TRAITS_H
 
+#include <string.h>
+
 #include "src/lang/lang.h"
 
 /* A matrix product that the device offers, summed in f32. All zero where there is none. */
@@ -22,5 +24,14 @@ typedef struct gpucore_device_traits {
     size_t shared_bytes; /* the most that a template may use, which may exceed what the driver advertises */
     gpucore_matrix_units f16, bf16;
 } gpucore_device_traits;
+
+/* 9 for AMD's MFMA, 11 or 12 for its two layouts of WMMA, and 0 for any other device. The names are narrow, because a
+ * family's other members have other instructions. */
+static inline int gpucore_amd_matrix_generation(const gpucore_device_traits *traits) {
+    const char *target = traits->amd_target;
+    if (strcmp(target, "gfx90a") == 0 || strcmp(target, "gfx942") == 0) return 9;
+    if (strncmp(target, "gfx110", 6) == 0 || strncmp(target, "gfx115", 6) == 0) return 11;
+    return strncmp(target, "gfx120", 6) == 0 ? 12 : 0;
+}
 
 #endif

@@ -167,13 +167,6 @@ static gpucore_status gpucore_hip_architecture_of(const gpucore_module_driver *d
     return gpucore_module_check(&driver->api, error, "describing a device");
 }
 
-static int gpucore_hip_has_matrix_units(const char *target) {
-    const char *families[] = {"gfx908", "gfx90a", "gfx94", "gfx95", "gfx11", "gfx12"};
-    for (size_t i = 0; i < GPUCORE_COUNT(families); i++)
-        if (strncmp(target, families[i], strlen(families[i])) == 0) return 1;
-    return 0;
-}
-
 static gpucore_status gpucore_hip_describe(const gpucore_module_driver *driver, gpucore_adapter *adapter) {
     const gpucore_module_api *api = &driver->api;
     gpucore_device_info *info = &adapter->info;
@@ -201,7 +194,7 @@ static gpucore_status gpucore_hip_describe(const gpucore_module_driver *driver, 
     traits->wave_size = gpucore_module_attribute(api, adapter, GPUCORE_hipDeviceAttributeWarpSize);
     size_t length = strcspn(architecture.name, ":");
     memcpy(traits->amd_target, architecture.name, length < sizeof traits->amd_target ? length : 0);
-    if (gpucore_hip_has_matrix_units(traits->amd_target))
+    if (gpucore_amd_matrix_generation(traits) != 0)
         info->capabilities |= GPUCORE_CAPABILITY_MATRIX_F16 | GPUCORE_CAPABILITY_MATRIX_BF16;
     return GPUCORE_OK;
 }

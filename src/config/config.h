@@ -39,6 +39,8 @@ typedef enum gpucore_engine_id {
     GPUCORE_ENGINE_WGMMA,
     GPUCORE_ENGINE_COOPMAT,
     GPUCORE_ENGINE_COOPMAT2,
+    GPUCORE_ENGINE_MFMA,
+    GPUCORE_ENGINE_WMMA,
     GPUCORE_ENGINE_COUNT
 } gpucore_engine_id;
 
@@ -78,6 +80,14 @@ typedef struct gpucore_engine {
 } gpucore_engine;
 
 GPUCORE_INTERNAL gpucore_engine gpucore_engine_of(int id);
+
+/* Between engines.c and engines_amd.c. */
+GPUCORE_INTERNAL gpucore_engine gpucore_mfma_engine(void);
+GPUCORE_INTERNAL gpucore_engine gpucore_wmma_engine(void);
+GPUCORE_INTERNAL int gpucore_is_16_bit_product(const gpucore_product_class *problem);
+GPUCORE_INTERNAL const char *gpucore_lay_out_warps(const gpucore_product_class *problem, const gpucore_config *config,
+                                                   int wave, gpucore_matrix_shape unit, int stage_bytes,
+                                                   gpucore_resources *resources);
 
 static inline int gpucore_engine_has_matrix_units(int id) { return id > GPUCORE_ENGINE_STREAM; }
 

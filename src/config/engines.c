@@ -18,8 +18,9 @@ static const char *gpucore_loader_refuses(const gpucore_product_class *problem, 
 }
 
 /* What the engines that run the common pipeline share. A strip is a warp's rows in one slab. */
-static const char *gpucore_lay_out_warps(const gpucore_product_class *problem, const gpucore_config *config, int wave,
-                                         gpucore_matrix_shape unit, int stage_bytes, gpucore_resources *resources) {
+GPUCORE_INTERNAL const char *gpucore_lay_out_warps(const gpucore_product_class *problem, const gpucore_config *config,
+                                                   int wave, gpucore_matrix_shape unit, int stage_bytes,
+                                                   gpucore_resources *resources) {
     if (!gpucore_is_power_of_two(config->rows) || !gpucore_is_power_of_two(config->columns) ||
         !gpucore_is_power_of_two(config->depth))
         return "rows, columns and depth must be powers of two";
@@ -40,7 +41,7 @@ static const char *gpucore_lay_out_warps(const gpucore_product_class *problem, c
     return gpucore_loader_refuses(problem, config, resources->threads);
 }
 
-static int gpucore_is_16_bit_product(const gpucore_product_class *problem) {
+GPUCORE_INTERNAL int gpucore_is_16_bit_product(const gpucore_product_class *problem) {
     gpucore_type type = problem->operands[GPUCORE_A].type;
     return type == problem->operands[GPUCORE_B].type && (type == GPUCORE_F16 || type == GPUCORE_BF16) &&
            problem->depth > 0;
@@ -263,7 +264,7 @@ static const gpucore_config gpucore_coopmat2_candidates[] = {
     {GPUCORE_ENGINE_COOPMAT2, 128, 128, 32, 64, 128, 1, 8, 2, 0, 1, 1}};
 
 GPUCORE_INTERNAL gpucore_engine gpucore_engine_of(int id) {
-    static const gpucore_engine engines[GPUCORE_ENGINE_COUNT] = {
+    static const gpucore_engine engines[] = {
         {"fma", "\"kernels/engines/fma.cuh\"", gpucore_fma_refuses, gpucore_fma_lay_out, gpucore_fma_candidates,
          GPUCORE_COUNT(gpucore_fma_candidates)},
         {"stream", "\"kernels/engines/stream.cuh\"", gpucore_stream_refuses, gpucore_stream_lay_out,
@@ -276,5 +277,6 @@ GPUCORE_INTERNAL gpucore_engine gpucore_engine_of(int id) {
          gpucore_coopmat_candidates, GPUCORE_COUNT(gpucore_coopmat_candidates)},
         {"coopmat2", "\"kernels/engines/coopmat2.cuh\"", gpucore_coopmat2_refuses, gpucore_coopmat2_lay_out,
          gpucore_coopmat2_candidates, GPUCORE_COUNT(gpucore_coopmat2_candidates)}};
-    return engines[id];
+    if (id == GPUCORE_ENGINE_MFMA) return gpucore_mfma_engine();
+    return id == GPUCORE_ENGINE_WMMA ? gpucore_wmma_engine() : engines[id];
 }

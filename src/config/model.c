@@ -5,7 +5,7 @@ static double gpucore_longer(double a, double b) { return a > b ? a : b; }
 
 GPUCORE_INTERNAL double gpucore_model_time(gpucore_hardware hardware, const gpucore_product_class *problem,
                                            const gpucore_config *config, const gpucore_resources *resources) {
-    static const double rates[] = {100, 40, 900, 2000, 400, 600};
+    static const double rates[] = {100, 40, 900, 2000, 400, 600, 500, 250};
     int64_t units = gpucore_larger(hardware.info->compute_units, 1);
     int64_t per_unit = gpucore_divide_up(gpucore_config_tiles(problem, config), units);
     int64_t resident = gpucore_smaller(per_unit, config->blocks);

@@ -124,6 +124,7 @@ static void gpucore_multiply_step(gpucore_hardware hardware, const gpucore_produ
     gpucore_define_epilogue(&step->instance, product, problem);
     gpucore_define_operands(&step->instance, problem);
     gpucore_define_config(&step->instance, config, &resources);
+    gpucore_define_number(&step->instance, "AMD_GENERATION", gpucore_amd_matrix_generation(hardware.traits));
     gpucore_step_point_at(step, product, GPUCORE_A);
     gpucore_step_point_at(step, product, GPUCORE_B);
     gpucore_step_point_at_outputs(step, product);

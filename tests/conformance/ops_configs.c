@@ -5,7 +5,8 @@
 
 #undef GPUCORE_INTERNAL
 #define GPUCORE_INTERNAL extern
-#include "src/config/engines.c" /* NOLINT(bugprone-suspicious-include): the candidates are not public */
+#include "src/config/engines.c"     /* NOLINT(bugprone-suspicious-include): the candidates are not public */
+#include "src/config/engines_amd.c" /* NOLINT(bugprone-suspicious-include) */
 
 static void every_candidate(void **state) {
     (void)state;
