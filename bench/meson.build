@@ -32,10 +32,14 @@ bench_core = declare_dependency(
 
 # The peers are optional. None of their libraries needs a driver in order to load.
 peer_recipes = {
-  'cudart': {'header': 'cuda_runtime_api.h', 'libraries': ['cudart'], 'source': 'peers/cuda.c'},
-  'cublas': {'header': 'cublasLt.h', 'libraries': ['cublas', 'cublasLt', 'cudart'], 'source': 'peers/cublas.c'},
-  'cudnn': {'header': 'cudnn.h', 'libraries': ['cudnn', 'cudart'], 'source': 'peers/cudnn.c'},
-  'clblast': {'header': 'clblast_c.h', 'libraries': ['clblast', 'OpenCL'], 'source': 'peers/clblast.c'},
+  'cudart': {'header': 'cuda_runtime_api.h', 'libraries': ['cudart'], 'sources': files('peers/cuda.c')},
+  'cublas': {'header': 'cublasLt.h', 'libraries': ['cublas', 'cublasLt', 'cudart'], 'sources': files('peers/cublas.c')},
+  'cudnn': {
+    'header': 'cudnn_graph.h', # since version 9
+    'libraries': ['cudnn', 'cudart'],
+    'sources': files('peers/cudnn.c', 'peers/cudnn_classic.c', 'peers/cudnn_graph.c'),
+  },
+  'clblast': {'header': 'clblast_c.h', 'libraries': ['clblast', 'OpenCL'], 'sources': files('peers/clblast.c')},
 }
 peers = {}
 foreach name, recipe : peer_recipes
@@ -53,7 +57,7 @@ foreach name, recipe : peer_recipes
     peers += {
       name: declare_dependency(
         compile_args: '-DBENCH_' + name.to_upper(),
-        sources: files(recipe['source']),
+        sources: recipe['sources'],
         dependencies: needs,
       ),
     }

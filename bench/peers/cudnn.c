@@ -1,177 +1,40 @@
-/* cuDNN as a peer, through its graph API. The algorithms are the execution plans that its heuristics suggest,
- * less those of lower precision: TF32 for f32, and sums kept in 16 bits. */
-#include <cudnn.h>
-
-#include "bench/peers/cuda.h"
-
-enum { MAX_PLANS = 16, MAX_CONFIGS = 512, MAX_DESCRIPTORS = 3 * 2 * MAX_CONFIGS + 16 };
-
-typedef cudnnBackendDescriptor_t descriptor;
+/* cuDNN as a peer. Its algorithms are those of its two interfaces, taken in turns. */
+#include "bench/peers/cudnn.h"
 
 static const cuda_context *cuda;
 static cudnnHandle_t handle;
+static int graph_count, classic_count; /* for the problem that was last prepared */
 
-/* The problem that was last prepared. */
-static descriptor descriptors[MAX_DESCRIPTORS];
-static int descriptor_count;
-static descriptor plans[MAX_PLANS];
-static int plan_count;
-
-/* The first error since it was last cleared. Building a descriptor takes many calls, and they are judged together. */
-static cudnnStatus_t first_error;
-
-static void note(cudnnStatus_t status) {
-    if (first_error == CUDNN_STATUS_SUCCESS) first_error = status;
-}
-
-static bool all_succeeded(void) {
-    cudnnStatus_t status = first_error;
-    first_error = CUDNN_STATUS_SUCCESS;
+bool cudnn_succeeded(cudnnStatus_t status) {
     return status == CUDNN_STATUS_SUCCESS || failure("%s", cudnnGetErrorString(status));
 }
 
-/* It lives until the next problem. */
-static descriptor create(cudnnBackendDescriptorType_t type) {
-    descriptor created = NULL;
-    note(cudnnBackendCreateDescriptor(type, &created));
-    if (created) descriptors[descriptor_count++] = created;
-    return created;
+cudnnDataType_t cudnn_type(gpucore_type type) {
+    return type == GPUCORE_F16 ? CUDNN_DATA_HALF : type == GPUCORE_BF16 ? CUDNN_DATA_BFLOAT16 : CUDNN_DATA_FLOAT;
 }
 
-static void set(descriptor owner, cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
-                const void *value) {
-    note(cudnnBackendSetAttribute(owner, name, type, 1, value));
-}
-
-static void set_integers(descriptor owner, cudnnBackendAttributeName_t name, int count, const int64_t *values) {
-    note(cudnnBackendSetAttribute(owner, name, CUDNN_TYPE_INT64, count, values));
-}
-
-static void set_descriptor(descriptor owner, cudnnBackendAttributeName_t name, descriptor value) {
-    set(owner, name, CUDNN_TYPE_BACKEND_DESCRIPTOR, &value);
-}
-
-static descriptor finalize(descriptor finished) {
-    note(cudnnBackendFinalize(finished));
-    return finished;
-}
-
-static const int64_t operand_ids[OPERANDS] = {'x', 'w', 'y'};
-
-static descriptor describe_tensor(const problem *problem, operand which) {
-    gpucore_tensor layout = operand_layout(problem, which);
-    cudnnDataType_t type = layout.type == GPUCORE_F16    ? CUDNN_DATA_HALF
-                           : layout.type == GPUCORE_BF16 ? CUDNN_DATA_BFLOAT16
-                                                         : CUDNN_DATA_FLOAT;
-    descriptor tensor = create(CUDNN_BACKEND_TENSOR_DESCRIPTOR);
-    set(tensor, CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, &type);
-    set_integers(tensor, CUDNN_ATTR_TENSOR_DIMENSIONS, layout.rank, layout.shape);
-    set_integers(tensor, CUDNN_ATTR_TENSOR_STRIDES, layout.rank, layout.strides);
-    set_integers(tensor, CUDNN_ATTR_TENSOR_UNIQUE_ID, 1, &operand_ids[which]);
-    set_integers(tensor, CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, 1, &(int64_t){32});
-    return finalize(tensor);
-}
-
-static descriptor describe_window(const conv_shape *conv) {
-    const int64_t padding[] = {conv->pad_h, conv->pad_w}, strides[] = {conv->stride_h, conv->stride_w};
-    descriptor window = create(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR);
-    set(window, CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, &(cudnnDataType_t){CUDNN_DATA_FLOAT});
-    set(window, CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE,
-        &(cudnnConvolutionMode_t){CUDNN_CROSS_CORRELATION});
-    set_integers(window, CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, 1, &(int64_t){2});
-    set_integers(window, CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, 2, padding);
-    set_integers(window, CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, 2, padding);
-    set_integers(window, CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, 2, strides);
-    set_integers(window, CUDNN_ATTR_CONVOLUTION_DILATIONS, 2, (int64_t[]){1, 1});
-    return finalize(window);
-}
-
-static descriptor describe_graph(const problem *problem) {
-    descriptor forward = create(CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR);
-    set_descriptor(forward, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X, describe_tensor(problem, FIRST_INPUT));
-    set_descriptor(forward, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W, describe_tensor(problem, SECOND_INPUT));
-    set_descriptor(forward, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y, describe_tensor(problem, OUTPUT));
-    set_descriptor(forward, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC, describe_window(&problem->conv));
-    set(forward, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA, CUDNN_TYPE_FLOAT, &(float){1});
-    set(forward, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA, CUDNN_TYPE_FLOAT, &(float){0});
-
-    descriptor graph = create(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
-    set_descriptor(graph, CUDNN_ATTR_OPERATIONGRAPH_OPS, finalize(forward));
-    set(graph, CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, &handle);
-    return finalize(graph);
-}
-
-static bool keeps_precision(descriptor config, gpucore_type type) {
-    descriptor engine = create(CUDNN_BACKEND_ENGINE_DESCRIPTOR);
-    cudnnBackendNumericalNote_t notes[CUDNN_NUMERICAL_NOTE_TYPE_COUNT];
-    int64_t count = 0;
-    note(cudnnBackendGetAttribute(config, CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_TYPE_BACKEND_DESCRIPTOR, 1, &count,
-                                  &engine));
-    note(cudnnBackendGetAttribute(engine, CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE,
-                                  CUDNN_NUMERICAL_NOTE_TYPE_COUNT, &count, notes));
-    if (!all_succeeded()) return false;
-    for (int64_t i = 0; i < count; i++) {
-        if (notes[i] == CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS) return false;
-        if (notes[i] ==
-            (type == GPUCORE_F32 ? CUDNN_NUMERICAL_NOTE_TENSOR_CORE : CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION))
-            return false;
-    }
-    return true;
-}
-
-/* Many suggestions turn out not to support the problem. */
-static void try_plan(descriptor config) {
-    descriptor plan = create(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
-    int64_t count = 0, workspace = 0;
-    set(plan, CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, &handle);
-    set_descriptor(plan, CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, config);
-    note(cudnnBackendGetAttribute(finalize(plan), CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, 1, &count,
-                                  &workspace));
-    if (all_succeeded() && (size_t)workspace <= cuda->workspace_bytes) plans[plan_count++] = plan;
-}
-
-static void add_plans(descriptor graph, cudnnBackendHeurMode_t mode, gpucore_type type) {
-    descriptor heuristic = create(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR), configs[MAX_CONFIGS];
-    set_descriptor(heuristic, CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph);
-    set(heuristic, CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, &mode);
-    for (int i = 0; i < MAX_CONFIGS; i++) configs[i] = create(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR);
-    int64_t count = 0;
-    note(cudnnBackendGetAttribute(finalize(heuristic), CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR,
-                                  MAX_CONFIGS, &count, configs));
-    if (!all_succeeded()) return;
-    for (int i = 0; i < count && i < MAX_CONFIGS && plan_count < MAX_PLANS; i++)
-        if (keeps_precision(configs[i], type)) try_plan(configs[i]);
+static bool open_library(void) {
+    return cudnn_succeeded(cudnnCreate(&handle)) && cudnn_succeeded(cudnnSetStream(handle, cuda->stream));
 }
 
 static int prepare(const problem *problem) {
-    if (!handle) {
-        note(cudnnCreate(&handle));
-        note(cudnnSetStream(handle, cuda->stream));
-    }
-    while (descriptor_count > 0) cudnnBackendDestroyDescriptor(descriptors[--descriptor_count]);
-    plan_count = 0;
-    descriptor graph = describe_graph(problem);
-    if (!all_succeeded()) return 0;
-    failure("no plan keeps the precision and fits the workspace");
-    add_plans(graph, CUDNN_HEUR_MODE_A, problem->type);
-    if (plan_count < MAX_PLANS) add_plans(graph, CUDNN_HEUR_MODE_FALLBACK, problem->type);
-    return plan_count;
+    if (!handle && !open_library()) return 0;
+    graph_count = prepare_cudnn_graph(cuda, handle, problem);
+    classic_count = prepare_cudnn_classic(cuda, handle, problem);
+    return graph_count + classic_count;
 }
 
 static outcome run(const contender *self, const call *call) {
     void *pointers[OPERANDS];
+    (void)self;
     for (operand which = FIRST_INPUT; which < OPERANDS; which++)
         pointers[which] = cuda->buffers[which] + call->offsets[which];
-    descriptor pack = NULL;
-    (void)self;
-    note(cudnnBackendCreateDescriptor(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR, &pack));
-    note(
-        cudnnBackendSetAttribute(pack, CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR, OPERANDS, pointers));
-    set_integers(pack, CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, OPERANDS, operand_ids);
-    set(pack, CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, &cuda->workspace);
-    note(cudnnBackendExecute(handle, plans[call->algorithm], finalize(pack)));
-    cudnnBackendDestroyDescriptor(pack);
-    return all_succeeded() ? OUTCOME_OK : OUTCOME_FAILED;
+    int pairs = graph_count < classic_count ? graph_count : classic_count;
+    bool is_paired = call->algorithm < 2 * pairs;
+    bool is_graph = is_paired ? call->algorithm % 2 == 0 : graph_count > classic_count;
+    int algorithm = is_paired ? call->algorithm / 2 : call->algorithm - pairs;
+    bool ok = is_graph ? run_cudnn_graph(algorithm, pointers) : run_cudnn_classic(algorithm, pointers);
+    return ok ? OUTCOME_OK : OUTCOME_FAILED;
 }
 
 static bool accepts(const problem *problem) { return problem->operation == OPERATION_CONV; }
@@ -181,7 +44,7 @@ contender cudnn_contender(const cuda_context *context) {
     return (contender){.name = "cuDNN",
                        .machine = cuda->machine,
                        .is_peer = true,
-                       .slack = 1e-2, /* its Winograd and FFT plans round more than a direct sum does */
+                       .slack = 1e-2, /* its Winograd and FFT algorithms round more than a direct sum does */
                        .accepts = accepts,
                        .prepare = prepare,
                        .run = run};
