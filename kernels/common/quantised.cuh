@@ -16,9 +16,9 @@ __device__ float scale_of(unsigned bits) { return __half2float(__ushort_as_half(
 // adds exactly itself to it. That is several times faster than a conversion.
 template <int BITS> __device__ float quant_value(unsigned word, int shift) {
     unsigned unbiased = BITS == 8 ? word ^ 0x80808080u : word;
-    unsigned half_word = shift < 16 ? unbiased : unbiased >> 16;
+    unsigned half_word = (shift < 16 ? unbiased : unbiased >> 16) | 0x7f800000u;
     unsigned power = (unsigned)(127 + 23 - shift % 16) << 23;
-    float placed = __uint_as_float((half_word & ((1u << BITS) - 1) << shift % 16) | power);
+    float placed = __uint_as_float(half_word & (power | ((1u << BITS) - 1) << shift % 16));
     return placed - (__uint_as_float(power) + (float)(1 << (BITS - 1)));
 }
 

@@ -7,6 +7,7 @@
 #include "kernels/gemm/layout.cuh"
 
 #define ENGINE_COPIES_ASYNC 0
+#define ENGINE_READS_AHEAD 1
 
 constexpr int LANES_DOWN = 4, LANES_ACROSS = 8;
 constexpr int OWN_ROWS = WARP_ROWS / LANES_DOWN, OWN_COLUMNS = WARP_COLUMNS / LANES_ACROSS;
@@ -41,8 +42,15 @@ template <int OPERAND, typename Element> __device__ void stage_chunk(int stage, 
     }
 }
 
+constexpr int ROUNDS = SLICE_DEPTH;
+
+struct Factors {
+    Sum a[OWN_ROWS], b[OWN_COLUMNS];
+};
+
 struct Sums {
     Sum values[OWN_ROWS][OWN_COLUMNS];
+    Factors factors[2];
 };
 
 __device__ void clear(Sums &sums) {
@@ -56,7 +64,7 @@ __device__ void clear(Sums &sums) {
 __device__ int lane_down() { return (int)(threadIdx.x / 16 % 2 * 2 + threadIdx.x % 2); }
 __device__ int lane_across() { return (int)(threadIdx.x / 2 % LANES_ACROSS); }
 
-template <int COUNT> __device__ void read_factors(int first, int stride, Sum (&factors)[COUNT]) {
+template <int COUNT> __device__ void read_line(int first, int stride, Sum (&factors)[COUNT]) {
 #pragma unroll
     for (int i = 0; i < COUNT / CHUNK_SUMS; i++) {
         uint4 chunk = staging[first + i * stride];
@@ -65,25 +73,24 @@ template <int COUNT> __device__ void read_factors(int first, int stride, Sum (&f
     }
 }
 
-__device__ void multiply_stage(int stage, Sums &sums) {
+__device__ void read_factors(int stage, int round, Factors &factors) {
     Share share = share_of(threadIdx.x / 32);
-    int a_first = line_start<A>(stage, share.slice * SLICE_DEPTH) + share.strip * LANES_DOWN + lane_down();
-    int b_first =
-        line_start<B>(stage, share.slice * SLICE_DEPTH) + (int)((unsigned)share.column / CHUNK_SUMS) + lane_across();
+    int depth = share.slice * SLICE_DEPTH, column = (int)((unsigned)share.column / CHUNK_SUMS);
+    int a_first = line_start<A>(stage, depth) + share.strip * LANES_DOWN + lane_down();
+    int b_first = line_start<B>(stage, depth) + column + lane_across();
+    read_line(a_first + round * line_pitch(A), WARPS_DOWN * LANES_DOWN, factors.a);
+    read_line(b_first + round * line_pitch(B), LANES_ACROSS, factors.b);
+}
+
+__device__ void multiply_factors(const Factors &factors, Sums &sums) {
 #pragma unroll
-    for (int depth = 0; depth < SLICE_DEPTH; depth++) {
-        Sum a[OWN_ROWS], b[OWN_COLUMNS];
-        read_factors(a_first + depth * line_pitch(A), WARPS_DOWN * LANES_DOWN, a);
-        read_factors(b_first + depth * line_pitch(B), LANES_ACROSS, b);
+    for (int row = 0; row < OWN_ROWS; row++)
 #pragma unroll
-        for (int row = 0; row < OWN_ROWS; row++)
-#pragma unroll
-            for (int i = 0; i < OWN_COLUMNS; i++) {
-                // Going back and forth, each multiply-add shares a register with the one before.
-                int column = row % 2 == 0 ? i : OWN_COLUMNS - 1 - i;
-                sums.values[row][column] = multiply_add(a[row], b[column], sums.values[row][column]);
-            }
-    }
+        for (int i = 0; i < OWN_COLUMNS; i++) {
+            // Going back and forth, each multiply-add shares a register with the one before.
+            int column = row % 2 == 0 ? i : OWN_COLUMNS - 1 - i;
+            sums.values[row][column] = multiply_add(factors.a[row], factors.b[column], sums.values[row][column]);
+        }
 }
 
 __device__ void write_slab(const Sums &sums, int slab) {

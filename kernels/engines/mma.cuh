@@ -7,6 +7,8 @@
 #include "kernels/engines/ptx.cuh"
 #include "kernels/gemm/layout.cuh"
 
+#define ENGINE_READS_AHEAD 1
+
 constexpr int STRIPS = WARP_ROWS / 16, COLUMN_BLOCKS = WARP_COLUMNS / 8;
 constexpr int SLAB_ROWS = WARPS_DOWN * 16;
 constexpr int STAGE_CHUNKS = step_chunks(A) + step_chunks(B);
@@ -22,8 +24,16 @@ template <int OPERAND, typename Element> __device__ void stage_chunk(int stage, 
     staging[chunk_place<OPERAND>(stage, line, chunk)] = elements;
 }
 
+constexpr int CHUNK = chunk_elements(A), WORD = CHUNK / 4;
+constexpr int ROUNDS = SLICE_DEPTH / (2 * CHUNK);
+
+struct Factors {
+    unsigned a[STRIPS][4], b[COLUMN_BLOCKS / 2][4];
+};
+
 struct Sums {
     Sum values[STRIPS][COLUMN_BLOCKS][4];
+    Factors factors[2];
 };
 
 __device__ void clear(Sums &sums) {
@@ -34,8 +44,6 @@ __device__ void clear(Sums &sums) {
 #pragma unroll
             for (int i = 0; i < 4; i++) sums.values[strip][block][i] = 0;
 }
-
-constexpr int CHUNK = chunk_elements(A), WORD = CHUNK / 4;
 
 // A quarter is 8 of the side by a chunk of the depth. A lane has word lane % 4 of its line lane / 4.
 // ldmatrix transposes only 16-bit elements, so others are picked out one by one.
@@ -91,24 +99,24 @@ __device__ void multiply_block(const unsigned (&a)[4], unsigned b_low, unsigned 
                  : "r"(a), "r"(b_low), "r"(b_high));
 }
 
-__device__ void multiply_stage(int stage, Sums &sums) {
+__device__ void read_factors(int stage, int round, Factors &factors) {
     Share share = share_of(threadIdx.x / 32);
+    unsigned depth = (unsigned)(share.slice * SLICE_DEPTH + round * 2 * CHUNK);
 #pragma unroll
-    for (int in_slice = 0; in_slice < SLICE_DEPTH; in_slice += 2 * CHUNK) {
-        unsigned depth = (unsigned)(share.slice * SLICE_DEPTH + in_slice), a[STRIPS][4], b[COLUMN_BLOCKS / 2][4];
+    for (int strip = 0; strip < STRIPS; strip++)
+        read_square<A>(stage, (unsigned)(share.strip * 16 + strip * SLAB_ROWS), depth, factors.a[strip]);
 #pragma unroll
-        for (int strip = 0; strip < STRIPS; strip++)
-            read_square<A>(stage, (unsigned)(share.strip * 16 + strip * SLAB_ROWS), depth, a[strip]);
+    for (int pair = 0; pair < COLUMN_BLOCKS / 2; pair++)
+        read_square<B>(stage, (unsigned)(share.column + pair * 16), depth, factors.b[pair]);
+}
+
+__device__ void multiply_factors(const Factors &factors, Sums &sums) {
 #pragma unroll
-        for (int pair = 0; pair < COLUMN_BLOCKS / 2; pair++)
-            read_square<B>(stage, (unsigned)(share.column + pair * 16), depth, b[pair]);
+    for (int strip = 0; strip < STRIPS; strip++)
 #pragma unroll
-        for (int strip = 0; strip < STRIPS; strip++)
-#pragma unroll
-            for (int block = 0; block < COLUMN_BLOCKS; block++)
-                multiply_block(a[strip], b[block / 2][block % 2 * 2], b[block / 2][block % 2 * 2 + 1],
-                               sums.values[strip][block]);
-    }
+        for (int block = 0; block < COLUMN_BLOCKS; block++)
+            multiply_block(factors.a[strip], factors.b[block / 2][block % 2 * 2],
+                           factors.b[block / 2][block % 2 * 2 + 1], sums.values[strip][block]);
 }
 
 // Of each 16 by 8 block, a lane has two neighbours in row lane / 4, and the two that lie 8 rows below them.

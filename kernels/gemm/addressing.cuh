@@ -5,6 +5,8 @@
 #pragma once
 #include "kernels/gemm/problem.cuh"
 
+constexpr bool along_depth(int operand) { return operand == A ? A_ALONG_DEPTH : B_ALONG_DEPTH; }
+constexpr bool is_aligned(int operand) { return operand == A ? A_ALIGNED : B_ALIGNED; }
 constexpr bool is_window(int operand) { return WINDOW_AXES > 0 && operand == WINDOW_OPERAND; }
 
 struct Part {
@@ -44,7 +46,7 @@ template <int OPERAND> __device__ Part depth_part(const Problem &problem, Index 
         if (CHANNELS_INNERMOST) depth = channel;
     }
 #endif
-    part.offset += depth * problem.sides[OPERAND].depth_stride;
+    part.offset += along_depth(OPERAND) && is_aligned(OPERAND) ? depth : depth * problem.sides[OPERAND].depth_stride;
     return part;
 }
 

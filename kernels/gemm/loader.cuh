@@ -16,8 +16,6 @@ typedef unsigned char Byte;
 typedef A_TYPE AElement;
 typedef B_TYPE BElement;
 
-constexpr bool along_depth(int operand) { return operand == A ? A_ALONG_DEPTH : B_ALONG_DEPTH; }
-constexpr bool is_aligned(int operand) { return operand == A ? A_ALIGNED : B_ALIGNED; }
 constexpr int quant_bits(int operand) { return operand == A ? A_BITS : B_BITS; }
 constexpr bool is_copied(int operand) { return is_aligned(operand) && quant_bits(operand) == 0; }
 constexpr int tile_side(int operand) { return operand == A ? TILE_ROWS : TILE_COLUMNS; }
@@ -67,20 +65,31 @@ template <int OPERAND> __device__ void start_reading(const Problem &problem, con
     }
 }
 
+// Where a step lies. One that is known to be whole needs no test against the end.
+struct Step {
+    Index depth, end;
+    bool is_whole;
+};
+
+__device__ Step step_at(const Tile &tile, Index depth, bool is_whole) {
+    Step step = {depth, tile.depth_end, is_whole};
+    return step;
+}
+
 struct Source {
     Index offset;
     bool exists;
 };
 
-// Where a read of the thread's chunk in this pass comes from, in the step that starts at `depth`.
+// Where a read of the thread's chunk in this pass comes from, in this step.
 template <int OPERAND>
-__device__ Source source_of(const Problem &problem, const Tile &tile, const Reader &reader, Index depth, int pass,
-                            int read) {
+__device__ Source source_of(const Problem &problem, const Reader &reader, Step step, int pass, int read) {
+    Index depth = step.depth;
     depth += along_depth(OPERAND) ? own_chunk<OPERAND>() * chunk_elements(OPERAND) + read : own_line<OPERAND>(pass);
     Part side = reader.sides[along_depth(OPERAND) ? pass : read];
     Part deep = depth_part<OPERAND>(problem, depth);
     bool stored = is_stored<OPERAND>(problem, side, deep);
-    Source source = {side.offset + deep.offset, depth < tile.depth_end && stored};
+    Source source = {side.offset + deep.offset, (step.is_whole || depth < step.end) && stored};
     return source;
 }
 
@@ -99,13 +108,13 @@ template <int OPERAND, typename Element> __device__ uint4 read_chunk(const Byte 
 
 // Starts the reads of a step into reader.chunks.
 template <int OPERAND, typename Element>
-__device__ void read_step(const Problem &problem, const Tile &tile, const Byte *operand, Index depth, Reader &reader) {
+__device__ void read_step(const Problem &problem, const Byte *operand, Step step, Reader &reader) {
 #pragma unroll
     for (int pass = 0; pass < passes(OPERAND); pass++) {
         uint4 chunk = make_uint4(0, 0, 0, 0);
 #pragma unroll
         for (int read = 0; read < chunk_reads(OPERAND); read++) {
-            Source source = source_of<OPERAND>(problem, tile, reader, depth, pass, read);
+            Source source = source_of<OPERAND>(problem, reader, step, pass, read);
             bool is_needed = has_line<OPERAND>(pass) && source.exists;
             if (is_aligned(OPERAND)) {
                 if (is_needed) chunk = read_chunk<OPERAND, Element>(operand, source.offset);

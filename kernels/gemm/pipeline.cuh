@@ -2,9 +2,14 @@
 #pragma once
 #include "kernels/gemm/transfer.cuh"
 
-__device__ void end_step(int stage, const Reader &a_reader, const Reader &b_reader) {
-    end_transfer<A, AElement>(stage, a_reader);
-    end_transfer<B, BElement>(stage, b_reader);
+#if ENGINE_READS_AHEAD
+#include "kernels/gemm/read_ahead.cuh"
+#else
+__device__ void open_stage(int stage, Sums &sums) {}
+__device__ void turn_stage(int stage, Sums &sums) {}
+#endif
+
+__device__ void commit_step() {
 #if ENGINE_COPIES_ASYNC
     commit_copies();
 #endif
@@ -17,29 +22,36 @@ template <int IN_FLIGHT> __device__ void await_steps() {
     __syncthreads();
 }
 
+// The last step, which may be ragged, goes first. All the others are whole, so the loop tests no element's depth.
 __device__ void multiply_tile(const Problem &problem, const Tile &tile, const Byte *a, const Byte *b, Sums &sums) {
-    Reader a_reader, b_reader;
-    start_reading<A>(problem, tile, a_reader);
-    start_reading<B>(problem, tile, b_reader);
-
+    Index last =
+        tile.depth + (Index)((Unsigned)max(tile.depth_end - tile.depth - 1, (Index)0) / TILE_DEPTH * TILE_DEPTH);
+    Readers readers;
+    start_readers(problem, tile, readers);
 #pragma unroll
     for (int stage = 0; stage < STAGES - 1; stage++) {
-        begin_transfer<A, AElement>(problem, tile, a, tile.depth + stage * TILE_DEPTH, stage, a_reader);
-        begin_transfer<B, BElement>(problem, tile, b, tile.depth + stage * TILE_DEPTH, stage, b_reader);
-        end_step(stage, a_reader, b_reader);
+        Index depth = stage == 0 ? last : tile.depth + (stage - 1) * TILE_DEPTH;
+        if (stage == 0 || depth < last) {
+            begin_step(problem, a, b, step_at(tile, depth, stage > 0), stage, readers);
+            end_step(stage, readers);
+        }
+        commit_step();
     }
 
-    // Steps past the end read nothing, so the loop needs no tail.
     int full = 0, vacant = STAGES - 1;
+    await_steps<STAGES - 2>();
+    open_stage(full, sums);
 #pragma unroll 1
-    for (Index depth = tile.depth; depth < tile.depth_end; depth += TILE_DEPTH) {
-        await_steps<STAGES - 2>();
-        begin_transfer<A, AElement>(problem, tile, a, depth + (STAGES - 1) * TILE_DEPTH, vacant, a_reader);
-        begin_transfer<B, BElement>(problem, tile, b, depth + (STAGES - 1) * TILE_DEPTH, vacant, b_reader);
+    for (Index depth = tile.depth; depth <= last; depth += TILE_DEPTH) {
+        Index ahead = depth + (STAGES - 2) * TILE_DEPTH;
+        if (ahead < last) begin_step(problem, a, b, step_at(tile, ahead, true), vacant, readers);
+        commit_step();
         multiply_stage(full, sums);
-        end_step(vacant, a_reader, b_reader);
+        end_step(vacant, readers); // past the end it stages an old step again, which nothing multiplies
         vacant = full;
         full = full == STAGES - 1 ? 0 : full + 1;
+        await_steps<STAGES - 2>();
+        turn_stage(full, sums);
     }
     await_steps<0>();
 }

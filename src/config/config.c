@@ -14,7 +14,7 @@ static const gpucore_config_parameter gpucore_config_parameters[] = {
     {"columns", offsetof(gpucore_config, columns), 2, 256},
     {"depth", offsetof(gpucore_config, depth), 4, 4096},
     {"warp_rows", offsetof(gpucore_config, warp_rows), 1, 256},
-    {"warp_columns", offsetof(gpucore_config, warp_columns), 2, 256},
+    {"warp_columns", offsetof(gpucore_config, warp_columns), 1, 256},
     {"slices", offsetof(gpucore_config, slices), 1, 16},
     {"stages", offsetof(gpucore_config, stages), 1, 12},
     {"blocks", offsetof(gpucore_config, blocks), 1, 8},

@@ -95,13 +95,16 @@ static const char *gpucore_stream_lay_out(const gpucore_device_traits *traits, c
         !gpucore_is_power_of_two(threads) || config->columns > threads || config->rows > 8)
         return "columns, depth and slices must be powers of two, with a thread for each column, and at most 8 rows";
 
-    int sharers = threads / config->columns, step_bytes = 0;
+    int sharers = threads / config->columns * config->warp_columns, step_bytes = 0;
     resources->streams_blocks = b->has_groups && a->along_depth && a->is_aligned;
     if (resources->streams_blocks) {
+        if (config->warp_columns > 4 || config->columns % config->warp_columns != 0)
+            return "with quantised weights, warp_columns is a thread's columns: 1, 2 or 4";
         if (config->depth % 256 != 0 || config->depth < 64 * sharers)
             return "each thread needs a pair of blocks in a step";
         int line_chunks = config->depth / 256 * (1 + 2 * b->bits);
-        step_bytes = config->columns * (line_chunks | 1) * GPUCORE_CHUNK_BYTES + config->rows * config->depth * 4;
+        step_bytes = config->columns * (line_chunks | 1) * GPUCORE_CHUNK_BYTES +
+                     config->rows * config->depth / 64 * 17 * GPUCORE_CHUNK_BYTES;
     } else {
         int run = gpucore_chunk_elements(b->type),
             line_chunks = (b->along_depth ? config->depth : config->columns) / run;
@@ -117,10 +120,10 @@ static const char *gpucore_stream_lay_out(const gpucore_device_traits *traits, c
 
 static const gpucore_config gpucore_stream_candidates[] = {
     {GPUCORE_ENGINE_STREAM, 1, 8, 1024, 1, 8, 8, 1, 4, 0, 1, 1},
-    {GPUCORE_ENGINE_STREAM, 1, 16, 1024, 1, 16, 8, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 16, 1024, 1, 2, 4, 1, 4, 0, 1, 1},
     {GPUCORE_ENGINE_STREAM, 1, 32, 256, 1, 32, 8, 1, 4, 0, 1, 1},
     {GPUCORE_ENGINE_STREAM, 4, 8, 1024, 4, 8, 8, 1, 2, 0, 1, 1},
-    {GPUCORE_ENGINE_STREAM, 4, 16, 1024, 4, 16, 8, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 4, 16, 1024, 4, 1, 8, 1, 2, 0, 1, 1},
     {GPUCORE_ENGINE_STREAM, 4, 32, 256, 4, 32, 8, 1, 2, 0, 1, 1}};
 
 /* ---- mma ---- */

@@ -111,7 +111,7 @@ static int gpucore_epilogue_has_runs(const gpucore_product *product) {
 }
 
 GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_product *product) {
-    /* The pipeline works out offsets this far past the depth's end, though it reads nothing there. */
+    /* A step works out offsets this far past the depth's end, though it reads nothing there. */
     const double overshoot = 4096;
     gpucore_product_class problem;
     problem.depth = product->depth;

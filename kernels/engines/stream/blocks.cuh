@@ -1,41 +1,45 @@
 // Streaming quantised weights whose lines are whole, aligned groups of 8 blocks.
 //
 // Blocks are 2-byte aligned, which would waste most of each load. So a step's bytes go to shared memory as they are, in
-// whole chunks, with A beside them as floats. A thread then takes pairs of blocks, which are whole words, in one
-// column.
+// whole chunks, with A beside them as floats. A thread then takes pairs of blocks, which are whole words, in a few
+// columns.
 #pragma once
 
 constexpr int PAIR_ELEMENTS = 2 * BLOCK_ELEMENTS, PAIR_WORDS = block_words(B_BITS);
 constexpr int GROUP_ELEMENTS = 8 * BLOCK_ELEMENTS, GROUP_CHUNKS = block_words(B_BITS);
 
-constexpr int OWN_COLUMNS = 1, SHARERS = THREADS / TILE_COLUMNS;
-__device__ int own_column(int i) { return (int)(threadIdx.x % TILE_COLUMNS); }
-__device__ int own_share() { return (int)(threadIdx.x / TILE_COLUMNS); }
+// A thread has WARP_COLUMNS columns, which share its reads of A.
+constexpr int OWN_COLUMNS = WARP_COLUMNS, COLUMN_LANES = TILE_COLUMNS / OWN_COLUMNS, SHARERS = THREADS / COLUMN_LANES;
+__device__ int own_column(int i) { return (int)(threadIdx.x % COLUMN_LANES) + i * COLUMN_LANES; }
+__device__ int own_share() { return (int)(threadIdx.x / COLUMN_LANES); }
 
+// In chunks. Both pitches are odd, to spread the lines and the pairs over the banks.
 constexpr int LINE_CHUNKS = TILE_DEPTH / GROUP_ELEMENTS * GROUP_CHUNKS, LINE_PITCH = LINE_CHUNKS | 1;
-constexpr int FACTORS_PLACE = TILE_COLUMNS * LINE_PITCH, ROW_RUNS = TILE_DEPTH / 4;
-static_assert((FACTORS_PLACE + TILE_ROWS * ROW_RUNS) * 16 <= SHARED_BYTES, "a step must fit in shared memory");
+constexpr int PAIR_RUNS = PAIR_ELEMENTS / 4, PAIR_PITCH = PAIR_RUNS + 1, STEP_PAIRS = TILE_DEPTH / PAIR_ELEMENTS;
+constexpr int FACTORS_PLACE = TILE_COLUMNS * LINE_PITCH, ROW_RUNS = STEP_PAIRS * PAIR_RUNS;
+static_assert((FACTORS_PLACE + TILE_ROWS * STEP_PAIRS * PAIR_PITCH) * 16 <= SHARED_BYTES,
+              "a step must fit in shared memory");
 
 constexpr int OWN_CHUNKS = (TILE_COLUMNS * LINE_CHUNKS + THREADS - 1) / THREADS;
 constexpr int OWN_RUNS = (TILE_ROWS * ROW_RUNS + THREADS - 1) / THREADS;
 
 // A thread's part of a step, on its way to shared memory. Past the depth's end it is zeros.
-struct Step {
+struct Haul {
     uint4 chunks[OWN_CHUNKS];
     float runs[OWN_RUNS][4];
 };
 
 __device__ void read_blocks(const Problem &problem, const Tile &tile, const AElement *a, const uint4 *b, Index depth,
-                            Step &step) {
+                            Haul &haul) {
+    Unsigned first = (Unsigned)depth / GROUP_ELEMENTS * GROUP_CHUNKS;
+    Unsigned end = (Unsigned)tile.depth_end / GROUP_ELEMENTS * GROUP_CHUNKS;
 #pragma unroll
     for (int i = 0; i < OWN_CHUNKS; i++) {
         unsigned number = threadIdx.x + i * THREADS, chunk = number % LINE_CHUNKS;
         Index column = min(tile.column + (Index)(number / LINE_CHUNKS), problem.sides[B].extent - 1);
-        Unsigned group = (Unsigned)(tile.origins.b + column * problem.sides[B].stride + depth) / GROUP_ELEMENTS;
-        step.chunks[i] = make_uint4(0, 0, 0, 0);
-        if (number < TILE_COLUMNS * LINE_CHUNKS &&
-            depth + (Index)(chunk / GROUP_CHUNKS * GROUP_ELEMENTS) < tile.depth_end)
-            step.chunks[i] = b[group * GROUP_CHUNKS + chunk];
+        Unsigned line = (Unsigned)(tile.origins.b + column * problem.sides[B].stride) / GROUP_ELEMENTS * GROUP_CHUNKS;
+        haul.chunks[i] = make_uint4(0, 0, 0, 0);
+        if (number < TILE_COLUMNS * LINE_CHUNKS && first + chunk < end) haul.chunks[i] = b[line + chunk + first];
     }
 #pragma unroll
     for (int i = 0; i < OWN_RUNS; i++) {
@@ -43,72 +47,80 @@ __device__ void read_blocks(const Problem &problem, const Tile &tile, const AEle
         Index row = min(tile.row + (Index)(number / ROW_RUNS), problem.sides[A].extent - 1);
         Index at = depth + (Index)(number % ROW_RUNS) * 4;
 #pragma unroll
-        for (int j = 0; j < 4; j++) step.runs[i][j] = 0;
-        if (at < tile.depth_end) load_run(a + tile.origins.a + row * problem.sides[A].stride + at, step.runs[i]);
+        for (int j = 0; j < 4; j++) haul.runs[i][j] = 0;
+        if (at < tile.depth_end) load_run(a + tile.origins.a + row * problem.sides[A].stride + at, haul.runs[i]);
     }
 }
 
-__device__ void stage_blocks(const Step &step) {
+__device__ void stage_blocks(const Haul &haul) {
 #pragma unroll
     for (int i = 0; i < OWN_CHUNKS; i++) {
         unsigned number = threadIdx.x + i * THREADS;
         if (number < TILE_COLUMNS * LINE_CHUNKS)
-            staging[number / LINE_CHUNKS * LINE_PITCH + number % LINE_CHUNKS] = step.chunks[i];
+            staging[number / LINE_CHUNKS * LINE_PITCH + number % LINE_CHUNKS] = haul.chunks[i];
     }
 #pragma unroll
     for (int i = 0; i < OWN_RUNS; i++) {
         uint4 chunk = make_uint4(0, 0, 0, 0);
 #pragma unroll
-        for (int j = 0; j < 4; j++) put_element(chunk, j, step.runs[i][j]);
-        if (threadIdx.x + i * THREADS < TILE_ROWS * ROW_RUNS)
-            staging[FACTORS_PLACE + threadIdx.x + i * THREADS] = chunk;
+        for (int j = 0; j < 4; j++) put_element(chunk, j, haul.runs[i][j]);
+        unsigned number = threadIdx.x + i * THREADS;
+        if (number < TILE_ROWS * ROW_RUNS) staging[FACTORS_PLACE + number + number / PAIR_RUNS] = chunk;
     }
 }
 
-__device__ void multiply_block(const unsigned (&words)[PAIR_WORDS], int block, int first_run,
-                               Sum (&sums)[TILE_ROWS][OWN_COLUMNS]) {
+// Adds four elements of a block, which starts at byte `start` of its pair.
+__device__ float multiply_run(const unsigned (&words)[PAIR_WORDS], int start, int run, uint4 factors, float total) {
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+        int element = run * 4 + i, byte = start + 2 + (B_BITS == 8 ? element : element % 16);
+        int shift = byte % 4 * 8 + (B_BITS == 8 ? 0 : element / 16 * 4);
+        total = fmaf(quant_value<B_BITS>(words[byte / 4], shift), element_of<float>(factors, i), total);
+    }
+    return total;
+}
+
+__device__ void multiply_block(const unsigned (&words)[OWN_COLUMNS][PAIR_WORDS], int block, int first_run,
+                               Sum (&sums)[OWN_COLUMNS]) {
     int start = block * 2 * PAIR_WORDS;
-    float totals[TILE_ROWS] = {};
+    float totals[OWN_COLUMNS] = {};
 #pragma unroll
     for (int run = 0; run < BLOCK_ELEMENTS / 4; run++) {
+        uint4 factors = staging[first_run + block * (BLOCK_ELEMENTS / 4) + run];
 #pragma unroll
-        for (int row = 0; row < TILE_ROWS; row++) {
-            uint4 factors = staging[first_run + row * ROW_RUNS + run];
-#pragma unroll
-            for (int i = 0; i < 4; i++) {
-                int element = run * 4 + i, byte = start + 2 + (B_BITS == 8 ? element : element % 16);
-                int shift = byte % 4 * 8 + (B_BITS == 8 ? 0 : element / 16 * 4);
-                float quant = quant_value<B_BITS>(words[byte / 4], shift);
-                totals[row] = fmaf(quant, element_of<float>(factors, i), totals[row]);
-            }
-        }
+        for (int column = 0; column < OWN_COLUMNS; column++)
+            totals[column] = multiply_run(words[column], start, run, factors, totals[column]);
     }
-    float scale = scale_of(words[start / 4] >> start % 4 * 8);
 #pragma unroll
-    for (int row = 0; row < TILE_ROWS; row++) sums[row][0] = fmaf(scale, totals[row], sums[row][0]);
+    for (int column = 0; column < OWN_COLUMNS; column++)
+        sums[column] = fmaf(scale_of(words[column][start / 4] >> start % 4 * 8), totals[column], sums[column]);
 }
 
 __device__ void multiply_pair(int pair, Sum (&sums)[TILE_ROWS][OWN_COLUMNS]) {
-    unsigned words[PAIR_WORDS];
+    unsigned words[OWN_COLUMNS][PAIR_WORDS];
 #pragma unroll
-    for (int i = 0; i < PAIR_WORDS; i++)
-        words[i] = ((const unsigned *)staging)[own_column(0) * LINE_PITCH * 4 + pair * PAIR_WORDS + i];
+    for (int column = 0; column < OWN_COLUMNS; column++)
+#pragma unroll
+        for (int i = 0; i < PAIR_WORDS; i++)
+            words[column][i] = ((const unsigned *)staging)[own_column(column) * LINE_PITCH * 4 + pair * PAIR_WORDS + i];
 #pragma unroll
     for (int block = 0; block < 2; block++)
-        multiply_block(words, block, FACTORS_PLACE + (2 * pair + block) * (BLOCK_ELEMENTS / 4), sums);
+#pragma unroll
+        for (int row = 0; row < TILE_ROWS; row++)
+            multiply_block(words, block, FACTORS_PLACE + (row * STEP_PAIRS + pair) * PAIR_PITCH, sums[row]);
 }
 
 __device__ void multiply_tile(const Problem &problem, const Tile &tile, const AElement *a, const Byte *b,
                               Sum (&sums)[TILE_ROWS][OWN_COLUMNS]) {
-    Step step;
-    read_blocks(problem, tile, a, (const uint4 *)b, tile.depth, step);
+    Haul haul;
+    read_blocks(problem, tile, a, (const uint4 *)b, tile.depth, haul);
 #pragma unroll 1
     for (Index depth = tile.depth; depth < tile.depth_end; depth += TILE_DEPTH) {
         __syncthreads();
-        stage_blocks(step);
-        read_blocks(problem, tile, a, (const uint4 *)b, depth + TILE_DEPTH, step);
+        stage_blocks(haul);
+        read_blocks(problem, tile, a, (const uint4 *)b, depth + TILE_DEPTH, haul);
         __syncthreads();
 #pragma unroll 1
-        for (int pair = own_share(); pair < TILE_DEPTH / PAIR_ELEMENTS; pair += SHARERS) multiply_pair(pair, sums);
+        for (int first = 0; first < STEP_PAIRS; first += SHARERS) multiply_pair(first + own_share(), sums);
     }
 }

@@ -41,7 +41,7 @@ __device__ void multiply_tile(const Problem &problem, const Tile &tile, const AE
     start_reading<B>(problem, tile, reader);
 #pragma unroll 1
     for (Index depth = tile.depth; depth < tile.depth_end; depth += TILE_DEPTH) {
-        read_step<B, BElement>(problem, tile, b, depth, reader);
+        read_step<B, BElement>(problem, b, step_at(tile, depth, false), reader);
 #pragma unroll
         for (int row = 0; row < TILE_ROWS; row++) {
             Index start = tile.origins.a + min(tile.row + row, problem.sides[A].extent - 1) * problem.sides[A].stride;

@@ -35,16 +35,13 @@ __device__ void produce(const Problem &problem, const Byte *a, const Byte *b, ui
     Turn turn = {0, 1};
     for (Index number = (Index)blockIdx.x; number < tile_count(problem); number += (Index)gridDim.x) {
         Tile tile = tile_at(problem, number);
-        Reader a_reader, b_reader;
-        start_reading<A>(problem, tile, a_reader);
-        start_reading<B>(problem, tile, b_reader);
+        Readers readers;
+        start_readers(problem, tile, readers);
 #pragma unroll 1
         for (Index depth = tile.depth; depth < tile.depth_end; depth += TILE_DEPTH) {
             await_phase(emptied_barrier(turn.stage), turn.phase);
-            begin_transfer<A, AElement>(problem, tile, a, depth, turn.stage, a_reader);
-            begin_transfer<B, BElement>(problem, tile, b, depth, turn.stage, b_reader);
-            end_transfer<A, AElement>(turn.stage, a_reader);
-            end_transfer<B, BElement>(turn.stage, b_reader);
+            begin_step(problem, a, b, step_at(tile, depth, false), turn.stage, readers);
+            end_step(turn.stage, readers);
             // This holds the barrier open until the thread's copies land.
             asm volatile("cp.async.mbarrier.arrive.shared::cta.b64 [%0];"
                          :
