@@ -130,7 +130,7 @@ typedef enum gpucore_capability {
     GPUCORE_CAPABILITY_F64_MATHS = 1 << 1, /* exp, sin and the like, in double */
     GPUCORE_CAPABILITY_ATOMICS_64 = 1 << 2,
     GPUCORE_CAPABILITY_PRINTF = 1 << 3,
-    GPUCORE_CAPABILITY_MATRIX_F16 = 1 << 4, /* matrix units that multiply f16 */
+    GPUCORE_CAPABILITY_MATRIX_F16 = 1 << 4, /* matrix units that GEMM and convolution use for f16 */
     GPUCORE_CAPABILITY_MATRIX_BF16 = 1 << 5
 } gpucore_capability;
 
@@ -11281,6 +11281,7 @@ typedef struct gpucore_matrix_units {
 typedef struct gpucore_device_traits {
     gpucore_lang_device language;
     int ptx_level;       /* 80 for sm_80, and so on; 0 if kernels can't hold inline PTX. At 90, sm_90a's too */
+    int has_clusters;    /* launches can group blocks into clusters */
     char amd_target[16]; /* "gfx942" and so on, under HIP on AMD; else empty */
     int wave_size;       /* threads that run in step; 1 if unknown */
     size_t shared_bytes; /* the most that a template may use, which may exceed what the driver advertises */
@@ -11907,7 +11908,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_nvidia_describe(const gpucore_module_dri
     adapter->traits.language.target = GPUCORE_LANG_CUDA;
     adapter->traits.ptx_level = gpucore_nvidia_architecture(api, adapter);
     adapter->traits.wave_size = 32;
-    if (adapter->traits.ptx_level >= 70) info->capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
+    if (adapter->traits.ptx_level >= 80) info->capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
     if (adapter->traits.ptx_level >= 80) info->capabilities |= GPUCORE_CAPABILITY_MATRIX_BF16;
     return GPUCORE_OK;
 }
@@ -11957,6 +11958,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_nvidia_aim(const gpucore_module_driver *
     }
     int lacks_sm_90a = known == 90 && (architecture != 90 || major_version < 12);
     adapter->traits.ptx_level = lacks_sm_90a ? 89 : known;
+    adapter->traits.has_clusters = adapter->traits.ptx_level >= 90;
     return GPUCORE_OK;
 }
 
@@ -12963,7 +12965,7 @@ static void gpucore_cl_describe_nvidia(const gpucore_cl_api *api, gpucore_cl_dev
     traits->wave_size = 32;
     traits->ptx_level = (int)(10 * gpucore_cl_number(api, id, GPUCORE_CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
                               gpucore_cl_number(api, id, GPUCORE_CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
-    if (traits->ptx_level >= 70) adapter->info.capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
+    if (traits->ptx_level >= 80) adapter->info.capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
     if (traits->ptx_level >= 80) adapter->info.capabilities |= GPUCORE_CAPABILITY_MATRIX_BF16;
     if (traits->ptx_level == 90) traits->shared_bytes = GPUCORE_HOPPER_SHARED_BYTES; /* static, once retargeted */
 }
@@ -17695,7 +17697,7 @@ static gpucore_status gpucore_kernel_translate(const gpucore_device *device, con
     source->fixed_threads = request->fixed_threads;
     source->fixed_shared_bytes = request->fixed_shared_bytes;
     /* NVIDIA's OpenCL takes the directive for clusters, and then launches without them. */
-    if (request->cluster_blocks > 1 && for_device.device.target != GPUCORE_LANG_CUDA)
+    if (request->cluster_blocks > 1 && !gpucore_device_traits_of(device)->has_clusters)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s: this backend can't launch clusters", request->entry);
     if (source->language != GPUCORE_LANGUAGE_PORTABLE) return gpucore_native_prepare(device, &for_device, source);
 
@@ -18624,10 +18626,6 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "// ---- Chunks: 16 bytes, the widest access that a thread has ----",
         "",
-        "__device__ unsigned word_of(uint4 chunk, int index) {",
-        "    return index == 0 ? chunk.x : index == 1 ? chunk.y : index == 2 ? chunk.z : chunk.w;",
-        "}",
-        "",
         "__device__ void from_bits(unsigned low, unsigned high, float &to) { to = __uint_as_float(low); }",
         "__device__ void from_bits(unsigned low, unsigned high, half &to) { to = __ushort_as_half((unsigned short)low); }",
         "__device__ void from_bits(unsigned low, unsigned high, __nv_bfloat16 &to) {",
@@ -18652,26 +18650,19 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ unsigned long long bits_of(long long value) { return (unsigned long long)value; }",
         "__device__ unsigned long long bits_of(double value) { return (unsigned long long)__double_as_longlong(value); }",
         "",
-        "template <typename Element> __device__ Element element_of(uint4 chunk, int index) {",
-        "    int byte = index * (int)sizeof(Element);",
+        "template <typename Element> __device__ Element element_of(uint4 chunk, unsigned index) {",
+        "    const unsigned words[4] = {chunk.x, chunk.y, chunk.z, chunk.w}, byte = index * (unsigned)sizeof(Element);",
         "    Element element;",
-        "    from_bits(word_of(chunk, byte / 4) >> byte % 4 * 8, word_of(chunk, byte / 4 + 1), element);",
+        "    from_bits(words[byte / 4] >> byte % 4 * 8, words[byte / 4 | 1], element);",
         "    return element;",
         "}",
         "",
         "// The element's place in the chunk must still be zero.",
-        "template <typename Element> __device__ void put_element(uint4 &chunk, int index, Element element) {",
-        "    int byte = index * (int)sizeof(Element);",
-        "    unsigned low = (unsigned)bits_of(element) << byte % 4 * 8;",
-        "    if (byte / 4 == 0) chunk.x |= low;",
-        "    if (byte / 4 == 1) chunk.y |= low;",
-        "    if (byte / 4 == 2) chunk.z |= low;",
-        "    if (byte / 4 == 3) chunk.w |= low;",
-        "    if (sizeof(Element) == 8) {",
-        "        unsigned high = (unsigned)((unsigned long long)bits_of(element) >> 32);",
-        "        if (index == 0) chunk.y = high;",
-        "        if (index == 1) chunk.w = high;",
-        "    }",
+        "template <typename Element> __device__ void put_element(uint4 &chunk, unsigned index, Element element) {",
+        "    unsigned words[4] = {chunk.x, chunk.y, chunk.z, chunk.w}, byte = index * (unsigned)sizeof(Element);",
+        "    words[byte / 4] |= (unsigned)bits_of(element) << byte % 4 * 8;",
+        "    if (sizeof(Element) == 8) words[byte / 4 | 1] = (unsigned)((unsigned long long)bits_of(element) >> 32);",
+        "    chunk = make_uint4(words[0], words[1], words[2], words[3]);",
         "}",
         "",
         "// ---- Runs: COUNT neighbours, a power of two, aligned to their size or to 16 bytes ----",
@@ -18798,11 +18789,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "// Of the quant at `shift` in a word, without its scale. Placed in the fraction of a suitable power of two, the quant",
         "// adds exactly itself to it. That is several times faster than a conversion.",
-        "template <int BITS> __device__ float quant_value(unsigned word, int shift) {",
+        "//",
+        "// An instruction holds one constant. If the compiler can't see that `zero` is 0, it keeps the power in a register, and",
+        "// masks and places the quant in one instruction.",
+        "template <int BITS> __device__ float quant_value(unsigned word, unsigned shift, unsigned zero) {",
         "    unsigned unbiased = BITS == 8 ? word ^ 0x80808080u : word;",
-        "    unsigned half_word = shift < 16 ? unbiased : unbiased >> 16;",
-        "    unsigned power = (unsigned)(127 + 23 - shift % 16) << 23;",
-        "    float placed = __uint_as_float((half_word & ((1u << BITS) - 1) << shift % 16) | power);",
+        "    unsigned power = (127 + 23 - shift % 16) << 23, mask = ((1u << BITS) - 1) << shift % 16;",
+        "    float placed = __uint_as_float((unbiased >> shift / 16 * 16 & mask) | (power + zero));",
         "    return placed - (__uint_as_float(power) + (float)(1 << (BITS - 1)));",
         "}",
         "",
@@ -18813,8 +18806,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#pragma unroll",
         "    for (int i = 0; i < COUNT; i += 2) {",
         "        unsigned pair = (unsigned)quants[i / 2] >> (BITS == 4 && first >= 16 ? 4 : 0);",
-        "        run[i] = scale * quant_value<BITS>(pair, 0);",
-        "        run[i + 1] = scale * quant_value<BITS>(pair, 8);",
+        "        run[i] = scale * quant_value<BITS>(pair, 0, 0);",
+        "        run[i + 1] = scale * quant_value<BITS>(pair, 8, 0);",
         "    }",
         "}",
         NULL};
@@ -19103,6 +19096,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#include \"kernels/gemm/layout.cuh\"",
         "",
         "#define ENGINE_COPIES_ASYNC 0",
+        "#define ENGINE_READS_AHEAD 1",
         "",
         "constexpr int LANES_DOWN = 4, LANES_ACROSS = 8;",
         "constexpr int OWN_ROWS = WARP_ROWS / LANES_DOWN, OWN_COLUMNS = WARP_COLUMNS / LANES_ACROSS;",
@@ -19137,8 +19131,15 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         "",
+        "constexpr int ROUNDS = SLICE_DEPTH;",
+        "",
+        "struct Factors {",
+        "    Sum a[OWN_ROWS], b[OWN_COLUMNS];",
+        "};",
+        "",
         "struct Sums {",
         "    Sum values[OWN_ROWS][OWN_COLUMNS];",
+        "    Factors factors[2];",
         "};",
         "",
         "__device__ void clear(Sums &sums) {",
@@ -19152,7 +19153,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ int lane_down() { return (int)(threadIdx.x / 16 % 2 * 2 + threadIdx.x % 2); }",
         "__device__ int lane_across() { return (int)(threadIdx.x / 2 % LANES_ACROSS); }",
         "",
-        "template <int COUNT> __device__ void read_factors(int first, int stride, Sum (&factors)[COUNT]) {",
+        "template <int COUNT> __device__ void read_line(int first, int stride, Sum (&factors)[COUNT]) {",
         "#pragma unroll",
         "    for (int i = 0; i < COUNT / CHUNK_SUMS; i++) {",
         "        uint4 chunk = staging[first + i * stride];",
@@ -19161,25 +19162,24 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         "",
-        "__device__ void multiply_stage(int stage, Sums &sums) {",
+        "__device__ void read_factors(int stage, int round, Factors &factors) {",
         "    Share share = share_of(threadIdx.x / 32);",
-        "    int a_first = line_start<A>(stage, share.slice * SLICE_DEPTH) + share.strip * LANES_DOWN + lane_down();",
-        "    int b_first =",
-        "        line_start<B>(stage, share.slice * SLICE_DEPTH) + (int)((unsigned)share.column / CHUNK_SUMS) + lane_across();",
+        "    int depth = share.slice * SLICE_DEPTH, column = (int)((unsigned)share.column / CHUNK_SUMS);",
+        "    int a_first = line_start<A>(stage, depth) + share.strip * LANES_DOWN + lane_down();",
+        "    int b_first = line_start<B>(stage, depth) + column + lane_across();",
+        "    read_line(a_first + round * line_pitch(A), WARPS_DOWN * LANES_DOWN, factors.a);",
+        "    read_line(b_first + round * line_pitch(B), LANES_ACROSS, factors.b);",
+        "}",
+        "",
+        "__device__ void multiply_factors(const Factors &factors, Sums &sums) {",
         "#pragma unroll",
-        "    for (int depth = 0; depth < SLICE_DEPTH; depth++) {",
-        "        Sum a[OWN_ROWS], b[OWN_COLUMNS];",
-        "        read_factors(a_first + depth * line_pitch(A), WARPS_DOWN * LANES_DOWN, a);",
-        "        read_factors(b_first + depth * line_pitch(B), LANES_ACROSS, b);",
+        "    for (int row = 0; row < OWN_ROWS; row++)",
         "#pragma unroll",
-        "        for (int row = 0; row < OWN_ROWS; row++)",
-        "#pragma unroll",
-        "            for (int i = 0; i < OWN_COLUMNS; i++) {",
-        "                // Going back and forth, each multiply-add shares a register with the one before.",
-        "                int column = row % 2 == 0 ? i : OWN_COLUMNS - 1 - i;",
-        "                sums.values[row][column] = multiply_add(a[row], b[column], sums.values[row][column]);",
-        "            }",
-        "    }",
+        "        for (int i = 0; i < OWN_COLUMNS; i++) {",
+        "            // Going back and forth, each multiply-add shares a register with the one before.",
+        "            int column = row % 2 == 0 ? i : OWN_COLUMNS - 1 - i;",
+        "            sums.values[row][column] = multiply_add(factors.a[row], factors.b[column], sums.values[row][column]);",
+        "        }",
         "}",
         "",
         "__device__ void write_slab(const Sums &sums, int slab) {",
@@ -19266,6 +19266,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#include \"kernels/engines/ptx.cuh\"",
         "#include \"kernels/gemm/layout.cuh\"",
         "",
+        "#define ENGINE_READS_AHEAD 1",
+        "",
         "constexpr int STRIPS = WARP_ROWS / 16, COLUMN_BLOCKS = WARP_COLUMNS / 8;",
         "constexpr int SLAB_ROWS = WARPS_DOWN * 16;",
         "constexpr int STAGE_CHUNKS = step_chunks(A) + step_chunks(B);",
@@ -19281,8 +19283,16 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    staging[chunk_place<OPERAND>(stage, line, chunk)] = elements;",
         "}",
         "",
+        "constexpr int CHUNK = chunk_elements(A), WORD = CHUNK / 4;",
+        "constexpr int ROUNDS = SLICE_DEPTH / (2 * CHUNK);",
+        "",
+        "struct Factors {",
+        "    unsigned a[STRIPS][4], b[COLUMN_BLOCKS / 2][4];",
+        "};",
+        "",
         "struct Sums {",
         "    Sum values[STRIPS][COLUMN_BLOCKS][4];",
+        "    Factors factors[2];",
         "};",
         "",
         "__device__ void clear(Sums &sums) {",
@@ -19293,8 +19303,6 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#pragma unroll",
         "            for (int i = 0; i < 4; i++) sums.values[strip][block][i] = 0;",
         "}",
-        "",
-        "constexpr int CHUNK = chunk_elements(A), WORD = CHUNK / 4;",
         "",
         "// A quarter is 8 of the side by a chunk of the depth. A lane has word lane % 4 of its line lane / 4.",
         "// ldmatrix transposes only 16-bit elements, so others are picked out one by one.",
@@ -19350,24 +19358,24 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                 : \"r\"(a), \"r\"(b_low), \"r\"(b_high));",
         "}",
         "",
-        "__device__ void multiply_stage(int stage, Sums &sums) {",
+        "__device__ void read_factors(int stage, int round, Factors &factors) {",
         "    Share share = share_of(threadIdx.x / 32);",
+        "    unsigned depth = (unsigned)(share.slice * SLICE_DEPTH + round * 2 * CHUNK);",
         "#pragma unroll",
-        "    for (int in_slice = 0; in_slice < SLICE_DEPTH; in_slice += 2 * CHUNK) {",
-        "        unsigned depth = (unsigned)(share.slice * SLICE_DEPTH + in_slice), a[STRIPS][4], b[COLUMN_BLOCKS / 2][4];",
+        "    for (int strip = 0; strip < STRIPS; strip++)",
+        "        read_square<A>(stage, (unsigned)(share.strip * 16 + strip * SLAB_ROWS), depth, factors.a[strip]);",
         "#pragma unroll",
-        "        for (int strip = 0; strip < STRIPS; strip++)",
-        "            read_square<A>(stage, (unsigned)(share.strip * 16 + strip * SLAB_ROWS), depth, a[strip]);",
+        "    for (int pair = 0; pair < COLUMN_BLOCKS / 2; pair++)",
+        "        read_square<B>(stage, (unsigned)(share.column + pair * 16), depth, factors.b[pair]);",
+        "}",
+        "",
+        "__device__ void multiply_factors(const Factors &factors, Sums &sums) {",
         "#pragma unroll",
-        "        for (int pair = 0; pair < COLUMN_BLOCKS / 2; pair++)",
-        "            read_square<B>(stage, (unsigned)(share.column + pair * 16), depth, b[pair]);",
+        "    for (int strip = 0; strip < STRIPS; strip++)",
         "#pragma unroll",
-        "        for (int strip = 0; strip < STRIPS; strip++)",
-        "#pragma unroll",
-        "            for (int block = 0; block < COLUMN_BLOCKS; block++)",
-        "                multiply_block(a[strip], b[block / 2][block % 2 * 2], b[block / 2][block % 2 * 2 + 1],",
-        "                               sums.values[strip][block]);",
-        "    }",
+        "        for (int block = 0; block < COLUMN_BLOCKS; block++)",
+        "            multiply_block(factors.a[strip], factors.b[block / 2][block % 2 * 2],",
+        "                           factors.b[block / 2][block % 2 * 2 + 1], sums.values[strip][block]);",
         "}",
         "",
         "// Of each 16 by 8 block, a lane has two neighbours in row lane / 4, and the two that lie 8 rows below them.",
@@ -19422,41 +19430,45 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// Streaming quantised weights whose lines are whole, aligned groups of 8 blocks.",
         "//",
         "// Blocks are 2-byte aligned, which would waste most of each load. So a step's bytes go to shared memory as they are, in",
-        "// whole chunks, with A beside them as floats. A thread then takes pairs of blocks, which are whole words, in one",
-        "// column.",
+        "// whole chunks, with A beside them as floats. A thread then takes pairs of blocks, which are whole words, in a few",
+        "// columns.",
         "#pragma once",
         "",
         "constexpr int PAIR_ELEMENTS = 2 * BLOCK_ELEMENTS, PAIR_WORDS = block_words(B_BITS);",
         "constexpr int GROUP_ELEMENTS = 8 * BLOCK_ELEMENTS, GROUP_CHUNKS = block_words(B_BITS);",
         "",
-        "constexpr int OWN_COLUMNS = 1, SHARERS = THREADS / TILE_COLUMNS;",
-        "__device__ int own_column(int i) { return (int)(threadIdx.x % TILE_COLUMNS); }",
-        "__device__ int own_share() { return (int)(threadIdx.x / TILE_COLUMNS); }",
+        "// A thread has WARP_COLUMNS columns, which share its reads of A.",
+        "constexpr int OWN_COLUMNS = WARP_COLUMNS, COLUMN_LANES = TILE_COLUMNS / OWN_COLUMNS, SHARERS = THREADS / COLUMN_LANES;",
+        "__device__ int own_column(int i) { return (int)(threadIdx.x % COLUMN_LANES) + i * COLUMN_LANES; }",
+        "__device__ int own_share() { return (int)(threadIdx.x / COLUMN_LANES); }",
         "",
+        "// In chunks. Both pitches are odd, to spread the lines and the pairs over the banks.",
         "constexpr int LINE_CHUNKS = TILE_DEPTH / GROUP_ELEMENTS * GROUP_CHUNKS, LINE_PITCH = LINE_CHUNKS | 1;",
-        "constexpr int FACTORS_PLACE = TILE_COLUMNS * LINE_PITCH, ROW_RUNS = TILE_DEPTH / 4;",
-        "static_assert((FACTORS_PLACE + TILE_ROWS * ROW_RUNS) * 16 <= SHARED_BYTES, \"a step must fit in shared memory\");",
+        "constexpr int PAIR_RUNS = PAIR_ELEMENTS / 4, PAIR_PITCH = PAIR_RUNS + 1, STEP_PAIRS = TILE_DEPTH / PAIR_ELEMENTS;",
+        "constexpr int FACTORS_PLACE = TILE_COLUMNS * LINE_PITCH, ROW_RUNS = STEP_PAIRS * PAIR_RUNS;",
+        "static_assert((FACTORS_PLACE + TILE_ROWS * STEP_PAIRS * PAIR_PITCH) * 16 <= SHARED_BYTES,",
+        "              \"a step must fit in shared memory\");",
         "",
         "constexpr int OWN_CHUNKS = (TILE_COLUMNS * LINE_CHUNKS + THREADS - 1) / THREADS;",
         "constexpr int OWN_RUNS = (TILE_ROWS * ROW_RUNS + THREADS - 1) / THREADS;",
         "",
         "// A thread's part of a step, on its way to shared memory. Past the depth's end it is zeros.",
-        "struct Step {",
+        "struct Haul {",
         "    uint4 chunks[OWN_CHUNKS];",
         "    float runs[OWN_RUNS][4];",
         "};",
         "",
         "__device__ void read_blocks(const Problem &problem, const Tile &tile, const AElement *a, const uint4 *b, Index depth,",
-        "                            Step &step) {",
+        "                            Haul &haul) {",
+        "    Unsigned first = (Unsigned)depth / GROUP_ELEMENTS * GROUP_CHUNKS;",
+        "    Unsigned end = (Unsigned)tile.depth_end / GROUP_ELEMENTS * GROUP_CHUNKS;",
         "#pragma unroll",
         "    for (int i = 0; i < OWN_CHUNKS; i++) {",
         "        unsigned number = threadIdx.x + i * THREADS, chunk = number % LINE_CHUNKS;",
         "        Index column = min(tile.column + (Index)(number / LINE_CHUNKS), problem.sides[B].extent - 1);",
-        "        Unsigned group = (Unsigned)(tile.origins.b + column * problem.sides[B].stride + depth) / GROUP_ELEMENTS;",
-        "        step.chunks[i] = make_uint4(0, 0, 0, 0);",
-        "        if (number < TILE_COLUMNS * LINE_CHUNKS &&",
-        "            depth + (Index)(chunk / GROUP_CHUNKS * GROUP_ELEMENTS) < tile.depth_end)",
-        "            step.chunks[i] = b[group * GROUP_CHUNKS + chunk];",
+        "        Unsigned line = (Unsigned)(tile.origins.b + column * problem.sides[B].stride) / GROUP_ELEMENTS * GROUP_CHUNKS;",
+        "        haul.chunks[i] = make_uint4(0, 0, 0, 0);",
+        "        if (number < TILE_COLUMNS * LINE_CHUNKS && first + chunk < end) haul.chunks[i] = b[line + chunk + first];",
         "    }",
         "#pragma unroll",
         "    for (int i = 0; i < OWN_RUNS; i++) {",
@@ -19464,73 +19476,83 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        Index row = min(tile.row + (Index)(number / ROW_RUNS), problem.sides[A].extent - 1);",
         "        Index at = depth + (Index)(number % ROW_RUNS) * 4;",
         "#pragma unroll",
-        "        for (int j = 0; j < 4; j++) step.runs[i][j] = 0;",
-        "        if (at < tile.depth_end) load_run(a + tile.origins.a + row * problem.sides[A].stride + at, step.runs[i]);",
+        "        for (int j = 0; j < 4; j++) haul.runs[i][j] = 0;",
+        "        if (at < tile.depth_end) load_run(a + tile.origins.a + row * problem.sides[A].stride + at, haul.runs[i]);",
         "    }",
         "}",
         "",
-        "__device__ void stage_blocks(const Step &step) {",
+        "__device__ void stage_blocks(const Haul &haul) {",
         "#pragma unroll",
         "    for (int i = 0; i < OWN_CHUNKS; i++) {",
         "        unsigned number = threadIdx.x + i * THREADS;",
         "        if (number < TILE_COLUMNS * LINE_CHUNKS)",
-        "            staging[number / LINE_CHUNKS * LINE_PITCH + number % LINE_CHUNKS] = step.chunks[i];",
+        "            staging[number / LINE_CHUNKS * LINE_PITCH + number % LINE_CHUNKS] = haul.chunks[i];",
         "    }",
         "#pragma unroll",
         "    for (int i = 0; i < OWN_RUNS; i++) {",
         "        uint4 chunk = make_uint4(0, 0, 0, 0);",
         "#pragma unroll",
-        "        for (int j = 0; j < 4; j++) put_element(chunk, j, step.runs[i][j]);",
-        "        if (threadIdx.x + i * THREADS < TILE_ROWS * ROW_RUNS)",
-        "            staging[FACTORS_PLACE + threadIdx.x + i * THREADS] = chunk;",
+        "        for (int j = 0; j < 4; j++) put_element(chunk, j, haul.runs[i][j]);",
+        "        unsigned number = threadIdx.x + i * THREADS;",
+        "        if (number < TILE_ROWS * ROW_RUNS) staging[FACTORS_PLACE + number + number / PAIR_RUNS] = chunk;",
         "    }",
         "}",
         "",
-        "__device__ void multiply_block(const unsigned (&words)[PAIR_WORDS], int block, int first_run,",
-        "                               Sum (&sums)[TILE_ROWS][OWN_COLUMNS]) {",
-        "    int start = block * 2 * PAIR_WORDS;",
-        "    float totals[TILE_ROWS] = {};",
+        "// Adds four elements of a block, which starts at byte `start` of its pair.",
+        "__device__ float multiply_run(const unsigned (&words)[PAIR_WORDS], unsigned start, unsigned run, uint4 factors,",
+        "                              unsigned zero, float total) {",
+        "#pragma unroll",
+        "    for (unsigned i = 0; i < 4; i++) {",
+        "        unsigned element = run * 4 + i, byte = start + 2 + (B_BITS == 8 ? element : element % 16);",
+        "        unsigned shift = byte % 4 * 8 + (B_BITS == 8 ? 0 : element / 16 * 4);",
+        "        total = fmaf(quant_value<B_BITS>(words[byte / 4], shift, zero), element_of<float>(factors, i), total);",
+        "    }",
+        "    return total;",
+        "}",
+        "",
+        "__device__ void multiply_block(const unsigned (&words)[OWN_COLUMNS][PAIR_WORDS], int block, int first_run,",
+        "                               unsigned zero, Sum (&sums)[OWN_COLUMNS]) {",
+        "    unsigned start = block * 2 * PAIR_WORDS;",
+        "    float totals[OWN_COLUMNS] = {};",
         "#pragma unroll",
         "    for (int run = 0; run < BLOCK_ELEMENTS / 4; run++) {",
+        "        uint4 factors = staging[first_run + block * (BLOCK_ELEMENTS / 4) + run];",
         "#pragma unroll",
-        "        for (int row = 0; row < TILE_ROWS; row++) {",
-        "            uint4 factors = staging[first_run + row * ROW_RUNS + run];",
-        "#pragma unroll",
-        "            for (int i = 0; i < 4; i++) {",
-        "                int element = run * 4 + i, byte = start + 2 + (B_BITS == 8 ? element : element % 16);",
-        "                int shift = byte % 4 * 8 + (B_BITS == 8 ? 0 : element / 16 * 4);",
-        "                float quant = quant_value<B_BITS>(words[byte / 4], shift);",
-        "                totals[row] = fmaf(quant, element_of<float>(factors, i), totals[row]);",
-        "            }",
-        "        }",
+        "        for (int column = 0; column < OWN_COLUMNS; column++)",
+        "            totals[column] = multiply_run(words[column], start, run, factors, zero, totals[column]);",
         "    }",
-        "    float scale = scale_of(words[start / 4] >> start % 4 * 8);",
         "#pragma unroll",
-        "    for (int row = 0; row < TILE_ROWS; row++) sums[row][0] = fmaf(scale, totals[row], sums[row][0]);",
+        "    for (int column = 0; column < OWN_COLUMNS; column++)",
+        "        sums[column] = fmaf(scale_of(words[column][start / 4] >> start % 4 * 8), totals[column], sums[column]);",
         "}",
         "",
-        "__device__ void multiply_pair(int pair, Sum (&sums)[TILE_ROWS][OWN_COLUMNS]) {",
-        "    unsigned words[PAIR_WORDS];",
+        "__device__ void multiply_pair(int pair, unsigned zero, Sum (&sums)[TILE_ROWS][OWN_COLUMNS]) {",
+        "    unsigned words[OWN_COLUMNS][PAIR_WORDS];",
         "#pragma unroll",
-        "    for (int i = 0; i < PAIR_WORDS; i++)",
-        "        words[i] = ((const unsigned *)staging)[own_column(0) * LINE_PITCH * 4 + pair * PAIR_WORDS + i];",
+        "    for (int column = 0; column < OWN_COLUMNS; column++)",
+        "#pragma unroll",
+        "        for (int i = 0; i < PAIR_WORDS; i++)",
+        "            words[column][i] = ((const unsigned *)staging)[own_column(column) * LINE_PITCH * 4 + pair * PAIR_WORDS + i];",
         "#pragma unroll",
         "    for (int block = 0; block < 2; block++)",
-        "        multiply_block(words, block, FACTORS_PLACE + (2 * pair + block) * (BLOCK_ELEMENTS / 4), sums);",
+        "#pragma unroll",
+        "        for (int row = 0; row < TILE_ROWS; row++)",
+        "            multiply_block(words, block, FACTORS_PLACE + (row * STEP_PAIRS + pair) * PAIR_PITCH, zero, sums[row]);",
         "}",
         "",
         "__device__ void multiply_tile(const Problem &problem, const Tile &tile, const AElement *a, const Byte *b,",
         "                              Sum (&sums)[TILE_ROWS][OWN_COLUMNS]) {",
-        "    Step step;",
-        "    read_blocks(problem, tile, a, (const uint4 *)b, tile.depth, step);",
+        "    unsigned zero = (unsigned)problem.depth % GROUP_ELEMENTS;",
+        "    Haul haul;",
+        "    read_blocks(problem, tile, a, (const uint4 *)b, tile.depth, haul);",
         "#pragma unroll 1",
         "    for (Index depth = tile.depth; depth < tile.depth_end; depth += TILE_DEPTH) {",
         "        __syncthreads();",
-        "        stage_blocks(step);",
-        "        read_blocks(problem, tile, a, (const uint4 *)b, depth + TILE_DEPTH, step);",
+        "        stage_blocks(haul);",
+        "        read_blocks(problem, tile, a, (const uint4 *)b, depth + TILE_DEPTH, haul);",
         "        __syncthreads();",
         "#pragma unroll 1",
-        "        for (int pair = own_share(); pair < TILE_DEPTH / PAIR_ELEMENTS; pair += SHARERS) multiply_pair(pair, sums);",
+        "        for (int first = 0; first < STEP_PAIRS; first += SHARERS) multiply_pair(first + own_share(), zero, sums);",
         "    }",
         "}",
         NULL};
@@ -19578,7 +19600,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    start_reading<B>(problem, tile, reader);",
         "#pragma unroll 1",
         "    for (Index depth = tile.depth; depth < tile.depth_end; depth += TILE_DEPTH) {",
-        "        read_step<B, BElement>(problem, tile, b, depth, reader);",
+        "        read_step<B, BElement>(problem, b, step_at(tile, depth, false), reader);",
         "#pragma unroll",
         "        for (int row = 0; row < TILE_ROWS; row++) {",
         "            Index start = tile.origins.a + min(tile.row + row, problem.sides[A].extent - 1) * problem.sides[A].stride;",
@@ -19818,16 +19840,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Turn turn = {0, 1};",
         "    for (Index number = (Index)blockIdx.x; number < tile_count(problem); number += (Index)gridDim.x) {",
         "        Tile tile = tile_at(problem, number);",
-        "        Reader a_reader, b_reader;",
-        "        start_reading<A>(problem, tile, a_reader);",
-        "        start_reading<B>(problem, tile, b_reader);",
+        "        Readers readers;",
+        "        start_readers(problem, tile, readers);",
         "#pragma unroll 1",
         "        for (Index depth = tile.depth; depth < tile.depth_end; depth += TILE_DEPTH) {",
         "            await_phase(emptied_barrier(turn.stage), turn.phase);",
-        "            begin_transfer<A, AElement>(problem, tile, a, depth, turn.stage, a_reader);",
-        "            begin_transfer<B, BElement>(problem, tile, b, depth, turn.stage, b_reader);",
-        "            end_transfer<A, AElement>(turn.stage, a_reader);",
-        "            end_transfer<B, BElement>(turn.stage, b_reader);",
+        "            begin_step(problem, a, b, step_at(tile, depth, false), turn.stage, readers);",
+        "            end_step(turn.stage, readers);",
         "            // This holds the barrier open until the thread's copies land.",
         "            asm volatile(\"cp.async.mbarrier.arrive.shared::cta.b64 [%0];\"",
         "                         :",
@@ -20152,6 +20171,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
         "",
+        "constexpr bool along_depth(int operand) { return operand == A ? A_ALONG_DEPTH : B_ALONG_DEPTH; }",
+        "constexpr bool is_aligned(int operand) { return operand == A ? A_ALIGNED : B_ALIGNED; }",
         "constexpr bool is_window(int operand) { return WINDOW_AXES > 0 && operand == WINDOW_OPERAND; }",
         "",
         "struct Part {",
@@ -20191,7 +20212,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        if (CHANNELS_INNERMOST) depth = channel;",
         "    }",
         "#endif",
-        "    part.offset += depth * problem.sides[OPERAND].depth_stride;",
+        "    part.offset += along_depth(OPERAND) && is_aligned(OPERAND) ? depth : depth * problem.sides[OPERAND].depth_stride;",
         "    return part;",
         "}",
         "",
@@ -20363,8 +20384,6 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "typedef A_TYPE AElement;",
         "typedef B_TYPE BElement;",
         "",
-        "constexpr bool along_depth(int operand) { return operand == A ? A_ALONG_DEPTH : B_ALONG_DEPTH; }",
-        "constexpr bool is_aligned(int operand) { return operand == A ? A_ALIGNED : B_ALIGNED; }",
         "constexpr int quant_bits(int operand) { return operand == A ? A_BITS : B_BITS; }",
         "constexpr bool is_copied(int operand) { return is_aligned(operand) && quant_bits(operand) == 0; }",
         "constexpr int tile_side(int operand) { return operand == A ? TILE_ROWS : TILE_COLUMNS; }",
@@ -20414,20 +20433,31 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         "",
+        "// Where a step lies. One that is known to be whole needs no test against the end.",
+        "struct Step {",
+        "    Index depth, end;",
+        "    bool is_whole;",
+        "};",
+        "",
+        "__device__ Step step_at(const Tile &tile, Index depth, bool is_whole) {",
+        "    Step step = {depth, tile.depth_end, is_whole};",
+        "    return step;",
+        "}",
+        "",
         "struct Source {",
         "    Index offset;",
         "    bool exists;",
         "};",
         "",
-        "// Where a read of the thread's chunk in this pass comes from, in the step that starts at `depth`.",
+        "// Where a read of the thread's chunk in this pass comes from, in this step.",
         "template <int OPERAND>",
-        "__device__ Source source_of(const Problem &problem, const Tile &tile, const Reader &reader, Index depth, int pass,",
-        "                            int read) {",
+        "__device__ Source source_of(const Problem &problem, const Reader &reader, Step step, int pass, int read) {",
+        "    Index depth = step.depth;",
         "    depth += along_depth(OPERAND) ? own_chunk<OPERAND>() * chunk_elements(OPERAND) + read : own_line<OPERAND>(pass);",
         "    Part side = reader.sides[along_depth(OPERAND) ? pass : read];",
         "    Part deep = depth_part<OPERAND>(problem, depth);",
         "    bool stored = is_stored<OPERAND>(problem, side, deep);",
-        "    Source source = {side.offset + deep.offset, depth < tile.depth_end && stored};",
+        "    Source source = {side.offset + deep.offset, (step.is_whole || depth < step.end) && stored};",
         "    return source;",
         "}",
         "",
@@ -20446,13 +20476,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "// Starts the reads of a step into reader.chunks.",
         "template <int OPERAND, typename Element>",
-        "__device__ void read_step(const Problem &problem, const Tile &tile, const Byte *operand, Index depth, Reader &reader) {",
+        "__device__ void read_step(const Problem &problem, const Byte *operand, Step step, Reader &reader) {",
         "#pragma unroll",
         "    for (int pass = 0; pass < passes(OPERAND); pass++) {",
         "        uint4 chunk = make_uint4(0, 0, 0, 0);",
         "#pragma unroll",
         "        for (int read = 0; read < chunk_reads(OPERAND); read++) {",
-        "            Source source = source_of<OPERAND>(problem, tile, reader, depth, pass, read);",
+        "            Source source = source_of<OPERAND>(problem, reader, step, pass, read);",
         "            bool is_needed = has_line<OPERAND>(pass) && source.exists;",
         "            if (is_aligned(OPERAND)) {",
         "                if (is_needed) chunk = read_chunk<OPERAND, Element>(operand, source.offset);",
@@ -20471,9 +20501,14 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#pragma once",
         "#include \"kernels/gemm/transfer.cuh\"",
         "",
-        "__device__ void end_step(int stage, const Reader &a_reader, const Reader &b_reader) {",
-        "    end_transfer<A, AElement>(stage, a_reader);",
-        "    end_transfer<B, BElement>(stage, b_reader);",
+        "#if ENGINE_READS_AHEAD",
+        "#include \"kernels/gemm/read_ahead.cuh\"",
+        "#else",
+        "__device__ void open_stage(int stage, Sums &sums) {}",
+        "__device__ void turn_stage(int stage, Sums &sums) {}",
+        "#endif",
+        "",
+        "__device__ void commit_step() {",
         "#if ENGINE_COPIES_ASYNC",
         "    commit_copies();",
         "#endif",
@@ -20486,29 +20521,36 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __syncthreads();",
         "}",
         "",
+        "// The last step, which may be ragged, goes first. All the others are whole, so the loop tests no element's depth.",
         "__device__ void multiply_tile(const Problem &problem, const Tile &tile, const Byte *a, const Byte *b, Sums &sums) {",
-        "    Reader a_reader, b_reader;",
-        "    start_reading<A>(problem, tile, a_reader);",
-        "    start_reading<B>(problem, tile, b_reader);",
-        "",
+        "    Index last =",
+        "        tile.depth + (Index)((Unsigned)max(tile.depth_end - tile.depth - 1, (Index)0) / TILE_DEPTH * TILE_DEPTH);",
+        "    Readers readers;",
+        "    start_readers(problem, tile, readers);",
         "#pragma unroll",
         "    for (int stage = 0; stage < STAGES - 1; stage++) {",
-        "        begin_transfer<A, AElement>(problem, tile, a, tile.depth + stage * TILE_DEPTH, stage, a_reader);",
-        "        begin_transfer<B, BElement>(problem, tile, b, tile.depth + stage * TILE_DEPTH, stage, b_reader);",
-        "        end_step(stage, a_reader, b_reader);",
+        "        Index depth = stage == 0 ? last : tile.depth + (stage - 1) * TILE_DEPTH;",
+        "        if (stage == 0 || depth < last) {",
+        "            begin_step(problem, a, b, step_at(tile, depth, stage > 0), stage, readers);",
+        "            end_step(stage, readers);",
+        "        }",
+        "        commit_step();",
         "    }",
         "",
-        "    // Steps past the end read nothing, so the loop needs no tail.",
         "    int full = 0, vacant = STAGES - 1;",
+        "    await_steps<STAGES - 2>();",
+        "    open_stage(full, sums);",
         "#pragma unroll 1",
-        "    for (Index depth = tile.depth; depth < tile.depth_end; depth += TILE_DEPTH) {",
-        "        await_steps<STAGES - 2>();",
-        "        begin_transfer<A, AElement>(problem, tile, a, depth + (STAGES - 1) * TILE_DEPTH, vacant, a_reader);",
-        "        begin_transfer<B, BElement>(problem, tile, b, depth + (STAGES - 1) * TILE_DEPTH, vacant, b_reader);",
+        "    for (Index depth = tile.depth; depth <= last; depth += TILE_DEPTH) {",
+        "        Index ahead = depth + (STAGES - 2) * TILE_DEPTH;",
+        "        if (ahead < last) begin_step(problem, a, b, step_at(tile, ahead, true), vacant, readers);",
+        "        commit_step();",
         "        multiply_stage(full, sums);",
-        "        end_step(vacant, a_reader, b_reader);",
+        "        end_step(vacant, readers); // past the end it stages an old step again, which nothing multiplies",
         "        vacant = full;",
         "        full = full == STAGES - 1 ? 0 : full + 1;",
+        "        await_steps<STAGES - 2>();",
+        "        turn_stage(full, sums);",
         "    }",
         "    await_steps<0>();",
         "}",
@@ -20581,6 +20623,27 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         NULL};
     static const char *const file_33[] = {
+        "// For an engine that multiplies a stage in ROUNDS, each from factors in its registers: a round's factors are read",
+        "// during the round before. A stage's last round is put off until the next stage is open, so no read is waited for.",
+        "#pragma once",
+        "",
+        "__device__ void open_stage(int stage, Sums &sums) { read_factors(stage, 0, sums.factors[0]); }",
+        "",
+        "__device__ void multiply_stage(int stage, Sums &sums) {",
+        "#pragma unroll",
+        "    for (int round = 0; round < ROUNDS - 1; round++) {",
+        "        read_factors(stage, round + 1, sums.factors[(round + 1) % 2]);",
+        "        multiply_factors(sums.factors[round % 2], sums);",
+        "    }",
+        "    if (ROUNDS == 1) multiply_factors(sums.factors[0], sums);",
+        "}",
+        "",
+        "__device__ void turn_stage(int stage, Sums &sums) {",
+        "    open_stage(stage, sums);",
+        "    if (ROUNDS > 1) multiply_factors(sums.factors[1], sums);",
+        "}",
+        NULL};
+    static const char *const file_34[] = {
         "// Storing a tile. Engines scatter their sums over the threads in patterns of their own, so the tile passes through",
         "// shared memory, a slab of SLAB_ROWS at a time, and leaves it in whole rows.",
         "#pragma once",
@@ -20632,7 +20695,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_34[] = {
+    static const char *const file_35[] = {
         "// The order of the tiles.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -20679,7 +20742,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return tile;",
         "}",
         NULL};
-    static const char *const file_35[] = {
+    static const char *const file_36[] = {
         "// Moving a step of an operand to a stage in shared memory, in two halves, between which other work hides the wait.",
         "//",
         "// The engine says where a chunk goes: through stage_chunk(), and, if it has ENGINE_COPIES_ASYNC, through chunk_place().",
@@ -20687,13 +20750,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#include \"kernels/gemm/loader.cuh\"",
         "",
         "template <int OPERAND, typename Element>",
-        "__device__ void begin_transfer(const Problem &problem, const Tile &tile, const Byte *operand, Index depth, int stage,",
-        "                               Reader &reader) {",
+        "__device__ void begin_transfer(const Problem &problem, const Byte *operand, Step step, int stage, Reader &reader) {",
         "#if ENGINE_COPIES_ASYNC",
         "    if (is_copied(OPERAND)) {",
         "#pragma unroll",
         "        for (int pass = 0; pass < passes(OPERAND); pass++) {",
-        "            Source source = source_of<OPERAND>(problem, tile, reader, depth, pass, 0);",
+        "            Source source = source_of<OPERAND>(problem, reader, step, pass, 0);",
         "            int place = chunk_place<OPERAND>(stage, own_line<OPERAND>(pass), own_chunk<OPERAND>());",
         "            const uint4 *from = (const uint4 *)((const Element *)operand + source.offset);",
         "            if (has_line<OPERAND>(pass)) copy_async(place, from, source.exists);",
@@ -20701,7 +20763,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        return;",
         "    }",
         "#endif",
-        "    read_step<OPERAND, Element>(problem, tile, operand, depth, reader);",
+        "    read_step<OPERAND, Element>(problem, operand, step, reader);",
         "}",
         "",
         "template <int OPERAND, typename Element> __device__ void end_transfer(int stage, const Reader &reader) {",
@@ -20711,8 +20773,29 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        if (has_line<OPERAND>(pass))",
         "            stage_chunk<OPERAND, Element>(stage, own_line<OPERAND>(pass), own_chunk<OPERAND>(), reader.chunks[pass]);",
         "}",
+        "",
+        "// Both operands.",
+        "struct Readers {",
+        "    Reader a, b;",
+        "};",
+        "",
+        "__device__ void start_readers(const Problem &problem, const Tile &tile, Readers &readers) {",
+        "    start_reading<A>(problem, tile, readers.a);",
+        "    start_reading<B>(problem, tile, readers.b);",
+        "}",
+        "",
+        "__device__ void begin_step(const Problem &problem, const Byte *a, const Byte *b, Step step, int stage,",
+        "                           Readers &readers) {",
+        "    begin_transfer<A, AElement>(problem, a, step, stage, readers.a);",
+        "    begin_transfer<B, BElement>(problem, b, step, stage, readers.b);",
+        "}",
+        "",
+        "__device__ void end_step(int stage, const Readers &readers) {",
+        "    end_transfer<A, AElement>(stage, readers.a);",
+        "    end_transfer<B, BElement>(stage, readers.b);",
+        "}",
         NULL};
-    static const char *const file_36[] = {
+    static const char *const file_37[] = {
         "// The reductions, each as a state that can start empty, stand for one element, merge with another, and give a result.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -20858,7 +20941,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_37[] = {
+    static const char *const file_38[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -20930,11 +21013,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         {"kernels/gemm/loader.cuh", file_30},
         {"kernels/gemm/pipeline.cuh", file_31},
         {"kernels/gemm/problem.cuh", file_32},
-        {"kernels/gemm/slabs.cuh", file_33},
-        {"kernels/gemm/tiles.cuh", file_34},
-        {"kernels/gemm/transfer.cuh", file_35},
-        {"kernels/reduce/operators.cuh", file_36},
-        {"kernels/reduce/teams.cuh", file_37},
+        {"kernels/gemm/read_ahead.cuh", file_33},
+        {"kernels/gemm/slabs.cuh", file_34},
+        {"kernels/gemm/tiles.cuh", file_35},
+        {"kernels/gemm/transfer.cuh", file_36},
+        {"kernels/reduce/operators.cuh", file_37},
+        {"kernels/reduce/teams.cuh", file_38},
         {NULL, NULL}};
     return files;
 }
@@ -21060,7 +21144,9 @@ typedef struct gpucore_engine {
     /* Why this config is not one of the engine's, or NULL after working out its resources. */
     const char *(*lay_out)(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                            const gpucore_config *config, gpucore_resources *resources);
-    const gpucore_config *candidates; /* what the chooser may emit, but for the splits */
+    /* What the chooser may emit, but for the splits. The last is small, and the only one that a CPU gets: its driver
+     * would take minutes to compile the others. */
+    const gpucore_config *candidates;
     size_t candidate_count;
 } gpucore_engine;
 
@@ -21162,7 +21248,8 @@ static void gpucore_search_engine(gpucore_search *search, gpucore_engine engine,
         search->refusal = reason;
         return;
     }
-    for (size_t i = 0; i < engine.candidate_count; i++) {
+    size_t first = search->hardware.info->kind == GPUCORE_DEVICE_CPU ? engine.candidate_count - 1 : 0;
+    for (size_t i = first; i < engine.candidate_count; i++) {
         gpucore_config config = gpucore_config_override(engine.candidates[i], request);
         if (distrusted >> gpucore_config_feature(&config) & 1) {
             search->refusal = "it failed its self-check on this device and driver";
@@ -21211,7 +21298,7 @@ static const gpucore_config_parameter gpucore_config_parameters[] = {
     {"columns", offsetof(gpucore_config, columns), 2, 256},
     {"depth", offsetof(gpucore_config, depth), 4, 4096},
     {"warp_rows", offsetof(gpucore_config, warp_rows), 1, 256},
-    {"warp_columns", offsetof(gpucore_config, warp_columns), 2, 256},
+    {"warp_columns", offsetof(gpucore_config, warp_columns), 1, 256},
     {"slices", offsetof(gpucore_config, slices), 1, 16},
     {"stages", offsetof(gpucore_config, stages), 1, 12},
     {"blocks", offsetof(gpucore_config, blocks), 1, 8},
@@ -21438,7 +21525,7 @@ static const gpucore_config gpucore_fma_candidates[] = {{GPUCORE_ENGINE_FMA, 128
                                                         {GPUCORE_ENGINE_FMA, 64, 64, 16, 32, 32, 1, 2, 4, 0, 1, 1},
                                                         {GPUCORE_ENGINE_FMA, 32, 128, 16, 32, 32, 1, 2, 4, 0, 1, 1},
                                                         {GPUCORE_ENGINE_FMA, 16, 128, 16, 16, 32, 1, 2, 4, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_FMA, 32, 32, 16, 16, 32, 1, 2, 8, 0, 1, 1}};
+                                                        {GPUCORE_ENGINE_FMA, 32, 64, 16, 16, 32, 1, 2, 4, 0, 1, 1}};
 
 /* ---- stream ---- */
 
@@ -21457,13 +21544,15 @@ static const char *gpucore_stream_lay_out(const gpucore_device_traits *traits, c
         !gpucore_is_power_of_two(threads) || config->columns > threads || config->rows > 8)
         return "columns, depth and slices must be powers of two, with a thread for each column, and at most 8 rows";
 
-    int sharers = threads / config->columns, step_bytes = 0;
-    resources->streams_blocks = b->has_groups && a->along_depth && a->is_aligned;
+    int sharers = threads / config->columns * config->warp_columns, step_bytes = 0;
+    resources->streams_blocks = b->has_groups && a->along_depth && a->is_aligned && config->depth >= 256;
     if (resources->streams_blocks) {
-        if (config->depth % 256 != 0 || config->depth < 64 * sharers)
-            return "each thread needs a pair of blocks in a step";
+        if (config->warp_columns > 4 || config->columns % config->warp_columns != 0)
+            return "with quantised weights, warp_columns is a thread's columns: 1, 2 or 4";
+        if (config->depth < 64 * sharers) return "each thread needs a pair of blocks in a step";
         int line_chunks = config->depth / 256 * (1 + 2 * b->bits);
-        step_bytes = config->columns * (line_chunks | 1) * GPUCORE_CHUNK_BYTES + config->rows * config->depth * 4;
+        step_bytes = config->columns * (line_chunks | 1) * GPUCORE_CHUNK_BYTES +
+                     config->rows * config->depth / 64 * 17 * GPUCORE_CHUNK_BYTES;
     } else {
         int run = gpucore_chunk_elements(b->type),
             line_chunks = (b->along_depth ? config->depth : config->columns) / run;
@@ -21477,13 +21566,13 @@ static const char *gpucore_stream_lay_out(const gpucore_device_traits *traits, c
     return NULL;
 }
 
-static const gpucore_config gpucore_stream_candidates[] = {
-    {GPUCORE_ENGINE_STREAM, 1, 8, 1024, 1, 8, 8, 1, 4, 0, 1, 1},
-    {GPUCORE_ENGINE_STREAM, 1, 16, 1024, 1, 16, 8, 1, 4, 0, 1, 1},
-    {GPUCORE_ENGINE_STREAM, 1, 32, 256, 1, 32, 8, 1, 4, 0, 1, 1},
-    {GPUCORE_ENGINE_STREAM, 4, 8, 1024, 4, 8, 8, 1, 2, 0, 1, 1},
-    {GPUCORE_ENGINE_STREAM, 4, 16, 1024, 4, 16, 8, 1, 2, 0, 1, 1},
-    {GPUCORE_ENGINE_STREAM, 4, 32, 256, 4, 32, 8, 1, 2, 0, 1, 1}};
+static const gpucore_config gpucore_stream_candidates[] = {{GPUCORE_ENGINE_STREAM, 1, 8, 1024, 1, 8, 8, 1, 4, 0, 1, 1},
+                                                           {GPUCORE_ENGINE_STREAM, 1, 16, 1024, 1, 2, 4, 1, 4, 0, 1, 1},
+                                                           {GPUCORE_ENGINE_STREAM, 1, 32, 256, 1, 32, 8, 1, 4, 0, 1, 1},
+                                                           {GPUCORE_ENGINE_STREAM, 4, 8, 1024, 4, 8, 8, 1, 2, 0, 1, 1},
+                                                           {GPUCORE_ENGINE_STREAM, 4, 16, 1024, 4, 1, 8, 1, 2, 0, 1, 1},
+                                                           {GPUCORE_ENGINE_STREAM, 4, 32, 256, 4, 32, 8, 1, 2, 0, 1, 1},
+                                                           {GPUCORE_ENGINE_STREAM, 1, 16, 128, 1, 1, 4, 1, 4, 0, 1, 1}};
 
 /* ---- mma ---- */
 
@@ -21531,7 +21620,7 @@ static const char *gpucore_wgmma_lay_out(const gpucore_device_traits *traits, co
     if ((config->rows != 64 && config->rows != 128) || config->columns % 64 != 0 || config->depth != 64)
         return "its tile is 64 or 128 rows by a multiple of 64 columns, and its depth is 64";
     if (config->stages < 2) return "it needs at least 2 stages";
-    if (config->cluster > 1 && !config->tma) return "a cluster needs tma";
+    if (config->cluster > 1 && !(config->tma && traits->has_clusters)) return "a cluster needs tma, under CUDA or HIP";
     resources->threads = 128 + 2 * config->rows;
     resources->loader_threads = 128;
     resources->is_persistent = 1;
@@ -21598,7 +21687,7 @@ static const gpucore_config gpucore_coopmat_candidates[] = {
     {GPUCORE_ENGINE_COOPMAT, 128, 64, 32, 64, 32, 1, 2, 3, 0, 1, 1},
     {GPUCORE_ENGINE_COOPMAT, 64, 64, 64, 32, 32, 1, 2, 4, 0, 1, 1},
     {GPUCORE_ENGINE_COOPMAT, 16, 64, 64, 16, 16, 1, 2, 4, 0, 1, 1},
-    {GPUCORE_ENGINE_COOPMAT, 32, 32, 32, 16, 16, 1, 2, 8, 0, 1, 1}};
+    {GPUCORE_ENGINE_COOPMAT, 32, 32, 16, 16, 16, 1, 2, 8, 0, 1, 1}};
 
 static const char *gpucore_coopmat2_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     if (!gpucore_is_16_bit_product(problem)) return gpucore_needs_16_bits;
@@ -22250,7 +22339,7 @@ static int gpucore_epilogue_has_runs(const gpucore_product *product) {
 }
 
 GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_product *product) {
-    /* The pipeline works out offsets this far past the depth's end, though it reads nothing there. */
+    /* A step works out offsets this far past the depth's end, though it reads nothing there. */
     const double overshoot = 4096;
     gpucore_product_class problem;
     problem.depth = product->depth;

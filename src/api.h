@@ -52,7 +52,7 @@ typedef enum gpucore_capability {
     GPUCORE_CAPABILITY_F64_MATHS = 1 << 1, /* exp, sin and the like, in double */
     GPUCORE_CAPABILITY_ATOMICS_64 = 1 << 2,
     GPUCORE_CAPABILITY_PRINTF = 1 << 3,
-    GPUCORE_CAPABILITY_MATRIX_F16 = 1 << 4, /* matrix units that multiply f16 */
+    GPUCORE_CAPABILITY_MATRIX_F16 = 1 << 4, /* matrix units that GEMM and convolution use for f16 */
     GPUCORE_CAPABILITY_MATRIX_BF16 = 1 << 5
 } gpucore_capability;
 

@@ -39,7 +39,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_nvidia_describe(const gpucore_module_dri
     adapter->traits.language.target = GPUCORE_LANG_CUDA;
     adapter->traits.ptx_level = gpucore_nvidia_architecture(api, adapter);
     adapter->traits.wave_size = 32;
-    if (adapter->traits.ptx_level >= 70) info->capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
+    if (adapter->traits.ptx_level >= 80) info->capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
     if (adapter->traits.ptx_level >= 80) info->capabilities |= GPUCORE_CAPABILITY_MATRIX_BF16;
     return GPUCORE_OK;
 }
@@ -89,5 +89,6 @@ GPUCORE_INTERNAL gpucore_status gpucore_nvidia_aim(const gpucore_module_driver *
     }
     int lacks_sm_90a = known == 90 && (architecture != 90 || major_version < 12);
     adapter->traits.ptx_level = lacks_sm_90a ? 89 : known;
+    adapter->traits.has_clusters = adapter->traits.ptx_level >= 90;
     return GPUCORE_OK;
 }

@@ -77,10 +77,6 @@ template <typename To, typename From> __device__ To convert(From value) {
 
 // ---- Chunks: 16 bytes, the widest access that a thread has ----
 
-__device__ unsigned word_of(uint4 chunk, int index) {
-    return index == 0 ? chunk.x : index == 1 ? chunk.y : index == 2 ? chunk.z : chunk.w;
-}
-
 __device__ void from_bits(unsigned low, unsigned high, float &to) { to = __uint_as_float(low); }
 __device__ void from_bits(unsigned low, unsigned high, half &to) { to = __ushort_as_half((unsigned short)low); }
 __device__ void from_bits(unsigned low, unsigned high, __nv_bfloat16 &to) {
@@ -105,26 +101,19 @@ __device__ unsigned bits_of(int value) { return (unsigned)value; }
 __device__ unsigned long long bits_of(long long value) { return (unsigned long long)value; }
 __device__ unsigned long long bits_of(double value) { return (unsigned long long)__double_as_longlong(value); }
 
-template <typename Element> __device__ Element element_of(uint4 chunk, int index) {
-    int byte = index * (int)sizeof(Element);
+template <typename Element> __device__ Element element_of(uint4 chunk, unsigned index) {
+    const unsigned words[4] = {chunk.x, chunk.y, chunk.z, chunk.w}, byte = index * (unsigned)sizeof(Element);
     Element element;
-    from_bits(word_of(chunk, byte / 4) >> byte % 4 * 8, word_of(chunk, byte / 4 + 1), element);
+    from_bits(words[byte / 4] >> byte % 4 * 8, words[byte / 4 | 1], element);
     return element;
 }
 
 // The element's place in the chunk must still be zero.
-template <typename Element> __device__ void put_element(uint4 &chunk, int index, Element element) {
-    int byte = index * (int)sizeof(Element);
-    unsigned low = (unsigned)bits_of(element) << byte % 4 * 8;
-    if (byte / 4 == 0) chunk.x |= low;
-    if (byte / 4 == 1) chunk.y |= low;
-    if (byte / 4 == 2) chunk.z |= low;
-    if (byte / 4 == 3) chunk.w |= low;
-    if (sizeof(Element) == 8) {
-        unsigned high = (unsigned)((unsigned long long)bits_of(element) >> 32);
-        if (index == 0) chunk.y = high;
-        if (index == 1) chunk.w = high;
-    }
+template <typename Element> __device__ void put_element(uint4 &chunk, unsigned index, Element element) {
+    unsigned words[4] = {chunk.x, chunk.y, chunk.z, chunk.w}, byte = index * (unsigned)sizeof(Element);
+    words[byte / 4] |= (unsigned)bits_of(element) << byte % 4 * 8;
+    if (sizeof(Element) == 8) words[byte / 4 | 1] = (unsigned)((unsigned long long)bits_of(element) >> 32);
+    chunk = make_uint4(words[0], words[1], words[2], words[3]);
 }
 
 // ---- Runs: COUNT neighbours, a power of two, aligned to their size or to 16 bytes ----

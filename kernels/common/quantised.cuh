@@ -14,11 +14,13 @@ __device__ float scale_of(unsigned bits) { return __half2float(__ushort_as_half(
 
 // Of the quant at `shift` in a word, without its scale. Placed in the fraction of a suitable power of two, the quant
 // adds exactly itself to it. That is several times faster than a conversion.
-template <int BITS> __device__ float quant_value(unsigned word, int shift) {
+//
+// An instruction holds one constant. If the compiler can't see that `zero` is 0, it keeps the power in a register, and
+// masks and places the quant in one instruction.
+template <int BITS> __device__ float quant_value(unsigned word, unsigned shift, unsigned zero) {
     unsigned unbiased = BITS == 8 ? word ^ 0x80808080u : word;
-    unsigned half_word = (shift < 16 ? unbiased : unbiased >> 16) | 0x7f800000u;
-    unsigned power = (unsigned)(127 + 23 - shift % 16) << 23;
-    float placed = __uint_as_float(half_word & (power | ((1u << BITS) - 1) << shift % 16));
+    unsigned power = (127 + 23 - shift % 16) << 23, mask = ((1u << BITS) - 1) << shift % 16;
+    float placed = __uint_as_float((unbiased >> shift / 16 * 16 & mask) | (power + zero));
     return placed - (__uint_as_float(power) + (float)(1 << (BITS - 1)));
 }
 
@@ -29,7 +31,7 @@ template <int BITS, int COUNT> __device__ void dequantise(const unsigned short *
 #pragma unroll
     for (int i = 0; i < COUNT; i += 2) {
         unsigned pair = (unsigned)quants[i / 2] >> (BITS == 4 && first >= 16 ? 4 : 0);
-        run[i] = scale * quant_value<BITS>(pair, 0);
-        run[i + 1] = scale * quant_value<BITS>(pair, 8);
+        run[i] = scale * quant_value<BITS>(pair, 0, 0);
+        run[i + 1] = scale * quant_value<BITS>(pair, 8, 0);
     }
 }

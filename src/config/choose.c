@@ -46,7 +46,8 @@ static void gpucore_search_engine(gpucore_search *search, gpucore_engine engine,
         search->refusal = reason;
         return;
     }
-    for (size_t i = 0; i < engine.candidate_count; i++) {
+    size_t first = search->hardware.info->kind == GPUCORE_DEVICE_CPU ? engine.candidate_count - 1 : 0;
+    for (size_t i = first; i < engine.candidate_count; i++) {
         gpucore_config config = gpucore_config_override(engine.candidates[i], request);
         if (distrusted >> gpucore_config_feature(&config) & 1) {
             search->refusal = "it failed its self-check on this device and driver";

@@ -75,7 +75,9 @@ typedef struct gpucore_engine {
     /* Why this config is not one of the engine's, or NULL after working out its resources. */
     const char *(*lay_out)(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                            const gpucore_config *config, gpucore_resources *resources);
-    const gpucore_config *candidates; /* what the chooser may emit, but for the splits */
+    /* What the chooser may emit, but for the splits. The last is small, and the only one that a CPU gets: its driver
+     * would take minutes to compile the others. */
+    const gpucore_config *candidates;
     size_t candidate_count;
 } gpucore_engine;
 

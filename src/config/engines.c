@@ -76,7 +76,7 @@ static const gpucore_config gpucore_fma_candidates[] = {{GPUCORE_ENGINE_FMA, 128
                                                         {GPUCORE_ENGINE_FMA, 64, 64, 16, 32, 32, 1, 2, 4, 0, 1, 1},
                                                         {GPUCORE_ENGINE_FMA, 32, 128, 16, 32, 32, 1, 2, 4, 0, 1, 1},
                                                         {GPUCORE_ENGINE_FMA, 16, 128, 16, 16, 32, 1, 2, 4, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_FMA, 32, 32, 16, 16, 32, 1, 2, 8, 0, 1, 1}};
+                                                        {GPUCORE_ENGINE_FMA, 32, 64, 16, 16, 32, 1, 2, 4, 0, 1, 1}};
 
 /* ---- stream ---- */
 
@@ -96,12 +96,11 @@ static const char *gpucore_stream_lay_out(const gpucore_device_traits *traits, c
         return "columns, depth and slices must be powers of two, with a thread for each column, and at most 8 rows";
 
     int sharers = threads / config->columns * config->warp_columns, step_bytes = 0;
-    resources->streams_blocks = b->has_groups && a->along_depth && a->is_aligned;
+    resources->streams_blocks = b->has_groups && a->along_depth && a->is_aligned && config->depth >= 256;
     if (resources->streams_blocks) {
         if (config->warp_columns > 4 || config->columns % config->warp_columns != 0)
             return "with quantised weights, warp_columns is a thread's columns: 1, 2 or 4";
-        if (config->depth % 256 != 0 || config->depth < 64 * sharers)
-            return "each thread needs a pair of blocks in a step";
+        if (config->depth < 64 * sharers) return "each thread needs a pair of blocks in a step";
         int line_chunks = config->depth / 256 * (1 + 2 * b->bits);
         step_bytes = config->columns * (line_chunks | 1) * GPUCORE_CHUNK_BYTES +
                      config->rows * config->depth / 64 * 17 * GPUCORE_CHUNK_BYTES;
@@ -118,13 +117,13 @@ static const char *gpucore_stream_lay_out(const gpucore_device_traits *traits, c
     return NULL;
 }
 
-static const gpucore_config gpucore_stream_candidates[] = {
-    {GPUCORE_ENGINE_STREAM, 1, 8, 1024, 1, 8, 8, 1, 4, 0, 1, 1},
-    {GPUCORE_ENGINE_STREAM, 1, 16, 1024, 1, 2, 4, 1, 4, 0, 1, 1},
-    {GPUCORE_ENGINE_STREAM, 1, 32, 256, 1, 32, 8, 1, 4, 0, 1, 1},
-    {GPUCORE_ENGINE_STREAM, 4, 8, 1024, 4, 8, 8, 1, 2, 0, 1, 1},
-    {GPUCORE_ENGINE_STREAM, 4, 16, 1024, 4, 1, 8, 1, 2, 0, 1, 1},
-    {GPUCORE_ENGINE_STREAM, 4, 32, 256, 4, 32, 8, 1, 2, 0, 1, 1}};
+static const gpucore_config gpucore_stream_candidates[] = {{GPUCORE_ENGINE_STREAM, 1, 8, 1024, 1, 8, 8, 1, 4, 0, 1, 1},
+                                                           {GPUCORE_ENGINE_STREAM, 1, 16, 1024, 1, 2, 4, 1, 4, 0, 1, 1},
+                                                           {GPUCORE_ENGINE_STREAM, 1, 32, 256, 1, 32, 8, 1, 4, 0, 1, 1},
+                                                           {GPUCORE_ENGINE_STREAM, 4, 8, 1024, 4, 8, 8, 1, 2, 0, 1, 1},
+                                                           {GPUCORE_ENGINE_STREAM, 4, 16, 1024, 4, 1, 8, 1, 2, 0, 1, 1},
+                                                           {GPUCORE_ENGINE_STREAM, 4, 32, 256, 4, 32, 8, 1, 2, 0, 1, 1},
+                                                           {GPUCORE_ENGINE_STREAM, 1, 16, 128, 1, 1, 4, 1, 4, 0, 1, 1}};
 
 /* ---- mma ---- */
 
@@ -172,7 +171,7 @@ static const char *gpucore_wgmma_lay_out(const gpucore_device_traits *traits, co
     if ((config->rows != 64 && config->rows != 128) || config->columns % 64 != 0 || config->depth != 64)
         return "its tile is 64 or 128 rows by a multiple of 64 columns, and its depth is 64";
     if (config->stages < 2) return "it needs at least 2 stages";
-    if (config->cluster > 1 && !config->tma) return "a cluster needs tma";
+    if (config->cluster > 1 && !(config->tma && traits->has_clusters)) return "a cluster needs tma, under CUDA or HIP";
     resources->threads = 128 + 2 * config->rows;
     resources->loader_threads = 128;
     resources->is_persistent = 1;
@@ -239,7 +238,7 @@ static const gpucore_config gpucore_coopmat_candidates[] = {
     {GPUCORE_ENGINE_COOPMAT, 128, 64, 32, 64, 32, 1, 2, 3, 0, 1, 1},
     {GPUCORE_ENGINE_COOPMAT, 64, 64, 64, 32, 32, 1, 2, 4, 0, 1, 1},
     {GPUCORE_ENGINE_COOPMAT, 16, 64, 64, 16, 16, 1, 2, 4, 0, 1, 1},
-    {GPUCORE_ENGINE_COOPMAT, 32, 32, 32, 16, 16, 1, 2, 8, 0, 1, 1}};
+    {GPUCORE_ENGINE_COOPMAT, 32, 32, 16, 16, 16, 1, 2, 8, 0, 1, 1}};
 
 static const char *gpucore_coopmat2_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     if (!gpucore_is_16_bit_product(problem)) return gpucore_needs_16_bits;

@@ -40,7 +40,7 @@ static gpucore_status gpucore_kernel_translate(const gpucore_device *device, con
     source->fixed_threads = request->fixed_threads;
     source->fixed_shared_bytes = request->fixed_shared_bytes;
     /* NVIDIA's OpenCL takes the directive for clusters, and then launches without them. */
-    if (request->cluster_blocks > 1 && for_device.device.target != GPUCORE_LANG_CUDA)
+    if (request->cluster_blocks > 1 && !gpucore_device_traits_of(device)->has_clusters)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s: this backend can't launch clusters", request->entry);
     if (source->language != GPUCORE_LANGUAGE_PORTABLE) return gpucore_native_prepare(device, &for_device, source);
 

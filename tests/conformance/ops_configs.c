@@ -10,11 +10,11 @@
 
 static void every_candidate(void **state) {
     (void)state;
-    int ran = 0;
+    int ran = 0, is_cpu = gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU;
     for (int id = 0; id < GPUCORE_ENGINE_COUNT; id++) {
         gpucore_engine engine = gpucore_engine_of(id);
         gpucore_type type = id == GPUCORE_ENGINE_FMA ? GPUCORE_F32 : GPUCORE_F16;
-        for (size_t i = 0; i < engine.candidate_count; i++) {
+        for (size_t i = is_cpu ? engine.candidate_count - 1 : 0; i < engine.candidate_count; i++) {
             const gpucore_config *config = &engine.candidates[i];
             char text[160];
             snprintf(text, sizeof text,
@@ -34,6 +34,17 @@ static void every_candidate(void **state) {
     assert_true(ran > 0);
 }
 
+static void slices(void **state) {
+    (void)state;
+    assert_true(
+        check_gemm((gemm_case){GPUCORE_F32, .m = 40, .n = 72, .k = 200,
+                               .config = "fma rows=16 columns=32 depth=16 warp_rows=16 warp_columns=32 slices=4"}));
+    if (device_has(GPUCORE_CAPABILITY_MATRIX_F16))
+        assert_true(
+            check_gemm((gemm_case){GPUCORE_F16, .m = 40, .n = 72, .k = 200,
+                                   .config = "rows=16 columns=32 depth=64 warp_rows=16 warp_columns=32 slices=4"}));
+}
+
 /* Persistent blocks take several tiles each. */
 static void more_tiles_than_the_device_holds(void **state) {
     (void)state;
@@ -46,6 +57,7 @@ static void more_tiles_than_the_device_holds(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_candidate),
+        cmocka_unit_test(slices),
         cmocka_unit_test(more_tiles_than_the_device_holds),
     };
     return RUN_ON_DEVICE("configs", tests);

@@ -80,13 +80,14 @@ static void quantising(void **state) {
 
 /* Activations [rows, depth] times weights whose blocks run along the depth, or along the columns. */
 static void check_product(gpucore_type type, gpucore_type activations, const int64_t sizes[3], int along_depth,
-                          layout c_layout) {
+                          layout c_layout, const char *config) {
     int64_t m = sizes[0], n = sizes[1], k = sizes[2];
     mirror a = mirror_create(activations, SHAPE(m, k), (layout){0}),
            c = mirror_create(GPUCORE_F32, SHAPE(m, n), c_layout);
     mirror b = random_blocks(type, along_depth ? n : k, along_depth ? k : n, 0);
     mirror_fill_whole(&a, -2, 2);
-    assert_ok(gpucore_gemm(queue, c.view, a.view, along_depth ? gpucore_transpose(b.view, 0, 1) : b.view, 1, 0, NULL));
+    assert_ok(gpucore_gemm(queue, c.view, a.view, along_depth ? gpucore_transpose(b.view, 0, 1) : b.view, 1, 0,
+                           &(gpucore_gemm_options){.config = config}));
     for (int64_t position = 0; position < c.count; position++) {
         c.values[position] = 0;
         for (int64_t i = 0; i < k; i++)
@@ -103,11 +104,11 @@ static void products(void **state) {
     (void)state;
     for (int i = 0; i < 2; i++) {
         gpucore_type type = quantised_types[i], activations = i ? GPUCORE_F16 : GPUCORE_F32;
-        check_product(type, activations, SHAPE(1, 77, 2304), 1, (layout){0});
-        check_product(type, activations, SHAPE(3, 40, 1280), 1, (layout){0});
-        check_product(type, activations, SHAPE(1, 77, 576), 1, (layout){0});
-        check_product(type, GPUCORE_F16, SHAPE(140, 72, 160), 1, (layout){.order = i ? "10" : NULL});
-        check_product(type, GPUCORE_F32, SHAPE(40, 96, 37), 0, (layout){0});
+        check_product(type, activations, SHAPE(1, 77, 2304), 1, (layout){0}, "stream columns=16 depth=512 slices=4");
+        check_product(type, activations, SHAPE(3, 40, 1280), 1, (layout){0}, NULL);
+        check_product(type, activations, SHAPE(1, 77, 576), 1, (layout){0}, NULL);
+        check_product(type, GPUCORE_F16, SHAPE(140, 72, 160), 1, (layout){.order = i ? "10" : NULL}, NULL);
+        check_product(type, GPUCORE_F32, SHAPE(40, 96, 37), 0, (layout){0}, NULL);
     }
 }
 

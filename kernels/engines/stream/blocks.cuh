@@ -70,33 +70,34 @@ __device__ void stage_blocks(const Haul &haul) {
 }
 
 // Adds four elements of a block, which starts at byte `start` of its pair.
-__device__ float multiply_run(const unsigned (&words)[PAIR_WORDS], int start, int run, uint4 factors, float total) {
+__device__ float multiply_run(const unsigned (&words)[PAIR_WORDS], unsigned start, unsigned run, uint4 factors,
+                              unsigned zero, float total) {
 #pragma unroll
-    for (int i = 0; i < 4; i++) {
-        int element = run * 4 + i, byte = start + 2 + (B_BITS == 8 ? element : element % 16);
-        int shift = byte % 4 * 8 + (B_BITS == 8 ? 0 : element / 16 * 4);
-        total = fmaf(quant_value<B_BITS>(words[byte / 4], shift), element_of<float>(factors, i), total);
+    for (unsigned i = 0; i < 4; i++) {
+        unsigned element = run * 4 + i, byte = start + 2 + (B_BITS == 8 ? element : element % 16);
+        unsigned shift = byte % 4 * 8 + (B_BITS == 8 ? 0 : element / 16 * 4);
+        total = fmaf(quant_value<B_BITS>(words[byte / 4], shift, zero), element_of<float>(factors, i), total);
     }
     return total;
 }
 
 __device__ void multiply_block(const unsigned (&words)[OWN_COLUMNS][PAIR_WORDS], int block, int first_run,
-                               Sum (&sums)[OWN_COLUMNS]) {
-    int start = block * 2 * PAIR_WORDS;
+                               unsigned zero, Sum (&sums)[OWN_COLUMNS]) {
+    unsigned start = block * 2 * PAIR_WORDS;
     float totals[OWN_COLUMNS] = {};
 #pragma unroll
     for (int run = 0; run < BLOCK_ELEMENTS / 4; run++) {
         uint4 factors = staging[first_run + block * (BLOCK_ELEMENTS / 4) + run];
 #pragma unroll
         for (int column = 0; column < OWN_COLUMNS; column++)
-            totals[column] = multiply_run(words[column], start, run, factors, totals[column]);
+            totals[column] = multiply_run(words[column], start, run, factors, zero, totals[column]);
     }
 #pragma unroll
     for (int column = 0; column < OWN_COLUMNS; column++)
         sums[column] = fmaf(scale_of(words[column][start / 4] >> start % 4 * 8), totals[column], sums[column]);
 }
 
-__device__ void multiply_pair(int pair, Sum (&sums)[TILE_ROWS][OWN_COLUMNS]) {
+__device__ void multiply_pair(int pair, unsigned zero, Sum (&sums)[TILE_ROWS][OWN_COLUMNS]) {
     unsigned words[OWN_COLUMNS][PAIR_WORDS];
 #pragma unroll
     for (int column = 0; column < OWN_COLUMNS; column++)
@@ -107,11 +108,12 @@ __device__ void multiply_pair(int pair, Sum (&sums)[TILE_ROWS][OWN_COLUMNS]) {
     for (int block = 0; block < 2; block++)
 #pragma unroll
         for (int row = 0; row < TILE_ROWS; row++)
-            multiply_block(words, block, FACTORS_PLACE + (row * STEP_PAIRS + pair) * PAIR_PITCH, sums[row]);
+            multiply_block(words, block, FACTORS_PLACE + (row * STEP_PAIRS + pair) * PAIR_PITCH, zero, sums[row]);
 }
 
 __device__ void multiply_tile(const Problem &problem, const Tile &tile, const AElement *a, const Byte *b,
                               Sum (&sums)[TILE_ROWS][OWN_COLUMNS]) {
+    unsigned zero = (unsigned)problem.depth % GROUP_ELEMENTS;
     Haul haul;
     read_blocks(problem, tile, a, (const uint4 *)b, tile.depth, haul);
 #pragma unroll 1
@@ -121,6 +123,6 @@ __device__ void multiply_tile(const Problem &problem, const Tile &tile, const AE
         read_blocks(problem, tile, a, (const uint4 *)b, depth + TILE_DEPTH, haul);
         __syncthreads();
 #pragma unroll 1
-        for (int first = 0; first < STEP_PAIRS; first += SHARERS) multiply_pair(first + own_share(), sums);
+        for (int first = 0; first < STEP_PAIRS; first += SHARERS) multiply_pair(first + own_share(), zero, sums);
     }
 }
