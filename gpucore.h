@@ -13434,6 +13434,12 @@ static void gpucore_cl_fetch_binary(const gpucore_cl_api *api, gpucore_cl_progra
     gpucore_free(bytes);
 }
 
+/* Asked for a binary, PoCL compiles each kernel a second time. It has a cache of its own, unless that is turned off. */
+static int gpucore_cl_binary_is_worth_having(const gpucore_adapter *adapter) {
+    const char *pocl_cache = gpucore_environment("POCL_KERNEL_CACHE");
+    return !strstr(adapter->driver, "Portable Computing Language") || (pocl_cache && strcmp(pocl_cache, "0") == 0);
+}
+
 /* NVIDIA's binaries are PTX text, which can be edited between two builds. */
 static gpucore_status gpucore_cl_compile_for_sm_90a(const gpucore_cl_device *device,
                                                     const gpucore_kernel_source *source, const gpucore_text *hidden,
@@ -13460,7 +13466,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_cl_compile(const gpucore_cl_device *devi
     gpucore_status status =
         needs_sm_90a ? gpucore_cl_compile_for_sm_90a(device, source, &hidden, binary ? binary : &uncached, program)
                      : gpucore_cl_build_text(device, source, source->program.text, program);
-    if (status == GPUCORE_OK && binary && !needs_sm_90a) gpucore_cl_fetch_binary(device->api, *program, binary);
+    if (status == GPUCORE_OK && binary && !needs_sm_90a && gpucore_cl_binary_is_worth_having(adapter))
+        gpucore_cl_fetch_binary(device->api, *program, binary);
     gpucore_text_free(&hidden);
     gpucore_text_free(&uncached);
     return status;

@@ -107,5 +107,6 @@ int main(void) {
         test_in_folder(damaged_entries_are_compiled_again),
         test_in_folder(the_dump_folder_gets_what_is_compiled),
     };
+    setenv("POCL_KERNEL_CACHE", "0", 1); /* or the library leaves caching to PoCL */
     return RUN_ON_DEVICE("runtime_cache", tests);
 }
