@@ -19,25 +19,29 @@ constexpr int SLAB_ROWS = WARPS_DOWN * 16;
 constexpr int STAGE_CHUNKS = step_chunks(A) + step_chunks(B);
 static_assert(STAGES * STAGE_CHUNKS * 16 <= SHARED_BYTES, "the stages must fit in shared memory");
 
+template <int OPERAND> __device__ uint4 *step_in(int stage) {
+    return staging + stage * STAGE_CHUNKS + (OPERAND == A ? 0 : step_chunks(A));
+}
+
 // The banks are 8 chunks wide. Chunks are permuted so that 8 neighbours on the side, which one read takes, cover them
 // all; and likewise 8 that are 8 apart, which one transposing store takes. Padding would cost a resident block.
-template <int OPERAND> __device__ int chunk_place(int stage, unsigned side, unsigned chunk) {
+template <int OPERAND> __device__ unsigned chunk_in_step(unsigned side, unsigned chunk) {
     constexpr unsigned WIDTH = TILE_DEPTH / 8;
     unsigned for_reads = WIDTH >= 8 ? side % 8 : side * WIDTH / 8 % WIDTH;
     unsigned for_stores = along_depth(OPERAND) ? 0 : side / 8 % 8;
-    int first = stage * STAGE_CHUNKS + (OPERAND == A ? 0 : step_chunks(A));
-    return first + (int)((side * WIDTH + chunk) ^ for_reads ^ for_stores);
+    return (side * WIDTH + chunk) ^ for_reads ^ for_stores;
 }
 
 template <int OPERAND, typename Element> __device__ void stage_chunk(int stage, int line, int chunk, uint4 elements) {
+    uint4 *step = step_in<OPERAND>(stage);
     if (along_depth(OPERAND)) {
-        staging[chunk_place<OPERAND>(stage, (unsigned)line, (unsigned)chunk)] = elements;
+        step[chunk_in_step<OPERAND>((unsigned)line, (unsigned)chunk)] = elements;
         return;
     }
 #pragma unroll
     for (int i = 0; i < 8; i++) {
-        int place = chunk_place<OPERAND>(stage, (unsigned)(chunk * 8 + i), (unsigned)line / 8);
-        ((Element *)staging)[place * 8 + (int)((unsigned)line % 8)] = element_of<Element>(elements, i);
+        unsigned place = chunk_in_step<OPERAND>((unsigned)(chunk * 8 + i), (unsigned)line / 8);
+        ((Element *)step)[place * 8 + (unsigned)line % 8] = element_of<Element>(elements, i);
     }
 }
 
@@ -57,9 +61,10 @@ __device__ unsigned lane_group() { return threadIdx.x % WAVE / 16; }
 template <int OPERAND> __device__ Factors read_factors(int stage, int side, int depth) {
     Factors factors;
 #pragma unroll
-    for (int i = 0; i < (int)sizeof(Factors) / 16; i++)
-        factors.chunks[i] = staging[chunk_place<OPERAND>(stage, (unsigned)side + threadIdx.x % 16,
-                                                         (unsigned)depth / 8 + factor_chunk(lane_group(), i))];
+    for (int i = 0; i < (int)sizeof(Factors) / 16; i++) {
+        unsigned chunk = (unsigned)depth / 8 + factor_chunk(lane_group(), i);
+        factors.chunks[i] = step_in<OPERAND>(stage)[chunk_in_step<OPERAND>((unsigned)side + threadIdx.x % 16, chunk)];
+    }
     return factors;
 }
 
@@ -80,6 +85,8 @@ __device__ void multiply_stage(int stage, Sums &sums) {
             for (int strip = 0; strip < STRIPS; strip++) multiply(b, a[strip], sums.blocks[strip][block]);
         }
     }
+    // Or the compiler moves the next step's stores, and with them the wait for its loads, ahead of the multiplications.
+    __native("__builtin_amdgcn_sched_barrier(0);");
 }
 
 __device__ void write_slab(const Sums &sums, int slab) {
