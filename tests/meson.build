@@ -27,6 +27,7 @@ vendor_headers = declare_dependency(compile_args: extra_includes, dependencies: 
 
 support_sources = files(
   'support/fixture.c',
+  'support/self_checking.c',
   'support/mirror.c',
   'support/products.c',
   'support/scratch_folder.c',

@@ -1,5 +1,6 @@
 tool_sources = files(
   'main.c',
   'devices.c',
+  'translate.c',
 )
 tool = executable('gpucore', tool_sources, dependencies: gpucore['auto'])

@@ -4,7 +4,10 @@
 #include "src/lang/print/print.h"
 #include "src/lang/scan/scan.h"
 
-enum { GPUCORE_LANG_MAX_ARGUMENT_BYTES = 4096 };
+enum {
+    GPUCORE_LANG_MAX_ARGUMENT_BYTES = 4096,
+    GPUCORE_MAX_LOCKSTEP_THREADS = 1024 /* the size of the exchange in builtin/warps.cuh */
+};
 
 static const char *gpucore_program_keep(gpucore_compiler *c, gpucore_lang_program *program, const char *text) {
     const char *copy = gpucore_arena_copy(&program->arena, text, strlen(text));
@@ -112,7 +115,8 @@ static const char *gpucore_print_module(gpucore_compiler *c, gpucore_lang_module
     return gpucore_spell_list(c, &sections, "\n\n");
 }
 
-static void gpucore_read_source(gpucore_compiler *c) {
+/* Returns the user's tokens. */
+static const gpucore_token *gpucore_read_source(gpucore_compiler *c) {
     const gpucore_token *builtin, *user;
     gpucore_install_keywords(c);
     gpucore_preprocess(c, &builtin, &user);
@@ -126,6 +130,7 @@ static void gpucore_read_source(gpucore_compiler *c) {
     gpucore_list_add(c, &standard->used, c->builtin_scope);
     standard->hides_used = 1;
     gpucore_outline_file(c, user, c->file_scope);
+    return user;
 }
 
 static void gpucore_translate_entry(gpucore_compiler *c, void *result) {
@@ -138,6 +143,9 @@ static void gpucore_translate_entry(gpucore_compiler *c, void *result) {
 
     gpucore_describe_parameters(c, module->kernel, program);
     gpucore_describe_constants(c, module, program);
+    program->capabilities = module->capabilities;
+    if (!program->max_threads && module->kernel->body->traits & GPUCORE_TRAIT_LOCKSTEP)
+        program->max_threads = GPUCORE_MAX_LOCKSTEP_THREADS;
     gpucore_describe_shared(c, module, program);
     program->text = gpucore_program_keep(c, program, gpucore_print_module(c, module, program));
     program->symbol = gpucore_program_keep(c, program, program->symbol);
@@ -169,4 +177,21 @@ GPUCORE_INTERNAL gpucore_status gpucore_lang_translate(const gpucore_lang_reques
 GPUCORE_INTERNAL void gpucore_lang_program_free(gpucore_lang_program *program) {
     gpucore_arena_free(&program->arena);
     memset(program, 0, sizeof *program);
+}
+
+typedef struct gpucore_entry_visit {
+    gpucore_lang_entry_visitor visit;
+    void *context;
+} gpucore_entry_visit;
+
+static void gpucore_visit_each_entry(gpucore_compiler *c, void *result) {
+    const gpucore_entry_visit *visit = (const gpucore_entry_visit *)result;
+    gpucore_lang_list entries = gpucore_list_entries(c, gpucore_read_source(c));
+    for (int i = 0; i < entries.count; i++) visit->visit(visit->context, (const char *)entries.items[i]);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_lang_visit_entries(const gpucore_lang_request *request,
+                                                           gpucore_lang_entry_visitor visit, void *context) {
+    gpucore_entry_visit job = {visit, context};
+    return gpucore_run_compiler(request, gpucore_visit_each_entry, &job);
 }

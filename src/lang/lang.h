@@ -93,11 +93,18 @@ typedef struct gpucore_lang_program {
     size_t static_shared_bytes;
     int uses_dynamic_shared;     /* in `text`: 0 where fixed_shared_bytes made it static */
     int max_threads, min_blocks; /* from __launch_bounds__, or 0 */
+    unsigned capabilities;       /* the gpucore_capability bits that it needs */
 } gpucore_lang_program;
 
 /* On failure the last error reads like a compiler's, and there is nothing to free. */
 GPUCORE_INTERNAL gpucore_status gpucore_lang_translate(const gpucore_lang_request *request,
                                                        gpucore_lang_program *program);
 GPUCORE_INTERNAL void gpucore_lang_program_free(gpucore_lang_program *program);
+
+/* Calls `visit` with each entry that the source has, ignoring the request's own. A template gives one for each set of
+ * arguments that the source launches or instantiates it with, or else its bare name. */
+typedef void (*gpucore_lang_entry_visitor)(void *context, const char *entry);
+GPUCORE_INTERNAL gpucore_status gpucore_lang_visit_entries(const gpucore_lang_request *request,
+                                                           gpucore_lang_entry_visitor visit, void *context);
 
 #endif

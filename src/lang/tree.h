@@ -160,7 +160,9 @@ enum {
     GPUCORE_TRAIT_BARRIER = 1 << 11,  /* the threads of a block meet here */
     GPUCORE_TRAIT_LOCKSTEP = 1 << 12, /* a warp's operation made of barriers: the whole block must run it */
     GPUCORE_TRAIT_FENCE = 1 << 13,    /* other threads see global memory written before it */
-    GPUCORE_TRAIT_VERBATIM = 1 << 14  /* written with __native: operands stay as they are */
+    GPUCORE_TRAIT_VERBATIM = 1 << 14, /* written with __native: operands stay as they are */
+    GPUCORE_TRAITS_OF_CALLEE =
+        GPUCORE_TRAIT_VARYING | GPUCORE_TRAIT_BARRIER | GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_FENCE
 };
 
 struct gpucore_lang_function {
@@ -180,7 +182,7 @@ struct gpucore_lang_function {
 
     /* For lower/. */
     gpucore_lang_list copies;
-    int is_being_copied;
+    int is_being_copied, takes_mask, is_linked;
     gpucore_lang_list patterns;    /* of a copy: per original parameter, the node that its argument must resemble */
     gpucore_lang_list temporaries; /* of variables */
     gpucore_lang_list captures;    /* the shared variables and the constants' pointer that it or its callees use */

@@ -9,6 +9,9 @@ conformance_tests = [
   'runtime_queues',
 
   # The kernel language
+  'lang_maths',
+  'lang_meaning',
+  'lang_threads',
 
   # The operations
   'ops_configs',

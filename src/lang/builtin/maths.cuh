@@ -11,11 +11,17 @@ __GPUCORE_BOTH(fabs, "abs")
 __GPUCORE_BOTH(floor, "floor")
 __GPUCORE_BOTH(ceil, "ceil")
 __GPUCORE_BOTH(trunc, "trunc")
-__GPUCORE_BOTH(rint, "roundEven")
+
 __GPUCORE_BOTH(sqrt, "sqrt")
 __GPUCORE_BOTH(rsqrt, "inversesqrt")
 #undef __GPUCORE_BOTH
 
+float rintf(float x) __spelled("rintf", "rint", "roundEven");
+float rint(float x) __spelled("rintf", "rint", "roundEven");
+double rint(double x) __spelled("rint", "rint", "") { // lavapipe's roundEven is wrong for doubles
+    double below = floor(x), rest = x - below;
+    return copysign(rest > 0.5 || (rest == 0.5 && floor(0.5 * below) != 0.5 * below) ? below + 1 : below, x);
+}
 float abs(float x) __spelled("fabsf", "fabs", "abs");
 double abs(double x) __spelled("fabs", "fabs", "abs");
 float fmaf(float a, float b, float c) __spelled("fmaf", "fma");

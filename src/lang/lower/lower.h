@@ -30,6 +30,7 @@ typedef struct gpucore_lang_module {
     int reinterprets;                 /* some pointer is cast to another type */
     gpucore_lang_function *current;   /* the copy being made */
     const gpucore_token *first_double;
+    unsigned capabilities; /* that it needs */
 } gpucore_lang_module;
 
 /* ---- region.c ---- */
@@ -46,7 +47,29 @@ GPUCORE_INTERNAL gpucore_lang_region *gpucore_region_of_place(gpucore_compiler *
 
 /* Copies the kernel and all that it reaches. The copies have no references, and each pointer has its region. */
 GPUCORE_INTERNAL void gpucore_specialise(gpucore_lang_module *module, gpucore_lang_function *kernel);
-GPUCORE_INTERNAL gpucore_node *gpucore_specialise_node(gpucore_lang_module *module, gpucore_node *node);
+/* For later passes: a call from `caller` to a built-in function. `argument` is a copy already, or NULL. */
+GPUCORE_INTERNAL gpucore_node *gpucore_specialise_builtin_call(gpucore_lang_module *module,
+                                                               gpucore_lang_function *caller,
+                                                               const gpucore_token *token, const char *name,
+                                                               gpucore_node *argument);
+
+/* ---- uniformity.c ---- */
+
+/* Finds the variables that may differ between a block's threads. */
+GPUCORE_INTERNAL void gpucore_find_varying(gpucore_lang_module *module);
+/* Whether some threads that start the statement together may miss a barrier in it, or leave it by a jump while others
+ * stay. */
+GPUCORE_INTERNAL int gpucore_diverges(gpucore_compiler *c, const gpucore_node *statement);
+
+enum { GPUCORE_JUMP_BREAK = 1, GPUCORE_JUMP_CONTINUE = 2, GPUCORE_JUMP_RETURN = 4 };
+/* The kinds of jump that can leave the statement. */
+GPUCORE_INTERNAL unsigned gpucore_jumps_out_of(gpucore_compiler *c, const gpucore_node *statement);
+
+/* ---- predicate.c ---- */
+
+/* Rewrites the function so that all threads run its barriers, each doing the rest only while it is meant to.
+ * Callees that must then be told which threads are active get `takes_mask`. */
+GPUCORE_INTERNAL void gpucore_predicate(gpucore_lang_module *module, gpucore_lang_function *function);
 
 /* ---- converge.c ---- */
 

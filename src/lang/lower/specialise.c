@@ -14,6 +14,8 @@ typedef struct gpucore_bindings {
     int crosses_call;
 } gpucore_bindings;
 
+static gpucore_node *gpucore_specialise_node(gpucore_lang_module *module, gpucore_node *node);
+
 static gpucore_variable *gpucore_variable_like(gpucore_compiler *c, const gpucore_variable *original,
                                                const gpucore_lang_type *type) {
     gpucore_variable *variable = gpucore_variable_new(c, original->token, original->name, type);
@@ -199,8 +201,7 @@ static gpucore_node *gpucore_specialise_call(gpucore_lang_module *module, const 
         gpucore_list_add_new(c, &module->current->captures, copy->captures.items[i]);
     gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_CALL, call->token, call->type, &bindings.values);
     node->as.function = copy;
-    node->own_traits = call->own_traits | (copy->body->traits & (GPUCORE_TRAIT_VARYING | GPUCORE_TRAIT_BARRIER |
-                                                                 GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_FENCE));
+    node->own_traits = call->own_traits | (copy->body->traits & GPUCORE_TRAITS_OF_CALLEE);
     node->region = copy->result_region;
     return gpucore_node_update(c, node);
 }
@@ -376,6 +377,8 @@ static void gpucore_check_capabilities(gpucore_lang_module *module, const gpucor
     gpucore_compiler *c = module->compiler;
     unsigned present = c->request->device.capabilities,
              missing = node->own_traits & GPUCORE_TRAIT_CAPABILITIES & ~present;
+    module->capabilities |= (node->own_traits & GPUCORE_TRAIT_CAPABILITIES) |
+                            (node->type->kind == GPUCORE_TYPE_DOUBLE ? GPUCORE_CAPABILITY_F64 : 0);
     if (node->type->kind == GPUCORE_TYPE_DOUBLE) gpucore_note_double(module, node);
     if (missing & GPUCORE_CAPABILITY_F64_MATHS && present & GPUCORE_CAPABILITY_F64)
         gpucore_reject_unsupported(
@@ -398,7 +401,7 @@ static void gpucore_require_f64(gpucore_lang_module *module) {
 
 /* ---- The walk ---- */
 
-GPUCORE_INTERNAL gpucore_node *gpucore_specialise_node(gpucore_lang_module *module, gpucore_node *node) {
+static gpucore_node *gpucore_specialise_node(gpucore_lang_module *module, gpucore_node *node) {
     gpucore_compiler *c = module->compiler;
     if (!node) return NULL;
     if (node->kind == GPUCORE_NODE_CALL && !node->token->file->is_builtin) c->latest = node->token;
@@ -415,6 +418,16 @@ GPUCORE_INTERNAL gpucore_node *gpucore_specialise_node(gpucore_lang_module *modu
     }
     gpucore_nest(c, node->token, -1);
     return copy;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_specialise_builtin_call(gpucore_lang_module *module,
+                                                               gpucore_lang_function *caller,
+                                                               const gpucore_token *token, const char *name,
+                                                               gpucore_node *argument) {
+    gpucore_compiler *c = module->compiler;
+    module->current = caller;
+    gpucore_node *call = gpucore_check_builtin_call(c, token, name, argument, NULL);
+    return gpucore_specialise_call(module, call);
 }
 
 GPUCORE_INTERNAL void gpucore_specialise(gpucore_lang_module *module, gpucore_lang_function *kernel) {

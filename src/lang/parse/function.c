@@ -1,7 +1,6 @@
 /* Functions: their signatures, read when a call might choose them, and their bodies, read when it has. */
 #include "src/lang/check/check.h"
 #include "src/lang/parse/parse.h"
-#include "src/lang/scan/scan.h"
 
 /* A cheap test that spares reading signatures which may use the host's types. */
 GPUCORE_INTERNAL int gpucore_function_could_take(const gpucore_declaration *declaration, int argument_count) {
@@ -198,62 +197,4 @@ GPUCORE_INTERNAL gpucore_node *gpucore_function_default_argument(gpucore_compile
     gpucore_node *argument = gpucore_parse_assignment(c);
     gpucore_come_back(c, &cursor);
     return argument;
-}
-
-/* ---- The entry ---- */
-
-static const char *gpucore_describe_kernels(gpucore_compiler *c) {
-    gpucore_lang_list names = {NULL, 0, 0};
-    for (int i = 0; i < c->kernels.count && i < 16; i++)
-        gpucore_list_add(c, &names, ((const gpucore_declaration *)c->kernels.items[i])->name->text);
-    return names.count ? gpucore_spell(c, "the source has %s", gpucore_spell_list(c, &names, ", "))
-                       : "the source has no __global__ function";
-}
-
-/* `scope` may be NULL, for any. */
-static gpucore_declaration *gpucore_find_kernel(gpucore_compiler *c, const char *entry, const gpucore_identifier *name,
-                                                const gpucore_scope *scope, int has_arguments) {
-    gpucore_declaration *found = NULL;
-    for (int i = 0; i < c->kernels.count; i++) {
-        gpucore_declaration *kernel = (gpucore_declaration *)c->kernels.items[i];
-        if (kernel->name != name || (scope && kernel->scope != scope) ||
-            (has_arguments && !kernel->template_parameters))
-            continue;
-        if (found) gpucore_reject(c, kernel->name_token, "more than one kernel is named '%s'; rename one", name->text);
-        found = kernel;
-    }
-    if (!found) gpucore_reject(c, NULL, "no kernel named '%s'; %s", entry, gpucore_describe_kernels(c));
-    return found;
-}
-
-GPUCORE_INTERNAL gpucore_lang_function *gpucore_parse_entry(gpucore_compiler *c, const char *entry) {
-    gpucore_source_file *file = GPUCORE_LANG_NEW(c, gpucore_source_file);
-    file->name = "<entry>";
-    file->text = entry;
-    file->is_builtin = 1;
-    gpucore_token place = *c->builtin_end;
-    place.file = file;
-    place.line = place.column = 1;
-    c->latest = NULL;
-    gpucore_tokens tokens = gpucore_lex_text(c, entry, &place);
-    tokens = gpucore_expand_all(c, tokens.items, tokens.count);
-
-    gpucore_cursor cursor = gpucore_go_to(c, gpucore_tokens_finish(c, &tokens, &place), c->file_scope);
-    if (!gpucore_token_is_name(c->at.token))
-        gpucore_reject(c, NULL, "no kernel named '%s'; %s", entry, gpucore_describe_kernels(c));
-    gpucore_named named = gpucore_parse_name(c);
-    gpucore_declaration *kernel =
-        gpucore_find_kernel(c, entry, named.token->name, named.qualifier, gpucore_sees(c, "<"));
-    gpucore_lang_list arguments = {NULL, 0, 0};
-    c->at.scope = kernel->scope;
-    if (gpucore_sees(c, "<")) arguments = gpucore_parse_template_arguments(c);
-    if (c->at.token->kind != GPUCORE_TOKEN_END) gpucore_reject_expected(c, "the end of the entry's name");
-    gpucore_lang_function *function = gpucore_function_instance(c, kernel, &arguments, NULL);
-    if (!function)
-        gpucore_reject(c, kernel->name_token,
-                       "the entry '%s' must give this template's arguments, as in \"%s<128, float>\"", entry,
-                       kernel->name->text);
-    if (function->result->kind != GPUCORE_TYPE_VOID) gpucore_reject(c, kernel->name_token, "a kernel must return void");
-    gpucore_come_back(c, &cursor);
-    return gpucore_function_define(c, function, kernel->name_token);
 }

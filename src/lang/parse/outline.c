@@ -211,7 +211,9 @@ static void gpucore_outline_namespace(gpucore_compiler *c, gpucore_lang_list *de
     }
     gpucore_scope *scope = c->at.scope;
     while (gpucore_token_is_name(c->at.token)) {
-        scope = gpucore_outline_open_namespace(c, scope, gpucore_take(c));
+        const gpucore_token *name = gpucore_take(c);
+        scope = gpucore_outline_open_namespace(c, scope, name);
+        scope->name = name->name;
         gpucore_accept(c, "::");
     }
     gpucore_outline_braces(c, scope, deferred);

@@ -90,6 +90,7 @@ struct gpucore_lang_symbol {
 struct gpucore_scope {
     gpucore_scope *parent;
     gpucore_lang_list used;         /* the namespaces of `using namespace` */
+    const gpucore_identifier *name; /* of a namespace */
     const gpucore_lang_type *owner; /* the struct that this is the inside of */
     int hides_used;                 /* its functions hide theirs, rather than overloading them */
     int is_being_searched;
@@ -210,7 +211,11 @@ GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_define(gpucore_compiler
 GPUCORE_INTERNAL gpucore_node *gpucore_function_default_argument(gpucore_compiler *c,
                                                                  const gpucore_lang_function *function,
                                                                  const gpucore_variable *parameter);
+/* ---- entry.c ---- */
+
 GPUCORE_INTERNAL gpucore_lang_function *gpucore_parse_entry(gpucore_compiler *c, const char *entry);
+/* Of strings. */
+GPUCORE_INTERNAL gpucore_lang_list gpucore_list_entries(gpucore_compiler *c, const gpucore_token *tokens);
 
 /* ---- template.c ---- */
 

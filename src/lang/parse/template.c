@@ -100,7 +100,8 @@ static gpucore_node *gpucore_deduce_from(gpucore_compiler *c, const gpucore_patt
     for (int i = 0; i < pattern->stars && type; i++) type = type->base;
     if (!type || !pattern->base) return NULL;
     if (pattern->arguments) return gpucore_deduce_from_instance(c, pattern, wanted, type->record);
-    if (pattern->base->name != wanted || (pattern->stars && gpucore_node_is_null(argument))) return NULL;
+    if (pattern->base->name != wanted || (type->kind == GPUCORE_TYPE_VOID && gpucore_node_is_null(argument)))
+        return NULL;
     type = gpucore_type_qualified(c, gpucore_type_plain(c, type),
                                   type->qualifiers & ~pattern->qualifiers & (GPUCORE_CONST | GPUCORE_VOLATILE));
     return gpucore_node_of_list(c, GPUCORE_NODE_TYPE_NAME, argument->token, type, NULL);

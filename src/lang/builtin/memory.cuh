@@ -1,0 +1,127 @@
+// Atomics, and loads and stores with cache hints. The hints are dropped.
+
+template <typename T> T __ldg(const T *from) { return *from; }
+template <typename T> T __ldca(const T *from) { return *from; }
+template <typename T> T __ldcs(const T *from) { return *from; }
+template <typename T> T __ldlu(const T *from) { return *from; }
+template <typename T, typename V> void __stcs(T *to, V value) { *to = value; }
+template <typename T, typename V> void __stcg(T *to, V value) { *to = value; }
+template <typename T, typename V> void __stwb(T *to, V value) { *to = value; }
+template <typename T, typename V> void __stwt(T *to, V value) { *to = value; }
+
+// Kernels use these two to see what other blocks wrote, so they must pass the nearest cache.
+template <typename T> T __ldcg(const T *from) {
+    if constexpr (sizeof(T) % 4 == 0 && alignof(T) >= 4) {
+        T value;
+        for (int i = 0; i < sizeof(T) / 4; i++) ((uint *)&value)[i] = ((const volatile uint *)from)[i];
+        return value;
+    } else {
+        return *(const volatile T *)from;
+    }
+}
+template <typename T> T __ldcv(const T *from) { return __ldcg(from); }
+
+void *memcpy(void *to, const void *from, size_t size) {
+    for (size_t i = 0; i < size; i++) ((uchar *)to)[i] = ((const uchar *)from)[i];
+    return to;
+}
+void *memset(void *to, int value, size_t size) {
+    for (size_t i = 0; i < size; i++) ((uchar *)to)[i] = value;
+    return to;
+}
+
+// ---- What the targets have ----
+
+#define __GPUCORE_ATOMIC_32(cuda, opencl, glsl)                                                                        \
+    uint __##cuda(uint &x, uint v) __GPUCORE_ATOMIC __spelled(#cuda "(&$0, $1)", #opencl "(&$0, $1)", #glsl);
+__GPUCORE_ATOMIC_32(atomicAdd, atomic_add, atomicAdd)
+__GPUCORE_ATOMIC_32(atomicExch, atomic_xchg, atomicExchange)
+__GPUCORE_ATOMIC_32(atomicMin, atomic_min, atomicMin)
+__GPUCORE_ATOMIC_32(atomicMax, atomic_max, atomicMax)
+__GPUCORE_ATOMIC_32(atomicAnd, atomic_and, atomicAnd)
+__GPUCORE_ATOMIC_32(atomicOr, atomic_or, atomicOr)
+__GPUCORE_ATOMIC_32(atomicXor, atomic_xor, atomicXor)
+#undef __GPUCORE_ATOMIC_32
+uint __atomicCAS(uint &x, uint expected, uint v) __GPUCORE_ATOMIC
+    __spelled("atomicCAS(&$0, $1, $2)", "atomic_cmpxchg(&$0, $1, $2)", "atomicCompSwap");
+uint64_t __atomicCAS(uint64_t &x, uint64_t expected, uint64_t v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_ATOMICS_64
+    __spelled("atomicCAS(&$0, $1, $2)", "atom_cmpxchg(&$0, $1, $2)", "atomicCompSwap");
+uint64_t __atomicAdd(uint64_t &x, uint64_t v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_ATOMICS_64
+    __spelled("atomicAdd(&$0, $1)", "atom_add(&$0, $1)", "atomicAdd");
+
+// ---- The rest, by compare-and-swap where a target lacks them ----
+
+// Replaces the word `old` with `value`, and returns the `old` that it replaced.
+#define __GPUCORE_UPDATE(Word, value)                                                                                  \
+    for (Word old = *(Word *)at, seen;; old = seen) {                                                                  \
+        Word wanted = value;                                                                                           \
+        if ((seen = __atomicCAS(*(Word *)at, old, wanted)) == old) return old;                                         \
+    }
+uint __add_float_bits(float *at, float v){__GPUCORE_UPDATE(uint, __float_as_uint(__uint_as_float(old) + v))} uint64_t
+    __add_double_bits(double *at,
+                      double v){__GPUCORE_UPDATE(uint64_t, __double_as_longlong(__longlong_as_double(old) + v))} uint
+    atomicInc(uint *at, uint limit) __GPUCORE_EFFECT
+    __spelled("atomicInc", ""){__GPUCORE_UPDATE(uint, old >= limit ? 0 : old + 1)} uint
+    atomicDec(uint *at, uint limit) __GPUCORE_EFFECT __spelled("atomicDec", "") {
+    __GPUCORE_UPDATE(uint, old == 0 || old > limit ? limit : old - 1)
+}
+int atomicMin(int *at, int v) __GPUCORE_ATOMIC __spelled("atomicMin", "atomic_min", "") {
+    __GPUCORE_UPDATE(uint, min((int)old, v))
+}
+int atomicMax(int *at, int v) __GPUCORE_ATOMIC
+    __spelled("atomicMax", "atomic_max", ""){__GPUCORE_UPDATE(uint, max((int)old, v))} int64_t
+    atomicMin(int64_t *at, int64_t v){__GPUCORE_UPDATE(uint64_t, min((int64_t)old, v))} int64_t
+    atomicMax(int64_t *at, int64_t v){__GPUCORE_UPDATE(uint64_t, max((int64_t)old, v))} uint64_t
+    atomicMin(uint64_t *at, uint64_t v){__GPUCORE_UPDATE(uint64_t, min(old, v))} uint64_t
+    atomicMax(uint64_t *at, uint64_t v){__GPUCORE_UPDATE(uint64_t, max(old, v))} uint64_t
+    atomicAnd(uint64_t *at, uint64_t v){__GPUCORE_UPDATE(uint64_t, old &v)} uint64_t
+    atomicOr(uint64_t *at, uint64_t v){__GPUCORE_UPDATE(uint64_t, old | v)} uint64_t
+    atomicXor(uint64_t *at, uint64_t v){__GPUCORE_UPDATE(uint64_t, old ^ v)} uint64_t
+    atomicExch(uint64_t *at, uint64_t v) {
+    __GPUCORE_UPDATE(uint64_t, v)
+}
+#undef __GPUCORE_UPDATE
+
+float atomicAdd(float *at, float v) __GPUCORE_EFFECT __spelled("atomicAdd", "") {
+    return __uint_as_float(__add_float_bits(at, v));
+}
+double atomicAdd(double *at, double v) __GPUCORE_EFFECT __spelled("atomicAdd", "") {
+    return __longlong_as_double(__add_double_bits(at, v));
+}
+float atomicExch(float *at, float v) { return __uint_as_float(__atomicExch(*(uint *)at, __float_as_uint(v))); }
+uint64_t atomicAdd(uint64_t *at, uint64_t v) { return __atomicAdd(*at, v); }
+uint64_t atomicCAS(uint64_t *at, uint64_t expected, uint64_t v) { return __atomicCAS(*at, expected, v); }
+
+uint atomicAdd(uint *at, uint v) { return __atomicAdd(*at, v); }
+uint atomicSub(uint *at, uint v) { return __atomicAdd(*at, -v); }
+uint atomicExch(uint *at, uint v) { return __atomicExch(*at, v); }
+uint atomicMin(uint *at, uint v) { return __atomicMin(*at, v); }
+uint atomicMax(uint *at, uint v) { return __atomicMax(*at, v); }
+uint atomicAnd(uint *at, uint v) { return __atomicAnd(*at, v); }
+uint atomicOr(uint *at, uint v) { return __atomicOr(*at, v); }
+uint atomicXor(uint *at, uint v) { return __atomicXor(*at, v); }
+uint atomicCAS(uint *at, uint expected, uint v) { return __atomicCAS(*at, expected, v); }
+
+int atomicAdd(int *at, int v) { return __atomicAdd(*(uint *)at, v); }
+int atomicSub(int *at, int v) { return __atomicAdd(*(uint *)at, -(uint)v); }
+int atomicExch(int *at, int v) { return __atomicExch(*(uint *)at, v); }
+int atomicAnd(int *at, int v) { return __atomicAnd(*(uint *)at, v); }
+int atomicOr(int *at, int v) { return __atomicOr(*(uint *)at, v); }
+int atomicXor(int *at, int v) { return __atomicXor(*(uint *)at, v); }
+int atomicCAS(int *at, int expected, int v) { return __atomicCAS(*(uint *)at, expected, v); }
+template <typename T, typename V> T atomicAdd_block(T *at, V v) { return atomicAdd(at, v); }
+
+// A 16-bit number is changed through the word that holds it.
+template <typename H> H __add_16_bits(H *at, H v) {
+    uint shift = ((size_t)at & 2) * 8, *word = (uint *)((char *)at - shift / 8);
+    for (uint old = *word, seen;; old = seen) {
+        ushort bits = old >> shift;
+        H before = *(H *)&bits, after = before + v;
+        seen = __atomicCAS(*word, old, (old & ~(0xffffu << shift)) | (uint) * (ushort *)&after << shift);
+        if (seen == old) return before;
+    }
+}
+half atomicAdd(half *at, half v) { return __add_16_bits(at, v); }
+__nv_bfloat16 atomicAdd(__nv_bfloat16 *at, __nv_bfloat16 v) { return __add_16_bits(at, v); }
+half2 atomicAdd(half2 *at, half2 v) { return {atomicAdd(&at->x, v.x), atomicAdd(&at->y, v.y)}; }
+bfloat162 atomicAdd(bfloat162 *at, bfloat162 v) { return {atomicAdd(&at->x, v.x), atomicAdd(&at->y, v.y)}; }

@@ -1,0 +1,245 @@
+// Warps of 32 threads, and cooperative groups.
+//
+// Each target gives __lane, __warp_read, __ballot_sync and __syncwarp. A wider wave holds several warps. Where there
+// are no subgroups of 32, the whole block exchanges through shared memory, and lower/converge.c sees that all its
+// threads do.
+
+// How many of the block's threads say yes. One that has returned says no.
+int __block_count(bool yes) __GPUCORE_LOCKSTEP {
+    __shared__ uint count;
+    if (__thread_rank() == 0) count = 0;
+    __syncthreads();
+    if (yes) __atomicAdd(count, 1u);
+    __shared_barrier();
+    int result = count;
+    __shared_barrier();
+    return result;
+}
+
+#if __GPUCORE_CUDA || __GPUCORE_HIP
+int __syncthreads_count(int yes) __GPUCORE_EFFECT __spelled("__syncthreads_count");
+#elif __GPUCORE_PTX
+int __syncthreads_count(int yes) {
+    int count;
+    asm volatile("{ .reg .pred p; setp.ne.s32 p, %1, 0; bar.red.popc.u32 %0, 0, p; }"
+                 : "=r"(count)
+                 : "r"(yes)
+                 : "memory");
+    return count;
+}
+#else
+int __syncthreads_count(int yes) { return __block_count(yes); }
+#endif
+int __syncthreads_or(int yes) { return __syncthreads_count(yes) != 0; }
+int __syncthreads_and(int yes) { return __syncthreads_count(!yes) == 0; }
+
+#if __GPUCORE_PTX
+
+uint __lane() {
+    uint lane;
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    return lane;
+}
+uint __warp_read(uint mask, uint value, uint lane) {
+    asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, %2;" : "+r"(value) : "r"(lane), "r"(mask));
+    return value;
+}
+uint __ballot_sync(uint mask, int yes) {
+    uint votes;
+    asm volatile("{ .reg .pred p; setp.ne.s32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }"
+                 : "=r"(votes)
+                 : "r"(yes), "r"(mask));
+    return votes;
+}
+uint __activemask() {
+    uint mask;
+    asm volatile("activemask.b32 %0;" : "=r"(mask));
+    return mask;
+}
+void __syncwarp(uint mask = ~0u) { asm volatile("bar.warp.sync %0;" : : "r"(mask) : "memory"); }
+
+#else
+#if __GPUCORE_HIP || (__GPUCORE_GLSL && __GPUCORE_SUBGROUP >= 32)
+
+uint __wave_lane() __GPUCORE_VARYING __spelled("__lane_id()", "", "gl_SubgroupInvocationID");
+uint __wave_read(uint value, uint lane) __GPUCORE_EFFECT __GPUCORE_VARYING
+    __spelled("((unsigned)__builtin_amdgcn_ds_bpermute((int)$1 * 4, (int)$0))", "", "subgroupShuffle");
+uint __wave_votes(bool yes, uint word) __GPUCORE_EFFECT __GPUCORE_VARYING
+    __spelled("((unsigned)(__ballot($0) >> 32 * $1))", "", "subgroupBallot($0)[$1]");
+void __wave_barrier() __GPUCORE_FENCE
+    __spelled("(__builtin_amdgcn_fence(__ATOMIC_SEQ_CST, \"wavefront\"), __builtin_amdgcn_wave_barrier())", "",
+              "(subgroupMemoryBarrier(), subgroupBarrier())");
+
+uint __lane() { return __wave_lane() & 31; }
+uint __warp_read(uint mask, uint value, uint lane) { return __wave_read(value, (__wave_lane() & ~31u) | lane); }
+uint __warp_votes(bool yes) { return __wave_votes(yes, __wave_lane() / 32); }
+void __syncwarp(uint mask = ~0u) { __wave_barrier(); }
+
+#else
+
+// A thread that takes no part runs these too, with arguments of zero.
+__shared__ uint __exchange[1024];
+uint __lane() { return __thread_rank() & 31; }
+uint __warp_read(uint mask, uint value, uint lane) __GPUCORE_LOCKSTEP {
+    __exchange[__thread_rank()] = value;
+    __shared_barrier();
+    uint source = (__thread_rank() & ~31u) | lane;
+    value = source < __thread_count() ? __exchange[source] : 0;
+    __shared_barrier();
+    return value;
+}
+uint __warp_votes(bool yes) __GPUCORE_LOCKSTEP {
+    if (__lane() == 0) __exchange[__thread_rank()] = 0;
+    __shared_barrier();
+    if (yes) __atomicOr(__exchange[__thread_rank() & ~31u], 1u << __lane());
+    __shared_barrier();
+    uint votes = __exchange[__thread_rank() & ~31u];
+    __shared_barrier();
+    return votes;
+}
+void __syncwarp(uint mask = ~0u) __GPUCORE_LOCKSTEP { __syncthreads(); }
+
+#endif
+uint __ballot_sync(uint mask, int yes) { return __warp_votes(yes) & mask; }
+uint __activemask() { return __warp_votes(true); }
+#endif
+
+// ---- Votes and shuffles ----
+
+int __any_sync(uint mask, int yes) { return __ballot_sync(mask, yes) != 0; }
+int __all_sync(uint mask, int yes) { return __ballot_sync(mask, !yes) == 0; }
+
+template <typename T> T __warp_move(uint mask, T value, uint lane) {
+    if constexpr (std::is_same<T, float>::value) {
+        return __uint_as_float(__warp_read(mask, __float_as_uint(value), lane));
+    } else if constexpr (std::is_same<T, int>::value || std::is_same<T, uint>::value) {
+        return __warp_read(mask, value, lane);
+    } else if constexpr (sizeof(T) == 1) {
+        return __warp_read(mask, value, lane);
+    } else if constexpr (sizeof(T) == 2) {
+        *(ushort *)&value = __warp_read(mask, *(ushort *)&value, lane);
+        return value;
+    } else {
+        static_assert(alignof(T) >= 4, "a shuffle cannot move this type");
+        *(uint *)&value = __warp_read(mask, *(uint *)&value, lane);
+        if constexpr (sizeof(T) > 4)
+            for (int i = 1; i < sizeof(T) / 4; i++) ((uint *)&value)[i] = __warp_read(mask, ((uint *)&value)[i], lane);
+        return value;
+    }
+}
+
+template <typename T> T __shfl_sync(uint mask, T value, int lane, int width = 32) {
+    return __warp_move(mask, value, (__lane() & -width) | (lane & (width - 1)));
+}
+template <typename T> T __shfl_up_sync(uint mask, T value, uint delta, int width = 32) {
+    return __warp_move(mask, value, (__lane() & (width - 1)) >= (delta & 31) ? __lane() - (delta & 31) : __lane());
+}
+template <typename T> T __shfl_down_sync(uint mask, T value, uint delta, int width = 32) {
+    return __warp_move(mask, value,
+                       (__lane() & (width - 1)) + (delta & 31) < width ? __lane() + (delta & 31) : __lane());
+}
+template <typename T> T __shfl_xor_sync(uint mask, T value, int flips, int width = 32) {
+    uint lane = __lane() ^ (flips & 31);
+    return __warp_move(mask, value, lane <= (__lane() | (width - 1)) ? lane : __lane());
+}
+
+// The forms without a mask, from HIP and early CUDA.
+#if __GPUCORE_PTX
+uint __present() { return __activemask(); }
+#else
+constexpr uint __present() { return ~0u; }
+#endif
+template <typename T> T __shfl(T value, int lane, int width = 32) {
+    return __shfl_sync(__present(), value, lane, width);
+}
+template <typename T> T __shfl_up(T value, uint delta, int width = 32) {
+    return __shfl_up_sync(__present(), value, delta, width);
+}
+template <typename T> T __shfl_down(T value, uint delta, int width = 32) {
+    return __shfl_down_sync(__present(), value, delta, width);
+}
+template <typename T> T __shfl_xor(T value, int flips, int width = 32) {
+    return __shfl_xor_sync(__present(), value, flips, width);
+}
+uint __ballot(int yes) { return __ballot_sync(__present(), yes); }
+int __any(int yes) { return __any_sync(__present(), yes); }
+int __all(int yes) { return __all_sync(__present(), yes); }
+
+// ---- Cooperative groups: a block, and tiles of up to a warp ----
+
+namespace cooperative_groups {
+
+struct thread_block {
+    static void sync() { __syncthreads(); }
+    static uint thread_rank() { return __thread_rank(); }
+    static uint size() { return __thread_count(); }
+    static uint num_threads() { return __thread_count(); }
+    static dim3 group_index() { return blockIdx; }
+    static dim3 thread_index() { return threadIdx; }
+    static dim3 group_dim() { return blockDim; }
+    static dim3 dim_threads() { return blockDim; }
+};
+
+template <uint SIZE> struct thread_block_tile {
+    static_assert(SIZE <= 32 && (SIZE & (SIZE - 1)) == 0, "a tile's size must be a power of two, up to 32");
+    static uint __first() { return __lane() & -SIZE; }
+    static uint __mask() { return SIZE == 32 ? ~0u : ~0u >> (32 - SIZE) << __first(); }
+    static void sync() { __syncwarp(__mask()); }
+    static uint thread_rank() { return __thread_rank() % SIZE; }
+    static constexpr uint size() { return SIZE; }
+    static constexpr uint num_threads() { return SIZE; }
+    static uint meta_group_rank() { return __thread_rank() / SIZE; }
+    static uint meta_group_size() { return (__thread_count() + SIZE - 1) / SIZE; }
+    template <typename T> static T shfl(T value, int rank) { return __shfl_sync(__mask(), value, rank, SIZE); }
+    template <typename T> static T shfl_up(T value, uint delta) { return __shfl_up_sync(__mask(), value, delta, SIZE); }
+    template <typename T> static T shfl_down(T value, uint delta) {
+        return __shfl_down_sync(__mask(), value, delta, SIZE);
+    }
+    template <typename T> static T shfl_xor(T value, uint flips) {
+        return __shfl_xor_sync(__mask(), value, flips, SIZE);
+    }
+    static int any(int yes) { return __any_sync(__mask(), yes); }
+    static int all(int yes) { return __all_sync(__mask(), yes); }
+    static uint ballot(int yes) { return (__ballot_sync(__mask(), yes) & __mask()) >> __first(); }
+};
+
+thread_block this_thread_block() { return {}; }
+template <uint SIZE> thread_block_tile<SIZE> tiled_partition(thread_block block) { return {}; }
+template <typename Group> void sync(Group group) { group.sync(); }
+
+template <typename T> struct plus {
+    T operator()(T a, T b) const { return a + b; }
+};
+template <typename T> struct less {
+    T operator()(T a, T b) const { return b < a ? b : a; }
+};
+template <typename T> struct greater {
+    T operator()(T a, T b) const { return a < b ? b : a; }
+};
+template <typename T> struct bit_and {
+    T operator()(T a, T b) const { return a & b; }
+};
+template <typename T> struct bit_or {
+    T operator()(T a, T b) const { return a | b; }
+};
+template <typename T> struct bit_xor {
+    T operator()(T a, T b) const { return a ^ b; }
+};
+
+template <uint SIZE, typename T, typename Operator> T reduce(thread_block_tile<SIZE> tile, T value, Operator combine) {
+#pragma unroll
+    for (uint flips = SIZE / 2; flips; flips /= 2) value = combine(value, tile.shfl_xor(value, flips));
+    return value;
+}
+
+template <uint SIZE, typename T, typename Operator = plus<T>>
+T inclusive_scan(thread_block_tile<SIZE> tile, T value, Operator combine = {}) {
+#pragma unroll
+    for (uint delta = 1; delta < SIZE; delta *= 2) {
+        T earlier = tile.shfl_up(value, delta);
+        if (tile.thread_rank() >= delta) value = combine(value, earlier);
+    }
+    return value;
+}
+
+} // namespace cooperative_groups

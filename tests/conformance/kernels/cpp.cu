@@ -1,0 +1,110 @@
+// Light C++ and templates, among host code that must be skipped.
+#include "expect.cuh"
+#include <iostream>
+#include <vector>
+
+class HostOnly {
+  public:
+    HostOnly() : values{1, 2} {}
+    std::vector<int> values;
+};
+static void host_helper(std::vector<int> &values) { std::cout << values.size() << std::endl; }
+__device__ int unreached(int n) { return n ? unreached(n - 1) : *new int(1); }
+
+namespace outer {
+namespace inner {
+constexpr int SIZE = 4;
+__device__ int twice(int x) { return 2 * x; }
+} // namespace inner
+enum class Colour : unsigned char { RED = 1, BLUE = RED + 4 };
+} // namespace outer
+namespace shortcut = outer::inner;
+
+__host__ __device__ constexpr int log2_of(int n) { return n < 2 ? 0 : 1 + log2_of(n / 2); }
+__device__ int which(int) { return 1; }
+__device__ int which(float) { return 2; }
+__device__ int which(const int *) { return 3; }
+__device__ int which(int *) { return 4; }
+__device__ int scaled(int x, int factor = shortcut::SIZE);
+__device__ int scaled(int x, int factor) { return x * factor; }
+__device__ float2 operator+(float2 a, float2 b) { return make_float2(a.x + b.x, a.y + b.y); }
+__device__ void operator*=(float2 &a, float b) { a.x *= b, a.y *= b; }
+
+TEST(names_and_overloads) {
+    using namespace outer;
+    using Index = unsigned short;
+    static_assert(log2_of(64) == 6 && sizeof(Colour) == 1, "constants");
+    int sized[log2_of(8)] = {};
+    const int *fixed = sized;
+    EXPECT(inner::twice(zero + 2) == 4 && static_cast<int>(Colour::BLUE) == 5 && scaled(zero + 2) == 8);
+    EXPECT(which(Index(zero)) == 1 && which(1.0f) == 2 && which(fixed) == 3 && which(sized) == 4);
+    auto pair = float2{1, 2} + make_float2(3, zero);
+    pair *= 2;
+    EXPECT(pair.x == 8 && pair.y == 4 && sizeof(decltype(pair)) == 8);
+}
+
+struct Registers {
+    float rows[2][3];
+    int count;
+    __device__ float &at(int i) { return rows[i / 3][i % 3]; }
+    __device__ int next() { return ++count; }
+};
+__device__ void add_to(int &target, const int &amount) { target += amount, target += amount; }
+__device__ void fill(float (&row)[3], float first) {
+    for (int i = 0; i < 3; i++) row[i] = first + i;
+}
+__device__ float total(const float row[3]) { return row[0] + row[1] + row[2]; }
+__device__ void advance(int *&pointer) { pointer++; }
+
+TEST(references) {
+    __shared__ int cell;
+    int x = 1 + zero, values[2] = {5, 6}, i = zero;
+    cell = 1;
+    add_to(x, x); // the second addition sees the first
+    add_to(cell, 2);
+    add_to(scratch[1], values[1]);
+    int &chosen = values[i];
+    i++;
+    chosen = 50;
+    EXPECT(x == 4 && cell == 5 && scratch[1] == 12 && values[0] == 50 && values[1] == 6);
+
+    Registers registers = {};
+    for (int row = zero; row < 2; row++) fill(registers.rows[row], 10 * row);
+    registers.at(4 + zero) += 100;
+    EXPECT(total(registers.rows[1]) == 133 && total(registers.rows[0]) == 3 && registers.next() == 1);
+
+    int *cursor = scratch;
+    advance(cursor);
+    EXPECT(*cursor == 12);
+}
+
+template <typename T, int N> __device__ T last_of(const T (&values)[N]) { return values[N - 1]; }
+template <typename T> __device__ int kind_of(T) { return 0; }
+template <> __device__ int kind_of<float>(float) { return 1; }
+template <typename T> __device__ int kind_of(T *) { return 2; }
+template <int N> __device__ int factorial() {
+    if constexpr (N == 0)
+        return 1;
+    else
+        return N * factorial<N - 1>();
+}
+template <typename T, int N = 2> struct Pack {
+    static constexpr int size = N;
+    T items[N];
+    __device__ T operator[](int i) const { return items[i]; }
+};
+template <typename T, int N> __device__ T first_of(const Pack<T, N> &pack) { return pack[0] * N; }
+
+template <int SIZE, typename T> __global__ void templates(Report *report, int *scratch, int zero) {
+    T values[SIZE] = {1, 2, (T)(zero + 3)};
+    Pack<Pack<T>, (SIZE > 2)> nested = {{{{7, 8}}}};
+    EXPECT(last_of(values) == 3 && factorial<SIZE + 2>() == 120 && first_of(nested[0]) == 14 && Pack<T>::size == 2);
+    EXPECT(kind_of(zero) == 0 && kind_of(values[0]) == 1 && kind_of(scratch) == 2);
+}
+
+int launch_from_the_host() {
+    std::vector<int> values(3);
+    host_helper(values);
+    templates<3, float><<<1, 1>>>(nullptr, nullptr, 0);
+    return [] { return 0; }();
+}

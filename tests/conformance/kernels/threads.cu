@@ -1,0 +1,193 @@
+// Shared memory, barriers, atomics and warps, also where threads go different ways.
+#include "expect.cuh"
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
+namespace cg = cooperative_groups;
+
+#define ALL 0xffffffffu
+
+// 3 x 2 blocks of 8 x 4 x 2 threads.
+TEST(positions) {
+    __shared__ int seen[2][4][8];
+    seen[threadIdx.z][threadIdx.y][threadIdx.x] = blockIdx.y * gridDim.x + blockIdx.x;
+    __syncthreads();
+    EXPECT(seen[1 - threadIdx.z][3 - threadIdx.y][7 - threadIdx.x] == blockIdx.y * 3 + blockIdx.x);
+    EXPECT(blockDim.x == 8 && blockDim.y == 4 && blockDim.z == 2 && gridDim.y == 2 && gridDim.z == 1 && warpSize == 32);
+    EXPECT(__shfl_xor_sync(ALL, threadIdx.y, 8) == (threadIdx.y ^ 1));
+}
+
+// The rest have 2 blocks of 96 threads, and 1 KiB of dynamic shared memory.
+TEST(shared_views) {
+    __shared__ float4 quads[24];
+    __shared__ __align__(16) unsigned char bytes[96];
+    __shared__ int front[96], back[96];
+    extern __shared__ long long dynamic[];
+    int t = threadIdx.x, *from = front, *to = back;
+    short *shorts = (short *)(dynamic + 96);
+
+    ((float *)quads)[t] = t;
+    bytes[t] = t;
+    dynamic[t] = -t;
+    shorts[t] = -2 * t;
+    from[t] = t;
+    __syncthreads();
+    EXPECT(quads[t / 4].y == t / 4 * 4 + 1 && ((uint4 *)bytes)[1].x == 0x13121110);
+    EXPECT(dynamic[95 - t] == t - 95 && shorts[95 - t] == 2 * t - 190);
+
+    for (int step = 0; step < 3; step++) {
+        to[t] = from[(t + 1) % 96];
+        __syncthreads();
+        int *swapped = from;
+        from = to, to = swapped;
+    }
+    EXPECT(from[t] == (t + 3) % 96);
+
+    scratch[blockIdx.x * 96 + t] = t;
+    __syncthreads();
+    EXPECT(scratch[blockIdx.x * 96 + 95 - t] == 95 - t);
+}
+
+__device__ int rotated(int value, int count) {
+    __shared__ int ring[96];
+    ring[threadIdx.x] = value;
+    __syncthreads();
+    value = ring[(threadIdx.x + 1) % count];
+    __syncthreads();
+    return value;
+}
+
+TEST(early_returns) {
+    int t = threadIdx.x, count = 50 + 20 * blockIdx.x + zero, value = t;
+    if (t >= count) return;
+    int steps[2] = {count / 10, t};
+    for (int step = 0; step < steps[0]; step++) value = rotated(value, count);
+    EXPECT(value == (steps[1] + count / 10) % count && t < count);
+
+    for (int i = 0; i < 4; i++)
+        if (t == 46 + i + zero || t >= 50) return;
+    if (t < 40) {
+        switch (blockIdx.x) {
+        case 0: value = rotated(t, 40); // falls through
+        default: value = rotated(blockIdx.x ? t : value, 40);
+        }
+        EXPECT(value == (t + 2 - blockIdx.x) % 40);
+    }
+}
+
+TEST(block_votes) {
+    int t = threadIdx.x, rounds = 0;
+    EXPECT(__syncthreads_count(t % 3 == 0) == 32);
+    EXPECT(__syncthreads_and(t < 96) && !__syncthreads_and(t < 95));
+    for (int left = t; __syncthreads_or(left > 0); left -= 10) rounds++;
+    EXPECT(rounds == 10);
+}
+
+TEST(shuffles) {
+    int t = threadIdx.x, lane = t % 32, first = t - lane;
+    EXPECT(__shfl_sync(ALL, t, 5) == first + 5);
+    EXPECT(__shfl_sync(ALL, t, 9, 8) == t / 8 * 8 + 1);
+    EXPECT(__shfl_up_sync(ALL, t, 3) == (lane < 3 ? t : t - 3));
+    EXPECT(__shfl_down_sync(ALL, (float)t, 3, 16) == (t % 16 > 12 ? t : t + 3));
+    EXPECT(__shfl_xor_sync(ALL, -(long long)t << 32, 1) == -(long long)(t ^ 1) << 32);
+    EXPECT(__ballot_sync(ALL, t % 4 == 1 && t < 80) == (t < 64 ? 0x22222222 : 0x2222));
+    EXPECT(__any_sync(ALL, t == 40) == (first == 32));
+    EXPECT(__all_sync(ALL, t != 40) == (first != 32));
+}
+
+__device__ int warp_sum(int value) {
+    for (int offset = 16; offset > 0; offset /= 2) value += __shfl_xor_sync(ALL, value, offset);
+    return value;
+}
+
+TEST(warps_apart) {
+    __shared__ int sums[3];
+    int lane = threadIdx.x % 32, warp = threadIdx.x / 32, sum = warp_sum(threadIdx.x);
+    if (lane == 0) sums[warp] = sum;
+    __syncthreads();
+    if (warp == 0)
+        EXPECT(warp_sum(lane < 3 ? sums[lane] : 0) == 95 * 48);
+    else
+        EXPECT((warp == 1 ? warp_sum(1) : -warp_sum(2)) == (warp == 1 ? 32 : -64));
+
+    // Each warp goes round a different number of times, and the last leaves first.
+    if (warp == 2 && blockIdx.x == 1) return;
+    int total = 0;
+    for (int round = 0;; round++) {
+        if (round == 1) continue;
+        if (round > warp + 1) break;
+        total += __shfl_sync(ALL, lane, round + 1);
+    }
+    EXPECT(total == (warp == 0 ? 1 : warp == 1 ? 4 : 8));
+    if (lane < 8) EXPECT(__ballot_sync(0xff, lane & 1) == 0xaa);
+}
+
+// The textbook reduction whose last warp counts on running in step.
+TEST(volatile_warp) {
+    __shared__ int sums[96];
+    int t = threadIdx.x;
+    sums[t] = t;
+    __syncthreads();
+    if (t < 32) {
+        volatile int *partial = sums;
+        for (int offset = 32; offset > 0; offset /= 2) partial[t] += partial[t + offset];
+    }
+    if (t == 0) EXPECT(sums[0] == 63 * 32);
+}
+
+TEST(groups) {
+    cg::thread_block block = cg::this_thread_block();
+    auto tile = cg::tiled_partition<16>(block);
+    int first = block.thread_rank() / 16 * 16;
+    block.sync();
+    EXPECT(tile.meta_group_rank() == first / 16 && tile.meta_group_size() == 6 && block.size() == 96);
+    EXPECT(cg::reduce(tile, (int)threadIdx.x, cg::plus<int>()) == first * 16 + 120);
+    EXPECT(cg::reduce(tile, (float)threadIdx.x, cg::greater<float>{}) == first + 15);
+    EXPECT(tile.ballot(tile.thread_rank() == 2) == 4);
+    cg::sync(block);
+}
+
+template <typename Counters> __device__ void update(Counters *counters, int t) {
+    atomicAdd(&counters->sum, t - 50);
+    atomicAdd(&counters->real, 0.5f);
+    atomicMin(&counters->least, 10 - t);
+    atomicMax(&counters->greatest, 10u * t);
+    atomicOr(&counters->bits, 1u << t % 20);
+    atomicInc(&counters->wrapped, 9);
+    atomicAdd(&counters->winners, atomicCAS(&counters->lock, 0, t + 1) == 0);
+    atomicAdd(&counters->halves[t % 2], __float2half(1.0f + t % 2));
+}
+
+struct Counters {
+    int sum, least, lock, winners;
+    unsigned greatest, bits, wrapped;
+    float real;
+    half halves[2];
+};
+
+__device__ bool is_right(const Counters &c) {
+    return c.sum == -240 && c.real == 48 && c.least == -85 && c.greatest == 950 && c.bits == 0xfffff &&
+           c.wrapped == 6 && c.winners == 1 && __half2float(c.halves[0]) == 48 && __half2float(c.halves[1]) == 96;
+}
+
+TEST(atomics) {
+    __shared__ Counters near;
+    Counters *far = (Counters *)scratch + blockIdx.x;
+    if (threadIdx.x == 0) near = Counters{};
+    __syncthreads();
+    update(&near, threadIdx.x);
+    update(far, threadIdx.x);
+    __threadfence();
+    __syncthreads();
+    EXPECT(is_right(near));
+    EXPECT(is_right(*far));
+}
+
+TEST(wide_atomics) {
+    unsigned long long *counters = (unsigned long long *)scratch + 4 * blockIdx.x;
+    atomicAdd(counters, 1ull << 32);
+    atomicMax(counters + 1, (unsigned long long)threadIdx.x << 40);
+    atomicAdd((double *)counters + 2, 0.25);
+    __threadfence();
+    __syncthreads();
+    EXPECT(counters[0] == 96ull << 32 && counters[1] == 95ull << 40 && ((double *)counters)[2] == 24);
+}
