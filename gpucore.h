@@ -1812,12 +1812,19 @@ typedef struct gpucore_lang_program {
     size_t static_shared_bytes;
     int uses_dynamic_shared;     /* in `text`: 0 where fixed_shared_bytes made it static */
     int max_threads, min_blocks; /* from __launch_bounds__, or 0 */
+    unsigned capabilities;       /* the gpucore_capability bits that it needs */
 } gpucore_lang_program;
 
 /* On failure the last error reads like a compiler's, and there is nothing to free. */
 GPUCORE_INTERNAL gpucore_status gpucore_lang_translate(const gpucore_lang_request *request,
                                                        gpucore_lang_program *program);
 GPUCORE_INTERNAL void gpucore_lang_program_free(gpucore_lang_program *program);
+
+/* Calls `visit` with each entry that the source has, ignoring the request's own. A template gives one for each set of
+ * arguments that the source launches or instantiates it with, or else its bare name. */
+typedef void (*gpucore_lang_entry_visitor)(void *context, const char *entry);
+GPUCORE_INTERNAL gpucore_status gpucore_lang_visit_entries(const gpucore_lang_request *request,
+                                                           gpucore_lang_entry_visitor visit, void *context);
 
 #endif
 
@@ -2113,7 +2120,9 @@ enum {
     GPUCORE_TRAIT_BARRIER = 1 << 11,  /* the threads of a block meet here */
     GPUCORE_TRAIT_LOCKSTEP = 1 << 12, /* a warp's operation made of barriers: the whole block must run it */
     GPUCORE_TRAIT_FENCE = 1 << 13,    /* other threads see global memory written before it */
-    GPUCORE_TRAIT_VERBATIM = 1 << 14  /* written with __native: operands stay as they are */
+    GPUCORE_TRAIT_VERBATIM = 1 << 14, /* written with __native: operands stay as they are */
+    GPUCORE_TRAITS_OF_CALLEE =
+        GPUCORE_TRAIT_VARYING | GPUCORE_TRAIT_BARRIER | GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_FENCE
 };
 
 struct gpucore_lang_function {
@@ -2133,7 +2142,7 @@ struct gpucore_lang_function {
 
     /* For lower/. */
     gpucore_lang_list copies;
-    int is_being_copied;
+    int is_being_copied, takes_mask, is_linked;
     gpucore_lang_list patterns;    /* of a copy: per original parameter, the node that its argument must resemble */
     gpucore_lang_list temporaries; /* of variables */
     gpucore_lang_list captures;    /* the shared variables and the constants' pointer that it or its callees use */
@@ -2491,6 +2500,7 @@ struct gpucore_lang_symbol {
 struct gpucore_scope {
     gpucore_scope *parent;
     gpucore_lang_list used;         /* the namespaces of `using namespace` */
+    const gpucore_identifier *name; /* of a namespace */
     const gpucore_lang_type *owner; /* the struct that this is the inside of */
     int hides_used;                 /* its functions hide theirs, rather than overloading them */
     int is_being_searched;
@@ -2611,7 +2621,11 @@ GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_define(gpucore_compiler
 GPUCORE_INTERNAL gpucore_node *gpucore_function_default_argument(gpucore_compiler *c,
                                                                  const gpucore_lang_function *function,
                                                                  const gpucore_variable *parameter);
+/* ---- entry.c ---- */
+
 GPUCORE_INTERNAL gpucore_lang_function *gpucore_parse_entry(gpucore_compiler *c, const char *entry);
+/* Of strings. */
+GPUCORE_INTERNAL gpucore_lang_list gpucore_list_entries(gpucore_compiler *c, const gpucore_token *tokens);
 
 /* ---- template.c ---- */
 
@@ -4106,6 +4120,7 @@ typedef struct gpucore_lang_module {
     int reinterprets;                 /* some pointer is cast to another type */
     gpucore_lang_function *current;   /* the copy being made */
     const gpucore_token *first_double;
+    unsigned capabilities; /* that it needs */
 } gpucore_lang_module;
 
 /* ---- region.c ---- */
@@ -4122,7 +4137,29 @@ GPUCORE_INTERNAL gpucore_lang_region *gpucore_region_of_place(gpucore_compiler *
 
 /* Copies the kernel and all that it reaches. The copies have no references, and each pointer has its region. */
 GPUCORE_INTERNAL void gpucore_specialise(gpucore_lang_module *module, gpucore_lang_function *kernel);
-GPUCORE_INTERNAL gpucore_node *gpucore_specialise_node(gpucore_lang_module *module, gpucore_node *node);
+/* For later passes: a call from `caller` to a built-in function. `argument` is a copy already, or NULL. */
+GPUCORE_INTERNAL gpucore_node *gpucore_specialise_builtin_call(gpucore_lang_module *module,
+                                                               gpucore_lang_function *caller,
+                                                               const gpucore_token *token, const char *name,
+                                                               gpucore_node *argument);
+
+/* ---- uniformity.c ---- */
+
+/* Finds the variables that may differ between a block's threads. */
+GPUCORE_INTERNAL void gpucore_find_varying(gpucore_lang_module *module);
+/* Whether some threads that start the statement together may miss a barrier in it, or leave it by a jump while others
+ * stay. */
+GPUCORE_INTERNAL int gpucore_diverges(gpucore_compiler *c, const gpucore_node *statement);
+
+enum { GPUCORE_JUMP_BREAK = 1, GPUCORE_JUMP_CONTINUE = 2, GPUCORE_JUMP_RETURN = 4 };
+/* The kinds of jump that can leave the statement. */
+GPUCORE_INTERNAL unsigned gpucore_jumps_out_of(gpucore_compiler *c, const gpucore_node *statement);
+
+/* ---- predicate.c ---- */
+
+/* Rewrites the function so that all threads run its barriers, each doing the rest only while it is meant to.
+ * Callees that must then be told which threads are active get `takes_mask`. */
+GPUCORE_INTERNAL void gpucore_predicate(gpucore_lang_module *module, gpucore_lang_function *function);
 
 /* ---- converge.c ---- */
 
@@ -4228,7 +4265,10 @@ GPUCORE_INTERNAL const char *gpucore_print_glsl_module(gpucore_printer *p);
 
 #endif
 
-enum { GPUCORE_LANG_MAX_ARGUMENT_BYTES = 4096 };
+enum {
+    GPUCORE_LANG_MAX_ARGUMENT_BYTES = 4096,
+    GPUCORE_MAX_LOCKSTEP_THREADS = 1024 /* the size of the exchange in builtin/warps.cuh */
+};
 
 static const char *gpucore_program_keep(gpucore_compiler *c, gpucore_lang_program *program, const char *text) {
     const char *copy = gpucore_arena_copy(&program->arena, text, strlen(text));
@@ -4336,7 +4376,8 @@ static const char *gpucore_print_module(gpucore_compiler *c, gpucore_lang_module
     return gpucore_spell_list(c, &sections, "\n\n");
 }
 
-static void gpucore_read_source(gpucore_compiler *c) {
+/* Returns the user's tokens. */
+static const gpucore_token *gpucore_read_source(gpucore_compiler *c) {
     const gpucore_token *builtin, *user;
     gpucore_install_keywords(c);
     gpucore_preprocess(c, &builtin, &user);
@@ -4350,6 +4391,7 @@ static void gpucore_read_source(gpucore_compiler *c) {
     gpucore_list_add(c, &standard->used, c->builtin_scope);
     standard->hides_used = 1;
     gpucore_outline_file(c, user, c->file_scope);
+    return user;
 }
 
 static void gpucore_translate_entry(gpucore_compiler *c, void *result) {
@@ -4362,6 +4404,9 @@ static void gpucore_translate_entry(gpucore_compiler *c, void *result) {
 
     gpucore_describe_parameters(c, module->kernel, program);
     gpucore_describe_constants(c, module, program);
+    program->capabilities = module->capabilities;
+    if (!program->max_threads && module->kernel->body->traits & GPUCORE_TRAIT_LOCKSTEP)
+        program->max_threads = GPUCORE_MAX_LOCKSTEP_THREADS;
     gpucore_describe_shared(c, module, program);
     program->text = gpucore_program_keep(c, program, gpucore_print_module(c, module, program));
     program->symbol = gpucore_program_keep(c, program, program->symbol);
@@ -4395,9 +4440,143 @@ GPUCORE_INTERNAL void gpucore_lang_program_free(gpucore_lang_program *program) {
     memset(program, 0, sizeof *program);
 }
 
-/* ======== src/lang/lower/converge.c ======== */
+typedef struct gpucore_entry_visit {
+    gpucore_lang_entry_visitor visit;
+    void *context;
+} gpucore_entry_visit;
 
-GPUCORE_INTERNAL void gpucore_converge(gpucore_lang_module *module) { (void)module; }
+static void gpucore_visit_each_entry(gpucore_compiler *c, void *result) {
+    const gpucore_entry_visit *visit = (const gpucore_entry_visit *)result;
+    gpucore_lang_list entries = gpucore_list_entries(c, gpucore_read_source(c));
+    for (int i = 0; i < entries.count; i++) visit->visit(visit->context, (const char *)entries.items[i]);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_lang_visit_entries(const gpucore_lang_request *request,
+                                                           gpucore_lang_entry_visitor visit, void *context) {
+    gpucore_entry_visit job = {visit, context};
+    return gpucore_run_compiler(request, gpucore_visit_each_entry, &job);
+}
+
+/* ======== src/lang/lower/converge.c ======== */
+/* OpenCL and Vulkan want all of a block's threads at each barrier, and promise nothing about warps. NVIDIA's and AMD's
+ * own compilers let threads return early, and need none of this. */
+
+/* Older kernels pass values within a warp through volatile shared memory, trusting its threads to keep in step.
+ * So all of them read before any stores, and all store before any reads again. */
+static void gpucore_add_stepped_store(gpucore_lang_module *module, gpucore_lang_function *function,
+                                      gpucore_lang_list *statements, gpucore_node *store) {
+    gpucore_compiler *c = module->compiler;
+    gpucore_variable *value = gpucore_variable_new(c, store->token, gpucore_intern(c, "value"), store->type);
+    gpucore_list_add(c, statements, gpucore_node_declare(c, value, store->operands[1]));
+    gpucore_list_add(c, statements,
+                     gpucore_specialise_builtin_call(module, function, store->token, "__syncwarp", NULL));
+    gpucore_list_add(c, statements,
+                     gpucore_node_assign(c, store->operands[0], gpucore_node_variable(c, store->token, value)));
+    gpucore_list_add(c, statements,
+                     gpucore_specialise_builtin_call(module, function, store->token, "__syncwarp", NULL));
+}
+
+static int gpucore_is_volatile_shared(gpucore_compiler *c, const gpucore_node *node) {
+    return node->type->qualifiers & GPUCORE_VOLATILE && gpucore_node_is_place(node) &&
+           gpucore_region_space(gpucore_region_of_place(c, node)) == GPUCORE_SPACE_SHARED;
+}
+
+/* Splits a statement at its commas, and takes the stores out of `a = b = c`. */
+static void gpucore_add_stepped(gpucore_lang_module *module, gpucore_lang_function *function,
+                                gpucore_lang_list *statements, gpucore_node *node) {
+    gpucore_compiler *c = module->compiler;
+    if (node->kind == GPUCORE_NODE_COMMA) {
+        gpucore_add_stepped(module, function, statements, node->operands[0]);
+        gpucore_add_stepped(module, function, statements, node->operands[1]);
+    } else if (node->kind == GPUCORE_NODE_ASSIGN && gpucore_is_volatile_shared(c, node->operands[0])) {
+        gpucore_add_stepped_store(module, function, statements, node);
+    } else if (node->kind == GPUCORE_NODE_ASSIGN && node->operands[1]->kind == GPUCORE_NODE_ASSIGN &&
+               gpucore_is_volatile_shared(c, node->operands[1]->operands[0]) &&
+               !gpucore_node_has_effects(node->operands[1]->operands[0])) {
+        gpucore_add_stepped_store(module, function, statements, node->operands[1]);
+        gpucore_list_add(
+            c, statements,
+            gpucore_node_assign(c, node->operands[0], gpucore_node_at(statements, statements->count - 2)->operands[1]));
+    } else {
+        gpucore_list_add(c, statements, node);
+    }
+}
+
+/* Returns the node with such stores in step, and with the barriers that its callees have gained. */
+static gpucore_node *gpucore_keep_in_step(gpucore_lang_module *module, gpucore_lang_function *function,
+                                          gpucore_node *node) {
+    gpucore_compiler *c = module->compiler;
+    if (!node || !gpucore_node_has_effects(node)) return node;
+    for (int i = 0; i < node->count; i++) node->operands[i] = gpucore_keep_in_step(module, function, node->operands[i]);
+    if (node->kind == GPUCORE_NODE_CALL) node->own_traits |= node->as.function->body->traits & GPUCORE_TRAITS_OF_CALLEE;
+    if (node->kind != GPUCORE_NODE_BLOCK) return gpucore_node_update(c, node);
+
+    gpucore_lang_list statements = {NULL, 0, 0};
+    for (int i = 0; i < node->count; i++) gpucore_add_stepped(module, function, &statements, node->operands[i]);
+    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, node->token, NULL, &statements);
+}
+
+/* ---- Tidying up after new calls and parameters ---- */
+
+static void gpucore_relink_function(gpucore_lang_module *module, gpucore_lang_function *function);
+
+static gpucore_node *gpucore_relink(gpucore_lang_module *module, gpucore_lang_function *function, gpucore_node *node) {
+    gpucore_compiler *c = module->compiler;
+    if (!node || !gpucore_node_has_effects(node)) return node;
+    gpucore_nest(c, node->token, 1);
+    for (int i = 0; i < node->count; i++) node->operands[i] = gpucore_relink(module, function, node->operands[i]);
+    if (node->kind == GPUCORE_NODE_CALL) {
+        gpucore_lang_function *callee = node->as.function;
+        gpucore_relink_function(module, callee);
+        for (int i = 0; i < callee->captures.count; i++)
+            gpucore_list_add_new(c, &function->captures, callee->captures.items[i]);
+        if (node->count < callee->parameters.count) { /* it takes a mask, and here every thread is active */
+            gpucore_lang_list arguments = {NULL, 0, 0};
+            for (int i = 0; i < node->count; i++) gpucore_list_add(c, &arguments, node->operands[i]);
+            gpucore_list_add(c, &arguments,
+                             gpucore_node_integer(c, node->token, gpucore_type_basic(GPUCORE_TYPE_BOOL), 1));
+            node->operands = gpucore_node_of_list(c, GPUCORE_NODE_CALL, node->token, NULL, &arguments)->operands;
+            node->count++;
+        }
+    }
+    gpucore_nest(c, node->token, -1);
+    return node;
+}
+
+/* Lists the function after its callees. */
+static void gpucore_relink_function(gpucore_lang_module *module, gpucore_lang_function *function) {
+    if (function->is_linked) return;
+    function->is_linked = 1;
+    gpucore_relink(module, function, function->body);
+    gpucore_list_add(module->compiler, &module->functions, function);
+}
+
+static void gpucore_relink_all(gpucore_lang_module *module) {
+    for (int i = 0; i < module->functions.count; i++)
+        ((gpucore_lang_function *)module->functions.items[i])->is_linked = 0;
+    memset(&module->functions, 0, sizeof module->functions);
+    gpucore_relink_function(module, module->kernel);
+}
+
+GPUCORE_INTERNAL void gpucore_converge(gpucore_lang_module *module) {
+    gpucore_compiler *c = module->compiler;
+    if (gpucore_target_has_ptx(c) || gpucore_target_is(c, GPUCORE_LANG_HIP)) return;
+    for (int i = 0, count = module->functions.count; i < count; i++) {
+        gpucore_lang_function *function = (gpucore_lang_function *)module->functions.items[i];
+        function->body = gpucore_keep_in_step(module, function, function->body);
+    }
+    gpucore_relink_all(module);
+
+    /* The library's templates keep their threads together by themselves. */
+    unsigned traits = module->kernel->body->traits;
+    if (!(traits & GPUCORE_TRAIT_BARRIER) || (c->request->allows_native && !(traits & GPUCORE_TRAIT_LOCKSTEP))) return;
+    gpucore_find_varying(module);
+    for (int i = module->functions.count - 1; i >= 0; i--) {
+        gpucore_lang_function *function = (gpucore_lang_function *)module->functions.items[i];
+        if (!(function->traits & GPUCORE_TRAIT_LOCKSTEP)) gpucore_predicate(module, function);
+    }
+    gpucore_relink_all(module);
+}
 
 /* ======== src/lang/lower/pool.c ======== */
 /* For GLSL: finds the variables that must lie in pools, and chooses each pool's cells to suit how it is used. */
@@ -4550,6 +4729,382 @@ GPUCORE_INTERNAL void gpucore_plan_pools(gpucore_lang_module *module, gpucore_ce
     }
 }
 
+/* ======== src/lang/lower/predicate.c ======== */
+/* Turns the branches, loops and jumps around a barrier into masks: booleans that say whether a thread is meant to be
+ * here.
+ *
+ *     if (i >= n) return;          if (active) { if (i >= n) active = false; }
+ *     work();                      if (active) work();
+ *     __syncthreads();             __syncthreads();
+ *
+ * Both sides of a branch are entered by all threads. A loop goes round until no thread of the block wants to.
+ */
+
+typedef struct gpucore_mask {
+    gpucore_node *is_on;
+    unsigned catches; /* the jumps that clear it, and go no further */
+    const struct gpucore_mask *outer;
+} gpucore_mask;
+
+typedef struct gpucore_predication {
+    gpucore_compiler *compiler;
+    gpucore_lang_module *module;
+    gpucore_lang_function *function;
+    gpucore_node *result; /* the variable for the function's value, or NULL */
+} gpucore_predication;
+
+/* A block being written: `guarded` gathers the statements that will share one `if`. */
+typedef struct gpucore_masked_block {
+    const gpucore_mask *mask;
+    gpucore_lang_list *statements;
+    gpucore_lang_list guarded;
+} gpucore_masked_block;
+
+static void gpucore_mask_statement(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *statement);
+
+static gpucore_node *gpucore_truth(gpucore_compiler *c, const gpucore_token *token, int value) {
+    return gpucore_node_integer(c, token, gpucore_type_basic(GPUCORE_TYPE_BOOL), (uint64_t)value);
+}
+
+static gpucore_node *gpucore_block_of(gpucore_compiler *c, const gpucore_token *token, gpucore_node *first,
+                                      gpucore_node *second) {
+    gpucore_lang_list statements = {NULL, 0, 0};
+    gpucore_list_add(c, &statements, first);
+    if (second) gpucore_list_add(c, &statements, second);
+    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements);
+}
+
+static gpucore_node *gpucore_break_unless(gpucore_compiler *c, gpucore_node *condition) {
+    gpucore_node *leave = gpucore_node_of_list(c, GPUCORE_NODE_BREAK, condition->token, NULL, NULL);
+    return gpucore_node_new(c, GPUCORE_NODE_IF, condition->token, NULL, gpucore_node_not(c, condition),
+                            gpucore_block_of(c, condition->token, leave, NULL), NULL);
+}
+
+/* A new variable that starts as zero, for a value like `model`. */
+static gpucore_node *gpucore_declare_like(gpucore_compiler *c, gpucore_lang_list *statements, const char *name,
+                                          const gpucore_node *model) {
+    gpucore_variable *variable =
+        gpucore_variable_new(c, model->token, gpucore_intern(c, name), gpucore_type_plain(c, model->type));
+    gpucore_node *zero = gpucore_node_zero(c, model->token, model->type);
+    zero->region = variable->target = model->region;
+    gpucore_list_add(c, statements, gpucore_node_declare(c, variable, zero));
+    return gpucore_node_variable(c, model->token, variable);
+}
+
+/* ---- Code without barriers ---- */
+
+static gpucore_node *gpucore_clear_masks(gpucore_predication *p, const gpucore_mask *mask, const gpucore_node *jump) {
+    gpucore_compiler *c = p->compiler;
+    gpucore_lang_list statements = {NULL, 0, 0};
+    if (jump->kind == GPUCORE_NODE_RETURN && jump->operands[0])
+        gpucore_list_add(c, &statements, gpucore_node_assign(c, p->result, jump->operands[0]));
+    for (unsigned kind = gpucore_jumps_out_of(c, jump); mask; mask = mask->catches & kind ? NULL : mask->outer)
+        gpucore_list_add(c, &statements, gpucore_node_assign(c, mask->is_on, gpucore_truth(c, jump->token, 0)));
+    gpucore_list_add(c, &statements, gpucore_node_of_list(c, GPUCORE_NODE_BREAK, jump->token, NULL, NULL));
+    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, jump->token, NULL, &statements);
+}
+
+/* Each of the `escaping` jumps becomes a clearing of masks, and breaks that lead out of the statement. */
+static gpucore_node *gpucore_replace_jumps(gpucore_predication *p, const gpucore_mask *mask, gpucore_node *statement,
+                                           unsigned escaping) {
+    gpucore_compiler *c = p->compiler;
+    if (!(gpucore_jumps_out_of(c, statement) & escaping)) return statement;
+    if (statement->kind >= GPUCORE_NODE_BREAK) return gpucore_clear_masks(p, mask, statement);
+
+    int catches_break = statement->kind == GPUCORE_NODE_LOOP || statement->kind == GPUCORE_NODE_DO ||
+                        statement->kind == GPUCORE_NODE_SWITCH;
+    if (catches_break)
+        escaping &=
+            statement->kind == GPUCORE_NODE_SWITCH ? ~(unsigned)GPUCORE_JUMP_BREAK : (unsigned)GPUCORE_JUMP_RETURN;
+    gpucore_node *copy = gpucore_node_copy(c, statement);
+    for (int i = 0; i < copy->count; i++)
+        copy->operands[i] = gpucore_replace_jumps(p, mask, copy->operands[i], escaping);
+    gpucore_node_update(c, copy);
+    return catches_break ? gpucore_block_of(c, copy->token, copy, gpucore_break_unless(c, mask->is_on)) : copy;
+}
+
+static void gpucore_flush_guarded(gpucore_predication *p, gpucore_masked_block *block) {
+    gpucore_compiler *c = p->compiler;
+    if (!block->guarded.count) return;
+    const gpucore_token *token = gpucore_node_at(&block->guarded, 0)->token;
+    gpucore_node *body = gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &block->guarded);
+    if (gpucore_jumps_out_of(c, body)) {
+        body = gpucore_replace_jumps(p, block->mask, body, ~0U);
+        body = gpucore_block_of(
+            c, token, gpucore_node_new(c, GPUCORE_NODE_DO, token, NULL, gpucore_truth(c, token, 0), NULL, body), NULL);
+    }
+    gpucore_list_add(c, block->statements,
+                     gpucore_node_new(c, GPUCORE_NODE_IF, token, NULL, block->mask->is_on, body, NULL));
+    block->guarded.count = 0;
+}
+
+static void gpucore_add_guarded(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *statement) {
+    gpucore_list_add(p->compiler, &block->guarded, statement);
+}
+
+static void gpucore_add_unguarded(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *statement) {
+    gpucore_flush_guarded(p, block);
+    gpucore_list_add(p->compiler, block->statements, statement);
+}
+
+/* Computes the value for the active threads, and returns a variable that holds it. The others get zero. */
+static gpucore_node *gpucore_guarded_value(gpucore_predication *p, gpucore_masked_block *block, const char *name,
+                                           gpucore_node *value) {
+    gpucore_node *kept = gpucore_declare_like(p->compiler, block->statements, name, value);
+    gpucore_add_guarded(p, block, gpucore_node_assign(p->compiler, kept, value));
+    return kept;
+}
+
+/* Starts a block inside `outer` for the active threads whose condition holds. */
+static gpucore_masked_block gpucore_open_masked(gpucore_predication *p, gpucore_masked_block *outer,
+                                                gpucore_node *condition, unsigned catches) {
+    gpucore_mask *mask = GPUCORE_LANG_NEW(p->compiler, gpucore_mask);
+    mask->is_on = gpucore_guarded_value(p, outer, "active", condition);
+    mask->catches = catches;
+    mask->outer = outer->mask;
+    gpucore_flush_guarded(p, outer);
+    gpucore_masked_block block = {mask, outer->statements, {NULL, 0, 0}};
+    return block;
+}
+
+/* ---- Expressions ---- */
+
+static gpucore_node *gpucore_mask_expression(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *node);
+
+/* `condition ? first : second` */
+static gpucore_node *gpucore_mask_choice(gpucore_predication *p, gpucore_masked_block *block, const gpucore_node *node,
+                                         gpucore_node *first, gpucore_node *second) {
+    gpucore_compiler *c = p->compiler;
+    gpucore_node *chosen = gpucore_declare_like(c, block->statements, "chosen", node);
+    gpucore_node *condition =
+        gpucore_guarded_value(p, block, "condition", gpucore_mask_expression(p, block, node->operands[0]));
+    for (int i = 0; i < 2; i++) {
+        gpucore_masked_block side = gpucore_open_masked(p, block, i ? gpucore_node_not(c, condition) : condition, 0);
+        gpucore_add_guarded(p, &side,
+                            gpucore_node_assign(c, chosen, gpucore_mask_expression(p, &side, i ? second : first)));
+        gpucore_flush_guarded(p, &side);
+    }
+    return chosen;
+}
+
+static gpucore_node *gpucore_mask_call(gpucore_predication *p, gpucore_masked_block *block, const gpucore_node *node) {
+    gpucore_compiler *c = p->compiler;
+    gpucore_lang_list arguments = {NULL, 0, 0};
+    for (int i = 0; i < node->count; i++)
+        gpucore_list_add(
+            c, &arguments,
+            gpucore_guarded_value(p, block, "argument", gpucore_mask_expression(p, block, node->operands[i])));
+    if (node->kind == GPUCORE_NODE_CALL && !(node->as.function->traits & GPUCORE_TRAIT_LOCKSTEP)) {
+        node->as.function->takes_mask = 1;
+        gpucore_list_add(c, &arguments, block->mask->is_on);
+    }
+    gpucore_node *call = gpucore_node_of_list(c, node->kind, node->token, node->type, &arguments);
+    call->as = node->as;
+    call->own_traits = node->own_traits;
+    call->region = node->region;
+    gpucore_node_update(c, call);
+
+    gpucore_node *result =
+        node->type->kind == GPUCORE_TYPE_VOID ? NULL : gpucore_declare_like(c, block->statements, "result", node);
+    gpucore_add_unguarded(p, block, result ? gpucore_node_assign(c, result, call) : call);
+    return result ? result : gpucore_truth(c, node->token, 0);
+}
+
+/* Writes out the barriers in the expression, and returns what is left of it for the active threads to compute. */
+static gpucore_node *gpucore_mask_expression(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *node) {
+    gpucore_compiler *c = p->compiler;
+    if (!node || !(node->traits & GPUCORE_TRAIT_BARRIER)) return node;
+    if (node->own_traits & GPUCORE_TRAIT_BARRIER) return gpucore_mask_call(p, block, node);
+    if (node->kind == GPUCORE_NODE_SELECT)
+        return gpucore_mask_choice(p, block, node, node->operands[1], node->operands[2]);
+    if (node->kind == GPUCORE_NODE_BINARY && node->op == GPUCORE_OPERATOR_AND)
+        return gpucore_mask_choice(p, block, node, node->operands[1], gpucore_truth(c, node->token, 0));
+    if (node->kind == GPUCORE_NODE_BINARY && node->op == GPUCORE_OPERATOR_OR)
+        return gpucore_mask_choice(p, block, node, gpucore_truth(c, node->token, 1), node->operands[1]);
+    if (node->kind == GPUCORE_NODE_COMMA) {
+        gpucore_add_guarded(p, block, gpucore_mask_expression(p, block, node->operands[0]));
+        return gpucore_mask_expression(p, block, node->operands[1]);
+    }
+    gpucore_node *copy = gpucore_node_copy(c, node);
+    for (int i = 0; i < copy->count; i++) copy->operands[i] = gpucore_mask_expression(p, block, copy->operands[i]);
+    return gpucore_node_update(c, copy);
+}
+
+/* ---- Statements ---- */
+
+/* C cannot assign an array, so one that starts as zero gets its parts one by one. */
+static void gpucore_assign_parts(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *place,
+                                 gpucore_node *value) {
+    gpucore_compiler *c = p->compiler;
+    if (place->type->kind != GPUCORE_TYPE_ARRAY) {
+        gpucore_add_guarded(p, block, gpucore_node_assign(c, place, value));
+        return;
+    }
+    for (int i = 0; i < value->count; i++) {
+        gpucore_node *element = gpucore_node_new(
+            c, GPUCORE_NODE_INDEX, place->token, place->type->base, place,
+            gpucore_node_integer(c, place->token, gpucore_type_basic(GPUCORE_TYPE_INT), (uint64_t)i), NULL);
+        element->region = value->operands[i]->region;
+        gpucore_assign_parts(p, block, element, value->operands[i]);
+    }
+}
+
+/* The variable is declared for all, since it outlives the `if`. */
+static void gpucore_mask_declaration(gpucore_predication *p, gpucore_masked_block *block, const gpucore_node *node) {
+    gpucore_compiler *c = p->compiler;
+    gpucore_variable *variable = node->as.variable;
+    gpucore_node *value = gpucore_mask_expression(p, block, node->operands[0]);
+    gpucore_list_add(c, block->statements,
+                     gpucore_node_declare(c, variable,
+                                          value && variable->type->kind == GPUCORE_TYPE_ARRAY
+                                              ? gpucore_node_zero(c, node->token, variable->type)
+                                              : NULL));
+    if (value) gpucore_assign_parts(p, block, gpucore_node_variable(c, node->token, variable), value);
+}
+
+static void gpucore_mask_inner(gpucore_predication *p, gpucore_masked_block *outer, gpucore_node *condition,
+                               unsigned catches, gpucore_node *body) {
+    gpucore_masked_block block = gpucore_open_masked(p, outer, condition, catches);
+    gpucore_mask_statement(p, &block, body);
+    gpucore_flush_guarded(p, &block);
+}
+
+static void gpucore_mask_if(gpucore_predication *p, gpucore_masked_block *block, const gpucore_node *node) {
+    gpucore_node *condition = gpucore_mask_expression(p, block, node->operands[0]);
+    if (node->operands[2]) condition = gpucore_guarded_value(p, block, "condition", condition);
+    gpucore_mask_inner(p, block, condition, 0, node->operands[1]);
+    if (node->operands[2]) gpucore_mask_inner(p, block, gpucore_node_not(p->compiler, condition), 0, node->operands[2]);
+}
+
+static void gpucore_mask_loop(gpucore_predication *p, gpucore_masked_block *outer, const gpucore_node *node) {
+    gpucore_compiler *c = p->compiler;
+    const gpucore_token *token = node->token;
+    gpucore_lang_list statements = {NULL, 0, 0};
+    gpucore_masked_block loop = gpucore_open_masked(p, outer, gpucore_truth(c, token, 1), GPUCORE_JUMP_BREAK);
+    loop.statements = &statements;
+    gpucore_node *is_on = loop.mask->is_on, *condition = node->operands[0];
+
+    if (node->kind == GPUCORE_NODE_LOOP && condition)
+        gpucore_add_guarded(p, &loop, gpucore_node_assign(c, is_on, gpucore_mask_expression(p, &loop, condition)));
+    gpucore_node *count = gpucore_specialise_builtin_call(p->module, p->function, token, "__block_count", is_on);
+    gpucore_add_unguarded(p, &loop,
+                          gpucore_break_unless(c, gpucore_node_binary(c, token, GPUCORE_OPERATOR_NOT_EQUAL, count,
+                                                                      gpucore_node_zero(c, token, count->type))));
+    gpucore_mask_inner(p, &loop, gpucore_truth(c, token, 1), GPUCORE_JUMP_CONTINUE, node->operands[2]);
+    if (node->operands[1]) gpucore_mask_statement(p, &loop, node->operands[1]);
+    if (node->kind == GPUCORE_NODE_DO)
+        gpucore_add_guarded(p, &loop, gpucore_node_assign(c, is_on, gpucore_mask_expression(p, &loop, condition)));
+    gpucore_flush_guarded(p, &loop);
+    gpucore_add_unguarded(p, outer,
+                          gpucore_node_new(c, GPUCORE_NODE_LOOP, token, NULL, NULL, NULL,
+                                           gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements)));
+}
+
+static gpucore_node *gpucore_case_matches(gpucore_compiler *c, const gpucore_node *body, const gpucore_node *label,
+                                          gpucore_node *value) {
+    if (label->operands[0])
+        return gpucore_node_binary(c, label->token, GPUCORE_OPERATOR_EQUAL, value, label->operands[0]);
+    gpucore_node *matches = gpucore_truth(c, label->token, 1);
+    for (int i = 0; i < body->count; i++) {
+        const gpucore_node *other = body->operands[i];
+        if (other->kind == GPUCORE_NODE_CASE && other->operands[0])
+            matches = gpucore_node_binary(
+                c, label->token, GPUCORE_OPERATOR_AND, matches,
+                gpucore_node_binary(c, label->token, GPUCORE_OPERATOR_NOT_EQUAL, value, other->operands[0]));
+    }
+    return matches;
+}
+
+/* Threads join at their label. */
+static void gpucore_mask_switch(gpucore_predication *p, gpucore_masked_block *outer, const gpucore_node *node) {
+    gpucore_compiler *c = p->compiler;
+    const gpucore_node *body = node->operands[1];
+    gpucore_node *value =
+        gpucore_guarded_value(p, outer, "selector", gpucore_mask_expression(p, outer, node->operands[0]));
+    gpucore_masked_block block = gpucore_open_masked(p, outer, gpucore_truth(c, node->token, 0), GPUCORE_JUMP_BREAK);
+    for (int i = 0; i < body->count; i++) {
+        gpucore_node *statement = body->operands[i], *is_on = block.mask->is_on;
+        if (statement->kind != GPUCORE_NODE_CASE) {
+            gpucore_mask_statement(p, &block, statement);
+            continue;
+        }
+        gpucore_node *joins = gpucore_node_binary(c, statement->token, GPUCORE_OPERATOR_AND, outer->mask->is_on,
+                                                  gpucore_case_matches(c, body, statement, value));
+        gpucore_add_unguarded(
+            p, &block,
+            gpucore_node_assign(c, is_on, gpucore_node_binary(c, statement->token, GPUCORE_OPERATOR_OR, is_on, joins)));
+    }
+    gpucore_flush_guarded(p, &block);
+}
+
+static void gpucore_mask_statement(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *statement) {
+    if (statement->kind == GPUCORE_NODE_DECLARE)
+        gpucore_mask_declaration(p, block, statement);
+    else if (!(statement->traits & GPUCORE_TRAIT_BARRIER))
+        gpucore_add_guarded(p, block, statement);
+    else if (statement->kind == GPUCORE_NODE_IF)
+        gpucore_mask_if(p, block, statement);
+    else if (statement->kind == GPUCORE_NODE_LOOP || statement->kind == GPUCORE_NODE_DO)
+        gpucore_mask_loop(p, block, statement);
+    else if (statement->kind == GPUCORE_NODE_SWITCH)
+        gpucore_mask_switch(p, block, statement);
+    else if (statement->kind != GPUCORE_NODE_BLOCK)
+        gpucore_add_guarded(p, block, gpucore_mask_expression(p, block, statement));
+    else
+        for (int i = 0; i < statement->count; i++) gpucore_mask_statement(p, block, statement->operands[i]);
+}
+
+/* ---- Functions ---- */
+
+/* The first statement that needs a mask, or the body's count if none does. */
+static int gpucore_first_masked(gpucore_compiler *c, const gpucore_lang_function *function) {
+    const gpucore_node *body = function->body;
+    int last_barrier = body->count - 1;
+    while (last_barrier >= 0 && !(body->operands[last_barrier]->traits & GPUCORE_TRAIT_BARRIER)) last_barrier--;
+    for (int i = 0; i <= last_barrier; i++)
+        if (function->takes_mask || gpucore_diverges(c, body->operands[i])) return i;
+    return body->count;
+}
+
+GPUCORE_INTERNAL void gpucore_predicate(gpucore_lang_module *module, gpucore_lang_function *function) {
+    gpucore_compiler *c = module->compiler;
+    const gpucore_node *body = function->body;
+    int first = gpucore_first_masked(c, function);
+    if (first == body->count) return;
+
+    gpucore_lang_list statements = {NULL, 0, 0};
+    for (int i = 0; i < first; i++) gpucore_list_add(c, &statements, body->operands[i]);
+    gpucore_variable *active =
+        gpucore_variable_new(c, body->token, gpucore_intern(c, "active"), gpucore_type_basic(GPUCORE_TYPE_BOOL));
+    if (function->takes_mask)
+        gpucore_list_add(c, &function->parameters, active);
+    else
+        gpucore_list_add(c, &statements, gpucore_node_declare(c, active, gpucore_truth(c, body->token, 1)));
+
+    gpucore_predication p = {c, module, function, NULL};
+    if (function->result->kind != GPUCORE_TYPE_VOID) {
+        gpucore_node *model = gpucore_node_zero(c, body->token, function->result);
+        model->region = function->result_region;
+        p.result = gpucore_declare_like(c, &statements, "result", model);
+    }
+    gpucore_mask mask = {gpucore_node_variable(c, body->token, active), GPUCORE_JUMP_RETURN, NULL};
+    gpucore_masked_block block = {&mask, &statements, {NULL, 0, 0}};
+    int is_whole = !function->takes_mask;
+    for (int i = first; i < body->count; i++) {
+        gpucore_node *statement = body->operands[i];
+        if (is_whole && !gpucore_diverges(c, statement))
+            gpucore_add_unguarded(&p, &block, statement);
+        else
+            gpucore_mask_statement(&p, &block, statement);
+        is_whole = is_whole && !gpucore_jumps_out_of(c, statement);
+    }
+    gpucore_flush_guarded(&p, &block);
+    if (p.result)
+        gpucore_list_add(c, &statements,
+                         gpucore_node_new(c, GPUCORE_NODE_RETURN, body->token, NULL, p.result, NULL, NULL));
+    function->body = gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, body->token, NULL, &statements);
+}
+
 /* ======== src/lang/lower/region.c ======== */
 /* Regions, as a union-find forest. */
 
@@ -4613,6 +5168,8 @@ typedef struct gpucore_bindings {
     gpucore_lang_list variables, values;
     int crosses_call;
 } gpucore_bindings;
+
+static gpucore_node *gpucore_specialise_node(gpucore_lang_module *module, gpucore_node *node);
 
 static gpucore_variable *gpucore_variable_like(gpucore_compiler *c, const gpucore_variable *original,
                                                const gpucore_lang_type *type) {
@@ -4799,8 +5356,7 @@ static gpucore_node *gpucore_specialise_call(gpucore_lang_module *module, const 
         gpucore_list_add_new(c, &module->current->captures, copy->captures.items[i]);
     gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_CALL, call->token, call->type, &bindings.values);
     node->as.function = copy;
-    node->own_traits = call->own_traits | (copy->body->traits & (GPUCORE_TRAIT_VARYING | GPUCORE_TRAIT_BARRIER |
-                                                                 GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_FENCE));
+    node->own_traits = call->own_traits | (copy->body->traits & GPUCORE_TRAITS_OF_CALLEE);
     node->region = copy->result_region;
     return gpucore_node_update(c, node);
 }
@@ -4976,6 +5532,8 @@ static void gpucore_check_capabilities(gpucore_lang_module *module, const gpucor
     gpucore_compiler *c = module->compiler;
     unsigned present = c->request->device.capabilities,
              missing = node->own_traits & GPUCORE_TRAIT_CAPABILITIES & ~present;
+    module->capabilities |= (node->own_traits & GPUCORE_TRAIT_CAPABILITIES) |
+                            (node->type->kind == GPUCORE_TYPE_DOUBLE ? GPUCORE_CAPABILITY_F64 : 0);
     if (node->type->kind == GPUCORE_TYPE_DOUBLE) gpucore_note_double(module, node);
     if (missing & GPUCORE_CAPABILITY_F64_MATHS && present & GPUCORE_CAPABILITY_F64)
         gpucore_reject_unsupported(
@@ -4998,7 +5556,7 @@ static void gpucore_require_f64(gpucore_lang_module *module) {
 
 /* ---- The walk ---- */
 
-GPUCORE_INTERNAL gpucore_node *gpucore_specialise_node(gpucore_lang_module *module, gpucore_node *node) {
+static gpucore_node *gpucore_specialise_node(gpucore_lang_module *module, gpucore_node *node) {
     gpucore_compiler *c = module->compiler;
     if (!node) return NULL;
     if (node->kind == GPUCORE_NODE_CALL && !node->token->file->is_builtin) c->latest = node->token;
@@ -5015,6 +5573,16 @@ GPUCORE_INTERNAL gpucore_node *gpucore_specialise_node(gpucore_lang_module *modu
     }
     gpucore_nest(c, node->token, -1);
     return copy;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_specialise_builtin_call(gpucore_lang_module *module,
+                                                               gpucore_lang_function *caller,
+                                                               const gpucore_token *token, const char *name,
+                                                               gpucore_node *argument) {
+    gpucore_compiler *c = module->compiler;
+    module->current = caller;
+    gpucore_node *call = gpucore_check_builtin_call(c, token, name, argument, NULL);
+    return gpucore_specialise_call(module, call);
 }
 
 GPUCORE_INTERNAL void gpucore_specialise(gpucore_lang_module *module, gpucore_lang_function *kernel) {
@@ -5045,6 +5613,150 @@ GPUCORE_INTERNAL void gpucore_specialise(gpucore_lang_module *module, gpucore_la
     module->kernel->max_threads = kernel->max_threads;
     module->kernel->min_blocks = kernel->min_blocks;
     gpucore_require_f64(module);
+}
+
+/* ======== src/lang/lower/uniformity.c ======== */
+/* Which values and branches may differ between the threads of a block. Where in doubt, they may. */
+
+static int gpucore_is_varying(gpucore_compiler *c, const gpucore_node *node) {
+    if (!node) return 0;
+    gpucore_spend(c, 1);
+    if (node->traits & GPUCORE_TRAIT_VARYING || node->type->qualifiers & GPUCORE_VOLATILE) return 1;
+    if (node->kind == GPUCORE_NODE_VARIABLE) return node->as.variable->is_varying;
+    if (node->kind == GPUCORE_NODE_CALL && node->as.function->traits & GPUCORE_TRAIT_VARYING) return 1;
+    if (node->kind == GPUCORE_NODE_DEREFERENCE &&
+        gpucore_region_space(node->operands[0]->region) == GPUCORE_SPACE_PRIVATE)
+        return 1;
+    for (int i = 0; i < node->count; i++)
+        if (gpucore_is_varying(c, node->operands[i])) return 1;
+    return 0;
+}
+
+/* Whether the node's first operand decides which of the others run. */
+static int gpucore_is_branching(const gpucore_node *node) {
+    if (node->kind == GPUCORE_NODE_BINARY) return gpucore_operator_is_logical(node->op);
+    return node->kind == GPUCORE_NODE_SELECT || node->kind == GPUCORE_NODE_IF || node->kind == GPUCORE_NODE_LOOP ||
+           node->kind == GPUCORE_NODE_DO || node->kind == GPUCORE_NODE_SWITCH;
+}
+
+static unsigned gpucore_jumps_caught_by(const gpucore_node *node) {
+    if (node->kind == GPUCORE_NODE_LOOP || node->kind == GPUCORE_NODE_DO)
+        return GPUCORE_JUMP_BREAK | GPUCORE_JUMP_CONTINUE;
+    return node->kind == GPUCORE_NODE_SWITCH ? GPUCORE_JUMP_BREAK : 0;
+}
+
+GPUCORE_INTERNAL unsigned gpucore_jumps_out_of(gpucore_compiler *c, const gpucore_node *statement) {
+    if (!statement || statement->kind < GPUCORE_NODE_BLOCK) return 0;
+    if (statement->kind == GPUCORE_NODE_RETURN) return GPUCORE_JUMP_RETURN;
+    if (statement->kind == GPUCORE_NODE_BREAK) return GPUCORE_JUMP_BREAK;
+    if (statement->kind == GPUCORE_NODE_CONTINUE) return GPUCORE_JUMP_CONTINUE;
+    unsigned jumps = 0;
+    gpucore_spend(c, 1);
+    for (int i = 0; i < statement->count; i++) jumps |= gpucore_jumps_out_of(c, statement->operands[i]);
+    return jumps & ~gpucore_jumps_caught_by(statement);
+}
+
+static int gpucore_splits_threads(gpucore_compiler *c, const gpucore_node *node);
+
+/* The jumps out of the statement that only some threads may take. */
+static unsigned gpucore_varying_jumps(gpucore_compiler *c, const gpucore_node *statement) {
+    if (!statement || statement->kind < GPUCORE_NODE_BLOCK || !gpucore_jumps_out_of(c, statement)) return 0;
+    if (gpucore_splits_threads(c, statement)) return gpucore_jumps_out_of(c, statement);
+    unsigned jumps = 0;
+    for (int i = 0; !gpucore_jumps_caught_by(statement) && i < statement->count; i++)
+        jumps |= gpucore_varying_jumps(c, statement->operands[i]);
+    return jumps;
+}
+
+/* Whether the node's parts may be run by only some of the threads that reach it. */
+static int gpucore_splits_threads(gpucore_compiler *c, const gpucore_node *node) {
+    if (!gpucore_is_branching(node)) return 0;
+    return gpucore_is_varying(c, node->operands[0]) ||
+           (gpucore_jumps_caught_by(node) && gpucore_varying_jumps(c, node->operands[node->count - 1]));
+}
+
+static int gpucore_splits_at_barrier(gpucore_compiler *c, const gpucore_node *node) {
+    if (!node || !(node->traits & GPUCORE_TRAIT_BARRIER)) return 0;
+    if (gpucore_splits_threads(c, node)) {
+        int tests_once = node->kind != GPUCORE_NODE_LOOP && node->kind != GPUCORE_NODE_DO;
+        for (int i = tests_once; i < node->count; i++)
+            if (node->operands[i] && node->operands[i]->traits & GPUCORE_TRAIT_BARRIER) return 1;
+    }
+    for (int i = 0; i < node->count; i++)
+        if (gpucore_splits_at_barrier(c, node->operands[i])) return 1;
+    return 0;
+}
+
+GPUCORE_INTERNAL int gpucore_diverges(gpucore_compiler *c, const gpucore_node *statement) {
+    return gpucore_splits_at_barrier(c, statement) || gpucore_varying_jumps(c, statement);
+}
+
+/* ---- Spreading it ---- */
+
+typedef struct gpucore_varying_search {
+    gpucore_compiler *compiler;
+    gpucore_lang_function *function;
+    int found_more;
+} gpucore_varying_search;
+
+static void gpucore_mark_varying(gpucore_varying_search *search, const gpucore_node *place) {
+    const gpucore_node *root = gpucore_node_root(place);
+    if (root->kind != GPUCORE_NODE_VARIABLE || root->as.variable->storage != GPUCORE_STORAGE_LOCAL ||
+        root->as.variable->is_varying)
+        return;
+    root->as.variable->is_varying = search->found_more = 1;
+}
+
+/* A function that reads a thread's own memory has a varying result, whatever its arguments. */
+static int gpucore_reads_beyond_arguments(const gpucore_node *node) {
+    if (node->kind == GPUCORE_NODE_DEREFERENCE &&
+        gpucore_region_space(node->operands[0]->region) == GPUCORE_SPACE_PRIVATE)
+        return 1;
+    if (node->kind == GPUCORE_NODE_VARIABLE && node->as.variable->is_hoisted && node->as.variable->is_varying) return 1;
+    return node->type->qualifiers & GPUCORE_VOLATILE ||
+           (node->kind == GPUCORE_NODE_CALL && node->as.function->traits & GPUCORE_TRAIT_VARYING);
+}
+
+static void gpucore_spread_varying(gpucore_varying_search *search, const gpucore_node *node, int is_split) {
+    gpucore_compiler *c = search->compiler;
+    if (!node) return;
+    gpucore_spend(c, 1);
+    if (gpucore_reads_beyond_arguments(node) && !(search->function->traits & GPUCORE_TRAIT_VARYING)) {
+        search->function->traits |= GPUCORE_TRAIT_VARYING;
+        search->found_more = 1;
+    }
+    if (node->kind == GPUCORE_NODE_ADDRESS) gpucore_mark_varying(search, node->operands[0]);
+    if (node->kind == GPUCORE_NODE_ASSIGN) {
+        const gpucore_node *root = gpucore_node_root(node->operands[0]);
+        if (root->kind == GPUCORE_NODE_VARIABLE && !root->as.variable->is_varying &&
+            (is_split || root->as.variable->is_hoisted || gpucore_is_varying(c, node)))
+            gpucore_mark_varying(search, root);
+    }
+    if (node->kind == GPUCORE_NODE_DECLARE && !node->as.variable->is_varying &&
+        gpucore_is_varying(c, node->operands[0]))
+        node->as.variable->is_varying = search->found_more = 1;
+    for (int i = 0; i < node->count; i++) {
+        if (node->kind == GPUCORE_NODE_NATIVE && node->own_traits & GPUCORE_TRAIT_VERBATIM)
+            gpucore_mark_varying(search, node->operands[i]);
+        gpucore_variable *parameter =
+            node->kind == GPUCORE_NODE_CALL ? gpucore_variable_at(&node->as.function->parameters, i) : NULL;
+        if (parameter && !parameter->is_varying && gpucore_is_varying(c, node->operands[i]))
+            parameter->is_varying = search->found_more = 1;
+    }
+
+    is_split = is_split || gpucore_splits_threads(c, node);
+    for (int i = 0; i < node->count; i++) gpucore_spread_varying(search, node->operands[i], is_split);
+}
+
+GPUCORE_INTERNAL void gpucore_find_varying(gpucore_lang_module *module) {
+    gpucore_varying_search search = {module->compiler, NULL, 1};
+    while (search.found_more) {
+        search.found_more = 0;
+        for (int i = module->functions.count - 1; i >= 0; i--) {
+            search.function = (gpucore_lang_function *)module->functions.items[i];
+            gpucore_spread_varying(&search, search.function->body, 0);
+        }
+    }
 }
 
 /* ======== src/lang/parse/cursor.c ======== */
@@ -5379,6 +6091,116 @@ GPUCORE_INTERNAL void gpucore_parse_declaration(gpucore_compiler *c, gpucore_lan
     else
         gpucore_parse_declarators(c, statements);
     gpucore_expect(c, ";");
+}
+
+/* ======== src/lang/parse/entry.c ======== */
+/* Finding the kernel that an entry names, and the entries that a file has. */
+
+static const char *gpucore_describe_kernels(gpucore_compiler *c) {
+    gpucore_lang_list names = {NULL, 0, 0};
+    for (int i = 0; i < c->kernels.count && i < 16; i++)
+        gpucore_list_add(c, &names, ((const gpucore_declaration *)c->kernels.items[i])->name->text);
+    return names.count ? gpucore_spell(c, "the source has %s", gpucore_spell_list(c, &names, ", "))
+                       : "the source has no __global__ function";
+}
+
+/* `scope` may be NULL, for any. */
+static gpucore_declaration *gpucore_find_kernel(gpucore_compiler *c, const char *entry, const gpucore_identifier *name,
+                                                const gpucore_scope *scope, int has_arguments) {
+    gpucore_declaration *found = NULL;
+    for (int i = 0; i < c->kernels.count; i++) {
+        gpucore_declaration *kernel = (gpucore_declaration *)c->kernels.items[i];
+        if (kernel->name != name || (scope && kernel->scope != scope) ||
+            (has_arguments && !kernel->template_parameters))
+            continue;
+        if (found) gpucore_reject(c, kernel->name_token, "more than one kernel is named '%s'; rename one", name->text);
+        found = kernel;
+    }
+    if (!found) gpucore_reject(c, NULL, "no kernel named '%s'; %s", entry, gpucore_describe_kernels(c));
+    return found;
+}
+
+GPUCORE_INTERNAL gpucore_lang_function *gpucore_parse_entry(gpucore_compiler *c, const char *entry) {
+    gpucore_source_file *file = GPUCORE_LANG_NEW(c, gpucore_source_file);
+    file->name = "<entry>";
+    file->text = entry;
+    file->is_builtin = 1;
+    gpucore_token place = *c->builtin_end;
+    place.file = file;
+    place.line = place.column = 1;
+    c->latest = NULL;
+    gpucore_tokens tokens = gpucore_lex_text(c, entry, &place);
+    tokens = gpucore_expand_all(c, tokens.items, tokens.count);
+
+    gpucore_cursor cursor = gpucore_go_to(c, gpucore_tokens_finish(c, &tokens, &place), c->file_scope);
+    if (!gpucore_token_is_name(c->at.token))
+        gpucore_reject(c, NULL, "no kernel named '%s'; %s", entry, gpucore_describe_kernels(c));
+    gpucore_named named = gpucore_parse_name(c);
+    gpucore_declaration *kernel =
+        gpucore_find_kernel(c, entry, named.token->name, named.qualifier, gpucore_sees(c, "<"));
+    gpucore_lang_list arguments = {NULL, 0, 0};
+    c->at.scope = kernel->scope;
+    if (gpucore_sees(c, "<")) arguments = gpucore_parse_template_arguments(c);
+    if (c->at.token->kind != GPUCORE_TOKEN_END) gpucore_reject_expected(c, "the end of the entry's name");
+    gpucore_lang_function *function = gpucore_function_instance(c, kernel, &arguments, NULL);
+    if (!function)
+        gpucore_reject(c, kernel->name_token,
+                       "the entry '%s' must give this template's arguments, as in \"%s<128, float>\"", entry,
+                       kernel->name->text);
+    if (function->result->kind != GPUCORE_TYPE_VOID) gpucore_reject(c, kernel->name_token, "a kernel must return void");
+    gpucore_come_back(c, &cursor);
+    return gpucore_function_define(c, function, kernel->name_token);
+}
+
+/* ---- Listing ---- */
+
+static const char *gpucore_qualified_name(gpucore_compiler *c, const gpucore_scope *scope, const char *name) {
+    for (; scope->name; scope = scope->parent) name = gpucore_spell(c, "%s::%s", scope->name->text, name);
+    return name;
+}
+
+/* The text of the template arguments from `open` on, or NULL if they use a name that only a host function knows. */
+static const char *gpucore_spell_launch_arguments(gpucore_compiler *c, const gpucore_declaration *kernel,
+                                                  const gpucore_token *open, const gpucore_token *end) {
+    gpucore_lang_list pieces = {NULL, 0, 0};
+    for (const gpucore_token *token = open; token < end; token++) {
+        if (gpucore_token_is_name(token) && !gpucore_token_is(token - 1, "::")) {
+            int is_known = 0;
+            for (const gpucore_scope *scope = kernel->scope; scope; scope = scope->parent)
+                is_known |= gpucore_scope_symbols(c, scope, token->name).count;
+            if (!is_known && !gpucore_lookup(c, c->builtin_scope, token->name)) return NULL;
+        }
+        if (gpucore_token_is(token - 1, ",") ||
+            (token->kind == GPUCORE_TOKEN_WORD && token[-1].kind == GPUCORE_TOKEN_WORD))
+            gpucore_list_add(c, &pieces, " ");
+        gpucore_list_add(c, &pieces, token->name->text);
+    }
+    return gpucore_spell_list(c, &pieces, "");
+}
+
+static void gpucore_list_instances(gpucore_compiler *c, const gpucore_token *tokens, const gpucore_declaration *kernel,
+                                   const char *name, gpucore_lang_list *entries) {
+    for (const gpucore_token *token = tokens; token->kind != GPUCORE_TOKEN_END; token++) {
+        gpucore_spend(c, 1);
+        if (token->name != kernel->name || !gpucore_token_is(token + 1, "<")) continue;
+        const gpucore_token *end = gpucore_skip_angles(c, token + 1);
+        const char *arguments =
+            gpucore_token_is(end - 1, ">") ? gpucore_spell_launch_arguments(c, kernel, token + 1, end) : NULL;
+        if (arguments)
+            gpucore_list_add_new(c, entries, gpucore_intern(c, gpucore_spell(c, "%s%s", name, arguments))->text);
+    }
+}
+
+GPUCORE_INTERNAL gpucore_lang_list gpucore_list_entries(gpucore_compiler *c, const gpucore_token *tokens) {
+    gpucore_lang_list entries = {NULL, 0, 0};
+    for (int i = 0; i < c->kernels.count; i++) {
+        const gpucore_declaration *kernel = (const gpucore_declaration *)c->kernels.items[i];
+        const char *name = gpucore_qualified_name(c, kernel->scope, kernel->name->text);
+        int before = entries.count;
+        if (kernel->template_parameters) gpucore_list_instances(c, tokens, kernel, name, &entries);
+        if (entries.count == before) gpucore_list_add_new(c, &entries, gpucore_intern(c, name)->text);
+    }
+    return entries;
 }
 
 /* ======== src/lang/parse/expression.c ======== */
@@ -5904,64 +6726,6 @@ GPUCORE_INTERNAL gpucore_node *gpucore_function_default_argument(gpucore_compile
     return argument;
 }
 
-/* ---- The entry ---- */
-
-static const char *gpucore_describe_kernels(gpucore_compiler *c) {
-    gpucore_lang_list names = {NULL, 0, 0};
-    for (int i = 0; i < c->kernels.count && i < 16; i++)
-        gpucore_list_add(c, &names, ((const gpucore_declaration *)c->kernels.items[i])->name->text);
-    return names.count ? gpucore_spell(c, "the source has %s", gpucore_spell_list(c, &names, ", "))
-                       : "the source has no __global__ function";
-}
-
-/* `scope` may be NULL, for any. */
-static gpucore_declaration *gpucore_find_kernel(gpucore_compiler *c, const char *entry, const gpucore_identifier *name,
-                                                const gpucore_scope *scope, int has_arguments) {
-    gpucore_declaration *found = NULL;
-    for (int i = 0; i < c->kernels.count; i++) {
-        gpucore_declaration *kernel = (gpucore_declaration *)c->kernels.items[i];
-        if (kernel->name != name || (scope && kernel->scope != scope) ||
-            (has_arguments && !kernel->template_parameters))
-            continue;
-        if (found) gpucore_reject(c, kernel->name_token, "more than one kernel is named '%s'; rename one", name->text);
-        found = kernel;
-    }
-    if (!found) gpucore_reject(c, NULL, "no kernel named '%s'; %s", entry, gpucore_describe_kernels(c));
-    return found;
-}
-
-GPUCORE_INTERNAL gpucore_lang_function *gpucore_parse_entry(gpucore_compiler *c, const char *entry) {
-    gpucore_source_file *file = GPUCORE_LANG_NEW(c, gpucore_source_file);
-    file->name = "<entry>";
-    file->text = entry;
-    file->is_builtin = 1;
-    gpucore_token place = *c->builtin_end;
-    place.file = file;
-    place.line = place.column = 1;
-    c->latest = NULL;
-    gpucore_tokens tokens = gpucore_lex_text(c, entry, &place);
-    tokens = gpucore_expand_all(c, tokens.items, tokens.count);
-
-    gpucore_cursor cursor = gpucore_go_to(c, gpucore_tokens_finish(c, &tokens, &place), c->file_scope);
-    if (!gpucore_token_is_name(c->at.token))
-        gpucore_reject(c, NULL, "no kernel named '%s'; %s", entry, gpucore_describe_kernels(c));
-    gpucore_named named = gpucore_parse_name(c);
-    gpucore_declaration *kernel =
-        gpucore_find_kernel(c, entry, named.token->name, named.qualifier, gpucore_sees(c, "<"));
-    gpucore_lang_list arguments = {NULL, 0, 0};
-    c->at.scope = kernel->scope;
-    if (gpucore_sees(c, "<")) arguments = gpucore_parse_template_arguments(c);
-    if (c->at.token->kind != GPUCORE_TOKEN_END) gpucore_reject_expected(c, "the end of the entry's name");
-    gpucore_lang_function *function = gpucore_function_instance(c, kernel, &arguments, NULL);
-    if (!function)
-        gpucore_reject(c, kernel->name_token,
-                       "the entry '%s' must give this template's arguments, as in \"%s<128, float>\"", entry,
-                       kernel->name->text);
-    if (function->result->kind != GPUCORE_TYPE_VOID) gpucore_reject(c, kernel->name_token, "a kernel must return void");
-    gpucore_come_back(c, &cursor);
-    return gpucore_function_define(c, function, kernel->name_token);
-}
-
 /* ======== src/lang/parse/native.c ======== */
 /* The two escapes to a target's own language, for the built-in definitions and the library's templates. */
 #include <stdlib.h>
@@ -6341,7 +7105,9 @@ static void gpucore_outline_namespace(gpucore_compiler *c, gpucore_lang_list *de
     }
     gpucore_scope *scope = c->at.scope;
     while (gpucore_token_is_name(c->at.token)) {
-        scope = gpucore_outline_open_namespace(c, scope, gpucore_take(c));
+        const gpucore_token *name = gpucore_take(c);
+        scope = gpucore_outline_open_namespace(c, scope, name);
+        scope->name = name->name;
         gpucore_accept(c, "::");
     }
     gpucore_outline_braces(c, scope, deferred);
@@ -7169,7 +7935,8 @@ static gpucore_node *gpucore_deduce_from(gpucore_compiler *c, const gpucore_patt
     for (int i = 0; i < pattern->stars && type; i++) type = type->base;
     if (!type || !pattern->base) return NULL;
     if (pattern->arguments) return gpucore_deduce_from_instance(c, pattern, wanted, type->record);
-    if (pattern->base->name != wanted || (pattern->stars && gpucore_node_is_null(argument))) return NULL;
+    if (pattern->base->name != wanted || (type->kind == GPUCORE_TYPE_VOID && gpucore_node_is_null(argument)))
+        return NULL;
     type = gpucore_type_qualified(c, gpucore_type_plain(c, type),
                                   type->qualifiers & ~pattern->qualifiers & (GPUCORE_CONST | GPUCORE_VOLATILE));
     return gpucore_node_of_list(c, GPUCORE_NODE_TYPE_NAME, argument->token, type, NULL);
@@ -7750,6 +8517,13 @@ static const char *gpucore_glsl_saturating(gpucore_printer *p, const gpucore_lan
                       name, source, result, limit[0], limit[1], limit[2], limit[3], result));
 }
 
+/* Mesa drops a rounding to float that is widened again, unless it meets a zero that only the launch knows. */
+static const char *gpucore_glsl_narrowing(gpucore_printer *p) {
+    return gpucore_glsl_helper(p, "double_to_float",
+                               "float double_to_float(double x) { return uintBitsToFloat(floatBitsToUint(float(x)) | "
+                               "(launch.blocks >> 31)); }");
+}
+
 static gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     const gpucore_node *from = node->operands[0];
@@ -7764,6 +8538,8 @@ static gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_n
         return gpucore_code_of(
             gpucore_spell(c, "(%s)%s", type, gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_UNARY)),
             GPUCORE_PRECEDENCE_UNARY);
+    if (from->type->kind == GPUCORE_TYPE_DOUBLE && node->type->kind == GPUCORE_TYPE_FLOAT)
+        type = gpucore_glsl_narrowing(p);
     if (from->type->kind == GPUCORE_TYPE_POINTER && gpucore_region_space(from->region) != GPUCORE_SPACE_GLOBAL)
         return gpucore_code_primary(gpucore_spell(c, "%s(%s * %zu)", type,
                                                   gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_PRODUCT),
@@ -7824,7 +8600,21 @@ static gpucore_code gpucore_print_infix(gpucore_printer *p, const gpucore_node *
                            precedence);
 }
 
+/* Mesa 22 misorders a widened int and a 64-bit constant. Unsigned numbers it gets right. */
+static gpucore_code gpucore_glsl_wide_order(gpucore_printer *p, const gpucore_node *node) {
+    const char *name =
+        gpucore_glsl_helper(p, "ordered", "uint64_t ordered(int64_t x) { return uint64_t(x) ^ 0x8000000000000000ul; }");
+    const char *first = gpucore_print_argument(p, node->operands[0]),
+               *second = gpucore_print_argument(p, node->operands[1]);
+    return gpucore_code_of(
+        gpucore_spell(p->compiler, "%s(%s) %s %s(%s)", name, first, gpucore_operator_text(node->op), name, second),
+        GPUCORE_PRECEDENCE_ORDER);
+}
+
 static gpucore_code gpucore_print_binary(gpucore_printer *p, const gpucore_node *node) {
+    if (p->is_glsl && node->operands[0]->type->kind == GPUCORE_TYPE_LONG &&
+        gpucore_operator_precedence(node->op) == GPUCORE_PRECEDENCE_ORDER)
+        return gpucore_glsl_wide_order(p, node);
     if (gpucore_print_is_infix(p, node)) return gpucore_print_infix(p, node, node->op);
     return node->op == GPUCORE_OPERATOR_REMAINDER ? gpucore_glsl_remainder(p, node) : gpucore_glsl_fused(p, node);
 }
@@ -10754,11 +11544,17 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "__GPUCORE_BOTH(floor, \"floor\")",
         "__GPUCORE_BOTH(ceil, \"ceil\")",
         "__GPUCORE_BOTH(trunc, \"trunc\")",
-        "__GPUCORE_BOTH(rint, \"roundEven\")",
+        "",
         "__GPUCORE_BOTH(sqrt, \"sqrt\")",
         "__GPUCORE_BOTH(rsqrt, \"inversesqrt\")",
         "#undef __GPUCORE_BOTH",
         "",
+        "float rintf(float x) __spelled(\"rintf\", \"rint\", \"roundEven\");",
+        "float rint(float x) __spelled(\"rintf\", \"rint\", \"roundEven\");",
+        "double rint(double x) __spelled(\"rint\", \"rint\", \"\") { // lavapipe's roundEven is wrong for doubles",
+        "    double below = floor(x), rest = x - below;",
+        "    return copysign(rest > 0.5 || (rest == 0.5 && floor(0.5 * below) != 0.5 * below) ? below + 1 : below, x);",
+        "}",
         "float abs(float x) __spelled(\"fabsf\", \"fabs\", \"abs\");",
         "double abs(double x) __spelled(\"fabs\", \"fabs\", \"abs\");",
         "float fmaf(float a, float b, float c) __spelled(\"fmaf\", \"fma\");",
@@ -11240,12 +12036,390 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "#endif",
         NULL};
+    static const char *const file_5[] = {
+        "// Atomics, and loads and stores with cache hints. The hints are dropped.",
+        "",
+        "template <typename T> T __ldg(const T *from) { return *from; }",
+        "template <typename T> T __ldca(const T *from) { return *from; }",
+        "template <typename T> T __ldcs(const T *from) { return *from; }",
+        "template <typename T> T __ldlu(const T *from) { return *from; }",
+        "template <typename T, typename V> void __stcs(T *to, V value) { *to = value; }",
+        "template <typename T, typename V> void __stcg(T *to, V value) { *to = value; }",
+        "template <typename T, typename V> void __stwb(T *to, V value) { *to = value; }",
+        "template <typename T, typename V> void __stwt(T *to, V value) { *to = value; }",
+        "",
+        "// Kernels use these two to see what other blocks wrote, so they must pass the nearest cache.",
+        "template <typename T> T __ldcg(const T *from) {",
+        "    if constexpr (sizeof(T) % 4 == 0 && alignof(T) >= 4) {",
+        "        T value;",
+        "        for (int i = 0; i < sizeof(T) / 4; i++) ((uint *)&value)[i] = ((const volatile uint *)from)[i];",
+        "        return value;",
+        "    } else {",
+        "        return *(const volatile T *)from;",
+        "    }",
+        "}",
+        "template <typename T> T __ldcv(const T *from) { return __ldcg(from); }",
+        "",
+        "void *memcpy(void *to, const void *from, size_t size) {",
+        "    for (size_t i = 0; i < size; i++) ((uchar *)to)[i] = ((const uchar *)from)[i];",
+        "    return to;",
+        "}",
+        "void *memset(void *to, int value, size_t size) {",
+        "    for (size_t i = 0; i < size; i++) ((uchar *)to)[i] = value;",
+        "    return to;",
+        "}",
+        "",
+        "// ---- What the targets have ----",
+        "",
+        "#define __GPUCORE_ATOMIC_32(cuda, opencl, glsl)                                                                        \\",
+        "    uint __##cuda(uint &x, uint v) __GPUCORE_ATOMIC __spelled(#cuda \"(&$0, $1)\", #opencl \"(&$0, $1)\", #glsl);",
+        "__GPUCORE_ATOMIC_32(atomicAdd, atomic_add, atomicAdd)",
+        "__GPUCORE_ATOMIC_32(atomicExch, atomic_xchg, atomicExchange)",
+        "__GPUCORE_ATOMIC_32(atomicMin, atomic_min, atomicMin)",
+        "__GPUCORE_ATOMIC_32(atomicMax, atomic_max, atomicMax)",
+        "__GPUCORE_ATOMIC_32(atomicAnd, atomic_and, atomicAnd)",
+        "__GPUCORE_ATOMIC_32(atomicOr, atomic_or, atomicOr)",
+        "__GPUCORE_ATOMIC_32(atomicXor, atomic_xor, atomicXor)",
+        "#undef __GPUCORE_ATOMIC_32",
+        "uint __atomicCAS(uint &x, uint expected, uint v) __GPUCORE_ATOMIC",
+        "    __spelled(\"atomicCAS(&$0, $1, $2)\", \"atomic_cmpxchg(&$0, $1, $2)\", \"atomicCompSwap\");",
+        "uint64_t __atomicCAS(uint64_t &x, uint64_t expected, uint64_t v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_ATOMICS_64",
+        "    __spelled(\"atomicCAS(&$0, $1, $2)\", \"atom_cmpxchg(&$0, $1, $2)\", \"atomicCompSwap\");",
+        "uint64_t __atomicAdd(uint64_t &x, uint64_t v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_ATOMICS_64",
+        "    __spelled(\"atomicAdd(&$0, $1)\", \"atom_add(&$0, $1)\", \"atomicAdd\");",
+        "",
+        "// ---- The rest, by compare-and-swap where a target lacks them ----",
+        "",
+        "// Replaces the word `old` with `value`, and returns the `old` that it replaced.",
+        "#define __GPUCORE_UPDATE(Word, value)                                                                                  \\",
+        "    for (Word old = *(Word *)at, seen;; old = seen) {                                                                  \\",
+        "        Word wanted = value;                                                                                           \\",
+        "        if ((seen = __atomicCAS(*(Word *)at, old, wanted)) == old) return old;                                         \\",
+        "    }",
+        "uint __add_float_bits(float *at, float v){__GPUCORE_UPDATE(uint, __float_as_uint(__uint_as_float(old) + v))} uint64_t",
+        "    __add_double_bits(double *at,",
+        "                      double v){__GPUCORE_UPDATE(uint64_t, __double_as_longlong(__longlong_as_double(old) + v))} uint",
+        "    atomicInc(uint *at, uint limit) __GPUCORE_EFFECT",
+        "    __spelled(\"atomicInc\", \"\"){__GPUCORE_UPDATE(uint, old >= limit ? 0 : old + 1)} uint",
+        "    atomicDec(uint *at, uint limit) __GPUCORE_EFFECT __spelled(\"atomicDec\", \"\") {",
+        "    __GPUCORE_UPDATE(uint, old == 0 || old > limit ? limit : old - 1)",
+        "}",
+        "int atomicMin(int *at, int v) __GPUCORE_ATOMIC __spelled(\"atomicMin\", \"atomic_min\", \"\") {",
+        "    __GPUCORE_UPDATE(uint, min((int)old, v))",
+        "}",
+        "int atomicMax(int *at, int v) __GPUCORE_ATOMIC",
+        "    __spelled(\"atomicMax\", \"atomic_max\", \"\"){__GPUCORE_UPDATE(uint, max((int)old, v))} int64_t",
+        "    atomicMin(int64_t *at, int64_t v){__GPUCORE_UPDATE(uint64_t, min((int64_t)old, v))} int64_t",
+        "    atomicMax(int64_t *at, int64_t v){__GPUCORE_UPDATE(uint64_t, max((int64_t)old, v))} uint64_t",
+        "    atomicMin(uint64_t *at, uint64_t v){__GPUCORE_UPDATE(uint64_t, min(old, v))} uint64_t",
+        "    atomicMax(uint64_t *at, uint64_t v){__GPUCORE_UPDATE(uint64_t, max(old, v))} uint64_t",
+        "    atomicAnd(uint64_t *at, uint64_t v){__GPUCORE_UPDATE(uint64_t, old &v)} uint64_t",
+        "    atomicOr(uint64_t *at, uint64_t v){__GPUCORE_UPDATE(uint64_t, old | v)} uint64_t",
+        "    atomicXor(uint64_t *at, uint64_t v){__GPUCORE_UPDATE(uint64_t, old ^ v)} uint64_t",
+        "    atomicExch(uint64_t *at, uint64_t v) {",
+        "    __GPUCORE_UPDATE(uint64_t, v)",
+        "}",
+        "#undef __GPUCORE_UPDATE",
+        "",
+        "float atomicAdd(float *at, float v) __GPUCORE_EFFECT __spelled(\"atomicAdd\", \"\") {",
+        "    return __uint_as_float(__add_float_bits(at, v));",
+        "}",
+        "double atomicAdd(double *at, double v) __GPUCORE_EFFECT __spelled(\"atomicAdd\", \"\") {",
+        "    return __longlong_as_double(__add_double_bits(at, v));",
+        "}",
+        "float atomicExch(float *at, float v) { return __uint_as_float(__atomicExch(*(uint *)at, __float_as_uint(v))); }",
+        "uint64_t atomicAdd(uint64_t *at, uint64_t v) { return __atomicAdd(*at, v); }",
+        "uint64_t atomicCAS(uint64_t *at, uint64_t expected, uint64_t v) { return __atomicCAS(*at, expected, v); }",
+        "",
+        "uint atomicAdd(uint *at, uint v) { return __atomicAdd(*at, v); }",
+        "uint atomicSub(uint *at, uint v) { return __atomicAdd(*at, -v); }",
+        "uint atomicExch(uint *at, uint v) { return __atomicExch(*at, v); }",
+        "uint atomicMin(uint *at, uint v) { return __atomicMin(*at, v); }",
+        "uint atomicMax(uint *at, uint v) { return __atomicMax(*at, v); }",
+        "uint atomicAnd(uint *at, uint v) { return __atomicAnd(*at, v); }",
+        "uint atomicOr(uint *at, uint v) { return __atomicOr(*at, v); }",
+        "uint atomicXor(uint *at, uint v) { return __atomicXor(*at, v); }",
+        "uint atomicCAS(uint *at, uint expected, uint v) { return __atomicCAS(*at, expected, v); }",
+        "",
+        "int atomicAdd(int *at, int v) { return __atomicAdd(*(uint *)at, v); }",
+        "int atomicSub(int *at, int v) { return __atomicAdd(*(uint *)at, -(uint)v); }",
+        "int atomicExch(int *at, int v) { return __atomicExch(*(uint *)at, v); }",
+        "int atomicAnd(int *at, int v) { return __atomicAnd(*(uint *)at, v); }",
+        "int atomicOr(int *at, int v) { return __atomicOr(*(uint *)at, v); }",
+        "int atomicXor(int *at, int v) { return __atomicXor(*(uint *)at, v); }",
+        "int atomicCAS(int *at, int expected, int v) { return __atomicCAS(*(uint *)at, expected, v); }",
+        "template <typename T, typename V> T atomicAdd_block(T *at, V v) { return atomicAdd(at, v); }",
+        "",
+        "// A 16-bit number is changed through the word that holds it.",
+        "template <typename H> H __add_16_bits(H *at, H v) {",
+        "    uint shift = ((size_t)at & 2) * 8, *word = (uint *)((char *)at - shift / 8);",
+        "    for (uint old = *word, seen;; old = seen) {",
+        "        ushort bits = old >> shift;",
+        "        H before = *(H *)&bits, after = before + v;",
+        "        seen = __atomicCAS(*word, old, (old & ~(0xffffu << shift)) | (uint) * (ushort *)&after << shift);",
+        "        if (seen == old) return before;",
+        "    }",
+        "}",
+        "half atomicAdd(half *at, half v) { return __add_16_bits(at, v); }",
+        "__nv_bfloat16 atomicAdd(__nv_bfloat16 *at, __nv_bfloat16 v) { return __add_16_bits(at, v); }",
+        "half2 atomicAdd(half2 *at, half2 v) { return {atomicAdd(&at->x, v.x), atomicAdd(&at->y, v.y)}; }",
+        "bfloat162 atomicAdd(bfloat162 *at, bfloat162 v) { return {atomicAdd(&at->x, v.x), atomicAdd(&at->y, v.y)}; }",
+        NULL};
+    static const char *const file_6[] = {
+        "// Warps of 32 threads, and cooperative groups.",
+        "//",
+        "// Each target gives __lane, __warp_read, __ballot_sync and __syncwarp. A wider wave holds several warps. Where there",
+        "// are no subgroups of 32, the whole block exchanges through shared memory, and lower/converge.c sees that all its",
+        "// threads do.",
+        "",
+        "// How many of the block's threads say yes. One that has returned says no.",
+        "int __block_count(bool yes) __GPUCORE_LOCKSTEP {",
+        "    __shared__ uint count;",
+        "    if (__thread_rank() == 0) count = 0;",
+        "    __syncthreads();",
+        "    if (yes) __atomicAdd(count, 1u);",
+        "    __shared_barrier();",
+        "    int result = count;",
+        "    __shared_barrier();",
+        "    return result;",
+        "}",
+        "",
+        "#if __GPUCORE_CUDA || __GPUCORE_HIP",
+        "int __syncthreads_count(int yes) __GPUCORE_EFFECT __spelled(\"__syncthreads_count\");",
+        "#elif __GPUCORE_PTX",
+        "int __syncthreads_count(int yes) {",
+        "    int count;",
+        "    asm volatile(\"{ .reg .pred p; setp.ne.s32 p, %1, 0; bar.red.popc.u32 %0, 0, p; }\"",
+        "                 : \"=r\"(count)",
+        "                 : \"r\"(yes)",
+        "                 : \"memory\");",
+        "    return count;",
+        "}",
+        "#else",
+        "int __syncthreads_count(int yes) { return __block_count(yes); }",
+        "#endif",
+        "int __syncthreads_or(int yes) { return __syncthreads_count(yes) != 0; }",
+        "int __syncthreads_and(int yes) { return __syncthreads_count(!yes) == 0; }",
+        "",
+        "#if __GPUCORE_PTX",
+        "",
+        "uint __lane() {",
+        "    uint lane;",
+        "    asm(\"mov.u32 %0, %%laneid;\" : \"=r\"(lane));",
+        "    return lane;",
+        "}",
+        "uint __warp_read(uint mask, uint value, uint lane) {",
+        "    asm volatile(\"shfl.sync.idx.b32 %0, %0, %1, 31, %2;\" : \"+r\"(value) : \"r\"(lane), \"r\"(mask));",
+        "    return value;",
+        "}",
+        "uint __ballot_sync(uint mask, int yes) {",
+        "    uint votes;",
+        "    asm volatile(\"{ .reg .pred p; setp.ne.s32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }\"",
+        "                 : \"=r\"(votes)",
+        "                 : \"r\"(yes), \"r\"(mask));",
+        "    return votes;",
+        "}",
+        "uint __activemask() {",
+        "    uint mask;",
+        "    asm volatile(\"activemask.b32 %0;\" : \"=r\"(mask));",
+        "    return mask;",
+        "}",
+        "void __syncwarp(uint mask = ~0u) { asm volatile(\"bar.warp.sync %0;\" : : \"r\"(mask) : \"memory\"); }",
+        "",
+        "#else",
+        "#if __GPUCORE_HIP || (__GPUCORE_GLSL && __GPUCORE_SUBGROUP >= 32)",
+        "",
+        "uint __wave_lane() __GPUCORE_VARYING __spelled(\"__lane_id()\", \"\", \"gl_SubgroupInvocationID\");",
+        "uint __wave_read(uint value, uint lane) __GPUCORE_EFFECT __GPUCORE_VARYING",
+        "    __spelled(\"((unsigned)__builtin_amdgcn_ds_bpermute((int)$1 * 4, (int)$0))\", \"\", \"subgroupShuffle\");",
+        "uint __wave_votes(bool yes, uint word) __GPUCORE_EFFECT __GPUCORE_VARYING",
+        "    __spelled(\"((unsigned)(__ballot($0) >> 32 * $1))\", \"\", \"subgroupBallot($0)[$1]\");",
+        "void __wave_barrier() __GPUCORE_FENCE",
+        "    __spelled(\"(__builtin_amdgcn_fence(__ATOMIC_SEQ_CST, \\\"wavefront\\\"), __builtin_amdgcn_wave_barrier())\", \"\",",
+        "              \"(subgroupMemoryBarrier(), subgroupBarrier())\");",
+        "",
+        "uint __lane() { return __wave_lane() & 31; }",
+        "uint __warp_read(uint mask, uint value, uint lane) { return __wave_read(value, (__wave_lane() & ~31u) | lane); }",
+        "uint __warp_votes(bool yes) { return __wave_votes(yes, __wave_lane() / 32); }",
+        "void __syncwarp(uint mask = ~0u) { __wave_barrier(); }",
+        "",
+        "#else",
+        "",
+        "// A thread that takes no part runs these too, with arguments of zero.",
+        "__shared__ uint __exchange[1024];",
+        "uint __lane() { return __thread_rank() & 31; }",
+        "uint __warp_read(uint mask, uint value, uint lane) __GPUCORE_LOCKSTEP {",
+        "    __exchange[__thread_rank()] = value;",
+        "    __shared_barrier();",
+        "    uint source = (__thread_rank() & ~31u) | lane;",
+        "    value = source < __thread_count() ? __exchange[source] : 0;",
+        "    __shared_barrier();",
+        "    return value;",
+        "}",
+        "uint __warp_votes(bool yes) __GPUCORE_LOCKSTEP {",
+        "    if (__lane() == 0) __exchange[__thread_rank()] = 0;",
+        "    __shared_barrier();",
+        "    if (yes) __atomicOr(__exchange[__thread_rank() & ~31u], 1u << __lane());",
+        "    __shared_barrier();",
+        "    uint votes = __exchange[__thread_rank() & ~31u];",
+        "    __shared_barrier();",
+        "    return votes;",
+        "}",
+        "void __syncwarp(uint mask = ~0u) __GPUCORE_LOCKSTEP { __syncthreads(); }",
+        "",
+        "#endif",
+        "uint __ballot_sync(uint mask, int yes) { return __warp_votes(yes) & mask; }",
+        "uint __activemask() { return __warp_votes(true); }",
+        "#endif",
+        "",
+        "// ---- Votes and shuffles ----",
+        "",
+        "int __any_sync(uint mask, int yes) { return __ballot_sync(mask, yes) != 0; }",
+        "int __all_sync(uint mask, int yes) { return __ballot_sync(mask, !yes) == 0; }",
+        "",
+        "template <typename T> T __warp_move(uint mask, T value, uint lane) {",
+        "    if constexpr (std::is_same<T, float>::value) {",
+        "        return __uint_as_float(__warp_read(mask, __float_as_uint(value), lane));",
+        "    } else if constexpr (std::is_same<T, int>::value || std::is_same<T, uint>::value) {",
+        "        return __warp_read(mask, value, lane);",
+        "    } else if constexpr (sizeof(T) == 1) {",
+        "        return __warp_read(mask, value, lane);",
+        "    } else if constexpr (sizeof(T) == 2) {",
+        "        *(ushort *)&value = __warp_read(mask, *(ushort *)&value, lane);",
+        "        return value;",
+        "    } else {",
+        "        static_assert(alignof(T) >= 4, \"a shuffle cannot move this type\");",
+        "        *(uint *)&value = __warp_read(mask, *(uint *)&value, lane);",
+        "        if constexpr (sizeof(T) > 4)",
+        "            for (int i = 1; i < sizeof(T) / 4; i++) ((uint *)&value)[i] = __warp_read(mask, ((uint *)&value)[i], lane);",
+        "        return value;",
+        "    }",
+        "}",
+        "",
+        "template <typename T> T __shfl_sync(uint mask, T value, int lane, int width = 32) {",
+        "    return __warp_move(mask, value, (__lane() & -width) | (lane & (width - 1)));",
+        "}",
+        "template <typename T> T __shfl_up_sync(uint mask, T value, uint delta, int width = 32) {",
+        "    return __warp_move(mask, value, (__lane() & (width - 1)) >= (delta & 31) ? __lane() - (delta & 31) : __lane());",
+        "}",
+        "template <typename T> T __shfl_down_sync(uint mask, T value, uint delta, int width = 32) {",
+        "    return __warp_move(mask, value,",
+        "                       (__lane() & (width - 1)) + (delta & 31) < width ? __lane() + (delta & 31) : __lane());",
+        "}",
+        "template <typename T> T __shfl_xor_sync(uint mask, T value, int flips, int width = 32) {",
+        "    uint lane = __lane() ^ (flips & 31);",
+        "    return __warp_move(mask, value, lane <= (__lane() | (width - 1)) ? lane : __lane());",
+        "}",
+        "",
+        "// The forms without a mask, from HIP and early CUDA.",
+        "#if __GPUCORE_PTX",
+        "uint __present() { return __activemask(); }",
+        "#else",
+        "constexpr uint __present() { return ~0u; }",
+        "#endif",
+        "template <typename T> T __shfl(T value, int lane, int width = 32) {",
+        "    return __shfl_sync(__present(), value, lane, width);",
+        "}",
+        "template <typename T> T __shfl_up(T value, uint delta, int width = 32) {",
+        "    return __shfl_up_sync(__present(), value, delta, width);",
+        "}",
+        "template <typename T> T __shfl_down(T value, uint delta, int width = 32) {",
+        "    return __shfl_down_sync(__present(), value, delta, width);",
+        "}",
+        "template <typename T> T __shfl_xor(T value, int flips, int width = 32) {",
+        "    return __shfl_xor_sync(__present(), value, flips, width);",
+        "}",
+        "uint __ballot(int yes) { return __ballot_sync(__present(), yes); }",
+        "int __any(int yes) { return __any_sync(__present(), yes); }",
+        "int __all(int yes) { return __all_sync(__present(), yes); }",
+        "",
+        "// ---- Cooperative groups: a block, and tiles of up to a warp ----",
+        "",
+        "namespace cooperative_groups {",
+        "",
+        "struct thread_block {",
+        "    static void sync() { __syncthreads(); }",
+        "    static uint thread_rank() { return __thread_rank(); }",
+        "    static uint size() { return __thread_count(); }",
+        "    static uint num_threads() { return __thread_count(); }",
+        "    static dim3 group_index() { return blockIdx; }",
+        "    static dim3 thread_index() { return threadIdx; }",
+        "    static dim3 group_dim() { return blockDim; }",
+        "    static dim3 dim_threads() { return blockDim; }",
+        "};",
+        "",
+        "template <uint SIZE> struct thread_block_tile {",
+        "    static_assert(SIZE <= 32 && (SIZE & (SIZE - 1)) == 0, \"a tile's size must be a power of two, up to 32\");",
+        "    static uint __first() { return __lane() & -SIZE; }",
+        "    static uint __mask() { return SIZE == 32 ? ~0u : ~0u >> (32 - SIZE) << __first(); }",
+        "    static void sync() { __syncwarp(__mask()); }",
+        "    static uint thread_rank() { return __thread_rank() % SIZE; }",
+        "    static constexpr uint size() { return SIZE; }",
+        "    static constexpr uint num_threads() { return SIZE; }",
+        "    static uint meta_group_rank() { return __thread_rank() / SIZE; }",
+        "    static uint meta_group_size() { return (__thread_count() + SIZE - 1) / SIZE; }",
+        "    template <typename T> static T shfl(T value, int rank) { return __shfl_sync(__mask(), value, rank, SIZE); }",
+        "    template <typename T> static T shfl_up(T value, uint delta) { return __shfl_up_sync(__mask(), value, delta, SIZE); }",
+        "    template <typename T> static T shfl_down(T value, uint delta) {",
+        "        return __shfl_down_sync(__mask(), value, delta, SIZE);",
+        "    }",
+        "    template <typename T> static T shfl_xor(T value, uint flips) {",
+        "        return __shfl_xor_sync(__mask(), value, flips, SIZE);",
+        "    }",
+        "    static int any(int yes) { return __any_sync(__mask(), yes); }",
+        "    static int all(int yes) { return __all_sync(__mask(), yes); }",
+        "    static uint ballot(int yes) { return (__ballot_sync(__mask(), yes) & __mask()) >> __first(); }",
+        "};",
+        "",
+        "thread_block this_thread_block() { return {}; }",
+        "template <uint SIZE> thread_block_tile<SIZE> tiled_partition(thread_block block) { return {}; }",
+        "template <typename Group> void sync(Group group) { group.sync(); }",
+        "",
+        "template <typename T> struct plus {",
+        "    T operator()(T a, T b) const { return a + b; }",
+        "};",
+        "template <typename T> struct less {",
+        "    T operator()(T a, T b) const { return b < a ? b : a; }",
+        "};",
+        "template <typename T> struct greater {",
+        "    T operator()(T a, T b) const { return a < b ? b : a; }",
+        "};",
+        "template <typename T> struct bit_and {",
+        "    T operator()(T a, T b) const { return a & b; }",
+        "};",
+        "template <typename T> struct bit_or {",
+        "    T operator()(T a, T b) const { return a | b; }",
+        "};",
+        "template <typename T> struct bit_xor {",
+        "    T operator()(T a, T b) const { return a ^ b; }",
+        "};",
+        "",
+        "template <uint SIZE, typename T, typename Operator> T reduce(thread_block_tile<SIZE> tile, T value, Operator combine) {",
+        "#pragma unroll",
+        "    for (uint flips = SIZE / 2; flips; flips /= 2) value = combine(value, tile.shfl_xor(value, flips));",
+        "    return value;",
+        "}",
+        "",
+        "template <uint SIZE, typename T, typename Operator = plus<T>>",
+        "T inclusive_scan(thread_block_tile<SIZE> tile, T value, Operator combine = {}) {",
+        "#pragma unroll",
+        "    for (uint delta = 1; delta < SIZE; delta *= 2) {",
+        "        T earlier = tile.shfl_up(value, delta);",
+        "        if (tile.thread_rank() >= delta) value = combine(value, earlier);",
+        "    }",
+        "    return value;",
+        "}",
+        "",
+        "} // namespace cooperative_groups",
+        NULL};
     static const gpucore_embedded_file files[] = {
         {"src/lang/builtin/basics.cuh", file_0},
         {"src/lang/builtin/bits.cuh", file_1},
         {"src/lang/builtin/half.cuh", file_2},
         {"src/lang/builtin/maths.cuh", file_3},
         {"src/lang/builtin/maths_portable.cuh", file_4},
+        {"src/lang/builtin/memory.cuh", file_5},
+        {"src/lang/builtin/warps.cuh", file_6},
         {NULL, NULL}};
     return files;
 }

@@ -91,6 +91,13 @@ static const char *gpucore_glsl_saturating(gpucore_printer *p, const gpucore_lan
                       name, source, result, limit[0], limit[1], limit[2], limit[3], result));
 }
 
+/* Mesa drops a rounding to float that is widened again, unless it meets a zero that only the launch knows. */
+static const char *gpucore_glsl_narrowing(gpucore_printer *p) {
+    return gpucore_glsl_helper(p, "double_to_float",
+                               "float double_to_float(double x) { return uintBitsToFloat(floatBitsToUint(float(x)) | "
+                               "(launch.blocks >> 31)); }");
+}
+
 static gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     const gpucore_node *from = node->operands[0];
@@ -105,6 +112,8 @@ static gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_n
         return gpucore_code_of(
             gpucore_spell(c, "(%s)%s", type, gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_UNARY)),
             GPUCORE_PRECEDENCE_UNARY);
+    if (from->type->kind == GPUCORE_TYPE_DOUBLE && node->type->kind == GPUCORE_TYPE_FLOAT)
+        type = gpucore_glsl_narrowing(p);
     if (from->type->kind == GPUCORE_TYPE_POINTER && gpucore_region_space(from->region) != GPUCORE_SPACE_GLOBAL)
         return gpucore_code_primary(gpucore_spell(c, "%s(%s * %zu)", type,
                                                   gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_PRODUCT),
@@ -165,7 +174,21 @@ static gpucore_code gpucore_print_infix(gpucore_printer *p, const gpucore_node *
                            precedence);
 }
 
+/* Mesa 22 misorders a widened int and a 64-bit constant. Unsigned numbers it gets right. */
+static gpucore_code gpucore_glsl_wide_order(gpucore_printer *p, const gpucore_node *node) {
+    const char *name =
+        gpucore_glsl_helper(p, "ordered", "uint64_t ordered(int64_t x) { return uint64_t(x) ^ 0x8000000000000000ul; }");
+    const char *first = gpucore_print_argument(p, node->operands[0]),
+               *second = gpucore_print_argument(p, node->operands[1]);
+    return gpucore_code_of(
+        gpucore_spell(p->compiler, "%s(%s) %s %s(%s)", name, first, gpucore_operator_text(node->op), name, second),
+        GPUCORE_PRECEDENCE_ORDER);
+}
+
 static gpucore_code gpucore_print_binary(gpucore_printer *p, const gpucore_node *node) {
+    if (p->is_glsl && node->operands[0]->type->kind == GPUCORE_TYPE_LONG &&
+        gpucore_operator_precedence(node->op) == GPUCORE_PRECEDENCE_ORDER)
+        return gpucore_glsl_wide_order(p, node);
     if (gpucore_print_is_infix(p, node)) return gpucore_print_infix(p, node, node->op);
     return node->op == GPUCORE_OPERATOR_REMAINDER ? gpucore_glsl_remainder(p, node) : gpucore_glsl_fused(p, node);
 }

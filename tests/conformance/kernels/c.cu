@@ -14,7 +14,8 @@ TEST(integers) {
     short small = zero - 2;
     EXPECT(byte + byte == 500 && ~byte == -251 && (byte += 10) == 4 && ++tiny == -128);
     EXPECT((unsigned short)small == 65534 && (unsigned long long)small == ~1ull && (char)(zero + 200) == -56);
-    EXPECT(sizeof(long long) == 8 && sizeof(size_t) == 8 && (1ll + zero) << 40 == 1099511627776ll);
+    EXPECT(small < 1 && tiny < -5 && small > -300 && byte < 300 && three < 20ll && three > -20ll);
+EXPECT(sizeof(long long) == 8 && sizeof(size_t) == 8 && (1ll + zero) << 40 == 1099511627776ll);
 
     bool truth = zero + 256;
     EXPECT(truth + truth == 2 && (truth & 2) == 0 && -truth == -1 && (bool)(0.5f + zero));
