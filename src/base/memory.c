@@ -17,7 +17,11 @@ typedef struct gpucore_arena_block {
     size_t used, capacity; /* both count this header */
 } gpucore_arena_block;
 
-enum { GPUCORE_ARENA_ALIGNMENT = 16, GPUCORE_ARENA_HEADER_BYTES = 32, GPUCORE_ARENA_BLOCK_BYTES = 64 * 1024 };
+enum { GPUCORE_ARENA_ALIGNMENT = 16, GPUCORE_ARENA_HEADER_BYTES = 32 };
+
+#ifndef GPUCORE_ARENA_BLOCK_BYTES /* the fuzzer sets it to 0 */
+#define GPUCORE_ARENA_BLOCK_BYTES (64 << 10)
+#endif
 
 GPUCORE_INTERNAL void *gpucore_arena_allocate(gpucore_arena *arena, size_t size) {
     if (size > SIZE_MAX / 2) return NULL;

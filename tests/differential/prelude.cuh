@@ -1,0 +1,13 @@
+// What every generated program starts with. Each overload adds its own number, so a value's type is checked too.
+__device__ unsigned digest(int x) { return x + 1u; }
+__device__ unsigned digest(unsigned x) { return x + 2u; }
+__device__ unsigned digest(unsigned long long x) { return (unsigned)x + (unsigned)(x >> 32) * 7u; }
+__device__ unsigned digest(long long x) { return digest((unsigned long long)x) + 3u; }
+__device__ unsigned digest(short x) { return x + 4u; }
+__device__ unsigned digest(bool x) { return x + 5u; }
+
+// Vulkan need not keep the sign of a zero.
+__device__ unsigned digest(float x) { return __float_as_uint(x) << 1 ? __float_as_uint(x) : 6u; }
+__device__ unsigned digest(double x) { return __double_as_longlong(x) << 1 ? digest(__double_as_longlong(x)) : 7u; }
+
+#define NOTE(...) hash = hash * 33u + digest(__VA_ARGS__)

@@ -1,0 +1,84 @@
+/* A libFuzzer harness: whatever the source, the front end gives a program or a compiler's message, for every target.
+ *
+ * The entry is the rest of the first line if that starts with `//entry `, and else the first `__global__ void`.
+ * The library's templates can be included by their paths, as in "kernels/reduce.cu".
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define GPUCORE_ARENA_BLOCK_BYTES 0 /* a block for each allocation, so that AddressSanitizer sees overruns */
+#include "gpucore.h"
+
+enum { ALL_CAPABILITIES = 0xff, MAX_HEADERS = 128 };
+
+static const gpucore_lang_device devices[] = {
+    {.target = GPUCORE_LANG_CUDA, .capabilities = ALL_CAPABILITIES},
+    {.target = GPUCORE_LANG_HIP, .capabilities = ALL_CAPABILITIES},
+    {.target = GPUCORE_LANG_OPENCL, .capabilities = ALL_CAPABILITIES},
+    {.target = GPUCORE_LANG_GLSL, .capabilities = GPUCORE_CAPABILITY_F64, .push_constant_bytes = 128},
+    {.target = GPUCORE_LANG_GLSL,
+     .capabilities = GPUCORE_CAPABILITY_ATOMICS_64,
+     .subgroup_size = 32,
+     .push_constant_bytes = 256,
+     .preserves_nan = 1,
+     .rounds_f16_to_even = 1},
+};
+
+static void require(int condition, const char *complaint) {
+    if (condition) return;
+    fprintf(stderr, "%s; the last error is: %s\n", complaint, gpucore_last_error());
+    abort();
+}
+
+static const gpucore_header *templates(void) {
+    static gpucore_header headers[MAX_HEADERS + 1];
+    static gpucore_arena arena;
+    const gpucore_embedded_file *files = gpucore_kernel_files();
+    for (int i = 0; files[i].path && !headers[i].name; i++) {
+        require(i < MAX_HEADERS, "too many templates");
+        headers[i] = (gpucore_header){files[i].path, gpucore_embedded_text(&files[i], &arena)};
+    }
+    return headers;
+}
+
+static void find_entry(const char *source, char entry[64]) {
+    const char *kernel = strstr(source, "__global__ void");
+    if (sscanf(source, "//entry %63[^\n]", entry) == 1) return;
+    if (!kernel || sscanf(kernel, "__global__ void %63[^(]", entry) != 1) entry[0] = '\0';
+}
+
+static gpucore_status translate(const gpucore_lang_request *request) {
+    gpucore_lang_program program;
+    gpucore_status status = gpucore_lang_translate(request, &program);
+    if (status != GPUCORE_OK) {
+        require(status == GPUCORE_ERROR_COMPILE || status == GPUCORE_ERROR_UNSUPPORTED, "an unexpected status");
+        require(strstr(gpucore_last_error(), ": error: ") != NULL, "the message is not a compiler's");
+        return status;
+    }
+    require(strstr(program.text, program.symbol) != NULL, "the program lacks its kernel");
+    for (size_t i = 0; i < program.parameter_count; i++)
+        require(program.parameters[i].offset + program.parameters[i].size <= program.argument_bytes,
+                "a parameter lies outside the arguments");
+    gpucore_lang_program_free(&program);
+    return status;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    char *source = calloc(size + 1, 1), entry[64];
+    require(source != NULL, "out of memory");
+    memcpy(source, data, size);
+    find_entry(source, entry);
+
+    gpucore_lang_request request = {.source = source, .entry = entry, .options.headers = templates()};
+    request.allows_native = strstr(source, "#include \"kernels/") != NULL;
+    for (size_t i = 0; i < sizeof devices / sizeof devices[0]; i++) {
+        request.device = devices[i];
+        /* Most mutations break the syntax, which no other target would read differently. */
+        if (translate(&request) == GPUCORE_ERROR_COMPILE && i == 0) break;
+    }
+    free(source);
+    return 0;
+}
