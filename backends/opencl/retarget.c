@@ -30,7 +30,8 @@ static int gpucore_ptx_needs_sm_90a(const char *at) {
 
 /* The length of what starts here in C code and can't open a string: a comment, a quote's constant, or a character. */
 static size_t gpucore_ptx_code_step(const char *at) {
-    if (strncmp(at, "//", 2) == 0) return strcspn(at, "\n");
+    /* A #line directive may name a file such as "wgmma.cuh". */
+    if (strncmp(at, "//", 2) == 0 || strncmp(at, "#line", 5) == 0) return strcspn(at, "\n");
     const char *comment_end = strncmp(at, "/*", 2) == 0 ? strstr(at + 2, "*/") : NULL;
     if (comment_end) return (size_t)(comment_end + 2 - at);
     if (strncmp(at, "'\\\"'", 4) == 0) return 4;

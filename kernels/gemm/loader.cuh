@@ -17,7 +17,7 @@ typedef A_TYPE AElement;
 typedef B_TYPE BElement;
 
 constexpr int quant_bits(int operand) { return operand == A ? A_BITS : B_BITS; }
-constexpr bool is_copied(int operand) { return is_aligned(operand) && quant_bits(operand) == 0; }
+
 constexpr int tile_side(int operand) { return operand == A ? TILE_ROWS : TILE_COLUMNS; }
 constexpr int chunk_elements(int operand) { return 16 / (int)(operand == A ? sizeof(AElement) : sizeof(BElement)); }
 

@@ -31,23 +31,24 @@ __device__ void multiply_tile(const Problem &problem, const Tile &tile, const By
 #pragma unroll
     for (int stage = 0; stage < STAGES - 1; stage++) {
         Index depth = stage == 0 ? last : tile.depth + (stage - 1) * TILE_DEPTH;
-        if (stage == 0 || depth < last) {
-            begin_step(problem, a, b, step_at(tile, depth, stage > 0), stage, readers);
-            end_step(stage, readers);
-        }
+        if (stage == 0 || depth < last) transfer_step(problem, a, b, step_at(tile, depth, stage > 0), stage, readers);
         commit_step();
     }
 
+    // `ahead` is the step for the vacant stage. Its fetch ends the iteration before, where no compiler can delay it.
+    Index ahead = tile.depth + (STAGES - 2) * TILE_DEPTH;
     int full = 0, vacant = STAGES - 1;
+    if (ahead < last) fetch_step(problem, a, b, step_at(tile, ahead, true), readers);
     await_steps<STAGES - 2>();
     open_stage(full, sums);
 #pragma unroll 1
-    for (Index depth = tile.depth; depth <= last; depth += TILE_DEPTH) {
-        Index ahead = depth + (STAGES - 2) * TILE_DEPTH;
-        if (ahead < last) begin_step(problem, a, b, step_at(tile, ahead, true), vacant, readers);
+    while (ahead <= last + (STAGES - 2) * TILE_DEPTH) {
+        if (ahead < last) copy_step(problem, a, b, step_at(tile, ahead, true), vacant, readers);
         commit_step();
         multiply_stage(full, sums);
-        end_step(vacant, readers); // past the end it stages an old step again, which nothing multiplies
+        stage_step(vacant, readers); // past the end it stages an old step again, which nothing multiplies
+        ahead += TILE_DEPTH;
+        if (ahead < last) fetch_step(problem, a, b, step_at(tile, ahead, true), readers);
         vacant = full;
         full = full == STAGES - 1 ? 0 : full + 1;
         await_steps<STAGES - 2>();

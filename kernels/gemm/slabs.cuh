@@ -32,11 +32,15 @@ __device__ void add_slices(int row, int column, Sum (&run)[C_RUN]) {
 
 __device__ void store_tile(const Problem &problem, const Tile &tile, const Sums &sums, CElement *c, const Bias *bias,
                            const Residual *residual) {
+    constexpr int SLABS = TILE_ROWS / SLAB_ROWS;
     constexpr unsigned ROW_RUNS = TILE_COLUMNS / C_RUN;
-#pragma unroll
-    for (int slab = 0; slab < TILE_ROWS / SLAB_ROWS; slab++) {
+#pragma unroll 1
+    for (int slab = 0; slab < SLABS; slab++) {
         if (slab > 0) __syncthreads();
-        write_slab(sums, slab);
+            // Registers need a constant index, and NVIDIA's Vulkan compiler won't unroll a loop with a barrier in it.
+#pragma unroll
+        for (int known = 0; known < SLABS; known++)
+            if (known == slab) write_slab(sums, known);
         __syncthreads();
 #pragma unroll 2
         for (unsigned i = threadIdx.x; i < SLAB_ROWS * ROW_RUNS; i += THREADS) {

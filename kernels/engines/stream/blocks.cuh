@@ -113,7 +113,7 @@ __device__ void multiply_pair(int pair, unsigned zero, Sum (&sums)[TILE_ROWS][OW
 
 __device__ void multiply_tile(const Problem &problem, const Tile &tile, const AElement *a, const Byte *b,
                               Sum (&sums)[TILE_ROWS][OWN_COLUMNS]) {
-    unsigned zero = (unsigned)problem.depth % GROUP_ELEMENTS;
+    unsigned zero = (unsigned)problem.depth << 24; // the depth is a multiple of 256
     Haul haul;
     read_blocks(problem, tile, a, (const uint4 *)b, tile.depth, haul);
 #pragma unroll 1

@@ -40,8 +40,8 @@ __device__ void produce(const Problem &problem, const Byte *a, const Byte *b, ui
 #pragma unroll 1
         for (Index depth = tile.depth; depth < tile.depth_end; depth += TILE_DEPTH) {
             await_phase(emptied_barrier(turn.stage), turn.phase);
-            begin_step(problem, a, b, step_at(tile, depth, false), turn.stage, readers);
-            end_step(turn.stage, readers);
+            transfer_step(problem, a, b, step_at(tile, depth, false), turn.stage, readers);
+
             // This holds the barrier open until the thread's copies land.
             asm volatile("cp.async.mbarrier.arrive.shared::cta.b64 [%0];"
                          :
