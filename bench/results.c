@@ -60,7 +60,7 @@ void begin_suite(results *results, const char *name) {
     results->suite = name;
     results->mean_count = 0;
     printf("\n%s on %s: %s (%s)\n", name, results->device->backend, results->device->name, results->device->driver);
-    printf("%-34s %-4s %-9s %11s %15s %6s  %s\n", "case", "type", "engine", "time", "rate", "ratio", "peers");
+    printf("%-34s %-4s %-9s %11s %17s %6s  %s\n", "case", "type", "engine", "time", "rate", "ratio", "peers");
     fflush(stdout);
 }
 
@@ -71,7 +71,7 @@ static double rate_of(const measurement *measurement) {
 }
 
 static void print_rate(double rate, int width) {
-    int decimals = rate >= 100 ? 0 : (int)fmin(2 - floor(log10(rate)), 5);
+    int decimals = rate >= 100 ? 0 : (int)fmin(2 - floor(log10(rate)), 7);
     printf(" %*.*f", width, decimals, rate);
 }
 
@@ -91,7 +91,7 @@ static void print_timing(const measurement *ours, const measurement *all, size_t
     bool is_long = ours->seconds >= 1e-2;
     printf(" %8.2f %s", ours->seconds * (is_long ? 1e3 : 1e6), is_long ? "ms" : "us");
     if (rate_of(ours) == 0) return;
-    print_rate(rate_of(ours), 7);
+    print_rate(rate_of(ours), 9);
     printf(" %-7s", ours->flops > 0 ? "TFLOP/s" : "GB/s");
     const measurement *fastest = fastest_peer(all, count);
     if (fastest) printf(" %6.2f", rate_of(ours) / rate_of(fastest));
