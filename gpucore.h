@@ -22981,7 +22981,7 @@ GPUCORE_INTERNAL gpucore_engine gpucore_mfma_engine(void) {
 }
 
 GPUCORE_INTERNAL gpucore_engine gpucore_wmma_engine(void) {
-    static const gpucore_config candidates[] = {{GPUCORE_ENGINE_WMMA, 128, 128, 32, 32, 64, 1, 2, 2, 0, 1, 1},
+    static const gpucore_config candidates[] = {{GPUCORE_ENGINE_WMMA, 128, 128, 32, 64, 32, 1, 2, 2, 0, 1, 1},
                                                 {GPUCORE_ENGINE_WMMA, 128, 64, 32, 32, 64, 1, 2, 2, 0, 1, 1},
                                                 {GPUCORE_ENGINE_WMMA, 64, 64, 32, 32, 32, 1, 2, 4, 0, 1, 1},
                                                 {GPUCORE_ENGINE_WMMA, 32, 32, 64, 32, 32, 4, 2, 3, 0, 1, 1},

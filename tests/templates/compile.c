@@ -16,6 +16,11 @@ static gpucore_device_traits traits;
 
 static int is_amd(void) { return strncmp(architecture, "gfx", 3) == 0; }
 
+static int amd_engine(void) {
+    if (!is_amd()) return GPUCORE_UNSET;
+    return architecture[3] == '9' ? GPUCORE_ENGINE_MFMA : GPUCORE_ENGINE_WMMA;
+}
+
 static void describe_device(void) {
     info = (gpucore_device_info){
         .name = architecture, .kind = GPUCORE_DEVICE_DISCRETE, .max_threads = 1024, .compute_units = 100};
@@ -103,16 +108,33 @@ static gpucore_config parse(const char *text) {
 
 static void every_candidate(void **state) {
     (void)state;
-    int compiled = 0;
+    size_t compiled = 0;
     for (int id = 0; id < GPUCORE_ENGINE_COUNT; id++) {
         gpucore_engine engine = gpucore_engine_of(id);
         gpucore_product product = square_product(id == GPUCORE_ENGINE_FMA ? GPUCORE_F32 : GPUCORE_F16, 0);
         gpucore_product weights = square_product(GPUCORE_F16, 1);
+        size_t count = 0;
         for (size_t i = 0; i < engine.candidate_count; i++)
-            compiled += compile_product(&product, &engine.candidates[i], "NN") ||
-                        compile_product(&weights, &engine.candidates[i], "NT");
+            count += compile_product(&product, &engine.candidates[i], "NN") ||
+                     compile_product(&weights, &engine.candidates[i], "NT");
+        if (id == amd_engine()) assert_int_equal(count, engine.candidate_count);
+        compiled += count;
     }
     assert_true(compiled > 0);
+}
+
+/* The largest tile needs the most registers, and more still if both operands are transposed, or gathered. */
+static void amd_engines_take_every_layout(void **state) {
+    (void)state;
+    if (!is_amd()) skip();
+    gpucore_engine engine = gpucore_engine_of(amd_engine());
+    gpucore_product product = square_product(GPUCORE_BF16, 0);
+    product.sides[GPUCORE_A] = (gpucore_side){1024, 1, 1024, 1024, 0};
+    assert_true(compile_product(&product, &engine.candidates[0], "bf16 TN"));
+
+    product = square_product(GPUCORE_F16, 0);
+    product.sides[GPUCORE_A].stride = product.sides[GPUCORE_B].depth_stride = 1025;
+    assert_true(compile_product(&product, &engine.candidates[0], "unaligned"));
 }
 
 static void every_kind_of_product(void **state) {
@@ -211,7 +233,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_candidate), cmocka_unit_test(every_kind_of_product),
         cmocka_unit_test(convolutions),    cmocka_unit_test(reductions_and_softmax),
-        cmocka_unit_test(conversions),
+        cmocka_unit_test(conversions),     cmocka_unit_test(amd_engines_take_every_layout),
     };
     return cmocka_run_group_tests_name(architecture, tests, NULL, NULL);
 }
