@@ -1986,7 +1986,8 @@ typedef enum gpucore_type_kind {
     GPUCORE_TYPE_BF16,
     GPUCORE_TYPE_FLOAT,
     GPUCORE_TYPE_DOUBLE,
-    GPUCORE_TYPE_AUTO, /* until an initialiser settles it */
+    GPUCORE_TYPE_AUTO,     /* until an initialiser settles it */
+    GPUCORE_TYPE_FUNCTION, /* any pointer to a function; only a template's parameter may be one */
     GPUCORE_TYPE_POINTER,
     GPUCORE_TYPE_REFERENCE, /* only of a declaration, never of an expression */
     GPUCORE_TYPE_ARRAY,
@@ -2011,6 +2012,7 @@ typedef struct gpucore_field {
     const gpucore_lang_type *type;
     size_t offset, alignment;
     int position;
+    int needs_construction; /* or has a default value */
     const char *printed;
 } gpucore_field;
 
@@ -2019,11 +2021,17 @@ typedef struct gpucore_record {
     gpucore_lang_list fields;
     gpucore_scope *scope;
     int is_vector, holds_pointer, holds_opaque;
+    int has_constructors;
+    int needs_construction;               /* making one with no arguments runs code */
     const gpucore_declaration *origin;    /* the template that this is an instance of */
     gpucore_lang_list template_arguments; /* of nodes */
     gpucore_node *native;                 /* an opaque type's spelling */
     const char *printed;
 } gpucore_record;
+
+#define GPUCORE_CONSTRUCTOR_NAME "operator construct"
+#define GPUCORE_CONVERSION_NAME "operator cast"
+#define GPUCORE_NO_FUNCTION_POINTERS "function pointers are not supported; use a template or a switch"
 
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_basic(gpucore_type_kind kind);
 GPUCORE_INTERNAL const gpucore_lang_type *
@@ -2039,6 +2047,7 @@ GPUCORE_INTERNAL const gpucore_lang_type *
 gpucore_type_innermost(const gpucore_lang_type *type); /* of an array of any rank */
 GPUCORE_INTERNAL int gpucore_type_holds_pointer(const gpucore_lang_type *type);
 GPUCORE_INTERNAL int gpucore_type_holds_opaque(const gpucore_lang_type *type);
+GPUCORE_INTERNAL int gpucore_type_needs_construction(const gpucore_lang_type *type);
 /* A struct's fields or an array's elements. */
 GPUCORE_INTERNAL size_t gpucore_type_part_count(const gpucore_lang_type *type);
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_part(const gpucore_lang_type *type, size_t position,
@@ -2138,6 +2147,7 @@ struct gpucore_lang_function {
     const gpucore_lang_type *result;
     gpucore_lang_list parameters; /* of variables; a method's first is its object */
     int has_object, is_constexpr, is_being_defined;
+    gpucore_variable *object; /* `*this`: a method's first parameter, or the local that a constructor returns */
     int max_threads, min_blocks;
     const char *spelling; /* a built-in that the target has */
     unsigned traits;
@@ -2177,6 +2187,7 @@ typedef enum gpucore_node_kind {
     GPUCORE_NODE_BRACES,    /* a list that has met no type yet */
     GPUCORE_NODE_STRING,
     GPUCORE_NODE_TYPE_NAME,
+    GPUCORE_NODE_FUNCTION_NAME,
 
     GPUCORE_NODE_BLOCK,
     GPUCORE_NODE_DECLARE, /* initialiser or NULL */
@@ -2268,6 +2279,7 @@ struct gpucore_node {
         gpucore_variable *variable;
         gpucore_lang_function *function;
         const gpucore_field *field;
+        gpucore_declaration *declaration;
         const char *text;
     } as;
     gpucore_lang_region *region; /* of a pointer, from lower/ on */
@@ -2405,6 +2417,14 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_builtin_call(gpucore_compiler *c, c
 GPUCORE_INTERNAL gpucore_node *gpucore_check_overloaded(gpucore_compiler *c, const gpucore_token *token,
                                                         const char *text, gpucore_node *a, gpucore_node *b);
 
+/* A call of one of the struct's constructors. */
+GPUCORE_INTERNAL gpucore_node *gpucore_check_construction(gpucore_compiler *c, const gpucore_token *token,
+                                                          const gpucore_lang_type *type, gpucore_node *const *arguments,
+                                                          int count);
+/* A call of the struct's conversion operator that best fits the type, or else the node. */
+GPUCORE_INTERNAL gpucore_node *gpucore_check_own_conversion(gpucore_compiler *c, gpucore_node *node,
+                                                            const gpucore_lang_type *type);
+
 /* ---- printf.c ---- */
 
 GPUCORE_INTERNAL gpucore_node *gpucore_check_printf(gpucore_compiler *c, const gpucore_token *token,
@@ -2485,6 +2505,7 @@ typedef enum gpucore_symbol_kind {
     GPUCORE_SYMBOL_FIELD,
     GPUCORE_SYMBOL_FUNCTION,
     GPUCORE_SYMBOL_TEMPLATE,
+    GPUCORE_SYMBOL_CONSTANT_TEMPLATE,
     GPUCORE_SYMBOL_NAMESPACE
 } gpucore_symbol_kind;
 
@@ -2553,7 +2574,7 @@ struct gpucore_declaration {
     /* Of a function or a template. */
     gpucore_identifier *name;
     const gpucore_token *name_token, *parameters, *body;
-    int is_device, is_kernel;
+    int is_device, is_kernel, is_constructor;
 };
 
 GPUCORE_INTERNAL void gpucore_outline_file(gpucore_compiler *c, const gpucore_token *tokens, gpucore_scope *scope);
@@ -2607,6 +2628,9 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_expression(gpucore_compiler *c);
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_assignment(gpucore_compiler *c); /* or a list in braces */
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_conditional(gpucore_compiler *c);
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_string(gpucore_compiler *c);
+/* The `(...)` or `{...}` of `T(x)`, `T()` or `T{x, y}`. */
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_construction(gpucore_compiler *c, const gpucore_token *token,
+                                                          const gpucore_lang_type *type);
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_type_or_value(gpucore_compiler *c);
 GPUCORE_INTERNAL int gpucore_parse_directive_condition(gpucore_compiler *c, const gpucore_token *tokens);
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_block(gpucore_compiler *c);
@@ -2642,9 +2666,11 @@ GPUCORE_INTERNAL gpucore_scope *gpucore_template_bind(gpucore_compiler *c, const
 /* Whether `all` starts with `first`. */
 GPUCORE_INTERNAL int gpucore_template_arguments_match(gpucore_compiler *c, const gpucore_lang_list *first,
                                                       const gpucore_lang_list *all);
-/* Reads the arguments of a struct's or an alias's template. */
+/* These read the arguments too: of a struct's or an alias's template, and of a constant's. */
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_template_type(gpucore_compiler *c,
                                                                       const gpucore_declaration *declaration);
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_template_constant(gpucore_compiler *c,
+                                                               const gpucore_declaration *declaration);
 
 /* ---- native.c ---- */
 
@@ -2667,6 +2693,8 @@ static gpucore_fit gpucore_argument_fit(gpucore_compiler *c, const gpucore_call 
     const gpucore_variable *parameter = gpucore_variable_at(&function->parameters, position);
     gpucore_node *argument = gpucore_call_argument(call, function, position);
     if (!argument) return parameter->default_argument ? GPUCORE_FIT_EXACT : GPUCORE_FIT_NONE;
+    if (parameter == function->object && !gpucore_node_is_place(argument))
+        return parameter->type->base->qualifiers ? GPUCORE_FIT_QUALIFIED : GPUCORE_FIT_EXACT;
     return gpucore_check_fit(c, argument, parameter->type);
 }
 
@@ -2782,9 +2810,14 @@ static gpucore_node *gpucore_call_function(gpucore_compiler *c, const gpucore_ca
         const gpucore_variable *parameter = gpucore_variable_at(&function->parameters, i);
         gpucore_node *argument = gpucore_call_argument(call, function, i);
         if (!argument) argument = gpucore_function_default_argument(c, function, parameter);
-        gpucore_list_add(c, &arguments, gpucore_check_convert(c, argument, parameter->type));
+        int is_temporary_object = parameter == function->object && !gpucore_node_is_place(argument);
+        gpucore_list_add(c, &arguments,
+                         is_temporary_object ? argument : gpucore_check_convert(c, argument, parameter->type));
         writes |= parameter->type->base && !(parameter->type->base->qualifiers & GPUCORE_CONST);
     }
+    if (function->result->kind == GPUCORE_TYPE_REFERENCE && function->has_object &&
+        !gpucore_node_is_place(call->object))
+        gpucore_reject(c, call->token, "this would refer into a temporary; copy the object to a variable");
     if (function->result->kind == GPUCORE_TYPE_AUTO) function = gpucore_function_define(c, function, call->token);
     if (function->result->kind == GPUCORE_TYPE_AUTO)
         gpucore_reject(c, call->token, "'%s' is used before its return type is known", call->name->text);
@@ -2862,6 +2895,36 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_overloaded(gpucore_compiler *c, con
     }
     gpucore_call call = gpucore_call_with(c, token, name, a, b);
     return gpucore_call_if_viable(c, &call);
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_construction(gpucore_compiler *c, const gpucore_token *token,
+                                                          const gpucore_lang_type *type, gpucore_node *const *arguments,
+                                                          int count) {
+    gpucore_call call = gpucore_call_with(c, token, GPUCORE_CONSTRUCTOR_NAME, NULL, NULL);
+    call.qualifier = type->record->scope;
+    for (int i = 0; i < count; i++) gpucore_list_add(c, &call.arguments, arguments[i]);
+    gpucore_node *node = gpucore_call_if_viable(c, &call);
+    if (!node)
+        gpucore_reject(c, token, "no constructor of '%s' takes (%s)", type->record->name,
+                       gpucore_describe_arguments(c, &call));
+    return node;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_own_conversion(gpucore_compiler *c, gpucore_node *node,
+                                                            const gpucore_lang_type *type) {
+    if (node->type->kind != GPUCORE_TYPE_STRUCT || gpucore_type_same(node->type, type)) return node;
+    gpucore_call call = gpucore_call_with(c, node->token, GPUCORE_CONVERSION_NAME, NULL, NULL);
+    call.object = node;
+    gpucore_lang_list declarations = gpucore_lookup_functions(c, node->type->record->scope, call.name, &call.arguments);
+    gpucore_lang_list viable = gpucore_viable_functions(c, &call, &declarations), fitting = {NULL, 0, 0};
+    for (int i = 0; i < viable.count; i++) {
+        const gpucore_lang_type *result = ((const gpucore_lang_function *)viable.items[i])->result;
+        gpucore_node *sample = gpucore_node_new(c, GPUCORE_NODE_COMMA, node->token, result, NULL, NULL, NULL);
+        if (result->size && result->kind != GPUCORE_TYPE_REFERENCE &&
+            gpucore_check_fit(c, sample, type) != GPUCORE_FIT_NONE)
+            gpucore_list_add(c, &fitting, viable.items[i]);
+    }
+    return fitting.count ? gpucore_call_best(c, &call, &fitting) : node;
 }
 
 /* ======== src/lang/check/constant.c ======== */
@@ -3183,6 +3246,7 @@ GPUCORE_INTERNAL void gpucore_check_may_change(gpucore_node *place) {
 GPUCORE_INTERNAL gpucore_node *gpucore_check_value(gpucore_compiler *c, gpucore_node *node) {
     if (node->kind == GPUCORE_NODE_STRING) gpucore_reject(c, node->token, "a string can only be an argument of printf");
     if (node->kind == GPUCORE_NODE_BRACES) gpucore_reject(c, node->token, "a list in braces needs a type here");
+    if (node->kind == GPUCORE_NODE_FUNCTION_NAME) gpucore_reject(c, node->token, GPUCORE_NO_FUNCTION_POINTERS);
     if (node->type->kind == GPUCORE_TYPE_ARRAY) {
         gpucore_node *first =
             gpucore_node_new(c, GPUCORE_NODE_INDEX, node->token, node->type->base, node,
@@ -3268,6 +3332,22 @@ static gpucore_node *gpucore_convert_scalar(gpucore_compiler *c, gpucore_node *n
         c, gpucore_node_new(c, GPUCORE_NODE_CONVERT, token, gpucore_type_plain(c, type), node, NULL, NULL));
 }
 
+static int gpucore_has_constructors(const gpucore_lang_type *type) {
+    return type->record && type->record->has_constructors;
+}
+
+/* The parts from `first` on are about to become zero. */
+static void gpucore_require_plain_parts(gpucore_compiler *c, const gpucore_token *token, const gpucore_lang_type *type,
+                                        size_t first) {
+    for (size_t i = first; gpucore_type_needs_construction(type) && i < gpucore_type_part_count(type); i++)
+        if (type->kind == GPUCORE_TYPE_ARRAY ||
+            ((const gpucore_field *)type->record->fields.items[i])->needs_construction)
+            gpucore_reject(
+                c, token,
+                "default values and default constructors of members are not supported; give every part of '%s' a value",
+                gpucore_type_describe(c, type));
+}
+
 /* Takes items from `*next` on. An inner aggregate without braces of its own takes as many as it needs. */
 static gpucore_node *gpucore_fill_aggregate(gpucore_compiler *c, const gpucore_node *braces, int *next,
                                             const gpucore_lang_type *type) {
@@ -3276,8 +3356,9 @@ static gpucore_node *gpucore_fill_aggregate(gpucore_compiler *c, const gpucore_n
     while (*next < braces->count && (is_open || (size_t)parts.count < gpucore_type_part_count(type))) {
         const gpucore_lang_type *part = gpucore_type_part(type, (size_t)parts.count, NULL);
         gpucore_node *item = braces->operands[*next];
-        int lacks_braces = gpucore_type_is_aggregate(part) && item->kind != GPUCORE_NODE_BRACES &&
-                           item->kind != GPUCORE_NODE_STRING && !gpucore_type_same(item->type, part);
+        int lacks_braces = gpucore_type_is_aggregate(part) && !gpucore_has_constructors(part) &&
+                           item->kind != GPUCORE_NODE_BRACES && item->kind != GPUCORE_NODE_STRING &&
+                           !gpucore_type_same(item->type, part);
         if (lacks_braces && gpucore_type_part_count(part)) {
             gpucore_list_add(c, &parts, gpucore_fill_aggregate(c, braces, next, part));
         } else {
@@ -3286,16 +3367,23 @@ static gpucore_node *gpucore_fill_aggregate(gpucore_compiler *c, const gpucore_n
         }
     }
     if (is_open) type = gpucore_type_array(c, braces->token, type->base, (uint64_t)parts.count);
+    gpucore_require_plain_parts(c, braces->token, type, (size_t)parts.count);
     return gpucore_node_of_list(c, GPUCORE_NODE_AGGREGATE, braces->token, gpucore_type_plain(c, type), &parts);
 }
 
 static gpucore_node *gpucore_convert_braces(gpucore_compiler *c, gpucore_node *braces, const gpucore_lang_type *type) {
     if (type->kind == GPUCORE_TYPE_VOID || (type->kind != GPUCORE_TYPE_ARRAY && !type->size))
         gpucore_reject(c, braces->token, "cannot initialise '%s' with braces", gpucore_type_describe(c, type));
-    if (!braces->count) return gpucore_node_zero(c, braces->token, type);
+    int is_copy = braces->count == 1 && gpucore_type_same(braces->operands[0]->type, type);
+    if (gpucore_has_constructors(type) && !is_copy && (braces->count || type->record->needs_construction))
+        return gpucore_check_construction(c, braces->token, type, braces->operands, braces->count);
+    if (!braces->count) {
+        gpucore_require_plain_parts(c, braces->token, type, 0);
+        return gpucore_node_zero(c, braces->token, type);
+    }
     int used = 1;
     gpucore_node *value;
-    if (!gpucore_type_is_aggregate(type) || gpucore_type_same(braces->operands[0]->type, type)) {
+    if (!gpucore_type_is_aggregate(type) || is_copy) {
         value = gpucore_check_convert(c, braces->operands[0], type);
     } else {
         used = 0;
@@ -3323,7 +3411,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_convert(gpucore_compiler *c, gpucor
                                                      const gpucore_lang_type *type) {
     if (type->kind == GPUCORE_TYPE_REFERENCE) return gpucore_bind_reference(c, node, type);
     if (node->kind == GPUCORE_NODE_BRACES) return gpucore_convert_braces(c, node, type);
-    node = gpucore_check_value(c, node);
+    node = gpucore_check_own_conversion(c, gpucore_check_value(c, node), type);
     if (gpucore_check_fit(c, node, type) == GPUCORE_FIT_NONE)
         gpucore_reject(c, node->token, "cannot convert '%s' to '%s'", gpucore_type_describe(c, node->type),
                        gpucore_type_describe(c, type));
@@ -3352,7 +3440,9 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_cast(gpucore_compiler *c, const gpu
         return gpucore_check_dereference(c, token, address);
     }
     if (node->kind == GPUCORE_NODE_BRACES) return gpucore_convert_braces(c, node, type);
-    node = gpucore_check_value(c, node);
+    if (gpucore_has_constructors(type) && !gpucore_type_same(node->type, type))
+        return gpucore_check_construction(c, token, type, &node, 1);
+    node = gpucore_check_own_conversion(c, gpucore_check_value(c, node), type);
     if (gpucore_check_fit(c, node, type) != GPUCORE_FIT_NONE) return gpucore_convert_scalar(c, node, type);
     if (type->kind == GPUCORE_TYPE_POINTER &&
         (node->type->kind == GPUCORE_TYPE_POINTER || gpucore_type_is_integer(node->type)))
@@ -5810,7 +5900,7 @@ GPUCORE_INTERNAL void gpucore_install_keywords(gpucore_compiler *c) {
         {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_DEVICE, "__device__ __managed__"},
         {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_GLOBAL, "__global__"},
         {GPUCORE_KEYWORD_FLAG, 0,
-         "inline __inline __inline__ __forceinline__ __noinline__ __host__ register __grid_constant__"},
+         "inline explicit __inline __inline__ __forceinline__ __noinline__ __host__ register __grid_constant__"},
         {GPUCORE_KEYWORD_ATTRIBUTE, 0,
          "__attribute__ __declspec __align__ alignas __launch_bounds__ __maxnreg__ __spelled __traits"},
         {GPUCORE_KEYWORD_TAG, 0, "struct class enum union typename decltype __native"},
@@ -5930,9 +6020,15 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_deduce_auto(gpucore_compiler *
 
 /* ---- Variables ---- */
 
-static gpucore_node *gpucore_parse_initialiser(gpucore_compiler *c) {
+/* NULL if the variable starts undefined. */
+static gpucore_node *gpucore_parse_initialiser(gpucore_compiler *c, const gpucore_token *name,
+                                               const gpucore_lang_type *type, unsigned flags) {
+    if (type->kind == GPUCORE_TYPE_STRUCT && gpucore_sees(c, "(")) return gpucore_parse_construction(c, name, type);
     if (gpucore_sees(c, "{") || gpucore_accept(c, "=")) return gpucore_parse_assignment(c);
-    if (!gpucore_accept(c, "(")) return NULL;
+    if (!gpucore_accept(c, "("))
+        return gpucore_type_needs_construction(type) && !(flags & GPUCORE_FLAG_SHARED)
+                   ? gpucore_node_of_list(c, GPUCORE_NODE_BRACES, name, NULL, NULL)
+                   : NULL;
     gpucore_node *value = gpucore_parse_assignment(c);
     gpucore_expect(c, ")");
     return value;
@@ -5957,6 +6053,7 @@ static gpucore_node *gpucore_dynamic_shared_view(gpucore_compiler *c, const gpuc
 static void gpucore_require_storable(gpucore_compiler *c, const gpucore_variable *variable) {
     const gpucore_lang_type *type =
         variable->type->kind == GPUCORE_TYPE_REFERENCE ? variable->type->base : variable->type;
+    if (type->kind == GPUCORE_TYPE_FUNCTION) gpucore_reject(c, variable->token, GPUCORE_NO_FUNCTION_POINTERS);
     if (!type->size)
         gpucore_reject(c, variable->token, "variable has incomplete type '%s'", gpucore_type_describe(c, type));
     if (type->size > GPUCORE_MAX_OBJECT_BYTES)
@@ -6013,7 +6110,7 @@ static gpucore_node *gpucore_define_variable(gpucore_compiler *c, gpucore_variab
 static void gpucore_parse_variable(gpucore_compiler *c, const gpucore_specifiers *specifiers, const gpucore_token *name,
                                    const gpucore_lang_type *type, gpucore_lang_list *statements) {
     if (specifiers->flags & GPUCORE_FLAG_CONSTEXPR) type = gpucore_type_qualified(c, type, GPUCORE_CONST);
-    gpucore_node *initialiser = gpucore_parse_initialiser(c);
+    gpucore_node *initialiser = gpucore_parse_initialiser(c, name, type, specifiers->flags);
     if (initialiser) {
         type = gpucore_deduce_auto(c, type, initialiser);
         initialiser = gpucore_check_convert(c, initialiser, type);
@@ -6259,19 +6356,15 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_type_or_value(gpucore_compiler *c) 
 /* `*this`, or NULL outside a method. */
 static gpucore_node *gpucore_own_object(gpucore_compiler *c, const gpucore_token *token) {
     const gpucore_lang_function *function = c->at.function;
-    return function && function->has_object
-               ? gpucore_node_variable(c, token, gpucore_variable_at(&function->parameters, 0))
-               : NULL;
+    return function && function->object ? gpucore_node_variable(c, token, function->object) : NULL;
 }
 
-/* `T(x)`, `T()` and `T{...}`. */
-static gpucore_node *gpucore_parse_construction(gpucore_compiler *c, const gpucore_token *token,
-                                                const gpucore_lang_type *type) {
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_construction(gpucore_compiler *c, const gpucore_token *token,
+                                                          const gpucore_lang_type *type) {
     if (gpucore_sees(c, "{")) return gpucore_check_cast(c, token, gpucore_parse_assignment(c), type);
     gpucore_lang_list arguments = gpucore_parse_list(c, "(", ")");
-    if (arguments.count > 1 && !(type->record && type->record->is_vector))
-        gpucore_reject(c, token, "constructors are not supported; initialise '%s' with braces",
-                       gpucore_type_describe(c, type));
+    if (arguments.count > 1 && !(type->record && (type->record->is_vector || type->record->has_constructors)))
+        gpucore_reject(c, token, "'%s' has no constructor; initialise it with braces", gpucore_type_describe(c, type));
     return gpucore_check_cast(c, token,
                               arguments.count == 1
                                   ? gpucore_node_at(&arguments, 0)
@@ -6303,7 +6396,7 @@ static gpucore_node *gpucore_parse_call(gpucore_compiler *c, const gpucore_token
         gpucore_reject(c, token, "a kernel cannot launch '%s'; launch it from the host", name->text);
     call.has_template_arguments = gpucore_sees(c, "<");
     if (call.has_template_arguments) call.template_arguments = gpucore_parse_template_arguments(c);
-    if (!gpucore_sees(c, "(")) gpucore_reject(c, token, "function pointers are not supported; call '%s'", name->text);
+    if (!gpucore_sees(c, "(")) gpucore_reject(c, token, GPUCORE_NO_FUNCTION_POINTERS);
     call.arguments = gpucore_parse_list(c, "(", ")");
 
     if (gpucore_token_is(token, "printf")) return gpucore_check_printf(c, token, &call.arguments);
@@ -6311,10 +6404,30 @@ static gpucore_node *gpucore_parse_call(gpucore_compiler *c, const gpucore_token
     return vector ? vector : gpucore_check_call(c, &call);
 }
 
+/* A function as a template's argument. */
+static gpucore_node *gpucore_function_name(gpucore_compiler *c, const gpucore_named *named) {
+    gpucore_lang_list no_arguments = {NULL, 0, 0};
+    gpucore_lang_list declarations = gpucore_lookup_functions(c, named->qualifier, named->token->name, &no_arguments);
+    gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_FUNCTION_NAME, named->token,
+                                              gpucore_type_basic(GPUCORE_TYPE_FUNCTION), NULL);
+    node->as.declaration = named->symbol->declaration;
+    if (declarations.count > 1 || node->as.declaration->template_parameters)
+        gpucore_reject(
+            c, named->token,
+            "a template's argument cannot be an overloaded function or a template; wrap '%s' in a plain function",
+            named->token->name->text);
+    return node;
+}
+
 static gpucore_node *gpucore_parse_named_value(gpucore_compiler *c) {
     gpucore_named named = gpucore_parse_name(c);
     const gpucore_token *token = named.token;
     if (named.type) return gpucore_parse_construction(c, token, named.type);
+    if (named.symbol && named.symbol->kind == GPUCORE_SYMBOL_CONSTANT_TEMPLATE)
+        return gpucore_parse_template_constant(c, named.symbol->declaration);
+    if (named.symbol && named.symbol->kind == GPUCORE_SYMBOL_FUNCTION && c->at.in_template_arguments &&
+        (gpucore_sees(c, ",") || gpucore_sees(c, ">")))
+        return gpucore_function_name(c, &named);
     if (named.symbol ? named.symbol->kind == GPUCORE_SYMBOL_FUNCTION : gpucore_sees(c, "("))
         return gpucore_parse_call(c, token, token->name, named.qualifier, gpucore_own_object(c, token));
     if (!named.symbol) gpucore_reject_undeclared(c, token, token->name);
@@ -6557,6 +6670,7 @@ static gpucore_variable *gpucore_parse_parameter(gpucore_compiler *c) {
         parameter->type = gpucore_type_derived(c, GPUCORE_TYPE_POINTER, type->base);
         parameter->bound = type->length;
     }
+    if (type->kind == GPUCORE_TYPE_FUNCTION) gpucore_reject(c, parameter->token, GPUCORE_NO_FUNCTION_POINTERS);
     if (specifiers.type->kind == GPUCORE_TYPE_AUTO ||
         !(type->kind == GPUCORE_TYPE_REFERENCE ? type->base : parameter->type)->size)
         gpucore_reject(c, parameter->token, "a parameter cannot have type '%s'", gpucore_type_describe(c, type));
@@ -6576,9 +6690,9 @@ static void gpucore_parse_parameters(gpucore_compiler *c, gpucore_lang_function 
     if (declaration->scope->owner && !(declaration->flags & GPUCORE_FLAG_STATIC)) {
         const gpucore_lang_type *type = gpucore_type_qualified(
             c, declaration->scope->owner, gpucore_token_is(open + open->span + 1, "const") ? GPUCORE_CONST : 0);
-        gpucore_list_add(c, &function->parameters,
-                         gpucore_variable_new(c, open, gpucore_intern(c, "self"),
-                                              gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, type)));
+        function->object = gpucore_variable_new(c, open, gpucore_intern(c, "self"),
+                                                gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, type));
+        gpucore_list_add(c, &function->parameters, function->object);
         function->has_object = 1;
     }
     c->at.token = open + 1;
@@ -6598,7 +6712,8 @@ static const char *gpucore_complete_spelling(gpucore_compiler *c, const char *sp
 }
 
 static gpucore_specifiers gpucore_parse_result(gpucore_compiler *c, const gpucore_declaration *declaration) {
-    if (strcmp(declaration->name->text, "operator cast") == 0) c->at.token = declaration->name_token + 1;
+    if (strcmp(declaration->name->text, GPUCORE_CONVERSION_NAME) == 0) c->at.token = declaration->name_token + 1;
+    if (declaration->is_constructor) c->at.token = declaration->name_token;
     gpucore_specifiers specifiers = gpucore_parse_specifiers(c);
     specifiers.type = gpucore_parse_pointers(c, specifiers.type);
     do gpucore_parse_attributes(c, &specifiers);
@@ -6628,8 +6743,8 @@ static gpucore_lang_function *gpucore_parse_signature(gpucore_compiler *c, gpuco
     const gpucore_lang_type *result = gpucore_accept(c, "->") ? gpucore_parse_type(c) : specifiers.type;
     gpucore_come_back(c, &cursor);
 
-    if (result->kind == GPUCORE_TYPE_ARRAY || (result->base && result->base->kind == GPUCORE_TYPE_AUTO) ||
-        result->size > GPUCORE_MAX_OBJECT_BYTES)
+    if (result->kind == GPUCORE_TYPE_ARRAY || result->kind == GPUCORE_TYPE_FUNCTION ||
+        (result->base && result->base->kind == GPUCORE_TYPE_AUTO) || result->size > GPUCORE_MAX_OBJECT_BYTES)
         gpucore_reject(c, function->token, "a function cannot return '%s'", gpucore_type_describe(c, result));
     int is_copied = result->kind == GPUCORE_TYPE_REFERENCE && result->base->qualifiers & GPUCORE_CONST &&
                     result->base->kind != GPUCORE_TYPE_ARRAY && !function->has_object;
@@ -6704,6 +6819,46 @@ static gpucore_lang_function *gpucore_function_find_definition(gpucore_compiler 
     return definition;
 }
 
+/* Finds `field(...)` or `field{...}` among a constructor's initialisers, and returns its bracket; or NULL. */
+static const gpucore_token *gpucore_find_initialiser(const gpucore_declaration *constructor,
+                                                     const gpucore_field *field) {
+    for (const gpucore_token *token = constructor->parameters; token < constructor->body; token += token->span + 1)
+        if (token->name == field->name && token[1].span) return token + 1;
+    return NULL;
+}
+
+/* A constructor is a function that fills a local, in the fields' order, and returns it. */
+static gpucore_node *gpucore_parse_constructor_body(gpucore_compiler *c, gpucore_lang_function *function) {
+    const gpucore_declaration *declaration = function->declaration;
+    const gpucore_token *token = declaration->name_token;
+    const gpucore_lang_list *fields = &function->result->record->fields;
+    function->object = gpucore_variable_new(c, token, gpucore_intern(c, "self"), function->result);
+    gpucore_node *self = gpucore_node_variable(c, token, function->object);
+    gpucore_lang_list statements = {NULL, 0, 0};
+    gpucore_list_add(c, &statements, gpucore_node_declare(c, function->object, NULL));
+
+    int unread = 0;
+    for (const gpucore_token *at = declaration->parameters; at < declaration->body; at += at->span + 1)
+        unread += gpucore_token_is(at, ":") || gpucore_token_is(at, ",");
+    for (int i = 0; i < fields->count; i++) {
+        const gpucore_field *field = (const gpucore_field *)fields->items[i];
+        gpucore_spend(c, (size_t)unread);
+        c->at.token = gpucore_find_initialiser(declaration, field);
+        if (!c->at.token && !field->needs_construction) continue;
+        if (!c->at.token || field->type->kind == GPUCORE_TYPE_ARRAY)
+            gpucore_reject(c, token, "this constructor must initialise '%s' itself, and an array in its body",
+                           field->name->text);
+        gpucore_node *value = gpucore_parse_construction(c, c->at.token, field->type);
+        gpucore_list_add(c, &statements, gpucore_node_assign(c, gpucore_check_member(c, token, self, field), value));
+        unread--;
+    }
+    if (unread) gpucore_reject(c, token, "a constructor can only initialise its own members");
+    c->at.token = declaration->body;
+    gpucore_list_add(c, &statements, gpucore_parse_block(c));
+    gpucore_list_add(c, &statements, gpucore_node_new(c, GPUCORE_NODE_RETURN, token, NULL, self, NULL, NULL));
+    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements);
+}
+
 GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_define(gpucore_compiler *c, gpucore_lang_function *function,
                                                                 const gpucore_token *use) {
     if (!function->definition) function->definition = gpucore_function_find_definition(c, function);
@@ -6715,7 +6870,8 @@ GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_define(gpucore_compiler
     function->is_being_defined = 1;
     gpucore_cursor cursor = gpucore_go_to(c, function->declaration->body, function->scope);
     c->at.function = function;
-    function->body = gpucore_parse_block(c);
+    function->body =
+        function->declaration->is_constructor ? gpucore_parse_constructor_body(c, function) : gpucore_parse_block(c);
     gpucore_come_back(c, &cursor);
     if (function->result->kind == GPUCORE_TYPE_AUTO) function->result = gpucore_type_basic(GPUCORE_TYPE_VOID);
     return function;
@@ -6947,8 +7103,8 @@ static const gpucore_token *gpucore_outline_operator(gpucore_compiler *c, gpucor
         gpucore_spend(c, 1);
     }
     declaration->name_token = keyword;
-    declaration->name =
-        gpucore_intern(c, keyword[1].kind == GPUCORE_TOKEN_WORD ? "operator cast" : gpucore_spell_list(c, &parts, ""));
+    declaration->name = gpucore_intern(c, keyword[1].kind == GPUCORE_TOKEN_WORD ? GPUCORE_CONVERSION_NAME
+                                                                                : gpucore_spell_list(c, &parts, ""));
     return gpucore_token_is(token, "(") ? token : NULL;
 }
 
@@ -7005,8 +7161,20 @@ static void gpucore_outline_note(gpucore_compiler *c, gpucore_declaration *decla
     gpucore_scope_add(c, declaration->scope, token, name, kind)->declaration = declaration;
 }
 
+static void gpucore_outline_constant_template(gpucore_compiler *c, gpucore_declaration *declaration) {
+    const gpucore_token *token = declaration->start;
+    while (token < declaration->end &&
+           !gpucore_token_is(gpucore_token_is(token + 1, "<") ? gpucore_skip_angles(c, token + 1) : token + 1, "="))
+        token++;
+    if (token == declaration->end || !gpucore_token_is_name(token)) return;
+    declaration->name_token = token;
+    declaration->name = token->name;
+    gpucore_outline_note(c, declaration, token, GPUCORE_SYMBOL_CONSTANT_TEMPLATE);
+}
+
 static void gpucore_outline_template(gpucore_compiler *c, gpucore_declaration *declaration) {
     const gpucore_token *token = declaration->start;
+    if (declaration->flags & GPUCORE_FLAG_CONSTEXPR) gpucore_outline_constant_template(c, declaration);
     if (!gpucore_token_is(token, "struct") && !gpucore_token_is(token, "class") && !gpucore_token_is(token, "using"))
         return;
     for (token++; gpucore_token_is_call_like(token);) token += token[1].span + 2;
@@ -7200,6 +7368,8 @@ static void gpucore_struct_add_field(gpucore_compiler *c, gpucore_lang_type *typ
     if (field->type->depth >= type->depth) type->depth = field->type->depth + 1;
     record->holds_pointer |= gpucore_type_holds_pointer(field->type);
     record->holds_opaque |= gpucore_type_holds_opaque(field->type);
+    field->needs_construction |= gpucore_type_needs_construction(field->type);
+    record->needs_construction |= field->needs_construction;
     gpucore_list_add(c, &record->fields, field);
 }
 
@@ -7214,8 +7384,8 @@ static void gpucore_parse_fields(gpucore_compiler *c, gpucore_lang_type *type, s
         field->type = gpucore_parse_declarator(c, specifiers.type, &name);
         gpucore_parse_attributes(c, &own);
         if (gpucore_sees(c, ":")) gpucore_reject(c, c->at.token, "bit-fields are not supported; use shifts and masks");
-        if (gpucore_sees(c, "=") || gpucore_sees(c, "{"))
-            gpucore_reject(c, c->at.token, "default member initialisers are not supported; initialise with braces");
+        field->needs_construction = gpucore_sees(c, "=") || gpucore_sees(c, "{");
+        if (field->needs_construction) c->at.token = gpucore_skip_item(c, c->at.token);
         if (!name) gpucore_reject_expected(c, "a member's name");
         if (!field->type->size || field->type->kind == GPUCORE_TYPE_REFERENCE)
             gpucore_reject(c, name, "a member cannot have type '%s'", gpucore_type_describe(c, field->type));
@@ -7225,6 +7395,27 @@ static void gpucore_parse_fields(gpucore_compiler *c, gpucore_lang_type *type, s
         gpucore_define(c, name, GPUCORE_SYMBOL_FIELD)->field = field;
         if (!gpucore_sees(c, ";")) gpucore_expect(c, ",");
     }
+}
+
+/* Copying and destroying must be plain, since the translation does both freely. */
+static void gpucore_add_special_member(gpucore_compiler *c, gpucore_record *record, gpucore_declaration *member) {
+    const gpucore_token *open = member->parameters, *name = member->name_token;
+    if (!member->is_device) return;
+    int is_empty = member->body && member->body->span == 1 && !gpucore_token_is(open + open->span + 1, ":");
+    int is_defaulted = gpucore_token_is(open + open->span + 1, "=");
+    if (is_defaulted || (is_empty && open->span == 1)) return;
+
+    int copies = 0;
+    for (const gpucore_token *token = open; token < open + open->span; token++)
+        copies |= token->name == name->name && gpucore_function_could_take(member, 1);
+    if (copies || gpucore_token_is(name - 1, "~") || gpucore_token_is(name, "operator"))
+        gpucore_reject(c, name,
+                       "copy constructors, destructors and assignment operators are not supported; use a plain struct");
+    record->has_constructors = member->is_constructor = 1;
+    record->needs_construction |= gpucore_function_could_take(member, 0);
+    member->name = gpucore_intern(c, GPUCORE_CONSTRUCTOR_NAME);
+    member->flags |= GPUCORE_FLAG_STATIC;
+    gpucore_outline_register(c, member);
 }
 
 static void gpucore_parse_member(gpucore_compiler *c, gpucore_lang_type *type, size_t *end, const gpucore_token *tag) {
@@ -7243,9 +7434,7 @@ static void gpucore_parse_member(gpucore_compiler *c, gpucore_lang_type *type, s
         if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_REFUSED))
             gpucore_reject(c, token, "%s", token->name->keyword->refusal);
     if (member->parameters && ((tag && member->name == tag->name) || strcmp(member->name->text, "operator=") == 0)) {
-        if (member->is_device && member->body)
-            gpucore_reject(c, member->name_token,
-                           "constructors, destructors and assignment operators are not supported; use a plain struct");
+        gpucore_add_special_member(c, type->record, member);
     } else if (member->parameters || member->template_parameters ||
                member->flags & (GPUCORE_FLAG_STATIC | GPUCORE_FLAG_TYPEDEF) ||
                gpucore_token_is(member->start, "using")) {
@@ -7457,7 +7646,7 @@ GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define(gpucore_compiler *c, const 
 static int gpucore_symbol_is_visible(const gpucore_compiler *c, const gpucore_lang_symbol *symbol) {
     if (symbol->scope->owner || symbol->token->file->is_builtin || c->at.token->file->is_builtin) return 1;
     if (symbol->kind == GPUCORE_SYMBOL_FUNCTION && c->at.function &&
-        (c->at.function->template_arguments.count || c->at.function->has_object))
+        (c->at.function->template_arguments.count || c->at.function->object))
         return 1;
     return symbol->token < c->at.token;
 }
@@ -7788,6 +7977,7 @@ static gpucore_node *gpucore_parse_return(gpucore_compiler *c, gpucore_lang_list
     gpucore_lang_function *function = c->at.function;
     gpucore_node *value = gpucore_sees(c, ";") ? NULL : gpucore_parse_expression(c);
     gpucore_expect(c, ";");
+    if (function->declaration->is_constructor) value = gpucore_node_variable(c, token, function->object);
     if (function->result->kind == GPUCORE_TYPE_AUTO)
         function->result =
             value ? gpucore_type_plain(c, gpucore_check_value(c, value)->type) : gpucore_type_basic(GPUCORE_TYPE_VOID);
@@ -7839,14 +8029,15 @@ static void gpucore_parse_statement(gpucore_compiler *c, gpucore_lang_list *stat
 }
 
 /* ======== src/lang/parse/template.c ======== */
-/* Templates: reading, deducing and binding their arguments. An argument is a type's name or a constant. */
+/* Templates: reading, deducing and binding their arguments. An argument is a constant, or the name of a type or a
+ * function. */
 
 static gpucore_node *gpucore_parse_template_argument(gpucore_compiler *c) {
     int was_in_arguments = c->at.in_template_arguments;
     c->at.in_template_arguments = 1;
     gpucore_node *argument = gpucore_parse_type_or_value(c);
     c->at.in_template_arguments = was_in_arguments;
-    if (argument->kind == GPUCORE_NODE_TYPE_NAME) return argument;
+    if (argument->kind == GPUCORE_NODE_TYPE_NAME || argument->kind == GPUCORE_NODE_FUNCTION_NAME) return argument;
     return gpucore_node_integer(c, argument->token, argument->type,
                                 (uint64_t)gpucore_evaluate_integer(c, argument, "a template's argument"));
 }
@@ -7864,6 +8055,7 @@ GPUCORE_INTERNAL gpucore_lang_list gpucore_parse_template_arguments(gpucore_comp
 
 static int gpucore_template_argument_same(const gpucore_node *a, const gpucore_node *b) {
     if (a->kind != b->kind) return 0;
+    if (a->kind == GPUCORE_NODE_FUNCTION_NAME) return a->as.declaration == b->as.declaration;
     return a->kind == GPUCORE_NODE_CONSTANT
                ? a->as.bits == b->as.bits
                : gpucore_type_same(a->type, b->type) && a->type->qualifiers == b->type->qualifiers;
@@ -7974,10 +8166,13 @@ static gpucore_node *gpucore_template_bind_one(gpucore_compiler *c, const gpucor
     const gpucore_lang_type *type =
         gpucore_accept(c, "typename") || gpucore_accept(c, "class") ? NULL : gpucore_parse_specifiers(c).type;
     if (gpucore_sees(c, "...")) gpucore_reject(c, c->at.token, "variadic templates are not supported");
-    const gpucore_token *name = gpucore_token_is_name(c->at.token) ? gpucore_take(c) : NULL;
-    if ((type && !gpucore_type_is_integer(type)) ||
+    const gpucore_token *name;
+    const gpucore_lang_type *declared =
+        gpucore_parse_declarator(c, type ? type : gpucore_type_basic(GPUCORE_TYPE_INT), &name);
+    if (type) type = declared;
+    if ((type && !gpucore_type_is_integer(type) && type->kind != GPUCORE_TYPE_FUNCTION) ||
         (!gpucore_sees(c, "=") && !gpucore_sees(c, ",") && !gpucore_sees(c, ">")))
-        gpucore_reject(c, c->at.token, "a template's parameter must be a type or an integer");
+        gpucore_reject(c, c->at.token, "a template's parameter must be a type, an integer or a function");
 
     int disagree = 0;
     if (!argument && name && call_arguments)
@@ -7986,9 +8181,15 @@ static gpucore_node *gpucore_template_bind_one(gpucore_compiler *c, const gpucor
     c->at.token = gpucore_skip_item(c, c->at.token);
     if (!argument || disagree || (argument->kind == GPUCORE_NODE_TYPE_NAME) != !type) return NULL;
 
-    if (type) argument = gpucore_check_convert(c, argument, type);
-    if (name && type) gpucore_define(c, name, GPUCORE_SYMBOL_VALUE)->value = argument;
-    if (name && !type) gpucore_define(c, name, GPUCORE_SYMBOL_TYPE)->type = argument->type;
+    if (type && (argument->kind == GPUCORE_NODE_FUNCTION_NAME) != (type->kind == GPUCORE_TYPE_FUNCTION)) return NULL;
+
+    if (argument->kind == GPUCORE_NODE_CONSTANT) argument = gpucore_check_convert(c, argument, type);
+    if (!name) return argument;
+    if (argument->kind == GPUCORE_NODE_CONSTANT)
+        gpucore_define(c, name, GPUCORE_SYMBOL_VALUE)->value = argument;
+    else if (argument->kind == GPUCORE_NODE_TYPE_NAME)
+        gpucore_define(c, name, GPUCORE_SYMBOL_TYPE)->type = argument->type;
+    else gpucore_define(c, name, GPUCORE_SYMBOL_FUNCTION)->declaration = argument->as.declaration;
     return argument;
 }
 
@@ -8084,6 +8285,24 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_template_type(gpucore_co
     const gpucore_lang_type *type = gpucore_parse_type(c);
     gpucore_come_back(c, &cursor);
     return type;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_template_constant(gpucore_compiler *c,
+                                                               const gpucore_declaration *declaration) {
+    const gpucore_token *use = c->at.token - 1;
+    if (gpucore_scope_symbols(c, declaration->scope, declaration->name).count > 1 ||
+        gpucore_is_specialised_type(declaration))
+        gpucore_reject(c, use, "specialised constants are not supported; use a constexpr function");
+    gpucore_lang_list given = gpucore_parse_template_arguments(c), bound = {NULL, 0, 0};
+    gpucore_scope *scope = gpucore_template_bind(c, declaration, &given, NULL, &bound);
+    if (!scope) gpucore_reject(c, use, "these arguments don't fit the template '%s'", declaration->name->text);
+
+    gpucore_cursor cursor = gpucore_go_to(c, declaration->start, scope);
+    gpucore_parse_declaration(c, NULL);
+    const gpucore_lang_symbol *symbol = gpucore_lookup(c, scope, declaration->name);
+    gpucore_come_back(c, &cursor);
+    if (!symbol || !symbol->value) gpucore_reject(c, use, "'%s' is not a value", declaration->name->text);
+    return symbol->value;
 }
 
 /* ======== src/lang/parse/type.c ======== */
@@ -8283,8 +8502,11 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_declarator(gpucore_compi
     }
     /* In `T (*name)[N]`, what follows the parentheses applies first. */
     c->at.token = open + open->span + 1;
-    if (gpucore_sees(c, "("))
-        gpucore_reject(c, open, "function pointers are not supported; use a template or a switch");
+    if (gpucore_sees(c, "(")) {
+        *name = gpucore_token_is_name(open + 2) ? open + 2 : NULL;
+        c->at.token += c->at.token->span + 1;
+        return gpucore_type_basic(GPUCORE_TYPE_FUNCTION);
+    }
     type = gpucore_parse_bounds(c, type);
     const gpucore_token *end = c->at.token;
     c->at.token = open + 1;
@@ -10800,7 +11022,7 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_basic(gpucore_type_kind k
         {GPUCORE_TYPE_LONG, 0, 8, 8, NULL, 0, NULL, 0},  {GPUCORE_TYPE_ULONG, 0, 8, 8, NULL, 0, NULL, 0},
         {GPUCORE_TYPE_HALF, 0, 2, 2, NULL, 0, NULL, 0},  {GPUCORE_TYPE_BF16, 0, 2, 2, NULL, 0, NULL, 0},
         {GPUCORE_TYPE_FLOAT, 0, 4, 4, NULL, 0, NULL, 0}, {GPUCORE_TYPE_DOUBLE, 0, 8, 8, NULL, 0, NULL, 0},
-        {GPUCORE_TYPE_AUTO, 0, 0, 1, NULL, 0, NULL, 0}};
+        {GPUCORE_TYPE_AUTO, 0, 0, 1, NULL, 0, NULL, 0},  {GPUCORE_TYPE_FUNCTION, 0, 0, 1, NULL, 0, NULL, 0}};
     return &types[kind];
 }
 
@@ -10808,6 +11030,7 @@ static gpucore_lang_type *gpucore_type_around(gpucore_compiler *c, gpucore_type_
                                               const gpucore_lang_type *base) {
     if (base->kind == GPUCORE_TYPE_REFERENCE)
         gpucore_reject(c, c->at.token, "there are no pointers to references, or arrays of them");
+    if (base->kind == GPUCORE_TYPE_FUNCTION) gpucore_reject(c, c->at.token, GPUCORE_NO_FUNCTION_POINTERS);
     if (base->depth >= GPUCORE_MAX_TYPE_DEPTH) gpucore_reject(c, c->at.token, "this type is nested too deeply");
     gpucore_lang_type *type = GPUCORE_LANG_NEW(c, gpucore_lang_type);
     type->kind = kind;
@@ -10878,6 +11101,11 @@ GPUCORE_INTERNAL int gpucore_type_holds_opaque(const gpucore_lang_type *type) {
     return type->record && type->record->holds_opaque;
 }
 
+GPUCORE_INTERNAL int gpucore_type_needs_construction(const gpucore_lang_type *type) {
+    type = gpucore_type_innermost(type);
+    return type->record && type->record->needs_construction;
+}
+
 GPUCORE_INTERNAL size_t gpucore_type_part_count(const gpucore_lang_type *type) {
     return type->kind == GPUCORE_TYPE_ARRAY ? type->length : (size_t)type->record->fields.count;
 }
@@ -10897,9 +11125,9 @@ GPUCORE_INTERNAL int gpucore_type_lanes(const gpucore_lang_type *type) {
 
 GPUCORE_INTERNAL const char *gpucore_type_describe(gpucore_compiler *c, const gpucore_lang_type *type) {
     static const char *const names[] = {
-        "void",           "bool",          "char",         "unsigned char", "short",
-        "unsigned short", "int",           "unsigned int", "long long",     "unsigned long long",
-        "half",           "__nv_bfloat16", "float",        "double",        "auto"};
+        "void",  "bool",         "char",      "unsigned char",      "short", "unsigned short",
+        "int",   "unsigned int", "long long", "unsigned long long", "half",  "__nv_bfloat16",
+        "float", "double",       "auto",      "function pointer"};
     const char *bounds = "";
     for (; type->kind == GPUCORE_TYPE_ARRAY; type = type->base)
         bounds = type->length ? gpucore_spell(c, "%s[%zu]", bounds, type->length) : gpucore_spell(c, "%s[]", bounds);
@@ -11122,6 +11350,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "// Every target claims the same architecture, so that a source takes the same branches on all.",
         "#define __GPUCORE__ 1",
         "#define __CUDACC__ 1",
+        "#define __CUDACC_VER_MAJOR__ 12",
+        "#define __CUDACC_VER_MINOR__ 0",
+        "#define CUDART_VERSION 12000",
         "#define __CUDA_ARCH__ 700",
         "#define __cplusplus 201703L",
         "",
@@ -11205,6 +11436,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "template <typename A, typename B> constexpr bool __same_type(A *, B *) { return false; }",
         "template <typename A> constexpr bool __same_type(A *, A *) { return true; }",
         "template <typename A, typename B> struct is_same { static constexpr bool value = __same_type((A *)0, (B *)0); };",
+        "template <typename A, typename B> constexpr bool is_same_v = is_same<A, B>::value;",
+        "template <bool VALUE> struct bool_constant {",
+        "    static constexpr bool value = VALUE;",
+        "    constexpr operator bool() const { return VALUE; }",
+        "};",
+        "typedef bool_constant<true> true_type;",
+        "typedef bool_constant<false> false_type;",
         "template <typename T> struct numeric_limits {",
         "    static constexpr bool is_integer = T(0.5f) == 0, is_signed = T(-1) < 0;",
         "    static constexpr T max() {",
@@ -11292,6 +11530,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "#define assert(...) __GPUCORE_ASSERT(__VA_ARGS__)",
         "#define __builtin_expect(value, expected) (value)",
         "#define __builtin_assume(condition) ((void)0)",
+        "#define __builtin_assume_aligned(pointer, ...) ((void *)(pointer))",
         NULL};
     static const char *const file_1[] = {
         "// Bit casts and integer functions.",
@@ -12375,6 +12614,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    static uint ballot(int yes) { return (__ballot_sync(__mask(), yes) & __mask()) >> __first(); }",
         "};",
         "",
+        "typedef thread_block thread_group;",
         "thread_block this_thread_block() { return {}; }",
         "template <uint SIZE> thread_block_tile<SIZE> tiled_partition(thread_block block) { return {}; }",
         "template <typename Group> void sync(Group group) { group.sync(); }",

@@ -11,7 +11,7 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_basic(gpucore_type_kind k
         {GPUCORE_TYPE_LONG, 0, 8, 8, NULL, 0, NULL, 0},  {GPUCORE_TYPE_ULONG, 0, 8, 8, NULL, 0, NULL, 0},
         {GPUCORE_TYPE_HALF, 0, 2, 2, NULL, 0, NULL, 0},  {GPUCORE_TYPE_BF16, 0, 2, 2, NULL, 0, NULL, 0},
         {GPUCORE_TYPE_FLOAT, 0, 4, 4, NULL, 0, NULL, 0}, {GPUCORE_TYPE_DOUBLE, 0, 8, 8, NULL, 0, NULL, 0},
-        {GPUCORE_TYPE_AUTO, 0, 0, 1, NULL, 0, NULL, 0}};
+        {GPUCORE_TYPE_AUTO, 0, 0, 1, NULL, 0, NULL, 0},  {GPUCORE_TYPE_FUNCTION, 0, 0, 1, NULL, 0, NULL, 0}};
     return &types[kind];
 }
 
@@ -19,6 +19,7 @@ static gpucore_lang_type *gpucore_type_around(gpucore_compiler *c, gpucore_type_
                                               const gpucore_lang_type *base) {
     if (base->kind == GPUCORE_TYPE_REFERENCE)
         gpucore_reject(c, c->at.token, "there are no pointers to references, or arrays of them");
+    if (base->kind == GPUCORE_TYPE_FUNCTION) gpucore_reject(c, c->at.token, GPUCORE_NO_FUNCTION_POINTERS);
     if (base->depth >= GPUCORE_MAX_TYPE_DEPTH) gpucore_reject(c, c->at.token, "this type is nested too deeply");
     gpucore_lang_type *type = GPUCORE_LANG_NEW(c, gpucore_lang_type);
     type->kind = kind;
@@ -89,6 +90,11 @@ GPUCORE_INTERNAL int gpucore_type_holds_opaque(const gpucore_lang_type *type) {
     return type->record && type->record->holds_opaque;
 }
 
+GPUCORE_INTERNAL int gpucore_type_needs_construction(const gpucore_lang_type *type) {
+    type = gpucore_type_innermost(type);
+    return type->record && type->record->needs_construction;
+}
+
 GPUCORE_INTERNAL size_t gpucore_type_part_count(const gpucore_lang_type *type) {
     return type->kind == GPUCORE_TYPE_ARRAY ? type->length : (size_t)type->record->fields.count;
 }
@@ -108,9 +114,9 @@ GPUCORE_INTERNAL int gpucore_type_lanes(const gpucore_lang_type *type) {
 
 GPUCORE_INTERNAL const char *gpucore_type_describe(gpucore_compiler *c, const gpucore_lang_type *type) {
     static const char *const names[] = {
-        "void",           "bool",          "char",         "unsigned char", "short",
-        "unsigned short", "int",           "unsigned int", "long long",     "unsigned long long",
-        "half",           "__nv_bfloat16", "float",        "double",        "auto"};
+        "void",  "bool",         "char",      "unsigned char",      "short", "unsigned short",
+        "int",   "unsigned int", "long long", "unsigned long long", "half",  "__nv_bfloat16",
+        "float", "double",       "auto",      "function pointer"};
     const char *bounds = "";
     for (; type->kind == GPUCORE_TYPE_ARRAY; type = type->base)
         bounds = type->length ? gpucore_spell(c, "%s[%zu]", bounds, type->length) : gpucore_spell(c, "%s[]", bounds);

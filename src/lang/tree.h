@@ -22,7 +22,8 @@ typedef enum gpucore_type_kind {
     GPUCORE_TYPE_BF16,
     GPUCORE_TYPE_FLOAT,
     GPUCORE_TYPE_DOUBLE,
-    GPUCORE_TYPE_AUTO, /* until an initialiser settles it */
+    GPUCORE_TYPE_AUTO,     /* until an initialiser settles it */
+    GPUCORE_TYPE_FUNCTION, /* any pointer to a function; only a template's parameter may be one */
     GPUCORE_TYPE_POINTER,
     GPUCORE_TYPE_REFERENCE, /* only of a declaration, never of an expression */
     GPUCORE_TYPE_ARRAY,
@@ -47,6 +48,7 @@ typedef struct gpucore_field {
     const gpucore_lang_type *type;
     size_t offset, alignment;
     int position;
+    int needs_construction; /* or has a default value */
     const char *printed;
 } gpucore_field;
 
@@ -55,11 +57,17 @@ typedef struct gpucore_record {
     gpucore_lang_list fields;
     gpucore_scope *scope;
     int is_vector, holds_pointer, holds_opaque;
+    int has_constructors;
+    int needs_construction;               /* making one with no arguments runs code */
     const gpucore_declaration *origin;    /* the template that this is an instance of */
     gpucore_lang_list template_arguments; /* of nodes */
     gpucore_node *native;                 /* an opaque type's spelling */
     const char *printed;
 } gpucore_record;
+
+#define GPUCORE_CONSTRUCTOR_NAME "operator construct"
+#define GPUCORE_CONVERSION_NAME "operator cast"
+#define GPUCORE_NO_FUNCTION_POINTERS "function pointers are not supported; use a template or a switch"
 
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_basic(gpucore_type_kind kind);
 GPUCORE_INTERNAL const gpucore_lang_type *
@@ -75,6 +83,7 @@ GPUCORE_INTERNAL const gpucore_lang_type *
 gpucore_type_innermost(const gpucore_lang_type *type); /* of an array of any rank */
 GPUCORE_INTERNAL int gpucore_type_holds_pointer(const gpucore_lang_type *type);
 GPUCORE_INTERNAL int gpucore_type_holds_opaque(const gpucore_lang_type *type);
+GPUCORE_INTERNAL int gpucore_type_needs_construction(const gpucore_lang_type *type);
 /* A struct's fields or an array's elements. */
 GPUCORE_INTERNAL size_t gpucore_type_part_count(const gpucore_lang_type *type);
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_part(const gpucore_lang_type *type, size_t position,
@@ -174,6 +183,7 @@ struct gpucore_lang_function {
     const gpucore_lang_type *result;
     gpucore_lang_list parameters; /* of variables; a method's first is its object */
     int has_object, is_constexpr, is_being_defined;
+    gpucore_variable *object; /* `*this`: a method's first parameter, or the local that a constructor returns */
     int max_threads, min_blocks;
     const char *spelling; /* a built-in that the target has */
     unsigned traits;
@@ -213,6 +223,7 @@ typedef enum gpucore_node_kind {
     GPUCORE_NODE_BRACES,    /* a list that has met no type yet */
     GPUCORE_NODE_STRING,
     GPUCORE_NODE_TYPE_NAME,
+    GPUCORE_NODE_FUNCTION_NAME,
 
     GPUCORE_NODE_BLOCK,
     GPUCORE_NODE_DECLARE, /* initialiser or NULL */
@@ -304,6 +315,7 @@ struct gpucore_node {
         gpucore_variable *variable;
         gpucore_lang_function *function;
         const gpucore_field *field;
+        gpucore_declaration *declaration;
         const char *text;
     } as;
     gpucore_lang_region *region; /* of a pointer, from lower/ on */

@@ -2,14 +2,17 @@
 #include "self_checking.h"
 
 int main(void) {
-    const gpucore_grid one = {.blocks = {1}, .threads = {1}};
+    const gpucore_grid one = {.blocks = {1}, .threads = {1}, .shared_bytes = 64};
     const self_check c[] = {
         {"integers", one, 0},          {"conversions", one, 0},
         {"order_and_control", one, 0}, {"structs", one, 0},
         {"pointers", one, 0},          {"reinterpreting", one, 0},
         {"intrinsics", one, 0},        {"doubles", one, GPUCORE_CAPABILITY_F64},
     };
-    const self_check cpp[] = {{"names_and_overloads", one, 0}, {"references", one, 0}, {"templates<3, float>", one, 0}};
+    const self_check cpp[] = {{"names_and_overloads", one, 0},
+                              {"references", one, 0},
+                              {"constructors", one, 0},
+                              {"templates<3, float>", one, 0}};
     int status = run_self_checks("c.cu", c, sizeof c / sizeof *c);
     int cpp_status = run_self_checks("cpp.cu", cpp, sizeof cpp / sizeof *cpp);
     return status ? status : cpp_status;

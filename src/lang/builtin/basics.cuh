@@ -15,6 +15,9 @@
 // Every target claims the same architecture, so that a source takes the same branches on all.
 #define __GPUCORE__ 1
 #define __CUDACC__ 1
+#define __CUDACC_VER_MAJOR__ 12
+#define __CUDACC_VER_MINOR__ 0
+#define CUDART_VERSION 12000
 #define __CUDA_ARCH__ 700
 #define __cplusplus 201703L
 
@@ -98,6 +101,13 @@ namespace std {
 template <typename A, typename B> constexpr bool __same_type(A *, B *) { return false; }
 template <typename A> constexpr bool __same_type(A *, A *) { return true; }
 template <typename A, typename B> struct is_same { static constexpr bool value = __same_type((A *)0, (B *)0); };
+template <typename A, typename B> constexpr bool is_same_v = is_same<A, B>::value;
+template <bool VALUE> struct bool_constant {
+    static constexpr bool value = VALUE;
+    constexpr operator bool() const { return VALUE; }
+};
+typedef bool_constant<true> true_type;
+typedef bool_constant<false> false_type;
 template <typename T> struct numeric_limits {
     static constexpr bool is_integer = T(0.5f) == 0, is_signed = T(-1) < 0;
     static constexpr T max() {
@@ -185,3 +195,4 @@ void __trap() {}
 #define assert(...) __GPUCORE_ASSERT(__VA_ARGS__)
 #define __builtin_expect(value, expected) (value)
 #define __builtin_assume(condition) ((void)0)
+#define __builtin_assume_aligned(pointer, ...) ((void *)(pointer))

@@ -203,6 +203,7 @@ template <uint SIZE> struct thread_block_tile {
     static uint ballot(int yes) { return (__ballot_sync(__mask(), yes) & __mask()) >> __first(); }
 };
 
+typedef thread_block thread_group;
 thread_block this_thread_block() { return {}; }
 template <uint SIZE> thread_block_tile<SIZE> tiled_partition(thread_block block) { return {}; }
 template <typename Group> void sync(Group group) { group.sync(); }

@@ -15,6 +15,8 @@ static gpucore_fit gpucore_argument_fit(gpucore_compiler *c, const gpucore_call 
     const gpucore_variable *parameter = gpucore_variable_at(&function->parameters, position);
     gpucore_node *argument = gpucore_call_argument(call, function, position);
     if (!argument) return parameter->default_argument ? GPUCORE_FIT_EXACT : GPUCORE_FIT_NONE;
+    if (parameter == function->object && !gpucore_node_is_place(argument))
+        return parameter->type->base->qualifiers ? GPUCORE_FIT_QUALIFIED : GPUCORE_FIT_EXACT;
     return gpucore_check_fit(c, argument, parameter->type);
 }
 
@@ -130,9 +132,14 @@ static gpucore_node *gpucore_call_function(gpucore_compiler *c, const gpucore_ca
         const gpucore_variable *parameter = gpucore_variable_at(&function->parameters, i);
         gpucore_node *argument = gpucore_call_argument(call, function, i);
         if (!argument) argument = gpucore_function_default_argument(c, function, parameter);
-        gpucore_list_add(c, &arguments, gpucore_check_convert(c, argument, parameter->type));
+        int is_temporary_object = parameter == function->object && !gpucore_node_is_place(argument);
+        gpucore_list_add(c, &arguments,
+                         is_temporary_object ? argument : gpucore_check_convert(c, argument, parameter->type));
         writes |= parameter->type->base && !(parameter->type->base->qualifiers & GPUCORE_CONST);
     }
+    if (function->result->kind == GPUCORE_TYPE_REFERENCE && function->has_object &&
+        !gpucore_node_is_place(call->object))
+        gpucore_reject(c, call->token, "this would refer into a temporary; copy the object to a variable");
     if (function->result->kind == GPUCORE_TYPE_AUTO) function = gpucore_function_define(c, function, call->token);
     if (function->result->kind == GPUCORE_TYPE_AUTO)
         gpucore_reject(c, call->token, "'%s' is used before its return type is known", call->name->text);
@@ -210,4 +217,34 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_overloaded(gpucore_compiler *c, con
     }
     gpucore_call call = gpucore_call_with(c, token, name, a, b);
     return gpucore_call_if_viable(c, &call);
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_construction(gpucore_compiler *c, const gpucore_token *token,
+                                                          const gpucore_lang_type *type, gpucore_node *const *arguments,
+                                                          int count) {
+    gpucore_call call = gpucore_call_with(c, token, GPUCORE_CONSTRUCTOR_NAME, NULL, NULL);
+    call.qualifier = type->record->scope;
+    for (int i = 0; i < count; i++) gpucore_list_add(c, &call.arguments, arguments[i]);
+    gpucore_node *node = gpucore_call_if_viable(c, &call);
+    if (!node)
+        gpucore_reject(c, token, "no constructor of '%s' takes (%s)", type->record->name,
+                       gpucore_describe_arguments(c, &call));
+    return node;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_own_conversion(gpucore_compiler *c, gpucore_node *node,
+                                                            const gpucore_lang_type *type) {
+    if (node->type->kind != GPUCORE_TYPE_STRUCT || gpucore_type_same(node->type, type)) return node;
+    gpucore_call call = gpucore_call_with(c, node->token, GPUCORE_CONVERSION_NAME, NULL, NULL);
+    call.object = node;
+    gpucore_lang_list declarations = gpucore_lookup_functions(c, node->type->record->scope, call.name, &call.arguments);
+    gpucore_lang_list viable = gpucore_viable_functions(c, &call, &declarations), fitting = {NULL, 0, 0};
+    for (int i = 0; i < viable.count; i++) {
+        const gpucore_lang_type *result = ((const gpucore_lang_function *)viable.items[i])->result;
+        gpucore_node *sample = gpucore_node_new(c, GPUCORE_NODE_COMMA, node->token, result, NULL, NULL, NULL);
+        if (result->size && result->kind != GPUCORE_TYPE_REFERENCE &&
+            gpucore_check_fit(c, sample, type) != GPUCORE_FIT_NONE)
+            gpucore_list_add(c, &fitting, viable.items[i]);
+    }
+    return fitting.count ? gpucore_call_best(c, &call, &fitting) : node;
 }

@@ -86,6 +86,14 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_builtin_call(gpucore_compiler *c, c
 GPUCORE_INTERNAL gpucore_node *gpucore_check_overloaded(gpucore_compiler *c, const gpucore_token *token,
                                                         const char *text, gpucore_node *a, gpucore_node *b);
 
+/* A call of one of the struct's constructors. */
+GPUCORE_INTERNAL gpucore_node *gpucore_check_construction(gpucore_compiler *c, const gpucore_token *token,
+                                                          const gpucore_lang_type *type, gpucore_node *const *arguments,
+                                                          int count);
+/* A call of the struct's conversion operator that best fits the type, or else the node. */
+GPUCORE_INTERNAL gpucore_node *gpucore_check_own_conversion(gpucore_compiler *c, gpucore_node *node,
+                                                            const gpucore_lang_type *type);
+
 /* ---- printf.c ---- */
 
 GPUCORE_INTERNAL gpucore_node *gpucore_check_printf(gpucore_compiler *c, const gpucore_token *token,

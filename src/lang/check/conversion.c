@@ -26,6 +26,7 @@ GPUCORE_INTERNAL void gpucore_check_may_change(gpucore_node *place) {
 GPUCORE_INTERNAL gpucore_node *gpucore_check_value(gpucore_compiler *c, gpucore_node *node) {
     if (node->kind == GPUCORE_NODE_STRING) gpucore_reject(c, node->token, "a string can only be an argument of printf");
     if (node->kind == GPUCORE_NODE_BRACES) gpucore_reject(c, node->token, "a list in braces needs a type here");
+    if (node->kind == GPUCORE_NODE_FUNCTION_NAME) gpucore_reject(c, node->token, GPUCORE_NO_FUNCTION_POINTERS);
     if (node->type->kind == GPUCORE_TYPE_ARRAY) {
         gpucore_node *first =
             gpucore_node_new(c, GPUCORE_NODE_INDEX, node->token, node->type->base, node,
@@ -111,6 +112,22 @@ static gpucore_node *gpucore_convert_scalar(gpucore_compiler *c, gpucore_node *n
         c, gpucore_node_new(c, GPUCORE_NODE_CONVERT, token, gpucore_type_plain(c, type), node, NULL, NULL));
 }
 
+static int gpucore_has_constructors(const gpucore_lang_type *type) {
+    return type->record && type->record->has_constructors;
+}
+
+/* The parts from `first` on are about to become zero. */
+static void gpucore_require_plain_parts(gpucore_compiler *c, const gpucore_token *token, const gpucore_lang_type *type,
+                                        size_t first) {
+    for (size_t i = first; gpucore_type_needs_construction(type) && i < gpucore_type_part_count(type); i++)
+        if (type->kind == GPUCORE_TYPE_ARRAY ||
+            ((const gpucore_field *)type->record->fields.items[i])->needs_construction)
+            gpucore_reject(
+                c, token,
+                "default values and default constructors of members are not supported; give every part of '%s' a value",
+                gpucore_type_describe(c, type));
+}
+
 /* Takes items from `*next` on. An inner aggregate without braces of its own takes as many as it needs. */
 static gpucore_node *gpucore_fill_aggregate(gpucore_compiler *c, const gpucore_node *braces, int *next,
                                             const gpucore_lang_type *type) {
@@ -119,8 +136,9 @@ static gpucore_node *gpucore_fill_aggregate(gpucore_compiler *c, const gpucore_n
     while (*next < braces->count && (is_open || (size_t)parts.count < gpucore_type_part_count(type))) {
         const gpucore_lang_type *part = gpucore_type_part(type, (size_t)parts.count, NULL);
         gpucore_node *item = braces->operands[*next];
-        int lacks_braces = gpucore_type_is_aggregate(part) && item->kind != GPUCORE_NODE_BRACES &&
-                           item->kind != GPUCORE_NODE_STRING && !gpucore_type_same(item->type, part);
+        int lacks_braces = gpucore_type_is_aggregate(part) && !gpucore_has_constructors(part) &&
+                           item->kind != GPUCORE_NODE_BRACES && item->kind != GPUCORE_NODE_STRING &&
+                           !gpucore_type_same(item->type, part);
         if (lacks_braces && gpucore_type_part_count(part)) {
             gpucore_list_add(c, &parts, gpucore_fill_aggregate(c, braces, next, part));
         } else {
@@ -129,16 +147,23 @@ static gpucore_node *gpucore_fill_aggregate(gpucore_compiler *c, const gpucore_n
         }
     }
     if (is_open) type = gpucore_type_array(c, braces->token, type->base, (uint64_t)parts.count);
+    gpucore_require_plain_parts(c, braces->token, type, (size_t)parts.count);
     return gpucore_node_of_list(c, GPUCORE_NODE_AGGREGATE, braces->token, gpucore_type_plain(c, type), &parts);
 }
 
 static gpucore_node *gpucore_convert_braces(gpucore_compiler *c, gpucore_node *braces, const gpucore_lang_type *type) {
     if (type->kind == GPUCORE_TYPE_VOID || (type->kind != GPUCORE_TYPE_ARRAY && !type->size))
         gpucore_reject(c, braces->token, "cannot initialise '%s' with braces", gpucore_type_describe(c, type));
-    if (!braces->count) return gpucore_node_zero(c, braces->token, type);
+    int is_copy = braces->count == 1 && gpucore_type_same(braces->operands[0]->type, type);
+    if (gpucore_has_constructors(type) && !is_copy && (braces->count || type->record->needs_construction))
+        return gpucore_check_construction(c, braces->token, type, braces->operands, braces->count);
+    if (!braces->count) {
+        gpucore_require_plain_parts(c, braces->token, type, 0);
+        return gpucore_node_zero(c, braces->token, type);
+    }
     int used = 1;
     gpucore_node *value;
-    if (!gpucore_type_is_aggregate(type) || gpucore_type_same(braces->operands[0]->type, type)) {
+    if (!gpucore_type_is_aggregate(type) || is_copy) {
         value = gpucore_check_convert(c, braces->operands[0], type);
     } else {
         used = 0;
@@ -166,7 +191,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_convert(gpucore_compiler *c, gpucor
                                                      const gpucore_lang_type *type) {
     if (type->kind == GPUCORE_TYPE_REFERENCE) return gpucore_bind_reference(c, node, type);
     if (node->kind == GPUCORE_NODE_BRACES) return gpucore_convert_braces(c, node, type);
-    node = gpucore_check_value(c, node);
+    node = gpucore_check_own_conversion(c, gpucore_check_value(c, node), type);
     if (gpucore_check_fit(c, node, type) == GPUCORE_FIT_NONE)
         gpucore_reject(c, node->token, "cannot convert '%s' to '%s'", gpucore_type_describe(c, node->type),
                        gpucore_type_describe(c, type));
@@ -195,7 +220,9 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_cast(gpucore_compiler *c, const gpu
         return gpucore_check_dereference(c, token, address);
     }
     if (node->kind == GPUCORE_NODE_BRACES) return gpucore_convert_braces(c, node, type);
-    node = gpucore_check_value(c, node);
+    if (gpucore_has_constructors(type) && !gpucore_type_same(node->type, type))
+        return gpucore_check_construction(c, token, type, &node, 1);
+    node = gpucore_check_own_conversion(c, gpucore_check_value(c, node), type);
     if (gpucore_check_fit(c, node, type) != GPUCORE_FIT_NONE) return gpucore_convert_scalar(c, node, type);
     if (type->kind == GPUCORE_TYPE_POINTER &&
         (node->type->kind == GPUCORE_TYPE_POINTER || gpucore_type_is_integer(node->type)))

@@ -45,7 +45,7 @@ GPUCORE_INTERNAL void gpucore_install_keywords(gpucore_compiler *c) {
         {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_DEVICE, "__device__ __managed__"},
         {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_GLOBAL, "__global__"},
         {GPUCORE_KEYWORD_FLAG, 0,
-         "inline __inline __inline__ __forceinline__ __noinline__ __host__ register __grid_constant__"},
+         "inline explicit __inline __inline__ __forceinline__ __noinline__ __host__ register __grid_constant__"},
         {GPUCORE_KEYWORD_ATTRIBUTE, 0,
          "__attribute__ __declspec __align__ alignas __launch_bounds__ __maxnreg__ __spelled __traits"},
         {GPUCORE_KEYWORD_TAG, 0, "struct class enum union typename decltype __native"},

@@ -34,9 +34,15 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_deduce_auto(gpucore_compiler *
 
 /* ---- Variables ---- */
 
-static gpucore_node *gpucore_parse_initialiser(gpucore_compiler *c) {
+/* NULL if the variable starts undefined. */
+static gpucore_node *gpucore_parse_initialiser(gpucore_compiler *c, const gpucore_token *name,
+                                               const gpucore_lang_type *type, unsigned flags) {
+    if (type->kind == GPUCORE_TYPE_STRUCT && gpucore_sees(c, "(")) return gpucore_parse_construction(c, name, type);
     if (gpucore_sees(c, "{") || gpucore_accept(c, "=")) return gpucore_parse_assignment(c);
-    if (!gpucore_accept(c, "(")) return NULL;
+    if (!gpucore_accept(c, "("))
+        return gpucore_type_needs_construction(type) && !(flags & GPUCORE_FLAG_SHARED)
+                   ? gpucore_node_of_list(c, GPUCORE_NODE_BRACES, name, NULL, NULL)
+                   : NULL;
     gpucore_node *value = gpucore_parse_assignment(c);
     gpucore_expect(c, ")");
     return value;
@@ -61,6 +67,7 @@ static gpucore_node *gpucore_dynamic_shared_view(gpucore_compiler *c, const gpuc
 static void gpucore_require_storable(gpucore_compiler *c, const gpucore_variable *variable) {
     const gpucore_lang_type *type =
         variable->type->kind == GPUCORE_TYPE_REFERENCE ? variable->type->base : variable->type;
+    if (type->kind == GPUCORE_TYPE_FUNCTION) gpucore_reject(c, variable->token, GPUCORE_NO_FUNCTION_POINTERS);
     if (!type->size)
         gpucore_reject(c, variable->token, "variable has incomplete type '%s'", gpucore_type_describe(c, type));
     if (type->size > GPUCORE_MAX_OBJECT_BYTES)
@@ -117,7 +124,7 @@ static gpucore_node *gpucore_define_variable(gpucore_compiler *c, gpucore_variab
 static void gpucore_parse_variable(gpucore_compiler *c, const gpucore_specifiers *specifiers, const gpucore_token *name,
                                    const gpucore_lang_type *type, gpucore_lang_list *statements) {
     if (specifiers->flags & GPUCORE_FLAG_CONSTEXPR) type = gpucore_type_qualified(c, type, GPUCORE_CONST);
-    gpucore_node *initialiser = gpucore_parse_initialiser(c);
+    gpucore_node *initialiser = gpucore_parse_initialiser(c, name, type, specifiers->flags);
     if (initialiser) {
         type = gpucore_deduce_auto(c, type, initialiser);
         initialiser = gpucore_check_convert(c, initialiser, type);

@@ -52,19 +52,15 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_type_or_value(gpucore_compiler *c) 
 /* `*this`, or NULL outside a method. */
 static gpucore_node *gpucore_own_object(gpucore_compiler *c, const gpucore_token *token) {
     const gpucore_lang_function *function = c->at.function;
-    return function && function->has_object
-               ? gpucore_node_variable(c, token, gpucore_variable_at(&function->parameters, 0))
-               : NULL;
+    return function && function->object ? gpucore_node_variable(c, token, function->object) : NULL;
 }
 
-/* `T(x)`, `T()` and `T{...}`. */
-static gpucore_node *gpucore_parse_construction(gpucore_compiler *c, const gpucore_token *token,
-                                                const gpucore_lang_type *type) {
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_construction(gpucore_compiler *c, const gpucore_token *token,
+                                                          const gpucore_lang_type *type) {
     if (gpucore_sees(c, "{")) return gpucore_check_cast(c, token, gpucore_parse_assignment(c), type);
     gpucore_lang_list arguments = gpucore_parse_list(c, "(", ")");
-    if (arguments.count > 1 && !(type->record && type->record->is_vector))
-        gpucore_reject(c, token, "constructors are not supported; initialise '%s' with braces",
-                       gpucore_type_describe(c, type));
+    if (arguments.count > 1 && !(type->record && (type->record->is_vector || type->record->has_constructors)))
+        gpucore_reject(c, token, "'%s' has no constructor; initialise it with braces", gpucore_type_describe(c, type));
     return gpucore_check_cast(c, token,
                               arguments.count == 1
                                   ? gpucore_node_at(&arguments, 0)
@@ -96,7 +92,7 @@ static gpucore_node *gpucore_parse_call(gpucore_compiler *c, const gpucore_token
         gpucore_reject(c, token, "a kernel cannot launch '%s'; launch it from the host", name->text);
     call.has_template_arguments = gpucore_sees(c, "<");
     if (call.has_template_arguments) call.template_arguments = gpucore_parse_template_arguments(c);
-    if (!gpucore_sees(c, "(")) gpucore_reject(c, token, "function pointers are not supported; call '%s'", name->text);
+    if (!gpucore_sees(c, "(")) gpucore_reject(c, token, GPUCORE_NO_FUNCTION_POINTERS);
     call.arguments = gpucore_parse_list(c, "(", ")");
 
     if (gpucore_token_is(token, "printf")) return gpucore_check_printf(c, token, &call.arguments);
@@ -104,10 +100,30 @@ static gpucore_node *gpucore_parse_call(gpucore_compiler *c, const gpucore_token
     return vector ? vector : gpucore_check_call(c, &call);
 }
 
+/* A function as a template's argument. */
+static gpucore_node *gpucore_function_name(gpucore_compiler *c, const gpucore_named *named) {
+    gpucore_lang_list no_arguments = {NULL, 0, 0};
+    gpucore_lang_list declarations = gpucore_lookup_functions(c, named->qualifier, named->token->name, &no_arguments);
+    gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_FUNCTION_NAME, named->token,
+                                              gpucore_type_basic(GPUCORE_TYPE_FUNCTION), NULL);
+    node->as.declaration = named->symbol->declaration;
+    if (declarations.count > 1 || node->as.declaration->template_parameters)
+        gpucore_reject(
+            c, named->token,
+            "a template's argument cannot be an overloaded function or a template; wrap '%s' in a plain function",
+            named->token->name->text);
+    return node;
+}
+
 static gpucore_node *gpucore_parse_named_value(gpucore_compiler *c) {
     gpucore_named named = gpucore_parse_name(c);
     const gpucore_token *token = named.token;
     if (named.type) return gpucore_parse_construction(c, token, named.type);
+    if (named.symbol && named.symbol->kind == GPUCORE_SYMBOL_CONSTANT_TEMPLATE)
+        return gpucore_parse_template_constant(c, named.symbol->declaration);
+    if (named.symbol && named.symbol->kind == GPUCORE_SYMBOL_FUNCTION && c->at.in_template_arguments &&
+        (gpucore_sees(c, ",") || gpucore_sees(c, ">")))
+        return gpucore_function_name(c, &named);
     if (named.symbol ? named.symbol->kind == GPUCORE_SYMBOL_FUNCTION : gpucore_sees(c, "("))
         return gpucore_parse_call(c, token, token->name, named.qualifier, gpucore_own_object(c, token));
     if (!named.symbol) gpucore_reject_undeclared(c, token, token->name);

@@ -26,6 +26,7 @@ static gpucore_variable *gpucore_parse_parameter(gpucore_compiler *c) {
         parameter->type = gpucore_type_derived(c, GPUCORE_TYPE_POINTER, type->base);
         parameter->bound = type->length;
     }
+    if (type->kind == GPUCORE_TYPE_FUNCTION) gpucore_reject(c, parameter->token, GPUCORE_NO_FUNCTION_POINTERS);
     if (specifiers.type->kind == GPUCORE_TYPE_AUTO ||
         !(type->kind == GPUCORE_TYPE_REFERENCE ? type->base : parameter->type)->size)
         gpucore_reject(c, parameter->token, "a parameter cannot have type '%s'", gpucore_type_describe(c, type));
@@ -45,9 +46,9 @@ static void gpucore_parse_parameters(gpucore_compiler *c, gpucore_lang_function 
     if (declaration->scope->owner && !(declaration->flags & GPUCORE_FLAG_STATIC)) {
         const gpucore_lang_type *type = gpucore_type_qualified(
             c, declaration->scope->owner, gpucore_token_is(open + open->span + 1, "const") ? GPUCORE_CONST : 0);
-        gpucore_list_add(c, &function->parameters,
-                         gpucore_variable_new(c, open, gpucore_intern(c, "self"),
-                                              gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, type)));
+        function->object = gpucore_variable_new(c, open, gpucore_intern(c, "self"),
+                                                gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, type));
+        gpucore_list_add(c, &function->parameters, function->object);
         function->has_object = 1;
     }
     c->at.token = open + 1;
@@ -67,7 +68,8 @@ static const char *gpucore_complete_spelling(gpucore_compiler *c, const char *sp
 }
 
 static gpucore_specifiers gpucore_parse_result(gpucore_compiler *c, const gpucore_declaration *declaration) {
-    if (strcmp(declaration->name->text, "operator cast") == 0) c->at.token = declaration->name_token + 1;
+    if (strcmp(declaration->name->text, GPUCORE_CONVERSION_NAME) == 0) c->at.token = declaration->name_token + 1;
+    if (declaration->is_constructor) c->at.token = declaration->name_token;
     gpucore_specifiers specifiers = gpucore_parse_specifiers(c);
     specifiers.type = gpucore_parse_pointers(c, specifiers.type);
     do gpucore_parse_attributes(c, &specifiers);
@@ -97,8 +99,8 @@ static gpucore_lang_function *gpucore_parse_signature(gpucore_compiler *c, gpuco
     const gpucore_lang_type *result = gpucore_accept(c, "->") ? gpucore_parse_type(c) : specifiers.type;
     gpucore_come_back(c, &cursor);
 
-    if (result->kind == GPUCORE_TYPE_ARRAY || (result->base && result->base->kind == GPUCORE_TYPE_AUTO) ||
-        result->size > GPUCORE_MAX_OBJECT_BYTES)
+    if (result->kind == GPUCORE_TYPE_ARRAY || result->kind == GPUCORE_TYPE_FUNCTION ||
+        (result->base && result->base->kind == GPUCORE_TYPE_AUTO) || result->size > GPUCORE_MAX_OBJECT_BYTES)
         gpucore_reject(c, function->token, "a function cannot return '%s'", gpucore_type_describe(c, result));
     int is_copied = result->kind == GPUCORE_TYPE_REFERENCE && result->base->qualifiers & GPUCORE_CONST &&
                     result->base->kind != GPUCORE_TYPE_ARRAY && !function->has_object;
@@ -173,6 +175,46 @@ static gpucore_lang_function *gpucore_function_find_definition(gpucore_compiler 
     return definition;
 }
 
+/* Finds `field(...)` or `field{...}` among a constructor's initialisers, and returns its bracket; or NULL. */
+static const gpucore_token *gpucore_find_initialiser(const gpucore_declaration *constructor,
+                                                     const gpucore_field *field) {
+    for (const gpucore_token *token = constructor->parameters; token < constructor->body; token += token->span + 1)
+        if (token->name == field->name && token[1].span) return token + 1;
+    return NULL;
+}
+
+/* A constructor is a function that fills a local, in the fields' order, and returns it. */
+static gpucore_node *gpucore_parse_constructor_body(gpucore_compiler *c, gpucore_lang_function *function) {
+    const gpucore_declaration *declaration = function->declaration;
+    const gpucore_token *token = declaration->name_token;
+    const gpucore_lang_list *fields = &function->result->record->fields;
+    function->object = gpucore_variable_new(c, token, gpucore_intern(c, "self"), function->result);
+    gpucore_node *self = gpucore_node_variable(c, token, function->object);
+    gpucore_lang_list statements = {NULL, 0, 0};
+    gpucore_list_add(c, &statements, gpucore_node_declare(c, function->object, NULL));
+
+    int unread = 0;
+    for (const gpucore_token *at = declaration->parameters; at < declaration->body; at += at->span + 1)
+        unread += gpucore_token_is(at, ":") || gpucore_token_is(at, ",");
+    for (int i = 0; i < fields->count; i++) {
+        const gpucore_field *field = (const gpucore_field *)fields->items[i];
+        gpucore_spend(c, (size_t)unread);
+        c->at.token = gpucore_find_initialiser(declaration, field);
+        if (!c->at.token && !field->needs_construction) continue;
+        if (!c->at.token || field->type->kind == GPUCORE_TYPE_ARRAY)
+            gpucore_reject(c, token, "this constructor must initialise '%s' itself, and an array in its body",
+                           field->name->text);
+        gpucore_node *value = gpucore_parse_construction(c, c->at.token, field->type);
+        gpucore_list_add(c, &statements, gpucore_node_assign(c, gpucore_check_member(c, token, self, field), value));
+        unread--;
+    }
+    if (unread) gpucore_reject(c, token, "a constructor can only initialise its own members");
+    c->at.token = declaration->body;
+    gpucore_list_add(c, &statements, gpucore_parse_block(c));
+    gpucore_list_add(c, &statements, gpucore_node_new(c, GPUCORE_NODE_RETURN, token, NULL, self, NULL, NULL));
+    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements);
+}
+
 GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_define(gpucore_compiler *c, gpucore_lang_function *function,
                                                                 const gpucore_token *use) {
     if (!function->definition) function->definition = gpucore_function_find_definition(c, function);
@@ -184,7 +226,8 @@ GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_define(gpucore_compiler
     function->is_being_defined = 1;
     gpucore_cursor cursor = gpucore_go_to(c, function->declaration->body, function->scope);
     c->at.function = function;
-    function->body = gpucore_parse_block(c);
+    function->body =
+        function->declaration->is_constructor ? gpucore_parse_constructor_body(c, function) : gpucore_parse_block(c);
     gpucore_come_back(c, &cursor);
     if (function->result->kind == GPUCORE_TYPE_AUTO) function->result = gpucore_type_basic(GPUCORE_TYPE_VOID);
     return function;

@@ -49,8 +49,8 @@ static const gpucore_token *gpucore_outline_operator(gpucore_compiler *c, gpucor
         gpucore_spend(c, 1);
     }
     declaration->name_token = keyword;
-    declaration->name =
-        gpucore_intern(c, keyword[1].kind == GPUCORE_TOKEN_WORD ? "operator cast" : gpucore_spell_list(c, &parts, ""));
+    declaration->name = gpucore_intern(c, keyword[1].kind == GPUCORE_TOKEN_WORD ? GPUCORE_CONVERSION_NAME
+                                                                                : gpucore_spell_list(c, &parts, ""));
     return gpucore_token_is(token, "(") ? token : NULL;
 }
 
@@ -107,8 +107,20 @@ static void gpucore_outline_note(gpucore_compiler *c, gpucore_declaration *decla
     gpucore_scope_add(c, declaration->scope, token, name, kind)->declaration = declaration;
 }
 
+static void gpucore_outline_constant_template(gpucore_compiler *c, gpucore_declaration *declaration) {
+    const gpucore_token *token = declaration->start;
+    while (token < declaration->end &&
+           !gpucore_token_is(gpucore_token_is(token + 1, "<") ? gpucore_skip_angles(c, token + 1) : token + 1, "="))
+        token++;
+    if (token == declaration->end || !gpucore_token_is_name(token)) return;
+    declaration->name_token = token;
+    declaration->name = token->name;
+    gpucore_outline_note(c, declaration, token, GPUCORE_SYMBOL_CONSTANT_TEMPLATE);
+}
+
 static void gpucore_outline_template(gpucore_compiler *c, gpucore_declaration *declaration) {
     const gpucore_token *token = declaration->start;
+    if (declaration->flags & GPUCORE_FLAG_CONSTEXPR) gpucore_outline_constant_template(c, declaration);
     if (!gpucore_token_is(token, "struct") && !gpucore_token_is(token, "class") && !gpucore_token_is(token, "using"))
         return;
     for (token++; gpucore_token_is_call_like(token);) token += token[1].span + 2;

@@ -71,6 +71,7 @@ typedef enum gpucore_symbol_kind {
     GPUCORE_SYMBOL_FIELD,
     GPUCORE_SYMBOL_FUNCTION,
     GPUCORE_SYMBOL_TEMPLATE,
+    GPUCORE_SYMBOL_CONSTANT_TEMPLATE,
     GPUCORE_SYMBOL_NAMESPACE
 } gpucore_symbol_kind;
 
@@ -139,7 +140,7 @@ struct gpucore_declaration {
     /* Of a function or a template. */
     gpucore_identifier *name;
     const gpucore_token *name_token, *parameters, *body;
-    int is_device, is_kernel;
+    int is_device, is_kernel, is_constructor;
 };
 
 GPUCORE_INTERNAL void gpucore_outline_file(gpucore_compiler *c, const gpucore_token *tokens, gpucore_scope *scope);
@@ -193,6 +194,9 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_expression(gpucore_compiler *c);
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_assignment(gpucore_compiler *c); /* or a list in braces */
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_conditional(gpucore_compiler *c);
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_string(gpucore_compiler *c);
+/* The `(...)` or `{...}` of `T(x)`, `T()` or `T{x, y}`. */
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_construction(gpucore_compiler *c, const gpucore_token *token,
+                                                          const gpucore_lang_type *type);
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_type_or_value(gpucore_compiler *c);
 GPUCORE_INTERNAL int gpucore_parse_directive_condition(gpucore_compiler *c, const gpucore_token *tokens);
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_block(gpucore_compiler *c);
@@ -228,9 +232,11 @@ GPUCORE_INTERNAL gpucore_scope *gpucore_template_bind(gpucore_compiler *c, const
 /* Whether `all` starts with `first`. */
 GPUCORE_INTERNAL int gpucore_template_arguments_match(gpucore_compiler *c, const gpucore_lang_list *first,
                                                       const gpucore_lang_list *all);
-/* Reads the arguments of a struct's or an alias's template. */
+/* These read the arguments too: of a struct's or an alias's template, and of a constant's. */
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_template_type(gpucore_compiler *c,
                                                                       const gpucore_declaration *declaration);
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_template_constant(gpucore_compiler *c,
+                                                               const gpucore_declaration *declaration);
 
 /* ---- native.c ---- */
 

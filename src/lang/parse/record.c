@@ -29,6 +29,8 @@ static void gpucore_struct_add_field(gpucore_compiler *c, gpucore_lang_type *typ
     if (field->type->depth >= type->depth) type->depth = field->type->depth + 1;
     record->holds_pointer |= gpucore_type_holds_pointer(field->type);
     record->holds_opaque |= gpucore_type_holds_opaque(field->type);
+    field->needs_construction |= gpucore_type_needs_construction(field->type);
+    record->needs_construction |= field->needs_construction;
     gpucore_list_add(c, &record->fields, field);
 }
 
@@ -43,8 +45,8 @@ static void gpucore_parse_fields(gpucore_compiler *c, gpucore_lang_type *type, s
         field->type = gpucore_parse_declarator(c, specifiers.type, &name);
         gpucore_parse_attributes(c, &own);
         if (gpucore_sees(c, ":")) gpucore_reject(c, c->at.token, "bit-fields are not supported; use shifts and masks");
-        if (gpucore_sees(c, "=") || gpucore_sees(c, "{"))
-            gpucore_reject(c, c->at.token, "default member initialisers are not supported; initialise with braces");
+        field->needs_construction = gpucore_sees(c, "=") || gpucore_sees(c, "{");
+        if (field->needs_construction) c->at.token = gpucore_skip_item(c, c->at.token);
         if (!name) gpucore_reject_expected(c, "a member's name");
         if (!field->type->size || field->type->kind == GPUCORE_TYPE_REFERENCE)
             gpucore_reject(c, name, "a member cannot have type '%s'", gpucore_type_describe(c, field->type));
@@ -54,6 +56,27 @@ static void gpucore_parse_fields(gpucore_compiler *c, gpucore_lang_type *type, s
         gpucore_define(c, name, GPUCORE_SYMBOL_FIELD)->field = field;
         if (!gpucore_sees(c, ";")) gpucore_expect(c, ",");
     }
+}
+
+/* Copying and destroying must be plain, since the translation does both freely. */
+static void gpucore_add_special_member(gpucore_compiler *c, gpucore_record *record, gpucore_declaration *member) {
+    const gpucore_token *open = member->parameters, *name = member->name_token;
+    if (!member->is_device) return;
+    int is_empty = member->body && member->body->span == 1 && !gpucore_token_is(open + open->span + 1, ":");
+    int is_defaulted = gpucore_token_is(open + open->span + 1, "=");
+    if (is_defaulted || (is_empty && open->span == 1)) return;
+
+    int copies = 0;
+    for (const gpucore_token *token = open; token < open + open->span; token++)
+        copies |= token->name == name->name && gpucore_function_could_take(member, 1);
+    if (copies || gpucore_token_is(name - 1, "~") || gpucore_token_is(name, "operator"))
+        gpucore_reject(c, name,
+                       "copy constructors, destructors and assignment operators are not supported; use a plain struct");
+    record->has_constructors = member->is_constructor = 1;
+    record->needs_construction |= gpucore_function_could_take(member, 0);
+    member->name = gpucore_intern(c, GPUCORE_CONSTRUCTOR_NAME);
+    member->flags |= GPUCORE_FLAG_STATIC;
+    gpucore_outline_register(c, member);
 }
 
 static void gpucore_parse_member(gpucore_compiler *c, gpucore_lang_type *type, size_t *end, const gpucore_token *tag) {
@@ -72,9 +95,7 @@ static void gpucore_parse_member(gpucore_compiler *c, gpucore_lang_type *type, s
         if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_REFUSED))
             gpucore_reject(c, token, "%s", token->name->keyword->refusal);
     if (member->parameters && ((tag && member->name == tag->name) || strcmp(member->name->text, "operator=") == 0)) {
-        if (member->is_device && member->body)
-            gpucore_reject(c, member->name_token,
-                           "constructors, destructors and assignment operators are not supported; use a plain struct");
+        gpucore_add_special_member(c, type->record, member);
     } else if (member->parameters || member->template_parameters ||
                member->flags & (GPUCORE_FLAG_STATIC | GPUCORE_FLAG_TYPEDEF) ||
                gpucore_token_is(member->start, "using")) {

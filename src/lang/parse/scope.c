@@ -72,7 +72,7 @@ GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define(gpucore_compiler *c, const 
 static int gpucore_symbol_is_visible(const gpucore_compiler *c, const gpucore_lang_symbol *symbol) {
     if (symbol->scope->owner || symbol->token->file->is_builtin || c->at.token->file->is_builtin) return 1;
     if (symbol->kind == GPUCORE_SYMBOL_FUNCTION && c->at.function &&
-        (c->at.function->template_arguments.count || c->at.function->has_object))
+        (c->at.function->template_arguments.count || c->at.function->object))
         return 1;
     return symbol->token < c->at.token;
 }

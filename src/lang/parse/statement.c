@@ -208,6 +208,7 @@ static gpucore_node *gpucore_parse_return(gpucore_compiler *c, gpucore_lang_list
     gpucore_lang_function *function = c->at.function;
     gpucore_node *value = gpucore_sees(c, ";") ? NULL : gpucore_parse_expression(c);
     gpucore_expect(c, ";");
+    if (function->declaration->is_constructor) value = gpucore_node_variable(c, token, function->object);
     if (function->result->kind == GPUCORE_TYPE_AUTO)
         function->result =
             value ? gpucore_type_plain(c, gpucore_check_value(c, value)->type) : gpucore_type_basic(GPUCORE_TYPE_VOID);

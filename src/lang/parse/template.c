@@ -1,4 +1,5 @@
-/* Templates: reading, deducing and binding their arguments. An argument is a type's name or a constant. */
+/* Templates: reading, deducing and binding their arguments. An argument is a constant, or the name of a type or a
+ * function. */
 #include "src/lang/check/check.h"
 #include "src/lang/parse/parse.h"
 
@@ -7,7 +8,7 @@ static gpucore_node *gpucore_parse_template_argument(gpucore_compiler *c) {
     c->at.in_template_arguments = 1;
     gpucore_node *argument = gpucore_parse_type_or_value(c);
     c->at.in_template_arguments = was_in_arguments;
-    if (argument->kind == GPUCORE_NODE_TYPE_NAME) return argument;
+    if (argument->kind == GPUCORE_NODE_TYPE_NAME || argument->kind == GPUCORE_NODE_FUNCTION_NAME) return argument;
     return gpucore_node_integer(c, argument->token, argument->type,
                                 (uint64_t)gpucore_evaluate_integer(c, argument, "a template's argument"));
 }
@@ -25,6 +26,7 @@ GPUCORE_INTERNAL gpucore_lang_list gpucore_parse_template_arguments(gpucore_comp
 
 static int gpucore_template_argument_same(const gpucore_node *a, const gpucore_node *b) {
     if (a->kind != b->kind) return 0;
+    if (a->kind == GPUCORE_NODE_FUNCTION_NAME) return a->as.declaration == b->as.declaration;
     return a->kind == GPUCORE_NODE_CONSTANT
                ? a->as.bits == b->as.bits
                : gpucore_type_same(a->type, b->type) && a->type->qualifiers == b->type->qualifiers;
@@ -135,10 +137,13 @@ static gpucore_node *gpucore_template_bind_one(gpucore_compiler *c, const gpucor
     const gpucore_lang_type *type =
         gpucore_accept(c, "typename") || gpucore_accept(c, "class") ? NULL : gpucore_parse_specifiers(c).type;
     if (gpucore_sees(c, "...")) gpucore_reject(c, c->at.token, "variadic templates are not supported");
-    const gpucore_token *name = gpucore_token_is_name(c->at.token) ? gpucore_take(c) : NULL;
-    if ((type && !gpucore_type_is_integer(type)) ||
+    const gpucore_token *name;
+    const gpucore_lang_type *declared =
+        gpucore_parse_declarator(c, type ? type : gpucore_type_basic(GPUCORE_TYPE_INT), &name);
+    if (type) type = declared;
+    if ((type && !gpucore_type_is_integer(type) && type->kind != GPUCORE_TYPE_FUNCTION) ||
         (!gpucore_sees(c, "=") && !gpucore_sees(c, ",") && !gpucore_sees(c, ">")))
-        gpucore_reject(c, c->at.token, "a template's parameter must be a type or an integer");
+        gpucore_reject(c, c->at.token, "a template's parameter must be a type, an integer or a function");
 
     int disagree = 0;
     if (!argument && name && call_arguments)
@@ -147,9 +152,15 @@ static gpucore_node *gpucore_template_bind_one(gpucore_compiler *c, const gpucor
     c->at.token = gpucore_skip_item(c, c->at.token);
     if (!argument || disagree || (argument->kind == GPUCORE_NODE_TYPE_NAME) != !type) return NULL;
 
-    if (type) argument = gpucore_check_convert(c, argument, type);
-    if (name && type) gpucore_define(c, name, GPUCORE_SYMBOL_VALUE)->value = argument;
-    if (name && !type) gpucore_define(c, name, GPUCORE_SYMBOL_TYPE)->type = argument->type;
+    if (type && (argument->kind == GPUCORE_NODE_FUNCTION_NAME) != (type->kind == GPUCORE_TYPE_FUNCTION)) return NULL;
+
+    if (argument->kind == GPUCORE_NODE_CONSTANT) argument = gpucore_check_convert(c, argument, type);
+    if (!name) return argument;
+    if (argument->kind == GPUCORE_NODE_CONSTANT)
+        gpucore_define(c, name, GPUCORE_SYMBOL_VALUE)->value = argument;
+    else if (argument->kind == GPUCORE_NODE_TYPE_NAME)
+        gpucore_define(c, name, GPUCORE_SYMBOL_TYPE)->type = argument->type;
+    else gpucore_define(c, name, GPUCORE_SYMBOL_FUNCTION)->declaration = argument->as.declaration;
     return argument;
 }
 
@@ -245,4 +256,22 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_template_type(gpucore_co
     const gpucore_lang_type *type = gpucore_parse_type(c);
     gpucore_come_back(c, &cursor);
     return type;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_template_constant(gpucore_compiler *c,
+                                                               const gpucore_declaration *declaration) {
+    const gpucore_token *use = c->at.token - 1;
+    if (gpucore_scope_symbols(c, declaration->scope, declaration->name).count > 1 ||
+        gpucore_is_specialised_type(declaration))
+        gpucore_reject(c, use, "specialised constants are not supported; use a constexpr function");
+    gpucore_lang_list given = gpucore_parse_template_arguments(c), bound = {NULL, 0, 0};
+    gpucore_scope *scope = gpucore_template_bind(c, declaration, &given, NULL, &bound);
+    if (!scope) gpucore_reject(c, use, "these arguments don't fit the template '%s'", declaration->name->text);
+
+    gpucore_cursor cursor = gpucore_go_to(c, declaration->start, scope);
+    gpucore_parse_declaration(c, NULL);
+    const gpucore_lang_symbol *symbol = gpucore_lookup(c, scope, declaration->name);
+    gpucore_come_back(c, &cursor);
+    if (!symbol || !symbol->value) gpucore_reject(c, use, "'%s' is not a value", declaration->name->text);
+    return symbol->value;
 }

@@ -196,8 +196,11 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_declarator(gpucore_compi
     }
     /* In `T (*name)[N]`, what follows the parentheses applies first. */
     c->at.token = open + open->span + 1;
-    if (gpucore_sees(c, "("))
-        gpucore_reject(c, open, "function pointers are not supported; use a template or a switch");
+    if (gpucore_sees(c, "(")) {
+        *name = gpucore_token_is_name(open + 2) ? open + 2 : NULL;
+        c->at.token += c->at.token->span + 1;
+        return gpucore_type_basic(GPUCORE_TYPE_FUNCTION);
+    }
     type = gpucore_parse_bounds(c, type);
     const gpucore_token *end = c->at.token;
     c->at.token = open + 1;

@@ -78,6 +78,32 @@ TEST(references) {
     EXPECT(*cursor == 12);
 }
 
+struct Complex {
+    float real, imaginary;
+    __device__ Complex() : imaginary(-1) { real = 9; }
+    __device__ Complex(float imaginary, float real) : real{real}, imaginary(imaginary) {}
+    __device__ Complex operator*(const Complex &other) const {
+        return Complex(real * other.imaginary + imaginary * other.real, real * other.real - imaginary * other.imaginary);
+    }
+};
+template <typename T> struct DynamicShared {
+    __device__ operator T *() {
+        extern __shared__ int words[];
+        return (T *)words;
+    }
+};
+template <int N> constexpr int SQUARE = N * N;
+template <int (*transform)(int)> __device__ int applied(int x) { return transform(transform(x)); }
+
+TEST(constructors) {
+    Complex plain, given(2, 1 + zero), braced{1, 0};
+    Complex product = given * braced;
+    EXPECT(plain.real == 9 && plain.imaginary == -1 && product.real == -2 && product.imaginary == 1);
+    float *shared = DynamicShared<float>();
+    shared[1] = SQUARE<3>;
+    EXPECT(shared[1 + zero] == 9 && applied<shortcut::twice>(zero + 3) == 12);
+}
+
 template <typename T, int N> __device__ T last_of(const T (&values)[N]) { return values[N - 1]; }
 template <typename T> __device__ int kind_of(T) { return 0; }
 template <> __device__ int kind_of<float>(float) { return 1; }

@@ -1,0 +1,19 @@
+front_end = executable('front_end', 'front_end.c', dependencies: [cmocka, gpucore_dep], override_options: 'optimization=0')
+test('front_end', within, args: ['host', front_end], suite: 'lang', kwargs: test_defaults)
+test('commands', python, args: [files('test_commands.py'), tool], suite: 'lang', kwargs: test_defaults)
+
+compile_kernels = executable(
+  'compile_kernels',
+  'compile_kernels.c',
+  dependencies: [cmocka, gpucore_dep],
+  override_options: 'optimization=0',
+)
+foreach architecture, compiler : {'sm_80': 'nvrtc', 'gfx942': 'hiprtc', 'gfx1100': 'hiprtc'}
+  test(
+    'compile_kernels.' + architecture,
+    within,
+    args: [compiler, compile_kernels, meson.current_source_dir() / '../conformance/kernels', architecture],
+    suite: 'lang',
+    kwargs: test_defaults,
+  )
+endforeach
