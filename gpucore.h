@@ -481,6 +481,14 @@ GPUCORE_API gpucore_plan gpucore_queue_last_plan(gpucore_queue *queue);
 /* Sets the thread's last error. An argument may be gpucore_last_error() itself, to add context to it. */
 GPUCORE_INTERNAL void gpucore_set_error(const char *format, ...) GPUCORE_PRINTF(1);
 
+/* For a call that may meet failures on its way to success, and should then leave the last error as it found it. */
+enum { GPUCORE_ERROR_CAPACITY = 4096 };
+typedef struct gpucore_saved_error {
+    char message[GPUCORE_ERROR_CAPACITY];
+} gpucore_saved_error;
+GPUCORE_INTERNAL void gpucore_save_error(gpucore_saved_error *saved);
+GPUCORE_INTERNAL void gpucore_restore_error(const gpucore_saved_error *saved);
+
 /* Sets the last error and yields the status. A macro, so that compilers and analysers see which status that is. */
 #define GPUCORE_FAIL(status, ...) (gpucore_set_error(__VA_ARGS__), (status))
 #define GPUCORE_FAIL_HOST_MEMORY() GPUCORE_FAIL(GPUCORE_ERROR_MEMORY, "out of host memory")
@@ -1012,8 +1020,6 @@ GPUCORE_INTERNAL char *gpucore_embedded_text(const gpucore_embedded_file *file, 
 #include <stdio.h>
 #include <string.h>
 
-enum { GPUCORE_ERROR_CAPACITY = 4096 };
-
 /* Weak, so that all the source files that include the header share one. */
 #ifdef __cplusplus
 extern "C" {
@@ -1036,6 +1042,14 @@ GPUCORE_INTERNAL void gpucore_set_error(const char *format, ...) {
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     memcpy(gpucore_error_message, message, strlen(message) + 1);
+}
+
+GPUCORE_INTERNAL void gpucore_save_error(gpucore_saved_error *saved) {
+    memcpy(saved->message, gpucore_error_message, sizeof saved->message);
+}
+
+GPUCORE_INTERNAL void gpucore_restore_error(const gpucore_saved_error *saved) {
+    memcpy(gpucore_error_message, saved->message, sizeof saved->message);
 }
 
 /* ======== src/base/file.c ======== */
@@ -17310,7 +17324,7 @@ static gpucore_status gpucore_vk_add_block(gpucore_vk_device *device, uint64_t s
 /* The block is all one hole. */
 static void gpucore_vk_remove_block(gpucore_vk_device *device, gpucore_vk_block *block) {
     gpucore_vk_block **link = &device->pool.blocks;
-    while (*link != block) link = &(*link)->next;
+    while (*link && *link != block) link = &(*link)->next;
     *link = block->next;
     device->pool.block_count--;
     gpucore_vk_deallocate(device, &block->allocation);
@@ -18642,6 +18656,8 @@ static void gpucore_connection_keep_problem(gpucore_connection *connection) {
 static gpucore_status gpucore_device_list_connect(gpucore_device_list *list, int number) {
     gpucore_connection *connection = list->connections[number] = GPUCORE_NEW(gpucore_connection, 1);
     if (!connection) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_saved_error earlier;
+    gpucore_save_error(&earlier);
     gpucore_status status = gpucore_connection_survey(connection, number);
     if (status == GPUCORE_ERROR_MEMORY) return status;
     if (status != GPUCORE_OK) {
@@ -18650,6 +18666,7 @@ static gpucore_status gpucore_device_list_connect(gpucore_device_list *list, int
     }
     for (int i = 0; i < connection->survey.count; i++)
         connection->survey.adapters[i].info.backend = gpucore_backend_name(number);
+    gpucore_restore_error(&earlier);
     return GPUCORE_OK;
 }
 
@@ -18813,8 +18830,11 @@ GPUCORE_INTERNAL gpucore_status gpucore_device_choose(gpucore_device *device, co
 
     gpucore_device_list *list = GPUCORE_NEW(gpucore_device_list, 1);
     if (!list) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_saved_error earlier;
+    gpucore_save_error(&earlier);
     gpucore_status status = gpucore_device_search(device, list, &wish);
     if (status == GPUCORE_OK && !device->connection) status = gpucore_fail_no_device(list, &wish);
+    if (status == GPUCORE_OK) gpucore_restore_error(&earlier);
     gpucore_device_list_destroy(list);
     return status;
 }
@@ -18864,9 +18884,12 @@ static int gpucore_load_cached(gpucore_device *device, const gpucore_text *key, 
                                gpucore_loaded_kernel *loaded) {
     gpucore_text binary = {NULL, 0, 0, 0};
     if (!gpucore_cache_load(&device->host.cache, key, &binary)) return 0;
+    gpucore_saved_error earlier;
+    gpucore_save_error(&earlier);
     gpucore_status status = device->backend.load_kernel(device->handle, source, &binary, loaded);
     if (status != GPUCORE_OK)
         gpucore_device_log(device, GPUCORE_LOG_WARNING, "a cached kernel didn't load: %s", gpucore_last_error());
+    gpucore_restore_error(&earlier);
     gpucore_text_free(&binary);
     return status == GPUCORE_OK;
 }

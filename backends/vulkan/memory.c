@@ -112,7 +112,7 @@ static gpucore_status gpucore_vk_add_block(gpucore_vk_device *device, uint64_t s
 /* The block is all one hole. */
 static void gpucore_vk_remove_block(gpucore_vk_device *device, gpucore_vk_block *block) {
     gpucore_vk_block **link = &device->pool.blocks;
-    while (*link != block) link = &(*link)->next;
+    while (*link && *link != block) link = &(*link)->next;
     *link = block->next;
     device->pool.block_count--;
     gpucore_vk_deallocate(device, &block->allocation);

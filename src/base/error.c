@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { GPUCORE_ERROR_CAPACITY = 4096 };
-
 /* Weak, so that all the source files that include the header share one. */
 #ifdef __cplusplus
 extern "C" {
@@ -28,4 +26,12 @@ GPUCORE_INTERNAL void gpucore_set_error(const char *format, ...) {
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     memcpy(gpucore_error_message, message, strlen(message) + 1);
+}
+
+GPUCORE_INTERNAL void gpucore_save_error(gpucore_saved_error *saved) {
+    memcpy(saved->message, gpucore_error_message, sizeof saved->message);
+}
+
+GPUCORE_INTERNAL void gpucore_restore_error(const gpucore_saved_error *saved) {
+    memcpy(gpucore_error_message, saved->message, sizeof saved->message);
 }

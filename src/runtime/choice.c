@@ -55,6 +55,8 @@ static void gpucore_connection_keep_problem(gpucore_connection *connection) {
 static gpucore_status gpucore_device_list_connect(gpucore_device_list *list, int number) {
     gpucore_connection *connection = list->connections[number] = GPUCORE_NEW(gpucore_connection, 1);
     if (!connection) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_saved_error earlier;
+    gpucore_save_error(&earlier);
     gpucore_status status = gpucore_connection_survey(connection, number);
     if (status == GPUCORE_ERROR_MEMORY) return status;
     if (status != GPUCORE_OK) {
@@ -63,6 +65,7 @@ static gpucore_status gpucore_device_list_connect(gpucore_device_list *list, int
     }
     for (int i = 0; i < connection->survey.count; i++)
         connection->survey.adapters[i].info.backend = gpucore_backend_name(number);
+    gpucore_restore_error(&earlier);
     return GPUCORE_OK;
 }
 
@@ -226,8 +229,11 @@ GPUCORE_INTERNAL gpucore_status gpucore_device_choose(gpucore_device *device, co
 
     gpucore_device_list *list = GPUCORE_NEW(gpucore_device_list, 1);
     if (!list) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_saved_error earlier;
+    gpucore_save_error(&earlier);
     gpucore_status status = gpucore_device_search(device, list, &wish);
     if (status == GPUCORE_OK && !device->connection) status = gpucore_fail_no_device(list, &wish);
+    if (status == GPUCORE_OK) gpucore_restore_error(&earlier);
     gpucore_device_list_destroy(list);
     return status;
 }

@@ -44,9 +44,12 @@ static int gpucore_load_cached(gpucore_device *device, const gpucore_text *key, 
                                gpucore_loaded_kernel *loaded) {
     gpucore_text binary = {NULL, 0, 0, 0};
     if (!gpucore_cache_load(&device->host.cache, key, &binary)) return 0;
+    gpucore_saved_error earlier;
+    gpucore_save_error(&earlier);
     gpucore_status status = device->backend.load_kernel(device->handle, source, &binary, loaded);
     if (status != GPUCORE_OK)
         gpucore_device_log(device, GPUCORE_LOG_WARNING, "a cached kernel didn't load: %s", gpucore_last_error());
+    gpucore_restore_error(&earlier);
     gpucore_text_free(&binary);
     return status == GPUCORE_OK;
 }

@@ -4,7 +4,7 @@ foreach vendor : ['cuda', 'hip', 'opencl', 'shaderc', 'vulkan']
   test(
     'abi.' + vendor,
     within,
-    args: ['host', python.full_path(), files('check.py'), vendor, vendor_include_options],
+    args: ['host', python.full_path(), files('declarations.py'), vendor, vendor_include_options],
     suite: 'abi',
     kwargs: test_defaults,
   )

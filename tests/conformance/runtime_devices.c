@@ -41,7 +41,9 @@ static void a_name_or_an_index_opens_it_in_any_case(void **state) {
     const char *parts[] = {index, info->name + 1, ""};
     for (size_t i = 0; i < 3; i++) {
         gpucore_device *again = NULL;
+        assert_refused(gpucore_queue_wait(NULL), GPUCORE_ERROR_INVALID, "`queue`");
         assert_ok(open_by("%s:%s", parts[i], &again));
+        assert_non_null(strstr(gpucore_last_error(), "`queue`")); /* success leaves it alone */
         assert_string_equal(gpucore_device_describe(again)->name, info->name);
         gpucore_device_close(again);
     }

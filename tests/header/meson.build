@@ -1,7 +1,7 @@
 test(
   'header',
   within,
-  args: ['host', python.full_path(), files('check.py'), vendor_include_options],
+  args: ['host', python.full_path(), files('compiles.py'), vendor_include_options],
   suite: 'header',
   kwargs: test_defaults,
 )

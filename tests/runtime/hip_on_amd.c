@@ -71,7 +71,9 @@ static void a_refused_binary_or_a_new_compiler_recompiles(void **state) {
     assert_int_equal(compiles_in_one_run(*state), 1);
     assert_int_equal(compiles_in_one_run(*state), 0);
     hip->load_error = 209;
+    gpucore_set_error("earlier");
     assert_int_equal(compiles_in_one_run(*state), 1);
+    assert_string_equal(gpucore_last_error(), "earlier");
     hiprtc->minor_version++;
     assert_int_equal(compiles_in_one_run(*state), 1);
 }

@@ -1,4 +1,4 @@
-"""gpucore.h as a guest in other people's code. Usage: check.py [OPTION_THAT_FINDS_VENDOR_HEADERS...]"""
+"""gpucore.h as a guest in other people's code. Usage: compiles.py [OPTION_THAT_FINDS_VENDOR_HEADERS...]"""
 
 import os
 import re

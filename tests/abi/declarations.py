@@ -1,6 +1,6 @@
 """Checks the library's own declarations of a vendor's API against the vendor's headers.
 
-Usage: check.py VENDOR [COMPILER_OPTION...]
+Usage: declarations.py VENDOR [COMPILER_OPTION...]
 
 It reads every constant, struct and function out of the sources, so a new one can't go unchecked, and compiles an
 assertion for each.
