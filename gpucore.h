@@ -14310,7 +14310,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_ptx_retarget(const char *ptx, const gpuc
 
 #endif
 
-enum { GPUCORE_NVIDIA_CL_FAULT = -9999, GPUCORE_HOPPER_SHARED_BYTES = 227 * 1024 };
+/* Of Hopper's 227 KiB, the driver's own data pushes an array that is aligned for wgmma along by 1 KiB. */
+enum { GPUCORE_NVIDIA_CL_FAULT = -9999, GPUCORE_HOPPER_SHARED_BYTES = 226 * 1024 };
 
 /* ---- Errors ---- */
 
@@ -20551,7 +20552,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#include \"kernels/engines/fma_step.cuh\"",
         "#include \"kernels/gemm/layout.cuh\"",
         "",
+        "// More than two stages are filled by NVIDIA's asynchronous copies, which can transpose floats one at a time.",
+        "#if STAGES > 2",
+        "#include \"kernels/engines/ptx.cuh\"",
+        "#define ENGINE_COPIES_WORDS 1",
+        "#else",
         "#define ENGINE_COPIES_ASYNC 0",
+        "#endif",
         "#define ENGINE_READS_AHEAD 1",
         "",
         "constexpr int LANES_DOWN = 4, LANES_ACROSS = 8;",
@@ -20568,12 +20575,23 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return stage * STAGE_CHUNKS + (OPERAND == A ? 0 : TILE_DEPTH * line_pitch(A)) + depth * line_pitch(OPERAND);",
         "}",
         "",
+        "// For an operand that runs along its side.",
+        "template <int OPERAND> __device__ int chunk_place(int stage, int line, int chunk) {",
+        "    return line_start<OPERAND>(stage, line) + chunk;",
+        "}",
+        "",
+        "// Counted in sums.",
+        "template <int OPERAND> __device__ int element_place(int stage, int line, int in_line) {",
+        "    int depth = along_depth(OPERAND) ? in_line : line, side = along_depth(OPERAND) ? line : in_line;",
+        "    return line_start<OPERAND>(stage, depth) * CHUNK_SUMS + side;",
+        "}",
+        "",
         "template <int OPERAND, typename Element> __device__ void stage_chunk(int stage, int line, int chunk, uint4 elements) {",
         "    constexpr int COUNT = chunk_elements(OPERAND);",
         "    if (along_depth(OPERAND)) {",
         "#pragma unroll",
         "        for (int i = 0; i < COUNT; i++)",
-        "            ((Sum *)staging)[line_start<OPERAND>(stage, chunk * COUNT + i) * CHUNK_SUMS + line] =",
+        "            ((Sum *)staging)[element_place<OPERAND>(stage, line, chunk * COUNT + i)] =",
         "                convert<Sum>(element_of<Element>(elements, i));",
         "        return;",
         "    }",
@@ -20583,7 +20601,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#pragma unroll",
         "        for (int j = 0; j < CHUNK_SUMS; j++)",
         "            put_element(widened, j, convert<Sum>(element_of<Element>(elements, i * CHUNK_SUMS + j)));",
-        "        staging[line_start<OPERAND>(stage, line) + chunk * (COUNT / CHUNK_SUMS) + i] = widened;",
+        "        staging[chunk_place<OPERAND>(stage, line, chunk * (COUNT / CHUNK_SUMS) + i)] = widened;",
         "    }",
         "}",
         "",
@@ -20638,6 +20656,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        }",
         "}",
         "",
+        "// Adding zero frees the sums from the order of a chunk's registers, so the compiler can spread them over its banks.",
         "__device__ void write_slab(const Sums &sums, int slab) {",
         "    int first =",
         "        strip_place(share_of(threadIdx.x / 32), STRIP_ROWS) + lane_down() * CHUNK_SUMS * SLAB_PITCH + lane_across();",
@@ -20648,7 +20667,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "            uint4 chunk = make_uint4(0, 0, 0, 0);",
         "#pragma unroll",
         "            for (int i = 0; i < CHUNK_SUMS; i++)",
-        "                put_element(chunk, i, sums.values[slab * CHUNK_SUMS + row][square * CHUNK_SUMS + i]);",
+        "                put_element(chunk, i, sums.values[slab * CHUNK_SUMS + row][square * CHUNK_SUMS + i] + (Sum)0);",
         "            staging[first + row * SLAB_PITCH + square * LANES_ACROSS] = chunk;",
         "        }",
         "}",
@@ -20873,6 +20892,14 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;\"",
         "                 :",
         "                 : \"r\"(shared_address(place)), \"l\"(from), \"r\"(exists ? 16 : 0)",
+        "                 : \"memory\");",
+        "}",
+        "",
+        "// Likewise, to a place that is counted in words.",
+        "__device__ void copy_word_async(int place, const unsigned *from, bool exists) {",
+        "    asm volatile(\"cp.async.ca.shared.global.L2::128B [%0], [%1], 4, %2;\"",
+        "                 :",
+        "                 : \"r\"(shared_address(0) + (unsigned)place * 4), \"l\"(from), \"r\"(exists ? 4 : 0)",
         "                 : \"memory\");",
         "}",
         "",
@@ -21961,7 +21988,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#include \"kernels/gemm/read_ahead.cuh\"",
         "#else",
         "__device__ void open_stage(int stage, Sums &sums) {}",
-        "__device__ void turn_stage(int stage, Sums &sums) {}",
+        "__device__ void close_stage(Sums &sums) {}",
         "#endif",
         "",
         "__device__ void commit_step() {",
@@ -21978,9 +22005,32 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "",
         "// The last step, which may be ragged, goes first. All the others are whole, so the loop tests no element's depth.",
+        "__device__ Index last_step(const Tile &tile) {",
+        "    return tile.depth + (Index)((Unsigned)max(tile.depth_end - tile.depth - 1, (Index)0) / TILE_DEPTH * TILE_DEPTH);",
+        "}",
+        "",
+        "#if STAGES == 1",
+        "// With only one stage, the registers are the second. That suits a device with little shared memory.",
         "__device__ void multiply_tile(const Problem &problem, const Tile &tile, const Byte *a, const Byte *b, Sums &sums) {",
-        "    Index last =",
-        "        tile.depth + (Index)((Unsigned)max(tile.depth_end - tile.depth - 1, (Index)0) / TILE_DEPTH * TILE_DEPTH);",
+        "    Index last = last_step(tile);",
+        "    Readers readers;",
+        "    start_readers(problem, tile, readers);",
+        "    fetch_step(problem, a, b, step_at(tile, last, false), readers);",
+        "#pragma unroll 1",
+        "    for (Index ahead = tile.depth; ahead <= last; ahead += TILE_DEPTH) {",
+        "        stage_step(0, readers);",
+        "        if (ahead < last) fetch_step(problem, a, b, step_at(tile, ahead, true), readers);",
+        "        __syncthreads();",
+        "        open_stage(0, sums);",
+        "        multiply_stage(0, sums);",
+        "        close_stage(sums);",
+        "        __syncthreads();",
+        "    }",
+        "}",
+        "",
+        "#else",
+        "__device__ void multiply_tile(const Problem &problem, const Tile &tile, const Byte *a, const Byte *b, Sums &sums) {",
+        "    Index last = last_step(tile);",
         "    Readers readers;",
         "    start_readers(problem, tile, readers);",
         "#pragma unroll",
@@ -22007,10 +22057,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        vacant = full;",
         "        full = full == STAGES - 1 ? 0 : full + 1;",
         "        await_steps<STAGES - 2>();",
-        "        turn_stage(full, sums);",
+        "        open_stage(full, sums);",
+        "        close_stage(sums);",
         "    }",
         "    await_steps<0>();",
         "}",
+        "#endif",
         NULL};
     static const char *const file_32[] = {
         "// The sizes of a product. src/ops/product_steps.c writes these fields in this order.",
@@ -22095,8 +22147,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (ROUNDS == 1) multiply_factors(sums.factors[0], sums);",
         "}",
         "",
-        "__device__ void turn_stage(int stage, Sums &sums) {",
-        "    open_stage(stage, sums);",
+        "__device__ void close_stage(Sums &sums) {",
         "    if (ROUNDS > 1) multiply_factors(sums.factors[1], sums);",
         "}",
         NULL};
@@ -22208,10 +22259,17 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// and staged later. Each function below does nothing for an operand that goes the other way.",
         "//",
         "// The engine says where a chunk goes: through stage_chunk(), and, if it has ENGINE_COPIES_ASYNC, through chunk_place().",
+        "// With ENGINE_COPIES_WORDS, what can't be copied in chunks is copied a word at a time, to element_place().",
         "#pragma once",
         "#include \"kernels/gemm/loader.cuh\"",
         "",
-        "constexpr bool is_copied(int operand) { return ENGINE_COPIES_ASYNC && is_aligned(operand) && quant_bits(operand) == 0; }",
+        "#ifndef ENGINE_COPIES_WORDS",
+        "#define ENGINE_COPIES_WORDS 0",
+        "#endif",
+        "",
+        "constexpr bool is_copied(int operand) {",
+        "    return ENGINE_COPIES_ASYNC && (is_aligned(operand) || ENGINE_COPIES_WORDS) && quant_bits(operand) == 0;",
+        "}",
         "",
         "struct Readers {",
         "    Reader a, b;",
@@ -22224,6 +22282,20 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <int OPERAND, typename Element>",
         "__device__ void copy_operand(const Problem &problem, const Byte *operand, Step step, int stage, const Reader &reader) {",
+        "#if ENGINE_COPIES_WORDS",
+        "    if (along_depth(OPERAND) || !is_aligned(OPERAND)) {",
+        "#pragma unroll",
+        "        for (int pass = 0; pass < passes(OPERAND); pass++)",
+        "#pragma unroll",
+        "            for (int i = 0; i < 4; i++) {",
+        "                Source source = source_of<OPERAND>(problem, reader, step, pass, is_aligned(OPERAND) ? 0 : i);",
+        "                int place = element_place<OPERAND>(stage, own_line<OPERAND>(pass), own_chunk<OPERAND>() * 4 + i);",
+        "                const unsigned *from = (const unsigned *)operand + source.offset + (is_aligned(OPERAND) ? i : 0);",
+        "                if (has_line<OPERAND>(pass)) copy_word_async(place, from, source.exists);",
+        "            }",
+        "        return;",
+        "    }",
+        "#endif",
         "#if ENGINE_COPIES_ASYNC",
         "#pragma unroll",
         "    for (int pass = 0; pass < passes(OPERAND); pass++) {",
@@ -22951,7 +23023,6 @@ GPUCORE_INTERNAL const char *gpucore_lay_out_warps(const gpucore_product_class *
         return "a warp's share is smaller than what the engine multiplies at once";
     if (config->warp_rows * config->warp_columns * gpucore_type_size(problem->sum_type) > 512 * (wave < 32 ? 32 : wave))
         return "a warp's sums don't fit its registers";
-    if (config->stages < 2) return "it needs at least 2 stages";
 
     int strips = config->rows / config->warp_rows * config->slices;
     int slab_bytes = strips * unit.rows * (config->columns * gpucore_type_size(problem->sum_type) + 32);
@@ -22979,7 +23050,9 @@ static const char *gpucore_fma_refuses(const gpucore_device_traits *traits, cons
 
 static const char *gpucore_fma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                        const gpucore_config *config, gpucore_resources *resources) {
-    (void)traits;
+    int copies_floats = traits->ptx_level >= 80;
+    for (int i = 0; i < 2; i++) copies_floats &= problem->operands[i].type == GPUCORE_F32 && !problem->operands[i].bits;
+    if (config->stages > 2 && !copies_floats) return "more than 2 stages need F32 operands, on NVIDIA from sm_80 on";
     int square = gpucore_chunk_elements(problem->sum_type);
     gpucore_matrix_shape unit = {4 * square, 8 * square, 1};
     int padding = problem->operands[GPUCORE_A].along_depth + problem->operands[GPUCORE_B].along_depth;
@@ -23058,6 +23131,7 @@ static const char *gpucore_mma_refuses(const gpucore_device_traits *traits, cons
 static const char *gpucore_mma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                        const gpucore_config *config, gpucore_resources *resources) {
     (void)traits;
+    if (config->stages < 2) return "it needs at least 2 stages";
     gpucore_type type = problem->operands[GPUCORE_A].type;
     gpucore_matrix_shape unit = {16, 16, 2 * gpucore_chunk_elements(type)};
     return gpucore_lay_out_warps(problem, config, 32, unit,

@@ -5,7 +5,8 @@
 #include "backends/opencl/opencl.h"
 #include "src/base/library.h"
 
-enum { GPUCORE_NVIDIA_CL_FAULT = -9999, GPUCORE_HOPPER_SHARED_BYTES = 227 * 1024 };
+/* Of Hopper's 227 KiB, the driver's own data pushes an array that is aligned for wgmma along by 1 KiB. */
+enum { GPUCORE_NVIDIA_CL_FAULT = -9999, GPUCORE_HOPPER_SHARED_BYTES = 226 * 1024 };
 
 /* ---- Errors ---- */
 

@@ -6,7 +6,13 @@
 #include "kernels/engines/fma_step.cuh"
 #include "kernels/gemm/layout.cuh"
 
+// More than two stages are filled by NVIDIA's asynchronous copies, which can transpose floats one at a time.
+#if STAGES > 2
+#include "kernels/engines/ptx.cuh"
+#define ENGINE_COPIES_WORDS 1
+#else
 #define ENGINE_COPIES_ASYNC 0
+#endif
 #define ENGINE_READS_AHEAD 1
 
 constexpr int LANES_DOWN = 4, LANES_ACROSS = 8;
@@ -23,12 +29,23 @@ template <int OPERAND> __device__ int line_start(int stage, int depth) {
     return stage * STAGE_CHUNKS + (OPERAND == A ? 0 : TILE_DEPTH * line_pitch(A)) + depth * line_pitch(OPERAND);
 }
 
+// For an operand that runs along its side.
+template <int OPERAND> __device__ int chunk_place(int stage, int line, int chunk) {
+    return line_start<OPERAND>(stage, line) + chunk;
+}
+
+// Counted in sums.
+template <int OPERAND> __device__ int element_place(int stage, int line, int in_line) {
+    int depth = along_depth(OPERAND) ? in_line : line, side = along_depth(OPERAND) ? line : in_line;
+    return line_start<OPERAND>(stage, depth) * CHUNK_SUMS + side;
+}
+
 template <int OPERAND, typename Element> __device__ void stage_chunk(int stage, int line, int chunk, uint4 elements) {
     constexpr int COUNT = chunk_elements(OPERAND);
     if (along_depth(OPERAND)) {
 #pragma unroll
         for (int i = 0; i < COUNT; i++)
-            ((Sum *)staging)[line_start<OPERAND>(stage, chunk * COUNT + i) * CHUNK_SUMS + line] =
+            ((Sum *)staging)[element_place<OPERAND>(stage, line, chunk * COUNT + i)] =
                 convert<Sum>(element_of<Element>(elements, i));
         return;
     }
@@ -38,7 +55,7 @@ template <int OPERAND, typename Element> __device__ void stage_chunk(int stage, 
 #pragma unroll
         for (int j = 0; j < CHUNK_SUMS; j++)
             put_element(widened, j, convert<Sum>(element_of<Element>(elements, i * CHUNK_SUMS + j)));
-        staging[line_start<OPERAND>(stage, line) + chunk * (COUNT / CHUNK_SUMS) + i] = widened;
+        staging[chunk_place<OPERAND>(stage, line, chunk * (COUNT / CHUNK_SUMS) + i)] = widened;
     }
 }
 
@@ -93,6 +110,7 @@ __device__ void multiply_factors(const Factors &factors, Sums &sums) {
         }
 }
 
+// Adding zero frees the sums from the order of a chunk's registers, so the compiler can spread them over its banks.
 __device__ void write_slab(const Sums &sums, int slab) {
     int first =
         strip_place(share_of(threadIdx.x / 32), STRIP_ROWS) + lane_down() * CHUNK_SUMS * SLAB_PITCH + lane_across();
@@ -103,7 +121,7 @@ __device__ void write_slab(const Sums &sums, int slab) {
             uint4 chunk = make_uint4(0, 0, 0, 0);
 #pragma unroll
             for (int i = 0; i < CHUNK_SUMS; i++)
-                put_element(chunk, i, sums.values[slab * CHUNK_SUMS + row][square * CHUNK_SUMS + i]);
+                put_element(chunk, i, sums.values[slab * CHUNK_SUMS + row][square * CHUNK_SUMS + i] + (Sum)0);
             staging[first + row * SLAB_PITCH + square * LANES_ACROSS] = chunk;
         }
 }

@@ -26,6 +26,14 @@ __device__ void copy_async(int place, const uint4 *from, bool exists) {
                  : "memory");
 }
 
+// Likewise, to a place that is counted in words.
+__device__ void copy_word_async(int place, const unsigned *from, bool exists) {
+    asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 4, %2;"
+                 :
+                 : "r"(shared_address(0) + (unsigned)place * 4), "l"(from), "r"(exists ? 4 : 0)
+                 : "memory");
+}
+
 __device__ void commit_copies() { asm volatile("cp.async.commit_group;" : : : "memory"); }
 
 template <int IN_FLIGHT> __device__ void await_copies() {

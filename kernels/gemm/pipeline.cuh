@@ -6,7 +6,7 @@
 #include "kernels/gemm/read_ahead.cuh"
 #else
 __device__ void open_stage(int stage, Sums &sums) {}
-__device__ void turn_stage(int stage, Sums &sums) {}
+__device__ void close_stage(Sums &sums) {}
 #endif
 
 __device__ void commit_step() {
@@ -23,9 +23,32 @@ template <int IN_FLIGHT> __device__ void await_steps() {
 }
 
 // The last step, which may be ragged, goes first. All the others are whole, so the loop tests no element's depth.
+__device__ Index last_step(const Tile &tile) {
+    return tile.depth + (Index)((Unsigned)max(tile.depth_end - tile.depth - 1, (Index)0) / TILE_DEPTH * TILE_DEPTH);
+}
+
+#if STAGES == 1
+// With only one stage, the registers are the second. That suits a device with little shared memory.
 __device__ void multiply_tile(const Problem &problem, const Tile &tile, const Byte *a, const Byte *b, Sums &sums) {
-    Index last =
-        tile.depth + (Index)((Unsigned)max(tile.depth_end - tile.depth - 1, (Index)0) / TILE_DEPTH * TILE_DEPTH);
+    Index last = last_step(tile);
+    Readers readers;
+    start_readers(problem, tile, readers);
+    fetch_step(problem, a, b, step_at(tile, last, false), readers);
+#pragma unroll 1
+    for (Index ahead = tile.depth; ahead <= last; ahead += TILE_DEPTH) {
+        stage_step(0, readers);
+        if (ahead < last) fetch_step(problem, a, b, step_at(tile, ahead, true), readers);
+        __syncthreads();
+        open_stage(0, sums);
+        multiply_stage(0, sums);
+        close_stage(sums);
+        __syncthreads();
+    }
+}
+
+#else
+__device__ void multiply_tile(const Problem &problem, const Tile &tile, const Byte *a, const Byte *b, Sums &sums) {
+    Index last = last_step(tile);
     Readers readers;
     start_readers(problem, tile, readers);
 #pragma unroll
@@ -52,7 +75,9 @@ __device__ void multiply_tile(const Problem &problem, const Tile &tile, const By
         vacant = full;
         full = full == STAGES - 1 ? 0 : full + 1;
         await_steps<STAGES - 2>();
-        turn_stage(full, sums);
+        open_stage(full, sums);
+        close_stage(sums);
     }
     await_steps<0>();
 }
+#endif

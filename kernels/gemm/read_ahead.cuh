@@ -13,7 +13,6 @@ __device__ void multiply_stage(int stage, Sums &sums) {
     if (ROUNDS == 1) multiply_factors(sums.factors[0], sums);
 }
 
-__device__ void turn_stage(int stage, Sums &sums) {
-    open_stage(stage, sums);
+__device__ void close_stage(Sums &sums) {
     if (ROUNDS > 1) multiply_factors(sums.factors[1], sums);
 }

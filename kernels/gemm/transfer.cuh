@@ -2,10 +2,17 @@
 // and staged later. Each function below does nothing for an operand that goes the other way.
 //
 // The engine says where a chunk goes: through stage_chunk(), and, if it has ENGINE_COPIES_ASYNC, through chunk_place().
+// With ENGINE_COPIES_WORDS, what can't be copied in chunks is copied a word at a time, to element_place().
 #pragma once
 #include "kernels/gemm/loader.cuh"
 
-constexpr bool is_copied(int operand) { return ENGINE_COPIES_ASYNC && is_aligned(operand) && quant_bits(operand) == 0; }
+#ifndef ENGINE_COPIES_WORDS
+#define ENGINE_COPIES_WORDS 0
+#endif
+
+constexpr bool is_copied(int operand) {
+    return ENGINE_COPIES_ASYNC && (is_aligned(operand) || ENGINE_COPIES_WORDS) && quant_bits(operand) == 0;
+}
 
 struct Readers {
     Reader a, b;
@@ -18,6 +25,20 @@ __device__ void start_readers(const Problem &problem, const Tile &tile, Readers 
 
 template <int OPERAND, typename Element>
 __device__ void copy_operand(const Problem &problem, const Byte *operand, Step step, int stage, const Reader &reader) {
+#if ENGINE_COPIES_WORDS
+    if (along_depth(OPERAND) || !is_aligned(OPERAND)) {
+#pragma unroll
+        for (int pass = 0; pass < passes(OPERAND); pass++)
+#pragma unroll
+            for (int i = 0; i < 4; i++) {
+                Source source = source_of<OPERAND>(problem, reader, step, pass, is_aligned(OPERAND) ? 0 : i);
+                int place = element_place<OPERAND>(stage, own_line<OPERAND>(pass), own_chunk<OPERAND>() * 4 + i);
+                const unsigned *from = (const unsigned *)operand + source.offset + (is_aligned(OPERAND) ? i : 0);
+                if (has_line<OPERAND>(pass)) copy_word_async(place, from, source.exists);
+            }
+        return;
+    }
+#endif
 #if ENGINE_COPIES_ASYNC
 #pragma unroll
     for (int pass = 0; pass < passes(OPERAND); pass++) {

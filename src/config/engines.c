@@ -31,7 +31,6 @@ GPUCORE_INTERNAL const char *gpucore_lay_out_warps(const gpucore_product_class *
         return "a warp's share is smaller than what the engine multiplies at once";
     if (config->warp_rows * config->warp_columns * gpucore_type_size(problem->sum_type) > 512 * (wave < 32 ? 32 : wave))
         return "a warp's sums don't fit its registers";
-    if (config->stages < 2) return "it needs at least 2 stages";
 
     int strips = config->rows / config->warp_rows * config->slices;
     int slab_bytes = strips * unit.rows * (config->columns * gpucore_type_size(problem->sum_type) + 32);
@@ -59,7 +58,9 @@ static const char *gpucore_fma_refuses(const gpucore_device_traits *traits, cons
 
 static const char *gpucore_fma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                        const gpucore_config *config, gpucore_resources *resources) {
-    (void)traits;
+    int copies_floats = traits->ptx_level >= 80;
+    for (int i = 0; i < 2; i++) copies_floats &= problem->operands[i].type == GPUCORE_F32 && !problem->operands[i].bits;
+    if (config->stages > 2 && !copies_floats) return "more than 2 stages need F32 operands, on NVIDIA from sm_80 on";
     int square = gpucore_chunk_elements(problem->sum_type);
     gpucore_matrix_shape unit = {4 * square, 8 * square, 1};
     int padding = problem->operands[GPUCORE_A].along_depth + problem->operands[GPUCORE_B].along_depth;
@@ -138,6 +139,7 @@ static const char *gpucore_mma_refuses(const gpucore_device_traits *traits, cons
 static const char *gpucore_mma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                        const gpucore_config *config, gpucore_resources *resources) {
     (void)traits;
+    if (config->stages < 2) return "it needs at least 2 stages";
     gpucore_type type = problem->operands[GPUCORE_A].type;
     gpucore_matrix_shape unit = {16, 16, 2 * gpucore_chunk_elements(type)};
     return gpucore_lay_out_warps(problem, config, 32, unit,
