@@ -8764,6 +8764,12 @@ static const char *gpucore_glsl_narrowing(gpucore_printer *p) {
                                "(launch.blocks >> 31)); }");
 }
 
+/* Mesa 22 takes a widened int, made a double, to be positive. The same zero hides where it came from. */
+static const char *gpucore_glsl_widening(gpucore_printer *p) {
+    return gpucore_glsl_helper(p, "long_to_double",
+                               "double long_to_double(int64_t x) { return double(x | int64_t(launch.blocks >> 31)); }");
+}
+
 static gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     const gpucore_node *from = node->operands[0];
@@ -8780,6 +8786,8 @@ static gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_n
             GPUCORE_PRECEDENCE_UNARY);
     if (from->type->kind == GPUCORE_TYPE_DOUBLE && node->type->kind == GPUCORE_TYPE_FLOAT)
         type = gpucore_glsl_narrowing(p);
+    if (from->type->kind == GPUCORE_TYPE_LONG && node->type->kind == GPUCORE_TYPE_DOUBLE)
+        type = gpucore_glsl_widening(p);
     if (from->type->kind == GPUCORE_TYPE_POINTER && gpucore_region_space(from->region) != GPUCORE_SPACE_GLOBAL)
         return gpucore_code_primary(gpucore_spell(c, "%s(%s * %zu)", type,
                                                   gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_PRODUCT),
@@ -9683,13 +9691,17 @@ static void gpucore_print_ended(gpucore_printer *p, const gpucore_token *token, 
     gpucore_print_line(p, token, gpucore_spell(p->compiler, "%s;", text));
 }
 
+static void gpucore_print_indented(gpucore_printer *p, const gpucore_node *block) {
+    p->indent++;
+    for (int i = 0; i < block->count; i++) gpucore_print_statement(p, block->operands[i]);
+    p->indent--;
+}
+
 /* Prints `head {` and the block's statements. The caller closes the brace. */
 static void gpucore_print_opened(gpucore_printer *p, const gpucore_token *token, const char *head,
                                  const gpucore_node *block) {
     gpucore_print_line(p, token, gpucore_spell(p->compiler, "%s%s{", head, *head ? " " : ""));
-    p->indent++;
-    for (int i = 0; i < block->count; i++) gpucore_print_statement(p, block->operands[i]);
-    p->indent--;
+    gpucore_print_indented(p, block);
 }
 
 /* ---- Variables ---- */
@@ -9751,12 +9763,24 @@ static void gpucore_print_if(gpucore_printer *p, const gpucore_node *node) {
     gpucore_print_line(p, NULL, "}");
 }
 
+/* When a loop's only way out comes after some of its work, Mesa 22's lavapipe goes on doing that work for the threads
+ * that have left. A second way out, at the top and never taken, makes it keep their values. */
+static int gpucore_needs_second_exit(const gpucore_printer *p, const gpucore_node *loop) {
+    const gpucore_node *condition = loop->operands[0];
+    if (!p->is_glsl || p->compiler->request->allows_native) return 0;
+    if (condition && condition->kind == GPUCORE_NODE_CONSTANT) return condition->as.bits != 0;
+    return !condition || loop->kind == GPUCORE_NODE_DO || gpucore_node_has_effects(condition);
+}
+
 /* `start` is what a `for` begins with, or NULL. */
 static void gpucore_print_loop(gpucore_printer *p, const gpucore_node *start, const gpucore_node *loop) {
     gpucore_compiler *c = p->compiler;
     const char *first = start ? gpucore_print_simple(p, start) : NULL;
     const char *condition = loop->operands[0] ? gpucore_print_expression(p, loop->operands[0]).text : "true";
     const char *step = loop->operands[1] ? gpucore_print_simple(p, loop->operands[1]) : NULL;
+    int has_second_exit = gpucore_needs_second_exit(p, loop);
+    if (has_second_exit && loop->kind == GPUCORE_NODE_LOOP)
+        condition = gpucore_spell(c, "launch.blocks != 0u && (%s)", condition);
     const char *head = loop->kind == GPUCORE_NODE_DO ? "do"
                        : first || step
                            ? gpucore_spell(c, "for (%s; %s; %s)", first ? first : "", condition, step ? step : "")
@@ -9767,7 +9791,9 @@ static void gpucore_print_loop(gpucore_printer *p, const gpucore_node *start, co
     if (unroll && !p->is_glsl)
         head = unroll == GPUCORE_UNROLL_FULLY ? gpucore_spell(c, "_Pragma(\"unroll\") %s", head)
                                               : gpucore_spell(c, "_Pragma(\"unroll %d\") %s", unroll, head);
-    gpucore_print_opened(p, loop->token, head, loop->operands[2]);
+    const char *first_line = has_second_exit && loop->kind == GPUCORE_NODE_DO ? " if (launch.blocks == 0u) break;" : "";
+    gpucore_print_line(p, loop->token, gpucore_spell(c, "%s {%s", head, first_line));
+    gpucore_print_indented(p, loop->operands[2]);
     gpucore_print_line(p, NULL, loop->kind == GPUCORE_NODE_DO ? gpucore_spell(c, "} while (%s);", condition) : "}");
 }
 

@@ -76,3 +76,5 @@ foreach backend : ['cuda', 'hip', 'opencl', 'vulkan']
   benches += {backend: executable('gpucore-bench-' + backend, 'main.c', dependencies: needs)}
 endforeach
 alias_target('benches', benches['cuda'], benches['hip'], benches['opencl'], benches['vulkan'])
+
+subdir('translate')

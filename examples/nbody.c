@@ -69,8 +69,9 @@ static void simulate_on_device(const Body *start, Body *end) {
     grid.shared_bytes = THREADS * sizeof(Body);
     for (int step = 0; step < STEPS; step++) {
         gpucore_buffer *now = bodies[step % 2], *next = bodies[1 - step % 2];
-        gpucore_arg arguments[] = {gpucore_arg_buffer(next, 0), gpucore_arg_buffer(now, 0), gpucore_arg_buffer(velocities, 0),
-                                   gpucore_arg_int(BODIES), gpucore_arg_float(time_step), gpucore_arg_float(softening)};
+        gpucore_arg arguments[] = {gpucore_arg_buffer(next, 0),       gpucore_arg_buffer(now, 0),
+                                   gpucore_arg_buffer(velocities, 0), gpucore_arg_int(BODIES),
+                                   gpucore_arg_float(time_step),      gpucore_arg_float(softening)};
         must(gpucore_launch(queue, kernel, &grid, arguments, 6));
     }
     must(gpucore_read(queue, bodies[STEPS % 2], 0, end, bytes)); /* the first time that the host waits */

@@ -8,6 +8,9 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "gpucore.h"
 #include "sources.h"
@@ -28,6 +31,9 @@ static gpucore_status translate(const char *source, gpucore_lang_target target, 
     gpucore_lang_request request = {.source = source, .entry = "kernel", .options.headers = headers};
     request.device = (gpucore_lang_device){.target = target, .push_constant_bytes = 128};
     gpucore_lang_program program;
+#ifdef __GLIBC__
+    malloc_trim(0); /* or small sources alone would find their memory already mapped */
+#endif
     double start = processor_ms();
     gpucore_status status = gpucore_lang_translate(&request, &program);
     if (status == GPUCORE_OK) gpucore_lang_program_free(&program);

@@ -11,6 +11,8 @@ conformance_tests = [
   # The kernel language
   'lang_maths',
   'lang_meaning',
+  'lang_regressions',
+  'lang_textbook',
   'lang_threads',
 
   # The operations

@@ -30,6 +30,8 @@ double fmin(double, double), fmax(double, double), fabs(double);
 double floor(double), ceil(double), trunc(double), rint(double), round(double);
 }
 
+const uint4 threadIdx = {};
+int __shfl_xor_sync(unsigned, int x, int) { return x; }
 float __fmul_rn(float a, float b) { return a * b; }
 double __dmul_rn(double a, double b) { return a * b; }
 unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }

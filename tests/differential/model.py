@@ -205,7 +205,7 @@ def clamped(value: Expression, low: int, high: int) -> Expression:
 
 def convertible(value: Expression, type_: Scalar) -> Expression:
     """The value, changed if need be so that its conversion to the type is defined."""
-    if not value.type.is_real or type_ == BOOL or value.fits(type_) and type_ != GENERIC:
+    if not value.type.is_real or type_ == BOOL or (value.fits(type_) and type_ != GENERIC):
         return value
     if type_ == GENERIC:
         return clamped(value, 0, I8.high)

@@ -12,7 +12,8 @@ struct Check {
     void (*kernel)(Report *, int *, int);
     dim3 blocks, threads;
 };
-#define CHECK(kernel, ...) Check{#kernel, kernel, __VA_ARGS__}
+#define CHECK(kernel, ...)                                                                                             \
+    Check { #kernel, kernel, __VA_ARGS__ }
 
 __device__ Report device_report;
 __device__ __align__(256) int device_scratch[SCRATCH_BYTES / sizeof(int)];

@@ -10,4 +10,7 @@ __device__ unsigned digest(bool x) { return x + 5u; }
 __device__ unsigned digest(float x) { return __float_as_uint(x) << 1 ? __float_as_uint(x) : 6u; }
 __device__ unsigned digest(double x) { return __double_as_longlong(x) << 1 ? digest(__double_as_longlong(x)) : 7u; }
 
+// The identity, for a thread alone in its mask. Where warps are emulated, it puts barriers under any control flow.
+__device__ int through_warp(int x) { return __shfl_xor_sync(1u << threadIdx.x, x, 0); }
+
 #define NOTE(...) hash = hash * 33u + digest(__VA_ARGS__)

@@ -14,6 +14,10 @@ NOT_CONSTANT = ("fmin", "mul_rn", "floor", "ceil", "trunc", "rint", "round", "fa
 
 
 class Program(Statements):
+    def __init__(self, seed: int) -> None:
+        super().__init__(seed)
+        self.uses_warps = seed % 10 == 0
+
     def define_struct(self) -> list[str]:
         fields = tuple((self.name(), self.type(3)) for _ in range(self.random.randint(1, 3)))
         struct = Struct(self.name(), fields, 16 if self.chance(0.1) else 1)
@@ -44,7 +48,9 @@ class Program(Statements):
 
     def define_macro(self) -> list[str]:
         types = [self.random.choice(model.INTEGERS) for _ in "ab"]
-        uses = [Variable(f"(({t.name})({p}))", t, "nowhere", True) for p, t in zip(("a", "__VA_ARGS__"), types, strict=True)]
+        uses = [
+            Variable(f"(({t.name})({p}))", t, "nowhere", True) for p, t in zip(("a", "__VA_ARGS__"), types, strict=True)
+        ]
         with self.scope(uses):
             body = self.integer(2)
         self.macros.append(Function("MACRO", body.type, tuple(uses)))
@@ -109,6 +115,8 @@ class Program(Statements):
         lines = [f"namespace {namespace} {{"]
         for define in (self.define_struct, self.define_constant, self.define_table, self.define_macro):
             lines += define() if self.chance(0.5) else []
+        if self.uses_warps:
+            self.functions.append(Function("through_warp", I32, (Variable("x", I32, is_const=True),)))
         globals_, body = list(self.variables), ["unsigned hash = 1;"]
         for is_unaliased in (True, True, False, False):
             body += self.declare_scalar(is_unaliased)

@@ -79,7 +79,8 @@ static char *join_programs(const suite *all, const program *batch, int count) {
             "    inputs += thread * %d, scratch += slot * %d;\n",
             INPUTS, SCRATCH_BYTES);
     for (int i = 0; i < count; i++)
-        fprintf(out, "    if (blockIdx.x == %d) results[slot] = p%lu::run(inputs, scratch, thread);\n", i, batch[i].seed);
+        fprintf(out, "    if (blockIdx.x == %d) results[slot] = p%lu::run(inputs, scratch, thread);\n", i,
+                batch[i].seed);
     fputs("}\n", out);
     require(fclose(out) == 0, "out of memory");
     return source;

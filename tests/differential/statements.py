@@ -8,10 +8,7 @@ from expressions import Expressions, Variable
 from model import U8, Array, Scalar, Struct, Type
 
 # Ordinary names in CUDA, which mean something in GLSL or OpenCL C, or look like the names that the printer makes.
-NAMES = """active attribute barrier buffer common constant discard dot filter flat float8 gl_Position global
-    image2d_t in inout input kernel launch layout length local mat3 mix out output partition patch precise read_only
-    restrict sample shared smooth step texture uniform varying vec4 get_global_id M_PI_F VULKAN GL_core_profile
-    CLK_LOCAL_MEM_FENCE two__bars x x_ x_2 x_var _x remainder_int float_to_int""".split()
+NAMES = ["active", "attribute", "barrier", "buffer", "common", "constant", "discard", "dot", "filter", "flat", "float8", "gl_Position", "global", "image2d_t", "in", "inout", "input", "kernel", "launch", "layout", "length", "local", "mat3", "mix", "out", "output", "partition", "patch", "precise", "read_only", "restrict", "sample", "shared", "smooth", "step", "texture", "uniform", "varying", "vec4", "get_global_id", "M_PI_F", "VULKAN", "GL_core_profile", "CLK_LOCAL_MEM_FENCE", "two__bars", "x", "x_", "x_2", "x_var", "_x", "remainder_int", "float_to_int"]
 
 
 class Statements(Expressions):
@@ -149,6 +146,7 @@ class Statements(Expressions):
                 (f"for ({start} {count}; {name}--;) {{", "}"),
                 (f"{start} {count}; while ({name}-- > 0) {{", "}"),
                 (f"{start} {count}; do {{", f"}} while (++{name} < 3);"),
+                (f"{start} {count}; for (;;) {{ if ({name}++ > 2) break;", "}"),
                 (f'_Pragma("unroll") for ({start} 2; {name} != 0; {name} -= 1) {{', "}"),
             )
         )

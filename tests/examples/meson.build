@@ -2,6 +2,11 @@ expect = files('expect.py')
 expected_lines = {
   'first_program': '58 64 139 154 -> 830',
   'custom_kernel': '100000 200000 0 0 200000 100000 200000 0 0 200000',
+  'transpose': '1000 x 700 transposed, 0 wrong',
+  'histogram': '1856 33859 169875 340115 309335 125175 19190 595 as the host counts',
+  'scan': '0 1 3 6 ... 450000, 0 wrong',
+  'mandelbrot': 'wrote mandelbrot.ppm, where the set\'s area is 1.5',
+  'nbody': 'after 20 steps, 500 of 500 bodies are where the host puts them',
 }
 
 foreach name, line : expected_lines

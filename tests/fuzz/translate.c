@@ -1,7 +1,8 @@
 /* A libFuzzer harness: whatever the source, the front end gives a program or a compiler's message, for every target.
  *
- * The entry is the rest of the first line if that starts with `//entry `, and else the first `__global__ void`.
- * The library's templates can be included by their paths, as in "kernels/reduce.cu".
+ * The entry is the rest of the first line if that starts with `// entry `, and else the first kernel.
+ * The library's templates can be included by their paths, as in "kernels/reduce.cu", and the conformance suite's
+ * kernels find a stand-in for their "expect.cuh".
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,20 +32,23 @@ static void require(int condition, const char *complaint) {
     abort();
 }
 
-static const gpucore_header *templates(void) {
-    static gpucore_header headers[MAX_HEADERS + 1];
+static const gpucore_header *known_headers(void) {
+    static gpucore_header headers[MAX_HEADERS + 2] = {
+        {"expect.cuh", "#define TEST(name) __global__ void name(int *report, int *scratch, int zero)\n"
+                       "#define EXPECT(...) (*report += (__VA_ARGS__))\n"}};
     static gpucore_arena arena;
     const gpucore_embedded_file *files = gpucore_kernel_files();
-    for (int i = 0; files[i].path && !headers[i].name; i++) {
+    for (int i = 0; files[i].path && !headers[i + 1].name; i++) {
         require(i < MAX_HEADERS, "too many templates");
-        headers[i] = (gpucore_header){files[i].path, gpucore_embedded_text(&files[i], &arena)};
+        headers[i + 1] = (gpucore_header){files[i].path, gpucore_embedded_text(&files[i], &arena)};
     }
     return headers;
 }
 
 static void find_entry(const char *source, char entry[64]) {
-    const char *kernel = strstr(source, "__global__ void");
-    if (sscanf(source, "//entry %63[^\n]", entry) == 1) return;
+    const char *test = strstr(source, "\nTEST("), *kernel = strstr(source, "__global__ void");
+    if (sscanf(source, "// entry %63[^\n]", entry) == 1) return;
+    if (test && sscanf(test, " TEST(%63[^)]", entry) == 1) return;
     if (!kernel || sscanf(kernel, "__global__ void %63[^(]", entry) != 1) entry[0] = '\0';
 }
 
@@ -72,7 +76,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     memcpy(source, data, size);
     find_entry(source, entry);
 
-    gpucore_lang_request request = {.source = source, .entry = entry, .options.headers = templates()};
+    gpucore_lang_request request = {.source = source, .entry = entry, .options.headers = known_headers()};
     request.allows_native = strstr(source, "#include \"kernels/") != NULL;
     for (size_t i = 0; i < sizeof devices / sizeof devices[0]; i++) {
         request.device = devices[i];

@@ -98,6 +98,12 @@ static const char *gpucore_glsl_narrowing(gpucore_printer *p) {
                                "(launch.blocks >> 31)); }");
 }
 
+/* Mesa 22 takes a widened int, made a double, to be positive. The same zero hides where it came from. */
+static const char *gpucore_glsl_widening(gpucore_printer *p) {
+    return gpucore_glsl_helper(p, "long_to_double",
+                               "double long_to_double(int64_t x) { return double(x | int64_t(launch.blocks >> 31)); }");
+}
+
 static gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     const gpucore_node *from = node->operands[0];
@@ -114,6 +120,8 @@ static gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_n
             GPUCORE_PRECEDENCE_UNARY);
     if (from->type->kind == GPUCORE_TYPE_DOUBLE && node->type->kind == GPUCORE_TYPE_FLOAT)
         type = gpucore_glsl_narrowing(p);
+    if (from->type->kind == GPUCORE_TYPE_LONG && node->type->kind == GPUCORE_TYPE_DOUBLE)
+        type = gpucore_glsl_widening(p);
     if (from->type->kind == GPUCORE_TYPE_POINTER && gpucore_region_space(from->region) != GPUCORE_SPACE_GLOBAL)
         return gpucore_code_primary(gpucore_spell(c, "%s(%s * %zu)", type,
                                                   gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_PRODUCT),

@@ -1,4 +1,4 @@
-//entry transpose
+// entry transpose
 #define WIDE 0
 #define X_TYPE double
 #define Y_TYPE half

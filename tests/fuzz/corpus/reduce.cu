@@ -1,4 +1,4 @@
-//entry reduce
+// entry reduce
 #define WIDE 0
 #define X_TYPE half
 #define Y_TYPE float

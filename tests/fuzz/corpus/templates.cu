@@ -1,4 +1,4 @@
-//entry k<float, 4>
+// entry k<float, 4>
 namespace space {
 template <typename T, int N = 2> struct Run {
     T items[N];

@@ -1,0 +1,31 @@
+// Each of these once gave a wrong result on the driver that it names. All run as one block of 8 threads.
+#include "expect.cuh"
+
+// Mesa 22: threads that had left a loop kept on computing.
+TEST(values_after_loops) {
+    int t = threadIdx.x + zero, i = t % 4, last = 0;
+    do last = i * 3 + t;
+    while (++i < 3);
+    EXPECT(last == (t % 4 == 3 ? 9 : 6) + t);
+
+    for (i = t % 4;;) {
+        last = i * 3 + t;
+        if (++i >= 3) break;
+    }
+    EXPECT(last == (t % 4 == 3 ? 9 : 6) + t);
+
+    for (i = t % 4; last = i * 3 + t, ++i < 3;) {
+    }
+    EXPECT(last == (t % 4 == 3 ? 9 : 6) + t);
+}
+
+// Mesa 22: a widened int was compared with 64-bit constants, and converted, as if it had no sign.
+TEST(widened_signs) {
+    scratch[threadIdx.x] = -2;
+    __syncthreads();
+    int negative = scratch[threadIdx.x ^ 1];
+    double real = (long long)negative;
+    EXPECT(!(6ll < negative));
+    EXPECT(real < 0);
+    EXPECT(fmax(real, 0.0) == zero);
+}

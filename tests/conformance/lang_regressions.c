@@ -1,0 +1,11 @@
+/* What the random programs of tests/differential have found, cut down. */
+#include "self_checking.h"
+
+int main(void) {
+    const gpucore_grid grid = {.blocks = {1}, .threads = {8}};
+    const self_check checks[] = {
+        {"values_after_loops", grid, 0},
+        {"widened_signs", grid, GPUCORE_CAPABILITY_F64},
+    };
+    return run_self_checks("regressions.cu", checks, sizeof checks / sizeof *checks);
+}

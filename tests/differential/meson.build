@@ -1,0 +1,37 @@
+differential = executable('differential', 'run.c', dependencies: gpucore['auto'])
+hip_differential = differential
+if hip_platform == 'nvidia'
+  hip_differential = executable('differential-hip', 'run.c', dependencies: gpucore['hip'])
+endif
+
+if find_program('c++', required: false).found()
+  programs = custom_target(
+    output: 'programs.txt',
+    command: [python, '-B', files('generate.py'), '@OUTPUT@'],
+    depend_files: files('arithmetic.py', 'expressions.py', 'model.py', 'program.py', 'statements.py') + files(
+      'host.cuh',
+      'prelude.cuh',
+    ),
+  )
+  foreach device : ['cuda', 'hip', 'opencl', 'vulkan']
+    test(
+      'differential.' + device,
+      within,
+      args: [device, device == 'hip' ? hip_differential : differential, programs],
+      suite: ['differential', device],
+      kwargs: test_defaults,
+    )
+  endforeach
+else
+  test('differential', within, args: ['missing', 'a C++ compiler'], suite: 'differential')
+endif
+
+if nvcc.found()
+  nvcc_build = custom_target(
+    input: 'nvcc.cu',
+    output: 'nvcc-build',
+    depfile: 'nvcc-build.d',
+    command: [nvcc, '-std=c++17', '-arch=sm_75', '-MMD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'],
+  )
+  test('nvcc-build', within, args: ['cuda', nvcc_build], suite: ['differential', 'cuda'], kwargs: test_defaults)
+endif
