@@ -22,33 +22,31 @@ template <int IN_FLIGHT> __device__ void await_steps() {
     __syncthreads();
 }
 
-// The last step, which may be ragged, goes first. All the others are whole, so the loop tests no element's depth.
-__device__ Index last_step(const Tile &tile) {
-    return tile.depth + (Index)((Unsigned)max(tile.depth_end - tile.depth - 1, (Index)0) / TILE_DEPTH * TILE_DEPTH);
-}
-
 #if STAGES == 1
 // With only one stage, the registers are the second. That suits a device with little shared memory.
+// A fetch must not span two iterations: NVIDIA's Vulkan compiler then waits for it before it multiplies.
 __device__ void multiply_tile(const Problem &problem, const Tile &tile, const Byte *a, const Byte *b, Sums &sums) {
-    Index last = last_step(tile);
     Readers readers;
     start_readers(problem, tile, readers);
-    fetch_step(problem, a, b, step_at(tile, last, false), readers);
+    transfer_step(problem, a, b, step_at(tile, tile.depth, false), 0, readers);
+    __syncthreads();
 #pragma unroll 1
-    for (Index ahead = tile.depth; ahead <= last; ahead += TILE_DEPTH) {
-        stage_step(0, readers);
-        if (ahead < last) fetch_step(problem, a, b, step_at(tile, ahead, true), readers);
-        __syncthreads();
+    for (Index depth = tile.depth; depth < tile.depth_end; depth += TILE_DEPTH) {
+        fetch_step(problem, a, b, step_at(tile, depth + TILE_DEPTH, false), readers);
         open_stage(0, sums);
         multiply_stage(0, sums);
         close_stage(sums);
+        __syncthreads();
+        stage_step(0, readers);
         __syncthreads();
     }
 }
 
 #else
+// The last step, which may be ragged, goes first. All the others are whole, so the loop tests no element's depth.
 __device__ void multiply_tile(const Problem &problem, const Tile &tile, const Byte *a, const Byte *b, Sums &sums) {
-    Index last = last_step(tile);
+    Index last =
+        tile.depth + (Index)((Unsigned)max(tile.depth_end - tile.depth - 1, (Index)0) / TILE_DEPTH * TILE_DEPTH);
     Readers readers;
     start_readers(problem, tile, readers);
 #pragma unroll

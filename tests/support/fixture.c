@@ -1,6 +1,7 @@
 #include "fixture.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { EXIT_SKIPPED = 77 };
@@ -17,6 +18,7 @@ int run_on_device(const char *group, const struct CMUnitTest *tests, size_t coun
     }
     const gpucore_device_info *info = gpucore_device_describe(device);
     printf("%s on %s: %s (%s)\n", group, info->backend, info->name, info->driver);
+    cmocka_set_test_filter(getenv("GPUCORE_TEST_FILTER"));
     int failures = _cmocka_run_group_tests(group, tests, count, NULL, NULL);
     gpucore_device_close(device);
     return failures != 0;

@@ -14,7 +14,8 @@
 extern gpucore_device *device;
 extern gpucore_queue *queue;
 
-/* Prints the device's name, runs the tests on it and returns main's exit status: 77, for skipped, with no device. */
+/* Prints the device's name, runs the tests on it and returns main's exit status: 77, for skipped, with no device.
+ * $GPUCORE_TEST_FILTER, with * and ?, picks some of the tests. */
 int run_on_device(const char *group, const struct CMUnitTest *tests, size_t count);
 #define RUN_ON_DEVICE(group, tests) run_on_device(group, tests, sizeof(tests) / sizeof((tests)[0]))
 

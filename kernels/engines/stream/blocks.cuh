@@ -16,17 +16,18 @@ __device__ int own_share() { return (int)(threadIdx.x / COLUMN_LANES); }
 // In chunks. Both pitches are odd, to spread the lines and the pairs over the banks.
 constexpr int LINE_CHUNKS = TILE_DEPTH / GROUP_ELEMENTS * GROUP_CHUNKS, LINE_PITCH = LINE_CHUNKS | 1;
 constexpr int PAIR_RUNS = PAIR_ELEMENTS / 4, PAIR_PITCH = PAIR_RUNS + 1, STEP_PAIRS = TILE_DEPTH / PAIR_ELEMENTS;
-constexpr int FACTORS_PLACE = TILE_COLUMNS * LINE_PITCH, ROW_RUNS = STEP_PAIRS * PAIR_RUNS;
+constexpr int FACTORS_PLACE = TILE_COLUMNS * LINE_PITCH;
 static_assert((FACTORS_PLACE + TILE_ROWS * STEP_PAIRS * PAIR_PITCH) * 16 <= SHARED_BYTES,
               "a step must fit in shared memory");
 
 constexpr int OWN_CHUNKS = (TILE_COLUMNS * LINE_CHUNKS + THREADS - 1) / THREADS;
-constexpr int OWN_RUNS = (TILE_ROWS * ROW_RUNS + THREADS - 1) / THREADS;
+constexpr int A_CHUNK = chunk_elements(A), ROW_CHUNKS = TILE_DEPTH / A_CHUNK;
+constexpr int OWN_A_CHUNKS = (TILE_ROWS * ROW_CHUNKS + THREADS - 1) / THREADS;
 
 // A thread's part of a step, on its way to shared memory. Past the depth's end it is zeros.
 struct Haul {
     uint4 chunks[OWN_CHUNKS];
-    float runs[OWN_RUNS][4];
+    uint4 a_chunks[OWN_A_CHUNKS];
 };
 
 __device__ void read_blocks(const Problem &problem, const Tile &tile, const AElement *a, const uint4 *b, Index depth,
@@ -42,13 +43,24 @@ __device__ void read_blocks(const Problem &problem, const Tile &tile, const AEle
         if (number < TILE_COLUMNS * LINE_CHUNKS && first + chunk < end) haul.chunks[i] = b[line + chunk + first];
     }
 #pragma unroll
-    for (int i = 0; i < OWN_RUNS; i++) {
+    for (int i = 0; i < OWN_A_CHUNKS; i++) {
         unsigned number = threadIdx.x + i * THREADS;
-        Index row = min(tile.row + (Index)(number / ROW_RUNS), problem.sides[A].extent - 1);
-        Index at = depth + (Index)(number % ROW_RUNS) * 4;
+        Index row = min(tile.row + (Index)(number / ROW_CHUNKS), problem.sides[A].extent - 1);
+        Index at = depth + (Index)(number % ROW_CHUNKS) * A_CHUNK;
+        haul.a_chunks[i] = make_uint4(0, 0, 0, 0);
+        if (at < tile.depth_end)
+            haul.a_chunks[i] = *(const uint4 *)(a + (tile.origins.a + row * problem.sides[A].stride + at));
+    }
+}
+
+__device__ void stage_factors(unsigned number, uint4 a_chunk) {
+    unsigned first = number * (A_CHUNK / 4);
 #pragma unroll
-        for (int j = 0; j < 4; j++) haul.runs[i][j] = 0;
-        if (at < tile.depth_end) load_run(a + tile.origins.a + row * problem.sides[A].stride + at, haul.runs[i]);
+    for (int run = 0; run < A_CHUNK / 4; run++) {
+        uint4 floats = make_uint4(0, 0, 0, 0);
+#pragma unroll
+        for (int i = 0; i < 4; i++) put_element(floats, i, widen(element_of<AElement>(a_chunk, run * 4 + i)));
+        staging[FACTORS_PLACE + first + first / PAIR_RUNS + run] = floats;
     }
 }
 
@@ -60,13 +72,9 @@ __device__ void stage_blocks(const Haul &haul) {
             staging[number / LINE_CHUNKS * LINE_PITCH + number % LINE_CHUNKS] = haul.chunks[i];
     }
 #pragma unroll
-    for (int i = 0; i < OWN_RUNS; i++) {
-        uint4 chunk = make_uint4(0, 0, 0, 0);
-#pragma unroll
-        for (int j = 0; j < 4; j++) put_element(chunk, j, haul.runs[i][j]);
-        unsigned number = threadIdx.x + i * THREADS;
-        if (number < TILE_ROWS * ROW_RUNS) staging[FACTORS_PLACE + number + number / PAIR_RUNS] = chunk;
-    }
+    for (int i = 0; i < OWN_A_CHUNKS; i++)
+        if (threadIdx.x + i * THREADS < TILE_ROWS * ROW_CHUNKS)
+            stage_factors(threadIdx.x + i * THREADS, haul.a_chunks[i]);
 }
 
 // Adds four elements of a block, which starts at byte `start` of its pair.
