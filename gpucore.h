@@ -14777,7 +14777,7 @@ GPUCORE_INTERNAL void gpucore_cl_fill_kernels(gpucore_backend *backend) {
 }
 
 /* ======== backends/opencl/messages.c ======== */
-/* NVIDIA's compiler ignores #line in its messages, and counts the lines of what it calls "<kernel>". */
+/* NVIDIA's compiler and Oclgrind ignore #line in messages, and count the lines of "<kernel>" and "input.cl". */
 #include <stdlib.h>
 #include <string.h>
 
@@ -14805,7 +14805,7 @@ static void gpucore_cl_append_place(const char *text, long own_line, gpucore_tex
 }
 
 GPUCORE_INTERNAL void gpucore_cl_relocate_messages(const char *messages, const char *text, gpucore_text *relocated) {
-    const char *marker = "<kernel>:";
+    const char *marker = strstr(messages, "<kernel>:") ? "<kernel>:" : "input.cl:";
     for (const char *at = strstr(messages, marker); at; at = strstr(messages, marker)) {
         char *rest = NULL;
         gpucore_text_append_bytes(relocated, messages, (size_t)(at - messages));
@@ -19051,10 +19051,23 @@ GPUCORE_API const gpucore_device_info *gpucore_device_describe(const gpucore_dev
 GPUCORE_API void gpucore_device_close(gpucore_device *device) {
     if (!device) return;
     /* Buffers go last, since queues and kernels own some. */
-    while (device->queues) gpucore_queue_destroy((gpucore_queue *)device->queues);
-    while (device->events) gpucore_event_destroy((gpucore_event *)device->events);
-    while (device->kernels) gpucore_kernel_destroy((gpucore_kernel *)device->kernels);
-    while (device->buffers) gpucore_buffer_destroy((gpucore_buffer *)device->buffers);
+    gpucore_owned *next = NULL;
+    for (gpucore_owned *owned = device->queues; owned; owned = next) {
+        next = owned->next;
+        gpucore_queue_destroy((gpucore_queue *)owned);
+    }
+    for (gpucore_owned *owned = device->events; owned; owned = next) {
+        next = owned->next;
+        gpucore_event_destroy((gpucore_event *)owned);
+    }
+    for (gpucore_owned *owned = device->kernels; owned; owned = next) {
+        next = owned->next;
+        gpucore_kernel_destroy((gpucore_kernel *)owned);
+    }
+    for (gpucore_owned *owned = device->buffers; owned; owned = next) {
+        next = owned->next;
+        gpucore_buffer_destroy((gpucore_buffer *)owned);
+    }
     device->backend.close_device(device->handle);
     gpucore_device_free(device);
 }

@@ -1,4 +1,4 @@
-/* NVIDIA's compiler ignores #line in its messages, and counts the lines of what it calls "<kernel>". */
+/* NVIDIA's compiler and Oclgrind ignore #line in messages, and count the lines of "<kernel>" and "input.cl". */
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,7 +27,7 @@ static void gpucore_cl_append_place(const char *text, long own_line, gpucore_tex
 }
 
 GPUCORE_INTERNAL void gpucore_cl_relocate_messages(const char *messages, const char *text, gpucore_text *relocated) {
-    const char *marker = "<kernel>:";
+    const char *marker = strstr(messages, "<kernel>:") ? "<kernel>:" : "input.cl:";
     for (const char *at = strstr(messages, marker); at; at = strstr(messages, marker)) {
         char *rest = NULL;
         gpucore_text_append_bytes(relocated, messages, (size_t)(at - messages));

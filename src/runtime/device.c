@@ -42,10 +42,23 @@ GPUCORE_API const gpucore_device_info *gpucore_device_describe(const gpucore_dev
 GPUCORE_API void gpucore_device_close(gpucore_device *device) {
     if (!device) return;
     /* Buffers go last, since queues and kernels own some. */
-    while (device->queues) gpucore_queue_destroy((gpucore_queue *)device->queues);
-    while (device->events) gpucore_event_destroy((gpucore_event *)device->events);
-    while (device->kernels) gpucore_kernel_destroy((gpucore_kernel *)device->kernels);
-    while (device->buffers) gpucore_buffer_destroy((gpucore_buffer *)device->buffers);
+    gpucore_owned *next = NULL;
+    for (gpucore_owned *owned = device->queues; owned; owned = next) {
+        next = owned->next;
+        gpucore_queue_destroy((gpucore_queue *)owned);
+    }
+    for (gpucore_owned *owned = device->events; owned; owned = next) {
+        next = owned->next;
+        gpucore_event_destroy((gpucore_event *)owned);
+    }
+    for (gpucore_owned *owned = device->kernels; owned; owned = next) {
+        next = owned->next;
+        gpucore_kernel_destroy((gpucore_kernel *)owned);
+    }
+    for (gpucore_owned *owned = device->buffers; owned; owned = next) {
+        next = owned->next;
+        gpucore_buffer_destroy((gpucore_buffer *)owned);
+    }
     device->backend.close_device(device->handle);
     gpucore_device_free(device);
 }
