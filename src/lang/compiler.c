@@ -63,17 +63,6 @@ GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_host_memory(gpucore_compil
 
 /* ---- Limits ---- */
 
-GPUCORE_INTERNAL void gpucore_nest(gpucore_compiler *c, const gpucore_token *token, int levels) {
-    c->nesting += levels;
-    if (c->nesting > GPUCORE_MAX_NESTING) gpucore_reject(c, token, "nesting is too deep; flatten the code");
-}
-
-GPUCORE_INTERNAL void gpucore_spend(gpucore_compiler *c, size_t work) {
-    c->work += work;
-    if (c->work > GPUCORE_MAX_WORK)
-        gpucore_reject(c, NULL, "the source expands to too much code; simplify its macros or templates");
-}
-
 GPUCORE_INTERNAL void gpucore_count_instance(gpucore_compiler *c, const gpucore_token *token) {
     if (++c->instances > GPUCORE_MAX_INSTANCES)
         gpucore_reject(c, token, "more than %d instances of templates and functions", GPUCORE_MAX_INSTANCES);
@@ -139,33 +128,35 @@ static const char *gpucore_spell_conversion(const char **format, va_list *argume
     return first;
 }
 
-/* Returns the length. With no `out`, only measures. */
-static size_t gpucore_spell_into(char *out, const char *format, va_list *arguments) {
+/* Returns the whole length, though it writes only what fits. */
+static size_t gpucore_spell_into(char *out, size_t capacity, const char *format, va_list *arguments) {
     size_t length = 0;
     while (*format) {
         if (*format++ != '%') {
-            if (out) out[length] = format[-1];
+            if (length < capacity) out[length] = format[-1];
             length++;
             continue;
         }
         char digits[24];
         const char *piece = gpucore_spell_conversion(&format, arguments, &digits);
         size_t count = strlen(piece);
-        if (out) memcpy(out + length, piece, count + 1);
+        if (length + count < capacity) memcpy(out + length, piece, count + 1);
         length += count;
     }
     return length;
 }
 
 GPUCORE_INTERNAL const char *gpucore_spell(gpucore_compiler *c, const char *format, ...) {
+    char usual[256];
     va_list arguments;
     va_start(arguments, format);
-    size_t length = gpucore_spell_into(NULL, format, &arguments);
+    size_t length = gpucore_spell_into(usual, sizeof usual, format, &arguments);
     va_end(arguments);
 
     char *text = (char *)gpucore_lang_allocate(c, length + 1);
+    if (length < sizeof usual) return (const char *)memcpy(text, usual, length);
     va_start(arguments, format);
-    gpucore_spell_into(text, format, &arguments);
+    gpucore_spell_into(text, length + 1, format, &arguments);
     va_end(arguments);
     return text;
 }

@@ -95,7 +95,9 @@ typedef struct gpucore_cursor {
     gpucore_scope *scope;
     gpucore_lang_function *function;
     int in_template_arguments, in_directive;
-    int loops, switches; /* around this statement */
+    int in_conversion;        /* an implicit one, by a constructor, which may not call another */
+    int sees_later_functions; /* as a call in a template does, in its arguments' namespaces */
+    int loops, switches;      /* around this statement */
 } gpucore_cursor;
 
 struct gpucore_compiler {
@@ -145,8 +147,15 @@ GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_unsupported(gpucore_compil
 GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_host_memory(gpucore_compiler *c);
 
 /* Every recursion and every loop that source can drive counts towards a limit. */
-GPUCORE_INTERNAL void gpucore_nest(gpucore_compiler *c, const gpucore_token *token, int levels);
-GPUCORE_INTERNAL void gpucore_spend(gpucore_compiler *c, size_t work);
+static inline void gpucore_nest(gpucore_compiler *c, const gpucore_token *token, int levels) {
+    c->nesting += levels;
+    if (c->nesting > GPUCORE_MAX_NESTING) gpucore_reject(c, token, "nesting is too deep; flatten the code");
+}
+static inline void gpucore_spend(gpucore_compiler *c, size_t work) {
+    c->work += work;
+    if (c->work > GPUCORE_MAX_WORK)
+        gpucore_reject(c, NULL, "the source expands to too much code; simplify its macros or templates");
+}
 GPUCORE_INTERNAL void gpucore_count_instance(gpucore_compiler *c, const gpucore_token *token);
 
 static inline int gpucore_token_is(const gpucore_token *token, const char *text) {

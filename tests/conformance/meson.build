@@ -9,6 +9,7 @@ conformance_tests = [
   'runtime_queues',
 
   # The kernel language
+  'lang_divergence',
   'lang_maths',
   'lang_meaning',
   'lang_regressions',

@@ -29,7 +29,12 @@ typedef unsigned char uint8_t, uchar;
 typedef unsigned short uint16_t, ushort;
 typedef unsigned uint32_t, uint;
 typedef unsigned long long uint64_t, size_t, uintptr_t, ulong;
-typedef uint3 dim3;
+struct dim3 {
+    uint x, y, z;
+    dim3(uint x = 1, uint y = 1, uint z = 1) : x(x), y(y), z(z) {}
+    dim3(uint3 extents) : x(extents.x), y(extents.y), z(extents.z) {}
+    operator uint3() const { return {x, y, z}; }
+};
 
 #define NULL 0
 #define CHAR_BIT 8
@@ -187,12 +192,12 @@ void __trap() {}
 #endif
 
 #if __GPUCORE_PRINTF
-#define __GPUCORE_REPORT(text) printf("%s:%d: assertion '%s' failed\n", __FILE__, __LINE__, text)
+#define __GPUCORE_REPORT(text) __report("%s:%d: assertion '%s' failed\n", __FILE__, __LINE__, text)
 #else
 #define __GPUCORE_REPORT(text) (void)0
 #endif
 #define __GPUCORE_ASSERT(...) ((__VA_ARGS__) ? (void)0 : (__GPUCORE_REPORT(#__VA_ARGS__), __trap()))
-#define assert(...) __GPUCORE_ASSERT(__VA_ARGS__)
+#define __GPUCORE_NO_ASSERT(...) ((void)0) // the preprocessor makes `assert` one of these two
 #define __builtin_expect(value, expected) (value)
 #define __builtin_assume(condition) ((void)0)
 #define __builtin_assume_aligned(pointer, ...) ((void *)(pointer))

@@ -23,7 +23,7 @@ typedef enum gpucore_fit {
     GPUCORE_FIT_QUALIFIED,
     GPUCORE_FIT_PROMOTED,
     GPUCORE_FIT_CONVERTED,
-    GPUCORE_FIT_16_BIT_FLOAT,
+    GPUCORE_FIT_CONSTRUCTED, /* perhaps by a constructor; or to or from half or bf16, which are classes in CUDA */
     GPUCORE_FIT_NONE
 } gpucore_fit;
 
@@ -96,6 +96,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_own_conversion(gpucore_compiler *c,
 
 /* ---- printf.c ---- */
 
+/* Also for `__report`, an assertion's printf, which is there only where the device has it. */
 GPUCORE_INTERNAL gpucore_node *gpucore_check_printf(gpucore_compiler *c, const gpucore_token *token,
                                                     const gpucore_lang_list *arguments);
 

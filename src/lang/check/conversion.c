@@ -47,6 +47,10 @@ static int gpucore_drops_qualifiers(const gpucore_lang_type *from, const gpucore
     return (from->qualifiers & ~to->qualifiers & (GPUCORE_CONST | GPUCORE_VOLATILE)) != 0;
 }
 
+static int gpucore_has_constructors(const gpucore_lang_type *type) {
+    return type->record && type->record->has_constructors;
+}
+
 static gpucore_fit gpucore_pointer_fit(const gpucore_lang_type *from, const gpucore_lang_type *to) {
     if (gpucore_drops_qualifiers(from, to)) return GPUCORE_FIT_NONE;
     if (gpucore_type_same(from, to))
@@ -76,8 +80,9 @@ GPUCORE_INTERNAL gpucore_fit gpucore_check_fit(gpucore_compiler *c, gpucore_node
         return type->kind == GPUCORE_TYPE_ARRAY || type->kind == GPUCORE_TYPE_VOID ? GPUCORE_FIT_NONE
                                                                                    : GPUCORE_FIT_EXACT;
     if (from->base && type->kind == GPUCORE_TYPE_BOOL) return GPUCORE_FIT_CONVERTED;
+    if (gpucore_has_constructors(type) && !c->at.in_conversion) return GPUCORE_FIT_CONSTRUCTED;
     if (!gpucore_type_is_arithmetic(from) || !gpucore_type_is_arithmetic(type)) return GPUCORE_FIT_NONE;
-    if (gpucore_type_is_16_bit_float(from) || gpucore_type_is_16_bit_float(type)) return GPUCORE_FIT_16_BIT_FLOAT;
+    if (gpucore_type_is_16_bit_float(from) || gpucore_type_is_16_bit_float(type)) return GPUCORE_FIT_CONSTRUCTED;
     int is_promotion = (from->kind < GPUCORE_TYPE_INT && type->kind == GPUCORE_TYPE_INT) ||
                        (from->kind == GPUCORE_TYPE_FLOAT && type->kind == GPUCORE_TYPE_DOUBLE);
     return is_promotion ? GPUCORE_FIT_PROMOTED : GPUCORE_FIT_CONVERTED;
@@ -110,10 +115,6 @@ static gpucore_node *gpucore_convert_scalar(gpucore_compiler *c, gpucore_node *n
         node = gpucore_convert_scalar(c, node, gpucore_type_basic(GPUCORE_TYPE_INT));
     return gpucore_fold(
         c, gpucore_node_new(c, GPUCORE_NODE_CONVERT, token, gpucore_type_plain(c, type), node, NULL, NULL));
-}
-
-static int gpucore_has_constructors(const gpucore_lang_type *type) {
-    return type->record && type->record->has_constructors;
 }
 
 /* The parts from `first` on are about to become zero. */
@@ -192,6 +193,11 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_convert(gpucore_compiler *c, gpucor
     if (type->kind == GPUCORE_TYPE_REFERENCE) return gpucore_bind_reference(c, node, type);
     if (node->kind == GPUCORE_NODE_BRACES) return gpucore_convert_braces(c, node, type);
     node = gpucore_check_own_conversion(c, gpucore_check_value(c, node), type);
+    if (gpucore_has_constructors(type) && !gpucore_type_same(node->type, type)) {
+        int was_in_conversion = c->at.in_conversion++;
+        node = gpucore_check_construction(c, node->token, type, &node, 1);
+        c->at.in_conversion = was_in_conversion;
+    }
     if (gpucore_check_fit(c, node, type) == GPUCORE_FIT_NONE)
         gpucore_reject(c, node->token, "cannot convert '%s' to '%s'", gpucore_type_describe(c, node->type),
                        gpucore_type_describe(c, type));

@@ -151,7 +151,10 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_struct(gpucore_compiler 
 
 /* ---- Enumerations, which are their integer types ---- */
 
-static void gpucore_parse_enumerators(gpucore_compiler *c, const gpucore_lang_type *fixed, gpucore_scope *outer) {
+/* Returns the widest type that a value needs. */
+static const gpucore_lang_type *gpucore_parse_enumerators(gpucore_compiler *c, const gpucore_lang_type *fixed,
+                                                          gpucore_scope *outer) {
+    gpucore_type_kind widest = GPUCORE_TYPE_INT;
     uint64_t next = 0;
     while (!gpucore_accept(c, "}")) {
         const gpucore_token *name = gpucore_expect_name(c);
@@ -161,11 +164,13 @@ static void gpucore_parse_enumerators(gpucore_compiler *c, const gpucore_lang_ty
         gpucore_type_kind kind = value >= INT32_MIN && value <= INT32_MAX ? GPUCORE_TYPE_INT
                                  : next <= UINT32_MAX                     ? GPUCORE_TYPE_UINT
                                                                           : GPUCORE_TYPE_LONG;
+        if (kind > widest) widest = kind;
         gpucore_node *constant = gpucore_node_integer(c, name, fixed ? fixed : gpucore_type_basic(kind), next++);
         gpucore_define(c, name, GPUCORE_SYMBOL_VALUE)->value = constant;
         if (outer) gpucore_scope_add(c, outer, name, name->name, GPUCORE_SYMBOL_VALUE)->value = constant;
         if (!gpucore_sees(c, "}")) gpucore_expect(c, ",");
     }
+    return fixed ? fixed : gpucore_type_basic(widest);
 }
 
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_enum(gpucore_compiler *c) {
@@ -182,15 +187,14 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_enum(gpucore_compiler *c
     }
     gpucore_expect(c, "{");
     gpucore_scope *outer = c->at.scope, *inner = gpucore_scope_new(c, outer);
-    const gpucore_lang_type *type = fixed ? fixed : gpucore_type_basic(GPUCORE_TYPE_INT);
+    c->at.scope = inner;
+    const gpucore_lang_type *type = gpucore_parse_enumerators(c, fixed, is_scoped ? NULL : outer);
+    c->at.scope = outer;
     if (tag) {
         gpucore_lang_symbol *symbol = gpucore_define(c, tag, GPUCORE_SYMBOL_TYPE);
         symbol->type = type;
         symbol->inner = inner;
     }
-    c->at.scope = inner;
-    gpucore_parse_enumerators(c, fixed, is_scoped ? NULL : outer);
-    c->at.scope = outer;
     return type;
 }
 

@@ -68,13 +68,10 @@ GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define(gpucore_compiler *c, const 
 
 /* ---- Looking up ---- */
 
-/* What the file declares later is out of sight, except in a struct, and for the calls in a template. */
+/* What the file declares later is out of sight, except in a struct. */
 static int gpucore_symbol_is_visible(const gpucore_compiler *c, const gpucore_lang_symbol *symbol) {
     if (symbol->scope->owner || symbol->token->file->is_builtin || c->at.token->file->is_builtin) return 1;
-    if (symbol->kind == GPUCORE_SYMBOL_FUNCTION && c->at.function &&
-        (c->at.function->template_arguments.count || c->at.function->object))
-        return 1;
-    return symbol->token < c->at.token;
+    return symbol->token < c->at.token || (symbol->kind == GPUCORE_SYMBOL_FUNCTION && c->at.sees_later_functions);
 }
 
 static void gpucore_read_declaration(gpucore_compiler *c, gpucore_declaration *declaration) {
@@ -131,14 +128,25 @@ GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_lookup(gpucore_compiler *c, gpucor
     return found.count ? (gpucore_lang_symbol *)found.items[0] : NULL;
 }
 
+/* To the user, the built-in types are in the file's namespace. */
+static void gpucore_search_beside(gpucore_compiler *c, const gpucore_record *record, gpucore_identifier *name,
+                                  gpucore_lang_list *found) {
+    const gpucore_lang_function *function = c->at.function;
+    gpucore_scope *scope = record->origin ? record->origin->scope : record->scope->parent;
+    c->at.sees_later_functions =
+        function && (function->template_arguments.count ||
+                     (function->object && function->declaration->scope->owner->record->origin));
+    gpucore_scope_search(c, scope == c->builtin_scope ? c->file_scope : scope, name, found);
+    c->at.sees_later_functions = 0;
+}
+
 GPUCORE_INTERNAL gpucore_lang_list gpucore_lookup_functions(gpucore_compiler *c, gpucore_scope *qualifier,
                                                             gpucore_identifier *name,
                                                             const gpucore_lang_list *arguments) {
     gpucore_lang_list found = gpucore_lookup_all(c, qualifier, name), declarations = {NULL, 0, 0};
     for (int i = 0; !qualifier && i < arguments->count; i++) {
         const gpucore_record *record = gpucore_node_at(arguments, i)->type->record;
-        if (record && record->scope)
-            gpucore_scope_search(c, record->origin ? record->origin->scope : record->scope->parent, name, &found);
+        if (record && record->scope) gpucore_search_beside(c, record, name, &found);
     }
     for (int i = 0; i < found.count; i++) {
         const gpucore_lang_symbol *symbol = (const gpucore_lang_symbol *)found.items[i];

@@ -1,16 +1,17 @@
 /* Characters to tokens. Little is an error here, since the text may be host code or under `#if 0`. */
 #include "src/lang/scan/scan.h"
 
+GPUCORE_INTERNAL void gpucore_tokens_reserve(gpucore_compiler *c, gpucore_tokens *tokens, size_t capacity) {
+    tokens->capacity = capacity < GPUCORE_MAX_TOKENS ? (int)capacity : (int)GPUCORE_MAX_TOKENS;
+    gpucore_token *items = (gpucore_token *)gpucore_lang_allocate(c, (size_t)tokens->capacity * sizeof(gpucore_token));
+    if (tokens->count) memcpy(items, tokens->items, (size_t)tokens->count * sizeof(gpucore_token));
+    tokens->items = items;
+}
+
 GPUCORE_INTERNAL void gpucore_tokens_add(gpucore_compiler *c, gpucore_tokens *tokens, const gpucore_token *token) {
-    if (tokens->count == tokens->capacity) {
-        if (tokens->count >= GPUCORE_MAX_TOKENS)
-            gpucore_reject(c, token, "the source expands to more than %d tokens", GPUCORE_MAX_TOKENS);
-        tokens->capacity = tokens->capacity ? 4 * tokens->capacity : 4;
-        gpucore_token *items =
-            (gpucore_token *)gpucore_lang_allocate(c, (size_t)tokens->capacity * sizeof(gpucore_token));
-        if (tokens->count) memcpy(items, tokens->items, (size_t)tokens->count * sizeof(gpucore_token));
-        tokens->items = items;
-    }
+    if (tokens->count == GPUCORE_MAX_TOKENS)
+        gpucore_reject(c, token, "the source expands to more than %d tokens", GPUCORE_MAX_TOKENS);
+    if (tokens->count == tokens->capacity) gpucore_tokens_reserve(c, tokens, 2 * (size_t)tokens->capacity + 4);
     tokens->items[tokens->count++] = *token;
 }
 
@@ -87,7 +88,7 @@ static const char *gpucore_quoted_end(gpucore_compiler *c, const char *text) {
 
 /* R"tag(...)tag", which only host code has. NULL if this is none. */
 static const char *gpucore_raw_string_end(gpucore_compiler *c, const char *text) {
-    if (text[0] != 'R' || text[1] != '"') return NULL;
+    if (text[1] != '"') return NULL;
     const char *tag = text + 2, *end = tag;
     while (*end && *end != '(' && end - tag < 16) end++;
     if (*end != '(') return NULL;
@@ -101,6 +102,7 @@ static const char *gpucore_raw_string_end(gpucore_compiler *c, const char *text)
 
 static size_t gpucore_punctuator_length(const char *text) {
     char first = text[0], second = text[1];
+    if (second != first && second != '=' && second != '>') return 1;
     if (first == '.') return second == '.' && text[2] == '.' ? 3 : 1;
     if (first == second && (first == '<' || first == '>')) return text[2] == '=' ? 3 : 2;
     if (first == second && strchr("+-&|:#=", first)) return 2;
@@ -110,7 +112,9 @@ static size_t gpucore_punctuator_length(const char *text) {
 
 static const char *gpucore_token_end(gpucore_compiler *c, const char *text, gpucore_token *token) {
     if (!*text) return text;
-    const char *end = *text == '"' || *text == '\'' ? gpucore_quoted_end(c, text) : gpucore_raw_string_end(c, text);
+    const char *end = *text == '"' || *text == '\'' ? gpucore_quoted_end(c, text)
+                      : *text == 'R'                ? gpucore_raw_string_end(c, text)
+                                                    : NULL;
     if (end) {
         token->kind = *text == '\'' ? GPUCORE_TOKEN_CHARACTER : GPUCORE_TOKEN_STRING;
         return end;
@@ -142,7 +146,8 @@ GPUCORE_INTERNAL gpucore_token gpucore_lexer_take(gpucore_compiler *c, gpucore_l
     const char *end = gpucore_token_end(c, lexer->next, token);
     token->name = gpucore_intern_bytes(c, lexer->next, (size_t)(end - lexer->next));
     if (token->kind == GPUCORE_TOKEN_END) token->starts_line = 1;
-    gpucore_lexer_advance(lexer, end);
+    if (token->kind == GPUCORE_TOKEN_STRING) gpucore_lexer_advance(lexer, end); /* only a raw string can span lines */
+    lexer->next = end;
     gpucore_spend(c, 2);
     return taken;
 }

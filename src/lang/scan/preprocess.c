@@ -3,7 +3,7 @@
 #include "src/lang/parse/parse.h"
 #include "src/lang/scan/scan.h"
 
-enum { GPUCORE_MAX_INCLUDE_DEPTH = 200 };
+enum { GPUCORE_MAX_INCLUDE_DEPTH = 200, GPUCORE_USUAL_BUILTIN_TOKENS = 20000, GPUCORE_USUAL_TOKEN_BYTES = 2 };
 
 typedef struct gpucore_open_file {
     gpucore_source_file *file;
@@ -76,12 +76,18 @@ static gpucore_source_file *gpucore_find_header(const gpucore_preprocessor *p, c
     return NULL;
 }
 
+static void gpucore_honour_ndebug(gpucore_compiler *c) {
+    gpucore_intern(c, "assert")->macro =
+        gpucore_intern(c, gpucore_intern(c, "NDEBUG")->macro ? "__GPUCORE_NO_ASSERT" : "__GPUCORE_ASSERT")->macro;
+}
+
 /* A header that the options lack is either built in, and so already read, or taken to be the host's. */
 static void gpucore_directive_include(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
     gpucore_compiler *c = p->compiler;
     if (line.count && line.items->kind == GPUCORE_TOKEN_WORD) line = gpucore_expand_all(c, line.items, line.count);
     const char *name = gpucore_header_name(c, line.items, line.count);
     if (!name) gpucore_reject(c, directive, "expected \"FILE\" or <FILE> after #include");
+    if (strcmp(name, "assert.h") == 0 || strcmp(name, "cassert") == 0) gpucore_honour_ndebug(c);
     gpucore_source_file *file = gpucore_find_header(p, name);
     if (file && !file->is_included_once) gpucore_preprocessor_open(p, file, line.items);
     if (!file && !c->missing_header && line.items->kind == GPUCORE_TOKEN_STRING) c->missing_header = line.items;
@@ -346,6 +352,7 @@ GPUCORE_INTERNAL void gpucore_preprocess(gpucore_compiler *c, const gpucore_toke
     p->compiler = c;
 
     gpucore_tokens tokens = {NULL, 0, 0};
+    gpucore_tokens_reserve(c, &tokens, GPUCORE_USUAL_BUILTIN_TOKENS);
     gpucore_token end =
         gpucore_preprocess_file(p, gpucore_source_file_new(c, "<target>", gpucore_target_macros(c), 1), &tokens);
     for (const gpucore_embedded_file *file = gpucore_lang_files(); file->path; file++) {
@@ -357,11 +364,13 @@ GPUCORE_INTERNAL void gpucore_preprocess(gpucore_compiler *c, const gpucore_toke
     *builtin = gpucore_tokens_close(c, &tokens, &end);
 
     for (const char *const *define = options->defines; define && *define; define++) gpucore_define_option(c, *define);
+    gpucore_honour_ndebug(c);
     for (const gpucore_header *header = options->headers; header && header->name; header++)
         gpucore_list_add(c, &p->headers,
                          gpucore_source_file_new(c, header->name, header->source ? header->source : "", 0));
     const char *file_name = options->file_name ? options->file_name : GPUCORE_LANG_DEFAULT_FILE_NAME;
     memset(&tokens, 0, sizeof tokens);
+    gpucore_tokens_reserve(c, &tokens, strlen(c->request->source) / GPUCORE_USUAL_TOKEN_BYTES);
     p->bytes_read = 0;
     end = gpucore_preprocess_file(p, gpucore_source_file_new(c, file_name, c->request->source, 0), &tokens);
     *user = gpucore_tokens_close(c, &tokens, &end);

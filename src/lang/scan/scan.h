@@ -9,6 +9,7 @@ typedef struct gpucore_tokens {
     int count, capacity;
 } gpucore_tokens;
 
+GPUCORE_INTERNAL void gpucore_tokens_reserve(gpucore_compiler *c, gpucore_tokens *tokens, size_t capacity);
 GPUCORE_INTERNAL void gpucore_tokens_add(gpucore_compiler *c, gpucore_tokens *tokens, const gpucore_token *token);
 
 /* ---- lex.c ---- */

@@ -99,7 +99,9 @@ TEST(constructors) {
     Complex plain, given(2, 1 + zero), braced{1, 0};
     Complex product = given * braced;
     EXPECT(plain.real == 9 && plain.imaginary == -1 && product.real == -2 && product.imaginary == 1);
-    float *shared = DynamicShared<float>();
+    dim3 extents(4, 2 + zero), copied = blockDim;
+EXPECT(extents.y == 2 && extents.z == 1 && copied.x == 1);
+float *shared = DynamicShared<float>();
     shared[1] = SQUARE<3>;
     EXPECT(shared[1 + zero] == 9 && applied<shortcut::twice>(zero + 3) == 12);
 }
