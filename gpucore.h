@@ -1922,7 +1922,9 @@ typedef struct gpucore_cursor {
     gpucore_scope *scope;
     gpucore_lang_function *function;
     int in_template_arguments, in_directive;
-    int loops, switches; /* around this statement */
+    int in_conversion;        /* an implicit one, by a constructor, which may not call another */
+    int sees_later_functions; /* as a call in a template does, in its arguments' namespaces */
+    int loops, switches;      /* around this statement */
 } gpucore_cursor;
 
 struct gpucore_compiler {
@@ -1972,8 +1974,15 @@ GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_unsupported(gpucore_compil
 GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_host_memory(gpucore_compiler *c);
 
 /* Every recursion and every loop that source can drive counts towards a limit. */
-GPUCORE_INTERNAL void gpucore_nest(gpucore_compiler *c, const gpucore_token *token, int levels);
-GPUCORE_INTERNAL void gpucore_spend(gpucore_compiler *c, size_t work);
+static inline void gpucore_nest(gpucore_compiler *c, const gpucore_token *token, int levels) {
+    c->nesting += levels;
+    if (c->nesting > GPUCORE_MAX_NESTING) gpucore_reject(c, token, "nesting is too deep; flatten the code");
+}
+static inline void gpucore_spend(gpucore_compiler *c, size_t work) {
+    c->work += work;
+    if (c->work > GPUCORE_MAX_WORK)
+        gpucore_reject(c, NULL, "the source expands to too much code; simplify its macros or templates");
+}
 GPUCORE_INTERNAL void gpucore_count_instance(gpucore_compiler *c, const gpucore_token *token);
 
 static inline int gpucore_token_is(const gpucore_token *token, const char *text) {
@@ -2132,6 +2141,7 @@ struct gpucore_variable {
     int is_listed;                      /* among the program's shared or constant variables */
     int is_hoisted;                     /* GLSL: used outside its function, so declared at file scope */
     int is_pooled;                      /* GLSL: lies in its home's pool */
+    int is_mask;                        /* says whether this thread is active */
     int is_varying;                     /* may differ between the threads of a block */
     size_t offset;                      /* in its pool or buffer */
     size_t argument_offset;             /* of a kernel's parameter */
@@ -2368,7 +2378,7 @@ typedef enum gpucore_fit {
     GPUCORE_FIT_QUALIFIED,
     GPUCORE_FIT_PROMOTED,
     GPUCORE_FIT_CONVERTED,
-    GPUCORE_FIT_16_BIT_FLOAT,
+    GPUCORE_FIT_CONSTRUCTED, /* perhaps by a constructor; or to or from half or bf16, which are classes in CUDA */
     GPUCORE_FIT_NONE
 } gpucore_fit;
 
@@ -2441,6 +2451,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_own_conversion(gpucore_compiler *c,
 
 /* ---- printf.c ---- */
 
+/* Also for `__report`, an assertion's printf, which is there only where the device has it. */
 GPUCORE_INTERNAL gpucore_node *gpucore_check_printf(gpucore_compiler *c, const gpucore_token *token,
                                                     const gpucore_lang_list *arguments);
 
@@ -2631,6 +2642,8 @@ GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define_vector(gpucore_compiler *c,
 
 /* `statements` is NULL outside a function. */
 GPUCORE_INTERNAL void gpucore_parse_declaration(gpucore_compiler *c, gpucore_lang_list *statements);
+GPUCORE_INTERNAL void gpucore_parse_declarators(gpucore_compiler *c,
+                                                gpucore_lang_list *statements); /* the same, short of the semicolon */
 GPUCORE_INTERNAL void gpucore_parse_static_assert(gpucore_compiler *c);
 /* `declared` with its `auto`, if any, replaced to fit the value. */
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_deduce_auto(gpucore_compiler *c, const gpucore_lang_type *declared,
@@ -3281,6 +3294,10 @@ static int gpucore_drops_qualifiers(const gpucore_lang_type *from, const gpucore
     return (from->qualifiers & ~to->qualifiers & (GPUCORE_CONST | GPUCORE_VOLATILE)) != 0;
 }
 
+static int gpucore_has_constructors(const gpucore_lang_type *type) {
+    return type->record && type->record->has_constructors;
+}
+
 static gpucore_fit gpucore_pointer_fit(const gpucore_lang_type *from, const gpucore_lang_type *to) {
     if (gpucore_drops_qualifiers(from, to)) return GPUCORE_FIT_NONE;
     if (gpucore_type_same(from, to))
@@ -3310,8 +3327,9 @@ GPUCORE_INTERNAL gpucore_fit gpucore_check_fit(gpucore_compiler *c, gpucore_node
         return type->kind == GPUCORE_TYPE_ARRAY || type->kind == GPUCORE_TYPE_VOID ? GPUCORE_FIT_NONE
                                                                                    : GPUCORE_FIT_EXACT;
     if (from->base && type->kind == GPUCORE_TYPE_BOOL) return GPUCORE_FIT_CONVERTED;
+    if (gpucore_has_constructors(type) && !c->at.in_conversion) return GPUCORE_FIT_CONSTRUCTED;
     if (!gpucore_type_is_arithmetic(from) || !gpucore_type_is_arithmetic(type)) return GPUCORE_FIT_NONE;
-    if (gpucore_type_is_16_bit_float(from) || gpucore_type_is_16_bit_float(type)) return GPUCORE_FIT_16_BIT_FLOAT;
+    if (gpucore_type_is_16_bit_float(from) || gpucore_type_is_16_bit_float(type)) return GPUCORE_FIT_CONSTRUCTED;
     int is_promotion = (from->kind < GPUCORE_TYPE_INT && type->kind == GPUCORE_TYPE_INT) ||
                        (from->kind == GPUCORE_TYPE_FLOAT && type->kind == GPUCORE_TYPE_DOUBLE);
     return is_promotion ? GPUCORE_FIT_PROMOTED : GPUCORE_FIT_CONVERTED;
@@ -3344,10 +3362,6 @@ static gpucore_node *gpucore_convert_scalar(gpucore_compiler *c, gpucore_node *n
         node = gpucore_convert_scalar(c, node, gpucore_type_basic(GPUCORE_TYPE_INT));
     return gpucore_fold(
         c, gpucore_node_new(c, GPUCORE_NODE_CONVERT, token, gpucore_type_plain(c, type), node, NULL, NULL));
-}
-
-static int gpucore_has_constructors(const gpucore_lang_type *type) {
-    return type->record && type->record->has_constructors;
 }
 
 /* The parts from `first` on are about to become zero. */
@@ -3426,6 +3440,11 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_convert(gpucore_compiler *c, gpucor
     if (type->kind == GPUCORE_TYPE_REFERENCE) return gpucore_bind_reference(c, node, type);
     if (node->kind == GPUCORE_NODE_BRACES) return gpucore_convert_braces(c, node, type);
     node = gpucore_check_own_conversion(c, gpucore_check_value(c, node), type);
+    if (gpucore_has_constructors(type) && !gpucore_type_same(node->type, type)) {
+        int was_in_conversion = c->at.in_conversion++;
+        node = gpucore_check_construction(c, node->token, type, &node, 1);
+        c->at.in_conversion = was_in_conversion;
+    }
     if (gpucore_check_fit(c, node, type) == GPUCORE_FIT_NONE)
         gpucore_reject(c, node->token, "cannot convert '%s' to '%s'", gpucore_type_describe(c, node->type),
                        gpucore_type_describe(c, type));
@@ -3799,6 +3818,7 @@ typedef struct gpucore_tokens {
     int count, capacity;
 } gpucore_tokens;
 
+GPUCORE_INTERNAL void gpucore_tokens_reserve(gpucore_compiler *c, gpucore_tokens *tokens, size_t capacity);
 GPUCORE_INTERNAL void gpucore_tokens_add(gpucore_compiler *c, gpucore_tokens *tokens, const gpucore_token *token);
 
 /* ---- lex.c ---- */
@@ -3954,7 +3974,8 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_printf(gpucore_compiler *c, const g
 
     gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_NATIVE, token, NULL, &call.operands);
     node->as.text = gpucore_spell_list(c, &call.format, "");
-    node->own_traits = (unsigned)GPUCORE_TRAIT_EFFECT | GPUCORE_CAPABILITY_PRINTF;
+    node->own_traits = GPUCORE_TRAIT_EFFECT;
+    if (gpucore_token_is(token, "printf")) node->own_traits |= GPUCORE_CAPABILITY_PRINTF;
     gpucore_node_update(c, node);
     for (int i = arguments->count - 1; i >= call.used; i--)
         node = gpucore_check_comma(c, gpucore_node_at(arguments, i), node);
@@ -4026,17 +4047,6 @@ GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_host_memory(gpucore_compil
 
 /* ---- Limits ---- */
 
-GPUCORE_INTERNAL void gpucore_nest(gpucore_compiler *c, const gpucore_token *token, int levels) {
-    c->nesting += levels;
-    if (c->nesting > GPUCORE_MAX_NESTING) gpucore_reject(c, token, "nesting is too deep; flatten the code");
-}
-
-GPUCORE_INTERNAL void gpucore_spend(gpucore_compiler *c, size_t work) {
-    c->work += work;
-    if (c->work > GPUCORE_MAX_WORK)
-        gpucore_reject(c, NULL, "the source expands to too much code; simplify its macros or templates");
-}
-
 GPUCORE_INTERNAL void gpucore_count_instance(gpucore_compiler *c, const gpucore_token *token) {
     if (++c->instances > GPUCORE_MAX_INSTANCES)
         gpucore_reject(c, token, "more than %d instances of templates and functions", GPUCORE_MAX_INSTANCES);
@@ -4102,33 +4112,35 @@ static const char *gpucore_spell_conversion(const char **format, va_list *argume
     return first;
 }
 
-/* Returns the length. With no `out`, only measures. */
-static size_t gpucore_spell_into(char *out, const char *format, va_list *arguments) {
+/* Returns the whole length, though it writes only what fits. */
+static size_t gpucore_spell_into(char *out, size_t capacity, const char *format, va_list *arguments) {
     size_t length = 0;
     while (*format) {
         if (*format++ != '%') {
-            if (out) out[length] = format[-1];
+            if (length < capacity) out[length] = format[-1];
             length++;
             continue;
         }
         char digits[24];
         const char *piece = gpucore_spell_conversion(&format, arguments, &digits);
         size_t count = strlen(piece);
-        if (out) memcpy(out + length, piece, count + 1);
+        if (length + count < capacity) memcpy(out + length, piece, count + 1);
         length += count;
     }
     return length;
 }
 
 GPUCORE_INTERNAL const char *gpucore_spell(gpucore_compiler *c, const char *format, ...) {
+    char usual[256];
     va_list arguments;
     va_start(arguments, format);
-    size_t length = gpucore_spell_into(NULL, format, &arguments);
+    size_t length = gpucore_spell_into(usual, sizeof usual, format, &arguments);
     va_end(arguments);
 
     char *text = (char *)gpucore_lang_allocate(c, length + 1);
+    if (length < sizeof usual) return (const char *)memcpy(text, usual, length);
     va_start(arguments, format);
-    gpucore_spell_into(text, format, &arguments);
+    gpucore_spell_into(text, length + 1, format, &arguments);
     va_end(arguments);
     return text;
 }
@@ -4968,6 +4980,7 @@ static gpucore_masked_block gpucore_open_masked(gpucore_predication *p, gpucore_
                                                 gpucore_node *condition, unsigned catches) {
     gpucore_mask *mask = GPUCORE_LANG_NEW(p->compiler, gpucore_mask);
     mask->is_on = gpucore_guarded_value(p, outer, "active", condition);
+    mask->is_on->as.variable->is_mask = 1;
     mask->catches = catches;
     mask->outer = outer->mask;
     gpucore_flush_guarded(p, outer);
@@ -5184,6 +5197,7 @@ GPUCORE_INTERNAL void gpucore_predicate(gpucore_lang_module *module, gpucore_lan
     for (int i = 0; i < first; i++) gpucore_list_add(c, &statements, body->operands[i]);
     gpucore_variable *active =
         gpucore_variable_new(c, body->token, gpucore_intern(c, "active"), gpucore_type_basic(GPUCORE_TYPE_BOOL));
+    active->is_mask = 1;
     if (function->takes_mask)
         gpucore_list_add(c, &function->parameters, active);
     else
@@ -6180,7 +6194,7 @@ static void gpucore_parse_namespace_alias(gpucore_compiler *c) {
     gpucore_define(c, alias, GPUCORE_SYMBOL_NAMESPACE)->inner = named.symbol->inner;
 }
 
-static void gpucore_parse_declarators(gpucore_compiler *c, gpucore_lang_list *statements) {
+GPUCORE_INTERNAL void gpucore_parse_declarators(gpucore_compiler *c, gpucore_lang_list *statements) {
     gpucore_specifiers specifiers = gpucore_parse_specifiers(c);
     if (gpucore_sees(c, ";")) return;
     do {
@@ -6413,7 +6427,8 @@ static gpucore_node *gpucore_parse_call(gpucore_compiler *c, const gpucore_token
     if (!gpucore_sees(c, "(")) gpucore_reject(c, token, GPUCORE_NO_FUNCTION_POINTERS);
     call.arguments = gpucore_parse_list(c, "(", ")");
 
-    if (gpucore_token_is(token, "printf")) return gpucore_check_printf(c, token, &call.arguments);
+    if (gpucore_token_is(token, "printf") || gpucore_token_is(token, "__report"))
+        return gpucore_check_printf(c, token, &call.arguments);
     gpucore_node *vector = gpucore_make_vector(c, &call);
     return vector ? vector : gpucore_check_call(c, &call);
 }
@@ -7504,7 +7519,10 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_struct(gpucore_compiler 
 
 /* ---- Enumerations, which are their integer types ---- */
 
-static void gpucore_parse_enumerators(gpucore_compiler *c, const gpucore_lang_type *fixed, gpucore_scope *outer) {
+/* Returns the widest type that a value needs. */
+static const gpucore_lang_type *gpucore_parse_enumerators(gpucore_compiler *c, const gpucore_lang_type *fixed,
+                                                          gpucore_scope *outer) {
+    gpucore_type_kind widest = GPUCORE_TYPE_INT;
     uint64_t next = 0;
     while (!gpucore_accept(c, "}")) {
         const gpucore_token *name = gpucore_expect_name(c);
@@ -7514,11 +7532,13 @@ static void gpucore_parse_enumerators(gpucore_compiler *c, const gpucore_lang_ty
         gpucore_type_kind kind = value >= INT32_MIN && value <= INT32_MAX ? GPUCORE_TYPE_INT
                                  : next <= UINT32_MAX                     ? GPUCORE_TYPE_UINT
                                                                           : GPUCORE_TYPE_LONG;
+        if (kind > widest) widest = kind;
         gpucore_node *constant = gpucore_node_integer(c, name, fixed ? fixed : gpucore_type_basic(kind), next++);
         gpucore_define(c, name, GPUCORE_SYMBOL_VALUE)->value = constant;
         if (outer) gpucore_scope_add(c, outer, name, name->name, GPUCORE_SYMBOL_VALUE)->value = constant;
         if (!gpucore_sees(c, "}")) gpucore_expect(c, ",");
     }
+    return fixed ? fixed : gpucore_type_basic(widest);
 }
 
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_enum(gpucore_compiler *c) {
@@ -7535,15 +7555,14 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_enum(gpucore_compiler *c
     }
     gpucore_expect(c, "{");
     gpucore_scope *outer = c->at.scope, *inner = gpucore_scope_new(c, outer);
-    const gpucore_lang_type *type = fixed ? fixed : gpucore_type_basic(GPUCORE_TYPE_INT);
+    c->at.scope = inner;
+    const gpucore_lang_type *type = gpucore_parse_enumerators(c, fixed, is_scoped ? NULL : outer);
+    c->at.scope = outer;
     if (tag) {
         gpucore_lang_symbol *symbol = gpucore_define(c, tag, GPUCORE_SYMBOL_TYPE);
         symbol->type = type;
         symbol->inner = inner;
     }
-    c->at.scope = inner;
-    gpucore_parse_enumerators(c, fixed, is_scoped ? NULL : outer);
-    c->at.scope = outer;
     return type;
 }
 
@@ -7656,13 +7675,10 @@ GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define(gpucore_compiler *c, const 
 
 /* ---- Looking up ---- */
 
-/* What the file declares later is out of sight, except in a struct, and for the calls in a template. */
+/* What the file declares later is out of sight, except in a struct. */
 static int gpucore_symbol_is_visible(const gpucore_compiler *c, const gpucore_lang_symbol *symbol) {
     if (symbol->scope->owner || symbol->token->file->is_builtin || c->at.token->file->is_builtin) return 1;
-    if (symbol->kind == GPUCORE_SYMBOL_FUNCTION && c->at.function &&
-        (c->at.function->template_arguments.count || c->at.function->object))
-        return 1;
-    return symbol->token < c->at.token;
+    return symbol->token < c->at.token || (symbol->kind == GPUCORE_SYMBOL_FUNCTION && c->at.sees_later_functions);
 }
 
 static void gpucore_read_declaration(gpucore_compiler *c, gpucore_declaration *declaration) {
@@ -7719,14 +7735,25 @@ GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_lookup(gpucore_compiler *c, gpucor
     return found.count ? (gpucore_lang_symbol *)found.items[0] : NULL;
 }
 
+/* To the user, the built-in types are in the file's namespace. */
+static void gpucore_search_beside(gpucore_compiler *c, const gpucore_record *record, gpucore_identifier *name,
+                                  gpucore_lang_list *found) {
+    const gpucore_lang_function *function = c->at.function;
+    gpucore_scope *scope = record->origin ? record->origin->scope : record->scope->parent;
+    c->at.sees_later_functions =
+        function && (function->template_arguments.count ||
+                     (function->object && function->declaration->scope->owner->record->origin));
+    gpucore_scope_search(c, scope == c->builtin_scope ? c->file_scope : scope, name, found);
+    c->at.sees_later_functions = 0;
+}
+
 GPUCORE_INTERNAL gpucore_lang_list gpucore_lookup_functions(gpucore_compiler *c, gpucore_scope *qualifier,
                                                             gpucore_identifier *name,
                                                             const gpucore_lang_list *arguments) {
     gpucore_lang_list found = gpucore_lookup_all(c, qualifier, name), declarations = {NULL, 0, 0};
     for (int i = 0; !qualifier && i < arguments->count; i++) {
         const gpucore_record *record = gpucore_node_at(arguments, i)->type->record;
-        if (record && record->scope)
-            gpucore_scope_search(c, record->origin ? record->origin->scope : record->scope->parent, name, &found);
+        if (record && record->scope) gpucore_search_beside(c, record, name, &found);
     }
     for (int i = 0; i < found.count; i++) {
         const gpucore_lang_symbol *symbol = (const gpucore_lang_symbol *)found.items[i];
@@ -7802,11 +7829,18 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_block(gpucore_compiler *c) {
 }
 
 static gpucore_node *gpucore_parse_condition(gpucore_compiler *c) {
-    gpucore_expect(c, "(");
-    if (gpucore_sees_type(c)) gpucore_reject(c, c->at.token, "a condition cannot declare a variable; declare it first");
+    if (gpucore_sees_type(c))
+        gpucore_reject(c, c->at.token, "a loop's condition cannot declare a variable; declare it first");
     gpucore_node *condition = gpucore_check_condition(c, gpucore_parse_expression(c));
     gpucore_expect(c, ")");
     return condition;
+}
+
+/* The first token of this kind directly inside the parentheses, or NULL. */
+static const gpucore_token *gpucore_find_inside(const gpucore_token *open, const char *text) {
+    for (const gpucore_token *token = open + 1; token < open + open->span; token += token->span + 1)
+        if (gpucore_token_is(token, text)) return token;
+    return NULL;
 }
 
 /* A declaration or an expression, and its semicolon. */
@@ -7854,11 +7888,31 @@ static gpucore_node *gpucore_parse_branch(gpucore_compiler *c, int is_discarded)
     return NULL;
 }
 
+/* Also `(int x = f())` and `(int x = f(); x > 0)`, whose declarations go to `statements`. */
+static gpucore_node *gpucore_parse_if_condition(gpucore_compiler *c, gpucore_lang_list *statements) {
+    const gpucore_token *open = gpucore_expect(c, "("), *equals = gpucore_find_inside(open, "=");
+    if (gpucore_find_inside(open, ";"))
+        gpucore_parse_simple_statement(c, statements);
+    else if (equals && gpucore_sees_type(c)) {
+        gpucore_parse_declarators(c, statements);
+        const gpucore_token *close = gpucore_expect(c, ")");
+        c->at.token = equals - 1;
+        const gpucore_token *name = gpucore_expect_name(c);
+        c->at.token = close + 1;
+        const gpucore_lang_symbol *symbol = gpucore_lookup(c, c->at.scope, name->name);
+        if (!symbol || !symbol->value) gpucore_reject(c, name, "expected a variable's name");
+        return gpucore_check_condition(c, symbol->value);
+    }
+    return gpucore_parse_condition(c);
+}
+
 /* NULL if a constant condition leaves nothing. */
-static gpucore_node *gpucore_parse_if(gpucore_compiler *c) {
+static gpucore_node *gpucore_parse_if(gpucore_compiler *c, gpucore_lang_list *statements) {
     const gpucore_token *token = gpucore_take(c);
     int is_constexpr = gpucore_accept(c, "constexpr");
-    gpucore_node *condition = gpucore_parse_condition(c);
+    gpucore_scope *outer = c->at.scope;
+    c->at.scope = gpucore_scope_new(c, outer);
+    gpucore_node *condition = gpucore_parse_if_condition(c, statements);
     if (is_constexpr)
         condition =
             gpucore_node_integer(c, token, condition->type,
@@ -7866,6 +7920,7 @@ static gpucore_node *gpucore_parse_if(gpucore_compiler *c) {
     gpucore_node *if_true = gpucore_parse_branch(c, is_constexpr && !condition->as.bits);
     gpucore_node *if_false =
         gpucore_accept(c, "else") ? gpucore_parse_branch(c, is_constexpr && condition->as.bits) : NULL;
+    c->at.scope = outer;
     if (condition->kind == GPUCORE_NODE_CONSTANT) return condition->as.bits ? if_true : if_false;
     return gpucore_node_new(c, GPUCORE_NODE_IF, token, NULL, condition, if_true, if_false);
 }
@@ -7883,13 +7938,32 @@ static gpucore_node *gpucore_parse_case(gpucore_compiler *c, const gpucore_lang_
     return gpucore_node_new(c, GPUCORE_NODE_CASE, token, NULL, value, NULL, NULL);
 }
 
+/* GLSL switches only on 32 bits, so a wider value picks its label's position. */
+static gpucore_node *gpucore_narrow_switch(gpucore_compiler *c, gpucore_node *value,
+                                           const gpucore_lang_list *statements) {
+    const gpucore_lang_type *type = gpucore_type_basic(GPUCORE_TYPE_INT);
+    gpucore_variable *kept =
+        gpucore_variable_new(c, value->token, gpucore_intern(c, "selector"), gpucore_type_plain(c, value->type));
+    kept->is_temporary = 1;
+    gpucore_node *selector = gpucore_node_variable(c, value->token, kept),
+                 *position = gpucore_node_integer(c, value->token, type, UINT64_MAX);
+    for (int i = 0; i < statements->count; i++) {
+        gpucore_node *label = gpucore_node_at(statements, i);
+        if (label->kind != GPUCORE_NODE_CASE || !label->operands[0]) continue;
+        gpucore_node *matches =
+            gpucore_node_binary(c, label->token, GPUCORE_OPERATOR_EQUAL, selector, label->operands[0]);
+        label->operands[0] = gpucore_node_integer(c, label->token, type, (uint64_t)i);
+        position = gpucore_check_select(c, label->token, matches, label->operands[0], position);
+    }
+    return gpucore_check_comma(c, gpucore_check_assign(c, value->token, selector, value), position);
+}
+
 static gpucore_node *gpucore_parse_switch(gpucore_compiler *c) {
     const gpucore_token *token = gpucore_take(c);
     gpucore_expect(c, "(");
     gpucore_node *value = gpucore_check_value(c, gpucore_parse_expression(c));
-    if (!gpucore_type_is_integer(value->type) || value->type->size > 4)
-        gpucore_reject(c, value->token, "a switch needs an integer of up to 32 bits; cast this '%s'",
-                       gpucore_type_describe(c, value->type));
+    if (!gpucore_type_is_integer(value->type))
+        gpucore_reject(c, value->token, "a switch needs an integer, not '%s'", gpucore_type_describe(c, value->type));
     value = gpucore_check_convert(c, value, gpucore_type_promoted(value->type));
     gpucore_expect(c, ")");
     gpucore_expect(c, "{");
@@ -7912,6 +7986,7 @@ static gpucore_node *gpucore_parse_switch(gpucore_compiler *c) {
                      gpucore_node_of_list(c, GPUCORE_NODE_BREAK, token, NULL,
                                           NULL)); /* GLSL wants a statement after the last label */
     if (!labels.count) return gpucore_check_discard(c, value);
+    if (value->type->size == 8) value = gpucore_narrow_switch(c, value, &statements);
     return gpucore_node_new(c, GPUCORE_NODE_SWITCH, token, NULL, value,
                             gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements), NULL);
 }
@@ -7928,9 +8003,7 @@ static gpucore_node *gpucore_parse_loop_body(gpucore_compiler *c) {
 /* Gives a block that ends with the loop. */
 static gpucore_node *gpucore_parse_for(gpucore_compiler *c, uint64_t unroll) {
     const gpucore_token *token = gpucore_take(c), *open = gpucore_expect(c, "(");
-    const gpucore_token *semicolon = open + 1;
-    while (semicolon < open + open->span && !gpucore_token_is(semicolon, ";")) semicolon += semicolon->span + 1;
-    if (!gpucore_token_is(semicolon, ";")) gpucore_reject(c, token, "range-based 'for' is not supported; use an index");
+    if (!gpucore_find_inside(open, ";")) gpucore_reject(c, token, "range-based 'for' is not supported; use an index");
 
     gpucore_lang_list statements = {NULL, 0, 0};
     gpucore_scope *outer = c->at.scope;
@@ -7953,6 +8026,7 @@ static gpucore_node *gpucore_parse_while(gpucore_compiler *c, uint64_t unroll) {
     int is_do = gpucore_token_is(token, "do");
     gpucore_node *body = is_do ? gpucore_parse_loop_body(c) : NULL;
     if (is_do) gpucore_expect(c, "while");
+    gpucore_expect(c, "(");
     gpucore_node *condition = gpucore_parse_condition(c);
     if (is_do)
         gpucore_expect(c, ";");
@@ -8014,7 +8088,7 @@ static gpucore_node *gpucore_parse_one_statement(gpucore_compiler *c, gpucore_la
     if (gpucore_sees(c, "[") && gpucore_token_is(c->at.token + 1, "[")) c->at.token += c->at.token->span + 1;
     uint64_t unroll = gpucore_parse_unroll(c);
     if (gpucore_sees(c, "{")) return gpucore_parse_block(c);
-    if (gpucore_sees(c, "if")) return gpucore_parse_if(c);
+    if (gpucore_sees(c, "if")) return gpucore_parse_if(c, statements);
     if (gpucore_sees(c, "for")) return gpucore_parse_for(c, unroll);
     if (gpucore_sees(c, "while") || gpucore_sees(c, "do")) return gpucore_parse_while(c, unroll);
     if (gpucore_sees(c, "switch")) return gpucore_parse_switch(c);
@@ -9725,6 +9799,8 @@ static const char *gpucore_print_definition(gpucore_printer *p, gpucore_variable
     if (variable->is_hoisted) return value ? gpucore_spell(c, "%s = %s", text, value) : NULL;
 
     text = gpucore_print_declaration(p, variable->type, variable->target, text);
+    /* PoCL's optimiser would turn masks back into branches around the barriers. */
+    if (variable->is_mask && p->is_opencl) text = gpucore_spell(c, "volatile %s", text);
     size_t alignment =
         variable->type->size >= 16 && p->module->reinterprets && variable->alignment < 16 ? 16 : variable->alignment;
     if (alignment > variable->type->alignment && !p->is_glsl)
@@ -10104,16 +10180,17 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_constant(gpucore_printer *p, const g
 /* ======== src/lang/scan/lex.c ======== */
 /* Characters to tokens. Little is an error here, since the text may be host code or under `#if 0`. */
 
+GPUCORE_INTERNAL void gpucore_tokens_reserve(gpucore_compiler *c, gpucore_tokens *tokens, size_t capacity) {
+    tokens->capacity = capacity < GPUCORE_MAX_TOKENS ? (int)capacity : (int)GPUCORE_MAX_TOKENS;
+    gpucore_token *items = (gpucore_token *)gpucore_lang_allocate(c, (size_t)tokens->capacity * sizeof(gpucore_token));
+    if (tokens->count) memcpy(items, tokens->items, (size_t)tokens->count * sizeof(gpucore_token));
+    tokens->items = items;
+}
+
 GPUCORE_INTERNAL void gpucore_tokens_add(gpucore_compiler *c, gpucore_tokens *tokens, const gpucore_token *token) {
-    if (tokens->count == tokens->capacity) {
-        if (tokens->count >= GPUCORE_MAX_TOKENS)
-            gpucore_reject(c, token, "the source expands to more than %d tokens", GPUCORE_MAX_TOKENS);
-        tokens->capacity = tokens->capacity ? 4 * tokens->capacity : 4;
-        gpucore_token *items =
-            (gpucore_token *)gpucore_lang_allocate(c, (size_t)tokens->capacity * sizeof(gpucore_token));
-        if (tokens->count) memcpy(items, tokens->items, (size_t)tokens->count * sizeof(gpucore_token));
-        tokens->items = items;
-    }
+    if (tokens->count == GPUCORE_MAX_TOKENS)
+        gpucore_reject(c, token, "the source expands to more than %d tokens", GPUCORE_MAX_TOKENS);
+    if (tokens->count == tokens->capacity) gpucore_tokens_reserve(c, tokens, 2 * (size_t)tokens->capacity + 4);
     tokens->items[tokens->count++] = *token;
 }
 
@@ -10190,7 +10267,7 @@ static const char *gpucore_quoted_end(gpucore_compiler *c, const char *text) {
 
 /* R"tag(...)tag", which only host code has. NULL if this is none. */
 static const char *gpucore_raw_string_end(gpucore_compiler *c, const char *text) {
-    if (text[0] != 'R' || text[1] != '"') return NULL;
+    if (text[1] != '"') return NULL;
     const char *tag = text + 2, *end = tag;
     while (*end && *end != '(' && end - tag < 16) end++;
     if (*end != '(') return NULL;
@@ -10204,6 +10281,7 @@ static const char *gpucore_raw_string_end(gpucore_compiler *c, const char *text)
 
 static size_t gpucore_punctuator_length(const char *text) {
     char first = text[0], second = text[1];
+    if (second != first && second != '=' && second != '>') return 1;
     if (first == '.') return second == '.' && text[2] == '.' ? 3 : 1;
     if (first == second && (first == '<' || first == '>')) return text[2] == '=' ? 3 : 2;
     if (first == second && strchr("+-&|:#=", first)) return 2;
@@ -10213,7 +10291,9 @@ static size_t gpucore_punctuator_length(const char *text) {
 
 static const char *gpucore_token_end(gpucore_compiler *c, const char *text, gpucore_token *token) {
     if (!*text) return text;
-    const char *end = *text == '"' || *text == '\'' ? gpucore_quoted_end(c, text) : gpucore_raw_string_end(c, text);
+    const char *end = *text == '"' || *text == '\'' ? gpucore_quoted_end(c, text)
+                      : *text == 'R'                ? gpucore_raw_string_end(c, text)
+                                                    : NULL;
     if (end) {
         token->kind = *text == '\'' ? GPUCORE_TOKEN_CHARACTER : GPUCORE_TOKEN_STRING;
         return end;
@@ -10245,7 +10325,8 @@ GPUCORE_INTERNAL gpucore_token gpucore_lexer_take(gpucore_compiler *c, gpucore_l
     const char *end = gpucore_token_end(c, lexer->next, token);
     token->name = gpucore_intern_bytes(c, lexer->next, (size_t)(end - lexer->next));
     if (token->kind == GPUCORE_TOKEN_END) token->starts_line = 1;
-    gpucore_lexer_advance(lexer, end);
+    if (token->kind == GPUCORE_TOKEN_STRING) gpucore_lexer_advance(lexer, end); /* only a raw string can span lines */
+    lexer->next = end;
     gpucore_spend(c, 2);
     return taken;
 }
@@ -10685,7 +10766,7 @@ GPUCORE_INTERNAL gpucore_tokens gpucore_expand_all(gpucore_compiler *c, const gp
 /* ======== src/lang/scan/preprocess.c ======== */
 /* Directives: conditions, includes and pragmas. */
 
-enum { GPUCORE_MAX_INCLUDE_DEPTH = 200 };
+enum { GPUCORE_MAX_INCLUDE_DEPTH = 200, GPUCORE_USUAL_BUILTIN_TOKENS = 20000, GPUCORE_USUAL_TOKEN_BYTES = 2 };
 
 typedef struct gpucore_open_file {
     gpucore_source_file *file;
@@ -10758,12 +10839,18 @@ static gpucore_source_file *gpucore_find_header(const gpucore_preprocessor *p, c
     return NULL;
 }
 
+static void gpucore_honour_ndebug(gpucore_compiler *c) {
+    gpucore_intern(c, "assert")->macro =
+        gpucore_intern(c, gpucore_intern(c, "NDEBUG")->macro ? "__GPUCORE_NO_ASSERT" : "__GPUCORE_ASSERT")->macro;
+}
+
 /* A header that the options lack is either built in, and so already read, or taken to be the host's. */
 static void gpucore_directive_include(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
     gpucore_compiler *c = p->compiler;
     if (line.count && line.items->kind == GPUCORE_TOKEN_WORD) line = gpucore_expand_all(c, line.items, line.count);
     const char *name = gpucore_header_name(c, line.items, line.count);
     if (!name) gpucore_reject(c, directive, "expected \"FILE\" or <FILE> after #include");
+    if (strcmp(name, "assert.h") == 0 || strcmp(name, "cassert") == 0) gpucore_honour_ndebug(c);
     gpucore_source_file *file = gpucore_find_header(p, name);
     if (file && !file->is_included_once) gpucore_preprocessor_open(p, file, line.items);
     if (!file && !c->missing_header && line.items->kind == GPUCORE_TOKEN_STRING) c->missing_header = line.items;
@@ -11028,6 +11115,7 @@ GPUCORE_INTERNAL void gpucore_preprocess(gpucore_compiler *c, const gpucore_toke
     p->compiler = c;
 
     gpucore_tokens tokens = {NULL, 0, 0};
+    gpucore_tokens_reserve(c, &tokens, GPUCORE_USUAL_BUILTIN_TOKENS);
     gpucore_token end =
         gpucore_preprocess_file(p, gpucore_source_file_new(c, "<target>", gpucore_target_macros(c), 1), &tokens);
     for (const gpucore_embedded_file *file = gpucore_lang_files(); file->path; file++) {
@@ -11039,11 +11127,13 @@ GPUCORE_INTERNAL void gpucore_preprocess(gpucore_compiler *c, const gpucore_toke
     *builtin = gpucore_tokens_close(c, &tokens, &end);
 
     for (const char *const *define = options->defines; define && *define; define++) gpucore_define_option(c, *define);
+    gpucore_honour_ndebug(c);
     for (const gpucore_header *header = options->headers; header && header->name; header++)
         gpucore_list_add(c, &p->headers,
                          gpucore_source_file_new(c, header->name, header->source ? header->source : "", 0));
     const char *file_name = options->file_name ? options->file_name : GPUCORE_LANG_DEFAULT_FILE_NAME;
     memset(&tokens, 0, sizeof tokens);
+    gpucore_tokens_reserve(c, &tokens, strlen(c->request->source) / GPUCORE_USUAL_TOKEN_BYTES);
     p->bytes_read = 0;
     end = gpucore_preprocess_file(p, gpucore_source_file_new(c, file_name, c->request->source, 0), &tokens);
     *user = gpucore_tokens_close(c, &tokens, &end);
@@ -11404,7 +11494,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "typedef unsigned short uint16_t, ushort;",
         "typedef unsigned uint32_t, uint;",
         "typedef unsigned long long uint64_t, size_t, uintptr_t, ulong;",
-        "typedef uint3 dim3;",
+        "struct dim3 {",
+        "    uint x, y, z;",
+        "    dim3(uint x = 1, uint y = 1, uint z = 1) : x(x), y(y), z(z) {}",
+        "    dim3(uint3 extents) : x(extents.x), y(extents.y), z(extents.z) {}",
+        "    operator uint3() const { return {x, y, z}; }",
+        "};",
         "",
         "#define NULL 0",
         "#define CHAR_BIT 8",
@@ -11562,12 +11657,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "#endif",
         "",
         "#if __GPUCORE_PRINTF",
-        "#define __GPUCORE_REPORT(text) printf(\"%s:%d: assertion '%s' failed\\n\", __FILE__, __LINE__, text)",
+        "#define __GPUCORE_REPORT(text) __report(\"%s:%d: assertion '%s' failed\\n\", __FILE__, __LINE__, text)",
         "#else",
         "#define __GPUCORE_REPORT(text) (void)0",
         "#endif",
         "#define __GPUCORE_ASSERT(...) ((__VA_ARGS__) ? (void)0 : (__GPUCORE_REPORT(#__VA_ARGS__), __trap()))",
-        "#define assert(...) __GPUCORE_ASSERT(__VA_ARGS__)",
+        "#define __GPUCORE_NO_ASSERT(...) ((void)0) // the preprocessor makes `assert` one of these two",
         "#define __builtin_expect(value, expected) (value)",
         "#define __builtin_assume(condition) ((void)0)",
         "#define __builtin_assume_aligned(pointer, ...) ((void *)(pointer))",
@@ -11907,6 +12002,16 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    return copysignf(__uint_as_float((size & 0x7fffff) | 0x3f000000), x);",
         "}",
         "float frexp(float x, int *exponent) { return frexpf(x, exponent); }",
+        "float logbf(float x) {",
+        "    int exponent;",
+        "    frexpf(x, &exponent);",
+        "    return x == 0.0f ? -INFINITY : isfinite(x) ? exponent - 1.0f : fabsf(x);",
+        "}",
+        "float nextafterf(float x, float y) {",
+        "    if (isnan(x) || isnan(y) || x == y) return x == y ? y : NAN;",
+        "    return x == 0.0f ? copysignf(__int_as_float(1), y)",
+        "                     : __int_as_float(__float_as_int(x) + ((x < y) == (x > 0.0f) ? 1 : -1));",
+        "}",
         "float ldexpf(float x, int exponent) __spelled(\"ldexpf\", \"ldexp\", \"\") { return __portable_ldexp(x, exponent); }",
         "float ldexp(float x, int exponent) { return ldexpf(x, exponent); }",
         "float scalbnf(float x, int exponent) { return ldexpf(x, exponent); }",
@@ -11947,6 +12052,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "__GPUCORE_UNARY(atanh)",
         "__GPUCORE_UNARY(erf)",
         "__GPUCORE_UNARY(erfc)",
+        "__GPUCORE_UNARY(lgamma)",
+        "__GPUCORE_UNARY(tgamma)",
+        "__GPUCORE_BINARY(remainder)",
         "__GPUCORE_BINARY(pow)",
         "__GPUCORE_BINARY(atan2)",
         "__GPUCORE_BINARY(hypot)",
@@ -11954,6 +12062,23 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "#undef __GPUCORE_UNARY",
         "#undef __GPUCORE_BINARY",
         "",
+        "// By Newton's method on the logarithm of erfc, which is nearly a parabola. y is at most 1.",
+        "float __erfc_inverse(float y) {",
+        "    if (!(y > 0.0f)) return y == 0.0f ? INFINITY : NAN;",
+        "    float x = sqrtf(-logf(y)) * 0.9f;",
+        "    for (int i = 0; i < 5; i++) x += logf(erfcf(x) / y) * erfcf(x) * expf(x * x) * 0.886226925f;",
+        "    return x;",
+        "}",
+        "float erfinvf(float y) __spelled(\"erfinvf\", \"\") {",
+        "    if (!(fabsf(y) < 0.5f)) return copysignf(__erfc_inverse(1.0f - fabsf(y)), y);",
+        "    float x = y * 0.886226925f;",
+        "    for (int i = 0; i < 3; i++) x -= (erff(x) - y) * expf(x * x) * 0.886226925f;",
+        "    return x;",
+        "}",
+        "float erfcinvf(float y) __spelled(\"erfcinvf\", \"\") { return y < 0.5f ? __erfc_inverse(y) : erfinvf(1.0f - y); }",
+        "float normcdfinvf(float y) { return -1.41421356f * erfcinvf(2.0f * y); }",
+        "float rcbrtf(float x) { return 1.0f / cbrtf(x); }",
+        "float rhypotf(float x, float y) { return 1.0f / hypotf(x, y); }",
         "float normcdff(float x) { return 0.5f * erfcf(x * -0.70710678f); }",
         "float normcdf(float x) { return normcdff(x); }",
         "double normcdf(double x) { return 0.5 * erfc(x * -M_SQRT1_2); }",
@@ -12213,6 +12338,15 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    return copysignf(__portable_ldexp((uint)rest, y_exponent - 24), x);",
         "}",
         "",
+        "float __portable_remainder(float x, float y) {",
+        "    float size = fabsf(y), rest = __portable_fmod(fabsf(x), 2.0f * size);",
+        "    if (2.0f * rest > size) {",
+        "        rest -= size;",
+        "        if (2.0f * rest >= size) rest -= size;",
+        "    }",
+        "    return signbit(x) ? -rest : rest;",
+        "}",
+        "",
         "// ---- Circular functions ----",
         "",
         "// sin(r + quarter turns), for |r| up to pi / 4.",
@@ -12297,11 +12431,46 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "float __portable_asin(float x) { return __portable_atan2(x, __other_side(x)); }",
         "float __portable_acos(float x) { return __portable_atan2(__other_side(x), x); }",
         "",
+        "// ---- Gamma ----",
+        "",
+        "// What Stirling's formula lacks, in the logarithm. x is at least 4.",
+        "float __stirling_rest(float x) {",
+        "    const float series[] = {1.0f / 12, -1.0f / 360, 1.0f / 1260, -1.0f / 1680};",
+        "    return __polynomial(1.0f / (x * x), series) / x;",
+        "}",
+        "",
+        "// x is positive.",
+        "float __positive_gamma(float x) {",
+        "    if (x > 36.0f) return INFINITY;",
+        "    float divisor = 1.0f;",
+        "    for (; x < 4.0f; x += 1.0f) divisor *= x;",
+        "    float root = __ordinary_pow(x, 0.5f * x - 0.25f);",
+        "    return root * __exp_of_sum(-x, __stirling_rest(x)) * 2.50662827f * root / divisor;",
+        "}",
+        "",
+        "float __portable_tgamma(float x) {",
+        "    if (x == 0.0f || isnan(x)) return x == 0.0f ? copysignf(INFINITY, x) : x;",
+        "    if (x > 0.0f) return __positive_gamma(x);",
+        "    if (x > -1e-9f) return 1.0f / x;",
+        "    return x == truncf(x) ? NAN : 3.14159265f / (__portable_sinpi(x) * -x) / __positive_gamma(-x);",
+        "}",
+        "",
+        "float __portable_lgamma(float x) {",
+        "    if (isnan(x)) return x;",
+        "    if (isinf(x) || (x <= 0.0f && x == truncf(x))) return INFINITY;",
+        "    float size = fabsf(x);",
+        "    if (size < 8.0f) return x == 1.0f || x == 2.0f ? 0.0f : __portable_log(fabsf(__portable_tgamma(x)));",
+        "    float result = (size - 0.5f) * (__portable_log(size) - 1.0f) + (0.418938533f + __stirling_rest(size));",
+        "    return x > 0.0f ? result : __portable_log(3.14159265f / fabsf(size * __portable_sinpi(x))) - result;",
+        "}",
+        "",
         "// ---- The error function ----",
         "",
         "// The coefficients interpolate erfc(x) e^(x^2) (1 + 2x) at Chebyshev nodes, over x from 0 to 10.1.",
         "float __portable_erfc(float x) {",
-        "    const float fit[] = {1.27697839f, -0.0927639169f, -0.166031297f, 0.164053647f, -0.0542057217f, -0.00804796596f, 0.00863949147f, 0.0012824425f, -0.00125137481f, -0.000373059071f, 2.16677879e-05f};",
+        "    const float fit[] = {1.27697839f,     -0.0927639169f,   -0.166031297f,  0.164053647f,",
+        "                         -0.0542057217f,  -0.00804796596f,  0.00863949147f, 0.0012824425f,",
+        "                         -0.00125137481f, -0.000373059071f, 2.16677879e-05f};",
         "    float size = __plain_min(fabsf(x), 10.1f);",
         "    float2 square = __exact_product(size, size);",
         "    float result =",

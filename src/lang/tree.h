@@ -154,6 +154,7 @@ struct gpucore_variable {
     int is_listed;                      /* among the program's shared or constant variables */
     int is_hoisted;                     /* GLSL: used outside its function, so declared at file scope */
     int is_pooled;                      /* GLSL: lies in its home's pool */
+    int is_mask;                        /* says whether this thread is active */
     int is_varying;                     /* may differ between the threads of a block */
     size_t offset;                      /* in its pool or buffer */
     size_t argument_offset;             /* of a kernel's parameter */

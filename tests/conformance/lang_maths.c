@@ -13,49 +13,70 @@ static double inverse_root(double x) { return 1 / sqrt(x); }
 static double power_of_ten(double x) { return pow(10, x); }
 static double scale_up(double x) { return ldexp(x, 30); }
 
+static double sine_of_half_turns(double x) {
+    double within = remainder(x, 2);
+    return sin(acos(-1) * (fabs(within) > 0.5 ? copysign(1, within) - within : within));
+}
+static double cosine_of_half_turns(double x) { return sine_of_half_turns(0.5 - fabs(remainder(x, 2))); }
+
+static double inverse_erf(double y) {
+    if (!(fabs(y) < 1)) return fabs(y) == 1 ? y * INFINITY : NAN;
+    double x = 0;
+    for (int i = 0; i < 40; i++) x -= (erf(x) - y) * exp(x * x) * sqrt(acos(-1)) / 2;
+    return x;
+}
+
 static const struct function {
     const char *name;
     double (*unary)(double), (*binary)(double, double);
     double ulps;
+    double least_size; /* ulps are no smaller than this number's */
 } functions[] = {
-    {"x / y", NULL, divide, 3},
-    {"sqrt", sqrt, NULL, 3},
-    {"rsqrt", inverse_root, NULL, 3},
-    {"cbrt", cbrt, NULL, 4},
-    {"hypot", NULL, hypot, 4},
-    {"exp", exp, NULL, 3},
-    {"exp2", exp2, NULL, 3},
-    {"exp10", power_of_ten, NULL, 4},
-    {"expm1", expm1, NULL, 3},
-    {"log", log, NULL, 3},
-    {"log2", log2, NULL, 3},
-    {"log10", log10, NULL, 3},
-    {"log1p", log1p, NULL, 3},
-    {"pow", NULL, pow, 16},
-    {"sin", sin, NULL, 4},
-    {"cos", cos, NULL, 4},
-    {"tan", tan, NULL, 6},
-    {"asin", asin, NULL, 6},
-    {"acos", acos, NULL, 6},
-    {"atan", atan, NULL, 6},
-    {"atan2", NULL, atan2, 6},
-    {"sinh", sinh, NULL, 5},
-    {"cosh", cosh, NULL, 5},
-    {"tanh", tanh, NULL, 5},
-    {"asinh", asinh, NULL, 5},
-    {"acosh", acosh, NULL, 5},
-    {"atanh", atanh, NULL, 5},
-    {"erf", erf, NULL, 16},
-    {"erfc", erfc, NULL, 16},
-    {"fmod", NULL, fmod, 0},
-    {"round", round, NULL, 0},
-    {"rint", rint, NULL, 0},
-    {"floor", floor, NULL, 0},
-    {"ceil", ceil, NULL, 0},
-    {"trunc", trunc, NULL, 0},
-    {"fmin", NULL, fmin, 0},
-    {"fmax", NULL, fmax, 0},
-    {"ldexp", scale_up, NULL, 0},
+    {"x / y", NULL, divide, 3, 0},
+    {"sqrt", sqrt, NULL, 3, 0},
+    {"rsqrt", inverse_root, NULL, 3, 0},
+    {"cbrt", cbrt, NULL, 4, 0},
+    {"hypot", NULL, hypot, 4, 0},
+    {"exp", exp, NULL, 3, 0},
+    {"exp2", exp2, NULL, 3, 0},
+    {"exp10", power_of_ten, NULL, 4, 0},
+    {"expm1", expm1, NULL, 3, 0},
+    {"log", log, NULL, 3, 0},
+    {"log2", log2, NULL, 3, 0},
+    {"log10", log10, NULL, 3, 0},
+    {"log1p", log1p, NULL, 3, 0},
+    {"pow", NULL, pow, 16, 0},
+    {"sin", sin, NULL, 4, 0},
+    {"cos", cos, NULL, 4, 0},
+    {"tan", tan, NULL, 6, 0},
+    {"asin", asin, NULL, 6, 0},
+    {"acos", acos, NULL, 6, 0},
+    {"atan", atan, NULL, 6, 0},
+    {"atan2", NULL, atan2, 6, 0},
+    {"sinh", sinh, NULL, 5, 0},
+    {"cosh", cosh, NULL, 5, 0},
+    {"tanh", tanh, NULL, 5, 0},
+    {"asinh", asinh, NULL, 5, 0},
+    {"acosh", acosh, NULL, 5, 0},
+    {"atanh", atanh, NULL, 5, 0},
+    {"erf", erf, NULL, 16, 0},
+    {"erfc", erfc, NULL, 16, 0},
+    {"fmod", NULL, fmod, 0, 0},
+    {"round", round, NULL, 0, 0},
+    {"rint", rint, NULL, 0, 0},
+    {"floor", floor, NULL, 0, 0},
+    {"ceil", ceil, NULL, 0, 0},
+    {"trunc", trunc, NULL, 0, 0},
+    {"fmin", NULL, fmin, 0, 0},
+    {"fmax", NULL, fmax, 0, 0},
+    {"ldexp", scale_up, NULL, 0, 0},
+    {"remainder", NULL, remainder, 0, 0},
+    {"logb", logb, NULL, 0, 0},
+    {"sinpi", sine_of_half_turns, NULL, 4, 0},
+    {"cospi", cosine_of_half_turns, NULL, 4, 0},
+    {"tgamma", tgamma, NULL, 16, 1e-30},
+    {"lgamma", lgamma, NULL, 16, 1},
+    {"erfinv", inverse_erf, NULL, 16, 0},
 };
 enum { FUNCTION_COUNT = sizeof functions / sizeof *functions };
 
@@ -84,10 +105,12 @@ static void fill_arguments(float (*arguments)[2]) {
 }
 
 /* A subnormal result may be flushed to zero. */
-static double error_in_ulps(float actual, double exact) {
+static double error_in_ulps(float actual, double exact, double least_size) {
     if (isnan(exact) || isnan(actual)) return isnan(exact) && isnan(actual) ? 0 : INFINITY;
     if (actual == (float)exact || (fabs(exact) < FLT_MIN && fabsf(actual) <= FLT_MIN)) return 0;
-    return isinf(exact) ? INFINITY : fabs(actual - exact) / ldexp(FLT_EPSILON, exact ? ilogb(exact) : FLT_MIN_EXP);
+    return isinf(exact)
+               ? INFINITY
+               : fabs(actual - exact) / ldexp(FLT_EPSILON, ilogb(fmax(fabs(exact), fmax(least_size, FLT_MIN))));
 }
 
 static int is_accurate(const struct function *function, const float *results, float (*arguments)[2]) {
@@ -95,7 +118,8 @@ static int is_accurate(const struct function *function, const float *results, fl
     size_t worst_at = 0;
     for (size_t i = 0; i < COUNT; i++) {
         float x = arguments[i][0], y = arguments[i][1];
-        double error = error_in_ulps(results[i], function->unary ? function->unary(x) : function->binary(x, y));
+        double error = error_in_ulps(results[i], function->unary ? function->unary(x) : function->binary(x, y),
+                                     function->least_size);
         if (error > worst) worst = error, worst_at = i;
     }
     if (worst > function->ulps || getenv("SHOW_ULPS"))

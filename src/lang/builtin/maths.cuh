@@ -91,6 +91,16 @@ float frexpf(float x, int *exponent) {
     return copysignf(__uint_as_float((size & 0x7fffff) | 0x3f000000), x);
 }
 float frexp(float x, int *exponent) { return frexpf(x, exponent); }
+float logbf(float x) {
+    int exponent;
+    frexpf(x, &exponent);
+    return x == 0.0f ? -INFINITY : isfinite(x) ? exponent - 1.0f : fabsf(x);
+}
+float nextafterf(float x, float y) {
+    if (isnan(x) || isnan(y) || x == y) return x == y ? y : NAN;
+    return x == 0.0f ? copysignf(__int_as_float(1), y)
+                     : __int_as_float(__float_as_int(x) + ((x < y) == (x > 0.0f) ? 1 : -1));
+}
 float ldexpf(float x, int exponent) __spelled("ldexpf", "ldexp", "") { return __portable_ldexp(x, exponent); }
 float ldexp(float x, int exponent) { return ldexpf(x, exponent); }
 float scalbnf(float x, int exponent) { return ldexpf(x, exponent); }
@@ -131,6 +141,9 @@ __GPUCORE_UNARY(acosh)
 __GPUCORE_UNARY(atanh)
 __GPUCORE_UNARY(erf)
 __GPUCORE_UNARY(erfc)
+__GPUCORE_UNARY(lgamma)
+__GPUCORE_UNARY(tgamma)
+__GPUCORE_BINARY(remainder)
 __GPUCORE_BINARY(pow)
 __GPUCORE_BINARY(atan2)
 __GPUCORE_BINARY(hypot)
@@ -138,6 +151,23 @@ __GPUCORE_BINARY(fmod)
 #undef __GPUCORE_UNARY
 #undef __GPUCORE_BINARY
 
+// By Newton's method on the logarithm of erfc, which is nearly a parabola. y is at most 1.
+float __erfc_inverse(float y) {
+    if (!(y > 0.0f)) return y == 0.0f ? INFINITY : NAN;
+    float x = sqrtf(-logf(y)) * 0.9f;
+    for (int i = 0; i < 5; i++) x += logf(erfcf(x) / y) * erfcf(x) * expf(x * x) * 0.886226925f;
+    return x;
+}
+float erfinvf(float y) __spelled("erfinvf", "") {
+    if (!(fabsf(y) < 0.5f)) return copysignf(__erfc_inverse(1.0f - fabsf(y)), y);
+    float x = y * 0.886226925f;
+    for (int i = 0; i < 3; i++) x -= (erff(x) - y) * expf(x * x) * 0.886226925f;
+    return x;
+}
+float erfcinvf(float y) __spelled("erfcinvf", "") { return y < 0.5f ? __erfc_inverse(y) : erfinvf(1.0f - y); }
+float normcdfinvf(float y) { return -1.41421356f * erfcinvf(2.0f * y); }
+float rcbrtf(float x) { return 1.0f / cbrtf(x); }
+float rhypotf(float x, float y) { return 1.0f / hypotf(x, y); }
 float normcdff(float x) { return 0.5f * erfcf(x * -0.70710678f); }
 float normcdf(float x) { return normcdff(x); }
 double normcdf(double x) { return 0.5 * erfc(x * -M_SQRT1_2); }

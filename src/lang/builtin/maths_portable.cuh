@@ -187,6 +187,15 @@ float __portable_fmod(float x, float y) {
     return copysignf(__portable_ldexp((uint)rest, y_exponent - 24), x);
 }
 
+float __portable_remainder(float x, float y) {
+    float size = fabsf(y), rest = __portable_fmod(fabsf(x), 2.0f * size);
+    if (2.0f * rest > size) {
+        rest -= size;
+        if (2.0f * rest >= size) rest -= size;
+    }
+    return signbit(x) ? -rest : rest;
+}
+
 // ---- Circular functions ----
 
 // sin(r + quarter turns), for |r| up to pi / 4.
@@ -271,11 +280,46 @@ float __portable_atan(float x) { return __portable_atan2(x, 1.0f); }
 float __portable_asin(float x) { return __portable_atan2(x, __other_side(x)); }
 float __portable_acos(float x) { return __portable_atan2(__other_side(x), x); }
 
+// ---- Gamma ----
+
+// What Stirling's formula lacks, in the logarithm. x is at least 4.
+float __stirling_rest(float x) {
+    const float series[] = {1.0f / 12, -1.0f / 360, 1.0f / 1260, -1.0f / 1680};
+    return __polynomial(1.0f / (x * x), series) / x;
+}
+
+// x is positive.
+float __positive_gamma(float x) {
+    if (x > 36.0f) return INFINITY;
+    float divisor = 1.0f;
+    for (; x < 4.0f; x += 1.0f) divisor *= x;
+    float root = __ordinary_pow(x, 0.5f * x - 0.25f);
+    return root * __exp_of_sum(-x, __stirling_rest(x)) * 2.50662827f * root / divisor;
+}
+
+float __portable_tgamma(float x) {
+    if (x == 0.0f || isnan(x)) return x == 0.0f ? copysignf(INFINITY, x) : x;
+    if (x > 0.0f) return __positive_gamma(x);
+    if (x > -1e-9f) return 1.0f / x;
+    return x == truncf(x) ? NAN : 3.14159265f / (__portable_sinpi(x) * -x) / __positive_gamma(-x);
+}
+
+float __portable_lgamma(float x) {
+    if (isnan(x)) return x;
+    if (isinf(x) || (x <= 0.0f && x == truncf(x))) return INFINITY;
+    float size = fabsf(x);
+    if (size < 8.0f) return x == 1.0f || x == 2.0f ? 0.0f : __portable_log(fabsf(__portable_tgamma(x)));
+    float result = (size - 0.5f) * (__portable_log(size) - 1.0f) + (0.418938533f + __stirling_rest(size));
+    return x > 0.0f ? result : __portable_log(3.14159265f / fabsf(size * __portable_sinpi(x))) - result;
+}
+
 // ---- The error function ----
 
 // The coefficients interpolate erfc(x) e^(x^2) (1 + 2x) at Chebyshev nodes, over x from 0 to 10.1.
 float __portable_erfc(float x) {
-    const float fit[] = {1.27697839f, -0.0927639169f, -0.166031297f, 0.164053647f, -0.0542057217f, -0.00804796596f, 0.00863949147f, 0.0012824425f, -0.00125137481f, -0.000373059071f, 2.16677879e-05f};
+    const float fit[] = {1.27697839f,     -0.0927639169f,   -0.166031297f,  0.164053647f,
+                         -0.0542057217f,  -0.00804796596f,  0.00863949147f, 0.0012824425f,
+                         -0.00125137481f, -0.000373059071f, 2.16677879e-05f};
     float size = __plain_min(fabsf(x), 10.1f);
     float2 square = __exact_product(size, size);
     float result =

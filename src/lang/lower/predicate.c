@@ -129,6 +129,7 @@ static gpucore_masked_block gpucore_open_masked(gpucore_predication *p, gpucore_
                                                 gpucore_node *condition, unsigned catches) {
     gpucore_mask *mask = GPUCORE_LANG_NEW(p->compiler, gpucore_mask);
     mask->is_on = gpucore_guarded_value(p, outer, "active", condition);
+    mask->is_on->as.variable->is_mask = 1;
     mask->catches = catches;
     mask->outer = outer->mask;
     gpucore_flush_guarded(p, outer);
@@ -345,6 +346,7 @@ GPUCORE_INTERNAL void gpucore_predicate(gpucore_lang_module *module, gpucore_lan
     for (int i = 0; i < first; i++) gpucore_list_add(c, &statements, body->operands[i]);
     gpucore_variable *active =
         gpucore_variable_new(c, body->token, gpucore_intern(c, "active"), gpucore_type_basic(GPUCORE_TYPE_BOOL));
+    active->is_mask = 1;
     if (function->takes_mask)
         gpucore_list_add(c, &function->parameters, active);
     else

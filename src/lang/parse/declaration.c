@@ -180,7 +180,7 @@ static void gpucore_parse_namespace_alias(gpucore_compiler *c) {
     gpucore_define(c, alias, GPUCORE_SYMBOL_NAMESPACE)->inner = named.symbol->inner;
 }
 
-static void gpucore_parse_declarators(gpucore_compiler *c, gpucore_lang_list *statements) {
+GPUCORE_INTERNAL void gpucore_parse_declarators(gpucore_compiler *c, gpucore_lang_list *statements) {
     gpucore_specifiers specifiers = gpucore_parse_specifiers(c);
     if (gpucore_sees(c, ";")) return;
     do {

@@ -183,6 +183,8 @@ GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define_vector(gpucore_compiler *c,
 
 /* `statements` is NULL outside a function. */
 GPUCORE_INTERNAL void gpucore_parse_declaration(gpucore_compiler *c, gpucore_lang_list *statements);
+GPUCORE_INTERNAL void gpucore_parse_declarators(gpucore_compiler *c,
+                                                gpucore_lang_list *statements); /* the same, short of the semicolon */
 GPUCORE_INTERNAL void gpucore_parse_static_assert(gpucore_compiler *c);
 /* `declared` with its `auto`, if any, replaced to fit the value. */
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_deduce_auto(gpucore_compiler *c, const gpucore_lang_type *declared,

@@ -19,11 +19,18 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_block(gpucore_compiler *c) {
 }
 
 static gpucore_node *gpucore_parse_condition(gpucore_compiler *c) {
-    gpucore_expect(c, "(");
-    if (gpucore_sees_type(c)) gpucore_reject(c, c->at.token, "a condition cannot declare a variable; declare it first");
+    if (gpucore_sees_type(c))
+        gpucore_reject(c, c->at.token, "a loop's condition cannot declare a variable; declare it first");
     gpucore_node *condition = gpucore_check_condition(c, gpucore_parse_expression(c));
     gpucore_expect(c, ")");
     return condition;
+}
+
+/* The first token of this kind directly inside the parentheses, or NULL. */
+static const gpucore_token *gpucore_find_inside(const gpucore_token *open, const char *text) {
+    for (const gpucore_token *token = open + 1; token < open + open->span; token += token->span + 1)
+        if (gpucore_token_is(token, text)) return token;
+    return NULL;
 }
 
 /* A declaration or an expression, and its semicolon. */
@@ -71,11 +78,31 @@ static gpucore_node *gpucore_parse_branch(gpucore_compiler *c, int is_discarded)
     return NULL;
 }
 
+/* Also `(int x = f())` and `(int x = f(); x > 0)`, whose declarations go to `statements`. */
+static gpucore_node *gpucore_parse_if_condition(gpucore_compiler *c, gpucore_lang_list *statements) {
+    const gpucore_token *open = gpucore_expect(c, "("), *equals = gpucore_find_inside(open, "=");
+    if (gpucore_find_inside(open, ";"))
+        gpucore_parse_simple_statement(c, statements);
+    else if (equals && gpucore_sees_type(c)) {
+        gpucore_parse_declarators(c, statements);
+        const gpucore_token *close = gpucore_expect(c, ")");
+        c->at.token = equals - 1;
+        const gpucore_token *name = gpucore_expect_name(c);
+        c->at.token = close + 1;
+        const gpucore_lang_symbol *symbol = gpucore_lookup(c, c->at.scope, name->name);
+        if (!symbol || !symbol->value) gpucore_reject(c, name, "expected a variable's name");
+        return gpucore_check_condition(c, symbol->value);
+    }
+    return gpucore_parse_condition(c);
+}
+
 /* NULL if a constant condition leaves nothing. */
-static gpucore_node *gpucore_parse_if(gpucore_compiler *c) {
+static gpucore_node *gpucore_parse_if(gpucore_compiler *c, gpucore_lang_list *statements) {
     const gpucore_token *token = gpucore_take(c);
     int is_constexpr = gpucore_accept(c, "constexpr");
-    gpucore_node *condition = gpucore_parse_condition(c);
+    gpucore_scope *outer = c->at.scope;
+    c->at.scope = gpucore_scope_new(c, outer);
+    gpucore_node *condition = gpucore_parse_if_condition(c, statements);
     if (is_constexpr)
         condition =
             gpucore_node_integer(c, token, condition->type,
@@ -83,6 +110,7 @@ static gpucore_node *gpucore_parse_if(gpucore_compiler *c) {
     gpucore_node *if_true = gpucore_parse_branch(c, is_constexpr && !condition->as.bits);
     gpucore_node *if_false =
         gpucore_accept(c, "else") ? gpucore_parse_branch(c, is_constexpr && condition->as.bits) : NULL;
+    c->at.scope = outer;
     if (condition->kind == GPUCORE_NODE_CONSTANT) return condition->as.bits ? if_true : if_false;
     return gpucore_node_new(c, GPUCORE_NODE_IF, token, NULL, condition, if_true, if_false);
 }
@@ -100,13 +128,32 @@ static gpucore_node *gpucore_parse_case(gpucore_compiler *c, const gpucore_lang_
     return gpucore_node_new(c, GPUCORE_NODE_CASE, token, NULL, value, NULL, NULL);
 }
 
+/* GLSL switches only on 32 bits, so a wider value picks its label's position. */
+static gpucore_node *gpucore_narrow_switch(gpucore_compiler *c, gpucore_node *value,
+                                           const gpucore_lang_list *statements) {
+    const gpucore_lang_type *type = gpucore_type_basic(GPUCORE_TYPE_INT);
+    gpucore_variable *kept =
+        gpucore_variable_new(c, value->token, gpucore_intern(c, "selector"), gpucore_type_plain(c, value->type));
+    kept->is_temporary = 1;
+    gpucore_node *selector = gpucore_node_variable(c, value->token, kept),
+                 *position = gpucore_node_integer(c, value->token, type, UINT64_MAX);
+    for (int i = 0; i < statements->count; i++) {
+        gpucore_node *label = gpucore_node_at(statements, i);
+        if (label->kind != GPUCORE_NODE_CASE || !label->operands[0]) continue;
+        gpucore_node *matches =
+            gpucore_node_binary(c, label->token, GPUCORE_OPERATOR_EQUAL, selector, label->operands[0]);
+        label->operands[0] = gpucore_node_integer(c, label->token, type, (uint64_t)i);
+        position = gpucore_check_select(c, label->token, matches, label->operands[0], position);
+    }
+    return gpucore_check_comma(c, gpucore_check_assign(c, value->token, selector, value), position);
+}
+
 static gpucore_node *gpucore_parse_switch(gpucore_compiler *c) {
     const gpucore_token *token = gpucore_take(c);
     gpucore_expect(c, "(");
     gpucore_node *value = gpucore_check_value(c, gpucore_parse_expression(c));
-    if (!gpucore_type_is_integer(value->type) || value->type->size > 4)
-        gpucore_reject(c, value->token, "a switch needs an integer of up to 32 bits; cast this '%s'",
-                       gpucore_type_describe(c, value->type));
+    if (!gpucore_type_is_integer(value->type))
+        gpucore_reject(c, value->token, "a switch needs an integer, not '%s'", gpucore_type_describe(c, value->type));
     value = gpucore_check_convert(c, value, gpucore_type_promoted(value->type));
     gpucore_expect(c, ")");
     gpucore_expect(c, "{");
@@ -129,6 +176,7 @@ static gpucore_node *gpucore_parse_switch(gpucore_compiler *c) {
                      gpucore_node_of_list(c, GPUCORE_NODE_BREAK, token, NULL,
                                           NULL)); /* GLSL wants a statement after the last label */
     if (!labels.count) return gpucore_check_discard(c, value);
+    if (value->type->size == 8) value = gpucore_narrow_switch(c, value, &statements);
     return gpucore_node_new(c, GPUCORE_NODE_SWITCH, token, NULL, value,
                             gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements), NULL);
 }
@@ -145,9 +193,7 @@ static gpucore_node *gpucore_parse_loop_body(gpucore_compiler *c) {
 /* Gives a block that ends with the loop. */
 static gpucore_node *gpucore_parse_for(gpucore_compiler *c, uint64_t unroll) {
     const gpucore_token *token = gpucore_take(c), *open = gpucore_expect(c, "(");
-    const gpucore_token *semicolon = open + 1;
-    while (semicolon < open + open->span && !gpucore_token_is(semicolon, ";")) semicolon += semicolon->span + 1;
-    if (!gpucore_token_is(semicolon, ";")) gpucore_reject(c, token, "range-based 'for' is not supported; use an index");
+    if (!gpucore_find_inside(open, ";")) gpucore_reject(c, token, "range-based 'for' is not supported; use an index");
 
     gpucore_lang_list statements = {NULL, 0, 0};
     gpucore_scope *outer = c->at.scope;
@@ -170,6 +216,7 @@ static gpucore_node *gpucore_parse_while(gpucore_compiler *c, uint64_t unroll) {
     int is_do = gpucore_token_is(token, "do");
     gpucore_node *body = is_do ? gpucore_parse_loop_body(c) : NULL;
     if (is_do) gpucore_expect(c, "while");
+    gpucore_expect(c, "(");
     gpucore_node *condition = gpucore_parse_condition(c);
     if (is_do)
         gpucore_expect(c, ";");
@@ -231,7 +278,7 @@ static gpucore_node *gpucore_parse_one_statement(gpucore_compiler *c, gpucore_la
     if (gpucore_sees(c, "[") && gpucore_token_is(c->at.token + 1, "[")) c->at.token += c->at.token->span + 1;
     uint64_t unroll = gpucore_parse_unroll(c);
     if (gpucore_sees(c, "{")) return gpucore_parse_block(c);
-    if (gpucore_sees(c, "if")) return gpucore_parse_if(c);
+    if (gpucore_sees(c, "if")) return gpucore_parse_if(c, statements);
     if (gpucore_sees(c, "for")) return gpucore_parse_for(c, unroll);
     if (gpucore_sees(c, "while") || gpucore_sees(c, "do")) return gpucore_parse_while(c, unroll);
     if (gpucore_sees(c, "switch")) return gpucore_parse_switch(c);

@@ -74,6 +74,8 @@ static const char *gpucore_print_definition(gpucore_printer *p, gpucore_variable
     if (variable->is_hoisted) return value ? gpucore_spell(c, "%s = %s", text, value) : NULL;
 
     text = gpucore_print_declaration(p, variable->type, variable->target, text);
+    /* PoCL's optimiser would turn masks back into branches around the barriers. */
+    if (variable->is_mask && p->is_opencl) text = gpucore_spell(c, "volatile %s", text);
     size_t alignment =
         variable->type->size >= 16 && p->module->reinterprets && variable->alignment < 16 ? 16 : variable->alignment;
     if (alignment > variable->type->alignment && !p->is_glsl)

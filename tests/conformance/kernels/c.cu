@@ -15,7 +15,7 @@ TEST(integers) {
     EXPECT(byte + byte == 500 && ~byte == -251 && (byte += 10) == 4 && ++tiny == -128);
     EXPECT((unsigned short)small == 65534 && (unsigned long long)small == ~1ull && (char)(zero + 200) == -56);
     EXPECT(small < 1 && tiny < -5 && small > -300 && byte < 300 && three < 20ll && three > -20ll);
-EXPECT(sizeof(long long) == 8 && sizeof(size_t) == 8 && (1ll + zero) << 40 == 1099511627776ll);
+    EXPECT(sizeof(long long) == 8 && sizeof(size_t) == 8 && (1ll + zero) << 40 == 1099511627776ll);
 
     bool truth = zero + 256;
     EXPECT(truth + truth == 2 && (truth & 2) == 0 && -truth == -1 && (bool)(0.5f + zero));
@@ -73,6 +73,15 @@ TEST(order_and_control) {
     do trace++;
     while (zero);
     EXPECT(trace == 5222);
+
+    switch ((1ll << 40) + zero) {
+    case 0: trace = 0; break;
+    case 1ll << 40: trace = 7;
+    }
+    if (int half_of = trace / 2)
+        EXPECT(half_of == 3);
+    else
+        EXPECT(false);
 
     int shadowed = 1 + zero;
     {

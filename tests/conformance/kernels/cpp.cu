@@ -83,7 +83,8 @@ struct Complex {
     __device__ Complex() : imaginary(-1) { real = 9; }
     __device__ Complex(float imaginary, float real) : real{real}, imaginary(imaginary) {}
     __device__ Complex operator*(const Complex &other) const {
-        return Complex(real * other.imaginary + imaginary * other.real, real * other.real - imaginary * other.imaginary);
+        return Complex(real * other.imaginary + imaginary * other.real,
+                       real * other.real - imaginary * other.imaginary);
     }
 };
 template <typename T> struct DynamicShared {
@@ -92,7 +93,7 @@ template <typename T> struct DynamicShared {
         return (T *)words;
     }
 };
-template <int N> constexpr int SQUARE = N * N;
+template <int N> constexpr int SQUARE = N *N;
 template <int (*transform)(int)> __device__ int applied(int x) { return transform(transform(x)); }
 
 TEST(constructors) {
@@ -100,8 +101,8 @@ TEST(constructors) {
     Complex product = given * braced;
     EXPECT(plain.real == 9 && plain.imaginary == -1 && product.real == -2 && product.imaginary == 1);
     dim3 extents(4, 2 + zero), copied = blockDim;
-EXPECT(extents.y == 2 && extents.z == 1 && copied.x == 1);
-float *shared = DynamicShared<float>();
+    EXPECT(extents.y == 2 && extents.z == 1 && copied.x == 1);
+    float *shared = DynamicShared<float>();
     shared[1] = SQUARE<3>;
     EXPECT(shared[1 + zero] == 9 && applied<shortcut::twice>(zero + 3) == 12);
 }

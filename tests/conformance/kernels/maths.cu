@@ -5,11 +5,13 @@
 extern "C" __global__ void functions(float *results, const float2 *arguments, int count) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     float x = arguments[i].x, y = arguments[i].y;
-    const float all[] = {x / y,     sqrtf(x),  rsqrtf(x), cbrtf(x),    hypotf(x, y), expf(x),      exp2f(x),  exp10f(x),
-                         expm1f(x), logf(x),   log2f(x),  log10f(x),   log1pf(x),    powf(x, y),   sinf(x),   cosf(x),
-                         tanf(x),   asinf(x),  acosf(x),  atanf(x),    atan2f(x, y), sinhf(x),     coshf(x),  tanhf(x),
-                         asinhf(x), acoshf(x), atanhf(x), erff(x),     erfcf(x),     fmodf(x, y),  roundf(x), rintf(x),
-                         floorf(x), ceilf(x),  truncf(x), fminf(x, y), fmaxf(x, y),  ldexpf(x, 30)};
+    const float all[] = {
+        x / y,     sqrtf(x),  rsqrtf(x),  cbrtf(x),    hypotf(x, y), expf(x),       exp2f(x),         exp10f(x),
+        expm1f(x), logf(x),   log2f(x),   log10f(x),   log1pf(x),    powf(x, y),    sinf(x),          cosf(x),
+        tanf(x),   asinf(x),  acosf(x),   atanf(x),    atan2f(x, y), sinhf(x),      coshf(x),         tanhf(x),
+        asinhf(x), acoshf(x), atanhf(x),  erff(x),     erfcf(x),     fmodf(x, y),   roundf(x),        rintf(x),
+        floorf(x), ceilf(x),  truncf(x),  fminf(x, y), fmaxf(x, y),  ldexpf(x, 30), remainderf(x, y), logbf(x),
+        sinpif(x), cospif(x), tgammaf(x), lgammaf(x),  erfinvf(x)};
     for (int k = 0; k < sizeof all / sizeof *all; k++) results[k * count + i] = all[k];
 }
 
