@@ -22,6 +22,7 @@ has_nvidia_driver() { loads libcuda.so.1; }
 has_gpu() { has_nvidia_driver || exists '/dev/dri/renderD*'; }
 has_nvrtc() { loads libnvrtc.so.13 || loads libnvrtc.so.12 || exists "${CUDA_HOME:-/usr/local/cuda}/lib64/libnvrtc.so.*"; }
 has_glsl_compiler() { has glslc || has glslangValidator || loads libshaderc.so.1; }
+has_libfuzzer() { exists "$(clang -print-runtime-dir 2>/dev/null)/libclang_rt.fuzzer*"; }
 has_opencl_driver() { [[ ${OCL_ICD_FILENAMES:-} ]] || exists '/etc/OpenCL/vendors/*.icd'; }
 has_vulkan_driver() {
     [[ ${VK_ICD_FILENAMES:-}${VK_DRIVER_FILES:-} ]] || exists '/etc/vulkan/icd.d/*.json' ||
@@ -133,6 +134,9 @@ install_for_tests() {
     want python3-matplotlib python_with_matplotlib
     want g++ has g++
     want clang has clang
+    want libclang-rt-dev has_libfuzzer
+    want gcc-mingw-w64-x86-64-win32 has x86_64-w64-mingw32-gcc
+    want glslang-tools has glslangValidator
     want gcc-mingw-w64-x86-64-win32 has x86_64-w64-mingw32-gcc
     want glslang-tools has glslangValidator
     want libvulkan-dev has_header vulkan/vulkan_core.h

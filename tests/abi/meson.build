@@ -1,4 +1,4 @@
-vendor_include_options = ['-isystem', extras / 'vulkan/include', '-isystem', cuda_home / 'include']
+vendor_include_options = extra_includes + ['-isystem', cuda_home / 'include']
 
 foreach vendor : ['cuda', 'hip', 'opencl', 'shaderc', 'vulkan']
   test(
