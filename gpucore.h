@@ -12909,6 +12909,7 @@ typedef struct gpucore_device_traits {
     gpucore_lang_device language;
     int ptx_level;       /* 80 for sm_80, and so on; 0 if kernels can't hold inline PTX. At 90, sm_90a's too */
     int has_clusters;    /* launches can group blocks into clusters */
+    int launches_slowly; /* the gap between two kernels is about twice the usual */
     char amd_target[16]; /* "gfx942" and so on, under HIP on AMD; else empty */
     int wave_size;       /* threads that run in step; 1 if unknown */
     size_t shared_bytes; /* the most that a template may use, which may exceed what the driver advertises */
@@ -14595,6 +14596,7 @@ static void gpucore_cl_describe_nvidia(const gpucore_cl_api *api, gpucore_cl_dev
                               gpucore_cl_number(api, id, GPUCORE_CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
     if (traits->ptx_level >= 80) adapter->info.capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
     if (traits->ptx_level >= 80) adapter->info.capabilities |= GPUCORE_CAPABILITY_MATRIX_BF16;
+    traits->launches_slowly = 1;
     if (traits->ptx_level == 90) traits->shared_bytes = GPUCORE_HOPPER_SHARED_BYTES; /* static, once retargeted */
 }
 
@@ -22839,6 +22841,7 @@ typedef struct gpucore_operand_class {
     gpucore_type type; /* if quantised, what it is unpacked to */
     int bits;          /* of a quant, or 0 */
     int64_t extent;
+    int64_t repeats;  /* how often each element in memory turns up in it: windows overlap */
     int along_depth;  /* neighbours in the depth are neighbours in memory */
     int is_aligned;   /* it can be read in whole, aligned chunks */
     int is_window;    /* a convolution's input */
@@ -22998,6 +23001,15 @@ static void gpucore_search_splits(gpucore_search *search, gpucore_config config)
     }
 }
 
+/* A CPU gets an engine's last candidate, which is also every device's last resort. The FMA engine's others come in two
+ * sets: with one stage where shared memory is scarce, and with more elsewhere. */
+static int gpucore_candidate_suits(gpucore_hardware hardware, const gpucore_engine *engine, size_t position) {
+    const gpucore_config *config = &engine->candidates[position];
+    if (position == engine->candidate_count - 1) return 1;
+    if (hardware.info->kind == GPUCORE_DEVICE_CPU) return 0;
+    return config->engine != GPUCORE_ENGINE_FMA || (config->stages == 1) == (hardware.traits->shared_bytes <= 64 << 10);
+}
+
 static void gpucore_search_engine(gpucore_search *search, gpucore_engine engine, const gpucore_config *request,
                                   unsigned distrusted) {
     const char *reason = engine.refuses_problem(search->hardware.traits, search->problem);
@@ -23005,8 +23017,8 @@ static void gpucore_search_engine(gpucore_search *search, gpucore_engine engine,
         search->refusal = reason;
         return;
     }
-    size_t first = search->hardware.info->kind == GPUCORE_DEVICE_CPU ? engine.candidate_count - 1 : 0;
-    for (size_t i = first; i < engine.candidate_count; i++) {
+    for (size_t i = 0; i < engine.candidate_count; i++) {
+        if (!gpucore_candidate_suits(search->hardware, &engine, i)) continue;
         gpucore_config config = gpucore_config_override(engine.candidates[i], request);
         if (distrusted >> gpucore_config_feature(&config) & 1) {
             search->refusal = "it failed its self-check on this device and driver";
@@ -23277,13 +23289,26 @@ static const char *gpucore_fma_lay_out(const gpucore_device_traits *traits, cons
 
 /* In these tables: engine, rows, columns, depth, warp_rows, warp_columns, slices, stages, blocks, tma, cluster, splits.
  */
-static const gpucore_config gpucore_fma_candidates[] = {{GPUCORE_ENGINE_FMA, 128, 128, 16, 32, 64, 1, 2, 2, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_FMA, 128, 64, 8, 32, 64, 1, 2, 4, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_FMA, 64, 128, 8, 32, 64, 1, 2, 4, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_FMA, 64, 64, 16, 32, 32, 1, 2, 4, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_FMA, 32, 128, 16, 32, 32, 1, 2, 4, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_FMA, 16, 128, 16, 16, 32, 1, 2, 4, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_FMA, 32, 64, 16, 16, 32, 1, 2, 4, 0, 1, 1}};
+static const gpucore_config gpucore_fma_candidates[] = {
+    {GPUCORE_ENGINE_FMA, 64, 128, 16, 32, 64, 1, 2, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 128, 64, 16, 32, 64, 1, 2, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 64, 64, 16, 32, 32, 1, 2, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 32, 128, 32, 32, 64, 2, 3, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 32, 32, 64, 32, 32, 8, 4, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 16, 128, 32, 16, 64, 2, 4, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 16, 64, 64, 16, 64, 8, 4, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 16, 32, 128, 16, 32, 8, 4, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 16, 128, 32, 16, 64, 4, 2, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 128, 128, 16, 64, 64, 1, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 64, 128, 16, 32, 64, 1, 1, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 128, 64, 16, 32, 64, 1, 1, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 64, 64, 16, 32, 32, 1, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 32, 128, 32, 32, 64, 2, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 16, 128, 32, 16, 64, 2, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 16, 64, 64, 16, 64, 4, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 16, 32, 128, 16, 32, 8, 1, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 32, 64, 16, 16, 32, 1, 2, 4, 0, 1, 1},
+};
 
 /* ---- stream ---- */
 
@@ -23324,13 +23349,19 @@ static const char *gpucore_stream_lay_out(const gpucore_device_traits *traits, c
     return NULL;
 }
 
-static const gpucore_config gpucore_stream_candidates[] = {{GPUCORE_ENGINE_STREAM, 1, 8, 1024, 1, 8, 8, 1, 4, 0, 1, 1},
-                                                           {GPUCORE_ENGINE_STREAM, 1, 16, 1024, 1, 2, 4, 1, 4, 0, 1, 1},
-                                                           {GPUCORE_ENGINE_STREAM, 1, 32, 256, 1, 32, 8, 1, 4, 0, 1, 1},
-                                                           {GPUCORE_ENGINE_STREAM, 4, 8, 1024, 4, 8, 8, 1, 2, 0, 1, 1},
-                                                           {GPUCORE_ENGINE_STREAM, 4, 16, 1024, 4, 1, 8, 1, 2, 0, 1, 1},
-                                                           {GPUCORE_ENGINE_STREAM, 4, 32, 256, 4, 32, 8, 1, 2, 0, 1, 1},
-                                                           {GPUCORE_ENGINE_STREAM, 1, 16, 128, 1, 1, 4, 1, 4, 0, 1, 1}};
+static const gpucore_config gpucore_stream_candidates[] = {
+    {GPUCORE_ENGINE_STREAM, 1, 4, 2048, 1, 4, 8, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 8, 1024, 1, 8, 8, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 16, 512, 1, 16, 8, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 32, 256, 1, 32, 8, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 128, 64, 1, 128, 8, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 4, 32, 256, 4, 32, 8, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 8, 4096, 1, 2, 8, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 16, 2048, 1, 2, 8, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 16, 1024, 1, 2, 4, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 4, 16, 1024, 4, 1, 8, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 16, 128, 1, 1, 4, 1, 4, 0, 1, 1},
+};
 
 /* ---- mma ---- */
 
@@ -23352,11 +23383,17 @@ static const char *gpucore_mma_lay_out(const gpucore_device_traits *traits, cons
                                  (config->rows + config->columns) * config->depth * gpucore_type_size(type), resources);
 }
 
-static const gpucore_config gpucore_mma_candidates[] = {{GPUCORE_ENGINE_MMA, 128, 128, 32, 64, 64, 1, 3, 2, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_MMA, 128, 64, 32, 64, 32, 1, 4, 3, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_MMA, 64, 64, 64, 32, 32, 1, 3, 4, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_MMA, 32, 64, 64, 16, 32, 1, 4, 4, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_MMA, 16, 64, 64, 16, 16, 1, 4, 4, 0, 1, 1}};
+static const gpucore_config gpucore_mma_candidates[] = {
+    {GPUCORE_ENGINE_MMA, 128, 128, 64, 64, 64, 1, 3, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 128, 128, 32, 64, 64, 1, 3, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 128, 64, 32, 64, 32, 1, 4, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 64, 64, 64, 32, 32, 1, 3, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 32, 64, 128, 32, 32, 4, 4, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 16, 128, 64, 16, 32, 2, 4, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 16, 64, 128, 16, 32, 4, 4, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 16, 32, 256, 16, 32, 8, 4, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 16, 16, 256, 16, 16, 8, 4, 3, 0, 1, 1},
+};
 
 /* ---- wgmma ---- */
 
@@ -23408,12 +23445,15 @@ static const char *gpucore_wgmma_lay_out(const gpucore_device_traits *traits, co
 static const gpucore_config gpucore_wgmma_candidates[] = {
     {GPUCORE_ENGINE_WGMMA, 128, 256, 64, 16, 256, 1, 4, 1, 1, 2, 1},
     {GPUCORE_ENGINE_WGMMA, 128, 256, 64, 16, 256, 1, 4, 1, 1, 1, 1},
+    {GPUCORE_ENGINE_WGMMA, 128, 192, 64, 16, 192, 1, 4, 1, 1, 1, 1},
     {GPUCORE_ENGINE_WGMMA, 128, 128, 64, 16, 128, 1, 5, 1, 1, 1, 1},
+    {GPUCORE_ENGINE_WGMMA, 128, 64, 64, 16, 64, 1, 8, 1, 1, 1, 1},
+    {GPUCORE_ENGINE_WGMMA, 64, 64, 64, 16, 64, 1, 12, 1, 1, 1, 1},
     {GPUCORE_ENGINE_WGMMA, 128, 256, 64, 16, 256, 1, 4, 1, 0, 1, 1},
     {GPUCORE_ENGINE_WGMMA, 128, 128, 64, 16, 128, 1, 5, 1, 0, 1, 1},
     {GPUCORE_ENGINE_WGMMA, 128, 64, 64, 16, 64, 1, 3, 2, 0, 1, 1},
-    {GPUCORE_ENGINE_WGMMA, 64, 128, 64, 16, 128, 1, 3, 2, 0, 1, 1},
-    {GPUCORE_ENGINE_WGMMA, 64, 64, 64, 16, 64, 1, 6, 2, 0, 1, 1}};
+    {GPUCORE_ENGINE_WGMMA, 64, 64, 64, 16, 64, 1, 6, 2, 0, 1, 1},
+};
 
 /* ---- coopmat and coopmat2 ---- */
 
@@ -23442,11 +23482,17 @@ static const char *gpucore_coopmat_lay_out(const gpucore_device_traits *traits, 
 }
 
 static const gpucore_config gpucore_coopmat_candidates[] = {
-    {GPUCORE_ENGINE_COOPMAT, 128, 128, 32, 64, 64, 1, 2, 2, 0, 1, 1},
-    {GPUCORE_ENGINE_COOPMAT, 128, 64, 32, 64, 32, 1, 2, 3, 0, 1, 1},
-    {GPUCORE_ENGINE_COOPMAT, 64, 64, 64, 32, 32, 1, 2, 4, 0, 1, 1},
-    {GPUCORE_ENGINE_COOPMAT, 16, 64, 64, 16, 16, 1, 2, 4, 0, 1, 1},
-    {GPUCORE_ENGINE_COOPMAT, 32, 32, 16, 16, 16, 1, 2, 8, 0, 1, 1}};
+    {GPUCORE_ENGINE_COOPMAT, 128, 256, 32, 64, 64, 1, 1, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 128, 128, 32, 64, 64, 1, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 128, 128, 64, 32, 64, 1, 1, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 128, 64, 32, 32, 64, 1, 1, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 64, 64, 64, 32, 32, 1, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 64, 64, 128, 32, 32, 2, 1, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 16, 64, 128, 16, 32, 2, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 16, 64, 256, 16, 32, 4, 1, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 16, 32, 256, 16, 32, 8, 1, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 32, 32, 16, 16, 16, 1, 2, 8, 0, 1, 1},
+};
 
 static const char *gpucore_coopmat2_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     if (!gpucore_is_16_bit_product(problem)) return gpucore_needs_16_bits;
@@ -23470,8 +23516,8 @@ static const char *gpucore_coopmat2_lay_out(const gpucore_device_traits *traits,
 }
 
 static const gpucore_config gpucore_coopmat2_candidates[] = {
-    {GPUCORE_ENGINE_COOPMAT2, 256, 128, 32, 64, 128, 1, 8, 1, 0, 1, 1},
-    {GPUCORE_ENGINE_COOPMAT2, 128, 128, 32, 64, 128, 1, 8, 2, 0, 1, 1}};
+    {GPUCORE_ENGINE_COOPMAT2, 128, 256, 32, 16, 128, 1, 4, 1, 0, 1, 1},
+};
 
 GPUCORE_INTERNAL gpucore_engine gpucore_engine_of(int id) {
     static const gpucore_engine engines[] = {
@@ -23543,24 +23589,142 @@ GPUCORE_INTERNAL gpucore_engine gpucore_wmma_engine(void) {
 }
 
 /* ======== src/config/model.c ======== */
-/* How long a product takes. */
+/* How long a product takes. docs/engines.md explains the model, and where its constants come from. */
 
-static double gpucore_longer(double a, double b) { return a > b ? a : b; }
+/* In cycles of one compute unit. */
+typedef struct gpucore_costs {
+    double rate;      /* multiply-adds in a cycle, for 16-bit operands or for f32 sums */
+    double reuse;     /* the slowdown from reading factors, times the side of a warp's share */
+    double chunk;     /* to bring in 16 bytes */
+    double window;    /* more, if they are a convolution's input */
+    double gather;    /* more for each element that is read alone */
+    double transpose; /* more for each element that is turned on its way */
+    double latency;   /* from asking for a step to having it */
+    double tile;      /* to begin and end a tile */
+    double store;     /* for each byte of results */
+    double start;     /* to begin and end the kernel */
+} gpucore_costs;
+
+static const gpucore_costs *gpucore_costs_of(const gpucore_config *config, const gpucore_resources *resources) {
+    static const gpucore_costs fma = {125, 0.3, 0.58, 0.35, 0.07, 0.13, 1000, 940, 0.022, 5700};
+    static const gpucore_costs fma_copying = {120, 0.6, 0.40, 0.24, 0.21, 0.32, 200, 270, 0.014, 6100};
+    static const gpucore_costs stream = {28, 0.07, 0.20, 0.30, 0.10, 0, 1040, 1300, 0.06, 5800};
+    static const gpucore_costs stream_blocks = {108, 0.76, 1.08, 0, 0, 0, 980, 1800, 0.03, 5800};
+    static const gpucore_costs mma = {1580, 15, 0.24, 0.14, 0.11, 0, 990, 2350, 0.036, 4900};
+    static const gpucore_costs wgmma = {3400, 23, 0.21, 0.09, 0.085, 0, 1540, 480, 0.006, 7450};
+    static const gpucore_costs wgmma_tma = {2920, 2.9, 0.17, 0, 0, 0, 270, 810, 0.0025, 8300};
+    static const gpucore_costs coopmat = {1130, 1.1, 0.38, 0.19, 0.14, 0, 1150, 60, 0.017, 7960};
+    static const gpucore_costs coopmat2 = {815, 9.8, 0.30, 0, 0, 0, 900, 1470, 0.04, 11400};
+    /* Not measured: coopmat's, as they share its pipeline, at the rates in AMD's data sheets. */
+    static const gpucore_costs mfma = {512, 8, 0.38, 0.19, 0.14, 0, 1150, 900, 0.017, 7960};
+    static const gpucore_costs wmma = {256, 8, 0.38, 0.19, 0.14, 0, 1150, 900, 0.017, 7960};
+    switch (config->engine) {
+    case GPUCORE_ENGINE_STREAM: return resources->streams_blocks ? &stream_blocks : &stream;
+    case GPUCORE_ENGINE_MMA: return &mma;
+    case GPUCORE_ENGINE_WGMMA: return config->tma ? &wgmma_tma : &wgmma;
+    case GPUCORE_ENGINE_COOPMAT: return &coopmat;
+    case GPUCORE_ENGINE_COOPMAT2: return &coopmat2;
+    case GPUCORE_ENGINE_MFMA: return &mfma;
+    case GPUCORE_ENGINE_WMMA: return &wmma;
+    default: return config->stages > 2 ? &fma_copying : &fma;
+    }
+}
+
+/* Of two things that go on at once, but never quite without getting in each other's way. */
+static double gpucore_overlapped(double a, double b) {
+    double longer = a > b ? a : b, shorter = a > b ? b : a;
+    return shorter > 0 ? longer + 0.25 * shorter * shorter / longer : longer;
+}
+
+static double gpucore_element_bytes(const gpucore_operand_class *operand) {
+    return operand->bits ? operand->bits / 8.0 + 2.0 / GPUCORE_BLOCK_ELEMENTS : gpucore_type_size(operand->type);
+}
+
+static double gpucore_multiply_cycles(const gpucore_costs *costs, const gpucore_product_class *problem,
+                                      const gpucore_config *config) {
+    int spans_tile = config->engine == GPUCORE_ENGINE_WGMMA || config->engine == GPUCORE_ENGINE_COOPMAT2;
+    double reads =
+        spans_tile ? 1.0 / config->rows + 1.0 / config->columns : 1.0 / config->warp_rows + 1.0 / config->warp_columns;
+    if (config->engine == GPUCORE_ENGINE_STREAM) reads = 1.0 / config->rows;
+    double width = gpucore_engine_has_matrix_units(config->engine)
+                       ? gpucore_type_size(problem->operands[GPUCORE_A].type) / 2.0
+                       : gpucore_type_size(problem->sum_type) / 4.0;
+    return (double)config->rows * config->columns * config->depth * width / costs->rate * (1 + costs->reuse * reads);
+}
+
+static double gpucore_load_cycles(const gpucore_costs *costs, const gpucore_operand_class *operand, double elements) {
+    double chunks = elements * gpucore_element_bytes(operand) / GPUCORE_CHUNK_BYTES;
+    double cycles = chunks * (costs->chunk + (operand->is_window ? costs->window : 0));
+    if (!operand->is_aligned || operand->bits) return cycles + elements * costs->gather;
+    return cycles + (operand->along_depth ? elements * costs->transpose : 0);
+}
+
+/* What one step of one block keeps a compute unit busy for. */
+static double gpucore_step_cycles(const gpucore_costs *costs, const gpucore_product_class *problem,
+                                  const gpucore_config *config) {
+    const gpucore_operand_class *a = &problem->operands[GPUCORE_A], *b = &problem->operands[GPUCORE_B];
+    int skips_missing_rows = config->tma || config->engine == GPUCORE_ENGINE_STREAM;
+    double rows = (double)(skips_missing_rows ? gpucore_smaller(config->rows, a->extent) : config->rows);
+    double load = gpucore_load_cycles(costs, a, rows * config->depth) +
+                  gpucore_load_cycles(costs, b, (double)config->columns / config->cluster * config->depth);
+    return gpucore_overlapped(gpucore_multiply_cycles(costs, problem, config), load);
+}
+
+static double gpucore_store_cycles(const gpucore_costs *costs, const gpucore_product_class *problem,
+                                   const gpucore_config *config) {
+    const double per_sum = 0.09, unaligned_slowdown = 3;
+    double bytes = gpucore_type_size(config->splits > 1 ? problem->sum_type : problem->c_type);
+    if (config->splits == 1 && !problem->c_is_aligned) bytes *= unaligned_slowdown;
+    int copies = config->engine == GPUCORE_ENGINE_STREAM ? 1 : config->slices;
+    return (double)config->rows * config->columns * (bytes * costs->store + copies * per_sum);
+}
+
+/* The busiest compute unit takes its tiles in rounds, of as many as it holds. A round lasts as long as their work
+ * together, or as one of them takes alone, waiting for memory. */
+static double gpucore_compute_cycles(gpucore_hardware hardware, const gpucore_costs *costs,
+                                     const gpucore_product_class *problem, const gpucore_config *config,
+                                     const gpucore_resources *resources) {
+    int64_t tiles =
+        gpucore_divide_up(gpucore_config_tiles(problem, config), gpucore_larger(hardware.info->compute_units, 1));
+    int64_t held = gpucore_smaller(config->blocks, (int64_t)hardware.traits->shared_bytes / resources->shared_bytes);
+    int64_t full_rounds = tiles / held, rest = tiles % held;
+    double steps = (double)gpucore_config_split_depth(problem, config) / config->depth;
+    double in_flight = config->engine == GPUCORE_ENGINE_COOPMAT2 || config->stages == 1 ? 1 : config->stages - 1;
+
+    double step = gpucore_step_cycles(costs, problem, config), store = gpucore_store_cycles(costs, problem, config);
+    double busy = steps * step + store;
+    double alone = steps * gpucore_overlapped(step, costs->latency / in_flight) + store + costs->tile;
+    return (double)full_rounds * gpucore_overlapped((double)held * busy, alone) +
+           (rest > 0 ? gpucore_overlapped((double)rest * busy, alone) : 0);
+}
+
+/* To move each tensor once. Short lines waste some of what memory delivers. */
+static double gpucore_memory_bytes(const gpucore_product_class *problem, const gpucore_config *config) {
+    const double waste_per_line = 20;
+    double results = (double)problem->operands[GPUCORE_A].extent * (double)problem->operands[GPUCORE_B].extent;
+    double bytes = results * gpucore_type_size(problem->c_type);
+    for (int i = GPUCORE_A; i <= GPUCORE_B; i++) {
+        const gpucore_operand_class *operand = &problem->operands[i];
+        double line = operand->along_depth ? config->depth : i == GPUCORE_A ? config->rows : config->columns;
+        double elements = (double)operand->extent * (double)problem->depth / (double)operand->repeats;
+        bytes += elements * (gpucore_element_bytes(operand) + waste_per_line / line);
+    }
+    return bytes * (double)problem->batches;
+}
 
 GPUCORE_INTERNAL double gpucore_model_time(gpucore_hardware hardware, const gpucore_product_class *problem,
                                            const gpucore_config *config, const gpucore_resources *resources) {
-    static const double rates[] = {100, 40, 900, 2000, 400, 600, 500, 250};
-    int64_t units = gpucore_larger(hardware.info->compute_units, 1);
-    int64_t per_unit = gpucore_divide_up(gpucore_config_tiles(problem, config), units);
-    int64_t resident = gpucore_smaller(per_unit, config->blocks);
-    double steps = (double)gpucore_config_split_depth(problem, config) / config->depth;
-    double multiply = (double)config->rows * config->columns * config->depth / rates[config->engine];
-    double load = (double)(config->rows + config->columns / config->cluster) * config->depth *
-                  gpucore_type_size(problem->operands[0].type) / (config->tma ? 40 : 32);
-    double step = gpucore_longer((double)resident * (multiply + load / 2), 800.0 / (config->stages - 1));
-    double time = (double)per_unit / (double)resident * (steps * step + config->rows * config->columns / 8.0);
-    (void)resources;
-    return time + (config->tma ? 4000 : 2000) + (config->splits > 1 ? 6000 : 0);
+    const double unit_bytes_per_cycle = 20, part_bytes_per_cycle = 15, cluster_start = 2000;
+    const double second_launch = hardware.traits->launches_slowly ? 10000 : 5100;
+    const gpucore_costs *costs = gpucore_costs_of(config, resources);
+    double units = (double)gpucore_larger(hardware.info->compute_units, 1);
+    double cycles = gpucore_overlapped(gpucore_compute_cycles(hardware, costs, problem, config, resources),
+                                       gpucore_memory_bytes(problem, config) / units / unit_bytes_per_cycle);
+    cycles += costs->start + (config->cluster > 1 ? cluster_start : 0);
+    if (config->splits == 1) return cycles;
+
+    double part_bytes = (double)gpucore_part_elements(problem) * config->splits * gpucore_type_size(problem->sum_type);
+    return cycles + second_launch + part_bytes / units / part_bytes_per_cycle;
 }
 
 /* ======== src/ops/axes.c ======== */
@@ -24052,6 +24216,8 @@ static void gpucore_classify_window(const gpucore_product *product, int which, g
     const gpucore_window_axis *inner = &product->window[0];
     int run = gpucore_chunk_elements(operand->type);
     operand->is_window = 1;
+    for (int i = 0; i < product->window_axes; i++)
+        operand->repeats *= gpucore_divide_up(product->window[i].taps, product->window[i].step);
     operand->along_depth = product->channels_innermost && side->depth_stride == 1;
     if (operand->along_depth)
         operand->is_aligned = product->channels % run == 0 && inner->input_stride % run == 0;
@@ -24111,8 +24277,16 @@ GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_pr
     problem.is_wide = product->is_wide;
     problem.scratch_bytes = 0;
     for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
-        gpucore_operand_class operand = {
-            product->tensors[which].type, product->tensors[which].bits, product->sides[which].extent, 0, 0, 0, 0, 0, 0};
+        gpucore_operand_class operand = {product->tensors[which].type,
+                                         product->tensors[which].bits,
+                                         product->sides[which].extent,
+                                         1,
+                                         0,
+                                         0,
+                                         0,
+                                         0,
+                                         0,
+                                         0};
         if (gpucore_has_window(product, which))
             gpucore_classify_window(product, which, &operand);
         else if (operand.bits)
@@ -25130,7 +25304,7 @@ static void gpucore_define_operands(gpucore_instance *instance, const gpucore_pr
     gpucore_define_number(instance, "B_ALIGNED", b->is_aligned);
 }
 
-static void gpucore_define_config(gpucore_instance *instance, const gpucore_config *config,
+static void gpucore_define_config(gpucore_instance *instance, gpucore_type sum_type, const gpucore_config *config,
                                   const gpucore_resources *resources) {
     gpucore_define_word(instance, "ENGINE", config->engine, gpucore_engine_of(config->engine).file);
     gpucore_define_number(instance, "TILE_ROWS", config->rows);
@@ -25140,7 +25314,9 @@ static void gpucore_define_config(gpucore_instance *instance, const gpucore_conf
     gpucore_define_number(instance, "WARP_COLUMNS", config->warp_columns);
     gpucore_define_number(instance, "SLICES", config->slices);
     gpucore_define_number(instance, "STAGES", config->stages);
-    gpucore_define_number(instance, "RESIDENT_BLOCKS", config->blocks);
+    /* Doubles take twice the registers. */
+    gpucore_define_number(instance, "RESIDENT_BLOCKS",
+                          sum_type == GPUCORE_F64 ? (config->blocks + 1) / 2 : config->blocks);
     gpucore_define_number(instance, "TMA", config->tma);
     gpucore_define_number(instance, "CLUSTER", config->cluster);
     gpucore_define_number(instance, "LOADER_THREADS", resources->loader_threads);
@@ -25172,7 +25348,7 @@ static void gpucore_multiply_step(gpucore_hardware hardware, const gpucore_produ
     gpucore_step_begin(step, GPUCORE_TEMPLATE_GEMM, resources.threads, problem->is_wide);
     gpucore_define_epilogue(&step->instance, product, problem);
     gpucore_define_operands(&step->instance, problem);
-    gpucore_define_config(&step->instance, config, &resources);
+    gpucore_define_config(&step->instance, problem->sum_type, config, &resources);
     gpucore_define_number(&step->instance, "AMD_GENERATION", gpucore_amd_matrix_generation(hardware.traits));
     gpucore_step_point_at(step, product, GPUCORE_A);
     gpucore_step_point_at(step, product, GPUCORE_B);

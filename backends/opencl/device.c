@@ -95,6 +95,7 @@ static void gpucore_cl_describe_nvidia(const gpucore_cl_api *api, gpucore_cl_dev
                               gpucore_cl_number(api, id, GPUCORE_CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
     if (traits->ptx_level >= 80) adapter->info.capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
     if (traits->ptx_level >= 80) adapter->info.capabilities |= GPUCORE_CAPABILITY_MATRIX_BF16;
+    traits->launches_slowly = 1;
     if (traits->ptx_level == 90) traits->shared_bytes = GPUCORE_HOPPER_SHARED_BYTES; /* static, once retargeted */
 }
 

@@ -39,6 +39,15 @@ static void gpucore_search_splits(gpucore_search *search, gpucore_config config)
     }
 }
 
+/* A CPU gets an engine's last candidate, which is also every device's last resort. The FMA engine's others come in two
+ * sets: with one stage where shared memory is scarce, and with more elsewhere. */
+static int gpucore_candidate_suits(gpucore_hardware hardware, const gpucore_engine *engine, size_t position) {
+    const gpucore_config *config = &engine->candidates[position];
+    if (position == engine->candidate_count - 1) return 1;
+    if (hardware.info->kind == GPUCORE_DEVICE_CPU) return 0;
+    return config->engine != GPUCORE_ENGINE_FMA || (config->stages == 1) == (hardware.traits->shared_bytes <= 64 << 10);
+}
+
 static void gpucore_search_engine(gpucore_search *search, gpucore_engine engine, const gpucore_config *request,
                                   unsigned distrusted) {
     const char *reason = engine.refuses_problem(search->hardware.traits, search->problem);
@@ -46,8 +55,8 @@ static void gpucore_search_engine(gpucore_search *search, gpucore_engine engine,
         search->refusal = reason;
         return;
     }
-    size_t first = search->hardware.info->kind == GPUCORE_DEVICE_CPU ? engine.candidate_count - 1 : 0;
-    for (size_t i = first; i < engine.candidate_count; i++) {
+    for (size_t i = 0; i < engine.candidate_count; i++) {
+        if (!gpucore_candidate_suits(search->hardware, &engine, i)) continue;
         gpucore_config config = gpucore_config_override(engine.candidates[i], request);
         if (distrusted >> gpucore_config_feature(&config) & 1) {
             search->refusal = "it failed its self-check on this device and driver";

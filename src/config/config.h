@@ -13,6 +13,7 @@ typedef struct gpucore_operand_class {
     gpucore_type type; /* if quantised, what it is unpacked to */
     int bits;          /* of a quant, or 0 */
     int64_t extent;
+    int64_t repeats;  /* how often each element in memory turns up in it: windows overlap */
     int along_depth;  /* neighbours in the depth are neighbours in memory */
     int is_aligned;   /* it can be read in whole, aligned chunks */
     int is_window;    /* a convolution's input */

@@ -71,13 +71,26 @@ static const char *gpucore_fma_lay_out(const gpucore_device_traits *traits, cons
 
 /* In these tables: engine, rows, columns, depth, warp_rows, warp_columns, slices, stages, blocks, tma, cluster, splits.
  */
-static const gpucore_config gpucore_fma_candidates[] = {{GPUCORE_ENGINE_FMA, 128, 128, 16, 32, 64, 1, 2, 2, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_FMA, 128, 64, 8, 32, 64, 1, 2, 4, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_FMA, 64, 128, 8, 32, 64, 1, 2, 4, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_FMA, 64, 64, 16, 32, 32, 1, 2, 4, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_FMA, 32, 128, 16, 32, 32, 1, 2, 4, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_FMA, 16, 128, 16, 16, 32, 1, 2, 4, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_FMA, 32, 64, 16, 16, 32, 1, 2, 4, 0, 1, 1}};
+static const gpucore_config gpucore_fma_candidates[] = {
+    {GPUCORE_ENGINE_FMA, 64, 128, 16, 32, 64, 1, 2, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 128, 64, 16, 32, 64, 1, 2, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 64, 64, 16, 32, 32, 1, 2, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 32, 128, 32, 32, 64, 2, 3, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 32, 32, 64, 32, 32, 8, 4, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 16, 128, 32, 16, 64, 2, 4, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 16, 64, 64, 16, 64, 8, 4, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 16, 32, 128, 16, 32, 8, 4, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 16, 128, 32, 16, 64, 4, 2, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 128, 128, 16, 64, 64, 1, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 64, 128, 16, 32, 64, 1, 1, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 128, 64, 16, 32, 64, 1, 1, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 64, 64, 16, 32, 32, 1, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 32, 128, 32, 32, 64, 2, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 16, 128, 32, 16, 64, 2, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 16, 64, 64, 16, 64, 4, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 16, 32, 128, 16, 32, 8, 1, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 32, 64, 16, 16, 32, 1, 2, 4, 0, 1, 1},
+};
 
 /* ---- stream ---- */
 
@@ -118,13 +131,19 @@ static const char *gpucore_stream_lay_out(const gpucore_device_traits *traits, c
     return NULL;
 }
 
-static const gpucore_config gpucore_stream_candidates[] = {{GPUCORE_ENGINE_STREAM, 1, 8, 1024, 1, 8, 8, 1, 4, 0, 1, 1},
-                                                           {GPUCORE_ENGINE_STREAM, 1, 16, 1024, 1, 2, 4, 1, 4, 0, 1, 1},
-                                                           {GPUCORE_ENGINE_STREAM, 1, 32, 256, 1, 32, 8, 1, 4, 0, 1, 1},
-                                                           {GPUCORE_ENGINE_STREAM, 4, 8, 1024, 4, 8, 8, 1, 2, 0, 1, 1},
-                                                           {GPUCORE_ENGINE_STREAM, 4, 16, 1024, 4, 1, 8, 1, 2, 0, 1, 1},
-                                                           {GPUCORE_ENGINE_STREAM, 4, 32, 256, 4, 32, 8, 1, 2, 0, 1, 1},
-                                                           {GPUCORE_ENGINE_STREAM, 1, 16, 128, 1, 1, 4, 1, 4, 0, 1, 1}};
+static const gpucore_config gpucore_stream_candidates[] = {
+    {GPUCORE_ENGINE_STREAM, 1, 4, 2048, 1, 4, 8, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 8, 1024, 1, 8, 8, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 16, 512, 1, 16, 8, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 32, 256, 1, 32, 8, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 128, 64, 1, 128, 8, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 4, 32, 256, 4, 32, 8, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 8, 4096, 1, 2, 8, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 16, 2048, 1, 2, 8, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 16, 1024, 1, 2, 4, 1, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 4, 16, 1024, 4, 1, 8, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM, 1, 16, 128, 1, 1, 4, 1, 4, 0, 1, 1},
+};
 
 /* ---- mma ---- */
 
@@ -146,11 +165,17 @@ static const char *gpucore_mma_lay_out(const gpucore_device_traits *traits, cons
                                  (config->rows + config->columns) * config->depth * gpucore_type_size(type), resources);
 }
 
-static const gpucore_config gpucore_mma_candidates[] = {{GPUCORE_ENGINE_MMA, 128, 128, 32, 64, 64, 1, 3, 2, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_MMA, 128, 64, 32, 64, 32, 1, 4, 3, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_MMA, 64, 64, 64, 32, 32, 1, 3, 4, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_MMA, 32, 64, 64, 16, 32, 1, 4, 4, 0, 1, 1},
-                                                        {GPUCORE_ENGINE_MMA, 16, 64, 64, 16, 16, 1, 4, 4, 0, 1, 1}};
+static const gpucore_config gpucore_mma_candidates[] = {
+    {GPUCORE_ENGINE_MMA, 128, 128, 64, 64, 64, 1, 3, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 128, 128, 32, 64, 64, 1, 3, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 128, 64, 32, 64, 32, 1, 4, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 64, 64, 64, 32, 32, 1, 3, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 32, 64, 128, 32, 32, 4, 4, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 16, 128, 64, 16, 32, 2, 4, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 16, 64, 128, 16, 32, 4, 4, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 16, 32, 256, 16, 32, 8, 4, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 16, 16, 256, 16, 16, 8, 4, 3, 0, 1, 1},
+};
 
 /* ---- wgmma ---- */
 
@@ -202,12 +227,15 @@ static const char *gpucore_wgmma_lay_out(const gpucore_device_traits *traits, co
 static const gpucore_config gpucore_wgmma_candidates[] = {
     {GPUCORE_ENGINE_WGMMA, 128, 256, 64, 16, 256, 1, 4, 1, 1, 2, 1},
     {GPUCORE_ENGINE_WGMMA, 128, 256, 64, 16, 256, 1, 4, 1, 1, 1, 1},
+    {GPUCORE_ENGINE_WGMMA, 128, 192, 64, 16, 192, 1, 4, 1, 1, 1, 1},
     {GPUCORE_ENGINE_WGMMA, 128, 128, 64, 16, 128, 1, 5, 1, 1, 1, 1},
+    {GPUCORE_ENGINE_WGMMA, 128, 64, 64, 16, 64, 1, 8, 1, 1, 1, 1},
+    {GPUCORE_ENGINE_WGMMA, 64, 64, 64, 16, 64, 1, 12, 1, 1, 1, 1},
     {GPUCORE_ENGINE_WGMMA, 128, 256, 64, 16, 256, 1, 4, 1, 0, 1, 1},
     {GPUCORE_ENGINE_WGMMA, 128, 128, 64, 16, 128, 1, 5, 1, 0, 1, 1},
     {GPUCORE_ENGINE_WGMMA, 128, 64, 64, 16, 64, 1, 3, 2, 0, 1, 1},
-    {GPUCORE_ENGINE_WGMMA, 64, 128, 64, 16, 128, 1, 3, 2, 0, 1, 1},
-    {GPUCORE_ENGINE_WGMMA, 64, 64, 64, 16, 64, 1, 6, 2, 0, 1, 1}};
+    {GPUCORE_ENGINE_WGMMA, 64, 64, 64, 16, 64, 1, 6, 2, 0, 1, 1},
+};
 
 /* ---- coopmat and coopmat2 ---- */
 
@@ -236,11 +264,17 @@ static const char *gpucore_coopmat_lay_out(const gpucore_device_traits *traits, 
 }
 
 static const gpucore_config gpucore_coopmat_candidates[] = {
-    {GPUCORE_ENGINE_COOPMAT, 128, 128, 32, 64, 64, 1, 2, 2, 0, 1, 1},
-    {GPUCORE_ENGINE_COOPMAT, 128, 64, 32, 64, 32, 1, 2, 3, 0, 1, 1},
-    {GPUCORE_ENGINE_COOPMAT, 64, 64, 64, 32, 32, 1, 2, 4, 0, 1, 1},
-    {GPUCORE_ENGINE_COOPMAT, 16, 64, 64, 16, 16, 1, 2, 4, 0, 1, 1},
-    {GPUCORE_ENGINE_COOPMAT, 32, 32, 16, 16, 16, 1, 2, 8, 0, 1, 1}};
+    {GPUCORE_ENGINE_COOPMAT, 128, 256, 32, 64, 64, 1, 1, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 128, 128, 32, 64, 64, 1, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 128, 128, 64, 32, 64, 1, 1, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 128, 64, 32, 32, 64, 1, 1, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 64, 64, 64, 32, 32, 1, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 64, 64, 128, 32, 32, 2, 1, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 16, 64, 128, 16, 32, 2, 1, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 16, 64, 256, 16, 32, 4, 1, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 16, 32, 256, 16, 32, 8, 1, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 32, 32, 16, 16, 16, 1, 2, 8, 0, 1, 1},
+};
 
 static const char *gpucore_coopmat2_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     if (!gpucore_is_16_bit_product(problem)) return gpucore_needs_16_bits;
@@ -264,8 +298,8 @@ static const char *gpucore_coopmat2_lay_out(const gpucore_device_traits *traits,
 }
 
 static const gpucore_config gpucore_coopmat2_candidates[] = {
-    {GPUCORE_ENGINE_COOPMAT2, 256, 128, 32, 64, 128, 1, 8, 1, 0, 1, 1},
-    {GPUCORE_ENGINE_COOPMAT2, 128, 128, 32, 64, 128, 1, 8, 2, 0, 1, 1}};
+    {GPUCORE_ENGINE_COOPMAT2, 128, 256, 32, 16, 128, 1, 4, 1, 0, 1, 1},
+};
 
 GPUCORE_INTERNAL gpucore_engine gpucore_engine_of(int id) {
     static const gpucore_engine engines[] = {

@@ -65,6 +65,8 @@ static void gpucore_classify_window(const gpucore_product *product, int which, g
     const gpucore_window_axis *inner = &product->window[0];
     int run = gpucore_chunk_elements(operand->type);
     operand->is_window = 1;
+    for (int i = 0; i < product->window_axes; i++)
+        operand->repeats *= gpucore_divide_up(product->window[i].taps, product->window[i].step);
     operand->along_depth = product->channels_innermost && side->depth_stride == 1;
     if (operand->along_depth)
         operand->is_aligned = product->channels % run == 0 && inner->input_stride % run == 0;
@@ -124,8 +126,16 @@ GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_pr
     problem.is_wide = product->is_wide;
     problem.scratch_bytes = 0;
     for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
-        gpucore_operand_class operand = {
-            product->tensors[which].type, product->tensors[which].bits, product->sides[which].extent, 0, 0, 0, 0, 0, 0};
+        gpucore_operand_class operand = {product->tensors[which].type,
+                                         product->tensors[which].bits,
+                                         product->sides[which].extent,
+                                         1,
+                                         0,
+                                         0,
+                                         0,
+                                         0,
+                                         0,
+                                         0};
         if (gpucore_has_window(product, which))
             gpucore_classify_window(product, which, &operand);
         else if (operand.bits)

@@ -81,7 +81,7 @@ static void gpucore_define_operands(gpucore_instance *instance, const gpucore_pr
     gpucore_define_number(instance, "B_ALIGNED", b->is_aligned);
 }
 
-static void gpucore_define_config(gpucore_instance *instance, const gpucore_config *config,
+static void gpucore_define_config(gpucore_instance *instance, gpucore_type sum_type, const gpucore_config *config,
                                   const gpucore_resources *resources) {
     gpucore_define_word(instance, "ENGINE", config->engine, gpucore_engine_of(config->engine).file);
     gpucore_define_number(instance, "TILE_ROWS", config->rows);
@@ -91,7 +91,9 @@ static void gpucore_define_config(gpucore_instance *instance, const gpucore_conf
     gpucore_define_number(instance, "WARP_COLUMNS", config->warp_columns);
     gpucore_define_number(instance, "SLICES", config->slices);
     gpucore_define_number(instance, "STAGES", config->stages);
-    gpucore_define_number(instance, "RESIDENT_BLOCKS", config->blocks);
+    /* Doubles take twice the registers. */
+    gpucore_define_number(instance, "RESIDENT_BLOCKS",
+                          sum_type == GPUCORE_F64 ? (config->blocks + 1) / 2 : config->blocks);
     gpucore_define_number(instance, "TMA", config->tma);
     gpucore_define_number(instance, "CLUSTER", config->cluster);
     gpucore_define_number(instance, "LOADER_THREADS", resources->loader_threads);
@@ -123,7 +125,7 @@ static void gpucore_multiply_step(gpucore_hardware hardware, const gpucore_produ
     gpucore_step_begin(step, GPUCORE_TEMPLATE_GEMM, resources.threads, problem->is_wide);
     gpucore_define_epilogue(&step->instance, product, problem);
     gpucore_define_operands(&step->instance, problem);
-    gpucore_define_config(&step->instance, config, &resources);
+    gpucore_define_config(&step->instance, problem->sum_type, config, &resources);
     gpucore_define_number(&step->instance, "AMD_GENERATION", gpucore_amd_matrix_generation(hardware.traits));
     gpucore_step_point_at(step, product, GPUCORE_A);
     gpucore_step_point_at(step, product, GPUCORE_B);
