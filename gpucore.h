@@ -2342,12 +2342,8 @@ GPUCORE_INTERNAL int gpucore_node_is_place(const gpucore_node *node);
 static inline int gpucore_node_has_effects(const gpucore_node *node) {
     return (node->traits & GPUCORE_TRAIT_EFFECT) != 0;
 }
-static inline gpucore_node *gpucore_node_at(const gpucore_lang_list *list, int position) {
-    return (gpucore_node *)list->items[position];
-}
-static inline gpucore_variable *gpucore_variable_at(const gpucore_lang_list *list, int position) {
-    return (gpucore_variable *)list->items[position];
-}
+GPUCORE_INTERNAL gpucore_node *gpucore_node_at(const gpucore_lang_list *list, int position);
+GPUCORE_INTERNAL gpucore_variable *gpucore_variable_at(const gpucore_lang_list *list, int position);
 
 static inline int gpucore_target_is(const gpucore_compiler *c, gpucore_lang_target target) {
     return c->request->device.target == target;
@@ -2763,9 +2759,9 @@ static int gpucore_is_better(gpucore_compiler *c, const gpucore_call *call, cons
 /* NULL if none is better than all the others. */
 static gpucore_lang_function *gpucore_best_of(gpucore_compiler *c, const gpucore_call *call,
                                               const gpucore_lang_list *viable) {
-    gpucore_lang_function *best = NULL;
-    for (int i = 0; i < viable->count; i++)
-        if (!best || gpucore_is_better(c, call, (gpucore_lang_function *)viable->items[i], best))
+    gpucore_lang_function *best = (gpucore_lang_function *)viable->items[0];
+    for (int i = 1; i < viable->count; i++)
+        if (gpucore_is_better(c, call, (gpucore_lang_function *)viable->items[i], best))
             best = (gpucore_lang_function *)viable->items[i];
     for (int i = 0; i < viable->count; i++)
         if (viable->items[i] != best && !gpucore_is_better(c, call, best, (gpucore_lang_function *)viable->items[i]))
@@ -2784,7 +2780,7 @@ static gpucore_lang_function *gpucore_best_builtin(const gpucore_call *call, con
     gpucore_lang_function *fallback = NULL;
     for (int i = 0; i < viable->count; i++) {
         gpucore_lang_function *function = (gpucore_lang_function *)viable->items[i];
-        if (!function->token->file->is_builtin || !function->parameters.count) return NULL;
+        if (!function || !function->token->file->is_builtin || !function->parameters.count) return NULL;
         gpucore_type_kind kind = gpucore_variable_at(&function->parameters, 0)->type->kind;
         if (kind == common->kind) return function;
         if (kind == (gpucore_type_is_16_bit_float(common) ? GPUCORE_TYPE_FLOAT : GPUCORE_TYPE_DOUBLE))
@@ -3143,6 +3139,7 @@ static gpucore_flow gpucore_run_statement(gpucore_compiler *c, gpucore_frame *fr
 
 static gpucore_flow gpucore_run(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node) {
     if (!node) return GPUCORE_FLOW_ON;
+    gpucore_spend(c, 2);
     if (++c->evaluation_steps > GPUCORE_MAX_EVALUATION_STEPS) return GPUCORE_FLOW_NOT_CONSTANT;
     gpucore_nest(c, node->token, 1);
     gpucore_flow flow = gpucore_run_statement(c, frame, node);
@@ -3221,7 +3218,10 @@ static gpucore_node *gpucore_evaluate_in(gpucore_compiler *c, gpucore_frame *fra
 }
 
 GPUCORE_INTERNAL gpucore_node *gpucore_evaluate(gpucore_compiler *c, gpucore_node *node) {
-    return gpucore_evaluate_in(c, NULL, node);
+    int outer_steps = c->evaluation_steps;
+    gpucore_node *value = gpucore_evaluate_in(c, NULL, node);
+    c->evaluation_steps = outer_steps;
+    return value;
 }
 
 GPUCORE_INTERNAL int64_t gpucore_evaluate_integer(gpucore_compiler *c, gpucore_node *node, const char *what) {
@@ -4002,7 +4002,7 @@ static void gpucore_quote_line(const gpucore_token *token, char *out) {
                        ? column - GPUCORE_QUOTED_COLUMNS / 2
                        : 0;
     for (size_t i = first; i < length && i < first + GPUCORE_QUOTED_COLUMNS; i++)
-        *out++ = (unsigned char)line[i] < ' ' && line[i] != '\t' ? ' ' : line[i];
+        *out++ = (char)((unsigned char)line[i] < ' ' && line[i] != '\t' ? ' ' : line[i]);
     *out++ = '\n';
     for (size_t i = first; i < column; i++)
         if ((line[i] & 0xc0) != 0x80) *out++ = line[i] == '\t' ? '\t' : ' ';
@@ -6775,9 +6775,11 @@ static gpucore_lang_function *gpucore_parse_signature(gpucore_compiler *c, gpuco
     if (result->kind == GPUCORE_TYPE_ARRAY || result->kind == GPUCORE_TYPE_FUNCTION ||
         (result->base && result->base->kind == GPUCORE_TYPE_AUTO) || result->size > GPUCORE_MAX_OBJECT_BYTES)
         gpucore_reject(c, function->token, "a function cannot return '%s'", gpucore_type_describe(c, result));
-    int is_copied = result->kind == GPUCORE_TYPE_REFERENCE && result->base->qualifiers & GPUCORE_CONST &&
-                    result->base->kind != GPUCORE_TYPE_ARRAY && !function->has_object;
-    function->result = gpucore_type_plain(c, is_copied ? result->base : result);
+    const gpucore_lang_type *referent =
+        result->kind == GPUCORE_TYPE_REFERENCE && !function->has_object ? result->base : NULL;
+    int is_copied = referent && referent->qualifiers & GPUCORE_CONST &&
+                    referent->kind != GPUCORE_TYPE_ARRAY; /* it may be a temporary */
+    function->result = gpucore_type_plain(c, is_copied ? referent : result);
     function->max_threads = specifiers.max_threads;
     function->min_blocks = specifiers.min_blocks;
     function->traits = specifiers.traits;
@@ -9149,7 +9151,7 @@ typedef struct gpucore_glsl_address {
     const gpucore_cell_pool *pool; /* NULL for global memory */
     const char *base, *access;     /* of global memory: an address, and the qualifiers of its reference */
     const gpucore_address_term *terms;
-    long long bytes;
+    uint64_t bytes; /* may be negative */
     int has_effects;
 } gpucore_glsl_address;
 
@@ -9172,7 +9174,7 @@ static void gpucore_address_add_term(gpucore_printer *p, gpucore_glsl_address *a
 static void gpucore_address_add_index(gpucore_printer *p, gpucore_glsl_address *address, const gpucore_node *index,
                                       size_t stride) {
     if (index->kind == GPUCORE_NODE_CONSTANT) {
-        address->bytes = (long long)((uint64_t)address->bytes + index->as.bits * stride);
+        address->bytes += index->as.bits * stride;
         return;
     }
     gpucore_code count = gpucore_print_expression(p, index);
@@ -9186,13 +9188,12 @@ static void gpucore_address_add_pointer(gpucore_printer *p, gpucore_glsl_address
 
 static void gpucore_address_add_place(gpucore_printer *p, gpucore_glsl_address *address, const gpucore_node *place) {
     if (place->kind == GPUCORE_NODE_VARIABLE)
-        address->bytes += (long long)place->as.variable->offset;
+        address->bytes += place->as.variable->offset;
     else if (place->kind == GPUCORE_NODE_DEREFERENCE)
         gpucore_address_add_pointer(p, address, place->operands[0]);
     else
         gpucore_address_add_place(p, address, place->operands[0]);
-    if (place->kind == GPUCORE_NODE_MEMBER)
-        address->bytes = (long long)((uint64_t)address->bytes + place->as.field->offset);
+    if (place->kind == GPUCORE_NODE_MEMBER) address->bytes += place->as.field->offset;
     if (place->kind == GPUCORE_NODE_INDEX) gpucore_address_add_index(p, address, place->operands[1], place->type->size);
 }
 
@@ -9207,7 +9208,7 @@ static void gpucore_address_add_pointer(gpucore_printer *p, gpucore_glsl_address
             gpucore_address_add_index(p, address, pointer->operands[1], pointer->type->base->size);
     } else if (pointer->kind == GPUCORE_NODE_CONSTANT) {
         address->base = "0ul";
-        if (address->pool) address->bytes = GPUCORE_NULL_OFFSET;
+        if (address->pool) address->bytes = (uint64_t)GPUCORE_NULL_OFFSET;
     } else if (address->pool) {
         gpucore_address_add_term(p, address, gpucore_print_expression(p, pointer), pointer->type->base->alignment);
     } else {
@@ -9275,7 +9276,8 @@ static const char *gpucore_address_in_units(gpucore_printer *p, const gpucore_gl
     size_t grain;
     const char *rest = gpucore_address_rest(p, address, unit, &grain),
                *whole = gpucore_address_sum(p, address->terms, unit, 0);
-    long long units = (long long)((uint64_t)address->bytes & ~(uint64_t)(unit - 1)) / (long long)unit;
+    uint64_t rounded_down = address->bytes & ~((uint64_t)unit - 1);
+    long long units = (long long)rounded_down / (long long)unit;
     return gpucore_plus_constant(p, gpucore_plus(p, whole, rest ? gpucore_shifted_down(p, rest, unit / grain) : NULL),
                                  units);
 }
@@ -9390,7 +9392,7 @@ static int gpucore_glsl_direct_lanes(const gpucore_glsl_address *address, const 
 
 static gpucore_glsl_address gpucore_address_moved(const gpucore_glsl_address *address, size_t bytes) {
     gpucore_glsl_address moved = *address;
-    moved.bytes += (long long)bytes;
+    moved.bytes += bytes;
     return moved;
 }
 
@@ -9534,7 +9536,7 @@ GPUCORE_INTERNAL gpucore_code gpucore_glsl_store(gpucore_printer *p, const gpuco
 
 GPUCORE_INTERNAL gpucore_code gpucore_glsl_load_argument(gpucore_printer *p, gpucore_cell_pool *arguments,
                                                          const gpucore_variable *parameter) {
-    gpucore_glsl_address address = {arguments, NULL, NULL, NULL, (long long)parameter->argument_offset, 0};
+    gpucore_glsl_address address = {arguments, NULL, NULL, NULL, parameter->argument_offset, 0};
     return gpucore_glsl_read(p, &address, parameter->type);
 }
 
@@ -10679,7 +10681,7 @@ static gpucore_tokens gpucore_macro_piece(gpucore_compiler *c, gpucore_invocatio
                                           const gpucore_token *end, int is_pasted, gpucore_token *single) {
     const gpucore_token *token = *at;
     int parameter = gpucore_macro_parameter(c, call->macro, token);
-    if (parameter >= 0) {
+    if (parameter >= 0 && call->arguments) {
         is_pasted |= token + 1 < end && gpucore_token_is(token + 1, "##");
         return is_pasted ? call->arguments[parameter] : *gpucore_macro_expanded_argument(c, call, parameter);
     }
@@ -11459,6 +11461,13 @@ GPUCORE_INTERNAL gpucore_node *gpucore_node_root(const gpucore_node *node) {
 GPUCORE_INTERNAL int gpucore_node_is_place(const gpucore_node *node) {
     node = gpucore_node_root(node);
     return node->kind == GPUCORE_NODE_VARIABLE || node->kind == GPUCORE_NODE_DEREFERENCE;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_node_at(const gpucore_lang_list *list, int position) {
+    return (gpucore_node *)list->items[position];
+}
+GPUCORE_INTERNAL gpucore_variable *gpucore_variable_at(const gpucore_lang_list *list, int position) {
+    return (gpucore_variable *)list->items[position];
 }
 
 GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {

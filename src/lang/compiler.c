@@ -18,7 +18,7 @@ static void gpucore_quote_line(const gpucore_token *token, char *out) {
                        ? column - GPUCORE_QUOTED_COLUMNS / 2
                        : 0;
     for (size_t i = first; i < length && i < first + GPUCORE_QUOTED_COLUMNS; i++)
-        *out++ = (unsigned char)line[i] < ' ' && line[i] != '\t' ? ' ' : line[i];
+        *out++ = (char)((unsigned char)line[i] < ' ' && line[i] != '\t' ? ' ' : line[i]);
     *out++ = '\n';
     for (size_t i = first; i < column; i++)
         if ((line[i] & 0xc0) != 0x80) *out++ = line[i] == '\t' ? '\t' : ' ';

@@ -319,3 +319,10 @@ GPUCORE_INTERNAL int gpucore_node_is_place(const gpucore_node *node) {
     node = gpucore_node_root(node);
     return node->kind == GPUCORE_NODE_VARIABLE || node->kind == GPUCORE_NODE_DEREFERENCE;
 }
+
+GPUCORE_INTERNAL gpucore_node *gpucore_node_at(const gpucore_lang_list *list, int position) {
+    return (gpucore_node *)list->items[position];
+}
+GPUCORE_INTERNAL gpucore_variable *gpucore_variable_at(const gpucore_lang_list *list, int position) {
+    return (gpucore_variable *)list->items[position];
+}

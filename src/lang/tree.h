@@ -355,12 +355,8 @@ GPUCORE_INTERNAL int gpucore_node_is_place(const gpucore_node *node);
 static inline int gpucore_node_has_effects(const gpucore_node *node) {
     return (node->traits & GPUCORE_TRAIT_EFFECT) != 0;
 }
-static inline gpucore_node *gpucore_node_at(const gpucore_lang_list *list, int position) {
-    return (gpucore_node *)list->items[position];
-}
-static inline gpucore_variable *gpucore_variable_at(const gpucore_lang_list *list, int position) {
-    return (gpucore_variable *)list->items[position];
-}
+GPUCORE_INTERNAL gpucore_node *gpucore_node_at(const gpucore_lang_list *list, int position);
+GPUCORE_INTERNAL gpucore_variable *gpucore_variable_at(const gpucore_lang_list *list, int position);
 
 static inline int gpucore_target_is(const gpucore_compiler *c, gpucore_lang_target target) {
     return c->request->device.target == target;

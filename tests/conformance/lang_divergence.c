@@ -25,7 +25,7 @@ static unsigned pick(writer *w, unsigned count) {
 /* A `#` becomes a small random number. */
 static void put(writer *w, const char *text) {
     assert_true(w->length + strlen(text) < sizeof w->text);
-    for (; *text; text++) w->text[w->length++] = *text == '#' ? (char)('1' + pick(w, 9)) : *text;
+    for (; *text; text++) w->text[w->length++] = (char)(*text == '#' ? '1' + (int)pick(w, 9) : *text);
 }
 
 /* `u` is the same throughout a warp, and so is every value made of it. */

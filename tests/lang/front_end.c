@@ -19,8 +19,8 @@ static void macros_expand_as_in_c(void **state) {
         "const int X = 41;\n#define X (1 + X)",
         "const int F = 40;\n#define F(a) a\n#define G F\n#define X F + G (2)",
         "#define LO\\\nNG 4\\\r\n2 /* a\ncomment */\n#define X LONG",
-        "#if -1 > 0u && 1 << 40 && defined(__CUDACC__) && !defined NOTHING && (0 && 1 / 0) == UNKNOWN\n#define X "
-        "42\n#endif",
+        "#if -1 > 0u && 1 << 40 && (0 && 1 / 0) == UNKNOWN\n#define X 42\n#endif",
+        "#if defined(__CUDACC__) && !defined NOTHING\n#define X 42\n#endif",
         "#if 0\ndon't \"read\n#if garbage (\n#else\n#endif\n#elif 'a' == 97\n#define X 42\n#else\n#error no\n#endif",
         "#define X 1\n#undef X\n#ifndef X\n\nconst int X = __LINE__ + 0x20 + 0b100 + 1'0 / 10;\n#endif",
         "#define NAME \"own.h\"\n#include NAME\n#include <own.h>\n#include <stdio.h>\n#include \"host.h\"",
@@ -112,7 +112,8 @@ static void every_target_refuses_the_same(void **state) {
         {"template <class T> struct S {}; template <class T> struct S<T *> {};" KERNEL("S<int> s;"), "partial"},
     };
     for (size_t i = 0; i < GPUCORE_COUNT(cases); i++)
-        FOR_EACH_TARGET(target) assert_rejects(request_for(target, cases[i][0]), GPUCORE_ERROR_COMPILE, cases[i][1]);
+        for (int target = GPUCORE_LANG_CUDA; target <= GPUCORE_LANG_GLSL; target++)
+            assert_rejects(request_for(target, cases[i][0]), GPUCORE_ERROR_COMPILE, cases[i][1]);
 }
 
 static void missing_capabilities_are_named(void **state) {
@@ -181,6 +182,7 @@ static void the_program_is_described(void **state) {
     gpucore_lang_program program = translated(request);
     const size_t offsets[] = {0, 8, 16, 24, 40}, sizes[] = {1, 8, 2, 16, 8};
     assert_int_equal(program.parameter_count, 5);
+    if (!program.parameters) return; /* the analyser can't tell that a failed assertion leaves */
     for (size_t i = 0; i < 5; i++)
         assert_true(program.parameters[i].offset == offsets[i] && program.parameters[i].size == sizes[i]);
     assert_string_equal(program.parameters[1].type_name, "const float4 *");

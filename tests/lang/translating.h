@@ -12,8 +12,6 @@
 
 #include "gpucore.h"
 
-#define FOR_EACH_TARGET(target) for (int target = GPUCORE_LANG_CUDA; (target) <= GPUCORE_LANG_GLSL; (target)++)
-
 /* The entry is `k`, and the file's name is t.cu. */
 static inline gpucore_lang_request request_for(int target, const char *source) {
     gpucore_lang_request request = {.source = source, .entry = "k", .options = {.file_name = "t.cu"}};
@@ -30,14 +28,15 @@ static inline gpucore_lang_program translated(gpucore_lang_request request) {
 }
 
 static inline void assert_mentions(const char *text, const char *words) {
-    if (!strstr(text, words)) fail_msg("expected \"%s\" in:\n%s", words, text);
+    if (!text || !strstr(text, words)) fail_msg("expected \"%s\" in:\n%s", words, text);
 }
 
 /* The output has `words`, and lacks `unwanted` unless that is NULL. */
 static inline void assert_prints(gpucore_lang_request request, const char *words, const char *unwanted) {
     gpucore_lang_program program = translated(request);
     assert_mentions(program.text, words);
-    if (unwanted && strstr(program.text, unwanted)) fail_msg("did not expect \"%s\" in:\n%s", unwanted, program.text);
+    if (unwanted && program.text && strstr(program.text, unwanted))
+        fail_msg("did not expect \"%s\" in:\n%s", unwanted, program.text);
     gpucore_lang_program_free(&program);
 }
 

@@ -58,9 +58,9 @@ static int gpucore_is_better(gpucore_compiler *c, const gpucore_call *call, cons
 /* NULL if none is better than all the others. */
 static gpucore_lang_function *gpucore_best_of(gpucore_compiler *c, const gpucore_call *call,
                                               const gpucore_lang_list *viable) {
-    gpucore_lang_function *best = NULL;
-    for (int i = 0; i < viable->count; i++)
-        if (!best || gpucore_is_better(c, call, (gpucore_lang_function *)viable->items[i], best))
+    gpucore_lang_function *best = (gpucore_lang_function *)viable->items[0];
+    for (int i = 1; i < viable->count; i++)
+        if (gpucore_is_better(c, call, (gpucore_lang_function *)viable->items[i], best))
             best = (gpucore_lang_function *)viable->items[i];
     for (int i = 0; i < viable->count; i++)
         if (viable->items[i] != best && !gpucore_is_better(c, call, best, (gpucore_lang_function *)viable->items[i]))
@@ -79,7 +79,7 @@ static gpucore_lang_function *gpucore_best_builtin(const gpucore_call *call, con
     gpucore_lang_function *fallback = NULL;
     for (int i = 0; i < viable->count; i++) {
         gpucore_lang_function *function = (gpucore_lang_function *)viable->items[i];
-        if (!function->token->file->is_builtin || !function->parameters.count) return NULL;
+        if (!function || !function->token->file->is_builtin || !function->parameters.count) return NULL;
         gpucore_type_kind kind = gpucore_variable_at(&function->parameters, 0)->type->kind;
         if (kind == common->kind) return function;
         if (kind == (gpucore_type_is_16_bit_float(common) ? GPUCORE_TYPE_FLOAT : GPUCORE_TYPE_DOUBLE))

@@ -188,6 +188,7 @@ static gpucore_flow gpucore_run_statement(gpucore_compiler *c, gpucore_frame *fr
 
 static gpucore_flow gpucore_run(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node) {
     if (!node) return GPUCORE_FLOW_ON;
+    gpucore_spend(c, 2);
     if (++c->evaluation_steps > GPUCORE_MAX_EVALUATION_STEPS) return GPUCORE_FLOW_NOT_CONSTANT;
     gpucore_nest(c, node->token, 1);
     gpucore_flow flow = gpucore_run_statement(c, frame, node);
@@ -266,7 +267,10 @@ static gpucore_node *gpucore_evaluate_in(gpucore_compiler *c, gpucore_frame *fra
 }
 
 GPUCORE_INTERNAL gpucore_node *gpucore_evaluate(gpucore_compiler *c, gpucore_node *node) {
-    return gpucore_evaluate_in(c, NULL, node);
+    int outer_steps = c->evaluation_steps;
+    gpucore_node *value = gpucore_evaluate_in(c, NULL, node);
+    c->evaluation_steps = outer_steps;
+    return value;
 }
 
 GPUCORE_INTERNAL int64_t gpucore_evaluate_integer(gpucore_compiler *c, gpucore_node *node, const char *what) {

@@ -102,9 +102,11 @@ static gpucore_lang_function *gpucore_parse_signature(gpucore_compiler *c, gpuco
     if (result->kind == GPUCORE_TYPE_ARRAY || result->kind == GPUCORE_TYPE_FUNCTION ||
         (result->base && result->base->kind == GPUCORE_TYPE_AUTO) || result->size > GPUCORE_MAX_OBJECT_BYTES)
         gpucore_reject(c, function->token, "a function cannot return '%s'", gpucore_type_describe(c, result));
-    int is_copied = result->kind == GPUCORE_TYPE_REFERENCE && result->base->qualifiers & GPUCORE_CONST &&
-                    result->base->kind != GPUCORE_TYPE_ARRAY && !function->has_object;
-    function->result = gpucore_type_plain(c, is_copied ? result->base : result);
+    const gpucore_lang_type *referent =
+        result->kind == GPUCORE_TYPE_REFERENCE && !function->has_object ? result->base : NULL;
+    int is_copied = referent && referent->qualifiers & GPUCORE_CONST &&
+                    referent->kind != GPUCORE_TYPE_ARRAY; /* it may be a temporary */
+    function->result = gpucore_type_plain(c, is_copied ? referent : result);
     function->max_threads = specifiers.max_threads;
     function->min_blocks = specifiers.min_blocks;
     function->traits = specifiers.traits;

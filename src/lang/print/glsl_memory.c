@@ -20,7 +20,7 @@ typedef struct gpucore_glsl_address {
     const gpucore_cell_pool *pool; /* NULL for global memory */
     const char *base, *access;     /* of global memory: an address, and the qualifiers of its reference */
     const gpucore_address_term *terms;
-    long long bytes;
+    uint64_t bytes; /* may be negative */
     int has_effects;
 } gpucore_glsl_address;
 
@@ -43,7 +43,7 @@ static void gpucore_address_add_term(gpucore_printer *p, gpucore_glsl_address *a
 static void gpucore_address_add_index(gpucore_printer *p, gpucore_glsl_address *address, const gpucore_node *index,
                                       size_t stride) {
     if (index->kind == GPUCORE_NODE_CONSTANT) {
-        address->bytes = (long long)((uint64_t)address->bytes + index->as.bits * stride);
+        address->bytes += index->as.bits * stride;
         return;
     }
     gpucore_code count = gpucore_print_expression(p, index);
@@ -57,13 +57,12 @@ static void gpucore_address_add_pointer(gpucore_printer *p, gpucore_glsl_address
 
 static void gpucore_address_add_place(gpucore_printer *p, gpucore_glsl_address *address, const gpucore_node *place) {
     if (place->kind == GPUCORE_NODE_VARIABLE)
-        address->bytes += (long long)place->as.variable->offset;
+        address->bytes += place->as.variable->offset;
     else if (place->kind == GPUCORE_NODE_DEREFERENCE)
         gpucore_address_add_pointer(p, address, place->operands[0]);
     else
         gpucore_address_add_place(p, address, place->operands[0]);
-    if (place->kind == GPUCORE_NODE_MEMBER)
-        address->bytes = (long long)((uint64_t)address->bytes + place->as.field->offset);
+    if (place->kind == GPUCORE_NODE_MEMBER) address->bytes += place->as.field->offset;
     if (place->kind == GPUCORE_NODE_INDEX) gpucore_address_add_index(p, address, place->operands[1], place->type->size);
 }
 
@@ -78,7 +77,7 @@ static void gpucore_address_add_pointer(gpucore_printer *p, gpucore_glsl_address
             gpucore_address_add_index(p, address, pointer->operands[1], pointer->type->base->size);
     } else if (pointer->kind == GPUCORE_NODE_CONSTANT) {
         address->base = "0ul";
-        if (address->pool) address->bytes = GPUCORE_NULL_OFFSET;
+        if (address->pool) address->bytes = (uint64_t)GPUCORE_NULL_OFFSET;
     } else if (address->pool) {
         gpucore_address_add_term(p, address, gpucore_print_expression(p, pointer), pointer->type->base->alignment);
     } else {
@@ -146,7 +145,8 @@ static const char *gpucore_address_in_units(gpucore_printer *p, const gpucore_gl
     size_t grain;
     const char *rest = gpucore_address_rest(p, address, unit, &grain),
                *whole = gpucore_address_sum(p, address->terms, unit, 0);
-    long long units = (long long)((uint64_t)address->bytes & ~(uint64_t)(unit - 1)) / (long long)unit;
+    uint64_t rounded_down = address->bytes & ~((uint64_t)unit - 1);
+    long long units = (long long)rounded_down / (long long)unit;
     return gpucore_plus_constant(p, gpucore_plus(p, whole, rest ? gpucore_shifted_down(p, rest, unit / grain) : NULL),
                                  units);
 }
@@ -261,7 +261,7 @@ static int gpucore_glsl_direct_lanes(const gpucore_glsl_address *address, const 
 
 static gpucore_glsl_address gpucore_address_moved(const gpucore_glsl_address *address, size_t bytes) {
     gpucore_glsl_address moved = *address;
-    moved.bytes += (long long)bytes;
+    moved.bytes += bytes;
     return moved;
 }
 
@@ -405,6 +405,6 @@ GPUCORE_INTERNAL gpucore_code gpucore_glsl_store(gpucore_printer *p, const gpuco
 
 GPUCORE_INTERNAL gpucore_code gpucore_glsl_load_argument(gpucore_printer *p, gpucore_cell_pool *arguments,
                                                          const gpucore_variable *parameter) {
-    gpucore_glsl_address address = {arguments, NULL, NULL, NULL, (long long)parameter->argument_offset, 0};
+    gpucore_glsl_address address = {arguments, NULL, NULL, NULL, parameter->argument_offset, 0};
     return gpucore_glsl_read(p, &address, parameter->type);
 }

@@ -165,7 +165,7 @@ static gpucore_tokens gpucore_macro_piece(gpucore_compiler *c, gpucore_invocatio
                                           const gpucore_token *end, int is_pasted, gpucore_token *single) {
     const gpucore_token *token = *at;
     int parameter = gpucore_macro_parameter(c, call->macro, token);
-    if (parameter >= 0) {
+    if (parameter >= 0 && call->arguments) {
         is_pasted |= token + 1 < end && gpucore_token_is(token + 1, "##");
         return is_pasted ? call->arguments[parameter] : *gpucore_macro_expanded_argument(c, call, parameter);
     }
