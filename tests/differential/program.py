@@ -16,7 +16,7 @@ NOT_CONSTANT = ("fmin", "mul_rn", "floor", "ceil", "trunc", "rint", "round", "fa
 class Program(Statements):
     def __init__(self, seed: int) -> None:
         super().__init__(seed)
-        self.uses_warps = seed % 10 == 0
+        self.uses_warps = (seed - 1) % 100 < 10  # in runs, so that most kernels need no barriers
 
     def define_struct(self) -> list[str]:
         fields = tuple((self.name(), self.type(3)) for _ in range(self.random.randint(1, 3)))

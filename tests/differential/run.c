@@ -167,7 +167,7 @@ static int run_workers(const suite *all, int workers, int batch_size) {
 }
 
 int main(int argc, char **argv) {
-    int workers = argc > 2 ? atoi(argv[2]) : 1, batch_size = argc > 3 ? atoi(argv[3]) : 8;
+    int workers = argc > 2 ? atoi(argv[2]) : 1, batch_size = argc > 3 ? atoi(argv[3]) : 10;
     if (argc < 2 || workers < 1 || batch_size < 1 || batch_size > MAX_BATCH) {
         fprintf(stderr, "usage: %s FILE [WORKERS [PROGRAMS_PER_KERNEL, at most %d]]\n", argv[0], MAX_BATCH);
         return EXIT_USAGE;

@@ -8,13 +8,19 @@ from expressions import Expressions, Variable
 from model import U8, Array, Scalar, Struct, Type
 
 # Ordinary names in CUDA, which mean something in GLSL or OpenCL C, or look like the names that the printer makes.
-NAMES = ["active", "attribute", "barrier", "buffer", "common", "constant", "discard", "dot", "filter", "flat", "float8", "gl_Position", "global", "image2d_t", "in", "inout", "input", "kernel", "launch", "layout", "length", "local", "mat3", "mix", "out", "output", "partition", "patch", "precise", "read_only", "restrict", "sample", "shared", "smooth", "step", "texture", "uniform", "varying", "vec4", "get_global_id", "M_PI_F", "VULKAN", "GL_core_profile", "CLK_LOCAL_MEM_FENCE", "two__bars", "x", "x_", "x_2", "x_var", "_x", "remainder_int", "float_to_int"]
+NAMES = """
+    active attribute barrier buffer common constant discard dot filter flat float8 gl_Position global image2d_t in
+    inout input kernel launch layout length local mat3 mix out output partition patch precise read_only restrict
+    sample shared smooth step texture uniform varying vec4 get_global_id M_PI_F VULKAN GL_core_profile
+    CLK_LOCAL_MEM_FENCE two__bars x x_ x_2 x_var _x remainder_int float_to_int
+"""
 
 
 class Statements(Expressions):
     def __init__(self, seed: int) -> None:
         super().__init__(seed)
-        self.unused_names = self.random.sample(NAMES, len(NAMES))
+        self.unused_names = NAMES.split()
+        self.random.shuffle(self.unused_names)
         self.name_count = 0
         self.structs: list[Struct] = [self.random.choice(model.VECTORS)]
         self.jumps: tuple[str, ...] = ()
@@ -25,7 +31,7 @@ class Statements(Expressions):
 
     def type(self, most_leaves: int = 6) -> Type:
         while True:
-            type_: Type = self.random.choice(self.structs if self.chance(0.3) else model.SCALARS)
+            type_: Type = self.random.choice(self.structs) if self.chance(0.3) else self.random.choice(model.SCALARS)
             while self.chance(0.35):
                 type_ = Array(type_, self.random.randint(2, 4))
             if len(model.leaves(type_)) <= most_leaves:
