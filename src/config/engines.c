@@ -225,8 +225,8 @@ static const char *gpucore_wgmma_lay_out(const gpucore_device_traits *traits, co
 }
 
 static const gpucore_config gpucore_wgmma_candidates[] = {
-    {GPUCORE_ENGINE_WGMMA, 128, 256, 64, 16, 256, 1, 4, 1, 1, 2, 1},
-    {GPUCORE_ENGINE_WGMMA, 128, 256, 64, 16, 256, 1, 4, 1, 1, 1, 1},
+    {GPUCORE_ENGINE_WGMMA, 128, 256, 64, 16, 256, 1, 3, 1, 1, 2, 1},
+    {GPUCORE_ENGINE_WGMMA, 128, 256, 64, 16, 256, 1, 3, 1, 1, 1, 1},
     {GPUCORE_ENGINE_WGMMA, 128, 192, 64, 16, 192, 1, 4, 1, 1, 1, 1},
     {GPUCORE_ENGINE_WGMMA, 128, 128, 64, 16, 128, 1, 5, 1, 1, 1, 1},
     {GPUCORE_ENGINE_WGMMA, 128, 64, 64, 16, 64, 1, 8, 1, 1, 1, 1},

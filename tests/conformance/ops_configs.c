@@ -8,29 +8,32 @@
 #include "src/config/engines.c"     /* NOLINT(bugprone-suspicious-include): the candidates are not public */
 #include "src/config/engines_amd.c" /* NOLINT(bugprone-suspicious-include) */
 
-static void every_candidate(void **state) {
-    (void)state;
-    int ran = 0, is_cpu = gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU;
-    for (int id = 0; id < GPUCORE_ENGINE_COUNT; id++) {
-        gpucore_engine engine = gpucore_engine_of(id);
-        gpucore_type type = id == GPUCORE_ENGINE_FMA ? GPUCORE_F32 : GPUCORE_F16;
-        for (size_t i = is_cpu ? engine.candidate_count - 1 : 0; i < engine.candidate_count; i++) {
-            const gpucore_config *config = &engine.candidates[i];
-            char text[160];
-            snprintf(text, sizeof text,
-                     "%s rows=%d columns=%d depth=%d warp_rows=%d warp_columns=%d slices=%d stages=%d blocks=%d tma=%d "
-                     "cluster=%d "
-                     "splits=1",
-                     engine.name, config->rows, config->columns, config->depth, config->warp_rows, config->warp_columns,
-                     config->slices, config->stages, config->blocks, config->tma, config->cluster);
-            if (!check_gemm((gemm_case){type, .m = 264, .n = 296, .k = 456, .config = text})) continue;
-            print_message("%s\n", text);
-            check_gemm(
-                (gemm_case){type, .m = 136, .n = 264, .k = 72, .a.order = "10", .b.order = "10", .config = text});
-            check_gemm((gemm_case){type, .m = 130, .n = 293, .k = 237, .config = text});
-            ran++;
-        }
+static int check_candidate(const gpucore_engine *engine, const gpucore_config *config) {
+    gpucore_type type = config->engine == GPUCORE_ENGINE_FMA ? GPUCORE_F32 : GPUCORE_F16;
+    char text[160];
+    snprintf(text, sizeof text,
+             "%s rows=%d columns=%d depth=%d warp_rows=%d warp_columns=%d slices=%d stages=%d blocks=%d tma=%d "
+             "cluster=%d splits=1",
+             engine->name, config->rows, config->columns, config->depth, config->warp_rows, config->warp_columns,
+             config->slices, config->stages, config->blocks, config->tma, config->cluster);
+    int64_t rows = config->rows + 8, columns = config->columns + 40, depth = (config->stages + 1) * config->depth + 8;
+    int ran =
+        check_gemm((gemm_case){type, .m = 2 * rows, .n = columns, .k = depth, .config = text}) +
+        check_gemm((gemm_case){type, .m = rows + 3, .n = columns + 5, .k = depth + 1, .b.order = "10", .config = text});
+    if (ran == 0) {
+        /* Some take only aligned weights. */
+        ran = check_gemm((gemm_case){type, .m = rows, .n = columns, .k = depth, .b.order = "10", .config = text});
     }
+    if (ran > 0) print_message("%s\n", text);
+    return ran > 0;
+}
+
+static void every_candidate(void **state) {
+    gpucore_engine engine = *(const gpucore_engine *)*state;
+    int ran = 0, is_cpu = gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU;
+    for (size_t i = is_cpu ? engine.candidate_count - 1 : 0; i < engine.candidate_count; i++)
+        ran += check_candidate(&engine, &engine.candidates[i]);
+    if (ran == 0 && engine.candidates[0].engine != GPUCORE_ENGINE_FMA) skip();
     assert_true(ran > 0);
 }
 
@@ -55,10 +58,12 @@ static void more_tiles_than_the_device_holds(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_candidate),
-        cmocka_unit_test(slices),
-        cmocka_unit_test(more_tiles_than_the_device_holds),
-    };
+    gpucore_engine engines[GPUCORE_ENGINE_COUNT];
+    struct CMUnitTest tests[2 + GPUCORE_ENGINE_COUNT] = {cmocka_unit_test(slices),
+                                                         cmocka_unit_test(more_tiles_than_the_device_holds)};
+    for (int id = 0; id < GPUCORE_ENGINE_COUNT; id++) {
+        engines[id] = gpucore_engine_of(id);
+        tests[2 + id] = (struct CMUnitTest){engines[id].name, every_candidate, .initial_state = &engines[id]};
+    }
     return RUN_ON_DEVICE("configs", tests);
 }

@@ -112,6 +112,18 @@ static void products(void **state) {
     }
 }
 
+/* The configs that only quantised weights can use. */
+static void streaming_configs(void **state) {
+    (void)state;
+    if (gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU) skip();
+    const char *const configs[] = {"stream rows=1 columns=8 depth=4096 warp_columns=2 slices=8",
+                                   "stream rows=1 columns=16 depth=2048 warp_columns=2 slices=8",
+                                   "stream rows=1 columns=16 depth=1024 warp_columns=2 slices=4 splits=3",
+                                   "stream rows=4 columns=16 depth=1024 warp_columns=1 slices=8"};
+    for (int i = 0; i < 4; i++)
+        check_product(GPUCORE_Q4_0, GPUCORE_F16, SHAPE(5, 21, 4352), 1, (layout){0}, configs[i]);
+}
+
 static void refusals(void **state) {
     (void)state;
     mirror weights = random_blocks(GPUCORE_Q4_0, 4, 64, 0), y = mirror_create(GPUCORE_F32, SHAPE(4, 64), (layout){0});
@@ -130,10 +142,8 @@ static void refusals(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(dequantising),
-        cmocka_unit_test(quantising),
-        cmocka_unit_test(products),
-        cmocka_unit_test(refusals),
+        cmocka_unit_test(dequantising),      cmocka_unit_test(quantising), cmocka_unit_test(products),
+        cmocka_unit_test(streaming_configs), cmocka_unit_test(refusals),
     };
     return RUN_ON_DEVICE("quantised", tests);
 }

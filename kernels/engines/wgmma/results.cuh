@@ -1,0 +1,94 @@
+// Storing a consumer's sums.
+//
+// A warp has 16 rows. Of every 8 columns, a lane has two neighbours in row lane / 4, then the two 8 rows below them.
+#pragma once
+#include "kernels/engines/wgmma/ring.cuh"
+
+constexpr int OWN_SUMS = TILE_COLUMNS / 2;
+
+__device__ int first_warp_row() { return (int)(threadIdx.x / 32 - 4) * 16; }
+__device__ int row_of_sum(int index) { return first_warp_row() + (int)(threadIdx.x % 32 / 4) + index / 2 % 2 * 8; }
+__device__ int column_of_sum(int index) { return index / 4 * 8 + (int)(threadIdx.x % 4) * 2 + index % 2; }
+
+// A row of results in shared memory that this lane has yet to send to C.
+struct Outgoing {
+    Index offset;
+    int bytes;
+};
+
+#if STAGED_COLUMNS
+__device__ int own_row_place() { return RESULTS_PLACE + (first_warp_row() + (int)(threadIdx.x % 16)) * RESULT_PITCH; }
+
+__device__ void send_row(const Outgoing &outgoing, CElement *c) {
+    if (outgoing.bytes > 0)
+        asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
+                     :
+                     : "l"(c + outgoing.offset), "r"(shared_address(own_row_place())), "r"(outgoing.bytes)
+                     : "memory");
+    asm volatile("cp.async.bulk.commit_group;" : : : "memory");
+    synchronise_warp();
+}
+
+// Until the rows that were sent have left shared memory.
+__device__ void await_rows() {
+    asm volatile("cp.async.bulk.wait_group.read 0;" : : : "memory");
+    synchronise_warp();
+}
+
+// The lane's pair of results at `index` in its sums. Past C's edge they are those of the edge, and go nowhere.
+__device__ unsigned finish_pair(const Problem &problem, const Tile &tile, const float (&sums)[OWN_SUMS], int index,
+                                const CElement *c, const Bias *bias, const Residual *residual) {
+    Index row = min(tile.row + row_of_sum(index), problem.sides[A].extent - 1);
+    Index column = min(tile.column + column_of_sum(index), problem.sides[B].extent - 2);
+    float pair[2] = {sums[index], sums[index + 1]};
+    finish_run(problem, place_of(problem, tile.origins, row, column), c, bias, residual, pair);
+    unsigned packed;
+    asm("cvt.rn." PTX_TYPE "x2.f32 %0, %1, %2;" : "=r"(packed) : "f"(pair[1]), "f"(pair[0]));
+    return packed;
+}
+
+// 16-bit results gather in shared memory, and bulk copies take them out by rows. The last rows are left outgoing.
+__device__ void store_tile(const Problem &problem, const Tile &tile, const float (&sums)[OWN_SUMS], CElement *c,
+                           const Bias *bias, const Residual *residual, Outgoing &outgoing) {
+    int lane = (int)(threadIdx.x % 32);
+    Index row = tile.row + first_warp_row() + lane;
+#pragma unroll
+    for (int first = 0; first < TILE_COLUMNS; first += STAGED_COLUMNS) {
+        if (first > 0) send_row(outgoing, c);
+        await_rows();
+#pragma unroll
+        for (int column = 0; column < STAGED_COLUMNS; column += 16) {
+            unsigned pairs[4];
+#pragma unroll
+            for (int i = 0; i < 4; i++)
+                pairs[i] = finish_pair(problem, tile, sums, (first + column) / 2 + i * 2, c, bias, residual);
+            asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1};"
+                         :
+                         : "r"(shared_address(own_row_place() + column / 8 + lane / 16)), "r"(pairs));
+        }
+        fence_async_readers();
+        synchronise_warp();
+
+        Index columns = min(problem.sides[B].extent - tile.column - first, (Index)STAGED_COLUMNS);
+        outgoing.offset = place_of(problem, tile.origins, row, tile.column + first).c;
+        outgoing.bytes = lane < 16 && row < problem.sides[A].extent ? (int)columns * 2 : 0;
+    }
+}
+
+#else
+__device__ void send_row(const Outgoing &outgoing, CElement *c) {}
+__device__ void await_rows() {}
+
+__device__ void store_tile(const Problem &problem, const Tile &tile, const float (&sums)[OWN_SUMS], CElement *c,
+                           const Bias *bias, const Residual *residual, Outgoing &outgoing) {
+    constexpr int RUN = smaller(C_RUN, 2);
+#pragma unroll
+    for (int index = 0; index < OWN_SUMS; index += RUN) {
+        float run[RUN];
+#pragma unroll
+        for (int i = 0; i < RUN; i++) run[i] = sums[index + i];
+        output_run(problem, tile.origins, tile.row + row_of_sum(index), tile.column + column_of_sum(index), c, bias,
+                   residual, run);
+    }
+}
+#endif
