@@ -137,8 +137,6 @@ install_for_tests() {
     want libclang-rt-dev has_libfuzzer
     want gcc-mingw-w64-x86-64-win32 has x86_64-w64-mingw32-gcc
     want glslang-tools has glslangValidator
-    want gcc-mingw-w64-x86-64-win32 has x86_64-w64-mingw32-gcc
-    want glslang-tools has glslangValidator
     want libvulkan-dev has_header vulkan/vulkan_core.h
     want libamdhip64-dev has_header hip/hip_runtime_api.h
     install_missing
