@@ -21129,31 +21129,20 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         NULL};
     static const char *const file_18[] = {
-        "// Streaming quantised weights whose lines are whole, aligned groups of 8 blocks.",
-        "//",
-        "// Blocks are 2-byte aligned, which would waste most of each load. So a step's bytes go to shared memory as they are, in",
-        "// whole chunks, with A beside them as floats. A thread then takes pairs of blocks, which are whole words, in a few",
-        "// columns.",
+        "// Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and",
+        "// a thread takes pairs of blocks in a few columns.",
         "#pragma once",
-        "",
-        "constexpr int PAIR_ELEMENTS = 2 * BLOCK_ELEMENTS, PAIR_WORDS = block_words(B_BITS);",
-        "constexpr int GROUP_ELEMENTS = 8 * BLOCK_ELEMENTS, GROUP_CHUNKS = block_words(B_BITS);",
+        "#include \"kernels/engines/stream/groups.cuh\"",
         "",
         "// A thread has WARP_COLUMNS columns, which share its reads of A.",
         "constexpr int OWN_COLUMNS = WARP_COLUMNS, COLUMN_LANES = TILE_COLUMNS / OWN_COLUMNS, SHARERS = THREADS / COLUMN_LANES;",
         "__device__ int own_column(int i) { return (int)(threadIdx.x % COLUMN_LANES) + i * COLUMN_LANES; }",
         "__device__ int own_share() { return (int)(threadIdx.x / COLUMN_LANES); }",
         "",
-        "// In chunks. Both pitches are odd, to spread the lines and the pairs over the banks.",
-        "constexpr int LINE_CHUNKS = TILE_DEPTH / GROUP_ELEMENTS * GROUP_CHUNKS, LINE_PITCH = LINE_CHUNKS | 1;",
-        "constexpr int PAIR_RUNS = PAIR_ELEMENTS / 4, PAIR_PITCH = PAIR_RUNS + 1, STEP_PAIRS = TILE_DEPTH / PAIR_ELEMENTS;",
-        "constexpr int FACTORS_PLACE = TILE_COLUMNS * LINE_PITCH;",
+        "// In chunks. The pitch is odd, to spread the pairs over the banks.",
+        "constexpr int PAIR_RUNS = PAIR_ELEMENTS / 4, PAIR_PITCH = PAIR_RUNS + 1, FACTORS_PLACE = TILE_COLUMNS * LINE_PITCH;",
         "static_assert((FACTORS_PLACE + TILE_ROWS * STEP_PAIRS * PAIR_PITCH) * 16 <= SHARED_BYTES,",
         "              \"a step must fit in shared memory\");",
-        "",
-        "constexpr int OWN_CHUNKS = (TILE_COLUMNS * LINE_CHUNKS + THREADS - 1) / THREADS;",
-        "constexpr int A_CHUNK = chunk_elements(A), ROW_CHUNKS = TILE_DEPTH / A_CHUNK;",
-        "constexpr int OWN_A_CHUNKS = (TILE_ROWS * ROW_CHUNKS + THREADS - 1) / THREADS;",
         "",
         "// A thread's part of a step, on its way to shared memory. Past the depth's end it is zeros.",
         "struct Haul {",
@@ -21163,24 +21152,18 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__device__ void read_blocks(const Problem &problem, const Tile &tile, const AElement *a, const uint4 *b, Index depth,",
         "                            Haul &haul) {",
-        "    Unsigned first = (Unsigned)depth / GROUP_ELEMENTS * GROUP_CHUNKS;",
-        "    Unsigned end = (Unsigned)tile.depth_end / GROUP_ELEMENTS * GROUP_CHUNKS;",
         "#pragma unroll",
         "    for (int i = 0; i < OWN_CHUNKS; i++) {",
-        "        unsigned number = threadIdx.x + i * THREADS, chunk = number % LINE_CHUNKS;",
-        "        Index column = min(tile.column + (Index)(number / LINE_CHUNKS), problem.sides[B].extent - 1);",
-        "        Unsigned line = (Unsigned)(tile.origins.b + column * problem.sides[B].stride) / GROUP_ELEMENTS * GROUP_CHUNKS;",
+        "        unsigned number = threadIdx.x + i * THREADS;",
+        "        Source source = block_source(problem, tile, depth, number);",
         "        haul.chunks[i] = make_uint4(0, 0, 0, 0);",
-        "        if (number < TILE_COLUMNS * LINE_CHUNKS && first + chunk < end) haul.chunks[i] = b[line + chunk + first];",
+        "        if (number < TILE_COLUMNS * LINE_CHUNKS && source.exists) haul.chunks[i] = b[source.offset];",
         "    }",
         "#pragma unroll",
         "    for (int i = 0; i < OWN_A_CHUNKS; i++) {",
-        "        unsigned number = threadIdx.x + i * THREADS;",
-        "        Index row = min(tile.row + (Index)(number / ROW_CHUNKS), problem.sides[A].extent - 1);",
-        "        Index at = depth + (Index)(number % ROW_CHUNKS) * A_CHUNK;",
+        "        Source source = row_source(problem, tile, depth, threadIdx.x + i * THREADS);",
         "        haul.a_chunks[i] = make_uint4(0, 0, 0, 0);",
-        "        if (at < tile.depth_end)",
-        "            haul.a_chunks[i] = *(const uint4 *)(a + (tile.origins.a + row * problem.sides[A].stride + at));",
+        "        if (source.exists) haul.a_chunks[i] = *(const uint4 *)(a + source.offset);",
         "    }",
         "}",
         "",
@@ -21199,8 +21182,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#pragma unroll",
         "    for (int i = 0; i < OWN_CHUNKS; i++) {",
         "        unsigned number = threadIdx.x + i * THREADS;",
-        "        if (number < TILE_COLUMNS * LINE_CHUNKS)",
-        "            staging[number / LINE_CHUNKS * LINE_PITCH + number % LINE_CHUNKS] = haul.chunks[i];",
+        "        if (number < TILE_COLUMNS * LINE_CHUNKS) staging[block_place(number)] = haul.chunks[i];",
         "    }",
         "#pragma unroll",
         "    for (int i = 0; i < OWN_A_CHUNKS; i++)",
@@ -21322,12 +21304,173 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         NULL};
     static const char *const file_20[] = {
+        "// Quantised weights whose lines are whole, aligned groups of 8 blocks, with A's rows beside them.",
+        "//",
+        "// Blocks are 2-byte aligned, which would waste most of each load. But a group is whole chunks, so a step's bytes can go",
+        "// to shared memory as they are. There, a pair of blocks is whole words.",
+        "#pragma once",
+        "",
+        "constexpr int PAIR_ELEMENTS = 2 * BLOCK_ELEMENTS, PAIR_WORDS = block_words(B_BITS);",
+        "constexpr int GROUP_ELEMENTS = 8 * BLOCK_ELEMENTS, GROUP_CHUNKS = block_words(B_BITS);",
+        "constexpr int STEP_PAIRS = TILE_DEPTH / PAIR_ELEMENTS;",
+        "",
+        "// The pitch is odd, to spread the lines over the banks.",
+        "constexpr int LINE_CHUNKS = TILE_DEPTH / GROUP_ELEMENTS * GROUP_CHUNKS, LINE_PITCH = LINE_CHUNKS | 1;",
+        "constexpr int A_CHUNK = chunk_elements(A), ROW_CHUNKS = TILE_DEPTH / A_CHUNK;",
+        "",
+        "// A step's chunks are numbered along the lines, and dealt out to the threads in turn.",
+        "constexpr int OWN_CHUNKS = (TILE_COLUMNS * LINE_CHUNKS + THREADS - 1) / THREADS;",
+        "constexpr int OWN_A_CHUNKS = (TILE_ROWS * ROW_CHUNKS + THREADS - 1) / THREADS;",
+        "",
+        "__device__ int block_place(unsigned number) { return (int)(number / LINE_CHUNKS * LINE_PITCH + number % LINE_CHUNKS); }",
+        "",
+        "// Its offset counts chunks.",
+        "__device__ Source block_source(const Problem &problem, const Tile &tile, Index depth, unsigned number) {",
+        "    Index column = min(tile.column + (Index)(number / LINE_CHUNKS), problem.sides[B].extent - 1);",
+        "    Unsigned line = (Unsigned)(tile.origins.b + column * problem.sides[B].stride) / GROUP_ELEMENTS * GROUP_CHUNKS;",
+        "    Unsigned chunk = (Unsigned)depth / GROUP_ELEMENTS * GROUP_CHUNKS + number % LINE_CHUNKS;",
+        "    Source source = {(Index)(line + chunk), chunk < (Unsigned)tile.depth_end / GROUP_ELEMENTS * GROUP_CHUNKS};",
+        "    return source;",
+        "}",
+        "",
+        "__device__ Source row_source(const Problem &problem, const Tile &tile, Index depth, unsigned number) {",
+        "    Index row = min(tile.row + (Index)(number / ROW_CHUNKS), problem.sides[A].extent - 1);",
+        "    Index at = depth + (Index)(number % ROW_CHUNKS) * A_CHUNK;",
+        "    Source source = {tile.origins.a + row * problem.sides[A].stride + at, at < tile.depth_end};",
+        "    return source;",
+        "}",
+        NULL};
+    static const char *const file_21[] = {
+        "// Streaming whole groups of quantised blocks through mma.sync.",
+        "//",
+        "// A ring of stages holds each step's bytes as they are. A warp takes pairs of blocks, in all the tile's 8 or 16",
+        "// columns, which are mma's rows; A's rows are its columns. Lane 4 g + t has four quants of each half of a block, in",
+        "// column g and g + 8. Quants are exact in f16, and each block's sums are scaled in f32.",
+        "#pragma once",
+        "#include \"kernels/engines/ptx.cuh\"",
+        "#include \"kernels/engines/stream/groups.cuh\"",
+        "",
+        "constexpr int WARPS = THREADS / 32, OWN_COLUMNS = TILE_COLUMNS / 8, SHARERS = WARPS * 4;",
+        "__device__ int own_column(int i) { return (int)(threadIdx.x % 32 / 4) + i * 8; }",
+        "__device__ int own_share() { return (int)(threadIdx.x / 32 * 4 + threadIdx.x % 4); }",
+        "",
+        "// In chunks. The padding spreads A's rows over the banks.",
+        "constexpr int ROW_PITCH = ROW_CHUNKS + 2, ROWS_PLACE = TILE_COLUMNS * LINE_PITCH;",
+        "constexpr int STAGE_CHUNKS = ROWS_PLACE + TILE_ROWS * ROW_PITCH;",
+        "static_assert(STAGES * STAGE_CHUNKS * 16 <= SHARED_BYTES, \"the stages must fit in shared memory\");",
+        "",
+        "__device__ void copy_blocks(const Problem &problem, const Tile &tile, const AElement *a, const uint4 *b, Index depth,",
+        "                            int stage) {",
+        "#pragma unroll",
+        "    for (int i = 0; i < OWN_CHUNKS; i++) {",
+        "        unsigned number = threadIdx.x + i * THREADS;",
+        "        Source source = block_source(problem, tile, depth, number);",
+        "        if (number < TILE_COLUMNS * LINE_CHUNKS)",
+        "            copy_async(stage * STAGE_CHUNKS + block_place(number), b + source.offset, source.exists);",
+        "    }",
+        "#pragma unroll",
+        "    for (int i = 0; i < OWN_A_CHUNKS; i++) {",
+        "        unsigned number = threadIdx.x + i * THREADS;",
+        "        Source source = row_source(problem, tile, depth, number);",
+        "        int place = stage * STAGE_CHUNKS + ROWS_PLACE + (int)(number / ROW_CHUNKS * ROW_PITCH + number % ROW_CHUNKS);",
+        "        if (number < TILE_ROWS * ROW_CHUNKS) copy_async(place, (const uint4 *)(a + source.offset), source.exists);",
+        "    }",
+        "}",
+        "",
+        "// Four bytes from `byte` of a pair, which starts at word `pair`, in the order 0, 2, 1, 3.",
+        "__device__ unsigned read_quants(int pair, int byte) {",
+        "    const unsigned *words = (const unsigned *)staging + pair + byte / 4 + threadIdx.x % 4;",
+        "    unsigned quants;",
+        "    asm(\"prmt.b32 %0, %1, %2, %3;\"",
+        "        : \"=r\"(quants)",
+        "        : \"r\"(words[0]), \"r\"(byte % 4 == 0 ? 0u : words[1]), \"r\"(byte % 4 == 0 ? 0x3120u : 0x5342u));",
+        "    return quants;",
+        "}",
+        "",
+        "// The quant at SHIFT in each half of a word, as two f16. As in quant_value(), it is placed in a power of two's",
+        "// fraction.",
+        "template <int SHIFT> __device__ unsigned unpack_two(unsigned quants) {",
+        "    constexpr unsigned MASK = ((1u << B_BITS) - 1) << SHIFT, POWER = (15 + 10 - SHIFT) << 10;",
+        "    constexpr unsigned OFFSET = POWER | 1u << (B_BITS - 1) << SHIFT, BOTH = 0x10001;",
+        "    unsigned placed, values;",
+        "    asm(\"lop3.b32 %0, %1, %2, %3, 0xea;\" : \"=r\"(placed) : \"r\"(quants), \"n\"(MASK * BOTH), \"n\"(POWER * BOTH));",
+        "    asm(\"sub.f16x2 %0, %1, %2;\" : \"=r\"(values) : \"r\"(placed), \"r\"(OFFSET * BOTH));",
+        "    return values;",
+        "}",
+        "",
+        "// Four neighbours from the lower or the upper 16 elements of the block that starts at byte `start` of its pair.",
+        "template <int UPPER> __device__ uint2 unpack_four(int pair, int start) {",
+        "    constexpr int SHIFT = B_BITS == 4 ? 4 * UPPER : 0;",
+        "    unsigned quants =",
+        "        B_BITS == 4 ? read_quants(pair, start + 2) : read_quants(pair, start + 2 + 16 * UPPER) ^ 0x80808080u;",
+        "    return make_uint2(unpack_two<SHIFT>(quants), unpack_two<SHIFT>(quants >> 8));",
+        "}",
+        "",
+        "template <int UPPER> __device__ void multiply_half(const int (&pairs)[2], int start, int factors, float (&sums)[4]) {",
+        "    uint2 near = unpack_four<UPPER>(pairs[0], start), far = unpack_four<UPPER>(pairs[1], start);",
+        "    uint2 row = ((const uint2 *)staging)[factors + 4 * UPPER];",
+        "    asm(\"mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0}, {%1, %2, %3, %4}, {%5, %6}, {%0};\"",
+        "        : \"+f\"(sums)",
+        "        : \"r\"(near.x), \"r\"(far.x), \"r\"(near.y), \"r\"(far.y), \"r\"(row.x), \"r\"(row.y));",
+        "}",
+        "",
+        "// `totals` has rows 2 t and 2 t + 1 of column g, then those of column g + 8.",
+        "__device__ void multiply_pair(int stage, int pair, float (&totals)[4]) {",
+        "    int pairs[2];",
+        "#pragma unroll",
+        "    for (int i = 0; i < 2; i++)",
+        "        pairs[i] = (stage * STAGE_CHUNKS + own_column(i % OWN_COLUMNS) * LINE_PITCH) * 4 + pair * PAIR_WORDS;",
+        "    int row = stage * STAGE_CHUNKS + ROWS_PLACE + own_column(0) % TILE_ROWS * ROW_PITCH;",
+        "#pragma unroll",
+        "    for (int block = 0; block < 2; block++) {",
+        "        int start = block * 2 * PAIR_WORDS, factors = row * 2 + (pair * 2 + block) * 8 + (int)(threadIdx.x % 4);",
+        "        float sums[4] = {};",
+        "        multiply_half<0>(pairs, start, factors, sums);",
+        "        multiply_half<1>(pairs, start, factors, sums);",
+        "#pragma unroll",
+        "        for (int i = 0; i < 4; i++) {",
+        "            float scale = scale_of(((const unsigned *)staging)[pairs[i / 2] + start / 4] >> start % 4 * 8);",
+        "            totals[i] = fmaf(scale, sums[i], totals[i]);",
+        "        }",
+        "    }",
+        "}",
+        "",
+        "__device__ void multiply_tile(const Problem &problem, const Tile &tile, const AElement *a, const Byte *b,",
+        "                              Sum (&sums)[TILE_ROWS][OWN_COLUMNS]) {",
+        "    float totals[4] = {};",
+        "    int full = 0, vacant = 0;",
+        "#pragma unroll 1",
+        "    for (Index ahead = tile.depth; ahead < tile.depth_end + (STAGES - 1) * TILE_DEPTH; ahead += TILE_DEPTH) {",
+        "        bool is_primed = ahead >= tile.depth + (STAGES - 1) * TILE_DEPTH;",
+        "        if (is_primed) {",
+        "            await_copies<STAGES - 2>();",
+        "            __syncthreads();",
+        "        }",
+        "        if (ahead < tile.depth_end) copy_blocks(problem, tile, a, (const uint4 *)b, ahead, vacant);",
+        "        commit_copies();",
+        "        vacant = vacant == STAGES - 1 ? 0 : vacant + 1;",
+        "        if (!is_primed) continue;",
+        "#pragma unroll",
+        "        for (int first = 0; first < STEP_PAIRS; first += WARPS)",
+        "            multiply_pair(full, first + (int)(threadIdx.x / 32), totals);",
+        "        full = full == STAGES - 1 ? 0 : full + 1;",
+        "    }",
+        "#pragma unroll",
+        "    for (int row = 0; row < TILE_ROWS; row++)",
+        "#pragma unroll",
+        "        for (int i = 0; i < OWN_COLUMNS; i++)",
+        "            sums[row][i] = row / 2 == threadIdx.x % 4 ? totals[2 * i + row % 2] : 0.0f;",
+        "}",
+        NULL};
+    static const char *const file_22[] = {
         "// Products of a few rows, which are bound by reading B once. Each thread multiplies what it reads by every row of A.",
         "// At the end, the threads that share a column add up their sums.",
         "#pragma once",
         "#include \"kernels/engines/fma_step.cuh\"",
         "",
-        "#if B_STREAMS_BLOCKS",
+        "#if STREAMS_TO_TENSOR_CORES",
+        "#include \"kernels/engines/stream/tensor_cores.cuh\"",
+        "#elif B_STREAMS_BLOCKS",
         "#include \"kernels/engines/stream/blocks.cuh\"",
         "#else",
         "#include \"kernels/engines/stream/chunks.cuh\"",
@@ -21374,7 +21517,15 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_21[] = {
+    static const char *const file_23[] = {
+        "// The stream engine for quantised weights and up to 8 rows of f16, on NVIDIA's tensor cores. With multiply-adds,",
+        "// unpacking takes longer than reading.",
+        "#pragma once",
+        "",
+        "#define STREAMS_TO_TENSOR_CORES 1",
+        "#include \"kernels/engines/stream.cuh\"",
+        NULL};
+    static const char *const file_24[] = {
         "// A consumer: multiplies its 64 rows of each tile, and stores them.",
         "#pragma once",
         "#include \"kernels/engines/wgmma/results.cuh\"",
@@ -21448,7 +21599,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    await_rows();",
         "}",
         NULL};
-    static const char *const file_22[] = {
+    static const char *const file_25[] = {
         "// The producer: one thread that drives the TMA unit, or the whole warpgroup running the common loader.",
         "#pragma once",
         "#include \"kernels/engines/wgmma/ring.cuh\"",
@@ -21507,7 +21658,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_23[] = {
+    static const char *const file_26[] = {
         "// Storing a consumer's sums.",
         "//",
         "// A warp has 16 rows. Of every 8 columns, a lane has two neighbours in row lane / 4, then the two 8 rows below them.",
@@ -21603,7 +21754,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_24[] = {
+    static const char *const file_27[] = {
         "// The ring of stages between the producer and the consumers, and the barriers that say whose turn it is.",
         "//",
         "// Shared memory holds the stages, then rows of results on their way out, two tensor maps, and the barriers.",
@@ -21712,7 +21863,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return warpgroup;",
         "}",
         NULL};
-    static const char *const file_25[] = {
+    static const char *const file_28[] = {
         "// The tensor memory accelerator, which copies a box of a matrix to a stage, with zeros past the edges.",
         "//",
         "// Each block builds the two tensor maps itself, so the host needs neither CUDA's encoder nor a device address: that is",
@@ -21833,7 +21984,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_26[] = {
+    static const char *const file_29[] = {
         "// Hopper's tensor cores (sm_90a), a warpgroup of 128 threads at a time.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it fills a ring of stages, running ahead",
@@ -21864,7 +22015,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (CLUSTER > 1) synchronise_cluster();",
         "}",
         NULL};
-    static const char *const file_27[] = {
+    static const char *const file_30[] = {
         "// AMD's matrix instructions on gfx11 and gfx12: v_wmma_f32_16x16x16, on a wave of 32.",
         "//",
         "// On gfx11 both halves of the wave hold all 16 of the depth, and their sums alternate. On gfx12 each half holds 8 of",
@@ -21905,7 +22056,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#include \"kernels/engines/amd.cuh\"",
         NULL};
-    static const char *const file_28[] = {
+    static const char *const file_31[] = {
         "// Where an operand's elements are: in a plain matrix, or in the windows of a convolution's input.",
         "//",
         "// Either way an element's offset is a part that depends on its side plus a part that depends on its depth. So a thread",
@@ -21973,7 +22124,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return stored;",
         "}",
         NULL};
-    static const char *const file_29[] = {
+    static const char *const file_32[] = {
         "// What happens to a sum before it is stored: activation(alpha * sum + beta * c + bias + residual).",
         "#pragma once",
         "#include \"kernels/gemm/addressing.cuh\"",
@@ -22073,7 +22224,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    store_run(c + place.c, run);",
         "}",
         NULL};
-    static const char *const file_30[] = {
+    static const char *const file_33[] = {
         "// How the warps share a tile, and how a slab of its sums lies in shared memory.",
         "//",
         "// A warp has WARP_COLUMNS neighbouring columns. Its WARP_ROWS rows come in strips that alternate with those of the",
@@ -22107,7 +22258,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "           (int)((unsigned)share.column / CHUNK_SUMS);",
         "}",
         NULL};
-    static const char *const file_31[] = {
+    static const char *const file_34[] = {
         "// Reading one step of an operand: TILE_DEPTH of the depth, by a tile's side.",
         "//",
         "// A step is lines of 16-byte chunks, which run the way that memory does: along the depth, or along the side.",
@@ -22238,7 +22389,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_32[] = {
+    static const char *const file_35[] = {
         "// The loop over the depth. While the engine multiplies one stage, the next STAGES - 1 steps are on their way.",
         "#pragma once",
         "#include \"kernels/gemm/transfer.cuh\"",
@@ -22321,7 +22472,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_33[] = {
+    static const char *const file_36[] = {
         "// The sizes of a product. src/ops/product_steps.c writes these fields in this order.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -22388,7 +22539,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return origins;",
         "}",
         NULL};
-    static const char *const file_34[] = {
+    static const char *const file_37[] = {
         "// For an engine that multiplies a stage in ROUNDS, each from factors in its registers: a round's factors are read",
         "// during the round before. A stage's last round is put off until the next stage is open, so no read is waited for.",
         "#pragma once",
@@ -22408,7 +22559,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (ROUNDS > 1) multiply_factors(sums.factors[1], sums);",
         "}",
         NULL};
-    static const char *const file_35[] = {
+    static const char *const file_38[] = {
         "// Storing a tile. Engines scatter their sums over the threads in patterns of their own, so the tile passes through",
         "// shared memory, a slab of SLAB_ROWS at a time, and leaves it in whole rows.",
         "#pragma once",
@@ -22464,7 +22615,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_36[] = {
+    static const char *const file_39[] = {
         "// The order of the tiles.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -22492,26 +22643,41 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return tiles_down(problem) * tiles_across(problem) * problem.splits * problem.batches;",
         "}",
         "",
-        "__device__ Tile tile_at(const Problem &problem, Index number) {",
+        "// Counted in tiles. A layer is one part of the depth, of one matrix of the batch.",
+        "struct Spot {",
+        "    unsigned row, column, layer;",
+        "};",
+        "",
+        "__device__ Spot spot_of(const Problem &problem, unsigned number) {",
         "    unsigned down = (unsigned)tiles_down(problem), across = (unsigned)tiles_across(problem);",
-        "    unsigned layer = (unsigned)number / (down * across), in_layer = (unsigned)number - layer * down * across;",
+        "    Spot spot = {0, number, 0};",
+        "    // A thin product is over so soon that these divisions would show in its time.",
+        "    if (down == 1 && number < across) return spot;",
+        "",
+        "    spot.layer = number / (down * across);",
+        "    unsigned in_layer = number - spot.layer * down * across;",
         "    unsigned band = in_layer / (BAND_TILES * across), in_band = in_layer - band * BAND_TILES * across;",
         "    unsigned band_height = min((unsigned)BAND_TILES, down - band * BAND_TILES);",
-        "    Index batch = BATCH_AXES > 0 ? (Index)(layer / (unsigned)problem.splits) : 0;",
-        "    Index split = (Index)layer - batch * problem.splits;",
+        "    spot.row = band * BAND_TILES + in_band % band_height;",
+        "    spot.column = in_band / band_height;",
+        "    return spot;",
+        "}",
         "",
+        "__device__ Tile tile_at(const Problem &problem, Index number) {",
+        "    Spot spot = spot_of(problem, (unsigned)number);",
         "    Tile tile;",
-        "    tile.row = (Index)(band * BAND_TILES + in_band % band_height) * TILE_ROWS;",
-        "    tile.column = (Index)(in_band / band_height) * TILE_COLUMNS;",
+        "    tile.batch = BATCH_AXES > 0 ? (Index)(spot.layer / (unsigned)problem.splits) : 0;",
+        "    Index split = (Index)spot.layer - tile.batch * problem.splits;",
+        "    tile.row = (Index)spot.row * TILE_ROWS;",
+        "    tile.column = (Index)spot.column * TILE_COLUMNS;",
         "    tile.depth = split * problem.split_depth;",
         "    tile.depth_end = min(tile.depth + problem.split_depth, problem.depth);",
-        "    tile.batch = batch;",
-        "    tile.origins = origins_of(problem, batch);",
+        "    tile.origins = origins_of(problem, tile.batch);",
         "    tile.origins.c += split * problem.split_stride;",
         "    return tile;",
         "}",
         NULL};
-    static const char *const file_37[] = {
+    static const char *const file_40[] = {
         "// Moving a step to a stage in shared memory. An operand is either copied there by the hardware, or fetched to registers",
         "// and staged later. Each function below does nothing for an operand that goes the other way.",
         "//",
@@ -22595,7 +22761,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    stage_step(stage, readers);",
         "}",
         NULL};
-    static const char *const file_38[] = {
+    static const char *const file_41[] = {
         "// The reductions, each as a state that can start empty, stand for one element, merge with another, and give a result.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -22741,7 +22907,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_39[] = {
+    static const char *const file_42[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -22800,26 +22966,29 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         {"kernels/engines/ptx.cuh", file_17},
         {"kernels/engines/stream/blocks.cuh", file_18},
         {"kernels/engines/stream/chunks.cuh", file_19},
-        {"kernels/engines/stream.cuh", file_20},
-        {"kernels/engines/wgmma/consumer.cuh", file_21},
-        {"kernels/engines/wgmma/producer.cuh", file_22},
-        {"kernels/engines/wgmma/results.cuh", file_23},
-        {"kernels/engines/wgmma/ring.cuh", file_24},
-        {"kernels/engines/wgmma/tma.cuh", file_25},
-        {"kernels/engines/wgmma.cuh", file_26},
-        {"kernels/engines/wmma.cuh", file_27},
-        {"kernels/gemm/addressing.cuh", file_28},
-        {"kernels/gemm/epilogue.cuh", file_29},
-        {"kernels/gemm/layout.cuh", file_30},
-        {"kernels/gemm/loader.cuh", file_31},
-        {"kernels/gemm/pipeline.cuh", file_32},
-        {"kernels/gemm/problem.cuh", file_33},
-        {"kernels/gemm/read_ahead.cuh", file_34},
-        {"kernels/gemm/slabs.cuh", file_35},
-        {"kernels/gemm/tiles.cuh", file_36},
-        {"kernels/gemm/transfer.cuh", file_37},
-        {"kernels/reduce/operators.cuh", file_38},
-        {"kernels/reduce/teams.cuh", file_39},
+        {"kernels/engines/stream/groups.cuh", file_20},
+        {"kernels/engines/stream/tensor_cores.cuh", file_21},
+        {"kernels/engines/stream.cuh", file_22},
+        {"kernels/engines/stream_mma.cuh", file_23},
+        {"kernels/engines/wgmma/consumer.cuh", file_24},
+        {"kernels/engines/wgmma/producer.cuh", file_25},
+        {"kernels/engines/wgmma/results.cuh", file_26},
+        {"kernels/engines/wgmma/ring.cuh", file_27},
+        {"kernels/engines/wgmma/tma.cuh", file_28},
+        {"kernels/engines/wgmma.cuh", file_29},
+        {"kernels/engines/wmma.cuh", file_30},
+        {"kernels/gemm/addressing.cuh", file_31},
+        {"kernels/gemm/epilogue.cuh", file_32},
+        {"kernels/gemm/layout.cuh", file_33},
+        {"kernels/gemm/loader.cuh", file_34},
+        {"kernels/gemm/pipeline.cuh", file_35},
+        {"kernels/gemm/problem.cuh", file_36},
+        {"kernels/gemm/read_ahead.cuh", file_37},
+        {"kernels/gemm/slabs.cuh", file_38},
+        {"kernels/gemm/tiles.cuh", file_39},
+        {"kernels/gemm/transfer.cuh", file_40},
+        {"kernels/reduce/operators.cuh", file_41},
+        {"kernels/reduce/teams.cuh", file_42},
         {NULL, NULL}};
     return files;
 }
@@ -22906,6 +23075,7 @@ typedef struct gpucore_product_class {
 typedef enum gpucore_engine_id {
     GPUCORE_ENGINE_FMA,
     GPUCORE_ENGINE_STREAM,
+    GPUCORE_ENGINE_STREAM_MMA,
     GPUCORE_ENGINE_MMA,
     GPUCORE_ENGINE_WGMMA,
     GPUCORE_ENGINE_COOPMAT,
@@ -22962,6 +23132,9 @@ GPUCORE_INTERNAL const char *gpucore_lay_out_warps(const gpucore_product_class *
                                                    int wave, gpucore_matrix_shape unit, int stage_bytes,
                                                    gpucore_resources *resources);
 
+static inline int gpucore_engine_streams(int id) {
+    return id == GPUCORE_ENGINE_STREAM || id == GPUCORE_ENGINE_STREAM_MMA;
+}
 static inline int gpucore_engine_has_matrix_units(int id) { return id > GPUCORE_ENGINE_STREAM; }
 
 typedef struct gpucore_hardware {
@@ -23080,7 +23253,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_config_choose(gpucore_hardware hardware,
         /* Tiles of multiply-adds never beat a matrix unit, and only a few rows are worth streaming. */
         int is_hopeless = id == GPUCORE_ENGINE_FMA
                               ? gpucore_engine_has_matrix_units(search.best.engine)
-                              : id == GPUCORE_ENGINE_STREAM && problem->operands[GPUCORE_A].extent > 8;
+                              : gpucore_engine_streams(id) &&
+                                    problem->operands[GPUCORE_A].extent > (id == GPUCORE_ENGINE_STREAM ? 8 : 32);
         if (!(engines >> id & 1) || (is_hopeless && request->engine == GPUCORE_UNSET)) continue;
         search.refusal = NULL;
         gpucore_search_engine(&search, gpucore_engine_of(id), request, distrusted);
@@ -23306,6 +23480,7 @@ GPUCORE_INTERNAL int gpucore_is_16_bit_product(const gpucore_product_class *prob
            problem->depth > 0;
 }
 
+static const char gpucore_needs_mma[] = "it needs an NVIDIA GPU from sm_80 on, under CUDA, HIP or OpenCL";
 static const char gpucore_needs_16_bits[] = "it multiplies F16 or BF16 operands";
 
 /* ---- fma ---- */
@@ -23405,10 +23580,42 @@ static const gpucore_config gpucore_stream_candidates[] = {
     {GPUCORE_ENGINE_STREAM, 1, 16, 128, 1, 1, 4, 1, 4, 0, 1, 1},
 };
 
+static const char *gpucore_stream_mma_refuses(const gpucore_device_traits *traits,
+                                              const gpucore_product_class *problem) {
+    const gpucore_operand_class *a = &problem->operands[GPUCORE_A];
+    if (traits->ptx_level < 80) return gpucore_needs_mma;
+    if (problem->operands[GPUCORE_B].has_groups && a->type == GPUCORE_F16 && a->along_depth && a->is_aligned &&
+        problem->depth > 0)
+        return NULL;
+    return "it multiplies aligned rows of F16 by quantised weights whose depth is a multiple of 256";
+}
+
+static const char *gpucore_stream_mma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+                                              const gpucore_config *config, gpucore_resources *resources) {
+    (void)traits;
+    if ((config->columns != 8 && config->columns != 16) || 8 % config->rows != 0 || config->stages < 2)
+        return "its tile is 1, 2, 4 or 8 rows by 8 or 16 columns, in at least 2 stages";
+    if (!gpucore_is_power_of_two(config->slices) || config->depth % 256 != 0 ||
+        config->depth % (64 * config->slices) != 0)
+        return "slices must be a power of two, and a step whole groups, with a pair of blocks for each";
+    int line_chunks = config->depth / 256 * (1 + 2 * problem->operands[GPUCORE_B].bits);
+    int stage_chunks = config->columns * (line_chunks | 1) + config->rows * (config->depth / 8 + 2);
+    resources->threads = resources->loader_threads = 32 * config->slices;
+    resources->shared_bytes = config->stages * stage_chunks * GPUCORE_CHUNK_BYTES;
+    resources->streams_blocks = 1;
+    return NULL;
+}
+
+static const gpucore_config gpucore_stream_mma_candidates[] = {
+    {GPUCORE_ENGINE_STREAM_MMA, 1, 16, 1024, 1, 16, 4, 3, 6, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM_MMA, 1, 8, 2048, 1, 8, 16, 3, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM_MMA, 8, 16, 512, 8, 16, 4, 4, 4, 0, 1, 1},
+};
+
 /* ---- mma ---- */
 
 static const char *gpucore_mma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
-    if (traits->ptx_level < 80) return "it needs an NVIDIA GPU from sm_80 on, under CUDA, HIP or OpenCL";
+    if (traits->ptx_level < 80) return gpucore_needs_mma;
     gpucore_type type = problem->operands[GPUCORE_A].type;
     int suits = type == GPUCORE_F32 ? problem->allows_tf32 : type != GPUCORE_F64;
     if (suits && type == problem->operands[GPUCORE_B].type && problem->depth > 0) return NULL;
@@ -23567,6 +23774,8 @@ GPUCORE_INTERNAL gpucore_engine gpucore_engine_of(int id) {
          GPUCORE_COUNT(gpucore_fma_candidates)},
         {"stream", "\"kernels/engines/stream.cuh\"", gpucore_stream_refuses, gpucore_stream_lay_out,
          gpucore_stream_candidates, GPUCORE_COUNT(gpucore_stream_candidates)},
+        {"stream_mma", "\"kernels/engines/stream_mma.cuh\"", gpucore_stream_mma_refuses, gpucore_stream_mma_lay_out,
+         gpucore_stream_mma_candidates, GPUCORE_COUNT(gpucore_stream_mma_candidates)},
         {"mma", "\"kernels/engines/mma.cuh\"", gpucore_mma_refuses, gpucore_mma_lay_out, gpucore_mma_candidates,
          GPUCORE_COUNT(gpucore_mma_candidates)},
         {"wgmma", "\"kernels/engines/wgmma.cuh\"", gpucore_wgmma_refuses, gpucore_wgmma_lay_out,
@@ -23652,6 +23861,7 @@ static const gpucore_costs *gpucore_costs_of(const gpucore_config *config, const
     static const gpucore_costs fma_copying = {120, 0.6, 0.40, 0.24, 0.21, 0.32, 200, 270, 0.014, 6100};
     static const gpucore_costs stream = {28, 0.07, 0.20, 0.30, 0.10, 0, 1040, 1300, 0.06, 5800};
     static const gpucore_costs stream_blocks = {108, 0.76, 1.08, 0, 0, 0, 980, 1800, 0.03, 5800};
+    static const gpucore_costs stream_mma = {1000, 7, 0.3, 0, 0, 0, 1000, 1800, 0.03, 5000};
     static const gpucore_costs mma = {1580, 15, 0.24, 0.14, 0.11, 0, 990, 2350, 0.036, 4900};
     static const gpucore_costs wgmma = {3400, 23, 0.21, 0.09, 0.085, 0, 1540, 480, 0.006, 7450};
     static const gpucore_costs wgmma_tma = {2920, 2.9, 0.17, 0, 0, 0, 270, 810, 0.0025, 8300};
@@ -23662,6 +23872,7 @@ static const gpucore_costs *gpucore_costs_of(const gpucore_config *config, const
     static const gpucore_costs wmma = {256, 8, 0.38, 0.19, 0.14, 0, 1150, 900, 0.017, 7960};
     switch (config->engine) {
     case GPUCORE_ENGINE_STREAM: return resources->streams_blocks ? &stream_blocks : &stream;
+    case GPUCORE_ENGINE_STREAM_MMA: return &stream_mma;
     case GPUCORE_ENGINE_MMA: return &mma;
     case GPUCORE_ENGINE_WGMMA: return config->tma ? &wgmma_tma : &wgmma;
     case GPUCORE_ENGINE_COOPMAT: return &coopmat;
@@ -23687,7 +23898,7 @@ static double gpucore_multiply_cycles(const gpucore_costs *costs, const gpucore_
     int spans_tile = config->engine == GPUCORE_ENGINE_WGMMA || config->engine == GPUCORE_ENGINE_COOPMAT2;
     double reads =
         spans_tile ? 1.0 / config->rows + 1.0 / config->columns : 1.0 / config->warp_rows + 1.0 / config->warp_columns;
-    if (config->engine == GPUCORE_ENGINE_STREAM) reads = 1.0 / config->rows;
+    if (gpucore_engine_streams(config->engine)) reads = 1.0 / config->rows;
     double width = gpucore_engine_has_matrix_units(config->engine)
                        ? gpucore_type_size(problem->operands[GPUCORE_A].type) / 2.0
                        : gpucore_type_size(problem->sum_type) / 4.0;
@@ -23705,7 +23916,7 @@ static double gpucore_load_cycles(const gpucore_costs *costs, const gpucore_oper
 static double gpucore_step_cycles(const gpucore_costs *costs, const gpucore_product_class *problem,
                                   const gpucore_config *config) {
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A], *b = &problem->operands[GPUCORE_B];
-    int skips_missing_rows = config->tma || config->engine == GPUCORE_ENGINE_STREAM;
+    int skips_missing_rows = config->tma || gpucore_engine_streams(config->engine);
     double rows = (double)(skips_missing_rows ? gpucore_smaller(config->rows, a->extent) : config->rows);
     double load = gpucore_load_cycles(costs, a, rows * config->depth) +
                   gpucore_load_cycles(costs, b, (double)config->columns / config->cluster * config->depth);
@@ -23717,7 +23928,7 @@ static double gpucore_store_cycles(const gpucore_costs *costs, const gpucore_pro
     const double per_sum = 0.09, unaligned_slowdown = 3;
     double bytes = gpucore_type_size(config->splits > 1 ? problem->sum_type : problem->c_type);
     if (config->splits == 1 && !problem->c_is_aligned) bytes *= unaligned_slowdown;
-    int copies = config->engine == GPUCORE_ENGINE_STREAM ? 1 : config->slices;
+    int copies = gpucore_engine_streams(config->engine) ? 1 : config->slices;
     return (double)config->rows * config->columns * (bytes * costs->store + copies * per_sum);
 }
 
@@ -25827,6 +26038,11 @@ GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_device *device, const
     *is_sound = 1;
     if (!gpucore_engine_has_matrix_units(config->engine)) return GPUCORE_OK;
 
+    /* The proof is a plain product, so the instruction that stream_mma leans on is proved by its own engine. */
+    gpucore_config proved = *config;
+    if (proved.engine == GPUCORE_ENGINE_STREAM_MMA) proved.engine = GPUCORE_ENGINE_MMA;
+    config = &proved;
+
     const char *words[] = {gpucore_engine_of(config->engine).name, config->tma ? "+tma" : "",
                            config->cluster > 1 ? "+cluster" : "", " ", gpucore_type_name(type)};
     char name[48], *end = name;
@@ -26126,7 +26342,7 @@ GPUCORE_API gpucore_tensor gpucore_reshape(gpucore_tensor tensor, int rank, cons
     gpucore_axes_merge(&stretches);
     gpucore_axis *stretch = stretches.at;
     for (int i = rank - 1; i >= 0; i--) {
-        if (extents[i] == 1) continue;
+        if (extents[i] <= 1) continue;
         if (stretch->extent % extents[i] != 0)
             return gpucore_spoil(tensor, "no strides give the shape that gpucore_reshape was asked for: "
                                          "gpucore_convert the tensor into a row-major one first");

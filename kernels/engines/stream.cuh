@@ -3,7 +3,9 @@
 #pragma once
 #include "kernels/engines/fma_step.cuh"
 
-#if B_STREAMS_BLOCKS
+#if STREAMS_TO_TENSOR_CORES
+#include "kernels/engines/stream/tensor_cores.cuh"
+#elif B_STREAMS_BLOCKS
 #include "kernels/engines/stream/blocks.cuh"
 #else
 #include "kernels/engines/stream/chunks.cuh"

@@ -76,7 +76,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_config_choose(gpucore_hardware hardware,
         /* Tiles of multiply-adds never beat a matrix unit, and only a few rows are worth streaming. */
         int is_hopeless = id == GPUCORE_ENGINE_FMA
                               ? gpucore_engine_has_matrix_units(search.best.engine)
-                              : id == GPUCORE_ENGINE_STREAM && problem->operands[GPUCORE_A].extent > 8;
+                              : gpucore_engine_streams(id) &&
+                                    problem->operands[GPUCORE_A].extent > (id == GPUCORE_ENGINE_STREAM ? 8 : 32);
         if (!(engines >> id & 1) || (is_hopeless && request->engine == GPUCORE_UNSET)) continue;
         search.refusal = NULL;
         gpucore_search_engine(&search, gpucore_engine_of(id), request, distrusted);

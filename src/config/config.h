@@ -36,6 +36,7 @@ typedef struct gpucore_product_class {
 typedef enum gpucore_engine_id {
     GPUCORE_ENGINE_FMA,
     GPUCORE_ENGINE_STREAM,
+    GPUCORE_ENGINE_STREAM_MMA,
     GPUCORE_ENGINE_MMA,
     GPUCORE_ENGINE_WGMMA,
     GPUCORE_ENGINE_COOPMAT,
@@ -92,6 +93,9 @@ GPUCORE_INTERNAL const char *gpucore_lay_out_warps(const gpucore_product_class *
                                                    int wave, gpucore_matrix_shape unit, int stage_bytes,
                                                    gpucore_resources *resources);
 
+static inline int gpucore_engine_streams(int id) {
+    return id == GPUCORE_ENGINE_STREAM || id == GPUCORE_ENGINE_STREAM_MMA;
+}
 static inline int gpucore_engine_has_matrix_units(int id) { return id > GPUCORE_ENGINE_STREAM; }
 
 typedef struct gpucore_hardware {

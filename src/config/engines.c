@@ -46,6 +46,7 @@ GPUCORE_INTERNAL int gpucore_is_16_bit_product(const gpucore_product_class *prob
            problem->depth > 0;
 }
 
+static const char gpucore_needs_mma[] = "it needs an NVIDIA GPU from sm_80 on, under CUDA, HIP or OpenCL";
 static const char gpucore_needs_16_bits[] = "it multiplies F16 or BF16 operands";
 
 /* ---- fma ---- */
@@ -145,10 +146,42 @@ static const gpucore_config gpucore_stream_candidates[] = {
     {GPUCORE_ENGINE_STREAM, 1, 16, 128, 1, 1, 4, 1, 4, 0, 1, 1},
 };
 
+static const char *gpucore_stream_mma_refuses(const gpucore_device_traits *traits,
+                                              const gpucore_product_class *problem) {
+    const gpucore_operand_class *a = &problem->operands[GPUCORE_A];
+    if (traits->ptx_level < 80) return gpucore_needs_mma;
+    if (problem->operands[GPUCORE_B].has_groups && a->type == GPUCORE_F16 && a->along_depth && a->is_aligned &&
+        problem->depth > 0)
+        return NULL;
+    return "it multiplies aligned rows of F16 by quantised weights whose depth is a multiple of 256";
+}
+
+static const char *gpucore_stream_mma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+                                              const gpucore_config *config, gpucore_resources *resources) {
+    (void)traits;
+    if ((config->columns != 8 && config->columns != 16) || 8 % config->rows != 0 || config->stages < 2)
+        return "its tile is 1, 2, 4 or 8 rows by 8 or 16 columns, in at least 2 stages";
+    if (!gpucore_is_power_of_two(config->slices) || config->depth % 256 != 0 ||
+        config->depth % (64 * config->slices) != 0)
+        return "slices must be a power of two, and a step whole groups, with a pair of blocks for each";
+    int line_chunks = config->depth / 256 * (1 + 2 * problem->operands[GPUCORE_B].bits);
+    int stage_chunks = config->columns * (line_chunks | 1) + config->rows * (config->depth / 8 + 2);
+    resources->threads = resources->loader_threads = 32 * config->slices;
+    resources->shared_bytes = config->stages * stage_chunks * GPUCORE_CHUNK_BYTES;
+    resources->streams_blocks = 1;
+    return NULL;
+}
+
+static const gpucore_config gpucore_stream_mma_candidates[] = {
+    {GPUCORE_ENGINE_STREAM_MMA, 1, 16, 1024, 1, 16, 4, 3, 6, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM_MMA, 1, 8, 2048, 1, 8, 16, 3, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM_MMA, 8, 16, 512, 8, 16, 4, 4, 4, 0, 1, 1},
+};
+
 /* ---- mma ---- */
 
 static const char *gpucore_mma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
-    if (traits->ptx_level < 80) return "it needs an NVIDIA GPU from sm_80 on, under CUDA, HIP or OpenCL";
+    if (traits->ptx_level < 80) return gpucore_needs_mma;
     gpucore_type type = problem->operands[GPUCORE_A].type;
     int suits = type == GPUCORE_F32 ? problem->allows_tf32 : type != GPUCORE_F64;
     if (suits && type == problem->operands[GPUCORE_B].type && problem->depth > 0) return NULL;
@@ -307,6 +340,8 @@ GPUCORE_INTERNAL gpucore_engine gpucore_engine_of(int id) {
          GPUCORE_COUNT(gpucore_fma_candidates)},
         {"stream", "\"kernels/engines/stream.cuh\"", gpucore_stream_refuses, gpucore_stream_lay_out,
          gpucore_stream_candidates, GPUCORE_COUNT(gpucore_stream_candidates)},
+        {"stream_mma", "\"kernels/engines/stream_mma.cuh\"", gpucore_stream_mma_refuses, gpucore_stream_mma_lay_out,
+         gpucore_stream_mma_candidates, GPUCORE_COUNT(gpucore_stream_mma_candidates)},
         {"mma", "\"kernels/engines/mma.cuh\"", gpucore_mma_refuses, gpucore_mma_lay_out, gpucore_mma_candidates,
          GPUCORE_COUNT(gpucore_mma_candidates)},
         {"wgmma", "\"kernels/engines/wgmma.cuh\"", gpucore_wgmma_refuses, gpucore_wgmma_lay_out,

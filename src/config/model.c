@@ -20,6 +20,7 @@ static const gpucore_costs *gpucore_costs_of(const gpucore_config *config, const
     static const gpucore_costs fma_copying = {120, 0.6, 0.40, 0.24, 0.21, 0.32, 200, 270, 0.014, 6100};
     static const gpucore_costs stream = {28, 0.07, 0.20, 0.30, 0.10, 0, 1040, 1300, 0.06, 5800};
     static const gpucore_costs stream_blocks = {108, 0.76, 1.08, 0, 0, 0, 980, 1800, 0.03, 5800};
+    static const gpucore_costs stream_mma = {1000, 7, 0.3, 0, 0, 0, 1000, 1800, 0.03, 5000};
     static const gpucore_costs mma = {1580, 15, 0.24, 0.14, 0.11, 0, 990, 2350, 0.036, 4900};
     static const gpucore_costs wgmma = {3400, 23, 0.21, 0.09, 0.085, 0, 1540, 480, 0.006, 7450};
     static const gpucore_costs wgmma_tma = {2920, 2.9, 0.17, 0, 0, 0, 270, 810, 0.0025, 8300};
@@ -30,6 +31,7 @@ static const gpucore_costs *gpucore_costs_of(const gpucore_config *config, const
     static const gpucore_costs wmma = {256, 8, 0.38, 0.19, 0.14, 0, 1150, 900, 0.017, 7960};
     switch (config->engine) {
     case GPUCORE_ENGINE_STREAM: return resources->streams_blocks ? &stream_blocks : &stream;
+    case GPUCORE_ENGINE_STREAM_MMA: return &stream_mma;
     case GPUCORE_ENGINE_MMA: return &mma;
     case GPUCORE_ENGINE_WGMMA: return config->tma ? &wgmma_tma : &wgmma;
     case GPUCORE_ENGINE_COOPMAT: return &coopmat;
@@ -55,7 +57,7 @@ static double gpucore_multiply_cycles(const gpucore_costs *costs, const gpucore_
     int spans_tile = config->engine == GPUCORE_ENGINE_WGMMA || config->engine == GPUCORE_ENGINE_COOPMAT2;
     double reads =
         spans_tile ? 1.0 / config->rows + 1.0 / config->columns : 1.0 / config->warp_rows + 1.0 / config->warp_columns;
-    if (config->engine == GPUCORE_ENGINE_STREAM) reads = 1.0 / config->rows;
+    if (gpucore_engine_streams(config->engine)) reads = 1.0 / config->rows;
     double width = gpucore_engine_has_matrix_units(config->engine)
                        ? gpucore_type_size(problem->operands[GPUCORE_A].type) / 2.0
                        : gpucore_type_size(problem->sum_type) / 4.0;
@@ -73,7 +75,7 @@ static double gpucore_load_cycles(const gpucore_costs *costs, const gpucore_oper
 static double gpucore_step_cycles(const gpucore_costs *costs, const gpucore_product_class *problem,
                                   const gpucore_config *config) {
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A], *b = &problem->operands[GPUCORE_B];
-    int skips_missing_rows = config->tma || config->engine == GPUCORE_ENGINE_STREAM;
+    int skips_missing_rows = config->tma || gpucore_engine_streams(config->engine);
     double rows = (double)(skips_missing_rows ? gpucore_smaller(config->rows, a->extent) : config->rows);
     double load = gpucore_load_cycles(costs, a, rows * config->depth) +
                   gpucore_load_cycles(costs, b, (double)config->columns / config->cluster * config->depth);
@@ -85,7 +87,7 @@ static double gpucore_store_cycles(const gpucore_costs *costs, const gpucore_pro
     const double per_sum = 0.09, unaligned_slowdown = 3;
     double bytes = gpucore_type_size(config->splits > 1 ? problem->sum_type : problem->c_type);
     if (config->splits == 1 && !problem->c_is_aligned) bytes *= unaligned_slowdown;
-    int copies = config->engine == GPUCORE_ENGINE_STREAM ? 1 : config->slices;
+    int copies = gpucore_engine_streams(config->engine) ? 1 : config->slices;
     return (double)config->rows * config->columns * (bytes * costs->store + copies * per_sum);
 }
 

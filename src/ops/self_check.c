@@ -115,6 +115,11 @@ GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_device *device, const
     *is_sound = 1;
     if (!gpucore_engine_has_matrix_units(config->engine)) return GPUCORE_OK;
 
+    /* The proof is a plain product, so the instruction that stream_mma leans on is proved by its own engine. */
+    gpucore_config proved = *config;
+    if (proved.engine == GPUCORE_ENGINE_STREAM_MMA) proved.engine = GPUCORE_ENGINE_MMA;
+    config = &proved;
+
     const char *words[] = {gpucore_engine_of(config->engine).name, config->tma ? "+tma" : "",
                            config->cluster > 1 ? "+cluster" : "", " ", gpucore_type_name(type)};
     char name[48], *end = name;

@@ -198,7 +198,7 @@ GPUCORE_API gpucore_tensor gpucore_reshape(gpucore_tensor tensor, int rank, cons
     gpucore_axes_merge(&stretches);
     gpucore_axis *stretch = stretches.at;
     for (int i = rank - 1; i >= 0; i--) {
-        if (extents[i] == 1) continue;
+        if (extents[i] <= 1) continue;
         if (stretch->extent % extents[i] != 0)
             return gpucore_spoil(tensor, "no strides give the shape that gpucore_reshape was asked for: "
                                          "gpucore_convert the tensor into a row-major one first");

@@ -94,7 +94,7 @@ static void a_split_depth_gives_the_same_sums(void **state) {
             char config[64];
             snprintf(config, sizeof config, "%s %s", *engine, splits[i]);
             assert_true(check_gemm((gemm_case){GPUCORE_F16, .m = 9, .n = i == 1 ? 21 : 24, .k = 4480, .batch = SHAPE(2),
-                                               .b = {"021"}, .c = epilogue, .beta = 2, .config = config}));
+                                               .b.order = "021", .c = epilogue, .beta = 2, .config = config}));
             gpucore_plan plan = gpucore_queue_last_plan(queue);
             assert_string_not_equal(strstr(plan.config, "splits="), "splits=1");
         }

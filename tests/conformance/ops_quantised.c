@@ -122,6 +122,12 @@ static void streaming_configs(void **state) {
                                    "stream rows=4 columns=16 depth=1024 warp_columns=1 slices=8"};
     for (int i = 0; i < 4; i++)
         check_product(GPUCORE_Q4_0, GPUCORE_F16, SHAPE(5, 21, 4352), 1, (layout){0}, configs[i]);
+
+    if (!check_gemm((gemm_case){GPUCORE_F16, .m = 64, .n = 64, .k = 64, .config = "mma"})) return;
+    const char *const on_tensor_cores[] = {"stream_mma rows=1 columns=16", "stream_mma rows=1 columns=8",
+                                           "stream_mma rows=8 splits=2"};
+    for (int i = 0; i < 6; i++)
+        check_product(quantised_types[i % 2], GPUCORE_F16, SHAPE(11, 21, 4352), 1, (layout){0}, on_tensor_cores[i / 2]);
 }
 
 static void refusals(void **state) {

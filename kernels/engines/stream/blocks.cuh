@@ -1,28 +1,17 @@
-// Streaming quantised weights whose lines are whole, aligned groups of 8 blocks.
-//
-// Blocks are 2-byte aligned, which would waste most of each load. So a step's bytes go to shared memory as they are, in
-// whole chunks, with A beside them as floats. A thread then takes pairs of blocks, which are whole words, in a few
-// columns.
+// Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and
+// a thread takes pairs of blocks in a few columns.
 #pragma once
-
-constexpr int PAIR_ELEMENTS = 2 * BLOCK_ELEMENTS, PAIR_WORDS = block_words(B_BITS);
-constexpr int GROUP_ELEMENTS = 8 * BLOCK_ELEMENTS, GROUP_CHUNKS = block_words(B_BITS);
+#include "kernels/engines/stream/groups.cuh"
 
 // A thread has WARP_COLUMNS columns, which share its reads of A.
 constexpr int OWN_COLUMNS = WARP_COLUMNS, COLUMN_LANES = TILE_COLUMNS / OWN_COLUMNS, SHARERS = THREADS / COLUMN_LANES;
 __device__ int own_column(int i) { return (int)(threadIdx.x % COLUMN_LANES) + i * COLUMN_LANES; }
 __device__ int own_share() { return (int)(threadIdx.x / COLUMN_LANES); }
 
-// In chunks. Both pitches are odd, to spread the lines and the pairs over the banks.
-constexpr int LINE_CHUNKS = TILE_DEPTH / GROUP_ELEMENTS * GROUP_CHUNKS, LINE_PITCH = LINE_CHUNKS | 1;
-constexpr int PAIR_RUNS = PAIR_ELEMENTS / 4, PAIR_PITCH = PAIR_RUNS + 1, STEP_PAIRS = TILE_DEPTH / PAIR_ELEMENTS;
-constexpr int FACTORS_PLACE = TILE_COLUMNS * LINE_PITCH;
+// In chunks. The pitch is odd, to spread the pairs over the banks.
+constexpr int PAIR_RUNS = PAIR_ELEMENTS / 4, PAIR_PITCH = PAIR_RUNS + 1, FACTORS_PLACE = TILE_COLUMNS * LINE_PITCH;
 static_assert((FACTORS_PLACE + TILE_ROWS * STEP_PAIRS * PAIR_PITCH) * 16 <= SHARED_BYTES,
               "a step must fit in shared memory");
-
-constexpr int OWN_CHUNKS = (TILE_COLUMNS * LINE_CHUNKS + THREADS - 1) / THREADS;
-constexpr int A_CHUNK = chunk_elements(A), ROW_CHUNKS = TILE_DEPTH / A_CHUNK;
-constexpr int OWN_A_CHUNKS = (TILE_ROWS * ROW_CHUNKS + THREADS - 1) / THREADS;
 
 // A thread's part of a step, on its way to shared memory. Past the depth's end it is zeros.
 struct Haul {
@@ -32,24 +21,18 @@ struct Haul {
 
 __device__ void read_blocks(const Problem &problem, const Tile &tile, const AElement *a, const uint4 *b, Index depth,
                             Haul &haul) {
-    Unsigned first = (Unsigned)depth / GROUP_ELEMENTS * GROUP_CHUNKS;
-    Unsigned end = (Unsigned)tile.depth_end / GROUP_ELEMENTS * GROUP_CHUNKS;
 #pragma unroll
     for (int i = 0; i < OWN_CHUNKS; i++) {
-        unsigned number = threadIdx.x + i * THREADS, chunk = number % LINE_CHUNKS;
-        Index column = min(tile.column + (Index)(number / LINE_CHUNKS), problem.sides[B].extent - 1);
-        Unsigned line = (Unsigned)(tile.origins.b + column * problem.sides[B].stride) / GROUP_ELEMENTS * GROUP_CHUNKS;
+        unsigned number = threadIdx.x + i * THREADS;
+        Source source = block_source(problem, tile, depth, number);
         haul.chunks[i] = make_uint4(0, 0, 0, 0);
-        if (number < TILE_COLUMNS * LINE_CHUNKS && first + chunk < end) haul.chunks[i] = b[line + chunk + first];
+        if (number < TILE_COLUMNS * LINE_CHUNKS && source.exists) haul.chunks[i] = b[source.offset];
     }
 #pragma unroll
     for (int i = 0; i < OWN_A_CHUNKS; i++) {
-        unsigned number = threadIdx.x + i * THREADS;
-        Index row = min(tile.row + (Index)(number / ROW_CHUNKS), problem.sides[A].extent - 1);
-        Index at = depth + (Index)(number % ROW_CHUNKS) * A_CHUNK;
+        Source source = row_source(problem, tile, depth, threadIdx.x + i * THREADS);
         haul.a_chunks[i] = make_uint4(0, 0, 0, 0);
-        if (at < tile.depth_end)
-            haul.a_chunks[i] = *(const uint4 *)(a + (tile.origins.a + row * problem.sides[A].stride + at));
+        if (source.exists) haul.a_chunks[i] = *(const uint4 *)(a + source.offset);
     }
 }
 
@@ -68,8 +51,7 @@ __device__ void stage_blocks(const Haul &haul) {
 #pragma unroll
     for (int i = 0; i < OWN_CHUNKS; i++) {
         unsigned number = threadIdx.x + i * THREADS;
-        if (number < TILE_COLUMNS * LINE_CHUNKS)
-            staging[number / LINE_CHUNKS * LINE_PITCH + number % LINE_CHUNKS] = haul.chunks[i];
+        if (number < TILE_COLUMNS * LINE_CHUNKS) staging[block_place(number)] = haul.chunks[i];
     }
 #pragma unroll
     for (int i = 0; i < OWN_A_CHUNKS; i++)
