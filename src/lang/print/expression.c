@@ -129,15 +129,19 @@ static gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_n
     return gpucore_code_primary(gpucore_spell(c, "%s(%s)", type, gpucore_print_argument(p, from)));
 }
 
+static gpucore_code gpucore_print_helper_call(gpucore_printer *p, const char *name, const gpucore_node *binary) {
+    const char *first = gpucore_print_argument(p, binary->operands[0]);
+    return gpucore_code_primary(
+        gpucore_spell(p->compiler, "%s(%s, %s)", name, first, gpucore_print_argument(p, binary->operands[1])));
+}
+
 /* GLSL leaves `%` of a negative number undefined. */
 static gpucore_code gpucore_glsl_remainder(gpucore_printer *p, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     const char *type = gpucore_print_type(p, node->type, NULL), *name = gpucore_spell(c, "remainder_%s", type);
     gpucore_glsl_helper(p, name,
                         gpucore_spell(c, "%s %s(%s a, %s b) { return a - a / b * b; }", type, name, type, type));
-    const char *first = gpucore_print_argument(p, node->operands[0]);
-    return gpucore_code_primary(
-        gpucore_spell(c, "%s(%s, %s)", name, first, gpucore_print_argument(p, node->operands[1])));
+    return gpucore_print_helper_call(p, name, node);
 }
 
 static int gpucore_is_product(const gpucore_node *node) {
@@ -164,9 +168,25 @@ static gpucore_code gpucore_glsl_fused(gpucore_printer *p, const gpucore_node *n
                                               negates_addend ? "-" : "", addend));
 }
 
+/* `precise` covers only what is assigned to a precise variable, and not a sum that goes to memory or into a call. */
+static int gpucore_glsl_pins_sum(const gpucore_printer *p, const gpucore_node *node) {
+    return p->is_glsl && gpucore_type_is_real(node->type) && !p->compiler->request->allows_native &&
+           (node->op == GPUCORE_OPERATOR_ADD || node->op == GPUCORE_OPERATOR_SUBTRACT);
+}
+
+static gpucore_code gpucore_glsl_pinned_sum(gpucore_printer *p, const gpucore_node *node) {
+    gpucore_compiler *c = p->compiler;
+    const char *type = gpucore_print_type(p, node->type, NULL),
+               *name = gpucore_spell(c, "%s_%s", node->op == GPUCORE_OPERATOR_ADD ? "add" : "subtract", type);
+    gpucore_glsl_helper(p, name,
+                        gpucore_spell(c, "%s %s(%s a, %s b) { precise %s result = a %s b; return result; }", type, name,
+                                      type, type, type, gpucore_operator_text(node->op)));
+    return gpucore_print_helper_call(p, name, node);
+}
+
 static int gpucore_print_is_infix(const gpucore_printer *p, const gpucore_node *node) {
     if (node->kind == GPUCORE_NODE_ADVANCE) return !p->is_glsl;
-    return node->kind == GPUCORE_NODE_BINARY && !gpucore_glsl_fuses(p, node) &&
+    return node->kind == GPUCORE_NODE_BINARY && !gpucore_glsl_fuses(p, node) && !gpucore_glsl_pins_sum(p, node) &&
            !(p->is_glsl && node->op == GPUCORE_OPERATOR_REMAINDER && gpucore_type_is_signed(node->type));
 }
 
@@ -198,7 +218,8 @@ static gpucore_code gpucore_print_binary(gpucore_printer *p, const gpucore_node 
         gpucore_operator_precedence(node->op) == GPUCORE_PRECEDENCE_ORDER)
         return gpucore_glsl_wide_order(p, node);
     if (gpucore_print_is_infix(p, node)) return gpucore_print_infix(p, node, node->op);
-    return node->op == GPUCORE_OPERATOR_REMAINDER ? gpucore_glsl_remainder(p, node) : gpucore_glsl_fused(p, node);
+    if (node->op == GPUCORE_OPERATOR_REMAINDER) return gpucore_glsl_remainder(p, node);
+    return gpucore_glsl_fuses(p, node) ? gpucore_glsl_fused(p, node) : gpucore_glsl_pinned_sum(p, node);
 }
 
 static gpucore_code gpucore_print_select(gpucore_printer *p, const gpucore_node *node) {

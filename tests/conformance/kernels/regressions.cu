@@ -29,3 +29,18 @@ TEST(widened_signs) {
     EXPECT(real < 0);
     EXPECT(fmax(real, 0.0) == zero);
 }
+
+// NVIDIA's Vulkan and Mesa 26: sums that were not assigned to a plain variable were regrouped.
+TEST(sums_keep_their_order) {
+    struct {
+        int count;
+        float total;
+    } tally = {0, 16777216.0f + zero};
+    tally.total++;
+    tally.total++;
+    EXPECT(tally.total == 16777216);
+
+    float *stored = (float *)scratch + threadIdx.x, small = 1 + zero;
+    *stored = small + 1e9f - 1e9f;
+    EXPECT(*stored == 0);
+}
