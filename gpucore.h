@@ -8826,11 +8826,14 @@ static const char *gpucore_glsl_saturating(gpucore_printer *p, const gpucore_lan
     const char *const *limit = limits[to->kind - GPUCORE_TYPE_INT];
     const char *source = gpucore_print_type(p, from, NULL), *result = gpucore_print_type(p, to, NULL),
                *name = gpucore_spell(p->compiler, "%s_to_%s", source, result);
+    /* Where only the low word is used, NVIDIA's compiler converts to 32 bits instead, and so saturates too soon.
+     * A shift by a zero that only the launch knows uses them all. */
+    const char *shift = to->size == 8 ? " >> (launch.blocks >> 31 << 5)" : "";
     return gpucore_glsl_helper(
         p, name,
         gpucore_spell(p->compiler,
-                      "%s %s(%s x) {\n    return isnan(x) ? %s(0) : x <= %s ? %s : x >= %s ? %s : %s(x);\n}", result,
-                      name, source, result, limit[0], limit[1], limit[2], limit[3], result));
+                      "%s %s(%s x) {\n    return isnan(x) ? %s(0) : x <= %s ? %s : x >= %s ? %s : %s(x)%s;\n}", result,
+                      name, source, result, limit[0], limit[1], limit[2], limit[3], result, shift));
 }
 
 /* Mesa drops a rounding to float that is widened again, unless it meets a zero that only the launch knows. */

@@ -44,3 +44,10 @@ TEST(sums_keep_their_order) {
     *stored = small + 1e9f - 1e9f;
     EXPECT(*stored == 0);
 }
+
+// NVIDIA's Vulkan: a float that became 64 bits and then 32 was converted straight to 32.
+TEST(low_word_of_a_conversion) {
+    float large = 0x1p32f * (threadIdx.x + 1 + zero) + 4096;
+    EXPECT((unsigned)(unsigned long long)large == 4096);
+    EXPECT(((long long)-large & 8191) == 4096);
+}
