@@ -12943,6 +12943,7 @@ typedef struct gpucore_device_traits {
     int ptx_level;       /* 80 for sm_80, and so on; 0 if kernels can't hold inline PTX. At 90, sm_90a's too */
     int has_clusters;    /* launches can group blocks into clusters */
     int launches_slowly; /* the gap between two kernels is about twice the usual */
+    int copies_words;    /* cp.async of 4 bytes is sound; a kernel that used it gave wrong sums under NVIDIA's OpenCL */
     char amd_target[16]; /* "gfx942" and so on, under HIP on AMD; else empty */
     int wave_size;       /* threads that run in step; 1 if unknown */
     size_t shared_bytes; /* the most that a template may use, which may exceed what the driver advertises */
@@ -13619,6 +13620,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_nvidia_aim(const gpucore_module_driver *
     }
     int lacks_sm_90a = known == 90 && (architecture != 90 || major_version < 12);
     adapter->traits.ptx_level = lacks_sm_90a ? 89 : known;
+    adapter->traits.copies_words = adapter->traits.ptx_level >= 80;
     adapter->traits.has_clusters = adapter->traits.ptx_level >= 90;
     return GPUCORE_OK;
 }
@@ -18278,6 +18280,10 @@ GPUCORE_INTERNAL gpucore_status gpucore_queue_check(const gpucore_queue *queue, 
 /* Where an operation writes what gpucore_queue_last_plan returns. */
 GPUCORE_INTERNAL gpucore_plan *gpucore_queue_plan(gpucore_queue *queue);
 
+/* Zeroed memory of the queue's, where the operations note what they have worked out. */
+enum { GPUCORE_QUEUE_NOTES_BYTES = 16 << 10 };
+GPUCORE_INTERNAL void *gpucore_queue_notes(gpucore_queue *queue);
+
 /* The queue's scratch buffer, grown to at least `size` bytes, which is at most GPUCORE_SCRATCH_LIMIT.
  * It is the caller's until the next call of this function on the queue. */
 enum { GPUCORE_SCRATCH_LIMIT = 64 << 20 };
@@ -18331,6 +18337,7 @@ struct gpucore_queue {
     void *handle;
     gpucore_buffer *scratch;
     gpucore_plan plan;
+    uint64_t notes[GPUCORE_QUEUE_NOTES_BYTES / sizeof(uint64_t)];
 };
 
 struct gpucore_event {
@@ -19764,6 +19771,8 @@ GPUCORE_API gpucore_plan gpucore_queue_last_plan(gpucore_queue *queue) {
 }
 
 GPUCORE_INTERNAL gpucore_device *gpucore_queue_device(const gpucore_queue *queue) { return queue->owned.device; }
+
+GPUCORE_INTERNAL void *gpucore_queue_notes(gpucore_queue *queue) { return queue->notes; }
 
 GPUCORE_INTERNAL gpucore_plan *gpucore_queue_plan(gpucore_queue *queue) { return &queue->plan; }
 
@@ -23517,9 +23526,10 @@ static const char *gpucore_fma_refuses(const gpucore_device_traits *traits, cons
 
 static const char *gpucore_fma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                        const gpucore_config *config, gpucore_resources *resources) {
-    int copies_floats = traits->ptx_level >= 80;
+    int copies_floats = traits->copies_words;
     for (int i = 0; i < 2; i++) copies_floats &= problem->operands[i].type == GPUCORE_F32 && !problem->operands[i].bits;
-    if (config->stages > 2 && !copies_floats) return "more than 2 stages need F32 operands, on NVIDIA from sm_80 on";
+    if (config->stages > 2 && !copies_floats)
+        return "more than 2 stages need F32 operands, on NVIDIA from sm_80 on, under CUDA or HIP";
     int square = gpucore_chunk_elements(problem->sum_type);
     gpucore_matrix_shape unit = {4 * square, 8 * square, 1};
     int padding = problem->operands[GPUCORE_A].along_depth + problem->operands[GPUCORE_B].along_depth;
@@ -23539,7 +23549,9 @@ static const gpucore_config gpucore_fma_candidates[] = {
     {GPUCORE_ENGINE_FMA, 16, 128, 32, 16, 64, 2, 4, 3, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 16, 64, 64, 16, 64, 8, 4, 2, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 16, 32, 128, 16, 32, 8, 4, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 32, 128, 32, 32, 64, 4, 2, 2, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 16, 128, 32, 16, 64, 4, 2, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 16, 32, 128, 16, 32, 8, 2, 3, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 128, 128, 16, 64, 64, 1, 1, 2, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 64, 128, 16, 32, 64, 1, 1, 3, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 128, 64, 16, 32, 64, 1, 1, 3, 0, 1, 1},
@@ -23631,8 +23643,8 @@ static const char *gpucore_stream_mma_lay_out(const gpucore_device_traits *trait
 }
 
 static const gpucore_config gpucore_stream_mma_candidates[] = {
-    {GPUCORE_ENGINE_STREAM_MMA, 1, 16, 1024, 1, 16, 4, 3, 6, 0, 1, 1},
-    {GPUCORE_ENGINE_STREAM_MMA, 1, 8, 2048, 1, 8, 16, 3, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM_MMA, 1, 16, 2048, 1, 16, 4, 2, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM_MMA, 1, 8, 2048, 1, 8, 8, 3, 4, 0, 1, 1},
     {GPUCORE_ENGINE_STREAM_MMA, 8, 16, 512, 8, 16, 4, 4, 4, 0, 1, 1},
 };
 
@@ -25395,6 +25407,30 @@ static gpucore_status gpucore_choose_sound_config(gpucore_device *device, const 
     }
 }
 
+/* Choosing takes longer than a small product does, so a queue remembers its recent choices. */
+typedef struct gpucore_choice {
+    gpucore_product_class problem;
+    gpucore_config request, config;
+} gpucore_choice;
+
+static gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_product_class *problem,
+                                            const gpucore_config *request, gpucore_config *config) {
+    uint64_t sizes =
+        (uint64_t)problem->operands[GPUCORE_A].extent * 1000003 + (uint64_t)problem->operands[GPUCORE_B].extent;
+    uint64_t hash = (sizes * 1000003 + (uint64_t)problem->depth) * 0x9e3779b97f4a7c15u >> 32;
+    gpucore_choice *choices = (gpucore_choice *)gpucore_queue_notes(queue);
+    gpucore_choice *choice = &choices[hash % (GPUCORE_QUEUE_NOTES_BYTES / sizeof *choices)];
+    if (memcmp(&choice->problem, problem, sizeof *problem) != 0 ||
+        memcmp(&choice->request, request, sizeof *request) != 0) {
+        GPUCORE_TRY(gpucore_choose_sound_config(gpucore_queue_device(queue), problem, request, config));
+        choice->problem = *problem;
+        choice->request = *request;
+        choice->config = *config;
+    }
+    *config = choice->config;
+    return GPUCORE_OK;
+}
+
 /* An unaligned operand is gathered element by element, each time a tile needs it. Where that would be many times, it
  * is first copied to an aligned place. */
 typedef struct gpucore_realignment {
@@ -25472,7 +25508,7 @@ static gpucore_status gpucore_product_run_within(gpucore_queue *queue, gpucore_p
 
     gpucore_config config;
     problem.scratch_bytes = (size_t)(scratch_limit - copy_bytes);
-    GPUCORE_TRY(gpucore_choose_sound_config(device, &problem, request, &config));
+    GPUCORE_TRY(gpucore_choose_config(queue, &problem, request, &config));
     gpucore_buffer *scratch = NULL;
     size_t used = (size_t)gpucore_round_up((int64_t)gpucore_product_scratch_bytes(&problem, &config), 256);
     if (used > 0 || copy_bytes > 0) GPUCORE_TRY(gpucore_queue_scratch(queue, used + (size_t)copy_bytes, &scratch));

@@ -21,6 +21,7 @@ typedef struct gpucore_device_traits {
     int ptx_level;       /* 80 for sm_80, and so on; 0 if kernels can't hold inline PTX. At 90, sm_90a's too */
     int has_clusters;    /* launches can group blocks into clusters */
     int launches_slowly; /* the gap between two kernels is about twice the usual */
+    int copies_words;    /* cp.async of 4 bytes is sound; a kernel that used it gave wrong sums under NVIDIA's OpenCL */
     char amd_target[16]; /* "gfx942" and so on, under HIP on AMD; else empty */
     int wave_size;       /* threads that run in step; 1 if unknown */
     size_t shared_bytes; /* the most that a template may use, which may exceed what the driver advertises */

@@ -89,6 +89,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_nvidia_aim(const gpucore_module_driver *
     }
     int lacks_sm_90a = known == 90 && (architecture != 90 || major_version < 12);
     adapter->traits.ptx_level = lacks_sm_90a ? 89 : known;
+    adapter->traits.copies_words = adapter->traits.ptx_level >= 80;
     adapter->traits.has_clusters = adapter->traits.ptx_level >= 90;
     return GPUCORE_OK;
 }

@@ -59,9 +59,10 @@ static const char *gpucore_fma_refuses(const gpucore_device_traits *traits, cons
 
 static const char *gpucore_fma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                        const gpucore_config *config, gpucore_resources *resources) {
-    int copies_floats = traits->ptx_level >= 80;
+    int copies_floats = traits->copies_words;
     for (int i = 0; i < 2; i++) copies_floats &= problem->operands[i].type == GPUCORE_F32 && !problem->operands[i].bits;
-    if (config->stages > 2 && !copies_floats) return "more than 2 stages need F32 operands, on NVIDIA from sm_80 on";
+    if (config->stages > 2 && !copies_floats)
+        return "more than 2 stages need F32 operands, on NVIDIA from sm_80 on, under CUDA or HIP";
     int square = gpucore_chunk_elements(problem->sum_type);
     gpucore_matrix_shape unit = {4 * square, 8 * square, 1};
     int padding = problem->operands[GPUCORE_A].along_depth + problem->operands[GPUCORE_B].along_depth;
@@ -81,7 +82,9 @@ static const gpucore_config gpucore_fma_candidates[] = {
     {GPUCORE_ENGINE_FMA, 16, 128, 32, 16, 64, 2, 4, 3, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 16, 64, 64, 16, 64, 8, 4, 2, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 16, 32, 128, 16, 32, 8, 4, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 32, 128, 32, 32, 64, 4, 2, 2, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 16, 128, 32, 16, 64, 4, 2, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 16, 32, 128, 16, 32, 8, 2, 3, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 128, 128, 16, 64, 64, 1, 1, 2, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 64, 128, 16, 32, 64, 1, 1, 3, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 128, 64, 16, 32, 64, 1, 1, 3, 0, 1, 1},
@@ -173,8 +176,8 @@ static const char *gpucore_stream_mma_lay_out(const gpucore_device_traits *trait
 }
 
 static const gpucore_config gpucore_stream_mma_candidates[] = {
-    {GPUCORE_ENGINE_STREAM_MMA, 1, 16, 1024, 1, 16, 4, 3, 6, 0, 1, 1},
-    {GPUCORE_ENGINE_STREAM_MMA, 1, 8, 2048, 1, 8, 16, 3, 2, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM_MMA, 1, 16, 2048, 1, 16, 4, 2, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_STREAM_MMA, 1, 8, 2048, 1, 8, 8, 3, 4, 0, 1, 1},
     {GPUCORE_ENGINE_STREAM_MMA, 8, 16, 512, 8, 16, 4, 4, 4, 0, 1, 1},
 };
 

@@ -20,6 +20,30 @@ static gpucore_status gpucore_choose_sound_config(gpucore_device *device, const 
     }
 }
 
+/* Choosing takes longer than a small product does, so a queue remembers its recent choices. */
+typedef struct gpucore_choice {
+    gpucore_product_class problem;
+    gpucore_config request, config;
+} gpucore_choice;
+
+static gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_product_class *problem,
+                                            const gpucore_config *request, gpucore_config *config) {
+    uint64_t sizes =
+        (uint64_t)problem->operands[GPUCORE_A].extent * 1000003 + (uint64_t)problem->operands[GPUCORE_B].extent;
+    uint64_t hash = (sizes * 1000003 + (uint64_t)problem->depth) * 0x9e3779b97f4a7c15u >> 32;
+    gpucore_choice *choices = (gpucore_choice *)gpucore_queue_notes(queue);
+    gpucore_choice *choice = &choices[hash % (GPUCORE_QUEUE_NOTES_BYTES / sizeof *choices)];
+    if (memcmp(&choice->problem, problem, sizeof *problem) != 0 ||
+        memcmp(&choice->request, request, sizeof *request) != 0) {
+        GPUCORE_TRY(gpucore_choose_sound_config(gpucore_queue_device(queue), problem, request, config));
+        choice->problem = *problem;
+        choice->request = *request;
+        choice->config = *config;
+    }
+    *config = choice->config;
+    return GPUCORE_OK;
+}
+
 /* An unaligned operand is gathered element by element, each time a tile needs it. Where that would be many times, it
  * is first copied to an aligned place. */
 typedef struct gpucore_realignment {
@@ -97,7 +121,7 @@ static gpucore_status gpucore_product_run_within(gpucore_queue *queue, gpucore_p
 
     gpucore_config config;
     problem.scratch_bytes = (size_t)(scratch_limit - copy_bytes);
-    GPUCORE_TRY(gpucore_choose_sound_config(device, &problem, request, &config));
+    GPUCORE_TRY(gpucore_choose_config(queue, &problem, request, &config));
     gpucore_buffer *scratch = NULL;
     size_t used = (size_t)gpucore_round_up((int64_t)gpucore_product_scratch_bytes(&problem, &config), 256);
     if (used > 0 || copy_bytes > 0) GPUCORE_TRY(gpucore_queue_scratch(queue, used + (size_t)copy_bytes, &scratch));

@@ -51,6 +51,8 @@ GPUCORE_API gpucore_plan gpucore_queue_last_plan(gpucore_queue *queue) {
 
 GPUCORE_INTERNAL gpucore_device *gpucore_queue_device(const gpucore_queue *queue) { return queue->owned.device; }
 
+GPUCORE_INTERNAL void *gpucore_queue_notes(gpucore_queue *queue) { return queue->notes; }
+
 GPUCORE_INTERNAL gpucore_plan *gpucore_queue_plan(gpucore_queue *queue) { return &queue->plan; }
 
 GPUCORE_INTERNAL gpucore_status gpucore_queue_check(const gpucore_queue *queue, const char *caller) {

@@ -40,6 +40,7 @@ struct gpucore_queue {
     void *handle;
     gpucore_buffer *scratch;
     gpucore_plan plan;
+    uint64_t notes[GPUCORE_QUEUE_NOTES_BYTES / sizeof(uint64_t)];
 };
 
 struct gpucore_event {

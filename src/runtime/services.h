@@ -17,6 +17,10 @@ GPUCORE_INTERNAL gpucore_status gpucore_queue_check(const gpucore_queue *queue, 
 /* Where an operation writes what gpucore_queue_last_plan returns. */
 GPUCORE_INTERNAL gpucore_plan *gpucore_queue_plan(gpucore_queue *queue);
 
+/* Zeroed memory of the queue's, where the operations note what they have worked out. */
+enum { GPUCORE_QUEUE_NOTES_BYTES = 16 << 10 };
+GPUCORE_INTERNAL void *gpucore_queue_notes(gpucore_queue *queue);
+
 /* The queue's scratch buffer, grown to at least `size` bytes, which is at most GPUCORE_SCRATCH_LIMIT.
  * It is the caller's until the next call of this function on the queue. */
 enum { GPUCORE_SCRATCH_LIMIT = 64 << 20 };

@@ -33,6 +33,7 @@ static void describe_device(void) {
     } else {
         traits.language.target = GPUCORE_LANG_CUDA;
         traits.ptx_level = (int)strtol(architecture + 3, NULL, 10);
+        traits.copies_words = 1;
         traits.has_clusters = traits.ptx_level == 90;
         traits.wave_size = 32;
         traits.shared_bytes = (traits.ptx_level == 90 ? 227 : 163) << 10;
