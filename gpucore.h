@@ -188,6 +188,9 @@ typedef struct gpucore_queue gpucore_queue;
 GPUCORE_API gpucore_status gpucore_queue_create(gpucore_device *device, gpucore_queue **queue);
 GPUCORE_API gpucore_status gpucore_queue_flush(gpucore_queue *queue);
 GPUCORE_API gpucore_status gpucore_queue_wait(gpucore_queue *queue);
+/* Operations keep scratch memory with their queue: up to 64 MiB by default, and never more than 1 GiB.
+ * With less, even none, they all still work, but some more slowly. */
+GPUCORE_API gpucore_status gpucore_queue_limit_scratch(gpucore_queue *queue, size_t bytes);
 GPUCORE_API void gpucore_queue_destroy(gpucore_queue *queue);
 
 /* An event marks a point in a queue, and takes the device's time when the queue gets there. Recording it again
@@ -371,7 +374,7 @@ typedef struct gpucore_epilogue {
 /* c[..., m, n] = alpha * a[..., m, k] b[..., k, n] + beta * c. Leading axes broadcast as in NumPy. */
 typedef struct gpucore_gemm_options {
     gpucore_epilogue epilogue;
-    const char *config; /* NULL: the library chooses. Else an engine ("mma"), or a gpucore_plan's config */
+    const char *config; /* NULL: the library chooses. Else an engine, parameters or both: docs/engines.md */
     int allow_tf32;     /* F32 operands may be rounded to 11 bits, where matrix units are faster for it */
 } gpucore_gemm_options;
 GPUCORE_API gpucore_status gpucore_gemm(gpucore_queue *queue, gpucore_tensor c, gpucore_tensor a, gpucore_tensor b,
@@ -18284,9 +18287,10 @@ GPUCORE_INTERNAL gpucore_plan *gpucore_queue_plan(gpucore_queue *queue);
 enum { GPUCORE_QUEUE_NOTES_BYTES = 16 << 10 };
 GPUCORE_INTERNAL void *gpucore_queue_notes(gpucore_queue *queue);
 
-/* The queue's scratch buffer, grown to at least `size` bytes, which is at most GPUCORE_SCRATCH_LIMIT.
+/* The queue's scratch buffer, grown to at least `size` bytes, which is at most its limit.
  * It is the caller's until the next call of this function on the queue. */
-enum { GPUCORE_SCRATCH_LIMIT = 64 << 20 };
+enum { GPUCORE_DEFAULT_SCRATCH_BYTES = 64 << 20, GPUCORE_MOST_SCRATCH_BYTES = 1 << 30 };
+GPUCORE_INTERNAL size_t gpucore_queue_scratch_limit(const gpucore_queue *queue);
 GPUCORE_INTERNAL gpucore_status gpucore_queue_scratch(gpucore_queue *queue, size_t size, gpucore_buffer **buffer);
 
 /* Instances of the templates, which the device keeps until it closes, under a key of any bytes. Finding one is a hash
@@ -18336,6 +18340,7 @@ struct gpucore_queue {
     gpucore_owned owned;
     void *handle;
     gpucore_buffer *scratch;
+    size_t scratch_limit;
     gpucore_plan plan;
     uint64_t notes[GPUCORE_QUEUE_NOTES_BYTES / sizeof(uint64_t)];
 };
@@ -19738,6 +19743,7 @@ GPUCORE_API gpucore_status gpucore_queue_create(gpucore_device *device, gpucore_
         gpucore_free(made);
         return gpucore_device_outcome(device, status, __func__);
     }
+    made->scratch_limit = GPUCORE_DEFAULT_SCRATCH_BYTES;
     gpucore_device_adopt(device, &device->queues, &made->owned);
     *queue = made;
     return GPUCORE_OK;
@@ -19753,6 +19759,16 @@ GPUCORE_API gpucore_status gpucore_queue_wait(gpucore_queue *queue) {
     GPUCORE_TRY(gpucore_queue_check(queue, __func__));
     gpucore_device *device = queue->owned.device;
     return gpucore_device_outcome(device, device->backend.finish_queue(queue->handle), __func__);
+}
+
+GPUCORE_API gpucore_status gpucore_queue_limit_scratch(gpucore_queue *queue, size_t bytes) {
+    GPUCORE_TRY(gpucore_queue_check(queue, __func__));
+    queue->scratch_limit = bytes < GPUCORE_MOST_SCRATCH_BYTES ? bytes : (size_t)GPUCORE_MOST_SCRATCH_BYTES;
+    if (queue->scratch && queue->scratch->size > queue->scratch_limit) {
+        gpucore_buffer_destroy(queue->scratch);
+        queue->scratch = NULL;
+    }
+    return GPUCORE_OK;
 }
 
 GPUCORE_API void gpucore_queue_destroy(gpucore_queue *queue) {
@@ -19781,13 +19797,16 @@ GPUCORE_INTERNAL gpucore_status gpucore_queue_check(const gpucore_queue *queue, 
     return gpucore_device_check(queue->owned.device, caller);
 }
 
+GPUCORE_INTERNAL size_t gpucore_queue_scratch_limit(const gpucore_queue *queue) { return queue->scratch_limit; }
+
 GPUCORE_INTERNAL gpucore_status gpucore_queue_scratch(gpucore_queue *queue, size_t size, gpucore_buffer **buffer) {
-    if (size > GPUCORE_SCRATCH_LIMIT)
+    if (size > queue->scratch_limit)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%llu bytes of scratch memory is past the limit",
                             (unsigned long long)size);
     if (!queue->scratch || queue->scratch->size < size) {
         size_t capacity = (size_t)1 << 20;
         while (capacity < size) capacity *= 2;
+        if (capacity > queue->scratch_limit) capacity = queue->scratch_limit;
         gpucore_buffer_destroy(queue->scratch);
         GPUCORE_TRY(gpucore_buffer_create(queue->owned.device, capacity, &queue->scratch));
     }
@@ -25530,7 +25549,8 @@ static gpucore_status gpucore_product_run_within(gpucore_queue *queue, gpucore_p
 
 GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
                                                     const gpucore_config *request) {
-    gpucore_status status = gpucore_product_run_within(queue, *product, request, GPUCORE_SCRATCH_LIMIT);
+    int64_t scratch_limit = (int64_t)gpucore_queue_scratch_limit(queue);
+    gpucore_status status = gpucore_product_run_within(queue, *product, request, scratch_limit);
     return status == GPUCORE_ERROR_MEMORY ? gpucore_product_run_within(queue, *product, request, 0) : status;
 }
 
@@ -25965,7 +25985,8 @@ static gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore
     const gpucore_device_info *info = gpucore_device_describe(gpucore_queue_device(queue));
     gpucore_step steps[2];
     gpucore_buffer *scratch = NULL;
-    size_t scratch_bytes = gpucore_reduce_steps(info, &problem, GPUCORE_SCRATCH_LIMIT, &steps[0], &steps[1]);
+    size_t scratch_bytes =
+        gpucore_reduce_steps(info, &problem, gpucore_queue_scratch_limit(queue), &steps[0], &steps[1]);
     if (scratch_bytes > 0 && gpucore_queue_scratch(queue, scratch_bytes, &scratch) != GPUCORE_OK)
         scratch_bytes = gpucore_reduce_steps(info, &problem, 0, &steps[0], &steps[1]);
     int count = scratch_bytes > 0 ? 2 : 1;

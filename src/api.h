@@ -110,6 +110,9 @@ typedef struct gpucore_queue gpucore_queue;
 GPUCORE_API gpucore_status gpucore_queue_create(gpucore_device *device, gpucore_queue **queue);
 GPUCORE_API gpucore_status gpucore_queue_flush(gpucore_queue *queue);
 GPUCORE_API gpucore_status gpucore_queue_wait(gpucore_queue *queue);
+/* Operations keep scratch memory with their queue: up to 64 MiB by default, and never more than 1 GiB.
+ * With less, even none, they all still work, but some more slowly. */
+GPUCORE_API gpucore_status gpucore_queue_limit_scratch(gpucore_queue *queue, size_t bytes);
 GPUCORE_API void gpucore_queue_destroy(gpucore_queue *queue);
 
 /* An event marks a point in a queue, and takes the device's time when the queue gets there. Recording it again
@@ -293,7 +296,7 @@ typedef struct gpucore_epilogue {
 /* c[..., m, n] = alpha * a[..., m, k] b[..., k, n] + beta * c. Leading axes broadcast as in NumPy. */
 typedef struct gpucore_gemm_options {
     gpucore_epilogue epilogue;
-    const char *config; /* NULL: the library chooses. Else an engine ("mma"), or a gpucore_plan's config */
+    const char *config; /* NULL: the library chooses. Else an engine, parameters or both: docs/engines.md */
     int allow_tf32;     /* F32 operands may be rounded to 11 bits, where matrix units are faster for it */
 } gpucore_gemm_options;
 GPUCORE_API gpucore_status gpucore_gemm(gpucore_queue *queue, gpucore_tensor c, gpucore_tensor a, gpucore_tensor b,

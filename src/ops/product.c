@@ -143,6 +143,7 @@ static gpucore_status gpucore_product_run_within(gpucore_queue *queue, gpucore_p
 
 GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
                                                     const gpucore_config *request) {
-    gpucore_status status = gpucore_product_run_within(queue, *product, request, GPUCORE_SCRATCH_LIMIT);
+    int64_t scratch_limit = (int64_t)gpucore_queue_scratch_limit(queue);
+    gpucore_status status = gpucore_product_run_within(queue, *product, request, scratch_limit);
     return status == GPUCORE_ERROR_MEMORY ? gpucore_product_run_within(queue, *product, request, 0) : status;
 }

@@ -169,7 +169,8 @@ static gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore
     const gpucore_device_info *info = gpucore_device_describe(gpucore_queue_device(queue));
     gpucore_step steps[2];
     gpucore_buffer *scratch = NULL;
-    size_t scratch_bytes = gpucore_reduce_steps(info, &problem, GPUCORE_SCRATCH_LIMIT, &steps[0], &steps[1]);
+    size_t scratch_bytes =
+        gpucore_reduce_steps(info, &problem, gpucore_queue_scratch_limit(queue), &steps[0], &steps[1]);
     if (scratch_bytes > 0 && gpucore_queue_scratch(queue, scratch_bytes, &scratch) != GPUCORE_OK)
         scratch_bytes = gpucore_reduce_steps(info, &problem, 0, &steps[0], &steps[1]);
     int count = scratch_bytes > 0 ? 2 : 1;

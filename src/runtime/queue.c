@@ -17,6 +17,7 @@ GPUCORE_API gpucore_status gpucore_queue_create(gpucore_device *device, gpucore_
         gpucore_free(made);
         return gpucore_device_outcome(device, status, __func__);
     }
+    made->scratch_limit = GPUCORE_DEFAULT_SCRATCH_BYTES;
     gpucore_device_adopt(device, &device->queues, &made->owned);
     *queue = made;
     return GPUCORE_OK;
@@ -32,6 +33,16 @@ GPUCORE_API gpucore_status gpucore_queue_wait(gpucore_queue *queue) {
     GPUCORE_TRY(gpucore_queue_check(queue, __func__));
     gpucore_device *device = queue->owned.device;
     return gpucore_device_outcome(device, device->backend.finish_queue(queue->handle), __func__);
+}
+
+GPUCORE_API gpucore_status gpucore_queue_limit_scratch(gpucore_queue *queue, size_t bytes) {
+    GPUCORE_TRY(gpucore_queue_check(queue, __func__));
+    queue->scratch_limit = bytes < GPUCORE_MOST_SCRATCH_BYTES ? bytes : (size_t)GPUCORE_MOST_SCRATCH_BYTES;
+    if (queue->scratch && queue->scratch->size > queue->scratch_limit) {
+        gpucore_buffer_destroy(queue->scratch);
+        queue->scratch = NULL;
+    }
+    return GPUCORE_OK;
 }
 
 GPUCORE_API void gpucore_queue_destroy(gpucore_queue *queue) {
@@ -60,13 +71,16 @@ GPUCORE_INTERNAL gpucore_status gpucore_queue_check(const gpucore_queue *queue, 
     return gpucore_device_check(queue->owned.device, caller);
 }
 
+GPUCORE_INTERNAL size_t gpucore_queue_scratch_limit(const gpucore_queue *queue) { return queue->scratch_limit; }
+
 GPUCORE_INTERNAL gpucore_status gpucore_queue_scratch(gpucore_queue *queue, size_t size, gpucore_buffer **buffer) {
-    if (size > GPUCORE_SCRATCH_LIMIT)
+    if (size > queue->scratch_limit)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%llu bytes of scratch memory is past the limit",
                             (unsigned long long)size);
     if (!queue->scratch || queue->scratch->size < size) {
         size_t capacity = (size_t)1 << 20;
         while (capacity < size) capacity *= 2;
+        if (capacity > queue->scratch_limit) capacity = queue->scratch_limit;
         gpucore_buffer_destroy(queue->scratch);
         GPUCORE_TRY(gpucore_buffer_create(queue->owned.device, capacity, &queue->scratch));
     }

@@ -39,6 +39,7 @@ struct gpucore_queue {
     gpucore_owned owned;
     void *handle;
     gpucore_buffer *scratch;
+    size_t scratch_limit;
     gpucore_plan plan;
     uint64_t notes[GPUCORE_QUEUE_NOTES_BYTES / sizeof(uint64_t)];
 };

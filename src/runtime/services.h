@@ -21,9 +21,10 @@ GPUCORE_INTERNAL gpucore_plan *gpucore_queue_plan(gpucore_queue *queue);
 enum { GPUCORE_QUEUE_NOTES_BYTES = 16 << 10 };
 GPUCORE_INTERNAL void *gpucore_queue_notes(gpucore_queue *queue);
 
-/* The queue's scratch buffer, grown to at least `size` bytes, which is at most GPUCORE_SCRATCH_LIMIT.
+/* The queue's scratch buffer, grown to at least `size` bytes, which is at most its limit.
  * It is the caller's until the next call of this function on the queue. */
-enum { GPUCORE_SCRATCH_LIMIT = 64 << 20 };
+enum { GPUCORE_DEFAULT_SCRATCH_BYTES = 64 << 20, GPUCORE_MOST_SCRATCH_BYTES = 1 << 30 };
+GPUCORE_INTERNAL size_t gpucore_queue_scratch_limit(const gpucore_queue *queue);
 GPUCORE_INTERNAL gpucore_status gpucore_queue_scratch(gpucore_queue *queue, size_t size, gpucore_buffer **buffer);
 
 /* Instances of the templates, which the device keeps until it closes, under a key of any bytes. Finding one is a hash

@@ -101,6 +101,22 @@ static void a_split_depth_gives_the_same_sums(void **state) {
     }
 }
 
+static void without_scratch_memory(void **state) {
+    (void)state;
+    gemm_case test = {GPUCORE_F16, .m = 9, .n = 24, .k = 4480, .config = "splits=3"};
+    assert_ok(gpucore_queue_limit_scratch(queue, 0));
+    int could_split = check_gemm(test);
+    test.config = NULL;
+    check_gemm(test);
+    assert_ok(gpucore_queue_limit_scratch(queue, (size_t)64 << 20));
+    assert_false(could_split);
+}
+
+static void many_small_matrices(void **state) {
+    (void)state;
+    check_gemm((gemm_case){GPUCORE_F32, .m = 3, .n = 4, .k = 4, .batch = SHAPE(1500)});
+}
+
 static void f32_activations_meet_16_bit_weights(void **state) {
     (void)state;
     check_gemm((gemm_case){GPUCORE_F32, GPUCORE_F16, .m = 37, .n = 48, .k = 96, .b = transposed, .is_random = 1});
@@ -218,6 +234,8 @@ int main(void) {
         cmocka_unit_test(the_epilogue_on_every_engine),
         cmocka_unit_test(a_split_depth_gives_the_same_sums),
         cmocka_unit_test(f32_activations_meet_16_bit_weights),
+        cmocka_unit_test(without_scratch_memory),
+        cmocka_unit_test(many_small_matrices),
         cmocka_unit_test(doubles),
         cmocka_unit_test(bytes_are_summed_in_i32),
         cmocka_unit_test(bytes_and_tf32_in_every_transpose),

@@ -77,7 +77,7 @@ static int compile_product(const gpucore_product *product, const gpucore_config 
     gpucore_hardware hardware = {&info, &traits};
     gpucore_product_class problem = gpucore_product_classify(product);
     gpucore_config config;
-    problem.scratch_bytes = GPUCORE_SCRATCH_LIMIT;
+    problem.scratch_bytes = GPUCORE_DEFAULT_SCRATCH_BYTES;
     if (gpucore_config_choose(hardware, &problem, request, 0, &config) != GPUCORE_OK) return 0;
 
     gpucore_step steps[2];
@@ -193,7 +193,7 @@ static void reductions_and_softmax(void **state) {
     for (int i = 0; i < 3; i++) {
         gpucore_tensor y = gpucore_matrix(NULL, i == 1 ? GPUCORE_I64 : GPUCORE_F32, 1, i == 2 ? 16384 : 1);
         gpucore_reduce_problem problem = gpucore_reduce_describe(&y, &x, hows[i], i == 2 ? 1 : 3);
-        assert_true(gpucore_reduce_steps(&info, &problem, GPUCORE_SCRATCH_LIMIT, &steps[0], &steps[1]) > 0);
+        assert_true(gpucore_reduce_steps(&info, &problem, GPUCORE_DEFAULT_SCRATCH_BYTES, &steps[0], &steps[1]) > 0);
         compile_step(&steps[0], "reduce");
         compile_step(&steps[1], "reduce finish");
     }
