@@ -6,6 +6,7 @@ int main(void) {
     const self_check checks[] = {
         {"values_after_loops", grid, 0},
         {"widened_signs", grid, GPUCORE_CAPABILITY_F64},
+        {"rounding_large_numbers", grid, GPUCORE_CAPABILITY_F64},
         {"low_word_of_a_conversion", grid, 0},
         {"sums_keep_their_order", grid, 0},
     };

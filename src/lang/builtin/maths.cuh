@@ -16,12 +16,20 @@ __GPUCORE_BOTH(sqrt, "sqrt")
 __GPUCORE_BOTH(rsqrt, "inversesqrt")
 #undef __GPUCORE_BOTH
 
+#if __GPUCORE_OPENCL && !__GPUCORE_PTX
+// PoCL's rint goes through an int, and so loses large numbers, which are whole already.
+float __small_rint(float x) __spelled("rint");
+double __small_rint(double x) __spelled("rint");
+float rintf(float x) { return fabsf(x) < 0x1p23f ? __small_rint(x) : x; }
+double rint(double x) { return fabs(x) < 0x1p52 ? __small_rint(x) : x; }
+#else
 float rintf(float x) __spelled("rintf", "rint", "roundEven");
-float rint(float x) __spelled("rintf", "rint", "roundEven");
 double rint(double x) __spelled("rint", "rint", "") { // lavapipe's roundEven is wrong for doubles
     double below = floor(x), rest = x - below;
     return copysign(rest > 0.5 || (rest == 0.5 && floor(0.5 * below) != 0.5 * below) ? below + 1 : below, x);
 }
+#endif
+float rint(float x) { return rintf(x); }
 float abs(float x) __spelled("fabsf", "fabs", "abs");
 double abs(double x) __spelled("fabs", "fabs", "abs");
 float fmaf(float a, float b, float c) __spelled("fmaf", "fma");

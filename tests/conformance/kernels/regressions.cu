@@ -51,3 +51,10 @@ TEST(low_word_of_a_conversion) {
     EXPECT((unsigned)(unsigned long long)large == 4096);
     EXPECT(((long long)-large & 8191) == 4096);
 }
+
+// PoCL 3.1: rint gave nonsense where the compiler could tell that its argument was past an int's range.
+TEST(rounding_large_numbers) {
+    EXPECT(rintf(0x1p32f) == 0x1p32f + zero);
+    EXPECT(rintf(0x1p32f * (threadIdx.x + 1)) == 0x1p32f * (threadIdx.x + 1 + zero));
+    EXPECT(rint(1e19) == 1e19 + zero && rint(0x1p40 + 0.5) == 0x1p40 + zero);
+}
