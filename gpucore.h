@@ -4528,7 +4528,8 @@ static void gpucore_translate_entry(gpucore_compiler *c, void *result) {
     gpucore_describe_parameters(c, module->kernel, program);
     gpucore_describe_constants(c, module, program);
     program->capabilities = module->capabilities;
-    if (!program->max_threads && module->kernel->body->traits & GPUCORE_TRAIT_LOCKSTEP)
+    if (module->kernel->body->traits & GPUCORE_TRAIT_LOCKSTEP &&
+        (!program->max_threads || program->max_threads > GPUCORE_MAX_LOCKSTEP_THREADS))
         program->max_threads = GPUCORE_MAX_LOCKSTEP_THREADS;
     gpucore_describe_shared(c, module, program);
     program->text = gpucore_program_keep(c, program, gpucore_print_module(c, module, program));
@@ -7775,6 +7776,8 @@ GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_undeclared(gpucore_compile
         {"cudaTexture", "textures are not supported; pass a pointer instead"},
         {"cudaSurface", "surfaces are not supported; pass a pointer instead"},
         {"curand", "cuRAND is not built in"},
+        {"clock", "device clocks are not portable; time the launch with events"},
+        {"__cvta", "this serves inline PTX, which is not portable; make this a native kernel"},
         {"malloc", "kernels cannot allocate memory; pass a buffer instead"},
         {"this_grid", "blocks cannot wait for each other; split the kernel in two"},
         {"grid_group", "blocks cannot wait for each other; split the kernel in two"},

@@ -144,7 +144,8 @@ static void gpucore_translate_entry(gpucore_compiler *c, void *result) {
     gpucore_describe_parameters(c, module->kernel, program);
     gpucore_describe_constants(c, module, program);
     program->capabilities = module->capabilities;
-    if (!program->max_threads && module->kernel->body->traits & GPUCORE_TRAIT_LOCKSTEP)
+    if (module->kernel->body->traits & GPUCORE_TRAIT_LOCKSTEP &&
+        (!program->max_threads || program->max_threads > GPUCORE_MAX_LOCKSTEP_THREADS))
         program->max_threads = GPUCORE_MAX_LOCKSTEP_THREADS;
     gpucore_describe_shared(c, module, program);
     program->text = gpucore_program_keep(c, program, gpucore_print_module(c, module, program));

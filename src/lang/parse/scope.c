@@ -163,6 +163,8 @@ GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_undeclared(gpucore_compile
         {"cudaTexture", "textures are not supported; pass a pointer instead"},
         {"cudaSurface", "surfaces are not supported; pass a pointer instead"},
         {"curand", "cuRAND is not built in"},
+        {"clock", "device clocks are not portable; time the launch with events"},
+        {"__cvta", "this serves inline PTX, which is not portable; make this a native kernel"},
         {"malloc", "kernels cannot allocate memory; pass a buffer instead"},
         {"this_grid", "blocks cannot wait for each other; split the kernel in two"},
         {"grid_group", "blocks cannot wait for each other; split the kernel in two"},
