@@ -13,6 +13,7 @@ typedef union any_element {
     uint16_t half;
     int32_t integer;
     float single;
+    double wide;
 } any_element;
 
 static bool write_input(machine *machine, gpucore_type type, int64_t index, float value) {

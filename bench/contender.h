@@ -7,7 +7,7 @@
 /* All but the first leave a reason in last_failure(). */
 typedef enum outcome {
     OUTCOME_OK,
-    OUTCOME_SKIPPED, /* too large for the device, or a peer has no way to do it */
+    OUTCOME_SKIPPED, /* too large for the device, or there is no way to do it */
     OUTCOME_REFUSED, /* gpucore doesn't take the config that was asked for */
     OUTCOME_FAILED,
     OUTCOME_WRONG,
@@ -20,6 +20,8 @@ typedef struct call {
     size_t offsets[OPERANDS]; /* bytes, into the machine's buffers */
 } call;
 
+#define EPILOGUE_NAME "bias-gelu"
+
 typedef struct contender contender;
 struct contender {
     const char *name;
@@ -28,6 +30,7 @@ struct contender {
     bool only_copies;   /* a yardstick for work that is bound by memory: it copies the problem's input instead */
     double slack;       /* added to the tolerance, as a share of a sample's norm */
     const char *config; /* gpucore's */
+    bool adds_epilogue;
 
     bool (*accepts)(const problem *problem); /* NULL: everything */
     /* Returns how many algorithms it has for the problem, the likeliest first; the fastest is timed. NULL: one. */

@@ -14,7 +14,9 @@ rotation plan_rotation(const problem *problem, size_t footprint) {
     rotation rotation;
     size_t set_bytes = 0;
     for (operand which = FIRST_INPUT; which < OPERANDS; which++) {
-        rotation.strides[which] = round_up(operand_bytes(problem, which), SET_ALIGNMENT);
+        gpucore_type type = operand_layout(problem, which).type;
+        size_t alignment = SET_ALIGNMENT * (is_quantised(type) ? type_size(type) : 1); /* a set starts at a block */
+        rotation.strides[which] = round_up(operand_bytes(problem, which), alignment);
         set_bytes += rotation.strides[which];
     }
     rotation.sets = footprint > set_bytes ? (footprint + set_bytes - 1) / set_bytes : 1;
@@ -41,10 +43,8 @@ static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
 /* Uploads one period, then doubles it on the device until the buffer is full. */
 static bool fill_input(machine *machine, operand which, gpucore_type type) {
-    const float *block = input_block(which, type);
-    void *elements = resize(NULL, INPUT_PERIOD, type_size(type));
-    for (size_t i = 0; i < INPUT_PERIOD; i++) store_element(elements, i, type, block[i]);
-    size_t capacity = machine->capacity[which], filled = smaller(INPUT_PERIOD * type_size(type), capacity);
+    void *elements = encode_input(which, type);
+    size_t capacity = machine->capacity[which], filled = smaller(type_bytes(type, input_period(type)), capacity);
     bool ok = machine->write(which, 0, elements, filled);
     free(elements);
     for (; ok && filled < capacity; filled *= 2)
@@ -52,13 +52,24 @@ static bool fill_input(machine *machine, operand which, gpucore_type type) {
     return ok;
 }
 
-bool fill_inputs(machine *machine, gpucore_type type) {
+static bool fill_bias(machine *machine, const problem *problem) {
+    gpucore_type type = operand_layout(problem, OUTPUT).type;
+    size_t count = (size_t)problem->gemm.n, size = type_bytes(type, count);
+    void *elements = resize(NULL, size, 1);
+    for (size_t i = 0; i < count; i++) store_element(elements, i, type, bias_of((int64_t)i));
+    bool ok = reserve(machine, BIAS, size) && machine->write(BIAS, 0, elements, size);
+    free(elements);
+    return ok;
+}
+
+bool fill_inputs(machine *machine, const problem *problem) {
     for (operand which = FIRST_INPUT; which < OUTPUT; which++) {
+        gpucore_type type = operand_layout(problem, which).type;
         if (machine->capacity[which] == 0 || machine->filled_with[which] == type) continue;
         if (!fill_input(machine, which, type)) return false;
         machine->filled_with[which] = type;
     }
-    return true;
+    return !problem->has_epilogue || fill_bias(machine, problem);
 }
 
 static bool copy_ballast(machine *machine, int times) {

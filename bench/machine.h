@@ -5,8 +5,8 @@
 
 #include "bench/problem.h"
 
-/* There is a buffer for each operand, and one to keep the device busy with. */
-enum { BALLAST = OPERANDS, BUFFERS };
+/* There is a buffer for each operand, one for a bias, and one to keep the device busy with. */
+enum { BIAS = OPERANDS, BALLAST, BUFFERS };
 
 /* A function that fails returns false and leaves its reason in last_failure(). */
 typedef struct machine {
@@ -32,7 +32,7 @@ typedef struct rotation {
 
 rotation plan_rotation(const problem *problem, size_t footprint);
 bool reserve_operands(machine *machine, const rotation *rotation);
-bool fill_inputs(machine *machine, gpucore_type type);
+bool fill_inputs(machine *machine, const problem *problem); /* and the bias, if it has one */
 
 /* Queues copies that take about this long. */
 bool keep_busy(machine *machine, double seconds);

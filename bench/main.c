@@ -35,19 +35,24 @@ static bool passes_filters(const options *options, const char *name) {
 
 static bool is_overhead(const source *source) { return source->suite && !source->suite->append; }
 
+static void append_source(problem_list *list, const source *source, precision precision, bool on_cpu) {
+    size_t first = list->count;
+    if (source->suite) source->suite->append(list, precision.type, on_cpu);
+    for (size_t i = 0; i < source->shapes.count; i++) append_problem(list, source->shapes.items[i]);
+    for (size_t i = first; i < list->count; i++) {
+        list->items[i].type = precision.type;
+        list->items[i].allow_tf32 = precision.allow_tf32;
+    }
+}
+
 static problem_list collect_problems(const options *options, const source *source, bool on_cpu) {
     static const gpucore_type for_files[] = {GPUCORE_F32, 0};
-    const gpucore_type *type = source->suite ? source->suite->default_types : for_files;
-    if (options->types[0]) type = options->types;
+    const gpucore_type *defaults = source->suite ? source->suite->default_types : for_files;
     problem_list list = {0};
-    for (; *type && !is_overhead(source); type++) {
-        if (source->suite) source->suite->append(&list, *type, on_cpu);
-        for (size_t i = 0; i < source->shapes.count; i++) {
-            problem typed = source->shapes.items[i];
-            typed.type = *type;
-            append_problem(&list, typed);
-        }
-    }
+    if (is_overhead(source)) return list;
+    for (size_t i = 0; options->precisions[i]; i++) append_source(&list, source, *options->precisions[i], on_cpu);
+    for (size_t i = 0; !options->precisions[0] && defaults[i]; i++)
+        append_source(&list, source, (precision){.type = defaults[i]}, on_cpu);
     size_t kept = 0;
     for (size_t i = 0; i < list.count; i++) {
         label name = problem_label(&list.items[i]);
@@ -61,7 +66,7 @@ static void list_cases(const options *options, const source *source) {
     problem_list list = collect_problems(options, source, false);
     for (size_t i = 0; i < list.count; i++) {
         label name = problem_label(&list.items[i]);
-        printf("%s %s\n", name.text, type_name(list.items[i].type));
+        printf("%s %s\n", name.text, precision_name(&list.items[i]));
     }
     for (size_t i = 0; is_overhead(source) && overhead_name(i); i++)
         if (passes_filters(options, overhead_name(i))) printf("%s\n", overhead_name(i));
@@ -83,7 +88,7 @@ static void run_problems(session *session, const source *source) {
     for (size_t i = 0; i < list.count; i++) {
         const problem *problem = &list.items[i];
         label label = problem_label(problem);
-        case_name name = {operation_name(problem->operation), label.text, type_name(problem->type)};
+        case_name name = {operation_name(problem->operation), label.text, precision_name(problem)};
         show_progress(i, list.count, label.text);
         size_t count = measure(problem, &session->contenders, &session->method, measurements);
         clear_progress();
@@ -150,8 +155,10 @@ static int run_on_device(const options *options, gpucore_device *device) {
                        .device = device,
                        .method = method_for(info, options->seconds, options->check_only),
                        .results = create_results(info)};
-    for (size_t i = 0; i < options->configs.count; i++)
-        append_contender(&session.contenders, our_contender(options->configs.items[i]));
+    for (size_t i = 0; i < options->configs.count; i++) {
+        append_contender(&session.contenders, our_contender(options->configs.items[i], false));
+        if (options->epilogue) append_contender(&session.contenders, our_contender(options->configs.items[i], true));
+    }
     if (!options->no_peers) add_peers(&session, our_machine);
     int exit_status = run_sources(&session);
     destroy_results(session.results);

@@ -98,15 +98,31 @@ static bool choose_algorithm(entry *entry, int algorithms) {
     return best >= 0;
 }
 
-static outcome prepare_and_check(entry *entry, const reference *reference) {
+/* A problem's reference, kept while the contenders that follow do the same work. */
+typedef struct reference_cache {
+    const problem *work;
+    reference reference;
+} reference_cache;
+
+static const reference *reference_for(const problem *work, reference_cache *cache) {
+    const problem *last = cache->work;
+    if (!last || last->operation != work->operation || last->type != work->type ||
+        last->has_epilogue != work->has_epilogue)
+        compute_reference(work, &cache->reference);
+    cache->work = work;
+    return &cache->reference;
+}
+
+static outcome prepare_and_check(entry *entry, reference_cache *cache) {
     const contender *contender = entry->contender;
+    if (!is_defined(&entry->problem)) return OUTCOME_SKIPPED;
     entry->rotation = plan_rotation(&entry->problem, entry->method->footprint);
     if (!reserve_operands(contender->machine, &entry->rotation)) return OUTCOME_SKIPPED;
-    if (!fill_inputs(contender->machine, entry->problem.type)) return OUTCOME_FAILED;
+    if (!fill_inputs(contender->machine, &entry->problem)) return OUTCOME_FAILED;
     int algorithms = contender->prepare ? contender->prepare(&entry->problem) : 1;
     if (algorithms == 0) return OUTCOME_SKIPPED;
     if (algorithms > 1 && !entry->method->check_only && !choose_algorithm(entry, algorithms)) return OUTCOME_SKIPPED;
-    outcome result = check_result(contender, &entry->problem, entry->algorithm, reference);
+    outcome result = check_result(contender, &entry->problem, entry->algorithm, reference_for(&entry->problem, cache));
     if (contender->last_plan && (result == OUTCOME_OK || result == OUTCOME_WRONG))
         entry->result->plan = contender->last_plan();
     return result;
@@ -118,7 +134,7 @@ static bool calibrate(entry *entry) {
     double seconds;
     entry->queueing_seconds = 0;
     /* A later contender may have lost a shared buffer in trying to enlarge it. */
-    if (!reserve_operands(machine, &entry->rotation) || !fill_inputs(machine, entry->problem.type)) return false;
+    if (!reserve_operands(machine, &entry->rotation) || !fill_inputs(machine, &entry->problem)) return false;
     if (!time_round(entry, 1, &seconds)) return false;
     int calls = calls_to_last(ROUND_SECONDS, seconds);
     if (calls > 1 && !time_round(entry, calls, &seconds)) return false;
@@ -148,13 +164,18 @@ static void time_entries(entry *entries, size_t count, double budget) {
     }
 }
 
+/* No peer reads quantised weights, so they get the same shape in f16. */
+static problem work_for(const contender *contender, problem given) {
+    if (contender->only_copies)
+        return (problem){.operation = OPERATION_COPY, .type = given.type, .matrix = given.matrix};
+    if (contender->is_peer && is_quantised(given.type)) given.type = GPUCORE_F16;
+    given.has_epilogue = contender->adds_epilogue;
+    return given;
+}
+
 size_t measure(const problem *problem, const contender_list *contenders, const method *method,
                measurement *measurements) {
-    struct problem copy = {.operation = OPERATION_COPY, .type = problem->type, .matrix = problem->matrix};
-    reference of_problem, of_copy;
-    compute_reference(problem, &of_problem);
-    if (problem_flops(problem) == 0) compute_reference(&copy, &of_copy);
-
+    reference_cache cache = {0};
     entry *entries = resize(NULL, contenders->count, sizeof *entries);
     size_t count = 0;
     bool any_of_ours_is_right = false;
@@ -162,11 +183,11 @@ size_t measure(const problem *problem, const contender_list *contenders, const m
         const contender *contender = &contenders->items[i];
         if (contender->accepts && !contender->accepts(problem)) continue;
         if (contender->is_peer && !any_of_ours_is_right) continue;
-        const struct problem *work = contender->only_copies ? &copy : problem;
+        struct problem work = work_for(contender, *problem);
         measurement *result = &measurements[count];
-        *result = (measurement){.contender = contender, .flops = problem_flops(work), .bytes = problem_bytes(work)};
-        entries[count] = (entry){.contender = contender, .method = method, .result = result, .problem = *work};
-        set_outcome(result, prepare_and_check(&entries[count++], contender->only_copies ? &of_copy : &of_problem));
+        *result = (measurement){.contender = contender, .flops = problem_flops(&work), .bytes = problem_bytes(&work)};
+        entries[count] = (entry){.contender = contender, .method = method, .result = result, .problem = work};
+        set_outcome(result, prepare_and_check(&entries[count++], &cache));
         any_of_ours_is_right |= !contender->is_peer && result->outcome == OUTCOME_OK;
     }
     if (any_of_ours_is_right && !method->check_only) time_entries(entries, count, method->seconds);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "bench/contender.h"
 #include "bench/shapes.h"
 
 void print_usage(const char *program) {
@@ -16,9 +17,11 @@ void print_usage(const char *program) {
            "  --suite NAME    * quick (the default), square, llm, resnet, reduce or overhead\n"
            "  --shapes FILE   * a CSV file with the columns m,n,k,trans_a,trans_b\n"
            "                    or n,c,h,w,k,r,s,pad_h,pad_w,stride_h,stride_w\n"
-           "  --type TYPE     * f32, f16 or bf16; by default each suite's own, and f32 for a file\n"
+           "  --type TYPE     * f32, f16 or bf16; tf32; and for GEMM f64, i8, or q8_0 or q4_0 weights beside f16.\n"
+           "                    By default each suite's own, and f32 for a file\n"
            "  --filter TEXT   * only the cases whose name holds the text\n"
            "  --config TEXT   * an engine or config for GEMM and convolution; \"auto\" is the library's choice\n"
+           "  --epilogue NAME   bias-gelu: each GEMM gets a second row, with a bias and GELU\n"
            "  --peer NAME     * only this peer: cuBLAS, cuDNN, CLBlast, copy or cudaMemcpy\n"
            "  --no-peers        time gpucore alone\n"
            "  --device WHICH    a part of the device's name, or an index such as '#1'\n"
@@ -55,15 +58,16 @@ static bool add_file(options *options, const char *path) {
 }
 
 static bool add_type(options *options, const char *name) {
-    static const gpucore_type known[] = {GPUCORE_F32, GPUCORE_F16, GPUCORE_BF16};
-    for (size_t i = 0; i < COUNT_OF(known); i++) {
-        if (strcasecmp(name, type_name(known[i])) != 0) continue;
-        gpucore_type *slot = options->types;
-        while (*slot && *slot != known[i]) slot++;
-        *slot = known[i];
-        return true;
-    }
-    return failure("there is no type '%s': choose f32, f16 or bf16", name);
+    const precision *found = find_precision(name), **slot = options->precisions;
+    if (!found) return failure("there is no type '%s': choose f32, f16, bf16, tf32, f64, i8, q8_0 or q4_0", name);
+    while (*slot && *slot != found) slot++;
+    *slot = found;
+    return true;
+}
+
+static bool set_epilogue(options *options, const char *name) {
+    options->epilogue = strcasecmp(name, EPILOGUE_NAME) == 0;
+    return options->epilogue || failure("there is no epilogue '%s': choose " EPILOGUE_NAME, name);
 }
 
 static bool add_peer(options *options, const char *name) {
@@ -87,6 +91,7 @@ static bool apply(options *options, int letter, const char *value, const char *s
     case 't': return add_type(options, value);
     case 'f': return add_word(&options->filters, value);
     case 'c': return add_word(&options->configs, *value && strcmp(value, "auto") != 0 ? value : NULL);
+    case 'e': return set_epilogue(options, value);
     case 'p': return add_peer(options, value);
     case 'T': return set_seconds(options, value);
     case 'd': options->device = value; return true;
@@ -102,13 +107,21 @@ static bool apply(options *options, int letter, const char *value, const char *s
 
 bool parse_options(int count, char **arguments, options *options) {
     static const struct option known[] = {
-        {"suite", required_argument, NULL, 's'},   {"shapes", required_argument, NULL, 'S'},
-        {"type", required_argument, NULL, 't'},    {"filter", required_argument, NULL, 'f'},
-        {"config", required_argument, NULL, 'c'},  {"peer", required_argument, NULL, 'p'},
-        {"seconds", required_argument, NULL, 'T'}, {"device", required_argument, NULL, 'd'},
-        {"json", required_argument, NULL, 'j'},    {"no-peers", no_argument, NULL, 'P'},
-        {"check-only", no_argument, NULL, 'C'},    {"list", no_argument, NULL, 'l'},
-        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0},
+        {"suite", required_argument, NULL, 's'},
+        {"shapes", required_argument, NULL, 'S'},
+        {"type", required_argument, NULL, 't'},
+        {"filter", required_argument, NULL, 'f'},
+        {"config", required_argument, NULL, 'c'},
+        {"peer", required_argument, NULL, 'p'},
+        {"seconds", required_argument, NULL, 'T'},
+        {"device", required_argument, NULL, 'd'},
+        {"json", required_argument, NULL, 'j'},
+        {"no-peers", no_argument, NULL, 'P'},
+        {"check-only", no_argument, NULL, 'C'},
+        {"list", no_argument, NULL, 'l'},
+        {"help", no_argument, NULL, 'h'},
+        {"epilogue", required_argument, NULL, 'e'},
+        {NULL, 0, NULL, 0},
     };
     *options = (struct options){.seconds = 0.25};
     for (;;) {

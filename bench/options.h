@@ -19,11 +19,11 @@ typedef struct word_list {
 typedef struct options {
     source *sources;
     size_t source_count;
-    gpucore_type types[4]; /* ended by 0 */
+    const precision *precisions[PRECISIONS + 1]; /* ended by NULL */
     word_list filters, configs, peers;
     const char *device, *json;
     double seconds;
-    bool no_peers, check_only, list, help;
+    bool epilogue, no_peers, check_only, list, help;
 } options;
 
 /* Reads the shape files too, so that a mistake in the last one costs no run. */

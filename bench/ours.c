@@ -58,11 +58,22 @@ static gpucore_tensor tensor_of(const call *call, operand which) {
     return tensor;
 }
 
-static gpucore_conv_options conv_options(const conv_shape *conv, const char *config) {
+static gpucore_gemm_options gemm_options(const problem *problem, const char *config) {
+    gpucore_gemm_options options = {.config = config, .allow_tf32 = problem->allow_tf32};
+    if (problem->has_epilogue) {
+        options.epilogue.bias = gpucore_view(buffers[BIAS], operand_layout(problem, OUTPUT).type, 1, &problem->gemm.n);
+        options.epilogue.activation = GPUCORE_ACTIVATION_GELU;
+    }
+    return options;
+}
+
+static gpucore_conv_options conv_options(const problem *problem, const char *config) {
+    const conv_shape *conv = &problem->conv;
     return (gpucore_conv_options){.stride = {conv->stride_h, conv->stride_w},
                                   .pad_before = {conv->pad_h, conv->pad_w},
                                   .pad_after = {conv->pad_h, conv->pad_w},
-                                  .config = config};
+                                  .config = config,
+                                  .allow_tf32 = problem->allow_tf32};
 }
 
 static gpucore_status queue_call(const call *call, const char *config) {
@@ -70,11 +81,11 @@ static gpucore_status queue_call(const call *call, const char *config) {
     gpucore_tensor input = tensor_of(call, FIRST_INPUT), output = tensor_of(call, OUTPUT);
     switch (problem->operation) {
     case OPERATION_GEMM: {
-        gpucore_gemm_options options = {.config = config};
+        gpucore_gemm_options options = gemm_options(problem, config);
         return gpucore_gemm(queue, output, input, tensor_of(call, SECOND_INPUT), 1, 0, &options);
     }
     case OPERATION_CONV: {
-        gpucore_conv_options options = conv_options(&problem->conv, config);
+        gpucore_conv_options options = conv_options(problem, config);
         return gpucore_conv(queue, output, input, tensor_of(call, SECOND_INPUT), &options);
     }
     case OPERATION_REDUCE: return gpucore_reduce(queue, output, input, problem->matrix.how, NULL);
@@ -86,6 +97,8 @@ static gpucore_status queue_call(const call *call, const char *config) {
 static outcome run(const contender *self, const call *call) {
     gpucore_status status = queue_call(call, self->config);
     if (succeeded(status)) return OUTCOME_OK;
+    if (!self->config && status == GPUCORE_ERROR_UNSUPPORTED && call->problem->type == GPUCORE_F64)
+        return OUTCOME_SKIPPED;
     bool is_refusal = status == GPUCORE_ERROR_INVALID || status == GPUCORE_ERROR_UNSUPPORTED;
     return self->config && is_refusal ? OUTCOME_REFUSED : OUTCOME_FAILED;
 }
@@ -94,13 +107,18 @@ static bool takes_config(const problem *problem) {
     return problem->operation == OPERATION_GEMM || problem->operation == OPERATION_CONV;
 }
 
+static bool is_gemm(const problem *problem) { return problem->operation == OPERATION_GEMM; }
+
 static gpucore_plan last_plan(void) { return gpucore_queue_last_plan(queue); }
 
-contender our_contender(const char *config) {
+contender our_contender(const char *config, bool adds_epilogue) {
     return (contender){.name = "gpucore",
                        .machine = &our_machine,
                        .config = config,
-                       .accepts = config ? takes_config : NULL,
+                       .adds_epilogue = adds_epilogue,
+                       .accepts = adds_epilogue ? is_gemm
+                                  : config      ? takes_config
+                                                : NULL,
                        .run = run,
                        .last_plan = last_plan};
 }

@@ -9,6 +9,6 @@ bool succeeded(gpucore_status status);
 
 /* All that it creates belongs to the device. NULL on failure. */
 machine *open_our_machine(gpucore_device *device);
-contender our_contender(const char *config);
+contender our_contender(const char *config, bool adds_epilogue);
 
 #endif

@@ -2,15 +2,49 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <strings.h>
+
+static const precision precisions[PRECISIONS] = {
+    {"f32", GPUCORE_F32, false},   {"f16", GPUCORE_F16, false},   {"bf16", GPUCORE_BF16, false},
+    {"f64", GPUCORE_F64, false},   {"tf32", GPUCORE_F32, true},   {"i8", GPUCORE_I8, false},
+    {"q8_0", GPUCORE_Q8_0, false}, {"q4_0", GPUCORE_Q4_0, false},
+};
 
 void append_problem(problem_list *list, problem item) {
     list->items = resize(list->items, list->count + 1, sizeof item);
     list->items[list->count++] = item;
 }
 
-const char *type_name(gpucore_type type) { return type == GPUCORE_F16 ? "f16" : type == GPUCORE_BF16 ? "bf16" : "f32"; }
+const precision *find_precision(const char *name) {
+    for (size_t i = 0; i < PRECISIONS; i++)
+        if (strcasecmp(name, precisions[i].name) == 0) return &precisions[i];
+    return NULL;
+}
 
-size_t type_size(gpucore_type type) { return type == GPUCORE_F16 || type == GPUCORE_BF16 ? 2 : 4; }
+const char *precision_name(const problem *problem) {
+    for (size_t i = 0; i < PRECISIONS; i++)
+        if (precisions[i].type == problem->type && precisions[i].allow_tf32 == problem->allow_tf32)
+            return precisions[i].name;
+    return "?";
+}
+
+bool is_quantised(gpucore_type type) { return type == GPUCORE_Q8_0 || type == GPUCORE_Q4_0; }
+
+size_t type_size(gpucore_type type) {
+    switch (type) {
+    case GPUCORE_I8: return 1;
+    case GPUCORE_F16:
+    case GPUCORE_BF16: return 2;
+    case GPUCORE_F64: return 8;
+    case GPUCORE_Q8_0: return 2 + QUANTS_PER_BLOCK;
+    case GPUCORE_Q4_0: return 2 + QUANTS_PER_BLOCK / 2;
+    default: return 4;
+    }
+}
+
+size_t type_bytes(gpucore_type type, size_t elements) {
+    return (is_quantised(type) ? elements / QUANTS_PER_BLOCK : elements) * type_size(type);
+}
 
 const char *operation_name(operation which) {
     static const char *const names[] = {"gemm", "conv", "reduce", "softmax", "convert", "transpose", "copy"};
@@ -31,9 +65,10 @@ static gpucore_tensor image_layout(gpucore_type type, int64_t n, int64_t c, int6
 }
 
 static gpucore_tensor gemm_layout(const gemm_shape *gemm, gpucore_type type, operand which) {
-    if (which == FIRST_INPUT) return matrix_layout(type, gemm->m, gemm->k, gemm->trans_a);
     if (which == SECOND_INPUT) return matrix_layout(type, gemm->k, gemm->n, gemm->trans_b);
-    return matrix_layout(type, gemm->m, gemm->n, false);
+    if (is_quantised(type)) type = GPUCORE_F16;
+    if (which == FIRST_INPUT) return matrix_layout(type, gemm->m, gemm->k, gemm->trans_a);
+    return matrix_layout(type == GPUCORE_I8 ? GPUCORE_I32 : type, gemm->m, gemm->n, false);
 }
 
 static gpucore_tensor conv_layout(const conv_shape *conv, gpucore_type type, operand which) {
@@ -63,15 +98,31 @@ gpucore_tensor operand_layout(const problem *problem, operand which) {
     return matrix_layout(type, problem->matrix.rows, problem->matrix.columns, transposed);
 }
 
-size_t operand_bytes(const problem *problem, operand which) {
+size_t operand_elements(const problem *problem, operand which) {
     gpucore_tensor layout = operand_layout(problem, which);
-    size_t bytes = layout.rank ? type_size(layout.type) : 0;
-    for (int axis = 0; axis < layout.rank; axis++) bytes *= (size_t)layout.shape[axis];
-    return bytes;
+    size_t elements = layout.rank > 0;
+    for (int axis = 0; axis < layout.rank; axis++) elements *= (size_t)layout.shape[axis];
+    return elements;
+}
+
+size_t operand_bytes(const problem *problem, operand which) {
+    return type_bytes(operand_layout(problem, which).type, operand_elements(problem, which));
+}
+
+bool is_defined(const problem *problem) {
+    gpucore_type type = problem->type;
+    if (problem->allow_tf32 && problem_flops(problem) == 0) return failure("tf32 is only for GEMM and convolution");
+    if (problem->operation != OPERATION_GEMM)
+        return type == GPUCORE_F32 || type == GPUCORE_F16 || type == GPUCORE_BF16 ||
+               failure("%s is only for GEMM", precision_name(problem));
+    if (type == GPUCORE_I8 && problem->has_epilogue) return failure("integers have no GELU");
+    int64_t row_length = problem->gemm.trans_b ? problem->gemm.k : problem->gemm.n;
+    return !is_quantised(type) || row_length % QUANTS_PER_BLOCK == 0 ||
+           failure("B's rows of %" PRId64 " are not whole blocks of %d", row_length, QUANTS_PER_BLOCK);
 }
 
 double problem_flops(const problem *problem) {
-    double outputs = (double)operand_bytes(problem, OUTPUT) / (double)type_size(problem->type);
+    double outputs = (double)operand_elements(problem, OUTPUT);
     const conv_shape *conv = &problem->conv;
     if (problem->operation == OPERATION_GEMM) return 2 * outputs * (double)problem->gemm.k;
     if (problem->operation == OPERATION_CONV) return 2 * outputs * (double)(conv->c * conv->r * conv->s);

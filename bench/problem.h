@@ -38,8 +38,10 @@ typedef struct matrix_shape {
 
 typedef struct problem {
     operation operation;
-    gpucore_type type;
-    const char *name; /* what a model calls it, or NULL */
+    gpucore_type type; /* of the inputs; a quantised one is B's alone, beside f16 */
+    bool allow_tf32;
+    bool has_epilogue; /* a bias of the output's type, then GELU */
+    const char *name;  /* what a model calls it, or NULL */
     gemm_shape gemm;
     conv_shape conv;
     matrix_shape matrix;
@@ -56,15 +58,32 @@ typedef struct label {
     char text[128];
 } label;
 
+/* What --type names. */
+typedef struct precision {
+    const char *name;
+    gpucore_type type;
+    bool allow_tf32;
+} precision;
+
+enum { PRECISIONS = 8, QUANTS_PER_BLOCK = 32 };
+
 void append_problem(problem_list *list, problem item);
 
-const char *type_name(gpucore_type type);
-size_t type_size(gpucore_type type);
+const precision *find_precision(const char *name); /* in any letter case; or NULL */
+const char *precision_name(const problem *problem);
+
+bool is_quantised(gpucore_type type);
+size_t type_size(gpucore_type type); /* of an element, or of a quantised type's block */
+size_t type_bytes(gpucore_type type, size_t elements);
 const char *operation_name(operation which);
 
 /* The operand's type, shape and strides, with no buffer. It is dense. An absent operand has rank 0. */
 gpucore_tensor operand_layout(const problem *problem, operand which);
+size_t operand_elements(const problem *problem, operand which);
 size_t operand_bytes(const problem *problem, operand which);
+
+/* Whether the operation, the shape and the type go together. If not, last_failure() says why. */
+bool is_defined(const problem *problem);
 
 double problem_flops(const problem *problem); /* 0 for the operations that only move memory */
 double problem_bytes(const problem *problem); /* each input read once, and the output written once */

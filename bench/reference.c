@@ -4,19 +4,20 @@
 
 #include "bench/inputs.h"
 
-static const double F32_ROUNDOFF = 0x1p-24;
+static const double F32_ROUNDOFF = 0x1p-24, F64_ROUNDOFF = 0x1p-53;
 
 /* An input tensor as the host sees it. */
 typedef struct input {
     gpucore_tensor layout;
     const float *block;
+    int64_t period;
 } input;
 
 typedef struct sum {
     double value, squares, terms;
 } sum;
 
-static double element(const input *from, int64_t index) { return from->block[index % INPUT_PERIOD]; }
+static double element(const input *from, int64_t index) { return from->block[index % from->period]; }
 
 static int64_t index_of(const gpucore_tensor *layout, const int64_t *position) {
     int64_t index = 0;
@@ -30,32 +31,48 @@ static void add_term(sum *total, double term, double times) {
     total->terms += times;
 }
 
-/* f32 additions round to nearest, so their errors grow with the root of the chain's length. */
-static sample sample_of_sum(sum total, double chain) {
+/* Additions round to nearest, so their errors grow with the root of the chain's length. */
+static sample sample_of_sum(sum total, double chain, double roundoff) {
     double norm = sqrt(total.squares);
     return (sample){
-        .value = total.value, .norm = norm, .tolerance = 8 * sqrt(chain) * F32_ROUNDOFF * (norm + fabs(total.value))};
+        .value = total.value, .norm = norm, .tolerance = 8 * sqrt(chain) * roundoff * (norm + fabs(total.value))};
 }
 
-/* Matrix units truncate instead, once per 16 terms, and those errors add up. */
-static sample sample_of_products(sum total, gpucore_type type) {
-    sample result = sample_of_sum(total, total.terms);
-    if (type != GPUCORE_F32)
+static sample sample_of_products(sum total, const problem *problem) {
+    if (problem->type == GPUCORE_I8) return (sample){.value = total.value};
+    /* The reference's own sum is no more exact than the device's. */
+    if (problem->type == GPUCORE_F64) return sample_of_sum(total, total.terms, 2 * F64_ROUNDOFF);
+    sample result = sample_of_sum(total, total.terms, F32_ROUNDOFF);
+    /* Matrix units truncate instead, once per 16 terms, and those errors add up. */
+    if (problem->type != GPUCORE_F32 || problem->allow_tf32)
         result.tolerance += total.terms / 16 * F32_ROUNDOFF * (2 * result.norm + fabs(total.value));
+    /* They may also cut both TF32 operands to 11 bits, and they round dequantised weights to as many. */
+    if (problem->allow_tf32) result.tolerance += 0x1p-9 * (2 * result.norm + fabs(total.value));
+    if (is_quantised(problem->type)) result.tolerance += 0x1p-9 * result.norm;
     return result;
 }
 
-static sample sample_gemm(const input *a, const input *b, const int64_t *position) {
+/* GELU's slope is at most 1.13, and erf is good to some units in the last place of 1. */
+static sample after_epilogue(sample product, double bias, gpucore_type type) {
+    double x = product.value + bias, roundoff = type == GPUCORE_F64 ? F64_ROUNDOFF : F32_ROUNDOFF;
+    return (sample){.value = x / 2 * erfc(-x / sqrt(2)),
+                    .norm = product.norm,
+                    .tolerance = 1.13 * product.tolerance + 32 * roundoff * fabs(x)};
+}
+
+static sample sample_gemm(const problem *problem, const input *a, const input *b, const int64_t *position) {
     sum total = {0};
     for (int64_t k = 0; k < a->layout.shape[1]; k++) {
         double left = element(a, position[0] * a->layout.strides[0] + k * a->layout.strides[1]);
         double right = element(b, k * b->layout.strides[0] + position[1] * b->layout.strides[1]);
         add_term(&total, left * right, 1);
     }
-    return sample_of_products(total, a->layout.type);
+    sample product = sample_of_products(total, problem);
+    return problem->has_epilogue ? after_epilogue(product, bias_of(position[1]), problem->type) : product;
 }
 
-static sample sample_conv(const conv_shape *conv, const input *image, const input *filter, const int64_t *position) {
+static sample sample_conv(const problem *problem, const input *image, const input *filter, const int64_t *position) {
+    const conv_shape *conv = &problem->conv;
     sum total = {0};
     for (int64_t r = 0; r < conv->r; r++) {
         for (int64_t s = 0; s < conv->s; s++) {
@@ -69,7 +86,7 @@ static sample sample_conv(const conv_shape *conv, const input *image, const inpu
             }
         }
     }
-    return sample_of_products(total, image->layout.type);
+    return sample_of_products(total, problem);
 }
 
 int64_t peak_index(const problem *problem) {
@@ -98,7 +115,7 @@ static sample sample_reduction(const problem *problem, const input *x, const int
         }
     }
     const double longest_chain = 16384; /* a longer sum is expected to be a tree */
-    if (matrix->how == GPUCORE_REDUCE_SUM) return sample_of_sum(total, fmin(total.terms, longest_chain));
+    if (matrix->how == GPUCORE_REDUCE_SUM) return sample_of_sum(total, fmin(total.terms, longest_chain), F32_ROUNDOFF);
     return (sample){.value = matrix->how == GPUCORE_REDUCE_MAX ? largest : (double)largest_at};
 }
 
@@ -113,8 +130,8 @@ static sample sample_softmax(const input *x, const int64_t *position) {
 static sample sample_at(const problem *problem, const input *inputs, const int64_t *position) {
     const input *first = &inputs[FIRST_INPUT], *second = &inputs[SECOND_INPUT];
     switch (problem->operation) {
-    case OPERATION_GEMM: return sample_gemm(first, second, position);
-    case OPERATION_CONV: return sample_conv(&problem->conv, first, second, position);
+    case OPERATION_GEMM: return sample_gemm(problem, first, second, position);
+    case OPERATION_CONV: return sample_conv(problem, first, second, position);
     case OPERATION_REDUCE: return sample_reduction(problem, first, position);
     case OPERATION_SOFTMAX: return sample_softmax(first, position);
     default: return (sample){.value = element(first, index_of(&first->layout, position))};
@@ -138,7 +155,7 @@ static void choose_position(const gpucore_tensor *output, int number, uint64_t *
 /* Fewer where each one is a long sum, so that the host spends milliseconds. */
 static int count_samples(const problem *problem) {
     const double terms_in_all = 4e6;
-    size_t outputs = operand_bytes(problem, OUTPUT) / type_size(operand_layout(problem, OUTPUT).type);
+    size_t outputs = operand_elements(problem, OUTPUT);
     if (outputs == 1) return 1;
     double terms = fmax(problem_flops(problem) / 2 / (double)outputs, 1);
     return (int)fmax(24, fmin(terms_in_all / terms, MAX_SAMPLES));
@@ -152,8 +169,10 @@ static double storage_error(gpucore_type type, double value) {
 
 void compute_reference(const problem *problem, reference *reference) {
     input inputs[OUTPUT];
-    for (operand which = FIRST_INPUT; which < OUTPUT; which++)
-        inputs[which] = (input){operand_layout(problem, which), input_block(which, problem->type)};
+    for (operand which = FIRST_INPUT; which < OUTPUT; which++) {
+        gpucore_tensor layout = operand_layout(problem, which);
+        inputs[which] = (input){layout, input_block(which, layout.type), (int64_t)input_period(layout.type)};
+    }
     gpucore_tensor output = operand_layout(problem, OUTPUT);
     uint64_t random = 0;
     reference->count = count_samples(problem);

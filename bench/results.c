@@ -102,6 +102,18 @@ static void print_timing(const measurement *ours, const measurement *all, size_t
     }
 }
 
+/* Beside the time of the plain row with the same config. */
+static void print_epilogue(const measurement *row, const measurement *all, size_t count) {
+    printf("  [" EPILOGUE_NAME);
+    for (size_t i = 0; i < count && row->seconds > 0; i++) {
+        const contender *other = all[i].contender;
+        if (other->is_peer || other->adds_epilogue || other->config != row->contender->config || all[i].seconds == 0)
+            continue;
+        printf(" %+.1f%%", 100 * (row->seconds / all[i].seconds - 1));
+    }
+    printf("]");
+}
+
 static void print_row(case_name name, const measurement *row, const measurement *all, size_t count) {
     const contender *contender = row->contender;
     const char *engine = contender->is_peer ? contender->name : row->plan.engine[0] ? row->plan.engine : "-";
@@ -113,6 +125,7 @@ static void print_row(case_name name, const measurement *row, const measurement 
     else
         print_timing(row, all, count);
     if (contender->config) printf("  [%s]", contender->config);
+    if (contender->adds_epilogue) print_epilogue(row, all, count);
     printf("\n");
 }
 
@@ -142,6 +155,7 @@ static void add_row(results *results, case_name name, const measurement *ours, c
     cJSON_AddStringToObject(row, "engine", ours->plan.engine);
     cJSON_AddStringToObject(row, "config", ours->plan.config);
     if (ours->contender->config) cJSON_AddStringToObject(row, "requested_config", ours->contender->config);
+    if (ours->contender->adds_epilogue) cJSON_AddStringToObject(row, "epilogue", EPILOGUE_NAME);
     add_measurement(row, ours);
     cJSON *peers = cJSON_AddArrayToObject(row, "peers");
     for (size_t i = 0; i < count; i++) {
@@ -155,8 +169,8 @@ static void add_row(results *results, case_name name, const measurement *ours, c
 static void add_ratio(results *results, case_name name, const measurement *ours, const char *peer, double ratio) {
     const char *config = ours->contender->config;
     mean wanted = {0};
-    snprintf(wanted.title, sizeof wanted.title, "%s against %s%s%s%s", name.type, peer, config ? "  [" : "",
-             config ? config : "", config ? "]" : "");
+    snprintf(wanted.title, sizeof wanted.title, "%s against %s%s%s%s%s", name.type, peer, config ? "  [" : "",
+             config ? config : "", config ? "]" : "", ours->contender->adds_epilogue ? "  [" EPILOGUE_NAME "]" : "");
     size_t i = 0;
     while (i < results->mean_count && strcmp(results->means[i].title, wanted.title) != 0) i++;
     if (i == results->mean_count) {

@@ -111,7 +111,9 @@ static outcome run(const contender *self, const call *call) {
     return succeeded(status) ? OUTCOME_OK : OUTCOME_SKIPPED;
 }
 
-static bool accepts(const problem *problem) { return problem->type == GPUCORE_F32 && problem_flops(problem) > 0; }
+static bool accepts(const problem *problem) {
+    return problem->type == GPUCORE_F32 && !problem->allow_tf32 && problem_flops(problem) > 0;
+}
 
 static cl_device_id find_on_platform(cl_platform_id platform, const char *wanted) {
     cl_device_id devices[MAX_DEVICES];

@@ -1,5 +1,6 @@
 /* cuBLAS as a peer. Algorithm 0 is cublasGemmEx, and the others are what cuBLASLt's heuristic suggests.
- * All sum in f32, without TF32. cuBLAS is column-major, so it computes the transpose: C' = B' A'. */
+ * 16-bit types sum in f32, and f32 uses TF32 only if the problem allows it.
+ * cuBLAS is column-major, so it computes the transpose: C' = B' A'. */
 #include <cublasLt.h>
 #include <cublas_v2.h>
 
@@ -21,7 +22,31 @@ static bool succeeded(cublasStatus_t status) {
 }
 
 static cudaDataType_t data_type(gpucore_type type) {
-    return type == GPUCORE_F16 ? CUDA_R_16F : type == GPUCORE_BF16 ? CUDA_R_16BF : CUDA_R_32F;
+    switch (type) {
+    case GPUCORE_F16: return CUDA_R_16F;
+    case GPUCORE_BF16: return CUDA_R_16BF;
+    case GPUCORE_F64: return CUDA_R_64F;
+    case GPUCORE_I8: return CUDA_R_8I;
+    case GPUCORE_I32: return CUDA_R_32I;
+    default: return CUDA_R_32F;
+    }
+}
+
+/* How the sums are made, with alpha and beta in their type. */
+typedef struct arithmetic {
+    cublasComputeType_t compute;
+    cudaDataType_t scale_type;
+    const void *one, *zero;
+} arithmetic;
+
+static arithmetic arithmetic_of(const problem *problem) {
+    static const float floats[] = {1, 0};
+    static const double doubles[] = {1, 0};
+    static const int32_t integers[] = {1, 0};
+    if (problem->type == GPUCORE_F64) return (arithmetic){CUBLAS_COMPUTE_64F, CUDA_R_64F, &doubles[0], &doubles[1]};
+    if (problem->type == GPUCORE_I8) return (arithmetic){CUBLAS_COMPUTE_32I, CUDA_R_32I, &integers[0], &integers[1]};
+    return (arithmetic){problem->allow_tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUDA_R_32F, &floats[0],
+                        &floats[1]};
 }
 
 static cublasOperation_t transposition(bool transposed) { return transposed ? CUBLAS_OP_T : CUBLAS_OP_N; }
@@ -43,16 +68,17 @@ static bool describe_operand(const problem *problem, operand which) {
     if (layouts[which]) cublasLtMatrixLayoutDestroy(layouts[which]);
     layouts[which] = NULL;
     int length = leading_dimension(&problem->gemm, which);
-    size_t count = operand_bytes(problem, which) / type_size(problem->type) / (size_t)length;
-    return succeeded(
-        cublasLtMatrixLayoutCreate(&layouts[which], data_type(problem->type), (uint64_t)length, count, length));
+    size_t count = operand_elements(problem, which) / (size_t)length;
+    cudaDataType_t type = data_type(operand_layout(problem, which).type);
+    return succeeded(cublasLtMatrixLayoutCreate(&layouts[which], type, (uint64_t)length, count, length));
 }
 
 static bool describe(const problem *problem) {
     if (matmul) cublasLtMatmulDescDestroy(matmul);
     matmul = NULL;
     cublasOperation_t left = transposition(problem->gemm.trans_b), right = transposition(problem->gemm.trans_a);
-    return succeeded(cublasLtMatmulDescCreate(&matmul, CUBLAS_COMPUTE_32F, CUDA_R_32F)) &&
+    arithmetic sums = arithmetic_of(problem);
+    return succeeded(cublasLtMatmulDescCreate(&matmul, sums.compute, sums.scale_type)) &&
            succeeded(cublasLtMatmulDescSetAttribute(matmul, CUBLASLT_MATMUL_DESC_TRANSA, &left, sizeof left)) &&
            succeeded(cublasLtMatmulDescSetAttribute(matmul, CUBLASLT_MATMUL_DESC_TRANSB, &right, sizeof right)) &&
            describe_operand(problem, FIRST_INPUT) && describe_operand(problem, SECOND_INPUT) &&
@@ -62,7 +88,7 @@ static bool describe(const problem *problem) {
 static bool ask_heuristic(gpucore_type type, int *count) {
     uint64_t workspace = cuda->workspace_bytes;
     /* The other ways to join a split sum round its parts to the output's type. */
-    uint32_t schemes = type == GPUCORE_F32 ? CUBLASLT_REDUCTION_SCHEME_MASK : CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE;
+    uint32_t schemes = type_size(type) == 2 ? CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE : CUBLASLT_REDUCTION_SCHEME_MASK;
     cublasLtMatmulPreference_t preference;
     if (!succeeded(cublasLtMatmulPreferenceCreate(&preference))) return false;
     bool ok = succeeded(cublasLtMatmulPreferenceSetAttribute(preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
@@ -78,14 +104,15 @@ static bool ask_heuristic(gpucore_type type, int *count) {
 
 static int prepare(const problem *problem) {
     int count = 0;
-    bool ok = (lt_handle || open_library()) && describe(problem) && ask_heuristic(problem->type, &count);
-    return ok ? 1 + count : 0;
+    if (!(lt_handle || open_library()) || !describe(problem)) return 0;
+    return ask_heuristic(problem->type, &count) ? 1 + count : 1;
 }
 
 static outcome run(const contender *self, const call *call) {
-    const float one = 1, zero = 0;
+    arithmetic sums = arithmetic_of(call->problem);
     const gemm_shape *gemm = &call->problem->gemm;
     cudaDataType_t type = data_type(call->problem->type);
+    cudaDataType_t c_type = data_type(operand_layout(call->problem, OUTPUT).type);
     const char *a = cuda->buffers[FIRST_INPUT] + call->offsets[FIRST_INPUT];
     const char *b = cuda->buffers[SECOND_INPUT] + call->offsets[SECOND_INPUT];
     char *c = cuda->buffers[OUTPUT] + call->offsets[OUTPUT];
@@ -93,14 +120,18 @@ static outcome run(const contender *self, const call *call) {
     (void)self;
     if (call->algorithm == 0)
         status = cublasGemmEx(handle, transposition(gemm->trans_b), transposition(gemm->trans_a), (int)gemm->n,
-                              (int)gemm->m, (int)gemm->k, &one, b, type, leading_dimension(gemm, SECOND_INPUT), a, type,
-                              leading_dimension(gemm, FIRST_INPUT), &zero, c, type, leading_dimension(gemm, OUTPUT),
-                              CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+                              (int)gemm->m, (int)gemm->k, sums.one, b, type, leading_dimension(gemm, SECOND_INPUT), a,
+                              type, leading_dimension(gemm, FIRST_INPUT), sums.zero, c, c_type,
+                              leading_dimension(gemm, OUTPUT), sums.compute, CUBLAS_GEMM_DEFAULT);
     else
-        status = cublasLtMatmul(lt_handle, matmul, &one, b, layouts[SECOND_INPUT], a, layouts[FIRST_INPUT], &zero, c,
-                                layouts[OUTPUT], c, layouts[OUTPUT], &suggestions[call->algorithm - 1].algo,
-                                cuda->workspace, cuda->workspace_bytes, cuda->stream);
-    return succeeded(status) ? OUTCOME_OK : OUTCOME_FAILED;
+        status =
+            cublasLtMatmul(lt_handle, matmul, sums.one, b, layouts[SECOND_INPUT], a, layouts[FIRST_INPUT], sums.zero, c,
+                           layouts[OUTPUT], c, layouts[OUTPUT], &suggestions[call->algorithm - 1].algo, cuda->workspace,
+                           cuda->workspace_bytes, cuda->stream);
+    if (succeeded(status)) return OUTCOME_OK;
+    /* It takes i8 only in some layouts and alignments. */
+    bool is_refusal = status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_INVALID_VALUE;
+    return is_refusal && type == CUDA_R_8I ? OUTCOME_SKIPPED : OUTCOME_FAILED;
 }
 
 static bool accepts(const problem *problem) { return problem->operation == OPERATION_GEMM; }

@@ -37,7 +37,7 @@ static outcome run(const contender *self, const call *call) {
     return ok ? OUTCOME_OK : OUTCOME_FAILED;
 }
 
-static bool accepts(const problem *problem) { return problem->operation == OPERATION_CONV; }
+static bool accepts(const problem *problem) { return problem->operation == OPERATION_CONV && !problem->allow_tf32; }
 
 contender cudnn_contender(const cuda_context *context) {
     cuda = context;

@@ -12,7 +12,7 @@ from .tables import three_digits
 
 WIDTH_INCHES = 10
 PALETTE = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c6d31", "#7f7f7f"]
-MARKERS = {"f32": "o", "f16": "^", "bf16": "s"}
+MARKERS = {"f32": "o", "f16": "^", "bf16": "s", "tf32": "v", "f64": "p", "i8": "h", "q8_0": "<", "q4_0": ">"}
 
 
 def colours_for(all_series: list[Series]) -> dict[Series, str]:

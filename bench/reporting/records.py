@@ -119,10 +119,9 @@ def parse_timing(record: object) -> Timing | None:
 
 def parse_result(record: object, device: object) -> Result:
     peers = [Peer(text(peer, "name"), timing) for peer in items(record, "peers") if (timing := parse_timing(peer))]
+    variant = ", ".join(filter(None, [text(record, "requested_config", ""), text(record, "epilogue", "")]))
     return Result(
-        series=Series(
-            text(device, "backend"), text(device, "name"), text(device, "driver"), text(record, "requested_config", "")
-        ),
+        series=Series(text(device, "backend"), text(device, "name"), text(device, "driver"), variant),
         suite=text(record, "suite"),
         case=text(record, "case"),
         type=text(record, "type"),

@@ -50,6 +50,36 @@ class Command(unittest.TestCase):
         self.assertEqual([(row["status"], row["engine"]) for row in rows], [("refused", ""), ("ok", "fma")])
         self.assertIn("abacus", rows[0]["message"])
 
+    def test_every_other_type_is_checked(self) -> None:
+        (self.folder / "weights.csv").write_text("m,n,k,trans_b\n3,40,96,1\n")
+        operands = {
+            "f64": (8, 8, 8),
+            "tf32": (4, 4, 4),
+            "i8": (1, 1, 4),
+            "q8_0": (2, 34 / 32, 2),
+            "q4_0": (2, 18 / 32, 2),
+        }
+        rows = self.results("--shapes", "weights.csv", "--no-peers", *(f"--type={name}" for name in operands))
+        self.assertEqual(
+            [(row["type"], row["status"], row["flops"], row["bytes"]) for row in rows],
+            [(name, "ok", 2 * 3 * 40 * 96, a * 288 + b * 3840 + c * 120) for name, (a, b, c) in operands.items()],
+        )
+        table = subprocess.check_output([sys.executable, REPORT, self.folder / "out.json"], text=True)
+        self.assertRegex(table, r"3x40x96 NT +q4_0 +TFLOP/s .*[0-9]")
+
+    def test_cases_that_a_type_lacks_are_skipped(self) -> None:
+        rows = self.results("--shapes", "gemm.csv", "--shapes", "conv.csv", "--type", "q4_0")
+        self.assertEqual(
+            [(row["status"], row["message"]) for row in rows],
+            [("skipped", "B's rows of 45 are not whole blocks of 32"), ("skipped", "q4_0 is only for GEMM")],
+        )
+
+    def test_an_epilogue_has_a_row_of_its_own(self) -> None:
+        rows = self.results("--shapes", "gemm.csv", "--no-peers", "--epilogue", "bias-gelu")
+        self.assertEqual([(row["status"], row.get("epilogue")) for row in rows], [("ok", None), ("ok", "bias-gelu")])
+        table = subprocess.check_output([sys.executable, REPORT, self.folder / "out.json"], text=True)
+        self.assertIn("bias-gelu", table)
+
     def test_overheads(self) -> None:
         rows = self.results("--suite", "overhead", "--check-only")
         self.assertEqual([row["status"] for row in rows], ["ok"] * 5)
@@ -59,6 +89,7 @@ class Command(unittest.TestCase):
         for arguments, words in [
             (["--suite", "cube"], "no suite 'cube'"),
             (["--type", "f8"], "no type 'f8'"),
+            (["--epilogue", "relu"], "no epilogue 'relu'"),
             (["--seconds", "soon"], "not 'soon'"),
             (["--shapes", "absent.csv"], "absent.csv: No such file"),
             (["--json", "absent/out.json"], "absent/out.json: No such file"),

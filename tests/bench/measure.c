@@ -136,6 +136,27 @@ static void lower_precision_is_caught_in_f32(void **state) {
     assert_int_equal(check_with(ROUNDS_LIKE_TF32, gemm_of(GPUCORE_F32, 8, 8, 4096)), OUTCOME_WRONG);
 }
 
+static void tf32_may_round_but_not_drop_terms(void **state) {
+    problem problem = gemm_of(GPUCORE_F32, 8, 8, 4096);
+    (void)state;
+    problem.allow_tf32 = true;
+    assert_int_equal(check_with(ROUNDS_LIKE_TF32, problem), OUTCOME_OK);
+    assert_int_equal(check_with(DROPS_LAST_TILE, problem), OUTCOME_WRONG);
+}
+
+static void a_sum_in_f32_is_caught_in_f64(void **state) {
+    (void)state;
+    assert_int_equal(check_with(NO_FAULT, gemm_of(GPUCORE_F64, 8, 8, 64)), OUTCOME_WRONG);
+}
+
+static void quantised_sets_start_at_a_block_and_cover_the_footprint(void **state) {
+    problem problem = gemm_of(GPUCORE_Q4_0, 1, 4096, 4128);
+    rotation rotation = plan_rotation(&problem, 256 * MEBIBYTE);
+    (void)state;
+    assert_int_equal(rotation.strides[SECOND_INPUT] % 18, 0);
+    assert_true(rotation.sets * operand_bytes(&problem, SECOND_INPUT) > 255 * MEBIBYTE);
+}
+
 static void a_reduction_must_read_past_the_first_period(void **state) {
     problem reduction = {.operation = OPERATION_REDUCE, .type = GPUCORE_F32, .matrix = {.rows = 200, .columns = 16384}};
     (void)state;
@@ -183,6 +204,9 @@ int main(void) {
         cmocka_unit_test(one_missing_tile_is_caught_at_any_depth),
         cmocka_unit_test(an_unwritten_output_is_caught),
         cmocka_unit_test(lower_precision_is_caught_in_f32),
+        cmocka_unit_test(tf32_may_round_but_not_drop_terms),
+        cmocka_unit_test(a_sum_in_f32_is_caught_in_f64),
+        cmocka_unit_test(quantised_sets_start_at_a_block_and_cover_the_footprint),
         cmocka_unit_test(a_reduction_must_read_past_the_first_period),
         cmocka_unit_test(a_wrong_result_is_not_timed_and_fails_the_run),
         cmocka_unit_test(the_peer_is_timed_at_its_best),
