@@ -8285,7 +8285,8 @@ static gpucore_node *gpucore_template_bind_one(gpucore_compiler *c, const gpucor
         gpucore_define(c, name, GPUCORE_SYMBOL_VALUE)->value = argument;
     else if (argument->kind == GPUCORE_NODE_TYPE_NAME)
         gpucore_define(c, name, GPUCORE_SYMBOL_TYPE)->type = argument->type;
-    else gpucore_define(c, name, GPUCORE_SYMBOL_FUNCTION)->declaration = argument->as.declaration;
+    else
+        gpucore_define(c, name, GPUCORE_SYMBOL_FUNCTION)->declaration = argument->as.declaration;
     return argument;
 }
 

@@ -228,6 +228,7 @@ static void fast_paths_stay_plain(void **state) {
         "    ((float4 *)tile)[n] = in[n]; add(sums.rows[n], ((float4 *)tile)[n + 1]); *out = sums.rows[1][1]; }";
     gpucore_lang_request request = request_for(GPUCORE_LANG_GLSL, source);
     assert_prints(request, "tile_pool[n_] = readonly_vec4_ref(in_ + uint64_t(n_) * 16).v;", NULL);
+    request.allows_native = 1; /* outside the templates, a sum goes through a helper that pins its order */
     assert_prints(request, "sums_var.rows_[row_][row_2 + 1] += v_.y;", "sums_pool");
 }
 

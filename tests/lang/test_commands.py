@@ -33,11 +33,18 @@ class Commands(unittest.TestCase):
         self.assertEqual(output, "fill: ok, on a device with f64\ntiled<21>: ok\n")
 
     def test_one_refusal_fails_the_check(self) -> None:
-        self.assertIn("kernels.cu:2:59: error: use of undeclared identifier 'SCALE'", self.run_tool(1, "check", "kernels.cu"))
+        self.assertIn(
+            "kernels.cu:2:59: error: use of undeclared identifier 'SCALE'", self.run_tool(1, "check", "kernels.cu")
+        )
         self.run_tool(0, "check", "kernels.cu", "--entry", "tiled<4>")
 
     def test_translate_prints_each_language(self) -> None:
-        for target, words in (("cuda", "__global__"), ("hip", "__global__"), ("opencl", "__kernel"), ("glsl", "#version")):
+        for target, words in (
+            ("cuda", "__global__"),
+            ("hip", "__global__"),
+            ("opencl", "__kernel"),
+            ("glsl", "#version"),
+        ):
             output = self.run_tool(0, "translate", "kernels.cu", "--to", target, "--entry=fill", "-D", "SCALE=2")
             self.assertIn(words, output)
             self.assertIn("42.0", output)
