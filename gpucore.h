@@ -23591,7 +23591,7 @@ static const gpucore_config gpucore_fma_candidates[] = {
     {GPUCORE_ENGINE_FMA, 16, 128, 32, 16, 64, 2, 1, 2, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 16, 64, 64, 16, 64, 4, 1, 2, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 16, 32, 128, 16, 32, 8, 1, 1, 0, 1, 1},
-    {GPUCORE_ENGINE_FMA, 32, 64, 16, 16, 32, 1, 2, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 32, 64, 16, 16, 32, 1, 1, 4, 0, 1, 1},
 };
 
 /* ---- stream ---- */
@@ -24467,7 +24467,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const 
                                                     const gpucore_config *request);
 
 /* Whether the hardware feature that a config leans on gives right answers. The first use runs a known product. */
-GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_device *device, const gpucore_config *config,
+GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
                                                    gpucore_type type, int *is_sound);
 
 #endif
@@ -25043,6 +25043,14 @@ static gpucore_status gpucore_gemm_check_shapes(const gpucore_tensor *c, const g
     return GPUCORE_OK;
 }
 
+static gpucore_status gpucore_gemm_check_blocks(const gpucore_tensor *operand, const char *name) {
+    if (!gpucore_type_bits(operand->type) || gpucore_tensor_count(operand) == 0) return GPUCORE_OK;
+    if (gpucore_stride_of(operand, operand->rank - 1) == 1 || gpucore_stride_of(operand, operand->rank - 2) == 1)
+        return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, so its blocks must run along its rows or its columns", name,
+                        gpucore_type_name(operand->type));
+}
+
 static gpucore_status gpucore_gemm_check_scale(double scale, const char *name, gpucore_type output) {
     if (!gpucore_type_is_whole(output) || (scale >= INT32_MIN && scale <= INT32_MAX && scale == (int32_t)scale))
         return GPUCORE_OK;
@@ -25109,6 +25117,8 @@ static gpucore_status gpucore_gemm_tensors(gpucore_queue *queue, const gpucore_t
     GPUCORE_TRY(gpucore_check_tensor(queue, a, "a"));
     GPUCORE_TRY(gpucore_check_tensor(queue, b, "b"));
     GPUCORE_TRY(gpucore_gemm_check_shapes(c, a, b));
+    GPUCORE_TRY(gpucore_gemm_check_blocks(a, "a"));
+    GPUCORE_TRY(gpucore_gemm_check_blocks(b, "b"));
     GPUCORE_TRY(gpucore_product_begin(queue, tensors, names, &options->epilogue, c->rank - 1, &product, &residual));
     GPUCORE_TRY(gpucore_broadcast(a, "a", c, "c", 2));
     GPUCORE_TRY(gpucore_broadcast(b, "b", c, "c", 2));
@@ -25426,13 +25436,14 @@ GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *devi
     return hardware;
 }
 
-static gpucore_status gpucore_choose_sound_config(gpucore_device *device, const gpucore_product_class *problem,
+static gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, const gpucore_product_class *problem,
                                                   const gpucore_config *request, gpucore_config *config) {
+    gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
     unsigned distrusted = 0;
     for (;;) {
         int is_sound = 0;
-        GPUCORE_TRY(gpucore_config_choose(gpucore_hardware_of(device), problem, request, distrusted, config));
-        GPUCORE_TRY(gpucore_self_check(device, config, problem->operands[GPUCORE_A].type, &is_sound));
+        GPUCORE_TRY(gpucore_config_choose(hardware, problem, request, distrusted, config));
+        GPUCORE_TRY(gpucore_self_check(queue, config, problem->operands[GPUCORE_A].type, &is_sound));
         if (is_sound) return GPUCORE_OK;
         distrusted |= 1u << gpucore_config_feature(config);
     }
@@ -25453,7 +25464,7 @@ static gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_
     gpucore_choice *choice = &choices[hash % (GPUCORE_QUEUE_NOTES_BYTES / sizeof *choices)];
     if (memcmp(&choice->problem, problem, sizeof *problem) != 0 ||
         memcmp(&choice->request, request, sizeof *request) != 0) {
-        GPUCORE_TRY(gpucore_choose_sound_config(gpucore_queue_device(queue), problem, request, config));
+        GPUCORE_TRY(gpucore_choose_sound_config(queue, problem, request, config));
         choice->problem = *problem;
         choice->request = *request;
         choice->config = *config;
@@ -26126,8 +26137,9 @@ static gpucore_status gpucore_prove(gpucore_device *device, const gpucore_config
     return status;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_device *device, const gpucore_config *config,
+GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
                                                    gpucore_type type, int *is_sound) {
+    gpucore_device *device = gpucore_queue_device(queue);
     *is_sound = 1;
     if (!gpucore_engine_has_matrix_units(config->engine)) return GPUCORE_OK;
 
@@ -26144,8 +26156,12 @@ GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_device *device, const
 
     gpucore_verdict verdict = gpucore_verdict_find(device, name);
     if (verdict == GPUCORE_VERDICT_NONE) {
+        /* A verdict lasts, so the engine must not be blamed for earlier work that faults, or for the host's troubles.
+         */
+        GPUCORE_TRY(gpucore_queue_wait(queue));
         gpucore_status status = gpucore_prove(device, config, type);
-        if (status == GPUCORE_ERROR_MEMORY || status == GPUCORE_ERROR_NO_DEVICE) return status;
+        if (status == GPUCORE_ERROR_MEMORY || status == GPUCORE_ERROR_NO_DEVICE || status == GPUCORE_ERROR_IO)
+            return status;
         if (status != GPUCORE_OK)
             gpucore_device_log(device, GPUCORE_LOG_WARNING, "%s failed its self-check, and won't be used: %s", name,
                                gpucore_last_error());

@@ -20,6 +20,14 @@ static gpucore_status gpucore_gemm_check_shapes(const gpucore_tensor *c, const g
     return GPUCORE_OK;
 }
 
+static gpucore_status gpucore_gemm_check_blocks(const gpucore_tensor *operand, const char *name) {
+    if (!gpucore_type_bits(operand->type) || gpucore_tensor_count(operand) == 0) return GPUCORE_OK;
+    if (gpucore_stride_of(operand, operand->rank - 1) == 1 || gpucore_stride_of(operand, operand->rank - 2) == 1)
+        return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, so its blocks must run along its rows or its columns", name,
+                        gpucore_type_name(operand->type));
+}
+
 static gpucore_status gpucore_gemm_check_scale(double scale, const char *name, gpucore_type output) {
     if (!gpucore_type_is_whole(output) || (scale >= INT32_MIN && scale <= INT32_MAX && scale == (int32_t)scale))
         return GPUCORE_OK;
@@ -86,6 +94,8 @@ static gpucore_status gpucore_gemm_tensors(gpucore_queue *queue, const gpucore_t
     GPUCORE_TRY(gpucore_check_tensor(queue, a, "a"));
     GPUCORE_TRY(gpucore_check_tensor(queue, b, "b"));
     GPUCORE_TRY(gpucore_gemm_check_shapes(c, a, b));
+    GPUCORE_TRY(gpucore_gemm_check_blocks(a, "a"));
+    GPUCORE_TRY(gpucore_gemm_check_blocks(b, "b"));
     GPUCORE_TRY(gpucore_product_begin(queue, tensors, names, &options->epilogue, c->rank - 1, &product, &residual));
     GPUCORE_TRY(gpucore_broadcast(a, "a", c, "c", 2));
     GPUCORE_TRY(gpucore_broadcast(b, "b", c, "c", 2));

@@ -8,13 +8,14 @@ GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *devi
     return hardware;
 }
 
-static gpucore_status gpucore_choose_sound_config(gpucore_device *device, const gpucore_product_class *problem,
+static gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, const gpucore_product_class *problem,
                                                   const gpucore_config *request, gpucore_config *config) {
+    gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
     unsigned distrusted = 0;
     for (;;) {
         int is_sound = 0;
-        GPUCORE_TRY(gpucore_config_choose(gpucore_hardware_of(device), problem, request, distrusted, config));
-        GPUCORE_TRY(gpucore_self_check(device, config, problem->operands[GPUCORE_A].type, &is_sound));
+        GPUCORE_TRY(gpucore_config_choose(hardware, problem, request, distrusted, config));
+        GPUCORE_TRY(gpucore_self_check(queue, config, problem->operands[GPUCORE_A].type, &is_sound));
         if (is_sound) return GPUCORE_OK;
         distrusted |= 1u << gpucore_config_feature(config);
     }
@@ -35,7 +36,7 @@ static gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_
     gpucore_choice *choice = &choices[hash % (GPUCORE_QUEUE_NOTES_BYTES / sizeof *choices)];
     if (memcmp(&choice->problem, problem, sizeof *problem) != 0 ||
         memcmp(&choice->request, request, sizeof *request) != 0) {
-        GPUCORE_TRY(gpucore_choose_sound_config(gpucore_queue_device(queue), problem, request, config));
+        GPUCORE_TRY(gpucore_choose_sound_config(queue, problem, request, config));
         choice->problem = *problem;
         choice->request = *request;
         choice->config = *config;

@@ -82,7 +82,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const 
                                                     const gpucore_config *request);
 
 /* Whether the hardware feature that a config leans on gives right answers. The first use runs a known product. */
-GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_device *device, const gpucore_config *config,
+GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
                                                    gpucore_type type, int *is_sound);
 
 #endif

@@ -110,8 +110,9 @@ static gpucore_status gpucore_prove(gpucore_device *device, const gpucore_config
     return status;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_device *device, const gpucore_config *config,
+GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
                                                    gpucore_type type, int *is_sound) {
+    gpucore_device *device = gpucore_queue_device(queue);
     *is_sound = 1;
     if (!gpucore_engine_has_matrix_units(config->engine)) return GPUCORE_OK;
 
@@ -128,8 +129,12 @@ GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_device *device, const
 
     gpucore_verdict verdict = gpucore_verdict_find(device, name);
     if (verdict == GPUCORE_VERDICT_NONE) {
+        /* A verdict lasts, so the engine must not be blamed for earlier work that faults, or for the host's troubles.
+         */
+        GPUCORE_TRY(gpucore_queue_wait(queue));
         gpucore_status status = gpucore_prove(device, config, type);
-        if (status == GPUCORE_ERROR_MEMORY || status == GPUCORE_ERROR_NO_DEVICE) return status;
+        if (status == GPUCORE_ERROR_MEMORY || status == GPUCORE_ERROR_NO_DEVICE || status == GPUCORE_ERROR_IO)
+            return status;
         if (status != GPUCORE_OK)
             gpucore_device_log(device, GPUCORE_LOG_WARNING, "%s failed its self-check, and won't be used: %s", name,
                                gpucore_last_error());

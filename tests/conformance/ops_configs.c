@@ -39,13 +39,25 @@ static void every_candidate(void **state) {
 
 static void slices(void **state) {
     (void)state;
-    assert_true(
-        check_gemm((gemm_case){GPUCORE_F32, .m = 40, .n = 72, .k = 200,
-                               .config = "fma rows=16 columns=32 depth=16 warp_rows=16 warp_columns=32 slices=4"}));
+    assert_true(check_gemm(
+        (gemm_case){GPUCORE_F32, .m = 40, .n = 72, .k = 200,
+                    .config = "fma rows=16 columns=32 depth=16 slices=4 stages=2 warp_rows=16 warp_columns=32"}));
     if (device_has(GPUCORE_CAPABILITY_MATRIX_F16))
         assert_true(
             check_gemm((gemm_case){GPUCORE_F16, .m = 40, .n = 72, .k = 200,
                                    .config = "rows=16 columns=32 depth=64 warp_rows=16 warp_columns=32 slices=4"}));
+}
+
+/* A single line has no stride to speak of, which the hardware that walks matrices must not mind. */
+static void single_lines(void **state) {
+    (void)state;
+    const char *const configs[] = {"wgmma tma=1", "coopmat2"};
+    int ran = 0;
+    for (int i = 0; i < 2; i++) {
+        ran += check_gemm((gemm_case){GPUCORE_F16, .m = 1, .n = 72, .k = 136, .config = configs[i]});
+        ran += check_gemm((gemm_case){GPUCORE_F16, .m = 72, .n = 72, .k = 1, .a.order = "10", .config = configs[i]});
+    }
+    if (ran == 0) skip();
 }
 
 /* Persistent blocks take several tiles each. */
@@ -59,11 +71,11 @@ static void more_tiles_than_the_device_holds(void **state) {
 
 int main(void) {
     gpucore_engine engines[GPUCORE_ENGINE_COUNT];
-    struct CMUnitTest tests[2 + GPUCORE_ENGINE_COUNT] = {cmocka_unit_test(slices),
+    struct CMUnitTest tests[3 + GPUCORE_ENGINE_COUNT] = {cmocka_unit_test(slices), cmocka_unit_test(single_lines),
                                                          cmocka_unit_test(more_tiles_than_the_device_holds)};
     for (int id = 0; id < GPUCORE_ENGINE_COUNT; id++) {
         engines[id] = gpucore_engine_of(id);
-        tests[2 + id] = (struct CMUnitTest){engines[id].name, every_candidate, .initial_state = &engines[id]};
+        tests[3 + id] = (struct CMUnitTest){engines[id].name, every_candidate, .initial_state = &engines[id]};
     }
     return RUN_ON_DEVICE("configs", tests);
 }

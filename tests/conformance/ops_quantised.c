@@ -140,6 +140,11 @@ static void refusals(void **state) {
     assert_refused(gpucore_softmax(queue, y.view, weights.view, 1, NULL), GPUCORE_ERROR_INVALID, "x is Q4_0");
     assert_refused(gpucore_convert(queue, y.view, gpucore_matrix(weights.view.buffer, GPUCORE_Q8_0, 4, 64), NULL),
                    GPUCORE_ERROR_INVALID, "it spans 272 bytes");
+    gpucore_tensor along_batch =
+        gpucore_permute(gpucore_reshape(weights.view, 3, (int64_t[]){2, 2, 64}), (int[]){2, 0, 1});
+    gpucore_tensor products = gpucore_reshape(y.view, 3, (int64_t[]){64, 2, 2});
+    assert_refused(gpucore_gemm(queue, products, products, along_batch, 1, 0, NULL), GPUCORE_ERROR_INVALID,
+                   "its rows or its columns");
     assert_int_equal(gpucore_slice(weights.view, 1, 32, 32).offset, 18);
     assert_int_equal(gpucore_type_bytes(GPUCORE_Q4_0, 40), 0);
     mirror_destroy(&weights);

@@ -1,5 +1,7 @@
-views = executable('views', 'views.c', dependencies: [cmocka, gpucore_dep], override_options: 'optimization=0')
-test('views', within, args: ['host', views], suite: 'templates', kwargs: test_defaults)
+foreach name : ['chooser', 'views']
+  program = executable(name, name + '.c', dependencies: [cmocka, gpucore_dep], override_options: 'optimization=0')
+  test(name, within, args: ['host', program], suite: 'templates', kwargs: test_defaults)
+endforeach
 
 compile = executable('compile', 'compile.c', dependencies: [cmocka, gpucore_dep], override_options: 'optimization=0')
 foreach architecture : ['sm_80', 'sm_90a']

@@ -1,0 +1,83 @@
+/* What the chooser does for devices that need not be present. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+
+#include "gpucore.h"
+
+static const gpucore_device_info info = {
+    .name = "a GPU", .kind = GPUCORE_DEVICE_DISCRETE, .max_threads = 1024, .compute_units = 132};
+static const gpucore_device_traits hopper = {
+    .ptx_level = 90, .has_clusters = 1, .copies_words = 1, .wave_size = 32, .shared_bytes = 227 << 10};
+
+static gpucore_product_class product_of(gpucore_type type, int64_t rows, int64_t columns, int64_t depth) {
+    gpucore_product product = {.depth = depth, .alpha = 1};
+    for (int which = GPUCORE_A; which <= GPUCORE_C; which++) product.tensors[which].type = type;
+    product.sides[GPUCORE_A] = (gpucore_side){rows, depth, 1, columns, 0};
+    product.sides[GPUCORE_B] = (gpucore_side){columns, depth, 1, 1, 0};
+    gpucore_product_class problem = gpucore_product_classify(&product);
+    problem.scratch_bytes = GPUCORE_DEFAULT_SCRATCH_BYTES;
+    return problem;
+}
+
+static gpucore_config choose(const gpucore_device_traits *traits, gpucore_product_class problem, unsigned distrusted) {
+    gpucore_config request, config;
+    assert_int_equal(gpucore_config_parse(NULL, &request), GPUCORE_OK);
+    assert_int_equal(gpucore_config_choose((gpucore_hardware){&info, traits}, &problem, &request, distrusted, &config),
+                     GPUCORE_OK);
+    return config;
+}
+
+static void the_next_best_takes_over_from_a_distrusted_feature(void **state) {
+    (void)state;
+    const int order[] = {GPUCORE_FEATURE_CLUSTER, GPUCORE_FEATURE_TMA, GPUCORE_ENGINE_WGMMA, GPUCORE_ENGINE_MMA,
+                         GPUCORE_ENGINE_FMA};
+    unsigned distrusted = 0;
+    for (size_t i = 0; i < GPUCORE_COUNT(order); i++) {
+        gpucore_config config = choose(&hopper, product_of(GPUCORE_F16, 8192, 8192, 8192), distrusted);
+        assert_int_equal(gpucore_config_feature(&config), order[i]);
+        distrusted |= 1u << order[i];
+    }
+}
+
+static void f32_stays_off_the_matrix_units_unless_tf32_is_allowed(void **state) {
+    (void)state;
+    gpucore_product_class problem = product_of(GPUCORE_F32, 4096, 4096, 4096);
+    assert_int_equal(choose(&hopper, problem, 0).engine, GPUCORE_ENGINE_FMA);
+    problem.allows_tf32 = 1;
+    assert_int_equal(choose(&hopper, problem, 0).engine, GPUCORE_ENGINE_MMA);
+}
+
+static void a_long_depth_is_split_as_far_as_scratch_memory_allows(void **state) {
+    (void)state;
+    gpucore_product_class problem = product_of(GPUCORE_F16, 16, 64, 1 << 20);
+    assert_true(choose(&hopper, problem, 0).splits > 16);
+    problem.scratch_bytes = 0;
+    assert_int_equal(choose(&hopper, problem, 0).splits, 1);
+}
+
+/* Vulkan promises no more than 128 threads and 16 KiB of shared memory. */
+static void the_smallest_device_runs_every_type(void **state) {
+    (void)state;
+    const gpucore_device_info small = {.name = "small", .kind = GPUCORE_DEVICE_INTEGRATED, .max_threads = 128};
+    const gpucore_device_traits traits = {.wave_size = 1, .shared_bytes = 16 << 10};
+    gpucore_config request, config;
+    assert_int_equal(gpucore_config_parse(NULL, &request), GPUCORE_OK);
+    for (gpucore_type type = GPUCORE_F32; type <= GPUCORE_I8; type++) {
+        gpucore_product_class problem = product_of(type, 300, 300, 300);
+        if (gpucore_config_choose((gpucore_hardware){&small, &traits}, &problem, &request, 0, &config) != GPUCORE_OK)
+            fail_msg("%s: %s", gpucore_type_name(type), gpucore_last_error());
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_next_best_takes_over_from_a_distrusted_feature),
+        cmocka_unit_test(f32_stays_off_the_matrix_units_unless_tf32_is_allowed),
+        cmocka_unit_test(a_long_depth_is_split_as_far_as_scratch_memory_allows),
+        cmocka_unit_test(the_smallest_device_runs_every_type),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
