@@ -128,23 +128,50 @@ static int is_accurate(const struct function *function, const float *results, fl
     return worst <= function->ulps;
 }
 
-static void functions_are_as_accurate_as_stated(void **state) {
-    (void)state;
-    static float arguments[COUNT][2], results[FUNCTION_COUNT][COUNT];
+static void evaluate(const char *entry, float (*arguments)[2], float (*results)[COUNT], size_t function_count) {
+    size_t result_bytes = function_count * sizeof *results;
     fill_arguments(arguments);
-    gpucore_kernel *kernel = load_test_kernel("maths.cu", "functions");
-    gpucore_buffer *in = upload(arguments, sizeof arguments), *out = upload(results, sizeof results);
+    gpucore_kernel *kernel = load_test_kernel("maths.cu", entry);
+    gpucore_buffer *in = upload(arguments, COUNT * sizeof *arguments), *out = upload(results, result_bytes);
     gpucore_arg args[] = {gpucore_arg_buffer(out, 0), gpucore_arg_buffer(in, 0), gpucore_arg_int(COUNT)};
     gpucore_grid grid = gpucore_grid_for(COUNT, 64);
     assert_ok(gpucore_launch(queue, kernel, &grid, args, 3));
-    assert_ok(gpucore_read(queue, out, 0, results, sizeof results));
+    assert_ok(gpucore_read(queue, out, 0, results, result_bytes));
     gpucore_buffer_destroy(in);
     gpucore_buffer_destroy(out);
     gpucore_kernel_destroy(kernel);
+}
 
+static void functions_are_as_accurate_as_stated(void **state) {
+    (void)state;
+    static float arguments[COUNT][2], results[FUNCTION_COUNT][COUNT];
+    evaluate("functions", arguments, results, FUNCTION_COUNT);
     int accurate = 0;
     for (size_t k = 0; k < FUNCTION_COUNT; k++) accurate += is_accurate(&functions[k], results[k], arguments);
     assert_int_equal(accurate, FUNCTION_COUNT);
+}
+
+static void check_quick_form(const char *name, float x, float actual, double exact, double ulps, double least_size) {
+    if (!(error_in_ulps(actual, exact, least_size) <= ulps))
+        fail_msg("%s at %.9g gives %.9g, not %.9g", name, x, actual, exact);
+}
+
+static void quick_forms_are_as_accurate_as_stated(void **state) {
+    (void)state;
+    static float arguments[COUNT][2], results[5][COUNT];
+    evaluate("quick_forms", arguments, results, 5);
+    for (size_t i = 0; i < COUNT; i++) {
+        float x = arguments[i][0], y = arguments[i][1];
+        double wide = x, quotient = wide / y;
+        if (!isfinite(x) || fabs(wide) < 87)
+            check_quick_form("__expf", x, results[0][i], exp(wide), isfinite(x) ? 4 + 2 * fabs(wide) : 0, 0);
+        check_quick_form("__logf", x, results[1][i], log(wide), 4, 1);
+        if (!isfinite(x) || fabs(wide) <= acos(-1)) {
+            check_quick_form("__sinf", x, results[2][i], sin(wide), 4096, 1);
+            check_quick_form("__cosf", x, results[3][i], cos(wide), 4096, 1);
+        }
+        check_quick_form("__fdividef", x, results[4][i], quotient, 3, 0);
+    }
 }
 
 static void check_pattern(unsigned bits, int digits, float widened, const uint16_t rounded[4]) {
@@ -188,6 +215,7 @@ static void half_and_bf16_round_to_nearest_even(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(functions_are_as_accurate_as_stated),
+                                       cmocka_unit_test(quick_forms_are_as_accurate_as_stated),
                                        cmocka_unit_test(half_and_bf16_round_to_nearest_even)};
     return RUN_ON_DEVICE("maths", tests);
 }

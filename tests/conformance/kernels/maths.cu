@@ -33,3 +33,10 @@ extern "C" __global__ void sixteen_bits(float *widened, ushort4 *rounded, bool i
     else
         convert_around<half>(widened, rounded, bits);
 }
+
+extern "C" __global__ void quick_forms(float *results, const float2 *arguments, int count) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    float x = arguments[i].x, y = arguments[i].y;
+    const float all[] = {__expf(x), __logf(x), __sinf(x), __cosf(x), __fdividef(x, y)};
+    for (int k = 0; k < sizeof all / sizeof *all; k++) results[k * count + i] = all[k];
+}
