@@ -6,6 +6,8 @@ int main(void) {
     const self_check checks[] = {
         {"values_after_loops", grid, 0},
         {"widened_signs", grid, GPUCORE_CAPABILITY_F64},
+        {"struct_chosen_from_itself", grid, 0},
+        {"lowest_bit", grid, 0},
         {"rounding_large_numbers", grid, GPUCORE_CAPABILITY_F64},
         {"low_word_of_a_conversion", grid, 0},
         {"sums_keep_their_order", grid, 0},

@@ -107,6 +107,18 @@ static const char *gpucore_glsl_widening(gpucore_printer *p) {
                                "double long_to_double(int64_t x) { return double(x | int64_t(launch.blocks >> 31)); }");
 }
 
+/* NVIDIA's compiler sometimes tests all of a 64-bit number where only its lowest bit should count, as in `(x & 1) * y`.
+ * The same zero keeps it from tracing a narrower number back to 64 bits, and from seeing that a mask is one bit. */
+static int gpucore_glsl_hides_bits(const gpucore_printer *p, const gpucore_lang_type *type) {
+    return p->is_glsl && !p->compiler->request->allows_native && gpucore_type_is_integer(type) && type->size == 8;
+}
+
+static const char *gpucore_glsl_low_word(gpucore_printer *p, const gpucore_node *wide) {
+    const char *name =
+        gpucore_glsl_helper(p, "low_word", "uint low_word(uint64_t x) { return uint(x) ^ launch.blocks >> 31; }");
+    return gpucore_spell(p->compiler, "%s(%s)", name, gpucore_print_argument(p, wide));
+}
+
 static gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     const gpucore_node *from = node->operands[0];
@@ -125,6 +137,9 @@ static gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_n
         type = gpucore_glsl_narrowing(p);
     if (from->type->kind == GPUCORE_TYPE_LONG && node->type->kind == GPUCORE_TYPE_DOUBLE)
         type = gpucore_glsl_widening(p);
+    if (gpucore_glsl_hides_bits(p, from->type) && gpucore_type_is_integer(node->type) && node->type->size < 8 &&
+        node->type->kind != GPUCORE_TYPE_BOOL)
+        return gpucore_code_primary(gpucore_spell(c, "%s(%s)", type, gpucore_glsl_low_word(p, from)));
     if (from->type->kind == GPUCORE_TYPE_POINTER && gpucore_region_space(from->region) != GPUCORE_SPACE_GLOBAL)
         return gpucore_code_primary(gpucore_spell(c, "%s(%s * %zu)", type,
                                                   gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_PRODUCT),
@@ -147,6 +162,32 @@ static gpucore_code gpucore_glsl_remainder(gpucore_printer *p, const gpucore_nod
     return gpucore_print_helper_call(p, name, node);
 }
 
+/* `precise` covers only what is assigned to a precise variable. So each operation gets one, in a helper. */
+static int gpucore_glsl_pins(const gpucore_printer *p, const gpucore_node *node) {
+    return p->is_glsl && gpucore_type_is_real(node->type) && !p->compiler->request->allows_native;
+}
+
+static gpucore_code gpucore_glsl_pinned(gpucore_printer *p, const gpucore_node *node) {
+    static const char *const verbs[] = {"multiply", "divide", NULL, "add", "subtract"};
+    gpucore_compiler *c = p->compiler;
+    const char *type = gpucore_print_type(p, node->type, NULL),
+               *name = gpucore_spell(c, "%s_%s", verbs[node->op - GPUCORE_OPERATOR_MULTIPLY], type);
+    gpucore_glsl_helper(p, name,
+                        gpucore_spell(c, "%s %s(%s a, %s b) { precise %s result = a %s b; return result; }", type, name,
+                                      type, type, type, gpucore_operator_text(node->op)));
+    return gpucore_print_helper_call(p, name, node);
+}
+
+static const char *gpucore_glsl_fma(gpucore_printer *p, const gpucore_node *node) {
+    if (!gpucore_glsl_pins(p, node)) return "fma";
+    gpucore_compiler *c = p->compiler;
+    const char *type = gpucore_print_type(p, node->type, NULL), *name = gpucore_spell(c, "fma_%s", type);
+    return gpucore_glsl_helper(
+        p, name,
+        gpucore_spell(c, "%s %s(%s a, %s b, %s c) { precise %s result = fma(a, b, c); return result; }", type, name,
+                      type, type, type, type));
+}
+
 static int gpucore_is_product(const gpucore_node *node) {
     return node->kind == GPUCORE_NODE_BINARY && node->op == GPUCORE_OPERATOR_MULTIPLY;
 }
@@ -167,29 +208,29 @@ static gpucore_code gpucore_glsl_fused(gpucore_printer *p, const gpucore_node *n
     const char *b = gpucore_print_argument(p, product->operands[1]);
     const char *addend = gpucore_print_operand(p, node->operands[!product_is_second],
                                                negates_addend ? GPUCORE_PRECEDENCE_POSTFIX : GPUCORE_PRECEDENCE_ASSIGN);
-    return gpucore_code_primary(gpucore_spell(p->compiler, "fma(%s%s, %s, %s%s)", negates_product ? "-" : "", a, b,
-                                              negates_addend ? "-" : "", addend));
+    return gpucore_code_primary(gpucore_spell(p->compiler, "%s(%s%s, %s, %s%s)", gpucore_glsl_fma(p, node),
+                                              negates_product ? "-" : "", a, b, negates_addend ? "-" : "", addend));
 }
 
-/* `precise` covers only what is assigned to a precise variable, and not a sum that goes to memory or into a call. */
-static int gpucore_glsl_pins_sum(const gpucore_printer *p, const gpucore_node *node) {
-    return p->is_glsl && gpucore_type_is_real(node->type) && !p->compiler->request->allows_native &&
-           (node->op == GPUCORE_OPERATOR_ADD || node->op == GPUCORE_OPERATOR_SUBTRACT);
+static int gpucore_glsl_hides_mask(const gpucore_printer *p, const gpucore_node *node) {
+    return node->op == GPUCORE_OPERATOR_BIT_AND && gpucore_glsl_hides_bits(p, node->type);
 }
 
-static gpucore_code gpucore_glsl_pinned_sum(gpucore_printer *p, const gpucore_node *node) {
+static gpucore_code gpucore_glsl_hidden_mask(gpucore_printer *p, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
-    const char *type = gpucore_print_type(p, node->type, NULL),
-               *name = gpucore_spell(c, "%s_%s", node->op == GPUCORE_OPERATOR_ADD ? "add" : "subtract", type);
-    gpucore_glsl_helper(p, name,
-                        gpucore_spell(c, "%s %s(%s a, %s b) { precise %s result = a %s b; return result; }", type, name,
-                                      type, type, type, gpucore_operator_text(node->op)));
+    const char *type = gpucore_print_type(p, node->type, NULL), *name = gpucore_spell(c, "and_%s", type);
+    gpucore_glsl_helper(
+        p, name,
+        gpucore_spell(c,
+                      "%s %s(%s a, %s b) { %s zero = %s(launch.blocks >> 31 << 1); return (a ^ zero) & (b + zero); }",
+                      type, name, type, type, type, type));
     return gpucore_print_helper_call(p, name, node);
 }
 
 static int gpucore_print_is_infix(const gpucore_printer *p, const gpucore_node *node) {
     if (node->kind == GPUCORE_NODE_ADVANCE) return !p->is_glsl;
-    return node->kind == GPUCORE_NODE_BINARY && !gpucore_glsl_fuses(p, node) && !gpucore_glsl_pins_sum(p, node) &&
+    return node->kind == GPUCORE_NODE_BINARY && !gpucore_glsl_fuses(p, node) && !gpucore_glsl_pins(p, node) &&
+           !gpucore_glsl_hides_mask(p, node) &&
            !(p->is_glsl && node->op == GPUCORE_OPERATOR_REMAINDER && gpucore_type_is_signed(node->type));
 }
 
@@ -222,7 +263,8 @@ static gpucore_code gpucore_print_binary(gpucore_printer *p, const gpucore_node 
         return gpucore_glsl_wide_order(p, node);
     if (gpucore_print_is_infix(p, node)) return gpucore_print_infix(p, node, node->op);
     if (node->op == GPUCORE_OPERATOR_REMAINDER) return gpucore_glsl_remainder(p, node);
-    return gpucore_glsl_fuses(p, node) ? gpucore_glsl_fused(p, node) : gpucore_glsl_pinned_sum(p, node);
+    if (node->op == GPUCORE_OPERATOR_BIT_AND) return gpucore_glsl_hidden_mask(p, node);
+    return gpucore_glsl_fuses(p, node) ? gpucore_glsl_fused(p, node) : gpucore_glsl_pinned(p, node);
 }
 
 static gpucore_code gpucore_print_select(gpucore_printer *p, const gpucore_node *node) {

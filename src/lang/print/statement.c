@@ -55,9 +55,10 @@ static void gpucore_print_opened(gpucore_printer *p, const gpucore_token *token,
 
 /* ---- Variables ---- */
 
-/* Whether GLSL must keep the order of the operations that compute a value of this type. */
+/* Whether GLSL must keep the order of the operations that compute a value of this type. A user's
+ * variables are left alone: glslang never finishes tracing `precise` through `s = yes ? s : t` on a struct. */
 static int gpucore_print_is_precise(const gpucore_printer *p, const gpucore_lang_type *type) {
-    if (!p->is_glsl || (p->compiler->request->allows_native && !p->function->token->file->is_builtin)) return 0;
+    if (!p->is_glsl || !p->function->token->file->is_builtin) return 0;
     type = gpucore_type_innermost(type);
     return gpucore_type_is_real(gpucore_type_lanes(type) ? gpucore_type_part(type, 0, NULL) : type);
 }

@@ -58,3 +58,23 @@ TEST(rounding_large_numbers) {
     EXPECT(rintf(0x1p32f * (threadIdx.x + 1)) == 0x1p32f * (threadIdx.x + 1 + zero));
     EXPECT(rint(1e19) == 1e19 + zero && rint(0x1p40 + 0.5) == 0x1p40 + zero);
 }
+
+// glslang: tracing `precise` back through a struct that is assigned to itself took all the host's memory.
+TEST(struct_chosen_from_itself) {
+    struct Best {
+        float value;
+        int index;
+    } best = {0.5f, -1};
+    for (int i = 0; i < 4 + zero; i++) best = i % 3 > best.value ? Best{float(i % 3), i} : best;
+    float value = best.value;
+    EXPECT(value == 2 && best.index == 2);
+}
+
+// NVIDIA's Vulkan, in some large kernels: the lowest bit of an even 64-bit number, not zero, counted as set.
+TEST(lowest_bit) {
+    long long *wide = (long long *)scratch + threadIdx.x;
+    *wide = 0x500000016 + threadIdx.x;
+    __syncthreads();
+    int rows[2][3] = {{1, 2, 3}, {4, 5, 6 + zero}}, is_odd = threadIdx.x % 2;
+    EXPECT(rows[(int)*wide & 1][2] == 3 + 3 * is_odd && (*wide & 1) * 33 == 33 * is_odd);
+}
