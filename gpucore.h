@@ -20043,7 +20043,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Sums sums;",
         "    clear(sums);",
         "    multiply_tile(problem, tile, a, b, sums);",
-        "    store_tile(problem, tile, sums, c, bias, residual);",
+        "    store_slabs<0>(problem, tile, sums, c, bias, residual);",
         "#endif",
         "}",
         NULL};
@@ -22699,26 +22699,25 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         "",
-        "__device__ void store_tile(const Problem &problem, const Tile &tile, const Sums &sums, CElement *c, const Bias *bias,",
-        "                           const Residual *residual) {",
-        "    constexpr int SLABS = TILE_ROWS / SLAB_ROWS;",
+        "// Stores the slabs from SLAB on. A loop would not do: NVIDIA's Vulkan compiler won't unroll one that holds a barrier,",
+        "// and sums that are indexed at run time leave the registers.",
+        "template <int SLAB>",
+        "__device__ void store_slabs(const Problem &problem, const Tile &tile, const Sums &sums, CElement *c, const Bias *bias,",
+        "                            const Residual *residual) {",
         "    constexpr unsigned ROW_RUNS = TILE_COLUMNS / C_RUN;",
-        "#pragma unroll 1",
-        "    for (int slab = 0; slab < SLABS; slab++) {",
-        "        if (slab > 0) __syncthreads();",
-        "            // Registers need a constant index, and NVIDIA's Vulkan compiler won't unroll a loop with a barrier in it.",
-        "#pragma unroll",
-        "        for (int known = 0; known < SLABS; known++)",
-        "            if (known == slab) write_slab(sums, known);",
-        "        __syncthreads();",
+        "    write_slab(sums, SLAB);",
+        "    __syncthreads();",
         "#pragma unroll 2",
-        "        for (unsigned i = threadIdx.x; i < SLAB_ROWS * ROW_RUNS; i += THREADS) {",
-        "            int row = (int)(i / ROW_RUNS), column = (int)(i % ROW_RUNS) * C_RUN;",
-        "            Sum run[C_RUN];",
-        "            add_slices(row, column, run);",
-        "            output_run(problem, tile.origins, tile.row + slab * SLAB_ROWS + row, tile.column + column, c, bias,",
-        "                       residual, run);",
-        "        }",
+        "    for (unsigned i = threadIdx.x; i < SLAB_ROWS * ROW_RUNS; i += THREADS) {",
+        "        int row = (int)(i / ROW_RUNS), column = (int)(i % ROW_RUNS) * C_RUN;",
+        "        Sum run[C_RUN];",
+        "        add_slices(row, column, run);",
+        "        output_run(problem, tile.origins, tile.row + SLAB * SLAB_ROWS + row, tile.column + column, c, bias, residual,",
+        "                   run);",
+        "    }",
+        "    if constexpr ((SLAB + 1) * SLAB_ROWS < TILE_ROWS) {",
+        "        __syncthreads();",
+        "        store_slabs<SLAB + 1>(problem, tile, sums, c, bias, residual);",
         "    }",
         "}",
         NULL};
@@ -23971,7 +23970,7 @@ static const gpucore_costs *gpucore_costs_of(const gpucore_config *config, const
     static const gpucore_costs fma_copying = {120, 0.6, 0.40, 0.24, 0.21, 0.32, 200, 270, 0.014, 6100};
     static const gpucore_costs stream = {28, 0.07, 0.20, 0.30, 0.10, 0, 1040, 1300, 0.06, 5800};
     static const gpucore_costs stream_blocks = {108, 0.76, 1.08, 0, 0, 0, 980, 1800, 0.03, 5800};
-    static const gpucore_costs stream_mma = {1000, 7, 0.3, 0, 0, 0, 1000, 1800, 0.03, 5000};
+    static const gpucore_costs stream_mma = {500, 7, 0.3, 0, 0, 0, 1000, 1800, 0.03, 5000};
     static const gpucore_costs mma = {1580, 15, 0.24, 0.14, 0.11, 0, 990, 2350, 0.036, 4900};
     static const gpucore_costs wgmma = {3400, 23, 0.21, 0.09, 0.085, 0, 1540, 480, 0.006, 7450};
     static const gpucore_costs wgmma_tma = {2920, 2.9, 0.17, 0, 0, 0, 270, 810, 0.0025, 8300};
@@ -24012,7 +24011,9 @@ static double gpucore_multiply_cycles(const gpucore_costs *costs, const gpucore_
     double width = gpucore_engine_has_matrix_units(config->engine)
                        ? gpucore_type_size(problem->operands[GPUCORE_A].type) / 2.0
                        : gpucore_type_size(problem->sum_type) / 4.0;
-    return (double)config->rows * config->columns * config->depth * width / costs->rate * (1 + costs->reuse * reads);
+    /* stream_mma multiplies 16 columns even where its tile has 8. */
+    int columns = config->engine == GPUCORE_ENGINE_STREAM_MMA ? 16 : config->columns;
+    return (double)config->rows * columns * config->depth * width / costs->rate * (1 + costs->reuse * reads);
 }
 
 static double gpucore_load_cycles(const gpucore_costs *costs, const gpucore_operand_class *operand, double elements) {

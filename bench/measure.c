@@ -69,15 +69,17 @@ static bool time_round(entry *entry, int calls, double *seconds) {
     return *seconds > 0 || failure("the device's clock did not advance");
 }
 
-static int calls_to_last(double total_seconds, double call_seconds) {
-    return (int)fmin(ceil(total_seconds / call_seconds), MAX_CALLS);
+/* But no more than the host can queue within its head start: some of cuDNN's plans take it 200 microseconds a call. */
+static int calls_to_last(const entry *entry, double total_seconds, double call_seconds) {
+    double most = entry->method->run_ahead ? floor(MAX_HEAD_START / 1.5 / entry->queueing_seconds) : MAX_CALLS;
+    return (int)fmax(fmin(ceil(total_seconds / call_seconds), fmin(most, MAX_CALLS)), 1);
 }
 
 /* The first call loads the kernel, and is not timed. */
 static bool time_trial(entry *entry, double *seconds) {
     entry->queueing_seconds = 0;
     if (!queue_calls(entry, 1) || !time_round(entry, 1, seconds)) return false;
-    int calls = calls_to_last(TRIAL_SECONDS, *seconds);
+    int calls = calls_to_last(entry, TRIAL_SECONDS, *seconds);
     return calls == 1 || time_round(entry, calls, seconds);
 }
 
@@ -136,9 +138,9 @@ static bool calibrate(entry *entry) {
     /* A later contender may have lost a shared buffer in trying to enlarge it. */
     if (!reserve_operands(machine, &entry->rotation) || !fill_inputs(machine, &entry->problem)) return false;
     if (!time_round(entry, 1, &seconds)) return false;
-    int calls = calls_to_last(ROUND_SECONDS, seconds);
+    int calls = calls_to_last(entry, ROUND_SECONDS, seconds);
     if (calls > 1 && !time_round(entry, calls, &seconds)) return false;
-    entry->result->calls_per_round = calls_to_last(ROUND_SECONDS, seconds);
+    entry->result->calls_per_round = calls_to_last(entry, ROUND_SECONDS, seconds);
     return true;
 }
 
