@@ -43,6 +43,6 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     Sums sums;
     clear(sums);
     multiply_tile(problem, tile, a, b, sums);
-    store_slabs<0>(problem, tile, sums, c, bias, residual);
+    store_tile(problem, tile, sums, c, bias, residual);
 #endif
 }

@@ -30,24 +30,26 @@ __device__ void add_slices(int row, int column, Sum (&run)[C_RUN]) {
     }
 }
 
-// Stores the slabs from SLAB on. A loop would not do: NVIDIA's Vulkan compiler won't unroll one that holds a barrier,
-// and sums that are indexed at run time leave the registers.
-template <int SLAB>
-__device__ void store_slabs(const Problem &problem, const Tile &tile, const Sums &sums, CElement *c, const Bias *bias,
-                            const Residual *residual) {
+__device__ void store_tile(const Problem &problem, const Tile &tile, const Sums &sums, CElement *c, const Bias *bias,
+                           const Residual *residual) {
+    constexpr int SLABS = TILE_ROWS / SLAB_ROWS;
     constexpr unsigned ROW_RUNS = TILE_COLUMNS / C_RUN;
-    write_slab(sums, SLAB);
-    __syncthreads();
-#pragma unroll 2
-    for (unsigned i = threadIdx.x; i < SLAB_ROWS * ROW_RUNS; i += THREADS) {
-        int row = (int)(i / ROW_RUNS), column = (int)(i % ROW_RUNS) * C_RUN;
-        Sum run[C_RUN];
-        add_slices(row, column, run);
-        output_run(problem, tile.origins, tile.row + SLAB * SLAB_ROWS + row, tile.column + column, c, bias, residual,
-                   run);
-    }
-    if constexpr ((SLAB + 1) * SLAB_ROWS < TILE_ROWS) {
+#pragma unroll 1
+    for (int slab = 0, bit = 1; slab < SLABS; slab++, bit *= 2) {
+        if (slab > 0) __syncthreads();
+            // Registers need a constant index, and NVIDIA's Vulkan compiler won't unroll a loop with a barrier in it.
+            // Its OpenCL compiler would turn `known == slab` back into an index, so the test goes through a bit.
+#pragma unroll
+        for (int known = 0; known < SLABS; known++)
+            if (bit >> known & 1) write_slab(sums, known);
         __syncthreads();
-        store_slabs<SLAB + 1>(problem, tile, sums, c, bias, residual);
+#pragma unroll 2
+        for (unsigned i = threadIdx.x; i < SLAB_ROWS * ROW_RUNS; i += THREADS) {
+            int row = (int)(i / ROW_RUNS), column = (int)(i % ROW_RUNS) * C_RUN;
+            Sum run[C_RUN];
+            add_slices(row, column, run);
+            output_run(problem, tile.origins, tile.row + slab * SLAB_ROWS + row, tile.column + column, c, bias,
+                       residual, run);
+        }
     }
 }

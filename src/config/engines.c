@@ -74,6 +74,7 @@ static const char *gpucore_fma_lay_out(const gpucore_device_traits *traits, cons
 /* In these tables: engine, rows, columns, depth, warp_rows, warp_columns, slices, stages, blocks, tma, cluster, splits.
  */
 static const gpucore_config gpucore_fma_candidates[] = {
+    {GPUCORE_ENGINE_FMA, 128, 128, 16, 32, 64, 1, 2, 2, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 64, 128, 16, 32, 64, 1, 2, 3, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 128, 64, 16, 32, 64, 1, 2, 3, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 64, 64, 16, 32, 32, 1, 2, 4, 0, 1, 1},
@@ -301,7 +302,6 @@ static const char *gpucore_coopmat_lay_out(const gpucore_device_traits *traits, 
 
 static const gpucore_config gpucore_coopmat_candidates[] = {
     {GPUCORE_ENGINE_COOPMAT, 128, 256, 32, 64, 64, 1, 1, 1, 0, 1, 1},
-    {GPUCORE_ENGINE_COOPMAT, 128, 128, 32, 64, 64, 1, 1, 2, 0, 1, 1},
     {GPUCORE_ENGINE_COOPMAT, 128, 128, 64, 32, 64, 1, 1, 1, 0, 1, 1},
     {GPUCORE_ENGINE_COOPMAT, 128, 64, 32, 32, 64, 1, 1, 3, 0, 1, 1},
     {GPUCORE_ENGINE_COOPMAT, 64, 64, 64, 32, 32, 1, 1, 2, 0, 1, 1},

@@ -79,16 +79,24 @@ __device__ void store_tile(const Problem &problem, const Tile &tile, const float
 __device__ void send_row(const Outgoing &outgoing, CElement *c) {}
 __device__ void await_rows() {}
 
-__device__ void store_tile(const Problem &problem, const Tile &tile, const float (&sums)[OWN_SUMS], CElement *c,
-                           const Bias *bias, const Residual *residual, Outgoing &outgoing) {
-    constexpr int RUN = smaller(C_RUN, 2);
+// In groups, because NVIDIA's OpenCL compiler won't unroll one long loop, and would move the sums to memory.
+template <int FIRST>
+__device__ void store_sums(const Problem &problem, const Tile &tile, const float (&sums)[OWN_SUMS], CElement *c,
+                           const Bias *bias, const Residual *residual) {
+    constexpr int RUN = smaller(C_RUN, 2), GROUP = 16;
 #pragma unroll
-    for (int index = 0; index < OWN_SUMS; index += RUN) {
+    for (int index = FIRST; index < FIRST + GROUP; index += RUN) {
         float run[RUN];
 #pragma unroll
         for (int i = 0; i < RUN; i++) run[i] = sums[index + i];
         output_run(problem, tile.origins, tile.row + row_of_sum(index), tile.column + column_of_sum(index), c, bias,
                    residual, run);
     }
+    if constexpr (FIRST + GROUP < OWN_SUMS) store_sums<FIRST + GROUP>(problem, tile, sums, c, bias, residual);
+}
+
+__device__ void store_tile(const Problem &problem, const Tile &tile, const float (&sums)[OWN_SUMS], CElement *c,
+                           const Bias *bias, const Residual *residual, Outgoing &outgoing) {
+    store_sums<0>(problem, tile, sums, c, bias, residual);
 }
 #endif
