@@ -6,6 +6,7 @@ int main(void) {
     const self_check checks[] = {
         {"values_after_loops", grid, 0},
         {"widened_signs", grid, GPUCORE_CAPABILITY_F64},
+        {"truncating_large_doubles", grid, GPUCORE_CAPABILITY_F64},
         {"struct_chosen_from_itself", grid, 0},
         {"lowest_bit", grid, 0},
         {"rounding_large_numbers", grid, GPUCORE_CAPABILITY_F64},

@@ -10,11 +10,16 @@
 __GPUCORE_BOTH(fabs, "abs")
 __GPUCORE_BOTH(floor, "floor")
 __GPUCORE_BOTH(ceil, "ceil")
-__GPUCORE_BOTH(trunc, "trunc")
 
 __GPUCORE_BOTH(sqrt, "sqrt")
 __GPUCORE_BOTH(rsqrt, "inversesqrt")
 #undef __GPUCORE_BOTH
+
+float truncf(float x) __spelled("truncf", "trunc");
+float trunc(float x) __spelled("truncf", "trunc");
+double trunc(double x) __spelled("trunc", "trunc", "") { // lavapipe's is wrong for doubles past 2^24
+    return x < 0 ? ceil(x) : floor(x);
+}
 
 #if __GPUCORE_OPENCL && !__GPUCORE_PTX
 // PoCL's rint goes through an int, and so loses large numbers, which are whole already.

@@ -78,3 +78,10 @@ TEST(lowest_bit) {
     int rows[2][3] = {{1, 2, 3}, {4, 5, 6 + zero}}, is_odd = threadIdx.x % 2;
     EXPECT(rows[(int)*wide & 1][2] == 3 + 3 * is_odd && (*wide & 1) * 33 == 33 * is_odd);
 }
+
+// lavapipe: trunc, and so round, kept the fraction of a double that a float could not hold.
+TEST(truncating_large_doubles) {
+    double x = 0x1p28 + threadIdx.x + zero + 0.875;
+    EXPECT(trunc(x) == 0x1p28 + threadIdx.x && trunc(-x) == -0x1p28 - threadIdx.x);
+    EXPECT(round(x) == 0x1p28 + threadIdx.x + 1);
+}
