@@ -75,12 +75,16 @@ static int calls_to_last(const entry *entry, double total_seconds, double call_s
     return (int)fmax(fmin(ceil(total_seconds / call_seconds), fmin(most, MAX_CALLS)), 1);
 }
 
-/* The first call loads the kernel, and is not timed. */
+/* The first call loads the kernel, and the second shows how long a head start the host needs. Neither counts. */
 static bool time_trial(entry *entry, double *seconds) {
     entry->queueing_seconds = 0;
     if (!queue_calls(entry, 1) || !time_round(entry, 1, seconds)) return false;
-    int calls = calls_to_last(entry, TRIAL_SECONDS, *seconds);
-    return calls == 1 || time_round(entry, calls, seconds);
+    if (*seconds > MAX_HEAD_START) return true;
+    double again;
+    if (!time_round(entry, calls_to_last(entry, TRIAL_SECONDS, *seconds), seconds)) return false;
+    if (!time_round(entry, calls_to_last(entry, TRIAL_SECONDS, *seconds), &again)) return false;
+    *seconds = fmin(*seconds, again);
+    return true;
 }
 
 /* A problem that is slow even at best gets only the likeliest few tried. One slow algorithm doesn't end the search. */
