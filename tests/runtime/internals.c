@@ -50,11 +50,12 @@ static void floats_round_as_the_host_rounds_them(void **state) {
 static void only_sm_90a_instructions_in_strings_are_hidden(void **state) {
     (void)state;
     const char *text = "#line 1 \"engines/wgmma.cuh\"\n"
-"int wgmma; /* \" wgmma.x; */ char c = '\"'; f(wgmma.x);\n"
+                       "int wgmma; /* \" wgmma.x; */ char c = '\"'; f(wgmma.x);\n"
                        "asm(\"{ setp.ne.b32 p, %0, 0;\\nwgmma.mma_async {%1,\" \"%2}, p; }\");\n"
                        "asm(\"@!p setmaxnreg.dec 40;fence.proxy.tensormap::generic; prefetch.tensormap [a];\");\n";
-    const char *expected = "#line 1 \"engines/wgmma.cuh\"\n"
-"int wgmma; /* \" wgmma.x; */ char c = '\"'; f(wgmma.x);\n"
+    const char *expected =
+        "#line 1 \"engines/wgmma.cuh\"\n"
+        "int wgmma; /* \" wgmma.x; */ char c = '\"'; f(wgmma.x);\n"
         "asm(\"{ setp.ne.b32 p, %0, 0;\\n/*gpucore wgmma.mma_async {%1,\" \"%2}, p; gpucore*/ }\");\n"
         "asm(\"/*gpucore @!p setmaxnreg.dec 40; gpucore*//*gpucore fence.proxy.tensormap::generic; gpucore*/"
         " prefetch.tensormap [a];\");\n";
