@@ -22687,6 +22687,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#include \"kernels/gemm/layout.cuh\"",
         "",
         "static_assert(SLICES * SLAB_ROWS * SLAB_PITCH * 16 <= SHARED_BYTES, \"the slabs must fit in shared memory\");",
+        "static_assert(TILE_ROWS / SLAB_ROWS <= 16, \"store_tile has a bit for each slab\");",
         "",
         "__device__ void read_slab(int row, int column, Sum (&run)[C_RUN]) {",
         "    if (C_RUN == 1) {",
@@ -23162,6 +23163,7 @@ static inline int gpucore_type_bits(gpucore_type type) { return gpucore_type_fac
 static inline const char *gpucore_type_name(gpucore_type type) { return gpucore_type_facts_of(type)->name; }
 static inline int gpucore_type_size(gpucore_type type) { return gpucore_type_facts_of(type)->size; }
 static inline int gpucore_type_is_whole(gpucore_type type) { return gpucore_type_facts_of(type)->is_integer; }
+static inline int gpucore_type_is_16_bit(gpucore_type type) { return type == GPUCORE_F16 || type == GPUCORE_BF16; }
 static inline int gpucore_chunk_elements(gpucore_type type) { return GPUCORE_CHUNK_BYTES / gpucore_type_size(type); }
 
 #endif
@@ -23556,6 +23558,9 @@ GPUCORE_INTERNAL const char *gpucore_config_lay_out(gpucore_hardware hardware, c
 /* ======== src/config/engines.c ======== */
 /* The engines of kernels/engines/: what each needs, how it lays out a config, and the configs worth trying. */
 
+/* As in kernels/gemm/slabs.cuh. */
+enum { GPUCORE_MOST_SLABS = 16 };
+
 static int gpucore_tile_side(const gpucore_config *config, int operand) {
     return operand == GPUCORE_A ? config->rows : config->columns;
 }
@@ -23586,6 +23591,7 @@ GPUCORE_INTERNAL const char *gpucore_lay_out_warps(const gpucore_product_class *
         return "a warp's share is smaller than what the engine multiplies at once";
     if (config->warp_rows * config->warp_columns * gpucore_type_size(problem->sum_type) > 512 * (wave < 32 ? 32 : wave))
         return "a warp's sums don't fit its registers";
+    if (config->warp_rows / unit.rows > GPUCORE_MOST_SLABS) return "a warp's share has too many rows";
 
     int strips = config->rows / config->warp_rows * config->slices;
     int slab_bytes = strips * unit.rows * (config->columns * gpucore_type_size(problem->sum_type) + 32);
@@ -23597,8 +23603,7 @@ GPUCORE_INTERNAL const char *gpucore_lay_out_warps(const gpucore_product_class *
 
 GPUCORE_INTERNAL int gpucore_is_16_bit_product(const gpucore_product_class *problem) {
     gpucore_type type = problem->operands[GPUCORE_A].type;
-    return type == problem->operands[GPUCORE_B].type && (type == GPUCORE_F16 || type == GPUCORE_BF16) &&
-           problem->depth > 0;
+    return type == problem->operands[GPUCORE_B].type && gpucore_type_is_16_bit(type) && problem->depth > 0;
 }
 
 static const char gpucore_needs_mma[] = "it needs an NVIDIA GPU from sm_80 on, under CUDA, HIP or OpenCL";
@@ -23882,6 +23887,8 @@ static const char *gpucore_coopmat2_lay_out(const gpucore_device_traits *traits,
     if (config->rows % unit.rows || config->columns % unit.columns || config->depth % unit.depth)
         return "its tile must be a multiple of the device's matrix shape";
     if (config->rows % config->warp_rows || config->slices != 1) return "warp_rows must divide the rows, in one slice";
+    if (config->rows / config->warp_rows > GPUCORE_MOST_SLABS)
+        return "warp_rows must be a sixteenth of the rows or more";
     resources->threads = resources->loader_threads = 256;
     resources->shared_bytes = config->warp_rows * (config->columns * 4 + 32);
     resources->matrix = unit;
@@ -24239,8 +24246,15 @@ typedef struct gpucore_step {
 
 GPUCORE_INTERNAL void gpucore_step_begin(gpucore_step *step, gpucore_template which, int threads, int wide);
 GPUCORE_INTERNAL void gpucore_step_point(gpucore_step *step, gpucore_buffer *buffer, size_t offset);
+
+/* An operation of more steps than this goes through them twice: the first pass only compiles and allocates. */
 enum { GPUCORE_MAX_STEPS = 4 };
-GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count);
+typedef enum gpucore_pass { GPUCORE_PASS_PREPARE, GPUCORE_PASS_QUEUE } gpucore_pass;
+GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count,
+                                                  gpucore_pass pass);
+/* Queues an operation's steps, and names its plan. */
+GPUCORE_INTERNAL gpucore_status gpucore_steps_queue(gpucore_queue *queue, const gpucore_step *steps, int count,
+                                                    const char *plan);
 
 /* The threads of the templates that are bound by memory. */
 GPUCORE_INTERNAL int gpucore_streaming_threads(const gpucore_device_info *info);
@@ -24492,6 +24506,11 @@ static inline gpucore_type gpucore_sum_type(gpucore_type operand) {
     return operand == GPUCORE_F64 ? GPUCORE_F64 : operand == GPUCORE_I8 ? GPUCORE_I32 : GPUCORE_F32;
 }
 
+/* Moves the start of a tensor that isn't quantised. */
+static inline void gpucore_product_advance(gpucore_product_tensor *tensor, int64_t elements) {
+    if (tensor->buffer) tensor->offset += (size_t)(elements * gpucore_type_size(tensor->type));
+}
+
 /* The stride of an axis of one element means nothing, and may be anything. */
 static inline int64_t gpucore_stride_of(const gpucore_tensor *tensor, int axis) {
     return tensor->shape[axis] > 1 ? tensor->strides[axis] : 0;
@@ -24512,6 +24531,20 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, cons
 GPUCORE_INTERNAL void gpucore_product_swap(gpucore_product *product);
 GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_product *product);
 
+/* ---- Aligned copies of its operands (realign.c) ---- */
+
+typedef struct gpucore_realignment {
+    int64_t bytes; /* 0: the operand stays where it is */
+    gpucore_tensor from, to;
+} gpucore_realignment;
+
+GPUCORE_INTERNAL gpucore_realignment gpucore_plan_realignment(const gpucore_product *product,
+                                                              const gpucore_product_class *problem, int which);
+GPUCORE_INTERNAL void gpucore_adopt_realignment(gpucore_product *product, int which, const gpucore_tensor *copy);
+/* If the copies take more than `room` bytes, and those of thinner panels wouldn't, cuts the product in two. */
+GPUCORE_INTERNAL int gpucore_product_halve(const gpucore_product *product, const gpucore_product_class *problem,
+                                           int64_t room, gpucore_product halves[2]);
+
 /* ---- Launching it (product_steps.c, product.c, self_check.c) ---- */
 
 /* Returns how many steps there are: two if the depth is split. `scratch` holds gpucore_product_scratch_bytes. */
@@ -24523,7 +24556,7 @@ GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_clas
 
 GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device);
 GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
-                                                    const gpucore_config *request);
+                                                    const gpucore_config *request, gpucore_pass pass);
 
 /* Whether the hardware feature that a config leans on gives right answers. The first use runs a known product. */
 GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
@@ -24878,7 +24911,7 @@ static gpucore_status gpucore_conv_tensors(gpucore_queue *queue, const gpucore_t
     if (product.sides[GPUCORE_B].extent == 1 ||
         gpucore_stride_is_finer(pixel_stride, product.sides[GPUCORE_B].c_stride))
         gpucore_product_swap(&product);
-    return gpucore_product_run(queue, &product, &request);
+    return gpucore_product_run(queue, &product, &request, GPUCORE_PASS_QUEUE);
 }
 
 GPUCORE_API gpucore_status gpucore_conv(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_tensor w,
@@ -24960,9 +24993,7 @@ static gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const gpucor
         gpucore_quantise_step(info, y, x, &step);
     else
         gpucore_convert_step(info, y, x, &step);
-    GPUCORE_TRY(gpucore_steps_run(queue, &step, 1));
-    gpucore_plan_name(queue, "convert");
-    return GPUCORE_OK;
+    return gpucore_steps_queue(queue, &step, 1, "convert");
 }
 
 GPUCORE_API gpucore_status gpucore_convert(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
@@ -24977,12 +25008,10 @@ GPUCORE_API gpucore_status gpucore_convert(gpucore_queue *queue, gpucore_tensor 
 
 #include <string.h>
 
-static int gpucore_is_16_bit(gpucore_type type) { return type == GPUCORE_F16 || type == GPUCORE_BF16; }
-
 static int gpucore_weights_suit(gpucore_type weights, gpucore_type activations) {
     if (gpucore_type_bits(weights)) return activations == GPUCORE_F32 || activations == GPUCORE_F16;
     if (weights == activations) return !gpucore_type_is_whole(weights) || weights == GPUCORE_I8;
-    return gpucore_is_16_bit(weights) && activations == GPUCORE_F32;
+    return gpucore_type_is_16_bit(weights) && activations == GPUCORE_F32;
 }
 
 static gpucore_status gpucore_check_operand_types(gpucore_type a, gpucore_type b, const char *const names[3]) {
@@ -24996,7 +25025,9 @@ static gpucore_status gpucore_check_operand_types(gpucore_type a, gpucore_type b
 /* Of the output, the bias or the residual: the type of the sums, or a 16-bit operand's. */
 static gpucore_status gpucore_check_result_type(const gpucore_product *product, gpucore_type type, const char *name) {
     gpucore_type a = product->tensors[GPUCORE_A].type, b = product->tensors[GPUCORE_B].type;
-    gpucore_type sum = gpucore_sum_type(a), narrow = gpucore_is_16_bit(a) ? a : gpucore_is_16_bit(b) ? b : sum;
+    gpucore_type sum = gpucore_sum_type(a), narrow = gpucore_type_is_16_bit(a)   ? a
+                                                     : gpucore_type_is_16_bit(b) ? b
+                                                                                 : sum;
     if (type == sum || type == narrow) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but a product of %s and %s takes %s%s%s", name,
                         gpucore_type_name(type), gpucore_type_name(a), gpucore_type_name(b), gpucore_type_name(narrow),
@@ -25190,7 +25221,7 @@ static gpucore_status gpucore_gemm_tensors(gpucore_queue *queue, const gpucore_t
     product.beta = beta;
     product.allows_tf32 = options->allow_tf32;
     gpucore_gemm_describe(&product, tensors);
-    return gpucore_product_run(queue, &product, &request);
+    return gpucore_product_run(queue, &product, &request, GPUCORE_PASS_QUEUE);
 }
 
 GPUCORE_API gpucore_status gpucore_gemm(gpucore_queue *queue, gpucore_tensor c, gpucore_tensor a, gpucore_tensor b,
@@ -25356,7 +25387,8 @@ static gpucore_status gpucore_step_launch(gpucore_queue *queue, const gpucore_st
     return gpucore_launch(queue, kernel, &grid, args, step->pointer_count + 1);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count) {
+GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count,
+                                                  gpucore_pass pass) {
     gpucore_kernel *kernels[GPUCORE_MAX_STEPS];
     for (int i = 0; i < count; i++) {
         if (steps[i].blocks > INT32_MAX)
@@ -25364,7 +25396,15 @@ GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gp
                                 (long long)steps[i].blocks);
         GPUCORE_TRY(gpucore_instance_kernel(gpucore_queue_device(queue), &steps[i].instance, &kernels[i]));
     }
+    if (pass == GPUCORE_PASS_PREPARE) return GPUCORE_OK;
     for (int i = 0; i < count; i++) GPUCORE_TRY(gpucore_step_launch(queue, &steps[i], kernels[i]));
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_steps_queue(gpucore_queue *queue, const gpucore_step *steps, int count,
+                                                    const char *plan) {
+    GPUCORE_TRY(gpucore_steps_run(queue, steps, count, GPUCORE_PASS_QUEUE));
+    gpucore_plan_name(queue, plan);
     return GPUCORE_OK;
 }
 
@@ -25532,78 +25572,17 @@ static gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_
     return GPUCORE_OK;
 }
 
-/* An unaligned operand is gathered element by element, each time a tile needs it. Where that would be many times, it
- * is first copied to an aligned place. */
-typedef struct gpucore_realignment {
-    int64_t bytes; /* 0: it stays where it is */
-    gpucore_tensor from, to;
-} gpucore_realignment;
-
-static int gpucore_realignment_pays(const gpucore_product_class *problem, int which) {
-    const gpucore_operand_class *operand = &problem->operands[which];
-    int64_t other_side = problem->operands[1 - which].extent;
-    double multiplies =
-        (double)operand->extent * (double)other_side * (double)problem->depth * (double)problem->batches;
-    return !operand->is_aligned && !operand->is_window && !operand->is_scattered && other_side >= 512 &&
-           multiplies >= 1 << 26 && gpucore_type_size(operand->type) < 4;
-}
-
-static gpucore_realignment gpucore_plan_realignment(const gpucore_product *product,
-                                                    const gpucore_product_class *problem, int which) {
-    const gpucore_product_tensor *storage = &product->tensors[which];
-    const gpucore_side *side = &product->sides[which];
-    gpucore_realignment plan;
-    memset(&plan, 0, sizeof plan);
-    plan.from.buffer = storage->buffer;
-    plan.from.offset = storage->offset;
-    plan.from.type = storage->type;
-    plan.from.rank = 2 + product->batch.count;
-    plan.from.shape[0] = side->extent;
-    plan.from.strides[0] = side->stride;
-    plan.from.shape[1] = product->depth;
-    plan.from.strides[1] = side->depth_stride;
-    for (int i = 0; i < product->batch.count; i++) {
-        plan.from.strides[2 + i] = product->batch.at[i].strides[which];
-        plan.from.shape[2 + i] = plan.from.strides[2 + i] == 0 ? 1 : product->batch.at[i].extent;
-    }
-
-    /* Lines may end in a part of a chunk only along the side. */
-    int run = gpucore_chunk_elements(storage->type);
-    int inner = problem->operands[which].along_depth && product->depth % run == 0 ? 1 : 0;
-    plan.to = plan.from;
-    plan.to.strides[inner] = 1;
-    plan.to.strides[1 - inner] = gpucore_round_up(plan.to.shape[inner], run);
-    int64_t elements = plan.to.strides[1 - inner] * plan.to.shape[1 - inner];
-    for (int i = 2; i < plan.to.rank; i++) {
-        plan.to.strides[i] = plan.to.shape[i] == 1 ? 0 : elements;
-        elements *= plan.to.shape[i];
-    }
-    plan.bytes = gpucore_round_up(elements * gpucore_type_size(storage->type), 256);
-    return plan;
-}
-
-static void gpucore_adopt_realignment(gpucore_product *product, int which, const gpucore_tensor *copy) {
-    product->tensors[which].offset = 0;
-    product->tensors[which].has_slack = 1;
-    product->sides[which].stride = copy->strides[0];
-    product->sides[which].depth_stride = copy->strides[1];
-    for (int i = 0; i < product->batch.count; i++) product->batch.at[i].strides[which] = copy->strides[2 + i];
-}
-
 static gpucore_status gpucore_product_run_within(gpucore_queue *queue, gpucore_product product,
-                                                 const gpucore_config *request, int64_t scratch_limit) {
+                                                 gpucore_product_class problem, const gpucore_config *request,
+                                                 int64_t scratch_limit, gpucore_pass pass) {
     gpucore_device *device = gpucore_queue_device(queue);
-    gpucore_product_class problem = gpucore_product_classify(&product);
     gpucore_realignment copies[2];
     int64_t copy_bytes = 0;
     for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
-        copies[which].bytes = 0;
-        if (!gpucore_realignment_pays(&problem, which)) continue;
-        gpucore_realignment copy = gpucore_plan_realignment(&product, &problem, which);
-        if (copy.bytes > scratch_limit - GPUCORE_WORKSPACE_BYTES - copy_bytes) continue;
-        copies[which] = copy;
-        copy_bytes += copy.bytes;
-        gpucore_adopt_realignment(&product, which, &copy.to);
+        copies[which] = gpucore_plan_realignment(&product, &problem, which);
+        if (copies[which].bytes > scratch_limit - GPUCORE_WORKSPACE_BYTES - copy_bytes) copies[which].bytes = 0;
+        if (copies[which].bytes > 0) gpucore_adopt_realignment(&product, which, &copies[which].to);
+        copy_bytes += copies[which].bytes;
     }
     if (copy_bytes > 0) problem = gpucore_product_classify(&product);
 
@@ -25624,16 +25603,24 @@ static gpucore_status gpucore_product_run_within(gpucore_queue *queue, gpucore_p
         gpucore_convert_step(gpucore_device_describe(device), &copies[which].to, &copies[which].from, &steps[count++]);
     }
     count += gpucore_product_steps(gpucore_hardware_of(device), &product, &problem, &config, scratch, &steps[count]);
-    GPUCORE_TRY(gpucore_steps_run(queue, steps, count));
-    gpucore_config_print(&config, gpucore_queue_plan(queue));
+    GPUCORE_TRY(gpucore_steps_run(queue, steps, count, pass));
+    if (pass == GPUCORE_PASS_QUEUE) gpucore_config_print(&config, gpucore_queue_plan(queue));
     return GPUCORE_OK;
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
-                                                    const gpucore_config *request) {
+                                                    const gpucore_config *request, gpucore_pass pass) {
     int64_t scratch_limit = (int64_t)gpucore_queue_scratch_limit(queue);
-    gpucore_status status = gpucore_product_run_within(queue, *product, request, scratch_limit);
-    return status == GPUCORE_ERROR_MEMORY ? gpucore_product_run_within(queue, *product, request, 0) : status;
+    gpucore_product_class problem = gpucore_product_classify(product);
+    gpucore_product halves[2];
+    if (gpucore_product_halve(product, &problem, scratch_limit - GPUCORE_WORKSPACE_BYTES, halves)) {
+        if (pass == GPUCORE_PASS_QUEUE) GPUCORE_TRY(gpucore_product_run(queue, product, request, GPUCORE_PASS_PREPARE));
+        GPUCORE_TRY(gpucore_product_run(queue, &halves[0], request, pass));
+        return gpucore_product_run(queue, &halves[1], request, pass);
+    }
+    gpucore_status status = gpucore_product_run_within(queue, *product, problem, request, scratch_limit, pass);
+    if (status != GPUCORE_ERROR_MEMORY) return status;
+    return gpucore_product_run_within(queue, *product, problem, request, 0, pass);
 }
 
 /* ======== src/ops/product_steps.c ======== */
@@ -25867,6 +25854,106 @@ GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, con
     step->blocks = gpucore_divide_up(gpucore_axes_size(&axes), threads);
 }
 
+/* ======== src/ops/realign.c ======== */
+/* An unaligned operand is gathered element by element, each time a tile needs it. Where that would be many times, it
+ * is first copied to an aligned place in scratch memory. */
+
+#include <string.h>
+
+/* A copy pays only against a long enough other side, so no panel may be thinner than that. */
+enum {
+    GPUCORE_REALIGNED_SIDE = 512,
+    GPUCORE_PANEL_ALIGNMENT = 128,
+    GPUCORE_UNCUT_SIDE = 2 * (GPUCORE_REALIGNED_SIDE + GPUCORE_PANEL_ALIGNMENT)
+};
+
+static int gpucore_realignment_pays(const gpucore_product_class *problem, int which) {
+    const gpucore_operand_class *operand = &problem->operands[which];
+    int64_t other_side = problem->operands[1 - which].extent;
+    double multiplies =
+        (double)operand->extent * (double)other_side * (double)problem->depth * (double)problem->batches;
+    return !operand->is_aligned && !operand->is_window && !operand->is_scattered &&
+           other_side >= GPUCORE_REALIGNED_SIDE && multiplies >= 1 << 26 && gpucore_type_size(operand->type) < 4;
+}
+
+GPUCORE_INTERNAL gpucore_realignment gpucore_plan_realignment(const gpucore_product *product,
+                                                              const gpucore_product_class *problem, int which) {
+    const gpucore_product_tensor *storage = &product->tensors[which];
+    const gpucore_side *side = &product->sides[which];
+    gpucore_realignment plan;
+    plan.bytes = 0;
+    if (!gpucore_realignment_pays(problem, which)) return plan;
+
+    memset(&plan.from, 0, sizeof plan.from);
+    plan.from.buffer = storage->buffer;
+    plan.from.offset = storage->offset;
+    plan.from.type = storage->type;
+    plan.from.rank = 2 + product->batch.count;
+    plan.from.shape[0] = side->extent;
+    plan.from.strides[0] = side->stride;
+    plan.from.shape[1] = product->depth;
+    plan.from.strides[1] = side->depth_stride;
+    for (int i = 0; i < product->batch.count; i++) {
+        plan.from.strides[2 + i] = product->batch.at[i].strides[which];
+        plan.from.shape[2 + i] = plan.from.strides[2 + i] == 0 ? 1 : product->batch.at[i].extent;
+    }
+
+    /* Lines may end in a part of a chunk only along the side. */
+    int run = gpucore_chunk_elements(storage->type);
+    int inner = problem->operands[which].along_depth && product->depth % run == 0 ? 1 : 0;
+    plan.to = plan.from;
+    plan.to.strides[inner] = 1;
+    plan.to.strides[1 - inner] = gpucore_round_up(plan.to.shape[inner], run);
+    int64_t elements = plan.to.strides[1 - inner] * plan.to.shape[1 - inner];
+    for (int i = 2; i < plan.to.rank; i++) {
+        plan.to.strides[i] = plan.to.shape[i] == 1 ? 0 : elements;
+        elements *= plan.to.shape[i];
+    }
+    plan.bytes = gpucore_round_up(elements * gpucore_type_size(storage->type), 256);
+    return plan;
+}
+
+GPUCORE_INTERNAL void gpucore_adopt_realignment(gpucore_product *product, int which, const gpucore_tensor *copy) {
+    product->tensors[which].offset = 0;
+    product->tensors[which].has_slack = 1;
+    product->sides[which].stride = copy->strides[0];
+    product->sides[which].depth_stride = copy->strides[1];
+    for (int i = 0; i < product->batch.count; i++) product->batch.at[i].strides[which] = copy->strides[2 + i];
+}
+
+static gpucore_product gpucore_product_panel(const gpucore_product *product, int which, int64_t first, int64_t count) {
+    gpucore_product panel = *product;
+    const gpucore_side *side = &product->sides[which];
+    panel.sides[which].extent = count;
+    gpucore_product_advance(&panel.tensors[which], first * side->stride);
+    gpucore_product_advance(&panel.tensors[GPUCORE_C], first * side->c_stride);
+    gpucore_product_advance(&panel.tensors[GPUCORE_RESIDUAL], first * side->residual_stride);
+    if (product->bias_operand == which)
+        gpucore_product_advance(&panel.tensors[GPUCORE_BIAS], first * product->bias_stride);
+    return panel;
+}
+
+GPUCORE_INTERNAL int gpucore_product_halve(const gpucore_product *product, const gpucore_product_class *problem,
+                                           int64_t room, gpucore_product halves[2]) {
+    int64_t bytes = 0, thinnest_bytes = 0, most_bytes = 0;
+    int cut = GPUCORE_A;
+    for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
+        int64_t own = gpucore_plan_realignment(product, problem, which).bytes;
+        int64_t lines = product->sides[which].extent;
+        bytes += own;
+        thinnest_bytes += own / lines * gpucore_smaller(lines, GPUCORE_UNCUT_SIDE);
+        if (lines <= GPUCORE_UNCUT_SIDE || own <= most_bytes) continue;
+        cut = which;
+        most_bytes = own;
+    }
+    if (most_bytes == 0 || bytes <= room || thinnest_bytes > room) return 0;
+
+    int64_t extent = product->sides[cut].extent, half = gpucore_round_up(extent / 2, GPUCORE_PANEL_ALIGNMENT);
+    halves[0] = gpucore_product_panel(product, cut, 0, half);
+    halves[1] = gpucore_product_panel(product, cut, half, extent - half);
+    return 1;
+}
+
 /* ======== src/ops/reduce.c ======== */
 /* gpucore_reduce, through kernels/reduce.cu. */
 
@@ -26073,9 +26160,7 @@ static gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore
         scratch_bytes = gpucore_reduce_steps(info, &problem, 0, &steps[0], &steps[1]);
     int count = scratch_bytes > 0 ? 2 : 1;
     for (int i = 0; i < count; i++) gpucore_step_point(&steps[i], scratch_bytes > 0 ? scratch : NULL, 0);
-    GPUCORE_TRY(gpucore_steps_run(queue, steps, count));
-    gpucore_plan_name(queue, "reduce");
-    return GPUCORE_OK;
+    return gpucore_steps_queue(queue, steps, count, "reduce");
 }
 
 GPUCORE_API gpucore_status gpucore_reduce(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
@@ -26177,7 +26262,7 @@ static gpucore_status gpucore_proof_multiply(gpucore_queue *queue, gpucore_buffe
     GPUCORE_TRY(gpucore_write(queue, buffer, 0, bytes, GPUCORE_PROOF_BYTES));
     GPUCORE_TRY(gpucore_queue_scratch(queue, GPUCORE_WORKSPACE_BYTES, &scratch));
     int count = gpucore_product_steps(hardware, &product, &problem, &config, scratch, steps);
-    GPUCORE_TRY(gpucore_steps_run(queue, steps, count));
+    GPUCORE_TRY(gpucore_steps_run(queue, steps, count, GPUCORE_PASS_QUEUE));
     GPUCORE_TRY(gpucore_read(queue, buffer, 0, bytes, GPUCORE_PROOF_BYTES));
     if (gpucore_proof_holds(bytes + GPUCORE_PROOF_C * size, gpucore_proof_result_type(type))) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "it gave a wrong product");
@@ -26298,9 +26383,7 @@ static gpucore_status gpucore_softmax_tensors(gpucore_queue *queue, const gpucor
     gpucore_reduce_problem problem = gpucore_reduce_describe(y, x, GPUCORE_REDUCE_LOG_SUM_EXP, axis_bit);
     gpucore_step step;
     gpucore_softmax_step(gpucore_device_describe(gpucore_queue_device(queue)), &problem, &step);
-    GPUCORE_TRY(gpucore_steps_run(queue, &step, 1));
-    gpucore_plan_name(queue, "softmax");
-    return GPUCORE_OK;
+    return gpucore_steps_queue(queue, &step, 1, "softmax");
 }
 
 GPUCORE_API gpucore_status gpucore_softmax(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,

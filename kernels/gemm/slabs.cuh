@@ -5,6 +5,7 @@
 #include "kernels/gemm/layout.cuh"
 
 static_assert(SLICES * SLAB_ROWS * SLAB_PITCH * 16 <= SHARED_BYTES, "the slabs must fit in shared memory");
+static_assert(TILE_ROWS / SLAB_ROWS <= 16, "store_tile has a bit for each slab");
 
 __device__ void read_slab(int row, int column, Sum (&run)[C_RUN]) {
     if (C_RUN == 1) {

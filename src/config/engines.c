@@ -1,6 +1,9 @@
 /* The engines of kernels/engines/: what each needs, how it lays out a config, and the configs worth trying. */
 #include "src/config/config.h"
 
+/* As in kernels/gemm/slabs.cuh. */
+enum { GPUCORE_MOST_SLABS = 16 };
+
 static int gpucore_tile_side(const gpucore_config *config, int operand) {
     return operand == GPUCORE_A ? config->rows : config->columns;
 }
@@ -31,6 +34,7 @@ GPUCORE_INTERNAL const char *gpucore_lay_out_warps(const gpucore_product_class *
         return "a warp's share is smaller than what the engine multiplies at once";
     if (config->warp_rows * config->warp_columns * gpucore_type_size(problem->sum_type) > 512 * (wave < 32 ? 32 : wave))
         return "a warp's sums don't fit its registers";
+    if (config->warp_rows / unit.rows > GPUCORE_MOST_SLABS) return "a warp's share has too many rows";
 
     int strips = config->rows / config->warp_rows * config->slices;
     int slab_bytes = strips * unit.rows * (config->columns * gpucore_type_size(problem->sum_type) + 32);
@@ -42,8 +46,7 @@ GPUCORE_INTERNAL const char *gpucore_lay_out_warps(const gpucore_product_class *
 
 GPUCORE_INTERNAL int gpucore_is_16_bit_product(const gpucore_product_class *problem) {
     gpucore_type type = problem->operands[GPUCORE_A].type;
-    return type == problem->operands[GPUCORE_B].type && (type == GPUCORE_F16 || type == GPUCORE_BF16) &&
-           problem->depth > 0;
+    return type == problem->operands[GPUCORE_B].type && gpucore_type_is_16_bit(type) && problem->depth > 0;
 }
 
 static const char gpucore_needs_mma[] = "it needs an NVIDIA GPU from sm_80 on, under CUDA, HIP or OpenCL";
@@ -327,6 +330,8 @@ static const char *gpucore_coopmat2_lay_out(const gpucore_device_traits *traits,
     if (config->rows % unit.rows || config->columns % unit.columns || config->depth % unit.depth)
         return "its tile must be a multiple of the device's matrix shape";
     if (config->rows % config->warp_rows || config->slices != 1) return "warp_rows must divide the rows, in one slice";
+    if (config->rows / config->warp_rows > GPUCORE_MOST_SLABS)
+        return "warp_rows must be a sixteenth of the rows or more";
     resources->threads = resources->loader_threads = 256;
     resources->shared_bytes = config->warp_rows * (config->columns * 4 + 32);
     resources->matrix = unit;

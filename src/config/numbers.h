@@ -37,6 +37,7 @@ static inline int gpucore_type_bits(gpucore_type type) { return gpucore_type_fac
 static inline const char *gpucore_type_name(gpucore_type type) { return gpucore_type_facts_of(type)->name; }
 static inline int gpucore_type_size(gpucore_type type) { return gpucore_type_facts_of(type)->size; }
 static inline int gpucore_type_is_whole(gpucore_type type) { return gpucore_type_facts_of(type)->is_integer; }
+static inline int gpucore_type_is_16_bit(gpucore_type type) { return type == GPUCORE_F16 || type == GPUCORE_BF16; }
 static inline int gpucore_chunk_elements(gpucore_type type) { return GPUCORE_CHUNK_BYTES / gpucore_type_size(type); }
 
 #endif

@@ -196,7 +196,7 @@ static gpucore_status gpucore_conv_tensors(gpucore_queue *queue, const gpucore_t
     if (product.sides[GPUCORE_B].extent == 1 ||
         gpucore_stride_is_finer(pixel_stride, product.sides[GPUCORE_B].c_stride))
         gpucore_product_swap(&product);
-    return gpucore_product_run(queue, &product, &request);
+    return gpucore_product_run(queue, &product, &request, GPUCORE_PASS_QUEUE);
 }
 
 GPUCORE_API gpucore_status gpucore_conv(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_tensor w,

@@ -69,9 +69,7 @@ static gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const gpucor
         gpucore_quantise_step(info, y, x, &step);
     else
         gpucore_convert_step(info, y, x, &step);
-    GPUCORE_TRY(gpucore_steps_run(queue, &step, 1));
-    gpucore_plan_name(queue, "convert");
-    return GPUCORE_OK;
+    return gpucore_steps_queue(queue, &step, 1, "convert");
 }
 
 GPUCORE_API gpucore_status gpucore_convert(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,

@@ -108,7 +108,7 @@ static gpucore_status gpucore_gemm_tensors(gpucore_queue *queue, const gpucore_t
     product.beta = beta;
     product.allows_tf32 = options->allow_tf32;
     gpucore_gemm_describe(&product, tensors);
-    return gpucore_product_run(queue, &product, &request);
+    return gpucore_product_run(queue, &product, &request, GPUCORE_PASS_QUEUE);
 }
 
 GPUCORE_API gpucore_status gpucore_gemm(gpucore_queue *queue, gpucore_tensor c, gpucore_tensor a, gpucore_tensor b,

@@ -154,7 +154,8 @@ static gpucore_status gpucore_step_launch(gpucore_queue *queue, const gpucore_st
     return gpucore_launch(queue, kernel, &grid, args, step->pointer_count + 1);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count) {
+GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count,
+                                                  gpucore_pass pass) {
     gpucore_kernel *kernels[GPUCORE_MAX_STEPS];
     for (int i = 0; i < count; i++) {
         if (steps[i].blocks > INT32_MAX)
@@ -162,7 +163,15 @@ GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gp
                                 (long long)steps[i].blocks);
         GPUCORE_TRY(gpucore_instance_kernel(gpucore_queue_device(queue), &steps[i].instance, &kernels[i]));
     }
+    if (pass == GPUCORE_PASS_PREPARE) return GPUCORE_OK;
     for (int i = 0; i < count; i++) GPUCORE_TRY(gpucore_step_launch(queue, &steps[i], kernels[i]));
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_steps_queue(gpucore_queue *queue, const gpucore_step *steps, int count,
+                                                    const char *plan) {
+    GPUCORE_TRY(gpucore_steps_run(queue, steps, count, GPUCORE_PASS_QUEUE));
+    gpucore_plan_name(queue, plan);
     return GPUCORE_OK;
 }
 

@@ -130,8 +130,15 @@ typedef struct gpucore_step {
 
 GPUCORE_INTERNAL void gpucore_step_begin(gpucore_step *step, gpucore_template which, int threads, int wide);
 GPUCORE_INTERNAL void gpucore_step_point(gpucore_step *step, gpucore_buffer *buffer, size_t offset);
+
+/* An operation of more steps than this goes through them twice: the first pass only compiles and allocates. */
 enum { GPUCORE_MAX_STEPS = 4 };
-GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count);
+typedef enum gpucore_pass { GPUCORE_PASS_PREPARE, GPUCORE_PASS_QUEUE } gpucore_pass;
+GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count,
+                                                  gpucore_pass pass);
+/* Queues an operation's steps, and names its plan. */
+GPUCORE_INTERNAL gpucore_status gpucore_steps_queue(gpucore_queue *queue, const gpucore_step *steps, int count,
+                                                    const char *plan);
 
 /* The threads of the templates that are bound by memory. */
 GPUCORE_INTERNAL int gpucore_streaming_threads(const gpucore_device_info *info);

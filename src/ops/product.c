@@ -45,78 +45,17 @@ static gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_
     return GPUCORE_OK;
 }
 
-/* An unaligned operand is gathered element by element, each time a tile needs it. Where that would be many times, it
- * is first copied to an aligned place. */
-typedef struct gpucore_realignment {
-    int64_t bytes; /* 0: it stays where it is */
-    gpucore_tensor from, to;
-} gpucore_realignment;
-
-static int gpucore_realignment_pays(const gpucore_product_class *problem, int which) {
-    const gpucore_operand_class *operand = &problem->operands[which];
-    int64_t other_side = problem->operands[1 - which].extent;
-    double multiplies =
-        (double)operand->extent * (double)other_side * (double)problem->depth * (double)problem->batches;
-    return !operand->is_aligned && !operand->is_window && !operand->is_scattered && other_side >= 512 &&
-           multiplies >= 1 << 26 && gpucore_type_size(operand->type) < 4;
-}
-
-static gpucore_realignment gpucore_plan_realignment(const gpucore_product *product,
-                                                    const gpucore_product_class *problem, int which) {
-    const gpucore_product_tensor *storage = &product->tensors[which];
-    const gpucore_side *side = &product->sides[which];
-    gpucore_realignment plan;
-    memset(&plan, 0, sizeof plan);
-    plan.from.buffer = storage->buffer;
-    plan.from.offset = storage->offset;
-    plan.from.type = storage->type;
-    plan.from.rank = 2 + product->batch.count;
-    plan.from.shape[0] = side->extent;
-    plan.from.strides[0] = side->stride;
-    plan.from.shape[1] = product->depth;
-    plan.from.strides[1] = side->depth_stride;
-    for (int i = 0; i < product->batch.count; i++) {
-        plan.from.strides[2 + i] = product->batch.at[i].strides[which];
-        plan.from.shape[2 + i] = plan.from.strides[2 + i] == 0 ? 1 : product->batch.at[i].extent;
-    }
-
-    /* Lines may end in a part of a chunk only along the side. */
-    int run = gpucore_chunk_elements(storage->type);
-    int inner = problem->operands[which].along_depth && product->depth % run == 0 ? 1 : 0;
-    plan.to = plan.from;
-    plan.to.strides[inner] = 1;
-    plan.to.strides[1 - inner] = gpucore_round_up(plan.to.shape[inner], run);
-    int64_t elements = plan.to.strides[1 - inner] * plan.to.shape[1 - inner];
-    for (int i = 2; i < plan.to.rank; i++) {
-        plan.to.strides[i] = plan.to.shape[i] == 1 ? 0 : elements;
-        elements *= plan.to.shape[i];
-    }
-    plan.bytes = gpucore_round_up(elements * gpucore_type_size(storage->type), 256);
-    return plan;
-}
-
-static void gpucore_adopt_realignment(gpucore_product *product, int which, const gpucore_tensor *copy) {
-    product->tensors[which].offset = 0;
-    product->tensors[which].has_slack = 1;
-    product->sides[which].stride = copy->strides[0];
-    product->sides[which].depth_stride = copy->strides[1];
-    for (int i = 0; i < product->batch.count; i++) product->batch.at[i].strides[which] = copy->strides[2 + i];
-}
-
 static gpucore_status gpucore_product_run_within(gpucore_queue *queue, gpucore_product product,
-                                                 const gpucore_config *request, int64_t scratch_limit) {
+                                                 gpucore_product_class problem, const gpucore_config *request,
+                                                 int64_t scratch_limit, gpucore_pass pass) {
     gpucore_device *device = gpucore_queue_device(queue);
-    gpucore_product_class problem = gpucore_product_classify(&product);
     gpucore_realignment copies[2];
     int64_t copy_bytes = 0;
     for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
-        copies[which].bytes = 0;
-        if (!gpucore_realignment_pays(&problem, which)) continue;
-        gpucore_realignment copy = gpucore_plan_realignment(&product, &problem, which);
-        if (copy.bytes > scratch_limit - GPUCORE_WORKSPACE_BYTES - copy_bytes) continue;
-        copies[which] = copy;
-        copy_bytes += copy.bytes;
-        gpucore_adopt_realignment(&product, which, &copy.to);
+        copies[which] = gpucore_plan_realignment(&product, &problem, which);
+        if (copies[which].bytes > scratch_limit - GPUCORE_WORKSPACE_BYTES - copy_bytes) copies[which].bytes = 0;
+        if (copies[which].bytes > 0) gpucore_adopt_realignment(&product, which, &copies[which].to);
+        copy_bytes += copies[which].bytes;
     }
     if (copy_bytes > 0) problem = gpucore_product_classify(&product);
 
@@ -137,14 +76,22 @@ static gpucore_status gpucore_product_run_within(gpucore_queue *queue, gpucore_p
         gpucore_convert_step(gpucore_device_describe(device), &copies[which].to, &copies[which].from, &steps[count++]);
     }
     count += gpucore_product_steps(gpucore_hardware_of(device), &product, &problem, &config, scratch, &steps[count]);
-    GPUCORE_TRY(gpucore_steps_run(queue, steps, count));
-    gpucore_config_print(&config, gpucore_queue_plan(queue));
+    GPUCORE_TRY(gpucore_steps_run(queue, steps, count, pass));
+    if (pass == GPUCORE_PASS_QUEUE) gpucore_config_print(&config, gpucore_queue_plan(queue));
     return GPUCORE_OK;
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
-                                                    const gpucore_config *request) {
+                                                    const gpucore_config *request, gpucore_pass pass) {
     int64_t scratch_limit = (int64_t)gpucore_queue_scratch_limit(queue);
-    gpucore_status status = gpucore_product_run_within(queue, *product, request, scratch_limit);
-    return status == GPUCORE_ERROR_MEMORY ? gpucore_product_run_within(queue, *product, request, 0) : status;
+    gpucore_product_class problem = gpucore_product_classify(product);
+    gpucore_product halves[2];
+    if (gpucore_product_halve(product, &problem, scratch_limit - GPUCORE_WORKSPACE_BYTES, halves)) {
+        if (pass == GPUCORE_PASS_QUEUE) GPUCORE_TRY(gpucore_product_run(queue, product, request, GPUCORE_PASS_PREPARE));
+        GPUCORE_TRY(gpucore_product_run(queue, &halves[0], request, pass));
+        return gpucore_product_run(queue, &halves[1], request, pass);
+    }
+    gpucore_status status = gpucore_product_run_within(queue, *product, problem, request, scratch_limit, pass);
+    if (status != GPUCORE_ERROR_MEMORY) return status;
+    return gpucore_product_run_within(queue, *product, problem, request, 0, pass);
 }

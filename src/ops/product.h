@@ -48,6 +48,11 @@ static inline gpucore_type gpucore_sum_type(gpucore_type operand) {
     return operand == GPUCORE_F64 ? GPUCORE_F64 : operand == GPUCORE_I8 ? GPUCORE_I32 : GPUCORE_F32;
 }
 
+/* Moves the start of a tensor that isn't quantised. */
+static inline void gpucore_product_advance(gpucore_product_tensor *tensor, int64_t elements) {
+    if (tensor->buffer) tensor->offset += (size_t)(elements * gpucore_type_size(tensor->type));
+}
+
 /* The stride of an axis of one element means nothing, and may be anything. */
 static inline int64_t gpucore_stride_of(const gpucore_tensor *tensor, int axis) {
     return tensor->shape[axis] > 1 ? tensor->strides[axis] : 0;
@@ -68,6 +73,20 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, cons
 GPUCORE_INTERNAL void gpucore_product_swap(gpucore_product *product);
 GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_product *product);
 
+/* ---- Aligned copies of its operands (realign.c) ---- */
+
+typedef struct gpucore_realignment {
+    int64_t bytes; /* 0: the operand stays where it is */
+    gpucore_tensor from, to;
+} gpucore_realignment;
+
+GPUCORE_INTERNAL gpucore_realignment gpucore_plan_realignment(const gpucore_product *product,
+                                                              const gpucore_product_class *problem, int which);
+GPUCORE_INTERNAL void gpucore_adopt_realignment(gpucore_product *product, int which, const gpucore_tensor *copy);
+/* If the copies take more than `room` bytes, and those of thinner panels wouldn't, cuts the product in two. */
+GPUCORE_INTERNAL int gpucore_product_halve(const gpucore_product *product, const gpucore_product_class *problem,
+                                           int64_t room, gpucore_product halves[2]);
+
 /* ---- Launching it (product_steps.c, product.c, self_check.c) ---- */
 
 /* Returns how many steps there are: two if the depth is split. `scratch` holds gpucore_product_scratch_bytes. */
@@ -79,7 +98,7 @@ GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_clas
 
 GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device);
 GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
-                                                    const gpucore_config *request);
+                                                    const gpucore_config *request, gpucore_pass pass);
 
 /* Whether the hardware feature that a config leans on gives right answers. The first use runs a known product. */
 GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,

@@ -175,9 +175,7 @@ static gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore
         scratch_bytes = gpucore_reduce_steps(info, &problem, 0, &steps[0], &steps[1]);
     int count = scratch_bytes > 0 ? 2 : 1;
     for (int i = 0; i < count; i++) gpucore_step_point(&steps[i], scratch_bytes > 0 ? scratch : NULL, 0);
-    GPUCORE_TRY(gpucore_steps_run(queue, steps, count));
-    gpucore_plan_name(queue, "reduce");
-    return GPUCORE_OK;
+    return gpucore_steps_queue(queue, steps, count, "reduce");
 }
 
 GPUCORE_API gpucore_status gpucore_reduce(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,

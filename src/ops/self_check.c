@@ -91,7 +91,7 @@ static gpucore_status gpucore_proof_multiply(gpucore_queue *queue, gpucore_buffe
     GPUCORE_TRY(gpucore_write(queue, buffer, 0, bytes, GPUCORE_PROOF_BYTES));
     GPUCORE_TRY(gpucore_queue_scratch(queue, GPUCORE_WORKSPACE_BYTES, &scratch));
     int count = gpucore_product_steps(hardware, &product, &problem, &config, scratch, steps);
-    GPUCORE_TRY(gpucore_steps_run(queue, steps, count));
+    GPUCORE_TRY(gpucore_steps_run(queue, steps, count, GPUCORE_PASS_QUEUE));
     GPUCORE_TRY(gpucore_read(queue, buffer, 0, bytes, GPUCORE_PROOF_BYTES));
     if (gpucore_proof_holds(bytes + GPUCORE_PROOF_C * size, gpucore_proof_result_type(type))) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "it gave a wrong product");

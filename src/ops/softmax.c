@@ -65,9 +65,7 @@ static gpucore_status gpucore_softmax_tensors(gpucore_queue *queue, const gpucor
     gpucore_reduce_problem problem = gpucore_reduce_describe(y, x, GPUCORE_REDUCE_LOG_SUM_EXP, axis_bit);
     gpucore_step step;
     gpucore_softmax_step(gpucore_device_describe(gpucore_queue_device(queue)), &problem, &step);
-    GPUCORE_TRY(gpucore_steps_run(queue, &step, 1));
-    gpucore_plan_name(queue, "softmax");
-    return GPUCORE_OK;
+    return gpucore_steps_queue(queue, &step, 1, "softmax");
 }
 
 GPUCORE_API gpucore_status gpucore_softmax(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,

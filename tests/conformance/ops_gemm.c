@@ -56,6 +56,19 @@ static void a_large_unaligned_operand(void **state) {
     check_gemm((gemm_case){GPUCORE_F16, .m = 513, .n = 515, .k = 259, .a.offset = 1});
 }
 
+/* There is room to copy only a part of the larger operand. A panel that ran twice would show through beta. */
+static void unaligned_operands_go_in_panels(void **state) {
+    (void)state;
+    gemm_case test = {GPUCORE_F16, .m = 2051, .n = 515, .k = 131, .beta = 2};
+    test.c = (outputs){GPUCORE_F32, .bias = GPUCORE_F32, .residual = GPUCORE_F32};
+    assert_ok(gpucore_queue_limit_scratch(queue, (size_t)800 << 10));
+    check_gemm(test);
+    test.m = 515;
+    test.n = 2051;
+    check_gemm(test);
+    assert_ok(gpucore_queue_limit_scratch(queue, (size_t)64 << 20));
+}
+
 static void batches_broadcast(void **state) {
     (void)state;
     for (const char *const *engine = engines_for(GPUCORE_F16); *engine; engine++) {
@@ -230,6 +243,7 @@ int main(void) {
         cmocka_unit_test(real_numbers_are_summed_in_f32),
         cmocka_unit_test(odd_sizes_offsets_and_strides),
         cmocka_unit_test(a_large_unaligned_operand),
+        cmocka_unit_test(unaligned_operands_go_in_panels),
         cmocka_unit_test(batches_broadcast),
         cmocka_unit_test(the_epilogue_on_every_engine),
         cmocka_unit_test(a_split_depth_gives_the_same_sums),

@@ -12,11 +12,16 @@ static const gpucore_device_info info = {
 static const gpucore_device_traits hopper = {
     .ptx_level = 90, .has_clusters = 1, .copies_words = 1, .wave_size = 32, .shared_bytes = 227 << 10};
 
-static gpucore_product_class product_of(gpucore_type type, int64_t rows, int64_t columns, int64_t depth) {
+static gpucore_product plain_product(gpucore_type type, int64_t rows, int64_t columns, int64_t depth) {
     gpucore_product product = {.depth = depth, .alpha = 1};
     for (int which = GPUCORE_A; which <= GPUCORE_C; which++) product.tensors[which].type = type;
     product.sides[GPUCORE_A] = (gpucore_side){rows, depth, 1, columns, 0};
     product.sides[GPUCORE_B] = (gpucore_side){columns, depth, 1, 1, 0};
+    return product;
+}
+
+static gpucore_product_class product_of(gpucore_type type, int64_t rows, int64_t columns, int64_t depth) {
+    gpucore_product product = plain_product(type, rows, columns, depth);
     gpucore_product_class problem = gpucore_product_classify(&product);
     problem.scratch_bytes = GPUCORE_DEFAULT_SCRATCH_BYTES;
     return problem;
@@ -72,12 +77,46 @@ static void the_smallest_device_runs_every_type(void **state) {
     }
 }
 
+static void a_tile_of_too_many_slabs_is_refused(void **state) {
+    (void)state;
+    const gpucore_device_traits traits = {.shared_bytes = 48 << 10, .f16.workgroup = {16, 16, 16}};
+    gpucore_product_class problem = product_of(GPUCORE_F16, 512, 512, 512);
+    gpucore_config request, config;
+    assert_int_equal(gpucore_config_parse("coopmat2 warp_rows=2", &request), GPUCORE_OK);
+    assert_int_equal(gpucore_config_choose((gpucore_hardware){&info, &traits}, &problem, &request, 0, &config),
+                     GPUCORE_ERROR_UNSUPPORTED);
+    assert_non_null(strstr(gpucore_last_error(), "sixteenth"));
+}
+
+/* Returns the results of all the panels, having checked that each one's aligned copies fit. */
+static int64_t results_in_panels(const gpucore_product *product, int64_t room) {
+    gpucore_product_class problem = gpucore_product_classify(product);
+    gpucore_product halves[2];
+    if (gpucore_product_halve(product, &problem, room, halves))
+        return results_in_panels(&halves[0], room) + results_in_panels(&halves[1], room);
+    assert_in_range(gpucore_plan_realignment(product, &problem, GPUCORE_A).bytes +
+                        gpucore_plan_realignment(product, &problem, GPUCORE_B).bytes,
+                    1, room);
+    return product->sides[GPUCORE_A].extent * product->sides[GPUCORE_B].extent;
+}
+
+static void large_unaligned_products_are_cut_until_their_copies_fit(void **state) {
+    (void)state;
+    for (int64_t size = 2047; size < 14000; size += 2048) {
+        gpucore_product product = plain_product(GPUCORE_F16, size, size, size);
+        assert_int_equal(results_in_panels(&product, GPUCORE_DEFAULT_SCRATCH_BYTES - GPUCORE_WORKSPACE_BYTES),
+                         size * size);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_next_best_takes_over_from_a_distrusted_feature),
         cmocka_unit_test(f32_stays_off_the_matrix_units_unless_tf32_is_allowed),
         cmocka_unit_test(a_long_depth_is_split_as_far_as_scratch_memory_allows),
         cmocka_unit_test(the_smallest_device_runs_every_type),
+        cmocka_unit_test(a_tile_of_too_many_slabs_is_refused),
+        cmocka_unit_test(large_unaligned_products_are_cut_until_their_copies_fit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,99 @@
+/* An unaligned operand is gathered element by element, each time a tile needs it. Where that would be many times, it
+ * is first copied to an aligned place in scratch memory. */
+#include "src/ops/product.h"
+
+#include <string.h>
+
+/* A copy pays only against a long enough other side, so no panel may be thinner than that. */
+enum {
+    GPUCORE_REALIGNED_SIDE = 512,
+    GPUCORE_PANEL_ALIGNMENT = 128,
+    GPUCORE_UNCUT_SIDE = 2 * (GPUCORE_REALIGNED_SIDE + GPUCORE_PANEL_ALIGNMENT)
+};
+
+static int gpucore_realignment_pays(const gpucore_product_class *problem, int which) {
+    const gpucore_operand_class *operand = &problem->operands[which];
+    int64_t other_side = problem->operands[1 - which].extent;
+    double multiplies =
+        (double)operand->extent * (double)other_side * (double)problem->depth * (double)problem->batches;
+    return !operand->is_aligned && !operand->is_window && !operand->is_scattered &&
+           other_side >= GPUCORE_REALIGNED_SIDE && multiplies >= 1 << 26 && gpucore_type_size(operand->type) < 4;
+}
+
+GPUCORE_INTERNAL gpucore_realignment gpucore_plan_realignment(const gpucore_product *product,
+                                                              const gpucore_product_class *problem, int which) {
+    const gpucore_product_tensor *storage = &product->tensors[which];
+    const gpucore_side *side = &product->sides[which];
+    gpucore_realignment plan;
+    plan.bytes = 0;
+    if (!gpucore_realignment_pays(problem, which)) return plan;
+
+    memset(&plan.from, 0, sizeof plan.from);
+    plan.from.buffer = storage->buffer;
+    plan.from.offset = storage->offset;
+    plan.from.type = storage->type;
+    plan.from.rank = 2 + product->batch.count;
+    plan.from.shape[0] = side->extent;
+    plan.from.strides[0] = side->stride;
+    plan.from.shape[1] = product->depth;
+    plan.from.strides[1] = side->depth_stride;
+    for (int i = 0; i < product->batch.count; i++) {
+        plan.from.strides[2 + i] = product->batch.at[i].strides[which];
+        plan.from.shape[2 + i] = plan.from.strides[2 + i] == 0 ? 1 : product->batch.at[i].extent;
+    }
+
+    /* Lines may end in a part of a chunk only along the side. */
+    int run = gpucore_chunk_elements(storage->type);
+    int inner = problem->operands[which].along_depth && product->depth % run == 0 ? 1 : 0;
+    plan.to = plan.from;
+    plan.to.strides[inner] = 1;
+    plan.to.strides[1 - inner] = gpucore_round_up(plan.to.shape[inner], run);
+    int64_t elements = plan.to.strides[1 - inner] * plan.to.shape[1 - inner];
+    for (int i = 2; i < plan.to.rank; i++) {
+        plan.to.strides[i] = plan.to.shape[i] == 1 ? 0 : elements;
+        elements *= plan.to.shape[i];
+    }
+    plan.bytes = gpucore_round_up(elements * gpucore_type_size(storage->type), 256);
+    return plan;
+}
+
+GPUCORE_INTERNAL void gpucore_adopt_realignment(gpucore_product *product, int which, const gpucore_tensor *copy) {
+    product->tensors[which].offset = 0;
+    product->tensors[which].has_slack = 1;
+    product->sides[which].stride = copy->strides[0];
+    product->sides[which].depth_stride = copy->strides[1];
+    for (int i = 0; i < product->batch.count; i++) product->batch.at[i].strides[which] = copy->strides[2 + i];
+}
+
+static gpucore_product gpucore_product_panel(const gpucore_product *product, int which, int64_t first, int64_t count) {
+    gpucore_product panel = *product;
+    const gpucore_side *side = &product->sides[which];
+    panel.sides[which].extent = count;
+    gpucore_product_advance(&panel.tensors[which], first * side->stride);
+    gpucore_product_advance(&panel.tensors[GPUCORE_C], first * side->c_stride);
+    gpucore_product_advance(&panel.tensors[GPUCORE_RESIDUAL], first * side->residual_stride);
+    if (product->bias_operand == which)
+        gpucore_product_advance(&panel.tensors[GPUCORE_BIAS], first * product->bias_stride);
+    return panel;
+}
+
+GPUCORE_INTERNAL int gpucore_product_halve(const gpucore_product *product, const gpucore_product_class *problem,
+                                           int64_t room, gpucore_product halves[2]) {
+    int64_t bytes = 0, thinnest_bytes = 0, most_bytes = 0;
+    int cut = GPUCORE_A;
+    for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
+        int64_t own = gpucore_plan_realignment(product, problem, which).bytes;
+        int64_t lines = product->sides[which].extent;
+        bytes += own;
+        thinnest_bytes += own / lines * gpucore_smaller(lines, GPUCORE_UNCUT_SIDE);
+        if (lines <= GPUCORE_UNCUT_SIDE || own <= most_bytes) continue;
+        cut = which;
+        most_bytes = own;
+    }
+    if (most_bytes == 0 || bytes <= room || thinnest_bytes > room) return 0;
+
+    int64_t extent = product->sides[cut].extent, half = gpucore_round_up(extent / 2, GPUCORE_PANEL_ALIGNMENT);
+    halves[0] = gpucore_product_panel(product, cut, 0, half);
+    halves[1] = gpucore_product_panel(product, cut, half, extent - half);
+    return 1;
+}
