@@ -393,6 +393,14 @@ typedef struct gpucore_conv_options {
 GPUCORE_API gpucore_status gpucore_conv(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_tensor w,
                                         const gpucore_conv_options *options);
 
+/* The gradients of that convolution, with its shapes and its options. The epilogue applies to the gradient, so a
+ * residual that is the output itself accumulates; a bias follows dx's channels, or dw's filters.
+ * The data gradient is also the transposed convolution of dy, with w as PyTorch's ConvTranspose stores it. */
+GPUCORE_API gpucore_status gpucore_conv_data_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
+                                                      gpucore_tensor w, const gpucore_conv_options *options);
+GPUCORE_API gpucore_status gpucore_conv_weight_gradient(gpucore_queue *queue, gpucore_tensor dw, gpucore_tensor x,
+                                                        gpucore_tensor dy, const gpucore_conv_options *options);
+
 /* y has x's rank; the axes reduced are those where y's extent is 1. The arg forms write I32 or I64:
  * the row-major position within the reduced axes. */
 typedef enum gpucore_reduction {
@@ -412,9 +420,42 @@ typedef struct gpucore_reduce_options gpucore_reduce_options;
 GPUCORE_API gpucore_status gpucore_reduce(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
                                           gpucore_reduction how, const gpucore_reduce_options *options);
 
-typedef struct gpucore_softmax_options gpucore_softmax_options;
+/* y[n, c, ...] is the MAX, MIN, MEAN or SUM of each window of x[n, c, ...], over 1 to 3 spatial axes.
+ * The padding holds no elements. y's extents and the arrays are as in gpucore_conv, but that a zero stride means the
+ * window's extent. */
+typedef struct gpucore_pool_options {
+    int window[3], stride[3], dilation[3], pad_before[3], pad_after[3];
+    int counts_padding; /* MEAN divides by the window's whole size, as PyTorch does by default */
+} gpucore_pool_options;
+GPUCORE_API gpucore_status gpucore_pool(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_reduction how,
+                                        const gpucore_pool_options *options);
+
+/* y = exp(scale * x), over its sum along an axis. Masked elements are left out whatever they hold, and give 0. */
+typedef struct gpucore_softmax_options {
+    double scale; /* positive; 0 means 1 */
+    /* I32 or I64, broadcast to x's shape with 1 for the axis: only so many at the start of a row count.
+     * The device reads it when the call runs. Absent while all zero */
+    gpucore_tensor length;
+    /* The axis before `axis` holds queries. The last sees the whole length, and each other one element fewer than the
+     * next, as with a cache of earlier keys. */
+    int causal;
+} gpucore_softmax_options;
 GPUCORE_API gpucore_status gpucore_softmax(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
                                            const gpucore_softmax_options *options);
+/* Its logarithm, without underflow. Masked elements give -inf. */
+GPUCORE_API gpucore_status gpucore_log_softmax(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
+                                               const gpucore_softmax_options *options);
+
+typedef struct gpucore_norm_options {
+    double epsilon;              /* positive; 0 means 1e-5 */
+    gpucore_tensor weight, bias; /* rank 1: a value for each place on the axis. Absent while all zero */
+} gpucore_norm_options;
+/* y = x / sqrt(mean(x^2) + epsilon) * weight + bias, along an axis. */
+GPUCORE_API gpucore_status gpucore_rms_norm(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
+                                            const gpucore_norm_options *options);
+/* The same, after subtracting each row's mean from it. */
+GPUCORE_API gpucore_status gpucore_layer_norm(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
+                                              const gpucore_norm_options *options);
 
 /* y = x, element by element: changes layout and type, and broadcasts. It rounds to nearest even;
  * into an integer type it saturates, and NaN becomes 0. */
@@ -19945,7 +19986,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// y = x, element by element, between any two types and layouts.",
         "//",
         "//   X_TYPE, Y_TYPE, AXES",
-        "//   RUN       the neighbours that a thread moves at once; the innermost axis counts runs",
+        "//   RUN       the neighbours that a thread moves at once; for `copy`, the innermost axis counts runs",
         "//   OWN_RUNS  for `copy`: the runs of one thread",
         "//   TILE      for `transpose`: the side of the square that passes through shared memory",
         "#include \"kernels/common/elements.cuh\"",
@@ -19973,9 +20014,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "",
         "#if AXES >= 2",
+        "constexpr int LINE_RUNS = TILE / RUN, PASS_LINES = THREADS / LINE_RUNS, PASSES = larger(TILE / PASS_LINES, 1);",
+        "",
         "// For when x is contiguous along axes[1]: a tile is read along that axis, and written along axes[0].",
         "__global__ void __launch_bounds__(THREADS) transpose(const X *x, Y *y, Problem problem) {",
-        "    __shared__ Y tile[TILE][TILE + 1];",
+        "    __shared__ X tile[TILE][TILE + 1];",
         "    Axis across = problem.axes[0], down = problem.axes[1];",
         "    Index tiles_across = (across.extent.value + TILE - 1) / TILE, tiles_down = (down.extent.value + TILE - 1) / TILE;",
         "    Index block = (Index)blockIdx.x;",
@@ -19984,25 +20027,113 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Offsets origin = locate(problem.axes, (plane * down.extent.value + row) * across.extent.value + column);",
         "    int columns = (int)min(across.extent.value - column, (Index)TILE);",
         "    int rows = (int)min(down.extent.value - row, (Index)TILE);",
-        "    int lane = (int)(threadIdx.x % TILE);",
+        "    int lane = (int)(threadIdx.x % LINE_RUNS) * RUN, first_line = (int)(threadIdx.x / LINE_RUNS);",
         "",
+        "    uint4 runs[PASSES];",
         "#pragma unroll",
-        "    for (int pass = 0; pass < TILE; pass += THREADS / TILE) {",
-        "        int line = pass + (int)(threadIdx.x / TILE);",
+        "    for (int pass = 0; pass < PASSES; pass++) {",
+        "        int line = first_line + pass * PASS_LINES;",
+        "        runs[pass] = make_uint4(0, 0, 0, 0);",
         "        if (line < columns && lane < rows)",
-        "            tile[line][lane] = convert<Y>(x[origin.x + line * across.x_stride + lane * down.x_stride]);",
+        "            runs[pass] = load_packed<RUN>(x + (origin.x + line * across.x_stride + lane * down.x_stride));",
+        "    }",
+        "#pragma unroll",
+        "    for (int pass = 0; pass < PASSES; pass++) {",
+        "        int line = first_line + pass * PASS_LINES;",
+        "#pragma unroll",
+        "        for (int i = 0; i < RUN; i++)",
+        "            if (line < TILE) tile[line][lane + i] = element_of<X>(runs[pass], i);",
         "    }",
         "    __syncthreads();",
         "#pragma unroll",
-        "    for (int pass = 0; pass < TILE; pass += THREADS / TILE) {",
-        "        int line = pass + (int)(threadIdx.x / TILE);",
-        "        if (line < rows && lane < columns)",
-        "            y[origin.y + line * down.y_stride + lane * across.y_stride] = tile[lane][line];",
+        "    for (int pass = 0; pass < PASSES; pass++) {",
+        "        int line = first_line + pass * PASS_LINES;",
+        "        if (line >= rows || lane >= columns) continue;",
+        "        X run[RUN];",
+        "#pragma unroll",
+        "        for (int i = 0; i < RUN; i++) run[i] = tile[lane + i][line];",
+        "        store_run(y + (origin.y + line * down.y_stride + lane * across.y_stride), run);",
         "    }",
         "}",
         "#endif",
         NULL};
     static const char *const file_1[] = {
+        "// A convolution in which each group has one input channel. window/walk.cuh shares out the work.",
+        "//",
+        "//   W_TYPE, SUM_TYPE; the epilogue: BIAS_TYPE, HAS_BIAS, RESIDUAL_TYPE, HAS_RESIDUAL, ACTIVATION",
+        "//   STAGED_WEIGHTS   the room for a block's weights in shared memory",
+        "#include \"kernels/common/finish.cuh\"",
+        "#include \"kernels/common/multiply_add.cuh\"",
+        "#include \"kernels/window/walk.cuh\"",
+        "",
+        "typedef W_TYPE W;",
+        "",
+        "// A filter's taps are usually neighbours, and a thread wants neighbouring channels, so the weights pass through here as",
+        "// [line][lane][tap][channel of the run]. An odd pitch puts the lanes in different banks.",
+        "constexpr int LANE_PITCH = (TAPS * RUN) | 1;",
+        "__shared__ Sum weights[STAGED_WEIGHTS];",
+        "",
+        "__device__ void stage_weights(const Problem &problem, Index block_channel, const W *w) {",
+        "    int count = (int)(problem.lines * problem.lanes.value) * RUN;",
+        "#pragma unroll 1",
+        "    for (int item = (int)threadIdx.x; item < count; item += THREADS) {",
+        "        Index line = item / RUN;",
+        "        Index channel = block_channel + peel(line, problem.lanes) * RUN + item % RUN;",
+        "        Index offset = origins_in(problem.channels, min(channel, problem.channel_count - 1)).b;",
+        "#pragma unroll",
+        "        for (int i = 0; i < SLID; i++) offset += peel(line, problem.axes[i].taps) * problem.axes[i].filter_stride;",
+        "#pragma unroll",
+        "        for (int tap = 0; tap < TAPS; tap++)",
+        "            weights[item / RUN * LANE_PITCH + tap * RUN + item % RUN] =",
+        "                convert<Sum>(w[offset + tap * problem.axes[SLID].filter_stride]);",
+        "    }",
+        "    __syncthreads();",
+        "}",
+        "",
+        "__device__ void multiply_line(const Line &line, int first_weight, Sum (&sums)[SPAN][RUN]) {",
+        "#pragma unroll",
+        "    for (int channel = 0; channel < RUN; channel++) {",
+        "        Sum inputs[REACH];",
+        "#pragma unroll",
+        "        for (int i = 0; i < REACH; i++) inputs[i] = convert<Sum>(element_of<X>(line.runs[i], channel));",
+        "#pragma unroll",
+        "        for (int tap = 0; tap < TAPS; tap++) {",
+        "            Sum weight = weights[first_weight + tap * RUN + channel];",
+        "#pragma unroll",
+        "            for (int i = 0; i < SPAN; i++)",
+        "                sums[i][channel] = multiply_add(inputs[i * STEP + tap], weight, sums[i][channel]);",
+        "        }",
+        "    }",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS)",
+        "    depthwise(const X *__restrict__ x, const W *__restrict__ w, Y *y, const Bias *__restrict__ bias,",
+        "              const Residual *residual, Problem problem) {",
+        "    Walk walk = own_walk(problem);",
+        "    stage_weights(problem, walk.block_channel, w);",
+        "    if (!walk.exists) return;",
+        "",
+        "    Sum sums[SPAN][RUN] = {};",
+        "#pragma unroll 1",
+        "    for (int number = 0; number < (int)problem.lines; number++) {",
+        "        Line line;",
+        "        read_line(problem, walk, x, number, line);",
+        "        multiply_line(line, (number * (int)problem.lanes.value + walk.lane) * LANE_PITCH, sums);",
+        "    }",
+        "",
+        "#pragma unroll",
+        "    for (int i = 0; i < SPAN; i++) {",
+        "        if (i >= walk.outputs) continue;",
+        "        if (HAS_BIAS) add_run(bias + walk.origins.bias, (Sum)1, sums[i]);",
+        "        if (HAS_RESIDUAL)",
+        "            add_run(residual + (walk.origins.residual + i * problem.axes[SLID].residual_stride), (Sum)1, sums[i]);",
+        "#pragma unroll",
+        "        for (int channel = 0; channel < RUN; channel++) sums[i][channel] = activate(sums[i][channel]);",
+        "        store_run(y + (walk.origins.c + i * problem.axes[SLID].c_stride), sums[i]);",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_2[] = {
         "// C[rows, columns] = epilogue(A[rows, depth] B[depth, columns]), for matrices and for convolution.",
         "//",
         "// A block computes tiles of C. The loader (gemm/loader.cuh) brings A and B to shared memory a step of the depth at",
@@ -20015,7 +20146,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "//   A_ALIGNED, B_ALIGNED           1 if the operand can be read in whole, aligned chunks of 16 bytes",
         "//   C_ALIGNED                      likewise for C, the residual and the bias, along the columns",
         "//   BATCH_AXES                     0 to 4",
-        "//   WINDOW_AXES, WINDOW_OPERAND    a convolution's spatial axes (0 for matrices), and which operand is its input",
+        "//   WINDOW_AXES, WINDOW_OPERAND    a convolution's window axes (0 for matrices), and which operand is its input",
         "//   CHANNELS_INNERMOST             1 if a convolution's depth runs over (tap, channel), 0 if over (channel, tap)",
         "//   FILTER_SCATTERED               1 if one stride doesn't describe the filter's depth",
         "//   HAS_BETA, HAS_RESIDUAL, ACTIVATION; HAS_BIAS, and BIAS_OPERAND: A for a value per row, B for one per column",
@@ -20052,7 +20183,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "}",
         NULL};
-    static const char *const file_2[] = {
+    static const char *const file_3[] = {
         "// The second half of a product whose depth was split: adds the parts, always in the same order, and runs the epilogue.",
         "//",
         "// `parts` is [split][batch][row][column], with each row padded to a multiple of 8. The class is gemm.cu's.",
@@ -20090,7 +20221,160 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_3[] = {
+    static const char *const file_4[] = {
+        "// y = (x - mean) / sqrt(variance + epsilon) * weight + bias along one axis. reduce/held.cuh shares out the work.",
+        "//",
+        "//   HOW   MOMENTS for layer norm. SUM_SQUARES for RMS norm, which takes the mean to be 0",
+        "//   HAS_WEIGHT, WEIGHT_TYPE, HAS_BIAS, BIAS_TYPE",
+        "#include \"kernels/reduce/held.cuh\"",
+        "",
+        "typedef WEIGHT_TYPE Weight;",
+        "typedef BIAS_TYPE Bias;",
+        "",
+        "// src/ops/norm.c writes these fields in this order.",
+        "struct Problem {",
+        "    Rows rows;",
+        "    Index weight_stride, bias_stride;",
+        "    Value epsilon;",
+        "};",
+        "",
+        "#if HOW == MOMENTS",
+        "// Squares are taken around the mean, as their sum would otherwise lose the variance of values far from zero.",
+        "__device__ State summarise(Index first, Index end, const Value (&held)[HELD][RUN]) {",
+        "    Value count = 0, excess = 0;",
+        "#pragma unroll",
+        "    for (int i = 0; i < HELD; i++) {",
+        "        if (first + i * LANES >= end) continue;",
+        "        count += RUN;",
+        "#pragma unroll",
+        "        for (int j = 0; j < RUN; j++) excess += held[i][j] - held[0][0];",
+        "    }",
+        "    State state = {count, held[0][0] + excess / count, 0};",
+        "#pragma unroll",
+        "    for (int i = 0; i < HELD; i++) {",
+        "        if (first + i * LANES >= end) continue;",
+        "#pragma unroll",
+        "        for (int j = 0; j < RUN; j++) state.squares += (held[i][j] - state.mean) * (held[i][j] - state.mean);",
+        "    }",
+        "    return state;",
+        "}",
+        "",
+        "__device__ Value mean_of(State state) { return state.mean; }",
+        "__device__ Value squares_of(State state) { return state.squares; }",
+        "",
+        "#else",
+        "__device__ State summarise(Index first, Index end, const Value (&held)[HELD][RUN]) {",
+        "    State state = empty_state();",
+        "#pragma unroll",
+        "    for (int i = 0; i < HELD; i++)",
+        "#pragma unroll",
+        "        for (int j = 0; j < RUN; j++) state = merge(state, state_of(held[i][j], 0));",
+        "    return state;",
+        "}",
+        "",
+        "__device__ Value mean_of(State state) { return 0; }",
+        "__device__ Value squares_of(State state) { return state.value; }",
+        "#endif",
+        "",
+        "__device__ void write_piece(const Problem &problem, Y *y, const Weight *weight, const Bias *bias, Index first,",
+        "                            Value mean, Value scale, Value (&held)[HELD][RUN]) {",
+        "#pragma unroll",
+        "    for (int i = 0; i < HELD; i++) {",
+        "        Index place = first + i * LANES;",
+        "        if (place >= problem.rows.length) continue;",
+        "        Value weights[RUN], biases[RUN];",
+        "        if (HAS_WEIGHT) load_run(weight + place * problem.weight_stride, weights);",
+        "        if (HAS_BIAS) load_run(bias + place * problem.bias_stride, biases);",
+        "#pragma unroll",
+        "        for (int j = 0; j < RUN; j++) {",
+        "            held[i][j] = (held[i][j] - mean) * scale;",
+        "            if (HAS_WEIGHT) held[i][j] *= weights[j];",
+        "            if (HAS_BIAS) held[i][j] += biases[j];",
+        "        }",
+        "        store_run(y + place * problem.rows.y_stride, held[i]);",
+        "    }",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS)",
+        "    norm(const X *x, Y *y, const Weight *__restrict__ weight, const Bias *__restrict__ bias, Problem problem) {",
+        "    Row row = own_row(problem.rows);",
+        "",
+        "    Value held[HELD][RUN];",
+        "    State whole = empty_state();",
+        "    Index first = own_lane();",
+        "#pragma unroll 1",
+        "    for (; first < row.length; first += PIECE) {",
+        "        read_held(problem.rows, x + row.origin.x, first, row.length, 0, held);",
+        "        whole = merge(whole, summarise(first, row.length, held));",
+        "    }",
+        "    whole = merge_team(whole);",
+        "    Value scale = 1 / square_root(squares_of(whole) / (Value)(problem.rows.length * RUN) + problem.epsilon);",
+        "",
+        "    // Backwards, because the last piece is still in the registers, and those before it may be in the cache.",
+        "#pragma unroll 1",
+        "    for (first -= PIECE; first >= 0; first -= PIECE) {",
+        "        write_piece(problem, y + row.origin.y, weight, bias, first, mean_of(whole), scale, held);",
+        "        if (first < PIECE) break;",
+        "        read_held(problem.rows, x + row.origin.x, first - PIECE, row.length, 0, held);",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_5[] = {
+        "// Reduces each window of each channel, leaving out the padding. window/walk.cuh shares out the work.",
+        "//",
+        "//   VALUE_TYPE, HOW",
+        "//   COUNTS_PADDING   1 if a mean is over all the taps",
+        "#include \"kernels/reduce/operators.cuh\"",
+        "#include \"kernels/window/walk.cuh\"",
+        "",
+        "// One output's run of channels.",
+        "struct Window {",
+        "    State states[RUN];",
+        "    int count;",
+        "};",
+        "",
+        "__device__ void absorb(Window &window, uint4 run, bool is_stored) {",
+        "    window.count += COUNTS_PADDING || is_stored ? 1 : 0;",
+        "#pragma unroll",
+        "    for (int channel = 0; channel < RUN; channel++) {",
+        "        State state = state_of(convert<Value>(element_of<X>(run, channel)), 0);",
+        "        if (is_stored) window.states[channel] = merge(window.states[channel], state);",
+        "    }",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS) pool(const X *__restrict__ x, Y *y, Problem problem) {",
+        "    Walk walk = own_walk(problem);",
+        "    if (!walk.exists) return;",
+        "",
+        "    Window windows[SPAN];",
+        "#pragma unroll",
+        "    for (int i = 0; i < SPAN; i++) {",
+        "        windows[i].count = 0;",
+        "#pragma unroll",
+        "        for (int channel = 0; channel < RUN; channel++) windows[i].states[channel] = empty_state();",
+        "    }",
+        "#pragma unroll 1",
+        "    for (Index number = 0; number < problem.lines; number++) {",
+        "        Line line;",
+        "        read_line(problem, walk, x, number, line);",
+        "#pragma unroll",
+        "        for (int i = 0; i < SPAN; i++)",
+        "#pragma unroll",
+        "            for (int tap = 0; tap < TAPS; tap++)",
+        "                absorb(windows[i], line.runs[i * STEP + tap], line.is_stored[i * STEP + tap]);",
+        "    }",
+        "",
+        "#pragma unroll",
+        "    for (int i = 0; i < SPAN; i++) {",
+        "        Value results[RUN];",
+        "#pragma unroll",
+        "        for (int channel = 0; channel < RUN; channel++)",
+        "            results[channel] = result_of(windows[i].states[channel], windows[i].count);",
+        "        if (i < walk.outputs) store_run(y + (walk.origins.c + i * problem.axes[SLID].c_stride), results);",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_6[] = {
         "// To and from GGUF's quantised blocks (common/quantised.cuh). A thread takes a block.",
         "//",
         "//   PLAIN_TYPE         of the tensor that isn't quantised",
@@ -20158,7 +20442,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_4[] = {
+    static const char *const file_7[] = {
         "// Reduces x over any axes. A team (reduce/teams.cuh) makes one result, or one run of neighbouring results.",
         "//",
         "//   X_TYPE, Y_TYPE, VALUE_TYPE, HOW; KEPT_AXES, REDUCED_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -20182,29 +20466,34 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "};",
         "",
         "constexpr int OWN_RESULTS = LANES_ADJACENT ? 1 : RUN;",
-        "constexpr int READS_IN_FLIGHT = 4;",
+        "constexpr int READS_IN_FLIGHT = 4, PARTS_IN_FLIGHT = 8;",
         "",
-        "__device__ void absorb(State (&states)[RUN], const Value (&run)[RUN], Index position) {",
-        "#pragma unroll",
-        "    for (int i = 0; i < RUN; i++)",
-        "        states[i] = merge(states[i], state_of(run[i], LANES_ADJACENT ? position * RUN + i : position));",
+        "__device__ State state_at(const Value (&run)[RUN], int i, Index position) {",
+        "    return state_of(run[i], LANES_ADJACENT ? position * RUN + i : position);",
         "}",
         "",
+        "// What is read together is merged in pairs first, which keeps the chains of additions short and accurate.",
         "__device__ void absorb_range(const Problem &problem, const X *x, Index position, Index end, State (&states)[RUN]) {",
         "#pragma unroll 1",
         "    for (; position + (READS_IN_FLIGHT - 1) * LANES < end; position += READS_IN_FLIGHT * LANES) {",
         "        Value runs[READS_IN_FLIGHT][RUN];",
         "#pragma unroll",
-        "        for (int i = 0; i < READS_IN_FLIGHT; i++)",
-        "            load_run(x + locate(problem.reduced, position + i * LANES).x, runs[i]);",
+        "        for (int read = 0; read < READS_IN_FLIGHT; read++)",
+        "            load_run(x + locate(problem.reduced, position + read * LANES).x, runs[read]);",
         "#pragma unroll",
-        "        for (int i = 0; i < READS_IN_FLIGHT; i++) absorb(states, runs[i], position + i * LANES);",
+        "        for (int i = 0; i < RUN; i++) {",
+        "            State earlier = extend(state_at(runs[0], i, position), state_at(runs[1], i, position + LANES));",
+        "            State later =",
+        "                extend(state_at(runs[2], i, position + 2 * LANES), state_at(runs[3], i, position + 3 * LANES));",
+        "            states[i] = extend(states[i], extend(earlier, later));",
+        "        }",
         "    }",
         "#pragma unroll 1",
         "    for (; position < end; position += LANES) {",
         "        Value run[RUN];",
         "        load_run(x + locate(problem.reduced, position).x, run);",
-        "        absorb(states, run, position);",
+        "#pragma unroll",
+        "        for (int i = 0; i < RUN; i++) states[i] = extend(states[i], state_at(run, i, position));",
         "    }",
         "}",
         "",
@@ -20239,95 +20528,119 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Index result = (Index)blockIdx.x * TEAMS + own_team();",
         "    Index splits = result < problem.results ? problem.splits : 0;",
         "    State state = empty_state();",
-        "#pragma unroll 8",
-        "    for (Index split = own_lane(); split < splits; split += LANES) state = merge(state, parts[result * splits + split]);",
+        "#pragma unroll 1",
+        "    for (Index first = own_lane(); first < splits; first += PARTS_IN_FLIGHT * LANES) {",
+        "        State some[PARTS_IN_FLIGHT];",
+        "#pragma unroll",
+        "        for (int i = 0; i < PARTS_IN_FLIGHT; i++)",
+        "            some[i] = first + i * LANES < splits ? parts[result * splits + first + i * LANES] : empty_state();",
+        "#pragma unroll",
+        "        for (int i = 1; i < PARTS_IN_FLIGHT; i++) some[0] = merge(some[0], some[i]);",
+        "        state = merge(state, some[0]);",
+        "    }",
         "    state = merge_team(state);",
         "    if (splits > 0 && own_lane() == 0) y[locate(problem.kept, result).y] = convert<Y>(result_of(state, problem.count));",
         "}",
         NULL};
-    static const char *const file_5[] = {
-        "// y = exp(x - max) / sum(exp(x - max)) along one axis. A team (reduce/teams.cuh) takes a row.",
+    static const char *const file_8[] = {
+        "// y = exp(scale * x) / sum(exp(scale * x)) along one axis. reduce/held.cuh shares out the work; HOW is LOG_SUM_EXP.",
         "//",
-        "//   X_TYPE, Y_TYPE, VALUE_TYPE; KEPT_AXES; THREADS, LANES, LANES_ADJACENT; HOW is LOG_SUM_EXP",
-        "//   RUN    the neighbours in a row that a thread moves at once; the row's length and strides count runs",
-        "//   HELD   the runs that a thread holds in registers. A row of up to LANES * HELD runs is read once; a longer one twice",
-        "#include \"kernels/reduce/teams.cuh\"",
+        "//   LOGARITHM     1 for the logarithm of that",
+        "//   HAS_LENGTH    1 if `lengths`, of LENGTH_TYPE, says how many of each row's elements count",
+        "//   CAUSAL        1 if each query sees one element fewer than the next",
+        "#include \"kernels/reduce/held.cuh\"",
         "",
-        "typedef X_TYPE X;",
-        "typedef Y_TYPE Y;",
+        "typedef LENGTH_TYPE Length;",
+        "",
+        "constexpr bool IS_MASKED = HAS_LENGTH || CAUSAL;",
         "",
         "// src/ops/softmax.c writes these fields in this order.",
         "struct Problem {",
-        "    Index rows, length, x_stride, y_stride;",
-        "    Axis kept[KEPT_AXES];",
+        "    Rows rows;",
+        "    Axis masks[KEPT_AXES]; // the kept axes again: x is a row's place in `lengths`, and y its number as a query",
+        "    Index queries;",
+        "    Value scale;",
         "};",
         "",
-        "// Past the row's end, these are -inf.",
-        "__device__ void read_held(const Problem &problem, const X *x, Index first, Index length, Value (&held)[HELD][RUN]) {",
-        "#pragma unroll",
-        "    for (int i = 0; i < HELD; i++) {",
-        "#pragma unroll",
-        "        for (int j = 0; j < RUN; j++) held[i][j] = least_extreme();",
-        "        if (first + i * LANES < length) load_run(x + (first + i * LANES) * problem.x_stride, held[i]);",
-        "    }",
+        "// How many elements at the row's start count.",
+        "__device__ Index visible_in(const Problem &problem, const Row &row, const Length *lengths) {",
+        "    Offsets mask = locate(problem.masks, row.number);",
+        "    Index visible = row.length * RUN;",
+        "    if (HAS_LENGTH) visible = min(visible, max(convert<Index>(lengths[mask.x]), (Index)0));",
+        "    if (CAUSAL) visible = max(visible - (problem.queries - 1 - mask.y), (Index)0);",
+        "    return visible;",
         "}",
         "",
-        "// Replaces each value by exp(value - peak), and returns their peak and total. A NaN reaches the total.",
-        "__device__ State exponentiate(Value (&held)[HELD][RUN]) {",
-        "    State state = empty_state();",
+        "__device__ void mask(Index first, Index visible, Value filler, Value (&held)[HELD][RUN]) {",
         "#pragma unroll",
         "    for (int i = 0; i < HELD; i++)",
         "#pragma unroll",
-        "        for (int j = 0; j < RUN; j++) state.peak = held[i][j] > state.peak ? held[i][j] : state.peak;",
-        "    Value shift = state.peak == least_extreme() ? (Value)0 : state.peak;",
+        "        for (int j = 0; j < RUN; j++)",
+        "            if (IS_MASKED && (first + i * LANES) * RUN + j >= visible) held[i][j] = filler;",
+        "}",
+        "",
+        "// Leaves each value as exp(scale * (x - peak)), or as that exponent. A NaN reaches the total.",
+        "__device__ State read_piece(const Problem &problem, const X *x, Index first, Index visible, Value (&held)[HELD][RUN]) {",
+        "    read_held(problem.rows, x, first, (visible + RUN - 1) / RUN, least_extreme(), held);",
+        "    mask(first, visible, least_extreme(), held);",
+        "    Value peak = least_extreme();",
+        "#pragma unroll",
+        "    for (int i = 0; i < HELD; i++)",
+        "#pragma unroll",
+        "        for (int j = 0; j < RUN; j++) peak = held[i][j] > peak ? held[i][j] : peak;",
+        "",
+        "    State state = {peak * problem.scale, 0};",
+        "    Value shift = peak == least_extreme() ? (Value)0 : peak;",
         "#pragma unroll",
         "    for (int i = 0; i < HELD; i++)",
         "#pragma unroll",
         "        for (int j = 0; j < RUN; j++) {",
-        "            held[i][j] = exponential(held[i][j] - shift);",
-        "            state.total += held[i][j];",
+        "            Value exponent = (held[i][j] - shift) * problem.scale, power = exponential(exponent);",
+        "            held[i][j] = LOGARITHM ? exponent : power;",
+        "            state.total += power;",
         "        }",
         "    return state;",
         "}",
         "",
-        "__device__ void write_held(const Problem &problem, Y *y, Index first, Index length, State own, State row,",
-        "                           Value (&held)[HELD][RUN]) {",
-        "    Value scale = row.total == 0 ? (Value)__uint_as_float(0x7fc00000u) : exponential(own.peak - row.peak) / row.total;",
+        "__device__ void write_piece(const Problem &problem, const Row &row, Y *y, Index first, Index visible, State own,",
+        "                            State whole, Value (&held)[HELD][RUN]) {",
+        "    Value gap = own.peak == whole.peak ? (Value)0 : own.peak - whole.peak;",
+        "    Value correction = LOGARITHM ? gap - logarithm(whole.total) : exponential(gap) / whole.total;",
+        "    if (whole.total == 0) correction = (Value)__uint_as_float(0x7fc00000u);",
         "#pragma unroll",
-        "    for (int i = 0; i < HELD; i++) {",
+        "    for (int i = 0; i < HELD; i++)",
         "#pragma unroll",
-        "        for (int j = 0; j < RUN; j++) held[i][j] *= scale;",
-        "        if (first + i * LANES < length) store_run(y + (first + i * LANES) * problem.y_stride, held[i]);",
-        "    }",
+        "        for (int j = 0; j < RUN; j++) held[i][j] = LOGARITHM ? held[i][j] + correction : held[i][j] * correction;",
+        "    mask(first, visible, LOGARITHM ? least_extreme() : (Value)0, held);",
+        "#pragma unroll",
+        "    for (int i = 0; i < HELD; i++)",
+        "        if (first + i * LANES < row.length) store_run(y + (first + i * LANES) * problem.rows.y_stride, held[i]);",
         "}",
         "",
-        "__global__ void __launch_bounds__(THREADS) softmax(const X *x, Y *y, Problem problem) {",
-        "    Index row = (Index)blockIdx.x * TEAMS + own_team();",
-        "    Index length = row < problem.rows ? problem.length : 0;",
-        "    Offsets origin = locate(problem.kept, length > 0 ? row : 0);",
+        "__global__ void __launch_bounds__(THREADS) softmax(const X *x, Y *y, const Length *lengths, Problem problem) {",
+        "    Row row = own_row(problem.rows);",
+        "    Index visible = visible_in(problem, row, lengths);",
         "",
         "    Value held[HELD][RUN];",
         "    State own = empty_state(), whole = empty_state();",
         "    Index first = own_lane();",
         "#pragma unroll 1",
-        "    for (; first < length; first += LANES * HELD) {",
-        "        read_held(problem, x + origin.x, first, length, held);",
-        "        own = exponentiate(held);",
+        "    for (; first < row.length; first += PIECE) {",
+        "        own = read_piece(problem, x + row.origin.x, first, visible, held);",
         "        whole = merge(whole, own);",
         "    }",
         "    whole = merge_team(whole);",
         "",
         "    // Backwards, because the last piece is still in the registers, and those before it may be in the cache.",
         "#pragma unroll 1",
-        "    for (first -= LANES * HELD; first >= 0; first -= LANES * HELD) {",
-        "        write_held(problem, y + origin.y, first, length, own, whole, held);",
-        "        if (first < LANES * HELD) break;",
-        "        read_held(problem, x + origin.x, first - LANES * HELD, length, held);",
-        "        own = exponentiate(held);",
+        "    for (first -= PIECE; first >= 0; first -= PIECE) {",
+        "        write_piece(problem, row, y + row.origin.y, first, visible, own, whole, held);",
+        "        if (first < PIECE) break;",
+        "        own = read_piece(problem, x + row.origin.x, first - PIECE, visible, held);",
         "    }",
         "}",
         NULL};
-    static const char *const file_6[] = {
+    static const char *const file_9[] = {
         "// Elements of any tensor type: converting them, and moving runs of them in as few accesses as possible.",
         "#pragma once",
         "",
@@ -20448,6 +20761,24 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "// ---- Runs: COUNT neighbours, a power of two, aligned to their size or to 16 bytes ----",
         "",
+        "// A run of up to 16 bytes, unconverted.",
+        "template <int COUNT, typename Element> __device__ uint4 load_packed(const Element *from) {",
+        "    constexpr int BYTES = COUNT * (int)sizeof(Element);",
+        "    uint4 chunk = make_uint4(0, 0, 0, 0);",
+        "    if (BYTES < 4 || COUNT == 1) {",
+        "#pragma unroll",
+        "        for (int i = 0; i < COUNT; i++) put_element(chunk, i, from[i]);",
+        "    } else if (BYTES == 4) {",
+        "        chunk.x = *(const unsigned *)from;",
+        "    } else if (BYTES == 8) {",
+        "        uint2 words = *(const uint2 *)from;",
+        "        chunk = make_uint4(words.x, words.y, 0, 0);",
+        "    } else {",
+        "        chunk = *(const uint4 *)from;",
+        "    }",
+        "    return chunk;",
+        "}",
+        "",
         "template <typename Element, typename Value, int COUNT>",
         "__device__ void load_run(const Element *from, Value (&run)[COUNT]) {",
         "    constexpr int BYTES = COUNT * (int)sizeof(Element);",
@@ -20458,15 +20789,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "            run[first] = convert<Value>(from[first]);",
         "            continue;",
         "        }",
-        "        uint4 chunk = make_uint4(0, 0, 0, 0);",
-        "        if (BYTES == 4) {",
-        "            chunk.x = *(const unsigned *)from;",
-        "        } else if (BYTES == 8) {",
-        "            uint2 words = *(const uint2 *)from;",
-        "            chunk = make_uint4(words.x, words.y, 0, 0);",
-        "        } else {",
-        "            chunk = *(const uint4 *)(from + first);",
-        "        }",
+        "        uint4 chunk = load_packed<PER_ACCESS>(from + first);",
         "#pragma unroll",
         "        for (int i = 0; i < PER_ACCESS; i++) run[first + i] = convert<Value>(element_of<Element>(chunk, i));",
         "    }",
@@ -20494,7 +20817,93 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_7[] = {
+    static const char *const file_10[] = {
+        "// The parts of an epilogue: adding a bias or a residual to sums, and the activations.",
+        "#pragma once",
+        "#include \"kernels/common/elements.cuh\"",
+        "",
+        "typedef BIAS_TYPE Bias;",
+        "typedef RESIDUAL_TYPE Residual;",
+        "typedef SUM_TYPE Sum;",
+        "",
+        "// As in gpucore_activation.",
+        "#define RELU 1",
+        "#define GELU 2",
+        "#define SILU 3",
+        "",
+        "template <typename Element, int COUNT> __device__ void add_run(const Element *from, Sum scale, Sum (&run)[COUNT]) {",
+        "    Sum terms[COUNT];",
+        "    load_run(from, terms);",
+        "#pragma unroll",
+        "    for (int i = 0; i < COUNT; i++) run[i] += scale * terms[i];",
+        "}",
+        "",
+        "// x times the normal distribution, whose tail is 2 to the power of a polynomial. That is within 2e-7 of the erf form,",
+        "// at half of erff's cost, and it keeps its accuracy for negative x, where 1 + erf(x) cancels.",
+        "__device__ float gelu(float x) {",
+        "    const float coefficients[7] = {3.1133718e-5f, -7.45394335e-4f, 7.98046872e-3f, -5.32224769e-2f,",
+        "                                   -0.458938679f, -1.15113885f,    -1.0f};",
+        "    float size = fminf(fabsf(x), 12.0f), power = coefficients[0];",
+        "#pragma unroll",
+        "    for (int i = 1; i < 7; i++) power = fmaf(power, size, coefficients[i]);",
+        "    return fmaf(-size, exp2f(power), x < 0 && !is_nan(x) ? 0.0f : x);",
+        "}",
+        "",
+        "__device__ float silu(float x) { return x / (1.0f + expf(-x)); }",
+        "__device__ double gelu(double x) { return 0.5 * x * (1.0 + erf(x * 0.70710678118654752)); }",
+        "__device__ double silu(double x) { return x / (1.0 + exp(-x)); }",
+        "",
+        "__device__ Sum activate(Sum value) {",
+        "#if ACTIVATION == RELU",
+        "    return value < 0 && !is_nan(widen(value)) ? (Sum)0 : value;",
+        "#elif ACTIVATION == GELU",
+        "    return gelu(value);",
+        "#elif ACTIVATION == SILU",
+        "    return silu(value);",
+        "#else",
+        "    return value;",
+        "#endif",
+        "}",
+        NULL};
+    static const char *const file_11[] = {
+        "// Axes that run through all the tensors of a product or a convolution: A or the input, B or the filter, the output C,",
+        "// the residual and the bias.",
+        "#pragma once",
+        "#include \"kernels/common/index.cuh\"",
+        "",
+        "struct BatchAxis {",
+        "    Divisor extent;",
+        "    Index a_stride, b_stride, c_stride, residual_stride, bias_stride;",
+        "};",
+        "",
+        "// Output o reads, through tap t, the input at o * step + t * dilation - padding.",
+        "struct WindowAxis {",
+        "    Divisor outputs, taps;",
+        "    Index inputs, step, dilation, padding;",
+        "    Index input_stride, filter_stride, c_stride, residual_stride;",
+        "};",
+        "",
+        "// Where one member of a batch starts, in each tensor.",
+        "struct Origins {",
+        "    Index a, b, c, residual, bias;",
+        "};",
+        "",
+        "// The axes are listed innermost first.",
+        "template <int COUNT> __device__ Origins origins_in(const BatchAxis (&axes)[COUNT], Index member) {",
+        "    Origins origins = {0, 0, 0, 0, 0};",
+        "#pragma unroll",
+        "    for (int i = 0; i < COUNT; i++) {",
+        "        Index coordinate = i == COUNT - 1 ? member : peel(member, axes[i].extent);",
+        "        origins.a += coordinate * axes[i].a_stride;",
+        "        origins.b += coordinate * axes[i].b_stride;",
+        "        origins.c += coordinate * axes[i].c_stride;",
+        "        origins.residual += coordinate * axes[i].residual_stride;",
+        "        origins.bias += coordinate * axes[i].bias_stride;",
+        "    }",
+        "    return origins;",
+        "}",
+        NULL};
+    static const char *const file_12[] = {
         "// Indices and offsets, in elements. WIDE is 1 where a problem doesn't fit 31 bits; 32-bit arithmetic is much faster.",
         "#pragma once",
         "",
@@ -20553,7 +20962,15 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return offsets;",
         "}",
         NULL};
-    static const char *const file_8[] = {
+    static const char *const file_13[] = {
+        "// One multiply-add, in the type of the sums.",
+        "#pragma once",
+        "",
+        "__device__ float multiply_add(float a, float b, float sum) { return fmaf(a, b, sum); }",
+        "__device__ double multiply_add(double a, double b, double sum) { return fma(a, b, sum); }",
+        "__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }",
+        NULL};
+    static const char *const file_14[] = {
         "// GGUF's quantised blocks. Each holds 32 elements: an f16 scale, then their quants. A block is only 2-byte aligned.",
         "//",
         "//   Q8_0   32 signed bytes                                                 element = scale * quant",
@@ -20592,7 +21009,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_9[] = {
+    static const char *const file_15[] = {
         "// What AMD's two engines share: a wave multiplies blocks of 16 rows by 16 columns by MATRIX_DEPTH. See docs/amd.md.",
         "//",
         "// The instructions want each lane to hold a run of the depth, and no instruction transposes. So a stage holds both",
@@ -20696,7 +21113,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        }",
         "}",
         NULL};
-    static const char *const file_10[] = {
+    static const char *const file_16[] = {
         "// Vulkan's cooperative matrices (VK_KHR_cooperative_matrix): a subgroup multiplies",
         "// MATRIX_ROWS by MATRIX_COLUMNS by MATRIX_DEPTH, a shape that the device names.",
         "//",
@@ -20785,7 +21202,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                 (unsigned)(first + block * MATRIX_COLUMNS / CHUNK_SUMS), SLAB_PITCH, ROW_MAJOR);",
         "}",
         NULL};
-    static const char *const file_11[] = {
+    static const char *const file_17[] = {
         "// VK_NV_cooperative_matrix2: the whole block multiplies one tile, and the driver does the loading and the staging.",
         "// It takes aligned matrices only. A slab is WARP_ROWS rows.",
         "#pragma once",
@@ -20874,13 +21291,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "             (unsigned)(-slab * SLAB_ROWS), TILE_ROWS, TILE_COLUMNS);",
         "}",
         NULL};
-    static const char *const file_12[] = {
+    static const char *const file_18[] = {
         "// The engine that runs anywhere: multiply-adds on sums in registers.",
         "//",
         "// A stage holds each operand as [depth][side] in the type of the sums, whichever way it lay in memory. A warp is any 32",
         "// threads, 4 down by 8 across. Each has squares of CHUNK_SUMS by CHUNK_SUMS, so that it reads whole chunks.",
         "#pragma once",
-        "#include \"kernels/engines/fma_step.cuh\"",
+        "#include \"kernels/common/multiply_add.cuh\"",
         "#include \"kernels/gemm/layout.cuh\"",
         "",
         "// More than two stages are filled by NVIDIA's asynchronous copies, which can transpose floats one at a time.",
@@ -21003,15 +21420,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        }",
         "}",
         NULL};
-    static const char *const file_13[] = {
-        "// One multiply-add, in the type of the sums.",
-        "#pragma once",
-        "",
-        "__device__ float multiply_add(float a, float b, float sum) { return fmaf(a, b, sum); }",
-        "__device__ double multiply_add(double a, double b, double sum) { return fma(a, b, sum); }",
-        "__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }",
-        NULL};
-    static const char *const file_14[] = {
+    static const char *const file_19[] = {
         "// What the two cooperative-matrix engines share.",
         "#pragma once",
         "",
@@ -21025,7 +21434,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#define GLSL_TYPE \"float16_t\"",
         "#endif",
         NULL};
-    static const char *const file_15[] = {
+    static const char *const file_20[] = {
         "// AMD's matrix cores on gfx90a and gfx942: v_mfma_f32_16x16x16, on a wave of 64.",
         "//",
         "// The instruction takes 4 of the depth from each lane, so a chunk feeds two of them, and MATRIX_DEPTH is 32.",
@@ -21062,7 +21471,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#include \"kernels/engines/amd.cuh\"",
         NULL};
-    static const char *const file_16[] = {
+    static const char *const file_21[] = {
         "// NVIDIA's tensor cores from sm_80 on, a warp at a time: mma.sync on 16 rows by 8 columns by two chunks of the depth.",
         "// It multiplies f16, bf16, bytes, or f32 rounded to TF32.",
         "//",
@@ -21197,7 +21606,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                bits_of(sums.values[slab][block][2 * lower]), bits_of(sums.values[slab][block][2 * lower + 1]));",
         "}",
         NULL};
-    static const char *const file_17[] = {
+    static const char *const file_22[] = {
         "// What NVIDIA's engines share: addresses in shared memory, and copies to it that bypass the registers (sm_80).",
         "#pragma once",
         "",
@@ -21240,7 +21649,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.wait_group %0;\" : : \"n\"(IN_FLIGHT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_18[] = {
+    static const char *const file_23[] = {
         "// Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and",
         "// a thread takes pairs of blocks in a few columns.",
         "#pragma once",
@@ -21360,7 +21769,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_19[] = {
+    static const char *const file_24[] = {
         "// Streaming B straight from the common loader's registers. A is small, and is read through the cache.",
         "#pragma once",
         "",
@@ -21415,7 +21824,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_20[] = {
+    static const char *const file_25[] = {
         "// Quantised weights whose lines are whole, aligned groups of 8 blocks, with A's rows beside them.",
         "//",
         "// Blocks are 2-byte aligned, which would waste most of each load. But a group is whole chunks, so a step's bytes can go",
@@ -21452,7 +21861,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return source;",
         "}",
         NULL};
-    static const char *const file_21[] = {
+    static const char *const file_26[] = {
         "// Streaming whole groups of quantised blocks through mma.sync.",
         "//",
         "// A ring of stages holds each step's bytes as they are. A warp takes pairs of blocks, in all the tile's 8 or 16",
@@ -21574,11 +21983,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "            sums[row][i] = row / 2 == threadIdx.x % 4 ? totals[2 * i + row % 2] : 0.0f;",
         "}",
         NULL};
-    static const char *const file_22[] = {
+    static const char *const file_27[] = {
         "// Products of a few rows, which are bound by reading B once. Each thread multiplies what it reads by every row of A.",
         "// At the end, the threads that share a column add up their sums.",
         "#pragma once",
-        "#include \"kernels/engines/fma_step.cuh\"",
+        "#include \"kernels/common/multiply_add.cuh\"",
         "",
         "#if STREAMS_TO_TENSOR_CORES",
         "#include \"kernels/engines/stream/tensor_cores.cuh\"",
@@ -21629,7 +22038,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_23[] = {
+    static const char *const file_28[] = {
         "// The stream engine for quantised weights and up to 8 rows of f16, on NVIDIA's tensor cores. With multiply-adds,",
         "// unpacking takes longer than reading.",
         "#pragma once",
@@ -21637,7 +22046,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#define STREAMS_TO_TENSOR_CORES 1",
         "#include \"kernels/engines/stream.cuh\"",
         NULL};
-    static const char *const file_24[] = {
+    static const char *const file_29[] = {
         "// A consumer: multiplies its 64 rows of each tile, and stores them.",
         "#pragma once",
         "#include \"kernels/engines/wgmma/results.cuh\"",
@@ -21711,7 +22120,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    await_rows();",
         "}",
         NULL};
-    static const char *const file_25[] = {
+    static const char *const file_30[] = {
         "// The producer: one thread that drives the TMA unit, or the whole warpgroup running the common loader.",
         "#pragma once",
         "#include \"kernels/engines/wgmma/ring.cuh\"",
@@ -21770,7 +22179,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_26[] = {
+    static const char *const file_31[] = {
         "// Storing a consumer's sums.",
         "//",
         "// A warp has 16 rows. Of every 8 columns, a lane has two neighbours in row lane / 4, then the two 8 rows below them.",
@@ -21874,7 +22283,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_27[] = {
+    static const char *const file_32[] = {
         "// The ring of stages between the producer and the consumers, and the barriers that say whose turn it is.",
         "//",
         "// Shared memory holds the stages, then rows of results on their way out, two tensor maps, and the barriers.",
@@ -21983,7 +22392,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return warpgroup;",
         "}",
         NULL};
-    static const char *const file_28[] = {
+    static const char *const file_33[] = {
         "// The tensor memory accelerator, which copies a box of a matrix to a stage, with zeros past the edges.",
         "//",
         "// Each block builds the two tensor maps itself, so the host needs neither CUDA's encoder nor a device address: that is",
@@ -22104,7 +22513,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_29[] = {
+    static const char *const file_34[] = {
         "// Hopper's tensor cores (sm_90a), a warpgroup of 128 threads at a time.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it fills a ring of stages, running ahead",
@@ -22135,7 +22544,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (CLUSTER > 1) synchronise_cluster();",
         "}",
         NULL};
-    static const char *const file_30[] = {
+    static const char *const file_35[] = {
         "// AMD's matrix instructions on gfx11 and gfx12: v_wmma_f32_16x16x16, on a wave of 32.",
         "//",
         "// On gfx11 both halves of the wave hold all 16 of the depth, and their sums alternate. On gfx12 each half holds 8 of",
@@ -22176,7 +22585,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#include \"kernels/engines/amd.cuh\"",
         NULL};
-    static const char *const file_31[] = {
+    static const char *const file_36[] = {
         "// Where an operand's elements are: in a plain matrix, or in the windows of a convolution's input.",
         "//",
         "// Either way an element's offset is a part that depends on its side plus a part that depends on its depth. So a thread",
@@ -22244,45 +22653,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return stored;",
         "}",
         NULL};
-    static const char *const file_32[] = {
+    static const char *const file_37[] = {
         "// What happens to a sum before it is stored: activation(alpha * sum + beta * c + bias + residual).",
         "#pragma once",
         "#include \"kernels/gemm/addressing.cuh\"",
         "",
-        "// As in gpucore_activation.",
-        "#define RELU 1",
-        "#define GELU 2",
-        "#define SILU 3",
-        "",
         "// The neighbours in a row of C that one access can move.",
         "constexpr int C_RUN = C_ALIGNED ? 16 / (int)sizeof(CElement) : 1;",
-        "",
-        "// x times the normal distribution, whose tail is 2 to the power of a polynomial. That is within 2e-7 of the erf form,",
-        "// at half of erff's cost, and it keeps its accuracy for negative x, where 1 + erf(x) cancels.",
-        "__device__ float gelu(float x) {",
-        "    const float coefficients[7] = {3.1133718e-5f, -7.45394335e-4f, 7.98046872e-3f, -5.32224769e-2f,",
-        "                                   -0.458938679f, -1.15113885f,    -1.0f};",
-        "    float size = fminf(fabsf(x), 12.0f), power = coefficients[0];",
-        "#pragma unroll",
-        "    for (int i = 1; i < 7; i++) power = fmaf(power, size, coefficients[i]);",
-        "    return fmaf(-size, exp2f(power), x < 0 && !is_nan(x) ? 0.0f : x);",
-        "}",
-        "",
-        "__device__ float silu(float x) { return x / (1.0f + expf(-x)); }",
-        "__device__ double gelu(double x) { return 0.5 * x * (1.0 + erf(x * 0.70710678118654752)); }",
-        "__device__ double silu(double x) { return x / (1.0 + exp(-x)); }",
-        "",
-        "__device__ Sum activate(Sum value) {",
-        "#if ACTIVATION == RELU",
-        "    return value < 0 && !is_nan(widen(value)) ? (Sum)0 : value;",
-        "#elif ACTIVATION == GELU",
-        "    return gelu(value);",
-        "#elif ACTIVATION == SILU",
-        "    return silu(value);",
-        "#else",
-        "    return value;",
-        "#endif",
-        "}",
         "",
         "// A result's offsets in C, the residual and the bias, or the share of them that its row or its column gives.",
         "struct Place {",
@@ -22313,13 +22690,6 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return place;",
         "}",
         "",
-        "template <typename Element, int COUNT> __device__ void add_run(const Element *from, Sum scale, Sum (&run)[COUNT]) {",
-        "    Sum terms[COUNT];",
-        "    load_run(from, terms);",
-        "#pragma unroll",
-        "    for (int i = 0; i < COUNT; i++) run[i] += scale * terms[i];",
-        "}",
-        "",
         "// Turns neighbouring sums of a row into results.",
         "template <int COUNT>",
         "__device__ void finish_run(const Problem &problem, const Place &place, const CElement *c, const Bias *bias,",
@@ -22344,7 +22714,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    store_run(c + place.c, run);",
         "}",
         NULL};
-    static const char *const file_33[] = {
+    static const char *const file_38[] = {
         "// How the warps share a tile, and how a slab of its sums lies in shared memory.",
         "//",
         "// A warp has WARP_COLUMNS neighbouring columns. Its WARP_ROWS rows come in strips that alternate with those of the",
@@ -22378,7 +22748,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "           (int)((unsigned)share.column / CHUNK_SUMS);",
         "}",
         NULL};
-    static const char *const file_34[] = {
+    static const char *const file_39[] = {
         "// Reading one step of an operand: TILE_DEPTH of the depth, by a tile's side.",
         "//",
         "// A step is lines of 16-byte chunks, which run the way that memory does: along the depth, or along the side.",
@@ -22509,7 +22879,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_35[] = {
+    static const char *const file_40[] = {
         "// The loop over the depth. While the engine multiplies one stage, the next STAGES - 1 steps are on their way.",
         "#pragma once",
         "#include \"kernels/gemm/transfer.cuh\"",
@@ -22592,16 +22962,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_36[] = {
+    static const char *const file_41[] = {
         "// The sizes of a product. src/ops/product_steps.c writes these fields in this order.",
         "#pragma once",
-        "#include \"kernels/common/elements.cuh\"",
-        "#include \"kernels/common/index.cuh\"",
+        "#include \"kernels/common/finish.cuh\"",
+        "#include \"kernels/common/geometry.cuh\"",
         "",
         "typedef C_TYPE CElement;",
-        "typedef BIAS_TYPE Bias;",
-        "typedef RESIDUAL_TYPE Residual;",
-        "typedef SUM_TYPE Sum;",
         "",
         "// The operands are treated alike. Each has a side (A the rows, B the columns) and the depth.",
         "constexpr int A = 0, B = 1;",
@@ -22610,17 +22977,6 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Index extent;",
         "    Index stride, depth_stride; // of its operand; of a convolution's input, between images and between channels",
         "    Index c_stride, residual_stride;",
-        "};",
-        "",
-        "struct BatchAxis {",
-        "    Divisor extent;",
-        "    Index a_stride, b_stride, c_stride, residual_stride, bias_stride;",
-        "};",
-        "",
-        "struct WindowAxis {",
-        "    Divisor outputs, taps;",
-        "    Index inputs, step, dilation, padding;",
-        "    Index input_stride, filter_stride, c_stride, residual_stride;",
         "};",
         "",
         "struct Problem {",
@@ -22638,28 +22994,16 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "};",
         "",
-        "// Where one matrix of the batch starts, in each tensor.",
-        "struct Origins {",
-        "    Index a, b, c, residual, bias;",
-        "};",
-        "",
         "__device__ Origins origins_of(const Problem &problem, Index batch) {",
-        "    Origins origins = {0, 0, 0, 0, 0};",
         "#if BATCH_AXES",
-        "#pragma unroll",
-        "    for (int i = 0; i < BATCH_AXES; i++) {",
-        "        Index coordinate = i == BATCH_AXES - 1 ? batch : peel(batch, problem.batch[i].extent);",
-        "        origins.a += coordinate * problem.batch[i].a_stride;",
-        "        origins.b += coordinate * problem.batch[i].b_stride;",
-        "        origins.c += coordinate * problem.batch[i].c_stride;",
-        "        origins.residual += coordinate * problem.batch[i].residual_stride;",
-        "        origins.bias += coordinate * problem.batch[i].bias_stride;",
-        "    }",
-        "#endif",
+        "    return origins_in(problem.batch, batch);",
+        "#else",
+        "    Origins origins = {0, 0, 0, 0, 0};",
         "    return origins;",
+        "#endif",
         "}",
         NULL};
-    static const char *const file_37[] = {
+    static const char *const file_42[] = {
         "// For an engine that multiplies a stage in ROUNDS, each from factors in its registers: a round's factors are read",
         "// during the round before. A stage's last round is put off until the next stage is open, so no read is waited for.",
         "#pragma once",
@@ -22679,7 +23023,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (ROUNDS > 1) multiply_factors(sums.factors[1], sums);",
         "}",
         NULL};
-    static const char *const file_38[] = {
+    static const char *const file_43[] = {
         "// Storing a tile. Engines scatter their sums over the threads in patterns of their own, so the tile passes through",
         "// shared memory, a slab of SLAB_ROWS at a time, and leaves it in whole rows.",
         "#pragma once",
@@ -22737,7 +23081,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_39[] = {
+    static const char *const file_44[] = {
         "// The order of the tiles.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -22799,7 +23143,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return tile;",
         "}",
         NULL};
-    static const char *const file_40[] = {
+    static const char *const file_45[] = {
         "// Moving a step to a stage in shared memory. An operand is either copied there by the hardware, or fetched to registers",
         "// and staged later. Each function below does nothing for an operand that goes the other way.",
         "//",
@@ -22883,7 +23227,53 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    stage_step(stage, readers);",
         "}",
         NULL};
-    static const char *const file_41[] = {
+    static const char *const file_46[] = {
+        "// For the operations that summarise a row, and then rewrite it. A team (teams.cuh) takes a row, a piece at a time.",
+        "//",
+        "//   X_TYPE, Y_TYPE, VALUE_TYPE, HOW; KEPT_AXES; THREADS, LANES, LANES_ADJACENT",
+        "//   RUN    the neighbours in a row that a thread moves at once; the row's length and strides count runs",
+        "//   HELD   the runs that a thread holds in registers. A row of one piece is read once, and a longer one twice",
+        "#pragma once",
+        "#include \"kernels/reduce/teams.cuh\"",
+        "",
+        "typedef X_TYPE X;",
+        "typedef Y_TYPE Y;",
+        "",
+        "constexpr int PIECE = LANES * HELD;",
+        "",
+        "// src/ops/rows.c writes these fields in this order.",
+        "struct Rows {",
+        "    Index count, length, x_stride, y_stride;",
+        "    Axis kept[KEPT_AXES];",
+        "};",
+        "",
+        "// A team past the last row gets the first, with a length of 0.",
+        "struct Row {",
+        "    Index number, length;",
+        "    Offsets origin;",
+        "};",
+        "",
+        "__device__ Row own_row(const Rows &rows) {",
+        "    Index number = (Index)blockIdx.x * TEAMS + own_team();",
+        "    Row row;",
+        "    row.number = number < rows.count ? number : 0;",
+        "    row.length = number < rows.count ? rows.length : 0;",
+        "    row.origin = locate(rows.kept, row.number);",
+        "    return row;",
+        "}",
+        "",
+        "// A thread's run i is at first + i * LANES. Those from `end` on are `filler`.",
+        "__device__ void read_held(const Rows &rows, const X *x, Index first, Index end, Value filler,",
+        "                          Value (&held)[HELD][RUN]) {",
+        "#pragma unroll",
+        "    for (int i = 0; i < HELD; i++) {",
+        "#pragma unroll",
+        "        for (int j = 0; j < RUN; j++) held[i][j] = filler;",
+        "        if (first + i * LANES < end) load_run(x + (first + i * LANES) * rows.x_stride, held[i]);",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_47[] = {
         "// The reductions, each as a state that can start empty, stand for one element, merge with another, and give a result.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -22901,6 +23291,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#define L2 9",
         "#define SUM_SQUARES 10",
         "#define LOG_SUM_EXP 11",
+        "// For layer norm.",
+        "#define MOMENTS 12",
         "",
         "typedef VALUE_TYPE Value;",
         "",
@@ -22954,7 +23346,14 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         "",
-        "__device__ State empty_state() { return state_of(least_extreme(), (Index)((Unsigned)-1 / 2)); }",
+        "// If nothing beats it, then every element is as extreme, and the first is the answer.",
+        "__device__ State empty_state() { return state_of(least_extreme(), 0); }",
+        "",
+        "// Merging is quicker where b is known to lie after a, as no tie needs breaking.",
+        "__device__ State extend(State a, State b) {",
+        "    bool takes_b = beats(b.value, a.value);",
+        "    return state_of(takes_b ? b.value : a.value, takes_b ? b.position : a.position);",
+        "}",
         "",
         "__device__ State merge(State a, State b) {",
         "    bool takes_b = beats(b.value, a.value) || (b.position < a.position && !beats(a.value, b.value));",
@@ -22993,6 +23392,26 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? state.peak : state.peak + logarithm(state.total);",
         "}",
         "",
+        "#elif HOW == MOMENTS",
+        "struct State {",
+        "    Value count, mean;",
+        "    Value squares; // of the distances from the mean",
+        "};",
+        "",
+        "__device__ State empty_state() {",
+        "    State state = {0, 0, 0};",
+        "    return state;",
+        "}",
+        "",
+        "// Chan, Golub and LeVeque's update.",
+        "__device__ State merge(State a, State b) {",
+        "    if (a.count == 0) return b;",
+        "    if (b.count == 0) return a;",
+        "    Value gap = b.mean - a.mean, shift = gap * (b.count / (a.count + b.count));",
+        "    State state = {a.count + b.count, a.mean + shift, a.squares + b.squares + gap * shift * a.count};",
+        "    return state;",
+        "}",
+        "",
         "#else",
         "struct State {",
         "    Value value;",
@@ -23028,8 +23447,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "}",
         "#endif",
+        "",
+        "#if HOW != ARGMIN && HOW != ARGMAX",
+        "__device__ State extend(State a, State b) { return merge(a, b); }",
+        "#endif",
         NULL};
-    static const char *const file_42[] = {
+    static const char *const file_48[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -23067,50 +23490,149 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         NULL};
+    static const char *const file_49[] = {
+        "// Walking the windows of an operation in which each output channel reads one input channel.",
+        "//",
+        "// A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share",
+        "// inputs in its registers. Its neighbours take other channels, then the other spatial axes, and share through the",
+        "// cache. It reads its windows a line at a time. A line is one tap of each other axis, and all that the span needs of",
+        "// the slid.",
+        "//",
+        "//   X_TYPE, Y_TYPE; AXES, the spatial ones",
+        "//   TAPS   on the slid axis",
+        "//   SPAN   1, or more if the slid axis has a dilation of 1. Then STEP is its step",
+        "//   RUN    the neighbouring channels that a thread takes",
+        "#pragma once",
+        "#include \"kernels/common/elements.cuh\"",
+        "#include \"kernels/common/geometry.cuh\"",
+        "",
+        "typedef X_TYPE X;",
+        "typedef Y_TYPE Y;",
+        "",
+        "constexpr int SLID = AXES - 1, REACH = (SPAN - 1) * STEP + TAPS;",
+        "",
+        "// src/ops/window_steps.c writes these fields in this order.",
+        "struct Problem {",
+        "    Divisor lanes; // the runs of channels that one block takes",
+        "    Divisor channel_blocks, spans;",
+        "    Index channel_count;",
+        "    Index spots; // the spans of one channel, in all the images",
+        "    Index lines;",
+        "    BatchAxis channels[2], images[1];",
+        "    WindowAxis axes[AXES]; // innermost first",
+        "};",
+        "",
+        "// A thread's share of the work.",
+        "struct Walk {",
+        "    bool exists;",
+        "    int lane;",
+        "    Index block_channel; // the block's first",
+        "    Origins origins;     // in the input, of its image and channel; in the output, of its first result",
+        "    Index starts[AXES];  // of its first window",
+        "    int outputs;         // of the span, which the edge may cut short",
+        "};",
+        "",
+        "__device__ Walk own_walk(const Problem &problem) {",
+        "    Walk walk;",
+        "    Index block = (Index)blockIdx.x, place = (Index)threadIdx.x, places = divide(THREADS, problem.lanes);",
+        "    walk.block_channel = peel(block, problem.channel_blocks) * problem.lanes.value * RUN;",
+        "    walk.lane = (int)peel(place, problem.lanes);",
+        "    Index channel = walk.block_channel + walk.lane * RUN, spot = block * places + place;",
+        "    walk.exists = place < places && channel < problem.channel_count && spot < problem.spots;",
+        "",
+        "    walk.origins = origins_in(problem.channels, channel);",
+        "#pragma unroll",
+        "    for (int i = 0; i < AXES; i++) {",
+        "        Index output = i == SLID ? peel(spot, problem.spans) * SPAN : peel(spot, problem.axes[i].outputs);",
+        "        walk.starts[i] = output * problem.axes[i].step - problem.axes[i].padding;",
+        "        walk.origins.c += output * problem.axes[i].c_stride;",
+        "        walk.origins.residual += output * problem.axes[i].residual_stride;",
+        "        if (i == SLID) walk.outputs = (int)min(problem.axes[i].outputs.value - output, (Index)SPAN);",
+        "    }",
+        "    Origins image = origins_in(problem.images, spot);",
+        "    walk.origins.a += image.a;",
+        "    walk.origins.c += image.c;",
+        "    walk.origins.residual += image.residual;",
+        "    return walk;",
+        "}",
+        "",
+        "// Output i of the span has its tap t at i * STEP + t.",
+        "struct Line {",
+        "    uint4 runs[REACH]; // zeros in the padding",
+        "    bool is_stored[REACH];",
+        "};",
+        "",
+        "__device__ void read_line(const Problem &problem, const Walk &walk, const X *x, Index number, Line &line) {",
+        "    Index offset = walk.origins.a;",
+        "    bool is_stored = true;",
+        "#pragma unroll",
+        "    for (int i = 0; i < SLID; i++) {",
+        "        Index tap = i == SLID - 1 ? number : peel(number, problem.axes[i].taps);",
+        "        Index position = walk.starts[i] + tap * problem.axes[i].dilation;",
+        "        offset += position * problem.axes[i].input_stride;",
+        "        is_stored = is_stored && (Unsigned)position < (Unsigned)problem.axes[i].inputs;",
+        "    }",
+        "#pragma unroll",
+        "    for (int i = 0; i < REACH; i++) {",
+        "        Index position = walk.starts[SLID] + (SPAN > 1 ? (Index)i : i * problem.axes[SLID].dilation);",
+        "        line.is_stored[i] = is_stored && (Unsigned)position < (Unsigned)problem.axes[SLID].inputs;",
+        "        line.runs[i] = make_uint4(0, 0, 0, 0);",
+        "        if (line.is_stored[i])",
+        "            line.runs[i] = load_packed<RUN>(x + (offset + position * problem.axes[SLID].input_stride));",
+        "    }",
+        "}",
+        NULL};
     static const gpucore_embedded_file files[] = {
         {"kernels/convert.cu", file_0},
-        {"kernels/gemm.cu", file_1},
-        {"kernels/gemm_finish.cu", file_2},
-        {"kernels/quantise.cu", file_3},
-        {"kernels/reduce.cu", file_4},
-        {"kernels/softmax.cu", file_5},
-        {"kernels/common/elements.cuh", file_6},
-        {"kernels/common/index.cuh", file_7},
-        {"kernels/common/quantised.cuh", file_8},
-        {"kernels/engines/amd.cuh", file_9},
-        {"kernels/engines/coopmat.cuh", file_10},
-        {"kernels/engines/coopmat2.cuh", file_11},
-        {"kernels/engines/fma.cuh", file_12},
-        {"kernels/engines/fma_step.cuh", file_13},
-        {"kernels/engines/glsl.cuh", file_14},
-        {"kernels/engines/mfma.cuh", file_15},
-        {"kernels/engines/mma.cuh", file_16},
-        {"kernels/engines/ptx.cuh", file_17},
-        {"kernels/engines/stream/blocks.cuh", file_18},
-        {"kernels/engines/stream/chunks.cuh", file_19},
-        {"kernels/engines/stream/groups.cuh", file_20},
-        {"kernels/engines/stream/tensor_cores.cuh", file_21},
-        {"kernels/engines/stream.cuh", file_22},
-        {"kernels/engines/stream_mma.cuh", file_23},
-        {"kernels/engines/wgmma/consumer.cuh", file_24},
-        {"kernels/engines/wgmma/producer.cuh", file_25},
-        {"kernels/engines/wgmma/results.cuh", file_26},
-        {"kernels/engines/wgmma/ring.cuh", file_27},
-        {"kernels/engines/wgmma/tma.cuh", file_28},
-        {"kernels/engines/wgmma.cuh", file_29},
-        {"kernels/engines/wmma.cuh", file_30},
-        {"kernels/gemm/addressing.cuh", file_31},
-        {"kernels/gemm/epilogue.cuh", file_32},
-        {"kernels/gemm/layout.cuh", file_33},
-        {"kernels/gemm/loader.cuh", file_34},
-        {"kernels/gemm/pipeline.cuh", file_35},
-        {"kernels/gemm/problem.cuh", file_36},
-        {"kernels/gemm/read_ahead.cuh", file_37},
-        {"kernels/gemm/slabs.cuh", file_38},
-        {"kernels/gemm/tiles.cuh", file_39},
-        {"kernels/gemm/transfer.cuh", file_40},
-        {"kernels/reduce/operators.cuh", file_41},
-        {"kernels/reduce/teams.cuh", file_42},
+        {"kernels/depthwise.cu", file_1},
+        {"kernels/gemm.cu", file_2},
+        {"kernels/gemm_finish.cu", file_3},
+        {"kernels/norm.cu", file_4},
+        {"kernels/pool.cu", file_5},
+        {"kernels/quantise.cu", file_6},
+        {"kernels/reduce.cu", file_7},
+        {"kernels/softmax.cu", file_8},
+        {"kernels/common/elements.cuh", file_9},
+        {"kernels/common/finish.cuh", file_10},
+        {"kernels/common/geometry.cuh", file_11},
+        {"kernels/common/index.cuh", file_12},
+        {"kernels/common/multiply_add.cuh", file_13},
+        {"kernels/common/quantised.cuh", file_14},
+        {"kernels/engines/amd.cuh", file_15},
+        {"kernels/engines/coopmat.cuh", file_16},
+        {"kernels/engines/coopmat2.cuh", file_17},
+        {"kernels/engines/fma.cuh", file_18},
+        {"kernels/engines/glsl.cuh", file_19},
+        {"kernels/engines/mfma.cuh", file_20},
+        {"kernels/engines/mma.cuh", file_21},
+        {"kernels/engines/ptx.cuh", file_22},
+        {"kernels/engines/stream/blocks.cuh", file_23},
+        {"kernels/engines/stream/chunks.cuh", file_24},
+        {"kernels/engines/stream/groups.cuh", file_25},
+        {"kernels/engines/stream/tensor_cores.cuh", file_26},
+        {"kernels/engines/stream.cuh", file_27},
+        {"kernels/engines/stream_mma.cuh", file_28},
+        {"kernels/engines/wgmma/consumer.cuh", file_29},
+        {"kernels/engines/wgmma/producer.cuh", file_30},
+        {"kernels/engines/wgmma/results.cuh", file_31},
+        {"kernels/engines/wgmma/ring.cuh", file_32},
+        {"kernels/engines/wgmma/tma.cuh", file_33},
+        {"kernels/engines/wgmma.cuh", file_34},
+        {"kernels/engines/wmma.cuh", file_35},
+        {"kernels/gemm/addressing.cuh", file_36},
+        {"kernels/gemm/epilogue.cuh", file_37},
+        {"kernels/gemm/layout.cuh", file_38},
+        {"kernels/gemm/loader.cuh", file_39},
+        {"kernels/gemm/pipeline.cuh", file_40},
+        {"kernels/gemm/problem.cuh", file_41},
+        {"kernels/gemm/read_ahead.cuh", file_42},
+        {"kernels/gemm/slabs.cuh", file_43},
+        {"kernels/gemm/tiles.cuh", file_44},
+        {"kernels/gemm/transfer.cuh", file_45},
+        {"kernels/reduce/held.cuh", file_46},
+        {"kernels/reduce/operators.cuh", file_47},
+        {"kernels/reduce/teams.cuh", file_48},
+        {"kernels/window/walk.cuh", file_49},
         {NULL, NULL}};
     return files;
 }
@@ -23135,6 +23657,15 @@ static inline int64_t gpucore_larger(int64_t a, int64_t b) { return a > b ? a : 
 static inline int64_t gpucore_divide_up(int64_t value, int64_t by) { return value / by + (value % by != 0); }
 static inline int64_t gpucore_round_up(int64_t value, int64_t to) { return gpucore_divide_up(value, to) * to; }
 static inline int gpucore_is_power_of_two(int64_t value) { return value > 0 && (value & (value - 1)) == 0; }
+
+static inline int64_t gpucore_common_divisor(int64_t a, int64_t b) {
+    while (b != 0) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
 
 /* The widest access that a thread has. */
 enum { GPUCORE_CHUNK_BYTES = 16 };
@@ -23275,6 +23806,7 @@ GPUCORE_INTERNAL void gpucore_config_print(const gpucore_config *config, gpucore
 /* Copies a word, without a terminator, and returns its end. snprintf would take longer than the rest of a call. */
 GPUCORE_INTERNAL char *gpucore_put_word(char *to, const char *word);
 GPUCORE_INTERNAL gpucore_config gpucore_config_override(gpucore_config config, const gpucore_config *request);
+GPUCORE_INTERNAL int gpucore_request_is_open(const gpucore_config *request); /* it leaves all to the library */
 
 /* A config leans on a feature of the hardware, which must prove itself: its engine, or an addition to that. */
 enum { GPUCORE_FEATURE_TMA = GPUCORE_ENGINE_COUNT, GPUCORE_FEATURE_CLUSTER };
@@ -23500,6 +24032,12 @@ GPUCORE_INTERNAL gpucore_config gpucore_config_override(gpucore_config config, c
         if (value != GPUCORE_UNSET) *gpucore_parameter_in(&config, &gpucore_config_parameters[i]) = value;
     }
     return config;
+}
+
+GPUCORE_INTERNAL int gpucore_request_is_open(const gpucore_config *request) {
+    for (size_t i = 0; i < GPUCORE_COUNT(gpucore_config_parameters); i++)
+        if (gpucore_parameter_value(request, &gpucore_config_parameters[i]) != GPUCORE_UNSET) return 0;
+    return request->engine == GPUCORE_UNSET;
 }
 
 GPUCORE_INTERNAL int gpucore_config_feature(const gpucore_config *config) {
@@ -24135,6 +24673,13 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_tensor(gpucore_queue *queue, const
 GPUCORE_INTERNAL gpucore_status gpucore_check_output(gpucore_queue *queue, const gpucore_tensor *tensor,
                                                      const char *name);
 GPUCORE_INTERNAL gpucore_status gpucore_check_unquantised(const gpucore_tensor *tensor, const char *name);
+/* An output y and an input x, neither quantised. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_plain_pair(gpucore_queue *queue, const gpucore_tensor *y,
+                                                         const gpucore_tensor *x);
+/* It has a value for each place on an axis of the output, and lies apart from it. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_vector(gpucore_queue *queue, const gpucore_tensor *vector,
+                                                     const char *name, const gpucore_tensor *output,
+                                                     const char *output_name, int axis);
 /* The output shares no element with the input. With `may_coincide`, it may instead be exactly that view. */
 GPUCORE_INTERNAL gpucore_status gpucore_check_apart(const gpucore_tensor *output, const char *output_name,
                                                     const gpucore_tensor *input, const char *input_name,
@@ -24154,6 +24699,19 @@ GPUCORE_INTERNAL uint64_t gpucore_tensor_bytes(const gpucore_tensor *tensor); /*
 GPUCORE_INTERNAL int64_t gpucore_tensor_count(const gpucore_tensor *tensor);
 GPUCORE_INTERNAL int64_t gpucore_tensor_span(const gpucore_tensor *tensor); /* elements from its first to its last */
 
+/* Counted from the first; -1 if the tensor lacks it. */
+GPUCORE_INTERNAL int gpucore_axis_number(const gpucore_tensor *tensor, int axis);
+
+/* An optional tensor that the caller left all zero. */
+static inline int gpucore_tensor_is_absent(const gpucore_tensor *tensor) {
+    return !tensor->buffer && !tensor->error && (int)tensor->type == 0 && tensor->rank == 0;
+}
+
+/* The stride of an axis of one element means nothing, and may be anything. */
+static inline int64_t gpucore_stride_of(const gpucore_tensor *tensor, int axis) {
+    return tensor->shape[axis] > 1 ? tensor->strides[axis] : 0;
+}
+
 /* "[2, 3]" */
 typedef struct gpucore_shape_text {
     char text[GPUCORE_MAX_RANK * 22 + 3];
@@ -24172,7 +24730,8 @@ typedef struct gpucore_axes {
     gpucore_axis at[GPUCORE_MAX_RANK];
 } gpucore_axes;
 
-/* The axes of x whose bits are set in `mask`, with x's and y's strides. Those of extent 1 are left out. */
+/* The first tensor's axes whose bits are set in `mask`, with each tensor's strides. Those of extent 1 are left out. */
+GPUCORE_INTERNAL gpucore_axes gpucore_axes_of_each(const gpucore_tensor *tensors, int count, unsigned mask);
 GPUCORE_INTERNAL gpucore_axes gpucore_axes_of(const gpucore_tensor *x, const gpucore_tensor *y, unsigned mask);
 GPUCORE_INTERNAL void gpucore_axes_sort(gpucore_axes *axes, int tensor);
 /* Joins neighbours that every tensor walks as one. */
@@ -24189,6 +24748,11 @@ GPUCORE_INTERNAL void gpucore_axes_count_runs(gpucore_axes *axes, int run);
 /* Whether one stride is the better to run a warp along. A broadcast is the worst. */
 GPUCORE_INTERNAL int gpucore_stride_is_finer(int64_t stride, int64_t than);
 GPUCORE_INTERNAL int gpucore_offset_keeps_runs(size_t offset, gpucore_type type, int run);
+/* gpucore_axes_have_runs, and the tensor starts on one. */
+GPUCORE_INTERNAL int gpucore_tensor_has_runs(const gpucore_tensor *tensor, const gpucore_axes *axes, int which,
+                                             int run);
+/* The most elements that are one access in both. */
+GPUCORE_INTERNAL int gpucore_shared_run(const gpucore_tensor *x, const gpucore_tensor *y);
 
 /* ---- Instances of the templates in kernels/ (instance.c) ---- */
 
@@ -24198,6 +24762,9 @@ typedef enum gpucore_template {
     GPUCORE_TEMPLATE_REDUCE,
     GPUCORE_TEMPLATE_REDUCE_FINISH,
     GPUCORE_TEMPLATE_SOFTMAX,
+    GPUCORE_TEMPLATE_NORM,
+    GPUCORE_TEMPLATE_DEPTHWISE,
+    GPUCORE_TEMPLATE_POOL,
     GPUCORE_TEMPLATE_COPY,
     GPUCORE_TEMPLATE_TRANSPOSE,
     GPUCORE_TEMPLATE_QUANTISE,
@@ -24225,11 +24792,13 @@ GPUCORE_INTERNAL gpucore_status gpucore_instance_request(const gpucore_instance 
 /* A kernel's Problem struct, packed field by field. */
 typedef struct gpucore_fields {
     int wide; /* an Index is 64 bits */
-    size_t size;
+    size_t size, alignment;
     unsigned char bytes[768];
 } gpucore_fields;
 
-GPUCORE_INTERNAL void gpucore_pack_bytes(gpucore_fields *fields, const void *bytes, size_t size);
+/* As an F32, F64 or I32. A struct that has one is ended with gpucore_pack_end. */
+GPUCORE_INTERNAL void gpucore_pack_number(gpucore_fields *fields, double value, gpucore_type type);
+GPUCORE_INTERNAL void gpucore_pack_end(gpucore_fields *fields);
 GPUCORE_INTERNAL void gpucore_pack_index(gpucore_fields *fields, int64_t value);
 GPUCORE_INTERNAL void gpucore_pack_divisor(gpucore_fields *fields, int64_t value);
 GPUCORE_INTERNAL void gpucore_pack_axes(gpucore_fields *fields, const gpucore_axes *axes, int strides);
@@ -24275,17 +24844,21 @@ GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, con
 
 #include <string.h>
 
-GPUCORE_INTERNAL gpucore_axes gpucore_axes_of(const gpucore_tensor *x, const gpucore_tensor *y, unsigned mask) {
+GPUCORE_INTERNAL gpucore_axes gpucore_axes_of_each(const gpucore_tensor *tensors, int count, unsigned mask) {
     gpucore_axes axes;
     memset(&axes, 0, sizeof axes);
-    for (int i = x->rank - 1; i >= 0; i--) {
-        if (!(mask >> i & 1) || x->shape[i] == 1) continue;
+    for (int i = tensors->rank - 1; i >= 0; i--) {
+        if (!(mask >> i & 1) || tensors->shape[i] == 1) continue;
         gpucore_axis *axis = &axes.at[axes.count++];
-        axis->extent = x->shape[i];
-        axis->strides[GPUCORE_X] = x->shape[i] == 0 ? 0 : x->strides[i];
-        axis->strides[GPUCORE_Y] = y->shape[i] <= 1 ? 0 : y->strides[i];
+        axis->extent = tensors->shape[i];
+        for (int which = 0; which < count; which++) axis->strides[which] = gpucore_stride_of(&tensors[which], i);
     }
     return axes;
+}
+
+GPUCORE_INTERNAL gpucore_axes gpucore_axes_of(const gpucore_tensor *x, const gpucore_tensor *y, unsigned mask) {
+    const gpucore_tensor tensors[2] = {*x, *y};
+    return gpucore_axes_of_each(tensors, 2, mask);
 }
 
 GPUCORE_INTERNAL int gpucore_stride_is_finer(int64_t stride, int64_t than) {
@@ -24350,6 +24923,15 @@ GPUCORE_INTERNAL void gpucore_axes_count_runs(gpucore_axes *axes, int run) {
 
 GPUCORE_INTERNAL int gpucore_offset_keeps_runs(size_t offset, gpucore_type type, int run) {
     return offset % (size_t)gpucore_smaller((int64_t)run * gpucore_type_size(type), GPUCORE_CHUNK_BYTES) == 0;
+}
+
+GPUCORE_INTERNAL int gpucore_tensor_has_runs(const gpucore_tensor *tensor, const gpucore_axes *axes, int which,
+                                             int run) {
+    return gpucore_axes_have_runs(axes, which, run) && gpucore_offset_keeps_runs(tensor->offset, tensor->type, run);
+}
+
+GPUCORE_INTERNAL int gpucore_shared_run(const gpucore_tensor *x, const gpucore_tensor *y) {
+    return (int)gpucore_smaller(gpucore_chunk_elements(x->type), gpucore_chunk_elements(y->type));
 }
 
 /* ======== src/ops/checks.c ======== */
@@ -24417,6 +24999,24 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_unquantised(const gpucore_tensor *
                         gpucore_type_name(tensor->type));
 }
 
+GPUCORE_INTERNAL gpucore_status gpucore_check_plain_pair(gpucore_queue *queue, const gpucore_tensor *y,
+                                                         const gpucore_tensor *x) {
+    GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
+    GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
+    GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
+    return gpucore_check_unquantised(y, "y");
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_check_vector(gpucore_queue *queue, const gpucore_tensor *vector,
+                                                     const char *name, const gpucore_tensor *output,
+                                                     const char *output_name, int axis) {
+    GPUCORE_TRY(gpucore_check_tensor(queue, vector, name));
+    if (vector->rank != 1 || vector->shape[0] != output->shape[axis])
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be [%lld], to match axis %d of %s", name,
+                            gpucore_shape_text_of(vector).text, (long long)output->shape[axis], axis, output_name);
+    return gpucore_check_apart(output, output_name, vector, name, 0);
+}
+
 static int gpucore_tensors_coincide(const gpucore_tensor *a, const gpucore_tensor *b) {
     if (a->offset != b->offset || a->rank != b->rank || gpucore_type_size(a->type) != gpucore_type_size(b->type))
         return 0;
@@ -24480,6 +25080,9 @@ typedef struct gpucore_side {
     int64_t c_stride, residual_stride;
 } gpucore_side;
 
+/* Three spatial axes, and one that the images or the channels may take. */
+enum { GPUCORE_MAX_WINDOW_AXES = 4 };
+
 typedef struct gpucore_window_axis {
     int64_t outputs, taps, inputs, step, dilation, padding;
     int64_t input_stride, filter_stride, c_stride, residual_stride;
@@ -24499,7 +25102,7 @@ typedef struct gpucore_product {
     int window_axes, window_operand;
     int channels_innermost, filter_is_scattered;
     int64_t channels;
-    gpucore_window_axis window[3]; /* innermost first */
+    gpucore_window_axis window[GPUCORE_MAX_WINDOW_AXES]; /* innermost first */
 } gpucore_product;
 
 static inline gpucore_type gpucore_sum_type(gpucore_type operand) {
@@ -24511,12 +25114,9 @@ static inline void gpucore_product_advance(gpucore_product_tensor *tensor, int64
     if (tensor->buffer) tensor->offset += (size_t)(elements * gpucore_type_size(tensor->type));
 }
 
-/* The stride of an axis of one element means nothing, and may be anything. */
-static inline int64_t gpucore_stride_of(const gpucore_tensor *tensor, int axis) {
-    return tensor->shape[axis] > 1 ? tensor->strides[axis] : 0;
-}
-
 /* ---- Describing one (epilogue.c) ---- */
+
+GPUCORE_INTERNAL void gpucore_product_hold(gpucore_product *product, int which, const gpucore_tensor *tensor);
 
 /* Checks the types and the epilogue against the output, whose `channel_axis` the bias follows, and fills in the
  * product's tensors. The other checks are done. `residual` comes back with the output's shape. */
@@ -24553,6 +25153,12 @@ GPUCORE_INTERNAL int gpucore_product_steps(gpucore_hardware hardware, const gpuc
                                            gpucore_buffer *scratch, gpucore_step steps[2]);
 GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_class *problem,
                                                       const gpucore_config *config);
+
+/* The parts of a step that the depthwise template has too. */
+GPUCORE_INTERNAL void gpucore_define_finish(gpucore_instance *instance, const gpucore_product *product);
+GPUCORE_INTERNAL void gpucore_pack_window_axis(gpucore_fields *fields, const gpucore_window_axis *axis);
+GPUCORE_INTERNAL void gpucore_step_point_at(gpucore_step *step, const gpucore_product *product, int which);
+GPUCORE_INTERNAL void gpucore_step_point_at_outputs(gpucore_step *step, const gpucore_product *product);
 
 GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device);
 GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
@@ -24619,8 +25225,16 @@ static void gpucore_classify_quantised(const gpucore_product *product, int which
 static void gpucore_classify_scattered_filter(const gpucore_product *product, int which,
                                               gpucore_operand_class *operand) {
     const gpucore_side *side = &product->sides[which];
+    int run = gpucore_chunk_elements(operand->type);
     operand->is_scattered = 1;
     operand->along_depth = side->stride != 1;
+    if (operand->along_depth)
+        operand->is_aligned = product->channels_innermost && side->depth_stride == 1 && product->channels % run == 0 &&
+                              side->stride % run == 0;
+    else
+        operand->is_aligned = side->extent % run == 0 && side->depth_stride % run == 0;
+    operand->is_aligned &= gpucore_origins_keep_runs(product, which, run);
+    for (int i = 0; i < product->window_axes; i++) operand->is_aligned &= product->window[i].filter_stride % run == 0;
 }
 
 static void gpucore_classify_window(const gpucore_product *product, int which, gpucore_operand_class *operand) {
@@ -24628,11 +25242,15 @@ static void gpucore_classify_window(const gpucore_product *product, int which, g
     const gpucore_window_axis *inner = &product->window[0];
     int run = gpucore_chunk_elements(operand->type);
     operand->is_window = 1;
-    for (int i = 0; i < product->window_axes; i++)
-        operand->repeats *= gpucore_divide_up(product->window[i].taps, product->window[i].step);
-    operand->along_depth = product->channels_innermost && side->depth_stride == 1;
+    for (int i = 0; i < product->window_axes; i++) {
+        const gpucore_window_axis *axis = &product->window[i];
+        operand->repeats *= gpucore_smaller(gpucore_divide_up(axis->taps, axis->step), axis->outputs);
+    }
+    /* With channels first, a weight gradient has its long lines along the taps. */
+    operand->along_depth = product->channels_innermost ? side->depth_stride == 1 : inner->taps > inner->outputs;
     if (operand->along_depth)
-        operand->is_aligned = product->channels % run == 0 && inner->input_stride % run == 0;
+        operand->is_aligned =
+            product->channels_innermost && product->channels % run == 0 && inner->input_stride % run == 0;
     else
         operand->is_aligned = inner->taps == 1 && inner->step == 1 && inner->padding == 0 && inner->input_stride == 1 &&
                               inner->outputs == inner->inputs && inner->outputs % run == 0 &&
@@ -24714,35 +25332,170 @@ GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_pr
 }
 
 /* ======== src/ops/conv.c ======== */
-/* gpucore_conv: from a convolution to a product, whose rows are the output's pixels, whose columns are its channels,
- * and whose depth runs through a window of the input. Groups are its batch. */
+/* gpucore_conv and its two gradients, which are convolutions too, with the tensors in other roles. */
+
+/* ======== src/ops/conv.h ======== */
+/* A convolution: what gpucore_conv, its gradients and pooling all become. */
+#ifndef GPUCORE_OPS_CONV_H
+#define GPUCORE_OPS_CONV_H
+
+
+/* ---- A call, in the terms of the forward pass (conv_call.c) ---- */
+
+enum { GPUCORE_W = GPUCORE_Y + 1 };
+
+typedef struct gpucore_conv_call {
+    gpucore_tensor tensors[3]; /* at GPUCORE_X, GPUCORE_Y and GPUCORE_W */
+    const char *names[3];
+    const gpucore_conv_options *options;
+    int64_t groups;
+} gpucore_conv_call;
+
+/* The three shapes fit each other and the options. */
+GPUCORE_INTERNAL gpucore_status gpucore_conv_check_shapes(const gpucore_conv_call *call);
+
+/* Which of a call's tensors is the input (GPUCORE_A), the filter or the output, when it makes the tensor `made`. */
+static inline int gpucore_conv_tensor_in_role(int made, int role) {
+    if (role == GPUCORE_C) return made;
+    int usual = role == GPUCORE_A ? (int)GPUCORE_X : (int)GPUCORE_W;
+    return usual == made ? (int)GPUCORE_Y : usual;
+}
+
+/* The axis that the groups share out. */
+static inline int gpucore_grouped_axis(int tensor) { return tensor == GPUCORE_W ? 0 : 1; }
+
+/* An output is a sum over the channels and the taps. On each spatial axis, output o reads through tap t the input at
+ * o * step + t * dilation - padding, or a zero if there is none. Dilation and padding may be negative. */
+typedef struct gpucore_convolution {
+    gpucore_product product; /* only its tensors and its epilogue: A is the input, B the filter, and C the output */
+    gpucore_axis images, groups;
+    gpucore_axis filters, channels; /* of one group */
+    int axis_count;
+    gpucore_window_axis axes[3]; /* innermost first */
+} gpucore_convolution;
+
+/* Fills in all but the product, which must be there. `residual` has the output's shape, or is all zero.
+ * For the data gradient, the result has yet to be taken apart into phases. */
+GPUCORE_INTERNAL void gpucore_conv_describe(const gpucore_conv_call *call, int made, const gpucore_tensor *residual,
+                                            gpucore_convolution *conv);
+GPUCORE_INTERNAL int gpucore_conv_is_wide(const gpucore_convolution *conv);
+
+/* ---- A strided transposed convolution, as plain ones (conv_phases.c) ---- */
+
+GPUCORE_INTERNAL int64_t gpucore_conv_phase_count(const gpucore_convolution *conv);
+GPUCORE_INTERNAL gpucore_convolution gpucore_conv_phase(const gpucore_convolution *conv, int64_t number);
+
+/* ---- Its two ways to run (conv_product.c, window_steps.c) ---- */
+
+GPUCORE_INTERNAL gpucore_product gpucore_conv_product(const gpucore_convolution *conv);
+
+GPUCORE_INTERNAL int gpucore_conv_is_depthwise(const gpucore_convolution *conv);
+GPUCORE_INTERNAL void gpucore_depthwise_step(const gpucore_device_info *info, const gpucore_convolution *conv,
+                                             gpucore_step *step);
+/* Here each channel is a group, and there is no filter. */
+GPUCORE_INTERNAL void gpucore_pool_step(const gpucore_device_info *info, const gpucore_convolution *conv,
+                                        gpucore_reduction how, int counts_padding, gpucore_step *step);
+
+#endif
 
 #include <string.h>
 
-typedef struct gpucore_convolution {
-    const gpucore_tensor *x, *w, *y, *residual;
-    const gpucore_conv_options *options;
-    int64_t groups;
-} gpucore_convolution;
+static gpucore_status gpucore_conv_begin(gpucore_queue *queue, const gpucore_conv_call *call, int made,
+                                         gpucore_convolution *conv, gpucore_config *request) {
+    const gpucore_tensor *tensors[3];
+    const char *names[3];
+    for (int role = GPUCORE_A; role <= GPUCORE_C; role++) {
+        tensors[role] = &call->tensors[gpucore_conv_tensor_in_role(made, role)];
+        names[role] = call->names[gpucore_conv_tensor_in_role(made, role)];
+    }
+    GPUCORE_TRY(gpucore_check_output(queue, tensors[GPUCORE_C], names[GPUCORE_C]));
+    for (int role = GPUCORE_A; role <= GPUCORE_B; role++) {
+        GPUCORE_TRY(gpucore_check_tensor(queue, tensors[role], names[role]));
+        GPUCORE_TRY(gpucore_check_unquantised(tensors[role], names[role]));
+    }
+    GPUCORE_TRY(gpucore_conv_check_shapes(call));
 
-static gpucore_window_axis gpucore_conv_axis(const gpucore_convolution *conv, int spatial) {
-    int axis = spatial + 2;
-    gpucore_window_axis window;
-    window.outputs = conv->y->shape[axis];
-    window.taps = conv->w->shape[axis];
-    window.inputs = conv->x->shape[axis];
-    window.step = gpucore_larger(conv->options->stride[spatial], 1);
-    window.dilation = gpucore_larger(conv->options->dilation[spatial], 1);
-    window.padding = conv->options->pad_before[spatial];
-    window.input_stride = gpucore_stride_of(conv->x, axis);
-    window.filter_stride = gpucore_stride_of(conv->w, axis);
-    window.c_stride = gpucore_stride_of(conv->y, axis);
-    window.residual_stride = gpucore_stride_of(conv->residual, axis);
-    return window;
+    gpucore_tensor residual;
+    GPUCORE_TRY(gpucore_product_begin(queue, tensors, names, &call->options->epilogue, gpucore_grouped_axis(made),
+                                      &conv->product, &residual));
+    conv->product.allows_tf32 = call->options->allow_tf32;
+    gpucore_conv_describe(call, made, &residual, conv);
+    return gpucore_config_parse(call->options->config, request);
 }
 
-static gpucore_status gpucore_conv_check_axis(const gpucore_convolution *conv, int spatial) {
-    const gpucore_conv_options *options = conv->options;
+static gpucore_status gpucore_conv_run(gpucore_queue *queue, const gpucore_convolution *conv,
+                                       const gpucore_config *request, gpucore_pass pass) {
+    if (gpucore_conv_is_depthwise(conv) && gpucore_request_is_open(request)) {
+        gpucore_step step;
+        gpucore_depthwise_step(gpucore_device_describe(gpucore_queue_device(queue)), conv, &step);
+        if (pass == GPUCORE_PASS_PREPARE) return gpucore_steps_run(queue, &step, 1, pass);
+        return gpucore_steps_queue(queue, &step, 1, "depthwise");
+    }
+    gpucore_product product = gpucore_conv_product(conv);
+    return gpucore_product_run(queue, &product, request, pass);
+}
+
+/* A phase that no tap reaches has nothing for a forced engine to multiply. Such phases go first, so that the plan tells
+ * of one that had. */
+static gpucore_status gpucore_conv_run_phases(gpucore_queue *queue, const gpucore_convolution *conv,
+                                              const gpucore_config *request, gpucore_pass pass) {
+    gpucore_config open_request;
+    GPUCORE_TRY(gpucore_config_parse(NULL, &open_request));
+    for (int has_taps = 0; has_taps <= 1; has_taps++)
+        for (int64_t number = 0; number < gpucore_conv_phase_count(conv); number++) {
+            gpucore_convolution phase = gpucore_conv_phase(conv, number);
+            if ((phase.channels.extent > 0) == has_taps)
+                GPUCORE_TRY(gpucore_conv_run(queue, &phase, has_taps ? request : &open_request, pass));
+        }
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_conv_make(gpucore_queue *queue, const gpucore_conv_call *call, int made) {
+    gpucore_convolution conv;
+    gpucore_config request;
+    GPUCORE_TRY(gpucore_conv_begin(queue, call, made, &conv, &request));
+    if (gpucore_tensor_count(&call->tensors[made]) == 0) return GPUCORE_OK;
+    if (made != GPUCORE_X) return gpucore_conv_run(queue, &conv, &request, GPUCORE_PASS_QUEUE);
+
+    if (gpucore_conv_phase_count(&conv) > 1)
+        GPUCORE_TRY(gpucore_conv_run_phases(queue, &conv, &request, GPUCORE_PASS_PREPARE));
+    return gpucore_conv_run_phases(queue, &conv, &request, GPUCORE_PASS_QUEUE);
+}
+
+static gpucore_status gpucore_conv_operation(gpucore_queue *queue, const char *operation, gpucore_conv_call call,
+                                             int made) {
+    gpucore_conv_options defaults;
+    if (!call.options) call.options = (const gpucore_conv_options *)memset(&defaults, 0, sizeof defaults);
+    call.groups = call.options->groups ? call.options->groups : 1;
+    GPUCORE_TRY(gpucore_operation_begin(queue, operation));
+    return gpucore_operation_end(operation, gpucore_conv_make(queue, &call, made));
+}
+
+GPUCORE_API gpucore_status gpucore_conv(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_tensor w,
+                                        const gpucore_conv_options *options) {
+    gpucore_conv_call call = {{x, y, w}, {"x", "y", "w"}, options, 0};
+    return gpucore_conv_operation(queue, __func__, call, GPUCORE_Y);
+}
+
+GPUCORE_API gpucore_status gpucore_conv_data_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
+                                                      gpucore_tensor w, const gpucore_conv_options *options) {
+    gpucore_conv_call call = {{dx, dy, w}, {"dx", "dy", "w"}, options, 0};
+    return gpucore_conv_operation(queue, __func__, call, GPUCORE_X);
+}
+
+GPUCORE_API gpucore_status gpucore_conv_weight_gradient(gpucore_queue *queue, gpucore_tensor dw, gpucore_tensor x,
+                                                        gpucore_tensor dy, const gpucore_conv_options *options) {
+    gpucore_conv_call call = {{x, dy, dw}, {"x", "dy", "dw"}, options, 0};
+    return gpucore_conv_operation(queue, __func__, call, GPUCORE_W);
+}
+
+/* ======== src/ops/conv_call.c ======== */
+/* From the tensors and options of a call to a convolution. */
+
+#include <string.h>
+
+static gpucore_status gpucore_conv_check_axis(const gpucore_conv_call *call, int spatial) {
+    const gpucore_conv_options *options = call->options;
     if (options->stride[spatial] < 0 || options->dilation[spatial] < 0 || options->pad_before[spatial] < 0 ||
         options->pad_after[spatial] < 0)
         return GPUCORE_FAIL(
@@ -24751,47 +25504,206 @@ static gpucore_status gpucore_conv_check_axis(const gpucore_convolution *conv, i
             options->stride[spatial], options->dilation[spatial], options->pad_before[spatial],
             options->pad_after[spatial]);
 
-    gpucore_window_axis axis = gpucore_conv_axis(conv, spatial);
-    int64_t padded = axis.inputs + axis.padding + options->pad_after[spatial];
-    if (axis.taps == 0 || axis.taps > gpucore_divide_up(padded, axis.dilation))
+    int axis = spatial + 2;
+    int64_t taps = call->tensors[GPUCORE_W].shape[axis], dilation = gpucore_larger(options->dilation[spatial], 1);
+    int64_t padded = call->tensors[GPUCORE_X].shape[axis] + options->pad_before[spatial] + options->pad_after[spatial];
+    if (taps <= 0 || taps > gpucore_divide_up(padded, dilation))
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
-                            "w has %lld taps on axis %d, but from 1 to %lld fit x, with its padding and the dilation",
-                            (long long)axis.taps, spatial + 2, (long long)gpucore_divide_up(padded, axis.dilation));
-    int64_t expected = (padded - (axis.taps - 1) * axis.dilation - 1) / axis.step + 1;
-    if (axis.outputs != expected)
-        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but its extent on axis %d must be %lld",
-                            gpucore_shape_text_of(conv->y).text, spatial + 2, (long long)expected);
+                            "%s has %lld taps on axis %d, but from 1 to %lld fit %s, with its padding and the dilation",
+                            call->names[GPUCORE_W], (long long)taps, axis,
+                            (long long)gpucore_divide_up(padded, dilation), call->names[GPUCORE_X]);
+    int64_t expected = (padded - (taps - 1) * dilation - 1) / gpucore_larger(options->stride[spatial], 1) + 1;
+    if (call->tensors[GPUCORE_Y].shape[axis] != expected)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but its extent on axis %d must be %lld, as %s is %s",
+                            call->names[GPUCORE_Y], gpucore_shape_text_of(&call->tensors[GPUCORE_Y]).text, axis,
+                            (long long)expected, call->names[GPUCORE_X],
+                            gpucore_shape_text_of(&call->tensors[GPUCORE_X]).text);
     return GPUCORE_OK;
 }
 
-static gpucore_status gpucore_conv_check_shapes(const gpucore_convolution *conv) {
-    const gpucore_tensor *x = conv->x, *w = conv->w, *y = conv->y;
+GPUCORE_INTERNAL gpucore_status gpucore_conv_check_shapes(const gpucore_conv_call *call) {
+    const gpucore_tensor *x = &call->tensors[GPUCORE_X], *w = &call->tensors[GPUCORE_W], *y = &call->tensors[GPUCORE_Y];
+    const char *x_name = call->names[GPUCORE_X], *w_name = call->names[GPUCORE_W], *y_name = call->names[GPUCORE_Y];
     if (x->rank < 3 || x->rank > 5 || w->rank != x->rank || y->rank != x->rank)
-        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "x, w and y have ranks %d, %d and %d, but must all have 3, 4 or 5",
-                            x->rank, w->rank, y->rank);
-    if (conv->groups < 0 || x->shape[1] % conv->groups != 0 || w->shape[0] % conv->groups != 0)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
-                            "groups is %lld, but must divide x's %lld channels and w's %lld filters",
-                            (long long)conv->groups, (long long)x->shape[1], (long long)w->shape[0]);
-    if (w->shape[1] != x->shape[1] / conv->groups)
+                            "%s, %s and %s have ranks %d, %d and %d, but must all have 3, 4 or 5", x_name, w_name,
+                            y_name, x->rank, w->rank, y->rank);
+    if (call->groups < 0 || x->shape[1] % call->groups != 0 || w->shape[0] % call->groups != 0)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
-                            "w is %s, but its extent on axis 1 must be %lld: x's channels per group",
-                            gpucore_shape_text_of(w).text, (long long)(x->shape[1] / conv->groups));
+                            "groups is %lld, but must divide %s's %lld channels and %s's %lld filters",
+                            (long long)call->groups, x_name, (long long)x->shape[1], w_name, (long long)w->shape[0]);
+    if (w->shape[1] != x->shape[1] / call->groups)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                            "%s is %s, but its extent on axis 1 must be %lld: %s's channels per group", w_name,
+                            gpucore_shape_text_of(w).text, (long long)(x->shape[1] / call->groups), x_name);
     if (y->shape[0] != x->shape[0] || y->shape[1] != w->shape[0])
-        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but must start with x's %lld images and w's %lld filters",
-                            gpucore_shape_text_of(y).text, (long long)x->shape[0], (long long)w->shape[0]);
-    for (int spatial = 0; spatial < x->rank - 2; spatial++) GPUCORE_TRY(gpucore_conv_check_axis(conv, spatial));
+        return GPUCORE_FAIL(
+            GPUCORE_ERROR_INVALID, "%s is %s, but must start with %s's %lld images and %s's %lld filters", y_name,
+            gpucore_shape_text_of(y).text, x_name, (long long)x->shape[0], w_name, (long long)w->shape[0]);
+    for (int spatial = 0; spatial < x->rank - 2; spatial++) GPUCORE_TRY(gpucore_conv_check_axis(call, spatial));
     return GPUCORE_OK;
 }
 
-/* Each output on this axis reads one input, so the axis is a plain stride. */
-static int gpucore_window_axis_is_plain(const gpucore_window_axis *axis) {
+/* A gradient sums over the filters or the images, so it has some tensors with their first two axes exchanged. */
+static gpucore_tensor gpucore_first_group(gpucore_tensor tensor, int grouped_axis, int is_transposed, int64_t groups,
+                                          int64_t *group_stride) {
+    int64_t stride = gpucore_stride_of(&tensor, grouped_axis);
+    tensor.shape[grouped_axis] /= groups;
+    *group_stride = groups > 1 ? tensor.shape[grouped_axis] * stride : 0;
+
+    gpucore_tensor group = tensor;
+    for (int axis = 0; is_transposed && axis < 2; axis++) {
+        group.shape[axis] = tensor.shape[1 - axis];
+        group.strides[axis] = tensor.strides[1 - axis];
+    }
+    return group;
+}
+
+static gpucore_window_axis gpucore_conv_axis(const gpucore_tensor group[4], const gpucore_conv_options *options,
+                                             int spatial, int made) {
+    int axis = spatial + 2, stride = options->stride[spatial], dilation = options->dilation[spatial];
+    gpucore_window_axis window;
+    window.outputs = group[GPUCORE_C].shape[axis];
+    window.taps = group[GPUCORE_B].shape[axis];
+    window.inputs = group[GPUCORE_A].shape[axis];
+    /* In the weight gradient, taps and outputs change places, and so do their spacings. */
+    window.step = gpucore_larger(made == GPUCORE_W ? dilation : stride, 1);
+    window.dilation = gpucore_larger(made == GPUCORE_W ? stride : dilation, 1);
+    window.padding = options->pad_before[spatial];
+    window.input_stride = gpucore_stride_of(&group[GPUCORE_A], axis);
+    window.filter_stride = gpucore_stride_of(&group[GPUCORE_B], axis);
+    window.c_stride = gpucore_stride_of(&group[GPUCORE_C], axis);
+    window.residual_stride = gpucore_stride_of(&group[GPUCORE_RESIDUAL], axis);
+    return window;
+}
+
+GPUCORE_INTERNAL void gpucore_conv_describe(const gpucore_conv_call *call, int made, const gpucore_tensor *residual,
+                                            gpucore_convolution *conv) {
+    gpucore_tensor group[4];
+    for (int which = GPUCORE_A; which <= GPUCORE_RESIDUAL; which++) {
+        int role = which == GPUCORE_RESIDUAL ? (int)GPUCORE_C : which, tensor = gpucore_conv_tensor_in_role(made, role);
+        int is_transposed = made == GPUCORE_W || (made == GPUCORE_X && role == GPUCORE_B);
+        group[which] = gpucore_first_group(which == GPUCORE_RESIDUAL ? *residual : call->tensors[tensor],
+                                           gpucore_grouped_axis(tensor), is_transposed, call->groups,
+                                           &conv->groups.strides[which]);
+    }
+    const gpucore_tensor *input = &group[GPUCORE_A], *filter = &group[GPUCORE_B], *output = &group[GPUCORE_C];
+    residual = &group[GPUCORE_RESIDUAL];
+    gpucore_axis images = {
+        output->shape[0],
+        {gpucore_stride_of(input, 0), 0, gpucore_stride_of(output, 0), gpucore_stride_of(residual, 0), 0}};
+    gpucore_axis filters = {output->shape[1],
+                            {0, gpucore_stride_of(filter, 0), gpucore_stride_of(output, 1),
+                             gpucore_stride_of(residual, 1), conv->product.bias_stride}};
+    gpucore_axis channels = {input->shape[1], {gpucore_stride_of(input, 1), gpucore_stride_of(filter, 1), 0, 0, 0}};
+    conv->images = images;
+    conv->filters = filters;
+    conv->channels = channels;
+    conv->groups.extent = call->groups;
+    conv->groups.strides[GPUCORE_BIAS] = call->groups > 1 ? filters.extent * conv->product.bias_stride : 0;
+    conv->axis_count = output->rank - 2;
+    for (int i = 0; i < conv->axis_count; i++)
+        conv->axes[i] = gpucore_conv_axis(group, call->options, conv->axis_count - 1 - i, made);
+}
+
+static double gpucore_size_of(int64_t value) { return (double)(value < 0 ? -value : value); }
+
+/* Offsets are worked out for the padding too. */
+GPUCORE_INTERNAL int gpucore_conv_is_wide(const gpucore_convolution *conv) {
+    int is_wide = conv->product.is_wide;
+    for (int i = 0; i < conv->axis_count; i++) {
+        const gpucore_window_axis *axis = &conv->axes[i];
+        double reach = (double)(axis->outputs - 1) * (double)axis->step +
+                       (double)(axis->taps - 1) * gpucore_size_of(axis->dilation) + gpucore_size_of(axis->padding);
+        is_wide |= reach * (double)gpucore_larger(axis->input_stride, 1) > 1 << 29;
+    }
+    return is_wide;
+}
+
+/* ======== src/ops/conv_phases.c ======== */
+/* In a transposed convolution, tap t takes input i to the output at i * step + t * dilation - padding. So the outputs
+ * of one phase, which are a step apart, all get the same few taps, and make a convolution with a step of 1. That way no
+ * zeros are put between the inputs, and none are multiplied. */
+
+static int64_t gpucore_axis_phases(const gpucore_window_axis *axis) {
+    return gpucore_smaller(axis->step, axis->outputs);
+}
+
+GPUCORE_INTERNAL int64_t gpucore_conv_phase_count(const gpucore_convolution *conv) {
+    int64_t count = 1;
+    for (int i = 0; i < conv->axis_count; i++) count *= gpucore_axis_phases(&conv->axes[i]);
+    return count;
+}
+
+/* Keeps the outputs from `phase` on, and the taps that reach them. */
+static void gpucore_conv_keep_phase(gpucore_convolution *conv, gpucore_window_axis *axis, int64_t phase) {
+    gpucore_product_tensor *tensors = conv->product.tensors;
+    int64_t step = axis->step, common = gpucore_common_divisor(step, axis->dilation), tap_step = step / common;
+    gpucore_product_advance(&tensors[GPUCORE_C], phase * axis->c_stride);
+    gpucore_product_advance(&tensors[GPUCORE_RESIDUAL], phase * axis->residual_stride);
+    axis->outputs = gpucore_divide_up(axis->outputs - phase, step);
+    axis->c_stride *= axis->outputs > 1 ? step : 0;
+    axis->residual_stride *= axis->outputs > 1 ? step : 0;
+    axis->step = 1;
+
+    int64_t tap = 0, tries = gpucore_smaller(axis->taps, tap_step);
+    while (tap < tries && (tap * axis->dilation - axis->padding - phase) % step != 0) tap++;
+    if (tap == tries) {
+        conv->channels.extent = 0;
+        return;
+    }
+    gpucore_product_advance(&tensors[GPUCORE_B], tap * axis->filter_stride);
+    axis->taps = gpucore_divide_up(axis->taps - tap, tap_step);
+    axis->filter_stride *= axis->taps > 1 ? tap_step : 0;
+    axis->padding = (tap * axis->dilation - axis->padding - phase) / step;
+    axis->dilation /= -common;
+}
+
+GPUCORE_INTERNAL gpucore_convolution gpucore_conv_phase(const gpucore_convolution *conv, int64_t number) {
+    gpucore_convolution phase = *conv;
+    for (int i = 0; i < conv->axis_count; i++) {
+        int64_t phases = gpucore_axis_phases(&conv->axes[i]);
+        gpucore_conv_keep_phase(&phase, &phase.axes[i], number % phases);
+        number /= phases;
+    }
+    return phase;
+}
+
+/* ======== src/ops/conv_product.c ======== */
+/* From a convolution to a product, whose rows are the output's pixels, whose columns are its filters, and whose depth
+ * runs through a window of the input. Groups are its batch. */
+
+#include <string.h>
+
+/* Each output on this axis reads one input, so the axis is a plain stride of the side. */
+static int gpucore_window_axis_is_side(const gpucore_window_axis *axis) {
     return axis->taps == 1 && axis->padding == 0 && (axis->outputs - 1) * axis->step < axis->inputs;
+}
+
+/* The one output on this axis reads no padding, so the axis is a plain stride of the depth. */
+static int gpucore_window_axis_is_depth(const gpucore_window_axis *axis) {
+    return axis->outputs == 1 && axis->padding == 0 && axis->dilation > 0 &&
+           (axis->taps - 1) * axis->dilation < axis->inputs;
+}
+
+static gpucore_window_axis gpucore_side_axis(const gpucore_axis *axis) {
+    gpucore_window_axis window = {axis->extent, 1, axis->extent, 1, 1, 0, 0, 0, 0, 0};
+    window.input_stride = axis->strides[GPUCORE_A];
+    window.c_stride = axis->strides[GPUCORE_C];
+    window.residual_stride = axis->strides[GPUCORE_RESIDUAL];
+    return window;
+}
+
+static gpucore_window_axis gpucore_depth_axis(const gpucore_axis *axis) {
+    gpucore_window_axis window = {1, axis->extent, axis->extent, 1, 1, 0, 0, 0, 0, 0};
+    window.input_stride = axis->strides[GPUCORE_A];
+    window.filter_stride = axis->strides[GPUCORE_B];
+    return window;
 }
 
 /* Makes `inner` cover a plain axis outside it too, if one stride walks both. */
 static int gpucore_window_axis_absorbs(gpucore_window_axis *inner, const gpucore_window_axis *outer) {
-    if (!gpucore_window_axis_is_plain(inner) || !gpucore_window_axis_is_plain(outer)) return 0;
+    if (!gpucore_window_axis_is_side(inner) || !gpucore_window_axis_is_side(outer)) return 0;
     if (outer->outputs > 1 && (outer->input_stride != inner->input_stride * inner->outputs ||
                                outer->c_stride != inner->c_stride * inner->outputs ||
                                outer->residual_stride != inner->residual_stride * inner->outputs))
@@ -24800,132 +25712,117 @@ static int gpucore_window_axis_absorbs(gpucore_window_axis *inner, const gpucore
     return 1;
 }
 
-/* With as few axes as describe it. A 1 x 1 convolution over channels-last data is left with none: a plain matrix. */
-static void gpucore_conv_describe_pixels(const gpucore_convolution *conv, gpucore_product *product) {
-    gpucore_side *pixels = &product->sides[GPUCORE_A];
-    gpucore_window_axis *window = product->window;
-    int count = 0;
-    pixels->extent = conv->y->shape[0];
-    for (int spatial = conv->x->rank - 3; spatial >= 0; spatial--) {
-        gpucore_window_axis axis = gpucore_conv_axis(conv, spatial);
-        double padded = (double)axis.padding + (double)axis.inputs + conv->options->pad_after[spatial];
-        product->is_wide |= padded * (double)gpucore_larger(axis.input_stride, 1) > 1 << 29;
-        pixels->extent *= axis.outputs;
-        if (gpucore_window_axis_is_plain(&axis)) {
-            if (axis.outputs == 1) continue;
-            axis.input_stride *= axis.step;
-            axis.step = 1;
-            axis.inputs = axis.outputs;
-        }
-        if (count == 0 || !gpucore_window_axis_absorbs(&window[count - 1], &axis)) window[count++] = axis;
+static void gpucore_window_append(gpucore_product *product, gpucore_window_axis axis) {
+    if (gpucore_window_axis_is_side(&axis)) {
+        axis.input_stride *= axis.step;
+        axis.step = 1;
+        axis.inputs = axis.outputs;
     }
+    int count = product->window_axes;
+    if (count == 0 || !gpucore_window_axis_absorbs(&product->window[count - 1], &axis))
+        product->window[product->window_axes++] = axis;
+}
 
-    gpucore_window_axis images = {conv->y->shape[0],
-                                  1,
-                                  conv->y->shape[0],
-                                  1,
-                                  1,
-                                  0,
-                                  gpucore_stride_of(conv->x, 0),
-                                  0,
-                                  gpucore_stride_of(conv->y, 0),
-                                  gpucore_stride_of(conv->residual, 0)};
-    if (count > 0 && gpucore_window_axis_absorbs(&window[count - 1], &images)) images = window[--count];
-    pixels->stride = images.input_stride;
-    pixels->c_stride = images.c_stride;
-    pixels->residual_stride = images.residual_stride;
-    product->window_axes = count;
+/* With as few axes as describe it. A 1 x 1 convolution over channels-last data is left with none: a plain matrix.
+ * The axes that belong to the depth alone go to `depth` instead. */
+static void gpucore_conv_describe_pixels(const gpucore_convolution *conv, gpucore_product *product,
+                                         gpucore_axes *depth) {
+    gpucore_side *pixels = &product->sides[GPUCORE_A];
+    gpucore_window_axis outermost = gpucore_side_axis(&conv->images);
+    pixels->extent = conv->images.extent;
+    /* The images are neighbours in a weight gradient with channels last. */
+    if (outermost.input_stride == 1) {
+        const gpucore_axis none = {1, {0, 0, 0, 0, 0}};
+        gpucore_window_append(product, outermost);
+        outermost = gpucore_side_axis(&none);
+    }
+    for (int i = 0; i < conv->axis_count; i++) {
+        const gpucore_window_axis *axis = &conv->axes[i];
+        pixels->extent *= axis->outputs;
+        if (!gpucore_window_axis_is_depth(axis)) {
+            gpucore_window_append(product, *axis);
+        } else if (axis->taps > 1 && conv->channels.extent > 0) {
+            gpucore_axis taps = {axis->taps, {axis->dilation * axis->input_stride, axis->filter_stride, 0, 0, 0}};
+            depth->at[depth->count++] = taps;
+        }
+    }
+    if (product->window_axes > 0 && gpucore_window_axis_absorbs(&product->window[product->window_axes - 1], &outermost))
+        outermost = product->window[--product->window_axes];
+    pixels->stride = outermost.input_stride;
+    pixels->c_stride = outermost.c_stride;
+    pixels->residual_stride = outermost.residual_stride;
     product->window_operand = GPUCORE_A;
 }
 
 /* Whether one stride walks the filter in the product's order of channels and taps. If so, it is the depth's. */
-static int gpucore_filter_is_even(gpucore_product *product, int64_t channel_stride) {
+static int gpucore_filter_is_even(gpucore_product *product, int64_t channel_stride, int channels_innermost) {
     gpucore_axis channels = {product->channels, {channel_stride, 0, 0, 0, 0}};
     gpucore_axes axes;
     memset(&axes, 0, sizeof axes);
-    if (product->channels_innermost && channels.extent > 1) axes.at[axes.count++] = channels;
+    if (channels_innermost && channels.extent > 1) axes.at[axes.count++] = channels;
     for (int i = 0; i < product->window_axes; i++) {
         gpucore_axis taps = {product->window[i].taps, {product->window[i].filter_stride, 0, 0, 0, 0}};
         if (taps.extent > 1) axes.at[axes.count++] = taps;
     }
-    if (!product->channels_innermost && channels.extent > 1) axes.at[axes.count++] = channels;
+    if (!channels_innermost && channels.extent > 1) axes.at[axes.count++] = channels;
     gpucore_axes_merge(&axes);
+    product->channels_innermost = channels_innermost;
     product->sides[GPUCORE_B].depth_stride = axes.count == 1 ? axes.at[0].strides[0] : channel_stride;
     return axes.count <= 1;
 }
 
-/* The input decides the order where its channels are neighbours; otherwise the filter does. */
-static void gpucore_conv_describe_depth(const gpucore_convolution *conv, gpucore_product *product) {
-    product->channels = product->depth = conv->w->shape[1];
+/* The finest of the depth's plain axes serves as the channels, and the others as taps. */
+static void gpucore_conv_describe_depth(gpucore_product *product, gpucore_axes *depth) {
+    gpucore_axes_sort(depth, GPUCORE_A);
+    gpucore_axes_merge(depth);
+    gpucore_axes_pad(depth);
+    for (int i = 1; i < depth->count; i++) gpucore_window_append(product, gpucore_depth_axis(&depth->at[i]));
+    const gpucore_axis *channels = &depth->at[0];
+    product->channels = product->depth = channels->extent;
     for (int i = 0; i < product->window_axes; i++) product->depth *= product->window[i].taps;
-    product->sides[GPUCORE_A].depth_stride = gpucore_stride_of(conv->x, 1);
+    product->sides[GPUCORE_A].depth_stride = channels->strides[GPUCORE_A];
 
-    int64_t channel_stride = gpucore_stride_of(conv->w, 1);
-    product->channels_innermost = product->sides[GPUCORE_A].depth_stride == 1 && product->channels > 1;
-    if (gpucore_filter_is_even(product, channel_stride)) return;
-    product->channels_innermost = 1;
-    product->filter_is_scattered = !gpucore_filter_is_even(product, channel_stride);
+    /* The input decides the order where its channels are neighbours; otherwise an even filter does. */
+    int64_t stride = channels->strides[GPUCORE_B];
+    int are_neighbours = channels->strides[GPUCORE_A] == 1;
+    if (gpucore_filter_is_even(product, stride, are_neighbours) || gpucore_filter_is_even(product, stride, 1)) return;
+    product->channels_innermost = are_neighbours;
+    product->filter_is_scattered = 1;
 }
 
-static void gpucore_conv_describe_channels(const gpucore_convolution *conv, gpucore_product *product) {
-    gpucore_side *channels = &product->sides[GPUCORE_B];
-    channels->extent = conv->w->shape[0] / conv->groups;
-    channels->stride = gpucore_stride_of(conv->w, 0);
-    channels->c_stride = gpucore_stride_of(conv->y, 1);
-    channels->residual_stride = gpucore_stride_of(conv->residual, 1);
-    if (conv->groups == 1) return;
-
-    gpucore_axis groups = {conv->groups,
-                           {conv->w->shape[1] * gpucore_stride_of(conv->x, 1), channels->extent * channels->stride,
-                            channels->extent * channels->c_stride, channels->extent * channels->residual_stride,
-                            channels->extent * product->bias_stride}};
-    product->batch.at[product->batch.count++] = groups;
+/* In the output, between neighbouring pixels. */
+static int64_t gpucore_pixel_stride(const gpucore_product *product) {
+    for (int i = 0; i < product->window_axes; i++)
+        if (product->window[i].outputs > 1) return product->window[i].c_stride;
+    return product->sides[GPUCORE_A].c_stride;
 }
 
-static gpucore_status gpucore_conv_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
-                                           const gpucore_tensor *w, const gpucore_conv_options *options) {
-    static const char *const names[3] = {"x", "w", "y"};
-    const gpucore_tensor *const tensors[3] = {x, w, y};
-    gpucore_tensor residual;
-    gpucore_config request;
-    gpucore_product product;
-    memset(&residual, 0, sizeof residual);
-    gpucore_convolution conv = {x, w, y, &residual, options, options->groups ? options->groups : 1};
-    GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
-    GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
-    GPUCORE_TRY(gpucore_check_tensor(queue, w, "w"));
-    GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
-    GPUCORE_TRY(gpucore_check_unquantised(w, "w"));
-    GPUCORE_TRY(gpucore_conv_check_shapes(&conv));
-    GPUCORE_TRY(gpucore_product_begin(queue, tensors, names, &options->epilogue, 1, &product, &residual));
-    GPUCORE_TRY(gpucore_config_parse(options->config, &request));
-    if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
+GPUCORE_INTERNAL gpucore_product gpucore_conv_product(const gpucore_convolution *conv) {
+    gpucore_product product = conv->product;
+    product.is_wide = gpucore_conv_is_wide(conv);
+    gpucore_axes depth;
+    depth.count = 0;
+    if (conv->channels.extent != 1) depth.at[depth.count++] = conv->channels;
+    gpucore_conv_describe_pixels(conv, &product, &depth);
+    gpucore_conv_describe_depth(&product, &depth);
 
-    product.allows_tf32 = options->allow_tf32;
-    gpucore_conv_describe_pixels(&conv, &product);
-    gpucore_conv_describe_depth(&conv, &product);
-    gpucore_conv_describe_channels(&conv, &product);
+    gpucore_side *filters = &product.sides[GPUCORE_B];
+    filters->extent = conv->filters.extent;
+    filters->stride = conv->filters.strides[GPUCORE_B];
+    filters->c_stride = conv->filters.strides[GPUCORE_C];
+    filters->residual_stride = conv->filters.strides[GPUCORE_RESIDUAL];
+    if (conv->groups.extent > 1) product.batch.at[product.batch.count++] = conv->groups;
 
     /* The template stores along rows, so with channels first the pixels are its columns. */
-    int64_t pixel_stride = product.window_axes > 0 ? product.window[0].c_stride : product.sides[GPUCORE_A].c_stride;
-    if (product.sides[GPUCORE_B].extent == 1 ||
-        gpucore_stride_is_finer(pixel_stride, product.sides[GPUCORE_B].c_stride))
+    if (filters->extent == 1 || gpucore_stride_is_finer(gpucore_pixel_stride(&product), filters->c_stride))
         gpucore_product_swap(&product);
-    return gpucore_product_run(queue, &product, &request, GPUCORE_PASS_QUEUE);
-}
-
-GPUCORE_API gpucore_status gpucore_conv(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_tensor w,
-                                        const gpucore_conv_options *options) {
-    gpucore_conv_options defaults;
-    if (!options) options = (const gpucore_conv_options *)memset(&defaults, 0, sizeof defaults);
-    GPUCORE_TRY(gpucore_operation_begin(queue, "gpucore_conv"));
-    return gpucore_operation_end("gpucore_conv", gpucore_conv_tensors(queue, &y, &x, &w, options));
+    return product;
 }
 
 /* ======== src/ops/convert.c ======== */
 /* gpucore_convert, through kernels/convert.cu. */
 
-enum { GPUCORE_TRANSPOSE_TILE = 32, GPUCORE_COPY_OWN_RUNS = 4 };
+enum { GPUCORE_COPY_OWN_RUNS = 4 };
 
 /* If x's finest axis isn't y's, and both are long enough to be worth a tile, makes it the second. */
 static int gpucore_convert_finds_transpose(gpucore_axes *axes) {
@@ -24941,11 +25838,19 @@ static int gpucore_convert_finds_transpose(gpucore_axes *axes) {
     return 1;
 }
 
-static int gpucore_convert_run(const gpucore_axes *axes, const gpucore_tensor *y, const gpucore_tensor *x) {
-    int run = (int)gpucore_smaller(gpucore_chunk_elements(x->type), gpucore_chunk_elements(y->type));
-    int fits = gpucore_axes_have_runs(axes, GPUCORE_X, run) && gpucore_offset_keeps_runs(x->offset, x->type, run) &&
-               gpucore_axes_have_runs(axes, GPUCORE_Y, run) && gpucore_offset_keeps_runs(y->offset, y->type, run);
+static int gpucore_convert_run(const gpucore_axes *axes, int transposes, const gpucore_tensor *y,
+                               const gpucore_tensor *x) {
+    gpucore_axes x_axes = *axes;
+    if (transposes) gpucore_axes_sort(&x_axes, GPUCORE_X);
+    int run = gpucore_shared_run(x, y);
+    int fits = gpucore_tensor_has_runs(x, &x_axes, GPUCORE_X, run) && gpucore_tensor_has_runs(y, axes, GPUCORE_Y, run);
     return fits ? run : 1;
+}
+
+/* A large tile gives each thread several reads in flight. */
+static int gpucore_transpose_tile(const gpucore_device_info *info, const gpucore_axes *axes, gpucore_type type) {
+    int is_roomy = info->max_threads >= 256 && info->max_shared_bytes >= 32 << 10 && gpucore_type_size(type) <= 4;
+    return is_roomy && gpucore_smaller(axes->at[0].extent, axes->at[1].extent) > 32 ? 64 : 32;
 }
 
 GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, const gpucore_tensor *y,
@@ -24954,8 +25859,9 @@ GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, cons
     gpucore_axes_sort(&axes, GPUCORE_Y);
     gpucore_axes_merge(&axes);
     gpucore_axes_pad(&axes);
-    int transposes = gpucore_convert_finds_transpose(&axes), run = gpucore_convert_run(&axes, y, x);
-    gpucore_axes_count_runs(&axes, run);
+    int transposes = gpucore_convert_finds_transpose(&axes), run = gpucore_convert_run(&axes, transposes, y, x);
+    int tile = transposes ? gpucore_transpose_tile(info, &axes, x->type) : 32;
+    if (!transposes) gpucore_axes_count_runs(&axes, run);
 
     int threads = gpucore_streaming_threads(info);
     gpucore_step_begin(step, transposes ? GPUCORE_TEMPLATE_TRANSPOSE : GPUCORE_TEMPLATE_COPY, threads,
@@ -24965,14 +25871,14 @@ GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, cons
     gpucore_define_number(&step->instance, "AXES", axes.count);
     gpucore_define_number(&step->instance, "RUN", run);
     gpucore_define_number(&step->instance, "OWN_RUNS", GPUCORE_COPY_OWN_RUNS);
-    gpucore_define_number(&step->instance, "TILE", GPUCORE_TRANSPOSE_TILE);
+    gpucore_define_number(&step->instance, "TILE", tile);
     gpucore_step_point(step, x->buffer, x->offset);
     gpucore_step_point(step, y->buffer, y->offset);
     gpucore_pack_index(&step->fields, gpucore_axes_size(&axes));
     gpucore_pack_axes(&step->fields, &axes, 2);
 
     if (transposes) {
-        for (int i = 0; i < 2; i++) axes.at[i].extent = gpucore_divide_up(axes.at[i].extent, GPUCORE_TRANSPOSE_TILE);
+        for (int i = 0; i < 2; i++) axes.at[i].extent = gpucore_divide_up(axes.at[i].extent, tile);
         step->blocks = gpucore_axes_size(&axes);
     } else {
         step->blocks = gpucore_divide_up(gpucore_axes_size(&axes), (int64_t)threads * GPUCORE_COPY_OWN_RUNS);
@@ -25034,11 +25940,7 @@ static gpucore_status gpucore_check_result_type(const gpucore_product *product, 
                         narrow == sum ? "" : " or ", narrow == sum ? "" : gpucore_type_name(sum));
 }
 
-static int gpucore_tensor_is_absent(const gpucore_tensor *tensor) {
-    return !tensor->buffer && !tensor->error && (int)tensor->type == 0 && tensor->rank == 0;
-}
-
-static void gpucore_product_hold(gpucore_product *product, int which, const gpucore_tensor *tensor) {
+GPUCORE_INTERNAL void gpucore_product_hold(gpucore_product *product, int which, const gpucore_tensor *tensor) {
     gpucore_product_tensor *storage = &product->tensors[which];
     uint64_t end = tensor->offset + gpucore_tensor_bytes(tensor);
     storage->buffer = tensor->buffer;
@@ -25052,15 +25954,10 @@ static void gpucore_product_hold(gpucore_product *product, int which, const gpuc
 static gpucore_status gpucore_product_take_bias(gpucore_queue *queue, gpucore_product *product,
                                                 const gpucore_tensor *bias, const gpucore_tensor *output,
                                                 const char *output_name, int channel_axis) {
-    GPUCORE_TRY(gpucore_check_tensor(queue, bias, "the bias"));
+    GPUCORE_TRY(gpucore_check_vector(queue, bias, "the bias", output, output_name, channel_axis));
     GPUCORE_TRY(gpucore_check_result_type(product, bias->type, "the bias"));
-    if (bias->rank != 1 || bias->shape[0] != output->shape[channel_axis])
-        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the bias is %s, but must be [%lld], to match axis %d of %s",
-                            gpucore_shape_text_of(bias).text, (long long)output->shape[channel_axis], channel_axis,
-                            output_name);
-    GPUCORE_TRY(gpucore_check_apart(output, output_name, bias, "the bias", 0));
     gpucore_product_hold(product, GPUCORE_BIAS, bias);
-    product->bias_stride = bias->shape[0] > 1 ? bias->strides[0] : 0;
+    product->bias_stride = gpucore_stride_of(bias, 0);
     return GPUCORE_OK;
 }
 
@@ -25248,6 +26145,9 @@ static const gpucore_template_source gpucore_template_sources[] = {{"kernels/gem
                                                                    {"kernels/reduce.cu", "reduce"},
                                                                    {"kernels/reduce.cu", "finish"},
                                                                    {"kernels/softmax.cu", "softmax"},
+                                                                   {"kernels/norm.cu", "norm"},
+                                                                   {"kernels/depthwise.cu", "depthwise"},
+                                                                   {"kernels/pool.cu", "pool"},
                                                                    {"kernels/convert.cu", "copy"},
                                                                    {"kernels/convert.cu", "transpose"},
                                                                    {"kernels/quantise.cu", "quantise_blocks"},
@@ -25336,9 +26236,29 @@ static gpucore_status gpucore_instance_kernel(gpucore_device *device, const gpuc
     return status;
 }
 
-GPUCORE_INTERNAL void gpucore_pack_bytes(gpucore_fields *fields, const void *bytes, size_t size) {
+static void gpucore_pack_padding(gpucore_fields *fields, size_t alignment) {
+    while (fields->size & (alignment - 1)) fields->bytes[fields->size++] = 0;
+    if (fields->alignment < alignment) fields->alignment = alignment;
+}
+
+static void gpucore_pack_bytes(gpucore_fields *fields, const void *bytes, size_t size) {
+    gpucore_pack_padding(fields, size);
     memcpy(fields->bytes + fields->size, bytes, size);
     fields->size += size;
+}
+
+GPUCORE_INTERNAL void gpucore_pack_end(gpucore_fields *fields) { gpucore_pack_padding(fields, fields->alignment); }
+
+GPUCORE_INTERNAL void gpucore_pack_number(gpucore_fields *fields, double value, gpucore_type type) {
+    if (type == GPUCORE_F64) {
+        gpucore_pack_bytes(fields, &value, sizeof value);
+    } else if (type == GPUCORE_I32) {
+        int32_t whole = (int32_t)value;
+        gpucore_pack_bytes(fields, &whole, sizeof whole);
+    } else {
+        float single = (float)value;
+        gpucore_pack_bytes(fields, &single, sizeof single);
+    }
 }
 
 GPUCORE_INTERNAL void gpucore_pack_index(gpucore_fields *fields, int64_t value) {
@@ -25369,6 +26289,7 @@ GPUCORE_INTERNAL void gpucore_step_begin(gpucore_step *step, gpucore_template wh
     gpucore_instance_begin(&step->instance, which, threads, wide);
     step->fields.wide = wide;
     step->fields.size = 0;
+    step->fields.alignment = 1;
     step->blocks = 0;
     step->pointer_count = 0;
 }
@@ -25426,6 +26347,139 @@ GPUCORE_INTERNAL void gpucore_plan_name(gpucore_queue *queue, const char *name) 
     memcpy(plan->config, name, strlen(name) + 1);
 }
 
+/* ======== src/ops/norm.c ======== */
+/* gpucore_rms_norm and gpucore_layer_norm, through kernels/norm.cu. */
+
+/* ======== src/ops/rows.h ======== */
+/* The operations that merge rows of elements: reductions, softmax and the norms. */
+#ifndef GPUCORE_OPS_ROWS_H
+#define GPUCORE_OPS_ROWS_H
+
+
+/* ---- reduce.c ---- */
+
+typedef struct gpucore_reduce_problem {
+    gpucore_tensor x, y;
+    gpucore_reduction how;
+    int centres; /* a sum of squares is taken around the mean */
+    gpucore_axes kept, reduced;
+    int reads_along_rows; /* x's finest axis is a reduced one */
+    int is_wide;
+} gpucore_reduce_problem;
+
+/* The tensors are x, y, and any others whose strides the axes should carry. `reduced_axes` has a bit for each. */
+GPUCORE_INTERNAL gpucore_reduce_problem gpucore_reduce_describe(const gpucore_tensor *tensors, int count,
+                                                                gpucore_reduction how, unsigned reduced_axes);
+
+/* What a reduction computes in. */
+GPUCORE_INTERNAL gpucore_type gpucore_reduction_value_type(gpucore_type y, gpucore_type x, gpucore_reduction how);
+GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, gpucore_type x, gpucore_reduction how);
+
+static inline gpucore_type gpucore_reduce_value_type(const gpucore_reduce_problem *problem) {
+    return gpucore_reduction_value_type(problem->y.type, problem->x.type, problem->how);
+}
+
+/* The macros of kernels/reduce/. */
+GPUCORE_INTERNAL void gpucore_define_teams(gpucore_instance *instance, const gpucore_reduce_problem *problem, int lanes,
+                                           int lanes_adjacent, int run);
+
+/* Returns the scratch bytes that the steps need, as their last pointer. If that is 0, there is no `finish`. */
+GPUCORE_INTERNAL size_t gpucore_reduce_steps(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+                                             size_t scratch_bytes, gpucore_step *first, gpucore_step *finish);
+
+/* ---- rows.c ---- */
+
+/* y is x rewritten along an axis, which comes back counted from the first. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_rows(gpucore_queue *queue, const gpucore_tensor *y,
+                                                   const gpucore_tensor *x, int *axis);
+GPUCORE_INTERNAL gpucore_status gpucore_check_positive(double value, const char *name);
+/* How many neighbours in a row both x and y can move at once. */
+GPUCORE_INTERNAL int gpucore_rows_run(const gpucore_reduce_problem *problem);
+GPUCORE_INTERNAL void gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+                                        gpucore_template which, int run, gpucore_step *step);
+
+/* ---- softmax.c and norm.c. The options are checked, and their defaults filled in. ---- */
+
+GPUCORE_INTERNAL void gpucore_softmax_step(const gpucore_device_info *info, const gpucore_tensor *y,
+                                           const gpucore_tensor *x, int axis, const gpucore_softmax_options *options,
+                                           int is_logarithm, gpucore_step *step);
+GPUCORE_INTERNAL void gpucore_norm_step(const gpucore_device_info *info, const gpucore_tensor *y,
+                                        const gpucore_tensor *x, int axis, const gpucore_norm_options *options,
+                                        int centres, gpucore_step *step);
+
+#endif
+
+#include <string.h>
+
+static int gpucore_vector_has_runs(const gpucore_tensor *vector, int run) {
+    return gpucore_tensor_is_absent(vector) ||
+           (vector->strides[0] == 1 && gpucore_offset_keeps_runs(vector->offset, vector->type, run));
+}
+
+static void gpucore_norm_take_vector(gpucore_step *step, const gpucore_tensor *vector, int run, const char *has_macro,
+                                     const char *type_macro) {
+    int is_there = !gpucore_tensor_is_absent(vector);
+    gpucore_define_number(&step->instance, has_macro, is_there);
+    gpucore_define_type(&step->instance, type_macro, is_there ? vector->type : GPUCORE_F32);
+    gpucore_step_point(step, vector->buffer, vector->offset);
+    gpucore_pack_index(&step->fields, gpucore_stride_of(vector, 0) * run);
+}
+
+GPUCORE_INTERNAL void gpucore_norm_step(const gpucore_device_info *info, const gpucore_tensor *y,
+                                        const gpucore_tensor *x, int axis, const gpucore_norm_options *options,
+                                        int centres, gpucore_step *step) {
+    const gpucore_tensor tensors[2] = {*x, *y};
+    gpucore_reduce_problem problem = gpucore_reduce_describe(tensors, 2, GPUCORE_REDUCE_SUM_SQUARES, 1u << axis);
+    problem.centres = centres;
+    problem.is_wide |= gpucore_tensors_are_wide(&options->weight, &options->bias);
+    int run = gpucore_rows_run(&problem);
+    if (!gpucore_vector_has_runs(&options->weight, run) || !gpucore_vector_has_runs(&options->bias, run)) run = 1;
+
+    gpucore_rows_step(info, &problem, GPUCORE_TEMPLATE_NORM, run, step);
+    gpucore_norm_take_vector(step, &options->weight, run, "HAS_WEIGHT", "WEIGHT_TYPE");
+    gpucore_norm_take_vector(step, &options->bias, run, "HAS_BIAS", "BIAS_TYPE");
+    gpucore_pack_number(&step->fields, options->epsilon, gpucore_reduce_value_type(&problem));
+    gpucore_pack_end(&step->fields);
+}
+
+static gpucore_status gpucore_norm_check_vector(gpucore_queue *queue, const gpucore_tensor *vector, const char *name,
+                                                const gpucore_tensor *y, int axis) {
+    if (gpucore_tensor_is_absent(vector)) return GPUCORE_OK;
+    GPUCORE_TRY(gpucore_check_vector(queue, vector, name, y, "y", axis));
+    if (!gpucore_type_is_whole(vector->type)) return gpucore_check_unquantised(vector, name);
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be floating-point", name,
+                        gpucore_type_name(vector->type));
+}
+
+static gpucore_status gpucore_norm_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
+                                           int axis, const gpucore_norm_options *given, int centres) {
+    gpucore_norm_options options;
+    memset(&options, 0, sizeof options);
+    if (given) options = *given;
+    if (options.epsilon == 0) options.epsilon = 1e-5;
+    GPUCORE_TRY(gpucore_check_rows(queue, y, x, &axis));
+    GPUCORE_TRY(gpucore_check_positive(options.epsilon, "epsilon"));
+    GPUCORE_TRY(gpucore_norm_check_vector(queue, &options.weight, "the weight", y, axis));
+    GPUCORE_TRY(gpucore_norm_check_vector(queue, &options.bias, "the bias", y, axis));
+    if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
+
+    gpucore_step step;
+    gpucore_norm_step(gpucore_device_describe(gpucore_queue_device(queue)), y, x, axis, &options, centres, &step);
+    return gpucore_steps_queue(queue, &step, 1, "norm");
+}
+
+GPUCORE_API gpucore_status gpucore_rms_norm(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
+                                            const gpucore_norm_options *options) {
+    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    return gpucore_operation_end(__func__, gpucore_norm_tensors(queue, &y, &x, axis, options, 0));
+}
+
+GPUCORE_API gpucore_status gpucore_layer_norm(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
+                                              const gpucore_norm_options *options) {
+    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    return gpucore_operation_end(__func__, gpucore_norm_tensors(queue, &y, &x, axis, options, 1));
+}
+
 /* ======== src/ops/overlap.c ======== */
 /* Whether views share a byte. That is whether a sum of strides, each taken a bounded number of times, can reach a
  * target: hard in general, and immediate for slices of one array. Past a bounded search, the answer is "they may". */
@@ -25453,15 +26507,6 @@ static void gpucore_sum_add(gpucore_sum *sum, int64_t stride, int64_t most) {
     for (int i = sum->count++; i > place; i--) sum->terms[i] = sum->terms[i - 1];
     sum->terms[place].stride = stride;
     sum->terms[place].most = most;
-}
-
-static int64_t gpucore_common_divisor(int64_t a, int64_t b) {
-    while (b != 0) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
 }
 
 /* Whether the terms from `first` on can add up to something from `low` to `high`. */
@@ -25523,6 +26568,72 @@ GPUCORE_INTERNAL int gpucore_tensor_overlaps_itself(const gpucore_tensor *tensor
         inner_reach += stride * (extent - 1);
     }
     return 0;
+}
+
+/* ======== src/ops/pool.c ======== */
+/* gpucore_pool: a depthwise convolution's windows, with a reduction in the place of a filter. */
+
+#include <string.h>
+
+
+static gpucore_status gpucore_pool_check(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
+                                         gpucore_reduction how) {
+    if (how != GPUCORE_REDUCE_MAX && how != GPUCORE_REDUCE_MIN && how != GPUCORE_REDUCE_MEAN &&
+        how != GPUCORE_REDUCE_SUM)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "how is %d, but must be GPUCORE_REDUCE_MAX, _MIN, _MEAN or _SUM",
+                            (int)how);
+    GPUCORE_TRY(gpucore_check_plain_pair(queue, y, x));
+    GPUCORE_TRY(gpucore_check_reduced_type(y->type, x->type, how));
+    if (x->rank < 3 || x->rank > 5 || y->rank != x->rank || y->shape[0] != x->shape[0] || y->shape[1] != x->shape[1])
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                            "x is %s and y is %s, but both must have the same images and channels, then the same 1 to "
+                            "3 spatial axes",
+                            gpucore_shape_text_of(x).text, gpucore_shape_text_of(y).text);
+    return gpucore_check_apart(y, "y", x, "x", 0);
+}
+
+static gpucore_status gpucore_pool_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
+                                           gpucore_reduction how, const gpucore_pool_options *options) {
+    if (!options) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "options is NULL, but must give the window");
+    GPUCORE_TRY(gpucore_pool_check(queue, y, x, how));
+
+    gpucore_conv_options spacing;
+    gpucore_tensor absent, window;
+    memset(&spacing, 0, sizeof spacing);
+    memset(&absent, 0, sizeof absent);
+    window = absent;
+    window.rank = x->rank;
+    window.shape[0] = x->shape[1];
+    window.shape[1] = gpucore_smaller(x->shape[1], 1);
+    double taps = 1;
+    for (int i = 0; i < x->rank - 2; i++) {
+        taps *= options->window[i];
+        window.shape[2 + i] = options->window[i];
+        spacing.stride[i] = options->stride[i] ? options->stride[i] : (int)gpucore_larger(options->window[i], 1);
+        spacing.dilation[i] = options->dilation[i];
+        spacing.pad_before[i] = options->pad_before[i];
+        spacing.pad_after[i] = options->pad_after[i];
+    }
+    gpucore_conv_call call = {{*x, *y, window}, {"x", "y", "the window"}, &spacing, gpucore_larger(x->shape[1], 1)};
+    GPUCORE_TRY(gpucore_conv_check_shapes(&call));
+    if (taps > INT32_MAX)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the window has more than 2^31 - 1 taps: use gpucore_reduce");
+    if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
+
+    gpucore_convolution conv;
+    gpucore_step step;
+    memset(&conv.product, 0, sizeof conv.product);
+    gpucore_product_hold(&conv.product, GPUCORE_A, x);
+    gpucore_product_hold(&conv.product, GPUCORE_C, y);
+    gpucore_conv_describe(&call, GPUCORE_Y, &absent, &conv);
+    gpucore_pool_step(gpucore_device_describe(gpucore_queue_device(queue)), &conv, how, options->counts_padding, &step);
+    return gpucore_steps_queue(queue, &step, 1, "pool");
+}
+
+GPUCORE_API gpucore_status gpucore_pool(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_reduction how,
+                                        const gpucore_pool_options *options) {
+    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    return gpucore_operation_end(__func__, gpucore_pool_tensors(queue, &y, &x, how, options));
 }
 
 /* ======== src/ops/product.c ======== */
@@ -25626,18 +26737,6 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const 
 /* ======== src/ops/product_steps.c ======== */
 /* From a product and its config to launches of kernels/gemm.cu and kernels/gemm_finish.cu. */
 
-static void gpucore_pack_scale(gpucore_fields *fields, double scale, gpucore_type sum_type) {
-    if (sum_type == GPUCORE_F64) {
-        gpucore_pack_bytes(fields, &scale, sizeof scale);
-    } else if (sum_type == GPUCORE_I32) {
-        int32_t whole = (int32_t)scale;
-        gpucore_pack_bytes(fields, &whole, sizeof whole);
-    } else {
-        float single = (float)scale;
-        gpucore_pack_bytes(fields, &single, sizeof single);
-    }
-}
-
 static void gpucore_pack_side(gpucore_fields *fields, const gpucore_side *side) {
     gpucore_pack_index(fields, side->extent);
     gpucore_pack_index(fields, side->stride);
@@ -25646,7 +26745,7 @@ static void gpucore_pack_side(gpucore_fields *fields, const gpucore_side *side) 
     gpucore_pack_index(fields, side->residual_stride);
 }
 
-static void gpucore_pack_window_axis(gpucore_fields *fields, const gpucore_window_axis *axis) {
+GPUCORE_INTERNAL void gpucore_pack_window_axis(gpucore_fields *fields, const gpucore_window_axis *axis) {
     const int64_t plain[] = {axis->inputs,       axis->step,          axis->dilation, axis->padding,
                              axis->input_stride, axis->filter_stride, axis->c_stride, axis->residual_stride};
     gpucore_pack_divisor(fields, axis->outputs);
@@ -25656,8 +26755,8 @@ static void gpucore_pack_window_axis(gpucore_fields *fields, const gpucore_windo
 
 static void gpucore_product_pack(gpucore_fields *fields, const gpucore_product *product,
                                  const gpucore_product_class *problem, const gpucore_config *config) {
-    gpucore_pack_scale(fields, product->depth == 0 ? 0 : product->alpha, problem->sum_type);
-    gpucore_pack_scale(fields, product->beta, problem->sum_type);
+    gpucore_pack_number(fields, product->depth == 0 ? 0 : product->alpha, problem->sum_type);
+    gpucore_pack_number(fields, product->beta, problem->sum_type);
     gpucore_pack_side(fields, &product->sides[GPUCORE_A]);
     gpucore_pack_side(fields, &product->sides[GPUCORE_B]);
     gpucore_pack_index(fields, product->depth);
@@ -25669,23 +26768,29 @@ static void gpucore_product_pack(gpucore_fields *fields, const gpucore_product *
     gpucore_pack_axes(fields, &product->batch, GPUCORE_PRODUCT_TENSORS);
     if (product->window_axes > 0) gpucore_pack_divisor(fields, product->channels);
     for (int i = 0; i < product->window_axes; i++) gpucore_pack_window_axis(fields, &product->window[i]);
-    if (fields->size % (size_t)gpucore_type_size(problem->sum_type) != 0) gpucore_pack_index(fields, 0);
+    gpucore_pack_end(fields);
+}
+
+GPUCORE_INTERNAL void gpucore_define_finish(gpucore_instance *instance, const gpucore_product *product) {
+    const gpucore_product_tensor *bias = &product->tensors[GPUCORE_BIAS],
+                                 *residual = &product->tensors[GPUCORE_RESIDUAL];
+    gpucore_type c_type = product->tensors[GPUCORE_C].type;
+    gpucore_define_type(instance, "SUM_TYPE", gpucore_sum_type(product->tensors[GPUCORE_A].type));
+    gpucore_define_type(instance, "BIAS_TYPE", bias->buffer ? bias->type : c_type);
+    gpucore_define_type(instance, "RESIDUAL_TYPE", residual->buffer ? residual->type : c_type);
+    gpucore_define_number(instance, "HAS_BIAS", bias->buffer != NULL);
+    gpucore_define_number(instance, "HAS_RESIDUAL", residual->buffer != NULL);
+    gpucore_define_number(instance, "ACTIVATION", (int)product->activation);
 }
 
 static void gpucore_define_epilogue(gpucore_instance *instance, const gpucore_product *product,
                                     const gpucore_product_class *problem) {
-    const gpucore_product_tensor *bias = &product->tensors[GPUCORE_BIAS],
-                                 *residual = &product->tensors[GPUCORE_RESIDUAL];
-    gpucore_define_type(instance, "SUM_TYPE", problem->sum_type);
+    gpucore_define_finish(instance, product);
     gpucore_define_type(instance, "C_TYPE", problem->c_type);
-    gpucore_define_type(instance, "BIAS_TYPE", bias->buffer ? bias->type : problem->c_type);
-    gpucore_define_type(instance, "RESIDUAL_TYPE", residual->buffer ? residual->type : problem->c_type);
     gpucore_define_number(instance, "C_ALIGNED", problem->c_is_aligned);
     gpucore_define_number(instance, "HAS_BETA", product->beta != 0);
-    gpucore_define_number(instance, "HAS_BIAS", bias->buffer != NULL);
-    gpucore_define_number(instance, "BIAS_OPERAND", bias->buffer ? product->bias_operand : GPUCORE_B);
-    gpucore_define_number(instance, "HAS_RESIDUAL", residual->buffer != NULL);
-    gpucore_define_number(instance, "ACTIVATION", (int)product->activation);
+    gpucore_define_number(instance, "BIAS_OPERAND",
+                          product->tensors[GPUCORE_BIAS].buffer ? product->bias_operand : GPUCORE_B);
     gpucore_define_number(instance, "BATCH_AXES", product->batch.count);
     gpucore_define_number(instance, "WINDOW_AXES", product->window_axes);
     gpucore_define_number(instance, "WINDOW_OPERAND", product->window_axes > 0 ? product->window_operand : GPUCORE_A);
@@ -25732,11 +26837,11 @@ static void gpucore_define_config(gpucore_instance *instance, gpucore_type sum_t
     instance->cluster = config->cluster;
 }
 
-static void gpucore_step_point_at(gpucore_step *step, const gpucore_product *product, int which) {
+GPUCORE_INTERNAL void gpucore_step_point_at(gpucore_step *step, const gpucore_product *product, int which) {
     gpucore_step_point(step, product->tensors[which].buffer, product->tensors[which].offset);
 }
 
-static void gpucore_step_point_at_outputs(gpucore_step *step, const gpucore_product *product) {
+GPUCORE_INTERNAL void gpucore_step_point_at_outputs(gpucore_step *step, const gpucore_product *product) {
     gpucore_step_point_at(step, product, GPUCORE_C);
     gpucore_step_point_at(step, product, GPUCORE_BIAS);
     gpucore_step_point_at(step, product, GPUCORE_RESIDUAL);
@@ -25958,37 +27063,10 @@ GPUCORE_INTERNAL int gpucore_product_halve(const gpucore_product *product, const
 /* gpucore_reduce, through kernels/reduce.cu. */
 
 
-/* ======== src/ops/rows.h ======== */
-/* The operations that merge rows of elements: reductions and softmax. */
-#ifndef GPUCORE_OPS_ROWS_H
-#define GPUCORE_OPS_ROWS_H
+enum { GPUCORE_STATE_BYTES = 16, GPUCORE_MOST_SPLITS = 65536 };
 
-
-typedef struct gpucore_reduce_problem {
-    gpucore_tensor x, y;
-    gpucore_reduction how;
-    gpucore_axes kept, reduced;
-    int reads_along_rows; /* x's finest axis is a reduced one */
-} gpucore_reduce_problem;
-
-/* `reduced_axes` has a bit for each. */
-GPUCORE_INTERNAL gpucore_reduce_problem gpucore_reduce_describe(const gpucore_tensor *y, const gpucore_tensor *x,
-                                                                gpucore_reduction how, unsigned reduced_axes);
-
-/* The macros of kernels/reduce/. */
-GPUCORE_INTERNAL void gpucore_define_teams(gpucore_instance *instance, const gpucore_reduce_problem *problem, int lanes,
-                                           int lanes_adjacent, int run);
-
-/* Returns the scratch bytes that the steps need, as their last pointer. If that is 0, there is no `finish`. */
-GPUCORE_INTERNAL size_t gpucore_reduce_steps(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
-                                             size_t scratch_bytes, gpucore_step *first, gpucore_step *finish);
-
-GPUCORE_INTERNAL void gpucore_softmax_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
-                                           gpucore_step *step);
-
-#endif
-
-enum { GPUCORE_STATE_BYTES = 16, GPUCORE_MOST_SPLITS = 16384 };
+/* As in kernels/reduce/operators.cuh. */
+enum { GPUCORE_REDUCE_MOMENTS = GPUCORE_REDUCE_LOG_SUM_EXP + 1 };
 
 static int gpucore_reduction_gives_position(gpucore_reduction how) {
     return how == GPUCORE_REDUCE_ARGMIN || how == GPUCORE_REDUCE_ARGMAX;
@@ -26002,17 +27080,23 @@ static int gpucore_reduction_is_fractional(gpucore_reduction how) {
     return how == GPUCORE_REDUCE_MEAN || how == GPUCORE_REDUCE_L2 || how == GPUCORE_REDUCE_LOG_SUM_EXP;
 }
 
-static gpucore_type gpucore_reduction_value_type(const gpucore_reduce_problem *problem) {
-    if (gpucore_type_is_whole(problem->x.type) && !gpucore_reduction_is_fractional(problem->how)) return GPUCORE_I64;
-    return problem->x.type == GPUCORE_F64 || problem->y.type == GPUCORE_F64 ? GPUCORE_F64 : GPUCORE_F32;
+GPUCORE_INTERNAL gpucore_type gpucore_reduction_value_type(gpucore_type y, gpucore_type x, gpucore_reduction how) {
+    if (gpucore_type_is_whole(x) && !gpucore_reduction_is_fractional(how)) return GPUCORE_I64;
+    return x == GPUCORE_F64 || y == GPUCORE_F64 ? GPUCORE_F64 : GPUCORE_F32;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, gpucore_type x, gpucore_reduction how) {
+    if (!gpucore_type_is_whole(y) || gpucore_reduction_value_type(y, x, how) == GPUCORE_I64) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but this reduction of %s gives a floating-point result",
+                        gpucore_type_name(y), gpucore_type_name(x));
 }
 
 GPUCORE_INTERNAL void gpucore_define_teams(gpucore_instance *instance, const gpucore_reduce_problem *problem, int lanes,
                                            int lanes_adjacent, int run) {
     gpucore_define_type(instance, "X_TYPE", problem->x.type);
     gpucore_define_type(instance, "Y_TYPE", problem->y.type);
-    gpucore_define_type(instance, "VALUE_TYPE", gpucore_reduction_value_type(problem));
-    gpucore_define_number(instance, "HOW", (int)problem->how);
+    gpucore_define_type(instance, "VALUE_TYPE", gpucore_reduce_value_type(problem));
+    gpucore_define_number(instance, "HOW", problem->centres ? (int)GPUCORE_REDUCE_MOMENTS : (int)problem->how);
     gpucore_define_number(instance, "KEPT_AXES", problem->kept.count);
     gpucore_define_number(instance, "REDUCED_AXES", problem->reduced.count);
     gpucore_define_number(instance, "LANES", lanes);
@@ -26020,10 +27104,16 @@ GPUCORE_INTERNAL void gpucore_define_teams(gpucore_instance *instance, const gpu
     gpucore_define_number(instance, "RUN", run);
 }
 
-GPUCORE_INTERNAL gpucore_reduce_problem gpucore_reduce_describe(const gpucore_tensor *y, const gpucore_tensor *x,
+GPUCORE_INTERNAL gpucore_reduce_problem gpucore_reduce_describe(const gpucore_tensor *tensors, int count,
                                                                 gpucore_reduction how, unsigned reduced_axes) {
-    gpucore_reduce_problem problem = {
-        *x, *y, how, gpucore_axes_of(x, y, ~reduced_axes), gpucore_axes_of(x, y, reduced_axes), 0};
+    gpucore_reduce_problem problem;
+    problem.x = tensors[GPUCORE_X];
+    problem.y = tensors[GPUCORE_Y];
+    problem.how = how;
+    problem.centres = 0;
+    problem.is_wide = gpucore_tensors_are_wide(&problem.x, &problem.y);
+    problem.kept = gpucore_axes_of_each(tensors, count, ~reduced_axes);
+    problem.reduced = gpucore_axes_of_each(tensors, count, reduced_axes);
     gpucore_axes_sort(&problem.kept, GPUCORE_X);
     /* A position is counted in the user's order of the axes. */
     if (!gpucore_reduction_gives_position(how)) gpucore_axes_sort(&problem.reduced, GPUCORE_X);
@@ -26040,8 +27130,8 @@ static int gpucore_reduce_run(const gpucore_reduce_problem *problem) {
     int run = (int)gpucore_smaller(gpucore_chunk_elements(problem->x.type), 8);
     const gpucore_axes *inner = problem->reads_along_rows ? &problem->reduced : &problem->kept;
     const gpucore_axes *outer = problem->reads_along_rows ? &problem->kept : &problem->reduced;
-    int fits = gpucore_axes_have_runs(inner, GPUCORE_X, run) && gpucore_axes_keep_runs(outer, 0, GPUCORE_X, run) &&
-               gpucore_offset_keeps_runs(problem->x.offset, problem->x.type, run);
+    int fits =
+        gpucore_tensor_has_runs(&problem->x, inner, GPUCORE_X, run) && gpucore_axes_keep_runs(outer, 0, GPUCORE_X, run);
     return fits ? run : 1;
 }
 
@@ -26056,7 +27146,7 @@ static int gpucore_reduce_lanes(int64_t results, int64_t length, int adjacent, i
 static int64_t gpucore_reduce_splits(const gpucore_device_info *info, int64_t groups, int64_t reads_per_lane,
                                      int64_t results, size_t scratch_bytes) {
     int64_t to_fill = gpucore_larger(info->compute_units, 1) * 64 / groups;
-    int64_t splits = gpucore_larger(gpucore_smaller(to_fill, reads_per_lane / 16), reads_per_lane / 256);
+    int64_t splits = gpucore_larger(gpucore_smaller(to_fill, reads_per_lane / 16), reads_per_lane / 64);
     splits = gpucore_smaller(splits, (int64_t)scratch_bytes / GPUCORE_STATE_BYTES / results);
     return gpucore_larger(gpucore_smaller(splits, GPUCORE_MOST_SPLITS), 1);
 }
@@ -26075,7 +27165,7 @@ static void gpucore_reduce_pack(gpucore_step *step, const gpucore_reduce_problem
 
 GPUCORE_INTERNAL size_t gpucore_reduce_steps(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
                                              size_t scratch_bytes, gpucore_step *first, gpucore_step *finish) {
-    int threads = gpucore_streaming_threads(info), wide = gpucore_tensors_are_wide(&problem->x, &problem->y);
+    int threads = gpucore_streaming_threads(info), wide = problem->is_wide;
     int run = gpucore_reduce_run(problem), adjacent = problem->reads_along_rows;
     int64_t results = gpucore_axes_size(&problem->kept), count = gpucore_axes_size(&problem->reduced);
     gpucore_reduce_problem in_runs = *problem;
@@ -26126,9 +27216,8 @@ static gpucore_status gpucore_reduce_check_result(const gpucore_reduce_problem *
         if (type == GPUCORE_I32 && count - 1 > INT32_MAX)
             return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is I32, which can't hold a position among %lld: make it I64",
                                 (long long)count);
-    } else if (gpucore_type_is_whole(type) && gpucore_reduction_value_type(problem) != GPUCORE_I64) {
-        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but this reduction of %s gives a floating-point result",
-                            gpucore_type_name(type), gpucore_type_name(problem->x.type));
+    } else {
+        GPUCORE_TRY(gpucore_check_reduced_type(type, problem->x.type, problem->how));
     }
     if (count == 0 && gpucore_reduction_picks(problem->how) && gpucore_tensor_count(&problem->y) > 0)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "x is %s, and no elements have no minimum or maximum",
@@ -26141,13 +27230,11 @@ static gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore
     if (how < GPUCORE_REDUCE_SUM || how > GPUCORE_REDUCE_LOG_SUM_EXP)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "how is %d, which is not a gpucore_reduction", (int)how);
     unsigned reduced_axes = 0;
-    GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
-    GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
-    GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
-    GPUCORE_TRY(gpucore_check_unquantised(y, "y"));
+    GPUCORE_TRY(gpucore_check_plain_pair(queue, y, x));
     GPUCORE_TRY(gpucore_reduce_check_shapes(y, x, &reduced_axes));
     GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
-    gpucore_reduce_problem problem = gpucore_reduce_describe(y, x, how, reduced_axes);
+    const gpucore_tensor tensors[2] = {*x, *y};
+    gpucore_reduce_problem problem = gpucore_reduce_describe(tensors, 2, how, reduced_axes);
     GPUCORE_TRY(gpucore_reduce_check_result(&problem));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
 
@@ -26168,6 +27255,70 @@ GPUCORE_API gpucore_status gpucore_reduce(gpucore_queue *queue, gpucore_tensor y
     (void)options;
     GPUCORE_TRY(gpucore_operation_begin(queue, "gpucore_reduce"));
     return gpucore_operation_end("gpucore_reduce", gpucore_reduce_tensors(queue, &y, &x, how));
+}
+
+/* ======== src/ops/rows.c ======== */
+/* What softmax and the norms share: their checks, and the part of a launch that kernels/reduce/held.cuh reads. */
+
+#include <float.h>
+
+GPUCORE_INTERNAL gpucore_status gpucore_check_rows(gpucore_queue *queue, const gpucore_tensor *y,
+                                                   const gpucore_tensor *x, int *axis) {
+    GPUCORE_TRY(gpucore_check_plain_pair(queue, y, x));
+    int same_shape = y->rank == x->rank;
+    for (int i = 0; same_shape && i < x->rank; i++) same_shape = y->shape[i] == x->shape[i];
+    if (!same_shape)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but must have x's shape, %s",
+                            gpucore_shape_text_of(y).text, gpucore_shape_text_of(x).text);
+    if (gpucore_axis_number(x, *axis) < 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "axis is %d, but x has rank %d", *axis, x->rank);
+    *axis = gpucore_axis_number(x, *axis);
+    if (gpucore_type_is_whole(x->type) || gpucore_type_is_whole(y->type))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "x is %s and y is %s, but both must be floating-point",
+                            gpucore_type_name(x->type), gpucore_type_name(y->type));
+    return gpucore_check_apart(y, "y", x, "x", 1);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_check_positive(double value, const char *name) {
+    if (value >= FLT_MIN && value <= FLT_MAX) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s must be a positive number in the range of F32, or 0 for the default",
+                        name);
+}
+
+GPUCORE_INTERNAL int gpucore_rows_run(const gpucore_reduce_problem *problem) {
+    int run = gpucore_shared_run(&problem->x, &problem->y);
+    int fits = gpucore_axes_keep_runs(&problem->kept, 0, GPUCORE_X, run) &&
+               gpucore_axes_keep_runs(&problem->kept, 0, GPUCORE_Y, run) &&
+               gpucore_tensor_has_runs(&problem->x, &problem->reduced, GPUCORE_X, run) &&
+               gpucore_tensor_has_runs(&problem->y, &problem->reduced, GPUCORE_Y, run);
+    return fits ? run : 1;
+}
+
+GPUCORE_INTERNAL void gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+                                        gpucore_template which, int run, gpucore_step *step) {
+    gpucore_axes row = problem->reduced;
+    gpucore_axes_count_runs(&row, run);
+
+    /* As many lanes as hold the whole row. Failing that, they hold all that their registers can. */
+    int is_cpu = info->kind == GPUCORE_DEVICE_CPU;
+    int most_lanes = is_cpu ? 32 : (int)gpucore_smaller(info->max_threads, 512);
+    int lanes = 8, held = run == 8 ? 4 : 8;
+    while (problem->reads_along_rows && (int64_t)lanes * held < row.at[0].extent && 2 * lanes <= most_lanes) lanes *= 2;
+    int most_held = is_cpu ? held : 128 / gpucore_type_size(gpucore_reduce_value_type(problem)) / run;
+    while ((int64_t)lanes * held < row.at[0].extent && 2 * held <= most_held) held *= 2;
+    int threads = (int)gpucore_larger(lanes, gpucore_streaming_threads(info));
+
+    gpucore_step_begin(step, which, threads, problem->is_wide);
+    gpucore_define_teams(&step->instance, problem, lanes, problem->reads_along_rows, run);
+    gpucore_define_number(&step->instance, "HELD", held);
+    gpucore_step_point(step, problem->x.buffer, problem->x.offset);
+    gpucore_step_point(step, problem->y.buffer, problem->y.offset);
+    gpucore_pack_index(&step->fields, gpucore_axes_size(&problem->kept));
+    gpucore_pack_index(&step->fields, row.at[0].extent);
+    gpucore_pack_index(&step->fields, row.at[0].strides[GPUCORE_X]);
+    gpucore_pack_index(&step->fields, row.at[0].strides[GPUCORE_Y]);
+    gpucore_pack_axes(&step->fields, &problem->kept, 2);
+    step->blocks = gpucore_divide_up(gpucore_axes_size(&problem->kept), threads / lanes);
 }
 
 /* ======== src/ops/self_check.c ======== */
@@ -26317,80 +27468,83 @@ GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_queue *queue, const g
 }
 
 /* ======== src/ops/softmax.c ======== */
-/* gpucore_softmax, through kernels/softmax.cu. */
+/* gpucore_softmax and gpucore_log_softmax, through kernels/softmax.cu. */
 
-static int gpucore_softmax_run(const gpucore_reduce_problem *problem) {
-    int run = (int)gpucore_smaller(gpucore_chunk_elements(problem->x.type), gpucore_chunk_elements(problem->y.type));
-    for (int which = GPUCORE_X; which <= GPUCORE_Y; which++) {
-        const gpucore_tensor *tensor = which == GPUCORE_X ? &problem->x : &problem->y;
-        if (!gpucore_axes_have_runs(&problem->reduced, which, run) ||
-            !gpucore_axes_keep_runs(&problem->kept, 0, which, run) ||
-            !gpucore_offset_keeps_runs(tensor->offset, tensor->type, run))
-            return 1;
+#include <string.h>
+
+/* Beside x and y, the axes carry the strides of these. */
+enum { GPUCORE_LENGTHS = 2, GPUCORE_QUERIES, GPUCORE_SOFTMAX_TENSORS };
+
+GPUCORE_INTERNAL void gpucore_softmax_step(const gpucore_device_info *info, const gpucore_tensor *y,
+                                           const gpucore_tensor *x, int axis, const gpucore_softmax_options *options,
+                                           int is_logarithm, gpucore_step *step) {
+    const gpucore_tensor *lengths = &options->length;
+    gpucore_tensor tensors[GPUCORE_SOFTMAX_TENSORS] = {*x, *y, *lengths, *x};
+    for (int i = 0; i < x->rank; i++) tensors[GPUCORE_QUERIES].strides[i] = options->causal && i == axis - 1;
+    gpucore_reduce_problem problem =
+        gpucore_reduce_describe(tensors, GPUCORE_SOFTMAX_TENSORS, GPUCORE_REDUCE_LOG_SUM_EXP, 1u << axis);
+
+    int has_length = !gpucore_tensor_is_absent(lengths);
+    problem.is_wide |= has_length && gpucore_tensors_are_wide(lengths, lengths);
+    gpucore_rows_step(info, &problem, GPUCORE_TEMPLATE_SOFTMAX, gpucore_rows_run(&problem), step);
+    gpucore_define_number(&step->instance, "LOGARITHM", is_logarithm);
+    gpucore_define_number(&step->instance, "HAS_LENGTH", has_length);
+    gpucore_define_type(&step->instance, "LENGTH_TYPE", has_length ? lengths->type : GPUCORE_I32);
+    gpucore_define_number(&step->instance, "CAUSAL", options->causal != 0);
+    gpucore_step_point(step, lengths->buffer, lengths->offset);
+    for (int i = 0; i < problem.kept.count; i++) {
+        gpucore_pack_divisor(&step->fields, problem.kept.at[i].extent);
+        gpucore_pack_index(&step->fields, problem.kept.at[i].strides[GPUCORE_LENGTHS]);
+        gpucore_pack_index(&step->fields, problem.kept.at[i].strides[GPUCORE_QUERIES]);
     }
-    return run;
+    gpucore_pack_index(&step->fields, options->causal ? x->shape[axis - 1] : 1);
+    gpucore_pack_number(&step->fields, options->scale, gpucore_reduce_value_type(&problem));
+    gpucore_pack_end(&step->fields);
 }
 
-GPUCORE_INTERNAL void gpucore_softmax_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
-                                           gpucore_step *step) {
-    int run = gpucore_softmax_run(problem), held = run == 8 ? 4 : 8;
-    gpucore_axes row = problem->reduced;
-    gpucore_axes_count_runs(&row, run);
-
-    /* As many lanes as hold the whole row. */
-    int most_lanes = info->kind == GPUCORE_DEVICE_CPU ? 32 : (int)gpucore_smaller(info->max_threads, 512);
-    int lanes = 8;
-    while (problem->reads_along_rows && (int64_t)lanes * held < row.at[0].extent && 2 * lanes <= most_lanes) lanes *= 2;
-    int threads = (int)gpucore_larger(lanes, gpucore_streaming_threads(info));
-
-    gpucore_step_begin(step, GPUCORE_TEMPLATE_SOFTMAX, threads, gpucore_tensors_are_wide(&problem->x, &problem->y));
-    gpucore_define_teams(&step->instance, problem, lanes, problem->reads_along_rows, run);
-    gpucore_define_number(&step->instance, "HELD", held);
-    gpucore_step_point(step, problem->x.buffer, problem->x.offset);
-    gpucore_step_point(step, problem->y.buffer, problem->y.offset);
-    gpucore_pack_index(&step->fields, gpucore_axes_size(&problem->kept));
-    gpucore_pack_index(&step->fields, row.at[0].extent);
-    gpucore_pack_index(&step->fields, row.at[0].strides[GPUCORE_X]);
-    gpucore_pack_index(&step->fields, row.at[0].strides[GPUCORE_Y]);
-    gpucore_pack_axes(&step->fields, &problem->kept, 2);
-    step->blocks = gpucore_divide_up(gpucore_axes_size(&problem->kept), threads / lanes);
-}
-
-static gpucore_status gpucore_softmax_check(const gpucore_tensor *y, const gpucore_tensor *x, int axis) {
-    int same_shape = y->rank == x->rank;
-    for (int i = 0; same_shape && i < x->rank; i++) same_shape = y->shape[i] == x->shape[i];
-    if (!same_shape)
-        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but must have x's shape, %s",
-                            gpucore_shape_text_of(y).text, gpucore_shape_text_of(x).text);
-    if (axis < -x->rank || axis >= x->rank)
-        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "axis is %d, but x has rank %d", axis, x->rank);
-    if (gpucore_type_is_whole(x->type) || gpucore_type_is_whole(y->type))
-        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "x is %s and y is %s, but both must be floating-point",
-                            gpucore_type_name(x->type), gpucore_type_name(y->type));
-    return gpucore_check_apart(y, "y", x, "x", 1);
+/* It comes back with x's rank. */
+static gpucore_status gpucore_softmax_check_length(gpucore_queue *queue, gpucore_tensor *length,
+                                                   const gpucore_tensor *y, int axis) {
+    GPUCORE_TRY(gpucore_check_tensor(queue, length, "the length"));
+    if (length->type != GPUCORE_I32 && length->type != GPUCORE_I64)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the length is %s, but must be I32 or I64",
+                            gpucore_type_name(length->type));
+    GPUCORE_TRY(gpucore_check_apart(y, "y", length, "the length", 0));
+    gpucore_tensor rows = *y;
+    rows.shape[axis] = 1;
+    return gpucore_broadcast(length, "the length", &rows, "x's rows", 0);
 }
 
 static gpucore_status gpucore_softmax_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
-                                              int axis) {
-    GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
-    GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
-    GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
-    GPUCORE_TRY(gpucore_check_unquantised(y, "y"));
-    GPUCORE_TRY(gpucore_softmax_check(y, x, axis));
+                                              int axis, const gpucore_softmax_options *given, int is_logarithm) {
+    gpucore_softmax_options options;
+    memset(&options, 0, sizeof options);
+    if (given) options = *given;
+    if (options.scale == 0) options.scale = 1;
+    GPUCORE_TRY(gpucore_check_rows(queue, y, x, &axis));
+    GPUCORE_TRY(gpucore_check_positive(options.scale, "the scale"));
+    if (options.causal && axis == 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the mask is causal, but axis 0 has no axis of queries before it");
+    if (!gpucore_tensor_is_absent(&options.length))
+        GPUCORE_TRY(gpucore_softmax_check_length(queue, &options.length, y, axis));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
 
-    unsigned axis_bit = 1u << (axis < 0 ? axis + x->rank : axis);
-    gpucore_reduce_problem problem = gpucore_reduce_describe(y, x, GPUCORE_REDUCE_LOG_SUM_EXP, axis_bit);
     gpucore_step step;
-    gpucore_softmax_step(gpucore_device_describe(gpucore_queue_device(queue)), &problem, &step);
+    gpucore_softmax_step(gpucore_device_describe(gpucore_queue_device(queue)), y, x, axis, &options, is_logarithm,
+                         &step);
     return gpucore_steps_queue(queue, &step, 1, "softmax");
 }
 
 GPUCORE_API gpucore_status gpucore_softmax(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
                                            const gpucore_softmax_options *options) {
-    (void)options;
-    GPUCORE_TRY(gpucore_operation_begin(queue, "gpucore_softmax"));
-    return gpucore_operation_end("gpucore_softmax", gpucore_softmax_tensors(queue, &y, &x, axis));
+    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    return gpucore_operation_end(__func__, gpucore_softmax_tensors(queue, &y, &x, axis, options, 0));
+}
+
+GPUCORE_API gpucore_status gpucore_log_softmax(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
+                                               const gpucore_softmax_options *options) {
+    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    return gpucore_operation_end(__func__, gpucore_softmax_tensors(queue, &y, &x, axis, options, 1));
 }
 
 /* ======== src/ops/tensor.c ======== */
@@ -26476,8 +27630,7 @@ static gpucore_tensor gpucore_spoil(gpucore_tensor tensor, const char *reason) {
     return tensor;
 }
 
-/* The axis counted from the start, or -1. */
-static int gpucore_axis_number(const gpucore_tensor *tensor, int axis) {
+GPUCORE_INTERNAL int gpucore_axis_number(const gpucore_tensor *tensor, int axis) {
     if (axis < -tensor->rank || axis >= tensor->rank) return -1;
     return axis < 0 ? axis + tensor->rank : axis;
 }
@@ -26603,6 +27756,166 @@ GPUCORE_API gpucore_tensor gpucore_reshape(gpucore_tensor tensor, int rank, cons
         if (stretch->extent == 1) stretch++;
     }
     return reshaped;
+}
+
+/* ======== src/ops/window_steps.c ======== */
+/* From a convolution with one channel in each group to a launch of kernels/depthwise.cu or kernels/pool.cu. */
+
+
+enum {
+    GPUCORE_STAGED_WEIGHTS = 2048,
+    GPUCORE_MOST_SLID_TAPS = 7,
+    GPUCORE_SLID_OUTPUTS = 4,
+    GPUCORE_MOST_CHANNEL_LANES = 24,
+    GPUCORE_MOST_DEPTHWISE_FILTERS = 8
+};
+
+/* As in kernels/window/walk.cuh. */
+typedef struct gpucore_walk {
+    int axis_count;
+    gpucore_window_axis axes[GPUCORE_MAX_WINDOW_AXES];
+    int64_t lines;
+    int taps, step, span, run, lanes;
+} gpucore_walk;
+
+static void gpucore_walk_choose_slide(const gpucore_convolution *conv, gpucore_walk *walk) {
+    const gpucore_window_axis none = {1, 1, 1, 1, 1, 0, 0, 0, 0, 0};
+    for (walk->axis_count = 0; walk->axis_count < conv->axis_count; walk->axis_count++)
+        walk->axes[walk->axis_count] = conv->axes[walk->axis_count];
+    if (walk->axes[walk->axis_count - 1].taps > GPUCORE_MOST_SLID_TAPS) walk->axes[walk->axis_count++] = none;
+
+    const gpucore_window_axis *slid = &walk->axes[walk->axis_count - 1];
+    int shares_inputs = (slid->dilation == 1 || slid->taps == 1) && slid->step <= 2;
+    walk->taps = (int)slid->taps;
+    walk->span = shares_inputs && slid->outputs >= GPUCORE_SLID_OUTPUTS ? (int)GPUCORE_SLID_OUTPUTS : 1;
+    walk->step = walk->span > 1 ? (int)slid->step : 0;
+    walk->lines = 1;
+    for (int i = 0; i < walk->axis_count - 1; i++) walk->lines *= walk->axes[i].taps;
+}
+
+static int gpucore_channels_have_runs(const gpucore_convolution *conv, int which, int run) {
+    const gpucore_product_tensor *tensor = &conv->product.tensors[which];
+    if (which > GPUCORE_C && !tensor->buffer) return 1;
+    int has_runs = conv->filters.extent == 1 && conv->groups.strides[which] == 1 && conv->groups.extent % run == 0 &&
+                   conv->images.strides[which] % run == 0 &&
+                   gpucore_offset_keeps_runs(tensor->offset, tensor->type, run);
+    for (int i = 0; i < conv->axis_count; i++) {
+        const gpucore_window_axis *axis = &conv->axes[i];
+        const int64_t strides[GPUCORE_PRODUCT_TENSORS] = {axis->input_stride, 0, axis->c_stride, axis->residual_stride,
+                                                          0};
+        has_runs &= strides[which] % run == 0;
+    }
+    return has_runs;
+}
+
+static int gpucore_walk_run(const gpucore_convolution *conv) {
+    int run = (int)gpucore_smaller(gpucore_chunk_elements(conv->product.tensors[GPUCORE_A].type), 8);
+    for (int which = GPUCORE_A; which < GPUCORE_PRODUCT_TENSORS; which++)
+        while (which != GPUCORE_B && run > 1 && !gpucore_channels_have_runs(conv, which, run)) run /= 2;
+    return run;
+}
+
+/* A block's threads go across the channels only where those are neighbours. They share them out evenly, in pairs, which
+ * fill the memory's sectors. */
+static int gpucore_walk_lanes(const gpucore_convolution *conv, int run, int64_t most) {
+    const gpucore_axis *channels = conv->filters.extent > 1 ? &conv->filters : &conv->groups;
+    if (!gpucore_stride_is_finer(channels->strides[GPUCORE_C], conv->axes[0].c_stride)) return 1;
+    int64_t runs = conv->filters.extent * conv->groups.extent / run;
+    if (runs <= most || most == 1) return (int)gpucore_smaller(runs, most);
+    int64_t pairs = gpucore_divide_up(runs, 2);
+    return 2 * (int)gpucore_divide_up(pairs, gpucore_divide_up(pairs, most / 2));
+}
+
+static void gpucore_walk_step(const gpucore_device_info *info, const gpucore_convolution *conv,
+                              const gpucore_walk *walk, gpucore_template which, gpucore_step *step) {
+    int64_t channels = conv->filters.extent * conv->groups.extent;
+    int64_t channel_blocks = gpucore_divide_up(channels / walk->run, walk->lanes);
+    int64_t spans = gpucore_divide_up(walk->axes[walk->axis_count - 1].outputs, walk->span);
+    int64_t spots = conv->images.extent * spans;
+    for (int i = 0; i < walk->axis_count - 1; i++) spots *= walk->axes[i].outputs;
+
+    int threads = gpucore_streaming_threads(info);
+    gpucore_step_begin(step, which, threads, gpucore_conv_is_wide(conv));
+    gpucore_define_type(&step->instance, "X_TYPE", conv->product.tensors[GPUCORE_A].type);
+    gpucore_define_type(&step->instance, "Y_TYPE", conv->product.tensors[GPUCORE_C].type);
+    gpucore_define_number(&step->instance, "AXES", walk->axis_count);
+    gpucore_define_number(&step->instance, "TAPS", walk->taps);
+    gpucore_define_number(&step->instance, "SPAN", walk->span);
+    gpucore_define_number(&step->instance, "STEP", walk->step);
+    gpucore_define_number(&step->instance, "RUN", walk->run);
+
+    gpucore_axes outer = {3, {conv->filters, conv->groups, conv->images}};
+    gpucore_pack_divisor(&step->fields, walk->lanes);
+    gpucore_pack_divisor(&step->fields, channel_blocks);
+    gpucore_pack_divisor(&step->fields, spans);
+    gpucore_pack_index(&step->fields, channels);
+    gpucore_pack_index(&step->fields, spots);
+    gpucore_pack_index(&step->fields, walk->lines);
+    gpucore_pack_axes(&step->fields, &outer, GPUCORE_PRODUCT_TENSORS);
+    for (int i = 0; i < walk->axis_count; i++) gpucore_pack_window_axis(&step->fields, &walk->axes[i]);
+    step->blocks = gpucore_divide_up(spots, threads / walk->lanes) * channel_blocks;
+}
+
+/* What one lane's weights take of shared memory. */
+static int64_t gpucore_lane_weights(const gpucore_walk *walk, int run) {
+    return walk->lines * ((walk->taps * run) | 1);
+}
+
+GPUCORE_INTERNAL int gpucore_conv_is_depthwise(const gpucore_convolution *conv) {
+    if (conv->channels.extent != 1 || conv->filters.extent > GPUCORE_MOST_DEPTHWISE_FILTERS) return 0;
+    gpucore_walk walk;
+    gpucore_walk_choose_slide(conv, &walk);
+    return gpucore_lane_weights(&walk, 1) <= GPUCORE_STAGED_WEIGHTS;
+}
+
+/* Neighbouring outputs share their inputs only if the taps run forwards. */
+static void gpucore_conv_face_forwards(gpucore_convolution *conv) {
+    for (int i = 0; i < conv->axis_count; i++) {
+        gpucore_window_axis *axis = &conv->axes[i];
+        if (axis->dilation > 0) continue;
+        gpucore_product_advance(&conv->product.tensors[GPUCORE_B], (axis->taps - 1) * axis->filter_stride);
+        axis->padding -= (axis->taps - 1) * axis->dilation;
+        axis->dilation = -axis->dilation;
+        axis->filter_stride = -axis->filter_stride;
+    }
+}
+
+GPUCORE_INTERNAL void gpucore_depthwise_step(const gpucore_device_info *info, const gpucore_convolution *conv,
+                                             gpucore_step *step) {
+    gpucore_convolution forwards = *conv;
+    gpucore_walk walk;
+    gpucore_conv_face_forwards(&forwards);
+    gpucore_walk_choose_slide(&forwards, &walk);
+    walk.run = gpucore_walk_run(conv);
+    while (gpucore_lane_weights(&walk, walk.run) > GPUCORE_STAGED_WEIGHTS) walk.run /= 2;
+    int64_t fitting = GPUCORE_STAGED_WEIGHTS / gpucore_lane_weights(&walk, walk.run);
+    walk.lanes = gpucore_walk_lanes(conv, walk.run, gpucore_smaller(fitting, GPUCORE_MOST_CHANNEL_LANES));
+
+    const gpucore_product_tensor *tensors = forwards.product.tensors;
+    gpucore_walk_step(info, &forwards, &walk, GPUCORE_TEMPLATE_DEPTHWISE, step);
+    gpucore_define_type(&step->instance, "W_TYPE", tensors[GPUCORE_B].type);
+    gpucore_define_number(&step->instance, "STAGED_WEIGHTS", GPUCORE_STAGED_WEIGHTS);
+    gpucore_define_finish(&step->instance, &forwards.product);
+    gpucore_step_point_at(step, &forwards.product, GPUCORE_A);
+    gpucore_step_point_at(step, &forwards.product, GPUCORE_B);
+    gpucore_step_point_at_outputs(step, &forwards.product);
+}
+
+GPUCORE_INTERNAL void gpucore_pool_step(const gpucore_device_info *info, const gpucore_convolution *conv,
+                                        gpucore_reduction how, int counts_padding, gpucore_step *step) {
+    const gpucore_product_tensor *tensors = conv->product.tensors;
+    gpucore_walk walk;
+    gpucore_walk_choose_slide(conv, &walk);
+    walk.run = gpucore_walk_run(conv);
+    walk.lanes = gpucore_walk_lanes(conv, walk.run, GPUCORE_MOST_CHANNEL_LANES);
+
+    gpucore_walk_step(info, conv, &walk, GPUCORE_TEMPLATE_POOL, step);
+    gpucore_define_type(&step->instance, "VALUE_TYPE",
+                        gpucore_reduction_value_type(tensors[GPUCORE_C].type, tensors[GPUCORE_A].type, how));
+    gpucore_define_number(&step->instance, "HOW", (int)how);
+    gpucore_define_number(&step->instance, "COUNTS_PADDING", counts_padding && how == GPUCORE_REDUCE_MEAN);
+    gpucore_step_point_at(step, &conv->product, GPUCORE_A);
+    gpucore_step_point_at(step, &conv->product, GPUCORE_C);
 }
 
 #endif

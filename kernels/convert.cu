@@ -1,7 +1,7 @@
 // y = x, element by element, between any two types and layouts.
 //
 //   X_TYPE, Y_TYPE, AXES
-//   RUN       the neighbours that a thread moves at once; the innermost axis counts runs
+//   RUN       the neighbours that a thread moves at once; for `copy`, the innermost axis counts runs
 //   OWN_RUNS  for `copy`: the runs of one thread
 //   TILE      for `transpose`: the side of the square that passes through shared memory
 #include "kernels/common/elements.cuh"
@@ -29,9 +29,11 @@ __global__ void __launch_bounds__(THREADS) copy(const X *x, Y *y, Problem proble
 }
 
 #if AXES >= 2
+constexpr int LINE_RUNS = TILE / RUN, PASS_LINES = THREADS / LINE_RUNS, PASSES = larger(TILE / PASS_LINES, 1);
+
 // For when x is contiguous along axes[1]: a tile is read along that axis, and written along axes[0].
 __global__ void __launch_bounds__(THREADS) transpose(const X *x, Y *y, Problem problem) {
-    __shared__ Y tile[TILE][TILE + 1];
+    __shared__ X tile[TILE][TILE + 1];
     Axis across = problem.axes[0], down = problem.axes[1];
     Index tiles_across = (across.extent.value + TILE - 1) / TILE, tiles_down = (down.extent.value + TILE - 1) / TILE;
     Index block = (Index)blockIdx.x;
@@ -40,20 +42,32 @@ __global__ void __launch_bounds__(THREADS) transpose(const X *x, Y *y, Problem p
     Offsets origin = locate(problem.axes, (plane * down.extent.value + row) * across.extent.value + column);
     int columns = (int)min(across.extent.value - column, (Index)TILE);
     int rows = (int)min(down.extent.value - row, (Index)TILE);
-    int lane = (int)(threadIdx.x % TILE);
+    int lane = (int)(threadIdx.x % LINE_RUNS) * RUN, first_line = (int)(threadIdx.x / LINE_RUNS);
 
+    uint4 runs[PASSES];
 #pragma unroll
-    for (int pass = 0; pass < TILE; pass += THREADS / TILE) {
-        int line = pass + (int)(threadIdx.x / TILE);
+    for (int pass = 0; pass < PASSES; pass++) {
+        int line = first_line + pass * PASS_LINES;
+        runs[pass] = make_uint4(0, 0, 0, 0);
         if (line < columns && lane < rows)
-            tile[line][lane] = convert<Y>(x[origin.x + line * across.x_stride + lane * down.x_stride]);
+            runs[pass] = load_packed<RUN>(x + (origin.x + line * across.x_stride + lane * down.x_stride));
+    }
+#pragma unroll
+    for (int pass = 0; pass < PASSES; pass++) {
+        int line = first_line + pass * PASS_LINES;
+#pragma unroll
+        for (int i = 0; i < RUN; i++)
+            if (line < TILE) tile[line][lane + i] = element_of<X>(runs[pass], i);
     }
     __syncthreads();
 #pragma unroll
-    for (int pass = 0; pass < TILE; pass += THREADS / TILE) {
-        int line = pass + (int)(threadIdx.x / TILE);
-        if (line < rows && lane < columns)
-            y[origin.y + line * down.y_stride + lane * across.y_stride] = tile[lane][line];
+    for (int pass = 0; pass < PASSES; pass++) {
+        int line = first_line + pass * PASS_LINES;
+        if (line >= rows || lane >= columns) continue;
+        X run[RUN];
+#pragma unroll
+        for (int i = 0; i < RUN; i++) run[i] = tile[lane + i][line];
+        store_run(y + (origin.y + line * down.y_stride + lane * across.y_stride), run);
     }
 }
 #endif

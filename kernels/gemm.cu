@@ -10,7 +10,7 @@
 //   A_ALIGNED, B_ALIGNED           1 if the operand can be read in whole, aligned chunks of 16 bytes
 //   C_ALIGNED                      likewise for C, the residual and the bias, along the columns
 //   BATCH_AXES                     0 to 4
-//   WINDOW_AXES, WINDOW_OPERAND    a convolution's spatial axes (0 for matrices), and which operand is its input
+//   WINDOW_AXES, WINDOW_OPERAND    a convolution's window axes (0 for matrices), and which operand is its input
 //   CHANNELS_INNERMOST             1 if a convolution's depth runs over (tap, channel), 0 if over (channel, tap)
 //   FILTER_SCATTERED               1 if one stride doesn't describe the filter's depth
 //   HAS_BETA, HAS_RESIDUAL, ACTIVATION; HAS_BIAS, and BIAS_OPERAND: A for a value per row, B for one per column

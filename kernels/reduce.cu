@@ -21,29 +21,34 @@ struct Problem {
 };
 
 constexpr int OWN_RESULTS = LANES_ADJACENT ? 1 : RUN;
-constexpr int READS_IN_FLIGHT = 4;
+constexpr int READS_IN_FLIGHT = 4, PARTS_IN_FLIGHT = 8;
 
-__device__ void absorb(State (&states)[RUN], const Value (&run)[RUN], Index position) {
-#pragma unroll
-    for (int i = 0; i < RUN; i++)
-        states[i] = merge(states[i], state_of(run[i], LANES_ADJACENT ? position * RUN + i : position));
+__device__ State state_at(const Value (&run)[RUN], int i, Index position) {
+    return state_of(run[i], LANES_ADJACENT ? position * RUN + i : position);
 }
 
+// What is read together is merged in pairs first, which keeps the chains of additions short and accurate.
 __device__ void absorb_range(const Problem &problem, const X *x, Index position, Index end, State (&states)[RUN]) {
 #pragma unroll 1
     for (; position + (READS_IN_FLIGHT - 1) * LANES < end; position += READS_IN_FLIGHT * LANES) {
         Value runs[READS_IN_FLIGHT][RUN];
 #pragma unroll
-        for (int i = 0; i < READS_IN_FLIGHT; i++)
-            load_run(x + locate(problem.reduced, position + i * LANES).x, runs[i]);
+        for (int read = 0; read < READS_IN_FLIGHT; read++)
+            load_run(x + locate(problem.reduced, position + read * LANES).x, runs[read]);
 #pragma unroll
-        for (int i = 0; i < READS_IN_FLIGHT; i++) absorb(states, runs[i], position + i * LANES);
+        for (int i = 0; i < RUN; i++) {
+            State earlier = extend(state_at(runs[0], i, position), state_at(runs[1], i, position + LANES));
+            State later =
+                extend(state_at(runs[2], i, position + 2 * LANES), state_at(runs[3], i, position + 3 * LANES));
+            states[i] = extend(states[i], extend(earlier, later));
+        }
     }
 #pragma unroll 1
     for (; position < end; position += LANES) {
         Value run[RUN];
         load_run(x + locate(problem.reduced, position).x, run);
-        absorb(states, run, position);
+#pragma unroll
+        for (int i = 0; i < RUN; i++) states[i] = extend(states[i], state_at(run, i, position));
     }
 }
 
@@ -78,8 +83,16 @@ __global__ void __launch_bounds__(THREADS) finish(Y *y, const State *__restrict_
     Index result = (Index)blockIdx.x * TEAMS + own_team();
     Index splits = result < problem.results ? problem.splits : 0;
     State state = empty_state();
-#pragma unroll 8
-    for (Index split = own_lane(); split < splits; split += LANES) state = merge(state, parts[result * splits + split]);
+#pragma unroll 1
+    for (Index first = own_lane(); first < splits; first += PARTS_IN_FLIGHT * LANES) {
+        State some[PARTS_IN_FLIGHT];
+#pragma unroll
+        for (int i = 0; i < PARTS_IN_FLIGHT; i++)
+            some[i] = first + i * LANES < splits ? parts[result * splits + first + i * LANES] : empty_state();
+#pragma unroll
+        for (int i = 1; i < PARTS_IN_FLIGHT; i++) some[0] = merge(some[0], some[i]);
+        state = merge(state, some[0]);
+    }
     state = merge_team(state);
     if (splits > 0 && own_lane() == 0) y[locate(problem.kept, result).y] = convert<Y>(result_of(state, problem.count));
 }

@@ -1,80 +1,96 @@
-// y = exp(x - max) / sum(exp(x - max)) along one axis. A team (reduce/teams.cuh) takes a row.
+// y = exp(scale * x) / sum(exp(scale * x)) along one axis. reduce/held.cuh shares out the work; HOW is LOG_SUM_EXP.
 //
-//   X_TYPE, Y_TYPE, VALUE_TYPE; KEPT_AXES; THREADS, LANES, LANES_ADJACENT; HOW is LOG_SUM_EXP
-//   RUN    the neighbours in a row that a thread moves at once; the row's length and strides count runs
-//   HELD   the runs that a thread holds in registers. A row of up to LANES * HELD runs is read once; a longer one twice
-#include "kernels/reduce/teams.cuh"
+//   LOGARITHM     1 for the logarithm of that
+//   HAS_LENGTH    1 if `lengths`, of LENGTH_TYPE, says how many of each row's elements count
+//   CAUSAL        1 if each query sees one element fewer than the next
+#include "kernels/reduce/held.cuh"
 
-typedef X_TYPE X;
-typedef Y_TYPE Y;
+typedef LENGTH_TYPE Length;
+
+constexpr bool IS_MASKED = HAS_LENGTH || CAUSAL;
 
 // src/ops/softmax.c writes these fields in this order.
 struct Problem {
-    Index rows, length, x_stride, y_stride;
-    Axis kept[KEPT_AXES];
+    Rows rows;
+    Axis masks[KEPT_AXES]; // the kept axes again: x is a row's place in `lengths`, and y its number as a query
+    Index queries;
+    Value scale;
 };
 
-// Past the row's end, these are -inf.
-__device__ void read_held(const Problem &problem, const X *x, Index first, Index length, Value (&held)[HELD][RUN]) {
-#pragma unroll
-    for (int i = 0; i < HELD; i++) {
-#pragma unroll
-        for (int j = 0; j < RUN; j++) held[i][j] = least_extreme();
-        if (first + i * LANES < length) load_run(x + (first + i * LANES) * problem.x_stride, held[i]);
-    }
+// How many elements at the row's start count.
+__device__ Index visible_in(const Problem &problem, const Row &row, const Length *lengths) {
+    Offsets mask = locate(problem.masks, row.number);
+    Index visible = row.length * RUN;
+    if (HAS_LENGTH) visible = min(visible, max(convert<Index>(lengths[mask.x]), (Index)0));
+    if (CAUSAL) visible = max(visible - (problem.queries - 1 - mask.y), (Index)0);
+    return visible;
 }
 
-// Replaces each value by exp(value - peak), and returns their peak and total. A NaN reaches the total.
-__device__ State exponentiate(Value (&held)[HELD][RUN]) {
-    State state = empty_state();
+__device__ void mask(Index first, Index visible, Value filler, Value (&held)[HELD][RUN]) {
 #pragma unroll
     for (int i = 0; i < HELD; i++)
 #pragma unroll
-        for (int j = 0; j < RUN; j++) state.peak = held[i][j] > state.peak ? held[i][j] : state.peak;
-    Value shift = state.peak == least_extreme() ? (Value)0 : state.peak;
+        for (int j = 0; j < RUN; j++)
+            if (IS_MASKED && (first + i * LANES) * RUN + j >= visible) held[i][j] = filler;
+}
+
+// Leaves each value as exp(scale * (x - peak)), or as that exponent. A NaN reaches the total.
+__device__ State read_piece(const Problem &problem, const X *x, Index first, Index visible, Value (&held)[HELD][RUN]) {
+    read_held(problem.rows, x, first, (visible + RUN - 1) / RUN, least_extreme(), held);
+    mask(first, visible, least_extreme(), held);
+    Value peak = least_extreme();
+#pragma unroll
+    for (int i = 0; i < HELD; i++)
+#pragma unroll
+        for (int j = 0; j < RUN; j++) peak = held[i][j] > peak ? held[i][j] : peak;
+
+    State state = {peak * problem.scale, 0};
+    Value shift = peak == least_extreme() ? (Value)0 : peak;
 #pragma unroll
     for (int i = 0; i < HELD; i++)
 #pragma unroll
         for (int j = 0; j < RUN; j++) {
-            held[i][j] = exponential(held[i][j] - shift);
-            state.total += held[i][j];
+            Value exponent = (held[i][j] - shift) * problem.scale, power = exponential(exponent);
+            held[i][j] = LOGARITHM ? exponent : power;
+            state.total += power;
         }
     return state;
 }
 
-__device__ void write_held(const Problem &problem, Y *y, Index first, Index length, State own, State row,
-                           Value (&held)[HELD][RUN]) {
-    Value scale = row.total == 0 ? (Value)__uint_as_float(0x7fc00000u) : exponential(own.peak - row.peak) / row.total;
+__device__ void write_piece(const Problem &problem, const Row &row, Y *y, Index first, Index visible, State own,
+                            State whole, Value (&held)[HELD][RUN]) {
+    Value gap = own.peak == whole.peak ? (Value)0 : own.peak - whole.peak;
+    Value correction = LOGARITHM ? gap - logarithm(whole.total) : exponential(gap) / whole.total;
+    if (whole.total == 0) correction = (Value)__uint_as_float(0x7fc00000u);
 #pragma unroll
-    for (int i = 0; i < HELD; i++) {
+    for (int i = 0; i < HELD; i++)
 #pragma unroll
-        for (int j = 0; j < RUN; j++) held[i][j] *= scale;
-        if (first + i * LANES < length) store_run(y + (first + i * LANES) * problem.y_stride, held[i]);
-    }
+        for (int j = 0; j < RUN; j++) held[i][j] = LOGARITHM ? held[i][j] + correction : held[i][j] * correction;
+    mask(first, visible, LOGARITHM ? least_extreme() : (Value)0, held);
+#pragma unroll
+    for (int i = 0; i < HELD; i++)
+        if (first + i * LANES < row.length) store_run(y + (first + i * LANES) * problem.rows.y_stride, held[i]);
 }
 
-__global__ void __launch_bounds__(THREADS) softmax(const X *x, Y *y, Problem problem) {
-    Index row = (Index)blockIdx.x * TEAMS + own_team();
-    Index length = row < problem.rows ? problem.length : 0;
-    Offsets origin = locate(problem.kept, length > 0 ? row : 0);
+__global__ void __launch_bounds__(THREADS) softmax(const X *x, Y *y, const Length *lengths, Problem problem) {
+    Row row = own_row(problem.rows);
+    Index visible = visible_in(problem, row, lengths);
 
     Value held[HELD][RUN];
     State own = empty_state(), whole = empty_state();
     Index first = own_lane();
 #pragma unroll 1
-    for (; first < length; first += LANES * HELD) {
-        read_held(problem, x + origin.x, first, length, held);
-        own = exponentiate(held);
+    for (; first < row.length; first += PIECE) {
+        own = read_piece(problem, x + row.origin.x, first, visible, held);
         whole = merge(whole, own);
     }
     whole = merge_team(whole);
 
     // Backwards, because the last piece is still in the registers, and those before it may be in the cache.
 #pragma unroll 1
-    for (first -= LANES * HELD; first >= 0; first -= LANES * HELD) {
-        write_held(problem, y + origin.y, first, length, own, whole, held);
-        if (first < LANES * HELD) break;
-        read_held(problem, x + origin.x, first - LANES * HELD, length, held);
-        own = exponentiate(held);
+    for (first -= PIECE; first >= 0; first -= PIECE) {
+        write_piece(problem, row, y + row.origin.y, first, visible, own, whole, held);
+        if (first < PIECE) break;
+        own = read_piece(problem, x + row.origin.x, first - PIECE, visible, held);
     }
 }

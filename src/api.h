@@ -315,6 +315,14 @@ typedef struct gpucore_conv_options {
 GPUCORE_API gpucore_status gpucore_conv(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_tensor w,
                                         const gpucore_conv_options *options);
 
+/* The gradients of that convolution, with its shapes and its options. The epilogue applies to the gradient, so a
+ * residual that is the output itself accumulates; a bias follows dx's channels, or dw's filters.
+ * The data gradient is also the transposed convolution of dy, with w as PyTorch's ConvTranspose stores it. */
+GPUCORE_API gpucore_status gpucore_conv_data_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
+                                                      gpucore_tensor w, const gpucore_conv_options *options);
+GPUCORE_API gpucore_status gpucore_conv_weight_gradient(gpucore_queue *queue, gpucore_tensor dw, gpucore_tensor x,
+                                                        gpucore_tensor dy, const gpucore_conv_options *options);
+
 /* y has x's rank; the axes reduced are those where y's extent is 1. The arg forms write I32 or I64:
  * the row-major position within the reduced axes. */
 typedef enum gpucore_reduction {
@@ -334,9 +342,42 @@ typedef struct gpucore_reduce_options gpucore_reduce_options;
 GPUCORE_API gpucore_status gpucore_reduce(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
                                           gpucore_reduction how, const gpucore_reduce_options *options);
 
-typedef struct gpucore_softmax_options gpucore_softmax_options;
+/* y[n, c, ...] is the MAX, MIN, MEAN or SUM of each window of x[n, c, ...], over 1 to 3 spatial axes.
+ * The padding holds no elements. y's extents and the arrays are as in gpucore_conv, but that a zero stride means the
+ * window's extent. */
+typedef struct gpucore_pool_options {
+    int window[3], stride[3], dilation[3], pad_before[3], pad_after[3];
+    int counts_padding; /* MEAN divides by the window's whole size, as PyTorch does by default */
+} gpucore_pool_options;
+GPUCORE_API gpucore_status gpucore_pool(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_reduction how,
+                                        const gpucore_pool_options *options);
+
+/* y = exp(scale * x), over its sum along an axis. Masked elements are left out whatever they hold, and give 0. */
+typedef struct gpucore_softmax_options {
+    double scale; /* positive; 0 means 1 */
+    /* I32 or I64, broadcast to x's shape with 1 for the axis: only so many at the start of a row count.
+     * The device reads it when the call runs. Absent while all zero */
+    gpucore_tensor length;
+    /* The axis before `axis` holds queries. The last sees the whole length, and each other one element fewer than the
+     * next, as with a cache of earlier keys. */
+    int causal;
+} gpucore_softmax_options;
 GPUCORE_API gpucore_status gpucore_softmax(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
                                            const gpucore_softmax_options *options);
+/* Its logarithm, without underflow. Masked elements give -inf. */
+GPUCORE_API gpucore_status gpucore_log_softmax(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
+                                               const gpucore_softmax_options *options);
+
+typedef struct gpucore_norm_options {
+    double epsilon;              /* positive; 0 means 1e-5 */
+    gpucore_tensor weight, bias; /* rank 1: a value for each place on the axis. Absent while all zero */
+} gpucore_norm_options;
+/* y = x / sqrt(mean(x^2) + epsilon) * weight + bias, along an axis. */
+GPUCORE_API gpucore_status gpucore_rms_norm(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
+                                            const gpucore_norm_options *options);
+/* The same, after subtracting each row's mean from it. */
+GPUCORE_API gpucore_status gpucore_layer_norm(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
+                                              const gpucore_norm_options *options);
 
 /* y = x, element by element: changes layout and type, and broadcasts. It rounds to nearest even;
  * into an integer type it saturates, and NaN becomes 0. */

@@ -118,6 +118,24 @@ template <typename Element> __device__ void put_element(uint4 &chunk, unsigned i
 
 // ---- Runs: COUNT neighbours, a power of two, aligned to their size or to 16 bytes ----
 
+// A run of up to 16 bytes, unconverted.
+template <int COUNT, typename Element> __device__ uint4 load_packed(const Element *from) {
+    constexpr int BYTES = COUNT * (int)sizeof(Element);
+    uint4 chunk = make_uint4(0, 0, 0, 0);
+    if (BYTES < 4 || COUNT == 1) {
+#pragma unroll
+        for (int i = 0; i < COUNT; i++) put_element(chunk, i, from[i]);
+    } else if (BYTES == 4) {
+        chunk.x = *(const unsigned *)from;
+    } else if (BYTES == 8) {
+        uint2 words = *(const uint2 *)from;
+        chunk = make_uint4(words.x, words.y, 0, 0);
+    } else {
+        chunk = *(const uint4 *)from;
+    }
+    return chunk;
+}
+
 template <typename Element, typename Value, int COUNT>
 __device__ void load_run(const Element *from, Value (&run)[COUNT]) {
     constexpr int BYTES = COUNT * (int)sizeof(Element);
@@ -128,15 +146,7 @@ __device__ void load_run(const Element *from, Value (&run)[COUNT]) {
             run[first] = convert<Value>(from[first]);
             continue;
         }
-        uint4 chunk = make_uint4(0, 0, 0, 0);
-        if (BYTES == 4) {
-            chunk.x = *(const unsigned *)from;
-        } else if (BYTES == 8) {
-            uint2 words = *(const uint2 *)from;
-            chunk = make_uint4(words.x, words.y, 0, 0);
-        } else {
-            chunk = *(const uint4 *)(from + first);
-        }
+        uint4 chunk = load_packed<PER_ACCESS>(from + first);
 #pragma unroll
         for (int i = 0; i < PER_ACCESS; i++) run[first + i] = convert<Value>(element_of<Element>(chunk, i));
     }

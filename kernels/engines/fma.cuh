@@ -3,7 +3,7 @@
 // A stage holds each operand as [depth][side] in the type of the sums, whichever way it lay in memory. A warp is any 32
 // threads, 4 down by 8 across. Each has squares of CHUNK_SUMS by CHUNK_SUMS, so that it reads whole chunks.
 #pragma once
-#include "kernels/engines/fma_step.cuh"
+#include "kernels/common/multiply_add.cuh"
 #include "kernels/gemm/layout.cuh"
 
 // More than two stages are filled by NVIDIA's asynchronous copies, which can transpose floats one at a time.

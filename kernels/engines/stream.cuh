@@ -1,7 +1,7 @@
 // Products of a few rows, which are bound by reading B once. Each thread multiplies what it reads by every row of A.
 // At the end, the threads that share a column add up their sums.
 #pragma once
-#include "kernels/engines/fma_step.cuh"
+#include "kernels/common/multiply_add.cuh"
 
 #if STREAMS_TO_TENSOR_CORES
 #include "kernels/engines/stream/tensor_cores.cuh"

@@ -15,6 +15,8 @@
 #define L2 9
 #define SUM_SQUARES 10
 #define LOG_SUM_EXP 11
+// For layer norm.
+#define MOMENTS 12
 
 typedef VALUE_TYPE Value;
 
@@ -68,7 +70,14 @@ __device__ State state_of(Value value, Index position) {
     return state;
 }
 
-__device__ State empty_state() { return state_of(least_extreme(), (Index)((Unsigned)-1 / 2)); }
+// If nothing beats it, then every element is as extreme, and the first is the answer.
+__device__ State empty_state() { return state_of(least_extreme(), 0); }
+
+// Merging is quicker where b is known to lie after a, as no tie needs breaking.
+__device__ State extend(State a, State b) {
+    bool takes_b = beats(b.value, a.value);
+    return state_of(takes_b ? b.value : a.value, takes_b ? b.position : a.position);
+}
 
 __device__ State merge(State a, State b) {
     bool takes_b = beats(b.value, a.value) || (b.position < a.position && !beats(a.value, b.value));
@@ -107,6 +116,26 @@ __device__ Value result_of(State state, Index count) {
     return count == 0 ? state.peak : state.peak + logarithm(state.total);
 }
 
+#elif HOW == MOMENTS
+struct State {
+    Value count, mean;
+    Value squares; // of the distances from the mean
+};
+
+__device__ State empty_state() {
+    State state = {0, 0, 0};
+    return state;
+}
+
+// Chan, Golub and LeVeque's update.
+__device__ State merge(State a, State b) {
+    if (a.count == 0) return b;
+    if (b.count == 0) return a;
+    Value gap = b.mean - a.mean, shift = gap * (b.count / (a.count + b.count));
+    State state = {a.count + b.count, a.mean + shift, a.squares + b.squares + gap * shift * a.count};
+    return state;
+}
+
 #else
 struct State {
     Value value;
@@ -141,4 +170,8 @@ __device__ Value result_of(State state, Index count) {
     return state.value;
 #endif
 }
+#endif
+
+#if HOW != ARGMIN && HOW != ARGMAX
+__device__ State extend(State a, State b) { return merge(a, b); }
 #endif

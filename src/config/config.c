@@ -110,6 +110,12 @@ GPUCORE_INTERNAL gpucore_config gpucore_config_override(gpucore_config config, c
     return config;
 }
 
+GPUCORE_INTERNAL int gpucore_request_is_open(const gpucore_config *request) {
+    for (size_t i = 0; i < GPUCORE_COUNT(gpucore_config_parameters); i++)
+        if (gpucore_parameter_value(request, &gpucore_config_parameters[i]) != GPUCORE_UNSET) return 0;
+    return request->engine == GPUCORE_UNSET;
+}
+
 GPUCORE_INTERNAL int gpucore_config_feature(const gpucore_config *config) {
     if (config->cluster > 1) return GPUCORE_FEATURE_CLUSTER;
     return config->tma ? (int)GPUCORE_FEATURE_TMA : config->engine;

@@ -113,6 +113,7 @@ GPUCORE_INTERNAL void gpucore_config_print(const gpucore_config *config, gpucore
 /* Copies a word, without a terminator, and returns its end. snprintf would take longer than the rest of a call. */
 GPUCORE_INTERNAL char *gpucore_put_word(char *to, const char *word);
 GPUCORE_INTERNAL gpucore_config gpucore_config_override(gpucore_config config, const gpucore_config *request);
+GPUCORE_INTERNAL int gpucore_request_is_open(const gpucore_config *request); /* it leaves all to the library */
 
 /* A config leans on a feature of the hardware, which must prove itself: its engine, or an addition to that. */
 enum { GPUCORE_FEATURE_TMA = GPUCORE_ENGINE_COUNT, GPUCORE_FEATURE_CLUSTER };

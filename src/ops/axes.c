@@ -2,17 +2,21 @@
 
 #include <string.h>
 
-GPUCORE_INTERNAL gpucore_axes gpucore_axes_of(const gpucore_tensor *x, const gpucore_tensor *y, unsigned mask) {
+GPUCORE_INTERNAL gpucore_axes gpucore_axes_of_each(const gpucore_tensor *tensors, int count, unsigned mask) {
     gpucore_axes axes;
     memset(&axes, 0, sizeof axes);
-    for (int i = x->rank - 1; i >= 0; i--) {
-        if (!(mask >> i & 1) || x->shape[i] == 1) continue;
+    for (int i = tensors->rank - 1; i >= 0; i--) {
+        if (!(mask >> i & 1) || tensors->shape[i] == 1) continue;
         gpucore_axis *axis = &axes.at[axes.count++];
-        axis->extent = x->shape[i];
-        axis->strides[GPUCORE_X] = x->shape[i] == 0 ? 0 : x->strides[i];
-        axis->strides[GPUCORE_Y] = y->shape[i] <= 1 ? 0 : y->strides[i];
+        axis->extent = tensors->shape[i];
+        for (int which = 0; which < count; which++) axis->strides[which] = gpucore_stride_of(&tensors[which], i);
     }
     return axes;
+}
+
+GPUCORE_INTERNAL gpucore_axes gpucore_axes_of(const gpucore_tensor *x, const gpucore_tensor *y, unsigned mask) {
+    const gpucore_tensor tensors[2] = {*x, *y};
+    return gpucore_axes_of_each(tensors, 2, mask);
 }
 
 GPUCORE_INTERNAL int gpucore_stride_is_finer(int64_t stride, int64_t than) {
@@ -77,4 +81,13 @@ GPUCORE_INTERNAL void gpucore_axes_count_runs(gpucore_axes *axes, int run) {
 
 GPUCORE_INTERNAL int gpucore_offset_keeps_runs(size_t offset, gpucore_type type, int run) {
     return offset % (size_t)gpucore_smaller((int64_t)run * gpucore_type_size(type), GPUCORE_CHUNK_BYTES) == 0;
+}
+
+GPUCORE_INTERNAL int gpucore_tensor_has_runs(const gpucore_tensor *tensor, const gpucore_axes *axes, int which,
+                                             int run) {
+    return gpucore_axes_have_runs(axes, which, run) && gpucore_offset_keeps_runs(tensor->offset, tensor->type, run);
+}
+
+GPUCORE_INTERNAL int gpucore_shared_run(const gpucore_tensor *x, const gpucore_tensor *y) {
+    return (int)gpucore_smaller(gpucore_chunk_elements(x->type), gpucore_chunk_elements(y->type));
 }

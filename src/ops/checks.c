@@ -63,6 +63,24 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_unquantised(const gpucore_tensor *
                         gpucore_type_name(tensor->type));
 }
 
+GPUCORE_INTERNAL gpucore_status gpucore_check_plain_pair(gpucore_queue *queue, const gpucore_tensor *y,
+                                                         const gpucore_tensor *x) {
+    GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
+    GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
+    GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
+    return gpucore_check_unquantised(y, "y");
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_check_vector(gpucore_queue *queue, const gpucore_tensor *vector,
+                                                     const char *name, const gpucore_tensor *output,
+                                                     const char *output_name, int axis) {
+    GPUCORE_TRY(gpucore_check_tensor(queue, vector, name));
+    if (vector->rank != 1 || vector->shape[0] != output->shape[axis])
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be [%lld], to match axis %d of %s", name,
+                            gpucore_shape_text_of(vector).text, (long long)output->shape[axis], axis, output_name);
+    return gpucore_check_apart(output, output_name, vector, name, 0);
+}
+
 static int gpucore_tensors_coincide(const gpucore_tensor *a, const gpucore_tensor *b) {
     if (a->offset != b->offset || a->rank != b->rank || gpucore_type_size(a->type) != gpucore_type_size(b->type))
         return 0;

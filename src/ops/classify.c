@@ -56,8 +56,16 @@ static void gpucore_classify_quantised(const gpucore_product *product, int which
 static void gpucore_classify_scattered_filter(const gpucore_product *product, int which,
                                               gpucore_operand_class *operand) {
     const gpucore_side *side = &product->sides[which];
+    int run = gpucore_chunk_elements(operand->type);
     operand->is_scattered = 1;
     operand->along_depth = side->stride != 1;
+    if (operand->along_depth)
+        operand->is_aligned = product->channels_innermost && side->depth_stride == 1 && product->channels % run == 0 &&
+                              side->stride % run == 0;
+    else
+        operand->is_aligned = side->extent % run == 0 && side->depth_stride % run == 0;
+    operand->is_aligned &= gpucore_origins_keep_runs(product, which, run);
+    for (int i = 0; i < product->window_axes; i++) operand->is_aligned &= product->window[i].filter_stride % run == 0;
 }
 
 static void gpucore_classify_window(const gpucore_product *product, int which, gpucore_operand_class *operand) {
@@ -65,11 +73,15 @@ static void gpucore_classify_window(const gpucore_product *product, int which, g
     const gpucore_window_axis *inner = &product->window[0];
     int run = gpucore_chunk_elements(operand->type);
     operand->is_window = 1;
-    for (int i = 0; i < product->window_axes; i++)
-        operand->repeats *= gpucore_divide_up(product->window[i].taps, product->window[i].step);
-    operand->along_depth = product->channels_innermost && side->depth_stride == 1;
+    for (int i = 0; i < product->window_axes; i++) {
+        const gpucore_window_axis *axis = &product->window[i];
+        operand->repeats *= gpucore_smaller(gpucore_divide_up(axis->taps, axis->step), axis->outputs);
+    }
+    /* With channels first, a weight gradient has its long lines along the taps. */
+    operand->along_depth = product->channels_innermost ? side->depth_stride == 1 : inner->taps > inner->outputs;
     if (operand->along_depth)
-        operand->is_aligned = product->channels % run == 0 && inner->input_stride % run == 0;
+        operand->is_aligned =
+            product->channels_innermost && product->channels % run == 0 && inner->input_stride % run == 0;
     else
         operand->is_aligned = inner->taps == 1 && inner->step == 1 && inner->padding == 0 && inner->input_stride == 1 &&
                               inner->outputs == inner->inputs && inner->outputs % run == 0 &&

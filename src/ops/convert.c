@@ -1,7 +1,7 @@
 /* gpucore_convert, through kernels/convert.cu. */
 #include "src/ops/ops.h"
 
-enum { GPUCORE_TRANSPOSE_TILE = 32, GPUCORE_COPY_OWN_RUNS = 4 };
+enum { GPUCORE_COPY_OWN_RUNS = 4 };
 
 /* If x's finest axis isn't y's, and both are long enough to be worth a tile, makes it the second. */
 static int gpucore_convert_finds_transpose(gpucore_axes *axes) {
@@ -17,11 +17,19 @@ static int gpucore_convert_finds_transpose(gpucore_axes *axes) {
     return 1;
 }
 
-static int gpucore_convert_run(const gpucore_axes *axes, const gpucore_tensor *y, const gpucore_tensor *x) {
-    int run = (int)gpucore_smaller(gpucore_chunk_elements(x->type), gpucore_chunk_elements(y->type));
-    int fits = gpucore_axes_have_runs(axes, GPUCORE_X, run) && gpucore_offset_keeps_runs(x->offset, x->type, run) &&
-               gpucore_axes_have_runs(axes, GPUCORE_Y, run) && gpucore_offset_keeps_runs(y->offset, y->type, run);
+static int gpucore_convert_run(const gpucore_axes *axes, int transposes, const gpucore_tensor *y,
+                               const gpucore_tensor *x) {
+    gpucore_axes x_axes = *axes;
+    if (transposes) gpucore_axes_sort(&x_axes, GPUCORE_X);
+    int run = gpucore_shared_run(x, y);
+    int fits = gpucore_tensor_has_runs(x, &x_axes, GPUCORE_X, run) && gpucore_tensor_has_runs(y, axes, GPUCORE_Y, run);
     return fits ? run : 1;
+}
+
+/* A large tile gives each thread several reads in flight. */
+static int gpucore_transpose_tile(const gpucore_device_info *info, const gpucore_axes *axes, gpucore_type type) {
+    int is_roomy = info->max_threads >= 256 && info->max_shared_bytes >= 32 << 10 && gpucore_type_size(type) <= 4;
+    return is_roomy && gpucore_smaller(axes->at[0].extent, axes->at[1].extent) > 32 ? 64 : 32;
 }
 
 GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, const gpucore_tensor *y,
@@ -30,8 +38,9 @@ GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, cons
     gpucore_axes_sort(&axes, GPUCORE_Y);
     gpucore_axes_merge(&axes);
     gpucore_axes_pad(&axes);
-    int transposes = gpucore_convert_finds_transpose(&axes), run = gpucore_convert_run(&axes, y, x);
-    gpucore_axes_count_runs(&axes, run);
+    int transposes = gpucore_convert_finds_transpose(&axes), run = gpucore_convert_run(&axes, transposes, y, x);
+    int tile = transposes ? gpucore_transpose_tile(info, &axes, x->type) : 32;
+    if (!transposes) gpucore_axes_count_runs(&axes, run);
 
     int threads = gpucore_streaming_threads(info);
     gpucore_step_begin(step, transposes ? GPUCORE_TEMPLATE_TRANSPOSE : GPUCORE_TEMPLATE_COPY, threads,
@@ -41,14 +50,14 @@ GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, cons
     gpucore_define_number(&step->instance, "AXES", axes.count);
     gpucore_define_number(&step->instance, "RUN", run);
     gpucore_define_number(&step->instance, "OWN_RUNS", GPUCORE_COPY_OWN_RUNS);
-    gpucore_define_number(&step->instance, "TILE", GPUCORE_TRANSPOSE_TILE);
+    gpucore_define_number(&step->instance, "TILE", tile);
     gpucore_step_point(step, x->buffer, x->offset);
     gpucore_step_point(step, y->buffer, y->offset);
     gpucore_pack_index(&step->fields, gpucore_axes_size(&axes));
     gpucore_pack_axes(&step->fields, &axes, 2);
 
     if (transposes) {
-        for (int i = 0; i < 2; i++) axes.at[i].extent = gpucore_divide_up(axes.at[i].extent, GPUCORE_TRANSPOSE_TILE);
+        for (int i = 0; i < 2; i++) axes.at[i].extent = gpucore_divide_up(axes.at[i].extent, tile);
         step->blocks = gpucore_axes_size(&axes);
     } else {
         step->blocks = gpucore_divide_up(gpucore_axes_size(&axes), (int64_t)threads * GPUCORE_COPY_OWN_RUNS);

@@ -29,11 +29,7 @@ static gpucore_status gpucore_check_result_type(const gpucore_product *product, 
                         narrow == sum ? "" : " or ", narrow == sum ? "" : gpucore_type_name(sum));
 }
 
-static int gpucore_tensor_is_absent(const gpucore_tensor *tensor) {
-    return !tensor->buffer && !tensor->error && (int)tensor->type == 0 && tensor->rank == 0;
-}
-
-static void gpucore_product_hold(gpucore_product *product, int which, const gpucore_tensor *tensor) {
+GPUCORE_INTERNAL void gpucore_product_hold(gpucore_product *product, int which, const gpucore_tensor *tensor) {
     gpucore_product_tensor *storage = &product->tensors[which];
     uint64_t end = tensor->offset + gpucore_tensor_bytes(tensor);
     storage->buffer = tensor->buffer;
@@ -47,15 +43,10 @@ static void gpucore_product_hold(gpucore_product *product, int which, const gpuc
 static gpucore_status gpucore_product_take_bias(gpucore_queue *queue, gpucore_product *product,
                                                 const gpucore_tensor *bias, const gpucore_tensor *output,
                                                 const char *output_name, int channel_axis) {
-    GPUCORE_TRY(gpucore_check_tensor(queue, bias, "the bias"));
+    GPUCORE_TRY(gpucore_check_vector(queue, bias, "the bias", output, output_name, channel_axis));
     GPUCORE_TRY(gpucore_check_result_type(product, bias->type, "the bias"));
-    if (bias->rank != 1 || bias->shape[0] != output->shape[channel_axis])
-        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the bias is %s, but must be [%lld], to match axis %d of %s",
-                            gpucore_shape_text_of(bias).text, (long long)output->shape[channel_axis], channel_axis,
-                            output_name);
-    GPUCORE_TRY(gpucore_check_apart(output, output_name, bias, "the bias", 0));
     gpucore_product_hold(product, GPUCORE_BIAS, bias);
-    product->bias_stride = bias->shape[0] > 1 ? bias->strides[0] : 0;
+    product->bias_stride = gpucore_stride_of(bias, 0);
     return GPUCORE_OK;
 }
 

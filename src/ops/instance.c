@@ -15,6 +15,9 @@ static const gpucore_template_source gpucore_template_sources[] = {{"kernels/gem
                                                                    {"kernels/reduce.cu", "reduce"},
                                                                    {"kernels/reduce.cu", "finish"},
                                                                    {"kernels/softmax.cu", "softmax"},
+                                                                   {"kernels/norm.cu", "norm"},
+                                                                   {"kernels/depthwise.cu", "depthwise"},
+                                                                   {"kernels/pool.cu", "pool"},
                                                                    {"kernels/convert.cu", "copy"},
                                                                    {"kernels/convert.cu", "transpose"},
                                                                    {"kernels/quantise.cu", "quantise_blocks"},
@@ -103,9 +106,29 @@ static gpucore_status gpucore_instance_kernel(gpucore_device *device, const gpuc
     return status;
 }
 
-GPUCORE_INTERNAL void gpucore_pack_bytes(gpucore_fields *fields, const void *bytes, size_t size) {
+static void gpucore_pack_padding(gpucore_fields *fields, size_t alignment) {
+    while (fields->size & (alignment - 1)) fields->bytes[fields->size++] = 0;
+    if (fields->alignment < alignment) fields->alignment = alignment;
+}
+
+static void gpucore_pack_bytes(gpucore_fields *fields, const void *bytes, size_t size) {
+    gpucore_pack_padding(fields, size);
     memcpy(fields->bytes + fields->size, bytes, size);
     fields->size += size;
+}
+
+GPUCORE_INTERNAL void gpucore_pack_end(gpucore_fields *fields) { gpucore_pack_padding(fields, fields->alignment); }
+
+GPUCORE_INTERNAL void gpucore_pack_number(gpucore_fields *fields, double value, gpucore_type type) {
+    if (type == GPUCORE_F64) {
+        gpucore_pack_bytes(fields, &value, sizeof value);
+    } else if (type == GPUCORE_I32) {
+        int32_t whole = (int32_t)value;
+        gpucore_pack_bytes(fields, &whole, sizeof whole);
+    } else {
+        float single = (float)value;
+        gpucore_pack_bytes(fields, &single, sizeof single);
+    }
 }
 
 GPUCORE_INTERNAL void gpucore_pack_index(gpucore_fields *fields, int64_t value) {
@@ -136,6 +159,7 @@ GPUCORE_INTERNAL void gpucore_step_begin(gpucore_step *step, gpucore_template wh
     gpucore_instance_begin(&step->instance, which, threads, wide);
     step->fields.wide = wide;
     step->fields.size = 0;
+    step->fields.alignment = 1;
     step->blocks = 0;
     step->pointer_count = 0;
 }

@@ -19,6 +19,13 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_tensor(gpucore_queue *queue, const
 GPUCORE_INTERNAL gpucore_status gpucore_check_output(gpucore_queue *queue, const gpucore_tensor *tensor,
                                                      const char *name);
 GPUCORE_INTERNAL gpucore_status gpucore_check_unquantised(const gpucore_tensor *tensor, const char *name);
+/* An output y and an input x, neither quantised. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_plain_pair(gpucore_queue *queue, const gpucore_tensor *y,
+                                                         const gpucore_tensor *x);
+/* It has a value for each place on an axis of the output, and lies apart from it. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_vector(gpucore_queue *queue, const gpucore_tensor *vector,
+                                                     const char *name, const gpucore_tensor *output,
+                                                     const char *output_name, int axis);
 /* The output shares no element with the input. With `may_coincide`, it may instead be exactly that view. */
 GPUCORE_INTERNAL gpucore_status gpucore_check_apart(const gpucore_tensor *output, const char *output_name,
                                                     const gpucore_tensor *input, const char *input_name,
@@ -38,6 +45,19 @@ GPUCORE_INTERNAL uint64_t gpucore_tensor_bytes(const gpucore_tensor *tensor); /*
 GPUCORE_INTERNAL int64_t gpucore_tensor_count(const gpucore_tensor *tensor);
 GPUCORE_INTERNAL int64_t gpucore_tensor_span(const gpucore_tensor *tensor); /* elements from its first to its last */
 
+/* Counted from the first; -1 if the tensor lacks it. */
+GPUCORE_INTERNAL int gpucore_axis_number(const gpucore_tensor *tensor, int axis);
+
+/* An optional tensor that the caller left all zero. */
+static inline int gpucore_tensor_is_absent(const gpucore_tensor *tensor) {
+    return !tensor->buffer && !tensor->error && (int)tensor->type == 0 && tensor->rank == 0;
+}
+
+/* The stride of an axis of one element means nothing, and may be anything. */
+static inline int64_t gpucore_stride_of(const gpucore_tensor *tensor, int axis) {
+    return tensor->shape[axis] > 1 ? tensor->strides[axis] : 0;
+}
+
 /* "[2, 3]" */
 typedef struct gpucore_shape_text {
     char text[GPUCORE_MAX_RANK * 22 + 3];
@@ -56,7 +76,8 @@ typedef struct gpucore_axes {
     gpucore_axis at[GPUCORE_MAX_RANK];
 } gpucore_axes;
 
-/* The axes of x whose bits are set in `mask`, with x's and y's strides. Those of extent 1 are left out. */
+/* The first tensor's axes whose bits are set in `mask`, with each tensor's strides. Those of extent 1 are left out. */
+GPUCORE_INTERNAL gpucore_axes gpucore_axes_of_each(const gpucore_tensor *tensors, int count, unsigned mask);
 GPUCORE_INTERNAL gpucore_axes gpucore_axes_of(const gpucore_tensor *x, const gpucore_tensor *y, unsigned mask);
 GPUCORE_INTERNAL void gpucore_axes_sort(gpucore_axes *axes, int tensor);
 /* Joins neighbours that every tensor walks as one. */
@@ -73,6 +94,11 @@ GPUCORE_INTERNAL void gpucore_axes_count_runs(gpucore_axes *axes, int run);
 /* Whether one stride is the better to run a warp along. A broadcast is the worst. */
 GPUCORE_INTERNAL int gpucore_stride_is_finer(int64_t stride, int64_t than);
 GPUCORE_INTERNAL int gpucore_offset_keeps_runs(size_t offset, gpucore_type type, int run);
+/* gpucore_axes_have_runs, and the tensor starts on one. */
+GPUCORE_INTERNAL int gpucore_tensor_has_runs(const gpucore_tensor *tensor, const gpucore_axes *axes, int which,
+                                             int run);
+/* The most elements that are one access in both. */
+GPUCORE_INTERNAL int gpucore_shared_run(const gpucore_tensor *x, const gpucore_tensor *y);
 
 /* ---- Instances of the templates in kernels/ (instance.c) ---- */
 
@@ -82,6 +108,9 @@ typedef enum gpucore_template {
     GPUCORE_TEMPLATE_REDUCE,
     GPUCORE_TEMPLATE_REDUCE_FINISH,
     GPUCORE_TEMPLATE_SOFTMAX,
+    GPUCORE_TEMPLATE_NORM,
+    GPUCORE_TEMPLATE_DEPTHWISE,
+    GPUCORE_TEMPLATE_POOL,
     GPUCORE_TEMPLATE_COPY,
     GPUCORE_TEMPLATE_TRANSPOSE,
     GPUCORE_TEMPLATE_QUANTISE,
@@ -109,11 +138,13 @@ GPUCORE_INTERNAL gpucore_status gpucore_instance_request(const gpucore_instance 
 /* A kernel's Problem struct, packed field by field. */
 typedef struct gpucore_fields {
     int wide; /* an Index is 64 bits */
-    size_t size;
+    size_t size, alignment;
     unsigned char bytes[768];
 } gpucore_fields;
 
-GPUCORE_INTERNAL void gpucore_pack_bytes(gpucore_fields *fields, const void *bytes, size_t size);
+/* As an F32, F64 or I32. A struct that has one is ended with gpucore_pack_end. */
+GPUCORE_INTERNAL void gpucore_pack_number(gpucore_fields *fields, double value, gpucore_type type);
+GPUCORE_INTERNAL void gpucore_pack_end(gpucore_fields *fields);
 GPUCORE_INTERNAL void gpucore_pack_index(gpucore_fields *fields, int64_t value);
 GPUCORE_INTERNAL void gpucore_pack_divisor(gpucore_fields *fields, int64_t value);
 GPUCORE_INTERNAL void gpucore_pack_axes(gpucore_fields *fields, const gpucore_axes *axes, int strides);

@@ -27,15 +27,6 @@ static void gpucore_sum_add(gpucore_sum *sum, int64_t stride, int64_t most) {
     sum->terms[place].most = most;
 }
 
-static int64_t gpucore_common_divisor(int64_t a, int64_t b) {
-    while (b != 0) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 /* Whether the terms from `first` on can add up to something from `low` to `high`. */
 static int gpucore_sum_reaches(gpucore_sum *sum, int first, int64_t low, int64_t high) {
     if (high < 0) return 0;

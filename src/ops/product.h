@@ -22,6 +22,9 @@ typedef struct gpucore_side {
     int64_t c_stride, residual_stride;
 } gpucore_side;
 
+/* Three spatial axes, and one that the images or the channels may take. */
+enum { GPUCORE_MAX_WINDOW_AXES = 4 };
+
 typedef struct gpucore_window_axis {
     int64_t outputs, taps, inputs, step, dilation, padding;
     int64_t input_stride, filter_stride, c_stride, residual_stride;
@@ -41,7 +44,7 @@ typedef struct gpucore_product {
     int window_axes, window_operand;
     int channels_innermost, filter_is_scattered;
     int64_t channels;
-    gpucore_window_axis window[3]; /* innermost first */
+    gpucore_window_axis window[GPUCORE_MAX_WINDOW_AXES]; /* innermost first */
 } gpucore_product;
 
 static inline gpucore_type gpucore_sum_type(gpucore_type operand) {
@@ -53,12 +56,9 @@ static inline void gpucore_product_advance(gpucore_product_tensor *tensor, int64
     if (tensor->buffer) tensor->offset += (size_t)(elements * gpucore_type_size(tensor->type));
 }
 
-/* The stride of an axis of one element means nothing, and may be anything. */
-static inline int64_t gpucore_stride_of(const gpucore_tensor *tensor, int axis) {
-    return tensor->shape[axis] > 1 ? tensor->strides[axis] : 0;
-}
-
 /* ---- Describing one (epilogue.c) ---- */
+
+GPUCORE_INTERNAL void gpucore_product_hold(gpucore_product *product, int which, const gpucore_tensor *tensor);
 
 /* Checks the types and the epilogue against the output, whose `channel_axis` the bias follows, and fills in the
  * product's tensors. The other checks are done. `residual` comes back with the output's shape. */
@@ -95,6 +95,12 @@ GPUCORE_INTERNAL int gpucore_product_steps(gpucore_hardware hardware, const gpuc
                                            gpucore_buffer *scratch, gpucore_step steps[2]);
 GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_class *problem,
                                                       const gpucore_config *config);
+
+/* The parts of a step that the depthwise template has too. */
+GPUCORE_INTERNAL void gpucore_define_finish(gpucore_instance *instance, const gpucore_product *product);
+GPUCORE_INTERNAL void gpucore_pack_window_axis(gpucore_fields *fields, const gpucore_window_axis *axis);
+GPUCORE_INTERNAL void gpucore_step_point_at(gpucore_step *step, const gpucore_product *product, int which);
+GPUCORE_INTERNAL void gpucore_step_point_at_outputs(gpucore_step *step, const gpucore_product *product);
 
 GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device);
 GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,

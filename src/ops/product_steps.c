@@ -1,18 +1,6 @@
 /* From a product and its config to launches of kernels/gemm.cu and kernels/gemm_finish.cu. */
 #include "src/ops/product.h"
 
-static void gpucore_pack_scale(gpucore_fields *fields, double scale, gpucore_type sum_type) {
-    if (sum_type == GPUCORE_F64) {
-        gpucore_pack_bytes(fields, &scale, sizeof scale);
-    } else if (sum_type == GPUCORE_I32) {
-        int32_t whole = (int32_t)scale;
-        gpucore_pack_bytes(fields, &whole, sizeof whole);
-    } else {
-        float single = (float)scale;
-        gpucore_pack_bytes(fields, &single, sizeof single);
-    }
-}
-
 static void gpucore_pack_side(gpucore_fields *fields, const gpucore_side *side) {
     gpucore_pack_index(fields, side->extent);
     gpucore_pack_index(fields, side->stride);
@@ -21,7 +9,7 @@ static void gpucore_pack_side(gpucore_fields *fields, const gpucore_side *side) 
     gpucore_pack_index(fields, side->residual_stride);
 }
 
-static void gpucore_pack_window_axis(gpucore_fields *fields, const gpucore_window_axis *axis) {
+GPUCORE_INTERNAL void gpucore_pack_window_axis(gpucore_fields *fields, const gpucore_window_axis *axis) {
     const int64_t plain[] = {axis->inputs,       axis->step,          axis->dilation, axis->padding,
                              axis->input_stride, axis->filter_stride, axis->c_stride, axis->residual_stride};
     gpucore_pack_divisor(fields, axis->outputs);
@@ -31,8 +19,8 @@ static void gpucore_pack_window_axis(gpucore_fields *fields, const gpucore_windo
 
 static void gpucore_product_pack(gpucore_fields *fields, const gpucore_product *product,
                                  const gpucore_product_class *problem, const gpucore_config *config) {
-    gpucore_pack_scale(fields, product->depth == 0 ? 0 : product->alpha, problem->sum_type);
-    gpucore_pack_scale(fields, product->beta, problem->sum_type);
+    gpucore_pack_number(fields, product->depth == 0 ? 0 : product->alpha, problem->sum_type);
+    gpucore_pack_number(fields, product->beta, problem->sum_type);
     gpucore_pack_side(fields, &product->sides[GPUCORE_A]);
     gpucore_pack_side(fields, &product->sides[GPUCORE_B]);
     gpucore_pack_index(fields, product->depth);
@@ -44,23 +32,29 @@ static void gpucore_product_pack(gpucore_fields *fields, const gpucore_product *
     gpucore_pack_axes(fields, &product->batch, GPUCORE_PRODUCT_TENSORS);
     if (product->window_axes > 0) gpucore_pack_divisor(fields, product->channels);
     for (int i = 0; i < product->window_axes; i++) gpucore_pack_window_axis(fields, &product->window[i]);
-    if (fields->size % (size_t)gpucore_type_size(problem->sum_type) != 0) gpucore_pack_index(fields, 0);
+    gpucore_pack_end(fields);
+}
+
+GPUCORE_INTERNAL void gpucore_define_finish(gpucore_instance *instance, const gpucore_product *product) {
+    const gpucore_product_tensor *bias = &product->tensors[GPUCORE_BIAS],
+                                 *residual = &product->tensors[GPUCORE_RESIDUAL];
+    gpucore_type c_type = product->tensors[GPUCORE_C].type;
+    gpucore_define_type(instance, "SUM_TYPE", gpucore_sum_type(product->tensors[GPUCORE_A].type));
+    gpucore_define_type(instance, "BIAS_TYPE", bias->buffer ? bias->type : c_type);
+    gpucore_define_type(instance, "RESIDUAL_TYPE", residual->buffer ? residual->type : c_type);
+    gpucore_define_number(instance, "HAS_BIAS", bias->buffer != NULL);
+    gpucore_define_number(instance, "HAS_RESIDUAL", residual->buffer != NULL);
+    gpucore_define_number(instance, "ACTIVATION", (int)product->activation);
 }
 
 static void gpucore_define_epilogue(gpucore_instance *instance, const gpucore_product *product,
                                     const gpucore_product_class *problem) {
-    const gpucore_product_tensor *bias = &product->tensors[GPUCORE_BIAS],
-                                 *residual = &product->tensors[GPUCORE_RESIDUAL];
-    gpucore_define_type(instance, "SUM_TYPE", problem->sum_type);
+    gpucore_define_finish(instance, product);
     gpucore_define_type(instance, "C_TYPE", problem->c_type);
-    gpucore_define_type(instance, "BIAS_TYPE", bias->buffer ? bias->type : problem->c_type);
-    gpucore_define_type(instance, "RESIDUAL_TYPE", residual->buffer ? residual->type : problem->c_type);
     gpucore_define_number(instance, "C_ALIGNED", problem->c_is_aligned);
     gpucore_define_number(instance, "HAS_BETA", product->beta != 0);
-    gpucore_define_number(instance, "HAS_BIAS", bias->buffer != NULL);
-    gpucore_define_number(instance, "BIAS_OPERAND", bias->buffer ? product->bias_operand : GPUCORE_B);
-    gpucore_define_number(instance, "HAS_RESIDUAL", residual->buffer != NULL);
-    gpucore_define_number(instance, "ACTIVATION", (int)product->activation);
+    gpucore_define_number(instance, "BIAS_OPERAND",
+                          product->tensors[GPUCORE_BIAS].buffer ? product->bias_operand : GPUCORE_B);
     gpucore_define_number(instance, "BATCH_AXES", product->batch.count);
     gpucore_define_number(instance, "WINDOW_AXES", product->window_axes);
     gpucore_define_number(instance, "WINDOW_OPERAND", product->window_axes > 0 ? product->window_operand : GPUCORE_A);
@@ -107,11 +101,11 @@ static void gpucore_define_config(gpucore_instance *instance, gpucore_type sum_t
     instance->cluster = config->cluster;
 }
 
-static void gpucore_step_point_at(gpucore_step *step, const gpucore_product *product, int which) {
+GPUCORE_INTERNAL void gpucore_step_point_at(gpucore_step *step, const gpucore_product *product, int which) {
     gpucore_step_point(step, product->tensors[which].buffer, product->tensors[which].offset);
 }
 
-static void gpucore_step_point_at_outputs(gpucore_step *step, const gpucore_product *product) {
+GPUCORE_INTERNAL void gpucore_step_point_at_outputs(gpucore_step *step, const gpucore_product *product) {
     gpucore_step_point_at(step, product, GPUCORE_C);
     gpucore_step_point_at(step, product, GPUCORE_BIAS);
     gpucore_step_point_at(step, product, GPUCORE_RESIDUAL);

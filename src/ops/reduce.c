@@ -3,7 +3,10 @@
 
 #include "src/ops/rows.h"
 
-enum { GPUCORE_STATE_BYTES = 16, GPUCORE_MOST_SPLITS = 16384 };
+enum { GPUCORE_STATE_BYTES = 16, GPUCORE_MOST_SPLITS = 65536 };
+
+/* As in kernels/reduce/operators.cuh. */
+enum { GPUCORE_REDUCE_MOMENTS = GPUCORE_REDUCE_LOG_SUM_EXP + 1 };
 
 static int gpucore_reduction_gives_position(gpucore_reduction how) {
     return how == GPUCORE_REDUCE_ARGMIN || how == GPUCORE_REDUCE_ARGMAX;
@@ -17,17 +20,23 @@ static int gpucore_reduction_is_fractional(gpucore_reduction how) {
     return how == GPUCORE_REDUCE_MEAN || how == GPUCORE_REDUCE_L2 || how == GPUCORE_REDUCE_LOG_SUM_EXP;
 }
 
-static gpucore_type gpucore_reduction_value_type(const gpucore_reduce_problem *problem) {
-    if (gpucore_type_is_whole(problem->x.type) && !gpucore_reduction_is_fractional(problem->how)) return GPUCORE_I64;
-    return problem->x.type == GPUCORE_F64 || problem->y.type == GPUCORE_F64 ? GPUCORE_F64 : GPUCORE_F32;
+GPUCORE_INTERNAL gpucore_type gpucore_reduction_value_type(gpucore_type y, gpucore_type x, gpucore_reduction how) {
+    if (gpucore_type_is_whole(x) && !gpucore_reduction_is_fractional(how)) return GPUCORE_I64;
+    return x == GPUCORE_F64 || y == GPUCORE_F64 ? GPUCORE_F64 : GPUCORE_F32;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, gpucore_type x, gpucore_reduction how) {
+    if (!gpucore_type_is_whole(y) || gpucore_reduction_value_type(y, x, how) == GPUCORE_I64) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but this reduction of %s gives a floating-point result",
+                        gpucore_type_name(y), gpucore_type_name(x));
 }
 
 GPUCORE_INTERNAL void gpucore_define_teams(gpucore_instance *instance, const gpucore_reduce_problem *problem, int lanes,
                                            int lanes_adjacent, int run) {
     gpucore_define_type(instance, "X_TYPE", problem->x.type);
     gpucore_define_type(instance, "Y_TYPE", problem->y.type);
-    gpucore_define_type(instance, "VALUE_TYPE", gpucore_reduction_value_type(problem));
-    gpucore_define_number(instance, "HOW", (int)problem->how);
+    gpucore_define_type(instance, "VALUE_TYPE", gpucore_reduce_value_type(problem));
+    gpucore_define_number(instance, "HOW", problem->centres ? (int)GPUCORE_REDUCE_MOMENTS : (int)problem->how);
     gpucore_define_number(instance, "KEPT_AXES", problem->kept.count);
     gpucore_define_number(instance, "REDUCED_AXES", problem->reduced.count);
     gpucore_define_number(instance, "LANES", lanes);
@@ -35,10 +44,16 @@ GPUCORE_INTERNAL void gpucore_define_teams(gpucore_instance *instance, const gpu
     gpucore_define_number(instance, "RUN", run);
 }
 
-GPUCORE_INTERNAL gpucore_reduce_problem gpucore_reduce_describe(const gpucore_tensor *y, const gpucore_tensor *x,
+GPUCORE_INTERNAL gpucore_reduce_problem gpucore_reduce_describe(const gpucore_tensor *tensors, int count,
                                                                 gpucore_reduction how, unsigned reduced_axes) {
-    gpucore_reduce_problem problem = {
-        *x, *y, how, gpucore_axes_of(x, y, ~reduced_axes), gpucore_axes_of(x, y, reduced_axes), 0};
+    gpucore_reduce_problem problem;
+    problem.x = tensors[GPUCORE_X];
+    problem.y = tensors[GPUCORE_Y];
+    problem.how = how;
+    problem.centres = 0;
+    problem.is_wide = gpucore_tensors_are_wide(&problem.x, &problem.y);
+    problem.kept = gpucore_axes_of_each(tensors, count, ~reduced_axes);
+    problem.reduced = gpucore_axes_of_each(tensors, count, reduced_axes);
     gpucore_axes_sort(&problem.kept, GPUCORE_X);
     /* A position is counted in the user's order of the axes. */
     if (!gpucore_reduction_gives_position(how)) gpucore_axes_sort(&problem.reduced, GPUCORE_X);
@@ -55,8 +70,8 @@ static int gpucore_reduce_run(const gpucore_reduce_problem *problem) {
     int run = (int)gpucore_smaller(gpucore_chunk_elements(problem->x.type), 8);
     const gpucore_axes *inner = problem->reads_along_rows ? &problem->reduced : &problem->kept;
     const gpucore_axes *outer = problem->reads_along_rows ? &problem->kept : &problem->reduced;
-    int fits = gpucore_axes_have_runs(inner, GPUCORE_X, run) && gpucore_axes_keep_runs(outer, 0, GPUCORE_X, run) &&
-               gpucore_offset_keeps_runs(problem->x.offset, problem->x.type, run);
+    int fits =
+        gpucore_tensor_has_runs(&problem->x, inner, GPUCORE_X, run) && gpucore_axes_keep_runs(outer, 0, GPUCORE_X, run);
     return fits ? run : 1;
 }
 
@@ -71,7 +86,7 @@ static int gpucore_reduce_lanes(int64_t results, int64_t length, int adjacent, i
 static int64_t gpucore_reduce_splits(const gpucore_device_info *info, int64_t groups, int64_t reads_per_lane,
                                      int64_t results, size_t scratch_bytes) {
     int64_t to_fill = gpucore_larger(info->compute_units, 1) * 64 / groups;
-    int64_t splits = gpucore_larger(gpucore_smaller(to_fill, reads_per_lane / 16), reads_per_lane / 256);
+    int64_t splits = gpucore_larger(gpucore_smaller(to_fill, reads_per_lane / 16), reads_per_lane / 64);
     splits = gpucore_smaller(splits, (int64_t)scratch_bytes / GPUCORE_STATE_BYTES / results);
     return gpucore_larger(gpucore_smaller(splits, GPUCORE_MOST_SPLITS), 1);
 }
@@ -90,7 +105,7 @@ static void gpucore_reduce_pack(gpucore_step *step, const gpucore_reduce_problem
 
 GPUCORE_INTERNAL size_t gpucore_reduce_steps(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
                                              size_t scratch_bytes, gpucore_step *first, gpucore_step *finish) {
-    int threads = gpucore_streaming_threads(info), wide = gpucore_tensors_are_wide(&problem->x, &problem->y);
+    int threads = gpucore_streaming_threads(info), wide = problem->is_wide;
     int run = gpucore_reduce_run(problem), adjacent = problem->reads_along_rows;
     int64_t results = gpucore_axes_size(&problem->kept), count = gpucore_axes_size(&problem->reduced);
     gpucore_reduce_problem in_runs = *problem;
@@ -141,9 +156,8 @@ static gpucore_status gpucore_reduce_check_result(const gpucore_reduce_problem *
         if (type == GPUCORE_I32 && count - 1 > INT32_MAX)
             return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is I32, which can't hold a position among %lld: make it I64",
                                 (long long)count);
-    } else if (gpucore_type_is_whole(type) && gpucore_reduction_value_type(problem) != GPUCORE_I64) {
-        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but this reduction of %s gives a floating-point result",
-                            gpucore_type_name(type), gpucore_type_name(problem->x.type));
+    } else {
+        GPUCORE_TRY(gpucore_check_reduced_type(type, problem->x.type, problem->how));
     }
     if (count == 0 && gpucore_reduction_picks(problem->how) && gpucore_tensor_count(&problem->y) > 0)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "x is %s, and no elements have no minimum or maximum",
@@ -156,13 +170,11 @@ static gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore
     if (how < GPUCORE_REDUCE_SUM || how > GPUCORE_REDUCE_LOG_SUM_EXP)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "how is %d, which is not a gpucore_reduction", (int)how);
     unsigned reduced_axes = 0;
-    GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
-    GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
-    GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
-    GPUCORE_TRY(gpucore_check_unquantised(y, "y"));
+    GPUCORE_TRY(gpucore_check_plain_pair(queue, y, x));
     GPUCORE_TRY(gpucore_reduce_check_shapes(y, x, &reduced_axes));
     GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
-    gpucore_reduce_problem problem = gpucore_reduce_describe(y, x, how, reduced_axes);
+    const gpucore_tensor tensors[2] = {*x, *y};
+    gpucore_reduce_problem problem = gpucore_reduce_describe(tensors, 2, how, reduced_axes);
     GPUCORE_TRY(gpucore_reduce_check_result(&problem));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
 

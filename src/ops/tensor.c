@@ -81,8 +81,7 @@ static gpucore_tensor gpucore_spoil(gpucore_tensor tensor, const char *reason) {
     return tensor;
 }
 
-/* The axis counted from the start, or -1. */
-static int gpucore_axis_number(const gpucore_tensor *tensor, int axis) {
+GPUCORE_INTERNAL int gpucore_axis_number(const gpucore_tensor *tensor, int axis) {
     if (axis < -tensor->rank || axis >= tensor->rank) return -1;
     return axis < 0 ? axis + tensor->rank : axis;
 }

@@ -21,9 +21,11 @@ conformance_tests = [
   'ops_conv',
   'ops_convert',
   'ops_gemm',
+  'ops_pool',
   'ops_quantised',
   'ops_reduce',
   'ops_refusals',
+  'ops_rows',
 ]
 
 foreach name : conformance_tests

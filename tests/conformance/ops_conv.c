@@ -25,7 +25,7 @@ static void a_first_layer(void **state) {
                            channels_last,
                            channels_last,
                            {.how = channels_last, .bias = GPUCORE_F16, .activation = GPUCORE_ACTIVATION_RELU},
-                           {.stride = {2, 2}, .pad_before = {3, 3}, .pad_after = {3, 3}}});
+                           .options = {.stride = {2, 2}, .pad_before = {3, 3}, .pad_after = {3, 3}}});
 }
 
 static void one_by_one(void **state) {
@@ -46,7 +46,7 @@ static void groups(void **state) {
                            channels_last,
                            channels_last,
                            {.how = channels_last, .bias = GPUCORE_F16, .residual = GPUCORE_F16},
-                           {.groups = 2}});
+                           .options = {.groups = 2}});
     check_conv((conv_case){GPUCORE_F32, SHAPE(2, 5, 6, 7), SHAPE(5, 1, 3, 3), .y.bias = GPUCORE_F32,
                            .options = {.pad_before = {1, 1}, .pad_after = {1, 1}, .groups = 5}});
 }
@@ -65,40 +65,125 @@ static void no_channels_give_the_bias(void **state) {
     check_conv((conv_case){GPUCORE_F32, SHAPE(2, 0, 5), SHAPE(3, 0, 2), .y.bias = GPUCORE_F32});
 }
 
-static layout random_layout(int rank, char order[8]) {
-    for (int i = 0; i < rank; i++) {
-        int other = random_below(i + 1);
-        order[i] = order[other];
-        order[other] = (char)('0' + i);
+static void gradients_on_every_engine(void **state) {
+    (void)state;
+    for (const char *const *engine = engines_for(GPUCORE_F16); *engine; engine++) {
+        if (strcmp(*engine, "coopmat2") == 0 || strcmp(*engine, "stream") == 0) continue;
+        conv_case test = {GPUCORE_F16, SHAPE(3, 24, 10, 12), SHAPE(40, 24, 3, 3),
+                          .options = {.stride = {2, 2}, .pad_before = {1, 1}, .pad_after = {1, 1}, .config = *engine}};
+        for (int i = 0; i < 4; i++) {
+            test.output = i % 2 ? WEIGHT_GRADIENT : DATA_GRADIENT;
+            test.x = test.w = test.y.how = i / 2 ? channels_last : (layout){0};
+            assert_true(check_conv(test));
+        }
     }
-    return (layout){order, random_below(3), random_below(2), random_below(4) == 0};
 }
 
-/* From 1 to 3 axes, with padding that may be wider than the filter, and every tensor in any order. */
-static void random_shapes_and_layouts(void **state) {
+static void gradients_of_one_by_one(void **state) {
     (void)state;
-    int cases = gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU ? 9 : 24;
-    random_seed(7);
-    for (int number = 0; number < cases; number++) {
+    conv_case test = {GPUCORE_F16, SHAPE(3, 16, 4, 6), SHAPE(24, 16, 1, 1), .output = WEIGHT_GRADIENT};
+    check_conv(test);
+    test.x = test.y.how = channels_last;
+    check_conv(test);
+    test.output = DATA_GRADIENT;
+    test.options.stride[0] = test.options.stride[1] = 2;
+    check_conv(test);
+}
+
+/* Outputs that no tap reaches still get the epilogue, and each output gets it once. */
+static void a_transposed_convolution_has_an_epilogue(void **state) {
+    (void)state;
+    check_conv((conv_case){GPUCORE_F32, SHAPE(2, 6, 9, 11), SHAPE(4, 3, 2, 4),
+                           .y = {.bias = GPUCORE_F32, .residual_is_output = 1, .activation = GPUCORE_ACTIVATION_RELU},
+                           .options = {.stride = {3, 2}, .pad_before = {0, 1}, .groups = 2}, .output = DATA_GRADIENT});
+}
+
+static void a_weight_gradient_accumulates_in_f32(void **state) {
+    (void)state;
+    check_conv((conv_case){GPUCORE_BF16,
+                           SHAPE(9, 8, 14, 14),
+                           SHAPE(16, 8, 3, 3),
+                           channels_last,
+                           channels_last,
+                           {GPUCORE_F32, .how = channels_last, .residual_is_output = 1},
+                           .options = {.pad_before = {1, 1}, .config = "splits=3"},
+                           WEIGHT_GRADIENT});
+    check_conv((conv_case){GPUCORE_F32, SHAPE(0, 2, 5), SHAPE(3, 2, 2), .output = WEIGHT_GRADIENT});
+}
+
+static void check_depthwise(conv_case test) {
+    test.options.groups = (int)test.x_shape[1];
+    check_conv(test);
+    assert_string_equal(gpucore_queue_last_plan(queue).engine, "depthwise");
+}
+
+/* 26 runs of channels take two blocks, and 11 rows end inside a span. */
+static void depthwise_with_channels_last(void **state) {
+    (void)state;
+    conv_case test = {
+        GPUCORE_F16,
+        SHAPE(2, 208, 11, 9),
+        SHAPE(208, 1, 3, 3),
+        channels_last,
+        channels_last,
+        {.how = channels_last, .bias = GPUCORE_F32, .residual = GPUCORE_F16, .activation = GPUCORE_ACTIVATION_RELU},
+        .options = {.pad_before = {1, 1}, .pad_after = {1, 1}}};
+    for (int i = 0; i < 4; i++) {
+        test.output = i % 2 ? DATA_GRADIENT : FORWARD;
+        test.options.stride[0] = test.options.stride[1] = 1 + i / 2;
+        check_depthwise(test);
+    }
+}
+
+static void depthwise_of_other_kinds(void **state) {
+    (void)state;
+    check_depthwise((conv_case){GPUCORE_F32, SHAPE(2, 5, 16, 37), SHAPE(15, 1, 5, 5), .y.bias = GPUCORE_F32,
+                                .options.pad_before = {2, 2}, .w_type = GPUCORE_F16});
+    check_depthwise((conv_case){GPUCORE_BF16, SHAPE(1, 12, 31, 31), SHAPE(12, 1, 31, 31), .x = channels_last,
+                                .y.how = channels_last, .options.pad_after = {2, 3}});
+    check_depthwise((conv_case){GPUCORE_I8, SHAPE(2, 6, 9, 9), SHAPE(6, 1, 3, 3), .x = channels_last,
+                                .y = {GPUCORE_I32, .how = channels_last}, .options.dilation = {2, 2}});
+    check_depthwise((conv_case){GPUCORE_F32, SHAPE(2, 1, 700), SHAPE(1, 1, 4), .options.pad_before = {3}});
+}
+
+static void a_depthwise_filter_too_large_to_stage(void **state) {
+    (void)state;
+    check_conv(
+        (conv_case){GPUCORE_F32, SHAPE(1, 2, 2100), SHAPE(2, 1, 2049), .options = {.pad_before = {3}, .groups = 2}});
+}
+
+/* Every tensor is in any order. Every other case has one channel in a group. */
+static void check_random_cases(conv_output output) {
+    random_seed(7 + output);
+    for (int number = 0; number < random_case_count(); number++) {
         int axes = 1 + number % 3;
-        int64_t groups = 1 + random_below(2), channels = 1 + random_below(5);
-        int64_t x[6] = {1 + random_below(3), groups * channels}, w[6] = {groups * (1 + random_below(9)), channels};
-        conv_case test = {number % 2 ? GPUCORE_BF16 : GPUCORE_F32, x, w, .options.groups = (int)groups};
-        for (int i = 0; i < axes; i++) {
-            test.options.stride[i] = random_below(4);
-            test.options.dilation[i] = random_below(3);
-            test.options.pad_before[i] = random_below(2) * random_below(5);
-            test.options.pad_after[i] = random_below(2) * random_below(5);
-            w[2 + i] = 1 + random_below(3);
-            x[2 + i] = 2 * w[2 + i] - 1 + random_below(6);
-        }
-        x[2 + axes] = w[2 + axes] = -1;
+        int64_t groups = 1 + random_below(3), channels = 1 + random_below(5), filters = 1 + random_below(9);
+        if (number % 2) *(output == DATA_GRADIENT ? &filters : &channels) = 1;
+        int64_t x[6] = {1 + random_below(3), groups * channels}, w[6] = {groups * filters, channels};
+        conv_case test = {number / 2 % 2 ? GPUCORE_BF16 : GPUCORE_F32, x, w, .options = random_windows(axes, x, w),
+                          .output = output};
         char orders[3][8] = {{0}};
+        test.options.groups = (int)groups;
         test.x = random_layout(2 + axes, orders[0]);
         test.w = random_layout(2 + axes, orders[1]);
         test.y.how = random_layout(2 + axes, orders[2]);
         check_conv(test);
     }
+}
+
+static void random_convolutions(void **state) {
+    (void)state;
+    check_random_cases(FORWARD);
+}
+
+static void random_data_gradients(void **state) {
+    (void)state;
+    check_random_cases(DATA_GRADIENT);
+}
+
+static void random_weight_gradients(void **state) {
+    (void)state;
+    check_random_cases(WEIGHT_GRADIENT);
 }
 
 int main(void) {
@@ -109,7 +194,16 @@ int main(void) {
         cmocka_unit_test(groups),
         cmocka_unit_test(a_split_depth),
         cmocka_unit_test(no_channels_give_the_bias),
-        cmocka_unit_test(random_shapes_and_layouts),
+        cmocka_unit_test(gradients_on_every_engine),
+        cmocka_unit_test(gradients_of_one_by_one),
+        cmocka_unit_test(a_transposed_convolution_has_an_epilogue),
+        cmocka_unit_test(a_weight_gradient_accumulates_in_f32),
+        cmocka_unit_test(depthwise_with_channels_last),
+        cmocka_unit_test(depthwise_of_other_kinds),
+        cmocka_unit_test(a_depthwise_filter_too_large_to_stage),
+        cmocka_unit_test(random_convolutions),
+        cmocka_unit_test(random_data_gradients),
+        cmocka_unit_test(random_weight_gradients),
     };
     return RUN_ON_DEVICE("conv", tests);
 }

@@ -79,6 +79,19 @@ static void between_layouts(void **state) {
     mirror_destroy(&x);
 }
 
+/* Aligned, so that it moves whole runs; in large tiles and in small ones, with ragged edges. */
+static void transposes(void **state) {
+    (void)state;
+    const gpucore_type types[] = {GPUCORE_F32, GPUCORE_F16, GPUCORE_I8, GPUCORE_I64};
+    for (int i = 0; i < 4; i++) {
+        const int64_t *shape = SHAPE(2, 80, i == 2 ? 32 : 144);
+        mirror x = mirror_create(types[i], shape, (layout){0});
+        mirror_fill_random(&x, 100);
+        check_convert(&x, i == 0 ? GPUCORE_BF16 : types[i], shape, (layout){.order = "021"});
+        mirror_destroy(&x);
+    }
+}
+
 static void broadcasts(void **state) {
     (void)state;
     mirror x = mirror_create(GPUCORE_F16, SHAPE(9, 1), (layout){0});
@@ -100,10 +113,8 @@ static void in_place(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(between_all_types),
-        cmocka_unit_test(between_layouts),
-        cmocka_unit_test(broadcasts),
-        cmocka_unit_test(in_place),
+        cmocka_unit_test(between_all_types), cmocka_unit_test(between_layouts), cmocka_unit_test(transposes),
+        cmocka_unit_test(broadcasts),        cmocka_unit_test(in_place),
     };
     return RUN_ON_DEVICE("convert", tests);
 }

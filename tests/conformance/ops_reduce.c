@@ -175,37 +175,47 @@ static void doubles(void **state) {
     mirror_destroy(&x);
 }
 
-/* x is [outer, length, inner]. Its first three slabs are all -inf, mostly -inf, and partly NaN. */
-static void check_softmax(gpucore_type type, int64_t outer, int64_t length, int64_t inner, int in_place) {
-    mirror x = mirror_create(type, SHAPE(outer, length, inner), (layout){0});
-    mirror y = mirror_create(GPUCORE_F32, SHAPE(outer, length, inner), (layout){0});
-    for (int64_t i = 0; i < x.count; i++) {
-        int64_t slab = i / inner / length, place = i / inner % length;
-        x.values[i] = 100 + random_below(1000) * 0.01;
-        if (slab == 0 || (slab == 1 && place < length - 2)) x.values[i] = -INFINITY;
-        if (slab == 2 && place == length / 2) x.values[i] = NAN;
+/* 2^30 values, as one row seen many times. A single chain of additions would stall at 2^24 of them, and equal values
+ * make every rounding err the same way. */
+static void a_long_sum_is_accurate(void **state) {
+    (void)state;
+    enum { LENGTH = 1 << 16, REPEATS = 1 << 14 };
+    mirror row = mirror_create(GPUCORE_F32, SHAPE(1, LENGTH), (layout){0});
+    mirror y = mirror_create(GPUCORE_F32, SHAPE(1, 1), (layout){0});
+    gpucore_tensor x = row.view;
+    x.shape[0] = REPEATS;
+    x.strides[0] = 0;
+    for (int is_random = 0; is_random < 2; is_random++) {
+        double sum = 0;
+        for (int64_t i = 0; i < LENGTH; i++) row.values[i] = is_random ? random_below(1 << 24) * 0x1p-24 : 0.1;
+        mirror_upload(&row);
+        for (int64_t i = 0; i < LENGTH; i++) sum += row.values[i] * REPEATS;
+        assert_ok(gpucore_reduce(queue, y.view, x, GPUCORE_REDUCE_SUM, NULL));
+        mirror_check(&y, &sum, 1e-6 * sum, "the sum of 2^30 values");
     }
-    mirror_upload(&x);
-    assert_ok(gpucore_softmax(queue, in_place ? x.view : y.view, x.view, -2, NULL));
-
-    for (int64_t row = 0; row < outer * inner; row++) {
-        int64_t first = row / inner * length * inner + row % inner;
-        double total = 0;
-        for (int64_t i = 0; i < length; i++) total += exp(x.values[first + i * inner]);
-        for (int64_t i = 0; i < length; i++) y.values[first + i * inner] = exp(x.values[first + i * inner]) / total;
-    }
-    mirror_check(in_place ? &x : &y, y.values, 3e-7, "softmax");
-    mirror_destroy(&x);
+    mirror_destroy(&row);
     mirror_destroy(&y);
 }
 
-static void softmax(void **state) {
+static void random_shapes_and_layouts(void **state) {
     (void)state;
-    check_softmax(GPUCORE_F32, 5, 1, 1, 0);
-    check_softmax(GPUCORE_F32, 70, 37, 1, 1);
-    check_softmax(GPUCORE_F16, 5, 1024, 1, 1);
-    check_softmax(GPUCORE_BF16, 5, 40004, 1, 0);
-    check_softmax(GPUCORE_F32, 5, 150, 35, 0);
+    random_seed(5);
+    for (int number = 0; number < random_case_count(); number++) {
+        int rank = 2 + number % 4;
+        int64_t x_shape[6] = {0}, y_shape[6] = {0};
+        for (int axis = 0; axis < rank; axis++) {
+            x_shape[axis] = 1 + random_below(rank == 2 ? 150 : 9);
+            y_shape[axis] = random_below(2) ? 1 : x_shape[axis];
+        }
+        x_shape[rank] = y_shape[rank] = -1;
+        char order[8] = {0};
+        mirror x = mirror_create(number % 3 ? GPUCORE_F16 : GPUCORE_I32, x_shape, random_layout(rank, order));
+        gpucore_reduction how = GPUCORE_REDUCE_LOG_SUM_EXP - number * 5 % GPUCORE_REDUCE_LOG_SUM_EXP;
+        /* Ties abound, and a product can't overflow. */
+        mirror_fill_whole(&x, -1, 1);
+        check_reduce(&x, GPUCORE_F32, y_shape, how, 1e-4);
+        mirror_destroy(&x);
+    }
 }
 
 int main(void) {
@@ -219,7 +229,8 @@ int main(void) {
         cmocka_unit_test(no_elements_give_the_identity),
         cmocka_unit_test(integers),
         cmocka_unit_test(doubles),
-        cmocka_unit_test(softmax),
+        cmocka_unit_test(a_long_sum_is_accurate),
+        cmocka_unit_test(random_shapes_and_layouts),
     };
     return RUN_ON_DEVICE("reduce", tests);
 }

@@ -1,4 +1,6 @@
 /* A wrong call gets a status and a message that names the fault, queues nothing, and leaves the device usable. */
+#include <math.h>
+
 #include "products.h"
 
 static mirror output, input;
@@ -106,6 +108,61 @@ static void conv(void **state) {
     assert_invalid(gpucore_conv(queue, y, x, w, &(gpucore_conv_options){.groups = 2}), "on axis 1 must be 2");
     assert_invalid(gpucore_conv(queue, out(SHAPE(1, 3, 3, 3)), x, w, NULL), "w's 2 filters");
     assert_invalid(gpucore_conv(queue, y, x, in(SHAPE(2, 4, 3)), NULL), "ranks 4, 3 and 4");
+    assert_invalid(gpucore_conv_data_gradient(queue, out(SHAPE(1, 4, 5, 6)), in(SHAPE(1, 2, 3, 3)), w, NULL),
+                   "dy is [1, 2, 3, 3], but its extent on axis 3 must be 4, as dx is [1, 4, 5, 6]");
+    assert_invalid(gpucore_conv_weight_gradient(queue, out(SHAPE(2, 3, 3, 3)), x, in(SHAPE(1, 2, 3, 3)), NULL),
+                   "dw is [2, 3, 3, 3], but its extent on axis 1 must be 4");
+    assert_invalid(gpucore_conv_weight_gradient(queue, out(SHAPE(2, 4, 3, 3)), x, y, NULL), "dw overlaps dy");
+    /* The phases without taps could run. */
+    assert_refused(gpucore_conv_data_gradient(queue, out(SHAPE(1, 4, 5, 5)), in(SHAPE(1, 2, 3, 3)),
+                                              in(SHAPE(2, 4, 1, 1)),
+                                              &(gpucore_conv_options){.stride = {2, 2}, .config = "wgmma"}),
+                   GPUCORE_ERROR_UNSUPPORTED, "wgmma engine");
+}
+
+static gpucore_status pool_with(gpucore_tensor y, gpucore_reduction how, gpucore_pool_options options) {
+    return gpucore_pool(queue, y, in(SHAPE(1, 2, 4, 4)), how, &options);
+}
+
+static void pool(void **state) {
+    (void)state;
+    const gpucore_pool_options halves = {.window = {2, 2}};
+    gpucore_tensor y = out(SHAPE(1, 2, 2, 2));
+    assert_invalid(gpucore_pool(queue, y, in(SHAPE(1, 2, 4, 4)), GPUCORE_REDUCE_MAX, NULL), "must give the window");
+    assert_invalid(pool_with(y, GPUCORE_REDUCE_ARGMAX, halves), "how is 7");
+    assert_invalid(pool_with(out(SHAPE(1, 2, 3, 3)), GPUCORE_REDUCE_MAX, halves), "on axis 2 must be 2");
+    assert_invalid(pool_with(out(SHAPE(1, 3, 2, 2)), GPUCORE_REDUCE_MAX, halves), "the same images and channels");
+    assert_invalid(pool_with(typed(y, GPUCORE_I32), GPUCORE_REDUCE_MEAN, halves), "floating-point result");
+    assert_invalid(pool_with(in(SHAPE(1, 2, 2, 2)), GPUCORE_REDUCE_MAX, halves), "y overlaps x");
+    assert_invalid(pool_with(y, GPUCORE_REDUCE_MAX, (gpucore_pool_options){.window = {2}}), "has 0 taps on axis 3");
+    assert_invalid(pool_with(y, GPUCORE_REDUCE_MAX, (gpucore_pool_options){.window = {-2, 2}}), "has -2 taps");
+    assert_invalid(pool_with(out(SHAPE(1, 2, 1, 1)), GPUCORE_REDUCE_MAX,
+                             (gpucore_pool_options){.window = {1 << 20, 1 << 20}, .pad_after = {1 << 20, 1 << 20}}),
+                   "more than 2^31 - 1 taps");
+}
+
+static gpucore_status softmax_with(int axis, gpucore_softmax_options options) {
+    return gpucore_softmax(queue, out(SHAPE(2, 4)), in(SHAPE(2, 4)), axis, &options);
+}
+
+static gpucore_status norm_with(gpucore_norm_options options) {
+    return gpucore_layer_norm(queue, out(SHAPE(2, 4)), in(SHAPE(2, 4)), -1, &options);
+}
+
+static void options_of_rows(void **state) {
+    (void)state;
+    assert_invalid(softmax_with(1, (gpucore_softmax_options){.scale = -1}), "the scale must be a positive");
+    assert_invalid(softmax_with(1, (gpucore_softmax_options){.scale = NAN}), "the scale must be a positive");
+    assert_invalid(softmax_with(0, (gpucore_softmax_options){.causal = 1}), "no axis of queries");
+    assert_invalid(softmax_with(1, (gpucore_softmax_options){.length = in(SHAPE(1))}), "the length is F32");
+    assert_invalid(softmax_with(1, (gpucore_softmax_options){.length = typed(in(SHAPE(2)), GPUCORE_I32)}),
+                   "the length, [2], doesn't broadcast to x's rows, [2, 1]");
+    assert_invalid(softmax_with(1, (gpucore_softmax_options){.length = typed(out(SHAPE(1)), GPUCORE_I32)}),
+                   "y overlaps the length");
+    assert_invalid(norm_with((gpucore_norm_options){.epsilon = -1e-5}), "gpucore_layer_norm: epsilon must be");
+    assert_invalid(norm_with((gpucore_norm_options){.weight = in(SHAPE(2))}), "the weight is [2], but must be [4]");
+    assert_invalid(norm_with((gpucore_norm_options){.bias = typed(in(SHAPE(4)), GPUCORE_I32)}), "the bias is I32");
+    assert_invalid(norm_with((gpucore_norm_options){.bias = out(SHAPE(4))}), "y overlaps the bias");
 }
 
 static void rows(void **state) {
@@ -126,6 +183,8 @@ int main(void) {
         cmocka_unit_test_setup_teardown(views, create_tensors, nothing_changed),
         cmocka_unit_test_setup_teardown(gemm, create_tensors, nothing_changed),
         cmocka_unit_test_setup_teardown(conv, create_tensors, nothing_changed),
+        cmocka_unit_test_setup_teardown(pool, create_tensors, nothing_changed),
+        cmocka_unit_test_setup_teardown(options_of_rows, create_tensors, nothing_changed),
         cmocka_unit_test_setup_teardown(rows, create_tensors, nothing_changed),
     };
     return RUN_ON_DEVICE("refusals", tests);

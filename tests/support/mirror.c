@@ -17,6 +17,22 @@ int random_below(int limit) {
     return (int)((random_state >> 33) % (uint64_t)limit);
 }
 
+layout random_layout(int rank, char order[8]) {
+    for (int i = 0; i < rank; i++) {
+        int other = random_below(i + 1);
+        order[i] = order[other];
+        order[other] = (char)('0' + i);
+    }
+    int offset = random_below(3), padding = random_below(2);
+    return (layout){order, offset, padding, random_below(4) == 0};
+}
+
+int random_case_count(void) {
+    const char *asked = getenv("GPUCORE_TEST_CASES");
+    if (asked) return (int)strtol(asked, NULL, 10);
+    return gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU ? 9 : 24;
+}
+
 int device_has(gpucore_capability capability) {
     return (gpucore_device_describe(device)->capabilities & capability) != 0;
 }

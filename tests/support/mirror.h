@@ -37,6 +37,10 @@ void mirror_check(const mirror *tensor, const double *expected, double tolerance
 double round_to_type(double value, gpucore_type type);
 int random_below(int limit);
 void random_seed(uint64_t seed);
+/* Any order of the axes, which it writes to `order`, with an offset and gaps. */
+layout random_layout(int rank, char order[8]);
+/* For a test that compiles a kernel for each: few on a CPU, unless $GPUCORE_TEST_CASES asks for more. */
+int random_case_count(void);
 int device_has(gpucore_capability capability);
 
 #endif

@@ -129,66 +129,62 @@ int check_gemm(gemm_case test) {
     return conclude(status, test.config, &c, tolerance, label);
 }
 
-static int at_least_one(int value) { return value ? value : 1; }
-
-/* One result, at `position` in its image and channel, which start at these places in x and w. */
-static double window_sum(const conv_case *test, const gpucore_tensor *y, const double *x, const double *w,
-                         int64_t position) {
-    int64_t taps = 1, pixels = 1;
-    for (int axis = 2; axis < y->rank; axis++) {
-        taps *= test->w_shape[axis];
-        pixels *= test->x_shape[axis];
-    }
-    double sum = 0;
-    for (int64_t tap = 0; tap < taps; tap++) {
-        int64_t input = 0, stride = 1, output_rest = position, tap_rest = tap;
-        int is_inside = 1;
-        for (int axis = y->rank - 1; axis >= 2; axis--) {
-            int64_t at = output_rest % y->shape[axis] * at_least_one(test->options.stride[axis - 2]) +
-                         tap_rest % test->w_shape[axis] * at_least_one(test->options.dilation[axis - 2]) -
-                         test->options.pad_before[axis - 2];
-            is_inside &= at >= 0 && at < test->x_shape[axis];
-            input += at * stride;
-            stride *= test->x_shape[axis];
-            output_rest /= y->shape[axis];
-            tap_rest /= test->w_shape[axis];
+/* Adds up every product of two of the tensors into the third. */
+static void convolve(const windows *shape, conv_output output, double *const values[CONV_OUTPUTS]) {
+    int64_t groups = shape->options.groups ? shape->options.groups : 1;
+    int64_t filters = shape->w_shape[0], channels = shape->w_shape[1];
+    for (int64_t y_at = 0; y_at < shape->y_shape[0] * filters * shape->outputs; y_at++) {
+        int64_t filter = y_at / shape->outputs % filters, image = y_at / shape->outputs / filters;
+        int64_t first_channel = (image * groups + filter / (filters / groups)) * channels;
+        for (int64_t tap = 0; tap < shape->taps; tap++) {
+            int64_t input = window_input(shape, y_at % shape->outputs, tap);
+            for (int64_t channel = 0; input >= 0 && channel < channels; channel++) {
+                double *terms[CONV_OUTPUTS] = {
+                    &values[FORWARD][y_at], &values[DATA_GRADIENT][(first_channel + channel) * shape->inputs + input],
+                    &values[WEIGHT_GRADIENT][(filter * channels + channel) * shape->taps + tap]};
+                *terms[output] += *terms[(output + 1) % CONV_OUTPUTS] * *terms[(output + 2) % CONV_OUTPUTS];
+            }
         }
-        for (int64_t channel = 0; is_inside && channel < test->w_shape[1]; channel++)
-            sum += x[channel * pixels + input] * w[channel * taps + tap];
     }
-    return sum;
+}
+
+static gpucore_status run_conv(conv_output output, const mirror tensors[CONV_OUTPUTS],
+                               const gpucore_conv_options *options) {
+    gpucore_tensor y = tensors[FORWARD].view, x = tensors[DATA_GRADIENT].view, w = tensors[WEIGHT_GRADIENT].view;
+    if (output == DATA_GRADIENT) return gpucore_conv_data_gradient(queue, x, y, w, options);
+    if (output == WEIGHT_GRADIENT) return gpucore_conv_weight_gradient(queue, w, x, y, options);
+    return gpucore_conv(queue, y, x, w, options);
 }
 
 int check_conv(conv_case test) {
-    mirror x = mirror_create(test.type, test.x_shape, test.x), w = mirror_create(test.type, test.w_shape, test.w);
-    int64_t shape[GPUCORE_MAX_RANK + 1] = {test.x_shape[0], test.w_shape[0], -1, -1, -1, -1, -1}, pixels = 1;
-    for (int i = 0; i < x.view.rank - 2; i++) {
-        int64_t padded = test.x_shape[i + 2] + test.options.pad_before[i] + test.options.pad_after[i];
-        int64_t reach = (test.w_shape[i + 2] - 1) * at_least_one(test.options.dilation[i]) + 1;
-        shape[i + 2] = (padded - reach) / at_least_one(test.options.stride[i]) + 1;
-        pixels *= shape[i + 2];
-    }
-    output_tensors y = create_outputs(&test.y, test.type, shape, 1);
-    fill_input(&x, 0);
-    fill_input(&w, 0);
+    windows shape = windows_of(test.x_shape, test.w_shape, test.options);
+    const int64_t *shapes[CONV_OUTPUTS] = {shape.y_shape, test.x_shape, test.w_shape};
+    const layout layouts[CONV_OUTPUTS] = {test.y.how, test.x, test.w};
+    const int64_t channel_sizes[CONV_OUTPUTS] = {shape.outputs, shape.inputs, shape.taps * test.w_shape[1]};
+    int bias_axis = test.output == WEIGHT_GRADIENT ? 0 : 1;
+    test.y.how = layouts[test.output];
+    output_tensors made = create_outputs(&test.y, test.type, shapes[test.output], bias_axis);
 
-    test.options.epilogue = y.epilogue;
-    gpucore_status status = gpucore_conv(queue, y.output.view, x.view, w.view, &test.options);
-    int64_t groups = at_least_one(test.options.groups), filters = shape[1];
-    for (int64_t position = 0; status == GPUCORE_OK && position < y.output.count; position++) {
-        int64_t filter = position / pixels % filters, image = position / pixels / filters;
-        const double *group = x.values + (image * groups + filter / (filters / groups)) * (x.count / shape[0] / groups);
-        double sum =
-            window_sum(&test, &y.output.view, group, w.values + filter * (w.count / filters), position % pixels);
-        expect(&y, position, filter, sum);
+    mirror tensors[CONV_OUTPUTS];
+    double *values[CONV_OUTPUTS];
+    for (conv_output which = FORWARD; which < CONV_OUTPUTS; which++) {
+        gpucore_type type = which == WEIGHT_GRADIENT && test.w_type ? test.w_type : test.type;
+        tensors[which] = which == test.output ? made.output : mirror_create(type, shapes[which], layouts[which]);
+        if (which != test.output) fill_input(&tensors[which], 0);
+        values[which] = which == test.output ? made.expected : tensors[which].values;
     }
-    mirror_destroy(&x);
-    mirror_destroy(&w);
+    test.options.epilogue = made.epilogue;
+    gpucore_status status = run_conv(test.output, tensors, &test.options);
+    convolve(&shape, test.output, values);
+    for (int64_t i = 0; i < made.output.count; i++)
+        expect(&made, i, i / channel_sizes[test.output] % shapes[test.output][bias_axis], made.expected[i]);
+    for (conv_output which = FORWARD; which < CONV_OUTPUTS; which++)
+        if (which != test.output) mirror_destroy(&tensors[which]);
 
-    char label[80];
-    snprintf(label, sizeof label, "%lld channels to %lld, %lld pixels, of type %d", (long long)test.x_shape[1],
-             (long long)filters, (long long)pixels, (int)test.type);
-    return conclude(status, test.options.config, &y, 0, label);
+    char label[96];
+    snprintf(label, sizeof label, "output %d of %lld channels to %lld, %lld pixels, of type %d", (int)test.output,
+             (long long)test.x_shape[1], (long long)test.w_shape[0], (long long)shape.outputs, (int)test.type);
+    return conclude(status, test.options.config, &made, 0, label);
 }
 
 const char *const *engines_for(gpucore_type type) {

@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_PRODUCTS_H
 #define TESTS_SUPPORT_PRODUCTS_H
 
-#include "mirror.h"
+#include "windows.h"
 
 /* A type of 0 is the operands' for the output, and absent for the bias and the residual. */
 typedef struct outputs {
@@ -25,12 +25,16 @@ typedef struct gemm_case {
     const char *config;
 } gemm_case;
 
+typedef enum conv_output { FORWARD, DATA_GRADIENT, WEIGHT_GRADIENT, CONV_OUTPUTS } conv_output;
+
 typedef struct conv_case {
     gpucore_type type;
     const int64_t *x_shape, *w_shape;
     layout x, w;
-    outputs y;
+    outputs y;                    /* in a gradient, all but its layout goes for dx or dw */
     gpucore_conv_options options; /* but for the epilogue */
+    conv_output output;
+    gpucore_type w_type; /* 0: the same */
 } conv_case;
 
 /* These return 0, having checked nothing, if the device refuses the case's config as unsupported. */

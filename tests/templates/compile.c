@@ -166,40 +166,79 @@ static void every_kind_of_product(void **state) {
     assert_true(compile_product(&product, &whole, "q4 row"));
 }
 
+static gpucore_tensor channels_last(int64_t count, int64_t channels, int64_t size) {
+    gpucore_tensor stored = gpucore_view(NULL, GPUCORE_F16, 4, (int64_t[]){count, size, size, channels});
+    return gpucore_permute(stored, (int[]){0, 3, 1, 2});
+}
+
+/* 32 images of 56 x 56, through 3 x 3 filters. */
+static gpucore_convolution layer(int64_t channels, int64_t filters, int64_t groups, int stride, int output) {
+    const gpucore_conv_options options = {.stride = {stride, stride}, .pad_before = {1, 1}, .pad_after = {1, 1}};
+    const gpucore_conv_call call = {{channels_last(32, channels, 56), channels_last(32, filters, 56 / stride),
+                                     channels_last(filters, channels / groups, 3)},
+                                    .options = &options,
+                                    .groups = groups};
+    gpucore_convolution conv = {.product = {.alpha = 1, .bias_operand = GPUCORE_B}};
+    for (int which = GPUCORE_A; which <= GPUCORE_C; which++) conv.product.tensors[which].type = GPUCORE_F16;
+    gpucore_conv_describe(&call, output, &(gpucore_tensor){0}, &conv);
+    return conv;
+}
+
+static void compile_convolution(gpucore_convolution conv, const char *config, const char *kind) {
+    gpucore_product product = gpucore_conv_product(&conv);
+    gpucore_config request = parse(config);
+    assert_true(compile_product(&product, &request, kind));
+}
+
 static void convolutions(void **state) {
     (void)state;
-    gpucore_config whole = parse("splits=1");
-    const int64_t channel_counts[] = {64, 3};
-    for (int i = 0; i < 2; i++) {
-        int64_t channels = channel_counts[i];
-        gpucore_product product = square_product(GPUCORE_F16, 1);
-        product.window_axes = 2;
-        product.channels_innermost = 1;
-        product.channels = channels;
-        product.depth = 9 * channels;
-        product.sides[GPUCORE_A] = (gpucore_side){32 * 1024, 1024 * channels, 1, 1024 * 1024, 0};
-        product.sides[GPUCORE_B].stride = product.depth;
-        product.window[0] = (gpucore_window_axis){32, 3, 32, 1, 1, 1, channels, channels, 1024, 0};
-        product.window[1] = (gpucore_window_axis){32, 3, 32, 1, 1, 1, 32 * channels, 3 * channels, 32 * 1024, 0};
-        assert_true(compile_product(&product, &whole, i ? "first layer" : "conv"));
+    gpucore_convolution transposed = layer(128, 128, 1, 2, GPUCORE_X);
+    compile_convolution(layer(64, 256, 1, 1, GPUCORE_Y), "splits=1", "conv");
+    compile_convolution(layer(3, 64, 1, 1, GPUCORE_Y), "splits=1", "first layer");
+    compile_convolution(gpucore_conv_phase(&transposed, 3), "splits=1", "data gradient");
+    compile_convolution(layer(128, 128, 1, 1, GPUCORE_W), NULL, "weight gradient");
+}
+
+static void windows(void **state) {
+    (void)state;
+    gpucore_step step;
+    for (int stride = 1; stride <= 2; stride++) {
+        gpucore_convolution conv = layer(144, 144, 144, stride, GPUCORE_Y);
+        gpucore_depthwise_step(&info, &conv, &step);
+        compile_step(&step, "depthwise");
+        gpucore_pool_step(&info, &conv, stride == 1 ? GPUCORE_REDUCE_MEAN : GPUCORE_REDUCE_MAX, 0, &step);
+        compile_step(&step, "pool");
     }
 }
 
-static void reductions_and_softmax(void **state) {
+static void reductions(void **state) {
     (void)state;
     const gpucore_reduction hows[] = {GPUCORE_REDUCE_SUM, GPUCORE_REDUCE_ARGMAX, GPUCORE_REDUCE_LOG_SUM_EXP};
     gpucore_tensor x = gpucore_matrix(NULL, GPUCORE_F32, 16384, 16384);
     gpucore_step steps[2];
     for (int i = 0; i < 3; i++) {
         gpucore_tensor y = gpucore_matrix(NULL, i == 1 ? GPUCORE_I64 : GPUCORE_F32, 1, i == 2 ? 16384 : 1);
-        gpucore_reduce_problem problem = gpucore_reduce_describe(&y, &x, hows[i], i == 2 ? 1 : 3);
+        gpucore_reduce_problem problem = gpucore_reduce_describe((gpucore_tensor[]){x, y}, 2, hows[i], i == 2 ? 1 : 3);
         assert_true(gpucore_reduce_steps(&info, &problem, GPUCORE_DEFAULT_SCRATCH_BYTES, &steps[0], &steps[1]) > 0);
         compile_step(&steps[0], "reduce");
         compile_step(&steps[1], "reduce finish");
     }
-    gpucore_reduce_problem rows = gpucore_reduce_describe(&x, &x, GPUCORE_REDUCE_LOG_SUM_EXP, 2);
-    gpucore_softmax_step(&info, &rows, &steps[0]);
-    compile_step(&steps[0], "softmax");
+}
+
+static void rows(void **state) {
+    (void)state;
+    gpucore_tensor x = gpucore_matrix(NULL, GPUCORE_F32, 16384, 16384), odd = gpucore_slice(x, 1, 0, 16383);
+    gpucore_tensor vector = gpucore_view(NULL, GPUCORE_F32, 1, x.shape), lengths = x;
+    lengths.type = GPUCORE_I32;
+    gpucore_step step;
+    gpucore_softmax_step(&info, &x, &x, 1, &(gpucore_softmax_options){.scale = 1}, 0, &step);
+    compile_step(&step, "softmax");
+    gpucore_softmax_step(&info, &odd, &odd, 1, &(gpucore_softmax_options){1, lengths, 1}, 1, &step);
+    compile_step(&step, "masked log-softmax");
+    gpucore_norm_step(&info, &x, &x, 1, &(gpucore_norm_options){1e-5, vector}, 0, &step);
+    compile_step(&step, "RMS norm");
+    gpucore_norm_step(&info, &x, &x, 1, &(gpucore_norm_options){1e-5, vector, vector}, 1, &step);
+    compile_step(&step, "layer norm");
 }
 
 static void conversions(void **state) {
@@ -232,9 +271,14 @@ int main(int argc, char **argv) {
         return 77;
     }
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_candidate), cmocka_unit_test(every_kind_of_product),
-        cmocka_unit_test(convolutions),    cmocka_unit_test(reductions_and_softmax),
-        cmocka_unit_test(conversions),     cmocka_unit_test(amd_engines_take_every_layout),
+        cmocka_unit_test(every_candidate),
+        cmocka_unit_test(every_kind_of_product),
+        cmocka_unit_test(convolutions),
+        cmocka_unit_test(reductions),
+        cmocka_unit_test(rows),
+        cmocka_unit_test(windows),
+        cmocka_unit_test(conversions),
+        cmocka_unit_test(amd_engines_take_every_layout),
     };
     return cmocka_run_group_tests_name(architecture, tests, NULL, NULL);
 }

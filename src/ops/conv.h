@@ -1,0 +1,63 @@
+/* A convolution: what gpucore_conv, its gradients and pooling all become. */
+#ifndef GPUCORE_OPS_CONV_H
+#define GPUCORE_OPS_CONV_H
+
+#include "src/ops/product.h"
+
+/* ---- A call, in the terms of the forward pass (conv_call.c) ---- */
+
+enum { GPUCORE_W = GPUCORE_Y + 1 };
+
+typedef struct gpucore_conv_call {
+    gpucore_tensor tensors[3]; /* at GPUCORE_X, GPUCORE_Y and GPUCORE_W */
+    const char *names[3];
+    const gpucore_conv_options *options;
+    int64_t groups;
+} gpucore_conv_call;
+
+/* The three shapes fit each other and the options. */
+GPUCORE_INTERNAL gpucore_status gpucore_conv_check_shapes(const gpucore_conv_call *call);
+
+/* Which of a call's tensors is the input (GPUCORE_A), the filter or the output, when it makes the tensor `made`. */
+static inline int gpucore_conv_tensor_in_role(int made, int role) {
+    if (role == GPUCORE_C) return made;
+    int usual = role == GPUCORE_A ? (int)GPUCORE_X : (int)GPUCORE_W;
+    return usual == made ? (int)GPUCORE_Y : usual;
+}
+
+/* The axis that the groups share out. */
+static inline int gpucore_grouped_axis(int tensor) { return tensor == GPUCORE_W ? 0 : 1; }
+
+/* An output is a sum over the channels and the taps. On each spatial axis, output o reads through tap t the input at
+ * o * step + t * dilation - padding, or a zero if there is none. Dilation and padding may be negative. */
+typedef struct gpucore_convolution {
+    gpucore_product product; /* only its tensors and its epilogue: A is the input, B the filter, and C the output */
+    gpucore_axis images, groups;
+    gpucore_axis filters, channels; /* of one group */
+    int axis_count;
+    gpucore_window_axis axes[3]; /* innermost first */
+} gpucore_convolution;
+
+/* Fills in all but the product, which must be there. `residual` has the output's shape, or is all zero.
+ * For the data gradient, the result has yet to be taken apart into phases. */
+GPUCORE_INTERNAL void gpucore_conv_describe(const gpucore_conv_call *call, int made, const gpucore_tensor *residual,
+                                            gpucore_convolution *conv);
+GPUCORE_INTERNAL int gpucore_conv_is_wide(const gpucore_convolution *conv);
+
+/* ---- A strided transposed convolution, as plain ones (conv_phases.c) ---- */
+
+GPUCORE_INTERNAL int64_t gpucore_conv_phase_count(const gpucore_convolution *conv);
+GPUCORE_INTERNAL gpucore_convolution gpucore_conv_phase(const gpucore_convolution *conv, int64_t number);
+
+/* ---- Its two ways to run (conv_product.c, window_steps.c) ---- */
+
+GPUCORE_INTERNAL gpucore_product gpucore_conv_product(const gpucore_convolution *conv);
+
+GPUCORE_INTERNAL int gpucore_conv_is_depthwise(const gpucore_convolution *conv);
+GPUCORE_INTERNAL void gpucore_depthwise_step(const gpucore_device_info *info, const gpucore_convolution *conv,
+                                             gpucore_step *step);
+/* Here each channel is a group, and there is no filter. */
+GPUCORE_INTERNAL void gpucore_pool_step(const gpucore_device_info *info, const gpucore_convolution *conv,
+                                        gpucore_reduction how, int counts_padding, gpucore_step *step);
+
+#endif
