@@ -20149,6 +20149,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "//   WINDOW_AXES, WINDOW_OPERAND    a convolution's window axes (0 for matrices), and which operand is its input",
         "//   CHANNELS_INNERMOST             1 if a convolution's depth runs over (tap, channel), 0 if over (channel, tap)",
         "//   FILTER_SCATTERED               1 if one stride doesn't describe the filter's depth",
+        "//   PIXELS_SCATTERED               1 if one stride doesn't describe the pixels of C, or of the residual",
         "//   HAS_BETA, HAS_RESIDUAL, ACTIVATION; HAS_BIAS, and BIAS_OPERAND: A for a value per row, B for one per column",
         "// The config, declared in src/config/config.h:",
         "//   ENGINE, TILE_ROWS, TILE_COLUMNS, TILE_DEPTH, WARP_ROWS, WARP_COLUMNS, SLICES, STAGES, RESIDENT_BLOCKS, TMA, CLUSTER",
@@ -20295,7 +20296,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         "",
-        "__global__ void __launch_bounds__(THREADS)",
+        "__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)",
         "    norm(const X *x, Y *y, const Weight *__restrict__ weight, const Bias *__restrict__ bias, Problem problem) {",
         "    Row row = own_row(problem.rows);",
         "",
@@ -20617,7 +20618,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        if (first + i * LANES < row.length) store_run(y + (first + i * LANES) * problem.rows.y_stride, held[i]);",
         "}",
         "",
-        "__global__ void __launch_bounds__(THREADS) softmax(const X *x, Y *y, const Length *lengths, Problem problem) {",
+        "__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)",
+        "    softmax(const X *x, Y *y, const Length *lengths, Problem problem) {",
         "    Row row = own_row(problem.rows);",
         "    Index visible = visible_in(problem, row, lengths);",
         "",
@@ -22669,7 +22671,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "template <int OPERAND> __device__ Place side_place(const Problem &problem, Index index) {",
         "    Place place = {0, 0, OPERAND == BIAS_OPERAND ? index * problem.bias_stride : 0};",
         "#if WINDOW_AXES",
-        "    if (is_window(OPERAND)) {",
+        "    if (is_window(OPERAND) && PIXELS_SCATTERED) {",
         "#pragma unroll",
         "        for (int i = 0; i < WINDOW_AXES; i++) {",
         "            Index output = peel(index, problem.window[i].outputs);",
@@ -23240,6 +23242,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "typedef Y_TYPE Y;",
         "",
         "constexpr int PIECE = LANES * HELD;",
+        "",
+        "// A block neither reads nor writes while its teams merge, so others must fit beside it. This bounds the registers.",
+        "constexpr int RESIDENT_BLOCKS = sizeof(Value) == 4 && THREADS >= 256 ? 1024 / THREADS : 1;",
         "",
         "// src/ops/rows.c writes these fields in this order.",
         "struct Rows {",
@@ -25130,6 +25135,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, cons
 /* Exchanges the operands: C's transpose is the product of their transposes. */
 GPUCORE_INTERNAL void gpucore_product_swap(gpucore_product *product);
 GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_product *product);
+/* Whether one stride walks a side in C, and one in the residual. `side` comes back with those, or else as it was. */
+GPUCORE_INTERNAL int gpucore_side_is_even(const gpucore_product *product, int operand, gpucore_side *side);
 
 /* ---- Aligned copies of its operands (realign.c) ---- */
 
@@ -25272,9 +25279,20 @@ static gpucore_axes gpucore_output_axes(const gpucore_product *product, int oper
         if (axis.extent > 1) axes.at[axes.count++] = axis;
         outermost.extent /= axis.extent;
     }
-    axes.at[axes.count++] = outermost;
+    if (outermost.extent > 1 || axes.count == 0) axes.at[axes.count++] = outermost;
     gpucore_axes_merge(&axes);
     return axes;
+}
+
+GPUCORE_INTERNAL int gpucore_side_is_even(const gpucore_product *product, int operand, gpucore_side *side) {
+    *side = product->sides[operand];
+    if (!gpucore_has_window(product, operand)) return 1;
+    gpucore_axes c = gpucore_output_axes(product, operand, GPUCORE_C);
+    gpucore_axes residual = gpucore_output_axes(product, operand, GPUCORE_RESIDUAL);
+    if (c.count > 1 || (residual.count > 1 && product->tensors[GPUCORE_RESIDUAL].buffer)) return 0;
+    side->c_stride = c.at[0].strides[0];
+    side->residual_stride = residual.at[0].strides[0];
+    return 1;
 }
 
 static int gpucore_output_has_runs(const gpucore_product *product, int which, int run) {
@@ -26737,12 +26755,14 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const 
 /* ======== src/ops/product_steps.c ======== */
 /* From a product and its config to launches of kernels/gemm.cu and kernels/gemm_finish.cu. */
 
-static void gpucore_pack_side(gpucore_fields *fields, const gpucore_side *side) {
-    gpucore_pack_index(fields, side->extent);
-    gpucore_pack_index(fields, side->stride);
-    gpucore_pack_index(fields, side->depth_stride);
-    gpucore_pack_index(fields, side->c_stride);
-    gpucore_pack_index(fields, side->residual_stride);
+static void gpucore_pack_side(gpucore_fields *fields, const gpucore_product *product, int operand) {
+    gpucore_side side;
+    gpucore_side_is_even(product, operand, &side);
+    gpucore_pack_index(fields, side.extent);
+    gpucore_pack_index(fields, side.stride);
+    gpucore_pack_index(fields, side.depth_stride);
+    gpucore_pack_index(fields, side.c_stride);
+    gpucore_pack_index(fields, side.residual_stride);
 }
 
 GPUCORE_INTERNAL void gpucore_pack_window_axis(gpucore_fields *fields, const gpucore_window_axis *axis) {
@@ -26757,8 +26777,8 @@ static void gpucore_product_pack(gpucore_fields *fields, const gpucore_product *
                                  const gpucore_product_class *problem, const gpucore_config *config) {
     gpucore_pack_number(fields, product->depth == 0 ? 0 : product->alpha, problem->sum_type);
     gpucore_pack_number(fields, product->beta, problem->sum_type);
-    gpucore_pack_side(fields, &product->sides[GPUCORE_A]);
-    gpucore_pack_side(fields, &product->sides[GPUCORE_B]);
+    gpucore_pack_side(fields, product, GPUCORE_A);
+    gpucore_pack_side(fields, product, GPUCORE_B);
     gpucore_pack_index(fields, product->depth);
     gpucore_pack_index(fields, product->bias_stride);
     gpucore_pack_index(fields, problem->batches);
@@ -26796,6 +26816,9 @@ static void gpucore_define_epilogue(gpucore_instance *instance, const gpucore_pr
     gpucore_define_number(instance, "WINDOW_OPERAND", product->window_axes > 0 ? product->window_operand : GPUCORE_A);
     gpucore_define_number(instance, "CHANNELS_INNERMOST", product->window_axes > 0 && product->channels_innermost);
     gpucore_define_number(instance, "FILTER_SCATTERED", product->filter_is_scattered);
+    gpucore_side pixels;
+    gpucore_define_number(instance, "PIXELS_SCATTERED",
+                          !gpucore_side_is_even(product, product->window_operand, &pixels));
 }
 
 static void gpucore_define_operands(gpucore_instance *instance, const gpucore_product_class *problem) {

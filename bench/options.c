@@ -9,14 +9,17 @@
 #include "bench/contender.h"
 #include "bench/shapes.h"
 
+#define OTHER_SUITES "square, batches, llm, resnet, depthwise, gradients, reduce or overhead"
+
 void print_usage(const char *program) {
     printf("Usage: %s [OPTION]...\n"
            "Checks gpucore's operations, then times them beside the vendor's library.\n"
            "An option marked * may be given several times.\n"
            "\n"
-           "  --suite NAME    * quick (the default), square, llm, resnet, reduce or overhead\n"
-           "  --shapes FILE   * a CSV file with the columns m,n,k,trans_a,trans_b\n"
-           "                    or n,c,h,w,k,r,s,pad_h,pad_w,stride_h,stride_w\n"
+           "  --suite NAME    * quick (the default),\n"
+           "                    " OTHER_SUITES "\n"
+           "  --shapes FILE   * a CSV file with the columns m,n,k,trans_a,trans_b,batch\n"
+           "                    or n,c,h,w,k,r,s,pad_h,pad_w,stride_h,stride_w,groups\n"
            "  --type TYPE     * f32, f16 or bf16; tf32; and for GEMM f64, i8, or q8_0 or q4_0 weights beside f16.\n"
            "                    By default each suite's own, and f32 for a file\n"
            "  --filter TEXT   * only the cases whose name holds the text\n"
@@ -49,7 +52,7 @@ static source *add_source(options *options, const char *name, const suite *suite
 
 static bool add_suite(options *options, const char *name) {
     return add_source(options, name, find_suite(name))->suite ||
-           failure("there is no suite '%s': choose quick, square, llm, resnet, reduce or overhead", name);
+           failure("there is no suite '%s': choose quick, " OTHER_SUITES, name);
 }
 
 static bool add_file(options *options, const char *path) {

@@ -72,22 +72,28 @@ static gpucore_conv_options conv_options(const problem *problem, const char *con
     return (gpucore_conv_options){.stride = {conv->stride_h, conv->stride_w},
                                   .pad_before = {conv->pad_h, conv->pad_w},
                                   .pad_after = {conv->pad_h, conv->pad_w},
+                                  .groups = conv->groups,
                                   .config = config,
                                   .allow_tf32 = problem->allow_tf32};
 }
 
 static gpucore_status queue_call(const call *call, const char *config) {
     const problem *problem = call->problem;
-    gpucore_tensor input = tensor_of(call, FIRST_INPUT), output = tensor_of(call, OUTPUT);
+    gpucore_tensor input = tensor_of(call, FIRST_INPUT), second = tensor_of(call, SECOND_INPUT);
+    gpucore_tensor output = tensor_of(call, OUTPUT);
+    gpucore_conv_options window = conv_options(problem, config);
     switch (problem->operation) {
     case OPERATION_GEMM: {
         gpucore_gemm_options options = gemm_options(problem, config);
-        return gpucore_gemm(queue, output, input, tensor_of(call, SECOND_INPUT), 1, 0, &options);
+        return gpucore_gemm(queue, output, input, second, 1, 0, &options);
     }
-    case OPERATION_CONV: {
-        gpucore_conv_options options = conv_options(problem, config);
-        return gpucore_conv(queue, output, input, tensor_of(call, SECOND_INPUT), &options);
-    }
+    case OPERATION_CONV: return gpucore_conv(queue, output, input, second, &window);
+    case OPERATION_DATA_GRADIENT: return gpucore_conv_data_gradient(queue, output, input, second, &window);
+    case OPERATION_WEIGHT_GRADIENT: return gpucore_conv_weight_gradient(queue, output, input, second, &window);
+    case OPERATION_RMS_NORM:
+        return gpucore_rms_norm(queue, output, input, -1, &(gpucore_norm_options){.weight = second});
+    case OPERATION_LAYER_NORM:
+        return gpucore_layer_norm(queue, output, input, -1, &(gpucore_norm_options){.weight = second, .bias = second});
     case OPERATION_REDUCE: return gpucore_reduce(queue, output, input, problem->matrix.how, NULL);
     case OPERATION_SOFTMAX: return gpucore_softmax(queue, output, input, -1, NULL);
     default: return gpucore_convert(queue, output, input, NULL);
@@ -104,7 +110,7 @@ static outcome run(const contender *self, const call *call) {
 }
 
 static bool takes_config(const problem *problem) {
-    return problem->operation == OPERATION_GEMM || problem->operation == OPERATION_CONV;
+    return problem->operation == OPERATION_GEMM || is_convolution(problem);
 }
 
 static bool is_gemm(const problem *problem) { return problem->operation == OPERATION_GEMM; }

@@ -47,8 +47,21 @@ size_t type_bytes(gpucore_type type, size_t elements) {
 }
 
 const char *operation_name(operation which) {
-    static const char *const names[] = {"gemm", "conv", "reduce", "softmax", "convert", "transpose", "copy"};
+    static const char *const names[] = {"gemm",    "conv",      "data-gradient", "weight-gradient",
+                                        "reduce",  "softmax",   "rms-norm",      "layer-norm",
+                                        "convert", "transpose", "copy"};
     return names[which];
+}
+
+bool is_convolution(const problem *problem) {
+    return problem->operation >= OPERATION_CONV && problem->operation <= OPERATION_WEIGHT_GRADIENT;
+}
+
+/* A gradient's operands are the forward pass's, with y in the place of the tensor that it makes. */
+operand operand_holding(const problem *problem, conv_tensor tensor) {
+    static const operand operands[][OPERANDS] = {
+        {FIRST_INPUT, SECOND_INPUT, OUTPUT}, {OUTPUT, SECOND_INPUT, FIRST_INPUT}, {FIRST_INPUT, OUTPUT, SECOND_INPUT}};
+    return operands[problem->operation - OPERATION_CONV][tensor];
 }
 
 static gpucore_tensor matrix_layout(gpucore_type type, int64_t rows, int64_t columns, bool transposed) {
@@ -64,16 +77,28 @@ static gpucore_tensor image_layout(gpucore_type type, int64_t n, int64_t c, int6
     return (gpucore_tensor){.type = type, .rank = 4, .shape = {n, c, h, w}, .strides = {h * w * c, 1, w * c, c}};
 }
 
-static gpucore_tensor gemm_layout(const gemm_shape *gemm, gpucore_type type, operand which) {
+static gpucore_tensor factor_layout(const gemm_shape *gemm, gpucore_type type, operand which) {
     if (which == SECOND_INPUT) return matrix_layout(type, gemm->k, gemm->n, gemm->trans_b);
     if (is_quantised(type)) type = GPUCORE_F16;
     if (which == FIRST_INPUT) return matrix_layout(type, gemm->m, gemm->k, gemm->trans_a);
     return matrix_layout(type == GPUCORE_I8 ? GPUCORE_I32 : type, gemm->m, gemm->n, false);
 }
 
-static gpucore_tensor conv_layout(const conv_shape *conv, gpucore_type type, operand which) {
-    if (which == FIRST_INPUT) return image_layout(type, conv->n, conv->c, conv->h, conv->w);
-    if (which == SECOND_INPUT) return image_layout(type, conv->k, conv->c, conv->r, conv->s);
+static gpucore_tensor gemm_layout(const gemm_shape *gemm, gpucore_type type, operand which) {
+    gpucore_tensor one = factor_layout(gemm, type, which);
+    if (gemm->batch == 0) return one;
+    return (gpucore_tensor){.type = one.type,
+                            .rank = 3,
+                            .shape = {gemm->batch, one.shape[0], one.shape[1]},
+                            .strides = {one.shape[0] * one.shape[1], one.strides[0], one.strides[1]}};
+}
+
+static gpucore_tensor conv_layout(const problem *problem, operand which) {
+    const conv_shape *conv = &problem->conv;
+    gpucore_type type = problem->type;
+    if (which == operand_holding(problem, CONV_X)) return image_layout(type, conv->n, conv->c, conv->h, conv->w);
+    if (which == operand_holding(problem, CONV_W))
+        return image_layout(type, conv->k, conv->c / conv->groups, conv->r, conv->s);
     int64_t height = (conv->h + 2 * (int64_t)conv->pad_h - conv->r) / conv->stride_h + 1;
     int64_t width = (conv->w + 2 * (int64_t)conv->pad_w - conv->s) / conv->stride_w + 1;
     return image_layout(type, conv->n, conv->k, height, width);
@@ -89,8 +114,10 @@ static gpucore_tensor reduced_layout(const matrix_shape *matrix, gpucore_type ty
 gpucore_tensor operand_layout(const problem *problem, operand which) {
     gpucore_type type = problem->type;
     if (problem->operation == OPERATION_GEMM) return gemm_layout(&problem->gemm, type, which);
-    if (problem->operation == OPERATION_CONV) return conv_layout(&problem->conv, type, which);
-    if (which == SECOND_INPUT) return (gpucore_tensor){.type = type};
+    if (is_convolution(problem)) return conv_layout(problem, which);
+    bool is_norm = problem->operation == OPERATION_RMS_NORM || problem->operation == OPERATION_LAYER_NORM;
+    if (which == SECOND_INPUT)
+        return (gpucore_tensor){.type = type, .rank = is_norm, .shape = {problem->matrix.columns}, .strides = {1}};
     if (which == OUTPUT && problem->operation == OPERATION_REDUCE) return reduced_layout(&problem->matrix, type);
     if (which == OUTPUT && problem->operation == OPERATION_CONVERT)
         type = type == GPUCORE_F32 ? GPUCORE_F16 : GPUCORE_F32;
@@ -122,11 +149,11 @@ bool is_defined(const problem *problem) {
 }
 
 double problem_flops(const problem *problem) {
-    double outputs = (double)operand_elements(problem, OUTPUT);
-    const conv_shape *conv = &problem->conv;
-    if (problem->operation == OPERATION_GEMM) return 2 * outputs * (double)problem->gemm.k;
-    if (problem->operation == OPERATION_CONV) return 2 * outputs * (double)(conv->c * conv->r * conv->s);
-    return 0;
+    if (problem->operation == OPERATION_GEMM)
+        return 2 * (double)operand_elements(problem, OUTPUT) * (double)problem->gemm.k;
+    if (!is_convolution(problem)) return 0;
+    size_t filter = operand_elements(problem, operand_holding(problem, CONV_W)) / (size_t)problem->conv.k;
+    return 2 * (double)operand_elements(problem, operand_holding(problem, CONV_Y)) * (double)filter;
 }
 
 double problem_bytes(const problem *problem) {
@@ -135,8 +162,10 @@ double problem_bytes(const problem *problem) {
 }
 
 static void describe_gemm(const gemm_shape *gemm, char *text, size_t size) {
-    snprintf(text, size, "%" PRId64 "x%" PRId64 "x%" PRId64 " %c%c", gemm->m, gemm->n, gemm->k,
-             gemm->trans_a ? 'T' : 'N', gemm->trans_b ? 'T' : 'N');
+    char batch[24] = "";
+    if (gemm->batch > 0) snprintf(batch, sizeof batch, " b%" PRId64, gemm->batch);
+    snprintf(text, size, "%" PRId64 "x%" PRId64 "x%" PRId64 " %c%c%s", gemm->m, gemm->n, gemm->k,
+             gemm->trans_a ? 'T' : 'N', gemm->trans_b ? 'T' : 'N', batch);
 }
 
 /* "3" where both axes agree, else "3,1". */
@@ -147,12 +176,17 @@ static void describe_pair(int along_h, int along_w, char text[24]) {
         snprintf(text, 24, "%d,%d", along_h, along_w);
 }
 
-static void describe_conv(const conv_shape *conv, char *text, size_t size) {
-    char padding[24], stride[24];
+static void describe_conv(const problem *problem, char *text, size_t size) {
+    static const char *const outputs[] = {"", "dx ", "dw "};
+    const conv_shape *conv = &problem->conv;
+    char padding[24], stride[24], groups[16] = "";
     describe_pair(conv->pad_h, conv->pad_w, padding);
     describe_pair(conv->stride_h, conv->stride_w, stride);
-    snprintf(text, size, "%" PRId64 "x%" PRId64 "x%" PRId64 "x%" PRId64 " k%" PRId64 " %" PRId64 "x%" PRId64 " p%s s%s",
-             conv->n, conv->c, conv->h, conv->w, conv->k, conv->r, conv->s, padding, stride);
+    if (conv->groups > 1) snprintf(groups, sizeof groups, " g%d", conv->groups);
+    snprintf(text, size,
+             "%s%" PRId64 "x%" PRId64 "x%" PRId64 "x%" PRId64 " k%" PRId64 " %" PRId64 "x%" PRId64 " p%s s%s%s",
+             outputs[problem->operation - OPERATION_CONV], conv->n, conv->c, conv->h, conv->w, conv->k, conv->r,
+             conv->s, padding, stride, groups);
 }
 
 static void describe_matrix(const problem *problem, char *text, size_t size) {
@@ -170,10 +204,11 @@ label problem_label(const problem *problem) {
     size_t used = problem->name ? (size_t)snprintf(result.text, sizeof result.text, "%.24s ", problem->name) : 0;
     char *rest = result.text + used;
     size_t room = sizeof result.text - used;
-    switch (problem->operation) {
-    case OPERATION_GEMM: describe_gemm(&problem->gemm, rest, room); break;
-    case OPERATION_CONV: describe_conv(&problem->conv, rest, room); break;
-    default: describe_matrix(problem, rest, room);
-    }
+    if (problem->operation == OPERATION_GEMM)
+        describe_gemm(&problem->gemm, rest, room);
+    else if (is_convolution(problem))
+        describe_conv(problem, rest, room);
+    else
+        describe_matrix(problem, rest, room);
     return result;
 }

@@ -8,8 +8,12 @@
 typedef enum operation {
     OPERATION_GEMM,
     OPERATION_CONV,
+    OPERATION_DATA_GRADIENT,
+    OPERATION_WEIGHT_GRADIENT,
     OPERATION_REDUCE,
     OPERATION_SOFTMAX,
+    OPERATION_RMS_NORM,   /* the second input is its weight */
+    OPERATION_LAYER_NORM, /* and here its bias too */
     OPERATION_CONVERT,
     OPERATION_TRANSPOSE,
     OPERATION_COPY
@@ -19,12 +23,14 @@ typedef enum operation {
 typedef struct gemm_shape {
     int64_t m, n, k;
     bool trans_a, trans_b;
+    int64_t batch; /* of products, each with matrices of its own; 0 for a single one */
 } gemm_shape;
 
-/* Input [n, c, h, w] and filter [k, c, r, s]: stored in that order for f32, and channels last for 16-bit types. */
+/* Input [n, c, h, w] and filter [k, c / groups, r, s]: in that order for f32, and channels last for 16-bit types. */
 typedef struct conv_shape {
     int64_t n, c, h, w, k, r, s;
     int pad_h, pad_w, stride_h, stride_w;
+    int groups;
 } conv_shape;
 
 typedef enum grouping { WHOLE, BY_ROWS, BY_COLUMNS } grouping;
@@ -54,6 +60,9 @@ typedef struct problem_list {
 
 typedef enum operand { FIRST_INPUT, SECOND_INPUT, OUTPUT, OPERANDS } operand;
 
+/* A convolution's tensors, or their gradients. */
+typedef enum conv_tensor { CONV_X, CONV_W, CONV_Y } conv_tensor;
+
 typedef struct label {
     char text[128];
 } label;
@@ -76,6 +85,9 @@ bool is_quantised(gpucore_type type);
 size_t type_size(gpucore_type type); /* of an element, or of a quantised type's block */
 size_t type_bytes(gpucore_type type, size_t elements);
 const char *operation_name(operation which);
+
+bool is_convolution(const problem *problem); /* or a gradient of one */
+operand operand_holding(const problem *problem, conv_tensor tensor);
 
 /* The operand's type, shape and strides, with no buffer. It is dense. An absent operand has rank 0. */
 gpucore_tensor operand_layout(const problem *problem, operand which);

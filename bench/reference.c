@@ -25,6 +25,10 @@ static int64_t index_of(const gpucore_tensor *layout, const int64_t *position) {
     return index;
 }
 
+static double at(const input *from, int64_t count, int64_t channel, int64_t y, int64_t x) {
+    return element(from, index_of(&from->layout, (int64_t[]){count, channel, y, x, 0, 0}));
+}
+
 static void add_term(sum *total, double term, double times) {
     total->value += term * times;
     total->squares += term * term * times;
@@ -61,29 +65,67 @@ static sample after_epilogue(sample product, double bias, gpucore_type type) {
 }
 
 static sample sample_gemm(const problem *problem, const input *a, const input *b, const int64_t *position) {
-    sum total = {0};
-    for (int64_t k = 0; k < a->layout.shape[1]; k++) {
-        double left = element(a, position[0] * a->layout.strides[0] + k * a->layout.strides[1]);
-        double right = element(b, k * b->layout.strides[0] + position[1] * b->layout.strides[1]);
-        add_term(&total, left * right, 1);
+    int down = a->layout.rank - 2, across = down + 1;
+    int64_t row = position[down] * a->layout.strides[down], column = position[across] * b->layout.strides[across];
+    if (problem->gemm.batch > 0) {
+        row += position[0] * a->layout.strides[0];
+        column += position[0] * b->layout.strides[0];
     }
+    sum total = {0};
+    for (int64_t k = 0; k < problem->gemm.k; k++)
+        add_term(&total,
+                 element(a, row + k * a->layout.strides[across]) * element(b, column + k * b->layout.strides[down]), 1);
     sample product = sample_of_products(total, problem);
-    return problem->has_epilogue ? after_epilogue(product, bias_of(position[1]), problem->type) : product;
+    return problem->has_epilogue ? after_epilogue(product, bias_of(position[across]), problem->type) : product;
 }
 
 static sample sample_conv(const problem *problem, const input *image, const input *filter, const int64_t *position) {
     const conv_shape *conv = &problem->conv;
+    int64_t channels = conv->c / conv->groups, first = position[1] / (conv->k / conv->groups) * channels;
     sum total = {0};
     for (int64_t r = 0; r < conv->r; r++) {
         for (int64_t s = 0; s < conv->s; s++) {
             int64_t y = position[2] * conv->stride_h + r - conv->pad_h;
             int64_t x = position[3] * conv->stride_w + s - conv->pad_w;
             if (y < 0 || y >= conv->h || x < 0 || x >= conv->w) continue;
-            for (int64_t c = 0; c < conv->c; c++) {
-                double pixel = element(image, index_of(&image->layout, (int64_t[]){position[0], c, y, x}));
-                double weight = element(filter, index_of(&filter->layout, (int64_t[]){position[1], c, r, s}));
-                add_term(&total, pixel * weight, 1);
-            }
+            for (int64_t c = 0; c < channels; c++)
+                add_term(&total, at(image, position[0], first + c, y, x) * at(filter, position[1], c, r, s), 1);
+        }
+    }
+    return sample_of_products(total, problem);
+}
+
+static sample sample_data_gradient(const problem *problem, const input *dy, const input *filter,
+                                   const int64_t *position) {
+    const conv_shape *conv = &problem->conv;
+    int64_t channels = conv->c / conv->groups, filters = conv->k / conv->groups;
+    int64_t first = position[1] / channels * filters;
+    sum total = {0};
+    for (int64_t r = 0; r < conv->r; r++) {
+        for (int64_t s = 0; s < conv->s; s++) {
+            int64_t top = position[2] + conv->pad_h - r, left = position[3] + conv->pad_w - s;
+            if (top < 0 || left < 0 || top % conv->stride_h != 0 || left % conv->stride_w != 0) continue;
+            int64_t y = top / conv->stride_h, x = left / conv->stride_w;
+            if (y >= dy->layout.shape[2] || x >= dy->layout.shape[3]) continue;
+            for (int64_t k = first; k < first + filters; k++)
+                add_term(&total, at(dy, position[0], k, y, x) * at(filter, k, position[1] % channels, r, s), 1);
+        }
+    }
+    return sample_of_products(total, problem);
+}
+
+static sample sample_weight_gradient(const problem *problem, const input *image, const input *dy,
+                                     const int64_t *position) {
+    const conv_shape *conv = &problem->conv;
+    int64_t c = position[0] / (conv->k / conv->groups) * (conv->c / conv->groups) + position[1];
+    sum total = {0};
+    for (int64_t row = 0; row < dy->layout.shape[2]; row++) {
+        for (int64_t column = 0; column < dy->layout.shape[3]; column++) {
+            int64_t y = row * conv->stride_h + position[2] - conv->pad_h;
+            int64_t x = column * conv->stride_w + position[3] - conv->pad_w;
+            if (y < 0 || y >= conv->h || x < 0 || x >= conv->w) continue;
+            for (int64_t n = 0; n < conv->n; n++)
+                add_term(&total, at(image, n, c, y, x) * at(dy, n, position[0], row, column), 1);
         }
     }
     return sample_of_products(total, problem);
@@ -127,11 +169,27 @@ static sample sample_softmax(const input *x, const int64_t *position) {
     return (sample){.value = value, .tolerance = 1e-5 * value};
 }
 
+static sample sample_norm(const problem *problem, const input *x, const input *weights, const int64_t *position) {
+    const double default_epsilon = 1e-5;
+    int64_t columns = x->layout.shape[1];
+    sum row = {0};
+    for (int64_t column = 0; column < columns; column++) add_term(&row, element(x, position[0] * columns + column), 1);
+    bool centres = problem->operation == OPERATION_LAYER_NORM;
+    double mean = centres ? row.value / row.terms : 0, weight = element(weights, position[1]);
+    double deviation = sqrt(row.squares / row.terms - mean * mean + default_epsilon);
+    double scaled = (element(x, index_of(&x->layout, position)) - mean) / deviation * weight;
+    return (sample){.value = scaled + (centres ? weight : 0), .tolerance = 1e-5 * fabs(weight)};
+}
+
 static sample sample_at(const problem *problem, const input *inputs, const int64_t *position) {
     const input *first = &inputs[FIRST_INPUT], *second = &inputs[SECOND_INPUT];
     switch (problem->operation) {
     case OPERATION_GEMM: return sample_gemm(problem, first, second, position);
     case OPERATION_CONV: return sample_conv(problem, first, second, position);
+    case OPERATION_DATA_GRADIENT: return sample_data_gradient(problem, first, second, position);
+    case OPERATION_WEIGHT_GRADIENT: return sample_weight_gradient(problem, first, second, position);
+    case OPERATION_RMS_NORM:
+    case OPERATION_LAYER_NORM: return sample_norm(problem, first, second, position);
     case OPERATION_REDUCE: return sample_reduction(problem, first, position);
     case OPERATION_SOFTMAX: return sample_softmax(first, position);
     default: return (sample){.value = element(first, index_of(&first->layout, position))};

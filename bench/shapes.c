@@ -9,7 +9,25 @@
 
 #include "bench/table.h"
 
-typedef enum field { M, N, K, TRANS_A, TRANS_B, C, H, W, R, S, PAD_H, PAD_W, STRIDE_H, STRIDE_W, FIELDS } field;
+typedef enum field {
+    M,
+    N,
+    K,
+    TRANS_A,
+    TRANS_B,
+    C,
+    H,
+    W,
+    R,
+    S,
+    PAD_H,
+    PAD_W,
+    STRIDE_H,
+    STRIDE_W,
+    GROUPS,
+    BATCH,
+    FIELDS
+} field;
 typedef enum use { UNUSED, OPTIONAL, REQUIRED } use;
 
 /* An optional column that is absent has its least value. */
@@ -22,7 +40,8 @@ static const struct {
     {"trans_a", 0, OPTIONAL, UNUSED},  {"trans_b", 0, OPTIONAL, UNUSED},  {"c", 1, UNUSED, REQUIRED},
     {"h", 1, UNUSED, REQUIRED},        {"w", 1, UNUSED, REQUIRED},        {"r", 1, UNUSED, REQUIRED},
     {"s", 1, UNUSED, REQUIRED},        {"pad_h", 0, UNUSED, OPTIONAL},    {"pad_w", 0, UNUSED, OPTIONAL},
-    {"stride_h", 1, UNUSED, OPTIONAL}, {"stride_w", 1, UNUSED, OPTIONAL},
+    {"stride_h", 1, UNUSED, OPTIONAL}, {"stride_w", 1, UNUSED, OPTIONAL}, {"groups", 1, UNUSED, OPTIONAL},
+    {"batch", 1, OPTIONAL, UNUSED},
 };
 
 static const double MAX_ELEMENTS = 1e12;
@@ -118,8 +137,11 @@ static bool check_elements(double first, double second, double output) {
 }
 
 static bool make_gemm(const int64_t *values, gemm_shape *gemm) {
-    *gemm = (gemm_shape){values[M], values[N], values[K], values[TRANS_A] != 0, values[TRANS_B] != 0};
-    return check_elements((double)(gemm->m * gemm->k), (double)(gemm->k * gemm->n), (double)(gemm->m * gemm->n));
+    int64_t batch = values[BATCH];
+    *gemm = (gemm_shape){
+        values[M], values[N], values[K], values[TRANS_A] != 0, values[TRANS_B] != 0, batch > 1 ? batch : 0};
+    return check_elements((double)batch * (double)(gemm->m * gemm->k), (double)batch * (double)(gemm->k * gemm->n),
+                          (double)batch * (double)(gemm->m * gemm->n));
 }
 
 static bool make_conv(const int64_t *values, conv_shape *conv) {
@@ -133,11 +155,13 @@ static bool make_conv(const int64_t *values, conv_shape *conv) {
                          .pad_h = (int)values[PAD_H],
                          .pad_w = (int)values[PAD_W],
                          .stride_h = (int)values[STRIDE_H],
-                         .stride_w = (int)values[STRIDE_W]};
+                         .stride_w = (int)values[STRIDE_W],
+                         .groups = (int)values[GROUPS]};
+    if (conv->c % conv->groups != 0 || conv->k % conv->groups != 0) return failure("groups must divide both c and k");
     int64_t height = values[H] + 2 * values[PAD_H], width = values[W] + 2 * values[PAD_W];
     if (conv->r > height || conv->s > width) return failure("the filter is larger than the padded input");
     return check_elements((double)(conv->n * conv->c) * (double)(conv->h * conv->w),
-                          (double)(conv->k * conv->c) * (double)(conv->r * conv->s),
+                          (double)conv->k * (double)conv->c / conv->groups * (double)(conv->r * conv->s),
                           (double)(conv->n * conv->k) * (double)height * (double)width);
 }
 

@@ -13,6 +13,7 @@
 //   WINDOW_AXES, WINDOW_OPERAND    a convolution's window axes (0 for matrices), and which operand is its input
 //   CHANNELS_INNERMOST             1 if a convolution's depth runs over (tap, channel), 0 if over (channel, tap)
 //   FILTER_SCATTERED               1 if one stride doesn't describe the filter's depth
+//   PIXELS_SCATTERED               1 if one stride doesn't describe the pixels of C, or of the residual
 //   HAS_BETA, HAS_RESIDUAL, ACTIVATION; HAS_BIAS, and BIAS_OPERAND: A for a value per row, B for one per column
 // The config, declared in src/config/config.h:
 //   ENGINE, TILE_ROWS, TILE_COLUMNS, TILE_DEPTH, WARP_ROWS, WARP_COLUMNS, SLICES, STAGES, RESIDENT_BLOCKS, TMA, CLUSTER

@@ -71,7 +71,7 @@ __device__ void write_piece(const Problem &problem, Y *y, const Weight *weight, 
     }
 }
 
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     norm(const X *x, Y *y, const Weight *__restrict__ weight, const Bias *__restrict__ bias, Problem problem) {
     Row row = own_row(problem.rows);
 

@@ -72,7 +72,8 @@ __device__ void write_piece(const Problem &problem, const Row &row, Y *y, Index 
         if (first + i * LANES < row.length) store_run(y + (first + i * LANES) * problem.rows.y_stride, held[i]);
 }
 
-__global__ void __launch_bounds__(THREADS) softmax(const X *x, Y *y, const Length *lengths, Problem problem) {
+__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
+    softmax(const X *x, Y *y, const Length *lengths, Problem problem) {
     Row row = own_row(problem.rows);
     Index visible = visible_in(problem, row, lengths);
 

@@ -46,7 +46,7 @@ support = declare_dependency(
 
 device_environments = ['cuda', 'hip', 'opencl', 'vulkan', 'vulkan-new']
 
-foreach folder : ['conformance', 'lang', 'differential', 'fuzz', 'abi', 'header', 'runtime', 'templates', 'bench', 'examples']
+foreach folder : ['conformance', 'pytorch', 'lang', 'differential', 'fuzz', 'abi', 'header', 'runtime', 'templates', 'bench', 'examples']
   if fs.is_file(folder / 'meson.build')
     subdir(folder)
   endif

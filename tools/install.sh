@@ -29,10 +29,11 @@ has_vulkan_driver() {
         exists '/usr/share/vulkan/icd.d/*.json'
 }
 
-python_with_matplotlib() {
+# python_with MODULE  Prints the first Python that has it.
+python_with() {
     local python
     for python in python3 /usr/bin/python3; do
-        if "$python" -c 'import matplotlib' 2>/dev/null; then echo "$python" && return; fi
+        if "$python" -c "import $1" 2>/dev/null; then echo "$python" && return; fi
     done
     return 1
 }
@@ -131,7 +132,8 @@ install_for_tests() {
     install_tools
     list_drivers_and_peers
     need libcmocka-dev links cmocka cmocka.h
-    want python3-matplotlib python_with_matplotlib
+    want python3-matplotlib python_with matplotlib
+    want python3-torch python_with torch
     want g++ has g++
     want clang has clang
     want libclang-rt-dev has_libfuzzer
@@ -147,6 +149,6 @@ install_for_tests() {
 
 install_for_report() {
     need python3 has python3
-    want python3-matplotlib python_with_matplotlib
+    want python3-matplotlib python_with matplotlib
     install_missing
 }

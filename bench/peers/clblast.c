@@ -112,7 +112,10 @@ static outcome run(const contender *self, const call *call) {
 }
 
 static bool accepts(const problem *problem) {
-    return problem->type == GPUCORE_F32 && !problem->allow_tf32 && problem_flops(problem) > 0;
+    bool is_plain = problem->operation == OPERATION_GEMM
+                        ? problem->gemm.batch == 0
+                        : problem->operation == OPERATION_CONV && problem->conv.groups == 1;
+    return is_plain && problem->type == GPUCORE_F32 && !problem->allow_tf32;
 }
 
 static cl_device_id find_on_platform(cl_platform_id platform, const char *wanted) {

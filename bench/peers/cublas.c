@@ -1,6 +1,6 @@
-/* cuBLAS as a peer. Algorithm 0 is cublasGemmEx, and the others are what cuBLASLt's heuristic suggests.
- * 16-bit types sum in f32, and f32 uses TF32 only if the problem allows it.
- * cuBLAS is column-major, so it computes the transpose: C' = B' A'. */
+/* cuBLAS as a peer. Algorithm 0 is cublasGemmEx or its batched form, and the others are what cuBLASLt's heuristic
+ * suggests. 16-bit types sum in f32, and f32 uses TF32 only if the problem allows it. cuBLAS is column-major, so it
+ * computes the transpose: C' = B' A'. */
 #include <cublasLt.h>
 #include <cublas_v2.h>
 
@@ -68,9 +68,17 @@ static bool describe_operand(const problem *problem, operand which) {
     if (layouts[which]) cublasLtMatrixLayoutDestroy(layouts[which]);
     layouts[which] = NULL;
     int length = leading_dimension(&problem->gemm, which);
-    size_t count = operand_elements(problem, which) / (size_t)length;
-    cudaDataType_t type = data_type(operand_layout(problem, which).type);
-    return succeeded(cublasLtMatrixLayoutCreate(&layouts[which], type, (uint64_t)length, count, length));
+    int32_t batch = (int32_t)problem->gemm.batch;
+    gpucore_tensor layout = operand_layout(problem, which);
+    size_t count = (batch ? (size_t)layout.strides[0] : operand_elements(problem, which)) / (size_t)length;
+    if (!succeeded(
+            cublasLtMatrixLayoutCreate(&layouts[which], data_type(layout.type), (uint64_t)length, count, length)))
+        return false;
+    return batch == 0 ||
+           (succeeded(cublasLtMatrixLayoutSetAttribute(layouts[which], CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &batch,
+                                                       sizeof batch)) &&
+            succeeded(cublasLtMatrixLayoutSetAttribute(layouts[which], CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET,
+                                                       &layout.strides[0], sizeof layout.strides[0])));
 }
 
 static bool describe(const problem *problem) {
@@ -118,7 +126,13 @@ static outcome run(const contender *self, const call *call) {
     char *c = cuda->buffers[OUTPUT] + call->offsets[OUTPUT];
     cublasStatus_t status;
     (void)self;
-    if (call->algorithm == 0)
+    if (call->algorithm == 0 && gemm->batch > 0)
+        status = cublasGemmStridedBatchedEx(
+            handle, transposition(gemm->trans_b), transposition(gemm->trans_a), (int)gemm->n, (int)gemm->m,
+            (int)gemm->k, sums.one, b, type, leading_dimension(gemm, SECOND_INPUT), gemm->k * gemm->n, a, type,
+            leading_dimension(gemm, FIRST_INPUT), gemm->m * gemm->k, sums.zero, c, c_type,
+            leading_dimension(gemm, OUTPUT), gemm->m * gemm->n, (int)gemm->batch, sums.compute, CUBLAS_GEMM_DEFAULT);
+    else if (call->algorithm == 0)
         status = cublasGemmEx(handle, transposition(gemm->trans_b), transposition(gemm->trans_a), (int)gemm->n,
                               (int)gemm->m, (int)gemm->k, sums.one, b, type, leading_dimension(gemm, SECOND_INPUT), a,
                               type, leading_dimension(gemm, FIRST_INPUT), sums.zero, c, c_type,

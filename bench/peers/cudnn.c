@@ -27,8 +27,10 @@ static int prepare(const problem *problem) {
 static outcome run(const contender *self, const call *call) {
     void *pointers[OPERANDS];
     (void)self;
-    for (operand which = FIRST_INPUT; which < OPERANDS; which++)
-        pointers[which] = cuda->buffers[which] + call->offsets[which];
+    for (conv_tensor tensor = CONV_X; tensor <= CONV_Y; tensor++) {
+        operand which = operand_holding(call->problem, tensor);
+        pointers[tensor] = cuda->buffers[which] + call->offsets[which];
+    }
     int pairs = graph_count < classic_count ? graph_count : classic_count;
     bool is_paired = call->algorithm < 2 * pairs;
     bool is_graph = is_paired ? call->algorithm % 2 == 0 : graph_count > classic_count;
@@ -37,7 +39,7 @@ static outcome run(const contender *self, const call *call) {
     return ok ? OUTCOME_OK : OUTCOME_FAILED;
 }
 
-static bool accepts(const problem *problem) { return problem->operation == OPERATION_CONV && !problem->allow_tf32; }
+static bool accepts(const problem *problem) { return is_convolution(problem) && !problem->allow_tf32; }
 
 contender cudnn_contender(const cuda_context *context) {
     cuda = context;

@@ -1,5 +1,6 @@
 /* cuDNN has two interfaces, and each is much faster than the other on some layers, so both are searched.
- * A prepare function returns how many algorithms it has for the problem, the likeliest first. */
+ * A prepare function returns how many algorithms it has for the problem, the likeliest first.
+ * A run function takes the pointers to x, w and y, in that order. */
 #ifndef BENCH_PEERS_CUDNN_H
 #define BENCH_PEERS_CUDNN_H
 

@@ -56,8 +56,8 @@ static descriptor finalize(descriptor finished) {
 
 static const int64_t operand_ids[OPERANDS] = {'x', 'w', 'y'};
 
-static descriptor describe_tensor(const problem *problem, operand which) {
-    gpucore_tensor layout = operand_layout(problem, which);
+static descriptor describe_tensor(const problem *problem, conv_tensor which) {
+    gpucore_tensor layout = operand_layout(problem, operand_holding(problem, which));
     cudnnDataType_t type = cudnn_type(layout.type);
     descriptor tensor = create(CUDNN_BACKEND_TENSOR_DESCRIPTOR);
     set(tensor, CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, &type);
@@ -82,17 +82,45 @@ static descriptor describe_window(const conv_shape *conv) {
     return finalize(window);
 }
 
+/* What cuDNN calls the parts of the forward pass, or of a gradient. */
+typedef struct pass_names {
+    cudnnBackendDescriptorType_t operation;
+    cudnnBackendAttributeName_t tensors[OPERANDS], window, alpha, beta;
+} pass_names;
+
+static const pass_names passes[] = {
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR,
+     {CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W,
+      CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y},
+     CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA},
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR,
+     {CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DX, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_W,
+      CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DY},
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_CONV_DESC,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_ALPHA,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_BETA},
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR,
+     {CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_X, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DW,
+      CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DY},
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_CONV_DESC,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_ALPHA,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_BETA},
+};
+
+/* cuDNN works out the groups from the shapes. */
 static descriptor describe_graph(const problem *problem) {
-    descriptor forward = create(CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR);
-    set_descriptor(forward, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X, describe_tensor(problem, FIRST_INPUT));
-    set_descriptor(forward, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W, describe_tensor(problem, SECOND_INPUT));
-    set_descriptor(forward, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y, describe_tensor(problem, OUTPUT));
-    set_descriptor(forward, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC, describe_window(&problem->conv));
-    set(forward, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA, CUDNN_TYPE_FLOAT, &(float){1});
-    set(forward, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA, CUDNN_TYPE_FLOAT, &(float){0});
+    const pass_names *names = &passes[problem->operation - OPERATION_CONV];
+    descriptor pass = create(names->operation);
+    for (conv_tensor tensor = CONV_X; tensor <= CONV_Y; tensor++)
+        set_descriptor(pass, names->tensors[tensor], describe_tensor(problem, tensor));
+    set_descriptor(pass, names->window, describe_window(&problem->conv));
+    set(pass, names->alpha, CUDNN_TYPE_FLOAT, &(float){1});
+    set(pass, names->beta, CUDNN_TYPE_FLOAT, &(float){0});
 
     descriptor graph = create(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
-    set_descriptor(graph, CUDNN_ATTR_OPERATIONGRAPH_OPS, finalize(forward));
+    set_descriptor(graph, CUDNN_ATTR_OPERATIONGRAPH_OPS, finalize(pass));
     set(graph, CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, &handle);
     return finalize(graph);
 }

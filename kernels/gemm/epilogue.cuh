@@ -13,7 +13,7 @@ struct Place {
 template <int OPERAND> __device__ Place side_place(const Problem &problem, Index index) {
     Place place = {0, 0, OPERAND == BIAS_OPERAND ? index * problem.bias_stride : 0};
 #if WINDOW_AXES
-    if (is_window(OPERAND)) {
+    if (is_window(OPERAND) && PIXELS_SCATTERED) {
 #pragma unroll
         for (int i = 0; i < WINDOW_AXES; i++) {
             Index output = peel(index, problem.window[i].outputs);

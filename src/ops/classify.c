@@ -103,9 +103,20 @@ static gpucore_axes gpucore_output_axes(const gpucore_product *product, int oper
         if (axis.extent > 1) axes.at[axes.count++] = axis;
         outermost.extent /= axis.extent;
     }
-    axes.at[axes.count++] = outermost;
+    if (outermost.extent > 1 || axes.count == 0) axes.at[axes.count++] = outermost;
     gpucore_axes_merge(&axes);
     return axes;
+}
+
+GPUCORE_INTERNAL int gpucore_side_is_even(const gpucore_product *product, int operand, gpucore_side *side) {
+    *side = product->sides[operand];
+    if (!gpucore_has_window(product, operand)) return 1;
+    gpucore_axes c = gpucore_output_axes(product, operand, GPUCORE_C);
+    gpucore_axes residual = gpucore_output_axes(product, operand, GPUCORE_RESIDUAL);
+    if (c.count > 1 || (residual.count > 1 && product->tensors[GPUCORE_RESIDUAL].buffer)) return 0;
+    side->c_stride = c.at[0].strides[0];
+    side->residual_stride = residual.at[0].strides[0];
+    return 1;
 }
 
 static int gpucore_output_has_runs(const gpucore_product *product, int which, int run) {

@@ -72,6 +72,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, cons
 /* Exchanges the operands: C's transpose is the product of their transposes. */
 GPUCORE_INTERNAL void gpucore_product_swap(gpucore_product *product);
 GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_product *product);
+/* Whether one stride walks a side in C, and one in the residual. `side` comes back with those, or else as it was. */
+GPUCORE_INTERNAL int gpucore_side_is_even(const gpucore_product *product, int operand, gpucore_side *side);
 
 /* ---- Aligned copies of its operands (realign.c) ---- */
 

@@ -1,12 +1,14 @@
 /* From a product and its config to launches of kernels/gemm.cu and kernels/gemm_finish.cu. */
 #include "src/ops/product.h"
 
-static void gpucore_pack_side(gpucore_fields *fields, const gpucore_side *side) {
-    gpucore_pack_index(fields, side->extent);
-    gpucore_pack_index(fields, side->stride);
-    gpucore_pack_index(fields, side->depth_stride);
-    gpucore_pack_index(fields, side->c_stride);
-    gpucore_pack_index(fields, side->residual_stride);
+static void gpucore_pack_side(gpucore_fields *fields, const gpucore_product *product, int operand) {
+    gpucore_side side;
+    gpucore_side_is_even(product, operand, &side);
+    gpucore_pack_index(fields, side.extent);
+    gpucore_pack_index(fields, side.stride);
+    gpucore_pack_index(fields, side.depth_stride);
+    gpucore_pack_index(fields, side.c_stride);
+    gpucore_pack_index(fields, side.residual_stride);
 }
 
 GPUCORE_INTERNAL void gpucore_pack_window_axis(gpucore_fields *fields, const gpucore_window_axis *axis) {
@@ -21,8 +23,8 @@ static void gpucore_product_pack(gpucore_fields *fields, const gpucore_product *
                                  const gpucore_product_class *problem, const gpucore_config *config) {
     gpucore_pack_number(fields, product->depth == 0 ? 0 : product->alpha, problem->sum_type);
     gpucore_pack_number(fields, product->beta, problem->sum_type);
-    gpucore_pack_side(fields, &product->sides[GPUCORE_A]);
-    gpucore_pack_side(fields, &product->sides[GPUCORE_B]);
+    gpucore_pack_side(fields, product, GPUCORE_A);
+    gpucore_pack_side(fields, product, GPUCORE_B);
     gpucore_pack_index(fields, product->depth);
     gpucore_pack_index(fields, product->bias_stride);
     gpucore_pack_index(fields, problem->batches);
@@ -60,6 +62,9 @@ static void gpucore_define_epilogue(gpucore_instance *instance, const gpucore_pr
     gpucore_define_number(instance, "WINDOW_OPERAND", product->window_axes > 0 ? product->window_operand : GPUCORE_A);
     gpucore_define_number(instance, "CHANNELS_INNERMOST", product->window_axes > 0 && product->channels_innermost);
     gpucore_define_number(instance, "FILTER_SCATTERED", product->filter_is_scattered);
+    gpucore_side pixels;
+    gpucore_define_number(instance, "PIXELS_SCATTERED",
+                          !gpucore_side_is_even(product, product->window_operand, &pixels));
 }
 
 static void gpucore_define_operands(gpucore_instance *instance, const gpucore_product_class *problem) {

@@ -45,6 +45,21 @@ class Command(unittest.TestCase):
         table = subprocess.check_output([sys.executable, REPORT, self.folder / "out.json"], text=True)
         self.assertRegex(table, r"67x45x130 TN +f16 +TFLOP/s .*[0-9]")
 
+    def test_batches_and_groups_come_from_a_file(self) -> None:
+        (self.folder / "gemm.csv").write_text("m,n,k,batch\n8,9,10,7\n")
+        (self.folder / "conv.csv").write_text("n,c,h,w,k,r,s,groups\n2,4,5,5,8,3,3,4\n")
+        rows = self.results("--shapes", "gemm.csv", "--shapes", "conv.csv", "--check-only")
+        self.assertEqual(
+            [(row["case"], row["status"], row["flops"]) for row in rows],
+            [("8x9x10 NN b7", "ok", 2 * 720 * 7), ("2x4x5x5 k8 3x3 p0 s1 g4", "ok", 2 * 144 * 9)],
+        )
+
+    def test_gradients_are_checked(self) -> None:
+        rows = self.results("--suite", "gradients", "--filter", "s2 g576", "--check-only")
+        self.assertEqual(
+            [(row["operation"], row["status"]) for row in rows], [("data-gradient", "ok"), ("weight-gradient", "ok")]
+        )
+
     def test_a_refused_config_is_a_row_and_no_failure(self) -> None:
         rows = self.results("--shapes", "gemm.csv", "--no-peers", "--config", "abacus", "--config", "fma")
         self.assertEqual([(row["status"], row["engine"]) for row in rows], [("refused", ""), ("ok", "fma")])

@@ -79,9 +79,10 @@ static void the_maximum_keeps_nan_and_ignores_padding(void **state) {
 
 static void the_mean_counts_padding_on_request(void **state) {
     (void)state;
-    pool_case test = {GPUCORE_F32,       GPUCORE_REDUCE_MEAN,
-                      SHAPE(2, 8, 9, 7), channels_last,
-                      channels_last,     {.window = {3, 2}, .stride = {1, 1}, .pad_before = {1, 1}, .pad_after = {2}}};
+    pool_case test = {
+        GPUCORE_F32,       GPUCORE_REDUCE_MEAN,
+        SHAPE(2, 8, 9, 7), channels_last,
+        channels_last,     .options = {.window = {3, 2}, .stride = {1, 1}, .pad_before = {1, 1}, .pad_after = {2}}};
     check_pool(test);
     test.options.counts_padding = 1;
     check_pool(test);
@@ -112,7 +113,7 @@ static void random_shapes_and_layouts(void **state) {
         int64_t x[6] = {1 + random_below(3), 1 + random_below(40)}, w[6] = {0};
         gpucore_conv_options spacing = random_windows(axes, x, w);
         char orders[2][8] = {{0}};
-        pool_case test = {GPUCORE_F32, hows[number % 4], x};
+        pool_case test = {GPUCORE_F32, hows[number % 4], .shape = x};
         test.x = random_layout(2 + axes, orders[0]);
         test.y = random_layout(2 + axes, orders[1]);
         for (int i = 0; i < axes; i++) test.options.window[i] = (int)w[2 + i];

@@ -164,10 +164,11 @@ static void norms(void **state) {
     (void)state;
     for (int centres = 0; centres < 2; centres++) {
         check_norm((norm_case){GPUCORE_F32, .shape = SHAPE(70, 37, 1), .epsilon = 0.25, .in_place = 1}, centres);
-        check_norm((norm_case){GPUCORE_F16, GPUCORE_F32, GPUCORE_F16, SHAPE(5, 576, 1)}, centres);
+        check_norm((norm_case){GPUCORE_F16, GPUCORE_F32, GPUCORE_F16, .shape = SHAPE(5, 576, 1)}, centres);
         check_norm((norm_case){GPUCORE_BF16, GPUCORE_BF16, .shape = SHAPE(3, 40008, 1), .in_place = 1}, centres);
-        check_norm((norm_case){GPUCORE_F32, GPUCORE_F32, GPUCORE_F32, SHAPE(3, 96, 35), {.offset = 1, .gap = 1}},
-                   centres);
+        check_norm(
+            (norm_case){GPUCORE_F32, GPUCORE_F32, GPUCORE_F32, SHAPE(3, 96, 35), .vectors = {.offset = 1, .gap = 1}},
+            centres);
     }
 }
 

@@ -235,7 +235,7 @@ static void rows(void **state) {
     compile_step(&step, "softmax");
     gpucore_softmax_step(&info, &odd, &odd, 1, &(gpucore_softmax_options){1, lengths, 1}, 1, &step);
     compile_step(&step, "masked log-softmax");
-    gpucore_norm_step(&info, &x, &x, 1, &(gpucore_norm_options){1e-5, vector}, 0, &step);
+    gpucore_norm_step(&info, &x, &x, 1, &(gpucore_norm_options){.epsilon = 1e-5, .weight = vector}, 0, &step);
     compile_step(&step, "RMS norm");
     gpucore_norm_step(&info, &x, &x, 1, &(gpucore_norm_options){1e-5, vector, vector}, 1, &step);
     compile_step(&step, "layer norm");

@@ -1,0 +1,123 @@
+"""Usage: agreement.py LIBRARY. Each operation means what PyTorch's does, which computes on the CPU in f64."""
+
+import sys
+import unittest
+
+import torch
+from binding import ConvOptions, Device, Epilogue, GpucoreError, NormOptions, PoolOptions, SoftmaxOptions
+from torch.nn import functional
+
+NO_DEVICE = 77
+SUM, MEAN, PRODUCT, MIN, MAX, ARGMIN, ARGMAX, L1, L2, SUM_SQUARES, LOG_SUM_EXP = range(1, 12)
+GELU = 2
+
+
+def random(*shape: int) -> torch.Tensor:
+    return torch.randn(shape)
+
+
+def channels_last(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.contiguous(memory_format=torch.channels_last)
+
+
+class Agreement(unittest.TestCase):
+    device: Device
+
+    def setUp(self) -> None:
+        torch.manual_seed(1)
+
+    def agree(self, expected: torch.Tensor, operation: str, *arguments: object) -> None:
+        like = expected.detach().float() if expected.is_floating_point() else expected
+        torch.testing.assert_close(self.device.run(operation, like, *arguments), like, rtol=1e-5, atol=3e-5)
+
+    def agree_both_ways(self, x: torch.Tensor, w: torch.Tensor, padding: tuple[int, ...], **spacing: object) -> None:
+        options = ConvOptions(pad_before=padding, pad_after=padding, **spacing)
+        convolve = getattr(functional, f"conv{x.dim() - 2}d")
+        exact_x, exact_w = x.double().requires_grad_(), w.double().requires_grad_()
+        y = convolve(exact_x, exact_w, padding=padding, **spacing)
+        dy = torch.randn_like(y, dtype=x.dtype)
+        dx, dw = torch.autograd.grad(y, (exact_x, exact_w), dy.double())
+        self.agree(y, "conv", x, w, options)
+        self.agree(dx, "conv_data_gradient", dy, w, options)
+        self.agree(dw, "conv_weight_gradient", x, dy, options)
+
+    def test_convolution_and_its_gradients(self) -> None:
+        self.agree_both_ways(random(2, 4, 20), random(6, 2, 3), (4,), stride=(3,), dilation=(2,), groups=2)
+        self.agree_both_ways(random(2, 3, 5, 6, 7), random(4, 3, 2, 3, 2), (0, 1, 2), dilation=(2, 1, 1))
+
+    def test_a_depthwise_convolution_in_f16(self) -> None:
+        x = channels_last(random(2, 16, 10, 9).half())
+        self.agree_both_ways(x, random(16, 1, 3, 3).half(), (1, 1), groups=16)
+
+    def test_the_epilogue_after_uneven_padding(self) -> None:
+        x, w, bias, residual = random(2, 3, 9, 8), random(5, 3, 3, 2), random(5), random(2, 5, 10, 8)
+        y = functional.conv2d(functional.pad(x.double(), (0, 1, 2, 1)), w.double(), bias.double())
+        epilogue = Epilogue(self.device.upload(bias), self.device.upload(residual), GELU)
+        options = ConvOptions(pad_before=(2, 0), pad_after=(1, 1), epilogue=epilogue)
+        self.agree(functional.gelu(y + residual), "conv", x, w, options)
+
+    def test_a_transposed_convolution(self) -> None:
+        x, w, bias = random(2, 4, 5, 6), random(4, 3, 4, 4), random(6)
+        y = functional.conv_transpose2d(x.double(), w.double(), bias.double(), 2, 1, output_padding=1, groups=2)
+        epilogue = Epilogue(self.device.upload(bias))
+        options = ConvOptions((2, 2), pad_before=(1, 1), pad_after=(1, 1), groups=2, epilogue=epilogue)
+        self.agree(y, "conv_data_gradient", x, w, options)
+
+    def test_pooling(self) -> None:
+        x = random(2, 4, 11, 9)
+        self.agree(functional.max_pool2d(x, 2), "pool", x, MAX, PoolOptions((2, 2)))
+        rounding_up = PoolOptions((2, 2), pad_after=(1, 1))
+        self.agree(functional.max_pool2d(x, 2, ceil_mode=True), "pool", x, MAX, rounding_up)
+        for counts in (False, True):
+            options = PoolOptions((3, 3), (2, 1), pad_before=(1, 1), pad_after=(1, 1), counts_padding=counts)
+            y = functional.avg_pool2d(x.double(), 3, (2, 1), 1, count_include_pad=counts)
+            self.agree(y, "pool", x, MEAN, options)
+
+    def test_reductions(self) -> None:
+        x = random(5, 30, 7)
+        exact = x.double()
+        expected = {
+            SUM: exact.sum(1),
+            MEAN: exact.mean(1),
+            PRODUCT: exact.prod(1),
+            MIN: exact.amin(1),
+            MAX: exact.amax(1),
+            ARGMIN: exact.argmin(1),
+            ARGMAX: exact.argmax(1),
+            L1: torch.linalg.vector_norm(exact, 1, 1),
+            L2: torch.linalg.vector_norm(exact, 2, 1),
+            SUM_SQUARES: exact.square().sum(1),
+            LOG_SUM_EXP: exact.logsumexp(1),
+        }
+        for how, y in expected.items():
+            with self.subTest(how):
+                self.agree(y.unsqueeze(1), "reduce", x, how, None)
+
+    def test_attention_over_a_cache(self) -> None:
+        queries, keys, length = 4, 16, 11
+        x = random(3, queries, keys)
+        is_visible = torch.ones(queries, keys, dtype=torch.bool).tril(length - queries)
+        scores = (x.double() * 0.5).masked_fill(~is_visible, -torch.inf)
+        options = SoftmaxOptions(0.5, self.device.upload(torch.tensor([length], dtype=torch.int32)), causal=1)
+        self.agree(scores.softmax(-1), "softmax", x, -1, options)
+        self.agree(scores.log_softmax(-1), "log_softmax", x, -1, options)
+
+    def test_norms(self) -> None:
+        x, weight, bias = random(6, 40) * 0.01 + 0.02, random(40), random(40)
+        exact = x.double()
+        options = NormOptions(weight=self.device.upload(weight), bias=self.device.upload(bias))
+        self.agree(functional.layer_norm(exact, [40], weight.double(), bias.double()), "layer_norm", x, -1, options)
+        y = exact * torch.rsqrt(exact.square().mean(-1, keepdim=True) + 1e-6) * weight
+        self.agree(y, "rms_norm", x, -1, NormOptions(1e-6, options.weight))
+
+
+if __name__ == "__main__":
+    try:
+        Agreement.device = Device(sys.argv[1])
+    except GpucoreError as error:
+        print(f"skipped: {error}")
+        sys.exit(NO_DEVICE)
+    print(f"PyTorch {torch.__version__} against {Agreement.device.name}")
+    outcome = unittest.main(argv=sys.argv[:1], exit=False).result
+    Agreement.device.close()
+    sys.exit(not outcome.wasSuccessful())

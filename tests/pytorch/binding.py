@@ -1,0 +1,88 @@
+"""Just enough of gpucore, through ctypes, to run an operation on PyTorch's tensors."""
+
+import ctypes
+from ctypes import byref, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from typing import Any
+
+import torch
+
+TYPES = {torch.float32: 1, torch.float16: 2, torch.bfloat16: 3, torch.int32: 7, torch.int64: 8}
+Axes, Spatial = c_int64 * 6, c_int * 3
+SPACING = [(name, Spatial) for name in ("stride", "dilation", "pad_before", "pad_after")]
+
+
+class Tensor(ctypes.Structure):
+    _fields_ = (
+        ("buffer", c_void_p),
+        ("offset", c_size_t),
+        ("type", c_int),
+        ("rank", c_int),
+        ("shape", Axes),
+        ("strides", Axes),
+        ("error", c_char_p),
+    )
+
+
+class Epilogue(ctypes.Structure):
+    _fields_ = (("bias", Tensor), ("residual", Tensor), ("activation", c_int))
+
+
+class ConvOptions(ctypes.Structure):
+    _fields_ = (*SPACING, ("groups", c_int), ("epilogue", Epilogue), ("config", c_char_p), ("allow_tf32", c_int))
+
+
+class PoolOptions(ctypes.Structure):
+    _fields_ = (("window", Spatial), *SPACING, ("counts_padding", c_int))
+
+
+class SoftmaxOptions(ctypes.Structure):
+    _fields_ = (("scale", c_double), ("length", Tensor), ("causal", c_int))
+
+
+class NormOptions(ctypes.Structure):
+    _fields_ = (("epsilon", c_double), ("weight", Tensor), ("bias", Tensor))
+
+
+class GpucoreError(Exception):
+    pass
+
+
+class Device:
+    """The one that $GPUCORE_DEVICE names. Its buffers last until it is closed."""
+
+    def __init__(self, library: str) -> None:
+        self.library = ctypes.CDLL(library)
+        self.library.gpucore_last_error.restype = c_char_p
+        self.library.gpucore_device_describe.restype = ctypes.POINTER(c_char_p)
+        self.handle, self.queue = c_void_p(), c_void_p()
+        self.call("device_open", None, byref(self.handle))
+        self.call("queue_create", self.handle, byref(self.queue))
+        self.name: str = self.library.gpucore_device_describe(self.handle)[0].decode()
+
+    def call(self, function: str, *arguments: object) -> None:
+        if getattr(self.library, f"gpucore_{function}")(*arguments) != 0:
+            raise GpucoreError(self.library.gpucore_last_error().decode())
+
+    def close(self) -> None:
+        self.library.gpucore_device_close(self.handle)
+
+    def move(self, function: str, view: Tensor, tensor: torch.Tensor) -> None:
+        size = c_size_t(tensor.numel() * tensor.element_size())
+        self.call(function, self.queue, c_void_p(view.buffer), c_size_t(0), c_void_p(tensor.data_ptr()), size)
+
+    def upload(self, tensor: torch.Tensor) -> Tensor:
+        """It may have any layout without gaps, and keeps it."""
+        buffer = c_void_p()
+        self.call("buffer_create", self.handle, c_size_t(tensor.numel() * tensor.element_size()), byref(buffer))
+        view = Tensor(buffer, 0, TYPES[tensor.dtype], tensor.dim(), Axes(*tensor.shape), Axes(*tensor.stride()))
+        self.move("write", view, tensor)
+        return view
+
+    def run(self, operation: str, like: torch.Tensor, *arguments: Any) -> torch.Tensor:  # noqa: ANN401
+        """Returns the output, which has the type, shape and layout of `like`. The last argument is the options."""
+        result = torch.full_like(like, torch.nan if like.is_floating_point() else -1)
+        output = self.upload(result)
+        *inputs, options = (self.upload(item) if isinstance(item, torch.Tensor) else item for item in arguments)
+        self.call(operation, self.queue, output, *inputs, options and byref(options))
+        self.move("read", output, result)
+        return result
