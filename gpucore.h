@@ -20109,16 +20109,17 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__global__ void __launch_bounds__(THREADS)",
         "    depthwise(const X *__restrict__ x, const W *__restrict__ w, Y *y, const Bias *__restrict__ bias,",
         "              const Residual *residual, Problem problem) {",
-        "    Walk walk = own_walk(problem);",
-        "    stage_weights(problem, walk.block_channel, w);",
-        "    if (!walk.exists) return;",
+        "    Seat seat = own_seat(problem);",
+        "    stage_weights(problem, seat.block_channel, w);",
+        "    if (!seat.exists || own_spot(seat) >= problem.spots) return;",
+        "    Walk walk = walk_at(problem, seat, own_spot(seat));",
         "",
         "    Sum sums[SPAN][RUN] = {};",
         "#pragma unroll 1",
         "    for (int number = 0; number < (int)problem.lines; number++) {",
         "        Line line;",
         "        read_line(problem, walk, x, number, line);",
-        "        multiply_line(line, (number * (int)problem.lanes.value + walk.lane) * LANE_PITCH, sums);",
+        "        multiply_line(line, (number * (int)problem.lanes.value + seat.lane) * LANE_PITCH, sums);",
         "    }",
         "",
         "#pragma unroll",
@@ -20134,6 +20135,81 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         NULL};
     static const char *const file_2[] = {
+        "// The weight gradient of a depthwise convolution, in parts for gemm_finish.cu to add up: [split][channel][tap].",
+        "//",
+        "// It walks the forward pass's windows (window/walk.cuh), with dy in the place of the output. A block sums one line of",
+        "// the filter, for its channels, over every `splits`th stretch of the spots.",
+        "//",
+        "//   SUM_TYPE",
+        "#include \"kernels/common/multiply_add.cuh\"",
+        "#include \"kernels/window/walk.cuh\"",
+        "",
+        "typedef SUM_TYPE Sum;",
+        "",
+        "// src/ops/depthwise.c writes these fields in this order.",
+        "struct Gradient {",
+        "    Problem forward;",
+        "    Index splits, channel_pitch; // of the parts",
+        "};",
+        "",
+        "__shared__ Sum shares[TAPS * RUN][THREADS];",
+        "",
+        "__device__ void absorb(const Problem &problem, const Walk &walk, const X *x, const Y *dy, Index number,",
+        "                       Sum (&sums)[TAPS][RUN]) {",
+        "    Line line;",
+        "    read_line(problem, walk, x, number, line);",
+        "    uint4 gradients[SPAN];",
+        "#pragma unroll",
+        "    for (int i = 0; i < SPAN; i++)",
+        "        gradients[i] = load_packed<RUN>(dy + (walk.origins.c + min(i, walk.outputs - 1) * problem.axes[SLID].c_stride));",
+        "#pragma unroll",
+        "    for (int i = 0; i < SPAN; i++) {",
+        "        if (i > 0 && i >= walk.outputs) continue;",
+        "#pragma unroll",
+        "        for (int channel = 0; channel < RUN; channel++) {",
+        "            Sum gradient = convert<Sum>(element_of<Y>(gradients[i], channel));",
+        "#pragma unroll",
+        "            for (int tap = 0; tap < TAPS; tap++) {",
+        "                Sum input = convert<Sum>(element_of<X>(line.runs[i * STEP + tap], channel));",
+        "                sums[tap][channel] = multiply_add(input, gradient, sums[tap][channel]);",
+        "            }",
+        "        }",
+        "    }",
+        "}",
+        "",
+        "// Adds up the block's places, always in the same order.",
+        "__device__ void store_part(const Gradient &gradient, const Seat &seat, Index line, const Sum (&sums)[TAPS][RUN],",
+        "                           Sum *part) {",
+        "    const Problem &problem = gradient.forward;",
+        "#pragma unroll",
+        "    for (int i = 0; i < TAPS * RUN; i++) shares[i][threadIdx.x] = sums[i / RUN][i % RUN];",
+        "    __syncthreads();",
+        "    int lanes = (int)problem.lanes.value;",
+        "    for (int item = (int)threadIdx.x; item < TAPS * RUN * lanes; item += THREADS) {",
+        "        int lane = item % lanes, sum = item / lanes;",
+        "        Sum total = 0;",
+        "        for (int place = 0; place < (int)seat.places; place++) total += shares[sum][place * lanes + lane];",
+        "        Index channel = seat.block_channel + lane * RUN + sum % RUN;",
+        "        if (channel < problem.channel_count)",
+        "            part[channel * gradient.channel_pitch + sum / RUN * problem.lines + line] = total;",
+        "    }",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS)",
+        "    depthwise_gradient(const X *__restrict__ x, const Y *__restrict__ dy, Sum *parts, Gradient gradient) {",
+        "    const Problem &problem = gradient.forward;",
+        "    Seat seat = own_seat(problem);",
+        "    Index line = seat.stretch % problem.lines, split = seat.stretch / problem.lines;",
+        "",
+        "    Sum sums[TAPS][RUN] = {};",
+        "    Index spots = seat.exists ? problem.spots : 0;",
+        "#pragma unroll 1",
+        "    for (Index spot = split * seat.places + seat.place; spot < spots; spot += gradient.splits * seat.places)",
+        "        absorb(problem, walk_at(problem, seat, spot), x, dy, line, sums);",
+        "    store_part(gradient, seat, line, sums, parts + split * problem.channel_count * gradient.channel_pitch);",
+        "}",
+        NULL};
+    static const char *const file_3[] = {
         "// C[rows, columns] = epilogue(A[rows, depth] B[depth, columns]), for matrices and for convolution.",
         "//",
         "// A block computes tiles of C. The loader (gemm/loader.cuh) brings A and B to shared memory a step of the depth at",
@@ -20184,7 +20260,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "}",
         NULL};
-    static const char *const file_3[] = {
+    static const char *const file_4[] = {
         "// The second half of a product whose depth was split: adds the parts, always in the same order, and runs the epilogue.",
         "//",
         "// `parts` is [split][batch][row][column], with each row padded to a multiple of 8. The class is gemm.cu's.",
@@ -20222,7 +20298,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_4[] = {
+    static const char *const file_5[] = {
         "// y = (x - mean) / sqrt(variance + epsilon) * weight + bias along one axis. reduce/held.cuh shares out the work.",
         "//",
         "//   HOW   MOMENTS for layer norm. SUM_SQUARES for RMS norm, which takes the mean to be 0",
@@ -20281,18 +20357,17 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                            Value mean, Value scale, Value (&held)[HELD][RUN]) {",
         "#pragma unroll",
         "    for (int i = 0; i < HELD; i++) {",
-        "        Index place = first + i * LANES;",
-        "        if (place >= problem.rows.length) continue;",
+        "        if (first + i * LANES >= problem.rows.length) continue;",
         "        Value weights[RUN], biases[RUN];",
-        "        if (HAS_WEIGHT) load_run(weight + place * problem.weight_stride, weights);",
-        "        if (HAS_BIAS) load_run(bias + place * problem.bias_stride, biases);",
+        "        if (HAS_WEIGHT) load_run(run_at(weight, problem.weight_stride, first, i), weights);",
+        "        if (HAS_BIAS) load_run(run_at(bias, problem.bias_stride, first, i), biases);",
         "#pragma unroll",
         "        for (int j = 0; j < RUN; j++) {",
         "            held[i][j] = (held[i][j] - mean) * scale;",
         "            if (HAS_WEIGHT) held[i][j] *= weights[j];",
         "            if (HAS_BIAS) held[i][j] += biases[j];",
         "        }",
-        "        store_run(y + place * problem.rows.y_stride, held[i]);",
+        "        store_run(run_at(y, problem.rows.y_stride, first, i), held[i]);",
         "    }",
         "}",
         "",
@@ -20320,7 +20395,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_5[] = {
+    static const char *const file_6[] = {
         "// Reduces each window of each channel, leaving out the padding. window/walk.cuh shares out the work.",
         "//",
         "//   VALUE_TYPE, HOW",
@@ -20344,8 +20419,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "",
         "__global__ void __launch_bounds__(THREADS) pool(const X *__restrict__ x, Y *y, Problem problem) {",
-        "    Walk walk = own_walk(problem);",
-        "    if (!walk.exists) return;",
+        "    Seat seat = own_seat(problem);",
+        "    if (!seat.exists || own_spot(seat) >= problem.spots) return;",
+        "    Walk walk = walk_at(problem, seat, own_spot(seat));",
         "",
         "    Window windows[SPAN];",
         "#pragma unroll",
@@ -20375,7 +20451,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_6[] = {
+    static const char *const file_7[] = {
         "// To and from GGUF's quantised blocks (common/quantised.cuh). A thread takes a block.",
         "//",
         "//   PLAIN_TYPE         of the tensor that isn't quantised",
@@ -20443,7 +20519,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_7[] = {
+    static const char *const file_8[] = {
         "// Reduces x over any axes. A team (reduce/teams.cuh) makes one result, or one run of neighbouring results.",
         "//",
         "//   X_TYPE, Y_TYPE, VALUE_TYPE, HOW; KEPT_AXES, REDUCED_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -20543,7 +20619,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (splits > 0 && own_lane() == 0) y[locate(problem.kept, result).y] = convert<Y>(result_of(state, problem.count));",
         "}",
         NULL};
-    static const char *const file_8[] = {
+    static const char *const file_9[] = {
         "// y = exp(scale * x) / sum(exp(scale * x)) along one axis. reduce/held.cuh shares out the work; HOW is LOG_SUM_EXP.",
         "//",
         "//   LOGARITHM     1 for the logarithm of that",
@@ -20615,7 +20691,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    mask(first, visible, LOGARITHM ? least_extreme() : (Value)0, held);",
         "#pragma unroll",
         "    for (int i = 0; i < HELD; i++)",
-        "        if (first + i * LANES < row.length) store_run(y + (first + i * LANES) * problem.rows.y_stride, held[i]);",
+        "        if (first + i * LANES < row.length) store_run(run_at(y, problem.rows.y_stride, first, i), held[i]);",
         "}",
         "",
         "__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)",
@@ -20642,7 +20718,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_9[] = {
+    static const char *const file_10[] = {
         "// Elements of any tensor type: converting them, and moving runs of them in as few accesses as possible.",
         "#pragma once",
         "",
@@ -20819,7 +20895,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_10[] = {
+    static const char *const file_11[] = {
         "// The parts of an epilogue: adding a bias or a residual to sums, and the activations.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -20867,7 +20943,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "}",
         NULL};
-    static const char *const file_11[] = {
+    static const char *const file_12[] = {
         "// Axes that run through all the tensors of a product or a convolution: A or the input, B or the filter, the output C,",
         "// the residual and the bias.",
         "#pragma once",
@@ -20905,7 +20981,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return origins;",
         "}",
         NULL};
-    static const char *const file_12[] = {
+    static const char *const file_13[] = {
         "// Indices and offsets, in elements. WIDE is 1 where a problem doesn't fit 31 bits; 32-bit arithmetic is much faster.",
         "#pragma once",
         "",
@@ -20964,7 +21040,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return offsets;",
         "}",
         NULL};
-    static const char *const file_13[] = {
+    static const char *const file_14[] = {
         "// One multiply-add, in the type of the sums.",
         "#pragma once",
         "",
@@ -20972,7 +21048,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ double multiply_add(double a, double b, double sum) { return fma(a, b, sum); }",
         "__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }",
         NULL};
-    static const char *const file_14[] = {
+    static const char *const file_15[] = {
         "// GGUF's quantised blocks. Each holds 32 elements: an f16 scale, then their quants. A block is only 2-byte aligned.",
         "//",
         "//   Q8_0   32 signed bytes                                                 element = scale * quant",
@@ -21011,7 +21087,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_15[] = {
+    static const char *const file_16[] = {
         "// What AMD's two engines share: a wave multiplies blocks of 16 rows by 16 columns by MATRIX_DEPTH. See docs/amd.md.",
         "//",
         "// The instructions want each lane to hold a run of the depth, and no instruction transposes. So a stage holds both",
@@ -21115,7 +21191,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        }",
         "}",
         NULL};
-    static const char *const file_16[] = {
+    static const char *const file_17[] = {
         "// Vulkan's cooperative matrices (VK_KHR_cooperative_matrix): a subgroup multiplies",
         "// MATRIX_ROWS by MATRIX_COLUMNS by MATRIX_DEPTH, a shape that the device names.",
         "//",
@@ -21204,7 +21280,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                 (unsigned)(first + block * MATRIX_COLUMNS / CHUNK_SUMS), SLAB_PITCH, ROW_MAJOR);",
         "}",
         NULL};
-    static const char *const file_17[] = {
+    static const char *const file_18[] = {
         "// VK_NV_cooperative_matrix2: the whole block multiplies one tile, and the driver does the loading and the staging.",
         "// It takes aligned matrices only. A slab is WARP_ROWS rows.",
         "#pragma once",
@@ -21293,7 +21369,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "             (unsigned)(-slab * SLAB_ROWS), TILE_ROWS, TILE_COLUMNS);",
         "}",
         NULL};
-    static const char *const file_18[] = {
+    static const char *const file_19[] = {
         "// The engine that runs anywhere: multiply-adds on sums in registers.",
         "//",
         "// A stage holds each operand as [depth][side] in the type of the sums, whichever way it lay in memory. A warp is any 32",
@@ -21422,7 +21498,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        }",
         "}",
         NULL};
-    static const char *const file_19[] = {
+    static const char *const file_20[] = {
         "// What the two cooperative-matrix engines share.",
         "#pragma once",
         "",
@@ -21436,7 +21512,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#define GLSL_TYPE \"float16_t\"",
         "#endif",
         NULL};
-    static const char *const file_20[] = {
+    static const char *const file_21[] = {
         "// AMD's matrix cores on gfx90a and gfx942: v_mfma_f32_16x16x16, on a wave of 64.",
         "//",
         "// The instruction takes 4 of the depth from each lane, so a chunk feeds two of them, and MATRIX_DEPTH is 32.",
@@ -21473,7 +21549,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#include \"kernels/engines/amd.cuh\"",
         NULL};
-    static const char *const file_21[] = {
+    static const char *const file_22[] = {
         "// NVIDIA's tensor cores from sm_80 on, a warp at a time: mma.sync on 16 rows by 8 columns by two chunks of the depth.",
         "// It multiplies f16, bf16, bytes, or f32 rounded to TF32.",
         "//",
@@ -21608,7 +21684,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                bits_of(sums.values[slab][block][2 * lower]), bits_of(sums.values[slab][block][2 * lower + 1]));",
         "}",
         NULL};
-    static const char *const file_22[] = {
+    static const char *const file_23[] = {
         "// What NVIDIA's engines share: addresses in shared memory, and copies to it that bypass the registers (sm_80).",
         "#pragma once",
         "",
@@ -21651,7 +21727,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.wait_group %0;\" : : \"n\"(IN_FLIGHT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_23[] = {
+    static const char *const file_24[] = {
         "// Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and",
         "// a thread takes pairs of blocks in a few columns.",
         "#pragma once",
@@ -21771,7 +21847,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_24[] = {
+    static const char *const file_25[] = {
         "// Streaming B straight from the common loader's registers. A is small, and is read through the cache.",
         "#pragma once",
         "",
@@ -21826,7 +21902,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_25[] = {
+    static const char *const file_26[] = {
         "// Quantised weights whose lines are whole, aligned groups of 8 blocks, with A's rows beside them.",
         "//",
         "// Blocks are 2-byte aligned, which would waste most of each load. But a group is whole chunks, so a step's bytes can go",
@@ -21863,7 +21939,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return source;",
         "}",
         NULL};
-    static const char *const file_26[] = {
+    static const char *const file_27[] = {
         "// Streaming whole groups of quantised blocks through mma.sync.",
         "//",
         "// A ring of stages holds each step's bytes as they are. A warp takes pairs of blocks, in all the tile's 8 or 16",
@@ -21985,7 +22061,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "            sums[row][i] = row / 2 == threadIdx.x % 4 ? totals[2 * i + row % 2] : 0.0f;",
         "}",
         NULL};
-    static const char *const file_27[] = {
+    static const char *const file_28[] = {
         "// Products of a few rows, which are bound by reading B once. Each thread multiplies what it reads by every row of A.",
         "// At the end, the threads that share a column add up their sums.",
         "#pragma once",
@@ -22040,7 +22116,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_28[] = {
+    static const char *const file_29[] = {
         "// The stream engine for quantised weights and up to 8 rows of f16, on NVIDIA's tensor cores. With multiply-adds,",
         "// unpacking takes longer than reading.",
         "#pragma once",
@@ -22048,7 +22124,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#define STREAMS_TO_TENSOR_CORES 1",
         "#include \"kernels/engines/stream.cuh\"",
         NULL};
-    static const char *const file_29[] = {
+    static const char *const file_30[] = {
         "// A consumer: multiplies its 64 rows of each tile, and stores them.",
         "#pragma once",
         "#include \"kernels/engines/wgmma/results.cuh\"",
@@ -22122,7 +22198,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    await_rows();",
         "}",
         NULL};
-    static const char *const file_30[] = {
+    static const char *const file_31[] = {
         "// The producer: one thread that drives the TMA unit, or the whole warpgroup running the common loader.",
         "#pragma once",
         "#include \"kernels/engines/wgmma/ring.cuh\"",
@@ -22181,7 +22257,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_31[] = {
+    static const char *const file_32[] = {
         "// Storing a consumer's sums.",
         "//",
         "// A warp has 16 rows. Of every 8 columns, a lane has two neighbours in row lane / 4, then the two 8 rows below them.",
@@ -22285,7 +22361,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_32[] = {
+    static const char *const file_33[] = {
         "// The ring of stages between the producer and the consumers, and the barriers that say whose turn it is.",
         "//",
         "// Shared memory holds the stages, then rows of results on their way out, two tensor maps, and the barriers.",
@@ -22394,7 +22470,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return warpgroup;",
         "}",
         NULL};
-    static const char *const file_33[] = {
+    static const char *const file_34[] = {
         "// The tensor memory accelerator, which copies a box of a matrix to a stage, with zeros past the edges.",
         "//",
         "// Each block builds the two tensor maps itself, so the host needs neither CUDA's encoder nor a device address: that is",
@@ -22515,7 +22591,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_34[] = {
+    static const char *const file_35[] = {
         "// Hopper's tensor cores (sm_90a), a warpgroup of 128 threads at a time.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it fills a ring of stages, running ahead",
@@ -22546,7 +22622,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (CLUSTER > 1) synchronise_cluster();",
         "}",
         NULL};
-    static const char *const file_35[] = {
+    static const char *const file_36[] = {
         "// AMD's matrix instructions on gfx11 and gfx12: v_wmma_f32_16x16x16, on a wave of 32.",
         "//",
         "// On gfx11 both halves of the wave hold all 16 of the depth, and their sums alternate. On gfx12 each half holds 8 of",
@@ -22587,7 +22663,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#include \"kernels/engines/amd.cuh\"",
         NULL};
-    static const char *const file_36[] = {
+    static const char *const file_37[] = {
         "// Where an operand's elements are: in a plain matrix, or in the windows of a convolution's input.",
         "//",
         "// Either way an element's offset is a part that depends on its side plus a part that depends on its depth. So a thread",
@@ -22655,7 +22731,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return stored;",
         "}",
         NULL};
-    static const char *const file_37[] = {
+    static const char *const file_38[] = {
         "// What happens to a sum before it is stored: activation(alpha * sum + beta * c + bias + residual).",
         "#pragma once",
         "#include \"kernels/gemm/addressing.cuh\"",
@@ -22716,7 +22792,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    store_run(c + place.c, run);",
         "}",
         NULL};
-    static const char *const file_38[] = {
+    static const char *const file_39[] = {
         "// How the warps share a tile, and how a slab of its sums lies in shared memory.",
         "//",
         "// A warp has WARP_COLUMNS neighbouring columns. Its WARP_ROWS rows come in strips that alternate with those of the",
@@ -22750,7 +22826,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "           (int)((unsigned)share.column / CHUNK_SUMS);",
         "}",
         NULL};
-    static const char *const file_39[] = {
+    static const char *const file_40[] = {
         "// Reading one step of an operand: TILE_DEPTH of the depth, by a tile's side.",
         "//",
         "// A step is lines of 16-byte chunks, which run the way that memory does: along the depth, or along the side.",
@@ -22881,7 +22957,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_40[] = {
+    static const char *const file_41[] = {
         "// The loop over the depth. While the engine multiplies one stage, the next STAGES - 1 steps are on their way.",
         "#pragma once",
         "#include \"kernels/gemm/transfer.cuh\"",
@@ -22964,7 +23040,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_41[] = {
+    static const char *const file_42[] = {
         "// The sizes of a product. src/ops/product_steps.c writes these fields in this order.",
         "#pragma once",
         "#include \"kernels/common/finish.cuh\"",
@@ -23005,7 +23081,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "}",
         NULL};
-    static const char *const file_42[] = {
+    static const char *const file_43[] = {
         "// For an engine that multiplies a stage in ROUNDS, each from factors in its registers: a round's factors are read",
         "// during the round before. A stage's last round is put off until the next stage is open, so no read is waited for.",
         "#pragma once",
@@ -23025,7 +23101,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (ROUNDS > 1) multiply_factors(sums.factors[1], sums);",
         "}",
         NULL};
-    static const char *const file_43[] = {
+    static const char *const file_44[] = {
         "// Storing a tile. Engines scatter their sums over the threads in patterns of their own, so the tile passes through",
         "// shared memory, a slab of SLAB_ROWS at a time, and leaves it in whole rows.",
         "#pragma once",
@@ -23083,7 +23159,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_44[] = {
+    static const char *const file_45[] = {
         "// The order of the tiles.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -23145,7 +23221,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return tile;",
         "}",
         NULL};
-    static const char *const file_45[] = {
+    static const char *const file_46[] = {
         "// Moving a step to a stage in shared memory. An operand is either copied there by the hardware, or fetched to registers",
         "// and staged later. Each function below does nothing for an operand that goes the other way.",
         "//",
@@ -23229,7 +23305,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    stage_step(stage, readers);",
         "}",
         NULL};
-    static const char *const file_46[] = {
+    static const char *const file_47[] = {
         "// For the operations that summarise a row, and then rewrite it. A team (teams.cuh) takes a row, a piece at a time.",
         "//",
         "//   X_TYPE, Y_TYPE, VALUE_TYPE, HOW; KEPT_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -23267,6 +23343,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return row;",
         "}",
         "",
+        "// Runs lie end to end. Saying so turns their offsets into constants, which take no registers.",
+        "template <typename Element> __device__ Element *run_at(Element *row, Index stride, Index first, int i) {",
+        "    return RUN > 1 ? row + first * RUN + i * (LANES * RUN) : row + (first + i * LANES) * stride;",
+        "}",
+        "",
         "// A thread's run i is at first + i * LANES. Those from `end` on are `filler`.",
         "__device__ void read_held(const Rows &rows, const X *x, Index first, Index end, Value filler,",
         "                          Value (&held)[HELD][RUN]) {",
@@ -23274,11 +23355,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    for (int i = 0; i < HELD; i++) {",
         "#pragma unroll",
         "        for (int j = 0; j < RUN; j++) held[i][j] = filler;",
-        "        if (first + i * LANES < end) load_run(x + (first + i * LANES) * rows.x_stride, held[i]);",
+        "        if (first + i * LANES < end) load_run(run_at(x, rows.x_stride, first, i), held[i]);",
         "    }",
         "}",
         NULL};
-    static const char *const file_47[] = {
+    static const char *const file_48[] = {
         "// The reductions, each as a state that can start empty, stand for one element, merge with another, and give a result.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -23457,7 +23538,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ State extend(State a, State b) { return merge(a, b); }",
         "#endif",
         NULL};
-    static const char *const file_48[] = {
+    static const char *const file_49[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -23495,7 +23576,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         NULL};
-    static const char *const file_49[] = {
+    static const char *const file_50[] = {
         "// Walking the windows of an operation in which each output channel reads one input channel.",
         "//",
         "// A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share",
@@ -23516,7 +23597,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "constexpr int SLID = AXES - 1, REACH = (SPAN - 1) * STEP + TAPS;",
         "",
-        "// src/ops/window_steps.c writes these fields in this order.",
+        "// src/ops/walk.c writes these fields in this order.",
         "struct Problem {",
         "    Divisor lanes; // the runs of channels that one block takes",
         "    Divisor channel_blocks, spans;",
@@ -23527,25 +23608,41 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    WindowAxis axes[AXES]; // innermost first",
         "};",
         "",
-        "// A thread's share of the work.",
-        "struct Walk {",
+        "// A block is `places` rows of lanes. It takes a run of channels for each lane, and a stretch of spots, one for each",
+        "// place.",
+        "struct Seat {",
         "    bool exists;",
         "    int lane;",
-        "    Index block_channel; // the block's first",
-        "    Origins origins;     // in the input, of its image and channel; in the output, of its first result",
-        "    Index starts[AXES];  // of its first window",
-        "    int outputs;         // of the span, which the edge may cut short",
+        "    Index place, places;",
+        "    Index block_channel, stretch;",
+        "    Origins origins; // of the thread's first channel",
         "};",
         "",
-        "__device__ Walk own_walk(const Problem &problem) {",
-        "    Walk walk;",
-        "    Index block = (Index)blockIdx.x, place = (Index)threadIdx.x, places = divide(THREADS, problem.lanes);",
-        "    walk.block_channel = peel(block, problem.channel_blocks) * problem.lanes.value * RUN;",
-        "    walk.lane = (int)peel(place, problem.lanes);",
-        "    Index channel = walk.block_channel + walk.lane * RUN, spot = block * places + place;",
-        "    walk.exists = place < places && channel < problem.channel_count && spot < problem.spots;",
+        "__device__ Seat own_seat(const Problem &problem) {",
+        "    Seat seat;",
+        "    seat.stretch = (Index)blockIdx.x;",
+        "    seat.block_channel = peel(seat.stretch, problem.channel_blocks) * problem.lanes.value * RUN;",
+        "    seat.place = (Index)threadIdx.x;",
+        "    seat.lane = (int)peel(seat.place, problem.lanes);",
+        "    seat.places = divide(THREADS, problem.lanes);",
+        "    Index channel = seat.block_channel + seat.lane * RUN;",
+        "    seat.exists = seat.place < seat.places && channel < problem.channel_count;",
+        "    seat.origins = origins_in(problem.channels, channel);",
+        "    return seat;",
+        "}",
         "",
-        "    walk.origins = origins_in(problem.channels, channel);",
+        "__device__ Index own_spot(const Seat &seat) { return seat.stretch * seat.places + seat.place; }",
+        "",
+        "// One span's windows.",
+        "struct Walk {",
+        "    Origins origins;    // in the input, of its image and channel; in the output, of its first result",
+        "    Index starts[AXES]; // of its first window",
+        "    int outputs;        // of the span, which the edge may cut short",
+        "};",
+        "",
+        "__device__ Walk walk_at(const Problem &problem, const Seat &seat, Index spot) {",
+        "    Walk walk;",
+        "    walk.origins = seat.origins;",
         "#pragma unroll",
         "    for (int i = 0; i < AXES; i++) {",
         "        Index output = i == SLID ? peel(spot, problem.spans) * SPAN : peel(spot, problem.axes[i].outputs);",
@@ -23590,54 +23687,55 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
     static const gpucore_embedded_file files[] = {
         {"kernels/convert.cu", file_0},
         {"kernels/depthwise.cu", file_1},
-        {"kernels/gemm.cu", file_2},
-        {"kernels/gemm_finish.cu", file_3},
-        {"kernels/norm.cu", file_4},
-        {"kernels/pool.cu", file_5},
-        {"kernels/quantise.cu", file_6},
-        {"kernels/reduce.cu", file_7},
-        {"kernels/softmax.cu", file_8},
-        {"kernels/common/elements.cuh", file_9},
-        {"kernels/common/finish.cuh", file_10},
-        {"kernels/common/geometry.cuh", file_11},
-        {"kernels/common/index.cuh", file_12},
-        {"kernels/common/multiply_add.cuh", file_13},
-        {"kernels/common/quantised.cuh", file_14},
-        {"kernels/engines/amd.cuh", file_15},
-        {"kernels/engines/coopmat.cuh", file_16},
-        {"kernels/engines/coopmat2.cuh", file_17},
-        {"kernels/engines/fma.cuh", file_18},
-        {"kernels/engines/glsl.cuh", file_19},
-        {"kernels/engines/mfma.cuh", file_20},
-        {"kernels/engines/mma.cuh", file_21},
-        {"kernels/engines/ptx.cuh", file_22},
-        {"kernels/engines/stream/blocks.cuh", file_23},
-        {"kernels/engines/stream/chunks.cuh", file_24},
-        {"kernels/engines/stream/groups.cuh", file_25},
-        {"kernels/engines/stream/tensor_cores.cuh", file_26},
-        {"kernels/engines/stream.cuh", file_27},
-        {"kernels/engines/stream_mma.cuh", file_28},
-        {"kernels/engines/wgmma/consumer.cuh", file_29},
-        {"kernels/engines/wgmma/producer.cuh", file_30},
-        {"kernels/engines/wgmma/results.cuh", file_31},
-        {"kernels/engines/wgmma/ring.cuh", file_32},
-        {"kernels/engines/wgmma/tma.cuh", file_33},
-        {"kernels/engines/wgmma.cuh", file_34},
-        {"kernels/engines/wmma.cuh", file_35},
-        {"kernels/gemm/addressing.cuh", file_36},
-        {"kernels/gemm/epilogue.cuh", file_37},
-        {"kernels/gemm/layout.cuh", file_38},
-        {"kernels/gemm/loader.cuh", file_39},
-        {"kernels/gemm/pipeline.cuh", file_40},
-        {"kernels/gemm/problem.cuh", file_41},
-        {"kernels/gemm/read_ahead.cuh", file_42},
-        {"kernels/gemm/slabs.cuh", file_43},
-        {"kernels/gemm/tiles.cuh", file_44},
-        {"kernels/gemm/transfer.cuh", file_45},
-        {"kernels/reduce/held.cuh", file_46},
-        {"kernels/reduce/operators.cuh", file_47},
-        {"kernels/reduce/teams.cuh", file_48},
-        {"kernels/window/walk.cuh", file_49},
+        {"kernels/depthwise_gradient.cu", file_2},
+        {"kernels/gemm.cu", file_3},
+        {"kernels/gemm_finish.cu", file_4},
+        {"kernels/norm.cu", file_5},
+        {"kernels/pool.cu", file_6},
+        {"kernels/quantise.cu", file_7},
+        {"kernels/reduce.cu", file_8},
+        {"kernels/softmax.cu", file_9},
+        {"kernels/common/elements.cuh", file_10},
+        {"kernels/common/finish.cuh", file_11},
+        {"kernels/common/geometry.cuh", file_12},
+        {"kernels/common/index.cuh", file_13},
+        {"kernels/common/multiply_add.cuh", file_14},
+        {"kernels/common/quantised.cuh", file_15},
+        {"kernels/engines/amd.cuh", file_16},
+        {"kernels/engines/coopmat.cuh", file_17},
+        {"kernels/engines/coopmat2.cuh", file_18},
+        {"kernels/engines/fma.cuh", file_19},
+        {"kernels/engines/glsl.cuh", file_20},
+        {"kernels/engines/mfma.cuh", file_21},
+        {"kernels/engines/mma.cuh", file_22},
+        {"kernels/engines/ptx.cuh", file_23},
+        {"kernels/engines/stream/blocks.cuh", file_24},
+        {"kernels/engines/stream/chunks.cuh", file_25},
+        {"kernels/engines/stream/groups.cuh", file_26},
+        {"kernels/engines/stream/tensor_cores.cuh", file_27},
+        {"kernels/engines/stream.cuh", file_28},
+        {"kernels/engines/stream_mma.cuh", file_29},
+        {"kernels/engines/wgmma/consumer.cuh", file_30},
+        {"kernels/engines/wgmma/producer.cuh", file_31},
+        {"kernels/engines/wgmma/results.cuh", file_32},
+        {"kernels/engines/wgmma/ring.cuh", file_33},
+        {"kernels/engines/wgmma/tma.cuh", file_34},
+        {"kernels/engines/wgmma.cuh", file_35},
+        {"kernels/engines/wmma.cuh", file_36},
+        {"kernels/gemm/addressing.cuh", file_37},
+        {"kernels/gemm/epilogue.cuh", file_38},
+        {"kernels/gemm/layout.cuh", file_39},
+        {"kernels/gemm/loader.cuh", file_40},
+        {"kernels/gemm/pipeline.cuh", file_41},
+        {"kernels/gemm/problem.cuh", file_42},
+        {"kernels/gemm/read_ahead.cuh", file_43},
+        {"kernels/gemm/slabs.cuh", file_44},
+        {"kernels/gemm/tiles.cuh", file_45},
+        {"kernels/gemm/transfer.cuh", file_46},
+        {"kernels/reduce/held.cuh", file_47},
+        {"kernels/reduce/operators.cuh", file_48},
+        {"kernels/reduce/teams.cuh", file_49},
+        {"kernels/window/walk.cuh", file_50},
         {NULL, NULL}};
     return files;
 }
@@ -24769,6 +24867,7 @@ typedef enum gpucore_template {
     GPUCORE_TEMPLATE_SOFTMAX,
     GPUCORE_TEMPLATE_NORM,
     GPUCORE_TEMPLATE_DEPTHWISE,
+    GPUCORE_TEMPLATE_DEPTHWISE_GRADIENT,
     GPUCORE_TEMPLATE_POOL,
     GPUCORE_TEMPLATE_COPY,
     GPUCORE_TEMPLATE_TRANSPOSE,
@@ -25161,7 +25260,10 @@ GPUCORE_INTERNAL int gpucore_product_steps(gpucore_hardware hardware, const gpuc
 GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_class *problem,
                                                       const gpucore_config *config);
 
-/* The parts of a step that the depthwise template has too. */
+/* What the depthwise templates use too. */
+GPUCORE_INTERNAL void gpucore_finish_step(gpucore_hardware hardware, const gpucore_product *product,
+                                          const gpucore_product_class *problem, const gpucore_config *config,
+                                          gpucore_buffer *scratch, gpucore_step *step);
 GPUCORE_INTERNAL void gpucore_define_finish(gpucore_instance *instance, const gpucore_product *product);
 GPUCORE_INTERNAL void gpucore_pack_window_axis(gpucore_fields *fields, const gpucore_window_axis *axis);
 GPUCORE_INTERNAL void gpucore_step_point_at(gpucore_step *step, const gpucore_product *product, int which);
@@ -25403,13 +25505,32 @@ GPUCORE_INTERNAL int gpucore_conv_is_wide(const gpucore_convolution *conv);
 GPUCORE_INTERNAL int64_t gpucore_conv_phase_count(const gpucore_convolution *conv);
 GPUCORE_INTERNAL gpucore_convolution gpucore_conv_phase(const gpucore_convolution *conv, int64_t number);
 
-/* ---- Its two ways to run (conv_product.c, window_steps.c) ---- */
+/* ---- As a product (conv_product.c) ---- */
 
 GPUCORE_INTERNAL gpucore_product gpucore_conv_product(const gpucore_convolution *conv);
+
+/* ---- With one channel in each group (walk.c, depthwise.c, pool.c) ---- */
+
+/* As in kernels/window/walk.cuh. A kernel may lower `run` and `most_lanes`, to fit its shared memory. */
+typedef struct gpucore_walk {
+    int axis_count;
+    gpucore_window_axis axes[GPUCORE_MAX_WINDOW_AXES];
+    int64_t lines, most_lanes;
+    int threads, taps, step, span, run;
+} gpucore_walk;
+
+GPUCORE_INTERNAL gpucore_walk gpucore_walk_of(const gpucore_convolution *conv, int threads);
+/* Begins a step that has a block for each stretch of spots and each block of channels. Returns the stretches. */
+GPUCORE_INTERNAL int64_t gpucore_walk_step(const gpucore_convolution *conv, const gpucore_walk *walk,
+                                           gpucore_template which, gpucore_step *step);
 
 GPUCORE_INTERNAL int gpucore_conv_is_depthwise(const gpucore_convolution *conv);
 GPUCORE_INTERNAL void gpucore_depthwise_step(const gpucore_device_info *info, const gpucore_convolution *conv,
                                              gpucore_step *step);
+/* `conv` is the call's weight gradient. Returns the scratch bytes that the steps need: 0 if this way doesn't suit. */
+GPUCORE_INTERNAL size_t gpucore_depthwise_gradient_steps(gpucore_hardware hardware, const gpucore_conv_call *call,
+                                                         const gpucore_convolution *conv, size_t scratch_bytes,
+                                                         gpucore_buffer *scratch, gpucore_step steps[2]);
 /* Here each channel is a group, and there is no filter. */
 GPUCORE_INTERNAL void gpucore_pool_step(const gpucore_device_info *info, const gpucore_convolution *conv,
                                         gpucore_reduction how, int counts_padding, gpucore_step *step);
@@ -25468,12 +25589,26 @@ static gpucore_status gpucore_conv_run_phases(gpucore_queue *queue, const gpucor
     return GPUCORE_OK;
 }
 
+static gpucore_status gpucore_conv_run_weight_gradient(gpucore_queue *queue, const gpucore_conv_call *call,
+                                                       const gpucore_convolution *conv, const gpucore_config *request) {
+    gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
+    gpucore_step steps[2];
+    gpucore_buffer *scratch = NULL;
+    size_t limit = gpucore_request_is_open(request) ? gpucore_queue_scratch_limit(queue) : 0;
+    size_t bytes = gpucore_depthwise_gradient_steps(hardware, call, conv, limit, NULL, steps);
+    if (bytes == 0 || gpucore_queue_scratch(queue, bytes, &scratch) != GPUCORE_OK)
+        return gpucore_conv_run(queue, conv, request, GPUCORE_PASS_QUEUE);
+    gpucore_depthwise_gradient_steps(hardware, call, conv, limit, scratch, steps);
+    return gpucore_steps_queue(queue, steps, 2, "depthwise");
+}
+
 static gpucore_status gpucore_conv_make(gpucore_queue *queue, const gpucore_conv_call *call, int made) {
     gpucore_convolution conv;
     gpucore_config request;
     GPUCORE_TRY(gpucore_conv_begin(queue, call, made, &conv, &request));
     if (gpucore_tensor_count(&call->tensors[made]) == 0) return GPUCORE_OK;
-    if (made != GPUCORE_X) return gpucore_conv_run(queue, &conv, &request, GPUCORE_PASS_QUEUE);
+    if (made == GPUCORE_Y) return gpucore_conv_run(queue, &conv, &request, GPUCORE_PASS_QUEUE);
+    if (made == GPUCORE_W) return gpucore_conv_run_weight_gradient(queue, call, &conv, &request);
 
     if (gpucore_conv_phase_count(&conv) > 1)
         GPUCORE_TRY(gpucore_conv_run_phases(queue, &conv, &request, GPUCORE_PASS_PREPARE));
@@ -25927,6 +26062,103 @@ GPUCORE_API gpucore_status gpucore_convert(gpucore_queue *queue, gpucore_tensor 
     return gpucore_operation_end("gpucore_convert", gpucore_convert_tensors(queue, &y, &x));
 }
 
+/* ======== src/ops/depthwise.c ======== */
+/* Convolutions with one channel in each group, through kernels/depthwise.cu and kernels/depthwise_gradient.cu. */
+
+#include <string.h>
+
+enum { GPUCORE_STAGED_WEIGHTS = 2048, GPUCORE_MOST_DEPTHWISE_FILTERS = 8 };
+
+/* What one lane's weights take of shared memory. */
+static int64_t gpucore_lane_weights(const gpucore_walk *walk, int run) {
+    return walk->lines * ((walk->taps * run) | 1);
+}
+
+GPUCORE_INTERNAL int gpucore_conv_is_depthwise(const gpucore_convolution *conv) {
+    if (conv->channels.extent != 1 || conv->filters.extent > GPUCORE_MOST_DEPTHWISE_FILTERS) return 0;
+    gpucore_walk walk = gpucore_walk_of(conv, 0);
+    return gpucore_lane_weights(&walk, 1) <= GPUCORE_STAGED_WEIGHTS;
+}
+
+/* Neighbouring outputs share their inputs only if the taps run forwards. */
+static void gpucore_conv_face_forwards(gpucore_convolution *conv) {
+    for (int i = 0; i < conv->axis_count; i++) {
+        gpucore_window_axis *axis = &conv->axes[i];
+        if (axis->dilation > 0) continue;
+        gpucore_product_advance(&conv->product.tensors[GPUCORE_B], (axis->taps - 1) * axis->filter_stride);
+        axis->padding -= (axis->taps - 1) * axis->dilation;
+        axis->dilation = -axis->dilation;
+        axis->filter_stride = -axis->filter_stride;
+    }
+}
+
+GPUCORE_INTERNAL void gpucore_depthwise_step(const gpucore_device_info *info, const gpucore_convolution *conv,
+                                             gpucore_step *step) {
+    gpucore_convolution forwards = *conv;
+    gpucore_conv_face_forwards(&forwards);
+    gpucore_walk walk = gpucore_walk_of(&forwards, gpucore_streaming_threads(info));
+    while (gpucore_lane_weights(&walk, walk.run) > GPUCORE_STAGED_WEIGHTS) walk.run /= 2;
+    walk.most_lanes = gpucore_smaller(walk.most_lanes, GPUCORE_STAGED_WEIGHTS / gpucore_lane_weights(&walk, walk.run));
+
+    const gpucore_product_tensor *tensors = forwards.product.tensors;
+    gpucore_walk_step(&forwards, &walk, GPUCORE_TEMPLATE_DEPTHWISE, step);
+    gpucore_define_type(&step->instance, "W_TYPE", tensors[GPUCORE_B].type);
+    gpucore_define_number(&step->instance, "STAGED_WEIGHTS", GPUCORE_STAGED_WEIGHTS);
+    gpucore_define_finish(&step->instance, &forwards.product);
+    gpucore_step_point_at(step, &forwards.product, GPUCORE_A);
+    gpucore_step_point_at(step, &forwards.product, GPUCORE_B);
+    gpucore_step_point_at_outputs(step, &forwards.product);
+}
+
+/* The forward pass's windows, with dy for their output. */
+static gpucore_convolution gpucore_forward_windows(const gpucore_conv_call *call, const gpucore_product *gradient) {
+    gpucore_convolution forward;
+    gpucore_tensor absent;
+    memset(&absent, 0, sizeof absent);
+    memset(&forward.product, 0, sizeof forward.product);
+    forward.product.tensors[GPUCORE_A] = gradient->tensors[GPUCORE_A];
+    forward.product.tensors[GPUCORE_C] = gradient->tensors[GPUCORE_B];
+    forward.product.is_wide = gradient->is_wide;
+    gpucore_conv_describe(call, GPUCORE_Y, &absent, &forward);
+    return forward;
+}
+
+GPUCORE_INTERNAL size_t gpucore_depthwise_gradient_steps(gpucore_hardware hardware, const gpucore_conv_call *call,
+                                                         const gpucore_convolution *conv, size_t scratch_bytes,
+                                                         gpucore_buffer *scratch, gpucore_step steps[2]) {
+    const int blocks_per_unit = 8, most_thread_bytes = 112, threads = 128;
+    if (conv->images.extent != 1 || conv->filters.extent != 1 || conv->channels.extent == 0) return 0;
+    gpucore_product product = gpucore_conv_product(conv);
+    gpucore_product_class problem = gpucore_product_classify(&product);
+    int sum_size = gpucore_type_size(problem.sum_type);
+    int64_t most_splits =
+        ((int64_t)scratch_bytes - GPUCORE_WORKSPACE_BYTES) / sum_size / gpucore_part_elements(&problem);
+    if (most_splits < 2) return 0;
+
+    gpucore_convolution forward = gpucore_forward_windows(call, &conv->product);
+    gpucore_walk walk =
+        gpucore_walk_of(&forward, (int)gpucore_smaller(gpucore_streaming_threads(hardware.info), threads));
+    walk.run = (int)gpucore_smaller(walk.run, gpucore_chunk_elements(forward.product.tensors[GPUCORE_C].type));
+    while (walk.taps * walk.run * sum_size > most_thread_bytes) walk.run /= 2;
+    int64_t stretches = gpucore_walk_step(&forward, &walk, GPUCORE_TEMPLATE_DEPTHWISE_GRADIENT, &steps[0]);
+    int64_t split_blocks = steps[0].blocks / stretches * walk.lines;
+    int64_t filling = (int64_t)hardware.info->compute_units * blocks_per_unit / split_blocks;
+
+    gpucore_config config;
+    memset(&config, 0, sizeof config);
+    config.depth = 1;
+    config.splits = (int)gpucore_larger(gpucore_smaller(gpucore_smaller(filling, stretches), most_splits), 2);
+    gpucore_define_type(&steps[0].instance, "SUM_TYPE", problem.sum_type);
+    gpucore_step_point_at(&steps[0], &forward.product, GPUCORE_A);
+    gpucore_step_point_at(&steps[0], &forward.product, GPUCORE_C);
+    gpucore_step_point(&steps[0], scratch, GPUCORE_WORKSPACE_BYTES);
+    gpucore_pack_index(&steps[0].fields, config.splits);
+    gpucore_pack_index(&steps[0].fields, gpucore_part_elements(&problem) / problem.batches);
+    steps[0].blocks = split_blocks * config.splits;
+    gpucore_finish_step(hardware, &product, &problem, &config, scratch, &steps[1]);
+    return gpucore_product_scratch_bytes(&problem, &config);
+}
+
 /* ======== src/ops/epilogue.c ======== */
 /* The checks that GEMM and convolution share: of types, of the epilogue, and of overlaps. */
 
@@ -26158,18 +26390,20 @@ typedef struct gpucore_template_source {
     const char *path, *entry;
 } gpucore_template_source;
 
-static const gpucore_template_source gpucore_template_sources[] = {{"kernels/gemm.cu", "gemm"},
-                                                                   {"kernels/gemm_finish.cu", "gemm_finish"},
-                                                                   {"kernels/reduce.cu", "reduce"},
-                                                                   {"kernels/reduce.cu", "finish"},
-                                                                   {"kernels/softmax.cu", "softmax"},
-                                                                   {"kernels/norm.cu", "norm"},
-                                                                   {"kernels/depthwise.cu", "depthwise"},
-                                                                   {"kernels/pool.cu", "pool"},
-                                                                   {"kernels/convert.cu", "copy"},
-                                                                   {"kernels/convert.cu", "transpose"},
-                                                                   {"kernels/quantise.cu", "quantise_blocks"},
-                                                                   {"kernels/quantise.cu", "dequantise_blocks"}};
+static const gpucore_template_source gpucore_template_sources[] = {
+    {"kernels/gemm.cu", "gemm"},
+    {"kernels/gemm_finish.cu", "gemm_finish"},
+    {"kernels/reduce.cu", "reduce"},
+    {"kernels/reduce.cu", "finish"},
+    {"kernels/softmax.cu", "softmax"},
+    {"kernels/norm.cu", "norm"},
+    {"kernels/depthwise.cu", "depthwise"},
+    {"kernels/depthwise_gradient.cu", "depthwise_gradient"},
+    {"kernels/pool.cu", "pool"},
+    {"kernels/convert.cu", "copy"},
+    {"kernels/convert.cu", "transpose"},
+    {"kernels/quantise.cu", "quantise_blocks"},
+    {"kernels/quantise.cu", "dequantise_blocks"}};
 
 GPUCORE_INTERNAL void gpucore_define_word(gpucore_instance *instance, const char *name, int value, const char *word) {
     instance->names[instance->count] = name;
@@ -26589,10 +26823,24 @@ GPUCORE_INTERNAL int gpucore_tensor_overlaps_itself(const gpucore_tensor *tensor
 }
 
 /* ======== src/ops/pool.c ======== */
-/* gpucore_pool: a depthwise convolution's windows, with a reduction in the place of a filter. */
+/* gpucore_pool, through kernels/pool.cu: a depthwise convolution's windows, with a reduction in the place of a filter.
+ */
 
 #include <string.h>
 
+
+GPUCORE_INTERNAL void gpucore_pool_step(const gpucore_device_info *info, const gpucore_convolution *conv,
+                                        gpucore_reduction how, int counts_padding, gpucore_step *step) {
+    const gpucore_product_tensor *tensors = conv->product.tensors;
+    gpucore_walk walk = gpucore_walk_of(conv, gpucore_streaming_threads(info));
+    gpucore_walk_step(conv, &walk, GPUCORE_TEMPLATE_POOL, step);
+    gpucore_define_type(&step->instance, "VALUE_TYPE",
+                        gpucore_reduction_value_type(tensors[GPUCORE_C].type, tensors[GPUCORE_A].type, how));
+    gpucore_define_number(&step->instance, "HOW", (int)how);
+    gpucore_define_number(&step->instance, "COUNTS_PADDING", counts_padding && how == GPUCORE_REDUCE_MEAN);
+    gpucore_step_point_at(step, &conv->product, GPUCORE_A);
+    gpucore_step_point_at(step, &conv->product, GPUCORE_C);
+}
 
 static gpucore_status gpucore_pool_check(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
                                          gpucore_reduction how) {
@@ -26918,9 +27166,9 @@ static gpucore_product gpucore_product_of_parts(const gpucore_product *product, 
     return parts;
 }
 
-static void gpucore_finish_step(gpucore_hardware hardware, const gpucore_product *product,
-                                const gpucore_product_class *problem, const gpucore_config *config,
-                                gpucore_buffer *scratch, gpucore_step *step) {
+GPUCORE_INTERNAL void gpucore_finish_step(gpucore_hardware hardware, const gpucore_product *product,
+                                          const gpucore_product_class *problem, const gpucore_config *config,
+                                          gpucore_buffer *scratch, gpucore_step *step) {
     int threads = (int)gpucore_smaller(gpucore_streaming_threads(hardware.info), 128);
     int part_lanes = config->splits >= 64 ? 16 : config->splits >= 12 ? 4 : 1;
     int run = problem->c_is_aligned ? gpucore_chunk_elements(problem->c_type) : 1;
@@ -27781,25 +28029,10 @@ GPUCORE_API gpucore_tensor gpucore_reshape(gpucore_tensor tensor, int rank, cons
     return reshaped;
 }
 
-/* ======== src/ops/window_steps.c ======== */
-/* From a convolution with one channel in each group to a launch of kernels/depthwise.cu or kernels/pool.cu. */
+/* ======== src/ops/walk.c ======== */
+/* How kernels/window/walk.cuh shares out a convolution that has one channel in each group. */
 
-
-enum {
-    GPUCORE_STAGED_WEIGHTS = 2048,
-    GPUCORE_MOST_SLID_TAPS = 7,
-    GPUCORE_SLID_OUTPUTS = 4,
-    GPUCORE_MOST_CHANNEL_LANES = 24,
-    GPUCORE_MOST_DEPTHWISE_FILTERS = 8
-};
-
-/* As in kernels/window/walk.cuh. */
-typedef struct gpucore_walk {
-    int axis_count;
-    gpucore_window_axis axes[GPUCORE_MAX_WINDOW_AXES];
-    int64_t lines;
-    int taps, step, span, run, lanes;
-} gpucore_walk;
+enum { GPUCORE_MOST_SLID_TAPS = 7, GPUCORE_SLID_OUTPUTS = 4, GPUCORE_MOST_CHANNEL_LANES = 24 };
 
 static void gpucore_walk_choose_slide(const gpucore_convolution *conv, gpucore_walk *walk) {
     const gpucore_window_axis none = {1, 1, 1, 1, 1, 0, 0, 0, 0, 0};
@@ -27849,16 +28082,25 @@ static int gpucore_walk_lanes(const gpucore_convolution *conv, int run, int64_t 
     return 2 * (int)gpucore_divide_up(pairs, gpucore_divide_up(pairs, most / 2));
 }
 
-static void gpucore_walk_step(const gpucore_device_info *info, const gpucore_convolution *conv,
-                              const gpucore_walk *walk, gpucore_template which, gpucore_step *step) {
+GPUCORE_INTERNAL gpucore_walk gpucore_walk_of(const gpucore_convolution *conv, int threads) {
+    gpucore_walk walk;
+    gpucore_walk_choose_slide(conv, &walk);
+    walk.threads = threads;
+    walk.run = gpucore_walk_run(conv);
+    walk.most_lanes = GPUCORE_MOST_CHANNEL_LANES;
+    return walk;
+}
+
+GPUCORE_INTERNAL int64_t gpucore_walk_step(const gpucore_convolution *conv, const gpucore_walk *walk,
+                                           gpucore_template which, gpucore_step *step) {
+    int lanes = gpucore_walk_lanes(conv, walk->run, walk->most_lanes);
     int64_t channels = conv->filters.extent * conv->groups.extent;
-    int64_t channel_blocks = gpucore_divide_up(channels / walk->run, walk->lanes);
+    int64_t channel_blocks = gpucore_divide_up(channels / walk->run, lanes);
     int64_t spans = gpucore_divide_up(walk->axes[walk->axis_count - 1].outputs, walk->span);
     int64_t spots = conv->images.extent * spans;
     for (int i = 0; i < walk->axis_count - 1; i++) spots *= walk->axes[i].outputs;
 
-    int threads = gpucore_streaming_threads(info);
-    gpucore_step_begin(step, which, threads, gpucore_conv_is_wide(conv));
+    gpucore_step_begin(step, which, walk->threads, gpucore_conv_is_wide(conv));
     gpucore_define_type(&step->instance, "X_TYPE", conv->product.tensors[GPUCORE_A].type);
     gpucore_define_type(&step->instance, "Y_TYPE", conv->product.tensors[GPUCORE_C].type);
     gpucore_define_number(&step->instance, "AXES", walk->axis_count);
@@ -27868,7 +28110,7 @@ static void gpucore_walk_step(const gpucore_device_info *info, const gpucore_con
     gpucore_define_number(&step->instance, "RUN", walk->run);
 
     gpucore_axes outer = {3, {conv->filters, conv->groups, conv->images}};
-    gpucore_pack_divisor(&step->fields, walk->lanes);
+    gpucore_pack_divisor(&step->fields, lanes);
     gpucore_pack_divisor(&step->fields, channel_blocks);
     gpucore_pack_divisor(&step->fields, spans);
     gpucore_pack_index(&step->fields, channels);
@@ -27876,69 +28118,9 @@ static void gpucore_walk_step(const gpucore_device_info *info, const gpucore_con
     gpucore_pack_index(&step->fields, walk->lines);
     gpucore_pack_axes(&step->fields, &outer, GPUCORE_PRODUCT_TENSORS);
     for (int i = 0; i < walk->axis_count; i++) gpucore_pack_window_axis(&step->fields, &walk->axes[i]);
-    step->blocks = gpucore_divide_up(spots, threads / walk->lanes) * channel_blocks;
-}
-
-/* What one lane's weights take of shared memory. */
-static int64_t gpucore_lane_weights(const gpucore_walk *walk, int run) {
-    return walk->lines * ((walk->taps * run) | 1);
-}
-
-GPUCORE_INTERNAL int gpucore_conv_is_depthwise(const gpucore_convolution *conv) {
-    if (conv->channels.extent != 1 || conv->filters.extent > GPUCORE_MOST_DEPTHWISE_FILTERS) return 0;
-    gpucore_walk walk;
-    gpucore_walk_choose_slide(conv, &walk);
-    return gpucore_lane_weights(&walk, 1) <= GPUCORE_STAGED_WEIGHTS;
-}
-
-/* Neighbouring outputs share their inputs only if the taps run forwards. */
-static void gpucore_conv_face_forwards(gpucore_convolution *conv) {
-    for (int i = 0; i < conv->axis_count; i++) {
-        gpucore_window_axis *axis = &conv->axes[i];
-        if (axis->dilation > 0) continue;
-        gpucore_product_advance(&conv->product.tensors[GPUCORE_B], (axis->taps - 1) * axis->filter_stride);
-        axis->padding -= (axis->taps - 1) * axis->dilation;
-        axis->dilation = -axis->dilation;
-        axis->filter_stride = -axis->filter_stride;
-    }
-}
-
-GPUCORE_INTERNAL void gpucore_depthwise_step(const gpucore_device_info *info, const gpucore_convolution *conv,
-                                             gpucore_step *step) {
-    gpucore_convolution forwards = *conv;
-    gpucore_walk walk;
-    gpucore_conv_face_forwards(&forwards);
-    gpucore_walk_choose_slide(&forwards, &walk);
-    walk.run = gpucore_walk_run(conv);
-    while (gpucore_lane_weights(&walk, walk.run) > GPUCORE_STAGED_WEIGHTS) walk.run /= 2;
-    int64_t fitting = GPUCORE_STAGED_WEIGHTS / gpucore_lane_weights(&walk, walk.run);
-    walk.lanes = gpucore_walk_lanes(conv, walk.run, gpucore_smaller(fitting, GPUCORE_MOST_CHANNEL_LANES));
-
-    const gpucore_product_tensor *tensors = forwards.product.tensors;
-    gpucore_walk_step(info, &forwards, &walk, GPUCORE_TEMPLATE_DEPTHWISE, step);
-    gpucore_define_type(&step->instance, "W_TYPE", tensors[GPUCORE_B].type);
-    gpucore_define_number(&step->instance, "STAGED_WEIGHTS", GPUCORE_STAGED_WEIGHTS);
-    gpucore_define_finish(&step->instance, &forwards.product);
-    gpucore_step_point_at(step, &forwards.product, GPUCORE_A);
-    gpucore_step_point_at(step, &forwards.product, GPUCORE_B);
-    gpucore_step_point_at_outputs(step, &forwards.product);
-}
-
-GPUCORE_INTERNAL void gpucore_pool_step(const gpucore_device_info *info, const gpucore_convolution *conv,
-                                        gpucore_reduction how, int counts_padding, gpucore_step *step) {
-    const gpucore_product_tensor *tensors = conv->product.tensors;
-    gpucore_walk walk;
-    gpucore_walk_choose_slide(conv, &walk);
-    walk.run = gpucore_walk_run(conv);
-    walk.lanes = gpucore_walk_lanes(conv, walk.run, GPUCORE_MOST_CHANNEL_LANES);
-
-    gpucore_walk_step(info, conv, &walk, GPUCORE_TEMPLATE_POOL, step);
-    gpucore_define_type(&step->instance, "VALUE_TYPE",
-                        gpucore_reduction_value_type(tensors[GPUCORE_C].type, tensors[GPUCORE_A].type, how));
-    gpucore_define_number(&step->instance, "HOW", (int)how);
-    gpucore_define_number(&step->instance, "COUNTS_PADDING", counts_padding && how == GPUCORE_REDUCE_MEAN);
-    gpucore_step_point_at(step, &conv->product, GPUCORE_A);
-    gpucore_step_point_at(step, &conv->product, GPUCORE_C);
+    int64_t stretches = gpucore_divide_up(spots, walk->threads / lanes);
+    step->blocks = stretches * channel_blocks;
+    return stretches;
 }
 
 #endif

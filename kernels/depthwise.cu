@@ -49,16 +49,17 @@ __device__ void multiply_line(const Line &line, int first_weight, Sum (&sums)[SP
 __global__ void __launch_bounds__(THREADS)
     depthwise(const X *__restrict__ x, const W *__restrict__ w, Y *y, const Bias *__restrict__ bias,
               const Residual *residual, Problem problem) {
-    Walk walk = own_walk(problem);
-    stage_weights(problem, walk.block_channel, w);
-    if (!walk.exists) return;
+    Seat seat = own_seat(problem);
+    stage_weights(problem, seat.block_channel, w);
+    if (!seat.exists || own_spot(seat) >= problem.spots) return;
+    Walk walk = walk_at(problem, seat, own_spot(seat));
 
     Sum sums[SPAN][RUN] = {};
 #pragma unroll 1
     for (int number = 0; number < (int)problem.lines; number++) {
         Line line;
         read_line(problem, walk, x, number, line);
-        multiply_line(line, (number * (int)problem.lanes.value + walk.lane) * LANE_PITCH, sums);
+        multiply_line(line, (number * (int)problem.lanes.value + seat.lane) * LANE_PITCH, sums);
     }
 
 #pragma unroll

@@ -56,18 +56,17 @@ __device__ void write_piece(const Problem &problem, Y *y, const Weight *weight, 
                             Value mean, Value scale, Value (&held)[HELD][RUN]) {
 #pragma unroll
     for (int i = 0; i < HELD; i++) {
-        Index place = first + i * LANES;
-        if (place >= problem.rows.length) continue;
+        if (first + i * LANES >= problem.rows.length) continue;
         Value weights[RUN], biases[RUN];
-        if (HAS_WEIGHT) load_run(weight + place * problem.weight_stride, weights);
-        if (HAS_BIAS) load_run(bias + place * problem.bias_stride, biases);
+        if (HAS_WEIGHT) load_run(run_at(weight, problem.weight_stride, first, i), weights);
+        if (HAS_BIAS) load_run(run_at(bias, problem.bias_stride, first, i), biases);
 #pragma unroll
         for (int j = 0; j < RUN; j++) {
             held[i][j] = (held[i][j] - mean) * scale;
             if (HAS_WEIGHT) held[i][j] *= weights[j];
             if (HAS_BIAS) held[i][j] += biases[j];
         }
-        store_run(y + place * problem.rows.y_stride, held[i]);
+        store_run(run_at(y, problem.rows.y_stride, first, i), held[i]);
     }
 }
 

@@ -21,8 +21,9 @@ __device__ void absorb(Window &window, uint4 run, bool is_stored) {
 }
 
 __global__ void __launch_bounds__(THREADS) pool(const X *__restrict__ x, Y *y, Problem problem) {
-    Walk walk = own_walk(problem);
-    if (!walk.exists) return;
+    Seat seat = own_seat(problem);
+    if (!seat.exists || own_spot(seat) >= problem.spots) return;
+    Walk walk = walk_at(problem, seat, own_spot(seat));
 
     Window windows[SPAN];
 #pragma unroll

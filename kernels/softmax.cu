@@ -69,7 +69,7 @@ __device__ void write_piece(const Problem &problem, const Row &row, Y *y, Index 
     mask(first, visible, LOGARITHM ? least_extreme() : (Value)0, held);
 #pragma unroll
     for (int i = 0; i < HELD; i++)
-        if (first + i * LANES < row.length) store_run(y + (first + i * LANES) * problem.rows.y_stride, held[i]);
+        if (first + i * LANES < row.length) store_run(run_at(y, problem.rows.y_stride, first, i), held[i]);
 }
 
 __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)

@@ -35,6 +35,11 @@ __device__ Row own_row(const Rows &rows) {
     return row;
 }
 
+// Runs lie end to end. Saying so turns their offsets into constants, which take no registers.
+template <typename Element> __device__ Element *run_at(Element *row, Index stride, Index first, int i) {
+    return RUN > 1 ? row + first * RUN + i * (LANES * RUN) : row + (first + i * LANES) * stride;
+}
+
 // A thread's run i is at first + i * LANES. Those from `end` on are `filler`.
 __device__ void read_held(const Rows &rows, const X *x, Index first, Index end, Value filler,
                           Value (&held)[HELD][RUN]) {
@@ -42,6 +47,6 @@ __device__ void read_held(const Rows &rows, const X *x, Index first, Index end, 
     for (int i = 0; i < HELD; i++) {
 #pragma unroll
         for (int j = 0; j < RUN; j++) held[i][j] = filler;
-        if (first + i * LANES < end) load_run(x + (first + i * LANES) * rows.x_stride, held[i]);
+        if (first + i * LANES < end) load_run(run_at(x, rows.x_stride, first, i), held[i]);
     }
 }

@@ -18,7 +18,7 @@ typedef Y_TYPE Y;
 
 constexpr int SLID = AXES - 1, REACH = (SPAN - 1) * STEP + TAPS;
 
-// src/ops/window_steps.c writes these fields in this order.
+// src/ops/walk.c writes these fields in this order.
 struct Problem {
     Divisor lanes; // the runs of channels that one block takes
     Divisor channel_blocks, spans;
@@ -29,25 +29,41 @@ struct Problem {
     WindowAxis axes[AXES]; // innermost first
 };
 
-// A thread's share of the work.
-struct Walk {
+// A block is `places` rows of lanes. It takes a run of channels for each lane, and a stretch of spots, one for each
+// place.
+struct Seat {
     bool exists;
     int lane;
-    Index block_channel; // the block's first
-    Origins origins;     // in the input, of its image and channel; in the output, of its first result
-    Index starts[AXES];  // of its first window
-    int outputs;         // of the span, which the edge may cut short
+    Index place, places;
+    Index block_channel, stretch;
+    Origins origins; // of the thread's first channel
 };
 
-__device__ Walk own_walk(const Problem &problem) {
-    Walk walk;
-    Index block = (Index)blockIdx.x, place = (Index)threadIdx.x, places = divide(THREADS, problem.lanes);
-    walk.block_channel = peel(block, problem.channel_blocks) * problem.lanes.value * RUN;
-    walk.lane = (int)peel(place, problem.lanes);
-    Index channel = walk.block_channel + walk.lane * RUN, spot = block * places + place;
-    walk.exists = place < places && channel < problem.channel_count && spot < problem.spots;
+__device__ Seat own_seat(const Problem &problem) {
+    Seat seat;
+    seat.stretch = (Index)blockIdx.x;
+    seat.block_channel = peel(seat.stretch, problem.channel_blocks) * problem.lanes.value * RUN;
+    seat.place = (Index)threadIdx.x;
+    seat.lane = (int)peel(seat.place, problem.lanes);
+    seat.places = divide(THREADS, problem.lanes);
+    Index channel = seat.block_channel + seat.lane * RUN;
+    seat.exists = seat.place < seat.places && channel < problem.channel_count;
+    seat.origins = origins_in(problem.channels, channel);
+    return seat;
+}
 
-    walk.origins = origins_in(problem.channels, channel);
+__device__ Index own_spot(const Seat &seat) { return seat.stretch * seat.places + seat.place; }
+
+// One span's windows.
+struct Walk {
+    Origins origins;    // in the input, of its image and channel; in the output, of its first result
+    Index starts[AXES]; // of its first window
+    int outputs;        // of the span, which the edge may cut short
+};
+
+__device__ Walk walk_at(const Problem &problem, const Seat &seat, Index spot) {
+    Walk walk;
+    walk.origins = seat.origins;
 #pragma unroll
     for (int i = 0; i < AXES; i++) {
         Index output = i == SLID ? peel(spot, problem.spans) * SPAN : peel(spot, problem.axes[i].outputs);

@@ -53,12 +53,26 @@ static gpucore_status gpucore_conv_run_phases(gpucore_queue *queue, const gpucor
     return GPUCORE_OK;
 }
 
+static gpucore_status gpucore_conv_run_weight_gradient(gpucore_queue *queue, const gpucore_conv_call *call,
+                                                       const gpucore_convolution *conv, const gpucore_config *request) {
+    gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
+    gpucore_step steps[2];
+    gpucore_buffer *scratch = NULL;
+    size_t limit = gpucore_request_is_open(request) ? gpucore_queue_scratch_limit(queue) : 0;
+    size_t bytes = gpucore_depthwise_gradient_steps(hardware, call, conv, limit, NULL, steps);
+    if (bytes == 0 || gpucore_queue_scratch(queue, bytes, &scratch) != GPUCORE_OK)
+        return gpucore_conv_run(queue, conv, request, GPUCORE_PASS_QUEUE);
+    gpucore_depthwise_gradient_steps(hardware, call, conv, limit, scratch, steps);
+    return gpucore_steps_queue(queue, steps, 2, "depthwise");
+}
+
 static gpucore_status gpucore_conv_make(gpucore_queue *queue, const gpucore_conv_call *call, int made) {
     gpucore_convolution conv;
     gpucore_config request;
     GPUCORE_TRY(gpucore_conv_begin(queue, call, made, &conv, &request));
     if (gpucore_tensor_count(&call->tensors[made]) == 0) return GPUCORE_OK;
-    if (made != GPUCORE_X) return gpucore_conv_run(queue, &conv, &request, GPUCORE_PASS_QUEUE);
+    if (made == GPUCORE_Y) return gpucore_conv_run(queue, &conv, &request, GPUCORE_PASS_QUEUE);
+    if (made == GPUCORE_W) return gpucore_conv_run_weight_gradient(queue, call, &conv, &request);
 
     if (gpucore_conv_phase_count(&conv) > 1)
         GPUCORE_TRY(gpucore_conv_run_phases(queue, &conv, &request, GPUCORE_PASS_PREPARE));

@@ -49,13 +49,32 @@ GPUCORE_INTERNAL int gpucore_conv_is_wide(const gpucore_convolution *conv);
 GPUCORE_INTERNAL int64_t gpucore_conv_phase_count(const gpucore_convolution *conv);
 GPUCORE_INTERNAL gpucore_convolution gpucore_conv_phase(const gpucore_convolution *conv, int64_t number);
 
-/* ---- Its two ways to run (conv_product.c, window_steps.c) ---- */
+/* ---- As a product (conv_product.c) ---- */
 
 GPUCORE_INTERNAL gpucore_product gpucore_conv_product(const gpucore_convolution *conv);
+
+/* ---- With one channel in each group (walk.c, depthwise.c, pool.c) ---- */
+
+/* As in kernels/window/walk.cuh. A kernel may lower `run` and `most_lanes`, to fit its shared memory. */
+typedef struct gpucore_walk {
+    int axis_count;
+    gpucore_window_axis axes[GPUCORE_MAX_WINDOW_AXES];
+    int64_t lines, most_lanes;
+    int threads, taps, step, span, run;
+} gpucore_walk;
+
+GPUCORE_INTERNAL gpucore_walk gpucore_walk_of(const gpucore_convolution *conv, int threads);
+/* Begins a step that has a block for each stretch of spots and each block of channels. Returns the stretches. */
+GPUCORE_INTERNAL int64_t gpucore_walk_step(const gpucore_convolution *conv, const gpucore_walk *walk,
+                                           gpucore_template which, gpucore_step *step);
 
 GPUCORE_INTERNAL int gpucore_conv_is_depthwise(const gpucore_convolution *conv);
 GPUCORE_INTERNAL void gpucore_depthwise_step(const gpucore_device_info *info, const gpucore_convolution *conv,
                                              gpucore_step *step);
+/* `conv` is the call's weight gradient. Returns the scratch bytes that the steps need: 0 if this way doesn't suit. */
+GPUCORE_INTERNAL size_t gpucore_depthwise_gradient_steps(gpucore_hardware hardware, const gpucore_conv_call *call,
+                                                         const gpucore_convolution *conv, size_t scratch_bytes,
+                                                         gpucore_buffer *scratch, gpucore_step steps[2]);
 /* Here each channel is a group, and there is no filter. */
 GPUCORE_INTERNAL void gpucore_pool_step(const gpucore_device_info *info, const gpucore_convolution *conv,
                                         gpucore_reduction how, int counts_padding, gpucore_step *step);

@@ -10,18 +10,20 @@ typedef struct gpucore_template_source {
     const char *path, *entry;
 } gpucore_template_source;
 
-static const gpucore_template_source gpucore_template_sources[] = {{"kernels/gemm.cu", "gemm"},
-                                                                   {"kernels/gemm_finish.cu", "gemm_finish"},
-                                                                   {"kernels/reduce.cu", "reduce"},
-                                                                   {"kernels/reduce.cu", "finish"},
-                                                                   {"kernels/softmax.cu", "softmax"},
-                                                                   {"kernels/norm.cu", "norm"},
-                                                                   {"kernels/depthwise.cu", "depthwise"},
-                                                                   {"kernels/pool.cu", "pool"},
-                                                                   {"kernels/convert.cu", "copy"},
-                                                                   {"kernels/convert.cu", "transpose"},
-                                                                   {"kernels/quantise.cu", "quantise_blocks"},
-                                                                   {"kernels/quantise.cu", "dequantise_blocks"}};
+static const gpucore_template_source gpucore_template_sources[] = {
+    {"kernels/gemm.cu", "gemm"},
+    {"kernels/gemm_finish.cu", "gemm_finish"},
+    {"kernels/reduce.cu", "reduce"},
+    {"kernels/reduce.cu", "finish"},
+    {"kernels/softmax.cu", "softmax"},
+    {"kernels/norm.cu", "norm"},
+    {"kernels/depthwise.cu", "depthwise"},
+    {"kernels/depthwise_gradient.cu", "depthwise_gradient"},
+    {"kernels/pool.cu", "pool"},
+    {"kernels/convert.cu", "copy"},
+    {"kernels/convert.cu", "transpose"},
+    {"kernels/quantise.cu", "quantise_blocks"},
+    {"kernels/quantise.cu", "dequantise_blocks"}};
 
 GPUCORE_INTERNAL void gpucore_define_word(gpucore_instance *instance, const char *name, int value, const char *word) {
     instance->names[instance->count] = name;

@@ -1,9 +1,23 @@
-/* gpucore_pool: a depthwise convolution's windows, with a reduction in the place of a filter. */
+/* gpucore_pool, through kernels/pool.cu: a depthwise convolution's windows, with a reduction in the place of a filter.
+ */
 #include "src/ops/conv.h"
 
 #include <string.h>
 
 #include "src/ops/rows.h"
+
+GPUCORE_INTERNAL void gpucore_pool_step(const gpucore_device_info *info, const gpucore_convolution *conv,
+                                        gpucore_reduction how, int counts_padding, gpucore_step *step) {
+    const gpucore_product_tensor *tensors = conv->product.tensors;
+    gpucore_walk walk = gpucore_walk_of(conv, gpucore_streaming_threads(info));
+    gpucore_walk_step(conv, &walk, GPUCORE_TEMPLATE_POOL, step);
+    gpucore_define_type(&step->instance, "VALUE_TYPE",
+                        gpucore_reduction_value_type(tensors[GPUCORE_C].type, tensors[GPUCORE_A].type, how));
+    gpucore_define_number(&step->instance, "HOW", (int)how);
+    gpucore_define_number(&step->instance, "COUNTS_PADDING", counts_padding && how == GPUCORE_REDUCE_MEAN);
+    gpucore_step_point_at(step, &conv->product, GPUCORE_A);
+    gpucore_step_point_at(step, &conv->product, GPUCORE_C);
+}
 
 static gpucore_status gpucore_pool_check(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
                                          gpucore_reduction how) {

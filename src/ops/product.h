@@ -98,7 +98,10 @@ GPUCORE_INTERNAL int gpucore_product_steps(gpucore_hardware hardware, const gpuc
 GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_class *problem,
                                                       const gpucore_config *config);
 
-/* The parts of a step that the depthwise template has too. */
+/* What the depthwise templates use too. */
+GPUCORE_INTERNAL void gpucore_finish_step(gpucore_hardware hardware, const gpucore_product *product,
+                                          const gpucore_product_class *problem, const gpucore_config *config,
+                                          gpucore_buffer *scratch, gpucore_step *step);
 GPUCORE_INTERNAL void gpucore_define_finish(gpucore_instance *instance, const gpucore_product *product);
 GPUCORE_INTERNAL void gpucore_pack_window_axis(gpucore_fields *fields, const gpucore_window_axis *axis);
 GPUCORE_INTERNAL void gpucore_step_point_at(gpucore_step *step, const gpucore_product *product, int which);

@@ -164,9 +164,9 @@ static gpucore_product gpucore_product_of_parts(const gpucore_product *product, 
     return parts;
 }
 
-static void gpucore_finish_step(gpucore_hardware hardware, const gpucore_product *product,
-                                const gpucore_product_class *problem, const gpucore_config *config,
-                                gpucore_buffer *scratch, gpucore_step *step) {
+GPUCORE_INTERNAL void gpucore_finish_step(gpucore_hardware hardware, const gpucore_product *product,
+                                          const gpucore_product_class *problem, const gpucore_config *config,
+                                          gpucore_buffer *scratch, gpucore_step *step) {
     int threads = (int)gpucore_smaller(gpucore_streaming_threads(hardware.info), 128);
     int part_lanes = config->splits >= 64 ? 16 : config->splits >= 12 ? 4 : 1;
     int run = problem->c_is_aligned ? gpucore_chunk_elements(problem->c_type) : 1;

@@ -128,9 +128,9 @@ static void depthwise_with_channels_last(void **state) {
         channels_last,
         {.how = channels_last, .bias = GPUCORE_F32, .residual = GPUCORE_F16, .activation = GPUCORE_ACTIVATION_RELU},
         .options = {.pad_before = {1, 1}, .pad_after = {1, 1}}};
-    for (int i = 0; i < 4; i++) {
-        test.output = i % 2 ? DATA_GRADIENT : FORWARD;
-        test.options.stride[0] = test.options.stride[1] = 1 + i / 2;
+    for (int i = 0; i < 2 * CONV_OUTPUTS; i++) {
+        test.output = i % CONV_OUTPUTS;
+        test.options.stride[0] = test.options.stride[1] = 1 + i / CONV_OUTPUTS;
         check_depthwise(test);
     }
 }
@@ -146,19 +146,34 @@ static void depthwise_of_other_kinds(void **state) {
     check_depthwise((conv_case){GPUCORE_F32, SHAPE(2, 1, 700), SHAPE(1, 1, 4), .options.pad_before = {3}});
 }
 
+static void depthwise_weight_gradients_of_other_kinds(void **state) {
+    (void)state;
+    conv_case test = {GPUCORE_F32,
+                      SHAPE(3, 5, 20, 37),
+                      SHAPE(5, 1, 9, 2),
+                      .y.residual_is_output = 1,
+                      .options = {.pad_before = {4}, .groups = 5},
+                      .output = WEIGHT_GRADIENT};
+    check_depthwise(test);
+    assert_ok(gpucore_queue_limit_scratch(queue, 0));
+    check_conv(test);
+    assert_ok(gpucore_queue_limit_scratch(queue, (size_t)64 << 20));
+}
+
 static void a_depthwise_filter_too_large_to_stage(void **state) {
     (void)state;
     check_conv(
         (conv_case){GPUCORE_F32, SHAPE(1, 2, 2100), SHAPE(2, 1, 2049), .options = {.pad_before = {3}, .groups = 2}});
 }
 
-/* Every tensor is in any order. Every other case has one channel in a group. */
+/* Every tensor is in any order. Every other case is depthwise. */
 static void check_random_cases(conv_output output) {
     random_seed(7 + output);
     for (int number = 0; number < random_case_count(); number++) {
         int axes = 1 + number % 3;
         int64_t groups = 1 + random_below(3), channels = 1 + random_below(5), filters = 1 + random_below(9);
-        if (number % 2) *(output == DATA_GRADIENT ? &filters : &channels) = 1;
+        if (number % 2 && output != DATA_GRADIENT) channels = 1;
+        if (number % 2 && output != FORWARD) filters = 1;
         int64_t x[6] = {1 + random_below(3), groups * channels}, w[6] = {groups * filters, channels};
         conv_case test = {number / 2 % 2 ? GPUCORE_BF16 : GPUCORE_F32, x, w, .options = random_windows(axes, x, w),
                           .output = output};
@@ -200,6 +215,7 @@ int main(void) {
         cmocka_unit_test(a_weight_gradient_accumulates_in_f32),
         cmocka_unit_test(depthwise_with_channels_last),
         cmocka_unit_test(depthwise_of_other_kinds),
+        cmocka_unit_test(depthwise_weight_gradients_of_other_kinds),
         cmocka_unit_test(a_depthwise_filter_too_large_to_stage),
         cmocka_unit_test(random_convolutions),
         cmocka_unit_test(random_data_gradients),

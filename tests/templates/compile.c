@@ -172,15 +172,19 @@ static gpucore_tensor channels_last(int64_t count, int64_t channels, int64_t siz
 }
 
 /* 32 images of 56 x 56, through 3 x 3 filters. */
-static gpucore_convolution layer(int64_t channels, int64_t filters, int64_t groups, int stride, int output) {
-    const gpucore_conv_options options = {.stride = {stride, stride}, .pad_before = {1, 1}, .pad_after = {1, 1}};
-    const gpucore_conv_call call = {{channels_last(32, channels, 56), channels_last(32, filters, 56 / stride),
-                                     channels_last(filters, channels / groups, 3)},
-                                    .options = &options,
-                                    .groups = groups};
+static gpucore_conv_call layer(int64_t channels, int64_t filters, int64_t groups, int stride) {
+    static const gpucore_conv_options by_stride[] = {{.pad_before = {1, 1}, .pad_after = {1, 1}},
+                                                     {.stride = {2, 2}, .pad_before = {1, 1}, .pad_after = {1, 1}}};
+    return (gpucore_conv_call){{channels_last(32, channels, 56), channels_last(32, filters, 56 / stride),
+                                channels_last(filters, channels / groups, 3)},
+                               .options = &by_stride[stride - 1],
+                               .groups = groups};
+}
+
+static gpucore_convolution making(int tensor, gpucore_conv_call call) {
     gpucore_convolution conv = {.product = {.alpha = 1, .bias_operand = GPUCORE_B}};
     for (int which = GPUCORE_A; which <= GPUCORE_C; which++) conv.product.tensors[which].type = GPUCORE_F16;
-    gpucore_conv_describe(&call, output, &(gpucore_tensor){0}, &conv);
+    gpucore_conv_describe(&call, tensor, &(gpucore_tensor){0}, &conv);
     return conv;
 }
 
@@ -192,23 +196,29 @@ static void compile_convolution(gpucore_convolution conv, const char *config, co
 
 static void convolutions(void **state) {
     (void)state;
-    gpucore_convolution transposed = layer(128, 128, 1, 2, GPUCORE_X);
-    compile_convolution(layer(64, 256, 1, 1, GPUCORE_Y), "splits=1", "conv");
-    compile_convolution(layer(3, 64, 1, 1, GPUCORE_Y), "splits=1", "first layer");
+    gpucore_convolution transposed = making(GPUCORE_X, layer(128, 128, 1, 2));
+    compile_convolution(making(GPUCORE_Y, layer(64, 256, 1, 1)), "splits=1", "conv");
+    compile_convolution(making(GPUCORE_Y, layer(3, 64, 1, 1)), "splits=1", "first layer");
     compile_convolution(gpucore_conv_phase(&transposed, 3), "splits=1", "data gradient");
-    compile_convolution(layer(128, 128, 1, 1, GPUCORE_W), NULL, "weight gradient");
+    compile_convolution(making(GPUCORE_W, layer(128, 128, 1, 1)), NULL, "weight gradient");
 }
 
 static void windows(void **state) {
     (void)state;
     gpucore_step step;
     for (int stride = 1; stride <= 2; stride++) {
-        gpucore_convolution conv = layer(144, 144, 144, stride, GPUCORE_Y);
+        gpucore_convolution conv = making(GPUCORE_Y, layer(144, 144, 144, stride));
         gpucore_depthwise_step(&info, &conv, &step);
         compile_step(&step, "depthwise");
         gpucore_pool_step(&info, &conv, stride == 1 ? GPUCORE_REDUCE_MEAN : GPUCORE_REDUCE_MAX, 0, &step);
         compile_step(&step, "pool");
     }
+    gpucore_conv_call call = layer(144, 144, 144, 1);
+    gpucore_convolution gradient = making(GPUCORE_W, call);
+    gpucore_step steps[2];
+    assert_true(gpucore_depthwise_gradient_steps((gpucore_hardware){&info, &traits}, &call, &gradient,
+                                                 GPUCORE_DEFAULT_SCRATCH_BYTES, NULL, steps) > 0);
+    compile_step(&steps[0], "depthwise gradient");
 }
 
 static void reductions(void **state) {

@@ -1,0 +1,96 @@
+/* Convolutions with one channel in each group, through kernels/depthwise.cu and kernels/depthwise_gradient.cu. */
+#include "src/ops/conv.h"
+
+#include <string.h>
+
+enum { GPUCORE_STAGED_WEIGHTS = 2048, GPUCORE_MOST_DEPTHWISE_FILTERS = 8 };
+
+/* What one lane's weights take of shared memory. */
+static int64_t gpucore_lane_weights(const gpucore_walk *walk, int run) {
+    return walk->lines * ((walk->taps * run) | 1);
+}
+
+GPUCORE_INTERNAL int gpucore_conv_is_depthwise(const gpucore_convolution *conv) {
+    if (conv->channels.extent != 1 || conv->filters.extent > GPUCORE_MOST_DEPTHWISE_FILTERS) return 0;
+    gpucore_walk walk = gpucore_walk_of(conv, 0);
+    return gpucore_lane_weights(&walk, 1) <= GPUCORE_STAGED_WEIGHTS;
+}
+
+/* Neighbouring outputs share their inputs only if the taps run forwards. */
+static void gpucore_conv_face_forwards(gpucore_convolution *conv) {
+    for (int i = 0; i < conv->axis_count; i++) {
+        gpucore_window_axis *axis = &conv->axes[i];
+        if (axis->dilation > 0) continue;
+        gpucore_product_advance(&conv->product.tensors[GPUCORE_B], (axis->taps - 1) * axis->filter_stride);
+        axis->padding -= (axis->taps - 1) * axis->dilation;
+        axis->dilation = -axis->dilation;
+        axis->filter_stride = -axis->filter_stride;
+    }
+}
+
+GPUCORE_INTERNAL void gpucore_depthwise_step(const gpucore_device_info *info, const gpucore_convolution *conv,
+                                             gpucore_step *step) {
+    gpucore_convolution forwards = *conv;
+    gpucore_conv_face_forwards(&forwards);
+    gpucore_walk walk = gpucore_walk_of(&forwards, gpucore_streaming_threads(info));
+    while (gpucore_lane_weights(&walk, walk.run) > GPUCORE_STAGED_WEIGHTS) walk.run /= 2;
+    walk.most_lanes = gpucore_smaller(walk.most_lanes, GPUCORE_STAGED_WEIGHTS / gpucore_lane_weights(&walk, walk.run));
+
+    const gpucore_product_tensor *tensors = forwards.product.tensors;
+    gpucore_walk_step(&forwards, &walk, GPUCORE_TEMPLATE_DEPTHWISE, step);
+    gpucore_define_type(&step->instance, "W_TYPE", tensors[GPUCORE_B].type);
+    gpucore_define_number(&step->instance, "STAGED_WEIGHTS", GPUCORE_STAGED_WEIGHTS);
+    gpucore_define_finish(&step->instance, &forwards.product);
+    gpucore_step_point_at(step, &forwards.product, GPUCORE_A);
+    gpucore_step_point_at(step, &forwards.product, GPUCORE_B);
+    gpucore_step_point_at_outputs(step, &forwards.product);
+}
+
+/* The forward pass's windows, with dy for their output. */
+static gpucore_convolution gpucore_forward_windows(const gpucore_conv_call *call, const gpucore_product *gradient) {
+    gpucore_convolution forward;
+    gpucore_tensor absent;
+    memset(&absent, 0, sizeof absent);
+    memset(&forward.product, 0, sizeof forward.product);
+    forward.product.tensors[GPUCORE_A] = gradient->tensors[GPUCORE_A];
+    forward.product.tensors[GPUCORE_C] = gradient->tensors[GPUCORE_B];
+    forward.product.is_wide = gradient->is_wide;
+    gpucore_conv_describe(call, GPUCORE_Y, &absent, &forward);
+    return forward;
+}
+
+GPUCORE_INTERNAL size_t gpucore_depthwise_gradient_steps(gpucore_hardware hardware, const gpucore_conv_call *call,
+                                                         const gpucore_convolution *conv, size_t scratch_bytes,
+                                                         gpucore_buffer *scratch, gpucore_step steps[2]) {
+    const int blocks_per_unit = 8, most_thread_bytes = 112, threads = 128;
+    if (conv->images.extent != 1 || conv->filters.extent != 1 || conv->channels.extent == 0) return 0;
+    gpucore_product product = gpucore_conv_product(conv);
+    gpucore_product_class problem = gpucore_product_classify(&product);
+    int sum_size = gpucore_type_size(problem.sum_type);
+    int64_t most_splits =
+        ((int64_t)scratch_bytes - GPUCORE_WORKSPACE_BYTES) / sum_size / gpucore_part_elements(&problem);
+    if (most_splits < 2) return 0;
+
+    gpucore_convolution forward = gpucore_forward_windows(call, &conv->product);
+    gpucore_walk walk =
+        gpucore_walk_of(&forward, (int)gpucore_smaller(gpucore_streaming_threads(hardware.info), threads));
+    walk.run = (int)gpucore_smaller(walk.run, gpucore_chunk_elements(forward.product.tensors[GPUCORE_C].type));
+    while (walk.taps * walk.run * sum_size > most_thread_bytes) walk.run /= 2;
+    int64_t stretches = gpucore_walk_step(&forward, &walk, GPUCORE_TEMPLATE_DEPTHWISE_GRADIENT, &steps[0]);
+    int64_t split_blocks = steps[0].blocks / stretches * walk.lines;
+    int64_t filling = (int64_t)hardware.info->compute_units * blocks_per_unit / split_blocks;
+
+    gpucore_config config;
+    memset(&config, 0, sizeof config);
+    config.depth = 1;
+    config.splits = (int)gpucore_larger(gpucore_smaller(gpucore_smaller(filling, stretches), most_splits), 2);
+    gpucore_define_type(&steps[0].instance, "SUM_TYPE", problem.sum_type);
+    gpucore_step_point_at(&steps[0], &forward.product, GPUCORE_A);
+    gpucore_step_point_at(&steps[0], &forward.product, GPUCORE_C);
+    gpucore_step_point(&steps[0], scratch, GPUCORE_WORKSPACE_BYTES);
+    gpucore_pack_index(&steps[0].fields, config.splits);
+    gpucore_pack_index(&steps[0].fields, gpucore_part_elements(&problem) / problem.batches);
+    steps[0].blocks = split_blocks * config.splits;
+    gpucore_finish_step(hardware, &product, &problem, &config, scratch, &steps[1]);
+    return gpucore_product_scratch_bytes(&problem, &config);
+}
