@@ -14,6 +14,9 @@
 #define ENGINE_COPIES_ASYNC 0
 #endif
 #define ENGINE_READS_AHEAD 1
+// An epilogue that reads for two runs at once would spill, and NVIDIA's compiler then lets the multiply-adds' operands
+// collide in the register banks.
+#define ENGINE_FILLS_REGISTERS 1
 
 constexpr int LANES_DOWN = 4, LANES_ACROSS = 8;
 constexpr int OWN_ROWS = WARP_ROWS / LANES_DOWN, OWN_COLUMNS = WARP_COLUMNS / LANES_ACROSS;

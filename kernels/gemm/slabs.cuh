@@ -44,7 +44,11 @@ __device__ void store_tile(const Problem &problem, const Tile &tile, const Sums 
         for (int known = 0; known < SLABS; known++)
             if (bit >> known & 1) write_slab(sums, known);
         __syncthreads();
+#if ENGINE_FILLS_REGISTERS && (HAS_BIAS || HAS_RESIDUAL || HAS_BETA)
+#pragma unroll 1
+#else
 #pragma unroll 2
+#endif
         for (unsigned i = threadIdx.x; i < SLAB_ROWS * ROW_RUNS; i += THREADS) {
             int row = (int)(i / ROW_RUNS), column = (int)(i % ROW_RUNS) * C_RUN;
             Sum run[C_RUN];

@@ -166,14 +166,42 @@ static void a_depthwise_filter_too_large_to_stage(void **state) {
         (conv_case){GPUCORE_F32, SHAPE(1, 2, 2100), SHAPE(2, 1, 2049), .options = {.pad_before = {3}, .groups = 2}});
 }
 
-/* Every tensor is in any order. Every other case is depthwise. */
+/* Steps this long take offsets past 31 bits, though only in the padding. */
+static void wide_indices(void **state) {
+    (void)state;
+    conv_case test = {GPUCORE_F32, SHAPE(2, 2, 5, 6), SHAPE(2, 2, 2, 3),
+                      .options = {.stride = {1 << 30}, .pad_before = {1 << 30}, .pad_after = {1 << 30}}};
+    conv_case depthwise = test;
+    depthwise.w_shape = SHAPE(2, 1, 2, 3);
+    check_conv(test);
+    check_depthwise(depthwise);
+    depthwise.output = WEIGHT_GRADIENT;
+    check_depthwise(depthwise);
+    test.output = DATA_GRADIENT;
+    check_conv(test);
+}
+
+/* Whole chunks of channels, which are the innermost axis or the outermost but one. */
+static void align_case(conv_case *test, int64_t *x, int64_t *w, int axes) {
+    static const char *const orders[] = {"021", "0231", "02341"};
+    layout *layouts[] = {&test->x, &test->w, &test->y.how};
+    for (int i = 0; i < 3; i++) *layouts[i] = (layout){.order = random_below(4) ? orders[axes - 1] : NULL};
+    int is_depthwise = w[1] == 1 && w[0] == test->options.groups;
+    x[1] *= 8;
+    w[0] *= 8;
+    if (is_depthwise)
+        test->options.groups *= 8;
+    else
+        w[1] *= 8;
+}
+
+/* Every other case is depthwise. Most have each tensor in any order, with gaps. */
 static void check_random_cases(conv_output output) {
     random_seed(7 + output);
     for (int number = 0; number < random_case_count(); number++) {
         int axes = 1 + number % 3;
         int64_t groups = 1 + random_below(3), channels = 1 + random_below(5), filters = 1 + random_below(9);
-        if (number % 2 && output != DATA_GRADIENT) channels = 1;
-        if (number % 2 && output != FORWARD) filters = 1;
+        if (number % 2) channels = filters = 1;
         int64_t x[6] = {1 + random_below(3), groups * channels}, w[6] = {groups * filters, channels};
         conv_case test = {number / 2 % 2 ? GPUCORE_BF16 : GPUCORE_F32, x, w, .options = random_windows(axes, x, w),
                           .output = output};
@@ -182,6 +210,8 @@ static void check_random_cases(conv_output output) {
         test.x = random_layout(2 + axes, orders[0]);
         test.w = random_layout(2 + axes, orders[1]);
         test.y.how = random_layout(2 + axes, orders[2]);
+        if (number % 5 < 2) align_case(&test, x, w, axes);
+        if (number % 7 == 3) test.y.bias = test.y.residual = test.type;
         check_conv(test);
     }
 }
@@ -217,6 +247,7 @@ int main(void) {
         cmocka_unit_test(depthwise_of_other_kinds),
         cmocka_unit_test(depthwise_weight_gradients_of_other_kinds),
         cmocka_unit_test(a_depthwise_filter_too_large_to_stage),
+        cmocka_unit_test(wide_indices),
         cmocka_unit_test(random_convolutions),
         cmocka_unit_test(random_data_gradients),
         cmocka_unit_test(random_weight_gradients),

@@ -249,6 +249,9 @@ static void rows(void **state) {
     compile_step(&step, "RMS norm");
     gpucore_norm_step(&info, &x, &x, 1, &(gpucore_norm_options){1e-5, vector, vector}, 1, &step);
     compile_step(&step, "layer norm");
+    gpucore_tensor wide = gpucore_matrix(NULL, GPUCORE_F16, 1 << 22, 1024);
+    gpucore_norm_step(&info, &wide, &wide, 1, &(gpucore_norm_options){.epsilon = 1e-5}, 1, &step);
+    compile_step(&step, "wide layer norm");
 }
 
 static void conversions(void **state) {
