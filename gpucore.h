@@ -23588,8 +23588,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "//",
         "// A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share",
         "// inputs in its registers. Its neighbours take other channels, then the other spatial axes, and share through the",
-        "// cache. It reads its windows a line at a time. A line is one tap of each other axis, and all that the span needs of",
-        "// the slid.",
+        "// cache. It reads a line at a time: one tap of each other axis, and all that the span needs of the slid one.",
         "//",
         "//   X_TYPE, Y_TYPE; AXES, the spatial ones",
         "//   TAPS   on the slid axis",
@@ -23615,8 +23614,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    WindowAxis axes[AXES]; // innermost first",
         "};",
         "",
-        "// A block is `places` rows of lanes. It takes a run of channels for each lane, and a stretch of spots, one for each",
-        "// place.",
+        "// A block is `places` rows of lanes. Each lane has a run of channels, and each place a spot of the block's stretch.",
         "struct Seat {",
         "    bool exists;",
         "    int lane;",
@@ -26149,12 +26147,14 @@ GPUCORE_INTERNAL size_t gpucore_depthwise_gradient_steps(gpucore_hardware hardwa
     while (walk.taps * walk.run * sum_size > most_thread_bytes) walk.run /= 2;
     int64_t stretches = gpucore_walk_step(&forward, &walk, GPUCORE_TEMPLATE_DEPTHWISE_GRADIENT, &steps[0]);
     int64_t split_blocks = steps[0].blocks / stretches * walk.lines;
+    /* Enough parts to fill the device, and to keep each thread's chain of additions short. */
     int64_t filling = (int64_t)hardware.info->compute_units * blocks_per_unit / split_blocks;
+    int64_t wanted = gpucore_larger(gpucore_smaller(filling, stretches), stretches / 256);
 
     gpucore_config config;
     memset(&config, 0, sizeof config);
     config.depth = 1;
-    config.splits = (int)gpucore_larger(gpucore_smaller(gpucore_smaller(filling, stretches), most_splits), 2);
+    config.splits = (int)gpucore_larger(gpucore_smaller(wanted, most_splits), 2);
     gpucore_define_type(&steps[0].instance, "SUM_TYPE", problem.sum_type);
     gpucore_step_point_at(&steps[0], &forward.product, GPUCORE_A);
     gpucore_step_point_at(&steps[0], &forward.product, GPUCORE_C);
@@ -26830,8 +26830,7 @@ GPUCORE_INTERNAL int gpucore_tensor_overlaps_itself(const gpucore_tensor *tensor
 }
 
 /* ======== src/ops/pool.c ======== */
-/* gpucore_pool, through kernels/pool.cu: a depthwise convolution's windows, with a reduction in the place of a filter.
- */
+/* gpucore_pool, through kernels/pool.cu: a depthwise convolution's windows, with a reduction for a filter. */
 
 #include <string.h>
 
@@ -28039,12 +28038,15 @@ GPUCORE_API gpucore_tensor gpucore_reshape(gpucore_tensor tensor, int rank, cons
 /* ======== src/ops/walk.c ======== */
 /* How kernels/window/walk.cuh shares out a convolution that has one channel in each group. */
 
+#include <string.h>
+
 enum { GPUCORE_MOST_SLID_TAPS = 7, GPUCORE_SLID_OUTPUTS = 4, GPUCORE_MOST_CHANNEL_LANES = 24 };
 
 static void gpucore_walk_choose_slide(const gpucore_convolution *conv, gpucore_walk *walk) {
     const gpucore_window_axis none = {1, 1, 1, 1, 1, 0, 0, 0, 0, 0};
-    for (walk->axis_count = 0; walk->axis_count < conv->axis_count; walk->axis_count++)
-        walk->axes[walk->axis_count] = conv->axes[walk->axis_count];
+    walk->axis_count = conv->axis_count;
+    memcpy(walk->axes, conv->axes, sizeof conv->axes);
+    /* More taps wouldn't fit the registers, so then all the axes go by lines. */
     if (walk->axes[walk->axis_count - 1].taps > GPUCORE_MOST_SLID_TAPS) walk->axes[walk->axis_count++] = none;
 
     const gpucore_window_axis *slid = &walk->axes[walk->axis_count - 1];

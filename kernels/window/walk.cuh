@@ -2,8 +2,7 @@
 //
 // A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share
 // inputs in its registers. Its neighbours take other channels, then the other spatial axes, and share through the
-// cache. It reads its windows a line at a time. A line is one tap of each other axis, and all that the span needs of
-// the slid.
+// cache. It reads a line at a time: one tap of each other axis, and all that the span needs of the slid one.
 //
 //   X_TYPE, Y_TYPE; AXES, the spatial ones
 //   TAPS   on the slid axis
@@ -29,8 +28,7 @@ struct Problem {
     WindowAxis axes[AXES]; // innermost first
 };
 
-// A block is `places` rows of lanes. It takes a run of channels for each lane, and a stretch of spots, one for each
-// place.
+// A block is `places` rows of lanes. Each lane has a run of channels, and each place a spot of the block's stretch.
 struct Seat {
     bool exists;
     int lane;

@@ -78,12 +78,14 @@ GPUCORE_INTERNAL size_t gpucore_depthwise_gradient_steps(gpucore_hardware hardwa
     while (walk.taps * walk.run * sum_size > most_thread_bytes) walk.run /= 2;
     int64_t stretches = gpucore_walk_step(&forward, &walk, GPUCORE_TEMPLATE_DEPTHWISE_GRADIENT, &steps[0]);
     int64_t split_blocks = steps[0].blocks / stretches * walk.lines;
+    /* Enough parts to fill the device, and to keep each thread's chain of additions short. */
     int64_t filling = (int64_t)hardware.info->compute_units * blocks_per_unit / split_blocks;
+    int64_t wanted = gpucore_larger(gpucore_smaller(filling, stretches), stretches / 256);
 
     gpucore_config config;
     memset(&config, 0, sizeof config);
     config.depth = 1;
-    config.splits = (int)gpucore_larger(gpucore_smaller(gpucore_smaller(filling, stretches), most_splits), 2);
+    config.splits = (int)gpucore_larger(gpucore_smaller(wanted, most_splits), 2);
     gpucore_define_type(&steps[0].instance, "SUM_TYPE", problem.sum_type);
     gpucore_step_point_at(&steps[0], &forward.product, GPUCORE_A);
     gpucore_step_point_at(&steps[0], &forward.product, GPUCORE_C);

@@ -1,5 +1,4 @@
-/* gpucore_pool, through kernels/pool.cu: a depthwise convolution's windows, with a reduction in the place of a filter.
- */
+/* gpucore_pool, through kernels/pool.cu: a depthwise convolution's windows, with a reduction for a filter. */
 #include "src/ops/conv.h"
 
 #include <string.h>

@@ -1,12 +1,15 @@
 /* How kernels/window/walk.cuh shares out a convolution that has one channel in each group. */
 #include "src/ops/conv.h"
 
+#include <string.h>
+
 enum { GPUCORE_MOST_SLID_TAPS = 7, GPUCORE_SLID_OUTPUTS = 4, GPUCORE_MOST_CHANNEL_LANES = 24 };
 
 static void gpucore_walk_choose_slide(const gpucore_convolution *conv, gpucore_walk *walk) {
     const gpucore_window_axis none = {1, 1, 1, 1, 1, 0, 0, 0, 0, 0};
-    for (walk->axis_count = 0; walk->axis_count < conv->axis_count; walk->axis_count++)
-        walk->axes[walk->axis_count] = conv->axes[walk->axis_count];
+    walk->axis_count = conv->axis_count;
+    memcpy(walk->axes, conv->axes, sizeof conv->axes);
+    /* More taps wouldn't fit the registers, so then all the axes go by lines. */
     if (walk->axes[walk->axis_count - 1].taps > GPUCORE_MOST_SLID_TAPS) walk->axes[walk->axis_count++] = none;
 
     const gpucore_window_axis *slid = &walk->axes[walk->axis_count - 1];
