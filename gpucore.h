@@ -20625,6 +20625,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "//   LOGARITHM     1 for the logarithm of that",
         "//   HAS_LENGTH    1 if `lengths`, of LENGTH_TYPE, says how many of each row's elements count",
         "//   CAUSAL        1 if each query sees one element fewer than the next",
+        "//",
+        "// Only differences are scaled. A scaled x could overflow, or round away what tells it from its neighbours.",
+        "#define SCALED 1",
         "#include \"kernels/reduce/held.cuh\"",
         "",
         "typedef LENGTH_TYPE Length;",
@@ -20666,7 +20669,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#pragma unroll",
         "        for (int j = 0; j < RUN; j++) peak = held[i][j] > peak ? held[i][j] : peak;",
         "",
-        "    State state = {peak * problem.scale, 0};",
+        "    State state = {peak, 0, problem.scale};",
         "    Value shift = peak == least_extreme() ? (Value)0 : peak;",
         "#pragma unroll",
         "    for (int i = 0; i < HELD; i++)",
@@ -20681,7 +20684,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__device__ void write_piece(const Problem &problem, const Row &row, Y *y, Index first, Index visible, State own,",
         "                            State whole, Value (&held)[HELD][RUN]) {",
-        "    Value gap = own.peak == whole.peak ? (Value)0 : own.peak - whole.peak;",
+        "    Value gap = own.peak == whole.peak ? (Value)0 : (own.peak - whole.peak) * problem.scale;",
         "    Value correction = LOGARITHM ? gap - logarithm(whole.total) : exponential(gap) / whole.total;",
         "    if (whole.total == 0) correction = (Value)__uint_as_float(0x7fc00000u);",
         "#pragma unroll",
@@ -20700,7 +20703,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Index visible = visible_in(problem, row, lengths);",
         "",
         "    Value held[HELD][RUN];",
-        "    State own = empty_state(), whole = empty_state();",
+        "    State whole = {least_extreme(), 0, problem.scale}, own = whole;",
         "    Index first = own_lane();",
         "#pragma unroll 1",
         "    for (; first < row.length; first += PIECE) {",
@@ -23456,9 +23459,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Index result_of(State state, Index count) { return state.position; }",
         "",
         "#elif HOW == LOG_SUM_EXP",
-        "// The sum of exp(x - peak), which can't overflow.",
+        "// The sum of exp(x - peak), which can't overflow. With SCALED, that of exp(scale * (x - peak)).",
         "struct State {",
         "    Value peak, total;",
+        "#if SCALED",
+        "    Value scale;",
+        "#endif",
         "};",
         "",
         "__device__ State state_of(Value value, Index position) {",
@@ -23475,10 +23481,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    bool b_is_higher = beats(b.peak, a.peak);",
         "    // Equal infinities must not be subtracted.",
         "    Value gap = a.peak == b.peak ? (Value)0 : b_is_higher ? a.peak - b.peak : b.peak - a.peak;",
+        "#if SCALED",
+        "    gap *= a.scale;",
+        "#endif",
         "    Value shrink = exponential(gap);",
-        "    State state = {b_is_higher ? b.peak : a.peak,",
-        "                   b_is_higher ? b.total + a.total * shrink : a.total + b.total * shrink};",
-        "    return state;",
+        "    a.peak = b_is_higher ? b.peak : a.peak;",
+        "    a.total = b_is_higher ? b.total + a.total * shrink : a.total + b.total * shrink;",
+        "    return a;",
         "}",
         "",
         "__device__ Value result_of(State state, Index count) {",
@@ -24788,6 +24797,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_plain_pair(gpucore_queue *queue, c
 GPUCORE_INTERNAL gpucore_status gpucore_check_vector(gpucore_queue *queue, const gpucore_tensor *vector,
                                                      const char *name, const gpucore_tensor *output,
                                                      const char *output_name, int axis);
+/* The device can take an exponential in this type. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_exponential(gpucore_queue *queue, gpucore_type type);
 /* The output shares no element with the input. With `may_coincide`, it may instead be exactly that view. */
 GPUCORE_INTERNAL gpucore_status gpucore_check_apart(const gpucore_tensor *output, const char *output_name,
                                                     const gpucore_tensor *input, const char *input_name,
@@ -25126,6 +25137,13 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_vector(gpucore_queue *queue, const
     return gpucore_check_apart(output, output_name, vector, name, 0);
 }
 
+GPUCORE_INTERNAL gpucore_status gpucore_check_exponential(gpucore_queue *queue, gpucore_type type) {
+    const gpucore_device_info *info = gpucore_device_describe(gpucore_queue_device(queue));
+    if (type != GPUCORE_F64 || info->capabilities & GPUCORE_CAPABILITY_F64_MATHS) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "in F64 this needs GPUCORE_CAPABILITY_F64_MATHS, which %s lacks",
+                        info->name);
+}
+
 static int gpucore_tensors_coincide(const gpucore_tensor *a, const gpucore_tensor *b) {
     if (a->offset != b->offset || a->rank != b->rank || gpucore_type_size(a->type) != gpucore_type_size(b->type))
         return 0;
@@ -25216,6 +25234,13 @@ typedef struct gpucore_product {
 
 static inline gpucore_type gpucore_sum_type(gpucore_type operand) {
     return operand == GPUCORE_F64 ? GPUCORE_F64 : operand == GPUCORE_I8 ? GPUCORE_I32 : GPUCORE_F32;
+}
+
+/* NULL if the window's axes each have one output. */
+static inline const gpucore_window_axis *gpucore_finest_pixel_axis(const gpucore_product *product) {
+    for (int i = 0; i < product->window_axes; i++)
+        if (product->window[i].outputs > 1) return &product->window[i];
+    return NULL;
 }
 
 /* Moves the start of a tensor that isn't quantised. */
@@ -25351,6 +25376,22 @@ static void gpucore_classify_scattered_filter(const gpucore_product *product, in
     for (int i = 0; i < product->window_axes; i++) operand->is_aligned &= product->window[i].filter_stride % run == 0;
 }
 
+/* Whether all the input's strides are whole runs, but for those of the window axis `skipped`, if any. */
+static int gpucore_window_keeps_runs(const gpucore_product *product, const gpucore_window_axis *skipped, int run) {
+    for (int i = 0; i < product->window_axes; i++)
+        if (&product->window[i] != skipped && product->window[i].input_stride % run != 0) return 0;
+    return 1;
+}
+
+/* Whether neighbouring pixels read neighbouring inputs, in whole runs. */
+static int gpucore_pixels_have_runs(const gpucore_product *product, const gpucore_side *side, int run) {
+    const gpucore_window_axis *finest = gpucore_finest_pixel_axis(product);
+    if (side->depth_stride % run != 0 || !gpucore_window_keeps_runs(product, finest, run)) return 0;
+    if (!finest) return side->stride == 1 && side->extent % run == 0;
+    return finest->taps == 1 && finest->step == 1 && finest->padding == 0 && finest->input_stride == 1 &&
+           finest->outputs == finest->inputs && finest->outputs % run == 0 && side->stride % run == 0;
+}
+
 static void gpucore_classify_window(const gpucore_product *product, int which, gpucore_operand_class *operand) {
     const gpucore_side *side = &product->sides[which];
     const gpucore_window_axis *inner = &product->window[0];
@@ -25361,16 +25402,30 @@ static void gpucore_classify_window(const gpucore_product *product, int which, g
         operand->repeats *= gpucore_smaller(gpucore_divide_up(axis->taps, axis->step), axis->outputs);
     }
     /* With channels first, a weight gradient has its long lines along the taps. */
-    operand->along_depth = product->channels_innermost ? side->depth_stride == 1 : inner->taps > inner->outputs;
+    int taps_are_finest = inner->taps > inner->outputs && side->stride != 1;
+    operand->along_depth = product->channels_innermost ? side->depth_stride == 1 : taps_are_finest;
     if (operand->along_depth)
-        operand->is_aligned =
-            product->channels_innermost && product->channels % run == 0 && inner->input_stride % run == 0;
+        operand->is_aligned = product->channels_innermost && product->channels % run == 0 && side->stride % run == 0 &&
+                              gpucore_window_keeps_runs(product, NULL, run);
     else
-        operand->is_aligned = inner->taps == 1 && inner->step == 1 && inner->padding == 0 && inner->input_stride == 1 &&
-                              inner->outputs == inner->inputs && inner->outputs % run == 0 &&
-                              side->depth_stride % run == 0;
-    operand->is_aligned &= side->stride % run == 0 && gpucore_origins_keep_runs(product, which, run);
-    for (int i = 1; i < product->window_axes; i++) operand->is_aligned &= product->window[i].input_stride % run == 0;
+        operand->is_aligned = gpucore_pixels_have_runs(product, side, run);
+    operand->is_aligned &= gpucore_origins_keep_runs(product, which, run);
+}
+
+/* A step works out offsets past the depth's end, though it reads nothing there. Only the outermost axis overruns. */
+static double gpucore_depth_overshoot(const gpucore_product *product, int which) {
+    const int64_t deepest_step = 4096;
+    int is_window = gpucore_has_window(product, which);
+    int64_t inner_depth = 1;
+    double stride = (double)product->sides[which].depth_stride;
+    if (is_window || product->filter_is_scattered) {
+        const gpucore_window_axis *outer = &product->window[product->window_axes - 1];
+        int64_t outer_extent = product->channels_innermost ? outer->taps : product->channels;
+        inner_depth = gpucore_larger(product->depth / gpucore_larger(outer_extent, 1), 1);
+        double tap_stride = (double)gpucore_larger(outer->dilation, -outer->dilation) * (double)outer->input_stride;
+        if (product->channels_innermost) stride = is_window ? tap_stride : (double)outer->filter_stride;
+    }
+    return (double)gpucore_divide_up(deepest_step, inner_depth) * stride;
 }
 
 /* One side's axes in C or in the residual, merged. */
@@ -25419,8 +25474,6 @@ static int gpucore_epilogue_has_runs(const gpucore_product *product) {
 }
 
 GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_product *product) {
-    /* A step works out offsets this far past the depth's end, though it reads nothing there. */
-    const double overshoot = 4096;
     gpucore_product_class problem;
     problem.depth = product->depth;
     problem.batches = gpucore_axes_size(&product->batch);
@@ -25451,7 +25504,7 @@ GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_pr
         else
             gpucore_classify_matrix(product, which, &operand);
         problem.operands[which] = operand;
-        problem.is_wide |= overshoot * (double)product->sides[which].depth_stride > 1 << 30;
+        problem.is_wide |= gpucore_depth_overshoot(product, which) > 1 << 30;
     }
     return problem;
 }
@@ -25948,13 +26001,6 @@ static void gpucore_conv_describe_depth(gpucore_product *product, gpucore_axes *
     product->filter_is_scattered = 1;
 }
 
-/* In the output, between neighbouring pixels. */
-static int64_t gpucore_pixel_stride(const gpucore_product *product) {
-    for (int i = 0; i < product->window_axes; i++)
-        if (product->window[i].outputs > 1) return product->window[i].c_stride;
-    return product->sides[GPUCORE_A].c_stride;
-}
-
 GPUCORE_INTERNAL gpucore_product gpucore_conv_product(const gpucore_convolution *conv) {
     gpucore_product product = conv->product;
     product.is_wide = gpucore_conv_is_wide(conv);
@@ -25972,7 +26018,9 @@ GPUCORE_INTERNAL gpucore_product gpucore_conv_product(const gpucore_convolution 
     if (conv->groups.extent > 1) product.batch.at[product.batch.count++] = conv->groups;
 
     /* The template stores along rows, so with channels first the pixels are its columns. */
-    if (filters->extent == 1 || gpucore_stride_is_finer(gpucore_pixel_stride(&product), filters->c_stride))
+    const gpucore_window_axis *finest = gpucore_finest_pixel_axis(&product);
+    int64_t pixel_stride = finest ? finest->c_stride : product.sides[GPUCORE_A].c_stride;
+    if (filters->extent == 1 || gpucore_stride_is_finer(pixel_stride, filters->c_stride))
         gpucore_product_swap(&product);
     return product;
 }
@@ -26253,6 +26301,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, cons
         GPUCORE_TRY(gpucore_check_apart(output, names[GPUCORE_C], tensors[i], names[i], 0));
 
     GPUCORE_TRY(gpucore_check_activation(epilogue->activation, output->type));
+    if (epilogue->activation > GPUCORE_ACTIVATION_RELU) GPUCORE_TRY(gpucore_check_exponential(queue, output->type));
     product->activation = epilogue->activation;
     product->alpha = 1;
     product->bias_operand = GPUCORE_B;
@@ -27513,6 +27562,8 @@ static gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore
     const gpucore_tensor tensors[2] = {*x, *y};
     gpucore_reduce_problem problem = gpucore_reduce_describe(tensors, 2, how, reduced_axes);
     GPUCORE_TRY(gpucore_reduce_check_result(&problem));
+    if (how == GPUCORE_REDUCE_LOG_SUM_EXP)
+        GPUCORE_TRY(gpucore_check_exponential(queue, gpucore_reduce_value_type(&problem)));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
 
     const gpucore_device_info *info = gpucore_device_describe(gpucore_queue_device(queue));
@@ -27800,6 +27851,8 @@ static gpucore_status gpucore_softmax_tensors(gpucore_queue *queue, const gpucor
     if (options.scale == 0) options.scale = 1;
     GPUCORE_TRY(gpucore_check_rows(queue, y, x, &axis));
     GPUCORE_TRY(gpucore_check_positive(options.scale, "the scale"));
+    GPUCORE_TRY(
+        gpucore_check_exponential(queue, gpucore_reduction_value_type(y->type, x->type, GPUCORE_REDUCE_LOG_SUM_EXP)));
     if (options.causal && axis == 0)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the mask is causal, but axis 0 has no axis of queries before it");
     if (!gpucore_tensor_is_absent(&options.length))

@@ -3,6 +3,9 @@
 //   LOGARITHM     1 for the logarithm of that
 //   HAS_LENGTH    1 if `lengths`, of LENGTH_TYPE, says how many of each row's elements count
 //   CAUSAL        1 if each query sees one element fewer than the next
+//
+// Only differences are scaled. A scaled x could overflow, or round away what tells it from its neighbours.
+#define SCALED 1
 #include "kernels/reduce/held.cuh"
 
 typedef LENGTH_TYPE Length;
@@ -44,7 +47,7 @@ __device__ State read_piece(const Problem &problem, const X *x, Index first, Ind
 #pragma unroll
         for (int j = 0; j < RUN; j++) peak = held[i][j] > peak ? held[i][j] : peak;
 
-    State state = {peak * problem.scale, 0};
+    State state = {peak, 0, problem.scale};
     Value shift = peak == least_extreme() ? (Value)0 : peak;
 #pragma unroll
     for (int i = 0; i < HELD; i++)
@@ -59,7 +62,7 @@ __device__ State read_piece(const Problem &problem, const X *x, Index first, Ind
 
 __device__ void write_piece(const Problem &problem, const Row &row, Y *y, Index first, Index visible, State own,
                             State whole, Value (&held)[HELD][RUN]) {
-    Value gap = own.peak == whole.peak ? (Value)0 : own.peak - whole.peak;
+    Value gap = own.peak == whole.peak ? (Value)0 : (own.peak - whole.peak) * problem.scale;
     Value correction = LOGARITHM ? gap - logarithm(whole.total) : exponential(gap) / whole.total;
     if (whole.total == 0) correction = (Value)__uint_as_float(0x7fc00000u);
 #pragma unroll
@@ -78,7 +81,7 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     Index visible = visible_in(problem, row, lengths);
 
     Value held[HELD][RUN];
-    State own = empty_state(), whole = empty_state();
+    State whole = {least_extreme(), 0, problem.scale}, own = whole;
     Index first = own_lane();
 #pragma unroll 1
     for (; first < row.length; first += PIECE) {

@@ -87,9 +87,12 @@ __device__ State merge(State a, State b) {
 __device__ Index result_of(State state, Index count) { return state.position; }
 
 #elif HOW == LOG_SUM_EXP
-// The sum of exp(x - peak), which can't overflow.
+// The sum of exp(x - peak), which can't overflow. With SCALED, that of exp(scale * (x - peak)).
 struct State {
     Value peak, total;
+#if SCALED
+    Value scale;
+#endif
 };
 
 __device__ State state_of(Value value, Index position) {
@@ -106,10 +109,13 @@ __device__ State merge(State a, State b) {
     bool b_is_higher = beats(b.peak, a.peak);
     // Equal infinities must not be subtracted.
     Value gap = a.peak == b.peak ? (Value)0 : b_is_higher ? a.peak - b.peak : b.peak - a.peak;
+#if SCALED
+    gap *= a.scale;
+#endif
     Value shrink = exponential(gap);
-    State state = {b_is_higher ? b.peak : a.peak,
-                   b_is_higher ? b.total + a.total * shrink : a.total + b.total * shrink};
-    return state;
+    a.peak = b_is_higher ? b.peak : a.peak;
+    a.total = b_is_higher ? b.total + a.total * shrink : a.total + b.total * shrink;
+    return a;
 }
 
 __device__ Value result_of(State state, Index count) {

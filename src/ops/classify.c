@@ -68,6 +68,22 @@ static void gpucore_classify_scattered_filter(const gpucore_product *product, in
     for (int i = 0; i < product->window_axes; i++) operand->is_aligned &= product->window[i].filter_stride % run == 0;
 }
 
+/* Whether all the input's strides are whole runs, but for those of the window axis `skipped`, if any. */
+static int gpucore_window_keeps_runs(const gpucore_product *product, const gpucore_window_axis *skipped, int run) {
+    for (int i = 0; i < product->window_axes; i++)
+        if (&product->window[i] != skipped && product->window[i].input_stride % run != 0) return 0;
+    return 1;
+}
+
+/* Whether neighbouring pixels read neighbouring inputs, in whole runs. */
+static int gpucore_pixels_have_runs(const gpucore_product *product, const gpucore_side *side, int run) {
+    const gpucore_window_axis *finest = gpucore_finest_pixel_axis(product);
+    if (side->depth_stride % run != 0 || !gpucore_window_keeps_runs(product, finest, run)) return 0;
+    if (!finest) return side->stride == 1 && side->extent % run == 0;
+    return finest->taps == 1 && finest->step == 1 && finest->padding == 0 && finest->input_stride == 1 &&
+           finest->outputs == finest->inputs && finest->outputs % run == 0 && side->stride % run == 0;
+}
+
 static void gpucore_classify_window(const gpucore_product *product, int which, gpucore_operand_class *operand) {
     const gpucore_side *side = &product->sides[which];
     const gpucore_window_axis *inner = &product->window[0];
@@ -78,16 +94,30 @@ static void gpucore_classify_window(const gpucore_product *product, int which, g
         operand->repeats *= gpucore_smaller(gpucore_divide_up(axis->taps, axis->step), axis->outputs);
     }
     /* With channels first, a weight gradient has its long lines along the taps. */
-    operand->along_depth = product->channels_innermost ? side->depth_stride == 1 : inner->taps > inner->outputs;
+    int taps_are_finest = inner->taps > inner->outputs && side->stride != 1;
+    operand->along_depth = product->channels_innermost ? side->depth_stride == 1 : taps_are_finest;
     if (operand->along_depth)
-        operand->is_aligned =
-            product->channels_innermost && product->channels % run == 0 && inner->input_stride % run == 0;
+        operand->is_aligned = product->channels_innermost && product->channels % run == 0 && side->stride % run == 0 &&
+                              gpucore_window_keeps_runs(product, NULL, run);
     else
-        operand->is_aligned = inner->taps == 1 && inner->step == 1 && inner->padding == 0 && inner->input_stride == 1 &&
-                              inner->outputs == inner->inputs && inner->outputs % run == 0 &&
-                              side->depth_stride % run == 0;
-    operand->is_aligned &= side->stride % run == 0 && gpucore_origins_keep_runs(product, which, run);
-    for (int i = 1; i < product->window_axes; i++) operand->is_aligned &= product->window[i].input_stride % run == 0;
+        operand->is_aligned = gpucore_pixels_have_runs(product, side, run);
+    operand->is_aligned &= gpucore_origins_keep_runs(product, which, run);
+}
+
+/* A step works out offsets past the depth's end, though it reads nothing there. Only the outermost axis overruns. */
+static double gpucore_depth_overshoot(const gpucore_product *product, int which) {
+    const int64_t deepest_step = 4096;
+    int is_window = gpucore_has_window(product, which);
+    int64_t inner_depth = 1;
+    double stride = (double)product->sides[which].depth_stride;
+    if (is_window || product->filter_is_scattered) {
+        const gpucore_window_axis *outer = &product->window[product->window_axes - 1];
+        int64_t outer_extent = product->channels_innermost ? outer->taps : product->channels;
+        inner_depth = gpucore_larger(product->depth / gpucore_larger(outer_extent, 1), 1);
+        double tap_stride = (double)gpucore_larger(outer->dilation, -outer->dilation) * (double)outer->input_stride;
+        if (product->channels_innermost) stride = is_window ? tap_stride : (double)outer->filter_stride;
+    }
+    return (double)gpucore_divide_up(deepest_step, inner_depth) * stride;
 }
 
 /* One side's axes in C or in the residual, merged. */
@@ -136,8 +166,6 @@ static int gpucore_epilogue_has_runs(const gpucore_product *product) {
 }
 
 GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_product *product) {
-    /* A step works out offsets this far past the depth's end, though it reads nothing there. */
-    const double overshoot = 4096;
     gpucore_product_class problem;
     problem.depth = product->depth;
     problem.batches = gpucore_axes_size(&product->batch);
@@ -168,7 +196,7 @@ GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_pr
         else
             gpucore_classify_matrix(product, which, &operand);
         problem.operands[which] = operand;
-        problem.is_wide |= overshoot * (double)product->sides[which].depth_stride > 1 << 30;
+        problem.is_wide |= gpucore_depth_overshoot(product, which) > 1 << 30;
     }
     return problem;
 }

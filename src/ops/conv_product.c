@@ -119,13 +119,6 @@ static void gpucore_conv_describe_depth(gpucore_product *product, gpucore_axes *
     product->filter_is_scattered = 1;
 }
 
-/* In the output, between neighbouring pixels. */
-static int64_t gpucore_pixel_stride(const gpucore_product *product) {
-    for (int i = 0; i < product->window_axes; i++)
-        if (product->window[i].outputs > 1) return product->window[i].c_stride;
-    return product->sides[GPUCORE_A].c_stride;
-}
-
 GPUCORE_INTERNAL gpucore_product gpucore_conv_product(const gpucore_convolution *conv) {
     gpucore_product product = conv->product;
     product.is_wide = gpucore_conv_is_wide(conv);
@@ -143,7 +136,9 @@ GPUCORE_INTERNAL gpucore_product gpucore_conv_product(const gpucore_convolution 
     if (conv->groups.extent > 1) product.batch.at[product.batch.count++] = conv->groups;
 
     /* The template stores along rows, so with channels first the pixels are its columns. */
-    if (filters->extent == 1 || gpucore_stride_is_finer(gpucore_pixel_stride(&product), filters->c_stride))
+    const gpucore_window_axis *finest = gpucore_finest_pixel_axis(&product);
+    int64_t pixel_stride = finest ? finest->c_stride : product.sides[GPUCORE_A].c_stride;
+    if (filters->extent == 1 || gpucore_stride_is_finer(pixel_stride, filters->c_stride))
         gpucore_product_swap(&product);
     return product;
 }

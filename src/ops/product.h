@@ -51,6 +51,13 @@ static inline gpucore_type gpucore_sum_type(gpucore_type operand) {
     return operand == GPUCORE_F64 ? GPUCORE_F64 : operand == GPUCORE_I8 ? GPUCORE_I32 : GPUCORE_F32;
 }
 
+/* NULL if the window's axes each have one output. */
+static inline const gpucore_window_axis *gpucore_finest_pixel_axis(const gpucore_product *product) {
+    for (int i = 0; i < product->window_axes; i++)
+        if (product->window[i].outputs > 1) return &product->window[i];
+    return NULL;
+}
+
 /* Moves the start of a tensor that isn't quantised. */
 static inline void gpucore_product_advance(gpucore_product_tensor *tensor, int64_t elements) {
     if (tensor->buffer) tensor->offset += (size_t)(elements * gpucore_type_size(tensor->type));

@@ -176,6 +176,8 @@ static gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore
     const gpucore_tensor tensors[2] = {*x, *y};
     gpucore_reduce_problem problem = gpucore_reduce_describe(tensors, 2, how, reduced_axes);
     GPUCORE_TRY(gpucore_reduce_check_result(&problem));
+    if (how == GPUCORE_REDUCE_LOG_SUM_EXP)
+        GPUCORE_TRY(gpucore_check_exponential(queue, gpucore_reduce_value_type(&problem)));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
 
     const gpucore_device_info *info = gpucore_device_describe(gpucore_queue_device(queue));

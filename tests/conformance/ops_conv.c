@@ -85,8 +85,9 @@ static void gradients_of_one_by_one(void **state) {
     check_conv(test);
     test.x = test.y.how = channels_last;
     check_conv(test);
-    test.output = DATA_GRADIENT;
     test.options.stride[0] = test.options.stride[1] = 2;
+    check_conv(test);
+    test.output = DATA_GRADIENT;
     check_conv(test);
 }
 

@@ -62,14 +62,29 @@ static void log_softmax(void **state) {
     check_softmax(GPUCORE_BF16, SHAPE(5, 40004, 1), 0, 1);
 }
 
-/* Scaling before subtracting the maximum would leave a rounding error of 1e22 in the exponent. */
-static void softmax_of_huge_values(void **state) {
+/* Scaling before subtracting the maximum would blur the first row, and overflow in the second. */
+static void a_scale_loses_nothing(void **state) {
+    (void)state;
+    mirror x = mirror_create(GPUCORE_F32, SHAPE(2, 64), (layout){0}),
+           y = mirror_create(GPUCORE_F32, SHAPE(2, 64), (layout){0});
+    double excess[128];
+    for (int i = 0; i < 64; i++) {
+        excess[i] = (i % 7) * 0.25;
+        x.values[i] = 1e6 + excess[i];
+        excess[64 + i] = i == 0 ? 0 : -INFINITY;
+        x.values[64 + i] = i == 0 ? 3e38 : 2e38;
+    }
+    mirror_upload(&x);
+    run_softmax(&y, &x, 1, &(gpucore_softmax_options){.scale = 2.3}, 0);
+    for (int first = 0; first < 128; first += 64) softmax_of_row(excess + first, y.values + first, 1, 64, 64, 2.3, 0);
+    mirror_check(&y, y.values, 3e-7, "softmax");
+    mirror_destroy(&x);
+    mirror_destroy(&y);
+}
+
+static void log_softmax_does_not_underflow(void **state) {
     (void)state;
     mirror x = mirror_create(GPUCORE_F32, SHAPE(4), (layout){0}), y = mirror_create(GPUCORE_F32, SHAPE(4), (layout){0});
-    for (int i = 0; i < 4; i++) x.values[i] = i % 2 ? 1.2345e30 : -0x1p90;
-    mirror_upload(&x);
-    run_softmax(&y, &x, 0, &(gpucore_softmax_options){.scale = 0.3}, 0);
-    mirror_check(&y, (double[]){0, 0.5, 0, 0.5}, 1e-7, "softmax");
     x.values[0] = x.values[2] = -1000;
     x.values[1] = x.values[3] = 0;
     mirror_upload(&x);
@@ -181,14 +196,28 @@ static void layer_norm_far_from_zero(void **state) {
 static void doubles(void **state) {
     (void)state;
     if (!device_has(GPUCORE_CAPABILITY_F64)) skip();
+    if (device_has(GPUCORE_CAPABILITY_F64_MATHS)) {
+        check_softmax(GPUCORE_F64, SHAPE(5, 300, 1), 1, 0);
+    } else {
+        mirror x = mirror_create(GPUCORE_F64, SHAPE(1), (layout){0});
+        assert_refused(gpucore_softmax(queue, x.view, x.view, 0, NULL), GPUCORE_ERROR_UNSUPPORTED, "F64_MATHS");
+        assert_refused(gpucore_reduce(queue, x.view, x.view, GPUCORE_REDUCE_LOG_SUM_EXP, NULL),
+                       GPUCORE_ERROR_UNSUPPORTED, "F64_MATHS");
+        mirror_destroy(&x);
+    }
     check_norm((norm_case){GPUCORE_F64, GPUCORE_F64, .shape = SHAPE(4, 300, 1), .epsilon = 1e-3, .tolerance = 1e-12},
                1);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(softmax), cmocka_unit_test(log_softmax), cmocka_unit_test(softmax_of_huge_values),
-        cmocka_unit_test(masks),   cmocka_unit_test(norms),       cmocka_unit_test(layer_norm_far_from_zero),
+        cmocka_unit_test(softmax),
+        cmocka_unit_test(log_softmax),
+        cmocka_unit_test(a_scale_loses_nothing),
+        cmocka_unit_test(log_softmax_does_not_underflow),
+        cmocka_unit_test(masks),
+        cmocka_unit_test(norms),
+        cmocka_unit_test(layer_norm_far_from_zero),
         cmocka_unit_test(doubles),
     };
     return RUN_ON_DEVICE("rows", tests);

@@ -109,6 +109,33 @@ static void large_unaligned_products_are_cut_until_their_copies_fit(void **state
     }
 }
 
+static gpucore_tensor channels_last(int64_t count, int64_t channels, int64_t size) {
+    gpucore_tensor stored = gpucore_view(NULL, GPUCORE_F16, 4, (int64_t[]){count, size, size, channels});
+    return gpucore_permute(stored, (int[]){0, 3, 1, 2});
+}
+
+static void gradients_with_channels_last_move_whole_chunks_with_narrow_indices(void **state) {
+    (void)state;
+    for (int number = 0; number < 8; number++) {
+        int taps = number & 1 ? 3 : 1, stride = number & 2 ? 2 : 1, pad = taps / 2;
+        int made = number & 4 ? GPUCORE_W : GPUCORE_X;
+        gpucore_conv_options options = {.stride = {stride, stride}, .pad_before = {pad, pad}, .pad_after = {pad, pad}};
+        gpucore_conv_call call = {
+            {channels_last(32, 256, 56), channels_last(32, 128, 56 / stride), channels_last(128, 256, taps)},
+            .options = &options,
+            .groups = 1};
+        gpucore_convolution conv = {.product = plain_product(GPUCORE_F16, 0, 0, 0)};
+        memset(conv.product.sides, 0, sizeof conv.product.sides);
+        gpucore_conv_describe(&call, made, &(gpucore_tensor){0}, &conv);
+        if (made == GPUCORE_X) conv = gpucore_conv_phase(&conv, 0);
+        gpucore_product product = gpucore_conv_product(&conv);
+        gpucore_product_class problem = gpucore_product_classify(&product);
+        assert_true(problem.operands[GPUCORE_A].is_aligned && problem.operands[GPUCORE_B].is_aligned);
+        assert_true(problem.c_is_aligned);
+        assert_false(problem.is_wide);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_next_best_takes_over_from_a_distrusted_feature),
@@ -117,6 +144,7 @@ int main(void) {
         cmocka_unit_test(the_smallest_device_runs_every_type),
         cmocka_unit_test(a_tile_of_too_many_slabs_is_refused),
         cmocka_unit_test(large_unaligned_products_are_cut_until_their_copies_fit),
+        cmocka_unit_test(gradients_with_channels_last_move_whole_chunks_with_narrow_indices),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
