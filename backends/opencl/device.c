@@ -133,6 +133,7 @@ static int gpucore_cl_describe(const gpucore_cl_api *api, gpucore_cl_device_id i
     snprintf(adapter->toolchain, sizeof adapter->toolchain, "%s", version);
     gpucore_cl_describe_limits(api, id, adapter);
     gpucore_cl_describe_features(api, id, gpucore_cl_string(api, id, GPUCORE_CL_DEVICE_EXTENSIONS, &arena), adapter);
+    adapter->traits.language.needs_straight_barriers = strstr(platform, "Portable Computing Language") != NULL;
     gpucore_arena_free(&arena);
     return is_usable;
 }

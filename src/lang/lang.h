@@ -26,12 +26,13 @@ typedef enum gpucore_lang_target {
 /* What the printer must know of a device. */
 typedef struct gpucore_lang_device {
     gpucore_lang_target target;
-    unsigned capabilities;      /* gpucore_capability bits; a kernel that needs another is refused as unsupported */
-    int subgroup_size;          /* GLSL: of the full subgroups that pipelines get; 0 if unknown or without shuffles */
-    int accepts_ptx;            /* OpenCL: the compiler takes inline PTX, as NVIDIA's does */
-    size_t push_constant_bytes; /* GLSL */
-    int preserves_nan;          /* GLSL: has the SignedZeroInfNanPreserve execution mode for f32 */
-    int rounds_f16_to_even;     /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
+    unsigned capabilities;       /* gpucore_capability bits; a kernel that needs another is refused as unsupported */
+    int subgroup_size;           /* GLSL: of the full subgroups that pipelines get; 0 if unknown or without shuffles */
+    int accepts_ptx;             /* OpenCL: the compiler takes inline PTX, as NVIDIA's does */
+    int needs_straight_barriers; /* OpenCL: miscompiles a barrier in a branch, even one that the whole block takes */
+    size_t push_constant_bytes;  /* GLSL */
+    int preserves_nan;           /* GLSL: has the SignedZeroInfNanPreserve execution mode for f32 */
+    int rounds_f16_to_even;      /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
 } gpucore_lang_device;
 
 typedef struct gpucore_lang_request {

@@ -48,6 +48,7 @@ typedef struct gpucore_field {
     const gpucore_lang_type *type;
     size_t offset, alignment;
     int position;
+    const gpucore_token *default_value;
     int needs_construction; /* or has a default value */
     const char *printed;
 } gpucore_field;
@@ -306,10 +307,11 @@ struct gpucore_node {
     int count, height;
     unsigned traits; /* its own, and those of its operands and callees */
     unsigned own_traits : 16;
-    unsigned writes : 1;       /* may change a variable that its neighbours read */
-    unsigned is_compound : 1;  /* an assignment whose value is `place op something` */
-    unsigned is_postfix : 1;   /* the commas that `place++` became */
-    unsigned stays_in_row : 1; /* an address that is never moved out of its innermost array */
+    unsigned writes : 1;        /* may change a variable that its neighbours read */
+    unsigned is_compound : 1;   /* an assignment whose value is `place op something` */
+    unsigned is_postfix : 1;    /* the commas that `place++` became */
+    unsigned stays_in_row : 1;  /* an address that is never moved out of its innermost array */
+    unsigned is_mere_value : 1; /* a cast or the like, which changed nothing */
     union {
         uint64_t bits; /* an integer, extended to 64 bits */
         double real;

@@ -7,6 +7,8 @@ int main(void) {
         {"values_after_loops", grid, 0},
         {"widened_signs", grid, GPUCORE_CAPABILITY_F64},
         {"truncating_large_doubles", grid, GPUCORE_CAPABILITY_F64},
+        {"rounding_on_the_way", grid, GPUCORE_CAPABILITY_F64},
+        {"barrier_in_a_uniform_branch", grid, 0},
         {"struct_chosen_from_itself", grid, 0},
         {"lowest_bit", grid, 0},
         {"rounding_large_numbers", grid, GPUCORE_CAPABILITY_F64},

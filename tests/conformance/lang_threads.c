@@ -11,6 +11,8 @@ int main(void) {
         {"shuffles", warps, 0},
         {"warps_apart", warps, 0},
         {"volatile_warp", warps, 0},
+        {"volatile_warp_in_a_buffer", warps, 0},
+        {"shared_array_by_reference", warps, 0},
         {"groups", warps, 0},
         {"atomics", warps, 0},
         {"wide_atomics", warps, GPUCORE_CAPABILITY_ATOMICS_64 | GPUCORE_CAPABILITY_F64},

@@ -17,6 +17,7 @@ static const gpucore_lang_device devices[] = {
     {.target = GPUCORE_LANG_CUDA, .capabilities = ALL_CAPABILITIES},
     {.target = GPUCORE_LANG_HIP, .capabilities = ALL_CAPABILITIES},
     {.target = GPUCORE_LANG_OPENCL, .capabilities = ALL_CAPABILITIES},
+    {.target = GPUCORE_LANG_OPENCL, .capabilities = ALL_CAPABILITIES, .needs_straight_barriers = 1},
     {.target = GPUCORE_LANG_GLSL, .capabilities = GPUCORE_CAPABILITY_F64, .push_constant_bytes = 128},
     {.target = GPUCORE_LANG_GLSL,
      .capabilities = GPUCORE_CAPABILITY_ATOMICS_64,

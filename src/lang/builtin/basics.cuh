@@ -36,6 +36,10 @@ struct dim3 {
     operator uint3() const { return {x, y, z}; }
 };
 
+#define and &&
+#define or ||
+#define not !
+#define xor ^
 #define NULL 0
 #define CHAR_BIT 8
 #define SCHAR_MIN (-128)

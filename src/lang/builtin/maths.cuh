@@ -229,6 +229,7 @@ float __frsqrt_rn(float x) { return rsqrtf(x); }
 double __dsub_rn(double a, double b) { return __dadd_rn(a, -b); }
 double __fma_rn(double a, double b, double c) { return fma(a, b, c); }
 double __ddiv_rn(double a, double b) { return a / b; }
+double __drcp_rn(double x) { return 1 / x; }
 double __dsqrt_rn(double x) { return sqrt(x); }
 
 int __float2int_rn(float x) { return rintf(x); }
@@ -244,6 +245,7 @@ int __double2int_rn(double x) { return rint(x); }
 int __double2int_rz(double x) { return x; }
 int __double2int_rd(double x) { return floor(x); }
 int __double2int_ru(double x) { return ceil(x); }
+uint __double2uint_rd(double x) { return floor(x); }
 float __int2float_rn(int x) { return x; }
 float __uint2float_rn(uint x) { return x; }
 float __ll2float_rn(int64_t x) { return x; }

@@ -15,7 +15,7 @@ static gpucore_fit gpucore_argument_fit(gpucore_compiler *c, const gpucore_call 
     const gpucore_variable *parameter = gpucore_variable_at(&function->parameters, position);
     gpucore_node *argument = gpucore_call_argument(call, function, position);
     if (!argument) return parameter->default_argument ? GPUCORE_FIT_EXACT : GPUCORE_FIT_NONE;
-    if (parameter == function->object && !gpucore_node_is_place(argument))
+    if (parameter == function->object && !gpucore_names_object(argument))
         return parameter->type->base->qualifiers ? GPUCORE_FIT_QUALIFIED : GPUCORE_FIT_EXACT;
     return gpucore_check_fit(c, argument, parameter->type);
 }
@@ -132,13 +132,14 @@ static gpucore_node *gpucore_call_function(gpucore_compiler *c, const gpucore_ca
         const gpucore_variable *parameter = gpucore_variable_at(&function->parameters, i);
         gpucore_node *argument = gpucore_call_argument(call, function, i);
         if (!argument) argument = gpucore_function_default_argument(c, function, parameter);
-        int is_temporary_object = parameter == function->object && !gpucore_node_is_place(argument);
+        int is_temporary_object = parameter == function->object && !gpucore_names_object(argument);
         gpucore_list_add(c, &arguments,
-                         is_temporary_object ? argument : gpucore_check_convert(c, argument, parameter->type));
+                         is_temporary_object ? gpucore_temporary_copy(c, argument)
+                                             : gpucore_check_convert(c, argument, parameter->type));
         writes |= parameter->type->base && !(parameter->type->base->qualifiers & GPUCORE_CONST);
     }
     if (function->result->kind == GPUCORE_TYPE_REFERENCE && function->has_object &&
-        !gpucore_node_is_place(call->object))
+        !gpucore_node_is_place(gpucore_node_at(&arguments, 0)))
         gpucore_reject(c, call->token, "this would refer into a temporary; copy the object to a variable");
     if (function->result->kind == GPUCORE_TYPE_AUTO) function = gpucore_function_define(c, function, call->token);
     if (function->result->kind == GPUCORE_TYPE_AUTO)

@@ -15,6 +15,17 @@ GPUCORE_INTERNAL int64_t gpucore_evaluate_integer(gpucore_compiler *c, gpucore_n
 /* Writes a constant as a device holds it, into zeroed memory. */
 GPUCORE_INTERNAL void gpucore_constant_bytes(const gpucore_node *constant, unsigned char *out);
 
+/* ---- category.c ---- */
+
+/* Whether C++ takes the node for an lvalue. */
+GPUCORE_INTERNAL int gpucore_names_object(const gpucore_node *node);
+/* The same node, but no lvalue. */
+GPUCORE_INTERNAL gpucore_node *gpucore_mere_value(gpucore_compiler *c, gpucore_node *node);
+/* The node's value in a form that is no place, so that a reference to it gets a variable of its own. */
+GPUCORE_INTERNAL gpucore_node *gpucore_temporary_copy(gpucore_compiler *c, gpucore_node *node);
+/* The place that an lvalue names. */
+GPUCORE_INTERNAL gpucore_node *gpucore_place_of_object(gpucore_compiler *c, gpucore_node *node);
+
 /* ---- conversion.c ---- */
 
 /* How well an argument fits a parameter: the lower the better. */

@@ -1,5 +1,6 @@
 /* Conversions, casts and initialisers. */
 #include "src/lang/check/check.h"
+#include "src/lang/parse/parse.h"
 
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_promoted(const gpucore_lang_type *type) {
     return gpucore_type_basic(type->kind < GPUCORE_TYPE_INT ? GPUCORE_TYPE_INT : type->kind);
@@ -24,7 +25,8 @@ GPUCORE_INTERNAL void gpucore_check_may_change(gpucore_node *place) {
 }
 
 GPUCORE_INTERNAL gpucore_node *gpucore_check_value(gpucore_compiler *c, gpucore_node *node) {
-    if (node->kind == GPUCORE_NODE_STRING) gpucore_reject(c, node->token, "a string can only be an argument of printf");
+    if (node->kind == GPUCORE_NODE_STRING)
+        gpucore_reject(c, node->token, "a string can only initialise a char array, or be an argument of printf");
     if (node->kind == GPUCORE_NODE_BRACES) gpucore_reject(c, node->token, "a list in braces needs a type here");
     if (node->kind == GPUCORE_NODE_FUNCTION_NAME) gpucore_reject(c, node->token, GPUCORE_NO_FUNCTION_POINTERS);
     if (node->type->kind == GPUCORE_TYPE_ARRAY) {
@@ -59,8 +61,8 @@ static gpucore_fit gpucore_pointer_fit(const gpucore_lang_type *from, const gpuc
 }
 
 static int gpucore_binds_directly(const gpucore_node *node, const gpucore_lang_type *referent) {
-    return gpucore_node_is_place(node) && gpucore_type_same(node->type, referent) &&
-           !gpucore_drops_qualifiers(node->type, referent);
+    return gpucore_type_same(node->type, referent) && !gpucore_drops_qualifiers(node->type, referent) &&
+           gpucore_names_object(node);
 }
 
 GPUCORE_INTERNAL gpucore_fit gpucore_check_fit(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type) {
@@ -117,16 +119,14 @@ static gpucore_node *gpucore_convert_scalar(gpucore_compiler *c, gpucore_node *n
         c, gpucore_node_new(c, GPUCORE_NODE_CONVERT, token, gpucore_type_plain(c, type), node, NULL, NULL));
 }
 
-/* The parts from `first` on are about to become zero. */
-static void gpucore_require_plain_parts(gpucore_compiler *c, const gpucore_token *token, const gpucore_lang_type *type,
-                                        size_t first) {
-    for (size_t i = first; gpucore_type_needs_construction(type) && i < gpucore_type_part_count(type); i++)
-        if (type->kind == GPUCORE_TYPE_ARRAY ||
-            ((const gpucore_field *)type->record->fields.items[i])->needs_construction)
-            gpucore_reject(
-                c, token,
-                "default values and default constructors of members are not supported; give every part of '%s' a value",
-                gpucore_type_describe(c, type));
+/* The parts that are not given are zero, unless some have default values or constructors. */
+static gpucore_node *gpucore_complete_aggregate(gpucore_compiler *c, const gpucore_token *token,
+                                                const gpucore_lang_type *type, gpucore_lang_list *parts) {
+    gpucore_nest(c, token, 1);
+    while (gpucore_type_needs_construction(type) && (size_t)parts->count < gpucore_type_part_count(type))
+        gpucore_list_add(c, parts, gpucore_default_part(c, token, type, (size_t)parts->count));
+    gpucore_nest(c, token, -1);
+    return gpucore_node_of_list(c, GPUCORE_NODE_AGGREGATE, token, gpucore_type_plain(c, type), parts);
 }
 
 /* Takes items from `*next` on. An inner aggregate without braces of its own takes as many as it needs. */
@@ -148,8 +148,7 @@ static gpucore_node *gpucore_fill_aggregate(gpucore_compiler *c, const gpucore_n
         }
     }
     if (is_open) type = gpucore_type_array(c, braces->token, type->base, (uint64_t)parts.count);
-    gpucore_require_plain_parts(c, braces->token, type, (size_t)parts.count);
-    return gpucore_node_of_list(c, GPUCORE_NODE_AGGREGATE, braces->token, gpucore_type_plain(c, type), &parts);
+    return gpucore_complete_aggregate(c, braces->token, type, &parts);
 }
 
 static gpucore_node *gpucore_convert_braces(gpucore_compiler *c, gpucore_node *braces, const gpucore_lang_type *type) {
@@ -158,14 +157,11 @@ static gpucore_node *gpucore_convert_braces(gpucore_compiler *c, gpucore_node *b
     int is_copy = braces->count == 1 && gpucore_type_same(braces->operands[0]->type, type);
     if (gpucore_has_constructors(type) && !is_copy && (braces->count || type->record->needs_construction))
         return gpucore_check_construction(c, braces->token, type, braces->operands, braces->count);
-    if (!braces->count) {
-        gpucore_require_plain_parts(c, braces->token, type, 0);
-        return gpucore_node_zero(c, braces->token, type);
-    }
+    if (!braces->count && !gpucore_type_needs_construction(type)) return gpucore_node_zero(c, braces->token, type);
     int used = 1;
     gpucore_node *value;
     if (!gpucore_type_is_aggregate(type) || is_copy) {
-        value = gpucore_check_convert(c, braces->operands[0], type);
+        value = gpucore_mere_value(c, gpucore_check_convert(c, braces->operands[0], type));
     } else {
         used = 0;
         value = gpucore_fill_aggregate(c, braces, &used, type);
@@ -178,14 +174,17 @@ static gpucore_node *gpucore_convert_braces(gpucore_compiler *c, gpucore_node *b
 
 static gpucore_node *gpucore_bind_reference(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type) {
     if (gpucore_binds_directly(node, type->base)) {
+        /* Reading a copy of `c ? a : b` lets the two lie in different kinds of memory. */
+        if (!(type->base->qualifiers & GPUCORE_CONST) || type->base->kind == GPUCORE_TYPE_ARRAY)
+            node = gpucore_place_of_object(c, node);
         gpucore_check_may_change(node);
         return node;
     }
     if (gpucore_check_fit(c, node, type) == GPUCORE_FIT_NONE)
         gpucore_reject(c, node->token, "a reference to '%s' cannot bind to %s of type '%s'",
-                       gpucore_type_describe(c, type->base), gpucore_node_is_place(node) ? "a value" : "a temporary",
+                       gpucore_type_describe(c, type->base), gpucore_names_object(node) ? "a value" : "a temporary",
                        gpucore_type_describe(c, node->type));
-    return gpucore_check_convert(c, node, type->base);
+    return gpucore_temporary_copy(c, gpucore_check_convert(c, node, type->base));
 }
 
 GPUCORE_INTERNAL gpucore_node *gpucore_check_convert(gpucore_compiler *c, gpucore_node *node,
@@ -229,7 +228,8 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_cast(gpucore_compiler *c, const gpu
     if (gpucore_has_constructors(type) && !gpucore_type_same(node->type, type))
         return gpucore_check_construction(c, token, type, &node, 1);
     node = gpucore_check_own_conversion(c, gpucore_check_value(c, node), type);
-    if (gpucore_check_fit(c, node, type) != GPUCORE_FIT_NONE) return gpucore_convert_scalar(c, node, type);
+    if (gpucore_check_fit(c, node, type) != GPUCORE_FIT_NONE)
+        return gpucore_mere_value(c, gpucore_convert_scalar(c, node, type));
     if (type->kind == GPUCORE_TYPE_POINTER &&
         (node->type->kind == GPUCORE_TYPE_POINTER || gpucore_type_is_integer(node->type)))
         return gpucore_cast_pointer(c, token, node, type);

@@ -28,7 +28,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_unary(gpucore_compiler *c, const gp
         gpucore_reject(c, token, "invalid argument type '%s' to unary expression",
                        gpucore_type_describe(c, operand->type));
     const gpucore_lang_type *type = gpucore_type_promoted(operand->type);
-    if (op == GPUCORE_OPERATOR_PLUS) return gpucore_promote(c, operand);
+    if (op == GPUCORE_OPERATOR_PLUS) return gpucore_mere_value(c, gpucore_promote(c, operand));
     gpucore_node *node = gpucore_node_new(c, GPUCORE_NODE_UNARY, token, gpucore_working_type(type),
                                           gpucore_check_convert(c, operand, gpucore_working_type(type)), NULL, NULL);
     node->op = op;
@@ -129,7 +129,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_member(gpucore_compiler *c, const g
         field->position < object->count && gpucore_type_is_arithmetic(field->type)) {
         gpucore_node *part = gpucore_node_copy(c, object->operands[field->position]);
         part->token = token;
-        return part;
+        return gpucore_mere_value(c, part);
     }
     gpucore_node *node =
         gpucore_node_new(c, GPUCORE_NODE_MEMBER, token,
@@ -195,7 +195,9 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_select(gpucore_compiler *c, const g
             gpucore_check_select(c, token, condition, gpucore_check_comma(c, a, zero), gpucore_check_comma(c, b, zero)),
             type);
     }
-    return gpucore_fold(c, gpucore_node_new(c, GPUCORE_NODE_SELECT, token, type, condition, a, b));
+    gpucore_node *node = gpucore_node_new(c, GPUCORE_NODE_SELECT, token, type, condition, a, b);
+    if (condition->kind != GPUCORE_NODE_CONSTANT || gpucore_names_object(node)) return gpucore_fold(c, node);
+    return gpucore_mere_value(c, gpucore_fold(c, node));
 }
 
 /* `a` may be NULL. */

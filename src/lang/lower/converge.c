@@ -2,7 +2,7 @@
  * own compilers let threads return early, and need none of this. */
 #include "src/lang/lower/lower.h"
 
-/* Older kernels pass values within a warp through volatile shared memory, trusting its threads to keep in step.
+/* Older kernels pass values within a warp through volatile memory, trusting its threads to keep in step.
  * So all of them read before any stores, and all store before any reads again. */
 static void gpucore_add_stepped_store(gpucore_lang_module *module, gpucore_lang_function *function,
                                       gpucore_lang_list *statements, gpucore_node *store) {
@@ -17,9 +17,9 @@ static void gpucore_add_stepped_store(gpucore_lang_module *module, gpucore_lang_
                      gpucore_specialise_builtin_call(module, function, store->token, "__syncwarp", NULL));
 }
 
-static int gpucore_is_volatile_shared(gpucore_compiler *c, const gpucore_node *node) {
+static int gpucore_is_volatile_memory(gpucore_compiler *c, const gpucore_node *node) {
     return node->type->qualifiers & GPUCORE_VOLATILE && gpucore_node_is_place(node) &&
-           gpucore_region_space(gpucore_region_of_place(c, node)) == GPUCORE_SPACE_SHARED;
+           gpucore_region_space(gpucore_region_of_place(c, node)) != GPUCORE_SPACE_PRIVATE;
 }
 
 /* Splits a statement at its commas, and takes the stores out of `a = b = c`. */
@@ -29,10 +29,10 @@ static void gpucore_add_stepped(gpucore_lang_module *module, gpucore_lang_functi
     if (node->kind == GPUCORE_NODE_COMMA) {
         gpucore_add_stepped(module, function, statements, node->operands[0]);
         gpucore_add_stepped(module, function, statements, node->operands[1]);
-    } else if (node->kind == GPUCORE_NODE_ASSIGN && gpucore_is_volatile_shared(c, node->operands[0])) {
+    } else if (node->kind == GPUCORE_NODE_ASSIGN && gpucore_is_volatile_memory(c, node->operands[0])) {
         gpucore_add_stepped_store(module, function, statements, node);
     } else if (node->kind == GPUCORE_NODE_ASSIGN && node->operands[1]->kind == GPUCORE_NODE_ASSIGN &&
-               gpucore_is_volatile_shared(c, node->operands[1]->operands[0]) &&
+               gpucore_is_volatile_memory(c, node->operands[1]->operands[0]) &&
                !gpucore_node_has_effects(node->operands[1]->operands[0])) {
         gpucore_add_stepped_store(module, function, statements, node->operands[1]);
         gpucore_list_add(

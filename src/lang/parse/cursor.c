@@ -33,7 +33,7 @@ GPUCORE_INTERNAL void gpucore_install_keywords(gpucore_compiler *c) {
         {GPUCORE_KEYWORD_BASIC, GPUCORE_TYPE_AUTO, "auto"},
         {GPUCORE_KEYWORD_BASIC, GPUCORE_WORD_SIGNED, "signed"},
         {GPUCORE_KEYWORD_BASIC, GPUCORE_WORD_UNSIGNED, "unsigned"},
-        {GPUCORE_KEYWORD_QUALIFIER, GPUCORE_CONST, "const"},
+        {GPUCORE_KEYWORD_QUALIFIER, GPUCORE_CONST, "const __const__"},
         {GPUCORE_KEYWORD_QUALIFIER, GPUCORE_VOLATILE, "volatile __volatile__"},
         {GPUCORE_KEYWORD_QUALIFIER, GPUCORE_RESTRICT, "__restrict__ __restrict"},
         {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_TYPEDEF, "typedef"},

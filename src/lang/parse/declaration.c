@@ -1,6 +1,7 @@
 /* Variables, constants, typedefs and assertions, in any scope. */
 #include "src/lang/check/check.h"
 #include "src/lang/parse/parse.h"
+#include "src/lang/scan/scan.h"
 
 GPUCORE_INTERNAL void gpucore_parse_static_assert(gpucore_compiler *c) {
     const gpucore_token *token = gpucore_take(c);
@@ -34,11 +35,24 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_deduce_auto(gpucore_compiler *
 
 /* ---- Variables ---- */
 
+static gpucore_node *gpucore_parse_letters(gpucore_compiler *c) {
+    const gpucore_token *token = c->at.token;
+    gpucore_lang_list letters = {NULL, 0, 0};
+    while (c->at.token->kind == GPUCORE_TOKEN_STRING) gpucore_literal_add_letters(c, gpucore_take(c), &letters);
+    gpucore_list_add(c, &letters, gpucore_node_zero(c, token, gpucore_type_basic(GPUCORE_TYPE_CHAR)));
+    return gpucore_node_of_list(c, GPUCORE_NODE_BRACES, token, NULL, &letters);
+}
+
 /* NULL if the variable starts undefined. */
 static gpucore_node *gpucore_parse_initialiser(gpucore_compiler *c, const gpucore_token *name,
                                                const gpucore_lang_type *type, unsigned flags) {
     if (type->kind == GPUCORE_TYPE_STRUCT && gpucore_sees(c, "(")) return gpucore_parse_construction(c, name, type);
-    if (gpucore_sees(c, "{") || gpucore_accept(c, "=")) return gpucore_parse_assignment(c);
+    if (gpucore_sees(c, "{") || gpucore_accept(c, "=")) {
+        int holds_text = type->kind == GPUCORE_TYPE_ARRAY &&
+                         (type->base->kind == GPUCORE_TYPE_CHAR || type->base->kind == GPUCORE_TYPE_UCHAR);
+        return holds_text && c->at.token->kind == GPUCORE_TOKEN_STRING ? gpucore_parse_letters(c)
+                                                                       : gpucore_parse_assignment(c);
+    }
     if (!gpucore_accept(c, "("))
         return gpucore_type_needs_construction(type) && !(flags & GPUCORE_FLAG_SHARED)
                    ? gpucore_node_of_list(c, GPUCORE_NODE_BRACES, name, NULL, NULL)
@@ -126,6 +140,8 @@ static void gpucore_parse_variable(gpucore_compiler *c, const gpucore_specifiers
     if (specifiers->flags & GPUCORE_FLAG_CONSTEXPR) type = gpucore_type_qualified(c, type, GPUCORE_CONST);
     gpucore_node *initialiser = gpucore_parse_initialiser(c, name, type, specifiers->flags);
     if (initialiser) {
+        if (type->kind == GPUCORE_TYPE_REFERENCE && gpucore_names_object(initialiser))
+            initialiser = gpucore_place_of_object(c, initialiser);
         type = gpucore_deduce_auto(c, type, initialiser);
         initialiser = gpucore_check_convert(c, initialiser, type);
         if (type->kind == GPUCORE_TYPE_ARRAY) type = gpucore_type_qualified(c, initialiser->type, type->qualifiers);

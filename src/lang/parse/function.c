@@ -201,14 +201,15 @@ static gpucore_node *gpucore_parse_constructor_body(gpucore_compiler *c, gpucore
     for (int i = 0; i < fields->count; i++) {
         const gpucore_field *field = (const gpucore_field *)fields->items[i];
         gpucore_spend(c, (size_t)unread);
-        c->at.token = gpucore_find_initialiser(declaration, field);
-        if (!c->at.token && !field->needs_construction) continue;
-        if (!c->at.token || field->type->kind == GPUCORE_TYPE_ARRAY)
-            gpucore_reject(c, token, "this constructor must initialise '%s' itself, and an array in its body",
-                           field->name->text);
-        gpucore_node *value = gpucore_parse_construction(c, c->at.token, field->type);
+        const gpucore_token *given = gpucore_find_initialiser(declaration, field);
+        if (!given && !field->needs_construction) continue;
+        if (field->type->kind == GPUCORE_TYPE_ARRAY)
+            gpucore_reject(c, token, "a constructor can only initialise the array '%s' in its body", field->name->text);
+        unread -= given != NULL;
+        c->at.token = given ? given : declaration->body;
+        gpucore_node *value = given ? gpucore_parse_construction(c, given, field->type)
+                                    : gpucore_default_part(c, token, function->result, (size_t)i);
         gpucore_list_add(c, &statements, gpucore_node_assign(c, gpucore_check_member(c, token, self, field), value));
-        unread--;
     }
     if (unread) gpucore_reject(c, token, "a constructor can only initialise its own members");
     c->at.token = declaration->body;

@@ -173,6 +173,9 @@ GPUCORE_INTERNAL int gpucore_sees_type(gpucore_compiler *c);
 
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_struct(gpucore_compiler *c);
 GPUCORE_INTERNAL gpucore_lang_type *gpucore_struct_new(gpucore_compiler *c, const char *name, gpucore_scope *parent);
+/* The value of a field or an element that no initialiser names. */
+GPUCORE_INTERNAL gpucore_node *gpucore_default_part(gpucore_compiler *c, const gpucore_token *token,
+                                                    const gpucore_lang_type *type, size_t position);
 /* From the `struct` of a definition to its closing brace. */
 GPUCORE_INTERNAL void gpucore_parse_struct_definition(gpucore_compiler *c, gpucore_lang_type *type);
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_enum(gpucore_compiler *c);

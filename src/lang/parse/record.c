@@ -45,8 +45,11 @@ static void gpucore_parse_fields(gpucore_compiler *c, gpucore_lang_type *type, s
         field->type = gpucore_parse_declarator(c, specifiers.type, &name);
         gpucore_parse_attributes(c, &own);
         if (gpucore_sees(c, ":")) gpucore_reject(c, c->at.token, "bit-fields are not supported; use shifts and masks");
-        field->needs_construction = gpucore_sees(c, "=") || gpucore_sees(c, "{");
-        if (field->needs_construction) c->at.token = gpucore_skip_item(c, c->at.token);
+        if (gpucore_accept(c, "=") || gpucore_sees(c, "{")) {
+            field->needs_construction = 1;
+            field->default_value = c->at.token;
+            c->at.token = gpucore_skip_item(c, c->at.token);
+        }
         if (!name) gpucore_reject_expected(c, "a member's name");
         if (!field->type->size || field->type->kind == GPUCORE_TYPE_REFERENCE)
             gpucore_reject(c, name, "a member cannot have type '%s'", gpucore_type_describe(c, field->type));
@@ -56,6 +59,19 @@ static void gpucore_parse_fields(gpucore_compiler *c, gpucore_lang_type *type, s
         gpucore_define(c, name, GPUCORE_SYMBOL_FIELD)->field = field;
         if (!gpucore_sees(c, ";")) gpucore_expect(c, ",");
     }
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_default_part(gpucore_compiler *c, const gpucore_token *token,
+                                                    const gpucore_lang_type *type, size_t position) {
+    const gpucore_field *field = type->record ? (const gpucore_field *)type->record->fields.items[position] : NULL;
+    const gpucore_lang_type *part = gpucore_type_part(type, position, NULL);
+    gpucore_spend(c, 4);
+    if (!field || !field->default_value)
+        return gpucore_check_convert(c, gpucore_node_of_list(c, GPUCORE_NODE_BRACES, token, NULL, NULL), part);
+    gpucore_cursor cursor = gpucore_go_to(c, field->default_value, type->record->scope);
+    gpucore_node *value = gpucore_check_convert(c, gpucore_parse_assignment(c), part);
+    gpucore_come_back(c, &cursor);
+    return value;
 }
 
 /* Copying and destroying must be plain, since the translation does both freely. */
@@ -91,6 +107,8 @@ static void gpucore_parse_member(gpucore_compiler *c, gpucore_lang_type *type, s
         return;
     }
     gpucore_declaration *member = gpucore_outline_declaration(c);
+    /* Every member is public anyway, so only a friend that is defined here for the device could matter. */
+    if (gpucore_token_is(member->start, "friend") && !(member->body && member->is_device)) return;
     for (const gpucore_token *token = member->start; member->parameters && token < member->parameters; token++)
         if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_REFUSED))
             gpucore_reject(c, token, "%s", token->name->keyword->refusal);
@@ -155,7 +173,9 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_struct(gpucore_compiler 
 static const gpucore_lang_type *gpucore_parse_enumerators(gpucore_compiler *c, const gpucore_lang_type *fixed,
                                                           gpucore_scope *outer) {
     gpucore_type_kind widest = GPUCORE_TYPE_INT;
+    gpucore_lang_list constants = {NULL, 0, 0};
     uint64_t next = 0;
+    int has_negative = 0;
     while (!gpucore_accept(c, "}")) {
         const gpucore_token *name = gpucore_expect_name(c);
         if (gpucore_accept(c, "="))
@@ -165,12 +185,18 @@ static const gpucore_lang_type *gpucore_parse_enumerators(gpucore_compiler *c, c
                                  : next <= UINT32_MAX                     ? GPUCORE_TYPE_UINT
                                                                           : GPUCORE_TYPE_LONG;
         if (kind > widest) widest = kind;
+        has_negative |= value < 0;
         gpucore_node *constant = gpucore_node_integer(c, name, fixed ? fixed : gpucore_type_basic(kind), next++);
         gpucore_define(c, name, GPUCORE_SYMBOL_VALUE)->value = constant;
         if (outer) gpucore_scope_add(c, outer, name, name->name, GPUCORE_SYMBOL_VALUE)->value = constant;
+        gpucore_list_add(c, &constants, constant);
         if (!gpucore_sees(c, "}")) gpucore_expect(c, ",");
     }
-    return fixed ? fixed : gpucore_type_basic(widest);
+    if (fixed) return fixed;
+    const gpucore_lang_type *type =
+        gpucore_type_basic(widest == GPUCORE_TYPE_UINT && has_negative ? GPUCORE_TYPE_LONG : widest);
+    for (int i = 0; i < constants.count; i++) gpucore_node_at(&constants, i)->type = type;
+    return type;
 }
 
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_enum(gpucore_compiler *c) {

@@ -100,12 +100,13 @@ static const gpucore_lang_type *gpucore_basic_type_of(gpucore_compiler *c, const
 }
 
 static const gpucore_lang_type *gpucore_parse_decltype(gpucore_compiler *c) {
-    gpucore_expect(c, "(");
+    const gpucore_token *first = gpucore_expect(c, "(") + 1;
     const gpucore_node *node = gpucore_parse_expression(c);
+    int is_enclosed = gpucore_token_is(first, "(") && first + first->span + 1 == c->at.token;
+    int is_name = !is_enclosed && (node->kind == GPUCORE_NODE_VARIABLE || node->kind == GPUCORE_NODE_MEMBER);
     gpucore_expect(c, ")");
-    if (node->kind == GPUCORE_NODE_INDEX || node->kind == GPUCORE_NODE_DEREFERENCE)
-        return gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, node->type);
-    return node->kind == GPUCORE_NODE_VARIABLE ? node->as.variable->type : node->type;
+    if (!is_name && gpucore_names_object(node)) return gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, node->type);
+    return node->kind == GPUCORE_NODE_VARIABLE && !node->is_mere_value ? node->as.variable->type : node->type;
 }
 
 static const gpucore_lang_type *gpucore_parse_named_type(gpucore_compiler *c) {

@@ -63,6 +63,11 @@ static gpucore_code gpucore_print_address(gpucore_printer *p, const gpucore_node
                                              place->as.field->position),
                                GPUCORE_PRECEDENCE_SUM);
     }
+    if (p->is_opencl && place->kind == GPUCORE_NODE_VARIABLE && place->type->kind == GPUCORE_TYPE_ARRAY &&
+        place->as.variable->storage == GPUCORE_STORAGE_SHARED) /* in a function, its name is a pointer parameter */
+        return gpucore_code_of(gpucore_spell(p->compiler, "(%s)%s", gpucore_print_type(p, node->type, node->region),
+                                             gpucore_print_variable_name(p, place->as.variable)),
+                               GPUCORE_PRECEDENCE_UNARY);
     const char *cast = place->type->qualifiers & GPUCORE_VOLATILE
                            ? gpucore_spell(p->compiler, "(%s)", gpucore_print_type(p, node->type, node->region))
                            : "";
@@ -101,6 +106,13 @@ static const char *gpucore_glsl_narrowing(gpucore_printer *p) {
                                "(launch.blocks >> 31)); }");
 }
 
+/* Mesa 26 likewise drops the rounding of an integer to a float that is then converted again. */
+static const char *gpucore_glsl_rounded(gpucore_printer *p, const gpucore_node *value) {
+    const char *name = gpucore_glsl_helper(
+        p, "rounded", "float rounded(float x) { return uintBitsToFloat(floatBitsToUint(x) | (launch.blocks >> 31)); }");
+    return gpucore_spell(p->compiler, "%s(%s)", name, gpucore_print_argument(p, value));
+}
+
 /* Mesa 22 takes a widened int, made a double, to be positive. The same zero hides where it came from. */
 static const char *gpucore_glsl_widening(gpucore_printer *p) {
     return gpucore_glsl_helper(p, "long_to_double",
@@ -135,6 +147,8 @@ static gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_n
             GPUCORE_PRECEDENCE_UNARY);
     if (from->type->kind == GPUCORE_TYPE_DOUBLE && node->type->kind == GPUCORE_TYPE_FLOAT)
         type = gpucore_glsl_narrowing(p);
+    if (from->type->kind == GPUCORE_TYPE_FLOAT && !c->request->allows_native)
+        return gpucore_code_primary(gpucore_spell(c, "%s(%s)", type, gpucore_glsl_rounded(p, from)));
     if (from->type->kind == GPUCORE_TYPE_LONG && node->type->kind == GPUCORE_TYPE_DOUBLE)
         type = gpucore_glsl_widening(p);
     if (gpucore_glsl_hides_bits(p, from->type) && gpucore_type_is_integer(node->type) && node->type->size < 8 &&

@@ -112,6 +112,14 @@ GPUCORE_INTERNAL const char *gpucore_literal_unescape(gpucore_compiler *c, const
     return text;
 }
 
+GPUCORE_INTERNAL void gpucore_literal_add_letters(gpucore_compiler *c, const gpucore_token *token,
+                                                  gpucore_lang_list *letters) {
+    for (const char *text = gpucore_literal_contents(c, token); *text;)
+        gpucore_list_add(c, letters,
+                         gpucore_node_integer(c, token, gpucore_type_basic(GPUCORE_TYPE_CHAR),
+                                              (unsigned char)gpucore_literal_take_letter(c, token, &text)));
+}
+
 /* Rounds a positive number to `count` digits, and returns the power of ten of the first. */
 static int gpucore_decimal_digits(double value, int count, char *digits) {
     char printed[48];

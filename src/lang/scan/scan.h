@@ -73,6 +73,9 @@ GPUCORE_INTERNAL const char *gpucore_literal_contents(gpucore_compiler *c, const
 GPUCORE_INTERNAL const char *gpucore_literal_unescape(gpucore_compiler *c, const gpucore_token *token,
                                                       const char *contents);
 /* The shortest decimal form that reads back as this finite number, without a suffix. */
+/* Adds a constant for each of the string's characters. */
+GPUCORE_INTERNAL void gpucore_literal_add_letters(gpucore_compiler *c, const gpucore_token *token,
+                                                  gpucore_lang_list *letters);
 GPUCORE_INTERNAL const char *gpucore_literal_spell_real(gpucore_compiler *c, double value, int is_float);
 
 #endif

@@ -189,5 +189,6 @@ TEST(doubles) {
     EXPECT(rint(1.5 + zero) == 2 && rint(zero - 2.5) == -2 && round(zero - 2.5) == -3 && floor(zero - 0.5) == -1);
     EXPECT((long long)(1e18 + zero) == 1000000000000000000ll && fmax(third, (double)NAN) == third &&
            trunc(zero - 1.5) == -1);
+    EXPECT(__drcp_rn(4.0 + zero) == 0.25 && __double2uint_rd(3e9 + 0.75 + zero) == 3000000000u);
     EXPECT(__half_as_ushort(__double2half(1.00048828125 + 1e-12 + zero)) == 0x3c01);
 }

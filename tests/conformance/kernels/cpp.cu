@@ -78,6 +78,36 @@ TEST(references) {
     EXPECT(*cursor == 12);
 }
 
+struct Tally {
+    int count;
+    __device__ int next() { return ++count; }
+};
+__device__ int read_after_increment(const int &read, int &incremented) {
+    incremented++;
+    return read;
+}
+__device__ bool is_changeable(int &) { return true; }
+__device__ bool is_changeable(const int &) { return false; }
+
+TEST(casts_make_copies) {
+    int x = zero;
+    EXPECT(read_after_increment((int)x, x) == 0 && read_after_increment(+x, x) == 1);
+    EXPECT(read_after_increment(true ? x : 0, x) == 2 && read_after_increment(int{x}, x) == 3);
+    EXPECT(read_after_increment(x, x) == 5 && is_changeable(x) && !is_changeable((int)x));
+    Tally tally = {zero};
+    EXPECT(Tally(tally).next() == 1 && tally.count == 0);
+}
+
+TEST(choices_name_objects) {
+    Tally a = {1}, b = {10};
+    EXPECT((zero ? a : b).next() == 11 && a.count == 1 && b.count == 11);
+    const int &chosen = (zero ? b : a).count;
+    decltype((a.count)) same = a.count;
+    same = 7;
+    EXPECT(chosen == 7 && is_changeable(zero ? scratch[0] : scratch[1]));
+    EXPECT(read_after_increment(zero ? a.count : scratch[0], b.count) == 0);
+}
+
 struct Complex {
     float real, imaginary;
     __device__ Complex() : imaginary(-1) { real = 9; }
@@ -96,6 +126,12 @@ template <typename T> struct DynamicShared {
 template <int N> constexpr int SQUARE = N *N;
 template <int (*transform)(int)> __device__ int applied(int x) { return transform(transform(x)); }
 
+TEST(enumerators_share_a_type) {
+    enum Unsigned { ONE = 1, TOP_BIT = 0x80000000 };
+    enum Wide { MINUS_ONE = -1, ALL_BITS = 0xffffffff };
+    EXPECT(ONE - 2 + zero > 0 && sizeof(Unsigned) == 4 && sizeof(Wide) == 8 && MINUS_ONE + zero != ALL_BITS);
+}
+
 TEST(constructors) {
     Complex plain, given(2, 1 + zero), braced{1, 0};
     Complex product = given * braced;
@@ -105,6 +141,36 @@ TEST(constructors) {
     float *shared = DynamicShared<float>();
     shared[1] = SQUARE<3>;
     EXPECT(shared[1 + zero] == 9 && applied<shortcut::twice>(zero + 3) == 12);
+}
+
+struct Settings {
+    int plain, size = 4;
+    float scale{0.5f};
+    Complex numbers[2];
+};
+struct Counted {
+    int given, count = 3;
+    Complex number;
+    __device__ Counted(int given) : given(given) {}
+    friend struct Settings;
+    friend bool operator==(const Counted &a, const Counted &b) { return a.given == b.given; }
+};
+
+TEST(default_members) {
+    Settings untouched, partly = {1, 2 + zero}, several[2];
+    EXPECT(untouched.size == 4 and untouched.scale == 0.5f and untouched.numbers[1 + zero].real == 9);
+    EXPECT(partly.size == 2 and partly.scale == 0.5f and several[1 + zero].size == 4 and not Settings{}.plain);
+    Counted counted(zero + 8);
+    EXPECT(counted.given == 8 and counted.count == 3 and counted.number.imaginary == -1);
+}
+
+__constant__ unsigned char DIGITS[] = "01\0\xff"
+                                      "a";
+
+TEST(strings_fill_arrays) {
+    char padded[8] = "a\n";
+    EXPECT(sizeof DIGITS == 6 && DIGITS[1 + zero] == '1' && DIGITS[3 + zero] == 255 && DIGITS[4 + zero] == 'a');
+    EXPECT(padded[1 + zero] == 10 && padded[7 + zero] == 0);
 }
 
 template <typename T, int N> __device__ T last_of(const T (&values)[N]) { return values[N - 1]; }

@@ -85,3 +85,25 @@ TEST(truncating_large_doubles) {
     EXPECT(trunc(x) == 0x1p28 + threadIdx.x && trunc(-x) == -0x1p28 - threadIdx.x);
     EXPECT(round(x) == 0x1p28 + threadIdx.x + 1);
 }
+
+// Mesa 26: an integer that became a float, and then a double or an integer, was never rounded.
+TEST(rounding_on_the_way) {
+    scratch[threadIdx.x] = 0x1000001;
+    __syncthreads();
+    int odd = scratch[threadIdx.x ^ 1];
+    float from_signed = odd, from_unsigned = (unsigned)odd, from_wide = (long long)odd << 8;
+    EXPECT((double)from_signed - odd == -1 && (double)from_unsigned - odd == -1);
+    EXPECT((double)from_wide == 0x1p32 + zero && (int)from_signed == 0x1000000);
+}
+
+// PoCL 3.1: after a barrier in a branch that the whole block took, every thread followed thread 0.
+TEST(barrier_in_a_uniform_branch) {
+    int t = threadIdx.x, *own = scratch + 2 * t;
+    if (zero == 0) {
+        __syncthreads();
+        if (t == 0) own[0]++;
+    }
+    if (t == 1) own[1]++;
+    __syncthreads();
+    EXPECT(own[0] == (t == 0) && own[1] == (t == 1));
+}

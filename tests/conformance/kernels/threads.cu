@@ -134,6 +134,29 @@ TEST(volatile_warp) {
     if (t == 0) EXPECT(sums[0] == 63 * 32);
 }
 
+// The same in place, in a buffer.
+TEST(volatile_warp_in_a_buffer) {
+    int t = threadIdx.x, *sums = scratch + blockIdx.x * 96;
+    sums[t] = t;
+    __syncthreads();
+    if (t < 32) {
+        volatile int *partial = sums;
+        for (int offset = 32; offset > 0; offset /= 2) partial[t] += partial[t + offset];
+    }
+    if (t == 0) EXPECT(sums[0] == 63 * 32);
+}
+
+template <int N> __device__ int mirrored(int (&values)[N], int (*again)[N]) {
+    return values[N - 1 - threadIdx.x] + (*again)[threadIdx.x];
+}
+__device__ int sum_with_mirror() {
+    __shared__ int values[96];
+    values[threadIdx.x] = threadIdx.x;
+    __syncthreads();
+    return mirrored(values, &values);
+}
+TEST(shared_array_by_reference) { EXPECT(sum_with_mirror() == 95); }
+
 TEST(groups) {
     cg::thread_block block = cg::this_thread_block();
     auto tile = cg::tiled_partition<16>(block);
