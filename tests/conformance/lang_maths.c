@@ -1,4 +1,4 @@
-/* The accuracy that docs/kernel-language.md states, against the host's double-precision library. */
+/* The accuracy that docs/kernel-language.md states, against the host's long double library. */
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -6,173 +6,290 @@
 
 #include "self_checking.h"
 
-enum { COUNT = 1 << 15, PATTERNS = 1 << 16 };
+enum { COUNT = 1 << 15, MAX_FUNCTIONS = 40, PATTERNS = 1 << 16 };
 
-static double divide(double x, double y) { return x / y; }
-static double inverse_root(double x) { return 1 / sqrt(x); }
-static double power_of_ten(double x) { return pow(10, x); }
-static double scale_up(double x) { return ldexp(x, 30); }
+typedef long double wide;
 
-static double sine_of_half_turns(double x) {
-    double within = remainder(x, 2);
-    return sin(acos(-1) * (fabs(within) > 0.5 ? copysign(1, within) - within : within));
+/* ---- References that the host lacks ---- */
+
+static wide divide(wide x, wide y) { return x / y; }
+static wide inverse_root(wide x) { return 1 / sqrtl(x); }
+static wide inverse_cube_root(wide x) { return 1 / cbrtl(x); }
+static wide inverse_hypotenuse(wide x, wide y) { return 1 / hypotl(x, y); }
+static wide diagonal(wide x, wide y) { return hypotl(x, sqrtl(2) * y); }
+static wide power_of_ten(wide x) { return powl(10, x); }
+static wide scale_up(wide x) { return ldexpl(x, 30); }
+static wide next_float(wide x, wide y) { return nextafterf((float)x, (float)y); }
+static wide fraction_of(wide x) { return isinf(x) ? 0 : x - truncl(x); }
+static wide exponent_of(wide x) { return x != 0 && isfinite(x) ? logbl(x) + 1 : 0; }
+static wide significand_of(wide x) { return ldexpl(x, -(int)exponent_of(x)); }
+static wide normal_distribution(wide x) { return erfcl(-x / sqrtl(2)) / 2; }
+
+static wide sine_of_half_turns(wide x) {
+    wide within = remainderl(x, 2);
+    return sinl(acosl(-1) * (fabsl(within) > 0.5 ? copysignl(1, within) - within : within));
 }
-static double cosine_of_half_turns(double x) { return sine_of_half_turns(0.5 - fabs(remainder(x, 2))); }
+static wide cosine_of_half_turns(wide x) { return sine_of_half_turns(0.5 - fabsl(remainderl(x, 2))); }
 
-static double inverse_erf(double y) {
-    if (!(fabs(y) < 1)) return fabs(y) == 1 ? y * INFINITY : NAN;
+static wide inverse_erf(wide y) {
+    if (!(fabsl(y) < 1)) return fabsl(y) == 1 ? y * INFINITY : NAN;
     double x = 0;
-    for (int i = 0; i < 40; i++) x -= (erf(x) - y) * exp(x * x) * sqrt(acos(-1)) / 2;
+    for (int i = 0; i < 40; i++) x -= (erf(x) - (double)y) * exp(x * x) * sqrt(acos(-1)) / 2;
     return x;
 }
 
-static const struct function {
+static wide inverse_erfc(wide y) {
+    if (!(y > 0 && y < 0.5)) return y < 0 ? NAN : inverse_erf(1 - y);
+    double x = 0;
+    for (int bit = 4; bit > -40; bit--)
+        if (erfc(x + ldexp(1, bit)) > y) x += ldexp(1, bit);
+    return x;
+}
+static wide inverse_normal_distribution(wide y) { return -sqrtl(2) * inverse_erfc(2 * y); }
+
+/* ---- The stated accuracy ---- */
+
+typedef struct function {
     const char *name;
-    double (*unary)(double), (*binary)(double, double);
+    wide (*unary)(wide), (*binary)(wide, wide);
     double ulps;
     double least_size; /* ulps are no smaller than this number's */
-} functions[] = {
+} function;
+
+static const function basic[] = {
     {"x / y", NULL, divide, 3, 0},
-    {"sqrt", sqrt, NULL, 3, 0},
+    {"sqrt", sqrtl, NULL, 3, 0},
     {"rsqrt", inverse_root, NULL, 3, 0},
-    {"cbrt", cbrt, NULL, 4, 0},
-    {"hypot", NULL, hypot, 4, 0},
-    {"exp", exp, NULL, 3, 0},
-    {"exp2", exp2, NULL, 3, 0},
+    {"round", roundl, NULL, 0, 0},
+    {"rint", rintl, NULL, 0, 0},
+    {"floor", floorl, NULL, 0, 0},
+    {"ceil", ceill, NULL, 0, 0},
+    {"trunc", truncl, NULL, 0, 0},
+    {"fmin", NULL, fminl, 0, 0},
+    {"fmax", NULL, fmaxl, 0, 0},
+    {"copysign", NULL, copysignl, 0, 0},
+    {"modf", fraction_of, NULL, 0, 0},
+    {"modf's whole part", truncl, NULL, 0, 0},
+    {"frexp", significand_of, NULL, 0, 0},
+    {"frexp's exponent", exponent_of, NULL, 0, 0},
+};
+
+static const function transcendental[] = {
+    {"cbrt", cbrtl, NULL, 4, 0},
+    {"hypot", NULL, hypotl, 4, 0},
+    {"exp", expl, NULL, 3, 0},
+    {"exp2", exp2l, NULL, 3, 0},
     {"exp10", power_of_ten, NULL, 4, 0},
-    {"expm1", expm1, NULL, 3, 0},
-    {"log", log, NULL, 3, 0},
-    {"log2", log2, NULL, 3, 0},
-    {"log10", log10, NULL, 3, 0},
-    {"log1p", log1p, NULL, 3, 0},
-    {"pow", NULL, pow, 16, 0},
-    {"sin", sin, NULL, 4, 0},
-    {"cos", cos, NULL, 4, 0},
-    {"tan", tan, NULL, 6, 0},
-    {"asin", asin, NULL, 6, 0},
-    {"acos", acos, NULL, 6, 0},
-    {"atan", atan, NULL, 6, 0},
-    {"atan2", NULL, atan2, 6, 0},
-    {"sinh", sinh, NULL, 5, 0},
-    {"cosh", cosh, NULL, 5, 0},
-    {"tanh", tanh, NULL, 5, 0},
-    {"asinh", asinh, NULL, 5, 0},
-    {"acosh", acosh, NULL, 5, 0},
-    {"atanh", atanh, NULL, 5, 0},
-    {"erf", erf, NULL, 16, 0},
-    {"erfc", erfc, NULL, 16, 0},
-    {"fmod", NULL, fmod, 0, 0},
-    {"round", round, NULL, 0, 0},
-    {"rint", rint, NULL, 0, 0},
-    {"floor", floor, NULL, 0, 0},
-    {"ceil", ceil, NULL, 0, 0},
-    {"trunc", trunc, NULL, 0, 0},
-    {"fmin", NULL, fmin, 0, 0},
-    {"fmax", NULL, fmax, 0, 0},
+    {"expm1", expm1l, NULL, 3, 0},
+    {"log", logl, NULL, 3, 0},
+    {"log2", log2l, NULL, 3, 0},
+    {"log10", log10l, NULL, 3, 0},
+    {"log1p", log1pl, NULL, 3, 0},
+    {"pow", NULL, powl, 16, 0},
+    {"sin", sinl, NULL, 4, 0},
+    {"cos", cosl, NULL, 4, 0},
+    {"tan", tanl, NULL, 6, 0},
+    {"asin", asinl, NULL, 6, 0},
+    {"acos", acosl, NULL, 6, 0},
+    {"atan", atanl, NULL, 6, 0},
+    {"atan2", NULL, atan2l, 6, 0},
+    {"sinh", sinhl, NULL, 5, 0},
+    {"cosh", coshl, NULL, 5, 0},
+    {"tanh", tanhl, NULL, 5, 0},
+    {"asinh", asinhl, NULL, 5, 0},
+    {"acosh", acoshl, NULL, 5, 0},
+    {"atanh", atanhl, NULL, 5, 0},
+    {"erf", erfl, NULL, 16, 0},
+    {"erfc", erfcl, NULL, 16, 0},
+    {"fmod", NULL, fmodl, 0, 0},
     {"ldexp", scale_up, NULL, 0, 0},
-    {"remainder", NULL, remainder, 0, 0},
-    {"logb", logb, NULL, 0, 0},
+    {"remainder", NULL, remainderl, 0, 0},
     {"sinpi", sine_of_half_turns, NULL, 4, 0},
     {"cospi", cosine_of_half_turns, NULL, 4, 0},
-    {"tgamma", tgamma, NULL, 16, 1e-30},
-    {"lgamma", lgamma, NULL, 16, 1},
-    {"erfinv", inverse_erf, NULL, 16, 0},
+    {"tgamma", tgammal, NULL, 16, 1e-30},
+    {"lgamma", lgammal, NULL, 16, 1},
+    {"normcdf", normal_distribution, NULL, 20, 0},
+    {"sincos's sine", sinl, NULL, 4, 0},
+    {"sincos's cosine", cosl, NULL, 4, 0},
 };
-enum { FUNCTION_COUNT = sizeof functions / sizeof *functions };
+
+static const function only_in_float[] = {
+    {"logbf", logbl, NULL, 0, 0},
+    {"nextafterf", NULL, next_float, 0, 0},
+    {"fdimf", NULL, fdiml, 1, 0},
+    {"rcbrtf", inverse_cube_root, NULL, 8, 0},
+    {"rhypotf", NULL, inverse_hypotenuse, 8, 0},
+    {"norm3df", NULL, diagonal, 8, 0},
+    {"sincospif's sine", sine_of_half_turns, NULL, 4, 0},
+    {"sincospif's cosine", cosine_of_half_turns, NULL, 4, 0},
+    {"erfinvf", inverse_erf, NULL, 16, 0},
+    {"erfcinvf", inverse_erfc, NULL, 16, 0},
+    {"normcdfinvf", inverse_normal_distribution, NULL, 20, 0},
+};
+
+/* ---- Measuring it ---- */
+
+typedef struct precision {
+    size_t size;
+    int digits, spread;
+    double least_normal;
+} precision;
+static const precision in_float = {sizeof(float), FLT_MANT_DIG, 120, FLT_MIN},
+                       in_double = {sizeof(double), DBL_MANT_DIG, 1000, DBL_MIN};
+
+static double arguments[COUNT][2], results[MAX_FUNCTIONS][COUNT];
+
+static double rounded_to(const precision *type, wide x) { return type == &in_float ? (float)x : (double)x; }
 
 static uint32_t next_random(uint64_t *state) {
     *state = *state * 6364136223846793005U + 1442695040888963407U;
     return (uint32_t)(*state >> 32);
 }
 
-/* Most are of everyday size, and the rest reach to 2^+-120. */
-static float random_argument(uint64_t *state) {
-    int spread = next_random(state) % 4 ? 7 : 120;
+/* Most are of everyday size, and the rest reach nearly to the type's ends. */
+static double random_argument(const precision *type, uint64_t *state) {
+    int spread = next_random(state) % 4 ? 7 : type->spread;
     int exponent = (int)(next_random(state) % (2U * spread)) - spread;
-    float size = ldexpf(1 + (float)(next_random(state) >> 9) * FLT_EPSILON, exponent);
-    return next_random(state) % 3 ? size : -size;
+    double significand = 1 + ldexp(next_random(state) >> 9, -23);
+    if (type == &in_double) significand += ldexp(next_random(state) >> 3, -52);
+    return ldexp(next_random(state) % 3 ? significand : -significand, exponent);
 }
 
-static void fill_arguments(float (*arguments)[2]) {
-    static const float special[] = {0,  -0.0F, 1,     -1,    0.5F,        -0.5F,       2,        -2,        2.5F, 3,
-                                    -3, 88.7F, 89.3F, 1e30F, 1.57079637F, 3.14159274F, INFINITY, -INFINITY, NAN};
+static void fill_arguments(const precision *type) {
+    static const double special[] = {0,
+                                     -0.0,
+                                     1,
+                                     -1,
+                                     0.5,
+                                     -0.5,
+                                     2,
+                                     -2,
+                                     2.5,
+                                     3,
+                                     -3,
+                                     88.7,
+                                     89.3,
+                                     709.7,
+                                     710.4,
+                                     1e30,
+                                     1.5707963267948966,
+                                     3.141592653589793,
+                                     INFINITY,
+                                     -INFINITY,
+                                     NAN};
     const size_t specials = sizeof special / sizeof *special;
     uint64_t state = 1;
     for (size_t i = 0; i < COUNT; i++) {
-        arguments[i][0] = i < specials * specials ? special[i / specials] : random_argument(&state);
-        arguments[i][1] = i < specials * specials ? special[i % specials] : random_argument(&state);
+        int is_special = i < specials * specials;
+        arguments[i][0] = is_special ? rounded_to(type, special[i / specials]) : random_argument(type, &state);
+        arguments[i][1] = is_special ? rounded_to(type, special[i % specials]) : random_argument(type, &state);
     }
 }
 
 /* A subnormal result may be flushed to zero. */
-static double error_in_ulps(float actual, double exact, double least_size) {
+static double error_in_ulps(const precision *type, double actual, wide exact, double least_size) {
     if (isnan(exact) || isnan(actual)) return isnan(exact) && isnan(actual) ? 0 : INFINITY;
-    if (actual == (float)exact || (fabs(exact) < FLT_MIN && fabsf(actual) <= FLT_MIN)) return 0;
-    return isinf(exact)
-               ? INFINITY
-               : fabs(actual - exact) / ldexp(FLT_EPSILON, ilogb(fmax(fabs(exact), fmax(least_size, FLT_MIN))));
+    if (actual == rounded_to(type, exact)) return 0;
+    if (fabsl(exact) < type->least_normal && fabs(actual) <= type->least_normal) return 0;
+    if (isinf(exact)) return INFINITY;
+    int exponent = ilogbl(fmaxl(fabsl(exact), fmax(least_size, type->least_normal)));
+    return (double)ldexpl(fabsl(actual - exact), type->digits - 1 - exponent);
 }
 
-static int is_accurate(const struct function *function, const float *results, float (*arguments)[2]) {
+static int is_accurate(const precision *type, const function *tested, const double *actual) {
     double worst = 0;
     size_t worst_at = 0;
     for (size_t i = 0; i < COUNT; i++) {
-        float x = arguments[i][0], y = arguments[i][1];
-        double error = error_in_ulps(results[i], function->unary ? function->unary(x) : function->binary(x, y),
-                                     function->least_size);
+        double x = arguments[i][0], y = arguments[i][1];
+        double error =
+            error_in_ulps(type, actual[i], tested->unary ? tested->unary(x) : tested->binary(x, y), tested->least_size);
         if (error > worst) worst = error, worst_at = i;
     }
-    if (worst > function->ulps || getenv("SHOW_ULPS"))
-        print_message("%s: %.2f ulp at x = %.9g, y = %.9g, giving %.9g\n", function->name, worst,
-                      arguments[worst_at][0], arguments[worst_at][1], results[worst_at]);
-    return worst <= function->ulps;
+    if (worst > tested->ulps || getenv("SHOW_ULPS"))
+        print_message("%s: %.2f ulp at x = %.17g, y = %.17g, giving %.17g\n", tested->name, worst,
+                      arguments[worst_at][0], arguments[worst_at][1], actual[worst_at]);
+    return worst <= tested->ulps;
 }
 
-static void evaluate(const char *entry, float (*arguments)[2], float (*results)[COUNT], size_t function_count) {
-    size_t result_bytes = function_count * sizeof *results;
-    fill_arguments(arguments);
+/* Fills `arguments` and `results`. */
+static void evaluate(const precision *type, const char *entry, size_t function_count) {
+    static float narrow_arguments[COUNT][2], narrow_results[MAX_FUNCTIONS][COUNT];
+    void *inputs = type == &in_float ? (void *)narrow_arguments : arguments;
+    void *outputs = type == &in_float ? (void *)narrow_results : results;
+    size_t result_bytes = function_count * COUNT * type->size;
+    assert_true(function_count <= MAX_FUNCTIONS);
+    fill_arguments(type);
+    for (size_t i = 0; type == &in_float && i < COUNT; i++)
+        for (int k = 0; k < 2; k++) narrow_arguments[i][k] = (float)arguments[i][k];
+
     gpucore_kernel *kernel = load_test_kernel("maths.cu", entry);
-    gpucore_buffer *in = upload(arguments, COUNT * sizeof *arguments), *out = upload(results, result_bytes);
+    memset(outputs, 0, result_bytes);
+    gpucore_buffer *in = upload(inputs, type->size * COUNT * 2), *out = upload(outputs, result_bytes);
     gpucore_arg args[] = {gpucore_arg_buffer(out, 0), gpucore_arg_buffer(in, 0), gpucore_arg_int(COUNT)};
     gpucore_grid grid = gpucore_grid_for(COUNT, 64);
     assert_ok(gpucore_launch(queue, kernel, &grid, args, 3));
-    assert_ok(gpucore_read(queue, out, 0, results, result_bytes));
+    assert_ok(gpucore_read(queue, out, 0, outputs, result_bytes));
     gpucore_buffer_destroy(in);
     gpucore_buffer_destroy(out);
     gpucore_kernel_destroy(kernel);
+    for (size_t k = 0; type == &in_float && k < function_count; k++)
+        for (size_t i = 0; i < COUNT; i++) results[k][i] = narrow_results[k][i];
 }
 
-static void functions_are_as_accurate_as_stated(void **state) {
+static void assert_accurate(const precision *type, const char *entry, const function *functions, size_t count) {
+    evaluate(type, entry, count);
+    size_t accurate = 0;
+    for (size_t k = 0; k < count; k++) accurate += (size_t)is_accurate(type, &functions[k], results[k]);
+    assert_int_equal(accurate, count);
+}
+
+static void floats_are_as_accurate_as_stated(void **state) {
     (void)state;
-    static float arguments[COUNT][2], results[FUNCTION_COUNT][COUNT];
-    evaluate("functions", arguments, results, FUNCTION_COUNT);
-    int accurate = 0;
-    for (size_t k = 0; k < FUNCTION_COUNT; k++) accurate += is_accurate(&functions[k], results[k], arguments);
-    assert_int_equal(accurate, FUNCTION_COUNT);
+    assert_accurate(&in_float, "basic<float>", basic, sizeof basic / sizeof *basic);
+    assert_accurate(&in_float, "transcendental<float>", transcendental, sizeof transcendental / sizeof *transcendental);
+    assert_accurate(&in_float, "only_in_float", only_in_float, sizeof only_in_float / sizeof *only_in_float);
 }
 
-static void check_quick_form(const char *name, float x, float actual, double exact, double ulps, double least_size) {
-    if (!(error_in_ulps(actual, exact, least_size) <= ulps))
+static void skip_without(unsigned capability) {
+    if (LDBL_MANT_DIG <= DBL_MANT_DIG) skip(); /* the host has nothing finer to compare with */
+    if (!(gpucore_device_describe(device)->capabilities & capability)) skip();
+}
+
+static void basic_doubles_are_as_accurate_as_stated(void **state) {
+    (void)state;
+    skip_without(GPUCORE_CAPABILITY_F64);
+    assert_accurate(&in_double, "basic<double>", basic, sizeof basic / sizeof *basic);
+}
+
+static void transcendental_doubles_are_as_accurate_as_stated(void **state) {
+    (void)state;
+    skip_without(GPUCORE_CAPABILITY_F64_MATHS);
+    assert_accurate(&in_double, "transcendental<double>", transcendental,
+                    sizeof transcendental / sizeof *transcendental);
+}
+
+static void check_quick_form(const char *name, double x, double actual, double exact, double ulps, double least_size) {
+    if (!(error_in_ulps(&in_float, actual, exact, least_size) <= ulps))
         fail_msg("%s at %.9g gives %.9g, not %.9g", name, x, actual, exact);
 }
 
 static void quick_forms_are_as_accurate_as_stated(void **state) {
     (void)state;
-    static float arguments[COUNT][2], results[5][COUNT];
-    evaluate("quick_forms", arguments, results, 5);
+    evaluate(&in_float, "quick_forms", 5);
     for (size_t i = 0; i < COUNT; i++) {
-        float x = arguments[i][0], y = arguments[i][1];
-        double wide = x, quotient = wide / y;
-        if (!isfinite(x) || fabs(wide) < 87)
-            check_quick_form("__expf", x, results[0][i], exp(wide), isfinite(x) ? 4 + 2 * fabs(wide) : 0, 0);
-        check_quick_form("__logf", x, results[1][i], log(wide), 4, 1);
-        if (!isfinite(x) || fabs(wide) <= acos(-1)) {
-            check_quick_form("__sinf", x, results[2][i], sin(wide), 4096, 1);
-            check_quick_form("__cosf", x, results[3][i], cos(wide), 4096, 1);
+        double x = arguments[i][0], y = arguments[i][1];
+        if (!isfinite(x) || fabs(x) < 87)
+            check_quick_form("__expf", x, results[0][i], exp(x), isfinite(x) ? 4 + 2 * fabs(x) : 0, 0);
+        check_quick_form("__logf", x, results[1][i], log(x), 4, 1);
+        if (!isfinite(x) || fabs(x) <= acos(-1)) {
+            check_quick_form("__sinf", x, results[2][i], sin(x), 4096, 1);
+            check_quick_form("__cosf", x, results[3][i], cos(x), 4096, 1);
         }
-        check_quick_form("__fdividef", x, results[4][i], quotient, 3, 0);
+        check_quick_form("__fdividef", x, results[4][i], x / y, 3, 0);
     }
 }
+
+/* ---- half and bf16 ---- */
 
 static void check_pattern(unsigned bits, int digits, float widened, const uint16_t rounded[4]) {
     unsigned size = bits & 0x7fff, infinity = 0x7fffU >> digits << digits, fraction = size & ((1U << digits) - 1);
@@ -214,8 +331,9 @@ static void half_and_bf16_round_to_nearest_even(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(functions_are_as_accurate_as_stated),
-                                       cmocka_unit_test(quick_forms_are_as_accurate_as_stated),
-                                       cmocka_unit_test(half_and_bf16_round_to_nearest_even)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(floats_are_as_accurate_as_stated), cmocka_unit_test(basic_doubles_are_as_accurate_as_stated),
+        cmocka_unit_test(transcendental_doubles_are_as_accurate_as_stated),
+        cmocka_unit_test(quick_forms_are_as_accurate_as_stated), cmocka_unit_test(half_and_bf16_round_to_nearest_even)};
     return RUN_ON_DEVICE("maths", tests);
 }

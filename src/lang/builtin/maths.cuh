@@ -104,6 +104,15 @@ float frexpf(float x, int *exponent) {
     return copysignf(__uint_as_float((size & 0x7fffff) | 0x3f000000), x);
 }
 float frexp(float x, int *exponent) { return frexpf(x, exponent); }
+double frexp(double x, int *exponent) {
+    *exponent = 0;
+    uint64_t size = __double_as_longlong(x) & LLONG_MAX;
+    if (!size || !isfinite(x)) return x;
+    int shift = max(__clzll(size) - 11, 0); // of a subnormal
+    size <<= shift;
+    *exponent = (int)(size >> 52) - 1022 - shift;
+    return copysign(__longlong_as_double(size << 12 >> 12 | 1022ull << 52), x);
+}
 float logbf(float x) {
     int exponent;
     frexpf(x, &exponent);
@@ -168,7 +177,7 @@ __GPUCORE_BINARY(fmod)
 float __erfc_inverse(float y) {
     if (!(y > 0.0f)) return y == 0.0f ? INFINITY : NAN;
     float x = sqrtf(-logf(y)) * 0.9f;
-    for (int i = 0; i < 5; i++) x += logf(erfcf(x) / y) * erfcf(x) * expf(x * x) * 0.886226925f;
+    for (int i = 0; i < 5; i++) x += logf(erfcf(x) / y) * (erfcf(x) * expf(x * x)) * 0.886226925f;
     return x;
 }
 float erfinvf(float y) __spelled("erfinvf", "") {
@@ -181,9 +190,27 @@ float erfcinvf(float y) __spelled("erfcinvf", "") { return y < 0.5f ? __erfc_inv
 float normcdfinvf(float y) { return -1.41421356f * erfcinvf(2.0f * y); }
 float rcbrtf(float x) { return 1.0f / cbrtf(x); }
 float rhypotf(float x, float y) { return 1.0f / hypotf(x, y); }
-float normcdff(float x) { return 0.5f * erfcf(x * -0.70710678f); }
+
+// Far out, erfc magnifies the rounding of its argument t by 2t, so what that rounding lost is made up for.
+template <typename T> T __half_erfc(T t, T lost) {
+    return T(0.5f) * erfc(t) * (t > 1 && t < 30 ? 1 - 2 * t * lost : 1);
+}
+float normcdff(float x) {
+    const float scale = -0.70710677f, scale_rest = -1.21016175e-8f;
+#if __GPUCORE_GLSL
+    float2 t = __exact_product(x, scale);
+#else
+    float2 t = {__fmul_rn(x, scale), fmaf(x, scale, -__fmul_rn(x, scale))};
+#endif
+    return __half_erfc(t.x, t.y + x * scale_rest);
+}
 float normcdf(float x) { return normcdff(x); }
-double normcdf(double x) { return 0.5 * erfc(x * -M_SQRT1_2); }
+double normcdf(double x) {
+    const double scale = -M_SQRT1_2, scale_rest = 4.8336466567264567e-17;
+    double t = __dmul_rn(x, scale);
+    return __half_erfc(t, fma(x, scale, -t) + x * scale_rest);
+}
+
 float norm3df(float x, float y, float z) { return hypotf(hypotf(x, y), z); }
 void sincosf(float x, float *sine, float *cosine) { *sine = sinf(x), *cosine = cosf(x); }
 void sincospif(float x, float *sine, float *cosine) { *sine = sinpif(x), *cosine = cospif(x); }

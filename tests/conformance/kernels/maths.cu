@@ -1,18 +1,44 @@
-// For lang_maths.c, whose table lists the functions in this order.
+// For lang_maths.c, whose tables list the functions in this order.
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
-extern "C" __global__ void functions(float *results, const float2 *arguments, int count) {
+template <typename T, int N> __device__ void store(T *results, int count, const T (&all)[N]) {
+    for (int k = 0; k < N; k++) results[k * count + blockIdx.x * blockDim.x + threadIdx.x] = all[k];
+}
+
+template <typename T> __global__ void basic(T *results, const T *arguments, int count) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x, exponent;
+    T x = arguments[2 * i], y = arguments[2 * i + 1], whole, fraction = modf(x, &whole),
+      significand = frexp(x, &exponent);
+    const T all[] = {x / y,      sqrt(x),    rsqrt(x),       round(x), rint(x), floor(x),    ceil(x),    trunc(x),
+                     fmin(x, y), fmax(x, y), copysign(x, y), fraction, whole,   significand, (T)exponent};
+    store(results, count, all);
+}
+
+template <typename T> __global__ void transcendental(T *results, const T *arguments, int count) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
-    float x = arguments[i].x, y = arguments[i].y;
-    const float all[] = {
-        x / y,     sqrtf(x),  rsqrtf(x),  cbrtf(x),    hypotf(x, y), expf(x),       exp2f(x),         exp10f(x),
-        expm1f(x), logf(x),   log2f(x),   log10f(x),   log1pf(x),    powf(x, y),    sinf(x),          cosf(x),
-        tanf(x),   asinf(x),  acosf(x),   atanf(x),    atan2f(x, y), sinhf(x),      coshf(x),         tanhf(x),
-        asinhf(x), acoshf(x), atanhf(x),  erff(x),     erfcf(x),     fmodf(x, y),   roundf(x),        rintf(x),
-        floorf(x), ceilf(x),  truncf(x),  fminf(x, y), fmaxf(x, y),  ldexpf(x, 30), remainderf(x, y), logbf(x),
-        sinpif(x), cospif(x), tgammaf(x), lgammaf(x),  erfinvf(x)};
-    for (int k = 0; k < sizeof all / sizeof *all; k++) results[k * count + i] = all[k];
+    T x = arguments[2 * i], y = arguments[2 * i + 1], sine, cosine;
+    sincos(x, &sine, &cosine);
+    const T all[] = {cbrt(x),   hypot(x, y), exp(x),     exp2(x),      exp10(x),        expm1(x), log(x),   log2(x),
+                     log10(x),  log1p(x),    pow(x, y),  sin(x),       cos(x),          tan(x),   asin(x),  acos(x),
+                     atan(x),   atan2(x, y), sinh(x),    cosh(x),      tanh(x),         asinh(x), acosh(x), atanh(x),
+                     erf(x),    erfc(x),     fmod(x, y), ldexp(x, 30), remainder(x, y), sinpi(x), cospi(x), tgamma(x),
+                     lgamma(x), normcdf(x),  sine,       cosine};
+    store(results, count, all);
+}
+
+template __global__ void basic<float>(float *, const float *, int);
+template __global__ void basic<double>(double *, const double *, int);
+template __global__ void transcendental<float>(float *, const float *, int);
+template __global__ void transcendental<double>(double *, const double *, int);
+
+extern "C" __global__ void only_in_float(float *results, const float2 *arguments, int count) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    float x = arguments[i].x, y = arguments[i].y, sine, cosine;
+    sincospif(x, &sine, &cosine);
+    const float all[] = {logbf(x), nextafterf(x, y), fdimf(x, y), rcbrtf(x),   rhypotf(x, y), norm3df(x, y, y),
+                         sine,     cosine,           erfinvf(x),  erfcinvf(x), normcdfinvf(x)};
+    store(results, count, all);
 }
 
 // Each thread takes one 16-bit pattern, and the floats just below, at and just above the midpoint to the next.
@@ -38,5 +64,5 @@ extern "C" __global__ void quick_forms(float *results, const float2 *arguments, 
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     float x = arguments[i].x, y = arguments[i].y;
     const float all[] = {__expf(x), __logf(x), __sinf(x), __cosf(x), __fdividef(x, y)};
-    for (int k = 0; k < sizeof all / sizeof *all; k++) results[k * count + i] = all[k];
+    store(results, count, all);
 }
