@@ -1770,8 +1770,10 @@ typedef struct gpucore_lang_device {
     int subgroup_size;           /* GLSL: of the full subgroups that pipelines get; 0 if unknown or without shuffles */
     int accepts_ptx;             /* OpenCL: the compiler takes inline PTX, as NVIDIA's does */
     int needs_straight_barriers; /* OpenCL: miscompiles a barrier in a branch, even one that the whole block takes */
+    int shares_struct_arguments; /* OpenCL: a block's threads get one copy of a struct argument between them */
     size_t push_constant_bytes;  /* GLSL */
     int preserves_nan;           /* GLSL: has the SignedZeroInfNanPreserve execution mode for f32 */
+    int preserves_f64_nan;       /* GLSL: and for f64 */
     int rounds_f16_to_even;      /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
 } gpucore_lang_device;
 
@@ -5780,10 +5782,17 @@ GPUCORE_INTERNAL gpucore_node *gpucore_specialise_builtin_call(gpucore_lang_modu
     return gpucore_specialise_call(module, call);
 }
 
+/* Declares a local that starts as the argument, and returns it. */
+static gpucore_node *gpucore_own_copy(gpucore_compiler *c, gpucore_lang_list *statements, gpucore_node *argument) {
+    gpucore_variable *copy = gpucore_variable_like(c, argument->as.variable, argument->type);
+    gpucore_list_add(c, statements, gpucore_node_declare(c, copy, argument));
+    return gpucore_node_variable(c, argument->token, copy);
+}
+
 GPUCORE_INTERNAL void gpucore_specialise(gpucore_lang_module *module, gpucore_lang_function *kernel) {
     gpucore_compiler *c = module->compiler;
     gpucore_bindings bindings = {{NULL, 0, 0}, {NULL, 0, 0}, 0};
-    gpucore_lang_list meanings = {NULL, 0, 0};
+    gpucore_lang_list meanings = {NULL, 0, 0}, statements = {NULL, 0, 0};
     c->latest = kernel->token;
     for (int i = 0; i < kernel->parameters.count; i++) {
         const gpucore_variable *parameter = gpucore_variable_at(&kernel->parameters, i);
@@ -5802,9 +5811,15 @@ GPUCORE_INTERNAL void gpucore_specialise(gpucore_lang_module *module, gpucore_la
                 type->qualifiers & GPUCORE_RESTRICT && type->base->qualifiers == GPUCORE_CONST;
         }
         gpucore_check_capabilities(module, meaning);
+        if (c->request->device.shares_struct_arguments && type->kind == GPUCORE_TYPE_STRUCT && parameter->is_changed &&
+            !(type->qualifiers & GPUCORE_CONST))
+            meaning = gpucore_own_copy(c, &statements, meaning);
         gpucore_list_add(c, &meanings, meaning);
     }
     module->kernel = gpucore_make_copy(module, kernel, &meanings, &bindings.variables);
+    const gpucore_node *body = module->kernel->body;
+    for (int i = 0; i < body->count; i++) gpucore_list_add(c, &statements, body->operands[i]);
+    module->kernel->body = gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, body->token, NULL, &statements);
     module->kernel->max_threads = kernel->max_threads;
     module->kernel->min_blocks = kernel->min_blocks;
     gpucore_require_f64(module);
@@ -9834,6 +9849,10 @@ static void gpucore_glsl_declare_float_modes(gpucore_printer *p) {
     if (device->preserves_nan)
         gpucore_list_add(p->compiler, &p->globals,
                          gpucore_spell(p->compiler, form, 4466, 4461, 32, "SignedZeroInfNanPreserve"));
+    if (device->preserves_f64_nan && p->module->capabilities & GPUCORE_CAPABILITY_F64 &&
+        !p->compiler->request->allows_native)
+        gpucore_list_add(p->compiler, &p->globals,
+                         gpucore_spell(p->compiler, form, 4466, 4461, 64, "SignedZeroInfNanPreserve"));
     if (device->rounds_f16_to_even && gpucore_lines_mention(&p->functions, "float16_t"))
         gpucore_list_add(p->compiler, &p->globals, gpucore_spell(p->compiler, form, 4467, 4462, 16, "RoundingModeRTE"));
 }
@@ -14901,7 +14920,8 @@ static int gpucore_cl_describe(const gpucore_cl_api *api, gpucore_cl_device_id i
     snprintf(adapter->toolchain, sizeof adapter->toolchain, "%s", version);
     gpucore_cl_describe_limits(api, id, adapter);
     gpucore_cl_describe_features(api, id, gpucore_cl_string(api, id, GPUCORE_CL_DEVICE_EXTENSIONS, &arena), adapter);
-    adapter->traits.language.needs_straight_barriers = strstr(platform, "Portable Computing Language") != NULL;
+    int is_pocl = strstr(platform, "Portable Computing Language") != NULL;
+    adapter->traits.language.needs_straight_barriers = adapter->traits.language.shares_struct_arguments = is_pocl;
     gpucore_arena_free(&arena);
     return is_usable;
 }
@@ -15928,8 +15948,8 @@ typedef struct gpucore_VkPhysicalDeviceSubgroupSizeControlProperties {
 typedef struct gpucore_VkPhysicalDeviceFloatControlsProperties {
     uint32_t sType;
     void *pNext;
-    uint32_t unused_1[3], shaderSignedZeroInfNanPreserveFloat32;
-    uint32_t unused_2[7], shaderRoundingModeRTEFloat16, unused_3[5];
+    uint32_t unused_1[3], shaderSignedZeroInfNanPreserveFloat32, shaderSignedZeroInfNanPreserveFloat64;
+    uint32_t unused_2[6], shaderRoundingModeRTEFloat16, unused_3[5];
 } gpucore_VkPhysicalDeviceFloatControlsProperties;
 
 typedef struct gpucore_VkPhysicalDeviceMaintenance3Properties {
@@ -16573,6 +16593,7 @@ static void gpucore_vk_describe_language(const gpucore_vk_facts *facts, gpucore_
         language->subgroup_size = subgroup_size;
     language->push_constant_bytes = push_bytes < GPUCORE_VK_PUSH_BYTES ? push_bytes : (uint32_t)GPUCORE_VK_PUSH_BYTES;
     language->preserves_nan = facts->floats.shaderSignedZeroInfNanPreserveFloat32 != 0;
+    language->preserves_f64_nan = facts->floats.shaderSignedZeroInfNanPreserveFloat64 != 0;
     language->rounds_f16_to_even = of_1_2[GPUCORE_VK_shaderFloat16] && facts->floats.shaderRoundingModeRTEFloat16;
 }
 

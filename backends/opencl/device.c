@@ -133,7 +133,8 @@ static int gpucore_cl_describe(const gpucore_cl_api *api, gpucore_cl_device_id i
     snprintf(adapter->toolchain, sizeof adapter->toolchain, "%s", version);
     gpucore_cl_describe_limits(api, id, adapter);
     gpucore_cl_describe_features(api, id, gpucore_cl_string(api, id, GPUCORE_CL_DEVICE_EXTENSIONS, &arena), adapter);
-    adapter->traits.language.needs_straight_barriers = strstr(platform, "Portable Computing Language") != NULL;
+    int is_pocl = strstr(platform, "Portable Computing Language") != NULL;
+    adapter->traits.language.needs_straight_barriers = adapter->traits.language.shares_struct_arguments = is_pocl;
     gpucore_arena_free(&arena);
     return is_usable;
 }

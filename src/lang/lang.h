@@ -30,8 +30,10 @@ typedef struct gpucore_lang_device {
     int subgroup_size;           /* GLSL: of the full subgroups that pipelines get; 0 if unknown or without shuffles */
     int accepts_ptx;             /* OpenCL: the compiler takes inline PTX, as NVIDIA's does */
     int needs_straight_barriers; /* OpenCL: miscompiles a barrier in a branch, even one that the whole block takes */
+    int shares_struct_arguments; /* OpenCL: a block's threads get one copy of a struct argument between them */
     size_t push_constant_bytes;  /* GLSL */
     int preserves_nan;           /* GLSL: has the SignedZeroInfNanPreserve execution mode for f32 */
+    int preserves_f64_nan;       /* GLSL: and for f64 */
     int rounds_f16_to_even;      /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
 } gpucore_lang_device;
 

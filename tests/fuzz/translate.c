@@ -17,13 +17,17 @@ static const gpucore_lang_device devices[] = {
     {.target = GPUCORE_LANG_CUDA, .capabilities = ALL_CAPABILITIES},
     {.target = GPUCORE_LANG_HIP, .capabilities = ALL_CAPABILITIES},
     {.target = GPUCORE_LANG_OPENCL, .capabilities = ALL_CAPABILITIES},
-    {.target = GPUCORE_LANG_OPENCL, .capabilities = ALL_CAPABILITIES, .needs_straight_barriers = 1},
+    {.target = GPUCORE_LANG_OPENCL,
+     .capabilities = ALL_CAPABILITIES,
+     .needs_straight_barriers = 1,
+     .shares_struct_arguments = 1},
     {.target = GPUCORE_LANG_GLSL, .capabilities = GPUCORE_CAPABILITY_F64, .push_constant_bytes = 128},
     {.target = GPUCORE_LANG_GLSL,
      .capabilities = GPUCORE_CAPABILITY_ATOMICS_64,
      .subgroup_size = 32,
      .push_constant_bytes = 256,
      .preserves_nan = 1,
+     .preserves_f64_nan = 1,
      .rounds_f16_to_even = 1},
 };
 

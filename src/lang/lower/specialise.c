@@ -430,10 +430,17 @@ GPUCORE_INTERNAL gpucore_node *gpucore_specialise_builtin_call(gpucore_lang_modu
     return gpucore_specialise_call(module, call);
 }
 
+/* Declares a local that starts as the argument, and returns it. */
+static gpucore_node *gpucore_own_copy(gpucore_compiler *c, gpucore_lang_list *statements, gpucore_node *argument) {
+    gpucore_variable *copy = gpucore_variable_like(c, argument->as.variable, argument->type);
+    gpucore_list_add(c, statements, gpucore_node_declare(c, copy, argument));
+    return gpucore_node_variable(c, argument->token, copy);
+}
+
 GPUCORE_INTERNAL void gpucore_specialise(gpucore_lang_module *module, gpucore_lang_function *kernel) {
     gpucore_compiler *c = module->compiler;
     gpucore_bindings bindings = {{NULL, 0, 0}, {NULL, 0, 0}, 0};
-    gpucore_lang_list meanings = {NULL, 0, 0};
+    gpucore_lang_list meanings = {NULL, 0, 0}, statements = {NULL, 0, 0};
     c->latest = kernel->token;
     for (int i = 0; i < kernel->parameters.count; i++) {
         const gpucore_variable *parameter = gpucore_variable_at(&kernel->parameters, i);
@@ -452,9 +459,15 @@ GPUCORE_INTERNAL void gpucore_specialise(gpucore_lang_module *module, gpucore_la
                 type->qualifiers & GPUCORE_RESTRICT && type->base->qualifiers == GPUCORE_CONST;
         }
         gpucore_check_capabilities(module, meaning);
+        if (c->request->device.shares_struct_arguments && type->kind == GPUCORE_TYPE_STRUCT && parameter->is_changed &&
+            !(type->qualifiers & GPUCORE_CONST))
+            meaning = gpucore_own_copy(c, &statements, meaning);
         gpucore_list_add(c, &meanings, meaning);
     }
     module->kernel = gpucore_make_copy(module, kernel, &meanings, &bindings.variables);
+    const gpucore_node *body = module->kernel->body;
+    for (int i = 0; i < body->count; i++) gpucore_list_add(c, &statements, body->operands[i]);
+    module->kernel->body = gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, body->token, NULL, &statements);
     module->kernel->max_threads = kernel->max_threads;
     module->kernel->min_blocks = kernel->min_blocks;
     gpucore_require_f64(module);

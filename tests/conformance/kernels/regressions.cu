@@ -107,3 +107,18 @@ TEST(barrier_in_a_uniform_branch) {
     __syncthreads();
     EXPECT(own[0] == (t == 0) && own[1] == (t == 1));
 }
+
+// Mesa 26: only floats had been told to keep their NaNs.
+TEST(double_nan_survives) {
+    double nothing = scratch[threadIdx.x], undefined = nothing / nothing;
+    EXPECT(isnan(undefined - undefined) && !(undefined - undefined == 0));
+}
+
+// PoCL 3.1: a thread that changed a struct argument changed it for the rest of its block.
+struct Counts {
+    int values[4];
+};
+extern "C" __global__ void changed_struct_argument(int *totals, Counts counts) {
+    counts.values[threadIdx.x % 4] += 10;
+    totals[threadIdx.x] = counts.values[0] + counts.values[1] + counts.values[2] + counts.values[3];
+}
