@@ -2159,14 +2159,15 @@ struct gpucore_variable {
 enum {
     GPUCORE_TRAIT_CAPABILITIES = 0xff,
     GPUCORE_TRAIT_EFFECT = 1 << 8,
-    GPUCORE_TRAIT_VARYING = 1 << 9,   /* its value differs between threads */
-    GPUCORE_TRAIT_ATOMIC = 1 << 10,   /* changes its first operand in place */
-    GPUCORE_TRAIT_BARRIER = 1 << 11,  /* the threads of a block meet here */
-    GPUCORE_TRAIT_LOCKSTEP = 1 << 12, /* a warp's operation made of barriers: the whole block must run it */
-    GPUCORE_TRAIT_FENCE = 1 << 13,    /* other threads see global memory written before it */
-    GPUCORE_TRAIT_VERBATIM = 1 << 14, /* written with __native: operands stay as they are */
-    GPUCORE_TRAITS_OF_CALLEE =
-        GPUCORE_TRAIT_VARYING | GPUCORE_TRAIT_BARRIER | GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_FENCE
+    GPUCORE_TRAIT_VARYING = 1 << 9,       /* its value differs between threads */
+    GPUCORE_TRAIT_ATOMIC = 1 << 10,       /* changes its first operand in place */
+    GPUCORE_TRAIT_BARRIER = 1 << 11,      /* the threads of a block meet here */
+    GPUCORE_TRAIT_LOCKSTEP = 1 << 12,     /* a warp's operation made of barriers: the whole block must run it */
+    GPUCORE_TRAIT_FENCE = 1 << 13,        /* other threads see global memory written before it */
+    GPUCORE_TRAIT_VERBATIM = 1 << 14,     /* written with __native: operands stay as they are */
+    GPUCORE_TRAIT_BARRIER_LOOP = 1 << 15, /* a loop with a barrier in it */
+    GPUCORE_TRAITS_OF_CALLEE = GPUCORE_TRAIT_BARRIER_LOOP | GPUCORE_TRAIT_VARYING | GPUCORE_TRAIT_BARRIER |
+                               GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_FENCE
 };
 
 struct gpucore_lang_function {
@@ -2178,6 +2179,7 @@ struct gpucore_lang_function {
     const gpucore_lang_type *result;
     gpucore_lang_list parameters; /* of variables; a method's first is its object */
     int has_object, is_constexpr, is_being_defined;
+    int returns_copy;         /* in place of the const reference that was written */
     gpucore_variable *object; /* `*this`: a method's first parameter, or the local that a constructor returns */
     int max_threads, min_blocks;
     const char *spelling; /* a built-in that the target has */
@@ -4317,6 +4319,10 @@ typedef struct gpucore_lang_module {
     unsigned capabilities; /* that it needs */
 } gpucore_lang_module;
 
+static inline int gpucore_straightens_barriers(const gpucore_compiler *c) {
+    return c->request->device.needs_straight_barriers && !c->request->allows_native;
+}
+
 /* ---- region.c ---- */
 
 GPUCORE_INTERNAL gpucore_lang_region *gpucore_region_new(gpucore_compiler *c, gpucore_space space);
@@ -4711,6 +4717,30 @@ static gpucore_node *gpucore_keep_in_step(gpucore_lang_module *module, gpucore_l
     return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, node->token, NULL, &statements);
 }
 
+static void gpucore_add_meeting(gpucore_compiler *c, gpucore_lang_list *statements) {
+    const gpucore_node *last = gpucore_node_at(statements, statements->count - 1);
+    if (last->kind == GPUCORE_NODE_NATIVE && last->own_traits & GPUCORE_TRAIT_BARRIER) return;
+    gpucore_list_add(c, statements, gpucore_check_builtin_call(c, last->token, "__shared_barrier", NULL, NULL));
+}
+
+/* A loop that may not run is a branch too. PoCL gets it right if the threads meet at the end of its body, and after it.
+ */
+static gpucore_node *gpucore_close_loops(gpucore_compiler *c, gpucore_node *block, int is_loop_body) {
+    if (block->kind != GPUCORE_NODE_BLOCK || !(block->traits & GPUCORE_TRAIT_BARRIER)) return block;
+    gpucore_lang_list statements = {NULL, 0, 0};
+    for (int i = 0; i < block->count; i++) {
+        gpucore_node *statement = gpucore_close_loops(c, block->operands[i], 0);
+        gpucore_list_add(c, &statements, statement);
+        int is_loop = statement->kind == GPUCORE_NODE_LOOP || statement->kind == GPUCORE_NODE_DO;
+        /* A masked loop has no condition: every block enters it, and leaves it just after a barrier. */
+        if (!is_loop || !statement->operands[0] || !(statement->traits & GPUCORE_TRAIT_BARRIER)) continue;
+        statement->operands[2] = gpucore_close_loops(c, statement->operands[2], 1);
+        gpucore_add_meeting(c, &statements);
+    }
+    if (is_loop_body) gpucore_add_meeting(c, &statements);
+    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, block->token, NULL, &statements);
+}
+
 /* ---- Tidying up after new calls and parameters ---- */
 
 static void gpucore_relink_function(gpucore_lang_module *module, gpucore_lang_function *function);
@@ -4769,6 +4799,7 @@ GPUCORE_INTERNAL void gpucore_converge(gpucore_lang_module *module) {
     for (int i = module->functions.count - 1; i >= 0; i--) {
         gpucore_lang_function *function = (gpucore_lang_function *)module->functions.items[i];
         if (!(function->traits & GPUCORE_TRAIT_LOCKSTEP)) gpucore_predicate(module, function);
+        if (gpucore_straightens_barriers(c)) function->body = gpucore_close_loops(c, function->body, 0);
     }
     gpucore_relink_all(module);
 }
@@ -5878,11 +5909,17 @@ static unsigned gpucore_varying_jumps(gpucore_compiler *c, const gpucore_node *s
     return jumps;
 }
 
-/* Whether the node's parts may be run by only some of the threads that reach it. */
+/* Counting only the inner loops that hold barriers. */
+static int gpucore_is_innermost_loop(const gpucore_node *node) {
+    for (int i = 0; i < node->count; i++)
+        if (node->operands[i] && node->operands[i]->traits & GPUCORE_TRAIT_BARRIER_LOOP) return 0;
+    return node->kind == GPUCORE_NODE_LOOP || node->kind == GPUCORE_NODE_DO;
+}
+
+/* Whether the node's parts may be run by only some of the threads that reach it, or must be treated so. */
 static int gpucore_splits_threads(gpucore_compiler *c, const gpucore_node *node) {
     if (!gpucore_is_branching(node)) return 0;
-    int is_loop = node->kind == GPUCORE_NODE_LOOP || node->kind == GPUCORE_NODE_DO;
-    if (!is_loop && c->request->device.needs_straight_barriers && !c->request->allows_native) return 1;
+    if (gpucore_straightens_barriers(c) && !gpucore_is_innermost_loop(node)) return 1;
     return gpucore_is_varying(c, node->operands[0]) ||
            (gpucore_jumps_caught_by(node) && gpucore_varying_jumps(c, node->operands[node->count - 1]));
 }
@@ -6238,13 +6275,21 @@ static gpucore_node *gpucore_define_variable(gpucore_compiler *c, gpucore_variab
     return gpucore_node_variable(c, variable->token, variable);
 }
 
+/* A reference variable must see later changes to its object, so no copy will do. */
+static gpucore_node *gpucore_lasting_referent(gpucore_compiler *c, gpucore_node *initialiser) {
+    const gpucore_node *root = gpucore_node_root(initialiser);
+    if (root->kind == GPUCORE_NODE_CALL && root->as.function->returns_copy)
+        gpucore_reject(c, root->token, "cannot keep the const reference that '%s' returns; keep a copy instead",
+                       root->as.function->name->text);
+    return gpucore_names_object(initialiser) ? gpucore_place_of_object(c, initialiser) : initialiser;
+}
+
 static void gpucore_parse_variable(gpucore_compiler *c, const gpucore_specifiers *specifiers, const gpucore_token *name,
                                    const gpucore_lang_type *type, gpucore_lang_list *statements) {
     if (specifiers->flags & GPUCORE_FLAG_CONSTEXPR) type = gpucore_type_qualified(c, type, GPUCORE_CONST);
     gpucore_node *initialiser = gpucore_parse_initialiser(c, name, type, specifiers->flags);
     if (initialiser) {
-        if (type->kind == GPUCORE_TYPE_REFERENCE && gpucore_names_object(initialiser))
-            initialiser = gpucore_place_of_object(c, initialiser);
+        if (type->kind == GPUCORE_TYPE_REFERENCE) initialiser = gpucore_lasting_referent(c, initialiser);
         type = gpucore_deduce_auto(c, type, initialiser);
         initialiser = gpucore_check_convert(c, initialiser, type);
         if (type->kind == GPUCORE_TYPE_ARRAY) type = gpucore_type_qualified(c, initialiser->type, type->qualifiers);
@@ -6882,9 +6927,9 @@ static gpucore_lang_function *gpucore_parse_signature(gpucore_compiler *c, gpuco
         gpucore_reject(c, function->token, "a function cannot return '%s'", gpucore_type_describe(c, result));
     const gpucore_lang_type *referent =
         result->kind == GPUCORE_TYPE_REFERENCE && !function->has_object ? result->base : NULL;
-    int is_copied = referent && referent->qualifiers & GPUCORE_CONST &&
-                    referent->kind != GPUCORE_TYPE_ARRAY; /* it may be a temporary */
-    function->result = gpucore_type_plain(c, is_copied ? referent : result);
+    function->returns_copy = referent && referent->qualifiers & GPUCORE_CONST &&
+                             referent->kind != GPUCORE_TYPE_ARRAY; /* it may be a temporary */
+    function->result = gpucore_type_plain(c, function->returns_copy ? referent : result);
     function->max_threads = specifiers.max_threads;
     function->min_blocks = specifiers.min_blocks;
     function->traits = specifiers.traits;
@@ -11584,6 +11629,8 @@ GPUCORE_INTERNAL gpucore_node *gpucore_node_update(gpucore_compiler *c, gpucore_
     }
     if (node->height > GPUCORE_MAX_NESTING)
         gpucore_reject(c, node->token, "nesting is too deep; split this expression");
+    if ((node->kind == GPUCORE_NODE_LOOP || node->kind == GPUCORE_NODE_DO) && node->traits & GPUCORE_TRAIT_BARRIER)
+        node->traits |= GPUCORE_TRAIT_BARRIER_LOOP;
     return node;
 }
 
@@ -11944,9 +11991,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "// The standard library's differ from CUDA's in what they do with NaN.",
         "namespace std {",
-        "template <typename T> constexpr T min(T a, T b) { return b < a ? b : a; }",
-        "template <typename T> constexpr T max(T a, T b) { return a < b ? b : a; }",
-        "template <typename T> constexpr T clamp(T x, T low, T high) { return x < low ? low : high < x ? high : x; }",
+        "template <typename T> constexpr const T &min(T a, T b) { return b < a ? b : a; }",
+        "template <typename T> constexpr const T &max(T a, T b) { return a < b ? b : a; }",
+        "template <typename T> constexpr const T &clamp(T x, T low, T high) { return x < low ? low : high < x ? high : x; }",
         "template <typename T> void swap(T &a, T &b) {",
         "    T kept = a;",
         "    a = b;",

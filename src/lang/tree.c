@@ -212,6 +212,8 @@ GPUCORE_INTERNAL gpucore_node *gpucore_node_update(gpucore_compiler *c, gpucore_
     }
     if (node->height > GPUCORE_MAX_NESTING)
         gpucore_reject(c, node->token, "nesting is too deep; split this expression");
+    if ((node->kind == GPUCORE_NODE_LOOP || node->kind == GPUCORE_NODE_DO) && node->traits & GPUCORE_TRAIT_BARRIER)
+        node->traits |= GPUCORE_TRAIT_BARRIER_LOOP;
     return node;
 }
 

@@ -166,14 +166,15 @@ struct gpucore_variable {
 enum {
     GPUCORE_TRAIT_CAPABILITIES = 0xff,
     GPUCORE_TRAIT_EFFECT = 1 << 8,
-    GPUCORE_TRAIT_VARYING = 1 << 9,   /* its value differs between threads */
-    GPUCORE_TRAIT_ATOMIC = 1 << 10,   /* changes its first operand in place */
-    GPUCORE_TRAIT_BARRIER = 1 << 11,  /* the threads of a block meet here */
-    GPUCORE_TRAIT_LOCKSTEP = 1 << 12, /* a warp's operation made of barriers: the whole block must run it */
-    GPUCORE_TRAIT_FENCE = 1 << 13,    /* other threads see global memory written before it */
-    GPUCORE_TRAIT_VERBATIM = 1 << 14, /* written with __native: operands stay as they are */
-    GPUCORE_TRAITS_OF_CALLEE =
-        GPUCORE_TRAIT_VARYING | GPUCORE_TRAIT_BARRIER | GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_FENCE
+    GPUCORE_TRAIT_VARYING = 1 << 9,       /* its value differs between threads */
+    GPUCORE_TRAIT_ATOMIC = 1 << 10,       /* changes its first operand in place */
+    GPUCORE_TRAIT_BARRIER = 1 << 11,      /* the threads of a block meet here */
+    GPUCORE_TRAIT_LOCKSTEP = 1 << 12,     /* a warp's operation made of barriers: the whole block must run it */
+    GPUCORE_TRAIT_FENCE = 1 << 13,        /* other threads see global memory written before it */
+    GPUCORE_TRAIT_VERBATIM = 1 << 14,     /* written with __native: operands stay as they are */
+    GPUCORE_TRAIT_BARRIER_LOOP = 1 << 15, /* a loop with a barrier in it */
+    GPUCORE_TRAITS_OF_CALLEE = GPUCORE_TRAIT_BARRIER_LOOP | GPUCORE_TRAIT_VARYING | GPUCORE_TRAIT_BARRIER |
+                               GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_FENCE
 };
 
 struct gpucore_lang_function {
@@ -185,6 +186,7 @@ struct gpucore_lang_function {
     const gpucore_lang_type *result;
     gpucore_lang_list parameters; /* of variables; a method's first is its object */
     int has_object, is_constexpr, is_being_defined;
+    int returns_copy;         /* in place of the const reference that was written */
     gpucore_variable *object; /* `*this`: a method's first parameter, or the local that a constructor returns */
     int max_threads, min_blocks;
     const char *spelling; /* a built-in that the target has */

@@ -91,6 +91,7 @@ static void every_target_refuses_the_same(void **state) {
         {KERNEL("int own; struct { int *q; } s = {&own};"), "must keep to one kind"},
         {KERNEL("int &r = (n = 1);"), "cannot refer to the result of an assignment"},
         {KERNEL("int &r = (int)n;"), "cannot bind to a temporary"},
+        {KERNEL("const int &r = std::max(*p, n);"), "cannot keep the const reference that 'max' returns"},
         {KERNEL("int a[n];"), "an array's size must be an integer constant"},
         {KERNEL("const int c = n; c++;"), "const-qualified"},
         {KERNEL("float *f = p;"), "cannot convert 'int *' to 'float *'"},

@@ -32,9 +32,9 @@ int64_t llabs(int64_t x) { return abs(x); }
 
 // The standard library's differ from CUDA's in what they do with NaN.
 namespace std {
-template <typename T> constexpr T min(T a, T b) { return b < a ? b : a; }
-template <typename T> constexpr T max(T a, T b) { return a < b ? b : a; }
-template <typename T> constexpr T clamp(T x, T low, T high) { return x < low ? low : high < x ? high : x; }
+template <typename T> constexpr const T &min(T a, T b) { return b < a ? b : a; }
+template <typename T> constexpr const T &max(T a, T b) { return a < b ? b : a; }
+template <typename T> constexpr const T &clamp(T x, T low, T high) { return x < low ? low : high < x ? high : x; }
 template <typename T> void swap(T &a, T &b) {
     T kept = a;
     a = b;

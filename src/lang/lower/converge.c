@@ -1,5 +1,6 @@
 /* OpenCL and Vulkan want all of a block's threads at each barrier, and promise nothing about warps. NVIDIA's and AMD's
  * own compilers let threads return early, and need none of this. */
+#include "src/lang/check/check.h"
 #include "src/lang/lower/lower.h"
 
 /* Older kernels pass values within a warp through volatile memory, trusting its threads to keep in step.
@@ -55,6 +56,30 @@ static gpucore_node *gpucore_keep_in_step(gpucore_lang_module *module, gpucore_l
     gpucore_lang_list statements = {NULL, 0, 0};
     for (int i = 0; i < node->count; i++) gpucore_add_stepped(module, function, &statements, node->operands[i]);
     return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, node->token, NULL, &statements);
+}
+
+static void gpucore_add_meeting(gpucore_compiler *c, gpucore_lang_list *statements) {
+    const gpucore_node *last = gpucore_node_at(statements, statements->count - 1);
+    if (last->kind == GPUCORE_NODE_NATIVE && last->own_traits & GPUCORE_TRAIT_BARRIER) return;
+    gpucore_list_add(c, statements, gpucore_check_builtin_call(c, last->token, "__shared_barrier", NULL, NULL));
+}
+
+/* A loop that may not run is a branch too. PoCL gets it right if the threads meet at the end of its body, and after it.
+ */
+static gpucore_node *gpucore_close_loops(gpucore_compiler *c, gpucore_node *block, int is_loop_body) {
+    if (block->kind != GPUCORE_NODE_BLOCK || !(block->traits & GPUCORE_TRAIT_BARRIER)) return block;
+    gpucore_lang_list statements = {NULL, 0, 0};
+    for (int i = 0; i < block->count; i++) {
+        gpucore_node *statement = gpucore_close_loops(c, block->operands[i], 0);
+        gpucore_list_add(c, &statements, statement);
+        int is_loop = statement->kind == GPUCORE_NODE_LOOP || statement->kind == GPUCORE_NODE_DO;
+        /* A masked loop has no condition: every block enters it, and leaves it just after a barrier. */
+        if (!is_loop || !statement->operands[0] || !(statement->traits & GPUCORE_TRAIT_BARRIER)) continue;
+        statement->operands[2] = gpucore_close_loops(c, statement->operands[2], 1);
+        gpucore_add_meeting(c, &statements);
+    }
+    if (is_loop_body) gpucore_add_meeting(c, &statements);
+    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, block->token, NULL, &statements);
 }
 
 /* ---- Tidying up after new calls and parameters ---- */
@@ -115,6 +140,7 @@ GPUCORE_INTERNAL void gpucore_converge(gpucore_lang_module *module) {
     for (int i = module->functions.count - 1; i >= 0; i--) {
         gpucore_lang_function *function = (gpucore_lang_function *)module->functions.items[i];
         if (!(function->traits & GPUCORE_TRAIT_LOCKSTEP)) gpucore_predicate(module, function);
+        if (gpucore_straightens_barriers(c)) function->body = gpucore_close_loops(c, function->body, 0);
     }
     gpucore_relink_all(module);
 }

@@ -33,6 +33,10 @@ typedef struct gpucore_lang_module {
     unsigned capabilities; /* that it needs */
 } gpucore_lang_module;
 
+static inline int gpucore_straightens_barriers(const gpucore_compiler *c) {
+    return c->request->device.needs_straight_barriers && !c->request->allows_native;
+}
+
 /* ---- region.c ---- */
 
 GPUCORE_INTERNAL gpucore_lang_region *gpucore_region_new(gpucore_compiler *c, gpucore_space space);

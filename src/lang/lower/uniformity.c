@@ -51,11 +51,17 @@ static unsigned gpucore_varying_jumps(gpucore_compiler *c, const gpucore_node *s
     return jumps;
 }
 
-/* Whether the node's parts may be run by only some of the threads that reach it. */
+/* Counting only the inner loops that hold barriers. */
+static int gpucore_is_innermost_loop(const gpucore_node *node) {
+    for (int i = 0; i < node->count; i++)
+        if (node->operands[i] && node->operands[i]->traits & GPUCORE_TRAIT_BARRIER_LOOP) return 0;
+    return node->kind == GPUCORE_NODE_LOOP || node->kind == GPUCORE_NODE_DO;
+}
+
+/* Whether the node's parts may be run by only some of the threads that reach it, or must be treated so. */
 static int gpucore_splits_threads(gpucore_compiler *c, const gpucore_node *node) {
     if (!gpucore_is_branching(node)) return 0;
-    int is_loop = node->kind == GPUCORE_NODE_LOOP || node->kind == GPUCORE_NODE_DO;
-    if (!is_loop && c->request->device.needs_straight_barriers && !c->request->allows_native) return 1;
+    if (gpucore_straightens_barriers(c) && !gpucore_is_innermost_loop(node)) return 1;
     return gpucore_is_varying(c, node->operands[0]) ||
            (gpucore_jumps_caught_by(node) && gpucore_varying_jumps(c, node->operands[node->count - 1]));
 }

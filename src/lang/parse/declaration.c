@@ -135,13 +135,21 @@ static gpucore_node *gpucore_define_variable(gpucore_compiler *c, gpucore_variab
     return gpucore_node_variable(c, variable->token, variable);
 }
 
+/* A reference variable must see later changes to its object, so no copy will do. */
+static gpucore_node *gpucore_lasting_referent(gpucore_compiler *c, gpucore_node *initialiser) {
+    const gpucore_node *root = gpucore_node_root(initialiser);
+    if (root->kind == GPUCORE_NODE_CALL && root->as.function->returns_copy)
+        gpucore_reject(c, root->token, "cannot keep the const reference that '%s' returns; keep a copy instead",
+                       root->as.function->name->text);
+    return gpucore_names_object(initialiser) ? gpucore_place_of_object(c, initialiser) : initialiser;
+}
+
 static void gpucore_parse_variable(gpucore_compiler *c, const gpucore_specifiers *specifiers, const gpucore_token *name,
                                    const gpucore_lang_type *type, gpucore_lang_list *statements) {
     if (specifiers->flags & GPUCORE_FLAG_CONSTEXPR) type = gpucore_type_qualified(c, type, GPUCORE_CONST);
     gpucore_node *initialiser = gpucore_parse_initialiser(c, name, type, specifiers->flags);
     if (initialiser) {
-        if (type->kind == GPUCORE_TYPE_REFERENCE && gpucore_names_object(initialiser))
-            initialiser = gpucore_place_of_object(c, initialiser);
+        if (type->kind == GPUCORE_TYPE_REFERENCE) initialiser = gpucore_lasting_referent(c, initialiser);
         type = gpucore_deduce_auto(c, type, initialiser);
         initialiser = gpucore_check_convert(c, initialiser, type);
         if (type->kind == GPUCORE_TYPE_ARRAY) type = gpucore_type_qualified(c, initialiser->type, type->qualifiers);

@@ -104,9 +104,9 @@ static gpucore_lang_function *gpucore_parse_signature(gpucore_compiler *c, gpuco
         gpucore_reject(c, function->token, "a function cannot return '%s'", gpucore_type_describe(c, result));
     const gpucore_lang_type *referent =
         result->kind == GPUCORE_TYPE_REFERENCE && !function->has_object ? result->base : NULL;
-    int is_copied = referent && referent->qualifiers & GPUCORE_CONST &&
-                    referent->kind != GPUCORE_TYPE_ARRAY; /* it may be a temporary */
-    function->result = gpucore_type_plain(c, is_copied ? referent : result);
+    function->returns_copy = referent && referent->qualifiers & GPUCORE_CONST &&
+                             referent->kind != GPUCORE_TYPE_ARRAY; /* it may be a temporary */
+    function->result = gpucore_type_plain(c, function->returns_copy ? referent : result);
     function->max_threads = specifiers.max_threads;
     function->min_blocks = specifiers.min_blocks;
     function->traits = specifiers.traits;

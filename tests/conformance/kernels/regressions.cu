@@ -108,6 +108,45 @@ TEST(barrier_in_a_uniform_branch) {
     EXPECT(own[0] == (t == 0) && own[1] == (t == 1));
 }
 
+// PoCL 3.1: likewise in loops that a block might skip, where it also crashed.
+TEST(barriers_in_nested_loops) {
+    int t = threadIdx.x, rounds = ~scratch[0] & 1, *own = scratch + 16 + 4 * t, total = 0;
+    for (int outer = rounds; outer > 0; outer >>= 1) {
+        if (t >= 3)
+            total += t;
+        else if (scratch[t] == 0)
+            own[0] += t;
+        __syncthreads();
+        for (int inner = 0; inner < rounds; inner++) {
+            __syncthreads();
+            if (t >= 3)
+                total += t;
+            else if (scratch[t] == 0)
+                own[1] += t;
+        }
+        for (int i = t; i < 5; i++) own[1] += 100 + scratch[i];
+    }
+    own[2] = total;
+    EXPECT(own[1] == (t < 3 ? t : 0) + 100 * max(5 - t, 0) && total == (t < 3 ? 0 : 2 * t));
+}
+
+// PoCL 3.1: after such a loop, a condition that the loop had tested too chose the values from before it.
+TEST(condition_in_and_after_a_loop) {
+    __shared__ int tile[8];
+    int t = threadIdx.x, total = 0;
+    bool is_early = t < 5 + zero, is_even = t % 2 == zero;
+    for (int round = 0; round <= zero; round++) {
+        tile[t] = t;
+        __syncthreads();
+        if (is_early && is_even)
+            for (int i = 0; i < 8; i++) total += tile[i];
+        __syncthreads();
+    }
+    if (is_early && is_even) scratch[t] = total;
+    __syncthreads();
+    EXPECT(scratch[t] == (t < 5 && t % 2 == 0 ? 28 : 0));
+}
+
 // Mesa 26: only floats had been told to keep their NaNs.
 TEST(double_nan_survives) {
     double nothing = scratch[threadIdx.x], undefined = nothing / nothing;
