@@ -6722,7 +6722,10 @@ static gpucore_node *gpucore_parse_prefixed(gpucore_compiler *c) {
         if (gpucore_accept(c, gpucore_operator_text((gpucore_operator)op)))
             return gpucore_check_unary(c, token, (gpucore_operator)op, gpucore_parse_unary(c));
     if (gpucore_accept(c, "*")) return gpucore_check_dereference(c, token, gpucore_parse_unary(c));
-    if (gpucore_accept(c, "&")) return gpucore_check_address(c, token, gpucore_parse_unary(c));
+    if (gpucore_accept(c, "&")) {
+        gpucore_node *operand = gpucore_parse_unary(c), *call = gpucore_check_overloaded(c, token, "&", operand, NULL);
+        return call ? call : gpucore_check_address(c, token, operand);
+    }
     if (gpucore_accept(c, "++") || gpucore_accept(c, "--"))
         return gpucore_check_increment(c, token, gpucore_parse_unary(c), 0);
 
@@ -6809,7 +6812,11 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_assignment(gpucore_compiler *c) {
 
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_expression(gpucore_compiler *c) {
     gpucore_node *node = gpucore_parse_assignment(c);
-    while (gpucore_accept(c, ",")) node = gpucore_check_comma(c, node, gpucore_parse_assignment(c));
+    while (gpucore_sees(c, ",")) {
+        const gpucore_token *token = gpucore_take(c);
+        gpucore_node *next = gpucore_parse_assignment(c), *call = gpucore_check_overloaded(c, token, ",", node, next);
+        node = call ? call : gpucore_check_comma(c, node, next);
+    }
     return node;
 }
 

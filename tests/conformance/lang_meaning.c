@@ -9,10 +9,15 @@ int main(void) {
         {"pointers", one, 0},          {"reinterpreting", one, 0},
         {"intrinsics", one, 0},        {"doubles", one, GPUCORE_CAPABILITY_F64},
     };
-    const self_check cpp[] = {{"names_and_overloads", one, 0},      {"references", one, 0},
-                              {"casts_make_copies", one, 0},        {"choices_name_objects", one, 0},
-                              {"enumerators_share_a_type", one, 0}, {"constructors", one, 0},
-                              {"default_members", one, 0},          {"strings_fill_arrays", one, 0},
+    const self_check cpp[] = {{"names_and_overloads", one, 0},
+                              {"references", one, 0},
+                              {"casts_make_copies", one, 0},
+                              {"choices_name_objects", one, 0},
+                              {"enumerators_share_a_type", one, 0},
+                              {"operators_with_a_default_meaning", one, 0},
+                              {"constructors", one, 0},
+                              {"default_members", one, 0},
+                              {"strings_fill_arrays", one, 0},
                               {"templates<3, float>", one, 0}};
     int status = run_self_checks("c.cu", c, sizeof c / sizeof *c);
     int cpp_status = run_self_checks("cpp.cu", cpp, sizeof cpp / sizeof *cpp);

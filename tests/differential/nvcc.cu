@@ -53,6 +53,8 @@ int main() {
         CHECK(shuffles, 2, 96),
         CHECK(warps_apart, 2, 96),
         CHECK(volatile_warp, 2, 96),
+        CHECK(volatile_warp_in_a_buffer, 2, 96),
+        CHECK(shared_array_by_reference, 2, 96),
         CHECK(groups, 2, 96),
         CHECK(atomics, 2, 96),
         CHECK(wide_atomics, 2, 96),

@@ -126,6 +126,17 @@ template <typename T> struct DynamicShared {
 template <int N> constexpr int SQUARE = N *N;
 template <int (*transform)(int)> __device__ int applied(int x) { return transform(transform(x)); }
 
+struct Unusual {
+    int value;
+    __device__ int operator&() const { return -value; }
+    __device__ int operator,(int more) const { return value + more; }
+};
+
+TEST(operators_with_a_default_meaning) {
+    Unusual unusual = {5 + zero};
+    EXPECT(&unusual == -5 && (unusual, 2) == 7);
+}
+
 TEST(enumerators_share_a_type) {
     enum Unsigned { ONE = 1, TOP_BIT = 0x80000000 };
     enum Wide { MINUS_ONE = -1, ALL_BITS = 0xffffffff };
