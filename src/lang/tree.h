@@ -48,6 +48,7 @@ typedef struct gpucore_field {
     const gpucore_lang_type *type;
     size_t offset, alignment;
     int position;
+    const gpucore_token *default_value;
     int needs_construction; /* or has a default value */
     const char *printed;
 } gpucore_field;
@@ -165,14 +166,15 @@ struct gpucore_variable {
 enum {
     GPUCORE_TRAIT_CAPABILITIES = 0xff,
     GPUCORE_TRAIT_EFFECT = 1 << 8,
-    GPUCORE_TRAIT_VARYING = 1 << 9,   /* its value differs between threads */
-    GPUCORE_TRAIT_ATOMIC = 1 << 10,   /* changes its first operand in place */
-    GPUCORE_TRAIT_BARRIER = 1 << 11,  /* the threads of a block meet here */
-    GPUCORE_TRAIT_LOCKSTEP = 1 << 12, /* a warp's operation made of barriers: the whole block must run it */
-    GPUCORE_TRAIT_FENCE = 1 << 13,    /* other threads see global memory written before it */
-    GPUCORE_TRAIT_VERBATIM = 1 << 14, /* written with __native: operands stay as they are */
-    GPUCORE_TRAITS_OF_CALLEE =
-        GPUCORE_TRAIT_VARYING | GPUCORE_TRAIT_BARRIER | GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_FENCE
+    GPUCORE_TRAIT_VARYING = 1 << 9,       /* its value differs between threads */
+    GPUCORE_TRAIT_ATOMIC = 1 << 10,       /* changes its first operand in place */
+    GPUCORE_TRAIT_BARRIER = 1 << 11,      /* the threads of a block meet here */
+    GPUCORE_TRAIT_LOCKSTEP = 1 << 12,     /* a warp's operation made of barriers: the whole block must run it */
+    GPUCORE_TRAIT_FENCE = 1 << 13,        /* other threads see global memory written before it */
+    GPUCORE_TRAIT_VERBATIM = 1 << 14,     /* written with __native: operands stay as they are */
+    GPUCORE_TRAIT_BARRIER_LOOP = 1 << 15, /* a loop with a barrier in it */
+    GPUCORE_TRAITS_OF_CALLEE = GPUCORE_TRAIT_BARRIER_LOOP | GPUCORE_TRAIT_VARYING | GPUCORE_TRAIT_BARRIER |
+                               GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_FENCE
 };
 
 struct gpucore_lang_function {
@@ -184,6 +186,7 @@ struct gpucore_lang_function {
     const gpucore_lang_type *result;
     gpucore_lang_list parameters; /* of variables; a method's first is its object */
     int has_object, is_constexpr, is_being_defined;
+    int returns_copy;         /* in place of the const reference that was written */
     gpucore_variable *object; /* `*this`: a method's first parameter, or the local that a constructor returns */
     int max_threads, min_blocks;
     const char *spelling; /* a built-in that the target has */
@@ -306,10 +309,11 @@ struct gpucore_node {
     int count, height;
     unsigned traits; /* its own, and those of its operands and callees */
     unsigned own_traits : 16;
-    unsigned writes : 1;       /* may change a variable that its neighbours read */
-    unsigned is_compound : 1;  /* an assignment whose value is `place op something` */
-    unsigned is_postfix : 1;   /* the commas that `place++` became */
-    unsigned stays_in_row : 1; /* an address that is never moved out of its innermost array */
+    unsigned writes : 1;        /* may change a variable that its neighbours read */
+    unsigned is_compound : 1;   /* an assignment whose value is `place op something` */
+    unsigned is_postfix : 1;    /* the commas that `place++` became */
+    unsigned stays_in_row : 1;  /* an address that is never moved out of its innermost array */
+    unsigned is_mere_value : 1; /* a cast or the like, which changed nothing */
     union {
         uint64_t bits; /* an integer, extended to 64 bits */
         double real;

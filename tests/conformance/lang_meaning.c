@@ -11,7 +11,13 @@ int main(void) {
     };
     const self_check cpp[] = {{"names_and_overloads", one, 0},
                               {"references", one, 0},
+                              {"casts_make_copies", one, 0},
+                              {"choices_name_objects", one, 0},
+                              {"enumerators_share_a_type", one, 0},
+                              {"operators_with_a_default_meaning", one, 0},
                               {"constructors", one, 0},
+                              {"default_members", one, 0},
+                              {"strings_fill_arrays", one, 0},
                               {"templates<3, float>", one, 0}};
     int status = run_self_checks("c.cu", c, sizeof c / sizeof *c);
     int cpp_status = run_self_checks("cpp.cu", cpp, sizeof cpp / sizeof *cpp);

@@ -85,3 +85,79 @@ TEST(truncating_large_doubles) {
     EXPECT(trunc(x) == 0x1p28 + threadIdx.x && trunc(-x) == -0x1p28 - threadIdx.x);
     EXPECT(round(x) == 0x1p28 + threadIdx.x + 1);
 }
+
+// Mesa 26: an integer that became a float, and then a double or an integer, was never rounded.
+TEST(rounding_on_the_way) {
+    scratch[threadIdx.x] = 0x1000001;
+    __syncthreads();
+    int odd = scratch[threadIdx.x ^ 1];
+    float from_signed = odd, from_unsigned = (unsigned)odd, from_wide = (long long)odd << 8;
+    EXPECT((double)from_signed - odd == -1 && (double)from_unsigned - odd == -1);
+    EXPECT((double)from_wide == 0x1p32 + zero && (int)from_signed == 0x1000000);
+}
+
+// PoCL 3.1: after a barrier in a branch that the whole block took, every thread followed thread 0.
+TEST(barrier_in_a_uniform_branch) {
+    int t = threadIdx.x, *own = scratch + 2 * t;
+    if (zero == 0) {
+        __syncthreads();
+        if (t == 0) own[0]++;
+    }
+    if (t == 1) own[1]++;
+    __syncthreads();
+    EXPECT(own[0] == (t == 0) && own[1] == (t == 1));
+}
+
+// PoCL 3.1: likewise in loops that a block might skip, where it also crashed.
+TEST(barriers_in_nested_loops) {
+    int t = threadIdx.x, rounds = ~scratch[0] & 1, *own = scratch + 16 + 4 * t, total = 0;
+    for (int outer = rounds; outer > 0; outer >>= 1) {
+        if (t >= 3)
+            total += t;
+        else if (scratch[t] == 0)
+            own[0] += t;
+        __syncthreads();
+        for (int inner = 0; inner < rounds; inner++) {
+            __syncthreads();
+            if (t >= 3)
+                total += t;
+            else if (scratch[t] == 0)
+                own[1] += t;
+        }
+        for (int i = t; i < 5; i++) own[1] += 100 + scratch[i];
+    }
+    own[2] = total;
+    EXPECT(own[1] == (t < 3 ? t : 0) + 100 * max(5 - t, 0) && total == (t < 3 ? 0 : 2 * t));
+}
+
+// PoCL 3.1: after such a loop, a condition that the loop had tested too chose the values from before it.
+TEST(condition_in_and_after_a_loop) {
+    __shared__ int tile[8];
+    int t = threadIdx.x, total = 0;
+    bool is_early = t < 5 + zero, is_even = t % 2 == zero;
+    for (int round = 0; round <= zero; round++) {
+        tile[t] = t;
+        __syncthreads();
+        if (is_early && is_even)
+            for (int i = 0; i < 8; i++) total += tile[i];
+        __syncthreads();
+    }
+    if (is_early && is_even) scratch[t] = total;
+    __syncthreads();
+    EXPECT(scratch[t] == (t < 5 && t % 2 == 0 ? 28 : 0));
+}
+
+// Mesa 26: only floats had been told to keep their NaNs.
+TEST(double_nan_survives) {
+    double nothing = scratch[threadIdx.x], undefined = nothing / nothing;
+    EXPECT(isnan(undefined - undefined) && !(undefined - undefined == 0));
+}
+
+// PoCL 3.1: a thread that changed a struct argument changed it for the rest of its block.
+struct Counts {
+    int values[4];
+};
+extern "C" __global__ void changed_struct_argument(int *totals, Counts counts) {
+    counts.values[threadIdx.x % 4] += 10;
+    totals[threadIdx.x] = counts.values[0] + counts.values[1] + counts.values[2] + counts.values[3];
+}
