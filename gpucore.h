@@ -1807,12 +1807,15 @@ typedef enum gpucore_lang_target {
 /* What the printer must know of a device. */
 typedef struct gpucore_lang_device {
     gpucore_lang_target target;
-    unsigned capabilities;      /* gpucore_capability bits; a kernel that needs another is refused as unsupported */
-    int subgroup_size;          /* GLSL: of the full subgroups that pipelines get; 0 if unknown or without shuffles */
-    int accepts_ptx;            /* OpenCL: the compiler takes inline PTX, as NVIDIA's does */
-    size_t push_constant_bytes; /* GLSL */
-    int preserves_nan;          /* GLSL: has the SignedZeroInfNanPreserve execution mode for f32 */
-    int rounds_f16_to_even;     /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
+    unsigned capabilities;       /* gpucore_capability bits; a kernel that needs another is refused as unsupported */
+    int subgroup_size;           /* GLSL: of the full subgroups that pipelines get; 0 if unknown or without shuffles */
+    int accepts_ptx;             /* OpenCL: the compiler takes inline PTX, as NVIDIA's does */
+    int needs_straight_barriers; /* OpenCL: miscompiles a barrier in a branch, even one that the whole block takes */
+    int shares_struct_arguments; /* OpenCL: a block's threads get one copy of a struct argument between them */
+    size_t push_constant_bytes;  /* GLSL */
+    int preserves_nan;           /* GLSL: has the SignedZeroInfNanPreserve execution mode for f32 */
+    int preserves_f64_nan;       /* GLSL: and for f64 */
+    int rounds_f16_to_even;      /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
 } gpucore_lang_device;
 
 typedef struct gpucore_lang_request {
@@ -2079,6 +2082,7 @@ typedef struct gpucore_field {
     const gpucore_lang_type *type;
     size_t offset, alignment;
     int position;
+    const gpucore_token *default_value;
     int needs_construction; /* or has a default value */
     const char *printed;
 } gpucore_field;
@@ -2196,14 +2200,15 @@ struct gpucore_variable {
 enum {
     GPUCORE_TRAIT_CAPABILITIES = 0xff,
     GPUCORE_TRAIT_EFFECT = 1 << 8,
-    GPUCORE_TRAIT_VARYING = 1 << 9,   /* its value differs between threads */
-    GPUCORE_TRAIT_ATOMIC = 1 << 10,   /* changes its first operand in place */
-    GPUCORE_TRAIT_BARRIER = 1 << 11,  /* the threads of a block meet here */
-    GPUCORE_TRAIT_LOCKSTEP = 1 << 12, /* a warp's operation made of barriers: the whole block must run it */
-    GPUCORE_TRAIT_FENCE = 1 << 13,    /* other threads see global memory written before it */
-    GPUCORE_TRAIT_VERBATIM = 1 << 14, /* written with __native: operands stay as they are */
-    GPUCORE_TRAITS_OF_CALLEE =
-        GPUCORE_TRAIT_VARYING | GPUCORE_TRAIT_BARRIER | GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_FENCE
+    GPUCORE_TRAIT_VARYING = 1 << 9,       /* its value differs between threads */
+    GPUCORE_TRAIT_ATOMIC = 1 << 10,       /* changes its first operand in place */
+    GPUCORE_TRAIT_BARRIER = 1 << 11,      /* the threads of a block meet here */
+    GPUCORE_TRAIT_LOCKSTEP = 1 << 12,     /* a warp's operation made of barriers: the whole block must run it */
+    GPUCORE_TRAIT_FENCE = 1 << 13,        /* other threads see global memory written before it */
+    GPUCORE_TRAIT_VERBATIM = 1 << 14,     /* written with __native: operands stay as they are */
+    GPUCORE_TRAIT_BARRIER_LOOP = 1 << 15, /* a loop with a barrier in it */
+    GPUCORE_TRAITS_OF_CALLEE = GPUCORE_TRAIT_BARRIER_LOOP | GPUCORE_TRAIT_VARYING | GPUCORE_TRAIT_BARRIER |
+                               GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_FENCE
 };
 
 struct gpucore_lang_function {
@@ -2215,6 +2220,7 @@ struct gpucore_lang_function {
     const gpucore_lang_type *result;
     gpucore_lang_list parameters; /* of variables; a method's first is its object */
     int has_object, is_constexpr, is_being_defined;
+    int returns_copy;         /* in place of the const reference that was written */
     gpucore_variable *object; /* `*this`: a method's first parameter, or the local that a constructor returns */
     int max_threads, min_blocks;
     const char *spelling; /* a built-in that the target has */
@@ -2337,10 +2343,11 @@ struct gpucore_node {
     int count, height;
     unsigned traits; /* its own, and those of its operands and callees */
     unsigned own_traits : 16;
-    unsigned writes : 1;       /* may change a variable that its neighbours read */
-    unsigned is_compound : 1;  /* an assignment whose value is `place op something` */
-    unsigned is_postfix : 1;   /* the commas that `place++` became */
-    unsigned stays_in_row : 1; /* an address that is never moved out of its innermost array */
+    unsigned writes : 1;        /* may change a variable that its neighbours read */
+    unsigned is_compound : 1;   /* an assignment whose value is `place op something` */
+    unsigned is_postfix : 1;    /* the commas that `place++` became */
+    unsigned stays_in_row : 1;  /* an address that is never moved out of its innermost array */
+    unsigned is_mere_value : 1; /* a cast or the like, which changed nothing */
     union {
         uint64_t bits; /* an integer, extended to 64 bits */
         double real;
@@ -2409,6 +2416,17 @@ GPUCORE_INTERNAL gpucore_node *gpucore_evaluate(gpucore_compiler *c, gpucore_nod
 GPUCORE_INTERNAL int64_t gpucore_evaluate_integer(gpucore_compiler *c, gpucore_node *node, const char *what);
 /* Writes a constant as a device holds it, into zeroed memory. */
 GPUCORE_INTERNAL void gpucore_constant_bytes(const gpucore_node *constant, unsigned char *out);
+
+/* ---- category.c ---- */
+
+/* Whether C++ takes the node for an lvalue. */
+GPUCORE_INTERNAL int gpucore_names_object(const gpucore_node *node);
+/* The same node, but no lvalue. */
+GPUCORE_INTERNAL gpucore_node *gpucore_mere_value(gpucore_compiler *c, gpucore_node *node);
+/* The node's value in a form that is no place, so that a reference to it gets a variable of its own. */
+GPUCORE_INTERNAL gpucore_node *gpucore_temporary_copy(gpucore_compiler *c, gpucore_node *node);
+/* The place that an lvalue names. */
+GPUCORE_INTERNAL gpucore_node *gpucore_place_of_object(gpucore_compiler *c, gpucore_node *node);
 
 /* ---- conversion.c ---- */
 
@@ -2672,6 +2690,9 @@ GPUCORE_INTERNAL int gpucore_sees_type(gpucore_compiler *c);
 
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_struct(gpucore_compiler *c);
 GPUCORE_INTERNAL gpucore_lang_type *gpucore_struct_new(gpucore_compiler *c, const char *name, gpucore_scope *parent);
+/* The value of a field or an element that no initialiser names. */
+GPUCORE_INTERNAL gpucore_node *gpucore_default_part(gpucore_compiler *c, const gpucore_token *token,
+                                                    const gpucore_lang_type *type, size_t position);
 /* From the `struct` of a definition to its closing brace. */
 GPUCORE_INTERNAL void gpucore_parse_struct_definition(gpucore_compiler *c, gpucore_lang_type *type);
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_enum(gpucore_compiler *c);
@@ -2760,7 +2781,7 @@ static gpucore_fit gpucore_argument_fit(gpucore_compiler *c, const gpucore_call 
     const gpucore_variable *parameter = gpucore_variable_at(&function->parameters, position);
     gpucore_node *argument = gpucore_call_argument(call, function, position);
     if (!argument) return parameter->default_argument ? GPUCORE_FIT_EXACT : GPUCORE_FIT_NONE;
-    if (parameter == function->object && !gpucore_node_is_place(argument))
+    if (parameter == function->object && !gpucore_names_object(argument))
         return parameter->type->base->qualifiers ? GPUCORE_FIT_QUALIFIED : GPUCORE_FIT_EXACT;
     return gpucore_check_fit(c, argument, parameter->type);
 }
@@ -2877,13 +2898,14 @@ static gpucore_node *gpucore_call_function(gpucore_compiler *c, const gpucore_ca
         const gpucore_variable *parameter = gpucore_variable_at(&function->parameters, i);
         gpucore_node *argument = gpucore_call_argument(call, function, i);
         if (!argument) argument = gpucore_function_default_argument(c, function, parameter);
-        int is_temporary_object = parameter == function->object && !gpucore_node_is_place(argument);
+        int is_temporary_object = parameter == function->object && !gpucore_names_object(argument);
         gpucore_list_add(c, &arguments,
-                         is_temporary_object ? argument : gpucore_check_convert(c, argument, parameter->type));
+                         is_temporary_object ? gpucore_temporary_copy(c, argument)
+                                             : gpucore_check_convert(c, argument, parameter->type));
         writes |= parameter->type->base && !(parameter->type->base->qualifiers & GPUCORE_CONST);
     }
     if (function->result->kind == GPUCORE_TYPE_REFERENCE && function->has_object &&
-        !gpucore_node_is_place(call->object))
+        !gpucore_node_is_place(gpucore_node_at(&arguments, 0)))
         gpucore_reject(c, call->token, "this would refer into a temporary; copy the object to a variable");
     if (function->result->kind == GPUCORE_TYPE_AUTO) function = gpucore_function_define(c, function, call->token);
     if (function->result->kind == GPUCORE_TYPE_AUTO)
@@ -2992,6 +3014,53 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_own_conversion(gpucore_compiler *c,
             gpucore_list_add(c, &fitting, viable.items[i]);
     }
     return fitting.count ? gpucore_call_best(c, &call, &fitting) : node;
+}
+
+/* ======== src/lang/check/category.c ======== */
+/* C++ tells expressions that name an object from those that are mere values. The tree draws that line elsewhere:
+ * `(int)x` is the node of `x`, and `c ? a : b` is no place. References and methods must follow C++. */
+
+GPUCORE_INTERNAL int gpucore_names_object(const gpucore_node *node) {
+    if (node->is_mere_value || node->is_postfix) return 0;
+    switch (node->kind) {
+    case GPUCORE_NODE_VARIABLE:
+    case GPUCORE_NODE_DEREFERENCE:
+    case GPUCORE_NODE_ASSIGN: return 1;
+    case GPUCORE_NODE_MEMBER:
+    case GPUCORE_NODE_INDEX: return gpucore_names_object(node->operands[0]);
+    case GPUCORE_NODE_COMMA: return gpucore_names_object(node->operands[1]);
+    case GPUCORE_NODE_SELECT: return gpucore_names_object(node->operands[1]) && gpucore_names_object(node->operands[2]);
+    default: return 0;
+    }
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_mere_value(gpucore_compiler *c, gpucore_node *node) {
+    if (!gpucore_names_object(node)) return node;
+    node = gpucore_node_copy(c, node);
+    node->is_mere_value = 1;
+    return node;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_temporary_copy(gpucore_compiler *c, gpucore_node *node) {
+    if (!gpucore_node_is_place(node)) return node;
+    return gpucore_node_new(c, GPUCORE_NODE_COMMA, node->token, gpucore_type_plain(c, node->type),
+                            gpucore_node_zero(c, node->token, gpucore_type_basic(GPUCORE_TYPE_INT)), node, NULL);
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_place_of_object(gpucore_compiler *c, gpucore_node *node) {
+    if (gpucore_node_is_place(node)) return node;
+    const gpucore_token *token = node->token;
+    gpucore_node **operands = node->operands;
+    if (node->kind == GPUCORE_NODE_MEMBER)
+        return gpucore_check_member(c, token, gpucore_place_of_object(c, operands[0]), node->as.field);
+    if (node->kind == GPUCORE_NODE_INDEX)
+        return gpucore_check_index(c, token, gpucore_place_of_object(c, operands[0]), operands[1]);
+    if (node->kind != GPUCORE_NODE_SELECT)
+        gpucore_reject(c, token, "cannot refer to the result of an assignment or a comma; make that a statement");
+
+    gpucore_node *first = gpucore_check_address(c, token, gpucore_place_of_object(c, operands[1]));
+    gpucore_node *second = gpucore_check_address(c, token, gpucore_place_of_object(c, operands[2]));
+    return gpucore_check_dereference(c, token, gpucore_check_select(c, token, operands[0], first, second));
 }
 
 /* ======== src/lang/check/constant.c ======== */
@@ -3315,7 +3384,8 @@ GPUCORE_INTERNAL void gpucore_check_may_change(gpucore_node *place) {
 }
 
 GPUCORE_INTERNAL gpucore_node *gpucore_check_value(gpucore_compiler *c, gpucore_node *node) {
-    if (node->kind == GPUCORE_NODE_STRING) gpucore_reject(c, node->token, "a string can only be an argument of printf");
+    if (node->kind == GPUCORE_NODE_STRING)
+        gpucore_reject(c, node->token, "a string can only initialise a char array, or be an argument of printf");
     if (node->kind == GPUCORE_NODE_BRACES) gpucore_reject(c, node->token, "a list in braces needs a type here");
     if (node->kind == GPUCORE_NODE_FUNCTION_NAME) gpucore_reject(c, node->token, GPUCORE_NO_FUNCTION_POINTERS);
     if (node->type->kind == GPUCORE_TYPE_ARRAY) {
@@ -3350,8 +3420,8 @@ static gpucore_fit gpucore_pointer_fit(const gpucore_lang_type *from, const gpuc
 }
 
 static int gpucore_binds_directly(const gpucore_node *node, const gpucore_lang_type *referent) {
-    return gpucore_node_is_place(node) && gpucore_type_same(node->type, referent) &&
-           !gpucore_drops_qualifiers(node->type, referent);
+    return gpucore_type_same(node->type, referent) && !gpucore_drops_qualifiers(node->type, referent) &&
+           gpucore_names_object(node);
 }
 
 GPUCORE_INTERNAL gpucore_fit gpucore_check_fit(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type) {
@@ -3408,16 +3478,14 @@ static gpucore_node *gpucore_convert_scalar(gpucore_compiler *c, gpucore_node *n
         c, gpucore_node_new(c, GPUCORE_NODE_CONVERT, token, gpucore_type_plain(c, type), node, NULL, NULL));
 }
 
-/* The parts from `first` on are about to become zero. */
-static void gpucore_require_plain_parts(gpucore_compiler *c, const gpucore_token *token, const gpucore_lang_type *type,
-                                        size_t first) {
-    for (size_t i = first; gpucore_type_needs_construction(type) && i < gpucore_type_part_count(type); i++)
-        if (type->kind == GPUCORE_TYPE_ARRAY ||
-            ((const gpucore_field *)type->record->fields.items[i])->needs_construction)
-            gpucore_reject(
-                c, token,
-                "default values and default constructors of members are not supported; give every part of '%s' a value",
-                gpucore_type_describe(c, type));
+/* The parts that are not given are zero, unless some have default values or constructors. */
+static gpucore_node *gpucore_complete_aggregate(gpucore_compiler *c, const gpucore_token *token,
+                                                const gpucore_lang_type *type, gpucore_lang_list *parts) {
+    gpucore_nest(c, token, 1);
+    while (gpucore_type_needs_construction(type) && (size_t)parts->count < gpucore_type_part_count(type))
+        gpucore_list_add(c, parts, gpucore_default_part(c, token, type, (size_t)parts->count));
+    gpucore_nest(c, token, -1);
+    return gpucore_node_of_list(c, GPUCORE_NODE_AGGREGATE, token, gpucore_type_plain(c, type), parts);
 }
 
 /* Takes items from `*next` on. An inner aggregate without braces of its own takes as many as it needs. */
@@ -3439,8 +3507,7 @@ static gpucore_node *gpucore_fill_aggregate(gpucore_compiler *c, const gpucore_n
         }
     }
     if (is_open) type = gpucore_type_array(c, braces->token, type->base, (uint64_t)parts.count);
-    gpucore_require_plain_parts(c, braces->token, type, (size_t)parts.count);
-    return gpucore_node_of_list(c, GPUCORE_NODE_AGGREGATE, braces->token, gpucore_type_plain(c, type), &parts);
+    return gpucore_complete_aggregate(c, braces->token, type, &parts);
 }
 
 static gpucore_node *gpucore_convert_braces(gpucore_compiler *c, gpucore_node *braces, const gpucore_lang_type *type) {
@@ -3449,14 +3516,11 @@ static gpucore_node *gpucore_convert_braces(gpucore_compiler *c, gpucore_node *b
     int is_copy = braces->count == 1 && gpucore_type_same(braces->operands[0]->type, type);
     if (gpucore_has_constructors(type) && !is_copy && (braces->count || type->record->needs_construction))
         return gpucore_check_construction(c, braces->token, type, braces->operands, braces->count);
-    if (!braces->count) {
-        gpucore_require_plain_parts(c, braces->token, type, 0);
-        return gpucore_node_zero(c, braces->token, type);
-    }
+    if (!braces->count && !gpucore_type_needs_construction(type)) return gpucore_node_zero(c, braces->token, type);
     int used = 1;
     gpucore_node *value;
     if (!gpucore_type_is_aggregate(type) || is_copy) {
-        value = gpucore_check_convert(c, braces->operands[0], type);
+        value = gpucore_mere_value(c, gpucore_check_convert(c, braces->operands[0], type));
     } else {
         used = 0;
         value = gpucore_fill_aggregate(c, braces, &used, type);
@@ -3469,14 +3533,17 @@ static gpucore_node *gpucore_convert_braces(gpucore_compiler *c, gpucore_node *b
 
 static gpucore_node *gpucore_bind_reference(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type) {
     if (gpucore_binds_directly(node, type->base)) {
+        /* Reading a copy of `c ? a : b` lets the two lie in different kinds of memory. */
+        if (!(type->base->qualifiers & GPUCORE_CONST) || type->base->kind == GPUCORE_TYPE_ARRAY)
+            node = gpucore_place_of_object(c, node);
         gpucore_check_may_change(node);
         return node;
     }
     if (gpucore_check_fit(c, node, type) == GPUCORE_FIT_NONE)
         gpucore_reject(c, node->token, "a reference to '%s' cannot bind to %s of type '%s'",
-                       gpucore_type_describe(c, type->base), gpucore_node_is_place(node) ? "a value" : "a temporary",
+                       gpucore_type_describe(c, type->base), gpucore_names_object(node) ? "a value" : "a temporary",
                        gpucore_type_describe(c, node->type));
-    return gpucore_check_convert(c, node, type->base);
+    return gpucore_temporary_copy(c, gpucore_check_convert(c, node, type->base));
 }
 
 GPUCORE_INTERNAL gpucore_node *gpucore_check_convert(gpucore_compiler *c, gpucore_node *node,
@@ -3520,7 +3587,8 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_cast(gpucore_compiler *c, const gpu
     if (gpucore_has_constructors(type) && !gpucore_type_same(node->type, type))
         return gpucore_check_construction(c, token, type, &node, 1);
     node = gpucore_check_own_conversion(c, gpucore_check_value(c, node), type);
-    if (gpucore_check_fit(c, node, type) != GPUCORE_FIT_NONE) return gpucore_convert_scalar(c, node, type);
+    if (gpucore_check_fit(c, node, type) != GPUCORE_FIT_NONE)
+        return gpucore_mere_value(c, gpucore_convert_scalar(c, node, type));
     if (type->kind == GPUCORE_TYPE_POINTER &&
         (node->type->kind == GPUCORE_TYPE_POINTER || gpucore_type_is_integer(node->type)))
         return gpucore_cast_pointer(c, token, node, type);
@@ -3574,7 +3642,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_unary(gpucore_compiler *c, const gp
         gpucore_reject(c, token, "invalid argument type '%s' to unary expression",
                        gpucore_type_describe(c, operand->type));
     const gpucore_lang_type *type = gpucore_type_promoted(operand->type);
-    if (op == GPUCORE_OPERATOR_PLUS) return gpucore_promote(c, operand);
+    if (op == GPUCORE_OPERATOR_PLUS) return gpucore_mere_value(c, gpucore_promote(c, operand));
     gpucore_node *node = gpucore_node_new(c, GPUCORE_NODE_UNARY, token, gpucore_working_type(type),
                                           gpucore_check_convert(c, operand, gpucore_working_type(type)), NULL, NULL);
     node->op = op;
@@ -3675,7 +3743,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_member(gpucore_compiler *c, const g
         field->position < object->count && gpucore_type_is_arithmetic(field->type)) {
         gpucore_node *part = gpucore_node_copy(c, object->operands[field->position]);
         part->token = token;
-        return part;
+        return gpucore_mere_value(c, part);
     }
     gpucore_node *node =
         gpucore_node_new(c, GPUCORE_NODE_MEMBER, token,
@@ -3741,7 +3809,9 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_select(gpucore_compiler *c, const g
             gpucore_check_select(c, token, condition, gpucore_check_comma(c, a, zero), gpucore_check_comma(c, b, zero)),
             type);
     }
-    return gpucore_fold(c, gpucore_node_new(c, GPUCORE_NODE_SELECT, token, type, condition, a, b));
+    gpucore_node *node = gpucore_node_new(c, GPUCORE_NODE_SELECT, token, type, condition, a, b);
+    if (condition->kind != GPUCORE_NODE_CONSTANT || gpucore_names_object(node)) return gpucore_fold(c, node);
+    return gpucore_mere_value(c, gpucore_fold(c, node));
 }
 
 /* `a` may be NULL. */
@@ -3926,6 +3996,9 @@ GPUCORE_INTERNAL const char *gpucore_literal_contents(gpucore_compiler *c, const
 GPUCORE_INTERNAL const char *gpucore_literal_unescape(gpucore_compiler *c, const gpucore_token *token,
                                                       const char *contents);
 /* The shortest decimal form that reads back as this finite number, without a suffix. */
+/* Adds a constant for each of the string's characters. */
+GPUCORE_INTERNAL void gpucore_literal_add_letters(gpucore_compiler *c, const gpucore_token *token,
+                                                  gpucore_lang_list *letters);
 GPUCORE_INTERNAL const char *gpucore_literal_spell_real(gpucore_compiler *c, double value, int is_float);
 
 #endif
@@ -4287,6 +4360,10 @@ typedef struct gpucore_lang_module {
     unsigned capabilities; /* that it needs */
 } gpucore_lang_module;
 
+static inline int gpucore_straightens_barriers(const gpucore_compiler *c) {
+    return c->request->device.needs_straight_barriers && !c->request->allows_native;
+}
+
 /* ---- region.c ---- */
 
 GPUCORE_INTERNAL gpucore_lang_region *gpucore_region_new(gpucore_compiler *c, gpucore_space space);
@@ -4626,7 +4703,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_lang_visit_entries(const gpucore_lang_re
 /* OpenCL and Vulkan want all of a block's threads at each barrier, and promise nothing about warps. NVIDIA's and AMD's
  * own compilers let threads return early, and need none of this. */
 
-/* Older kernels pass values within a warp through volatile shared memory, trusting its threads to keep in step.
+/* Older kernels pass values within a warp through volatile memory, trusting its threads to keep in step.
  * So all of them read before any stores, and all store before any reads again. */
 static void gpucore_add_stepped_store(gpucore_lang_module *module, gpucore_lang_function *function,
                                       gpucore_lang_list *statements, gpucore_node *store) {
@@ -4641,9 +4718,9 @@ static void gpucore_add_stepped_store(gpucore_lang_module *module, gpucore_lang_
                      gpucore_specialise_builtin_call(module, function, store->token, "__syncwarp", NULL));
 }
 
-static int gpucore_is_volatile_shared(gpucore_compiler *c, const gpucore_node *node) {
+static int gpucore_is_volatile_memory(gpucore_compiler *c, const gpucore_node *node) {
     return node->type->qualifiers & GPUCORE_VOLATILE && gpucore_node_is_place(node) &&
-           gpucore_region_space(gpucore_region_of_place(c, node)) == GPUCORE_SPACE_SHARED;
+           gpucore_region_space(gpucore_region_of_place(c, node)) != GPUCORE_SPACE_PRIVATE;
 }
 
 /* Splits a statement at its commas, and takes the stores out of `a = b = c`. */
@@ -4653,10 +4730,10 @@ static void gpucore_add_stepped(gpucore_lang_module *module, gpucore_lang_functi
     if (node->kind == GPUCORE_NODE_COMMA) {
         gpucore_add_stepped(module, function, statements, node->operands[0]);
         gpucore_add_stepped(module, function, statements, node->operands[1]);
-    } else if (node->kind == GPUCORE_NODE_ASSIGN && gpucore_is_volatile_shared(c, node->operands[0])) {
+    } else if (node->kind == GPUCORE_NODE_ASSIGN && gpucore_is_volatile_memory(c, node->operands[0])) {
         gpucore_add_stepped_store(module, function, statements, node);
     } else if (node->kind == GPUCORE_NODE_ASSIGN && node->operands[1]->kind == GPUCORE_NODE_ASSIGN &&
-               gpucore_is_volatile_shared(c, node->operands[1]->operands[0]) &&
+               gpucore_is_volatile_memory(c, node->operands[1]->operands[0]) &&
                !gpucore_node_has_effects(node->operands[1]->operands[0])) {
         gpucore_add_stepped_store(module, function, statements, node->operands[1]);
         gpucore_list_add(
@@ -4679,6 +4756,30 @@ static gpucore_node *gpucore_keep_in_step(gpucore_lang_module *module, gpucore_l
     gpucore_lang_list statements = {NULL, 0, 0};
     for (int i = 0; i < node->count; i++) gpucore_add_stepped(module, function, &statements, node->operands[i]);
     return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, node->token, NULL, &statements);
+}
+
+static void gpucore_add_meeting(gpucore_compiler *c, gpucore_lang_list *statements) {
+    const gpucore_node *last = gpucore_node_at(statements, statements->count - 1);
+    if (last->kind == GPUCORE_NODE_NATIVE && last->own_traits & GPUCORE_TRAIT_BARRIER) return;
+    gpucore_list_add(c, statements, gpucore_check_builtin_call(c, last->token, "__shared_barrier", NULL, NULL));
+}
+
+/* A loop that may not run is a branch too. PoCL gets it right if the threads meet at the end of its body, and after it.
+ */
+static gpucore_node *gpucore_close_loops(gpucore_compiler *c, gpucore_node *block, int is_loop_body) {
+    if (block->kind != GPUCORE_NODE_BLOCK || !(block->traits & GPUCORE_TRAIT_BARRIER)) return block;
+    gpucore_lang_list statements = {NULL, 0, 0};
+    for (int i = 0; i < block->count; i++) {
+        gpucore_node *statement = gpucore_close_loops(c, block->operands[i], 0);
+        gpucore_list_add(c, &statements, statement);
+        int is_loop = statement->kind == GPUCORE_NODE_LOOP || statement->kind == GPUCORE_NODE_DO;
+        /* A masked loop has no condition: every block enters it, and leaves it just after a barrier. */
+        if (!is_loop || !statement->operands[0] || !(statement->traits & GPUCORE_TRAIT_BARRIER)) continue;
+        statement->operands[2] = gpucore_close_loops(c, statement->operands[2], 1);
+        gpucore_add_meeting(c, &statements);
+    }
+    if (is_loop_body) gpucore_add_meeting(c, &statements);
+    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, block->token, NULL, &statements);
 }
 
 /* ---- Tidying up after new calls and parameters ---- */
@@ -4739,6 +4840,7 @@ GPUCORE_INTERNAL void gpucore_converge(gpucore_lang_module *module) {
     for (int i = module->functions.count - 1; i >= 0; i--) {
         gpucore_lang_function *function = (gpucore_lang_function *)module->functions.items[i];
         if (!(function->traits & GPUCORE_TRAIT_LOCKSTEP)) gpucore_predicate(module, function);
+        if (gpucore_straightens_barriers(c)) function->body = gpucore_close_loops(c, function->body, 0);
     }
     gpucore_relink_all(module);
 }
@@ -5752,10 +5854,17 @@ GPUCORE_INTERNAL gpucore_node *gpucore_specialise_builtin_call(gpucore_lang_modu
     return gpucore_specialise_call(module, call);
 }
 
+/* Declares a local that starts as the argument, and returns it. */
+static gpucore_node *gpucore_own_copy(gpucore_compiler *c, gpucore_lang_list *statements, gpucore_node *argument) {
+    gpucore_variable *copy = gpucore_variable_like(c, argument->as.variable, argument->type);
+    gpucore_list_add(c, statements, gpucore_node_declare(c, copy, argument));
+    return gpucore_node_variable(c, argument->token, copy);
+}
+
 GPUCORE_INTERNAL void gpucore_specialise(gpucore_lang_module *module, gpucore_lang_function *kernel) {
     gpucore_compiler *c = module->compiler;
     gpucore_bindings bindings = {{NULL, 0, 0}, {NULL, 0, 0}, 0};
-    gpucore_lang_list meanings = {NULL, 0, 0};
+    gpucore_lang_list meanings = {NULL, 0, 0}, statements = {NULL, 0, 0};
     c->latest = kernel->token;
     for (int i = 0; i < kernel->parameters.count; i++) {
         const gpucore_variable *parameter = gpucore_variable_at(&kernel->parameters, i);
@@ -5774,9 +5883,15 @@ GPUCORE_INTERNAL void gpucore_specialise(gpucore_lang_module *module, gpucore_la
                 type->qualifiers & GPUCORE_RESTRICT && type->base->qualifiers == GPUCORE_CONST;
         }
         gpucore_check_capabilities(module, meaning);
+        if (c->request->device.shares_struct_arguments && type->kind == GPUCORE_TYPE_STRUCT && parameter->is_changed &&
+            !(type->qualifiers & GPUCORE_CONST))
+            meaning = gpucore_own_copy(c, &statements, meaning);
         gpucore_list_add(c, &meanings, meaning);
     }
     module->kernel = gpucore_make_copy(module, kernel, &meanings, &bindings.variables);
+    const gpucore_node *body = module->kernel->body;
+    for (int i = 0; i < body->count; i++) gpucore_list_add(c, &statements, body->operands[i]);
+    module->kernel->body = gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, body->token, NULL, &statements);
     module->kernel->max_threads = kernel->max_threads;
     module->kernel->min_blocks = kernel->min_blocks;
     gpucore_require_f64(module);
@@ -5835,9 +5950,17 @@ static unsigned gpucore_varying_jumps(gpucore_compiler *c, const gpucore_node *s
     return jumps;
 }
 
-/* Whether the node's parts may be run by only some of the threads that reach it. */
+/* Counting only the inner loops that hold barriers. */
+static int gpucore_is_innermost_loop(const gpucore_node *node) {
+    for (int i = 0; i < node->count; i++)
+        if (node->operands[i] && node->operands[i]->traits & GPUCORE_TRAIT_BARRIER_LOOP) return 0;
+    return node->kind == GPUCORE_NODE_LOOP || node->kind == GPUCORE_NODE_DO;
+}
+
+/* Whether the node's parts may be run by only some of the threads that reach it, or must be treated so. */
 static int gpucore_splits_threads(gpucore_compiler *c, const gpucore_node *node) {
     if (!gpucore_is_branching(node)) return 0;
+    if (gpucore_straightens_barriers(c) && !gpucore_is_innermost_loop(node)) return 1;
     return gpucore_is_varying(c, node->operands[0]) ||
            (gpucore_jumps_caught_by(node) && gpucore_varying_jumps(c, node->operands[node->count - 1]));
 }
@@ -5961,7 +6084,7 @@ GPUCORE_INTERNAL void gpucore_install_keywords(gpucore_compiler *c) {
         {GPUCORE_KEYWORD_BASIC, GPUCORE_TYPE_AUTO, "auto"},
         {GPUCORE_KEYWORD_BASIC, GPUCORE_WORD_SIGNED, "signed"},
         {GPUCORE_KEYWORD_BASIC, GPUCORE_WORD_UNSIGNED, "unsigned"},
-        {GPUCORE_KEYWORD_QUALIFIER, GPUCORE_CONST, "const"},
+        {GPUCORE_KEYWORD_QUALIFIER, GPUCORE_CONST, "const __const__"},
         {GPUCORE_KEYWORD_QUALIFIER, GPUCORE_VOLATILE, "volatile __volatile__"},
         {GPUCORE_KEYWORD_QUALIFIER, GPUCORE_RESTRICT, "__restrict__ __restrict"},
         {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_TYPEDEF, "typedef"},
@@ -6093,11 +6216,24 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_deduce_auto(gpucore_compiler *
 
 /* ---- Variables ---- */
 
+static gpucore_node *gpucore_parse_letters(gpucore_compiler *c) {
+    const gpucore_token *token = c->at.token;
+    gpucore_lang_list letters = {NULL, 0, 0};
+    while (c->at.token->kind == GPUCORE_TOKEN_STRING) gpucore_literal_add_letters(c, gpucore_take(c), &letters);
+    gpucore_list_add(c, &letters, gpucore_node_zero(c, token, gpucore_type_basic(GPUCORE_TYPE_CHAR)));
+    return gpucore_node_of_list(c, GPUCORE_NODE_BRACES, token, NULL, &letters);
+}
+
 /* NULL if the variable starts undefined. */
 static gpucore_node *gpucore_parse_initialiser(gpucore_compiler *c, const gpucore_token *name,
                                                const gpucore_lang_type *type, unsigned flags) {
     if (type->kind == GPUCORE_TYPE_STRUCT && gpucore_sees(c, "(")) return gpucore_parse_construction(c, name, type);
-    if (gpucore_sees(c, "{") || gpucore_accept(c, "=")) return gpucore_parse_assignment(c);
+    if (gpucore_sees(c, "{") || gpucore_accept(c, "=")) {
+        int holds_text = type->kind == GPUCORE_TYPE_ARRAY &&
+                         (type->base->kind == GPUCORE_TYPE_CHAR || type->base->kind == GPUCORE_TYPE_UCHAR);
+        return holds_text && c->at.token->kind == GPUCORE_TOKEN_STRING ? gpucore_parse_letters(c)
+                                                                       : gpucore_parse_assignment(c);
+    }
     if (!gpucore_accept(c, "("))
         return gpucore_type_needs_construction(type) && !(flags & GPUCORE_FLAG_SHARED)
                    ? gpucore_node_of_list(c, GPUCORE_NODE_BRACES, name, NULL, NULL)
@@ -6180,11 +6316,21 @@ static gpucore_node *gpucore_define_variable(gpucore_compiler *c, gpucore_variab
     return gpucore_node_variable(c, variable->token, variable);
 }
 
+/* A reference variable must see later changes to its object, so no copy will do. */
+static gpucore_node *gpucore_lasting_referent(gpucore_compiler *c, gpucore_node *initialiser) {
+    const gpucore_node *root = gpucore_node_root(initialiser);
+    if (root->kind == GPUCORE_NODE_CALL && root->as.function->returns_copy)
+        gpucore_reject(c, root->token, "cannot keep the const reference that '%s' returns; keep a copy instead",
+                       root->as.function->name->text);
+    return gpucore_names_object(initialiser) ? gpucore_place_of_object(c, initialiser) : initialiser;
+}
+
 static void gpucore_parse_variable(gpucore_compiler *c, const gpucore_specifiers *specifiers, const gpucore_token *name,
                                    const gpucore_lang_type *type, gpucore_lang_list *statements) {
     if (specifiers->flags & GPUCORE_FLAG_CONSTEXPR) type = gpucore_type_qualified(c, type, GPUCORE_CONST);
     gpucore_node *initialiser = gpucore_parse_initialiser(c, name, type, specifiers->flags);
     if (initialiser) {
+        if (type->kind == GPUCORE_TYPE_REFERENCE) initialiser = gpucore_lasting_referent(c, initialiser);
         type = gpucore_deduce_auto(c, type, initialiser);
         initialiser = gpucore_check_convert(c, initialiser, type);
         if (type->kind == GPUCORE_TYPE_ARRAY) type = gpucore_type_qualified(c, initialiser->type, type->qualifiers);
@@ -6617,7 +6763,10 @@ static gpucore_node *gpucore_parse_prefixed(gpucore_compiler *c) {
         if (gpucore_accept(c, gpucore_operator_text((gpucore_operator)op)))
             return gpucore_check_unary(c, token, (gpucore_operator)op, gpucore_parse_unary(c));
     if (gpucore_accept(c, "*")) return gpucore_check_dereference(c, token, gpucore_parse_unary(c));
-    if (gpucore_accept(c, "&")) return gpucore_check_address(c, token, gpucore_parse_unary(c));
+    if (gpucore_accept(c, "&")) {
+        gpucore_node *operand = gpucore_parse_unary(c), *call = gpucore_check_overloaded(c, token, "&", operand, NULL);
+        return call ? call : gpucore_check_address(c, token, operand);
+    }
     if (gpucore_accept(c, "++") || gpucore_accept(c, "--"))
         return gpucore_check_increment(c, token, gpucore_parse_unary(c), 0);
 
@@ -6704,7 +6853,11 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_assignment(gpucore_compiler *c) {
 
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_expression(gpucore_compiler *c) {
     gpucore_node *node = gpucore_parse_assignment(c);
-    while (gpucore_accept(c, ",")) node = gpucore_check_comma(c, node, gpucore_parse_assignment(c));
+    while (gpucore_sees(c, ",")) {
+        const gpucore_token *token = gpucore_take(c);
+        gpucore_node *next = gpucore_parse_assignment(c), *call = gpucore_check_overloaded(c, token, ",", node, next);
+        node = call ? call : gpucore_check_comma(c, node, next);
+    }
     return node;
 }
 
@@ -6822,9 +6975,9 @@ static gpucore_lang_function *gpucore_parse_signature(gpucore_compiler *c, gpuco
         gpucore_reject(c, function->token, "a function cannot return '%s'", gpucore_type_describe(c, result));
     const gpucore_lang_type *referent =
         result->kind == GPUCORE_TYPE_REFERENCE && !function->has_object ? result->base : NULL;
-    int is_copied = referent && referent->qualifiers & GPUCORE_CONST &&
-                    referent->kind != GPUCORE_TYPE_ARRAY; /* it may be a temporary */
-    function->result = gpucore_type_plain(c, is_copied ? referent : result);
+    function->returns_copy = referent && referent->qualifiers & GPUCORE_CONST &&
+                             referent->kind != GPUCORE_TYPE_ARRAY; /* it may be a temporary */
+    function->result = gpucore_type_plain(c, function->returns_copy ? referent : result);
     function->max_threads = specifiers.max_threads;
     function->min_blocks = specifiers.min_blocks;
     function->traits = specifiers.traits;
@@ -6919,14 +7072,15 @@ static gpucore_node *gpucore_parse_constructor_body(gpucore_compiler *c, gpucore
     for (int i = 0; i < fields->count; i++) {
         const gpucore_field *field = (const gpucore_field *)fields->items[i];
         gpucore_spend(c, (size_t)unread);
-        c->at.token = gpucore_find_initialiser(declaration, field);
-        if (!c->at.token && !field->needs_construction) continue;
-        if (!c->at.token || field->type->kind == GPUCORE_TYPE_ARRAY)
-            gpucore_reject(c, token, "this constructor must initialise '%s' itself, and an array in its body",
-                           field->name->text);
-        gpucore_node *value = gpucore_parse_construction(c, c->at.token, field->type);
+        const gpucore_token *given = gpucore_find_initialiser(declaration, field);
+        if (!given && !field->needs_construction) continue;
+        if (field->type->kind == GPUCORE_TYPE_ARRAY)
+            gpucore_reject(c, token, "a constructor can only initialise the array '%s' in its body", field->name->text);
+        unread -= given != NULL;
+        c->at.token = given ? given : declaration->body;
+        gpucore_node *value = given ? gpucore_parse_construction(c, given, field->type)
+                                    : gpucore_default_part(c, token, function->result, (size_t)i);
         gpucore_list_add(c, &statements, gpucore_node_assign(c, gpucore_check_member(c, token, self, field), value));
-        unread--;
     }
     if (unread) gpucore_reject(c, token, "a constructor can only initialise its own members");
     c->at.token = declaration->body;
@@ -7460,8 +7614,11 @@ static void gpucore_parse_fields(gpucore_compiler *c, gpucore_lang_type *type, s
         field->type = gpucore_parse_declarator(c, specifiers.type, &name);
         gpucore_parse_attributes(c, &own);
         if (gpucore_sees(c, ":")) gpucore_reject(c, c->at.token, "bit-fields are not supported; use shifts and masks");
-        field->needs_construction = gpucore_sees(c, "=") || gpucore_sees(c, "{");
-        if (field->needs_construction) c->at.token = gpucore_skip_item(c, c->at.token);
+        if (gpucore_accept(c, "=") || gpucore_sees(c, "{")) {
+            field->needs_construction = 1;
+            field->default_value = c->at.token;
+            c->at.token = gpucore_skip_item(c, c->at.token);
+        }
         if (!name) gpucore_reject_expected(c, "a member's name");
         if (!field->type->size || field->type->kind == GPUCORE_TYPE_REFERENCE)
             gpucore_reject(c, name, "a member cannot have type '%s'", gpucore_type_describe(c, field->type));
@@ -7471,6 +7628,19 @@ static void gpucore_parse_fields(gpucore_compiler *c, gpucore_lang_type *type, s
         gpucore_define(c, name, GPUCORE_SYMBOL_FIELD)->field = field;
         if (!gpucore_sees(c, ";")) gpucore_expect(c, ",");
     }
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_default_part(gpucore_compiler *c, const gpucore_token *token,
+                                                    const gpucore_lang_type *type, size_t position) {
+    const gpucore_field *field = type->record ? (const gpucore_field *)type->record->fields.items[position] : NULL;
+    const gpucore_lang_type *part = gpucore_type_part(type, position, NULL);
+    gpucore_spend(c, 4);
+    if (!field || !field->default_value)
+        return gpucore_check_convert(c, gpucore_node_of_list(c, GPUCORE_NODE_BRACES, token, NULL, NULL), part);
+    gpucore_cursor cursor = gpucore_go_to(c, field->default_value, type->record->scope);
+    gpucore_node *value = gpucore_check_convert(c, gpucore_parse_assignment(c), part);
+    gpucore_come_back(c, &cursor);
+    return value;
 }
 
 /* Copying and destroying must be plain, since the translation does both freely. */
@@ -7506,6 +7676,8 @@ static void gpucore_parse_member(gpucore_compiler *c, gpucore_lang_type *type, s
         return;
     }
     gpucore_declaration *member = gpucore_outline_declaration(c);
+    /* Every member is public anyway, so only a friend that is defined here for the device could matter. */
+    if (gpucore_token_is(member->start, "friend") && !(member->body && member->is_device)) return;
     for (const gpucore_token *token = member->start; member->parameters && token < member->parameters; token++)
         if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_REFUSED))
             gpucore_reject(c, token, "%s", token->name->keyword->refusal);
@@ -7570,7 +7742,9 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_struct(gpucore_compiler 
 static const gpucore_lang_type *gpucore_parse_enumerators(gpucore_compiler *c, const gpucore_lang_type *fixed,
                                                           gpucore_scope *outer) {
     gpucore_type_kind widest = GPUCORE_TYPE_INT;
+    gpucore_lang_list constants = {NULL, 0, 0};
     uint64_t next = 0;
+    int has_negative = 0;
     while (!gpucore_accept(c, "}")) {
         const gpucore_token *name = gpucore_expect_name(c);
         if (gpucore_accept(c, "="))
@@ -7580,12 +7754,18 @@ static const gpucore_lang_type *gpucore_parse_enumerators(gpucore_compiler *c, c
                                  : next <= UINT32_MAX                     ? GPUCORE_TYPE_UINT
                                                                           : GPUCORE_TYPE_LONG;
         if (kind > widest) widest = kind;
+        has_negative |= value < 0;
         gpucore_node *constant = gpucore_node_integer(c, name, fixed ? fixed : gpucore_type_basic(kind), next++);
         gpucore_define(c, name, GPUCORE_SYMBOL_VALUE)->value = constant;
         if (outer) gpucore_scope_add(c, outer, name, name->name, GPUCORE_SYMBOL_VALUE)->value = constant;
+        gpucore_list_add(c, &constants, constant);
         if (!gpucore_sees(c, "}")) gpucore_expect(c, ",");
     }
-    return fixed ? fixed : gpucore_type_basic(widest);
+    if (fixed) return fixed;
+    const gpucore_lang_type *type =
+        gpucore_type_basic(widest == GPUCORE_TYPE_UINT && has_negative ? GPUCORE_TYPE_LONG : widest);
+    for (int i = 0; i < constants.count; i++) gpucore_node_at(&constants, i)->type = type;
+    return type;
 }
 
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_enum(gpucore_compiler *c) {
@@ -8544,12 +8724,13 @@ static const gpucore_lang_type *gpucore_basic_type_of(gpucore_compiler *c, const
 }
 
 static const gpucore_lang_type *gpucore_parse_decltype(gpucore_compiler *c) {
-    gpucore_expect(c, "(");
+    const gpucore_token *first = gpucore_expect(c, "(") + 1;
     const gpucore_node *node = gpucore_parse_expression(c);
+    int is_enclosed = gpucore_token_is(first, "(") && first + first->span + 1 == c->at.token;
+    int is_name = !is_enclosed && (node->kind == GPUCORE_NODE_VARIABLE || node->kind == GPUCORE_NODE_MEMBER);
     gpucore_expect(c, ")");
-    if (node->kind == GPUCORE_NODE_INDEX || node->kind == GPUCORE_NODE_DEREFERENCE)
-        return gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, node->type);
-    return node->kind == GPUCORE_NODE_VARIABLE ? node->as.variable->type : node->type;
+    if (!is_name && gpucore_names_object(node)) return gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, node->type);
+    return node->kind == GPUCORE_NODE_VARIABLE && !node->is_mere_value ? node->as.variable->type : node->type;
 }
 
 static const gpucore_lang_type *gpucore_parse_named_type(gpucore_compiler *c) {
@@ -8853,6 +9034,11 @@ static gpucore_code gpucore_print_address(gpucore_printer *p, const gpucore_node
                                              place->as.field->position),
                                GPUCORE_PRECEDENCE_SUM);
     }
+    if (p->is_opencl && place->kind == GPUCORE_NODE_VARIABLE && place->type->kind == GPUCORE_TYPE_ARRAY &&
+        place->as.variable->storage == GPUCORE_STORAGE_SHARED) /* in a function, its name is a pointer parameter */
+        return gpucore_code_of(gpucore_spell(p->compiler, "(%s)%s", gpucore_print_type(p, node->type, node->region),
+                                             gpucore_print_variable_name(p, place->as.variable)),
+                               GPUCORE_PRECEDENCE_UNARY);
     const char *cast = place->type->qualifiers & GPUCORE_VOLATILE
                            ? gpucore_spell(p->compiler, "(%s)", gpucore_print_type(p, node->type, node->region))
                            : "";
@@ -8891,6 +9077,13 @@ static const char *gpucore_glsl_narrowing(gpucore_printer *p) {
                                "(launch.blocks >> 31)); }");
 }
 
+/* Mesa 26 likewise drops the rounding of an integer to a float that is then converted again. */
+static const char *gpucore_glsl_rounded(gpucore_printer *p, const gpucore_node *value) {
+    const char *name = gpucore_glsl_helper(
+        p, "rounded", "float rounded(float x) { return uintBitsToFloat(floatBitsToUint(x) | (launch.blocks >> 31)); }");
+    return gpucore_spell(p->compiler, "%s(%s)", name, gpucore_print_argument(p, value));
+}
+
 /* Mesa 22 takes a widened int, made a double, to be positive. The same zero hides where it came from. */
 static const char *gpucore_glsl_widening(gpucore_printer *p) {
     return gpucore_glsl_helper(p, "long_to_double",
@@ -8925,6 +9118,8 @@ static gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_n
             GPUCORE_PRECEDENCE_UNARY);
     if (from->type->kind == GPUCORE_TYPE_DOUBLE && node->type->kind == GPUCORE_TYPE_FLOAT)
         type = gpucore_glsl_narrowing(p);
+    if (from->type->kind == GPUCORE_TYPE_FLOAT && !c->request->allows_native)
+        return gpucore_code_primary(gpucore_spell(c, "%s(%s)", type, gpucore_glsl_rounded(p, from)));
     if (from->type->kind == GPUCORE_TYPE_LONG && node->type->kind == GPUCORE_TYPE_DOUBLE)
         type = gpucore_glsl_widening(p);
     if (gpucore_glsl_hides_bits(p, from->type) && gpucore_type_is_integer(node->type) && node->type->size < 8 &&
@@ -9747,6 +9942,10 @@ static void gpucore_glsl_declare_float_modes(gpucore_printer *p) {
     if (device->preserves_nan)
         gpucore_list_add(p->compiler, &p->globals,
                          gpucore_spell(p->compiler, form, 4466, 4461, 32, "SignedZeroInfNanPreserve"));
+    if (device->preserves_f64_nan && p->module->capabilities & GPUCORE_CAPABILITY_F64 &&
+        !p->compiler->request->allows_native)
+        gpucore_list_add(p->compiler, &p->globals,
+                         gpucore_spell(p->compiler, form, 4466, 4461, 64, "SignedZeroInfNanPreserve"));
     if (device->rounds_f16_to_even && gpucore_lines_mention(&p->functions, "float16_t"))
         gpucore_list_add(p->compiler, &p->globals, gpucore_spell(p->compiler, form, 4467, 4462, 16, "RoundingModeRTE"));
 }
@@ -10594,6 +10793,14 @@ GPUCORE_INTERNAL const char *gpucore_literal_unescape(gpucore_compiler *c, const
     char *text = (char *)gpucore_lang_allocate(c, strlen(contents) + 1), *out = text;
     while (*contents) *out++ = gpucore_literal_take_letter(c, token, &contents);
     return text;
+}
+
+GPUCORE_INTERNAL void gpucore_literal_add_letters(gpucore_compiler *c, const gpucore_token *token,
+                                                  gpucore_lang_list *letters) {
+    for (const char *text = gpucore_literal_contents(c, token); *text;)
+        gpucore_list_add(c, letters,
+                         gpucore_node_integer(c, token, gpucore_type_basic(GPUCORE_TYPE_CHAR),
+                                              (unsigned char)gpucore_literal_take_letter(c, token, &text)));
 }
 
 /* Rounds a positive number to `count` digits, and returns the power of ten of the first. */
@@ -11470,6 +11677,8 @@ GPUCORE_INTERNAL gpucore_node *gpucore_node_update(gpucore_compiler *c, gpucore_
     }
     if (node->height > GPUCORE_MAX_NESTING)
         gpucore_reject(c, node->token, "nesting is too deep; split this expression");
+    if ((node->kind == GPUCORE_NODE_LOOP || node->kind == GPUCORE_NODE_DO) && node->traits & GPUCORE_TRAIT_BARRIER)
+        node->traits |= GPUCORE_TRAIT_BARRIER_LOOP;
     return node;
 }
 
@@ -11625,6 +11834,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    operator uint3() const { return {x, y, z}; }",
         "};",
         "",
+        "#define and &&",
+        "#define or ||",
+        "#define not !",
+        "#define xor ^",
         "#define NULL 0",
         "#define CHAR_BIT 8",
         "#define SCHAR_MIN (-128)",
@@ -11826,9 +12039,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "// The standard library's differ from CUDA's in what they do with NaN.",
         "namespace std {",
-        "template <typename T> constexpr T min(T a, T b) { return b < a ? b : a; }",
-        "template <typename T> constexpr T max(T a, T b) { return a < b ? b : a; }",
-        "template <typename T> constexpr T clamp(T x, T low, T high) { return x < low ? low : high < x ? high : x; }",
+        "template <typename T> constexpr const T &min(T a, T b) { return b < a ? b : a; }",
+        "template <typename T> constexpr const T &max(T a, T b) { return a < b ? b : a; }",
+        "template <typename T> constexpr const T &clamp(T x, T low, T high) { return x < low ? low : high < x ? high : x; }",
         "template <typename T> void swap(T &a, T &b) {",
         "    T kept = a;",
         "    a = b;",
@@ -12139,6 +12352,15 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    return copysignf(__uint_as_float((size & 0x7fffff) | 0x3f000000), x);",
         "}",
         "float frexp(float x, int *exponent) { return frexpf(x, exponent); }",
+        "double frexp(double x, int *exponent) {",
+        "    *exponent = 0;",
+        "    uint64_t size = __double_as_longlong(x) & LLONG_MAX;",
+        "    if (!size || !isfinite(x)) return x;",
+        "    int shift = max(__clzll(size) - 11, 0); // of a subnormal",
+        "    size <<= shift;",
+        "    *exponent = (int)(size >> 52) - 1022 - shift;",
+        "    return copysign(__longlong_as_double(size << 12 >> 12 | 1022ull << 52), x);",
+        "}",
         "float logbf(float x) {",
         "    int exponent;",
         "    frexpf(x, &exponent);",
@@ -12203,7 +12425,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "float __erfc_inverse(float y) {",
         "    if (!(y > 0.0f)) return y == 0.0f ? INFINITY : NAN;",
         "    float x = sqrtf(-logf(y)) * 0.9f;",
-        "    for (int i = 0; i < 5; i++) x += logf(erfcf(x) / y) * erfcf(x) * expf(x * x) * 0.886226925f;",
+        "    for (int i = 0; i < 5; i++) x += logf(erfcf(x) / y) * (erfcf(x) * expf(x * x)) * 0.886226925f;",
         "    return x;",
         "}",
         "float erfinvf(float y) __spelled(\"erfinvf\", \"\") {",
@@ -12216,9 +12438,27 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "float normcdfinvf(float y) { return -1.41421356f * erfcinvf(2.0f * y); }",
         "float rcbrtf(float x) { return 1.0f / cbrtf(x); }",
         "float rhypotf(float x, float y) { return 1.0f / hypotf(x, y); }",
-        "float normcdff(float x) { return 0.5f * erfcf(x * -0.70710678f); }",
+        "",
+        "// Far out, erfc magnifies the rounding of its argument t by 2t, so what that rounding lost is made up for.",
+        "template <typename T> T __half_erfc(T t, T lost) {",
+        "    return T(0.5f) * erfc(t) * (t > 1 && t < 30 ? 1 - 2 * t * lost : 1);",
+        "}",
+        "float normcdff(float x) {",
+        "    const float scale = -0.70710677f, scale_rest = -1.21016175e-8f;",
+        "#if __GPUCORE_GLSL",
+        "    float2 t = __exact_product(x, scale);",
+        "#else",
+        "    float2 t = {__fmul_rn(x, scale), fmaf(x, scale, -__fmul_rn(x, scale))};",
+        "#endif",
+        "    return __half_erfc(t.x, t.y + x * scale_rest);",
+        "}",
         "float normcdf(float x) { return normcdff(x); }",
-        "double normcdf(double x) { return 0.5 * erfc(x * -M_SQRT1_2); }",
+        "double normcdf(double x) {",
+        "    const double scale = -M_SQRT1_2, scale_rest = 4.8336466567264567e-17;",
+        "    double t = __dmul_rn(x, scale);",
+        "    return __half_erfc(t, fma(x, scale, -t) + x * scale_rest);",
+        "}",
+        "",
         "float norm3df(float x, float y, float z) { return hypotf(hypotf(x, y), z); }",
         "void sincosf(float x, float *sine, float *cosine) { *sine = sinf(x), *cosine = cosf(x); }",
         "void sincospif(float x, float *sine, float *cosine) { *sine = sinpif(x), *cosine = cospif(x); }",
@@ -12264,6 +12504,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "double __dsub_rn(double a, double b) { return __dadd_rn(a, -b); }",
         "double __fma_rn(double a, double b, double c) { return fma(a, b, c); }",
         "double __ddiv_rn(double a, double b) { return a / b; }",
+        "double __drcp_rn(double x) { return 1 / x; }",
         "double __dsqrt_rn(double x) { return sqrt(x); }",
         "",
         "int __float2int_rn(float x) { return rintf(x); }",
@@ -12279,6 +12520,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "int __double2int_rz(double x) { return x; }",
         "int __double2int_rd(double x) { return floor(x); }",
         "int __double2int_ru(double x) { return ceil(x); }",
+        "uint __double2uint_rd(double x) { return floor(x); }",
         "float __int2float_rn(int x) { return x; }",
         "float __uint2float_rn(uint x) { return x; }",
         "float __ll2float_rn(int64_t x) { return x; }",
@@ -14773,6 +15015,8 @@ static int gpucore_cl_describe(const gpucore_cl_api *api, gpucore_cl_device_id i
     snprintf(adapter->toolchain, sizeof adapter->toolchain, "%s", version);
     gpucore_cl_describe_limits(api, id, adapter);
     gpucore_cl_describe_features(api, id, gpucore_cl_string(api, id, GPUCORE_CL_DEVICE_EXTENSIONS, &arena), adapter);
+    int is_pocl = strstr(platform, "Portable Computing Language") != NULL;
+    adapter->traits.language.needs_straight_barriers = adapter->traits.language.shares_struct_arguments = is_pocl;
     gpucore_arena_free(&arena);
     return is_usable;
 }
@@ -15799,8 +16043,8 @@ typedef struct gpucore_VkPhysicalDeviceSubgroupSizeControlProperties {
 typedef struct gpucore_VkPhysicalDeviceFloatControlsProperties {
     uint32_t sType;
     void *pNext;
-    uint32_t unused_1[3], shaderSignedZeroInfNanPreserveFloat32;
-    uint32_t unused_2[7], shaderRoundingModeRTEFloat16, unused_3[5];
+    uint32_t unused_1[3], shaderSignedZeroInfNanPreserveFloat32, shaderSignedZeroInfNanPreserveFloat64;
+    uint32_t unused_2[6], shaderRoundingModeRTEFloat16, unused_3[5];
 } gpucore_VkPhysicalDeviceFloatControlsProperties;
 
 typedef struct gpucore_VkPhysicalDeviceMaintenance3Properties {
@@ -16444,6 +16688,7 @@ static void gpucore_vk_describe_language(const gpucore_vk_facts *facts, gpucore_
         language->subgroup_size = subgroup_size;
     language->push_constant_bytes = push_bytes < GPUCORE_VK_PUSH_BYTES ? push_bytes : (uint32_t)GPUCORE_VK_PUSH_BYTES;
     language->preserves_nan = facts->floats.shaderSignedZeroInfNanPreserveFloat32 != 0;
+    language->preserves_f64_nan = facts->floats.shaderSignedZeroInfNanPreserveFloat64 != 0;
     language->rounds_f16_to_even = of_1_2[GPUCORE_VK_shaderFloat16] && facts->floats.shaderRoundingModeRTEFloat16;
 }
 
