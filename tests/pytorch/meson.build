@@ -1,13 +1,7 @@
-shared_gpucore = shared_library('gpucore', files('../../tools/implementation.c'), dependencies: gpucore_dep)
-shared_hip = shared_gpucore
-if hip_platform == 'nvidia'
-  shared_hip = shared_library(
-    'gpucore-hip',
-    files('../../tools/implementation.c'),
-    c_args: '-DGPUCORE_BACKEND=HIP',
-    dependencies: [gpucore_dep, hip_nvidia],
-  )
-endif
+shared = {}
+foreach flavour : hip_platform == 'nvidia' ? ['auto', 'hip'] : ['auto']
+  shared += {flavour: shared_library('gpucore-' + flavour, dependencies: gpucore[flavour].as_link_whole())}
+endforeach
 
 torch_python = ''
 finds_torch = 'import importlib.util, sys; sys.exit(not importlib.util.find_spec("torch"))'
@@ -18,7 +12,7 @@ foreach candidate : ['/usr/bin/python3', python.full_path()]
 endforeach
 
 foreach device : device_environments
-  command = [device, torch_python, '-B', files('agreement.py'), device == 'hip' ? shared_hip : shared_gpucore]
+  command = [device, torch_python, '-B', files('agreement.py'), shared.get(device, shared['auto'])]
   test(
     'pytorch.' + device,
     within,

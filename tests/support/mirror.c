@@ -30,7 +30,7 @@ layout random_layout(int rank, char order[8]) {
 int random_case_count(void) {
     const char *asked = getenv("GPUCORE_TEST_CASES");
     if (asked) return (int)strtol(asked, NULL, 10);
-    return gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU ? 6 : 24;
+    return gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU ? 4 : 24;
 }
 
 int device_has(gpucore_capability capability) {

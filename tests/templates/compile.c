@@ -107,6 +107,13 @@ static gpucore_config parse(const char *text) {
     return request;
 }
 
+/* The engines without matrix units are the same code everywhere, so one architecture of each vendor gets all their
+ * candidates, and the others only the first and the last. */
+static int skips_candidate(int engine, size_t position, size_t count) {
+    if (strcmp(architecture, "sm_90a") == 0 || strcmp(architecture, "gfx942") == 0) return 0;
+    return !gpucore_engine_has_matrix_units(engine) && position > 0 && position < count - 1;
+}
+
 static void every_candidate(void **state) {
     (void)state;
     size_t compiled = 0;
@@ -116,8 +123,9 @@ static void every_candidate(void **state) {
         gpucore_product weights = square_product(GPUCORE_F16, 1);
         size_t count = 0;
         for (size_t i = 0; i < engine.candidate_count; i++)
-            count += compile_product(&product, &engine.candidates[i], "NN") ||
-                     compile_product(&weights, &engine.candidates[i], "NT");
+            if (!skips_candidate(id, i, engine.candidate_count))
+                count += compile_product(&product, &engine.candidates[i], "NN") ||
+                         compile_product(&weights, &engine.candidates[i], "NT");
         if (id == amd_engine()) assert_int_equal(count, engine.candidate_count);
         compiled += count;
     }
