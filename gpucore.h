@@ -3995,10 +3995,10 @@ GPUCORE_INTERNAL gpucore_node *gpucore_literal_character(gpucore_compiler *c, co
 GPUCORE_INTERNAL const char *gpucore_literal_contents(gpucore_compiler *c, const gpucore_token *token);
 GPUCORE_INTERNAL const char *gpucore_literal_unescape(gpucore_compiler *c, const gpucore_token *token,
                                                       const char *contents);
-/* The shortest decimal form that reads back as this finite number, without a suffix. */
 /* Adds a constant for each of the string's characters. */
 GPUCORE_INTERNAL void gpucore_literal_add_letters(gpucore_compiler *c, const gpucore_token *token,
                                                   gpucore_lang_list *letters);
+/* The shortest decimal form that reads back as this finite number, without a suffix. */
 GPUCORE_INTERNAL const char *gpucore_literal_spell_real(gpucore_compiler *c, double value, int is_float);
 
 #endif
@@ -24016,6 +24016,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
 
 static inline int64_t gpucore_smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t gpucore_larger(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t gpucore_absolute(int64_t value) { return value < 0 ? -value : value; }
 static inline int64_t gpucore_divide_up(int64_t value, int64_t by) { return value / by + (value % by != 0); }
 static inline int64_t gpucore_round_up(int64_t value, int64_t to) { return gpucore_divide_up(value, to) * to; }
 static inline int gpucore_is_power_of_two(int64_t value) { return value > 0 && (value & (value - 1)) == 0; }
@@ -25667,7 +25668,7 @@ static double gpucore_depth_overshoot(const gpucore_product *product, int which)
         const gpucore_window_axis *outer = &product->window[product->window_axes - 1];
         int64_t outer_extent = product->channels_innermost ? outer->taps : product->channels;
         inner_depth = gpucore_larger(product->depth / gpucore_larger(outer_extent, 1), 1);
-        double tap_stride = (double)gpucore_larger(outer->dilation, -outer->dilation) * (double)outer->input_stride;
+        double tap_stride = (double)gpucore_absolute(outer->dilation) * (double)outer->input_stride;
         if (product->channels_innermost) stride = is_window ? tap_stride : (double)outer->filter_stride;
     }
     return (double)gpucore_divide_up(deepest_step, inner_depth) * stride;
@@ -25948,8 +25949,6 @@ GPUCORE_API gpucore_status gpucore_conv_weight_gradient(gpucore_queue *queue, gp
 /* ======== src/ops/conv_call.c ======== */
 /* From the tensors and options of a call to a convolution. */
 
-#include <string.h>
-
 static gpucore_status gpucore_conv_check_axis(const gpucore_conv_call *call, int spatial) {
     const gpucore_conv_options *options = call->options;
     if (options->stride[spatial] < 0 || options->dilation[spatial] < 0 || options->pad_before[spatial] < 0 ||
@@ -26006,13 +26005,7 @@ static gpucore_tensor gpucore_first_group(gpucore_tensor tensor, int grouped_axi
     int64_t stride = gpucore_stride_of(&tensor, grouped_axis);
     tensor.shape[grouped_axis] /= groups;
     *group_stride = groups > 1 ? tensor.shape[grouped_axis] * stride : 0;
-
-    gpucore_tensor group = tensor;
-    for (int axis = 0; is_transposed && axis < 2; axis++) {
-        group.shape[axis] = tensor.shape[1 - axis];
-        group.strides[axis] = tensor.strides[1 - axis];
-    }
-    return group;
+    return is_transposed ? gpucore_transpose(tensor, 0, 1) : tensor;
 }
 
 static gpucore_window_axis gpucore_conv_axis(const gpucore_tensor group[4], const gpucore_conv_options *options,
@@ -26062,15 +26055,14 @@ GPUCORE_INTERNAL void gpucore_conv_describe(const gpucore_conv_call *call, int m
         conv->axes[i] = gpucore_conv_axis(group, call->options, conv->axis_count - 1 - i, made);
 }
 
-static double gpucore_size_of(int64_t value) { return (double)(value < 0 ? -value : value); }
-
 /* Offsets are worked out for the padding too. */
 GPUCORE_INTERNAL int gpucore_conv_is_wide(const gpucore_convolution *conv) {
     int is_wide = conv->product.is_wide;
     for (int i = 0; i < conv->axis_count; i++) {
         const gpucore_window_axis *axis = &conv->axes[i];
         double reach = (double)(axis->outputs - 1) * (double)axis->step +
-                       (double)(axis->taps - 1) * gpucore_size_of(axis->dilation) + gpucore_size_of(axis->padding);
+                       (double)(axis->taps - 1) * (double)gpucore_absolute(axis->dilation) +
+                       (double)gpucore_absolute(axis->padding);
         is_wide |= reach * (double)gpucore_larger(axis->input_stride, 1) > 1 << 29;
     }
     return is_wide;
@@ -27285,19 +27277,26 @@ static gpucore_status gpucore_product_run_within(gpucore_queue *queue, gpucore_p
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
-                                                    const gpucore_config *request, gpucore_pass pass) {
+/* Every panel is prepared before the first is queued. */
+static gpucore_status gpucore_product_run_panels(gpucore_queue *queue, const gpucore_product *product,
+                                                 const gpucore_config *request, gpucore_pass pass, int is_prepared) {
     int64_t scratch_limit = (int64_t)gpucore_queue_scratch_limit(queue);
     gpucore_product_class problem = gpucore_product_classify(product);
     gpucore_product halves[2];
     if (gpucore_product_halve(product, &problem, scratch_limit - GPUCORE_WORKSPACE_BYTES, halves)) {
-        if (pass == GPUCORE_PASS_QUEUE) GPUCORE_TRY(gpucore_product_run(queue, product, request, GPUCORE_PASS_PREPARE));
-        GPUCORE_TRY(gpucore_product_run(queue, &halves[0], request, pass));
-        return gpucore_product_run(queue, &halves[1], request, pass);
+        if (pass == GPUCORE_PASS_QUEUE && !is_prepared)
+            GPUCORE_TRY(gpucore_product_run_panels(queue, product, request, GPUCORE_PASS_PREPARE, 0));
+        GPUCORE_TRY(gpucore_product_run_panels(queue, &halves[0], request, pass, 1));
+        return gpucore_product_run_panels(queue, &halves[1], request, pass, 1);
     }
     gpucore_status status = gpucore_product_run_within(queue, *product, problem, request, scratch_limit, pass);
     if (status != GPUCORE_ERROR_MEMORY) return status;
     return gpucore_product_run_within(queue, *product, problem, request, 0, pass);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
+                                                    const gpucore_config *request, gpucore_pass pass) {
+    return gpucore_product_run_panels(queue, product, request, pass, 0);
 }
 
 /* ======== src/ops/product_steps.c ======== */

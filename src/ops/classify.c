@@ -114,7 +114,7 @@ static double gpucore_depth_overshoot(const gpucore_product *product, int which)
         const gpucore_window_axis *outer = &product->window[product->window_axes - 1];
         int64_t outer_extent = product->channels_innermost ? outer->taps : product->channels;
         inner_depth = gpucore_larger(product->depth / gpucore_larger(outer_extent, 1), 1);
-        double tap_stride = (double)gpucore_larger(outer->dilation, -outer->dilation) * (double)outer->input_stride;
+        double tap_stride = (double)gpucore_absolute(outer->dilation) * (double)outer->input_stride;
         if (product->channels_innermost) stride = is_window ? tap_stride : (double)outer->filter_stride;
     }
     return (double)gpucore_divide_up(deepest_step, inner_depth) * stride;

@@ -1,8 +1,6 @@
 /* From the tensors and options of a call to a convolution. */
 #include "src/ops/conv.h"
 
-#include <string.h>
-
 static gpucore_status gpucore_conv_check_axis(const gpucore_conv_call *call, int spatial) {
     const gpucore_conv_options *options = call->options;
     if (options->stride[spatial] < 0 || options->dilation[spatial] < 0 || options->pad_before[spatial] < 0 ||
@@ -59,13 +57,7 @@ static gpucore_tensor gpucore_first_group(gpucore_tensor tensor, int grouped_axi
     int64_t stride = gpucore_stride_of(&tensor, grouped_axis);
     tensor.shape[grouped_axis] /= groups;
     *group_stride = groups > 1 ? tensor.shape[grouped_axis] * stride : 0;
-
-    gpucore_tensor group = tensor;
-    for (int axis = 0; is_transposed && axis < 2; axis++) {
-        group.shape[axis] = tensor.shape[1 - axis];
-        group.strides[axis] = tensor.strides[1 - axis];
-    }
-    return group;
+    return is_transposed ? gpucore_transpose(tensor, 0, 1) : tensor;
 }
 
 static gpucore_window_axis gpucore_conv_axis(const gpucore_tensor group[4], const gpucore_conv_options *options,
@@ -115,15 +107,14 @@ GPUCORE_INTERNAL void gpucore_conv_describe(const gpucore_conv_call *call, int m
         conv->axes[i] = gpucore_conv_axis(group, call->options, conv->axis_count - 1 - i, made);
 }
 
-static double gpucore_size_of(int64_t value) { return (double)(value < 0 ? -value : value); }
-
 /* Offsets are worked out for the padding too. */
 GPUCORE_INTERNAL int gpucore_conv_is_wide(const gpucore_convolution *conv) {
     int is_wide = conv->product.is_wide;
     for (int i = 0; i < conv->axis_count; i++) {
         const gpucore_window_axis *axis = &conv->axes[i];
         double reach = (double)(axis->outputs - 1) * (double)axis->step +
-                       (double)(axis->taps - 1) * gpucore_size_of(axis->dilation) + gpucore_size_of(axis->padding);
+                       (double)(axis->taps - 1) * (double)gpucore_absolute(axis->dilation) +
+                       (double)gpucore_absolute(axis->padding);
         is_wide |= reach * (double)gpucore_larger(axis->input_stride, 1) > 1 << 29;
     }
     return is_wide;

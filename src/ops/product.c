@@ -81,17 +81,24 @@ static gpucore_status gpucore_product_run_within(gpucore_queue *queue, gpucore_p
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
-                                                    const gpucore_config *request, gpucore_pass pass) {
+/* Every panel is prepared before the first is queued. */
+static gpucore_status gpucore_product_run_panels(gpucore_queue *queue, const gpucore_product *product,
+                                                 const gpucore_config *request, gpucore_pass pass, int is_prepared) {
     int64_t scratch_limit = (int64_t)gpucore_queue_scratch_limit(queue);
     gpucore_product_class problem = gpucore_product_classify(product);
     gpucore_product halves[2];
     if (gpucore_product_halve(product, &problem, scratch_limit - GPUCORE_WORKSPACE_BYTES, halves)) {
-        if (pass == GPUCORE_PASS_QUEUE) GPUCORE_TRY(gpucore_product_run(queue, product, request, GPUCORE_PASS_PREPARE));
-        GPUCORE_TRY(gpucore_product_run(queue, &halves[0], request, pass));
-        return gpucore_product_run(queue, &halves[1], request, pass);
+        if (pass == GPUCORE_PASS_QUEUE && !is_prepared)
+            GPUCORE_TRY(gpucore_product_run_panels(queue, product, request, GPUCORE_PASS_PREPARE, 0));
+        GPUCORE_TRY(gpucore_product_run_panels(queue, &halves[0], request, pass, 1));
+        return gpucore_product_run_panels(queue, &halves[1], request, pass, 1);
     }
     gpucore_status status = gpucore_product_run_within(queue, *product, problem, request, scratch_limit, pass);
     if (status != GPUCORE_ERROR_MEMORY) return status;
     return gpucore_product_run_within(queue, *product, problem, request, 0, pass);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
+                                                    const gpucore_config *request, gpucore_pass pass) {
+    return gpucore_product_run_panels(queue, product, request, pass, 0);
 }

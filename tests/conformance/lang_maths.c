@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "mirror.h"
 #include "self_checking.h"
 
 enum { COUNT = 1 << 15, MAX_FUNCTIONS = 40, PATTERNS = 1 << 16 };
@@ -250,9 +251,9 @@ static void floats_are_as_accurate_as_stated(void **state) {
     assert_accurate(&in_float, "only_in_float", only_in_float, sizeof only_in_float / sizeof *only_in_float);
 }
 
-static void skip_without(unsigned capability) {
+static void skip_without(gpucore_capability capability) {
     if (LDBL_MANT_DIG <= DBL_MANT_DIG) skip(); /* the host has nothing finer to compare with */
-    if (!(gpucore_device_describe(device)->capabilities & capability)) skip();
+    if (!device_has(capability)) skip();
 }
 
 static void basic_doubles_are_as_accurate_as_stated(void **state) {

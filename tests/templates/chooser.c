@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "gpucore.h"
+#include "layers.h"
 
 static const gpucore_device_info info = {
     .name = "a GPU", .kind = GPUCORE_DEVICE_DISCRETE, .max_threads = 1024, .compute_units = 132};
@@ -109,11 +109,6 @@ static void large_unaligned_products_are_cut_until_their_copies_fit(void **state
     }
 }
 
-static gpucore_tensor channels_last(int64_t count, int64_t channels, int64_t size) {
-    gpucore_tensor stored = gpucore_view(NULL, GPUCORE_F16, 4, (int64_t[]){count, size, size, channels});
-    return gpucore_permute(stored, (int[]){0, 3, 1, 2});
-}
-
 static void gradients_with_channels_last_move_whole_chunks_with_narrow_indices(void **state) {
     (void)state;
     for (int number = 0; number < 8; number++) {
@@ -124,9 +119,7 @@ static void gradients_with_channels_last_move_whole_chunks_with_narrow_indices(v
             {channels_last(32, 256, 56), channels_last(32, 128, 56 / stride), channels_last(128, 256, taps)},
             .options = &options,
             .groups = 1};
-        gpucore_convolution conv = {.product = plain_product(GPUCORE_F16, 0, 0, 0)};
-        memset(conv.product.sides, 0, sizeof conv.product.sides);
-        gpucore_conv_describe(&call, made, &(gpucore_tensor){0}, &conv);
+        gpucore_convolution conv = making(made, call);
         if (made == GPUCORE_X) conv = gpucore_conv_phase(&conv, 0);
         gpucore_product product = gpucore_conv_product(&conv);
         gpucore_product_class problem = gpucore_product_classify(&product);

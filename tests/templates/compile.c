@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "gpucore.h"
+#include "layers.h"
 
 static const char *architecture, *binary_folder;
 static gpucore_device_info info;
@@ -174,11 +174,6 @@ static void every_kind_of_product(void **state) {
     assert_true(compile_product(&product, &whole, "q4 row"));
 }
 
-static gpucore_tensor channels_last(int64_t count, int64_t channels, int64_t size) {
-    gpucore_tensor stored = gpucore_view(NULL, GPUCORE_F16, 4, (int64_t[]){count, size, size, channels});
-    return gpucore_permute(stored, (int[]){0, 3, 1, 2});
-}
-
 /* 32 images of 56 x 56, through 3 x 3 filters. */
 static gpucore_conv_call layer(int64_t channels, int64_t filters, int64_t groups, int stride) {
     static const gpucore_conv_options by_stride[] = {{.pad_before = {1, 1}, .pad_after = {1, 1}},
@@ -187,13 +182,6 @@ static gpucore_conv_call layer(int64_t channels, int64_t filters, int64_t groups
                                 channels_last(filters, channels / groups, 3)},
                                .options = &by_stride[stride - 1],
                                .groups = groups};
-}
-
-static gpucore_convolution making(int tensor, gpucore_conv_call call) {
-    gpucore_convolution conv = {.product = {.alpha = 1, .bias_operand = GPUCORE_B}};
-    for (int which = GPUCORE_A; which <= GPUCORE_C; which++) conv.product.tensors[which].type = GPUCORE_F16;
-    gpucore_conv_describe(&call, tensor, &(gpucore_tensor){0}, &conv);
-    return conv;
 }
 
 static void compile_convolution(gpucore_convolution conv, const char *config, const char *kind) {

@@ -72,10 +72,10 @@ GPUCORE_INTERNAL gpucore_node *gpucore_literal_character(gpucore_compiler *c, co
 GPUCORE_INTERNAL const char *gpucore_literal_contents(gpucore_compiler *c, const gpucore_token *token);
 GPUCORE_INTERNAL const char *gpucore_literal_unescape(gpucore_compiler *c, const gpucore_token *token,
                                                       const char *contents);
-/* The shortest decimal form that reads back as this finite number, without a suffix. */
 /* Adds a constant for each of the string's characters. */
 GPUCORE_INTERNAL void gpucore_literal_add_letters(gpucore_compiler *c, const gpucore_token *token,
                                                   gpucore_lang_list *letters);
+/* The shortest decimal form that reads back as this finite number, without a suffix. */
 GPUCORE_INTERNAL const char *gpucore_literal_spell_real(gpucore_compiler *c, double value, int is_float);
 
 #endif
