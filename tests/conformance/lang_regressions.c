@@ -31,6 +31,9 @@ int main(void) {
         {"lowest_bit", grid, 0},
         {"rounding_large_numbers", grid, GPUCORE_CAPABILITY_F64},
         {"low_word_of_a_conversion", grid, 0},
+        {"negated_short", grid, 0},
+        {"doubled_into_the_sign", grid, 0},
+        {"true_as_an_index", grid, 0},
         {"sums_keep_their_order", grid, 0},
     };
     const struct CMUnitTest tests[] = {cmocka_unit_test(each_thread_owns_its_struct_argument)};

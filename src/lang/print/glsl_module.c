@@ -91,8 +91,7 @@ static void gpucore_glsl_declare_float_modes(gpucore_printer *p) {
     if (device->preserves_nan)
         gpucore_list_add(p->compiler, &p->globals,
                          gpucore_spell(p->compiler, form, 4466, 4461, 32, "SignedZeroInfNanPreserve"));
-    if (device->preserves_f64_nan && p->module->capabilities & GPUCORE_CAPABILITY_F64 &&
-        !p->compiler->request->allows_native)
+    if (device->preserves_f64_nan && p->module->capabilities & GPUCORE_CAPABILITY_F64)
         gpucore_list_add(p->compiler, &p->globals,
                          gpucore_spell(p->compiler, form, 4466, 4461, 64, "SignedZeroInfNanPreserve"));
     if (device->rounds_f16_to_even && gpucore_lines_mention(&p->functions, "float16_t"))

@@ -153,6 +153,40 @@ TEST(double_nan_survives) {
     EXPECT(isnan(undefined - undefined) && !(undefined - undefined == 0));
 }
 
+// NVIDIA, with nvcc too: a negated -32768 widened to +32768.
+TEST(negated_short) {
+    short *shorts = (short *)scratch;
+    shorts[threadIdx.x] = -32768;
+    __syncthreads();
+    short negated = shorts[threadIdx.x ^ 1], scaled = shorts[threadIdx.x ^ 2];
+    negated = -negated;
+    scaled *= -1;
+    EXPECT(negated + zero == -32768 && scaled + zero == -32768);
+}
+
+// NVIDIA's Vulkan: a doubled 64-bit number was compared without its new sign.
+TEST(doubled_into_the_sign) {
+    long long *wide = (long long *)scratch;
+    wide[threadIdx.x] = 0x7fffffffffffffffll - threadIdx.x;
+    __syncthreads();
+    long long large = wide[threadIdx.x ^ 1];
+    int result = 5;
+    if ((long long)((unsigned long long)large * 2) > 1) result = (int)((zero + 1) / (large | 1));
+    EXPECT(result == 5);
+}
+
+// NVIDIA's Vulkan: where `true` was the index into an array of structs or of arrays, the access went astray.
+TEST(true_as_an_index) {
+    scratch[threadIdx.x] = -3;
+    __syncthreads();
+    int value = scratch[threadIdx.x ^ 1];
+    bool is_set = value != 0;
+    int3 points[2] = {{value, 1, 2}, {zero, 3, 4}};
+    points[is_set].x = (int)(long long)(float)value;
+    bool flags[2][3] = {{false}, {true, is_set, false}};
+    EXPECT(points[1].x == -3 && flags[flags[1][1] & 1][0]);
+}
+
 // PoCL 3.1: a thread that changed a struct argument changed it for the rest of its block.
 struct Counts {
     int values[4];
