@@ -20509,7 +20509,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "//   A_BITS, B_BITS                 4 or 8 if the operand is quantised, and is unpacked to its type; else 0",
         "//   A_ALONG_DEPTH, B_ALONG_DEPTH   1 if neighbours in the depth are neighbours in memory",
         "//   A_ALIGNED, B_ALIGNED           1 if the operand can be read in whole, aligned chunks of 16 bytes",
-        "//   C_ALIGNED                      likewise for C, the residual and the bias, along the columns",
+        "//   A_HALVES, B_HALVES             1 if it can't, but it runs along the depth in aligned halves of chunks",
+        "//   C_ALIGNED                      as A_ALIGNED, for C, the residual and the bias, along the columns",
         "//   BATCH_AXES                     0 to 4",
         "//   WINDOW_AXES, WINDOW_OPERAND    a convolution's window axes (0 for matrices), and which operand is its input",
         "//   CHANNELS_INNERMOST             1 if a convolution's depth runs over (tap, channel), 0 if over (channel, tap)",
@@ -20685,6 +20686,44 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         NULL};
     static const char *const file_6[] = {
+        "// Copies x to a dense y whose lines are longer, and ends them with zeros.",
+        "//",
+        "//   X_TYPE, AXES",
+        "//   RUN        the neighbours in y that a thread writes at once",
+        "//   OWN_RUNS   the runs of one thread",
+        "#include \"kernels/common/elements.cuh\"",
+        "#include \"kernels/common/index.cuh\"",
+        "",
+        "typedef X_TYPE X;",
+        "",
+        "// src/ops/realign.c writes these fields in this order.",
+        "struct Problem {",
+        "    Index count;         // of y's runs",
+        "    Divisor line_runs;   // in y",
+        "    Index width, stride; // of a line of x",
+        "    Axis lines[AXES];",
+        "};",
+        "",
+        "__device__ uint4 gather_run(const Problem &problem, const X *x, Index number) {",
+        "    Index first = peel(number, problem.line_runs) * RUN, origin = locate(problem.lines, number).x;",
+        "    uint4 run = make_uint4(0, 0, 0, 0);",
+        "#pragma unroll",
+        "    for (int i = 0; i < RUN; i++)",
+        "        if (first + i < problem.width) put_element(run, i, x[origin + (first + i) * problem.stride]);",
+        "    return run;",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS) pad(const X *__restrict__ x, X *y, Problem problem) {",
+        "    Index first = (Index)blockIdx.x * (THREADS * OWN_RUNS) + (Index)threadIdx.x;",
+        "    uint4 runs[OWN_RUNS];",
+        "#pragma unroll",
+        "    for (int i = 0; i < OWN_RUNS; i++) runs[i] = gather_run(problem, x, min(first + i * THREADS, problem.count - 1));",
+        "#pragma unroll",
+        "    for (int i = 0; i < OWN_RUNS; i++)",
+        "        if (first + i * THREADS < problem.count) store_packed<RUN>(y + (first + i * THREADS) * RUN, runs[i]);",
+        "}",
+        NULL};
+    static const char *const file_7[] = {
         "// Reduces each window of each channel, leaving out the padding. window/walk.cuh shares out the work.",
         "//",
         "//   VALUE_TYPE, HOW",
@@ -20740,7 +20779,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_7[] = {
+    static const char *const file_8[] = {
         "// To and from GGUF's quantised blocks (common/quantised.cuh). A thread takes a block.",
         "//",
         "//   PLAIN_TYPE         of the tensor that isn't quantised",
@@ -20808,15 +20847,14 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_8[] = {
+    static const char *const file_9[] = {
         "// Reduces x over any axes. A team (reduce/teams.cuh) makes one result, or one run of neighbouring results.",
         "//",
         "//   X_TYPE, Y_TYPE, VALUE_TYPE, HOW; KEPT_AXES, REDUCED_AXES; THREADS, LANES, LANES_ADJACENT",
         "//   RUN   the neighbours that a thread reads at once: along the reduced axes with LANES_ADJACENT, else along the kept",
         "//         ones. That innermost axis counts runs.",
         "//",
-        "// Long reductions are split: `reduce` leaves each part's state in `parts`, as [result][split], and `finish` merges",
-        "// them.",
+        "// Long reductions are split: `reduce` leaves each part's state in `parts`, and `finish` merges them.",
         "#include \"kernels/reduce/teams.cuh\"",
         "",
         "typedef X_TYPE X;",
@@ -20833,6 +20871,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "constexpr int OWN_RESULTS = LANES_ADJACENT ? 1 : RUN;",
         "constexpr int READS_IN_FLIGHT = 4, PARTS_IN_FLIGHT = 8;",
+        "",
+        "// As [result][split] with LANES_ADJACENT, else as [split][result], so that neighbours write and read together.",
+        "__device__ Index part_place(const Problem &problem, Index result, Index split) {",
+        "    return LANES_ADJACENT ? result * problem.splits + split : split * (problem.results * OWN_RESULTS) + result;",
+        "}",
         "",
         "__device__ State state_at(const Value (&run)[RUN], int i, Index position) {",
         "    return state_of(run[i], LANES_ADJACENT ? position * RUN + i : position);",
@@ -20882,7 +20925,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        State state = merge_team(states[i]);",
         "        if (has_result && own_lane() == 0) {",
         "            if (problem.splits > 1)",
-        "                parts[(result * OWN_RESULTS + i) * problem.splits + split] = state;",
+        "                parts[part_place(problem, result * OWN_RESULTS + i, split)] = state;",
         "            else",
         "                y[origin.y + i * problem.run_stride] = convert<Y>(result_of(state, problem.count));",
         "        }",
@@ -20899,7 +20942,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        State some[PARTS_IN_FLIGHT];",
         "#pragma unroll",
         "        for (int i = 0; i < PARTS_IN_FLIGHT; i++)",
-        "            some[i] = first + i * LANES < splits ? parts[result * splits + first + i * LANES] : empty_state();",
+        "            some[i] =",
+        "                first + i * LANES < splits ? parts[part_place(problem, result, first + i * LANES)] : empty_state();",
         "#pragma unroll",
         "        for (int i = 1; i < PARTS_IN_FLIGHT; i++) some[0] = merge(some[0], some[i]);",
         "        state = merge(state, some[0]);",
@@ -20908,7 +20952,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (splits > 0 && own_lane() == 0) y[locate(problem.kept, result).y] = convert<Y>(result_of(state, problem.count));",
         "}",
         NULL};
-    static const char *const file_9[] = {
+    static const char *const file_10[] = {
         "// y = exp(scale * x) / sum(exp(scale * x)) along one axis. reduce/held.cuh shares out the work; HOW is LOG_SUM_EXP.",
         "//",
         "//   LOGARITHM     1 for the logarithm of that",
@@ -21010,7 +21054,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_10[] = {
+    static const char *const file_11[] = {
         "// Elements of any tensor type: converting them, and moving runs of them in as few accesses as possible.",
         "#pragma once",
         "",
@@ -21149,6 +21193,17 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return chunk;",
         "}",
         "",
+        "// Likewise, of 4 bytes or more.",
+        "template <int COUNT, typename Element> __device__ void store_packed(Element *to, uint4 chunk) {",
+        "    constexpr int BYTES = COUNT * (int)sizeof(Element);",
+        "    if (BYTES == 4)",
+        "        *(unsigned *)to = chunk.x;",
+        "    else if (BYTES == 8)",
+        "        *(uint2 *)to = make_uint2(chunk.x, chunk.y);",
+        "    else",
+        "        *(uint4 *)to = chunk;",
+        "}",
+        "",
         "template <typename Element, typename Value, int COUNT>",
         "__device__ void load_run(const Element *from, Value (&run)[COUNT]) {",
         "    constexpr int BYTES = COUNT * (int)sizeof(Element);",
@@ -21178,16 +21233,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        uint4 chunk = make_uint4(0, 0, 0, 0);",
         "#pragma unroll",
         "        for (int i = 0; i < PER_ACCESS; i++) put_element(chunk, i, convert<Element>(run[first + i]));",
-        "        if (BYTES == 4)",
-        "            *(unsigned *)to = chunk.x;",
-        "        else if (BYTES == 8)",
-        "            *(uint2 *)to = make_uint2(chunk.x, chunk.y);",
-        "        else",
-        "            *(uint4 *)(to + first) = chunk;",
+        "        store_packed<PER_ACCESS>(to + first, chunk);",
         "    }",
         "}",
         NULL};
-    static const char *const file_11[] = {
+    static const char *const file_12[] = {
         "// The parts of an epilogue: adding a bias or a residual to sums, and the activations.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -21208,6 +21258,21 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    for (int i = 0; i < COUNT; i++) run[i] += scale * terms[i];",
         "}",
         "",
+        "// NaN is not. It is one comparison, as NVIDIA's OpenCL compiler makes a branch of two.",
+        "__device__ bool is_negative(float x) { return __float_as_int(x) <= (int)0xff800000u; }",
+        "__device__ bool is_negative(double x) { return x < 0 && !is_nan(x); }",
+        "__device__ bool is_negative(int x) { return x < 0; }",
+        "",
+        "// For a result that is not subnormal.",
+        "__device__ float two_to_the(float power) {",
+        "#if __GPUCORE_PTX",
+        "    asm(\"ex2.approx.ftz.f32 %0, %0;\" : \"+f\"(power));",
+        "    return power;",
+        "#else",
+        "    return exp2f(power);",
+        "#endif",
+        "}",
+        "",
         "// x times the normal distribution, whose tail is 2 to the power of a polynomial. That is within 2e-7 of the erf form,",
         "// at half of erff's cost, and it keeps its accuracy for negative x, where 1 + erf(x) cancels.",
         "__device__ float gelu(float x) {",
@@ -21216,7 +21281,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    float size = fminf(fabsf(x), 12.0f), power = coefficients[0];",
         "#pragma unroll",
         "    for (int i = 1; i < 7; i++) power = fmaf(power, size, coefficients[i]);",
-        "    return fmaf(-size, exp2f(power), x < 0 && !is_nan(x) ? 0.0f : x);",
+        "    return fmaf(-size, two_to_the(power), is_negative(x) ? 0.0f : x);",
         "}",
         "",
         "__device__ float silu(float x) { return x / (1.0f + expf(-x)); }",
@@ -21225,7 +21290,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__device__ Sum activate(Sum value) {",
         "#if ACTIVATION == RELU",
-        "    return value < 0 && !is_nan(widen(value)) ? (Sum)0 : value;",
+        "    return is_negative(value) ? (Sum)0 : value;",
         "#elif ACTIVATION == GELU",
         "    return gelu(value);",
         "#elif ACTIVATION == SILU",
@@ -21235,7 +21300,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "}",
         NULL};
-    static const char *const file_12[] = {
+    static const char *const file_13[] = {
         "// Axes that run through all the tensors of a product or a convolution: A or the input, B or the filter, the output C,",
         "// the residual and the bias.",
         "#pragma once",
@@ -21273,7 +21338,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return origins;",
         "}",
         NULL};
-    static const char *const file_13[] = {
+    static const char *const file_14[] = {
         "// Indices and offsets, in elements. WIDE is 1 where a problem doesn't fit 31 bits; 32-bit arithmetic is much faster.",
         "#pragma once",
         "",
@@ -21332,7 +21397,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return offsets;",
         "}",
         NULL};
-    static const char *const file_14[] = {
+    static const char *const file_15[] = {
         "// One multiply-add, in the type of the sums.",
         "#pragma once",
         "",
@@ -21340,7 +21405,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ double multiply_add(double a, double b, double sum) { return fma(a, b, sum); }",
         "__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }",
         NULL};
-    static const char *const file_15[] = {
+    static const char *const file_16[] = {
         "// GGUF's quantised blocks. Each holds 32 elements: an f16 scale, then their quants. A block is only 2-byte aligned.",
         "//",
         "//   Q8_0   32 signed bytes                                                 element = scale * quant",
@@ -21379,7 +21444,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_16[] = {
+    static const char *const file_17[] = {
         "// What AMD's two engines share: a wave multiplies blocks of 16 rows by 16 columns by MATRIX_DEPTH. See docs/amd.md.",
         "//",
         "// The instructions want each lane to hold a run of the depth, and no instruction transposes. So a stage holds both",
@@ -21483,7 +21548,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        }",
         "}",
         NULL};
-    static const char *const file_17[] = {
+    static const char *const file_18[] = {
         "// Vulkan's cooperative matrices (VK_KHR_cooperative_matrix): a subgroup multiplies",
         "// MATRIX_ROWS by MATRIX_COLUMNS by MATRIX_DEPTH, a shape that the device names.",
         "//",
@@ -21572,7 +21637,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                 (unsigned)(first + block * MATRIX_COLUMNS / CHUNK_SUMS), SLAB_PITCH, ROW_MAJOR);",
         "}",
         NULL};
-    static const char *const file_18[] = {
+    static const char *const file_19[] = {
         "// VK_NV_cooperative_matrix2: the whole block multiplies one tile, and the driver does the loading and the staging.",
         "// It takes aligned matrices only. A slab is WARP_ROWS rows.",
         "#pragma once",
@@ -21661,7 +21726,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "             (unsigned)(-slab * SLAB_ROWS), TILE_ROWS, TILE_COLUMNS);",
         "}",
         NULL};
-    static const char *const file_19[] = {
+    static const char *const file_20[] = {
         "// The engine that runs anywhere: multiply-adds on sums in registers.",
         "//",
         "// A stage holds each operand as [depth][side] in the type of the sums, whichever way it lay in memory. A warp is any 32",
@@ -21793,7 +21858,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        }",
         "}",
         NULL};
-    static const char *const file_20[] = {
+    static const char *const file_21[] = {
         "// What the two cooperative-matrix engines share.",
         "#pragma once",
         "",
@@ -21807,7 +21872,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#define GLSL_TYPE \"float16_t\"",
         "#endif",
         NULL};
-    static const char *const file_21[] = {
+    static const char *const file_22[] = {
         "// AMD's matrix cores on gfx90a and gfx942: v_mfma_f32_16x16x16, on a wave of 64.",
         "//",
         "// The instruction takes 4 of the depth from each lane, so a chunk feeds two of them, and MATRIX_DEPTH is 32.",
@@ -21844,7 +21909,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#include \"kernels/engines/amd.cuh\"",
         NULL};
-    static const char *const file_22[] = {
+    static const char *const file_23[] = {
         "// NVIDIA's tensor cores from sm_80 on, a warp at a time: mma.sync on 16 rows by 8 columns by two chunks of the depth.",
         "// It multiplies f16, bf16, bytes, or f32 rounded to TF32.",
         "//",
@@ -21979,7 +22044,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                bits_of(sums.values[slab][block][2 * lower]), bits_of(sums.values[slab][block][2 * lower + 1]));",
         "}",
         NULL};
-    static const char *const file_23[] = {
+    static const char *const file_24[] = {
         "// What NVIDIA's engines share: addresses in shared memory, and copies to it that bypass the registers (sm_80).",
         "#pragma once",
         "",
@@ -22022,7 +22087,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.wait_group %0;\" : : \"n\"(IN_FLIGHT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_24[] = {
+    static const char *const file_25[] = {
         "// Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and",
         "// a thread takes pairs of blocks in a few columns.",
         "#pragma once",
@@ -22142,7 +22207,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_25[] = {
+    static const char *const file_26[] = {
         "// Streaming B straight from the common loader's registers. A is small, and is read through the cache.",
         "#pragma once",
         "",
@@ -22197,7 +22262,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_26[] = {
+    static const char *const file_27[] = {
         "// Quantised weights whose lines are whole, aligned groups of 8 blocks, with A's rows beside them.",
         "//",
         "// Blocks are 2-byte aligned, which would waste most of each load. But a group is whole chunks, so a step's bytes can go",
@@ -22234,7 +22299,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return source;",
         "}",
         NULL};
-    static const char *const file_27[] = {
+    static const char *const file_28[] = {
         "// Streaming whole groups of quantised blocks through mma.sync.",
         "//",
         "// A ring of stages holds each step's bytes as they are. A warp takes pairs of blocks, in all the tile's 8 or 16",
@@ -22356,7 +22421,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "            sums[row][i] = row / 2 == threadIdx.x % 4 ? totals[2 * i + row % 2] : 0.0f;",
         "}",
         NULL};
-    static const char *const file_28[] = {
+    static const char *const file_29[] = {
         "// Products of a few rows, which are bound by reading B once. Each thread multiplies what it reads by every row of A.",
         "// At the end, the threads that share a column add up their sums.",
         "#pragma once",
@@ -22411,7 +22476,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_29[] = {
+    static const char *const file_30[] = {
         "// The stream engine for quantised weights and up to 8 rows of f16, on NVIDIA's tensor cores. With multiply-adds,",
         "// unpacking takes longer than reading.",
         "#pragma once",
@@ -22419,7 +22484,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#define STREAMS_TO_TENSOR_CORES 1",
         "#include \"kernels/engines/stream.cuh\"",
         NULL};
-    static const char *const file_30[] = {
+    static const char *const file_31[] = {
         "// A consumer: multiplies its 64 rows of each tile, and stores them.",
         "#pragma once",
         "#include \"kernels/engines/wgmma/results.cuh\"",
@@ -22493,7 +22558,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    await_rows();",
         "}",
         NULL};
-    static const char *const file_31[] = {
+    static const char *const file_32[] = {
         "// The producer: one thread that drives the TMA unit, or the whole warpgroup running the common loader.",
         "#pragma once",
         "#include \"kernels/engines/wgmma/ring.cuh\"",
@@ -22552,7 +22617,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_32[] = {
+    static const char *const file_33[] = {
         "// Storing a consumer's sums.",
         "//",
         "// A warp has 16 rows. Of every 8 columns, a lane has two neighbours in row lane / 4, then the two 8 rows below them.",
@@ -22602,32 +22667,43 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return packed;",
         "}",
         "",
+        "// In groups, because NVIDIA's OpenCL compiler won't unroll one long loop, and would move the sums to memory.",
+        "template <int COLUMN>",
+        "__device__ void finish_columns(const Problem &problem, const Tile &tile, const float (&sums)[OWN_SUMS],",
+        "                               const CElement *c, const Bias *bias, const Residual *residual,",
+        "                               unsigned (&pairs)[STAGED_COLUMNS / 16][4]) {",
+        "#pragma unroll",
+        "    for (int i = 0; i < 4; i++)",
+        "        pairs[COLUMN % STAGED_COLUMNS / 16][i] =",
+        "            finish_pair(problem, tile, sums, COLUMN / 2 + i * 2, c, bias, residual);",
+        "    if constexpr ((COLUMN + 16) % STAGED_COLUMNS != 0)",
+        "        finish_columns<COLUMN + 16>(problem, tile, sums, c, bias, residual, pairs);",
+        "}",
+        "",
         "// 16-bit results gather in shared memory, and bulk copies take them out by rows. The last rows are left outgoing.",
+        "// All are finished before one is stored, as the epilogue's reads would otherwise wait for one another.",
+        "template <int FIRST = 0>",
         "__device__ void store_tile(const Problem &problem, const Tile &tile, const float (&sums)[OWN_SUMS], CElement *c,",
         "                           const Bias *bias, const Residual *residual, Outgoing &outgoing) {",
         "    int lane = (int)(threadIdx.x % 32);",
-        "    Index row = tile.row + first_warp_row() + lane;",
+        "    unsigned pairs[STAGED_COLUMNS / 16][4];",
+        "    if (FIRST > 0) send_row(outgoing, c);",
+        "    finish_columns<FIRST>(problem, tile, sums, c, bias, residual, pairs);",
+        "    await_rows();",
         "#pragma unroll",
-        "    for (int first = 0; first < TILE_COLUMNS; first += STAGED_COLUMNS) {",
-        "        if (first > 0) send_row(outgoing, c);",
-        "        await_rows();",
-        "#pragma unroll",
-        "        for (int column = 0; column < STAGED_COLUMNS; column += 16) {",
-        "            unsigned pairs[4];",
-        "#pragma unroll",
-        "            for (int i = 0; i < 4; i++)",
-        "                pairs[i] = finish_pair(problem, tile, sums, (first + column) / 2 + i * 2, c, bias, residual);",
-        "            asm volatile(\"stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1};\"",
-        "                         :",
-        "                         : \"r\"(shared_address(own_row_place() + column / 8 + lane / 16)), \"r\"(pairs));",
-        "        }",
-        "        fence_async_readers();",
-        "        synchronise_warp();",
+        "    for (int i = 0; i < STAGED_COLUMNS / 16; i++)",
+        "        asm volatile(\"stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1};\"",
+        "                     :",
+        "                     : \"r\"(shared_address(own_row_place() + i * 2 + lane / 16)), \"r\"(pairs[i]));",
+        "    fence_async_readers();",
+        "    synchronise_warp();",
         "",
-        "        Index columns = min(problem.sides[B].extent - tile.column - first, (Index)STAGED_COLUMNS);",
-        "        outgoing.offset = place_of(problem, tile.origins, row, tile.column + first).c;",
-        "        outgoing.bytes = lane < 16 && row < problem.sides[A].extent ? (int)columns * 2 : 0;",
-        "    }",
+        "    Index row = tile.row + first_warp_row() + lane;",
+        "    Index columns = min(problem.sides[B].extent - tile.column - FIRST, (Index)STAGED_COLUMNS);",
+        "    outgoing.offset = place_of(problem, tile.origins, row, tile.column + FIRST).c;",
+        "    outgoing.bytes = lane < 16 && row < problem.sides[A].extent ? (int)columns * 2 : 0;",
+        "    if constexpr (FIRST + STAGED_COLUMNS < TILE_COLUMNS)",
+        "        store_tile<FIRST + STAGED_COLUMNS>(problem, tile, sums, c, bias, residual, outgoing);",
         "}",
         "",
         "#else",
@@ -22656,7 +22732,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_33[] = {
+    static const char *const file_34[] = {
         "// The ring of stages between the producer and the consumers, and the barriers that say whose turn it is.",
         "//",
         "// Shared memory holds the stages, then rows of results on their way out, two tensor maps, and the barriers.",
@@ -22765,7 +22841,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return warpgroup;",
         "}",
         NULL};
-    static const char *const file_34[] = {
+    static const char *const file_35[] = {
         "// The tensor memory accelerator, which copies a box of a matrix to a stage, with zeros past the edges.",
         "//",
         "// Each block builds the two tensor maps itself, so the host needs neither CUDA's encoder nor a device address: that is",
@@ -22886,7 +22962,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_35[] = {
+    static const char *const file_36[] = {
         "// Hopper's tensor cores (sm_90a), a warpgroup of 128 threads at a time.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it fills a ring of stages, running ahead",
@@ -22917,7 +22993,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (CLUSTER > 1) synchronise_cluster();",
         "}",
         NULL};
-    static const char *const file_36[] = {
+    static const char *const file_37[] = {
         "// AMD's matrix instructions on gfx11 and gfx12: v_wmma_f32_16x16x16, on a wave of 32.",
         "//",
         "// On gfx11 both halves of the wave hold all 16 of the depth, and their sums alternate. On gfx12 each half holds 8 of",
@@ -22958,7 +23034,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#include \"kernels/engines/amd.cuh\"",
         NULL};
-    static const char *const file_37[] = {
+    static const char *const file_38[] = {
         "// Where an operand's elements are: in a plain matrix, or in the windows of a convolution's input.",
         "//",
         "// Either way an element's offset is a part that depends on its side plus a part that depends on its depth. So a thread",
@@ -22968,6 +23044,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "constexpr bool along_depth(int operand) { return operand == A ? A_ALONG_DEPTH : B_ALONG_DEPTH; }",
         "constexpr bool is_aligned(int operand) { return operand == A ? A_ALIGNED : B_ALIGNED; }",
+        "constexpr bool has_halves(int operand) { return operand == A ? A_HALVES : B_HALVES; }",
         "constexpr bool is_window(int operand) { return WINDOW_AXES > 0 && operand == WINDOW_OPERAND; }",
         "",
         "struct Part {",
@@ -23026,7 +23103,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return stored;",
         "}",
         NULL};
-    static const char *const file_38[] = {
+    static const char *const file_39[] = {
         "// What happens to a sum before it is stored: activation(alpha * sum + beta * c + bias + residual).",
         "#pragma once",
         "#include \"kernels/gemm/addressing.cuh\"",
@@ -23087,7 +23164,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    store_run(c + place.c, run);",
         "}",
         NULL};
-    static const char *const file_39[] = {
+    static const char *const file_40[] = {
         "// How the warps share a tile, and how a slab of its sums lies in shared memory.",
         "//",
         "// A warp has WARP_COLUMNS neighbouring columns. Its WARP_ROWS rows come in strips that alternate with those of the",
@@ -23121,7 +23198,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "           (int)((unsigned)share.column / CHUNK_SUMS);",
         "}",
         NULL};
-    static const char *const file_40[] = {
+    static const char *const file_41[] = {
         "// Reading one step of an operand: TILE_DEPTH of the depth, by a tile's side.",
         "//",
         "// A step is lines of 16-byte chunks, which run the way that memory does: along the depth, or along the side.",
@@ -23156,8 +23233,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return (step_lines(operand) + lines_per_pass(operand) - 1) / lines_per_pass(operand);",
         "}",
         "",
-        "// An unaligned chunk is gathered element by element.",
-        "constexpr int chunk_reads(int operand) { return is_aligned(operand) ? 1 : chunk_elements(operand); }",
+        "// An unaligned chunk is gathered in halves, or element by element.",
+        "constexpr int chunk_reads(int operand) {",
+        "    return is_aligned(operand) ? 1 : has_halves(operand) ? 2 : chunk_elements(operand);",
+        "}",
+        "constexpr int read_elements(int operand) { return chunk_elements(operand) / chunk_reads(operand); }",
         "constexpr int side_parts(int operand) { return along_depth(operand) ? passes(operand) : chunk_reads(operand); }",
         "",
         "// What a thread keeps of an operand: its places on the side, and the chunks on their way to shared memory.",
@@ -23209,7 +23289,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "template <int OPERAND>",
         "__device__ Source source_of(const Problem &problem, const Reader &reader, Step step, int pass, int read) {",
         "    Index depth = step.depth;",
-        "    depth += along_depth(OPERAND) ? own_chunk<OPERAND>() * chunk_elements(OPERAND) + read : own_line<OPERAND>(pass);",
+        "    depth += along_depth(OPERAND) ? own_chunk<OPERAND>() * chunk_elements(OPERAND) + read * read_elements(OPERAND)",
+        "                                  : own_line<OPERAND>(pass);",
         "    Part side = reader.sides[along_depth(OPERAND) ? pass : read];",
         "    Part deep = depth_part<OPERAND>(problem, depth);",
         "    bool stored = is_stored<OPERAND>(problem, side, deep);",
@@ -23242,6 +23323,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "            bool is_needed = has_line<OPERAND>(pass) && source.exists;",
         "            if (is_aligned(OPERAND)) {",
         "                if (is_needed) chunk = read_chunk<OPERAND, Element>(operand, source.offset);",
+        "            } else if (has_halves(OPERAND)) {",
+        "                uint2 words = make_uint2(0, 0);",
+        "                if (is_needed) words = *(const uint2 *)((const Element *)operand + source.offset);",
+        "                chunk = make_uint4(chunk.z, chunk.w, words.x, words.y);",
         "            } else {",
         "                Element element = element_of<Element>(make_uint4(0, 0, 0, 0), 0);",
         "                if (is_needed) element = ((const Element *)operand)[source.offset];",
@@ -23252,7 +23337,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_41[] = {
+    static const char *const file_42[] = {
         "// The loop over the depth. While the engine multiplies one stage, the next STAGES - 1 steps are on their way.",
         "#pragma once",
         "#include \"kernels/gemm/transfer.cuh\"",
@@ -23335,7 +23420,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_42[] = {
+    static const char *const file_43[] = {
         "// The sizes of a product. src/ops/product_steps.c writes these fields in this order.",
         "#pragma once",
         "#include \"kernels/common/finish.cuh\"",
@@ -23376,7 +23461,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "}",
         NULL};
-    static const char *const file_43[] = {
+    static const char *const file_44[] = {
         "// For an engine that multiplies a stage in ROUNDS, each from factors in its registers: a round's factors are read",
         "// during the round before. A stage's last round is put off until the next stage is open, so no read is waited for.",
         "#pragma once",
@@ -23396,7 +23481,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (ROUNDS > 1) multiply_factors(sums.factors[1], sums);",
         "}",
         NULL};
-    static const char *const file_44[] = {
+    static const char *const file_45[] = {
         "// Storing a tile. Engines scatter their sums over the threads in patterns of their own, so the tile passes through",
         "// shared memory, a slab of SLAB_ROWS at a time, and leaves it in whole rows.",
         "#pragma once",
@@ -23458,7 +23543,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_45[] = {
+    static const char *const file_46[] = {
         "// The order of the tiles.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -23520,7 +23605,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return tile;",
         "}",
         NULL};
-    static const char *const file_46[] = {
+    static const char *const file_47[] = {
         "// Moving a step to a stage in shared memory. An operand is either copied there by the hardware, or fetched to registers",
         "// and staged later. Each function below does nothing for an operand that goes the other way.",
         "//",
@@ -23604,7 +23689,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    stage_step(stage, readers);",
         "}",
         NULL};
-    static const char *const file_47[] = {
+    static const char *const file_48[] = {
         "// For the operations that summarise a row, and then rewrite it. A team (teams.cuh) takes a row, a piece at a time.",
         "//",
         "//   X_TYPE, Y_TYPE, VALUE_TYPE, HOW; KEPT_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -23658,7 +23743,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_48[] = {
+    static const char *const file_49[] = {
         "// The reductions, each as a state that can start empty, stand for one element, merge with another, and give a result.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -23843,7 +23928,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ State extend(State a, State b) { return merge(a, b); }",
         "#endif",
         NULL};
-    static const char *const file_49[] = {
+    static const char *const file_50[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -23881,7 +23966,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         NULL};
-    static const char *const file_50[] = {
+    static const char *const file_51[] = {
         "// Walking the windows of an operation in which each output channel reads one input channel.",
         "//",
         "// A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share",
@@ -23994,51 +24079,52 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         {"kernels/gemm.cu", file_3},
         {"kernels/gemm_finish.cu", file_4},
         {"kernels/norm.cu", file_5},
-        {"kernels/pool.cu", file_6},
-        {"kernels/quantise.cu", file_7},
-        {"kernels/reduce.cu", file_8},
-        {"kernels/softmax.cu", file_9},
-        {"kernels/common/elements.cuh", file_10},
-        {"kernels/common/finish.cuh", file_11},
-        {"kernels/common/geometry.cuh", file_12},
-        {"kernels/common/index.cuh", file_13},
-        {"kernels/common/multiply_add.cuh", file_14},
-        {"kernels/common/quantised.cuh", file_15},
-        {"kernels/engines/amd.cuh", file_16},
-        {"kernels/engines/coopmat.cuh", file_17},
-        {"kernels/engines/coopmat2.cuh", file_18},
-        {"kernels/engines/fma.cuh", file_19},
-        {"kernels/engines/glsl.cuh", file_20},
-        {"kernels/engines/mfma.cuh", file_21},
-        {"kernels/engines/mma.cuh", file_22},
-        {"kernels/engines/ptx.cuh", file_23},
-        {"kernels/engines/stream/blocks.cuh", file_24},
-        {"kernels/engines/stream/chunks.cuh", file_25},
-        {"kernels/engines/stream/groups.cuh", file_26},
-        {"kernels/engines/stream/tensor_cores.cuh", file_27},
-        {"kernels/engines/stream.cuh", file_28},
-        {"kernels/engines/stream_mma.cuh", file_29},
-        {"kernels/engines/wgmma/consumer.cuh", file_30},
-        {"kernels/engines/wgmma/producer.cuh", file_31},
-        {"kernels/engines/wgmma/results.cuh", file_32},
-        {"kernels/engines/wgmma/ring.cuh", file_33},
-        {"kernels/engines/wgmma/tma.cuh", file_34},
-        {"kernels/engines/wgmma.cuh", file_35},
-        {"kernels/engines/wmma.cuh", file_36},
-        {"kernels/gemm/addressing.cuh", file_37},
-        {"kernels/gemm/epilogue.cuh", file_38},
-        {"kernels/gemm/layout.cuh", file_39},
-        {"kernels/gemm/loader.cuh", file_40},
-        {"kernels/gemm/pipeline.cuh", file_41},
-        {"kernels/gemm/problem.cuh", file_42},
-        {"kernels/gemm/read_ahead.cuh", file_43},
-        {"kernels/gemm/slabs.cuh", file_44},
-        {"kernels/gemm/tiles.cuh", file_45},
-        {"kernels/gemm/transfer.cuh", file_46},
-        {"kernels/reduce/held.cuh", file_47},
-        {"kernels/reduce/operators.cuh", file_48},
-        {"kernels/reduce/teams.cuh", file_49},
-        {"kernels/window/walk.cuh", file_50},
+        {"kernels/pad.cu", file_6},
+        {"kernels/pool.cu", file_7},
+        {"kernels/quantise.cu", file_8},
+        {"kernels/reduce.cu", file_9},
+        {"kernels/softmax.cu", file_10},
+        {"kernels/common/elements.cuh", file_11},
+        {"kernels/common/finish.cuh", file_12},
+        {"kernels/common/geometry.cuh", file_13},
+        {"kernels/common/index.cuh", file_14},
+        {"kernels/common/multiply_add.cuh", file_15},
+        {"kernels/common/quantised.cuh", file_16},
+        {"kernels/engines/amd.cuh", file_17},
+        {"kernels/engines/coopmat.cuh", file_18},
+        {"kernels/engines/coopmat2.cuh", file_19},
+        {"kernels/engines/fma.cuh", file_20},
+        {"kernels/engines/glsl.cuh", file_21},
+        {"kernels/engines/mfma.cuh", file_22},
+        {"kernels/engines/mma.cuh", file_23},
+        {"kernels/engines/ptx.cuh", file_24},
+        {"kernels/engines/stream/blocks.cuh", file_25},
+        {"kernels/engines/stream/chunks.cuh", file_26},
+        {"kernels/engines/stream/groups.cuh", file_27},
+        {"kernels/engines/stream/tensor_cores.cuh", file_28},
+        {"kernels/engines/stream.cuh", file_29},
+        {"kernels/engines/stream_mma.cuh", file_30},
+        {"kernels/engines/wgmma/consumer.cuh", file_31},
+        {"kernels/engines/wgmma/producer.cuh", file_32},
+        {"kernels/engines/wgmma/results.cuh", file_33},
+        {"kernels/engines/wgmma/ring.cuh", file_34},
+        {"kernels/engines/wgmma/tma.cuh", file_35},
+        {"kernels/engines/wgmma.cuh", file_36},
+        {"kernels/engines/wmma.cuh", file_37},
+        {"kernels/gemm/addressing.cuh", file_38},
+        {"kernels/gemm/epilogue.cuh", file_39},
+        {"kernels/gemm/layout.cuh", file_40},
+        {"kernels/gemm/loader.cuh", file_41},
+        {"kernels/gemm/pipeline.cuh", file_42},
+        {"kernels/gemm/problem.cuh", file_43},
+        {"kernels/gemm/read_ahead.cuh", file_44},
+        {"kernels/gemm/slabs.cuh", file_45},
+        {"kernels/gemm/tiles.cuh", file_46},
+        {"kernels/gemm/transfer.cuh", file_47},
+        {"kernels/reduce/held.cuh", file_48},
+        {"kernels/reduce/operators.cuh", file_49},
+        {"kernels/reduce/teams.cuh", file_50},
+        {"kernels/window/walk.cuh", file_51},
         {NULL, NULL}};
     return files;
 }
@@ -24116,6 +24202,7 @@ typedef struct gpucore_operand_class {
     int64_t repeats;  /* how often each element in memory turns up in it: windows overlap */
     int along_depth;  /* neighbours in the depth are neighbours in memory */
     int is_aligned;   /* it can be read in whole, aligned chunks */
+    int has_halves;   /* it can't, but it is 16-bit, and runs along the depth in aligned halves of chunks */
     int is_window;    /* a convolution's input */
     int is_scattered; /* a convolution's filter, whose depth one stride doesn't describe */
     int is_regular;   /* an aligned matrix whose lines don't overlap, which hardware can walk by itself */
@@ -24127,6 +24214,7 @@ typedef struct gpucore_product_class {
     int64_t depth, batches;
     gpucore_type c_type, sum_type;
     int c_is_aligned;
+    int c_has_even_rows; /* one stride walks each */
     int batch_axes;
     int allows_tf32;
     int is_wide;          /* it needs 64-bit indices */
@@ -24279,11 +24367,14 @@ static void gpucore_search_splits(gpucore_search *search, gpucore_config config)
 }
 
 /* A CPU gets an engine's last candidate, which is also every device's last resort. The FMA engine's others come in two
- * sets: with one stage where shared memory is scarce, and with more elsewhere. */
-static int gpucore_candidate_suits(gpucore_hardware hardware, const gpucore_engine *engine, size_t position) {
+ * sets: with one stage where shared memory is scarce, and with more elsewhere. Small blocks, many to a compute unit,
+ * are for products about as narrow as their tiles: the model overrates them on others. */
+static int gpucore_candidate_suits(const gpucore_search *search, const gpucore_engine *engine, size_t position) {
+    gpucore_hardware hardware = search->hardware;
     const gpucore_config *config = &engine->candidates[position];
     if (position == engine->candidate_count - 1) return 1;
     if (hardware.info->kind == GPUCORE_DEVICE_CPU) return 0;
+    if (config->blocks > 4 && search->problem->operands[GPUCORE_B].extent > config->columns) return 0;
     return config->engine != GPUCORE_ENGINE_FMA || (config->stages == 1) == (hardware.traits->shared_bytes <= 64 << 10);
 }
 
@@ -24295,7 +24386,7 @@ static void gpucore_search_engine(gpucore_search *search, gpucore_engine engine,
         return;
     }
     for (size_t i = 0; i < engine.candidate_count; i++) {
-        if (!gpucore_candidate_suits(search->hardware, &engine, i)) continue;
+        if (!gpucore_candidate_suits(search, &engine, i)) continue;
         gpucore_config config = gpucore_config_override(engine.candidates[i], request);
         if (distrusted >> gpucore_config_feature(&config) & 1) {
             search->refusal = "it failed its self-check on this device and driver";
@@ -24348,7 +24439,7 @@ static const gpucore_config_parameter gpucore_config_parameters[] = {
     {"warp_columns", offsetof(gpucore_config, warp_columns), 1, 256},
     {"slices", offsetof(gpucore_config, slices), 1, 16},
     {"stages", offsetof(gpucore_config, stages), 1, 12},
-    {"blocks", offsetof(gpucore_config, blocks), 1, 8},
+    {"blocks", offsetof(gpucore_config, blocks), 1, 32},
     {"tma", offsetof(gpucore_config, tma), 0, 1},
     {"cluster", offsetof(gpucore_config, cluster), 1, 2},
     {"splits", offsetof(gpucore_config, splits), 1, 4096}};
@@ -24471,7 +24562,7 @@ GPUCORE_INTERNAL int64_t gpucore_part_elements(const gpucore_product_class *prob
 GPUCORE_INTERNAL gpucore_product_class gpucore_class_of_parts(const gpucore_product_class *problem) {
     gpucore_product_class parts = *problem;
     parts.c_type = problem->sum_type;
-    parts.c_is_aligned = 1;
+    parts.c_is_aligned = parts.c_has_even_rows = 1;
     return parts;
 }
 
@@ -24591,6 +24682,8 @@ static const gpucore_config gpucore_fma_candidates[] = {
     {GPUCORE_ENGINE_FMA, 32, 128, 32, 32, 64, 4, 2, 2, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 16, 128, 32, 16, 64, 4, 2, 3, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 16, 32, 128, 16, 32, 8, 2, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 32, 32, 16, 32, 32, 1, 2, 16, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 16, 32, 8, 16, 32, 1, 2, 32, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 128, 128, 16, 64, 64, 1, 1, 2, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 64, 128, 16, 32, 64, 1, 1, 3, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 128, 64, 16, 32, 64, 1, 1, 3, 0, 1, 1},
@@ -24599,6 +24692,7 @@ static const gpucore_config gpucore_fma_candidates[] = {
     {GPUCORE_ENGINE_FMA, 16, 128, 32, 16, 64, 2, 1, 2, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 16, 64, 64, 16, 64, 4, 1, 2, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 16, 32, 128, 16, 32, 8, 1, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 16, 32, 8, 16, 32, 1, 1, 32, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 32, 64, 16, 16, 32, 1, 1, 4, 0, 1, 1},
 };
 
@@ -24712,6 +24806,9 @@ static const gpucore_config gpucore_mma_candidates[] = {
     {GPUCORE_ENGINE_MMA, 128, 128, 32, 64, 64, 1, 3, 2, 0, 1, 1},
     {GPUCORE_ENGINE_MMA, 128, 64, 32, 64, 32, 1, 4, 3, 0, 1, 1},
     {GPUCORE_ENGINE_MMA, 64, 64, 64, 32, 32, 1, 3, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 128, 32, 16, 32, 32, 1, 2, 6, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 32, 32, 32, 16, 32, 1, 2, 16, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 16, 16, 16, 16, 16, 1, 2, 32, 0, 1, 1},
     {GPUCORE_ENGINE_MMA, 32, 64, 128, 32, 32, 4, 4, 2, 0, 1, 1},
     {GPUCORE_ENGINE_MMA, 16, 128, 64, 16, 32, 2, 4, 3, 0, 1, 1},
     {GPUCORE_ENGINE_MMA, 16, 64, 128, 16, 32, 4, 4, 2, 0, 1, 1},
@@ -24753,8 +24850,7 @@ static const char *gpucore_wgmma_lay_out(const gpucore_device_traits *traits, co
     /* Each block beyond the first costs the 1 KiB that the system keeps. */
     int available = ((int)traits->shared_bytes + 1024) / config->blocks - 1024;
     int ring_bytes = config->stages * ((config->rows + config->columns) * 128 + 16) + 256;
-    int can_stage =
-        problem->c_is_aligned && gpucore_type_size(problem->c_type) == 2 && !problem->operands[GPUCORE_B].is_window;
+    int can_stage = problem->c_is_aligned && gpucore_type_size(problem->c_type) == 2 && problem->c_has_even_rows;
     resources->shared_bytes = ring_bytes;
     for (int staged = config->columns; can_stage && staged >= 32 && staged % 16 == 0; staged /= 2) {
         int bytes = ring_bytes + config->rows * (staged * 2 + 16);
@@ -24814,6 +24910,8 @@ static const gpucore_config gpucore_coopmat_candidates[] = {
     {GPUCORE_ENGINE_COOPMAT, 16, 64, 128, 16, 32, 2, 1, 2, 0, 1, 1},
     {GPUCORE_ENGINE_COOPMAT, 16, 64, 256, 16, 32, 4, 1, 1, 0, 1, 1},
     {GPUCORE_ENGINE_COOPMAT, 16, 32, 256, 16, 32, 8, 1, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 128, 32, 16, 32, 32, 1, 1, 6, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 16, 16, 16, 16, 16, 1, 1, 32, 0, 1, 1},
     {GPUCORE_ENGINE_COOPMAT, 32, 32, 16, 16, 16, 1, 2, 8, 0, 1, 1},
 };
 
@@ -24986,6 +25084,7 @@ static double gpucore_multiply_cycles(const gpucore_costs *costs, const gpucore_
 static double gpucore_load_cycles(const gpucore_costs *costs, const gpucore_operand_class *operand, double elements) {
     double chunks = elements * gpucore_element_bytes(operand) / GPUCORE_CHUNK_BYTES;
     double cycles = chunks * (costs->chunk + (operand->is_window ? costs->window : 0));
+    if (operand->has_halves) return cycles + 2 * chunks * costs->gather;
     if (!operand->is_aligned || operand->bits) return cycles + elements * costs->gather;
     return cycles + (operand->along_depth ? elements * costs->transpose : 0);
 }
@@ -24998,6 +25097,8 @@ static double gpucore_step_cycles(const gpucore_costs *costs, const gpucore_prod
     double rows = (double)(skips_missing_rows ? gpucore_smaller(config->rows, a->extent) : config->rows);
     double load = gpucore_load_cycles(costs, a, rows * config->depth) +
                   gpucore_load_cycles(costs, b, (double)config->columns / config->cluster * config->depth);
+    /* wgmma's few loaders run out of registers for so many gathered elements. */
+    if (config->engine == GPUCORE_ENGINE_WGMMA && config->columns > 128 && !b->is_aligned && !b->has_halves) load *= 4;
     return gpucore_overlapped(gpucore_multiply_cycles(costs, problem, config), load);
 }
 
@@ -25177,12 +25278,13 @@ typedef enum gpucore_template {
     GPUCORE_TEMPLATE_POOL,
     GPUCORE_TEMPLATE_COPY,
     GPUCORE_TEMPLATE_TRANSPOSE,
+    GPUCORE_TEMPLATE_PAD,
     GPUCORE_TEMPLATE_QUANTISE,
     GPUCORE_TEMPLATE_DEQUANTISE
 } gpucore_template;
 
 /* A template's macros are always defined in the same order, so their values alone tell instances apart. */
-enum { GPUCORE_MAX_DEFINES = 56 };
+enum { GPUCORE_MAX_DEFINES = 60 };
 typedef struct gpucore_instance {
     int count;
     const char *names[GPUCORE_MAX_DEFINES];
@@ -25560,10 +25662,12 @@ GPUCORE_INTERNAL int gpucore_side_is_even(const gpucore_product *product, int op
 /* ---- Aligned copies of its operands (realign.c) ---- */
 
 typedef struct gpucore_realignment {
-    int64_t bytes; /* 0: the operand stays where it is */
-    gpucore_tensor from, to;
+    int64_t bytes;           /* 0: the operand stays where it is */
+    gpucore_tensor from, to; /* if `to` is longer on its first axis, it is dense, and zeros fill the rest */
 } gpucore_realignment;
 
+GPUCORE_INTERNAL void gpucore_realignment_step(const gpucore_device_info *info, const gpucore_realignment *copy,
+                                               gpucore_step *step);
 GPUCORE_INTERNAL gpucore_realignment gpucore_plan_realignment(const gpucore_product *product,
                                                               const gpucore_product_class *problem, int which);
 GPUCORE_INTERNAL void gpucore_adopt_realignment(gpucore_product *product, int which, const gpucore_tensor *copy);
@@ -25592,12 +25696,18 @@ GPUCORE_INTERNAL void gpucore_step_point_at_outputs(gpucore_step *step, const gp
 GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device);
 GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
                                                     const gpucore_config *request, gpucore_pass pass);
+/* For a product that is described as it will be after these copies, which fit the queue's scratch memory. */
+GPUCORE_INTERNAL gpucore_status gpucore_product_run_on_copies(gpucore_queue *queue, const gpucore_product *product,
+                                                              const gpucore_realignment copies[2],
+                                                              const gpucore_config *request, gpucore_pass pass);
 
 /* Whether the hardware feature that a config leans on gives right answers. The first use runs a known product. */
 GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
                                                    gpucore_type type, int *is_sound);
 
 #endif
+
+#include <string.h>
 
 GPUCORE_INTERNAL void gpucore_product_swap(gpucore_product *product) {
     gpucore_product_tensor storage = product->tensors[GPUCORE_A];
@@ -25625,9 +25735,9 @@ static int gpucore_origins_keep_runs(const gpucore_product *product, int which, 
            gpucore_axes_keep_runs(&product->batch, 0, which, run);
 }
 
-static void gpucore_classify_matrix(const gpucore_product *product, int which, gpucore_operand_class *operand) {
+static void gpucore_classify_matrix(const gpucore_product *product, int which, int run,
+                                    gpucore_operand_class *operand) {
     const gpucore_side *side = &product->sides[which];
-    int run = gpucore_chunk_elements(operand->type);
     operand->along_depth = side->extent == 1 || gpucore_stride_is_finer(side->depth_stride, side->stride);
     int64_t pitch = operand->along_depth ? side->stride : side->depth_stride;
     int64_t width = operand->along_depth ? product->depth : side->extent;
@@ -25651,10 +25761,9 @@ static void gpucore_classify_quantised(const gpucore_product *product, int which
                           gpucore_origins_keep_runs(product, which, group);
 }
 
-static void gpucore_classify_scattered_filter(const gpucore_product *product, int which,
+static void gpucore_classify_scattered_filter(const gpucore_product *product, int which, int run,
                                               gpucore_operand_class *operand) {
     const gpucore_side *side = &product->sides[which];
-    int run = gpucore_chunk_elements(operand->type);
     operand->is_scattered = 1;
     operand->along_depth = side->stride != 1;
     if (operand->along_depth)
@@ -25682,10 +25791,10 @@ static int gpucore_pixels_have_runs(const gpucore_product *product, const gpucor
            finest->outputs == finest->inputs && finest->outputs % run == 0 && side->stride % run == 0;
 }
 
-static void gpucore_classify_window(const gpucore_product *product, int which, gpucore_operand_class *operand) {
+static void gpucore_classify_window(const gpucore_product *product, int which, int run,
+                                    gpucore_operand_class *operand) {
     const gpucore_side *side = &product->sides[which];
     const gpucore_window_axis *inner = &product->window[0];
-    int run = gpucore_chunk_elements(operand->type);
     operand->is_window = 1;
     for (int i = 0; i < product->window_axes; i++) {
         const gpucore_window_axis *axis = &product->window[i];
@@ -25700,6 +25809,25 @@ static void gpucore_classify_window(const gpucore_product *product, int which, g
     else
         operand->is_aligned = gpucore_pixels_have_runs(product, side, run);
     operand->is_aligned &= gpucore_origins_keep_runs(product, which, run);
+}
+
+/* It counts as aligned if it can be read in runs of this length. */
+static gpucore_operand_class gpucore_classify_operand(const gpucore_product *product, int which, int run) {
+    gpucore_operand_class operand;
+    memset(&operand, 0, sizeof operand);
+    operand.type = product->tensors[which].type;
+    operand.bits = product->tensors[which].bits;
+    operand.extent = product->sides[which].extent;
+    operand.repeats = 1;
+    if (gpucore_has_window(product, which))
+        gpucore_classify_window(product, which, run, &operand);
+    else if (operand.bits)
+        gpucore_classify_quantised(product, which, &operand);
+    else if (product->filter_is_scattered)
+        gpucore_classify_scattered_filter(product, which, run, &operand);
+    else
+        gpucore_classify_matrix(product, which, run, &operand);
+    return operand;
 }
 
 /* A step works out offsets past the depth's end, though it reads nothing there. Only the outermost axis overruns. */
@@ -25765,34 +25893,22 @@ static int gpucore_epilogue_has_runs(const gpucore_product *product) {
 
 GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_product *product) {
     gpucore_product_class problem;
+    memset(&problem, 0, sizeof problem);
     problem.depth = product->depth;
     problem.batches = gpucore_axes_size(&product->batch);
     problem.batch_axes = product->batch.count;
     problem.c_type = product->tensors[GPUCORE_C].type;
     problem.sum_type = gpucore_sum_type(product->tensors[GPUCORE_A].type);
     problem.c_is_aligned = gpucore_epilogue_has_runs(product);
+    problem.c_has_even_rows = gpucore_output_axes(product, GPUCORE_B, GPUCORE_C).count == 1;
     problem.allows_tf32 = product->allows_tf32;
     problem.is_wide = product->is_wide;
-    problem.scratch_bytes = 0;
     for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
-        gpucore_operand_class operand = {product->tensors[which].type,
-                                         product->tensors[which].bits,
-                                         product->sides[which].extent,
-                                         1,
-                                         0,
-                                         0,
-                                         0,
-                                         0,
-                                         0,
-                                         0};
-        if (gpucore_has_window(product, which))
-            gpucore_classify_window(product, which, &operand);
-        else if (operand.bits)
-            gpucore_classify_quantised(product, which, &operand);
-        else if (product->filter_is_scattered)
-            gpucore_classify_scattered_filter(product, which, &operand);
-        else
-            gpucore_classify_matrix(product, which, &operand);
+        gpucore_type type = product->tensors[which].type;
+        int run = gpucore_chunk_elements(type);
+        gpucore_operand_class operand = gpucore_classify_operand(product, which, run);
+        if (!operand.is_aligned && operand.along_depth && gpucore_type_is_16_bit(type))
+            operand.has_halves = gpucore_classify_operand(product, which, run / 2).is_aligned;
         problem.operands[which] = operand;
         problem.is_wide |= gpucore_depth_overshoot(product, which) > 1 << 30;
     }
@@ -25857,6 +25973,12 @@ GPUCORE_INTERNAL gpucore_convolution gpucore_conv_phase(const gpucore_convolutio
 
 GPUCORE_INTERNAL gpucore_product gpucore_conv_product(const gpucore_convolution *conv);
 
+/* ---- On copies with their channels last (conv_repack.c) ---- */
+
+/* Runs it as a product, on such copies where they pay. */
+GPUCORE_INTERNAL gpucore_status gpucore_conv_multiply(gpucore_queue *queue, const gpucore_convolution *conv,
+                                                      const gpucore_config *request, gpucore_pass pass);
+
 /* ---- With one channel in each group (walk.c, depthwise.c, pool.c) ---- */
 
 /* As in kernels/window/walk.cuh. A kernel may lower `run` and `most_lanes`, to fit its shared memory. */
@@ -25918,8 +26040,7 @@ static gpucore_status gpucore_conv_run(gpucore_queue *queue, const gpucore_convo
         if (pass == GPUCORE_PASS_PREPARE) return gpucore_steps_run(queue, &step, 1, pass);
         return gpucore_steps_queue(queue, &step, 1, "depthwise");
     }
-    gpucore_product product = gpucore_conv_product(conv);
-    return gpucore_product_run(queue, &product, request, pass);
+    return gpucore_conv_multiply(queue, conv, request, pass);
 }
 
 /* A phase that no tap reaches has nothing for a forced engine to multiply. Such phases go first, so that the plan tells
@@ -26167,6 +26288,8 @@ GPUCORE_INTERNAL gpucore_convolution gpucore_conv_phase(const gpucore_convolutio
 
 #include <string.h>
 
+static const gpucore_axis gpucore_no_axis = {1, {0, 0, 0, 0, 0}};
+
 /* Each output on this axis reads one input, so the axis is a plain stride of the side. */
 static int gpucore_window_axis_is_side(const gpucore_window_axis *axis) {
     return axis->taps == 1 && axis->padding == 0 && (axis->outputs - 1) * axis->step < axis->inputs;
@@ -26217,16 +26340,15 @@ static void gpucore_window_append(gpucore_product *product, gpucore_window_axis 
 
 /* With as few axes as describe it. A 1 x 1 convolution over channels-last data is left with none: a plain matrix.
  * The axes that belong to the depth alone go to `depth` instead. */
-static void gpucore_conv_describe_pixels(const gpucore_convolution *conv, gpucore_product *product,
-                                         gpucore_axes *depth) {
+static void gpucore_conv_describe_pixels(const gpucore_convolution *conv, const gpucore_axis *images,
+                                         gpucore_product *product, gpucore_axes *depth) {
     gpucore_side *pixels = &product->sides[GPUCORE_A];
-    gpucore_window_axis outermost = gpucore_side_axis(&conv->images);
-    pixels->extent = conv->images.extent;
+    gpucore_window_axis outermost = gpucore_side_axis(images);
+    pixels->extent = images->extent;
     /* The images are neighbours in a weight gradient with channels last. */
     if (outermost.input_stride == 1) {
-        const gpucore_axis none = {1, {0, 0, 0, 0, 0}};
         gpucore_window_append(product, outermost);
-        outermost = gpucore_side_axis(&none);
+        outermost = gpucore_side_axis(&gpucore_no_axis);
     }
     for (int i = 0; i < conv->axis_count; i++) {
         const gpucore_window_axis *axis = &conv->axes[i];
@@ -26282,13 +26404,24 @@ static void gpucore_conv_describe_depth(gpucore_product *product, gpucore_axes *
     product->filter_is_scattered = 1;
 }
 
+/* With channels first, a row of C breaks off after each image. Matrix units are quick enough to feel that, so large
+ * 16-bit images are a batch instead, at the cost of a ragged tile in each. */
+static int gpucore_images_are_batch(const gpucore_convolution *conv) {
+    int64_t pixels = 1;
+    for (int i = 0; i < conv->axis_count; i++) pixels *= conv->axes[i].outputs;
+    return gpucore_type_is_16_bit(conv->product.tensors[GPUCORE_A].type) && conv->axes[0].c_stride == 1 &&
+           conv->images.extent > 1 && pixels >= 512;
+}
+
 GPUCORE_INTERNAL gpucore_product gpucore_conv_product(const gpucore_convolution *conv) {
     gpucore_product product = conv->product;
     product.is_wide = gpucore_conv_is_wide(conv);
     gpucore_axes depth;
     depth.count = 0;
     if (conv->channels.extent != 1) depth.at[depth.count++] = conv->channels;
-    gpucore_conv_describe_pixels(conv, &product, &depth);
+    int images_are_batch = gpucore_images_are_batch(conv);
+    if (images_are_batch) product.batch.at[product.batch.count++] = conv->images;
+    gpucore_conv_describe_pixels(conv, images_are_batch ? &gpucore_no_axis : &conv->images, &product, &depth);
     gpucore_conv_describe_depth(&product, &depth);
 
     gpucore_side *filters = &product.sides[GPUCORE_B];
@@ -26304,6 +26437,141 @@ GPUCORE_INTERNAL gpucore_product gpucore_conv_product(const gpucore_convolution 
     if (filters->extent == 1 || gpucore_stride_is_finer(pixel_stride, filters->c_stride))
         gpucore_product_swap(&product);
     return product;
+}
+
+/* ======== src/ops/conv_repack.c ======== */
+/* A 16-bit input with its channels first, or with 3 of them, is gathered element by element, for every window that
+ * covers it, and the matrix units starve. So a large one is first copied to scratch memory with its channels last, and
+ * padded with zeros to 4 or to a multiple of 8. The filter follows suit. */
+
+#include <string.h>
+
+typedef struct gpucore_repacking {
+    gpucore_convolution conv; /* on the copies */
+    gpucore_realignment copies[2];
+} gpucore_repacking;
+
+static int64_t gpucore_padded_channels(const gpucore_convolution *conv) {
+    return gpucore_round_up(conv->channels.extent, conv->channels.extent <= 4 ? 4 : 8);
+}
+
+/* Adds an axis outside those that the copy has. `stride` comes back as the copy's. */
+static void gpucore_repack_axis(gpucore_realignment *copy, int64_t extent, int64_t *stride) {
+    int axis = copy->from.rank;
+    copy->from.shape[axis] = copy->to.shape[axis] = extent;
+    copy->from.strides[axis] = *stride;
+    copy->to.strides[axis] = gpucore_tensor_count(&copy->to);
+    copy->from.rank = copy->to.rank = axis + 1;
+    *stride = extent > 1 ? copy->to.strides[axis] : 0;
+}
+
+static gpucore_realignment gpucore_repack_operand(gpucore_convolution *conv, int which) {
+    gpucore_product_tensor *storage = &conv->product.tensors[which];
+    gpucore_realignment copy;
+    memset(&copy, 0, sizeof copy);
+    copy.from.buffer = storage->buffer;
+    copy.from.offset = storage->offset;
+    copy.from.type = copy.to.type = storage->type;
+    storage->offset = 0;
+
+    gpucore_repack_axis(&copy, conv->channels.extent, &conv->channels.strides[which]);
+    copy.to.shape[0] = gpucore_padded_channels(conv);
+    for (int i = 0; i < conv->axis_count; i++) {
+        gpucore_window_axis *axis = &conv->axes[i];
+        if (which == GPUCORE_A)
+            gpucore_repack_axis(&copy, axis->inputs, &axis->input_stride);
+        else
+            gpucore_repack_axis(&copy, axis->taps, &axis->filter_stride);
+    }
+    gpucore_axis *side = which == GPUCORE_A ? &conv->images : &conv->filters;
+    gpucore_repack_axis(&copy, side->extent, &side->strides[which]);
+    gpucore_repack_axis(&copy, conv->groups.extent, &conv->groups.strides[which]);
+    copy.bytes = gpucore_round_up(gpucore_tensor_count(&copy.to) * gpucore_type_size(storage->type), 256);
+    return copy;
+}
+
+static int gpucore_operand_is_gathered(const gpucore_product *product, int role) {
+    int which = role == GPUCORE_A ? product->window_operand : 1 - product->window_operand;
+    gpucore_operand_class operand = gpucore_product_classify(product).operands[which];
+    return !operand.is_aligned && !operand.has_halves;
+}
+
+static gpucore_repacking gpucore_plan_repacking(const gpucore_convolution *conv) {
+    gpucore_repacking plan;
+    plan.conv = *conv;
+    plan.copies[GPUCORE_A] = gpucore_repack_operand(&plan.conv, GPUCORE_A);
+    plan.copies[GPUCORE_B].bytes = 0;
+    gpucore_product product = gpucore_conv_product(&plan.conv);
+    if (gpucore_padded_channels(conv) > conv->channels.extent || gpucore_operand_is_gathered(&product, GPUCORE_B))
+        plan.copies[GPUCORE_B] = gpucore_repack_operand(&plan.conv, GPUCORE_B);
+    plan.conv.channels.extent = gpucore_padded_channels(conv);
+    return plan;
+}
+
+static int gpucore_conv_uses_matrix_units(const gpucore_device_info *info, const gpucore_convolution *conv) {
+    gpucore_type type = conv->product.tensors[GPUCORE_A].type;
+    unsigned units = type == GPUCORE_F16 ? GPUCORE_CAPABILITY_MATRIX_F16 : GPUCORE_CAPABILITY_MATRIX_BF16;
+    return gpucore_type_is_16_bit(type) && conv->product.tensors[GPUCORE_B].type == type && info->capabilities & units;
+}
+
+/* The costs are in elements gathered, and were measured on an H100. */
+static int gpucore_repacking_pays(const gpucore_device_info *info, const gpucore_convolution *conv,
+                                  const gpucore_product *product) {
+    const double launches_cost = 4e6, weight_cost = 6;
+    const int64_t tile_filters = 128;
+    if (!gpucore_conv_uses_matrix_units(info, conv) || conv->channels.extent < 2) return 0;
+
+    double channels = (double)conv->groups.extent * (double)conv->channels.extent;
+    double inputs = channels * (double)conv->images.extent, weights = channels * (double)conv->filters.extent;
+    double gathered = inputs * (double)gpucore_divide_up(conv->filters.extent, tile_filters);
+    for (int i = 0; i < conv->axis_count; i++) {
+        inputs *= (double)conv->axes[i].inputs;
+        weights *= (double)conv->axes[i].taps;
+        gathered *= (double)conv->axes[i].outputs * (double)conv->axes[i].taps;
+    }
+    return inputs > 0 && gathered >= inputs + weight_cost * weights + launches_cost &&
+           gpucore_operand_is_gathered(product, GPUCORE_A);
+}
+
+static gpucore_convolution gpucore_conv_of_images(const gpucore_convolution *conv, int64_t first, int64_t most) {
+    gpucore_convolution part = *conv;
+    part.images.extent = gpucore_smaller(most, conv->images.extent - first);
+    for (int which = 0; which < GPUCORE_PRODUCT_TENSORS; which++)
+        gpucore_product_advance(&part.product.tensors[which], first * conv->images.strides[which]);
+    return part;
+}
+
+/* How many images to copy at a time; 0 if not even one fits. */
+static int64_t gpucore_images_that_fit(const gpucore_convolution *conv, int64_t room) {
+    gpucore_convolution one = gpucore_conv_of_images(conv, 0, 1);
+    int64_t filter_bytes = gpucore_repack_operand(&one, GPUCORE_B).bytes;
+    int64_t most = (room - filter_bytes) / gpucore_repack_operand(&one, GPUCORE_A).bytes;
+    return most < 1 ? 0 : gpucore_divide_up(conv->images.extent, gpucore_divide_up(conv->images.extent, most));
+}
+
+static gpucore_status gpucore_conv_run_repacked(gpucore_queue *queue, const gpucore_convolution *conv, int64_t images,
+                                                const gpucore_config *request, gpucore_pass pass) {
+    for (int64_t first = 0; first < conv->images.extent; first += images) {
+        gpucore_convolution part = gpucore_conv_of_images(conv, first, images);
+        gpucore_repacking plan = gpucore_plan_repacking(&part);
+        gpucore_product product = gpucore_conv_product(&plan.conv);
+        const gpucore_realignment copies[2] = {plan.copies[product.window_operand],
+                                               plan.copies[1 - product.window_operand]};
+        GPUCORE_TRY(gpucore_product_run_on_copies(queue, &product, copies, request, pass));
+    }
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_conv_multiply(gpucore_queue *queue, const gpucore_convolution *conv,
+                                                      const gpucore_config *request, gpucore_pass pass) {
+    gpucore_product product = gpucore_conv_product(conv);
+    int64_t images = 0;
+    if (gpucore_repacking_pays(gpucore_device_describe(gpucore_queue_device(queue)), conv, &product))
+        images = gpucore_images_that_fit(conv, (int64_t)gpucore_queue_scratch_limit(queue) - GPUCORE_WORKSPACE_BYTES);
+    /* If memory is short, or a forced config doesn't take the copies, the operands stay where they are. */
+    if (images > 0 && gpucore_conv_run_repacked(queue, conv, images, request, GPUCORE_PASS_PREPARE) == GPUCORE_OK)
+        return gpucore_conv_run_repacked(queue, conv, images, request, pass);
+    return gpucore_product_run(queue, &product, request, pass);
 }
 
 /* ======== src/ops/convert.c ======== */
@@ -26739,6 +27007,7 @@ static const gpucore_template_source gpucore_template_sources[] = {
     {"kernels/pool.cu", "pool"},
     {"kernels/convert.cu", "copy"},
     {"kernels/convert.cu", "transpose"},
+    {"kernels/pad.cu", "pad"},
     {"kernels/quantise.cu", "quantise_blocks"},
     {"kernels/quantise.cu", "dequantise_blocks"}};
 
@@ -27285,22 +27554,13 @@ static gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_
     return GPUCORE_OK;
 }
 
-static gpucore_status gpucore_product_run_within(gpucore_queue *queue, gpucore_product product,
-                                                 gpucore_product_class problem, const gpucore_config *request,
-                                                 int64_t scratch_limit, gpucore_pass pass) {
-    gpucore_device *device = gpucore_queue_device(queue);
-    gpucore_realignment copies[2];
-    int64_t copy_bytes = 0;
-    for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
-        copies[which] = gpucore_plan_realignment(&product, &problem, which);
-        if (copies[which].bytes > scratch_limit - GPUCORE_WORKSPACE_BYTES - copy_bytes) copies[which].bytes = 0;
-        if (copies[which].bytes > 0) gpucore_adopt_realignment(&product, which, &copies[which].to);
-        copy_bytes += copies[which].bytes;
-    }
-    if (copy_bytes > 0) problem = gpucore_product_classify(&product);
-
+static gpucore_status gpucore_product_launch(gpucore_queue *queue, gpucore_product product,
+                                             gpucore_product_class problem, const gpucore_realignment copies[2],
+                                             const gpucore_config *request, int64_t scratch_limit, gpucore_pass pass) {
+    gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
+    int64_t copy_bytes = copies[GPUCORE_A].bytes + copies[GPUCORE_B].bytes;
     gpucore_config config;
-    problem.scratch_bytes = (size_t)(scratch_limit - copy_bytes);
+    problem.scratch_bytes = (size_t)(scratch_limit - copy_bytes) / 256 * 256;
     GPUCORE_TRY(gpucore_choose_config(queue, &problem, request, &config));
     gpucore_buffer *scratch = NULL;
     size_t used = (size_t)gpucore_round_up((int64_t)gpucore_product_scratch_bytes(&problem, &config), 256);
@@ -27310,15 +27570,38 @@ static gpucore_status gpucore_product_run_within(gpucore_queue *queue, gpucore_p
     int count = 0;
     for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
         if (copies[which].bytes == 0) continue;
-        product.tensors[which].buffer = copies[which].to.buffer = scratch;
-        product.tensors[which].offset = copies[which].to.offset = used;
-        used += (size_t)copies[which].bytes;
-        gpucore_convert_step(gpucore_device_describe(device), &copies[which].to, &copies[which].from, &steps[count++]);
+        gpucore_realignment copy = copies[which];
+        product.tensors[which].buffer = copy.to.buffer = scratch;
+        product.tensors[which].offset = copy.to.offset = used;
+        used += (size_t)copy.bytes;
+        gpucore_realignment_step(hardware.info, &copy, &steps[count++]);
     }
-    count += gpucore_product_steps(gpucore_hardware_of(device), &product, &problem, &config, scratch, &steps[count]);
+    count += gpucore_product_steps(hardware, &product, &problem, &config, scratch, &steps[count]);
     GPUCORE_TRY(gpucore_steps_run(queue, steps, count, pass));
     if (pass == GPUCORE_PASS_QUEUE) gpucore_config_print(&config, gpucore_queue_plan(queue));
     return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_product_run_on_copies(gpucore_queue *queue, const gpucore_product *product,
+                                                              const gpucore_realignment copies[2],
+                                                              const gpucore_config *request, gpucore_pass pass) {
+    return gpucore_product_launch(queue, *product, gpucore_product_classify(product), copies, request,
+                                  (int64_t)gpucore_queue_scratch_limit(queue), pass);
+}
+
+static gpucore_status gpucore_product_run_within(gpucore_queue *queue, gpucore_product product,
+                                                 gpucore_product_class problem, const gpucore_config *request,
+                                                 int64_t scratch_limit, gpucore_pass pass) {
+    gpucore_realignment copies[2];
+    int64_t copy_bytes = 0;
+    for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
+        copies[which] = gpucore_plan_realignment(&product, &problem, which);
+        if (copies[which].bytes > scratch_limit - GPUCORE_WORKSPACE_BYTES - copy_bytes) copies[which].bytes = 0;
+        if (copies[which].bytes > 0) gpucore_adopt_realignment(&product, which, &copies[which].to);
+        copy_bytes += copies[which].bytes;
+    }
+    if (copy_bytes > 0) problem = gpucore_product_classify(&product);
+    return gpucore_product_launch(queue, product, problem, copies, request, scratch_limit, pass);
 }
 
 /* Every panel is prepared before the first is queued. */
@@ -27423,6 +27706,8 @@ static void gpucore_define_operands(gpucore_instance *instance, const gpucore_pr
     gpucore_define_number(instance, "B_ALONG_DEPTH", b->along_depth);
     gpucore_define_number(instance, "A_ALIGNED", a->is_aligned);
     gpucore_define_number(instance, "B_ALIGNED", b->is_aligned);
+    gpucore_define_number(instance, "A_HALVES", a->has_halves);
+    gpucore_define_number(instance, "B_HALVES", b->has_halves);
 }
 
 static void gpucore_define_config(gpucore_instance *instance, gpucore_type sum_type, const gpucore_config *config,
@@ -27640,6 +27925,40 @@ GPUCORE_INTERNAL void gpucore_adopt_realignment(gpucore_product *product, int wh
     for (int i = 0; i < product->batch.count; i++) product->batch.at[i].strides[which] = copy->strides[2 + i];
 }
 
+static void gpucore_pad_step(const gpucore_device_info *info, const gpucore_tensor *y, const gpucore_tensor *x,
+                             gpucore_step *step) {
+    const int own_runs = 4;
+    int threads = gpucore_streaming_threads(info);
+    int run = (int)gpucore_smaller(y->shape[0], gpucore_chunk_elements(y->type));
+    int64_t runs = gpucore_tensor_count(y) / run;
+    gpucore_axes lines = gpucore_axes_of(x, y, ~1u);
+    gpucore_axes_sort(&lines, GPUCORE_Y);
+    gpucore_axes_merge(&lines);
+    gpucore_axes_pad(&lines);
+
+    gpucore_step_begin(step, GPUCORE_TEMPLATE_PAD, threads, gpucore_tensors_are_wide(x, y));
+    gpucore_define_type(&step->instance, "X_TYPE", x->type);
+    gpucore_define_number(&step->instance, "AXES", lines.count);
+    gpucore_define_number(&step->instance, "RUN", run);
+    gpucore_define_number(&step->instance, "OWN_RUNS", own_runs);
+    gpucore_step_point(step, x->buffer, x->offset);
+    gpucore_step_point(step, y->buffer, y->offset);
+    gpucore_pack_index(&step->fields, runs);
+    gpucore_pack_divisor(&step->fields, y->shape[0] / run);
+    gpucore_pack_index(&step->fields, x->shape[0]);
+    gpucore_pack_index(&step->fields, x->strides[0]);
+    gpucore_pack_axes(&step->fields, &lines, 2);
+    step->blocks = gpucore_divide_up(runs, (int64_t)threads * own_runs);
+}
+
+GPUCORE_INTERNAL void gpucore_realignment_step(const gpucore_device_info *info, const gpucore_realignment *copy,
+                                               gpucore_step *step) {
+    if (copy->to.shape[0] > copy->from.shape[0])
+        gpucore_pad_step(info, &copy->to, &copy->from, step);
+    else
+        gpucore_convert_step(info, &copy->to, &copy->from, step);
+}
+
 static gpucore_product gpucore_product_panel(const gpucore_product *product, int which, int64_t first, int64_t count) {
     gpucore_product panel = *product;
     const gpucore_side *side = &product->sides[which];
@@ -27756,11 +28075,13 @@ static int gpucore_reduce_lanes(int64_t results, int64_t length, int adjacent, i
     return length <= 32 ? 4 : length <= 1024 ? 32 : threads;
 }
 
-/* Enough parts to keep the device busy to the end, and to keep each thread's chain of additions short and accurate. */
-static int64_t gpucore_reduce_splits(const gpucore_device_info *info, int64_t groups, int64_t reads_per_lane,
-                                     int64_t results, size_t scratch_bytes) {
-    int64_t to_fill = gpucore_larger(info->compute_units, 1) * 64 / groups;
-    int64_t splits = gpucore_larger(gpucore_smaller(to_fill, reads_per_lane / 16), reads_per_lane / 64);
+/* Enough parts to keep the device busy to the end, and to keep each thread's chain of additions short and accurate.
+ * Across the rows a part is a state for every column, so there are fewer. */
+static int64_t gpucore_reduce_splits(const gpucore_device_info *info, int64_t groups, int adjacent,
+                                     int64_t reads_per_lane, int64_t results, size_t scratch_bytes) {
+    int64_t to_fill = gpucore_larger(info->compute_units, 1) * (adjacent ? 64 : 32) / groups;
+    int64_t splits =
+        gpucore_larger(gpucore_smaller(to_fill, reads_per_lane / 16), reads_per_lane / (adjacent ? 64 : 128));
     splits = gpucore_smaller(splits, (int64_t)scratch_bytes / GPUCORE_STATE_BYTES / results);
     return gpucore_larger(gpucore_smaller(splits, GPUCORE_MOST_SPLITS), 1);
 }
@@ -27788,7 +28109,7 @@ GPUCORE_INTERNAL size_t gpucore_reduce_steps(const gpucore_device_info *info, co
     int64_t teams = gpucore_axes_size(&in_runs.kept), length = gpucore_axes_size(&in_runs.reduced);
     int lanes = gpucore_reduce_lanes(teams, length, adjacent, threads);
     int64_t groups = gpucore_divide_up(teams, threads / lanes);
-    int64_t splits = gpucore_reduce_splits(info, groups, length / lanes, results, scratch_bytes);
+    int64_t splits = gpucore_reduce_splits(info, groups, adjacent, length / lanes, results, scratch_bytes);
     int64_t split_length = gpucore_round_up(gpucore_divide_up(length, splits), 4 * (int64_t)lanes);
     if (splits > 1) splits = gpucore_divide_up(length, split_length);
 
@@ -27800,9 +28121,9 @@ GPUCORE_INTERNAL size_t gpucore_reduce_steps(const gpucore_device_info *info, co
     first->blocks = groups * splits;
     if (splits == 1) return 0;
 
-    lanes = gpucore_reduce_lanes(results, splits, 1, threads);
+    lanes = gpucore_reduce_lanes(results, splits, adjacent, threads);
     gpucore_step_begin(finish, GPUCORE_TEMPLATE_REDUCE_FINISH, threads, wide);
-    gpucore_define_teams(&finish->instance, problem, lanes, 1, 1);
+    gpucore_define_teams(&finish->instance, problem, lanes, adjacent, 1);
     gpucore_step_point(finish, problem->y.buffer, problem->y.offset);
     gpucore_reduce_pack(finish, problem, count, splits, split_length, 0);
     finish->blocks = gpucore_divide_up(results, threads / lanes);

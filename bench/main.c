@@ -55,6 +55,7 @@ static problem_list collect_problems(const options *options, const source *sourc
         append_source(&list, source, (precision){.type = defaults[i]}, on_cpu);
     size_t kept = 0;
     for (size_t i = 0; i < list.count; i++) {
+        list.items[i].conv.order = options->order;
         label name = problem_label(&list.items[i]);
         if (passes_filters(options, name.text)) list.items[kept++] = list.items[i];
     }

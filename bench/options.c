@@ -22,6 +22,7 @@ void print_usage(const char *program) {
            "                    or n,c,h,w,k,r,s,pad_h,pad_w,stride_h,stride_w,groups\n"
            "  --type TYPE     * f32, f16 or bf16; tf32; and for GEMM f64, i8, or q8_0 or q4_0 weights beside f16.\n"
            "                    By default each suite's own, and f32 for a file\n"
+           "  --layout NAME     nchw or nhwc, for convolution. By default f32 is nchw, and the others nhwc\n"
            "  --filter TEXT   * only the cases whose name holds the text\n"
            "  --config TEXT   * an engine or config for GEMM and convolution; \"auto\" is the library's choice\n"
            "  --epilogue NAME   bias-gelu: each GEMM gets a second row, with a bias and GELU\n"
@@ -73,6 +74,12 @@ static bool set_epilogue(options *options, const char *name) {
     return options->epilogue || failure("there is no epilogue '%s': choose " EPILOGUE_NAME, name);
 }
 
+static bool set_order(options *options, const char *name) {
+    options->order = strcasecmp(name, "nchw") == 0 ? NCHW : NHWC;
+    return options->order == NCHW || strcasecmp(name, "nhwc") == 0 ||
+           failure("there is no layout '%s': choose nchw or nhwc", name);
+}
+
 static bool add_peer(options *options, const char *name) {
     static const char *const known[] = {"cuBLAS", "cuDNN", "CLBlast", "copy", "cudaMemcpy"};
     for (size_t i = 0; i < COUNT_OF(known); i++)
@@ -95,6 +102,7 @@ static bool apply(options *options, int letter, const char *value, const char *s
     case 'f': return add_word(&options->filters, value);
     case 'c': return add_word(&options->configs, *value && strcmp(value, "auto") != 0 ? value : NULL);
     case 'e': return set_epilogue(options, value);
+    case 'L': return set_order(options, value);
     case 'p': return add_peer(options, value);
     case 'T': return set_seconds(options, value);
     case 'd': options->device = value; return true;
@@ -110,21 +118,14 @@ static bool apply(options *options, int letter, const char *value, const char *s
 
 bool parse_options(int count, char **arguments, options *options) {
     static const struct option known[] = {
-        {"suite", required_argument, NULL, 's'},
-        {"shapes", required_argument, NULL, 'S'},
-        {"type", required_argument, NULL, 't'},
-        {"filter", required_argument, NULL, 'f'},
-        {"config", required_argument, NULL, 'c'},
-        {"peer", required_argument, NULL, 'p'},
-        {"seconds", required_argument, NULL, 'T'},
-        {"device", required_argument, NULL, 'd'},
-        {"json", required_argument, NULL, 'j'},
-        {"no-peers", no_argument, NULL, 'P'},
-        {"check-only", no_argument, NULL, 'C'},
-        {"list", no_argument, NULL, 'l'},
-        {"help", no_argument, NULL, 'h'},
-        {"epilogue", required_argument, NULL, 'e'},
-        {NULL, 0, NULL, 0},
+        {"suite", required_argument, NULL, 's'},   {"shapes", required_argument, NULL, 'S'},
+        {"type", required_argument, NULL, 't'},    {"filter", required_argument, NULL, 'f'},
+        {"config", required_argument, NULL, 'c'},  {"peer", required_argument, NULL, 'p'},
+        {"seconds", required_argument, NULL, 'T'}, {"device", required_argument, NULL, 'd'},
+        {"json", required_argument, NULL, 'j'},    {"no-peers", no_argument, NULL, 'P'},
+        {"check-only", no_argument, NULL, 'C'},    {"list", no_argument, NULL, 'l'},
+        {"help", no_argument, NULL, 'h'},          {"epilogue", required_argument, NULL, 'e'},
+        {"layout", required_argument, NULL, 'L'},  {NULL, 0, NULL, 0},
     };
     *options = (struct options){.seconds = 0.25};
     for (;;) {

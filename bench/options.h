@@ -23,6 +23,7 @@ typedef struct options {
     word_list filters, configs, peers;
     const char *device, *json;
     double seconds;
+    image_order order;
     bool epilogue, no_peers, check_only, list, help;
 } options;
 

@@ -57,6 +57,10 @@ bool is_convolution(const problem *problem) {
     return problem->operation >= OPERATION_CONV && problem->operation <= OPERATION_WEIGHT_GRADIENT;
 }
 
+bool has_channels_first(const problem *problem) {
+    return problem->conv.order == USUAL_ORDER ? problem->type == GPUCORE_F32 : problem->conv.order == NCHW;
+}
+
 /* A gradient's operands are the forward pass's, with y in the place of the tensor that it makes. */
 operand operand_holding(const problem *problem, conv_tensor tensor) {
     static const operand operands[][OPERANDS] = {
@@ -71,8 +75,9 @@ static gpucore_tensor matrix_layout(gpucore_type type, int64_t rows, int64_t col
                             .strides = {transposed ? 1 : columns, transposed ? rows : 1}};
 }
 
-static gpucore_tensor image_layout(gpucore_type type, int64_t n, int64_t c, int64_t h, int64_t w) {
-    if (type == GPUCORE_F32)
+static gpucore_tensor image_layout(const problem *problem, int64_t n, int64_t c, int64_t h, int64_t w) {
+    gpucore_type type = problem->type;
+    if (has_channels_first(problem))
         return (gpucore_tensor){.type = type, .rank = 4, .shape = {n, c, h, w}, .strides = {c * h * w, h * w, w, 1}};
     return (gpucore_tensor){.type = type, .rank = 4, .shape = {n, c, h, w}, .strides = {h * w * c, 1, w * c, c}};
 }
@@ -95,13 +100,12 @@ static gpucore_tensor gemm_layout(const gemm_shape *gemm, gpucore_type type, ope
 
 static gpucore_tensor conv_layout(const problem *problem, operand which) {
     const conv_shape *conv = &problem->conv;
-    gpucore_type type = problem->type;
-    if (which == operand_holding(problem, CONV_X)) return image_layout(type, conv->n, conv->c, conv->h, conv->w);
+    if (which == operand_holding(problem, CONV_X)) return image_layout(problem, conv->n, conv->c, conv->h, conv->w);
     if (which == operand_holding(problem, CONV_W))
-        return image_layout(type, conv->k, conv->c / conv->groups, conv->r, conv->s);
+        return image_layout(problem, conv->k, conv->c / conv->groups, conv->r, conv->s);
     int64_t height = (conv->h + 2 * (int64_t)conv->pad_h - conv->r) / conv->stride_h + 1;
     int64_t width = (conv->w + 2 * (int64_t)conv->pad_w - conv->s) / conv->stride_w + 1;
-    return image_layout(type, conv->n, conv->k, height, width);
+    return image_layout(problem, conv->n, conv->k, height, width);
 }
 
 static gpucore_tensor reduced_layout(const matrix_shape *matrix, gpucore_type type) {
@@ -177,16 +181,16 @@ static void describe_pair(int along_h, int along_w, char text[24]) {
 }
 
 static void describe_conv(const problem *problem, char *text, size_t size) {
-    static const char *const outputs[] = {"", "dx ", "dw "};
+    static const char *const outputs[] = {"", "dx ", "dw "}, *const orders[] = {"", " nchw", " nhwc"};
     const conv_shape *conv = &problem->conv;
     char padding[24], stride[24], groups[16] = "";
     describe_pair(conv->pad_h, conv->pad_w, padding);
     describe_pair(conv->stride_h, conv->stride_w, stride);
     if (conv->groups > 1) snprintf(groups, sizeof groups, " g%d", conv->groups);
     snprintf(text, size,
-             "%s%" PRId64 "x%" PRId64 "x%" PRId64 "x%" PRId64 " k%" PRId64 " %" PRId64 "x%" PRId64 " p%s s%s%s",
+             "%s%" PRId64 "x%" PRId64 "x%" PRId64 "x%" PRId64 " k%" PRId64 " %" PRId64 "x%" PRId64 " p%s s%s%s%s",
              outputs[problem->operation - OPERATION_CONV], conv->n, conv->c, conv->h, conv->w, conv->k, conv->r,
-             conv->s, padding, stride, groups);
+             conv->s, padding, stride, groups, orders[conv->order]);
 }
 
 static void describe_matrix(const problem *problem, char *text, size_t size) {

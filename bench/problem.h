@@ -26,11 +26,15 @@ typedef struct gemm_shape {
     int64_t batch; /* of products, each with matrices of its own; 0 for a single one */
 } gemm_shape;
 
-/* Input [n, c, h, w] and filter [k, c / groups, r, s]: in that order for f32, and channels last for 16-bit types. */
+/* The usual one is NCHW for f32, and NHWC for the 16-bit types. */
+typedef enum image_order { USUAL_ORDER, NCHW, NHWC } image_order;
+
+/* Input [n, c, h, w] and filter [k, c / groups, r, s]. */
 typedef struct conv_shape {
     int64_t n, c, h, w, k, r, s;
     int pad_h, pad_w, stride_h, stride_w;
     int groups;
+    image_order order;
 } conv_shape;
 
 typedef enum grouping { WHOLE, BY_ROWS, BY_COLUMNS } grouping;
@@ -87,6 +91,7 @@ size_t type_bytes(gpucore_type type, size_t elements);
 const char *operation_name(operation which);
 
 bool is_convolution(const problem *problem); /* or a gradient of one */
+bool has_channels_first(const problem *problem);
 operand operand_holding(const problem *problem, conv_tensor tensor);
 
 /* The operand's type, shape and strides, with no buffer. It is dense. An absent operand has rank 0. */

@@ -8,7 +8,8 @@
 //   A_BITS, B_BITS                 4 or 8 if the operand is quantised, and is unpacked to its type; else 0
 //   A_ALONG_DEPTH, B_ALONG_DEPTH   1 if neighbours in the depth are neighbours in memory
 //   A_ALIGNED, B_ALIGNED           1 if the operand can be read in whole, aligned chunks of 16 bytes
-//   C_ALIGNED                      likewise for C, the residual and the bias, along the columns
+//   A_HALVES, B_HALVES             1 if it can't, but it runs along the depth in aligned halves of chunks
+//   C_ALIGNED                      as A_ALIGNED, for C, the residual and the bias, along the columns
 //   BATCH_AXES                     0 to 4
 //   WINDOW_AXES, WINDOW_OPERAND    a convolution's window axes (0 for matrices), and which operand is its input
 //   CHANNELS_INNERMOST             1 if a convolution's depth runs over (tap, channel), 0 if over (channel, tap)

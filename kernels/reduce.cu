@@ -4,8 +4,7 @@
 //   RUN   the neighbours that a thread reads at once: along the reduced axes with LANES_ADJACENT, else along the kept
 //         ones. That innermost axis counts runs.
 //
-// Long reductions are split: `reduce` leaves each part's state in `parts`, as [result][split], and `finish` merges
-// them.
+// Long reductions are split: `reduce` leaves each part's state in `parts`, and `finish` merges them.
 #include "kernels/reduce/teams.cuh"
 
 typedef X_TYPE X;
@@ -22,6 +21,11 @@ struct Problem {
 
 constexpr int OWN_RESULTS = LANES_ADJACENT ? 1 : RUN;
 constexpr int READS_IN_FLIGHT = 4, PARTS_IN_FLIGHT = 8;
+
+// As [result][split] with LANES_ADJACENT, else as [split][result], so that neighbours write and read together.
+__device__ Index part_place(const Problem &problem, Index result, Index split) {
+    return LANES_ADJACENT ? result * problem.splits + split : split * (problem.results * OWN_RESULTS) + result;
+}
 
 __device__ State state_at(const Value (&run)[RUN], int i, Index position) {
     return state_of(run[i], LANES_ADJACENT ? position * RUN + i : position);
@@ -71,7 +75,7 @@ __global__ void __launch_bounds__(THREADS) reduce(const X *__restrict__ x, Y *y,
         State state = merge_team(states[i]);
         if (has_result && own_lane() == 0) {
             if (problem.splits > 1)
-                parts[(result * OWN_RESULTS + i) * problem.splits + split] = state;
+                parts[part_place(problem, result * OWN_RESULTS + i, split)] = state;
             else
                 y[origin.y + i * problem.run_stride] = convert<Y>(result_of(state, problem.count));
         }
@@ -88,7 +92,8 @@ __global__ void __launch_bounds__(THREADS) finish(Y *y, const State *__restrict_
         State some[PARTS_IN_FLIGHT];
 #pragma unroll
         for (int i = 0; i < PARTS_IN_FLIGHT; i++)
-            some[i] = first + i * LANES < splits ? parts[result * splits + first + i * LANES] : empty_state();
+            some[i] =
+                first + i * LANES < splits ? parts[part_place(problem, result, first + i * LANES)] : empty_state();
 #pragma unroll
         for (int i = 1; i < PARTS_IN_FLIGHT; i++) some[0] = merge(some[0], some[i]);
         state = merge(state, some[0]);

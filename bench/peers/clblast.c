@@ -112,9 +112,9 @@ static outcome run(const contender *self, const call *call) {
 }
 
 static bool accepts(const problem *problem) {
-    bool is_plain = problem->operation == OPERATION_GEMM
-                        ? problem->gemm.batch == 0
-                        : problem->operation == OPERATION_CONV && problem->conv.groups == 1;
+    bool is_plain = problem->operation == OPERATION_GEMM ? problem->gemm.batch == 0
+                                                         : problem->operation == OPERATION_CONV &&
+                                                               problem->conv.groups == 1 && has_channels_first(problem);
     return is_plain && problem->type == GPUCORE_F32 && !problem->allow_tf32;
 }
 

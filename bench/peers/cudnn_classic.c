@@ -54,7 +54,7 @@ static bool describe(const problem *problem) {
     const conv_shape *conv = &problem->conv;
     bool is_f32 = problem->type == GPUCORE_F32;
     cudnnDataType_t type = cudnn_type(problem->type);
-    cudnnTensorFormat_t format = is_f32 ? CUDNN_TENSOR_NCHW : CUDNN_TENSOR_NHWC;
+    cudnnTensorFormat_t format = has_channels_first(problem) ? CUDNN_TENSOR_NCHW : CUDNN_TENSOR_NHWC;
     gpucore_tensor result = operand_layout(problem, operand_holding(problem, CONV_Y));
     int n = (int)conv->n, c = (int)conv->c, k = (int)conv->k, height = (int)result.shape[2],
         width = (int)result.shape[3];

@@ -136,6 +136,17 @@ template <int COUNT, typename Element> __device__ uint4 load_packed(const Elemen
     return chunk;
 }
 
+// Likewise, of 4 bytes or more.
+template <int COUNT, typename Element> __device__ void store_packed(Element *to, uint4 chunk) {
+    constexpr int BYTES = COUNT * (int)sizeof(Element);
+    if (BYTES == 4)
+        *(unsigned *)to = chunk.x;
+    else if (BYTES == 8)
+        *(uint2 *)to = make_uint2(chunk.x, chunk.y);
+    else
+        *(uint4 *)to = chunk;
+}
+
 template <typename Element, typename Value, int COUNT>
 __device__ void load_run(const Element *from, Value (&run)[COUNT]) {
     constexpr int BYTES = COUNT * (int)sizeof(Element);
@@ -165,11 +176,6 @@ __device__ void store_run(Element *to, const Value (&run)[COUNT]) {
         uint4 chunk = make_uint4(0, 0, 0, 0);
 #pragma unroll
         for (int i = 0; i < PER_ACCESS; i++) put_element(chunk, i, convert<Element>(run[first + i]));
-        if (BYTES == 4)
-            *(unsigned *)to = chunk.x;
-        else if (BYTES == 8)
-            *(uint2 *)to = make_uint2(chunk.x, chunk.y);
-        else
-            *(uint4 *)(to + first) = chunk;
+        store_packed<PER_ACCESS>(to + first, chunk);
     }
 }

@@ -18,6 +18,21 @@ template <typename Element, int COUNT> __device__ void add_run(const Element *fr
     for (int i = 0; i < COUNT; i++) run[i] += scale * terms[i];
 }
 
+// NaN is not. It is one comparison, as NVIDIA's OpenCL compiler makes a branch of two.
+__device__ bool is_negative(float x) { return __float_as_int(x) <= (int)0xff800000u; }
+__device__ bool is_negative(double x) { return x < 0 && !is_nan(x); }
+__device__ bool is_negative(int x) { return x < 0; }
+
+// For a result that is not subnormal.
+__device__ float two_to_the(float power) {
+#if __GPUCORE_PTX
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(power));
+    return power;
+#else
+    return exp2f(power);
+#endif
+}
+
 // x times the normal distribution, whose tail is 2 to the power of a polynomial. That is within 2e-7 of the erf form,
 // at half of erff's cost, and it keeps its accuracy for negative x, where 1 + erf(x) cancels.
 __device__ float gelu(float x) {
@@ -26,7 +41,7 @@ __device__ float gelu(float x) {
     float size = fminf(fabsf(x), 12.0f), power = coefficients[0];
 #pragma unroll
     for (int i = 1; i < 7; i++) power = fmaf(power, size, coefficients[i]);
-    return fmaf(-size, exp2f(power), x < 0 && !is_nan(x) ? 0.0f : x);
+    return fmaf(-size, two_to_the(power), is_negative(x) ? 0.0f : x);
 }
 
 __device__ float silu(float x) { return x / (1.0f + expf(-x)); }
@@ -35,7 +50,7 @@ __device__ double silu(double x) { return x / (1.0 + exp(-x)); }
 
 __device__ Sum activate(Sum value) {
 #if ACTIVATION == RELU
-    return value < 0 && !is_nan(widen(value)) ? (Sum)0 : value;
+    return is_negative(value) ? (Sum)0 : value;
 #elif ACTIVATION == GELU
     return gelu(value);
 #elif ACTIVATION == SILU

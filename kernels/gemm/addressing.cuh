@@ -7,6 +7,7 @@
 
 constexpr bool along_depth(int operand) { return operand == A ? A_ALONG_DEPTH : B_ALONG_DEPTH; }
 constexpr bool is_aligned(int operand) { return operand == A ? A_ALIGNED : B_ALIGNED; }
+constexpr bool has_halves(int operand) { return operand == A ? A_HALVES : B_HALVES; }
 constexpr bool is_window(int operand) { return WINDOW_AXES > 0 && operand == WINDOW_OPERAND; }
 
 struct Part {

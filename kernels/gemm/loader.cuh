@@ -32,8 +32,11 @@ constexpr int passes(int operand) {
     return (step_lines(operand) + lines_per_pass(operand) - 1) / lines_per_pass(operand);
 }
 
-// An unaligned chunk is gathered element by element.
-constexpr int chunk_reads(int operand) { return is_aligned(operand) ? 1 : chunk_elements(operand); }
+// An unaligned chunk is gathered in halves, or element by element.
+constexpr int chunk_reads(int operand) {
+    return is_aligned(operand) ? 1 : has_halves(operand) ? 2 : chunk_elements(operand);
+}
+constexpr int read_elements(int operand) { return chunk_elements(operand) / chunk_reads(operand); }
 constexpr int side_parts(int operand) { return along_depth(operand) ? passes(operand) : chunk_reads(operand); }
 
 // What a thread keeps of an operand: its places on the side, and the chunks on their way to shared memory.
@@ -85,7 +88,8 @@ struct Source {
 template <int OPERAND>
 __device__ Source source_of(const Problem &problem, const Reader &reader, Step step, int pass, int read) {
     Index depth = step.depth;
-    depth += along_depth(OPERAND) ? own_chunk<OPERAND>() * chunk_elements(OPERAND) + read : own_line<OPERAND>(pass);
+    depth += along_depth(OPERAND) ? own_chunk<OPERAND>() * chunk_elements(OPERAND) + read * read_elements(OPERAND)
+                                  : own_line<OPERAND>(pass);
     Part side = reader.sides[along_depth(OPERAND) ? pass : read];
     Part deep = depth_part<OPERAND>(problem, depth);
     bool stored = is_stored<OPERAND>(problem, side, deep);
@@ -118,6 +122,10 @@ __device__ void read_step(const Problem &problem, const Byte *operand, Step step
             bool is_needed = has_line<OPERAND>(pass) && source.exists;
             if (is_aligned(OPERAND)) {
                 if (is_needed) chunk = read_chunk<OPERAND, Element>(operand, source.offset);
+            } else if (has_halves(OPERAND)) {
+                uint2 words = make_uint2(0, 0);
+                if (is_needed) words = *(const uint2 *)((const Element *)operand + source.offset);
+                chunk = make_uint4(chunk.z, chunk.w, words.x, words.y);
             } else {
                 Element element = element_of<Element>(make_uint4(0, 0, 0, 0), 0);
                 if (is_needed) element = ((const Element *)operand)[source.offset];

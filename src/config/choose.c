@@ -40,11 +40,14 @@ static void gpucore_search_splits(gpucore_search *search, gpucore_config config)
 }
 
 /* A CPU gets an engine's last candidate, which is also every device's last resort. The FMA engine's others come in two
- * sets: with one stage where shared memory is scarce, and with more elsewhere. */
-static int gpucore_candidate_suits(gpucore_hardware hardware, const gpucore_engine *engine, size_t position) {
+ * sets: with one stage where shared memory is scarce, and with more elsewhere. Small blocks, many to a compute unit,
+ * are for products about as narrow as their tiles: the model overrates them on others. */
+static int gpucore_candidate_suits(const gpucore_search *search, const gpucore_engine *engine, size_t position) {
+    gpucore_hardware hardware = search->hardware;
     const gpucore_config *config = &engine->candidates[position];
     if (position == engine->candidate_count - 1) return 1;
     if (hardware.info->kind == GPUCORE_DEVICE_CPU) return 0;
+    if (config->blocks > 4 && search->problem->operands[GPUCORE_B].extent > config->columns) return 0;
     return config->engine != GPUCORE_ENGINE_FMA || (config->stages == 1) == (hardware.traits->shared_bytes <= 64 << 10);
 }
 
@@ -56,7 +59,7 @@ static void gpucore_search_engine(gpucore_search *search, gpucore_engine engine,
         return;
     }
     for (size_t i = 0; i < engine.candidate_count; i++) {
-        if (!gpucore_candidate_suits(search->hardware, &engine, i)) continue;
+        if (!gpucore_candidate_suits(search, &engine, i)) continue;
         gpucore_config config = gpucore_config_override(engine.candidates[i], request);
         if (distrusted >> gpucore_config_feature(&config) & 1) {
             search->refusal = "it failed its self-check on this device and driver";

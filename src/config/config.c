@@ -17,7 +17,7 @@ static const gpucore_config_parameter gpucore_config_parameters[] = {
     {"warp_columns", offsetof(gpucore_config, warp_columns), 1, 256},
     {"slices", offsetof(gpucore_config, slices), 1, 16},
     {"stages", offsetof(gpucore_config, stages), 1, 12},
-    {"blocks", offsetof(gpucore_config, blocks), 1, 8},
+    {"blocks", offsetof(gpucore_config, blocks), 1, 32},
     {"tma", offsetof(gpucore_config, tma), 0, 1},
     {"cluster", offsetof(gpucore_config, cluster), 1, 2},
     {"splits", offsetof(gpucore_config, splits), 1, 4096}};
@@ -140,7 +140,7 @@ GPUCORE_INTERNAL int64_t gpucore_part_elements(const gpucore_product_class *prob
 GPUCORE_INTERNAL gpucore_product_class gpucore_class_of_parts(const gpucore_product_class *problem) {
     gpucore_product_class parts = *problem;
     parts.c_type = problem->sum_type;
-    parts.c_is_aligned = 1;
+    parts.c_is_aligned = parts.c_has_even_rows = 1;
     return parts;
 }
 

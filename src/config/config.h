@@ -16,6 +16,7 @@ typedef struct gpucore_operand_class {
     int64_t repeats;  /* how often each element in memory turns up in it: windows overlap */
     int along_depth;  /* neighbours in the depth are neighbours in memory */
     int is_aligned;   /* it can be read in whole, aligned chunks */
+    int has_halves;   /* it can't, but it is 16-bit, and runs along the depth in aligned halves of chunks */
     int is_window;    /* a convolution's input */
     int is_scattered; /* a convolution's filter, whose depth one stride doesn't describe */
     int is_regular;   /* an aligned matrix whose lines don't overlap, which hardware can walk by itself */
@@ -27,6 +28,7 @@ typedef struct gpucore_product_class {
     int64_t depth, batches;
     gpucore_type c_type, sum_type;
     int c_is_aligned;
+    int c_has_even_rows; /* one stride walks each */
     int batch_axes;
     int allows_tf32;
     int is_wide;          /* it needs 64-bit indices */

@@ -89,6 +89,8 @@ static const gpucore_config gpucore_fma_candidates[] = {
     {GPUCORE_ENGINE_FMA, 32, 128, 32, 32, 64, 4, 2, 2, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 16, 128, 32, 16, 64, 4, 2, 3, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 16, 32, 128, 16, 32, 8, 2, 3, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 32, 32, 16, 32, 32, 1, 2, 16, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 16, 32, 8, 16, 32, 1, 2, 32, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 128, 128, 16, 64, 64, 1, 1, 2, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 64, 128, 16, 32, 64, 1, 1, 3, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 128, 64, 16, 32, 64, 1, 1, 3, 0, 1, 1},
@@ -97,6 +99,7 @@ static const gpucore_config gpucore_fma_candidates[] = {
     {GPUCORE_ENGINE_FMA, 16, 128, 32, 16, 64, 2, 1, 2, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 16, 64, 64, 16, 64, 4, 1, 2, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 16, 32, 128, 16, 32, 8, 1, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_FMA, 16, 32, 8, 16, 32, 1, 1, 32, 0, 1, 1},
     {GPUCORE_ENGINE_FMA, 32, 64, 16, 16, 32, 1, 1, 4, 0, 1, 1},
 };
 
@@ -210,6 +213,9 @@ static const gpucore_config gpucore_mma_candidates[] = {
     {GPUCORE_ENGINE_MMA, 128, 128, 32, 64, 64, 1, 3, 2, 0, 1, 1},
     {GPUCORE_ENGINE_MMA, 128, 64, 32, 64, 32, 1, 4, 3, 0, 1, 1},
     {GPUCORE_ENGINE_MMA, 64, 64, 64, 32, 32, 1, 3, 4, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 128, 32, 16, 32, 32, 1, 2, 6, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 32, 32, 32, 16, 32, 1, 2, 16, 0, 1, 1},
+    {GPUCORE_ENGINE_MMA, 16, 16, 16, 16, 16, 1, 2, 32, 0, 1, 1},
     {GPUCORE_ENGINE_MMA, 32, 64, 128, 32, 32, 4, 4, 2, 0, 1, 1},
     {GPUCORE_ENGINE_MMA, 16, 128, 64, 16, 32, 2, 4, 3, 0, 1, 1},
     {GPUCORE_ENGINE_MMA, 16, 64, 128, 16, 32, 4, 4, 2, 0, 1, 1},
@@ -251,8 +257,7 @@ static const char *gpucore_wgmma_lay_out(const gpucore_device_traits *traits, co
     /* Each block beyond the first costs the 1 KiB that the system keeps. */
     int available = ((int)traits->shared_bytes + 1024) / config->blocks - 1024;
     int ring_bytes = config->stages * ((config->rows + config->columns) * 128 + 16) + 256;
-    int can_stage =
-        problem->c_is_aligned && gpucore_type_size(problem->c_type) == 2 && !problem->operands[GPUCORE_B].is_window;
+    int can_stage = problem->c_is_aligned && gpucore_type_size(problem->c_type) == 2 && problem->c_has_even_rows;
     resources->shared_bytes = ring_bytes;
     for (int staged = config->columns; can_stage && staged >= 32 && staged % 16 == 0; staged /= 2) {
         int bytes = ring_bytes + config->rows * (staged * 2 + 16);
@@ -312,6 +317,8 @@ static const gpucore_config gpucore_coopmat_candidates[] = {
     {GPUCORE_ENGINE_COOPMAT, 16, 64, 128, 16, 32, 2, 1, 2, 0, 1, 1},
     {GPUCORE_ENGINE_COOPMAT, 16, 64, 256, 16, 32, 4, 1, 1, 0, 1, 1},
     {GPUCORE_ENGINE_COOPMAT, 16, 32, 256, 16, 32, 8, 1, 1, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 128, 32, 16, 32, 32, 1, 1, 6, 0, 1, 1},
+    {GPUCORE_ENGINE_COOPMAT, 16, 16, 16, 16, 16, 1, 1, 32, 0, 1, 1},
     {GPUCORE_ENGINE_COOPMAT, 32, 32, 16, 16, 16, 1, 2, 8, 0, 1, 1},
 };
 

@@ -69,6 +69,7 @@ static double gpucore_multiply_cycles(const gpucore_costs *costs, const gpucore_
 static double gpucore_load_cycles(const gpucore_costs *costs, const gpucore_operand_class *operand, double elements) {
     double chunks = elements * gpucore_element_bytes(operand) / GPUCORE_CHUNK_BYTES;
     double cycles = chunks * (costs->chunk + (operand->is_window ? costs->window : 0));
+    if (operand->has_halves) return cycles + 2 * chunks * costs->gather;
     if (!operand->is_aligned || operand->bits) return cycles + elements * costs->gather;
     return cycles + (operand->along_depth ? elements * costs->transpose : 0);
 }
@@ -81,6 +82,8 @@ static double gpucore_step_cycles(const gpucore_costs *costs, const gpucore_prod
     double rows = (double)(skips_missing_rows ? gpucore_smaller(config->rows, a->extent) : config->rows);
     double load = gpucore_load_cycles(costs, a, rows * config->depth) +
                   gpucore_load_cycles(costs, b, (double)config->columns / config->cluster * config->depth);
+    /* wgmma's few loaders run out of registers for so many gathered elements. */
+    if (config->engine == GPUCORE_ENGINE_WGMMA && config->columns > 128 && !b->is_aligned && !b->has_halves) load *= 4;
     return gpucore_overlapped(gpucore_multiply_cycles(costs, problem, config), load);
 }
 

@@ -1,6 +1,8 @@
 /* From a product's strides to its class: which way each tensor runs, and whether it can move in whole chunks. */
 #include "src/ops/product.h"
 
+#include <string.h>
+
 GPUCORE_INTERNAL void gpucore_product_swap(gpucore_product *product) {
     gpucore_product_tensor storage = product->tensors[GPUCORE_A];
     product->tensors[GPUCORE_A] = product->tensors[GPUCORE_B];
@@ -27,9 +29,9 @@ static int gpucore_origins_keep_runs(const gpucore_product *product, int which, 
            gpucore_axes_keep_runs(&product->batch, 0, which, run);
 }
 
-static void gpucore_classify_matrix(const gpucore_product *product, int which, gpucore_operand_class *operand) {
+static void gpucore_classify_matrix(const gpucore_product *product, int which, int run,
+                                    gpucore_operand_class *operand) {
     const gpucore_side *side = &product->sides[which];
-    int run = gpucore_chunk_elements(operand->type);
     operand->along_depth = side->extent == 1 || gpucore_stride_is_finer(side->depth_stride, side->stride);
     int64_t pitch = operand->along_depth ? side->stride : side->depth_stride;
     int64_t width = operand->along_depth ? product->depth : side->extent;
@@ -53,10 +55,9 @@ static void gpucore_classify_quantised(const gpucore_product *product, int which
                           gpucore_origins_keep_runs(product, which, group);
 }
 
-static void gpucore_classify_scattered_filter(const gpucore_product *product, int which,
+static void gpucore_classify_scattered_filter(const gpucore_product *product, int which, int run,
                                               gpucore_operand_class *operand) {
     const gpucore_side *side = &product->sides[which];
-    int run = gpucore_chunk_elements(operand->type);
     operand->is_scattered = 1;
     operand->along_depth = side->stride != 1;
     if (operand->along_depth)
@@ -84,10 +85,10 @@ static int gpucore_pixels_have_runs(const gpucore_product *product, const gpucor
            finest->outputs == finest->inputs && finest->outputs % run == 0 && side->stride % run == 0;
 }
 
-static void gpucore_classify_window(const gpucore_product *product, int which, gpucore_operand_class *operand) {
+static void gpucore_classify_window(const gpucore_product *product, int which, int run,
+                                    gpucore_operand_class *operand) {
     const gpucore_side *side = &product->sides[which];
     const gpucore_window_axis *inner = &product->window[0];
-    int run = gpucore_chunk_elements(operand->type);
     operand->is_window = 1;
     for (int i = 0; i < product->window_axes; i++) {
         const gpucore_window_axis *axis = &product->window[i];
@@ -102,6 +103,25 @@ static void gpucore_classify_window(const gpucore_product *product, int which, g
     else
         operand->is_aligned = gpucore_pixels_have_runs(product, side, run);
     operand->is_aligned &= gpucore_origins_keep_runs(product, which, run);
+}
+
+/* It counts as aligned if it can be read in runs of this length. */
+static gpucore_operand_class gpucore_classify_operand(const gpucore_product *product, int which, int run) {
+    gpucore_operand_class operand;
+    memset(&operand, 0, sizeof operand);
+    operand.type = product->tensors[which].type;
+    operand.bits = product->tensors[which].bits;
+    operand.extent = product->sides[which].extent;
+    operand.repeats = 1;
+    if (gpucore_has_window(product, which))
+        gpucore_classify_window(product, which, run, &operand);
+    else if (operand.bits)
+        gpucore_classify_quantised(product, which, &operand);
+    else if (product->filter_is_scattered)
+        gpucore_classify_scattered_filter(product, which, run, &operand);
+    else
+        gpucore_classify_matrix(product, which, run, &operand);
+    return operand;
 }
 
 /* A step works out offsets past the depth's end, though it reads nothing there. Only the outermost axis overruns. */
@@ -167,34 +187,22 @@ static int gpucore_epilogue_has_runs(const gpucore_product *product) {
 
 GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_product *product) {
     gpucore_product_class problem;
+    memset(&problem, 0, sizeof problem);
     problem.depth = product->depth;
     problem.batches = gpucore_axes_size(&product->batch);
     problem.batch_axes = product->batch.count;
     problem.c_type = product->tensors[GPUCORE_C].type;
     problem.sum_type = gpucore_sum_type(product->tensors[GPUCORE_A].type);
     problem.c_is_aligned = gpucore_epilogue_has_runs(product);
+    problem.c_has_even_rows = gpucore_output_axes(product, GPUCORE_B, GPUCORE_C).count == 1;
     problem.allows_tf32 = product->allows_tf32;
     problem.is_wide = product->is_wide;
-    problem.scratch_bytes = 0;
     for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
-        gpucore_operand_class operand = {product->tensors[which].type,
-                                         product->tensors[which].bits,
-                                         product->sides[which].extent,
-                                         1,
-                                         0,
-                                         0,
-                                         0,
-                                         0,
-                                         0,
-                                         0};
-        if (gpucore_has_window(product, which))
-            gpucore_classify_window(product, which, &operand);
-        else if (operand.bits)
-            gpucore_classify_quantised(product, which, &operand);
-        else if (product->filter_is_scattered)
-            gpucore_classify_scattered_filter(product, which, &operand);
-        else
-            gpucore_classify_matrix(product, which, &operand);
+        gpucore_type type = product->tensors[which].type;
+        int run = gpucore_chunk_elements(type);
+        gpucore_operand_class operand = gpucore_classify_operand(product, which, run);
+        if (!operand.is_aligned && operand.along_depth && gpucore_type_is_16_bit(type))
+            operand.has_halves = gpucore_classify_operand(product, which, run / 2).is_aligned;
         problem.operands[which] = operand;
         problem.is_wide |= gpucore_depth_overshoot(product, which) > 1 << 30;
     }

@@ -34,8 +34,7 @@ static gpucore_status gpucore_conv_run(gpucore_queue *queue, const gpucore_convo
         if (pass == GPUCORE_PASS_PREPARE) return gpucore_steps_run(queue, &step, 1, pass);
         return gpucore_steps_queue(queue, &step, 1, "depthwise");
     }
-    gpucore_product product = gpucore_conv_product(conv);
-    return gpucore_product_run(queue, &product, request, pass);
+    return gpucore_conv_multiply(queue, conv, request, pass);
 }
 
 /* A phase that no tap reaches has nothing for a forced engine to multiply. Such phases go first, so that the plan tells

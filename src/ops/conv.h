@@ -53,6 +53,12 @@ GPUCORE_INTERNAL gpucore_convolution gpucore_conv_phase(const gpucore_convolutio
 
 GPUCORE_INTERNAL gpucore_product gpucore_conv_product(const gpucore_convolution *conv);
 
+/* ---- On copies with their channels last (conv_repack.c) ---- */
+
+/* Runs it as a product, on such copies where they pay. */
+GPUCORE_INTERNAL gpucore_status gpucore_conv_multiply(gpucore_queue *queue, const gpucore_convolution *conv,
+                                                      const gpucore_config *request, gpucore_pass pass);
+
 /* ---- With one channel in each group (walk.c, depthwise.c, pool.c) ---- */
 
 /* As in kernels/window/walk.cuh. A kernel may lower `run` and `most_lanes`, to fit its shared memory. */

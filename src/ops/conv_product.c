@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+static const gpucore_axis gpucore_no_axis = {1, {0, 0, 0, 0, 0}};
+
 /* Each output on this axis reads one input, so the axis is a plain stride of the side. */
 static int gpucore_window_axis_is_side(const gpucore_window_axis *axis) {
     return axis->taps == 1 && axis->padding == 0 && (axis->outputs - 1) * axis->step < axis->inputs;
@@ -54,16 +56,15 @@ static void gpucore_window_append(gpucore_product *product, gpucore_window_axis 
 
 /* With as few axes as describe it. A 1 x 1 convolution over channels-last data is left with none: a plain matrix.
  * The axes that belong to the depth alone go to `depth` instead. */
-static void gpucore_conv_describe_pixels(const gpucore_convolution *conv, gpucore_product *product,
-                                         gpucore_axes *depth) {
+static void gpucore_conv_describe_pixels(const gpucore_convolution *conv, const gpucore_axis *images,
+                                         gpucore_product *product, gpucore_axes *depth) {
     gpucore_side *pixels = &product->sides[GPUCORE_A];
-    gpucore_window_axis outermost = gpucore_side_axis(&conv->images);
-    pixels->extent = conv->images.extent;
+    gpucore_window_axis outermost = gpucore_side_axis(images);
+    pixels->extent = images->extent;
     /* The images are neighbours in a weight gradient with channels last. */
     if (outermost.input_stride == 1) {
-        const gpucore_axis none = {1, {0, 0, 0, 0, 0}};
         gpucore_window_append(product, outermost);
-        outermost = gpucore_side_axis(&none);
+        outermost = gpucore_side_axis(&gpucore_no_axis);
     }
     for (int i = 0; i < conv->axis_count; i++) {
         const gpucore_window_axis *axis = &conv->axes[i];
@@ -119,13 +120,24 @@ static void gpucore_conv_describe_depth(gpucore_product *product, gpucore_axes *
     product->filter_is_scattered = 1;
 }
 
+/* With channels first, a row of C breaks off after each image. Matrix units are quick enough to feel that, so large
+ * 16-bit images are a batch instead, at the cost of a ragged tile in each. */
+static int gpucore_images_are_batch(const gpucore_convolution *conv) {
+    int64_t pixels = 1;
+    for (int i = 0; i < conv->axis_count; i++) pixels *= conv->axes[i].outputs;
+    return gpucore_type_is_16_bit(conv->product.tensors[GPUCORE_A].type) && conv->axes[0].c_stride == 1 &&
+           conv->images.extent > 1 && pixels >= 512;
+}
+
 GPUCORE_INTERNAL gpucore_product gpucore_conv_product(const gpucore_convolution *conv) {
     gpucore_product product = conv->product;
     product.is_wide = gpucore_conv_is_wide(conv);
     gpucore_axes depth;
     depth.count = 0;
     if (conv->channels.extent != 1) depth.at[depth.count++] = conv->channels;
-    gpucore_conv_describe_pixels(conv, &product, &depth);
+    int images_are_batch = gpucore_images_are_batch(conv);
+    if (images_are_batch) product.batch.at[product.batch.count++] = conv->images;
+    gpucore_conv_describe_pixels(conv, images_are_batch ? &gpucore_no_axis : &conv->images, &product, &depth);
     gpucore_conv_describe_depth(&product, &depth);
 
     gpucore_side *filters = &product.sides[GPUCORE_B];

@@ -22,6 +22,7 @@ static const gpucore_template_source gpucore_template_sources[] = {
     {"kernels/pool.cu", "pool"},
     {"kernels/convert.cu", "copy"},
     {"kernels/convert.cu", "transpose"},
+    {"kernels/pad.cu", "pad"},
     {"kernels/quantise.cu", "quantise_blocks"},
     {"kernels/quantise.cu", "dequantise_blocks"}};
 

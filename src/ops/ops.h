@@ -116,12 +116,13 @@ typedef enum gpucore_template {
     GPUCORE_TEMPLATE_POOL,
     GPUCORE_TEMPLATE_COPY,
     GPUCORE_TEMPLATE_TRANSPOSE,
+    GPUCORE_TEMPLATE_PAD,
     GPUCORE_TEMPLATE_QUANTISE,
     GPUCORE_TEMPLATE_DEQUANTISE
 } gpucore_template;
 
 /* A template's macros are always defined in the same order, so their values alone tell instances apart. */
-enum { GPUCORE_MAX_DEFINES = 56 };
+enum { GPUCORE_MAX_DEFINES = 60 };
 typedef struct gpucore_instance {
     int count;
     const char *names[GPUCORE_MAX_DEFINES];

@@ -45,22 +45,13 @@ static gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_
     return GPUCORE_OK;
 }
 
-static gpucore_status gpucore_product_run_within(gpucore_queue *queue, gpucore_product product,
-                                                 gpucore_product_class problem, const gpucore_config *request,
-                                                 int64_t scratch_limit, gpucore_pass pass) {
-    gpucore_device *device = gpucore_queue_device(queue);
-    gpucore_realignment copies[2];
-    int64_t copy_bytes = 0;
-    for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
-        copies[which] = gpucore_plan_realignment(&product, &problem, which);
-        if (copies[which].bytes > scratch_limit - GPUCORE_WORKSPACE_BYTES - copy_bytes) copies[which].bytes = 0;
-        if (copies[which].bytes > 0) gpucore_adopt_realignment(&product, which, &copies[which].to);
-        copy_bytes += copies[which].bytes;
-    }
-    if (copy_bytes > 0) problem = gpucore_product_classify(&product);
-
+static gpucore_status gpucore_product_launch(gpucore_queue *queue, gpucore_product product,
+                                             gpucore_product_class problem, const gpucore_realignment copies[2],
+                                             const gpucore_config *request, int64_t scratch_limit, gpucore_pass pass) {
+    gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
+    int64_t copy_bytes = copies[GPUCORE_A].bytes + copies[GPUCORE_B].bytes;
     gpucore_config config;
-    problem.scratch_bytes = (size_t)(scratch_limit - copy_bytes);
+    problem.scratch_bytes = (size_t)(scratch_limit - copy_bytes) / 256 * 256;
     GPUCORE_TRY(gpucore_choose_config(queue, &problem, request, &config));
     gpucore_buffer *scratch = NULL;
     size_t used = (size_t)gpucore_round_up((int64_t)gpucore_product_scratch_bytes(&problem, &config), 256);
@@ -70,15 +61,38 @@ static gpucore_status gpucore_product_run_within(gpucore_queue *queue, gpucore_p
     int count = 0;
     for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
         if (copies[which].bytes == 0) continue;
-        product.tensors[which].buffer = copies[which].to.buffer = scratch;
-        product.tensors[which].offset = copies[which].to.offset = used;
-        used += (size_t)copies[which].bytes;
-        gpucore_convert_step(gpucore_device_describe(device), &copies[which].to, &copies[which].from, &steps[count++]);
+        gpucore_realignment copy = copies[which];
+        product.tensors[which].buffer = copy.to.buffer = scratch;
+        product.tensors[which].offset = copy.to.offset = used;
+        used += (size_t)copy.bytes;
+        gpucore_realignment_step(hardware.info, &copy, &steps[count++]);
     }
-    count += gpucore_product_steps(gpucore_hardware_of(device), &product, &problem, &config, scratch, &steps[count]);
+    count += gpucore_product_steps(hardware, &product, &problem, &config, scratch, &steps[count]);
     GPUCORE_TRY(gpucore_steps_run(queue, steps, count, pass));
     if (pass == GPUCORE_PASS_QUEUE) gpucore_config_print(&config, gpucore_queue_plan(queue));
     return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_product_run_on_copies(gpucore_queue *queue, const gpucore_product *product,
+                                                              const gpucore_realignment copies[2],
+                                                              const gpucore_config *request, gpucore_pass pass) {
+    return gpucore_product_launch(queue, *product, gpucore_product_classify(product), copies, request,
+                                  (int64_t)gpucore_queue_scratch_limit(queue), pass);
+}
+
+static gpucore_status gpucore_product_run_within(gpucore_queue *queue, gpucore_product product,
+                                                 gpucore_product_class problem, const gpucore_config *request,
+                                                 int64_t scratch_limit, gpucore_pass pass) {
+    gpucore_realignment copies[2];
+    int64_t copy_bytes = 0;
+    for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
+        copies[which] = gpucore_plan_realignment(&product, &problem, which);
+        if (copies[which].bytes > scratch_limit - GPUCORE_WORKSPACE_BYTES - copy_bytes) copies[which].bytes = 0;
+        if (copies[which].bytes > 0) gpucore_adopt_realignment(&product, which, &copies[which].to);
+        copy_bytes += copies[which].bytes;
+    }
+    if (copy_bytes > 0) problem = gpucore_product_classify(&product);
+    return gpucore_product_launch(queue, product, problem, copies, request, scratch_limit, pass);
 }
 
 /* Every panel is prepared before the first is queued. */

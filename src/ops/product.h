@@ -85,10 +85,12 @@ GPUCORE_INTERNAL int gpucore_side_is_even(const gpucore_product *product, int op
 /* ---- Aligned copies of its operands (realign.c) ---- */
 
 typedef struct gpucore_realignment {
-    int64_t bytes; /* 0: the operand stays where it is */
-    gpucore_tensor from, to;
+    int64_t bytes;           /* 0: the operand stays where it is */
+    gpucore_tensor from, to; /* if `to` is longer on its first axis, it is dense, and zeros fill the rest */
 } gpucore_realignment;
 
+GPUCORE_INTERNAL void gpucore_realignment_step(const gpucore_device_info *info, const gpucore_realignment *copy,
+                                               gpucore_step *step);
 GPUCORE_INTERNAL gpucore_realignment gpucore_plan_realignment(const gpucore_product *product,
                                                               const gpucore_product_class *problem, int which);
 GPUCORE_INTERNAL void gpucore_adopt_realignment(gpucore_product *product, int which, const gpucore_tensor *copy);
@@ -117,6 +119,10 @@ GPUCORE_INTERNAL void gpucore_step_point_at_outputs(gpucore_step *step, const gp
 GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device);
 GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
                                                     const gpucore_config *request, gpucore_pass pass);
+/* For a product that is described as it will be after these copies, which fit the queue's scratch memory. */
+GPUCORE_INTERNAL gpucore_status gpucore_product_run_on_copies(gpucore_queue *queue, const gpucore_product *product,
+                                                              const gpucore_realignment copies[2],
+                                                              const gpucore_config *request, gpucore_pass pass);
 
 /* Whether the hardware feature that a config leans on gives right answers. The first use runs a known product. */
 GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,

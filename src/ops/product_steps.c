@@ -78,6 +78,8 @@ static void gpucore_define_operands(gpucore_instance *instance, const gpucore_pr
     gpucore_define_number(instance, "B_ALONG_DEPTH", b->along_depth);
     gpucore_define_number(instance, "A_ALIGNED", a->is_aligned);
     gpucore_define_number(instance, "B_ALIGNED", b->is_aligned);
+    gpucore_define_number(instance, "A_HALVES", a->has_halves);
+    gpucore_define_number(instance, "B_HALVES", b->has_halves);
 }
 
 static void gpucore_define_config(gpucore_instance *instance, gpucore_type sum_type, const gpucore_config *config,

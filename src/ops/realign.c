@@ -65,6 +65,40 @@ GPUCORE_INTERNAL void gpucore_adopt_realignment(gpucore_product *product, int wh
     for (int i = 0; i < product->batch.count; i++) product->batch.at[i].strides[which] = copy->strides[2 + i];
 }
 
+static void gpucore_pad_step(const gpucore_device_info *info, const gpucore_tensor *y, const gpucore_tensor *x,
+                             gpucore_step *step) {
+    const int own_runs = 4;
+    int threads = gpucore_streaming_threads(info);
+    int run = (int)gpucore_smaller(y->shape[0], gpucore_chunk_elements(y->type));
+    int64_t runs = gpucore_tensor_count(y) / run;
+    gpucore_axes lines = gpucore_axes_of(x, y, ~1u);
+    gpucore_axes_sort(&lines, GPUCORE_Y);
+    gpucore_axes_merge(&lines);
+    gpucore_axes_pad(&lines);
+
+    gpucore_step_begin(step, GPUCORE_TEMPLATE_PAD, threads, gpucore_tensors_are_wide(x, y));
+    gpucore_define_type(&step->instance, "X_TYPE", x->type);
+    gpucore_define_number(&step->instance, "AXES", lines.count);
+    gpucore_define_number(&step->instance, "RUN", run);
+    gpucore_define_number(&step->instance, "OWN_RUNS", own_runs);
+    gpucore_step_point(step, x->buffer, x->offset);
+    gpucore_step_point(step, y->buffer, y->offset);
+    gpucore_pack_index(&step->fields, runs);
+    gpucore_pack_divisor(&step->fields, y->shape[0] / run);
+    gpucore_pack_index(&step->fields, x->shape[0]);
+    gpucore_pack_index(&step->fields, x->strides[0]);
+    gpucore_pack_axes(&step->fields, &lines, 2);
+    step->blocks = gpucore_divide_up(runs, (int64_t)threads * own_runs);
+}
+
+GPUCORE_INTERNAL void gpucore_realignment_step(const gpucore_device_info *info, const gpucore_realignment *copy,
+                                               gpucore_step *step) {
+    if (copy->to.shape[0] > copy->from.shape[0])
+        gpucore_pad_step(info, &copy->to, &copy->from, step);
+    else
+        gpucore_convert_step(info, &copy->to, &copy->from, step);
+}
+
 static gpucore_product gpucore_product_panel(const gpucore_product *product, int which, int64_t first, int64_t count) {
     gpucore_product panel = *product;
     const gpucore_side *side = &product->sides[which];

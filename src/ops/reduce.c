@@ -82,11 +82,13 @@ static int gpucore_reduce_lanes(int64_t results, int64_t length, int adjacent, i
     return length <= 32 ? 4 : length <= 1024 ? 32 : threads;
 }
 
-/* Enough parts to keep the device busy to the end, and to keep each thread's chain of additions short and accurate. */
-static int64_t gpucore_reduce_splits(const gpucore_device_info *info, int64_t groups, int64_t reads_per_lane,
-                                     int64_t results, size_t scratch_bytes) {
-    int64_t to_fill = gpucore_larger(info->compute_units, 1) * 64 / groups;
-    int64_t splits = gpucore_larger(gpucore_smaller(to_fill, reads_per_lane / 16), reads_per_lane / 64);
+/* Enough parts to keep the device busy to the end, and to keep each thread's chain of additions short and accurate.
+ * Across the rows a part is a state for every column, so there are fewer. */
+static int64_t gpucore_reduce_splits(const gpucore_device_info *info, int64_t groups, int adjacent,
+                                     int64_t reads_per_lane, int64_t results, size_t scratch_bytes) {
+    int64_t to_fill = gpucore_larger(info->compute_units, 1) * (adjacent ? 64 : 32) / groups;
+    int64_t splits =
+        gpucore_larger(gpucore_smaller(to_fill, reads_per_lane / 16), reads_per_lane / (adjacent ? 64 : 128));
     splits = gpucore_smaller(splits, (int64_t)scratch_bytes / GPUCORE_STATE_BYTES / results);
     return gpucore_larger(gpucore_smaller(splits, GPUCORE_MOST_SPLITS), 1);
 }
@@ -114,7 +116,7 @@ GPUCORE_INTERNAL size_t gpucore_reduce_steps(const gpucore_device_info *info, co
     int64_t teams = gpucore_axes_size(&in_runs.kept), length = gpucore_axes_size(&in_runs.reduced);
     int lanes = gpucore_reduce_lanes(teams, length, adjacent, threads);
     int64_t groups = gpucore_divide_up(teams, threads / lanes);
-    int64_t splits = gpucore_reduce_splits(info, groups, length / lanes, results, scratch_bytes);
+    int64_t splits = gpucore_reduce_splits(info, groups, adjacent, length / lanes, results, scratch_bytes);
     int64_t split_length = gpucore_round_up(gpucore_divide_up(length, splits), 4 * (int64_t)lanes);
     if (splits > 1) splits = gpucore_divide_up(length, split_length);
 
@@ -126,9 +128,9 @@ GPUCORE_INTERNAL size_t gpucore_reduce_steps(const gpucore_device_info *info, co
     first->blocks = groups * splits;
     if (splits == 1) return 0;
 
-    lanes = gpucore_reduce_lanes(results, splits, 1, threads);
+    lanes = gpucore_reduce_lanes(results, splits, adjacent, threads);
     gpucore_step_begin(finish, GPUCORE_TEMPLATE_REDUCE_FINISH, threads, wide);
-    gpucore_define_teams(&finish->instance, problem, lanes, 1, 1);
+    gpucore_define_teams(&finish->instance, problem, lanes, adjacent, 1);
     gpucore_step_point(finish, problem->y.buffer, problem->y.offset);
     gpucore_reduce_pack(finish, problem, count, splits, split_length, 0);
     finish->blocks = gpucore_divide_up(results, threads / lanes);

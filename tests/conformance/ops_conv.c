@@ -28,6 +28,47 @@ static void a_first_layer(void **state) {
                            .options = {.stride = {2, 2}, .pad_before = {3, 3}, .pad_after = {3, 3}}});
 }
 
+/* 4 or 12 channels are read in halves of chunks. */
+static void channels_in_halves(void **state) {
+    (void)state;
+    for (const char *const *engine = engines_for(GPUCORE_F16); *engine; engine++) {
+        if (strcmp(*engine, "coopmat2") == 0 || strcmp(*engine, "stream") == 0) continue;
+        for (int channels = 4; channels <= 12; channels += 8)
+            assert_true(
+                check_conv((conv_case){GPUCORE_F16,
+                                       SHAPE(2, channels, 13, 11),
+                                       SHAPE(24, channels, 5, 3),
+                                       channels_last,
+                                       channels_last,
+                                       {.how = channels_last},
+                                       .options = {.stride = {2, 1}, .pad_before = {2, 1}, .config = *engine}}));
+    }
+}
+
+/* These are large enough to be copied with their channels last: whole, a few images at a time, or not at all. */
+static void repacked_inputs(void **state) {
+    (void)state;
+    if (!device_has(GPUCORE_CAPABILITY_MATRIX_F16)) skip();
+    conv_case first = {GPUCORE_F16,
+                       SHAPE(5, 3, 150, 161),
+                       SHAPE(8, 3, 7, 7),
+                       channels_last,
+                       channels_last,
+                       {.how = channels_last, .bias = GPUCORE_F16, .residual_is_output = 1},
+                       .options = {.stride = {2, 2}, .pad_before = {3, 3}, .pad_after = {3, 3}}};
+    const size_t limits[] = {0, 700 << 10, 64 << 20};
+    for (int i = 0; i < 3; i++) {
+        assert_ok(gpucore_queue_limit_scratch(queue, limits[i]));
+        check_conv(first);
+    }
+    conv_case channels_first = {GPUCORE_F16, SHAPE(8, 20, 33, 43), SHAPE(16, 10, 5, 5), .y.type = GPUCORE_F32,
+                                .options = {.pad_before = {2, 2}, .pad_after = {2, 2}, .groups = 2}};
+    for (int i = 0; i < CONV_OUTPUTS; i++) {
+        channels_first.output = i;
+        check_conv(channels_first);
+    }
+}
+
 static void one_by_one(void **state) {
     (void)state;
     conv_case test = {GPUCORE_F16, SHAPE(3, 16, 4, 6), SHAPE(24, 16, 1, 1), .y.bias = GPUCORE_F32};
@@ -36,6 +77,19 @@ static void one_by_one(void **state) {
         test.options.stride[0] = test.options.stride[1] = i & 2 ? 2 : 1;
         check_conv(test);
     }
+}
+
+/* Large 16-bit images with their channels first are a batch of products. */
+static void images_as_a_batch(void **state) {
+    (void)state;
+    conv_case test = {GPUCORE_F16, SHAPE(3, 16, 24, 25), SHAPE(24, 16, 1, 1),
+                      .y = {.bias = GPUCORE_F16, .residual = GPUCORE_F16}};
+    check_conv(test);
+    test.w_shape = SHAPE(24, 8, 3, 3);
+    test.options = (gpucore_conv_options){.pad_before = {1, 1}, .pad_after = {1, 1}, .groups = 2};
+    check_conv(test);
+    test.options.config = "wgmma";
+    check_conv(test);
 }
 
 static void groups(void **state) {
@@ -234,7 +288,10 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_layouts_on_every_engine),
         cmocka_unit_test(a_first_layer),
+        cmocka_unit_test(channels_in_halves),
+        cmocka_unit_test(repacked_inputs),
         cmocka_unit_test(one_by_one),
+        cmocka_unit_test(images_as_a_batch),
         cmocka_unit_test(groups),
         cmocka_unit_test(a_split_depth),
         cmocka_unit_test(no_channels_give_the_bias),

@@ -129,6 +129,37 @@ static void gradients_with_channels_last_move_whole_chunks_with_narrow_indices(v
     }
 }
 
+static int is_repacked(int64_t images, int64_t channels) {
+    gpucore_device_info with_units = info;
+    with_units.capabilities = GPUCORE_CAPABILITY_MATRIX_F16;
+    gpucore_conv_options options = {.stride = {2, 2}, .pad_before = {3, 3}, .pad_after = {3, 3}};
+    gpucore_convolution conv =
+        making(GPUCORE_Y, (gpucore_conv_call){{channels_last(images, channels, 224), channels_last(images, 64, 112),
+                                               channels_last(64, channels, 7)},
+                                              .options = &options,
+                                              .groups = 1});
+    gpucore_product product = gpucore_conv_product(&conv);
+    if (!gpucore_repacking_pays(&with_units, &conv, &product)) return 0;
+
+    gpucore_repacking plan = gpucore_plan_repacking(&conv);
+    product = gpucore_conv_product(&plan.conv);
+    assert_false(gpucore_operand_is_gathered(&product, GPUCORE_A) || gpucore_operand_is_gathered(&product, GPUCORE_B));
+    return 1;
+}
+
+static void only_a_large_gathered_input_is_repacked(void **state) {
+    (void)state;
+    assert_true(is_repacked(32, 3) && is_repacked(32, 5));
+    assert_false(is_repacked(1, 3) || is_repacked(32, 1) || is_repacked(32, 4) || is_repacked(32, 8));
+}
+
+static void tiny_matrices_get_tiny_tiles(void **state) {
+    (void)state;
+    gpucore_product_class problem = product_of(GPUCORE_F16, 16, 16, 16);
+    problem.batches = 65536;
+    assert_int_equal(choose(&hopper, problem, 0).columns, 16);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_next_best_takes_over_from_a_distrusted_feature),
@@ -138,6 +169,8 @@ int main(void) {
         cmocka_unit_test(a_tile_of_too_many_slabs_is_refused),
         cmocka_unit_test(large_unaligned_products_are_cut_until_their_copies_fit),
         cmocka_unit_test(gradients_with_channels_last_move_whole_chunks_with_narrow_indices),
+        cmocka_unit_test(only_a_large_gathered_input_is_repacked),
+        cmocka_unit_test(tiny_matrices_get_tiny_tiles),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

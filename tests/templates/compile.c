@@ -194,7 +194,13 @@ static void convolutions(void **state) {
     (void)state;
     gpucore_convolution transposed = making(GPUCORE_X, layer(128, 128, 1, 2));
     compile_convolution(making(GPUCORE_Y, layer(64, 256, 1, 1)), "splits=1", "conv");
-    compile_convolution(making(GPUCORE_Y, layer(3, 64, 1, 1)), "splits=1", "first layer");
+    gpucore_convolution first = making(GPUCORE_Y, layer(3, 64, 1, 1));
+    gpucore_repacking repacked = gpucore_plan_repacking(&first);
+    gpucore_step step;
+    gpucore_realignment_step(&info, &repacked.copies[GPUCORE_A], &step);
+    compile_step(&step, "pad");
+    compile_convolution(first, "splits=1", "first layer");
+    compile_convolution(repacked.conv, "splits=1", "padded first layer");
     compile_convolution(gpucore_conv_phase(&transposed, 3), "splits=1", "data gradient");
     compile_convolution(making(GPUCORE_W, layer(128, 128, 1, 1)), NULL, "weight gradient");
 }

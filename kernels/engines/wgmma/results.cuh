@@ -47,32 +47,43 @@ __device__ unsigned finish_pair(const Problem &problem, const Tile &tile, const 
     return packed;
 }
 
+// In groups, because NVIDIA's OpenCL compiler won't unroll one long loop, and would move the sums to memory.
+template <int COLUMN>
+__device__ void finish_columns(const Problem &problem, const Tile &tile, const float (&sums)[OWN_SUMS],
+                               const CElement *c, const Bias *bias, const Residual *residual,
+                               unsigned (&pairs)[STAGED_COLUMNS / 16][4]) {
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+        pairs[COLUMN % STAGED_COLUMNS / 16][i] =
+            finish_pair(problem, tile, sums, COLUMN / 2 + i * 2, c, bias, residual);
+    if constexpr ((COLUMN + 16) % STAGED_COLUMNS != 0)
+        finish_columns<COLUMN + 16>(problem, tile, sums, c, bias, residual, pairs);
+}
+
 // 16-bit results gather in shared memory, and bulk copies take them out by rows. The last rows are left outgoing.
+// All are finished before one is stored, as the epilogue's reads would otherwise wait for one another.
+template <int FIRST = 0>
 __device__ void store_tile(const Problem &problem, const Tile &tile, const float (&sums)[OWN_SUMS], CElement *c,
                            const Bias *bias, const Residual *residual, Outgoing &outgoing) {
     int lane = (int)(threadIdx.x % 32);
-    Index row = tile.row + first_warp_row() + lane;
+    unsigned pairs[STAGED_COLUMNS / 16][4];
+    if (FIRST > 0) send_row(outgoing, c);
+    finish_columns<FIRST>(problem, tile, sums, c, bias, residual, pairs);
+    await_rows();
 #pragma unroll
-    for (int first = 0; first < TILE_COLUMNS; first += STAGED_COLUMNS) {
-        if (first > 0) send_row(outgoing, c);
-        await_rows();
-#pragma unroll
-        for (int column = 0; column < STAGED_COLUMNS; column += 16) {
-            unsigned pairs[4];
-#pragma unroll
-            for (int i = 0; i < 4; i++)
-                pairs[i] = finish_pair(problem, tile, sums, (first + column) / 2 + i * 2, c, bias, residual);
-            asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1};"
-                         :
-                         : "r"(shared_address(own_row_place() + column / 8 + lane / 16)), "r"(pairs));
-        }
-        fence_async_readers();
-        synchronise_warp();
+    for (int i = 0; i < STAGED_COLUMNS / 16; i++)
+        asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1};"
+                     :
+                     : "r"(shared_address(own_row_place() + i * 2 + lane / 16)), "r"(pairs[i]));
+    fence_async_readers();
+    synchronise_warp();
 
-        Index columns = min(problem.sides[B].extent - tile.column - first, (Index)STAGED_COLUMNS);
-        outgoing.offset = place_of(problem, tile.origins, row, tile.column + first).c;
-        outgoing.bytes = lane < 16 && row < problem.sides[A].extent ? (int)columns * 2 : 0;
-    }
+    Index row = tile.row + first_warp_row() + lane;
+    Index columns = min(problem.sides[B].extent - tile.column - FIRST, (Index)STAGED_COLUMNS);
+    outgoing.offset = place_of(problem, tile.origins, row, tile.column + FIRST).c;
+    outgoing.bytes = lane < 16 && row < problem.sides[A].extent ? (int)columns * 2 : 0;
+    if constexpr (FIRST + STAGED_COLUMNS < TILE_COLUMNS)
+        store_tile<FIRST + STAGED_COLUMNS>(problem, tile, sums, c, bias, residual, outgoing);
 }
 
 #else
