@@ -2191,6 +2191,8 @@ struct gpucore_variable {
     int is_pooled;                      /* GLSL: lies in its home's pool */
     int is_mask;                        /* says whether this thread is active */
     int is_varying;                     /* may differ between the threads of a block */
+    int is_dynamic;                     /* GLSL: is known only at run time */
+    int is_counter;                     /* GLSL: a loop's step changes it */
     size_t offset;                      /* in its pool or buffer */
     size_t argument_offset;             /* of a kernel's parameter */
     const char *printed;
@@ -4396,6 +4398,12 @@ enum { GPUCORE_JUMP_BREAK = 1, GPUCORE_JUMP_CONTINUE = 2, GPUCORE_JUMP_RETURN = 
 /* The kinds of jump that can leave the statement. */
 GPUCORE_INTERNAL unsigned gpucore_jumps_out_of(gpucore_compiler *c, const gpucore_node *statement);
 
+/* ---- dynamic.c ---- */
+
+/* Finds the variables that are known only at run time. After that, any value can be asked about. */
+GPUCORE_INTERNAL void gpucore_find_dynamic(gpucore_lang_module *module);
+GPUCORE_INTERNAL int gpucore_is_dynamic(gpucore_compiler *c, const gpucore_node *node);
+
 /* ---- predicate.c ---- */
 
 /* Rewrites the function so that all threads run its barriers, each doing the rest only while it is meant to.
@@ -4653,6 +4661,7 @@ static void gpucore_translate_entry(gpucore_compiler *c, void *result) {
     gpucore_read_source(c);
     gpucore_specialise(module, gpucore_parse_entry(c, c->request->entry));
     gpucore_converge(module);
+    if (gpucore_target_is(c, GPUCORE_LANG_GLSL) && !c->request->allows_native) gpucore_find_dynamic(module);
 
     gpucore_describe_parameters(c, module->kernel, program);
     gpucore_describe_constants(c, module, program);
@@ -4854,6 +4863,79 @@ GPUCORE_INTERNAL void gpucore_converge(gpucore_lang_module *module) {
         if (gpucore_straightens_barriers(c)) function->body = gpucore_close_loops(c, function->body, 0);
     }
     gpucore_relink_all(module);
+}
+
+/* ======== src/lang/lower/dynamic.c ======== */
+/* Which values no compiler can know, even once it has inlined every function and unrolled every loop. */
+
+GPUCORE_INTERNAL int gpucore_is_dynamic(gpucore_compiler *c, const gpucore_node *node) {
+    if (!node) return 0;
+    gpucore_spend(c, 1);
+    if (node->kind == GPUCORE_NODE_VARIABLE) {
+        const gpucore_variable *variable = node->as.variable;
+        return variable->is_dynamic || variable->is_hoisted || variable->storage == GPUCORE_STORAGE_SHARED;
+    }
+    if (node->kind == GPUCORE_NODE_DEREFERENCE || node->kind == GPUCORE_NODE_CALL || node->kind == GPUCORE_NODE_NATIVE)
+        return 1;
+    for (int i = 0; i < node->count; i++)
+        if (gpucore_is_dynamic(c, node->operands[i])) return 1;
+    return 0;
+}
+
+/* NULL unless the node assigns to a variable, or to a part of one. */
+static gpucore_variable *gpucore_assigned_variable(const gpucore_node *node) {
+    if (node->kind != GPUCORE_NODE_ASSIGN) return NULL;
+    const gpucore_node *root = gpucore_node_root(node->operands[0]);
+    return root->kind == GPUCORE_NODE_VARIABLE ? root->as.variable : NULL;
+}
+
+static void gpucore_find_counters(gpucore_compiler *c, const gpucore_node *node, int is_step) {
+    if (!node) return;
+    gpucore_spend(c, 1);
+    gpucore_variable *assigned = gpucore_assigned_variable(node);
+    if (assigned && is_step) assigned->is_counter = 1;
+    for (int i = 0; i < node->count; i++)
+        gpucore_find_counters(c, node->operands[i], is_step || (node->kind == GPUCORE_NODE_LOOP && i == 1));
+}
+
+static int gpucore_take_dynamic(gpucore_compiler *c, gpucore_variable *variable, const gpucore_node *value,
+                                int is_chosen) {
+    if (variable->is_dynamic) return 0;
+    return variable->is_dynamic = (is_chosen && !variable->is_counter) || gpucore_is_dynamic(c, value);
+}
+
+/* Returns whether it found more. Under a dynamic choice, what is assigned is dynamic too, but for a loop's counter. */
+static int gpucore_spread_dynamic(gpucore_compiler *c, const gpucore_node *node, int is_chosen) {
+    if (!node) return 0;
+    gpucore_spend(c, 1);
+    int found_more = 0;
+    if (node->kind == GPUCORE_NODE_DECLARE)
+        found_more = gpucore_take_dynamic(c, node->as.variable, node->operands[0], 0);
+    gpucore_variable *assigned = gpucore_assigned_variable(node);
+    if (assigned) found_more = gpucore_take_dynamic(c, assigned, node, is_chosen);
+    for (int i = 0; node->kind == GPUCORE_NODE_CALL && i < node->count; i++)
+        found_more |=
+            gpucore_take_dynamic(c, gpucore_variable_at(&node->as.function->parameters, i), node->operands[i], 0);
+
+    int chooses = node->kind == GPUCORE_NODE_IF || node->kind == GPUCORE_NODE_SWITCH ||
+                  node->kind == GPUCORE_NODE_SELECT ||
+                  (node->kind == GPUCORE_NODE_BINARY && gpucore_operator_is_logical(node->op));
+    is_chosen = is_chosen || (chooses && gpucore_is_dynamic(c, node->operands[0]));
+    for (int i = 0; i < node->count; i++) found_more |= gpucore_spread_dynamic(c, node->operands[i], is_chosen);
+    return found_more;
+}
+
+GPUCORE_INTERNAL void gpucore_find_dynamic(gpucore_lang_module *module) {
+    for (int i = 0; i < module->kernel->parameters.count; i++)
+        gpucore_variable_at(&module->kernel->parameters, i)->is_dynamic = 1;
+    for (int i = 0; i < module->functions.count; i++)
+        gpucore_find_counters(module->compiler, ((gpucore_lang_function *)module->functions.items[i])->body, 0);
+    for (int found_more = 1; found_more;) {
+        found_more = 0;
+        for (int i = module->functions.count - 1; i >= 0; i--)
+            found_more |= gpucore_spread_dynamic(module->compiler,
+                                                 ((gpucore_lang_function *)module->functions.items[i])->body, 0);
+    }
 }
 
 /* ======== src/lang/lower/pool.c ======== */
@@ -8930,19 +9012,18 @@ static const char *gpucore_glsl_low_word(gpucore_printer *p, const gpucore_node 
     return gpucore_spell(p->compiler, "%s(%s)", name, gpucore_print_argument(p, wide));
 }
 
-/* NVIDIA's compiler can lose an access to a nested array whose index it traces back to a bool. */
-static const char *gpucore_glsl_counting(gpucore_printer *p) {
-    return gpucore_print_helper(p, "bool_to_uint",
-                                "uint bool_to_uint(bool x) { return uint(x) + (launch.blocks >> 31); }");
-}
-
 /* NVIDIA's assembler negates a 16-bit number in 32 bits, and may forget to wrap -32768. If the compiler before it can't
  * see that a result is cut to 16 bits, it does no 16-bit arithmetic. */
-static int gpucore_ptx_hides_shortening(const gpucore_printer *p, const gpucore_node *node) {
+static int gpucore_hides_shortening(const gpucore_printer *p, const gpucore_node *node) {
     const gpucore_lang_type *from = node->operands[0]->type;
-    return gpucore_target_has_ptx(p->compiler) && !p->compiler->request->allows_native &&
-           gpucore_type_is_integer(from) && from->size > 2 && gpucore_type_is_integer(node->type) &&
-           node->type->size == 2;
+    return !p->compiler->request->allows_native && gpucore_type_is_integer(from) && from->size > 2 &&
+           gpucore_type_is_integer(node->type) && node->type->size == 2;
+}
+
+static const char *gpucore_glsl_shortened(gpucore_printer *p, const gpucore_node *value) {
+    const char *name =
+        gpucore_print_helper(p, "low_half", "uint low_half(uint x) { return x >> (launch.blocks >> 31 << 4); }");
+    return gpucore_spell(p->compiler, "%s(uint(%s))", name, gpucore_print_argument(p, value));
 }
 
 static const char *gpucore_ptx_shortened(gpucore_printer *p, const gpucore_node *value) {
@@ -8966,7 +9047,7 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_conversion(gpucore_printer *p, const
             return gpucore_code_primary(gpucore_spell(c, "convert_%s_sat(%s)", type, gpucore_print_argument(p, from)));
     }
     if (!p->is_glsl) {
-        const char *value = gpucore_ptx_hides_shortening(p, node)
+        const char *value = gpucore_target_has_ptx(c) && gpucore_hides_shortening(p, node)
                                 ? gpucore_ptx_shortened(p, from)
                                 : gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_UNARY);
         return gpucore_code_of(gpucore_spell(c, "(%s)%s", type, value), GPUCORE_PRECEDENCE_UNARY);
@@ -8975,14 +9056,13 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_conversion(gpucore_printer *p, const
         type = gpucore_glsl_narrowing(p);
     if (from->type->kind == GPUCORE_TYPE_FLOAT)
         return gpucore_code_primary(gpucore_spell(c, "%s(%s)", type, gpucore_glsl_rounded(p, from)));
-    if (from->type->kind == GPUCORE_TYPE_BOOL && gpucore_type_is_integer(node->type) && !c->request->allows_native)
-        return gpucore_code_primary(
-            gpucore_spell(c, "%s(%s(%s))", type, gpucore_glsl_counting(p), gpucore_print_argument(p, from)));
     if (from->type->kind == GPUCORE_TYPE_LONG && node->type->kind == GPUCORE_TYPE_DOUBLE)
         type = gpucore_glsl_widening(p);
     if (gpucore_glsl_hides_bits(p, from->type) && gpucore_type_is_integer(node->type) && node->type->size < 8 &&
         node->type->kind != GPUCORE_TYPE_BOOL)
         return gpucore_code_primary(gpucore_spell(c, "%s(%s)", type, gpucore_glsl_low_word(p, from)));
+    if (gpucore_hides_shortening(p, node))
+        return gpucore_code_primary(gpucore_spell(c, "%s(%s)", type, gpucore_glsl_shortened(p, from)));
     if (from->type->kind == GPUCORE_TYPE_POINTER && gpucore_region_space(from->region) != GPUCORE_SPACE_GLOBAL)
         return gpucore_code_primary(gpucore_spell(c, "%s(%s * %zu)", type,
                                                   gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_PRODUCT),
@@ -9257,8 +9337,22 @@ static gpucore_code gpucore_print_member(gpucore_printer *p, const gpucore_node 
                                               node->as.field->printed));
 }
 
+/* NVIDIA's Vulkan compiler can lose an access to an array of arrays or of structs, if it traces the index back to a
+ * bool. A zero that only the launch knows hides that. It must spare an index that unrolling makes constant, or the
+ * array would leave the registers. */
+static int gpucore_glsl_hides_index(const gpucore_printer *p, const gpucore_node *base, const gpucore_node *index) {
+    return p->is_glsl && !p->compiler->request->allows_native && gpucore_type_is_aggregate(base->type->base) &&
+           gpucore_is_dynamic(p->compiler, index);
+}
+
 static gpucore_code gpucore_print_index(gpucore_printer *p, const gpucore_node *base, const gpucore_node *index) {
     const char *array = gpucore_print_operand(p, base, GPUCORE_PRECEDENCE_POSTFIX);
+    if (gpucore_glsl_hides_index(p, base, index)) {
+        const char *name =
+            gpucore_print_helper(p, "indexed", "int indexed(int i) { return i + int(launch.blocks >> 31 << 4); }");
+        return gpucore_code_primary(
+            gpucore_spell(p->compiler, "%s[%s(int(%s))]", array, name, gpucore_print_argument(p, index)));
+    }
     return gpucore_code_primary(gpucore_spell(p->compiler,
                                               p->is_glsl && index->type->size == 8 ? "%s[int(%s)]" : "%s[%s]", array,
                                               gpucore_print_argument(p, index)));

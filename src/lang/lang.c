@@ -140,6 +140,7 @@ static void gpucore_translate_entry(gpucore_compiler *c, void *result) {
     gpucore_read_source(c);
     gpucore_specialise(module, gpucore_parse_entry(c, c->request->entry));
     gpucore_converge(module);
+    if (gpucore_target_is(c, GPUCORE_LANG_GLSL) && !c->request->allows_native) gpucore_find_dynamic(module);
 
     gpucore_describe_parameters(c, module->kernel, program);
     gpucore_describe_constants(c, module, program);

@@ -157,6 +157,8 @@ struct gpucore_variable {
     int is_pooled;                      /* GLSL: lies in its home's pool */
     int is_mask;                        /* says whether this thread is active */
     int is_varying;                     /* may differ between the threads of a block */
+    int is_dynamic;                     /* GLSL: is known only at run time */
+    int is_counter;                     /* GLSL: a loop's step changes it */
     size_t offset;                      /* in its pool or buffer */
     size_t argument_offset;             /* of a kernel's parameter */
     const char *printed;

@@ -258,6 +258,16 @@ static void templates_may_escape(void **state) {
     assert_prints(request, "load(m_[n_], s_var, p_);", NULL);
 }
 
+/* Hiding an index from NVIDIA's compiler must not cost an unrolled loop its registers. */
+static void glsl_hides_only_the_indices_that_stay_variable(void **state) {
+    (void)state;
+    const char *unrolled =
+        KERNEL("int a[2][2] = {}, i; if (n) for (i = 0; i < 2; i++) { int r = 1 - i; a[r][0] = p[i]; } *p = a[0][0];");
+    const char *chosen = KERNEL("int a[2][2] = {}, i = 0; if (n) i = 1; a[i][0] = 1; *p = a[0][0];");
+    assert_prints(request_for(GPUCORE_LANG_GLSL, unrolled), "a_[r_][0]", "indexed");
+    assert_prints(request_for(GPUCORE_LANG_GLSL, chosen), "a_[indexed(", NULL);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(macros_expand_as_in_c),
@@ -271,6 +281,7 @@ int main(void) {
         cmocka_unit_test(only_divergent_barriers_are_predicated),
         cmocka_unit_test(fast_paths_stay_plain),
         cmocka_unit_test(templates_may_escape),
+        cmocka_unit_test(glsl_hides_only_the_indices_that_stay_variable),
     };
     return cmocka_run_group_tests_name("front end", tests, NULL, NULL);
 }

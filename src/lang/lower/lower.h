@@ -69,6 +69,12 @@ enum { GPUCORE_JUMP_BREAK = 1, GPUCORE_JUMP_CONTINUE = 2, GPUCORE_JUMP_RETURN = 
 /* The kinds of jump that can leave the statement. */
 GPUCORE_INTERNAL unsigned gpucore_jumps_out_of(gpucore_compiler *c, const gpucore_node *statement);
 
+/* ---- dynamic.c ---- */
+
+/* Finds the variables that are known only at run time. After that, any value can be asked about. */
+GPUCORE_INTERNAL void gpucore_find_dynamic(gpucore_lang_module *module);
+GPUCORE_INTERNAL int gpucore_is_dynamic(gpucore_compiler *c, const gpucore_node *node);
+
 /* ---- predicate.c ---- */
 
 /* Rewrites the function so that all threads run its barriers, each doing the rest only while it is meant to.

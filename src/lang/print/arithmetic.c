@@ -55,19 +55,18 @@ static const char *gpucore_glsl_low_word(gpucore_printer *p, const gpucore_node 
     return gpucore_spell(p->compiler, "%s(%s)", name, gpucore_print_argument(p, wide));
 }
 
-/* NVIDIA's compiler can lose an access to a nested array whose index it traces back to a bool. */
-static const char *gpucore_glsl_counting(gpucore_printer *p) {
-    return gpucore_print_helper(p, "bool_to_uint",
-                                "uint bool_to_uint(bool x) { return uint(x) + (launch.blocks >> 31); }");
-}
-
 /* NVIDIA's assembler negates a 16-bit number in 32 bits, and may forget to wrap -32768. If the compiler before it can't
  * see that a result is cut to 16 bits, it does no 16-bit arithmetic. */
-static int gpucore_ptx_hides_shortening(const gpucore_printer *p, const gpucore_node *node) {
+static int gpucore_hides_shortening(const gpucore_printer *p, const gpucore_node *node) {
     const gpucore_lang_type *from = node->operands[0]->type;
-    return gpucore_target_has_ptx(p->compiler) && !p->compiler->request->allows_native &&
-           gpucore_type_is_integer(from) && from->size > 2 && gpucore_type_is_integer(node->type) &&
-           node->type->size == 2;
+    return !p->compiler->request->allows_native && gpucore_type_is_integer(from) && from->size > 2 &&
+           gpucore_type_is_integer(node->type) && node->type->size == 2;
+}
+
+static const char *gpucore_glsl_shortened(gpucore_printer *p, const gpucore_node *value) {
+    const char *name =
+        gpucore_print_helper(p, "low_half", "uint low_half(uint x) { return x >> (launch.blocks >> 31 << 4); }");
+    return gpucore_spell(p->compiler, "%s(uint(%s))", name, gpucore_print_argument(p, value));
 }
 
 static const char *gpucore_ptx_shortened(gpucore_printer *p, const gpucore_node *value) {
@@ -91,7 +90,7 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_conversion(gpucore_printer *p, const
             return gpucore_code_primary(gpucore_spell(c, "convert_%s_sat(%s)", type, gpucore_print_argument(p, from)));
     }
     if (!p->is_glsl) {
-        const char *value = gpucore_ptx_hides_shortening(p, node)
+        const char *value = gpucore_target_has_ptx(c) && gpucore_hides_shortening(p, node)
                                 ? gpucore_ptx_shortened(p, from)
                                 : gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_UNARY);
         return gpucore_code_of(gpucore_spell(c, "(%s)%s", type, value), GPUCORE_PRECEDENCE_UNARY);
@@ -100,14 +99,13 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_conversion(gpucore_printer *p, const
         type = gpucore_glsl_narrowing(p);
     if (from->type->kind == GPUCORE_TYPE_FLOAT)
         return gpucore_code_primary(gpucore_spell(c, "%s(%s)", type, gpucore_glsl_rounded(p, from)));
-    if (from->type->kind == GPUCORE_TYPE_BOOL && gpucore_type_is_integer(node->type) && !c->request->allows_native)
-        return gpucore_code_primary(
-            gpucore_spell(c, "%s(%s(%s))", type, gpucore_glsl_counting(p), gpucore_print_argument(p, from)));
     if (from->type->kind == GPUCORE_TYPE_LONG && node->type->kind == GPUCORE_TYPE_DOUBLE)
         type = gpucore_glsl_widening(p);
     if (gpucore_glsl_hides_bits(p, from->type) && gpucore_type_is_integer(node->type) && node->type->size < 8 &&
         node->type->kind != GPUCORE_TYPE_BOOL)
         return gpucore_code_primary(gpucore_spell(c, "%s(%s)", type, gpucore_glsl_low_word(p, from)));
+    if (gpucore_hides_shortening(p, node))
+        return gpucore_code_primary(gpucore_spell(c, "%s(%s)", type, gpucore_glsl_shortened(p, from)));
     if (from->type->kind == GPUCORE_TYPE_POINTER && gpucore_region_space(from->region) != GPUCORE_SPACE_GLOBAL)
         return gpucore_code_primary(gpucore_spell(c, "%s(%s * %zu)", type,
                                                   gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_PRODUCT),

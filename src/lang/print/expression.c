@@ -36,8 +36,22 @@ static gpucore_code gpucore_print_member(gpucore_printer *p, const gpucore_node 
                                               node->as.field->printed));
 }
 
+/* NVIDIA's Vulkan compiler can lose an access to an array of arrays or of structs, if it traces the index back to a
+ * bool. A zero that only the launch knows hides that. It must spare an index that unrolling makes constant, or the
+ * array would leave the registers. */
+static int gpucore_glsl_hides_index(const gpucore_printer *p, const gpucore_node *base, const gpucore_node *index) {
+    return p->is_glsl && !p->compiler->request->allows_native && gpucore_type_is_aggregate(base->type->base) &&
+           gpucore_is_dynamic(p->compiler, index);
+}
+
 static gpucore_code gpucore_print_index(gpucore_printer *p, const gpucore_node *base, const gpucore_node *index) {
     const char *array = gpucore_print_operand(p, base, GPUCORE_PRECEDENCE_POSTFIX);
+    if (gpucore_glsl_hides_index(p, base, index)) {
+        const char *name =
+            gpucore_print_helper(p, "indexed", "int indexed(int i) { return i + int(launch.blocks >> 31 << 4); }");
+        return gpucore_code_primary(
+            gpucore_spell(p->compiler, "%s[%s(int(%s))]", array, name, gpucore_print_argument(p, index)));
+    }
     return gpucore_code_primary(gpucore_spell(p->compiler,
                                               p->is_glsl && index->type->size == 8 ? "%s[int(%s)]" : "%s[%s]", array,
                                               gpucore_print_argument(p, index)));

@@ -185,6 +185,11 @@ TEST(true_as_an_index) {
     points[is_set].x = (int)(long long)(float)value;
     bool flags[2][3] = {{false}, {true, is_set, false}};
     EXPECT(points[1].x == -3 && flags[flags[1][1] & 1][0]);
+
+    int chosen = 0;
+    if (is_set) chosen = 1;
+    points[chosen].y = (int)(long long)(float)value;
+    EXPECT(points[1].y == -3);
 }
 
 // PoCL 3.1: a thread that changed a struct argument changed it for the rest of its block.
