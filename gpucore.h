@@ -1815,6 +1815,7 @@ typedef struct gpucore_lang_device {
     size_t push_constant_bytes;  /* GLSL */
     int preserves_nan;           /* GLSL: has the SignedZeroInfNanPreserve execution mode for f32 */
     int preserves_f64_nan;       /* GLSL: and for f64 */
+    int folds_zero_products;     /* GLSL: takes x * 0 to be 0 even for a NaN, as lavapipe does */
     int rounds_f16_to_even;      /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
 } gpucore_lang_device;
 
@@ -9090,14 +9091,25 @@ static int gpucore_glsl_pins(const gpucore_printer *p, const gpucore_node *node)
     return p->is_glsl && gpucore_type_is_real(node->type) && !p->compiler->request->allows_native;
 }
 
+/* What a helper says before it multiplies a by b: on lavapipe, the launch's zero hides a constant factor of 0. */
+static const char *gpucore_glsl_hidden_factors(const gpucore_printer *p, const gpucore_lang_type *type) {
+    if (!p->compiler->request->device.folds_zero_products) return "";
+    if (type->kind == GPUCORE_TYPE_FLOAT)
+        return "uint zero = launch.blocks >> 31; a = uintBitsToFloat(floatBitsToUint(a) | zero); "
+               "b = uintBitsToFloat(floatBitsToUint(b) | zero); ";
+    return "uint zero = launch.blocks >> 31; a = packDouble2x32(unpackDouble2x32(a) | zero); "
+           "b = packDouble2x32(unpackDouble2x32(b) | zero); ";
+}
+
 static gpucore_code gpucore_glsl_pinned(gpucore_printer *p, const gpucore_node *node) {
     static const char *const verbs[] = {"multiply", "divide", NULL, "add", "subtract"};
     gpucore_compiler *c = p->compiler;
     const char *type = gpucore_print_type(p, node->type, NULL),
                *name = gpucore_spell(c, "%s_%s", verbs[node->op - GPUCORE_OPERATOR_MULTIPLY], type);
+    const char *preface = node->op == GPUCORE_OPERATOR_MULTIPLY ? gpucore_glsl_hidden_factors(p, node->type) : "";
     gpucore_print_helper(p, name,
-                         gpucore_spell(c, "%s %s(%s a, %s b) { precise %s result = a %s b; return result; }", type,
-                                       name, type, type, type, gpucore_operator_text(node->op)));
+                         gpucore_spell(c, "%s %s(%s a, %s b) { %sprecise %s result = a %s b; return result; }", type,
+                                       name, type, type, preface, type, gpucore_operator_text(node->op)));
     return gpucore_print_helper_call(p, name, node);
 }
 
@@ -9107,8 +9119,8 @@ GPUCORE_INTERNAL const char *gpucore_glsl_fma(gpucore_printer *p, const gpucore_
     const char *type = gpucore_print_type(p, node->type, NULL), *name = gpucore_spell(c, "fma_%s", type);
     return gpucore_print_helper(
         p, name,
-        gpucore_spell(c, "%s %s(%s a, %s b, %s c) { precise %s result = fma(a, b, c); return result; }", type, name,
-                      type, type, type, type));
+        gpucore_spell(c, "%s %s(%s a, %s b, %s c) { %sprecise %s result = fma(a, b, c); return result; }", type, name,
+                      type, type, type, gpucore_glsl_hidden_factors(p, node->type), type));
 }
 
 static int gpucore_is_product(const gpucore_node *node) {
@@ -11554,11 +11566,11 @@ static const char *gpucore_target_macros(gpucore_compiler *c) {
         "#define __GPUCORE_CUDA %d\n#define __GPUCORE_HIP %d\n#define __GPUCORE_OPENCL %d\n"
         "#define __GPUCORE_GLSL %d\n#define __GPUCORE_PTX %d\n#define __GPUCORE_SUBGROUP %d\n"
         "#define __GPUCORE_ROUNDS_F16 %d\n#define __GPUCORE_THREADS %d\n#define __GPUCORE_TEMPLATE %d\n"
-        "#define __GPUCORE_PRINTF %d\n",
+        "#define __GPUCORE_PRINTF %d\n#define __GPUCORE_FOLDS_ZERO %d\n",
         target == GPUCORE_LANG_CUDA, target == GPUCORE_LANG_HIP, target == GPUCORE_LANG_OPENCL,
         target == GPUCORE_LANG_GLSL, gpucore_target_has_ptx(c), request->device.subgroup_size,
         request->device.rounds_f16_to_even, request->fixed_threads, request->allows_native,
-        !!(request->device.capabilities & GPUCORE_CAPABILITY_PRINTF));
+        !!(request->device.capabilities & GPUCORE_CAPABILITY_PRINTF), request->device.folds_zero_products);
 }
 
 static void gpucore_define_option(gpucore_compiler *c, const char *option) {
@@ -12423,9 +12435,16 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "float rint(float x) { return rintf(x); }",
         "float abs(float x) __spelled(\"fabsf\", \"fabs\", \"abs\");",
         "double abs(double x) __spelled(\"fabs\", \"fabs\", \"abs\");",
+        "#if __GPUCORE_FOLDS_ZERO && !__GPUCORE_TEMPLATE",
+        "// The printer fuses these, and hides their factors.",
+        "float fmaf(float a, float b, float c) { return a * b + c; }",
+        "float fma(float a, float b, float c) { return a * b + c; }",
+        "double fma(double a, double b, double c) { return a * b + c; }",
+        "#else",
         "float fmaf(float a, float b, float c) __spelled(\"fmaf\", \"fma\");",
         "float fma(float a, float b, float c) __spelled(\"fmaf\", \"fma\");",
         "double fma(double a, double b, double c) __spelled(\"fma\");",
+        "#endif",
         "",
         "// By their bits, which no driver can assume away.",
         "bool isnan(float x) { return (__float_as_uint(x) & 0x7fffffff) > 0x7f800000; }",
@@ -16827,6 +16846,7 @@ static void gpucore_vk_describe_language(const gpucore_vk_facts *facts, gpucore_
     language->push_constant_bytes = push_bytes < GPUCORE_VK_PUSH_BYTES ? push_bytes : (uint32_t)GPUCORE_VK_PUSH_BYTES;
     language->preserves_nan = facts->floats.shaderSignedZeroInfNanPreserveFloat32 != 0;
     language->preserves_f64_nan = facts->floats.shaderSignedZeroInfNanPreserveFloat64 != 0;
+    language->folds_zero_products = adapter->info.kind == GPUCORE_DEVICE_CPU;
     language->rounds_f16_to_even = of_1_2[GPUCORE_VK_shaderFloat16] && facts->floats.shaderRoundingModeRTEFloat16;
 }
 

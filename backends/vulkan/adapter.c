@@ -71,6 +71,7 @@ static void gpucore_vk_describe_language(const gpucore_vk_facts *facts, gpucore_
     language->push_constant_bytes = push_bytes < GPUCORE_VK_PUSH_BYTES ? push_bytes : (uint32_t)GPUCORE_VK_PUSH_BYTES;
     language->preserves_nan = facts->floats.shaderSignedZeroInfNanPreserveFloat32 != 0;
     language->preserves_f64_nan = facts->floats.shaderSignedZeroInfNanPreserveFloat64 != 0;
+    language->folds_zero_products = adapter->info.kind == GPUCORE_DEVICE_CPU;
     language->rounds_f16_to_even = of_1_2[GPUCORE_VK_shaderFloat16] && facts->floats.shaderRoundingModeRTEFloat16;
 }
 

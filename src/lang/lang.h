@@ -34,6 +34,7 @@ typedef struct gpucore_lang_device {
     size_t push_constant_bytes;  /* GLSL */
     int preserves_nan;           /* GLSL: has the SignedZeroInfNanPreserve execution mode for f32 */
     int preserves_f64_nan;       /* GLSL: and for f64 */
+    int folds_zero_products;     /* GLSL: takes x * 0 to be 0 even for a NaN, as lavapipe does */
     int rounds_f16_to_even;      /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
 } gpucore_lang_device;
 

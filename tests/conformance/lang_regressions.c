@@ -34,6 +34,7 @@ int main(void) {
         {"negated_short", grid, 0},
         {"doubled_into_the_sign", grid, 0},
         {"true_as_an_index", grid, 0},
+        {"nan_times_zero", grid, GPUCORE_CAPABILITY_F64},
         {"sums_keep_their_order", grid, 0},
     };
     const struct CMUnitTest tests[] = {cmocka_unit_test(each_thread_owns_its_struct_argument)};

@@ -37,9 +37,16 @@ double rint(double x) __spelled("rint", "rint", "") { // lavapipe's roundEven is
 float rint(float x) { return rintf(x); }
 float abs(float x) __spelled("fabsf", "fabs", "abs");
 double abs(double x) __spelled("fabs", "fabs", "abs");
+#if __GPUCORE_FOLDS_ZERO && !__GPUCORE_TEMPLATE
+// The printer fuses these, and hides their factors.
+float fmaf(float a, float b, float c) { return a * b + c; }
+float fma(float a, float b, float c) { return a * b + c; }
+double fma(double a, double b, double c) { return a * b + c; }
+#else
 float fmaf(float a, float b, float c) __spelled("fmaf", "fma");
 float fma(float a, float b, float c) __spelled("fmaf", "fma");
 double fma(double a, double b, double c) __spelled("fma");
+#endif
 
 // By their bits, which no driver can assume away.
 bool isnan(float x) { return (__float_as_uint(x) & 0x7fffffff) > 0x7f800000; }

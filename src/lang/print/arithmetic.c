@@ -133,14 +133,25 @@ static int gpucore_glsl_pins(const gpucore_printer *p, const gpucore_node *node)
     return p->is_glsl && gpucore_type_is_real(node->type) && !p->compiler->request->allows_native;
 }
 
+/* What a helper says before it multiplies a by b: on lavapipe, the launch's zero hides a constant factor of 0. */
+static const char *gpucore_glsl_hidden_factors(const gpucore_printer *p, const gpucore_lang_type *type) {
+    if (!p->compiler->request->device.folds_zero_products) return "";
+    if (type->kind == GPUCORE_TYPE_FLOAT)
+        return "uint zero = launch.blocks >> 31; a = uintBitsToFloat(floatBitsToUint(a) | zero); "
+               "b = uintBitsToFloat(floatBitsToUint(b) | zero); ";
+    return "uint zero = launch.blocks >> 31; a = packDouble2x32(unpackDouble2x32(a) | zero); "
+           "b = packDouble2x32(unpackDouble2x32(b) | zero); ";
+}
+
 static gpucore_code gpucore_glsl_pinned(gpucore_printer *p, const gpucore_node *node) {
     static const char *const verbs[] = {"multiply", "divide", NULL, "add", "subtract"};
     gpucore_compiler *c = p->compiler;
     const char *type = gpucore_print_type(p, node->type, NULL),
                *name = gpucore_spell(c, "%s_%s", verbs[node->op - GPUCORE_OPERATOR_MULTIPLY], type);
+    const char *preface = node->op == GPUCORE_OPERATOR_MULTIPLY ? gpucore_glsl_hidden_factors(p, node->type) : "";
     gpucore_print_helper(p, name,
-                         gpucore_spell(c, "%s %s(%s a, %s b) { precise %s result = a %s b; return result; }", type,
-                                       name, type, type, type, gpucore_operator_text(node->op)));
+                         gpucore_spell(c, "%s %s(%s a, %s b) { %sprecise %s result = a %s b; return result; }", type,
+                                       name, type, type, preface, type, gpucore_operator_text(node->op)));
     return gpucore_print_helper_call(p, name, node);
 }
 
@@ -150,8 +161,8 @@ GPUCORE_INTERNAL const char *gpucore_glsl_fma(gpucore_printer *p, const gpucore_
     const char *type = gpucore_print_type(p, node->type, NULL), *name = gpucore_spell(c, "fma_%s", type);
     return gpucore_print_helper(
         p, name,
-        gpucore_spell(c, "%s %s(%s a, %s b, %s c) { precise %s result = fma(a, b, c); return result; }", type, name,
-                      type, type, type, type));
+        gpucore_spell(c, "%s %s(%s a, %s b, %s c) { %sprecise %s result = fma(a, b, c); return result; }", type, name,
+                      type, type, type, gpucore_glsl_hidden_factors(p, node->type), type));
 }
 
 static int gpucore_is_product(const gpucore_node *node) {

@@ -192,6 +192,13 @@ TEST(true_as_an_index) {
     EXPECT(points[1].y == -3);
 }
 
+// Mesa: a product with a zero that the compiler could see was 0, even of a NaN.
+TEST(nan_times_zero) {
+    float undefined = __int_as_float(0x7fc00000 + zero), nothing = 0;
+    EXPECT(isnan(undefined * nothing) && isnan(nothing * undefined + 1) && isnan(fmaf(undefined, nothing, 1)));
+    EXPECT(isnan(undefined * 0.0));
+}
+
 // PoCL 3.1: a thread that changed a struct argument changed it for the rest of its block.
 struct Counts {
     int values[4];
