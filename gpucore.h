@@ -149,6 +149,7 @@ typedef struct gpucore_device_info {
     int max_threads;         /* per block */
     int compute_units;       /* multiprocessors, compute units or cores */
     unsigned capabilities;
+    const char *pci_address; /* "0000:3b:00.0", or empty */
 } gpucore_device_info;
 
 /* The devices of one backend or, with NULL, of all. A backend that has none is no failure:
@@ -172,7 +173,7 @@ typedef struct gpucore_device gpucore_device;
 typedef struct gpucore_device_options {
     const char *which;
     const char *cache_dir;    /* NULL: $GPUCORE_CACHE_DIR, else the user's cache folder; "": none */
-    const char *tuning_file;  /* reserved for the tuner; not read */
+    const char *tuning_file;  /* NULL: $GPUCORE_TUNING_FILE, else one in the user's data folder; "": none */
     gpucore_log_callback log; /* NULL: silent, or stderr if $GPUCORE_LOG is "warning", "info" or "debug" */
     void *log_context;
 } gpucore_device_options;
@@ -470,6 +471,151 @@ typedef struct gpucore_plan {
 } gpucore_plan;
 GPUCORE_API gpucore_plan gpucore_queue_last_plan(gpucore_queue *queue);
 
+/* ---- Time and energy (docs/tuning.md) ---- */
+
+/* A meter either counts energy or shows the power. It covers the whole card or processor, whatever runs there. */
+typedef struct gpucore_meter_reading {
+    const char *meter; /* "NVML", "hwmon" or "powercap" */
+    int counts_energy;
+    double joules; /* if so: since the device's first reading */
+    double watts;  /* if not */
+} gpucore_meter_reading;
+/* Fails as unsupported, with the reason, if the device has no meter that this user may read. */
+GPUCORE_API gpucore_status gpucore_meter_read(gpucore_device *device, gpucore_meter_reading *reading);
+
+/* Of doing some work once. Joules and watts are 0 where they are unavailable. */
+typedef struct gpucore_cost {
+    double seconds, joules, watts;
+} gpucore_cost;
+
+/* Queues some work. */
+typedef gpucore_status (*gpucore_work)(void *context, gpucore_queue *queue);
+
+/* Repeats the work: a few times for its time, then for long enough to read the meter, if there is one. */
+typedef struct gpucore_measure_options {
+    double meter_seconds; /* 0 means 0.5 */
+    int skips_energy;
+} gpucore_measure_options;
+GPUCORE_API gpucore_status gpucore_measure(gpucore_queue *queue, gpucore_work work, void *context,
+                                           const gpucore_measure_options *options, gpucore_cost *cost);
+
+/* What the model expects of the operations that `work` calls. They are checked, but not run; its other calls are.
+ * The first prediction on a device calibrates it, which takes some seconds and is kept with the kernel cache. */
+GPUCORE_API gpucore_status gpucore_predict(gpucore_queue *queue, gpucore_work work, void *context, gpucore_cost *cost);
+/* Likewise, of a gpucore_write and a gpucore_read of these sizes, either of which may be 0. */
+GPUCORE_API gpucore_status gpucore_predict_transfers(gpucore_queue *queue, size_t written_bytes, size_t read_bytes,
+                                                     gpucore_cost *cost);
+
+/* ---- Tuning (docs/tuning.md) ---- */
+
+/* The kernel gets each parameter as a macro. Its first value is the default. */
+typedef struct gpucore_tunable_parameter {
+    const char *name;
+    const int *values;
+    size_t count;
+} gpucore_tunable_parameter;
+
+/* What to tune: the library's operations, or a kernel of your own. `values` has one for each parameter. */
+typedef struct gpucore_tunable {
+    void *context;
+
+    /* Each GEMM and convolution that this calls is tuned, on the tuner's own data. It is called once, and its
+     * operations are not run. A `config` in their options narrows the search. */
+    gpucore_work operations;
+
+    const char *source, *entry;
+    const gpucore_kernel_options *kernel_options;
+    const char *problem; /* tells its uses apart in the tuning file, as "1920x1080" would; may be NULL */
+    const gpucore_tunable_parameter *parameters;
+    size_t parameter_count;
+    int (*allows)(void *context, const int *values); /* NULL: any */
+    gpucore_status (*launch)(void *context, gpucore_queue *queue, gpucore_kernel *kernel, const int *values);
+    /* Prepares the data, launches, and says whether the output is right. */
+    int (*check)(void *context, gpucore_queue *queue, gpucore_kernel *kernel, const int *values);
+} gpucore_tunable;
+
+/* With no meter, tuning is by time whatever the objective. */
+typedef enum gpucore_objective {
+    GPUCORE_OBJECTIVE_TIME = 0,
+    GPUCORE_OBJECTIVE_ENERGY, /* time with energy */
+    GPUCORE_OBJECTIVE_POWER   /* time with power */
+} gpucore_objective;
+typedef enum gpucore_search {
+    GPUCORE_SEARCH_NSGA2 = 0,
+    GPUCORE_SEARCH_RANDOM,
+    GPUCORE_SEARCH_EXHAUSTIVE
+} gpucore_search;
+
+typedef struct gpucore_tune_options {
+    gpucore_objective objective;
+    gpucore_search search;
+    double budget_seconds; /* for all the problems together; 0 means 30 */
+    size_t max_trials;     /* new ones, for each problem; 0: as many as the budget allows */
+    uint64_t seed;
+    double meter_seconds; /* for one trial; 0 means 0.2 */
+    void (*progress)(void *context, double share_done);
+    void *progress_context;
+} gpucore_tune_options;
+
+/* Searches, and saves each result in the tuning file as it comes. A search that was cut short resumes from there.
+ * Later operations on the device use what it found. `tuning` may be NULL. */
+typedef struct gpucore_tuning gpucore_tuning;
+GPUCORE_API gpucore_status gpucore_tune(gpucore_queue *queue, const gpucore_tunable *tunable,
+                                        const gpucore_tune_options *options, gpucore_tuning **tuning);
+GPUCORE_API void gpucore_tuning_destroy(gpucore_tuning *tuning);
+
+typedef enum gpucore_trial_outcome {
+    GPUCORE_TRIAL_MEASURED = 1,
+    GPUCORE_TRIAL_NOT_BUILT,
+    GPUCORE_TRIAL_NOT_LAUNCHED,
+    GPUCORE_TRIAL_WRONG
+} gpucore_trial_outcome;
+
+/* The tuning owns these, and the library may add fields at their ends. */
+typedef struct gpucore_trial {
+    const char *config; /* as in gpucore_gemm_options, or "NAME=VALUE ..." */
+    gpucore_trial_outcome outcome;
+    gpucore_cost cost;
+    int is_finalist; /* it was measured again, in turns with the default */
+    int is_on_front; /* no finalist is better in one objective and as good in the other */
+} gpucore_trial;
+typedef struct gpucore_study {
+    const char *problem;
+    gpucore_objective objective; /* that it could pursue */
+    size_t config_count, trial_count;
+    const gpucore_trial *const *trials; /* the default, then the others in the order of the search */
+} gpucore_study;
+/* There is a study for each distinct problem. NULL past the last one. */
+GPUCORE_API const gpucore_study *gpucore_tuning_study(const gpucore_tuning *tuning, size_t position);
+
+/* Which config to take from a front. On one without energy, each takes the fastest. */
+typedef enum gpucore_policy {
+    GPUCORE_POLICY_AS_TUNED = 0, /* the least energy if the problem was tuned only for that, else the fastest */
+    GPUCORE_POLICY_FASTEST,
+    GPUCORE_POLICY_LEAST_ENERGY,
+    GPUCORE_POLICY_LEAST_ENERGY_DELAY, /* energy times time */
+    GPUCORE_POLICY_POWER_CAP           /* the fastest within `cap_watts`; failing that, the least power */
+} gpucore_policy;
+/* NULL if no trial was measured. */
+GPUCORE_API const gpucore_trial *gpucore_study_pick(const gpucore_study *study, gpucore_policy policy,
+                                                    double cap_watts);
+/* For the device's later operations and tuned kernels. It never touches the hardware's clocks or power limit. */
+GPUCORE_API gpucore_status gpucore_device_set_policy(gpucore_device *device, gpucore_policy policy, double cap_watts);
+
+/* Makes your kernel with the values that the policy picks from the tuning file, or else with its defaults. */
+GPUCORE_API gpucore_status gpucore_kernel_create_tuned(gpucore_device *device, const gpucore_tunable *tunable,
+                                                       int *values, gpucore_kernel **kernel);
+
+/* From now on, the queue's GEMMs and convolutions are tuned a little at a time, on the tuner's own data, during its
+ * calls. A problem's results may change in their last bits when its tuning ends. */
+typedef struct gpucore_online_options {
+    gpucore_objective objective;
+    double share;      /* of the time that passes, for which tuning may hold up the calls; 0 means 0.05 */
+    size_t max_trials; /* for each problem; 0 means 32 */
+} gpucore_online_options;
+GPUCORE_API gpucore_status gpucore_queue_tune_online(gpucore_queue *queue, const gpucore_online_options *options);
+GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
+
 #ifdef __cplusplus
 }
 #endif
@@ -581,6 +727,11 @@ GPUCORE_INTERNAL int gpucore_file_write(const char *path, const void *data, size
 GPUCORE_INTERNAL int gpucore_file_publish(const char *path, const void *data, size_t size);
 GPUCORE_INTERNAL void gpucore_file_touch(const char *path);
 
+/* Waits until no other thread or process holds this file, which it creates. A process's locks end with it.
+ * Gives a negative number if it can't. */
+GPUCORE_INTERNAL int gpucore_file_lock(const char *path);
+GPUCORE_INTERNAL void gpucore_file_unlock(int lock);
+
 /* Makes the missing parents too, each for this user alone. */
 GPUCORE_INTERNAL int gpucore_folder_create(const char *path);
 GPUCORE_INTERNAL int gpucore_folder_create_temporary(gpucore_path *path);
@@ -669,8 +820,9 @@ GPUCORE_INTERNAL void gpucore_cache_store(gpucore_cache *cache, const gpucore_te
 #define GPUCORE_BASE_CLOCK_H
 
 
-/* For messages and short polls only: strict C99 hides the monotonic clock, so this one may jump. */
+/* Strict C99 hides the monotonic clock, so this one may jump. */
 GPUCORE_INTERNAL uint64_t gpucore_microseconds(void);
+static inline double gpucore_seconds(void) { return (double)gpucore_microseconds() * 1e-6; }
 
 #endif
 
@@ -789,6 +941,31 @@ GPUCORE_INTERNAL int gpucore_process_run(const char *const *arguments, const cha
 
 #endif
 
+/* ======== src/base/thread.h ======== */
+/* Threads of the library's own. Only the tuner and the meters start any. */
+#ifndef GPUCORE_BASE_THREAD_H
+#define GPUCORE_BASE_THREAD_H
+
+
+typedef struct gpucore_thread {
+#ifdef _WIN32
+    void *handle;
+#else
+    pthread_t handle;
+#endif
+    void (*run)(void *context);
+    void *context;
+} gpucore_thread;
+
+/* Gives 0 if it didn't start. Otherwise `thread` must stay where it is until it is joined. */
+GPUCORE_INTERNAL int gpucore_thread_start(gpucore_thread *thread, void (*run)(void *context), void *context);
+GPUCORE_INTERNAL void gpucore_thread_join(gpucore_thread *thread);
+
+GPUCORE_INTERNAL int gpucore_core_count(void);
+GPUCORE_INTERNAL void gpucore_sleep_a_millisecond(void);
+
+#endif
+
 /* ======== src/base/win32.h ======== */
 /* The few Win32 calls that the library makes. <windows.h> would bring its macros into the user's code, so they are
  * declared here, with the types that it gives them. */
@@ -821,6 +998,7 @@ GPUCORE_WIN32(int) MoveFileExA(const char *, const char *, unsigned long);
 GPUCORE_WIN32(int) QueryPerformanceCounter(union _LARGE_INTEGER *);
 GPUCORE_WIN32(int) QueryPerformanceFrequency(union _LARGE_INTEGER *);
 GPUCORE_WIN32(unsigned long) WaitForSingleObject(void *, unsigned long);
+GPUCORE_WIN32(void) Sleep(unsigned long);
 GPUCORE_WIN32(int) CloseHandle(void *);
 GPUCORE_WIN32(int)
 CreateProcessA(const char *, char *, struct _SECURITY_ATTRIBUTES *, struct _SECURITY_ATTRIBUTES *, int, unsigned long,
@@ -1098,6 +1276,8 @@ GPUCORE_INTERNAL void gpucore_restore_error(const gpucore_saved_error *saved) {
 
 /* ======== src/base/file.c ======== */
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -1110,6 +1290,7 @@ GPUCORE_INTERNAL void gpucore_restore_error(const gpucore_saved_error *saved) {
 #include <direct.h>
 #include <io.h>
 #include <process.h>
+#include <share.h>
 #include <sys/utime.h>
 
 static int gpucore_is_separator(char character) { return character == '/' || character == '\\'; }
@@ -1139,6 +1320,17 @@ GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *
 
 GPUCORE_INTERNAL void gpucore_file_touch(const char *path) { _utime(path, NULL); }
 
+GPUCORE_INTERNAL int gpucore_file_lock(const char *path) {
+    for (int tries = 0; tries < 10000; tries++) {
+        int lock = _sopen(path, _O_CREAT | _O_RDWR | _O_NOINHERIT, _SH_DENYRW, _S_IREAD | _S_IWRITE);
+        if (lock >= 0 || errno != EACCES) return lock;
+        Sleep(1);
+    }
+    return -1;
+}
+
+GPUCORE_INTERNAL void gpucore_file_unlock(int lock) { _close(lock); }
+
 GPUCORE_INTERNAL void gpucore_folder_visit(const char *path, gpucore_folder_visitor visit, void *context) {
     gpucore_path pattern;
     struct _finddata_t entry;
@@ -1152,6 +1344,7 @@ GPUCORE_INTERNAL void gpucore_folder_visit(const char *path, gpucore_folder_visi
 #else
 
 #include <dirent.h>
+#include <sys/file.h>
 #include <unistd.h>
 #include <utime.h>
 
@@ -1177,6 +1370,22 @@ GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *
 }
 
 GPUCORE_INTERNAL void gpucore_file_touch(const char *path) { utime(path, NULL); }
+
+GPUCORE_INTERNAL int gpucore_file_lock(const char *path) {
+    int lock = open(path, O_CREAT | O_RDONLY, 0666);
+    while (lock >= 0 && flock(lock, LOCK_EX) != 0) {
+        if (errno == EINTR) continue;
+        close(lock);
+        return -1;
+    }
+    return lock;
+}
+
+/* Closing alone would leave it with a child that was forked meanwhile. */
+GPUCORE_INTERNAL void gpucore_file_unlock(int lock) {
+    flock(lock, LOCK_UN);
+    close(lock);
+}
 
 GPUCORE_INTERNAL void gpucore_folder_visit(const char *path, gpucore_folder_visitor visit, void *context) {
     DIR *folder = opendir(path);
@@ -1742,6 +1951,79 @@ GPUCORE_INTERNAL void gpucore_text_format(gpucore_text *text, const char *format
 GPUCORE_INTERNAL void gpucore_text_free(gpucore_text *text) {
     gpucore_free(text->data);
     memset(text, 0, sizeof *text);
+}
+
+/* ======== src/base/thread.c ======== */
+
+#include <stdlib.h>
+
+
+/* Compilers recurse deeply, and some systems give a new thread far less. */
+enum { GPUCORE_THREAD_STACK_BYTES = 16 << 20 };
+
+#ifdef _WIN32
+
+#include <process.h>
+
+static unsigned __stdcall gpucore_thread_main(void *thread) {
+    ((gpucore_thread *)thread)->run(((gpucore_thread *)thread)->context);
+    return 0;
+}
+
+static int gpucore_thread_create(gpucore_thread *thread) {
+    thread->handle = (void *)_beginthreadex(NULL, GPUCORE_THREAD_STACK_BYTES, gpucore_thread_main, thread, 0, NULL);
+    return thread->handle != NULL;
+}
+
+GPUCORE_INTERNAL void gpucore_thread_join(gpucore_thread *thread) {
+    const unsigned long forever = 0xffffffff;
+    WaitForSingleObject(thread->handle, forever);
+    CloseHandle(thread->handle);
+}
+
+static long gpucore_ask_core_count(void) {
+    const char *count = getenv("NUMBER_OF_PROCESSORS");
+    return count ? strtol(count, NULL, 10) : 1;
+}
+
+GPUCORE_INTERNAL void gpucore_sleep_a_millisecond(void) { Sleep(1); }
+
+#else
+
+#include <poll.h>
+#include <unistd.h>
+
+static void *gpucore_thread_main(void *thread) {
+    ((gpucore_thread *)thread)->run(((gpucore_thread *)thread)->context);
+    return NULL;
+}
+
+static int gpucore_thread_create(gpucore_thread *thread) {
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0) return 0;
+    pthread_attr_setstacksize(&attributes, GPUCORE_THREAD_STACK_BYTES);
+    int error = pthread_create(&thread->handle, &attributes, gpucore_thread_main, thread);
+    pthread_attr_destroy(&attributes);
+    return error == 0;
+}
+
+GPUCORE_INTERNAL void gpucore_thread_join(gpucore_thread *thread) { pthread_join(thread->handle, NULL); }
+
+static long gpucore_ask_core_count(void) { return sysconf(_SC_NPROCESSORS_ONLN); }
+
+GPUCORE_INTERNAL void gpucore_sleep_a_millisecond(void) { poll(NULL, 0, 1); }
+
+#endif
+
+GPUCORE_INTERNAL int gpucore_thread_start(gpucore_thread *thread, void (*run)(void *context), void *context) {
+    thread->run = run;
+    thread->context = context;
+    return gpucore_thread_create(thread);
+}
+
+GPUCORE_INTERNAL int gpucore_core_count(void) {
+    long count = gpucore_ask_core_count();
+    return count < 1 ? 1 : (int)count;
 }
 
 /* ======== src/lang/check/call.c ======== */
@@ -13472,7 +13754,7 @@ typedef struct gpucore_adapter {
     gpucore_device_traits traits;
     int max_block[3];
     int copies_slowly; /* a kernel copies faster than the driver does */
-    char name[256], vendor[64], driver[320];
+    char name[256], vendor[64], driver[320], pci_address[16];
     char toolchain[512]; /* filled by opening: with the strings above, all that a compiled kernel depends on */
     void *handle;        /* these two are the backend's own */
     int ordinal;
@@ -13570,6 +13852,8 @@ GPUCORE_INTERNAL int gpucore_backend_fill(int number, gpucore_backend *backend);
 /* The survey's next adapter, zeroed but for its strings' addresses, or NULL if the survey is full.
  * Increment the survey's count to keep it. */
 GPUCORE_INTERNAL gpucore_adapter *gpucore_survey_next(gpucore_survey *survey);
+GPUCORE_INTERNAL void gpucore_adapter_locate(gpucore_adapter *adapter, unsigned domain, unsigned bus, unsigned device,
+                                             unsigned function);
 
 #if GPUCORE_BACKENDS & GPUCORE_BACKENDS_CUDA
 GPUCORE_INTERNAL void gpucore_cuda_backend(gpucore_backend *backend);
@@ -13735,6 +14019,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_module_check(const gpucore_module_api *a
 /* 0 if the driver doesn't say. */
 GPUCORE_INTERNAL int gpucore_module_attribute(const gpucore_module_api *api, const gpucore_adapter *adapter,
                                               int attribute);
+GPUCORE_INTERNAL void gpucore_module_locate(const gpucore_module_api *api, gpucore_adapter *adapter,
+                                            int domain_attribute, int bus_attribute, int device_attribute);
 
 /* The device is current between these two, and afterwards the caller's is again. Leaving checks the error that the
  * calls between them gave, which should be skipped if entering set one. */
@@ -13824,6 +14110,13 @@ GPUCORE_INTERNAL int gpucore_module_attribute(const gpucore_module_api *api, con
     if (api->get_attribute(&value, attribute, adapter->ordinal) == 0) return value;
     if (api->clear_error) api->clear_error();
     return 0;
+}
+
+GPUCORE_INTERNAL void gpucore_module_locate(const gpucore_module_api *api, gpucore_adapter *adapter,
+                                            int domain_attribute, int bus_attribute, int device_attribute) {
+    gpucore_adapter_locate(adapter, (unsigned)gpucore_module_attribute(api, adapter, domain_attribute),
+                           (unsigned)gpucore_module_attribute(api, adapter, bus_attribute),
+                           (unsigned)gpucore_module_attribute(api, adapter, device_attribute), 0);
 }
 
 static gpucore_status gpucore_module_describe(const gpucore_module_driver *driver, gpucore_adapter *adapter) {
@@ -14042,7 +14335,10 @@ enum {
     GPUCORE_CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X = 2, /* y and z follow */
     GPUCORE_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
     GPUCORE_CU_DEVICE_ATTRIBUTE_INTEGRATED = 18,
+    GPUCORE_CU_DEVICE_ATTRIBUTE_PCI_BUS_ID = 33,
+    GPUCORE_CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID = 34,
     GPUCORE_CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE = 38,
+    GPUCORE_CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID = 50,
     GPUCORE_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
     GPUCORE_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
     GPUCORE_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97
@@ -14069,6 +14365,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_nvidia_describe(const gpucore_module_dri
     for (int axis = 0; axis < 3; axis++)
         adapter->max_block[axis] =
             gpucore_module_attribute(api, adapter, GPUCORE_CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + axis);
+    gpucore_module_locate(api, adapter, GPUCORE_CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID,
+                          GPUCORE_CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, GPUCORE_CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID);
 
     adapter->traits.language.target = GPUCORE_LANG_CUDA;
     adapter->traits.ptx_level = gpucore_nvidia_architecture(api, adapter);
@@ -14541,6 +14839,9 @@ enum {
     GPUCORE_hipDeviceAttributeMaxBlockDimX = 26, /* y and z follow */
     GPUCORE_hipDeviceAttributeMaxThreadsPerBlock = 56,
     GPUCORE_hipDeviceAttributeMultiprocessorCount = 63,
+    GPUCORE_hipDeviceAttributePciBusId = 67,
+    GPUCORE_hipDeviceAttributePciDeviceId = 68,
+    GPUCORE_hipDeviceAttributePciDomainID = 69,
     GPUCORE_hipDeviceAttributeMaxSharedMemoryPerBlock = 74,
     GPUCORE_hipDeviceAttributeWarpSize = 87
 };
@@ -14719,6 +15020,8 @@ static gpucore_status gpucore_hip_describe(const gpucore_module_driver *driver, 
     for (int axis = 0; axis < 3; axis++)
         adapter->max_block[axis] =
             gpucore_module_attribute(api, adapter, GPUCORE_hipDeviceAttributeMaxBlockDimX + axis);
+    gpucore_module_locate(api, adapter, GPUCORE_hipDeviceAttributePciDomainID, GPUCORE_hipDeviceAttributePciBusId,
+                          GPUCORE_hipDeviceAttributePciDeviceId);
 
     traits->language.target = GPUCORE_LANG_HIP;
     traits->wave_size = gpucore_module_attribute(api, adapter, GPUCORE_hipDeviceAttributeWarpSize);
@@ -14930,6 +15233,8 @@ enum {
     GPUCORE_CL_DEVICE_HOST_UNIFIED_MEMORY = 0x1035,
     GPUCORE_CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV = 0x4000,
     GPUCORE_CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV = 0x4001,
+    GPUCORE_CL_DEVICE_TOPOLOGY_AMD = 0x4037,
+    GPUCORE_CL_DEVICE_PCI_BUS_INFO_KHR = 0x410F,
     GPUCORE_CL_CONTEXT_PLATFORM = 0x1084,
     GPUCORE_CL_MEM_SIZE = 0x1102,
     GPUCORE_CL_PROGRAM_BINARY_SIZES = 0x1165,
@@ -15152,6 +15457,15 @@ static void gpucore_cl_describe_features(const gpucore_cl_api *api, gpucore_cl_d
     adapter->traits.language.capabilities = info->capabilities;
 }
 
+static void gpucore_cl_locate(const gpucore_cl_api *api, gpucore_cl_device_id id, gpucore_adapter *adapter) {
+    uint32_t pci[4];      /* domain, bus, device, function */
+    uint8_t topology[24]; /* ends with the last three of those */
+    if (api->clGetDeviceInfo(id, GPUCORE_CL_DEVICE_PCI_BUS_INFO_KHR, sizeof pci, pci, NULL) == 0)
+        gpucore_adapter_locate(adapter, pci[0], pci[1], pci[2], pci[3]);
+    else if (api->clGetDeviceInfo(id, GPUCORE_CL_DEVICE_TOPOLOGY_AMD, sizeof topology, topology, NULL) == 0)
+        gpucore_adapter_locate(adapter, 0, topology[21], topology[22], topology[23]);
+}
+
 /* Gives 0 for a device that can't be used. */
 static int gpucore_cl_describe(const gpucore_cl_api *api, gpucore_cl_device_id id, gpucore_adapter *adapter) {
     gpucore_arena arena = {NULL, 0};
@@ -15171,6 +15485,7 @@ static int gpucore_cl_describe(const gpucore_cl_api *api, gpucore_cl_device_id i
              gpucore_cl_string(api, id, GPUCORE_CL_DRIVER_VERSION, &arena));
     snprintf(adapter->toolchain, sizeof adapter->toolchain, "%s", version);
     gpucore_cl_describe_limits(api, id, adapter);
+    if (adapter->info.kind != GPUCORE_DEVICE_CPU) gpucore_cl_locate(api, id, adapter);
     gpucore_cl_describe_features(api, id, gpucore_cl_string(api, id, GPUCORE_CL_DEVICE_EXTENSIONS, &arena), adapter);
     int is_pocl = strstr(platform, "Portable Computing Language") != NULL;
     adapter->traits.language.needs_straight_barriers = adapter->traits.language.shares_struct_arguments = is_pocl;
@@ -15984,6 +16299,7 @@ enum {
     GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV = 1000154001,
     GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES = 1000168000,
     GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_AMD = 1000185000,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT = 1000212000,
     GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES = 1000196000,
     GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES = 1000197000,
     GPUCORE_VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO = 1000207002,
@@ -16228,6 +16544,12 @@ typedef struct gpucore_VkPhysicalDeviceShaderCorePropertiesAMD {
     void *pNext;
     uint32_t shaderEngineCount, shaderArraysPerEngineCount, computeUnitsPerShaderArray, unused[11];
 } gpucore_VkPhysicalDeviceShaderCorePropertiesAMD;
+
+typedef struct gpucore_VkPhysicalDevicePCIBusInfoPropertiesEXT {
+    uint32_t sType;
+    void *pNext;
+    uint32_t pciDomain, pciBus, pciDevice, pciFunction;
+} gpucore_VkPhysicalDevicePCIBusInfoPropertiesEXT;
 
 typedef struct gpucore_VkCooperativeMatrixPropertiesKHR {
     uint32_t sType;
@@ -16623,6 +16945,7 @@ typedef struct gpucore_vk_facts {
     gpucore_VkPhysicalDeviceMemoryProperties memory;
     uint64_t largest_allocation;
     int compute_units;
+    gpucore_VkPhysicalDevicePCIBusInfoPropertiesEXT pci; /* all zero if the driver doesn't say */
     uint32_t queue_family, timestamp_bits;
     uint32_t required_subgroup_size; /* 0 where a pipeline needn't, or can't, ask for one */
 
@@ -16859,6 +17182,9 @@ GPUCORE_INTERNAL void gpucore_vk_describe(const gpucore_vk_instance_api *api, co
     snprintf(adapter->name, sizeof adapter->name, "%s", properties->deviceName);
     snprintf(adapter->vendor, sizeof adapter->vendor, "%s", gpucore_vk_vendor_name(properties->vendorID));
     snprintf(adapter->driver, sizeof adapter->driver, "%.60s %s", facts->driver.driverName, facts->driver.driverInfo);
+    if (facts->pci.sType)
+        gpucore_adapter_locate(adapter, facts->pci.pciDomain, facts->pci.pciBus, facts->pci.pciDevice,
+                               facts->pci.pciFunction);
     gpucore_vk_describe_limits(facts, adapter);
     gpucore_vk_describe_language(facts, adapter);
     gpucore_vk_describe_matrices(api, facts, adapter);
@@ -17309,6 +17635,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_vk_examine(const gpucore_vk_instance_api
     api->vkEnumerateDeviceExtensionProperties(physical, NULL, &extensions.count, extensions.list);
     gpucore_vk_chain_features(facts, &extensions);
     facts->compute_units = gpucore_vk_ask_compute_units(api, facts, &extensions);
+    if (gpucore_vk_lists(extensions.list, extensions.count, "VK_EXT_pci_bus_info"))
+        gpucore_vk_ask(api, facts, &facts->pci, GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT);
     gpucore_free(extensions.list);
 
     api->vkGetPhysicalDeviceFeatures2(physical, facts->features);
@@ -18722,6 +19050,7 @@ GPUCORE_INTERNAL void gpucore_vk_fill_transfers(gpucore_backend *backend) {
 
 /* ======== backends/backend.c ======== */
 
+#include <stdio.h>
 #include <string.h>
 
 GPUCORE_INTERNAL const char *gpucore_backend_name(int number) {
@@ -18754,8 +19083,15 @@ GPUCORE_INTERNAL gpucore_adapter *gpucore_survey_next(gpucore_survey *survey) {
     adapter->info.name = adapter->name;
     adapter->info.vendor = adapter->vendor;
     adapter->info.driver = adapter->driver;
+    adapter->info.pci_address = adapter->pci_address;
     adapter->info.index = survey->count;
     return adapter;
+}
+
+GPUCORE_INTERNAL void gpucore_adapter_locate(gpucore_adapter *adapter, unsigned domain, unsigned bus, unsigned device,
+                                             unsigned function) {
+    snprintf(adapter->pci_address, sizeof adapter->pci_address, "%04x:%02x:%02x.%x", domain & 0xffffff, bus & 0xff,
+             device & 0x1f, function & 7);
 }
 
 /* ======== src/runtime/arguments.c ======== */
@@ -18780,6 +19116,31 @@ GPUCORE_INTERNAL gpucore_device *gpucore_buffer_device(const gpucore_buffer *buf
 GPUCORE_INTERNAL const gpucore_device_traits *gpucore_device_traits_of(const gpucore_device *device);
 GPUCORE_INTERNAL void gpucore_device_log(gpucore_device *device, gpucore_log_level level, const char *format, ...)
     GPUCORE_PRINTF(3);
+
+/* Refuses a NULL argument of the calling function. */
+#define GPUCORE_REQUIRE(pointer)                                                                                       \
+    do {                                                                                                               \
+        if (!(pointer)) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `%s` is NULL", __func__, #pointer);            \
+    } while (0)
+
+/* The state of a layer above, which a device or a queue releases when it goes. */
+typedef struct gpucore_attachment {
+    void *state;
+    void (*release)(void *state);
+} gpucore_attachment;
+typedef enum gpucore_slot {
+    GPUCORE_SLOT_TUNINGS,
+    GPUCORE_SLOT_METER,
+    GPUCORE_SLOT_CALIBRATION,
+    GPUCORE_SLOT_COUNT
+} gpucore_slot;
+/* `create` runs at the first call, and again after it gave no state. It must not ask for an attachment. */
+GPUCORE_INTERNAL void *gpucore_device_attachment(gpucore_device *device, gpucore_slot slot,
+                                                 gpucore_attachment (*create)(gpucore_device *device));
+GPUCORE_INTERNAL gpucore_attachment *gpucore_queue_attachment(gpucore_queue *queue);
+
+/* As in gpucore_device_options. */
+GPUCORE_INTERNAL const char *gpucore_device_tuning_file(const gpucore_device *device);
 
 /* Fails, naming the caller, if the queue is NULL or its device was lost. */
 GPUCORE_INTERNAL gpucore_status gpucore_queue_check(const gpucore_queue *queue, const char *caller);
@@ -18809,6 +19170,10 @@ typedef enum gpucore_verdict { GPUCORE_VERDICT_NONE, GPUCORE_VERDICT_PASSED, GPU
 GPUCORE_INTERNAL gpucore_verdict gpucore_verdict_find(gpucore_device *device, const char *name);
 GPUCORE_INTERNAL void gpucore_verdict_keep(gpucore_device *device, const char *name, gpucore_verdict verdict);
 
+/* Other results that the disk cache keeps on those terms. Recalling gives 0 if it has none of this size. */
+GPUCORE_INTERNAL int gpucore_device_recall(gpucore_device *device, const char *name, void *value, size_t size);
+GPUCORE_INTERNAL void gpucore_device_remember(gpucore_device *device, const char *name, const void *value, size_t size);
+
 #endif
 
 /* The first member of everything that a device owns, which links it into one of the device's lists. */
@@ -18834,6 +19199,10 @@ struct gpucore_device {
     gpucore_flag is_lost;
     char loss[512]; /* written once, before the flag is raised */
 
+    char *tuning_file;
+    gpucore_lock attachment_lock;
+    gpucore_attachment attachments[GPUCORE_SLOT_COUNT];
+
     gpucore_lock lock; /* guards what follows */
     gpucore_owned *queues, *events, *kernels, *buffers;
     gpucore_table builtins, verdicts;
@@ -18846,6 +19215,7 @@ struct gpucore_queue {
     gpucore_buffer *scratch;
     size_t scratch_limit;
     gpucore_plan plan;
+    gpucore_attachment attachment;
     uint64_t notes[GPUCORE_QUEUE_NOTES_BYTES / sizeof(uint64_t)];
 };
 
@@ -18869,12 +19239,6 @@ struct gpucore_kernel {
     gpucore_parameter_info *parameters;
     gpucore_buffer *constants;
 };
-
-/* Refuses a NULL argument of the calling function. */
-#define GPUCORE_REQUIRE(pointer)                                                                                       \
-    do {                                                                                                               \
-        if (!(pointer)) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `%s` is NULL", __func__, #pointer);            \
-    } while (0)
 
 /* ---- choice.c ---- */
 
@@ -19291,7 +19655,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_builtin_build(gpucore_device *device, co
     return *kernel ? GPUCORE_OK : GPUCORE_FAIL_HOST_MEMORY();
 }
 
-/* ---- Verdicts ---- */
+/* ---- Results in the disk cache ---- */
 
 static uint64_t gpucore_hash_files(uint64_t hash, const gpucore_embedded_file *files) {
     for (; files->path; files++)
@@ -19299,12 +19663,32 @@ static uint64_t gpucore_hash_files(uint64_t hash, const gpucore_embedded_file *f
     return hash;
 }
 
-static void gpucore_verdict_key(const gpucore_device *device, const char *name, gpucore_text *key) {
+static void gpucore_result_key(const gpucore_device *device, const char *name, gpucore_text *key) {
     uint64_t sources = gpucore_hash_files(gpucore_hash_files(0, gpucore_kernel_files()), gpucore_lang_files());
-    gpucore_device_start_key(device, "verdict", key);
+    gpucore_device_start_key(device, "result", key);
     gpucore_cache_key_add(key, name);
     gpucore_text_append_bytes(key, &sources, sizeof sources);
 }
+
+GPUCORE_INTERNAL int gpucore_device_recall(gpucore_device *device, const char *name, void *value, size_t size) {
+    gpucore_text key = {NULL, 0, 0, 0}, stored = {NULL, 0, 0, 0};
+    gpucore_result_key(device, name, &key);
+    int found = gpucore_cache_load(&device->host.cache, &key, &stored) && stored.length == size;
+    if (found) memcpy(value, stored.data, size);
+    gpucore_text_free(&key);
+    gpucore_text_free(&stored);
+    return found;
+}
+
+GPUCORE_INTERNAL void gpucore_device_remember(gpucore_device *device, const char *name, const void *value,
+                                              size_t size) {
+    gpucore_text key = {NULL, 0, 0, 0};
+    gpucore_result_key(device, name, &key);
+    gpucore_cache_store(&device->host.cache, &key, value, size);
+    gpucore_text_free(&key);
+}
+
+/* ---- Verdicts ---- */
 
 static void gpucore_verdict_remember(gpucore_device *device, const char *name, gpucore_verdict verdict) {
     gpucore_lock_acquire(&device->lock);
@@ -19315,14 +19699,9 @@ static void gpucore_verdict_remember(gpucore_device *device, const char *name, g
 }
 
 static gpucore_verdict gpucore_verdict_load(gpucore_device *device, const char *name) {
-    gpucore_text key = {NULL, 0, 0, 0}, value = {NULL, 0, 0, 0};
-    gpucore_verdict verdict = GPUCORE_VERDICT_NONE;
-    gpucore_verdict_key(device, name, &key);
-    if (gpucore_cache_load(&device->host.cache, &key, &value))
-        verdict = strcmp(value.data, "passed") == 0 ? GPUCORE_VERDICT_PASSED : GPUCORE_VERDICT_FAILED;
-    gpucore_text_free(&key);
-    gpucore_text_free(&value);
-    return verdict;
+    char passed = 0;
+    if (!gpucore_device_recall(device, name, &passed, 1)) return GPUCORE_VERDICT_NONE;
+    return passed ? GPUCORE_VERDICT_PASSED : GPUCORE_VERDICT_FAILED;
 }
 
 GPUCORE_INTERNAL gpucore_verdict gpucore_verdict_find(gpucore_device *device, const char *name) {
@@ -19339,11 +19718,8 @@ GPUCORE_INTERNAL gpucore_verdict gpucore_verdict_find(gpucore_device *device, co
 GPUCORE_INTERNAL void gpucore_verdict_keep(gpucore_device *device, const char *name, gpucore_verdict verdict) {
     if (verdict == GPUCORE_VERDICT_NONE) return;
     gpucore_verdict_remember(device, name, verdict);
-    const char *word = verdict == GPUCORE_VERDICT_PASSED ? "passed" : "failed";
-    gpucore_text key = {NULL, 0, 0, 0};
-    gpucore_verdict_key(device, name, &key);
-    gpucore_cache_store(&device->host.cache, &key, word, strlen(word));
-    gpucore_text_free(&key);
+    char passed = (char)(verdict == GPUCORE_VERDICT_PASSED);
+    gpucore_device_remember(device, name, &passed, 1);
 }
 
 /* ======== src/runtime/choice.c ======== */
@@ -19733,6 +20109,10 @@ GPUCORE_INTERNAL gpucore_status gpucore_copy_by_kernel(gpucore_queue *queue, gpu
 
 
 static void gpucore_device_free(gpucore_device *device) {
+    for (int slot = 0; slot < GPUCORE_SLOT_COUNT; slot++)
+        if (device->attachments[slot].state) device->attachments[slot].release(device->attachments[slot].state);
+    gpucore_lock_destroy(&device->attachment_lock);
+    gpucore_free(device->tuning_file);
     gpucore_connection_destroy(device->connection);
     gpucore_table_free(&device->builtins);
     gpucore_table_free(&device->verdicts);
@@ -19750,9 +20130,14 @@ GPUCORE_API gpucore_status gpucore_device_open(const gpucore_device_options *opt
     gpucore_device *made = GPUCORE_NEW(gpucore_device, 1);
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
     gpucore_lock_create(&made->lock);
+    gpucore_lock_create(&made->attachment_lock);
     made->host.logger = gpucore_logger_for(options->log, options->log_context);
     gpucore_cache_open(&made->host.cache, options->cache_dir, &made->host.logger);
-    gpucore_status status = gpucore_device_choose(made, options->which);
+    gpucore_text tuning_file = {NULL, 0, 0, 0};
+    if (options->tuning_file) gpucore_text_append(&tuning_file, options->tuning_file);
+    made->tuning_file = tuning_file.data;
+    gpucore_status status =
+        tuning_file.failed ? GPUCORE_FAIL_HOST_MEMORY() : gpucore_device_choose(made, options->which);
     if (status != GPUCORE_OK) {
         gpucore_device_free(made);
         return status;
@@ -19794,6 +20179,17 @@ GPUCORE_API void gpucore_device_close(gpucore_device *device) {
 
 GPUCORE_INTERNAL const gpucore_device_traits *gpucore_device_traits_of(const gpucore_device *device) {
     return &device->adapter->traits;
+}
+
+GPUCORE_INTERNAL const char *gpucore_device_tuning_file(const gpucore_device *device) { return device->tuning_file; }
+
+GPUCORE_INTERNAL void *gpucore_device_attachment(gpucore_device *device, gpucore_slot slot,
+                                                 gpucore_attachment (*create)(gpucore_device *device)) {
+    gpucore_lock_acquire(&device->attachment_lock);
+    if (!device->attachments[slot].state) device->attachments[slot] = create(device);
+    void *state = device->attachments[slot].state;
+    gpucore_lock_release(&device->attachment_lock);
+    return state;
 }
 
 GPUCORE_INTERNAL void gpucore_device_log(gpucore_device *device, gpucore_log_level level, const char *format, ...) {
@@ -20278,6 +20674,7 @@ GPUCORE_API gpucore_status gpucore_queue_limit_scratch(gpucore_queue *queue, siz
 GPUCORE_API void gpucore_queue_destroy(gpucore_queue *queue) {
     if (!queue) return;
     gpucore_device *device = queue->owned.device;
+    if (queue->attachment.state) queue->attachment.release(queue->attachment.state);
     if (!gpucore_flag_is_raised(&device->is_lost)) gpucore_queue_wait(queue);
     gpucore_buffer_destroy(queue->scratch);
     device->backend.destroy_queue(queue->handle);
@@ -20293,6 +20690,8 @@ GPUCORE_API gpucore_plan gpucore_queue_last_plan(gpucore_queue *queue) {
 GPUCORE_INTERNAL gpucore_device *gpucore_queue_device(const gpucore_queue *queue) { return queue->owned.device; }
 
 GPUCORE_INTERNAL void *gpucore_queue_notes(gpucore_queue *queue) { return queue->notes; }
+
+GPUCORE_INTERNAL gpucore_attachment *gpucore_queue_attachment(gpucore_queue *queue) { return &queue->attachment; }
 
 GPUCORE_INTERNAL gpucore_plan *gpucore_queue_plan(gpucore_queue *queue) { return &queue->plan; }
 
@@ -21169,6 +21568,46 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         NULL};
     static const char *const file_11[] = {
+        "// The tuner's data, and its check.",
+        "//",
+        "//   X_TYPE",
+        "//   BLOCK_WORDS   for quantised blocks: their size, in the 16-bit words that x then counts; else 0",
+        "//   IS_WHOLE      1 for whole numbers from -2 to 2, whose sums are exact in any order; 0 for any of that size",
+        "#include \"kernels/common/elements.cuh\"",
+        "#include \"kernels/common/index.cuh\"",
+        "",
+        "typedef X_TYPE X;",
+        "",
+        "// src/tune/rig.c writes these fields in this order.",
+        "struct Problem {",
+        "    Index count, seed;",
+        "};",
+        "",
+        "__device__ unsigned noise_at(Index position, Index seed) {",
+        "    unsigned bits = ((unsigned)position + (unsigned)seed * 0x632be5abu) * 0x9e3779b1u;",
+        "    bits = (bits ^ bits >> 15) * 0x85ebca6bu;",
+        "    return (bits ^ bits >> 13) * 0xc2b2ae35u >> 8;",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS) scramble(X *x, Problem problem) {",
+        "    constexpr unsigned HALF_ONE = 0x3c00;",
+        "    Index position = (Index)blockIdx.x * THREADS + (Index)threadIdx.x;",
+        "    if (position >= problem.count) return;",
+        "    unsigned noise = noise_at(position, problem.seed);",
+        "#if BLOCK_WORDS",
+        "    ((unsigned short *)x)[position] = (unsigned short)(position % BLOCK_WORDS == 0 ? HALF_ONE : noise);",
+        "#else",
+        "    x[position] = convert<X>(IS_WHOLE ? (float)((int)(noise % 5) - 2) : (float)noise * 0x1p-22f - 2);",
+        "#endif",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS)",
+        "    compare(const unsigned *found, const unsigned *expected, int *differs, Problem problem) {",
+        "    Index position = (Index)blockIdx.x * THREADS + (Index)threadIdx.x;",
+        "    if (position < problem.count && found[position] != expected[position]) atomicMax(differs, 1);",
+        "}",
+        NULL};
+    static const char *const file_12[] = {
         "// Elements of any tensor type: converting them, and moving runs of them in as few accesses as possible.",
         "#pragma once",
         "",
@@ -21351,7 +21790,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_12[] = {
+    static const char *const file_13[] = {
         "// The parts of an epilogue: adding a bias or a residual to sums, and the activations.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -21414,7 +21853,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "}",
         NULL};
-    static const char *const file_13[] = {
+    static const char *const file_14[] = {
         "// Axes that run through all the tensors of a product or a convolution: A or the input, B or the filter, the output C,",
         "// the residual and the bias.",
         "#pragma once",
@@ -21452,7 +21891,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return origins;",
         "}",
         NULL};
-    static const char *const file_14[] = {
+    static const char *const file_15[] = {
         "// Indices and offsets, in elements. WIDE is 1 where a problem doesn't fit 31 bits; 32-bit arithmetic is much faster.",
         "#pragma once",
         "",
@@ -21511,7 +21950,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return offsets;",
         "}",
         NULL};
-    static const char *const file_15[] = {
+    static const char *const file_16[] = {
         "// One multiply-add, in the type of the sums.",
         "#pragma once",
         "",
@@ -21519,7 +21958,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ double multiply_add(double a, double b, double sum) { return fma(a, b, sum); }",
         "__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }",
         NULL};
-    static const char *const file_16[] = {
+    static const char *const file_17[] = {
         "// GGUF's quantised blocks. Each holds 32 elements: an f16 scale, then their quants. A block is only 2-byte aligned.",
         "//",
         "//   Q8_0   32 signed bytes                                                 element = scale * quant",
@@ -21558,7 +21997,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_17[] = {
+    static const char *const file_18[] = {
         "// What AMD's two engines share: a wave multiplies blocks of 16 rows by 16 columns by MATRIX_DEPTH. See docs/amd.md.",
         "//",
         "// The instructions want each lane to hold a run of the depth, and no instruction transposes. So a stage holds both",
@@ -21662,7 +22101,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        }",
         "}",
         NULL};
-    static const char *const file_18[] = {
+    static const char *const file_19[] = {
         "// Vulkan's cooperative matrices (VK_KHR_cooperative_matrix): a subgroup multiplies",
         "// MATRIX_ROWS by MATRIX_COLUMNS by MATRIX_DEPTH, a shape that the device names.",
         "//",
@@ -21751,7 +22190,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                 (unsigned)(first + block * MATRIX_COLUMNS / CHUNK_SUMS), SLAB_PITCH, ROW_MAJOR);",
         "}",
         NULL};
-    static const char *const file_19[] = {
+    static const char *const file_20[] = {
         "// VK_NV_cooperative_matrix2: the whole block multiplies one tile, and the driver does the loading and the staging.",
         "// It takes aligned matrices only. A slab is WARP_ROWS rows.",
         "#pragma once",
@@ -21840,7 +22279,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "             (unsigned)(-slab * SLAB_ROWS), TILE_ROWS, TILE_COLUMNS);",
         "}",
         NULL};
-    static const char *const file_20[] = {
+    static const char *const file_21[] = {
         "// The engine that runs anywhere: multiply-adds on sums in registers.",
         "//",
         "// A stage holds each operand as [depth][side] in the type of the sums, whichever way it lay in memory. A warp is any 32",
@@ -21972,7 +22411,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        }",
         "}",
         NULL};
-    static const char *const file_21[] = {
+    static const char *const file_22[] = {
         "// What the two cooperative-matrix engines share.",
         "#pragma once",
         "",
@@ -21986,7 +22425,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#define GLSL_TYPE \"float16_t\"",
         "#endif",
         NULL};
-    static const char *const file_22[] = {
+    static const char *const file_23[] = {
         "// AMD's matrix cores on gfx90a and gfx942: v_mfma_f32_16x16x16, on a wave of 64.",
         "//",
         "// The instruction takes 4 of the depth from each lane, so a chunk feeds two of them, and MATRIX_DEPTH is 32.",
@@ -22023,7 +22462,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#include \"kernels/engines/amd.cuh\"",
         NULL};
-    static const char *const file_23[] = {
+    static const char *const file_24[] = {
         "// NVIDIA's tensor cores from sm_80 on, a warp at a time: mma.sync on 16 rows by 8 columns by two chunks of the depth.",
         "// It multiplies f16, bf16, bytes, or f32 rounded to TF32.",
         "//",
@@ -22158,7 +22597,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                bits_of(sums.values[slab][block][2 * lower]), bits_of(sums.values[slab][block][2 * lower + 1]));",
         "}",
         NULL};
-    static const char *const file_24[] = {
+    static const char *const file_25[] = {
         "// What NVIDIA's engines share: addresses in shared memory, and copies to it that bypass the registers (sm_80).",
         "#pragma once",
         "",
@@ -22201,7 +22640,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.wait_group %0;\" : : \"n\"(IN_FLIGHT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_25[] = {
+    static const char *const file_26[] = {
         "// Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and",
         "// a thread takes pairs of blocks in a few columns.",
         "#pragma once",
@@ -22321,7 +22760,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_26[] = {
+    static const char *const file_27[] = {
         "// Streaming B straight from the common loader's registers. A is small, and is read through the cache.",
         "#pragma once",
         "",
@@ -22376,7 +22815,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_27[] = {
+    static const char *const file_28[] = {
         "// Quantised weights whose lines are whole, aligned groups of 8 blocks, with A's rows beside them.",
         "//",
         "// Blocks are 2-byte aligned, which would waste most of each load. But a group is whole chunks, so a step's bytes can go",
@@ -22413,7 +22852,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return source;",
         "}",
         NULL};
-    static const char *const file_28[] = {
+    static const char *const file_29[] = {
         "// Streaming whole groups of quantised blocks through mma.sync.",
         "//",
         "// A ring of stages holds each step's bytes as they are. A warp takes pairs of blocks, in all the tile's 8 or 16",
@@ -22535,7 +22974,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "            sums[row][i] = row / 2 == threadIdx.x % 4 ? totals[2 * i + row % 2] : 0.0f;",
         "}",
         NULL};
-    static const char *const file_29[] = {
+    static const char *const file_30[] = {
         "// Products of a few rows, which are bound by reading B once. Each thread multiplies what it reads by every row of A.",
         "// At the end, the threads that share a column add up their sums.",
         "#pragma once",
@@ -22590,7 +23029,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_30[] = {
+    static const char *const file_31[] = {
         "// The stream engine for quantised weights and up to 8 rows of f16, on NVIDIA's tensor cores. With multiply-adds,",
         "// unpacking takes longer than reading.",
         "#pragma once",
@@ -22598,7 +23037,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#define STREAMS_TO_TENSOR_CORES 1",
         "#include \"kernels/engines/stream.cuh\"",
         NULL};
-    static const char *const file_31[] = {
+    static const char *const file_32[] = {
         "// A consumer: multiplies its 64 rows of each tile, and stores them.",
         "#pragma once",
         "#include \"kernels/engines/wgmma/results.cuh\"",
@@ -22672,7 +23111,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    await_rows();",
         "}",
         NULL};
-    static const char *const file_32[] = {
+    static const char *const file_33[] = {
         "// The producer: one thread that drives the TMA unit, or the whole warpgroup running the common loader.",
         "#pragma once",
         "#include \"kernels/engines/wgmma/ring.cuh\"",
@@ -22731,7 +23170,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_33[] = {
+    static const char *const file_34[] = {
         "// Storing a consumer's sums.",
         "//",
         "// A warp has 16 rows. Of every 8 columns, a lane has two neighbours in row lane / 4, then the two 8 rows below them.",
@@ -22846,7 +23285,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_34[] = {
+    static const char *const file_35[] = {
         "// The ring of stages between the producer and the consumers, and the barriers that say whose turn it is.",
         "//",
         "// Shared memory holds the stages, then rows of results on their way out, two tensor maps, and the barriers.",
@@ -22955,7 +23394,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return warpgroup;",
         "}",
         NULL};
-    static const char *const file_35[] = {
+    static const char *const file_36[] = {
         "// The tensor memory accelerator, which copies a box of a matrix to a stage, with zeros past the edges.",
         "//",
         "// Each block builds the two tensor maps itself, so the host needs neither CUDA's encoder nor a device address: that is",
@@ -23076,7 +23515,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_36[] = {
+    static const char *const file_37[] = {
         "// Hopper's tensor cores (sm_90a), a warpgroup of 128 threads at a time.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it fills a ring of stages, running ahead",
@@ -23107,7 +23546,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (CLUSTER > 1) synchronise_cluster();",
         "}",
         NULL};
-    static const char *const file_37[] = {
+    static const char *const file_38[] = {
         "// AMD's matrix instructions on gfx11 and gfx12: v_wmma_f32_16x16x16, on a wave of 32.",
         "//",
         "// On gfx11 both halves of the wave hold all 16 of the depth, and their sums alternate. On gfx12 each half holds 8 of",
@@ -23148,7 +23587,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#include \"kernels/engines/amd.cuh\"",
         NULL};
-    static const char *const file_38[] = {
+    static const char *const file_39[] = {
         "// Where an operand's elements are: in a plain matrix, or in the windows of a convolution's input.",
         "//",
         "// Either way an element's offset is a part that depends on its side plus a part that depends on its depth. So a thread",
@@ -23217,7 +23656,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return stored;",
         "}",
         NULL};
-    static const char *const file_39[] = {
+    static const char *const file_40[] = {
         "// What happens to a sum before it is stored: activation(alpha * sum + beta * c + bias + residual).",
         "#pragma once",
         "#include \"kernels/gemm/addressing.cuh\"",
@@ -23278,7 +23717,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    store_run(c + place.c, run);",
         "}",
         NULL};
-    static const char *const file_40[] = {
+    static const char *const file_41[] = {
         "// How the warps share a tile, and how a slab of its sums lies in shared memory.",
         "//",
         "// A warp has WARP_COLUMNS neighbouring columns. Its WARP_ROWS rows come in strips that alternate with those of the",
@@ -23312,7 +23751,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "           (int)((unsigned)share.column / CHUNK_SUMS);",
         "}",
         NULL};
-    static const char *const file_41[] = {
+    static const char *const file_42[] = {
         "// Reading one step of an operand: TILE_DEPTH of the depth, by a tile's side.",
         "//",
         "// A step is lines of 16-byte chunks, which run the way that memory does: along the depth, or along the side.",
@@ -23451,7 +23890,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_42[] = {
+    static const char *const file_43[] = {
         "// The loop over the depth. While the engine multiplies one stage, the next STAGES - 1 steps are on their way.",
         "#pragma once",
         "#include \"kernels/gemm/transfer.cuh\"",
@@ -23534,7 +23973,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_43[] = {
+    static const char *const file_44[] = {
         "// The sizes of a product. src/ops/product_steps.c writes these fields in this order.",
         "#pragma once",
         "#include \"kernels/common/finish.cuh\"",
@@ -23575,7 +24014,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "}",
         NULL};
-    static const char *const file_44[] = {
+    static const char *const file_45[] = {
         "// For an engine that multiplies a stage in ROUNDS, each from factors in its registers: a round's factors are read",
         "// during the round before. A stage's last round is put off until the next stage is open, so no read is waited for.",
         "#pragma once",
@@ -23595,7 +24034,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (ROUNDS > 1) multiply_factors(sums.factors[1], sums);",
         "}",
         NULL};
-    static const char *const file_45[] = {
+    static const char *const file_46[] = {
         "// Storing a tile. Engines scatter their sums over the threads in patterns of their own, so the tile passes through",
         "// shared memory, a slab of SLAB_ROWS at a time, and leaves it in whole rows.",
         "#pragma once",
@@ -23657,7 +24096,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_46[] = {
+    static const char *const file_47[] = {
         "// The order of the tiles.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -23719,7 +24158,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return tile;",
         "}",
         NULL};
-    static const char *const file_47[] = {
+    static const char *const file_48[] = {
         "// Moving a step to a stage in shared memory. An operand is either copied there by the hardware, or fetched to registers",
         "// and staged later. Each function below does nothing for an operand that goes the other way.",
         "//",
@@ -23803,7 +24242,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    stage_step(stage, readers);",
         "}",
         NULL};
-    static const char *const file_48[] = {
+    static const char *const file_49[] = {
         "// For the operations that summarise a row, and then rewrite it. A team (teams.cuh) takes a row, a piece at a time.",
         "//",
         "//   X_TYPE, Y_TYPE, VALUE_TYPE, HOW; KEPT_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -23857,7 +24296,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_49[] = {
+    static const char *const file_50[] = {
         "// The reductions, each as a state that can start empty, stand for one element, merge with another, and give a result.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -24042,7 +24481,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ State extend(State a, State b) { return merge(a, b); }",
         "#endif",
         NULL};
-    static const char *const file_50[] = {
+    static const char *const file_51[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -24080,7 +24519,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         NULL};
-    static const char *const file_51[] = {
+    static const char *const file_52[] = {
         "// Walking the windows of an operation in which each output channel reads one input channel.",
         "//",
         "// A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share",
@@ -24198,47 +24637,48 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         {"kernels/quantise.cu", file_8},
         {"kernels/reduce.cu", file_9},
         {"kernels/softmax.cu", file_10},
-        {"kernels/common/elements.cuh", file_11},
-        {"kernels/common/finish.cuh", file_12},
-        {"kernels/common/geometry.cuh", file_13},
-        {"kernels/common/index.cuh", file_14},
-        {"kernels/common/multiply_add.cuh", file_15},
-        {"kernels/common/quantised.cuh", file_16},
-        {"kernels/engines/amd.cuh", file_17},
-        {"kernels/engines/coopmat.cuh", file_18},
-        {"kernels/engines/coopmat2.cuh", file_19},
-        {"kernels/engines/fma.cuh", file_20},
-        {"kernels/engines/glsl.cuh", file_21},
-        {"kernels/engines/mfma.cuh", file_22},
-        {"kernels/engines/mma.cuh", file_23},
-        {"kernels/engines/ptx.cuh", file_24},
-        {"kernels/engines/stream/blocks.cuh", file_25},
-        {"kernels/engines/stream/chunks.cuh", file_26},
-        {"kernels/engines/stream/groups.cuh", file_27},
-        {"kernels/engines/stream/tensor_cores.cuh", file_28},
-        {"kernels/engines/stream.cuh", file_29},
-        {"kernels/engines/stream_mma.cuh", file_30},
-        {"kernels/engines/wgmma/consumer.cuh", file_31},
-        {"kernels/engines/wgmma/producer.cuh", file_32},
-        {"kernels/engines/wgmma/results.cuh", file_33},
-        {"kernels/engines/wgmma/ring.cuh", file_34},
-        {"kernels/engines/wgmma/tma.cuh", file_35},
-        {"kernels/engines/wgmma.cuh", file_36},
-        {"kernels/engines/wmma.cuh", file_37},
-        {"kernels/gemm/addressing.cuh", file_38},
-        {"kernels/gemm/epilogue.cuh", file_39},
-        {"kernels/gemm/layout.cuh", file_40},
-        {"kernels/gemm/loader.cuh", file_41},
-        {"kernels/gemm/pipeline.cuh", file_42},
-        {"kernels/gemm/problem.cuh", file_43},
-        {"kernels/gemm/read_ahead.cuh", file_44},
-        {"kernels/gemm/slabs.cuh", file_45},
-        {"kernels/gemm/tiles.cuh", file_46},
-        {"kernels/gemm/transfer.cuh", file_47},
-        {"kernels/reduce/held.cuh", file_48},
-        {"kernels/reduce/operators.cuh", file_49},
-        {"kernels/reduce/teams.cuh", file_50},
-        {"kernels/window/walk.cuh", file_51},
+        {"kernels/trial.cu", file_11},
+        {"kernels/common/elements.cuh", file_12},
+        {"kernels/common/finish.cuh", file_13},
+        {"kernels/common/geometry.cuh", file_14},
+        {"kernels/common/index.cuh", file_15},
+        {"kernels/common/multiply_add.cuh", file_16},
+        {"kernels/common/quantised.cuh", file_17},
+        {"kernels/engines/amd.cuh", file_18},
+        {"kernels/engines/coopmat.cuh", file_19},
+        {"kernels/engines/coopmat2.cuh", file_20},
+        {"kernels/engines/fma.cuh", file_21},
+        {"kernels/engines/glsl.cuh", file_22},
+        {"kernels/engines/mfma.cuh", file_23},
+        {"kernels/engines/mma.cuh", file_24},
+        {"kernels/engines/ptx.cuh", file_25},
+        {"kernels/engines/stream/blocks.cuh", file_26},
+        {"kernels/engines/stream/chunks.cuh", file_27},
+        {"kernels/engines/stream/groups.cuh", file_28},
+        {"kernels/engines/stream/tensor_cores.cuh", file_29},
+        {"kernels/engines/stream.cuh", file_30},
+        {"kernels/engines/stream_mma.cuh", file_31},
+        {"kernels/engines/wgmma/consumer.cuh", file_32},
+        {"kernels/engines/wgmma/producer.cuh", file_33},
+        {"kernels/engines/wgmma/results.cuh", file_34},
+        {"kernels/engines/wgmma/ring.cuh", file_35},
+        {"kernels/engines/wgmma/tma.cuh", file_36},
+        {"kernels/engines/wgmma.cuh", file_37},
+        {"kernels/engines/wmma.cuh", file_38},
+        {"kernels/gemm/addressing.cuh", file_39},
+        {"kernels/gemm/epilogue.cuh", file_40},
+        {"kernels/gemm/layout.cuh", file_41},
+        {"kernels/gemm/loader.cuh", file_42},
+        {"kernels/gemm/pipeline.cuh", file_43},
+        {"kernels/gemm/problem.cuh", file_44},
+        {"kernels/gemm/read_ahead.cuh", file_45},
+        {"kernels/gemm/slabs.cuh", file_46},
+        {"kernels/gemm/tiles.cuh", file_47},
+        {"kernels/gemm/transfer.cuh", file_48},
+        {"kernels/reduce/held.cuh", file_49},
+        {"kernels/reduce/operators.cuh", file_50},
+        {"kernels/reduce/teams.cuh", file_51},
+        {"kernels/window/walk.cuh", file_52},
         {NULL, NULL}};
     return files;
 }
@@ -24398,6 +24838,10 @@ GPUCORE_INTERNAL const char *gpucore_lay_out_warps(const gpucore_product_class *
 static inline int gpucore_engine_streams(int id) {
     return id == GPUCORE_ENGINE_STREAM || id == GPUCORE_ENGINE_STREAM_MMA;
 }
+/* Only a few rows are worth streaming. */
+static inline int gpucore_engine_is_too_thin(int id, const gpucore_product_class *problem) {
+    return gpucore_engine_streams(id) && problem->operands[GPUCORE_A].extent > (id == GPUCORE_ENGINE_STREAM ? 8 : 32);
+}
 static inline int gpucore_engine_has_matrix_units(int id) { return id > GPUCORE_ENGINE_STREAM; }
 
 typedef struct gpucore_hardware {
@@ -24427,6 +24871,12 @@ GPUCORE_INTERNAL gpucore_status gpucore_config_choose(gpucore_hardware hardware,
                                                       const gpucore_config *request, unsigned distrusted,
                                                       gpucore_config *config);
 
+/* The configs worth a tuner's time, best first by the model. Returns their number, which is at most `most`. */
+GPUCORE_INTERNAL size_t gpucore_config_survey(gpucore_hardware hardware, const gpucore_product_class *problem,
+                                              const gpucore_config *request, gpucore_config *configs, double *times,
+                                              size_t most);
+
+GPUCORE_INTERNAL double gpucore_model_bytes(const gpucore_product_class *problem, const gpucore_config *config);
 /* In cycles. */
 GPUCORE_INTERNAL double gpucore_model_time(gpucore_hardware hardware, const gpucore_product_class *problem,
                                            const gpucore_config *config, const gpucore_resources *resources);
@@ -24442,95 +24892,93 @@ GPUCORE_INTERNAL gpucore_product_class gpucore_class_of_parts(const gpucore_prod
 
 #endif
 
-typedef struct gpucore_search {
+typedef struct gpucore_contest {
     gpucore_hardware hardware;
     const gpucore_product_class *problem;
     gpucore_config best;
     double best_time;    /* 0 until there is a best */
     const char *refusal; /* of the first config that didn't fit */
-} gpucore_search;
+} gpucore_contest;
 
-static void gpucore_search_consider(gpucore_search *search, gpucore_config config) {
+static void gpucore_contest_consider(gpucore_contest *contest, gpucore_config config) {
     /* No part may be empty. */
-    int64_t split_depth = gpucore_config_split_depth(search->problem, &config);
-    config.splits = split_depth == 0 ? 1 : (int)gpucore_divide_up(search->problem->depth, split_depth);
+    int64_t split_depth = gpucore_config_split_depth(contest->problem, &config);
+    config.splits = split_depth == 0 ? 1 : (int)gpucore_divide_up(contest->problem->depth, split_depth);
 
     gpucore_resources resources;
-    const char *reason = gpucore_config_lay_out(search->hardware, search->problem, &config, &resources);
+    const char *reason = gpucore_config_lay_out(contest->hardware, contest->problem, &config, &resources);
     if (reason) {
-        if (!search->refusal) search->refusal = reason;
+        if (!contest->refusal) contest->refusal = reason;
         return;
     }
-    double time = gpucore_model_time(search->hardware, search->problem, &config, &resources);
-    if (search->best_time == 0 || time < search->best_time) {
-        search->best = config;
-        search->best_time = time;
+    double time = gpucore_model_time(contest->hardware, contest->problem, &config, &resources);
+    if (contest->best_time == 0 || time < contest->best_time) {
+        contest->best = config;
+        contest->best_time = time;
     }
 }
 
 /* Splitting pays where it fills the device: with a block for each compute unit, or with all that fit. */
-static void gpucore_search_splits(gpucore_search *search, gpucore_config config) {
-    int64_t tiles = gpucore_config_tiles(search->problem, &config);
-    int64_t most = gpucore_smaller(search->problem->depth / (2 * (int64_t)config.depth), 4096);
+static void gpucore_contest_splits(gpucore_contest *contest, gpucore_config config) {
+    int64_t tiles = gpucore_config_tiles(contest->problem, &config);
+    int64_t most = gpucore_smaller(contest->problem->depth / (2 * (int64_t)config.depth), 4096);
     for (int blocks = 1; blocks <= 2 * config.blocks; blocks *= 2) {
-        int64_t splits = gpucore_smaller((int64_t)search->hardware.info->compute_units * blocks / tiles, most);
+        int64_t splits = gpucore_smaller((int64_t)contest->hardware.info->compute_units * blocks / tiles, most);
         if (splits <= config.splits) continue;
         config.splits = (int)splits;
-        gpucore_search_consider(search, config);
+        gpucore_contest_consider(contest, config);
     }
 }
 
 /* A CPU gets an engine's last candidate, which is also every device's last resort. The FMA engine's others come in two
  * sets: with one stage where shared memory is scarce, and with more elsewhere. Small blocks, many to a compute unit,
  * are for products about as narrow as their tiles: the model overrates them on others. */
-static int gpucore_candidate_suits(const gpucore_search *search, const gpucore_engine *engine, size_t position) {
-    gpucore_hardware hardware = search->hardware;
+static int gpucore_candidate_suits(const gpucore_contest *contest, const gpucore_engine *engine, size_t position) {
+    gpucore_hardware hardware = contest->hardware;
     const gpucore_config *config = &engine->candidates[position];
     if (position == engine->candidate_count - 1) return 1;
     if (hardware.info->kind == GPUCORE_DEVICE_CPU) return 0;
-    if (config->blocks > 4 && search->problem->operands[GPUCORE_B].extent > config->columns) return 0;
+    if (config->blocks > 4 && contest->problem->operands[GPUCORE_B].extent > config->columns) return 0;
     return config->engine != GPUCORE_ENGINE_FMA || (config->stages == 1) == (hardware.traits->shared_bytes <= 64 << 10);
 }
 
-static void gpucore_search_engine(gpucore_search *search, gpucore_engine engine, const gpucore_config *request,
-                                  unsigned distrusted) {
-    const char *reason = engine.refuses_problem(search->hardware.traits, search->problem);
+static void gpucore_contest_engine(gpucore_contest *contest, gpucore_engine engine, const gpucore_config *request,
+                                   unsigned distrusted) {
+    const char *reason = engine.refuses_problem(contest->hardware.traits, contest->problem);
     if (reason) {
-        search->refusal = reason;
+        contest->refusal = reason;
         return;
     }
     for (size_t i = 0; i < engine.candidate_count; i++) {
-        if (!gpucore_candidate_suits(search, &engine, i)) continue;
+        if (!gpucore_candidate_suits(contest, &engine, i)) continue;
         gpucore_config config = gpucore_config_override(engine.candidates[i], request);
         if (distrusted >> gpucore_config_feature(&config) & 1) {
-            search->refusal = "it failed its self-check on this device and driver";
+            contest->refusal = "it failed its self-check on this device and driver";
             continue;
         }
-        gpucore_search_consider(search, config);
-        if (request->splits == GPUCORE_UNSET) gpucore_search_splits(search, config);
+        gpucore_contest_consider(contest, config);
+        if (request->splits == GPUCORE_UNSET) gpucore_contest_splits(contest, config);
     }
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_config_choose(gpucore_hardware hardware, const gpucore_product_class *problem,
                                                       const gpucore_config *request, unsigned distrusted,
                                                       gpucore_config *config) {
-    gpucore_search search = {hardware, problem, *request, 0, NULL};
+    gpucore_contest contest = {hardware, problem, *request, 0, NULL};
     unsigned engines = request->engine == GPUCORE_UNSET ? ~0u : 1u << request->engine;
     for (int id = GPUCORE_ENGINE_COUNT - 1; id >= 0; id--) {
-        /* Tiles of multiply-adds never beat a matrix unit, and only a few rows are worth streaming. */
-        int is_hopeless = id == GPUCORE_ENGINE_FMA
-                              ? gpucore_engine_has_matrix_units(search.best.engine)
-                              : gpucore_engine_streams(id) &&
-                                    problem->operands[GPUCORE_A].extent > (id == GPUCORE_ENGINE_STREAM ? 8 : 32);
+        /* Tiles of multiply-adds never beat a matrix unit. */
+        int is_hopeless = id == GPUCORE_ENGINE_FMA ? gpucore_engine_has_matrix_units(contest.best.engine)
+                                                   : gpucore_engine_is_too_thin(id, problem);
         if (!(engines >> id & 1) || (is_hopeless && request->engine == GPUCORE_UNSET)) continue;
-        search.refusal = NULL;
-        gpucore_search_engine(&search, gpucore_engine_of(id), request, distrusted);
+        contest.refusal = NULL;
+        gpucore_contest_engine(&contest, gpucore_engine_of(id), request, distrusted);
     }
-    if (search.best_time == 0)
+    if (contest.best_time == 0)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the %s engine can't run this product on %s: %s",
                             gpucore_engine_of(request->engine == GPUCORE_UNSET ? 0 : request->engine).name,
-                            hardware.info->name, search.refusal);
-    *config = search.best;
+                            hardware.info->name, contest.refusal);
+    *config = contest.best;
     return GPUCORE_OK;
 }
 
@@ -25245,7 +25693,7 @@ static double gpucore_compute_cycles(gpucore_hardware hardware, const gpucore_co
 }
 
 /* To move each tensor once. Short lines waste some of what memory delivers. */
-static double gpucore_memory_bytes(const gpucore_product_class *problem, const gpucore_config *config) {
+GPUCORE_INTERNAL double gpucore_model_bytes(const gpucore_product_class *problem, const gpucore_config *config) {
     const double waste_per_line = 20;
     double results = (double)problem->operands[GPUCORE_A].extent * (double)problem->operands[GPUCORE_B].extent;
     double bytes = results * gpucore_type_size(problem->c_type);
@@ -25265,12 +25713,659 @@ GPUCORE_INTERNAL double gpucore_model_time(gpucore_hardware hardware, const gpuc
     const gpucore_costs *costs = gpucore_costs_of(config, resources);
     double units = (double)gpucore_larger(hardware.info->compute_units, 1);
     double cycles = gpucore_overlapped(gpucore_compute_cycles(hardware, costs, problem, config, resources),
-                                       gpucore_memory_bytes(problem, config) / units / unit_bytes_per_cycle);
+                                       gpucore_model_bytes(problem, config) / units / unit_bytes_per_cycle);
     cycles += costs->start + (config->cluster > 1 ? cluster_start : 0);
     if (config->splits == 1) return cycles;
 
     double part_bytes = (double)gpucore_part_elements(problem) * config->splits * gpucore_type_size(problem->sum_type);
     return cycles + second_launch + part_bytes / units / part_bytes_per_cycle;
+}
+
+/* ======== src/config/survey.c ======== */
+/* The configs that a tuner may try: a grid around each engine's candidates, pruned by the constraints and the model. */
+
+#include <string.h>
+
+/* The best so far, in order. */
+typedef struct gpucore_shortlist {
+    gpucore_hardware hardware;
+    const gpucore_product_class *problem;
+    const gpucore_config *request;
+    gpucore_config *configs;
+    double *times;
+    size_t count, most;
+} gpucore_shortlist;
+
+static void gpucore_shortlist_add(gpucore_shortlist *list, const gpucore_config *config, double time) {
+    size_t place = list->count;
+    while (place > 0 && list->times[place - 1] > time) place--;
+    for (size_t i = place; i > 0 && list->times[i - 1] == time; i--)
+        if (memcmp(&list->configs[i - 1], config, sizeof *config) == 0) return;
+    if (place == list->most) return;
+    if (list->count < list->most) list->count++;
+    memmove(&list->configs[place + 1], &list->configs[place], (list->count - 1 - place) * sizeof *config);
+    memmove(&list->times[place + 1], &list->times[place], (list->count - 1 - place) * sizeof time);
+    list->configs[place] = *config;
+    list->times[place] = time;
+}
+
+/* The model knows nothing of registers, and would take blocks that can't fit at their word. */
+static int gpucore_config_is_sensible(const gpucore_shortlist *list, const gpucore_config *config,
+                                      const gpucore_resources *resources) {
+    const int unit_registers = 65536, unit_threads = 2048, other_registers = 56;
+    int threads = resources->threads * config->blocks;
+    int sums = config->warp_rows * config->warp_columns * gpucore_type_size(list->problem->sum_type) / 4 / 32;
+    if (list->hardware.info->kind == GPUCORE_DEVICE_CPU) /* its driver takes minutes to compile large tiles */
+        return sums <= 32 && config->depth / config->slices <= 128 && resources->threads <= 256 &&
+               config->blocks == 4 &&
+               (gpucore_engine_streams(config->engine) || (config->depth <= 32 && config->slices == 1));
+    if (threads > unit_threads ||
+        (size_t)resources->shared_bytes * (size_t)config->blocks > list->hardware.traits->shared_bytes)
+        return 0;
+    int sizes_own_registers = config->engine == GPUCORE_ENGINE_WGMMA || config->engine == GPUCORE_ENGINE_COOPMAT2;
+    return sizes_own_registers || gpucore_engine_streams(config->engine) ||
+           (sums + other_registers) * threads <= unit_registers;
+}
+
+static void gpucore_shortlist_consider(gpucore_shortlist *list, gpucore_config config) {
+    int64_t tiles = gpucore_config_tiles(list->problem, &config),
+            most = list->problem->depth / (2 * (int64_t)config.depth);
+    int64_t filling = (int64_t)list->hardware.info->compute_units * config.blocks / tiles;
+    const int64_t splits[] = {1, filling / 2, filling};
+    for (size_t i = 0; i < GPUCORE_COUNT(splits); i++) {
+        int64_t wanted = list->request->splits == GPUCORE_UNSET
+                             ? gpucore_smaller(gpucore_smaller(splits[i], most), 4096)
+                             : list->request->splits;
+        if (i > 0 && (wanted < 2 || list->request->splits != GPUCORE_UNSET)) continue;
+        config.splits = (int)gpucore_larger(wanted, 1);
+        config.splits =
+            (int)gpucore_divide_up(list->problem->depth, gpucore_config_split_depth(list->problem, &config));
+        gpucore_resources resources;
+        if (gpucore_config_lay_out(list->hardware, list->problem, &config, &resources) ||
+            !gpucore_config_is_sensible(list, &config, &resources))
+            return;
+        gpucore_shortlist_add(list, &config, gpucore_model_time(list->hardware, list->problem, &config, &resources));
+    }
+}
+
+/* Takes the next digit, of base 3, off a number: the value stays, halves or doubles. */
+static int gpucore_vary(int value, int *number, int most) {
+    int digit = *number % 3;
+    *number /= 3;
+    return (int)gpucore_smaller(digit == 0 ? value : digit == 1 ? gpucore_larger(value / 2, 1) : 2 * value, most);
+}
+
+static int gpucore_step_by_one(int value, int *number, int most) {
+    int digit = *number % 3;
+    *number /= 3;
+    return (int)gpucore_smaller(gpucore_larger(value + digit - 1, 1), most);
+}
+
+/* What an engine ignores must not make one kernel look like several. */
+static void gpucore_settle_idle_parameters(const gpucore_product_class *problem, const gpucore_config *centre,
+                                           gpucore_config *config) {
+    int engine = config->engine;
+    if (engine == GPUCORE_ENGINE_WGMMA || engine == GPUCORE_ENGINE_COOPMAT2) {
+        config->warp_rows = centre->warp_rows;
+        config->warp_columns = engine == GPUCORE_ENGINE_WGMMA ? config->columns : centre->warp_columns;
+        config->slices = 1;
+    }
+    if (engine == GPUCORE_ENGINE_STREAM || engine == GPUCORE_ENGINE_COOPMAT2) config->stages = centre->stages;
+    if (!gpucore_engine_streams(engine)) return;
+    config->warp_rows = config->rows;
+    if (engine == GPUCORE_ENGINE_STREAM_MMA || !problem->operands[GPUCORE_B].has_groups)
+        config->warp_columns = config->columns;
+}
+
+static void gpucore_shortlist_around(gpucore_shortlist *list, const gpucore_config *centre) {
+    const int neighbours = 6561; /* three values for each of eight parameters */
+    for (int neighbour = 0; neighbour < neighbours; neighbour++) {
+        gpucore_config config = *centre;
+        int number = neighbour;
+        config.rows = gpucore_vary(config.rows, &number, 256);
+        config.columns = gpucore_vary(config.columns, &number, 256);
+        config.depth = gpucore_vary(config.depth, &number, 4096);
+        config.warp_rows = gpucore_vary(config.warp_rows, &number, 256);
+        config.warp_columns = gpucore_vary(config.warp_columns, &number, 256);
+        config.slices = gpucore_vary(config.slices, &number, 16);
+        config.stages = gpucore_step_by_one(config.stages, &number, 12);
+        config.blocks = gpucore_step_by_one(config.blocks, &number, 32);
+        gpucore_settle_idle_parameters(list->problem, centre, &config);
+        config = gpucore_config_override(config, list->request);
+        config.splits = 1;
+        if (config.columns >= 2 && config.depth >= 4) gpucore_shortlist_consider(list, config);
+    }
+}
+
+GPUCORE_INTERNAL size_t gpucore_config_survey(gpucore_hardware hardware, const gpucore_product_class *problem,
+                                              const gpucore_config *request, gpucore_config *configs, double *times,
+                                              size_t most) {
+    const double hopeless_slowdown = 4;
+    gpucore_shortlist list = {hardware, problem, request, configs, times, 0, most};
+    for (int id = 0; id < GPUCORE_ENGINE_COUNT; id++) {
+        gpucore_engine engine = gpucore_engine_of(id);
+        int is_wanted =
+            request->engine == GPUCORE_UNSET ? !gpucore_engine_is_too_thin(id, problem) : request->engine == id;
+        if (!is_wanted || engine.refuses_problem(hardware.traits, problem)) continue;
+        for (size_t i = 0; i < engine.candidate_count; i++) gpucore_shortlist_around(&list, &engine.candidates[i]);
+    }
+    while (list.count > 1 && times[list.count - 1] > hopeless_slowdown * times[0]) list.count--;
+    return list.count;
+}
+
+/* ======== src/config/tuning_file.c ======== */
+/* The tuning file's text. Its numbers are whole, so that no locale can change them. */
+
+/* ======== src/config/tunings.h ======== */
+/* What tuning has found, and the file that keeps it. docs/tuning.md describes the format. */
+#ifndef GPUCORE_CONFIG_TUNINGS_H
+#define GPUCORE_CONFIG_TUNINGS_H
+
+
+/* ---- The file (tuning_file.c) ---- */
+
+/* A record's first fields say which trial it is. */
+enum {
+    GPUCORE_FIELD_DEVICE,
+    GPUCORE_FIELD_DRIVER,
+    GPUCORE_FIELD_TEMPLATE,
+    GPUCORE_FIELD_PROBLEM,
+    GPUCORE_FIELD_OBJECTIVE,
+    GPUCORE_FIELD_CONFIG,
+    GPUCORE_FIELD_STANDING,
+    GPUCORE_TEXT_FIELDS
+};
+
+typedef struct gpucore_tuning_record {
+    const char *fields[GPUCORE_TEXT_FIELDS];
+    uint64_t picoseconds, nanojoules;
+} gpucore_tuning_record;
+
+/* All zero is empty. */
+typedef struct gpucore_records {
+    gpucore_tuning_record *items;
+    size_t count;
+    gpucore_text text; /* which the fields point into */
+} gpucore_records;
+
+/* Takes the text over, whether it fails or not. An empty one has no records. */
+GPUCORE_INTERNAL gpucore_status gpucore_records_parse(gpucore_text text, gpucore_records *records);
+GPUCORE_INTERNAL void gpucore_records_free(gpucore_records *records);
+GPUCORE_INTERNAL int gpucore_records_share_fields(const gpucore_tuning_record *a, const gpucore_tuning_record *b,
+                                                  int count);
+/* The file's text after these changes. Each replaces its trial's record or, with no standing, removes it. */
+GPUCORE_INTERNAL gpucore_text gpucore_records_print(const gpucore_records *records,
+                                                    const gpucore_tuning_record *changes, size_t count);
+/* Makes a string fit to be a field. */
+GPUCORE_INTERNAL void gpucore_field_tidy(char *field);
+
+/* ---- A device's (tunings.c). All of this is safe from any thread. ---- */
+
+typedef struct gpucore_tunings gpucore_tunings;
+
+typedef struct gpucore_tuning_key {
+    char template_name[96], problem[288];
+} gpucore_tuning_key;
+
+typedef struct gpucore_config_text {
+    char text[512];
+} gpucore_config_text;
+
+/* One trial of a problem, on this device and driver. */
+typedef struct gpucore_finding {
+    const char *config;
+    const char *standing; /* NULL removes it */
+    gpucore_cost cost;
+} gpucore_finding;
+
+#define GPUCORE_ON_FRONT "front"
+
+GPUCORE_INTERNAL gpucore_tuning_key gpucore_product_key(const gpucore_product_class *problem);
+
+/* Reads the file the first time. NULL when memory runs out. */
+GPUCORE_INTERNAL gpucore_tunings *gpucore_tunings_of(gpucore_device *device);
+/* Changes whenever a pick might. */
+GPUCORE_INTERNAL uint64_t gpucore_tunings_edition(gpucore_tunings *tunings);
+/* The config that the device's policy takes from the problem's front. Gives 0 if there is none. */
+GPUCORE_INTERNAL int gpucore_tunings_pick(gpucore_tunings *tunings, const gpucore_tuning_key *key,
+                                          gpucore_config_text *config);
+/* `visit` must not call the tunings. */
+GPUCORE_INTERNAL void gpucore_tunings_visit(gpucore_tunings *tunings, const gpucore_tuning_key *key,
+                                            gpucore_objective objective,
+                                            void (*visit)(void *context, const gpucore_finding *finding),
+                                            void *context);
+/* Merges these with what the file holds now. With none, it shows whether the file can be kept. */
+GPUCORE_INTERNAL gpucore_status gpucore_tunings_save(gpucore_tunings *tunings, const gpucore_tuning_key *key,
+                                                     gpucore_objective objective, const gpucore_finding *findings,
+                                                     size_t count);
+
+GPUCORE_INTERNAL gpucore_cost gpucore_cost_of(double seconds, double joules);
+/* Whether the policy, which is not GPUCORE_POLICY_AS_TUNED, would rather have the first. */
+GPUCORE_INTERNAL int gpucore_policy_prefers(gpucore_policy policy, double cap_watts, gpucore_cost a, gpucore_cost b);
+
+#endif
+
+#include <string.h>
+
+#define GPUCORE_TUNING_HEADING "gpucore tuning "
+#define GPUCORE_TUNING_END "end"
+enum { GPUCORE_TUNING_VERSION = 1, GPUCORE_RECORD_FIELDS = GPUCORE_TEXT_FIELDS + 3 };
+
+/* FNV-1a. The format fixes it, where gpucore_hash is free to change. */
+static uint64_t gpucore_record_checksum(const char *line, size_t length) {
+    uint32_t hash = 2166136261u;
+    for (size_t i = 0; i < length; i++) hash = (hash ^ (unsigned char)line[i]) * 16777619u;
+    return hash;
+}
+
+static int gpucore_parse_whole(const char *digits, uint64_t *value) {
+    size_t length = strspn(digits, "0123456789");
+    *value = 0;
+    for (size_t i = 0; i < length; i++) *value = *value * 10 + (uint64_t)(digits[i] - '0');
+    return length > 0 && length < 20 && !digits[length];
+}
+
+/* Cuts the line into its fields. */
+static int gpucore_record_parse(char *line, gpucore_tuning_record *record) {
+    char *fields[GPUCORE_RECORD_FIELDS] = {line};
+    for (int i = 1; i < GPUCORE_RECORD_FIELDS; i++) {
+        char *tab = strchr(fields[i - 1], '\t');
+        if (!tab) return 0;
+        fields[i] = tab + 1;
+    }
+    uint64_t checksum = 0;
+    const char *last = fields[GPUCORE_RECORD_FIELDS - 1];
+    if (!gpucore_parse_whole(last, &checksum) || checksum != gpucore_record_checksum(line, (size_t)(last - line)))
+        return 0;
+    for (int i = 1; i < GPUCORE_RECORD_FIELDS; i++) fields[i][-1] = '\0';
+    for (int i = 0; i < GPUCORE_TEXT_FIELDS; i++) record->fields[i] = fields[i];
+    return gpucore_parse_whole(fields[GPUCORE_TEXT_FIELDS], &record->picoseconds) &&
+           gpucore_parse_whole(fields[GPUCORE_TEXT_FIELDS + 1], &record->nanojoules);
+}
+
+/* Ends the next line where it lies, without the carriage return that an editor may have added. NULL after the last. */
+static char *gpucore_cut_line(char **rest) {
+    char *line = *rest;
+    if (!*line) return NULL;
+    size_t length = strcspn(line, "\n");
+    *rest = line + length + (line[length] != '\0');
+    line[length > 0 && line[length - 1] == '\r' ? length - 1 : length] = '\0';
+    return line;
+}
+
+static gpucore_status gpucore_records_parse_heading(const char *line) {
+    const char mark[] = "\xef\xbb\xbf";
+    uint64_t version = 0;
+    if (strncmp(line, mark, strlen(mark)) == 0) line += strlen(mark);
+    if (strncmp(line, GPUCORE_TUNING_HEADING, strlen(GPUCORE_TUNING_HEADING)) != 0 ||
+        !gpucore_parse_whole(line + strlen(GPUCORE_TUNING_HEADING), &version) || version == 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_IO, "it is not a tuning file, or its first line is damaged");
+    if (version == GPUCORE_TUNING_VERSION) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_IO, "it has format %llu, from a newer gpucore", (unsigned long long)version);
+}
+
+static gpucore_status gpucore_records_parse_lines(gpucore_records *records) {
+    char *rest = records->text.data;
+    size_t lines = 1;
+    if (strlen(rest) != records->text.length) return GPUCORE_FAIL(GPUCORE_ERROR_IO, "it is not plain text");
+    for (const char *at = rest; *at; at++) lines += *at == '\n';
+    records->items = GPUCORE_NEW(gpucore_tuning_record, lines);
+    if (!records->items) return GPUCORE_FAIL_HOST_MEMORY();
+
+    GPUCORE_TRY(gpucore_records_parse_heading(gpucore_cut_line(&rest)));
+    int has_ended = 0;
+    unsigned long long number = 2;
+    for (char *line = gpucore_cut_line(&rest); line; line = gpucore_cut_line(&rest), number++) {
+        if (!*line) continue;
+        int is_end = strcmp(line, GPUCORE_TUNING_END) == 0;
+        if (has_ended || (!is_end && !gpucore_record_parse(line, &records->items[records->count++])))
+            return GPUCORE_FAIL(GPUCORE_ERROR_IO, "its line %llu is damaged", number);
+        has_ended = is_end;
+    }
+    return has_ended ? GPUCORE_OK : GPUCORE_FAIL(GPUCORE_ERROR_IO, "it is cut short: its last line should be \"end\"");
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_records_parse(gpucore_text text, gpucore_records *records) {
+    memset(records, 0, sizeof *records);
+    records->text = text;
+    gpucore_status status = GPUCORE_OK;
+    if (text.failed)
+        status = GPUCORE_FAIL_HOST_MEMORY();
+    else if (text.length > 0)
+        status = gpucore_records_parse_lines(records);
+    if (status != GPUCORE_OK) gpucore_records_free(records);
+    return status;
+}
+
+GPUCORE_INTERNAL void gpucore_records_free(gpucore_records *records) {
+    gpucore_free(records->items);
+    gpucore_text_free(&records->text);
+    memset(records, 0, sizeof *records);
+}
+
+/* From the last of them, as those differ soonest. */
+GPUCORE_INTERNAL int gpucore_records_share_fields(const gpucore_tuning_record *a, const gpucore_tuning_record *b,
+                                                  int count) {
+    while (count > 0 && strcmp(a->fields[count - 1], b->fields[count - 1]) == 0) count--;
+    return count == 0;
+}
+
+GPUCORE_INTERNAL void gpucore_field_tidy(char *field) {
+    for (; *field; field++)
+        if ((unsigned char)*field < ' ') *field = ' ';
+}
+
+static void gpucore_record_print(const gpucore_tuning_record *record, gpucore_text *text) {
+    size_t start = text->length;
+    for (int i = 0; i < GPUCORE_TEXT_FIELDS; i++) {
+        gpucore_text_append(text, record->fields[i]);
+        gpucore_text_append(text, "\t");
+    }
+    gpucore_text_format(text, "%llu\t%llu\t", (unsigned long long)record->picoseconds,
+                        (unsigned long long)record->nanojoules);
+    if (text->failed) return;
+    gpucore_text_format(text, "%llu\n",
+                        (unsigned long long)gpucore_record_checksum(text->data + start, text->length - start));
+}
+
+GPUCORE_INTERNAL gpucore_text gpucore_records_print(const gpucore_records *records,
+                                                    const gpucore_tuning_record *changes, size_t count) {
+    gpucore_text text = {NULL, 0, 0, 0};
+    gpucore_text_format(&text, GPUCORE_TUNING_HEADING "%d\n", (int)GPUCORE_TUNING_VERSION);
+    for (size_t i = 0; i < records->count; i++) {
+        size_t change = 0;
+        while (change < count &&
+               !gpucore_records_share_fields(&records->items[i], &changes[change], GPUCORE_FIELD_STANDING))
+            change++;
+        if (change == count) gpucore_record_print(&records->items[i], &text);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (changes[i].fields[GPUCORE_FIELD_STANDING]) gpucore_record_print(&changes[i], &text);
+    gpucore_text_append(&text, GPUCORE_TUNING_END "\n");
+    return text;
+}
+
+/* ======== src/config/tunings.c ======== */
+/* A device's copy of the tuning file, and the policy that picks from it. */
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+
+struct gpucore_tunings {
+    gpucore_text path; /* empty: they are kept in memory alone */
+    char device[288], driver[320];
+
+    gpucore_lock lock; /* guards what follows */
+    gpucore_records records;
+    uint64_t edition;
+    gpucore_policy policy;
+    double cap_watts;
+};
+
+/* ---- Keys ---- */
+
+static void gpucore_describe_operand(gpucore_text *text, char name, const gpucore_operand_class *operand) {
+    gpucore_text_format(text, " %c=%s%s%s%s%s%s%s", name, gpucore_type_name(operand->type),
+                        operand->along_depth ? ",deep" : "",
+                        operand->is_aligned   ? ",aligned"
+                        : operand->has_halves ? ",halves"
+                                              : "",
+                        operand->is_regular ? ",regular" : "", operand->is_scattered ? ",scattered" : "",
+                        operand->has_groups ? ",groups" : "",
+                        operand->bits == 4   ? ",q4"
+                        : operand->bits == 8 ? ",q8"
+                                             : "");
+    if (operand->is_window) gpucore_text_format(text, ",window%lld", (long long)operand->repeats);
+}
+
+GPUCORE_INTERNAL gpucore_tuning_key gpucore_product_key(const gpucore_product_class *problem) {
+    gpucore_tuning_key key = {"gemm", ""};
+    gpucore_text text = {NULL, 0, 0, 0};
+    gpucore_text_format(&text, "%lldx%lldx%lld", (long long)problem->operands[GPUCORE_A].extent,
+                        (long long)problem->operands[GPUCORE_B].extent, (long long)problem->depth);
+    if (problem->batches > 1) gpucore_text_format(&text, " batch=%lld", (long long)problem->batches);
+    gpucore_describe_operand(&text, 'a', &problem->operands[GPUCORE_A]);
+    gpucore_describe_operand(&text, 'b', &problem->operands[GPUCORE_B]);
+    gpucore_text_format(&text, " c=%s%s%s%s", gpucore_type_name(problem->c_type),
+                        problem->c_is_aligned ? ",aligned" : "", problem->allows_tf32 ? " tf32" : "",
+                        problem->is_wide ? " wide" : "");
+    if (!text.failed) snprintf(key.problem, sizeof key.problem, "%s", text.data);
+    gpucore_text_free(&text);
+    return key;
+}
+
+static const char *gpucore_objective_name(gpucore_objective objective) {
+    return objective == GPUCORE_OBJECTIVE_ENERGY ? "energy" : objective == GPUCORE_OBJECTIVE_POWER ? "power" : "time";
+}
+
+static gpucore_tuning_record gpucore_record_for(const gpucore_tunings *tunings, const gpucore_tuning_key *key,
+                                                gpucore_objective objective) {
+    gpucore_tuning_record record = {{tunings->device, tunings->driver, key->template_name, key->problem,
+                                     gpucore_objective_name(objective), NULL, NULL},
+                                    0,
+                                    0};
+    return record;
+}
+
+/* ---- Reading ---- */
+
+static void gpucore_default_tuning_path(gpucore_text *path) {
+#if defined(_WIN32)
+    const char *root = gpucore_environment("APPDATA"), *below = "";
+#elif defined(__APPLE__)
+    const char *root = gpucore_environment("HOME"), *below = "/Library/Application Support";
+#else
+    const char *root = gpucore_environment("XDG_DATA_HOME"), *below = root ? "" : "/.local/share";
+    if (!root) root = gpucore_environment("HOME");
+#endif
+    if (root) gpucore_text_format(path, "%s%s/gpucore/tuning.txt", root, below);
+}
+
+static gpucore_status gpucore_tunings_read(const char *path, gpucore_records *records) {
+    gpucore_text text = {NULL, 0, 0, 0};
+    gpucore_file_facts facts;
+    gpucore_status status;
+    if (gpucore_file_examine(path, &facts) && !gpucore_file_read(path, &text)) {
+        gpucore_text_free(&text);
+        status = GPUCORE_FAIL(GPUCORE_ERROR_IO, "it can't be read");
+    } else {
+        status = gpucore_records_parse(text, records);
+    }
+    if (status == GPUCORE_OK) return status;
+    return GPUCORE_FAIL(status, "the tuning file %s is not used, and is left as it is: %s", path, gpucore_last_error());
+}
+
+static void gpucore_tunings_release(void *state) {
+    gpucore_tunings *tunings = (gpucore_tunings *)state;
+    gpucore_records_free(&tunings->records);
+    gpucore_text_free(&tunings->path);
+    gpucore_lock_destroy(&tunings->lock);
+    gpucore_free(tunings);
+}
+
+static gpucore_attachment gpucore_tunings_create(gpucore_device *device) {
+    gpucore_tunings *tunings = GPUCORE_NEW(gpucore_tunings, 1);
+    gpucore_attachment attachment = {NULL, gpucore_tunings_release};
+    if (!tunings) return attachment;
+    const gpucore_device_info *info = gpucore_device_describe(device);
+    gpucore_lock_create(&tunings->lock);
+    snprintf(tunings->device, sizeof tunings->device, "%s: %s", info->backend, info->name);
+    snprintf(tunings->driver, sizeof tunings->driver, "%s", info->driver);
+    gpucore_field_tidy(tunings->device);
+    gpucore_field_tidy(tunings->driver);
+
+    const char *path = gpucore_device_tuning_file(device);
+    if (!path) path = getenv("GPUCORE_TUNING_FILE");
+    if (path)
+        gpucore_text_append(&tunings->path, path);
+    else
+        gpucore_default_tuning_path(&tunings->path);
+    if (tunings->path.failed) {
+        gpucore_tunings_release(tunings);
+        return attachment;
+    }
+
+    gpucore_saved_error earlier;
+    gpucore_save_error(&earlier);
+    if (tunings->path.length > 0 && gpucore_tunings_read(tunings->path.data, &tunings->records) != GPUCORE_OK)
+        gpucore_device_log(device, GPUCORE_LOG_WARNING, "%s", gpucore_last_error());
+    gpucore_restore_error(&earlier);
+    attachment.state = tunings;
+    return attachment;
+}
+
+GPUCORE_INTERNAL gpucore_tunings *gpucore_tunings_of(gpucore_device *device) {
+    return (gpucore_tunings *)gpucore_device_attachment(device, GPUCORE_SLOT_TUNINGS, gpucore_tunings_create);
+}
+
+GPUCORE_INTERNAL uint64_t gpucore_tunings_edition(gpucore_tunings *tunings) {
+    gpucore_lock_acquire(&tunings->lock);
+    uint64_t edition = tunings->edition;
+    gpucore_lock_release(&tunings->lock);
+    return edition;
+}
+
+static gpucore_cost gpucore_record_cost(const gpucore_tuning_record *record) {
+    return gpucore_cost_of((double)record->picoseconds * 1e-12, (double)record->nanojoules * 1e-9);
+}
+
+GPUCORE_INTERNAL void gpucore_tunings_visit(gpucore_tunings *tunings, const gpucore_tuning_key *key,
+                                            gpucore_objective objective,
+                                            void (*visit)(void *context, const gpucore_finding *finding),
+                                            void *context) {
+    gpucore_tuning_record wanted = gpucore_record_for(tunings, key, objective);
+    gpucore_lock_acquire(&tunings->lock);
+    for (size_t i = 0; i < tunings->records.count; i++) {
+        const gpucore_tuning_record *record = &tunings->records.items[i];
+        if (!gpucore_records_share_fields(record, &wanted, GPUCORE_FIELD_CONFIG)) continue;
+        gpucore_finding finding = {record->fields[GPUCORE_FIELD_CONFIG], record->fields[GPUCORE_FIELD_STANDING],
+                                   gpucore_record_cost(record)};
+        visit(context, &finding);
+    }
+    gpucore_lock_release(&tunings->lock);
+}
+
+/* ---- Picking ---- */
+
+GPUCORE_INTERNAL gpucore_cost gpucore_cost_of(double seconds, double joules) {
+    gpucore_cost cost = {seconds, joules, seconds > 0 ? joules / seconds : 0};
+    return cost;
+}
+
+GPUCORE_INTERNAL int gpucore_policy_prefers(gpucore_policy policy, double cap_watts, gpucore_cost a, gpucore_cost b) {
+    if (policy == GPUCORE_POLICY_FASTEST || (a.joules == 0 && b.joules == 0)) return a.seconds < b.seconds;
+    if (a.joules == 0 || b.joules == 0) return b.joules == 0;
+    if (policy == GPUCORE_POLICY_LEAST_ENERGY) return a.joules < b.joules;
+    if (policy == GPUCORE_POLICY_LEAST_ENERGY_DELAY) return a.joules * a.seconds < b.joules * b.seconds;
+    return a.watts <= cap_watts && b.watts <= cap_watts ? a.seconds < b.seconds : a.watts < b.watts;
+}
+
+static int gpucore_record_is_on_front(const gpucore_tuning_record *record, const gpucore_tuning_record *wanted) {
+    return gpucore_records_share_fields(record, wanted, GPUCORE_FIELD_OBJECTIVE) &&
+           strcmp(record->fields[GPUCORE_FIELD_STANDING], GPUCORE_ON_FRONT) == 0;
+}
+
+GPUCORE_INTERNAL int gpucore_tunings_pick(gpucore_tunings *tunings, const gpucore_tuning_key *key,
+                                          gpucore_config_text *config) {
+    gpucore_tuning_record for_energy = gpucore_record_for(tunings, key, GPUCORE_OBJECTIVE_ENERGY);
+    gpucore_lock_acquire(&tunings->lock);
+    const gpucore_tuning_record *records = tunings->records.items, *best = NULL;
+    gpucore_policy policy = tunings->policy == GPUCORE_POLICY_AS_TUNED ? GPUCORE_POLICY_LEAST_ENERGY : tunings->policy;
+    for (size_t i = 0; tunings->policy == GPUCORE_POLICY_AS_TUNED && i < tunings->records.count; i++)
+        if (gpucore_record_is_on_front(&records[i], &for_energy) &&
+            !gpucore_records_share_fields(&records[i], &for_energy, GPUCORE_FIELD_CONFIG))
+            policy = GPUCORE_POLICY_FASTEST;
+    for (size_t i = 0; i < tunings->records.count; i++) {
+        if (!gpucore_record_is_on_front(&records[i], &for_energy)) continue;
+        if (!best || gpucore_policy_prefers(policy, tunings->cap_watts, gpucore_record_cost(&records[i]),
+                                            gpucore_record_cost(best)))
+            best = &records[i];
+    }
+    if (best) snprintf(config->text, sizeof config->text, "%s", best->fields[GPUCORE_FIELD_CONFIG]);
+    gpucore_lock_release(&tunings->lock);
+    return best != NULL;
+}
+
+GPUCORE_API gpucore_status gpucore_device_set_policy(gpucore_device *device, gpucore_policy policy, double cap_watts) {
+    GPUCORE_REQUIRE(device);
+    if ((int)policy < GPUCORE_POLICY_AS_TUNED || (int)policy > GPUCORE_POLICY_POWER_CAP)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `policy` is %d, which is not a gpucore_policy", __func__,
+                            (int)policy);
+    if (policy == GPUCORE_POLICY_POWER_CAP && !(cap_watts > 0))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: a power cap needs a positive `cap_watts`", __func__);
+    gpucore_tunings *tunings = gpucore_tunings_of(device);
+    if (!tunings) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_lock_acquire(&tunings->lock);
+    tunings->policy = policy;
+    tunings->cap_watts = cap_watts;
+    tunings->edition++;
+    gpucore_lock_release(&tunings->lock);
+    return GPUCORE_OK;
+}
+
+/* ---- Saving ---- */
+
+/* `merged` gets the file's new text. */
+static gpucore_status gpucore_tuning_file_update(const char *path, const gpucore_tuning_record *changes, size_t count,
+                                                 gpucore_text *merged) {
+    gpucore_path folder, lock_path;
+    gpucore_path_format(&folder, "%s", path);
+    gpucore_path_to_parent(&folder);
+    if (folder.text[0]) gpucore_folder_create(folder.text);
+    int lock = gpucore_path_format(&lock_path, "%s.lock", path) ? gpucore_file_lock(lock_path.text) : -1;
+    if (lock < 0) return GPUCORE_FAIL(GPUCORE_ERROR_IO, "the tuning file %s can't be written", path);
+
+    gpucore_records stored;
+    gpucore_status status = gpucore_tunings_read(path, &stored);
+    if (status == GPUCORE_OK) {
+        *merged = gpucore_records_print(&stored, changes, count);
+        gpucore_records_free(&stored);
+        if (!merged->failed && !gpucore_file_publish(path, merged->data, merged->length))
+            status = GPUCORE_FAIL(GPUCORE_ERROR_IO, "the tuning file %s can't be written", path);
+    }
+    gpucore_file_unlock(lock);
+    return status;
+}
+
+static gpucore_status gpucore_tunings_change(gpucore_tunings *tunings, const gpucore_tuning_record *changes,
+                                             size_t count) {
+    gpucore_text merged = {NULL, 0, 0, 0};
+    gpucore_status status = GPUCORE_OK;
+    if (tunings->path.length > 0)
+        status = gpucore_tuning_file_update(tunings->path.data, changes, count, &merged);
+    else
+        merged = gpucore_records_print(&tunings->records, changes, count);
+    if (status != GPUCORE_OK) {
+        gpucore_text_free(&merged);
+        return status;
+    }
+    gpucore_records records;
+    GPUCORE_TRY(gpucore_records_parse(merged, &records));
+    gpucore_records_free(&tunings->records);
+    tunings->records = records;
+    tunings->edition++;
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_tunings_save(gpucore_tunings *tunings, const gpucore_tuning_key *key,
+                                                     gpucore_objective objective, const gpucore_finding *findings,
+                                                     size_t count) {
+    gpucore_tuning_record *changes = GPUCORE_NEW(gpucore_tuning_record, count + 1);
+    if (!changes) return GPUCORE_FAIL_HOST_MEMORY();
+    for (size_t i = 0; i < count; i++) {
+        changes[i] = gpucore_record_for(tunings, key, objective);
+        changes[i].fields[GPUCORE_FIELD_CONFIG] = findings[i].config;
+        changes[i].fields[GPUCORE_FIELD_STANDING] = findings[i].standing;
+        changes[i].picoseconds = (uint64_t)(findings[i].cost.seconds * 1e12);
+        changes[i].nanojoules = (uint64_t)(findings[i].cost.joules * 1e9);
+    }
+    gpucore_lock_acquire(&tunings->lock);
+    gpucore_status status = gpucore_tunings_change(tunings, changes, count);
+    gpucore_lock_release(&tunings->lock);
+    gpucore_free(changes);
+    return status;
 }
 
 /* ======== src/ops/axes.c ======== */
@@ -25394,7 +26489,9 @@ typedef enum gpucore_template {
     GPUCORE_TEMPLATE_TRANSPOSE,
     GPUCORE_TEMPLATE_PAD,
     GPUCORE_TEMPLATE_QUANTISE,
-    GPUCORE_TEMPLATE_DEQUANTISE
+    GPUCORE_TEMPLATE_DEQUANTISE,
+    GPUCORE_TEMPLATE_SCRAMBLE,
+    GPUCORE_TEMPLATE_COMPARE
 } gpucore_template;
 
 /* A template's macros are always defined in the same order, so their values alone tell instances apart. */
@@ -25445,11 +26542,30 @@ GPUCORE_INTERNAL void gpucore_step_point(gpucore_step *step, gpucore_buffer *buf
 /* An operation of more steps than this goes through them twice: the first pass only compiles and allocates. */
 enum { GPUCORE_MAX_STEPS = 4 };
 typedef enum gpucore_pass { GPUCORE_PASS_PREPARE, GPUCORE_PASS_QUEUE } gpucore_pass;
+/* From any thread. `kernels` gets one for each step. */
+GPUCORE_INTERNAL gpucore_status gpucore_steps_compile(gpucore_device *device, const gpucore_step *steps, int count,
+                                                      gpucore_kernel **kernels);
 GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count,
                                                   gpucore_pass pass);
-/* Queues an operation's steps, and names its plan. */
+/* Queues the steps of an operation that is bound by moving these bytes, and names its plan. */
 GPUCORE_INTERNAL gpucore_status gpucore_steps_queue(gpucore_queue *queue, const gpucore_step *steps, int count,
-                                                    const char *plan);
+                                                    const char *plan, double bytes);
+static inline double gpucore_pair_bytes(const gpucore_tensor *y, const gpucore_tensor *x) {
+    return (double)gpucore_type_bytes(y->type, gpucore_tensor_count(y)) +
+           (double)gpucore_type_bytes(x->type, gpucore_tensor_count(x));
+}
+
+/* The tuner listens to a queue's operations through this, which starts the state of the queue's attachment. */
+struct gpucore_planned_product;
+typedef struct gpucore_watcher {
+    int is_dry; /* operations are planned, and neither compiled nor queued */
+    /* These hear of what was queued. Either may be NULL. */
+    void (*see_product)(struct gpucore_watcher *watcher, const struct gpucore_planned_product *planned);
+    void (*see_traffic)(struct gpucore_watcher *watcher, int launches, double bytes);
+} gpucore_watcher;
+static inline gpucore_watcher *gpucore_queue_watcher(gpucore_queue *queue) {
+    return (gpucore_watcher *)gpucore_queue_attachment(queue)->state;
+}
 
 /* The threads of the templates that are bound by memory. */
 GPUCORE_INTERNAL int gpucore_streaming_threads(const gpucore_device_info *info);
@@ -25807,6 +26923,18 @@ GPUCORE_INTERNAL void gpucore_pack_window_axis(gpucore_fields *fields, const gpu
 GPUCORE_INTERNAL void gpucore_step_point_at(gpucore_step *step, const gpucore_product *product, int which);
 GPUCORE_INTERNAL void gpucore_step_point_at_outputs(gpucore_step *step, const gpucore_product *product);
 
+/* What a queue's watcher is shown. The product is on any copies of its operands. */
+typedef struct gpucore_planned_product {
+    gpucore_product product;
+    gpucore_product_class problem;
+    gpucore_config request, config;
+} gpucore_planned_product;
+
+GPUCORE_INTERNAL double gpucore_planned_cycles(const gpucore_device *device, const gpucore_planned_product *planned);
+
+/* The model's choice, among the configs that have proved themselves. */
+GPUCORE_INTERNAL gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, const gpucore_product_class *problem,
+                                                            const gpucore_config *request, gpucore_config *config);
 GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device);
 GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
                                                     const gpucore_config *request, gpucore_pass pass);
@@ -26146,13 +27274,28 @@ static gpucore_status gpucore_conv_begin(gpucore_queue *queue, const gpucore_con
     return gpucore_config_parse(call->options->config, request);
 }
 
+/* Of its input, its filter and its output. */
+static double gpucore_conv_bytes(const gpucore_convolution *conv) {
+    double images = (double)conv->images.extent, filters = (double)conv->filters.extent,
+           channels = (double)conv->channels.extent;
+    double counts[3] = {images * channels, filters * channels, images * filters}, bytes = 0;
+    for (int i = 0; i < conv->axis_count; i++) {
+        counts[GPUCORE_A] *= (double)conv->axes[i].inputs;
+        counts[GPUCORE_B] *= (double)conv->axes[i].taps;
+        counts[GPUCORE_C] *= (double)conv->axes[i].outputs;
+    }
+    for (int which = GPUCORE_A; which <= GPUCORE_C; which++)
+        bytes += counts[which] * gpucore_type_size(conv->product.tensors[which].type);
+    return bytes * (double)conv->groups.extent;
+}
+
 static gpucore_status gpucore_conv_run(gpucore_queue *queue, const gpucore_convolution *conv,
                                        const gpucore_config *request, gpucore_pass pass) {
     if (gpucore_conv_is_depthwise(conv) && gpucore_request_is_open(request)) {
         gpucore_step step;
         gpucore_depthwise_step(gpucore_device_describe(gpucore_queue_device(queue)), conv, &step);
         if (pass == GPUCORE_PASS_PREPARE) return gpucore_steps_run(queue, &step, 1, pass);
-        return gpucore_steps_queue(queue, &step, 1, "depthwise");
+        return gpucore_steps_queue(queue, &step, 1, "depthwise", gpucore_conv_bytes(conv));
     }
     return gpucore_conv_multiply(queue, conv, request, pass);
 }
@@ -26182,7 +27325,7 @@ static gpucore_status gpucore_conv_run_weight_gradient(gpucore_queue *queue, con
     if (bytes == 0 || gpucore_queue_scratch(queue, bytes, &scratch) != GPUCORE_OK)
         return gpucore_conv_run(queue, conv, request, GPUCORE_PASS_QUEUE);
     gpucore_depthwise_gradient_steps(hardware, call, conv, limit, scratch, steps);
-    return gpucore_steps_queue(queue, steps, 2, "depthwise");
+    return gpucore_steps_queue(queue, steps, 2, "depthwise", gpucore_conv_bytes(conv));
 }
 
 static gpucore_status gpucore_conv_make(gpucore_queue *queue, const gpucore_conv_call *call, int made) {
@@ -26768,7 +27911,7 @@ static gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const gpucor
         gpucore_quantise_step(info, y, x, &step);
     else
         gpucore_convert_step(info, y, x, &step);
-    return gpucore_steps_queue(queue, &step, 1, "convert");
+    return gpucore_steps_queue(queue, &step, 1, "convert", gpucore_pair_bytes(y, x));
 }
 
 GPUCORE_API gpucore_status gpucore_convert(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
@@ -27123,7 +28266,9 @@ static const gpucore_template_source gpucore_template_sources[] = {
     {"kernels/convert.cu", "transpose"},
     {"kernels/pad.cu", "pad"},
     {"kernels/quantise.cu", "quantise_blocks"},
-    {"kernels/quantise.cu", "dequantise_blocks"}};
+    {"kernels/quantise.cu", "dequantise_blocks"},
+    {"kernels/trial.cu", "scramble"},
+    {"kernels/trial.cu", "compare"}};
 
 GPUCORE_INTERNAL void gpucore_define_word(gpucore_instance *instance, const char *name, int value, const char *word) {
     instance->names[instance->count] = name;
@@ -27280,24 +28425,34 @@ static gpucore_status gpucore_step_launch(gpucore_queue *queue, const gpucore_st
     return gpucore_launch(queue, kernel, &grid, args, step->pointer_count + 1);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count,
-                                                  gpucore_pass pass) {
-    gpucore_kernel *kernels[GPUCORE_MAX_STEPS];
+GPUCORE_INTERNAL gpucore_status gpucore_steps_compile(gpucore_device *device, const gpucore_step *steps, int count,
+                                                      gpucore_kernel **kernels) {
     for (int i = 0; i < count; i++) {
         if (steps[i].blocks > INT32_MAX)
             return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the problem takes %lld blocks, and a grid has 2^31 - 1",
                                 (long long)steps[i].blocks);
-        GPUCORE_TRY(gpucore_instance_kernel(gpucore_queue_device(queue), &steps[i].instance, &kernels[i]));
+        GPUCORE_TRY(gpucore_instance_kernel(device, &steps[i].instance, &kernels[i]));
     }
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count,
+                                                  gpucore_pass pass) {
+    const gpucore_watcher *watcher = gpucore_queue_watcher(queue);
+    if (watcher && watcher->is_dry) return GPUCORE_OK;
+    gpucore_kernel *kernels[GPUCORE_MAX_STEPS];
+    GPUCORE_TRY(gpucore_steps_compile(gpucore_queue_device(queue), steps, count, kernels));
     if (pass == GPUCORE_PASS_PREPARE) return GPUCORE_OK;
     for (int i = 0; i < count; i++) GPUCORE_TRY(gpucore_step_launch(queue, &steps[i], kernels[i]));
     return GPUCORE_OK;
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_steps_queue(gpucore_queue *queue, const gpucore_step *steps, int count,
-                                                    const char *plan) {
+                                                    const char *plan, double bytes) {
     GPUCORE_TRY(gpucore_steps_run(queue, steps, count, GPUCORE_PASS_QUEUE));
     gpucore_plan_name(queue, plan);
+    gpucore_watcher *watcher = gpucore_queue_watcher(queue);
+    if (watcher && watcher->see_traffic) watcher->see_traffic(watcher, count, bytes);
     return GPUCORE_OK;
 }
 
@@ -27437,7 +28592,7 @@ static gpucore_status gpucore_norm_tensors(gpucore_queue *queue, const gpucore_t
 
     gpucore_step step;
     gpucore_norm_step(gpucore_device_describe(gpucore_queue_device(queue)), y, x, axis, &options, centres, &step);
-    return gpucore_steps_queue(queue, &step, 1, "norm");
+    return gpucore_steps_queue(queue, &step, 1, "norm", gpucore_pair_bytes(y, x));
 }
 
 GPUCORE_API gpucore_status gpucore_rms_norm(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
@@ -27612,7 +28767,7 @@ static gpucore_status gpucore_pool_tensors(gpucore_queue *queue, const gpucore_t
     gpucore_product_hold(&conv.product, GPUCORE_C, y);
     gpucore_conv_describe(&call, GPUCORE_Y, &absent, &conv);
     gpucore_pool_step(gpucore_device_describe(gpucore_queue_device(queue)), &conv, how, options->counts_padding, &step);
-    return gpucore_steps_queue(queue, &step, 1, "pool");
+    return gpucore_steps_queue(queue, &step, 1, "pool", gpucore_pair_bytes(y, x));
 }
 
 GPUCORE_API gpucore_status gpucore_pool(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_reduction how,
@@ -27626,13 +28781,20 @@ GPUCORE_API gpucore_status gpucore_pool(gpucore_queue *queue, gpucore_tensor y, 
 
 #include <string.h>
 
+
 GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device) {
     gpucore_hardware hardware = {gpucore_device_describe(device), gpucore_device_traits_of(device)};
     return hardware;
 }
 
-static gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, const gpucore_product_class *problem,
-                                                  const gpucore_config *request, gpucore_config *config) {
+GPUCORE_INTERNAL double gpucore_planned_cycles(const gpucore_device *device, const gpucore_planned_product *planned) {
+    gpucore_resources resources;
+    gpucore_config_lay_out(gpucore_hardware_of(device), &planned->problem, &planned->config, &resources);
+    return gpucore_model_time(gpucore_hardware_of(device), &planned->problem, &planned->config, &resources);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, const gpucore_product_class *problem,
+                                                            const gpucore_config *request, gpucore_config *config) {
     gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
     unsigned distrusted = 0;
     for (;;) {
@@ -27644,10 +28806,30 @@ static gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, const gp
     }
 }
 
+/* The tuning file may be old, or edited, so its config is checked like any that a user forces. */
+static int gpucore_find_tuned_config(gpucore_queue *queue, gpucore_tunings *tunings,
+                                     const gpucore_product_class *problem, gpucore_config *config) {
+    gpucore_tuning_key key = gpucore_product_key(problem);
+    gpucore_config_text text;
+    if (!gpucore_tunings_pick(tunings, &key, &text)) return 0;
+
+    gpucore_saved_error earlier;
+    gpucore_config request;
+    gpucore_save_error(&earlier);
+    int fits = gpucore_config_parse(text.text, &request) == GPUCORE_OK &&
+               gpucore_choose_sound_config(queue, problem, &request, config) == GPUCORE_OK;
+    gpucore_device_log(gpucore_queue_device(queue), GPUCORE_LOG_INFO,
+                       fits ? "tuned for %s: %s" : "the tuned config for %s doesn't fit: %s", key.problem,
+                       fits ? text.text : gpucore_last_error());
+    gpucore_restore_error(&earlier);
+    return fits;
+}
+
 /* Choosing takes longer than a small product does, so a queue remembers its recent choices. */
 typedef struct gpucore_choice {
     gpucore_product_class problem;
     gpucore_config request, config;
+    uint64_t edition; /* of the tunings */
 } gpucore_choice;
 
 static gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_product_class *problem,
@@ -27657,9 +28839,14 @@ static gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_
     uint64_t hash = (sizes * 1000003 + (uint64_t)problem->depth) * 0x9e3779b97f4a7c15u >> 32;
     gpucore_choice *choices = (gpucore_choice *)gpucore_queue_notes(queue);
     gpucore_choice *choice = &choices[hash % (GPUCORE_QUEUE_NOTES_BYTES / sizeof *choices)];
-    if (memcmp(&choice->problem, problem, sizeof *problem) != 0 ||
+    gpucore_tunings *tunings = gpucore_tunings_of(gpucore_queue_device(queue));
+    if (!tunings) return GPUCORE_FAIL_HOST_MEMORY();
+    uint64_t edition = gpucore_tunings_edition(tunings);
+    if (choice->edition != edition || memcmp(&choice->problem, problem, sizeof *problem) != 0 ||
         memcmp(&choice->request, request, sizeof *request) != 0) {
-        GPUCORE_TRY(gpucore_choose_sound_config(queue, problem, request, config));
+        if (!gpucore_request_is_open(request) || !gpucore_find_tuned_config(queue, tunings, problem, config))
+            GPUCORE_TRY(gpucore_choose_sound_config(queue, problem, request, config));
+        choice->edition = edition;
         choice->problem = *problem;
         choice->request = *request;
         choice->config = *config;
@@ -27692,7 +28879,16 @@ static gpucore_status gpucore_product_launch(gpucore_queue *queue, gpucore_produ
     }
     count += gpucore_product_steps(hardware, &product, &problem, &config, scratch, &steps[count]);
     GPUCORE_TRY(gpucore_steps_run(queue, steps, count, pass));
-    if (pass == GPUCORE_PASS_QUEUE) gpucore_config_print(&config, gpucore_queue_plan(queue));
+    if (pass == GPUCORE_PASS_PREPARE) return GPUCORE_OK;
+    gpucore_config_print(&config, gpucore_queue_plan(queue));
+
+    gpucore_watcher *watcher = gpucore_queue_watcher(queue);
+    if (!watcher) return GPUCORE_OK;
+    gpucore_planned_product planned = {product, problem, *request, config};
+    if (watcher->see_traffic)
+        watcher->see_traffic(watcher, (copies[GPUCORE_A].bytes > 0) + (copies[GPUCORE_B].bytes > 0),
+                             2 * (double)copy_bytes);
+    if (watcher->see_product) watcher->see_product(watcher, &planned);
     return GPUCORE_OK;
 }
 
@@ -28298,7 +29494,7 @@ static gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore
         scratch_bytes = gpucore_reduce_steps(info, &problem, 0, &steps[0], &steps[1]);
     int count = scratch_bytes > 0 ? 2 : 1;
     for (int i = 0; i < count; i++) gpucore_step_point(&steps[i], scratch_bytes > 0 ? scratch : NULL, 0);
-    return gpucore_steps_queue(queue, steps, count, "reduce");
+    return gpucore_steps_queue(queue, steps, count, "reduce", gpucore_pair_bytes(y, x));
 }
 
 GPUCORE_API gpucore_status gpucore_reduce(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
@@ -28585,7 +29781,7 @@ static gpucore_status gpucore_softmax_tensors(gpucore_queue *queue, const gpucor
     gpucore_step step;
     gpucore_softmax_step(gpucore_device_describe(gpucore_queue_device(queue)), y, x, axis, &options, is_logarithm,
                          &step);
-    return gpucore_steps_queue(queue, &step, 1, "softmax");
+    return gpucore_steps_queue(queue, &step, 1, "softmax", gpucore_pair_bytes(y, x));
 }
 
 GPUCORE_API gpucore_status gpucore_softmax(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
@@ -28906,6 +30102,2417 @@ GPUCORE_INTERNAL int64_t gpucore_walk_step(const gpucore_convolution *conv, cons
     int64_t stretches = gpucore_divide_up(spots, walk->threads / lanes);
     step->blocks = stretches * channel_blocks;
     return stretches;
+}
+
+/* ======== src/tune/calibration.c ======== */
+/* The probes are of no particular network, so that they favour none. */
+
+/* ======== src/tune/calibration.h ======== */
+/* From the analytical model's cycles to seconds and joules on one device. */
+#ifndef GPUCORE_TUNE_CALIBRATION_H
+#define GPUCORE_TUNE_CALIBRATION_H
+
+
+/* Time is a weighted sum of these: the model's cycles for four kinds of product, then the work that only moves memory.
+ */
+enum {
+    GPUCORE_TERM_WIDE_CYCLES,
+    GPUCORE_TERM_16_BIT_CYCLES,
+    GPUCORE_TERM_WIDE_WINDOW_CYCLES,
+    GPUCORE_TERM_16_BIT_WINDOW_CYCLES,
+    GPUCORE_TERM_MOVED_BYTES,
+    GPUCORE_TERM_MOVING_LAUNCHES,
+    GPUCORE_TERMS
+};
+/* And energy of these. */
+enum { GPUCORE_TERM_SECONDS, GPUCORE_TERM_PLAIN_FLOPS, GPUCORE_TERM_MATRIX_FLOPS, GPUCORE_TERM_BYTES };
+
+typedef struct gpucore_terms {
+    double time[GPUCORE_TERMS], energy[GPUCORE_TERMS];
+} gpucore_terms;
+
+typedef struct gpucore_calibration {
+    gpucore_terms weights;
+    double most_watts;
+    double transfer_seconds[2], seconds_per_byte[2]; /* writing, then reading */
+} gpucore_calibration;
+
+/* The work's terms, but for its seconds. */
+GPUCORE_INTERNAL gpucore_status gpucore_terms_of(gpucore_queue *queue, gpucore_work work, void *context,
+                                                 gpucore_terms *terms);
+/* Measures a few probes, and fits the weights to them. */
+GPUCORE_INTERNAL gpucore_status gpucore_calibrate(gpucore_queue *queue, gpucore_calibration *calibration);
+
+/* Finds the weights, none negative, with the least relative error. Each row is GPUCORE_TERMS values and their sum. */
+typedef struct gpucore_observation {
+    double terms[GPUCORE_TERMS], total;
+} gpucore_observation;
+GPUCORE_INTERNAL void gpucore_fit_weights(const gpucore_observation *rows, size_t count, double *weights);
+
+static inline double gpucore_weigh(const double *terms, const double *weights) {
+    double sum = 0;
+    for (int i = 0; i < GPUCORE_TERMS; i++) sum += terms[i] * weights[i];
+    return sum;
+}
+
+#endif
+
+#include <string.h>
+
+
+/* ======== src/tune/measure.h ======== */
+/* Measuring work, and watching it without running it. */
+#ifndef GPUCORE_TUNE_MEASURE_H
+#define GPUCORE_TUNE_MEASURE_H
+
+
+/* Sorts the values. */
+GPUCORE_INTERNAL double gpucore_median(double *values, size_t count);
+
+/* Calls the work while a dry watcher stands in for the queue's own. */
+GPUCORE_INTERNAL gpucore_status gpucore_dry_run(gpucore_queue *queue, gpucore_watcher *watcher, gpucore_work work,
+                                                void *context);
+
+#endif
+
+/* ======== src/tune/study.h ======== */
+/* Tuning one problem, in steps: gpucore_tune takes them one after another, and online tuning now and then. */
+#ifndef GPUCORE_TUNE_STUDY_H
+#define GPUCORE_TUNE_STUDY_H
+
+
+/* ======== src/tune/explorer.h ======== */
+/* The configs that a search may try, and the order in which it tries them. It touches no device. */
+#ifndef GPUCORE_TUNE_EXPLORER_H
+#define GPUCORE_TUNE_EXPLORER_H
+
+
+/* ======== src/tune/nsga.h ======== */
+/* NSGA-II (Deb, Pratap, Agarwal and Meyarivan, 2002), for two objectives and genes that take a few ordered levels. */
+#ifndef GPUCORE_TUNE_NSGA_H
+#define GPUCORE_TUNE_NSGA_H
+
+
+enum { GPUCORE_MAX_GENES = 32 };
+
+typedef struct gpucore_genome {
+    uint16_t genes[GPUCORE_MAX_GENES];
+} gpucore_genome;
+
+typedef struct gpucore_individual {
+    gpucore_genome genome;
+    double objectives[2]; /* lower is better */
+    double violation;     /* of the constraints; 0 if it keeps them */
+    int rank;             /* 0 on the front */
+    double crowding;      /* the larger, the lonelier in its rank */
+} gpucore_individual;
+
+typedef struct gpucore_population {
+    gpucore_individual *members; /* with room for twice the size */
+    size_t size, parent_count, count;
+    size_t gene_count;
+    gpucore_genome levels; /* how many each gene has */
+    uint64_t random;       /* starts as the seed */
+} gpucore_population;
+
+GPUCORE_INTERNAL size_t gpucore_random_below(uint64_t *random, size_t bound);
+
+GPUCORE_INTERNAL int gpucore_dominates(const gpucore_individual *a, const gpucore_individual *b);
+/* Sets each one's rank and crowding, and sorts them by those, best first. */
+GPUCORE_INTERNAL void gpucore_rank_individuals(gpucore_individual *individuals, size_t count);
+
+/* Adds a child. When a generation is complete, the best of the parents and the children become the parents. */
+GPUCORE_INTERNAL void gpucore_population_admit(gpucore_population *population, const gpucore_individual *child);
+/* There must be parents. */
+GPUCORE_INTERNAL gpucore_genome gpucore_population_breed(gpucore_population *population);
+
+#endif
+
+enum { GPUCORE_POPULATION_SIZE = 16 };
+
+/* Each point is a value for each parameter. The first is the default. */
+typedef struct gpucore_points {
+    int *values;
+    size_t parameter_count, count;
+    int is_ranked; /* the likeliest points come first */
+} gpucore_points;
+
+typedef struct gpucore_explorer {
+    gpucore_points points;
+    gpucore_search method;
+    uint16_t *genes; /* of each point: the places of its values among the distinct ones */
+    unsigned char *is_taken;
+    size_t taken_count;
+    gpucore_population population;
+    gpucore_individual members[2 * GPUCORE_POPULATION_SIZE];
+} gpucore_explorer;
+
+static inline const int *gpucore_point_values(const gpucore_points *points, size_t point) {
+    return points->values + point * points->parameter_count;
+}
+
+/* The points must outlive the explorer, which must not move. Whether this fails or not, it must be ended. */
+GPUCORE_INTERNAL gpucore_status gpucore_explorer_begin(gpucore_explorer *explorer, gpucore_points points,
+                                                       gpucore_search method, uint64_t seed);
+GPUCORE_INTERNAL void gpucore_explorer_end(gpucore_explorer *explorer);
+
+/* Takes a point that was not yet taken; there must be one. */
+GPUCORE_INTERNAL size_t gpucore_explorer_propose(gpucore_explorer *explorer);
+GPUCORE_INTERNAL void gpucore_explorer_take(gpucore_explorer *explorer, size_t point);
+/* How many more results end this generation. More proposals than that would be bred from stale parents. */
+GPUCORE_INTERNAL size_t gpucore_explorer_room(const gpucore_explorer *explorer);
+/* Of `result`, only the objectives and the violation count. */
+GPUCORE_INTERNAL void gpucore_explorer_learn(gpucore_explorer *explorer, size_t point, gpucore_individual result);
+
+#endif
+
+/* ---- What is tuned: a product (rig.c), or a user's kernel (user_kernel.c) ---- */
+
+/* It starts each one's own state. `kernel` is what `build` gave, if anything. */
+typedef struct gpucore_subject {
+    gpucore_tuning_key key;
+    gpucore_points points;
+    void (*spell)(const struct gpucore_subject *subject, const int *values, gpucore_config_text *config);
+    /* From any thread. */
+    gpucore_status (*build)(struct gpucore_subject *subject, const int *values, gpucore_kernel **kernel);
+    gpucore_status (*check)(struct gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
+                            const int *values, int *is_right);
+    gpucore_status (*launch)(struct gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
+                             const int *values);
+    void (*destroy)(struct gpucore_subject *subject);
+} gpucore_subject;
+
+GPUCORE_INTERNAL gpucore_status gpucore_rig_create(gpucore_queue *queue, const gpucore_planned_product *planned,
+                                                   gpucore_subject **subject);
+GPUCORE_INTERNAL gpucore_status gpucore_user_subject_create(gpucore_device *device, const gpucore_tunable *tunable,
+                                                            gpucore_subject **subject);
+
+/* Fills with seeded noise from -2 to 2. A type with `bits` stands for quantised blocks. */
+GPUCORE_INTERNAL gpucore_status gpucore_scramble(gpucore_queue *queue, const gpucore_product_tensor *tensor,
+                                                 size_t bytes, int is_whole, int seed);
+
+/* ---- The study (study.c) ---- */
+
+enum { GPUCORE_MOST_FINAL_ROUNDS = 5 };
+
+typedef struct gpucore_attempt {
+    gpucore_trial trial; /* first, as the study's list points to it. It has no outcome until it is tried */
+    size_t point;
+    gpucore_kernel *kernel;
+    int is_built, is_checked; /* in this run; one that was resumed is neither */
+    gpucore_status build_status;
+    int was_on_front;
+    size_t rounds; /* as a finalist */
+    double seconds[GPUCORE_MOST_FINAL_ROUNDS], joules[GPUCORE_MOST_FINAL_ROUNDS];
+} gpucore_attempt;
+
+typedef struct gpucore_inquiry {
+    gpucore_study study;
+    gpucore_queue *queue;
+    gpucore_subject *subject; /* NULL once it is dismissed */
+    gpucore_tunings *tunings;
+    gpucore_measure_options measuring;
+    double measuring_seconds; /* that one measurement has taken lately */
+    gpucore_explorer explorer;
+    gpucore_trial **trials;
+    gpucore_arena arena;
+} gpucore_inquiry;
+
+static inline gpucore_attempt *gpucore_attempt_at(const gpucore_inquiry *inquiry, size_t position) {
+    return (gpucore_attempt *)inquiry->trials[position];
+}
+
+/* The one that the device can pursue. */
+GPUCORE_INTERNAL gpucore_objective gpucore_objective_within_reach(gpucore_device *device, gpucore_objective objective);
+/* Checks the objective, and that the tuning file can be kept. */
+GPUCORE_INTERNAL gpucore_status gpucore_tuning_check(gpucore_queue *queue, gpucore_objective objective);
+
+/* Takes the subject over, whether it fails or not, and resumes from the tuning file. */
+GPUCORE_INTERNAL gpucore_status gpucore_inquiry_create(gpucore_queue *queue, gpucore_subject *subject,
+                                                       const gpucore_tune_options *options, gpucore_inquiry **inquiry);
+/* Frees all that it has on the device, and keeps its results. */
+GPUCORE_INTERNAL void gpucore_inquiry_dismiss(gpucore_inquiry *inquiry);
+GPUCORE_INTERNAL void gpucore_inquiry_destroy(gpucore_inquiry *inquiry);
+
+GPUCORE_INTERNAL int gpucore_inquiry_is_exhausted(const gpucore_inquiry *inquiry);
+/* NULL when memory runs out. The attempt must then be built and tried. */
+GPUCORE_INTERNAL gpucore_attempt *gpucore_inquiry_propose(gpucore_inquiry *inquiry);
+/* From any thread. */
+GPUCORE_INTERNAL void gpucore_inquiry_build(gpucore_inquiry *inquiry, gpucore_attempt *attempt);
+/* Checks, measures and saves it. A config that fails is no failure of these, unless it takes the device with it. */
+GPUCORE_INTERNAL gpucore_status gpucore_inquiry_try(gpucore_inquiry *inquiry, gpucore_attempt *attempt);
+
+/* Marks the finalists, as the trials now stand, and returns their number. */
+GPUCORE_INTERNAL size_t gpucore_inquiry_nominate(gpucore_inquiry *inquiry);
+/* Measures a finalist, which is built, once more. */
+GPUCORE_INTERNAL gpucore_status gpucore_inquiry_retry(gpucore_inquiry *inquiry, gpucore_attempt *attempt);
+/* Finds the finalists' front, and saves it. */
+GPUCORE_INTERNAL gpucore_status gpucore_inquiry_conclude(gpucore_inquiry *inquiry);
+
+#endif
+
+/* ---- Fitting ---- */
+
+/* By coordinate descent. */
+GPUCORE_INTERNAL void gpucore_fit_weights(const gpucore_observation *rows, size_t count, double *weights) {
+    memset(weights, 0, GPUCORE_TERMS * sizeof *weights);
+    for (int sweep = 0; sweep < 2000 * GPUCORE_TERMS; sweep++) {
+        int term = sweep % GPUCORE_TERMS;
+        double slope = 0, curvature = 0;
+        for (size_t i = 0; i < count; i++) {
+            if (rows[i].total <= 0) continue;
+            double share = rows[i].terms[term] / rows[i].total;
+            slope += share * (1 - gpucore_weigh(rows[i].terms, weights) / rows[i].total);
+            curvature += share * share;
+        }
+        if (curvature > 0) weights[term] += slope / curvature;
+        if (weights[term] < 0) weights[term] = 0;
+    }
+}
+
+/* ---- Probes ---- */
+
+/* A convolution of square images with channels last; with one tap, that is a matrix product. With no filters, a copy.
+ */
+typedef struct gpucore_probe_shape {
+    int images, size, channels, filters, taps;
+} gpucore_probe_shape;
+
+typedef struct gpucore_probe {
+    gpucore_probe_shape shape;
+    gpucore_type type;
+    gpucore_buffer *inputs, *outputs;
+    size_t offset; /* moves on, so that nothing stays in the cache */
+} gpucore_probe;
+
+static gpucore_tensor gpucore_probe_tensor(gpucore_probe *probe, gpucore_buffer *buffer, int count, int size,
+                                           int channels) {
+    const int64_t shape[] = {count, size, size, channels};
+    const int order[] = {0, 3, 1, 2};
+    gpucore_tensor tensor = gpucore_permute(gpucore_view(buffer, probe->type, 4, shape), order);
+    size_t bytes = (size_t)gpucore_round_up((int64_t)gpucore_tensor_bytes(&tensor), 256);
+    if (probe->offset + bytes > gpucore_buffer_size(buffer)) probe->offset = 0;
+    tensor.offset = probe->offset;
+    probe->offset += bytes;
+    return tensor;
+}
+
+static gpucore_status gpucore_probe_run(void *context, gpucore_queue *queue) {
+    gpucore_probe *probe = (gpucore_probe *)context;
+    gpucore_probe_shape shape = probe->shape;
+    gpucore_tensor x = gpucore_probe_tensor(probe, probe->inputs, shape.images, shape.size, shape.channels);
+    gpucore_tensor y = gpucore_probe_tensor(probe, probe->outputs, shape.images, shape.size,
+                                            shape.filters ? shape.filters : shape.channels);
+    if (!shape.filters) return gpucore_convert(queue, y, x, NULL);
+    gpucore_conv_options options;
+    memset(&options, 0, sizeof options);
+    for (int axis = 0; axis < 2; axis++) options.pad_before[axis] = options.pad_after[axis] = shape.taps / 2;
+    return gpucore_conv(
+        queue, y, x, gpucore_probe_tensor(probe, probe->inputs, shape.filters, shape.taps, shape.channels), &options);
+}
+
+enum { GPUCORE_PROBE_SHAPES = 7 };
+
+static const gpucore_probe_shape *gpucore_probe_shapes(int is_cpu) {
+    /* Products bound by arithmetic, by memory and by starting; two windows; a large copy and a tiny one. */
+    static const gpucore_probe_shape shapes[2][GPUCORE_PROBE_SHAPES] = {{{8, 24, 1536, 1536, 1},
+                                                                         {40, 48, 96, 192, 1},
+                                                                         {12, 16, 384, 640, 1},
+                                                                         {24, 40, 96, 192, 3},
+                                                                         {20, 12, 320, 384, 3},
+                                                                         {48, 64, 64, 0, 0},
+                                                                         {1, 8, 64, 0, 0}},
+                                                                        {{2, 12, 256, 256, 1},
+                                                                         {2, 40, 32, 64, 1},
+                                                                         {1, 8, 64, 64, 1},
+                                                                         {1, 24, 32, 64, 3},
+                                                                         {1, 10, 96, 128, 3},
+                                                                         {4, 64, 64, 0, 0},
+                                                                         {1, 8, 64, 0, 0}}};
+    return shapes[is_cpu];
+}
+
+static gpucore_status gpucore_probe_observe(gpucore_queue *queue, gpucore_probe *probe, gpucore_observation *time,
+                                            gpucore_observation *energy, double *most_watts) {
+    const gpucore_measure_options options = {0.2, 0};
+    gpucore_terms terms;
+    gpucore_cost cost;
+    GPUCORE_TRY(gpucore_terms_of(queue, gpucore_probe_run, probe, &terms));
+    GPUCORE_TRY(gpucore_measure(queue, gpucore_probe_run, probe, &options, &cost));
+    terms.energy[GPUCORE_TERM_SECONDS] = time->total = cost.seconds;
+    energy->total = cost.joules;
+    memcpy(time->terms, terms.time, sizeof terms.time);
+    memcpy(energy->terms, terms.energy, sizeof terms.energy);
+    if (cost.watts > *most_watts) *most_watts = cost.watts;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_probe_operations(gpucore_queue *queue, gpucore_probe probe,
+                                               gpucore_calibration *calibration) {
+    const gpucore_type types[] = {GPUCORE_F32, GPUCORE_F16};
+    const gpucore_probe_shape *shapes =
+        gpucore_probe_shapes(gpucore_device_describe(gpucore_queue_device(queue))->kind == GPUCORE_DEVICE_CPU);
+    gpucore_observation times[2 * GPUCORE_PROBE_SHAPES], energies[2 * GPUCORE_PROBE_SHAPES];
+    size_t count = 0;
+    for (size_t type = 0; type < GPUCORE_COUNT(types); type++) {
+        gpucore_product_tensor inputs = {probe.inputs, 0, types[type], 0, 0};
+        GPUCORE_TRY(gpucore_scramble(queue, &inputs, gpucore_buffer_size(probe.inputs), 0, 0));
+        probe.type = types[type];
+        for (int i = 0; i < GPUCORE_PROBE_SHAPES; i++, count++) {
+            probe.shape = shapes[i];
+            GPUCORE_TRY(
+                gpucore_probe_observe(queue, &probe, &times[count], &energies[count], &calibration->most_watts));
+        }
+    }
+    gpucore_fit_weights(times, count, calibration->weights.time);
+    gpucore_fit_weights(energies, count, calibration->weights.energy);
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_time_transfer(gpucore_queue *queue, gpucore_buffer *buffer, void *host, size_t bytes,
+                                            int reads, double *seconds) {
+    double rounds[5];
+    for (size_t i = 0; i < GPUCORE_COUNT(rounds); i++) {
+        double start = gpucore_seconds();
+        GPUCORE_TRY(reads ? gpucore_read(queue, buffer, 0, host, bytes) : gpucore_write(queue, buffer, 0, host, bytes));
+        GPUCORE_TRY(gpucore_queue_wait(queue));
+        rounds[i] = gpucore_seconds() - start;
+    }
+    *seconds = gpucore_median(rounds, GPUCORE_COUNT(rounds));
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_probe_transfers(gpucore_queue *queue, gpucore_buffer *buffer, void *host, size_t bytes,
+                                              gpucore_calibration *calibration) {
+    for (int reads = 0; reads <= 1; reads++) {
+        double small = 0, large = 0;
+        GPUCORE_TRY(gpucore_time_transfer(queue, buffer, host, 256, reads, &small));
+        GPUCORE_TRY(gpucore_time_transfer(queue, buffer, host, bytes, reads, &large));
+        calibration->transfer_seconds[reads] = small;
+        calibration->seconds_per_byte[reads] = (large > small ? large - small : large) / (double)bytes;
+    }
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_calibrate(gpucore_queue *queue, gpucore_calibration *calibration) {
+    const size_t transfer_bytes = 8 << 20;
+    gpucore_device *device = gpucore_queue_device(queue);
+    size_t bytes = gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU ? (size_t)8 << 20 : (size_t)256 << 20;
+    gpucore_probe probe;
+    memset(&probe, 0, sizeof probe);
+    memset(calibration, 0, sizeof *calibration);
+    void *host = gpucore_allocate(transfer_bytes, 1);
+    gpucore_status status = host ? gpucore_buffer_create(device, bytes, &probe.inputs) : GPUCORE_FAIL_HOST_MEMORY();
+    if (status == GPUCORE_OK) status = gpucore_buffer_create(device, bytes, &probe.outputs);
+    if (status == GPUCORE_OK) status = gpucore_probe_operations(queue, probe, calibration);
+    if (status == GPUCORE_OK) status = gpucore_probe_transfers(queue, probe.outputs, host, transfer_bytes, calibration);
+    gpucore_buffer_destroy(probe.inputs);
+    gpucore_buffer_destroy(probe.outputs);
+    gpucore_free(host);
+    return status;
+}
+
+/* ======== src/tune/explorer.c ======== */
+
+#include <stdlib.h>
+#include <string.h>
+
+
+static int gpucore_compare_ints(const void *a, const void *b) {
+    return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
+}
+
+/* `distinct` has room for a value from each point. */
+static void gpucore_explorer_encode(gpucore_explorer *explorer, size_t parameter, int *distinct) {
+    const gpucore_points *points = &explorer->points;
+    size_t levels = 0;
+    for (size_t i = 0; i < points->count; i++) distinct[i] = gpucore_point_values(points, i)[parameter];
+    qsort(distinct, points->count, sizeof *distinct, gpucore_compare_ints);
+    for (size_t i = 0; i < points->count; i++)
+        if (levels == 0 || distinct[i] != distinct[levels - 1]) distinct[levels++] = distinct[i];
+    explorer->population.levels.genes[parameter] = (uint16_t)levels;
+    for (size_t i = 0; i < points->count; i++) {
+        const int *found = (const int *)bsearch(&gpucore_point_values(points, i)[parameter], distinct, levels,
+                                                sizeof *distinct, gpucore_compare_ints);
+        explorer->genes[i * points->parameter_count + parameter] = (uint16_t)(found - distinct);
+    }
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_explorer_begin(gpucore_explorer *explorer, gpucore_points points,
+                                                       gpucore_search method, uint64_t seed) {
+    memset(explorer, 0, sizeof *explorer);
+    explorer->points = points;
+    explorer->method = method;
+    explorer->population.members = explorer->members;
+    explorer->population.size = GPUCORE_POPULATION_SIZE;
+    explorer->population.gene_count = points.parameter_count;
+    explorer->population.random = seed;
+    explorer->genes = GPUCORE_NEW(uint16_t, points.count * points.parameter_count);
+    explorer->is_taken = GPUCORE_NEW(unsigned char, points.count);
+    int *distinct = explorer->genes && explorer->is_taken ? GPUCORE_NEW(int, points.count) : NULL;
+    if (!distinct) return GPUCORE_FAIL_HOST_MEMORY();
+    for (size_t parameter = 0; parameter < points.parameter_count; parameter++)
+        gpucore_explorer_encode(explorer, parameter, distinct);
+    gpucore_free(distinct);
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL void gpucore_explorer_end(gpucore_explorer *explorer) {
+    gpucore_free(explorer->genes);
+    gpucore_free(explorer->is_taken);
+}
+
+/* The one that has `skipped` free points before it. */
+static size_t gpucore_free_point(const gpucore_explorer *explorer, size_t skipped) {
+    size_t point = 0;
+    while (explorer->is_taken[point] || skipped-- > 0) point++;
+    return point;
+}
+
+/* Most children break a constraint, or have been tried. They are repaired to the nearest point that is free. */
+static size_t gpucore_nearest_free_point(const gpucore_explorer *explorer, const gpucore_genome *genome) {
+    size_t gene_count = explorer->points.parameter_count, nearest = 0;
+    long least = -1;
+    for (size_t point = 0; point < explorer->points.count; point++) {
+        if (explorer->is_taken[point]) continue;
+        long distance = 0;
+        for (size_t i = 0; i < gene_count; i++)
+            distance += abs(explorer->genes[point * gene_count + i] - genome->genes[i]);
+        if (least >= 0 && distance >= least) continue;
+        least = distance;
+        nearest = point;
+    }
+    return nearest;
+}
+
+static size_t gpucore_explorer_choose(gpucore_explorer *explorer) {
+    gpucore_population *population = &explorer->population;
+    int evolves = explorer->method == GPUCORE_SEARCH_NSGA2;
+    /* Half of the first generation is the model's best guesses, and the rest keeps it varied. */
+    int takes_guess = evolves && explorer->points.is_ranked && explorer->taken_count < population->size / 2;
+    if (!explorer->is_taken[0] || takes_guess || explorer->method == GPUCORE_SEARCH_EXHAUSTIVE)
+        return gpucore_free_point(explorer, 0);
+    if (!evolves || population->parent_count == 0)
+        return gpucore_free_point(
+            explorer, gpucore_random_below(&population->random, explorer->points.count - explorer->taken_count));
+    gpucore_genome child = gpucore_population_breed(population);
+    return gpucore_nearest_free_point(explorer, &child);
+}
+
+GPUCORE_INTERNAL size_t gpucore_explorer_propose(gpucore_explorer *explorer) {
+    size_t point = gpucore_explorer_choose(explorer);
+    gpucore_explorer_take(explorer, point);
+    return point;
+}
+
+GPUCORE_INTERNAL void gpucore_explorer_take(gpucore_explorer *explorer, size_t point) {
+    explorer->is_taken[point] = 1;
+    explorer->taken_count++;
+}
+
+GPUCORE_INTERNAL size_t gpucore_explorer_room(const gpucore_explorer *explorer) {
+    return explorer->population.parent_count + explorer->population.size - explorer->population.count;
+}
+
+GPUCORE_INTERNAL void gpucore_explorer_learn(gpucore_explorer *explorer, size_t point, gpucore_individual result) {
+    size_t gene_count = explorer->points.parameter_count;
+    memcpy(result.genome.genes, &explorer->genes[point * gene_count], gene_count * sizeof *explorer->genes);
+    gpucore_population_admit(&explorer->population, &result);
+}
+
+/* ======== src/tune/measure.c ======== */
+/* Time from the device's clock, and energy from a meter that a second thread watches while this one feeds the queue. */
+
+#include <string.h>
+
+
+/* ======== src/tune/meter.h ======== */
+/* Power meters. They only ever read. */
+#ifndef GPUCORE_TUNE_METER_H
+#define GPUCORE_TUNE_METER_H
+
+
+/* ---- In Linux's sysfs (meter_sysfs.c) ---- */
+
+enum { GPUCORE_MAX_SENSORS = 8 };
+
+/* A file that holds microjoules, or microwatts. */
+typedef struct gpucore_sensor {
+    gpucore_path path;
+    uint64_t range; /* at which a counter wraps around; 0 if unknown */
+    uint64_t last, total;
+} gpucore_sensor;
+
+typedef struct gpucore_sensors {
+    const char *meter;
+    int counts_energy;
+    int count;
+    gpucore_sensor items[GPUCORE_MAX_SENSORS];
+} gpucore_sensors;
+
+/* Finds the device's, under a root such as "/sys", or says why there are none. */
+GPUCORE_INTERNAL gpucore_status gpucore_sensors_find(const char *root, const gpucore_device_info *info,
+                                                     gpucore_sensors *sensors);
+GPUCORE_INTERNAL gpucore_status gpucore_sensors_read(gpucore_sensors *sensors, gpucore_meter_reading *reading);
+
+/* ---- Any (meter.c) ---- */
+
+/* Leaves the last error alone. */
+GPUCORE_INTERNAL int gpucore_device_has_meter(gpucore_device *device);
+
+#endif
+
+GPUCORE_INTERNAL double gpucore_median(double *values, size_t count) {
+    for (size_t sorted = 1; sorted < count; sorted++)
+        for (size_t i = sorted; i > 0 && values[i] < values[i - 1]; i--) {
+            double lower = values[i];
+            values[i] = values[i - 1];
+            values[i - 1] = lower;
+        }
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_dry_run(gpucore_queue *queue, gpucore_watcher *watcher, gpucore_work work,
+                                                void *context) {
+    gpucore_attachment own = *gpucore_queue_attachment(queue), dry = {watcher, NULL};
+    *gpucore_queue_attachment(queue) = dry;
+    gpucore_status status = work(context, queue);
+    *gpucore_queue_attachment(queue) = own;
+    return status;
+}
+
+typedef struct gpucore_repeater {
+    gpucore_queue *queue;
+    gpucore_work work;
+    void *context;
+    gpucore_event *events[2];
+} gpucore_repeater;
+
+static gpucore_status gpucore_repeat(const gpucore_repeater *repeater, int calls) {
+    for (int i = 0; i < calls; i++) GPUCORE_TRY(repeater->work(repeater->context, repeater->queue));
+    return GPUCORE_OK;
+}
+
+static int gpucore_calls_to_last(double seconds, double call_seconds) {
+    return call_seconds * 1000 < seconds ? 1000 : 1 + (int)(seconds / call_seconds);
+}
+
+/* ---- Time ---- */
+
+static gpucore_status gpucore_time_round(const gpucore_repeater *repeater, int calls, double *seconds) {
+    GPUCORE_TRY(gpucore_event_record(repeater->queue, repeater->events[0]));
+    GPUCORE_TRY(gpucore_repeat(repeater, calls));
+    GPUCORE_TRY(gpucore_event_record(repeater->queue, repeater->events[1]));
+    GPUCORE_TRY(gpucore_event_elapsed(repeater->events[0], repeater->events[1], seconds));
+    *seconds = *seconds > 1e-9 * calls ? *seconds / calls : 1e-9;
+    return GPUCORE_OK;
+}
+
+/* The first call may compile, and the second sizes the rounds. Slow work gets fewer of them. */
+static gpucore_status gpucore_time_work(const gpucore_repeater *repeater, double *seconds) {
+    const double round_seconds = 2e-3, enough_seconds = 0.05;
+    double rounds[5], spent = 0;
+    size_t count = 0;
+    GPUCORE_TRY(gpucore_repeat(repeater, 1));
+    GPUCORE_TRY(gpucore_time_round(repeater, 1, seconds));
+    for (; count < GPUCORE_COUNT(rounds) && spent < enough_seconds; count++) {
+        int calls = gpucore_calls_to_last(round_seconds, *seconds);
+        GPUCORE_TRY(gpucore_time_round(repeater, calls, seconds));
+        rounds[count] = *seconds;
+        spent += *seconds * calls;
+    }
+    *seconds = gpucore_median(rounds, count);
+    return GPUCORE_OK;
+}
+
+/* ---- Energy ---- */
+
+typedef struct gpucore_meter_watch {
+    gpucore_device *device;
+    double window_seconds;
+    double watts; /* 0 if the meter failed, or stood still */
+    gpucore_flag is_done, is_called_off;
+} gpucore_meter_watch;
+
+typedef struct gpucore_tick {
+    double seconds, joules;
+} gpucore_tick;
+
+/* Waits for the counter to move, at this time or later. */
+static int gpucore_await_tick(gpucore_meter_watch *watch, double earliest, gpucore_tick *tick) {
+    const double patience = 2;
+    gpucore_meter_reading reading;
+    gpucore_tick before = {0, -1};
+    while (!gpucore_flag_is_raised(&watch->is_called_off) &&
+           gpucore_meter_read(watch->device, &reading) == GPUCORE_OK) {
+        double now = gpucore_seconds();
+        if (now >= earliest && before.joules >= 0 && reading.joules > before.joules) {
+            tick->seconds = (before.seconds + now) / 2;
+            tick->joules = reading.joules;
+            return 1;
+        }
+        if (now > earliest + patience) break;
+        before.seconds = now;
+        before.joules = reading.joules;
+        gpucore_sleep_a_millisecond();
+    }
+    return 0;
+}
+
+/* A counter moves in ticks, 100 ms apart in NVML's, so the window runs from one tick to another. */
+static double gpucore_watts_between_ticks(gpucore_meter_watch *watch, double start) {
+    gpucore_tick first, last;
+    if (!gpucore_await_tick(watch, start, &first) ||
+        !gpucore_await_tick(watch, first.seconds + 0.8 * watch->window_seconds, &last))
+        return 0;
+    return (last.joules - first.joules) / (last.seconds - first.seconds);
+}
+
+static double gpucore_mean_watts(gpucore_meter_watch *watch, double start) {
+    double sum = 0;
+    int count = 0;
+    while (count == 0 || gpucore_seconds() < start + watch->window_seconds) {
+        gpucore_meter_reading reading;
+        gpucore_sleep_a_millisecond();
+        if (gpucore_flag_is_raised(&watch->is_called_off) || gpucore_meter_read(watch->device, &reading) != GPUCORE_OK)
+            return 0;
+        if (gpucore_seconds() < start) continue;
+        sum += reading.watts;
+        count++;
+    }
+    return sum / count;
+}
+
+static void gpucore_watch_meter(void *context) {
+    const double settling_seconds = 0.05;
+    gpucore_meter_watch *watch = (gpucore_meter_watch *)context;
+    gpucore_meter_reading reading;
+    double start = gpucore_seconds() + settling_seconds;
+    if (gpucore_meter_read(watch->device, &reading) == GPUCORE_OK)
+        watch->watts =
+            reading.counts_energy ? gpucore_watts_between_ticks(watch, start) : gpucore_mean_watts(watch, start);
+    gpucore_flag_raise(&watch->is_done);
+}
+
+/* Keeps two batches queued until the flag goes up. `seconds` goes from a call's time alone to its time in this loop. */
+static gpucore_status gpucore_sustain(const gpucore_repeater *repeater, const gpucore_flag *is_done, double *seconds) {
+    const double batch_seconds = 5e-3;
+    int calls = gpucore_calls_to_last(batch_seconds, *seconds), batches = 0;
+    double start = gpucore_seconds();
+    do {
+        gpucore_event *event = repeater->events[batches++ % 2];
+        GPUCORE_TRY(gpucore_event_wait(event));
+        GPUCORE_TRY(gpucore_repeat(repeater, calls));
+        GPUCORE_TRY(gpucore_event_record(repeater->queue, event));
+    } while (!gpucore_flag_is_raised(is_done));
+    GPUCORE_TRY(gpucore_queue_wait(repeater->queue));
+    double elapsed = gpucore_seconds() - start;
+    if (elapsed > 0) *seconds = elapsed / calls / batches;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_meter_work(const gpucore_repeater *repeater, double window_seconds, gpucore_cost *cost) {
+    gpucore_device *device = gpucore_queue_device(repeater->queue);
+    gpucore_meter_watch watch = {device, window_seconds, 0, 0, 0};
+    gpucore_thread thread;
+    if (!gpucore_thread_start(&thread, gpucore_watch_meter, &watch))
+        return GPUCORE_FAIL(GPUCORE_ERROR_MEMORY, "no thread could be started to read the meter");
+    double seconds = cost->seconds;
+    gpucore_status status = gpucore_sustain(repeater, &watch.is_done, &seconds);
+    gpucore_flag_raise(&watch.is_called_off);
+    gpucore_thread_join(&thread);
+    if (status != GPUCORE_OK) return status;
+    if (watch.watts > 0)
+        *cost = gpucore_cost_of(seconds, watch.watts * seconds);
+    else
+        gpucore_device_log(device, GPUCORE_LOG_WARNING, "energy is unavailable: the meter failed, or stood still");
+    return GPUCORE_OK;
+}
+
+GPUCORE_API gpucore_status gpucore_measure(gpucore_queue *queue, gpucore_work work, void *context,
+                                           const gpucore_measure_options *given, gpucore_cost *cost) {
+    gpucore_measure_options options = {0, 0};
+    GPUCORE_REQUIRE(cost);
+    memset(cost, 0, sizeof *cost);
+    GPUCORE_TRY(gpucore_queue_check(queue, __func__));
+    GPUCORE_REQUIRE(work);
+    if (given) options = *given;
+    if (!(options.meter_seconds >= 0 && options.meter_seconds <= 3600))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `meter_seconds` must be from 0 to 3600", __func__);
+
+    gpucore_device *device = gpucore_queue_device(queue);
+    gpucore_repeater repeater = {queue, work, context, {NULL, NULL}};
+    gpucore_status status = gpucore_event_create(device, &repeater.events[0]);
+    if (status == GPUCORE_OK) status = gpucore_event_create(device, &repeater.events[1]);
+    if (status == GPUCORE_OK) status = gpucore_time_work(&repeater, &cost->seconds);
+    if (status == GPUCORE_OK && !options.skips_energy && gpucore_device_has_meter(device))
+        status = gpucore_meter_work(&repeater, options.meter_seconds > 0 ? options.meter_seconds : 0.5, cost);
+    gpucore_event_destroy(repeater.events[0]);
+    gpucore_event_destroy(repeater.events[1]);
+    return status;
+}
+
+/* ======== src/tune/meter.c ======== */
+/* A device's meter: NVML's energy counter, or else what sysfs has. */
+
+#include <stdio.h>
+#include <string.h>
+
+
+/* Each returns 0 or NVML's error. */
+typedef struct gpucore_nvml_api {
+    int (*nvmlInit_v2)(void);
+    int (*nvmlShutdown)(void);
+    int (*nvmlDeviceGetHandleByPciBusId_v2)(const char *address, void **card);
+    int (*nvmlDeviceGetTotalEnergyConsumption)(void *card, unsigned long long *millijoules);
+} gpucore_nvml_api;
+
+typedef struct gpucore_meter {
+    char problem[1280]; /* why there is none */
+    gpucore_nvml_api nvml;
+    void *card; /* NULL unless NVML is the meter */
+    unsigned long long first_millijoules;
+    gpucore_lock lock; /* guards the sensors */
+    gpucore_sensors sensors;
+} gpucore_meter;
+
+static gpucore_status gpucore_nvml_open(gpucore_meter *meter, const char *pci_address) {
+#ifdef _WIN32
+    const char *name = "nvml.dll";
+#else
+    const char *name = "libnvidia-ml.so.1";
+#endif
+    gpucore_library library;
+    gpucore_nvml_api *api = &meter->nvml;
+    if (!gpucore_library_open(&library, name)) return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s", library.problem);
+    gpucore_library_bind(&library, &api->nvmlInit_v2, "nvmlInit_v2");
+    gpucore_library_bind(&library, &api->nvmlShutdown, "nvmlShutdown");
+    gpucore_library_bind(&library, &api->nvmlDeviceGetHandleByPciBusId_v2, "nvmlDeviceGetHandleByPciBusId_v2");
+    gpucore_library_bind(&library, &api->nvmlDeviceGetTotalEnergyConsumption, "nvmlDeviceGetTotalEnergyConsumption");
+    if (library.missing) return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s has no %s", name, library.missing);
+    int error = api->nvmlInit_v2();
+    if (error) return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "NVML didn't start (error %d)", error);
+
+    void *card = NULL;
+    error = api->nvmlDeviceGetHandleByPciBusId_v2(pci_address, &card);
+    if (!error) error = api->nvmlDeviceGetTotalEnergyConsumption(card, &meter->first_millijoules);
+    if (error) {
+        api->nvmlShutdown();
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "NVML has no energy counter for the card at \"%s\" (error %d)",
+                            pci_address, error);
+    }
+    meter->card = card;
+    return GPUCORE_OK;
+}
+
+static void gpucore_meter_release(void *state) {
+    gpucore_meter *meter = (gpucore_meter *)state;
+    if (meter->card) meter->nvml.nvmlShutdown();
+    gpucore_lock_destroy(&meter->lock);
+    gpucore_free(meter);
+}
+
+static gpucore_attachment gpucore_meter_create(gpucore_device *device) {
+    gpucore_meter *meter = GPUCORE_NEW(gpucore_meter, 1);
+    gpucore_attachment attachment = {meter, gpucore_meter_release};
+    if (!meter) return attachment;
+    const gpucore_device_info *info = gpucore_device_describe(device);
+    const char *sysfs = gpucore_environment("GPUCORE_SYSFS");
+    gpucore_saved_error earlier;
+    gpucore_save_error(&earlier);
+    gpucore_lock_create(&meter->lock);
+    gpucore_status status = strstr(info->vendor, "NVIDIA")
+                                ? gpucore_nvml_open(meter, info->pci_address)
+                                : gpucore_sensors_find(sysfs ? sysfs : "/sys", info, &meter->sensors);
+    if (status != GPUCORE_OK) snprintf(meter->problem, sizeof meter->problem, "%.1279s", gpucore_last_error());
+    gpucore_restore_error(&earlier);
+    return attachment;
+}
+
+static gpucore_meter *gpucore_meter_of(gpucore_device *device) {
+    return (gpucore_meter *)gpucore_device_attachment(device, GPUCORE_SLOT_METER, gpucore_meter_create);
+}
+
+GPUCORE_INTERNAL int gpucore_device_has_meter(gpucore_device *device) {
+    const gpucore_meter *meter = gpucore_meter_of(device);
+    return meter && !meter->problem[0];
+}
+
+GPUCORE_API gpucore_status gpucore_meter_read(gpucore_device *device, gpucore_meter_reading *reading) {
+    GPUCORE_REQUIRE(reading);
+    memset(reading, 0, sizeof *reading);
+    GPUCORE_REQUIRE(device);
+    gpucore_meter *meter = gpucore_meter_of(device);
+    if (!meter) return GPUCORE_FAIL_HOST_MEMORY();
+    if (meter->problem[0])
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "energy is unavailable on %s: %s",
+                            gpucore_device_describe(device)->name, meter->problem);
+    if (!meter->card) {
+        gpucore_lock_acquire(&meter->lock);
+        gpucore_status status = gpucore_sensors_read(&meter->sensors, reading);
+        gpucore_lock_release(&meter->lock);
+        return status;
+    }
+    unsigned long long millijoules = 0;
+    int error = meter->nvml.nvmlDeviceGetTotalEnergyConsumption(meter->card, &millijoules);
+    if (error) return GPUCORE_FAIL(GPUCORE_ERROR_IO, "NVML's energy counter can't be read (error %d)", error);
+    reading->meter = "NVML";
+    reading->counts_energy = 1;
+    reading->joules = (double)(millijoules - meter->first_millijoules) * 1e-3;
+    return GPUCORE_OK;
+}
+
+/* ======== src/tune/meter_sysfs.c ======== */
+/* A GPU's hwmon sensors, found by its PCI address, and powercap's RAPL zones for CPUs and Intel's integrated GPUs. */
+
+#include <stdlib.h>
+#include <string.h>
+
+static int gpucore_sysfs_number(const char *path, uint64_t *value) {
+    gpucore_text text = {NULL, 0, 0, 0};
+    char *end = NULL;
+    int is_number = gpucore_file_read(path, &text) && text.length > 0 && text.data[0] >= '0' && text.data[0] <= '9';
+    if (is_number) *value = strtoull(text.data, &end, 10);
+    is_number = is_number && (*end == '\n' || *end == '\0');
+    gpucore_text_free(&text);
+    return is_number;
+}
+
+static int gpucore_sensors_add(gpucore_sensors *sensors, const char *folder, const char *name, const char *file) {
+    if (sensors->count == GPUCORE_MAX_SENSORS) return 0;
+    gpucore_sensor *sensor = &sensors->items[sensors->count];
+    gpucore_path range;
+    gpucore_path_format(&sensor->path, "%s/%s/%s", folder, name, file);
+    if (!gpucore_sysfs_number(sensor->path.text, &sensor->last)) return 0;
+    gpucore_path_format(&range, "%s/%s/max_energy_range_uj", folder, name);
+    if (!gpucore_sysfs_number(range.text, &sensor->range)) sensor->range = 0;
+    sensors->count++;
+    return 1;
+}
+
+static void gpucore_visit_hwmon(void *context, const char *folder, const char *name) {
+    gpucore_sensors *sensors = (gpucore_sensors *)context;
+    if (sensors->count > 0) return;
+    sensors->counts_energy = gpucore_sensors_add(sensors, folder, name, "energy1_input");
+    if (!sensors->counts_energy && !gpucore_sensors_add(sensors, folder, name, "power1_input"))
+        gpucore_sensors_add(sensors, folder, name, "power1_average");
+}
+
+typedef struct gpucore_zone_search {
+    gpucore_sensors *sensors;
+    const char *kind; /* how the zones' names begin */
+    int unreadable;
+} gpucore_zone_search;
+
+/* intel-rapl-mmio shows the same packages again. AMD's processors use the name intel-rapl too. */
+static void gpucore_visit_zone(void *context, const char *folder, const char *name) {
+    gpucore_zone_search *search = (gpucore_zone_search *)context;
+    gpucore_path path;
+    gpucore_text kind = {NULL, 0, 0, 0};
+    gpucore_path_format(&path, "%s/%s/name", folder, name);
+    if (strncmp(name, "intel-rapl:", strlen("intel-rapl:")) == 0 && gpucore_file_read(path.text, &kind) &&
+        kind.length > 0 && strncmp(kind.data, search->kind, strlen(search->kind)) == 0)
+        search->unreadable += !gpucore_sensors_add(search->sensors, folder, name, "energy_uj");
+    gpucore_text_free(&kind);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_sensors_find(const char *root, const gpucore_device_info *info,
+                                                     gpucore_sensors *sensors) {
+    gpucore_path folder;
+    memset(sensors, 0, sizeof *sensors);
+    sensors->meter = "hwmon";
+    if (info->pci_address[0] && gpucore_path_format(&folder, "%s/bus/pci/devices/%s/hwmon", root, info->pci_address))
+        gpucore_folder_visit(folder.text, gpucore_visit_hwmon, sensors);
+    if (sensors->count > 0) return GPUCORE_OK;
+
+    int is_cpu = info->kind == GPUCORE_DEVICE_CPU;
+    if (!is_cpu && !(info->kind == GPUCORE_DEVICE_INTEGRATED && strstr(info->vendor, "Intel")))
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, info->pci_address[0]
+                                                           ? "its driver shows no power sensor"
+                                                           : "its driver doesn't give its PCI address");
+    gpucore_zone_search search = {sensors, is_cpu ? "package" : "uncore", 0};
+    sensors->meter = "powercap";
+    sensors->counts_energy = 1;
+    gpucore_path_format(&folder, "%s/class/powercap", root);
+    gpucore_folder_visit(folder.text, gpucore_visit_zone, &search);
+    if (search.unreadable > 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "energy_uj in %s can't be read; by default only root may",
+                            folder.text);
+    return sensors->count > 0 ? GPUCORE_OK
+                              : GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s has no zone for it", folder.text);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_sensors_read(gpucore_sensors *sensors, gpucore_meter_reading *reading) {
+    double sum = 0;
+    for (int i = 0; i < sensors->count; i++) {
+        gpucore_sensor *sensor = &sensors->items[i];
+        uint64_t value = 0;
+        if (!gpucore_sysfs_number(sensor->path.text, &value))
+            return GPUCORE_FAIL(GPUCORE_ERROR_IO, "%s can't be read", sensor->path.text);
+        uint64_t before_wrapping = sensor->range > sensor->last ? sensor->range - sensor->last : 0;
+        sensor->total += value >= sensor->last ? value - sensor->last : before_wrapping + value;
+        sensor->last = value;
+        sum += (double)(sensors->counts_energy ? sensor->total : value) * 1e-6;
+    }
+    reading->meter = sensors->meter;
+    reading->counts_energy = sensors->counts_energy;
+    *(sensors->counts_energy ? &reading->joules : &reading->watts) = sum;
+    return GPUCORE_OK;
+}
+
+/* ======== src/tune/nsga.c ======== */
+
+#include <float.h>
+
+/* SplitMix64. */
+GPUCORE_INTERNAL size_t gpucore_random_below(uint64_t *random, size_t bound) {
+    uint64_t bits = *random += 0x9e3779b97f4a7c15u;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9u;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebu;
+    return (size_t)((bits ^ bits >> 31) % bound);
+}
+
+/* ---- Ranking ---- */
+
+/* Keeping the constraints comes before any objective. */
+GPUCORE_INTERNAL int gpucore_dominates(const gpucore_individual *a, const gpucore_individual *b) {
+    if (a->violation > 0 || b->violation > 0) return a->violation < b->violation;
+    return a->objectives[0] <= b->objectives[0] && a->objectives[1] <= b->objectives[1] &&
+           (a->objectives[0] < b->objectives[0] || a->objectives[1] < b->objectives[1]);
+}
+
+/* An insertion sort, because qsort's order of equals, and so the whole search, would depend on the C library. */
+static void gpucore_sort_individuals(gpucore_individual *individuals, size_t count,
+                                     int (*precedes)(const gpucore_individual *a, const gpucore_individual *b)) {
+    for (size_t sorted = 1; sorted < count; sorted++) {
+        gpucore_individual next = individuals[sorted];
+        size_t place = sorted;
+        for (; place > 0 && precedes(&next, &individuals[place - 1]); place--)
+            individuals[place] = individuals[place - 1];
+        individuals[place] = next;
+    }
+}
+
+static int gpucore_precedes_by_objectives(const gpucore_individual *a, const gpucore_individual *b) {
+    if (a->violation != b->violation) return a->violation < b->violation;
+    return a->objectives[0] != b->objectives[0] ? a->objectives[0] < b->objectives[0]
+                                                : a->objectives[1] < b->objectives[1];
+}
+
+static int gpucore_is_fitter(const gpucore_individual *a, const gpucore_individual *b) {
+    return a->rank != b->rank ? a->rank < b->rank : a->crowding > b->crowding;
+}
+
+/* One rank, in the order of the first objective, and so in the reverse order of the second. */
+static void gpucore_measure_crowding(gpucore_individual *rank, size_t count) {
+    for (int objective = 0; objective < 2; objective++) {
+        double span = rank[count - 1].objectives[objective] - rank[0].objectives[objective];
+        for (size_t i = 1; span != 0 && i + 1 < count; i++)
+            rank[i].crowding += (rank[i + 1].objectives[objective] - rank[i - 1].objectives[objective]) / span;
+    }
+    rank[0].crowding = rank[count - 1].crowding = DBL_MAX;
+}
+
+GPUCORE_INTERNAL void gpucore_rank_individuals(gpucore_individual *individuals, size_t count) {
+    /* In this order, each comes after all that dominate it. */
+    gpucore_sort_individuals(individuals, count, gpucore_precedes_by_objectives);
+    for (size_t i = 0; i < count; i++) {
+        individuals[i].rank = 0;
+        individuals[i].crowding = 0;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (individuals[earlier].rank >= individuals[i].rank &&
+                gpucore_dominates(&individuals[earlier], &individuals[i]))
+                individuals[i].rank = individuals[earlier].rank + 1;
+    }
+    gpucore_sort_individuals(individuals, count, gpucore_is_fitter);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && individuals[end].rank == individuals[first].rank) end++;
+        gpucore_measure_crowding(individuals + first, end - first);
+    }
+    gpucore_sort_individuals(individuals, count, gpucore_is_fitter);
+}
+
+/* ---- Evolving ---- */
+
+GPUCORE_INTERNAL void gpucore_population_admit(gpucore_population *population, const gpucore_individual *child) {
+    population->members[population->count++] = *child;
+    if (population->count < population->parent_count + population->size) return;
+    gpucore_rank_individuals(population->members, population->count);
+    population->count = population->parent_count = population->size;
+}
+
+static const gpucore_genome *gpucore_tournament(gpucore_population *population) {
+    const gpucore_individual *first =
+        &population->members[gpucore_random_below(&population->random, population->parent_count)];
+    const gpucore_individual *second =
+        &population->members[gpucore_random_below(&population->random, population->parent_count)];
+    return gpucore_is_fitter(second, first) ? &second->genome : &first->genome;
+}
+
+/* Steps of every order of magnitude are about as likely, so a gene with many levels both explores and refines. */
+static uint16_t gpucore_mutate(uint64_t *random, int level, int levels) {
+    size_t magnitudes = 1;
+    while (levels >> (magnitudes + 1) > 0) magnitudes++;
+    int step = 1 + (int)gpucore_random_below(random, (size_t)1 << gpucore_random_below(random, magnitudes));
+    level += gpucore_random_below(random, 2) ? step : -step;
+    return (uint16_t)(level < 0 ? 0 : level >= levels ? levels - 1 : level);
+}
+
+GPUCORE_INTERNAL gpucore_genome gpucore_population_breed(gpucore_population *population) {
+    gpucore_genome child = *gpucore_tournament(population);
+    const gpucore_genome *other = gpucore_tournament(population);
+    int crosses = gpucore_random_below(&population->random, 10) < 9;
+    for (size_t i = 0; i < population->gene_count; i++) {
+        if (crosses && gpucore_random_below(&population->random, 2)) child.genes[i] = other->genes[i];
+        if (gpucore_random_below(&population->random, population->gene_count) == 0)
+            child.genes[i] = gpucore_mutate(&population->random, child.genes[i], population->levels.genes[i]);
+    }
+    return child;
+}
+
+/* ======== src/tune/online.c ======== */
+/* Tuning during an application's calls. After one has been queued, the tuner may take a step of a study, on its own
+ * data. So the call itself runs once, and only ever with the default or with a finished study's choice. */
+#include <string.h>
+
+
+enum { GPUCORE_TALLIES = 256, GPUCORE_ONLINE_FINAL_ROUNDS = 3 };
+
+/* How much of the application's time a problem has taken, by the model. */
+typedef struct gpucore_tally {
+    gpucore_product_class problem;
+    double cycles;
+    int is_settled;
+} gpucore_tally;
+
+typedef struct gpucore_online_tuner {
+    gpucore_watcher watcher;
+    gpucore_queue *queue;
+    gpucore_online_options options;
+    double start, spent_seconds, step_seconds; /* the last is what a step is expected to take */
+    gpucore_tally tallies[GPUCORE_TALLIES];
+    size_t tally_count;
+
+    gpucore_inquiry *inquiry; /* NULL between studies */
+    size_t trials, final_turn;
+    int is_in_final;
+    gpucore_attempt *attempt; /* that the thread is building, or has built */
+    gpucore_thread thread;
+    gpucore_flag is_built;
+} gpucore_online_tuner;
+
+/* ---- Which problem ---- */
+
+/* NULL once there are too many. */
+static gpucore_tally *gpucore_tally_for(gpucore_online_tuner *tuner, const gpucore_product_class *problem) {
+    for (size_t i = 0; i < tuner->tally_count; i++)
+        if (memcmp(&tuner->tallies[i].problem, problem, sizeof *problem) == 0) return &tuner->tallies[i];
+    if (tuner->tally_count == GPUCORE_TALLIES) return NULL;
+    gpucore_tally *tally = &tuner->tallies[tuner->tally_count++];
+    memcpy(&tally->problem, problem, sizeof *problem);
+    return tally;
+}
+
+/* Within half of the heaviest will do, which keeps a problem that never comes again from holding up the others for
+ * long. */
+static int gpucore_tally_is_next(const gpucore_online_tuner *tuner, const gpucore_tally *tally) {
+    for (size_t i = 0; i < tuner->tally_count; i++)
+        if (!tuner->tallies[i].is_settled && tuner->tallies[i].cycles > 2 * tally->cycles) return 0;
+    return !tally->is_settled;
+}
+
+static void gpucore_note_front(void *has_front, const gpucore_finding *finding) {
+    *(int *)has_front |= strcmp(finding->standing, GPUCORE_ON_FRONT) == 0;
+}
+
+static gpucore_status gpucore_online_begin(gpucore_online_tuner *tuner, const gpucore_planned_product *planned) {
+    gpucore_device *device = gpucore_queue_device(tuner->queue);
+    gpucore_tune_options options;
+    memset(&options, 0, sizeof options);
+    options.objective = gpucore_objective_within_reach(device, tuner->options.objective);
+    gpucore_tuning_key key = gpucore_product_key(&planned->problem);
+    int has_front = 0;
+    gpucore_tunings_visit(gpucore_tunings_of(device), &key, options.objective, gpucore_note_front, &has_front);
+    if (has_front) return GPUCORE_OK;
+
+    gpucore_subject *rig = NULL;
+    GPUCORE_TRY(gpucore_rig_create(tuner->queue, planned, &rig));
+    GPUCORE_TRY(gpucore_inquiry_create(tuner->queue, rig, &options, &tuner->inquiry));
+    tuner->trials = tuner->inquiry->study.trial_count;
+    tuner->is_in_final = 0;
+    tuner->final_turn = 0;
+    return gpucore_queue_wait(tuner->queue);
+}
+
+/* ---- Steps ---- */
+
+static void gpucore_online_build(void *context) {
+    gpucore_online_tuner *tuner = (gpucore_online_tuner *)context;
+    gpucore_inquiry_build(tuner->inquiry, tuner->attempt);
+    gpucore_flag_raise(&tuner->is_built);
+}
+
+static void gpucore_online_end_study(gpucore_online_tuner *tuner) {
+    if (tuner->attempt) gpucore_thread_join(&tuner->thread);
+    tuner->attempt = NULL;
+    gpucore_inquiry_destroy(tuner->inquiry);
+    tuner->inquiry = NULL;
+}
+
+/* NULL after the last round. */
+static gpucore_attempt *gpucore_next_finalist(gpucore_online_tuner *tuner) {
+    size_t count = tuner->inquiry->study.trial_count;
+    while (tuner->final_turn < GPUCORE_ONLINE_FINAL_ROUNDS * count) {
+        gpucore_attempt *attempt = gpucore_attempt_at(tuner->inquiry, tuner->final_turn++ % count);
+        if (attempt->trial.is_finalist) return attempt;
+    }
+    return NULL;
+}
+
+/* Measures what was built, if anything, and has the next one built in the background. */
+static gpucore_status gpucore_online_advance(gpucore_online_tuner *tuner) {
+    gpucore_inquiry *inquiry = tuner->inquiry;
+    gpucore_attempt *attempt = tuner->attempt;
+    if (attempt) {
+        gpucore_thread_join(&tuner->thread);
+        tuner->attempt = NULL;
+        GPUCORE_TRY(tuner->is_in_final ? gpucore_inquiry_retry(inquiry, attempt)
+                                       : gpucore_inquiry_try(inquiry, attempt));
+    }
+    int has_searched = inquiry->explorer.is_taken[0] &&
+                       (tuner->trials >= tuner->options.max_trials || gpucore_inquiry_is_exhausted(inquiry));
+    if (has_searched && !tuner->is_in_final) gpucore_inquiry_nominate(inquiry);
+    tuner->is_in_final = has_searched;
+    attempt = has_searched ? gpucore_next_finalist(tuner) : gpucore_inquiry_propose(inquiry);
+    if (!attempt && !has_searched) return GPUCORE_FAIL_HOST_MEMORY();
+    if (!attempt) {
+        GPUCORE_TRY(gpucore_inquiry_conclude(inquiry));
+        gpucore_device_log(gpucore_queue_device(tuner->queue), GPUCORE_LOG_INFO, "online tuning finished %s",
+                           inquiry->study.problem);
+        gpucore_online_end_study(tuner);
+        return GPUCORE_OK;
+    }
+    tuner->trials++;
+    tuner->attempt = attempt;
+    tuner->is_built = 0;
+    if (gpucore_thread_start(&tuner->thread, gpucore_online_build, tuner)) return GPUCORE_OK;
+    tuner->attempt = NULL;
+    return GPUCORE_FAIL(GPUCORE_ERROR_MEMORY, "no thread could be started");
+}
+
+/* The tuner's troubles are not the call's: it gives up on the problem, and tells the log. */
+static void gpucore_online_step(gpucore_online_tuner *tuner, const gpucore_planned_product *planned) {
+    gpucore_saved_error earlier;
+    gpucore_save_error(&earlier);
+    gpucore_status status = gpucore_queue_wait(tuner->queue);
+    double start = gpucore_seconds();
+    if (status == GPUCORE_OK)
+        status = tuner->inquiry ? gpucore_online_advance(tuner) : gpucore_online_begin(tuner, planned);
+    if (status != GPUCORE_OK) {
+        gpucore_device_log(gpucore_queue_device(tuner->queue), GPUCORE_LOG_WARNING,
+                           "online tuning gave up on a problem: %s", gpucore_last_error());
+        gpucore_online_end_study(tuner);
+    }
+    gpucore_restore_error(&earlier);
+    double seconds = gpucore_seconds() - start;
+    if (seconds < 0) return;
+    tuner->spent_seconds += seconds;
+    tuner->step_seconds = (tuner->step_seconds + seconds) / 2;
+}
+
+static void gpucore_online_see(gpucore_watcher *watcher, const gpucore_planned_product *planned) {
+    gpucore_online_tuner *tuner = (gpucore_online_tuner *)watcher;
+    gpucore_tally *tally = gpucore_request_is_open(&planned->request) && planned->problem.depth > 0
+                               ? gpucore_tally_for(tuner, &planned->problem)
+                               : NULL;
+    if (tally && !tally->is_settled)
+        tally->cycles += gpucore_planned_cycles(gpucore_queue_device(tuner->queue), planned);
+
+    double allowed_seconds = tuner->options.share * (gpucore_seconds() - tuner->start);
+    if (tuner->spent_seconds + tuner->step_seconds > allowed_seconds) return;
+    if (tuner->inquiry ? tuner->attempt && !gpucore_flag_is_raised(&tuner->is_built)
+                       : !tally || !gpucore_tally_is_next(tuner, tally))
+        return;
+    if (!tuner->inquiry) tally->is_settled = 1;
+    gpucore_online_step(tuner, planned);
+}
+
+static void gpucore_online_release(void *state) {
+    gpucore_online_end_study((gpucore_online_tuner *)state);
+    gpucore_free(state);
+}
+
+GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue) {
+    gpucore_attachment *attachment = queue ? gpucore_queue_attachment(queue) : NULL;
+    if (!attachment || !attachment->release) return;
+    attachment->release(attachment->state);
+    memset(attachment, 0, sizeof *attachment);
+}
+
+GPUCORE_API gpucore_status gpucore_queue_tune_online(gpucore_queue *queue, const gpucore_online_options *given) {
+    gpucore_online_options options = {GPUCORE_OBJECTIVE_TIME, 0, 0};
+    GPUCORE_TRY(gpucore_queue_check(queue, __func__));
+    if (given) options = *given;
+    if (!(options.share >= 0 && options.share <= 1))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `share` must be from 0 to 1", __func__);
+    GPUCORE_TRY(gpucore_operation_end(__func__, gpucore_tuning_check(queue, options.objective)));
+    if (options.share == 0) options.share = 0.05;
+    if (options.max_trials == 0) options.max_trials = 32;
+
+    gpucore_online_tuner *tuner = GPUCORE_NEW(gpucore_online_tuner, 1);
+    if (!tuner) return GPUCORE_FAIL_HOST_MEMORY();
+    tuner->watcher.see_product = gpucore_online_see;
+    tuner->queue = queue;
+    tuner->options = options;
+    tuner->start = gpucore_seconds();
+    tuner->step_seconds = 0.5; /* the first sets up the data, and may compile */
+    gpucore_queue_stop_tuning(queue);
+    gpucore_attachment attachment = {tuner, gpucore_online_release};
+    *gpucore_queue_attachment(queue) = attachment;
+    return GPUCORE_OK;
+}
+
+/* ======== src/tune/predict.c ======== */
+/* gpucore_predict: the terms of some work, weighed by the device's calibration. */
+#include <string.h>
+
+
+/* ---- Terms ---- */
+
+typedef struct gpucore_accountant {
+    gpucore_watcher watcher;
+    gpucore_device *device;
+    gpucore_terms *terms;
+} gpucore_accountant;
+
+static void gpucore_account_product(gpucore_watcher *watcher, const gpucore_planned_product *planned) {
+    const gpucore_accountant *accountant = (const gpucore_accountant *)watcher;
+    const gpucore_product_class *problem = &planned->problem;
+    const gpucore_operand_class *a = &problem->operands[GPUCORE_A], *b = &problem->operands[GPUCORE_B];
+    int kind = (a->is_window || b->is_window ? GPUCORE_TERM_WIDE_WINDOW_CYCLES : GPUCORE_TERM_WIDE_CYCLES) +
+               gpucore_type_is_16_bit(a->type);
+    int units =
+        gpucore_engine_has_matrix_units(planned->config.engine) ? GPUCORE_TERM_MATRIX_FLOPS : GPUCORE_TERM_PLAIN_FLOPS;
+    accountant->terms->time[kind] += gpucore_planned_cycles(accountant->device, planned);
+    accountant->terms->energy[units] +=
+        2 * (double)a->extent * (double)b->extent * (double)problem->depth * (double)problem->batches;
+    accountant->terms->energy[GPUCORE_TERM_BYTES] += gpucore_model_bytes(problem, &planned->config);
+}
+
+static void gpucore_account_traffic(gpucore_watcher *watcher, int launches, double bytes) {
+    gpucore_terms *terms = ((const gpucore_accountant *)watcher)->terms;
+    terms->time[GPUCORE_TERM_MOVING_LAUNCHES] += launches;
+    terms->time[GPUCORE_TERM_MOVED_BYTES] += bytes;
+    terms->energy[GPUCORE_TERM_BYTES] += bytes;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_terms_of(gpucore_queue *queue, gpucore_work work, void *context,
+                                                 gpucore_terms *terms) {
+    gpucore_accountant accountant = {
+        {1, gpucore_account_product, gpucore_account_traffic}, gpucore_queue_device(queue), terms};
+    memset(terms, 0, sizeof *terms);
+    return gpucore_dry_run(queue, &accountant.watcher, work, context);
+}
+
+/* ---- The device's calibration ---- */
+
+typedef struct gpucore_kept_calibration {
+    gpucore_lock lock; /* held while calibrating, too, as two at once would spoil each other */
+    int is_known;
+    gpucore_calibration calibration;
+} gpucore_kept_calibration;
+
+static void gpucore_calibration_release(void *state) {
+    gpucore_lock_destroy(&((gpucore_kept_calibration *)state)->lock);
+    gpucore_free(state);
+}
+
+static gpucore_attachment gpucore_calibration_create(gpucore_device *device) {
+    gpucore_kept_calibration *kept = GPUCORE_NEW(gpucore_kept_calibration, 1);
+    gpucore_attachment attachment = {kept, gpucore_calibration_release};
+    (void)device;
+    if (kept) gpucore_lock_create(&kept->lock);
+    return attachment;
+}
+
+/* On a queue of its own, which no watcher, scratch limit or earlier work disturbs. */
+static gpucore_status gpucore_find_calibration(gpucore_device *device, gpucore_calibration *calibration) {
+    const char *name = gpucore_device_has_meter(device) ? "calibration with energy" : "calibration";
+    if (gpucore_device_recall(device, name, calibration, sizeof *calibration)) return GPUCORE_OK;
+    gpucore_queue *queue = NULL;
+    gpucore_device_log(device, GPUCORE_LOG_INFO, "calibrating the model");
+    GPUCORE_TRY(gpucore_queue_create(device, &queue));
+    gpucore_status status = gpucore_calibrate(queue, calibration);
+    gpucore_queue_destroy(queue);
+    if (status == GPUCORE_OK) gpucore_device_remember(device, name, calibration, sizeof *calibration);
+    return status;
+}
+
+static gpucore_status gpucore_calibration_of(gpucore_queue *queue, gpucore_calibration *calibration) {
+    gpucore_device *device = gpucore_queue_device(queue);
+    gpucore_kept_calibration *kept = (gpucore_kept_calibration *)gpucore_device_attachment(
+        device, GPUCORE_SLOT_CALIBRATION, gpucore_calibration_create);
+    if (!kept) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_lock_acquire(&kept->lock);
+    gpucore_status status = kept->is_known ? GPUCORE_OK : gpucore_queue_wait(queue);
+    if (status == GPUCORE_OK && !kept->is_known) status = gpucore_find_calibration(device, &kept->calibration);
+    kept->is_known = status == GPUCORE_OK;
+    *calibration = kept->calibration;
+    gpucore_lock_release(&kept->lock);
+    return status;
+}
+
+/* ---- Predictions ---- */
+
+GPUCORE_API gpucore_status gpucore_predict(gpucore_queue *queue, gpucore_work work, void *context, gpucore_cost *cost) {
+    GPUCORE_REQUIRE(cost);
+    memset(cost, 0, sizeof *cost);
+    GPUCORE_TRY(gpucore_queue_check(queue, __func__));
+    GPUCORE_REQUIRE(work);
+    gpucore_terms terms;
+    gpucore_calibration calibration;
+    GPUCORE_TRY(gpucore_terms_of(queue, work, context, &terms));
+    GPUCORE_TRY(gpucore_operation_end(__func__, gpucore_calibration_of(queue, &calibration)));
+    double seconds = terms.energy[GPUCORE_TERM_SECONDS] = gpucore_weigh(terms.time, calibration.weights.time);
+    double joules = gpucore_weigh(terms.energy, calibration.weights.energy),
+           most_joules = calibration.most_watts * seconds;
+    *cost = gpucore_cost_of(seconds, joules < most_joules ? joules : most_joules);
+    return GPUCORE_OK;
+}
+
+/* The device is taken to draw what it does between kernels. The host's share is not counted. */
+GPUCORE_API gpucore_status gpucore_predict_transfers(gpucore_queue *queue, size_t written_bytes, size_t read_bytes,
+                                                     gpucore_cost *cost) {
+    GPUCORE_REQUIRE(cost);
+    memset(cost, 0, sizeof *cost);
+    GPUCORE_TRY(gpucore_queue_check(queue, __func__));
+    gpucore_calibration calibration;
+    GPUCORE_TRY(gpucore_operation_end(__func__, gpucore_calibration_of(queue, &calibration)));
+    const size_t bytes[2] = {written_bytes, read_bytes};
+    double seconds = 0;
+    for (int reads = 0; reads <= 1; reads++)
+        if (bytes[reads] > 0)
+            seconds += calibration.transfer_seconds[reads] + (double)bytes[reads] * calibration.seconds_per_byte[reads];
+    *cost = gpucore_cost_of(seconds, seconds * calibration.weights.energy[GPUCORE_TERM_SECONDS]);
+    return GPUCORE_OK;
+}
+
+/* ======== src/tune/rig.c ======== */
+/* A product on data of the tuner's own, laid out as the caller's was.
+ *
+ * Each tensor's buffer holds several sets. The first has small whole numbers, on which every config must give the very
+ * bits that the plainest one gives. The others have any numbers, and take turns so that none stays in the cache. */
+#include <stdio.h>
+#include <string.h>
+
+
+enum { GPUCORE_MOST_PRODUCT_CONFIGS = 512, GPUCORE_CONFIG_VALUES = sizeof(gpucore_config) / sizeof(int) };
+
+typedef struct gpucore_rig {
+    gpucore_subject subject;
+    gpucore_device *device;
+    gpucore_product product;
+    gpucore_product_class problem;
+    gpucore_config configs[GPUCORE_MOST_PRODUCT_CONFIGS];
+    size_t set_bytes[GPUCORE_PRODUCT_TENSORS], timed_sets, launches;
+    gpucore_buffer *expected, *differs;
+} gpucore_rig;
+
+static gpucore_config gpucore_config_of(const int *values) {
+    gpucore_config config;
+    memcpy(&config, values, sizeof config);
+    return config;
+}
+
+/* ---- The data ---- */
+
+/* The offset of the side's last place, in an operand, C or the residual. */
+static int64_t gpucore_side_reach(const gpucore_product *product, int operand, int which) {
+    const gpucore_side *side = &product->sides[operand];
+    int64_t outermost = side->extent, reach = 0;
+    for (int i = 0; operand == product->window_operand && i < product->window_axes; i++) {
+        const gpucore_window_axis *axis = &product->window[i];
+        outermost /= axis->outputs;
+        reach += which == operand ? gpucore_larger(axis->inputs - 1, 0) * axis->input_stride
+                                  : (axis->outputs - 1) * (which == GPUCORE_C ? axis->c_stride : axis->residual_stride);
+    }
+    return reach + (outermost - 1) * (which == operand     ? side->stride
+                                      : which == GPUCORE_C ? side->c_stride
+                                                           : side->residual_stride);
+}
+
+static int64_t gpucore_depth_reach(const gpucore_product *product, int operand) {
+    int is_window = product->window_axes > 0 && operand == product->window_operand;
+    int64_t reach = ((is_window || product->filter_is_scattered ? product->channels : product->depth) - 1) *
+                    product->sides[operand].depth_stride;
+    for (int i = 0; !is_window && product->filter_is_scattered && i < product->window_axes; i++)
+        reach += (product->window[i].taps - 1) * product->window[i].filter_stride;
+    return reach;
+}
+
+static gpucore_type gpucore_stored_type(const gpucore_product_tensor *tensor) {
+    return tensor->bits == 4 ? GPUCORE_Q4_0 : tensor->bits == 8 ? GPUCORE_Q8_0 : tensor->type;
+}
+
+/* With room for a chunk past the end, and to a multiple that keeps the next set aligned. */
+static size_t gpucore_set_bytes(const gpucore_product *product, int which) {
+    int64_t reach = (product->sides[product->bias_operand].extent - 1) * product->bias_stride;
+    if (which <= GPUCORE_B) reach = gpucore_side_reach(product, which, which) + gpucore_depth_reach(product, which);
+    if (which == GPUCORE_C || which == GPUCORE_RESIDUAL)
+        reach = gpucore_side_reach(product, GPUCORE_A, which) + gpucore_side_reach(product, GPUCORE_B, which);
+    for (int i = 0; i < product->batch.count; i++)
+        reach += (product->batch.at[i].extent - 1) * product->batch.at[i].strides[which];
+    return gpucore_type_bytes(gpucore_stored_type(&product->tensors[which]),
+                              gpucore_round_up(reach + 1 + GPUCORE_CHUNK_BYTES, 256));
+}
+
+static void gpucore_trial_step_begin(gpucore_queue *queue, gpucore_template which, const gpucore_product_tensor *tensor,
+                                     int is_whole, int64_t count, int seed, gpucore_step *step) {
+    int threads = gpucore_streaming_threads(gpucore_device_describe(gpucore_queue_device(queue)));
+    gpucore_step_begin(step, which, threads, count > (int64_t)1 << 30);
+    gpucore_define_type(&step->instance, "X_TYPE", tensor->bits ? GPUCORE_F16 : tensor->type);
+    gpucore_define_number(&step->instance, "BLOCK_WORDS", tensor->bits ? 1 + 2 * tensor->bits : 0);
+    gpucore_define_number(&step->instance, "IS_WHOLE", is_whole);
+    gpucore_step_point(step, tensor->buffer, tensor->offset);
+    gpucore_pack_index(&step->fields, count);
+    gpucore_pack_index(&step->fields, seed);
+    step->blocks = gpucore_divide_up(count, threads);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_scramble(gpucore_queue *queue, const gpucore_product_tensor *tensor,
+                                                 size_t bytes, int is_whole, int seed) {
+    gpucore_step step;
+    int64_t count = (int64_t)bytes / (tensor->bits ? 2 : gpucore_type_size(tensor->type));
+    gpucore_trial_step_begin(queue, GPUCORE_TEMPLATE_SCRAMBLE, tensor, is_whole, count, seed, &step);
+    return gpucore_steps_run(queue, &step, 1, GPUCORE_PASS_QUEUE);
+}
+
+static gpucore_status gpucore_rig_fill(gpucore_rig *rig, gpucore_queue *queue, int which) {
+    gpucore_product_tensor *tensor = &rig->product.tensors[which];
+    size_t bytes = rig->set_bytes[which];
+    GPUCORE_TRY(gpucore_buffer_create(rig->device, bytes * (1 + rig->timed_sets), &tensor->buffer));
+    GPUCORE_TRY(gpucore_scramble(queue, tensor, bytes, 1, which));
+    gpucore_product_tensor timed = *tensor;
+    timed.offset = bytes;
+    return gpucore_scramble(queue, &timed, bytes * rig->timed_sets, 0, which);
+}
+
+/* ---- Running ---- */
+
+static gpucore_status gpucore_rig_run(gpucore_rig *rig, gpucore_queue *queue, const gpucore_config *config,
+                                      size_t set) {
+    gpucore_product product = rig->product;
+    for (int which = 0; which < GPUCORE_PRODUCT_TENSORS; which++)
+        product.tensors[which].offset = set * rig->set_bytes[which];
+    gpucore_buffer *scratch = NULL;
+    gpucore_step steps[2];
+    size_t scratch_bytes = gpucore_product_scratch_bytes(&rig->problem, config);
+    if (scratch_bytes > 0) GPUCORE_TRY(gpucore_queue_scratch(queue, scratch_bytes, &scratch));
+    int count =
+        gpucore_product_steps(gpucore_hardware_of(rig->device), &product, &rig->problem, config, scratch, steps);
+    return gpucore_steps_run(queue, steps, count, GPUCORE_PASS_QUEUE);
+}
+
+static gpucore_status gpucore_rig_launch(gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
+                                         const int *values) {
+    gpucore_rig *rig = (gpucore_rig *)subject;
+    gpucore_config config = gpucore_config_of(values);
+    (void)kernel;
+    return gpucore_rig_run(rig, queue, &config, 1 + rig->launches++ % rig->timed_sets);
+}
+
+/* What a config leaves unwritten, or writes between C's elements, shows against the noise. */
+static gpucore_status gpucore_rig_run_exactly(gpucore_rig *rig, gpucore_queue *queue, const gpucore_config *config) {
+    GPUCORE_TRY(gpucore_scramble(queue, &rig->product.tensors[GPUCORE_C], rig->set_bytes[GPUCORE_C], 1, GPUCORE_C));
+    return gpucore_rig_run(rig, queue, config, 0);
+}
+
+static gpucore_status gpucore_rig_check(gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
+                                        const int *values, int *is_right) {
+    gpucore_rig *rig = (gpucore_rig *)subject;
+    gpucore_config config = gpucore_config_of(values);
+    (void)kernel;
+    GPUCORE_TRY(gpucore_self_check(queue, &config, rig->problem.operands[GPUCORE_A].type, is_right));
+    if (!*is_right) return GPUCORE_OK;
+
+    int32_t differs = 0;
+    gpucore_step step;
+    gpucore_product_tensor words = {rig->product.tensors[GPUCORE_C].buffer, 0, GPUCORE_I32, 0, 0};
+    *is_right = 0;
+    gpucore_trial_step_begin(queue, GPUCORE_TEMPLATE_COMPARE, &words, 0, (int64_t)rig->set_bytes[GPUCORE_C] / 4, 0,
+                             &step);
+    gpucore_step_point(&step, rig->expected, 0);
+    gpucore_step_point(&step, rig->differs, 0);
+    GPUCORE_TRY(gpucore_fill(queue, rig->differs, 0, sizeof differs, &differs, sizeof differs));
+    GPUCORE_TRY(gpucore_rig_run_exactly(rig, queue, &config));
+    GPUCORE_TRY(gpucore_steps_run(queue, &step, 1, GPUCORE_PASS_QUEUE));
+    GPUCORE_TRY(gpucore_read(queue, rig->differs, 0, &differs, sizeof differs));
+    *is_right = !differs;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_rig_build(gpucore_subject *subject, const int *values, gpucore_kernel **kernel) {
+    const gpucore_rig *rig = (const gpucore_rig *)subject;
+    gpucore_config config = gpucore_config_of(values);
+    gpucore_step steps[2];
+    gpucore_kernel *kept_by_device[2];
+    (void)kernel;
+    int count =
+        gpucore_product_steps(gpucore_hardware_of(rig->device), &rig->product, &rig->problem, &config, NULL, steps);
+    return gpucore_steps_compile(rig->device, steps, count, kept_by_device);
+}
+
+static void gpucore_rig_spell(const gpucore_subject *subject, const int *values, gpucore_config_text *text) {
+    gpucore_config config = gpucore_config_of(values);
+    gpucore_plan plan;
+    (void)subject;
+    gpucore_config_print(&config, &plan);
+    snprintf(text->text, sizeof text->text, "%s", plan.config);
+}
+
+/* ---- Setting up ---- */
+
+static void gpucore_rig_destroy(gpucore_subject *subject) {
+    gpucore_rig *rig = (gpucore_rig *)subject;
+    for (int which = 0; which < GPUCORE_PRODUCT_TENSORS; which++)
+        gpucore_buffer_destroy(rig->product.tensors[which].buffer);
+    gpucore_buffer_destroy(rig->expected);
+    gpucore_buffer_destroy(rig->differs);
+    gpucore_free(rig);
+}
+
+/* The untuned choice comes first, even where the request leaves it out: the tuned one will take its place. */
+static gpucore_status gpucore_rig_list_configs(gpucore_rig *rig, gpucore_queue *queue, const gpucore_config *request) {
+    gpucore_config open_request, *configs = rig->configs;
+    double times[GPUCORE_MOST_PRODUCT_CONFIGS];
+    GPUCORE_TRY(gpucore_config_parse(NULL, &open_request));
+    GPUCORE_TRY(gpucore_choose_sound_config(queue, &rig->problem, &open_request, &configs[0]));
+    size_t listed = gpucore_config_survey(gpucore_hardware_of(rig->device), &rig->problem, request, configs + 1, times,
+                                          GPUCORE_MOST_PRODUCT_CONFIGS - 1);
+    size_t count = 1;
+    for (size_t i = 1; i <= listed; i++)
+        if (memcmp(&configs[i], &configs[0], sizeof *configs) != 0) configs[count++] = configs[i];
+    gpucore_points points = {(int *)(void *)configs, GPUCORE_CONFIG_VALUES, count, 1};
+    rig->subject.points = points;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_rig_prepare(gpucore_rig *rig, gpucore_queue *queue,
+                                          const gpucore_planned_product *planned) {
+    const size_t most_sets = 1024;
+    size_t footprint = gpucore_device_describe(rig->device)->kind == GPUCORE_DEVICE_CPU ? 0 : (size_t)128 << 20,
+           total = 0;
+    for (int which = 0; which < GPUCORE_PRODUCT_TENSORS; which++)
+        if (planned->product.tensors[which].buffer)
+            total += rig->set_bytes[which] = gpucore_set_bytes(&rig->product, which);
+    rig->timed_sets = 1 + (footprint < most_sets * total ? footprint / total : most_sets);
+    for (int which = 0; which < GPUCORE_PRODUCT_TENSORS; which++)
+        if (rig->set_bytes[which] > 0) GPUCORE_TRY(gpucore_rig_fill(rig, queue, which));
+    GPUCORE_TRY(gpucore_rig_list_configs(rig, queue, &planned->request));
+
+    gpucore_engine fma = gpucore_engine_of(GPUCORE_ENGINE_FMA);
+    GPUCORE_TRY(gpucore_buffer_create(rig->device, sizeof(int32_t), &rig->differs));
+    GPUCORE_TRY(gpucore_buffer_create(rig->device, rig->set_bytes[GPUCORE_C], &rig->expected));
+    GPUCORE_TRY(gpucore_rig_run_exactly(rig, queue, &fma.candidates[fma.candidate_count - 1]));
+    return gpucore_copy(queue, rig->expected, 0, rig->product.tensors[GPUCORE_C].buffer, 0, rig->set_bytes[GPUCORE_C]);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_rig_create(gpucore_queue *queue, const gpucore_planned_product *planned,
+                                                   gpucore_subject **subject) {
+    gpucore_rig *rig = GPUCORE_NEW(gpucore_rig, 1);
+    if (!rig) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_subject methods = {gpucore_product_key(&planned->problem),
+                               {NULL, 0, 0, 0},
+                               gpucore_rig_spell,
+                               gpucore_rig_build,
+                               gpucore_rig_check,
+                               gpucore_rig_launch,
+                               gpucore_rig_destroy};
+    rig->subject = methods;
+    rig->device = gpucore_queue_device(queue);
+    rig->problem = planned->problem;
+    rig->product = planned->product;
+    /* The kernel stays the same, the sums stay exact, and C stays bounded however often it runs. */
+    rig->product.alpha = 1;
+    rig->product.beta = planned->product.beta == 0 ? 0 : -1;
+    for (int which = 0; which < GPUCORE_PRODUCT_TENSORS; which++) {
+        rig->product.tensors[which].buffer = NULL;
+        rig->product.tensors[which].offset = 0;
+    }
+    gpucore_status status = gpucore_rig_prepare(rig, queue, planned);
+    if (status == GPUCORE_OK)
+        *subject = &rig->subject;
+    else
+        gpucore_rig_destroy(&rig->subject);
+    return status;
+}
+
+/* ======== src/tune/study.c ======== */
+
+#include <string.h>
+
+
+/* The tuning file's word for an outcome. */
+static const char *gpucore_outcome_name(gpucore_trial_outcome outcome) {
+    static const char *const names[] = {"measured", "not built", "not launched", "wrong"};
+    return names[outcome - GPUCORE_TRIAL_MEASURED];
+}
+
+static gpucore_individual gpucore_individual_of(const gpucore_study *study, const gpucore_trial *trial) {
+    gpucore_individual individual;
+    memset(&individual, 0, sizeof individual);
+    individual.objectives[0] = trial->cost.seconds;
+    if (study->objective != GPUCORE_OBJECTIVE_TIME)
+        individual.objectives[1] =
+            study->objective == GPUCORE_OBJECTIVE_ENERGY ? trial->cost.joules : trial->cost.watts;
+    /* A meter that failed once must not make a config look free. */
+    if (study->objective != GPUCORE_OBJECTIVE_TIME && trial->cost.joules == 0) individual.objectives[1] = 1e300;
+    individual.violation = trial->outcome != GPUCORE_TRIAL_MEASURED;
+    return individual;
+}
+
+/* ---- Beginning and ending ---- */
+
+GPUCORE_INTERNAL gpucore_objective gpucore_objective_within_reach(gpucore_device *device, gpucore_objective objective) {
+    return objective == GPUCORE_OBJECTIVE_TIME || gpucore_device_has_meter(device) ? objective : GPUCORE_OBJECTIVE_TIME;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_tuning_check(gpucore_queue *queue, gpucore_objective objective) {
+    gpucore_device *device = gpucore_queue_device(queue);
+    if ((int)objective < GPUCORE_OBJECTIVE_TIME || (int)objective > GPUCORE_OBJECTIVE_POWER)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`objective` is %d, which is not a gpucore_objective",
+                            (int)objective);
+    const gpucore_watcher *watcher = gpucore_queue_watcher(queue);
+    if (watcher && watcher->is_dry)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "it was called by work that is being tuned or predicted");
+    if (gpucore_objective_within_reach(device, objective) != objective)
+        gpucore_device_log(device, GPUCORE_LOG_WARNING, "energy is unavailable, so tuning is by time");
+    gpucore_tunings *tunings = gpucore_tunings_of(device);
+    return tunings ? gpucore_tunings_save(tunings, NULL, objective, NULL, 0) : GPUCORE_FAIL_HOST_MEMORY();
+}
+
+static gpucore_attempt *gpucore_inquiry_add(gpucore_inquiry *inquiry, size_t point) {
+    gpucore_config_text config;
+    inquiry->subject->spell(inquiry->subject, gpucore_point_values(&inquiry->subject->points, point), &config);
+    gpucore_attempt *attempt = (gpucore_attempt *)gpucore_arena_allocate(&inquiry->arena, sizeof *attempt);
+    if (attempt) attempt->trial.config = gpucore_arena_copy(&inquiry->arena, config.text, strlen(config.text));
+    if (!attempt || !attempt->trial.config) return NULL;
+    attempt->point = point;
+    /* The default comes first, though a search that resumes may meet it later. */
+    size_t place = point == 0 ? 0 : inquiry->study.trial_count;
+    memmove(&inquiry->trials[place + 1], &inquiry->trials[place],
+            (inquiry->study.trial_count++ - place) * sizeof *inquiry->trials);
+    inquiry->trials[place] = &attempt->trial;
+    return attempt;
+}
+
+typedef struct gpucore_resumption {
+    gpucore_inquiry *inquiry;
+    gpucore_table findings; /* by config */
+    int lacks_memory;
+} gpucore_resumption;
+
+static void gpucore_note_finding(void *context, const gpucore_finding *finding) {
+    gpucore_resumption *resumption = (gpucore_resumption *)context;
+    gpucore_attempt *earlier = (gpucore_attempt *)gpucore_arena_allocate(&resumption->inquiry->arena, sizeof *earlier);
+    if (!earlier || !gpucore_table_put(&resumption->findings, finding->config, strlen(finding->config), earlier)) {
+        resumption->lacks_memory = 1;
+        return;
+    }
+    earlier->was_on_front = strcmp(finding->standing, GPUCORE_ON_FRONT) == 0;
+    earlier->trial.cost = finding->cost;
+    earlier->trial.outcome = GPUCORE_TRIAL_MEASURED;
+    for (int outcome = GPUCORE_TRIAL_NOT_BUILT; outcome <= GPUCORE_TRIAL_WRONG; outcome++)
+        if (strcmp(finding->standing, gpucore_outcome_name((gpucore_trial_outcome)outcome)) == 0)
+            earlier->trial.outcome = (gpucore_trial_outcome)outcome;
+}
+
+static gpucore_status gpucore_inquiry_resume(gpucore_inquiry *inquiry) {
+    const gpucore_subject *subject = inquiry->subject;
+    gpucore_resumption resumption = {inquiry, {NULL, 0, 0}, 0};
+    gpucore_tunings_visit(inquiry->tunings, &subject->key, inquiry->study.objective, gpucore_note_finding, &resumption);
+    for (size_t point = 0; resumption.findings.entry_count > 0 && point < subject->points.count; point++) {
+        gpucore_config_text config;
+        subject->spell(subject, gpucore_point_values(&subject->points, point), &config);
+        const gpucore_attempt *earlier =
+            (const gpucore_attempt *)gpucore_table_find(&resumption.findings, config.text, strlen(config.text));
+        gpucore_attempt *attempt = earlier ? gpucore_inquiry_add(inquiry, point) : NULL;
+        resumption.lacks_memory |= earlier && !attempt;
+        if (!attempt) continue;
+        attempt->trial.outcome = earlier->trial.outcome;
+        attempt->trial.cost = earlier->trial.cost;
+        attempt->was_on_front = earlier->was_on_front;
+        gpucore_explorer_take(&inquiry->explorer, point);
+        gpucore_explorer_learn(&inquiry->explorer, point, gpucore_individual_of(&inquiry->study, &attempt->trial));
+    }
+    gpucore_table_free(&resumption.findings);
+    return resumption.lacks_memory ? GPUCORE_FAIL_HOST_MEMORY() : GPUCORE_OK;
+}
+
+static gpucore_status gpucore_inquiry_begin(gpucore_inquiry *inquiry, const gpucore_tune_options *options) {
+    gpucore_device *device = gpucore_queue_device(inquiry->queue);
+    const gpucore_subject *subject = inquiry->subject;
+    gpucore_study *study = &inquiry->study;
+    inquiry->tunings = gpucore_tunings_of(device);
+    inquiry->trials = GPUCORE_NEW(gpucore_trial *, subject->points.count);
+    study->problem = gpucore_arena_copy(&inquiry->arena, subject->key.problem, strlen(subject->key.problem));
+    if (!inquiry->tunings || !inquiry->trials || !study->problem) return GPUCORE_FAIL_HOST_MEMORY();
+    study->objective = gpucore_objective_within_reach(device, options->objective);
+    study->config_count = subject->points.count;
+    study->trials = (const gpucore_trial *const *)inquiry->trials;
+    inquiry->measuring.meter_seconds = options->meter_seconds > 0 ? options->meter_seconds : 0.2;
+    inquiry->measuring.skips_energy = study->objective == GPUCORE_OBJECTIVE_TIME;
+    GPUCORE_TRY(gpucore_explorer_begin(&inquiry->explorer, subject->points, options->search, options->seed));
+    return gpucore_inquiry_resume(inquiry);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_inquiry_create(gpucore_queue *queue, gpucore_subject *subject,
+                                                       const gpucore_tune_options *options, gpucore_inquiry **inquiry) {
+    *inquiry = GPUCORE_NEW(gpucore_inquiry, 1);
+    if (!*inquiry) {
+        subject->destroy(subject);
+        return GPUCORE_FAIL_HOST_MEMORY();
+    }
+    (*inquiry)->queue = queue;
+    (*inquiry)->subject = subject;
+    gpucore_status status = gpucore_inquiry_begin(*inquiry, options);
+    if (status == GPUCORE_OK) return status;
+    gpucore_inquiry_destroy(*inquiry);
+    *inquiry = NULL;
+    return status;
+}
+
+GPUCORE_INTERNAL void gpucore_inquiry_dismiss(gpucore_inquiry *inquiry) {
+    if (!inquiry->subject) return;
+    for (size_t i = 0; i < inquiry->study.trial_count; i++)
+        gpucore_kernel_destroy(gpucore_attempt_at(inquiry, i)->kernel);
+    gpucore_explorer_end(&inquiry->explorer);
+    inquiry->subject->destroy(inquiry->subject);
+    inquiry->subject = NULL;
+}
+
+GPUCORE_INTERNAL void gpucore_inquiry_destroy(gpucore_inquiry *inquiry) {
+    if (!inquiry) return;
+    gpucore_inquiry_dismiss(inquiry);
+    gpucore_arena_free(&inquiry->arena);
+    gpucore_free((void *)inquiry->trials);
+    gpucore_free(inquiry);
+}
+
+/* ---- Trials ---- */
+
+GPUCORE_INTERNAL int gpucore_inquiry_is_exhausted(const gpucore_inquiry *inquiry) {
+    return inquiry->explorer.taken_count == inquiry->study.config_count;
+}
+
+GPUCORE_INTERNAL gpucore_attempt *gpucore_inquiry_propose(gpucore_inquiry *inquiry) {
+    return gpucore_inquiry_add(inquiry, gpucore_explorer_propose(&inquiry->explorer));
+}
+
+static void gpucore_inquiry_log(const gpucore_inquiry *inquiry, const gpucore_attempt *attempt, const char *trouble) {
+    gpucore_device_log(gpucore_queue_device(inquiry->queue), GPUCORE_LOG_INFO, "tuning skips %s: %s",
+                       attempt->trial.config, trouble);
+}
+
+GPUCORE_INTERNAL void gpucore_inquiry_build(gpucore_inquiry *inquiry, gpucore_attempt *attempt) {
+    gpucore_subject *subject = inquiry->subject;
+    if (attempt->is_built) return;
+    attempt->build_status =
+        subject->build(subject, gpucore_point_values(&subject->points, attempt->point), &attempt->kernel);
+    attempt->is_built = 1;
+    if (attempt->build_status != GPUCORE_OK) gpucore_inquiry_log(inquiry, attempt, gpucore_last_error());
+}
+
+typedef struct gpucore_candidate {
+    gpucore_subject *subject;
+    gpucore_kernel *kernel;
+    const int *values;
+} gpucore_candidate;
+
+static gpucore_status gpucore_launch_candidate(void *context, gpucore_queue *queue) {
+    const gpucore_candidate *candidate = (const gpucore_candidate *)context;
+    return candidate->subject->launch(candidate->subject, queue, candidate->kernel, candidate->values);
+}
+
+static gpucore_trial_outcome gpucore_inquiry_run(gpucore_inquiry *inquiry, gpucore_attempt *attempt,
+                                                 gpucore_cost *cost) {
+    gpucore_subject *subject = inquiry->subject;
+    gpucore_candidate candidate = {subject, attempt->kernel, gpucore_point_values(&subject->points, attempt->point)};
+    if (attempt->build_status != GPUCORE_OK) return GPUCORE_TRIAL_NOT_BUILT;
+    gpucore_status status = GPUCORE_OK;
+    if (!attempt->is_checked)
+        status = subject->check(subject, inquiry->queue, candidate.kernel, candidate.values, &attempt->is_checked);
+    if (status == GPUCORE_OK && !attempt->is_checked) {
+        gpucore_inquiry_log(inquiry, attempt, "its output is wrong");
+        return GPUCORE_TRIAL_WRONG;
+    }
+    double start = gpucore_seconds(), lately = inquiry->measuring_seconds;
+    if (status == GPUCORE_OK)
+        status = gpucore_measure(inquiry->queue, gpucore_launch_candidate, &candidate, &inquiry->measuring, cost);
+    inquiry->measuring_seconds =
+        lately > 0 ? 0.8 * lately + 0.2 * (gpucore_seconds() - start) : gpucore_seconds() - start;
+    if (status == GPUCORE_OK) return GPUCORE_TRIAL_MEASURED;
+    gpucore_inquiry_log(inquiry, attempt, gpucore_last_error());
+    memset(cost, 0, sizeof *cost);
+    return GPUCORE_TRIAL_NOT_LAUNCHED;
+}
+
+/* A config that lost the device is saved first, so that the next run goes on without it. */
+static gpucore_status gpucore_inquiry_record(gpucore_inquiry *inquiry, const gpucore_trial *trial) {
+    gpucore_finding finding = {trial->config, gpucore_outcome_name(trial->outcome), trial->cost};
+    GPUCORE_TRY(gpucore_tunings_save(inquiry->tunings, &inquiry->subject->key, inquiry->study.objective, &finding, 1));
+    return gpucore_queue_wait(inquiry->queue);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_inquiry_try(gpucore_inquiry *inquiry, gpucore_attempt *attempt) {
+    gpucore_trial *trial = &attempt->trial;
+    trial->outcome = gpucore_inquiry_run(inquiry, attempt, &trial->cost);
+    gpucore_explorer_learn(&inquiry->explorer, attempt->point, gpucore_individual_of(&inquiry->study, trial));
+    return gpucore_inquiry_record(inquiry, trial);
+}
+
+/* ---- The final ---- */
+
+/* Counts no further than `enough`. */
+static size_t gpucore_count_betters(const gpucore_study *study, const gpucore_trial *trial, int among_finalists,
+                                    size_t enough) {
+    gpucore_individual own = gpucore_individual_of(study, trial);
+    size_t betters = 0;
+    for (size_t i = 0; i < study->trial_count && betters < enough; i++) {
+        gpucore_individual other = gpucore_individual_of(study, study->trials[i]);
+        betters += (study->trials[i]->is_finalist || !among_finalists) && gpucore_dominates(&other, &own);
+    }
+    return betters;
+}
+
+/* The default and the front. Noise may have misplaced those just behind it, so they come too. */
+GPUCORE_INTERNAL size_t gpucore_inquiry_nominate(gpucore_inquiry *inquiry) {
+    static const size_t places[] = {4, 2, 1}; /* by objective: a front of power is long enough as it is */
+    size_t count = 0, enough = places[inquiry->study.objective];
+    for (size_t i = 0; i < inquiry->study.trial_count; i++) {
+        gpucore_attempt *attempt = gpucore_attempt_at(inquiry, i);
+        gpucore_trial *trial = &attempt->trial;
+        trial->is_finalist = trial->outcome == GPUCORE_TRIAL_MEASURED &&
+                             (attempt->point == 0 || attempt->was_on_front ||
+                              gpucore_count_betters(&inquiry->study, trial, 0, enough) < enough);
+        count += (size_t)trial->is_finalist;
+    }
+    return count;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_inquiry_retry(gpucore_inquiry *inquiry, gpucore_attempt *attempt) {
+    gpucore_cost cost = {0, 0, 0};
+    attempt->trial.outcome = gpucore_inquiry_run(inquiry, attempt, &cost);
+    if (attempt->trial.outcome != GPUCORE_TRIAL_MEASURED) {
+        attempt->trial.is_finalist = 0;
+        attempt->trial.cost = cost;
+        return gpucore_inquiry_record(inquiry, &attempt->trial);
+    }
+    attempt->seconds[attempt->rounds] = cost.seconds;
+    attempt->joules[attempt->rounds++] = cost.joules;
+    return GPUCORE_OK;
+}
+
+/* Of a finished search, the file keeps the front, and the failures so that they aren't tried again. */
+GPUCORE_INTERNAL gpucore_status gpucore_inquiry_conclude(gpucore_inquiry *inquiry) {
+    gpucore_study *study = &inquiry->study;
+    gpucore_finding *findings = GPUCORE_NEW(gpucore_finding, study->trial_count + 1);
+    if (!findings) return GPUCORE_FAIL_HOST_MEMORY();
+    for (size_t i = 0; i < study->trial_count; i++) {
+        gpucore_attempt *attempt = gpucore_attempt_at(inquiry, i);
+        if (!attempt->trial.is_finalist || attempt->rounds == 0) continue;
+        double seconds = gpucore_median(attempt->seconds, attempt->rounds),
+               joules = gpucore_median(attempt->joules, attempt->rounds);
+        attempt->trial.cost = gpucore_cost_of(seconds, attempt->joules[0] > 0 ? joules : 0);
+    }
+    for (size_t i = 0; i < study->trial_count; i++) {
+        gpucore_trial *trial = inquiry->trials[i];
+        trial->is_on_front = trial->is_finalist && gpucore_count_betters(study, trial, 1, 1) == 0;
+        const char *failure = trial->outcome == GPUCORE_TRIAL_MEASURED ? NULL : gpucore_outcome_name(trial->outcome);
+        gpucore_finding finding = {trial->config, trial->is_on_front ? GPUCORE_ON_FRONT : failure, trial->cost};
+        findings[i] = finding;
+    }
+    gpucore_status status =
+        gpucore_tunings_save(inquiry->tunings, &inquiry->subject->key, study->objective, findings, study->trial_count);
+    gpucore_free(findings);
+    return status;
+}
+
+GPUCORE_API const gpucore_trial *gpucore_study_pick(const gpucore_study *study, gpucore_policy policy,
+                                                    double cap_watts) {
+    const gpucore_trial *best = NULL;
+    if (!study) return NULL;
+    if (policy == GPUCORE_POLICY_AS_TUNED)
+        policy = study->objective == GPUCORE_OBJECTIVE_ENERGY ? GPUCORE_POLICY_LEAST_ENERGY : GPUCORE_POLICY_FASTEST;
+    for (size_t i = 0; i < study->trial_count; i++) {
+        const gpucore_trial *trial = study->trials[i];
+        if (trial->is_on_front && (!best || gpucore_policy_prefers(policy, cap_watts, trial->cost, best->cost)))
+            best = trial;
+    }
+    return best;
+}
+
+/* ======== src/tune/tune.c ======== */
+/* gpucore_tune: each problem's search and its final, within a budget of time. */
+#include <string.h>
+
+
+struct gpucore_tuning {
+    gpucore_inquiry **inquiries;
+    size_t count;
+};
+
+/* One problem's share of the call. */
+typedef struct gpucore_campaign {
+    const gpucore_tune_options *options;
+    gpucore_inquiry *inquiry;
+    size_t position, count; /* among the problems */
+    double start, deadline;
+    double build_seconds, trial_seconds; /* for one config, lately */
+    size_t wave_size, trials;
+} gpucore_campaign;
+
+/* ---- Compiling in parallel ---- */
+
+typedef struct gpucore_builder {
+    gpucore_thread thread;
+    gpucore_inquiry *inquiry;
+    gpucore_attempt *attempt;
+    int has_thread;
+} gpucore_builder;
+
+static void gpucore_builder_run(void *context) {
+    const gpucore_builder *builder = (const gpucore_builder *)context;
+    gpucore_inquiry_build(builder->inquiry, builder->attempt);
+}
+
+/* Nothing is measured meanwhile, as compiling would disturb that. */
+static void gpucore_build_wave(gpucore_inquiry *inquiry, gpucore_attempt *const *attempts, size_t count) {
+    gpucore_builder builders[GPUCORE_POPULATION_SIZE];
+    for (size_t i = 0; i < count; i++) {
+        builders[i].inquiry = inquiry;
+        builders[i].attempt = attempts[i];
+        builders[i].has_thread = gpucore_thread_start(&builders[i].thread, gpucore_builder_run, &builders[i]);
+        if (!builders[i].has_thread) gpucore_builder_run(&builders[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (builders[i].has_thread) gpucore_thread_join(&builders[i].thread);
+}
+
+/* ---- The search ---- */
+
+static void gpucore_campaign_report(const gpucore_campaign *campaign, int is_over) {
+    const gpucore_tune_options *options = campaign->options;
+    if (!options->progress) return;
+    size_t most_trials = options->max_trials ? options->max_trials : campaign->inquiry->study.config_count;
+    double by_time = (gpucore_seconds() - campaign->start) / (campaign->deadline - campaign->start);
+    double by_trials = (double)campaign->trials / (double)most_trials,
+           share = by_time > by_trials ? by_time : by_trials;
+    if (is_over || !(share >= 0 && share < 1)) share = 1;
+    options->progress(options->progress_context, ((double)campaign->position + share) / (double)campaign->count);
+}
+
+static size_t gpucore_final_rounds(const gpucore_inquiry *inquiry) {
+    return inquiry->measuring.skips_energy ? (size_t)GPUCORE_MOST_FINAL_ROUNDS : 2;
+}
+
+/* As many as the cores can compile, and the time that the final leaves can pay for. Some drivers compile one kernel at
+ * a time, so waves start small. */
+static size_t gpucore_next_wave_size(const gpucore_campaign *campaign) {
+    gpucore_inquiry *inquiry = campaign->inquiry;
+    if (gpucore_inquiry_is_exhausted(inquiry)) return 0;
+    if (!inquiry->explorer.is_taken[0]) return 1;
+    double for_final =
+        (double)(gpucore_inquiry_nominate(inquiry) * gpucore_final_rounds(inquiry)) * inquiry->measuring_seconds;
+    double half_budget = (campaign->deadline - campaign->start) / 2;
+    if (for_final > half_budget) for_final = half_budget;
+    double affordable = (campaign->deadline - gpucore_seconds() - for_final) /
+                        (campaign->build_seconds + campaign->trial_seconds + 1e-6);
+    int64_t size = gpucore_smaller(gpucore_larger(4 * (int64_t)campaign->wave_size, 1), gpucore_core_count());
+    size = gpucore_smaller(size, (int64_t)gpucore_explorer_room(&inquiry->explorer));
+    size = gpucore_smaller(size, (int64_t)(inquiry->study.config_count - inquiry->explorer.taken_count));
+    size_t most_trials = campaign->options->max_trials;
+    if (most_trials > 0 && most_trials - campaign->trials < (size_t)size)
+        size = (int64_t)(most_trials - campaign->trials);
+    return affordable < 1 ? 0 : (size_t)(affordable < (double)size ? (int64_t)affordable : size);
+}
+
+static gpucore_status gpucore_run_wave(gpucore_campaign *campaign) {
+    gpucore_attempt *attempts[GPUCORE_POPULATION_SIZE];
+    size_t count = campaign->wave_size;
+    for (size_t i = 0; i < count; i++) {
+        attempts[i] = gpucore_inquiry_propose(campaign->inquiry);
+        if (!attempts[i]) return GPUCORE_FAIL_HOST_MEMORY();
+    }
+    double start = gpucore_seconds();
+    gpucore_build_wave(campaign->inquiry, attempts, count);
+    double built = gpucore_seconds();
+    for (size_t i = 0; i < count; i++) {
+        GPUCORE_TRY(gpucore_inquiry_try(campaign->inquiry, attempts[i]));
+        campaign->trials++;
+        gpucore_campaign_report(campaign, 0);
+    }
+    campaign->build_seconds = (built - start) / (double)count;
+    campaign->trial_seconds = (gpucore_seconds() - built) / (double)count;
+    return GPUCORE_OK;
+}
+
+/* The finalists take turns, forwards and then backwards, so that heat reaches all alike. The first round always runs.
+ */
+static gpucore_status gpucore_run_final(gpucore_campaign *campaign) {
+    gpucore_inquiry *inquiry = campaign->inquiry;
+    size_t count = inquiry->study.trial_count;
+    double round_seconds = 0;
+    gpucore_inquiry_nominate(inquiry);
+    for (size_t round = 0; round < GPUCORE_MOST_FINAL_ROUNDS; round++) {
+        double start = gpucore_seconds();
+        if (round > 0 && (start + round_seconds > campaign->deadline || round > gpucore_final_rounds(inquiry))) break;
+        for (size_t turn = 0; turn < count; turn++) {
+            gpucore_attempt *attempt = gpucore_attempt_at(inquiry, round % 2 ? count - 1 - turn : turn);
+            if (!attempt->trial.is_finalist) continue;
+            gpucore_inquiry_build(inquiry, attempt);
+            GPUCORE_TRY(gpucore_inquiry_retry(inquiry, attempt));
+            gpucore_campaign_report(campaign, 0);
+        }
+        round_seconds = gpucore_seconds() - start;
+    }
+    return gpucore_inquiry_conclude(inquiry);
+}
+
+static gpucore_status gpucore_run_campaign(gpucore_campaign *campaign) {
+    for (campaign->wave_size = gpucore_next_wave_size(campaign); campaign->wave_size > 0;
+         campaign->wave_size = gpucore_next_wave_size(campaign))
+        GPUCORE_TRY(gpucore_run_wave(campaign));
+    GPUCORE_TRY(gpucore_run_final(campaign));
+    gpucore_campaign_report(campaign, 1);
+    return GPUCORE_OK;
+}
+
+/* ---- The problems ---- */
+
+typedef struct gpucore_collector {
+    gpucore_watcher watcher;
+    gpucore_text products; /* an array of gpucore_planned_product */
+} gpucore_collector;
+
+static void gpucore_collect_product(gpucore_watcher *watcher, const gpucore_planned_product *planned) {
+    gpucore_text *products = &((gpucore_collector *)watcher)->products;
+    const gpucore_planned_product *known = (const gpucore_planned_product *)(const void *)products->data;
+    gpucore_tuning_key key = gpucore_product_key(&planned->problem);
+    for (size_t i = 0; i < products->length / sizeof *known; i++)
+        if (strcmp(gpucore_product_key(&known[i].problem).problem, key.problem) == 0) return;
+    if (planned->problem.depth > 0) gpucore_text_append_bytes(products, planned, sizeof *planned);
+}
+
+/* `products` is NULL for a user's kernel. What one problem leaves of the budget goes to those after it. */
+static gpucore_status gpucore_tune_each(gpucore_queue *queue, const gpucore_tunable *tunable,
+                                        const gpucore_planned_product *products, size_t count,
+                                        const gpucore_tune_options *options, gpucore_tuning *tuning) {
+    double deadline = gpucore_seconds() + (options->budget_seconds > 0 ? options->budget_seconds : 30);
+    tuning->inquiries = GPUCORE_NEW(gpucore_inquiry *, count + 1);
+    if (!tuning->inquiries) return GPUCORE_FAIL_HOST_MEMORY();
+    for (size_t i = 0; i < count; i++) {
+        double now = gpucore_seconds();
+        gpucore_campaign campaign = {options, NULL, i, count, now, now + (deadline - now) / (double)(count - i),
+                                     0,       0,    0, 0};
+        gpucore_subject *subject = NULL;
+        GPUCORE_TRY(products ? gpucore_rig_create(queue, &products[i], &subject)
+                             : gpucore_user_subject_create(gpucore_queue_device(queue), tunable, &subject));
+        GPUCORE_TRY(gpucore_inquiry_create(queue, subject, options, &campaign.inquiry));
+        tuning->inquiries[tuning->count++] = campaign.inquiry;
+        GPUCORE_TRY(gpucore_run_campaign(&campaign));
+        gpucore_inquiry_dismiss(campaign.inquiry);
+    }
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_tune_all(gpucore_queue *queue, const gpucore_tunable *tunable,
+                                       const gpucore_tune_options *options, gpucore_tuning *tuning) {
+    if (!tunable->operations == !tunable->source)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "a tunable needs either `operations` or a kernel's `source`");
+    if ((int)options->search < GPUCORE_SEARCH_NSGA2 || (int)options->search > GPUCORE_SEARCH_EXHAUSTIVE)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`search` is %d, which is not a gpucore_search",
+                            (int)options->search);
+    if (!(options->budget_seconds >= 0) || !(options->meter_seconds >= 0 && options->meter_seconds <= 3600))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                            "`budget_seconds` must be 0 or more, and `meter_seconds` from 0 to 3600");
+    GPUCORE_TRY(gpucore_tuning_check(queue, options->objective));
+    /* No config may be blamed for earlier work that faults. */
+    GPUCORE_TRY(gpucore_queue_wait(queue));
+    if (tunable->source) return gpucore_tune_each(queue, tunable, NULL, 1, options, tuning);
+
+    gpucore_collector collector = {{1, gpucore_collect_product, NULL}, {NULL, 0, 0, 0}};
+    gpucore_status status = gpucore_dry_run(queue, &collector.watcher, tunable->operations, tunable->context);
+    if (status == GPUCORE_OK && collector.products.failed) status = GPUCORE_FAIL_HOST_MEMORY();
+    const gpucore_planned_product *products = (const gpucore_planned_product *)(const void *)collector.products.data;
+    if (status == GPUCORE_OK)
+        status =
+            gpucore_tune_each(queue, tunable, products, collector.products.length / sizeof *products, options, tuning);
+    gpucore_text_free(&collector.products);
+    return status;
+}
+
+GPUCORE_API gpucore_status gpucore_tune(gpucore_queue *queue, const gpucore_tunable *tunable,
+                                        const gpucore_tune_options *options, gpucore_tuning **tuning) {
+    gpucore_tune_options defaults;
+    if (tuning) *tuning = NULL;
+    GPUCORE_TRY(gpucore_queue_check(queue, __func__));
+    GPUCORE_REQUIRE(tunable);
+    if (!options) options = (const gpucore_tune_options *)memset(&defaults, 0, sizeof defaults);
+    gpucore_tuning *made = GPUCORE_NEW(gpucore_tuning, 1);
+    if (!made) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_status status = gpucore_tune_all(queue, tunable, options, made);
+    if (status == GPUCORE_OK && tuning)
+        *tuning = made;
+    else
+        gpucore_tuning_destroy(made);
+    return status == GPUCORE_ERROR_COMPILE ? status : gpucore_operation_end(__func__, status);
+}
+
+GPUCORE_API const gpucore_study *gpucore_tuning_study(const gpucore_tuning *tuning, size_t position) {
+    return tuning && position < tuning->count ? &tuning->inquiries[position]->study : NULL;
+}
+
+GPUCORE_API void gpucore_tuning_destroy(gpucore_tuning *tuning) {
+    if (!tuning) return;
+    for (size_t i = 0; i < tuning->count; i++) gpucore_inquiry_destroy(tuning->inquiries[i]);
+    gpucore_free((void *)tuning->inquiries);
+    gpucore_free(tuning);
+}
+
+/* ======== src/tune/user_kernel.c ======== */
+/* Tuning a user's kernel, whose parameters are macros. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+
+enum { GPUCORE_MOST_COMBINATIONS = 1 << 20, GPUCORE_MOST_VALUES = 4096, GPUCORE_NUMBER_WIDTH = 11 };
+
+typedef struct gpucore_user_subject {
+    gpucore_subject subject;
+    gpucore_device *device;
+    const gpucore_tunable *tunable;
+} gpucore_user_subject;
+
+/* ---- Checks ---- */
+
+static int gpucore_is_macro_name(const char *name) {
+    const char *letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+    return name && name[0] > '9' && !name[strspn(name, letters)];
+}
+
+static gpucore_status gpucore_check_parameter(const gpucore_tunable *tunable, size_t position) {
+    const gpucore_tunable_parameter *parameter = &tunable->parameters[position];
+    if (!gpucore_is_macro_name(parameter->name))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "parameter %d needs a name that a macro could have", (int)position);
+    for (size_t i = 0; i < position; i++)
+        if (strcmp(tunable->parameters[i].name, parameter->name) == 0)
+            return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "two parameters are named %s", parameter->name);
+    if (!parameter->values || parameter->count < 1 || parameter->count > GPUCORE_MOST_VALUES)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s needs from 1 to %d values", parameter->name,
+                            (int)GPUCORE_MOST_VALUES);
+    for (size_t i = 0; i < parameter->count; i++)
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (parameter->values[earlier] == parameter->values[i])
+                return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s has the value %d twice", parameter->name,
+                                    parameter->values[i]);
+    return GPUCORE_OK;
+}
+
+/* `defaults` gets each parameter's first value. */
+static gpucore_status gpucore_check_tunable(const gpucore_tunable *tunable, int *defaults) {
+    if (!tunable->source || !tunable->entry)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "a tunable kernel needs `source` and `entry`");
+    if (!tunable->parameters || tunable->parameter_count < 1 || tunable->parameter_count > GPUCORE_MAX_GENES)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "a tunable kernel needs from 1 to %d parameters",
+                            (int)GPUCORE_MAX_GENES);
+    size_t width = 0;
+    for (size_t i = 0; i < tunable->parameter_count; i++) {
+        GPUCORE_TRY(gpucore_check_parameter(tunable, i));
+        width += strlen(tunable->parameters[i].name) + GPUCORE_NUMBER_WIDTH + 2;
+        defaults[i] = tunable->parameters[i].values[0];
+    }
+    if (width > sizeof(gpucore_config_text))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the parameters' names are too long together");
+    if (!tunable->allows || tunable->allows(tunable->context, defaults)) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`allows` refuses the default, which is each parameter's first value");
+}
+
+/* ---- Names ---- */
+
+static uint64_t gpucore_hash_string(uint64_t hash, const char *string) {
+    return string ? gpucore_hash(hash, string, strlen(string) + 1) : hash;
+}
+
+/* What was found for one text of a kernel says nothing of another. */
+static gpucore_tuning_key gpucore_kernel_key(const gpucore_tunable *tunable) {
+    const gpucore_kernel_options *options = tunable->kernel_options;
+    uint64_t hash = options && options->source_bytes ? gpucore_hash(0, tunable->source, options->source_bytes)
+                                                     : gpucore_hash_string(0, tunable->source);
+    hash = gpucore_hash_string(gpucore_hash_string(hash, tunable->entry), tunable->problem);
+    for (const char *const *define = options ? options->defines : NULL; define && *define; define++)
+        hash = gpucore_hash_string(hash, *define);
+    for (const gpucore_header *header = options ? options->headers : NULL; header && header->name; header++)
+        hash = gpucore_hash_string(hash, header->source);
+    for (size_t i = 0; i < tunable->parameter_count; i++) hash = gpucore_hash_string(hash, tunable->parameters[i].name);
+    gpucore_tuning_key key;
+    snprintf(key.template_name, sizeof key.template_name, "%.64s %016llx", tunable->entry, (unsigned long long)hash);
+    snprintf(key.problem, sizeof key.problem, "%s", tunable->problem ? tunable->problem : "any");
+    gpucore_field_tidy(key.template_name);
+    gpucore_field_tidy(key.problem);
+    return key;
+}
+
+static void gpucore_spell_values(const gpucore_tunable *tunable, const int *values, gpucore_config_text *config) {
+    size_t length = 0;
+    for (size_t i = 0; i < tunable->parameter_count; i++)
+        length += (size_t)snprintf(config->text + length, sizeof config->text - length, "%s%s=%d", i > 0 ? " " : "",
+                                   tunable->parameters[i].name, values[i]);
+}
+
+/* Gives 0 unless the tunable still has and allows these values. */
+static int gpucore_read_values(const gpucore_tunable *tunable, const char *text, int *values) {
+    for (size_t i = 0; i < tunable->parameter_count; i++) {
+        const gpucore_tunable_parameter *parameter = &tunable->parameters[i];
+        text = strchr(text, '=');
+        if (!text) return 0;
+        long value = strtol(++text, NULL, 10);
+        size_t place = 0;
+        while (place < parameter->count && parameter->values[place] != value) place++;
+        if (place == parameter->count) return 0;
+        values[i] = parameter->values[place];
+    }
+    return !tunable->allows || tunable->allows(tunable->context, values);
+}
+
+/* ---- Building ---- */
+
+static gpucore_status gpucore_build_with_values(gpucore_device *device, const gpucore_tunable *tunable,
+                                                const int *values, gpucore_kernel **kernel) {
+    gpucore_kernel_options options;
+    memset(&options, 0, sizeof options);
+    if (tunable->kernel_options) options = *tunable->kernel_options;
+    size_t count = 0;
+    while (options.defines && options.defines[count]) count++;
+    const char **defines = GPUCORE_NEW(const char *, count + tunable->parameter_count + 1);
+    if (!defines) return GPUCORE_FAIL_HOST_MEMORY();
+    for (size_t i = 0; i < count; i++) defines[i] = options.defines[i];
+
+    gpucore_config_text config;
+    gpucore_spell_values(tunable, values, &config);
+    for (char *word = config.text; *word;) {
+        defines[count++] = word;
+        word += strcspn(word, " ");
+        if (*word) *word++ = '\0';
+    }
+    options.defines = defines;
+    gpucore_status status = gpucore_kernel_create(device, tunable->source, tunable->entry, &options, kernel);
+    gpucore_free((void *)defines);
+    return status;
+}
+
+GPUCORE_API gpucore_status gpucore_kernel_create_tuned(gpucore_device *device, const gpucore_tunable *tunable,
+                                                       int *values, gpucore_kernel **kernel) {
+    GPUCORE_REQUIRE(kernel);
+    *kernel = NULL;
+    GPUCORE_REQUIRE(device);
+    GPUCORE_REQUIRE(tunable);
+    GPUCORE_REQUIRE(values);
+    GPUCORE_TRY(gpucore_operation_end(__func__, gpucore_check_tunable(tunable, values)));
+    gpucore_tunings *tunings = gpucore_tunings_of(device);
+    if (!tunings) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_tuning_key key = gpucore_kernel_key(tunable);
+    gpucore_config_text config;
+    int tuned[GPUCORE_MAX_GENES];
+    if (gpucore_tunings_pick(tunings, &key, &config) && gpucore_read_values(tunable, config.text, tuned))
+        memcpy(values, tuned, tunable->parameter_count * sizeof *values);
+    return gpucore_build_with_values(device, tunable, values, kernel);
+}
+
+/* ---- As a subject ---- */
+
+static const gpucore_tunable *gpucore_tunable_of(const gpucore_subject *subject) {
+    return ((const gpucore_user_subject *)subject)->tunable;
+}
+
+static void gpucore_user_spell(const gpucore_subject *subject, const int *values, gpucore_config_text *config) {
+    gpucore_spell_values(gpucore_tunable_of(subject), values, config);
+}
+
+static gpucore_status gpucore_user_build(gpucore_subject *subject, const int *values, gpucore_kernel **kernel) {
+    return gpucore_build_with_values(((gpucore_user_subject *)subject)->device, gpucore_tunable_of(subject), values,
+                                     kernel);
+}
+
+static gpucore_status gpucore_user_launch(gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
+                                          const int *values) {
+    const gpucore_tunable *tunable = gpucore_tunable_of(subject);
+    return tunable->launch(tunable->context, queue, kernel, values);
+}
+
+/* A check that fails can't say whether the launch did, so that is tried again. */
+static gpucore_status gpucore_user_check(gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
+                                         const int *values, int *is_right) {
+    const gpucore_tunable *tunable = gpucore_tunable_of(subject);
+    *is_right = tunable->check(tunable->context, queue, kernel, values) != 0;
+    if (!*is_right) GPUCORE_TRY(gpucore_user_launch(subject, queue, kernel, values));
+    return gpucore_queue_wait(queue);
+}
+
+static void gpucore_user_destroy(gpucore_subject *subject) {
+    gpucore_free(subject->points.values);
+    gpucore_free(subject);
+}
+
+static gpucore_status gpucore_list_points(const gpucore_tunable *tunable, gpucore_points *points) {
+    size_t combinations = 1, width = tunable->parameter_count;
+    for (size_t i = 0; i < width && combinations <= GPUCORE_MOST_COMBINATIONS; i++)
+        combinations *= tunable->parameters[i].count;
+    if (combinations > GPUCORE_MOST_COMBINATIONS)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the parameters have more than %d combinations",
+                            (int)GPUCORE_MOST_COMBINATIONS);
+    points->parameter_count = width;
+    points->values = GPUCORE_NEW(int, combinations *width);
+    if (!points->values) return GPUCORE_FAIL_HOST_MEMORY();
+    for (size_t combination = 0; combination < combinations; combination++) {
+        int *values = points->values + points->count * width;
+        for (size_t i = 0, rest = combination; i < width; rest /= tunable->parameters[i++].count)
+            values[i] = tunable->parameters[i].values[rest % tunable->parameters[i].count];
+        points->count += combination == 0 || !tunable->allows || tunable->allows(tunable->context, values);
+    }
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_user_subject_create(gpucore_device *device, const gpucore_tunable *tunable,
+                                                            gpucore_subject **subject) {
+    int defaults[GPUCORE_MAX_GENES];
+    GPUCORE_TRY(gpucore_check_tunable(tunable, defaults));
+    if (!tunable->launch || !tunable->check)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "a tunable kernel needs `launch` and `check`");
+    /* A mistake in the source is the caller's to hear of, and no reason to blame every config. */
+    gpucore_kernel *untuned = NULL;
+    GPUCORE_TRY(gpucore_build_with_values(device, tunable, defaults, &untuned));
+    gpucore_kernel_destroy(untuned);
+
+    gpucore_user_subject made = {{gpucore_kernel_key(tunable),
+                                  {NULL, 0, 0, 0},
+                                  gpucore_user_spell,
+                                  gpucore_user_build,
+                                  gpucore_user_check,
+                                  gpucore_user_launch,
+                                  gpucore_user_destroy},
+                                 device,
+                                 tunable};
+    GPUCORE_TRY(gpucore_list_points(tunable, &made.subject.points));
+    gpucore_user_subject *kept = GPUCORE_NEW(gpucore_user_subject, 1);
+    if (!kept) {
+        gpucore_free(made.subject.points.values);
+        return GPUCORE_FAIL_HOST_MEMORY();
+    }
+    *kept = made;
+    *subject = &kept->subject;
+    return GPUCORE_OK;
 }
 
 #endif

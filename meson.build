@@ -60,7 +60,7 @@ foreach flavour : ['auto', 'cuda', 'hip', 'opencl', 'vulkan']
 endforeach
 
 if not meson.is_subproject()
-  foreach folder : ['tools', 'examples', 'bench']
+  foreach folder : ['bench', 'tools', 'examples']
     if fs.is_file(folder / 'meson.build')
       subdir(folder)
     endif

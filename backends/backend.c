@@ -1,5 +1,6 @@
 #include "backends/backend.h"
 
+#include <stdio.h>
 #include <string.h>
 
 GPUCORE_INTERNAL const char *gpucore_backend_name(int number) {
@@ -32,6 +33,13 @@ GPUCORE_INTERNAL gpucore_adapter *gpucore_survey_next(gpucore_survey *survey) {
     adapter->info.name = adapter->name;
     adapter->info.vendor = adapter->vendor;
     adapter->info.driver = adapter->driver;
+    adapter->info.pci_address = adapter->pci_address;
     adapter->info.index = survey->count;
     return adapter;
+}
+
+GPUCORE_INTERNAL void gpucore_adapter_locate(gpucore_adapter *adapter, unsigned domain, unsigned bus, unsigned device,
+                                             unsigned function) {
+    snprintf(adapter->pci_address, sizeof adapter->pci_address, "%04x:%02x:%02x.%x", domain & 0xffffff, bus & 0xff,
+             device & 0x1f, function & 7);
 }

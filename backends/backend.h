@@ -17,7 +17,7 @@ typedef struct gpucore_adapter {
     gpucore_device_traits traits;
     int max_block[3];
     int copies_slowly; /* a kernel copies faster than the driver does */
-    char name[256], vendor[64], driver[320];
+    char name[256], vendor[64], driver[320], pci_address[16];
     char toolchain[512]; /* filled by opening: with the strings above, all that a compiled kernel depends on */
     void *handle;        /* these two are the backend's own */
     int ordinal;
@@ -115,6 +115,8 @@ GPUCORE_INTERNAL int gpucore_backend_fill(int number, gpucore_backend *backend);
 /* The survey's next adapter, zeroed but for its strings' addresses, or NULL if the survey is full.
  * Increment the survey's count to keep it. */
 GPUCORE_INTERNAL gpucore_adapter *gpucore_survey_next(gpucore_survey *survey);
+GPUCORE_INTERNAL void gpucore_adapter_locate(gpucore_adapter *adapter, unsigned domain, unsigned bus, unsigned device,
+                                             unsigned function);
 
 #if GPUCORE_BACKENDS & GPUCORE_BACKENDS_CUDA
 GPUCORE_INTERNAL void gpucore_cuda_backend(gpucore_backend *backend);

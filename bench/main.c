@@ -1,5 +1,4 @@
 /* gpucore's benchmark. The same source is linked with each backend: see docs/benchmarks.md. */
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,50 +26,14 @@ static int complain(int exit_status) {
     return exit_status;
 }
 
-static bool passes_filters(const options *options, const char *name) {
-    for (size_t i = 0; i < options->filters.count; i++)
-        if (strstr(name, options->filters.items[i])) return true;
-    return options->filters.count == 0;
-}
-
-static bool is_overhead(const source *source) { return source->suite && !source->suite->append; }
-
-static void append_source(problem_list *list, const source *source, precision precision, bool on_cpu) {
-    size_t first = list->count;
-    if (source->suite) source->suite->append(list, precision.type, on_cpu);
-    for (size_t i = 0; i < source->shapes.count; i++) append_problem(list, source->shapes.items[i]);
-    for (size_t i = first; i < list->count; i++) {
-        list->items[i].type = precision.type;
-        list->items[i].allow_tf32 = precision.allow_tf32;
-    }
-}
-
-static problem_list collect_problems(const options *options, const source *source, bool on_cpu) {
-    static const gpucore_type for_files[] = {GPUCORE_F32, 0};
-    const gpucore_type *defaults = source->suite ? source->suite->default_types : for_files;
-    problem_list list = {0};
-    if (is_overhead(source)) return list;
-    for (size_t i = 0; options->precisions[i]; i++) append_source(&list, source, *options->precisions[i], on_cpu);
-    for (size_t i = 0; !options->precisions[0] && defaults[i]; i++)
-        append_source(&list, source, (precision){.type = defaults[i]}, on_cpu);
-    size_t kept = 0;
-    for (size_t i = 0; i < list.count; i++) {
-        list.items[i].conv.order = options->order;
-        label name = problem_label(&list.items[i]);
-        if (passes_filters(options, name.text)) list.items[kept++] = list.items[i];
-    }
-    list.count = kept;
-    return list;
-}
-
 static void list_cases(const options *options, const source *source) {
-    problem_list list = collect_problems(options, source, false);
+    problem_list list = collect_problems(&options->selection, source, false);
     for (size_t i = 0; i < list.count; i++) {
         label name = problem_label(&list.items[i]);
         printf("%s %s\n", name.text, precision_name(&list.items[i]));
     }
     for (size_t i = 0; is_overhead(source) && overhead_name(i); i++)
-        if (passes_filters(options, overhead_name(i))) printf("%s\n", overhead_name(i));
+        if (passes_filters(&options->selection, overhead_name(i))) printf("%s\n", overhead_name(i));
     free(list.items);
 }
 
@@ -84,7 +47,7 @@ static void clear_progress(void) {
 
 static void run_problems(session *session, const source *source) {
     bool on_cpu = gpucore_device_describe(session->device)->kind == GPUCORE_DEVICE_CPU;
-    problem_list list = collect_problems(session->options, source, on_cpu);
+    problem_list list = collect_problems(&session->options->selection, source, on_cpu);
     measurement *measurements = resize(NULL, session->contenders.count, sizeof *measurements);
     for (size_t i = 0; i < list.count; i++) {
         const problem *problem = &list.items[i];
@@ -102,7 +65,7 @@ static void run_problems(session *session, const source *source) {
 
 static void run_overheads(session *session) {
     for (size_t i = 0; overhead_name(i); i++) {
-        if (!passes_filters(session->options, overhead_name(i))) continue;
+        if (!passes_filters(&session->options->selection, overhead_name(i))) continue;
         measurement result = measure_overhead(session->device, i, &session->method);
         record_case(session->results, (case_name){"overhead", overhead_name(i), "f32"}, &result, 1);
         session->cases_run++;
@@ -132,8 +95,8 @@ static void add_peers(session *session, machine *our_machine) {
 /* The file is saved after each suite, so a run that is interrupted keeps those that it finished. */
 static int run_sources(session *session) {
     const options *options = session->options;
-    for (size_t i = 0; i < options->source_count; i++) {
-        const source *source = &options->sources[i];
+    for (size_t i = 0; i < options->selection.source_count; i++) {
+        const source *source = &options->selection.sources[i];
         begin_suite(session->results, source->name);
         if (is_overhead(source))
             run_overheads(session);
@@ -156,6 +119,13 @@ static int run_on_device(const options *options, gpucore_device *device) {
                        .device = device,
                        .method = method_for(info, options->seconds, options->check_only),
                        .results = create_results(info)};
+    gpucore_meter_reading reading;
+    if (!options->no_energy && !options->check_only) {
+        if (gpucore_meter_read(device, &reading) == GPUCORE_OK)
+            session.method.metered_queue = our_queue();
+        else
+            printf("%s\n", gpucore_last_error());
+    }
     for (size_t i = 0; i < options->configs.count; i++) {
         append_contender(&session.contenders, our_contender(options->configs.items[i], false));
         if (options->epilogue) append_contender(&session.contenders, our_contender(options->configs.items[i], true));
@@ -165,16 +135,6 @@ static int run_on_device(const options *options, gpucore_device *device) {
     destroy_results(session.results);
     free(session.contenders.items);
     return exit_status;
-}
-
-/* Finds out before the run, and changes nothing. */
-static bool can_write(const char *path) {
-    bool existed = access(path, F_OK) == 0;
-    FILE *file = fopen(path, "a");
-    if (!file) return failure("%s: %s", path, strerror(errno));
-    fclose(file);
-    if (!existed) remove(path);
-    return true;
 }
 
 static int run(const options *options) {
@@ -195,7 +155,7 @@ int main(int count, char **arguments) {
     else if (options.help)
         print_usage(arguments[0]);
     else if (options.list)
-        for (size_t i = 0; i < options.source_count; i++) list_cases(&options, &options.sources[i]);
+        for (size_t i = 0; i < options.selection.source_count; i++) list_cases(&options, &options.selection.sources[i]);
     else
         exit_status = run(&options);
     free_options(&options);

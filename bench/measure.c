@@ -8,6 +8,7 @@
 
 enum { MIN_ROUNDS = 3, MAX_ROUNDS = 1000, MAX_CALLS = 200, MIN_ALGORITHMS = 3 };
 static const double ROUND_SECONDS = 2e-3;
+static const double METERED_ROUND_SECONDS = 1e-2;
 static const double TRIAL_SECONDS = 3e-4;
 static const double MAX_HEAD_START = 5e-3;
 
@@ -170,6 +171,31 @@ static void time_entries(entry *entries, size_t count, double budget) {
     }
 }
 
+/* A peer has a stream of its own, so its round is waited for. Long rounds make the gaps between them count for little.
+ */
+static int calls_to_meter(const entry *entry) {
+    return (int)fmin(ceil(METERED_ROUND_SECONDS / entry->result->seconds), 10 * MAX_CALLS);
+}
+
+static gpucore_status run_metered_round(void *context, gpucore_queue *queue) {
+    entry *entry = context;
+    machine *machine = entry->contender->machine;
+    double seconds;
+    (void)queue;
+    bool ok = machine->start_clock() && queue_calls(entry, calls_to_meter(entry)) && machine->stop_clock(&seconds);
+    return ok ? GPUCORE_OK : GPUCORE_ERROR_DEVICE;
+}
+
+static void meter_entries(entry *entries, size_t count, gpucore_queue *queue) {
+    for (entry *entry = entries; entry < entries + count; entry++) {
+        gpucore_cost cost;
+        if (entry->result->seconds > 0 &&
+            gpucore_measure(queue, run_metered_round, entry, &(gpucore_measure_options){.meter_seconds = 0.2}, &cost) ==
+                GPUCORE_OK)
+            entry->result->joules = cost.joules / calls_to_meter(entry);
+    }
+}
+
 /* No peer reads quantised weights, so they get the same shape in f16. */
 static problem work_for(const contender *contender, problem given) {
     if (contender->only_copies)
@@ -197,6 +223,7 @@ size_t measure(const problem *problem, const contender_list *contenders, const m
         any_of_ours_is_right |= !contender->is_peer && result->outcome == OUTCOME_OK;
     }
     if (any_of_ours_is_right && !method->check_only) time_entries(entries, count, method->seconds);
+    if (method->metered_queue) meter_entries(entries, count, method->metered_queue);
     free(entries);
     return count;
 }

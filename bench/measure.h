@@ -9,6 +9,7 @@ typedef struct method {
     size_t footprint; /* bytes that the rotating operands cover */
     bool check_only;
     bool run_ahead; /* keep the device busy while the host queues a round; pointless where they share cores */
+    gpucore_queue *metered_queue; /* of the device, if energy is to be measured */
 } method;
 
 typedef struct measurement {
@@ -18,6 +19,7 @@ typedef struct measurement {
     gpucore_plan plan;
     double flops, bytes; /* of one call */
     double seconds;      /* the median for one call; 0 if it was not timed */
+    double joules;       /* for one call; 0 if it was not measured */
     int rounds, calls_per_round;
 } measurement;
 

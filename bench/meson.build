@@ -21,6 +21,7 @@ bench_core = declare_dependency(
     'problem.c',
     'reference.c',
     'results.c',
+    'selection.c',
     'shapes.c',
     'suites.c',
     'support.c',

@@ -1,15 +1,11 @@
 #include "bench/options.h"
 
-#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "bench/contender.h"
-#include "bench/shapes.h"
-
-#define OTHER_SUITES "square, batches, llm, resnet, depthwise, gradients, reduce or overhead"
 
 void print_usage(const char *program) {
     printf("Usage: %s [OPTION]...\n"
@@ -28,6 +24,7 @@ void print_usage(const char *program) {
            "  --epilogue NAME   bias-gelu: each GEMM gets a second row, with a bias and GELU\n"
            "  --peer NAME     * only this peer: cuBLAS, cuDNN, CLBlast, copy or cudaMemcpy\n"
            "  --no-peers        time gpucore alone\n"
+           "  --no-energy       leave the power meter unread, which saves about 0.4 s a contender\n"
            "  --device WHICH    a part of the device's name, or an index such as '#1'\n"
            "  --seconds TIME    how long to time each case (0.25)\n"
            "  --check-only      check the results, and time nothing\n"
@@ -39,45 +36,9 @@ void print_usage(const char *program) {
            program);
 }
 
-static bool add_word(word_list *list, const char *word) {
-    list->items = resize(list->items, list->count + 1, sizeof word);
-    list->items[list->count++] = word;
-    return true;
-}
-
-static source *add_source(options *options, const char *name, const suite *suite) {
-    options->sources = resize(options->sources, options->source_count + 1, sizeof(source));
-    options->sources[options->source_count] = (source){.name = name, .suite = suite};
-    return &options->sources[options->source_count++];
-}
-
-static bool add_suite(options *options, const char *name) {
-    return add_source(options, name, find_suite(name))->suite ||
-           failure("there is no suite '%s': choose quick, " OTHER_SUITES, name);
-}
-
-static bool add_file(options *options, const char *path) {
-    const char *slash = strrchr(path, '/');
-    return read_shapes(path, &add_source(options, slash ? slash + 1 : path, NULL)->shapes);
-}
-
-static bool add_type(options *options, const char *name) {
-    const precision *found = find_precision(name), **slot = options->precisions;
-    if (!found) return failure("there is no type '%s': choose f32, f16, bf16, tf32, f64, i8, q8_0 or q4_0", name);
-    while (*slot && *slot != found) slot++;
-    *slot = found;
-    return true;
-}
-
 static bool set_epilogue(options *options, const char *name) {
     options->epilogue = strcasecmp(name, EPILOGUE_NAME) == 0;
     return options->epilogue || failure("there is no epilogue '%s': choose " EPILOGUE_NAME, name);
-}
-
-static bool set_order(options *options, const char *name) {
-    options->order = strcasecmp(name, "nchw") == 0 ? NCHW : NHWC;
-    return options->order == NCHW || strcasecmp(name, "nhwc") == 0 ||
-           failure("there is no layout '%s': choose nchw or nhwc", name);
 }
 
 static bool add_peer(options *options, const char *name) {
@@ -96,36 +57,35 @@ static bool set_seconds(options *options, const char *text) {
 
 static bool apply(options *options, int letter, const char *value, const char *spelling) {
     switch (letter) {
-    case 's': return add_suite(options, value);
-    case 'S': return add_file(options, value);
-    case 't': return add_type(options, value);
-    case 'f': return add_word(&options->filters, value);
     case 'c': return add_word(&options->configs, *value && strcmp(value, "auto") != 0 ? value : NULL);
     case 'e': return set_epilogue(options, value);
-    case 'L': return set_order(options, value);
     case 'p': return add_peer(options, value);
     case 'T': return set_seconds(options, value);
     case 'd': options->device = value; return true;
     case 'j': options->json = value; return true;
     case 'P': options->no_peers = true; return true;
+    case 'E': options->no_energy = true; return true;
     case 'C': options->check_only = true; return true;
     case 'l': options->list = true; return true;
     case 'h': options->help = true; return true;
-    case ':': return failure("%s needs a value", spelling);
-    default: return failure("there is no option '%s'; --help lists them", spelling);
+    default: return apply_selection_option(&options->selection, letter, value, spelling);
     }
 }
 
 bool parse_options(int count, char **arguments, options *options) {
     static const struct option known[] = {
-        {"suite", required_argument, NULL, 's'},   {"shapes", required_argument, NULL, 'S'},
-        {"type", required_argument, NULL, 't'},    {"filter", required_argument, NULL, 'f'},
-        {"config", required_argument, NULL, 'c'},  {"peer", required_argument, NULL, 'p'},
-        {"seconds", required_argument, NULL, 'T'}, {"device", required_argument, NULL, 'd'},
-        {"json", required_argument, NULL, 'j'},    {"no-peers", no_argument, NULL, 'P'},
-        {"check-only", no_argument, NULL, 'C'},    {"list", no_argument, NULL, 'l'},
-        {"help", no_argument, NULL, 'h'},          {"epilogue", required_argument, NULL, 'e'},
-        {"layout", required_argument, NULL, 'L'},  {NULL, 0, NULL, 0},
+        SELECTION_OPTIONS,
+        {"config", required_argument, NULL, 'c'},
+        {"peer", required_argument, NULL, 'p'},
+        {"seconds", required_argument, NULL, 'T'},
+        {"device", required_argument, NULL, 'd'},
+        {"json", required_argument, NULL, 'j'},
+        {"no-peers", no_argument, NULL, 'P'},
+        {"no-energy", no_argument, NULL, 'E'},
+        {"check-only", no_argument, NULL, 'C'},
+        {"list", no_argument, NULL, 'l'},
+        {"help", no_argument, NULL, 'h'},
+        {"epilogue", required_argument, NULL, 'e'},
     };
     *options = (struct options){.seconds = 0.25};
     for (;;) {
@@ -136,13 +96,11 @@ bool parse_options(int count, char **arguments, options *options) {
     }
     if (optind < count) return failure("'%s' is not an option; --help lists them", arguments[optind]);
     if (options->configs.count == 0) add_word(&options->configs, NULL);
-    return options->source_count > 0 || add_suite(options, "quick");
+    return options->selection.source_count > 0 || add_suite(&options->selection, "quick");
 }
 
 void free_options(options *options) {
-    for (size_t i = 0; i < options->source_count; i++) free(options->sources[i].shapes.items);
-    free(options->sources);
-    free(options->filters.items);
+    free_selection(&options->selection);
     free(options->configs.items);
     free(options->peers.items);
 }

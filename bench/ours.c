@@ -1,5 +1,7 @@
 #include "bench/ours.h"
 
+#include <string.h>
+
 static gpucore_device *device;
 static gpucore_queue *queue;
 static gpucore_event *start, *stop;
@@ -36,20 +38,25 @@ static bool stop_clock(double *seconds) {
     return succeeded(gpucore_event_record(queue, stop)) && succeeded(gpucore_event_elapsed(start, stop, seconds));
 }
 
-static machine our_machine = {.reallocate = reallocate,
-                              .write = write_buffer,
-                              .read = read_buffer,
-                              .copy = copy_buffer,
-                              .poison = poison,
-                              .start_clock = start_clock,
-                              .stop_clock = stop_clock};
+static machine our_machine;
+static const machine unused_machine = {.reallocate = reallocate,
+                                       .write = write_buffer,
+                                       .read = read_buffer,
+                                       .copy = copy_buffer,
+                                       .poison = poison,
+                                       .start_clock = start_clock,
+                                       .stop_clock = stop_clock};
 
 machine *open_our_machine(gpucore_device *opened) {
     device = opened;
+    memset(buffers, 0, sizeof buffers);
+    our_machine = unused_machine;
     bool ok = succeeded(gpucore_queue_create(device, &queue)) && succeeded(gpucore_event_create(device, &start)) &&
               succeeded(gpucore_event_create(device, &stop));
     return ok ? &our_machine : NULL;
 }
+
+gpucore_queue *our_queue(void) { return queue; }
 
 static gpucore_tensor tensor_of(const call *call, operand which) {
     gpucore_tensor tensor = operand_layout(call->problem, which);
@@ -77,7 +84,7 @@ static gpucore_conv_options conv_options(const problem *problem, const char *con
                                   .allow_tf32 = problem->allow_tf32};
 }
 
-static gpucore_status queue_call(const call *call, const char *config) {
+gpucore_status queue_call(const call *call, const char *config) {
     const problem *problem = call->problem;
     gpucore_tensor input = tensor_of(call, FIRST_INPUT), second = tensor_of(call, SECOND_INPUT);
     gpucore_tensor output = tensor_of(call, OUTPUT);

@@ -11,4 +11,7 @@ bool succeeded(gpucore_status status);
 machine *open_our_machine(gpucore_device *device);
 contender our_contender(const char *config, bool adds_epilogue);
 
+gpucore_queue *our_queue(void);
+gpucore_status queue_call(const call *call, const char *config);
+
 #endif

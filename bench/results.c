@@ -100,6 +100,12 @@ static void print_timing(const measurement *ours, const measurement *all, size_t
         printf("  %s", all[i].contender->name);
         print_rate(rate_of(&all[i]), 0);
     }
+    if (ours->joules == 0) return;
+    printf("  |");
+    print_rate(ours->joules * 1e3, 0);
+    printf(" mJ,");
+    print_rate((ours->flops > 0 ? ours->flops : ours->bytes) * 1e-9 / ours->joules, 0);
+    printf(ours->flops > 0 ? " GFLOP/J" : " GB/J");
 }
 
 /* Beside the time of the plain row with the same config. */
@@ -136,6 +142,7 @@ static void add_measurement(cJSON *object, const measurement *measurement) {
     cJSON_AddNumberToObject(object, "bytes", measurement->bytes);
     if (measurement->seconds == 0) return;
     cJSON_AddNumberToObject(object, "seconds", measurement->seconds);
+    if (measurement->joules > 0) cJSON_AddNumberToObject(object, "joules", measurement->joules);
     cJSON_AddNumberToObject(object, "rounds", measurement->rounds);
     cJSON_AddNumberToObject(object, "calls_per_round", measurement->calls_per_round);
 }

@@ -1,10 +1,12 @@
 #include "bench/support.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 static char message[2048];
 
@@ -43,4 +45,13 @@ static int compare_doubles(const void *left, const void *right) {
 double median(double *values, size_t count) {
     qsort(values, count, sizeof *values, compare_doubles);
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+bool can_write(const char *path) {
+    bool existed = access(path, F_OK) == 0;
+    FILE *file = fopen(path, "a");
+    if (!file) return failure("%s: %s", path, strerror(errno));
+    fclose(file);
+    if (!existed) remove(path);
+    return true;
 }

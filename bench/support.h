@@ -15,6 +15,9 @@ const char *last_failure(void);
 /* realloc that exits when the host runs out of memory. */
 void *resize(void *memory, size_t count, size_t size);
 
+/* Finds out before a run, and changes nothing. */
+bool can_write(const char *path);
+
 double host_seconds(void);
 
 /* Sorts the values. */

@@ -12,7 +12,7 @@
 within = find_program('within')
 python = find_program('python3')
 extras = run_command(within, '--extras', check: true).stdout().strip()
-test_defaults = {'env': {'GPUCORE_CACHE_DIR': meson.current_build_dir() / 'kernel-cache'}, 'timeout': 900}
+test_defaults = {'env': {'GPUCORE_CACHE_DIR': meson.current_build_dir() / 'kernel-cache', 'GPUCORE_TUNING_FILE': ''}, 'timeout': 900}
 
 cmocka = dependency('cmocka', method: 'pkg-config', required: false)
 if not cmocka.found()
@@ -46,7 +46,7 @@ support = declare_dependency(
 
 device_environments = ['cuda', 'hip', 'opencl', 'vulkan', 'vulkan-new']
 
-foreach folder : ['conformance', 'pytorch', 'lang', 'differential', 'fuzz', 'abi', 'header', 'runtime', 'templates', 'bench', 'examples']
+foreach folder : ['conformance', 'pytorch', 'lang', 'differential', 'fuzz', 'abi', 'header', 'runtime', 'templates', 'tune', 'bench', 'examples']
   if fs.is_file(folder / 'meson.build')
     subdir(folder)
   endif

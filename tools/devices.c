@@ -40,6 +40,7 @@ static void print_device(const gpucore_device_info *info) {
     printf("%s:#%d  %s\n", info->backend, info->index, info->name);
     printf("    %-16s%s (%s)\n", "kind", kinds[info->kind], info->vendor);
     printf("    %-16s%s\n", "driver", info->driver);
+    if (info->pci_address[0]) printf("    %-16s%s\n", "PCI address", info->pci_address);
     if (info->compute_units) printf("    %-16s%d\n", "compute units", info->compute_units);
     print_size("memory", info->memory_bytes);
     print_size("largest buffer", info->max_buffer_bytes);

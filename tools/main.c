@@ -17,6 +17,24 @@ static const command commands[] = {
      "Say whether the file's kernels are in the portable subset. Needs no device.", run_check},
     {"translate", "FILE.cu --to cuda|hip|opencl|glsl [--entry NAME] [-D ...]... [-I ...]... [--lines]",
      "Print a kernel in a backend's own language; with --lines, with #line directives.", run_translate},
+    {"tune", "--shapes FILE.csv | --suite NAME [OPTION]...",
+     "Tune GEMMs and convolutions, and keep the results in the tuning file.\n"
+     "        --objective time|energy|power     time alone, or with energy or power (time)\n"
+     "        --budget SECONDS                  for all the cases together (60)\n"
+     "        --search nsga2|random|exhaustive, --seed NUMBER, --trials NUMBER\n"
+     "        --meter-seconds SECONDS           how long one trial reads the meter (0.2)\n"
+     "        --config TEXT                     search only this engine, or with these parameters fixed\n"
+     "        --file PATH                       another tuning file\n"
+     "        --html PAGE, --csv TABLE          the fronts as charts (tuning.html), and every trial\n"
+     "        --device WHICH; --type, --filter and --layout as in the benchmarks",
+     run_tune},
+    {"predict", "--shapes FILE.csv | --suite NAME [OPTION]...",
+     "Predict each case's time and energy on each device, and place them as the layers of a network.\n"
+     "        --device WHICH                    only these devices; may be given several times\n"
+     "        --objective time|energy           what the placement should save (time)\n"
+     "        --measure                         also measure each case, and show the model's error\n"
+     "        --type, --filter and --layout as in the benchmarks",
+     run_predict},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
 

@@ -2,5 +2,10 @@ tool_sources = files(
   'main.c',
   'devices.c',
   'translate.c',
+  'tune.c',
+  'tune_report.c',
+  'predict.c',
+  'placement.c',
+  'workload.c',
 )
-tool = executable('gpucore', tool_sources, dependencies: gpucore['auto'])
+tool = executable('gpucore', tool_sources, dependencies: [bench_core, gpucore['auto']])

@@ -11,6 +11,9 @@ enum {
     GPUCORE_hipDeviceAttributeMaxBlockDimX = 26, /* y and z follow */
     GPUCORE_hipDeviceAttributeMaxThreadsPerBlock = 56,
     GPUCORE_hipDeviceAttributeMultiprocessorCount = 63,
+    GPUCORE_hipDeviceAttributePciBusId = 67,
+    GPUCORE_hipDeviceAttributePciDeviceId = 68,
+    GPUCORE_hipDeviceAttributePciDomainID = 69,
     GPUCORE_hipDeviceAttributeMaxSharedMemoryPerBlock = 74,
     GPUCORE_hipDeviceAttributeWarpSize = 87
 };
@@ -189,6 +192,8 @@ static gpucore_status gpucore_hip_describe(const gpucore_module_driver *driver, 
     for (int axis = 0; axis < 3; axis++)
         adapter->max_block[axis] =
             gpucore_module_attribute(api, adapter, GPUCORE_hipDeviceAttributeMaxBlockDimX + axis);
+    gpucore_module_locate(api, adapter, GPUCORE_hipDeviceAttributePciDomainID, GPUCORE_hipDeviceAttributePciBusId,
+                          GPUCORE_hipDeviceAttributePciDeviceId);
 
     traits->language.target = GPUCORE_LANG_HIP;
     traits->wave_size = gpucore_module_attribute(api, adapter, GPUCORE_hipDeviceAttributeWarpSize);

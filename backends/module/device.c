@@ -55,6 +55,13 @@ GPUCORE_INTERNAL int gpucore_module_attribute(const gpucore_module_api *api, con
     return 0;
 }
 
+GPUCORE_INTERNAL void gpucore_module_locate(const gpucore_module_api *api, gpucore_adapter *adapter,
+                                            int domain_attribute, int bus_attribute, int device_attribute) {
+    gpucore_adapter_locate(adapter, (unsigned)gpucore_module_attribute(api, adapter, domain_attribute),
+                           (unsigned)gpucore_module_attribute(api, adapter, bus_attribute),
+                           (unsigned)gpucore_module_attribute(api, adapter, device_attribute), 0);
+}
+
 static gpucore_status gpucore_module_describe(const gpucore_module_driver *driver, gpucore_adapter *adapter) {
     const gpucore_module_api *api = &driver->api;
     size_t memory = 0;

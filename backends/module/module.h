@@ -141,6 +141,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_module_check(const gpucore_module_api *a
 /* 0 if the driver doesn't say. */
 GPUCORE_INTERNAL int gpucore_module_attribute(const gpucore_module_api *api, const gpucore_adapter *adapter,
                                               int attribute);
+GPUCORE_INTERNAL void gpucore_module_locate(const gpucore_module_api *api, gpucore_adapter *adapter,
+                                            int domain_attribute, int bus_attribute, int device_attribute);
 
 /* The device is current between these two, and afterwards the caller's is again. Leaving checks the error that the
  * calls between them gave, which should be skipped if entering set one. */

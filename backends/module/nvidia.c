@@ -8,7 +8,10 @@ enum {
     GPUCORE_CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X = 2, /* y and z follow */
     GPUCORE_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
     GPUCORE_CU_DEVICE_ATTRIBUTE_INTEGRATED = 18,
+    GPUCORE_CU_DEVICE_ATTRIBUTE_PCI_BUS_ID = 33,
+    GPUCORE_CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID = 34,
     GPUCORE_CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE = 38,
+    GPUCORE_CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID = 50,
     GPUCORE_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
     GPUCORE_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
     GPUCORE_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97
@@ -35,6 +38,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_nvidia_describe(const gpucore_module_dri
     for (int axis = 0; axis < 3; axis++)
         adapter->max_block[axis] =
             gpucore_module_attribute(api, adapter, GPUCORE_CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + axis);
+    gpucore_module_locate(api, adapter, GPUCORE_CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID,
+                          GPUCORE_CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, GPUCORE_CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID);
 
     adapter->traits.language.target = GPUCORE_LANG_CUDA;
     adapter->traits.ptx_level = gpucore_nvidia_architecture(api, adapter);

@@ -113,6 +113,15 @@ static void gpucore_cl_describe_features(const gpucore_cl_api *api, gpucore_cl_d
     adapter->traits.language.capabilities = info->capabilities;
 }
 
+static void gpucore_cl_locate(const gpucore_cl_api *api, gpucore_cl_device_id id, gpucore_adapter *adapter) {
+    uint32_t pci[4];      /* domain, bus, device, function */
+    uint8_t topology[24]; /* ends with the last three of those */
+    if (api->clGetDeviceInfo(id, GPUCORE_CL_DEVICE_PCI_BUS_INFO_KHR, sizeof pci, pci, NULL) == 0)
+        gpucore_adapter_locate(adapter, pci[0], pci[1], pci[2], pci[3]);
+    else if (api->clGetDeviceInfo(id, GPUCORE_CL_DEVICE_TOPOLOGY_AMD, sizeof topology, topology, NULL) == 0)
+        gpucore_adapter_locate(adapter, 0, topology[21], topology[22], topology[23]);
+}
+
 /* Gives 0 for a device that can't be used. */
 static int gpucore_cl_describe(const gpucore_cl_api *api, gpucore_cl_device_id id, gpucore_adapter *adapter) {
     gpucore_arena arena = {NULL, 0};
@@ -132,6 +141,7 @@ static int gpucore_cl_describe(const gpucore_cl_api *api, gpucore_cl_device_id i
              gpucore_cl_string(api, id, GPUCORE_CL_DRIVER_VERSION, &arena));
     snprintf(adapter->toolchain, sizeof adapter->toolchain, "%s", version);
     gpucore_cl_describe_limits(api, id, adapter);
+    if (adapter->info.kind != GPUCORE_DEVICE_CPU) gpucore_cl_locate(api, id, adapter);
     gpucore_cl_describe_features(api, id, gpucore_cl_string(api, id, GPUCORE_CL_DEVICE_EXTENSIONS, &arena), adapter);
     int is_pocl = strstr(platform, "Portable Computing Language") != NULL;
     adapter->traits.language.needs_straight_barriers = adapter->traits.language.shares_struct_arguments = is_pocl;

@@ -84,6 +84,9 @@ GPUCORE_INTERNAL void gpucore_vk_describe(const gpucore_vk_instance_api *api, co
     snprintf(adapter->name, sizeof adapter->name, "%s", properties->deviceName);
     snprintf(adapter->vendor, sizeof adapter->vendor, "%s", gpucore_vk_vendor_name(properties->vendorID));
     snprintf(adapter->driver, sizeof adapter->driver, "%.60s %s", facts->driver.driverName, facts->driver.driverInfo);
+    if (facts->pci.sType)
+        gpucore_adapter_locate(adapter, facts->pci.pciDomain, facts->pci.pciBus, facts->pci.pciDevice,
+                               facts->pci.pciFunction);
     gpucore_vk_describe_limits(facts, adapter);
     gpucore_vk_describe_language(facts, adapter);
     gpucore_vk_describe_matrices(api, facts, adapter);

@@ -130,6 +130,12 @@ typedef struct gpucore_VkPhysicalDeviceShaderCorePropertiesAMD {
     uint32_t shaderEngineCount, shaderArraysPerEngineCount, computeUnitsPerShaderArray, unused[11];
 } gpucore_VkPhysicalDeviceShaderCorePropertiesAMD;
 
+typedef struct gpucore_VkPhysicalDevicePCIBusInfoPropertiesEXT {
+    uint32_t sType;
+    void *pNext;
+    uint32_t pciDomain, pciBus, pciDevice, pciFunction;
+} gpucore_VkPhysicalDevicePCIBusInfoPropertiesEXT;
+
 typedef struct gpucore_VkCooperativeMatrixPropertiesKHR {
     uint32_t sType;
     void *pNext;

@@ -165,6 +165,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_vk_examine(const gpucore_vk_instance_api
     api->vkEnumerateDeviceExtensionProperties(physical, NULL, &extensions.count, extensions.list);
     gpucore_vk_chain_features(facts, &extensions);
     facts->compute_units = gpucore_vk_ask_compute_units(api, facts, &extensions);
+    if (gpucore_vk_lists(extensions.list, extensions.count, "VK_EXT_pci_bus_info"))
+        gpucore_vk_ask(api, facts, &facts->pci, GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT);
     gpucore_free(extensions.list);
 
     api->vkGetPhysicalDeviceFeatures2(physical, facts->features);

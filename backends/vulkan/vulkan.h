@@ -50,6 +50,7 @@ typedef struct gpucore_vk_facts {
     gpucore_VkPhysicalDeviceMemoryProperties memory;
     uint64_t largest_allocation;
     int compute_units;
+    gpucore_VkPhysicalDevicePCIBusInfoPropertiesEXT pci; /* all zero if the driver doesn't say */
     uint32_t queue_family, timestamp_bits;
     uint32_t required_subgroup_size; /* 0 where a pipeline needn't, or can't, ask for one */
 

@@ -4,7 +4,8 @@
 
 #include "src/api.h"
 
-/* For messages and short polls only: strict C99 hides the monotonic clock, so this one may jump. */
+/* Strict C99 hides the monotonic clock, so this one may jump. */
 GPUCORE_INTERNAL uint64_t gpucore_microseconds(void);
+static inline double gpucore_seconds(void) { return (double)gpucore_microseconds() * 1e-6; }
 
 #endif

@@ -1,5 +1,7 @@
 #include "src/base/file.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +17,7 @@
 #include <direct.h>
 #include <io.h>
 #include <process.h>
+#include <share.h>
 #include <sys/utime.h>
 
 static int gpucore_is_separator(char character) { return character == '/' || character == '\\'; }
@@ -44,6 +47,17 @@ GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *
 
 GPUCORE_INTERNAL void gpucore_file_touch(const char *path) { _utime(path, NULL); }
 
+GPUCORE_INTERNAL int gpucore_file_lock(const char *path) {
+    for (int tries = 0; tries < 10000; tries++) {
+        int lock = _sopen(path, _O_CREAT | _O_RDWR | _O_NOINHERIT, _SH_DENYRW, _S_IREAD | _S_IWRITE);
+        if (lock >= 0 || errno != EACCES) return lock;
+        Sleep(1);
+    }
+    return -1;
+}
+
+GPUCORE_INTERNAL void gpucore_file_unlock(int lock) { _close(lock); }
+
 GPUCORE_INTERNAL void gpucore_folder_visit(const char *path, gpucore_folder_visitor visit, void *context) {
     gpucore_path pattern;
     struct _finddata_t entry;
@@ -57,6 +71,7 @@ GPUCORE_INTERNAL void gpucore_folder_visit(const char *path, gpucore_folder_visi
 #else
 
 #include <dirent.h>
+#include <sys/file.h>
 #include <unistd.h>
 #include <utime.h>
 
@@ -82,6 +97,22 @@ GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *
 }
 
 GPUCORE_INTERNAL void gpucore_file_touch(const char *path) { utime(path, NULL); }
+
+GPUCORE_INTERNAL int gpucore_file_lock(const char *path) {
+    int lock = open(path, O_CREAT | O_RDONLY, 0666);
+    while (lock >= 0 && flock(lock, LOCK_EX) != 0) {
+        if (errno == EINTR) continue;
+        close(lock);
+        return -1;
+    }
+    return lock;
+}
+
+/* Closing alone would leave it with a child that was forked meanwhile. */
+GPUCORE_INTERNAL void gpucore_file_unlock(int lock) {
+    flock(lock, LOCK_UN);
+    close(lock);
+}
 
 GPUCORE_INTERNAL void gpucore_folder_visit(const char *path, gpucore_folder_visitor visit, void *context) {
     DIR *folder = opendir(path);

@@ -30,6 +30,11 @@ GPUCORE_INTERNAL int gpucore_file_write(const char *path, const void *data, size
 GPUCORE_INTERNAL int gpucore_file_publish(const char *path, const void *data, size_t size);
 GPUCORE_INTERNAL void gpucore_file_touch(const char *path);
 
+/* Waits until no other thread or process holds this file, which it creates. A process's locks end with it.
+ * Gives a negative number if it can't. */
+GPUCORE_INTERNAL int gpucore_file_lock(const char *path);
+GPUCORE_INTERNAL void gpucore_file_unlock(int lock);
+
 /* Makes the missing parents too, each for this user alone. */
 GPUCORE_INTERNAL int gpucore_folder_create(const char *path);
 GPUCORE_INTERNAL int gpucore_folder_create_temporary(gpucore_path *path);

@@ -29,6 +29,7 @@ GPUCORE_WIN32(int) MoveFileExA(const char *, const char *, unsigned long);
 GPUCORE_WIN32(int) QueryPerformanceCounter(union _LARGE_INTEGER *);
 GPUCORE_WIN32(int) QueryPerformanceFrequency(union _LARGE_INTEGER *);
 GPUCORE_WIN32(unsigned long) WaitForSingleObject(void *, unsigned long);
+GPUCORE_WIN32(void) Sleep(unsigned long);
 GPUCORE_WIN32(int) CloseHandle(void *);
 GPUCORE_WIN32(int)
 CreateProcessA(const char *, char *, struct _SECURITY_ATTRIBUTES *, struct _SECURITY_ATTRIBUTES *, int, unsigned long,

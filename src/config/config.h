@@ -98,6 +98,10 @@ GPUCORE_INTERNAL const char *gpucore_lay_out_warps(const gpucore_product_class *
 static inline int gpucore_engine_streams(int id) {
     return id == GPUCORE_ENGINE_STREAM || id == GPUCORE_ENGINE_STREAM_MMA;
 }
+/* Only a few rows are worth streaming. */
+static inline int gpucore_engine_is_too_thin(int id, const gpucore_product_class *problem) {
+    return gpucore_engine_streams(id) && problem->operands[GPUCORE_A].extent > (id == GPUCORE_ENGINE_STREAM ? 8 : 32);
+}
 static inline int gpucore_engine_has_matrix_units(int id) { return id > GPUCORE_ENGINE_STREAM; }
 
 typedef struct gpucore_hardware {
@@ -127,6 +131,12 @@ GPUCORE_INTERNAL gpucore_status gpucore_config_choose(gpucore_hardware hardware,
                                                       const gpucore_config *request, unsigned distrusted,
                                                       gpucore_config *config);
 
+/* The configs worth a tuner's time, best first by the model. Returns their number, which is at most `most`. */
+GPUCORE_INTERNAL size_t gpucore_config_survey(gpucore_hardware hardware, const gpucore_product_class *problem,
+                                              const gpucore_config *request, gpucore_config *configs, double *times,
+                                              size_t most);
+
+GPUCORE_INTERNAL double gpucore_model_bytes(const gpucore_product_class *problem, const gpucore_config *config);
 /* In cycles. */
 GPUCORE_INTERNAL double gpucore_model_time(gpucore_hardware hardware, const gpucore_product_class *problem,
                                            const gpucore_config *config, const gpucore_resources *resources);

@@ -116,7 +116,7 @@ static double gpucore_compute_cycles(gpucore_hardware hardware, const gpucore_co
 }
 
 /* To move each tensor once. Short lines waste some of what memory delivers. */
-static double gpucore_memory_bytes(const gpucore_product_class *problem, const gpucore_config *config) {
+GPUCORE_INTERNAL double gpucore_model_bytes(const gpucore_product_class *problem, const gpucore_config *config) {
     const double waste_per_line = 20;
     double results = (double)problem->operands[GPUCORE_A].extent * (double)problem->operands[GPUCORE_B].extent;
     double bytes = results * gpucore_type_size(problem->c_type);
@@ -136,7 +136,7 @@ GPUCORE_INTERNAL double gpucore_model_time(gpucore_hardware hardware, const gpuc
     const gpucore_costs *costs = gpucore_costs_of(config, resources);
     double units = (double)gpucore_larger(hardware.info->compute_units, 1);
     double cycles = gpucore_overlapped(gpucore_compute_cycles(hardware, costs, problem, config, resources),
-                                       gpucore_memory_bytes(problem, config) / units / unit_bytes_per_cycle);
+                                       gpucore_model_bytes(problem, config) / units / unit_bytes_per_cycle);
     cycles += costs->start + (config->cluster > 1 ? cluster_start : 0);
     if (config->splits == 1) return cycles;
 

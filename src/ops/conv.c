@@ -26,13 +26,28 @@ static gpucore_status gpucore_conv_begin(gpucore_queue *queue, const gpucore_con
     return gpucore_config_parse(call->options->config, request);
 }
 
+/* Of its input, its filter and its output. */
+static double gpucore_conv_bytes(const gpucore_convolution *conv) {
+    double images = (double)conv->images.extent, filters = (double)conv->filters.extent,
+           channels = (double)conv->channels.extent;
+    double counts[3] = {images * channels, filters * channels, images * filters}, bytes = 0;
+    for (int i = 0; i < conv->axis_count; i++) {
+        counts[GPUCORE_A] *= (double)conv->axes[i].inputs;
+        counts[GPUCORE_B] *= (double)conv->axes[i].taps;
+        counts[GPUCORE_C] *= (double)conv->axes[i].outputs;
+    }
+    for (int which = GPUCORE_A; which <= GPUCORE_C; which++)
+        bytes += counts[which] * gpucore_type_size(conv->product.tensors[which].type);
+    return bytes * (double)conv->groups.extent;
+}
+
 static gpucore_status gpucore_conv_run(gpucore_queue *queue, const gpucore_convolution *conv,
                                        const gpucore_config *request, gpucore_pass pass) {
     if (gpucore_conv_is_depthwise(conv) && gpucore_request_is_open(request)) {
         gpucore_step step;
         gpucore_depthwise_step(gpucore_device_describe(gpucore_queue_device(queue)), conv, &step);
         if (pass == GPUCORE_PASS_PREPARE) return gpucore_steps_run(queue, &step, 1, pass);
-        return gpucore_steps_queue(queue, &step, 1, "depthwise");
+        return gpucore_steps_queue(queue, &step, 1, "depthwise", gpucore_conv_bytes(conv));
     }
     return gpucore_conv_multiply(queue, conv, request, pass);
 }
@@ -62,7 +77,7 @@ static gpucore_status gpucore_conv_run_weight_gradient(gpucore_queue *queue, con
     if (bytes == 0 || gpucore_queue_scratch(queue, bytes, &scratch) != GPUCORE_OK)
         return gpucore_conv_run(queue, conv, request, GPUCORE_PASS_QUEUE);
     gpucore_depthwise_gradient_steps(hardware, call, conv, limit, scratch, steps);
-    return gpucore_steps_queue(queue, steps, 2, "depthwise");
+    return gpucore_steps_queue(queue, steps, 2, "depthwise", gpucore_conv_bytes(conv));
 }
 
 static gpucore_status gpucore_conv_make(gpucore_queue *queue, const gpucore_conv_call *call, int made) {

@@ -78,7 +78,7 @@ static gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const gpucor
         gpucore_quantise_step(info, y, x, &step);
     else
         gpucore_convert_step(info, y, x, &step);
-    return gpucore_steps_queue(queue, &step, 1, "convert");
+    return gpucore_steps_queue(queue, &step, 1, "convert", gpucore_pair_bytes(y, x));
 }
 
 GPUCORE_API gpucore_status gpucore_convert(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,

@@ -24,7 +24,9 @@ static const gpucore_template_source gpucore_template_sources[] = {
     {"kernels/convert.cu", "transpose"},
     {"kernels/pad.cu", "pad"},
     {"kernels/quantise.cu", "quantise_blocks"},
-    {"kernels/quantise.cu", "dequantise_blocks"}};
+    {"kernels/quantise.cu", "dequantise_blocks"},
+    {"kernels/trial.cu", "scramble"},
+    {"kernels/trial.cu", "compare"}};
 
 GPUCORE_INTERNAL void gpucore_define_word(gpucore_instance *instance, const char *name, int value, const char *word) {
     instance->names[instance->count] = name;
@@ -181,24 +183,34 @@ static gpucore_status gpucore_step_launch(gpucore_queue *queue, const gpucore_st
     return gpucore_launch(queue, kernel, &grid, args, step->pointer_count + 1);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count,
-                                                  gpucore_pass pass) {
-    gpucore_kernel *kernels[GPUCORE_MAX_STEPS];
+GPUCORE_INTERNAL gpucore_status gpucore_steps_compile(gpucore_device *device, const gpucore_step *steps, int count,
+                                                      gpucore_kernel **kernels) {
     for (int i = 0; i < count; i++) {
         if (steps[i].blocks > INT32_MAX)
             return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the problem takes %lld blocks, and a grid has 2^31 - 1",
                                 (long long)steps[i].blocks);
-        GPUCORE_TRY(gpucore_instance_kernel(gpucore_queue_device(queue), &steps[i].instance, &kernels[i]));
+        GPUCORE_TRY(gpucore_instance_kernel(device, &steps[i].instance, &kernels[i]));
     }
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count,
+                                                  gpucore_pass pass) {
+    const gpucore_watcher *watcher = gpucore_queue_watcher(queue);
+    if (watcher && watcher->is_dry) return GPUCORE_OK;
+    gpucore_kernel *kernels[GPUCORE_MAX_STEPS];
+    GPUCORE_TRY(gpucore_steps_compile(gpucore_queue_device(queue), steps, count, kernels));
     if (pass == GPUCORE_PASS_PREPARE) return GPUCORE_OK;
     for (int i = 0; i < count; i++) GPUCORE_TRY(gpucore_step_launch(queue, &steps[i], kernels[i]));
     return GPUCORE_OK;
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_steps_queue(gpucore_queue *queue, const gpucore_step *steps, int count,
-                                                    const char *plan) {
+                                                    const char *plan, double bytes) {
     GPUCORE_TRY(gpucore_steps_run(queue, steps, count, GPUCORE_PASS_QUEUE));
     gpucore_plan_name(queue, plan);
+    gpucore_watcher *watcher = gpucore_queue_watcher(queue);
+    if (watcher && watcher->see_traffic) watcher->see_traffic(watcher, count, bytes);
     return GPUCORE_OK;
 }
 

@@ -57,7 +57,7 @@ static gpucore_status gpucore_norm_tensors(gpucore_queue *queue, const gpucore_t
 
     gpucore_step step;
     gpucore_norm_step(gpucore_device_describe(gpucore_queue_device(queue)), y, x, axis, &options, centres, &step);
-    return gpucore_steps_queue(queue, &step, 1, "norm");
+    return gpucore_steps_queue(queue, &step, 1, "norm", gpucore_pair_bytes(y, x));
 }
 
 GPUCORE_API gpucore_status gpucore_rms_norm(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,

@@ -118,7 +118,9 @@ typedef enum gpucore_template {
     GPUCORE_TEMPLATE_TRANSPOSE,
     GPUCORE_TEMPLATE_PAD,
     GPUCORE_TEMPLATE_QUANTISE,
-    GPUCORE_TEMPLATE_DEQUANTISE
+    GPUCORE_TEMPLATE_DEQUANTISE,
+    GPUCORE_TEMPLATE_SCRAMBLE,
+    GPUCORE_TEMPLATE_COMPARE
 } gpucore_template;
 
 /* A template's macros are always defined in the same order, so their values alone tell instances apart. */
@@ -169,11 +171,30 @@ GPUCORE_INTERNAL void gpucore_step_point(gpucore_step *step, gpucore_buffer *buf
 /* An operation of more steps than this goes through them twice: the first pass only compiles and allocates. */
 enum { GPUCORE_MAX_STEPS = 4 };
 typedef enum gpucore_pass { GPUCORE_PASS_PREPARE, GPUCORE_PASS_QUEUE } gpucore_pass;
+/* From any thread. `kernels` gets one for each step. */
+GPUCORE_INTERNAL gpucore_status gpucore_steps_compile(gpucore_device *device, const gpucore_step *steps, int count,
+                                                      gpucore_kernel **kernels);
 GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count,
                                                   gpucore_pass pass);
-/* Queues an operation's steps, and names its plan. */
+/* Queues the steps of an operation that is bound by moving these bytes, and names its plan. */
 GPUCORE_INTERNAL gpucore_status gpucore_steps_queue(gpucore_queue *queue, const gpucore_step *steps, int count,
-                                                    const char *plan);
+                                                    const char *plan, double bytes);
+static inline double gpucore_pair_bytes(const gpucore_tensor *y, const gpucore_tensor *x) {
+    return (double)gpucore_type_bytes(y->type, gpucore_tensor_count(y)) +
+           (double)gpucore_type_bytes(x->type, gpucore_tensor_count(x));
+}
+
+/* The tuner listens to a queue's operations through this, which starts the state of the queue's attachment. */
+struct gpucore_planned_product;
+typedef struct gpucore_watcher {
+    int is_dry; /* operations are planned, and neither compiled nor queued */
+    /* These hear of what was queued. Either may be NULL. */
+    void (*see_product)(struct gpucore_watcher *watcher, const struct gpucore_planned_product *planned);
+    void (*see_traffic)(struct gpucore_watcher *watcher, int launches, double bytes);
+} gpucore_watcher;
+static inline gpucore_watcher *gpucore_queue_watcher(gpucore_queue *queue) {
+    return (gpucore_watcher *)gpucore_queue_attachment(queue)->state;
+}
 
 /* The threads of the templates that are bound by memory. */
 GPUCORE_INTERNAL int gpucore_streaming_threads(const gpucore_device_info *info);

@@ -69,7 +69,7 @@ static gpucore_status gpucore_pool_tensors(gpucore_queue *queue, const gpucore_t
     gpucore_product_hold(&conv.product, GPUCORE_C, y);
     gpucore_conv_describe(&call, GPUCORE_Y, &absent, &conv);
     gpucore_pool_step(gpucore_device_describe(gpucore_queue_device(queue)), &conv, how, options->counts_padding, &step);
-    return gpucore_steps_queue(queue, &step, 1, "pool");
+    return gpucore_steps_queue(queue, &step, 1, "pool", gpucore_pair_bytes(y, x));
 }
 
 GPUCORE_API gpucore_status gpucore_pool(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_reduction how,

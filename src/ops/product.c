@@ -3,13 +3,21 @@
 
 #include <string.h>
 
+#include "src/config/tunings.h"
+
 GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device) {
     gpucore_hardware hardware = {gpucore_device_describe(device), gpucore_device_traits_of(device)};
     return hardware;
 }
 
-static gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, const gpucore_product_class *problem,
-                                                  const gpucore_config *request, gpucore_config *config) {
+GPUCORE_INTERNAL double gpucore_planned_cycles(const gpucore_device *device, const gpucore_planned_product *planned) {
+    gpucore_resources resources;
+    gpucore_config_lay_out(gpucore_hardware_of(device), &planned->problem, &planned->config, &resources);
+    return gpucore_model_time(gpucore_hardware_of(device), &planned->problem, &planned->config, &resources);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, const gpucore_product_class *problem,
+                                                            const gpucore_config *request, gpucore_config *config) {
     gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
     unsigned distrusted = 0;
     for (;;) {
@@ -21,10 +29,30 @@ static gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, const gp
     }
 }
 
+/* The tuning file may be old, or edited, so its config is checked like any that a user forces. */
+static int gpucore_find_tuned_config(gpucore_queue *queue, gpucore_tunings *tunings,
+                                     const gpucore_product_class *problem, gpucore_config *config) {
+    gpucore_tuning_key key = gpucore_product_key(problem);
+    gpucore_config_text text;
+    if (!gpucore_tunings_pick(tunings, &key, &text)) return 0;
+
+    gpucore_saved_error earlier;
+    gpucore_config request;
+    gpucore_save_error(&earlier);
+    int fits = gpucore_config_parse(text.text, &request) == GPUCORE_OK &&
+               gpucore_choose_sound_config(queue, problem, &request, config) == GPUCORE_OK;
+    gpucore_device_log(gpucore_queue_device(queue), GPUCORE_LOG_INFO,
+                       fits ? "tuned for %s: %s" : "the tuned config for %s doesn't fit: %s", key.problem,
+                       fits ? text.text : gpucore_last_error());
+    gpucore_restore_error(&earlier);
+    return fits;
+}
+
 /* Choosing takes longer than a small product does, so a queue remembers its recent choices. */
 typedef struct gpucore_choice {
     gpucore_product_class problem;
     gpucore_config request, config;
+    uint64_t edition; /* of the tunings */
 } gpucore_choice;
 
 static gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_product_class *problem,
@@ -34,9 +62,14 @@ static gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_
     uint64_t hash = (sizes * 1000003 + (uint64_t)problem->depth) * 0x9e3779b97f4a7c15u >> 32;
     gpucore_choice *choices = (gpucore_choice *)gpucore_queue_notes(queue);
     gpucore_choice *choice = &choices[hash % (GPUCORE_QUEUE_NOTES_BYTES / sizeof *choices)];
-    if (memcmp(&choice->problem, problem, sizeof *problem) != 0 ||
+    gpucore_tunings *tunings = gpucore_tunings_of(gpucore_queue_device(queue));
+    if (!tunings) return GPUCORE_FAIL_HOST_MEMORY();
+    uint64_t edition = gpucore_tunings_edition(tunings);
+    if (choice->edition != edition || memcmp(&choice->problem, problem, sizeof *problem) != 0 ||
         memcmp(&choice->request, request, sizeof *request) != 0) {
-        GPUCORE_TRY(gpucore_choose_sound_config(queue, problem, request, config));
+        if (!gpucore_request_is_open(request) || !gpucore_find_tuned_config(queue, tunings, problem, config))
+            GPUCORE_TRY(gpucore_choose_sound_config(queue, problem, request, config));
+        choice->edition = edition;
         choice->problem = *problem;
         choice->request = *request;
         choice->config = *config;
@@ -69,7 +102,16 @@ static gpucore_status gpucore_product_launch(gpucore_queue *queue, gpucore_produ
     }
     count += gpucore_product_steps(hardware, &product, &problem, &config, scratch, &steps[count]);
     GPUCORE_TRY(gpucore_steps_run(queue, steps, count, pass));
-    if (pass == GPUCORE_PASS_QUEUE) gpucore_config_print(&config, gpucore_queue_plan(queue));
+    if (pass == GPUCORE_PASS_PREPARE) return GPUCORE_OK;
+    gpucore_config_print(&config, gpucore_queue_plan(queue));
+
+    gpucore_watcher *watcher = gpucore_queue_watcher(queue);
+    if (!watcher) return GPUCORE_OK;
+    gpucore_planned_product planned = {product, problem, *request, config};
+    if (watcher->see_traffic)
+        watcher->see_traffic(watcher, (copies[GPUCORE_A].bytes > 0) + (copies[GPUCORE_B].bytes > 0),
+                             2 * (double)copy_bytes);
+    if (watcher->see_product) watcher->see_product(watcher, &planned);
     return GPUCORE_OK;
 }
 

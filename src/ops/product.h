@@ -116,6 +116,18 @@ GPUCORE_INTERNAL void gpucore_pack_window_axis(gpucore_fields *fields, const gpu
 GPUCORE_INTERNAL void gpucore_step_point_at(gpucore_step *step, const gpucore_product *product, int which);
 GPUCORE_INTERNAL void gpucore_step_point_at_outputs(gpucore_step *step, const gpucore_product *product);
 
+/* What a queue's watcher is shown. The product is on any copies of its operands. */
+typedef struct gpucore_planned_product {
+    gpucore_product product;
+    gpucore_product_class problem;
+    gpucore_config request, config;
+} gpucore_planned_product;
+
+GPUCORE_INTERNAL double gpucore_planned_cycles(const gpucore_device *device, const gpucore_planned_product *planned);
+
+/* The model's choice, among the configs that have proved themselves. */
+GPUCORE_INTERNAL gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, const gpucore_product_class *problem,
+                                                            const gpucore_config *request, gpucore_config *config);
 GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device);
 GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
                                                     const gpucore_config *request, gpucore_pass pass);

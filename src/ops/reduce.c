@@ -191,7 +191,7 @@ static gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore
         scratch_bytes = gpucore_reduce_steps(info, &problem, 0, &steps[0], &steps[1]);
     int count = scratch_bytes > 0 ? 2 : 1;
     for (int i = 0; i < count; i++) gpucore_step_point(&steps[i], scratch_bytes > 0 ? scratch : NULL, 0);
-    return gpucore_steps_queue(queue, steps, count, "reduce");
+    return gpucore_steps_queue(queue, steps, count, "reduce", gpucore_pair_bytes(y, x));
 }
 
 GPUCORE_API gpucore_status gpucore_reduce(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,

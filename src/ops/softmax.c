@@ -65,7 +65,7 @@ static gpucore_status gpucore_softmax_tensors(gpucore_queue *queue, const gpucor
     gpucore_step step;
     gpucore_softmax_step(gpucore_device_describe(gpucore_queue_device(queue)), y, x, axis, &options, is_logarithm,
                          &step);
-    return gpucore_steps_queue(queue, &step, 1, "softmax");
+    return gpucore_steps_queue(queue, &step, 1, "softmax", gpucore_pair_bytes(y, x));
 }
 
 GPUCORE_API gpucore_status gpucore_softmax(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,

@@ -26,7 +26,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_builtin_build(gpucore_device *device, co
     return *kernel ? GPUCORE_OK : GPUCORE_FAIL_HOST_MEMORY();
 }
 
-/* ---- Verdicts ---- */
+/* ---- Results in the disk cache ---- */
 
 static uint64_t gpucore_hash_files(uint64_t hash, const gpucore_embedded_file *files) {
     for (; files->path; files++)
@@ -34,12 +34,32 @@ static uint64_t gpucore_hash_files(uint64_t hash, const gpucore_embedded_file *f
     return hash;
 }
 
-static void gpucore_verdict_key(const gpucore_device *device, const char *name, gpucore_text *key) {
+static void gpucore_result_key(const gpucore_device *device, const char *name, gpucore_text *key) {
     uint64_t sources = gpucore_hash_files(gpucore_hash_files(0, gpucore_kernel_files()), gpucore_lang_files());
-    gpucore_device_start_key(device, "verdict", key);
+    gpucore_device_start_key(device, "result", key);
     gpucore_cache_key_add(key, name);
     gpucore_text_append_bytes(key, &sources, sizeof sources);
 }
+
+GPUCORE_INTERNAL int gpucore_device_recall(gpucore_device *device, const char *name, void *value, size_t size) {
+    gpucore_text key = {NULL, 0, 0, 0}, stored = {NULL, 0, 0, 0};
+    gpucore_result_key(device, name, &key);
+    int found = gpucore_cache_load(&device->host.cache, &key, &stored) && stored.length == size;
+    if (found) memcpy(value, stored.data, size);
+    gpucore_text_free(&key);
+    gpucore_text_free(&stored);
+    return found;
+}
+
+GPUCORE_INTERNAL void gpucore_device_remember(gpucore_device *device, const char *name, const void *value,
+                                              size_t size) {
+    gpucore_text key = {NULL, 0, 0, 0};
+    gpucore_result_key(device, name, &key);
+    gpucore_cache_store(&device->host.cache, &key, value, size);
+    gpucore_text_free(&key);
+}
+
+/* ---- Verdicts ---- */
 
 static void gpucore_verdict_remember(gpucore_device *device, const char *name, gpucore_verdict verdict) {
     gpucore_lock_acquire(&device->lock);
@@ -50,14 +70,9 @@ static void gpucore_verdict_remember(gpucore_device *device, const char *name, g
 }
 
 static gpucore_verdict gpucore_verdict_load(gpucore_device *device, const char *name) {
-    gpucore_text key = {NULL, 0, 0, 0}, value = {NULL, 0, 0, 0};
-    gpucore_verdict verdict = GPUCORE_VERDICT_NONE;
-    gpucore_verdict_key(device, name, &key);
-    if (gpucore_cache_load(&device->host.cache, &key, &value))
-        verdict = strcmp(value.data, "passed") == 0 ? GPUCORE_VERDICT_PASSED : GPUCORE_VERDICT_FAILED;
-    gpucore_text_free(&key);
-    gpucore_text_free(&value);
-    return verdict;
+    char passed = 0;
+    if (!gpucore_device_recall(device, name, &passed, 1)) return GPUCORE_VERDICT_NONE;
+    return passed ? GPUCORE_VERDICT_PASSED : GPUCORE_VERDICT_FAILED;
 }
 
 GPUCORE_INTERNAL gpucore_verdict gpucore_verdict_find(gpucore_device *device, const char *name) {
@@ -74,9 +89,6 @@ GPUCORE_INTERNAL gpucore_verdict gpucore_verdict_find(gpucore_device *device, co
 GPUCORE_INTERNAL void gpucore_verdict_keep(gpucore_device *device, const char *name, gpucore_verdict verdict) {
     if (verdict == GPUCORE_VERDICT_NONE) return;
     gpucore_verdict_remember(device, name, verdict);
-    const char *word = verdict == GPUCORE_VERDICT_PASSED ? "passed" : "failed";
-    gpucore_text key = {NULL, 0, 0, 0};
-    gpucore_verdict_key(device, name, &key);
-    gpucore_cache_store(&device->host.cache, &key, word, strlen(word));
-    gpucore_text_free(&key);
+    char passed = (char)(verdict == GPUCORE_VERDICT_PASSED);
+    gpucore_device_remember(device, name, &passed, 1);
 }

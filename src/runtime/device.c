@@ -4,6 +4,10 @@
 #include "src/runtime/runtime.h"
 
 static void gpucore_device_free(gpucore_device *device) {
+    for (int slot = 0; slot < GPUCORE_SLOT_COUNT; slot++)
+        if (device->attachments[slot].state) device->attachments[slot].release(device->attachments[slot].state);
+    gpucore_lock_destroy(&device->attachment_lock);
+    gpucore_free(device->tuning_file);
     gpucore_connection_destroy(device->connection);
     gpucore_table_free(&device->builtins);
     gpucore_table_free(&device->verdicts);
@@ -21,9 +25,14 @@ GPUCORE_API gpucore_status gpucore_device_open(const gpucore_device_options *opt
     gpucore_device *made = GPUCORE_NEW(gpucore_device, 1);
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
     gpucore_lock_create(&made->lock);
+    gpucore_lock_create(&made->attachment_lock);
     made->host.logger = gpucore_logger_for(options->log, options->log_context);
     gpucore_cache_open(&made->host.cache, options->cache_dir, &made->host.logger);
-    gpucore_status status = gpucore_device_choose(made, options->which);
+    gpucore_text tuning_file = {NULL, 0, 0, 0};
+    if (options->tuning_file) gpucore_text_append(&tuning_file, options->tuning_file);
+    made->tuning_file = tuning_file.data;
+    gpucore_status status =
+        tuning_file.failed ? GPUCORE_FAIL_HOST_MEMORY() : gpucore_device_choose(made, options->which);
     if (status != GPUCORE_OK) {
         gpucore_device_free(made);
         return status;
@@ -65,6 +74,17 @@ GPUCORE_API void gpucore_device_close(gpucore_device *device) {
 
 GPUCORE_INTERNAL const gpucore_device_traits *gpucore_device_traits_of(const gpucore_device *device) {
     return &device->adapter->traits;
+}
+
+GPUCORE_INTERNAL const char *gpucore_device_tuning_file(const gpucore_device *device) { return device->tuning_file; }
+
+GPUCORE_INTERNAL void *gpucore_device_attachment(gpucore_device *device, gpucore_slot slot,
+                                                 gpucore_attachment (*create)(gpucore_device *device)) {
+    gpucore_lock_acquire(&device->attachment_lock);
+    if (!device->attachments[slot].state) device->attachments[slot] = create(device);
+    void *state = device->attachments[slot].state;
+    gpucore_lock_release(&device->attachment_lock);
+    return state;
 }
 
 GPUCORE_INTERNAL void gpucore_device_log(gpucore_device *device, gpucore_log_level level, const char *format, ...) {

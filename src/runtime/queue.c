@@ -48,6 +48,7 @@ GPUCORE_API gpucore_status gpucore_queue_limit_scratch(gpucore_queue *queue, siz
 GPUCORE_API void gpucore_queue_destroy(gpucore_queue *queue) {
     if (!queue) return;
     gpucore_device *device = queue->owned.device;
+    if (queue->attachment.state) queue->attachment.release(queue->attachment.state);
     if (!gpucore_flag_is_raised(&device->is_lost)) gpucore_queue_wait(queue);
     gpucore_buffer_destroy(queue->scratch);
     device->backend.destroy_queue(queue->handle);
@@ -63,6 +64,8 @@ GPUCORE_API gpucore_plan gpucore_queue_last_plan(gpucore_queue *queue) {
 GPUCORE_INTERNAL gpucore_device *gpucore_queue_device(const gpucore_queue *queue) { return queue->owned.device; }
 
 GPUCORE_INTERNAL void *gpucore_queue_notes(gpucore_queue *queue) { return queue->notes; }
+
+GPUCORE_INTERNAL gpucore_attachment *gpucore_queue_attachment(gpucore_queue *queue) { return &queue->attachment; }
 
 GPUCORE_INTERNAL gpucore_plan *gpucore_queue_plan(gpucore_queue *queue) { return &queue->plan; }
 

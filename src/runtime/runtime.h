@@ -29,6 +29,10 @@ struct gpucore_device {
     gpucore_flag is_lost;
     char loss[512]; /* written once, before the flag is raised */
 
+    char *tuning_file;
+    gpucore_lock attachment_lock;
+    gpucore_attachment attachments[GPUCORE_SLOT_COUNT];
+
     gpucore_lock lock; /* guards what follows */
     gpucore_owned *queues, *events, *kernels, *buffers;
     gpucore_table builtins, verdicts;
@@ -41,6 +45,7 @@ struct gpucore_queue {
     gpucore_buffer *scratch;
     size_t scratch_limit;
     gpucore_plan plan;
+    gpucore_attachment attachment;
     uint64_t notes[GPUCORE_QUEUE_NOTES_BYTES / sizeof(uint64_t)];
 };
 
@@ -64,12 +69,6 @@ struct gpucore_kernel {
     gpucore_parameter_info *parameters;
     gpucore_buffer *constants;
 };
-
-/* Refuses a NULL argument of the calling function. */
-#define GPUCORE_REQUIRE(pointer)                                                                                       \
-    do {                                                                                                               \
-        if (!(pointer)) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `%s` is NULL", __func__, #pointer);            \
-    } while (0)
 
 /* ---- choice.c ---- */
 

@@ -11,6 +11,31 @@ GPUCORE_INTERNAL const gpucore_device_traits *gpucore_device_traits_of(const gpu
 GPUCORE_INTERNAL void gpucore_device_log(gpucore_device *device, gpucore_log_level level, const char *format, ...)
     GPUCORE_PRINTF(3);
 
+/* Refuses a NULL argument of the calling function. */
+#define GPUCORE_REQUIRE(pointer)                                                                                       \
+    do {                                                                                                               \
+        if (!(pointer)) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `%s` is NULL", __func__, #pointer);            \
+    } while (0)
+
+/* The state of a layer above, which a device or a queue releases when it goes. */
+typedef struct gpucore_attachment {
+    void *state;
+    void (*release)(void *state);
+} gpucore_attachment;
+typedef enum gpucore_slot {
+    GPUCORE_SLOT_TUNINGS,
+    GPUCORE_SLOT_METER,
+    GPUCORE_SLOT_CALIBRATION,
+    GPUCORE_SLOT_COUNT
+} gpucore_slot;
+/* `create` runs at the first call, and again after it gave no state. It must not ask for an attachment. */
+GPUCORE_INTERNAL void *gpucore_device_attachment(gpucore_device *device, gpucore_slot slot,
+                                                 gpucore_attachment (*create)(gpucore_device *device));
+GPUCORE_INTERNAL gpucore_attachment *gpucore_queue_attachment(gpucore_queue *queue);
+
+/* As in gpucore_device_options. */
+GPUCORE_INTERNAL const char *gpucore_device_tuning_file(const gpucore_device *device);
+
 /* Fails, naming the caller, if the queue is NULL or its device was lost. */
 GPUCORE_INTERNAL gpucore_status gpucore_queue_check(const gpucore_queue *queue, const char *caller);
 
@@ -38,5 +63,9 @@ GPUCORE_INTERNAL gpucore_status gpucore_builtin_build(gpucore_device *device, co
 typedef enum gpucore_verdict { GPUCORE_VERDICT_NONE, GPUCORE_VERDICT_PASSED, GPUCORE_VERDICT_FAILED } gpucore_verdict;
 GPUCORE_INTERNAL gpucore_verdict gpucore_verdict_find(gpucore_device *device, const char *name);
 GPUCORE_INTERNAL void gpucore_verdict_keep(gpucore_device *device, const char *name, gpucore_verdict verdict);
+
+/* Other results that the disk cache keeps on those terms. Recalling gives 0 if it has none of this size. */
+GPUCORE_INTERNAL int gpucore_device_recall(gpucore_device *device, const char *name, void *value, size_t size);
+GPUCORE_INTERNAL void gpucore_device_remember(gpucore_device *device, const char *name, const void *value, size_t size);
 
 #endif

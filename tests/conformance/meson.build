@@ -26,6 +26,10 @@ conformance_tests = [
   'ops_reduce',
   'ops_refusals',
   'ops_rows',
+
+  # The tuner
+  'tune_kernels',
+  'tune_operations',
 ]
 
 foreach name : conformance_tests

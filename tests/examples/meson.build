@@ -6,6 +6,7 @@ expected_lines = {
   'histogram': '1856 33859 169875 340115 309335 125175 19190 595 as the host counts',
   'scan': '0 1 3 6 ... 450000, 0 wrong',
   'mandelbrot': 'wrote mandelbrot.ppm, where the set\'s area is 1.5',
+  'tuned_filter': 'the tuned filter is right',
   'nbody': 'after 20 steps, 500 of 500 bodies are where the host puts them',
 }
 

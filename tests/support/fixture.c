@@ -10,7 +10,7 @@ gpucore_device *device;
 gpucore_queue *queue;
 
 int run_on_device(const char *group, const struct CMUnitTest *tests, size_t count) {
-    gpucore_status status = gpucore_device_open(NULL, &device);
+    gpucore_status status = gpucore_device_open(&(gpucore_device_options){.tuning_file = ""}, &device);
     if (status == GPUCORE_OK) status = gpucore_queue_create(device, &queue);
     if (status != GPUCORE_OK) {
         printf("%s %s: %s\n", group, status == GPUCORE_ERROR_NO_DEVICE ? "skipped" : "failed", gpucore_last_error());
