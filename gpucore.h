@@ -162,7 +162,7 @@ GPUCORE_API const char *gpucore_device_list_problem(const gpucore_device_list *l
 GPUCORE_API void gpucore_device_list_destroy(gpucore_device_list *list);
 
 /* The library never prints. It tells a callback of what it compiles, and of what it worked around.
- * The callback may run on any thread that uses the device, and must not call the library. */
+ * The callback may run on any thread that uses the device, or on the tuner's, and must not call the library. */
 typedef enum gpucore_log_level { GPUCORE_LOG_WARNING = 1, GPUCORE_LOG_INFO, GPUCORE_LOG_DEBUG } gpucore_log_level;
 typedef void (*gpucore_log_callback)(void *context, gpucore_log_level level, const char *message);
 
@@ -552,7 +552,7 @@ typedef struct gpucore_tune_options {
     double budget_seconds; /* for all the problems together; 0 means 30 */
     size_t max_trials;     /* new ones, for each problem; 0: as many as the budget allows */
     uint64_t seed;
-    double meter_seconds; /* for one trial; 0 means 0.2 */
+    double meter_seconds; /* for one trial; 0 means 0.2. A finalist gets at least 0.5 */
     void (*progress)(void *context, double share_done);
     void *progress_context;
 } gpucore_tune_options;
@@ -25737,14 +25737,15 @@ typedef struct gpucore_shortlist {
 } gpucore_shortlist;
 
 static void gpucore_shortlist_add(gpucore_shortlist *list, const gpucore_config *config, double time) {
-    size_t place = list->count;
-    while (place > 0 && list->times[place - 1] > time) place--;
-    for (size_t i = place; i > 0 && list->times[i - 1] == time; i--)
-        if (memcmp(&list->configs[i - 1], config, sizeof *config) == 0) return;
-    if (place == list->most) return;
-    if (list->count < list->most) list->count++;
-    memmove(&list->configs[place + 1], &list->configs[place], (list->count - 1 - place) * sizeof *config);
-    memmove(&list->times[place + 1], &list->times[place], (list->count - 1 - place) * sizeof time);
+    if (list->count == list->most && time >= list->times[list->count - 1]) return;
+    size_t place = 0;
+    while (place < list->count && memcmp(&list->configs[place], config, sizeof *config) != 0) place++;
+    if (place < list->count && time >= list->times[place]) return;
+    if (place == list->count) place = list->count < list->most ? list->count++ : list->count - 1;
+    for (; place > 0 && list->times[place - 1] > time; place--) {
+        list->configs[place] = list->configs[place - 1];
+        list->times[place] = list->times[place - 1];
+    }
     list->configs[place] = *config;
     list->times[place] = time;
 }
@@ -25753,12 +25754,14 @@ static void gpucore_shortlist_add(gpucore_shortlist *list, const gpucore_config 
 static int gpucore_config_is_sensible(const gpucore_shortlist *list, const gpucore_config *config,
                                       const gpucore_resources *resources) {
     const int unit_registers = 65536, unit_threads = 2048, other_registers = 56;
+    const int most_unrolled = 2048; /* multiply-adds in a step: more take NVIDIA's OpenCL ten seconds to compile */
     int threads = resources->threads * config->blocks;
     int sums = config->warp_rows * config->warp_columns * gpucore_type_size(list->problem->sum_type) / 4 / 32;
     if (list->hardware.info->kind == GPUCORE_DEVICE_CPU) /* its driver takes minutes to compile large tiles */
         return sums <= 32 && config->depth / config->slices <= 128 && resources->threads <= 256 &&
                config->blocks == 4 &&
                (gpucore_engine_streams(config->engine) || (config->depth <= 32 && config->slices == 1));
+    if (config->engine == GPUCORE_ENGINE_FMA && sums * config->depth / config->slices > most_unrolled) return 0;
     if (threads > unit_threads ||
         (size_t)resources->shared_bytes * (size_t)config->blocks > list->hardware.traits->shared_bytes)
         return 0;
@@ -25767,7 +25770,7 @@ static int gpucore_config_is_sensible(const gpucore_shortlist *list, const gpuco
            (sums + other_registers) * threads <= unit_registers;
 }
 
-static void gpucore_shortlist_consider(gpucore_shortlist *list, gpucore_config config) {
+static void gpucore_shortlist_consider(gpucore_shortlist *list, gpucore_config config, double doubt) {
     int64_t tiles = gpucore_config_tiles(list->problem, &config),
             most = list->problem->depth / (2 * (int64_t)config.depth);
     int64_t filling = (int64_t)list->hardware.info->compute_units * config.blocks / tiles;
@@ -25784,7 +25787,8 @@ static void gpucore_shortlist_consider(gpucore_shortlist *list, gpucore_config c
         if (gpucore_config_lay_out(list->hardware, list->problem, &config, &resources) ||
             !gpucore_config_is_sensible(list, &config, &resources))
             return;
-        gpucore_shortlist_add(list, &config, gpucore_model_time(list->hardware, list->problem, &config, &resources));
+        gpucore_shortlist_add(list, &config,
+                              doubt * gpucore_model_time(list->hardware, list->problem, &config, &resources));
     }
 }
 
@@ -25817,6 +25821,15 @@ static void gpucore_settle_idle_parameters(const gpucore_product_class *problem,
         config->warp_columns = config->columns;
 }
 
+/* The model was fitted on the candidates, and flatters what lies far from them. */
+static double gpucore_doubt_about(const gpucore_config *config, const gpucore_config *centre) {
+    int changes = (config->rows != centre->rows) + (config->columns != centre->columns) +
+                  (config->depth != centre->depth) + (config->warp_rows != centre->warp_rows) +
+                  (config->warp_columns != centre->warp_columns) + (config->slices != centre->slices) +
+                  (config->stages != centre->stages) + (config->blocks != centre->blocks);
+    return 1 + 0.06 * changes;
+}
+
 static void gpucore_shortlist_around(gpucore_shortlist *list, const gpucore_config *centre) {
     const int neighbours = 6561; /* three values for each of eight parameters */
     for (int neighbour = 0; neighbour < neighbours; neighbour++) {
@@ -25833,7 +25846,8 @@ static void gpucore_shortlist_around(gpucore_shortlist *list, const gpucore_conf
         gpucore_settle_idle_parameters(list->problem, centre, &config);
         config = gpucore_config_override(config, list->request);
         config.splits = 1;
-        if (config.columns >= 2 && config.depth >= 4) gpucore_shortlist_consider(list, config);
+        if (config.columns >= 2 && config.depth >= 4)
+            gpucore_shortlist_consider(list, config, gpucore_doubt_about(&config, centre));
     }
 }
 
@@ -30344,6 +30358,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_inquiry_try(gpucore_inquiry *inquiry, gp
 
 /* Marks the finalists, as the trials now stand, and returns their number. */
 GPUCORE_INTERNAL size_t gpucore_inquiry_nominate(gpucore_inquiry *inquiry);
+GPUCORE_INTERNAL double gpucore_inquiry_retry_seconds(const gpucore_inquiry *inquiry);
 /* Measures a finalist, which is built, once more. */
 GPUCORE_INTERNAL gpucore_status gpucore_inquiry_retry(gpucore_inquiry *inquiry, gpucore_attempt *attempt);
 /* Finds the finalists' front, and saves it. */
@@ -31506,7 +31521,7 @@ GPUCORE_API gpucore_status gpucore_predict_transfers(gpucore_queue *queue, size_
 #include <string.h>
 
 
-enum { GPUCORE_MOST_PRODUCT_CONFIGS = 512, GPUCORE_CONFIG_VALUES = sizeof(gpucore_config) / sizeof(int) };
+enum { GPUCORE_MOST_PRODUCT_CONFIGS = 520, GPUCORE_CONFIG_VALUES = sizeof(gpucore_config) / sizeof(int) };
 
 typedef struct gpucore_rig {
     gpucore_subject subject;
@@ -31836,6 +31851,8 @@ static gpucore_status gpucore_inquiry_resume(gpucore_inquiry *inquiry) {
         subject->spell(subject, gpucore_point_values(&subject->points, point), &config);
         const gpucore_attempt *earlier =
             (const gpucore_attempt *)gpucore_table_find(&resumption.findings, config.text, strlen(config.text));
+        /* The default always gets another chance, as the others must beat it. */
+        if (earlier && point == 0 && earlier->trial.outcome != GPUCORE_TRIAL_MEASURED) continue;
         gpucore_attempt *attempt = earlier ? gpucore_inquiry_add(inquiry, point) : NULL;
         resumption.lacks_memory |= earlier && !attempt;
         if (!attempt) continue;
@@ -31935,7 +31952,7 @@ static gpucore_status gpucore_launch_candidate(void *context, gpucore_queue *que
 }
 
 static gpucore_trial_outcome gpucore_inquiry_run(gpucore_inquiry *inquiry, gpucore_attempt *attempt,
-                                                 gpucore_cost *cost) {
+                                                 gpucore_measure_options measuring, gpucore_cost *cost) {
     gpucore_subject *subject = inquiry->subject;
     gpucore_candidate candidate = {subject, attempt->kernel, gpucore_point_values(&subject->points, attempt->point)};
     if (attempt->build_status != GPUCORE_OK) return GPUCORE_TRIAL_NOT_BUILT;
@@ -31948,7 +31965,7 @@ static gpucore_trial_outcome gpucore_inquiry_run(gpucore_inquiry *inquiry, gpuco
     }
     double start = gpucore_seconds(), lately = inquiry->measuring_seconds;
     if (status == GPUCORE_OK)
-        status = gpucore_measure(inquiry->queue, gpucore_launch_candidate, &candidate, &inquiry->measuring, cost);
+        status = gpucore_measure(inquiry->queue, gpucore_launch_candidate, &candidate, &measuring, cost);
     inquiry->measuring_seconds =
         lately > 0 ? 0.8 * lately + 0.2 * (gpucore_seconds() - start) : gpucore_seconds() - start;
     if (status == GPUCORE_OK) return GPUCORE_TRIAL_MEASURED;
@@ -31966,12 +31983,22 @@ static gpucore_status gpucore_inquiry_record(gpucore_inquiry *inquiry, const gpu
 
 GPUCORE_INTERNAL gpucore_status gpucore_inquiry_try(gpucore_inquiry *inquiry, gpucore_attempt *attempt) {
     gpucore_trial *trial = &attempt->trial;
-    trial->outcome = gpucore_inquiry_run(inquiry, attempt, &trial->cost);
+    trial->outcome = gpucore_inquiry_run(inquiry, attempt, inquiry->measuring, &trial->cost);
     gpucore_explorer_learn(&inquiry->explorer, attempt->point, gpucore_individual_of(&inquiry->study, trial));
     return gpucore_inquiry_record(inquiry, trial);
 }
 
 /* ---- The final ---- */
+
+/* A short window is good enough to search by, but not to publish. */
+static double gpucore_final_window(const gpucore_inquiry *inquiry) {
+    return inquiry->measuring.meter_seconds > 0.5 ? inquiry->measuring.meter_seconds : 0.5;
+}
+
+GPUCORE_INTERNAL double gpucore_inquiry_retry_seconds(const gpucore_inquiry *inquiry) {
+    double longer_by = gpucore_final_window(inquiry) - inquiry->measuring.meter_seconds;
+    return inquiry->measuring_seconds + (inquiry->measuring.skips_energy ? 0 : longer_by);
+}
 
 /* Counts no further than `enough`. */
 static size_t gpucore_count_betters(const gpucore_study *study, const gpucore_trial *trial, int among_finalists,
@@ -32002,7 +32029,8 @@ GPUCORE_INTERNAL size_t gpucore_inquiry_nominate(gpucore_inquiry *inquiry) {
 
 GPUCORE_INTERNAL gpucore_status gpucore_inquiry_retry(gpucore_inquiry *inquiry, gpucore_attempt *attempt) {
     gpucore_cost cost = {0, 0, 0};
-    attempt->trial.outcome = gpucore_inquiry_run(inquiry, attempt, &cost);
+    gpucore_measure_options measuring = {gpucore_final_window(inquiry), inquiry->measuring.skips_energy};
+    attempt->trial.outcome = gpucore_inquiry_run(inquiry, attempt, measuring, &cost);
     if (attempt->trial.outcome != GPUCORE_TRIAL_MEASURED) {
         attempt->trial.is_finalist = 0;
         attempt->trial.cost = cost;
@@ -32122,8 +32150,8 @@ static size_t gpucore_next_wave_size(const gpucore_campaign *campaign) {
     gpucore_inquiry *inquiry = campaign->inquiry;
     if (gpucore_inquiry_is_exhausted(inquiry)) return 0;
     if (!inquiry->explorer.is_taken[0]) return 1;
-    double for_final =
-        (double)(gpucore_inquiry_nominate(inquiry) * gpucore_final_rounds(inquiry)) * inquiry->measuring_seconds;
+    double for_final = (double)(gpucore_inquiry_nominate(inquiry) * gpucore_final_rounds(inquiry)) *
+                       gpucore_inquiry_retry_seconds(inquiry);
     double half_budget = (campaign->deadline - campaign->start) / 2;
     if (for_final > half_budget) for_final = half_budget;
     double affordable = (campaign->deadline - gpucore_seconds() - for_final) /

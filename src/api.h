@@ -84,7 +84,7 @@ GPUCORE_API const char *gpucore_device_list_problem(const gpucore_device_list *l
 GPUCORE_API void gpucore_device_list_destroy(gpucore_device_list *list);
 
 /* The library never prints. It tells a callback of what it compiles, and of what it worked around.
- * The callback may run on any thread that uses the device, and must not call the library. */
+ * The callback may run on any thread that uses the device, or on the tuner's, and must not call the library. */
 typedef enum gpucore_log_level { GPUCORE_LOG_WARNING = 1, GPUCORE_LOG_INFO, GPUCORE_LOG_DEBUG } gpucore_log_level;
 typedef void (*gpucore_log_callback)(void *context, gpucore_log_level level, const char *message);
 
@@ -474,7 +474,7 @@ typedef struct gpucore_tune_options {
     double budget_seconds; /* for all the problems together; 0 means 30 */
     size_t max_trials;     /* new ones, for each problem; 0: as many as the budget allows */
     uint64_t seed;
-    double meter_seconds; /* for one trial; 0 means 0.2 */
+    double meter_seconds; /* for one trial; 0 means 0.2. A finalist gets at least 0.5 */
     void (*progress)(void *context, double share_done);
     void *progress_context;
 } gpucore_tune_options;

@@ -3,8 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "bench/support.h"
-
 /* The cheapest way to have run a layer on a device. */
 typedef struct route {
     double total;
@@ -21,7 +19,8 @@ static route route_to_host(const route *routes, const prices *row, size_t device
 }
 
 double place_layers(const prices *table, size_t layers, size_t devices, size_t *chosen) {
-    route *routes = resize(NULL, layers * devices, sizeof *routes), on_host = {0, 0};
+    route *routes = calloc(layers * devices, sizeof *routes), on_host = {0, 0};
+    if (!routes) return HUGE_VAL;
     for (size_t layer = 0; layer < layers; layer++) {
         const prices *row = &table[layer * devices];
         route *here = &routes[layer * devices];

@@ -10,7 +10,7 @@ typedef struct prices {
 } prices;
 
 /* `table` is [layers][devices]. The first input comes from the host, the last output goes there, and so does whatever
- * changes device. Fills in each layer's device, and returns the total. */
+ * changes device. Fills in each layer's device, and returns the total: infinite if there is no way. */
 double place_layers(const prices *table, size_t layers, size_t devices, size_t *chosen);
 
 #endif

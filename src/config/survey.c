@@ -14,14 +14,15 @@ typedef struct gpucore_shortlist {
 } gpucore_shortlist;
 
 static void gpucore_shortlist_add(gpucore_shortlist *list, const gpucore_config *config, double time) {
-    size_t place = list->count;
-    while (place > 0 && list->times[place - 1] > time) place--;
-    for (size_t i = place; i > 0 && list->times[i - 1] == time; i--)
-        if (memcmp(&list->configs[i - 1], config, sizeof *config) == 0) return;
-    if (place == list->most) return;
-    if (list->count < list->most) list->count++;
-    memmove(&list->configs[place + 1], &list->configs[place], (list->count - 1 - place) * sizeof *config);
-    memmove(&list->times[place + 1], &list->times[place], (list->count - 1 - place) * sizeof time);
+    if (list->count == list->most && time >= list->times[list->count - 1]) return;
+    size_t place = 0;
+    while (place < list->count && memcmp(&list->configs[place], config, sizeof *config) != 0) place++;
+    if (place < list->count && time >= list->times[place]) return;
+    if (place == list->count) place = list->count < list->most ? list->count++ : list->count - 1;
+    for (; place > 0 && list->times[place - 1] > time; place--) {
+        list->configs[place] = list->configs[place - 1];
+        list->times[place] = list->times[place - 1];
+    }
     list->configs[place] = *config;
     list->times[place] = time;
 }
@@ -30,12 +31,14 @@ static void gpucore_shortlist_add(gpucore_shortlist *list, const gpucore_config 
 static int gpucore_config_is_sensible(const gpucore_shortlist *list, const gpucore_config *config,
                                       const gpucore_resources *resources) {
     const int unit_registers = 65536, unit_threads = 2048, other_registers = 56;
+    const int most_unrolled = 2048; /* multiply-adds in a step: more take NVIDIA's OpenCL ten seconds to compile */
     int threads = resources->threads * config->blocks;
     int sums = config->warp_rows * config->warp_columns * gpucore_type_size(list->problem->sum_type) / 4 / 32;
     if (list->hardware.info->kind == GPUCORE_DEVICE_CPU) /* its driver takes minutes to compile large tiles */
         return sums <= 32 && config->depth / config->slices <= 128 && resources->threads <= 256 &&
                config->blocks == 4 &&
                (gpucore_engine_streams(config->engine) || (config->depth <= 32 && config->slices == 1));
+    if (config->engine == GPUCORE_ENGINE_FMA && sums * config->depth / config->slices > most_unrolled) return 0;
     if (threads > unit_threads ||
         (size_t)resources->shared_bytes * (size_t)config->blocks > list->hardware.traits->shared_bytes)
         return 0;
@@ -44,7 +47,7 @@ static int gpucore_config_is_sensible(const gpucore_shortlist *list, const gpuco
            (sums + other_registers) * threads <= unit_registers;
 }
 
-static void gpucore_shortlist_consider(gpucore_shortlist *list, gpucore_config config) {
+static void gpucore_shortlist_consider(gpucore_shortlist *list, gpucore_config config, double doubt) {
     int64_t tiles = gpucore_config_tiles(list->problem, &config),
             most = list->problem->depth / (2 * (int64_t)config.depth);
     int64_t filling = (int64_t)list->hardware.info->compute_units * config.blocks / tiles;
@@ -61,7 +64,8 @@ static void gpucore_shortlist_consider(gpucore_shortlist *list, gpucore_config c
         if (gpucore_config_lay_out(list->hardware, list->problem, &config, &resources) ||
             !gpucore_config_is_sensible(list, &config, &resources))
             return;
-        gpucore_shortlist_add(list, &config, gpucore_model_time(list->hardware, list->problem, &config, &resources));
+        gpucore_shortlist_add(list, &config,
+                              doubt * gpucore_model_time(list->hardware, list->problem, &config, &resources));
     }
 }
 
@@ -94,6 +98,15 @@ static void gpucore_settle_idle_parameters(const gpucore_product_class *problem,
         config->warp_columns = config->columns;
 }
 
+/* The model was fitted on the candidates, and flatters what lies far from them. */
+static double gpucore_doubt_about(const gpucore_config *config, const gpucore_config *centre) {
+    int changes = (config->rows != centre->rows) + (config->columns != centre->columns) +
+                  (config->depth != centre->depth) + (config->warp_rows != centre->warp_rows) +
+                  (config->warp_columns != centre->warp_columns) + (config->slices != centre->slices) +
+                  (config->stages != centre->stages) + (config->blocks != centre->blocks);
+    return 1 + 0.06 * changes;
+}
+
 static void gpucore_shortlist_around(gpucore_shortlist *list, const gpucore_config *centre) {
     const int neighbours = 6561; /* three values for each of eight parameters */
     for (int neighbour = 0; neighbour < neighbours; neighbour++) {
@@ -110,7 +123,8 @@ static void gpucore_shortlist_around(gpucore_shortlist *list, const gpucore_conf
         gpucore_settle_idle_parameters(list->problem, centre, &config);
         config = gpucore_config_override(config, list->request);
         config.splits = 1;
-        if (config.columns >= 2 && config.depth >= 4) gpucore_shortlist_consider(list, config);
+        if (config.columns >= 2 && config.depth >= 4)
+            gpucore_shortlist_consider(list, config, gpucore_doubt_about(&config, centre));
     }
 }
 

@@ -7,7 +7,7 @@
 
 #include "src/tune/study.h"
 
-enum { GPUCORE_MOST_PRODUCT_CONFIGS = 512, GPUCORE_CONFIG_VALUES = sizeof(gpucore_config) / sizeof(int) };
+enum { GPUCORE_MOST_PRODUCT_CONFIGS = 520, GPUCORE_CONFIG_VALUES = sizeof(gpucore_config) / sizeof(int) };
 
 typedef struct gpucore_rig {
     gpucore_subject subject;

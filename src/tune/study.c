@@ -91,6 +91,8 @@ static gpucore_status gpucore_inquiry_resume(gpucore_inquiry *inquiry) {
         subject->spell(subject, gpucore_point_values(&subject->points, point), &config);
         const gpucore_attempt *earlier =
             (const gpucore_attempt *)gpucore_table_find(&resumption.findings, config.text, strlen(config.text));
+        /* The default always gets another chance, as the others must beat it. */
+        if (earlier && point == 0 && earlier->trial.outcome != GPUCORE_TRIAL_MEASURED) continue;
         gpucore_attempt *attempt = earlier ? gpucore_inquiry_add(inquiry, point) : NULL;
         resumption.lacks_memory |= earlier && !attempt;
         if (!attempt) continue;
@@ -190,7 +192,7 @@ static gpucore_status gpucore_launch_candidate(void *context, gpucore_queue *que
 }
 
 static gpucore_trial_outcome gpucore_inquiry_run(gpucore_inquiry *inquiry, gpucore_attempt *attempt,
-                                                 gpucore_cost *cost) {
+                                                 gpucore_measure_options measuring, gpucore_cost *cost) {
     gpucore_subject *subject = inquiry->subject;
     gpucore_candidate candidate = {subject, attempt->kernel, gpucore_point_values(&subject->points, attempt->point)};
     if (attempt->build_status != GPUCORE_OK) return GPUCORE_TRIAL_NOT_BUILT;
@@ -203,7 +205,7 @@ static gpucore_trial_outcome gpucore_inquiry_run(gpucore_inquiry *inquiry, gpuco
     }
     double start = gpucore_seconds(), lately = inquiry->measuring_seconds;
     if (status == GPUCORE_OK)
-        status = gpucore_measure(inquiry->queue, gpucore_launch_candidate, &candidate, &inquiry->measuring, cost);
+        status = gpucore_measure(inquiry->queue, gpucore_launch_candidate, &candidate, &measuring, cost);
     inquiry->measuring_seconds =
         lately > 0 ? 0.8 * lately + 0.2 * (gpucore_seconds() - start) : gpucore_seconds() - start;
     if (status == GPUCORE_OK) return GPUCORE_TRIAL_MEASURED;
@@ -221,12 +223,22 @@ static gpucore_status gpucore_inquiry_record(gpucore_inquiry *inquiry, const gpu
 
 GPUCORE_INTERNAL gpucore_status gpucore_inquiry_try(gpucore_inquiry *inquiry, gpucore_attempt *attempt) {
     gpucore_trial *trial = &attempt->trial;
-    trial->outcome = gpucore_inquiry_run(inquiry, attempt, &trial->cost);
+    trial->outcome = gpucore_inquiry_run(inquiry, attempt, inquiry->measuring, &trial->cost);
     gpucore_explorer_learn(&inquiry->explorer, attempt->point, gpucore_individual_of(&inquiry->study, trial));
     return gpucore_inquiry_record(inquiry, trial);
 }
 
 /* ---- The final ---- */
+
+/* A short window is good enough to search by, but not to publish. */
+static double gpucore_final_window(const gpucore_inquiry *inquiry) {
+    return inquiry->measuring.meter_seconds > 0.5 ? inquiry->measuring.meter_seconds : 0.5;
+}
+
+GPUCORE_INTERNAL double gpucore_inquiry_retry_seconds(const gpucore_inquiry *inquiry) {
+    double longer_by = gpucore_final_window(inquiry) - inquiry->measuring.meter_seconds;
+    return inquiry->measuring_seconds + (inquiry->measuring.skips_energy ? 0 : longer_by);
+}
 
 /* Counts no further than `enough`. */
 static size_t gpucore_count_betters(const gpucore_study *study, const gpucore_trial *trial, int among_finalists,
@@ -257,7 +269,8 @@ GPUCORE_INTERNAL size_t gpucore_inquiry_nominate(gpucore_inquiry *inquiry) {
 
 GPUCORE_INTERNAL gpucore_status gpucore_inquiry_retry(gpucore_inquiry *inquiry, gpucore_attempt *attempt) {
     gpucore_cost cost = {0, 0, 0};
-    attempt->trial.outcome = gpucore_inquiry_run(inquiry, attempt, &cost);
+    gpucore_measure_options measuring = {gpucore_final_window(inquiry), inquiry->measuring.skips_energy};
+    attempt->trial.outcome = gpucore_inquiry_run(inquiry, attempt, measuring, &cost);
     if (attempt->trial.outcome != GPUCORE_TRIAL_MEASURED) {
         attempt->trial.is_finalist = 0;
         attempt->trial.cost = cost;

@@ -84,6 +84,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_inquiry_try(gpucore_inquiry *inquiry, gp
 
 /* Marks the finalists, as the trials now stand, and returns their number. */
 GPUCORE_INTERNAL size_t gpucore_inquiry_nominate(gpucore_inquiry *inquiry);
+GPUCORE_INTERNAL double gpucore_inquiry_retry_seconds(const gpucore_inquiry *inquiry);
 /* Measures a finalist, which is built, once more. */
 GPUCORE_INTERNAL gpucore_status gpucore_inquiry_retry(gpucore_inquiry *inquiry, gpucore_attempt *attempt);
 /* Finds the finalists' front, and saves it. */

@@ -71,8 +71,8 @@ static size_t gpucore_next_wave_size(const gpucore_campaign *campaign) {
     gpucore_inquiry *inquiry = campaign->inquiry;
     if (gpucore_inquiry_is_exhausted(inquiry)) return 0;
     if (!inquiry->explorer.is_taken[0]) return 1;
-    double for_final =
-        (double)(gpucore_inquiry_nominate(inquiry) * gpucore_final_rounds(inquiry)) * inquiry->measuring_seconds;
+    double for_final = (double)(gpucore_inquiry_nominate(inquiry) * gpucore_final_rounds(inquiry)) *
+                       gpucore_inquiry_retry_seconds(inquiry);
     double half_budget = (campaign->deadline - campaign->start) / 2;
     if (for_final > half_budget) for_final = half_budget;
     double affordable = (campaign->deadline - gpucore_seconds() - for_final) /

@@ -41,7 +41,7 @@ static int is_cpu(void) { return gpucore_device_describe(device)->kind == GPUCOR
 
 static const gpucore_study *tune(gpucore_work work, void *context, gpucore_tuning **tuning) {
     gpucore_tune_options options = {
-        .search = GPUCORE_SEARCH_RANDOM, .budget_seconds = 1e6, .max_trials = is_cpu() ? 2 : 6};
+        .search = GPUCORE_SEARCH_RANDOM, .budget_seconds = 1e6, .max_trials = is_cpu() ? 2 : 4};
     assert_ok(gpucore_tune(queue, &(gpucore_tunable){.context = context, .operations = work}, &options, tuning));
     const gpucore_study *study = gpucore_tuning_study(*tuning, 0);
     assert_non_null(study);
