@@ -9597,6 +9597,8 @@ GPUCORE_INTERNAL const char *gpucore_print_c_module(gpucore_printer *p) {
 /* Expressions. */
 
 
+#include <stdlib.h>
+
 GPUCORE_INTERNAL const char *gpucore_print_enclosed(gpucore_printer *p, gpucore_code code, int precedence) {
     return code.precedence < precedence ? gpucore_spell(p->compiler, "(%s)", code.text) : code.text;
 }
@@ -24775,6 +24777,22 @@ typedef struct gpucore_product_class {
     size_t scratch_bytes; /* that a config may use */
 } gpucore_product_class;
 
+static inline int gpucore_operand_classes_match(const gpucore_operand_class *a, const gpucore_operand_class *b) {
+    return a->type == b->type && a->bits == b->bits && a->extent == b->extent && a->repeats == b->repeats &&
+           a->along_depth == b->along_depth && a->is_aligned == b->is_aligned && a->has_halves == b->has_halves &&
+           a->is_window == b->is_window && a->is_scattered == b->is_scattered && a->is_regular == b->is_regular &&
+           a->has_groups == b->has_groups;
+}
+
+static inline int gpucore_classes_match(const gpucore_product_class *a, const gpucore_product_class *b) {
+    return gpucore_operand_classes_match(&a->operands[GPUCORE_A], &b->operands[GPUCORE_A]) &&
+           gpucore_operand_classes_match(&a->operands[GPUCORE_B], &b->operands[GPUCORE_B]) && a->depth == b->depth &&
+           a->batches == b->batches && a->c_type == b->c_type && a->sum_type == b->sum_type &&
+           a->c_is_aligned == b->c_is_aligned && a->c_has_even_rows == b->c_has_even_rows &&
+           a->batch_axes == b->batch_axes && a->allows_tf32 == b->allows_tf32 && a->is_wide == b->is_wide &&
+           a->scratch_bytes == b->scratch_bytes;
+}
+
 typedef enum gpucore_engine_id {
     GPUCORE_ENGINE_FMA,
     GPUCORE_ENGINE_STREAM,
@@ -28856,7 +28874,7 @@ static gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_
     gpucore_tunings *tunings = gpucore_tunings_of(gpucore_queue_device(queue));
     if (!tunings) return GPUCORE_FAIL_HOST_MEMORY();
     uint64_t edition = gpucore_tunings_edition(tunings);
-    if (choice->edition != edition || memcmp(&choice->problem, problem, sizeof *problem) != 0 ||
+    if (choice->edition != edition || !gpucore_classes_match(&choice->problem, problem) ||
         memcmp(&choice->request, request, sizeof *request) != 0) {
         if (!gpucore_request_is_open(request) || !gpucore_find_tuned_config(queue, tunings, problem, config))
             GPUCORE_TRY(gpucore_choose_sound_config(queue, problem, request, config));
@@ -30730,12 +30748,12 @@ static gpucore_status gpucore_time_work(const gpucore_repeater *repeater, double
     size_t count = 0;
     GPUCORE_TRY(gpucore_repeat(repeater, 1));
     GPUCORE_TRY(gpucore_time_round(repeater, 1, seconds));
-    for (; count < GPUCORE_COUNT(rounds) && spent < enough_seconds; count++) {
+    do {
         int calls = gpucore_calls_to_last(round_seconds, *seconds);
         GPUCORE_TRY(gpucore_time_round(repeater, calls, seconds));
-        rounds[count] = *seconds;
+        rounds[count++] = *seconds;
         spent += *seconds * calls;
-    }
+    } while (count < GPUCORE_COUNT(rounds) && spent < enough_seconds);
     *seconds = gpucore_median(rounds, count);
     return GPUCORE_OK;
 }
@@ -31221,10 +31239,10 @@ typedef struct gpucore_online_tuner {
 /* NULL once there are too many. */
 static gpucore_tally *gpucore_tally_for(gpucore_online_tuner *tuner, const gpucore_product_class *problem) {
     for (size_t i = 0; i < tuner->tally_count; i++)
-        if (memcmp(&tuner->tallies[i].problem, problem, sizeof *problem) == 0) return &tuner->tallies[i];
+        if (gpucore_classes_match(&tuner->tallies[i].problem, problem)) return &tuner->tallies[i];
     if (tuner->tally_count == GPUCORE_TALLIES) return NULL;
     gpucore_tally *tally = &tuner->tallies[tuner->tally_count++];
-    memcpy(&tally->problem, problem, sizeof *problem);
+    tally->problem = *problem;
     return tally;
 }
 
@@ -31467,6 +31485,7 @@ static gpucore_status gpucore_calibration_of(gpucore_queue *queue, gpucore_calib
     gpucore_device *device = gpucore_queue_device(queue);
     gpucore_kept_calibration *kept = (gpucore_kept_calibration *)gpucore_device_attachment(
         device, GPUCORE_SLOT_CALIBRATION, gpucore_calibration_create);
+    memset(calibration, 0, sizeof *calibration);
     if (!kept) return GPUCORE_FAIL_HOST_MEMORY();
     gpucore_lock_acquire(&kept->lock);
     gpucore_status status = kept->is_known ? GPUCORE_OK : gpucore_queue_wait(queue);
@@ -31814,9 +31833,8 @@ static gpucore_attempt *gpucore_inquiry_add(gpucore_inquiry *inquiry, size_t poi
     if (!attempt || !attempt->trial.config) return NULL;
     attempt->point = point;
     /* The default comes first, though a search that resumes may meet it later. */
-    size_t place = point == 0 ? 0 : inquiry->study.trial_count;
-    memmove(&inquiry->trials[place + 1], &inquiry->trials[place],
-            (inquiry->study.trial_count++ - place) * sizeof *inquiry->trials);
+    size_t place = inquiry->study.trial_count++;
+    for (; point == 0 && place > 0; place--) inquiry->trials[place] = inquiry->trials[place - 1];
     inquiry->trials[place] = &attempt->trial;
     return attempt;
 }

@@ -35,6 +35,22 @@ typedef struct gpucore_product_class {
     size_t scratch_bytes; /* that a config may use */
 } gpucore_product_class;
 
+static inline int gpucore_operand_classes_match(const gpucore_operand_class *a, const gpucore_operand_class *b) {
+    return a->type == b->type && a->bits == b->bits && a->extent == b->extent && a->repeats == b->repeats &&
+           a->along_depth == b->along_depth && a->is_aligned == b->is_aligned && a->has_halves == b->has_halves &&
+           a->is_window == b->is_window && a->is_scattered == b->is_scattered && a->is_regular == b->is_regular &&
+           a->has_groups == b->has_groups;
+}
+
+static inline int gpucore_classes_match(const gpucore_product_class *a, const gpucore_product_class *b) {
+    return gpucore_operand_classes_match(&a->operands[GPUCORE_A], &b->operands[GPUCORE_A]) &&
+           gpucore_operand_classes_match(&a->operands[GPUCORE_B], &b->operands[GPUCORE_B]) && a->depth == b->depth &&
+           a->batches == b->batches && a->c_type == b->c_type && a->sum_type == b->sum_type &&
+           a->c_is_aligned == b->c_is_aligned && a->c_has_even_rows == b->c_has_even_rows &&
+           a->batch_axes == b->batch_axes && a->allows_tf32 == b->allows_tf32 && a->is_wide == b->is_wide &&
+           a->scratch_bytes == b->scratch_bytes;
+}
+
 typedef enum gpucore_engine_id {
     GPUCORE_ENGINE_FMA,
     GPUCORE_ENGINE_STREAM,

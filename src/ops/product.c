@@ -65,7 +65,7 @@ static gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_
     gpucore_tunings *tunings = gpucore_tunings_of(gpucore_queue_device(queue));
     if (!tunings) return GPUCORE_FAIL_HOST_MEMORY();
     uint64_t edition = gpucore_tunings_edition(tunings);
-    if (choice->edition != edition || memcmp(&choice->problem, problem, sizeof *problem) != 0 ||
+    if (choice->edition != edition || !gpucore_classes_match(&choice->problem, problem) ||
         memcmp(&choice->request, request, sizeof *request) != 0) {
         if (!gpucore_request_is_open(request) || !gpucore_find_tuned_config(queue, tunings, problem, config))
             GPUCORE_TRY(gpucore_choose_sound_config(queue, problem, request, config));

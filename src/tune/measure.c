@@ -61,12 +61,12 @@ static gpucore_status gpucore_time_work(const gpucore_repeater *repeater, double
     size_t count = 0;
     GPUCORE_TRY(gpucore_repeat(repeater, 1));
     GPUCORE_TRY(gpucore_time_round(repeater, 1, seconds));
-    for (; count < GPUCORE_COUNT(rounds) && spent < enough_seconds; count++) {
+    do {
         int calls = gpucore_calls_to_last(round_seconds, *seconds);
         GPUCORE_TRY(gpucore_time_round(repeater, calls, seconds));
-        rounds[count] = *seconds;
+        rounds[count++] = *seconds;
         spent += *seconds * calls;
-    }
+    } while (count < GPUCORE_COUNT(rounds) && spent < enough_seconds);
     *seconds = gpucore_median(rounds, count);
     return GPUCORE_OK;
 }

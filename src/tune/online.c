@@ -36,10 +36,10 @@ typedef struct gpucore_online_tuner {
 /* NULL once there are too many. */
 static gpucore_tally *gpucore_tally_for(gpucore_online_tuner *tuner, const gpucore_product_class *problem) {
     for (size_t i = 0; i < tuner->tally_count; i++)
-        if (memcmp(&tuner->tallies[i].problem, problem, sizeof *problem) == 0) return &tuner->tallies[i];
+        if (gpucore_classes_match(&tuner->tallies[i].problem, problem)) return &tuner->tallies[i];
     if (tuner->tally_count == GPUCORE_TALLIES) return NULL;
     gpucore_tally *tally = &tuner->tallies[tuner->tally_count++];
-    memcpy(&tally->problem, problem, sizeof *problem);
+    tally->problem = *problem;
     return tally;
 }
 

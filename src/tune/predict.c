@@ -82,6 +82,7 @@ static gpucore_status gpucore_calibration_of(gpucore_queue *queue, gpucore_calib
     gpucore_device *device = gpucore_queue_device(queue);
     gpucore_kept_calibration *kept = (gpucore_kept_calibration *)gpucore_device_attachment(
         device, GPUCORE_SLOT_CALIBRATION, gpucore_calibration_create);
+    memset(calibration, 0, sizeof *calibration);
     if (!kept) return GPUCORE_FAIL_HOST_MEMORY();
     gpucore_lock_acquire(&kept->lock);
     gpucore_status status = kept->is_known ? GPUCORE_OK : gpucore_queue_wait(queue);

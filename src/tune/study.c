@@ -54,9 +54,8 @@ static gpucore_attempt *gpucore_inquiry_add(gpucore_inquiry *inquiry, size_t poi
     if (!attempt || !attempt->trial.config) return NULL;
     attempt->point = point;
     /* The default comes first, though a search that resumes may meet it later. */
-    size_t place = point == 0 ? 0 : inquiry->study.trial_count;
-    memmove(&inquiry->trials[place + 1], &inquiry->trials[place],
-            (inquiry->study.trial_count++ - place) * sizeof *inquiry->trials);
+    size_t place = inquiry->study.trial_count++;
+    for (; point == 0 && place > 0; place--) inquiry->trials[place] = inquiry->trials[place - 1];
     inquiry->trials[place] = &attempt->trial;
     return attempt;
 }

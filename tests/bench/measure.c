@@ -51,6 +51,15 @@ static machine host = {.reallocate = reallocate,
                        .start_clock = start_clock,
                        .stop_clock = stop_clock};
 
+/* Stands in for the library's: the host draws 100 W. */
+gpucore_status gpucore_measure(gpucore_queue *queue, gpucore_work work, void *context,
+                               const gpucore_measure_options *options, gpucore_cost *cost) {
+    gpucore_status status = work(context, queue);
+    (void)options;
+    *cost = (gpucore_cost){.seconds = pretended_seconds, .joules = 100 * pretended_seconds, .watts = 100};
+    return status;
+}
+
 static enum { NO_FAULT, DROPS_LAST_TILE, SKIPS_LAST_OUTPUT, SKIPS_INNER_OUTPUT, ROUNDS_LIKE_TF32, STOPS_HALFWAY } fault;
 
 static float input_at(const call *call, operand which, int64_t index) {
@@ -190,6 +199,17 @@ static void a_wrong_result_is_not_timed_and_fails_the_run(void **state) {
     assert_non_null(strstr(measurements[0].message, "should be"));
 }
 
+static void energy_is_for_one_call(void **state) {
+    problem problem = gemm_of(GPUCORE_F32, 4, 4, 32);
+    method metered = {.footprint = 65536, .metered_queue = (gpucore_queue *)&host};
+    measurement measurements[2];
+    (void)state;
+    fault = NO_FAULT;
+    assert_int_equal(measure(&problem, &(contender_list){contenders, 2}, &metered, measurements), 2);
+    assert_true(fabs(measurements[0].joules - 100 * 4e-4) < 1e-9);
+    assert_true(fabs(measurements[1].joules - 100 * 2e-4) < 1e-9);
+}
+
 static void the_peer_is_timed_at_its_best(void **state) {
     measurement measurements[2];
     (void)state;
@@ -210,6 +230,7 @@ int main(void) {
         cmocka_unit_test(a_reduction_must_read_past_the_first_period),
         cmocka_unit_test(a_wrong_result_is_not_timed_and_fails_the_run),
         cmocka_unit_test(the_peer_is_timed_at_its_best),
+        cmocka_unit_test(energy_is_for_one_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL) != 0;
 }

@@ -13,18 +13,18 @@ DEVICE = os.environ["GPUCORE_DEVICE"]
 
 
 class Commands(unittest.TestCase):
-    def setUp(self):
+    def setUp(self) -> None:
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
         (self.folder / "layers.csv").write_text("n,c,h,w,k,r,s,groups\n1,8,12,12,16,3,3,1\n1,16,10,10,16,3,3,16\n")
 
-    def run_tool(self, line, status=0):
+    def run_tool(self, line: str, status: int = 0) -> str:
         result = subprocess.run([TOOL, *line.split()], capture_output=True, text=True, cwd=self.folder)
         self.assertEqual(result.returncode, status, result.stdout + result.stderr)
         return result.stdout + result.stderr
 
-    def test_tune_writes_the_file_the_page_and_the_table(self):
+    def test_tune_writes_the_file_the_page_and_the_table(self) -> None:
         output = self.run_tool("tune --shapes layers.csv --trials 2 --budget 1000 --file kept.txt --csv trials.csv")
         self.assertRegex(output, r"k16 3x3 p0 s1 f32: 2 of \d+ configs tried, 0 failed, 1 on the front")
         self.assertIn("g16 f32: it has no configs", output)
@@ -33,18 +33,18 @@ class Commands(unittest.TestCase):
         self.assertIn(f"\t{best['config']}\tfront\t", (self.folder / "kept.txt").read_text())
         self.assertEqual((self.folder / "tuning.html").read_text().count("<circle class='front'"), 1)
 
-    def test_a_file_that_is_not_a_tuning_file_stays(self):
+    def test_a_file_that_is_not_a_tuning_file_stays(self) -> None:
         before = (self.folder / "layers.csv").read_text()
         self.assertIn("not a tuning file", self.run_tool("tune --shapes layers.csv --file layers.csv", 1))
         self.assertEqual((self.folder / "layers.csv").read_text(), before)
 
-    def test_predict_places_every_layer(self):
+    def test_predict_places_every_layer(self) -> None:
         output = self.run_tool(f"predict --shapes layers.csv --device {DEVICE}")
         placement = output.split("for the least time")[1].splitlines()
         self.assertEqual([f"{DEVICE}:#" in line for line in placement], [False, True, True, False])
         self.assertRegex(placement[-1], r"with transfers: [\d.]+ [mun]?s")
 
-    def test_mistakes_are_named(self):
+    def test_mistakes_are_named(self) -> None:
         for line, words in {
             "tune": "--shapes",
             "tune --suite resnet --objective heat": "time, energy or power",

@@ -2,6 +2,8 @@
 
 #include "src/lang/print/print.h"
 
+#include <stdlib.h>
+
 GPUCORE_INTERNAL const char *gpucore_print_enclosed(gpucore_printer *p, gpucore_code code, int precedence) {
     return code.precedence < precedence ? gpucore_spell(p->compiler, "(%s)", code.text) : code.text;
 }
