@@ -86,6 +86,7 @@ bool parse_options(int count, char **arguments, options *options) {
         {"list", no_argument, NULL, 'l'},
         {"help", no_argument, NULL, 'h'},
         {"epilogue", required_argument, NULL, 'e'},
+        {NULL, 0, NULL, 0},
     };
     *options = (struct options){.seconds = 0.25};
     for (;;) {
