@@ -24901,6 +24901,9 @@ GPUCORE_INTERNAL double gpucore_model_time(gpucore_hardware hardware, const gpuc
 
 GPUCORE_INTERNAL int64_t gpucore_config_tiles(const gpucore_product_class *problem, const gpucore_config *config);
 GPUCORE_INTERNAL int64_t gpucore_config_split_depth(const gpucore_product_class *problem, const gpucore_config *config);
+GPUCORE_INTERNAL int64_t gpucore_config_most_splits(const gpucore_product_class *problem, const gpucore_config *config);
+/* The config's splits, less any whose part would be empty. */
+GPUCORE_INTERNAL int gpucore_config_filled_splits(const gpucore_product_class *problem, const gpucore_config *config);
 
 /* Scratch memory holds an engine's workspace, then one copy of C's sums for each part of a split depth. */
 enum { GPUCORE_WORKSPACE_BYTES = 256 << 10, GPUCORE_PART_ROW_ALIGNMENT = 8 };
@@ -24919,9 +24922,7 @@ typedef struct gpucore_contest {
 } gpucore_contest;
 
 static void gpucore_contest_consider(gpucore_contest *contest, gpucore_config config) {
-    /* No part may be empty. */
-    int64_t split_depth = gpucore_config_split_depth(contest->problem, &config);
-    config.splits = split_depth == 0 ? 1 : (int)gpucore_divide_up(contest->problem->depth, split_depth);
+    config.splits = gpucore_config_filled_splits(contest->problem, &config);
 
     gpucore_resources resources;
     const char *reason = gpucore_config_lay_out(contest->hardware, contest->problem, &config, &resources);
@@ -24939,7 +24940,7 @@ static void gpucore_contest_consider(gpucore_contest *contest, gpucore_config co
 /* Splitting pays where it fills the device: with a block for each compute unit, or with all that fit. */
 static void gpucore_contest_splits(gpucore_contest *contest, gpucore_config config) {
     int64_t tiles = gpucore_config_tiles(contest->problem, &config);
-    int64_t most = gpucore_smaller(contest->problem->depth / (2 * (int64_t)config.depth), 4096);
+    int64_t most = gpucore_config_most_splits(contest->problem, &config);
     for (int blocks = 1; blocks <= 2 * config.blocks; blocks *= 2) {
         int64_t splits = gpucore_smaller((int64_t)contest->hardware.info->compute_units * blocks / tiles, most);
         if (splits <= config.splits) continue;
@@ -25132,6 +25133,16 @@ GPUCORE_INTERNAL int64_t gpucore_config_tiles(const gpucore_product_class *probl
 GPUCORE_INTERNAL int64_t gpucore_config_split_depth(const gpucore_product_class *problem,
                                                     const gpucore_config *config) {
     return gpucore_round_up(gpucore_divide_up(problem->depth, config->splits), config->depth);
+}
+
+GPUCORE_INTERNAL int64_t gpucore_config_most_splits(const gpucore_product_class *problem,
+                                                    const gpucore_config *config) {
+    return gpucore_smaller(problem->depth / (2 * (int64_t)config->depth), 4096);
+}
+
+GPUCORE_INTERNAL int gpucore_config_filled_splits(const gpucore_product_class *problem, const gpucore_config *config) {
+    int64_t split_depth = gpucore_config_split_depth(problem, config);
+    return split_depth == 0 ? 1 : (int)gpucore_divide_up(problem->depth, split_depth);
 }
 
 GPUCORE_INTERNAL int64_t gpucore_part_elements(const gpucore_product_class *problem) {
@@ -25790,17 +25801,15 @@ static int gpucore_config_is_sensible(const gpucore_shortlist *list, const gpuco
 
 static void gpucore_shortlist_consider(gpucore_shortlist *list, gpucore_config config, double doubt) {
     int64_t tiles = gpucore_config_tiles(list->problem, &config),
-            most = list->problem->depth / (2 * (int64_t)config.depth);
+            most = gpucore_config_most_splits(list->problem, &config);
     int64_t filling = (int64_t)list->hardware.info->compute_units * config.blocks / tiles;
     const int64_t splits[] = {1, filling / 2, filling};
     for (size_t i = 0; i < GPUCORE_COUNT(splits); i++) {
-        int64_t wanted = list->request->splits == GPUCORE_UNSET
-                             ? gpucore_smaller(gpucore_smaller(splits[i], most), 4096)
-                             : list->request->splits;
+        int64_t wanted =
+            list->request->splits == GPUCORE_UNSET ? gpucore_smaller(splits[i], most) : list->request->splits;
         if (i > 0 && (wanted < 2 || list->request->splits != GPUCORE_UNSET)) continue;
         config.splits = (int)gpucore_larger(wanted, 1);
-        config.splits =
-            (int)gpucore_divide_up(list->problem->depth, gpucore_config_split_depth(list->problem, &config));
+        config.splits = gpucore_config_filled_splits(list->problem, &config);
         gpucore_resources resources;
         if (gpucore_config_lay_out(list->hardware, list->problem, &config, &resources) ||
             !gpucore_config_is_sensible(list, &config, &resources))
@@ -26890,6 +26899,10 @@ static inline gpucore_type gpucore_sum_type(gpucore_type operand) {
     return operand == GPUCORE_F64 ? GPUCORE_F64 : operand == GPUCORE_I8 ? GPUCORE_I32 : GPUCORE_F32;
 }
 
+static inline int gpucore_has_window(const gpucore_product *product, int operand) {
+    return product->window_axes > 0 && product->window_operand == operand;
+}
+
 /* NULL if the window's axes each have one output. */
 static inline const gpucore_window_axis *gpucore_finest_pixel_axis(const gpucore_product *product) {
     for (int i = 0; i < product->window_axes; i++)
@@ -26997,10 +27010,6 @@ GPUCORE_INTERNAL void gpucore_product_swap(gpucore_product *product) {
     }
     product->bias_operand = 1 - product->bias_operand;
     product->window_operand = 1 - product->window_operand;
-}
-
-static int gpucore_has_window(const gpucore_product *product, int operand) {
-    return product->window_axes > 0 && product->window_operand == operand;
 }
 
 /* Whether every matrix of the batch starts on a run. */
@@ -27859,7 +27868,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_conv_multiply(gpucore_queue *queue, cons
         images = gpucore_images_that_fit(conv, (int64_t)gpucore_queue_scratch_limit(queue) - GPUCORE_WORKSPACE_BYTES);
     /* If memory is short, or a forced config doesn't take the copies, the operands stay where they are. */
     if (images > 0 && gpucore_conv_run_repacked(queue, conv, images, request, GPUCORE_PASS_PREPARE) == GPUCORE_OK)
-        return gpucore_conv_run_repacked(queue, conv, images, request, pass);
+        return pass == GPUCORE_PASS_PREPARE ? GPUCORE_OK
+                                            : gpucore_conv_run_repacked(queue, conv, images, request, pass);
     return gpucore_product_run(queue, &product, request, pass);
 }
 
@@ -31576,7 +31586,7 @@ static int64_t gpucore_side_reach(const gpucore_product *product, int operand, i
 }
 
 static int64_t gpucore_depth_reach(const gpucore_product *product, int operand) {
-    int is_window = product->window_axes > 0 && operand == product->window_operand;
+    int is_window = gpucore_has_window(product, operand);
     int64_t reach = ((is_window || product->filter_is_scattered ? product->channels : product->depth) - 1) *
                     product->sides[operand].depth_stride;
     for (int i = 0; !is_window && product->filter_is_scattered && i < product->window_axes; i++)

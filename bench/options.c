@@ -55,7 +55,8 @@ static bool set_seconds(options *options, const char *text) {
            failure("--seconds takes a number from 0 to 3600, not '%s'", text);
 }
 
-static bool apply(options *options, int letter, const char *value, const char *spelling) {
+static bool apply(void *context, int letter, const char *value, const char *spelling) {
+    options *options = context;
     switch (letter) {
     case 'c': return add_word(&options->configs, *value && strcmp(value, "auto") != 0 ? value : NULL);
     case 'e': return set_epilogue(options, value);
@@ -89,13 +90,7 @@ bool parse_options(int count, char **arguments, options *options) {
         {NULL, 0, NULL, 0},
     };
     *options = (struct options){.seconds = 0.25};
-    for (;;) {
-        const char *spelling = arguments[optind];
-        int letter = getopt_long(count, arguments, "+:h", known, NULL);
-        if (letter == -1) break;
-        if (!apply(options, letter, optarg, spelling)) return false;
-    }
-    if (optind < count) return failure("'%s' is not an option; --help lists them", arguments[optind]);
+    if (!read_options(count, arguments, "+:h", known, apply, options)) return false;
     if (options->configs.count == 0) add_word(&options->configs, NULL);
     return options->selection.source_count > 0 || add_suite(&options->selection, "quick");
 }

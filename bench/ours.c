@@ -39,18 +39,17 @@ static bool stop_clock(double *seconds) {
 }
 
 static machine our_machine;
-static const machine unused_machine = {.reallocate = reallocate,
-                                       .write = write_buffer,
-                                       .read = read_buffer,
-                                       .copy = copy_buffer,
-                                       .poison = poison,
-                                       .start_clock = start_clock,
-                                       .stop_clock = stop_clock};
 
 machine *open_our_machine(gpucore_device *opened) {
     device = opened;
     memset(buffers, 0, sizeof buffers);
-    our_machine = unused_machine;
+    our_machine = (machine){.reallocate = reallocate,
+                            .write = write_buffer,
+                            .read = read_buffer,
+                            .copy = copy_buffer,
+                            .poison = poison,
+                            .start_clock = start_clock,
+                            .stop_clock = stop_clock};
     bool ok = succeeded(gpucore_queue_create(device, &queue)) && succeeded(gpucore_event_create(device, &start)) &&
               succeeded(gpucore_event_create(device, &stop));
     return ok ? &our_machine : NULL;

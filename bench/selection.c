@@ -6,6 +6,17 @@
 
 #include "bench/shapes.h"
 
+bool read_options(int count, char **arguments, const char *letters, const struct option *known, option_handler apply,
+                  void *options) {
+    for (;;) {
+        const char *spelling = arguments[optind];
+        int letter = getopt_long(count, arguments, letters, known, NULL);
+        if (letter == -1) break;
+        if (!apply(options, letter, optarg, spelling)) return false;
+    }
+    return optind >= count || failure("'%s' is not an option; --help lists them", arguments[optind]);
+}
+
 bool add_word(word_list *list, const char *word) {
     list->items = resize(list->items, list->count + 1, sizeof word);
     list->items[list->count++] = word;

@@ -36,6 +36,11 @@ typedef struct selection {
     image_order order;
 } selection;
 
+typedef bool (*option_handler)(void *options, int letter, const char *value, const char *spelling);
+/* Hands each option to `apply`, and refuses any other argument. `letters` and `known` are getopt_long's. */
+bool read_options(int count, char **arguments, const char *letters, const struct option *known, option_handler apply,
+                  void *options);
+
 bool add_word(word_list *list, const char *word);
 bool add_suite(selection *selection, const char *name);
 /* Takes any letter that the caller doesn't know, and refuses the wrong ones. A file of shapes is read at once, so that

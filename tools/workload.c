@@ -6,15 +6,9 @@
 
 #include "bench/measure.h"
 
-bool parse_command(int argc, char **argv, const struct option *known, selection *selection,
-                   bool (*apply)(void *options, int letter, const char *value, const char *spelling), void *options) {
-    for (;;) {
-        const char *spelling = argv[optind];
-        int letter = getopt_long(argc, argv, "+:", known, NULL);
-        if (letter == -1) break;
-        if (!apply(options, letter, optarg, spelling)) return false;
-    }
-    if (optind < argc) return failure("'%s' is not an option; --help lists them", argv[optind]);
+bool parse_command(int argc, char **argv, const struct option *known, selection *selection, option_handler apply,
+                   void *options) {
+    if (!read_options(argc, argv, "+:", known, apply, options)) return false;
     return selection->source_count > 0 || failure("name the cases, with --shapes FILE.csv or --suite NAME");
 }
 

@@ -13,8 +13,8 @@ typedef struct workload {
 } workload;
 
 /* Reads the options, of which `apply` gets those in `known`. One of them must name some problems. */
-bool parse_command(int argc, char **argv, const struct option *known, selection *selection,
-                   bool (*apply)(void *options, int letter, const char *value, const char *spelling), void *options);
+bool parse_command(int argc, char **argv, const struct option *known, selection *selection, option_handler apply,
+                   void *options);
 bool parse_number(const char *text, const char *option, double lowest, double highest, double *number);
 /* The word's place among these, which end with NULL. */
 bool parse_choice(const char *text, const char *option, const char *const *words, int *choice);

@@ -10,9 +10,7 @@ typedef struct gpucore_contest {
 } gpucore_contest;
 
 static void gpucore_contest_consider(gpucore_contest *contest, gpucore_config config) {
-    /* No part may be empty. */
-    int64_t split_depth = gpucore_config_split_depth(contest->problem, &config);
-    config.splits = split_depth == 0 ? 1 : (int)gpucore_divide_up(contest->problem->depth, split_depth);
+    config.splits = gpucore_config_filled_splits(contest->problem, &config);
 
     gpucore_resources resources;
     const char *reason = gpucore_config_lay_out(contest->hardware, contest->problem, &config, &resources);
@@ -30,7 +28,7 @@ static void gpucore_contest_consider(gpucore_contest *contest, gpucore_config co
 /* Splitting pays where it fills the device: with a block for each compute unit, or with all that fit. */
 static void gpucore_contest_splits(gpucore_contest *contest, gpucore_config config) {
     int64_t tiles = gpucore_config_tiles(contest->problem, &config);
-    int64_t most = gpucore_smaller(contest->problem->depth / (2 * (int64_t)config.depth), 4096);
+    int64_t most = gpucore_config_most_splits(contest->problem, &config);
     for (int blocks = 1; blocks <= 2 * config.blocks; blocks *= 2) {
         int64_t splits = gpucore_smaller((int64_t)contest->hardware.info->compute_units * blocks / tiles, most);
         if (splits <= config.splits) continue;

@@ -132,6 +132,16 @@ GPUCORE_INTERNAL int64_t gpucore_config_split_depth(const gpucore_product_class 
     return gpucore_round_up(gpucore_divide_up(problem->depth, config->splits), config->depth);
 }
 
+GPUCORE_INTERNAL int64_t gpucore_config_most_splits(const gpucore_product_class *problem,
+                                                    const gpucore_config *config) {
+    return gpucore_smaller(problem->depth / (2 * (int64_t)config->depth), 4096);
+}
+
+GPUCORE_INTERNAL int gpucore_config_filled_splits(const gpucore_product_class *problem, const gpucore_config *config) {
+    int64_t split_depth = gpucore_config_split_depth(problem, config);
+    return split_depth == 0 ? 1 : (int)gpucore_divide_up(problem->depth, split_depth);
+}
+
 GPUCORE_INTERNAL int64_t gpucore_part_elements(const gpucore_product_class *problem) {
     return problem->batches * problem->operands[GPUCORE_A].extent *
            gpucore_round_up(problem->operands[GPUCORE_B].extent, GPUCORE_PART_ROW_ALIGNMENT);

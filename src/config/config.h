@@ -159,6 +159,9 @@ GPUCORE_INTERNAL double gpucore_model_time(gpucore_hardware hardware, const gpuc
 
 GPUCORE_INTERNAL int64_t gpucore_config_tiles(const gpucore_product_class *problem, const gpucore_config *config);
 GPUCORE_INTERNAL int64_t gpucore_config_split_depth(const gpucore_product_class *problem, const gpucore_config *config);
+GPUCORE_INTERNAL int64_t gpucore_config_most_splits(const gpucore_product_class *problem, const gpucore_config *config);
+/* The config's splits, less any whose part would be empty. */
+GPUCORE_INTERNAL int gpucore_config_filled_splits(const gpucore_product_class *problem, const gpucore_config *config);
 
 /* Scratch memory holds an engine's workspace, then one copy of C's sums for each part of a split depth. */
 enum { GPUCORE_WORKSPACE_BYTES = 256 << 10, GPUCORE_PART_ROW_ALIGNMENT = 8 };

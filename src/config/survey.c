@@ -49,17 +49,15 @@ static int gpucore_config_is_sensible(const gpucore_shortlist *list, const gpuco
 
 static void gpucore_shortlist_consider(gpucore_shortlist *list, gpucore_config config, double doubt) {
     int64_t tiles = gpucore_config_tiles(list->problem, &config),
-            most = list->problem->depth / (2 * (int64_t)config.depth);
+            most = gpucore_config_most_splits(list->problem, &config);
     int64_t filling = (int64_t)list->hardware.info->compute_units * config.blocks / tiles;
     const int64_t splits[] = {1, filling / 2, filling};
     for (size_t i = 0; i < GPUCORE_COUNT(splits); i++) {
-        int64_t wanted = list->request->splits == GPUCORE_UNSET
-                             ? gpucore_smaller(gpucore_smaller(splits[i], most), 4096)
-                             : list->request->splits;
+        int64_t wanted =
+            list->request->splits == GPUCORE_UNSET ? gpucore_smaller(splits[i], most) : list->request->splits;
         if (i > 0 && (wanted < 2 || list->request->splits != GPUCORE_UNSET)) continue;
         config.splits = (int)gpucore_larger(wanted, 1);
-        config.splits =
-            (int)gpucore_divide_up(list->problem->depth, gpucore_config_split_depth(list->problem, &config));
+        config.splits = gpucore_config_filled_splits(list->problem, &config);
         gpucore_resources resources;
         if (gpucore_config_lay_out(list->hardware, list->problem, &config, &resources) ||
             !gpucore_config_is_sensible(list, &config, &resources))

@@ -19,10 +19,6 @@ GPUCORE_INTERNAL void gpucore_product_swap(gpucore_product *product) {
     product->window_operand = 1 - product->window_operand;
 }
 
-static int gpucore_has_window(const gpucore_product *product, int operand) {
-    return product->window_axes > 0 && product->window_operand == operand;
-}
-
 /* Whether every matrix of the batch starts on a run. */
 static int gpucore_origins_keep_runs(const gpucore_product *product, int which, int run) {
     return gpucore_offset_keeps_runs(product->tensors[which].offset, product->tensors[which].type, run) &&

@@ -129,6 +129,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_conv_multiply(gpucore_queue *queue, cons
         images = gpucore_images_that_fit(conv, (int64_t)gpucore_queue_scratch_limit(queue) - GPUCORE_WORKSPACE_BYTES);
     /* If memory is short, or a forced config doesn't take the copies, the operands stay where they are. */
     if (images > 0 && gpucore_conv_run_repacked(queue, conv, images, request, GPUCORE_PASS_PREPARE) == GPUCORE_OK)
-        return gpucore_conv_run_repacked(queue, conv, images, request, pass);
+        return pass == GPUCORE_PASS_PREPARE ? GPUCORE_OK
+                                            : gpucore_conv_run_repacked(queue, conv, images, request, pass);
     return gpucore_product_run(queue, &product, request, pass);
 }

@@ -51,6 +51,10 @@ static inline gpucore_type gpucore_sum_type(gpucore_type operand) {
     return operand == GPUCORE_F64 ? GPUCORE_F64 : operand == GPUCORE_I8 ? GPUCORE_I32 : GPUCORE_F32;
 }
 
+static inline int gpucore_has_window(const gpucore_product *product, int operand) {
+    return product->window_axes > 0 && product->window_operand == operand;
+}
+
 /* NULL if the window's axes each have one output. */
 static inline const gpucore_window_axis *gpucore_finest_pixel_axis(const gpucore_product *product) {
     for (int i = 0; i < product->window_axes; i++)

@@ -43,7 +43,7 @@ static int64_t gpucore_side_reach(const gpucore_product *product, int operand, i
 }
 
 static int64_t gpucore_depth_reach(const gpucore_product *product, int operand) {
-    int is_window = product->window_axes > 0 && operand == product->window_operand;
+    int is_window = gpucore_has_window(product, operand);
     int64_t reach = ((is_window || product->filter_is_scattered ? product->channels : product->depth) - 1) *
                     product->sides[operand].depth_stride;
     for (int i = 0; !is_window && product->filter_is_scattered && i < product->window_axes; i++)
