@@ -316,7 +316,8 @@ typedef struct gpucore_kernel_options {
     /* A native kernel's parameters, in the portable subset, after any structs that they need:
      * "float *x, int n", or "struct Range { int from, to; }; float *x, Range range". */
     const char *signature;
-    size_t source_bytes; /* for SPIR-V, which is no string */
+    size_t source_bytes;                /* for SPIR-V, which is no string */
+    const char *const *include_folders; /* searched for what `headers` lacks, as with -I; ended by NULL */
 } gpucore_kernel_options;
 GPUCORE_API gpucore_status gpucore_kernel_create(gpucore_device *device, const char *source, const char *entry,
                                                  const gpucore_kernel_options *options, gpucore_kernel **kernel);
@@ -491,7 +492,8 @@ GPUCORE_API gpucore_status gpucore_reduce(gpucore_queue *queue, gpucore_tensor y
  * window's extent. */
 typedef struct gpucore_pool_options {
     int window[3], stride[3], dilation[3], pad_before[3], pad_after[3];
-    int count_padding; /* MEAN divides by the window's whole size, as PyTorch does by default */
+    int count_padding; /* MEAN counts the padding too, as PyTorch does by default */
+    int ceil_mode;     /* as in PyTorch: a last window may overhang the padding, and the overhang is never counted */
 } gpucore_pool_options;
 GPUCORE_API gpucore_status gpucore_pool(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_reduction how,
                                         const gpucore_pool_options *options);
@@ -2478,6 +2480,12 @@ typedef struct gpucore_lang_program {
     const void *constant_data; /* the buffer's first contents */
     size_t constant_bytes;
     size_t constant_pointer_offset; /* in the argument block, if constant_bytes isn't 0 */
+
+    /* What the kernel can report, such as "k.cu:3: assert(n > 0) failed". If there is any, it receives one more pointer
+     * in the argument block, after the constants'. A thread stores 1 + its fault's index in that 32-bit word. */
+    const char *const *faults;
+    size_t fault_count;
+    size_t fault_pointer_offset;
 
     size_t static_shared_bytes;
     int uses_dynamic_shared;     /* in `text`: 0 where fixed_shared_bytes made it static */
@@ -14179,7 +14187,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "b67cf5421dd59b93306892b4a61bf533"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "5f8d3e648469d4317f624c6d11193168"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -227,7 +227,8 @@ typedef struct gpucore_kernel_options {
     /* A native kernel's parameters, in the portable subset, after any structs that they need:
      * "float *x, int n", or "struct Range { int from, to; }; float *x, Range range". */
     const char *signature;
-    size_t source_bytes; /* for SPIR-V, which is no string */
+    size_t source_bytes;                /* for SPIR-V, which is no string */
+    const char *const *include_folders; /* searched for what `headers` lacks, as with -I; ended by NULL */
 } gpucore_kernel_options;
 GPUCORE_API gpucore_status gpucore_kernel_create(gpucore_device *device, const char *source, const char *entry,
                                                  const gpucore_kernel_options *options, gpucore_kernel **kernel);
@@ -402,7 +403,8 @@ GPUCORE_API gpucore_status gpucore_reduce(gpucore_queue *queue, gpucore_tensor y
  * window's extent. */
 typedef struct gpucore_pool_options {
     int window[3], stride[3], dilation[3], pad_before[3], pad_after[3];
-    int count_padding; /* MEAN divides by the window's whole size, as PyTorch does by default */
+    int count_padding; /* MEAN counts the padding too, as PyTorch does by default */
+    int ceil_mode;     /* as in PyTorch: a last window may overhang the padding, and the overhang is never counted */
 } gpucore_pool_options;
 GPUCORE_API gpucore_status gpucore_pool(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_reduction how,
                                         const gpucore_pool_options *options);

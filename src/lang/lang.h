@@ -95,6 +95,12 @@ typedef struct gpucore_lang_program {
     size_t constant_bytes;
     size_t constant_pointer_offset; /* in the argument block, if constant_bytes isn't 0 */
 
+    /* What the kernel can report, such as "k.cu:3: assert(n > 0) failed". If there is any, it receives one more pointer
+     * in the argument block, after the constants'. A thread stores 1 + its fault's index in that 32-bit word. */
+    const char *const *faults;
+    size_t fault_count;
+    size_t fault_pointer_offset;
+
     size_t static_shared_bytes;
     int uses_dynamic_shared;     /* in `text`: 0 where fixed_shared_bytes made it static */
     int max_threads, min_blocks; /* from __launch_bounds__, or 0 */
