@@ -4974,6 +4974,8 @@ typedef struct gpucore_lang_module {
     gpucore_lang_list shared, constants; /* of variables */
     gpucore_variable *constant_base;     /* the pointer to the constants' buffer, if there are any */
     size_t constant_bytes;
+    gpucore_variable *fault_word;     /* the pointer through which a thread reports a fault, if there are any */
+    gpucore_lang_list faults;         /* of strings: what the word can report */
     gpucore_lang_list hoisted, pools; /* GLSL */
     int reinterprets;                 /* some pointer is cast to another type */
     gpucore_lang_function *current;   /* the copy being made */
@@ -14187,7 +14189,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "5f8d3e648469d4317f624c6d11193168"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "399066e89794b0b7327e16adc2a089e9"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -26,6 +26,8 @@ typedef struct gpucore_lang_module {
     gpucore_lang_list shared, constants; /* of variables */
     gpucore_variable *constant_base;     /* the pointer to the constants' buffer, if there are any */
     size_t constant_bytes;
+    gpucore_variable *fault_word;     /* the pointer through which a thread reports a fault, if there are any */
+    gpucore_lang_list faults;         /* of strings: what the word can report */
     gpucore_lang_list hoisted, pools; /* GLSL */
     int reinterprets;                 /* some pointer is cast to another type */
     gpucore_lang_function *current;   /* the copy being made */
