@@ -1,50 +1,15 @@
-# Each NAME.c is one executable, run once per device. `meson test --suite opencl` picks a device.
-conformance_tests = [
-  # The runtime
-  'runtime_buffers',
-  'runtime_cache',
-  'runtime_devices',
-  'runtime_graphs',
-  'runtime_launch',
-  'runtime_memory',
-  'runtime_native',
-  'runtime_queues',
-  'runtime_shipped',
-  'several_devices',
-
-  # The kernel language
-  'lang_divergence',
-  'lang_maths',
-  'lang_meaning',
-  'lang_regressions',
-  'lang_textbook',
-  'lang_threads',
-
-  # The operations
-  'ops_configs',
-  'ops_conv',
-  'ops_convert',
-  'ops_gemm',
-  'ops_huge',
-  'ops_pool',
-  'ops_quantised',
-  'ops_reduce',
-  'ops_refusals',
-  'ops_rows',
-
-  # The tuner
-  'tune_kernels',
-  'tune_operations',
-]
-
-if cc.has_header('dlpack/dlpack.h')
-  conformance_tests += 'runtime_handles'
-else
-  test('runtime_handles', within, args: ['missing', 'dlpack/dlpack.h'], suite: 'conformance')
-endif
+# Each NAME.c here is one executable, run once per device. `meson test --suite opencl` picks a device.
+# Meson lists the folder only when it configures, as ./run test does each time, so a test fails if the list is stale.
+list_programs = find_program('list_programs')
+conformance_tests = run_command(list_programs, check: true).stdout().split()
+test('conformance_list', list_programs, args: ['--expect', conformance_tests], suite: 'conformance')
 
 conformance = {}
 foreach name : conformance_tests
+  if name == 'runtime_handles' and not cc.has_header('dlpack/dlpack.h')
+    test(name, within, args: ['missing', 'dlpack/dlpack.h'], suite: 'conformance')
+    continue
+  endif
   program = executable(name, name + '.c', dependencies: [support, gpucore['auto']])
   conformance += {name: program}
   hip_program = program
