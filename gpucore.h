@@ -2403,6 +2403,12 @@ GPUCORE_INTERNAL int gpucore_core_count(void) {
 #define GPUCORE_LANG_H
 
 
+/* ======== src/lang/device.h ======== */
+/* The device that a kernel is translated for. */
+#ifndef GPUCORE_LANG_DEVICE_H
+#define GPUCORE_LANG_DEVICE_H
+
+
 typedef enum gpucore_lang_target {
     GPUCORE_LANG_CUDA, /* for NVRTC, which HIP on NVIDIA uses too; includes no header */
     GPUCORE_LANG_HIP,  /* for AMD's hiprtc; includes no header */
@@ -2424,6 +2430,15 @@ typedef struct gpucore_lang_device {
     int folds_zero_products;     /* GLSL: takes x * 0 to be 0 even for a NaN, as lavapipe does */
     int rounds_f16_to_even;      /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
 } gpucore_lang_device;
+
+/* Devices with one key get one translation. */
+GPUCORE_INTERNAL void gpucore_lang_device_key(const gpucore_lang_device *device, gpucore_text *key);
+
+/* The #define lines that tell the built-in definitions about the device and the launch. */
+struct gpucore_compiler;
+GPUCORE_INTERNAL const char *gpucore_target_macros(struct gpucore_compiler *c);
+
+#endif
 
 typedef struct gpucore_lang_request {
     const char *source;
@@ -2450,12 +2465,24 @@ typedef enum gpucore_lang_parameter_kind {
     GPUCORE_LANG_PARAMETER_STRUCT /* or a vector */
 } gpucore_lang_parameter_kind;
 
+/* A member of a struct argument. Of an array of any rank, `kind`, `size` and `fields` describe one element. */
+typedef struct gpucore_lang_field {
+    const char *name;
+    gpucore_lang_parameter_kind kind;
+    size_t offset, size; /* within the struct that has it */
+    size_t length;       /* how many elements an array has in all, or 0 */
+    const struct gpucore_lang_field *fields;
+    size_t field_count;
+} gpucore_lang_field;
+
 typedef struct gpucore_lang_parameter {
     const char *name;
     const char *type_name; /* as a user would write it */
     gpucore_lang_parameter_kind kind;
-    size_t offset, size;      /* in the argument block */
-    size_t pointee_alignment; /* what a pointer's offset must be a multiple of */
+    size_t offset, size;              /* in the argument block */
+    size_t pointee_alignment;         /* what a pointer's offset must be a multiple of */
+    const gpucore_lang_field *fields; /* of a struct or a vector */
+    size_t field_count;
 } gpucore_lang_parameter;
 
 /* A __constant__ variable that the host may set. Together they fill one buffer, which the kernel receives as one more
@@ -4937,6 +4964,28 @@ GPUCORE_INTERNAL gpucore_identifier *gpucore_intern(gpucore_compiler *c, const c
     return gpucore_intern_bytes(c, text, strlen(text));
 }
 
+/* ======== src/lang/device.c ======== */
+
+
+GPUCORE_INTERNAL void gpucore_lang_device_key(const gpucore_lang_device *device, gpucore_text *key) {
+    gpucore_text_append_bytes(key, device, sizeof *device);
+}
+
+GPUCORE_INTERNAL const char *gpucore_target_macros(gpucore_compiler *c) {
+    const gpucore_lang_request *request = c->request;
+    gpucore_lang_target target = request->device.target;
+    return gpucore_spell(
+        c,
+        "#define __GPUCORE_CUDA %d\n#define __GPUCORE_HIP %d\n#define __GPUCORE_OPENCL %d\n"
+        "#define __GPUCORE_GLSL %d\n#define __GPUCORE_PTX %d\n#define __GPUCORE_SUBGROUP %d\n"
+        "#define __GPUCORE_ROUNDS_F16 %d\n#define __GPUCORE_THREADS %d\n#define __GPUCORE_TEMPLATE %d\n"
+        "#define __GPUCORE_PRINTF %d\n#define __GPUCORE_FOLDS_ZERO %d\n",
+        target == GPUCORE_LANG_CUDA, target == GPUCORE_LANG_HIP, target == GPUCORE_LANG_OPENCL,
+        target == GPUCORE_LANG_GLSL, gpucore_target_has_ptx(c), request->device.subgroup_size,
+        request->device.rounds_f16_to_even, request->fixed_threads, request->allows_native,
+        !!(request->device.capabilities & GPUCORE_CAPABILITY_PRINTF), request->device.folds_zero_products);
+}
+
 /* ======== src/lang/lang.c ======== */
 /* Runs the passes, and describes the kernel to the runtime. */
 
@@ -5172,6 +5221,25 @@ GPUCORE_LOCAL gpucore_lang_parameter_kind gpucore_lang_parameter_kind_of(const g
     return gpucore_type_is_arithmetic(type) ? GPUCORE_LANG_PARAMETER_FLOAT : GPUCORE_LANG_PARAMETER_STRUCT;
 }
 
+GPUCORE_LOCAL const gpucore_lang_field *gpucore_describe_fields(gpucore_compiler *c, gpucore_lang_program *program,
+                                                         const gpucore_lang_type *type, size_t *count) {
+    if (type->kind != GPUCORE_TYPE_STRUCT) return NULL;
+    *count = (size_t)type->record->fields.count;
+    gpucore_lang_field *fields =
+        (gpucore_lang_field *)gpucore_program_allocate(c, program, *count * sizeof(gpucore_lang_field));
+    for (size_t i = 0; i < *count; i++) {
+        const gpucore_field *field = (const gpucore_field *)type->record->fields.items[i];
+        const gpucore_lang_type *element = gpucore_type_innermost(field->type);
+        fields[i].name = gpucore_program_keep(c, program, field->name->text);
+        fields[i].kind = gpucore_lang_parameter_kind_of(element);
+        fields[i].offset = field->offset;
+        fields[i].size = element->size;
+        fields[i].length = field->type->kind == GPUCORE_TYPE_ARRAY ? field->type->size / element->size : 0;
+        fields[i].fields = gpucore_describe_fields(c, program, element, &fields[i].field_count);
+    }
+    return fields;
+}
+
 GPUCORE_LOCAL size_t gpucore_place_argument(gpucore_compiler *c, gpucore_lang_program *program, gpucore_variable *variable) {
     variable->argument_offset = gpucore_align_up(program->argument_bytes, variable->type->alignment);
     program->argument_bytes = variable->argument_offset + variable->type->size;
@@ -5195,6 +5263,7 @@ GPUCORE_LOCAL void gpucore_describe_parameters(gpucore_compiler *c, const gpucor
         parameters[i].offset = gpucore_place_argument(c, program, variable);
         parameters[i].size = variable->type->size;
         parameters[i].pointee_alignment = variable->type->base ? variable->type->base->alignment : 0;
+        parameters[i].fields = gpucore_describe_fields(c, program, variable->type, &parameters[i].field_count);
     }
     program->parameters = parameters;
     program->max_threads = kernel->max_threads;
@@ -5221,6 +5290,17 @@ GPUCORE_LOCAL void gpucore_describe_constants(gpucore_compiler *c, const gpucore
     }
     program->constants = constants;
     program->constant_data = data;
+}
+
+GPUCORE_LOCAL void gpucore_describe_faults(gpucore_compiler *c, const gpucore_lang_module *module,
+                                    gpucore_lang_program *program) {
+    if (!module->fault_word) return;
+    program->fault_pointer_offset = gpucore_place_argument(c, program, module->fault_word);
+    program->fault_count = (size_t)module->faults.count;
+    const char **faults = (const char **)gpucore_program_allocate(c, program, program->fault_count * sizeof *faults);
+    for (size_t i = 0; i < program->fault_count; i++)
+        faults[i] = gpucore_program_keep(c, program, (const char *)module->faults.items[i]);
+    program->faults = faults;
 }
 
 GPUCORE_LOCAL void gpucore_describe_shared(const gpucore_compiler *c, const gpucore_lang_module *module,
@@ -5286,6 +5366,7 @@ GPUCORE_LOCAL void gpucore_translate_entry(gpucore_compiler *c, void *result) {
 
     gpucore_describe_parameters(c, module->kernel, program);
     gpucore_describe_constants(c, module, program);
+    gpucore_describe_faults(c, module, program);
     program->capabilities = module->capabilities;
     if (module->kernel->body->traits & GPUCORE_TRAIT_LOCKSTEP &&
         (!program->max_threads || program->max_threads > GPUCORE_MAX_LOCKSTEP_THREADS))
@@ -11322,9 +11403,7 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_constant(gpucore_printer *p, const g
 #include <string.h>
 
 
-GPUCORE_LOCAL void gpucore_save_string(gpucore_text *saved, const char *string) {
-    gpucore_text_append_bytes(saved, string, strlen(string) + 1);
-}
+/* ---- Keys ---- */
 
 /* Its length goes first, since it may be absent. */
 GPUCORE_LOCAL void gpucore_key_add_string(gpucore_text *key, const char *string) {
@@ -11333,8 +11412,8 @@ GPUCORE_LOCAL void gpucore_key_add_string(gpucore_text *key, const char *string)
 }
 
 GPUCORE_INTERNAL void gpucore_lang_request_key(const gpucore_lang_request *request, gpucore_text *key) {
-    gpucore_save_string(key, gpucore_lang_digest());
-    gpucore_text_append_bytes(key, &request->device, sizeof request->device);
+    gpucore_key_add_string(key, gpucore_lang_digest());
+    gpucore_lang_device_key(&request->device, key);
     gpucore_text_format(key, "%d %d %llu %d %d ", request->allows_native, request->fixed_threads,
                         (unsigned long long)request->fixed_shared_bytes, request->cluster_blocks,
                         request->omits_line_directives);
@@ -11353,66 +11432,100 @@ GPUCORE_INTERNAL void gpucore_lang_request_key(const gpucore_lang_request *reque
     gpucore_text_append_bytes(key, &headers, sizeof headers);
 }
 
-/* The program, its arrays, and then the strings that they point to. */
+/* ---- Programs ---- */
+
+/* One walk over a program's pointers serves both ways. It lays what they lead to end to end, each piece aligned. */
+typedef struct gpucore_program_walk {
+    gpucore_text *saved; /* when saving */
+    char *bytes;         /* when restoring */
+    size_t position;
+} gpucore_program_walk;
+
+/* A struct or an array, and where it lies among the saved bytes. */
+typedef struct gpucore_saved_piece {
+    const void *address;
+    size_t position;
+} gpucore_saved_piece;
+
+enum { GPUCORE_SAVED_ALIGNMENT = 8 };
+
+GPUCORE_LOCAL gpucore_saved_piece gpucore_carry_bytes(gpucore_program_walk *walk, const void *address, size_t size) {
+    static const char zeros[GPUCORE_SAVED_ALIGNMENT] = {0};
+    gpucore_saved_piece piece = {walk->saved ? address : walk->bytes + walk->position, walk->position};
+    size_t padding = (0 - size) % GPUCORE_SAVED_ALIGNMENT;
+    walk->position += size + padding;
+    if (walk->saved) {
+        gpucore_text_append_bytes(walk->saved, address, size);
+        gpucore_text_append_bytes(walk->saved, zeros, padding);
+    }
+    return piece;
+}
+
+/* `member` is a pointer within `owner`. It is saved as NULL, so that equal programs give equal bytes. */
+GPUCORE_LOCAL gpucore_saved_piece gpucore_carry_pointer(gpucore_program_walk *walk, gpucore_saved_piece owner,
+                                                 const void *member, size_t size) {
+    size_t position = owner.position + (size_t)((const char *)member - (const char *)owner.address);
+    const void *address;
+    memcpy(&address, member, sizeof address);
+    gpucore_saved_piece piece = gpucore_carry_bytes(walk, address, size);
+    if (!walk->saved)
+        memcpy(walk->bytes + position, &piece.address, sizeof address);
+    else if (!walk->saved->failed)
+        memset(walk->saved->data + position, 0, sizeof address);
+    return piece;
+}
+
+GPUCORE_LOCAL void gpucore_carry_string(gpucore_program_walk *walk, gpucore_saved_piece owner, const char *const *member) {
+    gpucore_carry_pointer(walk, owner, member, strlen(walk->saved ? *member : walk->bytes + walk->position) + 1);
+}
+
+GPUCORE_LOCAL void gpucore_carry_fields(gpucore_program_walk *walk, gpucore_saved_piece owner,
+                                 const gpucore_lang_field *const *member, size_t count) {
+    gpucore_saved_piece array = gpucore_carry_pointer(walk, owner, member, count * sizeof **member);
+    for (size_t i = 0; i < count; i++) {
+        const gpucore_lang_field *field = *member + i;
+        gpucore_carry_string(walk, array, &field->name);
+        gpucore_carry_fields(walk, array, &field->fields, field->field_count);
+    }
+}
+
+/* Returns the program that was walked, which is among the bytes when restoring. */
+GPUCORE_LOCAL const gpucore_lang_program *gpucore_carry_program(gpucore_program_walk *walk, const gpucore_lang_program *from) {
+    gpucore_saved_piece whole = gpucore_carry_bytes(walk, from, sizeof *from), array;
+    const gpucore_lang_program *program = (const gpucore_lang_program *)whole.address;
+    gpucore_carry_string(walk, whole, &program->text);
+    gpucore_carry_string(walk, whole, &program->symbol);
+    gpucore_carry_pointer(walk, whole, &program->constant_data, program->constant_bytes);
+
+    array = gpucore_carry_pointer(walk, whole, &program->parameters,
+                                  program->parameter_count * sizeof *program->parameters);
+    for (size_t i = 0; i < program->parameter_count; i++) {
+        const gpucore_lang_parameter *parameter = &program->parameters[i];
+        gpucore_carry_string(walk, array, &parameter->name);
+        gpucore_carry_string(walk, array, &parameter->type_name);
+        gpucore_carry_fields(walk, array, &parameter->fields, parameter->field_count);
+    }
+    array =
+        gpucore_carry_pointer(walk, whole, &program->constants, program->constant_count * sizeof *program->constants);
+    for (size_t i = 0; i < program->constant_count; i++) gpucore_carry_string(walk, array, &program->constants[i].name);
+    array = gpucore_carry_pointer(walk, whole, &program->faults, program->fault_count * sizeof *program->faults);
+    for (size_t i = 0; i < program->fault_count; i++) gpucore_carry_string(walk, array, &program->faults[i]);
+    return program;
+}
+
 GPUCORE_INTERNAL void gpucore_lang_program_save(const gpucore_lang_program *program, gpucore_text *saved) {
-    gpucore_lang_program numbers = *program;
-    memset(&numbers.arena, 0, sizeof numbers.arena);
-    numbers.text = numbers.symbol = NULL;
-    numbers.parameters = NULL;
-    numbers.constants = NULL;
-    numbers.constant_data = NULL;
-    gpucore_text_append_bytes(saved, &numbers, sizeof numbers);
-    for (size_t i = 0; i < program->parameter_count; i++) {
-        gpucore_lang_parameter parameter = program->parameters[i];
-        parameter.name = parameter.type_name = NULL;
-        gpucore_text_append_bytes(saved, &parameter, sizeof parameter);
-    }
-    for (size_t i = 0; i < program->constant_count; i++) {
-        gpucore_lang_constant constant = program->constants[i];
-        constant.name = NULL;
-        gpucore_text_append_bytes(saved, &constant, sizeof constant);
-    }
-    gpucore_text_append_bytes(saved, program->constant_data, program->constant_bytes);
-
-    for (size_t i = 0; i < program->parameter_count; i++) {
-        gpucore_save_string(saved, program->parameters[i].name);
-        gpucore_save_string(saved, program->parameters[i].type_name);
-    }
-    for (size_t i = 0; i < program->constant_count; i++) gpucore_save_string(saved, program->constants[i].name);
-    gpucore_save_string(saved, program->symbol);
-    gpucore_save_string(saved, program->text);
-}
-
-GPUCORE_LOCAL void *gpucore_take_saved_bytes(char **rest, size_t size) {
-    *rest += size;
-    return *rest - size;
-}
-
-GPUCORE_LOCAL const char *gpucore_take_saved_string(char **rest) {
-    return (const char *)gpucore_take_saved_bytes(rest, strlen(*rest) + 1);
+    gpucore_lang_program without_arena = *program;
+    memset(&without_arena.arena, 0, sizeof without_arena.arena);
+    gpucore_program_walk walk = {saved, NULL, saved->length};
+    gpucore_carry_program(&walk, &without_arena);
 }
 
 GPUCORE_INTERNAL int gpucore_lang_program_restore(const gpucore_text *saved, gpucore_lang_program *program) {
     gpucore_arena arena = {NULL, 0};
-    char *rest = gpucore_arena_copy(&arena, saved->data, saved->length);
-    if (!rest) return 0;
-    memcpy(program, gpucore_take_saved_bytes(&rest, sizeof *program), sizeof *program);
+    gpucore_program_walk walk = {NULL, gpucore_arena_copy(&arena, saved->data, saved->length), 0};
+    if (!walk.bytes) return 0;
+    *program = *gpucore_carry_program(&walk, NULL);
     program->arena = arena;
-    gpucore_lang_parameter *parameters =
-        (gpucore_lang_parameter *)gpucore_take_saved_bytes(&rest, program->parameter_count * sizeof *parameters);
-    gpucore_lang_constant *constants =
-        (gpucore_lang_constant *)gpucore_take_saved_bytes(&rest, program->constant_count * sizeof *constants);
-    program->parameters = parameters;
-    program->constants = constants;
-    program->constant_data = gpucore_take_saved_bytes(&rest, program->constant_bytes);
-
-    for (size_t i = 0; i < program->parameter_count; i++) {
-        parameters[i].name = gpucore_take_saved_string(&rest);
-        parameters[i].type_name = gpucore_take_saved_string(&rest);
-    }
-    for (size_t i = 0; i < program->constant_count; i++) constants[i].name = gpucore_take_saved_string(&rest);
-    program->symbol = gpucore_take_saved_string(&rest);
-    program->text = gpucore_take_saved_string(&rest);
     return 1;
 }
 
@@ -12328,22 +12441,6 @@ GPUCORE_LOCAL gpucore_token gpucore_preprocess_file(gpucore_preprocessor *p, gpu
         else
             gpucore_tokens_add_split(p->compiler, out, &token);
     }
-}
-
-/* What the built-in definitions may ask about the target. */
-GPUCORE_LOCAL const char *gpucore_target_macros(gpucore_compiler *c) {
-    const gpucore_lang_request *request = c->request;
-    gpucore_lang_target target = request->device.target;
-    return gpucore_spell(
-        c,
-        "#define __GPUCORE_CUDA %d\n#define __GPUCORE_HIP %d\n#define __GPUCORE_OPENCL %d\n"
-        "#define __GPUCORE_GLSL %d\n#define __GPUCORE_PTX %d\n#define __GPUCORE_SUBGROUP %d\n"
-        "#define __GPUCORE_ROUNDS_F16 %d\n#define __GPUCORE_THREADS %d\n#define __GPUCORE_TEMPLATE %d\n"
-        "#define __GPUCORE_PRINTF %d\n#define __GPUCORE_FOLDS_ZERO %d\n",
-        target == GPUCORE_LANG_CUDA, target == GPUCORE_LANG_HIP, target == GPUCORE_LANG_OPENCL,
-        target == GPUCORE_LANG_GLSL, gpucore_target_has_ptx(c), request->device.subgroup_size,
-        request->device.rounds_f16_to_even, request->fixed_threads, request->allows_native,
-        !!(request->device.capabilities & GPUCORE_CAPABILITY_PRINTF), request->device.folds_zero_products);
 }
 
 GPUCORE_LOCAL void gpucore_define_option(gpucore_compiler *c, const char *option) {
@@ -14189,7 +14286,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "399066e89794b0b7327e16adc2a089e9"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "e7007e73cd33887618c271a9828a3b57"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

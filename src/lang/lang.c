@@ -30,6 +30,25 @@ static gpucore_lang_parameter_kind gpucore_lang_parameter_kind_of(const gpucore_
     return gpucore_type_is_arithmetic(type) ? GPUCORE_LANG_PARAMETER_FLOAT : GPUCORE_LANG_PARAMETER_STRUCT;
 }
 
+static const gpucore_lang_field *gpucore_describe_fields(gpucore_compiler *c, gpucore_lang_program *program,
+                                                         const gpucore_lang_type *type, size_t *count) {
+    if (type->kind != GPUCORE_TYPE_STRUCT) return NULL;
+    *count = (size_t)type->record->fields.count;
+    gpucore_lang_field *fields =
+        (gpucore_lang_field *)gpucore_program_allocate(c, program, *count * sizeof(gpucore_lang_field));
+    for (size_t i = 0; i < *count; i++) {
+        const gpucore_field *field = (const gpucore_field *)type->record->fields.items[i];
+        const gpucore_lang_type *element = gpucore_type_innermost(field->type);
+        fields[i].name = gpucore_program_keep(c, program, field->name->text);
+        fields[i].kind = gpucore_lang_parameter_kind_of(element);
+        fields[i].offset = field->offset;
+        fields[i].size = element->size;
+        fields[i].length = field->type->kind == GPUCORE_TYPE_ARRAY ? field->type->size / element->size : 0;
+        fields[i].fields = gpucore_describe_fields(c, program, element, &fields[i].field_count);
+    }
+    return fields;
+}
+
 static size_t gpucore_place_argument(gpucore_compiler *c, gpucore_lang_program *program, gpucore_variable *variable) {
     variable->argument_offset = gpucore_align_up(program->argument_bytes, variable->type->alignment);
     program->argument_bytes = variable->argument_offset + variable->type->size;
@@ -53,6 +72,7 @@ static void gpucore_describe_parameters(gpucore_compiler *c, const gpucore_lang_
         parameters[i].offset = gpucore_place_argument(c, program, variable);
         parameters[i].size = variable->type->size;
         parameters[i].pointee_alignment = variable->type->base ? variable->type->base->alignment : 0;
+        parameters[i].fields = gpucore_describe_fields(c, program, variable->type, &parameters[i].field_count);
     }
     program->parameters = parameters;
     program->max_threads = kernel->max_threads;
@@ -79,6 +99,17 @@ static void gpucore_describe_constants(gpucore_compiler *c, const gpucore_lang_m
     }
     program->constants = constants;
     program->constant_data = data;
+}
+
+static void gpucore_describe_faults(gpucore_compiler *c, const gpucore_lang_module *module,
+                                    gpucore_lang_program *program) {
+    if (!module->fault_word) return;
+    program->fault_pointer_offset = gpucore_place_argument(c, program, module->fault_word);
+    program->fault_count = (size_t)module->faults.count;
+    const char **faults = (const char **)gpucore_program_allocate(c, program, program->fault_count * sizeof *faults);
+    for (size_t i = 0; i < program->fault_count; i++)
+        faults[i] = gpucore_program_keep(c, program, (const char *)module->faults.items[i]);
+    program->faults = faults;
 }
 
 static void gpucore_describe_shared(const gpucore_compiler *c, const gpucore_lang_module *module,
@@ -144,6 +175,7 @@ static void gpucore_translate_entry(gpucore_compiler *c, void *result) {
 
     gpucore_describe_parameters(c, module->kernel, program);
     gpucore_describe_constants(c, module, program);
+    gpucore_describe_faults(c, module, program);
     program->capabilities = module->capabilities;
     if (module->kernel->body->traits & GPUCORE_TRAIT_LOCKSTEP &&
         (!program->max_threads || program->max_threads > GPUCORE_MAX_LOCKSTEP_THREADS))

@@ -16,28 +16,7 @@
 
 #include "src/base/memory.h"
 #include "src/base/text.h"
-
-typedef enum gpucore_lang_target {
-    GPUCORE_LANG_CUDA, /* for NVRTC, which HIP on NVIDIA uses too; includes no header */
-    GPUCORE_LANG_HIP,  /* for AMD's hiprtc; includes no header */
-    GPUCORE_LANG_OPENCL,
-    GPUCORE_LANG_GLSL
-} gpucore_lang_target;
-
-/* What the printer must know of a device. */
-typedef struct gpucore_lang_device {
-    gpucore_lang_target target;
-    unsigned capabilities;       /* gpucore_capability bits; a kernel that needs another is refused as unsupported */
-    int subgroup_size;           /* GLSL: of the full subgroups that pipelines get; 0 if unknown or without shuffles */
-    int accepts_ptx;             /* OpenCL: the compiler takes inline PTX, as NVIDIA's does */
-    int needs_straight_barriers; /* OpenCL: miscompiles a barrier in a branch, even one that the whole block takes */
-    int shares_struct_arguments; /* OpenCL: a block's threads get one copy of a struct argument between them */
-    size_t push_constant_bytes;  /* GLSL */
-    int preserves_nan;           /* GLSL: has the SignedZeroInfNanPreserve execution mode for f32 */
-    int preserves_f64_nan;       /* GLSL: and for f64 */
-    int folds_zero_products;     /* GLSL: takes x * 0 to be 0 even for a NaN, as lavapipe does */
-    int rounds_f16_to_even;      /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
-} gpucore_lang_device;
+#include "src/lang/device.h"
 
 typedef struct gpucore_lang_request {
     const char *source;
@@ -64,12 +43,24 @@ typedef enum gpucore_lang_parameter_kind {
     GPUCORE_LANG_PARAMETER_STRUCT /* or a vector */
 } gpucore_lang_parameter_kind;
 
+/* A member of a struct argument. Of an array of any rank, `kind`, `size` and `fields` describe one element. */
+typedef struct gpucore_lang_field {
+    const char *name;
+    gpucore_lang_parameter_kind kind;
+    size_t offset, size; /* within the struct that has it */
+    size_t length;       /* how many elements an array has in all, or 0 */
+    const struct gpucore_lang_field *fields;
+    size_t field_count;
+} gpucore_lang_field;
+
 typedef struct gpucore_lang_parameter {
     const char *name;
     const char *type_name; /* as a user would write it */
     gpucore_lang_parameter_kind kind;
-    size_t offset, size;      /* in the argument block */
-    size_t pointee_alignment; /* what a pointer's offset must be a multiple of */
+    size_t offset, size;              /* in the argument block */
+    size_t pointee_alignment;         /* what a pointer's offset must be a multiple of */
+    const gpucore_lang_field *fields; /* of a struct or a vector */
+    size_t field_count;
 } gpucore_lang_parameter;
 
 /* A __constant__ variable that the host may set. Together they fill one buffer, which the kernel receives as one more

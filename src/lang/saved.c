@@ -6,9 +6,7 @@
 #include "src/base/hash.h"
 #include "src/lang/lang.h"
 
-static void gpucore_save_string(gpucore_text *saved, const char *string) {
-    gpucore_text_append_bytes(saved, string, strlen(string) + 1);
-}
+/* ---- Keys ---- */
 
 /* Its length goes first, since it may be absent. */
 static void gpucore_key_add_string(gpucore_text *key, const char *string) {
@@ -17,8 +15,8 @@ static void gpucore_key_add_string(gpucore_text *key, const char *string) {
 }
 
 GPUCORE_INTERNAL void gpucore_lang_request_key(const gpucore_lang_request *request, gpucore_text *key) {
-    gpucore_save_string(key, gpucore_lang_digest());
-    gpucore_text_append_bytes(key, &request->device, sizeof request->device);
+    gpucore_key_add_string(key, gpucore_lang_digest());
+    gpucore_lang_device_key(&request->device, key);
     gpucore_text_format(key, "%d %d %llu %d %d ", request->allows_native, request->fixed_threads,
                         (unsigned long long)request->fixed_shared_bytes, request->cluster_blocks,
                         request->omits_line_directives);
@@ -37,65 +35,99 @@ GPUCORE_INTERNAL void gpucore_lang_request_key(const gpucore_lang_request *reque
     gpucore_text_append_bytes(key, &headers, sizeof headers);
 }
 
-/* The program, its arrays, and then the strings that they point to. */
+/* ---- Programs ---- */
+
+/* One walk over a program's pointers serves both ways. It lays what they lead to end to end, each piece aligned. */
+typedef struct gpucore_program_walk {
+    gpucore_text *saved; /* when saving */
+    char *bytes;         /* when restoring */
+    size_t position;
+} gpucore_program_walk;
+
+/* A struct or an array, and where it lies among the saved bytes. */
+typedef struct gpucore_saved_piece {
+    const void *address;
+    size_t position;
+} gpucore_saved_piece;
+
+enum { GPUCORE_SAVED_ALIGNMENT = 8 };
+
+static gpucore_saved_piece gpucore_carry_bytes(gpucore_program_walk *walk, const void *address, size_t size) {
+    static const char zeros[GPUCORE_SAVED_ALIGNMENT] = {0};
+    gpucore_saved_piece piece = {walk->saved ? address : walk->bytes + walk->position, walk->position};
+    size_t padding = (0 - size) % GPUCORE_SAVED_ALIGNMENT;
+    walk->position += size + padding;
+    if (walk->saved) {
+        gpucore_text_append_bytes(walk->saved, address, size);
+        gpucore_text_append_bytes(walk->saved, zeros, padding);
+    }
+    return piece;
+}
+
+/* `member` is a pointer within `owner`. It is saved as NULL, so that equal programs give equal bytes. */
+static gpucore_saved_piece gpucore_carry_pointer(gpucore_program_walk *walk, gpucore_saved_piece owner,
+                                                 const void *member, size_t size) {
+    size_t position = owner.position + (size_t)((const char *)member - (const char *)owner.address);
+    const void *address;
+    memcpy(&address, member, sizeof address);
+    gpucore_saved_piece piece = gpucore_carry_bytes(walk, address, size);
+    if (!walk->saved)
+        memcpy(walk->bytes + position, &piece.address, sizeof address);
+    else if (!walk->saved->failed)
+        memset(walk->saved->data + position, 0, sizeof address);
+    return piece;
+}
+
+static void gpucore_carry_string(gpucore_program_walk *walk, gpucore_saved_piece owner, const char *const *member) {
+    gpucore_carry_pointer(walk, owner, member, strlen(walk->saved ? *member : walk->bytes + walk->position) + 1);
+}
+
+static void gpucore_carry_fields(gpucore_program_walk *walk, gpucore_saved_piece owner,
+                                 const gpucore_lang_field *const *member, size_t count) {
+    gpucore_saved_piece array = gpucore_carry_pointer(walk, owner, member, count * sizeof **member);
+    for (size_t i = 0; i < count; i++) {
+        const gpucore_lang_field *field = *member + i;
+        gpucore_carry_string(walk, array, &field->name);
+        gpucore_carry_fields(walk, array, &field->fields, field->field_count);
+    }
+}
+
+/* Returns the program that was walked, which is among the bytes when restoring. */
+static const gpucore_lang_program *gpucore_carry_program(gpucore_program_walk *walk, const gpucore_lang_program *from) {
+    gpucore_saved_piece whole = gpucore_carry_bytes(walk, from, sizeof *from), array;
+    const gpucore_lang_program *program = (const gpucore_lang_program *)whole.address;
+    gpucore_carry_string(walk, whole, &program->text);
+    gpucore_carry_string(walk, whole, &program->symbol);
+    gpucore_carry_pointer(walk, whole, &program->constant_data, program->constant_bytes);
+
+    array = gpucore_carry_pointer(walk, whole, &program->parameters,
+                                  program->parameter_count * sizeof *program->parameters);
+    for (size_t i = 0; i < program->parameter_count; i++) {
+        const gpucore_lang_parameter *parameter = &program->parameters[i];
+        gpucore_carry_string(walk, array, &parameter->name);
+        gpucore_carry_string(walk, array, &parameter->type_name);
+        gpucore_carry_fields(walk, array, &parameter->fields, parameter->field_count);
+    }
+    array =
+        gpucore_carry_pointer(walk, whole, &program->constants, program->constant_count * sizeof *program->constants);
+    for (size_t i = 0; i < program->constant_count; i++) gpucore_carry_string(walk, array, &program->constants[i].name);
+    array = gpucore_carry_pointer(walk, whole, &program->faults, program->fault_count * sizeof *program->faults);
+    for (size_t i = 0; i < program->fault_count; i++) gpucore_carry_string(walk, array, &program->faults[i]);
+    return program;
+}
+
 GPUCORE_INTERNAL void gpucore_lang_program_save(const gpucore_lang_program *program, gpucore_text *saved) {
-    gpucore_lang_program numbers = *program;
-    memset(&numbers.arena, 0, sizeof numbers.arena);
-    numbers.text = numbers.symbol = NULL;
-    numbers.parameters = NULL;
-    numbers.constants = NULL;
-    numbers.constant_data = NULL;
-    gpucore_text_append_bytes(saved, &numbers, sizeof numbers);
-    for (size_t i = 0; i < program->parameter_count; i++) {
-        gpucore_lang_parameter parameter = program->parameters[i];
-        parameter.name = parameter.type_name = NULL;
-        gpucore_text_append_bytes(saved, &parameter, sizeof parameter);
-    }
-    for (size_t i = 0; i < program->constant_count; i++) {
-        gpucore_lang_constant constant = program->constants[i];
-        constant.name = NULL;
-        gpucore_text_append_bytes(saved, &constant, sizeof constant);
-    }
-    gpucore_text_append_bytes(saved, program->constant_data, program->constant_bytes);
-
-    for (size_t i = 0; i < program->parameter_count; i++) {
-        gpucore_save_string(saved, program->parameters[i].name);
-        gpucore_save_string(saved, program->parameters[i].type_name);
-    }
-    for (size_t i = 0; i < program->constant_count; i++) gpucore_save_string(saved, program->constants[i].name);
-    gpucore_save_string(saved, program->symbol);
-    gpucore_save_string(saved, program->text);
-}
-
-static void *gpucore_take_saved_bytes(char **rest, size_t size) {
-    *rest += size;
-    return *rest - size;
-}
-
-static const char *gpucore_take_saved_string(char **rest) {
-    return (const char *)gpucore_take_saved_bytes(rest, strlen(*rest) + 1);
+    gpucore_lang_program without_arena = *program;
+    memset(&without_arena.arena, 0, sizeof without_arena.arena);
+    gpucore_program_walk walk = {saved, NULL, saved->length};
+    gpucore_carry_program(&walk, &without_arena);
 }
 
 GPUCORE_INTERNAL int gpucore_lang_program_restore(const gpucore_text *saved, gpucore_lang_program *program) {
     gpucore_arena arena = {NULL, 0};
-    char *rest = gpucore_arena_copy(&arena, saved->data, saved->length);
-    if (!rest) return 0;
-    memcpy(program, gpucore_take_saved_bytes(&rest, sizeof *program), sizeof *program);
+    gpucore_program_walk walk = {NULL, gpucore_arena_copy(&arena, saved->data, saved->length), 0};
+    if (!walk.bytes) return 0;
+    *program = *gpucore_carry_program(&walk, NULL);
     program->arena = arena;
-    gpucore_lang_parameter *parameters =
-        (gpucore_lang_parameter *)gpucore_take_saved_bytes(&rest, program->parameter_count * sizeof *parameters);
-    gpucore_lang_constant *constants =
-        (gpucore_lang_constant *)gpucore_take_saved_bytes(&rest, program->constant_count * sizeof *constants);
-    program->parameters = parameters;
-    program->constants = constants;
-    program->constant_data = gpucore_take_saved_bytes(&rest, program->constant_bytes);
-
-    for (size_t i = 0; i < program->parameter_count; i++) {
-        parameters[i].name = gpucore_take_saved_string(&rest);
-        parameters[i].type_name = gpucore_take_saved_string(&rest);
-    }
-    for (size_t i = 0; i < program->constant_count; i++) constants[i].name = gpucore_take_saved_string(&rest);
-    program->symbol = gpucore_take_saved_string(&rest);
-    program->text = gpucore_take_saved_string(&rest);
     return 1;
 }

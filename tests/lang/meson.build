@@ -1,5 +1,7 @@
-front_end = executable('front_end', 'front_end.c', dependencies: [cmocka, gpucore_dep], override_options: 'optimization=0')
-test('front_end', within, args: ['host', front_end], suite: 'lang', kwargs: test_defaults)
+foreach name : ['front_end', 'exports']
+  program = executable(name, name + '.c', dependencies: [cmocka, gpucore_dep], override_options: 'optimization=0')
+  test(name, within, args: ['host', program], suite: 'lang', kwargs: test_defaults)
+endforeach
 test('commands', python, args: [files('test_commands.py'), tool], suite: 'lang', kwargs: test_defaults)
 
 compile_kernels = executable(

@@ -320,22 +320,6 @@ static gpucore_token gpucore_preprocess_file(gpucore_preprocessor *p, gpucore_so
     }
 }
 
-/* What the built-in definitions may ask about the target. */
-static const char *gpucore_target_macros(gpucore_compiler *c) {
-    const gpucore_lang_request *request = c->request;
-    gpucore_lang_target target = request->device.target;
-    return gpucore_spell(
-        c,
-        "#define __GPUCORE_CUDA %d\n#define __GPUCORE_HIP %d\n#define __GPUCORE_OPENCL %d\n"
-        "#define __GPUCORE_GLSL %d\n#define __GPUCORE_PTX %d\n#define __GPUCORE_SUBGROUP %d\n"
-        "#define __GPUCORE_ROUNDS_F16 %d\n#define __GPUCORE_THREADS %d\n#define __GPUCORE_TEMPLATE %d\n"
-        "#define __GPUCORE_PRINTF %d\n#define __GPUCORE_FOLDS_ZERO %d\n",
-        target == GPUCORE_LANG_CUDA, target == GPUCORE_LANG_HIP, target == GPUCORE_LANG_OPENCL,
-        target == GPUCORE_LANG_GLSL, gpucore_target_has_ptx(c), request->device.subgroup_size,
-        request->device.rounds_f16_to_even, request->fixed_threads, request->allows_native,
-        !!(request->device.capabilities & GPUCORE_CAPABILITY_PRINTF), request->device.folds_zero_products);
-}
-
 static void gpucore_define_option(gpucore_compiler *c, const char *option) {
     char *text = (char *)gpucore_spell(c, strchr(option, '=') ? "%s" : "%s=1", option);
     *strchr(text, '=') = ' ';
