@@ -28160,10 +28160,81 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
 
 
 /* ======== src/config/numbers.h ======== */
-/* Small sums on sizes and element types. */
+/* Small sums on sizes. */
 #ifndef GPUCORE_CONFIG_NUMBERS_H
 #define GPUCORE_CONFIG_NUMBERS_H
 
+
+/* ======== src/config/types.h ======== */
+/* The table of element types and quantised formats. A format is its row here and its decoder in kernels/formats/. */
+#ifndef GPUCORE_CONFIG_TYPES_H
+#define GPUCORE_CONFIG_TYPES_H
+
+
+/* The widest access that a thread has. */
+enum { GPUCORE_CHUNK_BYTES = 16 };
+
+/* Where a format may be named, for elements that are stored as they are. */
+#define GPUCORE_UNQUANTISED ((gpucore_type)0)
+
+typedef enum gpucore_number_kind {
+    GPUCORE_NUMBER_FLOAT,
+    GPUCORE_NUMBER_BFLOAT,
+    GPUCORE_NUMBER_SIGNED,
+    GPUCORE_NUMBER_UNSIGNED,
+    GPUCORE_NUMBER_QUANTISED
+} gpucore_number_kind;
+
+typedef struct gpucore_type_facts {
+    gpucore_type type;
+    const char *name;
+    const char *kernel_name; /* of a format: its decoder, which is in kernels/formats/NAME.cuh */
+    gpucore_number_kind kind;
+    int block_elements, block_bytes; /* a plain type's block is one element */
+    const char *tuning_word;         /* a format's name in tuning files */
+} gpucore_type_facts;
+
+static const gpucore_type_facts gpucore_types[] = {
+    {GPUCORE_F32, "F32", "float", GPUCORE_NUMBER_FLOAT, 1, 4, NULL},
+    {GPUCORE_F16, "F16", "half", GPUCORE_NUMBER_FLOAT, 1, 2, NULL},
+    {GPUCORE_BF16, "BF16", "__nv_bfloat16", GPUCORE_NUMBER_BFLOAT, 1, 2, NULL},
+    {GPUCORE_F64, "F64", "double", GPUCORE_NUMBER_FLOAT, 1, 8, NULL},
+    {GPUCORE_I8, "I8", "signed char", GPUCORE_NUMBER_SIGNED, 1, 1, NULL},
+    {GPUCORE_U8, "U8", "unsigned char", GPUCORE_NUMBER_UNSIGNED, 1, 1, NULL},
+    {GPUCORE_I32, "I32", "int", GPUCORE_NUMBER_SIGNED, 1, 4, NULL},
+    {GPUCORE_I64, "I64", "long long", GPUCORE_NUMBER_SIGNED, 1, 8, NULL},
+    {GPUCORE_Q8_0, "Q8_0", "Q8_0", GPUCORE_NUMBER_QUANTISED, 32, 34, "q8"},
+    {GPUCORE_Q4_0, "Q4_0", "Q4_0", GPUCORE_NUMBER_QUANTISED, 32, 18, "q4"},
+};
+enum { GPUCORE_TYPE_COUNT = sizeof gpucore_types / sizeof gpucore_types[0] };
+
+/* NULL for what is no type. The rows may come in any order, but one in the enum's is found at once. */
+static inline const gpucore_type_facts *gpucore_type_facts_of(gpucore_type type) {
+    size_t likely = (size_t)type - 1;
+    if (likely < GPUCORE_TYPE_COUNT && gpucore_types[likely].type == type) return &gpucore_types[likely];
+    for (size_t i = 0; i < GPUCORE_TYPE_COUNT; i++)
+        if (gpucore_types[i].type == type) return &gpucore_types[i];
+    return NULL;
+}
+
+static inline int gpucore_type_exists(gpucore_type type) { return gpucore_type_facts_of(type) != NULL; }
+static inline const char *gpucore_type_name(gpucore_type type) { return gpucore_type_facts_of(type)->name; }
+static inline int gpucore_block_elements(gpucore_type type) { return gpucore_type_facts_of(type)->block_elements; }
+/* Of an element or, if quantised, of a block. */
+static inline int gpucore_type_size(gpucore_type type) { return gpucore_type_facts_of(type)->block_bytes; }
+static inline int gpucore_chunk_elements(gpucore_type type) { return GPUCORE_CHUNK_BYTES / gpucore_type_size(type); }
+static inline int gpucore_type_is_16_bit(gpucore_type type) { return type == GPUCORE_F16 || type == GPUCORE_BF16; }
+
+static inline int gpucore_type_is_quantised(gpucore_type type) {
+    return gpucore_type_facts_of(type)->kind == GPUCORE_NUMBER_QUANTISED;
+}
+
+static inline int gpucore_type_is_whole(gpucore_type type) {
+    gpucore_number_kind kind = gpucore_type_facts_of(type)->kind;
+    return kind == GPUCORE_NUMBER_SIGNED || kind == GPUCORE_NUMBER_UNSIGNED;
+}
+
+#endif
 
 static inline int64_t gpucore_smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t gpucore_larger(int64_t a, int64_t b) { return a > b ? a : b; }
@@ -28181,44 +28252,14 @@ static inline int64_t gpucore_common_divisor(int64_t a, int64_t b) {
     return a;
 }
 
-/* The widest access that a thread has. */
-enum { GPUCORE_CHUNK_BYTES = 16 };
-
-enum { GPUCORE_BLOCK_ELEMENTS = 32 };
-
-typedef struct gpucore_type_facts {
-    const char *name, *kernel_name;
-    int size; /* of an element or, if quantised, of a block */
-    int is_integer;
-    int bits; /* of a quant; 0 if the type isn't quantised */
-} gpucore_type_facts;
-
-static inline int gpucore_type_exists(gpucore_type type) { return type >= GPUCORE_F32 && type <= GPUCORE_Q4_0; }
-
-static inline const gpucore_type_facts *gpucore_type_facts_of(gpucore_type type) {
-    static const gpucore_type_facts facts[] = {
-        {"F32", "float", 4, 0, 0},  {"F16", "half", 2, 0, 0},       {"BF16", "__nv_bfloat16", 2, 0, 0},
-        {"F64", "double", 8, 0, 0}, {"I8", "signed char", 1, 1, 0}, {"U8", "unsigned char", 1, 1, 0},
-        {"I32", "int", 4, 1, 0},    {"I64", "long long", 8, 1, 0},  {"Q8_0", NULL, 34, 0, 8},
-        {"Q4_0", NULL, 18, 0, 4}};
-    return &facts[type - GPUCORE_F32];
-}
-
-static inline int gpucore_type_bits(gpucore_type type) { return gpucore_type_facts_of(type)->bits; }
-static inline const char *gpucore_type_name(gpucore_type type) { return gpucore_type_facts_of(type)->name; }
-static inline int gpucore_type_size(gpucore_type type) { return gpucore_type_facts_of(type)->size; }
-static inline int gpucore_type_is_whole(gpucore_type type) { return gpucore_type_facts_of(type)->is_integer; }
-static inline int gpucore_type_is_16_bit(gpucore_type type) { return type == GPUCORE_F16 || type == GPUCORE_BF16; }
-static inline int gpucore_chunk_elements(gpucore_type type) { return GPUCORE_CHUNK_BYTES / gpucore_type_size(type); }
-
 #endif
 
 enum { GPUCORE_A, GPUCORE_B };
 
 /* What the choice depends on. A's side is the rows, and B's the columns. */
 typedef struct gpucore_operand_class {
-    gpucore_type type; /* if quantised, what it is unpacked to */
-    int bits;          /* of a quant, or 0 */
+    gpucore_type type;   /* if quantised, what it is unpacked to */
+    gpucore_type format; /* or GPUCORE_UNQUANTISED */
     int64_t extent;
     int64_t repeats;  /* how often each element in memory turns up in it: windows overlap */
     int along_depth;  /* neighbours in the depth are neighbours in memory */
@@ -28243,7 +28284,7 @@ typedef struct gpucore_product_class {
 } gpucore_product_class;
 
 static inline int gpucore_operand_classes_match(const gpucore_operand_class *a, const gpucore_operand_class *b) {
-    return a->type == b->type && a->bits == b->bits && a->extent == b->extent && a->repeats == b->repeats &&
+    return a->type == b->type && a->format == b->format && a->extent == b->extent && a->repeats == b->repeats &&
            a->along_depth == b->along_depth && a->is_aligned == b->is_aligned && a->has_halves == b->has_halves &&
            a->is_window == b->is_window && a->is_scattered == b->is_scattered && a->is_regular == b->is_regular &&
            a->has_groups == b->has_groups;
@@ -28712,7 +28753,8 @@ GPUCORE_LOCAL const char *gpucore_fma_refuses(const gpucore_device_traits *trait
 GPUCORE_LOCAL const char *gpucore_fma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                        const gpucore_config *config, gpucore_resources *resources) {
     int copies_floats = traits->copies_words;
-    for (int i = 0; i < 2; i++) copies_floats &= problem->operands[i].type == GPUCORE_F32 && !problem->operands[i].bits;
+    for (int i = 0; i < 2; i++)
+        copies_floats &= problem->operands[i].type == GPUCORE_F32 && !problem->operands[i].format;
     if (config->stages > 2 && !copies_floats)
         return "more than 2 stages need F32 operands, on NVIDIA from sm_80 on, under CUDA or HIP";
     int square = gpucore_chunk_elements(problem->sum_type);
@@ -28757,7 +28799,7 @@ static const gpucore_config gpucore_fma_candidates[] = {
 GPUCORE_LOCAL const char *gpucore_stream_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     (void)traits;
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A];
-    return a->is_window || a->bits || a->is_scattered ? "its rows must be a plain matrix" : NULL;
+    return a->is_window || a->format || a->is_scattered ? "its rows must be a plain matrix" : NULL;
 }
 
 GPUCORE_LOCAL const char *gpucore_stream_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
@@ -28775,7 +28817,7 @@ GPUCORE_LOCAL const char *gpucore_stream_lay_out(const gpucore_device_traits *tr
         if (config->warp_columns > 4 || config->columns % config->warp_columns != 0)
             return "with quantised weights, warp_columns is a thread's columns: 1, 2 or 4";
         if (config->depth < 64 * sharers) return "each thread needs a pair of blocks in a step";
-        int line_chunks = config->depth / 256 * (1 + 2 * b->bits);
+        int line_chunks = config->depth / 256 * gpucore_type_size(b->format) / 2;
         step_bytes = config->columns * (line_chunks | 1) * GPUCORE_CHUNK_BYTES +
                      config->rows * config->depth / 64 * 17 * GPUCORE_CHUNK_BYTES;
     } else {
@@ -28823,7 +28865,7 @@ GPUCORE_LOCAL const char *gpucore_stream_mma_lay_out(const gpucore_device_traits
     if (!gpucore_is_power_of_two(config->slices) || config->depth % 256 != 0 ||
         config->depth % (64 * config->slices) != 0)
         return "slices must be a power of two, and a step whole groups, with a pair of blocks for each";
-    int line_chunks = config->depth / 256 * (1 + 2 * problem->operands[GPUCORE_B].bits);
+    int line_chunks = config->depth / 256 * gpucore_type_size(problem->operands[GPUCORE_B].format) / 2;
     int stage_chunks = config->columns * (line_chunks | 1) + config->rows * (config->depth / 8 + 2);
     resources->threads = resources->loader_threads = 32 * config->slices;
     resources->shared_bytes = config->stages * stage_chunks * GPUCORE_CHUNK_BYTES;
@@ -29122,8 +29164,8 @@ GPUCORE_LOCAL double gpucore_overlapped(double a, double b) {
 }
 
 GPUCORE_LOCAL double gpucore_element_bytes(const gpucore_operand_class *operand) {
-    return operand->bits ? operand->bits / 8.0 + 2.0 / (double)GPUCORE_BLOCK_ELEMENTS
-                         : gpucore_type_size(operand->type);
+    gpucore_type stored = operand->format ? operand->format : operand->type;
+    return (double)gpucore_type_size(stored) / gpucore_block_elements(stored);
 }
 
 GPUCORE_LOCAL double gpucore_multiply_cycles(const gpucore_costs *costs, const gpucore_product_class *problem,
@@ -29144,7 +29186,7 @@ GPUCORE_LOCAL double gpucore_load_cycles(const gpucore_costs *costs, const gpuco
     double chunks = elements * gpucore_element_bytes(operand) / (double)GPUCORE_CHUNK_BYTES;
     double cycles = chunks * (costs->chunk + (operand->is_window ? costs->window : 0));
     if (operand->has_halves) return cycles + 2 * chunks * costs->gather;
-    if (!operand->is_aligned || operand->bits) return cycles + elements * costs->gather;
+    if (!operand->is_aligned || operand->format) return cycles + elements * costs->gather;
     return cycles + (operand->along_depth ? elements * costs->transpose : 0);
 }
 
@@ -29627,16 +29669,14 @@ GPUCORE_LOCAL void gpucore_key_append(gpucore_tuning_key *key, const char *forma
 }
 
 GPUCORE_LOCAL void gpucore_describe_operand(gpucore_tuning_key *key, char name, const gpucore_operand_class *operand) {
-    gpucore_key_append(key, " %c=%s%s%s%s%s%s%s", name, gpucore_type_name(operand->type),
+    gpucore_key_append(key, " %c=%s%s%s%s%s%s", name, gpucore_type_name(operand->type),
                        operand->along_depth ? ",deep" : "",
                        operand->is_aligned   ? ",aligned"
                        : operand->has_halves ? ",halves"
                                              : "",
                        operand->is_regular ? ",regular" : "", operand->is_scattered ? ",scattered" : "",
-                       operand->has_groups ? ",groups" : "",
-                       operand->bits == 4   ? ",q4"
-                       : operand->bits == 8 ? ",q8"
-                                            : "");
+                       operand->has_groups ? ",groups" : "");
+    if (operand->format) gpucore_key_append(key, ",%s", gpucore_type_facts_of(operand->format)->tuning_word);
     if (operand->is_window) gpucore_key_append(key, ",window%lld", (long long)operand->repeats);
 }
 
@@ -30236,7 +30276,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_tensor_anywhere(const gpucore_tens
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
                             tensor->host ? "%s has both a buffer and host memory" : "%s has no buffer", name);
 
-    int alignment = gpucore_type_bits(tensor->type) ? 2 : gpucore_type_size(tensor->type);
+    int alignment = gpucore_type_is_quantised(tensor->type) ? 2 : gpucore_type_size(tensor->type);
     if (tensor->offset % (size_t)alignment != 0)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s's offset, %llu bytes, is not a multiple of %d, as %s needs",
                             name, (unsigned long long)tensor->offset, alignment, gpucore_type_name(tensor->type));
@@ -30276,7 +30316,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_output(gpucore_queue *queue, const
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_check_unquantised(const gpucore_tensor *tensor, const char *name) {
-    if (!gpucore_type_bits(tensor->type)) return GPUCORE_OK;
+    if (!gpucore_type_is_quantised(tensor->type)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but can't be quantised here: gpucore_convert it first", name,
                         gpucore_type_name(tensor->type));
 }
@@ -30377,9 +30417,9 @@ enum { GPUCORE_C = 2, GPUCORE_RESIDUAL, GPUCORE_BIAS, GPUCORE_PRODUCT_TENSORS };
 typedef struct gpucore_product_tensor {
     gpucore_buffer *buffer; /* NULL: absent */
     size_t offset;
-    gpucore_type type; /* if quantised, what it is unpacked to */
-    int bits;          /* of a quant, or 0 */
-    int has_slack;     /* the buffer goes on for a chunk past the last element */
+    gpucore_type type;   /* if quantised, what it is unpacked to */
+    gpucore_type format; /* or GPUCORE_UNQUANTISED */
+    int has_slack;       /* the buffer goes on for a chunk past the last element */
 } gpucore_product_tensor;
 
 typedef struct gpucore_side {
@@ -30428,15 +30468,15 @@ static inline const gpucore_window_axis *gpucore_finest_pixel_axis(const gpucore
     return NULL;
 }
 
-/* Moves the start of a tensor that isn't quantised. */
 static inline gpucore_type gpucore_stored_type(const gpucore_product_tensor *tensor) {
-    return tensor->bits == 0 ? tensor->type : tensor->bits == 4 ? GPUCORE_Q4_0 : GPUCORE_Q8_0;
+    return tensor->format ? tensor->format : tensor->type;
 }
 
+/* Moves a tensor's start: by whole blocks, if it is quantised. */
 static inline void gpucore_product_advance(gpucore_product_tensor *tensor, int64_t elements) {
     if (!tensor->buffer) return;
-    tensor->offset += tensor->bits ? gpucore_type_bytes(gpucore_stored_type(tensor), elements)
-                                   : (size_t)(elements * gpucore_type_size(tensor->type));
+    tensor->offset += tensor->format ? gpucore_type_bytes(tensor->format, elements)
+                                     : (size_t)(elements * gpucore_type_size(tensor->type));
 }
 
 /* ---- Describing one (gemm.c, epilogue.c) ---- */
@@ -30564,7 +30604,7 @@ GPUCORE_LOCAL void gpucore_classify_matrix(const gpucore_product *product, int w
 /* Blocks are whole chunks once unpacked. */
 GPUCORE_LOCAL void gpucore_classify_quantised(const gpucore_product *product, int which, gpucore_operand_class *operand) {
     const gpucore_side *side = &product->sides[which];
-    const int group = 8 * GPUCORE_BLOCK_ELEMENTS;
+    const int group = 8 * gpucore_block_elements(operand->format);
     operand->along_depth = side->depth_stride == 1;
     operand->is_aligned = 1;
     operand->has_groups = operand->along_depth && product->depth % group == 0 && side->stride % group == 0 &&
@@ -30626,12 +30666,12 @@ GPUCORE_LOCAL gpucore_operand_class gpucore_classify_operand(const gpucore_produ
     gpucore_operand_class operand;
     memset(&operand, 0, sizeof operand);
     operand.type = product->tensors[which].type;
-    operand.bits = product->tensors[which].bits;
+    operand.format = product->tensors[which].format;
     operand.extent = product->sides[which].extent;
     operand.repeats = 1;
     if (gpucore_has_window(product, which))
         gpucore_classify_window(product, which, run, &operand);
-    else if (operand.bits)
+    else if (operand.format)
         gpucore_classify_quantised(product, which, &operand);
     else if (product->filter_is_scattered)
         gpucore_classify_scattered_filter(product, which, run, &operand);
@@ -31471,12 +31511,12 @@ GPUCORE_LOCAL gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const
     GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
     GPUCORE_TRY(gpucore_broadcast(x, "x", y, "y", 0));
     GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
-    if (gpucore_type_bits(y->type)) GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
+    if (gpucore_type_is_quantised(y->type)) GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
 
     const gpucore_device_info *info = gpucore_device_describe(gpucore_queue_device(queue));
     gpucore_step step;
-    if (gpucore_type_bits(x->type) || gpucore_type_bits(y->type))
+    if (gpucore_type_is_quantised(x->type) || gpucore_type_is_quantised(y->type))
         gpucore_quantise_step(info, y, x, &step);
     else
         gpucore_convert_step(info, y, x, &step);
@@ -31623,8 +31663,10 @@ typedef struct gpucore_DLManagedTensor {
 /* For a type that isn't quantised. */
 GPUCORE_LOCAL gpucore_DLDataType gpucore_dlpack_type_of(gpucore_type type) {
     gpucore_DLDataType described = {GPUCORE_kDLFloat, (uint8_t)(8 * gpucore_type_size(type)), 1};
-    if (gpucore_type_is_whole(type)) described.code = type == GPUCORE_U8 ? GPUCORE_kDLUInt : GPUCORE_kDLInt;
-    if (type == GPUCORE_BF16) described.code = GPUCORE_kDLBfloat;
+    gpucore_number_kind kind = gpucore_type_facts_of(type)->kind;
+    if (kind == GPUCORE_NUMBER_SIGNED) described.code = GPUCORE_kDLInt;
+    if (kind == GPUCORE_NUMBER_UNSIGNED) described.code = GPUCORE_kDLUInt;
+    if (kind == GPUCORE_NUMBER_BFLOAT) described.code = GPUCORE_kDLBfloat;
     return described;
 }
 
@@ -31642,15 +31684,16 @@ GPUCORE_LOCAL int gpucore_dlpack_has_pointers(gpucore_DLDevice device) {
 /* ---- From DLPack ---- */
 
 GPUCORE_LOCAL gpucore_status gpucore_dlpack_view(const gpucore_DLTensor *given, gpucore_tensor *view) {
-    int type = GPUCORE_F32;
-    for (; type < GPUCORE_Q8_0; type++) {
-        gpucore_DLDataType described = gpucore_dlpack_type_of((gpucore_type)type);
-        if (memcmp(&described, &given->dtype, sizeof described) == 0) break;
+    const gpucore_type_facts *found = NULL;
+    for (size_t i = 0; i < GPUCORE_TYPE_COUNT; i++) {
+        if (gpucore_types[i].kind == GPUCORE_NUMBER_QUANTISED) continue;
+        gpucore_DLDataType described = gpucore_dlpack_type_of(gpucore_types[i].type);
+        if (memcmp(&described, &given->dtype, sizeof described) == 0) found = &gpucore_types[i];
     }
-    if (type == GPUCORE_Q8_0)
+    if (!found)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "no gpucore_type has DLPack's code %d, %d bits and %d lanes",
                             given->dtype.code, given->dtype.bits, given->dtype.lanes);
-    *view = gpucore_view(NULL, (gpucore_type)type, given->ndim, given->shape);
+    *view = gpucore_view(NULL, found->type, given->ndim, given->shape);
     for (int i = 0; given->strides && !view->error && i < view->rank; i++)
         if (view->shape[i] > 1) view->strides[i] = given->strides[i];
     const char *fault = gpucore_operand_fault(view);
@@ -31759,7 +31802,7 @@ GPUCORE_API gpucore_status gpucore_tensor_to_dlpack(gpucore_tensor tensor, void 
 #include <string.h>
 
 GPUCORE_LOCAL int gpucore_weights_suit(gpucore_type weights, gpucore_type activations) {
-    if (gpucore_type_bits(weights)) return activations == GPUCORE_F32 || activations == GPUCORE_F16;
+    if (gpucore_type_is_quantised(weights)) return activations == GPUCORE_F32 || activations == GPUCORE_F16;
     if (weights == activations) return !gpucore_type_is_whole(weights) || weights == GPUCORE_I8;
     return gpucore_type_is_16_bit(weights) && activations == GPUCORE_F32;
 }
@@ -31790,7 +31833,7 @@ GPUCORE_INTERNAL void gpucore_product_hold(gpucore_product *product, int which, 
     storage->buffer = tensor->buffer;
     storage->offset = tensor->offset;
     storage->type = tensor->type;
-    storage->bits = gpucore_type_bits(tensor->type);
+    storage->format = gpucore_type_is_quantised(tensor->type) ? tensor->type : GPUCORE_UNQUANTISED;
     storage->has_slack = end + GPUCORE_CHUNK_BYTES <= gpucore_buffer_size(tensor->buffer);
     product->is_wide |= gpucore_tensors_are_wide(tensor, tensor);
 }
@@ -31834,7 +31877,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, cons
     for (int i = GPUCORE_A; i <= GPUCORE_C; i++) gpucore_product_hold(product, i, tensors[i]);
     GPUCORE_TRY(gpucore_check_operand_types(tensors[GPUCORE_A]->type, tensors[GPUCORE_B]->type, names));
     for (int i = GPUCORE_A; i <= GPUCORE_B; i++)
-        if (product->tensors[i].bits) product->tensors[i].type = tensors[1 - i]->type;
+        if (product->tensors[i].format) product->tensors[i].type = tensors[1 - i]->type;
     GPUCORE_TRY(gpucore_check_result_type(product, output->type, names[GPUCORE_C]));
     for (int i = GPUCORE_A; i <= GPUCORE_B; i++)
         GPUCORE_TRY(gpucore_check_apart(output, names[GPUCORE_C], tensors[i], names[i], 0));
@@ -31876,7 +31919,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_gemm_check_shapes(const gpucore_tensor *
 }
 
 GPUCORE_LOCAL gpucore_status gpucore_gemm_check_blocks(const gpucore_tensor *operand, const char *name) {
-    if (!gpucore_type_bits(operand->type) || gpucore_tensor_count(operand) == 0) return GPUCORE_OK;
+    if (!gpucore_type_is_quantised(operand->type) || gpucore_tensor_count(operand) == 0) return GPUCORE_OK;
     if (gpucore_stride_of(operand, operand->rank - 1) == 1 || gpucore_stride_of(operand, operand->rank - 2) == 1)
         return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, so its blocks must run along its rows or its columns", name,
@@ -32753,8 +32796,8 @@ GPUCORE_LOCAL void gpucore_define_operands(gpucore_instance *instance, const gpu
     gpucore_define_type(instance, "A_TYPE", a->type);
     gpucore_define_type(instance, "B_TYPE", b->type);
     gpucore_define_number(instance, "OPERAND_CODE", (int)a->type);
-    gpucore_define_number(instance, "A_BITS", a->bits);
-    gpucore_define_number(instance, "B_BITS", b->bits);
+    gpucore_define_number(instance, "A_BITS", a->format ? gpucore_type_size(a->format) / 4 : 0);
+    gpucore_define_number(instance, "B_BITS", b->format ? gpucore_type_size(b->format) / 4 : 0);
     gpucore_define_number(instance, "A_ALONG_DEPTH", a->along_depth);
     gpucore_define_number(instance, "B_ALONG_DEPTH", b->along_depth);
     gpucore_define_number(instance, "A_ALIGNED", a->is_aligned);
@@ -32835,7 +32878,7 @@ GPUCORE_LOCAL void gpucore_multiply_step(gpucore_hardware hardware, const gpucor
 GPUCORE_LOCAL gpucore_product gpucore_product_of_parts(const gpucore_product *product, gpucore_type sum_type,
                                                 gpucore_buffer *scratch) {
     gpucore_product parts = *product;
-    gpucore_product_tensor sums = {scratch, GPUCORE_WORKSPACE_BYTES, sum_type, 0, 0};
+    gpucore_product_tensor sums = {scratch, GPUCORE_WORKSPACE_BYTES, sum_type, GPUCORE_UNQUANTISED, 0};
     parts.tensors[GPUCORE_C] = sums;
     parts.tensors[GPUCORE_BIAS].buffer = parts.tensors[GPUCORE_RESIDUAL].buffer = NULL;
     parts.alpha = 1;
@@ -32900,29 +32943,30 @@ enum { GPUCORE_BLOCK_RUN = 8 };
 
 GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, const gpucore_tensor *y,
                                             const gpucore_tensor *x, gpucore_step *step) {
-    int packed = gpucore_type_bits(y->type) ? GPUCORE_Y : GPUCORE_X, plain = 1 - packed;
+    int packed = gpucore_type_is_quantised(y->type) ? GPUCORE_Y : GPUCORE_X, plain = 1 - packed;
     const gpucore_tensor *quantised = packed == GPUCORE_Y ? y : x;
+    int block = gpucore_block_elements(quantised->type);
     gpucore_axes axes = gpucore_axes_of(x, y, ~0u);
     gpucore_axes_sort(&axes, packed);
     gpucore_axes_merge(&axes);
     int64_t plain_stride = axes.at[0].strides[plain];
     int has_runs = plain == GPUCORE_Y && gpucore_tensor_has_runs(y, &axes, GPUCORE_Y, GPUCORE_BLOCK_RUN);
-    gpucore_axes_count_runs(&axes, GPUCORE_BLOCK_ELEMENTS);
-    for (int i = 0; i < axes.count; i++) axes.at[i].strides[packed] /= GPUCORE_BLOCK_ELEMENTS;
+    gpucore_axes_count_runs(&axes, block);
+    for (int i = 0; i < axes.count; i++) axes.at[i].strides[packed] /= block;
 
     int threads = gpucore_streaming_threads(info);
     gpucore_step_begin(step, packed == GPUCORE_Y ? GPUCORE_TEMPLATE_QUANTISE : GPUCORE_TEMPLATE_DEQUANTISE, threads,
                        gpucore_tensors_are_wide(x, y));
     gpucore_define_type(&step->instance, "PLAIN_TYPE", packed == GPUCORE_Y ? x->type : y->type);
-    gpucore_define_number(&step->instance, "QUANT_BITS", gpucore_type_bits(quantised->type));
+    gpucore_define_number(&step->instance, "QUANT_BITS", gpucore_type_size(quantised->type) / 4);
     gpucore_define_number(&step->instance, "AXES", axes.count);
-    gpucore_define_number(&step->instance, "RUN", has_runs ? (int)GPUCORE_BLOCK_RUN : (int)GPUCORE_BLOCK_ELEMENTS);
+    gpucore_define_number(&step->instance, "RUN", has_runs ? (int)GPUCORE_BLOCK_RUN : block);
     gpucore_step_point(step, x->buffer, x->offset);
     gpucore_step_point(step, y->buffer, y->offset);
     gpucore_pack_index(&step->fields, gpucore_axes_size(&axes));
     gpucore_pack_index(&step->fields, plain_stride);
     gpucore_pack_axes(&step->fields, &axes, 2);
-    int sharers = has_runs ? GPUCORE_BLOCK_ELEMENTS / (int)GPUCORE_BLOCK_RUN : 1;
+    int sharers = has_runs ? block / (int)GPUCORE_BLOCK_RUN : 1;
     step->blocks = gpucore_divide_up(gpucore_axes_size(&axes), threads / sharers);
 }
 
@@ -32946,7 +32990,7 @@ GPUCORE_LOCAL int gpucore_realignment_pays(const gpucore_product_class *problem,
     double multiplies =
         (double)operand->extent * (double)other_side * (double)problem->depth * (double)problem->batches;
     if (multiplies < 1 << 26 || gpucore_type_size(operand->type) >= 4) return 0;
-    if (operand->bits) return other_side >= GPUCORE_UNPACKED_SIDE;
+    if (operand->format) return other_side >= GPUCORE_UNPACKED_SIDE;
     return !operand->is_aligned && !operand->is_window && !operand->is_scattered &&
            other_side >= GPUCORE_REALIGNED_SIDE;
 }
@@ -32991,7 +33035,7 @@ GPUCORE_INTERNAL gpucore_realignment gpucore_plan_realignment(const gpucore_prod
 
 GPUCORE_INTERNAL void gpucore_adopt_realignment(gpucore_product *product, int which, const gpucore_tensor *copy) {
     product->tensors[which].offset = 0;
-    product->tensors[which].bits = 0;
+    product->tensors[which].format = GPUCORE_UNQUANTISED;
     product->tensors[which].has_slack = 1;
     product->sides[which].stride = copy->strides[0];
     product->sides[which].depth_stride = copy->strides[1];
@@ -33026,7 +33070,7 @@ GPUCORE_LOCAL void gpucore_pad_step(const gpucore_device_info *info, const gpuco
 
 GPUCORE_INTERNAL void gpucore_realignment_step(const gpucore_device_info *info, const gpucore_realignment *copy,
                                                gpucore_step *step) {
-    if (gpucore_type_bits(copy->from.type))
+    if (gpucore_type_is_quantised(copy->from.type))
         gpucore_quantise_step(info, &copy->to, &copy->from, step);
     else if (copy->to.shape[0] > copy->from.shape[0])
         gpucore_pad_step(info, &copy->to, &copy->from, step);
@@ -33391,7 +33435,8 @@ GPUCORE_LOCAL gpucore_product gpucore_proof_product(gpucore_buffer *buffer, gpuc
     gpucore_product product;
     memset(&product, 0, sizeof product);
     for (int which = GPUCORE_A; which <= GPUCORE_C; which++) {
-        gpucore_product_tensor storage = {buffer, starts[which] * (size_t)gpucore_type_size(type), type, 0, 1};
+        gpucore_product_tensor storage = {buffer, starts[which] * (size_t)gpucore_type_size(type), type,
+                                          GPUCORE_UNQUANTISED, 1};
         product.tensors[which] = storage;
     }
     product.tensors[GPUCORE_C].type = gpucore_proof_result_type(type);
@@ -33574,7 +33619,7 @@ static const int64_t gpucore_tensor_limit = (int64_t)1 << 56;
 
 GPUCORE_API size_t gpucore_type_bytes(gpucore_type type, int64_t count) {
     if (!gpucore_type_exists(type) || count < 0 || count > gpucore_tensor_limit) return 0;
-    int64_t block = gpucore_type_bits(type) ? GPUCORE_BLOCK_ELEMENTS : 1;
+    int64_t block = gpucore_block_elements(type);
     uint64_t bytes = (uint64_t)(count / block * gpucore_type_size(type));
     return count % block == 0 && (size_t)bytes == bytes ? (size_t)bytes : 0;
 }
@@ -33600,7 +33645,9 @@ GPUCORE_LOCAL int gpucore_tensor_has_whole_blocks(const gpucore_tensor *tensor) 
     int block_axes = 0;
     for (int i = 0; i < tensor->rank; i++) {
         if (tensor->shape[i] == 1) continue;
-        if ((tensor->strides[i] == 1 ? tensor->shape[i] : tensor->strides[i]) % GPUCORE_BLOCK_ELEMENTS != 0) return 0;
+        if ((tensor->strides[i] == 1 ? tensor->shape[i] : tensor->strides[i]) % gpucore_block_elements(tensor->type) !=
+            0)
+            return 0;
         block_axes += tensor->strides[i] == 1;
     }
     return block_axes == 1;
@@ -33608,18 +33655,19 @@ GPUCORE_LOCAL int gpucore_tensor_has_whole_blocks(const gpucore_tensor *tensor) 
 
 GPUCORE_INTERNAL const char *gpucore_operand_fault(const gpucore_tensor *tensor) {
     const char *fault = gpucore_tensor_fault(tensor);
-    if (fault || !gpucore_type_bits(tensor->type) || gpucore_tensor_count(tensor) == 0) return fault;
+    if (fault || !gpucore_type_is_quantised(tensor->type) || gpucore_tensor_count(tensor) == 0) return fault;
     if (gpucore_tensor_has_whole_blocks(tensor)) return NULL;
-    return "a quantised tensor has one axis of stride 1, and its extent and the other strides are multiples of 32";
+    return "a quantised tensor has one axis of stride 1, and its extent and the other strides are whole blocks: "
+           "multiples of 32 for Q8_0 and Q4_0";
 }
 
 GPUCORE_INTERNAL gpucore_tensor gpucore_tensor_in_blocks(const gpucore_tensor *tensor) {
     gpucore_tensor blocks = *tensor;
-    for (int i = 0; gpucore_type_bits(tensor->type) && i < tensor->rank; i++) {
+    for (int i = 0; gpucore_type_is_quantised(tensor->type) && i < tensor->rank; i++) {
         if (tensor->strides[i] == 1)
-            blocks.shape[i] = gpucore_divide_up(tensor->shape[i], GPUCORE_BLOCK_ELEMENTS);
+            blocks.shape[i] = gpucore_divide_up(tensor->shape[i], gpucore_block_elements(tensor->type));
         else
-            blocks.strides[i] /= GPUCORE_BLOCK_ELEMENTS;
+            blocks.strides[i] /= gpucore_block_elements(tensor->type);
     }
     return blocks;
 }
@@ -33722,9 +33770,9 @@ GPUCORE_API gpucore_tensor gpucore_slice(gpucore_tensor tensor, int axis, int64_
 
     tensor.shape[axis] = count;
     if (count == 0) return tensor;
-    int64_t first = start * tensor.strides[axis], block = gpucore_type_bits(tensor.type) ? GPUCORE_BLOCK_ELEMENTS : 1;
+    int64_t first = start * tensor.strides[axis], block = gpucore_block_elements(tensor.type);
     if (first % block != 0)
-        return gpucore_spoil(tensor, "gpucore_slice must start a quantised tensor on a block of 32");
+        return gpucore_spoil(tensor, "gpucore_slice must start a quantised tensor on a whole block");
     uint64_t skipped = (uint64_t)(first / block * gpucore_type_size(tensor.type));
     if (skipped > SIZE_MAX - tensor.offset) return gpucore_spoil(tensor, "its offset is too large for any memory");
     tensor.offset += (size_t)skipped;
@@ -33900,6 +33948,12 @@ typedef struct gpucore_multiplication {
     int allow_tf32;
 } gpucore_multiplication;
 
+/* Bands and tiles start on multiples of this, so on whole quantised blocks. */
+static inline int64_t gpucore_cut_of(const gpucore_multiplication *work) {
+    return gpucore_larger(32, gpucore_larger(gpucore_block_elements(work->matrices[GPUCORE_A].type),
+                                             gpucore_block_elements(work->matrices[GPUCORE_B].type)));
+}
+
 /* Of one device, each in a second. */
 typedef struct gpucore_rates {
     double flops, pinned_bytes, staged_bytes;
@@ -34049,7 +34103,7 @@ GPUCORE_LOCAL gpucore_status gpucore_member_measure(const gpucore_set_member *me
                                              gpucore_rates *rates) {
     gpucore_device_kind kind = gpucore_device_describe(member->device)->kind;
     int64_t side = kind == GPUCORE_DEVICE_DISCRETE ? 2048 : kind == GPUCORE_DEVICE_INTEGRATED ? 1024 : 256;
-    while (side > GPUCORE_BLOCK_ELEMENTS &&
+    while (side > gpucore_cut_of(work) &&
            (uint64_t)(GPUCORE_MATRICES * side * side) * sizeof(double) > member->tile_bytes)
         side /= 2;
     gpucore_rate_probe probe = {member->multiplier, work, {side, side, side}, {NULL, NULL, NULL}, NULL, NULL, 0};
@@ -34289,8 +34343,7 @@ GPUCORE_API gpucore_status gpucore_gemm_split(gpucore_device_set *set, gpucore_t
 /* Who takes how many rows, and in what tiles. Both rest on one picture: receiving, multiplying and sending overlap, so
  * the slowest of the three sets a device's pace. */
 
-/* Bands and tiles start on whole quantised blocks. */
-enum { GPUCORE_CUT = GPUCORE_BLOCK_ELEMENTS, GPUCORE_LARGE_CUT = 256, GPUCORE_MOST_TILE_BYTES = 1 << 30 };
+enum { GPUCORE_LARGE_CUT = 256, GPUCORE_MOST_TILE_BYTES = 1 << 30 };
 
 GPUCORE_LOCAL double gpucore_longer(double a, double b) { return a > b ? a : b; }
 
@@ -34298,7 +34351,7 @@ GPUCORE_LOCAL double gpucore_seconds_per_element(const gpucore_set_member *membe
     const char *data = matrix->host ? (const char *)matrix->host + matrix->offset : NULL;
     int is_direct = data ? gpucore_host_buffer_at(member->device, data, 1) != NULL
                          : gpucore_buffer_device(matrix->buffer) == member->device;
-    return (double)gpucore_type_bytes(matrix->type, GPUCORE_BLOCK_ELEMENTS) / (double)GPUCORE_BLOCK_ELEMENTS /
+    return (double)gpucore_type_size(matrix->type) / gpucore_block_elements(matrix->type) /
            (is_direct ? member->rates.pinned_bytes : member->rates.staged_bytes);
 }
 
@@ -34327,7 +34380,7 @@ GPUCORE_LOCAL double gpucore_all_rows_within(const gpucore_set_member *members, 
 /* Finds the time in which they all finish together. */
 GPUCORE_INTERNAL void gpucore_deal_bands(gpucore_set_member *members, size_t count,
                                          const gpucore_multiplication *work) {
-    int64_t rows = gpucore_whole_of(work).rows, dealt = 0;
+    int64_t rows = gpucore_whole_of(work).rows, cut = gpucore_cut_of(work), dealt = 0;
     double too_short = 0, enough = 1e-9, reached = 0;
     while (gpucore_all_rows_within(members, count, work, enough) < (double)rows) enough *= 2;
     for (int halving = 0; halving < 60; halving++) {
@@ -34337,7 +34390,7 @@ GPUCORE_INTERNAL void gpucore_deal_bands(gpucore_set_member *members, size_t cou
     double all = gpucore_all_rows_within(members, count, work, enough);
     for (size_t i = 0; i < count; i++) {
         reached += gpucore_rows_within(&members[i], work, enough);
-        int64_t end = (int64_t)(reached / all * (double)rows / (double)GPUCORE_CUT + 0.5) * GPUCORE_CUT;
+        int64_t end = (int64_t)(reached / all * (double)rows / (double)cut + 0.5) * cut;
         if (end > rows || reached >= all || i + 1 == count) end = rows;
         gpucore_multiplication *band = &members[i].band;
         *band = *work;
@@ -34414,18 +34467,19 @@ GPUCORE_LOCAL double gpucore_tiling_seconds(const gpucore_set_member *member, co
 }
 
 /* About half of it, or 0 when it can't be cut. */
-GPUCORE_LOCAL int64_t gpucore_halve_tile(int64_t extent) {
+GPUCORE_LOCAL int64_t gpucore_halve_tile(int64_t extent, int64_t cut) {
     int64_t half = gpucore_round_up(gpucore_divide_up(extent, 2),
-                                    extent > 4 * GPUCORE_LARGE_CUT ? GPUCORE_LARGE_CUT : GPUCORE_CUT);
+                                    extent > 4 * GPUCORE_LARGE_CUT ? gpucore_larger(GPUCORE_LARGE_CUT, cut) : cut);
     return half < extent ? half : 0;
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_member_choose_tiling(gpucore_set_member *member) {
     const gpucore_tiling whole = gpucore_whole_of(&member->band);
+    const int64_t cut = gpucore_cut_of(&member->band);
     gpucore_tiling tiling = whole;
     double best = 0;
-    for (tiling.rows = whole.rows; tiling.rows; tiling.rows = gpucore_halve_tile(tiling.rows)) {
-        for (tiling.columns = whole.columns; tiling.columns; tiling.columns = gpucore_halve_tile(tiling.columns)) {
+    for (tiling.rows = whole.rows; tiling.rows; tiling.rows = gpucore_halve_tile(tiling.rows, cut)) {
+        for (tiling.columns = whole.columns; tiling.columns; tiling.columns = gpucore_halve_tile(tiling.columns, cut)) {
             tiling.depth = whole.depth;
             do {
                 const gpucore_tiling counts = {gpucore_tiles_along(whole.rows, tiling.rows),
@@ -34438,7 +34492,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_member_choose_tiling(gpucore_set_member 
                     best = seconds;
                     member->tiling = tiling;
                 }
-                tiling.depth = gpucore_halve_tile(tiling.depth);
+                tiling.depth = gpucore_halve_tile(tiling.depth, cut);
             } while (tiling.depth);
         }
     }
@@ -34826,7 +34880,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_rig_create(gpucore_queue *queue, const g
 GPUCORE_INTERNAL gpucore_status gpucore_user_subject_create(gpucore_device *device, const gpucore_tunable *tunable,
                                                             gpucore_subject **subject);
 
-/* Fills with seeded noise from -2 to 2. A type with `bits` stands for quantised blocks. */
+/* Fills with seeded noise from -2 to 2. A tensor with a format stands for quantised blocks. */
 GPUCORE_INTERNAL gpucore_status gpucore_scramble(gpucore_queue *queue, const gpucore_product_tensor *tensor,
                                                  size_t bytes, int is_whole, int seed);
 
@@ -34996,7 +35050,7 @@ GPUCORE_LOCAL gpucore_status gpucore_probe_operations(gpucore_queue *queue, gpuc
     gpucore_observation times[2 * GPUCORE_PROBE_SHAPES], energies[2 * GPUCORE_PROBE_SHAPES];
     size_t count = 0;
     for (size_t type = 0; type < GPUCORE_COUNT(types); type++) {
-        gpucore_product_tensor inputs = {probe.inputs, 0, types[type], 0, 0};
+        gpucore_product_tensor inputs = {probe.inputs, 0, types[type], GPUCORE_UNQUANTISED, 0};
         GPUCORE_TRY(gpucore_scramble(queue, &inputs, gpucore_buffer_size(probe.inputs), 0, 0));
         probe.type = types[type];
         for (int i = 0; i < GPUCORE_PROBE_SHAPES; i++, count++) {
@@ -36121,8 +36175,8 @@ GPUCORE_LOCAL void gpucore_trial_step_begin(gpucore_queue *queue, gpucore_templa
                                      int is_whole, int64_t count, int seed, gpucore_step *step) {
     int threads = gpucore_streaming_threads(gpucore_device_describe(gpucore_queue_device(queue)));
     gpucore_step_begin(step, which, threads, count > (int64_t)1 << 30);
-    gpucore_define_type(&step->instance, "X_TYPE", tensor->bits ? GPUCORE_F16 : tensor->type);
-    gpucore_define_number(&step->instance, "BLOCK_WORDS", tensor->bits ? 1 + 2 * tensor->bits : 0);
+    gpucore_define_type(&step->instance, "X_TYPE", tensor->format ? GPUCORE_F16 : tensor->type);
+    gpucore_define_number(&step->instance, "BLOCK_WORDS", tensor->format ? gpucore_type_size(tensor->format) / 2 : 0);
     gpucore_define_number(&step->instance, "IS_WHOLE", is_whole);
     gpucore_step_point(step, tensor->buffer, tensor->offset);
     gpucore_pack_index(&step->fields, count);
@@ -36133,7 +36187,7 @@ GPUCORE_LOCAL void gpucore_trial_step_begin(gpucore_queue *queue, gpucore_templa
 GPUCORE_INTERNAL gpucore_status gpucore_scramble(gpucore_queue *queue, const gpucore_product_tensor *tensor,
                                                  size_t bytes, int is_whole, int seed) {
     gpucore_step step;
-    int64_t count = (int64_t)bytes / (tensor->bits ? 2 : gpucore_type_size(tensor->type));
+    int64_t count = (int64_t)bytes / (tensor->format ? 2 : gpucore_type_size(tensor->type));
     gpucore_trial_step_begin(queue, GPUCORE_TEMPLATE_SCRAMBLE, tensor, is_whole, count, seed, &step);
     return gpucore_steps_run(queue, &step, 1, GPUCORE_PASS_QUEUE);
 }
@@ -36188,7 +36242,7 @@ GPUCORE_LOCAL gpucore_status gpucore_rig_check(gpucore_subject *subject, gpucore
 
     int32_t differs = 0;
     gpucore_step step;
-    gpucore_product_tensor words = {rig->product.tensors[GPUCORE_C].buffer, 0, GPUCORE_I32, 0, 0};
+    gpucore_product_tensor words = {rig->product.tensors[GPUCORE_C].buffer, 0, GPUCORE_I32, GPUCORE_UNQUANTISED, 0};
     *is_right = 0;
     gpucore_trial_step_begin(queue, GPUCORE_TEMPLATE_COMPARE, &words, 0, (int64_t)rig->set_bytes[GPUCORE_C] / 4, 0,
                              &step);

@@ -10,8 +10,8 @@ enum { GPUCORE_A, GPUCORE_B };
 
 /* What the choice depends on. A's side is the rows, and B's the columns. */
 typedef struct gpucore_operand_class {
-    gpucore_type type; /* if quantised, what it is unpacked to */
-    int bits;          /* of a quant, or 0 */
+    gpucore_type type;   /* if quantised, what it is unpacked to */
+    gpucore_type format; /* or GPUCORE_UNQUANTISED */
     int64_t extent;
     int64_t repeats;  /* how often each element in memory turns up in it: windows overlap */
     int along_depth;  /* neighbours in the depth are neighbours in memory */
@@ -36,7 +36,7 @@ typedef struct gpucore_product_class {
 } gpucore_product_class;
 
 static inline int gpucore_operand_classes_match(const gpucore_operand_class *a, const gpucore_operand_class *b) {
-    return a->type == b->type && a->bits == b->bits && a->extent == b->extent && a->repeats == b->repeats &&
+    return a->type == b->type && a->format == b->format && a->extent == b->extent && a->repeats == b->repeats &&
            a->along_depth == b->along_depth && a->is_aligned == b->is_aligned && a->has_halves == b->has_halves &&
            a->is_window == b->is_window && a->is_scattered == b->is_scattered && a->is_regular == b->is_regular &&
            a->has_groups == b->has_groups;

@@ -63,7 +63,8 @@ static const char *gpucore_fma_refuses(const gpucore_device_traits *traits, cons
 static const char *gpucore_fma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                        const gpucore_config *config, gpucore_resources *resources) {
     int copies_floats = traits->copies_words;
-    for (int i = 0; i < 2; i++) copies_floats &= problem->operands[i].type == GPUCORE_F32 && !problem->operands[i].bits;
+    for (int i = 0; i < 2; i++)
+        copies_floats &= problem->operands[i].type == GPUCORE_F32 && !problem->operands[i].format;
     if (config->stages > 2 && !copies_floats)
         return "more than 2 stages need F32 operands, on NVIDIA from sm_80 on, under CUDA or HIP";
     int square = gpucore_chunk_elements(problem->sum_type);
@@ -108,7 +109,7 @@ static const gpucore_config gpucore_fma_candidates[] = {
 static const char *gpucore_stream_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     (void)traits;
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A];
-    return a->is_window || a->bits || a->is_scattered ? "its rows must be a plain matrix" : NULL;
+    return a->is_window || a->format || a->is_scattered ? "its rows must be a plain matrix" : NULL;
 }
 
 static const char *gpucore_stream_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
@@ -126,7 +127,7 @@ static const char *gpucore_stream_lay_out(const gpucore_device_traits *traits, c
         if (config->warp_columns > 4 || config->columns % config->warp_columns != 0)
             return "with quantised weights, warp_columns is a thread's columns: 1, 2 or 4";
         if (config->depth < 64 * sharers) return "each thread needs a pair of blocks in a step";
-        int line_chunks = config->depth / 256 * (1 + 2 * b->bits);
+        int line_chunks = config->depth / 256 * gpucore_type_size(b->format) / 2;
         step_bytes = config->columns * (line_chunks | 1) * GPUCORE_CHUNK_BYTES +
                      config->rows * config->depth / 64 * 17 * GPUCORE_CHUNK_BYTES;
     } else {
@@ -174,7 +175,7 @@ static const char *gpucore_stream_mma_lay_out(const gpucore_device_traits *trait
     if (!gpucore_is_power_of_two(config->slices) || config->depth % 256 != 0 ||
         config->depth % (64 * config->slices) != 0)
         return "slices must be a power of two, and a step whole groups, with a pair of blocks for each";
-    int line_chunks = config->depth / 256 * (1 + 2 * problem->operands[GPUCORE_B].bits);
+    int line_chunks = config->depth / 256 * gpucore_type_size(problem->operands[GPUCORE_B].format) / 2;
     int stage_chunks = config->columns * (line_chunks | 1) + config->rows * (config->depth / 8 + 2);
     resources->threads = resources->loader_threads = 32 * config->slices;
     resources->shared_bytes = config->stages * stage_chunks * GPUCORE_CHUNK_BYTES;

@@ -49,8 +49,8 @@ static double gpucore_overlapped(double a, double b) {
 }
 
 static double gpucore_element_bytes(const gpucore_operand_class *operand) {
-    return operand->bits ? operand->bits / 8.0 + 2.0 / (double)GPUCORE_BLOCK_ELEMENTS
-                         : gpucore_type_size(operand->type);
+    gpucore_type stored = operand->format ? operand->format : operand->type;
+    return (double)gpucore_type_size(stored) / gpucore_block_elements(stored);
 }
 
 static double gpucore_multiply_cycles(const gpucore_costs *costs, const gpucore_product_class *problem,
@@ -71,7 +71,7 @@ static double gpucore_load_cycles(const gpucore_costs *costs, const gpucore_oper
     double chunks = elements * gpucore_element_bytes(operand) / (double)GPUCORE_CHUNK_BYTES;
     double cycles = chunks * (costs->chunk + (operand->is_window ? costs->window : 0));
     if (operand->has_halves) return cycles + 2 * chunks * costs->gather;
-    if (!operand->is_aligned || operand->bits) return cycles + elements * costs->gather;
+    if (!operand->is_aligned || operand->format) return cycles + elements * costs->gather;
     return cycles + (operand->along_depth ? elements * costs->transpose : 0);
 }
 

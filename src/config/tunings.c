@@ -33,16 +33,14 @@ static void gpucore_key_append(gpucore_tuning_key *key, const char *format, ...)
 }
 
 static void gpucore_describe_operand(gpucore_tuning_key *key, char name, const gpucore_operand_class *operand) {
-    gpucore_key_append(key, " %c=%s%s%s%s%s%s%s", name, gpucore_type_name(operand->type),
+    gpucore_key_append(key, " %c=%s%s%s%s%s%s", name, gpucore_type_name(operand->type),
                        operand->along_depth ? ",deep" : "",
                        operand->is_aligned   ? ",aligned"
                        : operand->has_halves ? ",halves"
                                              : "",
                        operand->is_regular ? ",regular" : "", operand->is_scattered ? ",scattered" : "",
-                       operand->has_groups ? ",groups" : "",
-                       operand->bits == 4   ? ",q4"
-                       : operand->bits == 8 ? ",q8"
-                                            : "");
+                       operand->has_groups ? ",groups" : "");
+    if (operand->format) gpucore_key_append(key, ",%s", gpucore_type_facts_of(operand->format)->tuning_word);
     if (operand->is_window) gpucore_key_append(key, ",window%lld", (long long)operand->repeats);
 }
 

@@ -17,6 +17,12 @@ typedef struct gpucore_multiplication {
     int allow_tf32;
 } gpucore_multiplication;
 
+/* Bands and tiles start on multiples of this, so on whole quantised blocks. */
+static inline int64_t gpucore_cut_of(const gpucore_multiplication *work) {
+    return gpucore_larger(32, gpucore_larger(gpucore_block_elements(work->matrices[GPUCORE_A].type),
+                                             gpucore_block_elements(work->matrices[GPUCORE_B].type)));
+}
+
 /* Of one device, each in a second. */
 typedef struct gpucore_rates {
     double flops, pinned_bytes, staged_bytes;

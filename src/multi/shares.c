@@ -2,8 +2,7 @@
  * the slowest of the three sets a device's pace. */
 #include "src/multi/multi.h"
 
-/* Bands and tiles start on whole quantised blocks. */
-enum { GPUCORE_CUT = GPUCORE_BLOCK_ELEMENTS, GPUCORE_LARGE_CUT = 256, GPUCORE_MOST_TILE_BYTES = 1 << 30 };
+enum { GPUCORE_LARGE_CUT = 256, GPUCORE_MOST_TILE_BYTES = 1 << 30 };
 
 static double gpucore_longer(double a, double b) { return a > b ? a : b; }
 
@@ -11,7 +10,7 @@ static double gpucore_seconds_per_element(const gpucore_set_member *member, cons
     const char *data = matrix->host ? (const char *)matrix->host + matrix->offset : NULL;
     int is_direct = data ? gpucore_host_buffer_at(member->device, data, 1) != NULL
                          : gpucore_buffer_device(matrix->buffer) == member->device;
-    return (double)gpucore_type_bytes(matrix->type, GPUCORE_BLOCK_ELEMENTS) / (double)GPUCORE_BLOCK_ELEMENTS /
+    return (double)gpucore_type_size(matrix->type) / gpucore_block_elements(matrix->type) /
            (is_direct ? member->rates.pinned_bytes : member->rates.staged_bytes);
 }
 
@@ -40,7 +39,7 @@ static double gpucore_all_rows_within(const gpucore_set_member *members, size_t 
 /* Finds the time in which they all finish together. */
 GPUCORE_INTERNAL void gpucore_deal_bands(gpucore_set_member *members, size_t count,
                                          const gpucore_multiplication *work) {
-    int64_t rows = gpucore_whole_of(work).rows, dealt = 0;
+    int64_t rows = gpucore_whole_of(work).rows, cut = gpucore_cut_of(work), dealt = 0;
     double too_short = 0, enough = 1e-9, reached = 0;
     while (gpucore_all_rows_within(members, count, work, enough) < (double)rows) enough *= 2;
     for (int halving = 0; halving < 60; halving++) {
@@ -50,7 +49,7 @@ GPUCORE_INTERNAL void gpucore_deal_bands(gpucore_set_member *members, size_t cou
     double all = gpucore_all_rows_within(members, count, work, enough);
     for (size_t i = 0; i < count; i++) {
         reached += gpucore_rows_within(&members[i], work, enough);
-        int64_t end = (int64_t)(reached / all * (double)rows / (double)GPUCORE_CUT + 0.5) * GPUCORE_CUT;
+        int64_t end = (int64_t)(reached / all * (double)rows / (double)cut + 0.5) * cut;
         if (end > rows || reached >= all || i + 1 == count) end = rows;
         gpucore_multiplication *band = &members[i].band;
         *band = *work;
@@ -127,18 +126,19 @@ static double gpucore_tiling_seconds(const gpucore_set_member *member, const gpu
 }
 
 /* About half of it, or 0 when it can't be cut. */
-static int64_t gpucore_halve_tile(int64_t extent) {
+static int64_t gpucore_halve_tile(int64_t extent, int64_t cut) {
     int64_t half = gpucore_round_up(gpucore_divide_up(extent, 2),
-                                    extent > 4 * GPUCORE_LARGE_CUT ? GPUCORE_LARGE_CUT : GPUCORE_CUT);
+                                    extent > 4 * GPUCORE_LARGE_CUT ? gpucore_larger(GPUCORE_LARGE_CUT, cut) : cut);
     return half < extent ? half : 0;
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_member_choose_tiling(gpucore_set_member *member) {
     const gpucore_tiling whole = gpucore_whole_of(&member->band);
+    const int64_t cut = gpucore_cut_of(&member->band);
     gpucore_tiling tiling = whole;
     double best = 0;
-    for (tiling.rows = whole.rows; tiling.rows; tiling.rows = gpucore_halve_tile(tiling.rows)) {
-        for (tiling.columns = whole.columns; tiling.columns; tiling.columns = gpucore_halve_tile(tiling.columns)) {
+    for (tiling.rows = whole.rows; tiling.rows; tiling.rows = gpucore_halve_tile(tiling.rows, cut)) {
+        for (tiling.columns = whole.columns; tiling.columns; tiling.columns = gpucore_halve_tile(tiling.columns, cut)) {
             tiling.depth = whole.depth;
             do {
                 const gpucore_tiling counts = {gpucore_tiles_along(whole.rows, tiling.rows),
@@ -151,7 +151,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_member_choose_tiling(gpucore_set_member 
                     best = seconds;
                     member->tiling = tiling;
                 }
-                tiling.depth = gpucore_halve_tile(tiling.depth);
+                tiling.depth = gpucore_halve_tile(tiling.depth, cut);
             } while (tiling.depth);
         }
     }

@@ -31,7 +31,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_tensor_anywhere(const gpucore_tens
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
                             tensor->host ? "%s has both a buffer and host memory" : "%s has no buffer", name);
 
-    int alignment = gpucore_type_bits(tensor->type) ? 2 : gpucore_type_size(tensor->type);
+    int alignment = gpucore_type_is_quantised(tensor->type) ? 2 : gpucore_type_size(tensor->type);
     if (tensor->offset % (size_t)alignment != 0)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s's offset, %llu bytes, is not a multiple of %d, as %s needs",
                             name, (unsigned long long)tensor->offset, alignment, gpucore_type_name(tensor->type));
@@ -71,7 +71,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_output(gpucore_queue *queue, const
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_check_unquantised(const gpucore_tensor *tensor, const char *name) {
-    if (!gpucore_type_bits(tensor->type)) return GPUCORE_OK;
+    if (!gpucore_type_is_quantised(tensor->type)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but can't be quantised here: gpucore_convert it first", name,
                         gpucore_type_name(tensor->type));
 }

@@ -44,7 +44,7 @@ static void gpucore_classify_matrix(const gpucore_product *product, int which, i
 /* Blocks are whole chunks once unpacked. */
 static void gpucore_classify_quantised(const gpucore_product *product, int which, gpucore_operand_class *operand) {
     const gpucore_side *side = &product->sides[which];
-    const int group = 8 * GPUCORE_BLOCK_ELEMENTS;
+    const int group = 8 * gpucore_block_elements(operand->format);
     operand->along_depth = side->depth_stride == 1;
     operand->is_aligned = 1;
     operand->has_groups = operand->along_depth && product->depth % group == 0 && side->stride % group == 0 &&
@@ -106,12 +106,12 @@ static gpucore_operand_class gpucore_classify_operand(const gpucore_product *pro
     gpucore_operand_class operand;
     memset(&operand, 0, sizeof operand);
     operand.type = product->tensors[which].type;
-    operand.bits = product->tensors[which].bits;
+    operand.format = product->tensors[which].format;
     operand.extent = product->sides[which].extent;
     operand.repeats = 1;
     if (gpucore_has_window(product, which))
         gpucore_classify_window(product, which, run, &operand);
-    else if (operand.bits)
+    else if (operand.format)
         gpucore_classify_quantised(product, which, &operand);
     else if (product->filter_is_scattered)
         gpucore_classify_scattered_filter(product, which, run, &operand);

@@ -69,12 +69,12 @@ static gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const gpucor
     GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
     GPUCORE_TRY(gpucore_broadcast(x, "x", y, "y", 0));
     GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
-    if (gpucore_type_bits(y->type)) GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
+    if (gpucore_type_is_quantised(y->type)) GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
 
     const gpucore_device_info *info = gpucore_device_describe(gpucore_queue_device(queue));
     gpucore_step step;
-    if (gpucore_type_bits(x->type) || gpucore_type_bits(y->type))
+    if (gpucore_type_is_quantised(x->type) || gpucore_type_is_quantised(y->type))
         gpucore_quantise_step(info, y, x, &step);
     else
         gpucore_convert_step(info, y, x, &step);

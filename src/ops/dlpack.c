@@ -32,8 +32,10 @@ typedef struct gpucore_DLManagedTensor {
 /* For a type that isn't quantised. */
 static gpucore_DLDataType gpucore_dlpack_type_of(gpucore_type type) {
     gpucore_DLDataType described = {GPUCORE_kDLFloat, (uint8_t)(8 * gpucore_type_size(type)), 1};
-    if (gpucore_type_is_whole(type)) described.code = type == GPUCORE_U8 ? GPUCORE_kDLUInt : GPUCORE_kDLInt;
-    if (type == GPUCORE_BF16) described.code = GPUCORE_kDLBfloat;
+    gpucore_number_kind kind = gpucore_type_facts_of(type)->kind;
+    if (kind == GPUCORE_NUMBER_SIGNED) described.code = GPUCORE_kDLInt;
+    if (kind == GPUCORE_NUMBER_UNSIGNED) described.code = GPUCORE_kDLUInt;
+    if (kind == GPUCORE_NUMBER_BFLOAT) described.code = GPUCORE_kDLBfloat;
     return described;
 }
 
@@ -51,15 +53,16 @@ static int gpucore_dlpack_has_pointers(gpucore_DLDevice device) {
 /* ---- From DLPack ---- */
 
 static gpucore_status gpucore_dlpack_view(const gpucore_DLTensor *given, gpucore_tensor *view) {
-    int type = GPUCORE_F32;
-    for (; type < GPUCORE_Q8_0; type++) {
-        gpucore_DLDataType described = gpucore_dlpack_type_of((gpucore_type)type);
-        if (memcmp(&described, &given->dtype, sizeof described) == 0) break;
+    const gpucore_type_facts *found = NULL;
+    for (size_t i = 0; i < GPUCORE_TYPE_COUNT; i++) {
+        if (gpucore_types[i].kind == GPUCORE_NUMBER_QUANTISED) continue;
+        gpucore_DLDataType described = gpucore_dlpack_type_of(gpucore_types[i].type);
+        if (memcmp(&described, &given->dtype, sizeof described) == 0) found = &gpucore_types[i];
     }
-    if (type == GPUCORE_Q8_0)
+    if (!found)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "no gpucore_type has DLPack's code %d, %d bits and %d lanes",
                             given->dtype.code, given->dtype.bits, given->dtype.lanes);
-    *view = gpucore_view(NULL, (gpucore_type)type, given->ndim, given->shape);
+    *view = gpucore_view(NULL, found->type, given->ndim, given->shape);
     for (int i = 0; given->strides && !view->error && i < view->rank; i++)
         if (view->shape[i] > 1) view->strides[i] = given->strides[i];
     const char *fault = gpucore_operand_fault(view);

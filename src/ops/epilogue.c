@@ -4,7 +4,7 @@
 #include <string.h>
 
 static int gpucore_weights_suit(gpucore_type weights, gpucore_type activations) {
-    if (gpucore_type_bits(weights)) return activations == GPUCORE_F32 || activations == GPUCORE_F16;
+    if (gpucore_type_is_quantised(weights)) return activations == GPUCORE_F32 || activations == GPUCORE_F16;
     if (weights == activations) return !gpucore_type_is_whole(weights) || weights == GPUCORE_I8;
     return gpucore_type_is_16_bit(weights) && activations == GPUCORE_F32;
 }
@@ -35,7 +35,7 @@ GPUCORE_INTERNAL void gpucore_product_hold(gpucore_product *product, int which, 
     storage->buffer = tensor->buffer;
     storage->offset = tensor->offset;
     storage->type = tensor->type;
-    storage->bits = gpucore_type_bits(tensor->type);
+    storage->format = gpucore_type_is_quantised(tensor->type) ? tensor->type : GPUCORE_UNQUANTISED;
     storage->has_slack = end + GPUCORE_CHUNK_BYTES <= gpucore_buffer_size(tensor->buffer);
     product->is_wide |= gpucore_tensors_are_wide(tensor, tensor);
 }
@@ -79,7 +79,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, cons
     for (int i = GPUCORE_A; i <= GPUCORE_C; i++) gpucore_product_hold(product, i, tensors[i]);
     GPUCORE_TRY(gpucore_check_operand_types(tensors[GPUCORE_A]->type, tensors[GPUCORE_B]->type, names));
     for (int i = GPUCORE_A; i <= GPUCORE_B; i++)
-        if (product->tensors[i].bits) product->tensors[i].type = tensors[1 - i]->type;
+        if (product->tensors[i].format) product->tensors[i].type = tensors[1 - i]->type;
     GPUCORE_TRY(gpucore_check_result_type(product, output->type, names[GPUCORE_C]));
     for (int i = GPUCORE_A; i <= GPUCORE_B; i++)
         GPUCORE_TRY(gpucore_check_apart(output, names[GPUCORE_C], tensors[i], names[i], 0));

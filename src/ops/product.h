@@ -11,9 +11,9 @@ enum { GPUCORE_C = 2, GPUCORE_RESIDUAL, GPUCORE_BIAS, GPUCORE_PRODUCT_TENSORS };
 typedef struct gpucore_product_tensor {
     gpucore_buffer *buffer; /* NULL: absent */
     size_t offset;
-    gpucore_type type; /* if quantised, what it is unpacked to */
-    int bits;          /* of a quant, or 0 */
-    int has_slack;     /* the buffer goes on for a chunk past the last element */
+    gpucore_type type;   /* if quantised, what it is unpacked to */
+    gpucore_type format; /* or GPUCORE_UNQUANTISED */
+    int has_slack;       /* the buffer goes on for a chunk past the last element */
 } gpucore_product_tensor;
 
 typedef struct gpucore_side {
@@ -62,15 +62,15 @@ static inline const gpucore_window_axis *gpucore_finest_pixel_axis(const gpucore
     return NULL;
 }
 
-/* Moves the start of a tensor that isn't quantised. */
 static inline gpucore_type gpucore_stored_type(const gpucore_product_tensor *tensor) {
-    return tensor->bits == 0 ? tensor->type : tensor->bits == 4 ? GPUCORE_Q4_0 : GPUCORE_Q8_0;
+    return tensor->format ? tensor->format : tensor->type;
 }
 
+/* Moves a tensor's start: by whole blocks, if it is quantised. */
 static inline void gpucore_product_advance(gpucore_product_tensor *tensor, int64_t elements) {
     if (!tensor->buffer) return;
-    tensor->offset += tensor->bits ? gpucore_type_bytes(gpucore_stored_type(tensor), elements)
-                                   : (size_t)(elements * gpucore_type_size(tensor->type));
+    tensor->offset += tensor->format ? gpucore_type_bytes(tensor->format, elements)
+                                     : (size_t)(elements * gpucore_type_size(tensor->type));
 }
 
 /* ---- Describing one (gemm.c, epilogue.c) ---- */

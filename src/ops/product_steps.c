@@ -72,8 +72,8 @@ static void gpucore_define_operands(gpucore_instance *instance, const gpucore_pr
     gpucore_define_type(instance, "A_TYPE", a->type);
     gpucore_define_type(instance, "B_TYPE", b->type);
     gpucore_define_number(instance, "OPERAND_CODE", (int)a->type);
-    gpucore_define_number(instance, "A_BITS", a->bits);
-    gpucore_define_number(instance, "B_BITS", b->bits);
+    gpucore_define_number(instance, "A_BITS", a->format ? gpucore_type_size(a->format) / 4 : 0);
+    gpucore_define_number(instance, "B_BITS", b->format ? gpucore_type_size(b->format) / 4 : 0);
     gpucore_define_number(instance, "A_ALONG_DEPTH", a->along_depth);
     gpucore_define_number(instance, "B_ALONG_DEPTH", b->along_depth);
     gpucore_define_number(instance, "A_ALIGNED", a->is_aligned);
@@ -154,7 +154,7 @@ static void gpucore_multiply_step(gpucore_hardware hardware, const gpucore_produ
 static gpucore_product gpucore_product_of_parts(const gpucore_product *product, gpucore_type sum_type,
                                                 gpucore_buffer *scratch) {
     gpucore_product parts = *product;
-    gpucore_product_tensor sums = {scratch, GPUCORE_WORKSPACE_BYTES, sum_type, 0, 0};
+    gpucore_product_tensor sums = {scratch, GPUCORE_WORKSPACE_BYTES, sum_type, GPUCORE_UNQUANTISED, 0};
     parts.tensors[GPUCORE_C] = sums;
     parts.tensors[GPUCORE_BIAS].buffer = parts.tensors[GPUCORE_RESIDUAL].buffer = NULL;
     parts.alpha = 1;

@@ -5,28 +5,29 @@ enum { GPUCORE_BLOCK_RUN = 8 };
 
 GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, const gpucore_tensor *y,
                                             const gpucore_tensor *x, gpucore_step *step) {
-    int packed = gpucore_type_bits(y->type) ? GPUCORE_Y : GPUCORE_X, plain = 1 - packed;
+    int packed = gpucore_type_is_quantised(y->type) ? GPUCORE_Y : GPUCORE_X, plain = 1 - packed;
     const gpucore_tensor *quantised = packed == GPUCORE_Y ? y : x;
+    int block = gpucore_block_elements(quantised->type);
     gpucore_axes axes = gpucore_axes_of(x, y, ~0u);
     gpucore_axes_sort(&axes, packed);
     gpucore_axes_merge(&axes);
     int64_t plain_stride = axes.at[0].strides[plain];
     int has_runs = plain == GPUCORE_Y && gpucore_tensor_has_runs(y, &axes, GPUCORE_Y, GPUCORE_BLOCK_RUN);
-    gpucore_axes_count_runs(&axes, GPUCORE_BLOCK_ELEMENTS);
-    for (int i = 0; i < axes.count; i++) axes.at[i].strides[packed] /= GPUCORE_BLOCK_ELEMENTS;
+    gpucore_axes_count_runs(&axes, block);
+    for (int i = 0; i < axes.count; i++) axes.at[i].strides[packed] /= block;
 
     int threads = gpucore_streaming_threads(info);
     gpucore_step_begin(step, packed == GPUCORE_Y ? GPUCORE_TEMPLATE_QUANTISE : GPUCORE_TEMPLATE_DEQUANTISE, threads,
                        gpucore_tensors_are_wide(x, y));
     gpucore_define_type(&step->instance, "PLAIN_TYPE", packed == GPUCORE_Y ? x->type : y->type);
-    gpucore_define_number(&step->instance, "QUANT_BITS", gpucore_type_bits(quantised->type));
+    gpucore_define_number(&step->instance, "QUANT_BITS", gpucore_type_size(quantised->type) / 4);
     gpucore_define_number(&step->instance, "AXES", axes.count);
-    gpucore_define_number(&step->instance, "RUN", has_runs ? (int)GPUCORE_BLOCK_RUN : (int)GPUCORE_BLOCK_ELEMENTS);
+    gpucore_define_number(&step->instance, "RUN", has_runs ? (int)GPUCORE_BLOCK_RUN : block);
     gpucore_step_point(step, x->buffer, x->offset);
     gpucore_step_point(step, y->buffer, y->offset);
     gpucore_pack_index(&step->fields, gpucore_axes_size(&axes));
     gpucore_pack_index(&step->fields, plain_stride);
     gpucore_pack_axes(&step->fields, &axes, 2);
-    int sharers = has_runs ? GPUCORE_BLOCK_ELEMENTS / (int)GPUCORE_BLOCK_RUN : 1;
+    int sharers = has_runs ? block / (int)GPUCORE_BLOCK_RUN : 1;
     step->blocks = gpucore_divide_up(gpucore_axes_size(&axes), threads / sharers);
 }

@@ -18,7 +18,7 @@ static int gpucore_realignment_pays(const gpucore_product_class *problem, int wh
     double multiplies =
         (double)operand->extent * (double)other_side * (double)problem->depth * (double)problem->batches;
     if (multiplies < 1 << 26 || gpucore_type_size(operand->type) >= 4) return 0;
-    if (operand->bits) return other_side >= GPUCORE_UNPACKED_SIDE;
+    if (operand->format) return other_side >= GPUCORE_UNPACKED_SIDE;
     return !operand->is_aligned && !operand->is_window && !operand->is_scattered &&
            other_side >= GPUCORE_REALIGNED_SIDE;
 }
@@ -63,7 +63,7 @@ GPUCORE_INTERNAL gpucore_realignment gpucore_plan_realignment(const gpucore_prod
 
 GPUCORE_INTERNAL void gpucore_adopt_realignment(gpucore_product *product, int which, const gpucore_tensor *copy) {
     product->tensors[which].offset = 0;
-    product->tensors[which].bits = 0;
+    product->tensors[which].format = GPUCORE_UNQUANTISED;
     product->tensors[which].has_slack = 1;
     product->sides[which].stride = copy->strides[0];
     product->sides[which].depth_stride = copy->strides[1];
@@ -98,7 +98,7 @@ static void gpucore_pad_step(const gpucore_device_info *info, const gpucore_tens
 
 GPUCORE_INTERNAL void gpucore_realignment_step(const gpucore_device_info *info, const gpucore_realignment *copy,
                                                gpucore_step *step) {
-    if (gpucore_type_bits(copy->from.type))
+    if (gpucore_type_is_quantised(copy->from.type))
         gpucore_quantise_step(info, &copy->to, &copy->from, step);
     else if (copy->to.shape[0] > copy->from.shape[0])
         gpucore_pad_step(info, &copy->to, &copy->from, step);

@@ -55,7 +55,8 @@ static gpucore_product gpucore_proof_product(gpucore_buffer *buffer, gpucore_typ
     gpucore_product product;
     memset(&product, 0, sizeof product);
     for (int which = GPUCORE_A; which <= GPUCORE_C; which++) {
-        gpucore_product_tensor storage = {buffer, starts[which] * (size_t)gpucore_type_size(type), type, 0, 1};
+        gpucore_product_tensor storage = {buffer, starts[which] * (size_t)gpucore_type_size(type), type,
+                                          GPUCORE_UNQUANTISED, 1};
         product.tensors[which] = storage;
     }
     product.tensors[GPUCORE_C].type = gpucore_proof_result_type(type);

@@ -8,7 +8,7 @@ static const int64_t gpucore_tensor_limit = (int64_t)1 << 56;
 
 GPUCORE_API size_t gpucore_type_bytes(gpucore_type type, int64_t count) {
     if (!gpucore_type_exists(type) || count < 0 || count > gpucore_tensor_limit) return 0;
-    int64_t block = gpucore_type_bits(type) ? GPUCORE_BLOCK_ELEMENTS : 1;
+    int64_t block = gpucore_block_elements(type);
     uint64_t bytes = (uint64_t)(count / block * gpucore_type_size(type));
     return count % block == 0 && (size_t)bytes == bytes ? (size_t)bytes : 0;
 }
@@ -34,7 +34,9 @@ static int gpucore_tensor_has_whole_blocks(const gpucore_tensor *tensor) {
     int block_axes = 0;
     for (int i = 0; i < tensor->rank; i++) {
         if (tensor->shape[i] == 1) continue;
-        if ((tensor->strides[i] == 1 ? tensor->shape[i] : tensor->strides[i]) % GPUCORE_BLOCK_ELEMENTS != 0) return 0;
+        if ((tensor->strides[i] == 1 ? tensor->shape[i] : tensor->strides[i]) % gpucore_block_elements(tensor->type) !=
+            0)
+            return 0;
         block_axes += tensor->strides[i] == 1;
     }
     return block_axes == 1;
@@ -42,18 +44,19 @@ static int gpucore_tensor_has_whole_blocks(const gpucore_tensor *tensor) {
 
 GPUCORE_INTERNAL const char *gpucore_operand_fault(const gpucore_tensor *tensor) {
     const char *fault = gpucore_tensor_fault(tensor);
-    if (fault || !gpucore_type_bits(tensor->type) || gpucore_tensor_count(tensor) == 0) return fault;
+    if (fault || !gpucore_type_is_quantised(tensor->type) || gpucore_tensor_count(tensor) == 0) return fault;
     if (gpucore_tensor_has_whole_blocks(tensor)) return NULL;
-    return "a quantised tensor has one axis of stride 1, and its extent and the other strides are multiples of 32";
+    return "a quantised tensor has one axis of stride 1, and its extent and the other strides are whole blocks: "
+           "multiples of 32 for Q8_0 and Q4_0";
 }
 
 GPUCORE_INTERNAL gpucore_tensor gpucore_tensor_in_blocks(const gpucore_tensor *tensor) {
     gpucore_tensor blocks = *tensor;
-    for (int i = 0; gpucore_type_bits(tensor->type) && i < tensor->rank; i++) {
+    for (int i = 0; gpucore_type_is_quantised(tensor->type) && i < tensor->rank; i++) {
         if (tensor->strides[i] == 1)
-            blocks.shape[i] = gpucore_divide_up(tensor->shape[i], GPUCORE_BLOCK_ELEMENTS);
+            blocks.shape[i] = gpucore_divide_up(tensor->shape[i], gpucore_block_elements(tensor->type));
         else
-            blocks.strides[i] /= GPUCORE_BLOCK_ELEMENTS;
+            blocks.strides[i] /= gpucore_block_elements(tensor->type);
     }
     return blocks;
 }
@@ -156,9 +159,9 @@ GPUCORE_API gpucore_tensor gpucore_slice(gpucore_tensor tensor, int axis, int64_
 
     tensor.shape[axis] = count;
     if (count == 0) return tensor;
-    int64_t first = start * tensor.strides[axis], block = gpucore_type_bits(tensor.type) ? GPUCORE_BLOCK_ELEMENTS : 1;
+    int64_t first = start * tensor.strides[axis], block = gpucore_block_elements(tensor.type);
     if (first % block != 0)
-        return gpucore_spoil(tensor, "gpucore_slice must start a quantised tensor on a block of 32");
+        return gpucore_spoil(tensor, "gpucore_slice must start a quantised tensor on a whole block");
     uint64_t skipped = (uint64_t)(first / block * gpucore_type_size(tensor.type));
     if (skipped > SIZE_MAX - tensor.offset) return gpucore_spoil(tensor, "its offset is too large for any memory");
     tensor.offset += (size_t)skipped;

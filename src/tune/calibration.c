@@ -111,7 +111,7 @@ static gpucore_status gpucore_probe_operations(gpucore_queue *queue, gpucore_pro
     gpucore_observation times[2 * GPUCORE_PROBE_SHAPES], energies[2 * GPUCORE_PROBE_SHAPES];
     size_t count = 0;
     for (size_t type = 0; type < GPUCORE_COUNT(types); type++) {
-        gpucore_product_tensor inputs = {probe.inputs, 0, types[type], 0, 0};
+        gpucore_product_tensor inputs = {probe.inputs, 0, types[type], GPUCORE_UNQUANTISED, 0};
         GPUCORE_TRY(gpucore_scramble(queue, &inputs, gpucore_buffer_size(probe.inputs), 0, 0));
         probe.type = types[type];
         for (int i = 0; i < GPUCORE_PROBE_SHAPES; i++, count++) {

@@ -67,8 +67,8 @@ static void gpucore_trial_step_begin(gpucore_queue *queue, gpucore_template whic
                                      int is_whole, int64_t count, int seed, gpucore_step *step) {
     int threads = gpucore_streaming_threads(gpucore_device_describe(gpucore_queue_device(queue)));
     gpucore_step_begin(step, which, threads, count > (int64_t)1 << 30);
-    gpucore_define_type(&step->instance, "X_TYPE", tensor->bits ? GPUCORE_F16 : tensor->type);
-    gpucore_define_number(&step->instance, "BLOCK_WORDS", tensor->bits ? 1 + 2 * tensor->bits : 0);
+    gpucore_define_type(&step->instance, "X_TYPE", tensor->format ? GPUCORE_F16 : tensor->type);
+    gpucore_define_number(&step->instance, "BLOCK_WORDS", tensor->format ? gpucore_type_size(tensor->format) / 2 : 0);
     gpucore_define_number(&step->instance, "IS_WHOLE", is_whole);
     gpucore_step_point(step, tensor->buffer, tensor->offset);
     gpucore_pack_index(&step->fields, count);
@@ -79,7 +79,7 @@ static void gpucore_trial_step_begin(gpucore_queue *queue, gpucore_template whic
 GPUCORE_INTERNAL gpucore_status gpucore_scramble(gpucore_queue *queue, const gpucore_product_tensor *tensor,
                                                  size_t bytes, int is_whole, int seed) {
     gpucore_step step;
-    int64_t count = (int64_t)bytes / (tensor->bits ? 2 : gpucore_type_size(tensor->type));
+    int64_t count = (int64_t)bytes / (tensor->format ? 2 : gpucore_type_size(tensor->type));
     gpucore_trial_step_begin(queue, GPUCORE_TEMPLATE_SCRAMBLE, tensor, is_whole, count, seed, &step);
     return gpucore_steps_run(queue, &step, 1, GPUCORE_PASS_QUEUE);
 }
@@ -134,7 +134,7 @@ static gpucore_status gpucore_rig_check(gpucore_subject *subject, gpucore_queue 
 
     int32_t differs = 0;
     gpucore_step step;
-    gpucore_product_tensor words = {rig->product.tensors[GPUCORE_C].buffer, 0, GPUCORE_I32, 0, 0};
+    gpucore_product_tensor words = {rig->product.tensors[GPUCORE_C].buffer, 0, GPUCORE_I32, GPUCORE_UNQUANTISED, 0};
     *is_right = 0;
     gpucore_trial_step_begin(queue, GPUCORE_TEMPLATE_COMPARE, &words, 0, (int64_t)rig->set_bytes[GPUCORE_C] / 4, 0,
                              &step);

@@ -27,7 +27,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_rig_create(gpucore_queue *queue, const g
 GPUCORE_INTERNAL gpucore_status gpucore_user_subject_create(gpucore_device *device, const gpucore_tunable *tunable,
                                                             gpucore_subject **subject);
 
-/* Fills with seeded noise from -2 to 2. A type with `bits` stands for quantised blocks. */
+/* Fills with seeded noise from -2 to 2. A tensor with a format stands for quantised blocks. */
 GPUCORE_INTERNAL gpucore_status gpucore_scramble(gpucore_queue *queue, const gpucore_product_tensor *tensor,
                                                  size_t bytes, int is_whole, int seed);
 

@@ -147,7 +147,7 @@ static void refusals(void **state) {
     gpucore_tensor half = gpucore_slice(y.view, 1, 0, 32), ragged = gpucore_slice(weights.view, 1, 0, 40);
     assert_refused(gpucore_convert(queue, half, ragged, NULL), GPUCORE_ERROR_INVALID, "multiples of 32");
     assert_refused(gpucore_convert(queue, half, gpucore_slice(weights.view, 1, 16, 32), NULL), GPUCORE_ERROR_INVALID,
-                   "on a block of 32");
+                   "on a whole block");
     assert_refused(gpucore_softmax(queue, y.view, weights.view, 1, NULL), GPUCORE_ERROR_INVALID, "x is Q4_0");
     assert_refused(gpucore_convert(queue, y.view, gpucore_matrix(weights.view.buffer, GPUCORE_Q8_0, 4, 64), NULL),
                    GPUCORE_ERROR_INVALID, "it spans 272 bytes");

@@ -168,7 +168,7 @@ static void every_kind_of_product(void **state) {
     assert_true(compile_product(&product, &whole, "tf32"));
 
     product = square_product(GPUCORE_F16, 1);
-    product.tensors[GPUCORE_B].bits = 4;
+    product.tensors[GPUCORE_B].format = GPUCORE_Q4_0;
     assert_true(compile_product(&product, &whole, "q4"));
     product.sides[GPUCORE_A].extent = 1;
     assert_true(compile_product(&product, &whole, "q4 row"));
