@@ -122,7 +122,7 @@ typedef enum gpucore_status {
     GPUCORE_ERROR_MEMORY,
     GPUCORE_ERROR_COMPILE,
     GPUCORE_ERROR_IO,
-    GPUCORE_ERROR_DEVICE /* the device faulted or was lost; later calls on it say so too */
+    GPUCORE_ERROR_DEVICE /* a kernel reported a fault, which a wait says once; or the device was lost, for good */
 } gpucore_status;
 
 /* What this thread's last failed call met, and what to do about it. Never NULL. */
@@ -920,9 +920,10 @@ GPUCORE_INTERNAL void gpucore_lock_acquire(gpucore_lock *lock);
 GPUCORE_INTERNAL void gpucore_lock_release(gpucore_lock *lock);
 GPUCORE_INTERNAL void gpucore_lock_destroy(gpucore_lock *lock);
 
-/* Starts as zero, and is raised once. A thread that sees it raised also sees what was written before. */
+/* Starts as zero. A thread that sees it raised also sees what was written before. */
 typedef volatile long gpucore_flag;
 GPUCORE_INTERNAL void gpucore_flag_raise(gpucore_flag *flag);
+GPUCORE_INTERNAL void gpucore_flag_lower(gpucore_flag *flag);
 GPUCORE_INTERNAL int gpucore_flag_is_raised(const gpucore_flag *flag);
 
 #endif
@@ -1989,11 +1990,13 @@ GPUCORE_INTERNAL void gpucore_lock_destroy(gpucore_lock *lock) { pthread_mutex_d
 #if defined(_MSC_VER) && !defined(__clang__)
 #include <intrin.h>
 GPUCORE_INTERNAL void gpucore_flag_raise(gpucore_flag *flag) { _InterlockedOr(flag, 1); }
+GPUCORE_INTERNAL void gpucore_flag_lower(gpucore_flag *flag) { _InterlockedAnd(flag, 0); }
 GPUCORE_INTERNAL int gpucore_flag_is_raised(const gpucore_flag *flag) {
     return _InterlockedOr((gpucore_flag *)flag, 0) != 0;
 }
 #else
 GPUCORE_INTERNAL void gpucore_flag_raise(gpucore_flag *flag) { __atomic_store_n(flag, 1, __ATOMIC_RELEASE); }
+GPUCORE_INTERNAL void gpucore_flag_lower(gpucore_flag *flag) { __atomic_store_n(flag, 0, __ATOMIC_RELEASE); }
 GPUCORE_INTERNAL int gpucore_flag_is_raised(const gpucore_flag *flag) {
     return __atomic_load_n(flag, __ATOMIC_ACQUIRE) != 0;
 }
@@ -14415,6 +14418,17 @@ typedef struct gpucore_kernel_source {
     size_t fixed_shared_bytes;
 } gpucore_kernel_source;
 
+/* After its own parameters, a kernel takes a pointer to its constants if it has any, and one to the word for its faults
+ * if it has any. This gives their number, and their places in the argument block. */
+enum { GPUCORE_HIDDEN_POINTERS = 2 };
+static inline size_t gpucore_hidden_pointer_offsets(const gpucore_lang_program *program,
+                                                    size_t offsets[GPUCORE_HIDDEN_POINTERS]) {
+    size_t count = 0;
+    if (program->constant_bytes) offsets[count++] = program->constant_pointer_offset;
+    if (program->fault_count) offsets[count++] = program->fault_pointer_offset;
+    return count;
+}
+
 typedef struct gpucore_loaded_kernel {
     void *handle;
     int max_threads;            /* 0 if the driver doesn't say */
@@ -14425,7 +14439,7 @@ typedef struct gpucore_dispatch {
     uint32_t blocks[3], threads[3];
     size_t shared_bytes;
     unsigned char *arguments; /* the block of src/lang/lang.h; a pointer is its memory's address plus its offset */
-    const gpucore_memory **memories; /* by parameter, then one for the constants; NULL where there is none */
+    const gpucore_memory **memories; /* by parameter, then by hidden pointer; NULL where there is none */
     int uses_host_memory;
     uint64_t work; /* it takes about as long as so many threads of a plain kernel; 0 if that is not known */
 } gpucore_dispatch;
@@ -15167,10 +15181,12 @@ GPUCORE_LOCAL gpucore_status gpucore_module_launch(void *queue_handle, void *han
     if (queue->device->adapter->traits.amd_target[0] && (uint64_t)blocks[0] * threads[0] > UINT32_MAX)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "on AMD's HIP, blocks[0] * threads[0] must be below 2^32");
 
-    void *parameters[GPUCORE_MAX_PARAMETERS + 1];
+    void *parameters[GPUCORE_MAX_PARAMETERS + GPUCORE_HIDDEN_POINTERS];
     for (size_t i = 0; i < program->parameter_count; i++)
         parameters[i] = dispatch->arguments + program->parameters[i].offset;
-    parameters[program->parameter_count] = dispatch->arguments + program->constant_pointer_offset;
+    size_t offsets[GPUCORE_HIDDEN_POINTERS], hidden_count = gpucore_hidden_pointer_offsets(program, offsets);
+    for (size_t i = 0; i < hidden_count; i++)
+        parameters[program->parameter_count + i] = dispatch->arguments + offsets[i];
 
     gpucore_module_visit visit = gpucore_module_enter(queue->device);
     if (!visit.error)
@@ -16985,9 +17001,10 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_set_arguments(gpucore_cl_setter *setter,
                         ? gpucore_cl_set_pointer(setter, dispatch->memories[i], argument)
                         : gpucore_cl_set(setter, argument, parameter->size));
     }
-    if (program->constant_bytes)
-        GPUCORE_TRY(gpucore_cl_set_pointer(setter, dispatch->memories[program->parameter_count],
-                                           dispatch->arguments + program->constant_pointer_offset));
+    size_t offsets[GPUCORE_HIDDEN_POINTERS], hidden_count = gpucore_hidden_pointer_offsets(program, offsets);
+    for (size_t i = 0; i < hidden_count; i++)
+        GPUCORE_TRY(gpucore_cl_set_pointer(setter, dispatch->memories[program->parameter_count + i],
+                                           dispatch->arguments + offsets[i]));
     if (!setter->function->takes_local_pointer) return GPUCORE_OK;
     return gpucore_cl_set(setter, NULL, dispatch->shared_bytes ? dispatch->shared_bytes : 16); /* 0 is an error */
 }
@@ -21512,6 +21529,22 @@ typedef struct gpucore_buffer_pool {
     int is_short; /* memory ran out after the last buffer was made, so none is kept */
 } gpucore_buffer_pool;
 
+/* The word in which a kernel's threads report a fault. A memory that it lacks is all zero. */
+typedef struct gpucore_alarm {
+    const gpucore_kernel_source *source; /* NULL if the kernel has no faults to report */
+    gpucore_memory in_host;
+    gpucore_memory in_device; /* where kernels can't reach the host's memory; copied there after each launch */
+    struct gpucore_alarm *next;
+} gpucore_alarm;
+
+typedef struct gpucore_faults {
+    gpucore_flag are_possible;
+    gpucore_lock lock; /* guards what follows, and each queue's is_owed_fault; taken before the pool's lock */
+    gpucore_alarm *alarms;
+    int is_untold;
+    char message[1024];
+} gpucore_faults;
+
 struct gpucore_device {
     gpucore_backend backend;
     void *handle;
@@ -21526,6 +21559,7 @@ struct gpucore_device {
     gpucore_lock attachment_lock;
     gpucore_attachment attachments[GPUCORE_SLOT_COUNT];
 
+    gpucore_faults faults;
     gpucore_buffer_pool pool;
 
     gpucore_lock lock; /* guards what follows */
@@ -21545,6 +21579,8 @@ struct gpucore_queue {
     void *handle;
     void *fence; /* the backend's event; this and the next are the pool's */
     int is_fenced;
+    gpucore_flag may_fault; /* it has launched a kernel with an alarm since it last finished */
+    int is_owed_fault;
     gpucore_graph *recording;
     gpucore_stage stages[2]; /* made when first needed */
     int next_stage;
@@ -21559,6 +21595,7 @@ struct gpucore_event {
     gpucore_owned owned;
     void *handle;
     int is_recorded, is_timed;
+    const gpucore_queue *recorder; /* which may be gone */
 };
 
 struct gpucore_buffer {
@@ -21576,6 +21613,7 @@ struct gpucore_kernel {
     gpucore_kernel_info info;
     gpucore_parameter_info *parameters;
     gpucore_buffer *constants;
+    gpucore_alarm alarm;
 };
 
 /* ---- choice.c ---- */
@@ -21613,6 +21651,8 @@ GPUCORE_INTERNAL void gpucore_device_start_key(const gpucore_device *device, con
 /* ---- buffer_pool.c ---- */
 
 GPUCORE_INTERNAL void gpucore_buffer_pool_open(gpucore_device *device);
+GPUCORE_INTERNAL gpucore_status gpucore_allocate_memory(gpucore_device *device, size_t size, int is_host,
+                                                        gpucore_memory *memory); /* past the pool */
 /* Its memory has at least this size. The caller links it into one of the device's lists. */
 GPUCORE_INTERNAL gpucore_status gpucore_buffer_pool_take(gpucore_device *device, size_t size, int is_host,
                                                          gpucore_buffer **buffer);
@@ -21622,6 +21662,21 @@ GPUCORE_INTERNAL void gpucore_buffer_pool_relieve(gpucore_device *device);
 GPUCORE_INTERNAL void gpucore_buffer_pool_close(gpucore_device *device); /* its queues are gone */
 /* gpucore_device_wait before destroying something: it leaves the last error alone, and later calls report a loss. */
 GPUCORE_INTERNAL void gpucore_device_drain(gpucore_device *device);
+
+/* ---- faults.c ---- */
+
+/* Whether it fails or not, the alarm must be destroyed, once no queued work uses it. */
+GPUCORE_INTERNAL gpucore_status gpucore_alarm_create(gpucore_device *device, const gpucore_kernel_source *source,
+                                                     gpucore_alarm *alarm);
+GPUCORE_INTERNAL void gpucore_alarm_destroy(gpucore_device *device, gpucore_alarm *alarm);
+/* Queues the copy of `in_device` to `in_host`. */
+GPUCORE_INTERNAL gpucore_status gpucore_alarm_relay(const gpucore_backend *backend, void *queue,
+                                                    const gpucore_alarm *alarm);
+/* After a wait for some of this queue's work or, with NULL, for the device: fails if a kernel has reported a fault. */
+GPUCORE_INTERNAL gpucore_status gpucore_faults_report(gpucore_device *device, const gpucore_queue *waiter,
+                                                      const char *caller);
+/* Likewise, after a wait for all of it. */
+GPUCORE_INTERNAL gpucore_status gpucore_faults_report_finished(gpucore_queue *queue, const char *caller);
 
 /* ---- transfer.c ---- */
 
@@ -21836,6 +21891,20 @@ GPUCORE_LOCAL gpucore_status gpucore_pack_argument(const gpucore_kernel *kernel,
     }
 }
 
+GPUCORE_LOCAL void gpucore_pack_hidden_pointers(const gpucore_kernel *kernel, gpucore_dispatch *dispatch) {
+    const gpucore_lang_program *program = &kernel->source.program;
+    const gpucore_alarm *alarm = &kernel->alarm;
+    const gpucore_memory **memories = dispatch->memories + program->parameter_count;
+    size_t offsets[GPUCORE_HIDDEN_POINTERS], count = gpucore_hidden_pointer_offsets(program, offsets);
+    memories[0] = memories[1] = NULL;
+    if (kernel->constants) memories[0] = &kernel->constants->memory;
+    if (alarm->source) memories[count - 1] = alarm->in_device.size ? &alarm->in_device : &alarm->in_host;
+    for (size_t i = 0; i < count; i++) {
+        memcpy(dispatch->arguments + offsets[i], &memories[i]->address, sizeof(uint64_t));
+        if (memories[i]->host) dispatch->uses_host_memory = 1;
+    }
+}
+
 GPUCORE_LOCAL gpucore_status gpucore_fail_arg_count(const gpucore_kernel *kernel, size_t count) {
     gpucore_set_error("%llu arguments were given for %llu parameters (", (unsigned long long)count,
                       (unsigned long long)kernel->info.parameter_count);
@@ -21859,9 +21928,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_arguments_pack(const gpucore_kernel *ker
                                 kernel->parameters[i].type, gpucore_last_error());
         if (dispatch->memories[i] && dispatch->memories[i]->host) dispatch->uses_host_memory = 1;
     }
-    const gpucore_memory *constants = dispatch->memories[count] = kernel->constants ? &kernel->constants->memory : NULL;
-    if (constants)
-        memcpy(dispatch->arguments + program->constant_pointer_offset, &constants->address, sizeof constants->address);
+    gpucore_pack_hidden_pointers(kernel, dispatch);
     return GPUCORE_OK;
 }
 
@@ -22092,8 +22159,8 @@ GPUCORE_LOCAL gpucore_status gpucore_buffer_pool_reuse(gpucore_device *device, s
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_allocate_memory(gpucore_device *device, size_t size, int is_host,
-                                              gpucore_memory *memory) {
+GPUCORE_INTERNAL gpucore_status gpucore_allocate_memory(gpucore_device *device, size_t size, int is_host,
+                                                        gpucore_memory *memory) {
     memset(memory, 0, sizeof *memory);
     memory->size = size;
     return is_host ? device->backend.create_host_memory(device->handle, memory)
@@ -22148,13 +22215,14 @@ GPUCORE_LOCAL gpucore_status gpucore_buffer_pool_empty(gpucore_device *device) {
     return gpucore_buffer_pool_shrink(device, 0);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_buffer_pool_do(gpucore_device *device, gpucore_status (*job)(gpucore_device *device),
-                                             const char *caller) {
+GPUCORE_LOCAL gpucore_status gpucore_buffer_pool_wait(gpucore_device *device, gpucore_status (*job)(gpucore_device *device),
+                                               const char *caller) {
     GPUCORE_TRY(gpucore_device_check(device, caller));
     gpucore_lock_acquire(&device->pool.lock);
     gpucore_status status = job(device);
     gpucore_lock_release(&device->pool.lock);
-    return gpucore_device_outcome(device, status, caller);
+    GPUCORE_TRY(gpucore_device_outcome(device, status, caller));
+    return gpucore_faults_report(device, NULL, caller);
 }
 
 /* Destroying can't fail, and is often the clean-up after a failure whose message is still to be read. */
@@ -22220,12 +22288,12 @@ GPUCORE_INTERNAL void gpucore_device_drain(gpucore_device *device) {
 
 GPUCORE_API gpucore_status gpucore_device_wait(gpucore_device *device) {
     GPUCORE_REQUIRE(device);
-    return gpucore_buffer_pool_do(device, gpucore_fence_all, __func__);
+    return gpucore_buffer_pool_wait(device, gpucore_fence_all, __func__);
 }
 
 GPUCORE_API gpucore_status gpucore_device_trim(gpucore_device *device) {
     GPUCORE_REQUIRE(device);
-    return gpucore_buffer_pool_do(device, gpucore_buffer_pool_empty, __func__);
+    return gpucore_buffer_pool_wait(device, gpucore_buffer_pool_empty, __func__);
 }
 
 GPUCORE_API gpucore_status gpucore_device_memory(gpucore_device *device, gpucore_memory_usage *usage) {
@@ -22819,6 +22887,7 @@ GPUCORE_LOCAL void gpucore_device_free(gpucore_device *device) {
     gpucore_table_free(&device->builtins);
     gpucore_table_free(&device->verdicts);
     gpucore_cache_close(&device->host.cache);
+    gpucore_lock_destroy(&device->faults.lock);
     gpucore_lock_destroy(&device->pool.lock);
     gpucore_lock_destroy(&device->lock);
     gpucore_free(device);
@@ -22833,6 +22902,7 @@ GPUCORE_LOCAL gpucore_status gpucore_device_start(const gpucore_native_device *n
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
     gpucore_lock_create(&made->lock);
     gpucore_lock_create(&made->attachment_lock);
+    gpucore_lock_create(&made->faults.lock);
     gpucore_lock_create(&made->pool.lock);
     made->host.logger = gpucore_logger_for(options->log, options->log_context);
     gpucore_cache_open(&made->host.cache, options->cache_dir, options->shipped_cache_dir, &made->host.logger);
@@ -23035,6 +23105,7 @@ GPUCORE_LOCAL gpucore_status gpucore_event_place(gpucore_queue *queue, gpucore_e
     GPUCORE_TRY(gpucore_device_outcome(device, status, caller));
     event->is_recorded = 1;
     event->is_timed = is_timed;
+    event->recorder = queue;
     return GPUCORE_OK;
 }
 
@@ -23054,7 +23125,9 @@ GPUCORE_API gpucore_status gpucore_event_poll(gpucore_event *event, int *is_done
     GPUCORE_TRY(gpucore_device_check(device, __func__));
     *is_done = !event->is_recorded;
     if (*is_done) return GPUCORE_OK;
-    return gpucore_device_outcome(device, device->backend.poll_event(device->handle, event->handle, is_done), __func__);
+    GPUCORE_TRY(
+        gpucore_device_outcome(device, device->backend.poll_event(device->handle, event->handle, is_done), __func__));
+    return *is_done ? gpucore_faults_report(device, event->recorder, __func__) : GPUCORE_OK;
 }
 
 GPUCORE_API gpucore_status gpucore_event_wait(gpucore_event *event) {
@@ -23062,7 +23135,8 @@ GPUCORE_API gpucore_status gpucore_event_wait(gpucore_event *event) {
     gpucore_device *device = event->owned.device;
     GPUCORE_TRY(gpucore_device_check(device, __func__));
     if (!event->is_recorded) return GPUCORE_OK;
-    return gpucore_device_outcome(device, device->backend.finish_event(device->handle, event->handle), __func__);
+    GPUCORE_TRY(gpucore_device_outcome(device, device->backend.finish_event(device->handle, event->handle), __func__));
+    return gpucore_faults_report(device, event->recorder, __func__);
 }
 
 GPUCORE_API gpucore_status gpucore_queue_wait_event(gpucore_queue *queue, gpucore_event *event) {
@@ -23100,6 +23174,137 @@ GPUCORE_API void gpucore_event_destroy(gpucore_event *event) {
     gpucore_free(event);
 }
 
+/* ======== src/runtime/faults.c ======== */
+/* The faults that kernels report, such as a failed assert. A kernel that has any gets an alarm: a word of the host's
+ * memory, which each wait then looks at. The first wait to find one tells of it, and so does the next wait of every
+ * other queue that may have raised it, since that queue's thread would otherwise read its results in good faith. */
+#include <stdio.h>
+
+
+GPUCORE_LOCAL volatile uint32_t *gpucore_alarm_word(const gpucore_alarm *alarm) {
+    return (volatile uint32_t *)(void *)alarm->in_host.host;
+}
+
+GPUCORE_LOCAL gpucore_status gpucore_alarm_reset(gpucore_device *device, const gpucore_alarm *alarm) {
+    const uint32_t zero = 0;
+    void *queue = NULL;
+    *gpucore_alarm_word(alarm) = zero;
+    if (!alarm->in_device.size) return GPUCORE_OK;
+    GPUCORE_TRY(device->backend.create_queue(device->handle, &queue));
+    gpucore_status status = device->backend.upload(queue, &alarm->in_device, 0, &zero, sizeof zero);
+    gpucore_status finished = device->backend.finish_queue(queue);
+    device->backend.destroy_queue(queue);
+    return status == GPUCORE_OK ? finished : status;
+}
+
+/* ---- Under the lock of the faults ---- */
+
+GPUCORE_LOCAL void gpucore_faults_take_note(gpucore_device *device, const gpucore_alarm *alarm) {
+    gpucore_faults *faults = &device->faults;
+    const gpucore_lang_program *program = &alarm->source->program;
+    uint32_t index = *gpucore_alarm_word(alarm) - 1;
+    if (!faults->is_untold)
+        snprintf(faults->message, sizeof faults->message, "%s",
+                 index < program->fault_count ? program->faults[index] : "a kernel wrote out of bounds");
+    faults->is_untold = 1;
+    gpucore_lock_acquire(&device->lock);
+    for (gpucore_owned *owned = device->queues; owned; owned = owned->next) {
+        gpucore_queue *queue = (gpucore_queue *)owned;
+        queue->is_owed_fault |= gpucore_flag_is_raised(&queue->may_fault);
+    }
+    gpucore_lock_release(&device->lock);
+}
+
+GPUCORE_LOCAL gpucore_status gpucore_faults_collect(gpucore_device *device) {
+    const gpucore_alarm *alarm = device->faults.alarms;
+    while (alarm && !*gpucore_alarm_word(alarm)) alarm = alarm->next;
+    if (!alarm) return GPUCORE_OK;
+    gpucore_faults_take_note(device, alarm);
+    gpucore_device_drain(device); /* or the threads that still run would raise it again */
+    for (alarm = device->faults.alarms; alarm; alarm = alarm->next) {
+        if (!*gpucore_alarm_word(alarm)) continue;
+        gpucore_faults_take_note(device, alarm);
+        GPUCORE_TRY(gpucore_alarm_reset(device, alarm));
+    }
+    return GPUCORE_OK;
+}
+
+/* Whether there is a fault to tell this queue's user of or, with NULL, the user of all. It then counts as told. */
+GPUCORE_LOCAL int gpucore_faults_settle(gpucore_device *device, const gpucore_queue *waiter) {
+    int is_owed = device->faults.is_untold;
+    device->faults.is_untold = 0;
+    gpucore_lock_acquire(&device->lock);
+    for (gpucore_owned *owned = device->queues; owned; owned = owned->next) {
+        gpucore_queue *queue = (gpucore_queue *)owned;
+        if (waiter && queue != waiter) continue;
+        is_owed |= queue->is_owed_fault;
+        queue->is_owed_fault = 0;
+    }
+    gpucore_lock_release(&device->lock);
+    return is_owed;
+}
+
+/* ---- For the rest of the runtime ---- */
+
+GPUCORE_INTERNAL gpucore_status gpucore_faults_report(gpucore_device *device, const gpucore_queue *waiter,
+                                                      const char *caller) {
+    gpucore_faults *faults = &device->faults;
+    if (!gpucore_flag_is_raised(&faults->are_possible)) return GPUCORE_OK;
+    gpucore_lock_acquire(&faults->lock);
+    gpucore_status status = gpucore_device_outcome(device, gpucore_faults_collect(device), caller);
+    if (status == GPUCORE_OK && gpucore_faults_settle(device, waiter))
+        status = GPUCORE_FAIL(GPUCORE_ERROR_DEVICE, "%s: %s", caller, faults->message);
+    gpucore_lock_release(&faults->lock);
+    return status;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_faults_report_finished(gpucore_queue *queue, const char *caller) {
+    gpucore_status status = gpucore_faults_report(queue->owned.device, queue, caller);
+    gpucore_flag_lower(&queue->may_fault);
+    return status;
+}
+
+GPUCORE_LOCAL gpucore_status gpucore_alarm_allocate(gpucore_device *device, int is_host, gpucore_memory *memory) {
+    gpucore_memory made;
+    GPUCORE_TRY(gpucore_allocate_memory(device, sizeof(uint32_t), is_host, &made));
+    *memory = made;
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_alarm_create(gpucore_device *device, const gpucore_kernel_source *source,
+                                                     gpucore_alarm *alarm) {
+    GPUCORE_TRY(gpucore_alarm_allocate(device, 1, &alarm->in_host));
+    if (!alarm->in_host.address) GPUCORE_TRY(gpucore_alarm_allocate(device, 0, &alarm->in_device));
+    GPUCORE_TRY(gpucore_alarm_reset(device, alarm));
+    alarm->source = source;
+    gpucore_lock_acquire(&device->faults.lock);
+    alarm->next = device->faults.alarms;
+    device->faults.alarms = alarm;
+    gpucore_lock_release(&device->faults.lock);
+    gpucore_flag_raise(&device->faults.are_possible);
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL void gpucore_alarm_destroy(gpucore_device *device, gpucore_alarm *alarm) {
+    if (alarm->source) {
+        gpucore_lock_acquire(&device->faults.lock);
+        if (!gpucore_flag_is_raised(&device->is_lost) && *gpucore_alarm_word(alarm))
+            gpucore_faults_take_note(device, alarm);
+        gpucore_alarm **link = &device->faults.alarms;
+        while (*link != alarm) link = &(*link)->next;
+        *link = alarm->next;
+        gpucore_lock_release(&device->faults.lock);
+    }
+    if (alarm->in_host.size) device->backend.destroy_memory(device->handle, &alarm->in_host);
+    if (alarm->in_device.size) device->backend.destroy_memory(device->handle, &alarm->in_device);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_alarm_relay(const gpucore_backend *backend, void *queue,
+                                                    const gpucore_alarm *alarm) {
+    const gpucore_row_copy copy = {{&alarm->in_host, 0, 0}, {&alarm->in_device, 0, 0}, sizeof(uint32_t), 1};
+    return backend->copy(queue, &copy);
+}
+
 /* ======== src/runtime/graph.c ======== */
 /* Graphs. A recording is a list of commands, which holds their kernels and buffers. At its end the list is played into
  * the backend's own kind of graph; where there is none, a replay plays it into the queue. */
@@ -23109,6 +23314,7 @@ GPUCORE_API void gpucore_event_destroy(gpucore_event *event) {
 typedef struct gpucore_commands {
     gpucore_arena arena;
     gpucore_command *first, *last;
+    int may_fault;
 } gpucore_commands;
 
 struct gpucore_graph {
@@ -23125,8 +23331,11 @@ struct gpucore_graph {
 
 GPUCORE_LOCAL gpucore_status gpucore_command_run(const gpucore_backend *backend, void *queue, const gpucore_command *command) {
     const gpucore_row_copy *copy = &command->copy;
+    const gpucore_kernel *kernel = command->kernel;
     switch (command->kind) {
-    case GPUCORE_COMMAND_LAUNCH: return backend->launch(queue, command->kernel->handle, &command->dispatch);
+    case GPUCORE_COMMAND_LAUNCH:
+        GPUCORE_TRY(backend->launch(queue, kernel->handle, &command->dispatch));
+        return kernel->alarm.in_device.size ? gpucore_alarm_relay(backend, queue, &kernel->alarm) : GPUCORE_OK;
     case GPUCORE_COMMAND_COPY: return backend->copy(queue, copy);
     default: return backend->fill(queue, copy->to.memory, copy->to.offset, copy->width, command->word);
     }
@@ -23158,11 +23367,12 @@ GPUCORE_LOCAL gpucore_status gpucore_commands_append(gpucore_commands *commands,
         gpucore_dispatch *dispatch = &kept->dispatch;
         dispatch->arguments = (unsigned char *)gpucore_commands_keep(commands, dispatch->arguments,
                                                                      (program->argument_bytes + 3) / 4 * 4);
-        dispatch->memories = (const gpucore_memory **)gpucore_commands_keep(commands, (const void *)dispatch->memories,
-                                                                            (program->parameter_count + 1) *
-                                                                                sizeof(const gpucore_memory *));
+        dispatch->memories = (const gpucore_memory **)gpucore_commands_keep(
+            commands, (const void *)dispatch->memories,
+            (program->parameter_count + GPUCORE_HIDDEN_POINTERS) * sizeof(const gpucore_memory *));
         if (!dispatch->arguments || !dispatch->memories) return GPUCORE_FAIL_HOST_MEMORY();
         gpucore_hold(&kept->kernel->owned);
+        if (kept->kernel->alarm.source) commands->may_fault = 1;
     }
     gpucore_command_visit_buffers(kept, gpucore_buffer_hold);
     kept->next = NULL;
@@ -23182,6 +23392,7 @@ GPUCORE_LOCAL void gpucore_commands_clear(gpucore_commands *commands) {
 
 GPUCORE_INTERNAL gpucore_status gpucore_queue_issue(gpucore_queue *queue, const gpucore_command *command) {
     if (queue->recording) return gpucore_commands_append(&queue->recording->draft, command);
+    if (command->kernel && command->kernel->alarm.source) gpucore_flag_raise(&queue->may_fault);
     return gpucore_command_run(&queue->owned.device->backend, queue->handle, command);
 }
 
@@ -23287,6 +23498,7 @@ GPUCORE_API gpucore_status gpucore_graph_replay(gpucore_queue *queue, gpucore_gr
     gpucore_device *device = queue->owned.device;
     GPUCORE_TRY(gpucore_device_check_owns(device, graph, __func__, "graph"));
     if (!graph->is_recorded) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `graph` was never recorded", __func__);
+    if (graph->commands.may_fault) gpucore_flag_raise(&queue->may_fault);
     if (graph->handle && !queue->recording)
         return gpucore_device_outcome(device, device->backend.replay_graph(queue->handle, graph->handle), __func__);
     for (const gpucore_command *command = graph->commands.first; command; command = command->next)
@@ -23391,9 +23603,8 @@ GPUCORE_LOCAL gpucore_status gpucore_kernel_create_constants(gpucore_kernel *ker
     GPUCORE_TRY(gpucore_buffer_create(kernel->owned.device, program->constant_bytes, &kernel->constants));
     GPUCORE_TRY(gpucore_queue_create(kernel->owned.device, &queue));
     gpucore_status status = gpucore_write(queue, kernel->constants, 0, program->constant_data, program->constant_bytes);
-    if (status == GPUCORE_OK) status = gpucore_queue_wait(queue);
-    gpucore_queue_destroy(queue);
-    return status;
+    gpucore_queue_destroy(queue); /* which waits, and leaves other kernels' faults to their own queues */
+    return status == GPUCORE_OK ? gpucore_device_check(kernel->owned.device, kernel->info.entry) : status;
 }
 
 GPUCORE_LOCAL gpucore_status gpucore_kernel_make(gpucore_kernel *kernel, const gpucore_lang_request *request) {
@@ -23406,6 +23617,9 @@ GPUCORE_LOCAL gpucore_status gpucore_kernel_make(gpucore_kernel *kernel, const g
     kernel->handle = loaded.handle;
     kernel->source.headers = NULL;
     GPUCORE_TRY(gpucore_kernel_fit(kernel, &loaded));
+    if (kernel->source.program.fault_count)
+        GPUCORE_TRY(gpucore_device_outcome(device, gpucore_alarm_create(device, &kernel->source, &kernel->alarm),
+                                           request->entry));
     return kernel->source.program.constant_bytes ? gpucore_kernel_create_constants(kernel) : GPUCORE_OK;
 }
 
@@ -23450,6 +23664,7 @@ GPUCORE_API void gpucore_kernel_destroy(gpucore_kernel *kernel) {
         gpucore_device_drain(device);
         device->backend.destroy_kernel(device->handle, kernel->handle);
     }
+    gpucore_alarm_destroy(device, &kernel->alarm);
     gpucore_buffer_destroy(kernel->constants);
     gpucore_lang_program_free(&kernel->source.program);
     gpucore_device_disown(&kernel->owned);
@@ -23541,7 +23756,7 @@ GPUCORE_LOCAL gpucore_status gpucore_launch_check_grid(const gpucore_kernel *ker
 GPUCORE_LOCAL gpucore_status gpucore_launch_checked(gpucore_queue *queue, gpucore_kernel *kernel, const gpucore_grid *grid,
                                              const gpucore_arg *args, size_t count, uint64_t work) {
     uint64_t arguments[GPUCORE_MAX_ARGUMENT_BYTES / sizeof(uint64_t)];
-    const gpucore_memory *memories[GPUCORE_MAX_PARAMETERS + 1];
+    const gpucore_memory *memories[GPUCORE_MAX_PARAMETERS + GPUCORE_HIDDEN_POINTERS];
     gpucore_command command;
     memset(&command, 0, sizeof command);
     command.kind = GPUCORE_COMMAND_LAUNCH;
@@ -23909,7 +24124,8 @@ GPUCORE_API gpucore_status gpucore_queue_flush(gpucore_queue *queue) {
 
 GPUCORE_INTERNAL gpucore_status gpucore_queue_finish(gpucore_queue *queue, const char *caller) {
     gpucore_device *device = queue->owned.device;
-    return gpucore_device_outcome(device, device->backend.finish_queue(queue->handle), caller);
+    GPUCORE_TRY(gpucore_device_outcome(device, device->backend.finish_queue(queue->handle), caller));
+    return gpucore_faults_report_finished(queue, caller);
 }
 
 /* A wait that fails may not have waited, so it gets a second try. */
@@ -24138,14 +24354,18 @@ GPUCORE_LOCAL gpucore_status gpucore_write_checked(gpucore_queue *queue, gpucore
     return may_wait ? queue->owned.device->backend.finish_queue(queue->handle) : GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_read_checked(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
-                                           size_t size, int may_wait) {
+GPUCORE_LOCAL gpucore_status gpucore_read_bytes(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
+                                         size_t size, int may_wait, const char *caller) {
     gpucore_place to = {NULL, NULL, 0, 0};
+    GPUCORE_TRY(gpucore_check_range(queue, from, offset, size, caller, "from"));
     if (!size) return GPUCORE_OK;
-    GPUCORE_TRY(gpucore_find_host_data(queue, data, size, &to));
-    if (!to.buffer) return gpucore_download(queue, from, offset, data, size);
-    GPUCORE_TRY(gpucore_copy_range(queue, to.buffer, to.offset, from, offset, size));
-    return may_wait ? queue->owned.device->backend.finish_queue(queue->handle) : GPUCORE_OK;
+    gpucore_status status = gpucore_find_host_data(queue, data, size, &to);
+    if (status == GPUCORE_OK)
+        status = to.buffer ? gpucore_copy_range(queue, to.buffer, to.offset, from, offset, size)
+                           : gpucore_download(queue, from, offset, data, size);
+    GPUCORE_TRY(gpucore_device_outcome(queue->owned.device, status, caller));
+    if (!to.buffer) return gpucore_faults_report_finished(queue, caller);
+    return may_wait ? gpucore_queue_finish(queue, caller) : GPUCORE_OK;
 }
 
 GPUCORE_API gpucore_status gpucore_write(gpucore_queue *queue, gpucore_buffer *to, size_t offset, const void *data,
@@ -24166,16 +24386,12 @@ GPUCORE_API gpucore_status gpucore_write_async(gpucore_queue *queue, gpucore_buf
 GPUCORE_API gpucore_status gpucore_read(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
                                         size_t size) {
     GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
-    GPUCORE_TRY(gpucore_check_range(queue, from, offset, size, __func__, "from"));
-    return gpucore_device_outcome(queue->owned.device, gpucore_read_checked(queue, from, offset, data, size, 1),
-                                  __func__);
+    return gpucore_read_bytes(queue, from, offset, data, size, 1, __func__);
 }
 
 GPUCORE_API gpucore_status gpucore_read_async(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
                                               size_t size) {
-    GPUCORE_TRY(gpucore_check_range(queue, from, offset, size, __func__, "from"));
-    return gpucore_device_outcome(queue->owned.device, gpucore_read_checked(queue, from, offset, data, size, 0),
-                                  __func__);
+    return gpucore_read_bytes(queue, from, offset, data, size, 0, __func__);
 }
 
 /* ---- Filling: `seed` holds the pattern, repeated over GPUCORE_FILL_SEED bytes ---- */

@@ -72,6 +72,17 @@ typedef struct gpucore_kernel_source {
     size_t fixed_shared_bytes;
 } gpucore_kernel_source;
 
+/* After its own parameters, a kernel takes a pointer to its constants if it has any, and one to the word for its faults
+ * if it has any. This gives their number, and their places in the argument block. */
+enum { GPUCORE_HIDDEN_POINTERS = 2 };
+static inline size_t gpucore_hidden_pointer_offsets(const gpucore_lang_program *program,
+                                                    size_t offsets[GPUCORE_HIDDEN_POINTERS]) {
+    size_t count = 0;
+    if (program->constant_bytes) offsets[count++] = program->constant_pointer_offset;
+    if (program->fault_count) offsets[count++] = program->fault_pointer_offset;
+    return count;
+}
+
 typedef struct gpucore_loaded_kernel {
     void *handle;
     int max_threads;            /* 0 if the driver doesn't say */
@@ -82,7 +93,7 @@ typedef struct gpucore_dispatch {
     uint32_t blocks[3], threads[3];
     size_t shared_bytes;
     unsigned char *arguments; /* the block of src/lang/lang.h; a pointer is its memory's address plus its offset */
-    const gpucore_memory **memories; /* by parameter, then one for the constants; NULL where there is none */
+    const gpucore_memory **memories; /* by parameter, then by hidden pointer; NULL where there is none */
     int uses_host_memory;
     uint64_t work; /* it takes about as long as so many threads of a plain kernel; 0 if that is not known */
 } gpucore_dispatch;

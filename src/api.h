@@ -33,7 +33,7 @@ typedef enum gpucore_status {
     GPUCORE_ERROR_MEMORY,
     GPUCORE_ERROR_COMPILE,
     GPUCORE_ERROR_IO,
-    GPUCORE_ERROR_DEVICE /* the device faulted or was lost; later calls on it say so too */
+    GPUCORE_ERROR_DEVICE /* a kernel reported a fault, which a wait says once; or the device was lost, for good */
 } gpucore_status;
 
 /* What this thread's last failed call met, and what to do about it. Never NULL. */

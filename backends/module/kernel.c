@@ -109,10 +109,12 @@ static gpucore_status gpucore_module_launch(void *queue_handle, void *handle, co
     if (queue->device->adapter->traits.amd_target[0] && (uint64_t)blocks[0] * threads[0] > UINT32_MAX)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "on AMD's HIP, blocks[0] * threads[0] must be below 2^32");
 
-    void *parameters[GPUCORE_MAX_PARAMETERS + 1];
+    void *parameters[GPUCORE_MAX_PARAMETERS + GPUCORE_HIDDEN_POINTERS];
     for (size_t i = 0; i < program->parameter_count; i++)
         parameters[i] = dispatch->arguments + program->parameters[i].offset;
-    parameters[program->parameter_count] = dispatch->arguments + program->constant_pointer_offset;
+    size_t offsets[GPUCORE_HIDDEN_POINTERS], hidden_count = gpucore_hidden_pointer_offsets(program, offsets);
+    for (size_t i = 0; i < hidden_count; i++)
+        parameters[program->parameter_count + i] = dispatch->arguments + offsets[i];
 
     gpucore_module_visit visit = gpucore_module_enter(queue->device);
     if (!visit.error)

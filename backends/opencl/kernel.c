@@ -162,9 +162,10 @@ static gpucore_status gpucore_cl_set_arguments(gpucore_cl_setter *setter, const 
                         ? gpucore_cl_set_pointer(setter, dispatch->memories[i], argument)
                         : gpucore_cl_set(setter, argument, parameter->size));
     }
-    if (program->constant_bytes)
-        GPUCORE_TRY(gpucore_cl_set_pointer(setter, dispatch->memories[program->parameter_count],
-                                           dispatch->arguments + program->constant_pointer_offset));
+    size_t offsets[GPUCORE_HIDDEN_POINTERS], hidden_count = gpucore_hidden_pointer_offsets(program, offsets);
+    for (size_t i = 0; i < hidden_count; i++)
+        GPUCORE_TRY(gpucore_cl_set_pointer(setter, dispatch->memories[program->parameter_count + i],
+                                           dispatch->arguments + offsets[i]));
     if (!setter->function->takes_local_pointer) return GPUCORE_OK;
     return gpucore_cl_set(setter, NULL, dispatch->shared_bytes ? dispatch->shared_bytes : 16); /* 0 is an error */
 }

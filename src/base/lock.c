@@ -17,11 +17,13 @@ GPUCORE_INTERNAL void gpucore_lock_destroy(gpucore_lock *lock) { pthread_mutex_d
 #if defined(_MSC_VER) && !defined(__clang__)
 #include <intrin.h>
 GPUCORE_INTERNAL void gpucore_flag_raise(gpucore_flag *flag) { _InterlockedOr(flag, 1); }
+GPUCORE_INTERNAL void gpucore_flag_lower(gpucore_flag *flag) { _InterlockedAnd(flag, 0); }
 GPUCORE_INTERNAL int gpucore_flag_is_raised(const gpucore_flag *flag) {
     return _InterlockedOr((gpucore_flag *)flag, 0) != 0;
 }
 #else
 GPUCORE_INTERNAL void gpucore_flag_raise(gpucore_flag *flag) { __atomic_store_n(flag, 1, __ATOMIC_RELEASE); }
+GPUCORE_INTERNAL void gpucore_flag_lower(gpucore_flag *flag) { __atomic_store_n(flag, 0, __ATOMIC_RELEASE); }
 GPUCORE_INTERNAL int gpucore_flag_is_raised(const gpucore_flag *flag) {
     return __atomic_load_n(flag, __ATOMIC_ACQUIRE) != 0;
 }

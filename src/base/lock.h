@@ -16,9 +16,10 @@ GPUCORE_INTERNAL void gpucore_lock_acquire(gpucore_lock *lock);
 GPUCORE_INTERNAL void gpucore_lock_release(gpucore_lock *lock);
 GPUCORE_INTERNAL void gpucore_lock_destroy(gpucore_lock *lock);
 
-/* Starts as zero, and is raised once. A thread that sees it raised also sees what was written before. */
+/* Starts as zero. A thread that sees it raised also sees what was written before. */
 typedef volatile long gpucore_flag;
 GPUCORE_INTERNAL void gpucore_flag_raise(gpucore_flag *flag);
+GPUCORE_INTERNAL void gpucore_flag_lower(gpucore_flag *flag);
 GPUCORE_INTERNAL int gpucore_flag_is_raised(const gpucore_flag *flag);
 
 #endif

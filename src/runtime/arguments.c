@@ -152,6 +152,20 @@ static gpucore_status gpucore_pack_argument(const gpucore_kernel *kernel, size_t
     }
 }
 
+static void gpucore_pack_hidden_pointers(const gpucore_kernel *kernel, gpucore_dispatch *dispatch) {
+    const gpucore_lang_program *program = &kernel->source.program;
+    const gpucore_alarm *alarm = &kernel->alarm;
+    const gpucore_memory **memories = dispatch->memories + program->parameter_count;
+    size_t offsets[GPUCORE_HIDDEN_POINTERS], count = gpucore_hidden_pointer_offsets(program, offsets);
+    memories[0] = memories[1] = NULL;
+    if (kernel->constants) memories[0] = &kernel->constants->memory;
+    if (alarm->source) memories[count - 1] = alarm->in_device.size ? &alarm->in_device : &alarm->in_host;
+    for (size_t i = 0; i < count; i++) {
+        memcpy(dispatch->arguments + offsets[i], &memories[i]->address, sizeof(uint64_t));
+        if (memories[i]->host) dispatch->uses_host_memory = 1;
+    }
+}
+
 static gpucore_status gpucore_fail_arg_count(const gpucore_kernel *kernel, size_t count) {
     gpucore_set_error("%llu arguments were given for %llu parameters (", (unsigned long long)count,
                       (unsigned long long)kernel->info.parameter_count);
@@ -175,8 +189,6 @@ GPUCORE_INTERNAL gpucore_status gpucore_arguments_pack(const gpucore_kernel *ker
                                 kernel->parameters[i].type, gpucore_last_error());
         if (dispatch->memories[i] && dispatch->memories[i]->host) dispatch->uses_host_memory = 1;
     }
-    const gpucore_memory *constants = dispatch->memories[count] = kernel->constants ? &kernel->constants->memory : NULL;
-    if (constants)
-        memcpy(dispatch->arguments + program->constant_pointer_offset, &constants->address, sizeof constants->address);
+    gpucore_pack_hidden_pointers(kernel, dispatch);
     return GPUCORE_OK;
 }

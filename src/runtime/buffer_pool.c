@@ -106,8 +106,8 @@ static gpucore_status gpucore_buffer_pool_reuse(gpucore_device *device, size_t s
     return GPUCORE_OK;
 }
 
-static gpucore_status gpucore_allocate_memory(gpucore_device *device, size_t size, int is_host,
-                                              gpucore_memory *memory) {
+GPUCORE_INTERNAL gpucore_status gpucore_allocate_memory(gpucore_device *device, size_t size, int is_host,
+                                                        gpucore_memory *memory) {
     memset(memory, 0, sizeof *memory);
     memory->size = size;
     return is_host ? device->backend.create_host_memory(device->handle, memory)
@@ -162,13 +162,14 @@ static gpucore_status gpucore_buffer_pool_empty(gpucore_device *device) {
     return gpucore_buffer_pool_shrink(device, 0);
 }
 
-static gpucore_status gpucore_buffer_pool_do(gpucore_device *device, gpucore_status (*job)(gpucore_device *device),
-                                             const char *caller) {
+static gpucore_status gpucore_buffer_pool_wait(gpucore_device *device, gpucore_status (*job)(gpucore_device *device),
+                                               const char *caller) {
     GPUCORE_TRY(gpucore_device_check(device, caller));
     gpucore_lock_acquire(&device->pool.lock);
     gpucore_status status = job(device);
     gpucore_lock_release(&device->pool.lock);
-    return gpucore_device_outcome(device, status, caller);
+    GPUCORE_TRY(gpucore_device_outcome(device, status, caller));
+    return gpucore_faults_report(device, NULL, caller);
 }
 
 /* Destroying can't fail, and is often the clean-up after a failure whose message is still to be read. */
@@ -234,12 +235,12 @@ GPUCORE_INTERNAL void gpucore_device_drain(gpucore_device *device) {
 
 GPUCORE_API gpucore_status gpucore_device_wait(gpucore_device *device) {
     GPUCORE_REQUIRE(device);
-    return gpucore_buffer_pool_do(device, gpucore_fence_all, __func__);
+    return gpucore_buffer_pool_wait(device, gpucore_fence_all, __func__);
 }
 
 GPUCORE_API gpucore_status gpucore_device_trim(gpucore_device *device) {
     GPUCORE_REQUIRE(device);
-    return gpucore_buffer_pool_do(device, gpucore_buffer_pool_empty, __func__);
+    return gpucore_buffer_pool_wait(device, gpucore_buffer_pool_empty, __func__);
 }
 
 GPUCORE_API gpucore_status gpucore_device_memory(gpucore_device *device, gpucore_memory_usage *usage) {

@@ -13,6 +13,7 @@ static void gpucore_device_free(gpucore_device *device) {
     gpucore_table_free(&device->builtins);
     gpucore_table_free(&device->verdicts);
     gpucore_cache_close(&device->host.cache);
+    gpucore_lock_destroy(&device->faults.lock);
     gpucore_lock_destroy(&device->pool.lock);
     gpucore_lock_destroy(&device->lock);
     gpucore_free(device);
@@ -27,6 +28,7 @@ static gpucore_status gpucore_device_start(const gpucore_native_device *native, 
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
     gpucore_lock_create(&made->lock);
     gpucore_lock_create(&made->attachment_lock);
+    gpucore_lock_create(&made->faults.lock);
     gpucore_lock_create(&made->pool.lock);
     made->host.logger = gpucore_logger_for(options->log, options->log_context);
     gpucore_cache_open(&made->host.cache, options->cache_dir, options->shipped_cache_dir, &made->host.logger);

@@ -28,6 +28,7 @@ static gpucore_status gpucore_event_place(gpucore_queue *queue, gpucore_event *e
     GPUCORE_TRY(gpucore_device_outcome(device, status, caller));
     event->is_recorded = 1;
     event->is_timed = is_timed;
+    event->recorder = queue;
     return GPUCORE_OK;
 }
 
@@ -47,7 +48,9 @@ GPUCORE_API gpucore_status gpucore_event_poll(gpucore_event *event, int *is_done
     GPUCORE_TRY(gpucore_device_check(device, __func__));
     *is_done = !event->is_recorded;
     if (*is_done) return GPUCORE_OK;
-    return gpucore_device_outcome(device, device->backend.poll_event(device->handle, event->handle, is_done), __func__);
+    GPUCORE_TRY(
+        gpucore_device_outcome(device, device->backend.poll_event(device->handle, event->handle, is_done), __func__));
+    return *is_done ? gpucore_faults_report(device, event->recorder, __func__) : GPUCORE_OK;
 }
 
 GPUCORE_API gpucore_status gpucore_event_wait(gpucore_event *event) {
@@ -55,7 +58,8 @@ GPUCORE_API gpucore_status gpucore_event_wait(gpucore_event *event) {
     gpucore_device *device = event->owned.device;
     GPUCORE_TRY(gpucore_device_check(device, __func__));
     if (!event->is_recorded) return GPUCORE_OK;
-    return gpucore_device_outcome(device, device->backend.finish_event(device->handle, event->handle), __func__);
+    GPUCORE_TRY(gpucore_device_outcome(device, device->backend.finish_event(device->handle, event->handle), __func__));
+    return gpucore_faults_report(device, event->recorder, __func__);
 }
 
 GPUCORE_API gpucore_status gpucore_queue_wait_event(gpucore_queue *queue, gpucore_event *event) {

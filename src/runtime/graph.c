@@ -7,6 +7,7 @@
 typedef struct gpucore_commands {
     gpucore_arena arena;
     gpucore_command *first, *last;
+    int may_fault;
 } gpucore_commands;
 
 struct gpucore_graph {
@@ -23,8 +24,11 @@ struct gpucore_graph {
 
 static gpucore_status gpucore_command_run(const gpucore_backend *backend, void *queue, const gpucore_command *command) {
     const gpucore_row_copy *copy = &command->copy;
+    const gpucore_kernel *kernel = command->kernel;
     switch (command->kind) {
-    case GPUCORE_COMMAND_LAUNCH: return backend->launch(queue, command->kernel->handle, &command->dispatch);
+    case GPUCORE_COMMAND_LAUNCH:
+        GPUCORE_TRY(backend->launch(queue, kernel->handle, &command->dispatch));
+        return kernel->alarm.in_device.size ? gpucore_alarm_relay(backend, queue, &kernel->alarm) : GPUCORE_OK;
     case GPUCORE_COMMAND_COPY: return backend->copy(queue, copy);
     default: return backend->fill(queue, copy->to.memory, copy->to.offset, copy->width, command->word);
     }
@@ -56,11 +60,12 @@ static gpucore_status gpucore_commands_append(gpucore_commands *commands, const 
         gpucore_dispatch *dispatch = &kept->dispatch;
         dispatch->arguments = (unsigned char *)gpucore_commands_keep(commands, dispatch->arguments,
                                                                      (program->argument_bytes + 3) / 4 * 4);
-        dispatch->memories = (const gpucore_memory **)gpucore_commands_keep(commands, (const void *)dispatch->memories,
-                                                                            (program->parameter_count + 1) *
-                                                                                sizeof(const gpucore_memory *));
+        dispatch->memories = (const gpucore_memory **)gpucore_commands_keep(
+            commands, (const void *)dispatch->memories,
+            (program->parameter_count + GPUCORE_HIDDEN_POINTERS) * sizeof(const gpucore_memory *));
         if (!dispatch->arguments || !dispatch->memories) return GPUCORE_FAIL_HOST_MEMORY();
         gpucore_hold(&kept->kernel->owned);
+        if (kept->kernel->alarm.source) commands->may_fault = 1;
     }
     gpucore_command_visit_buffers(kept, gpucore_buffer_hold);
     kept->next = NULL;
@@ -80,6 +85,7 @@ static void gpucore_commands_clear(gpucore_commands *commands) {
 
 GPUCORE_INTERNAL gpucore_status gpucore_queue_issue(gpucore_queue *queue, const gpucore_command *command) {
     if (queue->recording) return gpucore_commands_append(&queue->recording->draft, command);
+    if (command->kernel && command->kernel->alarm.source) gpucore_flag_raise(&queue->may_fault);
     return gpucore_command_run(&queue->owned.device->backend, queue->handle, command);
 }
 
@@ -185,6 +191,7 @@ GPUCORE_API gpucore_status gpucore_graph_replay(gpucore_queue *queue, gpucore_gr
     gpucore_device *device = queue->owned.device;
     GPUCORE_TRY(gpucore_device_check_owns(device, graph, __func__, "graph"));
     if (!graph->is_recorded) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `graph` was never recorded", __func__);
+    if (graph->commands.may_fault) gpucore_flag_raise(&queue->may_fault);
     if (graph->handle && !queue->recording)
         return gpucore_device_outcome(device, device->backend.replay_graph(queue->handle, graph->handle), __func__);
     for (const gpucore_command *command = graph->commands.first; command; command = command->next)

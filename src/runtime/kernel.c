@@ -85,9 +85,8 @@ static gpucore_status gpucore_kernel_create_constants(gpucore_kernel *kernel) {
     GPUCORE_TRY(gpucore_buffer_create(kernel->owned.device, program->constant_bytes, &kernel->constants));
     GPUCORE_TRY(gpucore_queue_create(kernel->owned.device, &queue));
     gpucore_status status = gpucore_write(queue, kernel->constants, 0, program->constant_data, program->constant_bytes);
-    if (status == GPUCORE_OK) status = gpucore_queue_wait(queue);
-    gpucore_queue_destroy(queue);
-    return status;
+    gpucore_queue_destroy(queue); /* which waits, and leaves other kernels' faults to their own queues */
+    return status == GPUCORE_OK ? gpucore_device_check(kernel->owned.device, kernel->info.entry) : status;
 }
 
 static gpucore_status gpucore_kernel_make(gpucore_kernel *kernel, const gpucore_lang_request *request) {
@@ -100,6 +99,9 @@ static gpucore_status gpucore_kernel_make(gpucore_kernel *kernel, const gpucore_
     kernel->handle = loaded.handle;
     kernel->source.headers = NULL;
     GPUCORE_TRY(gpucore_kernel_fit(kernel, &loaded));
+    if (kernel->source.program.fault_count)
+        GPUCORE_TRY(gpucore_device_outcome(device, gpucore_alarm_create(device, &kernel->source, &kernel->alarm),
+                                           request->entry));
     return kernel->source.program.constant_bytes ? gpucore_kernel_create_constants(kernel) : GPUCORE_OK;
 }
 
@@ -144,6 +146,7 @@ GPUCORE_API void gpucore_kernel_destroy(gpucore_kernel *kernel) {
         gpucore_device_drain(device);
         device->backend.destroy_kernel(device->handle, kernel->handle);
     }
+    gpucore_alarm_destroy(device, &kernel->alarm);
     gpucore_buffer_destroy(kernel->constants);
     gpucore_lang_program_free(&kernel->source.program);
     gpucore_device_disown(&kernel->owned);

@@ -56,7 +56,7 @@ static gpucore_status gpucore_launch_check_grid(const gpucore_kernel *kernel, co
 static gpucore_status gpucore_launch_checked(gpucore_queue *queue, gpucore_kernel *kernel, const gpucore_grid *grid,
                                              const gpucore_arg *args, size_t count, uint64_t work) {
     uint64_t arguments[GPUCORE_MAX_ARGUMENT_BYTES / sizeof(uint64_t)];
-    const gpucore_memory *memories[GPUCORE_MAX_PARAMETERS + 1];
+    const gpucore_memory *memories[GPUCORE_MAX_PARAMETERS + GPUCORE_HIDDEN_POINTERS];
     gpucore_command command;
     memset(&command, 0, sizeof command);
     command.kind = GPUCORE_COMMAND_LAUNCH;

@@ -56,7 +56,8 @@ GPUCORE_API gpucore_status gpucore_queue_flush(gpucore_queue *queue) {
 
 GPUCORE_INTERNAL gpucore_status gpucore_queue_finish(gpucore_queue *queue, const char *caller) {
     gpucore_device *device = queue->owned.device;
-    return gpucore_device_outcome(device, device->backend.finish_queue(queue->handle), caller);
+    GPUCORE_TRY(gpucore_device_outcome(device, device->backend.finish_queue(queue->handle), caller));
+    return gpucore_faults_report_finished(queue, caller);
 }
 
 /* A wait that fails may not have waited, so it gets a second try. */

@@ -25,6 +25,22 @@ typedef struct gpucore_buffer_pool {
     int is_short; /* memory ran out after the last buffer was made, so none is kept */
 } gpucore_buffer_pool;
 
+/* The word in which a kernel's threads report a fault. A memory that it lacks is all zero. */
+typedef struct gpucore_alarm {
+    const gpucore_kernel_source *source; /* NULL if the kernel has no faults to report */
+    gpucore_memory in_host;
+    gpucore_memory in_device; /* where kernels can't reach the host's memory; copied there after each launch */
+    struct gpucore_alarm *next;
+} gpucore_alarm;
+
+typedef struct gpucore_faults {
+    gpucore_flag are_possible;
+    gpucore_lock lock; /* guards what follows, and each queue's is_owed_fault; taken before the pool's lock */
+    gpucore_alarm *alarms;
+    int is_untold;
+    char message[1024];
+} gpucore_faults;
+
 struct gpucore_device {
     gpucore_backend backend;
     void *handle;
@@ -39,6 +55,7 @@ struct gpucore_device {
     gpucore_lock attachment_lock;
     gpucore_attachment attachments[GPUCORE_SLOT_COUNT];
 
+    gpucore_faults faults;
     gpucore_buffer_pool pool;
 
     gpucore_lock lock; /* guards what follows */
@@ -58,6 +75,8 @@ struct gpucore_queue {
     void *handle;
     void *fence; /* the backend's event; this and the next are the pool's */
     int is_fenced;
+    gpucore_flag may_fault; /* it has launched a kernel with an alarm since it last finished */
+    int is_owed_fault;
     gpucore_graph *recording;
     gpucore_stage stages[2]; /* made when first needed */
     int next_stage;
@@ -72,6 +91,7 @@ struct gpucore_event {
     gpucore_owned owned;
     void *handle;
     int is_recorded, is_timed;
+    const gpucore_queue *recorder; /* which may be gone */
 };
 
 struct gpucore_buffer {
@@ -89,6 +109,7 @@ struct gpucore_kernel {
     gpucore_kernel_info info;
     gpucore_parameter_info *parameters;
     gpucore_buffer *constants;
+    gpucore_alarm alarm;
 };
 
 /* ---- choice.c ---- */
@@ -126,6 +147,8 @@ GPUCORE_INTERNAL void gpucore_device_start_key(const gpucore_device *device, con
 /* ---- buffer_pool.c ---- */
 
 GPUCORE_INTERNAL void gpucore_buffer_pool_open(gpucore_device *device);
+GPUCORE_INTERNAL gpucore_status gpucore_allocate_memory(gpucore_device *device, size_t size, int is_host,
+                                                        gpucore_memory *memory); /* past the pool */
 /* Its memory has at least this size. The caller links it into one of the device's lists. */
 GPUCORE_INTERNAL gpucore_status gpucore_buffer_pool_take(gpucore_device *device, size_t size, int is_host,
                                                          gpucore_buffer **buffer);
@@ -135,6 +158,21 @@ GPUCORE_INTERNAL void gpucore_buffer_pool_relieve(gpucore_device *device);
 GPUCORE_INTERNAL void gpucore_buffer_pool_close(gpucore_device *device); /* its queues are gone */
 /* gpucore_device_wait before destroying something: it leaves the last error alone, and later calls report a loss. */
 GPUCORE_INTERNAL void gpucore_device_drain(gpucore_device *device);
+
+/* ---- faults.c ---- */
+
+/* Whether it fails or not, the alarm must be destroyed, once no queued work uses it. */
+GPUCORE_INTERNAL gpucore_status gpucore_alarm_create(gpucore_device *device, const gpucore_kernel_source *source,
+                                                     gpucore_alarm *alarm);
+GPUCORE_INTERNAL void gpucore_alarm_destroy(gpucore_device *device, gpucore_alarm *alarm);
+/* Queues the copy of `in_device` to `in_host`. */
+GPUCORE_INTERNAL gpucore_status gpucore_alarm_relay(const gpucore_backend *backend, void *queue,
+                                                    const gpucore_alarm *alarm);
+/* After a wait for some of this queue's work or, with NULL, for the device: fails if a kernel has reported a fault. */
+GPUCORE_INTERNAL gpucore_status gpucore_faults_report(gpucore_device *device, const gpucore_queue *waiter,
+                                                      const char *caller);
+/* Likewise, after a wait for all of it. */
+GPUCORE_INTERNAL gpucore_status gpucore_faults_report_finished(gpucore_queue *queue, const char *caller);
 
 /* ---- transfer.c ---- */
 

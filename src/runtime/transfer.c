@@ -133,14 +133,18 @@ static gpucore_status gpucore_write_checked(gpucore_queue *queue, gpucore_buffer
     return may_wait ? queue->owned.device->backend.finish_queue(queue->handle) : GPUCORE_OK;
 }
 
-static gpucore_status gpucore_read_checked(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
-                                           size_t size, int may_wait) {
+static gpucore_status gpucore_read_bytes(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
+                                         size_t size, int may_wait, const char *caller) {
     gpucore_place to = {NULL, NULL, 0, 0};
+    GPUCORE_TRY(gpucore_check_range(queue, from, offset, size, caller, "from"));
     if (!size) return GPUCORE_OK;
-    GPUCORE_TRY(gpucore_find_host_data(queue, data, size, &to));
-    if (!to.buffer) return gpucore_download(queue, from, offset, data, size);
-    GPUCORE_TRY(gpucore_copy_range(queue, to.buffer, to.offset, from, offset, size));
-    return may_wait ? queue->owned.device->backend.finish_queue(queue->handle) : GPUCORE_OK;
+    gpucore_status status = gpucore_find_host_data(queue, data, size, &to);
+    if (status == GPUCORE_OK)
+        status = to.buffer ? gpucore_copy_range(queue, to.buffer, to.offset, from, offset, size)
+                           : gpucore_download(queue, from, offset, data, size);
+    GPUCORE_TRY(gpucore_device_outcome(queue->owned.device, status, caller));
+    if (!to.buffer) return gpucore_faults_report_finished(queue, caller);
+    return may_wait ? gpucore_queue_finish(queue, caller) : GPUCORE_OK;
 }
 
 GPUCORE_API gpucore_status gpucore_write(gpucore_queue *queue, gpucore_buffer *to, size_t offset, const void *data,
@@ -161,16 +165,12 @@ GPUCORE_API gpucore_status gpucore_write_async(gpucore_queue *queue, gpucore_buf
 GPUCORE_API gpucore_status gpucore_read(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
                                         size_t size) {
     GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
-    GPUCORE_TRY(gpucore_check_range(queue, from, offset, size, __func__, "from"));
-    return gpucore_device_outcome(queue->owned.device, gpucore_read_checked(queue, from, offset, data, size, 1),
-                                  __func__);
+    return gpucore_read_bytes(queue, from, offset, data, size, 1, __func__);
 }
 
 GPUCORE_API gpucore_status gpucore_read_async(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
                                               size_t size) {
-    GPUCORE_TRY(gpucore_check_range(queue, from, offset, size, __func__, "from"));
-    return gpucore_device_outcome(queue->owned.device, gpucore_read_checked(queue, from, offset, data, size, 0),
-                                  __func__);
+    return gpucore_read_bytes(queue, from, offset, data, size, 0, __func__);
 }
 
 /* ---- Filling: `seed` holds the pattern, repeated over GPUCORE_FILL_SEED bytes ---- */
