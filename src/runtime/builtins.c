@@ -12,10 +12,17 @@ GPUCORE_INTERNAL gpucore_kernel *gpucore_builtin_find(gpucore_device *device, co
 }
 
 /* No lock is held while compiling, so two threads may build one instance. The first to finish is kept. */
-GPUCORE_INTERNAL gpucore_status gpucore_builtin_build(gpucore_device *device, const void *key, size_t key_size,
-                                                      const gpucore_lang_request *request, gpucore_kernel **kernel) {
+GPUCORE_INTERNAL gpucore_status gpucore_builtin_build_annotated(gpucore_device *device, const void *key,
+                                                                size_t key_size, const gpucore_lang_request *request,
+                                                                gpucore_annotator annotate, const void *context,
+                                                                gpucore_kernel **kernel) {
     gpucore_kernel *built = NULL;
     GPUCORE_TRY(gpucore_kernel_build(device, request, 1, &built));
+    gpucore_status status = annotate ? annotate(context, &built->source.program, &built->notes) : GPUCORE_OK;
+    if (status != GPUCORE_OK) {
+        gpucore_kernel_destroy(built);
+        return status;
+    }
 
     gpucore_lock_acquire(&device->lock);
     *kernel = (gpucore_kernel *)gpucore_table_find(&device->builtins, key, key_size);
@@ -25,6 +32,13 @@ GPUCORE_INTERNAL gpucore_status gpucore_builtin_build(gpucore_device *device, co
     if (*kernel != built) gpucore_kernel_destroy(built);
     return *kernel ? GPUCORE_OK : GPUCORE_FAIL_HOST_MEMORY();
 }
+
+GPUCORE_INTERNAL gpucore_status gpucore_builtin_build(gpucore_device *device, const void *key, size_t key_size,
+                                                      const gpucore_lang_request *request, gpucore_kernel **kernel) {
+    return gpucore_builtin_build_annotated(device, key, key_size, request, NULL, NULL, kernel);
+}
+
+GPUCORE_INTERNAL const void *gpucore_builtin_notes(const gpucore_kernel *kernel) { return kernel->notes; }
 
 /* ---- Results in the disk cache ---- */
 

@@ -110,6 +110,7 @@ struct gpucore_kernel {
     gpucore_parameter_info *parameters;
     gpucore_buffer *constants;
     gpucore_alarm alarm;
+    const void *notes; /* of a template's instance */
 };
 
 /* ---- choice.c ---- */

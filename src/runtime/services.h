@@ -107,6 +107,14 @@ GPUCORE_INTERNAL gpucore_status gpucore_queue_scratch(gpucore_queue *queue, size
 GPUCORE_INTERNAL gpucore_kernel *gpucore_builtin_find(gpucore_device *device, const void *key, size_t key_size);
 GPUCORE_INTERNAL gpucore_status gpucore_builtin_build(gpucore_device *device, const void *key, size_t key_size,
                                                       const gpucore_lang_request *request, gpucore_kernel **kernel);
+/* gpucore_builtin_build, with notes that last as long as the instance. `annotate` makes them in the program's arena,
+ * before another thread can find it; if it fails, nothing is kept. */
+typedef gpucore_status (*gpucore_annotator)(const void *context, gpucore_lang_program *program, const void **notes);
+GPUCORE_INTERNAL gpucore_status gpucore_builtin_build_annotated(gpucore_device *device, const void *key,
+                                                                size_t key_size, const gpucore_lang_request *request,
+                                                                gpucore_annotator annotate, const void *context,
+                                                                gpucore_kernel **kernel);
+GPUCORE_INTERNAL const void *gpucore_builtin_notes(const gpucore_kernel *kernel);
 
 /* The outcome of a self-check, remembered by the device and, in the disk cache, for this device, driver, compiler and
  * text of kernels/. Only the first look-up of a name reads the disk. */
