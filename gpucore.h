@@ -862,6 +862,9 @@ typedef struct gpucore_path {
 GPUCORE_INTERNAL int gpucore_path_format(gpucore_path *path, const char *format, ...) GPUCORE_PRINTF(2);
 /* Drops the last component. */
 GPUCORE_INTERNAL void gpucore_path_to_parent(gpucore_path *path);
+/* While it names a symbolic link, makes it name the link's target, which needn't exist. After a failure, as for a loop,
+ * errno has the cause. */
+GPUCORE_INTERNAL int gpucore_path_follow_links(gpucore_path *path);
 
 /* NULL if the variable is unset or empty. */
 GPUCORE_INTERNAL const char *gpucore_environment(const char *name);
@@ -870,8 +873,9 @@ typedef struct gpucore_file_facts {
     uint64_t size;
     int64_t modified; /* seconds since 1970 */
     int is_folder;
-    int is_private; /* this user owns it, and no other may write to it */
-    int is_public;  /* any user may write to it */
+    int has_other_names; /* hard links */
+    int is_private;      /* this user owns it, and no other may write to it */
+    int is_public;       /* any user may write to it */
 } gpucore_file_facts;
 
 GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *facts);
@@ -879,10 +883,12 @@ GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *
 GPUCORE_INTERNAL uint64_t gpucore_file_size(const char *path);
 GPUCORE_INTERNAL int gpucore_file_read(const char *path, gpucore_text *contents); /* appends */
 GPUCORE_INTERNAL int gpucore_file_write(const char *path, const void *data, size_t size);
-/* Writes "<path>.<unique>.tmp" and renames it, so that readers see the old contents or the new. */
+/* Writes "<path>.<unique>.tmp" and renames it, so that readers see the old contents or the new.
+ * A symbolic link stays, and its target is replaced. */
 GPUCORE_INTERNAL int gpucore_file_publish(const char *path, const void *data, size_t size);
 /* Likewise, for a file that can't be made again, and whose lock the caller holds. It keeps its mode, so a read-only one
- * is refused, and the new contents reach the disk before the old ones go. After a failure, errno has the cause. */
+ * is refused, and the new contents reach the disk before the old ones go. One with hard links is then
+ * overwritten in place. After a failure, errno has the cause. */
 GPUCORE_INTERNAL int gpucore_file_rewrite(const char *path, const void *data, size_t size);
 GPUCORE_INTERNAL void gpucore_file_touch(const char *path);
 
@@ -1163,6 +1169,8 @@ GPUCORE_WIN32(unsigned long) GetFullPathNameA(const char *, unsigned long, char 
 GPUCORE_WIN32(unsigned long) GetLastError(void);
 GPUCORE_WIN32(gpucore_win32_procedure) GetProcAddress(struct HINSTANCE__ *, const char *);
 GPUCORE_WIN32(unsigned long) GetModuleFileNameA(struct HINSTANCE__ *, char *, unsigned long);
+GPUCORE_WIN32(unsigned long) GetFileAttributesA(const char *);
+GPUCORE_WIN32(unsigned long) GetFinalPathNameByHandleA(void *, char *, unsigned long, unsigned long);
 GPUCORE_WIN32(int) DeleteFileA(const char *);
 GPUCORE_WIN32(int) MoveFileExA(const char *, const char *, unsigned long);
 GPUCORE_WIN32(int) QueryPerformanceCounter(union _LARGE_INTEGER *);
@@ -1554,9 +1562,22 @@ GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *
     facts->size = (uint64_t)status.st_size;
     facts->modified = status.st_mtime;
     facts->is_folder = (status.st_mode & _S_IFDIR) != 0;
+    facts->has_other_names = status.st_nlink > 1;
     facts->is_private = 1; /* it inherits the access list of the user's profile */
     facts->is_public = 0;
     return 1;
+}
+
+/* Only an open file tells its final name, so a link that leads nowhere gets an empty target. */
+GPUCORE_INTERNAL int gpucore_path_follow_links(gpucore_path *path) {
+    const unsigned long missing = 0xffffffff, reparse_point = 0x400, attributes = GetFileAttributesA(path->text);
+    if (attributes == missing || !(attributes & reparse_point)) return 1;
+    int file = _open(path->text, _O_CREAT | _O_RDONLY | _O_NOINHERIT, _S_IREAD | _S_IWRITE);
+    if (file < 0) return 0;
+    unsigned long length = GetFinalPathNameByHandleA((void *)_get_osfhandle(file), path->text, sizeof path->text, 0);
+    _close(file);
+    errno = ENAMETOOLONG;
+    return length && length < sizeof path->text;
 }
 
 GPUCORE_LOCAL int gpucore_file_may_be_replaced(const char *path) {
@@ -1565,7 +1586,7 @@ GPUCORE_LOCAL int gpucore_file_may_be_replaced(const char *path) {
 }
 
 /* Its access list comes from its folder. */
-GPUCORE_LOCAL int gpucore_file_settle_draft(const char *draft, const char *original) {
+GPUCORE_LOCAL int gpucore_file_settle(const char *draft, const char *original) {
     (void)original;
     int file = _open(draft, _O_RDWR | _O_NOINHERIT), is_settled = file >= 0 && _commit(file) == 0;
     if (file >= 0) _close(file);
@@ -1611,6 +1632,10 @@ int flock(int, int);
 #endif
 #endif
 
+#ifndef __cplusplus /* strict C99 hides it */
+ssize_t readlink(const char *, char *, size_t);
+#endif
+
 GPUCORE_LOCAL int gpucore_is_separator(char character) { return character == '/'; }
 GPUCORE_LOCAL int gpucore_folder_create_one(const char *path) { return mkdir(path, S_IRWXU) == 0; }
 GPUCORE_LOCAL void gpucore_folder_remove_empty(const char *path) { rmdir(path); }
@@ -1629,15 +1654,32 @@ GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *
     facts->size = (uint64_t)status.st_size;
     facts->modified = status.st_mtime;
     facts->is_folder = S_ISDIR(status.st_mode);
+    facts->has_other_names = status.st_nlink > 1;
     facts->is_private = status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
     facts->is_public = (status.st_mode & S_IWOTH) != 0;
     return 1;
 }
 
+GPUCORE_INTERNAL int gpucore_path_follow_links(gpucore_path *path) {
+    const int most_links = 40; /* as in Linux */
+    for (int links = 0; links <= most_links; links++) {
+        const gpucore_path named = *path;
+        gpucore_path target;
+        ssize_t length = readlink(named.text, target.text, sizeof target.text);
+        if (length <= 0) return 1;
+        const char *last_separator = strrchr(named.text, '/');
+        int folder_length = last_separator && target.text[0] != '/' ? (int)(last_separator + 1 - named.text) : 0;
+        errno = ENAMETOOLONG;
+        if (!gpucore_path_format(path, "%.*s%.*s", folder_length, named.text, (int)length, target.text)) return 0;
+    }
+    errno = ELOOP;
+    return 0;
+}
+
 GPUCORE_LOCAL int gpucore_file_may_be_replaced(const char *path) { return access(path, W_OK) == 0 || errno == ENOENT; }
 
 /* Some file systems have no modes, and some can't be synchronised. */
-GPUCORE_LOCAL int gpucore_file_settle_draft(const char *draft, const char *original) {
+GPUCORE_LOCAL int gpucore_file_settle(const char *draft, const char *original) {
     struct stat status;
     int file = open(draft, O_WRONLY), is_settled = file >= 0 && (fsync(file) == 0 || errno == EINVAL);
     if (file >= 0) close(file);
@@ -1724,21 +1766,40 @@ GPUCORE_LOCAL unsigned long long gpucore_unique_number(void) {
     return gpucore_hash(0, parts, sizeof parts);
 }
 
+GPUCORE_LOCAL int gpucore_path_of_target(gpucore_path *target, const char *path) {
+    errno = ENAMETOOLONG;
+    return gpucore_path_format(target, "%s", path) && gpucore_path_follow_links(target);
+}
+
 GPUCORE_INTERNAL int gpucore_file_publish(const char *path, const void *data, size_t size) {
-    gpucore_path draft;
-    if (!gpucore_path_format(&draft, "%s.%016llx.tmp", path, gpucore_unique_number())) return 0;
-    if (gpucore_file_write(draft.text, data, size) && gpucore_file_replace(draft.text, path)) return 1;
+    gpucore_path target, draft;
+    if (!gpucore_path_of_target(&target, path) ||
+        !gpucore_path_format(&draft, "%s.%016llx.tmp", target.text, gpucore_unique_number()))
+        return 0;
+    if (gpucore_file_write(draft.text, data, size) && gpucore_file_replace(draft.text, target.text)) return 1;
     remove(draft.text);
     return 0;
 }
 
+/* Renaming would leave a file's other names with the old contents. It is still the way out if writing fails. */
+GPUCORE_LOCAL int gpucore_file_take_draft(const char *path, const char *draft, const void *data, size_t size) {
+    gpucore_file_facts facts;
+    if (!gpucore_file_examine(path, &facts) || !facts.has_other_names || !gpucore_file_write(path, data, size) ||
+        !gpucore_file_settle(path, path))
+        return gpucore_file_replace(draft, path);
+    remove(draft);
+    return 1;
+}
+
 /* The draft's name is always the same, so each writer clears away what a killed one left. */
 GPUCORE_INTERNAL int gpucore_file_rewrite(const char *path, const void *data, size_t size) {
-    gpucore_path draft;
-    if (!gpucore_path_format(&draft, "%s.draft", path) || !gpucore_file_may_be_replaced(path)) return 0;
+    gpucore_path target, draft;
+    if (!gpucore_path_of_target(&target, path) || !gpucore_path_format(&draft, "%s.draft", target.text) ||
+        !gpucore_file_may_be_replaced(target.text))
+        return 0;
     remove(draft.text);
-    if (gpucore_file_write(draft.text, data, size) && gpucore_file_settle_draft(draft.text, path) &&
-        gpucore_file_replace(draft.text, path))
+    if (gpucore_file_write(draft.text, data, size) && gpucore_file_settle(draft.text, target.text) &&
+        gpucore_file_take_draft(target.text, draft.text, data, size))
         return 1;
     int cause = errno;
     remove(draft.text);
@@ -21497,6 +21558,14 @@ GPUCORE_INTERNAL gpucore_status gpucore_queue_scratch(gpucore_queue *queue, size
 GPUCORE_INTERNAL gpucore_kernel *gpucore_builtin_find(gpucore_device *device, const void *key, size_t key_size);
 GPUCORE_INTERNAL gpucore_status gpucore_builtin_build(gpucore_device *device, const void *key, size_t key_size,
                                                       const gpucore_lang_request *request, gpucore_kernel **kernel);
+/* gpucore_builtin_build, with notes that last as long as the instance. `annotate` makes them in the program's arena,
+ * before another thread can find it; if it fails, nothing is kept. */
+typedef gpucore_status (*gpucore_annotator)(const void *context, gpucore_lang_program *program, const void **notes);
+GPUCORE_INTERNAL gpucore_status gpucore_builtin_build_annotated(gpucore_device *device, const void *key,
+                                                                size_t key_size, const gpucore_lang_request *request,
+                                                                gpucore_annotator annotate, const void *context,
+                                                                gpucore_kernel **kernel);
+GPUCORE_INTERNAL const void *gpucore_builtin_notes(const gpucore_kernel *kernel);
 
 /* The outcome of a self-check, remembered by the device and, in the disk cache, for this device, driver, compiler and
  * text of kernels/. Only the first look-up of a name reads the disk. */
@@ -21614,6 +21683,7 @@ struct gpucore_kernel {
     gpucore_parameter_info *parameters;
     gpucore_buffer *constants;
     gpucore_alarm alarm;
+    const void *notes; /* of a template's instance */
 };
 
 /* ---- choice.c ---- */
@@ -22328,10 +22398,17 @@ GPUCORE_INTERNAL gpucore_kernel *gpucore_builtin_find(gpucore_device *device, co
 }
 
 /* No lock is held while compiling, so two threads may build one instance. The first to finish is kept. */
-GPUCORE_INTERNAL gpucore_status gpucore_builtin_build(gpucore_device *device, const void *key, size_t key_size,
-                                                      const gpucore_lang_request *request, gpucore_kernel **kernel) {
+GPUCORE_INTERNAL gpucore_status gpucore_builtin_build_annotated(gpucore_device *device, const void *key,
+                                                                size_t key_size, const gpucore_lang_request *request,
+                                                                gpucore_annotator annotate, const void *context,
+                                                                gpucore_kernel **kernel) {
     gpucore_kernel *built = NULL;
     GPUCORE_TRY(gpucore_kernel_build(device, request, 1, &built));
+    gpucore_status status = annotate ? annotate(context, &built->source.program, &built->notes) : GPUCORE_OK;
+    if (status != GPUCORE_OK) {
+        gpucore_kernel_destroy(built);
+        return status;
+    }
 
     gpucore_lock_acquire(&device->lock);
     *kernel = (gpucore_kernel *)gpucore_table_find(&device->builtins, key, key_size);
@@ -22341,6 +22418,13 @@ GPUCORE_INTERNAL gpucore_status gpucore_builtin_build(gpucore_device *device, co
     if (*kernel != built) gpucore_kernel_destroy(built);
     return *kernel ? GPUCORE_OK : GPUCORE_FAIL_HOST_MEMORY();
 }
+
+GPUCORE_INTERNAL gpucore_status gpucore_builtin_build(gpucore_device *device, const void *key, size_t key_size,
+                                                      const gpucore_lang_request *request, gpucore_kernel **kernel) {
+    return gpucore_builtin_build_annotated(device, key, key_size, request, NULL, NULL, kernel);
+}
+
+GPUCORE_INTERNAL const void *gpucore_builtin_notes(const gpucore_kernel *kernel) { return kernel->notes; }
 
 /* ---- Results in the disk cache ---- */
 

@@ -57,9 +57,22 @@ GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *
     facts->size = (uint64_t)status.st_size;
     facts->modified = status.st_mtime;
     facts->is_folder = (status.st_mode & _S_IFDIR) != 0;
+    facts->has_other_names = status.st_nlink > 1;
     facts->is_private = 1; /* it inherits the access list of the user's profile */
     facts->is_public = 0;
     return 1;
+}
+
+/* Only an open file tells its final name, so a link that leads nowhere gets an empty target. */
+GPUCORE_INTERNAL int gpucore_path_follow_links(gpucore_path *path) {
+    const unsigned long missing = 0xffffffff, reparse_point = 0x400, attributes = GetFileAttributesA(path->text);
+    if (attributes == missing || !(attributes & reparse_point)) return 1;
+    int file = _open(path->text, _O_CREAT | _O_RDONLY | _O_NOINHERIT, _S_IREAD | _S_IWRITE);
+    if (file < 0) return 0;
+    unsigned long length = GetFinalPathNameByHandleA((void *)_get_osfhandle(file), path->text, sizeof path->text, 0);
+    _close(file);
+    errno = ENAMETOOLONG;
+    return length && length < sizeof path->text;
 }
 
 static int gpucore_file_may_be_replaced(const char *path) {
@@ -68,7 +81,7 @@ static int gpucore_file_may_be_replaced(const char *path) {
 }
 
 /* Its access list comes from its folder. */
-static int gpucore_file_settle_draft(const char *draft, const char *original) {
+static int gpucore_file_settle(const char *draft, const char *original) {
     (void)original;
     int file = _open(draft, _O_RDWR | _O_NOINHERIT), is_settled = file >= 0 && _commit(file) == 0;
     if (file >= 0) _close(file);
@@ -114,6 +127,10 @@ int flock(int, int);
 #endif
 #endif
 
+#ifndef __cplusplus /* strict C99 hides it */
+ssize_t readlink(const char *, char *, size_t);
+#endif
+
 static int gpucore_is_separator(char character) { return character == '/'; }
 static int gpucore_folder_create_one(const char *path) { return mkdir(path, S_IRWXU) == 0; }
 static void gpucore_folder_remove_empty(const char *path) { rmdir(path); }
@@ -132,15 +149,32 @@ GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *
     facts->size = (uint64_t)status.st_size;
     facts->modified = status.st_mtime;
     facts->is_folder = S_ISDIR(status.st_mode);
+    facts->has_other_names = status.st_nlink > 1;
     facts->is_private = status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
     facts->is_public = (status.st_mode & S_IWOTH) != 0;
     return 1;
 }
 
+GPUCORE_INTERNAL int gpucore_path_follow_links(gpucore_path *path) {
+    const int most_links = 40; /* as in Linux */
+    for (int links = 0; links <= most_links; links++) {
+        const gpucore_path named = *path;
+        gpucore_path target;
+        ssize_t length = readlink(named.text, target.text, sizeof target.text);
+        if (length <= 0) return 1;
+        const char *last_separator = strrchr(named.text, '/');
+        int folder_length = last_separator && target.text[0] != '/' ? (int)(last_separator + 1 - named.text) : 0;
+        errno = ENAMETOOLONG;
+        if (!gpucore_path_format(path, "%.*s%.*s", folder_length, named.text, (int)length, target.text)) return 0;
+    }
+    errno = ELOOP;
+    return 0;
+}
+
 static int gpucore_file_may_be_replaced(const char *path) { return access(path, W_OK) == 0 || errno == ENOENT; }
 
 /* Some file systems have no modes, and some can't be synchronised. */
-static int gpucore_file_settle_draft(const char *draft, const char *original) {
+static int gpucore_file_settle(const char *draft, const char *original) {
     struct stat status;
     int file = open(draft, O_WRONLY), is_settled = file >= 0 && (fsync(file) == 0 || errno == EINVAL);
     if (file >= 0) close(file);
@@ -227,21 +261,40 @@ static unsigned long long gpucore_unique_number(void) {
     return gpucore_hash(0, parts, sizeof parts);
 }
 
+static int gpucore_path_of_target(gpucore_path *target, const char *path) {
+    errno = ENAMETOOLONG;
+    return gpucore_path_format(target, "%s", path) && gpucore_path_follow_links(target);
+}
+
 GPUCORE_INTERNAL int gpucore_file_publish(const char *path, const void *data, size_t size) {
-    gpucore_path draft;
-    if (!gpucore_path_format(&draft, "%s.%016llx.tmp", path, gpucore_unique_number())) return 0;
-    if (gpucore_file_write(draft.text, data, size) && gpucore_file_replace(draft.text, path)) return 1;
+    gpucore_path target, draft;
+    if (!gpucore_path_of_target(&target, path) ||
+        !gpucore_path_format(&draft, "%s.%016llx.tmp", target.text, gpucore_unique_number()))
+        return 0;
+    if (gpucore_file_write(draft.text, data, size) && gpucore_file_replace(draft.text, target.text)) return 1;
     remove(draft.text);
     return 0;
 }
 
+/* Renaming would leave a file's other names with the old contents. It is still the way out if writing fails. */
+static int gpucore_file_take_draft(const char *path, const char *draft, const void *data, size_t size) {
+    gpucore_file_facts facts;
+    if (!gpucore_file_examine(path, &facts) || !facts.has_other_names || !gpucore_file_write(path, data, size) ||
+        !gpucore_file_settle(path, path))
+        return gpucore_file_replace(draft, path);
+    remove(draft);
+    return 1;
+}
+
 /* The draft's name is always the same, so each writer clears away what a killed one left. */
 GPUCORE_INTERNAL int gpucore_file_rewrite(const char *path, const void *data, size_t size) {
-    gpucore_path draft;
-    if (!gpucore_path_format(&draft, "%s.draft", path) || !gpucore_file_may_be_replaced(path)) return 0;
+    gpucore_path target, draft;
+    if (!gpucore_path_of_target(&target, path) || !gpucore_path_format(&draft, "%s.draft", target.text) ||
+        !gpucore_file_may_be_replaced(target.text))
+        return 0;
     remove(draft.text);
-    if (gpucore_file_write(draft.text, data, size) && gpucore_file_settle_draft(draft.text, path) &&
-        gpucore_file_replace(draft.text, path))
+    if (gpucore_file_write(draft.text, data, size) && gpucore_file_settle(draft.text, target.text) &&
+        gpucore_file_take_draft(target.text, draft.text, data, size))
         return 1;
     int cause = errno;
     remove(draft.text);

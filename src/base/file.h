@@ -12,6 +12,9 @@ typedef struct gpucore_path {
 GPUCORE_INTERNAL int gpucore_path_format(gpucore_path *path, const char *format, ...) GPUCORE_PRINTF(2);
 /* Drops the last component. */
 GPUCORE_INTERNAL void gpucore_path_to_parent(gpucore_path *path);
+/* While it names a symbolic link, makes it name the link's target, which needn't exist. After a failure, as for a loop,
+ * errno has the cause. */
+GPUCORE_INTERNAL int gpucore_path_follow_links(gpucore_path *path);
 
 /* NULL if the variable is unset or empty. */
 GPUCORE_INTERNAL const char *gpucore_environment(const char *name);
@@ -20,8 +23,9 @@ typedef struct gpucore_file_facts {
     uint64_t size;
     int64_t modified; /* seconds since 1970 */
     int is_folder;
-    int is_private; /* this user owns it, and no other may write to it */
-    int is_public;  /* any user may write to it */
+    int has_other_names; /* hard links */
+    int is_private;      /* this user owns it, and no other may write to it */
+    int is_public;       /* any user may write to it */
 } gpucore_file_facts;
 
 GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *facts);
@@ -29,10 +33,12 @@ GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *
 GPUCORE_INTERNAL uint64_t gpucore_file_size(const char *path);
 GPUCORE_INTERNAL int gpucore_file_read(const char *path, gpucore_text *contents); /* appends */
 GPUCORE_INTERNAL int gpucore_file_write(const char *path, const void *data, size_t size);
-/* Writes "<path>.<unique>.tmp" and renames it, so that readers see the old contents or the new. */
+/* Writes "<path>.<unique>.tmp" and renames it, so that readers see the old contents or the new.
+ * A symbolic link stays, and its target is replaced. */
 GPUCORE_INTERNAL int gpucore_file_publish(const char *path, const void *data, size_t size);
 /* Likewise, for a file that can't be made again, and whose lock the caller holds. It keeps its mode, so a read-only one
- * is refused, and the new contents reach the disk before the old ones go. After a failure, errno has the cause. */
+ * is refused, and the new contents reach the disk before the old ones go. One with hard links is then
+ * overwritten in place. After a failure, errno has the cause. */
 GPUCORE_INTERNAL int gpucore_file_rewrite(const char *path, const void *data, size_t size);
 GPUCORE_INTERNAL void gpucore_file_touch(const char *path);
 

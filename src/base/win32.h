@@ -27,6 +27,8 @@ GPUCORE_WIN32(unsigned long) GetFullPathNameA(const char *, unsigned long, char 
 GPUCORE_WIN32(unsigned long) GetLastError(void);
 GPUCORE_WIN32(gpucore_win32_procedure) GetProcAddress(struct HINSTANCE__ *, const char *);
 GPUCORE_WIN32(unsigned long) GetModuleFileNameA(struct HINSTANCE__ *, char *, unsigned long);
+GPUCORE_WIN32(unsigned long) GetFileAttributesA(const char *);
+GPUCORE_WIN32(unsigned long) GetFinalPathNameByHandleA(void *, char *, unsigned long, unsigned long);
 GPUCORE_WIN32(int) DeleteFileA(const char *);
 GPUCORE_WIN32(int) MoveFileExA(const char *, const char *, unsigned long);
 GPUCORE_WIN32(int) QueryPerformanceCounter(union _LARGE_INTEGER *);
