@@ -1,5 +1,10 @@
 #include "bench/contender.h"
 
+const char *outcome_name(outcome outcome) {
+    static const char *const names[OUTCOMES] = {"ok", "skipped", "refused", "failed", "wrong"};
+    return names[outcome];
+}
+
 void append_contender(contender_list *list, contender item) {
     list->items = resize(list->items, list->count + 1, sizeof item);
     list->items[list->count++] = item;

@@ -14,6 +14,8 @@ typedef enum outcome {
     OUTCOMES
 } outcome;
 
+const char *outcome_name(outcome outcome);
+
 typedef struct call {
     const problem *problem;
     int algorithm;

@@ -66,7 +66,10 @@ static void run_problems(session *session, const source *source) {
 static void run_overheads(session *session) {
     for (size_t i = 0; overhead_name(i); i++) {
         if (!passes_filters(&session->options->selection, overhead_name(i))) continue;
-        run_overhead(session->device, i, &session->method, !session->options->no_peers, session->results);
+        measurement measurements[OVERHEAD_CONTENDERS];
+        size_t count =
+            measure_overhead(session->device, i, &session->method, !session->options->no_peers, measurements);
+        record_case(session->results, (case_name){"overhead", overhead_name(i), overhead_type(i)}, measurements, count);
         session->cases_run++;
     }
 }

@@ -7,7 +7,7 @@
 #include "bench/check.h"
 
 enum { MIN_ROUNDS = 3, MAX_ROUNDS = 1000, MAX_CALLS = 200, MIN_ALGORITHMS = 3 };
-static const double ROUND_SECONDS = 2e-3;
+static const double ROUND_SECONDS = 2e-3, BRIEF_ROUND_SECONDS = 5e-4;
 static const double METERED_ROUND_SECONDS = 1e-2;
 static const double TRIAL_SECONDS = 3e-4;
 static const double MAX_HEAD_START = 5e-3;
@@ -129,7 +129,10 @@ static outcome prepare_and_check(entry *entry, reference_cache *cache) {
     int algorithms = contender->prepare ? contender->prepare(&entry->problem) : 1;
     if (algorithms == 0) return OUTCOME_SKIPPED;
     if (algorithms > 1 && !entry->method->check_only && !choose_algorithm(entry, algorithms)) return OUTCOME_SKIPPED;
-    outcome result = check_result(contender, &entry->problem, entry->algorithm, reference_for(&entry->problem, cache));
+    outcome result =
+        entry->method->is_brief
+            ? contender->run(contender, &(call){.problem = &entry->problem, .algorithm = entry->algorithm})
+            : check_result(contender, &entry->problem, entry->algorithm, reference_for(&entry->problem, cache));
     if (contender->last_plan && (result == OUTCOME_OK || result == OUTCOME_WRONG))
         entry->result->plan = contender->last_plan();
     return result;
@@ -138,14 +141,14 @@ static outcome prepare_and_check(entry *entry, reference_cache *cache) {
 /* Sizes the rounds, and so warms up. One call's time includes the clock's cost, so it is measured again in a batch. */
 static bool calibrate(entry *entry) {
     machine *machine = entry->contender->machine;
-    double seconds;
+    double seconds, round_seconds = entry->method->is_brief ? BRIEF_ROUND_SECONDS : ROUND_SECONDS;
     entry->queueing_seconds = 0;
     /* A later contender may have lost a shared buffer in trying to enlarge it. */
     if (!reserve_operands(machine, &entry->rotation) || !fill_inputs(machine, &entry->problem)) return false;
     if (!time_round(entry, 1, &seconds)) return false;
-    int calls = calls_to_last(entry, ROUND_SECONDS, seconds);
+    int calls = calls_to_last(entry, round_seconds, seconds);
     if (calls > 1 && !time_round(entry, calls, &seconds)) return false;
-    entry->result->calls_per_round = calls_to_last(entry, ROUND_SECONDS, seconds);
+    entry->result->calls_per_round = calls_to_last(entry, round_seconds, seconds);
     return true;
 }
 

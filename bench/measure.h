@@ -8,6 +8,7 @@ typedef struct method {
     double seconds;   /* to spend on one problem's rounds */
     size_t footprint; /* bytes that the rotating operands cover */
     bool check_only;
+    bool is_brief;  /* short rounds, and one unchecked call in the place of the check */
     bool run_ahead; /* keep the device busy while the host queues a round; pointless where they share cores */
     gpucore_queue *metered_queue; /* of the device, if energy is to be measured */
 } method;

@@ -86,6 +86,9 @@ foreach backend : ['cuda', 'hip', 'opencl', 'vulkan']
 endforeach
 alias_target('benches', benches['cuda'], benches['hip'], benches['opencl'], benches['vulkan'])
 
+# against_release.py builds this itself, with each header. Here the compiler's warnings and clang-tidy see it.
+executable('gpucore-bench-timer', 'timer.c', dependencies: [overhead_suite, bench_core, gpucore['auto']])
+
 subdir('start')
 report_dir = get_option('prefix') / get_option('datadir') / 'gpucore'
 install_data('report.py', install_dir: report_dir)

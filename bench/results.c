@@ -10,8 +10,6 @@
 
 enum { FORMAT_VERSION = 1 };
 
-static const char *const outcome_names[OUTCOMES] = {"ok", "skipped", "refused", "failed", "wrong"};
-
 /* The ratios of one type and config to one peer, within a suite. */
 typedef struct mean {
     char title[256];
@@ -132,7 +130,7 @@ static void print_row(case_name name, const measurement *row, const measurement 
     const char *engine = contender->is_peer ? contender->name : row->plan.engine[0] ? row->plan.engine : "-";
     printf("%-34s %-4s %-9s", name.label, name.type, engine);
     if (row->outcome != OUTCOME_OK)
-        printf(" %s: %s", outcome_names[row->outcome], row->message);
+        printf(" %s: %s", outcome_name(row->outcome), row->message);
     else if (row->seconds == 0)
         printf(" right");
     else
@@ -144,7 +142,7 @@ static void print_row(case_name name, const measurement *row, const measurement 
 }
 
 static void add_measurement(cJSON *object, const measurement *measurement) {
-    cJSON_AddStringToObject(object, "status", outcome_names[measurement->outcome]);
+    cJSON_AddStringToObject(object, "status", outcome_name(measurement->outcome));
     if (measurement->message[0]) cJSON_AddStringToObject(object, "message", measurement->message);
     cJSON_AddNumberToObject(object, "flops", measurement->flops);
     cJSON_AddNumberToObject(object, "bytes", measurement->bytes);
@@ -269,7 +267,7 @@ bool save_results(const results *results, const char *path) {
 bool conclude(const results *results) {
     printf("\n%d right", results->outcomes[OUTCOME_OK]);
     for (outcome other = OUTCOME_SKIPPED; other < OUTCOMES; other++)
-        if (results->outcomes[other]) printf(", %d %s", results->outcomes[other], outcome_names[other]);
+        if (results->outcomes[other]) printf(", %d %s", results->outcomes[other], outcome_name(other));
     printf("\n");
     return results->outcomes[OUTCOME_FAILED] + results->outcomes[OUTCOME_WRONG] == 0;
 }

@@ -67,6 +67,8 @@ static const api *const apis[] = {
 
 const char *overhead_name(size_t index) { return index < COUNT_OF(overheads) ? overheads[index].name : NULL; }
 
+const char *overhead_type(size_t index) { return overheads[index].streamed.type == GPUCORE_F16 ? "f16" : "f32"; }
+
 /* ---- Doing a job ---- */
 
 typedef bool (*simple_job)(void);
@@ -175,19 +177,16 @@ static size_t measure_job(gpucore_device *device, const overhead *overhead, cons
     return count;
 }
 
-void run_overhead(gpucore_device *device, size_t index, const method *method, bool has_peers, results *results) {
+size_t measure_overhead(gpucore_device *device, size_t index, const method *method, bool has_peers,
+                        measurement measurements[OVERHEAD_CONTENDERS]) {
     const overhead *overhead = &overheads[index];
     const gpucore_device_info *info = gpucore_device_describe(device);
-    measurement measurements[COUNT_OF(apis) + 1] = {{.contender = &our_api.contender}};
-    size_t count = 1;
+    measurements[0] = (measurement){.contender = &our_api.contender};
     if (overhead->is_large && (info->kind != GPUCORE_DEVICE_DISCRETE || info->memory_bytes < 10240 * MEBIBYTE)) {
         failure("it needs a discrete GPU with 10 GiB");
         set_outcome(&measurements[0], OUTCOME_SKIPPED);
-    } else if (overhead->job == STREAM) {
-        count = measure_streamed(device, &overhead->streamed, method, measurements);
-    } else {
-        count = measure_job(device, overhead, method, has_peers, measurements);
+        return 1;
     }
-    case_name name = {"overhead", overhead->name, overhead->streamed.type == GPUCORE_F16 ? "f16" : "f32"};
-    record_case(results, name, measurements, count);
+    if (overhead->job == STREAM) return measure_streamed(device, &overhead->streamed, method, measurements);
+    return measure_job(device, overhead, method, has_peers, measurements);
 }

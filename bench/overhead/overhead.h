@@ -2,9 +2,14 @@
 #ifndef BENCH_OVERHEAD_OVERHEAD_H
 #define BENCH_OVERHEAD_OVERHEAD_H
 
-#include "bench/results.h"
+#include "bench/measure.h"
+
+enum { OVERHEAD_CONTENDERS = 6 };
 
 const char *overhead_name(size_t index); /* NULL past the last */
-void run_overhead(gpucore_device *device, size_t index, const method *method, bool has_peers, results *results);
+const char *overhead_type(size_t index);
+/* Returns how many measurements it filled. gpucore's is the first. */
+size_t measure_overhead(gpucore_device *device, size_t index, const method *method, bool has_peers,
+                        measurement measurements[OVERHEAD_CONTENDERS]);
 
 #endif
