@@ -28450,6 +28450,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
     return files;
 }
 
+GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_profile_files(void) {
+    static const gpucore_embedded_file files[] = {
+        {NULL, NULL}};
+    return files;
+}
+
 /* ======== src/config/choose.c ======== */
 /* Choosing a config: every candidate that fits is put to the model, with a few ways of splitting the depth. */
 
