@@ -2480,6 +2480,42 @@ typedef enum gpucore_lang_target {
     GPUCORE_LANG_GLSL
 } gpucore_lang_target;
 
+/* The drivers that have quirks. */
+typedef enum gpucore_lang_driver {
+    GPUCORE_LANG_DRIVER_OTHER,
+    GPUCORE_LANG_DRIVER_NVIDIA, /* under every API */
+    GPUCORE_LANG_DRIVER_POCL,
+    GPUCORE_LANG_DRIVER_LAVAPIPE,
+    GPUCORE_LANG_DRIVER_MESA /* its other Vulkan drivers, which share lavapipe's optimiser */
+} gpucore_lang_driver;
+
+/* What a driver gets wrong. tests/conformance/kernels/regressions.cu shows most, and device.c says who has which. */
+typedef enum gpucore_quirk {
+    GPUCORE_QUIRK_BRANCHED_BARRIERS = 1 << 0, /* miscompiles a barrier in a branch, even one that the block takes */
+    GPUCORE_QUIRK_SHARED_STRUCT_ARGUMENTS = 1 << 1, /* a block's threads get one copy of a struct argument */
+    GPUCORE_QUIRK_NARROW_RINT = 1 << 2,             /* rint goes through an int */
+    GPUCORE_QUIRK_UNSATURATED_TANH = 1 << 3,        /* tanh stops one ulp short of 1 */
+    GPUCORE_QUIRK_SPLIT_FMA = 1 << 4,               /* fma rounds twice */
+    GPUCORE_QUIRK_ZERO_PRODUCTS = 1 << 5,           /* x * 0 is 0, even for a NaN */
+    GPUCORE_QUIRK_DOUBLE_ROUNDING = 1 << 6,         /* trunc and roundEven are wrong for large doubles */
+    GPUCORE_QUIRK_RUNS_ON_AFTER_LOOPS = 1 << 7,     /* threads that left by a loop's only exit go on computing */
+    GPUCORE_QUIRK_SKIPPED_ROUNDINGS = 1 << 8,       /* a value that becomes a float on its way isn't rounded */
+    GPUCORE_QUIRK_WIDENED_SIGNS = 1 << 9,           /* a widened int, made a double, is taken to be positive */
+    GPUCORE_QUIRK_WIDE_ORDER = 1 << 10,             /* signed 64-bit numbers are misordered */
+    GPUCORE_QUIRK_EARLY_SATURATION = 1 << 11,       /* float to 64 bits to 32 becomes float to 32 bits */
+    GPUCORE_QUIRK_LOWEST_BIT = 1 << 12,             /* all of a 64-bit number is tested in place of its lowest bit */
+    GPUCORE_QUIRK_NEGATED_SHORTS = 1 << 13,         /* a negated -32768 isn't wrapped */
+    GPUCORE_QUIRK_BOOL_INDICES = 1 << 14,           /* an index that comes from a bool misses its struct or row */
+
+    /* Hiding from these slows a kernel's inner loops, and the tuned files, which are tested on these drivers, don't
+     * meet them. */
+    GPUCORE_QUIRKS_UNMET_WHEN_TUNED = GPUCORE_QUIRK_ZERO_PRODUCTS | GPUCORE_QUIRK_LOWEST_BIT |
+                                      GPUCORE_QUIRK_NEGATED_SHORTS | GPUCORE_QUIRK_BOOL_INDICES
+} gpucore_quirk;
+
+/* Set in the fault word, beside 1 + the fault's index, where the kernel is valid but the device can't run it. */
+enum { GPUCORE_LANG_FAULT_UNSUPPORTED = 1 << 30 };
+
 /* What the printer must know of a device. */
 typedef struct gpucore_lang_device {
     gpucore_lang_target target;
@@ -2493,7 +2529,15 @@ typedef struct gpucore_lang_device {
     int preserves_f64_nan;       /* GLSL: and for f64 */
     int folds_zero_products;     /* GLSL: takes x * 0 to be 0 even for a NaN, as lavapipe does */
     int rounds_f16_to_even;      /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
+    unsigned subnormal_widths;   /* GLSL: the sum of those of 16, 32 and 64 that may all be given DenormPreserve */
+    unsigned quirks;
+    int most_loop_rounds; /* a thread's loops end after this many rounds in all; 0 for no limit */
+    int most_nesting;     /* branches or loops any deeper go wrong; 0 for no limit */
 } gpucore_lang_device;
+
+/* Sets the quirks and limits of a device whose target is set. A version of 0 is unknown, and counts as the oldest. */
+GPUCORE_INTERNAL void gpucore_lang_device_set_driver(gpucore_lang_device *device, gpucore_lang_driver driver,
+                                                     int major_version);
 
 /* Devices with one key get one translation. */
 GPUCORE_INTERNAL void gpucore_lang_device_key(const gpucore_lang_device *device, gpucore_text *key);
@@ -2501,6 +2545,11 @@ GPUCORE_INTERNAL void gpucore_lang_device_key(const gpucore_lang_device *device,
 /* The #define lines that tell the built-in definitions about the device and the launch. */
 struct gpucore_compiler;
 GPUCORE_INTERNAL const char *gpucore_target_macros(struct gpucore_compiler *c);
+
+/* Whether the token's file may use asm and __native, and whether it is tuned: see gpucore_lang_request. */
+struct gpucore_token;
+GPUCORE_INTERNAL int gpucore_may_escape(const struct gpucore_compiler *c, const struct gpucore_token *token);
+GPUCORE_INTERNAL int gpucore_is_tuned(const struct gpucore_compiler *c, const struct gpucore_token *token);
 
 #endif
 
@@ -5031,6 +5080,52 @@ GPUCORE_INTERNAL gpucore_identifier *gpucore_intern(gpucore_compiler *c, const c
 /* ======== src/lang/device.c ======== */
 
 
+/* ---- Drivers ---- */
+
+enum {
+    GPUCORE_QUIRKS_OF_POCL = GPUCORE_QUIRK_BRANCHED_BARRIERS | GPUCORE_QUIRK_SHARED_STRUCT_ARGUMENTS |
+                             GPUCORE_QUIRK_NARROW_RINT | GPUCORE_QUIRK_UNSATURATED_TANH,
+    GPUCORE_QUIRKS_OF_MESA = GPUCORE_QUIRK_SKIPPED_ROUNDINGS | GPUCORE_QUIRK_WIDENED_SIGNS | GPUCORE_QUIRK_WIDE_ORDER,
+    GPUCORE_QUIRKS_OF_LAVAPIPE = GPUCORE_QUIRKS_OF_MESA | GPUCORE_QUIRK_SPLIT_FMA | GPUCORE_QUIRK_ZERO_PRODUCTS |
+                                 GPUCORE_QUIRK_DOUBLE_ROUNDING | GPUCORE_QUIRK_RUNS_ON_AFTER_LOOPS,
+    GPUCORE_QUIRKS_OF_NVIDIA_VULKAN = GPUCORE_QUIRK_SKIPPED_ROUNDINGS | GPUCORE_QUIRK_WIDE_ORDER |
+                                      GPUCORE_QUIRK_EARLY_SATURATION | GPUCORE_QUIRK_LOWEST_BIT |
+                                      GPUCORE_QUIRK_NEGATED_SHORTS | GPUCORE_QUIRK_BOOL_INDICES
+};
+
+GPUCORE_INTERNAL void gpucore_lang_device_set_driver(gpucore_lang_device *device, gpucore_lang_driver driver,
+                                                     int major_version) {
+    switch (driver) {
+    case GPUCORE_LANG_DRIVER_OTHER: break;
+    case GPUCORE_LANG_DRIVER_NVIDIA:
+        device->quirks = device->target == GPUCORE_LANG_GLSL ? (unsigned)GPUCORE_QUIRKS_OF_NVIDIA_VULKAN
+                                                             : (unsigned)GPUCORE_QUIRK_NEGATED_SHORTS;
+        break;
+    case GPUCORE_LANG_DRIVER_POCL:
+        device->quirks = GPUCORE_QUIRKS_OF_POCL;
+        device->needs_straight_barriers = device->shares_struct_arguments = 1;
+        break;
+    case GPUCORE_LANG_DRIVER_MESA: device->quirks = GPUCORE_QUIRKS_OF_MESA; break;
+    case GPUCORE_LANG_DRIVER_LAVAPIPE:
+        device->quirks = GPUCORE_QUIRKS_OF_LAVAPIPE;
+        device->folds_zero_products = 1;
+        device->most_nesting = 80;
+        device->most_loop_rounds = major_version < 26 ? 65535 : 0;
+        break;
+    }
+}
+
+/* ---- Files ---- */
+
+GPUCORE_INTERNAL int gpucore_may_escape(const gpucore_compiler *c, const gpucore_token *token) {
+    return token->file->is_builtin || c->request->allows_native;
+}
+
+GPUCORE_INTERNAL int gpucore_is_tuned(const gpucore_compiler *c, const gpucore_token *token) {
+    (void)token;
+    return c->request->allows_native;
+}
+
 GPUCORE_INTERNAL void gpucore_lang_device_key(const gpucore_lang_device *device, gpucore_text *key) {
     gpucore_text_append_bytes(key, device, sizeof *device);
 }
@@ -5099,6 +5194,11 @@ typedef struct gpucore_lang_module {
 static inline int gpucore_straightens_barriers(const gpucore_compiler *c) {
     return c->request->device.needs_straight_barriers && !c->request->allows_native;
 }
+
+/* ---- lower.c ---- */
+
+/* Runs the passes that the device needs on a specialised module. */
+GPUCORE_INTERNAL void gpucore_lower(gpucore_lang_module *module);
 
 /* ---- region.c ---- */
 
@@ -5187,6 +5287,11 @@ static inline gpucore_code gpucore_code_of(const char *text, int precedence) {
 static inline gpucore_code gpucore_code_primary(const char *text) {
     return gpucore_code_of(text, GPUCORE_PRECEDENCE_POSTFIX);
 }
+
+/* ---- program.c ---- */
+
+/* Returns the program's text, and sets its fields that depend on the target. */
+GPUCORE_INTERNAL const char *gpucore_print_program(gpucore_lang_module *module, gpucore_lang_program *program);
 
 /* ---- names.c ---- */
 
@@ -5702,6 +5807,15 @@ GPUCORE_INTERNAL void gpucore_find_dynamic(gpucore_lang_module *module) {
             found_more |= gpucore_spread_dynamic(module->compiler,
                                                  ((gpucore_lang_function *)module->functions.items[i])->body, 0);
     }
+}
+
+/* ======== src/lang/lower/lower.c ======== */
+/* The order of the passes. */
+
+GPUCORE_INTERNAL void gpucore_lower(gpucore_lang_module *module) {
+    gpucore_compiler *c = module->compiler;
+    gpucore_converge(module);
+    if (gpucore_target_is(c, GPUCORE_LANG_GLSL) && !c->request->allows_native) gpucore_find_dynamic(module);
 }
 
 /* ======== src/lang/lower/pool.c ======== */
@@ -7982,7 +8096,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_function_default_argument(gpucore_compile
 
 GPUCORE_LOCAL const gpucore_token *gpucore_take_escape(gpucore_compiler *c) {
     const gpucore_token *token = gpucore_take(c);
-    if (!c->request->allows_native && !token->file->is_builtin)
+    if (!gpucore_may_escape(c, token))
         gpucore_reject(c, token, "'%s' is not portable; use a built-in function, or make this a native kernel",
                        token->name->text);
     return token;
@@ -8044,6 +8158,25 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_native_type(gpucore_comp
     type->record->native = gpucore_parse_native_text(c);
     gpucore_require_constant_operands(c, type->record->native);
     return type;
+}
+
+/* ---- For the built-in definitions alone ---- */
+
+GPUCORE_INTERNAL const char *gpucore_parse_spellings(gpucore_compiler *c) {
+    int wanted = gpucore_target_is(c, GPUCORE_LANG_GLSL) ? 2 : gpucore_target_is(c, GPUCORE_LANG_OPENCL);
+    const char *text = "";
+    for (int i = 0; i <= wanted && (!i || gpucore_accept(c, ",")); i++) text = gpucore_parse_string(c)->as.text;
+    return *text ? text : NULL;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_fault_of(gpucore_compiler *c, const gpucore_token *token,
+                                                const gpucore_lang_list *arguments) {
+    if (arguments->count != 1 || gpucore_node_at(arguments, 0)->kind != GPUCORE_NODE_STRING)
+        gpucore_reject(c, token, "__fault takes one string literal");
+    gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_NATIVE, token, NULL, NULL);
+    node->as.text = gpucore_literal_unescape(c, token, gpucore_node_at(arguments, 0)->as.text);
+    node->own_traits = GPUCORE_TRAIT_EFFECT;
+    return gpucore_node_update(c, node);
 }
 
 /* ---- asm("text" : outputs : inputs : clobbers) ---- */
@@ -11006,6 +11139,29 @@ GPUCORE_INTERNAL int gpucore_print_is_first_use(gpucore_printer *p, const char *
     return !gpucore_intern(p->compiler, helper)->global_uses++;
 }
 
+/* ======== src/lang/print/program.c ======== */
+/* Joins the printed parts into one text. */
+
+GPUCORE_INTERNAL const char *gpucore_print_program(gpucore_lang_module *module, gpucore_lang_program *program) {
+    gpucore_compiler *c = module->compiler;
+    gpucore_printer *p = GPUCORE_LANG_NEW(c, gpucore_printer);
+    p->compiler = c;
+    p->module = module;
+    p->program = program;
+    p->is_glsl = gpucore_target_is(c, GPUCORE_LANG_GLSL);
+    p->is_opencl = gpucore_target_is(c, GPUCORE_LANG_OPENCL);
+    const char *heading = p->is_glsl ? gpucore_print_glsl_module(p) : gpucore_print_c_module(p);
+
+    gpucore_lang_list natives = {NULL, 0, 0}, sections = {NULL, 0, 0};
+    for (int i = 0; i < c->natives.count; i++)
+        gpucore_list_add(c, &natives, gpucore_print_native(p, gpucore_node_at(&c->natives, i)));
+    const gpucore_lang_list *parts[] = {&natives, &p->types, &p->globals, &p->helpers, &p->functions};
+    if (*heading) gpucore_list_add(c, &sections, heading);
+    for (size_t i = 0; i < GPUCORE_COUNT(parts); i++)
+        if (parts[i]->count) gpucore_list_add(c, &sections, gpucore_spell_list(c, parts[i], "\n"));
+    return gpucore_spell_list(c, &sections, "\n\n");
+}
+
 /* ======== src/lang/print/statement.c ======== */
 /* Statements and functions. */
 
@@ -13382,6 +13538,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "float fma(float a, float b, float c) __spelled(\"fmaf\", \"fma\");",
         "double fma(double a, double b, double c) __spelled(\"fma\");",
         "#endif",
+        "// Fused where that costs nothing.",
+        "float __multiply_add(float a, float b, float c) __spelled(\"fmaf\", \"fma\");",
+        "double __multiply_add(double a, double b, double c) __spelled(\"fma\");",
         "",
         "// By their bits, which no driver can assume away.",
         "bool isnan(float x) { return (__float_as_uint(x) & 0x7fffffff) > 0x7f800000; }",
@@ -14350,7 +14509,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "e7007e73cd33887618c271a9828a3b57"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "ef8b724c31e3b90cf6e522c3c07690a1"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

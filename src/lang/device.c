@@ -2,6 +2,52 @@
 
 #include "src/lang/tree.h"
 
+/* ---- Drivers ---- */
+
+enum {
+    GPUCORE_QUIRKS_OF_POCL = GPUCORE_QUIRK_BRANCHED_BARRIERS | GPUCORE_QUIRK_SHARED_STRUCT_ARGUMENTS |
+                             GPUCORE_QUIRK_NARROW_RINT | GPUCORE_QUIRK_UNSATURATED_TANH,
+    GPUCORE_QUIRKS_OF_MESA = GPUCORE_QUIRK_SKIPPED_ROUNDINGS | GPUCORE_QUIRK_WIDENED_SIGNS | GPUCORE_QUIRK_WIDE_ORDER,
+    GPUCORE_QUIRKS_OF_LAVAPIPE = GPUCORE_QUIRKS_OF_MESA | GPUCORE_QUIRK_SPLIT_FMA | GPUCORE_QUIRK_ZERO_PRODUCTS |
+                                 GPUCORE_QUIRK_DOUBLE_ROUNDING | GPUCORE_QUIRK_RUNS_ON_AFTER_LOOPS,
+    GPUCORE_QUIRKS_OF_NVIDIA_VULKAN = GPUCORE_QUIRK_SKIPPED_ROUNDINGS | GPUCORE_QUIRK_WIDE_ORDER |
+                                      GPUCORE_QUIRK_EARLY_SATURATION | GPUCORE_QUIRK_LOWEST_BIT |
+                                      GPUCORE_QUIRK_NEGATED_SHORTS | GPUCORE_QUIRK_BOOL_INDICES
+};
+
+GPUCORE_INTERNAL void gpucore_lang_device_set_driver(gpucore_lang_device *device, gpucore_lang_driver driver,
+                                                     int major_version) {
+    switch (driver) {
+    case GPUCORE_LANG_DRIVER_OTHER: break;
+    case GPUCORE_LANG_DRIVER_NVIDIA:
+        device->quirks = device->target == GPUCORE_LANG_GLSL ? (unsigned)GPUCORE_QUIRKS_OF_NVIDIA_VULKAN
+                                                             : (unsigned)GPUCORE_QUIRK_NEGATED_SHORTS;
+        break;
+    case GPUCORE_LANG_DRIVER_POCL:
+        device->quirks = GPUCORE_QUIRKS_OF_POCL;
+        device->needs_straight_barriers = device->shares_struct_arguments = 1;
+        break;
+    case GPUCORE_LANG_DRIVER_MESA: device->quirks = GPUCORE_QUIRKS_OF_MESA; break;
+    case GPUCORE_LANG_DRIVER_LAVAPIPE:
+        device->quirks = GPUCORE_QUIRKS_OF_LAVAPIPE;
+        device->folds_zero_products = 1;
+        device->most_nesting = 80;
+        device->most_loop_rounds = major_version < 26 ? 65535 : 0;
+        break;
+    }
+}
+
+/* ---- Files ---- */
+
+GPUCORE_INTERNAL int gpucore_may_escape(const gpucore_compiler *c, const gpucore_token *token) {
+    return token->file->is_builtin || c->request->allows_native;
+}
+
+GPUCORE_INTERNAL int gpucore_is_tuned(const gpucore_compiler *c, const gpucore_token *token) {
+    (void)token;
+    return c->request->allows_native;
+}
+
 GPUCORE_INTERNAL void gpucore_lang_device_key(const gpucore_lang_device *device, gpucore_text *key) {
     gpucore_text_append_bytes(key, device, sizeof *device);
 }

@@ -11,6 +11,42 @@ typedef enum gpucore_lang_target {
     GPUCORE_LANG_GLSL
 } gpucore_lang_target;
 
+/* The drivers that have quirks. */
+typedef enum gpucore_lang_driver {
+    GPUCORE_LANG_DRIVER_OTHER,
+    GPUCORE_LANG_DRIVER_NVIDIA, /* under every API */
+    GPUCORE_LANG_DRIVER_POCL,
+    GPUCORE_LANG_DRIVER_LAVAPIPE,
+    GPUCORE_LANG_DRIVER_MESA /* its other Vulkan drivers, which share lavapipe's optimiser */
+} gpucore_lang_driver;
+
+/* What a driver gets wrong. tests/conformance/kernels/regressions.cu shows most, and device.c says who has which. */
+typedef enum gpucore_quirk {
+    GPUCORE_QUIRK_BRANCHED_BARRIERS = 1 << 0, /* miscompiles a barrier in a branch, even one that the block takes */
+    GPUCORE_QUIRK_SHARED_STRUCT_ARGUMENTS = 1 << 1, /* a block's threads get one copy of a struct argument */
+    GPUCORE_QUIRK_NARROW_RINT = 1 << 2,             /* rint goes through an int */
+    GPUCORE_QUIRK_UNSATURATED_TANH = 1 << 3,        /* tanh stops one ulp short of 1 */
+    GPUCORE_QUIRK_SPLIT_FMA = 1 << 4,               /* fma rounds twice */
+    GPUCORE_QUIRK_ZERO_PRODUCTS = 1 << 5,           /* x * 0 is 0, even for a NaN */
+    GPUCORE_QUIRK_DOUBLE_ROUNDING = 1 << 6,         /* trunc and roundEven are wrong for large doubles */
+    GPUCORE_QUIRK_RUNS_ON_AFTER_LOOPS = 1 << 7,     /* threads that left by a loop's only exit go on computing */
+    GPUCORE_QUIRK_SKIPPED_ROUNDINGS = 1 << 8,       /* a value that becomes a float on its way isn't rounded */
+    GPUCORE_QUIRK_WIDENED_SIGNS = 1 << 9,           /* a widened int, made a double, is taken to be positive */
+    GPUCORE_QUIRK_WIDE_ORDER = 1 << 10,             /* signed 64-bit numbers are misordered */
+    GPUCORE_QUIRK_EARLY_SATURATION = 1 << 11,       /* float to 64 bits to 32 becomes float to 32 bits */
+    GPUCORE_QUIRK_LOWEST_BIT = 1 << 12,             /* all of a 64-bit number is tested in place of its lowest bit */
+    GPUCORE_QUIRK_NEGATED_SHORTS = 1 << 13,         /* a negated -32768 isn't wrapped */
+    GPUCORE_QUIRK_BOOL_INDICES = 1 << 14,           /* an index that comes from a bool misses its struct or row */
+
+    /* Hiding from these slows a kernel's inner loops, and the tuned files, which are tested on these drivers, don't
+     * meet them. */
+    GPUCORE_QUIRKS_UNMET_WHEN_TUNED = GPUCORE_QUIRK_ZERO_PRODUCTS | GPUCORE_QUIRK_LOWEST_BIT |
+                                      GPUCORE_QUIRK_NEGATED_SHORTS | GPUCORE_QUIRK_BOOL_INDICES
+} gpucore_quirk;
+
+/* Set in the fault word, beside 1 + the fault's index, where the kernel is valid but the device can't run it. */
+enum { GPUCORE_LANG_FAULT_UNSUPPORTED = 1 << 30 };
+
 /* What the printer must know of a device. */
 typedef struct gpucore_lang_device {
     gpucore_lang_target target;
@@ -24,7 +60,15 @@ typedef struct gpucore_lang_device {
     int preserves_f64_nan;       /* GLSL: and for f64 */
     int folds_zero_products;     /* GLSL: takes x * 0 to be 0 even for a NaN, as lavapipe does */
     int rounds_f16_to_even;      /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
+    unsigned subnormal_widths;   /* GLSL: the sum of those of 16, 32 and 64 that may all be given DenormPreserve */
+    unsigned quirks;
+    int most_loop_rounds; /* a thread's loops end after this many rounds in all; 0 for no limit */
+    int most_nesting;     /* branches or loops any deeper go wrong; 0 for no limit */
 } gpucore_lang_device;
+
+/* Sets the quirks and limits of a device whose target is set. A version of 0 is unknown, and counts as the oldest. */
+GPUCORE_INTERNAL void gpucore_lang_device_set_driver(gpucore_lang_device *device, gpucore_lang_driver driver,
+                                                     int major_version);
 
 /* Devices with one key get one translation. */
 GPUCORE_INTERNAL void gpucore_lang_device_key(const gpucore_lang_device *device, gpucore_text *key);
@@ -32,5 +76,10 @@ GPUCORE_INTERNAL void gpucore_lang_device_key(const gpucore_lang_device *device,
 /* The #define lines that tell the built-in definitions about the device and the launch. */
 struct gpucore_compiler;
 GPUCORE_INTERNAL const char *gpucore_target_macros(struct gpucore_compiler *c);
+
+/* Whether the token's file may use asm and __native, and whether it is tuned: see gpucore_lang_request. */
+struct gpucore_token;
+GPUCORE_INTERNAL int gpucore_may_escape(const struct gpucore_compiler *c, const struct gpucore_token *token);
+GPUCORE_INTERNAL int gpucore_is_tuned(const struct gpucore_compiler *c, const struct gpucore_token *token);
 
 #endif

@@ -47,6 +47,9 @@ float fmaf(float a, float b, float c) __spelled("fmaf", "fma");
 float fma(float a, float b, float c) __spelled("fmaf", "fma");
 double fma(double a, double b, double c) __spelled("fma");
 #endif
+// Fused where that costs nothing.
+float __multiply_add(float a, float b, float c) __spelled("fmaf", "fma");
+double __multiply_add(double a, double b, double c) __spelled("fma");
 
 // By their bits, which no driver can assume away.
 bool isnan(float x) { return (__float_as_uint(x) & 0x7fffffff) > 0x7f800000; }

@@ -39,6 +39,11 @@ static inline int gpucore_straightens_barriers(const gpucore_compiler *c) {
     return c->request->device.needs_straight_barriers && !c->request->allows_native;
 }
 
+/* ---- lower.c ---- */
+
+/* Runs the passes that the device needs on a specialised module. */
+GPUCORE_INTERNAL void gpucore_lower(gpucore_lang_module *module);
+
 /* ---- region.c ---- */
 
 GPUCORE_INTERNAL gpucore_lang_region *gpucore_region_new(gpucore_compiler *c, gpucore_space space);

@@ -7,7 +7,7 @@
 
 static const gpucore_token *gpucore_take_escape(gpucore_compiler *c) {
     const gpucore_token *token = gpucore_take(c);
-    if (!c->request->allows_native && !token->file->is_builtin)
+    if (!gpucore_may_escape(c, token))
         gpucore_reject(c, token, "'%s' is not portable; use a built-in function, or make this a native kernel",
                        token->name->text);
     return token;
@@ -69,6 +69,25 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_native_type(gpucore_comp
     type->record->native = gpucore_parse_native_text(c);
     gpucore_require_constant_operands(c, type->record->native);
     return type;
+}
+
+/* ---- For the built-in definitions alone ---- */
+
+GPUCORE_INTERNAL const char *gpucore_parse_spellings(gpucore_compiler *c) {
+    int wanted = gpucore_target_is(c, GPUCORE_LANG_GLSL) ? 2 : gpucore_target_is(c, GPUCORE_LANG_OPENCL);
+    const char *text = "";
+    for (int i = 0; i <= wanted && (!i || gpucore_accept(c, ",")); i++) text = gpucore_parse_string(c)->as.text;
+    return *text ? text : NULL;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_fault_of(gpucore_compiler *c, const gpucore_token *token,
+                                                const gpucore_lang_list *arguments) {
+    if (arguments->count != 1 || gpucore_node_at(arguments, 0)->kind != GPUCORE_NODE_STRING)
+        gpucore_reject(c, token, "__fault takes one string literal");
+    gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_NATIVE, token, NULL, NULL);
+    node->as.text = gpucore_literal_unescape(c, token, gpucore_node_at(arguments, 0)->as.text);
+    node->own_traits = GPUCORE_TRAIT_EFFECT;
+    return gpucore_node_update(c, node);
 }
 
 /* ---- asm("text" : outputs : inputs : clobbers) ---- */

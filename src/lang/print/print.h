@@ -32,6 +32,11 @@ static inline gpucore_code gpucore_code_primary(const char *text) {
     return gpucore_code_of(text, GPUCORE_PRECEDENCE_POSTFIX);
 }
 
+/* ---- program.c ---- */
+
+/* Returns the program's text, and sets its fields that depend on the target. */
+GPUCORE_INTERNAL const char *gpucore_print_program(gpucore_lang_module *module, gpucore_lang_program *program);
+
 /* ---- names.c ---- */
 
 /* Every name gets a suffix, so none can be a keyword, a built-in or a macro of the target's. */

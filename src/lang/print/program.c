@@ -1,0 +1,22 @@
+/* Joins the printed parts into one text. */
+#include "src/lang/print/print.h"
+
+GPUCORE_INTERNAL const char *gpucore_print_program(gpucore_lang_module *module, gpucore_lang_program *program) {
+    gpucore_compiler *c = module->compiler;
+    gpucore_printer *p = GPUCORE_LANG_NEW(c, gpucore_printer);
+    p->compiler = c;
+    p->module = module;
+    p->program = program;
+    p->is_glsl = gpucore_target_is(c, GPUCORE_LANG_GLSL);
+    p->is_opencl = gpucore_target_is(c, GPUCORE_LANG_OPENCL);
+    const char *heading = p->is_glsl ? gpucore_print_glsl_module(p) : gpucore_print_c_module(p);
+
+    gpucore_lang_list natives = {NULL, 0, 0}, sections = {NULL, 0, 0};
+    for (int i = 0; i < c->natives.count; i++)
+        gpucore_list_add(c, &natives, gpucore_print_native(p, gpucore_node_at(&c->natives, i)));
+    const gpucore_lang_list *parts[] = {&natives, &p->types, &p->globals, &p->helpers, &p->functions};
+    if (*heading) gpucore_list_add(c, &sections, heading);
+    for (size_t i = 0; i < GPUCORE_COUNT(parts); i++)
+        if (parts[i]->count) gpucore_list_add(c, &sections, gpucore_spell_list(c, parts[i], "\n"));
+    return gpucore_spell_list(c, &sections, "\n\n");
+}
