@@ -2561,6 +2561,8 @@ typedef struct gpucore_lang_request {
 
     /* For the library's own templates. */
     int allows_native;         /* the escape to a target's own language: see docs/architecture.md */
+    const char *escape_folder; /* files whose names start with this may use the target's own language */
+    const char *tuned_folder;  /* and with this, are written for speed and tested on each driver; both may be NULL */
     int fixed_threads;         /* if not 0, every launch has this many threads, all in x */
     size_t fixed_shared_bytes; /* if not 0, every launch has this much extern __shared__; static in OpenCL and GLSL */
     int cluster_blocks;        /* CUDA: if more than 1, blocks are launched in clusters of this many */
@@ -2622,15 +2624,18 @@ typedef struct gpucore_lang_program {
     size_t constant_pointer_offset; /* in the argument block, if constant_bytes isn't 0 */
 
     /* What the kernel can report, such as "k.cu:3: assert(n > 0) failed". If there is any, it receives one more pointer
-     * in the argument block, after the constants'. A thread stores 1 + its fault's index in that 32-bit word. */
+     * in the argument block, after the constants'. A thread stores 1 + its fault's index in that 32-bit word,
+     * perhaps with GPUCORE_LANG_FAULT_UNSUPPORTED. */
     const char *const *faults;
     size_t fault_count;
     size_t fault_pointer_offset;
 
     size_t static_shared_bytes;
-    int uses_dynamic_shared;     /* in `text`: 0 where fixed_shared_bytes made it static */
-    int max_threads, min_blocks; /* from __launch_bounds__, or 0 */
-    unsigned capabilities;       /* the gpucore_capability bits that it needs */
+    size_t private_bytes;          /* of a thread's own variables, with every call inlined */
+    int uses_cooperative_matrices; /* GLSL: and so needs Vulkan 1.3 */
+    int uses_dynamic_shared;       /* in `text`: 0 where fixed_shared_bytes made it static */
+    int max_threads, min_blocks;   /* from __launch_bounds__, or 0 */
+    unsigned capabilities;         /* the gpucore_capability bits that it needs */
 } gpucore_lang_program;
 
 /* On failure the last error reads like a compiler's, and there is nothing to free. */
@@ -5486,26 +5491,6 @@ GPUCORE_LOCAL void gpucore_describe_shared(const gpucore_compiler *c, const gpuc
     }
 }
 
-GPUCORE_LOCAL const char *gpucore_print_module(gpucore_compiler *c, gpucore_lang_module *module,
-                                        gpucore_lang_program *program) {
-    gpucore_printer *p = GPUCORE_LANG_NEW(c, gpucore_printer);
-    p->compiler = c;
-    p->module = module;
-    p->program = program;
-    p->is_glsl = gpucore_target_is(c, GPUCORE_LANG_GLSL);
-    p->is_opencl = gpucore_target_is(c, GPUCORE_LANG_OPENCL);
-    const char *heading = p->is_glsl ? gpucore_print_glsl_module(p) : gpucore_print_c_module(p);
-
-    gpucore_lang_list natives = {NULL, 0, 0}, sections = {NULL, 0, 0};
-    for (int i = 0; i < c->natives.count; i++)
-        gpucore_list_add(c, &natives, gpucore_print_native(p, gpucore_node_at(&c->natives, i)));
-    const gpucore_lang_list *parts[] = {&natives, &p->types, &p->globals, &p->helpers, &p->functions};
-    if (*heading) gpucore_list_add(c, &sections, heading);
-    for (size_t i = 0; i < GPUCORE_COUNT(parts); i++)
-        if (parts[i]->count) gpucore_list_add(c, &sections, gpucore_spell_list(c, parts[i], "\n"));
-    return gpucore_spell_list(c, &sections, "\n\n");
-}
-
 /* Returns the user's tokens. */
 GPUCORE_LOCAL const gpucore_token *gpucore_read_source(gpucore_compiler *c) {
     const gpucore_token *builtin, *user;
@@ -5530,8 +5515,7 @@ GPUCORE_LOCAL void gpucore_translate_entry(gpucore_compiler *c, void *result) {
     module->compiler = c;
     gpucore_read_source(c);
     gpucore_specialise(module, gpucore_parse_entry(c, c->request->entry));
-    gpucore_converge(module);
-    if (gpucore_target_is(c, GPUCORE_LANG_GLSL) && !c->request->allows_native) gpucore_find_dynamic(module);
+    gpucore_lower(module);
 
     gpucore_describe_parameters(c, module->kernel, program);
     gpucore_describe_constants(c, module, program);
@@ -5541,7 +5525,7 @@ GPUCORE_LOCAL void gpucore_translate_entry(gpucore_compiler *c, void *result) {
         (!program->max_threads || program->max_threads > GPUCORE_MAX_LOCKSTEP_THREADS))
         program->max_threads = GPUCORE_MAX_LOCKSTEP_THREADS;
     gpucore_describe_shared(c, module, program);
-    program->text = gpucore_program_keep(c, program, gpucore_print_module(c, module, program));
+    program->text = gpucore_program_keep(c, program, gpucore_print_program(module, program));
     program->symbol = gpucore_program_keep(c, program, program->symbol);
 }
 
@@ -11637,6 +11621,8 @@ GPUCORE_INTERNAL void gpucore_lang_request_key(const gpucore_lang_request *reque
     gpucore_text_format(key, "%d %d %llu %d %d ", request->allows_native, request->fixed_threads,
                         (unsigned long long)request->fixed_shared_bytes, request->cluster_blocks,
                         request->omits_line_directives);
+    gpucore_key_add_string(key, request->escape_folder);
+    gpucore_key_add_string(key, request->tuned_folder);
     gpucore_key_add_string(key, request->entry);
     gpucore_key_add_string(key, request->options.file_name);
     gpucore_key_add_string(key, request->source);
@@ -14509,7 +14495,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "ef8b724c31e3b90cf6e522c3c07690a1"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "c271afe4721088eac32fcc7515b6f700"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -127,6 +127,7 @@ static gpucore_lang_device capable_device(gpucore_lang_target target) {
     gpucore_lang_device device = {.target = target, .push_constant_bytes = 128, .preserves_nan = 1};
     device.capabilities = GPUCORE_CAPABILITY_F64 | GPUCORE_CAPABILITY_F64_MATHS | GPUCORE_CAPABILITY_ATOMICS_64 |
                           GPUCORE_CAPABILITY_PRINTF;
+    if (target == GPUCORE_LANG_CUDA) gpucore_lang_device_set_driver(&device, GPUCORE_LANG_DRIVER_NVIDIA, 0);
     return device;
 }
 

@@ -126,26 +126,6 @@ static void gpucore_describe_shared(const gpucore_compiler *c, const gpucore_lan
     }
 }
 
-static const char *gpucore_print_module(gpucore_compiler *c, gpucore_lang_module *module,
-                                        gpucore_lang_program *program) {
-    gpucore_printer *p = GPUCORE_LANG_NEW(c, gpucore_printer);
-    p->compiler = c;
-    p->module = module;
-    p->program = program;
-    p->is_glsl = gpucore_target_is(c, GPUCORE_LANG_GLSL);
-    p->is_opencl = gpucore_target_is(c, GPUCORE_LANG_OPENCL);
-    const char *heading = p->is_glsl ? gpucore_print_glsl_module(p) : gpucore_print_c_module(p);
-
-    gpucore_lang_list natives = {NULL, 0, 0}, sections = {NULL, 0, 0};
-    for (int i = 0; i < c->natives.count; i++)
-        gpucore_list_add(c, &natives, gpucore_print_native(p, gpucore_node_at(&c->natives, i)));
-    const gpucore_lang_list *parts[] = {&natives, &p->types, &p->globals, &p->helpers, &p->functions};
-    if (*heading) gpucore_list_add(c, &sections, heading);
-    for (size_t i = 0; i < GPUCORE_COUNT(parts); i++)
-        if (parts[i]->count) gpucore_list_add(c, &sections, gpucore_spell_list(c, parts[i], "\n"));
-    return gpucore_spell_list(c, &sections, "\n\n");
-}
-
 /* Returns the user's tokens. */
 static const gpucore_token *gpucore_read_source(gpucore_compiler *c) {
     const gpucore_token *builtin, *user;
@@ -170,8 +150,7 @@ static void gpucore_translate_entry(gpucore_compiler *c, void *result) {
     module->compiler = c;
     gpucore_read_source(c);
     gpucore_specialise(module, gpucore_parse_entry(c, c->request->entry));
-    gpucore_converge(module);
-    if (gpucore_target_is(c, GPUCORE_LANG_GLSL) && !c->request->allows_native) gpucore_find_dynamic(module);
+    gpucore_lower(module);
 
     gpucore_describe_parameters(c, module->kernel, program);
     gpucore_describe_constants(c, module, program);
@@ -181,7 +160,7 @@ static void gpucore_translate_entry(gpucore_compiler *c, void *result) {
         (!program->max_threads || program->max_threads > GPUCORE_MAX_LOCKSTEP_THREADS))
         program->max_threads = GPUCORE_MAX_LOCKSTEP_THREADS;
     gpucore_describe_shared(c, module, program);
-    program->text = gpucore_program_keep(c, program, gpucore_print_module(c, module, program));
+    program->text = gpucore_program_keep(c, program, gpucore_print_program(module, program));
     program->symbol = gpucore_program_keep(c, program, program->symbol);
 }
 

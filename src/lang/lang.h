@@ -26,6 +26,8 @@ typedef struct gpucore_lang_request {
 
     /* For the library's own templates. */
     int allows_native;         /* the escape to a target's own language: see docs/architecture.md */
+    const char *escape_folder; /* files whose names start with this may use the target's own language */
+    const char *tuned_folder;  /* and with this, are written for speed and tested on each driver; both may be NULL */
     int fixed_threads;         /* if not 0, every launch has this many threads, all in x */
     size_t fixed_shared_bytes; /* if not 0, every launch has this much extern __shared__; static in OpenCL and GLSL */
     int cluster_blocks;        /* CUDA: if more than 1, blocks are launched in clusters of this many */
@@ -87,15 +89,18 @@ typedef struct gpucore_lang_program {
     size_t constant_pointer_offset; /* in the argument block, if constant_bytes isn't 0 */
 
     /* What the kernel can report, such as "k.cu:3: assert(n > 0) failed". If there is any, it receives one more pointer
-     * in the argument block, after the constants'. A thread stores 1 + its fault's index in that 32-bit word. */
+     * in the argument block, after the constants'. A thread stores 1 + its fault's index in that 32-bit word,
+     * perhaps with GPUCORE_LANG_FAULT_UNSUPPORTED. */
     const char *const *faults;
     size_t fault_count;
     size_t fault_pointer_offset;
 
     size_t static_shared_bytes;
-    int uses_dynamic_shared;     /* in `text`: 0 where fixed_shared_bytes made it static */
-    int max_threads, min_blocks; /* from __launch_bounds__, or 0 */
-    unsigned capabilities;       /* the gpucore_capability bits that it needs */
+    size_t private_bytes;          /* of a thread's own variables, with every call inlined */
+    int uses_cooperative_matrices; /* GLSL: and so needs Vulkan 1.3 */
+    int uses_dynamic_shared;       /* in `text`: 0 where fixed_shared_bytes made it static */
+    int max_threads, min_blocks;   /* from __launch_bounds__, or 0 */
+    unsigned capabilities;         /* the gpucore_capability bits that it needs */
 } gpucore_lang_program;
 
 /* On failure the last error reads like a compiler's, and there is nothing to free. */

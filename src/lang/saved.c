@@ -20,6 +20,8 @@ GPUCORE_INTERNAL void gpucore_lang_request_key(const gpucore_lang_request *reque
     gpucore_text_format(key, "%d %d %llu %d %d ", request->allows_native, request->fixed_threads,
                         (unsigned long long)request->fixed_shared_bytes, request->cluster_blocks,
                         request->omits_line_directives);
+    gpucore_key_add_string(key, request->escape_folder);
+    gpucore_key_add_string(key, request->tuned_folder);
     gpucore_key_add_string(key, request->entry);
     gpucore_key_add_string(key, request->options.file_name);
     gpucore_key_add_string(key, request->source);

@@ -17,11 +17,13 @@ static const gpucore_lang_device devices[] = {
     {.target = GPUCORE_LANG_CUDA, .capabilities = ALL_CAPABILITIES},
     {.target = GPUCORE_LANG_HIP, .capabilities = ALL_CAPABILITIES},
     {.target = GPUCORE_LANG_OPENCL, .capabilities = ALL_CAPABILITIES},
-    {.target = GPUCORE_LANG_OPENCL,
-     .capabilities = ALL_CAPABILITIES,
-     .needs_straight_barriers = 1,
-     .shares_struct_arguments = 1},
-    {.target = GPUCORE_LANG_GLSL, .capabilities = GPUCORE_CAPABILITY_F64, .push_constant_bytes = 128},
+    {.target = GPUCORE_LANG_OPENCL, .capabilities = ALL_CAPABILITIES, .quirks = ~0U},
+    {.target = GPUCORE_LANG_GLSL,
+     .capabilities = GPUCORE_CAPABILITY_F64,
+     .push_constant_bytes = 128,
+     .quirks = ~0U,
+     .most_loop_rounds = 65535,
+     .most_nesting = 80},
     {.target = GPUCORE_LANG_GLSL,
      .capabilities = GPUCORE_CAPABILITY_ATOMICS_64,
      .subgroup_size = 32,
@@ -83,6 +85,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     gpucore_lang_request request = {.source = source, .entry = entry, .options.headers = known_headers()};
     request.allows_native = strstr(source, "#include \"kernels/") != NULL;
+    if (request.allows_native) request.escape_folder = request.tuned_folder = "";
     for (size_t i = 0; i < sizeof devices / sizeof devices[0]; i++) {
         request.device = devices[i];
         /* Most mutations break the syntax, which no other target would read differently. */
