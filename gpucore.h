@@ -28596,19 +28596,116 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
 }
 
 GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_profile_files(void) {
+    static const char *const file_0[] = {
+        "for vendor AMD",
+        "for vendor Advanced Micro Devices",
+        "# The least that GCN, CDNA or RDNA has.",
+        "unit registers=65536",
+        NULL};
+    static const char *const file_1[] = {
+        "for architecture gfx90a",
+        "for architecture gfx942",
+        "# Four SIMDs of 64 lanes, with 512 registers in each lane.",
+        "unit registers=131072",
+        NULL};
+    static const char *const file_2[] = {
+        "# For every device, unless a later profile says otherwise. docs/profiles.md names the constants.",
+        "# They were fitted on an NVIDIA H200, but for stream_mma's, which are estimates, and AMD's engines'.",
+        "unit threads=2048",
+        "device memory_bytes=20 line_waste=20 overlap=0.25 accumulator=0.09 unaligned_store=3 spill=4 cluster_launch=2000 split_k_bytes=15 split_k_launch=5100 slow_split_k_launch=10000",
+        "fma rate=125 fragments=0.3 load=0.58 window=0.35 gather=0.07 transpose=0.13 latency=1000 tile=940 store=0.022 launch=5700",
+        "fma+async rate=120 fragments=0.6 load=0.4 window=0.24 gather=0.21 transpose=0.32 latency=200 tile=270 store=0.014 launch=6100",
+        "stream rate=28 fragments=0.07 load=0.2 window=0.3 gather=0.1 transpose=0 latency=1040 tile=1300 store=0.06 launch=5800",
+        "stream+blocks rate=108 fragments=0.76 load=1.08 window=0 gather=0 transpose=0 latency=980 tile=1800 store=0.03 launch=5800",
+        "stream_mma rate=500 fragments=7 load=0.3 window=0 gather=0 transpose=0 latency=1000 tile=1800 store=0.03 launch=5000",
+        "mma rate=1580 fragments=15 load=0.24 window=0.14 gather=0.11 transpose=0 latency=990 tile=2350 store=0.036 launch=4900",
+        "coopmat rate=1130 fragments=1.1 load=0.38 window=0.19 gather=0.14 transpose=0 latency=1150 tile=60 store=0.017 launch=7960",
+        "coopmat2 rate=815 fragments=9.8 load=0.3 window=0 gather=0 transpose=0 latency=900 tile=1470 store=0.04 launch=11400",
+        "# Not measured: coopmat's costs, as they share its pipeline, at the rates in AMD's data sheets.",
+        "mfma rate=512 fragments=8 load=0.38 window=0.19 gather=0.14 transpose=0 latency=1150 tile=900 store=0.017 launch=7960",
+        "wmma rate=256 fragments=8 load=0.38 window=0.19 gather=0.14 transpose=0 latency=1150 tile=900 store=0.017 launch=7960",
+        NULL};
+    static const char *const file_3[] = {
+        "for architecture sm_90",
+        "# Fitted on an NVIDIA H200, as are the default's rows for the other engines.",
+        "wgmma rate=3400 fragments=23 load=0.21 window=0.09 gather=0.085 transpose=0 latency=1540 tile=480 store=0.006 launch=7450",
+        "wgmma+tma rate=2920 fragments=2.9 load=0.17 window=0 gather=0 transpose=0 latency=270 tile=810 store=0.0025 launch=8300",
+        NULL};
+    static const char *const file_4[] = {
+        "for vendor NVIDIA",
+        "# Under Vulkan, a compute unit seems to have about 48 KiB of shared memory for all of its blocks.",
+        "unit registers=65536 one_stage_bytes=65536",
+        NULL};
     static const gpucore_embedded_file files[] = {
+        {"src/config/profiles/amd.txt", file_0},
+        {"src/config/profiles/cdna.txt", file_1},
+        {"src/config/profiles/default.txt", file_2},
+        {"src/config/profiles/hopper.txt", file_3},
+        {"src/config/profiles/nvidia.txt", file_4},
         {NULL, NULL}};
     return files;
 }
 
 /* ======== src/config/choose.c ======== */
-/* Choosing a config: every candidate that fits is put to the model, with a few ways of splitting the depth. */
+/* Choosing a config: every candidate that fits is put to the model, with a few ways of splitting K. */
+
+/* ======== src/config/chooser.h ======== */
+/* Which config for which product: the cost model, and the lists that it ranks. */
+#ifndef GPUCORE_CONFIG_CHOOSER_H
+#define GPUCORE_CONFIG_CHOOSER_H
+
+
+/* ======== src/config/profile.h ======== */
+/* A device's profile: the constants of the cost model. docs/profiles.md describes them and their text. */
+#ifndef GPUCORE_CONFIG_PROFILE_H
+#define GPUCORE_CONFIG_PROFILE_H
+
 
 /* ======== src/config/config.h ======== */
 /* The configs of the product template (kernels/gemm.cu): their parameters, their constraints, and the choice. */
 #ifndef GPUCORE_CONFIG_H
 #define GPUCORE_CONFIG_H
 
+
+/* ======== src/config/engine_model.h ======== */
+/* What the cost model, the chooser and the survey know of how each engine works. Its costs are in profiles/. */
+#ifndef GPUCORE_CONFIG_ENGINE_MODEL_H
+#define GPUCORE_CONFIG_ENGINE_MODEL_H
+
+
+/* Which threads share the fragments that are read for a multiply. */
+typedef enum gpucore_engine_tiling {
+    GPUCORE_TILING_WARP,  /* a warp, for its part of the tile */
+    GPUCORE_TILING_BLOCK, /* the whole block; the engine sizes its own registers */
+    GPUCORE_TILING_STREAM /* B is read once, for a few rows of A */
+} gpucore_engine_tiling;
+
+/* A second way to load, which has costs of its own. */
+typedef enum gpucore_variant {
+    GPUCORE_VARIANT_NONE,
+    GPUCORE_VARIANT_ASYNC,  /* with more than 2 stages */
+    GPUCORE_VARIANT_BLOCKS, /* where B stays quantised in shared memory */
+    GPUCORE_VARIANT_TMA
+} gpucore_variant;
+
+/* A limit of 0 is none. */
+typedef struct gpucore_engine_model {
+    gpucore_engine_tiling tiling;
+    gpucore_variant variant;
+    int has_matrix_units;
+    int ignores_stages;     /* it has one load in flight, whatever `stages` says */
+    int has_one_stage_set;  /* its candidates come in two sets: with one stage, and with more */
+    int most_m;             /* for which the chooser considers it */
+    int least_tile_n;       /* a narrower tile takes as long as this */
+    int most_gathered_n;    /* a wider tile of an unaligned B spills its loaders' registers */
+    int most_unrolled_fmas; /* of a thread in a step; more take NVIDIA's OpenCL ten seconds to compile */
+} gpucore_engine_model;
+
+GPUCORE_INTERNAL const gpucore_engine_model *gpucore_engine_model_of(int id);
+
+static inline int gpucore_engine_has_matrix_units(int id) { return gpucore_engine_model_of(id)->has_matrix_units; }
+
+#endif
 
 /* ======== src/config/numbers.h ======== */
 /* Small sums on sizes. */
@@ -28810,15 +28907,6 @@ GPUCORE_INTERNAL const char *gpucore_lay_out_warps(const gpucore_product_class *
                                                    int wave, gpucore_matrix_shape unit, int stage_bytes,
                                                    gpucore_resources *resources);
 
-static inline int gpucore_engine_streams(int id) {
-    return id == GPUCORE_ENGINE_STREAM || id == GPUCORE_ENGINE_STREAM_MMA;
-}
-/* Only a few rows are worth streaming. */
-static inline int gpucore_engine_is_too_thin(int id, const gpucore_product_class *problem) {
-    return gpucore_engine_streams(id) && problem->operands[GPUCORE_A].extent > (id == GPUCORE_ENGINE_STREAM ? 8 : 32);
-}
-static inline int gpucore_engine_has_matrix_units(int id) { return id > GPUCORE_ENGINE_STREAM; }
-
 typedef struct gpucore_hardware {
     const gpucore_device_info *info;
     const gpucore_device_traits *traits;
@@ -28831,6 +28919,7 @@ GPUCORE_INTERNAL const char *gpucore_config_lay_out(gpucore_hardware hardware, c
 /* Reads "[engine] [name=value ...]". What the text leaves out, or all for NULL, is GPUCORE_UNSET. */
 GPUCORE_INTERNAL gpucore_status gpucore_config_parse(const char *text, gpucore_config *request);
 GPUCORE_INTERNAL void gpucore_config_print(const gpucore_config *config, gpucore_plan *plan);
+GPUCORE_INTERNAL int gpucore_word_is(const char *word, size_t length, const char *name);
 /* Copies a word, without a terminator, and returns its end. snprintf would take longer than the rest of a call. */
 GPUCORE_INTERNAL char *gpucore_put_word(char *to, const char *word);
 GPUCORE_INTERNAL gpucore_config gpucore_config_override(gpucore_config config, const gpucore_config *request);
@@ -28840,25 +28929,18 @@ GPUCORE_INTERNAL int gpucore_request_is_open(const gpucore_config *request); /* 
 enum { GPUCORE_FEATURE_TMA = GPUCORE_ENGINE_COUNT, GPUCORE_FEATURE_CLUSTER };
 GPUCORE_INTERNAL int gpucore_config_feature(const gpucore_config *config);
 
-/* The config that the model expects to be fastest, of those that fit the request.
+/* The config that the shipped profile expects to be fastest, of those that fit the request (chooser.h has more).
  * `distrusted` has a bit for each feature to leave out. */
 GPUCORE_INTERNAL gpucore_status gpucore_config_choose(gpucore_hardware hardware, const gpucore_product_class *problem,
                                                       const gpucore_config *request, unsigned distrusted,
                                                       gpucore_config *config);
 
-/* The configs worth a tuner's time, best first by the model. Returns their number, which is at most `most`. */
-GPUCORE_INTERNAL size_t gpucore_config_survey(gpucore_hardware hardware, const gpucore_product_class *problem,
-                                              const gpucore_config *request, gpucore_config *configs, double *times,
-                                              size_t most);
-
-GPUCORE_INTERNAL double gpucore_model_bytes(const gpucore_product_class *problem, const gpucore_config *config);
-/* In cycles. */
-GPUCORE_INTERNAL double gpucore_model_time(gpucore_hardware hardware, const gpucore_product_class *problem,
-                                           const gpucore_config *config, const gpucore_resources *resources);
-
 GPUCORE_INTERNAL int64_t gpucore_config_tiles(const gpucore_product_class *problem, const gpucore_config *config);
 GPUCORE_INTERNAL int64_t gpucore_config_split_depth(const gpucore_product_class *problem, const gpucore_config *config);
 GPUCORE_INTERNAL int64_t gpucore_config_most_splits(const gpucore_product_class *problem, const gpucore_config *config);
+/* That a long K needs for a right sum, as far as scratch memory allows. */
+GPUCORE_INTERNAL int64_t gpucore_config_least_splits(gpucore_hardware hardware, const gpucore_product_class *problem,
+                                                     const gpucore_config *config);
 /* The config's splits, less any whose part would be empty. */
 GPUCORE_INTERNAL int gpucore_config_filled_splits(const gpucore_product_class *problem, const gpucore_config *config);
 
@@ -28870,92 +28952,298 @@ GPUCORE_INTERNAL gpucore_product_class gpucore_class_of_parts(const gpucore_prod
 
 #endif
 
-typedef struct gpucore_contest {
+/* Of one compute unit. 0 is unknown. */
+typedef struct gpucore_unit_facts {
+    double registers, threads;
+    double one_stage_bytes; /* with this much shared memory or less, only one stage pays; with more, only several do */
+} gpucore_unit_facts;
+
+/* These and the next are in cycles of one compute unit. */
+typedef struct gpucore_device_costs {
+    double memory_bytes;        /* that it gets in a cycle */
+    double line_waste;          /* bytes that memory delivers in vain, for each line of a tile */
+    double overlap;             /* the slowdown of two equally long things that go on at once */
+    double accumulator;         /* to hand one to the epilogue */
+    double unaligned_store;     /* times as long as an aligned one */
+    double spill;               /* times as long, for loads that run out of registers */
+    double cluster_launch;      /* more, to launch clusters */
+    double split_k_bytes;       /* of partial sums that the second kernel adds in a cycle */
+    double split_k_launch;      /* to launch that kernel */
+    double slow_split_k_launch; /* likewise, on a driver that launches slowly */
+} gpucore_device_costs;
+
+typedef struct gpucore_engine_costs {
+    double rate;      /* multiply-adds in a cycle, of 16-bit operands or into f32 accumulators */
+    double fragments; /* the slowdown from reading fragments, times the side of the tile that shares them */
+    double load;      /* to bring in 16 bytes */
+    double window;    /* more, if they are an implicit GEMM's input */
+    double gather;    /* more for each element that is read alone */
+    double transpose; /* more for each element that is transposed on its way */
+    double latency;   /* from asking for a K step to having it */
+    double tile;      /* to begin and end a tile */
+    double store;     /* for each byte of results */
+    double launch;    /* to begin and end the kernel */
+} gpucore_engine_costs;
+
+typedef struct gpucore_profile {
+    gpucore_unit_facts unit;
+    gpucore_device_costs device;
+    gpucore_engine_costs engines[GPUCORE_ENGINE_COUNT][2]; /* plain, and in its variant */
+} gpucore_profile;
+
+/* ---- As rows of named constants, and as text (profile_text.c) ---- */
+
+enum { GPUCORE_ROW_UNIT, GPUCORE_ROW_DEVICE, GPUCORE_ROW_ENGINES };
+enum { GPUCORE_PROFILE_ROWS = GPUCORE_ROW_ENGINES + 2 * GPUCORE_ENGINE_COUNT };
+
+/* NULL past the row's last. */
+GPUCORE_INTERNAL double *gpucore_profile_constant(gpucore_profile *profile, int row, size_t position);
+/* Sets the constants that the text gives. Its rows end with a line or with ';'. A failure may have set some. */
+GPUCORE_INTERNAL gpucore_status gpucore_profile_read(gpucore_profile *profile, const char *text);
+/* Appends the rows in which it differs from `base`, each followed by `end`. */
+GPUCORE_INTERNAL void gpucore_profile_print(gpucore_profile profile, gpucore_profile base, const char *end,
+                                            gpucore_text *text);
+
+/* ---- The shipped ones (profile.c) ---- */
+
+/* Each level's profile gives only what differs from those before it. */
+typedef enum gpucore_profile_level {
+    GPUCORE_PROFILE_DEFAULT,
+    GPUCORE_PROFILE_VENDOR,
+    GPUCORE_PROFILE_ARCHITECTURE,
+    GPUCORE_PROFILE_DEVICE
+} gpucore_profile_level;
+
+GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_profile_files(void); /* profiles/ */
+/* What these files say of the device, up to this level. */
+GPUCORE_INTERNAL gpucore_profile gpucore_profile_from(const gpucore_embedded_file *files, gpucore_hardware hardware,
+                                                      gpucore_profile_level last);
+GPUCORE_INTERNAL gpucore_profile gpucore_shipped_profile(gpucore_hardware hardware);
+/* Appends the text of a file in profiles/, for the device's architecture or, if that is unknown, for itself. */
+GPUCORE_INTERNAL void gpucore_profile_print_file(gpucore_hardware hardware, const gpucore_profile *profile,
+                                                 gpucore_text *text);
+
+#endif
+
+/* ---- The cost model (model.c) ---- */
+
+/* The row of a profile that holds this config's costs. */
+GPUCORE_INTERNAL int gpucore_model_row(const gpucore_config *config, const gpucore_resources *resources);
+/* To move each tensor once. */
+GPUCORE_INTERNAL double gpucore_model_bytes(const gpucore_profile *profile, const gpucore_product_class *problem,
+                                            const gpucore_config *config);
+GPUCORE_INTERNAL double gpucore_model_cycles(gpucore_hardware hardware, const gpucore_profile *profile,
+                                             const gpucore_product_class *problem, const gpucore_config *config,
+                                             const gpucore_resources *resources);
+
+/* ---- Choosing (choose.c, survey.c) ---- */
+
+enum { GPUCORE_MOST_EXCLUSIONS = 32 };
+typedef struct gpucore_exclusions {
+    unsigned features; /* a bit for each that failed its self-check */
+    size_t count;
+    gpucore_config configs[GPUCORE_MOST_EXCLUSIONS]; /* that don't work on the device, with any split-K */
+} gpucore_exclusions;
+
+typedef struct gpucore_chooser {
     gpucore_hardware hardware;
+    gpucore_profile profile;
+    gpucore_exclusions exclusions;
+    int raises_splits; /* a request's `splits` is raised to what a long K needs, instead of being obeyed */
+} gpucore_chooser;
+
+/* The quickest configs by the model, in order. Each array has room for `most`. */
+typedef struct gpucore_shortlist {
+    gpucore_config *configs;
+    double *cycles;
+    size_t most, count;
+} gpucore_shortlist;
+
+GPUCORE_INTERNAL void gpucore_shortlist_add(gpucore_shortlist *list, const gpucore_config *config, double cycles);
+/* Whether an open request should consider the engine. */
+GPUCORE_INTERNAL int gpucore_engine_suits(int id, const gpucore_product_class *problem);
+
+/* With the shipped profile, and nothing excluded. */
+GPUCORE_INTERNAL gpucore_chooser gpucore_chooser_for(gpucore_hardware hardware);
+/* The model's; 0 if the config doesn't fit. */
+GPUCORE_INTERNAL double gpucore_chooser_cycles(const gpucore_chooser *chooser, const gpucore_product_class *problem,
+                                               const gpucore_config *config);
+/* Ranks the candidates that fit the request, each with a few ways of splitting K. Fails if there is none. */
+GPUCORE_INTERNAL gpucore_status gpucore_chooser_rank(const gpucore_chooser *chooser,
+                                                     const gpucore_product_class *problem,
+                                                     const gpucore_config *request, gpucore_shortlist *list);
+/* The first of those. */
+GPUCORE_INTERNAL gpucore_status gpucore_chooser_pick(const gpucore_chooser *chooser,
+                                                     const gpucore_product_class *problem,
+                                                     const gpucore_config *request, gpucore_config *config);
+/* Ranks the configs that are worth a tuner's time: the candidates, and those around them. */
+GPUCORE_INTERNAL void gpucore_chooser_survey(const gpucore_chooser *chooser, const gpucore_product_class *problem,
+                                             const gpucore_config *request, gpucore_shortlist *list);
+
+#endif
+
+#include <string.h>
+
+GPUCORE_INTERNAL void gpucore_shortlist_add(gpucore_shortlist *list, const gpucore_config *config, double cycles) {
+    if (list->count == list->most && cycles >= list->cycles[list->count - 1]) return;
+    size_t place = 0;
+    while (place < list->count && memcmp(&list->configs[place], config, sizeof *config) != 0) place++;
+    if (place < list->count && cycles >= list->cycles[place]) return;
+    if (place == list->count) place = list->count < list->most ? list->count++ : list->count - 1;
+    for (; place > 0 && list->cycles[place - 1] > cycles; place--) {
+        list->configs[place] = list->configs[place - 1];
+        list->cycles[place] = list->cycles[place - 1];
+    }
+    list->configs[place] = *config;
+    list->cycles[place] = cycles;
+}
+
+typedef struct gpucore_contest {
+    const gpucore_chooser *chooser;
     const gpucore_product_class *problem;
-    gpucore_config best;
-    double best_time;    /* 0 until there is a best */
+    const gpucore_config *request;
+    gpucore_shortlist *list;
+    int takes_any_candidate;
     const char *refusal; /* of the first config that didn't fit */
 } gpucore_contest;
 
 GPUCORE_LOCAL void gpucore_contest_consider(gpucore_contest *contest, gpucore_config config) {
+    const gpucore_chooser *chooser = contest->chooser;
     config.splits = gpucore_config_filled_splits(contest->problem, &config);
 
     gpucore_resources resources;
-    const char *reason = gpucore_config_lay_out(contest->hardware, contest->problem, &config, &resources);
+    const char *reason = gpucore_config_lay_out(chooser->hardware, contest->problem, &config, &resources);
     if (reason) {
         if (!contest->refusal) contest->refusal = reason;
         return;
     }
-    double time = gpucore_model_time(contest->hardware, contest->problem, &config, &resources);
-    if (contest->best_time == 0 || time < contest->best_time) {
-        contest->best = config;
-        contest->best_time = time;
-    }
+    gpucore_shortlist_add(
+        contest->list, &config,
+        gpucore_model_cycles(chooser->hardware, &chooser->profile, contest->problem, &config, &resources));
 }
 
-/* Splitting pays where it fills the device: with a block for each compute unit, or with all that fit. */
+/* Split-K pays where it fills the device: with a block for each compute unit, or with all that fit. */
 GPUCORE_LOCAL void gpucore_contest_splits(gpucore_contest *contest, gpucore_config config) {
+    gpucore_hardware hardware = contest->chooser->hardware;
+    int is_open = contest->request->splits == GPUCORE_UNSET;
     int64_t tiles = gpucore_config_tiles(contest->problem, &config);
     int64_t most = gpucore_config_most_splits(contest->problem, &config);
-    for (int blocks = 1; blocks <= 2 * config.blocks; blocks *= 2) {
-        int64_t splits = gpucore_smaller((int64_t)contest->hardware.info->compute_units * blocks / tiles, most);
+    if (is_open || contest->chooser->raises_splits)
+        config.splits =
+            (int)gpucore_larger(config.splits, gpucore_config_least_splits(hardware, contest->problem, &config));
+    gpucore_contest_consider(contest, config);
+    for (int blocks = 1; is_open && blocks <= 2 * config.blocks; blocks *= 2) {
+        int64_t splits = gpucore_smaller((int64_t)hardware.info->compute_units * blocks / tiles, most);
         if (splits <= config.splits) continue;
         config.splits = (int)splits;
         gpucore_contest_consider(contest, config);
     }
 }
 
-/* A CPU gets an engine's last candidate, which is also every device's last resort. The FMA engine's others come in two
- * sets: with one stage where shared memory is scarce, and with more elsewhere. Small blocks, many to a compute unit,
- * are for products about as narrow as their tiles: the model overrates them on others. */
+/* A CPU gets an engine's last candidate, which is also every device's last resort. Small blocks, many to a compute
+ * unit, are for products about as narrow as their tiles: the model overrates them on others. */
 GPUCORE_LOCAL int gpucore_candidate_suits(const gpucore_contest *contest, const gpucore_engine *engine, size_t position) {
-    gpucore_hardware hardware = contest->hardware;
+    gpucore_hardware hardware = contest->chooser->hardware;
     const gpucore_config *config = &engine->candidates[position];
-    if (position == engine->candidate_count - 1) return 1;
+    double one_stage_bytes = contest->chooser->profile.unit.one_stage_bytes;
+    if (position == engine->candidate_count - 1 || contest->takes_any_candidate) return 1;
     if (hardware.info->kind == GPUCORE_DEVICE_CPU) return 0;
     if (config->blocks > 4 && contest->problem->operands[GPUCORE_B].extent > config->columns) return 0;
-    return config->engine != GPUCORE_ENGINE_FMA || (config->stages == 1) == (hardware.traits->shared_bytes <= 64 << 10);
+    if (one_stage_bytes == 0 || !gpucore_engine_model_of(config->engine)->has_one_stage_set) return 1;
+    return (config->stages == 1) == ((double)hardware.traits->shared_bytes <= one_stage_bytes);
 }
 
-GPUCORE_LOCAL void gpucore_contest_engine(gpucore_contest *contest, gpucore_engine engine, const gpucore_config *request,
-                                   unsigned distrusted) {
-    const char *reason = engine.refuses_problem(contest->hardware.traits, contest->problem);
-    if (reason) {
-        contest->refusal = reason;
-        return;
+GPUCORE_LOCAL const char *gpucore_exclusion_of(const gpucore_exclusions *exclusions, gpucore_config config) {
+    if (exclusions->features >> gpucore_config_feature(&config) & 1)
+        return "it failed its self-check on this device and driver";
+    for (size_t i = 0; i < exclusions->count; i++) {
+        config.splits = exclusions->configs[i].splits;
+        if (memcmp(&config, &exclusions->configs[i], sizeof config) == 0)
+            return "it doesn't build, or gives wrong results, on this device and driver";
     }
+    return NULL;
+}
+
+GPUCORE_LOCAL void gpucore_contest_engine(gpucore_contest *contest, gpucore_engine engine) {
+    contest->refusal = engine.refuses_problem(contest->chooser->hardware.traits, contest->problem);
+    if (contest->refusal) return;
     for (size_t i = 0; i < engine.candidate_count; i++) {
         if (!gpucore_candidate_suits(contest, &engine, i)) continue;
-        gpucore_config config = gpucore_config_override(engine.candidates[i], request);
-        if (distrusted >> gpucore_config_feature(&config) & 1) {
-            contest->refusal = "it failed its self-check on this device and driver";
-            continue;
-        }
-        gpucore_contest_consider(contest, config);
-        if (request->splits == GPUCORE_UNSET) gpucore_contest_splits(contest, config);
+        gpucore_config config = gpucore_config_override(engine.candidates[i], contest->request);
+        const char *exclusion = gpucore_exclusion_of(&contest->chooser->exclusions, config);
+        if (exclusion)
+            contest->refusal = exclusion;
+        else
+            gpucore_contest_splits(contest, config);
     }
+}
+
+GPUCORE_INTERNAL int gpucore_engine_suits(int id, const gpucore_product_class *problem) {
+    int most_m = gpucore_engine_model_of(id)->most_m;
+    return most_m == 0 || problem->operands[GPUCORE_A].extent <= most_m;
+}
+
+/* Tiles of multiply-adds never beat a matrix unit. */
+GPUCORE_LOCAL int gpucore_engine_is_outclassed(int id, const gpucore_shortlist *list) {
+    const gpucore_engine_model *engine = gpucore_engine_model_of(id);
+    return !engine->has_matrix_units && engine->tiling != GPUCORE_TILING_STREAM && list->count > 0 &&
+           gpucore_engine_has_matrix_units(list->configs[0].engine);
+}
+
+GPUCORE_LOCAL void gpucore_contest_engines(gpucore_contest *contest) {
+    int wanted = contest->request->engine;
+    for (int id = GPUCORE_ENGINE_COUNT - 1; id >= 0; id--)
+        if (wanted == GPUCORE_UNSET
+                ? gpucore_engine_suits(id, contest->problem) && !gpucore_engine_is_outclassed(id, contest->list)
+                : id == wanted)
+            gpucore_contest_engine(contest, gpucore_engine_of(id));
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_chooser_rank(const gpucore_chooser *chooser,
+                                                     const gpucore_product_class *problem,
+                                                     const gpucore_config *request, gpucore_shortlist *list) {
+    gpucore_contest contest = {chooser, problem, request, list, 0, NULL};
+    gpucore_contest_engines(&contest);
+    contest.takes_any_candidate = list->count == 0 && chooser->exclusions.count > 0;
+    if (contest.takes_any_candidate) gpucore_contest_engines(&contest);
+    if (list->count > 0) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the %s engine can't run this product on %s: %s",
+                        gpucore_engine_of(request->engine == GPUCORE_UNSET ? 0 : request->engine).name,
+                        chooser->hardware.info->name, contest.refusal);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_chooser_pick(const gpucore_chooser *chooser,
+                                                     const gpucore_product_class *problem,
+                                                     const gpucore_config *request, gpucore_config *config) {
+    double cycles = 0;
+    gpucore_config best = *request;
+    gpucore_shortlist list = {&best, &cycles, 1, 0};
+    GPUCORE_TRY(gpucore_chooser_rank(chooser, problem, request, &list));
+    *config = best;
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_chooser gpucore_chooser_for(gpucore_hardware hardware) {
+    gpucore_chooser chooser;
+    memset(&chooser, 0, sizeof chooser);
+    chooser.hardware = hardware;
+    chooser.profile = gpucore_shipped_profile(hardware);
+    return chooser;
+}
+
+GPUCORE_INTERNAL double gpucore_chooser_cycles(const gpucore_chooser *chooser, const gpucore_product_class *problem,
+                                               const gpucore_config *config) {
+    gpucore_resources resources;
+    if (gpucore_config_lay_out(chooser->hardware, problem, config, &resources)) return 0;
+    return gpucore_model_cycles(chooser->hardware, &chooser->profile, problem, config, &resources);
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_config_choose(gpucore_hardware hardware, const gpucore_product_class *problem,
                                                       const gpucore_config *request, unsigned distrusted,
                                                       gpucore_config *config) {
-    gpucore_contest contest = {hardware, problem, *request, 0, NULL};
-    unsigned engines = request->engine == GPUCORE_UNSET ? ~0u : 1u << request->engine;
-    for (int id = GPUCORE_ENGINE_COUNT - 1; id >= 0; id--) {
-        /* Tiles of multiply-adds never beat a matrix unit. */
-        int is_hopeless = id == GPUCORE_ENGINE_FMA ? gpucore_engine_has_matrix_units(contest.best.engine)
-                                                   : gpucore_engine_is_too_thin(id, problem);
-        if (!(engines >> id & 1) || (is_hopeless && request->engine == GPUCORE_UNSET)) continue;
-        contest.refusal = NULL;
-        gpucore_contest_engine(&contest, gpucore_engine_of(id), request, distrusted);
-    }
-    if (contest.best_time == 0)
-        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the %s engine can't run this product on %s: %s",
-                            gpucore_engine_of(request->engine == GPUCORE_UNSET ? 0 : request->engine).name,
-                            hardware.info->name, contest.refusal);
-    *config = contest.best;
-    return GPUCORE_OK;
+    gpucore_chooser chooser = gpucore_chooser_for(hardware);
+    chooser.exclusions.features = distrusted;
+    return gpucore_chooser_pick(&chooser, problem, request, config);
 }
 
 /* ======== src/config/config.c ======== */
@@ -28990,7 +29278,7 @@ GPUCORE_LOCAL int gpucore_parameter_value(const gpucore_config *config, const gp
     return *(const int *)(const void *)((const char *)config + parameter->offset);
 }
 
-GPUCORE_LOCAL int gpucore_word_is(const char *word, size_t length, const char *name) {
+GPUCORE_INTERNAL int gpucore_word_is(const char *word, size_t length, const char *name) {
     return strlen(name) == length && memcmp(word, name, length) == 0;
 }
 
@@ -29097,6 +29385,21 @@ GPUCORE_INTERNAL int64_t gpucore_config_most_splits(const gpucore_product_class 
     return gpucore_smaller(problem->depth / (2 * (int64_t)config->depth), 4096);
 }
 
+/* An f32 accumulator that adds ones stalls at 2^24, and loses digits well before. A driver that limits a thread's loops
+ * counts those within a K step too. */
+GPUCORE_INTERNAL int64_t gpucore_config_least_splits(gpucore_hardware hardware, const gpucore_product_class *problem,
+                                                     const gpucore_config *config) {
+    const int64_t longest_f32_sum = 1 << 20, rounds_per_step = 16;
+    int64_t most_rounds = hardware.traits->language.most_loop_rounds;
+    int64_t splits = problem->sum_type == GPUCORE_F32 ? gpucore_divide_up(problem->depth, longest_f32_sum) : 1;
+    if (most_rounds > 0)
+        splits =
+            gpucore_larger(splits, gpucore_divide_up(problem->depth, most_rounds / rounds_per_step * config->depth));
+    if (splits <= 1) return 1;
+    int64_t room = ((int64_t)problem->scratch_bytes - GPUCORE_WORKSPACE_BYTES) / gpucore_type_size(problem->sum_type);
+    return gpucore_larger(gpucore_smaller(splits, room / gpucore_part_elements(problem)), 1);
+}
+
 GPUCORE_INTERNAL int gpucore_config_filled_splits(const gpucore_product_class *problem, const gpucore_config *config) {
     int64_t split_depth = gpucore_config_split_depth(problem, config);
     return split_depth == 0 ? 1 : (int)gpucore_divide_up(problem->depth, split_depth);
@@ -29124,10 +29427,13 @@ GPUCORE_LOCAL const char *gpucore_config_refuses_scratch(const gpucore_product_c
 
 GPUCORE_INTERNAL const char *gpucore_config_lay_out(gpucore_hardware hardware, const gpucore_product_class *problem,
                                                     const gpucore_config *config, gpucore_resources *resources) {
-    if (config->engine != GPUCORE_ENGINE_WGMMA && (config->tma || config->cluster > 1))
+    if (gpucore_engine_model_of(config->engine)->variant != GPUCORE_VARIANT_TMA && (config->tma || config->cluster > 1))
         return "only wgmma has tma and cluster";
     const char *reason = gpucore_config_refuses_scratch(problem, config);
     if (reason) return reason;
+    const int64_t rounds_outside_k = 256, most_rounds = hardware.traits->language.most_loop_rounds;
+    if (most_rounds > 0 && gpucore_config_split_depth(problem, config) / config->depth > most_rounds - rounds_outside_k)
+        return "this driver ends a thread's loops early, and so long a K needs more split-K, and scratch memory for it";
 
     gpucore_product_class launched = config->splits > 1 ? gpucore_class_of_parts(problem) : *problem;
     memset(resources, 0, sizeof *resources);
@@ -29137,6 +29443,23 @@ GPUCORE_INTERNAL const char *gpucore_config_lay_out(gpucore_hardware hardware, c
     if ((size_t)resources->shared_bytes > hardware.traits->shared_bytes)
         return "it needs more shared memory than the device has";
     return NULL;
+}
+
+/* ======== src/config/engine_model.c ======== */
+
+GPUCORE_INTERNAL const gpucore_engine_model *gpucore_engine_model_of(int id) {
+    /* In the order of gpucore_engine_id. */
+    static const gpucore_engine_model models[GPUCORE_ENGINE_COUNT] = {
+        {GPUCORE_TILING_WARP, GPUCORE_VARIANT_ASYNC, 0, 0, 1, 0, 0, 0, 2048}, /* fma */
+        {GPUCORE_TILING_STREAM, GPUCORE_VARIANT_BLOCKS, 0, 1, 0, 8, 0, 0, 0}, /* stream */
+        {GPUCORE_TILING_STREAM, GPUCORE_VARIANT_NONE, 1, 0, 0, 32, 16, 0, 0}, /* stream_mma */
+        {GPUCORE_TILING_WARP, GPUCORE_VARIANT_NONE, 1, 0, 0, 0, 0, 0, 0},     /* mma */
+        {GPUCORE_TILING_BLOCK, GPUCORE_VARIANT_TMA, 1, 0, 0, 0, 0, 128, 0},   /* wgmma */
+        {GPUCORE_TILING_WARP, GPUCORE_VARIANT_NONE, 1, 0, 0, 0, 0, 0, 0},     /* coopmat */
+        {GPUCORE_TILING_BLOCK, GPUCORE_VARIANT_NONE, 1, 1, 0, 0, 0, 0, 0},    /* coopmat2 */
+        {GPUCORE_TILING_WARP, GPUCORE_VARIANT_NONE, 1, 0, 0, 0, 0, 0, 0},     /* mfma */
+        {GPUCORE_TILING_WARP, GPUCORE_VARIANT_NONE, 1, 0, 0, 0, 0, 0, 0}};    /* wmma */
+    return &models[id];
 }
 
 /* ======== src/config/engines.c ======== */
@@ -29565,53 +29888,34 @@ GPUCORE_INTERNAL gpucore_engine gpucore_wmma_engine(void) {
 }
 
 /* ======== src/config/model.c ======== */
-/* How long a product takes. docs/engines.md explains the model, and where its constants come from. */
+/* How long a product takes, in cycles of one compute unit. docs/profiles.md explains the model. */
 
-/* In cycles of one compute unit. */
-typedef struct gpucore_costs {
-    double rate;      /* multiply-adds in a cycle, for 16-bit operands or for f32 sums */
-    double reuse;     /* the slowdown from reading factors, times the side of a warp's share */
-    double chunk;     /* to bring in 16 bytes */
-    double window;    /* more, if they are a convolution's input */
-    double gather;    /* more for each element that is read alone */
-    double transpose; /* more for each element that is turned on its way */
-    double latency;   /* from asking for a step to having it */
-    double tile;      /* to begin and end a tile */
-    double store;     /* for each byte of results */
-    double start;     /* to begin and end the kernel */
-} gpucore_costs;
+typedef struct gpucore_model {
+    gpucore_hardware hardware;
+    const gpucore_device_costs *device;
+    const gpucore_engine_costs *costs;
+    const gpucore_engine_model *engine;
+    const gpucore_product_class *problem;
+    const gpucore_config *config;
+} gpucore_model;
 
-GPUCORE_LOCAL const gpucore_costs *gpucore_costs_of(const gpucore_config *config, const gpucore_resources *resources) {
-    static const gpucore_costs fma = {125, 0.3, 0.58, 0.35, 0.07, 0.13, 1000, 940, 0.022, 5700};
-    static const gpucore_costs fma_copying = {120, 0.6, 0.40, 0.24, 0.21, 0.32, 200, 270, 0.014, 6100};
-    static const gpucore_costs stream = {28, 0.07, 0.20, 0.30, 0.10, 0, 1040, 1300, 0.06, 5800};
-    static const gpucore_costs stream_blocks = {108, 0.76, 1.08, 0, 0, 0, 980, 1800, 0.03, 5800};
-    static const gpucore_costs stream_mma = {500, 7, 0.3, 0, 0, 0, 1000, 1800, 0.03, 5000};
-    static const gpucore_costs mma = {1580, 15, 0.24, 0.14, 0.11, 0, 990, 2350, 0.036, 4900};
-    static const gpucore_costs wgmma = {3400, 23, 0.21, 0.09, 0.085, 0, 1540, 480, 0.006, 7450};
-    static const gpucore_costs wgmma_tma = {2920, 2.9, 0.17, 0, 0, 0, 270, 810, 0.0025, 8300};
-    static const gpucore_costs coopmat = {1130, 1.1, 0.38, 0.19, 0.14, 0, 1150, 60, 0.017, 7960};
-    static const gpucore_costs coopmat2 = {815, 9.8, 0.30, 0, 0, 0, 900, 1470, 0.04, 11400};
-    /* Not measured: coopmat's, as they share its pipeline, at the rates in AMD's data sheets. */
-    static const gpucore_costs mfma = {512, 8, 0.38, 0.19, 0.14, 0, 1150, 900, 0.017, 7960};
-    static const gpucore_costs wmma = {256, 8, 0.38, 0.19, 0.14, 0, 1150, 900, 0.017, 7960};
-    switch (config->engine) {
-    case GPUCORE_ENGINE_STREAM: return resources->streams_blocks ? &stream_blocks : &stream;
-    case GPUCORE_ENGINE_STREAM_MMA: return &stream_mma;
-    case GPUCORE_ENGINE_MMA: return &mma;
-    case GPUCORE_ENGINE_WGMMA: return config->tma ? &wgmma_tma : &wgmma;
-    case GPUCORE_ENGINE_COOPMAT: return &coopmat;
-    case GPUCORE_ENGINE_COOPMAT2: return &coopmat2;
-    case GPUCORE_ENGINE_MFMA: return &mfma;
-    case GPUCORE_ENGINE_WMMA: return &wmma;
-    default: return config->stages > 2 ? &fma_copying : &fma;
+GPUCORE_LOCAL int gpucore_config_is_variant(const gpucore_config *config, const gpucore_resources *resources) {
+    switch (gpucore_engine_model_of(config->engine)->variant) {
+    case GPUCORE_VARIANT_ASYNC: return config->stages > 2;
+    case GPUCORE_VARIANT_BLOCKS: return resources->streams_blocks != 0;
+    case GPUCORE_VARIANT_TMA: return config->tma != 0;
+    default: return 0;
     }
 }
 
+GPUCORE_INTERNAL int gpucore_model_row(const gpucore_config *config, const gpucore_resources *resources) {
+    return GPUCORE_ROW_ENGINES + 2 * config->engine + gpucore_config_is_variant(config, resources);
+}
+
 /* Of two things that go on at once, but never quite without getting in each other's way. */
-GPUCORE_LOCAL double gpucore_overlapped(double a, double b) {
+GPUCORE_LOCAL double gpucore_overlapped(const gpucore_model *model, double a, double b) {
     double longer = a > b ? a : b, shorter = a > b ? b : a;
-    return shorter > 0 ? longer + 0.25 * shorter * shorter / longer : longer;
+    return shorter > 0 ? longer + model->device->overlap * shorter * shorter / longer : longer;
 }
 
 GPUCORE_LOCAL double gpucore_element_bytes(const gpucore_operand_class *operand) {
@@ -29619,164 +29923,387 @@ GPUCORE_LOCAL double gpucore_element_bytes(const gpucore_operand_class *operand)
     return (double)gpucore_type_size(stored) / gpucore_block_elements(stored);
 }
 
-GPUCORE_LOCAL double gpucore_multiply_cycles(const gpucore_costs *costs, const gpucore_product_class *problem,
-                                      const gpucore_config *config) {
-    int spans_tile = config->engine == GPUCORE_ENGINE_WGMMA || config->engine == GPUCORE_ENGINE_COOPMAT2;
-    double reads =
-        spans_tile ? 1.0 / config->rows + 1.0 / config->columns : 1.0 / config->warp_rows + 1.0 / config->warp_columns;
-    if (gpucore_engine_streams(config->engine)) reads = 1.0 / config->rows;
-    double width = gpucore_engine_has_matrix_units(config->engine)
-                       ? gpucore_type_size(problem->operands[GPUCORE_A].type) / 2.0
-                       : gpucore_type_size(problem->sum_type) / 4.0;
-    /* stream_mma multiplies 16 columns even where its tile has 8. */
-    int columns = config->engine == GPUCORE_ENGINE_STREAM_MMA ? 16 : config->columns;
-    return (double)config->rows * columns * config->depth * width / costs->rate * (1 + costs->reuse * reads);
+GPUCORE_LOCAL double gpucore_fragment_reads_per_multiply(gpucore_engine_tiling tiling, const gpucore_config *config) {
+    if (tiling == GPUCORE_TILING_STREAM) return 1.0 / config->rows;
+    if (tiling == GPUCORE_TILING_BLOCK) return 1.0 / config->rows + 1.0 / config->columns;
+    return 1.0 / config->warp_rows + 1.0 / config->warp_columns;
 }
 
-GPUCORE_LOCAL double gpucore_load_cycles(const gpucore_costs *costs, const gpucore_operand_class *operand, double elements) {
-    double chunks = elements * gpucore_element_bytes(operand) / (double)GPUCORE_CHUNK_BYTES;
-    double cycles = chunks * (costs->chunk + (operand->is_window ? costs->window : 0));
-    if (operand->has_halves) return cycles + 2 * chunks * costs->gather;
+GPUCORE_LOCAL double gpucore_multiply_cycles(const gpucore_model *model) {
+    const gpucore_config *config = model->config;
+    double width = model->engine->has_matrix_units ? gpucore_type_size(model->problem->operands[GPUCORE_A].type) / 2.0
+                                                   : gpucore_type_size(model->problem->sum_type) / 4.0;
+    double tile_n = (double)gpucore_larger(config->columns, model->engine->least_tile_n);
+    return config->rows * tile_n * config->depth * width / model->costs->rate *
+           (1 + model->costs->fragments * gpucore_fragment_reads_per_multiply(model->engine->tiling, config));
+}
+
+GPUCORE_LOCAL double gpucore_load_cycles(const gpucore_engine_costs *costs, const gpucore_operand_class *operand,
+                                  double elements) {
+    double vectors = elements * gpucore_element_bytes(operand) / (double)GPUCORE_CHUNK_BYTES;
+    double cycles = vectors * (costs->load + (operand->is_window ? costs->window : 0));
+    if (operand->has_halves) return cycles + 2 * vectors * costs->gather;
     if (!operand->is_aligned || operand->format) return cycles + elements * costs->gather;
     return cycles + (operand->along_depth ? elements * costs->transpose : 0);
 }
 
-/* What one step of one block keeps a compute unit busy for. */
-GPUCORE_LOCAL double gpucore_step_cycles(const gpucore_costs *costs, const gpucore_product_class *problem,
-                                  const gpucore_config *config) {
-    const gpucore_operand_class *a = &problem->operands[GPUCORE_A], *b = &problem->operands[GPUCORE_B];
-    int skips_missing_rows = config->tma || gpucore_engine_streams(config->engine);
-    double rows = (double)(skips_missing_rows ? gpucore_smaller(config->rows, a->extent) : config->rows);
-    double load = gpucore_load_cycles(costs, a, rows * config->depth) +
-                  gpucore_load_cycles(costs, b, (double)config->columns / config->cluster * config->depth);
-    /* wgmma's few loaders run out of registers for so many gathered elements. */
-    if (config->engine == GPUCORE_ENGINE_WGMMA && config->columns > 128 && !b->is_aligned && !b->has_halves) load *= 4;
-    return gpucore_overlapped(gpucore_multiply_cycles(costs, problem, config), load);
+/* What one K step of one block keeps a compute unit busy for. */
+GPUCORE_LOCAL double gpucore_step_cycles(const gpucore_model *model) {
+    const gpucore_config *config = model->config;
+    const gpucore_operand_class *a = &model->problem->operands[GPUCORE_A], *b = &model->problem->operands[GPUCORE_B];
+    int skips_missing_rows = config->tma || model->engine->tiling == GPUCORE_TILING_STREAM;
+    double tile_m = (double)(skips_missing_rows ? gpucore_smaller(config->rows, a->extent) : config->rows);
+    double load = gpucore_load_cycles(model->costs, a, tile_m * config->depth) +
+                  gpucore_load_cycles(model->costs, b, (double)config->columns / config->cluster * config->depth);
+    int most_gathered_n = model->engine->most_gathered_n;
+    if (most_gathered_n > 0 && config->columns > most_gathered_n && !b->is_aligned && !b->has_halves)
+        load *= model->device->spill;
+    return gpucore_overlapped(model, gpucore_multiply_cycles(model), load);
 }
 
-GPUCORE_LOCAL double gpucore_store_cycles(const gpucore_costs *costs, const gpucore_product_class *problem,
-                                   const gpucore_config *config) {
-    const double per_sum = 0.09, unaligned_slowdown = 3;
-    double bytes = gpucore_type_size(config->splits > 1 ? problem->sum_type : problem->c_type);
-    if (config->splits == 1 && !problem->c_is_aligned) bytes *= unaligned_slowdown;
-    int copies = gpucore_engine_streams(config->engine) ? 1 : config->slices;
-    return (double)config->rows * config->columns * (bytes * costs->store + copies * per_sum);
+GPUCORE_LOCAL double gpucore_epilogue_cycles(const gpucore_model *model) {
+    const gpucore_config *config = model->config;
+    double bytes = gpucore_type_size(config->splits > 1 ? model->problem->sum_type : model->problem->c_type);
+    if (config->splits == 1 && !model->problem->c_is_aligned) bytes *= model->device->unaligned_store;
+    int copies = model->engine->tiling == GPUCORE_TILING_STREAM ? 1 : config->slices;
+    return (double)config->rows * config->columns * (bytes * model->costs->store + copies * model->device->accumulator);
 }
 
-/* The busiest compute unit takes its tiles in rounds, of as many as it holds. A round lasts as long as their work
+/* The busiest compute unit takes its tiles in waves, of as many as it holds. A wave lasts as long as their work
  * together, or as one of them takes alone, waiting for memory. */
-GPUCORE_LOCAL double gpucore_compute_cycles(gpucore_hardware hardware, const gpucore_costs *costs,
-                                     const gpucore_product_class *problem, const gpucore_config *config,
-                                     const gpucore_resources *resources) {
-    int64_t tiles =
-        gpucore_divide_up(gpucore_config_tiles(problem, config), gpucore_larger(hardware.info->compute_units, 1));
-    int64_t held = gpucore_smaller(config->blocks, (int64_t)hardware.traits->shared_bytes / resources->shared_bytes);
-    int64_t full_rounds = tiles / held, rest = tiles % held;
-    double steps = (double)gpucore_config_split_depth(problem, config) / config->depth;
-    double in_flight = config->engine == GPUCORE_ENGINE_COOPMAT2 || config->stages == 1 ? 1 : config->stages - 1;
+GPUCORE_LOCAL double gpucore_compute_cycles(const gpucore_model *model, const gpucore_resources *resources) {
+    const gpucore_config *config = model->config;
+    int64_t tiles = gpucore_divide_up(gpucore_config_tiles(model->problem, config),
+                                      gpucore_larger(model->hardware.info->compute_units, 1));
+    int64_t resident =
+        gpucore_smaller(config->blocks, (int64_t)model->hardware.traits->shared_bytes / resources->shared_bytes);
+    int64_t full_waves = tiles / resident, rest = tiles % resident;
+    double steps = (double)gpucore_config_split_depth(model->problem, config) / config->depth;
+    double in_flight = model->engine->ignores_stages || config->stages == 1 ? 1 : config->stages - 1;
 
-    double step = gpucore_step_cycles(costs, problem, config), store = gpucore_store_cycles(costs, problem, config);
-    double busy = steps * step + store;
-    double alone = steps * gpucore_overlapped(step, costs->latency / in_flight) + store + costs->tile;
-    return (double)full_rounds * gpucore_overlapped((double)held * busy, alone) +
-           (rest > 0 ? gpucore_overlapped((double)rest * busy, alone) : 0);
+    double step = gpucore_step_cycles(model), epilogue = gpucore_epilogue_cycles(model);
+    double busy = steps * step + epilogue;
+    double alone =
+        steps * gpucore_overlapped(model, step, model->costs->latency / in_flight) + epilogue + model->costs->tile;
+    return (double)full_waves * gpucore_overlapped(model, (double)resident * busy, alone) +
+           (rest > 0 ? gpucore_overlapped(model, (double)rest * busy, alone) : 0);
 }
 
-/* To move each tensor once. Short lines waste some of what memory delivers. */
-GPUCORE_INTERNAL double gpucore_model_bytes(const gpucore_product_class *problem, const gpucore_config *config) {
-    const double waste_per_line = 20;
+GPUCORE_INTERNAL double gpucore_model_bytes(const gpucore_profile *profile, const gpucore_product_class *problem,
+                                            const gpucore_config *config) {
     double results = (double)problem->operands[GPUCORE_A].extent * (double)problem->operands[GPUCORE_B].extent;
     double bytes = results * gpucore_type_size(problem->c_type);
     for (int i = GPUCORE_A; i <= GPUCORE_B; i++) {
         const gpucore_operand_class *operand = &problem->operands[i];
         double line = operand->along_depth ? config->depth : i == GPUCORE_A ? config->rows : config->columns;
         double elements = (double)operand->extent * (double)problem->depth / (double)operand->repeats;
-        bytes += elements * (gpucore_element_bytes(operand) + waste_per_line / line);
+        bytes += elements * (gpucore_element_bytes(operand) + profile->device.line_waste / line);
     }
     return bytes * (double)problem->batches;
 }
 
-GPUCORE_INTERNAL double gpucore_model_time(gpucore_hardware hardware, const gpucore_product_class *problem,
-                                           const gpucore_config *config, const gpucore_resources *resources) {
-    const double unit_bytes_per_cycle = 20, part_bytes_per_cycle = 15, cluster_start = 2000;
-    const double second_launch = hardware.traits->launches_slowly ? 10000 : 5100;
-    const gpucore_costs *costs = gpucore_costs_of(config, resources);
+GPUCORE_INTERNAL double gpucore_model_cycles(gpucore_hardware hardware, const gpucore_profile *profile,
+                                             const gpucore_product_class *problem, const gpucore_config *config,
+                                             const gpucore_resources *resources) {
+    const gpucore_device_costs *device = &profile->device;
+    const gpucore_engine_costs *costs = &profile->engines[config->engine][gpucore_config_is_variant(config, resources)];
+    const gpucore_model model = {hardware, device, costs, gpucore_engine_model_of(config->engine), problem, config};
     double units = (double)gpucore_larger(hardware.info->compute_units, 1);
-    double cycles = gpucore_overlapped(gpucore_compute_cycles(hardware, costs, problem, config, resources),
-                                       gpucore_model_bytes(problem, config) / units / unit_bytes_per_cycle);
-    cycles += costs->start + (config->cluster > 1 ? cluster_start : 0);
+    double cycles = gpucore_overlapped(&model, gpucore_compute_cycles(&model, resources),
+                                       gpucore_model_bytes(profile, problem, config) / units / device->memory_bytes);
+    cycles += costs->launch + (config->cluster > 1 ? device->cluster_launch : 0);
     if (config->splits == 1) return cycles;
 
     double part_bytes = (double)gpucore_part_elements(problem) * config->splits * gpucore_type_size(problem->sum_type);
-    return cycles + second_launch + part_bytes / units / part_bytes_per_cycle;
+    return cycles + (hardware.traits->launches_slowly ? device->slow_split_k_launch : device->split_k_launch) +
+           part_bytes / units / device->split_k_bytes;
+}
+
+/* ======== src/config/profile.c ======== */
+/* Finding a device's profile among those in profiles/. */
+
+#include <stdio.h>
+#include <string.h>
+
+static const char *const gpucore_profile_headings[] = {"", "for vendor ", "for architecture ", "for device "};
+
+typedef struct gpucore_profile_name {
+    char text[256];
+} gpucore_profile_name;
+
+/* Empty if it is unknown. A CPU is not taken for one of its vendor's GPUs. */
+GPUCORE_LOCAL gpucore_profile_name gpucore_name_at_level(gpucore_hardware hardware, gpucore_profile_level level) {
+    const gpucore_device_traits *traits = hardware.traits;
+    const char *known = hardware.info->name;
+    if (level == GPUCORE_PROFILE_ARCHITECTURE) known = traits->amd_target;
+    if (level == GPUCORE_PROFILE_VENDOR) known = traits->ptx_level ? "NVIDIA" : hardware.info->vendor;
+    if (level == GPUCORE_PROFILE_VENDOR && hardware.info->kind == GPUCORE_DEVICE_CPU) known = NULL;
+    gpucore_profile_name name;
+    if (level == GPUCORE_PROFILE_ARCHITECTURE && traits->ptx_level)
+        snprintf(name.text, sizeof name.text, "sm_%d", traits->ptx_level);
+    else
+        snprintf(name.text, sizeof name.text, "%s", known ? known : "");
+    return name;
+}
+
+GPUCORE_LOCAL int gpucore_is_profile_heading(const char *line) { return line && strncmp(line, "for ", 4) == 0; }
+
+/* Drivers follow a vendor's name with "Corporation" and the like, so its start is enough. */
+GPUCORE_LOCAL int gpucore_profile_file_is_for(const gpucore_embedded_file *file, gpucore_profile_level level,
+                                       const char *name) {
+    const char *heading = gpucore_profile_headings[level];
+    if (level == GPUCORE_PROFILE_DEFAULT) return !gpucore_is_profile_heading(file->lines[0]);
+    for (const char *const *line = file->lines; gpucore_is_profile_heading(*line); line++) {
+        if (strncmp(*line, heading, strlen(heading)) != 0) continue;
+        const char *wanted = *line + strlen(heading);
+        if (strncmp(name, wanted, strlen(wanted) + (level != GPUCORE_PROFILE_VENDOR)) == 0) return 1;
+    }
+    return 0;
+}
+
+GPUCORE_INTERNAL gpucore_profile gpucore_profile_from(const gpucore_embedded_file *files, gpucore_hardware hardware,
+                                                      gpucore_profile_level last) {
+    gpucore_profile profile;
+    memset(&profile, 0, sizeof profile);
+    for (int level = GPUCORE_PROFILE_DEFAULT; level <= (int)last; level++) {
+        gpucore_profile_name name = gpucore_name_at_level(hardware, (gpucore_profile_level)level);
+        for (const gpucore_embedded_file *file = files; file->path; file++) {
+            if (!gpucore_profile_file_is_for(file, (gpucore_profile_level)level, name.text)) continue;
+            /* The tests see that every line can be read. */
+            for (const char *const *line = file->lines; *line; line++)
+                if (!gpucore_is_profile_heading(*line)) (void)gpucore_profile_read(&profile, *line);
+        }
+    }
+    return profile;
+}
+
+GPUCORE_INTERNAL gpucore_profile gpucore_shipped_profile(gpucore_hardware hardware) {
+    return gpucore_profile_from(gpucore_profile_files(), hardware, GPUCORE_PROFILE_DEVICE);
+}
+
+GPUCORE_INTERNAL void gpucore_profile_print_file(gpucore_hardware hardware, const gpucore_profile *profile,
+                                                 gpucore_text *text) {
+    int has_architecture = gpucore_name_at_level(hardware, GPUCORE_PROFILE_ARCHITECTURE).text[0] != '\0';
+    gpucore_profile_level level = has_architecture ? GPUCORE_PROFILE_ARCHITECTURE : GPUCORE_PROFILE_DEVICE;
+    gpucore_text_format(text, "%s%s\n# Fitted by `gpucore calibrate` on %s: %s (%s).\n",
+                        gpucore_profile_headings[level], gpucore_name_at_level(hardware, level).text,
+                        hardware.info->backend, hardware.info->name, hardware.info->driver);
+    gpucore_profile_print(*profile, gpucore_profile_from(gpucore_profile_files(), hardware, GPUCORE_PROFILE_VENDOR),
+                          "\n", text);
+}
+
+/* ======== src/config/profile_text.c ======== */
+/* A profile's text: rows of "ROW name=value ...". Numbers are read and written here, so that no locale changes them. */
+
+#include <string.h>
+
+typedef struct gpucore_named_constant {
+    const char *name; /* NULL ends a list */
+    size_t offset;
+    int is_divisor;
+} gpucore_named_constant;
+
+GPUCORE_LOCAL const gpucore_named_constant *gpucore_constants_of_row(int row) {
+    static const gpucore_named_constant unit[] = {{"registers", offsetof(gpucore_unit_facts, registers), 0},
+                                                  {"threads", offsetof(gpucore_unit_facts, threads), 0},
+                                                  {"one_stage_bytes", offsetof(gpucore_unit_facts, one_stage_bytes), 0},
+                                                  {NULL, 0, 0}};
+    static const gpucore_named_constant device[] = {
+        {"memory_bytes", offsetof(gpucore_device_costs, memory_bytes), 1},
+        {"line_waste", offsetof(gpucore_device_costs, line_waste), 0},
+        {"overlap", offsetof(gpucore_device_costs, overlap), 0},
+        {"accumulator", offsetof(gpucore_device_costs, accumulator), 0},
+        {"unaligned_store", offsetof(gpucore_device_costs, unaligned_store), 0},
+        {"spill", offsetof(gpucore_device_costs, spill), 0},
+        {"cluster_launch", offsetof(gpucore_device_costs, cluster_launch), 0},
+        {"split_k_bytes", offsetof(gpucore_device_costs, split_k_bytes), 1},
+        {"split_k_launch", offsetof(gpucore_device_costs, split_k_launch), 0},
+        {"slow_split_k_launch", offsetof(gpucore_device_costs, slow_split_k_launch), 0},
+        {NULL, 0, 0}};
+    static const gpucore_named_constant engine[] = {{"rate", offsetof(gpucore_engine_costs, rate), 1},
+                                                    {"fragments", offsetof(gpucore_engine_costs, fragments), 0},
+                                                    {"load", offsetof(gpucore_engine_costs, load), 0},
+                                                    {"window", offsetof(gpucore_engine_costs, window), 0},
+                                                    {"gather", offsetof(gpucore_engine_costs, gather), 0},
+                                                    {"transpose", offsetof(gpucore_engine_costs, transpose), 0},
+                                                    {"latency", offsetof(gpucore_engine_costs, latency), 0},
+                                                    {"tile", offsetof(gpucore_engine_costs, tile), 0},
+                                                    {"store", offsetof(gpucore_engine_costs, store), 0},
+                                                    {"launch", offsetof(gpucore_engine_costs, launch), 0},
+                                                    {NULL, 0, 0}};
+    return row == GPUCORE_ROW_UNIT ? unit : row == GPUCORE_ROW_DEVICE ? device : engine;
+}
+
+GPUCORE_INTERNAL double *gpucore_profile_constant(gpucore_profile *profile, int row, size_t position) {
+    const gpucore_named_constant *constant = &gpucore_constants_of_row(row)[position];
+    int among_engines = row - GPUCORE_ROW_ENGINES;
+    char *start = row == GPUCORE_ROW_UNIT     ? (char *)&profile->unit
+                  : row == GPUCORE_ROW_DEVICE ? (char *)&profile->device
+                                              : (char *)&profile->engines[among_engines / 2][among_engines % 2];
+    return constant->name ? (double *)(void *)(start + constant->offset) : NULL;
+}
+
+typedef struct gpucore_row_name {
+    char text[48];
+} gpucore_row_name;
+
+/* Empty for the variant of an engine that has none. */
+GPUCORE_LOCAL gpucore_row_name gpucore_name_of_row(int row) {
+    static const char *const variants[] = {"", "+async", "+blocks", "+tma"};
+    const char *name = row == GPUCORE_ROW_UNIT ? "unit" : "device", *variant = "";
+    if (row >= GPUCORE_ROW_ENGINES) {
+        int engine = (row - GPUCORE_ROW_ENGINES) / 2, is_variant = (row - GPUCORE_ROW_ENGINES) % 2;
+        if (is_variant) variant = variants[gpucore_engine_model_of(engine)->variant];
+        name = is_variant && !*variant ? "" : gpucore_engine_of(engine).name;
+    }
+    gpucore_row_name joined;
+    *gpucore_put_word(gpucore_put_word(joined.text, name), variant) = '\0';
+    return joined;
+}
+
+/* ---- Reading ---- */
+
+/* Up to 15 digits, which a double holds exactly, with a point anywhere. */
+GPUCORE_LOCAL int gpucore_parse_decimal(const char *text, size_t length, double *value) {
+    const char *point = (const char *)memchr(text, '.', length);
+    size_t digits = length - (point != NULL);
+    double scale = 1;
+    *value = 0;
+    for (const char *at = text; at < text + length; at++) {
+        if (at == point) continue;
+        if (*at < '0' || *at > '9') return 0;
+        *value = *value * 10 + (*at - '0');
+        if (point && at > point) scale *= 10;
+    }
+    *value /= scale;
+    return digits >= 1 && digits <= 15;
+}
+
+GPUCORE_LOCAL gpucore_status gpucore_profile_read_constant(gpucore_profile *profile, int row, const char *word,
+                                                    size_t length) {
+    const gpucore_named_constant *constants = gpucore_constants_of_row(row);
+    size_t name_length = strcspn(word, "= ;\n"), position = 0;
+    while (constants[position].name && !gpucore_word_is(word, name_length, constants[position].name)) position++;
+    double value = 0, *constant = gpucore_profile_constant(profile, row, position);
+    if (!constant)
+        return GPUCORE_FAIL(GPUCORE_ERROR_IO, "its row %s has no constant \"%.*s\"", gpucore_name_of_row(row).text,
+                            (int)name_length, word);
+    if (name_length == length || !gpucore_parse_decimal(word + name_length + 1, length - name_length - 1, &value) ||
+        (value == 0 && constants[position].is_divisor))
+        return GPUCORE_FAIL(GPUCORE_ERROR_IO, "its row %s says \"%.*s\", but %s is a decimal number %s",
+                            gpucore_name_of_row(row).text, (int)length, word, constants[position].name,
+                            constants[position].is_divisor ? "above 0" : "from 0");
+    *constant = value;
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL gpucore_status gpucore_profile_read_row(gpucore_profile *profile, const char *text) {
+    size_t length = strcspn(text, " ;\n");
+    int row = 0;
+    while (row < GPUCORE_PROFILE_ROWS && !gpucore_word_is(text, length, gpucore_name_of_row(row).text)) row++;
+    if (row == GPUCORE_PROFILE_ROWS)
+        return GPUCORE_FAIL(GPUCORE_ERROR_IO, "it has a row \"%.*s\", which is no engine", (int)length, text);
+    for (;;) {
+        text += length;
+        text += strspn(text, " ");
+        length = strcspn(text, " ;\n");
+        if (length == 0) return GPUCORE_OK;
+        GPUCORE_TRY(gpucore_profile_read_constant(profile, row, text, length));
+    }
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_profile_read(gpucore_profile *profile, const char *text) {
+    for (text += strspn(text, " ;\n"); *text; text += strspn(text, " ;\n")) {
+        int is_comment = *text == '#';
+        if (!is_comment) GPUCORE_TRY(gpucore_profile_read_row(profile, text));
+        text += strcspn(text, is_comment ? "\n" : ";\n");
+    }
+    return GPUCORE_OK;
+}
+
+/* ---- Printing ---- */
+
+GPUCORE_LOCAL void gpucore_print_decimal(double value, gpucore_text *text) {
+    const unsigned long long million = 1000000;
+    unsigned long long millionths = (unsigned long long)(value * 1e6 + 0.5), fraction = millionths % million;
+    int decimals = 6;
+    gpucore_text_format(text, "%llu", millionths / million);
+    if (fraction == 0) return;
+    for (; fraction % 10 == 0; fraction /= 10) decimals--;
+    gpucore_text_format(text, ".%0*llu", decimals, fraction);
+}
+
+GPUCORE_INTERNAL void gpucore_profile_print(gpucore_profile profile, gpucore_profile base, const char *end,
+                                            gpucore_text *text) {
+    for (int row = 0; row < GPUCORE_PROFILE_ROWS; row++) {
+        const gpucore_named_constant *constants = gpucore_constants_of_row(row);
+        int differs = 0;
+        for (size_t i = 0; constants[i].name; i++)
+            differs |= *gpucore_profile_constant(&profile, row, i) != *gpucore_profile_constant(&base, row, i);
+        if (!differs) continue;
+        gpucore_text_append(text, gpucore_name_of_row(row).text);
+        for (size_t i = 0; constants[i].name; i++) {
+            gpucore_text_format(text, " %s=", constants[i].name);
+            gpucore_print_decimal(*gpucore_profile_constant(&profile, row, i), text);
+        }
+        gpucore_text_append(text, end);
+    }
 }
 
 /* ======== src/config/survey.c ======== */
 /* The configs that a tuner may try: a grid around each engine's candidates, pruned by the constraints and the model. */
 
-#include <string.h>
-
-/* The best so far, in order. */
-typedef struct gpucore_shortlist {
-    gpucore_hardware hardware;
+typedef struct gpucore_surveyor {
+    const gpucore_chooser *chooser;
     const gpucore_product_class *problem;
     const gpucore_config *request;
-    gpucore_config *configs;
-    double *times;
-    size_t count, most;
-} gpucore_shortlist;
-
-GPUCORE_LOCAL void gpucore_shortlist_add(gpucore_shortlist *list, const gpucore_config *config, double time) {
-    if (list->count == list->most && time >= list->times[list->count - 1]) return;
-    size_t place = 0;
-    while (place < list->count && memcmp(&list->configs[place], config, sizeof *config) != 0) place++;
-    if (place < list->count && time >= list->times[place]) return;
-    if (place == list->count) place = list->count < list->most ? list->count++ : list->count - 1;
-    for (; place > 0 && list->times[place - 1] > time; place--) {
-        list->configs[place] = list->configs[place - 1];
-        list->times[place] = list->times[place - 1];
-    }
-    list->configs[place] = *config;
-    list->times[place] = time;
-}
+    gpucore_shortlist *list;
+} gpucore_surveyor;
 
 /* The model knows nothing of registers, and would take blocks that can't fit at their word. */
-GPUCORE_LOCAL int gpucore_config_is_sensible(const gpucore_shortlist *list, const gpucore_config *config,
+GPUCORE_LOCAL int gpucore_config_is_sensible(const gpucore_surveyor *survey, const gpucore_config *config,
                                       const gpucore_resources *resources) {
-    const int unit_registers = 65536, unit_threads = 2048, other_registers = 56;
-    const int most_unrolled = 2048; /* multiply-adds in a step: more take NVIDIA's OpenCL ten seconds to compile */
-    int threads = resources->threads * config->blocks;
-    int sums = config->warp_rows * config->warp_columns * gpucore_type_size(list->problem->sum_type) / 4 / 32;
-    if (list->hardware.info->kind == GPUCORE_DEVICE_CPU) /* its driver takes minutes to compile large tiles */
-        return sums <= 32 && config->depth / config->slices <= 128 && resources->threads <= 256 &&
+    const int other_registers = 56;
+    gpucore_hardware hardware = survey->chooser->hardware;
+    const gpucore_unit_facts *unit = &survey->chooser->profile.unit;
+    const gpucore_engine_model *engine = gpucore_engine_model_of(config->engine);
+    int accumulator_words = gpucore_type_size(survey->problem->sum_type) / 4;
+    int words_per_lane = config->warp_rows * config->warp_columns * accumulator_words / 32;
+    if (hardware.info->kind == GPUCORE_DEVICE_CPU) /* its driver takes minutes to compile large tiles */
+        return words_per_lane <= 32 && config->depth / config->slices <= 128 && resources->threads <= 256 &&
                config->blocks == 4 &&
-               (gpucore_engine_streams(config->engine) || (config->depth <= 32 && config->slices == 1));
-    if (config->engine == GPUCORE_ENGINE_FMA && sums * config->depth / config->slices > most_unrolled) return 0;
-    if (threads > unit_threads ||
-        (size_t)resources->shared_bytes * (size_t)config->blocks > list->hardware.traits->shared_bytes)
+               (engine->tiling == GPUCORE_TILING_STREAM || (config->depth <= 32 && config->slices == 1));
+    if (engine->most_unrolled_fmas > 0 && words_per_lane * config->depth / config->slices > engine->most_unrolled_fmas)
         return 0;
-    int sizes_own_registers = config->engine == GPUCORE_ENGINE_WGMMA || config->engine == GPUCORE_ENGINE_COOPMAT2;
-    return sizes_own_registers || gpucore_engine_streams(config->engine) ||
-           (sums + other_registers) * threads <= unit_registers;
+    if (resources->threads * config->blocks > unit->threads ||
+        (size_t)resources->shared_bytes * (size_t)config->blocks > hardware.traits->shared_bytes)
+        return 0;
+    int block_registers =
+        config->rows * config->columns * config->slices * accumulator_words + other_registers * resources->threads;
+    return engine->tiling != GPUCORE_TILING_WARP || unit->registers == 0 ||
+           block_registers * config->blocks <= unit->registers;
 }
 
-GPUCORE_LOCAL void gpucore_shortlist_consider(gpucore_shortlist *list, gpucore_config config, double doubt) {
-    int64_t tiles = gpucore_config_tiles(list->problem, &config),
-            most = gpucore_config_most_splits(list->problem, &config);
-    int64_t filling = (int64_t)list->hardware.info->compute_units * config.blocks / tiles;
-    const int64_t splits[] = {1, filling / 2, filling};
+GPUCORE_LOCAL void gpucore_survey_consider(const gpucore_surveyor *survey, gpucore_config config, double doubt) {
+    const gpucore_chooser *chooser = survey->chooser;
+    const gpucore_product_class *problem = survey->problem;
+    int is_open = survey->request->splits == GPUCORE_UNSET;
+    int64_t least =
+        is_open ? gpucore_config_least_splits(chooser->hardware, problem, &config) : survey->request->splits;
+    int64_t most = gpucore_config_most_splits(problem, &config);
+    int64_t filling =
+        (int64_t)chooser->hardware.info->compute_units * config.blocks / gpucore_config_tiles(problem, &config);
+    const int64_t splits[] = {least, gpucore_smaller(filling / 2, most), gpucore_smaller(filling, most)};
     for (size_t i = 0; i < GPUCORE_COUNT(splits); i++) {
-        int64_t wanted =
-            list->request->splits == GPUCORE_UNSET ? gpucore_smaller(splits[i], most) : list->request->splits;
-        if (i > 0 && (wanted < 2 || list->request->splits != GPUCORE_UNSET)) continue;
-        config.splits = (int)gpucore_larger(wanted, 1);
-        config.splits = gpucore_config_filled_splits(list->problem, &config);
+        if (i > 0 && (!is_open || splits[i] <= least)) continue;
+        config.splits = (int)splits[i];
+        config.splits = gpucore_config_filled_splits(problem, &config);
         gpucore_resources resources;
-        if (gpucore_config_lay_out(list->hardware, list->problem, &config, &resources) ||
-            !gpucore_config_is_sensible(list, &config, &resources))
+        if (gpucore_config_lay_out(chooser->hardware, problem, &config, &resources) ||
+            !gpucore_config_is_sensible(survey, &config, &resources))
             return;
-        gpucore_shortlist_add(list, &config,
-                              doubt * gpucore_model_time(list->hardware, list->problem, &config, &resources));
+        double cycles = gpucore_model_cycles(chooser->hardware, &chooser->profile, problem, &config, &resources);
+        gpucore_shortlist_add(survey->list, &config, doubt * cycles);
     }
 }
 
@@ -29796,17 +30323,18 @@ GPUCORE_LOCAL int gpucore_step_by_one(int value, int *number, int most) {
 /* What an engine ignores must not make one kernel look like several. */
 GPUCORE_LOCAL void gpucore_settle_idle_parameters(const gpucore_product_class *problem, const gpucore_config *centre,
                                            gpucore_config *config) {
-    int engine = config->engine;
-    if (engine == GPUCORE_ENGINE_WGMMA || engine == GPUCORE_ENGINE_COOPMAT2) {
+    const gpucore_engine_model *engine = gpucore_engine_model_of(config->engine);
+    if (engine->ignores_stages) config->stages = centre->stages;
+    if (engine->tiling == GPUCORE_TILING_BLOCK) {
         config->warp_rows = centre->warp_rows;
-        config->warp_columns = engine == GPUCORE_ENGINE_WGMMA ? config->columns : centre->warp_columns;
+        config->warp_columns = centre->warp_columns == centre->columns ? config->columns : centre->warp_columns;
         config->slices = 1;
     }
-    if (engine == GPUCORE_ENGINE_STREAM || engine == GPUCORE_ENGINE_COOPMAT2) config->stages = centre->stages;
-    if (!gpucore_engine_streams(engine)) return;
-    config->warp_rows = config->rows;
-    if (engine == GPUCORE_ENGINE_STREAM_MMA || !problem->operands[GPUCORE_B].has_groups)
-        config->warp_columns = config->columns;
+    if (engine->tiling == GPUCORE_TILING_STREAM) {
+        config->warp_rows = config->rows;
+        if (engine->variant != GPUCORE_VARIANT_BLOCKS || !problem->operands[GPUCORE_B].has_groups)
+            config->warp_columns = config->columns;
+    }
 }
 
 /* The model was fitted on the candidates, and flatters what lies far from them. */
@@ -29818,7 +30346,7 @@ GPUCORE_LOCAL double gpucore_doubt_about(const gpucore_config *config, const gpu
     return 1 + 0.06 * changes;
 }
 
-GPUCORE_LOCAL void gpucore_shortlist_around(gpucore_shortlist *list, const gpucore_config *centre) {
+GPUCORE_LOCAL void gpucore_survey_around(const gpucore_surveyor *survey, const gpucore_config *centre) {
     const int neighbours = 6561; /* three values for each of eight parameters */
     for (int neighbour = 0; neighbour < neighbours; neighbour++) {
         gpucore_config config = *centre;
@@ -29831,28 +30359,25 @@ GPUCORE_LOCAL void gpucore_shortlist_around(gpucore_shortlist *list, const gpuco
         config.slices = gpucore_vary(config.slices, &number, 16);
         config.stages = gpucore_step_by_one(config.stages, &number, 12);
         config.blocks = gpucore_step_by_one(config.blocks, &number, 32);
-        gpucore_settle_idle_parameters(list->problem, centre, &config);
-        config = gpucore_config_override(config, list->request);
+        gpucore_settle_idle_parameters(survey->problem, centre, &config);
+        config = gpucore_config_override(config, survey->request);
         config.splits = 1;
         if (config.columns >= 2 && config.depth >= 4)
-            gpucore_shortlist_consider(list, config, gpucore_doubt_about(&config, centre));
+            gpucore_survey_consider(survey, config, gpucore_doubt_about(&config, centre));
     }
 }
 
-GPUCORE_INTERNAL size_t gpucore_config_survey(gpucore_hardware hardware, const gpucore_product_class *problem,
-                                              const gpucore_config *request, gpucore_config *configs, double *times,
-                                              size_t most) {
+GPUCORE_INTERNAL void gpucore_chooser_survey(const gpucore_chooser *chooser, const gpucore_product_class *problem,
+                                             const gpucore_config *request, gpucore_shortlist *list) {
     const double hopeless_slowdown = 4;
-    gpucore_shortlist list = {hardware, problem, request, configs, times, 0, most};
+    const gpucore_surveyor survey = {chooser, problem, request, list};
     for (int id = 0; id < GPUCORE_ENGINE_COUNT; id++) {
         gpucore_engine engine = gpucore_engine_of(id);
-        int is_wanted =
-            request->engine == GPUCORE_UNSET ? !gpucore_engine_is_too_thin(id, problem) : request->engine == id;
-        if (!is_wanted || engine.refuses_problem(hardware.traits, problem)) continue;
-        for (size_t i = 0; i < engine.candidate_count; i++) gpucore_shortlist_around(&list, &engine.candidates[i]);
+        int is_wanted = request->engine == GPUCORE_UNSET ? gpucore_engine_suits(id, problem) : request->engine == id;
+        if (!is_wanted || engine.refuses_problem(chooser->hardware.traits, problem)) continue;
+        for (size_t i = 0; i < engine.candidate_count; i++) gpucore_survey_around(&survey, &engine.candidates[i]);
     }
-    while (list.count > 1 && times[list.count - 1] > hopeless_slowdown * times[0]) list.count--;
-    return list.count;
+    while (list->count > 1 && list->cycles[list->count - 1] > hopeless_slowdown * list->cycles[0]) list->count--;
 }
 
 /* ======== src/config/tuning_file.c ======== */
@@ -29895,19 +30420,31 @@ GPUCORE_INTERNAL gpucore_status gpucore_records_parse(gpucore_text text, gpucore
 GPUCORE_INTERNAL void gpucore_records_free(gpucore_records *records);
 GPUCORE_INTERNAL int gpucore_records_share_fields(const gpucore_tuning_record *a, const gpucore_tuning_record *b,
                                                   int count);
-/* The file's text after these changes. Each replaces its trial's record or, with no standing, removes it. */
+/* The file's text after these changes. Each replaces its trial's record or, with no standing, removes it.
+ * One with no config either removes the records of every config. */
 GPUCORE_INTERNAL gpucore_text gpucore_records_print(const gpucore_records *records,
                                                     const gpucore_tuning_record *changes, size_t count);
 /* Makes a string fit to be a field. */
 GPUCORE_INTERNAL void gpucore_field_tidy(char *field);
 
-/* ---- A device's (tunings.c). All of this is safe from any thread. ---- */
-
-typedef struct gpucore_tunings gpucore_tunings;
+/* ---- Problems' names (tuning_key.c) ---- */
 
 typedef struct gpucore_tuning_key {
     char template_name[96], problem[288];
 } gpucore_tuning_key;
+
+GPUCORE_INTERNAL gpucore_tuning_key gpucore_product_key(const gpucore_product_class *problem);
+
+/* A problem starts with up to three sizes, and perhaps a batch: "64x64x32 batch=8". Those that it lacks are 1.
+ * Returns the rest of it. */
+enum { GPUCORE_KEY_BATCH = 3, GPUCORE_KEY_SIZES };
+GPUCORE_INTERNAL const char *gpucore_problem_sizes(const char *problem, int64_t sizes[GPUCORE_KEY_SIZES]);
+/* The product of their sizes' ratios, each taken as 1 or more. Huge if they differ in anything else. */
+GPUCORE_INTERNAL double gpucore_problem_distance(const char *a, const char *b);
+
+/* ---- A device's (tunings.c). All of this is safe from any thread. ---- */
+
+typedef struct gpucore_tunings gpucore_tunings;
 
 typedef struct gpucore_config_text {
     char text[512];
@@ -29921,13 +30458,17 @@ typedef struct gpucore_finding {
 } gpucore_finding;
 
 #define GPUCORE_ON_FRONT "front"
-
-GPUCORE_INTERNAL gpucore_tuning_key gpucore_product_key(const gpucore_product_class *problem);
+#define GPUCORE_FOUND_WRONG "wrong"
 
 /* Reads the file the first time. NULL when memory runs out. */
 GPUCORE_INTERNAL gpucore_tunings *gpucore_tunings_of(gpucore_device *device);
-/* Changes whenever a pick might. */
+/* Changes whenever a pick or the profile might. While it is 0, nothing is tuned. */
 GPUCORE_INTERNAL uint64_t gpucore_tunings_edition(gpucore_tunings *tunings);
+/* The stored one, else the shipped one. */
+GPUCORE_INTERNAL gpucore_profile gpucore_tunings_profile(gpucore_tunings *tunings);
+/* The nearest problem that has a front, which may be this one. Gives 0 if none is at a distance below 2. */
+GPUCORE_INTERNAL int gpucore_tunings_nearest(gpucore_tunings *tunings, const gpucore_tuning_key *key,
+                                             gpucore_tuning_key *nearest);
 /* The config that the device's policy takes from the problem's front. Gives 0 if there is none. */
 GPUCORE_INTERNAL int gpucore_tunings_pick(gpucore_tunings *tunings, const gpucore_tuning_key *key,
                                           gpucore_config_text *config);
@@ -29936,10 +30477,25 @@ GPUCORE_INTERNAL void gpucore_tunings_visit(gpucore_tunings *tunings, const gpuc
                                             gpucore_objective objective,
                                             void (*visit)(void *context, const gpucore_finding *finding),
                                             void *context);
+/* Whether a search found that the config gives wrong results on this problem. */
+GPUCORE_INTERNAL int gpucore_tunings_blame(gpucore_tunings *tunings, const gpucore_tuning_key *key, const char *config);
 /* Merges these with what the file holds now. With none, it shows whether the file can be kept. */
 GPUCORE_INTERNAL gpucore_status gpucore_tunings_save(gpucore_tunings *tunings, const gpucore_tuning_key *key,
                                                      gpucore_objective objective, const gpucore_finding *findings,
                                                      size_t count);
+/* Keeps what differs from the shipped profile, in place of any stored one, and uses it from now on. */
+GPUCORE_INTERNAL gpucore_status gpucore_tunings_save_profile(gpucore_tunings *tunings, const gpucore_profile *profile,
+                                                             const gpucore_profile *shipped);
+
+/* Picking takes longer than a small operation does, so recent picks are kept under a hash of the call and the edition.
+ */
+enum { GPUCORE_NOTE_VALUES = 4 };
+typedef struct gpucore_tuning_note {
+    uint64_t hash;
+    int values[GPUCORE_NOTE_VALUES];
+} gpucore_tuning_note;
+GPUCORE_INTERNAL int gpucore_tunings_recall(gpucore_tunings *tunings, gpucore_tuning_note *note);
+GPUCORE_INTERNAL void gpucore_tunings_remember(gpucore_tunings *tunings, const gpucore_tuning_note *note);
 
 GPUCORE_INTERNAL gpucore_cost gpucore_cost_of(double seconds, double joules);
 /* Whether the policy, which is not GPUCORE_POLICY_AS_TUNED, would rather have the first. */
@@ -30070,15 +30626,18 @@ GPUCORE_LOCAL void gpucore_record_print(const gpucore_tuning_record *record, gpu
                         (unsigned long long)gpucore_record_checksum(text->data + start, text->length - start));
 }
 
+GPUCORE_LOCAL int gpucore_change_replaces(const gpucore_tuning_record *change, const gpucore_tuning_record *record) {
+    int shared = change->fields[GPUCORE_FIELD_CONFIG] ? GPUCORE_FIELD_STANDING : GPUCORE_FIELD_CONFIG;
+    return gpucore_records_share_fields(record, change, shared);
+}
+
 GPUCORE_INTERNAL gpucore_text gpucore_records_print(const gpucore_records *records,
                                                     const gpucore_tuning_record *changes, size_t count) {
     gpucore_text text = {NULL, 0, 0, 0};
     gpucore_text_format(&text, GPUCORE_TUNING_HEADING "%d\n", (int)GPUCORE_TUNING_VERSION);
     for (size_t i = 0; i < records->count; i++) {
         size_t change = 0;
-        while (change < count &&
-               !gpucore_records_share_fields(&records->items[i], &changes[change], GPUCORE_FIELD_STANDING))
-            change++;
+        while (change < count && !gpucore_change_replaces(&changes[change], &records->items[i])) change++;
         if (change == count) gpucore_record_print(&records->items[i], &text);
     }
     for (size_t i = 0; i < count; i++)
@@ -30087,28 +30646,13 @@ GPUCORE_INTERNAL gpucore_text gpucore_records_print(const gpucore_records *recor
     return text;
 }
 
-/* ======== src/config/tunings.c ======== */
-/* A device's copy of the tuning file, and the policy that picks from it. */
+/* ======== src/config/tuning_key.c ======== */
+/* How the tuning file names a problem: its sizes, then its types and layout. */
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-
-struct gpucore_tunings {
-    gpucore_text path; /* empty: they are kept in memory alone */
-    char device[288], driver[320];
-
-    gpucore_lock lock; /* guards what follows */
-    gpucore_records records;
-    uint64_t edition;
-    gpucore_policy policy;
-    double cap_watts;
-};
-
-/* ---- Keys ---- */
 
 GPUCORE_LOCAL void gpucore_key_append(gpucore_tuning_key *key, const char *format, ...) GPUCORE_PRINTF(2);
 GPUCORE_LOCAL void gpucore_key_append(gpucore_tuning_key *key, const char *format, ...) {
@@ -30142,6 +30686,62 @@ GPUCORE_INTERNAL gpucore_tuning_key gpucore_product_key(const gpucore_product_cl
                        problem->allows_tf32 ? " tf32" : "", problem->is_wide ? " wide" : "");
     return key;
 }
+
+/* Gives 0, and stays where it is, unless the text goes on with this and then a number. */
+GPUCORE_LOCAL int gpucore_take_size(const char **text, const char *before, int64_t *size) {
+    size_t length = strlen(before);
+    if (strncmp(*text, before, length) != 0 || (*text)[length] < '0' || (*text)[length] > '9') return 0;
+    char *end = NULL;
+    *size = strtoll(*text + length, &end, 10);
+    *text = end;
+    return 1;
+}
+
+GPUCORE_INTERNAL const char *gpucore_problem_sizes(const char *problem, int64_t sizes[GPUCORE_KEY_SIZES]) {
+    for (int i = 0; i < GPUCORE_KEY_SIZES; i++) sizes[i] = 1;
+    int count = 0;
+    while (count < GPUCORE_KEY_BATCH && gpucore_take_size(&problem, count > 0 ? "x" : "", &sizes[count])) count++;
+    gpucore_take_size(&problem, " batch=", &sizes[GPUCORE_KEY_BATCH]);
+    return problem;
+}
+
+GPUCORE_INTERNAL double gpucore_problem_distance(const char *a, const char *b) {
+    const double unrelated = 1e300;
+    int64_t a_sizes[GPUCORE_KEY_SIZES], b_sizes[GPUCORE_KEY_SIZES];
+    if (strcmp(gpucore_problem_sizes(a, a_sizes), gpucore_problem_sizes(b, b_sizes)) != 0) return unrelated;
+    double distance = 1;
+    for (int i = 0; i < GPUCORE_KEY_SIZES; i++) {
+        int64_t smaller = gpucore_smaller(a_sizes[i], b_sizes[i]), larger = gpucore_larger(a_sizes[i], b_sizes[i]);
+        if (smaller == larger) continue;
+        if (smaller == 0) return unrelated;
+        distance *= (double)larger / (double)smaller;
+    }
+    return distance;
+}
+
+/* ======== src/config/tunings.c ======== */
+/* A device's copy of the tuning file: its profile, its fronts, and the policy that picks from them. */
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+
+enum { GPUCORE_TUNING_NOTES = 128 };
+
+struct gpucore_tunings {
+    gpucore_text path; /* empty: they are kept in memory alone */
+    char device[288], driver[320];
+
+    gpucore_lock lock; /* guards what follows */
+    gpucore_records records;
+    uint64_t edition;
+    gpucore_policy policy;
+    double cap_watts;
+    gpucore_profile profile;
+    gpucore_tuning_note notes[GPUCORE_TUNING_NOTES];
+};
 
 GPUCORE_LOCAL const char *gpucore_objective_name(gpucore_objective objective) {
     return objective == GPUCORE_OBJECTIVE_ENERGY ? "energy" : objective == GPUCORE_OBJECTIVE_POWER ? "power" : "time";
@@ -30184,6 +30784,38 @@ GPUCORE_LOCAL gpucore_status gpucore_tunings_read(const char *path, gpucore_reco
     return GPUCORE_FAIL(status, "the tuning file %s is not used, and is left as it is: %s", path, gpucore_last_error());
 }
 
+/* A profile is one record, whose config holds its rows. The problem names the model that gives them their meaning. */
+GPUCORE_LOCAL gpucore_tuning_record gpucore_profile_record(const gpucore_tunings *tunings, const char *rows) {
+    gpucore_tuning_record record = {{tunings->device, tunings->driver, "profile", "model 1", "time", rows, NULL}, 0, 0};
+    if (rows) record.fields[GPUCORE_FIELD_STANDING] = "fitted";
+    return record;
+}
+
+GPUCORE_LOCAL gpucore_status gpucore_tunings_read_profile(gpucore_tunings *tunings) {
+    const gpucore_tuning_record wanted = gpucore_profile_record(tunings, NULL), *found = NULL;
+    for (size_t i = 0; i < tunings->records.count; i++) {
+        const gpucore_tuning_record *record = &tunings->records.items[i];
+        if (strcmp(record->fields[GPUCORE_FIELD_TEMPLATE], wanted.fields[GPUCORE_FIELD_TEMPLATE]) != 0) continue;
+        if (!found || gpucore_records_share_fields(record, &wanted, GPUCORE_FIELD_CONFIG)) found = record;
+    }
+    if (!found) return GPUCORE_OK;
+    gpucore_profile profile = tunings->profile;
+    gpucore_status status;
+    if (gpucore_records_share_fields(found, &wanted, GPUCORE_FIELD_CONFIG))
+        status = gpucore_profile_read(&profile, found->fields[GPUCORE_FIELD_CONFIG]);
+    else if (gpucore_records_share_fields(found, &wanted, GPUCORE_FIELD_PROBLEM))
+        status = GPUCORE_FAIL(GPUCORE_ERROR_IO, "it is from another version of gpucore");
+    else
+        status = GPUCORE_FAIL(GPUCORE_ERROR_IO, "it was fitted on %s (%s), and this is %s (%s)",
+                              found->fields[GPUCORE_FIELD_DEVICE], found->fields[GPUCORE_FIELD_DRIVER], tunings->device,
+                              tunings->driver);
+    if (status != GPUCORE_OK)
+        return GPUCORE_FAIL(status, "the profile in %s is not used, as %s. `gpucore calibrate` fits a new one",
+                            tunings->path.data, gpucore_last_error());
+    tunings->profile = profile;
+    return GPUCORE_OK;
+}
+
 GPUCORE_LOCAL void gpucore_tunings_release(void *state) {
     gpucore_tunings *tunings = (gpucore_tunings *)state;
     gpucore_records_free(&tunings->records);
@@ -30215,6 +30847,10 @@ GPUCORE_LOCAL gpucore_attachment gpucore_tunings_create(gpucore_device *device) 
     gpucore_status status = tunings->path.failed ? GPUCORE_ERROR_MEMORY : GPUCORE_OK;
     if (status == GPUCORE_OK && tunings->path.length > 0)
         status = gpucore_tunings_read(tunings->path.data, &tunings->records);
+    const gpucore_hardware hardware = {info, gpucore_device_traits_of(device)};
+    tunings->profile = gpucore_shipped_profile(hardware);
+    tunings->edition = tunings->records.count > 0;
+    if (status == GPUCORE_OK) status = gpucore_tunings_read_profile(tunings);
     if (status != GPUCORE_OK && status != GPUCORE_ERROR_MEMORY)
         gpucore_device_log(device, GPUCORE_LOG_WARNING, "%s", gpucore_last_error());
     gpucore_restore_error(&earlier);
@@ -30234,6 +30870,28 @@ GPUCORE_INTERNAL uint64_t gpucore_tunings_edition(gpucore_tunings *tunings) {
     uint64_t edition = tunings->edition;
     gpucore_lock_release(&tunings->lock);
     return edition;
+}
+
+GPUCORE_INTERNAL gpucore_profile gpucore_tunings_profile(gpucore_tunings *tunings) {
+    gpucore_lock_acquire(&tunings->lock);
+    gpucore_profile profile = tunings->profile;
+    gpucore_lock_release(&tunings->lock);
+    return profile;
+}
+
+GPUCORE_INTERNAL int gpucore_tunings_recall(gpucore_tunings *tunings, gpucore_tuning_note *note) {
+    const gpucore_tuning_note *kept = &tunings->notes[note->hash % GPUCORE_TUNING_NOTES];
+    gpucore_lock_acquire(&tunings->lock);
+    int is_known = kept->hash == note->hash;
+    if (is_known) *note = *kept;
+    gpucore_lock_release(&tunings->lock);
+    return is_known;
+}
+
+GPUCORE_INTERNAL void gpucore_tunings_remember(gpucore_tunings *tunings, const gpucore_tuning_note *note) {
+    gpucore_lock_acquire(&tunings->lock);
+    tunings->notes[note->hash % GPUCORE_TUNING_NOTES] = *note;
+    gpucore_lock_release(&tunings->lock);
 }
 
 GPUCORE_LOCAL gpucore_cost gpucore_record_cost(const gpucore_tuning_record *record) {
@@ -30271,9 +30929,29 @@ GPUCORE_INTERNAL int gpucore_policy_prefers(gpucore_policy policy, double cap_wa
     return a.watts <= cap_watts && b.watts <= cap_watts ? a.seconds < b.seconds : a.watts < b.watts;
 }
 
-GPUCORE_LOCAL int gpucore_record_is_on_front(const gpucore_tuning_record *record, const gpucore_tuning_record *wanted) {
-    return gpucore_records_share_fields(record, wanted, GPUCORE_FIELD_OBJECTIVE) &&
+GPUCORE_LOCAL int gpucore_record_is_on_front(const gpucore_tuning_record *record, const gpucore_tuning_record *wanted,
+                                      int shared_fields) {
+    return gpucore_records_share_fields(record, wanted, shared_fields) &&
            strcmp(record->fields[GPUCORE_FIELD_STANDING], GPUCORE_ON_FRONT) == 0;
+}
+
+GPUCORE_INTERNAL int gpucore_tunings_nearest(gpucore_tunings *tunings, const gpucore_tuning_key *key,
+                                             gpucore_tuning_key *nearest) {
+    const double too_far = 2;
+    gpucore_tuning_record wanted = gpucore_record_for(tunings, key, GPUCORE_OBJECTIVE_TIME);
+    double least = too_far;
+    *nearest = *key;
+    gpucore_lock_acquire(&tunings->lock);
+    for (size_t i = 0; i < tunings->records.count && least > 1; i++) {
+        const gpucore_tuning_record *record = &tunings->records.items[i];
+        if (!gpucore_record_is_on_front(record, &wanted, GPUCORE_FIELD_PROBLEM)) continue;
+        double distance = gpucore_problem_distance(key->problem, record->fields[GPUCORE_FIELD_PROBLEM]);
+        if (distance >= least) continue;
+        least = distance;
+        snprintf(nearest->problem, sizeof nearest->problem, "%s", record->fields[GPUCORE_FIELD_PROBLEM]);
+    }
+    gpucore_lock_release(&tunings->lock);
+    return least < too_far;
 }
 
 GPUCORE_INTERNAL int gpucore_tunings_pick(gpucore_tunings *tunings, const gpucore_tuning_key *key,
@@ -30283,11 +30961,11 @@ GPUCORE_INTERNAL int gpucore_tunings_pick(gpucore_tunings *tunings, const gpucor
     const gpucore_tuning_record *records = tunings->records.items, *best = NULL;
     gpucore_policy policy = tunings->policy == GPUCORE_POLICY_AS_TUNED ? GPUCORE_POLICY_LEAST_ENERGY : tunings->policy;
     for (size_t i = 0; tunings->policy == GPUCORE_POLICY_AS_TUNED && i < tunings->records.count; i++)
-        if (gpucore_record_is_on_front(&records[i], &for_energy) &&
+        if (gpucore_record_is_on_front(&records[i], &for_energy, GPUCORE_FIELD_OBJECTIVE) &&
             !gpucore_records_share_fields(&records[i], &for_energy, GPUCORE_FIELD_CONFIG))
             policy = GPUCORE_POLICY_FASTEST;
     for (size_t i = 0; i < tunings->records.count; i++) {
-        if (!gpucore_record_is_on_front(&records[i], &for_energy)) continue;
+        if (!gpucore_record_is_on_front(&records[i], &for_energy, GPUCORE_FIELD_OBJECTIVE)) continue;
         if (!best || gpucore_policy_prefers(policy, tunings->cap_watts, gpucore_record_cost(&records[i]),
                                             gpucore_record_cost(best)))
             best = &records[i];
@@ -30295,6 +30973,21 @@ GPUCORE_INTERNAL int gpucore_tunings_pick(gpucore_tunings *tunings, const gpucor
     if (best) snprintf(config->text, sizeof config->text, "%s", best->fields[GPUCORE_FIELD_CONFIG]);
     gpucore_lock_release(&tunings->lock);
     return best != NULL;
+}
+
+GPUCORE_INTERNAL int gpucore_tunings_blame(gpucore_tunings *tunings, const gpucore_tuning_key *key,
+                                           const char *config) {
+    gpucore_tuning_record wanted = gpucore_record_for(tunings, key, GPUCORE_OBJECTIVE_TIME);
+    int is_wrong = 0;
+    gpucore_lock_acquire(&tunings->lock);
+    for (size_t i = 0; i < tunings->records.count && !is_wrong; i++) {
+        const gpucore_tuning_record *record = &tunings->records.items[i];
+        is_wrong = strcmp(record->fields[GPUCORE_FIELD_STANDING], GPUCORE_FOUND_WRONG) == 0 &&
+                   strcmp(record->fields[GPUCORE_FIELD_CONFIG], config) == 0 &&
+                   gpucore_records_share_fields(record, &wanted, GPUCORE_FIELD_OBJECTIVE);
+    }
+    gpucore_lock_release(&tunings->lock);
+    return is_wrong;
 }
 
 GPUCORE_API gpucore_status gpucore_device_use_policy(gpucore_device *device, gpucore_policy policy, double cap_watts) {
@@ -30323,12 +31016,16 @@ GPUCORE_LOCAL gpucore_status gpucore_fail_to_write(const char *path) {
 /* `merged` gets the file's new text. */
 GPUCORE_LOCAL gpucore_status gpucore_tuning_file_update(const char *path, const gpucore_tuning_record *changes, size_t count,
                                                  gpucore_text *merged) {
-    gpucore_path folder, lock_path;
-    gpucore_path_format(&folder, "%s", path);
+    /* All of the file's names must lead to one lock. */
+    gpucore_path target, lock_path;
+    errno = ENAMETOOLONG;
+    if (!gpucore_path_format(&target, "%s", path) || !gpucore_path_follow_links(&target))
+        return gpucore_fail_to_write(path);
+    gpucore_path folder = target;
     gpucore_path_to_parent(&folder);
     if (folder.text[0]) gpucore_folder_create(folder.text);
     errno = ENAMETOOLONG;
-    int lock = gpucore_path_format(&lock_path, "%s.lock", path) ? gpucore_file_lock(lock_path.text) : -1;
+    int lock = gpucore_path_format(&lock_path, "%s.lock", target.text) ? gpucore_file_lock(lock_path.text) : -1;
     if (lock < 0) return gpucore_fail_to_write(path);
 
     gpucore_records stored;
@@ -30379,6 +31076,21 @@ GPUCORE_INTERNAL gpucore_status gpucore_tunings_save(gpucore_tunings *tunings, c
     gpucore_status status = gpucore_tunings_change(tunings, changes, count);
     gpucore_lock_release(&tunings->lock);
     gpucore_free(changes);
+    return status;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_tunings_save_profile(gpucore_tunings *tunings, const gpucore_profile *profile,
+                                                             const gpucore_profile *shipped) {
+    gpucore_text rows = {NULL, 0, 0, 0};
+    gpucore_profile_print(*profile, *shipped, "; ", &rows);
+    const gpucore_tuning_record changes[] = {gpucore_profile_record(tunings, NULL),
+                                             gpucore_profile_record(tunings, rows.data)};
+    gpucore_lock_acquire(&tunings->lock);
+    gpucore_status status =
+        rows.failed ? GPUCORE_FAIL_HOST_MEMORY() : gpucore_tunings_change(tunings, changes, GPUCORE_COUNT(changes));
+    if (status == GPUCORE_OK) tunings->profile = *profile;
+    gpucore_lock_release(&tunings->lock);
+    gpucore_text_free(&rows);
     return status;
 }
 
@@ -30993,11 +31705,6 @@ typedef struct gpucore_planned_product {
     gpucore_config request, config;
 } gpucore_planned_product;
 
-GPUCORE_INTERNAL double gpucore_planned_cycles(const gpucore_device *device, const gpucore_planned_product *planned);
-
-/* The model's choice, among the configs that have proved themselves. */
-GPUCORE_INTERNAL gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, const gpucore_product_class *problem,
-                                                            const gpucore_config *request, gpucore_config *config);
 GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device);
 GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
                                                     const gpucore_config *request, gpucore_pass pass);
@@ -31009,6 +31716,19 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_run_on_copies(gpucore_queue *que
 /* Whether the hardware feature that a config leans on gives right answers. The first use runs a known product. */
 GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
                                                    gpucore_type type, int *is_sound);
+
+/* ---- Choosing its config (product_choice.c) ---- */
+
+/* With the device's own profile. */
+GPUCORE_INTERNAL gpucore_status gpucore_device_chooser(gpucore_device *device, gpucore_chooser *chooser);
+/* The chooser's pick, among the configs that have proved themselves. It excludes the features that fail to. */
+GPUCORE_INTERNAL gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, gpucore_chooser *chooser,
+                                                            const gpucore_product_class *problem,
+                                                            const gpucore_config *request, gpucore_config *config);
+/* A tuned config, or else that pick. With `exclusions`, which may be NULL, the queue's last choice is made anew. */
+GPUCORE_INTERNAL gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_product_class *problem,
+                                                      const gpucore_config *request,
+                                                      const gpucore_exclusions *exclusions, gpucore_config *config);
 
 #endif
 
@@ -33010,80 +33730,9 @@ GPUCORE_API gpucore_status gpucore_pool(gpucore_queue *queue, gpucore_tensor y, 
 /* ======== src/ops/product.c ======== */
 /* Running a product: classify it, choose a config that has proved itself, find scratch memory, and launch. */
 
-#include <string.h>
-
-
 GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device) {
     gpucore_hardware hardware = {gpucore_device_describe(device), gpucore_device_traits_of(device)};
     return hardware;
-}
-
-GPUCORE_INTERNAL double gpucore_planned_cycles(const gpucore_device *device, const gpucore_planned_product *planned) {
-    gpucore_resources resources;
-    gpucore_config_lay_out(gpucore_hardware_of(device), &planned->problem, &planned->config, &resources);
-    return gpucore_model_time(gpucore_hardware_of(device), &planned->problem, &planned->config, &resources);
-}
-
-GPUCORE_INTERNAL gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, const gpucore_product_class *problem,
-                                                            const gpucore_config *request, gpucore_config *config) {
-    gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
-    unsigned distrusted = 0;
-    for (;;) {
-        int is_sound = 0;
-        GPUCORE_TRY(gpucore_config_choose(hardware, problem, request, distrusted, config));
-        GPUCORE_TRY(gpucore_self_check(queue, config, problem->operands[GPUCORE_A].type, &is_sound));
-        if (is_sound) return GPUCORE_OK;
-        distrusted |= 1u << gpucore_config_feature(config);
-    }
-}
-
-/* The tuning file may be old, or edited, so its config is checked like any that a user forces. */
-GPUCORE_LOCAL int gpucore_find_tuned_config(gpucore_queue *queue, gpucore_tunings *tunings,
-                                     const gpucore_product_class *problem, gpucore_config *config) {
-    gpucore_tuning_key key = gpucore_product_key(problem);
-    gpucore_config_text text;
-    if (!gpucore_tunings_pick(tunings, &key, &text)) return 0;
-
-    gpucore_saved_error earlier;
-    gpucore_config request;
-    gpucore_save_error(&earlier);
-    int fits = gpucore_config_parse(text.text, &request) == GPUCORE_OK &&
-               gpucore_choose_sound_config(queue, problem, &request, config) == GPUCORE_OK;
-    gpucore_device_log(gpucore_queue_device(queue), GPUCORE_LOG_INFO,
-                       fits ? "tuned for %s: %s" : "the tuned config for %s doesn't fit: %s", key.problem,
-                       fits ? text.text : gpucore_last_error());
-    gpucore_restore_error(&earlier);
-    return fits;
-}
-
-/* Choosing takes longer than a small product does, so a queue remembers its recent choices. */
-typedef struct gpucore_choice {
-    gpucore_product_class problem;
-    gpucore_config request, config;
-    uint64_t edition; /* of the tunings */
-} gpucore_choice;
-
-GPUCORE_LOCAL gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_product_class *problem,
-                                            const gpucore_config *request, gpucore_config *config) {
-    uint64_t sizes =
-        (uint64_t)problem->operands[GPUCORE_A].extent * 1000003 + (uint64_t)problem->operands[GPUCORE_B].extent;
-    uint64_t hash = (sizes * 1000003 + (uint64_t)problem->depth) * 0x9e3779b97f4a7c15u >> 32;
-    gpucore_choice *choices = (gpucore_choice *)gpucore_queue_notes(queue);
-    gpucore_choice *choice = &choices[hash % (GPUCORE_QUEUE_NOTES_BYTES / sizeof *choices)];
-    gpucore_tunings *tunings = gpucore_tunings_of(gpucore_queue_device(queue));
-    if (!tunings) return GPUCORE_FAIL_HOST_MEMORY();
-    uint64_t edition = gpucore_tunings_edition(tunings);
-    if (choice->edition != edition || !gpucore_classes_match(&choice->problem, problem) ||
-        memcmp(&choice->request, request, sizeof *request) != 0) {
-        if (!gpucore_request_is_open(request) || !gpucore_find_tuned_config(queue, tunings, problem, config))
-            GPUCORE_TRY(gpucore_choose_sound_config(queue, problem, request, config));
-        choice->edition = edition;
-        choice->problem = *problem;
-        choice->request = *request;
-        choice->config = *config;
-    }
-    *config = choice->config;
-    return GPUCORE_OK;
 }
 
 /* `has_scratch` becomes 1 once the scratch memory is found. After that, a failure may leave C partly written. */
@@ -33095,7 +33744,7 @@ GPUCORE_LOCAL gpucore_status gpucore_product_launch(gpucore_queue *queue, gpucor
     int64_t copy_bytes = copies[GPUCORE_A].bytes + copies[GPUCORE_B].bytes;
     gpucore_config config;
     problem.scratch_bytes = (size_t)(scratch_limit - copy_bytes) / 256 * 256;
-    GPUCORE_TRY(gpucore_choose_config(queue, &problem, request, &config));
+    GPUCORE_TRY(gpucore_choose_config(queue, &problem, request, NULL, &config));
     gpucore_buffer *scratch = NULL;
     size_t used = (size_t)gpucore_round_up((int64_t)gpucore_product_scratch_bytes(&problem, &config), 256);
     if (used > 0 || copy_bytes > 0) GPUCORE_TRY(gpucore_queue_scratch(queue, used + (size_t)copy_bytes, &scratch));
@@ -33171,6 +33820,143 @@ GPUCORE_LOCAL gpucore_status gpucore_product_run_panels(gpucore_queue *queue, co
 GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
                                                     const gpucore_config *request, gpucore_pass pass) {
     return gpucore_product_run_panels(queue, product, request, pass, 0);
+}
+
+/* ======== src/ops/product_choice.c ======== */
+/* A product's config: from the tuning file, for its size or one near it, or else from the model. */
+
+#include <string.h>
+
+
+GPUCORE_INTERNAL gpucore_status gpucore_device_chooser(gpucore_device *device, gpucore_chooser *chooser) {
+    gpucore_tunings *tunings = gpucore_tunings_of(device);
+    memset(chooser, 0, sizeof *chooser);
+    chooser->hardware = gpucore_hardware_of(device);
+    if (!tunings) return GPUCORE_FAIL_HOST_MEMORY();
+    chooser->profile = gpucore_tunings_profile(tunings);
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, gpucore_chooser *chooser,
+                                                            const gpucore_product_class *problem,
+                                                            const gpucore_config *request, gpucore_config *config) {
+    for (;;) {
+        int is_sound = 0;
+        GPUCORE_TRY(gpucore_chooser_pick(chooser, problem, request, config));
+        GPUCORE_TRY(gpucore_self_check(queue, config, problem->operands[GPUCORE_A].type, &is_sound));
+        if (is_sound) return GPUCORE_OK;
+        chooser->exclusions.features |= 1u << gpucore_config_feature(config);
+    }
+}
+
+/* ---- From the tuning file ---- */
+
+/* The model's time for the request, over that for its own choice. 0 if either doesn't fit. */
+GPUCORE_LOCAL double gpucore_modelled_slowdown(const gpucore_chooser *chooser, const gpucore_product_class *problem,
+                                        const gpucore_config *request) {
+    gpucore_config open_request, requested, chosen;
+    if (gpucore_config_parse(NULL, &open_request) != GPUCORE_OK ||
+        gpucore_chooser_pick(chooser, problem, request, &requested) != GPUCORE_OK ||
+        gpucore_chooser_pick(chooser, problem, &open_request, &chosen) != GPUCORE_OK)
+        return 0;
+    return gpucore_chooser_cycles(chooser, problem, &requested) / gpucore_chooser_cycles(chooser, problem, &chosen);
+}
+
+/* A few rows more can cost a large tile a whole wave. The model sees that, even where it misjudges the config. */
+GPUCORE_LOCAL gpucore_status gpucore_check_carries_over(const gpucore_chooser *chooser, const gpucore_product_class *problem,
+                                                 const char *tuned_problem, const gpucore_config *request) {
+    const double most_loss = 1.2;
+    int64_t sizes[GPUCORE_KEY_SIZES];
+    gpucore_product_class tuned = *problem;
+    gpucore_problem_sizes(tuned_problem, sizes);
+    tuned.operands[GPUCORE_A].extent = sizes[0];
+    tuned.operands[GPUCORE_B].extent = sizes[1];
+    tuned.depth = sizes[2];
+    tuned.batches = sizes[GPUCORE_KEY_BATCH];
+    double there = gpucore_modelled_slowdown(chooser, &tuned, request);
+    if (gpucore_modelled_slowdown(chooser, problem, request) <= most_loss * (there > 1 ? there : 1)) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "its tiles would fill the device worse at this size");
+}
+
+/* The tuning file may be old, or edited, so its config is checked like any that a user forces. */
+GPUCORE_LOCAL int gpucore_find_tuned_config(gpucore_queue *queue, gpucore_tunings *tunings, gpucore_chooser chooser,
+                                     const gpucore_product_class *problem, gpucore_config *config) {
+    gpucore_tuning_key key = gpucore_product_key(problem), nearest;
+    gpucore_config_text text;
+    if (!gpucore_tunings_nearest(tunings, &key, &nearest) || !gpucore_tunings_pick(tunings, &nearest, &text)) return 0;
+
+    gpucore_saved_error earlier;
+    gpucore_config request;
+    gpucore_save_error(&earlier);
+    chooser.raises_splits = 1;
+    gpucore_status status = gpucore_config_parse(text.text, &request);
+    if (status == GPUCORE_OK && strcmp(key.problem, nearest.problem) != 0)
+        status = gpucore_check_carries_over(&chooser, problem, nearest.problem, &request);
+    if (status == GPUCORE_OK) status = gpucore_choose_sound_config(queue, &chooser, problem, &request, config);
+    gpucore_device_log(gpucore_queue_device(queue), GPUCORE_LOG_INFO,
+                       status == GPUCORE_OK ? "tuned for %s: %s" : "the tuned config for %s doesn't fit: %s",
+                       nearest.problem, status == GPUCORE_OK ? text.text : gpucore_last_error());
+    gpucore_restore_error(&earlier);
+    return status == GPUCORE_OK;
+}
+
+GPUCORE_LOCAL int gpucore_config_was_found_wrong(gpucore_tunings *tunings, const gpucore_product_class *problem,
+                                          const gpucore_config *config) {
+    gpucore_tuning_key key = gpucore_product_key(problem);
+    gpucore_plan plan;
+    gpucore_config_print(config, &plan);
+    return gpucore_tunings_blame(tunings, &key, plan.config);
+}
+
+/* ---- Choosing ---- */
+
+GPUCORE_LOCAL gpucore_status gpucore_choose_anew(gpucore_queue *queue, gpucore_tunings *tunings,
+                                          const gpucore_product_class *problem, const gpucore_config *request,
+                                          const gpucore_exclusions *exclusions, gpucore_config *config) {
+    gpucore_chooser chooser;
+    GPUCORE_TRY(gpucore_device_chooser(gpucore_queue_device(queue), &chooser));
+    if (exclusions) chooser.exclusions = *exclusions;
+    if (!gpucore_request_is_open(request) || gpucore_tunings_edition(tunings) == 0)
+        return gpucore_choose_sound_config(queue, &chooser, problem, request, config);
+    for (;;) {
+        if (!gpucore_find_tuned_config(queue, tunings, chooser, problem, config))
+            GPUCORE_TRY(gpucore_choose_sound_config(queue, &chooser, problem, request, config));
+        if (!gpucore_config_was_found_wrong(tunings, problem, config)) return GPUCORE_OK;
+        if (chooser.exclusions.count == GPUCORE_MOST_EXCLUSIONS)
+            return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "tuning found that its configs give wrong results on %s",
+                                chooser.hardware.info->name);
+        chooser.exclusions.configs[chooser.exclusions.count++] = *config;
+    }
+}
+
+/* Choosing takes longer than a small product does, so a queue remembers its recent choices. */
+typedef struct gpucore_choice {
+    gpucore_product_class problem;
+    gpucore_config request, config;
+    uint64_t edition; /* of the tunings */
+} gpucore_choice;
+
+GPUCORE_INTERNAL gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_product_class *problem,
+                                                      const gpucore_config *request,
+                                                      const gpucore_exclusions *exclusions, gpucore_config *config) {
+    uint64_t sizes =
+        (uint64_t)problem->operands[GPUCORE_A].extent * 1000003 + (uint64_t)problem->operands[GPUCORE_B].extent;
+    uint64_t hash = (sizes * 1000003 + (uint64_t)problem->depth) * 0x9e3779b97f4a7c15u >> 32;
+    gpucore_choice *choices = (gpucore_choice *)gpucore_queue_notes(queue);
+    gpucore_choice *choice = &choices[hash % (GPUCORE_QUEUE_NOTES_BYTES / sizeof *choices)];
+    gpucore_tunings *tunings = gpucore_tunings_of(gpucore_queue_device(queue));
+    if (!tunings) return GPUCORE_FAIL_HOST_MEMORY();
+    uint64_t edition = gpucore_tunings_edition(tunings);
+    if (exclusions || choice->edition != edition || !gpucore_classes_match(&choice->problem, problem) ||
+        memcmp(&choice->request, request, sizeof *request) != 0) {
+        GPUCORE_TRY(gpucore_choose_anew(queue, tunings, problem, request, exclusions, config));
+        choice->edition = edition;
+        choice->problem = *problem;
+        choice->request = *request;
+        choice->config = *config;
+    }
+    *config = choice->config;
+    return GPUCORE_OK;
 }
 
 /* ======== src/ops/product_steps.c ======== */
@@ -36247,6 +37033,7 @@ typedef struct gpucore_online_tuner {
     gpucore_watcher watcher;
     gpucore_queue *queue;
     gpucore_online_options options;
+    gpucore_chooser chooser;
     double start, spent_seconds, step_seconds; /* the last is what a step is expected to take */
     gpucore_tally tallies[GPUCORE_TALLIES];
     size_t tally_count;
@@ -36384,7 +37171,7 @@ GPUCORE_LOCAL void gpucore_online_see(gpucore_watcher *watcher, const gpucore_pl
                                ? gpucore_tally_for(tuner, &planned->problem)
                                : NULL;
     if (tally && !tally->is_settled)
-        tally->cycles += gpucore_planned_cycles(gpucore_queue_device(tuner->queue), planned);
+        tally->cycles += gpucore_chooser_cycles(&tuner->chooser, &planned->problem, &planned->config);
 
     if (gpucore_queue_is_recording(tuner->queue)) return;
     double allowed_seconds = tuner->options.share * (gpucore_seconds() - tuner->start);
@@ -36417,12 +37204,15 @@ GPUCORE_API gpucore_status gpucore_queue_tune_online(gpucore_queue *queue, const
     GPUCORE_TRY(gpucore_operation_end(__func__, gpucore_tuning_check(queue, options.objective)));
     if (options.share == 0) options.share = 0.05;
     if (options.max_trials == 0) options.max_trials = 32;
+    gpucore_chooser chooser;
+    GPUCORE_TRY(gpucore_device_chooser(gpucore_queue_device(queue), &chooser));
 
     gpucore_online_tuner *tuner = GPUCORE_NEW(gpucore_online_tuner, 1);
     if (!tuner) return GPUCORE_FAIL_HOST_MEMORY();
     tuner->watcher.see_product = gpucore_online_see;
     tuner->queue = queue;
     tuner->options = options;
+    tuner->chooser = chooser;
     tuner->start = gpucore_seconds();
     tuner->step_seconds = 0.5; /* the first sets up the data, and may compile */
     gpucore_queue_stop_tuning(queue);
@@ -36440,7 +37230,7 @@ GPUCORE_API gpucore_status gpucore_queue_tune_online(gpucore_queue *queue, const
 
 typedef struct gpucore_accountant {
     gpucore_watcher watcher;
-    gpucore_device *device;
+    const gpucore_chooser *chooser;
     gpucore_terms *terms;
 } gpucore_accountant;
 
@@ -36452,10 +37242,11 @@ GPUCORE_LOCAL void gpucore_account_product(gpucore_watcher *watcher, const gpuco
                gpucore_type_is_16_bit(a->type);
     int units =
         gpucore_engine_has_matrix_units(planned->config.engine) ? GPUCORE_TERM_MATRIX_FLOPS : GPUCORE_TERM_PLAIN_FLOPS;
-    accountant->terms->time[kind] += gpucore_planned_cycles(accountant->device, planned);
+    accountant->terms->time[kind] += gpucore_chooser_cycles(accountant->chooser, problem, &planned->config);
     accountant->terms->energy[units] +=
         2 * (double)a->extent * (double)b->extent * (double)problem->depth * (double)problem->batches;
-    accountant->terms->energy[GPUCORE_TERM_BYTES] += gpucore_model_bytes(problem, &planned->config);
+    accountant->terms->energy[GPUCORE_TERM_BYTES] +=
+        gpucore_model_bytes(&accountant->chooser->profile, problem, &planned->config);
 }
 
 GPUCORE_LOCAL void gpucore_account_traffic(gpucore_watcher *watcher, int launches, double bytes) {
@@ -36467,9 +37258,10 @@ GPUCORE_LOCAL void gpucore_account_traffic(gpucore_watcher *watcher, int launche
 
 GPUCORE_INTERNAL gpucore_status gpucore_terms_of(gpucore_queue *queue, gpucore_work work, void *context,
                                                  gpucore_terms *terms) {
-    gpucore_accountant accountant = {
-        {1, gpucore_account_product, gpucore_account_traffic}, gpucore_queue_device(queue), terms};
+    gpucore_chooser chooser;
+    gpucore_accountant accountant = {{1, gpucore_account_product, gpucore_account_traffic}, &chooser, terms};
     memset(terms, 0, sizeof *terms);
+    GPUCORE_TRY(gpucore_device_chooser(gpucore_queue_device(queue), &chooser));
     return gpucore_dry_run(queue, &accountant.watcher, work, context);
 }
 
@@ -36740,13 +37532,15 @@ GPUCORE_LOCAL void gpucore_rig_destroy(gpucore_subject *subject) {
 /* The untuned choice comes first, even where the request leaves it out: the tuned one will take its place. */
 GPUCORE_LOCAL gpucore_status gpucore_rig_list_configs(gpucore_rig *rig, gpucore_queue *queue, const gpucore_config *request) {
     gpucore_config open_request, *configs = rig->configs;
-    double times[GPUCORE_MOST_PRODUCT_CONFIGS];
+    double cycles[GPUCORE_MOST_PRODUCT_CONFIGS];
+    gpucore_shortlist others = {configs + 1, cycles, GPUCORE_MOST_PRODUCT_CONFIGS - 1, 0};
+    gpucore_chooser chooser;
+    GPUCORE_TRY(gpucore_device_chooser(rig->device, &chooser));
     GPUCORE_TRY(gpucore_config_parse(NULL, &open_request));
-    GPUCORE_TRY(gpucore_choose_sound_config(queue, &rig->problem, &open_request, &configs[0]));
-    size_t listed = gpucore_config_survey(gpucore_hardware_of(rig->device), &rig->problem, request, configs + 1, times,
-                                          GPUCORE_MOST_PRODUCT_CONFIGS - 1);
+    GPUCORE_TRY(gpucore_choose_sound_config(queue, &chooser, &rig->problem, &open_request, &configs[0]));
+    gpucore_chooser_survey(&chooser, &rig->problem, request, &others);
     size_t count = 1;
-    for (size_t i = 1; i <= listed; i++)
+    for (size_t i = 1; i <= others.count; i++)
         if (memcmp(&configs[i], &configs[0], sizeof *configs) != 0) configs[count++] = configs[i];
     gpucore_points points = {(int *)(void *)configs, GPUCORE_CONFIG_VALUES, count, 1};
     rig->subject.points = points;
@@ -36767,9 +37561,12 @@ GPUCORE_LOCAL gpucore_status gpucore_rig_prepare(gpucore_rig *rig, gpucore_queue
     GPUCORE_TRY(gpucore_rig_list_configs(rig, queue, &planned->request));
 
     gpucore_engine fma = gpucore_engine_of(GPUCORE_ENGINE_FMA);
+    gpucore_config plainest = fma.candidates[fma.candidate_count - 1];
+    plainest.splits = (int)gpucore_config_least_splits(gpucore_hardware_of(rig->device), &rig->problem, &plainest);
+    plainest.splits = gpucore_config_filled_splits(&rig->problem, &plainest);
     GPUCORE_TRY(gpucore_buffer_create(rig->device, sizeof(int32_t), &rig->differs));
     GPUCORE_TRY(gpucore_buffer_create(rig->device, rig->set_bytes[GPUCORE_C], &rig->expected));
-    GPUCORE_TRY(gpucore_rig_run_exactly(rig, queue, &fma.candidates[fma.candidate_count - 1]));
+    GPUCORE_TRY(gpucore_rig_run_exactly(rig, queue, &plainest));
     return gpucore_copy(queue, rig->expected, 0, rig->product.tensors[GPUCORE_C].buffer, 0, rig->set_bytes[GPUCORE_C]);
 }
 
@@ -36810,7 +37607,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_rig_create(gpucore_queue *queue, const g
 
 /* The tuning file's word for an outcome. */
 GPUCORE_LOCAL const char *gpucore_outcome_name(gpucore_trial_outcome outcome) {
-    static const char *const names[] = {"measured", "not built", "not launched", "wrong"};
+    static const char *const names[] = {"measured", "not built", "not launched", GPUCORE_FOUND_WRONG};
     return names[outcome - GPUCORE_TRIAL_MEASURED];
 }
 

@@ -1,90 +1,166 @@
-/* Choosing a config: every candidate that fits is put to the model, with a few ways of splitting the depth. */
-#include "src/config/config.h"
+/* Choosing a config: every candidate that fits is put to the model, with a few ways of splitting K. */
+#include "src/config/chooser.h"
+
+#include <string.h>
+
+GPUCORE_INTERNAL void gpucore_shortlist_add(gpucore_shortlist *list, const gpucore_config *config, double cycles) {
+    if (list->count == list->most && cycles >= list->cycles[list->count - 1]) return;
+    size_t place = 0;
+    while (place < list->count && memcmp(&list->configs[place], config, sizeof *config) != 0) place++;
+    if (place < list->count && cycles >= list->cycles[place]) return;
+    if (place == list->count) place = list->count < list->most ? list->count++ : list->count - 1;
+    for (; place > 0 && list->cycles[place - 1] > cycles; place--) {
+        list->configs[place] = list->configs[place - 1];
+        list->cycles[place] = list->cycles[place - 1];
+    }
+    list->configs[place] = *config;
+    list->cycles[place] = cycles;
+}
 
 typedef struct gpucore_contest {
-    gpucore_hardware hardware;
+    const gpucore_chooser *chooser;
     const gpucore_product_class *problem;
-    gpucore_config best;
-    double best_time;    /* 0 until there is a best */
+    const gpucore_config *request;
+    gpucore_shortlist *list;
+    int takes_any_candidate;
     const char *refusal; /* of the first config that didn't fit */
 } gpucore_contest;
 
 static void gpucore_contest_consider(gpucore_contest *contest, gpucore_config config) {
+    const gpucore_chooser *chooser = contest->chooser;
     config.splits = gpucore_config_filled_splits(contest->problem, &config);
 
     gpucore_resources resources;
-    const char *reason = gpucore_config_lay_out(contest->hardware, contest->problem, &config, &resources);
+    const char *reason = gpucore_config_lay_out(chooser->hardware, contest->problem, &config, &resources);
     if (reason) {
         if (!contest->refusal) contest->refusal = reason;
         return;
     }
-    double time = gpucore_model_time(contest->hardware, contest->problem, &config, &resources);
-    if (contest->best_time == 0 || time < contest->best_time) {
-        contest->best = config;
-        contest->best_time = time;
-    }
+    gpucore_shortlist_add(
+        contest->list, &config,
+        gpucore_model_cycles(chooser->hardware, &chooser->profile, contest->problem, &config, &resources));
 }
 
-/* Splitting pays where it fills the device: with a block for each compute unit, or with all that fit. */
+/* Split-K pays where it fills the device: with a block for each compute unit, or with all that fit. */
 static void gpucore_contest_splits(gpucore_contest *contest, gpucore_config config) {
+    gpucore_hardware hardware = contest->chooser->hardware;
+    int is_open = contest->request->splits == GPUCORE_UNSET;
     int64_t tiles = gpucore_config_tiles(contest->problem, &config);
     int64_t most = gpucore_config_most_splits(contest->problem, &config);
-    for (int blocks = 1; blocks <= 2 * config.blocks; blocks *= 2) {
-        int64_t splits = gpucore_smaller((int64_t)contest->hardware.info->compute_units * blocks / tiles, most);
+    if (is_open || contest->chooser->raises_splits)
+        config.splits =
+            (int)gpucore_larger(config.splits, gpucore_config_least_splits(hardware, contest->problem, &config));
+    gpucore_contest_consider(contest, config);
+    for (int blocks = 1; is_open && blocks <= 2 * config.blocks; blocks *= 2) {
+        int64_t splits = gpucore_smaller((int64_t)hardware.info->compute_units * blocks / tiles, most);
         if (splits <= config.splits) continue;
         config.splits = (int)splits;
         gpucore_contest_consider(contest, config);
     }
 }
 
-/* A CPU gets an engine's last candidate, which is also every device's last resort. The FMA engine's others come in two
- * sets: with one stage where shared memory is scarce, and with more elsewhere. Small blocks, many to a compute unit,
- * are for products about as narrow as their tiles: the model overrates them on others. */
+/* A CPU gets an engine's last candidate, which is also every device's last resort. Small blocks, many to a compute
+ * unit, are for products about as narrow as their tiles: the model overrates them on others. */
 static int gpucore_candidate_suits(const gpucore_contest *contest, const gpucore_engine *engine, size_t position) {
-    gpucore_hardware hardware = contest->hardware;
+    gpucore_hardware hardware = contest->chooser->hardware;
     const gpucore_config *config = &engine->candidates[position];
-    if (position == engine->candidate_count - 1) return 1;
+    double one_stage_bytes = contest->chooser->profile.unit.one_stage_bytes;
+    if (position == engine->candidate_count - 1 || contest->takes_any_candidate) return 1;
     if (hardware.info->kind == GPUCORE_DEVICE_CPU) return 0;
     if (config->blocks > 4 && contest->problem->operands[GPUCORE_B].extent > config->columns) return 0;
-    return config->engine != GPUCORE_ENGINE_FMA || (config->stages == 1) == (hardware.traits->shared_bytes <= 64 << 10);
+    if (one_stage_bytes == 0 || !gpucore_engine_model_of(config->engine)->has_one_stage_set) return 1;
+    return (config->stages == 1) == ((double)hardware.traits->shared_bytes <= one_stage_bytes);
 }
 
-static void gpucore_contest_engine(gpucore_contest *contest, gpucore_engine engine, const gpucore_config *request,
-                                   unsigned distrusted) {
-    const char *reason = engine.refuses_problem(contest->hardware.traits, contest->problem);
-    if (reason) {
-        contest->refusal = reason;
-        return;
+static const char *gpucore_exclusion_of(const gpucore_exclusions *exclusions, gpucore_config config) {
+    if (exclusions->features >> gpucore_config_feature(&config) & 1)
+        return "it failed its self-check on this device and driver";
+    for (size_t i = 0; i < exclusions->count; i++) {
+        config.splits = exclusions->configs[i].splits;
+        if (memcmp(&config, &exclusions->configs[i], sizeof config) == 0)
+            return "it doesn't build, or gives wrong results, on this device and driver";
     }
+    return NULL;
+}
+
+static void gpucore_contest_engine(gpucore_contest *contest, gpucore_engine engine) {
+    contest->refusal = engine.refuses_problem(contest->chooser->hardware.traits, contest->problem);
+    if (contest->refusal) return;
     for (size_t i = 0; i < engine.candidate_count; i++) {
         if (!gpucore_candidate_suits(contest, &engine, i)) continue;
-        gpucore_config config = gpucore_config_override(engine.candidates[i], request);
-        if (distrusted >> gpucore_config_feature(&config) & 1) {
-            contest->refusal = "it failed its self-check on this device and driver";
-            continue;
-        }
-        gpucore_contest_consider(contest, config);
-        if (request->splits == GPUCORE_UNSET) gpucore_contest_splits(contest, config);
+        gpucore_config config = gpucore_config_override(engine.candidates[i], contest->request);
+        const char *exclusion = gpucore_exclusion_of(&contest->chooser->exclusions, config);
+        if (exclusion)
+            contest->refusal = exclusion;
+        else
+            gpucore_contest_splits(contest, config);
     }
+}
+
+GPUCORE_INTERNAL int gpucore_engine_suits(int id, const gpucore_product_class *problem) {
+    int most_m = gpucore_engine_model_of(id)->most_m;
+    return most_m == 0 || problem->operands[GPUCORE_A].extent <= most_m;
+}
+
+/* Tiles of multiply-adds never beat a matrix unit. */
+static int gpucore_engine_is_outclassed(int id, const gpucore_shortlist *list) {
+    const gpucore_engine_model *engine = gpucore_engine_model_of(id);
+    return !engine->has_matrix_units && engine->tiling != GPUCORE_TILING_STREAM && list->count > 0 &&
+           gpucore_engine_has_matrix_units(list->configs[0].engine);
+}
+
+static void gpucore_contest_engines(gpucore_contest *contest) {
+    int wanted = contest->request->engine;
+    for (int id = GPUCORE_ENGINE_COUNT - 1; id >= 0; id--)
+        if (wanted == GPUCORE_UNSET
+                ? gpucore_engine_suits(id, contest->problem) && !gpucore_engine_is_outclassed(id, contest->list)
+                : id == wanted)
+            gpucore_contest_engine(contest, gpucore_engine_of(id));
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_chooser_rank(const gpucore_chooser *chooser,
+                                                     const gpucore_product_class *problem,
+                                                     const gpucore_config *request, gpucore_shortlist *list) {
+    gpucore_contest contest = {chooser, problem, request, list, 0, NULL};
+    gpucore_contest_engines(&contest);
+    contest.takes_any_candidate = list->count == 0 && chooser->exclusions.count > 0;
+    if (contest.takes_any_candidate) gpucore_contest_engines(&contest);
+    if (list->count > 0) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the %s engine can't run this product on %s: %s",
+                        gpucore_engine_of(request->engine == GPUCORE_UNSET ? 0 : request->engine).name,
+                        chooser->hardware.info->name, contest.refusal);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_chooser_pick(const gpucore_chooser *chooser,
+                                                     const gpucore_product_class *problem,
+                                                     const gpucore_config *request, gpucore_config *config) {
+    double cycles = 0;
+    gpucore_config best = *request;
+    gpucore_shortlist list = {&best, &cycles, 1, 0};
+    GPUCORE_TRY(gpucore_chooser_rank(chooser, problem, request, &list));
+    *config = best;
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_chooser gpucore_chooser_for(gpucore_hardware hardware) {
+    gpucore_chooser chooser;
+    memset(&chooser, 0, sizeof chooser);
+    chooser.hardware = hardware;
+    chooser.profile = gpucore_shipped_profile(hardware);
+    return chooser;
+}
+
+GPUCORE_INTERNAL double gpucore_chooser_cycles(const gpucore_chooser *chooser, const gpucore_product_class *problem,
+                                               const gpucore_config *config) {
+    gpucore_resources resources;
+    if (gpucore_config_lay_out(chooser->hardware, problem, config, &resources)) return 0;
+    return gpucore_model_cycles(chooser->hardware, &chooser->profile, problem, config, &resources);
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_config_choose(gpucore_hardware hardware, const gpucore_product_class *problem,
                                                       const gpucore_config *request, unsigned distrusted,
                                                       gpucore_config *config) {
-    gpucore_contest contest = {hardware, problem, *request, 0, NULL};
-    unsigned engines = request->engine == GPUCORE_UNSET ? ~0u : 1u << request->engine;
-    for (int id = GPUCORE_ENGINE_COUNT - 1; id >= 0; id--) {
-        /* Tiles of multiply-adds never beat a matrix unit. */
-        int is_hopeless = id == GPUCORE_ENGINE_FMA ? gpucore_engine_has_matrix_units(contest.best.engine)
-                                                   : gpucore_engine_is_too_thin(id, problem);
-        if (!(engines >> id & 1) || (is_hopeless && request->engine == GPUCORE_UNSET)) continue;
-        contest.refusal = NULL;
-        gpucore_contest_engine(&contest, gpucore_engine_of(id), request, distrusted);
-    }
-    if (contest.best_time == 0)
-        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the %s engine can't run this product on %s: %s",
-                            gpucore_engine_of(request->engine == GPUCORE_UNSET ? 0 : request->engine).name,
-                            hardware.info->name, contest.refusal);
-    *config = contest.best;
-    return GPUCORE_OK;
+    gpucore_chooser chooser = gpucore_chooser_for(hardware);
+    chooser.exclusions.features = distrusted;
+    return gpucore_chooser_pick(&chooser, problem, request, config);
 }

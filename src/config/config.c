@@ -30,7 +30,7 @@ static int gpucore_parameter_value(const gpucore_config *config, const gpucore_c
     return *(const int *)(const void *)((const char *)config + parameter->offset);
 }
 
-static int gpucore_word_is(const char *word, size_t length, const char *name) {
+GPUCORE_INTERNAL int gpucore_word_is(const char *word, size_t length, const char *name) {
     return strlen(name) == length && memcmp(word, name, length) == 0;
 }
 
@@ -137,6 +137,21 @@ GPUCORE_INTERNAL int64_t gpucore_config_most_splits(const gpucore_product_class 
     return gpucore_smaller(problem->depth / (2 * (int64_t)config->depth), 4096);
 }
 
+/* An f32 accumulator that adds ones stalls at 2^24, and loses digits well before. A driver that limits a thread's loops
+ * counts those within a K step too. */
+GPUCORE_INTERNAL int64_t gpucore_config_least_splits(gpucore_hardware hardware, const gpucore_product_class *problem,
+                                                     const gpucore_config *config) {
+    const int64_t longest_f32_sum = 1 << 20, rounds_per_step = 16;
+    int64_t most_rounds = hardware.traits->language.most_loop_rounds;
+    int64_t splits = problem->sum_type == GPUCORE_F32 ? gpucore_divide_up(problem->depth, longest_f32_sum) : 1;
+    if (most_rounds > 0)
+        splits =
+            gpucore_larger(splits, gpucore_divide_up(problem->depth, most_rounds / rounds_per_step * config->depth));
+    if (splits <= 1) return 1;
+    int64_t room = ((int64_t)problem->scratch_bytes - GPUCORE_WORKSPACE_BYTES) / gpucore_type_size(problem->sum_type);
+    return gpucore_larger(gpucore_smaller(splits, room / gpucore_part_elements(problem)), 1);
+}
+
 GPUCORE_INTERNAL int gpucore_config_filled_splits(const gpucore_product_class *problem, const gpucore_config *config) {
     int64_t split_depth = gpucore_config_split_depth(problem, config);
     return split_depth == 0 ? 1 : (int)gpucore_divide_up(problem->depth, split_depth);
@@ -164,10 +179,13 @@ static const char *gpucore_config_refuses_scratch(const gpucore_product_class *p
 
 GPUCORE_INTERNAL const char *gpucore_config_lay_out(gpucore_hardware hardware, const gpucore_product_class *problem,
                                                     const gpucore_config *config, gpucore_resources *resources) {
-    if (config->engine != GPUCORE_ENGINE_WGMMA && (config->tma || config->cluster > 1))
+    if (gpucore_engine_model_of(config->engine)->variant != GPUCORE_VARIANT_TMA && (config->tma || config->cluster > 1))
         return "only wgmma has tma and cluster";
     const char *reason = gpucore_config_refuses_scratch(problem, config);
     if (reason) return reason;
+    const int64_t rounds_outside_k = 256, most_rounds = hardware.traits->language.most_loop_rounds;
+    if (most_rounds > 0 && gpucore_config_split_depth(problem, config) / config->depth > most_rounds - rounds_outside_k)
+        return "this driver ends a thread's loops early, and so long a K needs more split-K, and scratch memory for it";
 
     gpucore_product_class launched = config->splits > 1 ? gpucore_class_of_parts(problem) : *problem;
     memset(resources, 0, sizeof *resources);

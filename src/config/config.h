@@ -4,6 +4,7 @@
 
 #include "backends/traits.h"
 #include "src/base/error.h"
+#include "src/config/engine_model.h"
 #include "src/config/numbers.h"
 
 enum { GPUCORE_A, GPUCORE_B };
@@ -111,15 +112,6 @@ GPUCORE_INTERNAL const char *gpucore_lay_out_warps(const gpucore_product_class *
                                                    int wave, gpucore_matrix_shape unit, int stage_bytes,
                                                    gpucore_resources *resources);
 
-static inline int gpucore_engine_streams(int id) {
-    return id == GPUCORE_ENGINE_STREAM || id == GPUCORE_ENGINE_STREAM_MMA;
-}
-/* Only a few rows are worth streaming. */
-static inline int gpucore_engine_is_too_thin(int id, const gpucore_product_class *problem) {
-    return gpucore_engine_streams(id) && problem->operands[GPUCORE_A].extent > (id == GPUCORE_ENGINE_STREAM ? 8 : 32);
-}
-static inline int gpucore_engine_has_matrix_units(int id) { return id > GPUCORE_ENGINE_STREAM; }
-
 typedef struct gpucore_hardware {
     const gpucore_device_info *info;
     const gpucore_device_traits *traits;
@@ -132,6 +124,7 @@ GPUCORE_INTERNAL const char *gpucore_config_lay_out(gpucore_hardware hardware, c
 /* Reads "[engine] [name=value ...]". What the text leaves out, or all for NULL, is GPUCORE_UNSET. */
 GPUCORE_INTERNAL gpucore_status gpucore_config_parse(const char *text, gpucore_config *request);
 GPUCORE_INTERNAL void gpucore_config_print(const gpucore_config *config, gpucore_plan *plan);
+GPUCORE_INTERNAL int gpucore_word_is(const char *word, size_t length, const char *name);
 /* Copies a word, without a terminator, and returns its end. snprintf would take longer than the rest of a call. */
 GPUCORE_INTERNAL char *gpucore_put_word(char *to, const char *word);
 GPUCORE_INTERNAL gpucore_config gpucore_config_override(gpucore_config config, const gpucore_config *request);
@@ -141,25 +134,18 @@ GPUCORE_INTERNAL int gpucore_request_is_open(const gpucore_config *request); /* 
 enum { GPUCORE_FEATURE_TMA = GPUCORE_ENGINE_COUNT, GPUCORE_FEATURE_CLUSTER };
 GPUCORE_INTERNAL int gpucore_config_feature(const gpucore_config *config);
 
-/* The config that the model expects to be fastest, of those that fit the request.
+/* The config that the shipped profile expects to be fastest, of those that fit the request (chooser.h has more).
  * `distrusted` has a bit for each feature to leave out. */
 GPUCORE_INTERNAL gpucore_status gpucore_config_choose(gpucore_hardware hardware, const gpucore_product_class *problem,
                                                       const gpucore_config *request, unsigned distrusted,
                                                       gpucore_config *config);
 
-/* The configs worth a tuner's time, best first by the model. Returns their number, which is at most `most`. */
-GPUCORE_INTERNAL size_t gpucore_config_survey(gpucore_hardware hardware, const gpucore_product_class *problem,
-                                              const gpucore_config *request, gpucore_config *configs, double *times,
-                                              size_t most);
-
-GPUCORE_INTERNAL double gpucore_model_bytes(const gpucore_product_class *problem, const gpucore_config *config);
-/* In cycles. */
-GPUCORE_INTERNAL double gpucore_model_time(gpucore_hardware hardware, const gpucore_product_class *problem,
-                                           const gpucore_config *config, const gpucore_resources *resources);
-
 GPUCORE_INTERNAL int64_t gpucore_config_tiles(const gpucore_product_class *problem, const gpucore_config *config);
 GPUCORE_INTERNAL int64_t gpucore_config_split_depth(const gpucore_product_class *problem, const gpucore_config *config);
 GPUCORE_INTERNAL int64_t gpucore_config_most_splits(const gpucore_product_class *problem, const gpucore_config *config);
+/* That a long K needs for a right sum, as far as scratch memory allows. */
+GPUCORE_INTERNAL int64_t gpucore_config_least_splits(gpucore_hardware hardware, const gpucore_product_class *problem,
+                                                     const gpucore_config *config);
 /* The config's splits, less any whose part would be empty. */
 GPUCORE_INTERNAL int gpucore_config_filled_splits(const gpucore_product_class *problem, const gpucore_config *config);
 

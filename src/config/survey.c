@@ -1,69 +1,57 @@
 /* The configs that a tuner may try: a grid around each engine's candidates, pruned by the constraints and the model. */
-#include "src/config/config.h"
+#include "src/config/chooser.h"
 
-#include <string.h>
-
-/* The best so far, in order. */
-typedef struct gpucore_shortlist {
-    gpucore_hardware hardware;
+typedef struct gpucore_surveyor {
+    const gpucore_chooser *chooser;
     const gpucore_product_class *problem;
     const gpucore_config *request;
-    gpucore_config *configs;
-    double *times;
-    size_t count, most;
-} gpucore_shortlist;
-
-static void gpucore_shortlist_add(gpucore_shortlist *list, const gpucore_config *config, double time) {
-    if (list->count == list->most && time >= list->times[list->count - 1]) return;
-    size_t place = 0;
-    while (place < list->count && memcmp(&list->configs[place], config, sizeof *config) != 0) place++;
-    if (place < list->count && time >= list->times[place]) return;
-    if (place == list->count) place = list->count < list->most ? list->count++ : list->count - 1;
-    for (; place > 0 && list->times[place - 1] > time; place--) {
-        list->configs[place] = list->configs[place - 1];
-        list->times[place] = list->times[place - 1];
-    }
-    list->configs[place] = *config;
-    list->times[place] = time;
-}
+    gpucore_shortlist *list;
+} gpucore_surveyor;
 
 /* The model knows nothing of registers, and would take blocks that can't fit at their word. */
-static int gpucore_config_is_sensible(const gpucore_shortlist *list, const gpucore_config *config,
+static int gpucore_config_is_sensible(const gpucore_surveyor *survey, const gpucore_config *config,
                                       const gpucore_resources *resources) {
-    const int unit_registers = 65536, unit_threads = 2048, other_registers = 56;
-    const int most_unrolled = 2048; /* multiply-adds in a step: more take NVIDIA's OpenCL ten seconds to compile */
-    int threads = resources->threads * config->blocks;
-    int sums = config->warp_rows * config->warp_columns * gpucore_type_size(list->problem->sum_type) / 4 / 32;
-    if (list->hardware.info->kind == GPUCORE_DEVICE_CPU) /* its driver takes minutes to compile large tiles */
-        return sums <= 32 && config->depth / config->slices <= 128 && resources->threads <= 256 &&
+    const int other_registers = 56;
+    gpucore_hardware hardware = survey->chooser->hardware;
+    const gpucore_unit_facts *unit = &survey->chooser->profile.unit;
+    const gpucore_engine_model *engine = gpucore_engine_model_of(config->engine);
+    int accumulator_words = gpucore_type_size(survey->problem->sum_type) / 4;
+    int words_per_lane = config->warp_rows * config->warp_columns * accumulator_words / 32;
+    if (hardware.info->kind == GPUCORE_DEVICE_CPU) /* its driver takes minutes to compile large tiles */
+        return words_per_lane <= 32 && config->depth / config->slices <= 128 && resources->threads <= 256 &&
                config->blocks == 4 &&
-               (gpucore_engine_streams(config->engine) || (config->depth <= 32 && config->slices == 1));
-    if (config->engine == GPUCORE_ENGINE_FMA && sums * config->depth / config->slices > most_unrolled) return 0;
-    if (threads > unit_threads ||
-        (size_t)resources->shared_bytes * (size_t)config->blocks > list->hardware.traits->shared_bytes)
+               (engine->tiling == GPUCORE_TILING_STREAM || (config->depth <= 32 && config->slices == 1));
+    if (engine->most_unrolled_fmas > 0 && words_per_lane * config->depth / config->slices > engine->most_unrolled_fmas)
         return 0;
-    int sizes_own_registers = config->engine == GPUCORE_ENGINE_WGMMA || config->engine == GPUCORE_ENGINE_COOPMAT2;
-    return sizes_own_registers || gpucore_engine_streams(config->engine) ||
-           (sums + other_registers) * threads <= unit_registers;
+    if (resources->threads * config->blocks > unit->threads ||
+        (size_t)resources->shared_bytes * (size_t)config->blocks > hardware.traits->shared_bytes)
+        return 0;
+    int block_registers =
+        config->rows * config->columns * config->slices * accumulator_words + other_registers * resources->threads;
+    return engine->tiling != GPUCORE_TILING_WARP || unit->registers == 0 ||
+           block_registers * config->blocks <= unit->registers;
 }
 
-static void gpucore_shortlist_consider(gpucore_shortlist *list, gpucore_config config, double doubt) {
-    int64_t tiles = gpucore_config_tiles(list->problem, &config),
-            most = gpucore_config_most_splits(list->problem, &config);
-    int64_t filling = (int64_t)list->hardware.info->compute_units * config.blocks / tiles;
-    const int64_t splits[] = {1, filling / 2, filling};
+static void gpucore_survey_consider(const gpucore_surveyor *survey, gpucore_config config, double doubt) {
+    const gpucore_chooser *chooser = survey->chooser;
+    const gpucore_product_class *problem = survey->problem;
+    int is_open = survey->request->splits == GPUCORE_UNSET;
+    int64_t least =
+        is_open ? gpucore_config_least_splits(chooser->hardware, problem, &config) : survey->request->splits;
+    int64_t most = gpucore_config_most_splits(problem, &config);
+    int64_t filling =
+        (int64_t)chooser->hardware.info->compute_units * config.blocks / gpucore_config_tiles(problem, &config);
+    const int64_t splits[] = {least, gpucore_smaller(filling / 2, most), gpucore_smaller(filling, most)};
     for (size_t i = 0; i < GPUCORE_COUNT(splits); i++) {
-        int64_t wanted =
-            list->request->splits == GPUCORE_UNSET ? gpucore_smaller(splits[i], most) : list->request->splits;
-        if (i > 0 && (wanted < 2 || list->request->splits != GPUCORE_UNSET)) continue;
-        config.splits = (int)gpucore_larger(wanted, 1);
-        config.splits = gpucore_config_filled_splits(list->problem, &config);
+        if (i > 0 && (!is_open || splits[i] <= least)) continue;
+        config.splits = (int)splits[i];
+        config.splits = gpucore_config_filled_splits(problem, &config);
         gpucore_resources resources;
-        if (gpucore_config_lay_out(list->hardware, list->problem, &config, &resources) ||
-            !gpucore_config_is_sensible(list, &config, &resources))
+        if (gpucore_config_lay_out(chooser->hardware, problem, &config, &resources) ||
+            !gpucore_config_is_sensible(survey, &config, &resources))
             return;
-        gpucore_shortlist_add(list, &config,
-                              doubt * gpucore_model_time(list->hardware, list->problem, &config, &resources));
+        double cycles = gpucore_model_cycles(chooser->hardware, &chooser->profile, problem, &config, &resources);
+        gpucore_shortlist_add(survey->list, &config, doubt * cycles);
     }
 }
 
@@ -83,17 +71,18 @@ static int gpucore_step_by_one(int value, int *number, int most) {
 /* What an engine ignores must not make one kernel look like several. */
 static void gpucore_settle_idle_parameters(const gpucore_product_class *problem, const gpucore_config *centre,
                                            gpucore_config *config) {
-    int engine = config->engine;
-    if (engine == GPUCORE_ENGINE_WGMMA || engine == GPUCORE_ENGINE_COOPMAT2) {
+    const gpucore_engine_model *engine = gpucore_engine_model_of(config->engine);
+    if (engine->ignores_stages) config->stages = centre->stages;
+    if (engine->tiling == GPUCORE_TILING_BLOCK) {
         config->warp_rows = centre->warp_rows;
-        config->warp_columns = engine == GPUCORE_ENGINE_WGMMA ? config->columns : centre->warp_columns;
+        config->warp_columns = centre->warp_columns == centre->columns ? config->columns : centre->warp_columns;
         config->slices = 1;
     }
-    if (engine == GPUCORE_ENGINE_STREAM || engine == GPUCORE_ENGINE_COOPMAT2) config->stages = centre->stages;
-    if (!gpucore_engine_streams(engine)) return;
-    config->warp_rows = config->rows;
-    if (engine == GPUCORE_ENGINE_STREAM_MMA || !problem->operands[GPUCORE_B].has_groups)
-        config->warp_columns = config->columns;
+    if (engine->tiling == GPUCORE_TILING_STREAM) {
+        config->warp_rows = config->rows;
+        if (engine->variant != GPUCORE_VARIANT_BLOCKS || !problem->operands[GPUCORE_B].has_groups)
+            config->warp_columns = config->columns;
+    }
 }
 
 /* The model was fitted on the candidates, and flatters what lies far from them. */
@@ -105,7 +94,7 @@ static double gpucore_doubt_about(const gpucore_config *config, const gpucore_co
     return 1 + 0.06 * changes;
 }
 
-static void gpucore_shortlist_around(gpucore_shortlist *list, const gpucore_config *centre) {
+static void gpucore_survey_around(const gpucore_surveyor *survey, const gpucore_config *centre) {
     const int neighbours = 6561; /* three values for each of eight parameters */
     for (int neighbour = 0; neighbour < neighbours; neighbour++) {
         gpucore_config config = *centre;
@@ -118,26 +107,23 @@ static void gpucore_shortlist_around(gpucore_shortlist *list, const gpucore_conf
         config.slices = gpucore_vary(config.slices, &number, 16);
         config.stages = gpucore_step_by_one(config.stages, &number, 12);
         config.blocks = gpucore_step_by_one(config.blocks, &number, 32);
-        gpucore_settle_idle_parameters(list->problem, centre, &config);
-        config = gpucore_config_override(config, list->request);
+        gpucore_settle_idle_parameters(survey->problem, centre, &config);
+        config = gpucore_config_override(config, survey->request);
         config.splits = 1;
         if (config.columns >= 2 && config.depth >= 4)
-            gpucore_shortlist_consider(list, config, gpucore_doubt_about(&config, centre));
+            gpucore_survey_consider(survey, config, gpucore_doubt_about(&config, centre));
     }
 }
 
-GPUCORE_INTERNAL size_t gpucore_config_survey(gpucore_hardware hardware, const gpucore_product_class *problem,
-                                              const gpucore_config *request, gpucore_config *configs, double *times,
-                                              size_t most) {
+GPUCORE_INTERNAL void gpucore_chooser_survey(const gpucore_chooser *chooser, const gpucore_product_class *problem,
+                                             const gpucore_config *request, gpucore_shortlist *list) {
     const double hopeless_slowdown = 4;
-    gpucore_shortlist list = {hardware, problem, request, configs, times, 0, most};
+    const gpucore_surveyor survey = {chooser, problem, request, list};
     for (int id = 0; id < GPUCORE_ENGINE_COUNT; id++) {
         gpucore_engine engine = gpucore_engine_of(id);
-        int is_wanted =
-            request->engine == GPUCORE_UNSET ? !gpucore_engine_is_too_thin(id, problem) : request->engine == id;
-        if (!is_wanted || engine.refuses_problem(hardware.traits, problem)) continue;
-        for (size_t i = 0; i < engine.candidate_count; i++) gpucore_shortlist_around(&list, &engine.candidates[i]);
+        int is_wanted = request->engine == GPUCORE_UNSET ? gpucore_engine_suits(id, problem) : request->engine == id;
+        if (!is_wanted || engine.refuses_problem(chooser->hardware.traits, problem)) continue;
+        for (size_t i = 0; i < engine.candidate_count; i++) gpucore_survey_around(&survey, &engine.candidates[i]);
     }
-    while (list.count > 1 && times[list.count - 1] > hopeless_slowdown * times[0]) list.count--;
-    return list.count;
+    while (list->count > 1 && list->cycles[list->count - 1] > hopeless_slowdown * list->cycles[0]) list->count--;
 }

@@ -124,15 +124,18 @@ static void gpucore_record_print(const gpucore_tuning_record *record, gpucore_te
                         (unsigned long long)gpucore_record_checksum(text->data + start, text->length - start));
 }
 
+static int gpucore_change_replaces(const gpucore_tuning_record *change, const gpucore_tuning_record *record) {
+    int shared = change->fields[GPUCORE_FIELD_CONFIG] ? GPUCORE_FIELD_STANDING : GPUCORE_FIELD_CONFIG;
+    return gpucore_records_share_fields(record, change, shared);
+}
+
 GPUCORE_INTERNAL gpucore_text gpucore_records_print(const gpucore_records *records,
                                                     const gpucore_tuning_record *changes, size_t count) {
     gpucore_text text = {NULL, 0, 0, 0};
     gpucore_text_format(&text, GPUCORE_TUNING_HEADING "%d\n", (int)GPUCORE_TUNING_VERSION);
     for (size_t i = 0; i < records->count; i++) {
         size_t change = 0;
-        while (change < count &&
-               !gpucore_records_share_fields(&records->items[i], &changes[change], GPUCORE_FIELD_STANDING))
-            change++;
+        while (change < count && !gpucore_change_replaces(&changes[change], &records->items[i])) change++;
         if (change == count) gpucore_record_print(&records->items[i], &text);
     }
     for (size_t i = 0; i < count; i++)

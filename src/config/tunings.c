@@ -1,14 +1,15 @@
-/* A device's copy of the tuning file, and the policy that picks from it. */
+/* A device's copy of the tuning file: its profile, its fronts, and the policy that picks from them. */
 #include "src/config/tunings.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "src/base/lock.h"
 #include "src/runtime/services.h"
+
+enum { GPUCORE_TUNING_NOTES = 128 };
 
 struct gpucore_tunings {
     gpucore_text path; /* empty: they are kept in memory alone */
@@ -19,42 +20,9 @@ struct gpucore_tunings {
     uint64_t edition;
     gpucore_policy policy;
     double cap_watts;
+    gpucore_profile profile;
+    gpucore_tuning_note notes[GPUCORE_TUNING_NOTES];
 };
-
-/* ---- Keys ---- */
-
-static void gpucore_key_append(gpucore_tuning_key *key, const char *format, ...) GPUCORE_PRINTF(2);
-static void gpucore_key_append(gpucore_tuning_key *key, const char *format, ...) {
-    size_t length = strlen(key->problem);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(key->problem + length, sizeof key->problem - length, format, arguments);
-    va_end(arguments);
-}
-
-static void gpucore_describe_operand(gpucore_tuning_key *key, char name, const gpucore_operand_class *operand) {
-    gpucore_key_append(key, " %c=%s%s%s%s%s%s", name, gpucore_type_name(operand->type),
-                       operand->along_depth ? ",deep" : "",
-                       operand->is_aligned   ? ",aligned"
-                       : operand->has_halves ? ",halves"
-                                             : "",
-                       operand->is_regular ? ",regular" : "", operand->is_scattered ? ",scattered" : "",
-                       operand->has_groups ? ",groups" : "");
-    if (operand->format) gpucore_key_append(key, ",%s", gpucore_type_facts_of(operand->format)->tuning_word);
-    if (operand->is_window) gpucore_key_append(key, ",window%lld", (long long)operand->repeats);
-}
-
-GPUCORE_INTERNAL gpucore_tuning_key gpucore_product_key(const gpucore_product_class *problem) {
-    gpucore_tuning_key key = {"gemm", ""};
-    gpucore_key_append(&key, "%lldx%lldx%lld", (long long)problem->operands[GPUCORE_A].extent,
-                       (long long)problem->operands[GPUCORE_B].extent, (long long)problem->depth);
-    if (problem->batches > 1) gpucore_key_append(&key, " batch=%lld", (long long)problem->batches);
-    gpucore_describe_operand(&key, 'a', &problem->operands[GPUCORE_A]);
-    gpucore_describe_operand(&key, 'b', &problem->operands[GPUCORE_B]);
-    gpucore_key_append(&key, " c=%s%s%s%s", gpucore_type_name(problem->c_type), problem->c_is_aligned ? ",aligned" : "",
-                       problem->allows_tf32 ? " tf32" : "", problem->is_wide ? " wide" : "");
-    return key;
-}
 
 static const char *gpucore_objective_name(gpucore_objective objective) {
     return objective == GPUCORE_OBJECTIVE_ENERGY ? "energy" : objective == GPUCORE_OBJECTIVE_POWER ? "power" : "time";
@@ -97,6 +65,38 @@ static gpucore_status gpucore_tunings_read(const char *path, gpucore_records *re
     return GPUCORE_FAIL(status, "the tuning file %s is not used, and is left as it is: %s", path, gpucore_last_error());
 }
 
+/* A profile is one record, whose config holds its rows. The problem names the model that gives them their meaning. */
+static gpucore_tuning_record gpucore_profile_record(const gpucore_tunings *tunings, const char *rows) {
+    gpucore_tuning_record record = {{tunings->device, tunings->driver, "profile", "model 1", "time", rows, NULL}, 0, 0};
+    if (rows) record.fields[GPUCORE_FIELD_STANDING] = "fitted";
+    return record;
+}
+
+static gpucore_status gpucore_tunings_read_profile(gpucore_tunings *tunings) {
+    const gpucore_tuning_record wanted = gpucore_profile_record(tunings, NULL), *found = NULL;
+    for (size_t i = 0; i < tunings->records.count; i++) {
+        const gpucore_tuning_record *record = &tunings->records.items[i];
+        if (strcmp(record->fields[GPUCORE_FIELD_TEMPLATE], wanted.fields[GPUCORE_FIELD_TEMPLATE]) != 0) continue;
+        if (!found || gpucore_records_share_fields(record, &wanted, GPUCORE_FIELD_CONFIG)) found = record;
+    }
+    if (!found) return GPUCORE_OK;
+    gpucore_profile profile = tunings->profile;
+    gpucore_status status;
+    if (gpucore_records_share_fields(found, &wanted, GPUCORE_FIELD_CONFIG))
+        status = gpucore_profile_read(&profile, found->fields[GPUCORE_FIELD_CONFIG]);
+    else if (gpucore_records_share_fields(found, &wanted, GPUCORE_FIELD_PROBLEM))
+        status = GPUCORE_FAIL(GPUCORE_ERROR_IO, "it is from another version of gpucore");
+    else
+        status = GPUCORE_FAIL(GPUCORE_ERROR_IO, "it was fitted on %s (%s), and this is %s (%s)",
+                              found->fields[GPUCORE_FIELD_DEVICE], found->fields[GPUCORE_FIELD_DRIVER], tunings->device,
+                              tunings->driver);
+    if (status != GPUCORE_OK)
+        return GPUCORE_FAIL(status, "the profile in %s is not used, as %s. `gpucore calibrate` fits a new one",
+                            tunings->path.data, gpucore_last_error());
+    tunings->profile = profile;
+    return GPUCORE_OK;
+}
+
 static void gpucore_tunings_release(void *state) {
     gpucore_tunings *tunings = (gpucore_tunings *)state;
     gpucore_records_free(&tunings->records);
@@ -128,6 +128,10 @@ static gpucore_attachment gpucore_tunings_create(gpucore_device *device) {
     gpucore_status status = tunings->path.failed ? GPUCORE_ERROR_MEMORY : GPUCORE_OK;
     if (status == GPUCORE_OK && tunings->path.length > 0)
         status = gpucore_tunings_read(tunings->path.data, &tunings->records);
+    const gpucore_hardware hardware = {info, gpucore_device_traits_of(device)};
+    tunings->profile = gpucore_shipped_profile(hardware);
+    tunings->edition = tunings->records.count > 0;
+    if (status == GPUCORE_OK) status = gpucore_tunings_read_profile(tunings);
     if (status != GPUCORE_OK && status != GPUCORE_ERROR_MEMORY)
         gpucore_device_log(device, GPUCORE_LOG_WARNING, "%s", gpucore_last_error());
     gpucore_restore_error(&earlier);
@@ -147,6 +151,28 @@ GPUCORE_INTERNAL uint64_t gpucore_tunings_edition(gpucore_tunings *tunings) {
     uint64_t edition = tunings->edition;
     gpucore_lock_release(&tunings->lock);
     return edition;
+}
+
+GPUCORE_INTERNAL gpucore_profile gpucore_tunings_profile(gpucore_tunings *tunings) {
+    gpucore_lock_acquire(&tunings->lock);
+    gpucore_profile profile = tunings->profile;
+    gpucore_lock_release(&tunings->lock);
+    return profile;
+}
+
+GPUCORE_INTERNAL int gpucore_tunings_recall(gpucore_tunings *tunings, gpucore_tuning_note *note) {
+    const gpucore_tuning_note *kept = &tunings->notes[note->hash % GPUCORE_TUNING_NOTES];
+    gpucore_lock_acquire(&tunings->lock);
+    int is_known = kept->hash == note->hash;
+    if (is_known) *note = *kept;
+    gpucore_lock_release(&tunings->lock);
+    return is_known;
+}
+
+GPUCORE_INTERNAL void gpucore_tunings_remember(gpucore_tunings *tunings, const gpucore_tuning_note *note) {
+    gpucore_lock_acquire(&tunings->lock);
+    tunings->notes[note->hash % GPUCORE_TUNING_NOTES] = *note;
+    gpucore_lock_release(&tunings->lock);
 }
 
 static gpucore_cost gpucore_record_cost(const gpucore_tuning_record *record) {
@@ -184,9 +210,29 @@ GPUCORE_INTERNAL int gpucore_policy_prefers(gpucore_policy policy, double cap_wa
     return a.watts <= cap_watts && b.watts <= cap_watts ? a.seconds < b.seconds : a.watts < b.watts;
 }
 
-static int gpucore_record_is_on_front(const gpucore_tuning_record *record, const gpucore_tuning_record *wanted) {
-    return gpucore_records_share_fields(record, wanted, GPUCORE_FIELD_OBJECTIVE) &&
+static int gpucore_record_is_on_front(const gpucore_tuning_record *record, const gpucore_tuning_record *wanted,
+                                      int shared_fields) {
+    return gpucore_records_share_fields(record, wanted, shared_fields) &&
            strcmp(record->fields[GPUCORE_FIELD_STANDING], GPUCORE_ON_FRONT) == 0;
+}
+
+GPUCORE_INTERNAL int gpucore_tunings_nearest(gpucore_tunings *tunings, const gpucore_tuning_key *key,
+                                             gpucore_tuning_key *nearest) {
+    const double too_far = 2;
+    gpucore_tuning_record wanted = gpucore_record_for(tunings, key, GPUCORE_OBJECTIVE_TIME);
+    double least = too_far;
+    *nearest = *key;
+    gpucore_lock_acquire(&tunings->lock);
+    for (size_t i = 0; i < tunings->records.count && least > 1; i++) {
+        const gpucore_tuning_record *record = &tunings->records.items[i];
+        if (!gpucore_record_is_on_front(record, &wanted, GPUCORE_FIELD_PROBLEM)) continue;
+        double distance = gpucore_problem_distance(key->problem, record->fields[GPUCORE_FIELD_PROBLEM]);
+        if (distance >= least) continue;
+        least = distance;
+        snprintf(nearest->problem, sizeof nearest->problem, "%s", record->fields[GPUCORE_FIELD_PROBLEM]);
+    }
+    gpucore_lock_release(&tunings->lock);
+    return least < too_far;
 }
 
 GPUCORE_INTERNAL int gpucore_tunings_pick(gpucore_tunings *tunings, const gpucore_tuning_key *key,
@@ -196,11 +242,11 @@ GPUCORE_INTERNAL int gpucore_tunings_pick(gpucore_tunings *tunings, const gpucor
     const gpucore_tuning_record *records = tunings->records.items, *best = NULL;
     gpucore_policy policy = tunings->policy == GPUCORE_POLICY_AS_TUNED ? GPUCORE_POLICY_LEAST_ENERGY : tunings->policy;
     for (size_t i = 0; tunings->policy == GPUCORE_POLICY_AS_TUNED && i < tunings->records.count; i++)
-        if (gpucore_record_is_on_front(&records[i], &for_energy) &&
+        if (gpucore_record_is_on_front(&records[i], &for_energy, GPUCORE_FIELD_OBJECTIVE) &&
             !gpucore_records_share_fields(&records[i], &for_energy, GPUCORE_FIELD_CONFIG))
             policy = GPUCORE_POLICY_FASTEST;
     for (size_t i = 0; i < tunings->records.count; i++) {
-        if (!gpucore_record_is_on_front(&records[i], &for_energy)) continue;
+        if (!gpucore_record_is_on_front(&records[i], &for_energy, GPUCORE_FIELD_OBJECTIVE)) continue;
         if (!best || gpucore_policy_prefers(policy, tunings->cap_watts, gpucore_record_cost(&records[i]),
                                             gpucore_record_cost(best)))
             best = &records[i];
@@ -208,6 +254,21 @@ GPUCORE_INTERNAL int gpucore_tunings_pick(gpucore_tunings *tunings, const gpucor
     if (best) snprintf(config->text, sizeof config->text, "%s", best->fields[GPUCORE_FIELD_CONFIG]);
     gpucore_lock_release(&tunings->lock);
     return best != NULL;
+}
+
+GPUCORE_INTERNAL int gpucore_tunings_blame(gpucore_tunings *tunings, const gpucore_tuning_key *key,
+                                           const char *config) {
+    gpucore_tuning_record wanted = gpucore_record_for(tunings, key, GPUCORE_OBJECTIVE_TIME);
+    int is_wrong = 0;
+    gpucore_lock_acquire(&tunings->lock);
+    for (size_t i = 0; i < tunings->records.count && !is_wrong; i++) {
+        const gpucore_tuning_record *record = &tunings->records.items[i];
+        is_wrong = strcmp(record->fields[GPUCORE_FIELD_STANDING], GPUCORE_FOUND_WRONG) == 0 &&
+                   strcmp(record->fields[GPUCORE_FIELD_CONFIG], config) == 0 &&
+                   gpucore_records_share_fields(record, &wanted, GPUCORE_FIELD_OBJECTIVE);
+    }
+    gpucore_lock_release(&tunings->lock);
+    return is_wrong;
 }
 
 GPUCORE_API gpucore_status gpucore_device_use_policy(gpucore_device *device, gpucore_policy policy, double cap_watts) {
@@ -236,12 +297,16 @@ static gpucore_status gpucore_fail_to_write(const char *path) {
 /* `merged` gets the file's new text. */
 static gpucore_status gpucore_tuning_file_update(const char *path, const gpucore_tuning_record *changes, size_t count,
                                                  gpucore_text *merged) {
-    gpucore_path folder, lock_path;
-    gpucore_path_format(&folder, "%s", path);
+    /* All of the file's names must lead to one lock. */
+    gpucore_path target, lock_path;
+    errno = ENAMETOOLONG;
+    if (!gpucore_path_format(&target, "%s", path) || !gpucore_path_follow_links(&target))
+        return gpucore_fail_to_write(path);
+    gpucore_path folder = target;
     gpucore_path_to_parent(&folder);
     if (folder.text[0]) gpucore_folder_create(folder.text);
     errno = ENAMETOOLONG;
-    int lock = gpucore_path_format(&lock_path, "%s.lock", path) ? gpucore_file_lock(lock_path.text) : -1;
+    int lock = gpucore_path_format(&lock_path, "%s.lock", target.text) ? gpucore_file_lock(lock_path.text) : -1;
     if (lock < 0) return gpucore_fail_to_write(path);
 
     gpucore_records stored;
@@ -292,5 +357,20 @@ GPUCORE_INTERNAL gpucore_status gpucore_tunings_save(gpucore_tunings *tunings, c
     gpucore_status status = gpucore_tunings_change(tunings, changes, count);
     gpucore_lock_release(&tunings->lock);
     gpucore_free(changes);
+    return status;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_tunings_save_profile(gpucore_tunings *tunings, const gpucore_profile *profile,
+                                                             const gpucore_profile *shipped) {
+    gpucore_text rows = {NULL, 0, 0, 0};
+    gpucore_profile_print(*profile, *shipped, "; ", &rows);
+    const gpucore_tuning_record changes[] = {gpucore_profile_record(tunings, NULL),
+                                             gpucore_profile_record(tunings, rows.data)};
+    gpucore_lock_acquire(&tunings->lock);
+    gpucore_status status =
+        rows.failed ? GPUCORE_FAIL_HOST_MEMORY() : gpucore_tunings_change(tunings, changes, GPUCORE_COUNT(changes));
+    if (status == GPUCORE_OK) tunings->profile = *profile;
+    gpucore_lock_release(&tunings->lock);
+    gpucore_text_free(&rows);
     return status;
 }

@@ -4,7 +4,7 @@
 
 #include "src/base/file.h"
 #include "src/base/memory.h"
-#include "src/config/config.h"
+#include "src/config/profile.h"
 
 /* ---- The file (tuning_file.c) ---- */
 
@@ -37,19 +37,31 @@ GPUCORE_INTERNAL gpucore_status gpucore_records_parse(gpucore_text text, gpucore
 GPUCORE_INTERNAL void gpucore_records_free(gpucore_records *records);
 GPUCORE_INTERNAL int gpucore_records_share_fields(const gpucore_tuning_record *a, const gpucore_tuning_record *b,
                                                   int count);
-/* The file's text after these changes. Each replaces its trial's record or, with no standing, removes it. */
+/* The file's text after these changes. Each replaces its trial's record or, with no standing, removes it.
+ * One with no config either removes the records of every config. */
 GPUCORE_INTERNAL gpucore_text gpucore_records_print(const gpucore_records *records,
                                                     const gpucore_tuning_record *changes, size_t count);
 /* Makes a string fit to be a field. */
 GPUCORE_INTERNAL void gpucore_field_tidy(char *field);
 
-/* ---- A device's (tunings.c). All of this is safe from any thread. ---- */
-
-typedef struct gpucore_tunings gpucore_tunings;
+/* ---- Problems' names (tuning_key.c) ---- */
 
 typedef struct gpucore_tuning_key {
     char template_name[96], problem[288];
 } gpucore_tuning_key;
+
+GPUCORE_INTERNAL gpucore_tuning_key gpucore_product_key(const gpucore_product_class *problem);
+
+/* A problem starts with up to three sizes, and perhaps a batch: "64x64x32 batch=8". Those that it lacks are 1.
+ * Returns the rest of it. */
+enum { GPUCORE_KEY_BATCH = 3, GPUCORE_KEY_SIZES };
+GPUCORE_INTERNAL const char *gpucore_problem_sizes(const char *problem, int64_t sizes[GPUCORE_KEY_SIZES]);
+/* The product of their sizes' ratios, each taken as 1 or more. Huge if they differ in anything else. */
+GPUCORE_INTERNAL double gpucore_problem_distance(const char *a, const char *b);
+
+/* ---- A device's (tunings.c). All of this is safe from any thread. ---- */
+
+typedef struct gpucore_tunings gpucore_tunings;
 
 typedef struct gpucore_config_text {
     char text[512];
@@ -63,13 +75,17 @@ typedef struct gpucore_finding {
 } gpucore_finding;
 
 #define GPUCORE_ON_FRONT "front"
-
-GPUCORE_INTERNAL gpucore_tuning_key gpucore_product_key(const gpucore_product_class *problem);
+#define GPUCORE_FOUND_WRONG "wrong"
 
 /* Reads the file the first time. NULL when memory runs out. */
 GPUCORE_INTERNAL gpucore_tunings *gpucore_tunings_of(gpucore_device *device);
-/* Changes whenever a pick might. */
+/* Changes whenever a pick or the profile might. While it is 0, nothing is tuned. */
 GPUCORE_INTERNAL uint64_t gpucore_tunings_edition(gpucore_tunings *tunings);
+/* The stored one, else the shipped one. */
+GPUCORE_INTERNAL gpucore_profile gpucore_tunings_profile(gpucore_tunings *tunings);
+/* The nearest problem that has a front, which may be this one. Gives 0 if none is at a distance below 2. */
+GPUCORE_INTERNAL int gpucore_tunings_nearest(gpucore_tunings *tunings, const gpucore_tuning_key *key,
+                                             gpucore_tuning_key *nearest);
 /* The config that the device's policy takes from the problem's front. Gives 0 if there is none. */
 GPUCORE_INTERNAL int gpucore_tunings_pick(gpucore_tunings *tunings, const gpucore_tuning_key *key,
                                           gpucore_config_text *config);
@@ -78,10 +94,25 @@ GPUCORE_INTERNAL void gpucore_tunings_visit(gpucore_tunings *tunings, const gpuc
                                             gpucore_objective objective,
                                             void (*visit)(void *context, const gpucore_finding *finding),
                                             void *context);
+/* Whether a search found that the config gives wrong results on this problem. */
+GPUCORE_INTERNAL int gpucore_tunings_blame(gpucore_tunings *tunings, const gpucore_tuning_key *key, const char *config);
 /* Merges these with what the file holds now. With none, it shows whether the file can be kept. */
 GPUCORE_INTERNAL gpucore_status gpucore_tunings_save(gpucore_tunings *tunings, const gpucore_tuning_key *key,
                                                      gpucore_objective objective, const gpucore_finding *findings,
                                                      size_t count);
+/* Keeps what differs from the shipped profile, in place of any stored one, and uses it from now on. */
+GPUCORE_INTERNAL gpucore_status gpucore_tunings_save_profile(gpucore_tunings *tunings, const gpucore_profile *profile,
+                                                             const gpucore_profile *shipped);
+
+/* Picking takes longer than a small operation does, so recent picks are kept under a hash of the call and the edition.
+ */
+enum { GPUCORE_NOTE_VALUES = 4 };
+typedef struct gpucore_tuning_note {
+    uint64_t hash;
+    int values[GPUCORE_NOTE_VALUES];
+} gpucore_tuning_note;
+GPUCORE_INTERNAL int gpucore_tunings_recall(gpucore_tunings *tunings, gpucore_tuning_note *note);
+GPUCORE_INTERNAL void gpucore_tunings_remember(gpucore_tunings *tunings, const gpucore_tuning_note *note);
 
 GPUCORE_INTERNAL gpucore_cost gpucore_cost_of(double seconds, double joules);
 /* Whether the policy, which is not GPUCORE_POLICY_AS_TUNED, would rather have the first. */

@@ -1,81 +1,9 @@
 /* Running a product: classify it, choose a config that has proved itself, find scratch memory, and launch. */
 #include "src/ops/product.h"
 
-#include <string.h>
-
-#include "src/config/tunings.h"
-
 GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device) {
     gpucore_hardware hardware = {gpucore_device_describe(device), gpucore_device_traits_of(device)};
     return hardware;
-}
-
-GPUCORE_INTERNAL double gpucore_planned_cycles(const gpucore_device *device, const gpucore_planned_product *planned) {
-    gpucore_resources resources;
-    gpucore_config_lay_out(gpucore_hardware_of(device), &planned->problem, &planned->config, &resources);
-    return gpucore_model_time(gpucore_hardware_of(device), &planned->problem, &planned->config, &resources);
-}
-
-GPUCORE_INTERNAL gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, const gpucore_product_class *problem,
-                                                            const gpucore_config *request, gpucore_config *config) {
-    gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
-    unsigned distrusted = 0;
-    for (;;) {
-        int is_sound = 0;
-        GPUCORE_TRY(gpucore_config_choose(hardware, problem, request, distrusted, config));
-        GPUCORE_TRY(gpucore_self_check(queue, config, problem->operands[GPUCORE_A].type, &is_sound));
-        if (is_sound) return GPUCORE_OK;
-        distrusted |= 1u << gpucore_config_feature(config);
-    }
-}
-
-/* The tuning file may be old, or edited, so its config is checked like any that a user forces. */
-static int gpucore_find_tuned_config(gpucore_queue *queue, gpucore_tunings *tunings,
-                                     const gpucore_product_class *problem, gpucore_config *config) {
-    gpucore_tuning_key key = gpucore_product_key(problem);
-    gpucore_config_text text;
-    if (!gpucore_tunings_pick(tunings, &key, &text)) return 0;
-
-    gpucore_saved_error earlier;
-    gpucore_config request;
-    gpucore_save_error(&earlier);
-    int fits = gpucore_config_parse(text.text, &request) == GPUCORE_OK &&
-               gpucore_choose_sound_config(queue, problem, &request, config) == GPUCORE_OK;
-    gpucore_device_log(gpucore_queue_device(queue), GPUCORE_LOG_INFO,
-                       fits ? "tuned for %s: %s" : "the tuned config for %s doesn't fit: %s", key.problem,
-                       fits ? text.text : gpucore_last_error());
-    gpucore_restore_error(&earlier);
-    return fits;
-}
-
-/* Choosing takes longer than a small product does, so a queue remembers its recent choices. */
-typedef struct gpucore_choice {
-    gpucore_product_class problem;
-    gpucore_config request, config;
-    uint64_t edition; /* of the tunings */
-} gpucore_choice;
-
-static gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_product_class *problem,
-                                            const gpucore_config *request, gpucore_config *config) {
-    uint64_t sizes =
-        (uint64_t)problem->operands[GPUCORE_A].extent * 1000003 + (uint64_t)problem->operands[GPUCORE_B].extent;
-    uint64_t hash = (sizes * 1000003 + (uint64_t)problem->depth) * 0x9e3779b97f4a7c15u >> 32;
-    gpucore_choice *choices = (gpucore_choice *)gpucore_queue_notes(queue);
-    gpucore_choice *choice = &choices[hash % (GPUCORE_QUEUE_NOTES_BYTES / sizeof *choices)];
-    gpucore_tunings *tunings = gpucore_tunings_of(gpucore_queue_device(queue));
-    if (!tunings) return GPUCORE_FAIL_HOST_MEMORY();
-    uint64_t edition = gpucore_tunings_edition(tunings);
-    if (choice->edition != edition || !gpucore_classes_match(&choice->problem, problem) ||
-        memcmp(&choice->request, request, sizeof *request) != 0) {
-        if (!gpucore_request_is_open(request) || !gpucore_find_tuned_config(queue, tunings, problem, config))
-            GPUCORE_TRY(gpucore_choose_sound_config(queue, problem, request, config));
-        choice->edition = edition;
-        choice->problem = *problem;
-        choice->request = *request;
-        choice->config = *config;
-    }
-    *config = choice->config;
-    return GPUCORE_OK;
 }
 
 /* `has_scratch` becomes 1 once the scratch memory is found. After that, a failure may leave C partly written. */
@@ -87,7 +15,7 @@ static gpucore_status gpucore_product_launch(gpucore_queue *queue, gpucore_produ
     int64_t copy_bytes = copies[GPUCORE_A].bytes + copies[GPUCORE_B].bytes;
     gpucore_config config;
     problem.scratch_bytes = (size_t)(scratch_limit - copy_bytes) / 256 * 256;
-    GPUCORE_TRY(gpucore_choose_config(queue, &problem, request, &config));
+    GPUCORE_TRY(gpucore_choose_config(queue, &problem, request, NULL, &config));
     gpucore_buffer *scratch = NULL;
     size_t used = (size_t)gpucore_round_up((int64_t)gpucore_product_scratch_bytes(&problem, &config), 256);
     if (used > 0 || copy_bytes > 0) GPUCORE_TRY(gpucore_queue_scratch(queue, used + (size_t)copy_bytes, &scratch));

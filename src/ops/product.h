@@ -2,7 +2,7 @@
 #ifndef GPUCORE_OPS_PRODUCT_H
 #define GPUCORE_OPS_PRODUCT_H
 
-#include "src/config/config.h"
+#include "src/config/chooser.h"
 #include "src/ops/ops.h"
 
 /* With GPUCORE_A and GPUCORE_B, these index a product's tensors and an axis's strides. */
@@ -136,11 +136,6 @@ typedef struct gpucore_planned_product {
     gpucore_config request, config;
 } gpucore_planned_product;
 
-GPUCORE_INTERNAL double gpucore_planned_cycles(const gpucore_device *device, const gpucore_planned_product *planned);
-
-/* The model's choice, among the configs that have proved themselves. */
-GPUCORE_INTERNAL gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, const gpucore_product_class *problem,
-                                                            const gpucore_config *request, gpucore_config *config);
 GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device);
 GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
                                                     const gpucore_config *request, gpucore_pass pass);
@@ -152,5 +147,18 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_run_on_copies(gpucore_queue *que
 /* Whether the hardware feature that a config leans on gives right answers. The first use runs a known product. */
 GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
                                                    gpucore_type type, int *is_sound);
+
+/* ---- Choosing its config (product_choice.c) ---- */
+
+/* With the device's own profile. */
+GPUCORE_INTERNAL gpucore_status gpucore_device_chooser(gpucore_device *device, gpucore_chooser *chooser);
+/* The chooser's pick, among the configs that have proved themselves. It excludes the features that fail to. */
+GPUCORE_INTERNAL gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, gpucore_chooser *chooser,
+                                                            const gpucore_product_class *problem,
+                                                            const gpucore_config *request, gpucore_config *config);
+/* A tuned config, or else that pick. With `exclusions`, which may be NULL, the queue's last choice is made anew. */
+GPUCORE_INTERNAL gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_product_class *problem,
+                                                      const gpucore_config *request,
+                                                      const gpucore_exclusions *exclusions, gpucore_config *config);
 
 #endif

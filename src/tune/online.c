@@ -19,6 +19,7 @@ typedef struct gpucore_online_tuner {
     gpucore_watcher watcher;
     gpucore_queue *queue;
     gpucore_online_options options;
+    gpucore_chooser chooser;
     double start, spent_seconds, step_seconds; /* the last is what a step is expected to take */
     gpucore_tally tallies[GPUCORE_TALLIES];
     size_t tally_count;
@@ -156,7 +157,7 @@ static void gpucore_online_see(gpucore_watcher *watcher, const gpucore_planned_p
                                ? gpucore_tally_for(tuner, &planned->problem)
                                : NULL;
     if (tally && !tally->is_settled)
-        tally->cycles += gpucore_planned_cycles(gpucore_queue_device(tuner->queue), planned);
+        tally->cycles += gpucore_chooser_cycles(&tuner->chooser, &planned->problem, &planned->config);
 
     if (gpucore_queue_is_recording(tuner->queue)) return;
     double allowed_seconds = tuner->options.share * (gpucore_seconds() - tuner->start);
@@ -189,12 +190,15 @@ GPUCORE_API gpucore_status gpucore_queue_tune_online(gpucore_queue *queue, const
     GPUCORE_TRY(gpucore_operation_end(__func__, gpucore_tuning_check(queue, options.objective)));
     if (options.share == 0) options.share = 0.05;
     if (options.max_trials == 0) options.max_trials = 32;
+    gpucore_chooser chooser;
+    GPUCORE_TRY(gpucore_device_chooser(gpucore_queue_device(queue), &chooser));
 
     gpucore_online_tuner *tuner = GPUCORE_NEW(gpucore_online_tuner, 1);
     if (!tuner) return GPUCORE_FAIL_HOST_MEMORY();
     tuner->watcher.see_product = gpucore_online_see;
     tuner->queue = queue;
     tuner->options = options;
+    tuner->chooser = chooser;
     tuner->start = gpucore_seconds();
     tuner->step_seconds = 0.5; /* the first sets up the data, and may compile */
     gpucore_queue_stop_tuning(queue);

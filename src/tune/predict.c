@@ -11,7 +11,7 @@
 
 typedef struct gpucore_accountant {
     gpucore_watcher watcher;
-    gpucore_device *device;
+    const gpucore_chooser *chooser;
     gpucore_terms *terms;
 } gpucore_accountant;
 
@@ -23,10 +23,11 @@ static void gpucore_account_product(gpucore_watcher *watcher, const gpucore_plan
                gpucore_type_is_16_bit(a->type);
     int units =
         gpucore_engine_has_matrix_units(planned->config.engine) ? GPUCORE_TERM_MATRIX_FLOPS : GPUCORE_TERM_PLAIN_FLOPS;
-    accountant->terms->time[kind] += gpucore_planned_cycles(accountant->device, planned);
+    accountant->terms->time[kind] += gpucore_chooser_cycles(accountant->chooser, problem, &planned->config);
     accountant->terms->energy[units] +=
         2 * (double)a->extent * (double)b->extent * (double)problem->depth * (double)problem->batches;
-    accountant->terms->energy[GPUCORE_TERM_BYTES] += gpucore_model_bytes(problem, &planned->config);
+    accountant->terms->energy[GPUCORE_TERM_BYTES] +=
+        gpucore_model_bytes(&accountant->chooser->profile, problem, &planned->config);
 }
 
 static void gpucore_account_traffic(gpucore_watcher *watcher, int launches, double bytes) {
@@ -38,9 +39,10 @@ static void gpucore_account_traffic(gpucore_watcher *watcher, int launches, doub
 
 GPUCORE_INTERNAL gpucore_status gpucore_terms_of(gpucore_queue *queue, gpucore_work work, void *context,
                                                  gpucore_terms *terms) {
-    gpucore_accountant accountant = {
-        {1, gpucore_account_product, gpucore_account_traffic}, gpucore_queue_device(queue), terms};
+    gpucore_chooser chooser;
+    gpucore_accountant accountant = {{1, gpucore_account_product, gpucore_account_traffic}, &chooser, terms};
     memset(terms, 0, sizeof *terms);
+    GPUCORE_TRY(gpucore_device_chooser(gpucore_queue_device(queue), &chooser));
     return gpucore_dry_run(queue, &accountant.watcher, work, context);
 }
 

@@ -181,13 +181,15 @@ static void gpucore_rig_destroy(gpucore_subject *subject) {
 /* The untuned choice comes first, even where the request leaves it out: the tuned one will take its place. */
 static gpucore_status gpucore_rig_list_configs(gpucore_rig *rig, gpucore_queue *queue, const gpucore_config *request) {
     gpucore_config open_request, *configs = rig->configs;
-    double times[GPUCORE_MOST_PRODUCT_CONFIGS];
+    double cycles[GPUCORE_MOST_PRODUCT_CONFIGS];
+    gpucore_shortlist others = {configs + 1, cycles, GPUCORE_MOST_PRODUCT_CONFIGS - 1, 0};
+    gpucore_chooser chooser;
+    GPUCORE_TRY(gpucore_device_chooser(rig->device, &chooser));
     GPUCORE_TRY(gpucore_config_parse(NULL, &open_request));
-    GPUCORE_TRY(gpucore_choose_sound_config(queue, &rig->problem, &open_request, &configs[0]));
-    size_t listed = gpucore_config_survey(gpucore_hardware_of(rig->device), &rig->problem, request, configs + 1, times,
-                                          GPUCORE_MOST_PRODUCT_CONFIGS - 1);
+    GPUCORE_TRY(gpucore_choose_sound_config(queue, &chooser, &rig->problem, &open_request, &configs[0]));
+    gpucore_chooser_survey(&chooser, &rig->problem, request, &others);
     size_t count = 1;
-    for (size_t i = 1; i <= listed; i++)
+    for (size_t i = 1; i <= others.count; i++)
         if (memcmp(&configs[i], &configs[0], sizeof *configs) != 0) configs[count++] = configs[i];
     gpucore_points points = {(int *)(void *)configs, GPUCORE_CONFIG_VALUES, count, 1};
     rig->subject.points = points;
@@ -208,9 +210,12 @@ static gpucore_status gpucore_rig_prepare(gpucore_rig *rig, gpucore_queue *queue
     GPUCORE_TRY(gpucore_rig_list_configs(rig, queue, &planned->request));
 
     gpucore_engine fma = gpucore_engine_of(GPUCORE_ENGINE_FMA);
+    gpucore_config plainest = fma.candidates[fma.candidate_count - 1];
+    plainest.splits = (int)gpucore_config_least_splits(gpucore_hardware_of(rig->device), &rig->problem, &plainest);
+    plainest.splits = gpucore_config_filled_splits(&rig->problem, &plainest);
     GPUCORE_TRY(gpucore_buffer_create(rig->device, sizeof(int32_t), &rig->differs));
     GPUCORE_TRY(gpucore_buffer_create(rig->device, rig->set_bytes[GPUCORE_C], &rig->expected));
-    GPUCORE_TRY(gpucore_rig_run_exactly(rig, queue, &fma.candidates[fma.candidate_count - 1]));
+    GPUCORE_TRY(gpucore_rig_run_exactly(rig, queue, &plainest));
     return gpucore_copy(queue, rig->expected, 0, rig->product.tensors[GPUCORE_C].buffer, 0, rig->set_bytes[GPUCORE_C]);
 }
 

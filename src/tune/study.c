@@ -9,7 +9,7 @@
 
 /* The tuning file's word for an outcome. */
 static const char *gpucore_outcome_name(gpucore_trial_outcome outcome) {
-    static const char *const names[] = {"measured", "not built", "not launched", "wrong"};
+    static const char *const names[] = {"measured", "not built", "not launched", GPUCORE_FOUND_WRONG};
     return names[outcome - GPUCORE_TRIAL_MEASURED];
 }
 

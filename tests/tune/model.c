@@ -76,9 +76,11 @@ static void the_survey_lists_distinct_configs_that_fit(void **state) {
     gpucore_config request, configs[MOST];
     double times[MOST];
     assert_int_equal(gpucore_config_parse("mma stages=3", &request), GPUCORE_OK);
-    size_t count = gpucore_config_survey((gpucore_hardware){&info, &traits}, &problem, &request, configs, times, MOST);
-    assert_int_equal(count, MOST);
-    for (size_t i = 0; i < count; i++) {
+    gpucore_chooser chooser = gpucore_chooser_for((gpucore_hardware){&info, &traits});
+    gpucore_shortlist list = {configs, times, MOST, 0};
+    gpucore_chooser_survey(&chooser, &problem, &request, &list);
+    assert_int_equal(list.count, MOST);
+    for (size_t i = 0; i < MOST; i++) {
         assert_null(
             gpucore_config_lay_out((gpucore_hardware){&info, &traits}, &problem, &configs[i], &(gpucore_resources){0}));
         assert_true(configs[i].engine == GPUCORE_ENGINE_MMA && configs[i].stages == 3);

@@ -1,0 +1,72 @@
+/* Finding a device's profile among those in profiles/. */
+#include "src/config/profile.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char *const gpucore_profile_headings[] = {"", "for vendor ", "for architecture ", "for device "};
+
+typedef struct gpucore_profile_name {
+    char text[256];
+} gpucore_profile_name;
+
+/* Empty if it is unknown. A CPU is not taken for one of its vendor's GPUs. */
+static gpucore_profile_name gpucore_name_at_level(gpucore_hardware hardware, gpucore_profile_level level) {
+    const gpucore_device_traits *traits = hardware.traits;
+    const char *known = hardware.info->name;
+    if (level == GPUCORE_PROFILE_ARCHITECTURE) known = traits->amd_target;
+    if (level == GPUCORE_PROFILE_VENDOR) known = traits->ptx_level ? "NVIDIA" : hardware.info->vendor;
+    if (level == GPUCORE_PROFILE_VENDOR && hardware.info->kind == GPUCORE_DEVICE_CPU) known = NULL;
+    gpucore_profile_name name;
+    if (level == GPUCORE_PROFILE_ARCHITECTURE && traits->ptx_level)
+        snprintf(name.text, sizeof name.text, "sm_%d", traits->ptx_level);
+    else
+        snprintf(name.text, sizeof name.text, "%s", known ? known : "");
+    return name;
+}
+
+static int gpucore_is_profile_heading(const char *line) { return line && strncmp(line, "for ", 4) == 0; }
+
+/* Drivers follow a vendor's name with "Corporation" and the like, so its start is enough. */
+static int gpucore_profile_file_is_for(const gpucore_embedded_file *file, gpucore_profile_level level,
+                                       const char *name) {
+    const char *heading = gpucore_profile_headings[level];
+    if (level == GPUCORE_PROFILE_DEFAULT) return !gpucore_is_profile_heading(file->lines[0]);
+    for (const char *const *line = file->lines; gpucore_is_profile_heading(*line); line++) {
+        if (strncmp(*line, heading, strlen(heading)) != 0) continue;
+        const char *wanted = *line + strlen(heading);
+        if (strncmp(name, wanted, strlen(wanted) + (level != GPUCORE_PROFILE_VENDOR)) == 0) return 1;
+    }
+    return 0;
+}
+
+GPUCORE_INTERNAL gpucore_profile gpucore_profile_from(const gpucore_embedded_file *files, gpucore_hardware hardware,
+                                                      gpucore_profile_level last) {
+    gpucore_profile profile;
+    memset(&profile, 0, sizeof profile);
+    for (int level = GPUCORE_PROFILE_DEFAULT; level <= (int)last; level++) {
+        gpucore_profile_name name = gpucore_name_at_level(hardware, (gpucore_profile_level)level);
+        for (const gpucore_embedded_file *file = files; file->path; file++) {
+            if (!gpucore_profile_file_is_for(file, (gpucore_profile_level)level, name.text)) continue;
+            /* The tests see that every line can be read. */
+            for (const char *const *line = file->lines; *line; line++)
+                if (!gpucore_is_profile_heading(*line)) (void)gpucore_profile_read(&profile, *line);
+        }
+    }
+    return profile;
+}
+
+GPUCORE_INTERNAL gpucore_profile gpucore_shipped_profile(gpucore_hardware hardware) {
+    return gpucore_profile_from(gpucore_profile_files(), hardware, GPUCORE_PROFILE_DEVICE);
+}
+
+GPUCORE_INTERNAL void gpucore_profile_print_file(gpucore_hardware hardware, const gpucore_profile *profile,
+                                                 gpucore_text *text) {
+    int has_architecture = gpucore_name_at_level(hardware, GPUCORE_PROFILE_ARCHITECTURE).text[0] != '\0';
+    gpucore_profile_level level = has_architecture ? GPUCORE_PROFILE_ARCHITECTURE : GPUCORE_PROFILE_DEVICE;
+    gpucore_text_format(text, "%s%s\n# Fitted by `gpucore calibrate` on %s: %s (%s).\n",
+                        gpucore_profile_headings[level], gpucore_name_at_level(hardware, level).text,
+                        hardware.info->backend, hardware.info->name, hardware.info->driver);
+    gpucore_profile_print(*profile, gpucore_profile_from(gpucore_profile_files(), hardware, GPUCORE_PROFILE_VENDOR),
+                          "\n", text);
+}
