@@ -7,6 +7,9 @@
 #include "kernels/window/walk.cuh"
 
 typedef W_TYPE W;
+typedef BIAS_TYPE Bias;
+typedef RESIDUAL_TYPE Residual;
+typedef SUM_TYPE Sum;
 
 // A filter's taps are usually neighbours, and a thread wants neighbouring channels, so the weights pass through here as
 // [line][lane][tap][channel of the run]. An odd pitch puts the lanes in different banks.
@@ -69,7 +72,7 @@ __global__ void __launch_bounds__(THREADS)
         if (HAS_RESIDUAL)
             add_run(residual + (walk.origins.residual + i * problem.axes[SLID].residual_stride), (Sum)1, sums[i]);
 #pragma unroll
-        for (int channel = 0; channel < RUN; channel++) sums[i][channel] = activate(sums[i][channel]);
+        for (int channel = 0; channel < RUN; channel++) sums[i][channel] = activate<ACTIVATION>(sums[i][channel]);
         store_run(y + (walk.origins.c + i * problem.axes[SLID].c_stride), sums[i]);
     }
 }

@@ -2,16 +2,11 @@
 #pragma once
 #include "kernels/common/elements.cuh"
 
-typedef BIAS_TYPE Bias;
-typedef RESIDUAL_TYPE Residual;
-typedef SUM_TYPE Sum;
-
 // As in gpucore_activation.
-#define RELU 1
-#define GELU 2
-#define SILU 3
+constexpr int RELU = 1, GELU = 2, SILU = 3;
 
-template <typename Element, int COUNT> __device__ void add_run(const Element *from, Sum scale, Sum (&run)[COUNT]) {
+template <typename Element, typename Sum, int COUNT>
+__device__ void add_run(const Element *from, Sum scale, Sum (&run)[COUNT]) {
     Sum terms[COUNT];
     load_run(from, terms);
 #pragma unroll
@@ -38,24 +33,23 @@ __device__ float two_to_the(float power) {
 __device__ float gelu(float x) {
     const float coefficients[7] = {3.1133718e-5f, -7.45394335e-4f, 7.98046872e-3f, -5.32224769e-2f,
                                    -0.458938679f, -1.15113885f,    -1.0f};
-    float size = fminf(fabsf(x), 12.0f), power = coefficients[0];
+    float size = fabsf(x) < 12.0f ? fabsf(x) : 0.0f; // past that there is no tail
+    float power = coefficients[0];
 #pragma unroll
     for (int i = 1; i < 7; i++) power = fmaf(power, size, coefficients[i]);
-    return fmaf(-size, two_to_the(power), is_negative(x) ? 0.0f : x);
+    return fmaf(-size, two_to_the(power), is_negative(x) ? -0.0f : x);
 }
 
-__device__ float silu(float x) { return x / (1.0f + expf(-x)); }
-__device__ double gelu(double x) { return 0.5 * x * (1.0 + erf(x * 0.70710678118654752)); }
-__device__ double silu(double x) { return x / (1.0 + exp(-x)); }
+// The limit keeps -inf from meeting an infinite divisor. A NaN passes through the divisor.
+__device__ float silu(float x) { return fmaxf(x, -1000.0f) / (1.0f + expf(-x)); }
+__device__ double silu(double x) { return fmax(x, -1000.0) / (1.0 + exp(-x)); }
 
-__device__ Sum activate(Sum value) {
-#if ACTIVATION == RELU
-    return is_negative(value) ? (Sum)0 : value;
-#elif ACTIVATION == GELU
-    return gelu(value);
-#elif ACTIVATION == SILU
-    return silu(value);
-#else
+// erfc keeps its accuracy for negative x, and is 0 from the limit on.
+__device__ double gelu(double x) { return (x < -40.0 ? -40.0 : x) * (0.5 * erfc(x * -0.70710678118654752)); }
+
+template <int KIND, typename Sum> __device__ Sum activate(Sum value) {
+    if constexpr (KIND == RELU) return is_negative(value) ? (Sum)0 : value;
+    if constexpr (KIND == GELU) return gelu(value);
+    if constexpr (KIND == SILU) return silu(value);
     return value;
-#endif
 }

@@ -45,7 +45,8 @@ __device__ void finish_run(const Problem &problem, const Place &place, const CEl
     if (HAS_BIAS && BIAS_OPERAND == B) add_run(bias + place.bias, (Sum)1, run);
     if (HAS_RESIDUAL) add_run(residual + place.residual, (Sum)1, run);
 #pragma unroll
-    for (int i = 0; i < COUNT; i++) run[i] = activate(HAS_BIAS && BIAS_OPERAND == A ? run[i] + row_bias : run[i]);
+    for (int i = 0; i < COUNT; i++)
+        run[i] = activate<ACTIVATION>(HAS_BIAS && BIAS_OPERAND == A ? run[i] + row_bias : run[i]);
 }
 
 // Finishes and stores them, unless they lie past C's edge.

@@ -4,6 +4,9 @@
 #include "kernels/common/geometry.cuh"
 
 typedef C_TYPE CElement;
+typedef BIAS_TYPE Bias;
+typedef RESIDUAL_TYPE Residual;
+typedef SUM_TYPE Sum;
 
 // The operands are treated alike. Each has a side (A the rows, B the columns) and the depth.
 constexpr int A = 0, B = 1;
