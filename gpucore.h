@@ -19,7 +19,8 @@
  * options pointer means all defaults. Destroying NULL does nothing. A call that fails returns a status and leaves a
  * message in gpucore_last_error(). A device, its buffers and its kernels may be used from any number of threads;
  * a queue, an event, a graph or a device set, by one at a time. A handle that is used with another device than its own
- * is refused, unless the call says that it takes one.
+ * is refused, unless the call says that it takes one. So is one that was destroyed, for as long as its device is open;
+ * calls with no status treat it as NULL, so destroying it again does nothing.
  */
 #ifndef GPUCORE_API_H
 #define GPUCORE_API_H
@@ -309,15 +310,16 @@ typedef enum gpucore_language {
 /* Every launch's arguments are checked against the kernel's signature. */
 typedef struct gpucore_kernel gpucore_kernel;
 typedef struct gpucore_kernel_options {
-    const char *file_name;         /* for messages */
+    const char *file_name;         /* for messages, and for finding the headers beside it */
     const char *const *defines;    /* "NAME" or "NAME=VALUE", ended by NULL */
     const gpucore_header *headers; /* ended by a NULL name */
     gpucore_language language;
     /* A native kernel's parameters, in the portable subset, after any structs that they need:
      * "float *x, int n", or "struct Range { int from, to; }; float *x, Range range". */
     const char *signature;
-    size_t source_bytes;                /* for SPIR-V, which is no string */
-    const char *const *include_folders; /* searched for what `headers` lacks, as with -I; ended by NULL */
+    size_t source_bytes; /* for SPIR-V, which is no string */
+    /* As with -I, for what `headers` lacks; ended by NULL. With none, no file is read. */
+    const char *const *include_folders;
 } gpucore_kernel_options;
 GPUCORE_API gpucore_status gpucore_kernel_create(gpucore_device *device, const char *source, const char *entry,
                                                  const gpucore_kernel_options *options, gpucore_kernel **kernel);
@@ -871,7 +873,8 @@ GPUCORE_INTERNAL const char *gpucore_environment(const char *name);
 
 typedef struct gpucore_file_facts {
     uint64_t size;
-    int64_t modified; /* seconds since 1970 */
+    int64_t modified;  /* seconds since 1970 */
+    uint64_t identity; /* the same for every path to one file */
     int is_folder;
     int has_other_names; /* hard links */
     int is_private;      /* this user owns it, and no other may write to it */
@@ -1046,6 +1049,48 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_embedded_find(const gpucor
                                                                     const char *path);
 /* The file as one string, or NULL when memory runs out. */
 GPUCORE_INTERNAL char *gpucore_embedded_text(const gpucore_embedded_file *file, gpucore_arena *arena);
+
+#endif
+
+/* ======== src/base/handles.h ======== */
+/* Handles that are known to be stale once they are revoked, for as long as their table lasts.
+ *
+ * A handle is the address of a slot, with a generation in the 20 bits that such an address leaves free. A slot that has
+ * been through every generation is never used again, which costs 16 bytes for each million handles. */
+#ifndef GPUCORE_BASE_HANDLES_H
+#define GPUCORE_BASE_HANDLES_H
+
+
+typedef struct gpucore_handle_slot {
+    uint64_t handle; /* the only one that is valid, or the next that will be */
+    void *object;    /* or the next free slot */
+} gpucore_handle_slot;
+
+typedef struct gpucore_handles {
+    gpucore_lock lock;
+    gpucore_arena slots;
+    gpucore_handle_slot *free;
+} gpucore_handles;
+
+GPUCORE_INTERNAL void gpucore_handles_open(gpucore_handles *handles);
+GPUCORE_INTERNAL void gpucore_handles_close(gpucore_handles *handles);
+/* NULL when memory runs out. */
+GPUCORE_INTERNAL void *gpucore_handle_issue(gpucore_handles *handles, void *object);
+GPUCORE_INTERNAL void gpucore_handle_revoke(gpucore_handles *handles, const void *handle);
+
+enum { GPUCORE_ADDRESS_BITS = 48 };
+
+static inline gpucore_handle_slot *gpucore_handle_slot_of(const void *handle) {
+    const uint64_t address_mask = ((uint64_t)1 << GPUCORE_ADDRESS_BITS) - sizeof(gpucore_handle_slot);
+    return (gpucore_handle_slot *)(uintptr_t)((uintptr_t)handle & address_mask);
+}
+
+static inline int gpucore_handle_is_live(const void *handle) {
+    return handle && gpucore_handle_slot_of(handle)->handle == (uintptr_t)handle;
+}
+
+/* The handle must be live. */
+static inline void *gpucore_object_behind(const void *handle) { return gpucore_handle_slot_of(handle)->object; }
 
 #endif
 
@@ -1565,6 +1610,9 @@ GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *
     facts->has_other_names = status.st_nlink > 1;
     facts->is_private = 1; /* it inherits the access list of the user's profile */
     facts->is_public = 0;
+    gpucore_path full;
+    const char *name = _fullpath(full.text, path, sizeof full.text) ? _strlwr(full.text) : path;
+    facts->identity = gpucore_hash(0, name, strlen(name));
     return 1;
 }
 
@@ -1657,6 +1705,8 @@ GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *
     facts->has_other_names = status.st_nlink > 1;
     facts->is_private = status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
     facts->is_public = (status.st_mode & S_IWOTH) != 0;
+    const uint64_t place[] = {(uint64_t)status.st_dev, (uint64_t)status.st_ino};
+    facts->identity = gpucore_hash(0, place, sizeof place);
     return 1;
 }
 
@@ -1831,6 +1881,56 @@ GPUCORE_LOCAL void gpucore_folder_remove_file(void *context, const char *folder,
 GPUCORE_INTERNAL void gpucore_folder_remove(const char *path) {
     gpucore_folder_visit(path, gpucore_folder_remove_file, NULL);
     gpucore_folder_remove_empty(path);
+}
+
+/* ======== src/base/handles.c ======== */
+
+#include <string.h>
+
+GPUCORE_INTERNAL void gpucore_handles_open(gpucore_handles *handles) {
+    memset(handles, 0, sizeof *handles);
+    gpucore_lock_create(&handles->lock);
+}
+
+GPUCORE_INTERNAL void gpucore_handles_close(gpucore_handles *handles) {
+    gpucore_arena_free(&handles->slots);
+    gpucore_lock_destroy(&handles->lock);
+}
+
+GPUCORE_LOCAL gpucore_handle_slot *gpucore_handles_take_slot(gpucore_handles *handles) {
+    gpucore_handle_slot *slot = handles->free;
+    if (slot) {
+        handles->free = (gpucore_handle_slot *)slot->object;
+        return slot;
+    }
+    slot = (gpucore_handle_slot *)gpucore_arena_allocate(&handles->slots, sizeof *slot);
+    if (slot) slot->handle = (uintptr_t)gpucore_handle_slot_of(slot); /* less any tag of the allocator's */
+    return slot;
+}
+
+GPUCORE_INTERNAL void *gpucore_handle_issue(gpucore_handles *handles, void *object) {
+    gpucore_lock_acquire(&handles->lock);
+    gpucore_handle_slot *slot = gpucore_handles_take_slot(handles);
+    gpucore_lock_release(&handles->lock);
+    if (!slot) return NULL;
+    slot->object = object;
+    return (void *)(uintptr_t)slot->handle;
+}
+
+/* The generation counts in the bits above the address, and carries into those below it. 0 follows the last. */
+GPUCORE_LOCAL uint64_t gpucore_handle_after(uint64_t handle) {
+    uint64_t next = handle + ((uint64_t)1 << GPUCORE_ADDRESS_BITS);
+    if (next > handle) return next;
+    return (next + 1) % sizeof(gpucore_handle_slot) ? next + 1 : 0;
+}
+
+GPUCORE_INTERNAL void gpucore_handle_revoke(gpucore_handles *handles, const void *handle) {
+    gpucore_handle_slot *slot = gpucore_handle_slot_of(handle);
+    gpucore_lock_acquire(&handles->lock);
+    slot->handle = gpucore_handle_after(slot->handle);
+    slot->object = handles->free;
+    if (slot->handle) handles->free = slot;
+    gpucore_lock_release(&handles->lock);
 }
 
 /* ======== src/base/hash.c ======== */
@@ -21605,11 +21705,17 @@ GPUCORE_INTERNAL gpucore_status gpucore_survey_check_compiler(gpucore_survey *su
 typedef struct gpucore_owned {
     gpucore_device *device;
     struct gpucore_owned *next, **link; /* `link` is the pointer that points here */
+    void *public_handle;                /* NULL if it has none, or no longer */
     size_t holders;                     /* besides its maker: graphs and loans */
 } gpucore_owned;
 
+/* A public handle is no pointer to its object (src/base/handles.h), and must be checked before any other use.
+ * This fails in the caller's name if it is NULL or was destroyed. */
+GPUCORE_INTERNAL gpucore_status gpucore_handle_check(const void *handle, const char *caller, const char *parameter);
+GPUCORE_INTERNAL gpucore_handles *gpucore_device_handles(gpucore_device *device);
+
 GPUCORE_INTERNAL gpucore_device *gpucore_queue_device(const gpucore_queue *queue);
-GPUCORE_INTERNAL gpucore_device *gpucore_buffer_device(const gpucore_buffer *buffer);
+GPUCORE_INTERNAL gpucore_device *gpucore_buffer_device(const gpucore_buffer *buffer); /* NULL if it was destroyed */
 GPUCORE_INTERNAL const gpucore_device_traits *gpucore_device_traits_of(const gpucore_device *device);
 GPUCORE_INTERNAL void gpucore_device_log(gpucore_device *device, gpucore_log_level level, const char *format, ...)
     GPUCORE_PRINTF(3);
@@ -21634,12 +21740,12 @@ typedef enum gpucore_slot {
 /* `create` runs at the first call, and again after it gave no state. It must not ask for an attachment. */
 GPUCORE_INTERNAL void *gpucore_device_attachment(gpucore_device *device, gpucore_slot slot,
                                                  gpucore_attachment (*create)(gpucore_device *device));
-GPUCORE_INTERNAL gpucore_attachment *gpucore_queue_attachment(gpucore_queue *queue);
+GPUCORE_INTERNAL gpucore_attachment *gpucore_queue_attachment(gpucore_queue *queue); /* NULL if it was destroyed */
 
 /* As in gpucore_device_options. */
 GPUCORE_INTERNAL const char *gpucore_device_tuning_file(const gpucore_device *device);
 
-/* Fails, naming the caller, if the queue is NULL or its device was lost. */
+/* Fails, naming the caller, if the queue is NULL or was destroyed, or its device was lost. */
 GPUCORE_INTERNAL gpucore_status gpucore_queue_check(const gpucore_queue *queue, const char *caller);
 
 /* Likewise, and if it is recording a graph. */
@@ -21669,7 +21775,7 @@ GPUCORE_INTERNAL gpucore_buffer *gpucore_host_buffer_at(gpucore_device *device, 
 /* Keeps a buffer alive. Closing its device ends the loan; ending one that has ended, or is all zero, does nothing. */
 typedef struct gpucore_loan {
     gpucore_owned owned;
-    gpucore_buffer *buffer;
+    struct gpucore_buffer_object *buffer;
 } gpucore_loan;
 GPUCORE_INTERNAL void gpucore_loan_begin(gpucore_loan *loan, gpucore_buffer *buffer);
 GPUCORE_INTERNAL void gpucore_loan_end(gpucore_loan *loan);
@@ -21724,6 +21830,9 @@ GPUCORE_INTERNAL void gpucore_device_remember(gpucore_device *device, const char
 
 #endif
 
+typedef struct gpucore_buffer_object gpucore_buffer_object;
+typedef struct gpucore_graph_object gpucore_graph_object;
+
 /* A backend, loaded. */
 typedef struct gpucore_connection {
     gpucore_backend backend;
@@ -21734,7 +21843,7 @@ typedef struct gpucore_connection {
 /* Destroyed buffers, and the fences that tell when queued work has done with them. A fence is a mark in every queue. */
 typedef struct gpucore_buffer_pool {
     gpucore_lock lock; /* guards this, and changes to the device's list of queues; taken before the device's lock */
-    gpucore_buffer *oldest;
+    gpucore_buffer_object *oldest;
     size_t count;
     uint64_t bytes, limit;
     uint64_t used_bytes, host_bytes; /* of the buffers that are alive */
@@ -21773,6 +21882,7 @@ struct gpucore_device {
     gpucore_lock attachment_lock;
     gpucore_attachment attachments[GPUCORE_SLOT_COUNT];
 
+    gpucore_handles handles;
     gpucore_faults faults;
     gpucore_buffer_pool pool;
 
@@ -21788,14 +21898,14 @@ typedef struct gpucore_stage {
     gpucore_event *event;
 } gpucore_stage;
 
-struct gpucore_queue {
+typedef struct gpucore_queue_object {
     gpucore_owned owned;
     void *handle;
     void *fence; /* the backend's event; this and the next are the pool's */
     int is_fenced;
     gpucore_flag may_fault; /* it has launched a kernel with an alarm since it last finished */
     int is_owed_fault;
-    gpucore_graph *recording;
+    gpucore_graph_object *recording;
     gpucore_stage stages[2]; /* made when first needed */
     int next_stage;
     gpucore_buffer *scratch;
@@ -21803,24 +21913,24 @@ struct gpucore_queue {
     gpucore_plan plan;
     gpucore_attachment attachment;
     uint64_t notes[GPUCORE_QUEUE_NOTES_BYTES / sizeof(uint64_t)];
-};
+} gpucore_queue_object;
 
-struct gpucore_event {
+typedef struct gpucore_event_object {
     gpucore_owned owned;
     void *handle;
-    int is_recorded, is_timed;
-    const gpucore_queue *recorder; /* which may be gone */
-};
+    const gpucore_queue *recorder; /* NULL until it is recorded; it may be stale */
+    int is_timed;
+} gpucore_event_object;
 
-struct gpucore_buffer {
+struct gpucore_buffer_object {
     gpucore_owned owned;
     gpucore_memory memory;
     size_t size;
-    gpucore_buffer *newer; /* in the pool */
-    uint64_t fence;        /* likewise: the first that was raised after its destruction */
+    gpucore_buffer_object *newer; /* in the pool */
+    uint64_t fence;               /* likewise: the first that was raised after its destruction */
 };
 
-struct gpucore_kernel {
+typedef struct gpucore_kernel_object {
     gpucore_owned owned;
     void *handle;
     gpucore_kernel_source source; /* its program's arena holds the kernel's strings and arrays */
@@ -21829,7 +21939,31 @@ struct gpucore_kernel {
     gpucore_buffer *constants;
     gpucore_alarm alarm;
     const void *notes; /* of a template's instance */
-};
+} gpucore_kernel_object;
+
+/* The handles must be live. */
+static inline gpucore_queue_object *gpucore_queue_behind(const gpucore_queue *queue) {
+    return (gpucore_queue_object *)gpucore_object_behind(queue);
+}
+static inline gpucore_event_object *gpucore_event_behind(const gpucore_event *event) {
+    return (gpucore_event_object *)gpucore_object_behind(event);
+}
+static inline gpucore_buffer_object *gpucore_buffer_behind(const gpucore_buffer *buffer) {
+    return (gpucore_buffer_object *)gpucore_object_behind(buffer);
+}
+static inline gpucore_kernel_object *gpucore_kernel_behind(const gpucore_kernel *kernel) {
+    return (gpucore_kernel_object *)gpucore_object_behind(kernel);
+}
+static inline gpucore_graph_object *gpucore_graph_behind(const gpucore_graph *graph) {
+    return (gpucore_graph_object *)gpucore_object_behind(graph);
+}
+
+/* These destroy an object, and revoke its handle if it still has one. A buffer or kernel that is held stays. */
+GPUCORE_INTERNAL void gpucore_queue_release(gpucore_queue_object *queue);
+GPUCORE_INTERNAL void gpucore_event_release(gpucore_event_object *event);
+GPUCORE_INTERNAL void gpucore_buffer_release(gpucore_buffer_object *buffer);
+GPUCORE_INTERNAL void gpucore_kernel_release(gpucore_kernel_object *kernel);
+GPUCORE_INTERNAL void gpucore_graph_release(gpucore_graph_object *graph);
 
 /* ---- choice.c ---- */
 
@@ -21842,13 +21976,16 @@ GPUCORE_INTERNAL void gpucore_connection_destroy(gpucore_connection *connection)
 
 GPUCORE_INTERNAL void gpucore_device_own(gpucore_device *device, gpucore_owned **list, gpucore_owned *owned);
 GPUCORE_INTERNAL void gpucore_device_disown(gpucore_owned *owned);
-/* Each hold makes one more call to destroy it leave it alive. Letting go gives 0 if nobody else held it. */
+/* Gives it a public handle, or gives NULL for lack of memory. Disowning it revokes that, unless this has been done. */
+GPUCORE_INTERNAL void *gpucore_publish(gpucore_owned *owned);
+GPUCORE_INTERNAL void gpucore_unpublish(gpucore_owned *owned);
+/* Each hold makes one more call to release it leave it alive. Letting go gives 0 if nobody else held it. */
 GPUCORE_INTERNAL void gpucore_hold(gpucore_owned *owned);
 GPUCORE_INTERNAL int gpucore_let_go(gpucore_owned *owned);
 /* Whether the first device's queues can use the other's memory and events. */
 GPUCORE_INTERNAL int gpucore_device_reaches(gpucore_device *device, gpucore_device *other);
 
-/* These fail in the caller's name: if the device was lost, and if the handle is NULL or another device's. */
+/* These fail in the caller's name: if the device was lost, and if the handle is NULL, stale or another device's. */
 GPUCORE_INTERNAL gpucore_status gpucore_device_check(const gpucore_device *device, const char *caller);
 GPUCORE_INTERNAL gpucore_status gpucore_device_check_owns(const gpucore_device *device, const void *handle,
                                                           const char *caller, const char *parameter);
@@ -21870,13 +22007,17 @@ GPUCORE_INTERNAL gpucore_status gpucore_allocate_memory(gpucore_device *device, 
                                                         gpucore_memory *memory); /* past the pool */
 /* Its memory has at least this size. The caller links it into one of the device's lists. */
 GPUCORE_INTERNAL gpucore_status gpucore_buffer_pool_take(gpucore_device *device, size_t size, int is_host,
-                                                         gpucore_buffer **buffer);
-GPUCORE_INTERNAL void gpucore_buffer_pool_return(gpucore_buffer *buffer);
+                                                         gpucore_buffer_object **buffer);
+GPUCORE_INTERNAL void gpucore_buffer_pool_return(gpucore_buffer_object *buffer);
 /* What ran out of memory may not have been a buffer, so the driver gets it all back. Leaves the last error alone. */
 GPUCORE_INTERNAL void gpucore_buffer_pool_relieve(gpucore_device *device);
 GPUCORE_INTERNAL void gpucore_buffer_pool_close(gpucore_device *device); /* its queues are gone */
 /* gpucore_device_wait before destroying something: it leaves the last error alone, and later calls report a loss. */
 GPUCORE_INTERNAL void gpucore_device_drain(gpucore_device *device);
+
+/* ---- queue.c ---- */
+
+GPUCORE_INTERNAL void gpucore_queue_object_settle(gpucore_queue_object *queue);
 
 /* ---- faults.c ---- */
 
@@ -21915,15 +22056,15 @@ typedef enum gpucore_command_kind {
 /* What a queue runs or records. The memories in it are those of buffers. */
 typedef struct gpucore_command {
     gpucore_command_kind kind;
-    gpucore_kernel *kernel;
+    gpucore_kernel_object *kernel;
     gpucore_dispatch dispatch;
     gpucore_row_copy copy; /* a fill uses its `to` and its `width` */
     uint32_t word;
     struct gpucore_command *next; /* in a graph */
 } gpucore_command;
 
-GPUCORE_INTERNAL gpucore_status gpucore_queue_issue(gpucore_queue *queue, const gpucore_command *command);
-GPUCORE_INTERNAL void gpucore_queue_abandon_recording(gpucore_queue *queue);
+GPUCORE_INTERNAL gpucore_status gpucore_queue_issue(gpucore_queue_object *queue, const gpucore_command *command);
+GPUCORE_INTERNAL void gpucore_queue_abandon_recording(gpucore_queue_object *queue);
 
 /* ---- kernel.c, native.c, compile.c ---- */
 
@@ -21952,7 +22093,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_copy_by_kernel(gpucore_queue *queue, gpu
 /* ---- arguments.c ---- */
 
 /* Checks the arguments against the signature, and writes them to the dispatch's arrays. */
-GPUCORE_INTERNAL gpucore_status gpucore_arguments_pack(const gpucore_kernel *kernel, const gpucore_arg *args,
+GPUCORE_INTERNAL gpucore_status gpucore_arguments_pack(const gpucore_kernel_object *kernel, const gpucore_arg *args,
                                                        size_t count, gpucore_dispatch *dispatch);
 
 #endif
@@ -22031,7 +22172,9 @@ GPUCORE_LOCAL gpucore_status gpucore_fail_arg_kind(const gpucore_arg *arg, const
 GPUCORE_LOCAL gpucore_status gpucore_pack_pointer(const gpucore_device *device, const gpucore_lang_parameter *parameter,
                                            const gpucore_arg *arg, unsigned char *to, const gpucore_memory **memory) {
     if (arg->opaque[0] != GPUCORE_ARG_BUFFER) return gpucore_fail_arg_kind(arg, "gpucore_arg_buffer");
-    const gpucore_buffer *buffer = (const gpucore_buffer *)gpucore_arg_pointer(arg);
+    const gpucore_buffer *given = (const gpucore_buffer *)gpucore_arg_pointer(arg);
+    if (given && !gpucore_handle_is_live(given)) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the buffer was destroyed");
+    const gpucore_buffer_object *buffer = given ? gpucore_buffer_behind(given) : NULL;
     unsigned long long offset = arg->opaque[2], size = buffer ? buffer->size : 0;
     if (buffer && buffer->owned.device != device)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the buffer belongs to another device (%s: %s)",
@@ -22093,8 +22236,8 @@ GPUCORE_LOCAL gpucore_status gpucore_pack_struct(const gpucore_lang_parameter *p
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_pack_argument(const gpucore_kernel *kernel, size_t position, const gpucore_arg *arg,
-                                            const gpucore_dispatch *dispatch) {
+GPUCORE_LOCAL gpucore_status gpucore_pack_argument(const gpucore_kernel_object *kernel, size_t position,
+                                            const gpucore_arg *arg, const gpucore_dispatch *dispatch) {
     const gpucore_lang_parameter *parameter = &kernel->source.program.parameters[position];
     unsigned char *to = dispatch->arguments + parameter->offset;
     switch (kernel->parameters[position].kind) {
@@ -22106,13 +22249,13 @@ GPUCORE_LOCAL gpucore_status gpucore_pack_argument(const gpucore_kernel *kernel,
     }
 }
 
-GPUCORE_LOCAL void gpucore_pack_hidden_pointers(const gpucore_kernel *kernel, gpucore_dispatch *dispatch) {
+GPUCORE_LOCAL void gpucore_pack_hidden_pointers(const gpucore_kernel_object *kernel, gpucore_dispatch *dispatch) {
     const gpucore_lang_program *program = &kernel->source.program;
     const gpucore_alarm *alarm = &kernel->alarm;
     const gpucore_memory **memories = dispatch->memories + program->parameter_count;
     size_t offsets[GPUCORE_HIDDEN_POINTERS], count = gpucore_hidden_pointer_offsets(program, offsets);
     memories[0] = memories[1] = NULL;
-    if (kernel->constants) memories[0] = &kernel->constants->memory;
+    if (kernel->constants) memories[0] = &gpucore_buffer_behind(kernel->constants)->memory;
     if (alarm->source) memories[count - 1] = alarm->in_device.size ? &alarm->in_device : &alarm->in_host;
     for (size_t i = 0; i < count; i++) {
         memcpy(dispatch->arguments + offsets[i], &memories[i]->address, sizeof(uint64_t));
@@ -22120,7 +22263,7 @@ GPUCORE_LOCAL void gpucore_pack_hidden_pointers(const gpucore_kernel *kernel, gp
     }
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_fail_arg_count(const gpucore_kernel *kernel, size_t count) {
+GPUCORE_LOCAL gpucore_status gpucore_fail_arg_count(const gpucore_kernel_object *kernel, size_t count) {
     gpucore_set_error("%llu arguments were given for %llu parameters (", (unsigned long long)count,
                       (unsigned long long)kernel->info.parameter_count);
     for (size_t i = 0; i < kernel->info.parameter_count; i++)
@@ -22128,7 +22271,7 @@ GPUCORE_LOCAL gpucore_status gpucore_fail_arg_count(const gpucore_kernel *kernel
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s)", gpucore_last_error());
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_arguments_pack(const gpucore_kernel *kernel, const gpucore_arg *args,
+GPUCORE_INTERNAL gpucore_status gpucore_arguments_pack(const gpucore_kernel_object *kernel, const gpucore_arg *args,
                                                        size_t count, gpucore_dispatch *dispatch) {
     const gpucore_lang_program *program = &kernel->source.program;
     if (count != program->parameter_count) return gpucore_fail_arg_count(kernel, count);
@@ -22152,18 +22295,27 @@ GPUCORE_INTERNAL gpucore_status gpucore_arguments_pack(const gpucore_kernel *ker
 #include <string.h>
 
 
+GPUCORE_LOCAL gpucore_status gpucore_buffer_publish(gpucore_device *device, gpucore_buffer_object *made,
+                                             gpucore_buffer **buffer) {
+    gpucore_device_own(device, made->memory.host ? &device->host_buffers : &device->buffers, &made->owned);
+    *buffer = (gpucore_buffer *)gpucore_publish(&made->owned);
+    if (*buffer) return GPUCORE_OK;
+    gpucore_buffer_release(made);
+    return GPUCORE_FAIL_HOST_MEMORY();
+}
+
 GPUCORE_LOCAL gpucore_status gpucore_buffer_make(gpucore_device *device, size_t size, int is_host, gpucore_buffer **buffer) {
     const gpucore_device_info *info = &device->adapter->info;
     if (size > info->max_buffer_bytes)
         return GPUCORE_FAIL(size > info->memory_bytes ? GPUCORE_ERROR_MEMORY : GPUCORE_ERROR_UNSUPPORTED,
                             "`size` is %llu bytes, but the largest buffer on %s is %llu", (unsigned long long)size,
                             info->name, (unsigned long long)info->max_buffer_bytes);
-    gpucore_status status = gpucore_buffer_pool_take(device, size ? size : 1, is_host, buffer);
+    gpucore_buffer_object *made = NULL;
+    gpucore_status status = gpucore_buffer_pool_take(device, size ? size : 1, is_host, &made);
     if (status != GPUCORE_OK)
         return GPUCORE_FAIL(status, "%llu bytes: %s", (unsigned long long)size, gpucore_last_error());
-    (*buffer)->size = size;
-    gpucore_device_own(device, is_host ? &device->host_buffers : &device->buffers, &(*buffer)->owned);
-    return GPUCORE_OK;
+    made->size = size;
+    return gpucore_buffer_publish(device, made, buffer);
 }
 
 GPUCORE_API gpucore_status gpucore_buffer_create(gpucore_device *device, size_t size, gpucore_buffer **buffer) {
@@ -22201,7 +22353,7 @@ GPUCORE_API gpucore_status gpucore_buffer_adopt(gpucore_device *device, const gp
     GPUCORE_REQUIRE(native);
     GPUCORE_TRY(gpucore_device_check(device, __func__));
     if (!size) return gpucore_buffer_create(device, 0, buffer);
-    gpucore_buffer *made = GPUCORE_NEW(gpucore_buffer, 1);
+    gpucore_buffer_object *made = GPUCORE_NEW(gpucore_buffer_object, 1);
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
     made->size = made->memory.size = size;
     made->memory.is_borrowed = 1;
@@ -22210,39 +22362,46 @@ GPUCORE_API gpucore_status gpucore_buffer_adopt(gpucore_device *device, const gp
         gpucore_free(made);
         return gpucore_device_outcome(device, status, __func__);
     }
-    gpucore_device_own(device, &device->buffers, &made->owned);
-    *buffer = made;
-    return GPUCORE_OK;
+    return gpucore_buffer_publish(device, made, buffer);
 }
 
 GPUCORE_API gpucore_native_buffer gpucore_buffer_native(const gpucore_buffer *buffer) {
     gpucore_native_buffer native = {0, NULL, 0};
-    if (buffer) buffer->owned.device->backend.describe_memory(&buffer->memory, &native);
+    if (gpucore_handle_is_live(buffer))
+        gpucore_buffer_device(buffer)->backend.describe_memory(&gpucore_buffer_behind(buffer)->memory, &native);
     return native;
 }
 
-GPUCORE_API size_t gpucore_buffer_size(const gpucore_buffer *buffer) { return buffer ? buffer->size : 0; }
+GPUCORE_API size_t gpucore_buffer_size(const gpucore_buffer *buffer) {
+    return gpucore_handle_is_live(buffer) ? gpucore_buffer_behind(buffer)->size : 0;
+}
 
-GPUCORE_API void *gpucore_buffer_data(const gpucore_buffer *buffer) { return buffer ? buffer->memory.host : NULL; }
+GPUCORE_API void *gpucore_buffer_data(const gpucore_buffer *buffer) {
+    return gpucore_handle_is_live(buffer) ? gpucore_buffer_behind(buffer)->memory.host : NULL;
+}
 
-GPUCORE_INTERNAL gpucore_device *gpucore_buffer_device(const gpucore_buffer *buffer) { return buffer->owned.device; }
+GPUCORE_INTERNAL gpucore_device *gpucore_buffer_device(const gpucore_buffer *buffer) {
+    return gpucore_handle_is_live(buffer) ? gpucore_buffer_behind(buffer)->owned.device : NULL;
+}
 
-GPUCORE_INTERNAL int gpucore_buffer_is_borrowed(const gpucore_buffer *buffer) { return buffer->memory.is_borrowed; }
+GPUCORE_INTERNAL int gpucore_buffer_is_borrowed(const gpucore_buffer *buffer) {
+    return gpucore_buffer_behind(buffer)->memory.is_borrowed;
+}
 
 GPUCORE_INTERNAL gpucore_buffer *gpucore_host_buffer_at(gpucore_device *device, const void *data, size_t size) {
     gpucore_buffer *found = NULL;
     gpucore_lock_acquire(&device->lock);
-    for (gpucore_owned *owned = device->host_buffers; owned && !found; owned = owned->next) {
-        gpucore_buffer *buffer = (gpucore_buffer *)owned;
+    for (const gpucore_owned *owned = device->host_buffers; owned && !found; owned = owned->next) {
+        const gpucore_buffer_object *buffer = (const gpucore_buffer_object *)owned;
         uintptr_t offset = (uintptr_t)data - (uintptr_t)buffer->memory.host;
-        if (offset < buffer->size && size <= buffer->size - offset) found = buffer;
+        if (offset < buffer->size && size <= buffer->size - offset) found = (gpucore_buffer *)owned->public_handle;
     }
     gpucore_lock_release(&device->lock);
     return found;
 }
 
-GPUCORE_API void gpucore_buffer_destroy(gpucore_buffer *buffer) {
-    if (!buffer || gpucore_let_go(&buffer->owned)) return;
+GPUCORE_INTERNAL void gpucore_buffer_release(gpucore_buffer_object *buffer) {
+    if (gpucore_let_go(&buffer->owned)) return;
     gpucore_device *device = buffer->owned.device;
     gpucore_device_disown(&buffer->owned);
     if (buffer->memory.is_borrowed) {
@@ -22253,16 +22412,24 @@ GPUCORE_API void gpucore_buffer_destroy(gpucore_buffer *buffer) {
     }
 }
 
+GPUCORE_API void gpucore_buffer_destroy(gpucore_buffer *buffer) {
+    if (!gpucore_handle_is_live(buffer)) return;
+    gpucore_buffer_object *self = gpucore_buffer_behind(buffer);
+    gpucore_unpublish(&self->owned);
+    gpucore_buffer_release(self);
+}
+
 GPUCORE_INTERNAL void gpucore_loan_begin(gpucore_loan *loan, gpucore_buffer *buffer) {
-    loan->buffer = buffer;
-    gpucore_hold(&buffer->owned);
-    gpucore_device_own(buffer->owned.device, &buffer->owned.device->loans, &loan->owned);
+    gpucore_device *device = gpucore_buffer_device(buffer);
+    loan->buffer = gpucore_buffer_behind(buffer);
+    gpucore_hold(&loan->buffer->owned);
+    gpucore_device_own(device, &device->loans, &loan->owned);
 }
 
 GPUCORE_INTERNAL void gpucore_loan_end(gpucore_loan *loan) {
     if (!loan->buffer) return;
     gpucore_device_disown(&loan->owned);
-    gpucore_buffer_destroy(loan->buffer);
+    gpucore_buffer_release(loan->buffer);
     loan->buffer = NULL;
 }
 
@@ -22293,7 +22460,7 @@ GPUCORE_INTERNAL void gpucore_buffer_pool_open(gpucore_device *device) {
 
 GPUCORE_LOCAL gpucore_status gpucore_fence_raise(gpucore_device *device) {
     for (gpucore_owned *owned = device->queues; owned; owned = owned->next) {
-        gpucore_queue *queue = (gpucore_queue *)owned;
+        gpucore_queue_object *queue = (gpucore_queue_object *)owned;
         GPUCORE_TRY(device->backend.mark_event(queue->handle, queue->fence));
         queue->is_fenced = 1;
     }
@@ -22304,7 +22471,7 @@ GPUCORE_LOCAL gpucore_status gpucore_fence_raise(gpucore_device *device) {
 /* Notes it if the last fence has passed. */
 GPUCORE_LOCAL gpucore_status gpucore_fence_watch(gpucore_device *device, int may_wait) {
     for (gpucore_owned *owned = device->queues; owned; owned = owned->next) {
-        gpucore_queue *queue = (gpucore_queue *)owned;
+        gpucore_queue_object *queue = (gpucore_queue_object *)owned;
         int is_done = 1;
         if (!queue->is_fenced) continue;
         GPUCORE_TRY(may_wait ? device->backend.finish_event(device->handle, queue->fence)
@@ -22328,8 +22495,8 @@ GPUCORE_LOCAL gpucore_status gpucore_fence_approach(gpucore_device *device, uint
 
 /* ---- The list of buffers, under the pool's lock ---- */
 
-GPUCORE_LOCAL gpucore_buffer *gpucore_buffer_pool_unlink(gpucore_buffer_pool *pool, gpucore_buffer **link) {
-    gpucore_buffer *buffer = *link;
+GPUCORE_LOCAL gpucore_buffer_object *gpucore_buffer_pool_unlink(gpucore_buffer_pool *pool, gpucore_buffer_object **link) {
+    gpucore_buffer_object *buffer = *link;
     *link = buffer->newer;
     pool->count--;
     pool->bytes -= buffer->memory.size;
@@ -22337,7 +22504,7 @@ GPUCORE_LOCAL gpucore_buffer *gpucore_buffer_pool_unlink(gpucore_buffer_pool *po
 }
 
 GPUCORE_LOCAL void gpucore_buffer_pool_free_oldest(gpucore_device *device) {
-    gpucore_buffer *buffer = gpucore_buffer_pool_unlink(&device->pool, &device->pool.oldest);
+    gpucore_buffer_object *buffer = gpucore_buffer_pool_unlink(&device->pool, &device->pool.oldest);
     device->backend.destroy_memory(device->handle, &buffer->memory);
     gpucore_free(buffer);
 }
@@ -22357,11 +22524,11 @@ GPUCORE_LOCAL int gpucore_memory_suits(const gpucore_memory *memory, size_t size
 
 /* Leaves `buffer` alone if it is better to allocate. */
 GPUCORE_LOCAL gpucore_status gpucore_buffer_pool_reuse(gpucore_device *device, size_t size, int is_host,
-                                                gpucore_buffer **buffer) {
+                                                gpucore_buffer_object **buffer) {
     gpucore_buffer_pool *pool = &device->pool;
-    gpucore_buffer **oldest = NULL;
+    gpucore_buffer_object **oldest = NULL;
     size_t suitable = 0;
-    for (gpucore_buffer **link = &pool->oldest; *link; link = &(*link)->newer) {
+    for (gpucore_buffer_object **link = &pool->oldest; *link; link = &(*link)->newer) {
         if (!gpucore_memory_suits(&(*link)->memory, size, is_host)) continue;
         if (!oldest) oldest = link;
         if ((*oldest)->fence <= pool->fences_passed) break;
@@ -22383,8 +22550,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_allocate_memory(gpucore_device *device, 
 }
 
 GPUCORE_LOCAL gpucore_status gpucore_buffer_pool_allocate(gpucore_device *device, size_t size, int is_host,
-                                                   gpucore_buffer **buffer) {
-    gpucore_buffer *made = GPUCORE_NEW(gpucore_buffer, 1);
+                                                   gpucore_buffer_object **buffer) {
+    gpucore_buffer_object *made = GPUCORE_NEW(gpucore_buffer_object, 1);
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
     gpucore_status status = gpucore_allocate_memory(device, size, is_host, &made->memory);
     if (status == GPUCORE_ERROR_MEMORY && device->pool.oldest) {
@@ -22398,14 +22565,14 @@ GPUCORE_LOCAL gpucore_status gpucore_buffer_pool_allocate(gpucore_device *device
     return status;
 }
 
-GPUCORE_LOCAL uint64_t *gpucore_buffer_pool_tally(gpucore_buffer_pool *pool, const gpucore_buffer *buffer) {
+GPUCORE_LOCAL uint64_t *gpucore_buffer_pool_tally(gpucore_buffer_pool *pool, const gpucore_buffer_object *buffer) {
     return buffer->memory.host ? &pool->host_bytes : &pool->used_bytes;
 }
 
 /* ---- For the rest of the runtime ---- */
 
 GPUCORE_INTERNAL gpucore_status gpucore_buffer_pool_take(gpucore_device *device, size_t size, int is_host,
-                                                         gpucore_buffer **buffer) {
+                                                         gpucore_buffer_object **buffer) {
     *buffer = NULL;
     gpucore_lock_acquire(&device->pool.lock);
     gpucore_status status = gpucore_buffer_pool_reuse(device, size, is_host, buffer);
@@ -22471,11 +22638,11 @@ GPUCORE_INTERNAL uint64_t gpucore_device_shortages(gpucore_device *device) {
     return shortages;
 }
 
-GPUCORE_INTERNAL void gpucore_buffer_pool_return(gpucore_buffer *buffer) {
+GPUCORE_INTERNAL void gpucore_buffer_pool_return(gpucore_buffer_object *buffer) {
     gpucore_device *device = buffer->owned.device;
     gpucore_buffer_pool *pool = &device->pool;
     gpucore_lock_acquire(&pool->lock);
-    gpucore_buffer **link = &pool->oldest;
+    gpucore_buffer_object **link = &pool->oldest;
     while (*link) link = &(*link)->newer;
     *link = buffer;
     buffer->newer = NULL;
@@ -22497,7 +22664,7 @@ GPUCORE_INTERNAL void gpucore_device_drain(gpucore_device *device) {
     if (gpucore_buffer_pool_do_quietly(device, gpucore_fence_all) == GPUCORE_OK) return;
     gpucore_lock_acquire(&device->pool.lock);
     for (gpucore_owned *owned = device->queues; owned; owned = owned->next)
-        gpucore_queue_settle((gpucore_queue *)owned);
+        gpucore_queue_object_settle((gpucore_queue_object *)owned);
     gpucore_lock_release(&device->pool.lock);
 }
 
@@ -22520,7 +22687,7 @@ GPUCORE_API gpucore_status gpucore_device_memory(gpucore_device *device, gpucore
     uint64_t taken = usage->used_bytes = device->pool.used_bytes, total = device->adapter->info.memory_bytes;
     usage->host_bytes = device->pool.host_bytes;
     usage->pooled_bytes = device->pool.bytes;
-    for (const gpucore_buffer *buffer = device->pool.oldest; buffer; buffer = buffer->newer)
+    for (const gpucore_buffer_object *buffer = device->pool.oldest; buffer; buffer = buffer->newer)
         if (!buffer->memory.host) taken += buffer->memory.size;
     gpucore_lock_release(&device->pool.lock);
 
@@ -22549,7 +22716,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_builtin_build_annotated(gpucore_device *
                                                                 gpucore_kernel **kernel) {
     gpucore_kernel *built = NULL;
     GPUCORE_TRY(gpucore_kernel_build(device, request, 1, &built));
-    gpucore_status status = annotate ? annotate(context, &built->source.program, &built->notes) : GPUCORE_OK;
+    gpucore_kernel_object *self = gpucore_kernel_behind(built);
+    gpucore_status status = annotate ? annotate(context, &self->source.program, &self->notes) : GPUCORE_OK;
     if (status != GPUCORE_OK) {
         gpucore_kernel_destroy(built);
         return status;
@@ -22569,7 +22737,9 @@ GPUCORE_INTERNAL gpucore_status gpucore_builtin_build(gpucore_device *device, co
     return gpucore_builtin_build_annotated(device, key, key_size, request, NULL, NULL, kernel);
 }
 
-GPUCORE_INTERNAL const void *gpucore_builtin_notes(const gpucore_kernel *kernel) { return kernel->notes; }
+GPUCORE_INTERNAL const void *gpucore_builtin_notes(const gpucore_kernel *kernel) {
+    return gpucore_kernel_behind(kernel)->notes;
+}
 
 /* ---- Results in the disk cache ---- */
 
@@ -22942,6 +23112,7 @@ GPUCORE_LOCAL gpucore_status gpucore_translate_and_store(gpucore_device *device,
 GPUCORE_INTERNAL gpucore_status gpucore_translate_through_cache(gpucore_device *device,
                                                                 const gpucore_lang_request *request,
                                                                 gpucore_lang_program *program) {
+    if (request->options.include_folders) return gpucore_lang_translate(request, program); /* no key covers the disk */
     gpucore_text key = {NULL, 0, 0, 0}, saved = {NULL, 0, 0, 0};
     if (gpucore_cache_can_load(&device->host.cache)) {
         gpucore_cache_key_add(&key, "translation");
@@ -23085,10 +23256,10 @@ GPUCORE_LOCAL gpucore_kernel *gpucore_copy_kernel(gpucore_device *device) {
 GPUCORE_INTERNAL gpucore_status gpucore_copy_by_kernel(gpucore_queue *queue, gpucore_buffer *to, size_t to_offset,
                                                        gpucore_buffer *from, size_t from_offset, size_t size,
                                                        size_t *copied) {
-    gpucore_device *device = queue->owned.device;
+    gpucore_device *device = gpucore_queue_device(queue);
     int is_worthwhile = device->adapter->copies_slowly && size >= GPUCORE_COPY_KERNEL_FROM_BYTES &&
-                        (to_offset | from_offset) % GPUCORE_COPY_WORD_BYTES == 0 && !to->memory.host &&
-                        !from->memory.host;
+                        (to_offset | from_offset) % GPUCORE_COPY_WORD_BYTES == 0 && !gpucore_buffer_data(to) &&
+                        !gpucore_buffer_data(from);
     gpucore_kernel *kernel = is_worthwhile ? gpucore_copy_kernel(device) : NULL;
     size_t words = kernel ? size / GPUCORE_COPY_WORD_BYTES : 0;
     *copied = words * GPUCORE_COPY_WORD_BYTES;
@@ -23116,6 +23287,7 @@ GPUCORE_LOCAL void gpucore_device_free(gpucore_device *device) {
     gpucore_table_free(&device->builtins);
     gpucore_table_free(&device->verdicts);
     gpucore_cache_close(&device->host.cache);
+    gpucore_handles_close(&device->handles);
     gpucore_lock_destroy(&device->faults.lock);
     gpucore_lock_destroy(&device->pool.lock);
     gpucore_lock_destroy(&device->lock);
@@ -23131,6 +23303,7 @@ GPUCORE_LOCAL gpucore_status gpucore_device_start(const gpucore_native_device *n
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
     gpucore_lock_create(&made->lock);
     gpucore_lock_create(&made->attachment_lock);
+    gpucore_handles_open(&made->handles);
     gpucore_lock_create(&made->faults.lock);
     gpucore_lock_create(&made->pool.lock);
     made->host.logger = gpucore_logger_for(options->log, options->log_context);
@@ -23191,12 +23364,12 @@ GPUCORE_API void gpucore_device_close(gpucore_device *device) {
     if (!device) return;
     /* Each kind goes before those that it holds. */
     while (device->loans) gpucore_loan_end((gpucore_loan *)device->loans);
-    while (device->graphs) gpucore_graph_destroy((gpucore_graph *)device->graphs);
-    while (device->queues) gpucore_queue_destroy((gpucore_queue *)device->queues);
-    while (device->events) gpucore_event_destroy((gpucore_event *)device->events);
-    while (device->kernels) gpucore_kernel_destroy((gpucore_kernel *)device->kernels);
-    while (device->buffers) gpucore_buffer_destroy((gpucore_buffer *)device->buffers);
-    while (device->host_buffers) gpucore_buffer_destroy((gpucore_buffer *)device->host_buffers);
+    while (device->graphs) gpucore_graph_release((gpucore_graph_object *)device->graphs);
+    while (device->queues) gpucore_queue_release((gpucore_queue_object *)device->queues);
+    while (device->events) gpucore_event_release((gpucore_event_object *)device->events);
+    while (device->kernels) gpucore_kernel_release((gpucore_kernel_object *)device->kernels);
+    while (device->buffers) gpucore_buffer_release((gpucore_buffer_object *)device->buffers);
+    while (device->host_buffers) gpucore_buffer_release((gpucore_buffer_object *)device->host_buffers);
     gpucore_buffer_pool_close(device);
     device->backend.close_device(device->handle);
     gpucore_device_free(device);
@@ -23241,7 +23414,25 @@ GPUCORE_INTERNAL void gpucore_device_own(gpucore_device *device, gpucore_owned *
     gpucore_lock_release(&device->lock);
 }
 
+GPUCORE_INTERNAL gpucore_handles *gpucore_device_handles(gpucore_device *device) { return &device->handles; }
+
+GPUCORE_INTERNAL void *gpucore_publish(gpucore_owned *owned) {
+    void *handle = gpucore_handle_issue(&owned->device->handles, owned);
+    gpucore_lock_acquire(&owned->device->lock);
+    owned->public_handle = handle;
+    gpucore_lock_release(&owned->device->lock);
+    return handle;
+}
+
+GPUCORE_INTERNAL void gpucore_unpublish(gpucore_owned *owned) {
+    gpucore_lock_acquire(&owned->device->lock);
+    if (owned->public_handle) gpucore_handle_revoke(&owned->device->handles, owned->public_handle);
+    owned->public_handle = NULL;
+    gpucore_lock_release(&owned->device->lock);
+}
+
 GPUCORE_INTERNAL void gpucore_device_disown(gpucore_owned *owned) {
+    gpucore_unpublish(owned);
     gpucore_lock_acquire(&owned->device->lock);
     *owned->link = owned->next;
     if (owned->next) owned->next->link = owned->link;
@@ -23268,10 +23459,15 @@ GPUCORE_INTERNAL int gpucore_device_reaches(gpucore_device *device, gpucore_devi
            device->backend.reach_peer(device->handle, other->handle);
 }
 
+GPUCORE_INTERNAL gpucore_status gpucore_handle_check(const void *handle, const char *caller, const char *parameter) {
+    if (gpucore_handle_is_live(handle)) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `%s` %s", caller, parameter, handle ? "was destroyed" : "is NULL");
+}
+
 GPUCORE_INTERNAL gpucore_status gpucore_device_check_owns(const gpucore_device *device, const void *handle,
                                                           const char *caller, const char *parameter) {
-    if (!handle) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `%s` is NULL", caller, parameter);
-    const gpucore_device *owner = ((const gpucore_owned *)handle)->device;
+    GPUCORE_TRY(gpucore_handle_check(handle, caller, parameter));
+    const gpucore_device *owner = ((const gpucore_owned *)gpucore_object_behind(handle))->device;
     if (owner == device) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `%s` belongs to another device (%s: %s), not to this one (%s: %s)",
                         caller, parameter, owner->adapter->info.backend, owner->adapter->name,
@@ -23312,7 +23508,7 @@ GPUCORE_API gpucore_status gpucore_event_create(gpucore_device *device, gpucore_
     *event = NULL;
     GPUCORE_REQUIRE(device);
     GPUCORE_TRY(gpucore_device_check(device, __func__));
-    gpucore_event *made = GPUCORE_NEW(gpucore_event, 1);
+    gpucore_event_object *made = GPUCORE_NEW(gpucore_event_object, 1);
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
     gpucore_status status = device->backend.create_event(device->handle, &made->handle);
     if (status != GPUCORE_OK) {
@@ -23320,21 +23516,24 @@ GPUCORE_API gpucore_status gpucore_event_create(gpucore_device *device, gpucore_
         return gpucore_device_outcome(device, status, __func__);
     }
     gpucore_device_own(device, &device->events, &made->owned);
-    *event = made;
-    return GPUCORE_OK;
+    *event = (gpucore_event *)gpucore_publish(&made->owned);
+    if (*event) return GPUCORE_OK;
+    gpucore_event_release(made);
+    return GPUCORE_FAIL_HOST_MEMORY();
 }
 
 GPUCORE_LOCAL gpucore_status gpucore_event_place(gpucore_queue *queue, gpucore_event *event, int is_timed,
                                           const char *caller) {
     GPUCORE_TRY(gpucore_queue_check_running(queue, caller));
-    gpucore_device *device = queue->owned.device;
+    gpucore_device *device = gpucore_queue_device(queue);
     GPUCORE_TRY(gpucore_device_check_owns(device, event, caller, "event"));
-    gpucore_status status = is_timed ? device->backend.record_event(queue->handle, event->handle)
-                                     : device->backend.mark_event(queue->handle, event->handle);
+    gpucore_event_object *self = gpucore_event_behind(event);
+    void *in = gpucore_queue_behind(queue)->handle;
+    gpucore_status status =
+        is_timed ? device->backend.record_event(in, self->handle) : device->backend.mark_event(in, self->handle);
     GPUCORE_TRY(gpucore_device_outcome(device, status, caller));
-    event->is_recorded = 1;
-    event->is_timed = is_timed;
-    event->recorder = queue;
+    self->recorder = queue;
+    self->is_timed = is_timed;
     return GPUCORE_OK;
 }
 
@@ -23346,61 +23545,69 @@ GPUCORE_API gpucore_status gpucore_event_mark(gpucore_queue *queue, gpucore_even
     return gpucore_event_place(queue, event, 0, __func__);
 }
 
+/* With NULL for `is_done`, it waits. */
+GPUCORE_LOCAL gpucore_status gpucore_event_watch(const gpucore_event *event, int *is_done, const char *caller) {
+    GPUCORE_TRY(gpucore_handle_check(event, caller, "event"));
+    const gpucore_event_object *self = gpucore_event_behind(event);
+    gpucore_device *device = self->owned.device;
+    GPUCORE_TRY(gpucore_device_check(device, caller));
+    if (is_done) *is_done = !self->recorder;
+    if (!self->recorder) return GPUCORE_OK;
+    gpucore_status status = is_done ? device->backend.poll_event(device->handle, self->handle, is_done)
+                                    : device->backend.finish_event(device->handle, self->handle);
+    GPUCORE_TRY(gpucore_device_outcome(device, status, caller));
+    return !is_done || *is_done ? gpucore_faults_report(device, self->recorder, caller) : GPUCORE_OK;
+}
+
 GPUCORE_API gpucore_status gpucore_event_poll(gpucore_event *event, int *is_done) {
     GPUCORE_REQUIRE(is_done);
     *is_done = 0;
-    GPUCORE_REQUIRE(event);
-    gpucore_device *device = event->owned.device;
-    GPUCORE_TRY(gpucore_device_check(device, __func__));
-    *is_done = !event->is_recorded;
-    if (*is_done) return GPUCORE_OK;
-    GPUCORE_TRY(
-        gpucore_device_outcome(device, device->backend.poll_event(device->handle, event->handle, is_done), __func__));
-    return *is_done ? gpucore_faults_report(device, event->recorder, __func__) : GPUCORE_OK;
+    return gpucore_event_watch(event, is_done, __func__);
 }
 
 GPUCORE_API gpucore_status gpucore_event_wait(gpucore_event *event) {
-    GPUCORE_REQUIRE(event);
-    gpucore_device *device = event->owned.device;
-    GPUCORE_TRY(gpucore_device_check(device, __func__));
-    if (!event->is_recorded) return GPUCORE_OK;
-    GPUCORE_TRY(gpucore_device_outcome(device, device->backend.finish_event(device->handle, event->handle), __func__));
-    return gpucore_faults_report(device, event->recorder, __func__);
+    return gpucore_event_watch(event, NULL, __func__);
 }
 
 GPUCORE_API gpucore_status gpucore_queue_wait_event(gpucore_queue *queue, gpucore_event *event) {
     GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
-    GPUCORE_REQUIRE(event);
-    gpucore_device *device = queue->owned.device;
-    if (!event->is_recorded) return GPUCORE_OK;
-    if (gpucore_device_reaches(device, event->owned.device))
-        return gpucore_device_outcome(device, device->backend.await_event(queue->handle, event->handle), __func__);
+    GPUCORE_TRY(gpucore_handle_check(event, __func__, "event"));
+    const gpucore_event_object *self = gpucore_event_behind(event);
+    gpucore_device *device = gpucore_queue_device(queue);
+    if (!self->recorder) return GPUCORE_OK;
+    if (gpucore_device_reaches(device, self->owned.device))
+        return gpucore_device_outcome(
+            device, device->backend.await_event(gpucore_queue_behind(queue)->handle, self->handle), __func__);
     GPUCORE_TRY(gpucore_queue_flush(queue)); /* so that it works while the host waits */
     return gpucore_event_wait(event);
 }
 
 GPUCORE_API gpucore_status gpucore_event_elapsed(gpucore_event *start, gpucore_event *end, double *seconds) {
-    GPUCORE_REQUIRE(start);
+    GPUCORE_TRY(gpucore_handle_check(start, __func__, "start"));
     GPUCORE_REQUIRE(seconds);
-    gpucore_device *device = start->owned.device;
+    gpucore_device *device = gpucore_event_behind(start)->owned.device;
     GPUCORE_TRY(gpucore_device_check_owns(device, end, __func__, "end"));
-    if (!start->is_timed || !end->is_timed) {
-        const gpucore_event *untimed = start->is_timed ? end : start;
-        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `%s` was %s", __func__, untimed == start ? "start" : "end",
-                            untimed->is_recorded ? "only marked: use gpucore_event_record" : "never recorded");
+    const gpucore_event_object *first = gpucore_event_behind(start), *second = gpucore_event_behind(end);
+    if (!first->is_timed || !second->is_timed) {
+        const gpucore_event_object *untimed = first->is_timed ? second : first;
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `%s` was %s", __func__, untimed == first ? "start" : "end",
+                            untimed->recorder ? "only marked: use gpucore_event_record" : "never recorded");
     }
-    GPUCORE_TRY(gpucore_event_wait(start));
-    GPUCORE_TRY(gpucore_event_wait(end));
-    gpucore_status status = device->backend.time_events(device->handle, start->handle, end->handle, seconds);
+    GPUCORE_TRY(gpucore_event_watch(start, NULL, __func__));
+    GPUCORE_TRY(gpucore_event_watch(end, NULL, __func__));
+    gpucore_status status = device->backend.time_events(device->handle, first->handle, second->handle, seconds);
     return gpucore_device_outcome(device, status, __func__);
 }
 
-GPUCORE_API void gpucore_event_destroy(gpucore_event *event) {
-    if (!event) return;
+GPUCORE_INTERNAL void gpucore_event_release(gpucore_event_object *event) {
     gpucore_device *device = event->owned.device;
     device->backend.destroy_event(device->handle, event->handle);
     gpucore_device_disown(&event->owned);
     gpucore_free(event);
+}
+
+GPUCORE_API void gpucore_event_destroy(gpucore_event *event) {
+    if (gpucore_handle_is_live(event)) gpucore_event_release(gpucore_event_behind(event));
 }
 
 /* ======== src/runtime/faults.c ======== */
@@ -23438,7 +23645,7 @@ GPUCORE_LOCAL void gpucore_faults_take_note(gpucore_device *device, const gpucor
     faults->is_untold = 1;
     gpucore_lock_acquire(&device->lock);
     for (gpucore_owned *owned = device->queues; owned; owned = owned->next) {
-        gpucore_queue *queue = (gpucore_queue *)owned;
+        gpucore_queue_object *queue = (gpucore_queue_object *)owned;
         queue->is_owed_fault |= gpucore_flag_is_raised(&queue->may_fault);
     }
     gpucore_lock_release(&device->lock);
@@ -23464,8 +23671,8 @@ GPUCORE_LOCAL int gpucore_faults_settle(gpucore_device *device, const gpucore_qu
     device->faults.is_untold = 0;
     gpucore_lock_acquire(&device->lock);
     for (gpucore_owned *owned = device->queues; owned; owned = owned->next) {
-        gpucore_queue *queue = (gpucore_queue *)owned;
-        if (waiter && queue != waiter) continue;
+        gpucore_queue_object *queue = (gpucore_queue_object *)owned;
+        if (waiter && owned->public_handle != waiter) continue;
         is_owed |= queue->is_owed_fault;
         queue->is_owed_fault = 0;
     }
@@ -23488,8 +23695,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_faults_report(gpucore_device *device, co
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_faults_report_finished(gpucore_queue *queue, const char *caller) {
-    gpucore_status status = gpucore_faults_report(queue->owned.device, queue, caller);
-    gpucore_flag_lower(&queue->may_fault);
+    gpucore_status status = gpucore_faults_report(gpucore_queue_device(queue), queue, caller);
+    gpucore_flag_lower(&gpucore_queue_behind(queue)->may_fault);
     return status;
 }
 
@@ -23546,12 +23753,12 @@ typedef struct gpucore_commands {
     int may_fault;
 } gpucore_commands;
 
-struct gpucore_graph {
+struct gpucore_graph_object {
     gpucore_owned owned;
     gpucore_commands commands, draft;
     int is_recorded;
     void *handle;
-    gpucore_queue *recorder;
+    gpucore_queue_object *recorder;
     /* Its own, so that it may run beside the queue that recorded it. The two swap theirs while recording. */
     gpucore_buffer *scratch;
 };
@@ -23560,7 +23767,7 @@ struct gpucore_graph {
 
 GPUCORE_LOCAL gpucore_status gpucore_command_run(const gpucore_backend *backend, void *queue, const gpucore_command *command) {
     const gpucore_row_copy *copy = &command->copy;
-    const gpucore_kernel *kernel = command->kernel;
+    const gpucore_kernel_object *kernel = command->kernel;
     switch (command->kind) {
     case GPUCORE_COMMAND_LAUNCH:
         GPUCORE_TRY(backend->launch(queue, kernel->handle, &command->dispatch));
@@ -23570,18 +23777,19 @@ GPUCORE_LOCAL gpucore_status gpucore_command_run(const gpucore_backend *backend,
     }
 }
 
-GPUCORE_LOCAL void gpucore_visit_buffer_of(const gpucore_memory *memory, void (*visit)(gpucore_buffer *buffer)) {
-    if (memory) visit((gpucore_buffer *)((uintptr_t)memory - offsetof(gpucore_buffer, memory)));
+GPUCORE_LOCAL void gpucore_visit_buffer_of(const gpucore_memory *memory, void (*visit)(gpucore_buffer_object *buffer)) {
+    if (memory) visit((gpucore_buffer_object *)((uintptr_t)memory - offsetof(gpucore_buffer_object, memory)));
 }
 
-GPUCORE_LOCAL void gpucore_command_visit_buffers(const gpucore_command *command, void (*visit)(gpucore_buffer *buffer)) {
+GPUCORE_LOCAL void gpucore_command_visit_buffers(const gpucore_command *command,
+                                          void (*visit)(gpucore_buffer_object *buffer)) {
     gpucore_visit_buffer_of(command->copy.to.memory, visit);
     gpucore_visit_buffer_of(command->copy.from.memory, visit);
     for (size_t i = 0; command->kernel && i < command->kernel->info.parameter_count; i++)
         gpucore_visit_buffer_of(command->dispatch.memories[i], visit);
 }
 
-GPUCORE_LOCAL void gpucore_buffer_hold(gpucore_buffer *buffer) { gpucore_hold(&buffer->owned); }
+GPUCORE_LOCAL void gpucore_buffer_hold(gpucore_buffer_object *buffer) { gpucore_hold(&buffer->owned); }
 
 GPUCORE_LOCAL void *gpucore_commands_keep(gpucore_commands *commands, const void *bytes, size_t size) {
     void *kept = gpucore_arena_allocate(&commands->arena, size);
@@ -23612,14 +23820,14 @@ GPUCORE_LOCAL gpucore_status gpucore_commands_append(gpucore_commands *commands,
 
 GPUCORE_LOCAL void gpucore_commands_clear(gpucore_commands *commands) {
     for (const gpucore_command *command = commands->first; command; command = command->next) {
-        gpucore_command_visit_buffers(command, gpucore_buffer_destroy);
-        gpucore_kernel_destroy(command->kernel);
+        gpucore_command_visit_buffers(command, gpucore_buffer_release);
+        if (command->kernel) gpucore_kernel_release(command->kernel);
     }
     gpucore_arena_free(&commands->arena);
     memset(commands, 0, sizeof *commands);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_queue_issue(gpucore_queue *queue, const gpucore_command *command) {
+GPUCORE_INTERNAL gpucore_status gpucore_queue_issue(gpucore_queue_object *queue, const gpucore_command *command) {
     if (queue->recording) return gpucore_commands_append(&queue->recording->draft, command);
     if (command->kernel && command->kernel->alarm.source) gpucore_flag_raise(&queue->may_fault);
     return gpucore_command_run(&queue->owned.device->backend, queue->handle, command);
@@ -23627,14 +23835,14 @@ GPUCORE_INTERNAL gpucore_status gpucore_queue_issue(gpucore_queue *queue, const 
 
 /* ---- The backend's graph ---- */
 
-GPUCORE_LOCAL void gpucore_graph_drop_handle(gpucore_graph *graph) {
+GPUCORE_LOCAL void gpucore_graph_drop_handle(gpucore_graph_object *graph) {
     if (!graph->handle) return;
     gpucore_device_drain(graph->owned.device);
     graph->owned.device->backend.destroy_graph(graph->handle);
     graph->handle = NULL;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_graph_capture(gpucore_graph *graph) {
+GPUCORE_LOCAL gpucore_status gpucore_graph_capture(gpucore_graph_object *graph) {
     const gpucore_device *device = graph->owned.device;
     void *queue = NULL;
     GPUCORE_TRY(device->backend.begin_graph(device->handle, &graph->handle, &queue));
@@ -23646,7 +23854,7 @@ GPUCORE_LOCAL gpucore_status gpucore_graph_capture(gpucore_graph *graph) {
 }
 
 /* If the backend won't take the draft, the list still serves; a command that is at fault then fails its replay. */
-GPUCORE_LOCAL gpucore_status gpucore_graph_prepare(gpucore_graph *graph) {
+GPUCORE_LOCAL gpucore_status gpucore_graph_prepare(gpucore_graph_object *graph) {
     gpucore_device *device = graph->owned.device;
     if (!device->backend.begin_graph || !graph->draft.first) {
         gpucore_graph_drop_handle(graph);
@@ -23676,13 +23884,16 @@ GPUCORE_API gpucore_status gpucore_graph_create(gpucore_device *device, gpucore_
     *graph = NULL;
     GPUCORE_REQUIRE(device);
     GPUCORE_TRY(gpucore_device_check(device, __func__));
-    *graph = GPUCORE_NEW(gpucore_graph, 1);
-    if (!*graph) return GPUCORE_FAIL_HOST_MEMORY();
-    gpucore_device_own(device, &device->graphs, &(*graph)->owned);
-    return GPUCORE_OK;
+    gpucore_graph_object *made = GPUCORE_NEW(gpucore_graph_object, 1);
+    if (!made) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_device_own(device, &device->graphs, &made->owned);
+    *graph = (gpucore_graph *)gpucore_publish(&made->owned);
+    if (*graph) return GPUCORE_OK;
+    gpucore_graph_release(made);
+    return GPUCORE_FAIL_HOST_MEMORY();
 }
 
-GPUCORE_LOCAL void gpucore_graph_swap_scratch(gpucore_graph *graph, gpucore_queue *queue) {
+GPUCORE_LOCAL void gpucore_graph_swap_scratch(gpucore_graph_object *graph, gpucore_queue_object *queue) {
     gpucore_buffer *scratch = graph->scratch;
     graph->scratch = queue->scratch;
     queue->scratch = scratch;
@@ -23690,16 +23901,17 @@ GPUCORE_LOCAL void gpucore_graph_swap_scratch(gpucore_graph *graph, gpucore_queu
 
 GPUCORE_API gpucore_status gpucore_graph_begin(gpucore_queue *queue, gpucore_graph *graph) {
     GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
-    GPUCORE_TRY(gpucore_device_check_owns(queue->owned.device, graph, __func__, "graph"));
-    if (graph->recorder) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: another queue is recording `graph`", __func__);
-    gpucore_graph_swap_scratch(graph, queue);
-    graph->recorder = queue;
-    queue->recording = graph;
+    GPUCORE_TRY(gpucore_device_check_owns(gpucore_queue_device(queue), graph, __func__, "graph"));
+    gpucore_graph_object *self = gpucore_graph_behind(graph);
+    if (self->recorder) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: another queue is recording `graph`", __func__);
+    self->recorder = gpucore_queue_behind(queue);
+    self->recorder->recording = self;
+    gpucore_graph_swap_scratch(self, self->recorder);
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL void gpucore_queue_abandon_recording(gpucore_queue *queue) {
-    gpucore_graph *graph = queue->recording;
+GPUCORE_INTERNAL void gpucore_queue_abandon_recording(gpucore_queue_object *queue) {
+    gpucore_graph_object *graph = queue->recording;
     if (!graph) return;
     gpucore_graph_swap_scratch(graph, queue);
     graph->recorder = NULL;
@@ -23709,40 +23921,48 @@ GPUCORE_INTERNAL void gpucore_queue_abandon_recording(gpucore_queue *queue) {
 
 GPUCORE_API gpucore_status gpucore_graph_end(gpucore_queue *queue) {
     GPUCORE_TRY(gpucore_queue_check(queue, __func__));
-    gpucore_graph *graph = queue->recording;
+    gpucore_graph_object *graph = gpucore_queue_behind(queue)->recording;
     if (!graph)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: the queue is not recording: call gpucore_graph_begin",
                             __func__);
-    gpucore_status status = gpucore_device_outcome(queue->owned.device, gpucore_graph_prepare(graph), __func__);
+    gpucore_status status = gpucore_device_outcome(graph->owned.device, gpucore_graph_prepare(graph), __func__);
     gpucore_commands replaced = graph->commands;
     graph->commands = graph->draft;
     graph->draft = replaced;
     graph->is_recorded = 1;
-    gpucore_queue_abandon_recording(queue);
+    gpucore_queue_abandon_recording(graph->recorder);
     return status;
+}
+
+GPUCORE_LOCAL gpucore_status gpucore_graph_issue(gpucore_queue_object *queue, const gpucore_graph_object *graph) {
+    if (graph->commands.may_fault) gpucore_flag_raise(&queue->may_fault);
+    if (graph->handle && !queue->recording)
+        return graph->owned.device->backend.replay_graph(queue->handle, graph->handle);
+    for (const gpucore_command *command = graph->commands.first; command; command = command->next)
+        GPUCORE_TRY(gpucore_queue_issue(queue, command));
+    return GPUCORE_OK;
 }
 
 GPUCORE_API gpucore_status gpucore_graph_replay(gpucore_queue *queue, gpucore_graph *graph) {
     GPUCORE_TRY(gpucore_queue_check(queue, __func__));
-    gpucore_device *device = queue->owned.device;
+    gpucore_device *device = gpucore_queue_device(queue);
     GPUCORE_TRY(gpucore_device_check_owns(device, graph, __func__, "graph"));
-    if (!graph->is_recorded) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `graph` was never recorded", __func__);
-    if (graph->commands.may_fault) gpucore_flag_raise(&queue->may_fault);
-    if (graph->handle && !queue->recording)
-        return gpucore_device_outcome(device, device->backend.replay_graph(queue->handle, graph->handle), __func__);
-    for (const gpucore_command *command = graph->commands.first; command; command = command->next)
-        GPUCORE_TRY(gpucore_device_outcome(device, gpucore_queue_issue(queue, command), __func__));
-    return GPUCORE_OK;
+    gpucore_graph_object *self = gpucore_graph_behind(graph);
+    if (!self->is_recorded) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `graph` was never recorded", __func__);
+    return gpucore_device_outcome(device, gpucore_graph_issue(gpucore_queue_behind(queue), self), __func__);
 }
 
-GPUCORE_API void gpucore_graph_destroy(gpucore_graph *graph) {
-    if (!graph) return;
+GPUCORE_INTERNAL void gpucore_graph_release(gpucore_graph_object *graph) {
     if (graph->recorder) gpucore_queue_abandon_recording(graph->recorder);
     gpucore_graph_drop_handle(graph);
     gpucore_commands_clear(&graph->commands);
     gpucore_buffer_destroy(graph->scratch);
     gpucore_device_disown(&graph->owned);
     gpucore_free(graph);
+}
+
+GPUCORE_API void gpucore_graph_destroy(gpucore_graph *graph) {
+    if (gpucore_handle_is_live(graph)) gpucore_graph_release(gpucore_graph_behind(graph));
 }
 
 /* ======== src/runtime/kernel.c ======== */
@@ -23760,7 +23980,7 @@ GPUCORE_LOCAL gpucore_parameter_kind gpucore_parameter_kind_of(gpucore_lang_para
     }
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_kernel_copy_names(gpucore_kernel *kernel, const gpucore_lang_request *request) {
+GPUCORE_LOCAL gpucore_status gpucore_kernel_copy_names(gpucore_kernel_object *kernel, const gpucore_lang_request *request) {
     gpucore_lang_program *program = &kernel->source.program;
     const char *file_name = request->options.file_name ? request->options.file_name : request->entry;
     kernel->source.file_name = gpucore_arena_copy(&program->arena, file_name, strlen(file_name));
@@ -23799,7 +24019,7 @@ GPUCORE_LOCAL gpucore_status gpucore_kernel_translate(gpucore_device *device, co
 }
 
 /* Settles the kernel's limits. It runs before compiling too, since some drivers crash on what passes theirs. */
-GPUCORE_LOCAL gpucore_status gpucore_kernel_fit(gpucore_kernel *kernel, const gpucore_loaded_kernel *loaded) {
+GPUCORE_LOCAL gpucore_status gpucore_kernel_fit(gpucore_kernel_object *kernel, const gpucore_loaded_kernel *loaded) {
     const gpucore_adapter *adapter = kernel->owned.device->adapter;
     const gpucore_kernel_source *source = &kernel->source;
     const gpucore_lang_program *program = &source->program;
@@ -23826,7 +24046,7 @@ GPUCORE_LOCAL gpucore_status gpucore_kernel_fit(gpucore_kernel *kernel, const gp
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_kernel_create_constants(gpucore_kernel *kernel) {
+GPUCORE_LOCAL gpucore_status gpucore_kernel_create_constants(gpucore_kernel_object *kernel) {
     const gpucore_lang_program *program = &kernel->source.program;
     gpucore_queue *queue = NULL;
     GPUCORE_TRY(gpucore_buffer_create(kernel->owned.device, program->constant_bytes, &kernel->constants));
@@ -23836,7 +24056,7 @@ GPUCORE_LOCAL gpucore_status gpucore_kernel_create_constants(gpucore_kernel *ker
     return status == GPUCORE_OK ? gpucore_device_check(kernel->owned.device, kernel->info.entry) : status;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_kernel_make(gpucore_kernel *kernel, const gpucore_lang_request *request) {
+GPUCORE_LOCAL gpucore_status gpucore_kernel_make(gpucore_kernel_object *kernel, const gpucore_lang_request *request) {
     gpucore_device *device = kernel->owned.device;
     gpucore_loaded_kernel loaded = {NULL, 0, 0};
     GPUCORE_TRY(gpucore_kernel_translate(device, request, &kernel->source));
@@ -23854,15 +24074,16 @@ GPUCORE_LOCAL gpucore_status gpucore_kernel_make(gpucore_kernel *kernel, const g
 
 GPUCORE_INTERNAL gpucore_status gpucore_kernel_build(gpucore_device *device, const gpucore_lang_request *request,
                                                      int is_template, gpucore_kernel **kernel) {
-    gpucore_kernel *made = GPUCORE_NEW(gpucore_kernel, 1);
+    gpucore_kernel_object *made = GPUCORE_NEW(gpucore_kernel_object, 1);
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
     gpucore_device_own(device, &device->kernels, &made->owned);
     made->source.is_template = is_template;
     gpucore_status status = gpucore_kernel_make(made, request);
-    if (status == GPUCORE_OK)
-        *kernel = made;
-    else
-        gpucore_kernel_destroy(made);
+    if (status == GPUCORE_OK) {
+        *kernel = (gpucore_kernel *)gpucore_publish(&made->owned);
+        if (!*kernel) status = GPUCORE_FAIL_HOST_MEMORY();
+    }
+    if (status != GPUCORE_OK) gpucore_kernel_release(made);
     return status;
 }
 
@@ -23886,8 +24107,8 @@ GPUCORE_API gpucore_status gpucore_kernel_create(gpucore_device *device, const c
     return gpucore_kernel_build(device, &request, 0, kernel);
 }
 
-GPUCORE_API void gpucore_kernel_destroy(gpucore_kernel *kernel) {
-    if (!kernel || gpucore_let_go(&kernel->owned)) return;
+GPUCORE_INTERNAL void gpucore_kernel_release(gpucore_kernel_object *kernel) {
+    if (gpucore_let_go(&kernel->owned)) return;
     gpucore_device *device = kernel->owned.device;
     if (kernel->handle) {
         gpucore_device_drain(device);
@@ -23900,20 +24121,29 @@ GPUCORE_API void gpucore_kernel_destroy(gpucore_kernel *kernel) {
     gpucore_free(kernel);
 }
 
+GPUCORE_API void gpucore_kernel_destroy(gpucore_kernel *kernel) {
+    if (!gpucore_handle_is_live(kernel)) return;
+    gpucore_kernel_object *self = gpucore_kernel_behind(kernel);
+    gpucore_unpublish(&self->owned);
+    gpucore_kernel_release(self);
+}
+
 GPUCORE_API const gpucore_kernel_info *gpucore_kernel_describe(const gpucore_kernel *kernel) {
-    return kernel ? &kernel->info : NULL;
+    return gpucore_handle_is_live(kernel) ? &gpucore_kernel_behind(kernel)->info : NULL;
 }
 
 GPUCORE_API const gpucore_parameter_info *gpucore_kernel_parameter(const gpucore_kernel *kernel, size_t position) {
-    return kernel && position < kernel->info.parameter_count ? &kernel->parameters[position] : NULL;
+    const gpucore_kernel_info *info = gpucore_kernel_describe(kernel);
+    return info && position < info->parameter_count ? &gpucore_kernel_behind(kernel)->parameters[position] : NULL;
 }
 
 GPUCORE_API gpucore_status gpucore_write_constant(gpucore_queue *queue, gpucore_kernel *kernel, const char *name,
                                                   size_t offset, const void *data, size_t size) {
     GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
-    GPUCORE_TRY(gpucore_device_check_owns(queue->owned.device, kernel, __func__, "kernel"));
+    GPUCORE_TRY(gpucore_device_check_owns(gpucore_queue_device(queue), kernel, __func__, "kernel"));
     GPUCORE_REQUIRE(name);
-    const gpucore_lang_program *program = &kernel->source.program;
+    const gpucore_kernel_object *self = gpucore_kernel_behind(kernel);
+    const gpucore_lang_program *program = &self->source.program;
     for (size_t i = 0; i < program->constant_count; i++) {
         const gpucore_lang_constant *constant = &program->constants[i];
         if (strcmp(constant->name, name) != 0) continue;
@@ -23921,10 +24151,10 @@ GPUCORE_API gpucore_status gpucore_write_constant(gpucore_queue *queue, gpucore_
             return GPUCORE_FAIL(
                 GPUCORE_ERROR_INVALID, "%s: %llu bytes at offset %llu pass the end of `%s`, which has %llu", __func__,
                 (unsigned long long)size, (unsigned long long)offset, name, (unsigned long long)constant->size);
-        return gpucore_write(queue, kernel->constants, constant->offset + offset, data, size);
+        return gpucore_write(queue, self->constants, constant->offset + offset, data, size);
     }
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: %s uses no __constant__ variable `%s` that the host may set",
-                        __func__, kernel->info.entry, name);
+                        __func__, self->info.entry, name);
 }
 
 /* ======== src/runtime/launch.c ======== */
@@ -23957,7 +24187,7 @@ GPUCORE_LOCAL gpucore_status gpucore_launch_check_axis(const gpucore_adapter *ad
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_launch_check_grid(const gpucore_kernel *kernel, const gpucore_grid *grid,
+GPUCORE_LOCAL gpucore_status gpucore_launch_check_grid(const gpucore_kernel_object *kernel, const gpucore_grid *grid,
                                                 gpucore_dispatch *dispatch) {
     const gpucore_kernel_source *source = &kernel->source;
     for (int axis = 0; axis < 3; axis++)
@@ -23982,8 +24212,9 @@ GPUCORE_LOCAL gpucore_status gpucore_launch_check_grid(const gpucore_kernel *ker
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_launch_checked(gpucore_queue *queue, gpucore_kernel *kernel, const gpucore_grid *grid,
-                                             const gpucore_arg *args, size_t count, uint64_t work) {
+GPUCORE_LOCAL gpucore_status gpucore_launch_checked(gpucore_queue_object *queue, gpucore_kernel_object *kernel,
+                                             const gpucore_grid *grid, const gpucore_arg *args, size_t count,
+                                             uint64_t work) {
     uint64_t arguments[GPUCORE_MAX_ARGUMENT_BYTES / sizeof(uint64_t)];
     const gpucore_memory *memories[GPUCORE_MAX_PARAMETERS + GPUCORE_HIDDEN_POINTERS];
     gpucore_command command;
@@ -24003,11 +24234,12 @@ GPUCORE_INTERNAL gpucore_status gpucore_launch_work(gpucore_queue *queue, gpucor
                                                     uint64_t work) {
     const char *caller = "gpucore_launch";
     GPUCORE_TRY(gpucore_queue_check(queue, caller));
-    GPUCORE_TRY(gpucore_device_check_owns(queue->owned.device, kernel, caller, "kernel"));
-    gpucore_status status = gpucore_launch_checked(queue, kernel, grid, args, count, work);
+    GPUCORE_TRY(gpucore_device_check_owns(gpucore_queue_device(queue), kernel, caller, "kernel"));
+    gpucore_kernel_object *self = gpucore_kernel_behind(kernel);
+    gpucore_status status = gpucore_launch_checked(gpucore_queue_behind(queue), self, grid, args, count, work);
     if (status == GPUCORE_OK) return status;
-    gpucore_set_error("%s: %s", kernel->info.entry, gpucore_last_error());
-    return gpucore_device_outcome(queue->owned.device, status, caller);
+    gpucore_set_error("%s: %s", self->info.entry, gpucore_last_error());
+    return gpucore_device_outcome(self->owned.device, status, caller);
 }
 
 GPUCORE_API gpucore_status gpucore_launch(gpucore_queue *queue, gpucore_kernel *kernel, const gpucore_grid *grid,
@@ -24026,26 +24258,27 @@ GPUCORE_API gpucore_status gpucore_launch(gpucore_queue *queue, gpucore_kernel *
 enum { GPUCORE_STAGE_BYTES = 4 << 20 };
 
 GPUCORE_LOCAL int gpucore_place_is_on_device(const gpucore_place *place) {
-    return place->buffer && !place->buffer->memory.host;
+    return place->buffer && !gpucore_buffer_data(place->buffer);
 }
 
 GPUCORE_LOCAL char *gpucore_place_data(const gpucore_place *place) {
-    return (place->buffer ? place->buffer->memory.host : place->host) + place->offset;
+    return (place->buffer ? (char *)gpucore_buffer_data(place->buffer) : place->host) + place->offset;
 }
 
 /* Whether the queue can copy this place, which may thereby turn out to be in one of its device's host buffers. */
 GPUCORE_LOCAL int gpucore_queue_reaches(gpucore_queue *queue, gpucore_place *place, size_t width, size_t rows) {
-    gpucore_device *device = queue->owned.device;
-    if (place->buffer) return gpucore_device_reaches(device, place->buffer->owned.device);
+    gpucore_device *device = gpucore_queue_device(queue);
+    if (place->buffer) return gpucore_device_reaches(device, gpucore_buffer_device(place->buffer));
     const char *data = gpucore_place_data(place);
     place->buffer = gpucore_host_buffer_at(device, data, (rows - 1) * place->pitch + width);
-    if (place->buffer) place->offset = (size_t)(data - place->buffer->memory.host);
+    if (place->buffer) place->offset = (size_t)(data - (char *)gpucore_buffer_data(place->buffer));
     return place->buffer != NULL;
 }
 
 GPUCORE_LOCAL gpucore_status gpucore_queue_copy(gpucore_queue *queue, gpucore_place to, gpucore_place from, size_t width,
                                          size_t rows) {
-    return gpucore_device_outcome(queue->owned.device, gpucore_copy_rows(queue, to, from, width, rows), "copying");
+    return gpucore_device_outcome(gpucore_queue_device(queue), gpucore_copy_rows(queue, to, from, width, rows),
+                                  "copying");
 }
 
 /* ---- In one copy ---- */
@@ -24053,7 +24286,7 @@ GPUCORE_LOCAL gpucore_status gpucore_queue_copy(gpucore_queue *queue, gpucore_pl
 GPUCORE_LOCAL gpucore_status gpucore_queue_follow(gpucore_queue *queue, gpucore_queue *leader) {
     if (!queue || !leader || queue == leader) return GPUCORE_OK;
     gpucore_event *event = NULL;
-    GPUCORE_TRY(gpucore_event_create(leader->owned.device, &event));
+    GPUCORE_TRY(gpucore_event_create(gpucore_queue_device(leader), &event));
     gpucore_status status = gpucore_event_mark(leader, event);
     if (status == GPUCORE_OK) status = gpucore_queue_wait_event(queue, event);
     gpucore_event_destroy(event);
@@ -24095,9 +24328,10 @@ GPUCORE_LOCAL gpucore_place gpucore_place_of_piece(gpucore_place whole, const gp
 }
 
 GPUCORE_LOCAL gpucore_status gpucore_queue_next_stage(gpucore_queue *queue, gpucore_stage **stage) {
-    gpucore_device *device = queue->owned.device;
-    gpucore_stage *next = *stage = &queue->stages[queue->next_stage];
-    queue->next_stage = !queue->next_stage;
+    gpucore_device *device = gpucore_queue_device(queue);
+    gpucore_queue_object *self = gpucore_queue_behind(queue);
+    gpucore_stage *next = *stage = &self->stages[self->next_stage];
+    self->next_stage = !self->next_stage;
     if (!next->event) GPUCORE_TRY(gpucore_event_create(device, &next->event));
     return next->buffer ? GPUCORE_OK : gpucore_buffer_create_host(device, GPUCORE_STAGE_BYTES, &next->buffer);
 }
@@ -24170,8 +24404,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_move(gpucore_queue *to_queue, gpucore_pl
 GPUCORE_API gpucore_status gpucore_copy_between(gpucore_queue *to_queue, gpucore_buffer *to, size_t to_offset,
                                                 gpucore_queue *from_queue, gpucore_buffer *from, size_t from_offset,
                                                 size_t size) {
-    GPUCORE_REQUIRE(to_queue);
-    GPUCORE_REQUIRE(from_queue);
+    GPUCORE_TRY(gpucore_handle_check(to_queue, __func__, "to_queue"));
+    GPUCORE_TRY(gpucore_handle_check(from_queue, __func__, "from_queue"));
     GPUCORE_TRY(gpucore_queue_check_running(to_queue, __func__));
     GPUCORE_TRY(gpucore_queue_check_running(from_queue, __func__));
     GPUCORE_TRY(gpucore_check_range(to_queue, to, to_offset, size, __func__, "to"));
@@ -24213,6 +24447,9 @@ GPUCORE_LOCAL gpucore_status gpucore_native_check_options(const gpucore_kernel_o
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "a native kernel needs a `signature`, such as \"float *x, int n\"");
     if (options->headers && options->headers->name && options->language != GPUCORE_LANGUAGE_CUDA)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "of the native languages, only CUDA and HIP take `headers`");
+    if (options->include_folders && *options->include_folders)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
+                            "a native kernel takes no `include_folders`; pass its `headers`");
     for (const gpucore_header *header = options->headers; header && header->name; header++)
         if (!header->source) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the header %s has no source", header->name);
     if (options->language == GPUCORE_LANGUAGE_SPIRV && (options->source_bytes < 20 || options->source_bytes % 4))
@@ -24302,7 +24539,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_native_prepare(const gpucore_device *dev
 
 /* Takes the backend's queue over. */
 GPUCORE_LOCAL gpucore_status gpucore_queue_wrap(gpucore_device *device, void *handle, gpucore_queue **queue) {
-    gpucore_queue *made = GPUCORE_NEW(gpucore_queue, 1);
+    gpucore_queue_object *made = GPUCORE_NEW(gpucore_queue_object, 1);
     gpucore_status status =
         made ? device->backend.create_event(device->handle, &made->fence) : GPUCORE_FAIL_HOST_MEMORY();
     if (status != GPUCORE_OK) {
@@ -24315,8 +24552,10 @@ GPUCORE_LOCAL gpucore_status gpucore_queue_wrap(gpucore_device *device, void *ha
     gpucore_lock_acquire(&device->pool.lock);
     gpucore_device_own(device, &device->queues, &made->owned);
     gpucore_lock_release(&device->pool.lock);
-    *queue = made;
-    return GPUCORE_OK;
+    *queue = (gpucore_queue *)gpucore_publish(&made->owned);
+    if (*queue) return GPUCORE_OK;
+    gpucore_queue_release(made);
+    return GPUCORE_FAIL_HOST_MEMORY();
 }
 
 GPUCORE_API gpucore_status gpucore_queue_create(gpucore_device *device, gpucore_queue **queue) {
@@ -24342,23 +24581,25 @@ GPUCORE_API gpucore_status gpucore_queue_adopt(gpucore_device *device, void *nat
 }
 
 GPUCORE_API void *gpucore_queue_native(gpucore_queue *queue) {
-    return queue ? queue->owned.device->backend.lend_queue(queue->handle) : NULL;
+    if (!gpucore_handle_is_live(queue)) return NULL;
+    return gpucore_queue_device(queue)->backend.lend_queue(gpucore_queue_behind(queue)->handle);
 }
 
 GPUCORE_API gpucore_status gpucore_queue_flush(gpucore_queue *queue) {
     GPUCORE_TRY(gpucore_queue_check(queue, __func__));
-    gpucore_device *device = queue->owned.device;
-    return gpucore_device_outcome(device, device->backend.flush_queue(queue->handle), __func__);
+    gpucore_device *device = gpucore_queue_device(queue);
+    return gpucore_device_outcome(device, device->backend.flush_queue(gpucore_queue_behind(queue)->handle), __func__);
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_queue_finish(gpucore_queue *queue, const char *caller) {
-    gpucore_device *device = queue->owned.device;
-    GPUCORE_TRY(gpucore_device_outcome(device, device->backend.finish_queue(queue->handle), caller));
+    gpucore_device *device = gpucore_queue_device(queue);
+    GPUCORE_TRY(
+        gpucore_device_outcome(device, device->backend.finish_queue(gpucore_queue_behind(queue)->handle), caller));
     return gpucore_faults_report_finished(queue, caller);
 }
 
 /* A wait that fails may not have waited, so it gets a second try. */
-GPUCORE_INTERNAL void gpucore_queue_settle(gpucore_queue *queue) {
+GPUCORE_INTERNAL void gpucore_queue_object_settle(gpucore_queue_object *queue) {
     gpucore_device *device = queue->owned.device;
     gpucore_saved_error earlier;
     gpucore_save_error(&earlier);
@@ -24368,27 +24609,20 @@ GPUCORE_INTERNAL void gpucore_queue_settle(gpucore_queue *queue) {
     gpucore_restore_error(&earlier);
 }
 
+GPUCORE_INTERNAL void gpucore_queue_settle(gpucore_queue *queue) {
+    gpucore_queue_object_settle(gpucore_queue_behind(queue));
+}
+
 GPUCORE_API gpucore_status gpucore_queue_wait(gpucore_queue *queue) {
     GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
     return gpucore_queue_finish(queue, __func__);
 }
 
-GPUCORE_API gpucore_status gpucore_queue_limit_scratch(gpucore_queue *queue, size_t bytes) {
-    GPUCORE_TRY(gpucore_queue_check(queue, __func__));
-    queue->scratch_limit = bytes < GPUCORE_MOST_SCRATCH_BYTES ? bytes : (size_t)GPUCORE_MOST_SCRATCH_BYTES;
-    if (queue->scratch && queue->scratch->size > queue->scratch_limit) {
-        gpucore_buffer_destroy(queue->scratch);
-        queue->scratch = NULL;
-    }
-    return GPUCORE_OK;
-}
-
-GPUCORE_API void gpucore_queue_destroy(gpucore_queue *queue) {
-    if (!queue) return;
+GPUCORE_INTERNAL void gpucore_queue_release(gpucore_queue_object *queue) {
     gpucore_device *device = queue->owned.device;
     gpucore_queue_abandon_recording(queue);
     if (queue->attachment.state) queue->attachment.release(queue->attachment.state);
-    gpucore_queue_settle(queue);
+    gpucore_queue_object_settle(queue);
     gpucore_lock_acquire(&device->pool.lock);
     gpucore_device_disown(&queue->owned);
     gpucore_lock_release(&device->pool.lock);
@@ -24402,49 +24636,75 @@ GPUCORE_API void gpucore_queue_destroy(gpucore_queue *queue) {
     gpucore_free(queue);
 }
 
+GPUCORE_API void gpucore_queue_destroy(gpucore_queue *queue) {
+    if (gpucore_handle_is_live(queue)) gpucore_queue_release(gpucore_queue_behind(queue));
+}
+
 GPUCORE_API gpucore_plan gpucore_queue_last_plan(gpucore_queue *queue) {
     const gpucore_plan none = {"", ""};
-    return queue ? queue->plan : none;
+    return gpucore_handle_is_live(queue) ? *gpucore_queue_plan(queue) : none;
 }
 
-GPUCORE_INTERNAL gpucore_device *gpucore_queue_device(const gpucore_queue *queue) { return queue->owned.device; }
+GPUCORE_INTERNAL gpucore_device *gpucore_queue_device(const gpucore_queue *queue) {
+    return gpucore_queue_behind(queue)->owned.device;
+}
 
-GPUCORE_INTERNAL void *gpucore_queue_notes(gpucore_queue *queue) { return queue->notes; }
+GPUCORE_INTERNAL void *gpucore_queue_notes(gpucore_queue *queue) { return gpucore_queue_behind(queue)->notes; }
 
-GPUCORE_INTERNAL gpucore_attachment *gpucore_queue_attachment(gpucore_queue *queue) { return &queue->attachment; }
+GPUCORE_INTERNAL gpucore_attachment *gpucore_queue_attachment(gpucore_queue *queue) {
+    return gpucore_handle_is_live(queue) ? &gpucore_queue_behind(queue)->attachment : NULL;
+}
 
-GPUCORE_INTERNAL gpucore_plan *gpucore_queue_plan(gpucore_queue *queue) { return &queue->plan; }
+GPUCORE_INTERNAL gpucore_plan *gpucore_queue_plan(gpucore_queue *queue) { return &gpucore_queue_behind(queue)->plan; }
 
 GPUCORE_INTERNAL gpucore_status gpucore_queue_check(const gpucore_queue *queue, const char *caller) {
-    if (!queue) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `queue` is NULL", caller);
-    return gpucore_device_check(queue->owned.device, caller);
+    GPUCORE_TRY(gpucore_handle_check(queue, caller, "queue"));
+    return gpucore_device_check(gpucore_queue_device(queue), caller);
 }
 
-GPUCORE_INTERNAL int gpucore_queue_is_recording(const gpucore_queue *queue) { return queue->recording != NULL; }
+GPUCORE_INTERNAL int gpucore_queue_is_recording(const gpucore_queue *queue) {
+    return gpucore_queue_behind(queue)->recording != NULL;
+}
 
 GPUCORE_INTERNAL gpucore_status gpucore_queue_check_running(const gpucore_queue *queue, const char *caller) {
     GPUCORE_TRY(gpucore_queue_check(queue, caller));
-    if (!queue->recording) return GPUCORE_OK;
+    if (!gpucore_queue_is_recording(queue)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
                         "%s: the queue is recording a graph, which can't hold this call; make it "
                         "before gpucore_graph_begin or after gpucore_graph_end",
                         caller);
 }
 
-GPUCORE_INTERNAL size_t gpucore_queue_scratch_limit(const gpucore_queue *queue) { return queue->scratch_limit; }
+/* ---- Scratch memory ---- */
+
+GPUCORE_API gpucore_status gpucore_queue_limit_scratch(gpucore_queue *queue, size_t bytes) {
+    GPUCORE_TRY(gpucore_queue_check(queue, __func__));
+    gpucore_queue_object *self = gpucore_queue_behind(queue);
+    self->scratch_limit = bytes < GPUCORE_MOST_SCRATCH_BYTES ? bytes : (size_t)GPUCORE_MOST_SCRATCH_BYTES;
+    if (gpucore_buffer_size(self->scratch) > self->scratch_limit) {
+        gpucore_buffer_destroy(self->scratch);
+        self->scratch = NULL;
+    }
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL size_t gpucore_queue_scratch_limit(const gpucore_queue *queue) {
+    return gpucore_queue_behind(queue)->scratch_limit;
+}
 
 GPUCORE_INTERNAL gpucore_status gpucore_queue_scratch(gpucore_queue *queue, size_t size, gpucore_buffer **buffer) {
-    if (size > queue->scratch_limit)
+    gpucore_queue_object *self = gpucore_queue_behind(queue);
+    if (size > self->scratch_limit)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%llu bytes of scratch memory is past the limit",
                             (unsigned long long)size);
-    if (!queue->scratch || queue->scratch->size < size) {
+    if (!self->scratch || gpucore_buffer_size(self->scratch) < size) {
         size_t capacity = (size_t)1 << 20;
         while (capacity < size) capacity *= 2;
-        if (capacity > queue->scratch_limit) capacity = queue->scratch_limit;
-        gpucore_buffer_destroy(queue->scratch);
-        GPUCORE_TRY(gpucore_buffer_create(queue->owned.device, capacity, &queue->scratch));
+        if (capacity > self->scratch_limit) capacity = self->scratch_limit;
+        gpucore_buffer_destroy(self->scratch);
+        GPUCORE_TRY(gpucore_buffer_create(self->owned.device, capacity, &self->scratch));
     }
-    *buffer = queue->scratch;
+    *buffer = self->scratch;
     return GPUCORE_OK;
 }
 
@@ -24463,11 +24723,12 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_range(const gpucore_queue *queue, 
                                                     size_t offset, size_t size, const char *caller,
                                                     const char *parameter) {
     GPUCORE_TRY(gpucore_queue_check(queue, caller));
-    GPUCORE_TRY(gpucore_device_check_owns(queue->owned.device, buffer, caller, parameter));
-    if (offset <= buffer->size && size <= buffer->size - offset) return GPUCORE_OK;
+    GPUCORE_TRY(gpucore_device_check_owns(gpucore_queue_device(queue), buffer, caller, parameter));
+    size_t capacity = gpucore_buffer_behind(buffer)->size;
+    if (offset <= capacity && size <= capacity - offset) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: %llu bytes at offset %llu pass the end of `%s`, which has %llu",
                         caller, (unsigned long long)size, (unsigned long long)offset, parameter,
-                        (unsigned long long)buffer->size);
+                        (unsigned long long)capacity);
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_check_ranges_apart(const gpucore_buffer *to, size_t to_offset,
@@ -24482,17 +24743,23 @@ GPUCORE_LOCAL size_t gpucore_transfer_piece(size_t size) {
     return size < GPUCORE_TRANSFER_PIECE ? size : (size_t)GPUCORE_TRANSFER_PIECE;
 }
 
+GPUCORE_LOCAL const gpucore_memory *gpucore_memory_of(const gpucore_buffer *buffer) {
+    return &gpucore_buffer_behind(buffer)->memory;
+}
+
 /* ---- Copying ---- */
 
 GPUCORE_LOCAL gpucore_status gpucore_issue_copy(gpucore_queue *queue, gpucore_place to, gpucore_place from, size_t width,
                                          size_t rows) {
-    const gpucore_row_copy copy = {
-        {&to.buffer->memory, to.offset, to.pitch}, {&from.buffer->memory, from.offset, from.pitch}, width, rows};
+    const gpucore_row_copy copy = {{gpucore_memory_of(to.buffer), to.offset, to.pitch},
+                                   {gpucore_memory_of(from.buffer), from.offset, from.pitch},
+                                   width,
+                                   rows};
     gpucore_command command;
     memset(&command, 0, sizeof command);
     command.kind = GPUCORE_COMMAND_COPY;
     command.copy = copy;
-    return gpucore_queue_issue(queue, &command);
+    return gpucore_queue_issue(gpucore_queue_behind(queue), &command);
 }
 
 GPUCORE_LOCAL gpucore_status gpucore_copy_row(gpucore_queue *queue, gpucore_place to, gpucore_place from, size_t size) {
@@ -24539,26 +24806,26 @@ GPUCORE_API gpucore_status gpucore_copy(gpucore_queue *queue, gpucore_buffer *to
     GPUCORE_TRY(gpucore_check_range(queue, to, to_offset, size, __func__, "to"));
     GPUCORE_TRY(gpucore_check_range(queue, from, from_offset, size, __func__, "from"));
     gpucore_status status = gpucore_copy_range(queue, to, to_offset, from, from_offset, size);
-    return gpucore_device_outcome(queue->owned.device, status, __func__);
+    return gpucore_device_outcome(gpucore_queue_device(queue), status, __func__);
 }
 
 /* ---- Writing and reading ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_upload(gpucore_queue *queue, const gpucore_buffer *to, size_t offset, const void *data,
-                                     size_t size) {
+GPUCORE_LOCAL gpucore_status gpucore_upload(const gpucore_queue_object *queue, const gpucore_memory *to, size_t offset,
+                                     const void *data, size_t size) {
     const gpucore_backend *backend = &queue->owned.device->backend;
-    if (!to->memory.host) return backend->upload(queue->handle, &to->memory, offset, data, size);
+    if (!to->host) return backend->upload(queue->handle, to, offset, data, size);
     GPUCORE_TRY(backend->finish_queue(queue->handle));
-    memmove(to->memory.host + offset, data, size);
+    memmove(to->host + offset, data, size);
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_download(gpucore_queue *queue, const gpucore_buffer *from, size_t offset, void *data,
-                                       size_t size) {
+GPUCORE_LOCAL gpucore_status gpucore_download(const gpucore_queue_object *queue, const gpucore_memory *from, size_t offset,
+                                       void *data, size_t size) {
     const gpucore_backend *backend = &queue->owned.device->backend;
-    if (!from->memory.host) return backend->download(queue->handle, &from->memory, offset, data, size);
+    if (!from->host) return backend->download(queue->handle, from, offset, data, size);
     GPUCORE_TRY(backend->finish_queue(queue->handle));
-    memmove(data, from->memory.host + offset, size);
+    memmove(data, from->host + offset, size);
     return GPUCORE_OK;
 }
 
@@ -24566,9 +24833,9 @@ GPUCORE_LOCAL gpucore_status gpucore_download(gpucore_queue *queue, const gpucor
 GPUCORE_LOCAL gpucore_status gpucore_find_host_data(gpucore_queue *queue, const void *data, size_t size,
                                              gpucore_place *place) {
     if (!data) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`data` is NULL");
-    place->buffer = gpucore_host_buffer_at(queue->owned.device, data, size);
-    if (place->buffer) place->offset = (size_t)((const char *)data - place->buffer->memory.host);
-    if (place->buffer || !queue->recording) return GPUCORE_OK;
+    place->buffer = gpucore_host_buffer_at(gpucore_queue_device(queue), data, size);
+    if (place->buffer) place->offset = (size_t)((const char *)data - gpucore_memory_of(place->buffer)->host);
+    if (place->buffer || !gpucore_queue_is_recording(queue)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "while a graph is recorded, `data` must lie in a host buffer of the "
                                                "queue's device: see gpucore_buffer_create_host");
 }
@@ -24578,9 +24845,10 @@ GPUCORE_LOCAL gpucore_status gpucore_write_checked(gpucore_queue *queue, gpucore
     gpucore_place from = {NULL, NULL, 0, 0};
     if (!size) return GPUCORE_OK;
     GPUCORE_TRY(gpucore_find_host_data(queue, data, size, &from));
-    if (!from.buffer) return gpucore_upload(queue, to, offset, data, size);
+    if (!from.buffer) return gpucore_upload(gpucore_queue_behind(queue), gpucore_memory_of(to), offset, data, size);
     GPUCORE_TRY(gpucore_copy_range(queue, to, offset, from.buffer, from.offset, size));
-    return may_wait ? queue->owned.device->backend.finish_queue(queue->handle) : GPUCORE_OK;
+    return may_wait ? gpucore_queue_device(queue)->backend.finish_queue(gpucore_queue_behind(queue)->handle)
+                    : GPUCORE_OK;
 }
 
 GPUCORE_LOCAL gpucore_status gpucore_read_bytes(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
@@ -24591,8 +24859,8 @@ GPUCORE_LOCAL gpucore_status gpucore_read_bytes(gpucore_queue *queue, gpucore_bu
     gpucore_status status = gpucore_find_host_data(queue, data, size, &to);
     if (status == GPUCORE_OK)
         status = to.buffer ? gpucore_copy_range(queue, to.buffer, to.offset, from, offset, size)
-                           : gpucore_download(queue, from, offset, data, size);
-    GPUCORE_TRY(gpucore_device_outcome(queue->owned.device, status, caller));
+                           : gpucore_download(gpucore_queue_behind(queue), gpucore_memory_of(from), offset, data, size);
+    GPUCORE_TRY(gpucore_device_outcome(gpucore_queue_device(queue), status, caller));
     if (!to.buffer) return gpucore_faults_report_finished(queue, caller);
     return may_wait ? gpucore_queue_finish(queue, caller) : GPUCORE_OK;
 }
@@ -24601,14 +24869,14 @@ GPUCORE_API gpucore_status gpucore_write(gpucore_queue *queue, gpucore_buffer *t
                                          size_t size) {
     GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
     GPUCORE_TRY(gpucore_check_range(queue, to, offset, size, __func__, "to"));
-    return gpucore_device_outcome(queue->owned.device, gpucore_write_checked(queue, to, offset, data, size, 1),
+    return gpucore_device_outcome(gpucore_queue_device(queue), gpucore_write_checked(queue, to, offset, data, size, 1),
                                   __func__);
 }
 
 GPUCORE_API gpucore_status gpucore_write_async(gpucore_queue *queue, gpucore_buffer *to, size_t offset,
                                                const void *data, size_t size) {
     GPUCORE_TRY(gpucore_check_range(queue, to, offset, size, __func__, "to"));
-    return gpucore_device_outcome(queue->owned.device, gpucore_write_checked(queue, to, offset, data, size, 0),
+    return gpucore_device_outcome(gpucore_queue_device(queue), gpucore_write_checked(queue, to, offset, data, size, 0),
                                   __func__);
 }
 
@@ -24629,8 +24897,8 @@ GPUCORE_API gpucore_status gpucore_read_async(gpucore_queue *queue, gpucore_buff
 GPUCORE_LOCAL gpucore_status gpucore_plant(gpucore_queue *queue, gpucore_buffer *to, size_t offset, const void *bytes,
                                     size_t size) {
     gpucore_buffer *kept = NULL;
-    GPUCORE_TRY(gpucore_buffer_create_host(queue->owned.device, GPUCORE_FILL_SEED, &kept));
-    memcpy(kept->memory.host, bytes, size);
+    GPUCORE_TRY(gpucore_buffer_create_host(gpucore_queue_device(queue), GPUCORE_FILL_SEED, &kept));
+    memcpy(gpucore_memory_of(kept)->host, bytes, size);
     gpucore_status status = gpucore_copy_range(queue, to, offset, kept, 0, size);
     gpucore_buffer_destroy(kept);
     return status;
@@ -24645,7 +24913,7 @@ GPUCORE_LOCAL gpucore_status gpucore_fill_by_words(gpucore_queue *queue, gpucore
     gpucore_command command;
     memset(&command, 0, sizeof command);
     command.kind = GPUCORE_COMMAND_FILL;
-    command.copy.to.memory = &to->memory;
+    command.copy.to.memory = gpucore_memory_of(to);
     memcpy(&command.word, seed + head, sizeof command.word);
 
     if (head) GPUCORE_TRY(gpucore_plant(queue, to, offset, seed, head));
@@ -24653,7 +24921,7 @@ GPUCORE_LOCAL gpucore_status gpucore_fill_by_words(gpucore_queue *queue, gpucore
     for (size_t done = 0; done < body; done += GPUCORE_TRANSFER_PIECE) {
         command.copy.to.offset = offset + head + done;
         command.copy.width = gpucore_transfer_piece(body - done);
-        GPUCORE_TRY(gpucore_queue_issue(queue, &command));
+        GPUCORE_TRY(gpucore_queue_issue(gpucore_queue_behind(queue), &command));
     }
     return GPUCORE_OK;
 }
@@ -24685,7 +24953,7 @@ GPUCORE_API gpucore_status gpucore_fill(gpucore_queue *queue, gpucore_buffer *to
     int repeats_every_word = memcmp(seed, seed + 4, 12) == 0;
     gpucore_status status = repeats_every_word ? gpucore_fill_by_words(queue, to, offset, size, seed)
                                                : gpucore_fill_by_doubling(queue, to, offset, size, seed);
-    return gpucore_device_outcome(queue->owned.device, status, __func__);
+    return gpucore_device_outcome(gpucore_queue_device(queue), status, __func__);
 }
 
 GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
@@ -35375,10 +35643,15 @@ GPUCORE_INTERNAL gpucore_status gpucore_member_find_rates(gpucore_set_member *me
 
 enum { GPUCORE_LEAST_SET_BYTES = 64 << 10 };
 
-struct gpucore_device_set {
+/* Its handle is one of its first device's. */
+typedef struct gpucore_set_object {
     gpucore_set_member *members;
     size_t count;
-};
+} gpucore_set_object;
+
+GPUCORE_LOCAL gpucore_set_object *gpucore_set_behind(const gpucore_device_set *set) {
+    return (gpucore_set_object *)gpucore_object_behind(set);
+}
 
 /* ---- Sets ---- */
 
@@ -35396,7 +35669,7 @@ GPUCORE_LOCAL gpucore_status gpucore_member_start(gpucore_set_member *member, ui
     return gpucore_queue_limit_scratch(member->multiplier, scratch_bytes);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_device_set_fill(gpucore_device_set *set, gpucore_device *const *devices, size_t count,
+GPUCORE_LOCAL gpucore_status gpucore_device_set_fill(gpucore_set_object *set, gpucore_device *const *devices, size_t count,
                                               const gpucore_device_set_options *options) {
     if (!count) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`count` is 0");
     if (options->memory_bytes && options->memory_bytes < GPUCORE_LEAST_SET_BYTES)
@@ -35416,25 +35689,7 @@ GPUCORE_LOCAL gpucore_status gpucore_device_set_fill(gpucore_device_set *set, gp
     return GPUCORE_OK;
 }
 
-GPUCORE_API gpucore_status gpucore_device_set_create(gpucore_device *const *devices, size_t count,
-                                                     const gpucore_device_set_options *options,
-                                                     gpucore_device_set **set) {
-    const gpucore_device_set_options defaults = {0, NULL};
-    GPUCORE_REQUIRE(set);
-    *set = NULL;
-    GPUCORE_REQUIRE(devices);
-    gpucore_device_set *made = GPUCORE_NEW(gpucore_device_set, 1);
-    if (!made) return GPUCORE_FAIL_HOST_MEMORY();
-    gpucore_status status = gpucore_device_set_fill(made, devices, count, options ? options : &defaults);
-    if (status == GPUCORE_OK)
-        *set = made;
-    else
-        gpucore_device_set_destroy(made);
-    return gpucore_operation_end(__func__, status);
-}
-
-GPUCORE_API void gpucore_device_set_destroy(gpucore_device_set *set) {
-    if (!set) return;
+GPUCORE_LOCAL void gpucore_device_set_free(gpucore_set_object *set) {
     for (size_t i = 0; i < set->count; i++) {
         gpucore_set_member *member = &set->members[i];
         gpucore_queue_destroy(member->receiver);
@@ -35447,8 +35702,35 @@ GPUCORE_API void gpucore_device_set_destroy(gpucore_device_set *set) {
     gpucore_free(set);
 }
 
+GPUCORE_API gpucore_status gpucore_device_set_create(gpucore_device *const *devices, size_t count,
+                                                     const gpucore_device_set_options *options,
+                                                     gpucore_device_set **set) {
+    const gpucore_device_set_options defaults = {0, NULL};
+    GPUCORE_REQUIRE(set);
+    *set = NULL;
+    GPUCORE_REQUIRE(devices);
+    gpucore_set_object *made = GPUCORE_NEW(gpucore_set_object, 1);
+    if (!made) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_status status = gpucore_device_set_fill(made, devices, count, options ? options : &defaults);
+    if (status == GPUCORE_OK) {
+        *set = (gpucore_device_set *)gpucore_handle_issue(gpucore_device_handles(devices[0]), made);
+        if (!*set) status = GPUCORE_FAIL_HOST_MEMORY();
+    }
+    if (status != GPUCORE_OK) gpucore_device_set_free(made);
+    return gpucore_operation_end(__func__, status);
+}
+
+GPUCORE_API void gpucore_device_set_destroy(gpucore_device_set *set) {
+    if (!gpucore_handle_is_live(set)) return;
+    gpucore_set_object *self = gpucore_set_behind(set);
+    gpucore_handle_revoke(gpucore_device_handles(self->members[0].device), set);
+    gpucore_device_set_free(self);
+}
+
 GPUCORE_API const gpucore_share *gpucore_device_set_share(const gpucore_device_set *set, size_t position) {
-    return set && position < set->count ? &set->members[position].share : NULL;
+    if (!gpucore_handle_is_live(set)) return NULL;
+    const gpucore_set_object *self = gpucore_set_behind(set);
+    return position < self->count ? &self->members[position].share : NULL;
 }
 
 /* ---- Checking a call ---- */
@@ -35480,7 +35762,7 @@ GPUCORE_LOCAL gpucore_status gpucore_split_check_types(gpucore_queue *queue, con
     return status;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_split_check(const gpucore_device_set *set, const gpucore_multiplication *work) {
+GPUCORE_LOCAL gpucore_status gpucore_split_check(const gpucore_set_object *set, const gpucore_multiplication *work) {
     const gpucore_tensor *a = &work->matrices[GPUCORE_A], *b = &work->matrices[GPUCORE_B],
                          *c = &work->matrices[GPUCORE_C];
     GPUCORE_TRY(gpucore_split_check_matrix(c, "c"));
@@ -35527,7 +35809,7 @@ GPUCORE_LOCAL void gpucore_member_run(void *context) {
 }
 
 /* The caller's thread takes the first device, and any for which no thread starts. */
-GPUCORE_LOCAL gpucore_status gpucore_device_set_run(gpucore_device_set *set) {
+GPUCORE_LOCAL gpucore_status gpucore_device_set_run(gpucore_set_object *set) {
     gpucore_set_member *members = set->members;
     for (size_t i = 0, busy = 0; i < set->count; i++) {
         members[i].status = GPUCORE_OK;
@@ -35546,7 +35828,7 @@ GPUCORE_LOCAL gpucore_status gpucore_device_set_run(gpucore_device_set *set) {
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_split(gpucore_device_set *set, gpucore_multiplication *work) {
+GPUCORE_LOCAL gpucore_status gpucore_split(gpucore_set_object *set, gpucore_multiplication *work) {
     gpucore_tensor *matrices = work->matrices;
     gpucore_set_member *members = set->members;
     GPUCORE_TRY(gpucore_split_check(set, work));
@@ -35572,9 +35854,9 @@ GPUCORE_LOCAL gpucore_status gpucore_split(gpucore_device_set *set, gpucore_mult
 GPUCORE_API gpucore_status gpucore_gemm_split(gpucore_device_set *set, gpucore_tensor c, gpucore_tensor a,
                                               gpucore_tensor b, double alpha, double beta,
                                               const gpucore_gemm_split_options *options) {
-    GPUCORE_REQUIRE(set);
+    GPUCORE_TRY(gpucore_handle_check(set, __func__, "set"));
     gpucore_multiplication work = {{a, b, c}, {1, 1, 1}, alpha, beta, options ? options->allow_tf32 : 0};
-    return gpucore_operation_end(__func__, gpucore_split(set, &work));
+    return gpucore_operation_end(__func__, gpucore_split(gpucore_set_behind(set), &work));
 }
 
 /* ======== src/multi/shares.c ======== */

@@ -4,7 +4,8 @@
  * options pointer means all defaults. Destroying NULL does nothing. A call that fails returns a status and leaves a
  * message in gpucore_last_error(). A device, its buffers and its kernels may be used from any number of threads;
  * a queue, an event, a graph or a device set, by one at a time. A handle that is used with another device than its own
- * is refused, unless the call says that it takes one.
+ * is refused, unless the call says that it takes one. So is one that was destroyed, for as long as its device is open;
+ * calls with no status treat it as NULL, so destroying it again does nothing.
  */
 #ifndef GPUCORE_API_H
 #define GPUCORE_API_H
@@ -220,15 +221,16 @@ typedef enum gpucore_language {
 /* Every launch's arguments are checked against the kernel's signature. */
 typedef struct gpucore_kernel gpucore_kernel;
 typedef struct gpucore_kernel_options {
-    const char *file_name;         /* for messages */
+    const char *file_name;         /* for messages, and for finding the headers beside it */
     const char *const *defines;    /* "NAME" or "NAME=VALUE", ended by NULL */
     const gpucore_header *headers; /* ended by a NULL name */
     gpucore_language language;
     /* A native kernel's parameters, in the portable subset, after any structs that they need:
      * "float *x, int n", or "struct Range { int from, to; }; float *x, Range range". */
     const char *signature;
-    size_t source_bytes;                /* for SPIR-V, which is no string */
-    const char *const *include_folders; /* searched for what `headers` lacks, as with -I; ended by NULL */
+    size_t source_bytes; /* for SPIR-V, which is no string */
+    /* As with -I, for what `headers` lacks; ended by NULL. With none, no file is read. */
+    const char *const *include_folders;
 } gpucore_kernel_options;
 GPUCORE_API gpucore_status gpucore_kernel_create(gpucore_device *device, const char *source, const char *entry,
                                                  const gpucore_kernel_options *options, gpucore_kernel **kernel);

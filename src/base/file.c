@@ -60,6 +60,9 @@ GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *
     facts->has_other_names = status.st_nlink > 1;
     facts->is_private = 1; /* it inherits the access list of the user's profile */
     facts->is_public = 0;
+    gpucore_path full;
+    const char *name = _fullpath(full.text, path, sizeof full.text) ? _strlwr(full.text) : path;
+    facts->identity = gpucore_hash(0, name, strlen(name));
     return 1;
 }
 
@@ -152,6 +155,8 @@ GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *
     facts->has_other_names = status.st_nlink > 1;
     facts->is_private = status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
     facts->is_public = (status.st_mode & S_IWOTH) != 0;
+    const uint64_t place[] = {(uint64_t)status.st_dev, (uint64_t)status.st_ino};
+    facts->identity = gpucore_hash(0, place, sizeof place);
     return 1;
 }
 

@@ -21,7 +21,8 @@ GPUCORE_INTERNAL const char *gpucore_environment(const char *name);
 
 typedef struct gpucore_file_facts {
     uint64_t size;
-    int64_t modified; /* seconds since 1970 */
+    int64_t modified;  /* seconds since 1970 */
+    uint64_t identity; /* the same for every path to one file */
     int is_folder;
     int has_other_names; /* hard links */
     int is_private;      /* this user owns it, and no other may write to it */

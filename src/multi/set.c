@@ -5,10 +5,15 @@
 
 enum { GPUCORE_LEAST_SET_BYTES = 64 << 10 };
 
-struct gpucore_device_set {
+/* Its handle is one of its first device's. */
+typedef struct gpucore_set_object {
     gpucore_set_member *members;
     size_t count;
-};
+} gpucore_set_object;
+
+static gpucore_set_object *gpucore_set_behind(const gpucore_device_set *set) {
+    return (gpucore_set_object *)gpucore_object_behind(set);
+}
 
 /* ---- Sets ---- */
 
@@ -26,7 +31,7 @@ static gpucore_status gpucore_member_start(gpucore_set_member *member, uint64_t 
     return gpucore_queue_limit_scratch(member->multiplier, scratch_bytes);
 }
 
-static gpucore_status gpucore_device_set_fill(gpucore_device_set *set, gpucore_device *const *devices, size_t count,
+static gpucore_status gpucore_device_set_fill(gpucore_set_object *set, gpucore_device *const *devices, size_t count,
                                               const gpucore_device_set_options *options) {
     if (!count) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`count` is 0");
     if (options->memory_bytes && options->memory_bytes < GPUCORE_LEAST_SET_BYTES)
@@ -46,25 +51,7 @@ static gpucore_status gpucore_device_set_fill(gpucore_device_set *set, gpucore_d
     return GPUCORE_OK;
 }
 
-GPUCORE_API gpucore_status gpucore_device_set_create(gpucore_device *const *devices, size_t count,
-                                                     const gpucore_device_set_options *options,
-                                                     gpucore_device_set **set) {
-    const gpucore_device_set_options defaults = {0, NULL};
-    GPUCORE_REQUIRE(set);
-    *set = NULL;
-    GPUCORE_REQUIRE(devices);
-    gpucore_device_set *made = GPUCORE_NEW(gpucore_device_set, 1);
-    if (!made) return GPUCORE_FAIL_HOST_MEMORY();
-    gpucore_status status = gpucore_device_set_fill(made, devices, count, options ? options : &defaults);
-    if (status == GPUCORE_OK)
-        *set = made;
-    else
-        gpucore_device_set_destroy(made);
-    return gpucore_operation_end(__func__, status);
-}
-
-GPUCORE_API void gpucore_device_set_destroy(gpucore_device_set *set) {
-    if (!set) return;
+static void gpucore_device_set_free(gpucore_set_object *set) {
     for (size_t i = 0; i < set->count; i++) {
         gpucore_set_member *member = &set->members[i];
         gpucore_queue_destroy(member->receiver);
@@ -77,8 +64,35 @@ GPUCORE_API void gpucore_device_set_destroy(gpucore_device_set *set) {
     gpucore_free(set);
 }
 
+GPUCORE_API gpucore_status gpucore_device_set_create(gpucore_device *const *devices, size_t count,
+                                                     const gpucore_device_set_options *options,
+                                                     gpucore_device_set **set) {
+    const gpucore_device_set_options defaults = {0, NULL};
+    GPUCORE_REQUIRE(set);
+    *set = NULL;
+    GPUCORE_REQUIRE(devices);
+    gpucore_set_object *made = GPUCORE_NEW(gpucore_set_object, 1);
+    if (!made) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_status status = gpucore_device_set_fill(made, devices, count, options ? options : &defaults);
+    if (status == GPUCORE_OK) {
+        *set = (gpucore_device_set *)gpucore_handle_issue(gpucore_device_handles(devices[0]), made);
+        if (!*set) status = GPUCORE_FAIL_HOST_MEMORY();
+    }
+    if (status != GPUCORE_OK) gpucore_device_set_free(made);
+    return gpucore_operation_end(__func__, status);
+}
+
+GPUCORE_API void gpucore_device_set_destroy(gpucore_device_set *set) {
+    if (!gpucore_handle_is_live(set)) return;
+    gpucore_set_object *self = gpucore_set_behind(set);
+    gpucore_handle_revoke(gpucore_device_handles(self->members[0].device), set);
+    gpucore_device_set_free(self);
+}
+
 GPUCORE_API const gpucore_share *gpucore_device_set_share(const gpucore_device_set *set, size_t position) {
-    return set && position < set->count ? &set->members[position].share : NULL;
+    if (!gpucore_handle_is_live(set)) return NULL;
+    const gpucore_set_object *self = gpucore_set_behind(set);
+    return position < self->count ? &self->members[position].share : NULL;
 }
 
 /* ---- Checking a call ---- */
@@ -110,7 +124,7 @@ static gpucore_status gpucore_split_check_types(gpucore_queue *queue, const gpuc
     return status;
 }
 
-static gpucore_status gpucore_split_check(const gpucore_device_set *set, const gpucore_multiplication *work) {
+static gpucore_status gpucore_split_check(const gpucore_set_object *set, const gpucore_multiplication *work) {
     const gpucore_tensor *a = &work->matrices[GPUCORE_A], *b = &work->matrices[GPUCORE_B],
                          *c = &work->matrices[GPUCORE_C];
     GPUCORE_TRY(gpucore_split_check_matrix(c, "c"));
@@ -157,7 +171,7 @@ static void gpucore_member_run(void *context) {
 }
 
 /* The caller's thread takes the first device, and any for which no thread starts. */
-static gpucore_status gpucore_device_set_run(gpucore_device_set *set) {
+static gpucore_status gpucore_device_set_run(gpucore_set_object *set) {
     gpucore_set_member *members = set->members;
     for (size_t i = 0, busy = 0; i < set->count; i++) {
         members[i].status = GPUCORE_OK;
@@ -176,7 +190,7 @@ static gpucore_status gpucore_device_set_run(gpucore_device_set *set) {
     return GPUCORE_OK;
 }
 
-static gpucore_status gpucore_split(gpucore_device_set *set, gpucore_multiplication *work) {
+static gpucore_status gpucore_split(gpucore_set_object *set, gpucore_multiplication *work) {
     gpucore_tensor *matrices = work->matrices;
     gpucore_set_member *members = set->members;
     GPUCORE_TRY(gpucore_split_check(set, work));
@@ -202,7 +216,7 @@ static gpucore_status gpucore_split(gpucore_device_set *set, gpucore_multiplicat
 GPUCORE_API gpucore_status gpucore_gemm_split(gpucore_device_set *set, gpucore_tensor c, gpucore_tensor a,
                                               gpucore_tensor b, double alpha, double beta,
                                               const gpucore_gemm_split_options *options) {
-    GPUCORE_REQUIRE(set);
+    GPUCORE_TRY(gpucore_handle_check(set, __func__, "set"));
     gpucore_multiplication work = {{a, b, c}, {1, 1, 1}, alpha, beta, options ? options->allow_tf32 : 0};
-    return gpucore_operation_end(__func__, gpucore_split(set, &work));
+    return gpucore_operation_end(__func__, gpucore_split(gpucore_set_behind(set), &work));
 }

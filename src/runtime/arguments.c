@@ -77,7 +77,9 @@ static gpucore_status gpucore_fail_arg_kind(const gpucore_arg *arg, const char *
 static gpucore_status gpucore_pack_pointer(const gpucore_device *device, const gpucore_lang_parameter *parameter,
                                            const gpucore_arg *arg, unsigned char *to, const gpucore_memory **memory) {
     if (arg->opaque[0] != GPUCORE_ARG_BUFFER) return gpucore_fail_arg_kind(arg, "gpucore_arg_buffer");
-    const gpucore_buffer *buffer = (const gpucore_buffer *)gpucore_arg_pointer(arg);
+    const gpucore_buffer *given = (const gpucore_buffer *)gpucore_arg_pointer(arg);
+    if (given && !gpucore_handle_is_live(given)) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the buffer was destroyed");
+    const gpucore_buffer_object *buffer = given ? gpucore_buffer_behind(given) : NULL;
     unsigned long long offset = arg->opaque[2], size = buffer ? buffer->size : 0;
     if (buffer && buffer->owned.device != device)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the buffer belongs to another device (%s: %s)",
@@ -139,8 +141,8 @@ static gpucore_status gpucore_pack_struct(const gpucore_lang_parameter *paramete
     return GPUCORE_OK;
 }
 
-static gpucore_status gpucore_pack_argument(const gpucore_kernel *kernel, size_t position, const gpucore_arg *arg,
-                                            const gpucore_dispatch *dispatch) {
+static gpucore_status gpucore_pack_argument(const gpucore_kernel_object *kernel, size_t position,
+                                            const gpucore_arg *arg, const gpucore_dispatch *dispatch) {
     const gpucore_lang_parameter *parameter = &kernel->source.program.parameters[position];
     unsigned char *to = dispatch->arguments + parameter->offset;
     switch (kernel->parameters[position].kind) {
@@ -152,13 +154,13 @@ static gpucore_status gpucore_pack_argument(const gpucore_kernel *kernel, size_t
     }
 }
 
-static void gpucore_pack_hidden_pointers(const gpucore_kernel *kernel, gpucore_dispatch *dispatch) {
+static void gpucore_pack_hidden_pointers(const gpucore_kernel_object *kernel, gpucore_dispatch *dispatch) {
     const gpucore_lang_program *program = &kernel->source.program;
     const gpucore_alarm *alarm = &kernel->alarm;
     const gpucore_memory **memories = dispatch->memories + program->parameter_count;
     size_t offsets[GPUCORE_HIDDEN_POINTERS], count = gpucore_hidden_pointer_offsets(program, offsets);
     memories[0] = memories[1] = NULL;
-    if (kernel->constants) memories[0] = &kernel->constants->memory;
+    if (kernel->constants) memories[0] = &gpucore_buffer_behind(kernel->constants)->memory;
     if (alarm->source) memories[count - 1] = alarm->in_device.size ? &alarm->in_device : &alarm->in_host;
     for (size_t i = 0; i < count; i++) {
         memcpy(dispatch->arguments + offsets[i], &memories[i]->address, sizeof(uint64_t));
@@ -166,7 +168,7 @@ static void gpucore_pack_hidden_pointers(const gpucore_kernel *kernel, gpucore_d
     }
 }
 
-static gpucore_status gpucore_fail_arg_count(const gpucore_kernel *kernel, size_t count) {
+static gpucore_status gpucore_fail_arg_count(const gpucore_kernel_object *kernel, size_t count) {
     gpucore_set_error("%llu arguments were given for %llu parameters (", (unsigned long long)count,
                       (unsigned long long)kernel->info.parameter_count);
     for (size_t i = 0; i < kernel->info.parameter_count; i++)
@@ -174,7 +176,7 @@ static gpucore_status gpucore_fail_arg_count(const gpucore_kernel *kernel, size_
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s)", gpucore_last_error());
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_arguments_pack(const gpucore_kernel *kernel, const gpucore_arg *args,
+GPUCORE_INTERNAL gpucore_status gpucore_arguments_pack(const gpucore_kernel_object *kernel, const gpucore_arg *args,
                                                        size_t count, gpucore_dispatch *dispatch) {
     const gpucore_lang_program *program = &kernel->source.program;
     if (count != program->parameter_count) return gpucore_fail_arg_count(kernel, count);

@@ -25,7 +25,7 @@ GPUCORE_INTERNAL void gpucore_buffer_pool_open(gpucore_device *device) {
 
 static gpucore_status gpucore_fence_raise(gpucore_device *device) {
     for (gpucore_owned *owned = device->queues; owned; owned = owned->next) {
-        gpucore_queue *queue = (gpucore_queue *)owned;
+        gpucore_queue_object *queue = (gpucore_queue_object *)owned;
         GPUCORE_TRY(device->backend.mark_event(queue->handle, queue->fence));
         queue->is_fenced = 1;
     }
@@ -36,7 +36,7 @@ static gpucore_status gpucore_fence_raise(gpucore_device *device) {
 /* Notes it if the last fence has passed. */
 static gpucore_status gpucore_fence_watch(gpucore_device *device, int may_wait) {
     for (gpucore_owned *owned = device->queues; owned; owned = owned->next) {
-        gpucore_queue *queue = (gpucore_queue *)owned;
+        gpucore_queue_object *queue = (gpucore_queue_object *)owned;
         int is_done = 1;
         if (!queue->is_fenced) continue;
         GPUCORE_TRY(may_wait ? device->backend.finish_event(device->handle, queue->fence)
@@ -60,8 +60,8 @@ static gpucore_status gpucore_fence_approach(gpucore_device *device, uint64_t fe
 
 /* ---- The list of buffers, under the pool's lock ---- */
 
-static gpucore_buffer *gpucore_buffer_pool_unlink(gpucore_buffer_pool *pool, gpucore_buffer **link) {
-    gpucore_buffer *buffer = *link;
+static gpucore_buffer_object *gpucore_buffer_pool_unlink(gpucore_buffer_pool *pool, gpucore_buffer_object **link) {
+    gpucore_buffer_object *buffer = *link;
     *link = buffer->newer;
     pool->count--;
     pool->bytes -= buffer->memory.size;
@@ -69,7 +69,7 @@ static gpucore_buffer *gpucore_buffer_pool_unlink(gpucore_buffer_pool *pool, gpu
 }
 
 static void gpucore_buffer_pool_free_oldest(gpucore_device *device) {
-    gpucore_buffer *buffer = gpucore_buffer_pool_unlink(&device->pool, &device->pool.oldest);
+    gpucore_buffer_object *buffer = gpucore_buffer_pool_unlink(&device->pool, &device->pool.oldest);
     device->backend.destroy_memory(device->handle, &buffer->memory);
     gpucore_free(buffer);
 }
@@ -89,11 +89,11 @@ static int gpucore_memory_suits(const gpucore_memory *memory, size_t size, int i
 
 /* Leaves `buffer` alone if it is better to allocate. */
 static gpucore_status gpucore_buffer_pool_reuse(gpucore_device *device, size_t size, int is_host,
-                                                gpucore_buffer **buffer) {
+                                                gpucore_buffer_object **buffer) {
     gpucore_buffer_pool *pool = &device->pool;
-    gpucore_buffer **oldest = NULL;
+    gpucore_buffer_object **oldest = NULL;
     size_t suitable = 0;
-    for (gpucore_buffer **link = &pool->oldest; *link; link = &(*link)->newer) {
+    for (gpucore_buffer_object **link = &pool->oldest; *link; link = &(*link)->newer) {
         if (!gpucore_memory_suits(&(*link)->memory, size, is_host)) continue;
         if (!oldest) oldest = link;
         if ((*oldest)->fence <= pool->fences_passed) break;
@@ -115,8 +115,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_allocate_memory(gpucore_device *device, 
 }
 
 static gpucore_status gpucore_buffer_pool_allocate(gpucore_device *device, size_t size, int is_host,
-                                                   gpucore_buffer **buffer) {
-    gpucore_buffer *made = GPUCORE_NEW(gpucore_buffer, 1);
+                                                   gpucore_buffer_object **buffer) {
+    gpucore_buffer_object *made = GPUCORE_NEW(gpucore_buffer_object, 1);
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
     gpucore_status status = gpucore_allocate_memory(device, size, is_host, &made->memory);
     if (status == GPUCORE_ERROR_MEMORY && device->pool.oldest) {
@@ -130,14 +130,14 @@ static gpucore_status gpucore_buffer_pool_allocate(gpucore_device *device, size_
     return status;
 }
 
-static uint64_t *gpucore_buffer_pool_tally(gpucore_buffer_pool *pool, const gpucore_buffer *buffer) {
+static uint64_t *gpucore_buffer_pool_tally(gpucore_buffer_pool *pool, const gpucore_buffer_object *buffer) {
     return buffer->memory.host ? &pool->host_bytes : &pool->used_bytes;
 }
 
 /* ---- For the rest of the runtime ---- */
 
 GPUCORE_INTERNAL gpucore_status gpucore_buffer_pool_take(gpucore_device *device, size_t size, int is_host,
-                                                         gpucore_buffer **buffer) {
+                                                         gpucore_buffer_object **buffer) {
     *buffer = NULL;
     gpucore_lock_acquire(&device->pool.lock);
     gpucore_status status = gpucore_buffer_pool_reuse(device, size, is_host, buffer);
@@ -203,11 +203,11 @@ GPUCORE_INTERNAL uint64_t gpucore_device_shortages(gpucore_device *device) {
     return shortages;
 }
 
-GPUCORE_INTERNAL void gpucore_buffer_pool_return(gpucore_buffer *buffer) {
+GPUCORE_INTERNAL void gpucore_buffer_pool_return(gpucore_buffer_object *buffer) {
     gpucore_device *device = buffer->owned.device;
     gpucore_buffer_pool *pool = &device->pool;
     gpucore_lock_acquire(&pool->lock);
-    gpucore_buffer **link = &pool->oldest;
+    gpucore_buffer_object **link = &pool->oldest;
     while (*link) link = &(*link)->newer;
     *link = buffer;
     buffer->newer = NULL;
@@ -229,7 +229,7 @@ GPUCORE_INTERNAL void gpucore_device_drain(gpucore_device *device) {
     if (gpucore_buffer_pool_do_quietly(device, gpucore_fence_all) == GPUCORE_OK) return;
     gpucore_lock_acquire(&device->pool.lock);
     for (gpucore_owned *owned = device->queues; owned; owned = owned->next)
-        gpucore_queue_settle((gpucore_queue *)owned);
+        gpucore_queue_object_settle((gpucore_queue_object *)owned);
     gpucore_lock_release(&device->pool.lock);
 }
 
@@ -252,7 +252,7 @@ GPUCORE_API gpucore_status gpucore_device_memory(gpucore_device *device, gpucore
     uint64_t taken = usage->used_bytes = device->pool.used_bytes, total = device->adapter->info.memory_bytes;
     usage->host_bytes = device->pool.host_bytes;
     usage->pooled_bytes = device->pool.bytes;
-    for (const gpucore_buffer *buffer = device->pool.oldest; buffer; buffer = buffer->newer)
+    for (const gpucore_buffer_object *buffer = device->pool.oldest; buffer; buffer = buffer->newer)
         if (!buffer->memory.host) taken += buffer->memory.size;
     gpucore_lock_release(&device->pool.lock);
 

@@ -18,7 +18,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_builtin_build_annotated(gpucore_device *
                                                                 gpucore_kernel **kernel) {
     gpucore_kernel *built = NULL;
     GPUCORE_TRY(gpucore_kernel_build(device, request, 1, &built));
-    gpucore_status status = annotate ? annotate(context, &built->source.program, &built->notes) : GPUCORE_OK;
+    gpucore_kernel_object *self = gpucore_kernel_behind(built);
+    gpucore_status status = annotate ? annotate(context, &self->source.program, &self->notes) : GPUCORE_OK;
     if (status != GPUCORE_OK) {
         gpucore_kernel_destroy(built);
         return status;
@@ -38,7 +39,9 @@ GPUCORE_INTERNAL gpucore_status gpucore_builtin_build(gpucore_device *device, co
     return gpucore_builtin_build_annotated(device, key, key_size, request, NULL, NULL, kernel);
 }
 
-GPUCORE_INTERNAL const void *gpucore_builtin_notes(const gpucore_kernel *kernel) { return kernel->notes; }
+GPUCORE_INTERNAL const void *gpucore_builtin_notes(const gpucore_kernel *kernel) {
+    return gpucore_kernel_behind(kernel)->notes;
+}
 
 /* ---- Results in the disk cache ---- */
 

@@ -23,6 +23,7 @@ static gpucore_status gpucore_translate_and_store(gpucore_device *device, const 
 GPUCORE_INTERNAL gpucore_status gpucore_translate_through_cache(gpucore_device *device,
                                                                 const gpucore_lang_request *request,
                                                                 gpucore_lang_program *program) {
+    if (request->options.include_folders) return gpucore_lang_translate(request, program); /* no key covers the disk */
     gpucore_text key = {NULL, 0, 0, 0}, saved = {NULL, 0, 0, 0};
     if (gpucore_cache_can_load(&device->host.cache)) {
         gpucore_cache_key_add(&key, "translation");

@@ -37,10 +37,10 @@ static gpucore_kernel *gpucore_copy_kernel(gpucore_device *device) {
 GPUCORE_INTERNAL gpucore_status gpucore_copy_by_kernel(gpucore_queue *queue, gpucore_buffer *to, size_t to_offset,
                                                        gpucore_buffer *from, size_t from_offset, size_t size,
                                                        size_t *copied) {
-    gpucore_device *device = queue->owned.device;
+    gpucore_device *device = gpucore_queue_device(queue);
     int is_worthwhile = device->adapter->copies_slowly && size >= GPUCORE_COPY_KERNEL_FROM_BYTES &&
-                        (to_offset | from_offset) % GPUCORE_COPY_WORD_BYTES == 0 && !to->memory.host &&
-                        !from->memory.host;
+                        (to_offset | from_offset) % GPUCORE_COPY_WORD_BYTES == 0 && !gpucore_buffer_data(to) &&
+                        !gpucore_buffer_data(from);
     gpucore_kernel *kernel = is_worthwhile ? gpucore_copy_kernel(device) : NULL;
     size_t words = kernel ? size / GPUCORE_COPY_WORD_BYTES : 0;
     *copied = words * GPUCORE_COPY_WORD_BYTES;

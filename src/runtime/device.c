@@ -13,6 +13,7 @@ static void gpucore_device_free(gpucore_device *device) {
     gpucore_table_free(&device->builtins);
     gpucore_table_free(&device->verdicts);
     gpucore_cache_close(&device->host.cache);
+    gpucore_handles_close(&device->handles);
     gpucore_lock_destroy(&device->faults.lock);
     gpucore_lock_destroy(&device->pool.lock);
     gpucore_lock_destroy(&device->lock);
@@ -28,6 +29,7 @@ static gpucore_status gpucore_device_start(const gpucore_native_device *native, 
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
     gpucore_lock_create(&made->lock);
     gpucore_lock_create(&made->attachment_lock);
+    gpucore_handles_open(&made->handles);
     gpucore_lock_create(&made->faults.lock);
     gpucore_lock_create(&made->pool.lock);
     made->host.logger = gpucore_logger_for(options->log, options->log_context);
@@ -88,12 +90,12 @@ GPUCORE_API void gpucore_device_close(gpucore_device *device) {
     if (!device) return;
     /* Each kind goes before those that it holds. */
     while (device->loans) gpucore_loan_end((gpucore_loan *)device->loans);
-    while (device->graphs) gpucore_graph_destroy((gpucore_graph *)device->graphs);
-    while (device->queues) gpucore_queue_destroy((gpucore_queue *)device->queues);
-    while (device->events) gpucore_event_destroy((gpucore_event *)device->events);
-    while (device->kernels) gpucore_kernel_destroy((gpucore_kernel *)device->kernels);
-    while (device->buffers) gpucore_buffer_destroy((gpucore_buffer *)device->buffers);
-    while (device->host_buffers) gpucore_buffer_destroy((gpucore_buffer *)device->host_buffers);
+    while (device->graphs) gpucore_graph_release((gpucore_graph_object *)device->graphs);
+    while (device->queues) gpucore_queue_release((gpucore_queue_object *)device->queues);
+    while (device->events) gpucore_event_release((gpucore_event_object *)device->events);
+    while (device->kernels) gpucore_kernel_release((gpucore_kernel_object *)device->kernels);
+    while (device->buffers) gpucore_buffer_release((gpucore_buffer_object *)device->buffers);
+    while (device->host_buffers) gpucore_buffer_release((gpucore_buffer_object *)device->host_buffers);
     gpucore_buffer_pool_close(device);
     device->backend.close_device(device->handle);
     gpucore_device_free(device);
@@ -138,7 +140,25 @@ GPUCORE_INTERNAL void gpucore_device_own(gpucore_device *device, gpucore_owned *
     gpucore_lock_release(&device->lock);
 }
 
+GPUCORE_INTERNAL gpucore_handles *gpucore_device_handles(gpucore_device *device) { return &device->handles; }
+
+GPUCORE_INTERNAL void *gpucore_publish(gpucore_owned *owned) {
+    void *handle = gpucore_handle_issue(&owned->device->handles, owned);
+    gpucore_lock_acquire(&owned->device->lock);
+    owned->public_handle = handle;
+    gpucore_lock_release(&owned->device->lock);
+    return handle;
+}
+
+GPUCORE_INTERNAL void gpucore_unpublish(gpucore_owned *owned) {
+    gpucore_lock_acquire(&owned->device->lock);
+    if (owned->public_handle) gpucore_handle_revoke(&owned->device->handles, owned->public_handle);
+    owned->public_handle = NULL;
+    gpucore_lock_release(&owned->device->lock);
+}
+
 GPUCORE_INTERNAL void gpucore_device_disown(gpucore_owned *owned) {
+    gpucore_unpublish(owned);
     gpucore_lock_acquire(&owned->device->lock);
     *owned->link = owned->next;
     if (owned->next) owned->next->link = owned->link;
@@ -165,10 +185,15 @@ GPUCORE_INTERNAL int gpucore_device_reaches(gpucore_device *device, gpucore_devi
            device->backend.reach_peer(device->handle, other->handle);
 }
 
+GPUCORE_INTERNAL gpucore_status gpucore_handle_check(const void *handle, const char *caller, const char *parameter) {
+    if (gpucore_handle_is_live(handle)) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `%s` %s", caller, parameter, handle ? "was destroyed" : "is NULL");
+}
+
 GPUCORE_INTERNAL gpucore_status gpucore_device_check_owns(const gpucore_device *device, const void *handle,
                                                           const char *caller, const char *parameter) {
-    if (!handle) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `%s` is NULL", caller, parameter);
-    const gpucore_device *owner = ((const gpucore_owned *)handle)->device;
+    GPUCORE_TRY(gpucore_handle_check(handle, caller, parameter));
+    const gpucore_device *owner = ((const gpucore_owned *)gpucore_object_behind(handle))->device;
     if (owner == device) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `%s` belongs to another device (%s: %s), not to this one (%s: %s)",
                         caller, parameter, owner->adapter->info.backend, owner->adapter->name,

@@ -33,7 +33,7 @@ static void gpucore_faults_take_note(gpucore_device *device, const gpucore_alarm
     faults->is_untold = 1;
     gpucore_lock_acquire(&device->lock);
     for (gpucore_owned *owned = device->queues; owned; owned = owned->next) {
-        gpucore_queue *queue = (gpucore_queue *)owned;
+        gpucore_queue_object *queue = (gpucore_queue_object *)owned;
         queue->is_owed_fault |= gpucore_flag_is_raised(&queue->may_fault);
     }
     gpucore_lock_release(&device->lock);
@@ -59,8 +59,8 @@ static int gpucore_faults_settle(gpucore_device *device, const gpucore_queue *wa
     device->faults.is_untold = 0;
     gpucore_lock_acquire(&device->lock);
     for (gpucore_owned *owned = device->queues; owned; owned = owned->next) {
-        gpucore_queue *queue = (gpucore_queue *)owned;
-        if (waiter && queue != waiter) continue;
+        gpucore_queue_object *queue = (gpucore_queue_object *)owned;
+        if (waiter && owned->public_handle != waiter) continue;
         is_owed |= queue->is_owed_fault;
         queue->is_owed_fault = 0;
     }
@@ -83,8 +83,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_faults_report(gpucore_device *device, co
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_faults_report_finished(gpucore_queue *queue, const char *caller) {
-    gpucore_status status = gpucore_faults_report(queue->owned.device, queue, caller);
-    gpucore_flag_lower(&queue->may_fault);
+    gpucore_status status = gpucore_faults_report(gpucore_queue_device(queue), queue, caller);
+    gpucore_flag_lower(&gpucore_queue_behind(queue)->may_fault);
     return status;
 }
 

@@ -10,12 +10,12 @@ typedef struct gpucore_commands {
     int may_fault;
 } gpucore_commands;
 
-struct gpucore_graph {
+struct gpucore_graph_object {
     gpucore_owned owned;
     gpucore_commands commands, draft;
     int is_recorded;
     void *handle;
-    gpucore_queue *recorder;
+    gpucore_queue_object *recorder;
     /* Its own, so that it may run beside the queue that recorded it. The two swap theirs while recording. */
     gpucore_buffer *scratch;
 };
@@ -24,7 +24,7 @@ struct gpucore_graph {
 
 static gpucore_status gpucore_command_run(const gpucore_backend *backend, void *queue, const gpucore_command *command) {
     const gpucore_row_copy *copy = &command->copy;
-    const gpucore_kernel *kernel = command->kernel;
+    const gpucore_kernel_object *kernel = command->kernel;
     switch (command->kind) {
     case GPUCORE_COMMAND_LAUNCH:
         GPUCORE_TRY(backend->launch(queue, kernel->handle, &command->dispatch));
@@ -34,18 +34,19 @@ static gpucore_status gpucore_command_run(const gpucore_backend *backend, void *
     }
 }
 
-static void gpucore_visit_buffer_of(const gpucore_memory *memory, void (*visit)(gpucore_buffer *buffer)) {
-    if (memory) visit((gpucore_buffer *)((uintptr_t)memory - offsetof(gpucore_buffer, memory)));
+static void gpucore_visit_buffer_of(const gpucore_memory *memory, void (*visit)(gpucore_buffer_object *buffer)) {
+    if (memory) visit((gpucore_buffer_object *)((uintptr_t)memory - offsetof(gpucore_buffer_object, memory)));
 }
 
-static void gpucore_command_visit_buffers(const gpucore_command *command, void (*visit)(gpucore_buffer *buffer)) {
+static void gpucore_command_visit_buffers(const gpucore_command *command,
+                                          void (*visit)(gpucore_buffer_object *buffer)) {
     gpucore_visit_buffer_of(command->copy.to.memory, visit);
     gpucore_visit_buffer_of(command->copy.from.memory, visit);
     for (size_t i = 0; command->kernel && i < command->kernel->info.parameter_count; i++)
         gpucore_visit_buffer_of(command->dispatch.memories[i], visit);
 }
 
-static void gpucore_buffer_hold(gpucore_buffer *buffer) { gpucore_hold(&buffer->owned); }
+static void gpucore_buffer_hold(gpucore_buffer_object *buffer) { gpucore_hold(&buffer->owned); }
 
 static void *gpucore_commands_keep(gpucore_commands *commands, const void *bytes, size_t size) {
     void *kept = gpucore_arena_allocate(&commands->arena, size);
@@ -76,14 +77,14 @@ static gpucore_status gpucore_commands_append(gpucore_commands *commands, const 
 
 static void gpucore_commands_clear(gpucore_commands *commands) {
     for (const gpucore_command *command = commands->first; command; command = command->next) {
-        gpucore_command_visit_buffers(command, gpucore_buffer_destroy);
-        gpucore_kernel_destroy(command->kernel);
+        gpucore_command_visit_buffers(command, gpucore_buffer_release);
+        if (command->kernel) gpucore_kernel_release(command->kernel);
     }
     gpucore_arena_free(&commands->arena);
     memset(commands, 0, sizeof *commands);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_queue_issue(gpucore_queue *queue, const gpucore_command *command) {
+GPUCORE_INTERNAL gpucore_status gpucore_queue_issue(gpucore_queue_object *queue, const gpucore_command *command) {
     if (queue->recording) return gpucore_commands_append(&queue->recording->draft, command);
     if (command->kernel && command->kernel->alarm.source) gpucore_flag_raise(&queue->may_fault);
     return gpucore_command_run(&queue->owned.device->backend, queue->handle, command);
@@ -91,14 +92,14 @@ GPUCORE_INTERNAL gpucore_status gpucore_queue_issue(gpucore_queue *queue, const 
 
 /* ---- The backend's graph ---- */
 
-static void gpucore_graph_drop_handle(gpucore_graph *graph) {
+static void gpucore_graph_drop_handle(gpucore_graph_object *graph) {
     if (!graph->handle) return;
     gpucore_device_drain(graph->owned.device);
     graph->owned.device->backend.destroy_graph(graph->handle);
     graph->handle = NULL;
 }
 
-static gpucore_status gpucore_graph_capture(gpucore_graph *graph) {
+static gpucore_status gpucore_graph_capture(gpucore_graph_object *graph) {
     const gpucore_device *device = graph->owned.device;
     void *queue = NULL;
     GPUCORE_TRY(device->backend.begin_graph(device->handle, &graph->handle, &queue));
@@ -110,7 +111,7 @@ static gpucore_status gpucore_graph_capture(gpucore_graph *graph) {
 }
 
 /* If the backend won't take the draft, the list still serves; a command that is at fault then fails its replay. */
-static gpucore_status gpucore_graph_prepare(gpucore_graph *graph) {
+static gpucore_status gpucore_graph_prepare(gpucore_graph_object *graph) {
     gpucore_device *device = graph->owned.device;
     if (!device->backend.begin_graph || !graph->draft.first) {
         gpucore_graph_drop_handle(graph);
@@ -140,13 +141,16 @@ GPUCORE_API gpucore_status gpucore_graph_create(gpucore_device *device, gpucore_
     *graph = NULL;
     GPUCORE_REQUIRE(device);
     GPUCORE_TRY(gpucore_device_check(device, __func__));
-    *graph = GPUCORE_NEW(gpucore_graph, 1);
-    if (!*graph) return GPUCORE_FAIL_HOST_MEMORY();
-    gpucore_device_own(device, &device->graphs, &(*graph)->owned);
-    return GPUCORE_OK;
+    gpucore_graph_object *made = GPUCORE_NEW(gpucore_graph_object, 1);
+    if (!made) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_device_own(device, &device->graphs, &made->owned);
+    *graph = (gpucore_graph *)gpucore_publish(&made->owned);
+    if (*graph) return GPUCORE_OK;
+    gpucore_graph_release(made);
+    return GPUCORE_FAIL_HOST_MEMORY();
 }
 
-static void gpucore_graph_swap_scratch(gpucore_graph *graph, gpucore_queue *queue) {
+static void gpucore_graph_swap_scratch(gpucore_graph_object *graph, gpucore_queue_object *queue) {
     gpucore_buffer *scratch = graph->scratch;
     graph->scratch = queue->scratch;
     queue->scratch = scratch;
@@ -154,16 +158,17 @@ static void gpucore_graph_swap_scratch(gpucore_graph *graph, gpucore_queue *queu
 
 GPUCORE_API gpucore_status gpucore_graph_begin(gpucore_queue *queue, gpucore_graph *graph) {
     GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
-    GPUCORE_TRY(gpucore_device_check_owns(queue->owned.device, graph, __func__, "graph"));
-    if (graph->recorder) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: another queue is recording `graph`", __func__);
-    gpucore_graph_swap_scratch(graph, queue);
-    graph->recorder = queue;
-    queue->recording = graph;
+    GPUCORE_TRY(gpucore_device_check_owns(gpucore_queue_device(queue), graph, __func__, "graph"));
+    gpucore_graph_object *self = gpucore_graph_behind(graph);
+    if (self->recorder) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: another queue is recording `graph`", __func__);
+    self->recorder = gpucore_queue_behind(queue);
+    self->recorder->recording = self;
+    gpucore_graph_swap_scratch(self, self->recorder);
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL void gpucore_queue_abandon_recording(gpucore_queue *queue) {
-    gpucore_graph *graph = queue->recording;
+GPUCORE_INTERNAL void gpucore_queue_abandon_recording(gpucore_queue_object *queue) {
+    gpucore_graph_object *graph = queue->recording;
     if (!graph) return;
     gpucore_graph_swap_scratch(graph, queue);
     graph->recorder = NULL;
@@ -173,38 +178,46 @@ GPUCORE_INTERNAL void gpucore_queue_abandon_recording(gpucore_queue *queue) {
 
 GPUCORE_API gpucore_status gpucore_graph_end(gpucore_queue *queue) {
     GPUCORE_TRY(gpucore_queue_check(queue, __func__));
-    gpucore_graph *graph = queue->recording;
+    gpucore_graph_object *graph = gpucore_queue_behind(queue)->recording;
     if (!graph)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: the queue is not recording: call gpucore_graph_begin",
                             __func__);
-    gpucore_status status = gpucore_device_outcome(queue->owned.device, gpucore_graph_prepare(graph), __func__);
+    gpucore_status status = gpucore_device_outcome(graph->owned.device, gpucore_graph_prepare(graph), __func__);
     gpucore_commands replaced = graph->commands;
     graph->commands = graph->draft;
     graph->draft = replaced;
     graph->is_recorded = 1;
-    gpucore_queue_abandon_recording(queue);
+    gpucore_queue_abandon_recording(graph->recorder);
     return status;
+}
+
+static gpucore_status gpucore_graph_issue(gpucore_queue_object *queue, const gpucore_graph_object *graph) {
+    if (graph->commands.may_fault) gpucore_flag_raise(&queue->may_fault);
+    if (graph->handle && !queue->recording)
+        return graph->owned.device->backend.replay_graph(queue->handle, graph->handle);
+    for (const gpucore_command *command = graph->commands.first; command; command = command->next)
+        GPUCORE_TRY(gpucore_queue_issue(queue, command));
+    return GPUCORE_OK;
 }
 
 GPUCORE_API gpucore_status gpucore_graph_replay(gpucore_queue *queue, gpucore_graph *graph) {
     GPUCORE_TRY(gpucore_queue_check(queue, __func__));
-    gpucore_device *device = queue->owned.device;
+    gpucore_device *device = gpucore_queue_device(queue);
     GPUCORE_TRY(gpucore_device_check_owns(device, graph, __func__, "graph"));
-    if (!graph->is_recorded) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `graph` was never recorded", __func__);
-    if (graph->commands.may_fault) gpucore_flag_raise(&queue->may_fault);
-    if (graph->handle && !queue->recording)
-        return gpucore_device_outcome(device, device->backend.replay_graph(queue->handle, graph->handle), __func__);
-    for (const gpucore_command *command = graph->commands.first; command; command = command->next)
-        GPUCORE_TRY(gpucore_device_outcome(device, gpucore_queue_issue(queue, command), __func__));
-    return GPUCORE_OK;
+    gpucore_graph_object *self = gpucore_graph_behind(graph);
+    if (!self->is_recorded) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `graph` was never recorded", __func__);
+    return gpucore_device_outcome(device, gpucore_graph_issue(gpucore_queue_behind(queue), self), __func__);
 }
 
-GPUCORE_API void gpucore_graph_destroy(gpucore_graph *graph) {
-    if (!graph) return;
+GPUCORE_INTERNAL void gpucore_graph_release(gpucore_graph_object *graph) {
     if (graph->recorder) gpucore_queue_abandon_recording(graph->recorder);
     gpucore_graph_drop_handle(graph);
     gpucore_commands_clear(&graph->commands);
     gpucore_buffer_destroy(graph->scratch);
     gpucore_device_disown(&graph->owned);
     gpucore_free(graph);
+}
+
+GPUCORE_API void gpucore_graph_destroy(gpucore_graph *graph) {
+    if (gpucore_handle_is_live(graph)) gpucore_graph_release(gpucore_graph_behind(graph));
 }

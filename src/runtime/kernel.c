@@ -13,7 +13,7 @@ static gpucore_parameter_kind gpucore_parameter_kind_of(gpucore_lang_parameter_k
     }
 }
 
-static gpucore_status gpucore_kernel_copy_names(gpucore_kernel *kernel, const gpucore_lang_request *request) {
+static gpucore_status gpucore_kernel_copy_names(gpucore_kernel_object *kernel, const gpucore_lang_request *request) {
     gpucore_lang_program *program = &kernel->source.program;
     const char *file_name = request->options.file_name ? request->options.file_name : request->entry;
     kernel->source.file_name = gpucore_arena_copy(&program->arena, file_name, strlen(file_name));
@@ -52,7 +52,7 @@ static gpucore_status gpucore_kernel_translate(gpucore_device *device, const gpu
 }
 
 /* Settles the kernel's limits. It runs before compiling too, since some drivers crash on what passes theirs. */
-static gpucore_status gpucore_kernel_fit(gpucore_kernel *kernel, const gpucore_loaded_kernel *loaded) {
+static gpucore_status gpucore_kernel_fit(gpucore_kernel_object *kernel, const gpucore_loaded_kernel *loaded) {
     const gpucore_adapter *adapter = kernel->owned.device->adapter;
     const gpucore_kernel_source *source = &kernel->source;
     const gpucore_lang_program *program = &source->program;
@@ -79,7 +79,7 @@ static gpucore_status gpucore_kernel_fit(gpucore_kernel *kernel, const gpucore_l
     return GPUCORE_OK;
 }
 
-static gpucore_status gpucore_kernel_create_constants(gpucore_kernel *kernel) {
+static gpucore_status gpucore_kernel_create_constants(gpucore_kernel_object *kernel) {
     const gpucore_lang_program *program = &kernel->source.program;
     gpucore_queue *queue = NULL;
     GPUCORE_TRY(gpucore_buffer_create(kernel->owned.device, program->constant_bytes, &kernel->constants));
@@ -89,7 +89,7 @@ static gpucore_status gpucore_kernel_create_constants(gpucore_kernel *kernel) {
     return status == GPUCORE_OK ? gpucore_device_check(kernel->owned.device, kernel->info.entry) : status;
 }
 
-static gpucore_status gpucore_kernel_make(gpucore_kernel *kernel, const gpucore_lang_request *request) {
+static gpucore_status gpucore_kernel_make(gpucore_kernel_object *kernel, const gpucore_lang_request *request) {
     gpucore_device *device = kernel->owned.device;
     gpucore_loaded_kernel loaded = {NULL, 0, 0};
     GPUCORE_TRY(gpucore_kernel_translate(device, request, &kernel->source));
@@ -107,15 +107,16 @@ static gpucore_status gpucore_kernel_make(gpucore_kernel *kernel, const gpucore_
 
 GPUCORE_INTERNAL gpucore_status gpucore_kernel_build(gpucore_device *device, const gpucore_lang_request *request,
                                                      int is_template, gpucore_kernel **kernel) {
-    gpucore_kernel *made = GPUCORE_NEW(gpucore_kernel, 1);
+    gpucore_kernel_object *made = GPUCORE_NEW(gpucore_kernel_object, 1);
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
     gpucore_device_own(device, &device->kernels, &made->owned);
     made->source.is_template = is_template;
     gpucore_status status = gpucore_kernel_make(made, request);
-    if (status == GPUCORE_OK)
-        *kernel = made;
-    else
-        gpucore_kernel_destroy(made);
+    if (status == GPUCORE_OK) {
+        *kernel = (gpucore_kernel *)gpucore_publish(&made->owned);
+        if (!*kernel) status = GPUCORE_FAIL_HOST_MEMORY();
+    }
+    if (status != GPUCORE_OK) gpucore_kernel_release(made);
     return status;
 }
 
@@ -139,8 +140,8 @@ GPUCORE_API gpucore_status gpucore_kernel_create(gpucore_device *device, const c
     return gpucore_kernel_build(device, &request, 0, kernel);
 }
 
-GPUCORE_API void gpucore_kernel_destroy(gpucore_kernel *kernel) {
-    if (!kernel || gpucore_let_go(&kernel->owned)) return;
+GPUCORE_INTERNAL void gpucore_kernel_release(gpucore_kernel_object *kernel) {
+    if (gpucore_let_go(&kernel->owned)) return;
     gpucore_device *device = kernel->owned.device;
     if (kernel->handle) {
         gpucore_device_drain(device);
@@ -153,20 +154,29 @@ GPUCORE_API void gpucore_kernel_destroy(gpucore_kernel *kernel) {
     gpucore_free(kernel);
 }
 
+GPUCORE_API void gpucore_kernel_destroy(gpucore_kernel *kernel) {
+    if (!gpucore_handle_is_live(kernel)) return;
+    gpucore_kernel_object *self = gpucore_kernel_behind(kernel);
+    gpucore_unpublish(&self->owned);
+    gpucore_kernel_release(self);
+}
+
 GPUCORE_API const gpucore_kernel_info *gpucore_kernel_describe(const gpucore_kernel *kernel) {
-    return kernel ? &kernel->info : NULL;
+    return gpucore_handle_is_live(kernel) ? &gpucore_kernel_behind(kernel)->info : NULL;
 }
 
 GPUCORE_API const gpucore_parameter_info *gpucore_kernel_parameter(const gpucore_kernel *kernel, size_t position) {
-    return kernel && position < kernel->info.parameter_count ? &kernel->parameters[position] : NULL;
+    const gpucore_kernel_info *info = gpucore_kernel_describe(kernel);
+    return info && position < info->parameter_count ? &gpucore_kernel_behind(kernel)->parameters[position] : NULL;
 }
 
 GPUCORE_API gpucore_status gpucore_write_constant(gpucore_queue *queue, gpucore_kernel *kernel, const char *name,
                                                   size_t offset, const void *data, size_t size) {
     GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
-    GPUCORE_TRY(gpucore_device_check_owns(queue->owned.device, kernel, __func__, "kernel"));
+    GPUCORE_TRY(gpucore_device_check_owns(gpucore_queue_device(queue), kernel, __func__, "kernel"));
     GPUCORE_REQUIRE(name);
-    const gpucore_lang_program *program = &kernel->source.program;
+    const gpucore_kernel_object *self = gpucore_kernel_behind(kernel);
+    const gpucore_lang_program *program = &self->source.program;
     for (size_t i = 0; i < program->constant_count; i++) {
         const gpucore_lang_constant *constant = &program->constants[i];
         if (strcmp(constant->name, name) != 0) continue;
@@ -174,8 +184,8 @@ GPUCORE_API gpucore_status gpucore_write_constant(gpucore_queue *queue, gpucore_
             return GPUCORE_FAIL(
                 GPUCORE_ERROR_INVALID, "%s: %llu bytes at offset %llu pass the end of `%s`, which has %llu", __func__,
                 (unsigned long long)size, (unsigned long long)offset, name, (unsigned long long)constant->size);
-        return gpucore_write(queue, kernel->constants, constant->offset + offset, data, size);
+        return gpucore_write(queue, self->constants, constant->offset + offset, data, size);
     }
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: %s uses no __constant__ variable `%s` that the host may set",
-                        __func__, kernel->info.entry, name);
+                        __func__, self->info.entry, name);
 }

@@ -28,7 +28,7 @@ static gpucore_status gpucore_launch_check_axis(const gpucore_adapter *adapter, 
     return GPUCORE_OK;
 }
 
-static gpucore_status gpucore_launch_check_grid(const gpucore_kernel *kernel, const gpucore_grid *grid,
+static gpucore_status gpucore_launch_check_grid(const gpucore_kernel_object *kernel, const gpucore_grid *grid,
                                                 gpucore_dispatch *dispatch) {
     const gpucore_kernel_source *source = &kernel->source;
     for (int axis = 0; axis < 3; axis++)
@@ -53,8 +53,9 @@ static gpucore_status gpucore_launch_check_grid(const gpucore_kernel *kernel, co
     return GPUCORE_OK;
 }
 
-static gpucore_status gpucore_launch_checked(gpucore_queue *queue, gpucore_kernel *kernel, const gpucore_grid *grid,
-                                             const gpucore_arg *args, size_t count, uint64_t work) {
+static gpucore_status gpucore_launch_checked(gpucore_queue_object *queue, gpucore_kernel_object *kernel,
+                                             const gpucore_grid *grid, const gpucore_arg *args, size_t count,
+                                             uint64_t work) {
     uint64_t arguments[GPUCORE_MAX_ARGUMENT_BYTES / sizeof(uint64_t)];
     const gpucore_memory *memories[GPUCORE_MAX_PARAMETERS + GPUCORE_HIDDEN_POINTERS];
     gpucore_command command;
@@ -74,11 +75,12 @@ GPUCORE_INTERNAL gpucore_status gpucore_launch_work(gpucore_queue *queue, gpucor
                                                     uint64_t work) {
     const char *caller = "gpucore_launch";
     GPUCORE_TRY(gpucore_queue_check(queue, caller));
-    GPUCORE_TRY(gpucore_device_check_owns(queue->owned.device, kernel, caller, "kernel"));
-    gpucore_status status = gpucore_launch_checked(queue, kernel, grid, args, count, work);
+    GPUCORE_TRY(gpucore_device_check_owns(gpucore_queue_device(queue), kernel, caller, "kernel"));
+    gpucore_kernel_object *self = gpucore_kernel_behind(kernel);
+    gpucore_status status = gpucore_launch_checked(gpucore_queue_behind(queue), self, grid, args, count, work);
     if (status == GPUCORE_OK) return status;
-    gpucore_set_error("%s: %s", kernel->info.entry, gpucore_last_error());
-    return gpucore_device_outcome(queue->owned.device, status, caller);
+    gpucore_set_error("%s: %s", self->info.entry, gpucore_last_error());
+    return gpucore_device_outcome(self->owned.device, status, caller);
 }
 
 GPUCORE_API gpucore_status gpucore_launch(gpucore_queue *queue, gpucore_kernel *kernel, const gpucore_grid *grid,

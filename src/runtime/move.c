@@ -8,26 +8,27 @@
 enum { GPUCORE_STAGE_BYTES = 4 << 20 };
 
 static int gpucore_place_is_on_device(const gpucore_place *place) {
-    return place->buffer && !place->buffer->memory.host;
+    return place->buffer && !gpucore_buffer_data(place->buffer);
 }
 
 static char *gpucore_place_data(const gpucore_place *place) {
-    return (place->buffer ? place->buffer->memory.host : place->host) + place->offset;
+    return (place->buffer ? (char *)gpucore_buffer_data(place->buffer) : place->host) + place->offset;
 }
 
 /* Whether the queue can copy this place, which may thereby turn out to be in one of its device's host buffers. */
 static int gpucore_queue_reaches(gpucore_queue *queue, gpucore_place *place, size_t width, size_t rows) {
-    gpucore_device *device = queue->owned.device;
-    if (place->buffer) return gpucore_device_reaches(device, place->buffer->owned.device);
+    gpucore_device *device = gpucore_queue_device(queue);
+    if (place->buffer) return gpucore_device_reaches(device, gpucore_buffer_device(place->buffer));
     const char *data = gpucore_place_data(place);
     place->buffer = gpucore_host_buffer_at(device, data, (rows - 1) * place->pitch + width);
-    if (place->buffer) place->offset = (size_t)(data - place->buffer->memory.host);
+    if (place->buffer) place->offset = (size_t)(data - (char *)gpucore_buffer_data(place->buffer));
     return place->buffer != NULL;
 }
 
 static gpucore_status gpucore_queue_copy(gpucore_queue *queue, gpucore_place to, gpucore_place from, size_t width,
                                          size_t rows) {
-    return gpucore_device_outcome(queue->owned.device, gpucore_copy_rows(queue, to, from, width, rows), "copying");
+    return gpucore_device_outcome(gpucore_queue_device(queue), gpucore_copy_rows(queue, to, from, width, rows),
+                                  "copying");
 }
 
 /* ---- In one copy ---- */
@@ -35,7 +36,7 @@ static gpucore_status gpucore_queue_copy(gpucore_queue *queue, gpucore_place to,
 static gpucore_status gpucore_queue_follow(gpucore_queue *queue, gpucore_queue *leader) {
     if (!queue || !leader || queue == leader) return GPUCORE_OK;
     gpucore_event *event = NULL;
-    GPUCORE_TRY(gpucore_event_create(leader->owned.device, &event));
+    GPUCORE_TRY(gpucore_event_create(gpucore_queue_device(leader), &event));
     gpucore_status status = gpucore_event_mark(leader, event);
     if (status == GPUCORE_OK) status = gpucore_queue_wait_event(queue, event);
     gpucore_event_destroy(event);
@@ -77,9 +78,10 @@ static gpucore_place gpucore_place_of_piece(gpucore_place whole, const gpucore_p
 }
 
 static gpucore_status gpucore_queue_next_stage(gpucore_queue *queue, gpucore_stage **stage) {
-    gpucore_device *device = queue->owned.device;
-    gpucore_stage *next = *stage = &queue->stages[queue->next_stage];
-    queue->next_stage = !queue->next_stage;
+    gpucore_device *device = gpucore_queue_device(queue);
+    gpucore_queue_object *self = gpucore_queue_behind(queue);
+    gpucore_stage *next = *stage = &self->stages[self->next_stage];
+    self->next_stage = !self->next_stage;
     if (!next->event) GPUCORE_TRY(gpucore_event_create(device, &next->event));
     return next->buffer ? GPUCORE_OK : gpucore_buffer_create_host(device, GPUCORE_STAGE_BYTES, &next->buffer);
 }
@@ -152,8 +154,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_move(gpucore_queue *to_queue, gpucore_pl
 GPUCORE_API gpucore_status gpucore_copy_between(gpucore_queue *to_queue, gpucore_buffer *to, size_t to_offset,
                                                 gpucore_queue *from_queue, gpucore_buffer *from, size_t from_offset,
                                                 size_t size) {
-    GPUCORE_REQUIRE(to_queue);
-    GPUCORE_REQUIRE(from_queue);
+    GPUCORE_TRY(gpucore_handle_check(to_queue, __func__, "to_queue"));
+    GPUCORE_TRY(gpucore_handle_check(from_queue, __func__, "from_queue"));
     GPUCORE_TRY(gpucore_queue_check_running(to_queue, __func__));
     GPUCORE_TRY(gpucore_queue_check_running(from_queue, __func__));
     GPUCORE_TRY(gpucore_check_range(to_queue, to, to_offset, size, __func__, "to"));

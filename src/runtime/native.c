@@ -29,6 +29,9 @@ static gpucore_status gpucore_native_check_options(const gpucore_kernel_options 
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "a native kernel needs a `signature`, such as \"float *x, int n\"");
     if (options->headers && options->headers->name && options->language != GPUCORE_LANGUAGE_CUDA)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "of the native languages, only CUDA and HIP take `headers`");
+    if (options->include_folders && *options->include_folders)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
+                            "a native kernel takes no `include_folders`; pass its `headers`");
     for (const gpucore_header *header = options->headers; header && header->name; header++)
         if (!header->source) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the header %s has no source", header->name);
     if (options->language == GPUCORE_LANGUAGE_SPIRV && (options->source_bytes < 20 || options->source_bytes % 4))

@@ -6,6 +6,9 @@
 #include "src/base/hash.h"
 #include "src/runtime/services.h"
 
+typedef struct gpucore_buffer_object gpucore_buffer_object;
+typedef struct gpucore_graph_object gpucore_graph_object;
+
 /* A backend, loaded. */
 typedef struct gpucore_connection {
     gpucore_backend backend;
@@ -16,7 +19,7 @@ typedef struct gpucore_connection {
 /* Destroyed buffers, and the fences that tell when queued work has done with them. A fence is a mark in every queue. */
 typedef struct gpucore_buffer_pool {
     gpucore_lock lock; /* guards this, and changes to the device's list of queues; taken before the device's lock */
-    gpucore_buffer *oldest;
+    gpucore_buffer_object *oldest;
     size_t count;
     uint64_t bytes, limit;
     uint64_t used_bytes, host_bytes; /* of the buffers that are alive */
@@ -55,6 +58,7 @@ struct gpucore_device {
     gpucore_lock attachment_lock;
     gpucore_attachment attachments[GPUCORE_SLOT_COUNT];
 
+    gpucore_handles handles;
     gpucore_faults faults;
     gpucore_buffer_pool pool;
 
@@ -70,14 +74,14 @@ typedef struct gpucore_stage {
     gpucore_event *event;
 } gpucore_stage;
 
-struct gpucore_queue {
+typedef struct gpucore_queue_object {
     gpucore_owned owned;
     void *handle;
     void *fence; /* the backend's event; this and the next are the pool's */
     int is_fenced;
     gpucore_flag may_fault; /* it has launched a kernel with an alarm since it last finished */
     int is_owed_fault;
-    gpucore_graph *recording;
+    gpucore_graph_object *recording;
     gpucore_stage stages[2]; /* made when first needed */
     int next_stage;
     gpucore_buffer *scratch;
@@ -85,24 +89,24 @@ struct gpucore_queue {
     gpucore_plan plan;
     gpucore_attachment attachment;
     uint64_t notes[GPUCORE_QUEUE_NOTES_BYTES / sizeof(uint64_t)];
-};
+} gpucore_queue_object;
 
-struct gpucore_event {
+typedef struct gpucore_event_object {
     gpucore_owned owned;
     void *handle;
-    int is_recorded, is_timed;
-    const gpucore_queue *recorder; /* which may be gone */
-};
+    const gpucore_queue *recorder; /* NULL until it is recorded; it may be stale */
+    int is_timed;
+} gpucore_event_object;
 
-struct gpucore_buffer {
+struct gpucore_buffer_object {
     gpucore_owned owned;
     gpucore_memory memory;
     size_t size;
-    gpucore_buffer *newer; /* in the pool */
-    uint64_t fence;        /* likewise: the first that was raised after its destruction */
+    gpucore_buffer_object *newer; /* in the pool */
+    uint64_t fence;               /* likewise: the first that was raised after its destruction */
 };
 
-struct gpucore_kernel {
+typedef struct gpucore_kernel_object {
     gpucore_owned owned;
     void *handle;
     gpucore_kernel_source source; /* its program's arena holds the kernel's strings and arrays */
@@ -111,7 +115,31 @@ struct gpucore_kernel {
     gpucore_buffer *constants;
     gpucore_alarm alarm;
     const void *notes; /* of a template's instance */
-};
+} gpucore_kernel_object;
+
+/* The handles must be live. */
+static inline gpucore_queue_object *gpucore_queue_behind(const gpucore_queue *queue) {
+    return (gpucore_queue_object *)gpucore_object_behind(queue);
+}
+static inline gpucore_event_object *gpucore_event_behind(const gpucore_event *event) {
+    return (gpucore_event_object *)gpucore_object_behind(event);
+}
+static inline gpucore_buffer_object *gpucore_buffer_behind(const gpucore_buffer *buffer) {
+    return (gpucore_buffer_object *)gpucore_object_behind(buffer);
+}
+static inline gpucore_kernel_object *gpucore_kernel_behind(const gpucore_kernel *kernel) {
+    return (gpucore_kernel_object *)gpucore_object_behind(kernel);
+}
+static inline gpucore_graph_object *gpucore_graph_behind(const gpucore_graph *graph) {
+    return (gpucore_graph_object *)gpucore_object_behind(graph);
+}
+
+/* These destroy an object, and revoke its handle if it still has one. A buffer or kernel that is held stays. */
+GPUCORE_INTERNAL void gpucore_queue_release(gpucore_queue_object *queue);
+GPUCORE_INTERNAL void gpucore_event_release(gpucore_event_object *event);
+GPUCORE_INTERNAL void gpucore_buffer_release(gpucore_buffer_object *buffer);
+GPUCORE_INTERNAL void gpucore_kernel_release(gpucore_kernel_object *kernel);
+GPUCORE_INTERNAL void gpucore_graph_release(gpucore_graph_object *graph);
 
 /* ---- choice.c ---- */
 
@@ -124,13 +152,16 @@ GPUCORE_INTERNAL void gpucore_connection_destroy(gpucore_connection *connection)
 
 GPUCORE_INTERNAL void gpucore_device_own(gpucore_device *device, gpucore_owned **list, gpucore_owned *owned);
 GPUCORE_INTERNAL void gpucore_device_disown(gpucore_owned *owned);
-/* Each hold makes one more call to destroy it leave it alive. Letting go gives 0 if nobody else held it. */
+/* Gives it a public handle, or gives NULL for lack of memory. Disowning it revokes that, unless this has been done. */
+GPUCORE_INTERNAL void *gpucore_publish(gpucore_owned *owned);
+GPUCORE_INTERNAL void gpucore_unpublish(gpucore_owned *owned);
+/* Each hold makes one more call to release it leave it alive. Letting go gives 0 if nobody else held it. */
 GPUCORE_INTERNAL void gpucore_hold(gpucore_owned *owned);
 GPUCORE_INTERNAL int gpucore_let_go(gpucore_owned *owned);
 /* Whether the first device's queues can use the other's memory and events. */
 GPUCORE_INTERNAL int gpucore_device_reaches(gpucore_device *device, gpucore_device *other);
 
-/* These fail in the caller's name: if the device was lost, and if the handle is NULL or another device's. */
+/* These fail in the caller's name: if the device was lost, and if the handle is NULL, stale or another device's. */
 GPUCORE_INTERNAL gpucore_status gpucore_device_check(const gpucore_device *device, const char *caller);
 GPUCORE_INTERNAL gpucore_status gpucore_device_check_owns(const gpucore_device *device, const void *handle,
                                                           const char *caller, const char *parameter);
@@ -152,13 +183,17 @@ GPUCORE_INTERNAL gpucore_status gpucore_allocate_memory(gpucore_device *device, 
                                                         gpucore_memory *memory); /* past the pool */
 /* Its memory has at least this size. The caller links it into one of the device's lists. */
 GPUCORE_INTERNAL gpucore_status gpucore_buffer_pool_take(gpucore_device *device, size_t size, int is_host,
-                                                         gpucore_buffer **buffer);
-GPUCORE_INTERNAL void gpucore_buffer_pool_return(gpucore_buffer *buffer);
+                                                         gpucore_buffer_object **buffer);
+GPUCORE_INTERNAL void gpucore_buffer_pool_return(gpucore_buffer_object *buffer);
 /* What ran out of memory may not have been a buffer, so the driver gets it all back. Leaves the last error alone. */
 GPUCORE_INTERNAL void gpucore_buffer_pool_relieve(gpucore_device *device);
 GPUCORE_INTERNAL void gpucore_buffer_pool_close(gpucore_device *device); /* its queues are gone */
 /* gpucore_device_wait before destroying something: it leaves the last error alone, and later calls report a loss. */
 GPUCORE_INTERNAL void gpucore_device_drain(gpucore_device *device);
+
+/* ---- queue.c ---- */
+
+GPUCORE_INTERNAL void gpucore_queue_object_settle(gpucore_queue_object *queue);
 
 /* ---- faults.c ---- */
 
@@ -197,15 +232,15 @@ typedef enum gpucore_command_kind {
 /* What a queue runs or records. The memories in it are those of buffers. */
 typedef struct gpucore_command {
     gpucore_command_kind kind;
-    gpucore_kernel *kernel;
+    gpucore_kernel_object *kernel;
     gpucore_dispatch dispatch;
     gpucore_row_copy copy; /* a fill uses its `to` and its `width` */
     uint32_t word;
     struct gpucore_command *next; /* in a graph */
 } gpucore_command;
 
-GPUCORE_INTERNAL gpucore_status gpucore_queue_issue(gpucore_queue *queue, const gpucore_command *command);
-GPUCORE_INTERNAL void gpucore_queue_abandon_recording(gpucore_queue *queue);
+GPUCORE_INTERNAL gpucore_status gpucore_queue_issue(gpucore_queue_object *queue, const gpucore_command *command);
+GPUCORE_INTERNAL void gpucore_queue_abandon_recording(gpucore_queue_object *queue);
 
 /* ---- kernel.c, native.c, compile.c ---- */
 
@@ -234,7 +269,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_copy_by_kernel(gpucore_queue *queue, gpu
 /* ---- arguments.c ---- */
 
 /* Checks the arguments against the signature, and writes them to the dispatch's arrays. */
-GPUCORE_INTERNAL gpucore_status gpucore_arguments_pack(const gpucore_kernel *kernel, const gpucore_arg *args,
+GPUCORE_INTERNAL gpucore_status gpucore_arguments_pack(const gpucore_kernel_object *kernel, const gpucore_arg *args,
                                                        size_t count, gpucore_dispatch *dispatch);
 
 #endif

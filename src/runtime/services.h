@@ -4,16 +4,23 @@
 
 #include "backends/traits.h"
 #include "src/base/error.h"
+#include "src/base/handles.h"
 
 /* The first member of everything that a device owns, which links it into one of the device's lists. */
 typedef struct gpucore_owned {
     gpucore_device *device;
     struct gpucore_owned *next, **link; /* `link` is the pointer that points here */
+    void *public_handle;                /* NULL if it has none, or no longer */
     size_t holders;                     /* besides its maker: graphs and loans */
 } gpucore_owned;
 
+/* A public handle is no pointer to its object (src/base/handles.h), and must be checked before any other use.
+ * This fails in the caller's name if it is NULL or was destroyed. */
+GPUCORE_INTERNAL gpucore_status gpucore_handle_check(const void *handle, const char *caller, const char *parameter);
+GPUCORE_INTERNAL gpucore_handles *gpucore_device_handles(gpucore_device *device);
+
 GPUCORE_INTERNAL gpucore_device *gpucore_queue_device(const gpucore_queue *queue);
-GPUCORE_INTERNAL gpucore_device *gpucore_buffer_device(const gpucore_buffer *buffer);
+GPUCORE_INTERNAL gpucore_device *gpucore_buffer_device(const gpucore_buffer *buffer); /* NULL if it was destroyed */
 GPUCORE_INTERNAL const gpucore_device_traits *gpucore_device_traits_of(const gpucore_device *device);
 GPUCORE_INTERNAL void gpucore_device_log(gpucore_device *device, gpucore_log_level level, const char *format, ...)
     GPUCORE_PRINTF(3);
@@ -38,12 +45,12 @@ typedef enum gpucore_slot {
 /* `create` runs at the first call, and again after it gave no state. It must not ask for an attachment. */
 GPUCORE_INTERNAL void *gpucore_device_attachment(gpucore_device *device, gpucore_slot slot,
                                                  gpucore_attachment (*create)(gpucore_device *device));
-GPUCORE_INTERNAL gpucore_attachment *gpucore_queue_attachment(gpucore_queue *queue);
+GPUCORE_INTERNAL gpucore_attachment *gpucore_queue_attachment(gpucore_queue *queue); /* NULL if it was destroyed */
 
 /* As in gpucore_device_options. */
 GPUCORE_INTERNAL const char *gpucore_device_tuning_file(const gpucore_device *device);
 
-/* Fails, naming the caller, if the queue is NULL or its device was lost. */
+/* Fails, naming the caller, if the queue is NULL or was destroyed, or its device was lost. */
 GPUCORE_INTERNAL gpucore_status gpucore_queue_check(const gpucore_queue *queue, const char *caller);
 
 /* Likewise, and if it is recording a graph. */
@@ -73,7 +80,7 @@ GPUCORE_INTERNAL gpucore_buffer *gpucore_host_buffer_at(gpucore_device *device, 
 /* Keeps a buffer alive. Closing its device ends the loan; ending one that has ended, or is all zero, does nothing. */
 typedef struct gpucore_loan {
     gpucore_owned owned;
-    gpucore_buffer *buffer;
+    struct gpucore_buffer_object *buffer;
 } gpucore_loan;
 GPUCORE_INTERNAL void gpucore_loan_begin(gpucore_loan *loan, gpucore_buffer *buffer);
 GPUCORE_INTERNAL void gpucore_loan_end(gpucore_loan *loan);

@@ -13,11 +13,12 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_range(const gpucore_queue *queue, 
                                                     size_t offset, size_t size, const char *caller,
                                                     const char *parameter) {
     GPUCORE_TRY(gpucore_queue_check(queue, caller));
-    GPUCORE_TRY(gpucore_device_check_owns(queue->owned.device, buffer, caller, parameter));
-    if (offset <= buffer->size && size <= buffer->size - offset) return GPUCORE_OK;
+    GPUCORE_TRY(gpucore_device_check_owns(gpucore_queue_device(queue), buffer, caller, parameter));
+    size_t capacity = gpucore_buffer_behind(buffer)->size;
+    if (offset <= capacity && size <= capacity - offset) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: %llu bytes at offset %llu pass the end of `%s`, which has %llu",
                         caller, (unsigned long long)size, (unsigned long long)offset, parameter,
-                        (unsigned long long)buffer->size);
+                        (unsigned long long)capacity);
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_check_ranges_apart(const gpucore_buffer *to, size_t to_offset,
@@ -32,17 +33,23 @@ static size_t gpucore_transfer_piece(size_t size) {
     return size < GPUCORE_TRANSFER_PIECE ? size : (size_t)GPUCORE_TRANSFER_PIECE;
 }
 
+static const gpucore_memory *gpucore_memory_of(const gpucore_buffer *buffer) {
+    return &gpucore_buffer_behind(buffer)->memory;
+}
+
 /* ---- Copying ---- */
 
 static gpucore_status gpucore_issue_copy(gpucore_queue *queue, gpucore_place to, gpucore_place from, size_t width,
                                          size_t rows) {
-    const gpucore_row_copy copy = {
-        {&to.buffer->memory, to.offset, to.pitch}, {&from.buffer->memory, from.offset, from.pitch}, width, rows};
+    const gpucore_row_copy copy = {{gpucore_memory_of(to.buffer), to.offset, to.pitch},
+                                   {gpucore_memory_of(from.buffer), from.offset, from.pitch},
+                                   width,
+                                   rows};
     gpucore_command command;
     memset(&command, 0, sizeof command);
     command.kind = GPUCORE_COMMAND_COPY;
     command.copy = copy;
-    return gpucore_queue_issue(queue, &command);
+    return gpucore_queue_issue(gpucore_queue_behind(queue), &command);
 }
 
 static gpucore_status gpucore_copy_row(gpucore_queue *queue, gpucore_place to, gpucore_place from, size_t size) {
@@ -89,26 +96,26 @@ GPUCORE_API gpucore_status gpucore_copy(gpucore_queue *queue, gpucore_buffer *to
     GPUCORE_TRY(gpucore_check_range(queue, to, to_offset, size, __func__, "to"));
     GPUCORE_TRY(gpucore_check_range(queue, from, from_offset, size, __func__, "from"));
     gpucore_status status = gpucore_copy_range(queue, to, to_offset, from, from_offset, size);
-    return gpucore_device_outcome(queue->owned.device, status, __func__);
+    return gpucore_device_outcome(gpucore_queue_device(queue), status, __func__);
 }
 
 /* ---- Writing and reading ---- */
 
-static gpucore_status gpucore_upload(gpucore_queue *queue, const gpucore_buffer *to, size_t offset, const void *data,
-                                     size_t size) {
+static gpucore_status gpucore_upload(const gpucore_queue_object *queue, const gpucore_memory *to, size_t offset,
+                                     const void *data, size_t size) {
     const gpucore_backend *backend = &queue->owned.device->backend;
-    if (!to->memory.host) return backend->upload(queue->handle, &to->memory, offset, data, size);
+    if (!to->host) return backend->upload(queue->handle, to, offset, data, size);
     GPUCORE_TRY(backend->finish_queue(queue->handle));
-    memmove(to->memory.host + offset, data, size);
+    memmove(to->host + offset, data, size);
     return GPUCORE_OK;
 }
 
-static gpucore_status gpucore_download(gpucore_queue *queue, const gpucore_buffer *from, size_t offset, void *data,
-                                       size_t size) {
+static gpucore_status gpucore_download(const gpucore_queue_object *queue, const gpucore_memory *from, size_t offset,
+                                       void *data, size_t size) {
     const gpucore_backend *backend = &queue->owned.device->backend;
-    if (!from->memory.host) return backend->download(queue->handle, &from->memory, offset, data, size);
+    if (!from->host) return backend->download(queue->handle, from, offset, data, size);
     GPUCORE_TRY(backend->finish_queue(queue->handle));
-    memmove(data, from->memory.host + offset, size);
+    memmove(data, from->host + offset, size);
     return GPUCORE_OK;
 }
 
@@ -116,9 +123,9 @@ static gpucore_status gpucore_download(gpucore_queue *queue, const gpucore_buffe
 static gpucore_status gpucore_find_host_data(gpucore_queue *queue, const void *data, size_t size,
                                              gpucore_place *place) {
     if (!data) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`data` is NULL");
-    place->buffer = gpucore_host_buffer_at(queue->owned.device, data, size);
-    if (place->buffer) place->offset = (size_t)((const char *)data - place->buffer->memory.host);
-    if (place->buffer || !queue->recording) return GPUCORE_OK;
+    place->buffer = gpucore_host_buffer_at(gpucore_queue_device(queue), data, size);
+    if (place->buffer) place->offset = (size_t)((const char *)data - gpucore_memory_of(place->buffer)->host);
+    if (place->buffer || !gpucore_queue_is_recording(queue)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "while a graph is recorded, `data` must lie in a host buffer of the "
                                                "queue's device: see gpucore_buffer_create_host");
 }
@@ -128,9 +135,10 @@ static gpucore_status gpucore_write_checked(gpucore_queue *queue, gpucore_buffer
     gpucore_place from = {NULL, NULL, 0, 0};
     if (!size) return GPUCORE_OK;
     GPUCORE_TRY(gpucore_find_host_data(queue, data, size, &from));
-    if (!from.buffer) return gpucore_upload(queue, to, offset, data, size);
+    if (!from.buffer) return gpucore_upload(gpucore_queue_behind(queue), gpucore_memory_of(to), offset, data, size);
     GPUCORE_TRY(gpucore_copy_range(queue, to, offset, from.buffer, from.offset, size));
-    return may_wait ? queue->owned.device->backend.finish_queue(queue->handle) : GPUCORE_OK;
+    return may_wait ? gpucore_queue_device(queue)->backend.finish_queue(gpucore_queue_behind(queue)->handle)
+                    : GPUCORE_OK;
 }
 
 static gpucore_status gpucore_read_bytes(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
@@ -141,8 +149,8 @@ static gpucore_status gpucore_read_bytes(gpucore_queue *queue, gpucore_buffer *f
     gpucore_status status = gpucore_find_host_data(queue, data, size, &to);
     if (status == GPUCORE_OK)
         status = to.buffer ? gpucore_copy_range(queue, to.buffer, to.offset, from, offset, size)
-                           : gpucore_download(queue, from, offset, data, size);
-    GPUCORE_TRY(gpucore_device_outcome(queue->owned.device, status, caller));
+                           : gpucore_download(gpucore_queue_behind(queue), gpucore_memory_of(from), offset, data, size);
+    GPUCORE_TRY(gpucore_device_outcome(gpucore_queue_device(queue), status, caller));
     if (!to.buffer) return gpucore_faults_report_finished(queue, caller);
     return may_wait ? gpucore_queue_finish(queue, caller) : GPUCORE_OK;
 }
@@ -151,14 +159,14 @@ GPUCORE_API gpucore_status gpucore_write(gpucore_queue *queue, gpucore_buffer *t
                                          size_t size) {
     GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
     GPUCORE_TRY(gpucore_check_range(queue, to, offset, size, __func__, "to"));
-    return gpucore_device_outcome(queue->owned.device, gpucore_write_checked(queue, to, offset, data, size, 1),
+    return gpucore_device_outcome(gpucore_queue_device(queue), gpucore_write_checked(queue, to, offset, data, size, 1),
                                   __func__);
 }
 
 GPUCORE_API gpucore_status gpucore_write_async(gpucore_queue *queue, gpucore_buffer *to, size_t offset,
                                                const void *data, size_t size) {
     GPUCORE_TRY(gpucore_check_range(queue, to, offset, size, __func__, "to"));
-    return gpucore_device_outcome(queue->owned.device, gpucore_write_checked(queue, to, offset, data, size, 0),
+    return gpucore_device_outcome(gpucore_queue_device(queue), gpucore_write_checked(queue, to, offset, data, size, 0),
                                   __func__);
 }
 
@@ -179,8 +187,8 @@ GPUCORE_API gpucore_status gpucore_read_async(gpucore_queue *queue, gpucore_buff
 static gpucore_status gpucore_plant(gpucore_queue *queue, gpucore_buffer *to, size_t offset, const void *bytes,
                                     size_t size) {
     gpucore_buffer *kept = NULL;
-    GPUCORE_TRY(gpucore_buffer_create_host(queue->owned.device, GPUCORE_FILL_SEED, &kept));
-    memcpy(kept->memory.host, bytes, size);
+    GPUCORE_TRY(gpucore_buffer_create_host(gpucore_queue_device(queue), GPUCORE_FILL_SEED, &kept));
+    memcpy(gpucore_memory_of(kept)->host, bytes, size);
     gpucore_status status = gpucore_copy_range(queue, to, offset, kept, 0, size);
     gpucore_buffer_destroy(kept);
     return status;
@@ -195,7 +203,7 @@ static gpucore_status gpucore_fill_by_words(gpucore_queue *queue, gpucore_buffer
     gpucore_command command;
     memset(&command, 0, sizeof command);
     command.kind = GPUCORE_COMMAND_FILL;
-    command.copy.to.memory = &to->memory;
+    command.copy.to.memory = gpucore_memory_of(to);
     memcpy(&command.word, seed + head, sizeof command.word);
 
     if (head) GPUCORE_TRY(gpucore_plant(queue, to, offset, seed, head));
@@ -203,7 +211,7 @@ static gpucore_status gpucore_fill_by_words(gpucore_queue *queue, gpucore_buffer
     for (size_t done = 0; done < body; done += GPUCORE_TRANSFER_PIECE) {
         command.copy.to.offset = offset + head + done;
         command.copy.width = gpucore_transfer_piece(body - done);
-        GPUCORE_TRY(gpucore_queue_issue(queue, &command));
+        GPUCORE_TRY(gpucore_queue_issue(gpucore_queue_behind(queue), &command));
     }
     return GPUCORE_OK;
 }
@@ -235,5 +243,5 @@ GPUCORE_API gpucore_status gpucore_fill(gpucore_queue *queue, gpucore_buffer *to
     int repeats_every_word = memcmp(seed, seed + 4, 12) == 0;
     gpucore_status status = repeats_every_word ? gpucore_fill_by_words(queue, to, offset, size, seed)
                                                : gpucore_fill_by_doubling(queue, to, offset, size, seed);
-    return gpucore_device_outcome(queue->owned.device, status, __func__);
+    return gpucore_device_outcome(gpucore_queue_device(queue), status, __func__);
 }

@@ -98,6 +98,27 @@ static void a_table_keeps_its_entries_as_it_grows(void **state) {
     gpucore_table_free(&table);
 }
 
+/* ---- Handles ---- */
+
+static void no_handle_comes_twice_and_a_million_share_a_slot(void **state) {
+    (void)state;
+    gpucore_handles handles;
+    gpucore_handles_open(&handles);
+    void *first = gpucore_handle_issue(&handles, &handles), *last = first;
+    int slots = 1;
+    for (int i = 0; i < 2200000; i++) {
+        gpucore_handle_revoke(&handles, last);
+        void *next = gpucore_handle_issue(&handles, &slots);
+        if (!gpucore_handle_is_live(next) || gpucore_object_behind(next) != &slots || gpucore_handle_is_live(first) ||
+            gpucore_handle_is_live(last))
+            fail_msg("at handle %d", i);
+        slots += gpucore_handle_slot_of(next) != gpucore_handle_slot_of(last);
+        last = next;
+    }
+    assert_int_equal(slots, 3);
+    gpucore_handles_close(&handles);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_half_rounds_to_nearest_even),
@@ -106,6 +127,7 @@ int main(void) {
         cmocka_unit_test(ptx_is_retargeted_and_uncovered),
         cmocka_unit_test(nvidia_s_messages_follow_line_directives),
         cmocka_unit_test(a_table_keeps_its_entries_as_it_grows),
+        cmocka_unit_test(no_handle_comes_twice_and_a_million_share_a_slot),
     };
     return cmocka_run_group_tests_name("runtime_internals", tests, NULL, NULL);
 }

@@ -39,11 +39,12 @@ sanitisers = {
       'runtime_memory': ['pocl', 'lavapipe'],
       'runtime_native': ['pocl', 'lavapipe'],
       'runtime_queues': ['pocl', 'lavapipe'],
+      'runtime_stale': ['pocl'],
       'tune_kernels': ['pocl'],
       'mistakes': [],
     },
     'mistakes': {
-      'use_a_destroyed_event': 'heap-use-after-free',
+      'use_a_closed_device': 'heap-use-after-free',
       'misalign_a_shape': 'misaligned address',
       'leak_a_list': 'detected memory leaks',
     },

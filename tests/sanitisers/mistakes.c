@@ -12,11 +12,11 @@ static gpucore_device *device;
 static gpucore_queue *queue;
 static gpucore_buffer *buffer;
 
-static void use_a_destroyed_event(void) {
-    gpucore_event *event = NULL;
-    gpucore_event_create(device, &event);
-    gpucore_event_destroy(event);
-    gpucore_event_wait(event);
+static void use_a_closed_device(void) {
+    gpucore_device *closed = NULL;
+    gpucore_device_open(NULL, &closed);
+    gpucore_device_close(closed);
+    gpucore_device_describe(closed);
 }
 
 static void misalign_a_shape(void) {
@@ -66,7 +66,7 @@ int main(int argc, char **argv) {
     const struct {
         const char *name;
         void (*make)(void);
-    } mistakes[] = {{"use_a_destroyed_event", use_a_destroyed_event},
+    } mistakes[] = {{"use_a_closed_device", use_a_closed_device},
                     {"misalign_a_shape", misalign_a_shape},
                     {"leak_a_list", leak_a_list},
                     {"share_a_queue", share_a_queue},
