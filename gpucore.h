@@ -15709,6 +15709,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_nvidia_describe(const gpucore_module_dri
 
     adapter->traits.dlpack_type = GPUCORE_kDLCUDA;
     adapter->traits.language.target = GPUCORE_LANG_CUDA;
+    gpucore_lang_device_set_driver(&adapter->traits.language, GPUCORE_LANG_DRIVER_NVIDIA, 0);
     adapter->traits.ptx_level = gpucore_nvidia_architecture(&query);
     adapter->traits.wave_size = 32;
     if (adapter->traits.ptx_level >= 80) info->capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
@@ -16766,6 +16767,9 @@ static inline gpucore_status gpucore_cl_check_handle(int32_t error, const char *
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the driver doesn't know the handle (%s gave %d)", call, (int)error);
 }
 
+/* Of a platform's name, or an adapter's `driver`, which starts with it. */
+static inline int gpucore_cl_is_pocl(const char *name) { return strstr(name, "Portable Computing Language") != NULL; }
+
 GPUCORE_INTERNAL void gpucore_cl_fill_work(gpucore_backend *backend);
 GPUCORE_INTERNAL void gpucore_cl_fill_memory(gpucore_backend *backend);
 GPUCORE_INTERNAL void gpucore_cl_fill_kernels(gpucore_backend *backend);
@@ -16902,6 +16906,7 @@ GPUCORE_LOCAL void gpucore_cl_describe_limits(gpucore_cl_query *query, gpucore_a
 /* NVIDIA's compiler takes inline PTX, and with it reaches the matrix units, without advertising either. */
 GPUCORE_LOCAL void gpucore_cl_describe_nvidia(gpucore_cl_query *query, gpucore_adapter *adapter) {
     gpucore_device_traits *traits = &adapter->traits;
+    gpucore_lang_device_set_driver(&traits->language, GPUCORE_LANG_DRIVER_NVIDIA, 0);
     traits->language.accepts_ptx = 1;
     traits->wave_size = 32;
     traits->ptx_level = (int)(10 * gpucore_cl_number(query, GPUCORE_CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
@@ -16956,8 +16961,8 @@ GPUCORE_LOCAL int gpucore_cl_describe(gpucore_cl_query *query, gpucore_adapter *
     gpucore_cl_describe_limits(query, adapter);
     if (adapter->info.kind != GPUCORE_DEVICE_CPU) gpucore_cl_locate(query->api, query->id, adapter);
     gpucore_cl_describe_features(query, gpucore_cl_string(query, GPUCORE_CL_DEVICE_EXTENSIONS), adapter);
-    int is_pocl = strstr(platform, "Portable Computing Language") != NULL;
-    adapter->traits.language.needs_straight_barriers = adapter->traits.language.shares_struct_arguments = is_pocl;
+    if (gpucore_cl_is_pocl(platform))
+        gpucore_lang_device_set_driver(&adapter->traits.language, GPUCORE_LANG_DRIVER_POCL, 0);
     return is_usable && query->status == GPUCORE_OK;
 }
 
@@ -17702,7 +17707,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_fetch_binary(const gpucore_cl_api *api, 
 /* Asked for a binary, PoCL compiles each kernel a second time. It has a cache of its own, unless that is turned off. */
 GPUCORE_LOCAL int gpucore_cl_binary_is_worth_having(const gpucore_adapter *adapter) {
     const char *pocl_cache = gpucore_environment("POCL_KERNEL_CACHE");
-    return !strstr(adapter->driver, "Portable Computing Language") || (pocl_cache && strcmp(pocl_cache, "0") == 0);
+    return !gpucore_cl_is_pocl(adapter->driver) || (pocl_cache && strcmp(pocl_cache, "0") == 0);
 }
 
 /* NVIDIA's binaries are PTX text, which can be edited between two builds. */
@@ -18124,6 +18129,12 @@ enum {
     GPUCORE_VK_API_VERSION_1_2 = 0x402000,
     GPUCORE_VK_API_VERSION_1_3 = 0x403000,
     GPUCORE_VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR = 1,
+    GPUCORE_VK_DRIVER_ID_NVIDIA_PROPRIETARY = 4,
+    GPUCORE_VK_DRIVER_ID_MESA_LLVMPIPE = 13,
+    GPUCORE_VK_DRIVER_ID_MOLTENVK = 14,
+    GPUCORE_VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY = 0,
+    GPUCORE_VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL = 1,
+    GPUCORE_VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU = 1,
     GPUCORE_VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU = 2,
     GPUCORE_VK_PHYSICAL_DEVICE_TYPE_CPU = 4,
     GPUCORE_VK_QUEUE_COMPUTE_BIT = 0x2,
@@ -18333,8 +18344,10 @@ typedef struct gpucore_VkPhysicalDeviceSubgroupSizeControlProperties {
 typedef struct gpucore_VkPhysicalDeviceFloatControlsProperties {
     uint32_t sType;
     void *pNext;
-    uint32_t unused_1[3], shaderSignedZeroInfNanPreserveFloat32, shaderSignedZeroInfNanPreserveFloat64;
-    uint32_t unused_2[6], shaderRoundingModeRTEFloat16, unused_3[5];
+    uint32_t denormBehaviorIndependence, unused_1[2];
+    uint32_t shaderSignedZeroInfNanPreserveFloat32, shaderSignedZeroInfNanPreserveFloat64;
+    uint32_t shaderDenormPreserveFloat16, shaderDenormPreserveFloat32, shaderDenormPreserveFloat64;
+    uint32_t unused_2[3], shaderRoundingModeRTEFloat16, unused_3[5];
 } gpucore_VkPhysicalDeviceFloatControlsProperties;
 
 typedef struct gpucore_VkPhysicalDeviceMaintenance3Properties {
@@ -18821,7 +18834,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_glsl_compile(const gpucore_glsl_compiler
 typedef struct gpucore_vk_driver {
     gpucore_vk_instance_api api;
     gpucore_VkInstance instance;
-    int borrows_instance;
+    int keeps_instance; /* it is borrowed, or is to last as long as the process */
     gpucore_glsl_compiler compiler;
 } gpucore_vk_driver;
 
@@ -18842,10 +18855,12 @@ typedef struct gpucore_vk_facts {
     gpucore_VkPhysicalDevice physical;
     gpucore_VkPhysicalDeviceProperties properties;
     gpucore_VkPhysicalDeviceDriverProperties driver;
+    int driver_major, driver_minor; /* from its driverInfo; 0 where that has no number */
     gpucore_VkPhysicalDeviceSubgroupProperties subgroups;
     gpucore_VkPhysicalDeviceSubgroupSizeControlProperties subgroup_sizes;
     gpucore_VkPhysicalDeviceFloatControlsProperties floats;
     gpucore_VkPhysicalDeviceMemoryProperties memory;
+    uint32_t buffer_heaps; /* a bit for each that may hold the device's buffers */
     uint64_t largest_allocation;
     int compute_units;
     gpucore_VkPhysicalDevicePCIBusInfoPropertiesEXT pci; /* all zero if the driver doesn't say */
@@ -19084,13 +19099,14 @@ GPUCORE_LOCAL gpucore_device_kind gpucore_vk_device_kind(uint32_t type) {
 GPUCORE_LOCAL void gpucore_vk_describe_limits(const gpucore_vk_facts *facts, gpucore_adapter *adapter) {
     const gpucore_VkPhysicalDeviceLimits *limits = &facts->properties.limits;
     gpucore_device_info *info = &adapter->info;
+    uint64_t largest = 0;
     for (uint32_t i = 0; i < facts->memory.memoryHeapCount; i++) {
-        const gpucore_VkMemoryHeap *heap = &facts->memory.memoryHeaps[i];
-        if ((heap->flags & GPUCORE_VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) && heap->size > info->memory_bytes)
-            info->memory_bytes = heap->size;
+        uint64_t size = facts->buffer_heaps >> i & 1 ? facts->memory.memoryHeaps[i].size : 0;
+        info->memory_bytes += size;
+        if (size > largest) largest = size;
     }
+    if (largest > facts->largest_allocation) largest = facts->largest_allocation;
     const uint64_t padding = 65536; /* the heap's and the driver's */
-    uint64_t largest = facts->largest_allocation < info->memory_bytes ? facts->largest_allocation : info->memory_bytes;
     info->max_buffer_bytes = largest / padding * padding - padding;
     info->max_shared_bytes = adapter->traits.shared_bytes = limits->maxComputeSharedMemorySize;
     info->compute_units = facts->compute_units;
@@ -19111,6 +19127,22 @@ GPUCORE_LOCAL int gpucore_vk_subgroup_size(const gpucore_vk_facts *facts) {
                                                                   : facts->required_subgroup_size);
 }
 
+GPUCORE_LOCAL gpucore_lang_driver gpucore_vk_lang_driver(const gpucore_VkPhysicalDeviceDriverProperties *driver) {
+    if (driver->driverID == GPUCORE_VK_DRIVER_ID_NVIDIA_PROPRIETARY) return GPUCORE_LANG_DRIVER_NVIDIA;
+    if (driver->driverID == GPUCORE_VK_DRIVER_ID_MESA_LLVMPIPE) return GPUCORE_LANG_DRIVER_LAVAPIPE;
+    return strncmp(driver->driverInfo, "Mesa", 4) == 0 ? GPUCORE_LANG_DRIVER_MESA : GPUCORE_LANG_DRIVER_OTHER;
+}
+
+/* Some drivers have one setting for two widths, or for all three. */
+GPUCORE_LOCAL unsigned gpucore_vk_subnormal_widths(const gpucore_VkPhysicalDeviceFloatControlsProperties *floats) {
+    unsigned widths = (floats->shaderDenormPreserveFloat16 ? 16u : 0) +
+                      (floats->shaderDenormPreserveFloat32 ? 32u : 0) + (floats->shaderDenormPreserveFloat64 ? 64u : 0);
+    if (floats->denormBehaviorIndependence == GPUCORE_VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL) return widths;
+    int is_32_apart = floats->denormBehaviorIndependence == GPUCORE_VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY;
+    unsigned tied = is_32_apart ? 16 + 64 : 16 + 32 + 64;
+    return (widths & tied) == tied ? widths : widths & ~tied;
+}
+
 GPUCORE_LOCAL void gpucore_vk_describe_language(const gpucore_vk_facts *facts, gpucore_adapter *adapter) {
     const uint32_t *core = facts->features[GPUCORE_VK_ROW_CORE].has, *of_1_2 = facts->features[GPUCORE_VK_ROW_1_2].has;
     if (core[GPUCORE_VK_shaderFloat64]) adapter->info.capabilities |= GPUCORE_CAPABILITY_F64;
@@ -19124,12 +19156,13 @@ GPUCORE_LOCAL void gpucore_vk_describe_language(const gpucore_vk_facts *facts, g
     gpucore_lang_device *language = &adapter->traits.language;
     adapter->traits.wave_size = subgroup_size ? subgroup_size : 1;
     language->target = GPUCORE_LANG_GLSL;
+    gpucore_lang_device_set_driver(language, gpucore_vk_lang_driver(&facts->driver), facts->driver_major);
     if ((facts->subgroups.supportedOperations & warp_operations) == warp_operations)
         language->subgroup_size = subgroup_size;
     language->push_constant_bytes = push_bytes < GPUCORE_VK_PUSH_BYTES ? push_bytes : (uint32_t)GPUCORE_VK_PUSH_BYTES;
     language->preserves_nan = facts->floats.shaderSignedZeroInfNanPreserveFloat32 != 0;
     language->preserves_f64_nan = facts->floats.shaderSignedZeroInfNanPreserveFloat64 != 0;
-    language->folds_zero_products = adapter->info.kind == GPUCORE_DEVICE_CPU;
+    language->subnormal_widths = gpucore_vk_subnormal_widths(&facts->floats);
     language->rounds_f16_to_even = of_1_2[GPUCORE_VK_shaderFloat16] && facts->floats.shaderRoundingModeRTEFloat16;
 }
 
@@ -19529,6 +19562,8 @@ GPUCORE_INTERNAL void gpucore_vk_fill_events(gpucore_backend *backend) {
 
 /* ======== backends/vulkan/facts.c ======== */
 /* Asking a physical device what it has. */
+#include <stdlib.h>
+
 
 typedef struct gpucore_vk_extensions {
     gpucore_VkExtensionProperties *list;
@@ -19724,6 +19759,36 @@ GPUCORE_LOCAL int gpucore_vk_choose_queue_families(const gpucore_vk_instance_api
     return computes;
 }
 
+/* An integrated GPU's own heap may be only what the firmware set aside, and the others are the same memory. */
+GPUCORE_LOCAL void gpucore_vk_ask_memory(const gpucore_vk_instance_api *api, gpucore_vk_facts *facts) {
+    const gpucore_VkMemoryHeap *heaps = facts->memory.memoryHeaps;
+    uint64_t largest = 0;
+    api->vkGetPhysicalDeviceMemoryProperties(facts->physical, &facts->memory);
+    for (uint32_t i = 0; i < facts->memory.memoryHeapCount; i++) {
+        if (facts->properties.deviceType == GPUCORE_VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU) {
+            facts->buffer_heaps |= 1u << i;
+        } else if ((heaps[i].flags & GPUCORE_VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) && heaps[i].size > largest) {
+            facts->buffer_heaps = 1u << i;
+            largest = heaps[i].size;
+        }
+    }
+}
+
+GPUCORE_LOCAL gpucore_status gpucore_vk_ask_driver(const gpucore_vk_instance_api *api, gpucore_vk_facts *facts) {
+    gpucore_vk_ask(api, facts, &facts->driver, GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
+    const char *info = facts->driver.driverInfo;
+    char *rest = NULL;
+    facts->driver_major = (int)strtol(info + strcspn(info, "0123456789"), &rest, 10);
+    if (*rest == '.') facts->driver_minor = (int)strtol(rest + 1, NULL, 10);
+
+    /* Until 1.4 it forces fast maths while claiming not to, and until 1.3 it ignores the size of extern __shared__. */
+    int is_1_4 = facts->driver_major > 1 || (facts->driver_major == 1 && facts->driver_minor >= 4);
+    if (facts->driver.driverID != GPUCORE_VK_DRIVER_ID_MOLTENVK || is_1_4) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE,
+                        "%s has MoltenVK %s, which loses NaNs and infinities: 1.4.0 or later is needed",
+                        facts->properties.deviceName, info);
+}
+
 GPUCORE_INTERNAL gpucore_status gpucore_vk_examine(const gpucore_vk_instance_api *api,
                                                    gpucore_VkPhysicalDevice physical,
                                                    const gpucore_native_device *borrowed, gpucore_vk_facts *facts) {
@@ -19738,6 +19803,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_vk_examine(const gpucore_vk_instance_api
     if (!gpucore_vk_choose_queue_families(api, borrowed, facts))
         return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s has no compute queue%s", name,
                             borrowed ? " in `queue_family`" : "");
+    GPUCORE_TRY(gpucore_vk_ask_driver(api, facts));
 
     gpucore_vk_extensions extensions = {NULL, 0};
     GPUCORE_TRY(gpucore_vk_list_extensions(api, physical, &extensions));
@@ -19760,8 +19826,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_vk_examine(const gpucore_vk_instance_api
                             "VkPhysicalDeviceVulkan12Features",
                             missing);
 
-    api->vkGetPhysicalDeviceMemoryProperties(physical, &facts->memory);
-    gpucore_vk_ask(api, facts, &facts->driver, GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
+    gpucore_vk_ask_memory(api, facts);
     gpucore_vk_ask(api, facts, &facts->floats, GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES);
     gpucore_vk_ask_largest_allocation(api, facts);
     gpucore_vk_ask_subgroups(api, facts);
@@ -19943,6 +20008,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_glsl_compile(const gpucore_glsl_compiler
 
 
 #define GPUCORE_VK_ADVICE                                                                                              \
+    "VK_LOADER_DEBUG=warn shows why one that is installed fails; if there is none, "                                   \
     "install your GPU's Vulkan driver (Debian: mesa-vulkan-drivers, which also has one for the CPU)"
 
 GPUCORE_INTERNAL gpucore_status gpucore_vk_check(int32_t result, const char *call) {
@@ -19993,6 +20059,15 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_loader_has(const gpucore_vk_instance_api
     return gpucore_vk_check(result, call);
 }
 
+/* The loader unloads the drivers with its last instance. NVIDIA's can be loaded only about 30 times in a process, so
+ * the first instance is never destroyed. */
+GPUCORE_LOCAL int gpucore_vk_is_first_instance(void) {
+    static gpucore_flag has_made_one;
+    int is_first = !gpucore_flag_is_raised(&has_made_one);
+    gpucore_flag_raise(&has_made_one);
+    return is_first;
+}
+
 GPUCORE_LOCAL gpucore_status gpucore_vk_create_instance(gpucore_vk_driver *driver) {
     GPUCORE_VK_DECLARE(VkApplicationInfo, application, APPLICATION_INFO);
     application.pEngineName = "gpucore";
@@ -20014,6 +20089,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_create_instance(gpucore_vk_driver *drive
         return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "no driver started (vkCreateInstance gave %d); " GPUCORE_VK_ADVICE,
                             (int)result);
     driver->instance = instance;
+    driver->keeps_instance = gpucore_vk_is_first_instance();
     return GPUCORE_OK;
 }
 
@@ -20027,7 +20103,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_borrow_instance(gpucore_vk_driver *drive
     if (borrowed->api_version && borrowed->api_version < GPUCORE_VK_API_VERSION_1_2)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the instance must be made for Vulkan 1.2 or later");
     driver->instance = (gpucore_VkInstance)borrowed->instance;
-    driver->borrows_instance = 1;
+    driver->keeps_instance = 1;
     return GPUCORE_OK;
 }
 
@@ -20065,7 +20141,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_survey(gpucore_survey *survey) {
 GPUCORE_LOCAL void gpucore_vk_release_driver(void *handle) {
     gpucore_vk_driver *driver = (gpucore_vk_driver *)handle;
     gpucore_glsl_close(&driver->compiler);
-    if (driver->instance && !driver->borrows_instance && driver->api.vkDestroyInstance)
+    if (driver->instance && !driver->keeps_instance && driver->api.vkDestroyInstance)
         driver->api.vkDestroyInstance(driver->instance, NULL);
     gpucore_free(driver);
 }
@@ -20657,19 +20733,23 @@ GPUCORE_LOCAL int32_t gpucore_vk_allocate_memory(const gpucore_vk_device *device
     GPUCORE_VK_DECLARE(VkMemoryAllocateInfo, info, MEMORY_ALLOCATE_INFO);
     info.pNext = &flags;
     info.allocationSize = needs->size;
-    /* Drivers list the best types first. */
+    /* Drivers list the best types first. One with any other property needs a feature that isn't enabled. */
+    const uint32_t ordinary = GPUCORE_VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT |
+                              GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
+                              GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | GPUCORE_VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+    int32_t result = GPUCORE_VK_ERROR_OUT_OF_DEVICE_MEMORY;
     for (; info.memoryTypeIndex < offered->memoryTypeCount; info.memoryTypeIndex++) {
         const gpucore_VkMemoryType *type = &offered->memoryTypes[info.memoryTypeIndex];
         if (!(needs->memoryTypeBits >> info.memoryTypeIndex & 1) || (type->propertyFlags & properties) != properties ||
-            offered->memoryHeaps[type->heapIndex].size < needs->size)
+            (type->propertyFlags & ~ordinary) || offered->memoryHeaps[type->heapIndex].size < needs->size)
             continue;
         gpucore_VkDeviceMemory made = NULL;
-        int32_t result = device->api.vkAllocateMemory(device->handle, &info, NULL, &made);
+        result = device->api.vkAllocateMemory(device->handle, &info, NULL, &made);
         if (result >= 0) allocation->memory = made;
         allocation->memory_type = info.memoryTypeIndex;
-        return result;
+        if (result != GPUCORE_VK_ERROR_OUT_OF_DEVICE_MEMORY) break;
     }
-    return GPUCORE_VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    return result;
 }
 
 GPUCORE_LOCAL uint64_t gpucore_vk_address_of(const gpucore_vk_device *device, gpucore_VkBuffer buffer) {
@@ -20684,7 +20764,8 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_back_buffer(const gpucore_vk_device *dev
     gpucore_VkMemoryRequirements needs;
     api->vkGetBufferMemoryRequirements(device->handle, allocation->buffer, &needs);
     int32_t result = gpucore_vk_allocate_memory(device, &needs, properties | preferred, allocation);
-    if (result < 0 && preferred) result = gpucore_vk_allocate_memory(device, &needs, properties, allocation);
+    if (result < 0 && (preferred & ~properties))
+        result = gpucore_vk_allocate_memory(device, &needs, properties, allocation);
     GPUCORE_TRY(gpucore_vk_check(result, "vkAllocateMemory"));
     result = api->vkBindBufferMemory(device->handle, allocation->buffer, allocation->memory, 0);
     GPUCORE_TRY(gpucore_vk_check(result, "vkBindBufferMemory"));
@@ -20750,10 +20831,10 @@ GPUCORE_INTERNAL const gpucore_vk_allocation *gpucore_vk_allocation_of(const gpu
 /* ---- Blocks and spans, under the heap's lock ---- */
 
 GPUCORE_LOCAL gpucore_status gpucore_vk_add_block(gpucore_vk_device *device, uint64_t size, int is_host) {
-    const uint32_t properties =
-        is_host ? GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
-                : GPUCORE_VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
-    const uint32_t preferred = is_host ? GPUCORE_VK_MEMORY_PROPERTY_HOST_CACHED_BIT : 0;
+    const uint32_t preferred =
+        is_host ? GPUCORE_VK_MEMORY_PROPERTY_HOST_CACHED_BIT : GPUCORE_VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
+    uint32_t properties = GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+    if (!is_host) properties = device->adapter->info.kind == GPUCORE_DEVICE_INTEGRATED ? 0 : preferred;
     gpucore_vk_heap *heap = &device->heap;
     if (heap->block_count + GPUCORE_VK_SPARE_ALLOCATIONS >= device->facts.properties.limits.maxMemoryAllocationCount)
         return gpucore_vk_fail_allocation_count();
@@ -20902,7 +20983,6 @@ GPUCORE_LOCAL void gpucore_vk_destroy_memory(void *handle, const gpucore_memory 
     gpucore_lock_release(&device->heap.lock);
 }
 
-/* Of the heap that memory_bytes describes. */
 GPUCORE_LOCAL int gpucore_vk_count_free_memory(void *handle, uint64_t *bytes) {
     const gpucore_vk_device *device = (const gpucore_vk_device *)handle;
     if (!device->facts.has_memory_budget) return 0;
@@ -20910,15 +20990,11 @@ GPUCORE_LOCAL int gpucore_vk_count_free_memory(void *handle, uint64_t *bytes) {
     GPUCORE_VK_DECLARE(VkPhysicalDeviceMemoryProperties2, properties, PHYSICAL_DEVICE_MEMORY_PROPERTIES_2);
     properties.pNext = &budget;
     device->driver->api.vkGetPhysicalDeviceMemoryProperties2(device->facts.physical, &properties);
-    for (uint32_t i = 0; i < device->facts.memory.memoryHeapCount; i++) {
-        const gpucore_VkMemoryHeap *heap = &device->facts.memory.memoryHeaps[i];
-        if (!(heap->flags & GPUCORE_VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) ||
-            heap->size != device->adapter->info.memory_bytes)
-            continue;
-        *bytes = budget.heapBudget[i] > budget.heapUsage[i] ? budget.heapBudget[i] - budget.heapUsage[i] : 0;
-        return 1;
-    }
-    return 0;
+    *bytes = 0;
+    for (uint32_t i = 0; i < device->facts.memory.memoryHeapCount; i++)
+        if ((device->facts.buffer_heaps >> i & 1) && budget.heapBudget[i] > budget.heapUsage[i])
+            *bytes += budget.heapBudget[i] - budget.heapUsage[i];
+    return 1;
 }
 
 GPUCORE_INTERNAL void gpucore_vk_fill_memory(gpucore_backend *backend) {
@@ -21865,6 +21941,7 @@ typedef struct gpucore_faults {
     gpucore_lock lock; /* guards what follows, and each queue's is_owed_fault; taken before the pool's lock */
     gpucore_alarm *alarms;
     int is_untold;
+    gpucore_status status; /* of the last fault, as is the message */
     char message[1024];
 } gpucore_faults;
 
@@ -23638,10 +23715,12 @@ GPUCORE_LOCAL gpucore_status gpucore_alarm_reset(gpucore_device *device, const g
 GPUCORE_LOCAL void gpucore_faults_take_note(gpucore_device *device, const gpucore_alarm *alarm) {
     gpucore_faults *faults = &device->faults;
     const gpucore_lang_program *program = &alarm->source->program;
-    uint32_t index = *gpucore_alarm_word(alarm) - 1;
-    if (!faults->is_untold)
+    const uint32_t word = *gpucore_alarm_word(alarm), index = (word & ~(uint32_t)GPUCORE_LANG_FAULT_UNSUPPORTED) - 1;
+    if (!faults->is_untold) {
+        faults->status = word & GPUCORE_LANG_FAULT_UNSUPPORTED ? GPUCORE_ERROR_UNSUPPORTED : GPUCORE_ERROR_DEVICE;
         snprintf(faults->message, sizeof faults->message, "%s",
                  index < program->fault_count ? program->faults[index] : "a kernel wrote out of bounds");
+    }
     faults->is_untold = 1;
     gpucore_lock_acquire(&device->lock);
     for (gpucore_owned *owned = device->queues; owned; owned = owned->next) {
@@ -23689,7 +23768,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_faults_report(gpucore_device *device, co
     gpucore_lock_acquire(&faults->lock);
     gpucore_status status = gpucore_device_outcome(device, gpucore_faults_collect(device), caller);
     if (status == GPUCORE_OK && gpucore_faults_settle(device, waiter))
-        status = GPUCORE_FAIL(GPUCORE_ERROR_DEVICE, "%s: %s", caller, faults->message);
+        status = GPUCORE_FAIL(faults->status, "%s: %s", caller, faults->message);
     gpucore_lock_release(&faults->lock);
     return status;
 }

@@ -42,6 +42,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_nvidia_describe(const gpucore_module_dri
 
     adapter->traits.dlpack_type = GPUCORE_kDLCUDA;
     adapter->traits.language.target = GPUCORE_LANG_CUDA;
+    gpucore_lang_device_set_driver(&adapter->traits.language, GPUCORE_LANG_DRIVER_NVIDIA, 0);
     adapter->traits.ptx_level = gpucore_nvidia_architecture(&query);
     adapter->traits.wave_size = 32;
     if (adapter->traits.ptx_level >= 80) info->capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;

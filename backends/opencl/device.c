@@ -105,6 +105,7 @@ static void gpucore_cl_describe_limits(gpucore_cl_query *query, gpucore_adapter 
 /* NVIDIA's compiler takes inline PTX, and with it reaches the matrix units, without advertising either. */
 static void gpucore_cl_describe_nvidia(gpucore_cl_query *query, gpucore_adapter *adapter) {
     gpucore_device_traits *traits = &adapter->traits;
+    gpucore_lang_device_set_driver(&traits->language, GPUCORE_LANG_DRIVER_NVIDIA, 0);
     traits->language.accepts_ptx = 1;
     traits->wave_size = 32;
     traits->ptx_level = (int)(10 * gpucore_cl_number(query, GPUCORE_CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
@@ -159,8 +160,8 @@ static int gpucore_cl_describe(gpucore_cl_query *query, gpucore_adapter *adapter
     gpucore_cl_describe_limits(query, adapter);
     if (adapter->info.kind != GPUCORE_DEVICE_CPU) gpucore_cl_locate(query->api, query->id, adapter);
     gpucore_cl_describe_features(query, gpucore_cl_string(query, GPUCORE_CL_DEVICE_EXTENSIONS), adapter);
-    int is_pocl = strstr(platform, "Portable Computing Language") != NULL;
-    adapter->traits.language.needs_straight_barriers = adapter->traits.language.shares_struct_arguments = is_pocl;
+    if (gpucore_cl_is_pocl(platform))
+        gpucore_lang_device_set_driver(&adapter->traits.language, GPUCORE_LANG_DRIVER_POCL, 0);
     return is_usable && query->status == GPUCORE_OK;
 }
 

@@ -31,6 +31,9 @@ static inline gpucore_status gpucore_cl_check_handle(int32_t error, const char *
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the driver doesn't know the handle (%s gave %d)", call, (int)error);
 }
 
+/* Of a platform's name, or an adapter's `driver`, which starts with it. */
+static inline int gpucore_cl_is_pocl(const char *name) { return strstr(name, "Portable Computing Language") != NULL; }
+
 GPUCORE_INTERNAL void gpucore_cl_fill_work(gpucore_backend *backend);
 GPUCORE_INTERNAL void gpucore_cl_fill_memory(gpucore_backend *backend);
 GPUCORE_INTERNAL void gpucore_cl_fill_kernels(gpucore_backend *backend);

@@ -85,7 +85,7 @@ static gpucore_status gpucore_cl_fetch_binary(const gpucore_cl_api *api, gpucore
 /* Asked for a binary, PoCL compiles each kernel a second time. It has a cache of its own, unless that is turned off. */
 static int gpucore_cl_binary_is_worth_having(const gpucore_adapter *adapter) {
     const char *pocl_cache = gpucore_environment("POCL_KERNEL_CACHE");
-    return !strstr(adapter->driver, "Portable Computing Language") || (pocl_cache && strcmp(pocl_cache, "0") == 0);
+    return !gpucore_cl_is_pocl(adapter->driver) || (pocl_cache && strcmp(pocl_cache, "0") == 0);
 }
 
 /* NVIDIA's binaries are PTX text, which can be edited between two builds. */

@@ -26,13 +26,14 @@ static gpucore_device_kind gpucore_vk_device_kind(uint32_t type) {
 static void gpucore_vk_describe_limits(const gpucore_vk_facts *facts, gpucore_adapter *adapter) {
     const gpucore_VkPhysicalDeviceLimits *limits = &facts->properties.limits;
     gpucore_device_info *info = &adapter->info;
+    uint64_t largest = 0;
     for (uint32_t i = 0; i < facts->memory.memoryHeapCount; i++) {
-        const gpucore_VkMemoryHeap *heap = &facts->memory.memoryHeaps[i];
-        if ((heap->flags & GPUCORE_VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) && heap->size > info->memory_bytes)
-            info->memory_bytes = heap->size;
+        uint64_t size = facts->buffer_heaps >> i & 1 ? facts->memory.memoryHeaps[i].size : 0;
+        info->memory_bytes += size;
+        if (size > largest) largest = size;
     }
+    if (largest > facts->largest_allocation) largest = facts->largest_allocation;
     const uint64_t padding = 65536; /* the heap's and the driver's */
-    uint64_t largest = facts->largest_allocation < info->memory_bytes ? facts->largest_allocation : info->memory_bytes;
     info->max_buffer_bytes = largest / padding * padding - padding;
     info->max_shared_bytes = adapter->traits.shared_bytes = limits->maxComputeSharedMemorySize;
     info->compute_units = facts->compute_units;
@@ -53,6 +54,22 @@ static int gpucore_vk_subgroup_size(const gpucore_vk_facts *facts) {
                                                                   : facts->required_subgroup_size);
 }
 
+static gpucore_lang_driver gpucore_vk_lang_driver(const gpucore_VkPhysicalDeviceDriverProperties *driver) {
+    if (driver->driverID == GPUCORE_VK_DRIVER_ID_NVIDIA_PROPRIETARY) return GPUCORE_LANG_DRIVER_NVIDIA;
+    if (driver->driverID == GPUCORE_VK_DRIVER_ID_MESA_LLVMPIPE) return GPUCORE_LANG_DRIVER_LAVAPIPE;
+    return strncmp(driver->driverInfo, "Mesa", 4) == 0 ? GPUCORE_LANG_DRIVER_MESA : GPUCORE_LANG_DRIVER_OTHER;
+}
+
+/* Some drivers have one setting for two widths, or for all three. */
+static unsigned gpucore_vk_subnormal_widths(const gpucore_VkPhysicalDeviceFloatControlsProperties *floats) {
+    unsigned widths = (floats->shaderDenormPreserveFloat16 ? 16u : 0) +
+                      (floats->shaderDenormPreserveFloat32 ? 32u : 0) + (floats->shaderDenormPreserveFloat64 ? 64u : 0);
+    if (floats->denormBehaviorIndependence == GPUCORE_VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL) return widths;
+    int is_32_apart = floats->denormBehaviorIndependence == GPUCORE_VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY;
+    unsigned tied = is_32_apart ? 16 + 64 : 16 + 32 + 64;
+    return (widths & tied) == tied ? widths : widths & ~tied;
+}
+
 static void gpucore_vk_describe_language(const gpucore_vk_facts *facts, gpucore_adapter *adapter) {
     const uint32_t *core = facts->features[GPUCORE_VK_ROW_CORE].has, *of_1_2 = facts->features[GPUCORE_VK_ROW_1_2].has;
     if (core[GPUCORE_VK_shaderFloat64]) adapter->info.capabilities |= GPUCORE_CAPABILITY_F64;
@@ -66,12 +83,13 @@ static void gpucore_vk_describe_language(const gpucore_vk_facts *facts, gpucore_
     gpucore_lang_device *language = &adapter->traits.language;
     adapter->traits.wave_size = subgroup_size ? subgroup_size : 1;
     language->target = GPUCORE_LANG_GLSL;
+    gpucore_lang_device_set_driver(language, gpucore_vk_lang_driver(&facts->driver), facts->driver_major);
     if ((facts->subgroups.supportedOperations & warp_operations) == warp_operations)
         language->subgroup_size = subgroup_size;
     language->push_constant_bytes = push_bytes < GPUCORE_VK_PUSH_BYTES ? push_bytes : (uint32_t)GPUCORE_VK_PUSH_BYTES;
     language->preserves_nan = facts->floats.shaderSignedZeroInfNanPreserveFloat32 != 0;
     language->preserves_f64_nan = facts->floats.shaderSignedZeroInfNanPreserveFloat64 != 0;
-    language->folds_zero_products = adapter->info.kind == GPUCORE_DEVICE_CPU;
+    language->subnormal_widths = gpucore_vk_subnormal_widths(&facts->floats);
     language->rounds_f16_to_even = of_1_2[GPUCORE_VK_shaderFloat16] && facts->floats.shaderRoundingModeRTEFloat16;
 }
 

@@ -102,8 +102,10 @@ typedef struct gpucore_VkPhysicalDeviceSubgroupSizeControlProperties {
 typedef struct gpucore_VkPhysicalDeviceFloatControlsProperties {
     uint32_t sType;
     void *pNext;
-    uint32_t unused_1[3], shaderSignedZeroInfNanPreserveFloat32, shaderSignedZeroInfNanPreserveFloat64;
-    uint32_t unused_2[6], shaderRoundingModeRTEFloat16, unused_3[5];
+    uint32_t denormBehaviorIndependence, unused_1[2];
+    uint32_t shaderSignedZeroInfNanPreserveFloat32, shaderSignedZeroInfNanPreserveFloat64;
+    uint32_t shaderDenormPreserveFloat16, shaderDenormPreserveFloat32, shaderDenormPreserveFloat64;
+    uint32_t unused_2[3], shaderRoundingModeRTEFloat16, unused_3[5];
 } gpucore_VkPhysicalDeviceFloatControlsProperties;
 
 typedef struct gpucore_VkPhysicalDeviceMaintenance3Properties {

@@ -1,4 +1,6 @@
 /* Asking a physical device what it has. */
+#include <stdlib.h>
+
 #include "backends/vulkan/vulkan.h"
 
 typedef struct gpucore_vk_extensions {
@@ -195,6 +197,36 @@ static int gpucore_vk_choose_queue_families(const gpucore_vk_instance_api *api, 
     return computes;
 }
 
+/* An integrated GPU's own heap may be only what the firmware set aside, and the others are the same memory. */
+static void gpucore_vk_ask_memory(const gpucore_vk_instance_api *api, gpucore_vk_facts *facts) {
+    const gpucore_VkMemoryHeap *heaps = facts->memory.memoryHeaps;
+    uint64_t largest = 0;
+    api->vkGetPhysicalDeviceMemoryProperties(facts->physical, &facts->memory);
+    for (uint32_t i = 0; i < facts->memory.memoryHeapCount; i++) {
+        if (facts->properties.deviceType == GPUCORE_VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU) {
+            facts->buffer_heaps |= 1u << i;
+        } else if ((heaps[i].flags & GPUCORE_VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) && heaps[i].size > largest) {
+            facts->buffer_heaps = 1u << i;
+            largest = heaps[i].size;
+        }
+    }
+}
+
+static gpucore_status gpucore_vk_ask_driver(const gpucore_vk_instance_api *api, gpucore_vk_facts *facts) {
+    gpucore_vk_ask(api, facts, &facts->driver, GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
+    const char *info = facts->driver.driverInfo;
+    char *rest = NULL;
+    facts->driver_major = (int)strtol(info + strcspn(info, "0123456789"), &rest, 10);
+    if (*rest == '.') facts->driver_minor = (int)strtol(rest + 1, NULL, 10);
+
+    /* Until 1.4 it forces fast maths while claiming not to, and until 1.3 it ignores the size of extern __shared__. */
+    int is_1_4 = facts->driver_major > 1 || (facts->driver_major == 1 && facts->driver_minor >= 4);
+    if (facts->driver.driverID != GPUCORE_VK_DRIVER_ID_MOLTENVK || is_1_4) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE,
+                        "%s has MoltenVK %s, which loses NaNs and infinities: 1.4.0 or later is needed",
+                        facts->properties.deviceName, info);
+}
+
 GPUCORE_INTERNAL gpucore_status gpucore_vk_examine(const gpucore_vk_instance_api *api,
                                                    gpucore_VkPhysicalDevice physical,
                                                    const gpucore_native_device *borrowed, gpucore_vk_facts *facts) {
@@ -209,6 +241,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_vk_examine(const gpucore_vk_instance_api
     if (!gpucore_vk_choose_queue_families(api, borrowed, facts))
         return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s has no compute queue%s", name,
                             borrowed ? " in `queue_family`" : "");
+    GPUCORE_TRY(gpucore_vk_ask_driver(api, facts));
 
     gpucore_vk_extensions extensions = {NULL, 0};
     GPUCORE_TRY(gpucore_vk_list_extensions(api, physical, &extensions));
@@ -231,8 +264,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_vk_examine(const gpucore_vk_instance_api
                             "VkPhysicalDeviceVulkan12Features",
                             missing);
 
-    api->vkGetPhysicalDeviceMemoryProperties(physical, &facts->memory);
-    gpucore_vk_ask(api, facts, &facts->driver, GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
+    gpucore_vk_ask_memory(api, facts);
     gpucore_vk_ask(api, facts, &facts->floats, GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES);
     gpucore_vk_ask_largest_allocation(api, facts);
     gpucore_vk_ask_subgroups(api, facts);

@@ -4,6 +4,7 @@
 #include "backends/vulkan/vulkan.h"
 
 #define GPUCORE_VK_ADVICE                                                                                              \
+    "VK_LOADER_DEBUG=warn shows why one that is installed fails; if there is none, "                                   \
     "install your GPU's Vulkan driver (Debian: mesa-vulkan-drivers, which also has one for the CPU)"
 
 GPUCORE_INTERNAL gpucore_status gpucore_vk_check(int32_t result, const char *call) {
@@ -54,6 +55,15 @@ static gpucore_status gpucore_vk_loader_has(const gpucore_vk_instance_api *api, 
     return gpucore_vk_check(result, call);
 }
 
+/* The loader unloads the drivers with its last instance. NVIDIA's can be loaded only about 30 times in a process, so
+ * the first instance is never destroyed. */
+static int gpucore_vk_is_first_instance(void) {
+    static gpucore_flag has_made_one;
+    int is_first = !gpucore_flag_is_raised(&has_made_one);
+    gpucore_flag_raise(&has_made_one);
+    return is_first;
+}
+
 static gpucore_status gpucore_vk_create_instance(gpucore_vk_driver *driver) {
     GPUCORE_VK_DECLARE(VkApplicationInfo, application, APPLICATION_INFO);
     application.pEngineName = "gpucore";
@@ -75,6 +85,7 @@ static gpucore_status gpucore_vk_create_instance(gpucore_vk_driver *driver) {
         return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "no driver started (vkCreateInstance gave %d); " GPUCORE_VK_ADVICE,
                             (int)result);
     driver->instance = instance;
+    driver->keeps_instance = gpucore_vk_is_first_instance();
     return GPUCORE_OK;
 }
 
@@ -88,7 +99,7 @@ static gpucore_status gpucore_vk_borrow_instance(gpucore_vk_driver *driver, cons
     if (borrowed->api_version && borrowed->api_version < GPUCORE_VK_API_VERSION_1_2)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the instance must be made for Vulkan 1.2 or later");
     driver->instance = (gpucore_VkInstance)borrowed->instance;
-    driver->borrows_instance = 1;
+    driver->keeps_instance = 1;
     return GPUCORE_OK;
 }
 
@@ -126,7 +137,7 @@ static gpucore_status gpucore_vk_survey(gpucore_survey *survey) {
 static void gpucore_vk_release_driver(void *handle) {
     gpucore_vk_driver *driver = (gpucore_vk_driver *)handle;
     gpucore_glsl_close(&driver->compiler);
-    if (driver->instance && !driver->borrows_instance && driver->api.vkDestroyInstance)
+    if (driver->instance && !driver->keeps_instance && driver->api.vkDestroyInstance)
         driver->api.vkDestroyInstance(driver->instance, NULL);
     gpucore_free(driver);
 }

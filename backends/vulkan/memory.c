@@ -25,19 +25,23 @@ static int32_t gpucore_vk_allocate_memory(const gpucore_vk_device *device, const
     GPUCORE_VK_DECLARE(VkMemoryAllocateInfo, info, MEMORY_ALLOCATE_INFO);
     info.pNext = &flags;
     info.allocationSize = needs->size;
-    /* Drivers list the best types first. */
+    /* Drivers list the best types first. One with any other property needs a feature that isn't enabled. */
+    const uint32_t ordinary = GPUCORE_VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT |
+                              GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
+                              GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | GPUCORE_VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+    int32_t result = GPUCORE_VK_ERROR_OUT_OF_DEVICE_MEMORY;
     for (; info.memoryTypeIndex < offered->memoryTypeCount; info.memoryTypeIndex++) {
         const gpucore_VkMemoryType *type = &offered->memoryTypes[info.memoryTypeIndex];
         if (!(needs->memoryTypeBits >> info.memoryTypeIndex & 1) || (type->propertyFlags & properties) != properties ||
-            offered->memoryHeaps[type->heapIndex].size < needs->size)
+            (type->propertyFlags & ~ordinary) || offered->memoryHeaps[type->heapIndex].size < needs->size)
             continue;
         gpucore_VkDeviceMemory made = NULL;
-        int32_t result = device->api.vkAllocateMemory(device->handle, &info, NULL, &made);
+        result = device->api.vkAllocateMemory(device->handle, &info, NULL, &made);
         if (result >= 0) allocation->memory = made;
         allocation->memory_type = info.memoryTypeIndex;
-        return result;
+        if (result != GPUCORE_VK_ERROR_OUT_OF_DEVICE_MEMORY) break;
     }
-    return GPUCORE_VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    return result;
 }
 
 static uint64_t gpucore_vk_address_of(const gpucore_vk_device *device, gpucore_VkBuffer buffer) {
@@ -52,7 +56,8 @@ static gpucore_status gpucore_vk_back_buffer(const gpucore_vk_device *device, ui
     gpucore_VkMemoryRequirements needs;
     api->vkGetBufferMemoryRequirements(device->handle, allocation->buffer, &needs);
     int32_t result = gpucore_vk_allocate_memory(device, &needs, properties | preferred, allocation);
-    if (result < 0 && preferred) result = gpucore_vk_allocate_memory(device, &needs, properties, allocation);
+    if (result < 0 && (preferred & ~properties))
+        result = gpucore_vk_allocate_memory(device, &needs, properties, allocation);
     GPUCORE_TRY(gpucore_vk_check(result, "vkAllocateMemory"));
     result = api->vkBindBufferMemory(device->handle, allocation->buffer, allocation->memory, 0);
     GPUCORE_TRY(gpucore_vk_check(result, "vkBindBufferMemory"));
@@ -118,10 +123,10 @@ GPUCORE_INTERNAL const gpucore_vk_allocation *gpucore_vk_allocation_of(const gpu
 /* ---- Blocks and spans, under the heap's lock ---- */
 
 static gpucore_status gpucore_vk_add_block(gpucore_vk_device *device, uint64_t size, int is_host) {
-    const uint32_t properties =
-        is_host ? GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
-                : GPUCORE_VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
-    const uint32_t preferred = is_host ? GPUCORE_VK_MEMORY_PROPERTY_HOST_CACHED_BIT : 0;
+    const uint32_t preferred =
+        is_host ? GPUCORE_VK_MEMORY_PROPERTY_HOST_CACHED_BIT : GPUCORE_VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
+    uint32_t properties = GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+    if (!is_host) properties = device->adapter->info.kind == GPUCORE_DEVICE_INTEGRATED ? 0 : preferred;
     gpucore_vk_heap *heap = &device->heap;
     if (heap->block_count + GPUCORE_VK_SPARE_ALLOCATIONS >= device->facts.properties.limits.maxMemoryAllocationCount)
         return gpucore_vk_fail_allocation_count();
@@ -270,7 +275,6 @@ static void gpucore_vk_destroy_memory(void *handle, const gpucore_memory *memory
     gpucore_lock_release(&device->heap.lock);
 }
 
-/* Of the heap that memory_bytes describes. */
 static int gpucore_vk_count_free_memory(void *handle, uint64_t *bytes) {
     const gpucore_vk_device *device = (const gpucore_vk_device *)handle;
     if (!device->facts.has_memory_budget) return 0;
@@ -278,15 +282,11 @@ static int gpucore_vk_count_free_memory(void *handle, uint64_t *bytes) {
     GPUCORE_VK_DECLARE(VkPhysicalDeviceMemoryProperties2, properties, PHYSICAL_DEVICE_MEMORY_PROPERTIES_2);
     properties.pNext = &budget;
     device->driver->api.vkGetPhysicalDeviceMemoryProperties2(device->facts.physical, &properties);
-    for (uint32_t i = 0; i < device->facts.memory.memoryHeapCount; i++) {
-        const gpucore_VkMemoryHeap *heap = &device->facts.memory.memoryHeaps[i];
-        if (!(heap->flags & GPUCORE_VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) ||
-            heap->size != device->adapter->info.memory_bytes)
-            continue;
-        *bytes = budget.heapBudget[i] > budget.heapUsage[i] ? budget.heapBudget[i] - budget.heapUsage[i] : 0;
-        return 1;
-    }
-    return 0;
+    *bytes = 0;
+    for (uint32_t i = 0; i < device->facts.memory.memoryHeapCount; i++)
+        if ((device->facts.buffer_heaps >> i & 1) && budget.heapBudget[i] > budget.heapUsage[i])
+            *bytes += budget.heapBudget[i] - budget.heapUsage[i];
+    return 1;
 }
 
 GPUCORE_INTERNAL void gpucore_vk_fill_memory(gpucore_backend *backend) {

@@ -25,7 +25,7 @@
 typedef struct gpucore_vk_driver {
     gpucore_vk_instance_api api;
     gpucore_VkInstance instance;
-    int borrows_instance;
+    int keeps_instance; /* it is borrowed, or is to last as long as the process */
     gpucore_glsl_compiler compiler;
 } gpucore_vk_driver;
 
@@ -46,10 +46,12 @@ typedef struct gpucore_vk_facts {
     gpucore_VkPhysicalDevice physical;
     gpucore_VkPhysicalDeviceProperties properties;
     gpucore_VkPhysicalDeviceDriverProperties driver;
+    int driver_major, driver_minor; /* from its driverInfo; 0 where that has no number */
     gpucore_VkPhysicalDeviceSubgroupProperties subgroups;
     gpucore_VkPhysicalDeviceSubgroupSizeControlProperties subgroup_sizes;
     gpucore_VkPhysicalDeviceFloatControlsProperties floats;
     gpucore_VkPhysicalDeviceMemoryProperties memory;
+    uint32_t buffer_heaps; /* a bit for each that may hold the device's buffers */
     uint64_t largest_allocation;
     int compute_units;
     gpucore_VkPhysicalDevicePCIBusInfoPropertiesEXT pci; /* all zero if the driver doesn't say */

@@ -26,10 +26,12 @@ static gpucore_status gpucore_alarm_reset(gpucore_device *device, const gpucore_
 static void gpucore_faults_take_note(gpucore_device *device, const gpucore_alarm *alarm) {
     gpucore_faults *faults = &device->faults;
     const gpucore_lang_program *program = &alarm->source->program;
-    uint32_t index = *gpucore_alarm_word(alarm) - 1;
-    if (!faults->is_untold)
+    const uint32_t word = *gpucore_alarm_word(alarm), index = (word & ~(uint32_t)GPUCORE_LANG_FAULT_UNSUPPORTED) - 1;
+    if (!faults->is_untold) {
+        faults->status = word & GPUCORE_LANG_FAULT_UNSUPPORTED ? GPUCORE_ERROR_UNSUPPORTED : GPUCORE_ERROR_DEVICE;
         snprintf(faults->message, sizeof faults->message, "%s",
                  index < program->fault_count ? program->faults[index] : "a kernel wrote out of bounds");
+    }
     faults->is_untold = 1;
     gpucore_lock_acquire(&device->lock);
     for (gpucore_owned *owned = device->queues; owned; owned = owned->next) {
@@ -77,7 +79,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_faults_report(gpucore_device *device, co
     gpucore_lock_acquire(&faults->lock);
     gpucore_status status = gpucore_device_outcome(device, gpucore_faults_collect(device), caller);
     if (status == GPUCORE_OK && gpucore_faults_settle(device, waiter))
-        status = GPUCORE_FAIL(GPUCORE_ERROR_DEVICE, "%s: %s", caller, faults->message);
+        status = GPUCORE_FAIL(faults->status, "%s: %s", caller, faults->message);
     gpucore_lock_release(&faults->lock);
     return status;
 }

@@ -41,6 +41,7 @@ typedef struct gpucore_faults {
     gpucore_lock lock; /* guards what follows, and each queue's is_owed_fault; taken before the pool's lock */
     gpucore_alarm *alarms;
     int is_untold;
+    gpucore_status status; /* of the last fault, as is the message */
     char message[1024];
 } gpucore_faults;
 

@@ -8,9 +8,10 @@
 #define PORTABILITY_ENUMERATION "VK_KHR_portability_enumeration"
 #define PORTABILITY_SUBSET "VK_KHR_portability_subset"
 
-enum { MOST_COMMAND_BUFFERS = 256, ENUMERATE_PORTABILITY = 1 };
+enum { MOST_COMMAND_BUFFERS = 256, ENUMERATE_PORTABILITY = 1, MOST_LOADS = 30 };
 
-fake_vulkan fake_vulkan_state = {.has_portability_enumeration = 1, .most_allocations = 4096};
+fake_vulkan fake_vulkan_state = {
+    .has_portability_enumeration = 1, .most_allocations = 4096, .local_heap_bytes = (size_t)1 << 40};
 static fake_vulkan *const state = &fake_vulkan_state;
 
 struct VkCommandBuffer_T {
@@ -64,7 +65,14 @@ static VkResult create_instance(const VkInstanceCreateInfo *info, const void *al
     if (!state->has_portability_enumeration && (has_extension || info->flags)) return VK_ERROR_EXTENSION_NOT_PRESENT;
     if (state->has_portability_enumeration && !(has_extension && info->flags == ENUMERATE_PORTABILITY))
         return VK_ERROR_INCOMPATIBLE_DRIVER;
+    if (!state->instances && ++state->loads > MOST_LOADS) return VK_ERROR_INCOMPATIBLE_DRIVER;
+    __atomic_fetch_add(&state->instances, 1, __ATOMIC_RELAXED);
     return create_sized((void *)instance, 1);
+}
+
+static void destroy_instance(VkInstance instance, const void *allocator) {
+    __atomic_fetch_sub(&state->instances, 1, __ATOMIC_RELAXED);
+    free(instance);
 }
 
 static VkResult list_devices(VkInstance instance, uint32_t *count, VkPhysicalDevice *devices) {
@@ -95,9 +103,14 @@ static void get_properties(VkPhysicalDevice device, VkPhysicalDeviceProperties *
 }
 
 static void get_more_properties(VkPhysicalDevice device, VkPhysicalDeviceProperties2 *properties) {
-    for (VkBaseOutStructure *each = properties->pNext; each; each = each->pNext)
+    for (VkBaseOutStructure *each = properties->pNext; each; each = each->pNext) {
+        VkPhysicalDeviceDriverProperties *driver = (VkPhysicalDeviceDriverProperties *)each;
         if (each->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES)
             ((VkPhysicalDeviceMaintenance3Properties *)each)->maxMemoryAllocationSize = 1 << 30;
+        if (each->sType != VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES || !state->moltenvk_version) continue;
+        driver->driverID = VK_DRIVER_ID_MOLTENVK;
+        snprintf(driver->driverInfo, sizeof driver->driverInfo, "%s", state->moltenvk_version);
+    }
 }
 
 static void get_features(VkPhysicalDevice device, VkPhysicalDeviceFeatures2 *features) {
@@ -111,10 +124,11 @@ static void get_features(VkPhysicalDevice device, VkPhysicalDeviceFeatures2 *fea
 
 static void get_memory(VkPhysicalDevice device, VkPhysicalDeviceMemoryProperties *memory) {
     const VkMemoryPropertyFlags of_host = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-    *memory = (VkPhysicalDeviceMemoryProperties){2,
-                                                 {{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0}, {of_host, 1}},
-                                                 2,
-                                                 {{1 << 30, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}, {1 << 30, 0}}};
+    *memory =
+        (VkPhysicalDeviceMemoryProperties){2,
+                                           {{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0}, {of_host, 1}},
+                                           2,
+                                           {{state->local_heap_bytes, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}, {1 << 30, 0}}};
 }
 
 static void get_families(VkPhysicalDevice device, uint32_t *count, VkQueueFamilyProperties *families) {
@@ -158,19 +172,34 @@ static void get_image_layout(VkDevice device, VkImage image, const void *part, V
     *layout = (VkSubresourceLayout){.rowPitch = 1};
 }
 
+struct VkDeviceMemory_T {
+    size_t size, heap;
+    char bytes[]; /* of the host's heap alone */
+};
+
 /* Passing the count is invalid usage, and gives no error. */
-static VkResult allocate(VkDevice device, const VkMemoryAllocateInfo *info, const void *allocator, void **memory) {
+static VkResult allocate(VkDevice device, const VkMemoryAllocateInfo *info, const void *allocator,
+                         VkDeviceMemory *memory) {
+    const size_t size = info->allocationSize, heap = info->memoryTypeIndex;
+    if (!heap && __atomic_load_n(&state->heap_usage[0], __ATOMIC_RELAXED) + size > state->local_heap_bytes)
+        return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    if (create_sized((void *)memory, sizeof **memory + (heap ? size : 0)) != VK_SUCCESS)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
     if (__atomic_add_fetch(&state->allocations, 1, __ATOMIC_RELAXED) > state->most_allocations) state->misuses++;
-    return create_sized((void *)memory, info->memoryTypeIndex ? info->allocationSize : 1);
+    __atomic_fetch_add(&state->heap_usage[heap], size, __ATOMIC_RELAXED);
+    **memory = (struct VkDeviceMemory_T){size, heap};
+    return VK_SUCCESS;
 }
 
-static void deallocate(VkDevice device, void *memory, const void *allocator) {
+static void deallocate(VkDevice device, VkDeviceMemory memory, const void *allocator) {
     __atomic_fetch_sub(&state->allocations, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_sub(&state->heap_usage[memory->heap], memory->size, __ATOMIC_RELAXED);
     free(memory);
 }
 
-static VkResult map(VkDevice device, void *memory, VkDeviceSize offset, VkDeviceSize size, VkFlags flags, void **data) {
-    *data = (char *)memory + offset;
+static VkResult map(VkDevice device, VkDeviceMemory memory, VkDeviceSize offset, VkDeviceSize size, VkFlags flags,
+                    void **data) {
+    *data = memory->bytes + offset;
     return VK_SUCCESS;
 }
 
@@ -254,7 +283,7 @@ static PFN_vkVoidFunction look_up(void *owner, const char *name) {
         {"vkWaitSemaphores", (PFN_vkVoidFunction)health},
         {"vkGetSemaphoreCounterValue", (PFN_vkVoidFunction)read_semaphore},
         {"vkGetQueryPoolResults", (PFN_vkVoidFunction)read_timestamp},
-        {"vkDestroyInstance", (PFN_vkVoidFunction)destroy_parent},
+        {"vkDestroyInstance", (PFN_vkVoidFunction)destroy_instance},
         {"vkDestroyDevice", (PFN_vkVoidFunction)destroy_parent},
         {"vkCreate", (PFN_vkVoidFunction)create},
         {"vkDestroy", (PFN_vkVoidFunction)destroy},

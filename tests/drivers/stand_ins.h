@@ -46,7 +46,11 @@ typedef struct fake_vulkan {
     int has_portability_enumeration, is_integrated;
     int fatal_submission; /* the device is lost from this one on, counting from 1 */
     unsigned most_allocations;
+    const char *moltenvk_version; /* NULL for another driver */
+    size_t local_heap_bytes;
 
+    int instances, loads; /* the driver is loaded for a first instance, and fails after 30 loads */
+    size_t heap_usage[2];
     unsigned instance_flags, instance_extensions, allocations;
     int submissions, most_dispatches; /* in one submission */
     int misuses;

@@ -11,6 +11,7 @@ static fake_vulkan *vulkan, as_loaded;
 static gpucore_tensor a, c;
 
 static int reset(void **state) {
+    as_loaded.instances = vulkan->instances;
     *vulkan = as_loaded;
     return 0;
 }
@@ -38,6 +39,50 @@ static void moltenvk_is_found_whether_or_not_the_loader_hides_it(void **state) {
         open_device("");
         close_without_a_trace();
     }
+}
+
+static void a_moltenvk_that_gives_wrong_results_is_refused(void **state) {
+    const char *wrong[] = {"1.2.11", "1.3.0", "0.19.0", ""}, *right[] = {"1.4.0", "1.10.2", "2.0.0"};
+    for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++) {
+        vulkan->moltenvk_version = wrong[i];
+        assert_refused(gpucore_device_open(&(gpucore_device_options){.which = "vulkan"}, &device),
+                       GPUCORE_ERROR_NO_DEVICE, "1.4.0 or later");
+    }
+    for (size_t i = 0; i < sizeof right / sizeof *right; i++) {
+        vulkan->moltenvk_version = right[i];
+        open_device("");
+        close_without_a_trace();
+    }
+}
+
+static void the_driver_is_loaded_once_however_often_a_device_opens(void **state) {
+    for (int round = 0; round < 100; round++) {
+        open_device("");
+        close_without_a_trace();
+    }
+    assert_int_equal(vulkan->instances, 1);
+}
+
+static void only_an_integrated_gpu_goes_on_into_the_host_s_heap(void **state) {
+    const size_t mebibyte = 1 << 20;
+    gpucore_buffer *buffer = NULL;
+    vulkan->local_heap_bytes = 128 * mebibyte;
+    open_device("");
+    assert_int_equal(gpucore_device_describe(device)->memory_bytes, 128 * mebibyte);
+    assert_ok(gpucore_buffer_create(device, 100 * mebibyte, &buffer));
+    assert_refused(gpucore_buffer_create(device, 100 * mebibyte, &buffer), GPUCORE_ERROR_MEMORY, "device memory");
+    close_without_a_trace();
+
+    vulkan->is_integrated = 1;
+    open_device("");
+    assert_int_equal(gpucore_device_describe(device)->memory_bytes, (128 + 1024) * mebibyte);
+    assert_ok(gpucore_buffer_create(device, 100 * mebibyte, &buffer));
+    assert_int_equal(vulkan->heap_usage[1], 0);
+    assert_ok(gpucore_buffer_create(device, 100 * mebibyte, &buffer));
+    assert_ok(gpucore_buffer_create(device, 200 * mebibyte, &buffer));
+    assert_int_equal(vulkan->heap_usage[1] / mebibyte, 300);
+    assert_null(gpucore_buffer_data(buffer));
+    close_without_a_trace();
 }
 
 static void create_matrices(void) {
@@ -125,6 +170,9 @@ static void buffers_and_queues_keep_to_the_count_of_allocations(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(moltenvk_is_found_whether_or_not_the_loader_hides_it, reset),
+        cmocka_unit_test_setup(a_moltenvk_that_gives_wrong_results_is_refused, reset),
+        cmocka_unit_test_setup(the_driver_is_loaded_once_however_often_a_device_opens, reset),
+        cmocka_unit_test_setup(only_an_integrated_gpu_goes_on_into_the_host_s_heap, reset),
         cmocka_unit_test_setup(long_work_is_split_over_submissions, reset),
         cmocka_unit_test_setup(a_reset_by_the_watchdog_is_reported_for_good, reset),
         test_in_folder(no_timing_is_saved_from_a_lost_device),
