@@ -10,8 +10,6 @@ typedef short int16_t;
 typedef unsigned short uint16_t;
 typedef int int32_t;
 typedef unsigned uint32_t;
-typedef long long int64_t;
-typedef unsigned long long uint64_t;
 
 // clang-format off
 struct alignas(4) uchar4 { unsigned char x, y, z, w; };

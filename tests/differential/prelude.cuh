@@ -1,4 +1,8 @@
-// What every generated program starts with. Each overload adds its own number, so a value's type is checked too.
+// What every generated program starts with.
+typedef long long i64;
+typedef unsigned long long u64;
+
+// Each overload adds its own number, so a value's type is checked too.
 __device__ unsigned digest(int x) { return x + 1u; }
 __device__ unsigned digest(unsigned x) { return x + 2u; }
 __device__ unsigned digest(unsigned long long x) { return (unsigned)x + (unsigned)(x >> 32) * 7u; }
