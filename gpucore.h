@@ -2797,6 +2797,7 @@ typedef struct gpucore_identifier {
     unsigned hash;
     struct gpucore_identifier *next_in_bucket;
     struct gpucore_macro *macro;
+    int doubt; /* if not 0, why a missing header may change its meaning: see scan/doubt.c */
     const struct gpucore_keyword *keyword;
     int global_uses, local_uses; /* how many printed names have this stem: in the file, and in `local_owner` */
     const void *local_owner;
@@ -2825,6 +2826,7 @@ typedef struct gpucore_token {
     unsigned starts_line : 1, follows_space : 1;
     unsigned is_painted : 1;   /* a macro's name met in its own expansion, which never expands */
     unsigned starts_shift : 1; /* `>>` is two tokens, since it may close two templates */
+    unsigned doubt : 24;       /* if not 0, why a missing header may change it: see scan/doubt.c */
 } gpucore_token;
 
 /* Where the parser stands. It is put aside while another declaration is read. */
@@ -2848,6 +2850,7 @@ struct gpucore_compiler {
     const gpucore_token *latest;         /* the last place in the user's source, to blame for errors in built-in code */
     const gpucore_token *missing_header; /* the first "header" that was skipped */
 
+    struct gpucore_preprocessor *preprocessor;
     gpucore_identifier **names;
     size_t name_count, name_buckets;
     gpucore_lang_symbol **symbols;
@@ -3051,7 +3054,7 @@ struct gpucore_variable {
     const gpucore_lang_function *copy;
     gpucore_lang_region *home, *target; /* where it lies; and where it leads, if it is a pointer */
     int is_listed;                      /* among the program's shared or constant variables */
-    int is_hoisted;                     /* GLSL: used outside its function, so declared at file scope */
+    int is_hoisted;                     /* used outside its function: at file scope in GLSL, else passed by address */
     int is_pooled;                      /* GLSL: lies in its home's pool */
     int is_mask;                        /* says whether this thread is active */
     int is_varying;                     /* may differ between the threads of a block */
@@ -3066,15 +3069,20 @@ struct gpucore_variable {
 enum {
     GPUCORE_TRAIT_CAPABILITIES = 0xff,
     GPUCORE_TRAIT_EFFECT = 1 << 8,
-    GPUCORE_TRAIT_VARYING = 1 << 9,       /* its value differs between threads */
-    GPUCORE_TRAIT_ATOMIC = 1 << 10,       /* changes its first operand in place */
-    GPUCORE_TRAIT_BARRIER = 1 << 11,      /* the threads of a block meet here */
-    GPUCORE_TRAIT_LOCKSTEP = 1 << 12,     /* a warp's operation made of barriers: the whole block must run it */
-    GPUCORE_TRAIT_FENCE = 1 << 13,        /* other threads see global memory written before it */
-    GPUCORE_TRAIT_VERBATIM = 1 << 14,     /* written with __native: operands stay as they are */
-    GPUCORE_TRAIT_BARRIER_LOOP = 1 << 15, /* a loop with a barrier in it */
+    GPUCORE_TRAIT_VARYING = 1 << 9,        /* its value differs between threads */
+    GPUCORE_TRAIT_ATOMIC = 1 << 10,        /* changes its first operand in place */
+    GPUCORE_TRAIT_BARRIER = 1 << 11,       /* the threads of a block meet here */
+    GPUCORE_TRAIT_LOCKSTEP = 1 << 12,      /* a warp's operation made of barriers: the whole block must run it */
+    GPUCORE_TRAIT_FENCE = 1 << 13,         /* other threads see global memory written before it */
+    GPUCORE_TRAIT_VERBATIM = 1 << 14,      /* written with __native: operands stay as they are */
+    GPUCORE_TRAIT_BARRIER_LOOP = 1 << 15,  /* a loop with a barrier in it */
+    GPUCORE_TRAIT_STOPS = 1 << 16,         /* reports a fault, and stops the thread */
+    GPUCORE_TRAIT_BLOCK_MEETING = 1 << 17, /* a barrier that some threads may miss */
+    GPUCORE_TRAIT_WARP_MEETING = 1 << 18,  /* a shuffle, a vote or __syncwarp */
+    GPUCORE_TRAIT_DEEP = 1 << 19,          /* nests too deeply for the driver */
     GPUCORE_TRAITS_OF_CALLEE = GPUCORE_TRAIT_BARRIER_LOOP | GPUCORE_TRAIT_VARYING | GPUCORE_TRAIT_BARRIER |
-                               GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_FENCE
+                               GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_FENCE | GPUCORE_TRAIT_STOPS |
+                               GPUCORE_TRAIT_BLOCK_MEETING | GPUCORE_TRAIT_WARP_MEETING | GPUCORE_TRAIT_DEEP
 };
 
 struct gpucore_lang_function {
@@ -3101,6 +3109,7 @@ struct gpucore_lang_function {
     gpucore_lang_list temporaries; /* of variables */
     gpucore_lang_list captures;    /* the shared variables and the constants' pointer that it or its callees use */
     gpucore_lang_region *result_region;
+    size_t tally; /* what the current pass has found of it */
     const char *printed;
 };
 
@@ -3208,7 +3217,7 @@ struct gpucore_node {
     gpucore_node **operands;
     int count, height;
     unsigned traits; /* its own, and those of its operands and callees */
-    unsigned own_traits : 16;
+    unsigned own_traits : 24;
     unsigned writes : 1;        /* may change a variable that its neighbours read */
     unsigned is_compound : 1;   /* an assignment whose value is `place op something` */
     unsigned is_postfix : 1;    /* the commas that `place++` became */
@@ -3375,7 +3384,6 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_own_conversion(gpucore_compiler *c,
 
 /* ---- printf.c ---- */
 
-/* Also for `__report`, an assertion's printf, which is there only where the device has it. */
 GPUCORE_INTERNAL gpucore_node *gpucore_check_printf(gpucore_compiler *c, const gpucore_token *token,
                                                     const gpucore_lang_list *arguments);
 
@@ -3628,6 +3636,11 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_template_constant(gpucore_compiler 
 
 /* ---- native.c ---- */
 
+/* What is inside a built-in's `__spelled(...)`: this target's text, or NULL where the body serves. */
+GPUCORE_INTERNAL const char *gpucore_parse_spellings(gpucore_compiler *c);
+/* `__fault("text")`, which is what a failed assertion does. */
+GPUCORE_INTERNAL gpucore_node *gpucore_fault_of(gpucore_compiler *c, const gpucore_token *token,
+                                                const gpucore_lang_list *arguments);
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_native(gpucore_compiler *c);
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_native_type(gpucore_compiler *c);
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_asm(gpucore_compiler *c);
@@ -4431,7 +4444,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_convert(gpucore_compiler *c, gpucor
 GPUCORE_LOCAL gpucore_node *gpucore_cast_pointer(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
                                           const gpucore_lang_type *type) {
     const gpucore_lang_type *from = node->type;
-    if (from->kind != GPUCORE_TYPE_POINTER && !c->request->allows_native)
+    if (from->kind != GPUCORE_TYPE_POINTER && !gpucore_may_escape(c, token))
         gpucore_reject(c, token, "an integer cannot become a pointer; add an offset to a 'char *' instead");
     if (from->kind == GPUCORE_TYPE_POINTER && !gpucore_type_same(from->base, type->base) &&
         (gpucore_type_holds_pointer(from->base) || gpucore_type_holds_pointer(type->base)))
@@ -4957,8 +4970,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_printf(gpucore_compiler *c, const g
 
     gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_NATIVE, token, NULL, &call.operands);
     node->as.text = gpucore_spell_list(c, &call.format, "");
-    node->own_traits = GPUCORE_TRAIT_EFFECT;
-    if (gpucore_token_is(token, "printf")) node->own_traits |= GPUCORE_CAPABILITY_PRINTF;
+    node->own_traits = GPUCORE_TRAIT_EFFECT | (unsigned)GPUCORE_CAPABILITY_PRINTF;
     gpucore_node_update(c, node);
     for (int i = arguments->count - 1; i >= call.used; i--)
         node = gpucore_check_comma(c, gpucore_node_at(arguments, i), node);
@@ -6940,8 +6952,8 @@ GPUCORE_INTERNAL void gpucore_specialise(gpucore_lang_module *module, gpucore_la
                 type->qualifiers & GPUCORE_RESTRICT && type->base->qualifiers == GPUCORE_CONST;
         }
         gpucore_check_capabilities(module, meaning);
-        if (c->request->device.shares_struct_arguments && type->kind == GPUCORE_TYPE_STRUCT && parameter->is_changed &&
-            !(type->qualifiers & GPUCORE_CONST))
+        if (c->request->device.quirks & GPUCORE_QUIRK_SHARED_STRUCT_ARGUMENTS && type->kind == GPUCORE_TYPE_STRUCT &&
+            parameter->is_changed && !(type->qualifiers & GPUCORE_CONST))
             meaning = gpucore_own_copy(c, &statements, meaning);
         gpucore_list_add(c, &meanings, meaning);
     }
@@ -7675,8 +7687,8 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_call(gpucore_compiler *c, const gpucor
     if (!gpucore_sees(c, "(")) gpucore_reject(c, token, GPUCORE_NO_FUNCTION_POINTERS);
     call.arguments = gpucore_parse_list(c, "(", ")");
 
-    if (gpucore_token_is(token, "printf") || gpucore_token_is(token, "__report"))
-        return gpucore_check_printf(c, token, &call.arguments);
+    if (gpucore_token_is(token, "__fault")) return gpucore_fault_of(c, token, &call.arguments);
+    if (gpucore_token_is(token, "printf")) return gpucore_check_printf(c, token, &call.arguments);
     gpucore_node *vector = gpucore_make_vector(c, &call);
     return vector ? vector : gpucore_check_call(c, &call);
 }
@@ -8623,7 +8635,7 @@ GPUCORE_LOCAL int gpucore_is_host_assertion(gpucore_compiler *c, const gpucore_d
         if (gpucore_token_is(token, "std")) return 1;
         if (!gpucore_token_is_name(token) || gpucore_token_is(token - 1, "::") || gpucore_token_is(token - 1, "."))
             continue;
-        if (!gpucore_lookup(c, NULL, token->name)) return !c->request->allows_native;
+        if (!gpucore_lookup(c, NULL, token->name)) return !gpucore_is_tuned(c, token);
     }
     return 0;
 }
@@ -9738,16 +9750,6 @@ GPUCORE_LOCAL void gpucore_parse_gnu_attributes(gpucore_compiler *c, gpucore_spe
     }
 }
 
-/* A built-in's `__spelled(CUDA and HIP, OpenCL, GLSL)`. Where the string is empty, its body is used. */
-GPUCORE_LOCAL void gpucore_parse_spelling(gpucore_compiler *c, gpucore_specifiers *specifiers) {
-    int wanted = gpucore_target_is(c, GPUCORE_LANG_GLSL) ? 2 : gpucore_target_is(c, GPUCORE_LANG_OPENCL);
-    for (int i = 0; i <= wanted; i++) {
-        const char *text = gpucore_parse_string(c)->as.text;
-        specifiers->spelling = *text ? text : NULL;
-        if (!gpucore_accept(c, ",")) break;
-    }
-}
-
 GPUCORE_LOCAL void gpucore_parse_attribute(gpucore_compiler *c, gpucore_specifiers *specifiers) {
     const gpucore_token *name = gpucore_take(c), *open = gpucore_expect(c, "(");
     int was_in_arguments = c->at.in_template_arguments;
@@ -9761,7 +9763,7 @@ GPUCORE_LOCAL void gpucore_parse_attribute(gpucore_compiler *c, gpucore_specifie
         if (gpucore_accept(c, ",")) specifiers->min_blocks = gpucore_parse_count(c, "a launch bound");
     } else if (name->file->is_builtin) {
         if (gpucore_token_is(name, "__spelled"))
-            gpucore_parse_spelling(c, specifiers);
+            specifiers->spelling = gpucore_parse_spellings(c);
         else
             specifiers->traits |= (unsigned)gpucore_parse_count(c, "a trait");
     } else if (!gpucore_token_is(name, "__maxnreg__") && !gpucore_sees(c, "dllexport")) {
@@ -14595,7 +14597,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "c271afe4721088eac32fcc7515b6f700"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "b54329331cdedc4a203448f5304f405b"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

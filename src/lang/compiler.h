@@ -59,6 +59,7 @@ typedef struct gpucore_identifier {
     unsigned hash;
     struct gpucore_identifier *next_in_bucket;
     struct gpucore_macro *macro;
+    int doubt; /* if not 0, why a missing header may change its meaning: see scan/doubt.c */
     const struct gpucore_keyword *keyword;
     int global_uses, local_uses; /* how many printed names have this stem: in the file, and in `local_owner` */
     const void *local_owner;
@@ -87,6 +88,7 @@ typedef struct gpucore_token {
     unsigned starts_line : 1, follows_space : 1;
     unsigned is_painted : 1;   /* a macro's name met in its own expansion, which never expands */
     unsigned starts_shift : 1; /* `>>` is two tokens, since it may close two templates */
+    unsigned doubt : 24;       /* if not 0, why a missing header may change it: see scan/doubt.c */
 } gpucore_token;
 
 /* Where the parser stands. It is put aside while another declaration is read. */
@@ -110,6 +112,7 @@ struct gpucore_compiler {
     const gpucore_token *latest;         /* the last place in the user's source, to blame for errors in built-in code */
     const gpucore_token *missing_header; /* the first "header" that was skipped */
 
+    struct gpucore_preprocessor *preprocessor;
     gpucore_identifier **names;
     size_t name_count, name_buckets;
     gpucore_lang_symbol **symbols;

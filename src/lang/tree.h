@@ -153,7 +153,7 @@ struct gpucore_variable {
     const gpucore_lang_function *copy;
     gpucore_lang_region *home, *target; /* where it lies; and where it leads, if it is a pointer */
     int is_listed;                      /* among the program's shared or constant variables */
-    int is_hoisted;                     /* GLSL: used outside its function, so declared at file scope */
+    int is_hoisted;                     /* used outside its function: at file scope in GLSL, else passed by address */
     int is_pooled;                      /* GLSL: lies in its home's pool */
     int is_mask;                        /* says whether this thread is active */
     int is_varying;                     /* may differ between the threads of a block */
@@ -168,15 +168,20 @@ struct gpucore_variable {
 enum {
     GPUCORE_TRAIT_CAPABILITIES = 0xff,
     GPUCORE_TRAIT_EFFECT = 1 << 8,
-    GPUCORE_TRAIT_VARYING = 1 << 9,       /* its value differs between threads */
-    GPUCORE_TRAIT_ATOMIC = 1 << 10,       /* changes its first operand in place */
-    GPUCORE_TRAIT_BARRIER = 1 << 11,      /* the threads of a block meet here */
-    GPUCORE_TRAIT_LOCKSTEP = 1 << 12,     /* a warp's operation made of barriers: the whole block must run it */
-    GPUCORE_TRAIT_FENCE = 1 << 13,        /* other threads see global memory written before it */
-    GPUCORE_TRAIT_VERBATIM = 1 << 14,     /* written with __native: operands stay as they are */
-    GPUCORE_TRAIT_BARRIER_LOOP = 1 << 15, /* a loop with a barrier in it */
+    GPUCORE_TRAIT_VARYING = 1 << 9,        /* its value differs between threads */
+    GPUCORE_TRAIT_ATOMIC = 1 << 10,        /* changes its first operand in place */
+    GPUCORE_TRAIT_BARRIER = 1 << 11,       /* the threads of a block meet here */
+    GPUCORE_TRAIT_LOCKSTEP = 1 << 12,      /* a warp's operation made of barriers: the whole block must run it */
+    GPUCORE_TRAIT_FENCE = 1 << 13,         /* other threads see global memory written before it */
+    GPUCORE_TRAIT_VERBATIM = 1 << 14,      /* written with __native: operands stay as they are */
+    GPUCORE_TRAIT_BARRIER_LOOP = 1 << 15,  /* a loop with a barrier in it */
+    GPUCORE_TRAIT_STOPS = 1 << 16,         /* reports a fault, and stops the thread */
+    GPUCORE_TRAIT_BLOCK_MEETING = 1 << 17, /* a barrier that some threads may miss */
+    GPUCORE_TRAIT_WARP_MEETING = 1 << 18,  /* a shuffle, a vote or __syncwarp */
+    GPUCORE_TRAIT_DEEP = 1 << 19,          /* nests too deeply for the driver */
     GPUCORE_TRAITS_OF_CALLEE = GPUCORE_TRAIT_BARRIER_LOOP | GPUCORE_TRAIT_VARYING | GPUCORE_TRAIT_BARRIER |
-                               GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_FENCE
+                               GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_FENCE | GPUCORE_TRAIT_STOPS |
+                               GPUCORE_TRAIT_BLOCK_MEETING | GPUCORE_TRAIT_WARP_MEETING | GPUCORE_TRAIT_DEEP
 };
 
 struct gpucore_lang_function {
@@ -203,6 +208,7 @@ struct gpucore_lang_function {
     gpucore_lang_list temporaries; /* of variables */
     gpucore_lang_list captures;    /* the shared variables and the constants' pointer that it or its callees use */
     gpucore_lang_region *result_region;
+    size_t tally; /* what the current pass has found of it */
     const char *printed;
 };
 
@@ -310,7 +316,7 @@ struct gpucore_node {
     gpucore_node **operands;
     int count, height;
     unsigned traits; /* its own, and those of its operands and callees */
-    unsigned own_traits : 16;
+    unsigned own_traits : 24;
     unsigned writes : 1;        /* may change a variable that its neighbours read */
     unsigned is_compound : 1;   /* an assignment whose value is `place op something` */
     unsigned is_postfix : 1;    /* the commas that `place++` became */

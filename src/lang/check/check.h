@@ -107,7 +107,6 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_own_conversion(gpucore_compiler *c,
 
 /* ---- printf.c ---- */
 
-/* Also for `__report`, an assertion's printf, which is there only where the device has it. */
 GPUCORE_INTERNAL gpucore_node *gpucore_check_printf(gpucore_compiler *c, const gpucore_token *token,
                                                     const gpucore_lang_list *arguments);
 

@@ -206,7 +206,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_convert(gpucore_compiler *c, gpucor
 static gpucore_node *gpucore_cast_pointer(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
                                           const gpucore_lang_type *type) {
     const gpucore_lang_type *from = node->type;
-    if (from->kind != GPUCORE_TYPE_POINTER && !c->request->allows_native)
+    if (from->kind != GPUCORE_TYPE_POINTER && !gpucore_may_escape(c, token))
         gpucore_reject(c, token, "an integer cannot become a pointer; add an offset to a 'char *' instead");
     if (from->kind == GPUCORE_TYPE_POINTER && !gpucore_type_same(from->base, type->base) &&
         (gpucore_type_holds_pointer(from->base) || gpucore_type_holds_pointer(type->base)))

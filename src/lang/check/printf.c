@@ -90,8 +90,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_printf(gpucore_compiler *c, const g
 
     gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_NATIVE, token, NULL, &call.operands);
     node->as.text = gpucore_spell_list(c, &call.format, "");
-    node->own_traits = GPUCORE_TRAIT_EFFECT;
-    if (gpucore_token_is(token, "printf")) node->own_traits |= GPUCORE_CAPABILITY_PRINTF;
+    node->own_traits = GPUCORE_TRAIT_EFFECT | (unsigned)GPUCORE_CAPABILITY_PRINTF;
     gpucore_node_update(c, node);
     for (int i = arguments->count - 1; i >= call.used; i--)
         node = gpucore_check_comma(c, gpucore_node_at(arguments, i), node);

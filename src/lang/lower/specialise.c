@@ -459,8 +459,8 @@ GPUCORE_INTERNAL void gpucore_specialise(gpucore_lang_module *module, gpucore_la
                 type->qualifiers & GPUCORE_RESTRICT && type->base->qualifiers == GPUCORE_CONST;
         }
         gpucore_check_capabilities(module, meaning);
-        if (c->request->device.shares_struct_arguments && type->kind == GPUCORE_TYPE_STRUCT && parameter->is_changed &&
-            !(type->qualifiers & GPUCORE_CONST))
+        if (c->request->device.quirks & GPUCORE_QUIRK_SHARED_STRUCT_ARGUMENTS && type->kind == GPUCORE_TYPE_STRUCT &&
+            parameter->is_changed && !(type->qualifiers & GPUCORE_CONST))
             meaning = gpucore_own_copy(c, &statements, meaning);
         gpucore_list_add(c, &meanings, meaning);
     }

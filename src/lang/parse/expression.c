@@ -95,8 +95,8 @@ static gpucore_node *gpucore_parse_call(gpucore_compiler *c, const gpucore_token
     if (!gpucore_sees(c, "(")) gpucore_reject(c, token, GPUCORE_NO_FUNCTION_POINTERS);
     call.arguments = gpucore_parse_list(c, "(", ")");
 
-    if (gpucore_token_is(token, "printf") || gpucore_token_is(token, "__report"))
-        return gpucore_check_printf(c, token, &call.arguments);
+    if (gpucore_token_is(token, "__fault")) return gpucore_fault_of(c, token, &call.arguments);
+    if (gpucore_token_is(token, "printf")) return gpucore_check_printf(c, token, &call.arguments);
     gpucore_node *vector = gpucore_make_vector(c, &call);
     return vector ? vector : gpucore_check_call(c, &call);
 }

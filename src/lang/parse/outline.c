@@ -263,7 +263,7 @@ static int gpucore_is_host_assertion(gpucore_compiler *c, const gpucore_declarat
         if (gpucore_token_is(token, "std")) return 1;
         if (!gpucore_token_is_name(token) || gpucore_token_is(token - 1, "::") || gpucore_token_is(token - 1, "."))
             continue;
-        if (!gpucore_lookup(c, NULL, token->name)) return !c->request->allows_native;
+        if (!gpucore_lookup(c, NULL, token->name)) return !gpucore_is_tuned(c, token);
     }
     return 0;
 }

@@ -245,6 +245,11 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_template_constant(gpucore_compiler 
 
 /* ---- native.c ---- */
 
+/* What is inside a built-in's `__spelled(...)`: this target's text, or NULL where the body serves. */
+GPUCORE_INTERNAL const char *gpucore_parse_spellings(gpucore_compiler *c);
+/* `__fault("text")`, which is what a failed assertion does. */
+GPUCORE_INTERNAL gpucore_node *gpucore_fault_of(gpucore_compiler *c, const gpucore_token *token,
+                                                const gpucore_lang_list *arguments);
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_native(gpucore_compiler *c);
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_native_type(gpucore_compiler *c);
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_asm(gpucore_compiler *c);

@@ -38,16 +38,6 @@ static void gpucore_parse_gnu_attributes(gpucore_compiler *c, gpucore_specifiers
     }
 }
 
-/* A built-in's `__spelled(CUDA and HIP, OpenCL, GLSL)`. Where the string is empty, its body is used. */
-static void gpucore_parse_spelling(gpucore_compiler *c, gpucore_specifiers *specifiers) {
-    int wanted = gpucore_target_is(c, GPUCORE_LANG_GLSL) ? 2 : gpucore_target_is(c, GPUCORE_LANG_OPENCL);
-    for (int i = 0; i <= wanted; i++) {
-        const char *text = gpucore_parse_string(c)->as.text;
-        specifiers->spelling = *text ? text : NULL;
-        if (!gpucore_accept(c, ",")) break;
-    }
-}
-
 static void gpucore_parse_attribute(gpucore_compiler *c, gpucore_specifiers *specifiers) {
     const gpucore_token *name = gpucore_take(c), *open = gpucore_expect(c, "(");
     int was_in_arguments = c->at.in_template_arguments;
@@ -61,7 +51,7 @@ static void gpucore_parse_attribute(gpucore_compiler *c, gpucore_specifiers *spe
         if (gpucore_accept(c, ",")) specifiers->min_blocks = gpucore_parse_count(c, "a launch bound");
     } else if (name->file->is_builtin) {
         if (gpucore_token_is(name, "__spelled"))
-            gpucore_parse_spelling(c, specifiers);
+            specifiers->spelling = gpucore_parse_spellings(c);
         else
             specifiers->traits |= (unsigned)gpucore_parse_count(c, "a trait");
     } else if (!gpucore_token_is(name, "__maxnreg__") && !gpucore_sees(c, "dllexport")) {
