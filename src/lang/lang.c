@@ -149,7 +149,9 @@ static void gpucore_translate_entry(gpucore_compiler *c, void *result) {
     gpucore_lang_module *module = GPUCORE_LANG_NEW(c, gpucore_lang_module);
     module->compiler = c;
     gpucore_read_source(c);
-    gpucore_specialise(module, gpucore_parse_entry(c, c->request->entry));
+    gpucore_lang_function *kernel = gpucore_parse_entry(c, c->request->entry);
+    gpucore_refuse_doubtful_entry(c);
+    gpucore_specialise(module, kernel);
     gpucore_lower(module);
 
     gpucore_describe_parameters(c, module->kernel, program);
@@ -172,6 +174,7 @@ static gpucore_status gpucore_run_compiler(const gpucore_lang_request *request, 
     c->request = request;
     if (setjmp(c->way_out) == 0) job(c, result);
     gpucore_status status = c->status;
+    if (status == GPUCORE_ERROR_COMPILE) gpucore_note_missing_headers(c);
     gpucore_arena_free(&c->arena);
     gpucore_free(c);
     return status;

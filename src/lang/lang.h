@@ -108,8 +108,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_lang_translate(const gpucore_lang_reques
                                                        gpucore_lang_program *program);
 GPUCORE_INTERNAL void gpucore_lang_program_free(gpucore_lang_program *program);
 
-/* For the disk cache. Requests with one key have one translation. Restoring trusts its bytes to be those that were
- * saved under that key, and gives 0 when memory runs out. */
+/* For the disk cache. Requests with one key and no include folders have one translation. Restoring trusts its bytes to
+ * be those that were saved under that key, and gives 0 when memory runs out. */
 GPUCORE_INTERNAL void gpucore_lang_request_key(const gpucore_lang_request *request, gpucore_text *key);
 GPUCORE_INTERNAL void gpucore_lang_program_save(const gpucore_lang_program *program, gpucore_text *saved);
 GPUCORE_INTERNAL int gpucore_lang_program_restore(const gpucore_text *saved, gpucore_lang_program *program);
@@ -119,5 +119,14 @@ GPUCORE_INTERNAL int gpucore_lang_program_restore(const gpucore_text *saved, gpu
 typedef void (*gpucore_lang_entry_visitor)(void *context, const char *entry);
 GPUCORE_INTERNAL gpucore_status gpucore_lang_visit_entries(const gpucore_lang_request *request,
                                                            gpucore_lang_entry_visitor visit, void *context);
+
+/* These are internal too. The gpucore command reaches the library's one compiled copy of them through such a table. */
+typedef struct gpucore_lang_calls {
+    gpucore_status (*translate)(const gpucore_lang_request *request, gpucore_lang_program *program);
+    void (*program_free)(gpucore_lang_program *program);
+    gpucore_status (*visit_entries)(const gpucore_lang_request *request, gpucore_lang_entry_visitor visit,
+                                    void *context);
+    void (*set_driver)(gpucore_lang_device *device, gpucore_lang_driver driver, int major_version);
+} gpucore_lang_calls;
 
 #endif

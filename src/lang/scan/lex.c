@@ -164,7 +164,8 @@ GPUCORE_INTERNAL void gpucore_lexer_start(gpucore_compiler *c, gpucore_lexer *le
 }
 
 GPUCORE_INTERNAL gpucore_tokens gpucore_lex_text(gpucore_compiler *c, const char *text, const gpucore_token *place) {
-    gpucore_source_file file = {place->file->name, text, place->file->is_builtin, 0};
+    gpucore_source_file file = *place->file;
+    file.text = text;
     gpucore_lexer lexer;
     gpucore_lexer_start(c, &lexer, &file);
     gpucore_tokens tokens = {NULL, 0, 0};

@@ -1,5 +1,5 @@
 /* Defining and expanding macros. */
-#include "src/lang/scan/scan.h"
+#include "src/lang/scan/preprocessor.h"
 
 typedef struct gpucore_macro {
     gpucore_lang_list parameters; /* of names */
@@ -7,6 +7,7 @@ typedef struct gpucore_macro {
     const gpucore_token *body;
     int body_count;
     int is_expanding;
+    const char *unread; /* the definition of a predefined macro that nothing has used yet */
 } gpucore_macro;
 
 /* One use of a macro. */
@@ -46,6 +47,20 @@ GPUCORE_INTERNAL void gpucore_macro_define(gpucore_compiler *c, const gpucore_to
     if (macro->body_count && (gpucore_token_is(macro->body, "##") || gpucore_token_is(&line[count - 1], "##")))
         gpucore_reject(c, macro->body, "'##' cannot stand at either end of a macro");
     line->name->macro = macro;
+}
+
+GPUCORE_INTERNAL void gpucore_macro_predefine(gpucore_compiler *c, const char *definition) {
+    gpucore_macro *macro = GPUCORE_LANG_NEW(c, gpucore_macro);
+    macro->unread = definition;
+    gpucore_intern_bytes(c, definition, strcspn(definition, " ("))->macro = macro;
+}
+
+static gpucore_macro *gpucore_macro_named(gpucore_compiler *c, const gpucore_token *name) {
+    if (name->name->macro && name->name->macro->unread) {
+        gpucore_tokens line = gpucore_lex_text(c, name->name->macro->unread, name);
+        gpucore_macro_define(c, name, line.items, line.count);
+    }
+    return name->name->macro;
 }
 
 /* ---- Reading ---- */
@@ -215,18 +230,29 @@ static gpucore_tokens gpucore_macro_substitute(gpucore_compiler *c, gpucore_invo
     return out;
 }
 
+/* What __LINE__ and its kin stand for here. Any other token stays. */
+static gpucore_token gpucore_changing_macro(gpucore_compiler *c, const gpucore_token *token) {
+    const gpucore_open_file *open = c->preprocessor->open;
+    if (gpucore_token_is(token, "__LINE__"))
+        return gpucore_token_at(c, token, GPUCORE_TOKEN_NUMBER,
+                                gpucore_spell(c, "%lld", (long long)token->line + open->line_shift));
+    if (gpucore_token_is(token, "__COUNTER__"))
+        return gpucore_token_at(c, token, GPUCORE_TOKEN_NUMBER, gpucore_spell(c, "%d", c->preprocessor->counter++));
+    if (!gpucore_token_is(token, "__FILE__")) return *token;
+    if (open->shown_name) return gpucore_token_at(c, token, GPUCORE_TOKEN_STRING, open->shown_name);
+    gpucore_token name = gpucore_token_at(c, token, GPUCORE_TOKEN_WORD, token->file->name);
+    gpucore_tokens words = {&name, 1, 1};
+    return gpucore_macro_stringify(c, &words, token);
+}
+
 GPUCORE_INTERNAL gpucore_token gpucore_expander_take(gpucore_expander *expander) {
     gpucore_compiler *c = expander->compiler;
     for (;;) {
         gpucore_token token = gpucore_expander_take_raw(expander);
-        gpucore_macro *macro = token.name->macro;
-        if (!macro && token.name->text[0] == '_') {
-            if (gpucore_token_is(&token, "__LINE__"))
-                return gpucore_token_at(c, &token, GPUCORE_TOKEN_NUMBER, gpucore_spell(c, "%d", token.line));
-            if (gpucore_token_is(&token, "__FILE__"))
-                return gpucore_token_at(c, &token, GPUCORE_TOKEN_STRING, gpucore_spell(c, "\"%s\"", token.file->name));
-        }
-        if (!macro || token.is_painted) return token;
+        if (token.name->doubt) c->preprocessor->doubts.current = token.name->doubt;
+        gpucore_macro *macro = gpucore_macro_named(c, &token);
+        if (!macro) return token;
+        if (token.is_painted) return gpucore_changing_macro(c, &token);
         if (macro->takes_arguments && !gpucore_expander_accept_parenthesis(expander)) return token;
 
         gpucore_invocation call = {macro, &token, NULL, NULL};

@@ -1,46 +1,15 @@
-/* Directives: conditions, includes and pragmas. */
+/* Reading the files in order, and obeying their directives. */
+#include <stdlib.h>
+
 #include "src/base/embedded.h"
-#include "src/lang/parse/parse.h"
-#include "src/lang/scan/scan.h"
+#include "src/lang/scan/preprocessor.h"
 
 enum { GPUCORE_MAX_INCLUDE_DEPTH = 200, GPUCORE_USUAL_BUILTIN_TOKENS = 20000, GPUCORE_USUAL_TOKEN_BYTES = 2 };
 
-typedef struct gpucore_open_file {
-    gpucore_source_file *file;
-    gpucore_lexer lexer;
-    int depth;
-    struct gpucore_condition *outer_condition;
-    struct gpucore_open_file *includer;
-} gpucore_open_file;
-
-typedef struct gpucore_condition {
-    gpucore_token directive;
-    int is_active, is_settled, has_else; /* once settled, no later branch is taken */
-    struct gpucore_condition *outer;
-} gpucore_condition;
-
-typedef struct gpucore_preprocessor {
-    gpucore_compiler *compiler;
-    gpucore_open_file *open;
-    gpucore_condition *condition;
-    gpucore_lang_list headers; /* of source files: the user's, in the options' order */
-    size_t bytes_read;
-    gpucore_tokens pending; /* what a pragma turned into */
-    int pending_taken;
-} gpucore_preprocessor;
-
-static gpucore_source_file *gpucore_source_file_new(gpucore_compiler *c, const char *name, const char *text,
-                                                    int is_builtin) {
-    gpucore_source_file *file = GPUCORE_LANG_NEW(c, gpucore_source_file);
-    file->name = name;
-    file->text = text;
-    file->is_builtin = is_builtin;
-    return file;
-}
-
-static void gpucore_preprocessor_open(gpucore_preprocessor *p, gpucore_source_file *file, const gpucore_token *place) {
+static void gpucore_preprocessor_open(gpucore_preprocessor *p, const gpucore_input_file *file,
+                                      const gpucore_token *place) {
     gpucore_compiler *c = p->compiler;
-    p->bytes_read += strlen(file->text);
+    p->bytes_read += strlen(file->source.text);
     if (p->bytes_read > GPUCORE_MAX_SOURCE_BYTES)
         gpucore_reject(c, place, "the source and its headers are larger than %d MB", GPUCORE_MAX_SOURCE_BYTES >> 20);
     gpucore_open_file *open = GPUCORE_LANG_NEW(c, gpucore_open_file);
@@ -48,133 +17,67 @@ static void gpucore_preprocessor_open(gpucore_preprocessor *p, gpucore_source_fi
     open->includer = p->open;
     open->depth = p->open ? p->open->depth + 1 : 0;
     open->outer_condition = p->condition;
+    open->doubt = p->doubts.current;
     if (open->depth > GPUCORE_MAX_INCLUDE_DEPTH) gpucore_reject(c, place, "#include is nested too deeply");
-    gpucore_lexer_start(c, &open->lexer, file);
+    gpucore_lexer_start(c, &open->lexer, &file->source);
     p->open = open;
 }
 
-/* ---- #include ---- */
+/* ---- Directives ---- */
 
-/* The name in `"name"` or `<name>`, or NULL. */
-static const char *gpucore_header_name(gpucore_compiler *c, const gpucore_token *tokens, int count) {
-    if (count && tokens->kind == GPUCORE_TOKEN_STRING) return gpucore_literal_contents(c, tokens);
-    if (!count || !gpucore_token_is(tokens, "<")) return NULL;
-    gpucore_lang_list parts = {NULL, 0, 0};
-    for (int i = 1; i < count; i++) {
-        if (gpucore_token_is(&tokens[i], ">")) return gpucore_spell_list(c, &parts, "");
-        gpucore_list_add(c, &parts, tokens[i].name->text);
-    }
-    return NULL;
+static int gpucore_was_included_once(const gpucore_preprocessor *p, const gpucore_input_file *file) {
+    gpucore_spend(p->compiler, (size_t)p->included_once.count);
+    for (int i = 0; i < p->included_once.count; i++)
+        if (((const gpucore_input_file *)p->included_once.items[i])->identity == file->identity) return 1;
+    return 0;
 }
 
-static gpucore_source_file *gpucore_find_header(const gpucore_preprocessor *p, const char *name) {
-    gpucore_spend(p->compiler, (size_t)p->headers.count);
-    for (int i = 0; name && i < p->headers.count; i++) {
-        gpucore_source_file *file = (gpucore_source_file *)p->headers.items[i];
-        if (strcmp(file->name, name) == 0) return file;
-    }
-    return NULL;
-}
-
-static void gpucore_honour_ndebug(gpucore_compiler *c) {
-    gpucore_intern(c, "assert")->macro =
-        gpucore_intern(c, gpucore_intern(c, "NDEBUG")->macro ? "__GPUCORE_NO_ASSERT" : "__GPUCORE_ASSERT")->macro;
-}
-
-/* A header that the options lack is either built in, and so already read, or taken to be the host's. */
 static void gpucore_directive_include(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
+    p->doubts.current = gpucore_branch_doubt(p);
+    gpucore_header_name name = gpucore_read_header_name(p->compiler, line.items, line.count);
+    if (!name.text) gpucore_reject(p->compiler, directive, "expected \"FILE\" or <FILE> after #include");
+    const gpucore_input_file *file = gpucore_find_header(p, &name);
+    if (!file)
+        gpucore_skip_header(p, &name);
+    else if (!gpucore_was_included_once(p, file))
+        gpucore_preprocessor_open(p, file, name.token);
+}
+
+/* `#line N "name"`, or `# N "name"`. It changes __LINE__ and __FILE__, but messages still show the true place. */
+static void gpucore_directive_line(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
     gpucore_compiler *c = p->compiler;
-    if (line.count && line.items->kind == GPUCORE_TOKEN_WORD) line = gpucore_expand_all(c, line.items, line.count);
-    const char *name = gpucore_header_name(c, line.items, line.count);
-    if (!name) gpucore_reject(c, directive, "expected \"FILE\" or <FILE> after #include");
-    if (strcmp(name, "assert.h") == 0 || strcmp(name, "cassert") == 0) gpucore_honour_ndebug(c);
-    gpucore_source_file *file = gpucore_find_header(p, name);
-    if (file && !file->is_included_once) gpucore_preprocessor_open(p, file, line.items);
-    if (!file && !c->missing_header && line.items->kind == GPUCORE_TOKEN_STRING) c->missing_header = line.items;
+    int next_line = (line.count ? line.items[line.count - 1].line : directive->line) + 1;
+    line = gpucore_expand_all(c, line.items, line.count);
+    int has_keyword = directive->kind != GPUCORE_TOKEN_NUMBER;
+    const char *number = (has_keyword && line.count ? line.items : directive)->name->text;
+    if (number[strspn(number, "0123456789")] || strlen(number) > 9)
+        gpucore_reject(c, directive, "expected a line's number");
+    p->open->line_shift = (int)strtol(number, NULL, 10) - next_line;
+    if (line.count > has_keyword && line.items[has_keyword].kind == GPUCORE_TOKEN_STRING)
+        p->open->shown_name = line.items[has_keyword].name->text;
 }
 
-/* ---- #if ---- */
-
-/* Answers `defined X`, `defined(X)` and `__has_include(X)`. */
-static gpucore_tokens gpucore_answer_queries(gpucore_preprocessor *p, gpucore_tokens line) {
+/* #define and #undef. Even in a branch that is skipped, they pass its doubt on to the name. */
+static void gpucore_directive_macro(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
     gpucore_compiler *c = p->compiler;
-    gpucore_tokens out = {NULL, 0, 0};
-    for (int i = 0; i < line.count; i++) {
-        gpucore_token token = line.items[i];
-        int has_parentheses = i + 1 < line.count && gpucore_token_is(&line.items[i + 1], "(");
-        if (gpucore_token_is(&token, "defined")) {
-            i += 1 + 2 * has_parentheses;
-            if (i >= line.count || line.items[i - has_parentheses].kind != GPUCORE_TOKEN_WORD)
-                gpucore_reject(c, &token, "'defined' needs a macro's name");
-            token = gpucore_token_at(c, &token, GPUCORE_TOKEN_NUMBER,
-                                     line.items[i - has_parentheses].name->macro ? "1" : "0");
-        } else if (has_parentheses && strncmp(token.name->text, "__has_", 6) == 0) {
-            int first = i + 2;
-            while (i < line.count && !gpucore_token_is(&line.items[i], ")")) i++;
-            const char *name = gpucore_header_name(c, line.items + first, i - first);
-            token = gpucore_token_at(c, &token, GPUCORE_TOKEN_NUMBER, gpucore_find_header(p, name) ? "1" : "0");
-        }
-        gpucore_tokens_add(c, &out, &token);
+    int is_active = gpucore_preprocessor_is_active(p), doubt = gpucore_branch_doubt(p);
+    if (line.count && (is_active || doubt)) line.items->name->doubt = doubt;
+    if (!is_active) return;
+    if (gpucore_token_is(directive, "define")) {
+        gpucore_macro_define(c, directive, line.items, line.count);
+    } else {
+        if (!line.count) gpucore_reject(c, directive, "expected a macro's name");
+        line.items->name->macro = NULL;
+        gpucore_list_add(c, &p->doubts.undefined, line.items->name);
     }
-    return out;
 }
-
-static int gpucore_condition_holds(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
-    gpucore_compiler *c = p->compiler;
-    if (strstr(directive->name->text, "def")) {
-        if (!line.count || line.items->kind != GPUCORE_TOKEN_WORD)
-            gpucore_reject(c, directive, "expected a macro's name");
-        return !line.items->name->macro == !!strstr(directive->name->text, "ndef");
-    }
-    line = gpucore_answer_queries(p, line);
-    line = gpucore_answer_queries(p, gpucore_expand_all(c, line.items, line.count));
-    for (int i = 0; i < line.count; i++) {
-        gpucore_token *token = &line.items[i];
-        if (token->kind == GPUCORE_TOKEN_WORD)
-            *token = gpucore_token_at(c, token, GPUCORE_TOKEN_NUMBER, gpucore_token_is(token, "true") ? "1" : "0");
-    }
-    return gpucore_parse_directive_condition(c, gpucore_tokens_finish(c, &line, directive));
-}
-
-static int gpucore_preprocessor_is_active(const gpucore_preprocessor *p) {
-    return !p->condition || p->condition->is_active;
-}
-
-/* Returns 0 if the directive is not one of #if's family. */
-static int gpucore_directive_conditional(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
-    gpucore_compiler *c = p->compiler;
-    int is_else = gpucore_token_is(directive, "else"), is_end = gpucore_token_is(directive, "endif");
-    if (gpucore_token_is(directive, "if") || gpucore_token_is(directive, "ifdef") ||
-        gpucore_token_is(directive, "ifndef")) {
-        gpucore_condition *opened = GPUCORE_LANG_NEW(c, gpucore_condition);
-        opened->directive = *directive;
-        opened->is_settled = !gpucore_preprocessor_is_active(p);
-        opened->outer = p->condition;
-        p->condition = opened;
-    } else if (!is_else && !is_end && strncmp(directive->name->text, "elif", 4) != 0) {
-        return 0;
-    }
-    gpucore_condition *condition = p->condition;
-    if (condition == p->open->outer_condition) gpucore_reject(c, directive, "#%s without #if", directive->name->text);
-    if (is_end) {
-        p->condition = condition->outer;
-        return 1;
-    }
-    if (condition->has_else) gpucore_reject(c, directive, "#%s after #else", directive->name->text);
-    condition->has_else = is_else;
-    condition->is_active = !condition->is_settled && (is_else || gpucore_condition_holds(p, directive, line));
-    condition->is_settled |= condition->is_active;
-    return 1;
-}
-
-/* ---- The other directives ---- */
 
 /* `#pragma unroll N` reaches the parser as `__unroll(N)`. Other pragmas give no tokens. */
 static gpucore_tokens gpucore_pragma(gpucore_preprocessor *p, gpucore_tokens line) {
     gpucore_compiler *c = p->compiler;
     gpucore_tokens out = {NULL, 0, 0};
     if (!line.count) return out;
-    if (gpucore_token_is(line.items, "once")) p->open->file->is_included_once = 1;
+    if (gpucore_token_is(line.items, "once")) gpucore_list_add(c, &p->included_once, p->open->file);
     if (gpucore_token_is(line.items, "pack") || gpucore_token_is(line.items, "pop_macro"))
         gpucore_reject(c, line.items, "#pragma %s is not supported", line.items->name->text);
     if (!gpucore_token_is(line.items, "unroll")) return out;
@@ -206,12 +109,12 @@ static void gpucore_directive(gpucore_preprocessor *p) {
         gpucore_tokens_add(c, &line, &token);
     }
 
-    if (gpucore_directive_conditional(p, &directive, line) || !gpucore_preprocessor_is_active(p)) return;
-    if (gpucore_token_is(&directive, "define")) {
-        gpucore_macro_define(c, &directive, line.items, line.count);
-    } else if (gpucore_token_is(&directive, "undef")) {
-        if (!line.count) gpucore_reject(c, &directive, "expected a macro's name");
-        line.items->name->macro = NULL;
+    if (gpucore_directive_conditional(p, &directive, line)) return;
+    if (gpucore_token_is(&directive, "define") || gpucore_token_is(&directive, "undef")) {
+        gpucore_directive_macro(p, &directive, line);
+    } else if (!gpucore_preprocessor_is_active(p)) {
+        if (gpucore_branch_doubt(p) && gpucore_token_is(&directive, "include"))
+            gpucore_doubt_skipped(p, gpucore_lex_text(c, ";", &directive).items);
     } else if (gpucore_token_is(&directive, "include")) {
         gpucore_directive_include(p, &directive, line);
     } else if (gpucore_token_is(&directive, "pragma")) {
@@ -219,8 +122,9 @@ static void gpucore_directive(gpucore_preprocessor *p) {
         p->pending_taken = 0;
     } else if (gpucore_token_is(&directive, "error")) {
         gpucore_directive_error(c, &directive, line);
-    } else if (!gpucore_token_is(&directive, "warning") && !gpucore_token_is(&directive, "line") &&
-               directive.kind != GPUCORE_TOKEN_NUMBER) {
+    } else if (gpucore_token_is(&directive, "line") || directive.kind == GPUCORE_TOKEN_NUMBER) {
+        gpucore_directive_line(p, &directive, line);
+    } else if (!gpucore_token_is(&directive, "warning")) {
         gpucore_reject(c, &directive, "invalid preprocessing directive '#%s'", directive.name->text);
     }
 }
@@ -235,9 +139,16 @@ GPUCORE_INTERNAL gpucore_token gpucore_preprocessor_take(gpucore_preprocessor *p
             if (!p->open->includer) return token;
             p->open = p->open->includer;
         } else if (token.starts_line && gpucore_token_is(&token, "#")) {
+            int doubt = p->doubts.current; /* of the text around the directive */
+            p->doubts.current = 0;
             gpucore_directive(p);
+            p->doubts.current = doubt;
         } else if (gpucore_preprocessor_is_active(p)) {
+            if (gpucore_branch_doubt(p)) p->doubts.current = gpucore_branch_doubt(p);
+            p->open->has_code = 1;
             return token;
+        } else if (gpucore_branch_doubt(p)) {
+            gpucore_doubt_skipped(p, &token);
         }
     }
 }
@@ -305,18 +216,26 @@ GPUCORE_INTERNAL const gpucore_token *gpucore_tokens_finish(gpucore_compiler *c,
     return gpucore_tokens_close(c, &out, place);
 }
 
-/* Returns the file's end. */
-static gpucore_token gpucore_preprocess_file(gpucore_preprocessor *p, gpucore_source_file *file, gpucore_tokens *out) {
+static int gpucore_is_mid_expansion(const gpucore_expander *expander) {
+    const gpucore_expansion *expansion = expander->innermost;
+    while (expansion && expansion->next == expansion->end) expansion = expansion->outer;
+    return expansion != NULL;
+}
+
+/* Adds its tokens to the output, and returns its end. */
+static gpucore_token gpucore_preprocess_file(gpucore_preprocessor *p, const gpucore_input_file *file) {
     p->open = NULL;
     gpucore_preprocessor_open(p, file, NULL);
     gpucore_expander expander = {p->compiler, NULL, p, p->open->lexer.ahead};
     for (;;) {
         gpucore_token token = gpucore_expander_take(&expander);
         if (token.kind == GPUCORE_TOKEN_END) return token;
+        token.doubt = (unsigned)p->doubts.current;
+        if (token.doubt && !gpucore_is_mid_expansion(&expander)) p->doubts.current = 0;
         if (gpucore_token_is(&token, "_Pragma"))
             gpucore_pragma_operator(p, &expander, &token);
         else
-            gpucore_tokens_add_split(p->compiler, out, &token);
+            gpucore_tokens_add_split(p->compiler, &p->output, &token);
     }
 }
 
@@ -324,38 +243,44 @@ static void gpucore_define_option(gpucore_compiler *c, const char *option) {
     char *text = (char *)gpucore_spell(c, strchr(option, '=') ? "%s" : "%s=1", option);
     *strchr(text, '=') = ' ';
     gpucore_lexer lexer;
-    gpucore_lexer_start(c, &lexer, gpucore_source_file_new(c, "<defines>", text, 0));
+    gpucore_lexer_start(c, &lexer, &gpucore_input_file_new(c, "<defines>", text, 0)->source);
     gpucore_tokens line = gpucore_lex_text(c, text, &lexer.ahead);
     gpucore_macro_define(c, &lexer.ahead, line.items, line.count);
 }
 
-GPUCORE_INTERNAL void gpucore_preprocess(gpucore_compiler *c, const gpucore_token **builtin,
-                                         const gpucore_token **user) {
-    const gpucore_kernel_options *options = &c->request->options;
-    gpucore_preprocessor *p = GPUCORE_LANG_NEW(c, gpucore_preprocessor);
-    p->compiler = c;
+static const gpucore_token *gpucore_preprocess_builtins(gpucore_preprocessor *p) {
+    static const char define[] = "#define ";
+    gpucore_compiler *c = p->compiler;
+    const gpucore_embedded_file *predefined =
+        gpucore_embedded_find(gpucore_lang_files(), "src/lang/scan/predefined.cuh");
+    for (const char *const *line = predefined->lines; *line; line++)
+        if (strncmp(*line, define, sizeof define - 1) == 0) gpucore_macro_predefine(c, *line + sizeof define - 1);
 
-    gpucore_tokens tokens = {NULL, 0, 0};
-    gpucore_tokens_reserve(c, &tokens, GPUCORE_USUAL_BUILTIN_TOKENS);
-    gpucore_token end =
-        gpucore_preprocess_file(p, gpucore_source_file_new(c, "<target>", gpucore_target_macros(c), 1), &tokens);
+    gpucore_tokens_reserve(c, &p->output, GPUCORE_USUAL_BUILTIN_TOKENS);
+    gpucore_token end = gpucore_preprocess_file(p, gpucore_input_file_new(c, "<target>", gpucore_target_macros(c), 1));
     for (const gpucore_embedded_file *file = gpucore_lang_files(); file->path; file++) {
+        if (file == predefined) continue;
         gpucore_lang_list lines = {(void **)file->lines, 0, 0};
         while (file->lines[lines.count]) lines.count++;
         const char *name = gpucore_spell(c, "<built-in %s>", strrchr(file->path, '/') + 1);
-        gpucore_preprocess_file(p, gpucore_source_file_new(c, name, gpucore_spell_list(c, &lines, "\n"), 1), &tokens);
+        gpucore_preprocess_file(p, gpucore_input_file_new(c, name, gpucore_spell_list(c, &lines, "\n"), 1));
     }
-    *builtin = gpucore_tokens_close(c, &tokens, &end);
+    return gpucore_tokens_close(c, &p->output, &end);
+}
 
-    for (const char *const *define = options->defines; define && *define; define++) gpucore_define_option(c, *define);
+GPUCORE_INTERNAL void gpucore_preprocess(gpucore_compiler *c, const gpucore_token **builtin,
+                                         const gpucore_token **user) {
+    gpucore_preprocessor *p = c->preprocessor = GPUCORE_LANG_NEW(c, gpucore_preprocessor);
+    p->compiler = c;
+    *builtin = gpucore_preprocess_builtins(p);
+
+    for (const char *const *define = c->request->options.defines; define && *define; define++)
+        gpucore_define_option(c, *define);
     gpucore_honour_ndebug(c);
-    for (const gpucore_header *header = options->headers; header && header->name; header++)
-        gpucore_list_add(c, &p->headers,
-                         gpucore_source_file_new(c, header->name, header->source ? header->source : "", 0));
-    const char *file_name = options->file_name ? options->file_name : GPUCORE_LANG_DEFAULT_FILE_NAME;
-    memset(&tokens, 0, sizeof tokens);
-    gpucore_tokens_reserve(c, &tokens, strlen(c->request->source) / GPUCORE_USUAL_TOKEN_BYTES);
+    memset(&p->output, 0, sizeof p->output);
+    gpucore_tokens_reserve(c, &p->output, strlen(c->request->source) / GPUCORE_USUAL_TOKEN_BYTES);
     p->bytes_read = 0;
-    end = gpucore_preprocess_file(p, gpucore_source_file_new(c, file_name, c->request->source, 0), &tokens);
-    *user = gpucore_tokens_close(c, &tokens, &end);
+    gpucore_token end = gpucore_preprocess_file(p, gpucore_read_options_files(p));
+    *user = gpucore_tokens_close(c, &p->output, &end);
+    gpucore_spread_doubts(p);
 }

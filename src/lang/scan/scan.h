@@ -49,6 +49,8 @@ typedef struct gpucore_expander {
 /* `line` is what follows `#define`. */
 GPUCORE_INTERNAL void gpucore_macro_define(gpucore_compiler *c, const gpucore_token *directive,
                                            const gpucore_token *line, int count);
+/* Likewise from text, which must last. It is read only if the macro is used. */
+GPUCORE_INTERNAL void gpucore_macro_predefine(gpucore_compiler *c, const char *definition);
 GPUCORE_INTERNAL void gpucore_expander_push(gpucore_expander *expander, const gpucore_token *tokens, int count);
 GPUCORE_INTERNAL gpucore_token gpucore_expander_take(gpucore_expander *expander);
 GPUCORE_INTERNAL gpucore_tokens gpucore_expand_all(gpucore_compiler *c, const gpucore_token *tokens, int count);
@@ -63,6 +65,18 @@ GPUCORE_INTERNAL void gpucore_preprocess(gpucore_compiler *c, const gpucore_toke
 /* Makes tokens ready for the parser: splits `>>`, pairs the brackets and adds the end. */
 GPUCORE_INTERNAL const gpucore_token *gpucore_tokens_finish(gpucore_compiler *c, const gpucore_tokens *tokens,
                                                             const gpucore_token *place);
+
+/* ---- doubt.c: refusing a kernel that a missing header may change ---- */
+
+GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_doubtful(gpucore_compiler *c, const gpucore_token *token);
+/* For the function that a call has chosen, in case the header has a better one. */
+GPUCORE_INTERNAL void gpucore_refuse_doubtful_call(gpucore_compiler *c, const gpucore_token *token,
+                                                   const gpucore_lang_function *function,
+                                                   const gpucore_lang_list *arguments);
+/* Once the macros in the entry's name have been expanded. */
+GPUCORE_INTERNAL void gpucore_refuse_doubtful_entry(gpucore_compiler *c);
+/* Adds them to the last error, which they may have caused. */
+GPUCORE_INTERNAL void gpucore_note_missing_headers(const gpucore_compiler *c);
 
 /* ---- literal.c ---- */
 
