@@ -2743,8 +2743,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_lang_translate(const gpucore_lang_reques
                                                        gpucore_lang_program *program);
 GPUCORE_INTERNAL void gpucore_lang_program_free(gpucore_lang_program *program);
 
-/* For the disk cache. Requests with one key have one translation. Restoring trusts its bytes to be those that were
- * saved under that key, and gives 0 when memory runs out. */
+/* For the disk cache. Requests with one key and no include folders have one translation. Restoring trusts its bytes to
+ * be those that were saved under that key, and gives 0 when memory runs out. */
 GPUCORE_INTERNAL void gpucore_lang_request_key(const gpucore_lang_request *request, gpucore_text *key);
 GPUCORE_INTERNAL void gpucore_lang_program_save(const gpucore_lang_program *program, gpucore_text *saved);
 GPUCORE_INTERNAL int gpucore_lang_program_restore(const gpucore_text *saved, gpucore_lang_program *program);
@@ -2754,6 +2754,15 @@ GPUCORE_INTERNAL int gpucore_lang_program_restore(const gpucore_text *saved, gpu
 typedef void (*gpucore_lang_entry_visitor)(void *context, const char *entry);
 GPUCORE_INTERNAL gpucore_status gpucore_lang_visit_entries(const gpucore_lang_request *request,
                                                            gpucore_lang_entry_visitor visit, void *context);
+
+/* These are internal too. The gpucore command reaches the library's one compiled copy of them through such a table. */
+typedef struct gpucore_lang_calls {
+    gpucore_status (*translate)(const gpucore_lang_request *request, gpucore_lang_program *program);
+    void (*program_free)(gpucore_lang_program *program);
+    gpucore_status (*visit_entries)(const gpucore_lang_request *request, gpucore_lang_entry_visitor visit,
+                                    void *context);
+    void (*set_driver)(gpucore_lang_device *device, gpucore_lang_driver driver, int major_version);
+} gpucore_lang_calls;
 
 #endif
 
@@ -4851,6 +4860,8 @@ typedef struct gpucore_expander {
 /* `line` is what follows `#define`. */
 GPUCORE_INTERNAL void gpucore_macro_define(gpucore_compiler *c, const gpucore_token *directive,
                                            const gpucore_token *line, int count);
+/* Likewise from text, which must last. It is read only if the macro is used. */
+GPUCORE_INTERNAL void gpucore_macro_predefine(gpucore_compiler *c, const char *definition);
 GPUCORE_INTERNAL void gpucore_expander_push(gpucore_expander *expander, const gpucore_token *tokens, int count);
 GPUCORE_INTERNAL gpucore_token gpucore_expander_take(gpucore_expander *expander);
 GPUCORE_INTERNAL gpucore_tokens gpucore_expand_all(gpucore_compiler *c, const gpucore_token *tokens, int count);
@@ -4865,6 +4876,18 @@ GPUCORE_INTERNAL void gpucore_preprocess(gpucore_compiler *c, const gpucore_toke
 /* Makes tokens ready for the parser: splits `>>`, pairs the brackets and adds the end. */
 GPUCORE_INTERNAL const gpucore_token *gpucore_tokens_finish(gpucore_compiler *c, const gpucore_tokens *tokens,
                                                             const gpucore_token *place);
+
+/* ---- doubt.c: refusing a kernel that a missing header may change ---- */
+
+GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_doubtful(gpucore_compiler *c, const gpucore_token *token);
+/* For the function that a call has chosen, in case the header has a better one. */
+GPUCORE_INTERNAL void gpucore_refuse_doubtful_call(gpucore_compiler *c, const gpucore_token *token,
+                                                   const gpucore_lang_function *function,
+                                                   const gpucore_lang_list *arguments);
+/* Once the macros in the entry's name have been expanded. */
+GPUCORE_INTERNAL void gpucore_refuse_doubtful_entry(gpucore_compiler *c);
+/* Adds them to the last error, which they may have caused. */
+GPUCORE_INTERNAL void gpucore_note_missing_headers(const gpucore_compiler *c);
 
 /* ---- literal.c ---- */
 
@@ -5626,7 +5649,9 @@ GPUCORE_LOCAL void gpucore_translate_entry(gpucore_compiler *c, void *result) {
     gpucore_lang_module *module = GPUCORE_LANG_NEW(c, gpucore_lang_module);
     module->compiler = c;
     gpucore_read_source(c);
-    gpucore_specialise(module, gpucore_parse_entry(c, c->request->entry));
+    gpucore_lang_function *kernel = gpucore_parse_entry(c, c->request->entry);
+    gpucore_refuse_doubtful_entry(c);
+    gpucore_specialise(module, kernel);
     gpucore_lower(module);
 
     gpucore_describe_parameters(c, module->kernel, program);
@@ -5649,6 +5674,7 @@ GPUCORE_LOCAL gpucore_status gpucore_run_compiler(const gpucore_lang_request *re
     c->request = request;
     if (setjmp(c->way_out) == 0) job(c, result);
     gpucore_status status = c->status;
+    if (status == GPUCORE_ERROR_COMPILE) gpucore_note_missing_headers(c);
     gpucore_arena_free(&c->arena);
     gpucore_free(c);
     return status;
@@ -11837,6 +11863,847 @@ GPUCORE_INTERNAL int gpucore_lang_program_restore(const gpucore_text *saved, gpu
     return 1;
 }
 
+/* ======== src/lang/scan/condition.c ======== */
+/* #if and its family. */
+
+/* ======== src/lang/scan/preprocessor.h ======== */
+/* The preprocessor's state, which the files of this folder share. */
+#ifndef GPUCORE_LANG_PREPROCESSOR_H
+#define GPUCORE_LANG_PREPROCESSOR_H
+
+
+/* The source or a header: one that the options give, or one on disk. */
+typedef struct gpucore_input_file {
+    gpucore_source_file source;
+    const char *path;
+    uint64_t identity; /* the same under every spelling */
+    int is_on_disk;
+} gpucore_input_file;
+
+typedef struct gpucore_condition {
+    gpucore_token directive;
+    int is_active, is_settled, has_else; /* once settled, no later branch is taken */
+    int doubt;                           /* about which branch is taken */
+    struct gpucore_condition *outer;
+} gpucore_condition;
+
+typedef struct gpucore_open_file {
+    const gpucore_input_file *file;
+    gpucore_lexer lexer;
+    int depth;
+    int doubt;              /* about whether this is the file that was meant */
+    int has_code;           /* so far */
+    int line_shift;         /* from #line, */
+    const char *shown_name; /* as is this, in quotes */
+    gpucore_condition *outer_condition;
+    struct gpucore_open_file *includer;
+} gpucore_open_file;
+
+/* What may depend on a header that wasn't found. A doubt is a number from 1 up, and 0 is none. */
+typedef struct gpucore_doubts {
+    gpucore_lang_list reasons;   /* one for each doubt */
+    gpucore_lang_list missing;   /* of strings: the headers, as they were written */
+    gpucore_lang_list libraries; /* of strings: how the macros of the libraries that were included begin */
+    gpucore_lang_list undefined; /* of names: by #undef, since the last missing header */
+    gpucore_lang_list gaps;
+    int current; /* about the tokens being expanded */
+    int has_host_code;
+    const gpucore_token *after_missing; /* the first token that follows a missing header */
+} gpucore_doubts;
+
+typedef struct gpucore_preprocessor {
+    gpucore_compiler *compiler;
+    gpucore_open_file *open;
+    gpucore_condition *condition;
+    gpucore_lang_list given, from_disk, included_once; /* of input files */
+    size_t bytes_read;
+    gpucore_tokens pending; /* what a pragma turned into */
+    int pending_taken;
+    int counter; /* __COUNTER__ */
+    gpucore_tokens output;
+    gpucore_doubts doubts;
+} gpucore_preprocessor;
+
+static inline int gpucore_preprocessor_is_active(const gpucore_preprocessor *p) {
+    return !p->condition || p->condition->is_active;
+}
+
+/* About whether the text here is part of the source. */
+static inline int gpucore_branch_doubt(const gpucore_preprocessor *p) {
+    return p->condition && p->condition->doubt ? p->condition->doubt : p->open->doubt;
+}
+
+/* ---- headers.c ---- */
+
+/* Whether the text is one of the words, which spaces separate. A word that ends with `*` stands for all that it starts.
+ */
+GPUCORE_INTERNAL int gpucore_is_among(const char *text, const char *words);
+GPUCORE_INTERNAL gpucore_input_file *gpucore_input_file_new(gpucore_compiler *c, const char *name, const char *text,
+                                                            int is_builtin);
+/* Lists the headers that the options give, and returns the source. */
+GPUCORE_INTERNAL const gpucore_input_file *gpucore_read_options_files(gpucore_preprocessor *p);
+
+typedef struct gpucore_header_name {
+    const gpucore_token *token;
+    const char *text; /* NULL if the tokens name no header */
+    int is_quoted;
+} gpucore_header_name;
+
+/* From `"name"`, `<name>`, or macros that give either. */
+GPUCORE_INTERNAL gpucore_header_name gpucore_read_header_name(gpucore_compiler *c, const gpucore_token *tokens,
+                                                              int count);
+/* As seen from the open file; NULL if there is none. */
+GPUCORE_INTERNAL const gpucore_input_file *gpucore_find_header(gpucore_preprocessor *p,
+                                                               const gpucore_header_name *name);
+/* Whether it comes with nvcc and its host's compiler. */
+GPUCORE_INTERNAL int gpucore_is_toolchain_header(const char *name);
+/* For an #include that found no file. */
+GPUCORE_INTERNAL void gpucore_skip_header(gpucore_preprocessor *p, const gpucore_header_name *name);
+GPUCORE_INTERNAL void gpucore_honour_ndebug(gpucore_compiler *c);
+
+/* ---- condition.c ---- */
+
+/* Returns 0 if the directive is not one of #if's family. */
+GPUCORE_INTERNAL int gpucore_directive_conditional(gpucore_preprocessor *p, const gpucore_token *directive,
+                                                   gpucore_tokens line);
+
+/* ---- doubt.c ---- */
+
+GPUCORE_INTERNAL void gpucore_doubt_header(gpucore_preprocessor *p, const gpucore_header_name *name);
+/* These make a doubt the current one, if there is any: about a macro or a header that #if asks for, and finds absent.
+ */
+GPUCORE_INTERNAL void gpucore_doubt_undefined(gpucore_preprocessor *p, const gpucore_token *macro);
+GPUCORE_INTERNAL void gpucore_doubt_absent(gpucore_preprocessor *p, const gpucore_header_name *name);
+/* For a token in a branch that is skipped, though it might have been taken. */
+GPUCORE_INTERNAL void gpucore_doubt_skipped(gpucore_preprocessor *p, const gpucore_token *token);
+/* Once the output is complete, marks every token of each declaration that is in doubt. */
+GPUCORE_INTERNAL void gpucore_spread_doubts(gpucore_preprocessor *p);
+
+#endif
+
+/* ---- Evaluating, which leaves any doubt about the answer as the current one ---- */
+
+GPUCORE_LOCAL int gpucore_is_defined(gpucore_preprocessor *p, const gpucore_token *name) {
+    if (name->name->doubt)
+        p->doubts.current = name->name->doubt;
+    else if (!name->name->macro)
+        gpucore_doubt_undefined(p, name);
+    return name->name->macro != NULL;
+}
+
+GPUCORE_LOCAL int gpucore_has_include(gpucore_preprocessor *p, const gpucore_token *query, int count) {
+    gpucore_header_name name = gpucore_read_header_name(p->compiler, query + 2, count);
+    if (!name.text) gpucore_reject(p->compiler, query, "expected \"FILE\" or <FILE> in __has_include");
+    if (gpucore_is_toolchain_header(name.text) || gpucore_find_header(p, &name)) return 1;
+    gpucore_doubt_absent(p, &name);
+    return 0;
+}
+
+GPUCORE_LOCAL gpucore_token gpucore_truth_at(gpucore_compiler *c, const gpucore_token *place, int is_true) {
+    return gpucore_token_at(c, place, GPUCORE_TOKEN_NUMBER, is_true ? "1" : "0");
+}
+
+/* Answers `defined X`, `defined(X)` and `__has_include(X)`. There is no attribute or feature to ask for. */
+GPUCORE_LOCAL gpucore_tokens gpucore_answer_queries(gpucore_preprocessor *p, gpucore_tokens line) {
+    gpucore_compiler *c = p->compiler;
+    gpucore_tokens out = {NULL, 0, 0};
+    for (int i = 0; i < line.count; i++) {
+        gpucore_token token = line.items[i];
+        int has_parentheses = i + 1 < line.count && gpucore_token_is(&line.items[i + 1], "(");
+        if (gpucore_token_is(&token, "defined")) {
+            i += 1 + 2 * has_parentheses;
+            if (i >= line.count || line.items[i - has_parentheses].kind != GPUCORE_TOKEN_WORD)
+                gpucore_reject(c, &token, "'defined' needs a macro's name");
+            token = gpucore_truth_at(c, &token, gpucore_is_defined(p, &line.items[i - has_parentheses]));
+        } else if (has_parentheses && gpucore_is_among(token.name->text, "__has_*")) {
+            int first = i;
+            while (i < line.count && !gpucore_token_is(&line.items[i], ")")) i++;
+            token = gpucore_truth_at(c, &token,
+                                     gpucore_token_is(&token, "__has_include") &&
+                                         gpucore_has_include(p, line.items + first, i - first - 2));
+        }
+        gpucore_tokens_add(c, &out, &token);
+    }
+    return out;
+}
+
+GPUCORE_LOCAL int gpucore_expression_holds(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
+    gpucore_compiler *c = p->compiler;
+    p->doubts.current = 0;
+    line = gpucore_answer_queries(p, line);
+    line = gpucore_answer_queries(p, gpucore_expand_all(c, line.items, line.count));
+    for (int i = 0; i < line.count; i++) {
+        gpucore_token *token = &line.items[i];
+        if (token->kind != GPUCORE_TOKEN_WORD) continue;
+        if (!token->name->keyword) gpucore_is_defined(p, token);
+        *token = gpucore_truth_at(c, token, gpucore_token_is(token, "true"));
+    }
+    return gpucore_parse_directive_condition(c, gpucore_tokens_finish(c, &line, directive));
+}
+
+/* The position of the first such token outside parentheses, or else the end. */
+GPUCORE_LOCAL int gpucore_find_outermost(gpucore_tokens line, int from, const char *text) {
+    for (int depth = 0; from < line.count && (depth || !gpucore_token_is(&line.items[from], text)); from++)
+        depth += gpucore_token_is(&line.items[from], "(") - gpucore_token_is(&line.items[from], ")");
+    return from;
+}
+
+/* Whether an operand that is beyond doubt decides the whole, as in `defined(__CUDACC__) || defined(MINE)`. */
+GPUCORE_LOCAL int gpucore_is_decided(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line, int holds) {
+    if (gpucore_find_outermost(line, 0, "?") < line.count) return 0;
+    if (!holds && gpucore_find_outermost(line, 0, "||") < line.count) return 0;
+    for (int first = 0, end; first < line.count; first = end + 1) {
+        end = gpucore_find_outermost(line, first, holds ? "||" : "&&");
+        gpucore_tokens operand = {line.items + first, end - first, 0};
+        if (gpucore_expression_holds(p, directive, operand) == holds && !p->doubts.current) return 1;
+    }
+    return 0;
+}
+
+/* ---- Include guards, which ask only whether this text has been read before ---- */
+
+/* The X of `#ifndef X`, `#if !defined X` or `#if !defined(X)`; or NULL. */
+GPUCORE_LOCAL const gpucore_identifier *gpucore_guarded_name(const gpucore_token *directive, gpucore_tokens line) {
+    if (gpucore_token_is(directive, "ifndef")) return line.items->name;
+    int is_guard = gpucore_token_is(directive, "if") && (line.count == 3 || line.count == 5) &&
+                   gpucore_token_is(line.items, "!") && gpucore_token_is(line.items + 1, "defined") &&
+                   gpucore_token_is(line.items + 2, "(") == (line.count == 5);
+    return is_guard ? line.items[line.count / 2 + 1].name : NULL;
+}
+
+GPUCORE_LOCAL int gpucore_lexer_accept(gpucore_compiler *c, gpucore_lexer *lexer, const char *text) {
+    return gpucore_token_is(&lexer->ahead, text) && gpucore_lexer_take(c, lexer).name;
+}
+
+/* Whether the open group has some text, no other branch, and nothing after it. */
+GPUCORE_LOCAL int gpucore_group_fills_file(gpucore_compiler *c, gpucore_lexer *lexer) {
+    for (int depth = 1, has_text = 0; lexer->ahead.kind != GPUCORE_TOKEN_END; has_text = 1) {
+        gpucore_token token = gpucore_lexer_take(c, lexer);
+        if (!token.starts_line || !gpucore_token_is(&token, "#")) continue;
+        const char *directive = lexer->ahead.name->text;
+        if (depth == 1 && gpucore_is_among(directive, "else elif*")) return 0;
+        depth += gpucore_is_among(directive, "if*") - gpucore_is_among(directive, "endif");
+        if (depth) continue;
+        while (!lexer->ahead.starts_line) gpucore_lexer_take(c, lexer);
+        return has_text && lexer->ahead.kind == GPUCORE_TOKEN_END;
+    }
+    return 0;
+}
+
+/* A guard defines its name at once. It surrounds its whole file, or else is named as guards are, having been pasted. */
+GPUCORE_LOCAL int gpucore_is_include_guard(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
+    gpucore_compiler *c = p->compiler;
+    const gpucore_identifier *name = gpucore_guarded_name(directive, line);
+    gpucore_lexer lexer = p->open->lexer;
+    if (!name || name->doubt || !gpucore_lexer_accept(c, &lexer, "#") || !gpucore_lexer_accept(c, &lexer, "define") ||
+        !gpucore_lexer_accept(c, &lexer, name->text))
+        return 0;
+    for (const char *tail = name->text; lexer.ahead.starts_line && *tail; tail++)
+        if (gpucore_is_among(tail, "_H _H_ _H__ _HPP _HPP_ _HPP__ _CUH _CUH_ _CUH__ _INCLUDED")) return 1;
+    gpucore_lexer_accept(c, &lexer, "1");
+    return lexer.ahead.starts_line && !p->open->has_code && gpucore_group_fills_file(c, &lexer);
+}
+
+/* ---- The directives ---- */
+
+/* Any doubt about the answer goes to the open condition. */
+GPUCORE_LOCAL int gpucore_condition_holds(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
+    int asks_for_name = strstr(directive->name->text, "def") != NULL;
+    if (asks_for_name && (!line.count || line.items->kind != GPUCORE_TOKEN_WORD))
+        gpucore_reject(p->compiler, directive, "expected a macro's name");
+    int holds = asks_for_name ? gpucore_is_defined(p, line.items) != !!strstr(directive->name->text, "ndef")
+                              : gpucore_expression_holds(p, directive, line);
+    int doubt = p->doubts.current;
+    if (doubt && !gpucore_is_include_guard(p, directive, line) &&
+        (asks_for_name || !gpucore_is_decided(p, directive, line, holds)))
+        p->condition->doubt = doubt;
+    return holds;
+}
+
+GPUCORE_INTERNAL int gpucore_directive_conditional(gpucore_preprocessor *p, const gpucore_token *directive,
+                                                   gpucore_tokens line) {
+    gpucore_compiler *c = p->compiler;
+    int is_else = gpucore_token_is(directive, "else"), is_end = gpucore_token_is(directive, "endif");
+    if (gpucore_is_among(directive->name->text, "if ifdef ifndef")) {
+        gpucore_condition *opened = GPUCORE_LANG_NEW(c, gpucore_condition);
+        opened->directive = *directive;
+        opened->is_settled = !gpucore_preprocessor_is_active(p);
+        opened->doubt = gpucore_branch_doubt(p);
+        opened->outer = p->condition;
+        p->condition = opened;
+    } else if (!is_else && !is_end && !gpucore_is_among(directive->name->text, "elif elifdef elifndef")) {
+        return 0;
+    }
+    gpucore_condition *condition = p->condition;
+    if (condition == p->open->outer_condition) gpucore_reject(c, directive, "#%s without #if", directive->name->text);
+    if (is_end) {
+        p->condition = condition->outer;
+        return 1;
+    }
+    if (condition->has_else) gpucore_reject(c, directive, "#%s after #else", directive->name->text);
+    condition->has_else = is_else;
+    condition->is_active = !condition->is_settled && (is_else || gpucore_condition_holds(p, directive, line));
+    condition->is_settled |= condition->is_active;
+    return 1;
+}
+
+/* ======== src/lang/scan/doubt.c ======== */
+/* What a header that wasn't found may change.
+ *
+ * A whole .cu file often includes headers that only its host code needs, so a missing one is no error in itself. But
+ * whatever could depend on it is put in doubt: the branches of an #if that tests an undefined macro, the macros that
+ * they define, the declaration in which the #include stands, and the templates that it could specialise. The parser
+ * reads only what the entry reaches, and refuses the kernel when it meets a token that is in doubt.
+ *
+ * In a source with no host code, the header can only be meant for the kernels, and more is doubted.
+ */
+
+typedef struct gpucore_doubt_reason {
+    gpucore_token place;
+    const char *effect; /* what the headers may do; or, without any, the name of a library's macro */
+    int header_count;   /* how many of the missing headers come before it */
+} gpucore_doubt_reason;
+
+/* Text that may belong in the output, at `position`: a missing header's, or that of a branch not taken. */
+typedef struct gpucore_gap {
+    int position, doubt;
+    int is_header;
+    gpucore_tokens skipped;
+} gpucore_gap;
+
+GPUCORE_LOCAL int gpucore_doubt_new(gpucore_preprocessor *p, const gpucore_token *place, const char *effect,
+                             int header_count) {
+    gpucore_doubt_reason *reason = GPUCORE_LANG_NEW(p->compiler, gpucore_doubt_reason);
+    reason->place = *place;
+    reason->effect = effect;
+    reason->header_count = header_count;
+    gpucore_list_add(p->compiler, &p->doubts.reasons, reason);
+    return p->doubts.reasons.count;
+}
+
+GPUCORE_LOCAL const gpucore_doubt_reason *gpucore_reason_for(const gpucore_preprocessor *p, int doubt) {
+    return (const gpucore_doubt_reason *)p->doubts.reasons.items[doubt - 1];
+}
+
+/* The same cause, with another effect. */
+GPUCORE_LOCAL int gpucore_doubt_from(gpucore_preprocessor *p, int doubt, const char *effect) {
+    const gpucore_doubt_reason *reason = gpucore_reason_for(p, doubt);
+    return gpucore_doubt_new(p, &reason->place, effect, reason->header_count);
+}
+
+/* ---- Refusing ---- */
+
+GPUCORE_LOCAL const char *gpucore_spell_missing(const gpucore_preprocessor *p, int count) {
+    gpucore_lang_list first = p->doubts.missing;
+    first.count = count;
+    return gpucore_spell_list(p->compiler, &first, " or ");
+}
+
+GPUCORE_LOCAL GPUCORE_NORETURN void gpucore_reject_for(gpucore_preprocessor *p, int doubt) {
+    const gpucore_doubt_reason *reason = gpucore_reason_for(p, doubt);
+    const char *headers = gpucore_spell_missing(p, reason->header_count);
+    p->doubts.missing.count = 0; /* so that no note repeats them */
+    if (!reason->header_count)
+        gpucore_reject(p->compiler, &reason->place,
+                       "the kernel depends on '%s', which a library's header may define; give its value in `defines` "
+                       "(-D), or #undef it",
+                       reason->effect);
+    gpucore_reject(p->compiler, &reason->place,
+                   "the missing header %.600s may %.100s, and so change the kernel; give it in `headers` or "
+                   "`include_folders` (-I), or give an empty one if only the host needs it",
+                   headers, reason->effect);
+}
+
+GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_doubtful(gpucore_compiler *c, const gpucore_token *token) {
+    gpucore_reject_for(c->preprocessor, (int)token->doubt);
+}
+
+GPUCORE_INTERNAL void gpucore_refuse_doubtful_entry(gpucore_compiler *c) {
+    if (c->preprocessor->doubts.current) gpucore_reject_for(c->preprocessor, c->preprocessor->doubts.current);
+}
+
+/* Passing one kind of integer for another, as with threadIdx.x, is too common to doubt beside host code. */
+GPUCORE_LOCAL int gpucore_may_fit_better(const gpucore_doubts *doubts, const gpucore_node *argument,
+                                  const gpucore_lang_type *parameter) {
+    if (parameter->kind == GPUCORE_TYPE_REFERENCE) parameter = parameter->base;
+    if (parameter->base || argument->kind == GPUCORE_NODE_BRACES || gpucore_type_same(argument->type, parameter))
+        return 0;
+    return !(doubts->has_host_code && gpucore_type_is_integer(argument->type) && gpucore_type_is_integer(parameter));
+}
+
+GPUCORE_INTERNAL void gpucore_refuse_doubtful_call(gpucore_compiler *c, const gpucore_token *token,
+                                                   const gpucore_lang_function *function,
+                                                   const gpucore_lang_list *arguments) {
+    gpucore_preprocessor *p = c->preprocessor;
+    if (!p->doubts.after_missing || token->file->is_builtin || token < p->doubts.after_missing ||
+        function->token->file->is_builtin || function->declaration->scope->owner)
+        return;
+    int may_lose = function->template_arguments.count && !p->doubts.has_host_code;
+    for (int i = 0; i < arguments->count && i < function->parameters.count; i++)
+        may_lose |= gpucore_may_fit_better(&p->doubts, gpucore_node_at(arguments, i),
+                                           gpucore_variable_at(&function->parameters, i)->type);
+    if (!may_lose) return;
+    const char *effect = gpucore_spell(c, "have a better overload of '%s'", function->name->text);
+    gpucore_reject_for(p, gpucore_doubt_new(p, token, effect, p->doubts.missing.count));
+}
+
+/* It must not allocate, since it runs when the translation has ended. */
+GPUCORE_INTERNAL void gpucore_note_missing_headers(const gpucore_compiler *c) {
+    enum { MOST_NOTES = 8 };
+    for (int i = 0; c->preprocessor && i < c->preprocessor->doubts.missing.count && i < MOST_NOTES; i++)
+        gpucore_set_error("%s\nnote: %.200s was not among the given headers or in an include folder, and was skipped",
+                          gpucore_last_error(), (const char *)c->preprocessor->doubts.missing.items[i]);
+}
+
+/* ---- While preprocessing ---- */
+
+GPUCORE_LOCAL gpucore_gap *gpucore_gap_at(const gpucore_preprocessor *p, int index) {
+    return (gpucore_gap *)p->doubts.gaps.items[index];
+}
+
+GPUCORE_LOCAL gpucore_gap *gpucore_gap_new(gpucore_preprocessor *p, int doubt) {
+    gpucore_gap *gap = GPUCORE_LANG_NEW(p->compiler, gpucore_gap);
+    gap->position = p->output.count;
+    gap->doubt = doubt;
+    gpucore_list_add(p->compiler, &p->doubts.gaps, gap);
+    return gap;
+}
+
+GPUCORE_INTERNAL void gpucore_doubt_header(gpucore_preprocessor *p, const gpucore_header_name *name) {
+    gpucore_compiler *c = p->compiler;
+    const char *written = gpucore_spell(c, name->is_quoted ? "\"%s\"" : "<%s>", name->text);
+    gpucore_list_add_new(c, &p->doubts.missing, gpucore_intern(c, written)->text);
+    p->doubts.undefined.count = 0;
+    gpucore_gap *gap =
+        gpucore_gap_new(p, gpucore_doubt_new(p, name->token, "add to this declaration", p->doubts.missing.count));
+    gap->is_header = 1;
+}
+
+GPUCORE_INTERNAL void gpucore_doubt_undefined(gpucore_preprocessor *p, const gpucore_token *macro) {
+    /* Only a compiler defines these, and nvcc on Linux doesn't. */
+    static const char foreign[] =
+        "_WIN32 _WIN64 WIN32 WIN64 win32 __WIN32__ _MSC_* _MSVC_* _M_* __APPLE__ __MACH__ __ANDROID__ __QNX__ "
+        "__FreeBSD__ __CYGWIN__ __MINGW* __EMSCRIPTEN__ __clang_* __INTEL* __ICC __PGI __NVCOMPILER* __HIP* __HCC* "
+        "__AMDGCN* __gfx* __SYCL* __OPENCL* __METAL* __CUDA* __CUDACC_* __GPUCORE* _OPENMP _OPENACC __aarch64__ __arm* "
+        "__ARM* __i386* __powerpc* __ppc* __PPC* __riscv* __AVX* __SSE* __ILP32__ __BIG_ENDIAN__ __LITTLE_ENDIAN__ "
+        "__CHAR_UNSIGNED__ __FAST_MATH__ __STDC_* __cpp_* __has_*";
+    /* The standard libraries define many of these, with values that vary between their versions. */
+    static const char standard[] = "__cpp_lib_* _GLIBCXX_* __GLIBCXX_* _POSIX_* _XOPEN_* __GCC_* LDBL_* __LDBL_*";
+    const char *name = macro->name->text;
+    const gpucore_doubts *doubts = &p->doubts;
+    gpucore_spend(p->compiler, (size_t)doubts->undefined.count / 8);
+    for (int i = 0; i < doubts->undefined.count; i++)
+        if (doubts->undefined.items[i] == macro->name) return;
+
+    int is_from_library = gpucore_is_among(name, standard);
+    for (int i = 0; i < doubts->libraries.count; i++)
+        is_from_library |= gpucore_is_among(name, (const char *)doubts->libraries.items[i]);
+    if (is_from_library)
+        p->doubts.current = gpucore_doubt_new(p, macro, name, 0);
+    else if (doubts->missing.count && !gpucore_is_among(name, foreign))
+        p->doubts.current =
+            gpucore_doubt_new(p, macro, gpucore_spell(p->compiler, "define '%s'", name), doubts->missing.count);
+}
+
+GPUCORE_INTERNAL void gpucore_doubt_absent(gpucore_preprocessor *p, const gpucore_header_name *name) {
+    if (!p->doubts.missing.count) return;
+    const char *effect = gpucore_spell(p->compiler, "come with '%s'", name->text);
+    p->doubts.current = gpucore_doubt_new(p, name->token, effect, p->doubts.missing.count);
+}
+
+GPUCORE_INTERNAL void gpucore_doubt_skipped(gpucore_preprocessor *p, const gpucore_token *token) {
+    int doubt = gpucore_branch_doubt(p);
+    gpucore_gap *gap = p->doubts.gaps.count ? gpucore_gap_at(p, p->doubts.gaps.count - 1) : NULL;
+    if (!gap || gap->is_header || gap->doubt != doubt || gap->position != p->output.count)
+        gap = gpucore_gap_new(p, doubt);
+    gpucore_tokens_add(p->compiler, &gap->skipped, token);
+}
+
+/* ---- Spreading ---- */
+
+/* Part of a namespace or of the file, up to a semicolon or a closing brace: a declaration, or most of one. */
+typedef struct gpucore_stretch {
+    int first, end;
+    int namespace_depth;
+    int is_function, is_kernel, is_for_device;
+} gpucore_stretch;
+
+/* Whether this brace opens a namespace or `extern "C"`. */
+GPUCORE_LOCAL int gpucore_opens_namespace(const gpucore_token *first, const gpucore_token *brace) {
+    if (brace > first && brace[-1].kind == GPUCORE_TOKEN_STRING) return 1;
+    while (brace > first && (gpucore_token_is_name(brace - 1) || gpucore_token_is(brace - 1, "::"))) brace--;
+    return brace > first && gpucore_token_is(brace - 1, "namespace");
+}
+
+GPUCORE_LOCAL int gpucore_ends_stretch(const gpucore_token *token) {
+    return gpucore_token_is(token, ";") || gpucore_token_is(token, "{") || gpucore_token_is(token, "}");
+}
+
+/* Moves to the next, and returns 0 at the end. Start from all zeros. */
+GPUCORE_LOCAL int gpucore_next_stretch(const gpucore_token *tokens, gpucore_stretch *stretch) {
+    const gpucore_token *first = tokens + stretch->end, *token = first;
+    unsigned flags = 0;
+    int has_parameters = 0;
+    for (; token->kind != GPUCORE_TOKEN_END && !gpucore_ends_stretch(token); token += token->span + 1) {
+        if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_FLAG)) flags |= token->name->keyword->value;
+        has_parameters |= gpucore_token_is(token + 1, "(") && gpucore_token_is_name(token);
+    }
+    int opens = gpucore_token_is(token, "{") && gpucore_opens_namespace(first, token);
+    stretch->namespace_depth += opens - gpucore_token_is(token, "}");
+    stretch->is_function = has_parameters && gpucore_token_is(token, "{");
+    stretch->is_kernel = (flags & GPUCORE_FLAG_GLOBAL) != 0;
+    stretch->is_for_device = (flags & (GPUCORE_FLAG_GLOBAL | GPUCORE_FLAG_DEVICE | GPUCORE_FLAG_CONSTEXPR)) != 0;
+    stretch->first = stretch->end;
+    stretch->end = (int)(token - tokens) + (opens ? 0 : token->span) + (token->kind != GPUCORE_TOKEN_END);
+    return stretch->end > stretch->first;
+}
+
+/* Skipped declarations matter if they would overload or specialise a name, or hide one from an outer namespace. */
+GPUCORE_LOCAL void gpucore_doubt_declared_names(gpucore_preprocessor *p, const gpucore_gap *gap, int is_in_namespace) {
+    const gpucore_token *first = gap->skipped.items, *last = first + gap->skipped.count - 1;
+    const gpucore_doubt_reason *reason = gpucore_reason_for(p, gap->doubt);
+    int depth = 0;
+    for (const gpucore_token *token = first; token < last; token++) {
+        const char *text = token->name->text, *next = token[1].name->text;
+        int opens = gpucore_token_is(token, "{") && gpucore_opens_namespace(first, token);
+        is_in_namespace |= opens;
+        depth += !opens && gpucore_is_among(text, "( [ {");
+        depth -= depth && gpucore_is_among(text, ") ] }");
+        if (depth || !(gpucore_token_is_name(token) || gpucore_token_is(token, "operator"))) continue;
+        if (token->name->keyword || gpucore_is_among(next, "( <") ||
+            (token > first && gpucore_token_is(token - 1, "::")) ||
+            (is_in_namespace && gpucore_is_among(next, "= ; , [ { :")))
+            token->name->doubt = gpucore_doubt_from(p, gap->doubt, reason->effect);
+    }
+}
+
+/* Settles each gap: whole declarations between two others put only their names in doubt, and any other text the
+ * declaration that it would be part of. Returns where the last kernel starts. */
+GPUCORE_LOCAL int gpucore_place_gaps(gpucore_preprocessor *p) {
+    gpucore_token *tokens = p->output.items;
+    int next = 0, last_kernel = 0;
+    gpucore_stretch stretch = {0, 0, 0, 0, 0, 0};
+    for (int depth = 0; gpucore_next_stretch(tokens, &stretch); depth = stretch.namespace_depth) {
+        p->doubts.has_host_code |= stretch.is_function && !stretch.is_for_device;
+        if (stretch.is_kernel) last_kernel = stretch.first;
+        for (; next < p->doubts.gaps.count && gpucore_gap_at(p, next)->position < stretch.end; next++) {
+            const gpucore_gap *gap = gpucore_gap_at(p, next);
+            if (gap->is_header && !p->doubts.after_missing) p->doubts.after_missing = tokens + gap->position;
+            if (gap->position > stretch.first ||
+                (!gap->is_header && !gpucore_ends_stretch(&gap->skipped.items[gap->skipped.count - 1])))
+                tokens[gap->position].doubt = (unsigned)gap->doubt;
+            else if (!gap->is_header)
+                gpucore_doubt_declared_names(p, gap, depth > 0);
+        }
+    }
+    /* What follows everything may still specialise a template that a kernel's template uses. */
+    for (; next < p->doubts.gaps.count; next++)
+        if (!gpucore_gap_at(p, next)->is_header) gpucore_doubt_declared_names(p, gpucore_gap_at(p, next), 0);
+    return last_kernel;
+}
+
+/* A header may specialise the templates before it. Beside host code, that is believed only of one that stands between
+ * a template of its own file and a kernel. */
+GPUCORE_LOCAL int gpucore_doubt_template(gpucore_preprocessor *p, const gpucore_stretch *stretch, int last_kernel) {
+    const gpucore_token *first = p->output.items + stretch->first;
+    if (!gpucore_token_is(first, "template")) return 0;
+    gpucore_spend(p->compiler, (size_t)p->doubts.gaps.count / 8);
+    for (int i = 0; i < p->doubts.gaps.count; i++) {
+        const gpucore_gap *gap = gpucore_gap_at(p, i);
+        if (!gap->is_header || gap->position < stretch->end) continue;
+        int is_between = gap->position <= last_kernel && !stretch->is_kernel &&
+                         gpucore_reason_for(p, gap->doubt)->place.file == first->file;
+        if (is_between || !p->doubts.has_host_code)
+            return gpucore_doubt_from(p, gap->doubt, "specialise a template that comes before it");
+    }
+    return 0;
+}
+
+/* The outline reads these whatever the entry is. They matter only if they name one of the source's own namespaces. */
+GPUCORE_LOCAL int gpucore_is_scaffolding(gpucore_compiler *c, const gpucore_token *first, const gpucore_token *last,
+                                  gpucore_lang_list *namespaces) {
+    if (gpucore_token_is(last, "{")) gpucore_list_add(c, namespaces, last[-1].name);
+    if (gpucore_token_is(last, "{") || gpucore_token_is(first, "}") || gpucore_token_is(first, "static_assert"))
+        return 1;
+    if (!gpucore_token_is(first + gpucore_token_is(first, "using"), "namespace")) return 0;
+    gpucore_spend(c, (size_t)namespaces->count / 8);
+    for (int i = 0; i < namespaces->count; i++)
+        if (namespaces->items[i] == last[-1].name) return 0;
+    return 1;
+}
+
+GPUCORE_INTERNAL void gpucore_spread_doubts(gpucore_preprocessor *p) {
+    p->doubts.current = 0;
+    if (!p->doubts.reasons.count) return;
+    /* A macro's doubt has been applied where it was used. Those that come now are of declarations, and hold anywhere.
+     */
+    int last_of_macros = p->doubts.reasons.count, last_kernel = gpucore_place_gaps(p);
+    gpucore_token *tokens = p->output.items;
+    gpucore_lang_list namespaces = {NULL, 0, 0};
+    for (gpucore_stretch stretch = {0, 0, 0, 0, 0, 0}; gpucore_next_stretch(tokens, &stretch);) {
+        int doubt = 0;
+        if (!gpucore_is_scaffolding(p->compiler, tokens + stretch.first, tokens + stretch.end - 1, &namespaces)) {
+            for (int i = stretch.first; i < stretch.end && !doubt; i++)
+                doubt = tokens[i].name->doubt > last_of_macros ? tokens[i].name->doubt : (int)tokens[i].doubt;
+            if (!doubt) doubt = gpucore_doubt_template(p, &stretch, last_kernel);
+        }
+        for (int i = stretch.first; i < stretch.end; i++) tokens[i].doubt = (unsigned)doubt;
+    }
+}
+
+/* ======== src/lang/scan/headers.c ======== */
+/* Finding what an #include names, as a compiler would: beside the including file, then from the top of the given
+ * headers, then in the include folders. */
+
+GPUCORE_INTERNAL int gpucore_is_among(const char *text, const char *words) {
+    while (*words) {
+        size_t length = strcspn(words, " *");
+        if (strncmp(text, words, length) == 0 && (words[length] == '*' || !text[length])) return 1;
+        words += length + strspn(words + length, " *");
+    }
+    return 0;
+}
+
+/* ---- Paths ---- */
+
+GPUCORE_LOCAL int gpucore_is_slash(char letter) { return letter == '/' || letter == '\\'; }
+
+GPUCORE_LOCAL int gpucore_is_absolute(const char *path) { return gpucore_is_slash(path[0]) || (path[0] && path[1] == ':'); }
+
+/* Without `.`, doubled slashes, or any `..` that can go. Equal paths are one string. */
+GPUCORE_LOCAL const char *gpucore_tidy_path(gpucore_compiler *c, const char *path) {
+    gpucore_lang_list steps = {NULL, 0, 0};
+    for (const char *at = path; *at; at += gpucore_is_slash(*at)) {
+        const gpucore_identifier *step = gpucore_intern_bytes(c, at, strcspn(at, "/\\"));
+        at += step->length;
+        if (strcmp(step->text, "..") == 0 && steps.count &&
+            strcmp((const char *)steps.items[steps.count - 1], "..") != 0)
+            steps.count--;
+        else if (step->length && strcmp(step->text, ".") != 0)
+            gpucore_list_add(c, &steps, step->text);
+    }
+    return gpucore_intern(
+               c, gpucore_spell(c, "%s%s", gpucore_is_slash(*path) ? "/" : "", gpucore_spell_list(c, &steps, "/")))
+        ->text;
+}
+
+GPUCORE_LOCAL const char *gpucore_path_beside(gpucore_compiler *c, const char *neighbour, const char *name) {
+    size_t length = gpucore_is_absolute(name) ? 0 : strlen(neighbour);
+    while (length && !gpucore_is_slash(neighbour[length - 1])) length--;
+    return gpucore_spell(c, "%s%s", gpucore_intern_bytes(c, neighbour, length)->text, name);
+}
+
+/* ---- Files ---- */
+
+GPUCORE_INTERNAL gpucore_input_file *gpucore_input_file_new(gpucore_compiler *c, const char *name, const char *text,
+                                                            int is_builtin) {
+    gpucore_input_file *file = GPUCORE_LANG_NEW(c, gpucore_input_file);
+    file->source.name = file->path = name;
+    file->source.text = text;
+    file->source.is_builtin = is_builtin;
+    return file;
+}
+
+GPUCORE_LOCAL gpucore_input_file *gpucore_given_file_new(gpucore_compiler *c, const char *name, const char *text) {
+    gpucore_input_file *file = gpucore_input_file_new(c, name, text ? text : "", 0);
+    file->path = gpucore_tidy_path(c, name);
+    file->identity = gpucore_hash(0, file->path, strlen(file->path));
+    return file;
+}
+
+GPUCORE_LOCAL int gpucore_is_file(const char *path, gpucore_file_facts *facts) {
+    return gpucore_file_examine(path, facts) && !facts->is_folder;
+}
+
+GPUCORE_INTERNAL const gpucore_input_file *gpucore_read_options_files(gpucore_preprocessor *p) {
+    gpucore_compiler *c = p->compiler;
+    const gpucore_kernel_options *options = &c->request->options;
+    for (const gpucore_header *header = options->headers; header && header->name; header++)
+        gpucore_list_add(c, &p->given, gpucore_given_file_new(c, header->name, header->source));
+
+    const char *name = options->file_name;
+    gpucore_input_file *source =
+        gpucore_given_file_new(c, name ? name : GPUCORE_LANG_DEFAULT_FILE_NAME, c->request->source);
+    gpucore_file_facts facts;
+    if (name && options->include_folders && gpucore_is_file(name, &facts)) {
+        source->path = name;
+        source->identity = facts.identity;
+        source->is_on_disk = 1;
+    }
+    return source;
+}
+
+GPUCORE_LOCAL const gpucore_input_file *gpucore_file_in_list(gpucore_compiler *c, const gpucore_lang_list *files,
+                                                      const char *interned_path) {
+    gpucore_spend(c, (size_t)files->count);
+    for (int i = 0; i < files->count; i++)
+        if (((const gpucore_input_file *)files->items[i])->path == interned_path)
+            return (const gpucore_input_file *)files->items[i];
+    return NULL;
+}
+
+GPUCORE_LOCAL const gpucore_input_file *gpucore_given_file(gpucore_preprocessor *p, const char *path) {
+    return gpucore_file_in_list(p->compiler, &p->given, gpucore_tidy_path(p->compiler, path));
+}
+
+/* A pipe or a device has no size, and so is never read. */
+GPUCORE_LOCAL const char *gpucore_read_header(gpucore_compiler *c, const gpucore_token *place, const char *path,
+                                       uint64_t size) {
+    if (size > GPUCORE_MAX_SOURCE_BYTES)
+        gpucore_reject(c, place, "%s is larger than %d MB", path, GPUCORE_MAX_SOURCE_BYTES >> 20);
+    char *text = (char *)gpucore_lang_allocate(c, (size_t)size + 1);
+    gpucore_text contents = {NULL, 0, 0, 0};
+    if (size && gpucore_file_read(path, &contents) && contents.length == size)
+        memcpy(text, contents.data, contents.length);
+    int lacks_memory = contents.failed;
+    gpucore_text_free(&contents);
+    if (lacks_memory) gpucore_reject_host_memory(c);
+    if (strlen(text) != size) gpucore_reject(c, place, "cannot read %s as UTF-8 text", path);
+    return text;
+}
+
+/* The path stays untidied, since `..` after a symbolic link leads elsewhere. */
+GPUCORE_LOCAL const gpucore_input_file *gpucore_disk_file(gpucore_preprocessor *p, const gpucore_token *place,
+                                                   const char *path) {
+    gpucore_compiler *c = p->compiler;
+    path = gpucore_intern(c, path)->text;
+    const gpucore_input_file *known = gpucore_file_in_list(c, &p->from_disk, path);
+    gpucore_file_facts facts;
+    if (known || !gpucore_is_file(path, &facts)) return known;
+    gpucore_input_file *file = gpucore_input_file_new(c, path, gpucore_read_header(c, place, path, facts.size), 0);
+    file->identity = facts.identity;
+    file->is_on_disk = 1;
+    gpucore_list_add(c, &p->from_disk, file);
+    return file;
+}
+
+/* ---- The headers that every source may count on ---- */
+
+GPUCORE_INTERNAL int gpucore_is_toolchain_header(const char *name) {
+    static const char c[] =
+        "assert.h complex.h ctype.h errno.h fenv.h float.h inttypes.h iso646.h limits.h locale.h math.h setjmp.h "
+        "signal.h stdalign.h stdarg.h stdatomic.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h tgmath.h "
+        "time.h wchar.h wctype.h alloca.h arpa/* dirent.h dlfcn.h endian.h fcntl.h getopt.h glob.h libgen.h malloc.h "
+        "memory.h netdb.h netinet/* omp.h pthread.h sched.h semaphore.h strings.h sys/* unistd.h emmintrin.h "
+        "immintrin.h x86intrin.h xmmintrin.h";
+    static const char cpp[] =
+        "algorithm any array atomic bit bitset cassert cctype cerrno cfenv cfloat charconv chrono cinttypes ciso646 "
+        "climits clocale cmath complex condition_variable csignal cstdarg cstdbool cstddef cstdint cstdio cstdlib "
+        "cstring ctime cwchar deque exception execution filesystem forward_list fstream functional future "
+        "initializer_list iomanip ios iosfwd iostream istream iterator limits list locale map memory mutex new "
+        "numbers numeric optional ostream queue random ratio regex set shared_mutex span sstream stack stdexcept "
+        "streambuf string string_view system_error thread tuple type_traits typeindex typeinfo unordered_map "
+        "unordered_set utility valarray variant vector version bits/*";
+    static const char cuda[] =
+        "builtin_types.h cooperative_groups.h cooperative_groups/* cuComplex.h cub/* cublas.h cublasLt.h cublasXt.h "
+        "cublas_api.h cublas_v2.h cuda.h cuda/* cuda_bf16.h cuda_device_runtime_api.h cuda_fp16.h cuda_fp8.h "
+        "cuda_gl_interop.h cuda_pipeline.h cuda_profiler_api.h cuda_runtime.h cuda_runtime_api.h cufft.h cufftXt.h "
+        "curand.h curand_kernel.h cusolverDn.h cusolverSp.h cusparse.h cusparse_v2.h device_atomic_functions.h "
+        "device_functions.h device_launch_parameters.h device_types.h driver_functions.h driver_types.h "
+        "math_constants.h math_functions.h mma.h nvToolsExt.h nvml.h nvrtc.h nvtx3/* thrust/* vector_functions.h "
+        "vector_types.h";
+    return gpucore_is_among(name, c) || gpucore_is_among(name, cpp) || gpucore_is_among(name, cuda);
+}
+
+/* Those, and well-known ones that hold nothing which a kernel could mistake. */
+GPUCORE_LOCAL int gpucore_is_public_header(const char *name) {
+    return gpucore_is_toolchain_header(name) ||
+           gpucore_is_among(name, "hip/* cudnn.h nccl.h mpi.h CL/* GL/* GLFW/* gpucore.h windows.h");
+}
+
+/* The built-in definitions stand in for the headers in such a folder. */
+GPUCORE_LOCAL int gpucore_is_toolchain_folder(gpucore_compiler *c, const char *folder) {
+    static const char *const landmarks[] = {"stdio.h", "cuda_runtime_api.h", "hip/hip_runtime_api.h"};
+    gpucore_file_facts facts;
+    for (size_t i = 0; i < GPUCORE_COUNT(landmarks); i++)
+        if (gpucore_is_file(gpucore_spell(c, "%s/%s", folder, landmarks[i]), &facts)) return 1;
+    return 0;
+}
+
+GPUCORE_INTERNAL void gpucore_honour_ndebug(gpucore_compiler *c) {
+    gpucore_intern(c, "assert")->macro =
+        gpucore_intern(c, gpucore_intern(c, "NDEBUG")->macro ? "__GPUCORE_NO_ASSERT" : "__GPUCORE_ASSERT")->macro;
+}
+
+GPUCORE_INTERNAL void gpucore_skip_header(gpucore_preprocessor *p, const gpucore_header_name *name) {
+    /* The macros by which a source tells that it has included these. The rest are in predefined.cuh. */
+    static const char *const definitions[][2] = {{"cuda.h", "CUDA_VERSION 12000"},
+                                                 {"cuda_fp16.h cuda_bf16.h", "__CUDA_FP16_H__"},
+                                                 {"cuda_fp16.h cuda_bf16.h", "__CUDA_FP16_TYPES_EXIST__"},
+                                                 {"cuda_bf16.h", "__CUDA_BF16_H__"},
+                                                 {"cuda_bf16.h", "__CUDA_BF16_TYPES_EXIST__"}};
+    /* These define macros whose values aren't known here. */
+    static const char *const libraries[][2] = {
+        {"cub/* thrust/* cuda/*", "CUB_* THRUST_* CCCL_* _CCCL_* _LIBCUDACXX_* CUDA_VERSION"},
+        {"cublas*", "CUBLAS*"},
+        {"cudnn*", "CUDNN*"},
+        {"cufft*", "CUFFT*"},
+        {"curand*", "CURAND*"},
+        {"cusolver*", "CUSOLVER*"},
+        {"cusparse*", "CUSPARSE*"},
+        {"hip/*", "HIP_VERSION*"},
+        {"mpi.h", "MPI_*"},
+        {"nccl.h", "NCCL_*"}};
+    gpucore_compiler *c = p->compiler;
+    if (gpucore_is_among(name->text, "assert.h cassert")) gpucore_honour_ndebug(c);
+    for (size_t i = 0; i < GPUCORE_COUNT(definitions); i++)
+        if (gpucore_is_among(name->text, definitions[i][0])) gpucore_macro_predefine(c, definitions[i][1]);
+    if (!gpucore_is_public_header(name->text)) {
+        gpucore_doubt_header(p, name);
+        return;
+    }
+    for (size_t i = 0; i < GPUCORE_COUNT(libraries); i++)
+        if (gpucore_is_among(name->text, libraries[i][0]))
+            gpucore_list_add_new(c, &p->doubts.libraries, libraries[i][1]);
+}
+
+/* ---- Searching ---- */
+
+GPUCORE_INTERNAL gpucore_header_name gpucore_read_header_name(gpucore_compiler *c, const gpucore_token *tokens,
+                                                              int count) {
+    if (count && tokens->kind == GPUCORE_TOKEN_WORD) {
+        gpucore_tokens expanded = gpucore_expand_all(c, tokens, count);
+        tokens = expanded.items;
+        count = expanded.count;
+    }
+    gpucore_header_name name = {tokens, NULL, count && tokens->kind == GPUCORE_TOKEN_STRING};
+    if (name.is_quoted) name.text = gpucore_literal_contents(c, tokens);
+    if (!count || !gpucore_token_is(tokens, "<")) return name;
+    gpucore_lang_list parts = {NULL, 0, 0};
+    for (int i = 1; i < count && !name.text; i++) {
+        if (gpucore_token_is(&tokens[i], ">")) name.text = gpucore_spell_list(c, &parts, "");
+        if (tokens[i].follows_space) gpucore_list_add(c, &parts, " ");
+        gpucore_list_add(c, &parts, tokens[i].name->text);
+    }
+    return name;
+}
+
+GPUCORE_LOCAL const gpucore_input_file *gpucore_search_folders(gpucore_preprocessor *p, const gpucore_header_name *name) {
+    gpucore_compiler *c = p->compiler;
+    const char *const *folder = c->request->options.include_folders;
+    if (folder && gpucore_is_absolute(name->text)) return gpucore_disk_file(p, name->token, name->text);
+    const gpucore_input_file *file = NULL;
+    for (; folder && *folder && !file; folder++) {
+        if (gpucore_is_public_header(name->text) && gpucore_is_toolchain_folder(c, *folder)) continue;
+        const char *path = gpucore_spell(c, "%s/%s", **folder ? *folder : ".", name->text);
+        file = gpucore_given_file(p, path);
+        if (!file) file = gpucore_disk_file(p, name->token, path);
+    }
+    return file;
+}
+
+/* The source's own folder on disk comes after the given headers, but a header's comes before them. */
+GPUCORE_INTERNAL const gpucore_input_file *gpucore_find_header(gpucore_preprocessor *p,
+                                                               const gpucore_header_name *name) {
+    const char *beside = gpucore_path_beside(p->compiler, p->open->file->path, name->text);
+    int searches_disk = name->is_quoted && p->open->file->is_on_disk, is_in_header = p->open->includer != NULL;
+    const gpucore_input_file *file = name->is_quoted ? gpucore_given_file(p, beside) : NULL;
+    if (!file && searches_disk && is_in_header) file = gpucore_disk_file(p, name->token, beside);
+    if (!file) file = gpucore_given_file(p, name->text);
+    if (!file && searches_disk && !is_in_header) file = gpucore_disk_file(p, name->token, beside);
+    return file ? file : gpucore_search_folders(p, name);
+}
+
 /* ======== src/lang/scan/lex.c ======== */
 /* Characters to tokens. Little is an error here, since the text may be host code or under `#if 0`. */
 
@@ -12003,7 +12870,8 @@ GPUCORE_INTERNAL void gpucore_lexer_start(gpucore_compiler *c, gpucore_lexer *le
 }
 
 GPUCORE_INTERNAL gpucore_tokens gpucore_lex_text(gpucore_compiler *c, const char *text, const gpucore_token *place) {
-    gpucore_source_file file = {place->file->name, text, place->file->is_builtin, 0};
+    gpucore_source_file file = *place->file;
+    file.text = text;
     gpucore_lexer lexer;
     gpucore_lexer_start(c, &lexer, &file);
     gpucore_tokens tokens = {NULL, 0, 0};
@@ -12189,6 +13057,7 @@ typedef struct gpucore_macro {
     const gpucore_token *body;
     int body_count;
     int is_expanding;
+    const char *unread; /* the definition of a predefined macro that nothing has used yet */
 } gpucore_macro;
 
 /* One use of a macro. */
@@ -12228,6 +13097,20 @@ GPUCORE_INTERNAL void gpucore_macro_define(gpucore_compiler *c, const gpucore_to
     if (macro->body_count && (gpucore_token_is(macro->body, "##") || gpucore_token_is(&line[count - 1], "##")))
         gpucore_reject(c, macro->body, "'##' cannot stand at either end of a macro");
     line->name->macro = macro;
+}
+
+GPUCORE_INTERNAL void gpucore_macro_predefine(gpucore_compiler *c, const char *definition) {
+    gpucore_macro *macro = GPUCORE_LANG_NEW(c, gpucore_macro);
+    macro->unread = definition;
+    gpucore_intern_bytes(c, definition, strcspn(definition, " ("))->macro = macro;
+}
+
+GPUCORE_LOCAL gpucore_macro *gpucore_macro_named(gpucore_compiler *c, const gpucore_token *name) {
+    if (name->name->macro && name->name->macro->unread) {
+        gpucore_tokens line = gpucore_lex_text(c, name->name->macro->unread, name);
+        gpucore_macro_define(c, name, line.items, line.count);
+    }
+    return name->name->macro;
 }
 
 /* ---- Reading ---- */
@@ -12397,18 +13280,29 @@ GPUCORE_LOCAL gpucore_tokens gpucore_macro_substitute(gpucore_compiler *c, gpuco
     return out;
 }
 
+/* What __LINE__ and its kin stand for here. Any other token stays. */
+GPUCORE_LOCAL gpucore_token gpucore_changing_macro(gpucore_compiler *c, const gpucore_token *token) {
+    const gpucore_open_file *open = c->preprocessor->open;
+    if (gpucore_token_is(token, "__LINE__"))
+        return gpucore_token_at(c, token, GPUCORE_TOKEN_NUMBER,
+                                gpucore_spell(c, "%lld", (long long)token->line + open->line_shift));
+    if (gpucore_token_is(token, "__COUNTER__"))
+        return gpucore_token_at(c, token, GPUCORE_TOKEN_NUMBER, gpucore_spell(c, "%d", c->preprocessor->counter++));
+    if (!gpucore_token_is(token, "__FILE__")) return *token;
+    if (open->shown_name) return gpucore_token_at(c, token, GPUCORE_TOKEN_STRING, open->shown_name);
+    gpucore_token name = gpucore_token_at(c, token, GPUCORE_TOKEN_WORD, token->file->name);
+    gpucore_tokens words = {&name, 1, 1};
+    return gpucore_macro_stringify(c, &words, token);
+}
+
 GPUCORE_INTERNAL gpucore_token gpucore_expander_take(gpucore_expander *expander) {
     gpucore_compiler *c = expander->compiler;
     for (;;) {
         gpucore_token token = gpucore_expander_take_raw(expander);
-        gpucore_macro *macro = token.name->macro;
-        if (!macro && token.name->text[0] == '_') {
-            if (gpucore_token_is(&token, "__LINE__"))
-                return gpucore_token_at(c, &token, GPUCORE_TOKEN_NUMBER, gpucore_spell(c, "%d", token.line));
-            if (gpucore_token_is(&token, "__FILE__"))
-                return gpucore_token_at(c, &token, GPUCORE_TOKEN_STRING, gpucore_spell(c, "\"%s\"", token.file->name));
-        }
-        if (!macro || token.is_painted) return token;
+        if (token.name->doubt) c->preprocessor->doubts.current = token.name->doubt;
+        gpucore_macro *macro = gpucore_macro_named(c, &token);
+        if (!macro) return token;
+        if (token.is_painted) return gpucore_changing_macro(c, &token);
         if (macro->takes_arguments && !gpucore_expander_accept_parenthesis(expander)) return token;
 
         gpucore_invocation call = {macro, &token, NULL, NULL};
@@ -12432,46 +13326,16 @@ GPUCORE_INTERNAL gpucore_tokens gpucore_expand_all(gpucore_compiler *c, const gp
 }
 
 /* ======== src/lang/scan/preprocess.c ======== */
-/* Directives: conditions, includes and pragmas. */
+/* Reading the files in order, and obeying their directives. */
+#include <stdlib.h>
+
 
 enum { GPUCORE_MAX_INCLUDE_DEPTH = 200, GPUCORE_USUAL_BUILTIN_TOKENS = 20000, GPUCORE_USUAL_TOKEN_BYTES = 2 };
 
-typedef struct gpucore_open_file {
-    gpucore_source_file *file;
-    gpucore_lexer lexer;
-    int depth;
-    struct gpucore_condition *outer_condition;
-    struct gpucore_open_file *includer;
-} gpucore_open_file;
-
-typedef struct gpucore_condition {
-    gpucore_token directive;
-    int is_active, is_settled, has_else; /* once settled, no later branch is taken */
-    struct gpucore_condition *outer;
-} gpucore_condition;
-
-typedef struct gpucore_preprocessor {
-    gpucore_compiler *compiler;
-    gpucore_open_file *open;
-    gpucore_condition *condition;
-    gpucore_lang_list headers; /* of source files: the user's, in the options' order */
-    size_t bytes_read;
-    gpucore_tokens pending; /* what a pragma turned into */
-    int pending_taken;
-} gpucore_preprocessor;
-
-GPUCORE_LOCAL gpucore_source_file *gpucore_source_file_new(gpucore_compiler *c, const char *name, const char *text,
-                                                    int is_builtin) {
-    gpucore_source_file *file = GPUCORE_LANG_NEW(c, gpucore_source_file);
-    file->name = name;
-    file->text = text;
-    file->is_builtin = is_builtin;
-    return file;
-}
-
-GPUCORE_LOCAL void gpucore_preprocessor_open(gpucore_preprocessor *p, gpucore_source_file *file, const gpucore_token *place) {
+GPUCORE_LOCAL void gpucore_preprocessor_open(gpucore_preprocessor *p, const gpucore_input_file *file,
+                                      const gpucore_token *place) {
     gpucore_compiler *c = p->compiler;
-    p->bytes_read += strlen(file->text);
+    p->bytes_read += strlen(file->source.text);
     if (p->bytes_read > GPUCORE_MAX_SOURCE_BYTES)
         gpucore_reject(c, place, "the source and its headers are larger than %d MB", GPUCORE_MAX_SOURCE_BYTES >> 20);
     gpucore_open_file *open = GPUCORE_LANG_NEW(c, gpucore_open_file);
@@ -12479,133 +13343,67 @@ GPUCORE_LOCAL void gpucore_preprocessor_open(gpucore_preprocessor *p, gpucore_so
     open->includer = p->open;
     open->depth = p->open ? p->open->depth + 1 : 0;
     open->outer_condition = p->condition;
+    open->doubt = p->doubts.current;
     if (open->depth > GPUCORE_MAX_INCLUDE_DEPTH) gpucore_reject(c, place, "#include is nested too deeply");
-    gpucore_lexer_start(c, &open->lexer, file);
+    gpucore_lexer_start(c, &open->lexer, &file->source);
     p->open = open;
 }
 
-/* ---- #include ---- */
+/* ---- Directives ---- */
 
-/* The name in `"name"` or `<name>`, or NULL. */
-GPUCORE_LOCAL const char *gpucore_header_name(gpucore_compiler *c, const gpucore_token *tokens, int count) {
-    if (count && tokens->kind == GPUCORE_TOKEN_STRING) return gpucore_literal_contents(c, tokens);
-    if (!count || !gpucore_token_is(tokens, "<")) return NULL;
-    gpucore_lang_list parts = {NULL, 0, 0};
-    for (int i = 1; i < count; i++) {
-        if (gpucore_token_is(&tokens[i], ">")) return gpucore_spell_list(c, &parts, "");
-        gpucore_list_add(c, &parts, tokens[i].name->text);
-    }
-    return NULL;
+GPUCORE_LOCAL int gpucore_was_included_once(const gpucore_preprocessor *p, const gpucore_input_file *file) {
+    gpucore_spend(p->compiler, (size_t)p->included_once.count);
+    for (int i = 0; i < p->included_once.count; i++)
+        if (((const gpucore_input_file *)p->included_once.items[i])->identity == file->identity) return 1;
+    return 0;
 }
 
-GPUCORE_LOCAL gpucore_source_file *gpucore_find_header(const gpucore_preprocessor *p, const char *name) {
-    gpucore_spend(p->compiler, (size_t)p->headers.count);
-    for (int i = 0; name && i < p->headers.count; i++) {
-        gpucore_source_file *file = (gpucore_source_file *)p->headers.items[i];
-        if (strcmp(file->name, name) == 0) return file;
-    }
-    return NULL;
-}
-
-GPUCORE_LOCAL void gpucore_honour_ndebug(gpucore_compiler *c) {
-    gpucore_intern(c, "assert")->macro =
-        gpucore_intern(c, gpucore_intern(c, "NDEBUG")->macro ? "__GPUCORE_NO_ASSERT" : "__GPUCORE_ASSERT")->macro;
-}
-
-/* A header that the options lack is either built in, and so already read, or taken to be the host's. */
 GPUCORE_LOCAL void gpucore_directive_include(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
+    p->doubts.current = gpucore_branch_doubt(p);
+    gpucore_header_name name = gpucore_read_header_name(p->compiler, line.items, line.count);
+    if (!name.text) gpucore_reject(p->compiler, directive, "expected \"FILE\" or <FILE> after #include");
+    const gpucore_input_file *file = gpucore_find_header(p, &name);
+    if (!file)
+        gpucore_skip_header(p, &name);
+    else if (!gpucore_was_included_once(p, file))
+        gpucore_preprocessor_open(p, file, name.token);
+}
+
+/* `#line N "name"`, or `# N "name"`. It changes __LINE__ and __FILE__, but messages still show the true place. */
+GPUCORE_LOCAL void gpucore_directive_line(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
     gpucore_compiler *c = p->compiler;
-    if (line.count && line.items->kind == GPUCORE_TOKEN_WORD) line = gpucore_expand_all(c, line.items, line.count);
-    const char *name = gpucore_header_name(c, line.items, line.count);
-    if (!name) gpucore_reject(c, directive, "expected \"FILE\" or <FILE> after #include");
-    if (strcmp(name, "assert.h") == 0 || strcmp(name, "cassert") == 0) gpucore_honour_ndebug(c);
-    gpucore_source_file *file = gpucore_find_header(p, name);
-    if (file && !file->is_included_once) gpucore_preprocessor_open(p, file, line.items);
-    if (!file && !c->missing_header && line.items->kind == GPUCORE_TOKEN_STRING) c->missing_header = line.items;
+    int next_line = (line.count ? line.items[line.count - 1].line : directive->line) + 1;
+    line = gpucore_expand_all(c, line.items, line.count);
+    int has_keyword = directive->kind != GPUCORE_TOKEN_NUMBER;
+    const char *number = (has_keyword && line.count ? line.items : directive)->name->text;
+    if (number[strspn(number, "0123456789")] || strlen(number) > 9)
+        gpucore_reject(c, directive, "expected a line's number");
+    p->open->line_shift = (int)strtol(number, NULL, 10) - next_line;
+    if (line.count > has_keyword && line.items[has_keyword].kind == GPUCORE_TOKEN_STRING)
+        p->open->shown_name = line.items[has_keyword].name->text;
 }
 
-/* ---- #if ---- */
-
-/* Answers `defined X`, `defined(X)` and `__has_include(X)`. */
-GPUCORE_LOCAL gpucore_tokens gpucore_answer_queries(gpucore_preprocessor *p, gpucore_tokens line) {
+/* #define and #undef. Even in a branch that is skipped, they pass its doubt on to the name. */
+GPUCORE_LOCAL void gpucore_directive_macro(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
     gpucore_compiler *c = p->compiler;
-    gpucore_tokens out = {NULL, 0, 0};
-    for (int i = 0; i < line.count; i++) {
-        gpucore_token token = line.items[i];
-        int has_parentheses = i + 1 < line.count && gpucore_token_is(&line.items[i + 1], "(");
-        if (gpucore_token_is(&token, "defined")) {
-            i += 1 + 2 * has_parentheses;
-            if (i >= line.count || line.items[i - has_parentheses].kind != GPUCORE_TOKEN_WORD)
-                gpucore_reject(c, &token, "'defined' needs a macro's name");
-            token = gpucore_token_at(c, &token, GPUCORE_TOKEN_NUMBER,
-                                     line.items[i - has_parentheses].name->macro ? "1" : "0");
-        } else if (has_parentheses && strncmp(token.name->text, "__has_", 6) == 0) {
-            int first = i + 2;
-            while (i < line.count && !gpucore_token_is(&line.items[i], ")")) i++;
-            const char *name = gpucore_header_name(c, line.items + first, i - first);
-            token = gpucore_token_at(c, &token, GPUCORE_TOKEN_NUMBER, gpucore_find_header(p, name) ? "1" : "0");
-        }
-        gpucore_tokens_add(c, &out, &token);
+    int is_active = gpucore_preprocessor_is_active(p), doubt = gpucore_branch_doubt(p);
+    if (line.count && (is_active || doubt)) line.items->name->doubt = doubt;
+    if (!is_active) return;
+    if (gpucore_token_is(directive, "define")) {
+        gpucore_macro_define(c, directive, line.items, line.count);
+    } else {
+        if (!line.count) gpucore_reject(c, directive, "expected a macro's name");
+        line.items->name->macro = NULL;
+        gpucore_list_add(c, &p->doubts.undefined, line.items->name);
     }
-    return out;
 }
-
-GPUCORE_LOCAL int gpucore_condition_holds(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
-    gpucore_compiler *c = p->compiler;
-    if (strstr(directive->name->text, "def")) {
-        if (!line.count || line.items->kind != GPUCORE_TOKEN_WORD)
-            gpucore_reject(c, directive, "expected a macro's name");
-        return !line.items->name->macro == !!strstr(directive->name->text, "ndef");
-    }
-    line = gpucore_answer_queries(p, line);
-    line = gpucore_answer_queries(p, gpucore_expand_all(c, line.items, line.count));
-    for (int i = 0; i < line.count; i++) {
-        gpucore_token *token = &line.items[i];
-        if (token->kind == GPUCORE_TOKEN_WORD)
-            *token = gpucore_token_at(c, token, GPUCORE_TOKEN_NUMBER, gpucore_token_is(token, "true") ? "1" : "0");
-    }
-    return gpucore_parse_directive_condition(c, gpucore_tokens_finish(c, &line, directive));
-}
-
-GPUCORE_LOCAL int gpucore_preprocessor_is_active(const gpucore_preprocessor *p) {
-    return !p->condition || p->condition->is_active;
-}
-
-/* Returns 0 if the directive is not one of #if's family. */
-GPUCORE_LOCAL int gpucore_directive_conditional(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
-    gpucore_compiler *c = p->compiler;
-    int is_else = gpucore_token_is(directive, "else"), is_end = gpucore_token_is(directive, "endif");
-    if (gpucore_token_is(directive, "if") || gpucore_token_is(directive, "ifdef") ||
-        gpucore_token_is(directive, "ifndef")) {
-        gpucore_condition *opened = GPUCORE_LANG_NEW(c, gpucore_condition);
-        opened->directive = *directive;
-        opened->is_settled = !gpucore_preprocessor_is_active(p);
-        opened->outer = p->condition;
-        p->condition = opened;
-    } else if (!is_else && !is_end && strncmp(directive->name->text, "elif", 4) != 0) {
-        return 0;
-    }
-    gpucore_condition *condition = p->condition;
-    if (condition == p->open->outer_condition) gpucore_reject(c, directive, "#%s without #if", directive->name->text);
-    if (is_end) {
-        p->condition = condition->outer;
-        return 1;
-    }
-    if (condition->has_else) gpucore_reject(c, directive, "#%s after #else", directive->name->text);
-    condition->has_else = is_else;
-    condition->is_active = !condition->is_settled && (is_else || gpucore_condition_holds(p, directive, line));
-    condition->is_settled |= condition->is_active;
-    return 1;
-}
-
-/* ---- The other directives ---- */
 
 /* `#pragma unroll N` reaches the parser as `__unroll(N)`. Other pragmas give no tokens. */
 GPUCORE_LOCAL gpucore_tokens gpucore_pragma(gpucore_preprocessor *p, gpucore_tokens line) {
     gpucore_compiler *c = p->compiler;
     gpucore_tokens out = {NULL, 0, 0};
     if (!line.count) return out;
-    if (gpucore_token_is(line.items, "once")) p->open->file->is_included_once = 1;
+    if (gpucore_token_is(line.items, "once")) gpucore_list_add(c, &p->included_once, p->open->file);
     if (gpucore_token_is(line.items, "pack") || gpucore_token_is(line.items, "pop_macro"))
         gpucore_reject(c, line.items, "#pragma %s is not supported", line.items->name->text);
     if (!gpucore_token_is(line.items, "unroll")) return out;
@@ -12637,12 +13435,12 @@ GPUCORE_LOCAL void gpucore_directive(gpucore_preprocessor *p) {
         gpucore_tokens_add(c, &line, &token);
     }
 
-    if (gpucore_directive_conditional(p, &directive, line) || !gpucore_preprocessor_is_active(p)) return;
-    if (gpucore_token_is(&directive, "define")) {
-        gpucore_macro_define(c, &directive, line.items, line.count);
-    } else if (gpucore_token_is(&directive, "undef")) {
-        if (!line.count) gpucore_reject(c, &directive, "expected a macro's name");
-        line.items->name->macro = NULL;
+    if (gpucore_directive_conditional(p, &directive, line)) return;
+    if (gpucore_token_is(&directive, "define") || gpucore_token_is(&directive, "undef")) {
+        gpucore_directive_macro(p, &directive, line);
+    } else if (!gpucore_preprocessor_is_active(p)) {
+        if (gpucore_branch_doubt(p) && gpucore_token_is(&directive, "include"))
+            gpucore_doubt_skipped(p, gpucore_lex_text(c, ";", &directive).items);
     } else if (gpucore_token_is(&directive, "include")) {
         gpucore_directive_include(p, &directive, line);
     } else if (gpucore_token_is(&directive, "pragma")) {
@@ -12650,8 +13448,9 @@ GPUCORE_LOCAL void gpucore_directive(gpucore_preprocessor *p) {
         p->pending_taken = 0;
     } else if (gpucore_token_is(&directive, "error")) {
         gpucore_directive_error(c, &directive, line);
-    } else if (!gpucore_token_is(&directive, "warning") && !gpucore_token_is(&directive, "line") &&
-               directive.kind != GPUCORE_TOKEN_NUMBER) {
+    } else if (gpucore_token_is(&directive, "line") || directive.kind == GPUCORE_TOKEN_NUMBER) {
+        gpucore_directive_line(p, &directive, line);
+    } else if (!gpucore_token_is(&directive, "warning")) {
         gpucore_reject(c, &directive, "invalid preprocessing directive '#%s'", directive.name->text);
     }
 }
@@ -12666,9 +13465,16 @@ GPUCORE_INTERNAL gpucore_token gpucore_preprocessor_take(gpucore_preprocessor *p
             if (!p->open->includer) return token;
             p->open = p->open->includer;
         } else if (token.starts_line && gpucore_token_is(&token, "#")) {
+            int doubt = p->doubts.current; /* of the text around the directive */
+            p->doubts.current = 0;
             gpucore_directive(p);
+            p->doubts.current = doubt;
         } else if (gpucore_preprocessor_is_active(p)) {
+            if (gpucore_branch_doubt(p)) p->doubts.current = gpucore_branch_doubt(p);
+            p->open->has_code = 1;
             return token;
+        } else if (gpucore_branch_doubt(p)) {
+            gpucore_doubt_skipped(p, &token);
         }
     }
 }
@@ -12736,18 +13542,26 @@ GPUCORE_INTERNAL const gpucore_token *gpucore_tokens_finish(gpucore_compiler *c,
     return gpucore_tokens_close(c, &out, place);
 }
 
-/* Returns the file's end. */
-GPUCORE_LOCAL gpucore_token gpucore_preprocess_file(gpucore_preprocessor *p, gpucore_source_file *file, gpucore_tokens *out) {
+GPUCORE_LOCAL int gpucore_is_mid_expansion(const gpucore_expander *expander) {
+    const gpucore_expansion *expansion = expander->innermost;
+    while (expansion && expansion->next == expansion->end) expansion = expansion->outer;
+    return expansion != NULL;
+}
+
+/* Adds its tokens to the output, and returns its end. */
+GPUCORE_LOCAL gpucore_token gpucore_preprocess_file(gpucore_preprocessor *p, const gpucore_input_file *file) {
     p->open = NULL;
     gpucore_preprocessor_open(p, file, NULL);
     gpucore_expander expander = {p->compiler, NULL, p, p->open->lexer.ahead};
     for (;;) {
         gpucore_token token = gpucore_expander_take(&expander);
         if (token.kind == GPUCORE_TOKEN_END) return token;
+        token.doubt = (unsigned)p->doubts.current;
+        if (token.doubt && !gpucore_is_mid_expansion(&expander)) p->doubts.current = 0;
         if (gpucore_token_is(&token, "_Pragma"))
             gpucore_pragma_operator(p, &expander, &token);
         else
-            gpucore_tokens_add_split(p->compiler, out, &token);
+            gpucore_tokens_add_split(p->compiler, &p->output, &token);
     }
 }
 
@@ -12755,40 +13569,46 @@ GPUCORE_LOCAL void gpucore_define_option(gpucore_compiler *c, const char *option
     char *text = (char *)gpucore_spell(c, strchr(option, '=') ? "%s" : "%s=1", option);
     *strchr(text, '=') = ' ';
     gpucore_lexer lexer;
-    gpucore_lexer_start(c, &lexer, gpucore_source_file_new(c, "<defines>", text, 0));
+    gpucore_lexer_start(c, &lexer, &gpucore_input_file_new(c, "<defines>", text, 0)->source);
     gpucore_tokens line = gpucore_lex_text(c, text, &lexer.ahead);
     gpucore_macro_define(c, &lexer.ahead, line.items, line.count);
 }
 
-GPUCORE_INTERNAL void gpucore_preprocess(gpucore_compiler *c, const gpucore_token **builtin,
-                                         const gpucore_token **user) {
-    const gpucore_kernel_options *options = &c->request->options;
-    gpucore_preprocessor *p = GPUCORE_LANG_NEW(c, gpucore_preprocessor);
-    p->compiler = c;
+GPUCORE_LOCAL const gpucore_token *gpucore_preprocess_builtins(gpucore_preprocessor *p) {
+    static const char define[] = "#define ";
+    gpucore_compiler *c = p->compiler;
+    const gpucore_embedded_file *predefined =
+        gpucore_embedded_find(gpucore_lang_files(), "src/lang/scan/predefined.cuh");
+    for (const char *const *line = predefined->lines; *line; line++)
+        if (strncmp(*line, define, sizeof define - 1) == 0) gpucore_macro_predefine(c, *line + sizeof define - 1);
 
-    gpucore_tokens tokens = {NULL, 0, 0};
-    gpucore_tokens_reserve(c, &tokens, GPUCORE_USUAL_BUILTIN_TOKENS);
-    gpucore_token end =
-        gpucore_preprocess_file(p, gpucore_source_file_new(c, "<target>", gpucore_target_macros(c), 1), &tokens);
+    gpucore_tokens_reserve(c, &p->output, GPUCORE_USUAL_BUILTIN_TOKENS);
+    gpucore_token end = gpucore_preprocess_file(p, gpucore_input_file_new(c, "<target>", gpucore_target_macros(c), 1));
     for (const gpucore_embedded_file *file = gpucore_lang_files(); file->path; file++) {
+        if (file == predefined) continue;
         gpucore_lang_list lines = {(void **)file->lines, 0, 0};
         while (file->lines[lines.count]) lines.count++;
         const char *name = gpucore_spell(c, "<built-in %s>", strrchr(file->path, '/') + 1);
-        gpucore_preprocess_file(p, gpucore_source_file_new(c, name, gpucore_spell_list(c, &lines, "\n"), 1), &tokens);
+        gpucore_preprocess_file(p, gpucore_input_file_new(c, name, gpucore_spell_list(c, &lines, "\n"), 1));
     }
-    *builtin = gpucore_tokens_close(c, &tokens, &end);
+    return gpucore_tokens_close(c, &p->output, &end);
+}
 
-    for (const char *const *define = options->defines; define && *define; define++) gpucore_define_option(c, *define);
+GPUCORE_INTERNAL void gpucore_preprocess(gpucore_compiler *c, const gpucore_token **builtin,
+                                         const gpucore_token **user) {
+    gpucore_preprocessor *p = c->preprocessor = GPUCORE_LANG_NEW(c, gpucore_preprocessor);
+    p->compiler = c;
+    *builtin = gpucore_preprocess_builtins(p);
+
+    for (const char *const *define = c->request->options.defines; define && *define; define++)
+        gpucore_define_option(c, *define);
     gpucore_honour_ndebug(c);
-    for (const gpucore_header *header = options->headers; header && header->name; header++)
-        gpucore_list_add(c, &p->headers,
-                         gpucore_source_file_new(c, header->name, header->source ? header->source : "", 0));
-    const char *file_name = options->file_name ? options->file_name : GPUCORE_LANG_DEFAULT_FILE_NAME;
-    memset(&tokens, 0, sizeof tokens);
-    gpucore_tokens_reserve(c, &tokens, strlen(c->request->source) / GPUCORE_USUAL_TOKEN_BYTES);
+    memset(&p->output, 0, sizeof p->output);
+    gpucore_tokens_reserve(c, &p->output, strlen(c->request->source) / GPUCORE_USUAL_TOKEN_BYTES);
     p->bytes_read = 0;
-    end = gpucore_preprocess_file(p, gpucore_source_file_new(c, file_name, c->request->source, 0), &tokens);
-    *user = gpucore_tokens_close(c, &tokens, &end);
+    gpucore_token end = gpucore_preprocess_file(p, gpucore_read_options_files(p));
+    *user = gpucore_tokens_close(c, &p->output, &end);
+    gpucore_spread_doubts(p);
 }
 
 /* ======== src/lang/tree.c ======== */
@@ -14585,6 +15405,501 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "} // namespace cooperative_groups",
         NULL};
+    static const char *const file_7[] = {
+        "// The macros that nvcc and the standard headers define on 64-bit Linux, with the same values and types. Every target",
+        "// claims them all, so that a source takes the same branches everywhere. Only `#define` lines count, each on one line:",
+        "// a macro is not read until it is used.",
+        "",
+        "// ---- CUDA ----",
+        "",
+        "#define __GPUCORE__ 1",
+        "#define __CUDACC__ 1",
+        "#define __NVCC__ 1",
+        "#define __CUDACC_VER_MAJOR__ 12",
+        "#define __CUDACC_VER_MINOR__ 0",
+        "#define __CUDACC_VER_BUILD__ 0",
+        "#define __CUDA_API_VER_MAJOR__ 12",
+        "#define __CUDA_API_VER_MINOR__ 0",
+        "#define CUDART_VERSION 12000",
+        "#define __CUDART_API_VERSION 12000",
+        "#define __CUDA_ARCH__ 700",
+        "#define __CUDA_ARCH_LIST__ 700",
+        "#define CUDA_DOUBLE_MATH_FUNCTIONS 1",
+        "#define __CUDA_RUNTIME_H__",
+        "#define __CUDA_RUNTIME_API_H__",
+        "#define __DRIVER_TYPES_H__",
+        "#define __VECTOR_TYPES_H__",
+        "#define __VECTOR_FUNCTIONS_H__",
+        "#define __HOST_DEFINES_H__",
+        "#define CUDART_INF_F INFINITY",
+        "#define CUDART_INF HUGE_VAL",
+        "#define CUDART_NAN_F NAN",
+        "#define CUDART_PI_F 3.141592654f",
+        "#define CUDART_PI M_PI",
+        "",
+        "// The translator itself knows these words, but a source may ask whether they are defined.",
+        "#define __host__ __host__",
+        "#define __device__ __device__",
+        "#define __global__ __global__",
+        "#define __shared__ __shared__",
+        "#define __constant__ __constant__",
+        "#define __managed__ __managed__",
+        "#define __forceinline__ __forceinline__",
+        "#define __grid_constant__ __grid_constant__",
+        "#define __maxnreg__ __maxnreg__",
+        "#define __align__ __align__",
+        "#define __launch_bounds__ __launch_bounds__",
+        "#define __has_include __has_include",
+        "#define __has_attribute __has_attribute",
+        "#define __has_builtin __has_builtin",
+        "#define __has_cpp_attribute __has_cpp_attribute",
+        "#define __FILE__ __FILE__",
+        "#define __LINE__ __LINE__",
+        "#define __COUNTER__ __COUNTER__",
+        "",
+        "// ---- The language ----",
+        "",
+        "#define __cplusplus 201703L",
+        "#define __STDC__ 1",
+        "#define __STDC_HOSTED__ 1",
+        "#define __STDC_IEC_559__ 1",
+        "#define and &&",
+        "#define or ||",
+        "#define not !",
+        "#define xor ^",
+        "#define bitand &",
+        "#define bitor |",
+        "#define compl ~",
+        "#define and_eq &=",
+        "#define or_eq |=",
+        "#define xor_eq ^=",
+        "#define not_eq !=",
+        "#define __cpp_aggregate_bases 201603L",
+        "#define __cpp_aggregate_nsdmi 201304L",
+        "#define __cpp_alias_templates 200704L",
+        "#define __cpp_aligned_new 201606L",
+        "#define __cpp_attributes 200809L",
+        "#define __cpp_binary_literals 201304L",
+        "#define __cpp_capture_star_this 201603L",
+        "#define __cpp_constexpr 201603L",
+        "#define __cpp_decltype 200707L",
+        "#define __cpp_decltype_auto 201304L",
+        "#define __cpp_deduction_guides 201703L",
+        "#define __cpp_delegating_constructors 200604L",
+        "#define __cpp_digit_separators 201309L",
+        "#define __cpp_enumerator_attributes 201411L",
+        "#define __cpp_exceptions 199711L",
+        "#define __cpp_fold_expressions 201603L",
+        "#define __cpp_generic_lambdas 201304L",
+        "#define __cpp_guaranteed_copy_elision 201606L",
+        "#define __cpp_hex_float 201603L",
+        "#define __cpp_if_constexpr 201606L",
+        "#define __cpp_inheriting_constructors 201511L",
+        "#define __cpp_init_captures 201304L",
+        "#define __cpp_initializer_lists 200806L",
+        "#define __cpp_inline_variables 201606L",
+        "#define __cpp_lambdas 200907L",
+        "#define __cpp_namespace_attributes 201411L",
+        "#define __cpp_nested_namespace_definitions 201411L",
+        "#define __cpp_noexcept_function_type 201510L",
+        "#define __cpp_nontype_template_args 201411L",
+        "#define __cpp_nontype_template_parameter_auto 201606L",
+        "#define __cpp_nsdmi 200809L",
+        "#define __cpp_range_based_for 201603L",
+        "#define __cpp_raw_strings 200710L",
+        "#define __cpp_ref_qualifiers 200710L",
+        "#define __cpp_return_type_deduction 201304L",
+        "#define __cpp_rtti 199711L",
+        "#define __cpp_runtime_arrays 198712L",
+        "#define __cpp_rvalue_reference 200610L",
+        "#define __cpp_rvalue_references 200610L",
+        "#define __cpp_sized_deallocation 201309L",
+        "#define __cpp_static_assert 201411L",
+        "#define __cpp_structured_bindings 201606L",
+        "#define __cpp_template_auto 201606L",
+        "#define __cpp_template_template_args 201611L",
+        "#define __cpp_threadsafe_static_init 200806L",
+        "#define __cpp_unicode_characters 201411L",
+        "#define __cpp_unicode_literals 200710L",
+        "#define __cpp_user_defined_literals 200809L",
+        "#define __cpp_variable_templates 201304L",
+        "#define __cpp_variadic_templates 200704L",
+        "#define __cpp_variadic_using 201611L",
+        "",
+        "// ---- The host and its compiler ----",
+        "",
+        "#define __GNUC__ 12",
+        "#define __GNUC_MINOR__ 2",
+        "#define __GNUC_PATCHLEVEL__ 0",
+        "#define __GNUG__ 12",
+        "#define __GXX_EXPERIMENTAL_CXX0X__ 1",
+        "#define __GXX_RTTI 1",
+        "#define __EXCEPTIONS 1",
+        "#define __FINITE_MATH_ONLY__ 0",
+        "#define __GLIBC__ 2",
+        "#define __GLIBC_MINOR__ 36",
+        "#define _GNU_SOURCE 1",
+        "#define __ELF__ 1",
+        "#define __linux__ 1",
+        "#define __linux 1",
+        "#define linux 1",
+        "#define __gnu_linux__ 1",
+        "#define __unix__ 1",
+        "#define __unix 1",
+        "#define unix 1",
+        "#define __x86_64__ 1",
+        "#define __x86_64 1",
+        "#define __amd64__ 1",
+        "#define __amd64 1",
+        "#define __MMX__ 1",
+        "#define __SSE__ 1",
+        "#define __SSE2__ 1",
+        "#define __LP64__ 1",
+        "#define _LP64 1",
+        "#define __WORDSIZE 64",
+        "#define __BIGGEST_ALIGNMENT__ 16",
+        "#define __ORDER_LITTLE_ENDIAN__ 1234",
+        "#define __LITTLE_ENDIAN 1234",
+        "#define LITTLE_ENDIAN 1234",
+        "#define __ORDER_BIG_ENDIAN__ 4321",
+        "#define __BIG_ENDIAN 4321",
+        "#define BIG_ENDIAN 4321",
+        "#define __ORDER_PDP_ENDIAN__ 3412",
+        "#define __PDP_ENDIAN 3412",
+        "#define PDP_ENDIAN 3412",
+        "#define __BYTE_ORDER__ 1234",
+        "#define __BYTE_ORDER 1234",
+        "#define BYTE_ORDER 1234",
+        "#define __FLOAT_WORD_ORDER__ 1234",
+        "#define __FLOAT_WORD_ORDER 1234",
+        "#define __SIZEOF_DOUBLE__ 8",
+        "#define __SIZEOF_FLOAT__ 4",
+        "#define __SIZEOF_INT128__ 16",
+        "#define __SIZEOF_INT__ 4",
+        "#define __SIZEOF_LONG_DOUBLE__ 16",
+        "#define __SIZEOF_LONG_LONG__ 8",
+        "#define __SIZEOF_LONG__ 8",
+        "#define __SIZEOF_POINTER__ 8",
+        "#define __SIZEOF_PTRDIFF_T__ 8",
+        "#define __SIZEOF_SHORT__ 2",
+        "#define __SIZEOF_SIZE_T__ 8",
+        "#define __SIZEOF_WCHAR_T__ 4",
+        "#define __SIZEOF_WINT_T__ 4",
+        "#define __SIZE_TYPE__ unsigned long",
+        "#define __PTRDIFF_TYPE__ long",
+        "#define __INTPTR_TYPE__ long",
+        "#define __UINTPTR_TYPE__ unsigned long",
+        "#define __INTMAX_TYPE__ long",
+        "#define __UINTMAX_TYPE__ unsigned long",
+        "#define __INT8_TYPE__ signed char",
+        "#define __UINT8_TYPE__ unsigned char",
+        "#define __INT16_TYPE__ short",
+        "#define __UINT16_TYPE__ unsigned short",
+        "#define __INT32_TYPE__ int",
+        "#define __UINT32_TYPE__ unsigned int",
+        "#define __INT64_TYPE__ long",
+        "#define __UINT64_TYPE__ unsigned long",
+        "",
+        "// ---- <limits.h> ----",
+        "",
+        "#define CHAR_BIT 8",
+        "#define __CHAR_BIT__ 8",
+        "#define CHAR_MIN SCHAR_MIN",
+        "#define CHAR_MAX SCHAR_MAX",
+        "#define CHAR_WIDTH 8",
+        "#define SCHAR_MIN (-0x7f - 1)",
+        "#define SCHAR_MAX 0x7f",
+        "#define __SCHAR_MAX__ 0x7f",
+        "#define SCHAR_WIDTH 8",
+        "#define __SCHAR_WIDTH__ 8",
+        "#define UCHAR_MAX 0xff",
+        "#define UCHAR_WIDTH 8",
+        "#define SHRT_MIN (-0x7fff - 1)",
+        "#define SHRT_MAX 0x7fff",
+        "#define __SHRT_MAX__ 0x7fff",
+        "#define SHRT_WIDTH 16",
+        "#define __SHRT_WIDTH__ 16",
+        "#define USHRT_MAX 0xffff",
+        "#define USHRT_WIDTH 16",
+        "#define INT_MIN (-0x7fffffff - 1)",
+        "#define INT_MAX 0x7fffffff",
+        "#define __INT_MAX__ 0x7fffffff",
+        "#define INT_WIDTH 32",
+        "#define __INT_WIDTH__ 32",
+        "#define UINT_MAX 0xffffffffu",
+        "#define UINT_WIDTH 32",
+        "#define LONG_MIN (-0x7fffffffffffffffl - 1)",
+        "#define LONG_MAX 0x7fffffffffffffffl",
+        "#define __LONG_MAX__ 0x7fffffffffffffffl",
+        "#define LONG_WIDTH 64",
+        "#define __LONG_WIDTH__ 64",
+        "#define ULONG_MAX 0xfffffffffffffffful",
+        "#define ULONG_WIDTH 64",
+        "#define LLONG_MIN (-0x7fffffffffffffffll - 1)",
+        "#define LLONG_MAX 0x7fffffffffffffffll",
+        "#define __LONG_LONG_MAX__ 0x7fffffffffffffffll",
+        "#define LLONG_WIDTH 64",
+        "#define __LONG_LONG_WIDTH__ 64",
+        "#define ULLONG_MAX 0xffffffffffffffffull",
+        "#define ULLONG_WIDTH 64",
+        "#define LONG_LONG_MIN LLONG_MIN",
+        "#define LONG_LONG_MAX LLONG_MAX",
+        "#define ULONG_LONG_MAX ULLONG_MAX",
+        "#define SSIZE_MAX LONG_MAX",
+        "#define WORD_BIT 32",
+        "#define LONG_BIT 64",
+        "#define BOOL_MAX 1",
+        "#define BOOL_WIDTH 1",
+        "#define MB_LEN_MAX 16",
+        "#define LINE_MAX 2048",
+        "#define NAME_MAX 255",
+        "#define PATH_MAX 4096",
+        "",
+        "// ---- <stdint.h> ----",
+        "",
+        "#define INT8_MIN (-0x7f - 1)",
+        "#define INT8_MAX 0x7f",
+        "#define __INT8_MAX__ 0x7f",
+        "#define INT8_WIDTH 8",
+        "#define UINT8_MAX 0xff",
+        "#define __UINT8_MAX__ 0xff",
+        "#define UINT8_WIDTH 8",
+        "#define INT16_MIN (-0x7fff - 1)",
+        "#define INT16_MAX 0x7fff",
+        "#define __INT16_MAX__ 0x7fff",
+        "#define INT16_WIDTH 16",
+        "#define UINT16_MAX 0xffff",
+        "#define __UINT16_MAX__ 0xffff",
+        "#define UINT16_WIDTH 16",
+        "#define INT32_MIN (-0x7fffffff - 1)",
+        "#define INT32_MAX 0x7fffffff",
+        "#define __INT32_MAX__ 0x7fffffff",
+        "#define INT32_WIDTH 32",
+        "#define UINT32_MAX 0xffffffffu",
+        "#define __UINT32_MAX__ 0xffffffffu",
+        "#define UINT32_WIDTH 32",
+        "#define INT64_MIN (-0x7fffffffffffffffl - 1)",
+        "#define INT64_MAX 0x7fffffffffffffffl",
+        "#define __INT64_MAX__ 0x7fffffffffffffffl",
+        "#define INT64_WIDTH 64",
+        "#define UINT64_MAX 0xfffffffffffffffful",
+        "#define __UINT64_MAX__ 0xfffffffffffffffful",
+        "#define UINT64_WIDTH 64",
+        "#define INT_LEAST8_MIN (-0x7f - 1)",
+        "#define INT_LEAST8_MAX 0x7f",
+        "#define __INT_LEAST8_MAX__ 0x7f",
+        "#define INT_LEAST8_WIDTH 8",
+        "#define __INT_LEAST8_WIDTH__ 8",
+        "#define UINT_LEAST8_MAX 0xff",
+        "#define __UINT_LEAST8_MAX__ 0xff",
+        "#define UINT_LEAST8_WIDTH 8",
+        "#define INT_LEAST16_MIN (-0x7fff - 1)",
+        "#define INT_LEAST16_MAX 0x7fff",
+        "#define __INT_LEAST16_MAX__ 0x7fff",
+        "#define INT_LEAST16_WIDTH 16",
+        "#define __INT_LEAST16_WIDTH__ 16",
+        "#define UINT_LEAST16_MAX 0xffff",
+        "#define __UINT_LEAST16_MAX__ 0xffff",
+        "#define UINT_LEAST16_WIDTH 16",
+        "#define INT_LEAST32_MIN (-0x7fffffff - 1)",
+        "#define INT_LEAST32_MAX 0x7fffffff",
+        "#define __INT_LEAST32_MAX__ 0x7fffffff",
+        "#define INT_LEAST32_WIDTH 32",
+        "#define __INT_LEAST32_WIDTH__ 32",
+        "#define UINT_LEAST32_MAX 0xffffffffu",
+        "#define __UINT_LEAST32_MAX__ 0xffffffffu",
+        "#define UINT_LEAST32_WIDTH 32",
+        "#define INT_LEAST64_MIN (-0x7fffffffffffffffl - 1)",
+        "#define INT_LEAST64_MAX 0x7fffffffffffffffl",
+        "#define __INT_LEAST64_MAX__ 0x7fffffffffffffffl",
+        "#define INT_LEAST64_WIDTH 64",
+        "#define __INT_LEAST64_WIDTH__ 64",
+        "#define UINT_LEAST64_MAX 0xfffffffffffffffful",
+        "#define __UINT_LEAST64_MAX__ 0xfffffffffffffffful",
+        "#define UINT_LEAST64_WIDTH 64",
+        "#define INT_FAST8_MIN (-0x7f - 1)",
+        "#define INT_FAST8_MAX 0x7f",
+        "#define __INT_FAST8_MAX__ 0x7f",
+        "#define INT_FAST8_WIDTH 8",
+        "#define __INT_FAST8_WIDTH__ 8",
+        "#define UINT_FAST8_MAX 0xff",
+        "#define __UINT_FAST8_MAX__ 0xff",
+        "#define UINT_FAST8_WIDTH 8",
+        "#define INT_FAST16_MIN (-0x7fffffffffffffffl - 1)",
+        "#define INT_FAST16_MAX 0x7fffffffffffffffl",
+        "#define __INT_FAST16_MAX__ 0x7fffffffffffffffl",
+        "#define INT_FAST16_WIDTH 64",
+        "#define __INT_FAST16_WIDTH__ 64",
+        "#define UINT_FAST16_MAX 0xfffffffffffffffful",
+        "#define __UINT_FAST16_MAX__ 0xfffffffffffffffful",
+        "#define UINT_FAST16_WIDTH 64",
+        "#define INT_FAST32_MIN (-0x7fffffffffffffffl - 1)",
+        "#define INT_FAST32_MAX 0x7fffffffffffffffl",
+        "#define __INT_FAST32_MAX__ 0x7fffffffffffffffl",
+        "#define INT_FAST32_WIDTH 64",
+        "#define __INT_FAST32_WIDTH__ 64",
+        "#define UINT_FAST32_MAX 0xfffffffffffffffful",
+        "#define __UINT_FAST32_MAX__ 0xfffffffffffffffful",
+        "#define UINT_FAST32_WIDTH 64",
+        "#define INT_FAST64_MIN (-0x7fffffffffffffffl - 1)",
+        "#define INT_FAST64_MAX 0x7fffffffffffffffl",
+        "#define __INT_FAST64_MAX__ 0x7fffffffffffffffl",
+        "#define INT_FAST64_WIDTH 64",
+        "#define __INT_FAST64_WIDTH__ 64",
+        "#define UINT_FAST64_MAX 0xfffffffffffffffful",
+        "#define __UINT_FAST64_MAX__ 0xfffffffffffffffful",
+        "#define UINT_FAST64_WIDTH 64",
+        "#define INTPTR_MIN (-0x7fffffffffffffffl - 1)",
+        "#define INTPTR_MAX 0x7fffffffffffffffl",
+        "#define __INTPTR_MAX__ 0x7fffffffffffffffl",
+        "#define INTPTR_WIDTH 64",
+        "#define __INTPTR_WIDTH__ 64",
+        "#define UINTPTR_MAX 0xfffffffffffffffful",
+        "#define __UINTPTR_MAX__ 0xfffffffffffffffful",
+        "#define UINTPTR_WIDTH 64",
+        "#define INTMAX_MIN (-0x7fffffffffffffffl - 1)",
+        "#define INTMAX_MAX 0x7fffffffffffffffl",
+        "#define __INTMAX_MAX__ 0x7fffffffffffffffl",
+        "#define INTMAX_WIDTH 64",
+        "#define __INTMAX_WIDTH__ 64",
+        "#define UINTMAX_MAX 0xfffffffffffffffful",
+        "#define __UINTMAX_MAX__ 0xfffffffffffffffful",
+        "#define UINTMAX_WIDTH 64",
+        "#define PTRDIFF_MIN (-0x7fffffffffffffffl - 1)",
+        "#define PTRDIFF_MAX 0x7fffffffffffffffl",
+        "#define __PTRDIFF_MAX__ 0x7fffffffffffffffl",
+        "#define PTRDIFF_WIDTH 64",
+        "#define __PTRDIFF_WIDTH__ 64",
+        "#define SIZE_MAX 0xfffffffffffffffful",
+        "#define __SIZE_MAX__ 0xfffffffffffffffful",
+        "#define SIZE_WIDTH 64",
+        "#define __SIZE_WIDTH__ 64",
+        "#define WCHAR_MIN (-0x7fffffff - 1)",
+        "#define WCHAR_MAX 0x7fffffff",
+        "#define __WCHAR_MAX__ 0x7fffffff",
+        "#define WCHAR_WIDTH 32",
+        "#define __WCHAR_WIDTH__ 32",
+        "#define SIG_ATOMIC_MIN (-0x7fffffff - 1)",
+        "#define SIG_ATOMIC_MAX 0x7fffffff",
+        "#define __SIG_ATOMIC_MAX__ 0x7fffffff",
+        "#define SIG_ATOMIC_WIDTH 32",
+        "#define __SIG_ATOMIC_WIDTH__ 32",
+        "#define WINT_MIN 0u",
+        "#define WINT_MAX 0xffffffffu",
+        "#define __WINT_MAX__ 0xffffffffu",
+        "#define WINT_WIDTH 32",
+        "#define __WINT_WIDTH__ 32",
+        "#define INT8_C(n) n",
+        "#define INT16_C(n) n",
+        "#define INT32_C(n) n",
+        "#define INT64_C(n) n##l",
+        "#define INTMAX_C(n) n##l",
+        "#define UINT8_C(n) n",
+        "#define UINT16_C(n) n",
+        "#define UINT32_C(n) n##u",
+        "#define UINT64_C(n) n##ul",
+        "#define UINTMAX_C(n) n##ul",
+        "",
+        "// ---- <float.h> ----",
+        "",
+        "#define FLT_RADIX 2",
+        "#define __FLT_RADIX__ 2",
+        "#define FLT_EVAL_METHOD 0",
+        "#define __FLT_EVAL_METHOD__ 0",
+        "#define FLT_ROUNDS 1",
+        "#define DECIMAL_DIG 21",
+        "#define __DECIMAL_DIG__ 21",
+        "#define FLT_MIN 0x1p-126f",
+        "#define __FLT_MIN__ 0x1p-126f",
+        "#define FLT_MAX 0x1.fffffep127f",
+        "#define __FLT_MAX__ 0x1.fffffep127f",
+        "#define FLT_EPSILON 0x1p-23f",
+        "#define __FLT_EPSILON__ 0x1p-23f",
+        "#define FLT_TRUE_MIN 0x1p-149f",
+        "#define __FLT_DENORM_MIN__ 0x1p-149f",
+        "#define FLT_HAS_SUBNORM 1",
+        "#define __FLT_HAS_DENORM__ 1",
+        "#define __FLT_HAS_INFINITY__ 1",
+        "#define __FLT_HAS_QUIET_NAN__ 1",
+        "#define FLT_MANT_DIG 24",
+        "#define __FLT_MANT_DIG__ 24",
+        "#define FLT_DIG 6",
+        "#define __FLT_DIG__ 6",
+        "#define FLT_DECIMAL_DIG 9",
+        "#define __FLT_DECIMAL_DIG__ 9",
+        "#define FLT_MIN_EXP (-125)",
+        "#define __FLT_MIN_EXP__ (-125)",
+        "#define FLT_MAX_EXP 128",
+        "#define __FLT_MAX_EXP__ 128",
+        "#define FLT_MIN_10_EXP (-37)",
+        "#define __FLT_MIN_10_EXP__ (-37)",
+        "#define FLT_MAX_10_EXP 38",
+        "#define __FLT_MAX_10_EXP__ 38",
+        "#define DBL_MIN 0x1p-1022",
+        "#define __DBL_MIN__ 0x1p-1022",
+        "#define DBL_MAX 0x1.fffffffffffffp1023",
+        "#define __DBL_MAX__ 0x1.fffffffffffffp1023",
+        "#define DBL_EPSILON 0x1p-52",
+        "#define __DBL_EPSILON__ 0x1p-52",
+        "#define DBL_TRUE_MIN 0x1p-1074",
+        "#define __DBL_DENORM_MIN__ 0x1p-1074",
+        "#define DBL_HAS_SUBNORM 1",
+        "#define __DBL_HAS_DENORM__ 1",
+        "#define __DBL_HAS_INFINITY__ 1",
+        "#define __DBL_HAS_QUIET_NAN__ 1",
+        "#define DBL_MANT_DIG 53",
+        "#define __DBL_MANT_DIG__ 53",
+        "#define DBL_DIG 15",
+        "#define __DBL_DIG__ 15",
+        "#define DBL_DECIMAL_DIG 17",
+        "#define __DBL_DECIMAL_DIG__ 17",
+        "#define DBL_MIN_EXP (-1021)",
+        "#define __DBL_MIN_EXP__ (-1021)",
+        "#define DBL_MAX_EXP 1024",
+        "#define __DBL_MAX_EXP__ 1024",
+        "#define DBL_MIN_10_EXP (-307)",
+        "#define __DBL_MIN_10_EXP__ (-307)",
+        "#define DBL_MAX_10_EXP 308",
+        "#define __DBL_MAX_10_EXP__ 308",
+        "",
+        "// ---- <math.h> ----",
+        "",
+        "#define INFINITY (1.0f / 0.0f)",
+        "#define NAN (0.0f / 0.0f)",
+        "#define HUGE_VALF INFINITY",
+        "#define HUGE_VAL (1.0 / 0.0)",
+        "#define MAXFLOAT FLT_MAX",
+        "#define FP_NAN 0",
+        "#define FP_INFINITE 1",
+        "#define FP_ZERO 2",
+        "#define FP_SUBNORMAL 3",
+        "#define FP_NORMAL 4",
+        "#define FP_ILOGB0 INT_MIN",
+        "#define FP_ILOGBNAN INT_MIN",
+        "#define M_E 2.718281828459045",
+        "#define M_LOG2E 1.4426950408889634",
+        "#define M_LOG10E 0.4342944819032518",
+        "#define M_LN2 0.6931471805599453",
+        "#define M_LN10 2.302585092994046",
+        "#define M_PI 3.141592653589793",
+        "#define M_PI_2 1.5707963267948966",
+        "#define M_PI_4 0.7853981633974483",
+        "#define M_1_PI 0.3183098861837907",
+        "#define M_2_PI 0.6366197723675814",
+        "#define M_2_SQRTPI 1.1283791670955126",
+        "#define M_SQRT2 1.4142135623730951",
+        "#define M_SQRT1_2 0.7071067811865476",
+        "",
+        "// ---- <stddef.h>, <stdio.h>, <stdlib.h> and <time.h> ----",
+        "",
+        "#define NULL 0",
+        "#define EOF (-1)",
+        "#define BUFSIZ 8192",
+        "#define RAND_MAX INT_MAX",
+        "#define EXIT_SUCCESS 0",
+        "#define EXIT_FAILURE 1",
+        "#define CLOCKS_PER_SEC 1000000l",
+        NULL};
     static const gpucore_embedded_file files[] = {
         {"src/lang/builtin/basics.cuh", file_0},
         {"src/lang/builtin/bits.cuh", file_1},
@@ -14593,11 +15908,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         {"src/lang/builtin/maths_portable.cuh", file_4},
         {"src/lang/builtin/memory.cuh", file_5},
         {"src/lang/builtin/warps.cuh", file_6},
+        {"src/lang/scan/predefined.cuh", file_7},
         {NULL, NULL}};
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "b54329331cdedc4a203448f5304f405b"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "93cc1b428b882e3624531d8ec45d6079"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -3,6 +3,12 @@ foreach name : ['front_end', 'exports']
   test(name, within, args: ['host', program], suite: 'lang', kwargs: test_defaults)
 endforeach
 test('commands', python, args: [files('test_commands.py'), tool], suite: 'lang', kwargs: test_defaults)
+cxx = find_program('c++', required: false)
+if cxx.found()
+  test('predefined', python, args: [files('predefined.py'), cxx.full_path()], suite: 'lang', kwargs: test_defaults)
+else
+  test('predefined', within, args: ['missing', 'a C++ compiler'], suite: 'lang')
+endif
 
 compile_kernels = executable(
   'compile_kernels',

@@ -49,11 +49,27 @@ class Commands(unittest.TestCase):
             self.assertIn(words, output)
             self.assertIn("42.0", output)
 
+    def test_headers_are_found_beside_their_includer_and_in_folders(self) -> None:
+        for part, number in (("a", 40), ("b", 2)):
+            (self.folder / "include" / part).mkdir(parents=True)
+            (self.folder / "include" / part / "x.h").write_text('#include "config.h"')
+            (self.folder / "include" / part / "config.h").write_text(f"const int {part} = {number};")
+        (self.folder / "sum.cu").write_text(
+            '#define X <a/x.h>\n#include X\n#include "b/x.h"\n__global__ void sum(int *p) { *p = a + b; }'
+        )
+        self.assertIn("= 42;", self.run_tool(0, "translate", "-I", "include", "--to=cuda", "sum.cu"))
+        self.assertIn("<a/x.h> was not among", self.run_tool(1, "check", "sum.cu"))
+
     def test_bad_input_is_named(self) -> None:
         self.assertIn("tiled<21>", self.run_tool(2, "translate", "kernels.cu", "--to", "glsl"))
         self.assertIn("--to must be", self.run_tool(2, "translate", "kernels.cu", "--to", "metal"))
         self.assertIn("--frob", self.run_tool(2, "check", "kernels.cu", "--frob"))
         self.assertIn("--entry", self.run_tool(2, "check", "kernels.cu", "--entry"))
+        self.assertIn("--to", self.run_tool(2, "check", "kernels.cu", "--to", "glsl"))
+        self.assertIn("not also sizes.h", self.run_tool(2, "check", "kernels.cu", "sizes.h"))
+        self.assertIn("cannot read .", self.run_tool(1, "check", "."))
+        (self.folder / "wide.cu").write_text(SOURCE, encoding="utf-16")
+        self.assertIn("UTF-8", self.run_tool(1, "check", "wide.cu"))
         self.assertIn("absent.cu", self.run_tool(1, "check", "absent.cu"))
         self.assertIn("no __global__ function", self.run_tool(1, "check", "sizes.h"))
 
