@@ -30,7 +30,7 @@
 
 
 /* ======== src/build.h ======== */
-/* What the user's macros ask for: which backends, and what linkage. */
+/* What the user's macros ask for: which backends, what linkage, and how much optimising. */
 #ifndef GPUCORE_BUILD_H
 #define GPUCORE_BUILD_H
 
@@ -60,6 +60,27 @@
 #else
 #define GPUCORE_API GPUCORE_LOCAL GPUCORE_MAYBE_UNUSED
 #define GPUCORE_INTERNAL GPUCORE_LOCAL GPUCORE_MAYBE_UNUSED
+#endif
+
+/* Most functions run once for a device or a kernel, and optimising them would more than double the time to compile a
+ * file that includes them. So all but those in src/hot_functions.txt are cold, unless the library is compiled once. */
+#if !defined(GPUCORE_OPTIMIZE_ALL) && defined(GPUCORE_IMPLEMENTATION)
+#define GPUCORE_OPTIMIZE_ALL 1
+#elif !defined(GPUCORE_OPTIMIZE_ALL)
+#define GPUCORE_OPTIMIZE_ALL 0
+#endif
+#if GPUCORE_OPTIMIZE_ALL || !defined(__OPTIMIZE__) || defined(__EDG__) /* EDG's compilers only imitate gcc */
+#define GPUCORE_COLD
+#define GPUCORE_COLD_API
+#elif defined(__clang__)
+#define GPUCORE_COLD __attribute__((optnone))
+#define GPUCORE_COLD_API GPUCORE_COLD
+#elif defined(GPUCORE_IMPLEMENTATION)
+#define GPUCORE_COLD __attribute__((optimize("O0"))) inline
+#define GPUCORE_COLD_API __attribute__((optimize("O0")))
+#else
+#define GPUCORE_COLD __attribute__((optimize("O0"))) inline
+#define GPUCORE_COLD_API GPUCORE_COLD
 #endif
 
 /* The backend's word may be a macro of the user's (-DCUDA is common), so it is put aside while we read it. */
@@ -1254,7 +1275,7 @@ typedef struct gpucore_cache_header {
 
 /* ---- Opening ---- */
 
-GPUCORE_LOCAL int gpucore_cache_default_root(gpucore_path *root) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_cache_default_root(gpucore_path *root) {
 #if defined(_WIN32)
     const char *local = gpucore_environment("LOCALAPPDATA");
     return local && gpucore_path_format(root, "%s/gpucore", local);
@@ -1268,7 +1289,7 @@ GPUCORE_LOCAL int gpucore_cache_default_root(gpucore_path *root) {
 #endif
 }
 
-GPUCORE_LOCAL uint64_t gpucore_cache_capacity(const gpucore_logger *logger) {
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_cache_capacity(const gpucore_logger *logger) {
     const char *setting = gpucore_environment("GPUCORE_CACHE_MB");
     if (setting) {
         char *end = NULL;
@@ -1279,7 +1300,7 @@ GPUCORE_LOCAL uint64_t gpucore_cache_capacity(const gpucore_logger *logger) {
     return (uint64_t)GPUCORE_CACHE_DEFAULT_MB << 20;
 }
 
-GPUCORE_LOCAL void gpucore_cache_open_own(gpucore_cache *cache, const char *root) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cache_open_own(gpucore_cache *cache, const char *root) {
     gpucore_path default_root, folder;
     if (!root) root = getenv("GPUCORE_CACHE_DIR");
     if (!root && gpucore_cache_default_root(&default_root)) root = default_root.text;
@@ -1297,7 +1318,7 @@ GPUCORE_LOCAL void gpucore_cache_open_own(gpucore_cache *cache, const char *root
 }
 
 /* Whoever installed the application owns it, so it may be another user's. */
-GPUCORE_LOCAL const char *gpucore_cache_shipped_problem(const char *root) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_cache_shipped_problem(const char *root) {
     gpucore_path folder, inside;
     gpucore_file_facts facts;
     gpucore_path_format(&folder, "%s/" GPUCORE_CACHE_FOLDER, root);
@@ -1307,7 +1328,7 @@ GPUCORE_LOCAL const char *gpucore_cache_shipped_problem(const char *root) {
     return facts.is_public ? "every user can write to it" : NULL;
 }
 
-GPUCORE_LOCAL void gpucore_cache_open_shipped(gpucore_cache *cache, const char *root) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cache_open_shipped(gpucore_cache *cache, const char *root) {
     if (!root) root = getenv("GPUCORE_SHIPPED_CACHE_DIR");
     if (!root || !*root) return;
     gpucore_path_format(&cache->shipped, "%.1023s", root);
@@ -1317,7 +1338,7 @@ GPUCORE_LOCAL void gpucore_cache_open_shipped(gpucore_cache *cache, const char *
                     cache->shipped_problem);
 }
 
-GPUCORE_INTERNAL void gpucore_cache_open(gpucore_cache *cache, const char *root, const char *shipped_root,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cache_open(gpucore_cache *cache, const char *root, const char *shipped_root,
                                          const gpucore_logger *logger) {
     memset(cache, 0, sizeof *cache);
     gpucore_lock_create(&cache->lock);
@@ -1326,15 +1347,15 @@ GPUCORE_INTERNAL void gpucore_cache_open(gpucore_cache *cache, const char *root,
     gpucore_cache_open_shipped(cache, shipped_root);
 }
 
-GPUCORE_INTERNAL void gpucore_cache_close(gpucore_cache *cache) { gpucore_lock_destroy(&cache->lock); }
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cache_close(gpucore_cache *cache) { gpucore_lock_destroy(&cache->lock); }
 
-GPUCORE_INTERNAL int gpucore_cache_can_store(const gpucore_cache *cache) { return cache->folder.text[0] != '\0'; }
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_cache_can_store(const gpucore_cache *cache) { return cache->folder.text[0] != '\0'; }
 
-GPUCORE_LOCAL int gpucore_cache_has_shipped(const gpucore_cache *cache) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_cache_has_shipped(const gpucore_cache *cache) {
     return cache->shipped.text[0] && !cache->shipped_problem;
 }
 
-GPUCORE_INTERNAL int gpucore_cache_can_load(const gpucore_cache *cache) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_cache_can_load(const gpucore_cache *cache) {
     return gpucore_cache_can_store(cache) || gpucore_cache_has_shipped(cache);
 }
 
@@ -1346,7 +1367,7 @@ typedef struct gpucore_cache_file {
 } gpucore_cache_file;
 
 /* Lists entries, and drafts that a killed process left. */
-GPUCORE_LOCAL void gpucore_cache_list_file(void *listing, const char *folder, const char *name) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cache_list_file(void *listing, const char *folder, const char *name) {
     gpucore_cache_file file;
     gpucore_path path;
     memset(&file, 0, sizeof file);
@@ -1356,13 +1377,13 @@ GPUCORE_LOCAL void gpucore_cache_list_file(void *listing, const char *folder, co
         gpucore_text_append_bytes((gpucore_text *)listing, &file, sizeof file);
 }
 
-GPUCORE_LOCAL int gpucore_cache_newest_first(const void *a, const void *b) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_cache_newest_first(const void *a, const void *b) {
     int64_t first = ((const gpucore_cache_file *)a)->facts.modified;
     int64_t second = ((const gpucore_cache_file *)b)->facts.modified;
     return (first < second) - (first > second);
 }
 
-GPUCORE_LOCAL void gpucore_cache_trim(const gpucore_cache *cache, uint64_t to_bytes) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cache_trim(const gpucore_cache *cache, uint64_t to_bytes) {
     gpucore_text listing = {NULL, 0, 0, 0};
     gpucore_folder_visit(cache->folder.text, gpucore_cache_list_file, &listing);
     gpucore_cache_file *files = (gpucore_cache_file *)(void *)listing.data;
@@ -1380,7 +1401,7 @@ GPUCORE_LOCAL void gpucore_cache_trim(const gpucore_cache *cache, uint64_t to_by
 }
 
 /* Listing the folder is slow, so each trim makes room for some later entries too. */
-GPUCORE_LOCAL void gpucore_cache_make_room(gpucore_cache *cache, uint64_t size) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cache_make_room(gpucore_cache *cache, uint64_t size) {
     gpucore_lock_acquire(&cache->lock);
     if (size > cache->bytes_until_trim) {
         cache->bytes_until_trim = size > cache->capacity / 8 ? size : cache->capacity / 8;
@@ -1392,21 +1413,21 @@ GPUCORE_LOCAL void gpucore_cache_make_room(gpucore_cache *cache, uint64_t size) 
 
 /* ---- Entries ---- */
 
-GPUCORE_INTERNAL void gpucore_cache_key_add(gpucore_text *key, const char *part) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cache_key_add(gpucore_text *key, const char *part) {
     gpucore_text_append_bytes(key, part, strlen(part) + 1);
 }
 
-GPUCORE_LOCAL int gpucore_cache_path(const gpucore_path *folder, const gpucore_text *key, gpucore_path *path) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_cache_path(const gpucore_path *folder, const gpucore_text *key, gpucore_path *path) {
     if (!folder->text[0] || key->failed) return 0;
     unsigned long long hash = gpucore_hash(0, key->data, key->length);
     return gpucore_path_format(path, "%s/%016llx" GPUCORE_CACHE_SUFFIX, folder->text, hash);
 }
 
-GPUCORE_LOCAL uint64_t gpucore_cache_checksum(const gpucore_text *entry) {
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_cache_checksum(const gpucore_text *entry) {
     return gpucore_hash(0, entry->data + sizeof(uint64_t), entry->length - sizeof(uint64_t));
 }
 
-GPUCORE_LOCAL int gpucore_cache_entry_is_sound(const gpucore_text *entry, const gpucore_text *key) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_cache_entry_is_sound(const gpucore_text *entry, const gpucore_text *key) {
     gpucore_cache_header header;
     if (entry->length < sizeof header + key->length) return 0;
     memcpy(&header, entry->data, sizeof header);
@@ -1414,7 +1435,7 @@ GPUCORE_LOCAL int gpucore_cache_entry_is_sound(const gpucore_text *entry, const 
            memcmp(entry->data + sizeof header, key->data, key->length) == 0;
 }
 
-GPUCORE_LOCAL int gpucore_cache_read(const gpucore_cache *cache, const gpucore_path *path, const gpucore_text *key,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_cache_read(const gpucore_cache *cache, const gpucore_path *path, const gpucore_text *key,
                               gpucore_text *value) {
     int found = gpucore_file_read(path->text, value);
     if (found && gpucore_cache_entry_is_sound(value, key)) {
@@ -1428,7 +1449,7 @@ GPUCORE_LOCAL int gpucore_cache_read(const gpucore_cache *cache, const gpucore_p
     return 0;
 }
 
-GPUCORE_INTERNAL int gpucore_cache_load_shipped(const gpucore_cache *cache, const gpucore_text *key,
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_cache_load_shipped(const gpucore_cache *cache, const gpucore_text *key,
                                                 gpucore_text *value) {
     gpucore_path folder, path;
     return gpucore_cache_has_shipped(cache) &&
@@ -1437,7 +1458,7 @@ GPUCORE_INTERNAL int gpucore_cache_load_shipped(const gpucore_cache *cache, cons
 }
 
 /* The user's own entry comes first, since it replaces a shipped one that the driver refused. */
-GPUCORE_INTERNAL int gpucore_cache_load(const gpucore_cache *cache, const gpucore_text *key, gpucore_text *value) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_cache_load(const gpucore_cache *cache, const gpucore_text *key, gpucore_text *value) {
     gpucore_path path;
     if (!gpucore_cache_path(&cache->folder, key, &path) || !gpucore_cache_read(cache, &path, key, value))
         return gpucore_cache_load_shipped(cache, key, value);
@@ -1445,7 +1466,7 @@ GPUCORE_INTERNAL int gpucore_cache_load(const gpucore_cache *cache, const gpucor
     return 1;
 }
 
-GPUCORE_INTERNAL void gpucore_cache_store(gpucore_cache *cache, const gpucore_text *key, const void *value,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cache_store(gpucore_cache *cache, const gpucore_text *key, const void *value,
                                           size_t size) {
     gpucore_path path;
     if (!gpucore_cache_path(&cache->folder, key, &path)) return;
@@ -1488,14 +1509,14 @@ GPUCORE_INTERNAL uint64_t gpucore_microseconds(void) {
 
 #include <string.h>
 
-GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_embedded_find(const gpucore_embedded_file *files,
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_embedded_file *gpucore_embedded_find(const gpucore_embedded_file *files,
                                                                     const char *path) {
     for (; files->path; files++)
         if (strcmp(files->path, path) == 0) return files;
     return NULL;
 }
 
-GPUCORE_INTERNAL char *gpucore_embedded_text(const gpucore_embedded_file *file, gpucore_arena *arena) {
+GPUCORE_INTERNAL GPUCORE_COLD char *gpucore_embedded_text(const gpucore_embedded_file *file, gpucore_arena *arena) {
     size_t size = 1;
     for (const char *const *line = file->lines; *line; line++) size += strlen(*line) + 1;
     char *text = (char *)gpucore_arena_allocate(arena, size);
@@ -1532,9 +1553,9 @@ __attribute__((weak)) __thread char gpucore_error_message[GPUCORE_ERROR_CAPACITY
 }
 #endif
 
-GPUCORE_API const char *gpucore_last_error(void) { return gpucore_error_message; }
+GPUCORE_API GPUCORE_COLD_API const char *gpucore_last_error(void) { return gpucore_error_message; }
 
-GPUCORE_INTERNAL void gpucore_set_error(const char *format, ...) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_error(const char *format, ...) {
     char message[GPUCORE_ERROR_CAPACITY];
     va_list arguments;
     va_start(arguments, format);
@@ -1543,11 +1564,11 @@ GPUCORE_INTERNAL void gpucore_set_error(const char *format, ...) {
     memcpy(gpucore_error_message, message, strlen(message) + 1);
 }
 
-GPUCORE_INTERNAL void gpucore_save_error(gpucore_saved_error *saved) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_save_error(gpucore_saved_error *saved) {
     memcpy(saved->message, gpucore_error_message, sizeof saved->message);
 }
 
-GPUCORE_INTERNAL void gpucore_restore_error(const gpucore_saved_error *saved) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_restore_error(const gpucore_saved_error *saved) {
     memcpy(gpucore_error_message, saved->message, sizeof saved->message);
 }
 
@@ -1570,38 +1591,38 @@ GPUCORE_INTERNAL void gpucore_restore_error(const gpucore_saved_error *saved) {
 #include <share.h>
 #include <sys/utime.h>
 
-GPUCORE_LOCAL int gpucore_is_separator(char character) { return character == '/' || character == '\\'; }
-GPUCORE_LOCAL int gpucore_folder_create_one(const char *path) { return _mkdir(path) == 0; }
-GPUCORE_LOCAL void gpucore_folder_remove_empty(const char *path) { _rmdir(path); }
-GPUCORE_LOCAL uint64_t gpucore_process_number(void) { return (uint64_t)_getpid(); }
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_separator(char character) { return character == '/' || character == '\\'; }
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_folder_create_one(const char *path) { return _mkdir(path) == 0; }
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_folder_remove_empty(const char *path) { _rmdir(path); }
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_process_number(void) { return (uint64_t)_getpid(); }
 
 /* Windows neither replaces nor removes a file that is open, as it may be for a moment in a reader, a virus scanner or
  * a child process. After a failure, this says whether to try again. */
-GPUCORE_LOCAL int gpucore_file_wait_if_busy(int *tries) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_file_wait_if_busy(int *tries) {
     const unsigned long access_denied = 5, sharing_violation = 32, error = GetLastError();
     if ((error != access_denied && error != sharing_violation) || ++*tries > 1000) return 0;
     Sleep(1);
     return 1;
 }
 
-GPUCORE_LOCAL int gpucore_file_replace(const char *from, const char *to) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_file_replace(const char *from, const char *to) {
     const unsigned long replace_existing = 1;
     for (int tries = 0; !MoveFileExA(from, to, replace_existing);)
         if (!gpucore_file_wait_if_busy(&tries)) return 0;
     return 1;
 }
 
-GPUCORE_LOCAL void gpucore_file_remove(const char *path) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_file_remove(const char *path) {
     int tries = 0;
     while (!DeleteFileA(path) && gpucore_file_wait_if_busy(&tries)) continue;
 }
 
-GPUCORE_LOCAL const char *gpucore_temporary_root(void) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_temporary_root(void) {
     const char *root = gpucore_environment("TEMP");
     return root ? root : ".";
 }
 
-GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *facts) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_file_examine(const char *path, gpucore_file_facts *facts) {
     struct _stat64 status;
     if (_stat64(path, &status) != 0) return 0;
     facts->size = (uint64_t)status.st_size;
@@ -1628,7 +1649,7 @@ GPUCORE_INTERNAL int gpucore_path_follow_links(gpucore_path *path) {
     return length && length < sizeof path->text;
 }
 
-GPUCORE_LOCAL int gpucore_file_may_be_replaced(const char *path) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_file_may_be_replaced(const char *path) {
     const int may_write = 2;
     return _access(path, may_write) == 0 || errno == ENOENT;
 }
@@ -1641,7 +1662,7 @@ GPUCORE_LOCAL int gpucore_file_settle(const char *draft, const char *original) {
     return is_settled;
 }
 
-GPUCORE_INTERNAL void gpucore_file_touch(const char *path) { _utime(path, NULL); }
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_file_touch(const char *path) { _utime(path, NULL); }
 
 GPUCORE_INTERNAL int gpucore_file_lock(const char *path) {
     for (int tries = 0; tries < 10000; tries++) {
@@ -1652,7 +1673,7 @@ GPUCORE_INTERNAL int gpucore_file_lock(const char *path) {
     return -1;
 }
 
-GPUCORE_INTERNAL void gpucore_file_unlock(int lock) { _close(lock); }
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_file_unlock(int lock) { _close(lock); }
 
 GPUCORE_INTERNAL void gpucore_folder_visit(const char *path, gpucore_folder_visitor visit, void *context) {
     gpucore_path pattern;
@@ -1684,19 +1705,19 @@ int flock(int, int);
 ssize_t readlink(const char *, char *, size_t);
 #endif
 
-GPUCORE_LOCAL int gpucore_is_separator(char character) { return character == '/'; }
-GPUCORE_LOCAL int gpucore_folder_create_one(const char *path) { return mkdir(path, S_IRWXU) == 0; }
-GPUCORE_LOCAL void gpucore_folder_remove_empty(const char *path) { rmdir(path); }
-GPUCORE_LOCAL uint64_t gpucore_process_number(void) { return (uint64_t)getpid(); }
-GPUCORE_LOCAL int gpucore_file_replace(const char *from, const char *to) { return rename(from, to) == 0; }
-GPUCORE_LOCAL void gpucore_file_remove(const char *path) { remove(path); }
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_separator(char character) { return character == '/'; }
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_folder_create_one(const char *path) { return mkdir(path, S_IRWXU) == 0; }
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_folder_remove_empty(const char *path) { rmdir(path); }
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_process_number(void) { return (uint64_t)getpid(); }
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_file_replace(const char *from, const char *to) { return rename(from, to) == 0; }
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_file_remove(const char *path) { remove(path); }
 
-GPUCORE_LOCAL const char *gpucore_temporary_root(void) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_temporary_root(void) {
     const char *root = gpucore_environment("TMPDIR");
     return root ? root : "/tmp";
 }
 
-GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *facts) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_file_examine(const char *path, gpucore_file_facts *facts) {
     struct stat status;
     if (stat(path, &status) != 0) return 0;
     facts->size = (uint64_t)status.st_size;
@@ -1726,7 +1747,7 @@ GPUCORE_INTERNAL int gpucore_path_follow_links(gpucore_path *path) {
     return 0;
 }
 
-GPUCORE_LOCAL int gpucore_file_may_be_replaced(const char *path) { return access(path, W_OK) == 0 || errno == ENOENT; }
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_file_may_be_replaced(const char *path) { return access(path, W_OK) == 0 || errno == ENOENT; }
 
 /* Some file systems have no modes, and some can't be synchronised. */
 GPUCORE_LOCAL int gpucore_file_settle(const char *draft, const char *original) {
@@ -1737,7 +1758,7 @@ GPUCORE_LOCAL int gpucore_file_settle(const char *draft, const char *original) {
     return is_settled;
 }
 
-GPUCORE_INTERNAL void gpucore_file_touch(const char *path) { utime(path, NULL); }
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_file_touch(const char *path) { utime(path, NULL); }
 
 GPUCORE_INTERNAL int gpucore_file_lock(const char *path) {
     int lock = open(path, O_CREAT | O_RDONLY, 0666);
@@ -1750,7 +1771,7 @@ GPUCORE_INTERNAL int gpucore_file_lock(const char *path) {
 }
 
 /* Closing alone would leave it with a child that was forked meanwhile. */
-GPUCORE_INTERNAL void gpucore_file_unlock(int lock) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_file_unlock(int lock) {
     flock(lock, LOCK_UN);
     close(lock);
 }
@@ -1765,7 +1786,7 @@ GPUCORE_INTERNAL void gpucore_folder_visit(const char *path, gpucore_folder_visi
 
 #endif
 
-GPUCORE_INTERNAL int gpucore_path_format(gpucore_path *path, const char *format, ...) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_path_format(gpucore_path *path, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     int length = vsnprintf(path->text, sizeof path->text, format, arguments);
@@ -1775,18 +1796,18 @@ GPUCORE_INTERNAL int gpucore_path_format(gpucore_path *path, const char *format,
     return 0;
 }
 
-GPUCORE_INTERNAL void gpucore_path_to_parent(gpucore_path *path) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_path_to_parent(gpucore_path *path) {
     size_t length = strlen(path->text);
     while (length && !gpucore_is_separator(path->text[length - 1])) length--;
     path->text[length ? length - 1 : 0] = '\0';
 }
 
-GPUCORE_INTERNAL const char *gpucore_environment(const char *name) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_environment(const char *name) {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
 }
 
-GPUCORE_INTERNAL uint64_t gpucore_file_size(const char *path) {
+GPUCORE_INTERNAL GPUCORE_COLD uint64_t gpucore_file_size(const char *path) {
     gpucore_file_facts facts;
     return gpucore_file_examine(path, &facts) ? facts.size : 0;
 }
@@ -1802,7 +1823,7 @@ GPUCORE_INTERNAL int gpucore_file_read(const char *path, gpucore_text *contents)
     return complete;
 }
 
-GPUCORE_INTERNAL int gpucore_file_write(const char *path, const void *data, size_t size) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_file_write(const char *path, const void *data, size_t size) {
     FILE *file = fopen(path, "wb");
     if (!file) return 0;
     int complete = fwrite(data, 1, size, file) == size;
@@ -1810,18 +1831,18 @@ GPUCORE_INTERNAL int gpucore_file_write(const char *path, const void *data, size
 }
 
 /* Differs between processes, between threads (by their stacks) and between calls. */
-GPUCORE_LOCAL unsigned long long gpucore_unique_number(void) {
+GPUCORE_LOCAL GPUCORE_COLD unsigned long long gpucore_unique_number(void) {
     uint64_t parts[3] = {gpucore_process_number(), gpucore_microseconds(), 0};
     parts[2] = (uintptr_t)parts;
     return gpucore_hash(0, parts, sizeof parts);
 }
 
-GPUCORE_LOCAL int gpucore_path_of_target(gpucore_path *target, const char *path) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_path_of_target(gpucore_path *target, const char *path) {
     errno = ENAMETOOLONG;
     return gpucore_path_format(target, "%s", path) && gpucore_path_follow_links(target);
 }
 
-GPUCORE_INTERNAL int gpucore_file_publish(const char *path, const void *data, size_t size) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_file_publish(const char *path, const void *data, size_t size) {
     gpucore_path target, draft;
     if (!gpucore_path_of_target(&target, path) ||
         !gpucore_path_format(&draft, "%s.%016llx.tmp", target.text, gpucore_unique_number()))
@@ -1832,7 +1853,7 @@ GPUCORE_INTERNAL int gpucore_file_publish(const char *path, const void *data, si
 }
 
 /* Renaming would leave a file's other names with the old contents. It is still the way out if writing fails. */
-GPUCORE_LOCAL int gpucore_file_take_draft(const char *path, const char *draft, const void *data, size_t size) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_file_take_draft(const char *path, const char *draft, const void *data, size_t size) {
     gpucore_file_facts facts;
     if (!gpucore_file_examine(path, &facts) || !facts.has_other_names || !gpucore_file_write(path, data, size) ||
         !gpucore_file_settle(path, path))
@@ -1842,7 +1863,7 @@ GPUCORE_LOCAL int gpucore_file_take_draft(const char *path, const char *draft, c
 }
 
 /* The draft's name is always the same, so each writer clears away what a killed one left. */
-GPUCORE_INTERNAL int gpucore_file_rewrite(const char *path, const void *data, size_t size) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_file_rewrite(const char *path, const void *data, size_t size) {
     gpucore_path target, draft;
     if (!gpucore_path_of_target(&target, path) || !gpucore_path_format(&draft, "%s.draft", target.text) ||
         !gpucore_file_may_be_replaced(target.text))
@@ -1857,7 +1878,7 @@ GPUCORE_INTERNAL int gpucore_file_rewrite(const char *path, const void *data, si
     return 0;
 }
 
-GPUCORE_INTERNAL int gpucore_folder_create(const char *path) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_folder_create(const char *path) {
     gpucore_path prefix;
     for (int length = 1; path[0] && path[length - 1]; length++) {
         if (path[length] && !gpucore_is_separator(path[length])) continue;
@@ -1867,18 +1888,18 @@ GPUCORE_INTERNAL int gpucore_folder_create(const char *path) {
     return gpucore_file_examine(path, &facts) && facts.is_folder;
 }
 
-GPUCORE_INTERNAL int gpucore_folder_create_temporary(gpucore_path *path) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_folder_create_temporary(gpucore_path *path) {
     return gpucore_path_format(path, "%s/gpucore-%016llx", gpucore_temporary_root(), gpucore_unique_number()) &&
            gpucore_folder_create_one(path->text);
 }
 
-GPUCORE_LOCAL void gpucore_folder_remove_file(void *context, const char *folder, const char *name) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_folder_remove_file(void *context, const char *folder, const char *name) {
     (void)context;
     gpucore_path path;
     if (gpucore_path_format(&path, "%s/%s", folder, name)) gpucore_file_remove(path.text);
 }
 
-GPUCORE_INTERNAL void gpucore_folder_remove(const char *path) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_folder_remove(const char *path) {
     gpucore_folder_visit(path, gpucore_folder_remove_file, NULL);
     gpucore_folder_remove_empty(path);
 }
@@ -1887,12 +1908,12 @@ GPUCORE_INTERNAL void gpucore_folder_remove(const char *path) {
 
 #include <string.h>
 
-GPUCORE_INTERNAL void gpucore_handles_open(gpucore_handles *handles) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_handles_open(gpucore_handles *handles) {
     memset(handles, 0, sizeof *handles);
     gpucore_lock_create(&handles->lock);
 }
 
-GPUCORE_INTERNAL void gpucore_handles_close(gpucore_handles *handles) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_handles_close(gpucore_handles *handles) {
     gpucore_arena_free(&handles->slots);
     gpucore_lock_destroy(&handles->lock);
 }
@@ -1985,14 +2006,14 @@ GPUCORE_LOCAL gpucore_table_entry *gpucore_table_entry_of(const gpucore_table *t
     return NULL;
 }
 
-GPUCORE_LOCAL void gpucore_table_link(gpucore_table *table, gpucore_table_entry *entry) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_table_link(gpucore_table *table, gpucore_table_entry *entry) {
     gpucore_table_entry **bucket = &table->buckets[entry->hash & (table->bucket_count - 1)];
     entry->next = *bucket;
     *bucket = entry;
     table->entry_count++;
 }
 
-GPUCORE_LOCAL int gpucore_table_grow(gpucore_table *table) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_table_grow(gpucore_table *table) {
     gpucore_table grown = {NULL, table->bucket_count ? 2 * table->bucket_count : 64, 0};
     grown.buckets = GPUCORE_NEW(gpucore_table_entry *, grown.bucket_count);
     if (!grown.buckets) return 0;
@@ -2013,7 +2034,7 @@ GPUCORE_INTERNAL void *gpucore_table_find(const gpucore_table *table, const void
     return entry ? entry->value : NULL;
 }
 
-GPUCORE_INTERNAL int gpucore_table_put(gpucore_table *table, const void *key, size_t key_size, void *value) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_table_put(gpucore_table *table, const void *key, size_t key_size, void *value) {
     gpucore_table_entry *entry = gpucore_table_entry_of(table, key, key_size);
     if (!entry) {
         if (table->entry_count == table->bucket_count && !gpucore_table_grow(table)) return 0;
@@ -2028,7 +2049,7 @@ GPUCORE_INTERNAL int gpucore_table_put(gpucore_table *table, const void *key, si
     return 1;
 }
 
-GPUCORE_INTERNAL void gpucore_table_free(gpucore_table *table) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_table_free(gpucore_table *table) {
     for (size_t i = 0; i < table->bucket_count; i++) {
         while (table->buckets[i]) {
             gpucore_table_entry *entry = table->buckets[i];
@@ -2046,14 +2067,14 @@ GPUCORE_INTERNAL void gpucore_table_free(gpucore_table *table) {
 #include <string.h>
 
 
-GPUCORE_INTERNAL void gpucore_function_store(void *slot, gpucore_any_function function) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_function_store(void *slot, gpucore_any_function function) {
     memcpy(slot, &function, sizeof function);
 }
 
 #ifdef _WIN32
 
 /* A library in a toolkit's folder needs others beside it. Windows looks there only if asked, and given a full path. */
-GPUCORE_LOCAL void *gpucore_library_load(const char *name) {
+GPUCORE_LOCAL GPUCORE_COLD void *gpucore_library_load(const char *name) {
     const unsigned long search_beside_it = 8;
     gpucore_path full;
     if (!strpbrk(name, "/\\")) return LoadLibraryExA(name, NULL, 0);
@@ -2061,18 +2082,18 @@ GPUCORE_LOCAL void *gpucore_library_load(const char *name) {
     return length && length < sizeof full.text ? LoadLibraryExA(full.text, NULL, search_beside_it) : NULL;
 }
 
-GPUCORE_INTERNAL int gpucore_library_open(gpucore_library *library, const char *name) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_library_open(gpucore_library *library, const char *name) {
     memset(library, 0, sizeof *library);
     library->handle = gpucore_library_load(name);
     if (!library->handle) snprintf(library->problem, sizeof library->problem, "%.200s can't be loaded", name);
     return library->handle != NULL;
 }
 
-GPUCORE_INTERNAL void gpucore_library_bind_optional(const gpucore_library *library, void *slot, const char *name) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_library_bind_optional(const gpucore_library *library, void *slot, const char *name) {
     gpucore_function_store(slot, (gpucore_any_function)GetProcAddress((struct HINSTANCE__ *)library->handle, name));
 }
 
-GPUCORE_INTERNAL void gpucore_library_locate(const gpucore_library *library, const char *function, gpucore_path *path) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_library_locate(const gpucore_library *library, const char *function, gpucore_path *path) {
     (void)function;
     if (!GetModuleFileNameA((struct HINSTANCE__ *)library->handle, path->text, sizeof path->text)) path->text[0] = '\0';
 }
@@ -2081,7 +2102,7 @@ GPUCORE_INTERNAL void gpucore_library_locate(const gpucore_library *library, con
 
 #include <dlfcn.h>
 
-GPUCORE_INTERNAL int gpucore_library_open(gpucore_library *library, const char *name) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_library_open(gpucore_library *library, const char *name) {
     memset(library, 0, sizeof *library);
     library->handle = dlopen(name, RTLD_NOW | RTLD_LOCAL);
     if (library->handle) return 1;
@@ -2090,7 +2111,7 @@ GPUCORE_INTERNAL int gpucore_library_open(gpucore_library *library, const char *
     return 0;
 }
 
-GPUCORE_INTERNAL void gpucore_library_bind_optional(const gpucore_library *library, void *slot, const char *name) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_library_bind_optional(const gpucore_library *library, void *slot, const char *name) {
     void *address = dlsym(library->handle, name);
     memcpy(slot, &address, sizeof address);
 }
@@ -2103,7 +2124,7 @@ typedef struct gpucore_address_info {
     void *symbol_address;
 } gpucore_address_info;
 
-GPUCORE_INTERNAL void gpucore_library_locate(const gpucore_library *library, const char *function, gpucore_path *path) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_library_locate(const gpucore_library *library, const char *function, gpucore_path *path) {
     int (*describe_address)(const void *, gpucore_address_info *) = NULL;
     gpucore_address_info info;
     gpucore_library program;
@@ -2115,7 +2136,7 @@ GPUCORE_INTERNAL void gpucore_library_locate(const gpucore_library *library, con
 
 #endif
 
-GPUCORE_INTERNAL int gpucore_library_open_any(gpucore_library *library, const char *const *names) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_library_open_any(gpucore_library *library, const char *const *names) {
     if (gpucore_library_open(library, names[0])) return 1;
     for (names++; *names; names++) {
         gpucore_library other;
@@ -2126,7 +2147,7 @@ GPUCORE_INTERNAL int gpucore_library_open_any(gpucore_library *library, const ch
     return 0;
 }
 
-GPUCORE_INTERNAL void gpucore_library_bind(gpucore_library *library, void *slot, const char *name) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_library_bind(gpucore_library *library, void *slot, const char *name) {
     gpucore_any_function function = NULL;
     gpucore_library_bind_optional(library, &function, name);
     gpucore_function_store(slot, function);
@@ -2137,26 +2158,26 @@ GPUCORE_INTERNAL void gpucore_library_bind(gpucore_library *library, void *slot,
 
 
 #ifdef _WIN32
-GPUCORE_INTERNAL void gpucore_lock_create(gpucore_lock *lock) { *lock = NULL; }
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lock_create(gpucore_lock *lock) { *lock = NULL; }
 GPUCORE_INTERNAL void gpucore_lock_acquire(gpucore_lock *lock) { AcquireSRWLockExclusive((struct _RTL_SRWLOCK *)lock); }
 GPUCORE_INTERNAL void gpucore_lock_release(gpucore_lock *lock) { ReleaseSRWLockExclusive((struct _RTL_SRWLOCK *)lock); }
-GPUCORE_INTERNAL void gpucore_lock_destroy(gpucore_lock *lock) { (void)lock; }
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lock_destroy(gpucore_lock *lock) { (void)lock; }
 #else
-GPUCORE_INTERNAL void gpucore_lock_create(gpucore_lock *lock) { pthread_mutex_init(lock, NULL); }
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lock_create(gpucore_lock *lock) { pthread_mutex_init(lock, NULL); }
 GPUCORE_INTERNAL void gpucore_lock_acquire(gpucore_lock *lock) { pthread_mutex_lock(lock); }
 GPUCORE_INTERNAL void gpucore_lock_release(gpucore_lock *lock) { pthread_mutex_unlock(lock); }
-GPUCORE_INTERNAL void gpucore_lock_destroy(gpucore_lock *lock) { pthread_mutex_destroy(lock); }
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lock_destroy(gpucore_lock *lock) { pthread_mutex_destroy(lock); }
 #endif
 
 #if defined(_MSC_VER) && !defined(__clang__)
 #include <intrin.h>
-GPUCORE_INTERNAL void gpucore_flag_raise(gpucore_flag *flag) { _InterlockedOr(flag, 1); }
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_flag_raise(gpucore_flag *flag) { _InterlockedOr(flag, 1); }
 GPUCORE_INTERNAL void gpucore_flag_lower(gpucore_flag *flag) { _InterlockedAnd(flag, 0); }
 GPUCORE_INTERNAL int gpucore_flag_is_raised(const gpucore_flag *flag) {
     return _InterlockedOr((gpucore_flag *)flag, 0) != 0;
 }
 #else
-GPUCORE_INTERNAL void gpucore_flag_raise(gpucore_flag *flag) { __atomic_store_n(flag, 1, __ATOMIC_RELEASE); }
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_flag_raise(gpucore_flag *flag) { __atomic_store_n(flag, 1, __ATOMIC_RELEASE); }
 GPUCORE_INTERNAL void gpucore_flag_lower(gpucore_flag *flag) { __atomic_store_n(flag, 0, __ATOMIC_RELEASE); }
 GPUCORE_INTERNAL int gpucore_flag_is_raised(const gpucore_flag *flag) {
     return __atomic_load_n(flag, __ATOMIC_ACQUIRE) != 0;
@@ -2169,17 +2190,17 @@ GPUCORE_INTERNAL int gpucore_flag_is_raised(const gpucore_flag *flag) {
 #include <string.h>
 
 
-GPUCORE_LOCAL const char *gpucore_log_level_name(gpucore_log_level level) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_log_level_name(gpucore_log_level level) {
     if (level == GPUCORE_LOG_WARNING) return "warning";
     return level == GPUCORE_LOG_INFO ? "info" : "debug";
 }
 
-GPUCORE_LOCAL void gpucore_log_to_stderr(void *context, gpucore_log_level level, const char *message) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_log_to_stderr(void *context, gpucore_log_level level, const char *message) {
     (void)context;
     fprintf(stderr, "gpucore %s: %s\n", gpucore_log_level_name(level), message);
 }
 
-GPUCORE_INTERNAL gpucore_logger gpucore_logger_for(gpucore_log_callback callback, void *context) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_logger gpucore_logger_for(gpucore_log_callback callback, void *context) {
     gpucore_logger logger = {callback, context, GPUCORE_LOG_DEBUG};
     const char *wanted = gpucore_environment("GPUCORE_LOG");
     if (callback || !wanted) return logger;
@@ -2192,7 +2213,7 @@ GPUCORE_INTERNAL gpucore_logger gpucore_logger_for(gpucore_log_callback callback
     return logger;
 }
 
-GPUCORE_INTERNAL void gpucore_log_list(const gpucore_logger *logger, gpucore_log_level level, const char *format,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_log_list(const gpucore_logger *logger, gpucore_log_level level, const char *format,
                                        va_list arguments) {
     if (!logger->callback || level > logger->most_verbose) return;
     char message[4096];
@@ -2200,7 +2221,7 @@ GPUCORE_INTERNAL void gpucore_log_list(const gpucore_logger *logger, gpucore_log
     logger->callback(logger->context, level, message);
 }
 
-GPUCORE_INTERNAL void gpucore_log(const gpucore_logger *logger, gpucore_log_level level, const char *format, ...) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_log(const gpucore_logger *logger, gpucore_log_level level, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     gpucore_log_list(logger, level, format, arguments);
@@ -2214,12 +2235,12 @@ GPUCORE_INTERNAL void gpucore_log(const gpucore_logger *logger, gpucore_log_leve
 
 GPUCORE_INTERNAL void *gpucore_allocate(size_t count, size_t size) { return calloc(count ? count : 1, size); }
 
-GPUCORE_INTERNAL void *gpucore_reallocate(void *memory, size_t count, size_t size) {
+GPUCORE_INTERNAL GPUCORE_COLD void *gpucore_reallocate(void *memory, size_t count, size_t size) {
     if (count > SIZE_MAX / size) return NULL;
     return realloc(memory, count ? count * size : 1);
 }
 
-GPUCORE_INTERNAL void gpucore_free(void *memory) { free(memory); }
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_free(void *memory) { free(memory); }
 
 typedef struct gpucore_arena_block {
     struct gpucore_arena_block *older;
@@ -2232,7 +2253,7 @@ enum { GPUCORE_ARENA_ALIGNMENT = 16, GPUCORE_ARENA_HEADER_BYTES = 32 };
 #define GPUCORE_ARENA_BLOCK_BYTES (64 << 10)
 #endif
 
-GPUCORE_INTERNAL void *gpucore_arena_allocate(gpucore_arena *arena, size_t size) {
+GPUCORE_INTERNAL GPUCORE_COLD void *gpucore_arena_allocate(gpucore_arena *arena, size_t size) {
     if (size > SIZE_MAX / 2) return NULL;
     size = (size + GPUCORE_ARENA_ALIGNMENT - 1) / GPUCORE_ARENA_ALIGNMENT * GPUCORE_ARENA_ALIGNMENT;
 
@@ -2253,13 +2274,13 @@ GPUCORE_INTERNAL void *gpucore_arena_allocate(gpucore_arena *arena, size_t size)
     return memory;
 }
 
-GPUCORE_INTERNAL char *gpucore_arena_copy(gpucore_arena *arena, const char *text, size_t length) {
+GPUCORE_INTERNAL GPUCORE_COLD char *gpucore_arena_copy(gpucore_arena *arena, const char *text, size_t length) {
     char *copy = (char *)gpucore_arena_allocate(arena, length + 1);
     if (copy && length) memcpy(copy, text, length);
     return copy;
 }
 
-GPUCORE_INTERNAL void gpucore_arena_free(gpucore_arena *arena) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_arena_free(gpucore_arena *arena) {
     while (arena->newest) {
         gpucore_arena_block *older = arena->newest->older;
         gpucore_free(arena->newest);
@@ -2296,7 +2317,7 @@ typedef struct gpucore_win32_process {
     unsigned long unused_ids[2];
 } gpucore_win32_process;
 
-GPUCORE_LOCAL int gpucore_process_run_line(char *line, void *output) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_process_run_line(char *line, void *output) {
     const unsigned long use_standard_handles = 0x100, no_window = 0x08000000, forever = 0xffffffff;
     gpucore_win32_process child;
     gpucore_win32_startup startup;
@@ -2313,7 +2334,7 @@ GPUCORE_LOCAL int gpucore_process_run_line(char *line, void *output) {
     return 1;
 }
 
-GPUCORE_INTERNAL int gpucore_process_run(const char *const *arguments, const char *output_path) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_process_run(const char *const *arguments, const char *output_path) {
     int output = _open(output_path, _O_WRONLY | _O_CREAT | _O_TRUNC, _S_IREAD | _S_IWRITE);
     if (output < 0) return 0;
     /* The arguments are options and file names, which hold no quote and end in no backslash. */
@@ -2336,15 +2357,15 @@ GPUCORE_INTERNAL int gpucore_process_run(const char *const *arguments, const cha
 
 #ifdef __APPLE__
 #include <crt_externs.h>
-GPUCORE_LOCAL char **gpucore_process_environment(void) { return *_NSGetEnviron(); }
+GPUCORE_LOCAL GPUCORE_COLD char **gpucore_process_environment(void) { return *_NSGetEnviron(); }
 #else
-GPUCORE_LOCAL char **gpucore_process_environment(void) {
+GPUCORE_LOCAL GPUCORE_COLD char **gpucore_process_environment(void) {
     extern char **environ;
     return environ;
 }
 #endif
 
-GPUCORE_INTERNAL int gpucore_process_run(const char *const *arguments, const char *output_path) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_process_run(const char *const *arguments, const char *output_path) {
     posix_spawn_file_actions_t actions;
     if (posix_spawn_file_actions_init(&actions) != 0) return 0;
     pid_t child = 0;
@@ -2360,12 +2381,12 @@ GPUCORE_INTERNAL int gpucore_process_run(const char *const *arguments, const cha
 
 #endif
 
-GPUCORE_LOCAL int gpucore_process_exists(const gpucore_path *path) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_process_exists(const gpucore_path *path) {
     gpucore_file_facts facts;
     return gpucore_file_examine(path->text, &facts) && !facts.is_folder;
 }
 
-GPUCORE_INTERNAL int gpucore_process_find(const char *name, gpucore_path *path) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_process_find(const char *name, gpucore_path *path) {
     const char *sdk = gpucore_environment("VULKAN_SDK");
     if (sdk && gpucore_path_format(path, "%s/bin/%s" GPUCORE_PROGRAM_SUFFIX, sdk, name) && gpucore_process_exists(path))
         return 1;
@@ -2386,7 +2407,7 @@ GPUCORE_INTERNAL int gpucore_process_find(const char *name, gpucore_path *path) 
 
 
 /* Makes room for `count` more characters and a terminator. */
-GPUCORE_LOCAL int gpucore_text_reserve(gpucore_text *text, size_t count) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_text_reserve(gpucore_text *text, size_t count) {
     if (text->failed) return 0;
     if (text->data && text->capacity - text->length > count) return 1;
 
@@ -2401,18 +2422,18 @@ GPUCORE_LOCAL int gpucore_text_reserve(gpucore_text *text, size_t count) {
     return 1;
 }
 
-GPUCORE_INTERNAL void gpucore_text_append_bytes(gpucore_text *text, const void *bytes, size_t count) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_text_append_bytes(gpucore_text *text, const void *bytes, size_t count) {
     if (!gpucore_text_reserve(text, count)) return;
     if (count) memcpy(text->data + text->length, bytes, count);
     text->length += count;
     text->data[text->length] = '\0';
 }
 
-GPUCORE_INTERNAL void gpucore_text_append(gpucore_text *text, const char *string) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_text_append(gpucore_text *text, const char *string) {
     gpucore_text_append_bytes(text, string, strlen(string));
 }
 
-GPUCORE_INTERNAL void gpucore_text_format(gpucore_text *text, const char *format, ...) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_text_format(gpucore_text *text, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     int count = vsnprintf(NULL, 0, format, arguments);
@@ -2426,7 +2447,7 @@ GPUCORE_INTERNAL void gpucore_text_format(gpucore_text *text, const char *format
     text->length += (size_t)count;
 }
 
-GPUCORE_INTERNAL void gpucore_text_free(gpucore_text *text) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_text_free(gpucore_text *text) {
     gpucore_free(text->data);
     memset(text, 0, sizeof *text);
 }
@@ -2443,23 +2464,23 @@ enum { GPUCORE_THREAD_STACK_BYTES = 16 << 20 };
 
 #include <process.h>
 
-GPUCORE_LOCAL unsigned __stdcall gpucore_thread_main(void *thread) {
+GPUCORE_LOCAL GPUCORE_COLD unsigned __stdcall gpucore_thread_main(void *thread) {
     ((gpucore_thread *)thread)->run(((gpucore_thread *)thread)->context);
     return 0;
 }
 
-GPUCORE_LOCAL int gpucore_thread_create(gpucore_thread *thread) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_thread_create(gpucore_thread *thread) {
     thread->handle = (void *)_beginthreadex(NULL, GPUCORE_THREAD_STACK_BYTES, gpucore_thread_main, thread, 0, NULL);
     return thread->handle != NULL;
 }
 
-GPUCORE_INTERNAL void gpucore_thread_join(gpucore_thread *thread) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_thread_join(gpucore_thread *thread) {
     const unsigned long forever = 0xffffffff;
     WaitForSingleObject(thread->handle, forever);
     CloseHandle(thread->handle);
 }
 
-GPUCORE_LOCAL long gpucore_ask_core_count(void) {
+GPUCORE_LOCAL GPUCORE_COLD long gpucore_ask_core_count(void) {
     const char *count = getenv("NUMBER_OF_PROCESSORS");
     return count ? strtol(count, NULL, 10) : 1;
 }
@@ -2471,12 +2492,12 @@ GPUCORE_INTERNAL void gpucore_sleep_a_millisecond(void) { Sleep(1); }
 #include <poll.h>
 #include <unistd.h>
 
-GPUCORE_LOCAL void *gpucore_thread_main(void *thread) {
+GPUCORE_LOCAL GPUCORE_COLD void *gpucore_thread_main(void *thread) {
     ((gpucore_thread *)thread)->run(((gpucore_thread *)thread)->context);
     return NULL;
 }
 
-GPUCORE_LOCAL int gpucore_thread_create(gpucore_thread *thread) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_thread_create(gpucore_thread *thread) {
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes) != 0) return 0;
     pthread_attr_setstacksize(&attributes, GPUCORE_THREAD_STACK_BYTES);
@@ -2485,34 +2506,29 @@ GPUCORE_LOCAL int gpucore_thread_create(gpucore_thread *thread) {
     return error == 0;
 }
 
-GPUCORE_INTERNAL void gpucore_thread_join(gpucore_thread *thread) { pthread_join(thread->handle, NULL); }
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_thread_join(gpucore_thread *thread) { pthread_join(thread->handle, NULL); }
 
 #if defined(__APPLE__) && !defined(_SC_NPROCESSORS_ONLN) /* the user's _POSIX_C_SOURCE hides it */
 enum { _SC_NPROCESSORS_ONLN = 58 };
 #endif
 
-GPUCORE_LOCAL long gpucore_ask_core_count(void) { return sysconf(_SC_NPROCESSORS_ONLN); }
+GPUCORE_LOCAL GPUCORE_COLD long gpucore_ask_core_count(void) { return sysconf(_SC_NPROCESSORS_ONLN); }
 
 GPUCORE_INTERNAL void gpucore_sleep_a_millisecond(void) { poll(NULL, 0, 1); }
 
 #endif
 
-GPUCORE_INTERNAL int gpucore_thread_start(gpucore_thread *thread, void (*run)(void *context), void *context) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_thread_start(gpucore_thread *thread, void (*run)(void *context), void *context) {
     thread->run = run;
     thread->context = context;
     return gpucore_thread_create(thread);
 }
 
-GPUCORE_INTERNAL int gpucore_core_count(void) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_core_count(void) {
     long count = gpucore_ask_core_count();
     return count < 1 ? 1 : (int)count;
 }
 
-/* The translator is half of the code and runs once for a kernel, so inlining it costs more time than it saves. */
-#ifdef __clang__
-#include <setjmp.h> /* before the pragma, which would mark its functions too */
-#pragma clang attribute push(__attribute__((cold)), apply_to = function)
-#endif
 
 /* ======== src/lang/check/call.c ======== */
 /* Choosing among a name's functions, and calling the one chosen. */
@@ -3657,14 +3673,14 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_asm(gpucore_compiler *c);
 #endif
 
 /* The call's arguments as this function takes them: a method's object comes first. */
-GPUCORE_LOCAL gpucore_node *gpucore_call_argument(const gpucore_call *call, const gpucore_lang_function *function,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_argument(const gpucore_call *call, const gpucore_lang_function *function,
                                            int position) {
     position -= function->has_object;
     if (position < 0) return call->object;
     return position < call->arguments.count ? gpucore_node_at(&call->arguments, position) : NULL;
 }
 
-GPUCORE_LOCAL gpucore_fit gpucore_argument_fit(gpucore_compiler *c, const gpucore_call *call,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_fit gpucore_argument_fit(gpucore_compiler *c, const gpucore_call *call,
                                         const gpucore_lang_function *function, int position) {
     const gpucore_variable *parameter = gpucore_variable_at(&function->parameters, position);
     gpucore_node *argument = gpucore_call_argument(call, function, position);
@@ -3674,7 +3690,7 @@ GPUCORE_LOCAL gpucore_fit gpucore_argument_fit(gpucore_compiler *c, const gpucor
     return gpucore_check_fit(c, argument, parameter->type);
 }
 
-GPUCORE_LOCAL int gpucore_is_viable(gpucore_compiler *c, const gpucore_call *call, const gpucore_lang_function *function) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_viable(gpucore_compiler *c, const gpucore_call *call, const gpucore_lang_function *function) {
     if (call->arguments.count + function->has_object > function->parameters.count) return 0;
     for (int i = 0; i < function->parameters.count; i++)
         if (gpucore_argument_fit(c, call, function, i) == GPUCORE_FIT_NONE) return 0;
@@ -3682,7 +3698,7 @@ GPUCORE_LOCAL int gpucore_is_viable(gpucore_compiler *c, const gpucore_call *cal
 }
 
 /* How many of a template's parameter types are more than a bare name: a rough order of which is more specialised. */
-GPUCORE_LOCAL int gpucore_specificity(const gpucore_lang_function *function) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_specificity(const gpucore_lang_function *function) {
     const gpucore_token *open = function->declaration->parameters;
     int count = -function->template_arguments.count;
     for (const gpucore_token *token = open; token < open + open->span; token++)
@@ -3690,7 +3706,7 @@ GPUCORE_LOCAL int gpucore_specificity(const gpucore_lang_function *function) {
     return count;
 }
 
-GPUCORE_LOCAL int gpucore_is_better(gpucore_compiler *c, const gpucore_call *call, const gpucore_lang_function *a,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_better(gpucore_compiler *c, const gpucore_call *call, const gpucore_lang_function *a,
                              const gpucore_lang_function *b) {
     int wins = 0;
     gpucore_spend(c, 4 + (size_t)call->arguments.count);
@@ -3710,7 +3726,7 @@ GPUCORE_LOCAL int gpucore_is_better(gpucore_compiler *c, const gpucore_call *cal
 }
 
 /* NULL if none is better than all the others. */
-GPUCORE_LOCAL gpucore_lang_function *gpucore_best_of(gpucore_compiler *c, const gpucore_call *call,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_function *gpucore_best_of(gpucore_compiler *c, const gpucore_call *call,
                                               const gpucore_lang_list *viable) {
     gpucore_lang_function *best = (gpucore_lang_function *)viable->items[0];
     for (int i = 1; i < viable->count; i++)
@@ -3723,7 +3739,7 @@ GPUCORE_LOCAL gpucore_lang_function *gpucore_best_of(gpucore_compiler *c, const 
 }
 
 /* A built-in with mixed arguments, as in max(0, x) or sqrt(n), works in their common type, or else in double. */
-GPUCORE_LOCAL gpucore_lang_function *gpucore_best_builtin(const gpucore_call *call, const gpucore_lang_list *viable) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_function *gpucore_best_builtin(const gpucore_call *call, const gpucore_lang_list *viable) {
     const gpucore_lang_type *common = gpucore_type_basic(GPUCORE_TYPE_INT);
     for (int i = 0; i < call->arguments.count; i++) {
         const gpucore_lang_type *type = gpucore_node_at(&call->arguments, i)->type;
@@ -3742,7 +3758,7 @@ GPUCORE_LOCAL gpucore_lang_function *gpucore_best_builtin(const gpucore_call *ca
     return fallback;
 }
 
-GPUCORE_LOCAL gpucore_lang_list gpucore_viable_functions(gpucore_compiler *c, const gpucore_call *call,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_list gpucore_viable_functions(gpucore_compiler *c, const gpucore_call *call,
                                                   const gpucore_lang_list *declarations) {
     gpucore_lang_list viable = {NULL, 0, 0};
     for (int i = 0; i < declarations->count; i++) {
@@ -3757,14 +3773,14 @@ GPUCORE_LOCAL gpucore_lang_list gpucore_viable_functions(gpucore_compiler *c, co
     return viable;
 }
 
-GPUCORE_LOCAL const char *gpucore_describe_arguments(gpucore_compiler *c, const gpucore_call *call) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_describe_arguments(gpucore_compiler *c, const gpucore_call *call) {
     gpucore_lang_list types = {NULL, 0, 0};
     for (int i = 0; i < call->arguments.count; i++)
         gpucore_list_add(c, &types, gpucore_type_describe(c, gpucore_node_at(&call->arguments, i)->type));
     return gpucore_spell_list(c, &types, ", ");
 }
 
-GPUCORE_LOCAL GPUCORE_NORETURN void gpucore_reject_call(gpucore_compiler *c, const gpucore_call *call,
+GPUCORE_LOCAL GPUCORE_COLD GPUCORE_NORETURN void gpucore_reject_call(gpucore_compiler *c, const gpucore_call *call,
                                                  const gpucore_lang_list *declarations) {
     const char *name = call->name->text;
     if (!declarations->count) gpucore_reject_undeclared(c, call->token, call->name);
@@ -3778,7 +3794,7 @@ GPUCORE_LOCAL GPUCORE_NORETURN void gpucore_reject_call(gpucore_compiler *c, con
                    gpucore_describe_arguments(c, call));
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_call_function(gpucore_compiler *c, const gpucore_call *call,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_function(gpucore_compiler *c, const gpucore_call *call,
                                            gpucore_lang_function *function) {
     gpucore_lang_list arguments = {NULL, 0, 0};
     int writes = 0;
@@ -3818,7 +3834,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_call_function(gpucore_compiler *c, const gpu
     return function->result->kind == GPUCORE_TYPE_REFERENCE ? gpucore_check_dereference(c, call->token, node) : node;
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_call_best(gpucore_compiler *c, const gpucore_call *call, const gpucore_lang_list *viable) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_best(gpucore_compiler *c, const gpucore_call *call, const gpucore_lang_list *viable) {
     gpucore_lang_function *best = gpucore_best_of(c, call, viable);
     if (!best) best = gpucore_best_builtin(call, viable);
     if (!best)
@@ -3827,7 +3843,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_call_best(gpucore_compiler *c, const gpucore
     return gpucore_call_function(c, call, best);
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_call(gpucore_compiler *c, gpucore_call *call) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_call(gpucore_compiler *c, gpucore_call *call) {
     if (!call->token->file->is_builtin) c->latest = call->token;
     gpucore_lang_list declarations = gpucore_lookup_functions(c, call->qualifier, call->name, &call->arguments);
     gpucore_lang_list viable = gpucore_viable_functions(c, call, &declarations);
@@ -3835,7 +3851,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_call(gpucore_compiler *c, gpucore_c
     return gpucore_call_best(c, call, &viable);
 }
 
-GPUCORE_LOCAL gpucore_call gpucore_call_with(gpucore_compiler *c, const gpucore_token *token, const char *name,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_call gpucore_call_with(gpucore_compiler *c, const gpucore_token *token, const char *name,
                                       gpucore_node *a, gpucore_node *b) {
     gpucore_call call;
     memset(&call, 0, sizeof call);
@@ -3846,20 +3862,20 @@ GPUCORE_LOCAL gpucore_call gpucore_call_with(gpucore_compiler *c, const gpucore_
     return call;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_builtin_call(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_builtin_call(gpucore_compiler *c, const gpucore_token *token,
                                                           const char *name, gpucore_node *a, gpucore_node *b) {
     gpucore_call call = gpucore_call_with(c, token, name, a, b);
     call.qualifier = c->builtin_scope;
     return gpucore_check_call(c, &call);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_call_if_viable(gpucore_compiler *c, const gpucore_call *call) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_if_viable(gpucore_compiler *c, const gpucore_call *call) {
     gpucore_lang_list declarations = gpucore_lookup_functions(c, call->qualifier, call->name, &call->arguments);
     gpucore_lang_list viable = gpucore_viable_functions(c, call, &declarations);
     return viable.count ? gpucore_call_best(c, call, &viable) : NULL;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_overloaded(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_overloaded(gpucore_compiler *c, const gpucore_token *token,
                                                         const char *text, gpucore_node *a, gpucore_node *b) {
     if (a->type->kind != GPUCORE_TYPE_STRUCT && (!b || b->type->kind != GPUCORE_TYPE_STRUCT)) return NULL;
     const char *name = gpucore_spell(c, "operator%s", text);
@@ -3874,7 +3890,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_overloaded(gpucore_compiler *c, con
     return gpucore_call_if_viable(c, &call);
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_construction(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_construction(gpucore_compiler *c, const gpucore_token *token,
                                                           const gpucore_lang_type *type, gpucore_node *const *arguments,
                                                           int count) {
     gpucore_call call = gpucore_call_with(c, token, GPUCORE_CONSTRUCTOR_NAME, NULL, NULL);
@@ -3887,7 +3903,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_construction(gpucore_compiler *c, c
     return node;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_own_conversion(gpucore_compiler *c, gpucore_node *node,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_own_conversion(gpucore_compiler *c, gpucore_node *node,
                                                             const gpucore_lang_type *type) {
     if (node->type->kind != GPUCORE_TYPE_STRUCT || gpucore_type_same(node->type, type)) return node;
     gpucore_call call = gpucore_call_with(c, node->token, GPUCORE_CONVERSION_NAME, NULL, NULL);
@@ -3908,7 +3924,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_own_conversion(gpucore_compiler *c,
 /* C++ tells expressions that name an object from those that are mere values. The tree draws that line elsewhere:
  * `(int)x` is the node of `x`, and `c ? a : b` is no place. References and methods must follow C++. */
 
-GPUCORE_INTERNAL int gpucore_names_object(const gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_names_object(const gpucore_node *node) {
     if (node->is_mere_value || node->is_postfix) return 0;
     switch (node->kind) {
     case GPUCORE_NODE_VARIABLE:
@@ -3922,20 +3938,20 @@ GPUCORE_INTERNAL int gpucore_names_object(const gpucore_node *node) {
     }
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_mere_value(gpucore_compiler *c, gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_mere_value(gpucore_compiler *c, gpucore_node *node) {
     if (!gpucore_names_object(node)) return node;
     node = gpucore_node_copy(c, node);
     node->is_mere_value = 1;
     return node;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_temporary_copy(gpucore_compiler *c, gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_temporary_copy(gpucore_compiler *c, gpucore_node *node) {
     if (!gpucore_node_is_place(node)) return node;
     return gpucore_node_new(c, GPUCORE_NODE_COMMA, node->token, gpucore_type_plain(c, node->type),
                             gpucore_node_zero(c, node->token, gpucore_type_basic(GPUCORE_TYPE_INT)), node, NULL);
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_place_of_object(gpucore_compiler *c, gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_place_of_object(gpucore_compiler *c, gpucore_node *node) {
     if (gpucore_node_is_place(node)) return node;
     const gpucore_token *token = node->token;
     gpucore_node **operands = node->operands;
@@ -3959,7 +3975,7 @@ enum { GPUCORE_MAX_EVALUATION_STEPS = 200000 };
 /* ---- Folding one operation ---- */
 
 /* As a GPU converts: towards zero and saturating, with NaN as 0. */
-GPUCORE_LOCAL uint64_t gpucore_saturate(double value, const gpucore_lang_type *type) {
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_saturate(double value, const gpucore_lang_type *type) {
     int is_signed = gpucore_type_is_signed(type) || type->size < 4;
     uint64_t half_range = (uint64_t)1 << (type->size == 8 ? 63 : 31);
     if (value != value) return 0;
@@ -3968,7 +3984,7 @@ GPUCORE_LOCAL uint64_t gpucore_saturate(double value, const gpucore_lang_type *t
     return value <= -(double)half_range ? 0 - half_range : (uint64_t)(int64_t)value;
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_fold_conversion(gpucore_compiler *c, gpucore_node *node, const gpucore_node *from) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_fold_conversion(gpucore_compiler *c, gpucore_node *node, const gpucore_node *from) {
     const gpucore_lang_type *type = node->type;
     if (type->kind == GPUCORE_TYPE_VOID) return node;
     if (gpucore_type_is_real(from->type)) {
@@ -3984,7 +4000,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_fold_conversion(gpucore_compiler *c, gpucore
     return type->kind == GPUCORE_TYPE_POINTER && bits ? node : gpucore_node_integer(c, from->token, type, bits);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_fold_unary(gpucore_compiler *c, const gpucore_node *node, const gpucore_node *operand) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_fold_unary(gpucore_compiler *c, const gpucore_node *node, const gpucore_node *operand) {
     if (gpucore_type_is_real(node->type)) return gpucore_node_real(c, node->token, node->type, -operand->as.real);
     uint64_t bits = operand->as.bits;
     return gpucore_node_integer(c, node->token, node->type,
@@ -3993,7 +4009,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_fold_unary(gpucore_compiler *c, const gpucor
                                                                       : ~bits);
 }
 
-GPUCORE_LOCAL int gpucore_fold_comparison(gpucore_operator op, const gpucore_node *a, const gpucore_node *b) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_fold_comparison(gpucore_operator op, const gpucore_node *a, const gpucore_node *b) {
     uint64_t bias = gpucore_type_is_signed(a->type) ? (uint64_t)1 << 63 : 0;
     int is_real = gpucore_type_is_real(a->type);
     int less = is_real ? a->as.real < b->as.real : a->as.bits + bias < b->as.bits + bias;
@@ -4009,14 +4025,14 @@ GPUCORE_LOCAL int gpucore_fold_comparison(gpucore_operator op, const gpucore_nod
 }
 
 /* Rounding to double and then to float gives what rounding once would, for these four. */
-GPUCORE_LOCAL double gpucore_fold_real(gpucore_operator op, double a, double b) {
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_fold_real(gpucore_operator op, double a, double b) {
     return op == GPUCORE_OPERATOR_ADD        ? a + b
            : op == GPUCORE_OPERATOR_SUBTRACT ? a - b
            : op == GPUCORE_OPERATOR_MULTIPLY ? a * b
                                              : a / b;
 }
 
-GPUCORE_LOCAL uint64_t gpucore_fold_integer(gpucore_operator op, uint64_t a, uint64_t b, int is_signed) {
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_fold_integer(gpucore_operator op, uint64_t a, uint64_t b, int is_signed) {
     switch (op) {
     case GPUCORE_OPERATOR_MULTIPLY: return a * b;
     case GPUCORE_OPERATOR_DIVIDE:
@@ -4032,7 +4048,7 @@ GPUCORE_LOCAL uint64_t gpucore_fold_integer(gpucore_operator op, uint64_t a, uin
     }
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_fold_binary(gpucore_compiler *c, gpucore_node *node, gpucore_node *a, gpucore_node *b) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_fold_binary(gpucore_compiler *c, gpucore_node *node, gpucore_node *a, gpucore_node *b) {
     gpucore_operator op = node->op;
     if (gpucore_operator_is_logical(op)) return (a->as.bits != 0) == (op == GPUCORE_OPERATOR_OR) ? a : b;
     if (b->kind != GPUCORE_NODE_CONSTANT) return node;
@@ -4046,7 +4062,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_fold_binary(gpucore_compiler *c, gpucore_nod
                                 gpucore_fold_integer(op, a->as.bits, b->as.bits, gpucore_type_is_signed(a->type)));
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_fold(gpucore_compiler *c, gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_fold(gpucore_compiler *c, gpucore_node *node) {
     if (!node->count || node->operands[0]->kind != GPUCORE_NODE_CONSTANT) return node;
     gpucore_node *first = node->operands[0];
     switch (node->kind) {
@@ -4073,9 +4089,9 @@ typedef struct gpucore_frame {
     gpucore_node *result;
 } gpucore_frame;
 
-GPUCORE_LOCAL gpucore_node *gpucore_evaluate_in(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node);
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_evaluate_in(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node);
 
-GPUCORE_LOCAL int gpucore_frame_find(gpucore_compiler *c, const gpucore_frame *frame, const gpucore_variable *variable) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_frame_find(gpucore_compiler *c, const gpucore_frame *frame, const gpucore_variable *variable) {
     if (!frame) return -1;
     gpucore_spend(c, (size_t)frame->variables.count / 8);
     for (int i = 0; i < frame->variables.count; i++)
@@ -4083,7 +4099,7 @@ GPUCORE_LOCAL int gpucore_frame_find(gpucore_compiler *c, const gpucore_frame *f
     return -1;
 }
 
-GPUCORE_LOCAL void gpucore_frame_set(gpucore_compiler *c, gpucore_frame *frame, const gpucore_variable *variable,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_frame_set(gpucore_compiler *c, gpucore_frame *frame, const gpucore_variable *variable,
                               gpucore_node *value) {
     int position = gpucore_frame_find(c, frame, variable);
     if (position >= 0) {
@@ -4094,9 +4110,9 @@ GPUCORE_LOCAL void gpucore_frame_set(gpucore_compiler *c, gpucore_frame *frame, 
     gpucore_list_add(c, &frame->values, value);
 }
 
-GPUCORE_LOCAL gpucore_flow gpucore_run(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node);
+GPUCORE_LOCAL GPUCORE_COLD gpucore_flow gpucore_run(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node);
 
-GPUCORE_LOCAL gpucore_flow gpucore_run_loop(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *loop) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_flow gpucore_run_loop(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *loop) {
     for (int skips_test = loop->kind == GPUCORE_NODE_DO;; skips_test = 0) {
         if (loop->operands[0] && !skips_test) {
             const gpucore_node *condition = gpucore_evaluate_in(c, frame, loop->operands[0]);
@@ -4110,7 +4126,7 @@ GPUCORE_LOCAL gpucore_flow gpucore_run_loop(gpucore_compiler *c, gpucore_frame *
     }
 }
 
-GPUCORE_LOCAL gpucore_flow gpucore_run_statement(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_flow gpucore_run_statement(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node) {
     gpucore_flow flow = GPUCORE_FLOW_ON;
     gpucore_node *value = NULL;
     switch (node->kind) {
@@ -4138,7 +4154,7 @@ GPUCORE_LOCAL gpucore_flow gpucore_run_statement(gpucore_compiler *c, gpucore_fr
     }
 }
 
-GPUCORE_LOCAL gpucore_flow gpucore_run(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_flow gpucore_run(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node) {
     if (!node) return GPUCORE_FLOW_ON;
     gpucore_spend(c, 2);
     if (++c->evaluation_steps > GPUCORE_MAX_EVALUATION_STEPS) return GPUCORE_FLOW_NOT_CONSTANT;
@@ -4148,7 +4164,7 @@ GPUCORE_LOCAL gpucore_flow gpucore_run(gpucore_compiler *c, gpucore_frame *frame
     return flow;
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_evaluate_call(gpucore_compiler *c, const gpucore_node *call) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_evaluate_call(gpucore_compiler *c, const gpucore_node *call) {
     if (!call->as.function->is_constexpr) return NULL;
     const gpucore_lang_function *function = gpucore_function_define(c, call->as.function, call->token);
     if (!function->body) return NULL;
@@ -4164,14 +4180,14 @@ GPUCORE_LOCAL gpucore_node *gpucore_evaluate_call(gpucore_compiler *c, const gpu
     return frame.result;
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_evaluate_part(gpucore_compiler *c, const gpucore_node *node, const gpucore_node *whole,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_evaluate_part(gpucore_compiler *c, const gpucore_node *node, const gpucore_node *whole,
                                            uint64_t position) {
     if (position >= gpucore_type_part_count(whole->type)) return NULL;
     return position < (uint64_t)whole->count ? whole->operands[position]
                                              : gpucore_node_zero(c, node->token, node->type);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_evaluate_assignment(gpucore_compiler *c, gpucore_frame *frame, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_evaluate_assignment(gpucore_compiler *c, gpucore_frame *frame, const gpucore_node *node) {
     if (!frame || node->operands[0]->kind != GPUCORE_NODE_VARIABLE) return NULL;
     const gpucore_variable *variable = node->operands[0]->as.variable;
     if (!variable->is_temporary && gpucore_frame_find(c, frame, variable) < 0) return NULL;
@@ -4180,7 +4196,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_evaluate_assignment(gpucore_compiler *c, gpu
     return value;
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_evaluate_operation(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_evaluate_operation(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node) {
     int is_lazy = node->kind == GPUCORE_NODE_SELECT ||
                   (node->kind == GPUCORE_NODE_BINARY && gpucore_operator_is_logical(node->op));
     gpucore_node *first = node->count ? gpucore_evaluate_in(c, frame, node->operands[0]) : NULL;
@@ -4202,7 +4218,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_evaluate_operation(gpucore_compiler *c, gpuc
     }
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_evaluate_in(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_evaluate_in(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node) {
     if (node->kind == GPUCORE_NODE_CONSTANT) return node;
     if (node->kind == GPUCORE_NODE_VARIABLE) {
         int position = gpucore_frame_find(c, frame, node->as.variable);
@@ -4218,20 +4234,20 @@ GPUCORE_LOCAL gpucore_node *gpucore_evaluate_in(gpucore_compiler *c, gpucore_fra
     return value;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_evaluate(gpucore_compiler *c, gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_evaluate(gpucore_compiler *c, gpucore_node *node) {
     int outer_steps = c->evaluation_steps;
     gpucore_node *value = gpucore_evaluate_in(c, NULL, node);
     c->evaluation_steps = outer_steps;
     return value;
 }
 
-GPUCORE_INTERNAL int64_t gpucore_evaluate_integer(gpucore_compiler *c, gpucore_node *node, const char *what) {
+GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_evaluate_integer(gpucore_compiler *c, gpucore_node *node, const char *what) {
     const gpucore_node *value = gpucore_type_is_integer(node->type) ? gpucore_evaluate(c, node) : NULL;
     if (!value) gpucore_reject(c, node->token, "%s must be an integer constant", what);
     return (int64_t)value->as.bits;
 }
 
-GPUCORE_INTERNAL void gpucore_constant_bytes(const gpucore_node *constant, unsigned char *out) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_constant_bytes(const gpucore_node *constant, unsigned char *out) {
     if (constant->kind == GPUCORE_NODE_AGGREGATE) {
         for (int i = 0; i < constant->count; i++) {
             size_t offset;
@@ -4249,29 +4265,29 @@ GPUCORE_INTERNAL void gpucore_constant_bytes(const gpucore_node *constant, unsig
 /* ======== src/lang/check/conversion.c ======== */
 /* Conversions, casts and initialisers. */
 
-GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_promoted(const gpucore_lang_type *type) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_promoted(const gpucore_lang_type *type) {
     return gpucore_type_basic(type->kind < GPUCORE_TYPE_INT ? GPUCORE_TYPE_INT : type->kind);
 }
 
 /* The kinds are in the order of C's usual arithmetic conversions. */
-GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_common(const gpucore_lang_type *a, const gpucore_lang_type *b) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_common(const gpucore_lang_type *a, const gpucore_lang_type *b) {
     if (a->kind != b->kind && gpucore_type_is_16_bit_float(a) && gpucore_type_is_16_bit_float(b))
         return gpucore_type_basic(GPUCORE_TYPE_FLOAT);
     return gpucore_type_promoted(a->kind > b->kind ? a : b);
 }
 
-GPUCORE_INTERNAL int gpucore_node_is_null(const gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_node_is_null(const gpucore_node *node) {
     return node->kind == GPUCORE_NODE_CONSTANT && !node->as.bits &&
            (node->type->kind == GPUCORE_TYPE_POINTER ||
             (node->type->kind >= GPUCORE_TYPE_INT && node->type->kind <= GPUCORE_TYPE_ULONG));
 }
 
-GPUCORE_INTERNAL void gpucore_check_may_change(gpucore_node *place) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_check_may_change(gpucore_node *place) {
     const gpucore_node *root = gpucore_node_root(place);
     if (root->kind == GPUCORE_NODE_VARIABLE) root->as.variable->is_changed = 1;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_value(gpucore_compiler *c, gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_value(gpucore_compiler *c, gpucore_node *node) {
     if (node->kind == GPUCORE_NODE_STRING)
         gpucore_reject(c, node->token, "a string can only initialise a char array, or be an argument of printf");
     if (node->kind == GPUCORE_NODE_BRACES) gpucore_reject(c, node->token, "a list in braces needs a type here");
@@ -4292,27 +4308,27 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_value(gpucore_compiler *c, gpucore_
 
 /* ---- Which conversions exist ---- */
 
-GPUCORE_LOCAL int gpucore_drops_qualifiers(const gpucore_lang_type *from, const gpucore_lang_type *to) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_drops_qualifiers(const gpucore_lang_type *from, const gpucore_lang_type *to) {
     return (from->qualifiers & ~to->qualifiers & (GPUCORE_CONST | GPUCORE_VOLATILE)) != 0;
 }
 
-GPUCORE_LOCAL int gpucore_has_constructors(const gpucore_lang_type *type) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_has_constructors(const gpucore_lang_type *type) {
     return type->record && type->record->has_constructors;
 }
 
-GPUCORE_LOCAL gpucore_fit gpucore_pointer_fit(const gpucore_lang_type *from, const gpucore_lang_type *to) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_fit gpucore_pointer_fit(const gpucore_lang_type *from, const gpucore_lang_type *to) {
     if (gpucore_drops_qualifiers(from, to)) return GPUCORE_FIT_NONE;
     if (gpucore_type_same(from, to))
         return gpucore_drops_qualifiers(to, from) ? GPUCORE_FIT_QUALIFIED : GPUCORE_FIT_EXACT;
     return to->kind == GPUCORE_TYPE_VOID ? GPUCORE_FIT_CONVERTED : GPUCORE_FIT_NONE;
 }
 
-GPUCORE_LOCAL int gpucore_binds_directly(const gpucore_node *node, const gpucore_lang_type *referent) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_binds_directly(const gpucore_node *node, const gpucore_lang_type *referent) {
     return gpucore_type_same(node->type, referent) && !gpucore_drops_qualifiers(node->type, referent) &&
            gpucore_names_object(node);
 }
 
-GPUCORE_INTERNAL gpucore_fit gpucore_check_fit(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_fit gpucore_check_fit(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type) {
     const gpucore_lang_type *from = node->type;
     if (type->kind == GPUCORE_TYPE_REFERENCE) {
         if (gpucore_binds_directly(node, type->base))
@@ -4340,7 +4356,7 @@ GPUCORE_INTERNAL gpucore_fit gpucore_check_fit(gpucore_compiler *c, gpucore_node
 /* ---- Making them ---- */
 
 /* Between numbers and pointers. half and bf16 are mere bits to the targets, so built-in functions convert them. */
-GPUCORE_LOCAL gpucore_node *gpucore_convert_scalar(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_convert_scalar(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type) {
     const gpucore_token *token = node->token;
     if (gpucore_type_same(node->type, type)) return node;
     if (gpucore_type_is_16_bit_float(node->type)) {
@@ -4367,7 +4383,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_convert_scalar(gpucore_compiler *c, gpucore_
 }
 
 /* The parts that are not given are zero, unless some have default values or constructors. */
-GPUCORE_LOCAL gpucore_node *gpucore_complete_aggregate(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_complete_aggregate(gpucore_compiler *c, const gpucore_token *token,
                                                 const gpucore_lang_type *type, gpucore_lang_list *parts) {
     gpucore_nest(c, token, 1);
     while (gpucore_type_needs_construction(type) && (size_t)parts->count < gpucore_type_part_count(type))
@@ -4377,7 +4393,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_complete_aggregate(gpucore_compiler *c, cons
 }
 
 /* Takes items from `*next` on. An inner aggregate without braces of its own takes as many as it needs. */
-GPUCORE_LOCAL gpucore_node *gpucore_fill_aggregate(gpucore_compiler *c, const gpucore_node *braces, int *next,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_fill_aggregate(gpucore_compiler *c, const gpucore_node *braces, int *next,
                                             const gpucore_lang_type *type) {
     gpucore_lang_list parts = {NULL, 0, 0};
     int is_open = type->kind == GPUCORE_TYPE_ARRAY && !type->length;
@@ -4398,7 +4414,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_fill_aggregate(gpucore_compiler *c, const gp
     return gpucore_complete_aggregate(c, braces->token, type, &parts);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_convert_braces(gpucore_compiler *c, gpucore_node *braces, const gpucore_lang_type *type) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_convert_braces(gpucore_compiler *c, gpucore_node *braces, const gpucore_lang_type *type) {
     if (type->kind == GPUCORE_TYPE_VOID || (type->kind != GPUCORE_TYPE_ARRAY && !type->size))
         gpucore_reject(c, braces->token, "cannot initialise '%s' with braces", gpucore_type_describe(c, type));
     int is_copy = braces->count == 1 && gpucore_type_same(braces->operands[0]->type, type);
@@ -4419,7 +4435,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_convert_braces(gpucore_compiler *c, gpucore_
     return value;
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_bind_reference(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_bind_reference(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type) {
     if (gpucore_binds_directly(node, type->base)) {
         /* Reading a copy of `c ? a : b` lets the two lie in different kinds of memory. */
         if (!(type->base->qualifiers & GPUCORE_CONST) || type->base->kind == GPUCORE_TYPE_ARRAY)
@@ -4434,7 +4450,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_bind_reference(gpucore_compiler *c, gpucore_
     return gpucore_temporary_copy(c, gpucore_check_convert(c, node, type->base));
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_convert(gpucore_compiler *c, gpucore_node *node,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_convert(gpucore_compiler *c, gpucore_node *node,
                                                      const gpucore_lang_type *type) {
     if (type->kind == GPUCORE_TYPE_REFERENCE) return gpucore_bind_reference(c, node, type);
     if (node->kind == GPUCORE_NODE_BRACES) return gpucore_convert_braces(c, node, type);
@@ -4450,7 +4466,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_convert(gpucore_compiler *c, gpucor
     return gpucore_convert_scalar(c, node, type);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_cast_pointer(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_cast_pointer(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
                                           const gpucore_lang_type *type) {
     const gpucore_lang_type *from = node->type;
     if (from->kind != GPUCORE_TYPE_POINTER && !gpucore_may_escape(c, token))
@@ -4461,7 +4477,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_cast_pointer(gpucore_compiler *c, const gpuc
     return gpucore_convert_scalar(c, node, type);
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_cast(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_cast(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
                                                   const gpucore_lang_type *type) {
     if (type->kind == GPUCORE_TYPE_VOID)
         return gpucore_node_new(c, GPUCORE_NODE_CONVERT, token, gpucore_type_basic(GPUCORE_TYPE_VOID),
@@ -4486,11 +4502,11 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_cast(gpucore_compiler *c, const gpu
                    gpucore_type_describe(c, type));
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_condition(gpucore_compiler *c, gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_condition(gpucore_compiler *c, gpucore_node *node) {
     return gpucore_check_convert(c, node, gpucore_type_basic(GPUCORE_TYPE_BOOL));
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_discard(gpucore_compiler *c, gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_discard(gpucore_compiler *c, gpucore_node *node) {
     if (!gpucore_node_has_effects(node)) return gpucore_node_zero(c, node->token, gpucore_type_basic(GPUCORE_TYPE_INT));
     if (node->is_postfix) return node->operands[0]->operands[1];
     if (node->kind == GPUCORE_NODE_CONVERT) return gpucore_check_discard(c, node->operands[0]);
@@ -4503,22 +4519,22 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_discard(gpucore_compiler *c, gpucor
 /* ======== src/lang/check/operator.c ======== */
 /* The operators. Compound assignments and increments become plain assignments here. */
 
-GPUCORE_LOCAL GPUCORE_NORETURN void gpucore_reject_operands(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_LOCAL GPUCORE_COLD GPUCORE_NORETURN void gpucore_reject_operands(gpucore_compiler *c, const gpucore_token *token,
                                                      const gpucore_node *a, const gpucore_node *b) {
     gpucore_reject(c, token, "invalid operands to binary expression ('%s' and '%s')", gpucore_type_describe(c, a->type),
                    gpucore_type_describe(c, b->type));
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_promote(gpucore_compiler *c, gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_promote(gpucore_compiler *c, gpucore_node *node) {
     return gpucore_check_convert(c, node, gpucore_type_promoted(node->type));
 }
 
 /* Arithmetic on half and bf16 is done in float and rounded back, which gives the same result. */
-GPUCORE_LOCAL const gpucore_lang_type *gpucore_working_type(const gpucore_lang_type *type) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_working_type(const gpucore_lang_type *type) {
     return gpucore_type_is_16_bit_float(type) ? gpucore_type_basic(GPUCORE_TYPE_FLOAT) : type;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_unary(gpucore_compiler *c, const gpucore_token *token, gpucore_operator op,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_unary(gpucore_compiler *c, const gpucore_token *token, gpucore_operator op,
                                                    gpucore_node *operand) {
     gpucore_node *call = gpucore_check_overloaded(c, token, gpucore_operator_text(op), operand, NULL);
     if (call) return call;
@@ -4539,13 +4555,13 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_unary(gpucore_compiler *c, const gp
 
 /* ---- Pointers ---- */
 
-GPUCORE_LOCAL void gpucore_require_sized_target(gpucore_compiler *c, const gpucore_token *token, const gpucore_node *pointer) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_require_sized_target(gpucore_compiler *c, const gpucore_token *token, const gpucore_node *pointer) {
     if (!pointer->type->base->size)
         gpucore_reject(c, token, "'%s' points to a type that has no size; cast it first",
                        gpucore_type_describe(c, pointer->type));
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_advance(gpucore_compiler *c, const gpucore_token *token, gpucore_node *pointer,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_advance(gpucore_compiler *c, const gpucore_token *token, gpucore_node *pointer,
                                      gpucore_node *count, int is_backwards) {
     gpucore_require_sized_target(c, token, pointer);
     count = gpucore_promote(c, count);
@@ -4558,7 +4574,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_advance(gpucore_compiler *c, const gpucore_t
 }
 
 /* The type that two pointers, or a pointer and a null, are compared or chosen in. */
-GPUCORE_LOCAL const gpucore_lang_type *gpucore_common_pointer(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_common_pointer(gpucore_compiler *c, const gpucore_token *token,
                                                        const gpucore_node *a, const gpucore_node *b) {
     if (gpucore_node_is_null(a) && b->type->kind == GPUCORE_TYPE_POINTER) return gpucore_type_plain(c, b->type);
     if (gpucore_node_is_null(b) && a->type->kind == GPUCORE_TYPE_POINTER) return gpucore_type_plain(c, a->type);
@@ -4568,7 +4584,7 @@ GPUCORE_LOCAL const gpucore_lang_type *gpucore_common_pointer(gpucore_compiler *
                                 gpucore_type_qualified(c, base, a->type->base->qualifiers | b->type->base->qualifiers));
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_pointer_binary(gpucore_compiler *c, const gpucore_token *token, gpucore_operator op,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_pointer_binary(gpucore_compiler *c, const gpucore_token *token, gpucore_operator op,
                                             gpucore_node *a, gpucore_node *b) {
     if ((op == GPUCORE_OPERATOR_ADD || op == GPUCORE_OPERATOR_SUBTRACT) && gpucore_type_is_integer(b->type))
         return gpucore_advance(c, token, a, b, op == GPUCORE_OPERATOR_SUBTRACT);
@@ -4584,7 +4600,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_pointer_binary(gpucore_compiler *c, const gp
     return gpucore_node_new(c, GPUCORE_NODE_DISTANCE, token, gpucore_type_basic(GPUCORE_TYPE_LONG), a, b, NULL);
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_address(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_address(gpucore_compiler *c, const gpucore_token *token,
                                                      gpucore_node *place) {
     if (!gpucore_node_is_place(place))
         gpucore_reject(c, token,
@@ -4597,7 +4613,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_address(gpucore_compiler *c, const 
                             place, NULL, NULL);
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_dereference(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_dereference(gpucore_compiler *c, const gpucore_token *token,
                                                          gpucore_node *pointer) {
     pointer = gpucore_check_value(c, pointer);
     if (pointer->type->kind != GPUCORE_TYPE_POINTER)
@@ -4607,7 +4623,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_dereference(gpucore_compiler *c, co
     return gpucore_node_new(c, GPUCORE_NODE_DEREFERENCE, token, pointer->type->base, pointer, NULL, NULL);
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_index(gpucore_compiler *c, const gpucore_token *token, gpucore_node *base,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_index(gpucore_compiler *c, const gpucore_token *token, gpucore_node *base,
                                                    gpucore_node *index) {
     gpucore_node *call = gpucore_check_overloaded(c, token, "[]", base, index);
     if (call) return call;
@@ -4625,7 +4641,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_index(gpucore_compiler *c, const gp
     return gpucore_node_new(c, GPUCORE_NODE_INDEX, token, base->type->base, base, index, NULL);
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_member(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_member(gpucore_compiler *c, const gpucore_token *token,
                                                     gpucore_node *object, const gpucore_field *field) {
     if (object->kind == GPUCORE_NODE_AGGREGATE && !gpucore_node_has_effects(object) &&
         field->position < object->count && gpucore_type_is_arithmetic(field->type)) {
@@ -4642,7 +4658,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_member(gpucore_compiler *c, const g
 
 /* ---- Two and three operands ---- */
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_binary(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_binary(gpucore_compiler *c, const gpucore_token *token,
                                                     gpucore_operator op, gpucore_node *a, gpucore_node *b) {
     gpucore_node *call = gpucore_check_overloaded(c, token, gpucore_operator_text(op), a, b);
     if (call) return call;
@@ -4673,7 +4689,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_binary(gpucore_compiler *c, const g
     return gpucore_operator_compares(op) ? node : gpucore_check_convert(c, node, type);
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_select(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_select(gpucore_compiler *c, const gpucore_token *token,
                                                     gpucore_node *condition, gpucore_node *a, gpucore_node *b) {
     condition = gpucore_check_condition(c, condition);
     a = gpucore_check_value(c, a);
@@ -4703,7 +4719,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_select(gpucore_compiler *c, const g
 }
 
 /* `a` may be NULL. */
-GPUCORE_INTERNAL gpucore_node *gpucore_check_comma(gpucore_compiler *c, gpucore_node *a, gpucore_node *b) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_comma(gpucore_compiler *c, gpucore_node *a, gpucore_node *b) {
     if (!a || !gpucore_node_has_effects(a)) return b;
     b = gpucore_check_value(c, b);
     return gpucore_node_new(c, GPUCORE_NODE_COMMA, a->token, gpucore_type_plain(c, b->type),
@@ -4712,7 +4728,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_comma(gpucore_compiler *c, gpucore_
 
 /* ---- Assignments ---- */
 
-GPUCORE_LOCAL gpucore_node *gpucore_temporary_for(gpucore_compiler *c, const gpucore_node *value) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_temporary_for(gpucore_compiler *c, const gpucore_node *value) {
     if (!c->at.function) gpucore_reject(c, value->token, "an assignment must stand in a function");
     gpucore_variable *variable =
         gpucore_variable_new(c, value->token, gpucore_intern(c, "kept"), gpucore_type_plain(c, value->type));
@@ -4721,7 +4737,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_temporary_for(gpucore_compiler *c, const gpu
 }
 
 /* Adds the value's computation to `before`, and returns what holds it. */
-GPUCORE_LOCAL gpucore_node *gpucore_keep(gpucore_compiler *c, gpucore_node *value, gpucore_node **before) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_keep(gpucore_compiler *c, gpucore_node *value, gpucore_node **before) {
     if (value->kind == GPUCORE_NODE_CONSTANT) return value;
     gpucore_node *kept = gpucore_temporary_for(c, value);
     *before = gpucore_check_comma(c, *before, gpucore_node_assign(c, kept, value));
@@ -4729,7 +4745,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_keep(gpucore_compiler *c, gpucore_node *valu
 }
 
 /* The same place, in a form that can be named twice. */
-GPUCORE_LOCAL gpucore_node *gpucore_keep_place(gpucore_compiler *c, gpucore_node *place, gpucore_node **before) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_keep_place(gpucore_compiler *c, gpucore_node *place, gpucore_node **before) {
     if (!gpucore_node_has_effects(place)) return place;
     place = gpucore_node_copy(c, place);
     place->writes = 0;
@@ -4741,7 +4757,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_keep_place(gpucore_compiler *c, gpucore_node
     return gpucore_node_update(c, place);
 }
 
-GPUCORE_LOCAL void gpucore_require_assignable(gpucore_compiler *c, const gpucore_token *token, gpucore_node *place) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_require_assignable(gpucore_compiler *c, const gpucore_token *token, gpucore_node *place) {
     if (!gpucore_node_is_place(place) || place->type->kind == GPUCORE_TYPE_ARRAY)
         gpucore_reject(c, token, "expression is not assignable");
     if (place->type->qualifiers & GPUCORE_CONST)
@@ -4754,7 +4770,7 @@ GPUCORE_LOCAL void gpucore_require_assignable(gpucore_compiler *c, const gpucore
 }
 
 /* C++ computes the right side first. The targets don't all, so where it could matter it is kept in a temporary. */
-GPUCORE_INTERNAL gpucore_node *gpucore_check_assign(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_assign(gpucore_compiler *c, const gpucore_token *token,
                                                     gpucore_node *place, gpucore_node *value) {
     gpucore_require_assignable(c, token, place);
     value = gpucore_check_convert(c, value, place->type);
@@ -4764,7 +4780,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_assign(gpucore_compiler *c, const g
     return gpucore_check_comma(c, before, gpucore_node_assign(c, place, value));
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_updated(gpucore_compiler *c, const gpucore_token *token, gpucore_operator op,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_updated(gpucore_compiler *c, const gpucore_token *token, gpucore_operator op,
                                      gpucore_node *place, gpucore_node *old, gpucore_node *value) {
     if (gpucore_type_is_16_bit_float(place->type) && gpucore_type_is_arithmetic(value->type))
         value = gpucore_check_convert(c, value, place->type);
@@ -4775,7 +4791,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_updated(gpucore_compiler *c, const gpucore_t
     return node;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_update(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_update(gpucore_compiler *c, const gpucore_token *token,
                                                     gpucore_operator op, gpucore_node *place, gpucore_node *value) {
     gpucore_node *call = gpucore_check_overloaded(c, token, token->name->text, place, value);
     if (call) return call;
@@ -4788,7 +4804,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_update(gpucore_compiler *c, const g
     return gpucore_check_comma(c, before, gpucore_updated(c, token, op, place, place, value));
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_increment(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_increment(gpucore_compiler *c, const gpucore_token *token,
                                                        gpucore_node *place, int is_postfix) {
     gpucore_operator op = gpucore_token_is(token, "++") ? GPUCORE_OPERATOR_ADD : GPUCORE_OPERATOR_SUBTRACT;
     gpucore_node *one = gpucore_node_integer(c, token, gpucore_type_basic(GPUCORE_TYPE_INT), 1), *before = NULL;
@@ -4911,7 +4927,7 @@ typedef struct gpucore_printf_call {
     gpucore_lang_list format, operands;
 } gpucore_printf_call;
 
-GPUCORE_LOCAL void gpucore_printf_add_letter(gpucore_compiler *c, gpucore_printf_call *call, char letter) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_printf_add_letter(gpucore_compiler *c, gpucore_printf_call *call, char letter) {
     char text[2] = {letter, '\0'};
     unsigned char code = (unsigned char)letter;
     const char *piece;
@@ -4927,7 +4943,7 @@ GPUCORE_LOCAL void gpucore_printf_add_letter(gpucore_compiler *c, gpucore_printf
 }
 
 /* Strings are constants, so they go into the format itself. */
-GPUCORE_LOCAL void gpucore_printf_add_string(gpucore_compiler *c, gpucore_printf_call *call, const gpucore_node *string) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_printf_add_string(gpucore_compiler *c, gpucore_printf_call *call, const gpucore_node *string) {
     if (string->kind != GPUCORE_NODE_STRING)
         gpucore_reject(c, string->token, "printf's %%s takes only a string literal");
     for (const char *letter = gpucore_literal_unescape(c, string->token, string->as.text); *letter; letter++) {
@@ -4936,7 +4952,7 @@ GPUCORE_LOCAL void gpucore_printf_add_string(gpucore_compiler *c, gpucore_printf
     }
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_printf_operand(gpucore_compiler *c, gpucore_node *argument, char conversion,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_printf_operand(gpucore_compiler *c, gpucore_node *argument, char conversion,
                                             const char *length) {
     argument = gpucore_check_value(c, argument);
     if (strchr("fFeEgGaA", conversion) && gpucore_type_is_real(argument->type)) return argument;
@@ -4952,7 +4968,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_printf_operand(gpucore_compiler *c, gpucore_
 }
 
 /* `text` is just after a `%`. Returns where the conversion ends. */
-GPUCORE_LOCAL const char *gpucore_printf_conversion(gpucore_compiler *c, gpucore_printf_call *call, const char *text) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_printf_conversion(gpucore_compiler *c, gpucore_printf_call *call, const char *text) {
     const gpucore_token *token = gpucore_node_at(call->arguments, 0)->token;
     const char *length = text + strspn(text, "-+ #0123456789."), *conversion = length + strspn(length, "hlzjt");
     if (!*conversion || *conversion == '*')
@@ -4973,7 +4989,7 @@ GPUCORE_LOCAL const char *gpucore_printf_conversion(gpucore_compiler *c, gpucore
     return conversion + 1;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_printf(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_printf(gpucore_compiler *c, const gpucore_token *token,
                                                     const gpucore_lang_list *arguments) {
     if (!arguments->count || gpucore_node_at(arguments, 0)->kind != GPUCORE_NODE_STRING)
         gpucore_reject(c, token, "printf's format must be a string literal");
@@ -5010,7 +5026,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_printf(gpucore_compiler *c, const g
 enum { GPUCORE_QUOTED_COLUMNS = 200 };
 
 /* Writes the token's line, then a caret under the token. Of a long line, only the part around it. */
-GPUCORE_LOCAL void gpucore_quote_line(const gpucore_token *token, char *out) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_quote_line(const gpucore_token *token, char *out) {
     const char *line = token->file->text;
     for (int number = 1; number < token->line && strchr(line, '\n'); number++) line = strchr(line, '\n') + 1;
     size_t length = strcspn(line, "\r\n"), column = (size_t)token->column - 1;
@@ -5028,7 +5044,7 @@ GPUCORE_LOCAL void gpucore_quote_line(const gpucore_token *token, char *out) {
     *out = '\0';
 }
 
-GPUCORE_LOCAL GPUCORE_NORETURN void gpucore_abandon(gpucore_compiler *c, gpucore_status status, const gpucore_token *token,
+GPUCORE_LOCAL GPUCORE_COLD GPUCORE_NORETURN void gpucore_abandon(gpucore_compiler *c, gpucore_status status, const gpucore_token *token,
                                              const char *message) {
     if (c->latest && (!token || token->file->is_builtin)) token = c->latest;
     if (token) {
@@ -5043,7 +5059,7 @@ GPUCORE_LOCAL GPUCORE_NORETURN void gpucore_abandon(gpucore_compiler *c, gpucore
     longjmp(c->way_out, 1);
 }
 
-GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD GPUCORE_NORETURN void gpucore_reject(gpucore_compiler *c, const gpucore_token *token,
                                                       const char *format, ...) {
     char message[1024];
     va_list arguments;
@@ -5053,26 +5069,26 @@ GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject(gpucore_compiler *c, const
     gpucore_abandon(c, GPUCORE_ERROR_COMPILE, token, message);
 }
 
-GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_unsupported(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD GPUCORE_NORETURN void gpucore_reject_unsupported(gpucore_compiler *c, const gpucore_token *token,
                                                                   const char *message) {
     gpucore_abandon(c, GPUCORE_ERROR_UNSUPPORTED, token, message);
 }
 
-GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_host_memory(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD GPUCORE_NORETURN void gpucore_reject_host_memory(gpucore_compiler *c) {
     c->status = GPUCORE_FAIL_HOST_MEMORY();
     longjmp(c->way_out, 1);
 }
 
 /* ---- Limits ---- */
 
-GPUCORE_INTERNAL void gpucore_count_instance(gpucore_compiler *c, const gpucore_token *token) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_count_instance(gpucore_compiler *c, const gpucore_token *token) {
     if (++c->instances > GPUCORE_MAX_INSTANCES)
         gpucore_reject(c, token, "more than %d instances of templates and functions", GPUCORE_MAX_INSTANCES);
 }
 
 /* ---- Memory ---- */
 
-GPUCORE_INTERNAL void *gpucore_lang_allocate(gpucore_compiler *c, size_t size) {
+GPUCORE_INTERNAL GPUCORE_COLD void *gpucore_lang_allocate(gpucore_compiler *c, size_t size) {
     if (size > GPUCORE_MAX_ARENA_BYTES || c->arena.total_bytes + size > GPUCORE_MAX_ARENA_BYTES)
         gpucore_reject(c, NULL, "the source expands to too much code: translating it takes over %d MB",
                        GPUCORE_MAX_ARENA_BYTES >> 20);
@@ -5081,7 +5097,7 @@ GPUCORE_INTERNAL void *gpucore_lang_allocate(gpucore_compiler *c, size_t size) {
     return memory;
 }
 
-GPUCORE_INTERNAL void gpucore_list_add(gpucore_compiler *c, gpucore_lang_list *list, const void *item) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_list_add(gpucore_compiler *c, gpucore_lang_list *list, const void *item) {
     if (list->count == list->capacity) {
         list->capacity = list->capacity ? 2 * list->capacity : 4;
         void **items = (void **)gpucore_lang_allocate(c, (size_t)list->capacity * sizeof(void *));
@@ -5091,7 +5107,7 @@ GPUCORE_INTERNAL void gpucore_list_add(gpucore_compiler *c, gpucore_lang_list *l
     list->items[list->count++] = (void *)item;
 }
 
-GPUCORE_INTERNAL int gpucore_list_add_new(gpucore_compiler *c, gpucore_lang_list *list, const void *item) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_list_add_new(gpucore_compiler *c, gpucore_lang_list *list, const void *item) {
     gpucore_spend(c, (size_t)list->count / 8);
     for (int i = 0; i < list->count; i++)
         if (list->items[i] == item) return 0;
@@ -5099,14 +5115,14 @@ GPUCORE_INTERNAL int gpucore_list_add_new(gpucore_compiler *c, gpucore_lang_list
     return 1;
 }
 
-GPUCORE_INTERNAL size_t gpucore_align_up(size_t size, size_t alignment) {
+GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_align_up(size_t size, size_t alignment) {
     return (size + alignment - 1) / alignment * alignment;
 }
 
 /* ---- Strings ---- */
 
 /* Reads one conversion, from just after its `%`. A number is written to the end of `digits`. */
-GPUCORE_LOCAL const char *gpucore_spell_conversion(const char **format, va_list *arguments, char (*digits)[24]) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_spell_conversion(const char **format, va_list *arguments, char (*digits)[24]) {
     const char *conversion = *format;
     *format += conversion[0] == 'l' ? 3 : conversion[0] == 'z' ? 2 : 1;
     if (conversion[0] == 's') return va_arg(*arguments, const char *);
@@ -5131,7 +5147,7 @@ GPUCORE_LOCAL const char *gpucore_spell_conversion(const char **format, va_list 
 }
 
 /* Returns the whole length, though it writes only what fits. */
-GPUCORE_LOCAL size_t gpucore_spell_into(char *out, size_t capacity, const char *format, va_list *arguments) {
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_spell_into(char *out, size_t capacity, const char *format, va_list *arguments) {
     size_t length = 0;
     while (*format) {
         if (*format++ != '%') {
@@ -5148,7 +5164,7 @@ GPUCORE_LOCAL size_t gpucore_spell_into(char *out, size_t capacity, const char *
     return length;
 }
 
-GPUCORE_INTERNAL const char *gpucore_spell(gpucore_compiler *c, const char *format, ...) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_spell(gpucore_compiler *c, const char *format, ...) {
     char usual[256];
     va_list arguments;
     va_start(arguments, format);
@@ -5163,7 +5179,7 @@ GPUCORE_INTERNAL const char *gpucore_spell(gpucore_compiler *c, const char *form
     return text;
 }
 
-GPUCORE_INTERNAL const char *gpucore_spell_list(gpucore_compiler *c, const gpucore_lang_list *strings,
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_spell_list(gpucore_compiler *c, const gpucore_lang_list *strings,
                                                 const char *separator) {
     size_t length = 0, gap = strlen(separator);
     for (int i = 0; i < strings->count; i++) length += strlen((const char *)strings->items[i]) + gap;
@@ -5178,7 +5194,7 @@ GPUCORE_INTERNAL const char *gpucore_spell_list(gpucore_compiler *c, const gpuco
     return text;
 }
 
-GPUCORE_LOCAL void gpucore_grow_names(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_grow_names(gpucore_compiler *c) {
     size_t count = c->name_buckets ? 4 * c->name_buckets : 4096;
     gpucore_identifier **buckets =
         (gpucore_identifier **)gpucore_lang_allocate(c, count * sizeof(gpucore_identifier *));
@@ -5193,7 +5209,7 @@ GPUCORE_LOCAL void gpucore_grow_names(gpucore_compiler *c) {
     c->name_buckets = count;
 }
 
-GPUCORE_INTERNAL gpucore_identifier *gpucore_intern_bytes(gpucore_compiler *c, const char *text, size_t length) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_identifier *gpucore_intern_bytes(gpucore_compiler *c, const char *text, size_t length) {
     if (c->name_count == c->name_buckets) gpucore_grow_names(c);
     unsigned hash = 2166136261U; /* FNV-1a */
     for (size_t i = 0; i < length; i++) hash = (hash ^ (unsigned char)text[i]) * 16777619U;
@@ -5213,7 +5229,7 @@ GPUCORE_INTERNAL gpucore_identifier *gpucore_intern_bytes(gpucore_compiler *c, c
     return name;
 }
 
-GPUCORE_INTERNAL gpucore_identifier *gpucore_intern(gpucore_compiler *c, const char *text) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_identifier *gpucore_intern(gpucore_compiler *c, const char *text) {
     return gpucore_intern_bytes(c, text, strlen(text));
 }
 
@@ -5233,7 +5249,7 @@ enum {
                                       GPUCORE_QUIRK_NEGATED_SHORTS | GPUCORE_QUIRK_BOOL_INDICES
 };
 
-GPUCORE_INTERNAL void gpucore_lang_device_set_driver(gpucore_lang_device *device, gpucore_lang_driver driver,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_device_set_driver(gpucore_lang_device *device, gpucore_lang_driver driver,
                                                      int major_version) {
     switch (driver) {
     case GPUCORE_LANG_DRIVER_OTHER: break;
@@ -5257,20 +5273,20 @@ GPUCORE_INTERNAL void gpucore_lang_device_set_driver(gpucore_lang_device *device
 
 /* ---- Files ---- */
 
-GPUCORE_INTERNAL int gpucore_may_escape(const gpucore_compiler *c, const gpucore_token *token) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_may_escape(const gpucore_compiler *c, const gpucore_token *token) {
     return token->file->is_builtin || c->request->allows_native;
 }
 
-GPUCORE_INTERNAL int gpucore_is_tuned(const gpucore_compiler *c, const gpucore_token *token) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_tuned(const gpucore_compiler *c, const gpucore_token *token) {
     (void)token;
     return c->request->allows_native;
 }
 
-GPUCORE_INTERNAL void gpucore_lang_device_key(const gpucore_lang_device *device, gpucore_text *key) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_device_key(const gpucore_lang_device *device, gpucore_text *key) {
     gpucore_text_append_bytes(key, device, sizeof *device);
 }
 
-GPUCORE_INTERNAL const char *gpucore_target_macros(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_target_macros(gpucore_compiler *c) {
     const gpucore_lang_request *request = c->request;
     gpucore_lang_target target = request->device.target;
     return gpucore_spell(
@@ -5509,19 +5525,19 @@ enum {
     GPUCORE_MAX_LOCKSTEP_THREADS = 1024 /* the size of the exchange in builtin/warps.cuh */
 };
 
-GPUCORE_LOCAL const char *gpucore_program_keep(gpucore_compiler *c, gpucore_lang_program *program, const char *text) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_program_keep(gpucore_compiler *c, gpucore_lang_program *program, const char *text) {
     const char *copy = gpucore_arena_copy(&program->arena, text, strlen(text));
     if (!copy) gpucore_reject_host_memory(c);
     return copy;
 }
 
-GPUCORE_LOCAL void *gpucore_program_allocate(gpucore_compiler *c, gpucore_lang_program *program, size_t size) {
+GPUCORE_LOCAL GPUCORE_COLD void *gpucore_program_allocate(gpucore_compiler *c, gpucore_lang_program *program, size_t size) {
     void *memory = gpucore_arena_allocate(&program->arena, size);
     if (!memory) gpucore_reject_host_memory(c);
     return memory;
 }
 
-GPUCORE_LOCAL gpucore_lang_parameter_kind gpucore_lang_parameter_kind_of(const gpucore_lang_type *type) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_parameter_kind gpucore_lang_parameter_kind_of(const gpucore_lang_type *type) {
     if (type->kind == GPUCORE_TYPE_POINTER) return GPUCORE_LANG_PARAMETER_POINTER;
     if (type->kind == GPUCORE_TYPE_BOOL) return GPUCORE_LANG_PARAMETER_BOOL;
     if (type->kind == GPUCORE_TYPE_BF16) return GPUCORE_LANG_PARAMETER_BF16;
@@ -5530,7 +5546,7 @@ GPUCORE_LOCAL gpucore_lang_parameter_kind gpucore_lang_parameter_kind_of(const g
     return gpucore_type_is_arithmetic(type) ? GPUCORE_LANG_PARAMETER_FLOAT : GPUCORE_LANG_PARAMETER_STRUCT;
 }
 
-GPUCORE_LOCAL const gpucore_lang_field *gpucore_describe_fields(gpucore_compiler *c, gpucore_lang_program *program,
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_field *gpucore_describe_fields(gpucore_compiler *c, gpucore_lang_program *program,
                                                          const gpucore_lang_type *type, size_t *count) {
     if (type->kind != GPUCORE_TYPE_STRUCT) return NULL;
     *count = (size_t)type->record->fields.count;
@@ -5549,7 +5565,7 @@ GPUCORE_LOCAL const gpucore_lang_field *gpucore_describe_fields(gpucore_compiler
     return fields;
 }
 
-GPUCORE_LOCAL size_t gpucore_place_argument(gpucore_compiler *c, gpucore_lang_program *program, gpucore_variable *variable) {
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_place_argument(gpucore_compiler *c, gpucore_lang_program *program, gpucore_variable *variable) {
     variable->argument_offset = gpucore_align_up(program->argument_bytes, variable->type->alignment);
     program->argument_bytes = variable->argument_offset + variable->type->size;
     if (program->argument_bytes > GPUCORE_LANG_MAX_ARGUMENT_BYTES)
@@ -5558,7 +5574,7 @@ GPUCORE_LOCAL size_t gpucore_place_argument(gpucore_compiler *c, gpucore_lang_pr
     return variable->argument_offset;
 }
 
-GPUCORE_LOCAL void gpucore_describe_parameters(gpucore_compiler *c, const gpucore_lang_function *kernel,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_describe_parameters(gpucore_compiler *c, const gpucore_lang_function *kernel,
                                         gpucore_lang_program *program) {
     program->parameter_count = (size_t)kernel->parameters.count;
     gpucore_lang_parameter *parameters = (gpucore_lang_parameter *)gpucore_program_allocate(
@@ -5579,7 +5595,7 @@ GPUCORE_LOCAL void gpucore_describe_parameters(gpucore_compiler *c, const gpucor
     program->min_blocks = kernel->min_blocks;
 }
 
-GPUCORE_LOCAL void gpucore_describe_constants(gpucore_compiler *c, const gpucore_lang_module *module,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_describe_constants(gpucore_compiler *c, const gpucore_lang_module *module,
                                        gpucore_lang_program *program) {
     if (!module->constant_base) return;
     program->constant_bytes = gpucore_align_up(module->constant_bytes, 16);
@@ -5601,7 +5617,7 @@ GPUCORE_LOCAL void gpucore_describe_constants(gpucore_compiler *c, const gpucore
     program->constant_data = data;
 }
 
-GPUCORE_LOCAL void gpucore_describe_faults(gpucore_compiler *c, const gpucore_lang_module *module,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_describe_faults(gpucore_compiler *c, const gpucore_lang_module *module,
                                     gpucore_lang_program *program) {
     if (!module->fault_word) return;
     program->fault_pointer_offset = gpucore_place_argument(c, program, module->fault_word);
@@ -5612,7 +5628,7 @@ GPUCORE_LOCAL void gpucore_describe_faults(gpucore_compiler *c, const gpucore_la
     program->faults = faults;
 }
 
-GPUCORE_LOCAL void gpucore_describe_shared(const gpucore_compiler *c, const gpucore_lang_module *module,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_describe_shared(const gpucore_compiler *c, const gpucore_lang_module *module,
                                     gpucore_lang_program *program) {
     int can_fix_size = gpucore_target_is(c, GPUCORE_LANG_OPENCL) || gpucore_target_is(c, GPUCORE_LANG_GLSL);
     for (int i = 0; i < module->shared.count; i++) {
@@ -5627,7 +5643,7 @@ GPUCORE_LOCAL void gpucore_describe_shared(const gpucore_compiler *c, const gpuc
 }
 
 /* Returns the user's tokens. */
-GPUCORE_LOCAL const gpucore_token *gpucore_read_source(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_read_source(gpucore_compiler *c) {
     const gpucore_token *builtin, *user;
     gpucore_install_keywords(c);
     gpucore_preprocess(c, &builtin, &user);
@@ -5644,7 +5660,7 @@ GPUCORE_LOCAL const gpucore_token *gpucore_read_source(gpucore_compiler *c) {
     return user;
 }
 
-GPUCORE_LOCAL void gpucore_translate_entry(gpucore_compiler *c, void *result) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_translate_entry(gpucore_compiler *c, void *result) {
     gpucore_lang_program *program = (gpucore_lang_program *)result;
     gpucore_lang_module *module = GPUCORE_LANG_NEW(c, gpucore_lang_module);
     module->compiler = c;
@@ -5667,7 +5683,7 @@ GPUCORE_LOCAL void gpucore_translate_entry(gpucore_compiler *c, void *result) {
 }
 
 /* An error anywhere in `job` comes back here. The compiler is on the heap, so that the jump leaves it as it was. */
-GPUCORE_LOCAL gpucore_status gpucore_run_compiler(const gpucore_lang_request *request, void (*job)(gpucore_compiler *, void *),
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_run_compiler(const gpucore_lang_request *request, void (*job)(gpucore_compiler *, void *),
                                            void *result) {
     gpucore_compiler *volatile c = GPUCORE_NEW(gpucore_compiler, 1);
     if (!c) return GPUCORE_FAIL_HOST_MEMORY();
@@ -5680,7 +5696,7 @@ GPUCORE_LOCAL gpucore_status gpucore_run_compiler(const gpucore_lang_request *re
     return status;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_lang_translate(const gpucore_lang_request *request,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_lang_translate(const gpucore_lang_request *request,
                                                        gpucore_lang_program *program) {
     memset(program, 0, sizeof *program);
     if (!request->source || !request->entry)
@@ -5690,7 +5706,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_lang_translate(const gpucore_lang_reques
     return status;
 }
 
-GPUCORE_INTERNAL void gpucore_lang_program_free(gpucore_lang_program *program) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_program_free(gpucore_lang_program *program) {
     gpucore_arena_free(&program->arena);
     memset(program, 0, sizeof *program);
 }
@@ -5700,13 +5716,13 @@ typedef struct gpucore_entry_visit {
     void *context;
 } gpucore_entry_visit;
 
-GPUCORE_LOCAL void gpucore_visit_each_entry(gpucore_compiler *c, void *result) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_visit_each_entry(gpucore_compiler *c, void *result) {
     const gpucore_entry_visit *visit = (const gpucore_entry_visit *)result;
     gpucore_lang_list entries = gpucore_list_entries(c, gpucore_read_source(c));
     for (int i = 0; i < entries.count; i++) visit->visit(visit->context, (const char *)entries.items[i]);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_lang_visit_entries(const gpucore_lang_request *request,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_lang_visit_entries(const gpucore_lang_request *request,
                                                            gpucore_lang_entry_visitor visit, void *context) {
     gpucore_entry_visit job = {visit, context};
     return gpucore_run_compiler(request, gpucore_visit_each_entry, &job);
@@ -5718,7 +5734,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_lang_visit_entries(const gpucore_lang_re
 
 /* Older kernels pass values within a warp through volatile memory, trusting its threads to keep in step.
  * So all of them read before any stores, and all store before any reads again. */
-GPUCORE_LOCAL void gpucore_add_stepped_store(gpucore_lang_module *module, gpucore_lang_function *function,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_stepped_store(gpucore_lang_module *module, gpucore_lang_function *function,
                                       gpucore_lang_list *statements, gpucore_node *store) {
     gpucore_compiler *c = module->compiler;
     gpucore_variable *value = gpucore_variable_new(c, store->token, gpucore_intern(c, "value"), store->type);
@@ -5731,13 +5747,13 @@ GPUCORE_LOCAL void gpucore_add_stepped_store(gpucore_lang_module *module, gpucor
                      gpucore_specialise_builtin_call(module, function, store->token, "__syncwarp", NULL));
 }
 
-GPUCORE_LOCAL int gpucore_is_volatile_memory(gpucore_compiler *c, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_volatile_memory(gpucore_compiler *c, const gpucore_node *node) {
     return node->type->qualifiers & GPUCORE_VOLATILE && gpucore_node_is_place(node) &&
            gpucore_region_space(gpucore_region_of_place(c, node)) != GPUCORE_SPACE_PRIVATE;
 }
 
 /* Splits a statement at its commas, and takes the stores out of `a = b = c`. */
-GPUCORE_LOCAL void gpucore_add_stepped(gpucore_lang_module *module, gpucore_lang_function *function,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_stepped(gpucore_lang_module *module, gpucore_lang_function *function,
                                 gpucore_lang_list *statements, gpucore_node *node) {
     gpucore_compiler *c = module->compiler;
     if (node->kind == GPUCORE_NODE_COMMA) {
@@ -5758,7 +5774,7 @@ GPUCORE_LOCAL void gpucore_add_stepped(gpucore_lang_module *module, gpucore_lang
 }
 
 /* Returns the node with such stores in step, and with the barriers that its callees have gained. */
-GPUCORE_LOCAL gpucore_node *gpucore_keep_in_step(gpucore_lang_module *module, gpucore_lang_function *function,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_keep_in_step(gpucore_lang_module *module, gpucore_lang_function *function,
                                           gpucore_node *node) {
     gpucore_compiler *c = module->compiler;
     if (!node || !gpucore_node_has_effects(node)) return node;
@@ -5771,7 +5787,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_keep_in_step(gpucore_lang_module *module, gp
     return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, node->token, NULL, &statements);
 }
 
-GPUCORE_LOCAL void gpucore_add_meeting(gpucore_compiler *c, gpucore_lang_list *statements) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_meeting(gpucore_compiler *c, gpucore_lang_list *statements) {
     const gpucore_node *last = gpucore_node_at(statements, statements->count - 1);
     if (last->kind == GPUCORE_NODE_NATIVE && last->own_traits & GPUCORE_TRAIT_BARRIER) return;
     gpucore_list_add(c, statements, gpucore_check_builtin_call(c, last->token, "__shared_barrier", NULL, NULL));
@@ -5779,7 +5795,7 @@ GPUCORE_LOCAL void gpucore_add_meeting(gpucore_compiler *c, gpucore_lang_list *s
 
 /* A loop that may not run is a branch too. PoCL gets it right if the threads meet at the end of its body, and after it.
  */
-GPUCORE_LOCAL gpucore_node *gpucore_close_loops(gpucore_compiler *c, gpucore_node *block, int is_loop_body) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_close_loops(gpucore_compiler *c, gpucore_node *block, int is_loop_body) {
     if (block->kind != GPUCORE_NODE_BLOCK || !(block->traits & GPUCORE_TRAIT_BARRIER)) return block;
     gpucore_lang_list statements = {NULL, 0, 0};
     for (int i = 0; i < block->count; i++) {
@@ -5797,9 +5813,9 @@ GPUCORE_LOCAL gpucore_node *gpucore_close_loops(gpucore_compiler *c, gpucore_nod
 
 /* ---- Tidying up after new calls and parameters ---- */
 
-GPUCORE_LOCAL void gpucore_relink_function(gpucore_lang_module *module, gpucore_lang_function *function);
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_relink_function(gpucore_lang_module *module, gpucore_lang_function *function);
 
-GPUCORE_LOCAL gpucore_node *gpucore_relink(gpucore_lang_module *module, gpucore_lang_function *function, gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_relink(gpucore_lang_module *module, gpucore_lang_function *function, gpucore_node *node) {
     gpucore_compiler *c = module->compiler;
     if (!node || !gpucore_node_has_effects(node)) return node;
     gpucore_nest(c, node->token, 1);
@@ -5823,21 +5839,21 @@ GPUCORE_LOCAL gpucore_node *gpucore_relink(gpucore_lang_module *module, gpucore_
 }
 
 /* Lists the function after its callees. */
-GPUCORE_LOCAL void gpucore_relink_function(gpucore_lang_module *module, gpucore_lang_function *function) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_relink_function(gpucore_lang_module *module, gpucore_lang_function *function) {
     if (function->is_linked) return;
     function->is_linked = 1;
     gpucore_relink(module, function, function->body);
     gpucore_list_add(module->compiler, &module->functions, function);
 }
 
-GPUCORE_LOCAL void gpucore_relink_all(gpucore_lang_module *module) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_relink_all(gpucore_lang_module *module) {
     for (int i = 0; i < module->functions.count; i++)
         ((gpucore_lang_function *)module->functions.items[i])->is_linked = 0;
     memset(&module->functions, 0, sizeof module->functions);
     gpucore_relink_function(module, module->kernel);
 }
 
-GPUCORE_INTERNAL void gpucore_converge(gpucore_lang_module *module) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_converge(gpucore_lang_module *module) {
     gpucore_compiler *c = module->compiler;
     if (gpucore_target_has_ptx(c) || gpucore_target_is(c, GPUCORE_LANG_HIP)) return;
     for (int i = 0, count = module->functions.count; i < count; i++) {
@@ -5861,7 +5877,7 @@ GPUCORE_INTERNAL void gpucore_converge(gpucore_lang_module *module) {
 /* ======== src/lang/lower/dynamic.c ======== */
 /* Which values no compiler can know, even once it has inlined every function and unrolled every loop. */
 
-GPUCORE_INTERNAL int gpucore_is_dynamic(gpucore_compiler *c, const gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_dynamic(gpucore_compiler *c, const gpucore_node *node) {
     if (!node) return 0;
     gpucore_spend(c, 1);
     if (node->kind == GPUCORE_NODE_VARIABLE) {
@@ -5876,13 +5892,13 @@ GPUCORE_INTERNAL int gpucore_is_dynamic(gpucore_compiler *c, const gpucore_node 
 }
 
 /* NULL unless the node assigns to a variable, or to a part of one. */
-GPUCORE_LOCAL gpucore_variable *gpucore_assigned_variable(const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_variable *gpucore_assigned_variable(const gpucore_node *node) {
     if (node->kind != GPUCORE_NODE_ASSIGN) return NULL;
     const gpucore_node *root = gpucore_node_root(node->operands[0]);
     return root->kind == GPUCORE_NODE_VARIABLE ? root->as.variable : NULL;
 }
 
-GPUCORE_LOCAL void gpucore_find_counters(gpucore_compiler *c, const gpucore_node *node, int is_step) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_find_counters(gpucore_compiler *c, const gpucore_node *node, int is_step) {
     if (!node) return;
     gpucore_spend(c, 1);
     gpucore_variable *assigned = gpucore_assigned_variable(node);
@@ -5891,14 +5907,14 @@ GPUCORE_LOCAL void gpucore_find_counters(gpucore_compiler *c, const gpucore_node
         gpucore_find_counters(c, node->operands[i], is_step || (node->kind == GPUCORE_NODE_LOOP && i == 1));
 }
 
-GPUCORE_LOCAL int gpucore_take_dynamic(gpucore_compiler *c, gpucore_variable *variable, const gpucore_node *value,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_take_dynamic(gpucore_compiler *c, gpucore_variable *variable, const gpucore_node *value,
                                 int is_chosen) {
     if (variable->is_dynamic) return 0;
     return variable->is_dynamic = (is_chosen && !variable->is_counter) || gpucore_is_dynamic(c, value);
 }
 
 /* Returns whether it found more. Under a dynamic choice, what is assigned is dynamic too, but for a loop's counter. */
-GPUCORE_LOCAL int gpucore_spread_dynamic(gpucore_compiler *c, const gpucore_node *node, int is_chosen) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_spread_dynamic(gpucore_compiler *c, const gpucore_node *node, int is_chosen) {
     if (!node) return 0;
     gpucore_spend(c, 1);
     int found_more = 0;
@@ -5918,7 +5934,7 @@ GPUCORE_LOCAL int gpucore_spread_dynamic(gpucore_compiler *c, const gpucore_node
     return found_more;
 }
 
-GPUCORE_INTERNAL void gpucore_find_dynamic(gpucore_lang_module *module) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_find_dynamic(gpucore_lang_module *module) {
     for (int i = 0; i < module->kernel->parameters.count; i++)
         gpucore_variable_at(&module->kernel->parameters, i)->is_dynamic = 1;
     for (int i = 0; i < module->functions.count; i++)
@@ -5934,7 +5950,7 @@ GPUCORE_INTERNAL void gpucore_find_dynamic(gpucore_lang_module *module) {
 /* ======== src/lang/lower/lower.c ======== */
 /* The order of the passes. */
 
-GPUCORE_INTERNAL void gpucore_lower(gpucore_lang_module *module) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lower(gpucore_lang_module *module) {
     gpucore_compiler *c = module->compiler;
     gpucore_converge(module);
     if (gpucore_target_is(c, GPUCORE_LANG_GLSL) && !c->request->allows_native) gpucore_find_dynamic(module);
@@ -5943,14 +5959,14 @@ GPUCORE_INTERNAL void gpucore_lower(gpucore_lang_module *module) {
 /* ======== src/lang/lower/pool.c ======== */
 /* For GLSL: finds the variables that must lie in pools, and chooses each pool's cells to suit how it is used. */
 
-GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_stored(const gpucore_lang_type *type) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_stored(const gpucore_lang_type *type) {
     if (type->kind == GPUCORE_TYPE_POINTER) return gpucore_type_basic(GPUCORE_TYPE_ULONG);
     return gpucore_type_basic(type->kind == GPUCORE_TYPE_BOOL      ? GPUCORE_TYPE_UCHAR
                               : gpucore_type_is_16_bit_float(type) ? GPUCORE_TYPE_USHORT
                                                                    : type->kind);
 }
 
-GPUCORE_INTERNAL gpucore_cell_pool *gpucore_pool_of_place(const gpucore_node *place) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_cell_pool *gpucore_pool_of_place(const gpucore_node *place) {
     const gpucore_node *root = gpucore_node_root(place);
     if (root->kind == GPUCORE_NODE_DEREFERENCE) return gpucore_region_find(root->operands[0]->region)->pool;
     return root->kind == GPUCORE_NODE_VARIABLE && root->as.variable->is_pooled
@@ -5960,7 +5976,7 @@ GPUCORE_INTERNAL gpucore_cell_pool *gpucore_pool_of_place(const gpucore_node *pl
 
 /* ---- Which variables ---- */
 
-GPUCORE_LOCAL void gpucore_pool_admit(gpucore_lang_module *module, const gpucore_node *place) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_admit(gpucore_lang_module *module, const gpucore_node *place) {
     gpucore_compiler *c = module->compiler;
     gpucore_variable *variable = gpucore_node_root(place)->as.variable;
     if (variable->is_pooled) return;
@@ -5977,7 +5993,7 @@ GPUCORE_LOCAL void gpucore_pool_admit(gpucore_lang_module *module, const gpucore
     gpucore_list_add(c, &region->pool->members, variable);
 }
 
-GPUCORE_LOCAL void gpucore_pool_find_members(gpucore_lang_module *module, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_find_members(gpucore_lang_module *module, const gpucore_node *node) {
     if (!node) return;
     if ((node->kind == GPUCORE_NODE_ADDRESS || node->kind == GPUCORE_NODE_ASSIGN) &&
         gpucore_node_root(node->operands[0])->kind == GPUCORE_NODE_VARIABLE) {
@@ -5989,7 +6005,7 @@ GPUCORE_LOCAL void gpucore_pool_find_members(gpucore_lang_module *module, const 
 
 /* ---- Which cells ---- */
 
-GPUCORE_LOCAL void gpucore_pool_note_type(gpucore_compiler *c, gpucore_cell_pool *pool, const gpucore_lang_type *type) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_note_type(gpucore_compiler *c, gpucore_cell_pool *pool, const gpucore_lang_type *type) {
     gpucore_spend(c, 1);
     type = gpucore_type_innermost(type);
     if (type->kind == GPUCORE_TYPE_STRUCT) {
@@ -6010,7 +6026,7 @@ GPUCORE_LOCAL void gpucore_pool_note_type(gpucore_compiler *c, gpucore_cell_pool
 }
 
 /* A place is accessed unless it is `inner`: part of a larger place, or only there for its address. */
-GPUCORE_LOCAL void gpucore_pool_note_accesses(gpucore_compiler *c, const gpucore_node *node, const gpucore_node *parent,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_note_accesses(gpucore_compiler *c, const gpucore_node *node, const gpucore_node *parent,
                                        int is_inner) {
     if (!node) return;
     gpucore_cell_pool *pool = is_inner ? NULL : gpucore_pool_of_place(node);
@@ -6030,7 +6046,7 @@ GPUCORE_LOCAL void gpucore_pool_note_accesses(gpucore_compiler *c, const gpucore
     for (int i = 0; i < node->count; i++) gpucore_pool_note_accesses(c, node->operands[i], node, holds_place && i == 0);
 }
 
-GPUCORE_LOCAL void gpucore_pool_choose_cells(gpucore_compiler *c, gpucore_cell_pool *pool) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_choose_cells(gpucore_compiler *c, gpucore_cell_pool *pool) {
     const gpucore_token *token = gpucore_variable_at(&pool->members, 0)->token;
     if (!pool->scalar || pool->has_mixed_sizes) pool->scalar = gpucore_type_basic(GPUCORE_TYPE_UINT);
     if (pool->has_mixed_sizes && pool->wide_atomic)
@@ -6049,7 +6065,7 @@ GPUCORE_LOCAL void gpucore_pool_choose_cells(gpucore_compiler *c, gpucore_cell_p
     if (!pool->lanes) pool->lanes = 1;
 }
 
-GPUCORE_LOCAL void gpucore_pool_place_members(gpucore_compiler *c, gpucore_cell_pool *pool) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_place_members(gpucore_compiler *c, gpucore_cell_pool *pool) {
     for (int i = 0; i < pool->members.count; i++) {
         gpucore_variable *member = gpucore_variable_at(&pool->members, i);
         if (member == c->dynamic_shared && i + 1 < pool->members.count) {
@@ -6063,7 +6079,7 @@ GPUCORE_LOCAL void gpucore_pool_place_members(gpucore_compiler *c, gpucore_cell_
     }
 }
 
-GPUCORE_INTERNAL void gpucore_plan_pools(gpucore_lang_module *module, gpucore_cell_pool *arguments) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_plan_pools(gpucore_lang_module *module, gpucore_cell_pool *arguments) {
     gpucore_compiler *c = module->compiler;
     for (int i = 0; i < module->functions.count; i++)
         gpucore_pool_find_members(module, ((gpucore_lang_function *)module->functions.items[i])->body);
@@ -6122,13 +6138,13 @@ typedef struct gpucore_masked_block {
     gpucore_lang_list guarded;
 } gpucore_masked_block;
 
-GPUCORE_LOCAL void gpucore_mask_statement(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *statement);
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_mask_statement(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *statement);
 
-GPUCORE_LOCAL gpucore_node *gpucore_truth(gpucore_compiler *c, const gpucore_token *token, int value) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_truth(gpucore_compiler *c, const gpucore_token *token, int value) {
     return gpucore_node_integer(c, token, gpucore_type_basic(GPUCORE_TYPE_BOOL), (uint64_t)value);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_block_of(gpucore_compiler *c, const gpucore_token *token, gpucore_node *first,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_block_of(gpucore_compiler *c, const gpucore_token *token, gpucore_node *first,
                                       gpucore_node *second) {
     gpucore_lang_list statements = {NULL, 0, 0};
     gpucore_list_add(c, &statements, first);
@@ -6136,14 +6152,14 @@ GPUCORE_LOCAL gpucore_node *gpucore_block_of(gpucore_compiler *c, const gpucore_
     return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_break_unless(gpucore_compiler *c, gpucore_node *condition) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_break_unless(gpucore_compiler *c, gpucore_node *condition) {
     gpucore_node *leave = gpucore_node_of_list(c, GPUCORE_NODE_BREAK, condition->token, NULL, NULL);
     return gpucore_node_new(c, GPUCORE_NODE_IF, condition->token, NULL, gpucore_node_not(c, condition),
                             gpucore_block_of(c, condition->token, leave, NULL), NULL);
 }
 
 /* A new variable that starts as zero, for a value like `model`. */
-GPUCORE_LOCAL gpucore_node *gpucore_declare_like(gpucore_compiler *c, gpucore_lang_list *statements, const char *name,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_declare_like(gpucore_compiler *c, gpucore_lang_list *statements, const char *name,
                                           const gpucore_node *model) {
     gpucore_variable *variable =
         gpucore_variable_new(c, model->token, gpucore_intern(c, name), gpucore_type_plain(c, model->type));
@@ -6155,7 +6171,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_declare_like(gpucore_compiler *c, gpucore_la
 
 /* ---- Code without barriers ---- */
 
-GPUCORE_LOCAL gpucore_node *gpucore_clear_masks(gpucore_predication *p, const gpucore_mask *mask, const gpucore_node *jump) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_clear_masks(gpucore_predication *p, const gpucore_mask *mask, const gpucore_node *jump) {
     gpucore_compiler *c = p->compiler;
     gpucore_lang_list statements = {NULL, 0, 0};
     if (jump->kind == GPUCORE_NODE_RETURN && jump->operands[0])
@@ -6167,7 +6183,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_clear_masks(gpucore_predication *p, const gp
 }
 
 /* Each of the `escaping` jumps becomes a clearing of masks, and breaks that lead out of the statement. */
-GPUCORE_LOCAL gpucore_node *gpucore_replace_jumps(gpucore_predication *p, const gpucore_mask *mask, gpucore_node *statement,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_replace_jumps(gpucore_predication *p, const gpucore_mask *mask, gpucore_node *statement,
                                            unsigned escaping) {
     gpucore_compiler *c = p->compiler;
     if (!(gpucore_jumps_out_of(c, statement) & escaping)) return statement;
@@ -6185,7 +6201,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_replace_jumps(gpucore_predication *p, const 
     return catches_break ? gpucore_block_of(c, copy->token, copy, gpucore_break_unless(c, mask->is_on)) : copy;
 }
 
-GPUCORE_LOCAL void gpucore_flush_guarded(gpucore_predication *p, gpucore_masked_block *block) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_flush_guarded(gpucore_predication *p, gpucore_masked_block *block) {
     gpucore_compiler *c = p->compiler;
     if (!block->guarded.count) return;
     const gpucore_token *token = gpucore_node_at(&block->guarded, 0)->token;
@@ -6200,17 +6216,17 @@ GPUCORE_LOCAL void gpucore_flush_guarded(gpucore_predication *p, gpucore_masked_
     block->guarded.count = 0;
 }
 
-GPUCORE_LOCAL void gpucore_add_guarded(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *statement) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_guarded(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *statement) {
     gpucore_list_add(p->compiler, &block->guarded, statement);
 }
 
-GPUCORE_LOCAL void gpucore_add_unguarded(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *statement) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_unguarded(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *statement) {
     gpucore_flush_guarded(p, block);
     gpucore_list_add(p->compiler, block->statements, statement);
 }
 
 /* Computes the value for the active threads, and returns a variable that holds it. The others get zero. */
-GPUCORE_LOCAL gpucore_node *gpucore_guarded_value(gpucore_predication *p, gpucore_masked_block *block, const char *name,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_guarded_value(gpucore_predication *p, gpucore_masked_block *block, const char *name,
                                            gpucore_node *value) {
     gpucore_node *kept = gpucore_declare_like(p->compiler, block->statements, name, value);
     gpucore_add_guarded(p, block, gpucore_node_assign(p->compiler, kept, value));
@@ -6218,7 +6234,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_guarded_value(gpucore_predication *p, gpucor
 }
 
 /* Starts a block inside `outer` for the active threads whose condition holds. */
-GPUCORE_LOCAL gpucore_masked_block gpucore_open_masked(gpucore_predication *p, gpucore_masked_block *outer,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_masked_block gpucore_open_masked(gpucore_predication *p, gpucore_masked_block *outer,
                                                 gpucore_node *condition, unsigned catches) {
     gpucore_mask *mask = GPUCORE_LANG_NEW(p->compiler, gpucore_mask);
     mask->is_on = gpucore_guarded_value(p, outer, "active", condition);
@@ -6232,10 +6248,10 @@ GPUCORE_LOCAL gpucore_masked_block gpucore_open_masked(gpucore_predication *p, g
 
 /* ---- Expressions ---- */
 
-GPUCORE_LOCAL gpucore_node *gpucore_mask_expression(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *node);
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_mask_expression(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *node);
 
 /* `condition ? first : second` */
-GPUCORE_LOCAL gpucore_node *gpucore_mask_choice(gpucore_predication *p, gpucore_masked_block *block, const gpucore_node *node,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_mask_choice(gpucore_predication *p, gpucore_masked_block *block, const gpucore_node *node,
                                          gpucore_node *first, gpucore_node *second) {
     gpucore_compiler *c = p->compiler;
     gpucore_node *chosen = gpucore_declare_like(c, block->statements, "chosen", node);
@@ -6250,7 +6266,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_mask_choice(gpucore_predication *p, gpucore_
     return chosen;
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_mask_call(gpucore_predication *p, gpucore_masked_block *block, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_mask_call(gpucore_predication *p, gpucore_masked_block *block, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     gpucore_lang_list arguments = {NULL, 0, 0};
     for (int i = 0; i < node->count; i++)
@@ -6274,7 +6290,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_mask_call(gpucore_predication *p, gpucore_ma
 }
 
 /* Writes out the barriers in the expression, and returns what is left of it for the active threads to compute. */
-GPUCORE_LOCAL gpucore_node *gpucore_mask_expression(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_mask_expression(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     if (!node || !(node->traits & GPUCORE_TRAIT_BARRIER)) return node;
     if (node->own_traits & GPUCORE_TRAIT_BARRIER) return gpucore_mask_call(p, block, node);
@@ -6296,7 +6312,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_mask_expression(gpucore_predication *p, gpuc
 /* ---- Statements ---- */
 
 /* C cannot assign an array, so one that starts as zero gets its parts one by one. */
-GPUCORE_LOCAL void gpucore_assign_parts(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *place,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_assign_parts(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *place,
                                  gpucore_node *value) {
     gpucore_compiler *c = p->compiler;
     if (place->type->kind != GPUCORE_TYPE_ARRAY) {
@@ -6313,7 +6329,7 @@ GPUCORE_LOCAL void gpucore_assign_parts(gpucore_predication *p, gpucore_masked_b
 }
 
 /* The variable is declared for all, since it outlives the `if`. */
-GPUCORE_LOCAL void gpucore_mask_declaration(gpucore_predication *p, gpucore_masked_block *block, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_mask_declaration(gpucore_predication *p, gpucore_masked_block *block, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     gpucore_variable *variable = node->as.variable;
     gpucore_node *value = gpucore_mask_expression(p, block, node->operands[0]);
@@ -6325,21 +6341,21 @@ GPUCORE_LOCAL void gpucore_mask_declaration(gpucore_predication *p, gpucore_mask
     if (value) gpucore_assign_parts(p, block, gpucore_node_variable(c, node->token, variable), value);
 }
 
-GPUCORE_LOCAL void gpucore_mask_inner(gpucore_predication *p, gpucore_masked_block *outer, gpucore_node *condition,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_mask_inner(gpucore_predication *p, gpucore_masked_block *outer, gpucore_node *condition,
                                unsigned catches, gpucore_node *body) {
     gpucore_masked_block block = gpucore_open_masked(p, outer, condition, catches);
     gpucore_mask_statement(p, &block, body);
     gpucore_flush_guarded(p, &block);
 }
 
-GPUCORE_LOCAL void gpucore_mask_if(gpucore_predication *p, gpucore_masked_block *block, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_mask_if(gpucore_predication *p, gpucore_masked_block *block, const gpucore_node *node) {
     gpucore_node *condition = gpucore_mask_expression(p, block, node->operands[0]);
     if (node->operands[2]) condition = gpucore_guarded_value(p, block, "condition", condition);
     gpucore_mask_inner(p, block, condition, 0, node->operands[1]);
     if (node->operands[2]) gpucore_mask_inner(p, block, gpucore_node_not(p->compiler, condition), 0, node->operands[2]);
 }
 
-GPUCORE_LOCAL void gpucore_mask_loop(gpucore_predication *p, gpucore_masked_block *outer, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_mask_loop(gpucore_predication *p, gpucore_masked_block *outer, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     const gpucore_token *token = node->token;
     gpucore_lang_list statements = {NULL, 0, 0};
@@ -6363,7 +6379,7 @@ GPUCORE_LOCAL void gpucore_mask_loop(gpucore_predication *p, gpucore_masked_bloc
                                            gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements)));
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_case_matches(gpucore_compiler *c, const gpucore_node *body, const gpucore_node *label,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_case_matches(gpucore_compiler *c, const gpucore_node *body, const gpucore_node *label,
                                           gpucore_node *value) {
     if (label->operands[0])
         return gpucore_node_binary(c, label->token, GPUCORE_OPERATOR_EQUAL, value, label->operands[0]);
@@ -6379,7 +6395,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_case_matches(gpucore_compiler *c, const gpuc
 }
 
 /* Threads join at their label. */
-GPUCORE_LOCAL void gpucore_mask_switch(gpucore_predication *p, gpucore_masked_block *outer, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_mask_switch(gpucore_predication *p, gpucore_masked_block *outer, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     const gpucore_node *body = node->operands[1];
     gpucore_node *value =
@@ -6400,7 +6416,7 @@ GPUCORE_LOCAL void gpucore_mask_switch(gpucore_predication *p, gpucore_masked_bl
     gpucore_flush_guarded(p, &block);
 }
 
-GPUCORE_LOCAL void gpucore_mask_statement(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *statement) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_mask_statement(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *statement) {
     if (statement->kind == GPUCORE_NODE_DECLARE)
         gpucore_mask_declaration(p, block, statement);
     else if (!(statement->traits & GPUCORE_TRAIT_BARRIER))
@@ -6420,7 +6436,7 @@ GPUCORE_LOCAL void gpucore_mask_statement(gpucore_predication *p, gpucore_masked
 /* ---- Functions ---- */
 
 /* The first statement that needs a mask, or the body's count if none does. */
-GPUCORE_LOCAL int gpucore_first_masked(gpucore_compiler *c, const gpucore_lang_function *function) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_first_masked(gpucore_compiler *c, const gpucore_lang_function *function) {
     const gpucore_node *body = function->body;
     int last_barrier = body->count - 1;
     while (last_barrier >= 0 && !(body->operands[last_barrier]->traits & GPUCORE_TRAIT_BARRIER)) last_barrier--;
@@ -6429,7 +6445,7 @@ GPUCORE_LOCAL int gpucore_first_masked(gpucore_compiler *c, const gpucore_lang_f
     return body->count;
 }
 
-GPUCORE_INTERNAL void gpucore_predicate(gpucore_lang_module *module, gpucore_lang_function *function) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_predicate(gpucore_lang_module *module, gpucore_lang_function *function) {
     gpucore_compiler *c = module->compiler;
     const gpucore_node *body = function->body;
     int first = gpucore_first_masked(c, function);
@@ -6472,19 +6488,19 @@ GPUCORE_INTERNAL void gpucore_predicate(gpucore_lang_module *module, gpucore_lan
 /* ======== src/lang/lower/region.c ======== */
 /* Regions, as a union-find forest. */
 
-GPUCORE_INTERNAL gpucore_lang_region *gpucore_region_new(gpucore_compiler *c, gpucore_space space) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_region *gpucore_region_new(gpucore_compiler *c, gpucore_space space) {
     gpucore_lang_region *region = GPUCORE_LANG_NEW(c, gpucore_lang_region);
     region->space = space;
     return region;
 }
 
-GPUCORE_INTERNAL gpucore_lang_region *gpucore_region_find(gpucore_lang_region *region) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_region *gpucore_region_find(gpucore_lang_region *region) {
     for (; region->merged_into; region = region->merged_into)
         if (region->merged_into->merged_into) region->merged_into = region->merged_into->merged_into;
     return region;
 }
 
-GPUCORE_INTERNAL void gpucore_region_merge(gpucore_compiler *c, const gpucore_token *token, gpucore_lang_region *a,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_region_merge(gpucore_compiler *c, const gpucore_token *token, gpucore_lang_region *a,
                                            gpucore_lang_region *b) {
     static const char *const names[] = {"", "a thread's own", "shared", "global"};
     a = gpucore_region_find(a);
@@ -6504,12 +6520,12 @@ GPUCORE_INTERNAL void gpucore_region_merge(gpucore_compiler *c, const gpucore_to
     b->merged_into = a;
 }
 
-GPUCORE_INTERNAL gpucore_space gpucore_region_space(gpucore_lang_region *region) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_space gpucore_region_space(gpucore_lang_region *region) {
     gpucore_space space = region ? gpucore_region_find(region)->space : GPUCORE_SPACE_UNKNOWN;
     return space == GPUCORE_SPACE_UNKNOWN ? GPUCORE_SPACE_GLOBAL : space;
 }
 
-GPUCORE_INTERNAL gpucore_lang_region *gpucore_region_of_place(gpucore_compiler *c, const gpucore_node *place) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_region *gpucore_region_of_place(gpucore_compiler *c, const gpucore_node *place) {
     const gpucore_node *root = gpucore_node_root(place);
     if (root->kind == GPUCORE_NODE_DEREFERENCE) return root->operands[0]->region;
     gpucore_variable *variable = root->as.variable;
@@ -6533,9 +6549,9 @@ typedef struct gpucore_bindings {
     int crosses_call;
 } gpucore_bindings;
 
-GPUCORE_LOCAL gpucore_node *gpucore_specialise_node(gpucore_lang_module *module, gpucore_node *node);
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_specialise_node(gpucore_lang_module *module, gpucore_node *node);
 
-GPUCORE_LOCAL gpucore_variable *gpucore_variable_like(gpucore_compiler *c, const gpucore_variable *original,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_variable *gpucore_variable_like(gpucore_compiler *c, const gpucore_variable *original,
                                                const gpucore_lang_type *type) {
     gpucore_variable *variable = gpucore_variable_new(c, original->token, original->name, type);
     variable->alignment = original->alignment;
@@ -6543,12 +6559,12 @@ GPUCORE_LOCAL gpucore_variable *gpucore_variable_like(gpucore_compiler *c, const
     return variable;
 }
 
-GPUCORE_LOCAL void gpucore_require_global(gpucore_compiler *c, const gpucore_node *pointer) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_require_global(gpucore_compiler *c, const gpucore_node *pointer) {
     if (pointer->type->kind == GPUCORE_TYPE_POINTER)
         gpucore_region_merge(c, pointer->token, pointer->region, gpucore_region_new(c, GPUCORE_SPACE_GLOBAL));
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_address_of(gpucore_compiler *c, gpucore_node *place, const gpucore_lang_type *referent) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_address_of(gpucore_compiler *c, gpucore_node *place, const gpucore_lang_type *referent) {
     gpucore_require_global(c, place);
     if (place->kind == GPUCORE_NODE_DEREFERENCE) return place->operands[0];
     gpucore_node *address =
@@ -6558,7 +6574,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_address_of(gpucore_compiler *c, gpucore_node
     return address;
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_target_of(gpucore_compiler *c, gpucore_node *pointer, const gpucore_lang_type *type) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_target_of(gpucore_compiler *c, gpucore_node *pointer, const gpucore_lang_type *type) {
     if (pointer->kind == GPUCORE_NODE_ADDRESS && !(type->qualifiers & GPUCORE_VOLATILE)) return pointer->operands[0];
     gpucore_node *place = gpucore_node_new(c, GPUCORE_NODE_DEREFERENCE, pointer->token, type, pointer, NULL, NULL);
     if (type->kind == GPUCORE_TYPE_POINTER) place->region = gpucore_region_new(c, GPUCORE_SPACE_GLOBAL);
@@ -6567,7 +6583,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_target_of(gpucore_compiler *c, gpucore_node 
 
 /* ---- Meanings ---- */
 
-GPUCORE_LOCAL gpucore_node *gpucore_bind_value(gpucore_compiler *c, gpucore_bindings *bindings,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_bind_value(gpucore_compiler *c, gpucore_bindings *bindings,
                                         const gpucore_variable *original, const gpucore_lang_type *type,
                                         gpucore_node *value) {
     gpucore_variable *variable = gpucore_variable_like(c, original, type);
@@ -6581,12 +6597,12 @@ GPUCORE_LOCAL gpucore_node *gpucore_bind_value(gpucore_compiler *c, gpucore_bind
     return gpucore_node_variable(c, original->token, variable);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_as_int(gpucore_compiler *c, gpucore_node *index) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_as_int(gpucore_compiler *c, gpucore_node *index) {
     return gpucore_check_convert(c, index, gpucore_type_basic(GPUCORE_TYPE_INT));
 }
 
 /* The same place, with its indices in variables. */
-GPUCORE_LOCAL gpucore_node *gpucore_bind_place(gpucore_compiler *c, gpucore_bindings *bindings,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_bind_place(gpucore_compiler *c, gpucore_bindings *bindings,
                                         const gpucore_variable *original, gpucore_node *place) {
     if (place->kind == GPUCORE_NODE_VARIABLE) {
         if (bindings->crosses_call && place->as.variable->storage == GPUCORE_STORAGE_LOCAL)
@@ -6602,12 +6618,12 @@ GPUCORE_LOCAL gpucore_node *gpucore_bind_place(gpucore_compiler *c, gpucore_bind
     return gpucore_node_update(c, place);
 }
 
-GPUCORE_LOCAL int gpucore_binds_in_place(const gpucore_compiler *c, const gpucore_node *place) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_binds_in_place(const gpucore_compiler *c, const gpucore_node *place) {
     return gpucore_target_is(c, GPUCORE_LANG_GLSL) && gpucore_node_root(place)->kind == GPUCORE_NODE_VARIABLE;
 }
 
 /* Returns the meaning of a variable that starts as `value`, which may be NULL. */
-GPUCORE_LOCAL gpucore_node *gpucore_bind(gpucore_compiler *c, gpucore_bindings *bindings, const gpucore_variable *original,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_bind(gpucore_compiler *c, gpucore_bindings *bindings, const gpucore_variable *original,
                                   gpucore_node *value) {
     const gpucore_lang_type *type = original->type;
     if (value && type->kind == GPUCORE_TYPE_REFERENCE) {
@@ -6633,7 +6649,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_bind(gpucore_compiler *c, gpucore_bindings *
 }
 
 /* Whether two meanings differ only in their new variables. `own` has the new variables of `b`. */
-GPUCORE_LOCAL int gpucore_same_meaning(gpucore_compiler *c, const gpucore_node *a, const gpucore_node *b,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_same_meaning(gpucore_compiler *c, const gpucore_node *a, const gpucore_node *b,
                                 const gpucore_lang_list *a_own, const gpucore_lang_list *b_own) {
     gpucore_spend(c, 1);
     if (a->kind != b->kind || a->stays_in_row != b->stays_in_row ||
@@ -6654,7 +6670,7 @@ GPUCORE_LOCAL int gpucore_same_meaning(gpucore_compiler *c, const gpucore_node *
 
 /* ---- Calls ---- */
 
-GPUCORE_LOCAL gpucore_lang_function *gpucore_find_copy(gpucore_compiler *c, const gpucore_lang_function *function,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_function *gpucore_find_copy(gpucore_compiler *c, const gpucore_lang_function *function,
                                                 const gpucore_lang_list *meanings, const gpucore_bindings *bindings) {
     for (int i = 0; i < function->copies.count; i++) {
         gpucore_lang_function *copy = (gpucore_lang_function *)function->copies.items[i];
@@ -6667,7 +6683,7 @@ GPUCORE_LOCAL gpucore_lang_function *gpucore_find_copy(gpucore_compiler *c, cons
     return NULL;
 }
 
-GPUCORE_LOCAL gpucore_lang_function *gpucore_make_copy(gpucore_lang_module *module, gpucore_lang_function *function,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_function *gpucore_make_copy(gpucore_lang_module *module, gpucore_lang_function *function,
                                                 const gpucore_lang_list *meanings,
                                                 const gpucore_lang_list *parameters) {
     gpucore_compiler *c = module->compiler;
@@ -6698,7 +6714,7 @@ GPUCORE_LOCAL gpucore_lang_function *gpucore_make_copy(gpucore_lang_module *modu
 }
 
 /* The call's arguments are already copies. */
-GPUCORE_LOCAL gpucore_node *gpucore_specialise_call(gpucore_lang_module *module, const gpucore_node *call) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_specialise_call(gpucore_lang_module *module, const gpucore_node *call) {
     gpucore_compiler *c = module->compiler;
     gpucore_lang_function *function = gpucore_function_define(c, call->as.function, call->token);
     if (function->is_being_copied)
@@ -6728,7 +6744,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_specialise_call(gpucore_lang_module *module,
 /* ---- Variables ---- */
 
 /* Tables and __constant__ variables lie in one buffer. */
-GPUCORE_LOCAL gpucore_node *gpucore_specialise_constant(gpucore_lang_module *module, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_specialise_constant(gpucore_lang_module *module, const gpucore_node *node) {
     gpucore_compiler *c = module->compiler;
     gpucore_variable *variable = node->as.variable;
     if (!module->constant_base) {
@@ -6762,7 +6778,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_specialise_constant(gpucore_lang_module *mod
     return gpucore_target_of(c, pointer, variable->type);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_specialise_variable(gpucore_lang_module *module, gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_specialise_variable(gpucore_lang_module *module, gpucore_node *node) {
     gpucore_compiler *c = module->compiler;
     gpucore_variable *variable = node->as.variable;
     if (variable->storage == GPUCORE_STORAGE_CONSTANT) return gpucore_specialise_constant(module, node);
@@ -6785,7 +6801,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_specialise_variable(gpucore_lang_module *mod
     return meaning;
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_specialise_block(gpucore_lang_module *module, const gpucore_node *block) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_specialise_block(gpucore_lang_module *module, const gpucore_node *block) {
     gpucore_compiler *c = module->compiler;
     gpucore_lang_list statements = {NULL, 0, 0};
     for (int i = 0; i < block->count; i++) {
@@ -6811,7 +6827,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_specialise_block(gpucore_lang_module *module
 /* ---- Pointers ---- */
 
 /* `&a[i] + n` is `&a[i + n]`, unless the array is a row that the pointer may walk out of. */
-GPUCORE_LOCAL gpucore_node *gpucore_simplify_advance(gpucore_compiler *c, gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_simplify_advance(gpucore_compiler *c, gpucore_node *node) {
     const gpucore_node *address = node->operands[0];
     if (address->kind != GPUCORE_NODE_ADDRESS || address->operands[0]->kind != GPUCORE_NODE_INDEX ||
         !gpucore_binds_in_place(c, address->operands[0]))
@@ -6831,7 +6847,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_simplify_advance(gpucore_compiler *c, gpucor
     return gpucore_node_update(c, moved);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_specialise_conversion(gpucore_lang_module *module, gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_specialise_conversion(gpucore_lang_module *module, gpucore_node *node) {
     gpucore_node *from = node->operands[0];
     if (node->type->kind != GPUCORE_TYPE_POINTER) return node;
     node->region = from->type->kind == GPUCORE_TYPE_POINTER
@@ -6848,7 +6864,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_specialise_conversion(gpucore_lang_module *m
 }
 
 /* Gives a node whose operands are copies its region, and merges the regions that meet in it. */
-GPUCORE_LOCAL gpucore_node *gpucore_resolve_regions(gpucore_lang_module *module, gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_resolve_regions(gpucore_lang_module *module, gpucore_node *node) {
     gpucore_compiler *c = module->compiler;
     gpucore_node **operands = node->operands;
     switch (node->kind) {
@@ -6884,7 +6900,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_resolve_regions(gpucore_lang_module *module,
 /* ---- Capabilities ---- */
 
 /* A literal is the likeliest culprit, so one on the first offending line is preferred. */
-GPUCORE_LOCAL void gpucore_note_double(gpucore_lang_module *module, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_note_double(gpucore_lang_module *module, const gpucore_node *node) {
     const gpucore_token *token = node->token->file->is_builtin ? module->compiler->latest : node->token,
                         *first = module->first_double;
     if (!first || (first->kind != GPUCORE_TOKEN_NUMBER && token->kind == GPUCORE_TOKEN_NUMBER &&
@@ -6892,7 +6908,7 @@ GPUCORE_LOCAL void gpucore_note_double(gpucore_lang_module *module, const gpucor
         module->first_double = token;
 }
 
-GPUCORE_LOCAL void gpucore_check_capabilities(gpucore_lang_module *module, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_check_capabilities(gpucore_lang_module *module, const gpucore_node *node) {
     gpucore_compiler *c = module->compiler;
     unsigned present = c->request->device.capabilities,
              missing = node->own_traits & GPUCORE_TRAIT_CAPABILITIES & ~present;
@@ -6908,7 +6924,7 @@ GPUCORE_LOCAL void gpucore_check_capabilities(gpucore_lang_module *module, const
         gpucore_reject_unsupported(c, node->token, "this device has no printf; write to a buffer instead");
 }
 
-GPUCORE_LOCAL void gpucore_require_f64(gpucore_lang_module *module) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_require_f64(gpucore_lang_module *module) {
     gpucore_compiler *c = module->compiler;
     const gpucore_token *token = module->first_double;
     if (!token || c->request->device.capabilities & GPUCORE_CAPABILITY_F64) return;
@@ -6920,7 +6936,7 @@ GPUCORE_LOCAL void gpucore_require_f64(gpucore_lang_module *module) {
 
 /* ---- The walk ---- */
 
-GPUCORE_LOCAL gpucore_node *gpucore_specialise_node(gpucore_lang_module *module, gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_specialise_node(gpucore_lang_module *module, gpucore_node *node) {
     gpucore_compiler *c = module->compiler;
     if (!node) return NULL;
     if (node->kind == GPUCORE_NODE_CALL && !node->token->file->is_builtin) c->latest = node->token;
@@ -6939,7 +6955,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_specialise_node(gpucore_lang_module *module,
     return copy;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_specialise_builtin_call(gpucore_lang_module *module,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_specialise_builtin_call(gpucore_lang_module *module,
                                                                gpucore_lang_function *caller,
                                                                const gpucore_token *token, const char *name,
                                                                gpucore_node *argument) {
@@ -6950,13 +6966,13 @@ GPUCORE_INTERNAL gpucore_node *gpucore_specialise_builtin_call(gpucore_lang_modu
 }
 
 /* Declares a local that starts as the argument, and returns it. */
-GPUCORE_LOCAL gpucore_node *gpucore_own_copy(gpucore_compiler *c, gpucore_lang_list *statements, gpucore_node *argument) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_own_copy(gpucore_compiler *c, gpucore_lang_list *statements, gpucore_node *argument) {
     gpucore_variable *copy = gpucore_variable_like(c, argument->as.variable, argument->type);
     gpucore_list_add(c, statements, gpucore_node_declare(c, copy, argument));
     return gpucore_node_variable(c, argument->token, copy);
 }
 
-GPUCORE_INTERNAL void gpucore_specialise(gpucore_lang_module *module, gpucore_lang_function *kernel) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_specialise(gpucore_lang_module *module, gpucore_lang_function *kernel) {
     gpucore_compiler *c = module->compiler;
     gpucore_bindings bindings = {{NULL, 0, 0}, {NULL, 0, 0}, 0};
     gpucore_lang_list meanings = {NULL, 0, 0}, statements = {NULL, 0, 0};
@@ -6995,7 +7011,7 @@ GPUCORE_INTERNAL void gpucore_specialise(gpucore_lang_module *module, gpucore_la
 /* ======== src/lang/lower/uniformity.c ======== */
 /* Which values and branches may differ between the threads of a block. Where in doubt, they may. */
 
-GPUCORE_LOCAL int gpucore_is_varying(gpucore_compiler *c, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_varying(gpucore_compiler *c, const gpucore_node *node) {
     if (!node) return 0;
     gpucore_spend(c, 1);
     if (node->traits & GPUCORE_TRAIT_VARYING || node->type->qualifiers & GPUCORE_VOLATILE) return 1;
@@ -7010,19 +7026,19 @@ GPUCORE_LOCAL int gpucore_is_varying(gpucore_compiler *c, const gpucore_node *no
 }
 
 /* Whether the node's first operand decides which of the others run. */
-GPUCORE_LOCAL int gpucore_is_branching(const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_branching(const gpucore_node *node) {
     if (node->kind == GPUCORE_NODE_BINARY) return gpucore_operator_is_logical(node->op);
     return node->kind == GPUCORE_NODE_SELECT || node->kind == GPUCORE_NODE_IF || node->kind == GPUCORE_NODE_LOOP ||
            node->kind == GPUCORE_NODE_DO || node->kind == GPUCORE_NODE_SWITCH;
 }
 
-GPUCORE_LOCAL unsigned gpucore_jumps_caught_by(const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD unsigned gpucore_jumps_caught_by(const gpucore_node *node) {
     if (node->kind == GPUCORE_NODE_LOOP || node->kind == GPUCORE_NODE_DO)
         return GPUCORE_JUMP_BREAK | GPUCORE_JUMP_CONTINUE;
     return node->kind == GPUCORE_NODE_SWITCH ? GPUCORE_JUMP_BREAK : 0;
 }
 
-GPUCORE_INTERNAL unsigned gpucore_jumps_out_of(gpucore_compiler *c, const gpucore_node *statement) {
+GPUCORE_INTERNAL GPUCORE_COLD unsigned gpucore_jumps_out_of(gpucore_compiler *c, const gpucore_node *statement) {
     if (!statement || statement->kind < GPUCORE_NODE_BLOCK) return 0;
     if (statement->kind == GPUCORE_NODE_RETURN) return GPUCORE_JUMP_RETURN;
     if (statement->kind == GPUCORE_NODE_BREAK) return GPUCORE_JUMP_BREAK;
@@ -7033,10 +7049,10 @@ GPUCORE_INTERNAL unsigned gpucore_jumps_out_of(gpucore_compiler *c, const gpucor
     return jumps & ~gpucore_jumps_caught_by(statement);
 }
 
-GPUCORE_LOCAL int gpucore_splits_threads(gpucore_compiler *c, const gpucore_node *node);
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_splits_threads(gpucore_compiler *c, const gpucore_node *node);
 
 /* The jumps out of the statement that only some threads may take. */
-GPUCORE_LOCAL unsigned gpucore_varying_jumps(gpucore_compiler *c, const gpucore_node *statement) {
+GPUCORE_LOCAL GPUCORE_COLD unsigned gpucore_varying_jumps(gpucore_compiler *c, const gpucore_node *statement) {
     if (!statement || statement->kind < GPUCORE_NODE_BLOCK || !gpucore_jumps_out_of(c, statement)) return 0;
     if (gpucore_splits_threads(c, statement)) return gpucore_jumps_out_of(c, statement);
     unsigned jumps = 0;
@@ -7046,21 +7062,21 @@ GPUCORE_LOCAL unsigned gpucore_varying_jumps(gpucore_compiler *c, const gpucore_
 }
 
 /* Counting only the inner loops that hold barriers. */
-GPUCORE_LOCAL int gpucore_is_innermost_loop(const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_innermost_loop(const gpucore_node *node) {
     for (int i = 0; i < node->count; i++)
         if (node->operands[i] && node->operands[i]->traits & GPUCORE_TRAIT_BARRIER_LOOP) return 0;
     return node->kind == GPUCORE_NODE_LOOP || node->kind == GPUCORE_NODE_DO;
 }
 
 /* Whether the node's parts may be run by only some of the threads that reach it, or must be treated so. */
-GPUCORE_LOCAL int gpucore_splits_threads(gpucore_compiler *c, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_splits_threads(gpucore_compiler *c, const gpucore_node *node) {
     if (!gpucore_is_branching(node)) return 0;
     if (gpucore_straightens_barriers(c) && !gpucore_is_innermost_loop(node)) return 1;
     return gpucore_is_varying(c, node->operands[0]) ||
            (gpucore_jumps_caught_by(node) && gpucore_varying_jumps(c, node->operands[node->count - 1]));
 }
 
-GPUCORE_LOCAL int gpucore_splits_at_barrier(gpucore_compiler *c, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_splits_at_barrier(gpucore_compiler *c, const gpucore_node *node) {
     if (!node || !(node->traits & GPUCORE_TRAIT_BARRIER)) return 0;
     if (gpucore_splits_threads(c, node)) {
         int tests_once = node->kind != GPUCORE_NODE_LOOP && node->kind != GPUCORE_NODE_DO;
@@ -7072,7 +7088,7 @@ GPUCORE_LOCAL int gpucore_splits_at_barrier(gpucore_compiler *c, const gpucore_n
     return 0;
 }
 
-GPUCORE_INTERNAL int gpucore_diverges(gpucore_compiler *c, const gpucore_node *statement) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_diverges(gpucore_compiler *c, const gpucore_node *statement) {
     return gpucore_splits_at_barrier(c, statement) || gpucore_varying_jumps(c, statement);
 }
 
@@ -7084,7 +7100,7 @@ typedef struct gpucore_varying_search {
     int found_more;
 } gpucore_varying_search;
 
-GPUCORE_LOCAL void gpucore_mark_varying(gpucore_varying_search *search, const gpucore_node *place) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_mark_varying(gpucore_varying_search *search, const gpucore_node *place) {
     const gpucore_node *root = gpucore_node_root(place);
     if (root->kind != GPUCORE_NODE_VARIABLE || root->as.variable->storage != GPUCORE_STORAGE_LOCAL ||
         root->as.variable->is_varying)
@@ -7093,7 +7109,7 @@ GPUCORE_LOCAL void gpucore_mark_varying(gpucore_varying_search *search, const gp
 }
 
 /* A function that reads a thread's own memory has a varying result, whatever its arguments. */
-GPUCORE_LOCAL int gpucore_reads_beyond_arguments(const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_reads_beyond_arguments(const gpucore_node *node) {
     if (node->kind == GPUCORE_NODE_DEREFERENCE &&
         gpucore_region_space(node->operands[0]->region) == GPUCORE_SPACE_PRIVATE)
         return 1;
@@ -7102,7 +7118,7 @@ GPUCORE_LOCAL int gpucore_reads_beyond_arguments(const gpucore_node *node) {
            (node->kind == GPUCORE_NODE_CALL && node->as.function->traits & GPUCORE_TRAIT_VARYING);
 }
 
-GPUCORE_LOCAL void gpucore_spread_varying(gpucore_varying_search *search, const gpucore_node *node, int is_split) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spread_varying(gpucore_varying_search *search, const gpucore_node *node, int is_split) {
     gpucore_compiler *c = search->compiler;
     if (!node) return;
     gpucore_spend(c, 1);
@@ -7133,7 +7149,7 @@ GPUCORE_LOCAL void gpucore_spread_varying(gpucore_varying_search *search, const 
     for (int i = 0; i < node->count; i++) gpucore_spread_varying(search, node->operands[i], is_split);
 }
 
-GPUCORE_INTERNAL void gpucore_find_varying(gpucore_lang_module *module) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_find_varying(gpucore_lang_module *module) {
     gpucore_varying_search search = {module->compiler, NULL, 1};
     while (search.found_more) {
         search.found_more = 0;
@@ -7147,7 +7163,7 @@ GPUCORE_INTERNAL void gpucore_find_varying(gpucore_lang_module *module) {
 /* ======== src/lang/parse/cursor.c ======== */
 /* Keywords, and moving through the tokens. */
 
-GPUCORE_LOCAL void gpucore_install_words(gpucore_compiler *c, gpucore_keyword_kind kind, unsigned value, const char *words,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_install_words(gpucore_compiler *c, gpucore_keyword_kind kind, unsigned value, const char *words,
                                   const char *refusal) {
     while (*words) {
         size_t length = strcspn(words, " ");
@@ -7160,7 +7176,7 @@ GPUCORE_LOCAL void gpucore_install_words(gpucore_compiler *c, gpucore_keyword_ki
     }
 }
 
-GPUCORE_INTERNAL void gpucore_install_keywords(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_install_keywords(gpucore_compiler *c) {
     static const struct {
         gpucore_keyword_kind kind;
         unsigned value;
@@ -7210,18 +7226,18 @@ GPUCORE_INTERNAL void gpucore_install_keywords(gpucore_compiler *c) {
         gpucore_install_words(c, GPUCORE_KEYWORD_REFUSED, 0, refusals[i][0], refusals[i][1]);
 }
 
-GPUCORE_INTERNAL const gpucore_token *gpucore_take(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_token *gpucore_take(gpucore_compiler *c) {
     gpucore_spend(c, 1);
     return c->at.token->kind == GPUCORE_TOKEN_END ? c->at.token : c->at.token++;
 }
 
-GPUCORE_INTERNAL int gpucore_accept(gpucore_compiler *c, const char *text) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_accept(gpucore_compiler *c, const char *text) {
     if (!gpucore_sees(c, text)) return 0;
     gpucore_take(c);
     return 1;
 }
 
-GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_expected(gpucore_compiler *c, const char *what) {
+GPUCORE_INTERNAL GPUCORE_COLD GPUCORE_NORETURN void gpucore_reject_expected(gpucore_compiler *c, const char *what) {
     const gpucore_token *token = c->at.token;
     if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_REFUSED))
         gpucore_reject(c, token, "%s", token->name->keyword->refusal);
@@ -7229,17 +7245,17 @@ GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_expected(gpucore_compiler 
     gpucore_reject(c, token, "expected %s before '%s'", what, token->name->text);
 }
 
-GPUCORE_INTERNAL const gpucore_token *gpucore_expect(gpucore_compiler *c, const char *text) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_token *gpucore_expect(gpucore_compiler *c, const char *text) {
     if (!gpucore_sees(c, text)) gpucore_reject_expected(c, gpucore_spell(c, "'%s'", text));
     return gpucore_take(c);
 }
 
-GPUCORE_INTERNAL const gpucore_token *gpucore_expect_name(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_token *gpucore_expect_name(gpucore_compiler *c) {
     if (!gpucore_token_is_name(c->at.token)) gpucore_reject_expected(c, "a name");
     return gpucore_take(c);
 }
 
-GPUCORE_INTERNAL gpucore_cursor gpucore_go_to(gpucore_compiler *c, const gpucore_token *token, gpucore_scope *scope) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_cursor gpucore_go_to(gpucore_compiler *c, const gpucore_token *token, gpucore_scope *scope) {
     gpucore_cursor left = c->at;
     gpucore_nest(c, token, 4);
     memset(&c->at, 0, sizeof c->at);
@@ -7248,16 +7264,16 @@ GPUCORE_INTERNAL gpucore_cursor gpucore_go_to(gpucore_compiler *c, const gpucore
     return left;
 }
 
-GPUCORE_INTERNAL void gpucore_come_back(gpucore_compiler *c, const gpucore_cursor *cursor) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_come_back(gpucore_compiler *c, const gpucore_cursor *cursor) {
     gpucore_nest(c, c->at.token, -4);
     c->at = *cursor;
 }
 
-GPUCORE_LOCAL int gpucore_token_ends_list(const gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_token_ends_list(const gpucore_token *token) {
     return token->kind == GPUCORE_TOKEN_END || strchr(")]};", token->name->text[0]) != NULL;
 }
 
-GPUCORE_INTERNAL const gpucore_token *gpucore_skip_angles(gpucore_compiler *c, const gpucore_token *open) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_token *gpucore_skip_angles(gpucore_compiler *c, const gpucore_token *open) {
     int depth = 0;
     for (const gpucore_token *token = open; !gpucore_token_ends_list(token); token += token->span + 1) {
         gpucore_spend(c, 1);
@@ -7267,7 +7283,7 @@ GPUCORE_INTERNAL const gpucore_token *gpucore_skip_angles(gpucore_compiler *c, c
     return open + 1;
 }
 
-GPUCORE_INTERNAL const gpucore_token *gpucore_skip_item(gpucore_compiler *c, const gpucore_token *token) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_token *gpucore_skip_item(gpucore_compiler *c, const gpucore_token *token) {
     while (!gpucore_token_ends_list(token) && !gpucore_token_is(token, ",") &&
            !(c->at.in_template_arguments && gpucore_token_is(token, ">"))) {
         gpucore_spend(c, 1);
@@ -7279,7 +7295,7 @@ GPUCORE_INTERNAL const gpucore_token *gpucore_skip_item(gpucore_compiler *c, con
 /* ======== src/lang/parse/declaration.c ======== */
 /* Variables, constants, typedefs and assertions, in any scope. */
 
-GPUCORE_INTERNAL void gpucore_parse_static_assert(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_parse_static_assert(gpucore_compiler *c) {
     const gpucore_token *token = gpucore_take(c);
     gpucore_expect(c, "(");
     int64_t holds = gpucore_evaluate_integer(c, gpucore_check_condition(c, gpucore_parse_conditional(c)),
@@ -7290,7 +7306,7 @@ GPUCORE_INTERNAL void gpucore_parse_static_assert(gpucore_compiler *c) {
     gpucore_expect(c, ";");
 }
 
-GPUCORE_INTERNAL const gpucore_lang_type *gpucore_deduce_auto(gpucore_compiler *c, const gpucore_lang_type *declared,
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_deduce_auto(gpucore_compiler *c, const gpucore_lang_type *declared,
                                                               gpucore_node *value) {
     const gpucore_lang_type *core = declared;
     while (core->base) core = core->base;
@@ -7311,7 +7327,7 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_deduce_auto(gpucore_compiler *
 
 /* ---- Variables ---- */
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_letters(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_letters(gpucore_compiler *c) {
     const gpucore_token *token = c->at.token;
     gpucore_lang_list letters = {NULL, 0, 0};
     while (c->at.token->kind == GPUCORE_TOKEN_STRING) gpucore_literal_add_letters(c, gpucore_take(c), &letters);
@@ -7320,7 +7336,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_letters(gpucore_compiler *c) {
 }
 
 /* NULL if the variable starts undefined. */
-GPUCORE_LOCAL gpucore_node *gpucore_parse_initialiser(gpucore_compiler *c, const gpucore_token *name,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_initialiser(gpucore_compiler *c, const gpucore_token *name,
                                                const gpucore_lang_type *type, unsigned flags) {
     if (type->kind == GPUCORE_TYPE_STRUCT && gpucore_sees(c, "(")) return gpucore_parse_construction(c, name, type);
     if (gpucore_sees(c, "{") || gpucore_accept(c, "=")) {
@@ -7339,7 +7355,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_initialiser(gpucore_compiler *c, const
 }
 
 /* An extern __shared__ array is a pointer to the start of the one dynamic array. */
-GPUCORE_LOCAL gpucore_node *gpucore_dynamic_shared_view(gpucore_compiler *c, const gpucore_variable *view) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_dynamic_shared_view(gpucore_compiler *c, const gpucore_variable *view) {
     if (view->type->kind != GPUCORE_TYPE_ARRAY)
         gpucore_reject(c, view->token, "an extern __shared__ variable must be an array");
     if (!c->dynamic_shared) {
@@ -7354,7 +7370,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_dynamic_shared_view(gpucore_compiler *c, con
     return gpucore_check_cast(c, view->token, array, gpucore_type_derived(c, GPUCORE_TYPE_POINTER, view->type->base));
 }
 
-GPUCORE_LOCAL void gpucore_require_storable(gpucore_compiler *c, const gpucore_variable *variable) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_require_storable(gpucore_compiler *c, const gpucore_variable *variable) {
     const gpucore_lang_type *type =
         variable->type->kind == GPUCORE_TYPE_REFERENCE ? variable->type->base : variable->type;
     if (type->kind == GPUCORE_TYPE_FUNCTION) gpucore_reject(c, variable->token, GPUCORE_NO_FUNCTION_POINTERS);
@@ -7369,7 +7385,7 @@ GPUCORE_LOCAL void gpucore_require_storable(gpucore_compiler *c, const gpucore_v
 }
 
 /* Of a variable that outlives a call. */
-GPUCORE_LOCAL gpucore_node *gpucore_define_lasting(gpucore_compiler *c, gpucore_variable *variable, unsigned flags,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_define_lasting(gpucore_compiler *c, gpucore_variable *variable, unsigned flags,
                                             gpucore_node *initialiser) {
     const char *name = variable->name->text;
     if (!(flags & GPUCORE_FLAG_CONSTANT) && !(variable->type->qualifiers & GPUCORE_CONST)) {
@@ -7388,7 +7404,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_define_lasting(gpucore_compiler *c, gpucore_
 }
 
 /* Returns what the variable's name stands for. */
-GPUCORE_LOCAL gpucore_node *gpucore_define_variable(gpucore_compiler *c, gpucore_variable *variable, unsigned flags,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_define_variable(gpucore_compiler *c, gpucore_variable *variable, unsigned flags,
                                              gpucore_node *initialiser, gpucore_lang_list *statements) {
     if (flags & GPUCORE_FLAG_SHARED) {
         if (initialiser) gpucore_reject(c, initialiser->token, "a __shared__ variable cannot have an initialiser");
@@ -7412,7 +7428,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_define_variable(gpucore_compiler *c, gpucore
 }
 
 /* A reference variable must see later changes to its object, so no copy will do. */
-GPUCORE_LOCAL gpucore_node *gpucore_lasting_referent(gpucore_compiler *c, gpucore_node *initialiser) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_lasting_referent(gpucore_compiler *c, gpucore_node *initialiser) {
     const gpucore_node *root = gpucore_node_root(initialiser);
     if (root->kind == GPUCORE_NODE_CALL && root->as.function->returns_copy)
         gpucore_reject(c, root->token, "cannot keep the const reference that '%s' returns; keep a copy instead",
@@ -7420,7 +7436,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_lasting_referent(gpucore_compiler *c, gpucor
     return gpucore_names_object(initialiser) ? gpucore_place_of_object(c, initialiser) : initialiser;
 }
 
-GPUCORE_LOCAL void gpucore_parse_variable(gpucore_compiler *c, const gpucore_specifiers *specifiers, const gpucore_token *name,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_variable(gpucore_compiler *c, const gpucore_specifiers *specifiers, const gpucore_token *name,
                                    const gpucore_lang_type *type, gpucore_lang_list *statements) {
     if (specifiers->flags & GPUCORE_FLAG_CONSTEXPR) type = gpucore_type_qualified(c, type, GPUCORE_CONST);
     gpucore_node *initialiser = gpucore_parse_initialiser(c, name, type, specifiers->flags);
@@ -7440,12 +7456,12 @@ GPUCORE_LOCAL void gpucore_parse_variable(gpucore_compiler *c, const gpucore_spe
 
 /* ---- Other names ---- */
 
-GPUCORE_LOCAL void gpucore_define_alias(gpucore_compiler *c, const gpucore_token *name, const gpucore_lang_type *type) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_define_alias(gpucore_compiler *c, const gpucore_token *name, const gpucore_lang_type *type) {
     if (type->record && !*type->record->name) type->record->name = name->name->text;
     gpucore_define(c, name, GPUCORE_SYMBOL_TYPE)->type = type;
 }
 
-GPUCORE_LOCAL void gpucore_parse_using(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_using(gpucore_compiler *c) {
     if (gpucore_token_is(c->at.token + 1, "=")) {
         const gpucore_token *name = gpucore_expect_name(c);
         gpucore_take(c);
@@ -7472,7 +7488,7 @@ GPUCORE_LOCAL void gpucore_parse_using(gpucore_compiler *c) {
     }
 }
 
-GPUCORE_LOCAL void gpucore_parse_namespace_alias(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_namespace_alias(gpucore_compiler *c) {
     const gpucore_token *alias = gpucore_expect_name(c);
     gpucore_expect(c, "=");
     gpucore_named named = gpucore_parse_name(c);
@@ -7480,7 +7496,7 @@ GPUCORE_LOCAL void gpucore_parse_namespace_alias(gpucore_compiler *c) {
     gpucore_define(c, alias, GPUCORE_SYMBOL_NAMESPACE)->inner = named.symbol->inner;
 }
 
-GPUCORE_INTERNAL void gpucore_parse_declarators(gpucore_compiler *c, gpucore_lang_list *statements) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_parse_declarators(gpucore_compiler *c, gpucore_lang_list *statements) {
     gpucore_specifiers specifiers = gpucore_parse_specifiers(c);
     if (gpucore_sees(c, ";")) return;
     do {
@@ -7498,7 +7514,7 @@ GPUCORE_INTERNAL void gpucore_parse_declarators(gpucore_compiler *c, gpucore_lan
     } while (gpucore_accept(c, ","));
 }
 
-GPUCORE_INTERNAL void gpucore_parse_declaration(gpucore_compiler *c, gpucore_lang_list *statements) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_parse_declaration(gpucore_compiler *c, gpucore_lang_list *statements) {
     if (gpucore_accept(c, "using"))
         gpucore_parse_using(c);
     else if (gpucore_accept(c, "namespace"))
@@ -7511,7 +7527,7 @@ GPUCORE_INTERNAL void gpucore_parse_declaration(gpucore_compiler *c, gpucore_lan
 /* ======== src/lang/parse/entry.c ======== */
 /* Finding the kernel that an entry names, and the entries that a file has. */
 
-GPUCORE_LOCAL const char *gpucore_describe_kernels(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_describe_kernels(gpucore_compiler *c) {
     gpucore_lang_list names = {NULL, 0, 0};
     for (int i = 0; i < c->kernels.count && i < 16; i++)
         gpucore_list_add(c, &names, ((const gpucore_declaration *)c->kernels.items[i])->name->text);
@@ -7520,7 +7536,7 @@ GPUCORE_LOCAL const char *gpucore_describe_kernels(gpucore_compiler *c) {
 }
 
 /* `scope` may be NULL, for any. */
-GPUCORE_LOCAL gpucore_declaration *gpucore_find_kernel(gpucore_compiler *c, const char *entry, const gpucore_identifier *name,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_declaration *gpucore_find_kernel(gpucore_compiler *c, const char *entry, const gpucore_identifier *name,
                                                 const gpucore_scope *scope, int has_arguments) {
     gpucore_declaration *found = NULL;
     for (int i = 0; i < c->kernels.count; i++) {
@@ -7535,7 +7551,7 @@ GPUCORE_LOCAL gpucore_declaration *gpucore_find_kernel(gpucore_compiler *c, cons
     return found;
 }
 
-GPUCORE_INTERNAL gpucore_lang_function *gpucore_parse_entry(gpucore_compiler *c, const char *entry) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_function *gpucore_parse_entry(gpucore_compiler *c, const char *entry) {
     gpucore_source_file *file = GPUCORE_LANG_NEW(c, gpucore_source_file);
     file->name = "<entry>";
     file->text = entry;
@@ -7569,13 +7585,13 @@ GPUCORE_INTERNAL gpucore_lang_function *gpucore_parse_entry(gpucore_compiler *c,
 
 /* ---- Listing ---- */
 
-GPUCORE_LOCAL const char *gpucore_qualified_name(gpucore_compiler *c, const gpucore_scope *scope, const char *name) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_qualified_name(gpucore_compiler *c, const gpucore_scope *scope, const char *name) {
     for (; scope->name; scope = scope->parent) name = gpucore_spell(c, "%s::%s", scope->name->text, name);
     return name;
 }
 
 /* The text of the template arguments from `open` on, or NULL if they use a name that only a host function knows. */
-GPUCORE_LOCAL const char *gpucore_spell_launch_arguments(gpucore_compiler *c, const gpucore_declaration *kernel,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_spell_launch_arguments(gpucore_compiler *c, const gpucore_declaration *kernel,
                                                   const gpucore_token *open, const gpucore_token *end) {
     gpucore_lang_list pieces = {NULL, 0, 0};
     for (const gpucore_token *token = open; token < end; token++) {
@@ -7593,7 +7609,7 @@ GPUCORE_LOCAL const char *gpucore_spell_launch_arguments(gpucore_compiler *c, co
     return gpucore_spell_list(c, &pieces, "");
 }
 
-GPUCORE_LOCAL void gpucore_list_instances(gpucore_compiler *c, const gpucore_token *tokens, const gpucore_declaration *kernel,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_list_instances(gpucore_compiler *c, const gpucore_token *tokens, const gpucore_declaration *kernel,
                                    const char *name, gpucore_lang_list *entries) {
     for (const gpucore_token *token = tokens; token->kind != GPUCORE_TOKEN_END; token++) {
         gpucore_spend(c, 1);
@@ -7606,7 +7622,7 @@ GPUCORE_LOCAL void gpucore_list_instances(gpucore_compiler *c, const gpucore_tok
     }
 }
 
-GPUCORE_INTERNAL gpucore_lang_list gpucore_list_entries(gpucore_compiler *c, const gpucore_token *tokens) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_list gpucore_list_entries(gpucore_compiler *c, const gpucore_token *tokens) {
     gpucore_lang_list entries = {NULL, 0, 0};
     for (int i = 0; i < c->kernels.count; i++) {
         const gpucore_declaration *kernel = (const gpucore_declaration *)c->kernels.items[i];
@@ -7621,10 +7637,10 @@ GPUCORE_INTERNAL gpucore_lang_list gpucore_list_entries(gpucore_compiler *c, con
 /* ======== src/lang/parse/expression.c ======== */
 /* Expressions, by recursive descent. */
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_unary(gpucore_compiler *c);
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_unary(gpucore_compiler *c);
 
 /* The items between brackets, in which `>` is an operator again. */
-GPUCORE_LOCAL gpucore_lang_list gpucore_parse_list(gpucore_compiler *c, const char *open, const char *close) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_list gpucore_parse_list(gpucore_compiler *c, const char *open, const char *close) {
     gpucore_lang_list items = {NULL, 0, 0};
     int was_in_arguments = c->at.in_template_arguments;
     c->at.in_template_arguments = 0;
@@ -7639,7 +7655,7 @@ GPUCORE_LOCAL gpucore_lang_list gpucore_parse_list(gpucore_compiler *c, const ch
     return items;
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_enclosed(gpucore_compiler *c, const char *open, const char *close) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_enclosed(gpucore_compiler *c, const char *open, const char *close) {
     int was_in_arguments = c->at.in_template_arguments;
     c->at.in_template_arguments = 0;
     gpucore_expect(c, open);
@@ -7649,7 +7665,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_enclosed(gpucore_compiler *c, const ch
     return node;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_parse_string(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_parse_string(gpucore_compiler *c) {
     if (c->at.token->kind != GPUCORE_TOKEN_STRING) gpucore_reject_expected(c, "a string");
     gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_STRING, c->at.token, NULL, NULL);
     gpucore_lang_list parts = {NULL, 0, 0};
@@ -7659,7 +7675,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_string(gpucore_compiler *c) {
     return node;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_parse_type_or_value(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_parse_type_or_value(gpucore_compiler *c) {
     const gpucore_token *token = c->at.token;
     return gpucore_sees_type(c) ? gpucore_node_of_list(c, GPUCORE_NODE_TYPE_NAME, token, gpucore_parse_type(c), NULL)
                                 : gpucore_parse_conditional(c);
@@ -7668,12 +7684,12 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_type_or_value(gpucore_compiler *c) 
 /* ---- Names and calls ---- */
 
 /* `*this`, or NULL outside a method. */
-GPUCORE_LOCAL gpucore_node *gpucore_own_object(gpucore_compiler *c, const gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_own_object(gpucore_compiler *c, const gpucore_token *token) {
     const gpucore_lang_function *function = c->at.function;
     return function && function->object ? gpucore_node_variable(c, token, function->object) : NULL;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_parse_construction(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_parse_construction(gpucore_compiler *c, const gpucore_token *token,
                                                           const gpucore_lang_type *type) {
     if (gpucore_sees(c, "{")) return gpucore_check_cast(c, token, gpucore_parse_assignment(c), type);
     gpucore_lang_list arguments = gpucore_parse_list(c, "(", ")");
@@ -7687,7 +7703,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_construction(gpucore_compiler *c, c
 }
 
 /* make_float4 and its kin, or NULL for any other call. */
-GPUCORE_LOCAL gpucore_node *gpucore_make_vector(gpucore_compiler *c, const gpucore_call *call) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_make_vector(gpucore_compiler *c, const gpucore_call *call) {
     if (strncmp(call->name->text, "make_", 5) != 0) return NULL;
     const gpucore_lang_symbol *symbol = gpucore_lookup(c, c->builtin_scope, gpucore_intern(c, call->name->text + 5));
     const gpucore_record *record = symbol && symbol->type ? symbol->type->record : NULL;
@@ -7698,7 +7714,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_make_vector(gpucore_compiler *c, const gpuco
                                  symbol->type);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_call(gpucore_compiler *c, const gpucore_token *token, gpucore_identifier *name,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_call(gpucore_compiler *c, const gpucore_token *token, gpucore_identifier *name,
                                         gpucore_scope *qualifier, gpucore_node *object) {
     gpucore_call call;
     memset(&call, 0, sizeof call);
@@ -7720,7 +7736,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_call(gpucore_compiler *c, const gpucor
 }
 
 /* A function as a template's argument. */
-GPUCORE_LOCAL gpucore_node *gpucore_function_name(gpucore_compiler *c, const gpucore_named *named) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_function_name(gpucore_compiler *c, const gpucore_named *named) {
     gpucore_lang_list no_arguments = {NULL, 0, 0};
     gpucore_lang_list declarations = gpucore_lookup_functions(c, named->qualifier, named->token->name, &no_arguments);
     gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_FUNCTION_NAME, named->token,
@@ -7734,7 +7750,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_function_name(gpucore_compiler *c, const gpu
     return node;
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_named_value(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_named_value(gpucore_compiler *c) {
     gpucore_named named = gpucore_parse_name(c);
     const gpucore_token *token = named.token;
     if (named.type) return gpucore_parse_construction(c, token, named.type);
@@ -7758,7 +7774,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_named_value(gpucore_compiler *c) {
     return node;
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_named_cast(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_named_cast(gpucore_compiler *c) {
     const gpucore_token *token = gpucore_take(c);
     gpucore_expect(c, "<");
     const gpucore_lang_type *type = gpucore_parse_type(c);
@@ -7769,7 +7785,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_named_cast(gpucore_compiler *c) {
     return gpucore_check_cast(c, token, operand, type);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_primary(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_primary(gpucore_compiler *c) {
     const gpucore_token *token = c->at.token;
     if (token->kind == GPUCORE_TOKEN_NUMBER) return gpucore_literal_number(c, gpucore_take(c));
     if (token->kind == GPUCORE_TOKEN_CHARACTER) return gpucore_literal_character(c, gpucore_take(c));
@@ -7794,7 +7810,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_primary(gpucore_compiler *c) {
 
 /* ---- Postfix and prefix operators ---- */
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_member_access(gpucore_compiler *c, gpucore_node *object) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_member_access(gpucore_compiler *c, gpucore_node *object) {
     const gpucore_token *token = gpucore_take(c);
     if (gpucore_token_is(token, "->")) object = gpucore_check_dereference(c, token, object);
     gpucore_accept(c, "template");
@@ -7808,7 +7824,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_member_access(gpucore_compiler *c, gpu
     gpucore_reject(c, name, "no member named '%s' in '%s'", name->name->text, gpucore_type_describe(c, object->type));
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_postfix(gpucore_compiler *c, gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_postfix(gpucore_compiler *c, gpucore_node *node) {
     for (;;) {
         const gpucore_token *token = c->at.token;
         if (gpucore_sees(c, "["))
@@ -7828,7 +7844,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_postfix(gpucore_compiler *c, gpucore_n
 }
 
 /* `(type)`, or NULL with nothing read. */
-GPUCORE_LOCAL const gpucore_lang_type *gpucore_parse_type_in_parentheses(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_type_in_parentheses(gpucore_compiler *c) {
     if (!gpucore_accept(c, "(")) return NULL;
     if (!gpucore_sees_type(c)) {
         c->at.token--;
@@ -7839,7 +7855,7 @@ GPUCORE_LOCAL const gpucore_lang_type *gpucore_parse_type_in_parentheses(gpucore
     return type;
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_size_query(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_size_query(gpucore_compiler *c) {
     const gpucore_token *token = gpucore_take(c);
     const gpucore_lang_type *type = gpucore_parse_type_in_parentheses(c);
     if (!type) type = gpucore_parse_unary(c)->type;
@@ -7850,7 +7866,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_size_query(gpucore_compiler *c) {
                                 gpucore_token_is(token, "sizeof") ? type->size : type->alignment);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_prefixed(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_prefixed(gpucore_compiler *c) {
     const gpucore_token *token = c->at.token;
     if (gpucore_sees(c, "sizeof") || gpucore_sees(c, "alignof")) return gpucore_parse_size_query(c);
     if (token->kind != GPUCORE_TOKEN_PUNCTUATOR) return gpucore_parse_postfix(c, gpucore_parse_primary(c));
@@ -7871,7 +7887,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_prefixed(gpucore_compiler *c) {
                                 : gpucore_check_cast(c, token, gpucore_parse_unary(c), type);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_unary(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_unary(gpucore_compiler *c) {
     gpucore_nest(c, c->at.token, 2);
     gpucore_node *node = gpucore_parse_prefixed(c);
     gpucore_nest(c, c->at.token, -2);
@@ -7881,7 +7897,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_unary(gpucore_compiler *c) {
 /* ---- Infix operators ---- */
 
 /* The binary operator that is spelled by the first `length` characters, or -1. */
-GPUCORE_LOCAL int gpucore_binary_operator_named(const char *text, size_t length) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_binary_operator_named(const char *text, size_t length) {
     for (int op = GPUCORE_OPERATOR_MULTIPLY; op <= GPUCORE_OPERATOR_OR; op++) {
         const char *spelling = gpucore_operator_text((gpucore_operator)op);
         if (spelling[0] == text[0] && strlen(spelling) == length && memcmp(spelling, text, length) == 0) return op;
@@ -7889,7 +7905,7 @@ GPUCORE_LOCAL int gpucore_binary_operator_named(const char *text, size_t length)
     return -1;
 }
 
-GPUCORE_LOCAL int gpucore_binary_operator_ahead(const gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_binary_operator_ahead(const gpucore_compiler *c) {
     const gpucore_token *token = c->at.token;
     if (token->kind != GPUCORE_TOKEN_PUNCTUATOR || strchr(",;)]", token->name->text[0]) ||
         (c->at.in_template_arguments && gpucore_token_is(token, ">")))
@@ -7898,7 +7914,7 @@ GPUCORE_LOCAL int gpucore_binary_operator_ahead(const gpucore_compiler *c) {
                                : gpucore_binary_operator_named(token->name->text, token->name->length);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_binary(gpucore_compiler *c, int lowest) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_binary(gpucore_compiler *c, int lowest) {
     gpucore_node *node = gpucore_parse_unary(c);
     for (;;) {
         int op = gpucore_binary_operator_ahead(c),
@@ -7912,7 +7928,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_binary(gpucore_compiler *c, int lowest
     }
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_parse_conditional(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_parse_conditional(gpucore_compiler *c) {
     gpucore_node *condition = gpucore_parse_binary(c, GPUCORE_PRECEDENCE_OR);
     const gpucore_token *token = c->at.token;
     if (!gpucore_sees(c, "?")) return condition;
@@ -7920,7 +7936,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_conditional(gpucore_compiler *c) {
     return gpucore_check_select(c, token, condition, if_true, gpucore_parse_assignment(c));
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_assignment_to(gpucore_compiler *c, gpucore_node *place) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_assignment_to(gpucore_compiler *c, gpucore_node *place) {
     const gpucore_token *token = c->at.token;
     if (gpucore_accept(c, "=")) return gpucore_check_assign(c, token, place, gpucore_parse_assignment(c));
     size_t length = token->name->length;
@@ -7932,7 +7948,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_assignment_to(gpucore_compiler *c, gpu
     return gpucore_check_update(c, token, (gpucore_operator)op, place, gpucore_parse_assignment(c));
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_parse_assignment(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_parse_assignment(gpucore_compiler *c) {
     const gpucore_token *token = c->at.token;
     gpucore_node *node;
     gpucore_nest(c, token, 1);
@@ -7946,7 +7962,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_assignment(gpucore_compiler *c) {
     return node;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_parse_expression(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_parse_expression(gpucore_compiler *c) {
     gpucore_node *node = gpucore_parse_assignment(c);
     while (gpucore_sees(c, ",")) {
         const gpucore_token *token = gpucore_take(c);
@@ -7956,7 +7972,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_expression(gpucore_compiler *c) {
     return node;
 }
 
-GPUCORE_INTERNAL int gpucore_parse_directive_condition(gpucore_compiler *c, const gpucore_token *tokens) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_parse_directive_condition(gpucore_compiler *c, const gpucore_token *tokens) {
     gpucore_cursor cursor = gpucore_go_to(c, tokens, NULL);
     c->at.in_directive = 1;
     int holds = gpucore_evaluate_integer(c, gpucore_parse_expression(c), "the condition of #if") != 0;
@@ -7969,7 +7985,7 @@ GPUCORE_INTERNAL int gpucore_parse_directive_condition(gpucore_compiler *c, cons
 /* Functions: their signatures, read when a call might choose them, and their bodies, read when it has. */
 
 /* A cheap test that spares reading signatures which may use the host's types. */
-GPUCORE_INTERNAL int gpucore_function_could_take(const gpucore_declaration *declaration, int argument_count) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_function_could_take(const gpucore_declaration *declaration, int argument_count) {
     const gpucore_token *open = declaration->parameters;
     int most = open->span > 1, defaults = 0, has_angles = 0;
     for (const gpucore_token *token = open + 1; token < open + open->span; token += token->span + 1) {
@@ -7980,7 +7996,7 @@ GPUCORE_INTERNAL int gpucore_function_could_take(const gpucore_declaration *decl
     return argument_count <= most && (has_angles || argument_count >= most - defaults);
 }
 
-GPUCORE_LOCAL gpucore_variable *gpucore_parse_parameter(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_variable *gpucore_parse_parameter(gpucore_compiler *c) {
     if (gpucore_sees(c, "...")) gpucore_reject(c, c->at.token, "variadic functions are not supported");
     const gpucore_token *name;
     gpucore_specifiers specifiers = gpucore_parse_specifiers(c);
@@ -8006,7 +8022,7 @@ GPUCORE_LOCAL gpucore_variable *gpucore_parse_parameter(gpucore_compiler *c) {
     return parameter;
 }
 
-GPUCORE_LOCAL void gpucore_parse_parameters(gpucore_compiler *c, gpucore_lang_function *function) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_parameters(gpucore_compiler *c, gpucore_lang_function *function) {
     const gpucore_declaration *declaration = function->declaration;
     const gpucore_token *open = declaration->parameters;
     if (declaration->scope->owner && !(declaration->flags & GPUCORE_FLAG_STATIC)) {
@@ -8026,14 +8042,14 @@ GPUCORE_LOCAL void gpucore_parse_parameters(gpucore_compiler *c, gpucore_lang_fu
 }
 
 /* A spelling with no `$` or `(` is a function's name. */
-GPUCORE_LOCAL const char *gpucore_complete_spelling(gpucore_compiler *c, const char *spelling, int count) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_complete_spelling(gpucore_compiler *c, const char *spelling, int count) {
     if (!spelling || !count || strchr(spelling, '$') || strchr(spelling, '(')) return spelling;
     gpucore_lang_list operands = {NULL, 0, 0};
     for (int i = 0; i < count; i++) gpucore_list_add(c, &operands, gpucore_spell(c, "$%d", i));
     return gpucore_spell(c, "%s(%s)", spelling, gpucore_spell_list(c, &operands, ", "));
 }
 
-GPUCORE_LOCAL gpucore_specifiers gpucore_parse_result(gpucore_compiler *c, const gpucore_declaration *declaration) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_specifiers gpucore_parse_result(gpucore_compiler *c, const gpucore_declaration *declaration) {
     if (strcmp(declaration->name->text, GPUCORE_CONVERSION_NAME) == 0) c->at.token = declaration->name_token + 1;
     if (declaration->is_constructor) c->at.token = declaration->name_token;
     gpucore_specifiers specifiers = gpucore_parse_specifiers(c);
@@ -8044,7 +8060,7 @@ GPUCORE_LOCAL gpucore_specifiers gpucore_parse_result(gpucore_compiler *c, const
     return specifiers;
 }
 
-GPUCORE_LOCAL gpucore_lang_function *gpucore_parse_signature(gpucore_compiler *c, gpucore_declaration *declaration,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_function *gpucore_parse_signature(gpucore_compiler *c, gpucore_declaration *declaration,
                                                       gpucore_scope *outer) {
     gpucore_lang_function *function = GPUCORE_LANG_NEW(c, gpucore_lang_function);
     function->declaration = declaration;
@@ -8080,7 +8096,7 @@ GPUCORE_LOCAL gpucore_lang_function *gpucore_parse_signature(gpucore_compiler *c
     return function;
 }
 
-GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_instance(gpucore_compiler *c, gpucore_declaration *declaration,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_function *gpucore_function_instance(gpucore_compiler *c, gpucore_declaration *declaration,
                                                                   const gpucore_lang_list *template_arguments,
                                                                   const gpucore_lang_list *arguments) {
     gpucore_lang_list bound = {NULL, 0, 0};
@@ -8101,7 +8117,7 @@ GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_instance(gpucore_compil
     return function;
 }
 
-GPUCORE_INTERNAL int gpucore_function_same_signature(const gpucore_lang_function *a, const gpucore_lang_function *b) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_function_same_signature(const gpucore_lang_function *a, const gpucore_lang_function *b) {
     if (a->parameters.count != b->parameters.count) return 0;
     for (int i = 0; i < a->parameters.count; i++)
         if (!gpucore_type_same(gpucore_variable_at(&a->parameters, i)->type,
@@ -8111,7 +8127,7 @@ GPUCORE_INTERNAL int gpucore_function_same_signature(const gpucore_lang_function
 }
 
 /* The instance of `other` that gives the function its body, or NULL. */
-GPUCORE_LOCAL gpucore_lang_function *gpucore_function_defined_by(gpucore_compiler *c, const gpucore_lang_function *function,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_function *gpucore_function_defined_by(gpucore_compiler *c, const gpucore_lang_function *function,
                                                           gpucore_declaration *other) {
     const gpucore_declaration *own = function->declaration;
     if (other == own || !other->body || (!other->is_device && !other->is_kernel)) return NULL;
@@ -8129,7 +8145,7 @@ GPUCORE_LOCAL gpucore_lang_function *gpucore_function_defined_by(gpucore_compile
                : NULL;
 }
 
-GPUCORE_LOCAL gpucore_lang_function *gpucore_function_find_definition(gpucore_compiler *c, gpucore_lang_function *function) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_function *gpucore_function_find_definition(gpucore_compiler *c, gpucore_lang_function *function) {
     gpucore_lang_function *definition = function->declaration->body ? function : NULL;
     gpucore_lang_list symbols = gpucore_scope_symbols(c, function->declaration->scope, function->name);
     for (int i = 0; i < symbols.count; i++) {
@@ -8144,7 +8160,7 @@ GPUCORE_LOCAL gpucore_lang_function *gpucore_function_find_definition(gpucore_co
 }
 
 /* Finds `field(...)` or `field{...}` among a constructor's initialisers, and returns its bracket; or NULL. */
-GPUCORE_LOCAL const gpucore_token *gpucore_find_initialiser(const gpucore_declaration *constructor,
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_find_initialiser(const gpucore_declaration *constructor,
                                                      const gpucore_field *field) {
     for (const gpucore_token *token = constructor->parameters; token < constructor->body; token += token->span + 1)
         if (token->name == field->name && token[1].span) return token + 1;
@@ -8152,7 +8168,7 @@ GPUCORE_LOCAL const gpucore_token *gpucore_find_initialiser(const gpucore_declar
 }
 
 /* A constructor is a function that fills a local, in the fields' order, and returns it. */
-GPUCORE_LOCAL gpucore_node *gpucore_parse_constructor_body(gpucore_compiler *c, gpucore_lang_function *function) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_constructor_body(gpucore_compiler *c, gpucore_lang_function *function) {
     const gpucore_declaration *declaration = function->declaration;
     const gpucore_token *token = declaration->name_token;
     const gpucore_lang_list *fields = &function->result->record->fields;
@@ -8184,7 +8200,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_constructor_body(gpucore_compiler *c, 
     return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements);
 }
 
-GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_define(gpucore_compiler *c, gpucore_lang_function *function,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_function *gpucore_function_define(gpucore_compiler *c, gpucore_lang_function *function,
                                                                 const gpucore_token *use) {
     if (!function->definition) function->definition = gpucore_function_find_definition(c, function);
     if (!function->definition)
@@ -8202,7 +8218,7 @@ GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_define(gpucore_compiler
     return function;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_function_default_argument(gpucore_compiler *c,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_function_default_argument(gpucore_compiler *c,
                                                                  const gpucore_lang_function *function,
                                                                  const gpucore_variable *parameter) {
     gpucore_cursor cursor = gpucore_go_to(c, parameter->default_argument, function->scope->parent);
@@ -8216,7 +8232,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_function_default_argument(gpucore_compile
 #include <stdlib.h>
 
 
-GPUCORE_LOCAL const gpucore_token *gpucore_take_escape(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_take_escape(gpucore_compiler *c) {
     const gpucore_token *token = gpucore_take(c);
     if (!gpucore_may_escape(c, token))
         gpucore_reject(c, token, "'%s' is not portable; use a built-in function, or make this a native kernel",
@@ -8226,7 +8242,7 @@ GPUCORE_LOCAL const gpucore_token *gpucore_take_escape(gpucore_compiler *c) {
 
 /* ---- __native("text with $0", operands...) ---- */
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_native_operand(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_native_operand(gpucore_compiler *c) {
     gpucore_node *operand = gpucore_parse_type_or_value(c);
     if (operand->kind == GPUCORE_NODE_STRING)
         operand->as.text = gpucore_literal_unescape(c, operand->token, operand->as.text);
@@ -8241,7 +8257,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_native_operand(gpucore_compiler *c) {
     return operand;
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_native_text(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_native_text(gpucore_compiler *c) {
     const gpucore_token *token = gpucore_take_escape(c);
     gpucore_expect(c, "(");
     const char *text = gpucore_literal_unescape(c, token, gpucore_parse_string(c)->as.text);
@@ -8254,7 +8270,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_native_text(gpucore_compiler *c) {
     return gpucore_node_update(c, node);
 }
 
-GPUCORE_LOCAL void gpucore_require_constant_operands(gpucore_compiler *c, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_require_constant_operands(gpucore_compiler *c, const gpucore_node *node) {
     for (int i = 0; i < node->count; i++) {
         const gpucore_node *operand = node->operands[i];
         if (operand->kind != GPUCORE_NODE_CONSTANT && operand->kind != GPUCORE_NODE_STRING &&
@@ -8263,14 +8279,14 @@ GPUCORE_LOCAL void gpucore_require_constant_operands(gpucore_compiler *c, const 
     }
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_parse_native(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_parse_native(gpucore_compiler *c) {
     gpucore_node *node = gpucore_parse_native_text(c);
     if (!c->at.function) gpucore_require_constant_operands(c, node);
     gpucore_expect(c, ";");
     return node;
 }
 
-GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_native_type(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_native_type(gpucore_compiler *c) {
     gpucore_lang_type *type = GPUCORE_LANG_NEW(c, gpucore_lang_type);
     type->kind = GPUCORE_TYPE_OPAQUE;
     type->size = type->alignment = 4; /* never used for a layout */
@@ -8284,14 +8300,14 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_native_type(gpucore_comp
 
 /* ---- For the built-in definitions alone ---- */
 
-GPUCORE_INTERNAL const char *gpucore_parse_spellings(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_parse_spellings(gpucore_compiler *c) {
     int wanted = gpucore_target_is(c, GPUCORE_LANG_GLSL) ? 2 : gpucore_target_is(c, GPUCORE_LANG_OPENCL);
     const char *text = "";
     for (int i = 0; i <= wanted && (!i || gpucore_accept(c, ",")); i++) text = gpucore_parse_string(c)->as.text;
     return *text ? text : NULL;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_fault_of(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_fault_of(gpucore_compiler *c, const gpucore_token *token,
                                                 const gpucore_lang_list *arguments) {
     if (arguments->count != 1 || gpucore_node_at(arguments, 0)->kind != GPUCORE_NODE_STRING)
         gpucore_reject(c, token, "__fault takes one string literal");
@@ -8309,7 +8325,7 @@ typedef struct gpucore_asm_statement {
 } gpucore_asm_statement;
 
 /* An array stands for all its elements. */
-GPUCORE_LOCAL void gpucore_asm_add_elements(gpucore_compiler *c, gpucore_asm_statement *statement, const char *constraint,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_asm_add_elements(gpucore_compiler *c, gpucore_asm_statement *statement, const char *constraint,
                                      gpucore_node *value, gpucore_lang_list *numbers) {
     if (value->type->kind == GPUCORE_TYPE_ARRAY && strcmp(constraint, "l") != 0 &&
         !(gpucore_node_root(value)->kind == GPUCORE_NODE_VARIABLE &&
@@ -8334,7 +8350,7 @@ GPUCORE_LOCAL void gpucore_asm_add_elements(gpucore_compiler *c, gpucore_asm_sta
     gpucore_list_add(c, &statement->operands, operand);
 }
 
-GPUCORE_LOCAL void gpucore_parse_asm_operands(gpucore_compiler *c, gpucore_asm_statement *statement) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_asm_operands(gpucore_compiler *c, gpucore_asm_statement *statement) {
     while (c->at.token->kind == GPUCORE_TOKEN_STRING) {
         const char *constraint = gpucore_parse_string(c)->as.text;
         gpucore_expect(c, "(");
@@ -8351,7 +8367,7 @@ GPUCORE_LOCAL void gpucore_parse_asm_operands(gpucore_compiler *c, gpucore_asm_s
     }
 }
 
-GPUCORE_LOCAL const char *gpucore_asm_renumber(gpucore_compiler *c, const gpucore_node *text,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_asm_renumber(gpucore_compiler *c, const gpucore_node *text,
                                         const gpucore_lang_list *replacements) {
     gpucore_lang_list pieces = {NULL, 0, 0};
     for (const char *rest = text->as.text; *rest;) {
@@ -8371,7 +8387,7 @@ GPUCORE_LOCAL const char *gpucore_asm_renumber(gpucore_compiler *c, const gpucor
     return gpucore_spell_list(c, &pieces, "");
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_parse_asm(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_parse_asm(gpucore_compiler *c) {
     const gpucore_token *token = gpucore_take_escape(c);
     if (!gpucore_target_has_ptx(c)) gpucore_reject_unsupported(c, token, "this device takes no inline PTX");
     int is_volatile = gpucore_accept(c, "volatile") || gpucore_accept(c, "__volatile__");
@@ -8399,11 +8415,11 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_asm(gpucore_compiler *c) {
 /* ======== src/lang/parse/outline.c ======== */
 /* Splits a file into declarations and notes the names in each, without understanding them: they may be any C++. */
 
-GPUCORE_LOCAL int gpucore_token_ends_outline(const gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_token_ends_outline(const gpucore_token *token) {
     return token->kind == GPUCORE_TOKEN_END || gpucore_token_is(token, "}");
 }
 
-GPUCORE_LOCAL int gpucore_token_is_call_like(const gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_token_is_call_like(const gpucore_token *token) {
     return (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_ATTRIBUTE) || gpucore_token_is(token, "decltype") ||
             gpucore_token_is(token, "__native")) &&
            gpucore_token_is(token + 1, "(");
@@ -8412,14 +8428,14 @@ GPUCORE_LOCAL int gpucore_token_is_call_like(const gpucore_token *token) {
 /* ---- Finding a declaration's end ---- */
 
 /* After an unknown macro with no semicolon, these show that the next declaration has begun. */
-GPUCORE_LOCAL int gpucore_token_starts_declaration(const gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_token_starts_declaration(const gpucore_token *token) {
     return (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_FLAG) && token->name->keyword->value) ||
            gpucore_token_is(token, "template") || gpucore_token_is(token, "namespace") ||
            gpucore_token_is(token, "struct") || gpucore_token_is(token, "using");
 }
 
 /* From a function's parameters on. */
-GPUCORE_LOCAL const gpucore_token *gpucore_outline_function_end(gpucore_declaration *declaration) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_outline_function_end(gpucore_declaration *declaration) {
     const gpucore_token *token = declaration->parameters;
     int has_initialisers = 0;
     for (token += token->span + 1; !gpucore_token_ends_outline(token) && !gpucore_token_starts_declaration(token);
@@ -8435,7 +8451,7 @@ GPUCORE_LOCAL const gpucore_token *gpucore_outline_function_end(gpucore_declarat
 }
 
 /* Returns the parameters' parenthesis, or NULL. */
-GPUCORE_LOCAL const gpucore_token *gpucore_outline_operator(gpucore_compiler *c, gpucore_declaration *declaration,
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_outline_operator(gpucore_compiler *c, gpucore_declaration *declaration,
                                                      const gpucore_token *keyword) {
     const gpucore_token *token = keyword + 1;
     gpucore_lang_list parts = {NULL, 0, 0};
@@ -8453,7 +8469,7 @@ GPUCORE_LOCAL const gpucore_token *gpucore_outline_operator(gpucore_compiler *c,
 }
 
 /* If the token is a function's name, the parenthesis of its parameters. */
-GPUCORE_LOCAL const gpucore_token *gpucore_outline_parameters(gpucore_compiler *c, gpucore_declaration *declaration,
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_outline_parameters(gpucore_compiler *c, gpucore_declaration *declaration,
                                                        const gpucore_token *token) {
     if (gpucore_token_is(token, "operator")) return gpucore_outline_operator(c, declaration, token);
     if (!gpucore_token_is_name(token)) return NULL;
@@ -8464,7 +8480,7 @@ GPUCORE_LOCAL const gpucore_token *gpucore_outline_parameters(gpucore_compiler *
     return open;
 }
 
-GPUCORE_LOCAL const gpucore_token *gpucore_outline_end(gpucore_compiler *c, gpucore_declaration *declaration) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_outline_end(gpucore_compiler *c, gpucore_declaration *declaration) {
     int has_initialiser = 0;
     const gpucore_token *token = declaration->start;
     while (!gpucore_token_ends_outline(token) && !gpucore_token_is(token, ";")) {
@@ -8479,7 +8495,7 @@ GPUCORE_LOCAL const gpucore_token *gpucore_outline_end(gpucore_compiler *c, gpuc
     return token + gpucore_token_is(token, ";");
 }
 
-GPUCORE_INTERNAL gpucore_declaration *gpucore_outline_declaration(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_declaration *gpucore_outline_declaration(gpucore_compiler *c) {
     gpucore_declaration *declaration = GPUCORE_LANG_NEW(c, gpucore_declaration);
     declaration->scope = c->at.scope;
     if (gpucore_sees(c, "template") && gpucore_token_is(c->at.token + 1, "<")) {
@@ -8499,13 +8515,13 @@ GPUCORE_INTERNAL gpucore_declaration *gpucore_outline_declaration(gpucore_compil
 
 /* ---- Noting its names ---- */
 
-GPUCORE_LOCAL void gpucore_outline_note(gpucore_compiler *c, gpucore_declaration *declaration, const gpucore_token *token,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_note(gpucore_compiler *c, gpucore_declaration *declaration, const gpucore_token *token,
                                  gpucore_symbol_kind kind) {
     gpucore_identifier *name = kind == GPUCORE_SYMBOL_FUNCTION ? declaration->name : token->name;
     gpucore_scope_add(c, declaration->scope, token, name, kind)->declaration = declaration;
 }
 
-GPUCORE_LOCAL void gpucore_outline_constant_template(gpucore_compiler *c, gpucore_declaration *declaration) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_constant_template(gpucore_compiler *c, gpucore_declaration *declaration) {
     const gpucore_token *token = declaration->start;
     while (token < declaration->end &&
            !gpucore_token_is(gpucore_token_is(token + 1, "<") ? gpucore_skip_angles(c, token + 1) : token + 1, "="))
@@ -8516,7 +8532,7 @@ GPUCORE_LOCAL void gpucore_outline_constant_template(gpucore_compiler *c, gpucor
     gpucore_outline_note(c, declaration, token, GPUCORE_SYMBOL_CONSTANT_TEMPLATE);
 }
 
-GPUCORE_LOCAL void gpucore_outline_template(gpucore_compiler *c, gpucore_declaration *declaration) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_template(gpucore_compiler *c, gpucore_declaration *declaration) {
     const gpucore_token *token = declaration->start;
     if (declaration->flags & GPUCORE_FLAG_CONSTEXPR) gpucore_outline_constant_template(c, declaration);
     if (!gpucore_token_is(token, "struct") && !gpucore_token_is(token, "class") && !gpucore_token_is(token, "using"))
@@ -8528,7 +8544,7 @@ GPUCORE_LOCAL void gpucore_outline_template(gpucore_compiler *c, gpucore_declara
     gpucore_outline_note(c, declaration, token, GPUCORE_SYMBOL_TEMPLATE);
 }
 
-GPUCORE_LOCAL int gpucore_outline_is_declared_name(const gpucore_declaration *declaration, const gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_outline_is_declared_name(const gpucore_declaration *declaration, const gpucore_token *token) {
     if (!gpucore_token_is_name(token) || token == declaration->start) return 0;
     const gpucore_token *before = token - 1, *after = token + 1;
     if (gpucore_token_is(before, "::"))
@@ -8539,7 +8555,7 @@ GPUCORE_LOCAL int gpucore_outline_is_declared_name(const gpucore_declaration *de
     return gpucore_token_is_call_like(after) || (after->name->length == 1 && strchr(";,[={:", after->name->text[0]));
 }
 
-GPUCORE_LOCAL void gpucore_outline_names(gpucore_compiler *c, gpucore_declaration *declaration) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_names(gpucore_compiler *c, gpucore_declaration *declaration) {
     int in_initialiser = 0, is_enum = 0;
     for (const gpucore_token *token = declaration->start; token < declaration->end; token += token->span + 1) {
         if (gpucore_token_is(token, "=") || gpucore_token_is(token, ",")) in_initialiser = gpucore_token_is(token, "=");
@@ -8554,7 +8570,7 @@ GPUCORE_LOCAL void gpucore_outline_names(gpucore_compiler *c, gpucore_declaratio
     }
 }
 
-GPUCORE_INTERNAL void gpucore_outline_register(gpucore_compiler *c, gpucore_declaration *declaration) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_outline_register(gpucore_compiler *c, gpucore_declaration *declaration) {
     if (gpucore_token_is(declaration->start, "template")) return; /* an explicit instantiation */
     if (declaration->parameters) {
         const gpucore_token *name = declaration->name_token;
@@ -8572,7 +8588,7 @@ GPUCORE_INTERNAL void gpucore_outline_register(gpucore_compiler *c, gpucore_decl
 
 /* ---- Namespaces ---- */
 
-GPUCORE_LOCAL gpucore_scope *gpucore_outline_open_namespace(gpucore_compiler *c, gpucore_scope *outer,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_scope *gpucore_outline_open_namespace(gpucore_compiler *c, gpucore_scope *outer,
                                                      const gpucore_token *name) {
     gpucore_lang_list symbols = gpucore_scope_symbols(c, outer, name->name);
     if (!symbols.count && outer == c->file_scope) symbols = gpucore_scope_symbols(c, c->builtin_scope, name->name);
@@ -8590,7 +8606,7 @@ GPUCORE_LOCAL gpucore_scope *gpucore_outline_open_namespace(gpucore_compiler *c,
 }
 
 /* The namespace named here, or NULL for one of the host's. */
-GPUCORE_LOCAL gpucore_scope *gpucore_outline_namespace_named(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_scope *gpucore_outline_namespace_named(gpucore_compiler *c) {
     gpucore_scope *scope = gpucore_accept(c, "::") ? c->file_scope : NULL;
     do {
         const gpucore_lang_symbol *symbol =
@@ -8600,9 +8616,9 @@ GPUCORE_LOCAL gpucore_scope *gpucore_outline_namespace_named(gpucore_compiler *c
     return scope;
 }
 
-GPUCORE_LOCAL void gpucore_outline_scope(gpucore_compiler *c, gpucore_lang_list *deferred);
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_scope(gpucore_compiler *c, gpucore_lang_list *deferred);
 
-GPUCORE_LOCAL void gpucore_outline_braces(gpucore_compiler *c, gpucore_scope *scope, gpucore_lang_list *deferred) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_braces(gpucore_compiler *c, gpucore_scope *scope, gpucore_lang_list *deferred) {
     const gpucore_token *open = gpucore_expect(c, "{");
     gpucore_cursor cursor = gpucore_go_to(c, open + 1, scope);
     gpucore_outline_scope(c, deferred);
@@ -8610,7 +8626,7 @@ GPUCORE_LOCAL void gpucore_outline_braces(gpucore_compiler *c, gpucore_scope *sc
     c->at.token = open + open->span + 1;
 }
 
-GPUCORE_LOCAL void gpucore_outline_namespace(gpucore_compiler *c, gpucore_lang_list *deferred) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_namespace(gpucore_compiler *c, gpucore_lang_list *deferred) {
     if (gpucore_token_is_name(c->at.token) && gpucore_token_is(c->at.token + 1, "=")) {
         const gpucore_token *alias = gpucore_take(c);
         gpucore_take(c);
@@ -8630,7 +8646,7 @@ GPUCORE_LOCAL void gpucore_outline_namespace(gpucore_compiler *c, gpucore_lang_l
 }
 
 /* `deferred` gets the assertions and native lines, which are read once all names are known. */
-GPUCORE_LOCAL void gpucore_outline_scope(gpucore_compiler *c, gpucore_lang_list *deferred) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_scope(gpucore_compiler *c, gpucore_lang_list *deferred) {
     while (!gpucore_token_ends_outline(c->at.token)) {
         const gpucore_token *token = c->at.token;
         if (gpucore_token_is(token, "extern") && token[1].kind == GPUCORE_TOKEN_STRING) {
@@ -8656,7 +8672,7 @@ GPUCORE_LOCAL void gpucore_outline_scope(gpucore_compiler *c, gpucore_lang_list 
 }
 
 /* An assertion about names that only the host knows is the host's business. */
-GPUCORE_LOCAL int gpucore_is_host_assertion(gpucore_compiler *c, const gpucore_declaration *declaration) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_host_assertion(gpucore_compiler *c, const gpucore_declaration *declaration) {
     for (const gpucore_token *token = declaration->start; token < declaration->end; token++) {
         if (gpucore_token_is(token, "std")) return 1;
         if (!gpucore_token_is_name(token) || gpucore_token_is(token - 1, "::") || gpucore_token_is(token - 1, "."))
@@ -8666,7 +8682,7 @@ GPUCORE_LOCAL int gpucore_is_host_assertion(gpucore_compiler *c, const gpucore_d
     return 0;
 }
 
-GPUCORE_INTERNAL void gpucore_outline_file(gpucore_compiler *c, const gpucore_token *tokens, gpucore_scope *scope) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_outline_file(gpucore_compiler *c, const gpucore_token *tokens, gpucore_scope *scope) {
     gpucore_lang_list deferred = {NULL, 0, 0};
     gpucore_cursor cursor = gpucore_go_to(c, tokens, scope);
     gpucore_outline_scope(c, &deferred);
@@ -8687,7 +8703,7 @@ GPUCORE_INTERNAL void gpucore_outline_file(gpucore_compiler *c, const gpucore_to
 
 /* ---- Structs ---- */
 
-GPUCORE_INTERNAL gpucore_lang_type *gpucore_struct_new(gpucore_compiler *c, const char *name, gpucore_scope *parent) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_type *gpucore_struct_new(gpucore_compiler *c, const char *name, gpucore_scope *parent) {
     gpucore_lang_type *type = GPUCORE_LANG_NEW(c, gpucore_lang_type);
     type->kind = GPUCORE_TYPE_STRUCT;
     type->alignment = 1;
@@ -8699,7 +8715,7 @@ GPUCORE_INTERNAL gpucore_lang_type *gpucore_struct_new(gpucore_compiler *c, cons
 }
 
 /* `*end` is where the fields so far end. The type gets its size only when it is complete. */
-GPUCORE_LOCAL void gpucore_struct_add_field(gpucore_compiler *c, gpucore_lang_type *type, size_t *end,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_struct_add_field(gpucore_compiler *c, gpucore_lang_type *type, size_t *end,
                                      const gpucore_token *token, gpucore_field *field) {
     gpucore_record *record = type->record;
     if (field->alignment < field->type->alignment) field->alignment = field->type->alignment;
@@ -8717,7 +8733,7 @@ GPUCORE_LOCAL void gpucore_struct_add_field(gpucore_compiler *c, gpucore_lang_ty
     gpucore_list_add(c, &record->fields, field);
 }
 
-GPUCORE_LOCAL void gpucore_parse_fields(gpucore_compiler *c, gpucore_lang_type *type, size_t *end) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_fields(gpucore_compiler *c, gpucore_lang_type *type, size_t *end) {
     gpucore_specifiers specifiers = gpucore_parse_specifiers(c);
     if (gpucore_sees(c, ";") && specifiers.type->record && !*specifiers.type->record->name)
         gpucore_reject(c, specifiers.token, "anonymous members are not supported; name this one");
@@ -8744,7 +8760,7 @@ GPUCORE_LOCAL void gpucore_parse_fields(gpucore_compiler *c, gpucore_lang_type *
     }
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_default_part(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_default_part(gpucore_compiler *c, const gpucore_token *token,
                                                     const gpucore_lang_type *type, size_t position) {
     const gpucore_field *field = type->record ? (const gpucore_field *)type->record->fields.items[position] : NULL;
     const gpucore_lang_type *part = gpucore_type_part(type, position, NULL);
@@ -8758,7 +8774,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_default_part(gpucore_compiler *c, const g
 }
 
 /* Copying and destroying must be plain, since the translation does both freely. */
-GPUCORE_LOCAL void gpucore_add_special_member(gpucore_compiler *c, gpucore_record *record, gpucore_declaration *member) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_special_member(gpucore_compiler *c, gpucore_record *record, gpucore_declaration *member) {
     const gpucore_token *open = member->parameters, *name = member->name_token;
     if (!member->is_device) return;
     int is_empty = member->body && member->body->span == 1 && !gpucore_token_is(open + open->span + 1, ":");
@@ -8778,7 +8794,7 @@ GPUCORE_LOCAL void gpucore_add_special_member(gpucore_compiler *c, gpucore_recor
     gpucore_outline_register(c, member);
 }
 
-GPUCORE_LOCAL void gpucore_parse_member(gpucore_compiler *c, gpucore_lang_type *type, size_t *end, const gpucore_token *tag) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_member(gpucore_compiler *c, gpucore_lang_type *type, size_t *end, const gpucore_token *tag) {
     if (gpucore_accept(c, ";")) return;
     if (gpucore_token_is(c->at.token + 1, ":") &&
         (gpucore_sees(c, "public") || gpucore_sees(c, "private") || gpucore_sees(c, "protected"))) {
@@ -8807,7 +8823,7 @@ GPUCORE_LOCAL void gpucore_parse_member(gpucore_compiler *c, gpucore_lang_type *
     }
 }
 
-GPUCORE_INTERNAL void gpucore_parse_struct_definition(gpucore_compiler *c, gpucore_lang_type *type) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_parse_struct_definition(gpucore_compiler *c, gpucore_lang_type *type) {
     gpucore_specifiers attributes;
     memset(&attributes, 0, sizeof attributes);
     gpucore_take(c);
@@ -8829,7 +8845,7 @@ GPUCORE_INTERNAL void gpucore_parse_struct_definition(gpucore_compiler *c, gpuco
     type->size = gpucore_align_up(end ? end : 1, type->alignment);
 }
 
-GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_struct(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_struct(gpucore_compiler *c) {
     const gpucore_token *token = c->at.token + 1;
     while (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_ATTRIBUTE)) token += token[1].span + 2;
     const gpucore_token *tag = gpucore_token_is_name(token) ? token : NULL;
@@ -8853,7 +8869,7 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_struct(gpucore_compiler 
 /* ---- Enumerations, which are their integer types ---- */
 
 /* Returns the widest type that a value needs. */
-GPUCORE_LOCAL const gpucore_lang_type *gpucore_parse_enumerators(gpucore_compiler *c, const gpucore_lang_type *fixed,
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_enumerators(gpucore_compiler *c, const gpucore_lang_type *fixed,
                                                           gpucore_scope *outer) {
     gpucore_type_kind widest = GPUCORE_TYPE_INT;
     gpucore_lang_list constants = {NULL, 0, 0};
@@ -8882,7 +8898,7 @@ GPUCORE_LOCAL const gpucore_lang_type *gpucore_parse_enumerators(gpucore_compile
     return type;
 }
 
-GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_enum(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_enum(gpucore_compiler *c) {
     gpucore_take(c);
     int is_scoped = gpucore_accept(c, "class") || gpucore_accept(c, "struct");
     const gpucore_token *tag = gpucore_token_is_name(c->at.token) ? gpucore_take(c) : NULL;
@@ -8909,7 +8925,7 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_enum(gpucore_compiler *c
 
 /* ---- Vectors ---- */
 
-GPUCORE_LOCAL const gpucore_lang_type *gpucore_vector_element(const char *name, size_t length) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_vector_element(const char *name, size_t length) {
     static const struct {
         const char *name;
         gpucore_type_kind kind;
@@ -8924,7 +8940,7 @@ GPUCORE_LOCAL const gpucore_lang_type *gpucore_vector_element(const char *name, 
     return NULL;
 }
 
-GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define_vector(gpucore_compiler *c, gpucore_identifier *name) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_symbol *gpucore_define_vector(gpucore_compiler *c, gpucore_identifier *name) {
     int lanes = name->length ? name->text[name->length - 1] - '0' : 0;
     const gpucore_lang_type *element =
         lanes >= 1 && lanes <= 4 ? gpucore_vector_element(name->text, name->length - 1) : NULL;
@@ -8949,24 +8965,24 @@ GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define_vector(gpucore_compiler *c,
 /* ======== src/lang/parse/scope.c ======== */
 /* What names mean. One hash table holds the symbols of every scope. */
 
-GPUCORE_INTERNAL gpucore_scope *gpucore_scope_new(gpucore_compiler *c, gpucore_scope *parent) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_scope *gpucore_scope_new(gpucore_compiler *c, gpucore_scope *parent) {
     gpucore_scope *scope = GPUCORE_LANG_NEW(c, gpucore_scope);
     scope->parent = parent;
     return scope;
 }
 
-GPUCORE_LOCAL gpucore_lang_symbol **gpucore_symbol_bucket(const gpucore_compiler *c, const gpucore_scope *scope,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_symbol **gpucore_symbol_bucket(const gpucore_compiler *c, const gpucore_scope *scope,
                                                    const gpucore_identifier *name) {
     return &c->symbols[(name->hash + (uintptr_t)scope / 16 * 2654435761U) & (c->symbol_buckets - 1)];
 }
 
-GPUCORE_LOCAL void gpucore_symbol_insert(gpucore_compiler *c, gpucore_lang_symbol *symbol) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_symbol_insert(gpucore_compiler *c, gpucore_lang_symbol *symbol) {
     gpucore_lang_symbol **bucket = gpucore_symbol_bucket(c, symbol->scope, symbol->name);
     symbol->next_in_bucket = *bucket;
     *bucket = symbol;
 }
 
-GPUCORE_LOCAL void gpucore_grow_symbols(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_grow_symbols(gpucore_compiler *c) {
     gpucore_lang_symbol **old = c->symbols;
     size_t old_count = c->symbol_buckets;
     c->symbol_buckets = old_count ? 4 * old_count : 2048;
@@ -8979,7 +8995,7 @@ GPUCORE_LOCAL void gpucore_grow_symbols(gpucore_compiler *c) {
     }
 }
 
-GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_scope_add(gpucore_compiler *c, gpucore_scope *scope,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_symbol *gpucore_scope_add(gpucore_compiler *c, gpucore_scope *scope,
                                                         const gpucore_token *token, gpucore_identifier *name,
                                                         gpucore_symbol_kind kind) {
     if (c->symbol_count++ == c->symbol_buckets) gpucore_grow_symbols(c);
@@ -8992,7 +9008,7 @@ GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_scope_add(gpucore_compiler *c, gpu
     return symbol;
 }
 
-GPUCORE_INTERNAL gpucore_lang_list gpucore_scope_symbols(gpucore_compiler *c, const gpucore_scope *scope,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_list gpucore_scope_symbols(gpucore_compiler *c, const gpucore_scope *scope,
                                                          const gpucore_identifier *name) {
     gpucore_lang_list symbols = {NULL, 0, 0};
     gpucore_spend(c, 1);
@@ -9005,7 +9021,7 @@ GPUCORE_INTERNAL gpucore_lang_list gpucore_scope_symbols(gpucore_compiler *c, co
 }
 
 /* A typedef may repeat a struct's name, and a variable may hide it. */
-GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_symbol *gpucore_define(gpucore_compiler *c, const gpucore_token *token,
                                                      gpucore_symbol_kind kind) {
     gpucore_lang_list symbols = gpucore_scope_symbols(c, c->at.scope, token->name);
     for (int i = 0; i < symbols.count; i++)
@@ -9017,12 +9033,12 @@ GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define(gpucore_compiler *c, const 
 /* ---- Looking up ---- */
 
 /* What the file declares later is out of sight, except in a struct. */
-GPUCORE_LOCAL int gpucore_symbol_is_visible(const gpucore_compiler *c, const gpucore_lang_symbol *symbol) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_symbol_is_visible(const gpucore_compiler *c, const gpucore_lang_symbol *symbol) {
     if (symbol->scope->owner || symbol->token->file->is_builtin || c->at.token->file->is_builtin) return 1;
     return symbol->token < c->at.token || (symbol->kind == GPUCORE_SYMBOL_FUNCTION && c->at.sees_later_functions);
 }
 
-GPUCORE_LOCAL void gpucore_read_declaration(gpucore_compiler *c, gpucore_declaration *declaration) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_read_declaration(gpucore_compiler *c, gpucore_declaration *declaration) {
     declaration->is_read = 1;
     gpucore_cursor cursor = gpucore_go_to(c, declaration->start, declaration->scope);
     gpucore_parse_declaration(c, NULL);
@@ -9030,7 +9046,7 @@ GPUCORE_LOCAL void gpucore_read_declaration(gpucore_compiler *c, gpucore_declara
 }
 
 /* Adds what the name means in the scope and the namespaces it uses, reading declarations as needed. */
-GPUCORE_LOCAL void gpucore_scope_search(gpucore_compiler *c, gpucore_scope *scope, gpucore_identifier *name,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_scope_search(gpucore_compiler *c, gpucore_scope *scope, gpucore_identifier *name,
                                  gpucore_lang_list *found) {
     if (scope->is_being_searched) return;
     gpucore_lang_list symbols = gpucore_scope_symbols(c, scope, name);
@@ -9062,7 +9078,7 @@ GPUCORE_LOCAL void gpucore_scope_search(gpucore_compiler *c, gpucore_scope *scop
     gpucore_nest(c, c->at.token, -1);
 }
 
-GPUCORE_LOCAL gpucore_lang_list gpucore_lookup_all(gpucore_compiler *c, gpucore_scope *qualifier, gpucore_identifier *name) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_list gpucore_lookup_all(gpucore_compiler *c, gpucore_scope *qualifier, gpucore_identifier *name) {
     gpucore_lang_list found = {NULL, 0, 0};
     for (gpucore_scope *scope = qualifier ? qualifier : c->at.scope; scope && !found.count;
          scope = qualifier ? NULL : scope->parent)
@@ -9070,14 +9086,14 @@ GPUCORE_LOCAL gpucore_lang_list gpucore_lookup_all(gpucore_compiler *c, gpucore_
     return found;
 }
 
-GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_lookup(gpucore_compiler *c, gpucore_scope *qualifier,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_symbol *gpucore_lookup(gpucore_compiler *c, gpucore_scope *qualifier,
                                                      gpucore_identifier *name) {
     gpucore_lang_list found = gpucore_lookup_all(c, qualifier, name);
     return found.count ? (gpucore_lang_symbol *)found.items[0] : NULL;
 }
 
 /* To the user, the built-in types are in the file's namespace. */
-GPUCORE_LOCAL void gpucore_search_beside(gpucore_compiler *c, const gpucore_record *record, gpucore_identifier *name,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_search_beside(gpucore_compiler *c, const gpucore_record *record, gpucore_identifier *name,
                                   gpucore_lang_list *found) {
     const gpucore_lang_function *function = c->at.function;
     gpucore_scope *scope = record->origin ? record->origin->scope : record->scope->parent;
@@ -9088,7 +9104,7 @@ GPUCORE_LOCAL void gpucore_search_beside(gpucore_compiler *c, const gpucore_reco
     c->at.sees_later_functions = 0;
 }
 
-GPUCORE_INTERNAL gpucore_lang_list gpucore_lookup_functions(gpucore_compiler *c, gpucore_scope *qualifier,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_list gpucore_lookup_functions(gpucore_compiler *c, gpucore_scope *qualifier,
                                                             gpucore_identifier *name,
                                                             const gpucore_lang_list *arguments) {
     gpucore_lang_list found = gpucore_lookup_all(c, qualifier, name), declarations = {NULL, 0, 0};
@@ -9103,7 +9119,7 @@ GPUCORE_INTERNAL gpucore_lang_list gpucore_lookup_functions(gpucore_compiler *c,
     return declarations;
 }
 
-GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_undeclared(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD GPUCORE_NORETURN void gpucore_reject_undeclared(gpucore_compiler *c, const gpucore_token *token,
                                                                  const gpucore_identifier *name) {
     static const char *const advice[][2] = {
         {"tex", "textures are not supported; pass a pointer instead"},
@@ -9128,14 +9144,14 @@ GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_undeclared(gpucore_compile
     gpucore_reject(c, token, "use of undeclared identifier '%s'", name->text);
 }
 
-GPUCORE_LOCAL const gpucore_lang_type *gpucore_named_type(gpucore_compiler *c, const gpucore_lang_symbol *symbol) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_named_type(gpucore_compiler *c, const gpucore_lang_symbol *symbol) {
     if (!symbol) return NULL;
     if (symbol->kind == GPUCORE_SYMBOL_TEMPLATE) return gpucore_parse_template_type(c, symbol->declaration);
     int is_own_template = symbol->type && symbol->type->record && symbol->type->record->origin && gpucore_sees(c, "<");
     return is_own_template ? gpucore_parse_template_type(c, symbol->type->record->origin) : symbol->type;
 }
 
-GPUCORE_INTERNAL gpucore_named gpucore_parse_name(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_named gpucore_parse_name(gpucore_compiler *c) {
     gpucore_named named = {NULL, NULL, NULL, NULL};
     if (gpucore_accept(c, "::")) named.qualifier = c->at.token->file->is_builtin ? c->builtin_scope : c->file_scope;
     for (;;) {
@@ -9155,10 +9171,10 @@ GPUCORE_INTERNAL gpucore_named gpucore_parse_name(gpucore_compiler *c) {
 /* ======== src/lang/parse/statement.c ======== */
 /* Statements. Each is added to a list, since one may become several nodes or none. */
 
-GPUCORE_LOCAL void gpucore_parse_statement(gpucore_compiler *c, gpucore_lang_list *statements);
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_statement(gpucore_compiler *c, gpucore_lang_list *statements);
 
 /* One statement, or several in braces, with a scope of their own. */
-GPUCORE_INTERNAL gpucore_node *gpucore_parse_block(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_parse_block(gpucore_compiler *c) {
     const gpucore_token *token = c->at.token;
     gpucore_lang_list statements = {NULL, 0, 0};
     gpucore_scope *outer = c->at.scope;
@@ -9171,7 +9187,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_block(gpucore_compiler *c) {
     return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_condition(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_condition(gpucore_compiler *c) {
     if (gpucore_sees_type(c))
         gpucore_reject(c, c->at.token, "a loop's condition cannot declare a variable; declare it first");
     gpucore_node *condition = gpucore_check_condition(c, gpucore_parse_expression(c));
@@ -9180,14 +9196,14 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_condition(gpucore_compiler *c) {
 }
 
 /* The first token of this kind directly inside the parentheses, or NULL. */
-GPUCORE_LOCAL const gpucore_token *gpucore_find_inside(const gpucore_token *open, const char *text) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_find_inside(const gpucore_token *open, const char *text) {
     for (const gpucore_token *token = open + 1; token < open + open->span; token += token->span + 1)
         if (gpucore_token_is(token, text)) return token;
     return NULL;
 }
 
 /* A declaration or an expression, and its semicolon. */
-GPUCORE_LOCAL void gpucore_parse_simple_statement(gpucore_compiler *c, gpucore_lang_list *statements) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_simple_statement(gpucore_compiler *c, gpucore_lang_list *statements) {
     if (gpucore_accept(c, ";")) return;
     if (gpucore_sees(c, "using") || gpucore_sees(c, "namespace") || gpucore_sees_type(c)) {
         gpucore_parse_declaration(c, statements);
@@ -9201,7 +9217,7 @@ GPUCORE_LOCAL void gpucore_parse_simple_statement(gpucore_compiler *c, gpucore_l
 /* ---- Branches ---- */
 
 /* The branch that `if constexpr` discards need not make sense. */
-GPUCORE_LOCAL void gpucore_skip_statement(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_skip_statement(gpucore_compiler *c) {
     const gpucore_token *token = c->at.token;
     gpucore_nest(c, token, 1);
     if (gpucore_accept(c, "if") || gpucore_accept(c, "for") || gpucore_accept(c, "while") ||
@@ -9225,14 +9241,14 @@ GPUCORE_LOCAL void gpucore_skip_statement(gpucore_compiler *c) {
     gpucore_nest(c, token, -1);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_branch(gpucore_compiler *c, int is_discarded) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_branch(gpucore_compiler *c, int is_discarded) {
     if (!is_discarded) return gpucore_parse_block(c);
     gpucore_skip_statement(c);
     return NULL;
 }
 
 /* Also `(int x = f())` and `(int x = f(); x > 0)`, whose declarations go to `statements`. */
-GPUCORE_LOCAL gpucore_node *gpucore_parse_if_condition(gpucore_compiler *c, gpucore_lang_list *statements) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_if_condition(gpucore_compiler *c, gpucore_lang_list *statements) {
     const gpucore_token *open = gpucore_expect(c, "("), *equals = gpucore_find_inside(open, "=");
     if (gpucore_find_inside(open, ";"))
         gpucore_parse_simple_statement(c, statements);
@@ -9250,7 +9266,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_if_condition(gpucore_compiler *c, gpuc
 }
 
 /* NULL if a constant condition leaves nothing. */
-GPUCORE_LOCAL gpucore_node *gpucore_parse_if(gpucore_compiler *c, gpucore_lang_list *statements) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_if(gpucore_compiler *c, gpucore_lang_list *statements) {
     const gpucore_token *token = gpucore_take(c);
     int is_constexpr = gpucore_accept(c, "constexpr");
     gpucore_scope *outer = c->at.scope;
@@ -9268,7 +9284,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_if(gpucore_compiler *c, gpucore_lang_l
     return gpucore_node_new(c, GPUCORE_NODE_IF, token, NULL, condition, if_true, if_false);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_case(gpucore_compiler *c, const gpucore_lang_type *type, gpucore_lang_list *labels) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_case(gpucore_compiler *c, const gpucore_lang_type *type, gpucore_lang_list *labels) {
     const gpucore_token *token = gpucore_take(c);
     gpucore_node *value = NULL;
     if (gpucore_token_is(token, "case"))
@@ -9282,7 +9298,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_case(gpucore_compiler *c, const gpucor
 }
 
 /* GLSL switches only on 32 bits, so a wider value picks its label's position. */
-GPUCORE_LOCAL gpucore_node *gpucore_narrow_switch(gpucore_compiler *c, gpucore_node *value,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_narrow_switch(gpucore_compiler *c, gpucore_node *value,
                                            const gpucore_lang_list *statements) {
     const gpucore_lang_type *type = gpucore_type_basic(GPUCORE_TYPE_INT);
     gpucore_variable *kept =
@@ -9301,7 +9317,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_narrow_switch(gpucore_compiler *c, gpucore_n
     return gpucore_check_comma(c, gpucore_check_assign(c, value->token, selector, value), position);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_switch(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_switch(gpucore_compiler *c) {
     const gpucore_token *token = gpucore_take(c);
     gpucore_expect(c, "(");
     gpucore_node *value = gpucore_check_value(c, gpucore_parse_expression(c));
@@ -9336,7 +9352,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_switch(gpucore_compiler *c) {
 
 /* ---- Loops ---- */
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_loop_body(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_loop_body(gpucore_compiler *c) {
     c->at.loops++;
     gpucore_node *body = gpucore_parse_block(c);
     c->at.loops--;
@@ -9344,7 +9360,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_loop_body(gpucore_compiler *c) {
 }
 
 /* Gives a block that ends with the loop. */
-GPUCORE_LOCAL gpucore_node *gpucore_parse_for(gpucore_compiler *c, uint64_t unroll) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_for(gpucore_compiler *c, uint64_t unroll) {
     const gpucore_token *token = gpucore_take(c), *open = gpucore_expect(c, "(");
     if (!gpucore_find_inside(open, ";")) gpucore_reject(c, token, "range-based 'for' is not supported; use an index");
 
@@ -9364,7 +9380,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_for(gpucore_compiler *c, uint64_t unro
     return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_while(gpucore_compiler *c, uint64_t unroll) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_while(gpucore_compiler *c, uint64_t unroll) {
     const gpucore_token *token = gpucore_take(c);
     int is_do = gpucore_token_is(token, "do");
     gpucore_node *body = is_do ? gpucore_parse_loop_body(c) : NULL;
@@ -9382,7 +9398,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_while(gpucore_compiler *c, uint64_t un
 }
 
 /* The count of `#pragma unroll`, or 0 if there is none. */
-GPUCORE_LOCAL uint64_t gpucore_parse_unroll(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_parse_unroll(gpucore_compiler *c) {
     if (!gpucore_accept(c, "__unroll")) return 0;
     gpucore_expect(c, "(");
     int64_t count = gpucore_sees(c, ")")
@@ -9394,7 +9410,7 @@ GPUCORE_LOCAL uint64_t gpucore_parse_unroll(gpucore_compiler *c) {
 
 /* ---- Jumps ---- */
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_jump(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_jump(gpucore_compiler *c) {
     const gpucore_token *token = gpucore_take(c);
     int is_break = gpucore_token_is(token, "break");
     if (!c->at.loops && !(is_break && c->at.switches))
@@ -9403,7 +9419,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_jump(gpucore_compiler *c) {
     return gpucore_node_of_list(c, is_break ? GPUCORE_NODE_BREAK : GPUCORE_NODE_CONTINUE, token, NULL, NULL);
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_return(gpucore_compiler *c, gpucore_lang_list *statements) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_return(gpucore_compiler *c, gpucore_lang_list *statements) {
     const gpucore_token *token = gpucore_take(c);
     gpucore_lang_function *function = c->at.function;
     gpucore_node *value = gpucore_sees(c, ";") ? NULL : gpucore_parse_expression(c);
@@ -9427,7 +9443,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_return(gpucore_compiler *c, gpucore_la
 }
 
 /* Returns the statement's node, or NULL if it has none or has added its own. */
-GPUCORE_LOCAL gpucore_node *gpucore_parse_one_statement(gpucore_compiler *c, gpucore_lang_list *statements) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_one_statement(gpucore_compiler *c, gpucore_lang_list *statements) {
     if (gpucore_sees(c, "[") && gpucore_token_is(c->at.token + 1, "[")) c->at.token += c->at.token->span + 1;
     uint64_t unroll = gpucore_parse_unroll(c);
     if (gpucore_sees(c, "{")) return gpucore_parse_block(c);
@@ -9451,7 +9467,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_one_statement(gpucore_compiler *c, gpu
     return NULL;
 }
 
-GPUCORE_LOCAL void gpucore_parse_statement(gpucore_compiler *c, gpucore_lang_list *statements) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_statement(gpucore_compiler *c, gpucore_lang_list *statements) {
     if (!c->at.token->file->is_builtin) c->latest = c->at.token;
     gpucore_nest(c, c->at.token, 2);
     gpucore_node *node = gpucore_parse_one_statement(c, statements);
@@ -9463,7 +9479,7 @@ GPUCORE_LOCAL void gpucore_parse_statement(gpucore_compiler *c, gpucore_lang_lis
 /* Templates: reading, deducing and binding their arguments. An argument is a constant, or the name of a type or a
  * function. */
 
-GPUCORE_LOCAL gpucore_node *gpucore_parse_template_argument(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_template_argument(gpucore_compiler *c) {
     int was_in_arguments = c->at.in_template_arguments;
     c->at.in_template_arguments = 1;
     gpucore_node *argument = gpucore_parse_type_or_value(c);
@@ -9473,7 +9489,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_parse_template_argument(gpucore_compiler *c)
                                 (uint64_t)gpucore_evaluate_integer(c, argument, "a template's argument"));
 }
 
-GPUCORE_INTERNAL gpucore_lang_list gpucore_parse_template_arguments(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_list gpucore_parse_template_arguments(gpucore_compiler *c) {
     gpucore_lang_list arguments = {NULL, 0, 0};
     gpucore_nest(c, gpucore_expect(c, "<"), 2);
     while (!gpucore_accept(c, ">")) {
@@ -9484,7 +9500,7 @@ GPUCORE_INTERNAL gpucore_lang_list gpucore_parse_template_arguments(gpucore_comp
     return arguments;
 }
 
-GPUCORE_LOCAL int gpucore_template_argument_same(const gpucore_node *a, const gpucore_node *b) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_template_argument_same(const gpucore_node *a, const gpucore_node *b) {
     if (a->kind != b->kind) return 0;
     if (a->kind == GPUCORE_NODE_FUNCTION_NAME) return a->as.declaration == b->as.declaration;
     return a->kind == GPUCORE_NODE_CONSTANT
@@ -9492,7 +9508,7 @@ GPUCORE_LOCAL int gpucore_template_argument_same(const gpucore_node *a, const gp
                : gpucore_type_same(a->type, b->type) && a->type->qualifiers == b->type->qualifiers;
 }
 
-GPUCORE_INTERNAL int gpucore_template_arguments_match(gpucore_compiler *c, const gpucore_lang_list *first,
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_template_arguments_match(gpucore_compiler *c, const gpucore_lang_list *first,
                                                       const gpucore_lang_list *all) {
     gpucore_spend(c, 1);
     for (int i = 0; i < first->count; i++)
@@ -9510,7 +9526,7 @@ typedef struct gpucore_pattern {
     int stars, inner_stars, is_reference;
 } gpucore_pattern;
 
-GPUCORE_LOCAL gpucore_pattern gpucore_read_pattern(gpucore_compiler *c, const gpucore_token *token, const gpucore_token *end) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_pattern gpucore_read_pattern(gpucore_compiler *c, const gpucore_token *token, const gpucore_token *end) {
     gpucore_pattern pattern;
     memset(&pattern, 0, sizeof pattern);
     for (int in_parentheses = 0, has_type = 0; token < end && !gpucore_token_is(token, "=") && !pattern.bounds;
@@ -9531,7 +9547,7 @@ GPUCORE_LOCAL gpucore_pattern gpucore_read_pattern(gpucore_compiler *c, const gp
     return pattern;
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_deduce_from_instance(gpucore_compiler *c, const gpucore_pattern *pattern,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_deduce_from_instance(gpucore_compiler *c, const gpucore_pattern *pattern,
                                                   const gpucore_identifier *wanted, const gpucore_record *record) {
     if (!record || !record->origin || record->origin->name != pattern->base->name) return NULL;
     const gpucore_token *token = pattern->arguments;
@@ -9545,7 +9561,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_deduce_from_instance(gpucore_compiler *c, co
 }
 
 /* What the argument says of the template's parameter, or NULL. The call checks later that it all fits. */
-GPUCORE_LOCAL gpucore_node *gpucore_deduce_from(gpucore_compiler *c, const gpucore_pattern *pattern,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_deduce_from(gpucore_compiler *c, const gpucore_pattern *pattern,
                                          const gpucore_identifier *wanted, const gpucore_node *argument) {
     const gpucore_lang_type *type = argument->type;
     if (type->kind == GPUCORE_TYPE_VOID) return NULL;
@@ -9570,7 +9586,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_deduce_from(gpucore_compiler *c, const gpuco
 }
 
 /* NULL if no argument says, or if they disagree. */
-GPUCORE_LOCAL gpucore_node *gpucore_deduce(gpucore_compiler *c, const gpucore_declaration *declaration,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_deduce(gpucore_compiler *c, const gpucore_declaration *declaration,
                                     const gpucore_identifier *wanted, const gpucore_lang_list *arguments,
                                     int *disagree) {
     gpucore_node *deduced = NULL;
@@ -9590,7 +9606,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_deduce(gpucore_compiler *c, const gpucore_de
 /* ---- Binding ---- */
 
 /* Reads one of the template's parameters, and binds it in the current scope. */
-GPUCORE_LOCAL gpucore_node *gpucore_template_bind_one(gpucore_compiler *c, const gpucore_declaration *declaration,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_template_bind_one(gpucore_compiler *c, const gpucore_declaration *declaration,
                                                gpucore_node *argument, const gpucore_lang_list *call_arguments) {
     if (gpucore_sees(c, "template"))
         gpucore_reject(c, c->at.token, "templates as template parameters are not supported");
@@ -9625,7 +9641,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_template_bind_one(gpucore_compiler *c, const
     return argument;
 }
 
-GPUCORE_INTERNAL gpucore_scope *gpucore_template_bind(gpucore_compiler *c, const gpucore_declaration *declaration,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_scope *gpucore_template_bind(gpucore_compiler *c, const gpucore_declaration *declaration,
                                                       const gpucore_lang_list *given,
                                                       const gpucore_lang_list *call_arguments,
                                                       gpucore_lang_list *bound) {
@@ -9644,11 +9660,11 @@ GPUCORE_INTERNAL gpucore_scope *gpucore_template_bind(gpucore_compiler *c, const
 
 /* ---- Templates of types ---- */
 
-GPUCORE_LOCAL int gpucore_is_specialised_type(const gpucore_declaration *declaration) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_specialised_type(const gpucore_declaration *declaration) {
     return gpucore_token_is(declaration->name_token + 1, "<");
 }
 
-GPUCORE_LOCAL gpucore_lang_list gpucore_template_family(gpucore_compiler *c, const gpucore_declaration *member) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_list gpucore_template_family(gpucore_compiler *c, const gpucore_declaration *member) {
     gpucore_lang_list symbols = gpucore_scope_symbols(c, member->scope, member->name), family = {NULL, 0, 0};
     for (int i = 0; i < symbols.count; i++)
         if (((const gpucore_lang_symbol *)symbols.items[i])->kind == GPUCORE_SYMBOL_TEMPLATE)
@@ -9657,7 +9673,7 @@ GPUCORE_LOCAL gpucore_lang_list gpucore_template_family(gpucore_compiler *c, con
 }
 
 /* The specialisation for these arguments, or NULL. */
-GPUCORE_LOCAL const gpucore_declaration *gpucore_template_specialisation(gpucore_compiler *c, const gpucore_lang_list *family,
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_declaration *gpucore_template_specialisation(gpucore_compiler *c, const gpucore_lang_list *family,
                                                                   const gpucore_lang_list *arguments) {
     for (int i = 0; i < family->count; i++) {
         const gpucore_declaration *member = (const gpucore_declaration *)family->items[i];
@@ -9674,7 +9690,7 @@ GPUCORE_LOCAL const gpucore_declaration *gpucore_template_specialisation(gpucore
     return NULL;
 }
 
-GPUCORE_LOCAL const gpucore_lang_type *gpucore_instantiate_struct(gpucore_compiler *c, gpucore_declaration *primary,
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_instantiate_struct(gpucore_compiler *c, gpucore_declaration *primary,
                                                            const gpucore_lang_list *family,
                                                            const gpucore_lang_list *arguments, gpucore_scope *scope) {
     for (int i = 0; i < primary->instances.count; i++) {
@@ -9695,7 +9711,7 @@ GPUCORE_LOCAL const gpucore_lang_type *gpucore_instantiate_struct(gpucore_compil
     return type;
 }
 
-GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_template_type(gpucore_compiler *c,
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_template_type(gpucore_compiler *c,
                                                                       const gpucore_declaration *declaration) {
     const gpucore_token *use = c->at.token - 1;
     gpucore_lang_list family = gpucore_template_family(c, declaration), bound = {NULL, 0, 0};
@@ -9719,7 +9735,7 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_template_type(gpucore_co
     return type;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_parse_template_constant(gpucore_compiler *c,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_parse_template_constant(gpucore_compiler *c,
                                                                const gpucore_declaration *declaration) {
     const gpucore_token *use = c->at.token - 1;
     if (gpucore_scope_symbols(c, declaration->scope, declaration->name).count > 1 ||
@@ -9742,14 +9758,14 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_template_constant(gpucore_compiler 
 
 /* ---- Attributes ---- */
 
-GPUCORE_LOCAL int gpucore_parse_count(gpucore_compiler *c, const char *what) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_parse_count(gpucore_compiler *c, const char *what) {
     const gpucore_token *token = c->at.token;
     int64_t value = gpucore_evaluate_integer(c, gpucore_parse_conditional(c), what);
     if (value < 0 || value > INT32_MAX) gpucore_reject(c, token, "%s is out of range", what);
     return (int)value;
 }
 
-GPUCORE_LOCAL void gpucore_parse_alignment(gpucore_compiler *c, gpucore_specifiers *specifiers) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_alignment(gpucore_compiler *c, gpucore_specifiers *specifiers) {
     const gpucore_token *token = c->at.token;
     size_t alignment =
         gpucore_sees_type(c) ? gpucore_parse_type(c)->alignment : (size_t)gpucore_parse_count(c, "an alignment");
@@ -9759,7 +9775,7 @@ GPUCORE_LOCAL void gpucore_parse_alignment(gpucore_compiler *c, gpucore_specifie
 }
 
 /* Inside `__attribute__((...))`. An attribute that isn't known to be harmless could change a layout. */
-GPUCORE_LOCAL void gpucore_parse_gnu_attributes(gpucore_compiler *c, gpucore_specifiers *specifiers) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_gnu_attributes(gpucore_compiler *c, gpucore_specifiers *specifiers) {
     gpucore_expect(c, "(");
     while (!gpucore_sees(c, ")")) {
         const gpucore_token *name = gpucore_take(c),
@@ -9776,7 +9792,7 @@ GPUCORE_LOCAL void gpucore_parse_gnu_attributes(gpucore_compiler *c, gpucore_spe
     }
 }
 
-GPUCORE_LOCAL void gpucore_parse_attribute(gpucore_compiler *c, gpucore_specifiers *specifiers) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_attribute(gpucore_compiler *c, gpucore_specifiers *specifiers) {
     const gpucore_token *name = gpucore_take(c), *open = gpucore_expect(c, "(");
     int was_in_arguments = c->at.in_template_arguments;
     c->at.in_template_arguments = 0;
@@ -9799,7 +9815,7 @@ GPUCORE_LOCAL void gpucore_parse_attribute(gpucore_compiler *c, gpucore_specifie
     c->at.token = open + open->span + 1;
 }
 
-GPUCORE_INTERNAL void gpucore_parse_attributes(gpucore_compiler *c, gpucore_specifiers *specifiers) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_parse_attributes(gpucore_compiler *c, gpucore_specifiers *specifiers) {
     for (;;) {
         if (gpucore_sees(c, "[") && gpucore_token_is(c->at.token + 1, "["))
             c->at.token += c->at.token->span + 1;
@@ -9813,7 +9829,7 @@ GPUCORE_INTERNAL void gpucore_parse_attributes(gpucore_compiler *c, gpucore_spec
 /* ---- Specifiers ---- */
 
 /* `words` has a bit for each basic keyword that was written. */
-GPUCORE_LOCAL const gpucore_lang_type *gpucore_basic_type_of(gpucore_compiler *c, const gpucore_token *token, unsigned words) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_basic_type_of(gpucore_compiler *c, const gpucore_token *token, unsigned words) {
     unsigned signs = 1U << GPUCORE_WORD_SIGNED | 1U << GPUCORE_WORD_UNSIGNED, sizes = words & ~signs;
     if (sizes & (1U << GPUCORE_TYPE_SHORT | 1U << GPUCORE_TYPE_LONG)) sizes &= ~(1U << GPUCORE_TYPE_INT);
     if (sizes == (1U << GPUCORE_TYPE_LONG | 1U << GPUCORE_TYPE_DOUBLE))
@@ -9827,7 +9843,7 @@ GPUCORE_LOCAL const gpucore_lang_type *gpucore_basic_type_of(gpucore_compiler *c
     gpucore_reject(c, token, "these type specifiers cannot be combined");
 }
 
-GPUCORE_LOCAL const gpucore_lang_type *gpucore_parse_decltype(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_decltype(gpucore_compiler *c) {
     const gpucore_token *first = gpucore_expect(c, "(") + 1;
     const gpucore_node *node = gpucore_parse_expression(c);
     int is_enclosed = gpucore_token_is(first, "(") && first + first->span + 1 == c->at.token;
@@ -9837,7 +9853,7 @@ GPUCORE_LOCAL const gpucore_lang_type *gpucore_parse_decltype(gpucore_compiler *
     return node->kind == GPUCORE_NODE_VARIABLE && !node->is_mere_value ? node->as.variable->type : node->type;
 }
 
-GPUCORE_LOCAL const gpucore_lang_type *gpucore_parse_named_type(gpucore_compiler *c) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_named_type(gpucore_compiler *c) {
     if (gpucore_sees(c, "union"))
         gpucore_reject(c, c->at.token, "unions are not supported; use a bit cast such as __float_as_uint");
     if (gpucore_sees(c, "struct") || gpucore_sees(c, "class")) return gpucore_parse_struct(c);
@@ -9851,7 +9867,7 @@ GPUCORE_LOCAL const gpucore_lang_type *gpucore_parse_named_type(gpucore_compiler
     return named.type;
 }
 
-GPUCORE_INTERNAL gpucore_specifiers gpucore_parse_specifiers(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_specifiers gpucore_parse_specifiers(gpucore_compiler *c) {
     gpucore_specifiers specifiers;
     memset(&specifiers, 0, sizeof specifiers);
     specifiers.token = c->at.token;
@@ -9884,7 +9900,7 @@ GPUCORE_INTERNAL gpucore_specifiers gpucore_parse_specifiers(gpucore_compiler *c
 
 /* ---- Declarators ---- */
 
-GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_pointers(gpucore_compiler *c, const gpucore_lang_type *type) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_pointers(gpucore_compiler *c, const gpucore_lang_type *type) {
     for (;;) {
         if (gpucore_sees(c, "&&"))
             gpucore_reject(c, c->at.token, "rvalue references are not supported; use a const reference");
@@ -9899,7 +9915,7 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_pointers(gpucore_compile
     }
 }
 
-GPUCORE_LOCAL const gpucore_lang_type *gpucore_parse_bounds(gpucore_compiler *c, const gpucore_lang_type *type) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_bounds(gpucore_compiler *c, const gpucore_lang_type *type) {
     const gpucore_token *open = c->at.token;
     if (gpucore_token_is(open + 1, "[") || !gpucore_accept(c, "[")) return type;
     int was_in_arguments = c->at.in_template_arguments;
@@ -9915,7 +9931,7 @@ GPUCORE_LOCAL const gpucore_lang_type *gpucore_parse_bounds(gpucore_compiler *c,
     return gpucore_type_array(c, open, type, (uint64_t)length);
 }
 
-GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_declarator(gpucore_compiler *c, const gpucore_lang_type *type,
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_declarator(gpucore_compiler *c, const gpucore_lang_type *type,
                                                                    const gpucore_token **name) {
     type = gpucore_parse_pointers(c, type);
     const gpucore_token *open = c->at.token;
@@ -9941,7 +9957,7 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_declarator(gpucore_compi
     return type;
 }
 
-GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_type(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_type(gpucore_compiler *c) {
     const gpucore_token *name, *start = c->at.token;
     const gpucore_lang_type *type = gpucore_parse_declarator(c, gpucore_parse_specifiers(c).type, &name);
     if (name) gpucore_reject(c, name, "a type has no name here");
@@ -9950,7 +9966,7 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_type(gpucore_compiler *c
     return type;
 }
 
-GPUCORE_INTERNAL int gpucore_sees_type(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_sees_type(gpucore_compiler *c) {
     const gpucore_token *start = c->at.token, *after = start + 1;
     if (start->name->keyword && start->name->keyword->kind != GPUCORE_KEYWORD_BASIC)
         return start->name->keyword->kind <= GPUCORE_KEYWORD_TAG;
@@ -9971,7 +9987,7 @@ GPUCORE_INTERNAL int gpucore_sees_type(gpucore_compiler *c) {
 
 
 /* CUDA saturates, and gives 0 for NaN. */
-GPUCORE_LOCAL const char *gpucore_glsl_saturating(gpucore_printer *p, const gpucore_lang_type *from,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_saturating(gpucore_printer *p, const gpucore_lang_type *from,
                                            const gpucore_lang_type *to) {
     static const char *const limits[][4] = {
         {"-2147483648.0", "(-2147483647 - 1)", "2147483648.0", "2147483647"},
@@ -9992,32 +10008,32 @@ GPUCORE_LOCAL const char *gpucore_glsl_saturating(gpucore_printer *p, const gpuc
 }
 
 /* Mesa drops a rounding to float that is widened again, unless it meets a zero that only the launch knows. */
-GPUCORE_LOCAL const char *gpucore_glsl_narrowing(gpucore_printer *p) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_narrowing(gpucore_printer *p) {
     return gpucore_print_helper(p, "double_to_float",
                                 "float double_to_float(double x) { return uintBitsToFloat(floatBitsToUint(float(x)) | "
                                 "(launch.blocks >> 31)); }");
 }
 
 /* Mesa 26 likewise drops the rounding of an integer to a float that is then converted again. */
-GPUCORE_LOCAL const char *gpucore_glsl_rounded(gpucore_printer *p, const gpucore_node *value) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_rounded(gpucore_printer *p, const gpucore_node *value) {
     const char *name = gpucore_print_helper(
         p, "rounded", "float rounded(float x) { return uintBitsToFloat(floatBitsToUint(x) | (launch.blocks >> 31)); }");
     return gpucore_spell(p->compiler, "%s(%s)", name, gpucore_print_argument(p, value));
 }
 
 /* Mesa 22 takes a widened int, made a double, to be positive. The same zero hides where it came from. */
-GPUCORE_LOCAL const char *gpucore_glsl_widening(gpucore_printer *p) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_widening(gpucore_printer *p) {
     return gpucore_print_helper(
         p, "long_to_double", "double long_to_double(int64_t x) { return double(x | int64_t(launch.blocks >> 31)); }");
 }
 
 /* NVIDIA's compiler sometimes tests all of a 64-bit number where only its lowest bit should count, as in `(x & 1) * y`.
  * The same zero keeps it from tracing a narrower number back to 64 bits, and from seeing that a mask is one bit. */
-GPUCORE_LOCAL int gpucore_glsl_hides_bits(const gpucore_printer *p, const gpucore_lang_type *type) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_hides_bits(const gpucore_printer *p, const gpucore_lang_type *type) {
     return p->is_glsl && !p->compiler->request->allows_native && gpucore_type_is_integer(type) && type->size == 8;
 }
 
-GPUCORE_LOCAL const char *gpucore_glsl_low_word(gpucore_printer *p, const gpucore_node *wide) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_low_word(gpucore_printer *p, const gpucore_node *wide) {
     const char *name =
         gpucore_print_helper(p, "low_word", "uint low_word(uint64_t x) { return uint(x) ^ launch.blocks >> 31; }");
     return gpucore_spell(p->compiler, "%s(%s)", name, gpucore_print_argument(p, wide));
@@ -10025,19 +10041,19 @@ GPUCORE_LOCAL const char *gpucore_glsl_low_word(gpucore_printer *p, const gpucor
 
 /* NVIDIA's assembler negates a 16-bit number in 32 bits, and may forget to wrap -32768. If the compiler before it can't
  * see that a result is cut to 16 bits, it does no 16-bit arithmetic. */
-GPUCORE_LOCAL int gpucore_hides_shortening(const gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_hides_shortening(const gpucore_printer *p, const gpucore_node *node) {
     const gpucore_lang_type *from = node->operands[0]->type;
     return !p->compiler->request->allows_native && gpucore_type_is_integer(from) && from->size > 2 &&
            gpucore_type_is_integer(node->type) && node->type->size == 2;
 }
 
-GPUCORE_LOCAL const char *gpucore_glsl_shortened(gpucore_printer *p, const gpucore_node *value) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_shortened(gpucore_printer *p, const gpucore_node *value) {
     const char *name =
         gpucore_print_helper(p, "low_half", "uint low_half(uint x) { return x >> (launch.blocks >> 31 << 4); }");
     return gpucore_spell(p->compiler, "%s(uint(%s))", name, gpucore_print_argument(p, value));
 }
 
-GPUCORE_LOCAL const char *gpucore_ptx_shortened(gpucore_printer *p, const gpucore_node *value) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_ptx_shortened(gpucore_printer *p, const gpucore_node *value) {
     const char *name = gpucore_print_helper(
         p, "low_half",
         gpucore_spell(
@@ -10047,7 +10063,7 @@ GPUCORE_LOCAL const char *gpucore_ptx_shortened(gpucore_printer *p, const gpucor
     return gpucore_spell(p->compiler, "%s(%s)", name, gpucore_print_argument(p, value));
 }
 
-GPUCORE_INTERNAL gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     const gpucore_node *from = node->operands[0];
     if (node->type->kind == GPUCORE_TYPE_VOID) return gpucore_print_expression(p, from);
@@ -10081,14 +10097,14 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_conversion(gpucore_printer *p, const
     return gpucore_code_primary(gpucore_spell(c, "%s(%s)", type, gpucore_print_argument(p, from)));
 }
 
-GPUCORE_LOCAL gpucore_code gpucore_print_helper_call(gpucore_printer *p, const char *name, const gpucore_node *binary) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_helper_call(gpucore_printer *p, const char *name, const gpucore_node *binary) {
     const char *first = gpucore_print_argument(p, binary->operands[0]);
     return gpucore_code_primary(
         gpucore_spell(p->compiler, "%s(%s, %s)", name, first, gpucore_print_argument(p, binary->operands[1])));
 }
 
 /* GLSL leaves `%` of a negative number undefined. */
-GPUCORE_LOCAL gpucore_code gpucore_glsl_remainder(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_remainder(gpucore_printer *p, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     const char *type = gpucore_print_type(p, node->type, NULL), *name = gpucore_spell(c, "remainder_%s", type);
     gpucore_print_helper(p, name,
@@ -10097,12 +10113,12 @@ GPUCORE_LOCAL gpucore_code gpucore_glsl_remainder(gpucore_printer *p, const gpuc
 }
 
 /* `precise` covers only what is assigned to a precise variable. So each operation gets one, in a helper. */
-GPUCORE_LOCAL int gpucore_glsl_pins(const gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_pins(const gpucore_printer *p, const gpucore_node *node) {
     return p->is_glsl && gpucore_type_is_real(node->type) && !p->compiler->request->allows_native;
 }
 
 /* What a helper says before it multiplies a by b: on lavapipe, the launch's zero hides a constant factor of 0. */
-GPUCORE_LOCAL const char *gpucore_glsl_hidden_factors(const gpucore_printer *p, const gpucore_lang_type *type) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_hidden_factors(const gpucore_printer *p, const gpucore_lang_type *type) {
     if (!p->compiler->request->device.folds_zero_products) return "";
     if (type->kind == GPUCORE_TYPE_FLOAT)
         return "uint zero = launch.blocks >> 31; a = uintBitsToFloat(floatBitsToUint(a) | zero); "
@@ -10111,7 +10127,7 @@ GPUCORE_LOCAL const char *gpucore_glsl_hidden_factors(const gpucore_printer *p, 
            "b = packDouble2x32(unpackDouble2x32(b) | zero); ";
 }
 
-GPUCORE_LOCAL gpucore_code gpucore_glsl_pinned(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_pinned(gpucore_printer *p, const gpucore_node *node) {
     static const char *const verbs[] = {"multiply", "divide", NULL, "add", "subtract"};
     gpucore_compiler *c = p->compiler;
     const char *type = gpucore_print_type(p, node->type, NULL),
@@ -10123,7 +10139,7 @@ GPUCORE_LOCAL gpucore_code gpucore_glsl_pinned(gpucore_printer *p, const gpucore
     return gpucore_print_helper_call(p, name, node);
 }
 
-GPUCORE_INTERNAL const char *gpucore_glsl_fma(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_glsl_fma(gpucore_printer *p, const gpucore_node *node) {
     if (!gpucore_glsl_pins(p, node)) return "fma";
     gpucore_compiler *c = p->compiler;
     const char *type = gpucore_print_type(p, node->type, NULL), *name = gpucore_spell(c, "fma_%s", type);
@@ -10133,18 +10149,18 @@ GPUCORE_INTERNAL const char *gpucore_glsl_fma(gpucore_printer *p, const gpucore_
                       type, type, type, gpucore_glsl_hidden_factors(p, node->type), type));
 }
 
-GPUCORE_LOCAL int gpucore_is_product(const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_product(const gpucore_node *node) {
     return node->kind == GPUCORE_NODE_BINARY && node->op == GPUCORE_OPERATOR_MULTIPLY;
 }
 
 /* `precise` keeps GLSL from reordering sums, but also from fusing a * b + c as nvcc does. So that is done here. */
-GPUCORE_LOCAL int gpucore_glsl_fuses(const gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_fuses(const gpucore_printer *p, const gpucore_node *node) {
     return p->is_glsl && gpucore_type_is_real(node->type) &&
            (node->op == GPUCORE_OPERATOR_ADD || node->op == GPUCORE_OPERATOR_SUBTRACT) && !node->writes &&
            (gpucore_is_product(node->operands[0]) || gpucore_is_product(node->operands[1]));
 }
 
-GPUCORE_LOCAL gpucore_code gpucore_glsl_fused(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_fused(gpucore_printer *p, const gpucore_node *node) {
     int product_is_second = !gpucore_is_product(node->operands[0]), subtracts = node->op == GPUCORE_OPERATOR_SUBTRACT;
     const gpucore_node *product = node->operands[product_is_second];
     int negates_product = subtracts && product_is_second, negates_addend = subtracts && !product_is_second;
@@ -10157,11 +10173,11 @@ GPUCORE_LOCAL gpucore_code gpucore_glsl_fused(gpucore_printer *p, const gpucore_
                                               negates_product ? "-" : "", a, b, negates_addend ? "-" : "", addend));
 }
 
-GPUCORE_LOCAL int gpucore_glsl_hides_mask(const gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_hides_mask(const gpucore_printer *p, const gpucore_node *node) {
     return node->op == GPUCORE_OPERATOR_BIT_AND && gpucore_glsl_hides_bits(p, node->type);
 }
 
-GPUCORE_LOCAL gpucore_code gpucore_glsl_hidden_mask(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_hidden_mask(gpucore_printer *p, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     const char *type = gpucore_print_type(p, node->type, NULL), *name = gpucore_spell(c, "and_%s", type);
     gpucore_print_helper(
@@ -10172,14 +10188,14 @@ GPUCORE_LOCAL gpucore_code gpucore_glsl_hidden_mask(gpucore_printer *p, const gp
     return gpucore_print_helper_call(p, name, node);
 }
 
-GPUCORE_INTERNAL int gpucore_print_is_infix(const gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_print_is_infix(const gpucore_printer *p, const gpucore_node *node) {
     if (node->kind == GPUCORE_NODE_ADVANCE) return !p->is_glsl;
     return node->kind == GPUCORE_NODE_BINARY && !gpucore_glsl_fuses(p, node) && !gpucore_glsl_pins(p, node) &&
            !gpucore_glsl_hides_mask(p, node) &&
            !(p->is_glsl && node->op == GPUCORE_OPERATOR_REMAINDER && gpucore_type_is_signed(node->type));
 }
 
-GPUCORE_INTERNAL gpucore_code gpucore_print_infix(gpucore_printer *p, const gpucore_node *node, gpucore_operator op) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_infix(gpucore_printer *p, const gpucore_node *node, gpucore_operator op) {
     int precedence = gpucore_operator_precedence(op), left = precedence, right = precedence + 1;
     /* Where compilers warn about C's odd precedences, parentheses make them plain. */
     if (op >= GPUCORE_OPERATOR_SHIFT_LEFT && op <= GPUCORE_OPERATOR_BIT_OR) left = right = GPUCORE_PRECEDENCE_UNARY;
@@ -10193,7 +10209,7 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_infix(gpucore_printer *p, const gpuc
 
 /* Mesa 22 misorders a widened int and a 64-bit constant. Unsigned numbers it gets right.
  * NVIDIA's compiler would undo the change, and misorder a doubled number, were it not for the launch's zero. */
-GPUCORE_LOCAL gpucore_code gpucore_glsl_wide_order(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_wide_order(gpucore_printer *p, const gpucore_node *node) {
     const char *name = gpucore_print_helper(
         p, "ordered",
         "uint64_t ordered(int64_t x) { return uint64_t(x) ^ uint64_t(0x80000000u | launch.blocks >> 31) << 32; }");
@@ -10204,7 +10220,7 @@ GPUCORE_LOCAL gpucore_code gpucore_glsl_wide_order(gpucore_printer *p, const gpu
         GPUCORE_PRECEDENCE_ORDER);
 }
 
-GPUCORE_INTERNAL gpucore_code gpucore_print_binary(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_binary(gpucore_printer *p, const gpucore_node *node) {
     if (p->is_glsl && node->operands[0]->type->kind == GPUCORE_TYPE_LONG &&
         gpucore_operator_precedence(node->op) == GPUCORE_PRECEDENCE_ORDER)
         return gpucore_glsl_wide_order(p, node);
@@ -10218,7 +10234,7 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_binary(gpucore_printer *p, const gpu
 /* A whole program in CUDA, HIP or OpenCL C. */
 
 /* Kernels cast shared arrays to float4 without aligning them, and with nvcc that works. */
-GPUCORE_LOCAL const char *gpucore_c_shared_declaration(gpucore_printer *p, gpucore_variable *variable) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_c_shared_declaration(gpucore_printer *p, gpucore_variable *variable) {
     size_t alignment = variable->type->kind == GPUCORE_TYPE_ARRAY ? 16 : 1;
     if (variable->alignment > alignment) alignment = variable->alignment;
     if (variable->type->alignment > alignment) alignment = variable->type->alignment;
@@ -10233,14 +10249,14 @@ GPUCORE_LOCAL const char *gpucore_c_shared_declaration(gpucore_printer *p, gpuco
                          gpucore_print_declaration(p, type, NULL, gpucore_print_variable_name(p, variable)), alignment);
 }
 
-GPUCORE_LOCAL const char *gpucore_c_parameter(gpucore_printer *p, const gpucore_variable *parameter, const char *name) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_c_parameter(gpucore_printer *p, const gpucore_variable *parameter, const char *name) {
     if (parameter->type->qualifiers & GPUCORE_RESTRICT && parameter->type->kind == GPUCORE_TYPE_POINTER)
         name = gpucore_spell(p->compiler, "%s %s", p->is_opencl ? "restrict" : "__restrict__", name);
     return gpucore_print_declaration(p, parameter->type, NULL, name);
 }
 
 /* In OpenCL, a pointer arrives as a buffer and an offset. `prologue` gets the lines that join them. */
-GPUCORE_LOCAL const char *gpucore_c_kernel_parameters(gpucore_printer *p, const gpucore_lang_list *variables,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_c_kernel_parameters(gpucore_printer *p, const gpucore_lang_list *variables,
                                                gpucore_lang_list *prologue) {
     gpucore_compiler *c = p->compiler;
     gpucore_lang_list parameters = {NULL, 0, 0};
@@ -10260,7 +10276,7 @@ GPUCORE_LOCAL const char *gpucore_c_kernel_parameters(gpucore_printer *p, const 
     return gpucore_spell_list(c, &parameters, ", ");
 }
 
-GPUCORE_LOCAL const char *gpucore_c_kernel_qualifiers(gpucore_printer *p) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_c_kernel_qualifiers(gpucore_printer *p) {
     gpucore_compiler *c = p->compiler;
     const gpucore_lang_function *kernel = p->module->kernel;
     int threads = c->request->fixed_threads;
@@ -10281,7 +10297,7 @@ GPUCORE_LOCAL const char *gpucore_c_kernel_qualifiers(gpucore_printer *p) {
                : text;
 }
 
-GPUCORE_LOCAL void gpucore_c_print_kernel(gpucore_printer *p) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_c_print_kernel(gpucore_printer *p) {
     gpucore_compiler *c = p->compiler;
     const gpucore_lang_module *module = p->module;
     gpucore_lang_list variables = {NULL, 0, 0}, prologue = {NULL, 0, 0};
@@ -10305,7 +10321,7 @@ GPUCORE_LOCAL void gpucore_c_print_kernel(gpucore_printer *p) {
     gpucore_print_body(p, module->kernel);
 }
 
-GPUCORE_INTERNAL const char *gpucore_print_c_module(gpucore_printer *p) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_c_module(gpucore_printer *p) {
     const gpucore_lang_module *module = p->module;
     for (int i = 0; i < module->functions.count; i++)
         if (module->functions.items[i] != module->kernel)
@@ -10327,26 +10343,26 @@ GPUCORE_INTERNAL const char *gpucore_print_c_module(gpucore_printer *p) {
 
 #include <stdlib.h>
 
-GPUCORE_INTERNAL const char *gpucore_print_enclosed(gpucore_printer *p, gpucore_code code, int precedence) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_enclosed(gpucore_printer *p, gpucore_code code, int precedence) {
     return code.precedence < precedence ? gpucore_spell(p->compiler, "(%s)", code.text) : code.text;
 }
 
-GPUCORE_INTERNAL const char *gpucore_print_operand(gpucore_printer *p, const gpucore_node *node, int precedence) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_operand(gpucore_printer *p, const gpucore_node *node, int precedence) {
     return gpucore_print_enclosed(p, gpucore_print_expression(p, node), precedence);
 }
 
-GPUCORE_INTERNAL const char *gpucore_print_argument(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_argument(gpucore_printer *p, const gpucore_node *node) {
     return gpucore_print_operand(p, node, GPUCORE_PRECEDENCE_ASSIGN);
 }
 
-GPUCORE_INTERNAL const char *gpucore_print_helper(gpucore_printer *p, const char *name, const char *definition) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_helper(gpucore_printer *p, const char *name, const char *definition) {
     if (gpucore_print_is_first_use(p, name)) gpucore_list_add(p->compiler, &p->helpers, definition);
     return name;
 }
 
 /* ---- Places ---- */
 
-GPUCORE_LOCAL gpucore_code gpucore_print_variable(gpucore_printer *p, gpucore_variable *variable) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_variable(gpucore_printer *p, gpucore_variable *variable) {
     const char *name = gpucore_print_variable_name(p, variable);
     int is_by_address = p->is_opencl && variable->storage == GPUCORE_STORAGE_SHARED &&
                         variable->type->kind != GPUCORE_TYPE_ARRAY && p->function != p->module->kernel;
@@ -10354,7 +10370,7 @@ GPUCORE_LOCAL gpucore_code gpucore_print_variable(gpucore_printer *p, gpucore_va
                          : gpucore_code_primary(name);
 }
 
-GPUCORE_LOCAL gpucore_code gpucore_print_member(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_member(gpucore_printer *p, const gpucore_node *node) {
     gpucore_print_type(p, node->operands[0]->type, NULL); /* names the fields */
     return gpucore_code_primary(gpucore_spell(p->compiler, "%s.%s",
                                               gpucore_print_operand(p, node->operands[0], GPUCORE_PRECEDENCE_POSTFIX),
@@ -10364,12 +10380,12 @@ GPUCORE_LOCAL gpucore_code gpucore_print_member(gpucore_printer *p, const gpucor
 /* NVIDIA's Vulkan compiler can lose an access to an array of arrays or of structs, if it traces the index back to a
  * bool. A zero that only the launch knows hides that. It must spare an index that unrolling makes constant, or the
  * array would leave the registers. */
-GPUCORE_LOCAL int gpucore_glsl_hides_index(const gpucore_printer *p, const gpucore_node *base, const gpucore_node *index) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_hides_index(const gpucore_printer *p, const gpucore_node *base, const gpucore_node *index) {
     return p->is_glsl && !p->compiler->request->allows_native && gpucore_type_is_aggregate(base->type->base) &&
            gpucore_is_dynamic(p->compiler, index);
 }
 
-GPUCORE_LOCAL gpucore_code gpucore_print_index(gpucore_printer *p, const gpucore_node *base, const gpucore_node *index) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_index(gpucore_printer *p, const gpucore_node *base, const gpucore_node *index) {
     const char *array = gpucore_print_operand(p, base, GPUCORE_PRECEDENCE_POSTFIX);
     if (gpucore_glsl_hides_index(p, base, index)) {
         const char *name =
@@ -10382,7 +10398,7 @@ GPUCORE_LOCAL gpucore_code gpucore_print_index(gpucore_printer *p, const gpucore
                                               gpucore_print_argument(p, index)));
 }
 
-GPUCORE_LOCAL gpucore_code gpucore_print_dereference(gpucore_printer *p, const gpucore_node *pointer) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_dereference(gpucore_printer *p, const gpucore_node *pointer) {
     if (pointer->kind == GPUCORE_NODE_ADVANCE)
         return gpucore_print_index(p, pointer->operands[0], pointer->operands[1]);
     return gpucore_code_of(
@@ -10390,7 +10406,7 @@ GPUCORE_LOCAL gpucore_code gpucore_print_dereference(gpucore_printer *p, const g
         GPUCORE_PRECEDENCE_UNARY);
 }
 
-GPUCORE_LOCAL gpucore_code gpucore_print_address(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_address(gpucore_printer *p, const gpucore_node *node) {
     const gpucore_node *place = node->operands[0];
     if (p->is_opencl && place->kind == GPUCORE_NODE_MEMBER &&
         gpucore_type_lanes(place->operands[0]->type)) { /* a vector's lane has no address */
@@ -10415,7 +10431,7 @@ GPUCORE_LOCAL gpucore_code gpucore_print_address(gpucore_printer *p, const gpuco
 
 /* ---- Choices and assignments ---- */
 
-GPUCORE_LOCAL gpucore_code gpucore_print_select(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_select(gpucore_printer *p, const gpucore_node *node) {
     const char *condition = gpucore_print_operand(p, node->operands[0], GPUCORE_PRECEDENCE_OR),
                *first = gpucore_print_operand(p, node->operands[1], GPUCORE_PRECEDENCE_OR);
     return gpucore_code_of(gpucore_spell(p->compiler, "%s ? %s : %s", condition, first,
@@ -10423,7 +10439,7 @@ GPUCORE_LOCAL gpucore_code gpucore_print_select(gpucore_printer *p, const gpucor
                            GPUCORE_PRECEDENCE_SELECT);
 }
 
-GPUCORE_LOCAL gpucore_code gpucore_print_assignment(gpucore_printer *p, const gpucore_node *node, int needs_value) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_assignment(gpucore_printer *p, const gpucore_node *node, int needs_value) {
     const gpucore_node *place = node->operands[0], *value = node->operands[1];
     if (p->is_glsl && gpucore_glsl_is_indirect(place))
         return gpucore_glsl_store(p, place, gpucore_print_expression(p, value), needs_value);
@@ -10438,7 +10454,7 @@ GPUCORE_LOCAL gpucore_code gpucore_print_assignment(gpucore_printer *p, const gp
 
 /* ---- Calls and aggregates ---- */
 
-GPUCORE_LOCAL gpucore_code gpucore_print_call(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_call(gpucore_printer *p, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     const gpucore_lang_function *function = node->as.function;
     gpucore_lang_list arguments = {NULL, 0, 0};
@@ -10454,7 +10470,7 @@ GPUCORE_LOCAL gpucore_code gpucore_print_call(gpucore_printer *p, const gpucore_
 }
 
 /* Constructors, in GLSL and for OpenCL's vectors, must list every part. */
-GPUCORE_LOCAL const char *gpucore_print_parts(gpucore_printer *p, const gpucore_node *node, int lists_all) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_parts(gpucore_printer *p, const gpucore_node *node, int lists_all) {
     gpucore_compiler *c = p->compiler;
     gpucore_lang_list parts = {NULL, 0, 0};
     for (int i = 0; i < node->count; i++) gpucore_list_add(c, &parts, gpucore_print_initialiser(p, node->operands[i]));
@@ -10471,13 +10487,13 @@ GPUCORE_LOCAL const char *gpucore_print_parts(gpucore_printer *p, const gpucore_
     return gpucore_spell_list(c, &parts, ", ");
 }
 
-GPUCORE_INTERNAL const char *gpucore_print_initialiser(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_initialiser(gpucore_printer *p, const gpucore_node *node) {
     if (node->kind != GPUCORE_NODE_AGGREGATE || p->is_glsl || (p->is_opencl && gpucore_type_lanes(node->type)))
         return gpucore_print_argument(p, node);
     return gpucore_spell(p->compiler, "{%s}", gpucore_print_parts(p, node, 0));
 }
 
-GPUCORE_LOCAL gpucore_code gpucore_print_aggregate(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_aggregate(gpucore_printer *p, const gpucore_node *node) {
     const char *type = gpucore_print_type(p, node->type, NULL);
     if (p->is_glsl)
         return gpucore_code_primary(gpucore_spell(p->compiler, "%s(%s)", type, gpucore_print_parts(p, node, 1)));
@@ -10491,7 +10507,7 @@ GPUCORE_LOCAL gpucore_code gpucore_print_aggregate(gpucore_printer *p, const gpu
 
 /* ---- The target's own language ---- */
 
-GPUCORE_LOCAL const char *gpucore_print_native_operand(gpucore_printer *p, const gpucore_node *native,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_native_operand(gpucore_printer *p, const gpucore_node *native,
                                                 const gpucore_node *operand, int precedence) {
     if (operand->kind == GPUCORE_NODE_STRING) return operand->as.text;
     if (operand->kind == GPUCORE_NODE_TYPE_NAME) return gpucore_print_type(p, operand->type, NULL);
@@ -10505,7 +10521,7 @@ GPUCORE_LOCAL const char *gpucore_print_native_operand(gpucore_printer *p, const
     return gpucore_print_operand(p, operand, precedence);
 }
 
-GPUCORE_INTERNAL const char *gpucore_print_native(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_native(gpucore_printer *p, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     gpucore_lang_list pieces = {NULL, 0, 0};
     for (const char *rest = node->as.text; *rest;) {
@@ -10530,7 +10546,7 @@ GPUCORE_INTERNAL const char *gpucore_print_native(gpucore_printer *p, const gpuc
     return gpucore_spell_list(c, &pieces, "");
 }
 
-GPUCORE_LOCAL const char *gpucore_print_asm_operand(gpucore_printer *p, const gpucore_node *operand) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_asm_operand(gpucore_printer *p, const gpucore_node *operand) {
     const gpucore_node *value = operand->operands[0];
     const char *form = "\"%s\"(%s)";
     if (value->type->kind == GPUCORE_TYPE_POINTER && gpucore_region_space(value->region) == GPUCORE_SPACE_SHARED &&
@@ -10539,7 +10555,7 @@ GPUCORE_LOCAL const char *gpucore_print_asm_operand(gpucore_printer *p, const gp
     return gpucore_spell(p->compiler, form, operand->as.text, gpucore_print_argument(p, value));
 }
 
-GPUCORE_INTERNAL const char *gpucore_print_asm(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_asm(gpucore_printer *p, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     gpucore_lang_list outputs = {NULL, 0, 0}, inputs = {NULL, 0, 0};
     for (int i = 0; i + 1 < node->count; i++)
@@ -10552,27 +10568,27 @@ GPUCORE_INTERNAL const char *gpucore_print_asm(gpucore_printer *p, const gpucore
 
 /* ---- Any expression ---- */
 
-GPUCORE_INTERNAL const char *gpucore_print_effect(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_effect(gpucore_printer *p, const gpucore_node *node) {
     if (node->kind == GPUCORE_NODE_ASSIGN) return gpucore_print_assignment(p, node, 0).text;
     if (node->kind != GPUCORE_NODE_COMMA) return gpucore_print_expression(p, node).text;
     const char *first = gpucore_print_effect(p, node->operands[0]);
     return gpucore_spell(p->compiler, "%s, %s", first, gpucore_print_effect(p, node->operands[1]));
 }
 
-GPUCORE_LOCAL gpucore_code gpucore_print_comma(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_comma(gpucore_printer *p, const gpucore_node *node) {
     const char *first = gpucore_print_effect(p, node->operands[0]);
     return gpucore_code_of(gpucore_spell(p->compiler, "%s, %s", first, gpucore_print_argument(p, node->operands[1])),
                            GPUCORE_PRECEDENCE_COMMA);
 }
 
-GPUCORE_LOCAL int gpucore_computes_address(const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_computes_address(const gpucore_node *node) {
     if (node->kind == GPUCORE_NODE_CONVERT)
         return node->type->kind == GPUCORE_TYPE_POINTER && node->operands[0]->type->kind == GPUCORE_TYPE_POINTER;
     return node->kind == GPUCORE_NODE_ADDRESS || node->kind == GPUCORE_NODE_ADVANCE ||
            (node->kind == GPUCORE_NODE_CONSTANT && node->type->kind == GPUCORE_TYPE_POINTER);
 }
 
-GPUCORE_INTERNAL gpucore_code gpucore_print_expression(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_expression(gpucore_printer *p, const gpucore_node *node) {
     if (p->is_glsl && gpucore_glsl_is_indirect(node)) return gpucore_glsl_load(p, node);
     if (p->is_glsl && gpucore_computes_address(node)) return gpucore_glsl_pointer(p, node);
     switch (node->kind) {
@@ -10629,14 +10645,14 @@ typedef struct gpucore_glsl_address {
     int has_effects;
 } gpucore_glsl_address;
 
-GPUCORE_LOCAL gpucore_code gpucore_glsl_read(gpucore_printer *p, const gpucore_glsl_address *address,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_read(gpucore_printer *p, const gpucore_glsl_address *address,
                                       const gpucore_lang_type *type);
-GPUCORE_LOCAL gpucore_code gpucore_glsl_write(gpucore_printer *p, const gpucore_glsl_address *address,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_write(gpucore_printer *p, const gpucore_glsl_address *address,
                                        const gpucore_lang_type *type, gpucore_code value, int needs_value);
 
 /* ---- Addresses ---- */
 
-GPUCORE_LOCAL void gpucore_address_add_term(gpucore_printer *p, gpucore_glsl_address *address, gpucore_code count,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_address_add_term(gpucore_printer *p, gpucore_glsl_address *address, gpucore_code count,
                                      size_t stride) {
     gpucore_address_term *term = GPUCORE_LANG_NEW(p->compiler, gpucore_address_term);
     term->count = count;
@@ -10645,7 +10661,7 @@ GPUCORE_LOCAL void gpucore_address_add_term(gpucore_printer *p, gpucore_glsl_add
     address->terms = term;
 }
 
-GPUCORE_LOCAL void gpucore_address_add_index(gpucore_printer *p, gpucore_glsl_address *address, const gpucore_node *index,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_address_add_index(gpucore_printer *p, gpucore_glsl_address *address, const gpucore_node *index,
                                       size_t stride) {
     if (index->kind == GPUCORE_NODE_CONSTANT) {
         address->bytes += index->as.bits * stride;
@@ -10658,9 +10674,9 @@ GPUCORE_LOCAL void gpucore_address_add_index(gpucore_printer *p, gpucore_glsl_ad
     gpucore_address_add_term(p, address, count, stride);
 }
 
-GPUCORE_LOCAL void gpucore_address_add_pointer(gpucore_printer *p, gpucore_glsl_address *address, const gpucore_node *pointer);
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_address_add_pointer(gpucore_printer *p, gpucore_glsl_address *address, const gpucore_node *pointer);
 
-GPUCORE_LOCAL void gpucore_address_add_place(gpucore_printer *p, gpucore_glsl_address *address, const gpucore_node *place) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_address_add_place(gpucore_printer *p, gpucore_glsl_address *address, const gpucore_node *place) {
     if (place->kind == GPUCORE_NODE_VARIABLE)
         address->bytes += place->as.variable->offset;
     else if (place->kind == GPUCORE_NODE_DEREFERENCE)
@@ -10671,7 +10687,7 @@ GPUCORE_LOCAL void gpucore_address_add_place(gpucore_printer *p, gpucore_glsl_ad
     if (place->kind == GPUCORE_NODE_INDEX) gpucore_address_add_index(p, address, place->operands[1], place->type->size);
 }
 
-GPUCORE_LOCAL void gpucore_address_add_pointer(gpucore_printer *p, gpucore_glsl_address *address,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_address_add_pointer(gpucore_printer *p, gpucore_glsl_address *address,
                                         const gpucore_node *pointer) {
     if (pointer->kind == GPUCORE_NODE_ADDRESS) {
         gpucore_address_add_place(p, address, pointer->operands[0]);
@@ -10690,7 +10706,7 @@ GPUCORE_LOCAL void gpucore_address_add_pointer(gpucore_printer *p, gpucore_glsl_
     }
 }
 
-GPUCORE_LOCAL const char *gpucore_glsl_access(const gpucore_printer *p, const gpucore_node *place) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_access(const gpucore_printer *p, const gpucore_node *place) {
     if (place->type->qualifiers & GPUCORE_VOLATILE) return "volatile";
     if (gpucore_region_find(gpucore_node_root(place)->operands[0]->region)->is_read_only &&
         place->type->qualifiers & GPUCORE_CONST)
@@ -10700,7 +10716,7 @@ GPUCORE_LOCAL const char *gpucore_glsl_access(const gpucore_printer *p, const gp
                : "plain";
 }
 
-GPUCORE_LOCAL gpucore_glsl_address gpucore_address_of_place(gpucore_printer *p, const gpucore_node *place) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_glsl_address gpucore_address_of_place(gpucore_printer *p, const gpucore_node *place) {
     gpucore_glsl_address address = {gpucore_pool_of_place(place), NULL, NULL, NULL, 0, gpucore_node_has_effects(place)};
     if (!address.pool) address.access = gpucore_glsl_access(p, place);
     gpucore_address_add_place(p, &address, place);
@@ -10709,7 +10725,7 @@ GPUCORE_LOCAL gpucore_glsl_address gpucore_address_of_place(gpucore_printer *p, 
 
 /* Sums the terms whose strides are multiples of `low` but not of `high`, in units of `low`. A `high` of 0 leaves none
  * out. */
-GPUCORE_LOCAL const char *gpucore_address_sum(gpucore_printer *p, const gpucore_address_term *term, size_t low, size_t high) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_address_sum(gpucore_printer *p, const gpucore_address_term *term, size_t low, size_t high) {
     if (!term) return NULL;
     const char *earlier = gpucore_address_sum(p, term->earlier, low, high);
     if (term->stride % low || (high && term->stride % high == 0)) return earlier;
@@ -10719,17 +10735,17 @@ GPUCORE_LOCAL const char *gpucore_address_sum(gpucore_printer *p, const gpucore_
     return earlier ? gpucore_spell(p->compiler, "%s + %s", earlier, text) : text;
 }
 
-GPUCORE_LOCAL const char *gpucore_plus(gpucore_printer *p, const char *a, const char *b) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_plus(gpucore_printer *p, const char *a, const char *b) {
     return a && b ? gpucore_spell(p->compiler, "%s + %s", a, b) : a ? a : b;
 }
 
-GPUCORE_LOCAL const char *gpucore_plus_constant(gpucore_printer *p, const char *text, long long value) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_plus_constant(gpucore_printer *p, const char *text, long long value) {
     return value || !text ? gpucore_plus(p, text, gpucore_spell(p->compiler, "%d", (int)value)) : text;
 }
 
 /* The part of the offset that is no plain multiple of `unit`, in units of `*grain`; or NULL if only a constant is left.
  */
-GPUCORE_LOCAL const char *gpucore_address_rest(gpucore_printer *p, const gpucore_glsl_address *address, size_t unit,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_address_rest(gpucore_printer *p, const gpucore_glsl_address *address, size_t unit,
                                         size_t *grain) {
     size_t remainder = (size_t)address->bytes & (unit - 1), bits = unit | remainder;
     for (const gpucore_address_term *term = address->terms; term; term = term->earlier) bits |= term->stride;
@@ -10738,7 +10754,7 @@ GPUCORE_LOCAL const char *gpucore_address_rest(gpucore_printer *p, const gpucore
     return rest ? gpucore_plus_constant(p, rest, (long long)(remainder / *grain)) : NULL;
 }
 
-GPUCORE_LOCAL const char *gpucore_shifted_down(gpucore_printer *p, const char *text, size_t factor) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_shifted_down(gpucore_printer *p, const char *text, size_t factor) {
     int shift = 0;
     while (factor >>= 1) shift++;
     return shift ? gpucore_spell(p->compiler, "((%s) >> %d)", text, shift) : gpucore_spell(p->compiler, "(%s)", text);
@@ -10746,7 +10762,7 @@ GPUCORE_LOCAL const char *gpucore_shifted_down(gpucore_printer *p, const char *t
 
 /* The offset in whole units, a power of two. What is known to be a multiple stays outside the shift, where drivers can
  * fold it. */
-GPUCORE_LOCAL const char *gpucore_address_in_units(gpucore_printer *p, const gpucore_glsl_address *address, size_t unit) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_address_in_units(gpucore_printer *p, const gpucore_glsl_address *address, size_t unit) {
     size_t grain;
     const char *rest = gpucore_address_rest(p, address, unit, &grain),
                *whole = gpucore_address_sum(p, address->terms, unit, 0);
@@ -10757,7 +10773,7 @@ GPUCORE_LOCAL const char *gpucore_address_in_units(gpucore_printer *p, const gpu
 }
 
 /* Which `part`-sized piece of its `unit` the address is in. */
-GPUCORE_LOCAL const char *gpucore_address_within(gpucore_printer *p, const gpucore_glsl_address *address, size_t unit,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_address_within(gpucore_printer *p, const gpucore_glsl_address *address, size_t unit,
                                           size_t part) {
     size_t grain;
     const char *rest = gpucore_address_rest(p, address, unit, &grain);
@@ -10768,19 +10784,19 @@ GPUCORE_LOCAL const char *gpucore_address_within(gpucore_printer *p, const gpuco
 }
 
 /* The value of a pointer to something of this alignment. */
-GPUCORE_LOCAL const char *gpucore_address_value(gpucore_printer *p, const gpucore_glsl_address *address, size_t alignment) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_address_value(gpucore_printer *p, const gpucore_glsl_address *address, size_t alignment) {
     if (address->pool) return gpucore_address_in_units(p, address, alignment);
     const char *sum = gpucore_plus(p, address->base, gpucore_address_sum(p, address->terms, 1, 0));
     return address->bytes ? gpucore_spell(p->compiler, "%s + %lluul", sum, (unsigned long long)address->bytes) : sum;
 }
 
-GPUCORE_INTERNAL gpucore_code gpucore_glsl_pointer(gpucore_printer *p, const gpucore_node *pointer) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_glsl_pointer(gpucore_printer *p, const gpucore_node *pointer) {
     gpucore_glsl_address address = {gpucore_region_find(pointer->region)->pool, NULL, NULL, NULL, 0, 0};
     gpucore_address_add_pointer(p, &address, pointer);
     return gpucore_code_of(gpucore_address_value(p, &address, pointer->type->base->alignment), GPUCORE_PRECEDENCE_SUM);
 }
 
-GPUCORE_INTERNAL gpucore_code gpucore_glsl_distance(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_glsl_distance(gpucore_printer *p, const gpucore_node *node) {
     const gpucore_lang_type *element = node->operands[0]->type->base;
     size_t step = gpucore_region_space(node->operands[0]->region) == GPUCORE_SPACE_GLOBAL
                       ? element->size
@@ -10794,7 +10810,7 @@ GPUCORE_INTERNAL gpucore_code gpucore_glsl_distance(gpucore_printer *p, const gp
 /* ---- Single cells ---- */
 
 /* Reads the bits of one number, or vector of them, as another of the same size. */
-GPUCORE_LOCAL gpucore_code gpucore_glsl_cast_bits(gpucore_printer *p, gpucore_code value, const gpucore_lang_type *from,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_cast_bits(gpucore_printer *p, gpucore_code value, const gpucore_lang_type *from,
                                            const gpucore_lang_type *to, int lanes) {
     if (from->kind == to->kind) return value;
     const char *text = gpucore_print_enclosed(p, value, GPUCORE_PRECEDENCE_ASSIGN);
@@ -10813,12 +10829,12 @@ GPUCORE_LOCAL gpucore_code gpucore_glsl_cast_bits(gpucore_printer *p, gpucore_co
         gpucore_print_enclosed(p, gpucore_glsl_cast_bits(p, value, from, bits, lanes), GPUCORE_PRECEDENCE_ASSIGN)));
 }
 
-GPUCORE_LOCAL gpucore_code gpucore_glsl_convert(gpucore_printer *p, gpucore_code value, const gpucore_lang_type *to) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_convert(gpucore_printer *p, gpucore_code value, const gpucore_lang_type *to) {
     return gpucore_code_primary(gpucore_spell(p->compiler, "%s(%s)", gpucore_print_type(p, to, NULL),
                                               gpucore_print_enclosed(p, value, GPUCORE_PRECEDENCE_ASSIGN)));
 }
 
-GPUCORE_LOCAL const char *gpucore_glsl_global_cell(gpucore_printer *p, const gpucore_glsl_address *address,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_global_cell(gpucore_printer *p, const gpucore_glsl_address *address,
                                             const gpucore_lang_type *scalar, int lanes) {
     gpucore_compiler *c = p->compiler;
     const char *type = gpucore_print_vector_type(p, scalar, lanes),
@@ -10836,7 +10852,7 @@ GPUCORE_LOCAL const char *gpucore_glsl_global_cell(gpucore_printer *p, const gpu
 }
 
 /* The cell at the address, or its lane there. */
-GPUCORE_LOCAL const char *gpucore_glsl_cell(gpucore_printer *p, const gpucore_glsl_address *address,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_cell(gpucore_printer *p, const gpucore_glsl_address *address,
                                      const gpucore_lang_type *scalar, int lanes) {
     const gpucore_cell_pool *pool = address->pool;
     if (!pool) return gpucore_glsl_global_cell(p, address, scalar, lanes);
@@ -10848,13 +10864,13 @@ GPUCORE_LOCAL const char *gpucore_glsl_cell(gpucore_printer *p, const gpucore_gl
 }
 
 /* The number that a scalar, or each lane of a vector, is stored as; NULL for anything else. */
-GPUCORE_LOCAL const gpucore_lang_type *gpucore_glsl_scalar_of(const gpucore_lang_type *type) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_glsl_scalar_of(const gpucore_lang_type *type) {
     if (gpucore_type_lanes(type)) type = gpucore_type_part(type, 0, NULL);
     return gpucore_type_is_aggregate(type) ? NULL : gpucore_type_stored(type);
 }
 
 /* How many lanes move if one access to a cell does it all, else 0. */
-GPUCORE_LOCAL int gpucore_glsl_direct_lanes(const gpucore_glsl_address *address, const gpucore_lang_type *type) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_direct_lanes(const gpucore_glsl_address *address, const gpucore_lang_type *type) {
     const gpucore_lang_type *scalar = gpucore_glsl_scalar_of(type);
     int lanes = gpucore_type_lanes(type) ? gpucore_type_lanes(type) : 1;
     if (!scalar || !address->pool) return scalar ? lanes : 0;
@@ -10864,20 +10880,20 @@ GPUCORE_LOCAL int gpucore_glsl_direct_lanes(const gpucore_glsl_address *address,
 
 /* ---- Helpers, for what takes more than one access ---- */
 
-GPUCORE_LOCAL gpucore_glsl_address gpucore_address_moved(const gpucore_glsl_address *address, size_t bytes) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_glsl_address gpucore_address_moved(const gpucore_glsl_address *address, size_t bytes) {
     gpucore_glsl_address moved = *address;
     moved.bytes += bytes;
     return moved;
 }
 
-GPUCORE_LOCAL const char *gpucore_glsl_move(gpucore_printer *p, const gpucore_glsl_address *at, const gpucore_lang_type *type,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_move(gpucore_printer *p, const gpucore_glsl_address *at, const gpucore_lang_type *type,
                                      const char *value, int stores) {
     if (stores)
         return gpucore_spell(p->compiler, "%s;", gpucore_glsl_write(p, at, type, gpucore_code_primary(value), 0).text);
     return gpucore_spell(p->compiler, "%s = %s;", value, gpucore_glsl_read(p, at, type).text);
 }
 
-GPUCORE_LOCAL const char *gpucore_glsl_move_parts(gpucore_printer *p, const gpucore_glsl_address *at,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_move_parts(gpucore_printer *p, const gpucore_glsl_address *at,
                                            const gpucore_lang_type *type, int stores) {
     gpucore_compiler *c = p->compiler;
     if (type->kind == GPUCORE_TYPE_ARRAY) {
@@ -10898,7 +10914,7 @@ GPUCORE_LOCAL const char *gpucore_glsl_move_parts(gpucore_printer *p, const gpuc
 }
 
 /* A 64-bit number in a pool of words. */
-GPUCORE_LOCAL const char *gpucore_glsl_move_wide(gpucore_printer *p, const gpucore_glsl_address *at,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_move_wide(gpucore_printer *p, const gpucore_glsl_address *at,
                                           const gpucore_lang_type *scalar, int stores) {
     const gpucore_lang_type *word = gpucore_type_basic(GPUCORE_TYPE_UINT),
                             *bits = gpucore_type_basic(GPUCORE_TYPE_ULONG);
@@ -10916,7 +10932,7 @@ GPUCORE_LOCAL const char *gpucore_glsl_move_wide(gpucore_printer *p, const gpuco
 }
 
 /* A byte or two in a pool of words. Other threads may be storing the rest of a shared word. */
-GPUCORE_LOCAL const char *gpucore_glsl_move_narrow(gpucore_printer *p, const gpucore_glsl_address *at,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_move_narrow(gpucore_printer *p, const gpucore_glsl_address *at,
                                             const gpucore_lang_type *type, int stores) {
     gpucore_compiler *c = p->compiler;
     const char *word = gpucore_glsl_cell(p, at, gpucore_type_basic(GPUCORE_TYPE_UINT), 1),
@@ -10932,7 +10948,7 @@ GPUCORE_LOCAL const char *gpucore_glsl_move_narrow(gpucore_printer *p, const gpu
 }
 
 /* Sets `place` from the bytes at `offset` in the vectors of words named chunk0, chunk1, ... */
-GPUCORE_LOCAL void gpucore_glsl_unpack(gpucore_printer *p, gpucore_lang_list *lines, const char *place,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_glsl_unpack(gpucore_printer *p, gpucore_lang_list *lines, const char *place,
                                 const gpucore_lang_type *type, size_t offset, size_t chunk_size) {
     gpucore_compiler *c = p->compiler;
     if (type->kind == GPUCORE_TYPE_ARRAY) {
@@ -10964,7 +10980,7 @@ GPUCORE_LOCAL void gpucore_glsl_unpack(gpucore_printer *p, gpucore_lang_list *li
 }
 
 /* Kernels align a struct so that it is read in wide accesses, and drivers don't join narrow ones. */
-GPUCORE_LOCAL const char *gpucore_glsl_load_chunks(gpucore_printer *p, const gpucore_glsl_address *at,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_load_chunks(gpucore_printer *p, const gpucore_glsl_address *at,
                                             const gpucore_lang_type *type) {
     size_t chunk_size = type->alignment < 16 ? 8 : 16;
     int lanes = (int)chunk_size / 4;
@@ -10978,7 +10994,7 @@ GPUCORE_LOCAL const char *gpucore_glsl_load_chunks(gpucore_printer *p, const gpu
     return gpucore_spell_list(p->compiler, &lines, "\n    ");
 }
 
-GPUCORE_LOCAL const char *gpucore_glsl_helper_body(gpucore_printer *p, const gpucore_glsl_address *at,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_helper_body(gpucore_printer *p, const gpucore_glsl_address *at,
                                             const gpucore_lang_type *type, int stores) {
     if (gpucore_glsl_direct_lanes(at, type)) return gpucore_glsl_move(p, at, type, "value", stores);
     if (!stores && !at->pool && type->alignment >= 8 && type->size <= GPUCORE_MOST_CHUNKED_BYTES)
@@ -10989,7 +11005,7 @@ GPUCORE_LOCAL const char *gpucore_glsl_helper_body(gpucore_printer *p, const gpu
 }
 
 /* A call of the function that loads the type from this kind of memory or, given a value, stores and returns it. */
-GPUCORE_LOCAL gpucore_code gpucore_glsl_call_helper(gpucore_printer *p, const gpucore_glsl_address *address,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_call_helper(gpucore_printer *p, const gpucore_glsl_address *address,
                                              const gpucore_lang_type *type, const char *value) {
     gpucore_compiler *c = p->compiler;
     const char *type_name = gpucore_print_type(p, type, NULL),
@@ -11015,7 +11031,7 @@ GPUCORE_LOCAL gpucore_code gpucore_glsl_call_helper(gpucore_printer *p, const gp
 
 /* ---- Any type ---- */
 
-GPUCORE_LOCAL gpucore_code gpucore_glsl_read(gpucore_printer *p, const gpucore_glsl_address *address,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_read(gpucore_printer *p, const gpucore_glsl_address *address,
                                       const gpucore_lang_type *type) {
     int lanes = gpucore_glsl_direct_lanes(address, type);
     if (!lanes) return gpucore_glsl_call_helper(p, address, type, NULL);
@@ -11026,7 +11042,7 @@ GPUCORE_LOCAL gpucore_code gpucore_glsl_read(gpucore_printer *p, const gpucore_g
     return address->pool ? gpucore_glsl_cast_bits(p, cell, address->pool->scalar, scalar, lanes) : cell;
 }
 
-GPUCORE_LOCAL gpucore_code gpucore_glsl_write(gpucore_printer *p, const gpucore_glsl_address *address,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_write(gpucore_printer *p, const gpucore_glsl_address *address,
                                        const gpucore_lang_type *type, gpucore_code value, int needs_value) {
     int lanes = needs_value ? 0 : gpucore_glsl_direct_lanes(address, type);
     if (!lanes)
@@ -11040,24 +11056,24 @@ GPUCORE_LOCAL gpucore_code gpucore_glsl_write(gpucore_printer *p, const gpucore_
                            GPUCORE_PRECEDENCE_ASSIGN);
 }
 
-GPUCORE_INTERNAL int gpucore_glsl_is_indirect(const gpucore_node *place) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_glsl_is_indirect(const gpucore_node *place) {
     const gpucore_node *root = gpucore_node_root(place);
     return root->kind == GPUCORE_NODE_DEREFERENCE ||
            (root->kind == GPUCORE_NODE_VARIABLE && root->as.variable->is_pooled);
 }
 
-GPUCORE_INTERNAL gpucore_code gpucore_glsl_load(gpucore_printer *p, const gpucore_node *place) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_glsl_load(gpucore_printer *p, const gpucore_node *place) {
     gpucore_glsl_address address = gpucore_address_of_place(p, place);
     return gpucore_glsl_read(p, &address, place->type);
 }
 
-GPUCORE_INTERNAL gpucore_code gpucore_glsl_store(gpucore_printer *p, const gpucore_node *place, gpucore_code value,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_glsl_store(gpucore_printer *p, const gpucore_node *place, gpucore_code value,
                                                  int needs_value) {
     gpucore_glsl_address address = gpucore_address_of_place(p, place);
     return gpucore_glsl_write(p, &address, place->type, value, needs_value);
 }
 
-GPUCORE_INTERNAL gpucore_code gpucore_glsl_load_argument(gpucore_printer *p, gpucore_cell_pool *arguments,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_glsl_load_argument(gpucore_printer *p, gpucore_cell_pool *arguments,
                                                          const gpucore_variable *parameter) {
     gpucore_glsl_address address = {arguments, NULL, NULL, NULL, parameter->argument_offset, 0};
     return gpucore_glsl_read(p, &address, parameter->type);
@@ -11068,7 +11084,7 @@ GPUCORE_INTERNAL gpucore_code gpucore_glsl_load_argument(gpucore_printer *p, gpu
 
 enum { GPUCORE_GLSL_LAUNCH_BYTES = 8 }; /* of the push constants, before the arguments */
 
-GPUCORE_LOCAL void gpucore_glsl_declare_launch(gpucore_printer *p, gpucore_cell_pool *arguments) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_glsl_declare_launch(gpucore_printer *p, gpucore_cell_pool *arguments) {
     gpucore_compiler *c = p->compiler;
     gpucore_lang_program *program = p->program;
     size_t words = (program->argument_bytes + 3) / 4;
@@ -11098,13 +11114,13 @@ GPUCORE_LOCAL void gpucore_glsl_declare_launch(gpucore_printer *p, gpucore_cell_
 }
 
 /* An array cannot be empty, whatever the launch asks for. */
-GPUCORE_LOCAL const char *gpucore_glsl_cell_count(gpucore_printer *p, size_t bytes, size_t cell, int is_dynamic) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_cell_count(gpucore_printer *p, size_t bytes, size_t cell, int is_dynamic) {
     if (!is_dynamic) return gpucore_spell(p->compiler, "%zu", (bytes + cell - 1) / cell);
     return gpucore_spell(p->compiler, "(dynamic_bytes + %zuu) / %zuu + uint(dynamic_bytes == 0u)", bytes + cell - 1,
                          cell);
 }
 
-GPUCORE_LOCAL void gpucore_glsl_declare_memory(gpucore_printer *p) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_glsl_declare_memory(gpucore_printer *p) {
     gpucore_compiler *c = p->compiler;
     for (int i = 0; i < p->module->shared.count; i++) {
         gpucore_variable *variable = gpucore_variable_at(&p->module->shared, i);
@@ -11126,7 +11142,7 @@ GPUCORE_LOCAL void gpucore_glsl_declare_memory(gpucore_printer *p) {
     }
 }
 
-GPUCORE_LOCAL void gpucore_glsl_print_main(gpucore_printer *p, gpucore_cell_pool *arguments) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_glsl_print_main(gpucore_printer *p, gpucore_cell_pool *arguments) {
     gpucore_lang_function *kernel = p->module->kernel;
     p->function = kernel;
     gpucore_print_line(p, kernel->token, "void main() {");
@@ -11142,14 +11158,14 @@ GPUCORE_LOCAL void gpucore_glsl_print_main(gpucore_printer *p, gpucore_cell_pool
     gpucore_print_body(p, kernel);
 }
 
-GPUCORE_LOCAL int gpucore_lines_mention(const gpucore_lang_list *lines, const char *text) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_lines_mention(const gpucore_lang_list *lines, const char *text) {
     for (int i = 0; i < lines->count; i++)
         if (strstr((const char *)lines->items[i], text)) return 1;
     return 0;
 }
 
 /* The numbers are SPIR-V's: a capability, its execution mode, and the width that it is for. */
-GPUCORE_LOCAL void gpucore_glsl_declare_float_modes(gpucore_printer *p) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_glsl_declare_float_modes(gpucore_printer *p) {
     const gpucore_lang_device *device = &p->compiler->request->device;
     const char *form =
         "spirv_execution_mode(extensions = [\"SPV_KHR_float_controls\"], capabilities = [%d], %d, %d); // %s";
@@ -11163,7 +11179,7 @@ GPUCORE_LOCAL void gpucore_glsl_declare_float_modes(gpucore_printer *p) {
         gpucore_list_add(p->compiler, &p->globals, gpucore_spell(p->compiler, form, 4467, 4462, 16, "RoundingModeRTE"));
 }
 
-GPUCORE_LOCAL const char *gpucore_glsl_heading(gpucore_printer *p) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_heading(gpucore_printer *p) {
     static const char *const extensions[] = {
         "EXT_buffer_reference",        "EXT_scalar_block_layout",    "EXT_shader_explicit_arithmetic_types",
         "EXT_shader_8bit_storage",     "EXT_shader_16bit_storage",   "EXT_shader_atomic_int64",
@@ -11176,7 +11192,7 @@ GPUCORE_LOCAL const char *gpucore_glsl_heading(gpucore_printer *p) {
     return gpucore_spell_list(p->compiler, &lines, "\n");
 }
 
-GPUCORE_INTERNAL const char *gpucore_print_glsl_module(gpucore_printer *p) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_glsl_module(gpucore_printer *p) {
     gpucore_lang_module *module = p->module;
     gpucore_cell_pool *arguments = GPUCORE_LANG_NEW(p->compiler, gpucore_cell_pool);
     arguments->is_arguments = 1;
@@ -11202,7 +11218,7 @@ GPUCORE_INTERNAL const char *gpucore_print_glsl_module(gpucore_printer *p) {
 enum { GPUCORE_MAX_STEM = 64 };
 
 /* GLSL reserves double underscores and `gl_`; OpenCL has macros such as M_PI_2. */
-GPUCORE_LOCAL gpucore_identifier *gpucore_stem_of(gpucore_printer *p, const char *name) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_identifier *gpucore_stem_of(gpucore_printer *p, const char *name) {
     char stem[GPUCORE_MAX_STEM + 2];
     size_t length = 0;
     while (*name == '_') name++;
@@ -11219,13 +11235,13 @@ GPUCORE_LOCAL gpucore_identifier *gpucore_stem_of(gpucore_printer *p, const char
     return gpucore_intern_bytes(p->compiler, stem, length && stem[length - 1] == '_' ? length - 1 : length);
 }
 
-GPUCORE_INTERNAL const char *gpucore_print_global_name(gpucore_printer *p, const char *name, const char *kind) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_global_name(gpucore_printer *p, const char *name, const char *kind) {
     gpucore_identifier *first =
         gpucore_intern(p->compiler, gpucore_spell(p->compiler, "%s_%s", gpucore_stem_of(p, name)->text, kind));
     return first->global_uses++ ? gpucore_spell(p->compiler, "%s%d", first->text, first->global_uses) : first->text;
 }
 
-GPUCORE_INTERNAL const char *gpucore_print_local_name(gpucore_printer *p, const char *name, const void *owner) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_local_name(gpucore_printer *p, const char *name, const void *owner) {
     gpucore_identifier *stem = gpucore_stem_of(p, name);
     if (stem->local_owner != owner) stem->local_uses = 0;
     stem->local_owner = owner;
@@ -11233,7 +11249,7 @@ GPUCORE_INTERNAL const char *gpucore_print_local_name(gpucore_printer *p, const 
                               : gpucore_spell(p->compiler, "%s_", stem->text);
 }
 
-GPUCORE_INTERNAL const char *gpucore_print_variable_name(gpucore_printer *p, gpucore_variable *variable) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_variable_name(gpucore_printer *p, gpucore_variable *variable) {
     if (variable->printed) return variable->printed;
     if (variable->storage == GPUCORE_STORAGE_LOCAL && !variable->is_hoisted && variable != p->module->constant_base)
         return variable->printed = gpucore_print_local_name(p, variable->name->text, p->function);
@@ -11247,14 +11263,14 @@ GPUCORE_INTERNAL const char *gpucore_print_variable_name(gpucore_printer *p, gpu
     return variable->printed;
 }
 
-GPUCORE_INTERNAL int gpucore_print_is_first_use(gpucore_printer *p, const char *helper) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_print_is_first_use(gpucore_printer *p, const char *helper) {
     return !gpucore_intern(p->compiler, helper)->global_uses++;
 }
 
 /* ======== src/lang/print/program.c ======== */
 /* Joins the printed parts into one text. */
 
-GPUCORE_INTERNAL const char *gpucore_print_program(gpucore_lang_module *module, gpucore_lang_program *program) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_program(gpucore_lang_module *module, gpucore_lang_program *program) {
     gpucore_compiler *c = module->compiler;
     gpucore_printer *p = GPUCORE_LANG_NEW(c, gpucore_printer);
     p->compiler = c;
@@ -11277,12 +11293,12 @@ GPUCORE_INTERNAL const char *gpucore_print_program(gpucore_lang_module *module, 
 /* ======== src/lang/print/statement.c ======== */
 /* Statements and functions. */
 
-GPUCORE_LOCAL void gpucore_print_statement(gpucore_printer *p, const gpucore_node *node);
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_print_statement(gpucore_printer *p, const gpucore_node *node);
 
 /* ---- Lines ---- */
 
 /* GLSL has no escapes in a file's name. */
-GPUCORE_LOCAL const char *gpucore_print_file_name(gpucore_printer *p, const char *name) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_file_name(gpucore_printer *p, const char *name) {
     char *copy = (char *)gpucore_spell(p->compiler, "%s", name);
     if (strlen(copy) > 500) copy[500] = '\0';
     for (char *letter = copy; *letter; letter++)
@@ -11290,7 +11306,7 @@ GPUCORE_LOCAL const char *gpucore_print_file_name(gpucore_printer *p, const char
     return copy;
 }
 
-GPUCORE_LOCAL void gpucore_print_origin(gpucore_printer *p, const gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_print_origin(gpucore_printer *p, const gpucore_token *token) {
     gpucore_compiler *c = p->compiler;
     if (token->file == p->file && (token->line == p->line || token->file->is_builtin)) return;
     if (token->file == p->file)
@@ -11303,7 +11319,7 @@ GPUCORE_LOCAL void gpucore_print_origin(gpucore_printer *p, const gpucore_token 
     p->line = token->line;
 }
 
-GPUCORE_INTERNAL void gpucore_print_line(gpucore_printer *p, const gpucore_token *token, const char *text) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_print_line(gpucore_printer *p, const gpucore_token *token, const char *text) {
     static const char spaces[] = "                                                                ";
     if (token && !p->compiler->request->omits_line_directives) gpucore_print_origin(p, token);
     size_t width = 4 * (size_t)p->indent < sizeof spaces ? 4 * (size_t)p->indent : sizeof spaces - 1;
@@ -11312,18 +11328,18 @@ GPUCORE_INTERNAL void gpucore_print_line(gpucore_printer *p, const gpucore_token
     p->line++;
 }
 
-GPUCORE_LOCAL void gpucore_print_ended(gpucore_printer *p, const gpucore_token *token, const char *text) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_print_ended(gpucore_printer *p, const gpucore_token *token, const char *text) {
     gpucore_print_line(p, token, gpucore_spell(p->compiler, "%s;", text));
 }
 
-GPUCORE_LOCAL void gpucore_print_indented(gpucore_printer *p, const gpucore_node *block) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_print_indented(gpucore_printer *p, const gpucore_node *block) {
     p->indent++;
     for (int i = 0; i < block->count; i++) gpucore_print_statement(p, block->operands[i]);
     p->indent--;
 }
 
 /* Prints `head {` and the block's statements. The caller closes the brace. */
-GPUCORE_LOCAL void gpucore_print_opened(gpucore_printer *p, const gpucore_token *token, const char *head,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_print_opened(gpucore_printer *p, const gpucore_token *token, const char *head,
                                  const gpucore_node *block) {
     gpucore_print_line(p, token, gpucore_spell(p->compiler, "%s%s{", head, *head ? " " : ""));
     gpucore_print_indented(p, block);
@@ -11333,14 +11349,14 @@ GPUCORE_LOCAL void gpucore_print_opened(gpucore_printer *p, const gpucore_token 
 
 /* Whether GLSL must keep the order of the operations that compute a value of this type. A user's
  * variables are left alone: glslang never finishes tracing `precise` through `s = yes ? s : t` on a struct. */
-GPUCORE_LOCAL int gpucore_print_is_precise(const gpucore_printer *p, const gpucore_lang_type *type) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_print_is_precise(const gpucore_printer *p, const gpucore_lang_type *type) {
     if (!p->is_glsl || !p->function->token->file->is_builtin) return 0;
     type = gpucore_type_innermost(type);
     return gpucore_type_is_real(gpucore_type_lanes(type) ? gpucore_type_part(type, 0, NULL) : type);
 }
 
 /* A declaration without its semicolon, or NULL if it needs no code. */
-GPUCORE_LOCAL const char *gpucore_print_definition(gpucore_printer *p, gpucore_variable *variable, const char *value) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_definition(gpucore_printer *p, gpucore_variable *variable, const char *value) {
     gpucore_compiler *c = p->compiler;
     if (variable->is_pooled)
         return value ? gpucore_glsl_store(p, gpucore_node_variable(c, variable->token, variable),
@@ -11361,13 +11377,13 @@ GPUCORE_LOCAL const char *gpucore_print_definition(gpucore_printer *p, gpucore_v
                          value ? " = " : "", value ? value : "");
 }
 
-GPUCORE_INTERNAL void gpucore_print_local(gpucore_printer *p, gpucore_variable *variable, const char *value) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_print_local(gpucore_printer *p, gpucore_variable *variable, const char *value) {
     const char *text = gpucore_print_definition(p, variable, value);
     if (text) gpucore_print_ended(p, NULL, text);
 }
 
 /* A declaration or an expression, without its semicolon; or NULL. */
-GPUCORE_LOCAL const char *gpucore_print_simple(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_simple(gpucore_printer *p, const gpucore_node *node) {
     if (node->kind != GPUCORE_NODE_DECLARE)
         return gpucore_node_has_effects(node) ? gpucore_print_effect(p, node) : NULL;
     return gpucore_print_definition(p, node->as.variable,
@@ -11376,7 +11392,7 @@ GPUCORE_LOCAL const char *gpucore_print_simple(gpucore_printer *p, const gpucore
 
 /* ---- Control ---- */
 
-GPUCORE_LOCAL void gpucore_print_if(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_print_if(gpucore_printer *p, const gpucore_node *node) {
     for (const char *opening = ""; node; opening = "} else ") {
         gpucore_print_opened(
             p, node->token,
@@ -11393,7 +11409,7 @@ GPUCORE_LOCAL void gpucore_print_if(gpucore_printer *p, const gpucore_node *node
 
 /* When a loop's only way out comes after some of its work, Mesa 22's lavapipe goes on doing that work for the threads
  * that have left. A second way out, at the top and never taken, makes it keep their values. */
-GPUCORE_LOCAL int gpucore_needs_second_exit(const gpucore_printer *p, const gpucore_node *loop) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_needs_second_exit(const gpucore_printer *p, const gpucore_node *loop) {
     const gpucore_node *condition = loop->operands[0];
     if (!p->is_glsl || p->compiler->request->allows_native) return 0;
     if (condition && condition->kind == GPUCORE_NODE_CONSTANT) return condition->as.bits != 0;
@@ -11401,7 +11417,7 @@ GPUCORE_LOCAL int gpucore_needs_second_exit(const gpucore_printer *p, const gpuc
 }
 
 /* `start` is what a `for` begins with, or NULL. */
-GPUCORE_LOCAL void gpucore_print_loop(gpucore_printer *p, const gpucore_node *start, const gpucore_node *loop) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_print_loop(gpucore_printer *p, const gpucore_node *start, const gpucore_node *loop) {
     gpucore_compiler *c = p->compiler;
     const char *first = start ? gpucore_print_simple(p, start) : NULL;
     const char *condition = loop->operands[0] ? gpucore_print_expression(p, loop->operands[0]).text : "true";
@@ -11425,7 +11441,7 @@ GPUCORE_LOCAL void gpucore_print_loop(gpucore_printer *p, const gpucore_node *st
     gpucore_print_line(p, NULL, loop->kind == GPUCORE_NODE_DO ? gpucore_spell(c, "} while (%s);", condition) : "}");
 }
 
-GPUCORE_LOCAL void gpucore_print_block(gpucore_printer *p, const gpucore_node *block) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_print_block(gpucore_printer *p, const gpucore_node *block) {
     const gpucore_node *start = block->count == 2 ? block->operands[0] : NULL,
                        *last = block->count ? block->operands[block->count - 1] : NULL;
     if (last && last->kind == GPUCORE_NODE_LOOP &&
@@ -11437,7 +11453,7 @@ GPUCORE_LOCAL void gpucore_print_block(gpucore_printer *p, const gpucore_node *b
     }
 }
 
-GPUCORE_LOCAL void gpucore_print_statement(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_print_statement(gpucore_printer *p, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     const gpucore_node *first = node->count ? node->operands[0] : NULL;
     const char *text = NULL;
@@ -11471,7 +11487,7 @@ GPUCORE_LOCAL void gpucore_print_statement(gpucore_printer *p, const gpucore_nod
 
 /* ---- Functions ---- */
 
-GPUCORE_INTERNAL void gpucore_print_body(gpucore_printer *p, const gpucore_lang_function *function) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_print_body(gpucore_printer *p, const gpucore_lang_function *function) {
     for (int i = 0; i < function->temporaries.count; i++)
         gpucore_print_local(p, gpucore_variable_at(&function->temporaries, i), NULL);
     const gpucore_node *body = function->body;
@@ -11489,7 +11505,7 @@ GPUCORE_INTERNAL void gpucore_print_body(gpucore_printer *p, const gpucore_lang_
 }
 
 /* Only an OpenCL kernel can declare shared memory, so it passes that down. */
-GPUCORE_LOCAL const char *gpucore_print_capture(gpucore_printer *p, gpucore_variable *capture) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_capture(gpucore_printer *p, gpucore_variable *capture) {
     const gpucore_lang_type *type = capture->type;
     if (capture->storage != GPUCORE_STORAGE_SHARED)
         return gpucore_print_declaration(p, type, capture->target, gpucore_print_variable_name(p, capture));
@@ -11499,7 +11515,7 @@ GPUCORE_LOCAL const char *gpucore_print_capture(gpucore_printer *p, gpucore_vari
                                      gpucore_print_variable_name(p, capture));
 }
 
-GPUCORE_LOCAL const char *gpucore_print_function_qualifiers(const gpucore_printer *p, const gpucore_lang_function *function) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_function_qualifiers(const gpucore_printer *p, const gpucore_lang_function *function) {
     int is_inlined = p->compiler->request->allows_native || function->token->file->is_builtin;
     if (p->is_glsl) return gpucore_print_is_precise(p, function->result) ? "precise " : "";
     /* Some OpenCL compilers lose track of barriers and shared memory in functions that they don't inline. */
@@ -11510,7 +11526,7 @@ GPUCORE_LOCAL const char *gpucore_print_function_qualifiers(const gpucore_printe
     return is_inlined ? "static __device__ __forceinline__ " : "static __device__ ";
 }
 
-GPUCORE_INTERNAL void gpucore_print_function(gpucore_printer *p, gpucore_lang_function *function) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_print_function(gpucore_printer *p, gpucore_lang_function *function) {
     gpucore_compiler *c = p->compiler;
     p->function = function;
     function->printed = gpucore_print_global_name(p, function->name->text, "fn");
@@ -11543,7 +11559,7 @@ GPUCORE_INTERNAL void gpucore_print_function(gpucore_printer *p, gpucore_lang_fu
 /* Types, declarators and constants. */
 
 /* half and bf16 are plain bits everywhere. So is bool in OpenCL, whose own has no set size. */
-GPUCORE_LOCAL const char *gpucore_print_scalar(const gpucore_printer *p, gpucore_type_kind kind) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_scalar(const gpucore_printer *p, gpucore_type_kind kind) {
     static const char *const names[][3] = {{"void", "void", "void"},
                                            {"bool", "uchar", "bool"},
                                            {"signed char", "char", "int8_t"},
@@ -11562,7 +11578,7 @@ GPUCORE_LOCAL const char *gpucore_print_scalar(const gpucore_printer *p, gpucore
     return names[kind][p->is_glsl ? 2 : p->is_opencl];
 }
 
-GPUCORE_INTERNAL const char *gpucore_print_vector_type(gpucore_printer *p, const gpucore_lang_type *scalar, int lanes) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_vector_type(gpucore_printer *p, const gpucore_lang_type *scalar, int lanes) {
     static const char *const prefixes[] = {"",  "",    "i8",  "u8",  "i16", "u16", "i",
                                            "u", "i64", "u64", "u16", "u16", "",    "d"};
     if (lanes == 1) return gpucore_print_scalar(p, scalar->kind);
@@ -11572,16 +11588,16 @@ GPUCORE_INTERNAL const char *gpucore_print_vector_type(gpucore_printer *p, const
 
 /* nvcc lets a cast pointer read what another type wrote, and kernels rely on it. Compilers built on clang must be told.
  */
-GPUCORE_LOCAL int gpucore_print_needs_may_alias(const gpucore_printer *p) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_print_needs_may_alias(const gpucore_printer *p) {
     return p->module->reinterprets && !p->is_glsl && !gpucore_target_is(p->compiler, GPUCORE_LANG_CUDA);
 }
 
-GPUCORE_LOCAL const char *gpucore_print_alignment(gpucore_printer *p, size_t alignment, size_t natural) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_alignment(gpucore_printer *p, size_t alignment, size_t natural) {
     return alignment > natural && !p->is_glsl ? gpucore_spell(p->compiler, " __attribute__((aligned(%zu)))", alignment)
                                               : "";
 }
 
-GPUCORE_LOCAL const char *gpucore_print_struct(gpucore_printer *p, const gpucore_lang_type *type) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_struct(gpucore_printer *p, const gpucore_lang_type *type) {
     gpucore_compiler *c = p->compiler;
     const gpucore_record *record = type->record;
     gpucore_lang_list members = {NULL, 0, 0};
@@ -11611,7 +11627,7 @@ GPUCORE_LOCAL const char *gpucore_print_struct(gpucore_printer *p, const gpucore
     return name;
 }
 
-GPUCORE_LOCAL const char *gpucore_print_record(gpucore_printer *p, const gpucore_lang_type *type) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_record(gpucore_printer *p, const gpucore_lang_type *type) {
     gpucore_record *record = type->record;
     if (record->printed) return record->printed;
     if (record->native)
@@ -11623,7 +11639,7 @@ GPUCORE_LOCAL const char *gpucore_print_record(gpucore_printer *p, const gpucore
     return record->printed;
 }
 
-GPUCORE_LOCAL const char *gpucore_print_pointee(gpucore_printer *p, const gpucore_lang_type *type) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_pointee(gpucore_printer *p, const gpucore_lang_type *type) {
     if (type->record) return gpucore_print_record(p, type);
     const char *name = gpucore_print_scalar(p, type->kind);
     if (!gpucore_print_needs_may_alias(p) || type->size < 2) return name;
@@ -11639,7 +11655,7 @@ GPUCORE_LOCAL const char *gpucore_print_pointee(gpucore_printer *p, const gpucor
 }
 
 /* `qualifiers` is NULL at the outermost level, whose const and volatile the checker has already enforced. */
-GPUCORE_LOCAL const char *gpucore_print_c_declaration(gpucore_printer *p, const gpucore_lang_type *type,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_c_declaration(gpucore_printer *p, const gpucore_lang_type *type,
                                                gpucore_lang_region *region, const char *qualifiers, const char *inner) {
     static const char *const spaces[] = {"", "", "__local ", "__global "};
     gpucore_compiler *c = p->compiler;
@@ -11661,7 +11677,7 @@ GPUCORE_LOCAL const char *gpucore_print_c_declaration(gpucore_printer *p, const 
     return gpucore_spell(c, "%s%s%s%s", qualifiers ? qualifiers : "", name, *inner ? " " : "", inner);
 }
 
-GPUCORE_INTERNAL const char *gpucore_print_declaration(gpucore_printer *p, const gpucore_lang_type *type,
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_declaration(gpucore_printer *p, const gpucore_lang_type *type,
                                                        gpucore_lang_region *region, const char *name) {
     if (!p->is_glsl) return gpucore_print_c_declaration(p, type, region, NULL, name);
     for (; type->kind == GPUCORE_TYPE_ARRAY; type = type->base)
@@ -11673,7 +11689,7 @@ GPUCORE_INTERNAL const char *gpucore_print_declaration(gpucore_printer *p, const
     return *name ? gpucore_spell(p->compiler, *name == '[' ? "%s%s" : "%s %s", base, name) : base;
 }
 
-GPUCORE_INTERNAL const char *gpucore_print_type(gpucore_printer *p, const gpucore_lang_type *type,
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_type(gpucore_printer *p, const gpucore_lang_type *type,
                                                 gpucore_lang_region *region) {
     return type->kind <= GPUCORE_TYPE_AUTO ? gpucore_print_scalar(p, type->kind)
                                            : gpucore_print_declaration(p, type, region, "");
@@ -11682,7 +11698,7 @@ GPUCORE_INTERNAL const char *gpucore_print_type(gpucore_printer *p, const gpucor
 /* ---- Constants ---- */
 
 /* For infinities, NaN and subnormals, which have no literal or may lose their value as one. */
-GPUCORE_LOCAL gpucore_code gpucore_print_real_bits(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_real_bits(gpucore_printer *p, const gpucore_node *node) {
     static const char *const forms[][3] = {
         {"__uint_as_float(%lluu)", "as_float(%lluu)", "uintBitsToFloat(%lluu)"},
         {"__longlong_as_double((long long)%lluull)", "as_double(%lluul)", "uint64BitsToDouble(%lluul)"}};
@@ -11698,7 +11714,7 @@ GPUCORE_LOCAL gpucore_code gpucore_print_real_bits(gpucore_printer *p, const gpu
     return gpucore_code_primary(gpucore_spell(p->compiler, forms[is_double][p->is_glsl ? 2 : p->is_opencl], bits));
 }
 
-GPUCORE_LOCAL gpucore_code gpucore_print_real(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_real(gpucore_printer *p, const gpucore_node *node) {
     int is_float = node->type->kind == GPUCORE_TYPE_FLOAT, is_negative = (int)(node->as.bits >> 63);
     double size = is_negative ? -node->as.real : node->as.real;
     int is_ordinary = size == 0 || (size >= (is_float ? 1.2e-38 : 1e-300) && size <= (is_float ? 3.4e38 : 1e300));
@@ -11709,7 +11725,7 @@ GPUCORE_LOCAL gpucore_code gpucore_print_real(gpucore_printer *p, const gpucore_
                            is_negative ? GPUCORE_PRECEDENCE_UNARY : GPUCORE_PRECEDENCE_POSTFIX);
 }
 
-GPUCORE_INTERNAL gpucore_code gpucore_print_constant(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_constant(gpucore_printer *p, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     const gpucore_lang_type *type = node->type;
     long long value = (long long)node->as.bits;
@@ -11738,12 +11754,12 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_constant(gpucore_printer *p, const g
 /* ---- Keys ---- */
 
 /* Its length goes first, since it may be absent. */
-GPUCORE_LOCAL void gpucore_key_add_string(gpucore_text *key, const char *string) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_key_add_string(gpucore_text *key, const char *string) {
     gpucore_text_format(key, "%lld:", string ? (long long)strlen(string) : -1);
     if (string) gpucore_text_append(key, string);
 }
 
-GPUCORE_INTERNAL void gpucore_lang_request_key(const gpucore_lang_request *request, gpucore_text *key) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_request_key(const gpucore_lang_request *request, gpucore_text *key) {
     gpucore_key_add_string(key, gpucore_lang_digest());
     gpucore_lang_device_key(&request->device, key);
     gpucore_text_format(key, "%d %d %llu %d %d ", request->allows_native, request->fixed_threads,
@@ -11783,7 +11799,7 @@ typedef struct gpucore_saved_piece {
 
 enum { GPUCORE_SAVED_ALIGNMENT = 8 };
 
-GPUCORE_LOCAL gpucore_saved_piece gpucore_carry_bytes(gpucore_program_walk *walk, const void *address, size_t size) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_saved_piece gpucore_carry_bytes(gpucore_program_walk *walk, const void *address, size_t size) {
     static const char zeros[GPUCORE_SAVED_ALIGNMENT] = {0};
     gpucore_saved_piece piece = {walk->saved ? address : walk->bytes + walk->position, walk->position};
     size_t padding = (0 - size) % GPUCORE_SAVED_ALIGNMENT;
@@ -11796,7 +11812,7 @@ GPUCORE_LOCAL gpucore_saved_piece gpucore_carry_bytes(gpucore_program_walk *walk
 }
 
 /* `member` is a pointer within `owner`. It is saved as NULL, so that equal programs give equal bytes. */
-GPUCORE_LOCAL gpucore_saved_piece gpucore_carry_pointer(gpucore_program_walk *walk, gpucore_saved_piece owner,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_saved_piece gpucore_carry_pointer(gpucore_program_walk *walk, gpucore_saved_piece owner,
                                                  const void *member, size_t size) {
     size_t position = owner.position + (size_t)((const char *)member - (const char *)owner.address);
     const void *address;
@@ -11809,11 +11825,11 @@ GPUCORE_LOCAL gpucore_saved_piece gpucore_carry_pointer(gpucore_program_walk *wa
     return piece;
 }
 
-GPUCORE_LOCAL void gpucore_carry_string(gpucore_program_walk *walk, gpucore_saved_piece owner, const char *const *member) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_carry_string(gpucore_program_walk *walk, gpucore_saved_piece owner, const char *const *member) {
     gpucore_carry_pointer(walk, owner, member, strlen(walk->saved ? *member : walk->bytes + walk->position) + 1);
 }
 
-GPUCORE_LOCAL void gpucore_carry_fields(gpucore_program_walk *walk, gpucore_saved_piece owner,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_carry_fields(gpucore_program_walk *walk, gpucore_saved_piece owner,
                                  const gpucore_lang_field *const *member, size_t count) {
     gpucore_saved_piece array = gpucore_carry_pointer(walk, owner, member, count * sizeof **member);
     for (size_t i = 0; i < count; i++) {
@@ -11824,7 +11840,7 @@ GPUCORE_LOCAL void gpucore_carry_fields(gpucore_program_walk *walk, gpucore_save
 }
 
 /* Returns the program that was walked, which is among the bytes when restoring. */
-GPUCORE_LOCAL const gpucore_lang_program *gpucore_carry_program(gpucore_program_walk *walk, const gpucore_lang_program *from) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_program *gpucore_carry_program(gpucore_program_walk *walk, const gpucore_lang_program *from) {
     gpucore_saved_piece whole = gpucore_carry_bytes(walk, from, sizeof *from), array;
     const gpucore_lang_program *program = (const gpucore_lang_program *)whole.address;
     gpucore_carry_string(walk, whole, &program->text);
@@ -11847,14 +11863,14 @@ GPUCORE_LOCAL const gpucore_lang_program *gpucore_carry_program(gpucore_program_
     return program;
 }
 
-GPUCORE_INTERNAL void gpucore_lang_program_save(const gpucore_lang_program *program, gpucore_text *saved) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_program_save(const gpucore_lang_program *program, gpucore_text *saved) {
     gpucore_lang_program without_arena = *program;
     memset(&without_arena.arena, 0, sizeof without_arena.arena);
     gpucore_program_walk walk = {saved, NULL, saved->length};
     gpucore_carry_program(&walk, &without_arena);
 }
 
-GPUCORE_INTERNAL int gpucore_lang_program_restore(const gpucore_text *saved, gpucore_lang_program *program) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_lang_program_restore(const gpucore_text *saved, gpucore_lang_program *program) {
     gpucore_arena arena = {NULL, 0};
     gpucore_program_walk walk = {NULL, gpucore_arena_copy(&arena, saved->data, saved->length), 0};
     if (!walk.bytes) return 0;
@@ -11983,7 +11999,7 @@ GPUCORE_INTERNAL void gpucore_spread_doubts(gpucore_preprocessor *p);
 
 /* ---- Evaluating, which leaves any doubt about the answer as the current one ---- */
 
-GPUCORE_LOCAL int gpucore_is_defined(gpucore_preprocessor *p, const gpucore_token *name) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_defined(gpucore_preprocessor *p, const gpucore_token *name) {
     if (name->name->doubt)
         p->doubts.current = name->name->doubt;
     else if (!name->name->macro)
@@ -11991,7 +12007,7 @@ GPUCORE_LOCAL int gpucore_is_defined(gpucore_preprocessor *p, const gpucore_toke
     return name->name->macro != NULL;
 }
 
-GPUCORE_LOCAL int gpucore_has_include(gpucore_preprocessor *p, const gpucore_token *query, int count) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_has_include(gpucore_preprocessor *p, const gpucore_token *query, int count) {
     gpucore_header_name name = gpucore_read_header_name(p->compiler, query + 2, count);
     if (!name.text) gpucore_reject(p->compiler, query, "expected \"FILE\" or <FILE> in __has_include");
     if (gpucore_is_toolchain_header(name.text) || gpucore_find_header(p, &name)) return 1;
@@ -11999,12 +12015,12 @@ GPUCORE_LOCAL int gpucore_has_include(gpucore_preprocessor *p, const gpucore_tok
     return 0;
 }
 
-GPUCORE_LOCAL gpucore_token gpucore_truth_at(gpucore_compiler *c, const gpucore_token *place, int is_true) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_token gpucore_truth_at(gpucore_compiler *c, const gpucore_token *place, int is_true) {
     return gpucore_token_at(c, place, GPUCORE_TOKEN_NUMBER, is_true ? "1" : "0");
 }
 
 /* Answers `defined X`, `defined(X)` and `__has_include(X)`. There is no attribute or feature to ask for. */
-GPUCORE_LOCAL gpucore_tokens gpucore_answer_queries(gpucore_preprocessor *p, gpucore_tokens line) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tokens gpucore_answer_queries(gpucore_preprocessor *p, gpucore_tokens line) {
     gpucore_compiler *c = p->compiler;
     gpucore_tokens out = {NULL, 0, 0};
     for (int i = 0; i < line.count; i++) {
@@ -12027,7 +12043,7 @@ GPUCORE_LOCAL gpucore_tokens gpucore_answer_queries(gpucore_preprocessor *p, gpu
     return out;
 }
 
-GPUCORE_LOCAL int gpucore_expression_holds(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_expression_holds(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
     gpucore_compiler *c = p->compiler;
     p->doubts.current = 0;
     line = gpucore_answer_queries(p, line);
@@ -12042,14 +12058,14 @@ GPUCORE_LOCAL int gpucore_expression_holds(gpucore_preprocessor *p, const gpucor
 }
 
 /* The position of the first such token outside parentheses, or else the end. */
-GPUCORE_LOCAL int gpucore_find_outermost(gpucore_tokens line, int from, const char *text) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_find_outermost(gpucore_tokens line, int from, const char *text) {
     for (int depth = 0; from < line.count && (depth || !gpucore_token_is(&line.items[from], text)); from++)
         depth += gpucore_token_is(&line.items[from], "(") - gpucore_token_is(&line.items[from], ")");
     return from;
 }
 
 /* Whether an operand that is beyond doubt decides the whole, as in `defined(__CUDACC__) || defined(MINE)`. */
-GPUCORE_LOCAL int gpucore_is_decided(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line, int holds) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_decided(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line, int holds) {
     if (gpucore_find_outermost(line, 0, "?") < line.count) return 0;
     if (!holds && gpucore_find_outermost(line, 0, "||") < line.count) return 0;
     for (int first = 0, end; first < line.count; first = end + 1) {
@@ -12063,7 +12079,7 @@ GPUCORE_LOCAL int gpucore_is_decided(gpucore_preprocessor *p, const gpucore_toke
 /* ---- Include guards, which ask only whether this text has been read before ---- */
 
 /* The X of `#ifndef X`, `#if !defined X` or `#if !defined(X)`; or NULL. */
-GPUCORE_LOCAL const gpucore_identifier *gpucore_guarded_name(const gpucore_token *directive, gpucore_tokens line) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_identifier *gpucore_guarded_name(const gpucore_token *directive, gpucore_tokens line) {
     if (gpucore_token_is(directive, "ifndef")) return line.items->name;
     int is_guard = gpucore_token_is(directive, "if") && (line.count == 3 || line.count == 5) &&
                    gpucore_token_is(line.items, "!") && gpucore_token_is(line.items + 1, "defined") &&
@@ -12071,12 +12087,12 @@ GPUCORE_LOCAL const gpucore_identifier *gpucore_guarded_name(const gpucore_token
     return is_guard ? line.items[line.count / 2 + 1].name : NULL;
 }
 
-GPUCORE_LOCAL int gpucore_lexer_accept(gpucore_compiler *c, gpucore_lexer *lexer, const char *text) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_lexer_accept(gpucore_compiler *c, gpucore_lexer *lexer, const char *text) {
     return gpucore_token_is(&lexer->ahead, text) && gpucore_lexer_take(c, lexer).name;
 }
 
 /* Whether the open group has some text, no other branch, and nothing after it. */
-GPUCORE_LOCAL int gpucore_group_fills_file(gpucore_compiler *c, gpucore_lexer *lexer) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_group_fills_file(gpucore_compiler *c, gpucore_lexer *lexer) {
     for (int depth = 1, has_text = 0; lexer->ahead.kind != GPUCORE_TOKEN_END; has_text = 1) {
         gpucore_token token = gpucore_lexer_take(c, lexer);
         if (!token.starts_line || !gpucore_token_is(&token, "#")) continue;
@@ -12091,7 +12107,7 @@ GPUCORE_LOCAL int gpucore_group_fills_file(gpucore_compiler *c, gpucore_lexer *l
 }
 
 /* A guard defines its name at once. It surrounds its whole file, or else is named as guards are, having been pasted. */
-GPUCORE_LOCAL int gpucore_is_include_guard(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_include_guard(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
     gpucore_compiler *c = p->compiler;
     const gpucore_identifier *name = gpucore_guarded_name(directive, line);
     gpucore_lexer lexer = p->open->lexer;
@@ -12107,7 +12123,7 @@ GPUCORE_LOCAL int gpucore_is_include_guard(gpucore_preprocessor *p, const gpucor
 /* ---- The directives ---- */
 
 /* Any doubt about the answer goes to the open condition. */
-GPUCORE_LOCAL int gpucore_condition_holds(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_condition_holds(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
     int asks_for_name = strstr(directive->name->text, "def") != NULL;
     if (asks_for_name && (!line.count || line.items->kind != GPUCORE_TOKEN_WORD))
         gpucore_reject(p->compiler, directive, "expected a macro's name");
@@ -12120,7 +12136,7 @@ GPUCORE_LOCAL int gpucore_condition_holds(gpucore_preprocessor *p, const gpucore
     return holds;
 }
 
-GPUCORE_INTERNAL int gpucore_directive_conditional(gpucore_preprocessor *p, const gpucore_token *directive,
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_directive_conditional(gpucore_preprocessor *p, const gpucore_token *directive,
                                                    gpucore_tokens line) {
     gpucore_compiler *c = p->compiler;
     int is_else = gpucore_token_is(directive, "else"), is_end = gpucore_token_is(directive, "endif");
@@ -12171,7 +12187,7 @@ typedef struct gpucore_gap {
     gpucore_tokens skipped;
 } gpucore_gap;
 
-GPUCORE_LOCAL int gpucore_doubt_new(gpucore_preprocessor *p, const gpucore_token *place, const char *effect,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_doubt_new(gpucore_preprocessor *p, const gpucore_token *place, const char *effect,
                              int header_count) {
     gpucore_doubt_reason *reason = GPUCORE_LANG_NEW(p->compiler, gpucore_doubt_reason);
     reason->place = *place;
@@ -12181,25 +12197,25 @@ GPUCORE_LOCAL int gpucore_doubt_new(gpucore_preprocessor *p, const gpucore_token
     return p->doubts.reasons.count;
 }
 
-GPUCORE_LOCAL const gpucore_doubt_reason *gpucore_reason_for(const gpucore_preprocessor *p, int doubt) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_doubt_reason *gpucore_reason_for(const gpucore_preprocessor *p, int doubt) {
     return (const gpucore_doubt_reason *)p->doubts.reasons.items[doubt - 1];
 }
 
 /* The same cause, with another effect. */
-GPUCORE_LOCAL int gpucore_doubt_from(gpucore_preprocessor *p, int doubt, const char *effect) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_doubt_from(gpucore_preprocessor *p, int doubt, const char *effect) {
     const gpucore_doubt_reason *reason = gpucore_reason_for(p, doubt);
     return gpucore_doubt_new(p, &reason->place, effect, reason->header_count);
 }
 
 /* ---- Refusing ---- */
 
-GPUCORE_LOCAL const char *gpucore_spell_missing(const gpucore_preprocessor *p, int count) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_spell_missing(const gpucore_preprocessor *p, int count) {
     gpucore_lang_list first = p->doubts.missing;
     first.count = count;
     return gpucore_spell_list(p->compiler, &first, " or ");
 }
 
-GPUCORE_LOCAL GPUCORE_NORETURN void gpucore_reject_for(gpucore_preprocessor *p, int doubt) {
+GPUCORE_LOCAL GPUCORE_COLD GPUCORE_NORETURN void gpucore_reject_for(gpucore_preprocessor *p, int doubt) {
     const gpucore_doubt_reason *reason = gpucore_reason_for(p, doubt);
     const char *headers = gpucore_spell_missing(p, reason->header_count);
     p->doubts.missing.count = 0; /* so that no note repeats them */
@@ -12214,16 +12230,16 @@ GPUCORE_LOCAL GPUCORE_NORETURN void gpucore_reject_for(gpucore_preprocessor *p, 
                    headers, reason->effect);
 }
 
-GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_doubtful(gpucore_compiler *c, const gpucore_token *token) {
+GPUCORE_INTERNAL GPUCORE_COLD GPUCORE_NORETURN void gpucore_reject_doubtful(gpucore_compiler *c, const gpucore_token *token) {
     gpucore_reject_for(c->preprocessor, (int)token->doubt);
 }
 
-GPUCORE_INTERNAL void gpucore_refuse_doubtful_entry(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_refuse_doubtful_entry(gpucore_compiler *c) {
     if (c->preprocessor->doubts.current) gpucore_reject_for(c->preprocessor, c->preprocessor->doubts.current);
 }
 
 /* Passing one kind of integer for another, as with threadIdx.x, is too common to doubt beside host code. */
-GPUCORE_LOCAL int gpucore_may_fit_better(const gpucore_doubts *doubts, const gpucore_node *argument,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_may_fit_better(const gpucore_doubts *doubts, const gpucore_node *argument,
                                   const gpucore_lang_type *parameter) {
     if (parameter->kind == GPUCORE_TYPE_REFERENCE) parameter = parameter->base;
     if (parameter->base || argument->kind == GPUCORE_NODE_BRACES || gpucore_type_same(argument->type, parameter))
@@ -12231,7 +12247,7 @@ GPUCORE_LOCAL int gpucore_may_fit_better(const gpucore_doubts *doubts, const gpu
     return !(doubts->has_host_code && gpucore_type_is_integer(argument->type) && gpucore_type_is_integer(parameter));
 }
 
-GPUCORE_INTERNAL void gpucore_refuse_doubtful_call(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_refuse_doubtful_call(gpucore_compiler *c, const gpucore_token *token,
                                                    const gpucore_lang_function *function,
                                                    const gpucore_lang_list *arguments) {
     gpucore_preprocessor *p = c->preprocessor;
@@ -12248,7 +12264,7 @@ GPUCORE_INTERNAL void gpucore_refuse_doubtful_call(gpucore_compiler *c, const gp
 }
 
 /* It must not allocate, since it runs when the translation has ended. */
-GPUCORE_INTERNAL void gpucore_note_missing_headers(const gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_note_missing_headers(const gpucore_compiler *c) {
     enum { MOST_NOTES = 8 };
     for (int i = 0; c->preprocessor && i < c->preprocessor->doubts.missing.count && i < MOST_NOTES; i++)
         gpucore_set_error("%s\nnote: %.200s was not among the given headers or in an include folder, and was skipped",
@@ -12257,11 +12273,11 @@ GPUCORE_INTERNAL void gpucore_note_missing_headers(const gpucore_compiler *c) {
 
 /* ---- While preprocessing ---- */
 
-GPUCORE_LOCAL gpucore_gap *gpucore_gap_at(const gpucore_preprocessor *p, int index) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_gap *gpucore_gap_at(const gpucore_preprocessor *p, int index) {
     return (gpucore_gap *)p->doubts.gaps.items[index];
 }
 
-GPUCORE_LOCAL gpucore_gap *gpucore_gap_new(gpucore_preprocessor *p, int doubt) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_gap *gpucore_gap_new(gpucore_preprocessor *p, int doubt) {
     gpucore_gap *gap = GPUCORE_LANG_NEW(p->compiler, gpucore_gap);
     gap->position = p->output.count;
     gap->doubt = doubt;
@@ -12269,7 +12285,7 @@ GPUCORE_LOCAL gpucore_gap *gpucore_gap_new(gpucore_preprocessor *p, int doubt) {
     return gap;
 }
 
-GPUCORE_INTERNAL void gpucore_doubt_header(gpucore_preprocessor *p, const gpucore_header_name *name) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_doubt_header(gpucore_preprocessor *p, const gpucore_header_name *name) {
     gpucore_compiler *c = p->compiler;
     const char *written = gpucore_spell(c, name->is_quoted ? "\"%s\"" : "<%s>", name->text);
     gpucore_list_add_new(c, &p->doubts.missing, gpucore_intern(c, written)->text);
@@ -12279,7 +12295,7 @@ GPUCORE_INTERNAL void gpucore_doubt_header(gpucore_preprocessor *p, const gpucor
     gap->is_header = 1;
 }
 
-GPUCORE_INTERNAL void gpucore_doubt_undefined(gpucore_preprocessor *p, const gpucore_token *macro) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_doubt_undefined(gpucore_preprocessor *p, const gpucore_token *macro) {
     /* Only a compiler defines these, and nvcc on Linux doesn't. */
     static const char foreign[] =
         "_WIN32 _WIN64 WIN32 WIN64 win32 __WIN32__ _MSC_* _MSVC_* _M_* __APPLE__ __MACH__ __ANDROID__ __QNX__ "
@@ -12305,13 +12321,13 @@ GPUCORE_INTERNAL void gpucore_doubt_undefined(gpucore_preprocessor *p, const gpu
             gpucore_doubt_new(p, macro, gpucore_spell(p->compiler, "define '%s'", name), doubts->missing.count);
 }
 
-GPUCORE_INTERNAL void gpucore_doubt_absent(gpucore_preprocessor *p, const gpucore_header_name *name) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_doubt_absent(gpucore_preprocessor *p, const gpucore_header_name *name) {
     if (!p->doubts.missing.count) return;
     const char *effect = gpucore_spell(p->compiler, "come with '%s'", name->text);
     p->doubts.current = gpucore_doubt_new(p, name->token, effect, p->doubts.missing.count);
 }
 
-GPUCORE_INTERNAL void gpucore_doubt_skipped(gpucore_preprocessor *p, const gpucore_token *token) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_doubt_skipped(gpucore_preprocessor *p, const gpucore_token *token) {
     int doubt = gpucore_branch_doubt(p);
     gpucore_gap *gap = p->doubts.gaps.count ? gpucore_gap_at(p, p->doubts.gaps.count - 1) : NULL;
     if (!gap || gap->is_header || gap->doubt != doubt || gap->position != p->output.count)
@@ -12329,18 +12345,18 @@ typedef struct gpucore_stretch {
 } gpucore_stretch;
 
 /* Whether this brace opens a namespace or `extern "C"`. */
-GPUCORE_LOCAL int gpucore_opens_namespace(const gpucore_token *first, const gpucore_token *brace) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_opens_namespace(const gpucore_token *first, const gpucore_token *brace) {
     if (brace > first && brace[-1].kind == GPUCORE_TOKEN_STRING) return 1;
     while (brace > first && (gpucore_token_is_name(brace - 1) || gpucore_token_is(brace - 1, "::"))) brace--;
     return brace > first && gpucore_token_is(brace - 1, "namespace");
 }
 
-GPUCORE_LOCAL int gpucore_ends_stretch(const gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_ends_stretch(const gpucore_token *token) {
     return gpucore_token_is(token, ";") || gpucore_token_is(token, "{") || gpucore_token_is(token, "}");
 }
 
 /* Moves to the next, and returns 0 at the end. Start from all zeros. */
-GPUCORE_LOCAL int gpucore_next_stretch(const gpucore_token *tokens, gpucore_stretch *stretch) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_next_stretch(const gpucore_token *tokens, gpucore_stretch *stretch) {
     const gpucore_token *first = tokens + stretch->end, *token = first;
     unsigned flags = 0;
     int has_parameters = 0;
@@ -12359,7 +12375,7 @@ GPUCORE_LOCAL int gpucore_next_stretch(const gpucore_token *tokens, gpucore_stre
 }
 
 /* Skipped declarations matter if they would overload or specialise a name, or hide one from an outer namespace. */
-GPUCORE_LOCAL void gpucore_doubt_declared_names(gpucore_preprocessor *p, const gpucore_gap *gap, int is_in_namespace) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_doubt_declared_names(gpucore_preprocessor *p, const gpucore_gap *gap, int is_in_namespace) {
     const gpucore_token *first = gap->skipped.items, *last = first + gap->skipped.count - 1;
     const gpucore_doubt_reason *reason = gpucore_reason_for(p, gap->doubt);
     int depth = 0;
@@ -12379,7 +12395,7 @@ GPUCORE_LOCAL void gpucore_doubt_declared_names(gpucore_preprocessor *p, const g
 
 /* Settles each gap: whole declarations between two others put only their names in doubt, and any other text the
  * declaration that it would be part of. Returns where the last kernel starts. */
-GPUCORE_LOCAL int gpucore_place_gaps(gpucore_preprocessor *p) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_place_gaps(gpucore_preprocessor *p) {
     gpucore_token *tokens = p->output.items;
     int next = 0, last_kernel = 0;
     gpucore_stretch stretch = {0, 0, 0, 0, 0, 0};
@@ -12404,7 +12420,7 @@ GPUCORE_LOCAL int gpucore_place_gaps(gpucore_preprocessor *p) {
 
 /* A header may specialise the templates before it. Beside host code, that is believed only of one that stands between
  * a template of its own file and a kernel. */
-GPUCORE_LOCAL int gpucore_doubt_template(gpucore_preprocessor *p, const gpucore_stretch *stretch, int last_kernel) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_doubt_template(gpucore_preprocessor *p, const gpucore_stretch *stretch, int last_kernel) {
     const gpucore_token *first = p->output.items + stretch->first;
     if (!gpucore_token_is(first, "template")) return 0;
     gpucore_spend(p->compiler, (size_t)p->doubts.gaps.count / 8);
@@ -12420,7 +12436,7 @@ GPUCORE_LOCAL int gpucore_doubt_template(gpucore_preprocessor *p, const gpucore_
 }
 
 /* The outline reads these whatever the entry is. They matter only if they name one of the source's own namespaces. */
-GPUCORE_LOCAL int gpucore_is_scaffolding(gpucore_compiler *c, const gpucore_token *first, const gpucore_token *last,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_scaffolding(gpucore_compiler *c, const gpucore_token *first, const gpucore_token *last,
                                   gpucore_lang_list *namespaces) {
     if (gpucore_token_is(last, "{")) gpucore_list_add(c, namespaces, last[-1].name);
     if (gpucore_token_is(last, "{") || gpucore_token_is(first, "}") || gpucore_token_is(first, "static_assert"))
@@ -12432,7 +12448,7 @@ GPUCORE_LOCAL int gpucore_is_scaffolding(gpucore_compiler *c, const gpucore_toke
     return 1;
 }
 
-GPUCORE_INTERNAL void gpucore_spread_doubts(gpucore_preprocessor *p) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spread_doubts(gpucore_preprocessor *p) {
     p->doubts.current = 0;
     if (!p->doubts.reasons.count) return;
     /* A macro's doubt has been applied where it was used. Those that come now are of declarations, and hold anywhere.
@@ -12455,7 +12471,7 @@ GPUCORE_INTERNAL void gpucore_spread_doubts(gpucore_preprocessor *p) {
 /* Finding what an #include names, as a compiler would: beside the including file, then from the top of the given
  * headers, then in the include folders. */
 
-GPUCORE_INTERNAL int gpucore_is_among(const char *text, const char *words) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_among(const char *text, const char *words) {
     while (*words) {
         size_t length = strcspn(words, " *");
         if (strncmp(text, words, length) == 0 && (words[length] == '*' || !text[length])) return 1;
@@ -12466,12 +12482,12 @@ GPUCORE_INTERNAL int gpucore_is_among(const char *text, const char *words) {
 
 /* ---- Paths ---- */
 
-GPUCORE_LOCAL int gpucore_is_slash(char letter) { return letter == '/' || letter == '\\'; }
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_slash(char letter) { return letter == '/' || letter == '\\'; }
 
-GPUCORE_LOCAL int gpucore_is_absolute(const char *path) { return gpucore_is_slash(path[0]) || (path[0] && path[1] == ':'); }
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_absolute(const char *path) { return gpucore_is_slash(path[0]) || (path[0] && path[1] == ':'); }
 
 /* Without `.`, doubled slashes, or any `..` that can go. Equal paths are one string. */
-GPUCORE_LOCAL const char *gpucore_tidy_path(gpucore_compiler *c, const char *path) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_tidy_path(gpucore_compiler *c, const char *path) {
     gpucore_lang_list steps = {NULL, 0, 0};
     for (const char *at = path; *at; at += gpucore_is_slash(*at)) {
         const gpucore_identifier *step = gpucore_intern_bytes(c, at, strcspn(at, "/\\"));
@@ -12487,7 +12503,7 @@ GPUCORE_LOCAL const char *gpucore_tidy_path(gpucore_compiler *c, const char *pat
         ->text;
 }
 
-GPUCORE_LOCAL const char *gpucore_path_beside(gpucore_compiler *c, const char *neighbour, const char *name) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_path_beside(gpucore_compiler *c, const char *neighbour, const char *name) {
     size_t length = gpucore_is_absolute(name) ? 0 : strlen(neighbour);
     while (length && !gpucore_is_slash(neighbour[length - 1])) length--;
     return gpucore_spell(c, "%s%s", gpucore_intern_bytes(c, neighbour, length)->text, name);
@@ -12495,7 +12511,7 @@ GPUCORE_LOCAL const char *gpucore_path_beside(gpucore_compiler *c, const char *n
 
 /* ---- Files ---- */
 
-GPUCORE_INTERNAL gpucore_input_file *gpucore_input_file_new(gpucore_compiler *c, const char *name, const char *text,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_input_file *gpucore_input_file_new(gpucore_compiler *c, const char *name, const char *text,
                                                             int is_builtin) {
     gpucore_input_file *file = GPUCORE_LANG_NEW(c, gpucore_input_file);
     file->source.name = file->path = name;
@@ -12504,18 +12520,18 @@ GPUCORE_INTERNAL gpucore_input_file *gpucore_input_file_new(gpucore_compiler *c,
     return file;
 }
 
-GPUCORE_LOCAL gpucore_input_file *gpucore_given_file_new(gpucore_compiler *c, const char *name, const char *text) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_input_file *gpucore_given_file_new(gpucore_compiler *c, const char *name, const char *text) {
     gpucore_input_file *file = gpucore_input_file_new(c, name, text ? text : "", 0);
     file->path = gpucore_tidy_path(c, name);
     file->identity = gpucore_hash(0, file->path, strlen(file->path));
     return file;
 }
 
-GPUCORE_LOCAL int gpucore_is_file(const char *path, gpucore_file_facts *facts) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_file(const char *path, gpucore_file_facts *facts) {
     return gpucore_file_examine(path, facts) && !facts->is_folder;
 }
 
-GPUCORE_INTERNAL const gpucore_input_file *gpucore_read_options_files(gpucore_preprocessor *p) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_input_file *gpucore_read_options_files(gpucore_preprocessor *p) {
     gpucore_compiler *c = p->compiler;
     const gpucore_kernel_options *options = &c->request->options;
     for (const gpucore_header *header = options->headers; header && header->name; header++)
@@ -12533,7 +12549,7 @@ GPUCORE_INTERNAL const gpucore_input_file *gpucore_read_options_files(gpucore_pr
     return source;
 }
 
-GPUCORE_LOCAL const gpucore_input_file *gpucore_file_in_list(gpucore_compiler *c, const gpucore_lang_list *files,
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_input_file *gpucore_file_in_list(gpucore_compiler *c, const gpucore_lang_list *files,
                                                       const char *interned_path) {
     gpucore_spend(c, (size_t)files->count);
     for (int i = 0; i < files->count; i++)
@@ -12542,12 +12558,12 @@ GPUCORE_LOCAL const gpucore_input_file *gpucore_file_in_list(gpucore_compiler *c
     return NULL;
 }
 
-GPUCORE_LOCAL const gpucore_input_file *gpucore_given_file(gpucore_preprocessor *p, const char *path) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_input_file *gpucore_given_file(gpucore_preprocessor *p, const char *path) {
     return gpucore_file_in_list(p->compiler, &p->given, gpucore_tidy_path(p->compiler, path));
 }
 
 /* A pipe or a device has no size, and so is never read. */
-GPUCORE_LOCAL const char *gpucore_read_header(gpucore_compiler *c, const gpucore_token *place, const char *path,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_read_header(gpucore_compiler *c, const gpucore_token *place, const char *path,
                                        uint64_t size) {
     if (size > GPUCORE_MAX_SOURCE_BYTES)
         gpucore_reject(c, place, "%s is larger than %d MB", path, GPUCORE_MAX_SOURCE_BYTES >> 20);
@@ -12563,7 +12579,7 @@ GPUCORE_LOCAL const char *gpucore_read_header(gpucore_compiler *c, const gpucore
 }
 
 /* The path stays untidied, since `..` after a symbolic link leads elsewhere. */
-GPUCORE_LOCAL const gpucore_input_file *gpucore_disk_file(gpucore_preprocessor *p, const gpucore_token *place,
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_input_file *gpucore_disk_file(gpucore_preprocessor *p, const gpucore_token *place,
                                                    const char *path) {
     gpucore_compiler *c = p->compiler;
     path = gpucore_intern(c, path)->text;
@@ -12579,7 +12595,7 @@ GPUCORE_LOCAL const gpucore_input_file *gpucore_disk_file(gpucore_preprocessor *
 
 /* ---- The headers that every source may count on ---- */
 
-GPUCORE_INTERNAL int gpucore_is_toolchain_header(const char *name) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_toolchain_header(const char *name) {
     static const char c[] =
         "assert.h complex.h ctype.h errno.h fenv.h float.h inttypes.h iso646.h limits.h locale.h math.h setjmp.h "
         "signal.h stdalign.h stdarg.h stdatomic.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h tgmath.h "
@@ -12606,13 +12622,13 @@ GPUCORE_INTERNAL int gpucore_is_toolchain_header(const char *name) {
 }
 
 /* Those, and well-known ones that hold nothing which a kernel could mistake. */
-GPUCORE_LOCAL int gpucore_is_public_header(const char *name) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_public_header(const char *name) {
     return gpucore_is_toolchain_header(name) ||
            gpucore_is_among(name, "hip/* cudnn.h nccl.h mpi.h CL/* GL/* GLFW/* gpucore.h windows.h");
 }
 
 /* The built-in definitions stand in for the headers in such a folder. */
-GPUCORE_LOCAL int gpucore_is_toolchain_folder(gpucore_compiler *c, const char *folder) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_toolchain_folder(gpucore_compiler *c, const char *folder) {
     static const char *const landmarks[] = {"stdio.h", "cuda_runtime_api.h", "hip/hip_runtime_api.h"};
     gpucore_file_facts facts;
     for (size_t i = 0; i < GPUCORE_COUNT(landmarks); i++)
@@ -12620,12 +12636,12 @@ GPUCORE_LOCAL int gpucore_is_toolchain_folder(gpucore_compiler *c, const char *f
     return 0;
 }
 
-GPUCORE_INTERNAL void gpucore_honour_ndebug(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_honour_ndebug(gpucore_compiler *c) {
     gpucore_intern(c, "assert")->macro =
         gpucore_intern(c, gpucore_intern(c, "NDEBUG")->macro ? "__GPUCORE_NO_ASSERT" : "__GPUCORE_ASSERT")->macro;
 }
 
-GPUCORE_INTERNAL void gpucore_skip_header(gpucore_preprocessor *p, const gpucore_header_name *name) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_skip_header(gpucore_preprocessor *p, const gpucore_header_name *name) {
     /* The macros by which a source tells that it has included these. The rest are in predefined.cuh. */
     static const char *const definitions[][2] = {{"cuda.h", "CUDA_VERSION 12000"},
                                                  {"cuda_fp16.h cuda_bf16.h", "__CUDA_FP16_H__"},
@@ -12659,7 +12675,7 @@ GPUCORE_INTERNAL void gpucore_skip_header(gpucore_preprocessor *p, const gpucore
 
 /* ---- Searching ---- */
 
-GPUCORE_INTERNAL gpucore_header_name gpucore_read_header_name(gpucore_compiler *c, const gpucore_token *tokens,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_header_name gpucore_read_header_name(gpucore_compiler *c, const gpucore_token *tokens,
                                                               int count) {
     if (count && tokens->kind == GPUCORE_TOKEN_WORD) {
         gpucore_tokens expanded = gpucore_expand_all(c, tokens, count);
@@ -12678,7 +12694,7 @@ GPUCORE_INTERNAL gpucore_header_name gpucore_read_header_name(gpucore_compiler *
     return name;
 }
 
-GPUCORE_LOCAL const gpucore_input_file *gpucore_search_folders(gpucore_preprocessor *p, const gpucore_header_name *name) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_input_file *gpucore_search_folders(gpucore_preprocessor *p, const gpucore_header_name *name) {
     gpucore_compiler *c = p->compiler;
     const char *const *folder = c->request->options.include_folders;
     if (folder && gpucore_is_absolute(name->text)) return gpucore_disk_file(p, name->token, name->text);
@@ -12693,7 +12709,7 @@ GPUCORE_LOCAL const gpucore_input_file *gpucore_search_folders(gpucore_preproces
 }
 
 /* The source's own folder on disk comes after the given headers, but a header's comes before them. */
-GPUCORE_INTERNAL const gpucore_input_file *gpucore_find_header(gpucore_preprocessor *p,
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_input_file *gpucore_find_header(gpucore_preprocessor *p,
                                                                const gpucore_header_name *name) {
     const char *beside = gpucore_path_beside(p->compiler, p->open->file->path, name->text);
     int searches_disk = name->is_quoted && p->open->file->is_on_disk, is_in_header = p->open->includer != NULL;
@@ -12707,27 +12723,27 @@ GPUCORE_INTERNAL const gpucore_input_file *gpucore_find_header(gpucore_preproces
 /* ======== src/lang/scan/lex.c ======== */
 /* Characters to tokens. Little is an error here, since the text may be host code or under `#if 0`. */
 
-GPUCORE_INTERNAL void gpucore_tokens_reserve(gpucore_compiler *c, gpucore_tokens *tokens, size_t capacity) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_tokens_reserve(gpucore_compiler *c, gpucore_tokens *tokens, size_t capacity) {
     tokens->capacity = capacity < GPUCORE_MAX_TOKENS ? (int)capacity : (int)GPUCORE_MAX_TOKENS;
     gpucore_token *items = (gpucore_token *)gpucore_lang_allocate(c, (size_t)tokens->capacity * sizeof(gpucore_token));
     if (tokens->count) memcpy(items, tokens->items, (size_t)tokens->count * sizeof(gpucore_token));
     tokens->items = items;
 }
 
-GPUCORE_INTERNAL void gpucore_tokens_add(gpucore_compiler *c, gpucore_tokens *tokens, const gpucore_token *token) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_tokens_add(gpucore_compiler *c, gpucore_tokens *tokens, const gpucore_token *token) {
     if (tokens->count == GPUCORE_MAX_TOKENS)
         gpucore_reject(c, token, "the source expands to more than %d tokens", GPUCORE_MAX_TOKENS);
     if (tokens->count == tokens->capacity) gpucore_tokens_reserve(c, tokens, 2 * (size_t)tokens->capacity + 4);
     tokens->items[tokens->count++] = *token;
 }
 
-GPUCORE_LOCAL int gpucore_is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
-GPUCORE_LOCAL int gpucore_is_word_letter(char letter) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_word_letter(char letter) {
     return ((letter | 32) >= 'a' && (letter | 32) <= 'z') || letter == '_' || gpucore_is_digit(letter);
 }
 
-GPUCORE_LOCAL const char *gpucore_remove_splices(gpucore_compiler *c, const char *text, gpucore_lang_list *splices) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_remove_splices(gpucore_compiler *c, const char *text, gpucore_lang_list *splices) {
     if (!strstr(text, "\\\n") && !strstr(text, "\\\r\n")) return text;
     char *copy = (char *)gpucore_lang_allocate(c, strlen(text) + 1), *out = copy;
     while (*text) {
@@ -12742,7 +12758,7 @@ GPUCORE_LOCAL const char *gpucore_remove_splices(gpucore_compiler *c, const char
 }
 
 /* Moves on to `end`, counting the lines on the way. */
-GPUCORE_LOCAL void gpucore_lexer_advance(gpucore_lexer *lexer, const char *end) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_lexer_advance(gpucore_lexer *lexer, const char *end) {
     for (; lexer->next < end; lexer->next++) {
         if (*lexer->next != '\n') continue;
         lexer->line++;
@@ -12757,7 +12773,7 @@ GPUCORE_LOCAL void gpucore_lexer_advance(gpucore_lexer *lexer, const char *end) 
 }
 
 /* Stops at a comment that never ends. */
-GPUCORE_LOCAL const char *gpucore_skip_blanks(const char *text, gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_skip_blanks(const char *text, gpucore_token *token) {
     for (;; token->follows_space = 1) {
         if (*text == ' ' || (*text >= '\t' && *text <= '\r')) {
             if (*text++ == '\n') token->starts_line = 1;
@@ -12774,7 +12790,7 @@ GPUCORE_LOCAL const char *gpucore_skip_blanks(const char *text, gpucore_token *t
     }
 }
 
-GPUCORE_LOCAL const char *gpucore_number_end(const char *text) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_number_end(const char *text) {
     for (text++;; text++) {
         int follows_exponent = (text[-1] | 32) == 'e' || (text[-1] | 32) == 'p';
         if (gpucore_is_word_letter(*text) || *text == '.') continue;
@@ -12784,7 +12800,7 @@ GPUCORE_LOCAL const char *gpucore_number_end(const char *text) {
 }
 
 /* NULL if the line ends first. */
-GPUCORE_LOCAL const char *gpucore_quoted_end(gpucore_compiler *c, const char *text) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_quoted_end(gpucore_compiler *c, const char *text) {
     const char *end = text + 1;
     for (; *end && *end != '\n' && *end != *text; end++)
         if (*end == '\\' && end[1]) end++;
@@ -12793,7 +12809,7 @@ GPUCORE_LOCAL const char *gpucore_quoted_end(gpucore_compiler *c, const char *te
 }
 
 /* R"tag(...)tag", which only host code has. NULL if this is none. */
-GPUCORE_LOCAL const char *gpucore_raw_string_end(gpucore_compiler *c, const char *text) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_raw_string_end(gpucore_compiler *c, const char *text) {
     if (text[1] != '"') return NULL;
     const char *tag = text + 2, *end = tag;
     while (*end && *end != '(' && end - tag < 16) end++;
@@ -12806,7 +12822,7 @@ GPUCORE_LOCAL const char *gpucore_raw_string_end(gpucore_compiler *c, const char
     return NULL;
 }
 
-GPUCORE_LOCAL size_t gpucore_punctuator_length(const char *text) {
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_punctuator_length(const char *text) {
     char first = text[0], second = text[1];
     if (second != first && second != '=' && second != '>') return 1;
     if (first == '.') return second == '.' && text[2] == '.' ? 3 : 1;
@@ -12816,7 +12832,7 @@ GPUCORE_LOCAL size_t gpucore_punctuator_length(const char *text) {
     return first == '-' && second == '>' ? 2 : 1;
 }
 
-GPUCORE_LOCAL const char *gpucore_token_end(gpucore_compiler *c, const char *text, gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_token_end(gpucore_compiler *c, const char *text, gpucore_token *token) {
     if (!*text) return text;
     const char *end = *text == '"' || *text == '\'' ? gpucore_quoted_end(c, text)
                       : *text == 'R'                ? gpucore_raw_string_end(c, text)
@@ -12840,7 +12856,7 @@ GPUCORE_LOCAL const char *gpucore_token_end(gpucore_compiler *c, const char *tex
     return end;
 }
 
-GPUCORE_INTERNAL gpucore_token gpucore_lexer_take(gpucore_compiler *c, gpucore_lexer *lexer) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_token gpucore_lexer_take(gpucore_compiler *c, gpucore_lexer *lexer) {
     gpucore_token taken = lexer->ahead, *token = &lexer->ahead;
     memset(token, 0, sizeof *token);
     gpucore_lexer_advance(lexer, gpucore_skip_blanks(lexer->next, token));
@@ -12858,7 +12874,7 @@ GPUCORE_INTERNAL gpucore_token gpucore_lexer_take(gpucore_compiler *c, gpucore_l
     return taken;
 }
 
-GPUCORE_INTERNAL void gpucore_lexer_start(gpucore_compiler *c, gpucore_lexer *lexer, const gpucore_source_file *file) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lexer_start(gpucore_compiler *c, gpucore_lexer *lexer, const gpucore_source_file *file) {
     const char *text = file->text;
     if (strncmp(text, "\xef\xbb\xbf", 3) == 0) text += 3;
     memset(lexer, 0, sizeof *lexer);
@@ -12869,7 +12885,7 @@ GPUCORE_INTERNAL void gpucore_lexer_start(gpucore_compiler *c, gpucore_lexer *le
     lexer->ahead.starts_line = 1;
 }
 
-GPUCORE_INTERNAL gpucore_tokens gpucore_lex_text(gpucore_compiler *c, const char *text, const gpucore_token *place) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_tokens gpucore_lex_text(gpucore_compiler *c, const char *text, const gpucore_token *place) {
     gpucore_source_file file = *place->file;
     file.text = text;
     gpucore_lexer lexer;
@@ -12885,7 +12901,7 @@ GPUCORE_INTERNAL gpucore_tokens gpucore_lex_text(gpucore_compiler *c, const char
     return tokens;
 }
 
-GPUCORE_INTERNAL gpucore_token gpucore_token_at(gpucore_compiler *c, const gpucore_token *place,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_token gpucore_token_at(gpucore_compiler *c, const gpucore_token *place,
                                                 gpucore_token_kind kind, const char *text) {
     gpucore_token token = *place;
     token.kind = kind;
@@ -12903,12 +12919,12 @@ GPUCORE_INTERNAL gpucore_token gpucore_token_at(gpucore_compiler *c, const gpuco
 
 
 /* 16 for what is no digit. */
-GPUCORE_LOCAL unsigned gpucore_digit_value(char letter) {
+GPUCORE_LOCAL GPUCORE_COLD unsigned gpucore_digit_value(char letter) {
     if (letter >= '0' && letter <= '9') return (unsigned)(letter - '0');
     return (letter | 32) >= 'a' && (letter | 32) <= 'f' ? (unsigned)((letter | 32) - 'a' + 10) : 16;
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_literal_real(gpucore_compiler *c, const gpucore_token *token, const char *text,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_literal_real(gpucore_compiler *c, const gpucore_token *token, const char *text,
                                           unsigned base) {
     char *digits = (char *)gpucore_lang_allocate(c, strlen(text) + 1), *out = digits;
     long long exponent = 0;
@@ -12936,7 +12952,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_literal_real(gpucore_compiler *c, const gpuc
                              is_float ? (double)strtof(plain, NULL) : strtod(plain, NULL));
 }
 
-GPUCORE_LOCAL gpucore_type_kind gpucore_integer_literal_kind(gpucore_compiler *c, const gpucore_token *token, uint64_t value,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_type_kind gpucore_integer_literal_kind(gpucore_compiler *c, const gpucore_token *token, uint64_t value,
                                                       const char *suffix, int is_decimal) {
     int is_unsigned = 0, longs = 0;
     for (const char *letter = suffix; *letter; letter++) {
@@ -12952,7 +12968,7 @@ GPUCORE_LOCAL gpucore_type_kind gpucore_integer_literal_kind(gpucore_compiler *c
     return is_unsigned || value > INT64_MAX ? GPUCORE_TYPE_ULONG : GPUCORE_TYPE_LONG;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_literal_number(gpucore_compiler *c, const gpucore_token *token) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_literal_number(gpucore_compiler *c, const gpucore_token *token) {
     const char *text = token->name->text;
     unsigned base = text[0] != '0' ? 10 : (text[1] | 32) == 'x' ? 16 : (text[1] | 32) == 'b' ? 2 : 8;
     if (base == 16 || base == 2) text += 2;
@@ -12971,7 +12987,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_literal_number(gpucore_compiler *c, const
         c, token, gpucore_type_basic(gpucore_integer_literal_kind(c, token, value, text, base == 10)), value);
 }
 
-GPUCORE_LOCAL char gpucore_literal_take_letter(gpucore_compiler *c, const gpucore_token *token, const char **text) {
+GPUCORE_LOCAL GPUCORE_COLD char gpucore_literal_take_letter(gpucore_compiler *c, const gpucore_token *token, const char **text) {
     static const char escapes[] = "abfnrtv\\'\"?", meanings[] = "\a\b\f\n\r\t\v\\'\"?";
     if (*(*text)++ != '\\') return (*text)[-1];
     const char *escape = **text ? strchr(escapes, **text) : NULL;
@@ -12987,27 +13003,27 @@ GPUCORE_LOCAL char gpucore_literal_take_letter(gpucore_compiler *c, const gpucor
     return (char)value;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_literal_character(gpucore_compiler *c, const gpucore_token *token) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_literal_character(gpucore_compiler *c, const gpucore_token *token) {
     const char *text = token->name->text + 1;
     char letter = gpucore_literal_take_letter(c, token, &text);
     if (strcmp(text, "'") != 0) gpucore_reject(c, token, "a character constant must hold one character");
     return gpucore_node_integer(c, token, gpucore_type_basic(GPUCORE_TYPE_CHAR), (unsigned char)letter);
 }
 
-GPUCORE_INTERNAL const char *gpucore_literal_contents(gpucore_compiler *c, const gpucore_token *token) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_literal_contents(gpucore_compiler *c, const gpucore_token *token) {
     if (token->name->text[0] != '"') gpucore_reject(c, token, "raw strings are not supported");
     char *contents = (char *)gpucore_lang_allocate(c, token->name->length);
     return (const char *)memcpy(contents, token->name->text + 1, token->name->length - 2);
 }
 
-GPUCORE_INTERNAL const char *gpucore_literal_unescape(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_literal_unescape(gpucore_compiler *c, const gpucore_token *token,
                                                       const char *contents) {
     char *text = (char *)gpucore_lang_allocate(c, strlen(contents) + 1), *out = text;
     while (*contents) *out++ = gpucore_literal_take_letter(c, token, &contents);
     return text;
 }
 
-GPUCORE_INTERNAL void gpucore_literal_add_letters(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_literal_add_letters(gpucore_compiler *c, const gpucore_token *token,
                                                   gpucore_lang_list *letters) {
     for (const char *text = gpucore_literal_contents(c, token); *text;)
         gpucore_list_add(c, letters,
@@ -13016,7 +13032,7 @@ GPUCORE_INTERNAL void gpucore_literal_add_letters(gpucore_compiler *c, const gpu
 }
 
 /* Rounds a positive number to `count` digits, and returns the power of ten of the first. */
-GPUCORE_LOCAL int gpucore_decimal_digits(double value, int count, char *digits) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_decimal_digits(double value, int count, char *digits) {
     char printed[48];
     snprintf(printed, sizeof printed, "%.*e", count - 1, value);
     const char *exponent = strrchr(printed, 'e');
@@ -13026,7 +13042,7 @@ GPUCORE_LOCAL int gpucore_decimal_digits(double value, int count, char *digits) 
     return (int)strtol(exponent + 1, NULL, 10);
 }
 
-GPUCORE_INTERNAL const char *gpucore_literal_spell_real(gpucore_compiler *c, double value, int is_float) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_literal_spell_real(gpucore_compiler *c, double value, int is_float) {
     static const char zeros[] = "00000000";
     char digits[24] = "";
     int power = 0, count = is_float ? 6 : 15;
@@ -13068,7 +13084,7 @@ typedef struct gpucore_invocation {
 } gpucore_invocation;
 
 /* Returns how many tokens the list has, with its parentheses. */
-GPUCORE_LOCAL int gpucore_macro_read_parameters(gpucore_compiler *c, gpucore_macro *macro, const gpucore_token *list,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_macro_read_parameters(gpucore_compiler *c, gpucore_macro *macro, const gpucore_token *list,
                                          int count) {
     int i = 1;
     while (i < count && !gpucore_token_is(&list[i], ")") && !macro->is_variadic) {
@@ -13085,7 +13101,7 @@ GPUCORE_LOCAL int gpucore_macro_read_parameters(gpucore_compiler *c, gpucore_mac
     return i + 1;
 }
 
-GPUCORE_INTERNAL void gpucore_macro_define(gpucore_compiler *c, const gpucore_token *directive,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_macro_define(gpucore_compiler *c, const gpucore_token *directive,
                                            const gpucore_token *line, int count) {
     if (!count || line->kind != GPUCORE_TOKEN_WORD)
         gpucore_reject(c, count ? line : directive, "a macro's name must be an identifier");
@@ -13099,13 +13115,13 @@ GPUCORE_INTERNAL void gpucore_macro_define(gpucore_compiler *c, const gpucore_to
     line->name->macro = macro;
 }
 
-GPUCORE_INTERNAL void gpucore_macro_predefine(gpucore_compiler *c, const char *definition) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_macro_predefine(gpucore_compiler *c, const char *definition) {
     gpucore_macro *macro = GPUCORE_LANG_NEW(c, gpucore_macro);
     macro->unread = definition;
     gpucore_intern_bytes(c, definition, strcspn(definition, " ("))->macro = macro;
 }
 
-GPUCORE_LOCAL gpucore_macro *gpucore_macro_named(gpucore_compiler *c, const gpucore_token *name) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_macro *gpucore_macro_named(gpucore_compiler *c, const gpucore_token *name) {
     if (name->name->macro && name->name->macro->unread) {
         gpucore_tokens line = gpucore_lex_text(c, name->name->macro->unread, name);
         gpucore_macro_define(c, name, line.items, line.count);
@@ -13115,7 +13131,7 @@ GPUCORE_LOCAL gpucore_macro *gpucore_macro_named(gpucore_compiler *c, const gpuc
 
 /* ---- Reading ---- */
 
-GPUCORE_INTERNAL void gpucore_expander_push(gpucore_expander *expander, const gpucore_token *tokens, int count) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_expander_push(gpucore_expander *expander, const gpucore_token *tokens, int count) {
     gpucore_expansion *expansion = GPUCORE_LANG_NEW(expander->compiler, gpucore_expansion);
     expansion->next = tokens;
     expansion->end = count ? tokens + count : tokens;
@@ -13123,7 +13139,7 @@ GPUCORE_INTERNAL void gpucore_expander_push(gpucore_expander *expander, const gp
     expander->innermost = expansion;
 }
 
-GPUCORE_LOCAL gpucore_token gpucore_expander_take_raw(gpucore_expander *expander) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_token gpucore_expander_take_raw(gpucore_expander *expander) {
     for (gpucore_expansion *expansion; (expansion = expander->innermost); expander->innermost = expansion->outer) {
         if (expansion->next != expansion->end) {
             gpucore_token token = *expansion->next++;
@@ -13136,7 +13152,7 @@ GPUCORE_LOCAL gpucore_token gpucore_expander_take_raw(gpucore_expander *expander
     return expander->files ? gpucore_preprocessor_take(expander->files) : expander->end;
 }
 
-GPUCORE_LOCAL int gpucore_expander_accept_parenthesis(gpucore_expander *expander) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_expander_accept_parenthesis(gpucore_expander *expander) {
     gpucore_token token = gpucore_expander_take_raw(expander);
     if (gpucore_token_is(&token, "(")) return 1;
     gpucore_token *kept = GPUCORE_LANG_NEW(expander->compiler, gpucore_token);
@@ -13145,7 +13161,7 @@ GPUCORE_LOCAL int gpucore_expander_accept_parenthesis(gpucore_expander *expander
     return 0;
 }
 
-GPUCORE_LOCAL void gpucore_macro_read_arguments(gpucore_expander *expander, gpucore_invocation *call) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_macro_read_arguments(gpucore_expander *expander, gpucore_invocation *call) {
     gpucore_compiler *c = expander->compiler;
     int wanted = call->macro->parameters.count, last = 0, depth = 0;
     call->arguments = (gpucore_tokens *)gpucore_lang_allocate(c, 2 * (size_t)wanted * sizeof(gpucore_tokens));
@@ -13167,14 +13183,14 @@ GPUCORE_LOCAL void gpucore_macro_read_arguments(gpucore_expander *expander, gpuc
 
 /* ---- Substituting ---- */
 
-GPUCORE_LOCAL int gpucore_macro_parameter(gpucore_compiler *c, const gpucore_macro *macro, const gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_macro_parameter(gpucore_compiler *c, const gpucore_macro *macro, const gpucore_token *token) {
     gpucore_spend(c, 1 + (size_t)macro->parameters.count / 8);
     for (int i = 0; i < macro->parameters.count; i++)
         if (macro->parameters.items[i] == token->name) return i;
     return -1;
 }
 
-GPUCORE_LOCAL gpucore_token gpucore_macro_stringify(gpucore_compiler *c, const gpucore_tokens *argument,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_token gpucore_macro_stringify(gpucore_compiler *c, const gpucore_tokens *argument,
                                              const gpucore_token *place) {
     size_t capacity = 3;
     for (int i = 0; i < argument->count; i++) capacity += 2 * argument->items[i].name->length + 1;
@@ -13191,7 +13207,7 @@ GPUCORE_LOCAL gpucore_token gpucore_macro_stringify(gpucore_compiler *c, const g
     return gpucore_token_at(c, place, GPUCORE_TOKEN_STRING, text);
 }
 
-GPUCORE_LOCAL void gpucore_macro_paste(gpucore_compiler *c, gpucore_token *left, const gpucore_token *right) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_macro_paste(gpucore_compiler *c, gpucore_token *left, const gpucore_token *right) {
     const char *text = gpucore_spell(c, "%s%s", left->name->text, right->name->text);
     gpucore_tokens pasted = gpucore_lex_text(c, text, left);
     if (pasted.count != 1) gpucore_reject(c, left, "pasting forms '%s', which is not one token", text);
@@ -13199,7 +13215,7 @@ GPUCORE_LOCAL void gpucore_macro_paste(gpucore_compiler *c, gpucore_token *left,
     *left = *pasted.items;
 }
 
-GPUCORE_LOCAL const gpucore_tokens *gpucore_macro_expanded_argument(gpucore_compiler *c, gpucore_invocation *call,
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_tokens *gpucore_macro_expanded_argument(gpucore_compiler *c, gpucore_invocation *call,
                                                              int parameter) {
     const gpucore_tokens *argument = &call->arguments[parameter];
     if (argument->count && !call->expanded[parameter].count)
@@ -13207,11 +13223,11 @@ GPUCORE_LOCAL const gpucore_tokens *gpucore_macro_expanded_argument(gpucore_comp
     return &call->expanded[parameter];
 }
 
-GPUCORE_LOCAL gpucore_tokens gpucore_macro_substitute(gpucore_compiler *c, gpucore_invocation *call, const gpucore_token *body,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tokens gpucore_macro_substitute(gpucore_compiler *c, gpucore_invocation *call, const gpucore_token *body,
                                                const gpucore_token *end);
 
 /* `__VA_OPT__(tokens)`. Leaves `*at` on the closing parenthesis. */
-GPUCORE_LOCAL gpucore_tokens gpucore_macro_optional(gpucore_compiler *c, gpucore_invocation *call, const gpucore_token **at,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tokens gpucore_macro_optional(gpucore_compiler *c, gpucore_invocation *call, const gpucore_token **at,
                                              const gpucore_token *end) {
     const gpucore_token *open = *at + 1, *close = open;
     for (int depth = 0; close < end; close++) {
@@ -13226,7 +13242,7 @@ GPUCORE_LOCAL gpucore_tokens gpucore_macro_optional(gpucore_compiler *c, gpucore
 }
 
 /* What the body's token at `*at` stands for. A single token is kept in `single`. */
-GPUCORE_LOCAL gpucore_tokens gpucore_macro_piece(gpucore_compiler *c, gpucore_invocation *call, const gpucore_token **at,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tokens gpucore_macro_piece(gpucore_compiler *c, gpucore_invocation *call, const gpucore_token **at,
                                           const gpucore_token *end, int is_pasted, gpucore_token *single) {
     const gpucore_token *token = *at;
     int parameter = gpucore_macro_parameter(c, call->macro, token);
@@ -13250,7 +13266,7 @@ GPUCORE_LOCAL gpucore_tokens gpucore_macro_piece(gpucore_compiler *c, gpucore_in
     return piece;
 }
 
-GPUCORE_LOCAL gpucore_tokens gpucore_macro_substitute(gpucore_compiler *c, gpucore_invocation *call, const gpucore_token *body,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tokens gpucore_macro_substitute(gpucore_compiler *c, gpucore_invocation *call, const gpucore_token *body,
                                                const gpucore_token *end) {
     gpucore_tokens out = {NULL, 0, 0};
     int has_left_side = 0;
@@ -13281,7 +13297,7 @@ GPUCORE_LOCAL gpucore_tokens gpucore_macro_substitute(gpucore_compiler *c, gpuco
 }
 
 /* What __LINE__ and its kin stand for here. Any other token stays. */
-GPUCORE_LOCAL gpucore_token gpucore_changing_macro(gpucore_compiler *c, const gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_token gpucore_changing_macro(gpucore_compiler *c, const gpucore_token *token) {
     const gpucore_open_file *open = c->preprocessor->open;
     if (gpucore_token_is(token, "__LINE__"))
         return gpucore_token_at(c, token, GPUCORE_TOKEN_NUMBER,
@@ -13295,7 +13311,7 @@ GPUCORE_LOCAL gpucore_token gpucore_changing_macro(gpucore_compiler *c, const gp
     return gpucore_macro_stringify(c, &words, token);
 }
 
-GPUCORE_INTERNAL gpucore_token gpucore_expander_take(gpucore_expander *expander) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_token gpucore_expander_take(gpucore_expander *expander) {
     gpucore_compiler *c = expander->compiler;
     for (;;) {
         gpucore_token token = gpucore_expander_take_raw(expander);
@@ -13314,7 +13330,7 @@ GPUCORE_INTERNAL gpucore_token gpucore_expander_take(gpucore_expander *expander)
     }
 }
 
-GPUCORE_INTERNAL gpucore_tokens gpucore_expand_all(gpucore_compiler *c, const gpucore_token *tokens, int count) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_tokens gpucore_expand_all(gpucore_compiler *c, const gpucore_token *tokens, int count) {
     gpucore_tokens out = {NULL, 0, 0};
     if (!count) return out;
     gpucore_expander expander = {c, NULL, NULL, gpucore_token_at(c, tokens, GPUCORE_TOKEN_END, "")};
@@ -13332,7 +13348,7 @@ GPUCORE_INTERNAL gpucore_tokens gpucore_expand_all(gpucore_compiler *c, const gp
 
 enum { GPUCORE_MAX_INCLUDE_DEPTH = 200, GPUCORE_USUAL_BUILTIN_TOKENS = 20000, GPUCORE_USUAL_TOKEN_BYTES = 2 };
 
-GPUCORE_LOCAL void gpucore_preprocessor_open(gpucore_preprocessor *p, const gpucore_input_file *file,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_preprocessor_open(gpucore_preprocessor *p, const gpucore_input_file *file,
                                       const gpucore_token *place) {
     gpucore_compiler *c = p->compiler;
     p->bytes_read += strlen(file->source.text);
@@ -13351,14 +13367,14 @@ GPUCORE_LOCAL void gpucore_preprocessor_open(gpucore_preprocessor *p, const gpuc
 
 /* ---- Directives ---- */
 
-GPUCORE_LOCAL int gpucore_was_included_once(const gpucore_preprocessor *p, const gpucore_input_file *file) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_was_included_once(const gpucore_preprocessor *p, const gpucore_input_file *file) {
     gpucore_spend(p->compiler, (size_t)p->included_once.count);
     for (int i = 0; i < p->included_once.count; i++)
         if (((const gpucore_input_file *)p->included_once.items[i])->identity == file->identity) return 1;
     return 0;
 }
 
-GPUCORE_LOCAL void gpucore_directive_include(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_directive_include(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
     p->doubts.current = gpucore_branch_doubt(p);
     gpucore_header_name name = gpucore_read_header_name(p->compiler, line.items, line.count);
     if (!name.text) gpucore_reject(p->compiler, directive, "expected \"FILE\" or <FILE> after #include");
@@ -13370,7 +13386,7 @@ GPUCORE_LOCAL void gpucore_directive_include(gpucore_preprocessor *p, const gpuc
 }
 
 /* `#line N "name"`, or `# N "name"`. It changes __LINE__ and __FILE__, but messages still show the true place. */
-GPUCORE_LOCAL void gpucore_directive_line(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_directive_line(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
     gpucore_compiler *c = p->compiler;
     int next_line = (line.count ? line.items[line.count - 1].line : directive->line) + 1;
     line = gpucore_expand_all(c, line.items, line.count);
@@ -13384,7 +13400,7 @@ GPUCORE_LOCAL void gpucore_directive_line(gpucore_preprocessor *p, const gpucore
 }
 
 /* #define and #undef. Even in a branch that is skipped, they pass its doubt on to the name. */
-GPUCORE_LOCAL void gpucore_directive_macro(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_directive_macro(gpucore_preprocessor *p, const gpucore_token *directive, gpucore_tokens line) {
     gpucore_compiler *c = p->compiler;
     int is_active = gpucore_preprocessor_is_active(p), doubt = gpucore_branch_doubt(p);
     if (line.count && (is_active || doubt)) line.items->name->doubt = doubt;
@@ -13399,7 +13415,7 @@ GPUCORE_LOCAL void gpucore_directive_macro(gpucore_preprocessor *p, const gpucor
 }
 
 /* `#pragma unroll N` reaches the parser as `__unroll(N)`. Other pragmas give no tokens. */
-GPUCORE_LOCAL gpucore_tokens gpucore_pragma(gpucore_preprocessor *p, gpucore_tokens line) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tokens gpucore_pragma(gpucore_preprocessor *p, gpucore_tokens line) {
     gpucore_compiler *c = p->compiler;
     gpucore_tokens out = {NULL, 0, 0};
     if (!line.count) return out;
@@ -13414,7 +13430,7 @@ GPUCORE_LOCAL gpucore_tokens gpucore_pragma(gpucore_preprocessor *p, gpucore_tok
     return out;
 }
 
-GPUCORE_LOCAL GPUCORE_NORETURN void gpucore_directive_error(gpucore_compiler *c, const gpucore_token *directive,
+GPUCORE_LOCAL GPUCORE_COLD GPUCORE_NORETURN void gpucore_directive_error(gpucore_compiler *c, const gpucore_token *directive,
                                                      gpucore_tokens line) {
     gpucore_lang_list words = {NULL, 0, 0};
     for (int i = 0; i < line.count; i++) {
@@ -13424,7 +13440,7 @@ GPUCORE_LOCAL GPUCORE_NORETURN void gpucore_directive_error(gpucore_compiler *c,
     gpucore_reject(c, directive, "%s", line.count ? gpucore_spell_list(c, &words, "") : "#error");
 }
 
-GPUCORE_LOCAL void gpucore_directive(gpucore_preprocessor *p) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_directive(gpucore_preprocessor *p) {
     gpucore_compiler *c = p->compiler;
     gpucore_lexer *lexer = &p->open->lexer;
     if (lexer->ahead.starts_line) return;
@@ -13455,7 +13471,7 @@ GPUCORE_LOCAL void gpucore_directive(gpucore_preprocessor *p) {
     }
 }
 
-GPUCORE_INTERNAL gpucore_token gpucore_preprocessor_take(gpucore_preprocessor *p) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_token gpucore_preprocessor_take(gpucore_preprocessor *p) {
     for (;;) {
         if (p->pending_taken < p->pending.count) return p->pending.items[p->pending_taken++];
         gpucore_token token = gpucore_lexer_take(p->compiler, &p->open->lexer);
@@ -13481,7 +13497,7 @@ GPUCORE_INTERNAL gpucore_token gpucore_preprocessor_take(gpucore_preprocessor *p
 
 /* ---- Whole files ---- */
 
-GPUCORE_LOCAL void gpucore_pragma_operator(gpucore_preprocessor *p, gpucore_expander *expander, const gpucore_token *place) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_pragma_operator(gpucore_preprocessor *p, gpucore_expander *expander, const gpucore_token *place) {
     gpucore_compiler *c = p->compiler;
     gpucore_token open = gpucore_expander_take(expander), text = gpucore_expander_take(expander),
                   close = gpucore_expander_take(expander);
@@ -13492,7 +13508,7 @@ GPUCORE_LOCAL void gpucore_pragma_operator(gpucore_preprocessor *p, gpucore_expa
     gpucore_expander_push(expander, tokens.items, tokens.count);
 }
 
-GPUCORE_LOCAL void gpucore_tokens_add_split(gpucore_compiler *c, gpucore_tokens *out, const gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_tokens_add_split(gpucore_compiler *c, gpucore_tokens *out, const gpucore_token *token) {
     if (!gpucore_token_is(token, ">>")) {
         gpucore_tokens_add(c, out, token);
         return;
@@ -13504,7 +13520,7 @@ GPUCORE_LOCAL void gpucore_tokens_add_split(gpucore_compiler *c, gpucore_tokens 
 }
 
 /* While a bracket is open, its span holds the position of the one around it. */
-GPUCORE_LOCAL void gpucore_pair_brackets(gpucore_compiler *c, gpucore_token *tokens, int count) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_pair_brackets(gpucore_compiler *c, gpucore_token *tokens, int count) {
     int open = -1;
     for (int i = 0; i < count; i++) {
         char letter = tokens[i].name->text[0];
@@ -13526,7 +13542,7 @@ GPUCORE_LOCAL void gpucore_pair_brackets(gpucore_compiler *c, gpucore_token *tok
 }
 
 /* A few end tokens, so that the parser may look ahead without a check. */
-GPUCORE_LOCAL const gpucore_token *gpucore_tokens_close(gpucore_compiler *c, gpucore_tokens *tokens,
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_tokens_close(gpucore_compiler *c, gpucore_tokens *tokens,
                                                  const gpucore_token *place) {
     gpucore_token end = gpucore_token_at(c, place, GPUCORE_TOKEN_END, "");
     end.span = 0;
@@ -13535,21 +13551,21 @@ GPUCORE_LOCAL const gpucore_token *gpucore_tokens_close(gpucore_compiler *c, gpu
     return tokens->items;
 }
 
-GPUCORE_INTERNAL const gpucore_token *gpucore_tokens_finish(gpucore_compiler *c, const gpucore_tokens *tokens,
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_token *gpucore_tokens_finish(gpucore_compiler *c, const gpucore_tokens *tokens,
                                                             const gpucore_token *place) {
     gpucore_tokens out = {NULL, 0, 0};
     for (int i = 0; i < tokens->count; i++) gpucore_tokens_add_split(c, &out, &tokens->items[i]);
     return gpucore_tokens_close(c, &out, place);
 }
 
-GPUCORE_LOCAL int gpucore_is_mid_expansion(const gpucore_expander *expander) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_mid_expansion(const gpucore_expander *expander) {
     const gpucore_expansion *expansion = expander->innermost;
     while (expansion && expansion->next == expansion->end) expansion = expansion->outer;
     return expansion != NULL;
 }
 
 /* Adds its tokens to the output, and returns its end. */
-GPUCORE_LOCAL gpucore_token gpucore_preprocess_file(gpucore_preprocessor *p, const gpucore_input_file *file) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_token gpucore_preprocess_file(gpucore_preprocessor *p, const gpucore_input_file *file) {
     p->open = NULL;
     gpucore_preprocessor_open(p, file, NULL);
     gpucore_expander expander = {p->compiler, NULL, p, p->open->lexer.ahead};
@@ -13565,7 +13581,7 @@ GPUCORE_LOCAL gpucore_token gpucore_preprocess_file(gpucore_preprocessor *p, con
     }
 }
 
-GPUCORE_LOCAL void gpucore_define_option(gpucore_compiler *c, const char *option) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_define_option(gpucore_compiler *c, const char *option) {
     char *text = (char *)gpucore_spell(c, strchr(option, '=') ? "%s" : "%s=1", option);
     *strchr(text, '=') = ' ';
     gpucore_lexer lexer;
@@ -13574,7 +13590,7 @@ GPUCORE_LOCAL void gpucore_define_option(gpucore_compiler *c, const char *option
     gpucore_macro_define(c, &lexer.ahead, line.items, line.count);
 }
 
-GPUCORE_LOCAL const gpucore_token *gpucore_preprocess_builtins(gpucore_preprocessor *p) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_preprocess_builtins(gpucore_preprocessor *p) {
     static const char define[] = "#define ";
     gpucore_compiler *c = p->compiler;
     const gpucore_embedded_file *predefined =
@@ -13594,7 +13610,7 @@ GPUCORE_LOCAL const gpucore_token *gpucore_preprocess_builtins(gpucore_preproces
     return gpucore_tokens_close(c, &p->output, &end);
 }
 
-GPUCORE_INTERNAL void gpucore_preprocess(gpucore_compiler *c, const gpucore_token **builtin,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_preprocess(gpucore_compiler *c, const gpucore_token **builtin,
                                          const gpucore_token **user) {
     gpucore_preprocessor *p = c->preprocessor = GPUCORE_LANG_NEW(c, gpucore_preprocessor);
     p->compiler = c;
@@ -13615,7 +13631,7 @@ GPUCORE_INTERNAL void gpucore_preprocess(gpucore_compiler *c, const gpucore_toke
 
 /* ---- Types ---- */
 
-GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_basic(gpucore_type_kind kind) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_basic(gpucore_type_kind kind) {
     static const gpucore_lang_type types[] = {
         {GPUCORE_TYPE_VOID, 0, 0, 1, NULL, 0, NULL, 0},  {GPUCORE_TYPE_BOOL, 0, 1, 1, NULL, 0, NULL, 0},
         {GPUCORE_TYPE_CHAR, 0, 1, 1, NULL, 0, NULL, 0},  {GPUCORE_TYPE_UCHAR, 0, 1, 1, NULL, 0, NULL, 0},
@@ -13628,7 +13644,7 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_basic(gpucore_type_kind k
     return &types[kind];
 }
 
-GPUCORE_LOCAL gpucore_lang_type *gpucore_type_around(gpucore_compiler *c, gpucore_type_kind kind,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_type *gpucore_type_around(gpucore_compiler *c, gpucore_type_kind kind,
                                               const gpucore_lang_type *base) {
     if (base->kind == GPUCORE_TYPE_REFERENCE)
         gpucore_reject(c, c->at.token, "there are no pointers to references, or arrays of them");
@@ -13648,7 +13664,7 @@ gpucore_type_derived(gpucore_compiler *c, gpucore_type_kind pointer_or_reference
     return type;
 }
 
-GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_array(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_array(gpucore_compiler *c, const gpucore_token *token,
                                                              const gpucore_lang_type *element, uint64_t length) {
     if (!element->size)
         gpucore_reject(c, token, "array has incomplete element type '%s'", gpucore_type_describe(c, element));
@@ -13661,7 +13677,7 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_array(gpucore_compiler *c
     return type;
 }
 
-GPUCORE_LOCAL const gpucore_lang_type *gpucore_type_requalified(gpucore_compiler *c, const gpucore_lang_type *type,
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_requalified(gpucore_compiler *c, const gpucore_lang_type *type,
                                                          unsigned qualifiers) {
     if (type->qualifiers == qualifiers || type->kind == GPUCORE_TYPE_REFERENCE) return type;
     if (!qualifiers && type->kind <= GPUCORE_TYPE_AUTO) return gpucore_type_basic(type->kind);
@@ -13672,47 +13688,47 @@ GPUCORE_LOCAL const gpucore_lang_type *gpucore_type_requalified(gpucore_compiler
     return copy;
 }
 
-GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_qualified(gpucore_compiler *c, const gpucore_lang_type *type,
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_qualified(gpucore_compiler *c, const gpucore_lang_type *type,
                                                                  unsigned qualifiers) {
     return gpucore_type_requalified(c, type, type->qualifiers | qualifiers);
 }
 
-GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_plain(gpucore_compiler *c, const gpucore_lang_type *type) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_plain(gpucore_compiler *c, const gpucore_lang_type *type) {
     return gpucore_type_requalified(c, type, 0);
 }
 
-GPUCORE_INTERNAL int gpucore_type_same(const gpucore_lang_type *a, const gpucore_lang_type *b) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_type_same(const gpucore_lang_type *a, const gpucore_lang_type *b) {
     if (a->kind != b->kind || a->length != b->length || a->record != b->record) return 0;
     if (!a->base) return 1;
     unsigned difference = (a->base->qualifiers ^ b->base->qualifiers) & (GPUCORE_CONST | GPUCORE_VOLATILE);
     return (a->kind == GPUCORE_TYPE_ARRAY || !difference) && gpucore_type_same(a->base, b->base);
 }
 
-GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_innermost(const gpucore_lang_type *type) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_innermost(const gpucore_lang_type *type) {
     while (type->kind == GPUCORE_TYPE_ARRAY) type = type->base;
     return type;
 }
 
-GPUCORE_INTERNAL int gpucore_type_holds_pointer(const gpucore_lang_type *type) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_type_holds_pointer(const gpucore_lang_type *type) {
     type = gpucore_type_innermost(type);
     return type->kind == GPUCORE_TYPE_POINTER || (type->record && type->record->holds_pointer);
 }
 
-GPUCORE_INTERNAL int gpucore_type_holds_opaque(const gpucore_lang_type *type) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_type_holds_opaque(const gpucore_lang_type *type) {
     type = gpucore_type_innermost(type);
     return type->record && type->record->holds_opaque;
 }
 
-GPUCORE_INTERNAL int gpucore_type_needs_construction(const gpucore_lang_type *type) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_type_needs_construction(const gpucore_lang_type *type) {
     type = gpucore_type_innermost(type);
     return type->record && type->record->needs_construction;
 }
 
-GPUCORE_INTERNAL size_t gpucore_type_part_count(const gpucore_lang_type *type) {
+GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_type_part_count(const gpucore_lang_type *type) {
     return type->kind == GPUCORE_TYPE_ARRAY ? type->length : (size_t)type->record->fields.count;
 }
 
-GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_part(const gpucore_lang_type *type, size_t position,
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_part(const gpucore_lang_type *type, size_t position,
                                                             size_t *offset) {
     const gpucore_field *field =
         type->kind == GPUCORE_TYPE_ARRAY ? NULL : (const gpucore_field *)type->record->fields.items[position];
@@ -13720,12 +13736,12 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_part(const gpucore_lang_t
     return field ? field->type : type->base;
 }
 
-GPUCORE_INTERNAL int gpucore_type_lanes(const gpucore_lang_type *type) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_type_lanes(const gpucore_lang_type *type) {
     int count = type->kind == GPUCORE_TYPE_STRUCT && type->record->is_vector ? type->record->fields.count : 0;
     return (count == 2 || count == 4) && type->size <= 16 ? count : 0;
 }
 
-GPUCORE_INTERNAL const char *gpucore_type_describe(gpucore_compiler *c, const gpucore_lang_type *type) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_type_describe(gpucore_compiler *c, const gpucore_lang_type *type) {
     static const char *const names[] = {
         "void",  "bool",         "char",      "unsigned char",      "short", "unsigned short",
         "int",   "unsigned int", "long long", "unsigned long long", "half",  "__nv_bfloat16",
@@ -13743,13 +13759,13 @@ GPUCORE_INTERNAL const char *gpucore_type_describe(gpucore_compiler *c, const gp
 
 /* ---- Operators ---- */
 
-GPUCORE_INTERNAL const char *gpucore_operator_text(gpucore_operator op) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_operator_text(gpucore_operator op) {
     static const char *const texts[] = {"*", "/",  "%",  "+",  "-",  "<<", ">>", "&", "^", "|", "<",
                                         ">", "<=", ">=", "==", "!=", "&&", "||", "-", "+", "~", "!"};
     return texts[op];
 }
 
-GPUCORE_INTERNAL int gpucore_operator_precedence(gpucore_operator op) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_operator_precedence(gpucore_operator op) {
     switch (op) {
     case GPUCORE_OPERATOR_MULTIPLY:
     case GPUCORE_OPERATOR_DIVIDE:
@@ -13771,7 +13787,7 @@ GPUCORE_INTERNAL int gpucore_operator_precedence(gpucore_operator op) {
 
 /* ---- Nodes ---- */
 
-GPUCORE_LOCAL int gpucore_node_arity(gpucore_node_kind kind) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_node_arity(gpucore_node_kind kind) {
     switch (kind) {
     case GPUCORE_NODE_MEMBER:
     case GPUCORE_NODE_DEREFERENCE:
@@ -13797,7 +13813,7 @@ GPUCORE_LOCAL int gpucore_node_arity(gpucore_node_kind kind) {
     }
 }
 
-GPUCORE_LOCAL gpucore_node *gpucore_node_allocate(gpucore_compiler *c, gpucore_node_kind kind, const gpucore_token *token,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_node_allocate(gpucore_compiler *c, gpucore_node_kind kind, const gpucore_token *token,
                                            const gpucore_lang_type *type, int count) {
     gpucore_node *node =
         (gpucore_node *)gpucore_lang_allocate(c, sizeof(gpucore_node) + (size_t)count * sizeof(gpucore_node *));
@@ -13813,7 +13829,7 @@ GPUCORE_LOCAL gpucore_node *gpucore_node_allocate(gpucore_compiler *c, gpucore_n
     return node;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_node_update(gpucore_compiler *c, gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_node_update(gpucore_compiler *c, gpucore_node *node) {
     node->traits = node->own_traits;
     node->height = 0;
     for (int i = 0; i < node->count; i++) {
@@ -13830,7 +13846,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_node_update(gpucore_compiler *c, gpucore_
     return node;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_node_new(gpucore_compiler *c, gpucore_node_kind kind, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_node_new(gpucore_compiler *c, gpucore_node_kind kind, const gpucore_token *token,
                                                 const gpucore_lang_type *type, gpucore_node *a, gpucore_node *b,
                                                 gpucore_node *third) {
     gpucore_node *node = gpucore_node_allocate(c, kind, token, type, gpucore_node_arity(kind));
@@ -13840,7 +13856,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_node_new(gpucore_compiler *c, gpucore_nod
     return gpucore_node_update(c, node);
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_node_of_list(gpucore_compiler *c, gpucore_node_kind kind,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_node_of_list(gpucore_compiler *c, gpucore_node_kind kind,
                                                     const gpucore_token *token, const gpucore_lang_type *type,
                                                     const gpucore_lang_list *operands) {
     gpucore_node *node = gpucore_node_allocate(c, kind, token, type, operands ? operands->count : 0);
@@ -13848,7 +13864,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_node_of_list(gpucore_compiler *c, gpucore
     return gpucore_node_update(c, node);
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_node_copy(gpucore_compiler *c, const gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_node_copy(gpucore_compiler *c, const gpucore_node *node) {
     gpucore_node *copy = gpucore_node_allocate(c, node->kind, node->token, node->type, node->count);
     gpucore_node **operands = copy->operands;
     *copy = *node;
@@ -13856,7 +13872,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_node_copy(gpucore_compiler *c, const gpuc
     return copy;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_node_integer(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_node_integer(gpucore_compiler *c, const gpucore_token *token,
                                                     const gpucore_lang_type *type, uint64_t value) {
     gpucore_node *node = gpucore_node_allocate(c, GPUCORE_NODE_CONSTANT, token, gpucore_type_plain(c, type), 0);
     uint64_t sign = (uint64_t)1 << (8 * type->size - 1);
@@ -13865,20 +13881,20 @@ GPUCORE_INTERNAL gpucore_node *gpucore_node_integer(gpucore_compiler *c, const g
     return node;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_node_real(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_node_real(gpucore_compiler *c, const gpucore_token *token,
                                                  const gpucore_lang_type *type, double value) {
     gpucore_node *node = gpucore_node_allocate(c, GPUCORE_NODE_CONSTANT, token, gpucore_type_plain(c, type), 0);
     node->as.real = type->kind == GPUCORE_TYPE_FLOAT ? (double)(float)value : value;
     return node;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_node_zero(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_node_zero(gpucore_compiler *c, const gpucore_token *token,
                                                  const gpucore_lang_type *type) {
     return gpucore_node_allocate(c, type->kind >= GPUCORE_TYPE_ARRAY ? GPUCORE_NODE_AGGREGATE : GPUCORE_NODE_CONSTANT,
                                  token, gpucore_type_plain(c, type), 0);
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_node_variable(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_node_variable(gpucore_compiler *c, const gpucore_token *token,
                                                      gpucore_variable *variable) {
     const gpucore_lang_type *type =
         variable->type->kind == GPUCORE_TYPE_REFERENCE ? variable->type->base : variable->type;
@@ -13888,7 +13904,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_node_variable(gpucore_compiler *c, const 
     return node;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_node_binary(gpucore_compiler *c, const gpucore_token *token, gpucore_operator op,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_node_binary(gpucore_compiler *c, const gpucore_token *token, gpucore_operator op,
                                                    gpucore_node *a, gpucore_node *b) {
     const gpucore_lang_type *type =
         gpucore_operator_compares(op) ? gpucore_type_basic(GPUCORE_TYPE_BOOL) : gpucore_type_plain(c, a->type);
@@ -13897,26 +13913,26 @@ GPUCORE_INTERNAL gpucore_node *gpucore_node_binary(gpucore_compiler *c, const gp
     return node;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_node_not(gpucore_compiler *c, gpucore_node *condition) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_node_not(gpucore_compiler *c, gpucore_node *condition) {
     gpucore_node *node = gpucore_node_new(c, GPUCORE_NODE_UNARY, condition->token,
                                           gpucore_type_basic(GPUCORE_TYPE_BOOL), condition, NULL, NULL);
     node->op = GPUCORE_OPERATOR_NOT;
     return node;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_node_assign(gpucore_compiler *c, gpucore_node *place, gpucore_node *value) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_node_assign(gpucore_compiler *c, gpucore_node *place, gpucore_node *value) {
     return gpucore_node_new(c, GPUCORE_NODE_ASSIGN, place->token, gpucore_type_plain(c, place->type), place, value,
                             NULL);
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_node_declare(gpucore_compiler *c, gpucore_variable *variable,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_node_declare(gpucore_compiler *c, gpucore_variable *variable,
                                                     gpucore_node *initialiser) {
     gpucore_node *node = gpucore_node_new(c, GPUCORE_NODE_DECLARE, variable->token, NULL, initialiser, NULL, NULL);
     node->as.variable = variable;
     return node;
 }
 
-GPUCORE_INTERNAL gpucore_variable *gpucore_variable_new(gpucore_compiler *c, const gpucore_token *token,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_variable *gpucore_variable_new(gpucore_compiler *c, const gpucore_token *token,
                                                         gpucore_identifier *name, const gpucore_lang_type *type) {
     gpucore_variable *variable = GPUCORE_LANG_NEW(c, gpucore_variable);
     variable->token = token;
@@ -13925,25 +13941,22 @@ GPUCORE_INTERNAL gpucore_variable *gpucore_variable_new(gpucore_compiler *c, con
     return variable;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_node_root(const gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_node_root(const gpucore_node *node) {
     while (node->kind == GPUCORE_NODE_MEMBER || node->kind == GPUCORE_NODE_INDEX) node = node->operands[0];
     return (gpucore_node *)node;
 }
 
-GPUCORE_INTERNAL int gpucore_node_is_place(const gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_node_is_place(const gpucore_node *node) {
     node = gpucore_node_root(node);
     return node->kind == GPUCORE_NODE_VARIABLE || node->kind == GPUCORE_NODE_DEREFERENCE;
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_node_at(const gpucore_lang_list *list, int position) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_node_at(const gpucore_lang_list *list, int position) {
     return (gpucore_node *)list->items[position];
 }
-GPUCORE_INTERNAL gpucore_variable *gpucore_variable_at(const gpucore_lang_list *list, int position) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_variable *gpucore_variable_at(const gpucore_lang_list *list, int position) {
     return (gpucore_variable *)list->items[position];
 }
-#ifdef __clang__
-#pragma clang attribute pop
-#endif
 
 GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     static const char *const file_0[] = {
@@ -16425,14 +16438,14 @@ GPUCORE_INTERNAL const char *gpucore_nvidia_toolkit(void);
 #include <string.h>
 
 
-GPUCORE_LOCAL int gpucore_module_error_is_fatal(int error) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_module_error_is_fatal(int error) {
     return error == GPUCORE_CUDA_ERROR_ECC_UNCORRECTABLE || error == GPUCORE_CUDA_ERROR_ILLEGAL_ADDRESS ||
            error == GPUCORE_CUDA_ERROR_LAUNCH_TIMEOUT || error == GPUCORE_CUDA_ERROR_CONTEXT_IS_DESTROYED ||
            error == GPUCORE_CUDA_ERROR_ASSERT || error == GPUCORE_CUDA_ERROR_UNKNOWN ||
            (error >= GPUCORE_CUDA_ERROR_HARDWARE_STACK_ERROR && error <= GPUCORE_CUDA_ERROR_LAUNCH_FAILED);
 }
 
-GPUCORE_INTERNAL void gpucore_module_forget_error(const gpucore_module_api *api) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_module_forget_error(const gpucore_module_api *api) {
     if (api->clear_error) api->clear_error();
 }
 
@@ -16476,14 +16489,14 @@ GPUCORE_INTERNAL gpucore_status gpucore_module_leave(const gpucore_module_device
     return gpucore_module_check(device->api, visit->error, doing);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_module_leave_examining(const gpucore_module_device *device,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_module_leave_examining(const gpucore_module_device *device,
                                                                const gpucore_module_visit *visit, const char *doing) {
     gpucore_status status = gpucore_module_leave(device, visit, doing);
     int is_wrong = status == GPUCORE_ERROR_UNSUPPORTED || visit->error == GPUCORE_CUDA_ERROR_CONTEXT_IS_DESTROYED;
     return is_wrong ? GPUCORE_ERROR_INVALID : status;
 }
 
-GPUCORE_INTERNAL int gpucore_module_ask(gpucore_module_query *query, int attribute) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_module_ask(gpucore_module_query *query, int attribute) {
     int value = 0, error = query->api->get_attribute(&value, attribute, query->ordinal);
     if (!error) return value;
     gpucore_module_forget_error(query->api);
@@ -16491,14 +16504,14 @@ GPUCORE_INTERNAL int gpucore_module_ask(gpucore_module_query *query, int attribu
     return 0;
 }
 
-GPUCORE_INTERNAL void gpucore_module_locate(gpucore_module_query *query, gpucore_adapter *adapter, int domain_attribute,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_module_locate(gpucore_module_query *query, gpucore_adapter *adapter, int domain_attribute,
                                             int bus_attribute, int device_attribute) {
     gpucore_adapter_locate(adapter, (unsigned)gpucore_module_ask(query, domain_attribute),
                            (unsigned)gpucore_module_ask(query, bus_attribute),
                            (unsigned)gpucore_module_ask(query, device_attribute), 0);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_describe(const gpucore_module_driver *driver, gpucore_adapter *adapter) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_describe(const gpucore_module_driver *driver, gpucore_adapter *adapter) {
     const gpucore_module_api *api = &driver->api;
     size_t memory = 0;
     int error = api->get_name(adapter->name, (int)sizeof adapter->name - 1, adapter->ordinal);
@@ -16513,7 +16526,7 @@ GPUCORE_LOCAL gpucore_status gpucore_module_describe(const gpucore_module_driver
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_module_survey(gpucore_survey *survey, const char *advice) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_module_survey(gpucore_survey *survey, const char *advice) {
     gpucore_module_driver *driver = (gpucore_module_driver *)survey->driver;
     const gpucore_module_api *api = &driver->api;
     int count = 0, error = api->initialise(0);
@@ -16535,7 +16548,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_module_survey(gpucore_survey *survey, co
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_find_context(gpucore_module_device *device,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_find_context(gpucore_module_device *device,
                                                   const gpucore_native_device *borrowed) {
     const gpucore_module_api *api = device->api;
     int ordinal = device->adapter->ordinal;
@@ -16553,7 +16566,7 @@ GPUCORE_LOCAL gpucore_status gpucore_module_find_context(gpucore_module_device *
                         borrowed->ordinal, device->adapter->name);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_open_compiler(const gpucore_module_driver *driver, gpucore_adapter *adapter,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_open_compiler(const gpucore_module_driver *driver, gpucore_adapter *adapter,
                                                    const gpucore_cache *cache, gpucore_rtc *rtc) {
     gpucore_status status = driver->find_compiler(driver, adapter, rtc);
     if (status == GPUCORE_ERROR_NO_DEVICE) {
@@ -16567,7 +16580,7 @@ GPUCORE_LOCAL gpucore_status gpucore_module_open_compiler(const gpucore_module_d
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_open(const gpucore_survey *survey, gpucore_adapter *adapter, gpucore_host *host,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_open(const gpucore_survey *survey, gpucore_adapter *adapter, gpucore_host *host,
                                           void **handle) {
     const gpucore_module_driver *driver = (const gpucore_module_driver *)survey->driver;
     const gpucore_module_api *api = &driver->api;
@@ -16585,20 +16598,20 @@ GPUCORE_LOCAL gpucore_status gpucore_module_open(const gpucore_survey *survey, g
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL void gpucore_module_close(void *handle) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_module_close(void *handle) {
     gpucore_module_device *device = (gpucore_module_device *)handle;
     if (device->context && !device->borrows_context && device->api->release_context(device->adapter->ordinal) != 0)
         gpucore_module_forget_error(device->api);
     gpucore_free(device);
 }
 
-GPUCORE_LOCAL void gpucore_module_describe_device(void *handle, gpucore_native_device *native) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_module_describe_device(void *handle, gpucore_native_device *native) {
     const gpucore_module_device *device = (const gpucore_module_device *)handle;
     native->ordinal = device->adapter->ordinal;
     native->context = device->context;
 }
 
-GPUCORE_LOCAL int gpucore_module_reach_peer(void *handle, void *other_handle) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_module_reach_peer(void *handle, void *other_handle) {
     const gpucore_module_device *device = (const gpucore_module_device *)handle,
                                 *other = (const gpucore_module_device *)other_handle;
     const gpucore_module_api *api = device->api;
@@ -16612,7 +16625,7 @@ GPUCORE_LOCAL int gpucore_module_reach_peer(void *handle, void *other_handle) {
     return can_reach && (!visit.error || visit.error == GPUCORE_CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
 }
 
-GPUCORE_INTERNAL void gpucore_module_backend(gpucore_backend *backend) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_module_backend(gpucore_backend *backend) {
     backend->release_driver = gpucore_free;
     backend->open_device = gpucore_module_open;
     backend->close_device = gpucore_module_close;
@@ -16632,7 +16645,7 @@ typedef struct gpucore_module_graph {
     void *executable;
 } gpucore_module_graph;
 
-GPUCORE_LOCAL gpucore_status gpucore_module_begin_graph(void *device_handle, void **handle, void **queue) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_begin_graph(void *device_handle, void **handle, void **queue) {
     const gpucore_module_device *device = (const gpucore_module_device *)device_handle;
     const gpucore_module_api *api = device->api;
     if (!api->create_graph) return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the driver is too old for graphs");
@@ -16650,7 +16663,7 @@ GPUCORE_LOCAL gpucore_status gpucore_module_begin_graph(void *device_handle, voi
     return gpucore_module_leave(device, &visit, "beginning a graph");
 }
 
-GPUCORE_LOCAL int gpucore_module_take_capture(gpucore_module_graph *graph) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_module_take_capture(gpucore_module_graph *graph) {
     const gpucore_module_api *api = graph->capture.device->api;
     void *captured = NULL, *wrong_node = NULL;
     int result = 0, error = api->end_capture(graph->capture.stream, &captured);
@@ -16661,7 +16674,7 @@ GPUCORE_LOCAL int gpucore_module_take_capture(gpucore_module_graph *graph) {
     return error;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_end_graph(void *handle) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_end_graph(void *handle) {
     gpucore_module_graph *graph = (gpucore_module_graph *)handle;
     gpucore_module_visit visit = gpucore_module_enter(graph->capture.device);
     if (!visit.error) visit.error = gpucore_module_take_capture(graph);
@@ -16676,7 +16689,7 @@ GPUCORE_LOCAL gpucore_status gpucore_module_replay_graph(void *handle, void *gra
     return gpucore_module_leave(queue->device, &visit, "the replay");
 }
 
-GPUCORE_LOCAL void gpucore_module_destroy_graph(void *handle) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_module_destroy_graph(void *handle) {
     gpucore_module_graph *graph = (gpucore_module_graph *)handle;
     const gpucore_module_device *device = graph->capture.device;
     gpucore_module_visit visit = gpucore_module_enter(device);
@@ -16687,7 +16700,7 @@ GPUCORE_LOCAL void gpucore_module_destroy_graph(void *handle) {
     gpucore_free(graph);
 }
 
-GPUCORE_INTERNAL void gpucore_module_fill_graphs(gpucore_backend *backend) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_module_fill_graphs(gpucore_backend *backend) {
     backend->begin_graph = gpucore_module_begin_graph;
     backend->end_graph = gpucore_module_end_graph;
     backend->replay_graph = gpucore_module_replay_graph;
@@ -16705,7 +16718,7 @@ typedef struct gpucore_module_kernel {
     void *module, *function;
 } gpucore_module_kernel;
 
-GPUCORE_LOCAL void gpucore_module_destroy_kernel(void *device_handle, void *handle) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_module_destroy_kernel(void *device_handle, void *handle) {
     const gpucore_module_device *device = (const gpucore_module_device *)device_handle;
     gpucore_module_kernel *kernel = (gpucore_module_kernel *)handle;
     if (kernel->module) {
@@ -16718,7 +16731,7 @@ GPUCORE_LOCAL void gpucore_module_destroy_kernel(void *device_handle, void *hand
 }
 
 /* Whether a native kernel's parameters have the signature's sizes, where the driver can tell. */
-GPUCORE_LOCAL int gpucore_module_fits_signature(const gpucore_module_api *api, const gpucore_module_kernel *kernel,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_module_fits_signature(const gpucore_module_api *api, const gpucore_module_kernel *kernel,
                                          int *error) {
     size_t count = 0, offset = 0, size = 0;
     if (!api->get_parameter) return 1;
@@ -16730,7 +16743,7 @@ GPUCORE_LOCAL int gpucore_module_fits_signature(const gpucore_module_api *api, c
     }
 }
 
-GPUCORE_LOCAL int gpucore_module_load_function(const gpucore_module_device *device, const char *symbol,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_module_load_function(const gpucore_module_device *device, const char *symbol,
                                         gpucore_module_kernel *kernel, gpucore_loaded_kernel *loaded) {
     const gpucore_module_api *api = device->api;
     void *module = NULL;
@@ -16750,7 +16763,7 @@ GPUCORE_LOCAL int gpucore_module_load_function(const gpucore_module_device *devi
                                        (int)device->adapter->info.max_shared_bytes - shared_bytes);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_load_image(const gpucore_module_device *device,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_load_image(const gpucore_module_device *device,
                                                 const gpucore_kernel_source *source, const char *symbol,
                                                 gpucore_module_kernel *kernel, gpucore_loaded_kernel *loaded) {
     gpucore_module_visit visit = gpucore_module_enter(device);
@@ -16764,7 +16777,7 @@ GPUCORE_LOCAL gpucore_status gpucore_module_load_image(const gpucore_module_devi
     return fits ? GPUCORE_OK : GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "its parameters differ from `signature`");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_load_kernel(void *device, const gpucore_kernel_source *source,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_load_kernel(void *device, const gpucore_kernel_source *source,
                                                  const gpucore_text *binary, gpucore_loaded_kernel *loaded) {
     size_t image_offset = strlen(binary->data) + 1;
     if (image_offset >= binary->length) return GPUCORE_FAIL(GPUCORE_ERROR_COMPILE, "the compiler gave no code");
@@ -16782,7 +16795,7 @@ GPUCORE_LOCAL gpucore_status gpucore_module_load_kernel(void *device, const gpuc
     return status;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_compile_kernel(void *handle, const gpucore_kernel_source *source,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_compile_kernel(void *handle, const gpucore_kernel_source *source,
                                                     gpucore_text *binary, gpucore_loaded_kernel *loaded) {
     const gpucore_module_device *device = (const gpucore_module_device *)handle;
     gpucore_text image = {NULL, 0, 0, 0}, uncached = {NULL, 0, 0, 0};
@@ -16820,7 +16833,7 @@ GPUCORE_LOCAL gpucore_status gpucore_module_launch(void *queue_handle, void *han
     return gpucore_module_leave(queue->device, &visit, "the launch");
 }
 
-GPUCORE_INTERNAL void gpucore_module_fill_kernels(gpucore_backend *backend) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_module_fill_kernels(gpucore_backend *backend) {
     backend->compile_kernel = gpucore_module_compile_kernel;
     backend->load_kernel = gpucore_module_load_kernel;
     backend->destroy_kernel = gpucore_module_destroy_kernel;
@@ -16832,7 +16845,7 @@ GPUCORE_INTERNAL void gpucore_module_fill_kernels(gpucore_backend *backend) {
 #include <string.h>
 
 
-GPUCORE_LOCAL int gpucore_module_count_free_memory(void *handle, uint64_t *bytes) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_module_count_free_memory(void *handle, uint64_t *bytes) {
     const gpucore_module_device *device = (const gpucore_module_device *)handle;
     size_t free_bytes = 0, all_bytes = 0;
     gpucore_module_visit visit = gpucore_module_enter(device);
@@ -16842,14 +16855,14 @@ GPUCORE_LOCAL int gpucore_module_count_free_memory(void *handle, uint64_t *bytes
     return !visit.error;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_create_memory(void *handle, gpucore_memory *memory) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_create_memory(void *handle, gpucore_memory *memory) {
     const gpucore_module_device *device = (const gpucore_module_device *)handle;
     gpucore_module_visit visit = gpucore_module_enter(device);
     if (!visit.error) visit.error = device->api->create_memory(&memory->address, memory->size);
     return gpucore_module_leave(device, &visit, "allocating");
 }
 
-GPUCORE_LOCAL int gpucore_module_pin(const gpucore_module_api *api, gpucore_memory *memory) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_module_pin(const gpucore_module_api *api, gpucore_memory *memory) {
     void *data = NULL;
     int error = api->create_host_memory(&data, memory->size,
                                         GPUCORE_CU_MEMHOSTALLOC_PORTABLE | GPUCORE_CU_MEMHOSTALLOC_DEVICEMAP);
@@ -16860,14 +16873,14 @@ GPUCORE_LOCAL int gpucore_module_pin(const gpucore_module_api *api, gpucore_memo
     return error;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_create_host_memory(void *handle, gpucore_memory *memory) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_create_host_memory(void *handle, gpucore_memory *memory) {
     const gpucore_module_device *device = (const gpucore_module_device *)handle;
     gpucore_module_visit visit = gpucore_module_enter(device);
     if (!visit.error) visit.error = gpucore_module_pin(device->api, memory);
     return gpucore_module_leave(device, &visit, "pinning host memory");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_check_address(const gpucore_module_device *device, uint64_t address,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_check_address(const gpucore_module_device *device, uint64_t address,
                                                    const char *which) {
     const gpucore_adapter *adapter = device->adapter;
     int ordinal = adapter->ordinal;
@@ -16885,7 +16898,7 @@ GPUCORE_LOCAL gpucore_status gpucore_module_check_address(const gpucore_module_d
                         adapter->info.backend, ordinal, adapter->info.backend, adapter->ordinal, adapter->name);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_adopt_memory(void *handle, const gpucore_native_buffer *native,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_adopt_memory(void *handle, const gpucore_native_buffer *native,
                                                   gpucore_memory *memory) {
     const gpucore_module_device *device = (const gpucore_module_device *)handle;
     if (!native->address || native->handle || native->offset)
@@ -16896,11 +16909,11 @@ GPUCORE_LOCAL gpucore_status gpucore_module_adopt_memory(void *handle, const gpu
     return gpucore_module_check_address(device, native->address + memory->size - 1, "last");
 }
 
-GPUCORE_LOCAL void gpucore_module_describe_memory(const gpucore_memory *memory, gpucore_native_buffer *native) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_module_describe_memory(const gpucore_memory *memory, gpucore_native_buffer *native) {
     native->address = memory->address;
 }
 
-GPUCORE_LOCAL void gpucore_module_destroy_memory(void *handle, const gpucore_memory *memory) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_module_destroy_memory(void *handle, const gpucore_memory *memory) {
     const gpucore_module_device *device = (const gpucore_module_device *)handle;
     if (memory->is_borrowed) return;
     gpucore_module_visit visit = gpucore_module_enter(device);
@@ -16970,7 +16983,7 @@ GPUCORE_LOCAL gpucore_status gpucore_module_fill(void *handle, const gpucore_mem
     return gpucore_module_leave(queue->device, &visit, "queueing a fill");
 }
 
-GPUCORE_INTERNAL void gpucore_module_fill_memory(gpucore_backend *backend) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_module_fill_memory(gpucore_backend *backend) {
     backend->count_free_memory = gpucore_module_count_free_memory;
     backend->create_memory = gpucore_module_create_memory;
     backend->create_host_memory = gpucore_module_create_host_memory;
@@ -17002,12 +17015,12 @@ enum {
     GPUCORE_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97
 };
 
-GPUCORE_LOCAL int gpucore_nvidia_architecture(gpucore_module_query *query) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_nvidia_architecture(gpucore_module_query *query) {
     return 10 * gpucore_module_ask(query, GPUCORE_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
            gpucore_module_ask(query, GPUCORE_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_nvidia_describe(const gpucore_module_driver *driver, gpucore_adapter *adapter) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_nvidia_describe(const gpucore_module_driver *driver, gpucore_adapter *adapter) {
     gpucore_module_query query = {&driver->api, adapter->ordinal, 0};
     gpucore_device_info *info = &adapter->info;
     snprintf(adapter->vendor, sizeof adapter->vendor, "NVIDIA");
@@ -17036,7 +17049,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_nvidia_describe(const gpucore_module_dri
 }
 
 /* The newest architecture that the compiler knows, up to this one. */
-GPUCORE_LOCAL gpucore_status gpucore_nvidia_nearest_known(const gpucore_rtc *rtc, int architecture, int *nearest) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_nvidia_nearest_known(const gpucore_rtc *rtc, int architecture, int *nearest) {
     int known[256], count = 0;
     if (rtc->api.count_architectures(&count) != 0 || count > (int)GPUCORE_COUNT(known) ||
         rtc->api.list_architectures(known) != 0)
@@ -17049,13 +17062,13 @@ GPUCORE_LOCAL gpucore_status gpucore_nvidia_nearest_known(const gpucore_rtc *rtc
                         rtc->version, architecture);
 }
 
-GPUCORE_INTERNAL const char *gpucore_nvidia_toolkit(void) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_nvidia_toolkit(void) {
     const char *root = gpucore_environment("CUDA_HOME");
     if (!root) root = gpucore_environment("CUDA_PATH");
     return root ? root : "/usr/local/cuda";
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_nvidia_aim(const gpucore_module_driver *driver, gpucore_adapter *adapter,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_nvidia_aim(const gpucore_module_driver *driver, gpucore_adapter *adapter,
                                                    gpucore_rtc *rtc) {
     int major_version = 0, minor_version = 0;
     if (rtc->api.get_version(&major_version, &minor_version) != 0)
@@ -17095,11 +17108,11 @@ GPUCORE_INTERNAL gpucore_status gpucore_nvidia_aim(const gpucore_module_driver *
 
 
 /* The source is not to blame for a lack of memory. */
-GPUCORE_LOCAL gpucore_status gpucore_rtc_status_of(int error) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rtc_status_of(int error) {
     return error == GPUCORE_NVRTC_ERROR_OUT_OF_MEMORY ? GPUCORE_ERROR_MEMORY : GPUCORE_ERROR_COMPILE;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_rtc_create(const gpucore_rtc *rtc, const gpucore_kernel_source *source, void **program) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rtc_create(const gpucore_rtc *rtc, const gpucore_kernel_source *source, void **program) {
     size_t count = 0;
     while (source->headers && source->headers[count].name) count++;
     const char **texts = GPUCORE_NEW(const char *, 2 * count);
@@ -17118,7 +17131,7 @@ GPUCORE_LOCAL gpucore_status gpucore_rtc_create(const gpucore_rtc *rtc, const gp
 }
 
 /* Appends the log or the code. */
-GPUCORE_LOCAL gpucore_status gpucore_rtc_fetch(void *program, int (*get_size)(void *, size_t *), int (*get)(void *, char *),
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rtc_fetch(void *program, int (*get_size)(void *, size_t *), int (*get)(void *, char *),
                                         gpucore_text *to) {
     size_t size = 0;
     int error = get_size(program, &size);
@@ -17132,7 +17145,7 @@ GPUCORE_LOCAL gpucore_status gpucore_rtc_fetch(void *program, int (*get_size)(vo
     return to->failed ? GPUCORE_FAIL_HOST_MEMORY() : GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_rtc_run(const gpucore_rtc *rtc, void *program, int is_native) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rtc_run(const gpucore_rtc *rtc, void *program, int is_native) {
     const char *options[5] = {rtc->target_option, "-std=c++17", "-w", NULL, NULL};
     int count = 3;
     if (rtc->tuning_option) options[count++] = rtc->tuning_option;
@@ -17148,7 +17161,7 @@ GPUCORE_LOCAL gpucore_status gpucore_rtc_run(const gpucore_rtc *rtc, void *progr
     return gpucore_rtc_status_of(error);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_rtc_build(const gpucore_rtc *rtc, void *program, const gpucore_kernel_source *source,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rtc_build(const gpucore_rtc *rtc, void *program, const gpucore_kernel_source *source,
                                         gpucore_text *symbol, gpucore_text *image) {
     /* A native kernel's name may be mangled, or be an instance of a template. */
     const int is_native = source->language != GPUCORE_LANGUAGE_PORTABLE;
@@ -17163,7 +17176,7 @@ GPUCORE_LOCAL gpucore_status gpucore_rtc_build(const gpucore_rtc *rtc, void *pro
     return gpucore_rtc_fetch(program, rtc->api.get_code_size, rtc->api.get_code, image);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_rtc_compile(const gpucore_rtc *rtc, const gpucore_kernel_source *source,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_rtc_compile(const gpucore_rtc *rtc, const gpucore_kernel_source *source,
                                                     gpucore_text *symbol, gpucore_text *image) {
     void *program = NULL;
     GPUCORE_TRY(gpucore_rtc_create(rtc, source, &program));
@@ -17172,7 +17185,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_rtc_compile(const gpucore_rtc *rtc, cons
     return status;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_rtc_compile_text(const gpucore_rtc *rtc, const char *text,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_rtc_compile_text(const gpucore_rtc *rtc, const char *text,
                                                          gpucore_text *image) {
     gpucore_kernel_source source;
     memset(&source, 0, sizeof source);
@@ -17180,7 +17193,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_rtc_compile_text(const gpucore_rtc *rtc,
     return gpucore_rtc_compile(rtc, &source, NULL, image);
 }
 
-GPUCORE_INTERNAL void gpucore_rtc_find_headers(gpucore_rtc *rtc, const char *root, const char *header) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_rtc_find_headers(gpucore_rtc *rtc, const char *root, const char *header) {
     gpucore_path near_compiler = rtc->file, path;
     gpucore_path_to_parent(&near_compiler);
     gpucore_path_to_parent(&near_compiler);
@@ -17199,7 +17212,7 @@ GPUCORE_INTERNAL void gpucore_rtc_find_headers(gpucore_rtc *rtc, const char *roo
 
 /* ---- Queues ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_module_create_queue(void *device_handle, void **handle) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_create_queue(void *device_handle, void **handle) {
     const gpucore_module_device *device = (const gpucore_module_device *)device_handle;
     gpucore_module_queue *queue = GPUCORE_NEW(gpucore_module_queue, 1);
     if (!queue) return GPUCORE_FAIL_HOST_MEMORY();
@@ -17214,7 +17227,7 @@ GPUCORE_LOCAL gpucore_status gpucore_module_create_queue(void *device_handle, vo
 }
 
 /* Where the driver can't tell, it is taken on trust. */
-GPUCORE_LOCAL int gpucore_module_owns_stream(const gpucore_module_device *device, void *stream, int *error) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_module_owns_stream(const gpucore_module_device *device, void *stream, int *error) {
     const gpucore_module_api *api = device->api;
     void *context = device->context;
     int ordinal = device->adapter->ordinal;
@@ -17223,7 +17236,7 @@ GPUCORE_LOCAL int gpucore_module_owns_stream(const gpucore_module_device *device
     return context == device->context && ordinal == device->adapter->ordinal;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_adopt_queue(void *device_handle, void *stream, void **handle) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_adopt_queue(void *device_handle, void *stream, void **handle) {
     const gpucore_module_device *device = (const gpucore_module_device *)device_handle;
     gpucore_module_visit visit = gpucore_module_enter(device);
     int is_ours = !visit.error && gpucore_module_owns_stream(device, stream, &visit.error);
@@ -17240,10 +17253,10 @@ GPUCORE_LOCAL gpucore_status gpucore_module_adopt_queue(void *device_handle, voi
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL void *gpucore_module_lend_queue(void *handle) { return ((gpucore_module_queue *)handle)->stream; }
+GPUCORE_LOCAL GPUCORE_COLD void *gpucore_module_lend_queue(void *handle) { return ((gpucore_module_queue *)handle)->stream; }
 
 /* Streams hold nothing back. */
-GPUCORE_LOCAL gpucore_status gpucore_module_flush_queue(void *handle) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_flush_queue(void *handle) {
     (void)handle;
     return GPUCORE_OK;
 }
@@ -17255,7 +17268,7 @@ GPUCORE_LOCAL gpucore_status gpucore_module_finish_queue(void *handle) {
     return gpucore_module_leave(queue->device, &visit, "the queued work");
 }
 
-GPUCORE_LOCAL void gpucore_module_destroy_queue(void *handle) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_module_destroy_queue(void *handle) {
     gpucore_module_queue *queue = (gpucore_module_queue *)handle;
     gpucore_module_visit visit = gpucore_module_enter(queue->device);
     if (!visit.error && !queue->is_borrowed) visit.error = queue->device->api->destroy_stream(queue->stream);
@@ -17265,7 +17278,7 @@ GPUCORE_LOCAL void gpucore_module_destroy_queue(void *handle) {
 
 /* ---- Events ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_module_create_event(void *handle, void **event) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_create_event(void *handle, void **event) {
     const gpucore_module_device *device = (const gpucore_module_device *)handle;
     gpucore_module_visit visit = gpucore_module_enter(device);
     if (!visit.error) visit.error = device->api->create_event(event, 0);
@@ -17279,7 +17292,7 @@ GPUCORE_LOCAL gpucore_status gpucore_module_record_event(void *handle, void *eve
     return gpucore_module_leave(queue->device, &visit, "recording an event");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_await_event(void *handle, void *event) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_await_event(void *handle, void *event) {
     const gpucore_module_queue *queue = (const gpucore_module_queue *)handle;
     gpucore_module_visit visit = gpucore_module_enter(queue->device);
     if (!visit.error) visit.error = queue->device->api->await_event(queue->stream, event, 0);
@@ -17298,14 +17311,14 @@ GPUCORE_LOCAL gpucore_status gpucore_module_poll_event(void *handle, void *event
     return gpucore_module_leave(device, &visit, "the queued work");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_finish_event(void *handle, void *event) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_finish_event(void *handle, void *event) {
     const gpucore_module_device *device = (const gpucore_module_device *)handle;
     gpucore_module_visit visit = gpucore_module_enter(device);
     if (!visit.error) visit.error = device->api->finish_event(event);
     return gpucore_module_leave(device, &visit, "the queued work");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_time_events(void *handle, void *start, void *end, double *seconds) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_time_events(void *handle, void *start, void *end, double *seconds) {
     const gpucore_module_device *device = (const gpucore_module_device *)handle;
     float milliseconds = 0;
     gpucore_module_visit visit = gpucore_module_enter(device);
@@ -17314,14 +17327,14 @@ GPUCORE_LOCAL gpucore_status gpucore_module_time_events(void *handle, void *star
     return gpucore_module_leave(device, &visit, "timing events");
 }
 
-GPUCORE_LOCAL void gpucore_module_destroy_event(void *handle, void *event) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_module_destroy_event(void *handle, void *event) {
     const gpucore_module_device *device = (const gpucore_module_device *)handle;
     gpucore_module_visit visit = gpucore_module_enter(device);
     if (!visit.error) visit.error = device->api->destroy_event(event);
     gpucore_module_leave_quietly(device, &visit);
 }
 
-GPUCORE_INTERNAL void gpucore_module_fill_work(gpucore_backend *backend) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_module_fill_work(gpucore_backend *backend) {
     backend->create_queue = gpucore_module_create_queue;
     backend->adopt_queue = gpucore_module_adopt_queue;
     backend->lend_queue = gpucore_module_lend_queue;
@@ -17347,7 +17360,7 @@ GPUCORE_INTERNAL void gpucore_module_fill_work(gpucore_backend *backend) {
 
 
 /* Each name is that of the version which its prototype describes. Newer ones (cuCtxGetDevice_v2) take more. */
-GPUCORE_LOCAL void gpucore_cuda_bind(gpucore_library *library, gpucore_module_api *api) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cuda_bind(gpucore_library *library, gpucore_module_api *api) {
     gpucore_library_bind(library, &api->initialise, "cuInit");
     gpucore_library_bind(library, &api->get_version, "cuDriverGetVersion");
     gpucore_library_bind(library, &api->count_devices, "cuDeviceGetCount");
@@ -17401,7 +17414,7 @@ GPUCORE_LOCAL void gpucore_cuda_bind(gpucore_library *library, gpucore_module_ap
     gpucore_library_bind_optional(library, &api->get_parameter, "cuFuncGetParamInfo");
 }
 
-GPUCORE_LOCAL void gpucore_nvrtc_bind(gpucore_library *library, gpucore_rtc_api *api) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_nvrtc_bind(gpucore_library *library, gpucore_rtc_api *api) {
     gpucore_library_bind(library, &api->get_version, "nvrtcVersion");
     gpucore_library_bind(library, &api->create, "nvrtcCreateProgram");
     gpucore_library_bind(library, &api->add_name, "nvrtcAddNameExpression");
@@ -17419,7 +17432,7 @@ GPUCORE_LOCAL void gpucore_nvrtc_bind(gpucore_library *library, gpucore_rtc_api 
 }
 
 /* NVRTC opens this by its bare name, and misses it if its own folder is not on the search path. */
-GPUCORE_LOCAL void gpucore_nvrtc_load_builtins(const gpucore_rtc *rtc) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_nvrtc_load_builtins(const gpucore_rtc *rtc) {
     int major_version = 0, minor_version = 0;
     gpucore_path folder = rtc->file, path;
     gpucore_library builtins;
@@ -17434,7 +17447,7 @@ GPUCORE_LOCAL void gpucore_nvrtc_load_builtins(const gpucore_rtc *rtc) {
 }
 
 /* Leaves the last error alone if the file doesn't open, so that a more telling one stays. */
-GPUCORE_LOCAL int gpucore_nvrtc_try(const char *file, const gpucore_module_driver *driver, gpucore_adapter *adapter,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_nvrtc_try(const char *file, const gpucore_module_driver *driver, gpucore_adapter *adapter,
                              gpucore_rtc *rtc) {
     gpucore_library library;
     if (!gpucore_library_open(&library, file)) return 0;
@@ -17451,7 +17464,7 @@ GPUCORE_LOCAL int gpucore_nvrtc_try(const char *file, const gpucore_module_drive
 }
 
 /* The newest NVRTC that suits the driver and the GPU, either of which may be NULL. */
-GPUCORE_LOCAL gpucore_status gpucore_nvrtc_find(const gpucore_module_driver *driver, gpucore_adapter *adapter,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_nvrtc_find(const gpucore_module_driver *driver, gpucore_adapter *adapter,
                                          gpucore_rtc *rtc) {
 #ifdef _WIN32
     const char *names[] = {"nvrtc64_130_0.dll", "nvrtc64_120_0.dll", "nvrtc64_112_0.dll"};
@@ -17479,7 +17492,7 @@ GPUCORE_LOCAL gpucore_status gpucore_nvrtc_find(const gpucore_module_driver *dri
     return GPUCORE_ERROR_NO_DEVICE;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cuda_survey(gpucore_survey *survey) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cuda_survey(gpucore_survey *survey) {
 #ifdef _WIN32
     const char *name = "nvcuda.dll";
 #else
@@ -17499,12 +17512,12 @@ GPUCORE_LOCAL gpucore_status gpucore_cuda_survey(gpucore_survey *survey) {
     return gpucore_module_survey(survey, advice);
 }
 
-GPUCORE_INTERNAL void gpucore_cuda_backend(gpucore_backend *backend) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cuda_backend(gpucore_backend *backend) {
     gpucore_module_backend(backend);
     backend->survey = gpucore_cuda_survey;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_cuda_compile(const char *architecture, const char *text, gpucore_text *binary) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_cuda_compile(const char *architecture, const char *text, gpucore_text *binary) {
     gpucore_rtc rtc;
     GPUCORE_TRY(gpucore_nvrtc_find(NULL, NULL, &rtc));
     snprintf(rtc.target_option, sizeof rtc.target_option, "-arch=%s", architecture);
@@ -17540,17 +17553,17 @@ typedef struct gpucore_hip_architecture {
     char name[256]; /* with its features: "gfx90a:sramecc+:xnack-" */
 } gpucore_hip_architecture;
 
-GPUCORE_LOCAL int gpucore_hip_major(const gpucore_module_driver *driver) { return driver->version / 10000000; }
-GPUCORE_LOCAL int gpucore_hip_minor(const gpucore_module_driver *driver) { return driver->version / 100000 % 100; }
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_hip_major(const gpucore_module_driver *driver) { return driver->version / 10000000; }
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_hip_minor(const gpucore_module_driver *driver) { return driver->version / 100000 % 100; }
 
-GPUCORE_LOCAL const char *gpucore_hip_root(void) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_hip_root(void) {
     const char *root = gpucore_environment("ROCM_PATH");
     if (!root) root = gpucore_environment("HIP_PATH");
     return root ? root : "/opt/rocm";
 }
 
 /* Tries the system's search path, then ROCm's folder. */
-GPUCORE_LOCAL int gpucore_hip_open_library(gpucore_library *library, const char *name) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_hip_open_library(gpucore_library *library, const char *name) {
 #ifdef _WIN32
     const char *folder = "bin";
 #else
@@ -17564,7 +17577,7 @@ GPUCORE_LOCAL int gpucore_hip_open_library(gpucore_library *library, const char 
 
 /* ---- hiprtc ---- */
 
-GPUCORE_LOCAL void gpucore_hiprtc_bind(gpucore_library *library, gpucore_rtc_api *api) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_hiprtc_bind(gpucore_library *library, gpucore_rtc_api *api) {
     gpucore_library_bind(library, &api->get_version, "hiprtcVersion");
     gpucore_library_bind(library, &api->create, "hiprtcCreateProgram");
     gpucore_library_bind(library, &api->add_name, "hiprtcAddNameExpression");
@@ -17577,7 +17590,7 @@ GPUCORE_LOCAL void gpucore_hiprtc_bind(gpucore_library *library, gpucore_rtc_api
     gpucore_library_bind(library, &api->get_code, "hiprtcGetCode");
 }
 
-GPUCORE_LOCAL void gpucore_hiprtc_file_name(int major_version, int minor_version, gpucore_path *name) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_hiprtc_file_name(int major_version, int minor_version, gpucore_path *name) {
 #ifdef _WIN32
     gpucore_path_format(name, "hiprtc%02d%02d.dll", major_version, minor_version);
 #else
@@ -17587,7 +17600,7 @@ GPUCORE_LOCAL void gpucore_hiprtc_file_name(int major_version, int minor_version
 }
 
 /* The hiprtc of the driver's version or, with no driver, the newest. `name` becomes the file that was wanted. */
-GPUCORE_LOCAL int gpucore_hiprtc_open(const gpucore_module_driver *driver, gpucore_library *library, gpucore_path *name) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_hiprtc_open(const gpucore_module_driver *driver, gpucore_library *library, gpucore_path *name) {
     const char *chosen = gpucore_environment("GPUCORE_HIPRTC");
     if (chosen) return gpucore_path_format(name, "%s", chosen) && gpucore_library_open(library, chosen);
     if (driver) {
@@ -17602,7 +17615,7 @@ GPUCORE_LOCAL int gpucore_hiprtc_open(const gpucore_module_driver *driver, gpuco
     return 0;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_hiprtc_load(const gpucore_module_driver *driver, const char *architecture,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_hiprtc_load(const gpucore_module_driver *driver, const char *architecture,
                                           gpucore_rtc *rtc) {
     gpucore_library library;
     gpucore_path name;
@@ -17623,7 +17636,7 @@ GPUCORE_LOCAL gpucore_status gpucore_hiprtc_load(const gpucore_module_driver *dr
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_hip_compile(const char *architecture, const char *text, gpucore_text *binary) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_hip_compile(const char *architecture, const char *text, gpucore_text *binary) {
     gpucore_rtc rtc;
     GPUCORE_TRY(gpucore_hiprtc_load(NULL, architecture, &rtc));
     return gpucore_rtc_compile_text(&rtc, text, binary);
@@ -17633,7 +17646,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_hip_compile(const char *architecture, co
 
 #ifndef __HIP_PLATFORM_NVIDIA__
 
-GPUCORE_LOCAL void gpucore_hip_bind(gpucore_library *library, gpucore_module_api *api) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_hip_bind(gpucore_library *library, gpucore_module_api *api) {
     gpucore_library_bind(library, &api->initialise, "hipInit");
     gpucore_library_bind(library, &api->get_version, "hipRuntimeGetVersion");
     gpucore_library_bind(library, &api->count_devices, "hipGetDeviceCount");
@@ -17683,7 +17696,7 @@ GPUCORE_LOCAL void gpucore_hip_bind(gpucore_library *library, gpucore_module_api
 }
 
 /* The name without a suffix still fills the old layout in ROCm 6. */
-GPUCORE_LOCAL void gpucore_hip_bind_properties(gpucore_module_driver *driver) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_hip_bind_properties(gpucore_module_driver *driver) {
     gpucore_library_bind_optional(&driver->library, &driver->api.get_properties, "hipGetDevicePropertiesR0600");
     driver->architecture_offset = GPUCORE_HIP_ARCHITECTURE_AT_6;
     if (driver->api.get_properties) return;
@@ -17691,7 +17704,7 @@ GPUCORE_LOCAL void gpucore_hip_bind_properties(gpucore_module_driver *driver) {
     driver->architecture_offset = GPUCORE_HIP_ARCHITECTURE_AT_5;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_hip_architecture_of(const gpucore_module_driver *driver, const gpucore_adapter *adapter,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_hip_architecture_of(const gpucore_module_driver *driver, const gpucore_adapter *adapter,
                                                   gpucore_hip_architecture *architecture) {
     uint64_t properties[GPUCORE_HIP_PROPERTIES_BYTES / sizeof(uint64_t)] = {0};
     int error = driver->api.get_properties(properties, adapter->ordinal);
@@ -17700,7 +17713,7 @@ GPUCORE_LOCAL gpucore_status gpucore_hip_architecture_of(const gpucore_module_dr
     return gpucore_module_check(&driver->api, error, "describing a device");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_hip_describe(const gpucore_module_driver *driver, gpucore_adapter *adapter) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_hip_describe(const gpucore_module_driver *driver, gpucore_adapter *adapter) {
     gpucore_module_query query = {&driver->api, adapter->ordinal, 0};
     gpucore_device_info *info = &adapter->info;
     gpucore_device_traits *traits = &adapter->traits;
@@ -17733,14 +17746,14 @@ GPUCORE_LOCAL gpucore_status gpucore_hip_describe(const gpucore_module_driver *d
     return gpucore_module_check(query.api, query.error, "describing a device");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_hiprtc_find(const gpucore_module_driver *driver, gpucore_adapter *adapter,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_hiprtc_find(const gpucore_module_driver *driver, gpucore_adapter *adapter,
                                           gpucore_rtc *rtc) {
     gpucore_hip_architecture architecture = {""};
     if (adapter) GPUCORE_TRY(gpucore_hip_architecture_of(driver, adapter, &architecture));
     return gpucore_hiprtc_load(driver, architecture.name, rtc);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_hip_survey(gpucore_survey *survey) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_hip_survey(gpucore_survey *survey) {
 #ifdef _WIN32
     const char *names[] = {"amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"};
 #else
@@ -17763,7 +17776,7 @@ GPUCORE_LOCAL gpucore_status gpucore_hip_survey(gpucore_survey *survey) {
     return gpucore_module_survey(survey, advice);
 }
 
-GPUCORE_INTERNAL void gpucore_hip_backend(gpucore_backend *backend) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_hip_backend(gpucore_backend *backend) {
     gpucore_module_backend(backend);
     backend->survey = gpucore_hip_survey;
 }
@@ -17784,7 +17797,7 @@ GPUCORE_INTERNAL void gpucore_hip_backend(gpucore_backend *backend) {
 
 #define GPUCORE_HIP_USE(slot, function) gpucore_function_store(&(slot), (gpucore_any_function)(function))
 
-GPUCORE_LOCAL void gpucore_hip_nvidia_bind(gpucore_module_api *api) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_hip_nvidia_bind(gpucore_module_api *api) {
     GPUCORE_HIP_USE(api->initialise, hipInit);
     GPUCORE_HIP_USE(api->count_devices, hipGetDeviceCount);
     GPUCORE_HIP_USE(api->get_name, hipDeviceGetName);
@@ -17840,7 +17853,7 @@ GPUCORE_LOCAL void gpucore_hip_nvidia_bind(gpucore_module_api *api) {
 #endif
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_hip_nvidia_find_compiler(const gpucore_module_driver *driver, gpucore_adapter *adapter,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_hip_nvidia_find_compiler(const gpucore_module_driver *driver, gpucore_adapter *adapter,
                                                        gpucore_rtc *rtc) {
     gpucore_rtc_api *api = &rtc->api;
     memset(rtc, 0, sizeof *rtc);
@@ -17861,7 +17874,7 @@ GPUCORE_LOCAL gpucore_status gpucore_hip_nvidia_find_compiler(const gpucore_modu
     return gpucore_nvidia_aim(driver, adapter, rtc);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_hip_nvidia_survey(gpucore_survey *survey) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_hip_nvidia_survey(gpucore_survey *survey) {
     gpucore_module_driver *driver = GPUCORE_NEW(gpucore_module_driver, 1);
     if (!driver) return GPUCORE_FAIL_HOST_MEMORY();
     survey->driver = driver;
@@ -17872,7 +17885,7 @@ GPUCORE_LOCAL gpucore_status gpucore_hip_nvidia_survey(gpucore_survey *survey) {
                                  "this program was built for HIP on NVIDIA, which needs NVIDIA's GPU and driver");
 }
 
-GPUCORE_INTERNAL void gpucore_hip_backend(gpucore_backend *backend) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_hip_backend(gpucore_backend *backend) {
     gpucore_module_backend(backend);
     backend->survey = gpucore_hip_nvidia_survey;
 }
@@ -18129,7 +18142,7 @@ enum { GPUCORE_NVIDIA_CL_FAULT = -9999, GPUCORE_HOPPER_SHARED_BYTES = 226 * 1024
 
 /* ---- Errors ---- */
 
-GPUCORE_LOCAL const char *gpucore_cl_error_text(int32_t error) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_cl_error_text(int32_t error) {
     switch (error) {
     case GPUCORE_CL_MEM_OBJECT_ALLOCATION_FAILURE: return "out of device memory";
     case GPUCORE_CL_OUT_OF_HOST_MEMORY: return "out of host memory";
@@ -18172,7 +18185,7 @@ typedef struct gpucore_cl_query {
     gpucore_status status;
 } gpucore_cl_query;
 
-GPUCORE_LOCAL int gpucore_cl_ask(gpucore_cl_query *query, uint32_t property, size_t capacity, void *answer, size_t *size) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_cl_ask(gpucore_cl_query *query, uint32_t property, size_t capacity, void *answer, size_t *size) {
     int32_t error = query->api->clGetDeviceInfo(query->id, property, capacity, answer, size);
     if (query->status == GPUCORE_OK && error != GPUCORE_CL_INVALID_VALUE)
         query->status = gpucore_cl_check(error, "clGetDeviceInfo");
@@ -18180,12 +18193,12 @@ GPUCORE_LOCAL int gpucore_cl_ask(gpucore_cl_query *query, uint32_t property, siz
 }
 
 /* For a property of 4 or 8 bytes. */
-GPUCORE_LOCAL uint64_t gpucore_cl_number(gpucore_cl_query *query, uint32_t property) {
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_cl_number(gpucore_cl_query *query, uint32_t property) {
     uint64_t value = 0;
     return gpucore_cl_ask(query, property, sizeof value, &value, NULL) ? value : 0;
 }
 
-GPUCORE_LOCAL const char *gpucore_cl_string(gpucore_cl_query *query, uint32_t property) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_cl_string(gpucore_cl_query *query, uint32_t property) {
     size_t size = 0;
     if (!gpucore_cl_ask(query, property, 0, NULL, &size)) return "";
     char *text = (char *)gpucore_arena_allocate(&query->strings, size + 1);
@@ -18193,13 +18206,13 @@ GPUCORE_LOCAL const char *gpucore_cl_string(gpucore_cl_query *query, uint32_t pr
     return text && gpucore_cl_ask(query, property, size, text, NULL) ? text : "";
 }
 
-GPUCORE_LOCAL gpucore_cl_platform_id gpucore_cl_platform_of(gpucore_cl_query *query) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_cl_platform_id gpucore_cl_platform_of(gpucore_cl_query *query) {
     gpucore_cl_platform_id platform = NULL;
     gpucore_cl_ask(query, GPUCORE_CL_DEVICE_PLATFORM, sizeof(gpucore_cl_platform_id), (void *)&platform, NULL);
     return platform;
 }
 
-GPUCORE_LOCAL void gpucore_cl_describe_limits(gpucore_cl_query *query, gpucore_adapter *adapter) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_describe_limits(gpucore_cl_query *query, gpucore_adapter *adapter) {
     gpucore_device_info *info = &adapter->info;
     if (gpucore_cl_number(query, GPUCORE_CL_DEVICE_TYPE) & GPUCORE_CL_DEVICE_TYPE_CPU)
         info->kind = GPUCORE_DEVICE_CPU;
@@ -18222,7 +18235,7 @@ GPUCORE_LOCAL void gpucore_cl_describe_limits(gpucore_cl_query *query, gpucore_a
 }
 
 /* NVIDIA's compiler takes inline PTX, and with it reaches the matrix units, without advertising either. */
-GPUCORE_LOCAL void gpucore_cl_describe_nvidia(gpucore_cl_query *query, gpucore_adapter *adapter) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_describe_nvidia(gpucore_cl_query *query, gpucore_adapter *adapter) {
     gpucore_device_traits *traits = &adapter->traits;
     gpucore_lang_device_set_driver(&traits->language, GPUCORE_LANG_DRIVER_NVIDIA, 0);
     traits->language.accepts_ptx = 1;
@@ -18235,7 +18248,7 @@ GPUCORE_LOCAL void gpucore_cl_describe_nvidia(gpucore_cl_query *query, gpucore_a
     if (traits->ptx_level == 90) traits->shared_bytes = GPUCORE_HOPPER_SHARED_BYTES; /* static, once retargeted */
 }
 
-GPUCORE_LOCAL void gpucore_cl_describe_features(gpucore_cl_query *query, const char *extensions, gpucore_adapter *adapter) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_describe_features(gpucore_cl_query *query, const char *extensions, gpucore_adapter *adapter) {
     gpucore_device_info *info = &adapter->info;
     info->capabilities = GPUCORE_CAPABILITY_PRINTF;
     if (strstr(extensions, "cl_khr_fp64")) info->capabilities |= GPUCORE_CAPABILITY_F64 | GPUCORE_CAPABILITY_F64_MATHS;
@@ -18249,7 +18262,7 @@ GPUCORE_LOCAL void gpucore_cl_describe_features(gpucore_cl_query *query, const c
 }
 
 /* These belong to extensions, and a driver without them may give any error. */
-GPUCORE_LOCAL void gpucore_cl_locate(const gpucore_cl_api *api, gpucore_cl_device_id id, gpucore_adapter *adapter) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_locate(const gpucore_cl_api *api, gpucore_cl_device_id id, gpucore_adapter *adapter) {
     uint32_t pci[4];      /* domain, bus, device, function */
     uint8_t topology[24]; /* ends with the last three of those */
     if (api->clGetDeviceInfo(id, GPUCORE_CL_DEVICE_PCI_BUS_INFO_KHR, sizeof pci, pci, NULL) == 0)
@@ -18259,7 +18272,7 @@ GPUCORE_LOCAL void gpucore_cl_locate(const gpucore_cl_api *api, gpucore_cl_devic
 }
 
 /* Gives 0 for a device that can't be used. */
-GPUCORE_LOCAL int gpucore_cl_describe(gpucore_cl_query *query, gpucore_adapter *adapter) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_cl_describe(gpucore_cl_query *query, gpucore_adapter *adapter) {
     char platform[256] = "";
     int32_t error = query->api->clGetPlatformInfo(gpucore_cl_platform_of(query), GPUCORE_CL_PLATFORM_NAME,
                                                   sizeof platform - 1, platform, NULL);
@@ -18288,7 +18301,7 @@ GPUCORE_LOCAL int gpucore_cl_describe(gpucore_cl_query *query, gpucore_adapter *
 
 #define GPUCORE_CL_BIND(name) gpucore_library_bind(library, &api->name, #name)
 
-GPUCORE_LOCAL void gpucore_cl_bind(gpucore_library *library, gpucore_cl_api *api) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_bind(gpucore_library *library, gpucore_cl_api *api) {
     GPUCORE_CL_BIND(clGetPlatformIDs);
     GPUCORE_CL_BIND(clGetPlatformInfo);
     GPUCORE_CL_BIND(clGetDeviceIDs);
@@ -18339,7 +18352,7 @@ GPUCORE_LOCAL void gpucore_cl_bind(gpucore_library *library, gpucore_cl_api *api
 
 /* One broken driver must not hide the others, so only a lack of memory while describing a device fails.
  * Anything else that leaves a device out becomes the last error. */
-GPUCORE_LOCAL gpucore_status gpucore_cl_survey_platform(const gpucore_cl_api *api, gpucore_cl_platform_id platform,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_survey_platform(const gpucore_cl_api *api, gpucore_cl_platform_id platform,
                                                  gpucore_survey *survey) {
     const uint64_t types = GPUCORE_CL_DEVICE_TYPE_CPU | GPUCORE_CL_DEVICE_TYPE_GPU | GPUCORE_CL_DEVICE_TYPE_ACCELERATOR;
     gpucore_cl_device_id ids[GPUCORE_MAX_ADAPTERS];
@@ -18359,7 +18372,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_survey_platform(const gpucore_cl_api *ap
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_survey(gpucore_survey *survey) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_survey(gpucore_survey *survey) {
 #if defined(_WIN32)
     const char *names[] = {"OpenCL.dll", NULL};
 #elif defined(__APPLE__)
@@ -18390,14 +18403,14 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_survey(gpucore_survey *survey) {
     return survey->count ? GPUCORE_OK : GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s; %s", gpucore_last_error(), advice);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_create_context(gpucore_cl_device *device, gpucore_cl_platform_id platform) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_create_context(gpucore_cl_device *device, gpucore_cl_platform_id platform) {
     int32_t error = 0;
     const intptr_t properties[] = {GPUCORE_CL_CONTEXT_PLATFORM, (intptr_t)platform, 0};
     device->context = device->api->clCreateContext(properties, 1, &device->id, NULL, NULL, &error);
     return gpucore_cl_check(error, "clCreateContext");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_borrow_context(gpucore_cl_device *device, gpucore_cl_context context) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_borrow_context(gpucore_cl_device *device, gpucore_cl_context context) {
     gpucore_cl_device_id ids[GPUCORE_MAX_ADAPTERS] = {NULL};
     if (!context) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`context` is no cl_context");
     GPUCORE_TRY(gpucore_cl_check_handle(
@@ -18412,14 +18425,14 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_borrow_context(gpucore_cl_device *device
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`context` belongs to other devices than %s", device->adapter->name);
 }
 
-GPUCORE_LOCAL void gpucore_cl_close(void *handle) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_close(void *handle) {
     gpucore_cl_device *device = (gpucore_cl_device *)handle;
     if (device->mapper) device->api->clReleaseCommandQueue(device->mapper);
     if (device->context) device->api->clReleaseContext(device->context);
     gpucore_free(device);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_open(const gpucore_survey *survey, gpucore_adapter *adapter, gpucore_host *host,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_open(const gpucore_survey *survey, gpucore_adapter *adapter, gpucore_host *host,
                                       void **handle) {
     const gpucore_cl_api *api = (const gpucore_cl_api *)survey->driver;
     (void)host;
@@ -18449,13 +18462,13 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_open(const gpucore_survey *survey, gpuco
     return status;
 }
 
-GPUCORE_LOCAL void gpucore_cl_describe_device(void *handle, gpucore_native_device *native) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_describe_device(void *handle, gpucore_native_device *native) {
     const gpucore_cl_device *device = (const gpucore_cl_device *)handle;
     native->context = device->context;
     native->device = device->id;
 }
 
-GPUCORE_INTERNAL void gpucore_opencl_backend(gpucore_backend *backend) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_opencl_backend(gpucore_backend *backend) {
     backend->survey = gpucore_cl_survey;
     backend->release_driver = gpucore_free;
     backend->open_device = gpucore_cl_open;
@@ -18478,20 +18491,20 @@ typedef struct gpucore_cl_function {
     gpucore_lock lock; /* arguments are the cl_kernel's state, from the first until it is queued */
 } gpucore_cl_function;
 
-GPUCORE_LOCAL void gpucore_cl_destroy_kernel(void *device, void *handle) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_destroy_kernel(void *device, void *handle) {
     gpucore_cl_function *function = (gpucore_cl_function *)handle;
     if (function->kernel) ((const gpucore_cl_device *)device)->api->clReleaseKernel(function->kernel);
     gpucore_lock_destroy(&function->lock);
     gpucore_free(function);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_kernel_number(const gpucore_cl_device *device, gpucore_cl_kernel kernel,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_kernel_number(const gpucore_cl_device *device, gpucore_cl_kernel kernel,
                                                uint32_t property, uint64_t *value) {
     int32_t error = device->api->clGetKernelWorkGroupInfo(kernel, device->id, property, sizeof *value, value, NULL);
     return gpucore_cl_check(error, "clGetKernelWorkGroupInfo");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_examine_native(const gpucore_cl_device *device, gpucore_cl_function *function) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_examine_native(const gpucore_cl_device *device, gpucore_cl_function *function) {
     size_t declared = function->source->program.parameter_count;
     uint32_t count = 0;
     int32_t error =
@@ -18506,7 +18519,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_examine_native(const gpucore_cl_device *
                         (unsigned)declared);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_create_kernel(const gpucore_cl_device *device, gpucore_cl_program program,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_create_kernel(const gpucore_cl_device *device, gpucore_cl_program program,
                                                gpucore_cl_function *function, gpucore_loaded_kernel *loaded) {
     const gpucore_kernel_source *source = function->source;
     int32_t error = 0;
@@ -18527,7 +18540,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_create_kernel(const gpucore_cl_device *d
 }
 
 /* Takes over the program. */
-GPUCORE_LOCAL gpucore_status gpucore_cl_adopt_program(void *handle, const gpucore_kernel_source *source,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_adopt_program(void *handle, const gpucore_kernel_source *source,
                                                gpucore_cl_program program, gpucore_loaded_kernel *loaded) {
     const gpucore_cl_device *device = (const gpucore_cl_device *)handle;
     gpucore_cl_function *function = GPUCORE_NEW(gpucore_cl_function, 1);
@@ -18545,14 +18558,14 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_adopt_program(void *handle, const gpucor
     return status;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_compile_kernel(void *device, const gpucore_kernel_source *source, gpucore_text *binary,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_compile_kernel(void *device, const gpucore_kernel_source *source, gpucore_text *binary,
                                                 gpucore_loaded_kernel *loaded) {
     gpucore_cl_program program = NULL;
     GPUCORE_TRY(gpucore_cl_compile((const gpucore_cl_device *)device, source, binary, &program));
     return gpucore_cl_adopt_program(device, source, program, loaded);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_load_kernel(void *device, const gpucore_kernel_source *source,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_load_kernel(void *device, const gpucore_kernel_source *source,
                                              const gpucore_text *binary, gpucore_loaded_kernel *loaded) {
     gpucore_cl_program program = NULL;
     GPUCORE_TRY(gpucore_cl_load((const gpucore_cl_device *)device, source, binary, &program));
@@ -18580,7 +18593,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_set(gpucore_cl_setter *setter, const voi
 }
 
 /* A native kernel has no parameter for a pointer's offset, so it gets a sub-buffer. */
-GPUCORE_LOCAL gpucore_status gpucore_cl_open_window(gpucore_cl_setter *setter, gpucore_cl_mem *memory, size_t offset) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_open_window(gpucore_cl_setter *setter, gpucore_cl_mem *memory, size_t offset) {
     const gpucore_cl_api *api = setter->api;
     gpucore_cl_buffer_region region = {offset, 0};
     gpucore_cl_mem parent = NULL;
@@ -18663,7 +18676,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_dispatch(const gpucore_cl_queue *queue, 
 }
 
 /* Puts a mirror in the place of each host memory, from parameter `first` on, and then launches. */
-GPUCORE_LOCAL gpucore_status gpucore_cl_dispatch_mirrored(const gpucore_cl_queue *queue, gpucore_cl_function *function,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_dispatch_mirrored(const gpucore_cl_queue *queue, gpucore_cl_function *function,
                                                    const gpucore_dispatch *dispatch, size_t first) {
     const gpucore_lang_program *program = &function->source->program;
     const gpucore_memory **memories = dispatch->memories;
@@ -18694,7 +18707,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_launch(void *queue, void *function, cons
     return gpucore_cl_dispatch((const gpucore_cl_queue *)queue, (gpucore_cl_function *)function, dispatch);
 }
 
-GPUCORE_INTERNAL void gpucore_cl_fill_kernels(gpucore_backend *backend) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cl_fill_kernels(gpucore_backend *backend) {
     backend->compile_kernel = gpucore_cl_compile_kernel;
     backend->load_kernel = gpucore_cl_load_kernel;
     backend->destroy_kernel = gpucore_cl_destroy_kernel;
@@ -18718,7 +18731,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_create_memory(void *handle, gpucore_memo
     return gpucore_cl_check_allocation(error, "clCreateBuffer");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_create_host_memory(void *handle, gpucore_memory *memory) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_create_host_memory(void *handle, gpucore_memory *memory) {
     const gpucore_cl_device *device = (const gpucore_cl_device *)handle;
     const gpucore_cl_api *api = device->api;
     int32_t error = 0;
@@ -18732,7 +18745,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_create_host_memory(void *handle, gpucore
     return gpucore_cl_check_allocation(error, "clEnqueueMapBuffer");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_adopt_memory(void *handle, const gpucore_native_buffer *native,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_adopt_memory(void *handle, const gpucore_native_buffer *native,
                                               gpucore_memory *memory) {
     const gpucore_cl_device *device = (const gpucore_cl_device *)handle;
     const gpucore_cl_api *api = device->api;
@@ -18756,11 +18769,11 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_adopt_memory(void *handle, const gpucore
     return gpucore_cl_check(api->clRetainMemObject(buffer), "clRetainMemObject");
 }
 
-GPUCORE_LOCAL void gpucore_cl_describe_memory(const gpucore_memory *memory, gpucore_native_buffer *native) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_describe_memory(const gpucore_memory *memory, gpucore_native_buffer *native) {
     if (!memory->host) native->handle = memory->handle;
 }
 
-GPUCORE_LOCAL void gpucore_cl_destroy_memory(void *handle, const gpucore_memory *memory) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_destroy_memory(void *handle, const gpucore_memory *memory) {
     const gpucore_cl_device *device = (const gpucore_cl_device *)handle;
     gpucore_cl_mem buffer = (gpucore_cl_mem)memory->handle;
     if (memory->host) {
@@ -18772,7 +18785,7 @@ GPUCORE_LOCAL void gpucore_cl_destroy_memory(void *handle, const gpucore_memory 
 
 /* ---- Mirrors ---- */
 
-GPUCORE_INTERNAL gpucore_status gpucore_cl_open_mirror(const gpucore_cl_queue *queue, const char *data, size_t size,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_cl_open_mirror(const gpucore_cl_queue *queue, const char *data, size_t size,
                                                        gpucore_cl_mem *mirror) {
     int32_t error = 0;
     *mirror = queue->api->clCreateBuffer(queue->context, GPUCORE_CL_MEM_READ_WRITE, size, NULL, &error);
@@ -18782,7 +18795,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_cl_open_mirror(const gpucore_cl_queue *q
     return gpucore_cl_check(error, "clEnqueueWriteBuffer");
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_cl_close_mirror(const gpucore_cl_queue *queue, gpucore_cl_mem mirror,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_cl_close_mirror(const gpucore_cl_queue *queue, gpucore_cl_mem mirror,
                                                         char *data, size_t size) {
     int32_t error =
         data ? queue->api->clEnqueueReadBuffer(queue->commands, mirror, 0, 0, size, data, 0, NULL, NULL) : 0;
@@ -18839,7 +18852,7 @@ GPUCORE_LOCAL int32_t gpucore_cl_copy_rows(const gpucore_cl_queue *queue, const 
                                         to->pitch, 0, 0, NULL, NULL);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_copy_within_host(const gpucore_cl_queue *queue, const gpucore_row_copy *copy) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_copy_within_host(const gpucore_cl_queue *queue, const gpucore_row_copy *copy) {
     gpucore_cl_mem mirror = NULL;
     GPUCORE_TRY(gpucore_cl_open_mirror(queue, NULL, copy->width * copy->rows, &mirror));
     const gpucore_memory between = {mirror, 0, NULL, copy->width * copy->rows, 0};
@@ -18863,7 +18876,7 @@ GPUCORE_LOCAL int32_t gpucore_cl_fill_buffer(const gpucore_cl_queue *queue, gpuc
     return queue->api->clEnqueueFillBuffer(queue->commands, to, &word, sizeof word, offset, size, 0, NULL, NULL);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_fill_by_copying(const gpucore_cl_queue *queue, const gpucore_memory *to, size_t offset,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_fill_by_copying(const gpucore_cl_queue *queue, const gpucore_memory *to, size_t offset,
                                                  size_t size, uint32_t word) {
     const size_t most_bytes = (size_t)16 << 20, piece = size < most_bytes ? size : most_bytes;
     gpucore_cl_mem mirror = NULL;
@@ -18887,7 +18900,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_fill(void *handle, const gpucore_memory 
                             "clEnqueueFillBuffer");
 }
 
-GPUCORE_INTERNAL void gpucore_cl_fill_memory(gpucore_backend *backend) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cl_fill_memory(gpucore_backend *backend) {
     backend->create_memory = gpucore_cl_create_memory;
     backend->create_host_memory = gpucore_cl_create_host_memory;
     backend->adopt_memory = gpucore_cl_adopt_memory;
@@ -18906,7 +18919,7 @@ GPUCORE_INTERNAL void gpucore_cl_fill_memory(gpucore_backend *backend) {
 
 
 /* Appends the file and line that the text's directives give to one of its own lines. */
-GPUCORE_LOCAL void gpucore_cl_append_place(const char *text, long own_line, gpucore_text *to) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_append_place(const char *text, long own_line, gpucore_text *to) {
     const char *file = "<kernel>", *at = text;
     size_t file_length = strlen(file);
     long line = 1;
@@ -18927,7 +18940,7 @@ GPUCORE_LOCAL void gpucore_cl_append_place(const char *text, long own_line, gpuc
     gpucore_text_format(to, "%.*s:%ld", (int)file_length, file, line);
 }
 
-GPUCORE_INTERNAL void gpucore_cl_relocate_messages(const char *messages, const char *text, gpucore_text *relocated) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cl_relocate_messages(const char *messages, const char *text, gpucore_text *relocated) {
     const char *marker = strstr(messages, "<kernel>:") ? "<kernel>:" : "input.cl:";
     for (const char *at = strstr(messages, marker); at; at = strstr(messages, marker)) {
         char *rest = NULL;
@@ -18945,7 +18958,7 @@ GPUCORE_INTERNAL void gpucore_cl_relocate_messages(const char *messages, const c
 
 
 /* OpenCL has no __launch_bounds__, so NVIDIA's compiler is told the registers that they leave a thread. */
-GPUCORE_LOCAL int gpucore_cl_register_limit(const gpucore_kernel_source *source) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_cl_register_limit(const gpucore_kernel_source *source) {
     const int registers_per_multiprocessor = 65536, most = 255, fewest = 24;
     int threads = source->program.max_threads ? source->program.max_threads : source->fixed_threads;
     if (!threads) return 0;
@@ -18955,7 +18968,7 @@ GPUCORE_LOCAL int gpucore_cl_register_limit(const gpucore_kernel_source *source)
     return limit < fewest ? fewest : limit;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_fail_build(const gpucore_cl_device *device, const char *text,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_fail_build(const gpucore_cl_device *device, const char *text,
                                             gpucore_cl_program program, int32_t error) {
     const gpucore_cl_api *api = device->api;
     size_t size = 0;
@@ -18973,7 +18986,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_fail_build(const gpucore_cl_device *devi
 }
 
 /* Releases the program if it doesn't build. */
-GPUCORE_LOCAL gpucore_status gpucore_cl_build(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_build(const gpucore_cl_device *device, const gpucore_kernel_source *source,
                                        gpucore_cl_program program) {
     char options[128];
     int length = snprintf(options, sizeof options, "-w -cl-std=CL1.2%s",
@@ -18990,7 +19003,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_build(const gpucore_cl_device *device, c
     return status;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_build_text(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_build_text(const gpucore_cl_device *device, const gpucore_kernel_source *source,
                                             const char *text, gpucore_cl_program *program) {
     int32_t error = 0;
     *program = device->api->clCreateProgramWithSource(device->context, 1, &text, NULL, &error);
@@ -18998,7 +19011,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_build_text(const gpucore_cl_device *devi
     return gpucore_cl_build(device, source, *program);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_cl_load(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_cl_load(const gpucore_cl_device *device, const gpucore_kernel_source *source,
                                                 const gpucore_text *binary, gpucore_cl_program *program) {
     const unsigned char *bytes = (const unsigned char *)binary->data;
     int32_t error = 0;
@@ -19009,7 +19022,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_cl_load(const gpucore_cl_device *device,
 }
 
 /* Appends nothing if the driver gives none. */
-GPUCORE_LOCAL gpucore_status gpucore_cl_fetch_binary(const gpucore_cl_api *api, gpucore_cl_program program,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_fetch_binary(const gpucore_cl_api *api, gpucore_cl_program program,
                                               gpucore_text *binary) {
     size_t size = 0;
     int32_t error = api->clGetProgramInfo(program, GPUCORE_CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
@@ -19023,13 +19036,13 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_fetch_binary(const gpucore_cl_api *api, 
 }
 
 /* Asked for a binary, PoCL compiles each kernel a second time. It has a cache of its own, unless that is turned off. */
-GPUCORE_LOCAL int gpucore_cl_binary_is_worth_having(const gpucore_adapter *adapter) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_cl_binary_is_worth_having(const gpucore_adapter *adapter) {
     const char *pocl_cache = gpucore_environment("POCL_KERNEL_CACHE");
     return !gpucore_cl_is_pocl(adapter->driver) || (pocl_cache && strcmp(pocl_cache, "0") == 0);
 }
 
 /* NVIDIA's binaries are PTX text, which can be edited between two builds. */
-GPUCORE_LOCAL gpucore_status gpucore_cl_compile_for_sm_90a(const gpucore_cl_device *device,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_compile_for_sm_90a(const gpucore_cl_device *device,
                                                     const gpucore_kernel_source *source, const gpucore_text *hidden,
                                                     gpucore_text *binary, gpucore_cl_program *program) {
     gpucore_cl_program draft = NULL;
@@ -19043,7 +19056,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_compile_for_sm_90a(const gpucore_cl_devi
     return status == GPUCORE_OK ? gpucore_cl_load(device, source, binary, program) : status;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_cl_compile(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_cl_compile(const gpucore_cl_device *device, const gpucore_kernel_source *source,
                                                    gpucore_text *binary, gpucore_cl_program *program) {
     const gpucore_adapter *adapter = device->adapter;
     gpucore_text hidden = {NULL, 0, 0, 0}, uncached = {NULL, 0, 0, 0};
@@ -19074,12 +19087,12 @@ GPUCORE_INTERNAL gpucore_status gpucore_cl_compile(const gpucore_cl_device *devi
 
 /* ---- Hiding ---- */
 
-GPUCORE_LOCAL int gpucore_ptx_is_word_part(char character) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_ptx_is_word_part(char character) {
     return character && strchr("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.:%$", character);
 }
 
 /* Whether an instruction that needs sm_90a starts here, perhaps with a guard such as "@p". */
-GPUCORE_LOCAL int gpucore_ptx_needs_sm_90a(const char *at) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_ptx_needs_sm_90a(const char *at) {
     const char *starts[] = {"wgmma.", "setmaxnreg.", "tensormap.", "fence.proxy.tensormap"};
     if (*at == '@') {
         at += at[1] == '!' ? 2 : 1;
@@ -19092,7 +19105,7 @@ GPUCORE_LOCAL int gpucore_ptx_needs_sm_90a(const char *at) {
 }
 
 /* The length of what starts here in C code and can't open a string: a comment, a quote's constant, or a character. */
-GPUCORE_LOCAL size_t gpucore_ptx_code_step(const char *at) {
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_ptx_code_step(const char *at) {
     /* A #line directive may name a file such as "wgmma.cuh". */
     if (strncmp(at, "//", 2) == 0 || strncmp(at, "#line", 5) == 0) return strcspn(at, "\n");
     const char *comment_end = strncmp(at, "/*", 2) == 0 ? strstr(at + 2, "*/") : NULL;
@@ -19102,7 +19115,7 @@ GPUCORE_LOCAL size_t gpucore_ptx_code_step(const char *at) {
 }
 
 /* An instruction runs to its semicolon, which may lie in a later string of the same asm statement. */
-GPUCORE_INTERNAL int gpucore_ptx_hide(const char *text, gpucore_text *hidden) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_ptx_hide(const char *text, gpucore_text *hidden) {
     int count = 0, in_string = 0, in_word = 0, is_hiding = 0;
     for (const char *at = text; *at;) {
         size_t step = in_string ? 1 : gpucore_ptx_code_step(at);
@@ -19126,16 +19139,16 @@ GPUCORE_INTERNAL int gpucore_ptx_hide(const char *text, gpucore_text *hidden) {
 
 /* ---- Retargeting ---- */
 
-GPUCORE_LOCAL void gpucore_ptx_blank_out(char *text, const char *marker) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_ptx_blank_out(char *text, const char *marker) {
     for (char *at = strstr(text, marker); at; at = strstr(at, marker)) memset(at, ' ', strlen(marker));
 }
 
-GPUCORE_LOCAL void gpucore_ptx_append_span(gpucore_text *text, const char *from, const char *to) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_ptx_append_span(gpucore_text *text, const char *from, const char *to) {
     gpucore_text_append_bytes(text, from, (size_t)(to - from));
 }
 
 /* `entry` is the kernel's heading, and `body` its opening brace. */
-GPUCORE_LOCAL void gpucore_ptx_append_directives(const char *entry, const char *body, const gpucore_kernel_source *source,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_ptx_append_directives(const char *entry, const char *body, const gpucore_kernel_source *source,
                                           gpucore_text *text) {
     const char *size = strstr(entry, "ntid"), *blocks = strstr(entry, ".minnctapersm");
     int threads = source->program.max_threads ? source->program.max_threads : source->fixed_threads;
@@ -19145,7 +19158,7 @@ GPUCORE_LOCAL void gpucore_ptx_append_directives(const char *entry, const char *
         gpucore_text_format(text, ".minnctapersm %d\n", source->program.min_blocks ? source->program.min_blocks : 1);
 }
 
-GPUCORE_LOCAL const char *gpucore_ptx_find_entry(const char *ptx, const char *symbol) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_ptx_find_entry(const char *ptx, const char *symbol) {
     for (const char *at = strstr(ptx, ".entry "); at; at = strstr(at + 1, ".entry ")) {
         const char *name = at + strlen(".entry ");
         if (strncmp(name, symbol, strlen(symbol)) == 0 && !gpucore_ptx_is_word_part(name[strlen(symbol)])) return at;
@@ -19153,7 +19166,7 @@ GPUCORE_LOCAL const char *gpucore_ptx_find_entry(const char *ptx, const char *sy
     return NULL;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_ptx_retarget(const char *ptx, const gpucore_kernel_source *source,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_ptx_retarget(const char *ptx, const gpucore_kernel_source *source,
                                                      gpucore_text *retargeted) {
     const char *version = strstr(ptx, ".version ");
     const char *target = version ? strstr(version, ".target sm_90") : NULL;
@@ -19183,7 +19196,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_ptx_retarget(const char *ptx, const gpuc
 
 /* ---- Queues ---- */
 
-GPUCORE_LOCAL void gpucore_cl_destroy_queue(void *handle) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_destroy_queue(void *handle) {
     gpucore_cl_queue *queue = (gpucore_cl_queue *)handle;
     if (queue->event_target) queue->api->clReleaseMemObject(queue->event_target);
     if (queue->commands) queue->api->clReleaseCommandQueue(queue->commands);
@@ -19191,7 +19204,7 @@ GPUCORE_LOCAL void gpucore_cl_destroy_queue(void *handle) {
 }
 
 /* Takes over a reference to the commands. */
-GPUCORE_LOCAL gpucore_status gpucore_cl_wrap_queue(const gpucore_cl_device *device, gpucore_cl_command_queue commands,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_wrap_queue(const gpucore_cl_device *device, gpucore_cl_command_queue commands,
                                             void **handle) {
     gpucore_cl_queue *queue = GPUCORE_NEW(gpucore_cl_queue, 1);
     if (!queue) {
@@ -19211,7 +19224,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_wrap_queue(const gpucore_cl_device *devi
     return gpucore_cl_check(error, "clCreateBuffer");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_create_queue(void *device_handle, void **handle) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_create_queue(void *device_handle, void **handle) {
     const gpucore_cl_device *device = (const gpucore_cl_device *)device_handle;
     int32_t error = 0;
     gpucore_cl_command_queue commands =
@@ -19221,13 +19234,13 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_create_queue(void *device_handle, void *
 }
 
 /* For a property of 8 bytes. */
-GPUCORE_LOCAL gpucore_status gpucore_cl_queue_property(const gpucore_cl_api *api, gpucore_cl_command_queue commands,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_queue_property(const gpucore_cl_api *api, gpucore_cl_command_queue commands,
                                                 uint32_t property, uint64_t *value) {
     return gpucore_cl_check_handle(api->clGetCommandQueueInfo(commands, property, sizeof *value, value, NULL),
                                    "clGetCommandQueueInfo");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_adopt_queue(void *device_handle, void *native, void **handle) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_adopt_queue(void *device_handle, void *native, void **handle) {
     const gpucore_cl_device *device = (const gpucore_cl_device *)device_handle;
     const gpucore_cl_api *api = device->api;
     gpucore_cl_command_queue commands = (gpucore_cl_command_queue)native;
@@ -19247,7 +19260,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_adopt_queue(void *device_handle, void *n
     return gpucore_cl_wrap_queue(device, commands, handle);
 }
 
-GPUCORE_LOCAL void *gpucore_cl_lend_queue(void *handle) { return ((gpucore_cl_queue *)handle)->commands; }
+GPUCORE_LOCAL GPUCORE_COLD void *gpucore_cl_lend_queue(void *handle) { return ((gpucore_cl_queue *)handle)->commands; }
 
 GPUCORE_LOCAL gpucore_status gpucore_cl_flush_queue(void *handle) {
     const gpucore_cl_queue *queue = (const gpucore_cl_queue *)handle;
@@ -19261,7 +19274,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_finish_queue(void *handle) {
 
 /* ---- Events: each handle points to the cl_event of its last recording ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_create_event(void *device, void **event) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_create_event(void *device, void **event) {
     (void)device;
     *event = GPUCORE_NEW(gpucore_cl_event, 1);
     return *event ? GPUCORE_OK : GPUCORE_FAIL_HOST_MEMORY();
@@ -19285,7 +19298,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_record_event(void *handle, void *event) 
     return gpucore_cl_replace_event(queue, (gpucore_cl_event *)event, recorded);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_mark_event(void *handle, void *event) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_mark_event(void *handle, void *event) {
     gpucore_cl_queue *queue = (gpucore_cl_queue *)handle;
     gpucore_cl_event recorded = NULL;
     int32_t error = queue->api->clEnqueueMarkerWithWaitList(queue->commands, 0, NULL, &recorded);
@@ -19302,25 +19315,25 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_poll_event(void *device, void *event, in
     return gpucore_cl_check_wait(state < 0 ? state : error, "clGetEventInfo");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_await_event(void *handle, void *event) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_await_event(void *handle, void *event) {
     const gpucore_cl_queue *queue = (const gpucore_cl_queue *)handle;
     int32_t error = queue->api->clEnqueueBarrierWithWaitList(queue->commands, 1, (gpucore_cl_event *)event, NULL);
     return gpucore_cl_check(error, "clEnqueueBarrierWithWaitList");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_finish_event(void *device, void *event) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_finish_event(void *device, void *event) {
     const gpucore_cl_api *api = ((const gpucore_cl_device *)device)->api;
     return gpucore_cl_check_wait(api->clWaitForEvents(1, (gpucore_cl_event *)event), "clWaitForEvents");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_event_time(const gpucore_cl_device *device, const gpucore_cl_event *event,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_event_time(const gpucore_cl_device *device, const gpucore_cl_event *event,
                                             uint64_t *nanoseconds) {
     int32_t error = device->api->clGetEventProfilingInfo(*event, GPUCORE_CL_PROFILING_COMMAND_END, sizeof *nanoseconds,
                                                          nanoseconds, NULL);
     return gpucore_cl_check(error, "clGetEventProfilingInfo");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_time_events(void *handle, void *start, void *end, double *seconds) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_time_events(void *handle, void *start, void *end, double *seconds) {
     const gpucore_cl_device *device = (const gpucore_cl_device *)handle;
     uint64_t from = 0, to = 0;
     GPUCORE_TRY(gpucore_cl_event_time(device, (const gpucore_cl_event *)start, &from));
@@ -19329,13 +19342,13 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_time_events(void *handle, void *start, v
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL void gpucore_cl_destroy_event(void *device, void *handle) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_destroy_event(void *device, void *handle) {
     gpucore_cl_event *event = (gpucore_cl_event *)handle;
     if (*event) ((const gpucore_cl_device *)device)->api->clReleaseEvent(*event);
     gpucore_free(event);
 }
 
-GPUCORE_INTERNAL void gpucore_cl_fill_work(gpucore_backend *backend) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cl_fill_work(gpucore_backend *backend) {
     backend->create_queue = gpucore_cl_create_queue;
     backend->adopt_queue = gpucore_cl_adopt_queue;
     backend->lend_queue = gpucore_cl_lend_queue;
@@ -20394,7 +20407,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_spirv_examine(const uint32_t *words, siz
 
 #endif
 
-GPUCORE_LOCAL const char *gpucore_vk_vendor_name(uint32_t id) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_vk_vendor_name(uint32_t id) {
     switch (id) {
     case 0x1002: return "AMD";
     case 0x1010: return "Imagination";
@@ -20409,12 +20422,12 @@ GPUCORE_LOCAL const char *gpucore_vk_vendor_name(uint32_t id) {
     }
 }
 
-GPUCORE_LOCAL gpucore_device_kind gpucore_vk_device_kind(uint32_t type) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_device_kind gpucore_vk_device_kind(uint32_t type) {
     if (type == GPUCORE_VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU) return GPUCORE_DEVICE_DISCRETE;
     return type == GPUCORE_VK_PHYSICAL_DEVICE_TYPE_CPU ? GPUCORE_DEVICE_CPU : GPUCORE_DEVICE_INTEGRATED;
 }
 
-GPUCORE_LOCAL void gpucore_vk_describe_limits(const gpucore_vk_facts *facts, gpucore_adapter *adapter) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_describe_limits(const gpucore_vk_facts *facts, gpucore_adapter *adapter) {
     const gpucore_VkPhysicalDeviceLimits *limits = &facts->properties.limits;
     gpucore_device_info *info = &adapter->info;
     uint64_t largest = 0;
@@ -20437,7 +20450,7 @@ GPUCORE_LOCAL void gpucore_vk_describe_limits(const gpucore_vk_facts *facts, gpu
 }
 
 /* 0 unless pipelines are sure to get it: some drivers report one size and run another. */
-GPUCORE_LOCAL int gpucore_vk_subgroup_size(const gpucore_vk_facts *facts) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_subgroup_size(const gpucore_vk_facts *facts) {
     const gpucore_VkPhysicalDeviceSubgroupSizeControlProperties *sizes = &facts->subgroup_sizes;
     if (!(facts->subgroups.supportedStages & GPUCORE_VK_SHADER_STAGE_COMPUTE_BIT)) return 0;
     if (!facts->features[GPUCORE_VK_ROW_SUBGROUP_SIZE].has[GPUCORE_VK_computeFullSubgroups]) return 0;
@@ -20445,14 +20458,14 @@ GPUCORE_LOCAL int gpucore_vk_subgroup_size(const gpucore_vk_facts *facts) {
                                                                   : facts->required_subgroup_size);
 }
 
-GPUCORE_LOCAL gpucore_lang_driver gpucore_vk_lang_driver(const gpucore_VkPhysicalDeviceDriverProperties *driver) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_driver gpucore_vk_lang_driver(const gpucore_VkPhysicalDeviceDriverProperties *driver) {
     if (driver->driverID == GPUCORE_VK_DRIVER_ID_NVIDIA_PROPRIETARY) return GPUCORE_LANG_DRIVER_NVIDIA;
     if (driver->driverID == GPUCORE_VK_DRIVER_ID_MESA_LLVMPIPE) return GPUCORE_LANG_DRIVER_LAVAPIPE;
     return strncmp(driver->driverInfo, "Mesa", 4) == 0 ? GPUCORE_LANG_DRIVER_MESA : GPUCORE_LANG_DRIVER_OTHER;
 }
 
 /* Some drivers have one setting for two widths, or for all three. */
-GPUCORE_LOCAL unsigned gpucore_vk_subnormal_widths(const gpucore_VkPhysicalDeviceFloatControlsProperties *floats) {
+GPUCORE_LOCAL GPUCORE_COLD unsigned gpucore_vk_subnormal_widths(const gpucore_VkPhysicalDeviceFloatControlsProperties *floats) {
     unsigned widths = (floats->shaderDenormPreserveFloat16 ? 16u : 0) +
                       (floats->shaderDenormPreserveFloat32 ? 32u : 0) + (floats->shaderDenormPreserveFloat64 ? 64u : 0);
     if (floats->denormBehaviorIndependence == GPUCORE_VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL) return widths;
@@ -20461,7 +20474,7 @@ GPUCORE_LOCAL unsigned gpucore_vk_subnormal_widths(const gpucore_VkPhysicalDevic
     return (widths & tied) == tied ? widths : widths & ~tied;
 }
 
-GPUCORE_LOCAL void gpucore_vk_describe_language(const gpucore_vk_facts *facts, gpucore_adapter *adapter) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_describe_language(const gpucore_vk_facts *facts, gpucore_adapter *adapter) {
     const uint32_t *core = facts->features[GPUCORE_VK_ROW_CORE].has, *of_1_2 = facts->features[GPUCORE_VK_ROW_1_2].has;
     if (core[GPUCORE_VK_shaderFloat64]) adapter->info.capabilities |= GPUCORE_CAPABILITY_F64;
     if (of_1_2[GPUCORE_VK_shaderBufferInt64Atomics] && of_1_2[GPUCORE_VK_shaderSharedInt64Atomics])
@@ -20484,7 +20497,7 @@ GPUCORE_LOCAL void gpucore_vk_describe_language(const gpucore_vk_facts *facts, g
     language->rounds_f16_to_even = of_1_2[GPUCORE_VK_shaderFloat16] && facts->floats.shaderRoundingModeRTEFloat16;
 }
 
-GPUCORE_INTERNAL void gpucore_vk_describe(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_describe(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
                                           gpucore_adapter *adapter) {
     const gpucore_VkPhysicalDeviceProperties *properties = &facts->properties;
     adapter->handle = facts->physical;
@@ -20504,7 +20517,7 @@ GPUCORE_INTERNAL void gpucore_vk_describe(const gpucore_vk_instance_api *api, co
 
 /* ======== backends/vulkan/api.c ======== */
 
-GPUCORE_LOCAL void gpucore_vk_bind(void *slot, gpucore_any_function function, const char *name, const char **missing) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_bind(void *slot, gpucore_any_function function, const char *name, const char **missing) {
     gpucore_function_store(slot, function);
     if (!function && !*missing) *missing = name;
 }
@@ -20514,7 +20527,7 @@ GPUCORE_LOCAL void gpucore_vk_bind(void *slot, gpucore_any_function function, co
 #define GPUCORE_VK_BIND_DEVICE(name)                                                                                   \
     gpucore_vk_bind(&api->name, loader->vkGetDeviceProcAddr(device, #name), #name, &missing)
 
-GPUCORE_INTERNAL const char *gpucore_vk_bind_instance(gpucore_vk_instance_api *api, gpucore_VkInstance instance) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_vk_bind_instance(gpucore_vk_instance_api *api, gpucore_VkInstance instance) {
     const char *missing = NULL;
     if (!instance) {
         GPUCORE_VK_BIND_INSTANCE(vkCreateInstance);
@@ -20539,7 +20552,7 @@ GPUCORE_INTERNAL const char *gpucore_vk_bind_instance(gpucore_vk_instance_api *a
     return missing;
 }
 
-GPUCORE_INTERNAL const char *gpucore_vk_bind_device(gpucore_vk_device_api *api, const gpucore_vk_instance_api *loader,
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_vk_bind_device(gpucore_vk_device_api *api, const gpucore_vk_instance_api *loader,
                                                     gpucore_VkDevice device) {
     const char *missing = NULL;
     GPUCORE_VK_BIND_DEVICE(vkDestroyDevice);
@@ -20597,15 +20610,15 @@ GPUCORE_INTERNAL const char *gpucore_vk_bind_device(gpucore_vk_device_api *api, 
 #include <stdio.h>
 
 
-GPUCORE_LOCAL void gpucore_vk_lock_queue(void *device) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_lock_queue(void *device) {
     gpucore_lock_acquire(&((gpucore_vk_device *)device)->submission_lock);
 }
 
-GPUCORE_LOCAL void gpucore_vk_unlock_queue(void *device) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_unlock_queue(void *device) {
     gpucore_lock_release(&((gpucore_vk_device *)device)->submission_lock);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_create_device(gpucore_vk_device *device) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_create_device(gpucore_vk_device *device) {
     static const float priorities[] = {1, 1};
     const gpucore_vk_facts *facts = &device->facts;
     for (size_t i = 0; i < GPUCORE_COUNT(device->queue_infos); i++) {
@@ -20638,14 +20651,14 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_create_device(gpucore_vk_device *device)
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL void gpucore_vk_borrow_device(gpucore_vk_device *device, const gpucore_native_device *borrowed) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_borrow_device(gpucore_vk_device *device, const gpucore_native_device *borrowed) {
     device->is_borrowed = 1;
     device->handle = (gpucore_VkDevice)borrowed->device;
     device->native = *borrowed;
     device->native.create_info = NULL;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_create_lanes(gpucore_vk_device *device) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_create_lanes(gpucore_vk_device *device) {
     const gpucore_vk_facts *facts = &device->facts;
     gpucore_vk_lane *lanes = device->lanes;
     lanes[GPUCORE_VK_COMPUTE_LANE].queue = (gpucore_VkQueue)device->native.queue;
@@ -20672,7 +20685,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_create_lanes(gpucore_vk_device *device) 
 }
 
 /* Every kernel has the same layout: push constants, and no descriptors. */
-GPUCORE_LOCAL gpucore_status gpucore_vk_create_layout(gpucore_vk_device *device) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_create_layout(gpucore_vk_device *device) {
     const gpucore_VkPushConstantRange range = {GPUCORE_VK_SHADER_STAGE_COMPUTE_BIT, 0,
                                                (uint32_t)device->adapter->traits.language.push_constant_bytes};
     GPUCORE_VK_DECLARE(VkPipelineLayoutCreateInfo, info, PIPELINE_LAYOUT_CREATE_INFO);
@@ -20686,7 +20699,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_create_layout(gpucore_vk_device *device)
 }
 
 /* Its queues are gone, so it is idle. */
-GPUCORE_LOCAL void gpucore_vk_close(void *handle) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_close(void *handle) {
     gpucore_vk_device *device = (gpucore_vk_device *)handle;
     if (device->layout) device->api.vkDestroyPipelineLayout(device->handle, device->layout, NULL);
     for (int lane = 0; lane < GPUCORE_VK_LANES; lane++)
@@ -20699,7 +20712,7 @@ GPUCORE_LOCAL void gpucore_vk_close(void *handle) {
     gpucore_free(device);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_start(gpucore_vk_device *device, const gpucore_survey *survey,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_start(gpucore_vk_device *device, const gpucore_survey *survey,
                                        gpucore_adapter *adapter) {
     const gpucore_vk_driver *driver = device->driver;
     const gpucore_native_device *borrowed = survey->borrowed;
@@ -20721,7 +20734,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_start(gpucore_vk_device *device, const g
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_open(const gpucore_survey *survey, gpucore_adapter *adapter, gpucore_host *host,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_open(const gpucore_survey *survey, gpucore_adapter *adapter, gpucore_host *host,
                                       void **handle) {
     gpucore_vk_device *device = GPUCORE_NEW(gpucore_vk_device, 1);
     if (!device) return GPUCORE_FAIL_HOST_MEMORY();
@@ -20739,13 +20752,13 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_open(const gpucore_survey *survey, gpuco
     return status;
 }
 
-GPUCORE_LOCAL void gpucore_vk_describe_device(void *handle, gpucore_native_device *native) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_describe_device(void *handle, gpucore_native_device *native) {
     const char *backend = native->backend;
     *native = ((const gpucore_vk_device *)handle)->native;
     native->backend = backend;
 }
 
-GPUCORE_INTERNAL void gpucore_vk_fill_devices(gpucore_backend *backend) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_fill_devices(gpucore_backend *backend) {
     backend->open_device = gpucore_vk_open;
     backend->close_device = gpucore_vk_close;
     backend->describe_device = gpucore_vk_describe_device;
@@ -20760,7 +20773,7 @@ typedef struct gpucore_vk_event {
     gpucore_vk_point last_query;
 } gpucore_vk_event;
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_create_event(void *device, void **event) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_create_event(void *device, void **event) {
     (void)device;
     *event = GPUCORE_NEW(gpucore_vk_event, 1);
     return *event ? GPUCORE_OK : GPUCORE_FAIL_HOST_MEMORY();
@@ -20809,7 +20822,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_mark_event(void *handle, void *event) {
 }
 
 /* A whole batch waits for another lane, so what came before the wait is sent ahead. */
-GPUCORE_LOCAL gpucore_status gpucore_vk_join(gpucore_vk_queue *queue, const gpucore_vk_point *point) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_join(gpucore_vk_queue *queue, const gpucore_vk_point *point) {
     int waits_for_copy = point->on[GPUCORE_VK_UPLOAD_LANE] > queue->reached.on[GPUCORE_VK_UPLOAD_LANE] ||
                          point->on[GPUCORE_VK_DOWNLOAD_LANE] > queue->reached.on[GPUCORE_VK_DOWNLOAD_LANE];
     if (waits_for_copy) GPUCORE_TRY(gpucore_vk_submit(queue));
@@ -20817,7 +20830,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_join(gpucore_vk_queue *queue, const gpuc
     return waits_for_copy && queue->is_lent ? gpucore_vk_begin(queue, 0) : GPUCORE_OK; /* for a flush to submit */
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_await_event(void *handle, void *event) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_await_event(void *handle, void *event) {
     gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
     gpucore_lock_acquire(&queue->lock);
     gpucore_status status = gpucore_vk_join(queue, &((const gpucore_vk_event *)event)->point);
@@ -20829,11 +20842,11 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_poll_event(void *device, void *event, in
     return gpucore_vk_poll((const gpucore_vk_device *)device, &((const gpucore_vk_event *)event)->point, is_done);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_finish_event(void *device, void *event) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_finish_event(void *device, void *event) {
     return gpucore_vk_wait((const gpucore_vk_device *)device, &((const gpucore_vk_event *)event)->point);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_event_ticks(const gpucore_vk_device *device, const gpucore_vk_event *event,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_event_ticks(const gpucore_vk_device *device, const gpucore_vk_event *event,
                                              uint64_t *ticks) {
     int32_t result =
         device->api.vkGetQueryPoolResults(device->handle, event->query, 0, 1, sizeof *ticks, ticks, sizeof *ticks,
@@ -20841,7 +20854,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_event_ticks(const gpucore_vk_device *dev
     return gpucore_vk_check(result, "vkGetQueryPoolResults");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_time_events(void *handle, void *start, void *end, double *seconds) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_time_events(void *handle, void *start, void *end, double *seconds) {
     const gpucore_vk_device *device = (const gpucore_vk_device *)handle;
     const gpucore_vk_event *first = (const gpucore_vk_event *)start, *second = (const gpucore_vk_event *)end;
     if (!device->facts.timestamp_bits) return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "this device has no timestamps");
@@ -20854,7 +20867,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_time_events(void *handle, void *start, v
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL void gpucore_vk_destroy_event(void *device_handle, void *handle) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_destroy_event(void *device_handle, void *handle) {
     const gpucore_vk_device *device = (const gpucore_vk_device *)device_handle;
     gpucore_vk_event *event = (gpucore_vk_event *)handle;
     if (event->query) {
@@ -20867,7 +20880,7 @@ GPUCORE_LOCAL void gpucore_vk_destroy_event(void *device_handle, void *handle) {
     gpucore_free(event);
 }
 
-GPUCORE_INTERNAL void gpucore_vk_fill_events(gpucore_backend *backend) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_fill_events(gpucore_backend *backend) {
     backend->create_event = gpucore_vk_create_event;
     backend->record_event = gpucore_vk_record_event;
     backend->mark_event = gpucore_vk_mark_event;
@@ -20888,7 +20901,7 @@ typedef struct gpucore_vk_extensions {
     uint32_t count;
 } gpucore_vk_extensions;
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_list_extensions(const gpucore_vk_instance_api *api, gpucore_VkPhysicalDevice physical,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_list_extensions(const gpucore_vk_instance_api *api, gpucore_VkPhysicalDevice physical,
                                                  gpucore_vk_extensions *extensions) {
     const char *call = "vkEnumerateDeviceExtensionProperties";
     uint32_t *count = &extensions->count;
@@ -20904,20 +20917,20 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_list_extensions(const gpucore_vk_instanc
 /* ---- Features ---- */
 
 /* Gives 0 if the device lacks the extension. */
-GPUCORE_LOCAL int gpucore_vk_enable(gpucore_vk_facts *facts, const gpucore_vk_extensions *extensions, const char *name) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_enable(gpucore_vk_facts *facts, const gpucore_vk_extensions *extensions, const char *name) {
     if (!gpucore_vk_lists(extensions->list, extensions->count, name)) return 0;
     facts->extensions[facts->extension_count++] = name;
     return 1;
 }
 
-GPUCORE_LOCAL void gpucore_vk_chain_row(gpucore_vk_facts *facts, gpucore_vk_row row, uint32_t structure_type) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_chain_row(gpucore_vk_facts *facts, gpucore_vk_row row, uint32_t structure_type) {
     gpucore_vk_feature_row *first = &facts->features[GPUCORE_VK_ROW_CORE];
     facts->features[row].sType = structure_type;
     facts->features[row].pNext = first->pNext;
     first->pNext = &facts->features[row];
 }
 
-GPUCORE_LOCAL void gpucore_vk_chain_features(gpucore_vk_facts *facts, const gpucore_vk_extensions *extensions) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_chain_features(gpucore_vk_facts *facts, const gpucore_vk_extensions *extensions) {
     int is_1_3 = facts->properties.apiVersion >= GPUCORE_VK_API_VERSION_1_3;
     facts->features[GPUCORE_VK_ROW_CORE].sType = GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
     gpucore_vk_chain_row(facts, GPUCORE_VK_ROW_1_1, GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES);
@@ -20942,14 +20955,14 @@ GPUCORE_LOCAL void gpucore_vk_chain_features(gpucore_vk_facts *facts, const gpuc
 }
 
 /* Clears all of a row's flags but these. */
-GPUCORE_LOCAL void gpucore_vk_keep_only(gpucore_vk_feature_row *row, const int *wanted, size_t count) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_keep_only(gpucore_vk_feature_row *row, const int *wanted, size_t count) {
     gpucore_vk_feature_row offered = *row;
     memset(row->has, 0, sizeof row->has);
     for (size_t i = 0; i < count; i++) row->has[wanted[i]] = offered.has[wanted[i]];
 }
 
 /* Some features cost speed merely by being on, robust buffer access above all. */
-GPUCORE_LOCAL void gpucore_vk_choose_features(gpucore_vk_feature_row *rows) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_choose_features(gpucore_vk_feature_row *rows) {
     const int core[] = {GPUCORE_VK_shaderFloat64, GPUCORE_VK_shaderInt64, GPUCORE_VK_shaderInt16};
     const int of_1_1[] = {GPUCORE_VK_storageBuffer16BitAccess, GPUCORE_VK_uniformAndStorageBuffer16BitAccess,
                           GPUCORE_VK_storagePushConstant16};
@@ -20974,7 +20987,7 @@ GPUCORE_LOCAL void gpucore_vk_choose_features(gpucore_vk_feature_row *rows) {
     gpucore_vk_keep_only(&rows[GPUCORE_VK_ROW_MATRIX], matrix, GPUCORE_COUNT(matrix));
 }
 
-GPUCORE_LOCAL const char *gpucore_vk_missing_feature(const gpucore_vk_feature_row *rows) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_vk_missing_feature(const gpucore_vk_feature_row *rows) {
     if (!rows[GPUCORE_VK_ROW_1_2].has[GPUCORE_VK_bufferDeviceAddress]) return "bufferDeviceAddress";
     if (!rows[GPUCORE_VK_ROW_1_2].has[GPUCORE_VK_timelineSemaphore]) return "timelineSemaphore";
     if (!rows[GPUCORE_VK_ROW_1_2].has[GPUCORE_VK_scalarBlockLayout]) return "scalarBlockLayout";
@@ -20982,14 +20995,14 @@ GPUCORE_LOCAL const char *gpucore_vk_missing_feature(const gpucore_vk_feature_ro
 }
 
 /* The flags of one of the feature structs that a device was made with, or NULL. Only that struct's own may be read. */
-GPUCORE_LOCAL const gpucore_vk_feature_row *gpucore_vk_enabled_row(const gpucore_VkDeviceCreateInfo *info,
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_vk_feature_row *gpucore_vk_enabled_row(const gpucore_VkDeviceCreateInfo *info,
                                                             uint32_t structure_type) {
     const gpucore_vk_feature_row *row = (const gpucore_vk_feature_row *)info->pNext;
     while (row && row->sType != structure_type) row = (const gpucore_vk_feature_row *)row->pNext;
     return row;
 }
 
-GPUCORE_LOCAL void gpucore_vk_keep_enabled(gpucore_vk_feature_row *rows, const gpucore_VkDeviceCreateInfo *info) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_keep_enabled(gpucore_vk_feature_row *rows, const gpucore_VkDeviceCreateInfo *info) {
     const gpucore_VkPhysicalDeviceVulkan13Features *of_1_3 =
         (const gpucore_VkPhysicalDeviceVulkan13Features *)(const void *)gpucore_vk_enabled_row(
             info, GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES);
@@ -21007,7 +21020,7 @@ GPUCORE_LOCAL void gpucore_vk_keep_enabled(gpucore_vk_feature_row *rows, const g
 /* ---- Properties ---- */
 
 /* Fills one struct of those that extend the properties. */
-GPUCORE_LOCAL void gpucore_vk_ask(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts, void *answer,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_ask(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts, void *answer,
                            uint32_t structure_type) {
     GPUCORE_VK_DECLARE(VkPhysicalDeviceProperties2, properties, PHYSICAL_DEVICE_PROPERTIES_2);
     memcpy(answer, &structure_type, sizeof structure_type);
@@ -21015,7 +21028,7 @@ GPUCORE_LOCAL void gpucore_vk_ask(const gpucore_vk_instance_api *api, const gpuc
     api->vkGetPhysicalDeviceProperties2(facts->physical, &properties);
 }
 
-GPUCORE_LOCAL void gpucore_vk_ask_largest_allocation(const gpucore_vk_instance_api *api, gpucore_vk_facts *facts) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_ask_largest_allocation(const gpucore_vk_instance_api *api, gpucore_vk_facts *facts) {
     GPUCORE_VK_DECLARE(VkPhysicalDeviceMaintenance3Properties, memory, PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES);
     GPUCORE_VK_DECLARE(VkPhysicalDeviceMaintenance4Properties, buffers, PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES);
     buffers.maxBufferSize = UINT64_MAX;
@@ -21025,7 +21038,7 @@ GPUCORE_LOCAL void gpucore_vk_ask_largest_allocation(const gpucore_vk_instance_a
         memory.maxMemoryAllocationSize < buffers.maxBufferSize ? memory.maxMemoryAllocationSize : buffers.maxBufferSize;
 }
 
-GPUCORE_LOCAL int gpucore_vk_ask_compute_units(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_ask_compute_units(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
                                         const gpucore_vk_extensions *extensions) {
     if (gpucore_vk_lists(extensions->list, extensions->count, "VK_NV_shader_sm_builtins")) {
         GPUCORE_VK_DECLARE(VkPhysicalDeviceShaderSMBuiltinsPropertiesNV, nvidia,
@@ -21040,7 +21053,7 @@ GPUCORE_LOCAL int gpucore_vk_ask_compute_units(const gpucore_vk_instance_api *ap
 }
 
 /* Where the driver would pick a size for each pipeline, ask for the one nearest to a CUDA warp. */
-GPUCORE_LOCAL void gpucore_vk_ask_subgroups(const gpucore_vk_instance_api *api, gpucore_vk_facts *facts) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_ask_subgroups(const gpucore_vk_instance_api *api, gpucore_vk_facts *facts) {
     gpucore_VkPhysicalDeviceSubgroupSizeControlProperties *sizes = &facts->subgroup_sizes;
     gpucore_vk_ask(api, facts, &facts->subgroups, GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES);
     if (!facts->features[GPUCORE_VK_ROW_SUBGROUP_SIZE].has[GPUCORE_VK_subgroupSizeControl]) return;
@@ -21052,7 +21065,7 @@ GPUCORE_LOCAL void gpucore_vk_ask_subgroups(const gpucore_vk_instance_api *api, 
 }
 
 /* Gives 0 if no family computes, or the borrowed one doesn't. */
-GPUCORE_LOCAL int gpucore_vk_choose_queue_families(const gpucore_vk_instance_api *api, const gpucore_native_device *borrowed,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_choose_queue_families(const gpucore_vk_instance_api *api, const gpucore_native_device *borrowed,
                                             gpucore_vk_facts *facts) {
     const uint32_t incidental = GPUCORE_VK_QUEUE_SPARSE_BINDING_BIT | GPUCORE_VK_QUEUE_PROTECTED_BIT;
     gpucore_VkQueueFamilyProperties families[32];
@@ -21078,7 +21091,7 @@ GPUCORE_LOCAL int gpucore_vk_choose_queue_families(const gpucore_vk_instance_api
 }
 
 /* An integrated GPU's own heap may be only what the firmware set aside, and the others are the same memory. */
-GPUCORE_LOCAL void gpucore_vk_ask_memory(const gpucore_vk_instance_api *api, gpucore_vk_facts *facts) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_ask_memory(const gpucore_vk_instance_api *api, gpucore_vk_facts *facts) {
     const gpucore_VkMemoryHeap *heaps = facts->memory.memoryHeaps;
     uint64_t largest = 0;
     api->vkGetPhysicalDeviceMemoryProperties(facts->physical, &facts->memory);
@@ -21092,7 +21105,7 @@ GPUCORE_LOCAL void gpucore_vk_ask_memory(const gpucore_vk_instance_api *api, gpu
     }
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_ask_driver(const gpucore_vk_instance_api *api, gpucore_vk_facts *facts) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_ask_driver(const gpucore_vk_instance_api *api, gpucore_vk_facts *facts) {
     gpucore_vk_ask(api, facts, &facts->driver, GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
     const char *info = facts->driver.driverInfo;
     char *rest = NULL;
@@ -21107,7 +21120,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_ask_driver(const gpucore_vk_instance_api
                         facts->properties.deviceName, info);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_vk_examine(const gpucore_vk_instance_api *api,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_vk_examine(const gpucore_vk_instance_api *api,
                                                    gpucore_VkPhysicalDevice physical,
                                                    const gpucore_native_device *borrowed, gpucore_vk_facts *facts) {
     memset(facts, 0, sizeof *facts);
@@ -21162,7 +21175,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_vk_examine(const gpucore_vk_instance_api
 
 #define GPUCORE_SHADERC_BIND(name) gpucore_library_bind(library, &api->name, #name)
 
-GPUCORE_LOCAL void gpucore_shaderc_bind(gpucore_library *library, gpucore_shaderc_api *api) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_shaderc_bind(gpucore_library *library, gpucore_shaderc_api *api) {
     GPUCORE_SHADERC_BIND(shaderc_compiler_initialize);
     GPUCORE_SHADERC_BIND(shaderc_compiler_release);
     GPUCORE_SHADERC_BIND(shaderc_compile_options_initialize);
@@ -21177,7 +21190,7 @@ GPUCORE_LOCAL void gpucore_shaderc_bind(gpucore_library *library, gpucore_shader
     GPUCORE_SHADERC_BIND(shaderc_result_release);
 }
 
-GPUCORE_LOCAL int gpucore_shaderc_open(gpucore_glsl_compiler *compiler, const char *const *names) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_shaderc_open(gpucore_glsl_compiler *compiler, const char *const *names) {
     gpucore_library library;
     if (!gpucore_library_open_any(&library, names)) return 0;
     gpucore_shaderc_bind(&library, &compiler->api);
@@ -21187,7 +21200,7 @@ GPUCORE_LOCAL int gpucore_shaderc_open(gpucore_glsl_compiler *compiler, const ch
     return compiler->shaderc != NULL;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_glsl_find(gpucore_glsl_compiler *compiler) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_glsl_find(gpucore_glsl_compiler *compiler) {
 #if defined(_WIN32)
     const char *names[] = {"shaderc_shared.dll", "libshaderc_shared.dll", "shaderc.dll", NULL};
 #elif defined(__APPLE__)
@@ -21208,23 +21221,23 @@ GPUCORE_LOCAL gpucore_status gpucore_glsl_find(gpucore_glsl_compiler *compiler) 
                         names[0]);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_glsl_open(gpucore_glsl_compiler *compiler) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_glsl_open(gpucore_glsl_compiler *compiler) {
     GPUCORE_TRY(gpucore_glsl_find(compiler));
     snprintf(compiler->identity, sizeof compiler->identity, "%.255s of %llu bytes", compiler->file.text,
              (unsigned long long)gpucore_file_size(compiler->file.text));
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL void gpucore_glsl_close(gpucore_glsl_compiler *compiler) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_glsl_close(gpucore_glsl_compiler *compiler) {
     if (compiler->shaderc) compiler->api.shaderc_compiler_release(compiler->shaderc);
 }
 
 /* ---- Compiling ---- */
 
 /* Cooperative matrices need SPIR-V 1.6, which other kernels shouldn't ask of a device. */
-GPUCORE_LOCAL int gpucore_glsl_needs_vulkan_1_3(const char *text) { return strstr(text, "cooperative_matrix") != NULL; }
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_needs_vulkan_1_3(const char *text) { return strstr(text, "cooperative_matrix") != NULL; }
 
-GPUCORE_LOCAL gpucore_status gpucore_shaderc_compile(const gpucore_glsl_compiler *compiler, const char *text,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_shaderc_compile(const gpucore_glsl_compiler *compiler, const char *text,
                                               const char *file_name, gpucore_text *spirv) {
     const gpucore_shaderc_api *api = &compiler->api;
     void *options = api->shaderc_compile_options_initialize();
@@ -21249,7 +21262,7 @@ GPUCORE_LOCAL gpucore_status gpucore_shaderc_compile(const gpucore_glsl_compiler
 }
 
 /* Fails with what the program printed, in which the temporary file takes the user's name for it. */
-GPUCORE_LOCAL gpucore_status gpucore_glsl_fail_with_output(const gpucore_glsl_compiler *compiler, const char *output_path,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_glsl_fail_with_output(const gpucore_glsl_compiler *compiler, const char *output_path,
                                                     const char *source_path, const char *file_name) {
     gpucore_text output = {NULL, 0, 0, 0}, message = {NULL, 0, 0, 0};
     gpucore_file_read(output_path, &output);
@@ -21273,13 +21286,13 @@ GPUCORE_LOCAL gpucore_status gpucore_glsl_fail_with_output(const gpucore_glsl_co
 
 /* A compiler that is killed, or meets a full disk, leaves part of a module: that would crash a driver, and be cached.
  */
-GPUCORE_LOCAL int gpucore_spirv_is_whole(const gpucore_text *spirv) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_spirv_is_whole(const gpucore_text *spirv) {
     const uint32_t function_end = 0x00010038;
     return spirv->length > 0 && spirv->length % 4 == 0 &&
            memcmp(spirv->data + spirv->length - 4, &function_end, 4) == 0;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_glsl_run_in(const char *folder, const gpucore_glsl_compiler *compiler, const char *text,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_glsl_run_in(const char *folder, const gpucore_glsl_compiler *compiler, const char *text,
                                           const char *file_name, gpucore_text *spirv) {
     gpucore_path source, code, output;
     gpucore_path_format(&source, "%s/kernel.comp", folder);
@@ -21303,7 +21316,7 @@ GPUCORE_LOCAL gpucore_status gpucore_glsl_run_in(const char *folder, const gpuco
     return gpucore_glsl_fail_with_output(compiler, output.text, source.text, file_name);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_glsl_run(const gpucore_glsl_compiler *compiler, const char *text, const char *file_name,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_glsl_run(const gpucore_glsl_compiler *compiler, const char *text, const char *file_name,
                                        gpucore_text *spirv) {
     gpucore_path folder;
     if (!gpucore_folder_create_temporary(&folder))
@@ -21313,7 +21326,7 @@ GPUCORE_LOCAL gpucore_status gpucore_glsl_run(const gpucore_glsl_compiler *compi
     return status;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_glsl_compile(const gpucore_glsl_compiler *compiler, const char *text,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_glsl_compile(const gpucore_glsl_compiler *compiler, const char *text,
                                                      const char *file_name, gpucore_text *spirv) {
     GPUCORE_TRY(compiler->shaderc ? gpucore_shaderc_compile(compiler, text, file_name, spirv)
                                   : gpucore_glsl_run(compiler, text, file_name, spirv));
@@ -21340,14 +21353,14 @@ GPUCORE_INTERNAL gpucore_status gpucore_vk_check(int32_t result, const char *cal
     return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the driver refused (%s gave %d)", call, (int)result);
 }
 
-GPUCORE_INTERNAL int gpucore_vk_lists(const gpucore_VkExtensionProperties *extensions, uint32_t count,
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_vk_lists(const gpucore_VkExtensionProperties *extensions, uint32_t count,
                                       const char *name) {
     for (uint32_t i = 0; i < count; i++)
         if (strcmp(extensions[i].extensionName, name) == 0) return 1;
     return 0;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_open_loader(gpucore_vk_instance_api *api) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_open_loader(gpucore_vk_instance_api *api) {
 #if defined(_WIN32)
     const char *names[] = {"vulkan-1.dll", NULL};
 #elif defined(__APPLE__)
@@ -21365,7 +21378,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_open_loader(gpucore_vk_instance_api *api
     return missing ? GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s has no %s; %s", names[0], missing, advice) : GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_loader_has(const gpucore_vk_instance_api *api, const char *name, int *has) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_loader_has(const gpucore_vk_instance_api *api, const char *name, int *has) {
     const char *call = "vkEnumerateInstanceExtensionProperties";
     uint32_t count = 0;
     GPUCORE_TRY(gpucore_vk_check(api->vkEnumerateInstanceExtensionProperties(NULL, &count, NULL), call));
@@ -21379,14 +21392,14 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_loader_has(const gpucore_vk_instance_api
 
 /* The loader unloads the drivers with its last instance. NVIDIA's can be loaded only about 30 times in a process, so
  * the first instance is never destroyed. */
-GPUCORE_LOCAL int gpucore_vk_is_first_instance(void) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_is_first_instance(void) {
     static gpucore_flag has_made_one;
     int is_first = !gpucore_flag_is_raised(&has_made_one);
     gpucore_flag_raise(&has_made_one);
     return is_first;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_create_instance(gpucore_vk_driver *driver) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_create_instance(gpucore_vk_driver *driver) {
     GPUCORE_VK_DECLARE(VkApplicationInfo, application, APPLICATION_INFO);
     application.pEngineName = "gpucore";
     application.apiVersion = GPUCORE_VK_API_VERSION_1_3;
@@ -21411,7 +21424,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_create_instance(gpucore_vk_driver *drive
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_borrow_instance(gpucore_vk_driver *driver, const gpucore_native_device *borrowed) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_borrow_instance(gpucore_vk_driver *driver, const gpucore_native_device *borrowed) {
     if (!borrowed->instance || !borrowed->physical_device || !borrowed->device || !borrowed->queue ||
         !borrowed->create_info)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
@@ -21425,7 +21438,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_borrow_instance(gpucore_vk_driver *drive
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_survey(gpucore_survey *survey) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_survey(gpucore_survey *survey) {
     gpucore_vk_driver *driver = GPUCORE_NEW(gpucore_vk_driver, 1);
     if (!driver) return GPUCORE_FAIL_HOST_MEMORY();
     survey->driver = driver;
@@ -21456,7 +21469,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_survey(gpucore_survey *survey) {
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL void gpucore_vk_release_driver(void *handle) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_release_driver(void *handle) {
     gpucore_vk_driver *driver = (gpucore_vk_driver *)handle;
     gpucore_glsl_close(&driver->compiler);
     if (driver->instance && !driver->keeps_instance && driver->api.vkDestroyInstance)
@@ -21464,7 +21477,7 @@ GPUCORE_LOCAL void gpucore_vk_release_driver(void *handle) {
     gpucore_free(driver);
 }
 
-GPUCORE_INTERNAL void gpucore_vulkan_backend(gpucore_backend *backend) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vulkan_backend(gpucore_backend *backend) {
     backend->survey = gpucore_vk_survey;
     backend->release_driver = gpucore_vk_release_driver;
     gpucore_vk_fill_devices(backend);
@@ -21497,7 +21510,7 @@ GPUCORE_LOCAL int gpucore_vk_is_native(const gpucore_vk_kernel *kernel) {
 
 /* ---- Pipelines ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_add_variant(const gpucore_vk_device *device, gpucore_vk_kernel *kernel,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_add_variant(const gpucore_vk_device *device, gpucore_vk_kernel *kernel,
                                              const gpucore_vk_shape *shape) {
     for (int axis = 0; axis < 3; axis++)
         if (kernel->fixed_threads[axis] && kernel->fixed_threads[axis] != shape->threads[axis])
@@ -21529,7 +21542,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_pipeline_for(const gpucore_vk_device *de
 
 /* ---- Loading ---- */
 
-GPUCORE_LOCAL void gpucore_vk_destroy_kernel(void *device_handle, void *handle) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_destroy_kernel(void *device_handle, void *handle) {
     gpucore_vk_device *device = (gpucore_vk_device *)device_handle;
     gpucore_vk_kernel *kernel = (gpucore_vk_kernel *)handle;
     while (kernel->variants) {
@@ -21543,7 +21556,7 @@ GPUCORE_LOCAL void gpucore_vk_destroy_kernel(void *device_handle, void *handle) 
     gpucore_free(kernel);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_load_shader(const gpucore_vk_device *device, const gpucore_text *spirv,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_load_shader(const gpucore_vk_device *device, const gpucore_text *spirv,
                                              gpucore_vk_kernel *kernel) {
     const gpucore_kernel_source *source = kernel->shader.source;
     const size_t push_bytes = device->adapter->traits.language.push_constant_bytes;
@@ -21570,7 +21583,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_load_shader(const gpucore_vk_device *dev
     return gpucore_vk_add_variant(device, kernel, &shape);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_load_kernel(void *device, const gpucore_kernel_source *source,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_load_kernel(void *device, const gpucore_kernel_source *source,
                                              const gpucore_text *binary, gpucore_loaded_kernel *loaded) {
     gpucore_vk_kernel *kernel = GPUCORE_NEW(gpucore_vk_kernel, 1);
     if (!kernel) return GPUCORE_FAIL_HOST_MEMORY();
@@ -21586,7 +21599,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_load_kernel(void *device, const gpucore_
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_compile_kernel(void *handle, const gpucore_kernel_source *source, gpucore_text *binary,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_compile_kernel(void *handle, const gpucore_kernel_source *source, gpucore_text *binary,
                                                 gpucore_loaded_kernel *loaded) {
     const gpucore_glsl_compiler *compiler = &((const gpucore_vk_device *)handle)->driver->compiler;
     gpucore_text uncached = {NULL, 0, 0, 0};
@@ -21687,7 +21700,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_launch(void *queue_handle, void *handle,
     return status;
 }
 
-GPUCORE_INTERNAL void gpucore_vk_fill_kernels(gpucore_backend *backend) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_fill_kernels(gpucore_backend *backend) {
     backend->compile_kernel = gpucore_vk_compile_kernel;
     backend->load_kernel = gpucore_vk_load_kernel;
     backend->destroy_kernel = gpucore_vk_destroy_kernel;
@@ -21740,7 +21753,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_vk_poll(const gpucore_vk_device *device,
 }
 
 /* A driver's wait may run out of memory, and what the work uses may be about to be destroyed. */
-GPUCORE_LOCAL gpucore_status gpucore_vk_wait_by_polling(const gpucore_vk_device *device, const gpucore_vk_point *point) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_wait_by_polling(const gpucore_vk_device *device, const gpucore_vk_point *point) {
     for (int is_done = 0; !is_done; gpucore_sleep_a_millisecond())
         GPUCORE_TRY(gpucore_vk_poll(device, point, &is_done));
     return GPUCORE_OK;
@@ -21821,7 +21834,7 @@ GPUCORE_INTERNAL void gpucore_vk_barrier(const gpucore_vk_device *device, gpucor
     device->api.vkCmdPipelineBarrier(commands, from_stages, to_stages, 0, 1, &barrier, 0, NULL, 0, NULL);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_ring_need_pool(const gpucore_vk_device *device, gpucore_vk_ring *ring) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_ring_need_pool(const gpucore_vk_device *device, gpucore_vk_ring *ring) {
     if (ring->pool) return GPUCORE_OK;
     GPUCORE_VK_DECLARE(VkCommandPoolCreateInfo, info, COMMAND_POOL_CREATE_INFO);
     info.flags = GPUCORE_VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT;
@@ -21876,7 +21889,7 @@ GPUCORE_INTERNAL void gpucore_vk_ring_advance(gpucore_vk_ring *ring, const gpuco
     ring->current = (ring->current + 1) % ring->most_batches;
 }
 
-GPUCORE_INTERNAL void gpucore_vk_ring_free(gpucore_vk_device *device, gpucore_vk_ring *ring) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_ring_free(gpucore_vk_device *device, gpucore_vk_ring *ring) {
     if (ring->pool) device->api.vkDestroyCommandPool(device->handle, ring->pool, NULL);
     for (size_t i = 0; i < ring->count; i++) {
         gpucore_vk_deallocate(device, &ring->batches[i].spills);
@@ -21893,7 +21906,7 @@ GPUCORE_INTERNAL void gpucore_vk_ring_free(gpucore_vk_device *device, gpucore_vk
 enum { GPUCORE_VK_MATRIX_THREADS = 256 };
 
 /* Where the product with inputs of these types, summed in f32, belongs; NULL if no template wants it. */
-GPUCORE_LOCAL gpucore_matrix_units *gpucore_vk_units_for(const gpucore_vk_facts *facts, gpucore_device_traits *traits,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_matrix_units *gpucore_vk_units_for(const gpucore_vk_facts *facts, gpucore_device_traits *traits,
                                                   const uint32_t types[4]) {
     const uint32_t *bfloat16 = facts->features[GPUCORE_VK_ROW_BFLOAT16].has;
     const uint32_t f32 = GPUCORE_VK_COMPONENT_TYPE_FLOAT32_KHR;
@@ -21903,16 +21916,16 @@ GPUCORE_LOCAL gpucore_matrix_units *gpucore_vk_units_for(const gpucore_vk_facts 
     return types[0] == GPUCORE_VK_COMPONENT_TYPE_BFLOAT16_KHR && has_bfloat16 ? &traits->bf16 : NULL;
 }
 
-GPUCORE_LOCAL int gpucore_vk_distance_from_16(const gpucore_matrix_shape *shape) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_distance_from_16(const gpucore_matrix_shape *shape) {
     return abs(shape->rows - 16) + abs(shape->columns - 16) + abs(shape->depth - 16);
 }
 
-GPUCORE_LOCAL void gpucore_vk_offer_shape(gpucore_matrix_shape *best, uint32_t rows, uint32_t columns, uint32_t depth) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_offer_shape(gpucore_matrix_shape *best, uint32_t rows, uint32_t columns, uint32_t depth) {
     gpucore_matrix_shape shape = {(int)rows, (int)columns, (int)depth};
     if (!best->rows || gpucore_vk_distance_from_16(&shape) < gpucore_vk_distance_from_16(best)) *best = shape;
 }
 
-GPUCORE_LOCAL void gpucore_vk_find_subgroup_shapes(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_find_subgroup_shapes(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
                                             gpucore_device_traits *traits) {
     uint32_t count = 0;
     if (api->vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR(facts->physical, &count, NULL) < 0) return;
@@ -21930,7 +21943,7 @@ GPUCORE_LOCAL void gpucore_vk_find_subgroup_shapes(const gpucore_vk_instance_api
     gpucore_free(offers);
 }
 
-GPUCORE_LOCAL void gpucore_vk_find_workgroup_shapes(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_find_workgroup_shapes(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
                                              gpucore_device_traits *traits) {
     typedef gpucore_VkCooperativeMatrixFlexibleDimensionsPropertiesNV gpucore_offer;
     int32_t (*ask)(gpucore_VkPhysicalDevice, uint32_t *, gpucore_offer *) =
@@ -21953,7 +21966,7 @@ GPUCORE_LOCAL void gpucore_vk_find_workgroup_shapes(const gpucore_vk_instance_ap
     gpucore_free(offers);
 }
 
-GPUCORE_LOCAL void gpucore_vk_settle_capabilities(gpucore_adapter *adapter) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_settle_capabilities(gpucore_adapter *adapter) {
     gpucore_device_traits *traits = &adapter->traits;
     unsigned *capabilities = &adapter->info.capabilities;
     *capabilities &= ~(unsigned)(GPUCORE_CAPABILITY_MATRIX_F16 | GPUCORE_CAPABILITY_MATRIX_BF16);
@@ -21962,7 +21975,7 @@ GPUCORE_LOCAL void gpucore_vk_settle_capabilities(gpucore_adapter *adapter) {
     traits->language.capabilities = *capabilities;
 }
 
-GPUCORE_INTERNAL void gpucore_vk_describe_matrices(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_describe_matrices(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
                                                    gpucore_adapter *adapter) {
     const uint32_t *of_1_2 = facts->features[GPUCORE_VK_ROW_1_2].has,
                    *nv = facts->features[GPUCORE_VK_ROW_MATRIX_2].has;
@@ -21979,7 +21992,7 @@ GPUCORE_INTERNAL void gpucore_vk_describe_matrices(const gpucore_vk_instance_api
 
 /* ---- The compiler ---- */
 
-GPUCORE_LOCAL int gpucore_glsl_compiles_extension(const gpucore_glsl_compiler *compiler, const char *extension) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_compiles_extension(const gpucore_glsl_compiler *compiler, const char *extension) {
     gpucore_text text = {NULL, 0, 0, 0}, spirv = {NULL, 0, 0, 0};
     gpucore_text_format(&text, "#version 460\n#extension %s : require\nvoid main() {}\n", extension);
     int compiles = !text.failed && gpucore_glsl_compile(compiler, text.data, "probe", &spirv) == GPUCORE_OK;
@@ -21989,7 +22002,7 @@ GPUCORE_LOCAL int gpucore_glsl_compiles_extension(const gpucore_glsl_compiler *c
 }
 
 /* Only a yes is cached, since a no may come from a passing fault. */
-GPUCORE_LOCAL int gpucore_glsl_knows(const gpucore_glsl_compiler *compiler, gpucore_host *host, const gpucore_adapter *adapter,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_knows(const gpucore_glsl_compiler *compiler, gpucore_host *host, const gpucore_adapter *adapter,
                               const char *extension) {
     gpucore_text key = {NULL, 0, 0, 0}, answer = {NULL, 0, 0, 0};
     gpucore_cache_key_add(&key, adapter->toolchain);
@@ -22008,7 +22021,7 @@ GPUCORE_LOCAL int gpucore_glsl_knows(const gpucore_glsl_compiler *compiler, gpuc
     return knows;
 }
 
-GPUCORE_INTERNAL void gpucore_vk_confirm_matrices(const gpucore_glsl_compiler *compiler, gpucore_host *host,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_confirm_matrices(const gpucore_glsl_compiler *compiler, gpucore_host *host,
                                                   gpucore_adapter *adapter) {
     const gpucore_matrix_units none = {{0, 0, 0}, {0, 0, 0}};
     gpucore_matrix_units *f16 = &adapter->traits.f16, *bf16 = &adapter->traits.bf16;
@@ -22070,7 +22083,7 @@ GPUCORE_LOCAL int32_t gpucore_vk_allocate_memory(const gpucore_vk_device *device
     return result;
 }
 
-GPUCORE_LOCAL uint64_t gpucore_vk_address_of(const gpucore_vk_device *device, gpucore_VkBuffer buffer) {
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_vk_address_of(const gpucore_vk_device *device, gpucore_VkBuffer buffer) {
     GPUCORE_VK_DECLARE(VkBufferDeviceAddressInfo, info, BUFFER_DEVICE_ADDRESS_INFO);
     info.buffer = buffer;
     return device->api.vkGetBufferDeviceAddress(device->handle, &info);
@@ -22096,7 +22109,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_back_buffer(const gpucore_vk_device *dev
     return gpucore_vk_check(result, "vkMapMemory");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_fail_allocation_count(void) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_fail_allocation_count(void) {
     return GPUCORE_FAIL(GPUCORE_ERROR_MEMORY, "the driver allows no more allocations");
 }
 
@@ -22134,7 +22147,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_vk_allocate(gpucore_vk_device *device, u
     return status;
 }
 
-GPUCORE_INTERNAL void gpucore_vk_deallocate(gpucore_vk_device *device, gpucore_vk_allocation *allocation) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_deallocate(gpucore_vk_device *device, gpucore_vk_allocation *allocation) {
     if (!allocation->buffer) return;
     device->api.vkDestroyBuffer(device->handle, allocation->buffer, NULL);
     if (allocation->memory) device->api.vkFreeMemory(device->handle, allocation->memory, NULL);
@@ -22142,13 +22155,13 @@ GPUCORE_INTERNAL void gpucore_vk_deallocate(gpucore_vk_device *device, gpucore_v
     memset(allocation, 0, sizeof *allocation);
 }
 
-GPUCORE_INTERNAL const gpucore_vk_allocation *gpucore_vk_allocation_of(const gpucore_vk_span *span) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_vk_allocation *gpucore_vk_allocation_of(const gpucore_vk_span *span) {
     return &span->block->allocation;
 }
 
 /* ---- Blocks and spans, under the heap's lock ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_add_block(gpucore_vk_device *device, uint64_t size, int is_host) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_add_block(gpucore_vk_device *device, uint64_t size, int is_host) {
     const uint32_t preferred =
         is_host ? GPUCORE_VK_MEMORY_PROPERTY_HOST_CACHED_BIT : GPUCORE_VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
     uint32_t properties = GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
@@ -22178,7 +22191,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_add_block(gpucore_vk_device *device, uin
 }
 
 /* The block is all one hole. */
-GPUCORE_LOCAL void gpucore_vk_remove_block(gpucore_vk_device *device, gpucore_vk_block *block) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_remove_block(gpucore_vk_device *device, gpucore_vk_block *block) {
     gpucore_vk_block **link = &device->heap.blocks;
     while (*link && *link != block) link = &(*link)->next;
     *link = block->next;
@@ -22189,7 +22202,7 @@ GPUCORE_LOCAL void gpucore_vk_remove_block(gpucore_vk_device *device, gpucore_vk
 }
 
 /* Cuts the span from the first hole that is large enough. Gives 0 if there is none. */
-GPUCORE_LOCAL int gpucore_vk_take_span(gpucore_vk_heap *heap, uint64_t size, int is_host, gpucore_vk_span *span) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_take_span(gpucore_vk_heap *heap, uint64_t size, int is_host, gpucore_vk_span *span) {
     for (gpucore_vk_block *block = heap->blocks; block; block = block->next) {
         if ((block->allocation.mapped != NULL) != is_host) continue;
         for (gpucore_vk_span **link = &block->holes; *link; link = &(*link)->next) {
@@ -22209,7 +22222,7 @@ GPUCORE_LOCAL int gpucore_vk_take_span(gpucore_vk_heap *heap, uint64_t size, int
     return 0;
 }
 
-GPUCORE_LOCAL void gpucore_vk_merge_with_next(gpucore_vk_span *hole) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_merge_with_next(gpucore_vk_span *hole) {
     gpucore_vk_span *next = hole->next;
     if (!next || hole->offset + hole->size != next->offset) return;
     hole->size += next->size;
@@ -22217,7 +22230,7 @@ GPUCORE_LOCAL void gpucore_vk_merge_with_next(gpucore_vk_span *hole) {
     gpucore_free(next);
 }
 
-GPUCORE_LOCAL void gpucore_vk_return_span(gpucore_vk_device *device, gpucore_vk_span *span) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_return_span(gpucore_vk_device *device, gpucore_vk_span *span) {
     gpucore_vk_block *block = span->block;
     gpucore_vk_span *before = NULL, **link = &block->holes;
     for (; *link && (*link)->offset < span->offset; link = &before->next) before = *link;
@@ -22228,7 +22241,7 @@ GPUCORE_LOCAL void gpucore_vk_return_span(gpucore_vk_device *device, gpucore_vk_
     if (block->holes->size == block->size) gpucore_vk_remove_block(device, block);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_grow(gpucore_vk_device *device, uint64_t size, int is_host) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_grow(gpucore_vk_device *device, uint64_t size, int is_host) {
     uint64_t shared_size = is_host ? GPUCORE_VK_HOST_BLOCK_BYTES : GPUCORE_VK_BLOCK_BYTES;
     if (size > shared_size / 2) return gpucore_vk_add_block(device, size, is_host);
     gpucore_status status = gpucore_vk_add_block(device, shared_size, is_host);
@@ -22237,7 +22250,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_grow(gpucore_vk_device *device, uint64_t
 
 /* ---- The backend's functions ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_create_span(gpucore_vk_device *device, int is_host, gpucore_memory *memory) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_create_span(gpucore_vk_device *device, int is_host, gpucore_memory *memory) {
     gpucore_vk_span *span = GPUCORE_NEW(gpucore_vk_span, 1);
     if (!span) return GPUCORE_FAIL_HOST_MEMORY();
     uint64_t padded = ((uint64_t)memory->size + GPUCORE_VK_ALIGNMENT - 1) / GPUCORE_VK_ALIGNMENT * GPUCORE_VK_ALIGNMENT;
@@ -22256,15 +22269,15 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_create_span(gpucore_vk_device *device, i
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_create_memory(void *device, gpucore_memory *memory) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_create_memory(void *device, gpucore_memory *memory) {
     return gpucore_vk_create_span((gpucore_vk_device *)device, 0, memory);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_create_host_memory(void *device, gpucore_memory *memory) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_create_host_memory(void *device, gpucore_memory *memory) {
     return gpucore_vk_create_span((gpucore_vk_device *)device, 1, memory);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_adopt_memory(void *handle, const gpucore_native_buffer *native,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_adopt_memory(void *handle, const gpucore_native_buffer *native,
                                               gpucore_memory *memory) {
     const gpucore_vk_device *device = (const gpucore_vk_device *)handle;
     gpucore_VkBuffer buffer = (gpucore_VkBuffer)native->handle;
@@ -22283,14 +22296,14 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_adopt_memory(void *handle, const gpucore
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL void gpucore_vk_describe_memory(const gpucore_memory *memory, gpucore_native_buffer *native) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_describe_memory(const gpucore_memory *memory, gpucore_native_buffer *native) {
     const gpucore_vk_span *span = (const gpucore_vk_span *)memory->handle;
     native->address = memory->address;
     native->handle = span->buffer;
     native->offset = span->offset;
 }
 
-GPUCORE_LOCAL void gpucore_vk_destroy_memory(void *handle, const gpucore_memory *memory) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_destroy_memory(void *handle, const gpucore_memory *memory) {
     gpucore_vk_device *device = (gpucore_vk_device *)handle;
     if (memory->is_borrowed) {
         gpucore_free(memory->handle);
@@ -22301,7 +22314,7 @@ GPUCORE_LOCAL void gpucore_vk_destroy_memory(void *handle, const gpucore_memory 
     gpucore_lock_release(&device->heap.lock);
 }
 
-GPUCORE_LOCAL int gpucore_vk_count_free_memory(void *handle, uint64_t *bytes) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_count_free_memory(void *handle, uint64_t *bytes) {
     const gpucore_vk_device *device = (const gpucore_vk_device *)handle;
     if (!device->facts.has_memory_budget) return 0;
     GPUCORE_VK_DECLARE(VkPhysicalDeviceMemoryBudgetPropertiesEXT, budget, PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT);
@@ -22315,7 +22328,7 @@ GPUCORE_LOCAL int gpucore_vk_count_free_memory(void *handle, uint64_t *bytes) {
     return 1;
 }
 
-GPUCORE_INTERNAL void gpucore_vk_fill_memory(gpucore_backend *backend) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_fill_memory(gpucore_backend *backend) {
     backend->count_free_memory = gpucore_vk_count_free_memory;
     backend->create_memory = gpucore_vk_create_memory;
     backend->create_host_memory = gpucore_vk_create_host_memory;
@@ -22327,7 +22340,7 @@ GPUCORE_INTERNAL void gpucore_vk_fill_memory(gpucore_backend *backend) {
 /* ======== backends/vulkan/pipeline.c ======== */
 /* A pipeline is a shader compiled by the driver for one block size. Each has its own entry in the disk cache. */
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_create_pipeline(const gpucore_vk_device *device, const gpucore_vk_shader *shader,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_create_pipeline(const gpucore_vk_device *device, const gpucore_vk_shader *shader,
                                                  const gpucore_vk_shape *shape, gpucore_VkPipelineCache cache,
                                                  gpucore_VkPipeline *pipeline) {
     const gpucore_VkSpecializationMapEntry constants[] = {{0, 0, 4}, {1, 4, 4}, {2, 8, 4}, {3, 12, 4}};
@@ -22353,7 +22366,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_create_pipeline(const gpucore_vk_device 
     return gpucore_vk_check(result, "vkCreateComputePipelines");
 }
 
-GPUCORE_LOCAL void gpucore_vk_pipeline_key(const gpucore_vk_device *device, const gpucore_vk_shader *shader,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_pipeline_key(const gpucore_vk_device *device, const gpucore_vk_shader *shader,
                                     const gpucore_vk_shape *shape, gpucore_text *key) {
     const gpucore_VkPhysicalDeviceProperties *properties = &device->facts.properties;
     gpucore_cache_key_add(key, "pipeline");
@@ -22366,7 +22379,7 @@ GPUCORE_LOCAL void gpucore_vk_pipeline_key(const gpucore_vk_device *device, cons
 }
 
 /* NULL if there is to be none. */
-GPUCORE_LOCAL gpucore_VkPipelineCache gpucore_vk_open_pipeline_cache(const gpucore_vk_device *device,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_VkPipelineCache gpucore_vk_open_pipeline_cache(const gpucore_vk_device *device,
                                                               const gpucore_text *data) {
     GPUCORE_VK_DECLARE(VkPipelineCacheCreateInfo, info, PIPELINE_CACHE_CREATE_INFO);
     info.initialDataSize = data->length;
@@ -22376,7 +22389,7 @@ GPUCORE_LOCAL gpucore_VkPipelineCache gpucore_vk_open_pipeline_cache(const gpuco
     return device->api.vkCreatePipelineCache(device->handle, &info, NULL, &cache) < 0 ? NULL : cache;
 }
 
-GPUCORE_LOCAL void gpucore_vk_save_pipeline_cache(const gpucore_vk_device *device, gpucore_VkPipelineCache cache,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_save_pipeline_cache(const gpucore_vk_device *device, gpucore_VkPipelineCache cache,
                                            const gpucore_text *key) {
     size_t size = 0;
     if (device->api.vkGetPipelineCacheData(device->handle, cache, &size, NULL) != 0) return;
@@ -22386,7 +22399,7 @@ GPUCORE_LOCAL void gpucore_vk_save_pipeline_cache(const gpucore_vk_device *devic
     gpucore_free(data);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_vk_build_pipeline(const gpucore_vk_device *device,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_vk_build_pipeline(const gpucore_vk_device *device,
                                                           const gpucore_vk_shader *shader,
                                                           const gpucore_vk_shape *shape, gpucore_VkPipeline *pipeline) {
     uint64_t start = gpucore_microseconds();
@@ -22491,7 +22504,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_vk_end(gpucore_vk_queue *queue, uint64_t
 
 /* ---- Queues ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_flush_queue(void *handle) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_flush_queue(void *handle) {
     gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
     gpucore_lock_acquire(&queue->lock);
     gpucore_status status = gpucore_vk_submit(queue);
@@ -22510,7 +22523,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_finish_queue(void *handle) {
     return status == GPUCORE_OK ? waited : status;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_create_queue(void *device, void **handle) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_create_queue(void *device, void **handle) {
     gpucore_vk_queue *queue = GPUCORE_NEW(gpucore_vk_queue, 1);
     if (!queue) return GPUCORE_FAIL_HOST_MEMORY();
     queue->device = (gpucore_vk_device *)device;
@@ -22525,7 +22538,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_create_queue(void *device, void **handle
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_adopt_queue(void *handle, void *native, void **queue) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_adopt_queue(void *handle, void *native, void **queue) {
     const gpucore_vk_device *device = (const gpucore_vk_device *)handle;
     if (native != device->native.queue)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
@@ -22536,7 +22549,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_adopt_queue(void *handle, void *native, 
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL void *gpucore_vk_lend_queue(void *handle) {
+GPUCORE_LOCAL GPUCORE_COLD void *gpucore_vk_lend_queue(void *handle) {
     gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
     gpucore_lock_acquire(&queue->lock);
     /* A batch waits for its copies in the other lanes or, failing that, the host does. */
@@ -22547,7 +22560,7 @@ GPUCORE_LOCAL void *gpucore_vk_lend_queue(void *handle) {
     return queue->device->native.queue;
 }
 
-GPUCORE_LOCAL void gpucore_vk_destroy_queue(void *handle) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_destroy_queue(void *handle) {
     gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
     gpucore_vk_ring_free(queue->device, &queue->ring);
     gpucore_vk_ring_free(queue->device, &queue->copy_ring);
@@ -22559,7 +22572,7 @@ GPUCORE_LOCAL void gpucore_vk_destroy_queue(void *handle) {
 /* ---- Graphs ---- */
 
 /* Beginning a batch waits for its last replay. */
-GPUCORE_LOCAL gpucore_status gpucore_vk_begin_graph(void *device, void **handle, void **queue) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_begin_graph(void *device, void **handle, void **queue) {
     if (!*handle) GPUCORE_TRY(gpucore_vk_create_queue(device, handle));
     gpucore_vk_queue *graph = (gpucore_vk_queue *)*handle;
     graph->is_graph = 1;
@@ -22586,7 +22599,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_replay_graph(void *handle, void *graph) 
     return status;
 }
 
-GPUCORE_INTERNAL void gpucore_vk_fill_queues(gpucore_backend *backend) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_fill_queues(gpucore_backend *backend) {
     backend->create_queue = gpucore_vk_create_queue;
     backend->adopt_queue = gpucore_vk_adopt_queue;
     backend->lend_queue = gpucore_vk_lend_queue;
@@ -22630,7 +22643,7 @@ GPUCORE_INTERNAL void gpucore_vk_record_regions(const gpucore_vk_device *device,
 
 /* ---- Through an alias ---- */
 
-GPUCORE_LOCAL gpucore_VkImageCreateInfo gpucore_vk_alias_info(uint32_t width, uint32_t height) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_VkImageCreateInfo gpucore_vk_alias_info(uint32_t width, uint32_t height) {
     const gpucore_VkExtent3D extent = {width, height, 1};
     GPUCORE_VK_DECLARE(VkImageCreateInfo, info, IMAGE_CREATE_INFO);
     info.imageType = GPUCORE_VK_IMAGE_TYPE_2D;
@@ -22643,7 +22656,7 @@ GPUCORE_LOCAL gpucore_VkImageCreateInfo gpucore_vk_alias_info(uint32_t width, ui
     return info;
 }
 
-GPUCORE_INTERNAL gpucore_VkExtent3D gpucore_vk_largest_alias(const gpucore_vk_instance_api *api,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_VkExtent3D gpucore_vk_largest_alias(const gpucore_vk_instance_api *api,
                                                              gpucore_VkPhysicalDevice physical) {
     const gpucore_VkImageCreateInfo info = gpucore_vk_alias_info(1, 1);
     const gpucore_VkExtent3D none = {0, 0, 0};
@@ -22654,7 +22667,7 @@ GPUCORE_INTERNAL gpucore_VkExtent3D gpucore_vk_largest_alias(const gpucore_vk_in
 }
 
 /* The driver chooses an image's pitch, so this fails unless that is the rows' own. */
-GPUCORE_LOCAL int gpucore_vk_bind_alias(const gpucore_vk_device *device, gpucore_VkImage image, const gpucore_copy_end *rows) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_bind_alias(const gpucore_vk_device *device, gpucore_VkImage image, const gpucore_copy_end *rows) {
     const gpucore_VkImageSubresource whole = {GPUCORE_VK_IMAGE_ASPECT_COLOR_BIT, 0, 0};
     const gpucore_vk_allocation *allocation = gpucore_vk_allocation_of(gpucore_vk_span_of(rows));
     uint64_t offset = gpucore_vk_row_start(rows, 0);
@@ -22668,7 +22681,7 @@ GPUCORE_LOCAL int gpucore_vk_bind_alias(const gpucore_vk_device *device, gpucore
            device->api.vkBindImageMemory(device->handle, image, allocation->memory, offset) >= 0;
 }
 
-GPUCORE_LOCAL int gpucore_vk_make_alias(const gpucore_vk_device *device, const gpucore_copy_end *rows, size_t count,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_make_alias(const gpucore_vk_device *device, const gpucore_copy_end *rows, size_t count,
                                  gpucore_VkImage *alias) {
     const gpucore_VkExtent3D *largest = &device->facts.largest_alias;
     size_t width = rows->pitch / GPUCORE_VK_TEXEL_BYTES;
@@ -22680,7 +22693,7 @@ GPUCORE_LOCAL int gpucore_vk_make_alias(const gpucore_vk_device *device, const g
     return gpucore_vk_bind_alias(device, image, rows);
 }
 
-GPUCORE_LOCAL void gpucore_vk_record_rectangle(const gpucore_vk_device *device, gpucore_VkCommandBuffer commands,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_record_rectangle(const gpucore_vk_device *device, gpucore_VkCommandBuffer commands,
                                         const gpucore_row_copy *copy, gpucore_VkImage alias) {
     const uint32_t transfers = GPUCORE_VK_PIPELINE_STAGE_TRANSFER_BIT, layout = GPUCORE_VK_IMAGE_LAYOUT_GENERAL;
     const gpucore_VkImageSubresourceRange whole = {GPUCORE_VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
@@ -22707,7 +22720,7 @@ GPUCORE_LOCAL void gpucore_vk_record_rectangle(const gpucore_vk_device *device, 
         device->api.vkCmdCopyBufferToImage(commands, gpucore_vk_span_of(host)->buffer, alias, layout, 1, &rectangle);
 }
 
-GPUCORE_INTERNAL void gpucore_vk_record_rows(const gpucore_vk_device *device, gpucore_vk_batch *batch,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_record_rows(const gpucore_vk_device *device, gpucore_vk_batch *batch,
                                              const gpucore_row_copy *copy) {
     size_t sizes = copy->width | copy->to.offset | copy->to.pitch | copy->from.offset | copy->from.pitch;
     if (copy->rows >= GPUCORE_VK_IMAGE_FROM_ROWS && sizes % GPUCORE_VK_TEXEL_BYTES == 0 &&
@@ -22742,7 +22755,7 @@ typedef struct gpucore_spirv_reading {
     int has_descriptors;
 } gpucore_spirv_reading;
 
-GPUCORE_LOCAL void gpucore_spirv_read_mode(gpucore_spirv_reading *reading, const uint32_t *words, size_t length) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spirv_read_mode(gpucore_spirv_reading *reading, const uint32_t *words, size_t length) {
     if (length != 6 || words[1] != reading->entry_id) return;
     if (words[2] == GPUCORE_SPIRV_MODE_LOCAL_SIZE) memcpy(reading->threads, words + 3, sizeof reading->threads);
     if (words[2] == GPUCORE_SPIRV_MODE_LOCAL_SIZE_ID)
@@ -22750,7 +22763,7 @@ GPUCORE_LOCAL void gpucore_spirv_read_mode(gpucore_spirv_reading *reading, const
 }
 
 /* A module lists entry points, modes, decorations and constants in that order. */
-GPUCORE_LOCAL void gpucore_spirv_read(gpucore_spirv_reading *reading, const uint32_t *words, size_t length) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spirv_read(gpucore_spirv_reading *reading, const uint32_t *words, size_t length) {
     if (length < 4) return;
     size_t name_bytes = strlen(reading->entry) + 1;
     switch (words[0] & 0xffff) {
@@ -22773,7 +22786,7 @@ GPUCORE_LOCAL void gpucore_spirv_read(gpucore_spirv_reading *reading, const uint
     }
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_spirv_examine(const uint32_t *words, size_t count, const char *entry,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_spirv_examine(const uint32_t *words, size_t count, const char *entry,
                                                       uint32_t threads[3]) {
     if (count <= GPUCORE_SPIRV_HEADER_WORDS || words[0] != GPUCORE_SPIRV_MAGIC)
         return GPUCORE_FAIL(GPUCORE_ERROR_COMPILE, "%s: the source is not SPIR-V", entry);
@@ -22941,7 +22954,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_fill(void *handle, const gpucore_memory 
     return status;
 }
 
-GPUCORE_INTERNAL void gpucore_vk_fill_transfers(gpucore_backend *backend) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_fill_transfers(gpucore_backend *backend) {
     backend->upload = gpucore_vk_upload;
     backend->download = gpucore_vk_download;
     backend->copy = gpucore_vk_copy;
@@ -22955,12 +22968,12 @@ GPUCORE_INTERNAL void gpucore_vk_fill_transfers(gpucore_backend *backend) {
 #include <stdio.h>
 #include <string.h>
 
-GPUCORE_INTERNAL const char *gpucore_backend_name(int number) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_backend_name(int number) {
     static const char names[GPUCORE_BACKEND_COUNT][8] = {"cuda", "hip", "opencl", "vulkan"};
     return names[number];
 }
 
-GPUCORE_INTERNAL int gpucore_backend_fill(int number, gpucore_backend *backend) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_backend_fill(int number, gpucore_backend *backend) {
     switch (1 << number) {
 #if GPUCORE_BACKENDS & GPUCORE_BACKENDS_CUDA
     case GPUCORE_BACKENDS_CUDA: gpucore_cuda_backend(backend); return 1;
@@ -22978,7 +22991,7 @@ GPUCORE_INTERNAL int gpucore_backend_fill(int number, gpucore_backend *backend) 
     }
 }
 
-GPUCORE_INTERNAL gpucore_adapter *gpucore_survey_next(gpucore_survey *survey) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_adapter *gpucore_survey_next(gpucore_survey *survey) {
     if (survey->count == GPUCORE_MAX_ADAPTERS) return NULL;
     gpucore_adapter *adapter = &survey->adapters[survey->count];
     memset(adapter, 0, sizeof *adapter);
@@ -22990,7 +23003,7 @@ GPUCORE_INTERNAL gpucore_adapter *gpucore_survey_next(gpucore_survey *survey) {
     return adapter;
 }
 
-GPUCORE_INTERNAL void gpucore_adapter_locate(gpucore_adapter *adapter, unsigned domain, unsigned bus, unsigned device,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_adapter_locate(gpucore_adapter *adapter, unsigned domain, unsigned bus, unsigned device,
                                              unsigned function) {
     snprintf(adapter->pci_address, sizeof adapter->pci_address, "%04x:%02x:%02x.%x", domain & 0xffffff, bus & 0xff,
              device & 0x1f, function & 7);
@@ -23009,7 +23022,7 @@ typedef struct gpucore_compiler_note {
     int ptx_level, has_clusters, copies_words;
 } gpucore_compiler_note;
 
-GPUCORE_INTERNAL void gpucore_adapter_start_key(const gpucore_adapter *adapter, const char *purpose,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_adapter_start_key(const gpucore_adapter *adapter, const char *purpose,
                                                 gpucore_text *key) {
     gpucore_cache_key_add(key, purpose);
     gpucore_cache_key_add(key, GPUCORE_VERSION_STRING);
@@ -23018,7 +23031,7 @@ GPUCORE_INTERNAL void gpucore_adapter_start_key(const gpucore_adapter *adapter, 
     gpucore_cache_key_add(key, adapter->traits.amd_target); /* many of AMD's integrated GPUs have one name */
 }
 
-GPUCORE_INTERNAL void gpucore_adapter_note_compiler(const gpucore_adapter *adapter, gpucore_cache *cache) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_adapter_note_compiler(const gpucore_adapter *adapter, gpucore_cache *cache) {
     gpucore_compiler_note note;
     memset(&note, 0, sizeof note);
     memcpy(note.toolchain, adapter->toolchain, strlen(adapter->toolchain));
@@ -23035,7 +23048,7 @@ GPUCORE_INTERNAL void gpucore_adapter_note_compiler(const gpucore_adapter *adapt
     gpucore_text_free(&stored);
 }
 
-GPUCORE_LOCAL int gpucore_shipped_note(const gpucore_adapter *adapter, const gpucore_cache *cache,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_shipped_note(const gpucore_adapter *adapter, const gpucore_cache *cache,
                                 gpucore_compiler_note *note) {
     gpucore_text key = {NULL, 0, 0, 0}, stored = {NULL, 0, 0, 0};
     gpucore_adapter_start_key(adapter, "compiler", &key);
@@ -23046,7 +23059,7 @@ GPUCORE_LOCAL int gpucore_shipped_note(const gpucore_adapter *adapter, const gpu
     return found;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_adapter_do_without_compiler(gpucore_adapter *adapter,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_adapter_do_without_compiler(gpucore_adapter *adapter,
                                                                     const gpucore_cache *cache, const char *problem) {
     gpucore_compiler_note note;
     const char *shipped = cache->shipped.text;
@@ -23066,11 +23079,11 @@ GPUCORE_INTERNAL gpucore_status gpucore_adapter_do_without_compiler(gpucore_adap
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL void gpucore_survey_miss_compiler(gpucore_survey *survey) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_survey_miss_compiler(gpucore_survey *survey) {
     snprintf(survey->missing_compiler, sizeof survey->missing_compiler, "%.511s", gpucore_last_error());
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_survey_check_compiler(gpucore_survey *survey, const gpucore_cache *cache) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_survey_check_compiler(gpucore_survey *survey, const gpucore_cache *cache) {
     if (!survey->missing_compiler[0]) return GPUCORE_OK;
     for (int i = survey->count - 1; i >= 0; i--)
         if (gpucore_adapter_do_without_compiler(&survey->adapters[i], cache, survey->missing_compiler) == GPUCORE_OK)
@@ -23513,11 +23526,11 @@ GPUCORE_API gpucore_arg gpucore_arg_buffer(gpucore_buffer *buffer, size_t offset
     return gpucore_arg_make(GPUCORE_ARG_BUFFER, (uintptr_t)buffer, offset);
 }
 
-GPUCORE_API gpucore_arg gpucore_arg_int(int64_t value) {
+GPUCORE_API GPUCORE_COLD_API gpucore_arg gpucore_arg_int(int64_t value) {
     return gpucore_arg_make(value < 0 ? GPUCORE_ARG_NEGATIVE : GPUCORE_ARG_NATURAL, (uint64_t)value, 0);
 }
 
-GPUCORE_API gpucore_arg gpucore_arg_uint(uint64_t value) { return gpucore_arg_make(GPUCORE_ARG_NATURAL, value, 0); }
+GPUCORE_API GPUCORE_COLD_API gpucore_arg gpucore_arg_uint(uint64_t value) { return gpucore_arg_make(GPUCORE_ARG_NATURAL, value, 0); }
 
 GPUCORE_API gpucore_arg gpucore_arg_float(double value) {
     uint64_t bits = 0;
@@ -23551,7 +23564,7 @@ GPUCORE_LOCAL uint64_t gpucore_narrow_float(uint64_t bits, int exponent_bits, in
     return sign | (magnitude < infinity ? magnitude : infinity);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_fail_arg_kind(const gpucore_arg *arg, const char *maker) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_fail_arg_kind(const gpucore_arg *arg, const char *maker) {
     const char *given = "was not made by a gpucore_arg_ function";
     switch (arg->opaque[0]) {
     case GPUCORE_ARG_BUFFER: given = "is a buffer"; break;
@@ -23587,7 +23600,7 @@ GPUCORE_LOCAL gpucore_status gpucore_pack_pointer(const gpucore_device *device, 
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_pack_integer(const gpucore_lang_parameter *parameter, const gpucore_arg *arg,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_pack_integer(const gpucore_lang_parameter *parameter, const gpucore_arg *arg,
                                            unsigned char *to) {
     uint64_t value = arg->opaque[1];
     int is_signed = parameter->kind == GPUCORE_LANG_PARAMETER_SIGNED;
@@ -23658,7 +23671,7 @@ GPUCORE_LOCAL void gpucore_pack_hidden_pointers(const gpucore_kernel_object *ker
     }
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_fail_arg_count(const gpucore_kernel_object *kernel, size_t count) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_fail_arg_count(const gpucore_kernel_object *kernel, size_t count) {
     gpucore_set_error("%llu arguments were given for %llu parameters (", (unsigned long long)count,
                       (unsigned long long)kernel->info.parameter_count);
     for (size_t i = 0; i < kernel->info.parameter_count; i++)
@@ -23721,7 +23734,7 @@ GPUCORE_API gpucore_status gpucore_buffer_create(gpucore_device *device, size_t 
     return gpucore_device_outcome(device, gpucore_buffer_make(device, size, 0, buffer), __func__);
 }
 
-GPUCORE_API gpucore_status gpucore_buffer_create_host(gpucore_device *device, size_t size, gpucore_buffer **buffer) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_buffer_create_host(gpucore_device *device, size_t size, gpucore_buffer **buffer) {
     GPUCORE_REQUIRE(buffer);
     *buffer = NULL;
     GPUCORE_REQUIRE(device);
@@ -23729,7 +23742,7 @@ GPUCORE_API gpucore_status gpucore_buffer_create_host(gpucore_device *device, si
     return gpucore_device_outcome(device, gpucore_buffer_make(device, size, 1, buffer), __func__);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_buffer_borrow(gpucore_device *device, const gpucore_native_buffer *native,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_buffer_borrow(gpucore_device *device, const gpucore_native_buffer *native,
                                             gpucore_memory *memory) {
     GPUCORE_TRY(device->backend.adopt_memory(device->handle, native, memory));
     if (memory->address % 16 == 0) return GPUCORE_OK;
@@ -23740,7 +23753,7 @@ GPUCORE_LOCAL gpucore_status gpucore_buffer_borrow(gpucore_device *device, const
                         (int)(memory->address % 16));
 }
 
-GPUCORE_API gpucore_status gpucore_buffer_adopt(gpucore_device *device, const gpucore_native_buffer *native,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_buffer_adopt(gpucore_device *device, const gpucore_native_buffer *native,
                                                 size_t size, gpucore_buffer **buffer) {
     GPUCORE_REQUIRE(buffer);
     *buffer = NULL;
@@ -23760,7 +23773,7 @@ GPUCORE_API gpucore_status gpucore_buffer_adopt(gpucore_device *device, const gp
     return gpucore_buffer_publish(device, made, buffer);
 }
 
-GPUCORE_API gpucore_native_buffer gpucore_buffer_native(const gpucore_buffer *buffer) {
+GPUCORE_API GPUCORE_COLD_API gpucore_native_buffer gpucore_buffer_native(const gpucore_buffer *buffer) {
     gpucore_native_buffer native = {0, NULL, 0};
     if (gpucore_handle_is_live(buffer))
         gpucore_buffer_device(buffer)->backend.describe_memory(&gpucore_buffer_behind(buffer)->memory, &native);
@@ -23771,7 +23784,7 @@ GPUCORE_API size_t gpucore_buffer_size(const gpucore_buffer *buffer) {
     return gpucore_handle_is_live(buffer) ? gpucore_buffer_behind(buffer)->size : 0;
 }
 
-GPUCORE_API void *gpucore_buffer_data(const gpucore_buffer *buffer) {
+GPUCORE_API GPUCORE_COLD_API void *gpucore_buffer_data(const gpucore_buffer *buffer) {
     return gpucore_handle_is_live(buffer) ? gpucore_buffer_behind(buffer)->memory.host : NULL;
 }
 
@@ -23814,14 +23827,14 @@ GPUCORE_API void gpucore_buffer_destroy(gpucore_buffer *buffer) {
     gpucore_buffer_release(self);
 }
 
-GPUCORE_INTERNAL void gpucore_loan_begin(gpucore_loan *loan, gpucore_buffer *buffer) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_loan_begin(gpucore_loan *loan, gpucore_buffer *buffer) {
     gpucore_device *device = gpucore_buffer_device(buffer);
     loan->buffer = gpucore_buffer_behind(buffer);
     gpucore_hold(&loan->buffer->owned);
     gpucore_device_own(device, &device->loans, &loan->owned);
 }
 
-GPUCORE_INTERNAL void gpucore_loan_end(gpucore_loan *loan) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_loan_end(gpucore_loan *loan) {
     if (!loan->buffer) return;
     gpucore_device_disown(&loan->owned);
     gpucore_buffer_release(loan->buffer);
@@ -23842,7 +23855,7 @@ enum {
     GPUCORE_POOL_MB_OF_SHARED_MEMORY = 256
 };
 
-GPUCORE_INTERNAL void gpucore_buffer_pool_open(gpucore_device *device) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_buffer_pool_open(gpucore_device *device) {
     const gpucore_device_info *info = &device->adapter->info;
     const char *megabytes = gpucore_environment("GPUCORE_POOL_MB");
     device->pool.limit = info->kind == GPUCORE_DEVICE_DISCRETE ? info->memory_bytes / 16
@@ -23898,13 +23911,13 @@ GPUCORE_LOCAL gpucore_buffer_object *gpucore_buffer_pool_unlink(gpucore_buffer_p
     return buffer;
 }
 
-GPUCORE_LOCAL void gpucore_buffer_pool_free_oldest(gpucore_device *device) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_buffer_pool_free_oldest(gpucore_device *device) {
     gpucore_buffer_object *buffer = gpucore_buffer_pool_unlink(&device->pool, &device->pool.oldest);
     device->backend.destroy_memory(device->handle, &buffer->memory);
     gpucore_free(buffer);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_buffer_pool_shrink(gpucore_device *device, uint64_t bytes) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_buffer_pool_shrink(gpucore_device *device, uint64_t bytes) {
     gpucore_buffer_pool *pool = &device->pool;
     while (pool->oldest && (pool->bytes > bytes || pool->count > GPUCORE_MOST_POOLED_BUFFERS)) {
         GPUCORE_TRY(gpucore_fence_approach(device, pool->oldest->fence, 1));
@@ -23978,21 +23991,21 @@ GPUCORE_INTERNAL gpucore_status gpucore_buffer_pool_take(gpucore_device *device,
     return status;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_fence_all(gpucore_device *device) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_fence_all(gpucore_device *device) {
     GPUCORE_TRY(gpucore_fence_raise(device));
     return gpucore_fence_watch(device, 1);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_buffer_pool_keep_limit(gpucore_device *device) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_buffer_pool_keep_limit(gpucore_device *device) {
     return gpucore_buffer_pool_shrink(device, device->pool.is_short ? 0 : device->pool.limit);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_buffer_pool_empty(gpucore_device *device) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_buffer_pool_empty(gpucore_device *device) {
     GPUCORE_TRY(gpucore_fence_all(device));
     return gpucore_buffer_pool_shrink(device, 0);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_buffer_pool_wait(gpucore_device *device, gpucore_status (*job)(gpucore_device *device),
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_buffer_pool_wait(gpucore_device *device, gpucore_status (*job)(gpucore_device *device),
                                                const char *caller) {
     GPUCORE_TRY(gpucore_device_check(device, caller));
     gpucore_lock_acquire(&device->pool.lock);
@@ -24003,7 +24016,7 @@ GPUCORE_LOCAL gpucore_status gpucore_buffer_pool_wait(gpucore_device *device, gp
 }
 
 /* Destroying can't fail, and is often the clean-up after a failure whose message is still to be read. */
-GPUCORE_LOCAL gpucore_status gpucore_buffer_pool_do_quietly(gpucore_device *device,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_buffer_pool_do_quietly(gpucore_device *device,
                                                      gpucore_status (*job)(gpucore_device *device)) {
     if (gpucore_flag_is_raised(&device->is_lost)) return GPUCORE_ERROR_DEVICE;
     gpucore_saved_error earlier;
@@ -24016,17 +24029,17 @@ GPUCORE_LOCAL gpucore_status gpucore_buffer_pool_do_quietly(gpucore_device *devi
     return status;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_buffer_pool_note_shortage(gpucore_device *device) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_buffer_pool_note_shortage(gpucore_device *device) {
     device->pool.shortages++;
     device->pool.is_short = 1;
     return gpucore_buffer_pool_keep_limit(device);
 }
 
-GPUCORE_INTERNAL void gpucore_buffer_pool_relieve(gpucore_device *device) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_buffer_pool_relieve(gpucore_device *device) {
     gpucore_buffer_pool_do_quietly(device, gpucore_buffer_pool_note_shortage);
 }
 
-GPUCORE_INTERNAL uint64_t gpucore_device_shortages(gpucore_device *device) {
+GPUCORE_INTERNAL GPUCORE_COLD uint64_t gpucore_device_shortages(gpucore_device *device) {
     gpucore_lock_acquire(&device->pool.lock);
     uint64_t shortages = device->pool.shortages;
     gpucore_lock_release(&device->pool.lock);
@@ -24050,12 +24063,12 @@ GPUCORE_INTERNAL void gpucore_buffer_pool_return(gpucore_buffer_object *buffer) 
     if (is_full) gpucore_buffer_pool_do_quietly(device, gpucore_buffer_pool_keep_limit);
 }
 
-GPUCORE_INTERNAL void gpucore_buffer_pool_close(gpucore_device *device) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_buffer_pool_close(gpucore_device *device) {
     while (device->pool.oldest) gpucore_buffer_pool_free_oldest(device);
 }
 
 /* Work may still run though a fence failed, and even on a device that was given up for lost. */
-GPUCORE_INTERNAL void gpucore_device_drain(gpucore_device *device) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_device_drain(gpucore_device *device) {
     if (gpucore_buffer_pool_do_quietly(device, gpucore_fence_all) == GPUCORE_OK) return;
     gpucore_lock_acquire(&device->pool.lock);
     for (gpucore_owned *owned = device->queues; owned; owned = owned->next)
@@ -24063,17 +24076,17 @@ GPUCORE_INTERNAL void gpucore_device_drain(gpucore_device *device) {
     gpucore_lock_release(&device->pool.lock);
 }
 
-GPUCORE_API gpucore_status gpucore_device_wait(gpucore_device *device) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_device_wait(gpucore_device *device) {
     GPUCORE_REQUIRE(device);
     return gpucore_buffer_pool_wait(device, gpucore_fence_all, __func__);
 }
 
-GPUCORE_API gpucore_status gpucore_device_trim(gpucore_device *device) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_device_trim(gpucore_device *device) {
     GPUCORE_REQUIRE(device);
     return gpucore_buffer_pool_wait(device, gpucore_buffer_pool_empty, __func__);
 }
 
-GPUCORE_API gpucore_status gpucore_device_memory(gpucore_device *device, gpucore_memory_usage *usage) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_device_memory(gpucore_device *device, gpucore_memory_usage *usage) {
     GPUCORE_REQUIRE(usage);
     memset(usage, 0, sizeof *usage);
     GPUCORE_REQUIRE(device);
@@ -24105,7 +24118,7 @@ GPUCORE_INTERNAL gpucore_kernel *gpucore_builtin_find(gpucore_device *device, co
 }
 
 /* No lock is held while compiling, so two threads may build one instance. The first to finish is kept. */
-GPUCORE_INTERNAL gpucore_status gpucore_builtin_build_annotated(gpucore_device *device, const void *key,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_builtin_build_annotated(gpucore_device *device, const void *key,
                                                                 size_t key_size, const gpucore_lang_request *request,
                                                                 gpucore_annotator annotate, const void *context,
                                                                 gpucore_kernel **kernel) {
@@ -24127,24 +24140,24 @@ GPUCORE_INTERNAL gpucore_status gpucore_builtin_build_annotated(gpucore_device *
     return *kernel ? GPUCORE_OK : GPUCORE_FAIL_HOST_MEMORY();
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_builtin_build(gpucore_device *device, const void *key, size_t key_size,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_builtin_build(gpucore_device *device, const void *key, size_t key_size,
                                                       const gpucore_lang_request *request, gpucore_kernel **kernel) {
     return gpucore_builtin_build_annotated(device, key, key_size, request, NULL, NULL, kernel);
 }
 
-GPUCORE_INTERNAL const void *gpucore_builtin_notes(const gpucore_kernel *kernel) {
+GPUCORE_INTERNAL GPUCORE_COLD const void *gpucore_builtin_notes(const gpucore_kernel *kernel) {
     return gpucore_kernel_behind(kernel)->notes;
 }
 
 /* ---- Results in the disk cache ---- */
 
-GPUCORE_LOCAL uint64_t gpucore_hash_files(uint64_t hash, const gpucore_embedded_file *files) {
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_hash_files(uint64_t hash, const gpucore_embedded_file *files) {
     for (; files->path; files++)
         for (const char *const *line = files->lines; *line; line++) hash = gpucore_hash(hash, *line, strlen(*line));
     return hash;
 }
 
-GPUCORE_LOCAL void gpucore_result_key(const gpucore_device *device, const char *name, gpucore_text *key) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_result_key(const gpucore_device *device, const char *name, gpucore_text *key) {
     uint64_t sources = gpucore_hash_files(0, gpucore_kernel_files());
     gpucore_device_start_key(device, "result", key);
     gpucore_cache_key_add(key, device->adapter->driver);
@@ -24154,7 +24167,7 @@ GPUCORE_LOCAL void gpucore_result_key(const gpucore_device *device, const char *
     gpucore_text_append_bytes(key, &sources, sizeof sources);
 }
 
-GPUCORE_INTERNAL int gpucore_device_recall(gpucore_device *device, const char *name, void *value, size_t size) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_device_recall(gpucore_device *device, const char *name, void *value, size_t size) {
     gpucore_text key = {NULL, 0, 0, 0}, stored = {NULL, 0, 0, 0};
     gpucore_result_key(device, name, &key);
     int found = gpucore_cache_load(&device->host.cache, &key, &stored) && stored.length == size;
@@ -24164,7 +24177,7 @@ GPUCORE_INTERNAL int gpucore_device_recall(gpucore_device *device, const char *n
     return found;
 }
 
-GPUCORE_INTERNAL void gpucore_device_remember(gpucore_device *device, const char *name, const void *value,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_device_remember(gpucore_device *device, const char *name, const void *value,
                                               size_t size) {
     gpucore_text key = {NULL, 0, 0, 0};
     gpucore_result_key(device, name, &key);
@@ -24174,7 +24187,7 @@ GPUCORE_INTERNAL void gpucore_device_remember(gpucore_device *device, const char
 
 /* ---- Verdicts ---- */
 
-GPUCORE_LOCAL void gpucore_verdict_remember(gpucore_device *device, const char *name, gpucore_verdict verdict) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_verdict_remember(gpucore_device *device, const char *name, gpucore_verdict verdict) {
     gpucore_lock_acquire(&device->lock);
     const void *known = gpucore_table_find(&device->verdicts, name, strlen(name));
     if (verdict != GPUCORE_VERDICT_NONE || !known)
@@ -24182,13 +24195,13 @@ GPUCORE_LOCAL void gpucore_verdict_remember(gpucore_device *device, const char *
     gpucore_lock_release(&device->lock);
 }
 
-GPUCORE_LOCAL gpucore_verdict gpucore_verdict_load(gpucore_device *device, const char *name) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_verdict gpucore_verdict_load(gpucore_device *device, const char *name) {
     char passed = 0;
     if (!gpucore_device_recall(device, name, &passed, 1)) return GPUCORE_VERDICT_NONE;
     return passed ? GPUCORE_VERDICT_PASSED : GPUCORE_VERDICT_FAILED;
 }
 
-GPUCORE_INTERNAL gpucore_verdict gpucore_verdict_find(gpucore_device *device, const char *name) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_verdict gpucore_verdict_find(gpucore_device *device, const char *name) {
     gpucore_lock_acquire(&device->lock);
     const char *mark = (const char *)gpucore_table_find(&device->verdicts, name, strlen(name));
     gpucore_lock_release(&device->lock);
@@ -24199,7 +24212,7 @@ GPUCORE_INTERNAL gpucore_verdict gpucore_verdict_find(gpucore_device *device, co
     return verdict;
 }
 
-GPUCORE_INTERNAL void gpucore_verdict_keep(gpucore_device *device, const char *name, gpucore_verdict verdict) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_verdict_keep(gpucore_device *device, const char *name, gpucore_verdict verdict) {
     if (verdict == GPUCORE_VERDICT_NONE) return;
     gpucore_verdict_remember(device, name, verdict);
     char passed = (char)(verdict == GPUCORE_VERDICT_PASSED);
@@ -24223,22 +24236,22 @@ struct gpucore_device_list {
 /* ---- Names ---- */
 
 /* tolower would follow the locale. */
-GPUCORE_LOCAL int gpucore_fold_case(char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; }
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_fold_case(char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; }
 
-GPUCORE_LOCAL int gpucore_begins_ignoring_case(const char *text, const char *start) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_begins_ignoring_case(const char *text, const char *start) {
     for (; *start; text++, start++)
         if (gpucore_fold_case(*text) != gpucore_fold_case(*start)) return 0;
     return 1;
 }
 
-GPUCORE_LOCAL int gpucore_holds_ignoring_case(const char *text, const char *part) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_holds_ignoring_case(const char *text, const char *part) {
     for (; !gpucore_begins_ignoring_case(text, part); text++)
         if (!*text) return 0;
     return 1;
 }
 
 /* The number of the backend that the first `length` characters name, or GPUCORE_ANY. */
-GPUCORE_LOCAL int gpucore_backend_named(const char *text, size_t length) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_backend_named(const char *text, size_t length) {
     for (int number = 0; number < GPUCORE_BACKEND_COUNT; number++) {
         const char *name = gpucore_backend_name(number);
         if (strlen(name) == length && gpucore_begins_ignoring_case(text, name)) return number;
@@ -24246,13 +24259,13 @@ GPUCORE_LOCAL int gpucore_backend_named(const char *text, size_t length) {
     return GPUCORE_ANY;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_fail_backend_name(const char *name) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_fail_backend_name(const char *name) {
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "no backend is called \"%s\": use cuda, hip, opencl or vulkan", name);
 }
 
 /* ---- Connections ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_connection_survey(gpucore_connection *connection, int number,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_connection_survey(gpucore_connection *connection, int number,
                                                 const gpucore_cache *cache) {
     if (!gpucore_backend_fill(number, &connection->backend))
         return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "not in this program: build it with -DGPUCORE_BACKEND=AUTO");
@@ -24263,12 +24276,12 @@ GPUCORE_LOCAL gpucore_status gpucore_connection_survey(gpucore_connection *conne
     return gpucore_survey_check_compiler(&connection->survey, cache);
 }
 
-GPUCORE_LOCAL void gpucore_connection_keep_problem(gpucore_connection *connection) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_connection_keep_problem(gpucore_connection *connection) {
     snprintf(connection->problem, sizeof connection->problem, "%.1023s", gpucore_last_error());
 }
 
 /* A backend with no device is no failure here, unless one is to be borrowed. */
-GPUCORE_LOCAL gpucore_status gpucore_device_list_connect(gpucore_device_list *list, int number, const gpucore_cache *cache,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_device_list_connect(gpucore_device_list *list, int number, const gpucore_cache *cache,
                                                   const gpucore_native_device *borrowed) {
     gpucore_connection *connection = list->connections[number] = GPUCORE_NEW(gpucore_connection, 1);
     if (!connection) return GPUCORE_FAIL_HOST_MEMORY();
@@ -24285,14 +24298,14 @@ GPUCORE_LOCAL gpucore_status gpucore_device_list_connect(gpucore_device_list *li
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL void gpucore_connection_destroy(gpucore_connection *connection) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_connection_destroy(gpucore_connection *connection) {
     if (connection && connection->survey.driver) connection->backend.release_driver(connection->survey.driver);
     gpucore_free(connection);
 }
 
 /* ---- Lists ---- */
 
-GPUCORE_API gpucore_status gpucore_device_list_create(const char *backend, gpucore_device_list **list) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_device_list_create(const char *backend, gpucore_device_list **list) {
     GPUCORE_REQUIRE(list);
     *list = NULL;
     int only = backend ? gpucore_backend_named(backend, strlen(backend)) : GPUCORE_ANY;
@@ -24314,17 +24327,17 @@ GPUCORE_API gpucore_status gpucore_device_list_create(const char *backend, gpuco
     return status;
 }
 
-GPUCORE_LOCAL size_t gpucore_device_list_count_of(const gpucore_device_list *list, int number) {
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_device_list_count_of(const gpucore_device_list *list, int number) {
     return list && list->connections[number] ? (size_t)list->connections[number]->survey.count : 0;
 }
 
-GPUCORE_API size_t gpucore_device_list_count(const gpucore_device_list *list) {
+GPUCORE_API GPUCORE_COLD_API size_t gpucore_device_list_count(const gpucore_device_list *list) {
     size_t count = 0;
     for (int number = 0; number < GPUCORE_BACKEND_COUNT; number++) count += gpucore_device_list_count_of(list, number);
     return count;
 }
 
-GPUCORE_API const gpucore_device_info *gpucore_device_list_get(const gpucore_device_list *list, size_t position) {
+GPUCORE_API GPUCORE_COLD_API const gpucore_device_info *gpucore_device_list_get(const gpucore_device_list *list, size_t position) {
     for (int number = 0; number < GPUCORE_BACKEND_COUNT; number++) {
         size_t count = gpucore_device_list_count_of(list, number);
         if (position < count) return &list->connections[number]->survey.adapters[position].info;
@@ -24333,14 +24346,14 @@ GPUCORE_API const gpucore_device_info *gpucore_device_list_get(const gpucore_dev
     return NULL;
 }
 
-GPUCORE_API const char *gpucore_device_list_problem(const gpucore_device_list *list, const char *backend) {
+GPUCORE_API GPUCORE_COLD_API const char *gpucore_device_list_problem(const gpucore_device_list *list, const char *backend) {
     int number = backend ? gpucore_backend_named(backend, strlen(backend)) : GPUCORE_ANY;
     if (number == GPUCORE_ANY) return "no such backend: use cuda, hip, opencl or vulkan";
     if (!list || !list->connections[number]) return "the list was not made for this backend";
     return list->connections[number]->survey.count ? NULL : list->connections[number]->problem;
 }
 
-GPUCORE_API void gpucore_device_list_destroy(gpucore_device_list *list) {
+GPUCORE_API GPUCORE_COLD_API void gpucore_device_list_destroy(gpucore_device_list *list) {
     if (!list) return;
     for (int number = 0; number < GPUCORE_BACKEND_COUNT; number++)
         gpucore_connection_destroy(list->connections[number]);
@@ -24356,7 +24369,7 @@ typedef struct gpucore_wish {
     const char *name_part;
 } gpucore_wish;
 
-GPUCORE_LOCAL gpucore_status gpucore_wish_parse(const char *which, gpucore_wish *wish) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_wish_parse(const char *which, gpucore_wish *wish) {
     size_t length = strcspn(which, ":");
     wish->text = which;
     wish->backend = gpucore_backend_named(which, length);
@@ -24373,7 +24386,7 @@ GPUCORE_LOCAL gpucore_status gpucore_wish_parse(const char *which, gpucore_wish 
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL int gpucore_wish_matches(const gpucore_wish *wish, const gpucore_device_list *list,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_wish_matches(const gpucore_wish *wish, const gpucore_device_list *list,
                                 const gpucore_device_info *info) {
     if (wish->index != GPUCORE_ANY) return gpucore_device_list_get(list, (size_t)wish->index) == info;
     return gpucore_holds_ignoring_case(info->name, wish->name_part) ||
@@ -24381,7 +24394,7 @@ GPUCORE_LOCAL int gpucore_wish_matches(const gpucore_wish *wish, const gpucore_d
 }
 
 /* If the adapter opens, the device takes its connection over. */
-GPUCORE_LOCAL gpucore_status gpucore_device_take(gpucore_device *device, gpucore_connection **from, gpucore_adapter *adapter) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_device_take(gpucore_device *device, gpucore_connection **from, gpucore_adapter *adapter) {
     gpucore_connection *connection = *from;
     GPUCORE_TRY(connection->backend.open_device(&connection->survey, adapter, &device->host, &device->handle));
     connection->survey.borrowed = NULL;
@@ -24393,7 +24406,7 @@ GPUCORE_LOCAL gpucore_status gpucore_device_take(gpucore_device *device, gpucore
 }
 
 /* Opens the backend's first matching device of this kind, or of any. Leaves device->connection NULL if none opens. */
-GPUCORE_LOCAL gpucore_status gpucore_device_try_backend(gpucore_device *device, gpucore_device_list *list, int number,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_device_try_backend(gpucore_device *device, gpucore_device_list *list, int number,
                                                  const gpucore_wish *wish, int kind) {
     gpucore_connection *connection = list->connections[number];
     for (int i = 0; connection && i < connection->survey.count; i++) {
@@ -24410,7 +24423,7 @@ GPUCORE_LOCAL gpucore_status gpucore_device_try_backend(gpucore_device *device, 
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_device_search(gpucore_device *device, gpucore_device_list *list,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_device_search(gpucore_device *device, gpucore_device_list *list,
                                             const gpucore_wish *wish) {
     int is_exact = wish->index != GPUCORE_ANY;
     for (int number = 0; number < GPUCORE_BACKEND_COUNT && !device->connection; number++) {
@@ -24426,7 +24439,7 @@ GPUCORE_LOCAL gpucore_status gpucore_device_search(gpucore_device *device, gpuco
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_fail_no_device(const gpucore_device_list *list, const gpucore_wish *wish) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_fail_no_device(const gpucore_device_list *list, const gpucore_wish *wish) {
     if (*wish->text)
         gpucore_set_error("no usable device matches \"%s\"", wish->text);
     else
@@ -24443,7 +24456,7 @@ GPUCORE_LOCAL gpucore_status gpucore_fail_no_device(const gpucore_device_list *l
     return GPUCORE_ERROR_NO_DEVICE;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_device_choose(gpucore_device *device, const char *which) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_device_choose(gpucore_device *device, const char *which) {
     if (!which) which = gpucore_environment("GPUCORE_DEVICE");
     gpucore_wish wish;
     GPUCORE_TRY(gpucore_wish_parse(which ? which : "", &wish));
@@ -24461,7 +24474,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_device_choose(gpucore_device *device, co
 
 /* ---- Adopting ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_device_take_borrowed(gpucore_device *device, gpucore_connection **from) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_device_take_borrowed(gpucore_device *device, gpucore_connection **from) {
     gpucore_survey *survey = &(*from)->survey;
     const gpucore_native_device *native = survey->borrowed;
     const void *handle = native->physical_device ? native->physical_device : native->device;
@@ -24472,7 +24485,7 @@ GPUCORE_LOCAL gpucore_status gpucore_device_take_borrowed(gpucore_device *device
                         native->backend);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_device_borrow(gpucore_device *device, const gpucore_native_device *native) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_device_borrow(gpucore_device *device, const gpucore_native_device *native) {
     int number = gpucore_backend_named(native->backend, strlen(native->backend));
     if (number == GPUCORE_ANY) return gpucore_fail_backend_name(native->backend);
     gpucore_device_list *list = GPUCORE_NEW(gpucore_device_list, 1);
@@ -24490,7 +24503,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_device_borrow(gpucore_device *device, co
 
 /* ---- Translating ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_translate_and_store(gpucore_device *device, const gpucore_text *key,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_translate_and_store(gpucore_device *device, const gpucore_text *key,
                                                   const gpucore_lang_request *request, gpucore_lang_program *program) {
     uint64_t start = gpucore_microseconds();
     GPUCORE_TRY(gpucore_lang_translate(request, program));
@@ -24504,7 +24517,7 @@ GPUCORE_LOCAL gpucore_status gpucore_translate_and_store(gpucore_device *device,
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_translate_through_cache(gpucore_device *device,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_translate_through_cache(gpucore_device *device,
                                                                 const gpucore_lang_request *request,
                                                                 gpucore_lang_program *program) {
     if (request->options.include_folders) return gpucore_lang_translate(request, program); /* no key covers the disk */
@@ -24525,7 +24538,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_translate_through_cache(gpucore_device *
 /* ---- Compiling ---- */
 
 /* The driver's version is left out, so that a shipped cache outlasts it. A driver refuses code that it can't run. */
-GPUCORE_LOCAL void gpucore_compile_key(const gpucore_device *device, const gpucore_kernel_source *source, gpucore_text *key) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_compile_key(const gpucore_device *device, const gpucore_kernel_source *source, gpucore_text *key) {
     const gpucore_lang_program *program = &source->program;
     gpucore_device_start_key(device, "kernel", key);
     gpucore_text_format(key, "%d %d %d %d ", (int)source->language, source->fixed_threads, program->max_threads,
@@ -24538,7 +24551,7 @@ GPUCORE_LOCAL void gpucore_compile_key(const gpucore_device *device, const gpuco
     gpucore_text_append_bytes(key, program->text, source->text_bytes);
 }
 
-GPUCORE_LOCAL const char *gpucore_dump_extension(const gpucore_device *device, const gpucore_kernel_source *source) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_dump_extension(const gpucore_device *device, const gpucore_kernel_source *source) {
     if (source->language == GPUCORE_LANGUAGE_SPIRV) return "spv";
     switch (device->adapter->traits.language.target) {
     case GPUCORE_LANG_CUDA: return "cu";
@@ -24548,7 +24561,7 @@ GPUCORE_LOCAL const char *gpucore_dump_extension(const gpucore_device *device, c
     }
 }
 
-GPUCORE_LOCAL void gpucore_dump(gpucore_device *device, const char *entry, const gpucore_kernel_source *source) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_dump(gpucore_device *device, const char *entry, const gpucore_kernel_source *source) {
     const char *folder = gpucore_environment("GPUCORE_DUMP_DIR"), *text = source->program.text;
     if (!folder) return;
     size_t name_length = strspn(entry, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
@@ -24561,7 +24574,7 @@ GPUCORE_LOCAL void gpucore_dump(gpucore_device *device, const char *entry, const
         gpucore_device_log(device, GPUCORE_LOG_WARNING, "can't write to GPUCORE_DUMP_DIR, %s", folder);
 }
 
-GPUCORE_LOCAL int gpucore_load_cached(gpucore_device *device, const gpucore_text *key, const gpucore_kernel_source *source,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_load_cached(gpucore_device *device, const gpucore_text *key, const gpucore_kernel_source *source,
                                gpucore_loaded_kernel *loaded) {
     gpucore_text binary = {NULL, 0, 0, 0};
     if (!gpucore_cache_load(&device->host.cache, key, &binary)) return 0;
@@ -24575,7 +24588,7 @@ GPUCORE_LOCAL int gpucore_load_cached(gpucore_device *device, const gpucore_text
     return status == GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_compile_and_store(gpucore_device *device, const gpucore_text *key,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_compile_and_store(gpucore_device *device, const gpucore_text *key,
                                                 const gpucore_kernel_source *source, gpucore_loaded_kernel *loaded) {
     gpucore_cache *cache = &device->host.cache;
     if (device->adapter->missing_compiler[0] && source->language != GPUCORE_LANGUAGE_SPIRV)
@@ -24592,7 +24605,7 @@ GPUCORE_LOCAL gpucore_status gpucore_compile_and_store(gpucore_device *device, c
     return status;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_kernel_compile(gpucore_device *device, const char *entry,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_kernel_compile(gpucore_device *device, const char *entry,
                                                        const gpucore_kernel_source *source,
                                                        gpucore_loaded_kernel *loaded) {
     gpucore_dump(device, entry, source);
@@ -24624,7 +24637,7 @@ enum {
     GPUCORE_COPY_KERNEL_FROM_BYTES = 4 << 20
 };
 
-GPUCORE_LOCAL gpucore_kernel *gpucore_copy_kernel(gpucore_device *device) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_kernel *gpucore_copy_kernel(gpucore_device *device) {
     const char key[] = "gpucore_copy";
     gpucore_kernel *kernel = gpucore_builtin_find(device, key, sizeof key);
     if (kernel) return kernel;
@@ -24673,7 +24686,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_copy_by_kernel(gpucore_queue *queue, gpu
 #include <string.h>
 
 
-GPUCORE_LOCAL void gpucore_device_free(gpucore_device *device) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_device_free(gpucore_device *device) {
     for (int slot = 0; slot < GPUCORE_SLOT_COUNT; slot++)
         if (device->attachments[slot].state) device->attachments[slot].release(device->attachments[slot].state);
     gpucore_lock_destroy(&device->attachment_lock);
@@ -24689,7 +24702,7 @@ GPUCORE_LOCAL void gpucore_device_free(gpucore_device *device) {
     gpucore_free(device);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_device_start(const gpucore_native_device *native, const gpucore_device_options *options,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_device_start(const gpucore_native_device *native, const gpucore_device_options *options,
                                            gpucore_device **device) {
     const gpucore_device_options defaults = {NULL, NULL, NULL, NULL, NULL, NULL};
     if (!options) options = &defaults;
@@ -24726,13 +24739,13 @@ GPUCORE_LOCAL gpucore_status gpucore_device_start(const gpucore_native_device *n
     return GPUCORE_OK;
 }
 
-GPUCORE_API gpucore_status gpucore_device_open(const gpucore_device_options *options, gpucore_device **device) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_device_open(const gpucore_device_options *options, gpucore_device **device) {
     GPUCORE_REQUIRE(device);
     *device = NULL;
     return gpucore_device_start(NULL, options, device);
 }
 
-GPUCORE_API gpucore_status gpucore_device_adopt(const gpucore_native_device *native,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_device_adopt(const gpucore_native_device *native,
                                                 const gpucore_device_options *options, gpucore_device **device) {
     GPUCORE_REQUIRE(device);
     *device = NULL;
@@ -24742,7 +24755,7 @@ GPUCORE_API gpucore_status gpucore_device_adopt(const gpucore_native_device *nat
     return status == GPUCORE_OK ? status : GPUCORE_FAIL(status, "no device was adopted: %s", gpucore_last_error());
 }
 
-GPUCORE_API gpucore_native_device gpucore_device_native(const gpucore_device *device) {
+GPUCORE_API GPUCORE_COLD_API gpucore_native_device gpucore_device_native(const gpucore_device *device) {
     gpucore_native_device native;
     memset(&native, 0, sizeof native);
     if (!device) return native;
@@ -24755,7 +24768,7 @@ GPUCORE_API const gpucore_device_info *gpucore_device_describe(const gpucore_dev
     return device ? &device->adapter->info : NULL;
 }
 
-GPUCORE_API void gpucore_device_close(gpucore_device *device) {
+GPUCORE_API GPUCORE_COLD_API void gpucore_device_close(gpucore_device *device) {
     if (!device) return;
     /* Each kind goes before those that it holds. */
     while (device->loans) gpucore_loan_end((gpucore_loan *)device->loans);
@@ -24774,7 +24787,7 @@ GPUCORE_INTERNAL const gpucore_device_traits *gpucore_device_traits_of(const gpu
     return &device->adapter->traits;
 }
 
-GPUCORE_INTERNAL const char *gpucore_device_tuning_file(const gpucore_device *device) { return device->tuning_file; }
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_device_tuning_file(const gpucore_device *device) { return device->tuning_file; }
 
 GPUCORE_INTERNAL void *gpucore_device_attachment(gpucore_device *device, gpucore_slot slot,
                                                  gpucore_attachment (*create)(gpucore_device *device)) {
@@ -24785,14 +24798,14 @@ GPUCORE_INTERNAL void *gpucore_device_attachment(gpucore_device *device, gpucore
     return state;
 }
 
-GPUCORE_INTERNAL void gpucore_device_log(gpucore_device *device, gpucore_log_level level, const char *format, ...) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_device_log(gpucore_device *device, gpucore_log_level level, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     gpucore_log_list(&device->host.logger, level, format, arguments);
     va_end(arguments);
 }
 
-GPUCORE_INTERNAL void gpucore_device_start_key(const gpucore_device *device, const char *purpose, gpucore_text *key) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_device_start_key(const gpucore_device *device, const char *purpose, gpucore_text *key) {
     gpucore_adapter_start_key(device->adapter, purpose, key);
     gpucore_cache_key_add(key, device->adapter->toolchain);
 }
@@ -24809,7 +24822,7 @@ GPUCORE_INTERNAL void gpucore_device_own(gpucore_device *device, gpucore_owned *
     gpucore_lock_release(&device->lock);
 }
 
-GPUCORE_INTERNAL gpucore_handles *gpucore_device_handles(gpucore_device *device) { return &device->handles; }
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_handles *gpucore_device_handles(gpucore_device *device) { return &device->handles; }
 
 GPUCORE_INTERNAL void *gpucore_publish(gpucore_owned *owned) {
     void *handle = gpucore_handle_issue(&owned->device->handles, owned);
@@ -24834,7 +24847,7 @@ GPUCORE_INTERNAL void gpucore_device_disown(gpucore_owned *owned) {
     gpucore_lock_release(&owned->device->lock);
 }
 
-GPUCORE_INTERNAL void gpucore_hold(gpucore_owned *owned) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_hold(gpucore_owned *owned) {
     gpucore_lock_acquire(&owned->device->lock);
     owned->holders++;
     gpucore_lock_release(&owned->device->lock);
@@ -24848,7 +24861,7 @@ GPUCORE_INTERNAL int gpucore_let_go(gpucore_owned *owned) {
     return is_held;
 }
 
-GPUCORE_INTERNAL int gpucore_device_reaches(gpucore_device *device, gpucore_device *other) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_device_reaches(gpucore_device *device, gpucore_device *other) {
     if (device == other) return 1;
     return device->backend.reach_peer && strcmp(device->adapter->info.backend, other->adapter->info.backend) == 0 &&
            device->backend.reach_peer(device->handle, other->handle);
@@ -24877,7 +24890,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_device_check(const gpucore_device *devic
                         device->loss);
 }
 
-GPUCORE_INTERNAL void gpucore_device_note_loss(gpucore_device *device) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_device_note_loss(gpucore_device *device) {
     gpucore_lock_acquire(&device->lock);
     if (!gpucore_flag_is_raised(&device->is_lost)) {
         snprintf(device->loss, sizeof device->loss, "%.511s", gpucore_last_error());
@@ -24898,7 +24911,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_device_outcome(gpucore_device *device, g
 /* ======== src/runtime/event.c ======== */
 /* Events. */
 
-GPUCORE_API gpucore_status gpucore_event_create(gpucore_device *device, gpucore_event **event) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_event_create(gpucore_device *device, gpucore_event **event) {
     GPUCORE_REQUIRE(event);
     *event = NULL;
     GPUCORE_REQUIRE(device);
@@ -24936,12 +24949,12 @@ GPUCORE_API gpucore_status gpucore_event_record(gpucore_queue *queue, gpucore_ev
     return gpucore_event_place(queue, event, 1, __func__);
 }
 
-GPUCORE_API gpucore_status gpucore_event_mark(gpucore_queue *queue, gpucore_event *event) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_event_mark(gpucore_queue *queue, gpucore_event *event) {
     return gpucore_event_place(queue, event, 0, __func__);
 }
 
 /* With NULL for `is_done`, it waits. */
-GPUCORE_LOCAL gpucore_status gpucore_event_watch(const gpucore_event *event, int *is_done, const char *caller) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_event_watch(const gpucore_event *event, int *is_done, const char *caller) {
     GPUCORE_TRY(gpucore_handle_check(event, caller, "event"));
     const gpucore_event_object *self = gpucore_event_behind(event);
     gpucore_device *device = self->owned.device;
@@ -24954,17 +24967,17 @@ GPUCORE_LOCAL gpucore_status gpucore_event_watch(const gpucore_event *event, int
     return !is_done || *is_done ? gpucore_faults_report(device, self->recorder, caller) : GPUCORE_OK;
 }
 
-GPUCORE_API gpucore_status gpucore_event_poll(gpucore_event *event, int *is_done) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_event_poll(gpucore_event *event, int *is_done) {
     GPUCORE_REQUIRE(is_done);
     *is_done = 0;
     return gpucore_event_watch(event, is_done, __func__);
 }
 
-GPUCORE_API gpucore_status gpucore_event_wait(gpucore_event *event) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_event_wait(gpucore_event *event) {
     return gpucore_event_watch(event, NULL, __func__);
 }
 
-GPUCORE_API gpucore_status gpucore_queue_wait_event(gpucore_queue *queue, gpucore_event *event) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_queue_wait_event(gpucore_queue *queue, gpucore_event *event) {
     GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
     GPUCORE_TRY(gpucore_handle_check(event, __func__, "event"));
     const gpucore_event_object *self = gpucore_event_behind(event);
@@ -24977,7 +24990,7 @@ GPUCORE_API gpucore_status gpucore_queue_wait_event(gpucore_queue *queue, gpucor
     return gpucore_event_wait(event);
 }
 
-GPUCORE_API gpucore_status gpucore_event_elapsed(gpucore_event *start, gpucore_event *end, double *seconds) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_event_elapsed(gpucore_event *start, gpucore_event *end, double *seconds) {
     GPUCORE_TRY(gpucore_handle_check(start, __func__, "start"));
     GPUCORE_REQUIRE(seconds);
     gpucore_device *device = gpucore_event_behind(start)->owned.device;
@@ -24994,14 +25007,14 @@ GPUCORE_API gpucore_status gpucore_event_elapsed(gpucore_event *start, gpucore_e
     return gpucore_device_outcome(device, status, __func__);
 }
 
-GPUCORE_INTERNAL void gpucore_event_release(gpucore_event_object *event) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_event_release(gpucore_event_object *event) {
     gpucore_device *device = event->owned.device;
     device->backend.destroy_event(device->handle, event->handle);
     gpucore_device_disown(&event->owned);
     gpucore_free(event);
 }
 
-GPUCORE_API void gpucore_event_destroy(gpucore_event *event) {
+GPUCORE_API GPUCORE_COLD_API void gpucore_event_destroy(gpucore_event *event) {
     if (gpucore_handle_is_live(event)) gpucore_event_release(gpucore_event_behind(event));
 }
 
@@ -25012,11 +25025,11 @@ GPUCORE_API void gpucore_event_destroy(gpucore_event *event) {
 #include <stdio.h>
 
 
-GPUCORE_LOCAL volatile uint32_t *gpucore_alarm_word(const gpucore_alarm *alarm) {
+GPUCORE_LOCAL GPUCORE_COLD volatile uint32_t *gpucore_alarm_word(const gpucore_alarm *alarm) {
     return (volatile uint32_t *)(void *)alarm->in_host.host;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_alarm_reset(gpucore_device *device, const gpucore_alarm *alarm) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_alarm_reset(gpucore_device *device, const gpucore_alarm *alarm) {
     const uint32_t zero = 0;
     void *queue = NULL;
     *gpucore_alarm_word(alarm) = zero;
@@ -25030,7 +25043,7 @@ GPUCORE_LOCAL gpucore_status gpucore_alarm_reset(gpucore_device *device, const g
 
 /* ---- Under the lock of the faults ---- */
 
-GPUCORE_LOCAL void gpucore_faults_take_note(gpucore_device *device, const gpucore_alarm *alarm) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_faults_take_note(gpucore_device *device, const gpucore_alarm *alarm) {
     gpucore_faults *faults = &device->faults;
     const gpucore_lang_program *program = &alarm->source->program;
     const uint32_t word = *gpucore_alarm_word(alarm), index = (word & ~(uint32_t)GPUCORE_LANG_FAULT_UNSUPPORTED) - 1;
@@ -25048,7 +25061,7 @@ GPUCORE_LOCAL void gpucore_faults_take_note(gpucore_device *device, const gpucor
     gpucore_lock_release(&device->lock);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_faults_collect(gpucore_device *device) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_faults_collect(gpucore_device *device) {
     const gpucore_alarm *alarm = device->faults.alarms;
     while (alarm && !*gpucore_alarm_word(alarm)) alarm = alarm->next;
     if (!alarm) return GPUCORE_OK;
@@ -25063,7 +25076,7 @@ GPUCORE_LOCAL gpucore_status gpucore_faults_collect(gpucore_device *device) {
 }
 
 /* Whether there is a fault to tell this queue's user of or, with NULL, the user of all. It then counts as told. */
-GPUCORE_LOCAL int gpucore_faults_settle(gpucore_device *device, const gpucore_queue *waiter) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_faults_settle(gpucore_device *device, const gpucore_queue *waiter) {
     int is_owed = device->faults.is_untold;
     device->faults.is_untold = 0;
     gpucore_lock_acquire(&device->lock);
@@ -25097,14 +25110,14 @@ GPUCORE_INTERNAL gpucore_status gpucore_faults_report_finished(gpucore_queue *qu
     return status;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_alarm_allocate(gpucore_device *device, int is_host, gpucore_memory *memory) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_alarm_allocate(gpucore_device *device, int is_host, gpucore_memory *memory) {
     gpucore_memory made;
     GPUCORE_TRY(gpucore_allocate_memory(device, sizeof(uint32_t), is_host, &made));
     *memory = made;
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_alarm_create(gpucore_device *device, const gpucore_kernel_source *source,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_alarm_create(gpucore_device *device, const gpucore_kernel_source *source,
                                                      gpucore_alarm *alarm) {
     GPUCORE_TRY(gpucore_alarm_allocate(device, 1, &alarm->in_host));
     if (!alarm->in_host.address) GPUCORE_TRY(gpucore_alarm_allocate(device, 0, &alarm->in_device));
@@ -25118,7 +25131,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_alarm_create(gpucore_device *device, con
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL void gpucore_alarm_destroy(gpucore_device *device, gpucore_alarm *alarm) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_alarm_destroy(gpucore_device *device, gpucore_alarm *alarm) {
     if (alarm->source) {
         gpucore_lock_acquire(&device->faults.lock);
         if (!gpucore_flag_is_raised(&device->is_lost) && *gpucore_alarm_word(alarm))
@@ -25132,7 +25145,7 @@ GPUCORE_INTERNAL void gpucore_alarm_destroy(gpucore_device *device, gpucore_alar
     if (alarm->in_device.size) device->backend.destroy_memory(device->handle, &alarm->in_device);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_alarm_relay(const gpucore_backend *backend, void *queue,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_alarm_relay(const gpucore_backend *backend, void *queue,
                                                     const gpucore_alarm *alarm) {
     const gpucore_row_copy copy = {{&alarm->in_host, 0, 0}, {&alarm->in_device, 0, 0}, sizeof(uint32_t), 1};
     return backend->copy(queue, &copy);
@@ -25174,11 +25187,11 @@ GPUCORE_LOCAL gpucore_status gpucore_command_run(const gpucore_backend *backend,
     }
 }
 
-GPUCORE_LOCAL void gpucore_visit_buffer_of(const gpucore_memory *memory, void (*visit)(gpucore_buffer_object *buffer)) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_visit_buffer_of(const gpucore_memory *memory, void (*visit)(gpucore_buffer_object *buffer)) {
     if (memory) visit((gpucore_buffer_object *)((uintptr_t)memory - offsetof(gpucore_buffer_object, memory)));
 }
 
-GPUCORE_LOCAL void gpucore_command_visit_buffers(const gpucore_command *command,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_command_visit_buffers(const gpucore_command *command,
                                           void (*visit)(gpucore_buffer_object *buffer)) {
     gpucore_visit_buffer_of(command->copy.to.memory, visit);
     gpucore_visit_buffer_of(command->copy.from.memory, visit);
@@ -25186,14 +25199,14 @@ GPUCORE_LOCAL void gpucore_command_visit_buffers(const gpucore_command *command,
         gpucore_visit_buffer_of(command->dispatch.memories[i], visit);
 }
 
-GPUCORE_LOCAL void gpucore_buffer_hold(gpucore_buffer_object *buffer) { gpucore_hold(&buffer->owned); }
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_buffer_hold(gpucore_buffer_object *buffer) { gpucore_hold(&buffer->owned); }
 
-GPUCORE_LOCAL void *gpucore_commands_keep(gpucore_commands *commands, const void *bytes, size_t size) {
+GPUCORE_LOCAL GPUCORE_COLD void *gpucore_commands_keep(gpucore_commands *commands, const void *bytes, size_t size) {
     void *kept = gpucore_arena_allocate(&commands->arena, size);
     return kept ? memcpy(kept, bytes, size) : NULL;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_commands_append(gpucore_commands *commands, const gpucore_command *command) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_commands_append(gpucore_commands *commands, const gpucore_command *command) {
     gpucore_command *kept = (gpucore_command *)gpucore_commands_keep(commands, command, sizeof *command);
     if (!kept) return GPUCORE_FAIL_HOST_MEMORY();
     if (kept->kernel) {
@@ -25215,7 +25228,7 @@ GPUCORE_LOCAL gpucore_status gpucore_commands_append(gpucore_commands *commands,
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL void gpucore_commands_clear(gpucore_commands *commands) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_commands_clear(gpucore_commands *commands) {
     for (const gpucore_command *command = commands->first; command; command = command->next) {
         gpucore_command_visit_buffers(command, gpucore_buffer_release);
         if (command->kernel) gpucore_kernel_release(command->kernel);
@@ -25232,14 +25245,14 @@ GPUCORE_INTERNAL gpucore_status gpucore_queue_issue(gpucore_queue_object *queue,
 
 /* ---- The backend's graph ---- */
 
-GPUCORE_LOCAL void gpucore_graph_drop_handle(gpucore_graph_object *graph) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_graph_drop_handle(gpucore_graph_object *graph) {
     if (!graph->handle) return;
     gpucore_device_drain(graph->owned.device);
     graph->owned.device->backend.destroy_graph(graph->handle);
     graph->handle = NULL;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_graph_capture(gpucore_graph_object *graph) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_graph_capture(gpucore_graph_object *graph) {
     const gpucore_device *device = graph->owned.device;
     void *queue = NULL;
     GPUCORE_TRY(device->backend.begin_graph(device->handle, &graph->handle, &queue));
@@ -25251,7 +25264,7 @@ GPUCORE_LOCAL gpucore_status gpucore_graph_capture(gpucore_graph_object *graph) 
 }
 
 /* If the backend won't take the draft, the list still serves; a command that is at fault then fails its replay. */
-GPUCORE_LOCAL gpucore_status gpucore_graph_prepare(gpucore_graph_object *graph) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_graph_prepare(gpucore_graph_object *graph) {
     gpucore_device *device = graph->owned.device;
     if (!device->backend.begin_graph || !graph->draft.first) {
         gpucore_graph_drop_handle(graph);
@@ -25276,7 +25289,7 @@ GPUCORE_LOCAL gpucore_status gpucore_graph_prepare(gpucore_graph_object *graph) 
 
 /* ---- Recording and replaying ---- */
 
-GPUCORE_API gpucore_status gpucore_graph_create(gpucore_device *device, gpucore_graph **graph) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_graph_create(gpucore_device *device, gpucore_graph **graph) {
     GPUCORE_REQUIRE(graph);
     *graph = NULL;
     GPUCORE_REQUIRE(device);
@@ -25290,13 +25303,13 @@ GPUCORE_API gpucore_status gpucore_graph_create(gpucore_device *device, gpucore_
     return GPUCORE_FAIL_HOST_MEMORY();
 }
 
-GPUCORE_LOCAL void gpucore_graph_swap_scratch(gpucore_graph_object *graph, gpucore_queue_object *queue) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_graph_swap_scratch(gpucore_graph_object *graph, gpucore_queue_object *queue) {
     gpucore_buffer *scratch = graph->scratch;
     graph->scratch = queue->scratch;
     queue->scratch = scratch;
 }
 
-GPUCORE_API gpucore_status gpucore_graph_begin(gpucore_queue *queue, gpucore_graph *graph) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_graph_begin(gpucore_queue *queue, gpucore_graph *graph) {
     GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
     GPUCORE_TRY(gpucore_device_check_owns(gpucore_queue_device(queue), graph, __func__, "graph"));
     gpucore_graph_object *self = gpucore_graph_behind(graph);
@@ -25307,7 +25320,7 @@ GPUCORE_API gpucore_status gpucore_graph_begin(gpucore_queue *queue, gpucore_gra
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL void gpucore_queue_abandon_recording(gpucore_queue_object *queue) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_queue_abandon_recording(gpucore_queue_object *queue) {
     gpucore_graph_object *graph = queue->recording;
     if (!graph) return;
     gpucore_graph_swap_scratch(graph, queue);
@@ -25316,7 +25329,7 @@ GPUCORE_INTERNAL void gpucore_queue_abandon_recording(gpucore_queue_object *queu
     gpucore_commands_clear(&graph->draft);
 }
 
-GPUCORE_API gpucore_status gpucore_graph_end(gpucore_queue *queue) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_graph_end(gpucore_queue *queue) {
     GPUCORE_TRY(gpucore_queue_check(queue, __func__));
     gpucore_graph_object *graph = gpucore_queue_behind(queue)->recording;
     if (!graph)
@@ -25349,7 +25362,7 @@ GPUCORE_API gpucore_status gpucore_graph_replay(gpucore_queue *queue, gpucore_gr
     return gpucore_device_outcome(device, gpucore_graph_issue(gpucore_queue_behind(queue), self), __func__);
 }
 
-GPUCORE_INTERNAL void gpucore_graph_release(gpucore_graph_object *graph) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_graph_release(gpucore_graph_object *graph) {
     if (graph->recorder) gpucore_queue_abandon_recording(graph->recorder);
     gpucore_graph_drop_handle(graph);
     gpucore_commands_clear(&graph->commands);
@@ -25358,7 +25371,7 @@ GPUCORE_INTERNAL void gpucore_graph_release(gpucore_graph_object *graph) {
     gpucore_free(graph);
 }
 
-GPUCORE_API void gpucore_graph_destroy(gpucore_graph *graph) {
+GPUCORE_API GPUCORE_COLD_API void gpucore_graph_destroy(gpucore_graph *graph) {
     if (gpucore_handle_is_live(graph)) gpucore_graph_release(gpucore_graph_behind(graph));
 }
 
@@ -25367,7 +25380,7 @@ GPUCORE_API void gpucore_graph_destroy(gpucore_graph *graph) {
 #include <string.h>
 
 
-GPUCORE_LOCAL gpucore_parameter_kind gpucore_parameter_kind_of(gpucore_lang_parameter_kind kind) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_parameter_kind gpucore_parameter_kind_of(gpucore_lang_parameter_kind kind) {
     switch (kind) {
     case GPUCORE_LANG_PARAMETER_POINTER: return GPUCORE_PARAMETER_BUFFER;
     case GPUCORE_LANG_PARAMETER_FLOAT:
@@ -25377,7 +25390,7 @@ GPUCORE_LOCAL gpucore_parameter_kind gpucore_parameter_kind_of(gpucore_lang_para
     }
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_kernel_copy_names(gpucore_kernel_object *kernel, const gpucore_lang_request *request) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_copy_names(gpucore_kernel_object *kernel, const gpucore_lang_request *request) {
     gpucore_lang_program *program = &kernel->source.program;
     const char *file_name = request->options.file_name ? request->options.file_name : request->entry;
     kernel->source.file_name = gpucore_arena_copy(&program->arena, file_name, strlen(file_name));
@@ -25396,7 +25409,7 @@ GPUCORE_LOCAL gpucore_status gpucore_kernel_copy_names(gpucore_kernel_object *ke
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_kernel_translate(gpucore_device *device, const gpucore_lang_request *request,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_translate(gpucore_device *device, const gpucore_lang_request *request,
                                                gpucore_kernel_source *source) {
     gpucore_lang_request for_device = *request;
     for_device.device = device->adapter->traits.language;
@@ -25416,7 +25429,7 @@ GPUCORE_LOCAL gpucore_status gpucore_kernel_translate(gpucore_device *device, co
 }
 
 /* Settles the kernel's limits. It runs before compiling too, since some drivers crash on what passes theirs. */
-GPUCORE_LOCAL gpucore_status gpucore_kernel_fit(gpucore_kernel_object *kernel, const gpucore_loaded_kernel *loaded) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_fit(gpucore_kernel_object *kernel, const gpucore_loaded_kernel *loaded) {
     const gpucore_adapter *adapter = kernel->owned.device->adapter;
     const gpucore_kernel_source *source = &kernel->source;
     const gpucore_lang_program *program = &source->program;
@@ -25443,7 +25456,7 @@ GPUCORE_LOCAL gpucore_status gpucore_kernel_fit(gpucore_kernel_object *kernel, c
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_kernel_create_constants(gpucore_kernel_object *kernel) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_create_constants(gpucore_kernel_object *kernel) {
     const gpucore_lang_program *program = &kernel->source.program;
     gpucore_queue *queue = NULL;
     GPUCORE_TRY(gpucore_buffer_create(kernel->owned.device, program->constant_bytes, &kernel->constants));
@@ -25453,7 +25466,7 @@ GPUCORE_LOCAL gpucore_status gpucore_kernel_create_constants(gpucore_kernel_obje
     return status == GPUCORE_OK ? gpucore_device_check(kernel->owned.device, kernel->info.entry) : status;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_kernel_make(gpucore_kernel_object *kernel, const gpucore_lang_request *request) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_make(gpucore_kernel_object *kernel, const gpucore_lang_request *request) {
     gpucore_device *device = kernel->owned.device;
     gpucore_loaded_kernel loaded = {NULL, 0, 0};
     GPUCORE_TRY(gpucore_kernel_translate(device, request, &kernel->source));
@@ -25469,7 +25482,7 @@ GPUCORE_LOCAL gpucore_status gpucore_kernel_make(gpucore_kernel_object *kernel, 
     return kernel->source.program.constant_bytes ? gpucore_kernel_create_constants(kernel) : GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_kernel_build(gpucore_device *device, const gpucore_lang_request *request,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_kernel_build(gpucore_device *device, const gpucore_lang_request *request,
                                                      int is_template, gpucore_kernel **kernel) {
     gpucore_kernel_object *made = GPUCORE_NEW(gpucore_kernel_object, 1);
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
@@ -25484,7 +25497,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_kernel_build(gpucore_device *device, con
     return status;
 }
 
-GPUCORE_API gpucore_status gpucore_kernel_create(gpucore_device *device, const char *source, const char *entry,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_kernel_create(gpucore_device *device, const char *source, const char *entry,
                                                  const gpucore_kernel_options *options, gpucore_kernel **kernel) {
     GPUCORE_REQUIRE(kernel);
     *kernel = NULL;
@@ -25504,7 +25517,7 @@ GPUCORE_API gpucore_status gpucore_kernel_create(gpucore_device *device, const c
     return gpucore_kernel_build(device, &request, 0, kernel);
 }
 
-GPUCORE_INTERNAL void gpucore_kernel_release(gpucore_kernel_object *kernel) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_kernel_release(gpucore_kernel_object *kernel) {
     if (gpucore_let_go(&kernel->owned)) return;
     gpucore_device *device = kernel->owned.device;
     if (kernel->handle) {
@@ -25518,23 +25531,23 @@ GPUCORE_INTERNAL void gpucore_kernel_release(gpucore_kernel_object *kernel) {
     gpucore_free(kernel);
 }
 
-GPUCORE_API void gpucore_kernel_destroy(gpucore_kernel *kernel) {
+GPUCORE_API GPUCORE_COLD_API void gpucore_kernel_destroy(gpucore_kernel *kernel) {
     if (!gpucore_handle_is_live(kernel)) return;
     gpucore_kernel_object *self = gpucore_kernel_behind(kernel);
     gpucore_unpublish(&self->owned);
     gpucore_kernel_release(self);
 }
 
-GPUCORE_API const gpucore_kernel_info *gpucore_kernel_describe(const gpucore_kernel *kernel) {
+GPUCORE_API GPUCORE_COLD_API const gpucore_kernel_info *gpucore_kernel_describe(const gpucore_kernel *kernel) {
     return gpucore_handle_is_live(kernel) ? &gpucore_kernel_behind(kernel)->info : NULL;
 }
 
-GPUCORE_API const gpucore_parameter_info *gpucore_kernel_parameter(const gpucore_kernel *kernel, size_t position) {
+GPUCORE_API GPUCORE_COLD_API const gpucore_parameter_info *gpucore_kernel_parameter(const gpucore_kernel *kernel, size_t position) {
     const gpucore_kernel_info *info = gpucore_kernel_describe(kernel);
     return info && position < info->parameter_count ? &gpucore_kernel_behind(kernel)->parameters[position] : NULL;
 }
 
-GPUCORE_API gpucore_status gpucore_write_constant(gpucore_queue *queue, gpucore_kernel *kernel, const char *name,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_write_constant(gpucore_queue *queue, gpucore_kernel *kernel, const char *name,
                                                   size_t offset, const void *data, size_t size) {
     GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
     GPUCORE_TRY(gpucore_device_check_owns(gpucore_queue_device(queue), kernel, __func__, "kernel"));
@@ -25654,16 +25667,16 @@ GPUCORE_API gpucore_status gpucore_launch(gpucore_queue *queue, gpucore_kernel *
 
 enum { GPUCORE_STAGE_BYTES = 4 << 20 };
 
-GPUCORE_LOCAL int gpucore_place_is_on_device(const gpucore_place *place) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_place_is_on_device(const gpucore_place *place) {
     return place->buffer && !gpucore_buffer_data(place->buffer);
 }
 
-GPUCORE_LOCAL char *gpucore_place_data(const gpucore_place *place) {
+GPUCORE_LOCAL GPUCORE_COLD char *gpucore_place_data(const gpucore_place *place) {
     return (place->buffer ? (char *)gpucore_buffer_data(place->buffer) : place->host) + place->offset;
 }
 
 /* Whether the queue can copy this place, which may thereby turn out to be in one of its device's host buffers. */
-GPUCORE_LOCAL int gpucore_queue_reaches(gpucore_queue *queue, gpucore_place *place, size_t width, size_t rows) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_queue_reaches(gpucore_queue *queue, gpucore_place *place, size_t width, size_t rows) {
     gpucore_device *device = gpucore_queue_device(queue);
     if (place->buffer) return gpucore_device_reaches(device, gpucore_buffer_device(place->buffer));
     const char *data = gpucore_place_data(place);
@@ -25672,7 +25685,7 @@ GPUCORE_LOCAL int gpucore_queue_reaches(gpucore_queue *queue, gpucore_place *pla
     return place->buffer != NULL;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_queue_copy(gpucore_queue *queue, gpucore_place to, gpucore_place from, size_t width,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_queue_copy(gpucore_queue *queue, gpucore_place to, gpucore_place from, size_t width,
                                          size_t rows) {
     return gpucore_device_outcome(gpucore_queue_device(queue), gpucore_copy_rows(queue, to, from, width, rows),
                                   "copying");
@@ -25680,7 +25693,7 @@ GPUCORE_LOCAL gpucore_status gpucore_queue_copy(gpucore_queue *queue, gpucore_pl
 
 /* ---- In one copy ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_queue_follow(gpucore_queue *queue, gpucore_queue *leader) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_queue_follow(gpucore_queue *queue, gpucore_queue *leader) {
     if (!queue || !leader || queue == leader) return GPUCORE_OK;
     gpucore_event *event = NULL;
     GPUCORE_TRY(gpucore_event_create(gpucore_queue_device(leader), &event));
@@ -25690,7 +25703,7 @@ GPUCORE_LOCAL gpucore_status gpucore_queue_follow(gpucore_queue *queue, gpucore_
     return status;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_move_directly(gpucore_queue *queue, gpucore_queue *other, gpucore_place to,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_move_directly(gpucore_queue *queue, gpucore_queue *other, gpucore_place to,
                                             gpucore_place from, size_t width, size_t rows) {
     GPUCORE_TRY(gpucore_queue_follow(queue, other));
     GPUCORE_TRY(gpucore_queue_copy(queue, to, from, width, rows));
@@ -25707,7 +25720,7 @@ typedef struct gpucore_piece {
     size_t pitch;
 } gpucore_piece;
 
-GPUCORE_LOCAL gpucore_piece gpucore_piece_after(const gpucore_piece *last, size_t width, size_t rows) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_piece gpucore_piece_after(const gpucore_piece *last, size_t width, size_t rows) {
     gpucore_piece piece = {last->row, last->column + last->width, 0, 0, NULL, NULL, 0};
     if (piece.column == width) {
         piece.row += last->rows;
@@ -25719,12 +25732,12 @@ GPUCORE_LOCAL gpucore_piece gpucore_piece_after(const gpucore_piece *last, size_
     return piece;
 }
 
-GPUCORE_LOCAL gpucore_place gpucore_place_of_piece(gpucore_place whole, const gpucore_piece *piece) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_place gpucore_place_of_piece(gpucore_place whole, const gpucore_piece *piece) {
     whole.offset += piece->row * whole.pitch + piece->column;
     return whole;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_queue_next_stage(gpucore_queue *queue, gpucore_stage **stage) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_queue_next_stage(gpucore_queue *queue, gpucore_stage **stage) {
     gpucore_device *device = gpucore_queue_device(queue);
     gpucore_queue_object *self = gpucore_queue_behind(queue);
     gpucore_stage *next = *stage = &self->stages[self->next_stage];
@@ -25733,7 +25746,7 @@ GPUCORE_LOCAL gpucore_status gpucore_queue_next_stage(gpucore_queue *queue, gpuc
     return next->buffer ? GPUCORE_OK : gpucore_buffer_create_host(device, GPUCORE_STAGE_BYTES, &next->buffer);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_piece_fetch(gpucore_queue *queue, gpucore_place from, gpucore_piece *piece) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_piece_fetch(gpucore_queue *queue, gpucore_place from, gpucore_piece *piece) {
     from = gpucore_place_of_piece(from, piece);
     if (!gpucore_place_is_on_device(&from)) {
         piece->data = gpucore_place_data(&from);
@@ -25748,13 +25761,13 @@ GPUCORE_LOCAL gpucore_status gpucore_piece_fetch(gpucore_queue *queue, gpucore_p
     return gpucore_event_mark(queue, piece->stage->event);
 }
 
-GPUCORE_LOCAL void gpucore_piece_put(const gpucore_piece *piece, const gpucore_place *to) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_piece_put(const gpucore_piece *piece, const gpucore_place *to) {
     char *data = gpucore_place_data(to);
     for (size_t row = 0; row < piece->rows; row++)
         memcpy(data + row * to->pitch, piece->data + row * piece->pitch, piece->width);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_piece_deliver(gpucore_queue *queue, gpucore_place to, const gpucore_piece *piece) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_piece_deliver(gpucore_queue *queue, gpucore_place to, const gpucore_piece *piece) {
     to = gpucore_place_of_piece(to, piece);
     if (piece->stage) GPUCORE_TRY(gpucore_event_wait(piece->stage->event));
     if (!gpucore_place_is_on_device(&to)) {
@@ -25770,7 +25783,7 @@ GPUCORE_LOCAL gpucore_status gpucore_piece_deliver(gpucore_queue *queue, gpucore
     return gpucore_event_mark(queue, stage->event);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_move_in_pieces(gpucore_queue *to_queue, gpucore_place to, gpucore_queue *from_queue,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_move_in_pieces(gpucore_queue *to_queue, gpucore_place to, gpucore_queue *from_queue,
                                              gpucore_place from, size_t width, size_t rows) {
     /* The host is about to touch what these queues may be using. */
     if (to_queue && !gpucore_place_is_on_device(&to)) GPUCORE_TRY(gpucore_queue_wait(to_queue));
@@ -25788,7 +25801,7 @@ GPUCORE_LOCAL gpucore_status gpucore_move_in_pieces(gpucore_queue *to_queue, gpu
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_move(gpucore_queue *to_queue, gpucore_place to, gpucore_queue *from_queue,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_move(gpucore_queue *to_queue, gpucore_place to, gpucore_queue *from_queue,
                                              gpucore_place from, size_t width, size_t rows) {
     if (!width || !rows) return GPUCORE_OK;
     if (to_queue && gpucore_queue_reaches(to_queue, &from, width, rows))
@@ -25798,7 +25811,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_move(gpucore_queue *to_queue, gpucore_pl
     return gpucore_move_in_pieces(to_queue, to, from_queue, from, width, rows);
 }
 
-GPUCORE_API gpucore_status gpucore_copy_between(gpucore_queue *to_queue, gpucore_buffer *to, size_t to_offset,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_copy_between(gpucore_queue *to_queue, gpucore_buffer *to, size_t to_offset,
                                                 gpucore_queue *from_queue, gpucore_buffer *from, size_t from_offset,
                                                 size_t size) {
     GPUCORE_TRY(gpucore_handle_check(to_queue, __func__, "to_queue"));
@@ -25818,7 +25831,7 @@ GPUCORE_API gpucore_status gpucore_copy_between(gpucore_queue *to_queue, gpucore
 #include <string.h>
 
 
-GPUCORE_LOCAL gpucore_status gpucore_native_check_language(const gpucore_device *device, gpucore_language language) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_native_check_language(const gpucore_device *device, gpucore_language language) {
     gpucore_lang_target target = device->adapter->traits.language.target;
     const char *needs = NULL;
     switch (language) {
@@ -25839,7 +25852,7 @@ GPUCORE_LOCAL gpucore_status gpucore_native_check_language(const gpucore_device 
                         device->adapter->info.backend);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_native_check_options(const gpucore_kernel_options *options) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_native_check_options(const gpucore_kernel_options *options) {
     if (!options->signature)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "a native kernel needs a `signature`, such as \"float *x, int n\"");
     if (options->headers && options->headers->name && options->language != GPUCORE_LANGUAGE_CUDA)
@@ -25856,7 +25869,7 @@ GPUCORE_LOCAL gpucore_status gpucore_native_check_options(const gpucore_kernel_o
 }
 
 /* Translates an empty kernel that has these parameters. */
-GPUCORE_LOCAL gpucore_status gpucore_native_read_signature(const gpucore_lang_request *request,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_native_read_signature(const gpucore_lang_request *request,
                                                     gpucore_lang_program *program) {
     const char *signature = request->options.signature, *last_declaration = strrchr(signature, ';');
     const char *parameters = last_declaration ? last_declaration + 1 : signature;
@@ -25877,7 +25890,7 @@ GPUCORE_LOCAL gpucore_status gpucore_native_read_signature(const gpucore_lang_re
 }
 
 /* Where definitions may go: GLSL wants its #version line first. */
-GPUCORE_LOCAL const char *gpucore_native_body(const gpucore_lang_request *request) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_native_body(const gpucore_lang_request *request) {
     const char *version = strstr(request->source, "#version");
     if (request->options.language != GPUCORE_LANGUAGE_GLSL || !version) return request->source;
     const char *line_end = strchr(version, '\n');
@@ -25885,7 +25898,7 @@ GPUCORE_LOCAL const char *gpucore_native_body(const gpucore_lang_request *reques
 }
 
 /* The user's source after the definitions, numbered so that the compiler's messages name the user's own lines. */
-GPUCORE_LOCAL void gpucore_native_print(const gpucore_lang_request *request, gpucore_text *text) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_native_print(const gpucore_lang_request *request, gpucore_text *text) {
     const char *body = gpucore_native_body(request);
     int line = 1;
     for (const char *at = request->source; at < body; at++) line += *at == '\n';
@@ -25905,7 +25918,7 @@ GPUCORE_LOCAL void gpucore_native_print(const gpucore_lang_request *request, gpu
     gpucore_text_format(text, "\n%s\n", body);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_native_prepare(const gpucore_device *device,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_native_prepare(const gpucore_device *device,
                                                        const gpucore_lang_request *request,
                                                        gpucore_kernel_source *source) {
     gpucore_lang_program signature, *program = &source->program;
@@ -25935,7 +25948,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_native_prepare(const gpucore_device *dev
 
 
 /* Takes the backend's queue over. */
-GPUCORE_LOCAL gpucore_status gpucore_queue_wrap(gpucore_device *device, void *handle, gpucore_queue **queue) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_queue_wrap(gpucore_device *device, void *handle, gpucore_queue **queue) {
     gpucore_queue_object *made = GPUCORE_NEW(gpucore_queue_object, 1);
     gpucore_status status =
         made ? device->backend.create_event(device->handle, &made->fence) : GPUCORE_FAIL_HOST_MEMORY();
@@ -25955,7 +25968,7 @@ GPUCORE_LOCAL gpucore_status gpucore_queue_wrap(gpucore_device *device, void *ha
     return GPUCORE_FAIL_HOST_MEMORY();
 }
 
-GPUCORE_API gpucore_status gpucore_queue_create(gpucore_device *device, gpucore_queue **queue) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_queue_create(gpucore_device *device, gpucore_queue **queue) {
     GPUCORE_REQUIRE(queue);
     *queue = NULL;
     GPUCORE_REQUIRE(device);
@@ -25966,7 +25979,7 @@ GPUCORE_API gpucore_status gpucore_queue_create(gpucore_device *device, gpucore_
     return gpucore_device_outcome(device, status, __func__);
 }
 
-GPUCORE_API gpucore_status gpucore_queue_adopt(gpucore_device *device, void *native, gpucore_queue **queue) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_queue_adopt(gpucore_device *device, void *native, gpucore_queue **queue) {
     GPUCORE_REQUIRE(queue);
     *queue = NULL;
     GPUCORE_REQUIRE(device);
@@ -25977,12 +25990,12 @@ GPUCORE_API gpucore_status gpucore_queue_adopt(gpucore_device *device, void *nat
     return gpucore_device_outcome(device, status, __func__);
 }
 
-GPUCORE_API void *gpucore_queue_native(gpucore_queue *queue) {
+GPUCORE_API GPUCORE_COLD_API void *gpucore_queue_native(gpucore_queue *queue) {
     if (!gpucore_handle_is_live(queue)) return NULL;
     return gpucore_queue_device(queue)->backend.lend_queue(gpucore_queue_behind(queue)->handle);
 }
 
-GPUCORE_API gpucore_status gpucore_queue_flush(gpucore_queue *queue) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_queue_flush(gpucore_queue *queue) {
     GPUCORE_TRY(gpucore_queue_check(queue, __func__));
     gpucore_device *device = gpucore_queue_device(queue);
     return gpucore_device_outcome(device, device->backend.flush_queue(gpucore_queue_behind(queue)->handle), __func__);
@@ -25996,7 +26009,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_queue_finish(gpucore_queue *queue, const
 }
 
 /* A wait that fails may not have waited, so it gets a second try. */
-GPUCORE_INTERNAL void gpucore_queue_object_settle(gpucore_queue_object *queue) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_queue_object_settle(gpucore_queue_object *queue) {
     gpucore_device *device = queue->owned.device;
     gpucore_saved_error earlier;
     gpucore_save_error(&earlier);
@@ -26006,7 +26019,7 @@ GPUCORE_INTERNAL void gpucore_queue_object_settle(gpucore_queue_object *queue) {
     gpucore_restore_error(&earlier);
 }
 
-GPUCORE_INTERNAL void gpucore_queue_settle(gpucore_queue *queue) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_queue_settle(gpucore_queue *queue) {
     gpucore_queue_object_settle(gpucore_queue_behind(queue));
 }
 
@@ -26015,7 +26028,7 @@ GPUCORE_API gpucore_status gpucore_queue_wait(gpucore_queue *queue) {
     return gpucore_queue_finish(queue, __func__);
 }
 
-GPUCORE_INTERNAL void gpucore_queue_release(gpucore_queue_object *queue) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_queue_release(gpucore_queue_object *queue) {
     gpucore_device *device = queue->owned.device;
     gpucore_queue_abandon_recording(queue);
     if (queue->attachment.state) queue->attachment.release(queue->attachment.state);
@@ -26033,11 +26046,11 @@ GPUCORE_INTERNAL void gpucore_queue_release(gpucore_queue_object *queue) {
     gpucore_free(queue);
 }
 
-GPUCORE_API void gpucore_queue_destroy(gpucore_queue *queue) {
+GPUCORE_API GPUCORE_COLD_API void gpucore_queue_destroy(gpucore_queue *queue) {
     if (gpucore_handle_is_live(queue)) gpucore_queue_release(gpucore_queue_behind(queue));
 }
 
-GPUCORE_API gpucore_plan gpucore_queue_last_plan(gpucore_queue *queue) {
+GPUCORE_API GPUCORE_COLD_API gpucore_plan gpucore_queue_last_plan(gpucore_queue *queue) {
     const gpucore_plan none = {"", ""};
     return gpucore_handle_is_live(queue) ? *gpucore_queue_plan(queue) : none;
 }
@@ -26074,7 +26087,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_queue_check_running(const gpucore_queue 
 
 /* ---- Scratch memory ---- */
 
-GPUCORE_API gpucore_status gpucore_queue_limit_scratch(gpucore_queue *queue, size_t bytes) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_queue_limit_scratch(gpucore_queue *queue, size_t bytes) {
     GPUCORE_TRY(gpucore_queue_check(queue, __func__));
     gpucore_queue_object *self = gpucore_queue_behind(queue);
     self->scratch_limit = bytes < GPUCORE_MOST_SCRATCH_BYTES ? bytes : (size_t)GPUCORE_MOST_SCRATCH_BYTES;
@@ -26089,7 +26102,7 @@ GPUCORE_INTERNAL size_t gpucore_queue_scratch_limit(const gpucore_queue *queue) 
     return gpucore_queue_behind(queue)->scratch_limit;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_queue_scratch(gpucore_queue *queue, size_t size, gpucore_buffer **buffer) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_queue_scratch(gpucore_queue *queue, size_t size, gpucore_buffer **buffer) {
     gpucore_queue_object *self = gpucore_queue_behind(queue);
     if (size > self->scratch_limit)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%llu bytes of scratch memory is past the limit",
@@ -26174,7 +26187,7 @@ GPUCORE_LOCAL gpucore_status gpucore_copy_row(gpucore_queue *queue, gpucore_plac
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_copy_rows(gpucore_queue *queue, gpucore_place to, gpucore_place from,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_copy_rows(gpucore_queue *queue, gpucore_place to, gpucore_place from,
                                                   size_t width, size_t rows) {
     if (rows == 1 || (to.pitch == width && from.pitch == width)) return gpucore_copy_row(queue, to, from, width * rows);
     size_t most_rows = GPUCORE_TRANSFER_PIECE / (to.pitch > from.pitch ? to.pitch : from.pitch);
@@ -26270,7 +26283,7 @@ GPUCORE_API gpucore_status gpucore_write(gpucore_queue *queue, gpucore_buffer *t
                                   __func__);
 }
 
-GPUCORE_API gpucore_status gpucore_write_async(gpucore_queue *queue, gpucore_buffer *to, size_t offset,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_write_async(gpucore_queue *queue, gpucore_buffer *to, size_t offset,
                                                const void *data, size_t size) {
     GPUCORE_TRY(gpucore_check_range(queue, to, offset, size, __func__, "to"));
     return gpucore_device_outcome(gpucore_queue_device(queue), gpucore_write_checked(queue, to, offset, data, size, 0),
@@ -26283,7 +26296,7 @@ GPUCORE_API gpucore_status gpucore_read(gpucore_queue *queue, gpucore_buffer *fr
     return gpucore_read_bytes(queue, from, offset, data, size, 1, __func__);
 }
 
-GPUCORE_API gpucore_status gpucore_read_async(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_read_async(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
                                               size_t size) {
     return gpucore_read_bytes(queue, from, offset, data, size, 0, __func__);
 }
@@ -26291,7 +26304,7 @@ GPUCORE_API gpucore_status gpucore_read_async(gpucore_queue *queue, gpucore_buff
 /* ---- Filling: `seed` holds the pattern, repeated over GPUCORE_FILL_SEED bytes ---- */
 
 /* Through a host buffer, which doesn't wait, and which a graph can keep. */
-GPUCORE_LOCAL gpucore_status gpucore_plant(gpucore_queue *queue, gpucore_buffer *to, size_t offset, const void *bytes,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_plant(gpucore_queue *queue, gpucore_buffer *to, size_t offset, const void *bytes,
                                     size_t size) {
     gpucore_buffer *kept = NULL;
     GPUCORE_TRY(gpucore_buffer_create_host(gpucore_queue_device(queue), GPUCORE_FILL_SEED, &kept));
@@ -26323,7 +26336,7 @@ GPUCORE_LOCAL gpucore_status gpucore_fill_by_words(gpucore_queue *queue, gpucore
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_fill_by_doubling(gpucore_queue *queue, gpucore_buffer *to, size_t offset, size_t size,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_fill_by_doubling(gpucore_queue *queue, gpucore_buffer *to, size_t offset, size_t size,
                                                const unsigned char *seed) {
     size_t done = size < GPUCORE_FILL_SEED ? size : (size_t)GPUCORE_FILL_SEED;
     GPUCORE_TRY(gpucore_plant(queue, to, offset, seed, done));
@@ -30750,7 +30763,7 @@ GPUCORE_INTERNAL void gpucore_chooser_survey(const gpucore_chooser *chooser, con
 
 #include <string.h>
 
-GPUCORE_INTERNAL void gpucore_shortlist_add(gpucore_shortlist *list, const gpucore_config *config, double cycles) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_shortlist_add(gpucore_shortlist *list, const gpucore_config *config, double cycles) {
     if (list->count == list->most && cycles >= list->cycles[list->count - 1]) return;
     size_t place = 0;
     while (place < list->count && memcmp(&list->configs[place], config, sizeof *config) != 0) place++;
@@ -30773,7 +30786,7 @@ typedef struct gpucore_contest {
     const char *refusal; /* of the first config that didn't fit */
 } gpucore_contest;
 
-GPUCORE_LOCAL void gpucore_contest_consider(gpucore_contest *contest, gpucore_config config) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_contest_consider(gpucore_contest *contest, gpucore_config config) {
     const gpucore_chooser *chooser = contest->chooser;
     config.splits = gpucore_config_filled_splits(contest->problem, &config);
 
@@ -30789,7 +30802,7 @@ GPUCORE_LOCAL void gpucore_contest_consider(gpucore_contest *contest, gpucore_co
 }
 
 /* Split-K pays where it fills the device: with a block for each compute unit, or with all that fit. */
-GPUCORE_LOCAL void gpucore_contest_splits(gpucore_contest *contest, gpucore_config config) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_contest_splits(gpucore_contest *contest, gpucore_config config) {
     gpucore_hardware hardware = contest->chooser->hardware;
     int is_open = contest->request->splits == GPUCORE_UNSET;
     int64_t tiles = gpucore_config_tiles(contest->problem, &config);
@@ -30808,7 +30821,7 @@ GPUCORE_LOCAL void gpucore_contest_splits(gpucore_contest *contest, gpucore_conf
 
 /* A CPU gets an engine's last candidate, which is also every device's last resort. Small blocks, many to a compute
  * unit, are for products about as narrow as their tiles: the model overrates them on others. */
-GPUCORE_LOCAL int gpucore_candidate_suits(const gpucore_contest *contest, const gpucore_engine *engine, size_t position) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_candidate_suits(const gpucore_contest *contest, const gpucore_engine *engine, size_t position) {
     gpucore_hardware hardware = contest->chooser->hardware;
     const gpucore_config *config = &engine->candidates[position];
     double one_stage_bytes = contest->chooser->profile.unit.one_stage_bytes;
@@ -30819,7 +30832,7 @@ GPUCORE_LOCAL int gpucore_candidate_suits(const gpucore_contest *contest, const 
     return (config->stages == 1) == ((double)hardware.traits->shared_bytes <= one_stage_bytes);
 }
 
-GPUCORE_LOCAL const char *gpucore_exclusion_of(const gpucore_exclusions *exclusions, gpucore_config config) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_exclusion_of(const gpucore_exclusions *exclusions, gpucore_config config) {
     if (exclusions->features >> gpucore_config_feature(&config) & 1)
         return "it failed its self-check on this device and driver";
     for (size_t i = 0; i < exclusions->count; i++) {
@@ -30830,7 +30843,7 @@ GPUCORE_LOCAL const char *gpucore_exclusion_of(const gpucore_exclusions *exclusi
     return NULL;
 }
 
-GPUCORE_LOCAL void gpucore_contest_engine(gpucore_contest *contest, gpucore_engine engine) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_contest_engine(gpucore_contest *contest, gpucore_engine engine) {
     contest->refusal = engine.refuses_problem(contest->chooser->hardware.traits, contest->problem);
     if (contest->refusal) return;
     for (size_t i = 0; i < engine.candidate_count; i++) {
@@ -30844,19 +30857,19 @@ GPUCORE_LOCAL void gpucore_contest_engine(gpucore_contest *contest, gpucore_engi
     }
 }
 
-GPUCORE_INTERNAL int gpucore_engine_suits(int id, const gpucore_product_class *problem) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_engine_suits(int id, const gpucore_product_class *problem) {
     int most_m = gpucore_engine_model_of(id)->most_m;
     return most_m == 0 || problem->operands[GPUCORE_A].extent <= most_m;
 }
 
 /* Tiles of multiply-adds never beat a matrix unit. */
-GPUCORE_LOCAL int gpucore_engine_is_outclassed(int id, const gpucore_shortlist *list) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_engine_is_outclassed(int id, const gpucore_shortlist *list) {
     const gpucore_engine_model *engine = gpucore_engine_model_of(id);
     return !engine->has_matrix_units && engine->tiling != GPUCORE_TILING_STREAM && list->count > 0 &&
            gpucore_engine_has_matrix_units(list->configs[0].engine);
 }
 
-GPUCORE_LOCAL void gpucore_contest_engines(gpucore_contest *contest) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_contest_engines(gpucore_contest *contest) {
     int wanted = contest->request->engine;
     for (int id = GPUCORE_ENGINE_COUNT - 1; id >= 0; id--)
         if (wanted == GPUCORE_UNSET
@@ -30865,7 +30878,7 @@ GPUCORE_LOCAL void gpucore_contest_engines(gpucore_contest *contest) {
             gpucore_contest_engine(contest, gpucore_engine_of(id));
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_chooser_rank(const gpucore_chooser *chooser,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_chooser_rank(const gpucore_chooser *chooser,
                                                      const gpucore_product_class *problem,
                                                      const gpucore_config *request, gpucore_shortlist *list) {
     gpucore_contest contest = {chooser, problem, request, list, 0, NULL};
@@ -30878,7 +30891,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_chooser_rank(const gpucore_chooser *choo
                         chooser->hardware.info->name, contest.refusal);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_chooser_pick(const gpucore_chooser *chooser,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_chooser_pick(const gpucore_chooser *chooser,
                                                      const gpucore_product_class *problem,
                                                      const gpucore_config *request, gpucore_config *config) {
     double cycles = 0;
@@ -30889,7 +30902,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_chooser_pick(const gpucore_chooser *choo
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_chooser gpucore_chooser_for(gpucore_hardware hardware) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_chooser gpucore_chooser_for(gpucore_hardware hardware) {
     gpucore_chooser chooser;
     memset(&chooser, 0, sizeof chooser);
     chooser.hardware = hardware;
@@ -30897,14 +30910,14 @@ GPUCORE_INTERNAL gpucore_chooser gpucore_chooser_for(gpucore_hardware hardware) 
     return chooser;
 }
 
-GPUCORE_INTERNAL double gpucore_chooser_cycles(const gpucore_chooser *chooser, const gpucore_product_class *problem,
+GPUCORE_INTERNAL GPUCORE_COLD double gpucore_chooser_cycles(const gpucore_chooser *chooser, const gpucore_product_class *problem,
                                                const gpucore_config *config) {
     gpucore_resources resources;
     if (gpucore_config_lay_out(chooser->hardware, problem, config, &resources)) return 0;
     return gpucore_model_cycles(chooser->hardware, &chooser->profile, problem, config, &resources);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_config_choose(gpucore_hardware hardware, const gpucore_product_class *problem,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_config_choose(gpucore_hardware hardware, const gpucore_product_class *problem,
                                                       const gpucore_config *request, unsigned distrusted,
                                                       gpucore_config *config) {
     gpucore_chooser chooser = gpucore_chooser_for(hardware);
@@ -30944,11 +30957,11 @@ GPUCORE_LOCAL int gpucore_parameter_value(const gpucore_config *config, const gp
     return *(const int *)(const void *)((const char *)config + parameter->offset);
 }
 
-GPUCORE_INTERNAL int gpucore_word_is(const char *word, size_t length, const char *name) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_word_is(const char *word, size_t length, const char *name) {
     return strlen(name) == length && memcmp(word, name, length) == 0;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_config_parse_setting(const char *word, size_t length, gpucore_config *request) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_config_parse_setting(const char *word, size_t length, gpucore_config *request) {
     size_t name_length = strcspn(word, "= ");
     const gpucore_config_parameter *parameter = NULL;
     for (size_t i = 0; i < GPUCORE_COUNT(gpucore_config_parameters); i++)
@@ -31016,7 +31029,7 @@ GPUCORE_INTERNAL void gpucore_config_print(const gpucore_config *config, gpucore
     *end = '\0';
 }
 
-GPUCORE_INTERNAL gpucore_config gpucore_config_override(gpucore_config config, const gpucore_config *request) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_config gpucore_config_override(gpucore_config config, const gpucore_config *request) {
     for (size_t i = 0; i < GPUCORE_COUNT(gpucore_config_parameters); i++) {
         int value = gpucore_parameter_value(request, &gpucore_config_parameters[i]);
         if (value != GPUCORE_UNSET) *gpucore_parameter_in(&config, &gpucore_config_parameters[i]) = value;
@@ -31024,13 +31037,13 @@ GPUCORE_INTERNAL gpucore_config gpucore_config_override(gpucore_config config, c
     return config;
 }
 
-GPUCORE_INTERNAL int gpucore_request_is_open(const gpucore_config *request) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_request_is_open(const gpucore_config *request) {
     for (size_t i = 0; i < GPUCORE_COUNT(gpucore_config_parameters); i++)
         if (gpucore_parameter_value(request, &gpucore_config_parameters[i]) != GPUCORE_UNSET) return 0;
     return request->engine == GPUCORE_UNSET;
 }
 
-GPUCORE_INTERNAL int gpucore_config_feature(const gpucore_config *config) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_config_feature(const gpucore_config *config) {
     if (config->cluster > 1) return GPUCORE_FEATURE_CLUSTER;
     return config->tma ? (int)GPUCORE_FEATURE_TMA : config->engine;
 }
@@ -31046,14 +31059,14 @@ GPUCORE_INTERNAL int64_t gpucore_config_split_depth(const gpucore_product_class 
     return gpucore_round_up(gpucore_divide_up(problem->depth, config->splits), config->depth);
 }
 
-GPUCORE_INTERNAL int64_t gpucore_config_most_splits(const gpucore_product_class *problem,
+GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_config_most_splits(const gpucore_product_class *problem,
                                                     const gpucore_config *config) {
     return gpucore_smaller(problem->depth / (2 * (int64_t)config->depth), 4096);
 }
 
 /* An f32 accumulator that adds ones stalls at 2^24, and loses digits well before. A driver that limits a thread's loops
  * counts those within a K step too. */
-GPUCORE_INTERNAL int64_t gpucore_config_least_splits(gpucore_hardware hardware, const gpucore_product_class *problem,
+GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_config_least_splits(gpucore_hardware hardware, const gpucore_product_class *problem,
                                                      const gpucore_config *config) {
     const int64_t longest_f32_sum = 1 << 20, rounds_per_step = 16;
     int64_t most_rounds = hardware.traits->language.most_loop_rounds;
@@ -31066,17 +31079,17 @@ GPUCORE_INTERNAL int64_t gpucore_config_least_splits(gpucore_hardware hardware, 
     return gpucore_larger(gpucore_smaller(splits, room / gpucore_part_elements(problem)), 1);
 }
 
-GPUCORE_INTERNAL int gpucore_config_filled_splits(const gpucore_product_class *problem, const gpucore_config *config) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_config_filled_splits(const gpucore_product_class *problem, const gpucore_config *config) {
     int64_t split_depth = gpucore_config_split_depth(problem, config);
     return split_depth == 0 ? 1 : (int)gpucore_divide_up(problem->depth, split_depth);
 }
 
-GPUCORE_INTERNAL int64_t gpucore_part_elements(const gpucore_product_class *problem) {
+GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_part_elements(const gpucore_product_class *problem) {
     return problem->batches * problem->operands[GPUCORE_A].extent *
            gpucore_round_up(problem->operands[GPUCORE_B].extent, GPUCORE_PART_ROW_ALIGNMENT);
 }
 
-GPUCORE_INTERNAL gpucore_product_class gpucore_class_of_parts(const gpucore_product_class *problem) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_product_class gpucore_class_of_parts(const gpucore_product_class *problem) {
     gpucore_product_class parts = *problem;
     parts.c_type = problem->sum_type;
     parts.c_is_aligned = parts.c_has_even_rows = 1;
@@ -31174,7 +31187,7 @@ GPUCORE_INTERNAL const char *gpucore_lay_out_warps(const gpucore_product_class *
     return gpucore_loader_refuses(problem, config, resources->threads);
 }
 
-GPUCORE_INTERNAL int gpucore_is_16_bit_product(const gpucore_product_class *problem) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_16_bit_product(const gpucore_product_class *problem) {
     gpucore_type type = problem->operands[GPUCORE_A].type;
     return type == problem->operands[GPUCORE_B].type && gpucore_type_is_16_bit(type) && problem->depth > 0;
 }
@@ -31184,7 +31197,7 @@ static const char gpucore_needs_16_bits[] = "it multiplies F16 or BF16 operands"
 
 /* ---- fma ---- */
 
-GPUCORE_LOCAL const char *gpucore_fma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_fma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     (void)traits;
     (void)problem;
     return NULL;
@@ -31236,7 +31249,7 @@ static const gpucore_config gpucore_fma_candidates[] = {
 
 /* ---- stream ---- */
 
-GPUCORE_LOCAL const char *gpucore_stream_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_stream_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     (void)traits;
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A];
     return a->is_window || a->format || a->is_scattered ? "its rows must be a plain matrix" : NULL;
@@ -31287,7 +31300,7 @@ static const gpucore_config gpucore_stream_candidates[] = {
     {GPUCORE_ENGINE_STREAM, 1, 16, 128, 1, 1, 4, 1, 4, 0, 1, 1},
 };
 
-GPUCORE_LOCAL const char *gpucore_stream_mma_refuses(const gpucore_device_traits *traits,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_stream_mma_refuses(const gpucore_device_traits *traits,
                                               const gpucore_product_class *problem) {
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A];
     if (traits->ptx_level < 80) return gpucore_needs_mma;
@@ -31297,7 +31310,7 @@ GPUCORE_LOCAL const char *gpucore_stream_mma_refuses(const gpucore_device_traits
     return "it multiplies aligned rows of F16 by quantised weights whose depth is a multiple of 256";
 }
 
-GPUCORE_LOCAL const char *gpucore_stream_mma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_stream_mma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                               const gpucore_config *config, gpucore_resources *resources) {
     (void)traits;
     if ((config->columns != 8 && config->columns != 16) || 8 % config->rows != 0 || config->stages < 2)
@@ -31322,7 +31335,7 @@ static const gpucore_config gpucore_stream_mma_candidates[] = {
 
 /* ---- mma ---- */
 
-GPUCORE_LOCAL const char *gpucore_mma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     if (traits->ptx_level < 80) return gpucore_needs_mma;
     gpucore_type type = problem->operands[GPUCORE_A].type;
     int suits = type == GPUCORE_F32 ? problem->allows_tf32 : type != GPUCORE_F64;
@@ -31330,7 +31343,7 @@ GPUCORE_LOCAL const char *gpucore_mma_refuses(const gpucore_device_traits *trait
     return "it multiplies F16, BF16 or I8 operands, or F32 with allow_tf32";
 }
 
-GPUCORE_LOCAL const char *gpucore_mma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                        const gpucore_config *config, gpucore_resources *resources) {
     (void)traits;
     if (config->stages < 2) return "it needs at least 2 stages";
@@ -31357,12 +31370,12 @@ static const gpucore_config gpucore_mma_candidates[] = {
 
 /* ---- wgmma ---- */
 
-GPUCORE_LOCAL const char *gpucore_wgmma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_wgmma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     if (traits->ptx_level != 90) return "it needs a Hopper GPU, under CUDA, HIP or OpenCL";
     return gpucore_is_16_bit_product(problem) ? NULL : gpucore_needs_16_bits;
 }
 
-GPUCORE_LOCAL const char *gpucore_tma_refuses(const gpucore_product_class *problem, const gpucore_config *config) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_tma_refuses(const gpucore_product_class *problem, const gpucore_config *config) {
     if (!problem->operands[GPUCORE_A].is_regular || !problem->operands[GPUCORE_B].is_regular)
         return "tma reads aligned matrices only";
     if (problem->batch_axes > 1) return "tma has one batch axis";
@@ -31371,7 +31384,7 @@ GPUCORE_LOCAL const char *gpucore_tma_refuses(const gpucore_product_class *probl
     return NULL;
 }
 
-GPUCORE_LOCAL const char *gpucore_wgmma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_wgmma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                          const gpucore_config *config, gpucore_resources *resources) {
     if ((config->rows != 64 && config->rows != 128) || config->columns % 64 != 0 || config->depth != 64)
         return "its tile is 64 or 128 rows by a multiple of 64 columns, and its depth is 64";
@@ -31417,12 +31430,12 @@ static const gpucore_config gpucore_wgmma_candidates[] = {
 
 /* ---- coopmat and coopmat2 ---- */
 
-GPUCORE_LOCAL const gpucore_matrix_units *gpucore_matrix_units_for(const gpucore_device_traits *traits,
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_matrix_units *gpucore_matrix_units_for(const gpucore_device_traits *traits,
                                                             const gpucore_product_class *problem) {
     return problem->operands[GPUCORE_A].type == GPUCORE_BF16 ? &traits->bf16 : &traits->f16;
 }
 
-GPUCORE_LOCAL const char *gpucore_coopmat_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     if (!gpucore_is_16_bit_product(problem)) return gpucore_needs_16_bits;
     gpucore_matrix_shape unit = gpucore_matrix_units_for(traits, problem)->subgroup;
     if (unit.rows == 0 || unit.rows % 8 || unit.columns % 8 || unit.depth % 8)
@@ -31430,7 +31443,7 @@ GPUCORE_LOCAL const char *gpucore_coopmat_refuses(const gpucore_device_traits *t
     return NULL;
 }
 
-GPUCORE_LOCAL const char *gpucore_coopmat_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                            const gpucore_config *config, gpucore_resources *resources) {
     int stage_bytes = 0;
     for (int i = 0; i < 2; i++) {
@@ -31455,7 +31468,7 @@ static const gpucore_config gpucore_coopmat_candidates[] = {
     {GPUCORE_ENGINE_COOPMAT, 32, 32, 16, 16, 16, 1, 2, 8, 0, 1, 1},
 };
 
-GPUCORE_LOCAL const char *gpucore_coopmat2_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat2_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     if (!gpucore_is_16_bit_product(problem)) return gpucore_needs_16_bits;
     if (gpucore_matrix_units_for(traits, problem)->workgroup.rows == 0)
         return "it needs VK_NV_cooperative_matrix2 for this type, and a GLSL compiler that knows it";
@@ -31464,7 +31477,7 @@ GPUCORE_LOCAL const char *gpucore_coopmat2_refuses(const gpucore_device_traits *
     return NULL;
 }
 
-GPUCORE_LOCAL const char *gpucore_coopmat2_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat2_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                             const gpucore_config *config, gpucore_resources *resources) {
     gpucore_matrix_shape unit = gpucore_matrix_units_for(traits, problem)->workgroup;
     if (config->rows % unit.rows || config->columns % unit.columns || config->depth % unit.depth)
@@ -31505,21 +31518,21 @@ GPUCORE_INTERNAL gpucore_engine gpucore_engine_of(int id) {
 /* ======== src/config/engines_amd.c ======== */
 /* AMD's engines, mfma and wmma: what each needs, how it lays out a config, and the configs worth trying. */
 
-GPUCORE_LOCAL const char *gpucore_amd_refuses(const gpucore_product_class *problem) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_amd_refuses(const gpucore_product_class *problem) {
     return gpucore_is_16_bit_product(problem) ? NULL : "it multiplies F16 or BF16 operands";
 }
 
-GPUCORE_LOCAL const char *gpucore_mfma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mfma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     if (gpucore_amd_matrix_generation(traits) != 9) return "it needs an AMD gfx90a or gfx942, under HIP";
     return gpucore_amd_refuses(problem);
 }
 
-GPUCORE_LOCAL const char *gpucore_wmma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_wmma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     if (gpucore_amd_matrix_generation(traits) < 11) return "it needs an AMD gfx110x, gfx115x or gfx120x, under HIP";
     return gpucore_amd_refuses(problem);
 }
 
-GPUCORE_LOCAL const char *gpucore_amd_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_amd_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                        const gpucore_config *config, gpucore_resources *resources) {
     (void)traits;
     int is_mfma = config->engine == GPUCORE_ENGINE_MFMA;
@@ -31531,7 +31544,7 @@ GPUCORE_LOCAL const char *gpucore_amd_lay_out(const gpucore_device_traits *trait
 /* Loads pass through registers, so more than two stages would hide nothing more. Each config has 32 KiB at most, so
  * that two blocks share a compute unit's 64. The columns are as in engines.c. */
 
-GPUCORE_INTERNAL gpucore_engine gpucore_mfma_engine(void) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_engine gpucore_mfma_engine(void) {
     static const gpucore_config candidates[] = {{GPUCORE_ENGINE_MFMA, 128, 128, 32, 64, 64, 1, 2, 2, 0, 1, 1},
                                                 {GPUCORE_ENGINE_MFMA, 128, 64, 32, 64, 32, 1, 2, 2, 0, 1, 1},
                                                 {GPUCORE_ENGINE_MFMA, 64, 64, 64, 32, 32, 1, 2, 2, 0, 1, 1},
@@ -31542,7 +31555,7 @@ GPUCORE_INTERNAL gpucore_engine gpucore_mfma_engine(void) {
     return engine;
 }
 
-GPUCORE_INTERNAL gpucore_engine gpucore_wmma_engine(void) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_engine gpucore_wmma_engine(void) {
     static const gpucore_config candidates[] = {{GPUCORE_ENGINE_WMMA, 128, 128, 32, 64, 32, 1, 2, 2, 0, 1, 1},
                                                 {GPUCORE_ENGINE_WMMA, 128, 64, 32, 32, 64, 1, 2, 2, 0, 1, 1},
                                                 {GPUCORE_ENGINE_WMMA, 64, 64, 32, 32, 32, 1, 2, 4, 0, 1, 1},
@@ -31565,7 +31578,7 @@ typedef struct gpucore_model {
     const gpucore_config *config;
 } gpucore_model;
 
-GPUCORE_LOCAL int gpucore_config_is_variant(const gpucore_config *config, const gpucore_resources *resources) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_config_is_variant(const gpucore_config *config, const gpucore_resources *resources) {
     switch (gpucore_engine_model_of(config->engine)->variant) {
     case GPUCORE_VARIANT_ASYNC: return config->stages > 2;
     case GPUCORE_VARIANT_BLOCKS: return resources->streams_blocks != 0;
@@ -31574,28 +31587,28 @@ GPUCORE_LOCAL int gpucore_config_is_variant(const gpucore_config *config, const 
     }
 }
 
-GPUCORE_INTERNAL int gpucore_model_row(const gpucore_config *config, const gpucore_resources *resources) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_model_row(const gpucore_config *config, const gpucore_resources *resources) {
     return GPUCORE_ROW_ENGINES + 2 * config->engine + gpucore_config_is_variant(config, resources);
 }
 
 /* Of two things that go on at once, but never quite without getting in each other's way. */
-GPUCORE_LOCAL double gpucore_overlapped(const gpucore_model *model, double a, double b) {
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_overlapped(const gpucore_model *model, double a, double b) {
     double longer = a > b ? a : b, shorter = a > b ? b : a;
     return shorter > 0 ? longer + model->device->overlap * shorter * shorter / longer : longer;
 }
 
-GPUCORE_LOCAL double gpucore_element_bytes(const gpucore_operand_class *operand) {
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_element_bytes(const gpucore_operand_class *operand) {
     gpucore_type stored = operand->format ? operand->format : operand->type;
     return (double)gpucore_type_size(stored) / gpucore_block_elements(stored);
 }
 
-GPUCORE_LOCAL double gpucore_fragment_reads_per_multiply(gpucore_engine_tiling tiling, const gpucore_config *config) {
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_fragment_reads_per_multiply(gpucore_engine_tiling tiling, const gpucore_config *config) {
     if (tiling == GPUCORE_TILING_STREAM) return 1.0 / config->rows;
     if (tiling == GPUCORE_TILING_BLOCK) return 1.0 / config->rows + 1.0 / config->columns;
     return 1.0 / config->warp_rows + 1.0 / config->warp_columns;
 }
 
-GPUCORE_LOCAL double gpucore_multiply_cycles(const gpucore_model *model) {
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_multiply_cycles(const gpucore_model *model) {
     const gpucore_config *config = model->config;
     double width = model->engine->has_matrix_units ? gpucore_type_size(model->problem->operands[GPUCORE_A].type) / 2.0
                                                    : gpucore_type_size(model->problem->sum_type) / 4.0;
@@ -31604,7 +31617,7 @@ GPUCORE_LOCAL double gpucore_multiply_cycles(const gpucore_model *model) {
            (1 + model->costs->fragments * gpucore_fragment_reads_per_multiply(model->engine->tiling, config));
 }
 
-GPUCORE_LOCAL double gpucore_load_cycles(const gpucore_engine_costs *costs, const gpucore_operand_class *operand,
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_load_cycles(const gpucore_engine_costs *costs, const gpucore_operand_class *operand,
                                   double elements) {
     double vectors = elements * gpucore_element_bytes(operand) / (double)GPUCORE_CHUNK_BYTES;
     double cycles = vectors * (costs->load + (operand->is_window ? costs->window : 0));
@@ -31614,7 +31627,7 @@ GPUCORE_LOCAL double gpucore_load_cycles(const gpucore_engine_costs *costs, cons
 }
 
 /* What one K step of one block keeps a compute unit busy for. */
-GPUCORE_LOCAL double gpucore_step_cycles(const gpucore_model *model) {
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_step_cycles(const gpucore_model *model) {
     const gpucore_config *config = model->config;
     const gpucore_operand_class *a = &model->problem->operands[GPUCORE_A], *b = &model->problem->operands[GPUCORE_B];
     int skips_missing_rows = config->tma || model->engine->tiling == GPUCORE_TILING_STREAM;
@@ -31627,7 +31640,7 @@ GPUCORE_LOCAL double gpucore_step_cycles(const gpucore_model *model) {
     return gpucore_overlapped(model, gpucore_multiply_cycles(model), load);
 }
 
-GPUCORE_LOCAL double gpucore_epilogue_cycles(const gpucore_model *model) {
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_epilogue_cycles(const gpucore_model *model) {
     const gpucore_config *config = model->config;
     double bytes = gpucore_type_size(config->splits > 1 ? model->problem->sum_type : model->problem->c_type);
     if (config->splits == 1 && !model->problem->c_is_aligned) bytes *= model->device->unaligned_store;
@@ -31637,7 +31650,7 @@ GPUCORE_LOCAL double gpucore_epilogue_cycles(const gpucore_model *model) {
 
 /* The busiest compute unit takes its tiles in waves, of as many as it holds. A wave lasts as long as their work
  * together, or as one of them takes alone, waiting for memory. */
-GPUCORE_LOCAL double gpucore_compute_cycles(const gpucore_model *model, const gpucore_resources *resources) {
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_compute_cycles(const gpucore_model *model, const gpucore_resources *resources) {
     const gpucore_config *config = model->config;
     int64_t tiles = gpucore_divide_up(gpucore_config_tiles(model->problem, config),
                                       gpucore_larger(model->hardware.info->compute_units, 1));
@@ -31655,7 +31668,7 @@ GPUCORE_LOCAL double gpucore_compute_cycles(const gpucore_model *model, const gp
            (rest > 0 ? gpucore_overlapped(model, (double)rest * busy, alone) : 0);
 }
 
-GPUCORE_INTERNAL double gpucore_model_bytes(const gpucore_profile *profile, const gpucore_product_class *problem,
+GPUCORE_INTERNAL GPUCORE_COLD double gpucore_model_bytes(const gpucore_profile *profile, const gpucore_product_class *problem,
                                             const gpucore_config *config) {
     double results = (double)problem->operands[GPUCORE_A].extent * (double)problem->operands[GPUCORE_B].extent;
     double bytes = results * gpucore_type_size(problem->c_type);
@@ -31668,7 +31681,7 @@ GPUCORE_INTERNAL double gpucore_model_bytes(const gpucore_profile *profile, cons
     return bytes * (double)problem->batches;
 }
 
-GPUCORE_INTERNAL double gpucore_model_cycles(gpucore_hardware hardware, const gpucore_profile *profile,
+GPUCORE_INTERNAL GPUCORE_COLD double gpucore_model_cycles(gpucore_hardware hardware, const gpucore_profile *profile,
                                              const gpucore_product_class *problem, const gpucore_config *config,
                                              const gpucore_resources *resources) {
     const gpucore_device_costs *device = &profile->device;
@@ -31698,7 +31711,7 @@ typedef struct gpucore_profile_name {
 } gpucore_profile_name;
 
 /* Empty if it is unknown. A CPU is not taken for one of its vendor's GPUs. */
-GPUCORE_LOCAL gpucore_profile_name gpucore_name_at_level(gpucore_hardware hardware, gpucore_profile_level level) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_profile_name gpucore_name_at_level(gpucore_hardware hardware, gpucore_profile_level level) {
     const gpucore_device_traits *traits = hardware.traits;
     const char *known = hardware.info->name;
     if (level == GPUCORE_PROFILE_ARCHITECTURE) known = traits->amd_target;
@@ -31712,10 +31725,10 @@ GPUCORE_LOCAL gpucore_profile_name gpucore_name_at_level(gpucore_hardware hardwa
     return name;
 }
 
-GPUCORE_LOCAL int gpucore_is_profile_heading(const char *line) { return line && strncmp(line, "for ", 4) == 0; }
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_profile_heading(const char *line) { return line && strncmp(line, "for ", 4) == 0; }
 
 /* Drivers follow a vendor's name with "Corporation" and the like, so its start is enough. */
-GPUCORE_LOCAL int gpucore_profile_file_is_for(const gpucore_embedded_file *file, gpucore_profile_level level,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_profile_file_is_for(const gpucore_embedded_file *file, gpucore_profile_level level,
                                        const char *name) {
     const char *heading = gpucore_profile_headings[level];
     if (level == GPUCORE_PROFILE_DEFAULT) return !gpucore_is_profile_heading(file->lines[0]);
@@ -31727,7 +31740,7 @@ GPUCORE_LOCAL int gpucore_profile_file_is_for(const gpucore_embedded_file *file,
     return 0;
 }
 
-GPUCORE_INTERNAL gpucore_profile gpucore_profile_from(const gpucore_embedded_file *files, gpucore_hardware hardware,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_profile gpucore_profile_from(const gpucore_embedded_file *files, gpucore_hardware hardware,
                                                       gpucore_profile_level last) {
     gpucore_profile profile;
     memset(&profile, 0, sizeof profile);
@@ -31743,11 +31756,11 @@ GPUCORE_INTERNAL gpucore_profile gpucore_profile_from(const gpucore_embedded_fil
     return profile;
 }
 
-GPUCORE_INTERNAL gpucore_profile gpucore_shipped_profile(gpucore_hardware hardware) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_profile gpucore_shipped_profile(gpucore_hardware hardware) {
     return gpucore_profile_from(gpucore_profile_files(), hardware, GPUCORE_PROFILE_DEVICE);
 }
 
-GPUCORE_INTERNAL void gpucore_profile_print_file(gpucore_hardware hardware, const gpucore_profile *profile,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_profile_print_file(gpucore_hardware hardware, const gpucore_profile *profile,
                                                  gpucore_text *text) {
     int has_architecture = gpucore_name_at_level(hardware, GPUCORE_PROFILE_ARCHITECTURE).text[0] != '\0';
     gpucore_profile_level level = has_architecture ? GPUCORE_PROFILE_ARCHITECTURE : GPUCORE_PROFILE_DEVICE;
@@ -31769,7 +31782,7 @@ typedef struct gpucore_named_constant {
     int is_divisor;
 } gpucore_named_constant;
 
-GPUCORE_LOCAL const gpucore_named_constant *gpucore_constants_of_row(int row) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_named_constant *gpucore_constants_of_row(int row) {
     static const gpucore_named_constant unit[] = {{"registers", offsetof(gpucore_unit_facts, registers), 0},
                                                   {"threads", offsetof(gpucore_unit_facts, threads), 0},
                                                   {"one_stage_bytes", offsetof(gpucore_unit_facts, one_stage_bytes), 0},
@@ -31800,7 +31813,7 @@ GPUCORE_LOCAL const gpucore_named_constant *gpucore_constants_of_row(int row) {
     return row == GPUCORE_ROW_UNIT ? unit : row == GPUCORE_ROW_DEVICE ? device : engine;
 }
 
-GPUCORE_INTERNAL double *gpucore_profile_constant(gpucore_profile *profile, int row, size_t position) {
+GPUCORE_INTERNAL GPUCORE_COLD double *gpucore_profile_constant(gpucore_profile *profile, int row, size_t position) {
     const gpucore_named_constant *constant = &gpucore_constants_of_row(row)[position];
     int among_engines = row - GPUCORE_ROW_ENGINES;
     char *start = row == GPUCORE_ROW_UNIT     ? (char *)&profile->unit
@@ -31814,7 +31827,7 @@ typedef struct gpucore_row_name {
 } gpucore_row_name;
 
 /* Empty for the variant of an engine that has none. */
-GPUCORE_LOCAL gpucore_row_name gpucore_name_of_row(int row) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_row_name gpucore_name_of_row(int row) {
     static const char *const variants[] = {"", "+async", "+blocks", "+tma"};
     const char *name = row == GPUCORE_ROW_UNIT ? "unit" : "device", *variant = "";
     if (row >= GPUCORE_ROW_ENGINES) {
@@ -31830,7 +31843,7 @@ GPUCORE_LOCAL gpucore_row_name gpucore_name_of_row(int row) {
 /* ---- Reading ---- */
 
 /* Up to 15 digits, which a double holds exactly, with a point anywhere. */
-GPUCORE_LOCAL int gpucore_parse_decimal(const char *text, size_t length, double *value) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_parse_decimal(const char *text, size_t length, double *value) {
     const char *point = (const char *)memchr(text, '.', length);
     size_t digits = length - (point != NULL);
     double scale = 1;
@@ -31845,7 +31858,7 @@ GPUCORE_LOCAL int gpucore_parse_decimal(const char *text, size_t length, double 
     return digits >= 1 && digits <= 15;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_profile_read_constant(gpucore_profile *profile, int row, const char *word,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_profile_read_constant(gpucore_profile *profile, int row, const char *word,
                                                     size_t length) {
     const gpucore_named_constant *constants = gpucore_constants_of_row(row);
     size_t name_length = strcspn(word, "= ;\n"), position = 0;
@@ -31863,7 +31876,7 @@ GPUCORE_LOCAL gpucore_status gpucore_profile_read_constant(gpucore_profile *prof
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_profile_read_row(gpucore_profile *profile, const char *text) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_profile_read_row(gpucore_profile *profile, const char *text) {
     size_t length = strcspn(text, " ;\n");
     int row = 0;
     while (row < GPUCORE_PROFILE_ROWS && !gpucore_word_is(text, length, gpucore_name_of_row(row).text)) row++;
@@ -31878,7 +31891,7 @@ GPUCORE_LOCAL gpucore_status gpucore_profile_read_row(gpucore_profile *profile, 
     }
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_profile_read(gpucore_profile *profile, const char *text) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_profile_read(gpucore_profile *profile, const char *text) {
     for (text += strspn(text, " ;\n"); *text; text += strspn(text, " ;\n")) {
         int is_comment = *text == '#';
         if (!is_comment) GPUCORE_TRY(gpucore_profile_read_row(profile, text));
@@ -31889,7 +31902,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_profile_read(gpucore_profile *profile, c
 
 /* ---- Printing ---- */
 
-GPUCORE_LOCAL void gpucore_print_decimal(double value, gpucore_text *text) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_print_decimal(double value, gpucore_text *text) {
     const unsigned long long million = 1000000;
     unsigned long long millionths = (unsigned long long)(value * 1e6 + 0.5), fraction = millionths % million;
     int decimals = 6;
@@ -31899,7 +31912,7 @@ GPUCORE_LOCAL void gpucore_print_decimal(double value, gpucore_text *text) {
     gpucore_text_format(text, ".%0*llu", decimals, fraction);
 }
 
-GPUCORE_INTERNAL void gpucore_profile_print(gpucore_profile profile, gpucore_profile base, const char *end,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_profile_print(gpucore_profile profile, gpucore_profile base, const char *end,
                                             gpucore_text *text) {
     for (int row = 0; row < GPUCORE_PROFILE_ROWS; row++) {
         const gpucore_named_constant *constants = gpucore_constants_of_row(row);
@@ -31927,7 +31940,7 @@ typedef struct gpucore_surveyor {
 } gpucore_surveyor;
 
 /* The model knows nothing of registers, and would take blocks that can't fit at their word. */
-GPUCORE_LOCAL int gpucore_config_is_sensible(const gpucore_surveyor *survey, const gpucore_config *config,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_config_is_sensible(const gpucore_surveyor *survey, const gpucore_config *config,
                                       const gpucore_resources *resources) {
     const int other_registers = 56;
     gpucore_hardware hardware = survey->chooser->hardware;
@@ -31950,7 +31963,7 @@ GPUCORE_LOCAL int gpucore_config_is_sensible(const gpucore_surveyor *survey, con
            block_registers * config->blocks <= unit->registers;
 }
 
-GPUCORE_LOCAL void gpucore_survey_consider(const gpucore_surveyor *survey, gpucore_config config, double doubt) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_survey_consider(const gpucore_surveyor *survey, gpucore_config config, double doubt) {
     const gpucore_chooser *chooser = survey->chooser;
     const gpucore_product_class *problem = survey->problem;
     int is_open = survey->request->splits == GPUCORE_UNSET;
@@ -31974,20 +31987,20 @@ GPUCORE_LOCAL void gpucore_survey_consider(const gpucore_surveyor *survey, gpuco
 }
 
 /* Takes the next digit, of base 3, off a number: the value stays, halves or doubles. */
-GPUCORE_LOCAL int gpucore_vary(int value, int *number, int most) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_vary(int value, int *number, int most) {
     int digit = *number % 3;
     *number /= 3;
     return (int)gpucore_smaller(digit == 0 ? value : digit == 1 ? gpucore_larger(value / 2, 1) : 2 * value, most);
 }
 
-GPUCORE_LOCAL int gpucore_step_by_one(int value, int *number, int most) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_step_by_one(int value, int *number, int most) {
     int digit = *number % 3;
     *number /= 3;
     return (int)gpucore_smaller(gpucore_larger(value + digit - 1, 1), most);
 }
 
 /* What an engine ignores must not make one kernel look like several. */
-GPUCORE_LOCAL void gpucore_settle_idle_parameters(const gpucore_product_class *problem, const gpucore_config *centre,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_settle_idle_parameters(const gpucore_product_class *problem, const gpucore_config *centre,
                                            gpucore_config *config) {
     const gpucore_engine_model *engine = gpucore_engine_model_of(config->engine);
     if (engine->ignores_stages) config->stages = centre->stages;
@@ -32004,7 +32017,7 @@ GPUCORE_LOCAL void gpucore_settle_idle_parameters(const gpucore_product_class *p
 }
 
 /* The model was fitted on the candidates, and flatters what lies far from them. */
-GPUCORE_LOCAL double gpucore_doubt_about(const gpucore_config *config, const gpucore_config *centre) {
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_doubt_about(const gpucore_config *config, const gpucore_config *centre) {
     int changes = (config->rows != centre->rows) + (config->columns != centre->columns) +
                   (config->depth != centre->depth) + (config->warp_rows != centre->warp_rows) +
                   (config->warp_columns != centre->warp_columns) + (config->slices != centre->slices) +
@@ -32012,7 +32025,7 @@ GPUCORE_LOCAL double gpucore_doubt_about(const gpucore_config *config, const gpu
     return 1 + 0.06 * changes;
 }
 
-GPUCORE_LOCAL void gpucore_survey_around(const gpucore_surveyor *survey, const gpucore_config *centre) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_survey_around(const gpucore_surveyor *survey, const gpucore_config *centre) {
     const int neighbours = 6561; /* three values for each of eight parameters */
     for (int neighbour = 0; neighbour < neighbours; neighbour++) {
         gpucore_config config = *centre;
@@ -32033,7 +32046,7 @@ GPUCORE_LOCAL void gpucore_survey_around(const gpucore_surveyor *survey, const g
     }
 }
 
-GPUCORE_INTERNAL void gpucore_chooser_survey(const gpucore_chooser *chooser, const gpucore_product_class *problem,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_chooser_survey(const gpucore_chooser *chooser, const gpucore_product_class *problem,
                                              const gpucore_config *request, gpucore_shortlist *list) {
     const double hopeless_slowdown = 4;
     const gpucore_surveyor survey = {chooser, problem, request, list};
@@ -32176,13 +32189,13 @@ GPUCORE_INTERNAL int gpucore_policy_prefers(gpucore_policy policy, double cap_wa
 enum { GPUCORE_TUNING_VERSION = 1, GPUCORE_RECORD_FIELDS = GPUCORE_TEXT_FIELDS + 3 };
 
 /* FNV-1a. The format fixes it, where gpucore_hash is free to change. */
-GPUCORE_LOCAL uint64_t gpucore_record_checksum(const char *line, size_t length) {
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_record_checksum(const char *line, size_t length) {
     uint32_t hash = 2166136261u;
     for (size_t i = 0; i < length; i++) hash = (hash ^ (unsigned char)line[i]) * 16777619u;
     return hash;
 }
 
-GPUCORE_LOCAL int gpucore_parse_whole(const char *digits, uint64_t *value) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_parse_whole(const char *digits, uint64_t *value) {
     size_t length = strspn(digits, "0123456789");
     *value = 0;
     for (size_t i = 0; i < length; i++) *value = *value * 10 + (uint64_t)(digits[i] - '0');
@@ -32190,7 +32203,7 @@ GPUCORE_LOCAL int gpucore_parse_whole(const char *digits, uint64_t *value) {
 }
 
 /* Cuts the line into its fields. */
-GPUCORE_LOCAL int gpucore_record_parse(char *line, gpucore_tuning_record *record) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_record_parse(char *line, gpucore_tuning_record *record) {
     char *fields[GPUCORE_RECORD_FIELDS] = {line};
     for (int i = 1; i < GPUCORE_RECORD_FIELDS; i++) {
         char *tab = strchr(fields[i - 1], '\t');
@@ -32208,7 +32221,7 @@ GPUCORE_LOCAL int gpucore_record_parse(char *line, gpucore_tuning_record *record
 }
 
 /* Ends the next line where it lies, without the carriage return that an editor may have added. NULL after the last. */
-GPUCORE_LOCAL char *gpucore_cut_line(char **rest) {
+GPUCORE_LOCAL GPUCORE_COLD char *gpucore_cut_line(char **rest) {
     char *line = *rest;
     if (!*line) return NULL;
     size_t length = strcspn(line, "\n");
@@ -32217,7 +32230,7 @@ GPUCORE_LOCAL char *gpucore_cut_line(char **rest) {
     return line;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_records_parse_heading(const char *line) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_records_parse_heading(const char *line) {
     const char mark[] = "\xef\xbb\xbf";
     uint64_t version = 0;
     if (strncmp(line, mark, strlen(mark)) == 0) line += strlen(mark);
@@ -32228,7 +32241,7 @@ GPUCORE_LOCAL gpucore_status gpucore_records_parse_heading(const char *line) {
     return GPUCORE_FAIL(GPUCORE_ERROR_IO, "it has format %llu, from a newer gpucore", (unsigned long long)version);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_records_parse_lines(gpucore_records *records) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_records_parse_lines(gpucore_records *records) {
     char *rest = records->text.data;
     size_t lines = 1;
     if (strlen(rest) != records->text.length) return GPUCORE_FAIL(GPUCORE_ERROR_IO, "it is not plain text");
@@ -32249,7 +32262,7 @@ GPUCORE_LOCAL gpucore_status gpucore_records_parse_lines(gpucore_records *record
     return has_ended ? GPUCORE_OK : GPUCORE_FAIL(GPUCORE_ERROR_IO, "it is cut short: its last line should be \"end\"");
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_records_parse(gpucore_text text, gpucore_records *records) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_records_parse(gpucore_text text, gpucore_records *records) {
     memset(records, 0, sizeof *records);
     records->text = text;
     gpucore_status status = GPUCORE_OK;
@@ -32261,25 +32274,25 @@ GPUCORE_INTERNAL gpucore_status gpucore_records_parse(gpucore_text text, gpucore
     return status;
 }
 
-GPUCORE_INTERNAL void gpucore_records_free(gpucore_records *records) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_records_free(gpucore_records *records) {
     gpucore_free(records->items);
     gpucore_text_free(&records->text);
     memset(records, 0, sizeof *records);
 }
 
 /* From the last of them, as those differ soonest. */
-GPUCORE_INTERNAL int gpucore_records_share_fields(const gpucore_tuning_record *a, const gpucore_tuning_record *b,
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_records_share_fields(const gpucore_tuning_record *a, const gpucore_tuning_record *b,
                                                   int count) {
     while (count > 0 && strcmp(a->fields[count - 1], b->fields[count - 1]) == 0) count--;
     return count == 0;
 }
 
-GPUCORE_INTERNAL void gpucore_field_tidy(char *field) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_field_tidy(char *field) {
     for (; *field; field++)
         if ((unsigned char)*field < ' ') *field = ' ';
 }
 
-GPUCORE_LOCAL void gpucore_record_print(const gpucore_tuning_record *record, gpucore_text *text) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_record_print(const gpucore_tuning_record *record, gpucore_text *text) {
     size_t start = text->length;
     for (int i = 0; i < GPUCORE_TEXT_FIELDS; i++) {
         gpucore_text_append(text, record->fields[i]);
@@ -32292,12 +32305,12 @@ GPUCORE_LOCAL void gpucore_record_print(const gpucore_tuning_record *record, gpu
                         (unsigned long long)gpucore_record_checksum(text->data + start, text->length - start));
 }
 
-GPUCORE_LOCAL int gpucore_change_replaces(const gpucore_tuning_record *change, const gpucore_tuning_record *record) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_change_replaces(const gpucore_tuning_record *change, const gpucore_tuning_record *record) {
     int shared = change->fields[GPUCORE_FIELD_CONFIG] ? GPUCORE_FIELD_STANDING : GPUCORE_FIELD_CONFIG;
     return gpucore_records_share_fields(record, change, shared);
 }
 
-GPUCORE_INTERNAL gpucore_text gpucore_records_print(const gpucore_records *records,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_text gpucore_records_print(const gpucore_records *records,
                                                     const gpucore_tuning_record *changes, size_t count) {
     gpucore_text text = {NULL, 0, 0, 0};
     gpucore_text_format(&text, GPUCORE_TUNING_HEADING "%d\n", (int)GPUCORE_TUNING_VERSION);
@@ -32320,8 +32333,8 @@ GPUCORE_INTERNAL gpucore_text gpucore_records_print(const gpucore_records *recor
 #include <stdlib.h>
 #include <string.h>
 
-GPUCORE_LOCAL void gpucore_key_append(gpucore_tuning_key *key, const char *format, ...) GPUCORE_PRINTF(2);
-GPUCORE_LOCAL void gpucore_key_append(gpucore_tuning_key *key, const char *format, ...) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_key_append(gpucore_tuning_key *key, const char *format, ...) GPUCORE_PRINTF(2);
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_key_append(gpucore_tuning_key *key, const char *format, ...) {
     size_t length = strlen(key->problem);
     va_list arguments;
     va_start(arguments, format);
@@ -32329,7 +32342,7 @@ GPUCORE_LOCAL void gpucore_key_append(gpucore_tuning_key *key, const char *forma
     va_end(arguments);
 }
 
-GPUCORE_LOCAL void gpucore_describe_operand(gpucore_tuning_key *key, char name, const gpucore_operand_class *operand) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_describe_operand(gpucore_tuning_key *key, char name, const gpucore_operand_class *operand) {
     gpucore_key_append(key, " %c=%s%s%s%s%s%s", name, gpucore_type_name(operand->type),
                        operand->along_depth ? ",deep" : "",
                        operand->is_aligned   ? ",aligned"
@@ -32341,7 +32354,7 @@ GPUCORE_LOCAL void gpucore_describe_operand(gpucore_tuning_key *key, char name, 
     if (operand->is_window) gpucore_key_append(key, ",window%lld", (long long)operand->repeats);
 }
 
-GPUCORE_INTERNAL gpucore_tuning_key gpucore_product_key(const gpucore_product_class *problem) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_tuning_key gpucore_product_key(const gpucore_product_class *problem) {
     gpucore_tuning_key key = {"gemm", ""};
     gpucore_key_append(&key, "%lldx%lldx%lld", (long long)problem->operands[GPUCORE_A].extent,
                        (long long)problem->operands[GPUCORE_B].extent, (long long)problem->depth);
@@ -32354,7 +32367,7 @@ GPUCORE_INTERNAL gpucore_tuning_key gpucore_product_key(const gpucore_product_cl
 }
 
 /* Gives 0, and stays where it is, unless the text goes on with this and then a number. */
-GPUCORE_LOCAL int gpucore_take_size(const char **text, const char *before, int64_t *size) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_take_size(const char **text, const char *before, int64_t *size) {
     size_t length = strlen(before);
     if (strncmp(*text, before, length) != 0 || (*text)[length] < '0' || (*text)[length] > '9') return 0;
     char *end = NULL;
@@ -32363,7 +32376,7 @@ GPUCORE_LOCAL int gpucore_take_size(const char **text, const char *before, int64
     return 1;
 }
 
-GPUCORE_INTERNAL const char *gpucore_problem_sizes(const char *problem, int64_t sizes[GPUCORE_KEY_SIZES]) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_problem_sizes(const char *problem, int64_t sizes[GPUCORE_KEY_SIZES]) {
     for (int i = 0; i < GPUCORE_KEY_SIZES; i++) sizes[i] = 1;
     int count = 0;
     while (count < GPUCORE_KEY_BATCH && gpucore_take_size(&problem, count > 0 ? "x" : "", &sizes[count])) count++;
@@ -32371,7 +32384,7 @@ GPUCORE_INTERNAL const char *gpucore_problem_sizes(const char *problem, int64_t 
     return problem;
 }
 
-GPUCORE_INTERNAL double gpucore_problem_distance(const char *a, const char *b) {
+GPUCORE_INTERNAL GPUCORE_COLD double gpucore_problem_distance(const char *a, const char *b) {
     const double unrelated = 1e300;
     int64_t a_sizes[GPUCORE_KEY_SIZES], b_sizes[GPUCORE_KEY_SIZES];
     if (strcmp(gpucore_problem_sizes(a, a_sizes), gpucore_problem_sizes(b, b_sizes)) != 0) return unrelated;
@@ -32409,11 +32422,11 @@ struct gpucore_tunings {
     gpucore_tuning_note notes[GPUCORE_TUNING_NOTES];
 };
 
-GPUCORE_LOCAL const char *gpucore_objective_name(gpucore_objective objective) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_objective_name(gpucore_objective objective) {
     return objective == GPUCORE_OBJECTIVE_ENERGY ? "energy" : objective == GPUCORE_OBJECTIVE_POWER ? "power" : "time";
 }
 
-GPUCORE_LOCAL gpucore_tuning_record gpucore_record_for(const gpucore_tunings *tunings, const gpucore_tuning_key *key,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tuning_record gpucore_record_for(const gpucore_tunings *tunings, const gpucore_tuning_key *key,
                                                 gpucore_objective objective) {
     gpucore_tuning_record record = {{tunings->device, tunings->driver, key->template_name, key->problem,
                                      gpucore_objective_name(objective), NULL, NULL},
@@ -32424,7 +32437,7 @@ GPUCORE_LOCAL gpucore_tuning_record gpucore_record_for(const gpucore_tunings *tu
 
 /* ---- Reading ---- */
 
-GPUCORE_LOCAL void gpucore_default_tuning_path(gpucore_text *path) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_default_tuning_path(gpucore_text *path) {
 #if defined(_WIN32)
     const char *root = gpucore_environment("APPDATA"), *below = "";
 #elif defined(__APPLE__)
@@ -32436,7 +32449,7 @@ GPUCORE_LOCAL void gpucore_default_tuning_path(gpucore_text *path) {
     if (root) gpucore_text_format(path, "%s%s/gpucore/tuning.txt", root, below);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_tunings_read(const char *path, gpucore_records *records) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_tunings_read(const char *path, gpucore_records *records) {
     gpucore_text text = {NULL, 0, 0, 0};
     gpucore_file_facts facts;
     gpucore_status status;
@@ -32451,13 +32464,13 @@ GPUCORE_LOCAL gpucore_status gpucore_tunings_read(const char *path, gpucore_reco
 }
 
 /* A profile is one record, whose config holds its rows. The problem names the model that gives them their meaning. */
-GPUCORE_LOCAL gpucore_tuning_record gpucore_profile_record(const gpucore_tunings *tunings, const char *rows) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tuning_record gpucore_profile_record(const gpucore_tunings *tunings, const char *rows) {
     gpucore_tuning_record record = {{tunings->device, tunings->driver, "profile", "model 1", "time", rows, NULL}, 0, 0};
     if (rows) record.fields[GPUCORE_FIELD_STANDING] = "fitted";
     return record;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_tunings_read_profile(gpucore_tunings *tunings) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_tunings_read_profile(gpucore_tunings *tunings) {
     const gpucore_tuning_record wanted = gpucore_profile_record(tunings, NULL), *found = NULL;
     for (size_t i = 0; i < tunings->records.count; i++) {
         const gpucore_tuning_record *record = &tunings->records.items[i];
@@ -32482,7 +32495,7 @@ GPUCORE_LOCAL gpucore_status gpucore_tunings_read_profile(gpucore_tunings *tunin
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL void gpucore_tunings_release(void *state) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_tunings_release(void *state) {
     gpucore_tunings *tunings = (gpucore_tunings *)state;
     gpucore_records_free(&tunings->records);
     gpucore_text_free(&tunings->path);
@@ -32490,7 +32503,7 @@ GPUCORE_LOCAL void gpucore_tunings_release(void *state) {
     gpucore_free(tunings);
 }
 
-GPUCORE_LOCAL gpucore_attachment gpucore_tunings_create(gpucore_device *device) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_attachment gpucore_tunings_create(gpucore_device *device) {
     gpucore_tunings *tunings = GPUCORE_NEW(gpucore_tunings, 1);
     gpucore_attachment attachment = {NULL, gpucore_tunings_release};
     if (!tunings) return attachment;
@@ -32538,14 +32551,14 @@ GPUCORE_INTERNAL uint64_t gpucore_tunings_edition(gpucore_tunings *tunings) {
     return edition;
 }
 
-GPUCORE_INTERNAL gpucore_profile gpucore_tunings_profile(gpucore_tunings *tunings) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_profile gpucore_tunings_profile(gpucore_tunings *tunings) {
     gpucore_lock_acquire(&tunings->lock);
     gpucore_profile profile = tunings->profile;
     gpucore_lock_release(&tunings->lock);
     return profile;
 }
 
-GPUCORE_INTERNAL int gpucore_tunings_recall(gpucore_tunings *tunings, gpucore_tuning_note *note) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_tunings_recall(gpucore_tunings *tunings, gpucore_tuning_note *note) {
     const gpucore_tuning_note *kept = &tunings->notes[note->hash % GPUCORE_TUNING_NOTES];
     gpucore_lock_acquire(&tunings->lock);
     int is_known = kept->hash == note->hash;
@@ -32554,17 +32567,17 @@ GPUCORE_INTERNAL int gpucore_tunings_recall(gpucore_tunings *tunings, gpucore_tu
     return is_known;
 }
 
-GPUCORE_INTERNAL void gpucore_tunings_remember(gpucore_tunings *tunings, const gpucore_tuning_note *note) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_tunings_remember(gpucore_tunings *tunings, const gpucore_tuning_note *note) {
     gpucore_lock_acquire(&tunings->lock);
     tunings->notes[note->hash % GPUCORE_TUNING_NOTES] = *note;
     gpucore_lock_release(&tunings->lock);
 }
 
-GPUCORE_LOCAL gpucore_cost gpucore_record_cost(const gpucore_tuning_record *record) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_cost gpucore_record_cost(const gpucore_tuning_record *record) {
     return gpucore_cost_of((double)record->picoseconds * 1e-12, (double)record->nanojoules * 1e-9);
 }
 
-GPUCORE_INTERNAL void gpucore_tunings_visit(gpucore_tunings *tunings, const gpucore_tuning_key *key,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_tunings_visit(gpucore_tunings *tunings, const gpucore_tuning_key *key,
                                             gpucore_objective objective,
                                             void (*visit)(void *context, const gpucore_finding *finding),
                                             void *context) {
@@ -32582,12 +32595,12 @@ GPUCORE_INTERNAL void gpucore_tunings_visit(gpucore_tunings *tunings, const gpuc
 
 /* ---- Picking ---- */
 
-GPUCORE_INTERNAL gpucore_cost gpucore_cost_of(double seconds, double joules) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_cost gpucore_cost_of(double seconds, double joules) {
     gpucore_cost cost = {seconds, joules, seconds > 0 ? joules / seconds : 0};
     return cost;
 }
 
-GPUCORE_INTERNAL int gpucore_policy_prefers(gpucore_policy policy, double cap_watts, gpucore_cost a, gpucore_cost b) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_policy_prefers(gpucore_policy policy, double cap_watts, gpucore_cost a, gpucore_cost b) {
     if (policy == GPUCORE_POLICY_FASTEST || (a.joules == 0 && b.joules == 0)) return a.seconds < b.seconds;
     if (a.joules == 0 || b.joules == 0) return b.joules == 0;
     if (policy == GPUCORE_POLICY_LEAST_ENERGY) return a.joules < b.joules;
@@ -32595,13 +32608,13 @@ GPUCORE_INTERNAL int gpucore_policy_prefers(gpucore_policy policy, double cap_wa
     return a.watts <= cap_watts && b.watts <= cap_watts ? a.seconds < b.seconds : a.watts < b.watts;
 }
 
-GPUCORE_LOCAL int gpucore_record_is_on_front(const gpucore_tuning_record *record, const gpucore_tuning_record *wanted,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_record_is_on_front(const gpucore_tuning_record *record, const gpucore_tuning_record *wanted,
                                       int shared_fields) {
     return gpucore_records_share_fields(record, wanted, shared_fields) &&
            strcmp(record->fields[GPUCORE_FIELD_STANDING], GPUCORE_ON_FRONT) == 0;
 }
 
-GPUCORE_INTERNAL int gpucore_tunings_nearest(gpucore_tunings *tunings, const gpucore_tuning_key *key,
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_tunings_nearest(gpucore_tunings *tunings, const gpucore_tuning_key *key,
                                              gpucore_tuning_key *nearest) {
     const double too_far = 2;
     gpucore_tuning_record wanted = gpucore_record_for(tunings, key, GPUCORE_OBJECTIVE_TIME);
@@ -32620,7 +32633,7 @@ GPUCORE_INTERNAL int gpucore_tunings_nearest(gpucore_tunings *tunings, const gpu
     return least < too_far;
 }
 
-GPUCORE_INTERNAL int gpucore_tunings_pick(gpucore_tunings *tunings, const gpucore_tuning_key *key,
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_tunings_pick(gpucore_tunings *tunings, const gpucore_tuning_key *key,
                                           gpucore_config_text *config) {
     gpucore_tuning_record for_energy = gpucore_record_for(tunings, key, GPUCORE_OBJECTIVE_ENERGY);
     gpucore_lock_acquire(&tunings->lock);
@@ -32641,7 +32654,7 @@ GPUCORE_INTERNAL int gpucore_tunings_pick(gpucore_tunings *tunings, const gpucor
     return best != NULL;
 }
 
-GPUCORE_INTERNAL int gpucore_tunings_blame(gpucore_tunings *tunings, const gpucore_tuning_key *key,
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_tunings_blame(gpucore_tunings *tunings, const gpucore_tuning_key *key,
                                            const char *config) {
     gpucore_tuning_record wanted = gpucore_record_for(tunings, key, GPUCORE_OBJECTIVE_TIME);
     int is_wrong = 0;
@@ -32656,7 +32669,7 @@ GPUCORE_INTERNAL int gpucore_tunings_blame(gpucore_tunings *tunings, const gpuco
     return is_wrong;
 }
 
-GPUCORE_API gpucore_status gpucore_device_use_policy(gpucore_device *device, gpucore_policy policy, double cap_watts) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_device_use_policy(gpucore_device *device, gpucore_policy policy, double cap_watts) {
     GPUCORE_REQUIRE(device);
     if ((int)policy < GPUCORE_POLICY_AS_TUNED || (int)policy > GPUCORE_POLICY_POWER_CAP)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `policy` is %d, which is not a gpucore_policy", __func__,
@@ -32675,12 +32688,12 @@ GPUCORE_API gpucore_status gpucore_device_use_policy(gpucore_device *device, gpu
 
 /* ---- Saving ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_fail_to_write(const char *path) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_fail_to_write(const char *path) {
     return GPUCORE_FAIL(GPUCORE_ERROR_IO, "the tuning file %s can't be written: %s", path, strerror(errno));
 }
 
 /* `merged` gets the file's new text. */
-GPUCORE_LOCAL gpucore_status gpucore_tuning_file_update(const char *path, const gpucore_tuning_record *changes, size_t count,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_tuning_file_update(const char *path, const gpucore_tuning_record *changes, size_t count,
                                                  gpucore_text *merged) {
     /* All of the file's names must lead to one lock. */
     gpucore_path target, lock_path;
@@ -32706,7 +32719,7 @@ GPUCORE_LOCAL gpucore_status gpucore_tuning_file_update(const char *path, const 
     return status;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_tunings_change(gpucore_tunings *tunings, const gpucore_tuning_record *changes,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_tunings_change(gpucore_tunings *tunings, const gpucore_tuning_record *changes,
                                              size_t count) {
     gpucore_text merged = {NULL, 0, 0, 0};
     gpucore_status status = GPUCORE_OK;
@@ -32726,7 +32739,7 @@ GPUCORE_LOCAL gpucore_status gpucore_tunings_change(gpucore_tunings *tunings, co
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_tunings_save(gpucore_tunings *tunings, const gpucore_tuning_key *key,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_tunings_save(gpucore_tunings *tunings, const gpucore_tuning_key *key,
                                                      gpucore_objective objective, const gpucore_finding *findings,
                                                      size_t count) {
     gpucore_tuning_record *changes = GPUCORE_NEW(gpucore_tuning_record, count + 1);
@@ -32745,7 +32758,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_tunings_save(gpucore_tunings *tunings, c
     return status;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_tunings_save_profile(gpucore_tunings *tunings, const gpucore_profile *profile,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_tunings_save_profile(gpucore_tunings *tunings, const gpucore_profile *profile,
                                                              const gpucore_profile *shipped) {
     gpucore_text rows = {NULL, 0, 0, 0};
     gpucore_profile_print(*profile, *shipped, "; ", &rows);
@@ -33088,7 +33101,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_operation_end(const char *operation, gpu
     return status;
 }
 
-GPUCORE_INTERNAL gpucore_shape_text gpucore_shape_text_of(const gpucore_tensor *tensor) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_shape_text gpucore_shape_text_of(const gpucore_tensor *tensor) {
     gpucore_shape_text shape = {"["};
     size_t length = 1;
     for (int i = 0; i < tensor->rank; i++)
@@ -33175,7 +33188,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_exponential(gpucore_queue *queue, 
                         info->name);
 }
 
-GPUCORE_LOCAL int gpucore_tensors_coincide(const gpucore_tensor *a, const gpucore_tensor *b) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_tensors_coincide(const gpucore_tensor *a, const gpucore_tensor *b) {
     if (a->offset != b->offset || a->rank != b->rank || gpucore_type_size(a->type) != gpucore_type_size(b->type))
         return 0;
     for (int i = 0; i < a->rank; i++)
@@ -33189,7 +33202,7 @@ GPUCORE_LOCAL int gpucore_tensor_is_foreign(const gpucore_tensor *tensor) {
 }
 
 /* Makes the offset an address, and gives what it is an address in: the host (NULL), a device, or a cl_mem. */
-GPUCORE_LOCAL const void *gpucore_tensor_make_absolute(gpucore_tensor *tensor) {
+GPUCORE_LOCAL GPUCORE_COLD const void *gpucore_tensor_make_absolute(gpucore_tensor *tensor) {
     const void *host = tensor->buffer ? gpucore_buffer_data(tensor->buffer) : tensor->host;
     gpucore_native_buffer native = gpucore_buffer_native(tensor->buffer);
     tensor->offset += host ? (uintptr_t)host : (size_t)native.address;
@@ -33448,7 +33461,7 @@ GPUCORE_LOCAL void gpucore_classify_quantised(const gpucore_product *product, in
                           gpucore_origins_keep_runs(product, which, group);
 }
 
-GPUCORE_LOCAL void gpucore_classify_scattered_filter(const gpucore_product *product, int which, int run,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_classify_scattered_filter(const gpucore_product *product, int which, int run,
                                               gpucore_operand_class *operand) {
     const gpucore_side *side = &product->sides[which];
     operand->is_scattered = 1;
@@ -33463,14 +33476,14 @@ GPUCORE_LOCAL void gpucore_classify_scattered_filter(const gpucore_product *prod
 }
 
 /* Whether all the input's strides are whole runs, but for those of the window axis `skipped`, if any. */
-GPUCORE_LOCAL int gpucore_window_keeps_runs(const gpucore_product *product, const gpucore_window_axis *skipped, int run) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_window_keeps_runs(const gpucore_product *product, const gpucore_window_axis *skipped, int run) {
     for (int i = 0; i < product->window_axes; i++)
         if (&product->window[i] != skipped && product->window[i].input_stride % run != 0) return 0;
     return 1;
 }
 
 /* Whether neighbouring pixels read neighbouring inputs, in whole runs. */
-GPUCORE_LOCAL int gpucore_pixels_have_runs(const gpucore_product *product, const gpucore_side *side, int run) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_pixels_have_runs(const gpucore_product *product, const gpucore_side *side, int run) {
     const gpucore_window_axis *finest = gpucore_finest_pixel_axis(product);
     if (side->depth_stride % run != 0 || !gpucore_window_keeps_runs(product, finest, run)) return 0;
     if (!finest) return side->stride == 1 && side->extent % run == 0;
@@ -33720,7 +33733,7 @@ GPUCORE_LOCAL gpucore_status gpucore_conv_begin(gpucore_queue *queue, const gpuc
 }
 
 /* Of its input, its filter and its output. */
-GPUCORE_LOCAL double gpucore_conv_bytes(const gpucore_convolution *conv) {
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_conv_bytes(const gpucore_convolution *conv) {
     double images = (double)conv->images.extent, filters = (double)conv->filters.extent,
            channels = (double)conv->channels.extent;
     double counts[3] = {images * channels, filters * channels, images * filters}, bytes = 0;
@@ -33747,7 +33760,7 @@ GPUCORE_LOCAL gpucore_status gpucore_conv_run(gpucore_queue *queue, const gpucor
 
 /* A phase that no tap reaches has nothing for a forced engine to multiply. Such phases go first, so that the plan tells
  * of one that had. */
-GPUCORE_LOCAL gpucore_status gpucore_conv_run_phases(gpucore_queue *queue, const gpucore_convolution *conv,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_conv_run_phases(gpucore_queue *queue, const gpucore_convolution *conv,
                                               const gpucore_config *request, gpucore_pass pass) {
     gpucore_config open_request;
     GPUCORE_TRY(gpucore_config_parse(NULL, &open_request));
@@ -33760,7 +33773,7 @@ GPUCORE_LOCAL gpucore_status gpucore_conv_run_phases(gpucore_queue *queue, const
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_conv_run_weight_gradient(gpucore_queue *queue, const gpucore_conv_call *call,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_conv_run_weight_gradient(gpucore_queue *queue, const gpucore_conv_call *call,
                                                        const gpucore_convolution *conv, const gpucore_config *request) {
     gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
     gpucore_step steps[2];
@@ -33801,13 +33814,13 @@ GPUCORE_API gpucore_status gpucore_conv(gpucore_queue *queue, gpucore_tensor y, 
     return gpucore_conv_operation(queue, __func__, call, GPUCORE_Y);
 }
 
-GPUCORE_API gpucore_status gpucore_conv_data_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_conv_data_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
                                                       gpucore_tensor w, const gpucore_conv_options *options) {
     gpucore_conv_call call = {{dx, dy, w}, {"dx", "dy", "w"}, options, 0};
     return gpucore_conv_operation(queue, __func__, call, GPUCORE_X);
 }
 
-GPUCORE_API gpucore_status gpucore_conv_weight_gradient(gpucore_queue *queue, gpucore_tensor dw, gpucore_tensor x,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_conv_weight_gradient(gpucore_queue *queue, gpucore_tensor dw, gpucore_tensor x,
                                                         gpucore_tensor dy, const gpucore_conv_options *options) {
     gpucore_conv_call call = {{x, dy, dw}, {"x", "dy", "dw"}, options, 0};
     return gpucore_conv_operation(queue, __func__, call, GPUCORE_W);
@@ -33940,18 +33953,18 @@ GPUCORE_INTERNAL int gpucore_conv_is_wide(const gpucore_convolution *conv) {
  * of one phase, which are a step apart, all get the same few taps, and make a convolution with a step of 1. That way no
  * zeros are put between the inputs, and none are multiplied. */
 
-GPUCORE_LOCAL int64_t gpucore_axis_phases(const gpucore_window_axis *axis) {
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_axis_phases(const gpucore_window_axis *axis) {
     return gpucore_smaller(axis->step, axis->outputs);
 }
 
-GPUCORE_INTERNAL int64_t gpucore_conv_phase_count(const gpucore_convolution *conv) {
+GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_conv_phase_count(const gpucore_convolution *conv) {
     int64_t count = 1;
     for (int i = 0; i < conv->axis_count; i++) count *= gpucore_axis_phases(&conv->axes[i]);
     return count;
 }
 
 /* Keeps the outputs from `phase` on, and the taps that reach them. */
-GPUCORE_LOCAL void gpucore_conv_keep_phase(gpucore_convolution *conv, gpucore_window_axis *axis, int64_t phase) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_conv_keep_phase(gpucore_convolution *conv, gpucore_window_axis *axis, int64_t phase) {
     gpucore_product_tensor *tensors = conv->product.tensors;
     int64_t step = axis->step, common = gpucore_common_divisor(step, axis->dilation), tap_step = step / common;
     gpucore_product_advance(&tensors[GPUCORE_C], phase * axis->c_stride);
@@ -33974,7 +33987,7 @@ GPUCORE_LOCAL void gpucore_conv_keep_phase(gpucore_convolution *conv, gpucore_wi
     axis->dilation /= -common;
 }
 
-GPUCORE_INTERNAL gpucore_convolution gpucore_conv_phase(const gpucore_convolution *conv, int64_t number) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_convolution gpucore_conv_phase(const gpucore_convolution *conv, int64_t number) {
     gpucore_convolution phase = *conv;
     for (int i = 0; i < conv->axis_count; i++) {
         int64_t phases = gpucore_axis_phases(&conv->axes[i]);
@@ -34011,7 +34024,7 @@ GPUCORE_LOCAL gpucore_window_axis gpucore_side_axis(const gpucore_axis *axis) {
     return window;
 }
 
-GPUCORE_LOCAL gpucore_window_axis gpucore_depth_axis(const gpucore_axis *axis) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_window_axis gpucore_depth_axis(const gpucore_axis *axis) {
     gpucore_window_axis window = {1, axis->extent, axis->extent, 1, 1, 0, 0, 0, 0, 0};
     window.input_stride = axis->strides[GPUCORE_A];
     window.filter_stride = axis->strides[GPUCORE_B];
@@ -34153,12 +34166,12 @@ typedef struct gpucore_repacking {
     gpucore_realignment copies[2];
 } gpucore_repacking;
 
-GPUCORE_LOCAL int64_t gpucore_padded_channels(const gpucore_convolution *conv) {
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_padded_channels(const gpucore_convolution *conv) {
     return gpucore_round_up(conv->channels.extent, conv->channels.extent <= 4 ? 4 : 8);
 }
 
 /* Adds an axis outside those that the copy has. `stride` comes back as the copy's. */
-GPUCORE_LOCAL void gpucore_repack_axis(gpucore_realignment *copy, int64_t extent, int64_t *stride) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_repack_axis(gpucore_realignment *copy, int64_t extent, int64_t *stride) {
     int axis = copy->from.rank;
     copy->from.shape[axis] = copy->to.shape[axis] = extent;
     copy->from.strides[axis] = *stride;
@@ -34167,7 +34180,7 @@ GPUCORE_LOCAL void gpucore_repack_axis(gpucore_realignment *copy, int64_t extent
     *stride = extent > 1 ? copy->to.strides[axis] : 0;
 }
 
-GPUCORE_LOCAL gpucore_realignment gpucore_repack_operand(gpucore_convolution *conv, int which) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_realignment gpucore_repack_operand(gpucore_convolution *conv, int which) {
     gpucore_product_tensor *storage = &conv->product.tensors[which];
     gpucore_realignment copy;
     memset(&copy, 0, sizeof copy);
@@ -34192,13 +34205,13 @@ GPUCORE_LOCAL gpucore_realignment gpucore_repack_operand(gpucore_convolution *co
     return copy;
 }
 
-GPUCORE_LOCAL int gpucore_operand_is_gathered(const gpucore_product *product, int role) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_operand_is_gathered(const gpucore_product *product, int role) {
     int which = role == GPUCORE_A ? product->window_operand : 1 - product->window_operand;
     gpucore_operand_class operand = gpucore_product_classify(product).operands[which];
     return !operand.is_aligned && !operand.has_halves;
 }
 
-GPUCORE_LOCAL gpucore_repacking gpucore_plan_repacking(const gpucore_convolution *conv) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_repacking gpucore_plan_repacking(const gpucore_convolution *conv) {
     gpucore_repacking plan;
     plan.conv = *conv;
     plan.copies[GPUCORE_A] = gpucore_repack_operand(&plan.conv, GPUCORE_A);
@@ -34235,7 +34248,7 @@ GPUCORE_LOCAL int gpucore_repacking_pays(const gpucore_device_info *info, const 
            gpucore_operand_is_gathered(product, GPUCORE_A);
 }
 
-GPUCORE_LOCAL gpucore_convolution gpucore_conv_of_images(const gpucore_convolution *conv, int64_t first, int64_t most) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_convolution gpucore_conv_of_images(const gpucore_convolution *conv, int64_t first, int64_t most) {
     gpucore_convolution part = *conv;
     part.images.extent = gpucore_smaller(most, conv->images.extent - first);
     for (int which = 0; which < GPUCORE_PRODUCT_TENSORS; which++)
@@ -34244,14 +34257,14 @@ GPUCORE_LOCAL gpucore_convolution gpucore_conv_of_images(const gpucore_convoluti
 }
 
 /* How many images to copy at a time; 0 if not even one fits. */
-GPUCORE_LOCAL int64_t gpucore_images_that_fit(const gpucore_convolution *conv, int64_t room) {
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_images_that_fit(const gpucore_convolution *conv, int64_t room) {
     gpucore_convolution one = gpucore_conv_of_images(conv, 0, 1);
     int64_t filter_bytes = gpucore_repack_operand(&one, GPUCORE_B).bytes;
     int64_t most = (room - filter_bytes) / gpucore_repack_operand(&one, GPUCORE_A).bytes;
     return most < 1 ? 0 : gpucore_divide_up(conv->images.extent, gpucore_divide_up(conv->images.extent, most));
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_conv_run_repacked(gpucore_queue *queue, const gpucore_convolution *conv, int64_t images,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_conv_run_repacked(gpucore_queue *queue, const gpucore_convolution *conv, int64_t images,
                                                 const gpucore_config *request, gpucore_pass pass) {
     for (int64_t first = 0; first < conv->images.extent; first += images) {
         gpucore_convolution part = gpucore_conv_of_images(conv, first, images);
@@ -34306,7 +34319,7 @@ GPUCORE_LOCAL int gpucore_convert_run(const gpucore_axes *axes, int transposes, 
 }
 
 /* A large tile gives each thread several reads in flight. */
-GPUCORE_LOCAL int gpucore_transpose_tile(const gpucore_device_info *info, const gpucore_axes *axes, gpucore_type type) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_transpose_tile(const gpucore_device_info *info, const gpucore_axes *axes, gpucore_type type) {
     int is_roomy = info->max_threads >= 256 && info->max_shared_bytes >= 32 << 10 && gpucore_type_size(type) <= 4;
     return is_roomy && gpucore_smaller(axes->at[0].extent, axes->at[1].extent) > 32 ? 64 : 32;
 }
@@ -34375,7 +34388,7 @@ GPUCORE_API gpucore_status gpucore_convert(gpucore_queue *queue, gpucore_tensor 
 enum { GPUCORE_STAGED_WEIGHTS = 2048, GPUCORE_MOST_DEPTHWISE_FILTERS = 8 };
 
 /* What one lane's weights take of shared memory. */
-GPUCORE_LOCAL int64_t gpucore_lane_weights(const gpucore_walk *walk, int run) {
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_lane_weights(const gpucore_walk *walk, int run) {
     return walk->lines * ((walk->taps * run) | 1);
 }
 
@@ -34386,7 +34399,7 @@ GPUCORE_INTERNAL int gpucore_conv_is_depthwise(const gpucore_convolution *conv) 
 }
 
 /* Neighbouring outputs share their inputs only if the taps run forwards. */
-GPUCORE_LOCAL void gpucore_conv_face_forwards(gpucore_convolution *conv) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_conv_face_forwards(gpucore_convolution *conv) {
     for (int i = 0; i < conv->axis_count; i++) {
         gpucore_window_axis *axis = &conv->axes[i];
         if (axis->dilation > 0) continue;
@@ -34397,7 +34410,7 @@ GPUCORE_LOCAL void gpucore_conv_face_forwards(gpucore_convolution *conv) {
     }
 }
 
-GPUCORE_INTERNAL void gpucore_depthwise_step(const gpucore_device_info *info, const gpucore_convolution *conv,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_depthwise_step(const gpucore_device_info *info, const gpucore_convolution *conv,
                                              gpucore_step *step) {
     gpucore_convolution forwards = *conv;
     gpucore_conv_face_forwards(&forwards);
@@ -34416,7 +34429,7 @@ GPUCORE_INTERNAL void gpucore_depthwise_step(const gpucore_device_info *info, co
 }
 
 /* The forward pass's windows, with dy for their output. */
-GPUCORE_LOCAL gpucore_convolution gpucore_forward_windows(const gpucore_conv_call *call, const gpucore_product *gradient) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_convolution gpucore_forward_windows(const gpucore_conv_call *call, const gpucore_product *gradient) {
     gpucore_convolution forward;
     gpucore_tensor absent;
     memset(&absent, 0, sizeof absent);
@@ -34428,7 +34441,7 @@ GPUCORE_LOCAL gpucore_convolution gpucore_forward_windows(const gpucore_conv_cal
     return forward;
 }
 
-GPUCORE_INTERNAL size_t gpucore_depthwise_gradient_steps(gpucore_hardware hardware, const gpucore_conv_call *call,
+GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_depthwise_gradient_steps(gpucore_hardware hardware, const gpucore_conv_call *call,
                                                          const gpucore_convolution *conv, size_t scratch_bytes,
                                                          gpucore_buffer *scratch, gpucore_step steps[2]) {
     const int blocks_per_unit = 8, most_thread_bytes = 112, threads = 128;
@@ -34498,7 +34511,7 @@ typedef struct gpucore_DLManagedTensor {
 } gpucore_DLManagedTensor;
 
 /* For a type that isn't quantised. */
-GPUCORE_LOCAL gpucore_DLDataType gpucore_dlpack_type_of(gpucore_type type) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_DLDataType gpucore_dlpack_type_of(gpucore_type type) {
     gpucore_DLDataType described = {GPUCORE_kDLFloat, (uint8_t)(8 * gpucore_type_size(type)), 1};
     gpucore_number_kind kind = gpucore_type_facts_of(type)->kind;
     if (kind == GPUCORE_NUMBER_SIGNED) described.code = GPUCORE_kDLInt;
@@ -34507,20 +34520,20 @@ GPUCORE_LOCAL gpucore_DLDataType gpucore_dlpack_type_of(gpucore_type type) {
     return described;
 }
 
-GPUCORE_LOCAL gpucore_DLDevice gpucore_dlpack_device_of(const gpucore_device *device) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_DLDevice gpucore_dlpack_device_of(const gpucore_device *device) {
     gpucore_DLDevice described = {gpucore_device_traits_of(device)->dlpack_type,
                                   gpucore_device_describe(device)->index};
     return described;
 }
 
 /* CUDA's and HIP's data is a pointer. The others' is a handle, which only byte_offset can move. */
-GPUCORE_LOCAL int gpucore_dlpack_has_pointers(gpucore_DLDevice device) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_dlpack_has_pointers(gpucore_DLDevice device) {
     return device.device_type == GPUCORE_kDLCUDA || device.device_type == GPUCORE_kDLROCM;
 }
 
 /* ---- From DLPack ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_dlpack_view(const gpucore_DLTensor *given, gpucore_tensor *view) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_dlpack_view(const gpucore_DLTensor *given, gpucore_tensor *view) {
     const gpucore_type_facts *found = NULL;
     for (size_t i = 0; i < GPUCORE_TYPE_COUNT; i++) {
         if (gpucore_types[i].kind == GPUCORE_NUMBER_QUANTISED) continue;
@@ -34537,7 +34550,7 @@ GPUCORE_LOCAL gpucore_status gpucore_dlpack_view(const gpucore_DLTensor *given, 
     return fault ? GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "it is not a valid view: %s", fault) : GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_dlpack_import(gpucore_device *device, const gpucore_DLTensor *given,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_dlpack_import(gpucore_device *device, const gpucore_DLTensor *given,
                                             gpucore_tensor *view) {
     gpucore_DLDevice theirs = given->device, ours = gpucore_dlpack_device_of(device);
     GPUCORE_TRY(gpucore_dlpack_view(given, view));
@@ -34570,7 +34583,7 @@ GPUCORE_LOCAL gpucore_status gpucore_dlpack_import(gpucore_device *device, const
     return gpucore_buffer_adopt(device, &native, view->offset + (size_t)bytes, &view->buffer);
 }
 
-GPUCORE_API gpucore_status gpucore_tensor_from_dlpack(gpucore_device *device, const void *dl_tensor,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_tensor_from_dlpack(gpucore_device *device, const void *dl_tensor,
                                                       gpucore_tensor *tensor) {
     GPUCORE_REQUIRE(tensor);
     memset(tensor, 0, sizeof *tensor);
@@ -34591,12 +34604,12 @@ typedef struct gpucore_export {
     int64_t shape[GPUCORE_MAX_RANK], strides[GPUCORE_MAX_RANK];
 } gpucore_export;
 
-GPUCORE_LOCAL void gpucore_export_delete(gpucore_DLManagedTensor *managed) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_export_delete(gpucore_DLManagedTensor *managed) {
     if (managed) gpucore_loan_end(&((gpucore_export *)managed)->loan);
     gpucore_free(managed);
 }
 
-GPUCORE_LOCAL void gpucore_dlpack_locate(const gpucore_tensor *tensor, gpucore_DLTensor *described) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_dlpack_locate(const gpucore_tensor *tensor, gpucore_DLTensor *described) {
     char *host = (char *)(tensor->buffer ? gpucore_buffer_data(tensor->buffer) : tensor->host);
     if (host) {
         described->device.device_type = GPUCORE_kDLCPU;
@@ -34613,7 +34626,7 @@ GPUCORE_LOCAL void gpucore_dlpack_locate(const gpucore_tensor *tensor, gpucore_D
     }
 }
 
-GPUCORE_API gpucore_status gpucore_tensor_to_dlpack(gpucore_tensor tensor, void **dl_managed_tensor) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_tensor_to_dlpack(gpucore_tensor tensor, void **dl_managed_tensor) {
     GPUCORE_REQUIRE(dl_managed_tensor);
     *dl_managed_tensor = NULL;
     GPUCORE_TRY(gpucore_operation_end(__func__, gpucore_check_tensor_anywhere(&tensor, "tensor")));
@@ -34685,7 +34698,7 @@ GPUCORE_LOCAL gpucore_status gpucore_product_take_bias(gpucore_queue *queue, gpu
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_product_take_residual(gpucore_queue *queue, gpucore_product *product,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_product_take_residual(gpucore_queue *queue, gpucore_product *product,
                                                     gpucore_tensor *residual, const gpucore_tensor *output,
                                                     const char *output_name) {
     GPUCORE_TRY(gpucore_check_tensor(queue, residual, "the residual"));
@@ -34908,7 +34921,7 @@ GPUCORE_INTERNAL void gpucore_instance_begin(gpucore_instance *instance, gpucore
     gpucore_define_number(instance, "WIDE", wide);
 }
 
-GPUCORE_LOCAL const char **gpucore_instance_defines(const gpucore_instance *instance, gpucore_arena *arena) {
+GPUCORE_LOCAL GPUCORE_COLD const char **gpucore_instance_defines(const gpucore_instance *instance, gpucore_arena *arena) {
     const char **defines = (const char **)gpucore_arena_allocate(arena, (GPUCORE_MAX_DEFINES + 1) * sizeof *defines);
     for (int i = 0; defines && i < instance->count; i++) {
         char text[96];
@@ -34922,7 +34935,7 @@ GPUCORE_LOCAL const char **gpucore_instance_defines(const gpucore_instance *inst
     return defines;
 }
 
-GPUCORE_LOCAL gpucore_header *gpucore_kernel_headers(gpucore_arena *arena) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_header *gpucore_kernel_headers(gpucore_arena *arena) {
     const gpucore_embedded_file *files = gpucore_kernel_files();
     size_t count = 0;
     while (files[count].path) count++;
@@ -34935,7 +34948,7 @@ GPUCORE_LOCAL gpucore_header *gpucore_kernel_headers(gpucore_arena *arena) {
     return headers;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_instance_request(const gpucore_instance *instance, gpucore_arena *arena,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_instance_request(const gpucore_instance *instance, gpucore_arena *arena,
                                                          gpucore_lang_request *request) {
     const gpucore_template_source *source = &gpucore_template_sources[instance->values[0]];
     memset(request, 0, sizeof *request);
@@ -35237,7 +35250,7 @@ typedef struct gpucore_sum {
 
 enum { GPUCORE_OVERLAP_STEPS = 1 << 20 };
 
-GPUCORE_LOCAL void gpucore_sum_add(gpucore_sum *sum, int64_t stride, int64_t most) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_sum_add(gpucore_sum *sum, int64_t stride, int64_t most) {
     if (stride == 0 || most == 0) return;
     int place = 0;
     while (place < sum->count && sum->terms[place].stride > stride) place++;
@@ -35251,7 +35264,7 @@ GPUCORE_LOCAL void gpucore_sum_add(gpucore_sum *sum, int64_t stride, int64_t mos
 }
 
 /* Whether the terms from `first` on can add up to something from `low` to `high`. */
-GPUCORE_LOCAL int gpucore_sum_reaches(gpucore_sum *sum, int first, int64_t low, int64_t high) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_sum_reaches(gpucore_sum *sum, int first, int64_t low, int64_t high) {
     if (high < 0) return 0;
     if (low <= 0) return 1;
     if (first == sum->count) return 0;
@@ -35272,13 +35285,13 @@ GPUCORE_LOCAL int gpucore_sum_reaches(gpucore_sum *sum, int first, int64_t low, 
     return 0;
 }
 
-GPUCORE_LOCAL void gpucore_sum_add_tensor(gpucore_sum *sum, const gpucore_tensor *tensor) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_sum_add_tensor(gpucore_sum *sum, const gpucore_tensor *tensor) {
     for (int i = 0; i < tensor->rank; i++)
         if (tensor->shape[i] > 1)
             gpucore_sum_add(sum, tensor->strides[i] * gpucore_type_size(tensor->type), tensor->shape[i] - 1);
 }
 
-GPUCORE_INTERNAL int gpucore_tensors_overlap(const gpucore_tensor *a, const gpucore_tensor *b) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_tensors_overlap(const gpucore_tensor *a, const gpucore_tensor *b) {
     if (gpucore_tensor_count(a) == 0 || gpucore_tensor_count(b) == 0) return 0;
     int a_size = gpucore_type_size(a->type), b_size = gpucore_type_size(b->type);
     if (a->offset + (uint64_t)(gpucore_tensor_span(a) * a_size) <= b->offset ||
@@ -35441,7 +35454,7 @@ GPUCORE_LOCAL gpucore_status gpucore_product_launch(gpucore_queue *queue, gpucor
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_product_run_on_copies(gpucore_queue *queue, const gpucore_product *product,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_product_run_on_copies(gpucore_queue *queue, const gpucore_product *product,
                                                               const gpucore_realignment copies[2],
                                                               const gpucore_config *request, gpucore_pass pass) {
     int has_scratch = 0;
@@ -35494,7 +35507,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const 
 #include <string.h>
 
 
-GPUCORE_INTERNAL gpucore_status gpucore_device_chooser(gpucore_device *device, gpucore_chooser *chooser) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_device_chooser(gpucore_device *device, gpucore_chooser *chooser) {
     gpucore_tunings *tunings = gpucore_tunings_of(device);
     memset(chooser, 0, sizeof *chooser);
     chooser->hardware = gpucore_hardware_of(device);
@@ -35503,7 +35516,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_device_chooser(gpucore_device *device, g
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, gpucore_chooser *chooser,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, gpucore_chooser *chooser,
                                                             const gpucore_product_class *problem,
                                                             const gpucore_config *request, gpucore_config *config) {
     for (;;) {
@@ -35518,7 +35531,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_choose_sound_config(gpucore_queue *queue
 /* ---- From the tuning file ---- */
 
 /* The model's time for the request, over that for its own choice. 0 if either doesn't fit. */
-GPUCORE_LOCAL double gpucore_modelled_slowdown(const gpucore_chooser *chooser, const gpucore_product_class *problem,
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_modelled_slowdown(const gpucore_chooser *chooser, const gpucore_product_class *problem,
                                         const gpucore_config *request) {
     gpucore_config open_request, requested, chosen;
     if (gpucore_config_parse(NULL, &open_request) != GPUCORE_OK ||
@@ -35529,7 +35542,7 @@ GPUCORE_LOCAL double gpucore_modelled_slowdown(const gpucore_chooser *chooser, c
 }
 
 /* A few rows more can cost a large tile a whole wave. The model sees that, even where it misjudges the config. */
-GPUCORE_LOCAL gpucore_status gpucore_check_carries_over(const gpucore_chooser *chooser, const gpucore_product_class *problem,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_carries_over(const gpucore_chooser *chooser, const gpucore_product_class *problem,
                                                  const char *tuned_problem, const gpucore_config *request) {
     const double most_loss = 1.2;
     int64_t sizes[GPUCORE_KEY_SIZES];
@@ -35545,7 +35558,7 @@ GPUCORE_LOCAL gpucore_status gpucore_check_carries_over(const gpucore_chooser *c
 }
 
 /* The tuning file may be old, or edited, so its config is checked like any that a user forces. */
-GPUCORE_LOCAL int gpucore_find_tuned_config(gpucore_queue *queue, gpucore_tunings *tunings, gpucore_chooser chooser,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_find_tuned_config(gpucore_queue *queue, gpucore_tunings *tunings, gpucore_chooser chooser,
                                      const gpucore_product_class *problem, gpucore_config *config) {
     gpucore_tuning_key key = gpucore_product_key(problem), nearest;
     gpucore_config_text text;
@@ -35566,7 +35579,7 @@ GPUCORE_LOCAL int gpucore_find_tuned_config(gpucore_queue *queue, gpucore_tuning
     return status == GPUCORE_OK;
 }
 
-GPUCORE_LOCAL int gpucore_config_was_found_wrong(gpucore_tunings *tunings, const gpucore_product_class *problem,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_config_was_found_wrong(gpucore_tunings *tunings, const gpucore_product_class *problem,
                                           const gpucore_config *config) {
     gpucore_tuning_key key = gpucore_product_key(problem);
     gpucore_plan plan;
@@ -35576,7 +35589,7 @@ GPUCORE_LOCAL int gpucore_config_was_found_wrong(gpucore_tunings *tunings, const
 
 /* ---- Choosing ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_choose_anew(gpucore_queue *queue, gpucore_tunings *tunings,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_choose_anew(gpucore_queue *queue, gpucore_tunings *tunings,
                                           const gpucore_product_class *problem, const gpucore_config *request,
                                           const gpucore_exclusions *exclusions, gpucore_config *config) {
     gpucore_chooser chooser;
@@ -35778,7 +35791,7 @@ GPUCORE_LOCAL void gpucore_multiply_step(gpucore_hardware hardware, const gpucor
 }
 
 /* The same product, but that its bare sums go to scratch memory, as gemm_finish.cu reads them. */
-GPUCORE_LOCAL gpucore_product gpucore_product_of_parts(const gpucore_product *product, gpucore_type sum_type,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_product gpucore_product_of_parts(const gpucore_product *product, gpucore_type sum_type,
                                                 gpucore_buffer *scratch) {
     gpucore_product parts = *product;
     gpucore_product_tensor sums = {scratch, GPUCORE_WORKSPACE_BYTES, sum_type, GPUCORE_UNQUANTISED, 0};
@@ -35803,7 +35816,7 @@ GPUCORE_LOCAL gpucore_product gpucore_product_of_parts(const gpucore_product *pr
     return parts;
 }
 
-GPUCORE_INTERNAL void gpucore_finish_step(gpucore_hardware hardware, const gpucore_product *product,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_finish_step(gpucore_hardware hardware, const gpucore_product *product,
                                           const gpucore_product_class *problem, const gpucore_config *config,
                                           gpucore_buffer *scratch, gpucore_step *step) {
     int threads = (int)gpucore_smaller(gpucore_streaming_threads(hardware.info), 128);
@@ -35844,7 +35857,7 @@ GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_clas
 
 enum { GPUCORE_BLOCK_RUN = 8 };
 
-GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, const gpucore_tensor *y,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_quantise_step(const gpucore_device_info *info, const gpucore_tensor *y,
                                             const gpucore_tensor *x, gpucore_step *step) {
     int packed = gpucore_type_is_quantised(y->type) ? GPUCORE_Y : GPUCORE_X, plain = 1 - packed;
     const gpucore_tensor *quantised = packed == GPUCORE_Y ? y : x;
@@ -35936,7 +35949,7 @@ GPUCORE_INTERNAL gpucore_realignment gpucore_plan_realignment(const gpucore_prod
     return plan;
 }
 
-GPUCORE_INTERNAL void gpucore_adopt_realignment(gpucore_product *product, int which, const gpucore_tensor *copy) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_adopt_realignment(gpucore_product *product, int which, const gpucore_tensor *copy) {
     product->tensors[which].offset = 0;
     product->tensors[which].format = GPUCORE_UNQUANTISED;
     product->tensors[which].has_slack = 1;
@@ -35945,7 +35958,7 @@ GPUCORE_INTERNAL void gpucore_adopt_realignment(gpucore_product *product, int wh
     for (int i = 0; i < product->batch.count; i++) product->batch.at[i].strides[which] = copy->strides[2 + i];
 }
 
-GPUCORE_LOCAL void gpucore_pad_step(const gpucore_device_info *info, const gpucore_tensor *y, const gpucore_tensor *x,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_pad_step(const gpucore_device_info *info, const gpucore_tensor *y, const gpucore_tensor *x,
                              gpucore_step *step) {
     const int own_runs = 4;
     int threads = gpucore_streaming_threads(info);
@@ -35971,7 +35984,7 @@ GPUCORE_LOCAL void gpucore_pad_step(const gpucore_device_info *info, const gpuco
     step->blocks = gpucore_divide_up(runs, (int64_t)threads * own_runs);
 }
 
-GPUCORE_INTERNAL void gpucore_realignment_step(const gpucore_device_info *info, const gpucore_realignment *copy,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_realignment_step(const gpucore_device_info *info, const gpucore_realignment *copy,
                                                gpucore_step *step) {
     if (gpucore_type_is_quantised(copy->from.type))
         gpucore_quantise_step(info, &copy->to, &copy->from, step);
@@ -35981,7 +35994,7 @@ GPUCORE_INTERNAL void gpucore_realignment_step(const gpucore_device_info *info, 
         gpucore_convert_step(info, &copy->to, &copy->from, step);
 }
 
-GPUCORE_LOCAL gpucore_product gpucore_product_panel(const gpucore_product *product, int which, int64_t first, int64_t count) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_product gpucore_product_panel(const gpucore_product *product, int which, int64_t first, int64_t count) {
     gpucore_product panel = *product;
     const gpucore_side *side = &product->sides[which];
     panel.sides[which].extent = count;
@@ -36027,11 +36040,11 @@ GPUCORE_LOCAL int gpucore_reduction_gives_position(gpucore_reduction how) {
     return how == GPUCORE_REDUCE_ARGMIN || how == GPUCORE_REDUCE_ARGMAX;
 }
 
-GPUCORE_LOCAL int gpucore_reduction_picks(gpucore_reduction how) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_reduction_picks(gpucore_reduction how) {
     return how == GPUCORE_REDUCE_MIN || how == GPUCORE_REDUCE_MAX || gpucore_reduction_gives_position(how);
 }
 
-GPUCORE_LOCAL int gpucore_reduction_is_fractional(gpucore_reduction how) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_reduction_is_fractional(gpucore_reduction how) {
     return how == GPUCORE_REDUCE_MEAN || how == GPUCORE_REDUCE_L2 || how == GPUCORE_REDUCE_LOG_SUM_EXP;
 }
 
@@ -36301,10 +36314,10 @@ enum {
 };
 
 /* -1, 0 or 1. */
-GPUCORE_LOCAL int gpucore_proof_value(int position) { return (int)((uint32_t)position * 2654435761u >> 13) % 3 - 1; }
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_proof_value(int position) { return (int)((uint32_t)position * 2654435761u >> 13) % 3 - 1; }
 
 /* Of a whole number up to 256 in size. */
-GPUCORE_LOCAL uint32_t gpucore_proof_bits(int value, gpucore_type type) {
+GPUCORE_LOCAL GPUCORE_COLD uint32_t gpucore_proof_bits(int value, gpucore_type type) {
     if (gpucore_type_is_whole(type) || value == 0) return (uint32_t)value;
     float single = (float)value;
     uint32_t bits;
@@ -36313,9 +36326,9 @@ GPUCORE_LOCAL uint32_t gpucore_proof_bits(int value, gpucore_type type) {
     return type == GPUCORE_BF16 ? bits >> 16 : bits;
 }
 
-GPUCORE_LOCAL gpucore_type gpucore_proof_result_type(gpucore_type type) { return type == GPUCORE_I8 ? GPUCORE_I32 : type; }
+GPUCORE_LOCAL GPUCORE_COLD gpucore_type gpucore_proof_result_type(gpucore_type type) { return type == GPUCORE_I8 ? GPUCORE_I32 : type; }
 
-GPUCORE_LOCAL int gpucore_proof_holds(const unsigned char *c, gpucore_type type) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_proof_holds(const unsigned char *c, gpucore_type type) {
     size_t size = (size_t)gpucore_type_size(type);
     for (int row = 0; row < GPUCORE_PROOF_ROWS; row++) {
         /* A sample in which every column turns up. */
@@ -36331,7 +36344,7 @@ GPUCORE_LOCAL int gpucore_proof_holds(const unsigned char *c, gpucore_type type)
     return 1;
 }
 
-GPUCORE_LOCAL gpucore_product gpucore_proof_product(gpucore_buffer *buffer, gpucore_type type) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_product gpucore_proof_product(gpucore_buffer *buffer, gpucore_type type) {
     const size_t starts[3] = {GPUCORE_PROOF_A, GPUCORE_PROOF_B, GPUCORE_PROOF_C};
     const gpucore_side rows = {GPUCORE_PROOF_ROWS, GPUCORE_PROOF_DEPTH, 1, GPUCORE_PROOF_COLUMNS, 0};
     const gpucore_side columns = {GPUCORE_PROOF_COLUMNS, 1, GPUCORE_PROOF_COLUMNS, 1, 0};
@@ -36351,7 +36364,7 @@ GPUCORE_LOCAL gpucore_product gpucore_proof_product(gpucore_buffer *buffer, gpuc
     return product;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_proof_multiply(gpucore_queue *queue, gpucore_buffer *buffer, const gpucore_config *used,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_proof_multiply(gpucore_queue *queue, gpucore_buffer *buffer, const gpucore_config *used,
                                              gpucore_type type, unsigned char *bytes) {
     gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
     gpucore_product product = gpucore_proof_product(buffer, type);
@@ -36381,7 +36394,7 @@ GPUCORE_LOCAL gpucore_status gpucore_proof_multiply(gpucore_queue *queue, gpucor
     return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "it gave a wrong product");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_prove(gpucore_device *device, const gpucore_config *config, gpucore_type type) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_prove(gpucore_device *device, const gpucore_config *config, gpucore_type type) {
     gpucore_queue *queue = NULL;
     gpucore_buffer *buffer = NULL;
     unsigned char *bytes = GPUCORE_NEW(unsigned char, GPUCORE_PROOF_BYTES);
@@ -36394,7 +36407,7 @@ GPUCORE_LOCAL gpucore_status gpucore_prove(gpucore_device *device, const gpucore
     return status;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
                                                    gpucore_type type, int *is_sound) {
     gpucore_device *device = gpucore_queue_device(queue);
     *is_sound = 1;
@@ -36466,7 +36479,7 @@ GPUCORE_INTERNAL void gpucore_softmax_step(const gpucore_device_info *info, cons
 }
 
 /* It comes back with x's rank. */
-GPUCORE_LOCAL gpucore_status gpucore_softmax_check_length(gpucore_queue *queue, gpucore_tensor *length,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_softmax_check_length(gpucore_queue *queue, gpucore_tensor *length,
                                                    const gpucore_tensor *y, int axis) {
     GPUCORE_TRY(gpucore_check_tensor(queue, length, "the length"));
     if (length->type != GPUCORE_I32 && length->type != GPUCORE_I64)
@@ -36506,7 +36519,7 @@ GPUCORE_API gpucore_status gpucore_softmax(gpucore_queue *queue, gpucore_tensor 
     return gpucore_operation_end(__func__, gpucore_softmax_tensors(queue, &y, &x, axis, options, 0));
 }
 
-GPUCORE_API gpucore_status gpucore_log_softmax(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_log_softmax(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
                                                const gpucore_softmax_options *options) {
     GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
     return gpucore_operation_end(__func__, gpucore_softmax_tensors(queue, &y, &x, axis, options, 1));
@@ -36593,7 +36606,7 @@ GPUCORE_INTERNAL int64_t gpucore_tensor_span(const gpucore_tensor *tensor) {
     return span;
 }
 
-GPUCORE_LOCAL gpucore_tensor gpucore_spoil(gpucore_tensor tensor, const char *reason) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tensor gpucore_spoil(gpucore_tensor tensor, const char *reason) {
     tensor.error = reason;
     return tensor;
 }
@@ -36628,7 +36641,7 @@ GPUCORE_API gpucore_tensor gpucore_matrix(gpucore_buffer *buffer, gpucore_type t
     return gpucore_view(buffer, type, 2, shape);
 }
 
-GPUCORE_API gpucore_tensor gpucore_host_matrix(void *data, gpucore_type type, int64_t rows, int64_t columns) {
+GPUCORE_API GPUCORE_COLD_API gpucore_tensor gpucore_host_matrix(void *data, gpucore_type type, int64_t rows, int64_t columns) {
     gpucore_tensor tensor = gpucore_matrix(NULL, type, rows, columns);
     tensor.host = data;
     return tensor;
@@ -36663,7 +36676,7 @@ GPUCORE_API gpucore_tensor gpucore_transpose(gpucore_tensor tensor, int axis_a, 
     return gpucore_permute(tensor, axes);
 }
 
-GPUCORE_API gpucore_tensor gpucore_slice(gpucore_tensor tensor, int axis, int64_t start, int64_t count) {
+GPUCORE_API GPUCORE_COLD_API gpucore_tensor gpucore_slice(gpucore_tensor tensor, int axis, int64_t start, int64_t count) {
     tensor.error = gpucore_tensor_fault(&tensor);
     if (tensor.error) return tensor;
     axis = gpucore_axis_number(&tensor, axis);
@@ -36683,7 +36696,7 @@ GPUCORE_API gpucore_tensor gpucore_slice(gpucore_tensor tensor, int axis, int64_
 }
 
 /* Works out an extent of -1. Returns why that can't be done, or NULL. */
-GPUCORE_LOCAL const char *gpucore_complete_shape(int64_t count, int rank, int64_t *shape) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_complete_shape(int64_t count, int rank, int64_t *shape) {
     int open_axis = -1;
     int64_t known = 1;
     for (int i = 0; i < rank; i++) {
@@ -36701,7 +36714,7 @@ GPUCORE_LOCAL const char *gpucore_complete_shape(int64_t count, int rank, int64_
     return fits ? NULL : "gpucore_reshape must keep the number of elements";
 }
 
-GPUCORE_API gpucore_tensor gpucore_reshape(gpucore_tensor tensor, int rank, const int64_t *shape) {
+GPUCORE_API GPUCORE_COLD_API gpucore_tensor gpucore_reshape(gpucore_tensor tensor, int rank, const int64_t *shape) {
     tensor.error = gpucore_tensor_fault(&tensor);
     if (tensor.error) return tensor;
     if (rank < 0 || rank > GPUCORE_MAX_RANK || (rank > 0 && !shape))
@@ -36947,7 +36960,7 @@ typedef struct gpucore_rate_probe {
     size_t bytes; /* of c's tile, and of those two */
 } gpucore_rate_probe;
 
-GPUCORE_LOCAL gpucore_status gpucore_probe_multiply(const gpucore_rate_probe *probe) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_probe_multiply(const gpucore_rate_probe *probe) {
     gpucore_tensor tiles[GPUCORE_MATRICES];
     gpucore_gemm_options options;
     memset(&options, 0, sizeof options);
@@ -36957,17 +36970,17 @@ GPUCORE_LOCAL gpucore_status gpucore_probe_multiply(const gpucore_rate_probe *pr
     return gpucore_gemm(probe->queue, tiles[GPUCORE_C], tiles[GPUCORE_A], tiles[GPUCORE_B], 1, 0, &options);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_probe_receive_pinned(const gpucore_rate_probe *probe) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_probe_receive_pinned(const gpucore_rate_probe *probe) {
     return gpucore_copy(probe->queue, probe->tiles[GPUCORE_C], 0, probe->pinned, 0, probe->bytes);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_probe_receive_staged(const gpucore_rate_probe *probe) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_probe_receive_staged(const gpucore_rate_probe *probe) {
     const gpucore_place to = {probe->tiles[GPUCORE_C], NULL, 0, 0}, from = {NULL, probe->plain, 0, 0};
     return gpucore_move(probe->queue, to, NULL, from, probe->bytes, 1);
 }
 
 /* The first call compiles and allocates, so it doesn't count. */
-GPUCORE_LOCAL gpucore_status gpucore_probe_rate(const gpucore_rate_probe *probe,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_probe_rate(const gpucore_rate_probe *probe,
                                          gpucore_status (*call)(const gpucore_rate_probe *probe), double amount,
                                          double *rate) {
     GPUCORE_TRY(call(probe));
@@ -36982,7 +36995,7 @@ GPUCORE_LOCAL gpucore_status gpucore_probe_rate(const gpucore_rate_probe *probe,
     }
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_probe_measure(gpucore_rate_probe *probe, gpucore_rates *rates) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_probe_measure(gpucore_rate_probe *probe, gpucore_rates *rates) {
     gpucore_device *device = gpucore_queue_device(probe->queue);
     const unsigned char ordinary =
         0x31; /* makes a finite, normal number in every type; zeros run faster than real data */
@@ -37002,7 +37015,7 @@ GPUCORE_LOCAL gpucore_status gpucore_probe_measure(gpucore_rate_probe *probe, gp
     return gpucore_probe_rate(probe, gpucore_probe_receive_staged, (double)probe->bytes, &rates->staged_bytes);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_member_measure(const gpucore_set_member *member, const gpucore_multiplication *work,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_member_measure(const gpucore_set_member *member, const gpucore_multiplication *work,
                                              gpucore_rates *rates) {
     gpucore_device_kind kind = gpucore_device_describe(member->device)->kind;
     int64_t side = kind == GPUCORE_DEVICE_DISCRETE ? 2048 : kind == GPUCORE_DEVICE_INTEGRATED ? 1024 : 256;
@@ -37018,7 +37031,7 @@ GPUCORE_LOCAL gpucore_status gpucore_member_measure(const gpucore_set_member *me
 }
 
 /* Rates are kept, so that the same call on a set is always split in the same way, and gives the same bits. */
-GPUCORE_INTERNAL gpucore_status gpucore_member_find_rates(gpucore_set_member *member,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_member_find_rates(gpucore_set_member *member,
                                                           const gpucore_multiplication *work) {
     const int key[] = {(int)work->matrices[GPUCORE_A].type, (int)work->matrices[GPUCORE_B].type, work->allow_tf32 != 0};
     gpucore_rates *known = (gpucore_rates *)gpucore_table_find(&member->known_rates, key, sizeof key);
@@ -37046,13 +37059,13 @@ typedef struct gpucore_set_object {
     size_t count;
 } gpucore_set_object;
 
-GPUCORE_LOCAL gpucore_set_object *gpucore_set_behind(const gpucore_device_set *set) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_set_object *gpucore_set_behind(const gpucore_device_set *set) {
     return (gpucore_set_object *)gpucore_object_behind(set);
 }
 
 /* ---- Sets ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_member_start(gpucore_set_member *member, uint64_t memory_bytes) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_member_start(gpucore_set_member *member, uint64_t memory_bytes) {
     if (!memory_bytes) {
         gpucore_memory_usage usage;
         GPUCORE_TRY(gpucore_device_memory(member->device, &usage));
@@ -37066,7 +37079,7 @@ GPUCORE_LOCAL gpucore_status gpucore_member_start(gpucore_set_member *member, ui
     return gpucore_queue_limit_scratch(member->multiplier, scratch_bytes);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_device_set_fill(gpucore_set_object *set, gpucore_device *const *devices, size_t count,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_device_set_fill(gpucore_set_object *set, gpucore_device *const *devices, size_t count,
                                               const gpucore_device_set_options *options) {
     if (!count) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`count` is 0");
     if (options->memory_bytes && options->memory_bytes < GPUCORE_LEAST_SET_BYTES)
@@ -37086,7 +37099,7 @@ GPUCORE_LOCAL gpucore_status gpucore_device_set_fill(gpucore_set_object *set, gp
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL void gpucore_device_set_free(gpucore_set_object *set) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_device_set_free(gpucore_set_object *set) {
     for (size_t i = 0; i < set->count; i++) {
         gpucore_set_member *member = &set->members[i];
         gpucore_queue_destroy(member->receiver);
@@ -37099,7 +37112,7 @@ GPUCORE_LOCAL void gpucore_device_set_free(gpucore_set_object *set) {
     gpucore_free(set);
 }
 
-GPUCORE_API gpucore_status gpucore_device_set_create(gpucore_device *const *devices, size_t count,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_device_set_create(gpucore_device *const *devices, size_t count,
                                                      const gpucore_device_set_options *options,
                                                      gpucore_device_set **set) {
     const gpucore_device_set_options defaults = {0, NULL};
@@ -37117,14 +37130,14 @@ GPUCORE_API gpucore_status gpucore_device_set_create(gpucore_device *const *devi
     return gpucore_operation_end(__func__, status);
 }
 
-GPUCORE_API void gpucore_device_set_destroy(gpucore_device_set *set) {
+GPUCORE_API GPUCORE_COLD_API void gpucore_device_set_destroy(gpucore_device_set *set) {
     if (!gpucore_handle_is_live(set)) return;
     gpucore_set_object *self = gpucore_set_behind(set);
     gpucore_handle_revoke(gpucore_device_handles(self->members[0].device), set);
     gpucore_device_set_free(self);
 }
 
-GPUCORE_API const gpucore_share *gpucore_device_set_share(const gpucore_device_set *set, size_t position) {
+GPUCORE_API GPUCORE_COLD_API const gpucore_share *gpucore_device_set_share(const gpucore_device_set *set, size_t position) {
     if (!gpucore_handle_is_live(set)) return NULL;
     const gpucore_set_object *self = gpucore_set_behind(set);
     return position < self->count ? &self->members[position].share : NULL;
@@ -37133,13 +37146,13 @@ GPUCORE_API const gpucore_share *gpucore_device_set_share(const gpucore_device_s
 /* ---- Checking a call ---- */
 
 /* -1 if it has none. */
-GPUCORE_LOCAL int gpucore_inner_axis_of(const gpucore_tensor *matrix) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_inner_axis_of(const gpucore_tensor *matrix) {
     if (gpucore_stride_of(matrix, 1) == 1 || gpucore_tensor_count(matrix) == 0) return 1;
     if (gpucore_stride_of(matrix, 0) == 1) return 0;
     return matrix->shape[1] == 1 ? 1 : matrix->shape[0] == 1 ? 0 : -1;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_split_check_matrix(const gpucore_tensor *matrix, const char *name) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_split_check_matrix(const gpucore_tensor *matrix, const char *name) {
     GPUCORE_TRY(gpucore_check_tensor_anywhere(matrix, name));
     if (matrix->rank != 2)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s has rank %d, but must be a matrix", name, matrix->rank);
@@ -37148,7 +37161,7 @@ GPUCORE_LOCAL gpucore_status gpucore_split_check_matrix(const gpucore_tensor *ma
 }
 
 /* An empty product has the same rules for its types and scales. */
-GPUCORE_LOCAL gpucore_status gpucore_split_check_types(gpucore_queue *queue, const gpucore_multiplication *work) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_split_check_types(gpucore_queue *queue, const gpucore_multiplication *work) {
     const gpucore_tiling nothing = {0, 0, 0};
     gpucore_buffer *empty = NULL;
     GPUCORE_TRY(gpucore_buffer_create(gpucore_queue_device(queue), 0, &empty));
@@ -37159,7 +37172,7 @@ GPUCORE_LOCAL gpucore_status gpucore_split_check_types(gpucore_queue *queue, con
     return status;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_split_check(const gpucore_set_object *set, const gpucore_multiplication *work) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_split_check(const gpucore_set_object *set, const gpucore_multiplication *work) {
     const gpucore_tensor *a = &work->matrices[GPUCORE_A], *b = &work->matrices[GPUCORE_B],
                          *c = &work->matrices[GPUCORE_C];
     GPUCORE_TRY(gpucore_split_check_matrix(c, "c"));
@@ -37174,20 +37187,20 @@ GPUCORE_LOCAL gpucore_status gpucore_split_check(const gpucore_set_object *set, 
 
 /* ---- Running it ---- */
 
-GPUCORE_LOCAL void gpucore_multiplication_transpose(gpucore_multiplication *work) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_multiplication_transpose(gpucore_multiplication *work) {
     const gpucore_multiplication given = *work;
     work->matrices[GPUCORE_A] = gpucore_transpose(given.matrices[GPUCORE_B], 0, 1);
     work->matrices[GPUCORE_B] = gpucore_transpose(given.matrices[GPUCORE_A], 0, 1);
     work->matrices[GPUCORE_C] = gpucore_transpose(given.matrices[GPUCORE_C], 0, 1);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_member_blame(const gpucore_set_member *member, gpucore_status status) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_member_blame(const gpucore_set_member *member, gpucore_status status) {
     const gpucore_device_info *info = gpucore_device_describe(member->device);
     if (status == GPUCORE_OK) return status;
     return GPUCORE_FAIL(status, "on %s:#%d (%s): %s", info->backend, info->index, info->name, gpucore_last_error());
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_member_plan(gpucore_set_member *member, int is_transposed) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_member_plan(gpucore_set_member *member, int is_transposed) {
     gpucore_tiling whole = gpucore_whole_of(&member->band);
     if (!whole.rows) return GPUCORE_OK;
     GPUCORE_TRY(gpucore_member_choose_tiling(member));
@@ -37199,14 +37212,14 @@ GPUCORE_LOCAL gpucore_status gpucore_member_plan(gpucore_set_member *member, int
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL void gpucore_member_run(void *context) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_member_run(void *context) {
     gpucore_set_member *member = (gpucore_set_member *)context;
     member->status = gpucore_member_stream(member);
     if (member->status != GPUCORE_OK) gpucore_save_error(&member->error);
 }
 
 /* The caller's thread takes the first device, and any for which no thread starts. */
-GPUCORE_LOCAL gpucore_status gpucore_device_set_run(gpucore_set_object *set) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_device_set_run(gpucore_set_object *set) {
     gpucore_set_member *members = set->members;
     for (size_t i = 0, busy = 0; i < set->count; i++) {
         members[i].status = GPUCORE_OK;
@@ -37225,7 +37238,7 @@ GPUCORE_LOCAL gpucore_status gpucore_device_set_run(gpucore_set_object *set) {
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_split(gpucore_set_object *set, gpucore_multiplication *work) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_split(gpucore_set_object *set, gpucore_multiplication *work) {
     gpucore_tensor *matrices = work->matrices;
     gpucore_set_member *members = set->members;
     GPUCORE_TRY(gpucore_split_check(set, work));
@@ -37248,7 +37261,7 @@ GPUCORE_LOCAL gpucore_status gpucore_split(gpucore_set_object *set, gpucore_mult
     return gpucore_device_set_run(set);
 }
 
-GPUCORE_API gpucore_status gpucore_gemm_split(gpucore_device_set *set, gpucore_tensor c, gpucore_tensor a,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_gemm_split(gpucore_device_set *set, gpucore_tensor c, gpucore_tensor a,
                                               gpucore_tensor b, double alpha, double beta,
                                               const gpucore_gemm_split_options *options) {
     GPUCORE_TRY(gpucore_handle_check(set, __func__, "set"));
@@ -37262,9 +37275,9 @@ GPUCORE_API gpucore_status gpucore_gemm_split(gpucore_device_set *set, gpucore_t
 
 enum { GPUCORE_LARGE_CUT = 256, GPUCORE_MOST_TILE_BYTES = 1 << 30 };
 
-GPUCORE_LOCAL double gpucore_longer(double a, double b) { return a > b ? a : b; }
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_longer(double a, double b) { return a > b ? a : b; }
 
-GPUCORE_LOCAL double gpucore_seconds_per_element(const gpucore_set_member *member, const gpucore_tensor *matrix) {
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_seconds_per_element(const gpucore_set_member *member, const gpucore_tensor *matrix) {
     const char *data = matrix->host ? (const char *)matrix->host + matrix->offset : NULL;
     int is_direct = data ? gpucore_host_buffer_at(member->device, data, 1) != NULL
                          : gpucore_buffer_device(matrix->buffer) == member->device;
@@ -37274,7 +37287,7 @@ GPUCORE_LOCAL double gpucore_seconds_per_element(const gpucore_set_member *membe
 
 /* ---- Bands ---- */
 
-GPUCORE_LOCAL double gpucore_rows_within(const gpucore_set_member *member, const gpucore_multiplication *work,
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_rows_within(const gpucore_set_member *member, const gpucore_multiplication *work,
                                   double seconds) {
     if (member->given_speed > 0) return seconds * member->given_speed;
     gpucore_tiling whole = gpucore_whole_of(work);
@@ -37287,7 +37300,7 @@ GPUCORE_LOCAL double gpucore_rows_within(const gpucore_set_member *member, const
     return gpucore_longer(seconds - receiving_b, 0) / row_seconds;
 }
 
-GPUCORE_LOCAL double gpucore_all_rows_within(const gpucore_set_member *members, size_t count,
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_all_rows_within(const gpucore_set_member *members, size_t count,
                                       const gpucore_multiplication *work, double seconds) {
     double rows = 0;
     for (size_t i = 0; i < count; i++) rows += gpucore_rows_within(&members[i], work, seconds);
@@ -37295,7 +37308,7 @@ GPUCORE_LOCAL double gpucore_all_rows_within(const gpucore_set_member *members, 
 }
 
 /* Finds the time in which they all finish together. */
-GPUCORE_INTERNAL void gpucore_deal_bands(gpucore_set_member *members, size_t count,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_deal_bands(gpucore_set_member *members, size_t count,
                                          const gpucore_multiplication *work) {
     int64_t rows = gpucore_whole_of(work).rows, cut = gpucore_cut_of(work), dealt = 0;
     double too_short = 0, enough = 1e-9, reached = 0;
@@ -37319,11 +37332,11 @@ GPUCORE_INTERNAL void gpucore_deal_bands(gpucore_set_member *members, size_t cou
 
 /* ---- Tiles ---- */
 
-GPUCORE_LOCAL int64_t gpucore_tiles_along(int64_t extent, int64_t tile) {
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_tiles_along(int64_t extent, int64_t tile) {
     return extent ? gpucore_divide_up(extent, tile) : 1;
 }
 
-GPUCORE_LOCAL int gpucore_tiling_fits(const gpucore_set_member *member, const gpucore_tiling *tiling,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_tiling_fits(const gpucore_set_member *member, const gpucore_tiling *tiling,
                                const gpucore_tiling *counts) {
     const gpucore_multiplication *band = &member->band;
     uint64_t largest = gpucore_device_describe(member->device)->max_buffer_bytes, all = 0;
@@ -37341,7 +37354,7 @@ GPUCORE_LOCAL int gpucore_tiling_fits(const gpucore_set_member *member, const gp
 }
 
 /* Of the average tile. A line that doesn't follow the last one in memory costs as much as some more elements would. */
-GPUCORE_LOCAL double gpucore_tile_move_seconds(const gpucore_set_member *member, const gpucore_tiling *counts, int which) {
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_tile_move_seconds(const gpucore_set_member *member, const gpucore_tiling *counts, int which) {
     const double call_seconds = 5e-6, elements_per_gap = 128;
     const gpucore_tensor *matrix = &member->band.matrices[which];
     int inner = member->band.inner_axes[which];
@@ -37352,7 +37365,7 @@ GPUCORE_LOCAL double gpucore_tile_move_seconds(const gpucore_set_member *member,
 }
 
 /* A product fills the compute units in waves of blocks, and reading and writing c costs as much as more depth would. */
-GPUCORE_LOCAL double gpucore_tile_multiply_seconds(const gpucore_set_member *member, const gpucore_tiling *tiling) {
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_tile_multiply_seconds(const gpucore_set_member *member, const gpucore_tiling *tiling) {
     const double call_seconds = 30e-6, extra_depth = 128;
     int64_t units = gpucore_larger(gpucore_device_describe(member->device)->compute_units, 1);
     int64_t blocks =
@@ -37361,7 +37374,7 @@ GPUCORE_LOCAL double gpucore_tile_multiply_seconds(const gpucore_set_member *mem
 }
 
 /* The order is that of stream.c: columns, within them rows, and within those the depth. */
-GPUCORE_LOCAL double gpucore_tiling_seconds(const gpucore_set_member *member, const gpucore_tiling *tiling,
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_tiling_seconds(const gpucore_set_member *member, const gpucore_tiling *tiling,
                                      const gpucore_tiling *counts) {
     double a = gpucore_tile_move_seconds(member, counts, GPUCORE_A),
            b = gpucore_tile_move_seconds(member, counts, GPUCORE_B);
@@ -37384,13 +37397,13 @@ GPUCORE_LOCAL double gpucore_tiling_seconds(const gpucore_set_member *member, co
 }
 
 /* About half of it, or 0 when it can't be cut. */
-GPUCORE_LOCAL int64_t gpucore_halve_tile(int64_t extent, int64_t cut) {
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_halve_tile(int64_t extent, int64_t cut) {
     int64_t half = gpucore_round_up(gpucore_divide_up(extent, 2),
                                     extent > 4 * GPUCORE_LARGE_CUT ? gpucore_larger(GPUCORE_LARGE_CUT, cut) : cut);
     return half < extent ? half : 0;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_member_choose_tiling(gpucore_set_member *member) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_member_choose_tiling(gpucore_set_member *member) {
     const gpucore_tiling whole = gpucore_whole_of(&member->band);
     const int64_t cut = gpucore_cut_of(&member->band);
     gpucore_tiling tiling = whole;
@@ -37445,14 +37458,14 @@ typedef struct gpucore_tile_step {
 
 /* ---- Slots ---- */
 
-GPUCORE_LOCAL gpucore_tensor gpucore_part_of(gpucore_tensor matrix, int which, const gpucore_tile_step *step) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tensor gpucore_part_of(gpucore_tensor matrix, int which, const gpucore_tile_step *step) {
     for (int axis = 0; axis < 2; axis++)
         matrix = gpucore_slice(matrix, axis, gpucore_tile_extent(&step->start, which, axis),
                                gpucore_tile_extent(&step->size, which, axis));
     return matrix;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_stream_take_slot(gpucore_stream *stream, int which, const gpucore_tile_step *step,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_stream_take_slot(gpucore_stream *stream, int which, const gpucore_tile_step *step,
                                                gpucore_tile_slot **taken) {
     gpucore_device *device = stream->member->device;
     gpucore_tile_slot *slot = *taken = &stream->slots[which][stream->turns[which]];
@@ -37471,14 +37484,14 @@ GPUCORE_LOCAL gpucore_status gpucore_stream_take_slot(gpucore_stream *stream, in
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_place gpucore_place_of(const gpucore_tensor *matrix, int inner_axis) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_place gpucore_place_of(const gpucore_tensor *matrix, int inner_axis) {
     gpucore_place place = {matrix->buffer, (char *)matrix->host, matrix->offset,
                            gpucore_type_bytes(matrix->type, gpucore_stride_of(matrix, !inner_axis))};
     return place;
 }
 
 /* The queue is the receiver, or else the sender. */
-GPUCORE_LOCAL gpucore_status gpucore_stream_move(gpucore_stream *stream, gpucore_queue *queue, int which,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_stream_move(gpucore_stream *stream, gpucore_queue *queue, int which,
                                           gpucore_tile_slot *slot) {
     int inner = stream->band->inner_axes[which], is_receiving = queue == stream->member->receiver;
     gpucore_place tile = gpucore_place_of(&slot->tile, inner), part = gpucore_place_of(&slot->part, inner);
@@ -37493,7 +37506,7 @@ GPUCORE_LOCAL gpucore_status gpucore_stream_move(gpucore_stream *stream, gpucore
 }
 
 /* Of a or b, which may be here already. */
-GPUCORE_LOCAL gpucore_status gpucore_stream_fetch(gpucore_stream *stream, int which, const gpucore_tile_step *step,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_stream_fetch(gpucore_stream *stream, int which, const gpucore_tile_step *step,
                                            gpucore_tile_slot **slot) {
     gpucore_tensor part = gpucore_part_of(stream->band->matrices[which], which, step);
     for (int i = 0; i < GPUCORE_SLOTS; i++) {
@@ -37509,7 +37522,7 @@ GPUCORE_LOCAL gpucore_status gpucore_stream_fetch(gpucore_stream *stream, int wh
 /* ---- Multiplying ---- */
 
 /* Adds one step of the depth to c's tile or, if that would round too early, to the running sums. */
-GPUCORE_LOCAL gpucore_status gpucore_stream_accumulate(gpucore_stream *stream, const gpucore_tile_step *step, gpucore_tensor c,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_stream_accumulate(gpucore_stream *stream, const gpucore_tile_step *step, gpucore_tensor c,
                                                 gpucore_tensor a, gpucore_tensor b) {
     const gpucore_multiplication *band = stream->band;
     gpucore_queue *queue = stream->member->multiplier;
@@ -37532,7 +37545,7 @@ GPUCORE_LOCAL gpucore_status gpucore_stream_accumulate(gpucore_stream *stream, c
     return gpucore_gemm(queue, c, a, b, band->alpha, band->beta, &options);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_stream_multiply(gpucore_stream *stream, const gpucore_tile_step *step,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_stream_multiply(gpucore_stream *stream, const gpucore_tile_step *step,
                                               gpucore_tile_slot *c) {
     gpucore_queue *queue = stream->member->multiplier;
     gpucore_tile_slot *slots[GPUCORE_MATRICES] = {NULL, NULL, c};
@@ -37546,7 +37559,7 @@ GPUCORE_LOCAL gpucore_status gpucore_stream_multiply(gpucore_stream *stream, con
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_stream_make_tile(gpucore_stream *stream, gpucore_tile_step step, gpucore_tile_slot **c) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_stream_make_tile(gpucore_stream *stream, gpucore_tile_step step, gpucore_tile_slot **c) {
     int64_t depth = gpucore_whole_of(stream->band).depth;
     GPUCORE_TRY(gpucore_stream_take_slot(stream, GPUCORE_C, &step, c));
     if (stream->band->beta != 0) GPUCORE_TRY(gpucore_stream_move(stream, stream->member->receiver, GPUCORE_C, *c));
@@ -37559,7 +37572,7 @@ GPUCORE_LOCAL gpucore_status gpucore_stream_make_tile(gpucore_stream *stream, gp
 }
 
 /* Sending may hold the host up, so a tile is sent only once the next is queued. */
-GPUCORE_LOCAL gpucore_status gpucore_stream_tiles(gpucore_stream *stream) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_stream_tiles(gpucore_stream *stream) {
     const gpucore_tiling whole = gpucore_whole_of(stream->band), *tiling = &stream->member->tiling;
     gpucore_queue *sender = stream->member->sender;
     gpucore_tile_slot *unsent = NULL, *made = NULL;
@@ -37578,7 +37591,7 @@ GPUCORE_LOCAL gpucore_status gpucore_stream_tiles(gpucore_stream *stream) {
     return stream->homes[GPUCORE_C] ? gpucore_queue_wait(stream->homes[GPUCORE_C]) : GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_stream_find_homes(gpucore_stream *stream) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_stream_find_homes(gpucore_stream *stream) {
     for (int which = 0; which < GPUCORE_MATRICES; which++) {
         gpucore_buffer *buffer = stream->band->matrices[which].buffer;
         if (buffer && !gpucore_buffer_data(buffer) && gpucore_buffer_device(buffer) != stream->member->device)
@@ -37588,7 +37601,7 @@ GPUCORE_LOCAL gpucore_status gpucore_stream_find_homes(gpucore_stream *stream) {
 }
 
 /* Even after a failure, nothing may touch the caller's memory once the call has returned. */
-GPUCORE_LOCAL void gpucore_stream_end(gpucore_stream *stream) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_stream_end(gpucore_stream *stream) {
     gpucore_queue_settle(stream->member->receiver);
     gpucore_queue_settle(stream->member->multiplier);
     gpucore_queue_settle(stream->member->sender);
@@ -37603,7 +37616,7 @@ GPUCORE_LOCAL void gpucore_stream_end(gpucore_stream *stream) {
     gpucore_buffer_destroy(stream->sums);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_member_stream(gpucore_set_member *member) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_member_stream(gpucore_set_member *member) {
     gpucore_stream stream;
     memset(&stream, 0, sizeof stream);
     stream.member = member;
@@ -37866,7 +37879,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_inquiry_conclude(gpucore_inquiry *inquir
 /* ---- Fitting ---- */
 
 /* By coordinate descent. */
-GPUCORE_INTERNAL void gpucore_fit_weights(const gpucore_observation *rows, size_t count, double *weights) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_fit_weights(const gpucore_observation *rows, size_t count, double *weights) {
     memset(weights, 0, GPUCORE_TERMS * sizeof *weights);
     for (int sweep = 0; sweep < 2000 * GPUCORE_TERMS; sweep++) {
         int term = sweep % GPUCORE_TERMS;
@@ -37897,7 +37910,7 @@ typedef struct gpucore_probe {
     size_t offset; /* moves on, so that nothing stays in the cache */
 } gpucore_probe;
 
-GPUCORE_LOCAL gpucore_tensor gpucore_probe_tensor(gpucore_probe *probe, gpucore_buffer *buffer, int count, int size,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tensor gpucore_probe_tensor(gpucore_probe *probe, gpucore_buffer *buffer, int count, int size,
                                            int channels) {
     const int64_t shape[] = {count, size, size, channels};
     const int order[] = {0, 3, 1, 2};
@@ -37909,7 +37922,7 @@ GPUCORE_LOCAL gpucore_tensor gpucore_probe_tensor(gpucore_probe *probe, gpucore_
     return tensor;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_probe_run(void *context, gpucore_queue *queue) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_probe_run(void *context, gpucore_queue *queue) {
     gpucore_probe *probe = (gpucore_probe *)context;
     gpucore_probe_shape shape = probe->shape;
     gpucore_tensor x = gpucore_probe_tensor(probe, probe->inputs, shape.images, shape.size, shape.channels);
@@ -37925,7 +37938,7 @@ GPUCORE_LOCAL gpucore_status gpucore_probe_run(void *context, gpucore_queue *que
 
 enum { GPUCORE_PROBE_SHAPES = 7 };
 
-GPUCORE_LOCAL const gpucore_probe_shape *gpucore_probe_shapes(int is_cpu) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_probe_shape *gpucore_probe_shapes(int is_cpu) {
     /* Products bound by arithmetic, by memory and by starting; two windows; a large copy and a tiny one. */
     static const gpucore_probe_shape shapes[2][GPUCORE_PROBE_SHAPES] = {{{8, 24, 1536, 1536, 1},
                                                                          {40, 48, 96, 192, 1},
@@ -37944,7 +37957,7 @@ GPUCORE_LOCAL const gpucore_probe_shape *gpucore_probe_shapes(int is_cpu) {
     return shapes[is_cpu];
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_probe_observe(gpucore_queue *queue, gpucore_probe *probe, gpucore_observation *time,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_probe_observe(gpucore_queue *queue, gpucore_probe *probe, gpucore_observation *time,
                                             gpucore_observation *energy, double *most_watts) {
     const gpucore_measure_options options = {0.2, 0};
     gpucore_terms terms;
@@ -37959,7 +37972,7 @@ GPUCORE_LOCAL gpucore_status gpucore_probe_observe(gpucore_queue *queue, gpucore
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_probe_operations(gpucore_queue *queue, gpucore_probe probe,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_probe_operations(gpucore_queue *queue, gpucore_probe probe,
                                                gpucore_calibration *calibration) {
     const gpucore_type types[] = {GPUCORE_F32, GPUCORE_F16};
     const gpucore_probe_shape *shapes =
@@ -37981,7 +37994,7 @@ GPUCORE_LOCAL gpucore_status gpucore_probe_operations(gpucore_queue *queue, gpuc
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_time_transfer(gpucore_queue *queue, gpucore_buffer *buffer, void *host, size_t bytes,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_time_transfer(gpucore_queue *queue, gpucore_buffer *buffer, void *host, size_t bytes,
                                             int reads, double *seconds) {
     double rounds[5];
     for (size_t i = 0; i < GPUCORE_COUNT(rounds); i++) {
@@ -37994,7 +38007,7 @@ GPUCORE_LOCAL gpucore_status gpucore_time_transfer(gpucore_queue *queue, gpucore
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_probe_transfers(gpucore_queue *queue, gpucore_buffer *buffer, void *host, size_t bytes,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_probe_transfers(gpucore_queue *queue, gpucore_buffer *buffer, void *host, size_t bytes,
                                               gpucore_calibration *calibration) {
     for (int reads = 0; reads <= 1; reads++) {
         double small = 0, large = 0;
@@ -38006,7 +38019,7 @@ GPUCORE_LOCAL gpucore_status gpucore_probe_transfers(gpucore_queue *queue, gpuco
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_calibrate(gpucore_queue *queue, gpucore_calibration *calibration) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_calibrate(gpucore_queue *queue, gpucore_calibration *calibration) {
     const size_t transfer_bytes = 8 << 20;
     gpucore_device *device = gpucore_queue_device(queue);
     size_t bytes = gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU ? (size_t)8 << 20 : (size_t)256 << 20;
@@ -38030,12 +38043,12 @@ GPUCORE_INTERNAL gpucore_status gpucore_calibrate(gpucore_queue *queue, gpucore_
 #include <string.h>
 
 
-GPUCORE_LOCAL int gpucore_compare_ints(const void *a, const void *b) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_compare_ints(const void *a, const void *b) {
     return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
 }
 
 /* `distinct` has room for a value from each point. */
-GPUCORE_LOCAL void gpucore_explorer_encode(gpucore_explorer *explorer, size_t parameter, int *distinct) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_explorer_encode(gpucore_explorer *explorer, size_t parameter, int *distinct) {
     const gpucore_points *points = &explorer->points;
     size_t levels = 0;
     for (size_t i = 0; i < points->count; i++) distinct[i] = gpucore_point_values(points, i)[parameter];
@@ -38050,7 +38063,7 @@ GPUCORE_LOCAL void gpucore_explorer_encode(gpucore_explorer *explorer, size_t pa
     }
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_explorer_begin(gpucore_explorer *explorer, gpucore_points points,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_explorer_begin(gpucore_explorer *explorer, gpucore_points points,
                                                        gpucore_search method, uint64_t seed) {
     memset(explorer, 0, sizeof *explorer);
     explorer->points = points;
@@ -38069,20 +38082,20 @@ GPUCORE_INTERNAL gpucore_status gpucore_explorer_begin(gpucore_explorer *explore
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL void gpucore_explorer_end(gpucore_explorer *explorer) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_explorer_end(gpucore_explorer *explorer) {
     gpucore_free(explorer->genes);
     gpucore_free(explorer->is_taken);
 }
 
 /* The one that has `skipped` free points before it. */
-GPUCORE_LOCAL size_t gpucore_free_point(const gpucore_explorer *explorer, size_t skipped) {
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_free_point(const gpucore_explorer *explorer, size_t skipped) {
     size_t point = 0;
     while (explorer->is_taken[point] || skipped-- > 0) point++;
     return point;
 }
 
 /* Most children break a constraint, or have been tried. They are repaired to the nearest point that is free. */
-GPUCORE_LOCAL size_t gpucore_nearest_free_point(const gpucore_explorer *explorer, const gpucore_genome *genome) {
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_nearest_free_point(const gpucore_explorer *explorer, const gpucore_genome *genome) {
     size_t gene_count = explorer->points.parameter_count, nearest = 0;
     long least = -1;
     for (size_t point = 0; point < explorer->points.count; point++) {
@@ -38097,7 +38110,7 @@ GPUCORE_LOCAL size_t gpucore_nearest_free_point(const gpucore_explorer *explorer
     return nearest;
 }
 
-GPUCORE_LOCAL size_t gpucore_explorer_choose(gpucore_explorer *explorer) {
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_explorer_choose(gpucore_explorer *explorer) {
     gpucore_population *population = &explorer->population;
     int evolves = explorer->method == GPUCORE_SEARCH_NSGA2;
     /* Half of the first generation is the model's best guesses, and the rest keeps it varied. */
@@ -38111,22 +38124,22 @@ GPUCORE_LOCAL size_t gpucore_explorer_choose(gpucore_explorer *explorer) {
     return gpucore_nearest_free_point(explorer, &child);
 }
 
-GPUCORE_INTERNAL size_t gpucore_explorer_propose(gpucore_explorer *explorer) {
+GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_explorer_propose(gpucore_explorer *explorer) {
     size_t point = gpucore_explorer_choose(explorer);
     gpucore_explorer_take(explorer, point);
     return point;
 }
 
-GPUCORE_INTERNAL void gpucore_explorer_take(gpucore_explorer *explorer, size_t point) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_explorer_take(gpucore_explorer *explorer, size_t point) {
     explorer->is_taken[point] = 1;
     explorer->taken_count++;
 }
 
-GPUCORE_INTERNAL size_t gpucore_explorer_room(const gpucore_explorer *explorer) {
+GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_explorer_room(const gpucore_explorer *explorer) {
     return explorer->population.parent_count + explorer->population.size - explorer->population.count;
 }
 
-GPUCORE_INTERNAL void gpucore_explorer_learn(gpucore_explorer *explorer, size_t point, gpucore_individual result) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_explorer_learn(gpucore_explorer *explorer, size_t point, gpucore_individual result) {
     size_t gene_count = explorer->points.parameter_count;
     memcpy(result.genome.genes, &explorer->genes[point * gene_count], gene_count * sizeof *explorer->genes);
     gpucore_population_admit(&explorer->population, &result);
@@ -38174,7 +38187,7 @@ GPUCORE_INTERNAL int gpucore_device_has_meter(gpucore_device *device);
 
 #endif
 
-GPUCORE_INTERNAL double gpucore_median(double *values, size_t count) {
+GPUCORE_INTERNAL GPUCORE_COLD double gpucore_median(double *values, size_t count) {
     for (size_t sorted = 1; sorted < count; sorted++)
         for (size_t i = sorted; i > 0 && values[i] < values[i - 1]; i--) {
             double lower = values[i];
@@ -38184,7 +38197,7 @@ GPUCORE_INTERNAL double gpucore_median(double *values, size_t count) {
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_dry_run(gpucore_queue *queue, gpucore_watcher *watcher, gpucore_work work,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_dry_run(gpucore_queue *queue, gpucore_watcher *watcher, gpucore_work work,
                                                 void *context) {
     gpucore_attachment own = *gpucore_queue_attachment(queue), dry = {watcher, NULL};
     *gpucore_queue_attachment(queue) = dry;
@@ -38200,18 +38213,18 @@ typedef struct gpucore_repeater {
     gpucore_event *events[2];
 } gpucore_repeater;
 
-GPUCORE_LOCAL gpucore_status gpucore_repeat(const gpucore_repeater *repeater, int calls) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_repeat(const gpucore_repeater *repeater, int calls) {
     for (int i = 0; i < calls; i++) GPUCORE_TRY(repeater->work(repeater->context, repeater->queue));
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL int gpucore_calls_to_last(double seconds, double call_seconds) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_calls_to_last(double seconds, double call_seconds) {
     return call_seconds * 1000 < seconds ? 1000 : 1 + (int)(seconds / call_seconds);
 }
 
 /* ---- Time ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_time_round(const gpucore_repeater *repeater, int calls, double *seconds) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_time_round(const gpucore_repeater *repeater, int calls, double *seconds) {
     GPUCORE_TRY(gpucore_event_record(repeater->queue, repeater->events[0]));
     GPUCORE_TRY(gpucore_repeat(repeater, calls));
     GPUCORE_TRY(gpucore_event_record(repeater->queue, repeater->events[1]));
@@ -38221,7 +38234,7 @@ GPUCORE_LOCAL gpucore_status gpucore_time_round(const gpucore_repeater *repeater
 }
 
 /* The first call may compile, and the second sizes the rounds. Slow work gets fewer of them. */
-GPUCORE_LOCAL gpucore_status gpucore_time_work(const gpucore_repeater *repeater, double *seconds) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_time_work(const gpucore_repeater *repeater, double *seconds) {
     const double round_seconds = 2e-3, enough_seconds = 0.05;
     double rounds[5], spent = 0;
     size_t count = 0;
@@ -38251,7 +38264,7 @@ typedef struct gpucore_tick {
 } gpucore_tick;
 
 /* Waits for the counter to move, at this time or later. */
-GPUCORE_LOCAL int gpucore_await_tick(gpucore_meter_watch *watch, double earliest, gpucore_tick *tick) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_await_tick(gpucore_meter_watch *watch, double earliest, gpucore_tick *tick) {
     const double patience = 2;
     gpucore_meter_reading reading;
     gpucore_tick before = {0, -1};
@@ -38272,7 +38285,7 @@ GPUCORE_LOCAL int gpucore_await_tick(gpucore_meter_watch *watch, double earliest
 }
 
 /* A counter moves in ticks, 100 ms apart in NVML's, so the window runs from one tick to another. */
-GPUCORE_LOCAL double gpucore_watts_between_ticks(gpucore_meter_watch *watch, double start) {
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_watts_between_ticks(gpucore_meter_watch *watch, double start) {
     gpucore_tick first, last;
     if (!gpucore_await_tick(watch, start, &first) ||
         !gpucore_await_tick(watch, first.seconds + 0.8 * watch->window_seconds, &last))
@@ -38280,7 +38293,7 @@ GPUCORE_LOCAL double gpucore_watts_between_ticks(gpucore_meter_watch *watch, dou
     return (last.joules - first.joules) / (last.seconds - first.seconds);
 }
 
-GPUCORE_LOCAL double gpucore_mean_watts(gpucore_meter_watch *watch, double start) {
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_mean_watts(gpucore_meter_watch *watch, double start) {
     double sum = 0;
     int count = 0;
     while (count == 0 || gpucore_seconds() < start + watch->window_seconds) {
@@ -38295,7 +38308,7 @@ GPUCORE_LOCAL double gpucore_mean_watts(gpucore_meter_watch *watch, double start
     return sum / count;
 }
 
-GPUCORE_LOCAL void gpucore_watch_meter(void *context) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_watch_meter(void *context) {
     const double settling_seconds = 0.05;
     gpucore_meter_watch *watch = (gpucore_meter_watch *)context;
     gpucore_meter_reading reading;
@@ -38307,7 +38320,7 @@ GPUCORE_LOCAL void gpucore_watch_meter(void *context) {
 }
 
 /* Keeps two batches queued until the flag goes up. `seconds` goes from a call's time alone to its time in this loop. */
-GPUCORE_LOCAL gpucore_status gpucore_sustain(const gpucore_repeater *repeater, const gpucore_flag *is_done, double *seconds) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_sustain(const gpucore_repeater *repeater, const gpucore_flag *is_done, double *seconds) {
     const double batch_seconds = 5e-3;
     int calls = gpucore_calls_to_last(batch_seconds, *seconds), batches = 0;
     double start = gpucore_seconds();
@@ -38323,7 +38336,7 @@ GPUCORE_LOCAL gpucore_status gpucore_sustain(const gpucore_repeater *repeater, c
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_meter_work(const gpucore_repeater *repeater, double window_seconds, gpucore_cost *cost) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_meter_work(const gpucore_repeater *repeater, double window_seconds, gpucore_cost *cost) {
     gpucore_device *device = gpucore_queue_device(repeater->queue);
     gpucore_meter_watch watch = {device, window_seconds, 0, 0, 0};
     gpucore_thread thread;
@@ -38341,7 +38354,7 @@ GPUCORE_LOCAL gpucore_status gpucore_meter_work(const gpucore_repeater *repeater
     return GPUCORE_OK;
 }
 
-GPUCORE_API gpucore_status gpucore_measure(gpucore_queue *queue, gpucore_work work, void *context,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_measure(gpucore_queue *queue, gpucore_work work, void *context,
                                            const gpucore_measure_options *given, gpucore_cost *cost) {
     gpucore_measure_options options = {0, 0};
     GPUCORE_REQUIRE(cost);
@@ -38388,7 +38401,7 @@ typedef struct gpucore_meter {
     gpucore_sensors sensors;
 } gpucore_meter;
 
-GPUCORE_LOCAL gpucore_status gpucore_nvml_open(gpucore_meter *meter, const char *pci_address) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_nvml_open(gpucore_meter *meter, const char *pci_address) {
 #ifdef _WIN32
     const char *name = "nvml.dll";
 #else
@@ -38417,14 +38430,14 @@ GPUCORE_LOCAL gpucore_status gpucore_nvml_open(gpucore_meter *meter, const char 
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL void gpucore_meter_release(void *state) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_meter_release(void *state) {
     gpucore_meter *meter = (gpucore_meter *)state;
     if (meter->card) meter->nvml.nvmlShutdown();
     gpucore_lock_destroy(&meter->lock);
     gpucore_free(meter);
 }
 
-GPUCORE_LOCAL gpucore_attachment gpucore_meter_create(gpucore_device *device) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_attachment gpucore_meter_create(gpucore_device *device) {
     gpucore_meter *meter = GPUCORE_NEW(gpucore_meter, 1);
     gpucore_attachment attachment = {meter, gpucore_meter_release};
     if (!meter) return attachment;
@@ -38441,16 +38454,16 @@ GPUCORE_LOCAL gpucore_attachment gpucore_meter_create(gpucore_device *device) {
     return attachment;
 }
 
-GPUCORE_LOCAL gpucore_meter *gpucore_meter_of(gpucore_device *device) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_meter *gpucore_meter_of(gpucore_device *device) {
     return (gpucore_meter *)gpucore_device_attachment(device, GPUCORE_SLOT_METER, gpucore_meter_create);
 }
 
-GPUCORE_INTERNAL int gpucore_device_has_meter(gpucore_device *device) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_device_has_meter(gpucore_device *device) {
     const gpucore_meter *meter = gpucore_meter_of(device);
     return meter && !meter->problem[0];
 }
 
-GPUCORE_API gpucore_status gpucore_meter_read(gpucore_device *device, gpucore_meter_reading *reading) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_meter_read(gpucore_device *device, gpucore_meter_reading *reading) {
     GPUCORE_REQUIRE(reading);
     memset(reading, 0, sizeof *reading);
     GPUCORE_REQUIRE(device);
@@ -38495,7 +38508,7 @@ GPUCORE_LOCAL gpucore_sysfs_line gpucore_sysfs_read(const char *path) {
     return line;
 }
 
-GPUCORE_LOCAL int gpucore_sysfs_number(const char *path, uint64_t *value) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_sysfs_number(const char *path, uint64_t *value) {
     gpucore_sysfs_line line = gpucore_sysfs_read(path);
     char *end = NULL;
     if (line.text[0] < '0' || line.text[0] > '9') return 0;
@@ -38503,7 +38516,7 @@ GPUCORE_LOCAL int gpucore_sysfs_number(const char *path, uint64_t *value) {
     return *end == '\n' || *end == '\0';
 }
 
-GPUCORE_LOCAL int gpucore_sensors_add(gpucore_sensors *sensors, const char *folder, const char *name, const char *file) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_sensors_add(gpucore_sensors *sensors, const char *folder, const char *name, const char *file) {
     if (sensors->count == GPUCORE_MAX_SENSORS) return 0;
     gpucore_sensor *sensor = &sensors->items[sensors->count];
     gpucore_path range;
@@ -38515,7 +38528,7 @@ GPUCORE_LOCAL int gpucore_sensors_add(gpucore_sensors *sensors, const char *fold
     return 1;
 }
 
-GPUCORE_LOCAL void gpucore_visit_hwmon(void *context, const char *folder, const char *name) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_visit_hwmon(void *context, const char *folder, const char *name) {
     gpucore_sensors *sensors = (gpucore_sensors *)context;
     if (sensors->count > 0) return;
     sensors->counts_energy = gpucore_sensors_add(sensors, folder, name, "energy1_input");
@@ -38530,7 +38543,7 @@ typedef struct gpucore_zone_search {
 } gpucore_zone_search;
 
 /* intel-rapl-mmio shows the same packages again. AMD's processors use the name intel-rapl too. */
-GPUCORE_LOCAL void gpucore_visit_zone(void *context, const char *folder, const char *name) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_visit_zone(void *context, const char *folder, const char *name) {
     gpucore_zone_search *search = (gpucore_zone_search *)context;
     gpucore_path path;
     gpucore_path_format(&path, "%s/%s/name", folder, name);
@@ -38540,7 +38553,7 @@ GPUCORE_LOCAL void gpucore_visit_zone(void *context, const char *folder, const c
         search->unreadable += !gpucore_sensors_add(search->sensors, folder, name, "energy_uj");
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_sensors_find(const char *root, const gpucore_device_info *info,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_sensors_find(const char *root, const gpucore_device_info *info,
                                                      gpucore_sensors *sensors) {
     gpucore_path folder;
     memset(sensors, 0, sizeof *sensors);
@@ -38566,7 +38579,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_sensors_find(const char *root, const gpu
                               : GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s has no zone for it", folder.text);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_sensors_read(gpucore_sensors *sensors, gpucore_meter_reading *reading) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_sensors_read(gpucore_sensors *sensors, gpucore_meter_reading *reading) {
     double sum = 0;
     for (int i = 0; i < sensors->count; i++) {
         gpucore_sensor *sensor = &sensors->items[i];
@@ -38589,7 +38602,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_sensors_read(gpucore_sensors *sensors, g
 #include <float.h>
 
 /* SplitMix64. */
-GPUCORE_INTERNAL size_t gpucore_random_below(uint64_t *random, size_t bound) {
+GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_random_below(uint64_t *random, size_t bound) {
     uint64_t bits = *random += 0x9e3779b97f4a7c15u;
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9u;
     bits = (bits ^ bits >> 27) * 0x94d049bb133111ebu;
@@ -38599,14 +38612,14 @@ GPUCORE_INTERNAL size_t gpucore_random_below(uint64_t *random, size_t bound) {
 /* ---- Ranking ---- */
 
 /* Keeping the constraints comes before any objective. */
-GPUCORE_INTERNAL int gpucore_dominates(const gpucore_individual *a, const gpucore_individual *b) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_dominates(const gpucore_individual *a, const gpucore_individual *b) {
     if (a->violation > 0 || b->violation > 0) return a->violation < b->violation;
     return a->objectives[0] <= b->objectives[0] && a->objectives[1] <= b->objectives[1] &&
            (a->objectives[0] < b->objectives[0] || a->objectives[1] < b->objectives[1]);
 }
 
 /* An insertion sort, because qsort's order of equals, and so the whole search, would depend on the C library. */
-GPUCORE_LOCAL void gpucore_sort_individuals(gpucore_individual *individuals, size_t count,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_sort_individuals(gpucore_individual *individuals, size_t count,
                                      int (*precedes)(const gpucore_individual *a, const gpucore_individual *b)) {
     for (size_t sorted = 1; sorted < count; sorted++) {
         gpucore_individual next = individuals[sorted];
@@ -38617,18 +38630,18 @@ GPUCORE_LOCAL void gpucore_sort_individuals(gpucore_individual *individuals, siz
     }
 }
 
-GPUCORE_LOCAL int gpucore_precedes_by_objectives(const gpucore_individual *a, const gpucore_individual *b) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_precedes_by_objectives(const gpucore_individual *a, const gpucore_individual *b) {
     if (a->violation != b->violation) return a->violation < b->violation;
     return a->objectives[0] != b->objectives[0] ? a->objectives[0] < b->objectives[0]
                                                 : a->objectives[1] < b->objectives[1];
 }
 
-GPUCORE_LOCAL int gpucore_is_fitter(const gpucore_individual *a, const gpucore_individual *b) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_fitter(const gpucore_individual *a, const gpucore_individual *b) {
     return a->rank != b->rank ? a->rank < b->rank : a->crowding > b->crowding;
 }
 
 /* One rank, in the order of the first objective, and so in the reverse order of the second. */
-GPUCORE_LOCAL void gpucore_measure_crowding(gpucore_individual *rank, size_t count) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_measure_crowding(gpucore_individual *rank, size_t count) {
     for (int objective = 0; objective < 2; objective++) {
         double span = rank[count - 1].objectives[objective] - rank[0].objectives[objective];
         for (size_t i = 1; span != 0 && i + 1 < count; i++)
@@ -38637,7 +38650,7 @@ GPUCORE_LOCAL void gpucore_measure_crowding(gpucore_individual *rank, size_t cou
     rank[0].crowding = rank[count - 1].crowding = DBL_MAX;
 }
 
-GPUCORE_INTERNAL void gpucore_rank_individuals(gpucore_individual *individuals, size_t count) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_rank_individuals(gpucore_individual *individuals, size_t count) {
     /* In this order, each comes after all that dominate it. */
     gpucore_sort_individuals(individuals, count, gpucore_precedes_by_objectives);
     for (size_t i = 0; i < count; i++) {
@@ -38658,14 +38671,14 @@ GPUCORE_INTERNAL void gpucore_rank_individuals(gpucore_individual *individuals, 
 
 /* ---- Evolving ---- */
 
-GPUCORE_INTERNAL void gpucore_population_admit(gpucore_population *population, const gpucore_individual *child) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_population_admit(gpucore_population *population, const gpucore_individual *child) {
     population->members[population->count++] = *child;
     if (population->count < population->parent_count + population->size) return;
     gpucore_rank_individuals(population->members, population->count);
     population->count = population->parent_count = population->size;
 }
 
-GPUCORE_LOCAL const gpucore_genome *gpucore_tournament(gpucore_population *population) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_genome *gpucore_tournament(gpucore_population *population) {
     const gpucore_individual *first =
         &population->members[gpucore_random_below(&population->random, population->parent_count)];
     const gpucore_individual *second =
@@ -38674,7 +38687,7 @@ GPUCORE_LOCAL const gpucore_genome *gpucore_tournament(gpucore_population *popul
 }
 
 /* Steps of every order of magnitude are about as likely, so a gene with many levels both explores and refines. */
-GPUCORE_LOCAL uint16_t gpucore_mutate(uint64_t *random, int level, int levels) {
+GPUCORE_LOCAL GPUCORE_COLD uint16_t gpucore_mutate(uint64_t *random, int level, int levels) {
     size_t magnitudes = 1;
     while (levels >> (magnitudes + 1) > 0) magnitudes++;
     int step = 1 + (int)gpucore_random_below(random, (size_t)1 << gpucore_random_below(random, magnitudes));
@@ -38682,7 +38695,7 @@ GPUCORE_LOCAL uint16_t gpucore_mutate(uint64_t *random, int level, int levels) {
     return (uint16_t)(level < 0 ? 0 : level >= levels ? levels - 1 : level);
 }
 
-GPUCORE_INTERNAL gpucore_genome gpucore_population_breed(gpucore_population *population) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_genome gpucore_population_breed(gpucore_population *population) {
     gpucore_genome child = *gpucore_tournament(population);
     const gpucore_genome *other = gpucore_tournament(population);
     int crosses = gpucore_random_below(&population->random, 10) < 9;
@@ -38729,7 +38742,7 @@ typedef struct gpucore_online_tuner {
 /* ---- Which problem ---- */
 
 /* NULL once there are too many. */
-GPUCORE_LOCAL gpucore_tally *gpucore_tally_for(gpucore_online_tuner *tuner, const gpucore_product_class *problem) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tally *gpucore_tally_for(gpucore_online_tuner *tuner, const gpucore_product_class *problem) {
     for (size_t i = 0; i < tuner->tally_count; i++)
         if (gpucore_classes_match(&tuner->tallies[i].problem, problem)) return &tuner->tallies[i];
     if (tuner->tally_count == GPUCORE_TALLIES) return NULL;
@@ -38740,17 +38753,17 @@ GPUCORE_LOCAL gpucore_tally *gpucore_tally_for(gpucore_online_tuner *tuner, cons
 
 /* Within half of the heaviest will do, which keeps a problem that never comes again from holding up the others for
  * long. */
-GPUCORE_LOCAL int gpucore_tally_is_next(const gpucore_online_tuner *tuner, const gpucore_tally *tally) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_tally_is_next(const gpucore_online_tuner *tuner, const gpucore_tally *tally) {
     for (size_t i = 0; i < tuner->tally_count; i++)
         if (!tuner->tallies[i].is_settled && tuner->tallies[i].cycles > 2 * tally->cycles) return 0;
     return !tally->is_settled;
 }
 
-GPUCORE_LOCAL void gpucore_note_front(void *has_front, const gpucore_finding *finding) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_note_front(void *has_front, const gpucore_finding *finding) {
     *(int *)has_front |= strcmp(finding->standing, GPUCORE_ON_FRONT) == 0;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_online_begin(gpucore_online_tuner *tuner, const gpucore_planned_product *planned) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_online_begin(gpucore_online_tuner *tuner, const gpucore_planned_product *planned) {
     gpucore_device *device = gpucore_queue_device(tuner->queue);
     gpucore_tune_options options;
     memset(&options, 0, sizeof options);
@@ -38771,13 +38784,13 @@ GPUCORE_LOCAL gpucore_status gpucore_online_begin(gpucore_online_tuner *tuner, c
 
 /* ---- Steps ---- */
 
-GPUCORE_LOCAL void gpucore_online_build(void *context) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_online_build(void *context) {
     gpucore_online_tuner *tuner = (gpucore_online_tuner *)context;
     gpucore_inquiry_build(tuner->inquiry, tuner->attempt);
     gpucore_flag_raise(&tuner->is_built);
 }
 
-GPUCORE_LOCAL void gpucore_online_end_study(gpucore_online_tuner *tuner) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_online_end_study(gpucore_online_tuner *tuner) {
     if (tuner->attempt) gpucore_thread_join(&tuner->thread);
     tuner->attempt = NULL;
     gpucore_inquiry_destroy(tuner->inquiry);
@@ -38785,7 +38798,7 @@ GPUCORE_LOCAL void gpucore_online_end_study(gpucore_online_tuner *tuner) {
 }
 
 /* NULL after the last round. */
-GPUCORE_LOCAL gpucore_attempt *gpucore_next_finalist(gpucore_online_tuner *tuner) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_attempt *gpucore_next_finalist(gpucore_online_tuner *tuner) {
     size_t count = tuner->inquiry->study.trial_count;
     while (tuner->final_turn < GPUCORE_ONLINE_FINAL_ROUNDS * count) {
         gpucore_attempt *attempt = gpucore_attempt_at(tuner->inquiry, tuner->final_turn++ % count);
@@ -38795,7 +38808,7 @@ GPUCORE_LOCAL gpucore_attempt *gpucore_next_finalist(gpucore_online_tuner *tuner
 }
 
 /* Measures what was built, if anything, and has the next one built in the background. */
-GPUCORE_LOCAL gpucore_status gpucore_online_advance(gpucore_online_tuner *tuner) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_online_advance(gpucore_online_tuner *tuner) {
     gpucore_inquiry *inquiry = tuner->inquiry;
     gpucore_attempt *attempt = tuner->attempt;
     if (attempt) {
@@ -38826,7 +38839,7 @@ GPUCORE_LOCAL gpucore_status gpucore_online_advance(gpucore_online_tuner *tuner)
 }
 
 /* The tuner's troubles are not the call's: it gives up on the problem, and tells the log. */
-GPUCORE_LOCAL void gpucore_online_step(gpucore_online_tuner *tuner, const gpucore_planned_product *planned) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_online_step(gpucore_online_tuner *tuner, const gpucore_planned_product *planned) {
     gpucore_saved_error earlier;
     gpucore_save_error(&earlier);
     gpucore_status status = gpucore_queue_wait(tuner->queue);
@@ -38845,7 +38858,7 @@ GPUCORE_LOCAL void gpucore_online_step(gpucore_online_tuner *tuner, const gpucor
     tuner->step_seconds = (tuner->step_seconds + seconds) / 2;
 }
 
-GPUCORE_LOCAL void gpucore_online_see(gpucore_watcher *watcher, const gpucore_planned_product *planned) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_online_see(gpucore_watcher *watcher, const gpucore_planned_product *planned) {
     gpucore_online_tuner *tuner = (gpucore_online_tuner *)watcher;
     gpucore_tally *tally = gpucore_request_is_open(&planned->request) && planned->problem.depth > 0
                                ? gpucore_tally_for(tuner, &planned->problem)
@@ -38863,19 +38876,19 @@ GPUCORE_LOCAL void gpucore_online_see(gpucore_watcher *watcher, const gpucore_pl
     gpucore_online_step(tuner, planned);
 }
 
-GPUCORE_LOCAL void gpucore_online_release(void *state) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_online_release(void *state) {
     gpucore_online_end_study((gpucore_online_tuner *)state);
     gpucore_free(state);
 }
 
-GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue) {
+GPUCORE_API GPUCORE_COLD_API void gpucore_queue_stop_tuning(gpucore_queue *queue) {
     gpucore_attachment *attachment = queue ? gpucore_queue_attachment(queue) : NULL;
     if (!attachment || !attachment->release) return;
     attachment->release(attachment->state);
     memset(attachment, 0, sizeof *attachment);
 }
 
-GPUCORE_API gpucore_status gpucore_queue_tune_online(gpucore_queue *queue, const gpucore_online_options *given) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_queue_tune_online(gpucore_queue *queue, const gpucore_online_options *given) {
     gpucore_online_options options = {GPUCORE_OBJECTIVE_TIME, 0, 0};
     GPUCORE_TRY(gpucore_queue_check(queue, __func__));
     if (given) options = *given;
@@ -38914,7 +38927,7 @@ typedef struct gpucore_accountant {
     gpucore_terms *terms;
 } gpucore_accountant;
 
-GPUCORE_LOCAL void gpucore_account_product(gpucore_watcher *watcher, const gpucore_planned_product *planned) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_account_product(gpucore_watcher *watcher, const gpucore_planned_product *planned) {
     const gpucore_accountant *accountant = (const gpucore_accountant *)watcher;
     const gpucore_product_class *problem = &planned->problem;
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A], *b = &problem->operands[GPUCORE_B];
@@ -38929,14 +38942,14 @@ GPUCORE_LOCAL void gpucore_account_product(gpucore_watcher *watcher, const gpuco
         gpucore_model_bytes(&accountant->chooser->profile, problem, &planned->config);
 }
 
-GPUCORE_LOCAL void gpucore_account_traffic(gpucore_watcher *watcher, int launches, double bytes) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_account_traffic(gpucore_watcher *watcher, int launches, double bytes) {
     gpucore_terms *terms = ((const gpucore_accountant *)watcher)->terms;
     terms->time[GPUCORE_TERM_MOVING_LAUNCHES] += launches;
     terms->time[GPUCORE_TERM_MOVED_BYTES] += bytes;
     terms->energy[GPUCORE_TERM_BYTES] += bytes;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_terms_of(gpucore_queue *queue, gpucore_work work, void *context,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_terms_of(gpucore_queue *queue, gpucore_work work, void *context,
                                                  gpucore_terms *terms) {
     gpucore_chooser chooser;
     gpucore_accountant accountant = {{1, gpucore_account_product, gpucore_account_traffic}, &chooser, terms};
@@ -38953,12 +38966,12 @@ typedef struct gpucore_kept_calibration {
     gpucore_calibration calibration;
 } gpucore_kept_calibration;
 
-GPUCORE_LOCAL void gpucore_calibration_release(void *state) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_calibration_release(void *state) {
     gpucore_lock_destroy(&((gpucore_kept_calibration *)state)->lock);
     gpucore_free(state);
 }
 
-GPUCORE_LOCAL gpucore_attachment gpucore_calibration_create(gpucore_device *device) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_attachment gpucore_calibration_create(gpucore_device *device) {
     gpucore_kept_calibration *kept = GPUCORE_NEW(gpucore_kept_calibration, 1);
     gpucore_attachment attachment = {kept, gpucore_calibration_release};
     (void)device;
@@ -38967,7 +38980,7 @@ GPUCORE_LOCAL gpucore_attachment gpucore_calibration_create(gpucore_device *devi
 }
 
 /* On a queue of its own, which no watcher, scratch limit or earlier work disturbs. */
-GPUCORE_LOCAL gpucore_status gpucore_find_calibration(gpucore_device *device, gpucore_calibration *calibration) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_find_calibration(gpucore_device *device, gpucore_calibration *calibration) {
     const char *name = gpucore_device_has_meter(device) ? "calibration with energy" : "calibration";
     if (gpucore_device_recall(device, name, calibration, sizeof *calibration)) return GPUCORE_OK;
     gpucore_queue *queue = NULL;
@@ -38979,7 +38992,7 @@ GPUCORE_LOCAL gpucore_status gpucore_find_calibration(gpucore_device *device, gp
     return status;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_calibration_of(gpucore_queue *queue, gpucore_calibration *calibration) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_calibration_of(gpucore_queue *queue, gpucore_calibration *calibration) {
     gpucore_device *device = gpucore_queue_device(queue);
     gpucore_kept_calibration *kept = (gpucore_kept_calibration *)gpucore_device_attachment(
         device, GPUCORE_SLOT_CALIBRATION, gpucore_calibration_create);
@@ -38996,7 +39009,7 @@ GPUCORE_LOCAL gpucore_status gpucore_calibration_of(gpucore_queue *queue, gpucor
 
 /* ---- Predictions ---- */
 
-GPUCORE_API gpucore_status gpucore_predict(gpucore_queue *queue, gpucore_work work, void *context, gpucore_cost *cost) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_predict(gpucore_queue *queue, gpucore_work work, void *context, gpucore_cost *cost) {
     GPUCORE_REQUIRE(cost);
     memset(cost, 0, sizeof *cost);
     GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
@@ -39013,7 +39026,7 @@ GPUCORE_API gpucore_status gpucore_predict(gpucore_queue *queue, gpucore_work wo
 }
 
 /* The device is taken to draw what it does between kernels. The host's share is not counted. */
-GPUCORE_API gpucore_status gpucore_predict_transfers(gpucore_queue *queue, size_t written_bytes, size_t read_bytes,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_predict_transfers(gpucore_queue *queue, size_t written_bytes, size_t read_bytes,
                                                      gpucore_cost *cost) {
     GPUCORE_REQUIRE(cost);
     memset(cost, 0, sizeof *cost);
@@ -39050,7 +39063,7 @@ typedef struct gpucore_rig {
     gpucore_buffer *expected, *differs;
 } gpucore_rig;
 
-GPUCORE_LOCAL gpucore_config gpucore_config_of(const int *values) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_config gpucore_config_of(const int *values) {
     gpucore_config config;
     memcpy(&config, values, sizeof config);
     return config;
@@ -39059,7 +39072,7 @@ GPUCORE_LOCAL gpucore_config gpucore_config_of(const int *values) {
 /* ---- The data ---- */
 
 /* The offset of the side's last place, in an operand, C or the residual. */
-GPUCORE_LOCAL int64_t gpucore_side_reach(const gpucore_product *product, int operand, int which) {
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_side_reach(const gpucore_product *product, int operand, int which) {
     const gpucore_side *side = &product->sides[operand];
     int64_t outermost = side->extent, reach = 0;
     for (int i = 0; operand == product->window_operand && i < product->window_axes; i++) {
@@ -39073,7 +39086,7 @@ GPUCORE_LOCAL int64_t gpucore_side_reach(const gpucore_product *product, int ope
                                                            : side->residual_stride);
 }
 
-GPUCORE_LOCAL int64_t gpucore_depth_reach(const gpucore_product *product, int operand) {
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_depth_reach(const gpucore_product *product, int operand) {
     int is_window = gpucore_has_window(product, operand);
     int64_t reach = ((is_window || product->filter_is_scattered ? product->channels : product->depth) - 1) *
                     product->sides[operand].depth_stride;
@@ -39083,7 +39096,7 @@ GPUCORE_LOCAL int64_t gpucore_depth_reach(const gpucore_product *product, int op
 }
 
 /* With room for a chunk past the end, and to a multiple that keeps the next set aligned. */
-GPUCORE_LOCAL size_t gpucore_set_bytes(const gpucore_product *product, int which) {
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_set_bytes(const gpucore_product *product, int which) {
     int64_t reach = (product->sides[product->bias_operand].extent - 1) * product->bias_stride;
     if (which <= GPUCORE_B) reach = gpucore_side_reach(product, which, which) + gpucore_depth_reach(product, which);
     if (which == GPUCORE_C || which == GPUCORE_RESIDUAL)
@@ -39094,7 +39107,7 @@ GPUCORE_LOCAL size_t gpucore_set_bytes(const gpucore_product *product, int which
                               gpucore_round_up(reach + 1 + GPUCORE_CHUNK_BYTES, 256));
 }
 
-GPUCORE_LOCAL void gpucore_trial_step_begin(gpucore_queue *queue, gpucore_template which, const gpucore_product_tensor *tensor,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_trial_step_begin(gpucore_queue *queue, gpucore_template which, const gpucore_product_tensor *tensor,
                                      int is_whole, int64_t count, int seed, gpucore_step *step) {
     int threads = gpucore_streaming_threads(gpucore_device_describe(gpucore_queue_device(queue)));
     gpucore_step_begin(step, which, threads, count > (int64_t)1 << 30);
@@ -39107,7 +39120,7 @@ GPUCORE_LOCAL void gpucore_trial_step_begin(gpucore_queue *queue, gpucore_templa
     step->blocks = gpucore_divide_up(count, threads);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_scramble(gpucore_queue *queue, const gpucore_product_tensor *tensor,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_scramble(gpucore_queue *queue, const gpucore_product_tensor *tensor,
                                                  size_t bytes, int is_whole, int seed) {
     gpucore_step step;
     int64_t count = (int64_t)bytes / (tensor->format ? 2 : gpucore_type_size(tensor->type));
@@ -39115,7 +39128,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_scramble(gpucore_queue *queue, const gpu
     return gpucore_steps_run(queue, &step, 1, GPUCORE_PASS_QUEUE);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_rig_fill(gpucore_rig *rig, gpucore_queue *queue, int which) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rig_fill(gpucore_rig *rig, gpucore_queue *queue, int which) {
     gpucore_product_tensor *tensor = &rig->product.tensors[which];
     size_t bytes = rig->set_bytes[which];
     GPUCORE_TRY(gpucore_buffer_create(rig->device, bytes * (1 + rig->timed_sets), &tensor->buffer));
@@ -39127,7 +39140,7 @@ GPUCORE_LOCAL gpucore_status gpucore_rig_fill(gpucore_rig *rig, gpucore_queue *q
 
 /* ---- Running ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_rig_run(gpucore_rig *rig, gpucore_queue *queue, const gpucore_config *config,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rig_run(gpucore_rig *rig, gpucore_queue *queue, const gpucore_config *config,
                                       size_t set) {
     gpucore_product product = rig->product;
     for (int which = 0; which < GPUCORE_PRODUCT_TENSORS; which++)
@@ -39141,7 +39154,7 @@ GPUCORE_LOCAL gpucore_status gpucore_rig_run(gpucore_rig *rig, gpucore_queue *qu
     return gpucore_steps_run(queue, steps, count, GPUCORE_PASS_QUEUE);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_rig_launch(gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rig_launch(gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
                                          const int *values) {
     gpucore_rig *rig = (gpucore_rig *)subject;
     gpucore_config config = gpucore_config_of(values);
@@ -39150,12 +39163,12 @@ GPUCORE_LOCAL gpucore_status gpucore_rig_launch(gpucore_subject *subject, gpucor
 }
 
 /* What a config leaves unwritten, or writes between C's elements, shows against the noise. */
-GPUCORE_LOCAL gpucore_status gpucore_rig_run_exactly(gpucore_rig *rig, gpucore_queue *queue, const gpucore_config *config) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rig_run_exactly(gpucore_rig *rig, gpucore_queue *queue, const gpucore_config *config) {
     GPUCORE_TRY(gpucore_scramble(queue, &rig->product.tensors[GPUCORE_C], rig->set_bytes[GPUCORE_C], 1, GPUCORE_C));
     return gpucore_rig_run(rig, queue, config, 0);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_rig_check(gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rig_check(gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
                                         const int *values, int *is_right) {
     gpucore_rig *rig = (gpucore_rig *)subject;
     gpucore_config config = gpucore_config_of(values);
@@ -39179,7 +39192,7 @@ GPUCORE_LOCAL gpucore_status gpucore_rig_check(gpucore_subject *subject, gpucore
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_rig_build(gpucore_subject *subject, const int *values, gpucore_kernel **kernel) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rig_build(gpucore_subject *subject, const int *values, gpucore_kernel **kernel) {
     const gpucore_rig *rig = (const gpucore_rig *)subject;
     gpucore_config config = gpucore_config_of(values);
     gpucore_step steps[2];
@@ -39190,7 +39203,7 @@ GPUCORE_LOCAL gpucore_status gpucore_rig_build(gpucore_subject *subject, const i
     return gpucore_steps_compile(rig->device, steps, count, kept_by_device);
 }
 
-GPUCORE_LOCAL void gpucore_rig_spell(const gpucore_subject *subject, const int *values, gpucore_config_text *text) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_rig_spell(const gpucore_subject *subject, const int *values, gpucore_config_text *text) {
     gpucore_config config = gpucore_config_of(values);
     gpucore_plan plan;
     (void)subject;
@@ -39200,7 +39213,7 @@ GPUCORE_LOCAL void gpucore_rig_spell(const gpucore_subject *subject, const int *
 
 /* ---- Setting up ---- */
 
-GPUCORE_LOCAL void gpucore_rig_destroy(gpucore_subject *subject) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_rig_destroy(gpucore_subject *subject) {
     gpucore_rig *rig = (gpucore_rig *)subject;
     for (int which = 0; which < GPUCORE_PRODUCT_TENSORS; which++)
         gpucore_buffer_destroy(rig->product.tensors[which].buffer);
@@ -39210,7 +39223,7 @@ GPUCORE_LOCAL void gpucore_rig_destroy(gpucore_subject *subject) {
 }
 
 /* The untuned choice comes first, even where the request leaves it out: the tuned one will take its place. */
-GPUCORE_LOCAL gpucore_status gpucore_rig_list_configs(gpucore_rig *rig, gpucore_queue *queue, const gpucore_config *request) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rig_list_configs(gpucore_rig *rig, gpucore_queue *queue, const gpucore_config *request) {
     gpucore_config open_request, *configs = rig->configs;
     double cycles[GPUCORE_MOST_PRODUCT_CONFIGS];
     gpucore_shortlist others = {configs + 1, cycles, GPUCORE_MOST_PRODUCT_CONFIGS - 1, 0};
@@ -39227,7 +39240,7 @@ GPUCORE_LOCAL gpucore_status gpucore_rig_list_configs(gpucore_rig *rig, gpucore_
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_rig_prepare(gpucore_rig *rig, gpucore_queue *queue,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rig_prepare(gpucore_rig *rig, gpucore_queue *queue,
                                           const gpucore_planned_product *planned) {
     const size_t most_sets = 1024;
     size_t footprint = gpucore_device_describe(rig->device)->kind == GPUCORE_DEVICE_CPU ? 0 : (size_t)128 << 20,
@@ -39250,7 +39263,7 @@ GPUCORE_LOCAL gpucore_status gpucore_rig_prepare(gpucore_rig *rig, gpucore_queue
     return gpucore_copy(queue, rig->expected, 0, rig->product.tensors[GPUCORE_C].buffer, 0, rig->set_bytes[GPUCORE_C]);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_rig_create(gpucore_queue *queue, const gpucore_planned_product *planned,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_rig_create(gpucore_queue *queue, const gpucore_planned_product *planned,
                                                    gpucore_subject **subject) {
     gpucore_rig *rig = GPUCORE_NEW(gpucore_rig, 1);
     if (!rig) return GPUCORE_FAIL_HOST_MEMORY();
@@ -39286,12 +39299,12 @@ GPUCORE_INTERNAL gpucore_status gpucore_rig_create(gpucore_queue *queue, const g
 
 
 /* The tuning file's word for an outcome. */
-GPUCORE_LOCAL const char *gpucore_outcome_name(gpucore_trial_outcome outcome) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_outcome_name(gpucore_trial_outcome outcome) {
     static const char *const names[] = {"measured", "not built", "not launched", GPUCORE_FOUND_WRONG};
     return names[outcome - GPUCORE_TRIAL_MEASURED];
 }
 
-GPUCORE_LOCAL gpucore_individual gpucore_individual_of(const gpucore_study *study, const gpucore_trial *trial) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_individual gpucore_individual_of(const gpucore_study *study, const gpucore_trial *trial) {
     gpucore_individual individual;
     memset(&individual, 0, sizeof individual);
     individual.objectives[0] = trial->cost.seconds;
@@ -39306,11 +39319,11 @@ GPUCORE_LOCAL gpucore_individual gpucore_individual_of(const gpucore_study *stud
 
 /* ---- Beginning and ending ---- */
 
-GPUCORE_INTERNAL gpucore_objective gpucore_objective_within_reach(gpucore_device *device, gpucore_objective objective) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_objective gpucore_objective_within_reach(gpucore_device *device, gpucore_objective objective) {
     return objective == GPUCORE_OBJECTIVE_TIME || gpucore_device_has_meter(device) ? objective : GPUCORE_OBJECTIVE_TIME;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_tuning_check(gpucore_queue *queue, gpucore_objective objective) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_tuning_check(gpucore_queue *queue, gpucore_objective objective) {
     gpucore_device *device = gpucore_queue_device(queue);
     if ((int)objective < GPUCORE_OBJECTIVE_TIME || (int)objective > GPUCORE_OBJECTIVE_POWER)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`objective` is %d, which is not a gpucore_objective",
@@ -39324,7 +39337,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_tuning_check(gpucore_queue *queue, gpuco
     return tunings ? gpucore_tunings_save(tunings, NULL, objective, NULL, 0) : GPUCORE_FAIL_HOST_MEMORY();
 }
 
-GPUCORE_LOCAL gpucore_attempt *gpucore_inquiry_add(gpucore_inquiry *inquiry, size_t point) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_attempt *gpucore_inquiry_add(gpucore_inquiry *inquiry, size_t point) {
     gpucore_config_text config;
     inquiry->subject->spell(inquiry->subject, gpucore_point_values(&inquiry->subject->points, point), &config);
     gpucore_attempt *attempt = (gpucore_attempt *)gpucore_arena_allocate(&inquiry->arena, sizeof *attempt);
@@ -39344,7 +39357,7 @@ typedef struct gpucore_resumption {
     int lacks_memory;
 } gpucore_resumption;
 
-GPUCORE_LOCAL void gpucore_note_finding(void *context, const gpucore_finding *finding) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_note_finding(void *context, const gpucore_finding *finding) {
     gpucore_resumption *resumption = (gpucore_resumption *)context;
     gpucore_attempt *earlier = (gpucore_attempt *)gpucore_arena_allocate(&resumption->inquiry->arena, sizeof *earlier);
     if (!earlier || !gpucore_table_put(&resumption->findings, finding->config, strlen(finding->config), earlier)) {
@@ -39359,7 +39372,7 @@ GPUCORE_LOCAL void gpucore_note_finding(void *context, const gpucore_finding *fi
             earlier->trial.outcome = (gpucore_trial_outcome)outcome;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_inquiry_resume(gpucore_inquiry *inquiry) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_inquiry_resume(gpucore_inquiry *inquiry) {
     const gpucore_subject *subject = inquiry->subject;
     gpucore_resumption resumption = {inquiry, {NULL, 0, 0}, 0};
     gpucore_tunings_visit(inquiry->tunings, &subject->key, inquiry->study.objective, gpucore_note_finding, &resumption);
@@ -39383,7 +39396,7 @@ GPUCORE_LOCAL gpucore_status gpucore_inquiry_resume(gpucore_inquiry *inquiry) {
     return resumption.lacks_memory ? GPUCORE_FAIL_HOST_MEMORY() : GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_inquiry_begin(gpucore_inquiry *inquiry, const gpucore_tune_options *options) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_inquiry_begin(gpucore_inquiry *inquiry, const gpucore_tune_options *options) {
     gpucore_device *device = gpucore_queue_device(inquiry->queue);
     const gpucore_subject *subject = inquiry->subject;
     gpucore_study *study = &inquiry->study;
@@ -39400,7 +39413,7 @@ GPUCORE_LOCAL gpucore_status gpucore_inquiry_begin(gpucore_inquiry *inquiry, con
     return gpucore_inquiry_resume(inquiry);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_inquiry_create(gpucore_queue *queue, gpucore_subject *subject,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_inquiry_create(gpucore_queue *queue, gpucore_subject *subject,
                                                        const gpucore_tune_options *options, gpucore_inquiry **inquiry) {
     *inquiry = GPUCORE_NEW(gpucore_inquiry, 1);
     if (!*inquiry) {
@@ -39416,7 +39429,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_inquiry_create(gpucore_queue *queue, gpu
     return status;
 }
 
-GPUCORE_INTERNAL void gpucore_inquiry_dismiss(gpucore_inquiry *inquiry) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_inquiry_dismiss(gpucore_inquiry *inquiry) {
     if (!inquiry->subject) return;
     for (size_t i = 0; i < inquiry->study.trial_count; i++)
         gpucore_kernel_destroy(gpucore_attempt_at(inquiry, i)->kernel);
@@ -39425,7 +39438,7 @@ GPUCORE_INTERNAL void gpucore_inquiry_dismiss(gpucore_inquiry *inquiry) {
     inquiry->subject = NULL;
 }
 
-GPUCORE_INTERNAL void gpucore_inquiry_destroy(gpucore_inquiry *inquiry) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_inquiry_destroy(gpucore_inquiry *inquiry) {
     if (!inquiry) return;
     gpucore_inquiry_dismiss(inquiry);
     gpucore_arena_free(&inquiry->arena);
@@ -39435,20 +39448,20 @@ GPUCORE_INTERNAL void gpucore_inquiry_destroy(gpucore_inquiry *inquiry) {
 
 /* ---- Trials ---- */
 
-GPUCORE_INTERNAL int gpucore_inquiry_is_exhausted(const gpucore_inquiry *inquiry) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_inquiry_is_exhausted(const gpucore_inquiry *inquiry) {
     return inquiry->explorer.taken_count == inquiry->study.config_count;
 }
 
-GPUCORE_INTERNAL gpucore_attempt *gpucore_inquiry_propose(gpucore_inquiry *inquiry) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_attempt *gpucore_inquiry_propose(gpucore_inquiry *inquiry) {
     return gpucore_inquiry_add(inquiry, gpucore_explorer_propose(&inquiry->explorer));
 }
 
-GPUCORE_LOCAL void gpucore_inquiry_log(const gpucore_inquiry *inquiry, const gpucore_attempt *attempt, const char *trouble) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_inquiry_log(const gpucore_inquiry *inquiry, const gpucore_attempt *attempt, const char *trouble) {
     gpucore_device_log(gpucore_queue_device(inquiry->queue), GPUCORE_LOG_INFO, "tuning skips %s: %s",
                        attempt->trial.config, trouble);
 }
 
-GPUCORE_INTERNAL void gpucore_inquiry_build(gpucore_inquiry *inquiry, gpucore_attempt *attempt) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_inquiry_build(gpucore_inquiry *inquiry, gpucore_attempt *attempt) {
     gpucore_subject *subject = inquiry->subject;
     if (attempt->is_built) return;
     attempt->status = subject->build(subject, gpucore_point_values(&subject->points, attempt->point), &attempt->kernel);
@@ -39462,19 +39475,19 @@ typedef struct gpucore_candidate {
     const int *values;
 } gpucore_candidate;
 
-GPUCORE_LOCAL gpucore_status gpucore_launch_candidate(void *context, gpucore_queue *queue) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_candidate(void *context, gpucore_queue *queue) {
     const gpucore_candidate *candidate = (const gpucore_candidate *)context;
     return candidate->subject->launch(candidate->subject, queue, candidate->kernel, candidate->values);
 }
 
 /* A build that lacked memory beside the others may fit alone. If not, its message is now this thread's. */
-GPUCORE_LOCAL gpucore_status gpucore_inquiry_ready(gpucore_inquiry *inquiry, gpucore_attempt *attempt) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_inquiry_ready(gpucore_inquiry *inquiry, gpucore_attempt *attempt) {
     if (gpucore_failure_may_pass(attempt->status)) attempt->is_built = 0;
     gpucore_inquiry_build(inquiry, attempt);
     return gpucore_queue_check(inquiry->queue, "before a trial");
 }
 
-GPUCORE_LOCAL gpucore_trial_outcome gpucore_inquiry_run(gpucore_inquiry *inquiry, gpucore_attempt *attempt,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_trial_outcome gpucore_inquiry_run(gpucore_inquiry *inquiry, gpucore_attempt *attempt,
                                                  gpucore_measure_options measuring, gpucore_cost *cost) {
     gpucore_subject *subject = inquiry->subject;
     gpucore_candidate candidate = {subject, attempt->kernel, gpucore_point_values(&subject->points, attempt->point)};
@@ -39501,7 +39514,7 @@ GPUCORE_LOCAL gpucore_trial_outcome gpucore_inquiry_run(gpucore_inquiry *inquiry
 /* The file is believed for good, so a config that met a passing failure is left out of it. The others are judged
  * against the default, and can't do without it.
  * A config that lost the device is saved first, so that the next run goes on without it. */
-GPUCORE_LOCAL gpucore_status gpucore_inquiry_record(gpucore_inquiry *inquiry, const gpucore_attempt *attempt) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_inquiry_record(gpucore_inquiry *inquiry, const gpucore_attempt *attempt) {
     const gpucore_trial *trial = &attempt->trial;
     if (gpucore_failure_may_pass(attempt->status))
         return attempt->point == 0 ? attempt->status : gpucore_queue_wait(inquiry->queue);
@@ -39510,7 +39523,7 @@ GPUCORE_LOCAL gpucore_status gpucore_inquiry_record(gpucore_inquiry *inquiry, co
     return gpucore_queue_wait(inquiry->queue);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_inquiry_try(gpucore_inquiry *inquiry, gpucore_attempt *attempt) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_inquiry_try(gpucore_inquiry *inquiry, gpucore_attempt *attempt) {
     gpucore_trial *trial = &attempt->trial;
     GPUCORE_TRY(gpucore_inquiry_ready(inquiry, attempt));
     trial->outcome = gpucore_inquiry_run(inquiry, attempt, inquiry->measuring, &trial->cost);
@@ -39521,17 +39534,17 @@ GPUCORE_INTERNAL gpucore_status gpucore_inquiry_try(gpucore_inquiry *inquiry, gp
 /* ---- The final ---- */
 
 /* A short window is good enough to search by, but not to publish. */
-GPUCORE_LOCAL double gpucore_final_window(const gpucore_inquiry *inquiry) {
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_final_window(const gpucore_inquiry *inquiry) {
     return inquiry->measuring.meter_seconds > 0.5 ? inquiry->measuring.meter_seconds : 0.5;
 }
 
-GPUCORE_INTERNAL double gpucore_inquiry_retry_seconds(const gpucore_inquiry *inquiry) {
+GPUCORE_INTERNAL GPUCORE_COLD double gpucore_inquiry_retry_seconds(const gpucore_inquiry *inquiry) {
     double longer_by = gpucore_final_window(inquiry) - inquiry->measuring.meter_seconds;
     return inquiry->measuring_seconds + (inquiry->measuring.skip_energy ? 0 : longer_by);
 }
 
 /* Counts no further than `enough`. */
-GPUCORE_LOCAL size_t gpucore_count_betters(const gpucore_study *study, const gpucore_trial *trial, int among_finalists,
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_count_betters(const gpucore_study *study, const gpucore_trial *trial, int among_finalists,
                                     size_t enough) {
     gpucore_individual own = gpucore_individual_of(study, trial);
     size_t betters = 0;
@@ -39543,7 +39556,7 @@ GPUCORE_LOCAL size_t gpucore_count_betters(const gpucore_study *study, const gpu
 }
 
 /* The default and the front. Noise may have misplaced those just behind it, so they come too. */
-GPUCORE_INTERNAL size_t gpucore_inquiry_nominate(gpucore_inquiry *inquiry) {
+GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_inquiry_nominate(gpucore_inquiry *inquiry) {
     static const size_t places[] = {4, 2, 1}; /* by objective: a front of power is long enough as it is */
     size_t count = 0, enough = places[inquiry->study.objective];
     for (size_t i = 0; i < inquiry->study.trial_count; i++) {
@@ -39557,7 +39570,7 @@ GPUCORE_INTERNAL size_t gpucore_inquiry_nominate(gpucore_inquiry *inquiry) {
     return count;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_inquiry_retry(gpucore_inquiry *inquiry, gpucore_attempt *attempt) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_inquiry_retry(gpucore_inquiry *inquiry, gpucore_attempt *attempt) {
     gpucore_cost cost = {0, 0, 0};
     gpucore_measure_options measuring = {gpucore_final_window(inquiry), inquiry->measuring.skip_energy};
     GPUCORE_TRY(gpucore_inquiry_ready(inquiry, attempt));
@@ -39573,7 +39586,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_inquiry_retry(gpucore_inquiry *inquiry, 
 }
 
 /* Of a finished search, the file keeps the front, and the failures so that they aren't tried again. */
-GPUCORE_INTERNAL gpucore_status gpucore_inquiry_conclude(gpucore_inquiry *inquiry) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_inquiry_conclude(gpucore_inquiry *inquiry) {
     gpucore_study *study = &inquiry->study;
     gpucore_finding *findings = GPUCORE_NEW(gpucore_finding, study->trial_count + 1);
     if (!findings) return GPUCORE_FAIL_HOST_MEMORY();
@@ -39599,7 +39612,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_inquiry_conclude(gpucore_inquiry *inquir
     return status;
 }
 
-GPUCORE_API const gpucore_trial *gpucore_study_pick(const gpucore_study *study, gpucore_policy policy,
+GPUCORE_API GPUCORE_COLD_API const gpucore_trial *gpucore_study_pick(const gpucore_study *study, gpucore_policy policy,
                                                     double cap_watts) {
     const gpucore_trial *best = NULL;
     if (!study) return NULL;
@@ -39642,13 +39655,13 @@ typedef struct gpucore_builder {
     int has_thread;
 } gpucore_builder;
 
-GPUCORE_LOCAL void gpucore_builder_run(void *context) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_builder_run(void *context) {
     const gpucore_builder *builder = (const gpucore_builder *)context;
     gpucore_inquiry_build(builder->inquiry, builder->attempt);
 }
 
 /* Nothing is measured meanwhile, as compiling would disturb that. */
-GPUCORE_LOCAL void gpucore_build_wave(gpucore_inquiry *inquiry, gpucore_attempt *const *attempts, size_t count) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_build_wave(gpucore_inquiry *inquiry, gpucore_attempt *const *attempts, size_t count) {
     gpucore_builder builders[GPUCORE_POPULATION_SIZE];
     for (size_t i = 0; i < count; i++) {
         builders[i].inquiry = inquiry;
@@ -39662,7 +39675,7 @@ GPUCORE_LOCAL void gpucore_build_wave(gpucore_inquiry *inquiry, gpucore_attempt 
 
 /* ---- The search ---- */
 
-GPUCORE_LOCAL void gpucore_campaign_report(const gpucore_campaign *campaign, int is_over) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_campaign_report(const gpucore_campaign *campaign, int is_over) {
     const gpucore_tune_options *options = campaign->options;
     if (!options->progress) return;
     size_t most_trials = options->max_trials ? options->max_trials : campaign->inquiry->study.config_count;
@@ -39673,13 +39686,13 @@ GPUCORE_LOCAL void gpucore_campaign_report(const gpucore_campaign *campaign, int
     options->progress(options->progress_context, ((double)campaign->position + share) / (double)campaign->count);
 }
 
-GPUCORE_LOCAL size_t gpucore_final_rounds(const gpucore_inquiry *inquiry) {
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_final_rounds(const gpucore_inquiry *inquiry) {
     return inquiry->measuring.skip_energy ? (size_t)GPUCORE_MOST_FINAL_ROUNDS : 2;
 }
 
 /* As many as the cores can compile, and the time that the final leaves can pay for. Some drivers compile one kernel at
  * a time, so waves start small. */
-GPUCORE_LOCAL size_t gpucore_next_wave_size(const gpucore_campaign *campaign) {
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_next_wave_size(const gpucore_campaign *campaign) {
     gpucore_inquiry *inquiry = campaign->inquiry;
     if (gpucore_inquiry_is_exhausted(inquiry)) return 0;
     if (!inquiry->explorer.is_taken[0]) return 1;
@@ -39698,7 +39711,7 @@ GPUCORE_LOCAL size_t gpucore_next_wave_size(const gpucore_campaign *campaign) {
     return affordable < 1 ? 0 : (size_t)(affordable < (double)size ? (int64_t)affordable : size);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_run_wave(gpucore_campaign *campaign) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_run_wave(gpucore_campaign *campaign) {
     gpucore_attempt *attempts[GPUCORE_POPULATION_SIZE];
     size_t count = campaign->wave_size;
     for (size_t i = 0; i < count; i++) {
@@ -39720,7 +39733,7 @@ GPUCORE_LOCAL gpucore_status gpucore_run_wave(gpucore_campaign *campaign) {
 
 /* The finalists take turns, forwards and then backwards, so that heat reaches all alike. The first round always runs.
  */
-GPUCORE_LOCAL gpucore_status gpucore_run_final(gpucore_campaign *campaign) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_run_final(gpucore_campaign *campaign) {
     gpucore_inquiry *inquiry = campaign->inquiry;
     size_t count = inquiry->study.trial_count;
     double round_seconds = 0;
@@ -39740,7 +39753,7 @@ GPUCORE_LOCAL gpucore_status gpucore_run_final(gpucore_campaign *campaign) {
     return gpucore_inquiry_conclude(inquiry);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_run_campaign(gpucore_campaign *campaign) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_run_campaign(gpucore_campaign *campaign) {
     for (campaign->wave_size = gpucore_next_wave_size(campaign); campaign->wave_size > 0;
          campaign->wave_size = gpucore_next_wave_size(campaign))
         GPUCORE_TRY(gpucore_run_wave(campaign));
@@ -39756,7 +39769,7 @@ typedef struct gpucore_collector {
     gpucore_text products; /* an array of gpucore_planned_product */
 } gpucore_collector;
 
-GPUCORE_LOCAL void gpucore_collect_product(gpucore_watcher *watcher, const gpucore_planned_product *planned) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_collect_product(gpucore_watcher *watcher, const gpucore_planned_product *planned) {
     gpucore_text *products = &((gpucore_collector *)watcher)->products;
     const gpucore_planned_product *known = (const gpucore_planned_product *)(const void *)products->data;
     gpucore_tuning_key key = gpucore_product_key(&planned->problem);
@@ -39766,7 +39779,7 @@ GPUCORE_LOCAL void gpucore_collect_product(gpucore_watcher *watcher, const gpuco
 }
 
 /* `products` is NULL for a user's kernel. What one problem leaves of the budget goes to those after it. */
-GPUCORE_LOCAL gpucore_status gpucore_tune_each(gpucore_queue *queue, const gpucore_tunable *tunable,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_tune_each(gpucore_queue *queue, const gpucore_tunable *tunable,
                                         const gpucore_planned_product *products, size_t count,
                                         const gpucore_tune_options *options, gpucore_tuning *tuning) {
     double deadline = gpucore_seconds() + (options->budget_seconds > 0 ? options->budget_seconds : 30);
@@ -39787,7 +39800,7 @@ GPUCORE_LOCAL gpucore_status gpucore_tune_each(gpucore_queue *queue, const gpuco
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_tune_all(gpucore_queue *queue, const gpucore_tunable *tunable,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_tune_all(gpucore_queue *queue, const gpucore_tunable *tunable,
                                        const gpucore_tune_options *options, gpucore_tuning *tuning) {
     if (!tunable->operations == !tunable->source)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "a tunable needs either `operations` or a kernel's `source`");
@@ -39813,7 +39826,7 @@ GPUCORE_LOCAL gpucore_status gpucore_tune_all(gpucore_queue *queue, const gpucor
     return status;
 }
 
-GPUCORE_API gpucore_status gpucore_tune(gpucore_queue *queue, const gpucore_tunable *tunable,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_tune(gpucore_queue *queue, const gpucore_tunable *tunable,
                                         const gpucore_tune_options *options, gpucore_tuning **tuning) {
     gpucore_tune_options defaults;
     if (tuning) *tuning = NULL;
@@ -39830,11 +39843,11 @@ GPUCORE_API gpucore_status gpucore_tune(gpucore_queue *queue, const gpucore_tuna
     return status == GPUCORE_ERROR_COMPILE ? status : gpucore_operation_end(__func__, status);
 }
 
-GPUCORE_API const gpucore_study *gpucore_tuning_study(const gpucore_tuning *tuning, size_t position) {
+GPUCORE_API GPUCORE_COLD_API const gpucore_study *gpucore_tuning_study(const gpucore_tuning *tuning, size_t position) {
     return tuning && position < tuning->count ? &tuning->inquiries[position]->study : NULL;
 }
 
-GPUCORE_API void gpucore_tuning_destroy(gpucore_tuning *tuning) {
+GPUCORE_API GPUCORE_COLD_API void gpucore_tuning_destroy(gpucore_tuning *tuning) {
     if (!tuning) return;
     for (size_t i = 0; i < tuning->count; i++) gpucore_inquiry_destroy(tuning->inquiries[i]);
     gpucore_free((void *)tuning->inquiries);
@@ -39858,12 +39871,12 @@ typedef struct gpucore_user_subject {
 
 /* ---- Checks ---- */
 
-GPUCORE_LOCAL int gpucore_is_macro_name(const char *name) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_macro_name(const char *name) {
     const char *letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
     return name && name[0] > '9' && !name[strspn(name, letters)];
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_check_parameter(const gpucore_tunable *tunable, size_t position) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_parameter(const gpucore_tunable *tunable, size_t position) {
     const gpucore_tunable_parameter *parameter = &tunable->parameters[position];
     if (!gpucore_is_macro_name(parameter->name))
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "parameter %d needs a name that a macro could have", (int)position);
@@ -39882,7 +39895,7 @@ GPUCORE_LOCAL gpucore_status gpucore_check_parameter(const gpucore_tunable *tuna
 }
 
 /* `defaults` gets each parameter's first value. */
-GPUCORE_LOCAL gpucore_status gpucore_check_tunable(const gpucore_tunable *tunable, int *defaults) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_tunable(const gpucore_tunable *tunable, int *defaults) {
     if (!tunable->source || !tunable->entry)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "a tunable kernel needs `source` and `entry`");
     if (!tunable->parameters || tunable->parameter_count < 1 || tunable->parameter_count > GPUCORE_MAX_GENES)
@@ -39902,12 +39915,12 @@ GPUCORE_LOCAL gpucore_status gpucore_check_tunable(const gpucore_tunable *tunabl
 
 /* ---- Names ---- */
 
-GPUCORE_LOCAL uint64_t gpucore_hash_string(uint64_t hash, const char *string) {
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_hash_string(uint64_t hash, const char *string) {
     return string ? gpucore_hash(hash, string, strlen(string) + 1) : hash;
 }
 
 /* What was found for one text of a kernel says nothing of another. */
-GPUCORE_LOCAL gpucore_tuning_key gpucore_kernel_key(const gpucore_tunable *tunable) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tuning_key gpucore_kernel_key(const gpucore_tunable *tunable) {
     const gpucore_kernel_options *options = tunable->kernel_options;
     uint64_t hash = options && options->source_bytes ? gpucore_hash(0, tunable->source, options->source_bytes)
                                                      : gpucore_hash_string(0, tunable->source);
@@ -39925,7 +39938,7 @@ GPUCORE_LOCAL gpucore_tuning_key gpucore_kernel_key(const gpucore_tunable *tunab
     return key;
 }
 
-GPUCORE_LOCAL void gpucore_spell_values(const gpucore_tunable *tunable, const int *values, gpucore_config_text *config) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spell_values(const gpucore_tunable *tunable, const int *values, gpucore_config_text *config) {
     size_t length = 0;
     for (size_t i = 0; i < tunable->parameter_count; i++)
         length += (size_t)snprintf(config->text + length, sizeof config->text - length, "%s%s=%d", i > 0 ? " " : "",
@@ -39933,7 +39946,7 @@ GPUCORE_LOCAL void gpucore_spell_values(const gpucore_tunable *tunable, const in
 }
 
 /* Gives 0 unless the tunable still has and allows these values. */
-GPUCORE_LOCAL int gpucore_read_values(const gpucore_tunable *tunable, const char *text, int *values) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_read_values(const gpucore_tunable *tunable, const char *text, int *values) {
     for (size_t i = 0; i < tunable->parameter_count; i++) {
         const gpucore_tunable_parameter *parameter = &tunable->parameters[i];
         text = strchr(text, '=');
@@ -39949,7 +39962,7 @@ GPUCORE_LOCAL int gpucore_read_values(const gpucore_tunable *tunable, const char
 
 /* ---- Building ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_build_with_values(gpucore_device *device, const gpucore_tunable *tunable,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_build_with_values(gpucore_device *device, const gpucore_tunable *tunable,
                                                 const int *values, gpucore_kernel **kernel) {
     gpucore_kernel_options options;
     memset(&options, 0, sizeof options);
@@ -39973,7 +39986,7 @@ GPUCORE_LOCAL gpucore_status gpucore_build_with_values(gpucore_device *device, c
     return status;
 }
 
-GPUCORE_API gpucore_status gpucore_kernel_create_tuned(gpucore_device *device, const gpucore_tunable *tunable,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_kernel_create_tuned(gpucore_device *device, const gpucore_tunable *tunable,
                                                        int *values, gpucore_kernel **kernel) {
     GPUCORE_REQUIRE(kernel);
     *kernel = NULL;
@@ -39993,27 +40006,27 @@ GPUCORE_API gpucore_status gpucore_kernel_create_tuned(gpucore_device *device, c
 
 /* ---- As a subject ---- */
 
-GPUCORE_LOCAL const gpucore_tunable *gpucore_tunable_of(const gpucore_subject *subject) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_tunable *gpucore_tunable_of(const gpucore_subject *subject) {
     return ((const gpucore_user_subject *)subject)->tunable;
 }
 
-GPUCORE_LOCAL void gpucore_user_spell(const gpucore_subject *subject, const int *values, gpucore_config_text *config) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_user_spell(const gpucore_subject *subject, const int *values, gpucore_config_text *config) {
     gpucore_spell_values(gpucore_tunable_of(subject), values, config);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_user_build(gpucore_subject *subject, const int *values, gpucore_kernel **kernel) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_user_build(gpucore_subject *subject, const int *values, gpucore_kernel **kernel) {
     return gpucore_build_with_values(((gpucore_user_subject *)subject)->device, gpucore_tunable_of(subject), values,
                                      kernel);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_user_launch(gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_user_launch(gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
                                           const int *values) {
     const gpucore_tunable *tunable = gpucore_tunable_of(subject);
     return tunable->launch(tunable->context, queue, kernel, values);
 }
 
 /* A check that fails can't say whether the launch did, so that is tried again. */
-GPUCORE_LOCAL gpucore_status gpucore_user_check(gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_user_check(gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
                                          const int *values, int *is_right) {
     const gpucore_tunable *tunable = gpucore_tunable_of(subject);
     uint64_t shortages = gpucore_device_shortages(gpucore_queue_device(queue));
@@ -40024,12 +40037,12 @@ GPUCORE_LOCAL gpucore_status gpucore_user_check(gpucore_subject *subject, gpucor
     return gpucore_queue_wait(queue);
 }
 
-GPUCORE_LOCAL void gpucore_user_destroy(gpucore_subject *subject) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_user_destroy(gpucore_subject *subject) {
     gpucore_free(subject->points.values);
     gpucore_free(subject);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_list_points(const gpucore_tunable *tunable, gpucore_points *points) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_list_points(const gpucore_tunable *tunable, gpucore_points *points) {
     size_t combinations = 1, width = tunable->parameter_count;
     for (size_t i = 0; i < width && combinations <= GPUCORE_MOST_COMBINATIONS; i++)
         combinations *= tunable->parameters[i].count;
@@ -40048,7 +40061,7 @@ GPUCORE_LOCAL gpucore_status gpucore_list_points(const gpucore_tunable *tunable,
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_user_subject_create(gpucore_device *device, const gpucore_tunable *tunable,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_user_subject_create(gpucore_device *device, const gpucore_tunable *tunable,
                                                             gpucore_subject **subject) {
     int defaults[GPUCORE_MAX_GENES];
     GPUCORE_TRY(gpucore_check_tunable(tunable, defaults));

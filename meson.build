@@ -15,6 +15,10 @@ system = [dependency('threads'), cc.find_library('dl', required: false)]
 gpucore_dep = declare_dependency(include_directories: root, dependencies: system)
 meson.override_dependency('gpucore', gpucore_dep)
 if meson.is_subproject()
+  # Or the library, compiled once. It is built only for a project that asks for it.
+  compiled = static_library('gpucore', 'tools/implementation.c', dependencies: gpucore_dep, build_by_default: false)
+  gpucore_compiled_dep = declare_dependency(compile_args: '-DGPUCORE_EXTERN', link_with: compiled, dependencies: gpucore_dep)
+  meson.override_dependency('gpucore-compiled', gpucore_compiled_dep)
   subdir_done()
 endif
 
@@ -60,13 +64,14 @@ if hip_platform == 'auto'
 endif
 
 # The implementation, compiled once for each flavour that something links: gpucore['auto'], gpucore['cuda'], ...
+# It is optimised as in a program that just includes the header, since the benchmarks' figures must hold for those.
 gpucore = {}
 foreach flavour : ['auto', 'cuda', 'hip', 'opencl', 'vulkan']
   needs = [gpucore_dep] + (flavour == 'hip' and hip_platform == 'nvidia' ? [hip_nvidia] : [])
   implementation = static_library(
     'gpucore-' + flavour,
     'tools/implementation.c',
-    c_args: '-DGPUCORE_BACKEND=' + flavour.to_upper(),
+    c_args: ['-DGPUCORE_BACKEND=' + flavour.to_upper(), '-DGPUCORE_OPTIMIZE_ALL=0'],
     dependencies: needs,
     build_by_default: false,
   )

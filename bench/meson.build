@@ -86,7 +86,8 @@ foreach backend : ['cuda', 'hip', 'opencl', 'vulkan']
 endforeach
 alias_target('benches', benches['cuda'], benches['hip'], benches['opencl'], benches['vulkan'])
 
-# against_release.py builds this itself, with each header. Here the compiler's warnings and clang-tidy see it.
+# against_release.py and call_cost.py build these themselves. Here the compiler's warnings and clang-tidy see them.
+executable('call_cost', 'call_cost.c', dependencies: gpucore['auto'])
 executable('gpucore-bench-timer', 'timer.c', dependencies: [overhead_suite, bench_core, gpucore['auto']])
 
 subdir('start')

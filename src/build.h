@@ -1,4 +1,4 @@
-/* What the user's macros ask for: which backends, and what linkage. */
+/* What the user's macros ask for: which backends, what linkage, and how much optimising. */
 #ifndef GPUCORE_BUILD_H
 #define GPUCORE_BUILD_H
 
@@ -28,6 +28,27 @@
 #else
 #define GPUCORE_API GPUCORE_LOCAL GPUCORE_MAYBE_UNUSED
 #define GPUCORE_INTERNAL GPUCORE_LOCAL GPUCORE_MAYBE_UNUSED
+#endif
+
+/* Most functions run once for a device or a kernel, and optimising them would more than double the time to compile a
+ * file that includes them. So all but those in src/hot_functions.txt are cold, unless the library is compiled once. */
+#if !defined(GPUCORE_OPTIMIZE_ALL) && defined(GPUCORE_IMPLEMENTATION)
+#define GPUCORE_OPTIMIZE_ALL 1
+#elif !defined(GPUCORE_OPTIMIZE_ALL)
+#define GPUCORE_OPTIMIZE_ALL 0
+#endif
+#if GPUCORE_OPTIMIZE_ALL || !defined(__OPTIMIZE__) || defined(__EDG__) /* EDG's compilers only imitate gcc */
+#define GPUCORE_COLD
+#define GPUCORE_COLD_API
+#elif defined(__clang__)
+#define GPUCORE_COLD __attribute__((optnone))
+#define GPUCORE_COLD_API GPUCORE_COLD
+#elif defined(GPUCORE_IMPLEMENTATION)
+#define GPUCORE_COLD __attribute__((optimize("O0"))) inline
+#define GPUCORE_COLD_API __attribute__((optimize("O0")))
+#else
+#define GPUCORE_COLD __attribute__((optimize("O0"))) inline
+#define GPUCORE_COLD_API GPUCORE_COLD
 #endif
 
 /* The backend's word may be a macro of the user's (-DCUDA is common), so it is put aside while we read it. */

@@ -4,10 +4,12 @@
 `@join GLOB...` pastes files. Each `#include "path"` in them is pasted in turn, the first time it is met.
 `@embed NAME GLOB...` defines `NAME()`, which returns the files as arrays of lines (see src/base/embedded.h).
 `@digest NAME GLOB...` defines `NAME()`, which returns a string that changes whenever one of the files does.
-The code is pasted as it is, but that a function's `static` is spelt GPUCORE_LOCAL (see src/build.h).
+The code is pasted as it is, but for two words that src/build.h explains: a function's `static` is spelt GPUCORE_LOCAL,
+and a .c file's function that src/hot_functions.txt doesn't list is marked GPUCORE_COLD.
 """
 
 import argparse
+import functools
 import hashlib
 import re
 import sys
@@ -15,7 +17,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = re.compile(r'#include "([^"]+)"')
-STATIC_OF_A_FUNCTION = re.compile(r"^static(?! inline)(?= [^=(\[]*\w\()")
+FUNCTION = re.compile(r"(?P<linkage>static(?! inline)|GPUCORE_API|GPUCORE_INTERNAL) [^=(\[]*?(?P<name>\w+)\(")
+# Under _FORTIFY_SOURCE, glibc's wrappers of these give false warnings and errors in a function that isn't optimised.
+FORTIFIED_CALL = re.compile(
+    r"(?<![\w.>])(fgets|fread|p?read|readlink|getcwd|realpath|open(at)?|p?poll|FD_SET|recv|gethostname|confstr)\("
+)
 
 
 def matching(patterns: list[str]) -> list[Path]:
@@ -26,14 +32,42 @@ def read_lines(path: Path) -> list[str]:
     return path.read_text(encoding="utf-8").splitlines()
 
 
+@functools.cache
+def hot_functions() -> set[str]:
+    return {line for line in read_lines(ROOT / "src/hot_functions.txt") if not line.startswith("#")}
+
+
+def cold_functions(lines: list[str]) -> set[str]:
+    functions, optimised, current = set(), set(hot_functions()), ""
+    for line in lines:
+        if function := FUNCTION.match(line):
+            functions.add(current := function["name"])
+        if FORTIFIED_CALL.search(line):
+            optimised.add(current)
+    return functions - optimised
+
+
+def marked(line: str, cold: set[str]) -> str:
+    function = FUNCTION.match(line)
+    if not function:
+        return line
+    linkage = function["linkage"]
+    words = ["GPUCORE_LOCAL" if linkage == "static" else linkage]
+    if function["name"] in cold:
+        words.append("GPUCORE_COLD_API" if linkage == "GPUCORE_API" else "GPUCORE_COLD")
+    return " ".join(words) + line.removeprefix(linkage)
+
+
 def paste(path: Path, pasted: set[Path]) -> list[str]:
     if path in pasted:
         return []
     pasted.add(path)
     lines = ["", f"/* ======== {path.relative_to(ROOT).as_posix()} ======== */"]
-    for line in read_lines(path):
+    source = read_lines(path)
+    cold = cold_functions(source) if path.suffix == ".c" else set()
+    for line in source:
         include = INCLUDE.match(line)
-        lines += paste(ROOT / include[1], pasted) if include else [STATIC_OF_A_FUNCTION.sub("GPUCORE_LOCAL", line)]
+        lines += paste(ROOT / include[1], pasted) if include else [marked(line, cold)]
     return lines
 
 
@@ -85,6 +119,9 @@ def main() -> int:
 
     header = ROOT / "gpucore.h"
     text = generate()
+    if check_only and (gone := sorted(hot_functions() - set(re.findall(r"\w+", text)))):
+        print(f"src/hot_functions.txt lists {gone[0]}, which is gone: run bench/call_cost.py --update", file=sys.stderr)
+        return 1
     if header.exists() and header.read_text(encoding="utf-8") == text:
         return 0
     if check_only:

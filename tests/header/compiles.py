@@ -50,7 +50,7 @@ class Header(unittest.TestCase):
             "clang++ -x c++ -std=c++20",
         ):
             with self.subTest(compiler=compiler):
-                self.output_of([*compiler.split(), *STRICT, "-fsyntax-only"], INCLUDE)
+                self.output_of([*compiler.split(), *STRICT, "-O2", "-fsyntax-only"], INCLUDE)
 
     def test_no_warning_from_gcc_s_optimiser(self) -> None:
         """It finds more as it inlines, and more with the checks that distributions turn on."""
@@ -64,6 +64,18 @@ class Header(unittest.TestCase):
             os.devnull,
         ]
         self.output_of(["g++", *CXX11, *STRICT, *options], INCLUDE)
+
+    def test_cold_functions_give_no_warning_and_leave_the_user_s_code_optimised(self) -> None:
+        """glibc's checks rely on the optimiser. The user's function is a constant only if it is inlined and folded."""
+        program = INCLUDE + (
+            "static int sum_to(int last) { int sum = 0; while (last) sum += last--; return sum; }\n"
+            "int users_function(void) { return sum_to(10); }\n"
+        )
+        options = "-O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -DGPUCORE_IMPLEMENTATION -DGPUCORE_OPTIMIZE_ALL=0 -S -o -"
+        for compiler in (["gcc", *C99], ["clang++", *CXX11]):
+            with self.subTest(compiler=compiler[0]):
+                assembly = self.output_of([*compiler, *STRICT, *options.split()], program)
+                self.assertTrue(re.search(r"users_function\w*:(.*\n){1,8}.*\b55\b", assembly))
 
     def test_it_links_with_no_flag(self) -> None:
         program = INCLUDE + "int main(void) { return gpucore_device_open(NULL, NULL) != GPUCORE_ERROR_INVALID; }\n"

@@ -44,6 +44,15 @@ def run_consumer(program: str) -> None:
     expect(run(program), f"gpucore {VERSION} gives 42\n")
 
 
+def run_linked_consumer() -> None:
+    """The library must not have been built until now, and the program's files must hold none of it."""
+    expect(list(Path("build").rglob("libgpucore*.a")), [])
+    run("ninja -C build linked")
+    (other_file,) = [path for path in Path("build").rglob("other_file.c.o") if "linked" in path.parent.name]
+    expect(run(f"nm --defined-only --format=just-symbols {other_file}").split(), ["add_one_and_overrun"])
+    run_consumer("build/linked")
+
+
 def make_repository() -> None:
     """Clones the working tree as source/, and points the consumer's build files at it."""
     git = f"git --git-dir=origin.git --work-tree={shlex.quote(str(ROOT))} -c user.name=test -c user.email=test@invalid"
@@ -102,10 +111,12 @@ def python_ctypes() -> None:
 def meson_wrap() -> None:
     make_repository()
     run(f"meson setup build --force-fallback-for=gpucore -Dc_args={ONE_BACKEND}")
-    expect([target["name"] for target in json.loads(run("meson introspect build --targets"))], ["consumer"])
+    targets = json.loads(run("meson introspect build --targets"))
+    expect([target["name"] for target in targets if target["build_by_default"]], ["consumer"])
     expect(json.loads(run("meson introspect build --installed")), {})
     run("meson compile -C build")
     run_consumer("build/consumer")
+    run_linked_consumer()
 
 
 def cmake_fetch_content() -> None:
@@ -113,6 +124,7 @@ def cmake_fetch_content() -> None:
     run(f"cmake -S . -B build -G Ninja -Werror=dev -DCMAKE_C_FLAGS={ONE_BACKEND}")
     run("cmake --build build")
     run_consumer("build/consumer")
+    run_linked_consumer()
 
 
 def tarball() -> None:

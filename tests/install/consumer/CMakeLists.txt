@@ -7,3 +7,6 @@ FetchContent_MakeAvailable(gpucore)
 
 add_executable(consumer main.c other_file.c)
 target_link_libraries(consumer PRIVATE gpucore::gpucore)
+
+add_executable(linked EXCLUDE_FROM_ALL main.c other_file.c)
+target_link_libraries(linked PRIVATE gpucore::compiled)
