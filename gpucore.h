@@ -671,11 +671,33 @@ GPUCORE_API gpucore_status gpucore_measure(gpucore_queue *queue, gpucore_work wo
                                            const gpucore_measure_options *options, gpucore_cost *cost);
 
 /* What the model expects of the operations that `work` calls. They are checked, but not run; its other calls are.
- * The first prediction on a device calibrates it, which takes some seconds and is kept with the kernel cache. */
+ * Unless gpucore_calibrate has done so, the first prediction on a device times some probes, which takes some seconds
+ * and is kept with the kernel cache. */
 GPUCORE_API gpucore_status gpucore_predict(gpucore_queue *queue, gpucore_work work, void *context, gpucore_cost *cost);
 /* Likewise, of a gpucore_write and a gpucore_read of these sizes, either of which may be 0. */
 GPUCORE_API gpucore_status gpucore_predict_transfers(gpucore_queue *queue, size_t written_bytes, size_t read_bytes,
                                                      gpucore_cost *cost);
+
+/* ---- Calibration (docs/profiles.md) ---- */
+
+typedef struct gpucore_calibrate_options {
+    double budget_seconds;                              /* compiling included; 0 means 100 */
+    void (*progress)(void *context, double share_done); /* must not call the library */
+    void *progress_context;
+} gpucore_calibrate_options;
+
+typedef struct gpucore_calibration {
+    size_t timing_count;                /* that the profile was fitted to */
+    double shipped_error, fitted_error; /* of the model, as a mean share of those timings */
+    double speed_up;                    /* of its choices over the shipped profile's, on probes that were held out */
+    int is_adopted;                     /* it won on those; if not, the better of the earlier and the shipped stays */
+    char profile[4096];                 /* as a file of src/config/profiles has it */
+} gpucore_calibration;
+
+/* Fits the profile by which the device's GEMMs and convolutions get their configs, and keeps it in the tuning file.
+ * Leave the device otherwise idle. `result` may be NULL. */
+GPUCORE_API gpucore_status gpucore_calibrate(gpucore_device *device, const gpucore_calibrate_options *options,
+                                             gpucore_calibration *result);
 
 /* ---- Tuning (docs/tuning.md) ---- */
 
@@ -37628,48 +37650,98 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_member_stream(gpucore_set_m
 }
 
 /* ======== src/tune/calibration.c ======== */
-/* The probes are of no particular network, so that they favour none. */
-
-/* ======== src/tune/calibration.h ======== */
-/* From the analytical model's cycles to seconds and joules on one device. */
-#ifndef GPUCORE_TUNE_CALIBRATION_H
-#define GPUCORE_TUNE_CALIBRATION_H
+/* Calibrating a device: fitting its profile, judging that on probes that the fit never saw, and pricing its cycles. */
+#include <float.h>
+#include <stdio.h>
+#include <string.h>
 
 
-/* Time is a weighted sum of these: the model's cycles for four kinds of product, then the work that only moves memory.
- */
-enum {
-    GPUCORE_TERM_WIDE_CYCLES,
-    GPUCORE_TERM_16_BIT_CYCLES,
-    GPUCORE_TERM_WIDE_WINDOW_CYCLES,
-    GPUCORE_TERM_16_BIT_WINDOW_CYCLES,
-    GPUCORE_TERM_MOVED_BYTES,
-    GPUCORE_TERM_MOVING_LAUNCHES,
-    GPUCORE_TERMS
-};
-/* And energy of these. */
-enum { GPUCORE_TERM_SECONDS, GPUCORE_TERM_PLAIN_FLOPS, GPUCORE_TERM_MATRIX_FLOPS, GPUCORE_TERM_BYTES };
+/* ======== src/tune/meter.h ======== */
+/* Power meters. They only ever read. */
+#ifndef GPUCORE_TUNE_METER_H
+#define GPUCORE_TUNE_METER_H
 
-typedef struct gpucore_terms {
-    double time[GPUCORE_TERMS], energy[GPUCORE_TERMS];
-} gpucore_terms;
 
-typedef struct gpucore_calibration {
-    gpucore_terms weights;
-    double most_watts;
-    double transfer_seconds[2], seconds_per_byte[2]; /* writing, then reading */
-} gpucore_calibration;
+/* ---- In Linux's sysfs (meter_sysfs.c) ---- */
 
-/* The work's terms, but for its seconds. */
-GPUCORE_INTERNAL gpucore_status gpucore_terms_of(gpucore_queue *queue, gpucore_work work, void *context,
-                                                 gpucore_terms *terms);
-/* Measures a few probes, and fits the weights to them. */
-GPUCORE_INTERNAL gpucore_status gpucore_calibrate(gpucore_queue *queue, gpucore_calibration *calibration);
+enum { GPUCORE_MAX_SENSORS = 8 };
 
-/* Finds the weights, none negative, with the least relative error. Each row is GPUCORE_TERMS values and their sum. */
+/* A file that holds microjoules, or microwatts. */
+typedef struct gpucore_sensor {
+    gpucore_path path;
+    uint64_t range; /* at which a counter wraps around; 0 if unknown */
+    uint64_t last, total;
+} gpucore_sensor;
+
+typedef struct gpucore_sensors {
+    const char *meter;
+    int counts_energy;
+    int count;
+    gpucore_sensor items[GPUCORE_MAX_SENSORS];
+} gpucore_sensors;
+
+/* Finds the device's, under a root such as "/sys", or says why there are none. */
+GPUCORE_INTERNAL gpucore_status gpucore_sensors_find(const char *root, const gpucore_device_info *info,
+                                                     gpucore_sensors *sensors);
+GPUCORE_INTERNAL gpucore_status gpucore_sensors_read(gpucore_sensors *sensors, gpucore_meter_reading *reading);
+
+/* ---- Any (meter.c) ---- */
+
+/* Leaves the last error alone. */
+GPUCORE_INTERNAL int gpucore_device_has_meter(gpucore_device *device);
+
+#endif
+
+/* ======== src/tune/prices.h ======== */
+/* From the model's cycles to seconds and joules on one device. */
+#ifndef GPUCORE_TUNE_PRICES_H
+#define GPUCORE_TUNE_PRICES_H
+
+
+/* ======== src/tune/fit.h ======== */
+/* Fitting constants to measurements. It touches no device. */
+#ifndef GPUCORE_TUNE_FIT_H
+#define GPUCORE_TUNE_FIT_H
+
+
+/* The header links no maths library. The logarithm is of a positive, finite number. */
+GPUCORE_INTERNAL double gpucore_logarithm(double value);
+GPUCORE_INTERNAL double gpucore_exponential(double value);
+
+/* ---- A profile, to the timings of configs ---- */
+
+typedef struct gpucore_timing {
+    gpucore_config config;
+    double seconds; /* 0 if it wasn't timed */
+
+    /* The fit's own. */
+    gpucore_resources resources;
+    double weight, error;
+} gpucore_timing;
+
+enum { GPUCORE_MOST_TIMINGS = 24 };
+typedef struct gpucore_timed_problem {
+    gpucore_product_class problem;
+    size_t count;
+    gpucore_timing timings[GPUCORE_MOST_TIMINGS];
+} gpucore_timed_problem;
+
+typedef struct gpucore_fit_errors {
+    double before, after; /* the mean, as a share of the time */
+} gpucore_fit_errors;
+
+/* Moves the costs of the chooser's profile as far as the timings justify. A cost of 0 stays so. */
+GPUCORE_INTERNAL gpucore_fit_errors gpucore_fit_profile(gpucore_chooser *chooser, gpucore_timed_problem *problems,
+                                                        size_t count);
+
+/* ---- The weights of a sum ---- */
+
+enum { GPUCORE_TERMS = 6 };
 typedef struct gpucore_observation {
     double terms[GPUCORE_TERMS], total;
 } gpucore_observation;
+
+/* Finds the weights, none negative, with the least relative error. */
 GPUCORE_INTERNAL void gpucore_fit_weights(const gpucore_observation *rows, size_t count, double *weights);
 
 static inline double gpucore_weigh(const double *terms, const double *weights) {
@@ -37680,29 +37752,397 @@ static inline double gpucore_weigh(const double *terms, const double *weights) {
 
 #endif
 
-#include <string.h>
+/* ======== src/tune/probes.h ======== */
+/* The operations that calibration times, on data of its own. They are of no particular network, so they favour none. */
+#ifndef GPUCORE_TUNE_PROBES_H
+#define GPUCORE_TUNE_PROBES_H
 
 
-/* ======== src/tune/measure.h ======== */
-/* Measuring work, and watching it without running it. */
-#ifndef GPUCORE_TUNE_MEASURE_H
-#define GPUCORE_TUNE_MEASURE_H
+/* A GEMM is named by whether A and B are transposed. */
+typedef enum gpucore_probe_kind {
+    GPUCORE_PROBE_NN,
+    GPUCORE_PROBE_NT,
+    GPUCORE_PROBE_TN,
+    GPUCORE_PROBE_NHWC,
+    GPUCORE_PROBE_NCHW,
+    GPUCORE_PROBE_COPY
+} gpucore_probe_kind;
 
+/* A convolution has `batch` images of m x m pixels and k channels, and n filters. A copy is of such images. */
+typedef struct gpucore_probe {
+    gpucore_probe_kind kind;
+    gpucore_type type; /* if quantised, of B, beside F16 */
+    int batch, m, n, k, taps;
+} gpucore_probe;
 
-/* Sorts the values. */
-GPUCORE_INTERNAL double gpucore_median(double *values, size_t count);
+/* The probes of a family differ only in their sizes, so they share their kernels. */
+enum { GPUCORE_PROBE_FAMILIES = 14 };
+/* The same for the same arguments, and small enough for this kind of device. */
+GPUCORE_INTERNAL gpucore_probe gpucore_probe_draw(gpucore_device_kind kind, int family, int number);
 
-/* Calls the work while a dry watcher stands in for the queue's own. */
-GPUCORE_INTERNAL gpucore_status gpucore_dry_run(gpucore_queue *queue, gpucore_watcher *watcher, gpucore_work work,
-                                                void *context);
+/* A queue that no watcher, scratch limit or earlier work disturbs, and the probes' data. */
+typedef struct gpucore_test_bed {
+    gpucore_device *device;
+    gpucore_queue *queue;
+    gpucore_buffer *inputs, *outputs;
+} gpucore_test_bed;
+
+/* Whether this fails or not, the bed must be closed. */
+GPUCORE_INTERNAL gpucore_status gpucore_test_bed_open(gpucore_device *device, gpucore_test_bed *bed);
+/* Noise of F16 also serves as F32, and as quantised blocks. */
+GPUCORE_INTERNAL gpucore_status gpucore_test_bed_fill(const gpucore_test_bed *bed, gpucore_type type);
+GPUCORE_INTERNAL void gpucore_test_bed_close(const gpucore_test_bed *bed);
+
+typedef struct gpucore_probe_work {
+    const gpucore_test_bed *bed;
+    gpucore_probe probe;
+    const char *config; /* or NULL */
+    size_t offset;      /* moves on, so that nothing stays in the cache */
+} gpucore_probe_work;
+/* A gpucore_work. */
+GPUCORE_INTERNAL gpucore_status gpucore_probe_run(void *work, gpucore_queue *queue);
 
 #endif
 
-/* ======== src/tune/study.h ======== */
-/* Tuning one problem, in steps: gpucore_tune takes them one after another, and online tuning now and then. */
-#ifndef GPUCORE_TUNE_STUDY_H
-#define GPUCORE_TUNE_STUDY_H
+/* Time is a weighted sum of these: the model's cycles for four kinds of GEMM, then the work that only moves memory. */
+enum {
+    GPUCORE_TERM_WIDE_CYCLES,
+    GPUCORE_TERM_16_BIT_CYCLES,
+    GPUCORE_TERM_WIDE_WINDOW_CYCLES,
+    GPUCORE_TERM_16_BIT_WINDOW_CYCLES,
+    GPUCORE_TERM_MOVED_BYTES,
+    GPUCORE_TERM_MOVING_LAUNCHES
+};
+/* And energy of these. */
+enum { GPUCORE_TERM_SECONDS, GPUCORE_TERM_PLAIN_FLOPS, GPUCORE_TERM_MATRIX_FLOPS, GPUCORE_TERM_BYTES };
 
+typedef struct gpucore_terms {
+    double time[GPUCORE_TERMS], energy[GPUCORE_TERMS];
+} gpucore_terms;
+
+typedef struct gpucore_prices {
+    int are_known;
+    gpucore_terms weights;
+    double most_watts;
+    double transfer_seconds[2], seconds_per_byte[2]; /* writing, then reading */
+} gpucore_prices;
+
+/* The work's terms, but for its seconds. */
+GPUCORE_INTERNAL gpucore_status gpucore_terms_of(gpucore_queue *queue, gpucore_work work, void *context,
+                                                 gpucore_terms *terms);
+/* They stay unknown if the deadline, by gpucore_seconds, comes first. */
+GPUCORE_INTERNAL gpucore_status gpucore_prices_measure(const gpucore_test_bed *bed, double deadline,
+                                                       gpucore_prices *prices);
+/* Those that calibration found for the device's profile. The first call may measure them (calibration.c). */
+GPUCORE_INTERNAL gpucore_status gpucore_prices_of(gpucore_queue *queue, gpucore_prices *prices);
+
+#endif
+
+/* ======== src/tune/timings.h ======== */
+/* Timing many configs on many probes, against the clock. Compiling takes most of it, and runs in parallel. */
+#ifndef GPUCORE_TUNE_TIMINGS_H
+#define GPUCORE_TUNE_TIMINGS_H
+
+
+/* In each family. The fit never sees the held-out ones, which come last. */
+enum { GPUCORE_FITTED_PER_FAMILY = 8, GPUCORE_HELD_OUT_PER_FAMILY = 6 };
+enum {
+    GPUCORE_FITTED_PROBES = GPUCORE_PROBE_FAMILIES * GPUCORE_FITTED_PER_FAMILY,
+    GPUCORE_PROBES = GPUCORE_FITTED_PROBES + GPUCORE_PROBE_FAMILIES * GPUCORE_HELD_OUT_PER_FAMILY
+};
+static inline int gpucore_family_of(int probe) { return probe % GPUCORE_PROBE_FAMILIES; }
+
+/* Where one timing stands. */
+typedef struct gpucore_timing_order {
+    int urgency; /* 0 once it is done, or has failed */
+    int wave, builder;
+    int is_built;
+} gpucore_timing_order;
+
+typedef struct gpucore_timetable {
+    const gpucore_test_bed *bed;
+    const gpucore_calibrate_options *options;
+    double start;
+    int waves;
+    gpucore_probe probes[GPUCORE_PROBES];
+    gpucore_timed_problem problems[GPUCORE_PROBES]; /* the depth is 0 in one that is not a single GEMM kernel's work */
+    gpucore_timing_order orders[GPUCORE_PROBES][GPUCORE_MOST_TIMINGS];
+} gpucore_timetable;
+
+/* Draws the probes. The first three members are set, and the rest is zero. */
+GPUCORE_INTERNAL gpucore_status gpucore_timetable_begin(gpucore_timetable *table);
+/* Asks for a timing, unless it is known. The more urgent come first. NULL if the probe has no room for more. */
+GPUCORE_INTERNAL gpucore_timing *gpucore_timetable_ask(gpucore_timetable *table, int probe,
+                                                       const gpucore_config *config, int urgency);
+/* Times what it can of those until this share of the budget has passed, and forgets the rest. A config that fails
+ * stays untimed. */
+GPUCORE_INTERNAL gpucore_status gpucore_timetable_run(gpucore_timetable *table, double share);
+/* Times each of a probe's known timings again, and keeps the shorter. */
+GPUCORE_INTERNAL gpucore_status gpucore_timetable_repeat(gpucore_timetable *table, int probe);
+
+static inline double gpucore_timetable_deadline(const gpucore_timetable *table, double share) {
+    return table->start + share * table->options->budget_seconds;
+}
+
+#endif
+
+/* ---- The device's prices ---- */
+
+typedef struct gpucore_kept_prices {
+    gpucore_lock lock; /* held while calibrating, too, as two at once would spoil each other */
+    gpucore_prices prices;
+} gpucore_kept_prices;
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_kept_prices_release(void *state) {
+    gpucore_lock_destroy(&((gpucore_kept_prices *)state)->lock);
+    gpucore_free(state);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_attachment gpucore_kept_prices_create(gpucore_device *device) {
+    gpucore_kept_prices *kept = GPUCORE_NEW(gpucore_kept_prices, 1);
+    gpucore_attachment attachment = {kept, gpucore_kept_prices_release};
+    (void)device;
+    if (kept) gpucore_lock_create(&kept->lock);
+    return attachment;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_kept_prices *gpucore_kept_prices_of(gpucore_device *device) {
+    if (!gpucore_tunings_of(device)) return NULL;
+    return (gpucore_kept_prices *)gpucore_device_attachment(device, GPUCORE_SLOT_CALIBRATION,
+                                                            gpucore_kept_prices_create);
+}
+
+typedef struct gpucore_prices_name {
+    char text[48];
+} gpucore_prices_name;
+
+/* In the kernel cache. They hold for one profile's cycles. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_prices_name gpucore_name_prices(gpucore_device *device) {
+    gpucore_profile profile = gpucore_tunings_profile(gpucore_tunings_of(device));
+    gpucore_prices_name name;
+    snprintf(name.text, sizeof name.text, "prices %016llx%s",
+             (unsigned long long)gpucore_hash(0, &profile, sizeof profile),
+             gpucore_device_has_meter(device) ? " with energy" : "");
+    return name;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_calibrate_prices(const gpucore_test_bed *bed, double deadline, gpucore_prices *prices) {
+    GPUCORE_TRY(gpucore_prices_measure(bed, deadline, prices));
+    if (prices->are_known)
+        gpucore_device_remember(bed->device, gpucore_name_prices(bed->device).text, prices, sizeof *prices);
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_find_prices(gpucore_queue *queue, gpucore_prices *prices) {
+    gpucore_device *device = gpucore_queue_device(queue);
+    GPUCORE_TRY(gpucore_queue_wait(queue));
+    if (gpucore_device_recall(device, gpucore_name_prices(device).text, prices, sizeof *prices)) return GPUCORE_OK;
+    gpucore_device_log(device, GPUCORE_LOG_INFO, "calibrating the model");
+    gpucore_test_bed bed;
+    gpucore_status status = gpucore_test_bed_open(device, &bed);
+    if (status == GPUCORE_OK) status = gpucore_calibrate_prices(&bed, DBL_MAX, prices);
+    gpucore_test_bed_close(&bed);
+    return status;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_prices_of(gpucore_queue *queue, gpucore_prices *prices) {
+    gpucore_kept_prices *kept = gpucore_kept_prices_of(gpucore_queue_device(queue));
+    memset(prices, 0, sizeof *prices);
+    if (!kept) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_lock_acquire(&kept->lock);
+    gpucore_status status = kept->prices.are_known ? GPUCORE_OK : gpucore_find_prices(queue, &kept->prices);
+    *prices = kept->prices;
+    gpucore_lock_release(&kept->lock);
+    return status;
+}
+
+/* ---- Fitting ---- */
+
+/* Times each probe's `most` best configs by the chooser, the best first. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_time_favourites(gpucore_timetable *table, const gpucore_chooser *chooser, size_t most,
+                                              double share) {
+    gpucore_config request, configs[GPUCORE_MOST_TIMINGS];
+    double cycles[GPUCORE_MOST_TIMINGS];
+    GPUCORE_TRY(gpucore_config_parse(NULL, &request));
+    for (int probe = 0; probe < GPUCORE_FITTED_PROBES; probe++) {
+        gpucore_shortlist list = {configs, cycles, most, 0};
+        if (table->problems[probe].problem.depth == 0) continue;
+        GPUCORE_TRY(gpucore_chooser_rank(chooser, &table->problems[probe].problem, &request, &list));
+        for (size_t i = 0; i < list.count; i++) gpucore_timetable_ask(table, probe, &configs[i], (int)(most - i));
+    }
+    return gpucore_timetable_run(table, share);
+}
+
+/* A first fit may favour configs that weren't timed, and a second one sees whether it was right to. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_fit_device(gpucore_timetable *table, const gpucore_chooser *shipped,
+                                         gpucore_chooser *fitted, gpucore_calibration *result) {
+    const size_t first_configs = 18, second_configs = 3;
+    *fitted = *shipped;
+    GPUCORE_TRY(gpucore_time_favourites(table, shipped, first_configs, 0.6));
+    gpucore_fit_profile(fitted, table->problems, GPUCORE_FITTED_PROBES);
+    GPUCORE_TRY(gpucore_time_favourites(table, fitted, second_configs, 0.72));
+    *fitted = *shipped;
+    gpucore_fit_errors errors = gpucore_fit_profile(fitted, table->problems, GPUCORE_FITTED_PROBES);
+    result->shipped_error = errors.before;
+    result->fitted_error = errors.after;
+    for (int probe = 0; probe < GPUCORE_FITTED_PROBES; probe++)
+        for (size_t i = 0; i < table->problems[probe].count; i++)
+            result->timing_count += table->problems[probe].timings[i].seconds > 0;
+    if (result->timing_count > 0) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "none of the probes' configs could be built and run");
+}
+
+/* ---- Judging ---- */
+
+enum { GPUCORE_HELD_OUT_PROBES = GPUCORE_PROBES - GPUCORE_FITTED_PROBES };
+
+typedef struct gpucore_contender {
+    gpucore_chooser chooser;
+    const gpucore_timing *picks[GPUCORE_HELD_OUT_PROBES]; /* NULL where all contenders pick the same */
+} gpucore_contender;
+
+enum { GPUCORE_SHIPPED, GPUCORE_IN_USE, GPUCORE_FITTED, GPUCORE_CONTENDERS };
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_ask_for_picks(gpucore_timetable *table, gpucore_contender *contenders, int held_out) {
+    int probe = GPUCORE_FITTED_PROBES + held_out, differ = 0;
+    const gpucore_product_class *problem = &table->problems[probe].problem;
+    gpucore_config request, picks[GPUCORE_CONTENDERS];
+    GPUCORE_TRY(gpucore_config_parse(NULL, &request));
+    for (int i = 0; i < GPUCORE_CONTENDERS && problem->depth > 0; i++) {
+        GPUCORE_TRY(
+            gpucore_choose_sound_config(table->bed->queue, &contenders[i].chooser, problem, &request, &picks[i]));
+        differ |= memcmp(&picks[i], &picks[0], sizeof *picks) != 0;
+    }
+    for (int i = 0; i < GPUCORE_CONTENDERS; i++)
+        contenders[i].picks[held_out] = differ ? gpucore_timetable_ask(table, probe, &picks[i], 1) : NULL;
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_time_picks(gpucore_timetable *table, gpucore_contender *contenders) {
+    const int repeats = 2;
+    for (int i = 0; i < GPUCORE_HELD_OUT_PROBES; i++) GPUCORE_TRY(gpucore_ask_for_picks(table, contenders, i));
+    GPUCORE_TRY(gpucore_timetable_run(table, 0.95));
+    double deadline = gpucore_timetable_deadline(table, 1);
+    for (int turn = 0; turn < repeats * GPUCORE_HELD_OUT_PROBES && gpucore_seconds() < deadline; turn++)
+        GPUCORE_TRY(gpucore_timetable_repeat(table, GPUCORE_FITTED_PROBES + turn % GPUCORE_HELD_OUT_PROBES));
+    return GPUCORE_OK;
+}
+
+/* The logarithm of the challenger's speed over the holder's. A pick that wasn't timed counts against the challenger. */
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_gain_on(const gpucore_timing *challenger, const gpucore_timing *holder) {
+    const double unknown = -0.1;
+    if (challenger == holder) return 0;
+    if (challenger->seconds == 0 || holder->seconds == 0) return unknown;
+    return gpucore_logarithm(holder->seconds / challenger->seconds);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_mean_gain(const gpucore_contender *challenger, const gpucore_contender *holder) {
+    double sum = 0;
+    for (int i = 0; i < GPUCORE_HELD_OUT_PROBES; i++) sum += gpucore_gain_on(challenger->picks[i], holder->picks[i]);
+    return sum / (int)GPUCORE_HELD_OUT_PROBES;
+}
+
+/* Its mean gain must exceed its standard error, and no family may lose more than 5% beyond that gain. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_contender_beats(const gpucore_contender *challenger, const gpucore_contender *holder) {
+    const double tolerated_loss = 0.05, count = GPUCORE_HELD_OUT_PROBES;
+    double mean = gpucore_mean_gain(challenger, holder), variance = 0, families[GPUCORE_PROBE_FAMILIES] = {0};
+    for (int i = 0; i < GPUCORE_HELD_OUT_PROBES; i++) {
+        double gain = gpucore_gain_on(challenger->picks[i], holder->picks[i]);
+        variance += (gain - mean) * (gain - mean) / (count - 1);
+        families[gpucore_family_of(i)] += gain / (int)GPUCORE_HELD_OUT_PER_FAMILY;
+    }
+    for (int family = 0; family < GPUCORE_PROBE_FAMILIES; family++)
+        if (families[family] < -(tolerated_loss + mean)) return 0;
+    return mean > 0 && mean * mean > variance / count;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_best_contender(const gpucore_contender *contenders) {
+    const gpucore_contender *shipped = &contenders[GPUCORE_SHIPPED], *in_use = &contenders[GPUCORE_IN_USE];
+    int best = gpucore_contender_beats(shipped, in_use) ? GPUCORE_SHIPPED : GPUCORE_IN_USE;
+    int is_better = gpucore_contender_beats(&contenders[GPUCORE_FITTED], &contenders[best]) &&
+                    gpucore_mean_gain(&contenders[GPUCORE_FITTED], shipped) >= 0;
+    return is_better ? (int)GPUCORE_FITTED : best;
+}
+
+/* ---- The call ---- */
+
+typedef struct gpucore_calibrator {
+    gpucore_test_bed bed;
+    gpucore_timetable table;
+    gpucore_contender contenders[GPUCORE_CONTENDERS];
+} gpucore_calibrator;
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_print_fitted(const gpucore_chooser *fitted, gpucore_calibration *result) {
+    gpucore_text text = {NULL, 0, 0, 0};
+    gpucore_profile_print_file(fitted->hardware, &fitted->profile, &text);
+    int has_failed = text.failed;
+    if (!has_failed) snprintf(result->profile, sizeof result->profile, "%s", text.data);
+    gpucore_text_free(&text);
+    return has_failed ? GPUCORE_FAIL_HOST_MEMORY() : GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_calibrator_run(gpucore_calibrator *calibrator, gpucore_prices *prices,
+                                             gpucore_calibration *result) {
+    gpucore_device *device = calibrator->bed.device;
+    gpucore_timetable *table = &calibrator->table;
+    gpucore_contender *contenders = calibrator->contenders;
+    gpucore_chooser *shipped = &contenders[GPUCORE_SHIPPED].chooser, *fitted = &contenders[GPUCORE_FITTED].chooser;
+    *shipped = gpucore_chooser_for(gpucore_hardware_of(device));
+    GPUCORE_TRY(gpucore_device_chooser(device, &contenders[GPUCORE_IN_USE].chooser));
+    GPUCORE_TRY(gpucore_test_bed_fill(&calibrator->bed, GPUCORE_F16));
+    GPUCORE_TRY(gpucore_timetable_begin(table));
+    GPUCORE_TRY(gpucore_fit_device(table, shipped, fitted, result));
+    GPUCORE_TRY(gpucore_print_fitted(fitted, result));
+    GPUCORE_TRY(gpucore_time_picks(table, contenders));
+
+    int best = gpucore_best_contender(contenders);
+    GPUCORE_TRY(
+        gpucore_tunings_save_profile(gpucore_tunings_of(device), &contenders[best].chooser.profile, &shipped->profile));
+    result->is_adopted = best == GPUCORE_FITTED;
+    result->speed_up =
+        gpucore_exponential(gpucore_mean_gain(&contenders[GPUCORE_FITTED], &contenders[GPUCORE_SHIPPED]));
+    return gpucore_calibrate_prices(&calibrator->bed, gpucore_timetable_deadline(table, 1), prices);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_calibrate_device(gpucore_device *device, const gpucore_calibrate_options *options,
+                                               gpucore_calibration *result) {
+    double start = gpucore_seconds();
+    GPUCORE_TRY(gpucore_device_wait(device));
+    gpucore_kept_prices *kept = gpucore_kept_prices_of(device);
+    if (!kept) return GPUCORE_FAIL_HOST_MEMORY();
+    /* A file that can't be kept is refused now, and not after all the work. */
+    GPUCORE_TRY(gpucore_tunings_save(gpucore_tunings_of(device), NULL, GPUCORE_OBJECTIVE_TIME, NULL, 0));
+    gpucore_calibrator *calibrator = GPUCORE_NEW(gpucore_calibrator, 1);
+    if (!calibrator) return GPUCORE_FAIL_HOST_MEMORY();
+    calibrator->table.bed = &calibrator->bed;
+    calibrator->table.options = options;
+    calibrator->table.start = start;
+    gpucore_lock_acquire(&kept->lock);
+    gpucore_status status = gpucore_test_bed_open(device, &calibrator->bed);
+    if (status == GPUCORE_OK) status = gpucore_calibrator_run(calibrator, &kept->prices, result);
+    gpucore_test_bed_close(&calibrator->bed);
+    gpucore_lock_release(&kept->lock);
+    gpucore_free(calibrator);
+    return status;
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_calibrate(gpucore_device *device, const gpucore_calibrate_options *given,
+                                             gpucore_calibration *result) {
+    gpucore_calibrate_options options = {0, NULL, NULL};
+    gpucore_calibration unwanted;
+    if (!result) result = &unwanted;
+    memset(result, 0, sizeof *result);
+    GPUCORE_REQUIRE(device);
+    if (given) options = *given;
+    if (!(options.budget_seconds >= 0))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `budget_seconds` must be 0 or more", __func__);
+    if (options.budget_seconds == 0) options.budget_seconds = 100;
+    GPUCORE_TRY(gpucore_operation_end(__func__, gpucore_calibrate_device(device, &options, result)));
+    if (options.progress) options.progress(options.progress_context, 1);
+    return GPUCORE_OK;
+}
+
+/* ======== src/tune/explorer.c ======== */
 
 /* ======== src/tune/explorer.h ======== */
 /* The configs that a search may try, and the order in which it tries them. It touches no device. */
@@ -37788,256 +38228,6 @@ GPUCORE_INTERNAL size_t gpucore_explorer_room(const gpucore_explorer *explorer);
 GPUCORE_INTERNAL void gpucore_explorer_learn(gpucore_explorer *explorer, size_t point, gpucore_individual result);
 
 #endif
-
-/* ---- What is tuned: a product (rig.c), or a user's kernel (user_kernel.c) ---- */
-
-/* It starts each one's own state. `kernel` is what `build` gave, if anything. */
-typedef struct gpucore_subject {
-    gpucore_tuning_key key;
-    gpucore_points points;
-    void (*spell)(const struct gpucore_subject *subject, const int *values, gpucore_config_text *config);
-    /* From any thread. */
-    gpucore_status (*build)(struct gpucore_subject *subject, const int *values, gpucore_kernel **kernel);
-    gpucore_status (*check)(struct gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
-                            const int *values, int *is_right);
-    gpucore_status (*launch)(struct gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
-                             const int *values);
-    void (*destroy)(struct gpucore_subject *subject);
-} gpucore_subject;
-
-GPUCORE_INTERNAL gpucore_status gpucore_rig_create(gpucore_queue *queue, const gpucore_planned_product *planned,
-                                                   gpucore_subject **subject);
-GPUCORE_INTERNAL gpucore_status gpucore_user_subject_create(gpucore_device *device, const gpucore_tunable *tunable,
-                                                            gpucore_subject **subject);
-
-/* Fills with seeded noise from -2 to 2. A tensor with a format stands for quantised blocks. */
-GPUCORE_INTERNAL gpucore_status gpucore_scramble(gpucore_queue *queue, const gpucore_product_tensor *tensor,
-                                                 size_t bytes, int is_whole, int seed);
-
-/* ---- The study (study.c) ---- */
-
-enum { GPUCORE_MOST_FINAL_ROUNDS = 5 };
-
-typedef struct gpucore_attempt {
-    gpucore_trial trial; /* first, as the study's list points to it. It has no outcome until it is tried */
-    size_t point;
-    gpucore_kernel *kernel;
-    int is_built, is_checked; /* in this run; one that was resumed is neither */
-    gpucore_status status;    /* of its build, and then of its last run */
-    int was_on_front;
-    size_t rounds; /* as a finalist */
-    double seconds[GPUCORE_MOST_FINAL_ROUNDS], joules[GPUCORE_MOST_FINAL_ROUNDS];
-} gpucore_attempt;
-
-typedef struct gpucore_inquiry {
-    gpucore_study study;
-    gpucore_queue *queue;
-    gpucore_subject *subject; /* NULL once it is dismissed */
-    gpucore_tunings *tunings;
-    gpucore_measure_options measuring;
-    double measuring_seconds; /* that one measurement has taken lately */
-    gpucore_explorer explorer;
-    gpucore_trial **trials;
-    gpucore_arena arena;
-} gpucore_inquiry;
-
-static inline gpucore_attempt *gpucore_attempt_at(const gpucore_inquiry *inquiry, size_t position) {
-    return (gpucore_attempt *)inquiry->trials[position];
-}
-
-/* The one that the device can pursue. */
-GPUCORE_INTERNAL gpucore_objective gpucore_objective_within_reach(gpucore_device *device, gpucore_objective objective);
-/* Checks the objective, and that the tuning file can be kept. */
-GPUCORE_INTERNAL gpucore_status gpucore_tuning_check(gpucore_queue *queue, gpucore_objective objective);
-
-/* Takes the subject over, whether it fails or not, and resumes from the tuning file. */
-GPUCORE_INTERNAL gpucore_status gpucore_inquiry_create(gpucore_queue *queue, gpucore_subject *subject,
-                                                       const gpucore_tune_options *options, gpucore_inquiry **inquiry);
-/* Frees all that it has on the device, and keeps its results. */
-GPUCORE_INTERNAL void gpucore_inquiry_dismiss(gpucore_inquiry *inquiry);
-GPUCORE_INTERNAL void gpucore_inquiry_destroy(gpucore_inquiry *inquiry);
-
-GPUCORE_INTERNAL int gpucore_inquiry_is_exhausted(const gpucore_inquiry *inquiry);
-/* NULL when memory runs out. The attempt must then be built and tried. */
-GPUCORE_INTERNAL gpucore_attempt *gpucore_inquiry_propose(gpucore_inquiry *inquiry);
-/* From any thread. */
-GPUCORE_INTERNAL void gpucore_inquiry_build(gpucore_inquiry *inquiry, gpucore_attempt *attempt);
-/* Checks, measures and saves it. A config that fails is no failure of these, unless it takes the device with it, or is
- * the default and lacks memory. */
-GPUCORE_INTERNAL gpucore_status gpucore_inquiry_try(gpucore_inquiry *inquiry, gpucore_attempt *attempt);
-
-/* Marks the finalists, as the trials now stand, and returns their number. */
-GPUCORE_INTERNAL size_t gpucore_inquiry_nominate(gpucore_inquiry *inquiry);
-GPUCORE_INTERNAL double gpucore_inquiry_retry_seconds(const gpucore_inquiry *inquiry);
-/* Measures a finalist, which is built, once more. */
-GPUCORE_INTERNAL gpucore_status gpucore_inquiry_retry(gpucore_inquiry *inquiry, gpucore_attempt *attempt);
-/* Finds the finalists' front, and saves it. */
-GPUCORE_INTERNAL gpucore_status gpucore_inquiry_conclude(gpucore_inquiry *inquiry);
-
-#endif
-
-/* ---- Fitting ---- */
-
-/* By coordinate descent. */
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_fit_weights(const gpucore_observation *rows, size_t count, double *weights) {
-    memset(weights, 0, GPUCORE_TERMS * sizeof *weights);
-    for (int sweep = 0; sweep < 2000 * GPUCORE_TERMS; sweep++) {
-        int term = sweep % GPUCORE_TERMS;
-        double slope = 0, curvature = 0;
-        for (size_t i = 0; i < count; i++) {
-            if (rows[i].total <= 0) continue;
-            double share = rows[i].terms[term] / rows[i].total;
-            slope += share * (1 - gpucore_weigh(rows[i].terms, weights) / rows[i].total);
-            curvature += share * share;
-        }
-        if (curvature > 0) weights[term] += slope / curvature;
-        if (weights[term] < 0) weights[term] = 0;
-    }
-}
-
-/* ---- Probes ---- */
-
-/* A convolution of square images with channels last; with one tap, that is a matrix product. With no filters, a copy.
- */
-typedef struct gpucore_probe_shape {
-    int images, size, channels, filters, taps;
-} gpucore_probe_shape;
-
-typedef struct gpucore_probe {
-    gpucore_probe_shape shape;
-    gpucore_type type;
-    gpucore_buffer *inputs, *outputs;
-    size_t offset; /* moves on, so that nothing stays in the cache */
-} gpucore_probe;
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_tensor gpucore_probe_tensor(gpucore_probe *probe, gpucore_buffer *buffer, int count, int size,
-                                           int channels) {
-    const int64_t shape[] = {count, size, size, channels};
-    const int order[] = {0, 3, 1, 2};
-    gpucore_tensor tensor = gpucore_permute(gpucore_view(buffer, probe->type, 4, shape), order);
-    size_t bytes = (size_t)gpucore_round_up((int64_t)gpucore_tensor_bytes(&tensor), 256);
-    if (probe->offset + bytes > gpucore_buffer_size(buffer)) probe->offset = 0;
-    tensor.offset = probe->offset;
-    probe->offset += bytes;
-    return tensor;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_probe_run(void *context, gpucore_queue *queue) {
-    gpucore_probe *probe = (gpucore_probe *)context;
-    gpucore_probe_shape shape = probe->shape;
-    gpucore_tensor x = gpucore_probe_tensor(probe, probe->inputs, shape.images, shape.size, shape.channels);
-    gpucore_tensor y = gpucore_probe_tensor(probe, probe->outputs, shape.images, shape.size,
-                                            shape.filters ? shape.filters : shape.channels);
-    if (!shape.filters) return gpucore_convert(queue, y, x, NULL);
-    gpucore_conv_options options;
-    memset(&options, 0, sizeof options);
-    for (int axis = 0; axis < 2; axis++) options.pad_before[axis] = options.pad_after[axis] = shape.taps / 2;
-    return gpucore_conv(
-        queue, y, x, gpucore_probe_tensor(probe, probe->inputs, shape.filters, shape.taps, shape.channels), &options);
-}
-
-enum { GPUCORE_PROBE_SHAPES = 7 };
-
-GPUCORE_LOCAL GPUCORE_COLD const gpucore_probe_shape *gpucore_probe_shapes(int is_cpu) {
-    /* Products bound by arithmetic, by memory and by starting; two windows; a large copy and a tiny one. */
-    static const gpucore_probe_shape shapes[2][GPUCORE_PROBE_SHAPES] = {{{8, 24, 1536, 1536, 1},
-                                                                         {40, 48, 96, 192, 1},
-                                                                         {12, 16, 384, 640, 1},
-                                                                         {24, 40, 96, 192, 3},
-                                                                         {20, 12, 320, 384, 3},
-                                                                         {48, 64, 64, 0, 0},
-                                                                         {1, 8, 64, 0, 0}},
-                                                                        {{2, 12, 256, 256, 1},
-                                                                         {2, 40, 32, 64, 1},
-                                                                         {1, 8, 64, 64, 1},
-                                                                         {1, 24, 32, 64, 3},
-                                                                         {1, 10, 96, 128, 3},
-                                                                         {4, 64, 64, 0, 0},
-                                                                         {1, 8, 64, 0, 0}}};
-    return shapes[is_cpu];
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_probe_observe(gpucore_queue *queue, gpucore_probe *probe, gpucore_observation *time,
-                                            gpucore_observation *energy, double *most_watts) {
-    const gpucore_measure_options options = {0.2, 0};
-    gpucore_terms terms;
-    gpucore_cost cost;
-    GPUCORE_TRY(gpucore_terms_of(queue, gpucore_probe_run, probe, &terms));
-    GPUCORE_TRY(gpucore_measure(queue, gpucore_probe_run, probe, &options, &cost));
-    terms.energy[GPUCORE_TERM_SECONDS] = time->total = cost.seconds;
-    energy->total = cost.joules;
-    memcpy(time->terms, terms.time, sizeof terms.time);
-    memcpy(energy->terms, terms.energy, sizeof terms.energy);
-    if (cost.watts > *most_watts) *most_watts = cost.watts;
-    return GPUCORE_OK;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_probe_operations(gpucore_queue *queue, gpucore_probe probe,
-                                               gpucore_calibration *calibration) {
-    const gpucore_type types[] = {GPUCORE_F32, GPUCORE_F16};
-    const gpucore_probe_shape *shapes =
-        gpucore_probe_shapes(gpucore_device_describe(gpucore_queue_device(queue))->kind == GPUCORE_DEVICE_CPU);
-    gpucore_observation times[2 * GPUCORE_PROBE_SHAPES], energies[2 * GPUCORE_PROBE_SHAPES];
-    size_t count = 0;
-    for (size_t type = 0; type < GPUCORE_COUNT(types); type++) {
-        gpucore_product_tensor inputs = {probe.inputs, 0, types[type], GPUCORE_UNQUANTISED, 0};
-        GPUCORE_TRY(gpucore_scramble(queue, &inputs, gpucore_buffer_size(probe.inputs), 0, 0));
-        probe.type = types[type];
-        for (int i = 0; i < GPUCORE_PROBE_SHAPES; i++, count++) {
-            probe.shape = shapes[i];
-            GPUCORE_TRY(
-                gpucore_probe_observe(queue, &probe, &times[count], &energies[count], &calibration->most_watts));
-        }
-    }
-    gpucore_fit_weights(times, count, calibration->weights.time);
-    gpucore_fit_weights(energies, count, calibration->weights.energy);
-    return GPUCORE_OK;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_time_transfer(gpucore_queue *queue, gpucore_buffer *buffer, void *host, size_t bytes,
-                                            int reads, double *seconds) {
-    double rounds[5];
-    for (size_t i = 0; i < GPUCORE_COUNT(rounds); i++) {
-        double start = gpucore_seconds();
-        GPUCORE_TRY(reads ? gpucore_read(queue, buffer, 0, host, bytes) : gpucore_write(queue, buffer, 0, host, bytes));
-        GPUCORE_TRY(gpucore_queue_wait(queue));
-        rounds[i] = gpucore_seconds() - start;
-    }
-    *seconds = gpucore_median(rounds, GPUCORE_COUNT(rounds));
-    return GPUCORE_OK;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_probe_transfers(gpucore_queue *queue, gpucore_buffer *buffer, void *host, size_t bytes,
-                                              gpucore_calibration *calibration) {
-    for (int reads = 0; reads <= 1; reads++) {
-        double small = 0, large = 0;
-        GPUCORE_TRY(gpucore_time_transfer(queue, buffer, host, 256, reads, &small));
-        GPUCORE_TRY(gpucore_time_transfer(queue, buffer, host, bytes, reads, &large));
-        calibration->transfer_seconds[reads] = small;
-        calibration->seconds_per_byte[reads] = (large > small ? large - small : large) / (double)bytes;
-    }
-    return GPUCORE_OK;
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_calibrate(gpucore_queue *queue, gpucore_calibration *calibration) {
-    const size_t transfer_bytes = 8 << 20;
-    gpucore_device *device = gpucore_queue_device(queue);
-    size_t bytes = gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU ? (size_t)8 << 20 : (size_t)256 << 20;
-    gpucore_probe probe;
-    memset(&probe, 0, sizeof probe);
-    memset(calibration, 0, sizeof *calibration);
-    void *host = gpucore_allocate(transfer_bytes, 1);
-    gpucore_status status = host ? gpucore_buffer_create(device, bytes, &probe.inputs) : GPUCORE_FAIL_HOST_MEMORY();
-    if (status == GPUCORE_OK) status = gpucore_buffer_create(device, bytes, &probe.outputs);
-    if (status == GPUCORE_OK) status = gpucore_probe_operations(queue, probe, calibration);
-    if (status == GPUCORE_OK) status = gpucore_probe_transfers(queue, probe.outputs, host, transfer_bytes, calibration);
-    gpucore_buffer_destroy(probe.inputs);
-    gpucore_buffer_destroy(probe.outputs);
-    gpucore_free(host);
-    return status;
-}
-
-/* ======== src/tune/explorer.c ======== */
 
 #include <stdlib.h>
 #include <string.h>
@@ -38145,47 +38335,205 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_explorer_learn(gpucore_explorer *expl
     gpucore_population_admit(&explorer->population, &result);
 }
 
-/* ======== src/tune/measure.c ======== */
-/* Time from the device's clock, and energy from a meter that a second thread watches while this one feeds the queue. */
+/* ======== src/tune/fit.c ======== */
+/* Both fits are by coordinate descent. */
 
 #include <string.h>
 
+GPUCORE_INTERNAL GPUCORE_COLD double gpucore_logarithm(double value) {
+    const double of_two = 0.6931471805599453;
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    int exponent = (int)(bits >> 52) - 1023;
+    bits = (bits & (((uint64_t)1 << 52) - 1)) | (uint64_t)1023 << 52;
+    memcpy(&value, &bits, sizeof value);
+    double ratio = (value - 1) / (value + 1), sum = 0;
+    for (int power = 13; power > 0; power -= 2) sum = sum * ratio * ratio + 1.0 / power;
+    return exponent * of_two + 2 * ratio * sum;
+}
 
-/* ======== src/tune/meter.h ======== */
-/* Power meters. They only ever read. */
-#ifndef GPUCORE_TUNE_METER_H
-#define GPUCORE_TUNE_METER_H
+GPUCORE_INTERNAL GPUCORE_COLD double gpucore_exponential(double value) {
+    const int squarings = 12;
+    double small = value / (1 << squarings), result = 1 + small * (1 + small / 2 * (1 + small / 3));
+    for (int i = 0; i < squarings; i++) result *= result;
+    return result;
+}
+
+/* ---- A profile. Errors are logarithms of the model's time over the measured one. ---- */
+
+enum { GPUCORE_MOST_ROW_CONSTANTS = 16 };
+
+typedef struct gpucore_fitting {
+    gpucore_chooser *chooser;
+    gpucore_timed_problem *problems;
+    size_t count;
+    double moves[GPUCORE_PROFILE_ROWS][GPUCORE_MOST_ROW_CONSTANTS]; /* the logarithm of each constant's factor */
+    double loss;
+} gpucore_fitting;
+
+/* A config counts by how near it comes to the fastest, since a choice is made among those. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_fit_weigh_timings(gpucore_hardware hardware, gpucore_timed_problem *timed) {
+    double fastest = 0;
+    for (size_t i = 0; i < timed->count; i++) {
+        gpucore_timing *timing = &timed->timings[i];
+        if (gpucore_config_lay_out(hardware, &timed->problem, &timing->config, &timing->resources)) timing->seconds = 0;
+        if (timing->seconds > 0 && (fastest == 0 || timing->seconds < fastest)) fastest = timing->seconds;
+    }
+    for (size_t i = 0; i < timed->count; i++) {
+        double share = timed->timings[i].seconds > 0 ? fastest / timed->timings[i].seconds : 0;
+        timed->timings[i].weight = share * share;
+    }
+}
+
+/* Of the timings that depend on this row. Returns whether there are any. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_fit_update_errors(const gpucore_fitting *fit, int row) {
+    int has_any = 0;
+    for (gpucore_timed_problem *timed = fit->problems; timed < fit->problems + fit->count; timed++)
+        for (gpucore_timing *timing = timed->timings; timing < timed->timings + timed->count; timing++) {
+            if (timing->weight == 0) continue;
+            if (row != GPUCORE_ROW_DEVICE && row != gpucore_model_row(&timing->config, &timing->resources)) continue;
+            double cycles = gpucore_model_cycles(fit->chooser->hardware, &fit->chooser->profile, &timed->problem,
+                                                 &timing->config, &timing->resources);
+            timing->error = gpucore_logarithm(cycles / timing->seconds);
+            has_any = 1;
+        }
+    return has_any;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_mean_error(const gpucore_timed_problem *problems, size_t count) {
+    double sum = 0, weight = 0;
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < problems[i].count; j++) {
+            sum += problems[i].timings[j].weight * problems[i].timings[j].error;
+            weight += problems[i].timings[j].weight;
+        }
+    return weight > 0 ? sum / weight : 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_magnitude(double value) { return value < 0 ? -value : value; }
+
+/* A square for small errors and a straight line for large ones, so that a config that spills sways little. */
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_robust_loss(double error) { return error * error / (1 + 5 * gpucore_magnitude(error)); }
+
+/* The mean of all errors is the length of a cycle, and costs nothing. What a problem's configs share can't spoil a
+ * choice, so it costs little. */
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_fit_loss(const gpucore_fitting *fit) {
+    const double shared_cost = 0.15, move_cost = 0.03;
+    double loss = 0, clock = gpucore_mean_error(fit->problems, fit->count);
+    for (const gpucore_timed_problem *timed = fit->problems; timed < fit->problems + fit->count; timed++) {
+        double shared = gpucore_mean_error(timed, 1), shared_loss = shared_cost * gpucore_robust_loss(shared - clock);
+        for (size_t i = 0; i < timed->count; i++)
+            loss += timed->timings[i].weight * (gpucore_robust_loss(timed->timings[i].error - shared) + shared_loss);
+    }
+    for (int row = 0; row < GPUCORE_PROFILE_ROWS; row++)
+        for (int i = 0; i < GPUCORE_MOST_ROW_CONSTANTS; i++)
+            loss += move_cost * fit->moves[row][i] * fit->moves[row][i];
+    return loss;
+}
+
+/* To three figures, and the six decimals that a profile's text has. */
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_round_constant(double value) {
+    double millionths = value * 1e6, unit = 1;
+    while (millionths >= 1000 * unit) unit *= 10;
+    return (double)(int64_t)(millionths / unit + 0.5) * unit / 1e6;
+}
+
+/* Keeps the step if it lowers the loss. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_fit_try_step(gpucore_fitting *fit, int row, size_t position, double step) {
+    const double farthest = 7;
+    double *constant = gpucore_profile_constant(&fit->chooser->profile, row, position);
+    double *move = &fit->moves[row][position], earlier = *constant, earlier_move = *move;
+    if (earlier == 0 || gpucore_magnitude(*move + step) > farthest) return 0;
+    *constant = gpucore_round_constant(earlier * gpucore_exponential(step));
+    *move += step;
+    gpucore_fit_update_errors(fit, row);
+    double loss = gpucore_fit_loss(fit);
+    /* With more overlap than 1, more work could take less time. */
+    if (loss<fit->loss && * constant> 0 && fit->chooser->profile.device.overlap <= 1) {
+        fit->loss = loss;
+        return 1;
+    }
+    *constant = earlier;
+    *move = earlier_move;
+    return 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_fit_sweep(gpucore_fitting *fit, double step) {
+    for (int row = GPUCORE_PROFILE_ROWS - 1; row >= GPUCORE_ROW_DEVICE; row--) {
+        if (!gpucore_fit_update_errors(fit, row)) continue;
+        for (size_t i = 0; gpucore_profile_constant(&fit->chooser->profile, row, i); i++)
+            if (!gpucore_fit_try_step(fit, row, i, step)) gpucore_fit_try_step(fit, row, i, -step);
+        gpucore_fit_update_errors(fit, row);
+    }
+}
+
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_fit_mean_miss(const gpucore_fitting *fit) {
+    double sum = 0, count = 0, clock = gpucore_mean_error(fit->problems, fit->count);
+    for (const gpucore_timed_problem *timed = fit->problems; timed < fit->problems + fit->count; timed++)
+        for (size_t i = 0; i < timed->count; i++) {
+            if (timed->timings[i].weight == 0) continue;
+            sum += gpucore_magnitude(timed->timings[i].error - clock);
+            count++;
+        }
+    return count > 0 ? gpucore_exponential(sum / count) - 1 : 0;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_fit_errors gpucore_fit_profile(gpucore_chooser *chooser, gpucore_timed_problem *problems,
+                                                        size_t count) {
+    const int most_sweeps = 40;
+    gpucore_fitting fit = {chooser, problems, count, {{0}}, 0};
+    for (size_t i = 0; i < count; i++) gpucore_fit_weigh_timings(chooser->hardware, &problems[i]);
+    gpucore_fit_update_errors(&fit, GPUCORE_ROW_DEVICE);
+    fit.loss = gpucore_fit_loss(&fit);
+    gpucore_fit_errors errors = {gpucore_fit_mean_miss(&fit), 0};
+    double step = 0.4;
+    for (int sweep = 0; sweep < most_sweeps && step > 0.02; sweep++) {
+        double earlier = fit.loss;
+        gpucore_fit_sweep(&fit, step);
+        if (fit.loss >= 0.99 * earlier) step /= 2;
+    }
+    errors.after = gpucore_fit_mean_miss(&fit);
+    return errors;
+}
+
+/* ---- Weights ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_fit_weights(const gpucore_observation *rows, size_t count, double *weights) {
+    memset(weights, 0, GPUCORE_TERMS * sizeof *weights);
+    for (int sweep = 0; sweep < 2000 * GPUCORE_TERMS; sweep++) {
+        int term = sweep % GPUCORE_TERMS;
+        double slope = 0, curvature = 0;
+        for (size_t i = 0; i < count; i++) {
+            if (rows[i].total <= 0) continue;
+            double share = rows[i].terms[term] / rows[i].total;
+            slope += share * (1 - gpucore_weigh(rows[i].terms, weights) / rows[i].total);
+            curvature += share * share;
+        }
+        if (curvature > 0) weights[term] += slope / curvature;
+        if (weights[term] < 0) weights[term] = 0;
+    }
+}
+
+/* ======== src/tune/measure.c ======== */
+/* Time from the device's clock, and energy from a meter that a second thread watches while this one feeds the queue. */
+
+/* ======== src/tune/measure.h ======== */
+/* Measuring work, and watching it without running it. */
+#ifndef GPUCORE_TUNE_MEASURE_H
+#define GPUCORE_TUNE_MEASURE_H
 
 
-/* ---- In Linux's sysfs (meter_sysfs.c) ---- */
+/* Sorts the values. */
+GPUCORE_INTERNAL double gpucore_median(double *values, size_t count);
 
-enum { GPUCORE_MAX_SENSORS = 8 };
-
-/* A file that holds microjoules, or microwatts. */
-typedef struct gpucore_sensor {
-    gpucore_path path;
-    uint64_t range; /* at which a counter wraps around; 0 if unknown */
-    uint64_t last, total;
-} gpucore_sensor;
-
-typedef struct gpucore_sensors {
-    const char *meter;
-    int counts_energy;
-    int count;
-    gpucore_sensor items[GPUCORE_MAX_SENSORS];
-} gpucore_sensors;
-
-/* Finds the device's, under a root such as "/sys", or says why there are none. */
-GPUCORE_INTERNAL gpucore_status gpucore_sensors_find(const char *root, const gpucore_device_info *info,
-                                                     gpucore_sensors *sensors);
-GPUCORE_INTERNAL gpucore_status gpucore_sensors_read(gpucore_sensors *sensors, gpucore_meter_reading *reading);
-
-/* ---- Any (meter.c) ---- */
-
-/* Leaves the last error alone. */
-GPUCORE_INTERNAL int gpucore_device_has_meter(gpucore_device *device);
+/* Calls the work while a dry watcher stands in for the queue's own. */
+GPUCORE_INTERNAL gpucore_status gpucore_dry_run(gpucore_queue *queue, gpucore_watcher *watcher, gpucore_work work,
+                                                void *context);
 
 #endif
+
+#include <string.h>
+
 
 GPUCORE_INTERNAL GPUCORE_COLD double gpucore_median(double *values, size_t count) {
     for (size_t sorted = 1; sorted < count; sorted++)
@@ -38713,6 +39061,99 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_genome gpucore_population_breed(gpucore_po
 #include <string.h>
 
 
+/* ======== src/tune/study.h ======== */
+/* Tuning one problem, in steps: gpucore_tune takes them one after another, and online tuning now and then. */
+#ifndef GPUCORE_TUNE_STUDY_H
+#define GPUCORE_TUNE_STUDY_H
+
+
+/* ---- What is tuned: a product (rig.c), or a user's kernel (user_kernel.c) ---- */
+
+/* It starts each one's own state. `kernel` is what `build` gave, if anything. */
+typedef struct gpucore_subject {
+    gpucore_tuning_key key;
+    gpucore_points points;
+    void (*spell)(const struct gpucore_subject *subject, const int *values, gpucore_config_text *config);
+    /* From any thread. */
+    gpucore_status (*build)(struct gpucore_subject *subject, const int *values, gpucore_kernel **kernel);
+    gpucore_status (*check)(struct gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
+                            const int *values, int *is_right);
+    gpucore_status (*launch)(struct gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
+                             const int *values);
+    void (*destroy)(struct gpucore_subject *subject);
+} gpucore_subject;
+
+GPUCORE_INTERNAL gpucore_status gpucore_rig_create(gpucore_queue *queue, const gpucore_planned_product *planned,
+                                                   gpucore_subject **subject);
+GPUCORE_INTERNAL gpucore_status gpucore_user_subject_create(gpucore_device *device, const gpucore_tunable *tunable,
+                                                            gpucore_subject **subject);
+
+/* Fills with seeded noise from -2 to 2. A tensor with a format stands for quantised blocks. */
+GPUCORE_INTERNAL gpucore_status gpucore_scramble(gpucore_queue *queue, const gpucore_product_tensor *tensor,
+                                                 size_t bytes, int is_whole, int seed);
+
+/* ---- The study (study.c) ---- */
+
+enum { GPUCORE_MOST_FINAL_ROUNDS = 5 };
+
+typedef struct gpucore_attempt {
+    gpucore_trial trial; /* first, as the study's list points to it. It has no outcome until it is tried */
+    size_t point;
+    gpucore_kernel *kernel;
+    int is_built, is_checked; /* in this run; one that was resumed is neither */
+    gpucore_status status;    /* of its build, and then of its last run */
+    int was_on_front;
+    size_t rounds; /* as a finalist */
+    double seconds[GPUCORE_MOST_FINAL_ROUNDS], joules[GPUCORE_MOST_FINAL_ROUNDS];
+} gpucore_attempt;
+
+typedef struct gpucore_inquiry {
+    gpucore_study study;
+    gpucore_queue *queue;
+    gpucore_subject *subject; /* NULL once it is dismissed */
+    gpucore_tunings *tunings;
+    gpucore_measure_options measuring;
+    double measuring_seconds; /* that one measurement has taken lately */
+    gpucore_explorer explorer;
+    gpucore_trial **trials;
+    gpucore_arena arena;
+} gpucore_inquiry;
+
+static inline gpucore_attempt *gpucore_attempt_at(const gpucore_inquiry *inquiry, size_t position) {
+    return (gpucore_attempt *)inquiry->trials[position];
+}
+
+/* The one that the device can pursue. */
+GPUCORE_INTERNAL gpucore_objective gpucore_objective_within_reach(gpucore_device *device, gpucore_objective objective);
+/* Checks the objective, and that the tuning file can be kept. */
+GPUCORE_INTERNAL gpucore_status gpucore_tuning_check(gpucore_queue *queue, gpucore_objective objective);
+
+/* Takes the subject over, whether it fails or not, and resumes from the tuning file. */
+GPUCORE_INTERNAL gpucore_status gpucore_inquiry_create(gpucore_queue *queue, gpucore_subject *subject,
+                                                       const gpucore_tune_options *options, gpucore_inquiry **inquiry);
+/* Frees all that it has on the device, and keeps its results. */
+GPUCORE_INTERNAL void gpucore_inquiry_dismiss(gpucore_inquiry *inquiry);
+GPUCORE_INTERNAL void gpucore_inquiry_destroy(gpucore_inquiry *inquiry);
+
+GPUCORE_INTERNAL int gpucore_inquiry_is_exhausted(const gpucore_inquiry *inquiry);
+/* NULL when memory runs out. The attempt must then be built and tried. */
+GPUCORE_INTERNAL gpucore_attempt *gpucore_inquiry_propose(gpucore_inquiry *inquiry);
+/* From any thread. */
+GPUCORE_INTERNAL void gpucore_inquiry_build(gpucore_inquiry *inquiry, gpucore_attempt *attempt);
+/* Checks, measures and saves it. A config that fails is no failure of these, unless it takes the device with it, or is
+ * the default and lacks memory. */
+GPUCORE_INTERNAL gpucore_status gpucore_inquiry_try(gpucore_inquiry *inquiry, gpucore_attempt *attempt);
+
+/* Marks the finalists, as the trials now stand, and returns their number. */
+GPUCORE_INTERNAL size_t gpucore_inquiry_nominate(gpucore_inquiry *inquiry);
+GPUCORE_INTERNAL double gpucore_inquiry_retry_seconds(const gpucore_inquiry *inquiry);
+/* Measures a finalist, which is built, once more. */
+GPUCORE_INTERNAL gpucore_status gpucore_inquiry_retry(gpucore_inquiry *inquiry, gpucore_attempt *attempt);
+/* Finds the finalists' front, and saves it. */
+GPUCORE_INTERNAL gpucore_status gpucore_inquiry_conclude(gpucore_inquiry *inquiry);
+
+#endif
+
 enum { GPUCORE_TALLIES = 256, GPUCORE_ONLINE_FINAL_ROUNDS = 3 };
 
 /* How much of the application's time a problem has taken, by the model. */
@@ -38915,7 +39356,45 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_queue_tune_online(gpucore_qu
 }
 
 /* ======== src/tune/predict.c ======== */
-/* gpucore_predict: the terms of some work, weighed by the device's calibration. */
+/* gpucore_predict: the terms of some work, at the device's prices. */
+#include <string.h>
+
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_predict(gpucore_queue *queue, gpucore_work work, void *context, gpucore_cost *cost) {
+    GPUCORE_REQUIRE(cost);
+    memset(cost, 0, sizeof *cost);
+    GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
+    GPUCORE_REQUIRE(work);
+    gpucore_terms terms;
+    gpucore_prices prices;
+    GPUCORE_TRY(gpucore_terms_of(queue, work, context, &terms));
+    GPUCORE_TRY(gpucore_operation_end(__func__, gpucore_prices_of(queue, &prices)));
+    double seconds = terms.energy[GPUCORE_TERM_SECONDS] = gpucore_weigh(terms.time, prices.weights.time);
+    double joules = gpucore_weigh(terms.energy, prices.weights.energy), most_joules = prices.most_watts * seconds;
+    *cost = gpucore_cost_of(seconds, joules < most_joules ? joules : most_joules);
+    return GPUCORE_OK;
+}
+
+/* The device is taken to draw what it does between kernels. The host's share is not counted. */
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_predict_transfers(gpucore_queue *queue, size_t written_bytes, size_t read_bytes,
+                                                     gpucore_cost *cost) {
+    GPUCORE_REQUIRE(cost);
+    memset(cost, 0, sizeof *cost);
+    GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
+    gpucore_prices prices;
+    GPUCORE_TRY(gpucore_operation_end(__func__, gpucore_prices_of(queue, &prices)));
+    const size_t bytes[2] = {written_bytes, read_bytes};
+    double seconds = 0;
+    for (int reads = 0; reads <= 1; reads++)
+        if (bytes[reads] > 0)
+            seconds += prices.transfer_seconds[reads] + (double)bytes[reads] * prices.seconds_per_byte[reads];
+    *cost = gpucore_cost_of(seconds, seconds * prices.weights.energy[GPUCORE_TERM_SECONDS]);
+    return GPUCORE_OK;
+}
+
+/* ======== src/tune/prices.c ======== */
+/* The part of calibration that predictions need: what the model's cycles, operations and bytes cost on one device. */
+
 #include <string.h>
 
 
@@ -38958,88 +39437,255 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_terms_of(gpucore_queue *que
     return gpucore_dry_run(queue, &accountant.watcher, work, context);
 }
 
-/* ---- The device's calibration ---- */
+/* ---- Their prices ---- */
 
-typedef struct gpucore_kept_calibration {
-    gpucore_lock lock; /* held while calibrating, too, as two at once would spoil each other */
-    int is_known;
-    gpucore_calibration calibration;
-} gpucore_kept_calibration;
+enum { GPUCORE_PRICED_SHAPES = 7 };
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_calibration_release(void *state) {
-    gpucore_lock_destroy(&((gpucore_kept_calibration *)state)->lock);
-    gpucore_free(state);
+GPUCORE_LOCAL GPUCORE_COLD gpucore_probe gpucore_priced_probe(int is_cpu, int number, gpucore_type type) {
+    /* Images, their size, filters, channels and taps: GEMMs that are bound by arithmetic, by memory and by launching;
+     * two convolutions; a large copy and a tiny one. */
+    static const int shapes[2][GPUCORE_PRICED_SHAPES][5] = {{{8, 24, 1536, 1536, 1},
+                                                             {40, 48, 192, 96, 1},
+                                                             {12, 16, 640, 384, 1},
+                                                             {24, 40, 192, 96, 3},
+                                                             {20, 12, 384, 320, 3},
+                                                             {48, 64, 64, 64, 0},
+                                                             {1, 8, 64, 64, 0}},
+                                                            {{2, 12, 256, 256, 1},
+                                                             {2, 40, 64, 32, 1},
+                                                             {1, 8, 64, 64, 1},
+                                                             {1, 24, 64, 32, 3},
+                                                             {1, 10, 128, 96, 3},
+                                                             {4, 64, 64, 64, 0},
+                                                             {1, 8, 64, 64, 0}}};
+    const int *shape = shapes[is_cpu][number];
+    gpucore_probe probe = {
+        shape[4] ? GPUCORE_PROBE_NHWC : GPUCORE_PROBE_COPY, type, shape[0], shape[1], shape[2], shape[3], shape[4]};
+    return probe;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_attachment gpucore_calibration_create(gpucore_device *device) {
-    gpucore_kept_calibration *kept = GPUCORE_NEW(gpucore_kept_calibration, 1);
-    gpucore_attachment attachment = {kept, gpucore_calibration_release};
-    (void)device;
-    if (kept) gpucore_lock_create(&kept->lock);
-    return attachment;
-}
-
-/* On a queue of its own, which no watcher, scratch limit or earlier work disturbs. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_find_calibration(gpucore_device *device, gpucore_calibration *calibration) {
-    const char *name = gpucore_device_has_meter(device) ? "calibration with energy" : "calibration";
-    if (gpucore_device_recall(device, name, calibration, sizeof *calibration)) return GPUCORE_OK;
-    gpucore_queue *queue = NULL;
-    gpucore_device_log(device, GPUCORE_LOG_INFO, "calibrating the model");
-    GPUCORE_TRY(gpucore_queue_create(device, &queue));
-    gpucore_status status = gpucore_calibrate(queue, calibration);
-    gpucore_queue_destroy(queue);
-    if (status == GPUCORE_OK) gpucore_device_remember(device, name, calibration, sizeof *calibration);
-    return status;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_calibration_of(gpucore_queue *queue, gpucore_calibration *calibration) {
-    gpucore_device *device = gpucore_queue_device(queue);
-    gpucore_kept_calibration *kept = (gpucore_kept_calibration *)gpucore_device_attachment(
-        device, GPUCORE_SLOT_CALIBRATION, gpucore_calibration_create);
-    memset(calibration, 0, sizeof *calibration);
-    if (!kept) return GPUCORE_FAIL_HOST_MEMORY();
-    gpucore_lock_acquire(&kept->lock);
-    gpucore_status status = kept->is_known ? GPUCORE_OK : gpucore_queue_wait(queue);
-    if (status == GPUCORE_OK && !kept->is_known) status = gpucore_find_calibration(device, &kept->calibration);
-    kept->is_known = status == GPUCORE_OK;
-    *calibration = kept->calibration;
-    gpucore_lock_release(&kept->lock);
-    return status;
-}
-
-/* ---- Predictions ---- */
-
-GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_predict(gpucore_queue *queue, gpucore_work work, void *context, gpucore_cost *cost) {
-    GPUCORE_REQUIRE(cost);
-    memset(cost, 0, sizeof *cost);
-    GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
-    GPUCORE_REQUIRE(work);
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_probe_observe(gpucore_probe_work work, gpucore_observation *time,
+                                            gpucore_observation *energy, double *most_watts) {
+    const gpucore_measure_options options = {0.2, 0};
     gpucore_terms terms;
-    gpucore_calibration calibration;
-    GPUCORE_TRY(gpucore_terms_of(queue, work, context, &terms));
-    GPUCORE_TRY(gpucore_operation_end(__func__, gpucore_calibration_of(queue, &calibration)));
-    double seconds = terms.energy[GPUCORE_TERM_SECONDS] = gpucore_weigh(terms.time, calibration.weights.time);
-    double joules = gpucore_weigh(terms.energy, calibration.weights.energy),
-           most_joules = calibration.most_watts * seconds;
-    *cost = gpucore_cost_of(seconds, joules < most_joules ? joules : most_joules);
+    gpucore_cost cost;
+    GPUCORE_TRY(gpucore_terms_of(work.bed->queue, gpucore_probe_run, &work, &terms));
+    GPUCORE_TRY(gpucore_measure(work.bed->queue, gpucore_probe_run, &work, &options, &cost));
+    terms.energy[GPUCORE_TERM_SECONDS] = time->total = cost.seconds;
+    energy->total = cost.joules;
+    memcpy(time->terms, terms.time, sizeof terms.time);
+    memcpy(energy->terms, terms.energy, sizeof terms.energy);
+    if (cost.watts > *most_watts) *most_watts = cost.watts;
     return GPUCORE_OK;
 }
 
-/* The device is taken to draw what it does between kernels. The host's share is not counted. */
-GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_predict_transfers(gpucore_queue *queue, size_t written_bytes, size_t read_bytes,
-                                                     gpucore_cost *cost) {
-    GPUCORE_REQUIRE(cost);
-    memset(cost, 0, sizeof *cost);
-    GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
-    gpucore_calibration calibration;
-    GPUCORE_TRY(gpucore_operation_end(__func__, gpucore_calibration_of(queue, &calibration)));
-    const size_t bytes[2] = {written_bytes, read_bytes};
-    double seconds = 0;
-    for (int reads = 0; reads <= 1; reads++)
-        if (bytes[reads] > 0)
-            seconds += calibration.transfer_seconds[reads] + (double)bytes[reads] * calibration.seconds_per_byte[reads];
-    *cost = gpucore_cost_of(seconds, seconds * calibration.weights.energy[GPUCORE_TERM_SECONDS]);
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_price_operations(const gpucore_test_bed *bed, double deadline, gpucore_prices *prices) {
+    int is_cpu = gpucore_device_describe(bed->device)->kind == GPUCORE_DEVICE_CPU;
+    gpucore_observation times[2 * GPUCORE_PRICED_SHAPES], energies[2 * GPUCORE_PRICED_SHAPES];
+    for (int i = 0; i < 2 * GPUCORE_PRICED_SHAPES; i++) {
+        gpucore_type type = i < GPUCORE_PRICED_SHAPES ? GPUCORE_F32 : GPUCORE_F16;
+        gpucore_probe_work work = {bed, gpucore_priced_probe(is_cpu, i % GPUCORE_PRICED_SHAPES, type), NULL, 0};
+        if (gpucore_seconds() > deadline) return GPUCORE_OK;
+        if (i % GPUCORE_PRICED_SHAPES == 0) GPUCORE_TRY(gpucore_test_bed_fill(bed, type));
+        GPUCORE_TRY(gpucore_probe_observe(work, &times[i], &energies[i], &prices->most_watts));
+    }
+    gpucore_fit_weights(times, GPUCORE_COUNT(times), prices->weights.time);
+    gpucore_fit_weights(energies, GPUCORE_COUNT(energies), prices->weights.energy);
+    prices->are_known = 1;
     return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_time_transfer(gpucore_queue *queue, gpucore_buffer *buffer, void *host, size_t bytes,
+                                            int reads, double *seconds) {
+    double rounds[5];
+    for (size_t i = 0; i < GPUCORE_COUNT(rounds); i++) {
+        double start = gpucore_seconds();
+        GPUCORE_TRY(reads ? gpucore_read(queue, buffer, 0, host, bytes) : gpucore_write(queue, buffer, 0, host, bytes));
+        GPUCORE_TRY(gpucore_queue_wait(queue));
+        rounds[i] = gpucore_seconds() - start;
+    }
+    *seconds = gpucore_median(rounds, GPUCORE_COUNT(rounds));
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_probe_transfers(gpucore_queue *queue, gpucore_buffer *buffer, void *host, size_t bytes,
+                                              gpucore_prices *prices) {
+    for (int reads = 0; reads <= 1; reads++) {
+        double small = 0, large = 0;
+        GPUCORE_TRY(gpucore_time_transfer(queue, buffer, host, 256, reads, &small));
+        GPUCORE_TRY(gpucore_time_transfer(queue, buffer, host, bytes, reads, &large));
+        prices->transfer_seconds[reads] = small;
+        prices->seconds_per_byte[reads] = (large > small ? large - small : large) / (double)bytes;
+    }
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_prices_measure(const gpucore_test_bed *bed, double deadline,
+                                                       gpucore_prices *prices) {
+    const size_t transfer_bytes = 8 << 20;
+    memset(prices, 0, sizeof *prices);
+    GPUCORE_TRY(gpucore_price_operations(bed, deadline, prices));
+    if (!prices->are_known) return GPUCORE_OK;
+    void *host = gpucore_allocate(transfer_bytes, 1);
+    gpucore_status status = host ? gpucore_probe_transfers(bed->queue, bed->outputs, host, transfer_bytes, prices)
+                                 : GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_free(host);
+    prices->are_known = status == GPUCORE_OK;
+    return status;
+}
+
+/* ======== src/tune/probes.c ======== */
+
+#include <string.h>
+
+
+/* ---- Their shapes ---- */
+
+typedef struct gpucore_size_range {
+    int least, doublings;
+} gpucore_size_range;
+
+typedef struct gpucore_probe_family {
+    gpucore_probe_kind kind;
+    gpucore_type type;
+    gpucore_size_range batch, m, n, k;
+    int taps;
+} gpucore_probe_family;
+
+/* The most common work comes first, as a slow compiler may not get through them all. */
+static const gpucore_probe_family gpucore_probe_families[GPUCORE_PROBE_FAMILIES] = {
+    {GPUCORE_PROBE_NT, GPUCORE_F16, {1, 0}, {128, 5}, {256, 5}, {256, 5}, 1},
+    {GPUCORE_PROBE_NN, GPUCORE_F32, {1, 0}, {128, 5}, {128, 5}, {256, 4}, 1},
+    {GPUCORE_PROBE_NT, GPUCORE_F16, {1, 0}, {1, 6}, {1024, 4}, {1024, 3}, 1},
+    {GPUCORE_PROBE_NHWC, GPUCORE_F16, {8, 2}, {7, 3}, {64, 3}, {64, 3}, 3},
+    {GPUCORE_PROBE_NT, GPUCORE_F32, {1, 0}, {1, 6}, {1024, 3}, {1024, 3}, 1},
+    {GPUCORE_PROBE_NT, GPUCORE_Q4_0, {1, 0}, {1, 4}, {1024, 4}, {2048, 3}, 1},
+    {GPUCORE_PROBE_NCHW, GPUCORE_F32, {4, 2}, {7, 3}, {32, 4}, {32, 4}, 3},
+    {GPUCORE_PROBE_NN, GPUCORE_F16, {1, 0}, {1024, 3}, {32, 8}, {512, 4}, 1},
+    {GPUCORE_PROBE_NT, GPUCORE_F16, {1, 0}, {2048, 6}, {64, 4}, {64, 4}, 1},
+    {GPUCORE_PROBE_TN, GPUCORE_F16, {1, 0}, {64, 4}, {64, 4}, {2048, 6}, 1},
+    {GPUCORE_PROBE_NN, GPUCORE_F32, {1, 0}, {1024, 3}, {32, 2}, {1024, 4}, 1},
+    {GPUCORE_PROBE_NCHW, GPUCORE_F16, {4, 2}, {7, 3}, {32, 3}, {32, 3}, 3},
+    {GPUCORE_PROBE_NN, GPUCORE_F16, {512, 3}, {16, 3}, {32, 2}, {32, 2}, 1},
+    {GPUCORE_PROBE_NN, GPUCORE_F32, {512, 3}, {16, 3}, {32, 2}, {32, 2}, 1}};
+
+/* A power of two times 1, 1.25, 1.5 or 1.75, so that tiles don't always come out even. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_draw_size(gpucore_size_range range, uint64_t *random) {
+    if (range.doublings == 0) return range.least;
+    int power = range.least << gpucore_random_below(random, (size_t)range.doublings);
+    return power * (4 + (int)gpucore_random_below(random, 4)) / 4;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_test_bed_bytes(gpucore_device_kind kind) {
+    return kind == GPUCORE_DEVICE_CPU ? (size_t)8 << 20 : (size_t)256 << 20;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_probe_is_too_large(gpucore_device_kind kind, const gpucore_probe *probe) {
+    double most_multiplies = kind == GPUCORE_DEVICE_CPU ? 2e7 : kind == GPUCORE_DEVICE_INTEGRATED ? 1e9 : 3e10;
+    double rows = (double)probe->batch * probe->m * (probe->kind >= GPUCORE_PROBE_NHWC ? probe->m : 1);
+    double b_elements = (double)probe->n * probe->k * probe->taps * probe->taps;
+    double elements = rows * (probe->n + probe->k) + b_elements * (probe->kind < GPUCORE_PROBE_NHWC ? probe->batch : 1);
+    return rows * b_elements > most_multiplies ||
+           elements * (probe->type == GPUCORE_F32 ? 4 : 2) > (double)gpucore_test_bed_bytes(kind) / 2;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_probe gpucore_probe_draw(gpucore_device_kind kind, int family, int number) {
+    const gpucore_probe_family *ranges = &gpucore_probe_families[family];
+    uint64_t random = (uint64_t)family << 32 | (uint64_t)number;
+    gpucore_probe probe = {ranges->kind, ranges->type, 0, 0, 0, 0, ranges->taps};
+    probe.batch = gpucore_draw_size(ranges->batch, &random);
+    probe.m = gpucore_draw_size(ranges->m, &random);
+    probe.n = gpucore_draw_size(ranges->n, &random);
+    probe.k = gpucore_draw_size(ranges->k, &random);
+    /* Halving keeps the layout, and so the kernels, as they were. */
+    int alignment = gpucore_type_is_quantised(probe.type) ? 256 : 8;
+    while (gpucore_probe_is_too_large(kind, &probe)) {
+        int *largest = probe.n >= probe.k || probe.k < 2 * alignment ? &probe.n : &probe.k;
+        if (probe.m > *largest) largest = &probe.m;
+        if (probe.batch > 2)
+            probe.batch = (probe.batch + 1) / 2;
+        else
+            *largest = (int)gpucore_round_up(*largest / 2, largest == &probe.k ? alignment : 8);
+    }
+    return probe;
+}
+
+/* ---- Their data ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_test_bed_open(gpucore_device *device, gpucore_test_bed *bed) {
+    size_t bytes = gpucore_test_bed_bytes(gpucore_device_describe(device)->kind);
+    memset(bed, 0, sizeof *bed);
+    bed->device = device;
+    GPUCORE_TRY(gpucore_queue_create(device, &bed->queue));
+    GPUCORE_TRY(gpucore_buffer_create(device, bytes, &bed->inputs));
+    return gpucore_buffer_create(device, bytes, &bed->outputs);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_test_bed_fill(const gpucore_test_bed *bed, gpucore_type type) {
+    gpucore_product_tensor inputs = {bed->inputs, 0, type, GPUCORE_UNQUANTISED, 0};
+    GPUCORE_TRY(gpucore_scramble(bed->queue, &inputs, gpucore_buffer_size(bed->inputs), 0, 0));
+    return gpucore_queue_wait(bed->queue);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_test_bed_close(const gpucore_test_bed *bed) {
+    gpucore_buffer_destroy(bed->inputs);
+    gpucore_buffer_destroy(bed->outputs);
+    gpucore_queue_destroy(bed->queue);
+}
+
+/* ---- Running one ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tensor gpucore_probe_place(gpucore_probe_work *work, gpucore_tensor tensor) {
+    size_t bytes = (size_t)gpucore_round_up((int64_t)gpucore_tensor_bytes(&tensor), 256);
+    if (work->offset + bytes > gpucore_buffer_size(tensor.buffer)) work->offset = 0;
+    tensor.offset = work->offset;
+    work->offset += bytes;
+    return tensor;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tensor gpucore_probe_matrices(gpucore_probe_work *work, gpucore_buffer *buffer, gpucore_type type,
+                                             int rows, int columns, int is_transposed) {
+    const int64_t shape[] = {work->probe.batch, is_transposed ? columns : rows, is_transposed ? rows : columns};
+    gpucore_tensor stored = gpucore_probe_place(work, gpucore_view(buffer, type, 3, shape));
+    return is_transposed ? gpucore_transpose(stored, 1, 2) : stored;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_probe_gemm(gpucore_probe_work *work, gpucore_queue *queue) {
+    const gpucore_probe *probe = &work->probe;
+    gpucore_buffer *inputs = work->bed->inputs;
+    gpucore_type type = gpucore_type_is_quantised(probe->type) ? GPUCORE_F16 : probe->type;
+    gpucore_gemm_options options;
+    memset(&options, 0, sizeof options);
+    options.config = work->config;
+    gpucore_tensor a = gpucore_probe_matrices(work, inputs, type, probe->m, probe->k, probe->kind == GPUCORE_PROBE_TN);
+    gpucore_tensor b =
+        gpucore_probe_matrices(work, inputs, probe->type, probe->k, probe->n, probe->kind == GPUCORE_PROBE_NT);
+    gpucore_tensor c = gpucore_probe_matrices(work, work->bed->outputs, type, probe->m, probe->n, 0);
+    return gpucore_gemm(queue, c, a, b, 1, 0, &options);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tensor gpucore_probe_images(gpucore_probe_work *work, gpucore_buffer *buffer, int count, int size,
+                                           int channels) {
+    const int64_t nchw[] = {count, channels, size, size}, nhwc[] = {count, size, size, channels};
+    const int order[] = {0, 3, 1, 2};
+    if (work->probe.kind == GPUCORE_PROBE_NCHW)
+        return gpucore_probe_place(work, gpucore_view(buffer, work->probe.type, 4, nchw));
+    return gpucore_probe_place(work, gpucore_permute(gpucore_view(buffer, work->probe.type, 4, nhwc), order));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_probe_run(void *context, gpucore_queue *queue) {
+    gpucore_probe_work *work = (gpucore_probe_work *)context;
+    const gpucore_probe *probe = &work->probe;
+    if (probe->kind < GPUCORE_PROBE_NHWC) return gpucore_probe_gemm(work, queue);
+    gpucore_tensor x = gpucore_probe_images(work, work->bed->inputs, probe->batch, probe->m, probe->k);
+    gpucore_tensor y = gpucore_probe_images(work, work->bed->outputs, probe->batch, probe->m, probe->n);
+    if (probe->kind == GPUCORE_PROBE_COPY) return gpucore_convert(queue, y, x, NULL);
+    gpucore_tensor w = gpucore_probe_images(work, work->bed->inputs, probe->n, probe->taps, probe->k);
+    gpucore_conv_options options;
+    memset(&options, 0, sizeof options);
+    options.config = work->config;
+    for (int axis = 0; axis < 2; axis++) options.pad_before[axis] = options.pad_after[axis] = probe->taps / 2;
+    return gpucore_conv(queue, y, x, w, &options);
 }
 
 /* ======== src/tune/rig.c ======== */
@@ -39626,6 +40272,209 @@ GPUCORE_API GPUCORE_COLD_API const gpucore_trial *gpucore_study_pick(const gpuco
     return best;
 }
 
+/* ======== src/tune/timings.c ======== */
+
+#include <float.h>
+#include <string.h>
+
+
+/* ======== src/tune/parallel.h ======== */
+/* Compiling on several threads at once. */
+#ifndef GPUCORE_TUNE_PARALLEL_H
+#define GPUCORE_TUNE_PARALLEL_H
+
+
+enum { GPUCORE_MOST_PARALLEL_JOBS = 16 };
+
+/* Runs each of an array of jobs on a thread of its own or, if none starts, on this one, and waits for them all. */
+static inline void gpucore_run_in_parallel(void (*run)(void *job), void *jobs, size_t job_size, size_t count) {
+    gpucore_thread threads[GPUCORE_MOST_PARALLEL_JOBS];
+    int has_thread[GPUCORE_MOST_PARALLEL_JOBS];
+    for (size_t i = 0; i < count; i++) {
+        has_thread[i] = gpucore_thread_start(&threads[i], run, (char *)jobs + i * job_size);
+        if (!has_thread[i]) run((char *)jobs + i * job_size);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (has_thread[i]) gpucore_thread_join(&threads[i]);
+}
+
+#endif
+
+/* ---- The probes' problems ---- */
+
+typedef struct gpucore_classifier {
+    gpucore_watcher watcher;
+    gpucore_product_class problem;
+    int launches;
+} gpucore_classifier;
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_classifier_see_product(gpucore_watcher *watcher, const gpucore_planned_product *planned) {
+    ((gpucore_classifier *)watcher)->problem = planned->problem;
+    ((gpucore_classifier *)watcher)->launches++;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_classifier_see_traffic(gpucore_watcher *watcher, int launches, double bytes) {
+    (void)bytes;
+    ((gpucore_classifier *)watcher)->launches += launches;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_timetable_begin(gpucore_timetable *table) {
+    gpucore_device_kind kind = gpucore_device_describe(table->bed->device)->kind;
+    for (int probe = 0; probe < GPUCORE_PROBES; probe++) {
+        table->probes[probe] = gpucore_probe_draw(kind, gpucore_family_of(probe), probe / GPUCORE_PROBE_FAMILIES);
+        /* Any other engine would first prove itself, which is better done in parallel. */
+        gpucore_probe_work work = {table->bed, table->probes[probe], "fma", 0};
+        gpucore_classifier classifier;
+        memset(&classifier, 0, sizeof classifier);
+        classifier.watcher.is_dry = 1;
+        classifier.watcher.see_product = gpucore_classifier_see_product;
+        classifier.watcher.see_traffic = gpucore_classifier_see_traffic;
+        GPUCORE_TRY(gpucore_dry_run(table->bed->queue, &classifier.watcher, gpucore_probe_run, &work));
+        if (classifier.launches == 1) table->problems[probe].problem = classifier.problem;
+    }
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_timing *gpucore_timetable_ask(gpucore_timetable *table, int probe,
+                                                       const gpucore_config *config, int urgency) {
+    gpucore_timed_problem *timed = &table->problems[probe];
+    size_t place = 0;
+    while (place < timed->count && memcmp(&timed->timings[place].config, config, sizeof *config) != 0) place++;
+    if (place == GPUCORE_MOST_TIMINGS) return NULL;
+    if (place == timed->count) timed->timings[timed->count++].config = *config;
+    if (timed->timings[place].seconds == 0) table->orders[probe][place].urgency = urgency;
+    return &timed->timings[place];
+}
+
+/* ---- Building. A config runs once on each of its probes, as some drivers compile only then. ---- */
+
+typedef struct gpucore_probe_builder {
+    gpucore_timetable *table;
+    int number;
+    double deadline;
+} gpucore_probe_builder;
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_probe_work gpucore_timing_work(const gpucore_timetable *table, int probe, size_t place,
+                                              gpucore_plan *plan) {
+    gpucore_probe_work work = {table->bed, table->probes[probe], plan->config, 0};
+    gpucore_config_print(&table->problems[probe].timings[place].config, plan);
+    return work;
+}
+
+/* What lacks memory beside the others may fit alone, so it is left to the timing. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_probe_builder_run(void *context) {
+    const gpucore_probe_builder *builder = (const gpucore_probe_builder *)context;
+    gpucore_timetable *table = builder->table;
+    gpucore_queue *queue = NULL;
+    gpucore_status status = gpucore_queue_create(table->bed->device, &queue);
+    for (int probe = 0; probe < GPUCORE_PROBES; probe++)
+        for (size_t place = 0; place < table->problems[probe].count; place++) {
+            gpucore_timing_order *order = &table->orders[probe][place];
+            if (order->wave != table->waves || order->builder != builder->number) continue;
+            gpucore_plan plan;
+            gpucore_probe_work work = gpucore_timing_work(table, probe, place, &plan);
+            int has_time = gpucore_seconds() < builder->deadline;
+            if (has_time && status == GPUCORE_OK) status = gpucore_probe_run(&work, queue);
+            if (has_time && status == GPUCORE_OK) status = gpucore_queue_wait(queue);
+            order->is_built = has_time && (status == GPUCORE_OK || gpucore_failure_may_pass(status));
+        }
+    gpucore_queue_destroy(queue);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_configs_share_kernel(gpucore_config a, const gpucore_config *b) {
+    if ((a.splits > 1) != (b->splits > 1)) return 0;
+    a.splits = b->splits;
+    return memcmp(&a, b, sizeof a) == 0;
+}
+
+/* Gives the builder the most urgent timing, and all that use its kernel. Returns 0 if none is left. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_timetable_assign(gpucore_timetable *table, int builder) {
+    const gpucore_config *config = NULL;
+    int family = 0, most_urgency = 0;
+    for (int probe = 0; probe < GPUCORE_PROBES; probe++)
+        for (size_t place = 0; place < table->problems[probe].count; place++) {
+            if (table->orders[probe][place].urgency <= most_urgency) continue;
+            most_urgency = table->orders[probe][place].urgency;
+            config = &table->problems[probe].timings[place].config;
+            family = gpucore_family_of(probe);
+        }
+    for (int probe = family; config && probe < GPUCORE_PROBES; probe += GPUCORE_PROBE_FAMILIES)
+        for (size_t place = 0; place < table->problems[probe].count; place++) {
+            const gpucore_timing_order assigned = {0, table->waves, builder, 0};
+            if (table->orders[probe][place].urgency > 0 &&
+                gpucore_configs_share_kernel(table->problems[probe].timings[place].config, config))
+                table->orders[probe][place] = assigned;
+        }
+    return config != NULL;
+}
+
+/* ---- Timing ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_timetable_time(gpucore_timetable *table, int probe, size_t place) {
+    const gpucore_measure_options time_alone = {0, 1};
+    gpucore_timing *timing = &table->problems[probe].timings[place];
+    gpucore_queue *queue = table->bed->queue;
+    gpucore_plan plan;
+    gpucore_probe_work work = gpucore_timing_work(table, probe, place, &plan);
+    gpucore_cost cost;
+    gpucore_status status = gpucore_measure(queue, gpucore_probe_run, &work, &time_alone, &cost);
+    if (gpucore_failure_may_pass(status)) return status;
+    if (status != GPUCORE_OK) return gpucore_queue_check(queue, "timing a config");
+    if (timing->seconds == 0 || cost.seconds < timing->seconds) timing->seconds = cost.seconds;
+    gpucore_device_log(table->bed->device, GPUCORE_LOG_DEBUG, "timed\t%d\t%s\t%s\t%lld ns", probe,
+                       gpucore_product_key(&table->problems[probe].problem).problem, plan.config,
+                       (long long)(cost.seconds * 1e9));
+
+    const gpucore_calibrate_options *options = table->options;
+    double share = (gpucore_seconds() - table->start) / options->budget_seconds;
+    if (options->progress && share >= 0 && share < 1) options->progress(options->progress_context, share);
+    return GPUCORE_OK;
+}
+
+/* Nothing is timed while it compiles, as that would disturb it. `count` comes back as the number of kernels. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_timetable_run_wave(gpucore_timetable *table, double deadline, size_t *count) {
+    gpucore_probe_builder builders[GPUCORE_MOST_PARALLEL_JOBS];
+    size_t assigned = 0;
+    table->waves++;
+    for (; assigned < *count && gpucore_timetable_assign(table, (int)assigned); assigned++) {
+        gpucore_probe_builder builder = {table, (int)assigned, deadline};
+        builders[assigned] = builder;
+    }
+    *count = assigned;
+    gpucore_run_in_parallel(gpucore_probe_builder_run, builders, sizeof *builders, assigned);
+    GPUCORE_TRY(gpucore_queue_check(table->bed->queue, "building the probes"));
+    for (int probe = 0; probe < GPUCORE_PROBES; probe++)
+        for (size_t place = 0; place < table->problems[probe].count; place++) {
+            const gpucore_timing_order *order = &table->orders[probe][place];
+            if (order->wave == table->waves && order->is_built && gpucore_seconds() < deadline)
+                GPUCORE_TRY(gpucore_timetable_time(table, probe, place));
+        }
+    return GPUCORE_OK;
+}
+
+/* Some drivers compile one kernel at a time, so waves start small, and shrink to what the time left can pay for.
+ * The very first runs whatever the time. */
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_timetable_run(gpucore_timetable *table, double share) {
+    int64_t most = gpucore_smaller(gpucore_core_count(), GPUCORE_MOST_PARALLEL_JOBS);
+    double deadline = gpucore_timetable_deadline(table, share), start = gpucore_seconds();
+    size_t count = (size_t)gpucore_smaller(most, 2);
+    while (count > 0 && (start < deadline || table->waves == 0)) {
+        GPUCORE_TRY(gpucore_timetable_run_wave(table, table->waves == 0 ? DBL_MAX : deadline, &count));
+        double end = gpucore_seconds(), growth = (deadline - end) / (end - start + 1e-6);
+        if (!(growth < 3)) growth = 3;
+        count = growth > 0 ? (size_t)gpucore_smaller((int64_t)(growth * (double)count), most) : 0;
+        start = end;
+    }
+    memset(table->orders, 0, sizeof table->orders);
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_timetable_repeat(gpucore_timetable *table, int probe) {
+    for (size_t place = table->problems[probe].count; place-- > 0;)
+        if (table->problems[probe].timings[place].seconds > 0) GPUCORE_TRY(gpucore_timetable_time(table, probe, place));
+    return GPUCORE_OK;
+}
+
 /* ======== src/tune/tune.c ======== */
 /* gpucore_tune: each problem's search and its final, within a budget of time. */
 #include <string.h>
@@ -39649,28 +40498,13 @@ typedef struct gpucore_campaign {
 /* ---- Compiling in parallel ---- */
 
 typedef struct gpucore_builder {
-    gpucore_thread thread;
     gpucore_inquiry *inquiry;
     gpucore_attempt *attempt;
-    int has_thread;
 } gpucore_builder;
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_builder_run(void *context) {
     const gpucore_builder *builder = (const gpucore_builder *)context;
     gpucore_inquiry_build(builder->inquiry, builder->attempt);
-}
-
-/* Nothing is measured meanwhile, as compiling would disturb that. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_build_wave(gpucore_inquiry *inquiry, gpucore_attempt *const *attempts, size_t count) {
-    gpucore_builder builders[GPUCORE_POPULATION_SIZE];
-    for (size_t i = 0; i < count; i++) {
-        builders[i].inquiry = inquiry;
-        builders[i].attempt = attempts[i];
-        builders[i].has_thread = gpucore_thread_start(&builders[i].thread, gpucore_builder_run, &builders[i]);
-        if (!builders[i].has_thread) gpucore_builder_run(&builders[i]);
-    }
-    for (size_t i = 0; i < count; i++)
-        if (builders[i].has_thread) gpucore_thread_join(&builders[i].thread);
 }
 
 /* ---- The search ---- */
@@ -39703,6 +40537,7 @@ GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_next_wave_size(const gpucore_campaign 
     double affordable = (campaign->deadline - gpucore_seconds() - for_final) /
                         (campaign->build_seconds + campaign->trial_seconds + 1e-6);
     int64_t size = gpucore_smaller(gpucore_larger(4 * (int64_t)campaign->wave_size, 1), gpucore_core_count());
+    size = gpucore_smaller(size, GPUCORE_MOST_PARALLEL_JOBS);
     size = gpucore_smaller(size, (int64_t)gpucore_explorer_room(&inquiry->explorer));
     size = gpucore_smaller(size, (int64_t)(inquiry->study.config_count - inquiry->explorer.taken_count));
     size_t most_trials = campaign->options->max_trials;
@@ -39711,18 +40546,20 @@ GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_next_wave_size(const gpucore_campaign 
     return affordable < 1 ? 0 : (size_t)(affordable < (double)size ? (int64_t)affordable : size);
 }
 
+/* Nothing is measured while it compiles, as that would disturb it. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_run_wave(gpucore_campaign *campaign) {
-    gpucore_attempt *attempts[GPUCORE_POPULATION_SIZE];
+    gpucore_builder builders[GPUCORE_MOST_PARALLEL_JOBS];
     size_t count = campaign->wave_size;
     for (size_t i = 0; i < count; i++) {
-        attempts[i] = gpucore_inquiry_propose(campaign->inquiry);
-        if (!attempts[i]) return GPUCORE_FAIL_HOST_MEMORY();
+        builders[i].inquiry = campaign->inquiry;
+        builders[i].attempt = gpucore_inquiry_propose(campaign->inquiry);
+        if (!builders[i].attempt) return GPUCORE_FAIL_HOST_MEMORY();
     }
     double start = gpucore_seconds();
-    gpucore_build_wave(campaign->inquiry, attempts, count);
+    gpucore_run_in_parallel(gpucore_builder_run, builders, sizeof *builders, count);
     double built = gpucore_seconds();
     for (size_t i = 0; i < count; i++) {
-        GPUCORE_TRY(gpucore_inquiry_try(campaign->inquiry, attempts[i]));
+        GPUCORE_TRY(gpucore_inquiry_try(campaign->inquiry, builders[i].attempt));
         campaign->trials++;
         gpucore_campaign_report(campaign, 0);
     }

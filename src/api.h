@@ -561,11 +561,33 @@ GPUCORE_API gpucore_status gpucore_measure(gpucore_queue *queue, gpucore_work wo
                                            const gpucore_measure_options *options, gpucore_cost *cost);
 
 /* What the model expects of the operations that `work` calls. They are checked, but not run; its other calls are.
- * The first prediction on a device calibrates it, which takes some seconds and is kept with the kernel cache. */
+ * Unless gpucore_calibrate has done so, the first prediction on a device times some probes, which takes some seconds
+ * and is kept with the kernel cache. */
 GPUCORE_API gpucore_status gpucore_predict(gpucore_queue *queue, gpucore_work work, void *context, gpucore_cost *cost);
 /* Likewise, of a gpucore_write and a gpucore_read of these sizes, either of which may be 0. */
 GPUCORE_API gpucore_status gpucore_predict_transfers(gpucore_queue *queue, size_t written_bytes, size_t read_bytes,
                                                      gpucore_cost *cost);
+
+/* ---- Calibration (docs/profiles.md) ---- */
+
+typedef struct gpucore_calibrate_options {
+    double budget_seconds;                              /* compiling included; 0 means 100 */
+    void (*progress)(void *context, double share_done); /* must not call the library */
+    void *progress_context;
+} gpucore_calibrate_options;
+
+typedef struct gpucore_calibration {
+    size_t timing_count;                /* that the profile was fitted to */
+    double shipped_error, fitted_error; /* of the model, as a mean share of those timings */
+    double speed_up;                    /* of its choices over the shipped profile's, on probes that were held out */
+    int is_adopted;                     /* it won on those; if not, the better of the earlier and the shipped stays */
+    char profile[4096];                 /* as a file of src/config/profiles has it */
+} gpucore_calibration;
+
+/* Fits the profile by which the device's GEMMs and convolutions get their configs, and keeps it in the tuning file.
+ * Leave the device otherwise idle. `result` may be NULL. */
+GPUCORE_API gpucore_status gpucore_calibrate(gpucore_device *device, const gpucore_calibrate_options *options,
+                                             gpucore_calibration *result);
 
 /* ---- Tuning (docs/tuning.md) ---- */
 

@@ -8,6 +8,7 @@ int run_devices(int argc, char **argv);
 int run_check(int argc, char **argv);
 int run_translate(int argc, char **argv);
 int run_tune(int argc, char **argv);
+int run_calibrate(int argc, char **argv);
 int run_predict(int argc, char **argv);
 int run_precompile(int argc, char **argv);
 

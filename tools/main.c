@@ -28,6 +28,13 @@ static const command commands[] = {
      "        --html PAGE, --csv TABLE          the fronts as charts (tuning.html), and every trial\n"
      "        --device WHICH; --type, --filter and --layout as in the benchmarks",
      run_tune},
+    {"calibrate", "[OPTION]...",
+     "Fit the profile by which a device's configs are chosen, and keep it in the tuning file if it chooses better.\n"
+     "        --budget SECONDS                  compiling included (100)\n"
+     "        --print                           print the profile as it would be shipped, and the report to stderr\n"
+     "        --file PATH                       another tuning file; with '', none\n"
+     "        --device WHICH",
+     run_calibrate},
     {"predict", "--shapes FILE.csv | --suite NAME [OPTION]...",
      "Predict each case's time and energy on each device, and place them as the layers of a network.\n"
      "        --device WHICH                    only these devices; may be given several times\n"

@@ -4,6 +4,7 @@ tool_sources = files(
   'translate.c',
   'tune.c',
   'tune_report.c',
+  'calibrate.c',
   'predict.c',
   'placement.c',
   'precompile.c',

@@ -77,12 +77,8 @@ static bool parse_tune_options(int argc, char **argv, tune_command *command) {
 /* ---- Output ---- */
 
 static void show_progress(void *context, double share_done) {
-    enum { BAR_WIDTH = 40 };
     const tune_command *command = context;
-    double share = ((double)command->report.count + share_done) / (double)command->problems.count;
-    fputs("\r[", stderr);
-    for (int i = 0; i < BAR_WIDTH; i++) fputc(i < share * BAR_WIDTH ? '#' : '.', stderr);
-    fprintf(stderr, "] %3.0f%%", 100 * share);
+    draw_progress(NULL, ((double)command->report.count + share_done) / (double)command->problems.count);
 }
 
 static void print_trial(const char *role, const gpucore_trial *trial) {
@@ -137,7 +133,7 @@ static bool tune_case(tune_command *command, machine *machine, const problem *pr
     if (prepare_workload(machine, command->report.device, false, &work))
         succeeded(status = gpucore_tune(our_queue(), &(gpucore_tunable){.context = &work, .operations = queue_workload},
                                         &options, &tuned.tuning));
-    if (options.progress) fputs("\r\033[K", stderr);
+    if (options.progress) erase_progress();
     if (status == GPUCORE_ERROR_UNSUPPORTED || status == GPUCORE_ERROR_MEMORY)
         printf("%s: skipped: %s\n", tuned.name.text, last_failure());
     else if (status != GPUCORE_OK)

@@ -52,6 +52,16 @@ gpucore_status queue_workload(void *context, gpucore_queue *queue) {
     return queue_call(&call, workload->config);
 }
 
+void draw_progress(void *unused, double share_done) {
+    enum { BAR_WIDTH = 40 };
+    (void)unused;
+    fputs("\r[", stderr);
+    for (int i = 0; i < BAR_WIDTH; i++) fputc(i < share_done * BAR_WIDTH ? '#' : '.', stderr);
+    fprintf(stderr, "] %3.0f%%", 100 * share_done);
+}
+
+void erase_progress(void) { fputs("\r\033[K", stderr); }
+
 label with_unit(double amount, const char *unit) {
     static const char *const prefixes[] = {"", "m", "u", "n"};
     label result = {"-"};

@@ -1,4 +1,4 @@
-/* What `gpucore tune` and `gpucore predict` share: the benchmarks' problems, as work for a queue. */
+/* What the commands that measure share: their options and output, and the benchmarks' problems as work. */
 #ifndef TOOLS_WORKLOAD_H
 #define TOOLS_WORKLOAD_H
 
@@ -25,6 +25,10 @@ bool select_problems(const selection *selection, bool on_cpu, problem_list *list
 /* Makes room for its operands: one set, or with `is_for_timing` enough filled ones to outrun the cache. */
 bool prepare_workload(machine *machine, const gpucore_device_info *device, bool is_for_timing, workload *workload);
 gpucore_status queue_workload(void *workload, gpucore_queue *queue);
+
+/* A bar, on stderr. */
+void draw_progress(void *unused, double share_done);
+void erase_progress(void);
 
 /* To three figures, with a prefix: "12.3 us". For 0, "-". */
 label with_unit(double amount, const char *unit);

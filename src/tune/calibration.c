@@ -1,169 +1,267 @@
-/* The probes are of no particular network, so that they favour none. */
-#include "src/tune/calibration.h"
-
+/* Calibrating a device: fitting its profile, judging that on probes that the fit never saw, and pricing its cycles. */
+#include <float.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "src/base/clock.h"
-#include "src/tune/measure.h"
-#include "src/tune/study.h"
+#include "src/base/hash.h"
+#include "src/base/lock.h"
+#include "src/tune/meter.h"
+#include "src/tune/prices.h"
+#include "src/tune/timings.h"
+
+/* ---- The device's prices ---- */
+
+typedef struct gpucore_kept_prices {
+    gpucore_lock lock; /* held while calibrating, too, as two at once would spoil each other */
+    gpucore_prices prices;
+} gpucore_kept_prices;
+
+static void gpucore_kept_prices_release(void *state) {
+    gpucore_lock_destroy(&((gpucore_kept_prices *)state)->lock);
+    gpucore_free(state);
+}
+
+static gpucore_attachment gpucore_kept_prices_create(gpucore_device *device) {
+    gpucore_kept_prices *kept = GPUCORE_NEW(gpucore_kept_prices, 1);
+    gpucore_attachment attachment = {kept, gpucore_kept_prices_release};
+    (void)device;
+    if (kept) gpucore_lock_create(&kept->lock);
+    return attachment;
+}
+
+static gpucore_kept_prices *gpucore_kept_prices_of(gpucore_device *device) {
+    if (!gpucore_tunings_of(device)) return NULL;
+    return (gpucore_kept_prices *)gpucore_device_attachment(device, GPUCORE_SLOT_CALIBRATION,
+                                                            gpucore_kept_prices_create);
+}
+
+typedef struct gpucore_prices_name {
+    char text[48];
+} gpucore_prices_name;
+
+/* In the kernel cache. They hold for one profile's cycles. */
+static gpucore_prices_name gpucore_name_prices(gpucore_device *device) {
+    gpucore_profile profile = gpucore_tunings_profile(gpucore_tunings_of(device));
+    gpucore_prices_name name;
+    snprintf(name.text, sizeof name.text, "prices %016llx%s",
+             (unsigned long long)gpucore_hash(0, &profile, sizeof profile),
+             gpucore_device_has_meter(device) ? " with energy" : "");
+    return name;
+}
+
+static gpucore_status gpucore_calibrate_prices(const gpucore_test_bed *bed, double deadline, gpucore_prices *prices) {
+    GPUCORE_TRY(gpucore_prices_measure(bed, deadline, prices));
+    if (prices->are_known)
+        gpucore_device_remember(bed->device, gpucore_name_prices(bed->device).text, prices, sizeof *prices);
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_find_prices(gpucore_queue *queue, gpucore_prices *prices) {
+    gpucore_device *device = gpucore_queue_device(queue);
+    GPUCORE_TRY(gpucore_queue_wait(queue));
+    if (gpucore_device_recall(device, gpucore_name_prices(device).text, prices, sizeof *prices)) return GPUCORE_OK;
+    gpucore_device_log(device, GPUCORE_LOG_INFO, "calibrating the model");
+    gpucore_test_bed bed;
+    gpucore_status status = gpucore_test_bed_open(device, &bed);
+    if (status == GPUCORE_OK) status = gpucore_calibrate_prices(&bed, DBL_MAX, prices);
+    gpucore_test_bed_close(&bed);
+    return status;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_prices_of(gpucore_queue *queue, gpucore_prices *prices) {
+    gpucore_kept_prices *kept = gpucore_kept_prices_of(gpucore_queue_device(queue));
+    memset(prices, 0, sizeof *prices);
+    if (!kept) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_lock_acquire(&kept->lock);
+    gpucore_status status = kept->prices.are_known ? GPUCORE_OK : gpucore_find_prices(queue, &kept->prices);
+    *prices = kept->prices;
+    gpucore_lock_release(&kept->lock);
+    return status;
+}
 
 /* ---- Fitting ---- */
 
-/* By coordinate descent. */
-GPUCORE_INTERNAL void gpucore_fit_weights(const gpucore_observation *rows, size_t count, double *weights) {
-    memset(weights, 0, GPUCORE_TERMS * sizeof *weights);
-    for (int sweep = 0; sweep < 2000 * GPUCORE_TERMS; sweep++) {
-        int term = sweep % GPUCORE_TERMS;
-        double slope = 0, curvature = 0;
-        for (size_t i = 0; i < count; i++) {
-            if (rows[i].total <= 0) continue;
-            double share = rows[i].terms[term] / rows[i].total;
-            slope += share * (1 - gpucore_weigh(rows[i].terms, weights) / rows[i].total);
-            curvature += share * share;
-        }
-        if (curvature > 0) weights[term] += slope / curvature;
-        if (weights[term] < 0) weights[term] = 0;
+/* Times each probe's `most` best configs by the chooser, the best first. */
+static gpucore_status gpucore_time_favourites(gpucore_timetable *table, const gpucore_chooser *chooser, size_t most,
+                                              double share) {
+    gpucore_config request, configs[GPUCORE_MOST_TIMINGS];
+    double cycles[GPUCORE_MOST_TIMINGS];
+    GPUCORE_TRY(gpucore_config_parse(NULL, &request));
+    for (int probe = 0; probe < GPUCORE_FITTED_PROBES; probe++) {
+        gpucore_shortlist list = {configs, cycles, most, 0};
+        if (table->problems[probe].problem.depth == 0) continue;
+        GPUCORE_TRY(gpucore_chooser_rank(chooser, &table->problems[probe].problem, &request, &list));
+        for (size_t i = 0; i < list.count; i++) gpucore_timetable_ask(table, probe, &configs[i], (int)(most - i));
     }
+    return gpucore_timetable_run(table, share);
 }
 
-/* ---- Probes ---- */
-
-/* A convolution of square images with channels last; with one tap, that is a matrix product. With no filters, a copy.
- */
-typedef struct gpucore_probe_shape {
-    int images, size, channels, filters, taps;
-} gpucore_probe_shape;
-
-typedef struct gpucore_probe {
-    gpucore_probe_shape shape;
-    gpucore_type type;
-    gpucore_buffer *inputs, *outputs;
-    size_t offset; /* moves on, so that nothing stays in the cache */
-} gpucore_probe;
-
-static gpucore_tensor gpucore_probe_tensor(gpucore_probe *probe, gpucore_buffer *buffer, int count, int size,
-                                           int channels) {
-    const int64_t shape[] = {count, size, size, channels};
-    const int order[] = {0, 3, 1, 2};
-    gpucore_tensor tensor = gpucore_permute(gpucore_view(buffer, probe->type, 4, shape), order);
-    size_t bytes = (size_t)gpucore_round_up((int64_t)gpucore_tensor_bytes(&tensor), 256);
-    if (probe->offset + bytes > gpucore_buffer_size(buffer)) probe->offset = 0;
-    tensor.offset = probe->offset;
-    probe->offset += bytes;
-    return tensor;
+/* A first fit may favour configs that weren't timed, and a second one sees whether it was right to. */
+static gpucore_status gpucore_fit_device(gpucore_timetable *table, const gpucore_chooser *shipped,
+                                         gpucore_chooser *fitted, gpucore_calibration *result) {
+    const size_t first_configs = 18, second_configs = 3;
+    *fitted = *shipped;
+    GPUCORE_TRY(gpucore_time_favourites(table, shipped, first_configs, 0.6));
+    gpucore_fit_profile(fitted, table->problems, GPUCORE_FITTED_PROBES);
+    GPUCORE_TRY(gpucore_time_favourites(table, fitted, second_configs, 0.72));
+    *fitted = *shipped;
+    gpucore_fit_errors errors = gpucore_fit_profile(fitted, table->problems, GPUCORE_FITTED_PROBES);
+    result->shipped_error = errors.before;
+    result->fitted_error = errors.after;
+    for (int probe = 0; probe < GPUCORE_FITTED_PROBES; probe++)
+        for (size_t i = 0; i < table->problems[probe].count; i++)
+            result->timing_count += table->problems[probe].timings[i].seconds > 0;
+    if (result->timing_count > 0) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "none of the probes' configs could be built and run");
 }
 
-static gpucore_status gpucore_probe_run(void *context, gpucore_queue *queue) {
-    gpucore_probe *probe = (gpucore_probe *)context;
-    gpucore_probe_shape shape = probe->shape;
-    gpucore_tensor x = gpucore_probe_tensor(probe, probe->inputs, shape.images, shape.size, shape.channels);
-    gpucore_tensor y = gpucore_probe_tensor(probe, probe->outputs, shape.images, shape.size,
-                                            shape.filters ? shape.filters : shape.channels);
-    if (!shape.filters) return gpucore_convert(queue, y, x, NULL);
-    gpucore_conv_options options;
-    memset(&options, 0, sizeof options);
-    for (int axis = 0; axis < 2; axis++) options.pad_before[axis] = options.pad_after[axis] = shape.taps / 2;
-    return gpucore_conv(
-        queue, y, x, gpucore_probe_tensor(probe, probe->inputs, shape.filters, shape.taps, shape.channels), &options);
-}
+/* ---- Judging ---- */
 
-enum { GPUCORE_PROBE_SHAPES = 7 };
+enum { GPUCORE_HELD_OUT_PROBES = GPUCORE_PROBES - GPUCORE_FITTED_PROBES };
 
-static const gpucore_probe_shape *gpucore_probe_shapes(int is_cpu) {
-    /* Products bound by arithmetic, by memory and by starting; two windows; a large copy and a tiny one. */
-    static const gpucore_probe_shape shapes[2][GPUCORE_PROBE_SHAPES] = {{{8, 24, 1536, 1536, 1},
-                                                                         {40, 48, 96, 192, 1},
-                                                                         {12, 16, 384, 640, 1},
-                                                                         {24, 40, 96, 192, 3},
-                                                                         {20, 12, 320, 384, 3},
-                                                                         {48, 64, 64, 0, 0},
-                                                                         {1, 8, 64, 0, 0}},
-                                                                        {{2, 12, 256, 256, 1},
-                                                                         {2, 40, 32, 64, 1},
-                                                                         {1, 8, 64, 64, 1},
-                                                                         {1, 24, 32, 64, 3},
-                                                                         {1, 10, 96, 128, 3},
-                                                                         {4, 64, 64, 0, 0},
-                                                                         {1, 8, 64, 0, 0}}};
-    return shapes[is_cpu];
-}
+typedef struct gpucore_contender {
+    gpucore_chooser chooser;
+    const gpucore_timing *picks[GPUCORE_HELD_OUT_PROBES]; /* NULL where all contenders pick the same */
+} gpucore_contender;
 
-static gpucore_status gpucore_probe_observe(gpucore_queue *queue, gpucore_probe *probe, gpucore_observation *time,
-                                            gpucore_observation *energy, double *most_watts) {
-    const gpucore_measure_options options = {0.2, 0};
-    gpucore_terms terms;
-    gpucore_cost cost;
-    GPUCORE_TRY(gpucore_terms_of(queue, gpucore_probe_run, probe, &terms));
-    GPUCORE_TRY(gpucore_measure(queue, gpucore_probe_run, probe, &options, &cost));
-    terms.energy[GPUCORE_TERM_SECONDS] = time->total = cost.seconds;
-    energy->total = cost.joules;
-    memcpy(time->terms, terms.time, sizeof terms.time);
-    memcpy(energy->terms, terms.energy, sizeof terms.energy);
-    if (cost.watts > *most_watts) *most_watts = cost.watts;
+enum { GPUCORE_SHIPPED, GPUCORE_IN_USE, GPUCORE_FITTED, GPUCORE_CONTENDERS };
+
+static gpucore_status gpucore_ask_for_picks(gpucore_timetable *table, gpucore_contender *contenders, int held_out) {
+    int probe = GPUCORE_FITTED_PROBES + held_out, differ = 0;
+    const gpucore_product_class *problem = &table->problems[probe].problem;
+    gpucore_config request, picks[GPUCORE_CONTENDERS];
+    GPUCORE_TRY(gpucore_config_parse(NULL, &request));
+    for (int i = 0; i < GPUCORE_CONTENDERS && problem->depth > 0; i++) {
+        GPUCORE_TRY(
+            gpucore_choose_sound_config(table->bed->queue, &contenders[i].chooser, problem, &request, &picks[i]));
+        differ |= memcmp(&picks[i], &picks[0], sizeof *picks) != 0;
+    }
+    for (int i = 0; i < GPUCORE_CONTENDERS; i++)
+        contenders[i].picks[held_out] = differ ? gpucore_timetable_ask(table, probe, &picks[i], 1) : NULL;
     return GPUCORE_OK;
 }
 
-static gpucore_status gpucore_probe_operations(gpucore_queue *queue, gpucore_probe probe,
-                                               gpucore_calibration *calibration) {
-    const gpucore_type types[] = {GPUCORE_F32, GPUCORE_F16};
-    const gpucore_probe_shape *shapes =
-        gpucore_probe_shapes(gpucore_device_describe(gpucore_queue_device(queue))->kind == GPUCORE_DEVICE_CPU);
-    gpucore_observation times[2 * GPUCORE_PROBE_SHAPES], energies[2 * GPUCORE_PROBE_SHAPES];
-    size_t count = 0;
-    for (size_t type = 0; type < GPUCORE_COUNT(types); type++) {
-        gpucore_product_tensor inputs = {probe.inputs, 0, types[type], GPUCORE_UNQUANTISED, 0};
-        GPUCORE_TRY(gpucore_scramble(queue, &inputs, gpucore_buffer_size(probe.inputs), 0, 0));
-        probe.type = types[type];
-        for (int i = 0; i < GPUCORE_PROBE_SHAPES; i++, count++) {
-            probe.shape = shapes[i];
-            GPUCORE_TRY(
-                gpucore_probe_observe(queue, &probe, &times[count], &energies[count], &calibration->most_watts));
-        }
-    }
-    gpucore_fit_weights(times, count, calibration->weights.time);
-    gpucore_fit_weights(energies, count, calibration->weights.energy);
+static gpucore_status gpucore_time_picks(gpucore_timetable *table, gpucore_contender *contenders) {
+    const int repeats = 2;
+    for (int i = 0; i < GPUCORE_HELD_OUT_PROBES; i++) GPUCORE_TRY(gpucore_ask_for_picks(table, contenders, i));
+    GPUCORE_TRY(gpucore_timetable_run(table, 0.95));
+    double deadline = gpucore_timetable_deadline(table, 1);
+    for (int turn = 0; turn < repeats * GPUCORE_HELD_OUT_PROBES && gpucore_seconds() < deadline; turn++)
+        GPUCORE_TRY(gpucore_timetable_repeat(table, GPUCORE_FITTED_PROBES + turn % GPUCORE_HELD_OUT_PROBES));
     return GPUCORE_OK;
 }
 
-static gpucore_status gpucore_time_transfer(gpucore_queue *queue, gpucore_buffer *buffer, void *host, size_t bytes,
-                                            int reads, double *seconds) {
-    double rounds[5];
-    for (size_t i = 0; i < GPUCORE_COUNT(rounds); i++) {
-        double start = gpucore_seconds();
-        GPUCORE_TRY(reads ? gpucore_read(queue, buffer, 0, host, bytes) : gpucore_write(queue, buffer, 0, host, bytes));
-        GPUCORE_TRY(gpucore_queue_wait(queue));
-        rounds[i] = gpucore_seconds() - start;
-    }
-    *seconds = gpucore_median(rounds, GPUCORE_COUNT(rounds));
-    return GPUCORE_OK;
+/* The logarithm of the challenger's speed over the holder's. A pick that wasn't timed counts against the challenger. */
+static double gpucore_gain_on(const gpucore_timing *challenger, const gpucore_timing *holder) {
+    const double unknown = -0.1;
+    if (challenger == holder) return 0;
+    if (challenger->seconds == 0 || holder->seconds == 0) return unknown;
+    return gpucore_logarithm(holder->seconds / challenger->seconds);
 }
 
-static gpucore_status gpucore_probe_transfers(gpucore_queue *queue, gpucore_buffer *buffer, void *host, size_t bytes,
-                                              gpucore_calibration *calibration) {
-    for (int reads = 0; reads <= 1; reads++) {
-        double small = 0, large = 0;
-        GPUCORE_TRY(gpucore_time_transfer(queue, buffer, host, 256, reads, &small));
-        GPUCORE_TRY(gpucore_time_transfer(queue, buffer, host, bytes, reads, &large));
-        calibration->transfer_seconds[reads] = small;
-        calibration->seconds_per_byte[reads] = (large > small ? large - small : large) / (double)bytes;
-    }
-    return GPUCORE_OK;
+static double gpucore_mean_gain(const gpucore_contender *challenger, const gpucore_contender *holder) {
+    double sum = 0;
+    for (int i = 0; i < GPUCORE_HELD_OUT_PROBES; i++) sum += gpucore_gain_on(challenger->picks[i], holder->picks[i]);
+    return sum / (int)GPUCORE_HELD_OUT_PROBES;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_calibrate(gpucore_queue *queue, gpucore_calibration *calibration) {
-    const size_t transfer_bytes = 8 << 20;
-    gpucore_device *device = gpucore_queue_device(queue);
-    size_t bytes = gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU ? (size_t)8 << 20 : (size_t)256 << 20;
-    gpucore_probe probe;
-    memset(&probe, 0, sizeof probe);
-    memset(calibration, 0, sizeof *calibration);
-    void *host = gpucore_allocate(transfer_bytes, 1);
-    gpucore_status status = host ? gpucore_buffer_create(device, bytes, &probe.inputs) : GPUCORE_FAIL_HOST_MEMORY();
-    if (status == GPUCORE_OK) status = gpucore_buffer_create(device, bytes, &probe.outputs);
-    if (status == GPUCORE_OK) status = gpucore_probe_operations(queue, probe, calibration);
-    if (status == GPUCORE_OK) status = gpucore_probe_transfers(queue, probe.outputs, host, transfer_bytes, calibration);
-    gpucore_buffer_destroy(probe.inputs);
-    gpucore_buffer_destroy(probe.outputs);
-    gpucore_free(host);
+/* Its mean gain must exceed its standard error, and no family may lose more than 5% beyond that gain. */
+static int gpucore_contender_beats(const gpucore_contender *challenger, const gpucore_contender *holder) {
+    const double tolerated_loss = 0.05, count = GPUCORE_HELD_OUT_PROBES;
+    double mean = gpucore_mean_gain(challenger, holder), variance = 0, families[GPUCORE_PROBE_FAMILIES] = {0};
+    for (int i = 0; i < GPUCORE_HELD_OUT_PROBES; i++) {
+        double gain = gpucore_gain_on(challenger->picks[i], holder->picks[i]);
+        variance += (gain - mean) * (gain - mean) / (count - 1);
+        families[gpucore_family_of(i)] += gain / (int)GPUCORE_HELD_OUT_PER_FAMILY;
+    }
+    for (int family = 0; family < GPUCORE_PROBE_FAMILIES; family++)
+        if (families[family] < -(tolerated_loss + mean)) return 0;
+    return mean > 0 && mean * mean > variance / count;
+}
+
+static int gpucore_best_contender(const gpucore_contender *contenders) {
+    const gpucore_contender *shipped = &contenders[GPUCORE_SHIPPED], *in_use = &contenders[GPUCORE_IN_USE];
+    int best = gpucore_contender_beats(shipped, in_use) ? GPUCORE_SHIPPED : GPUCORE_IN_USE;
+    int is_better = gpucore_contender_beats(&contenders[GPUCORE_FITTED], &contenders[best]) &&
+                    gpucore_mean_gain(&contenders[GPUCORE_FITTED], shipped) >= 0;
+    return is_better ? (int)GPUCORE_FITTED : best;
+}
+
+/* ---- The call ---- */
+
+typedef struct gpucore_calibrator {
+    gpucore_test_bed bed;
+    gpucore_timetable table;
+    gpucore_contender contenders[GPUCORE_CONTENDERS];
+} gpucore_calibrator;
+
+static gpucore_status gpucore_print_fitted(const gpucore_chooser *fitted, gpucore_calibration *result) {
+    gpucore_text text = {NULL, 0, 0, 0};
+    gpucore_profile_print_file(fitted->hardware, &fitted->profile, &text);
+    int has_failed = text.failed;
+    if (!has_failed) snprintf(result->profile, sizeof result->profile, "%s", text.data);
+    gpucore_text_free(&text);
+    return has_failed ? GPUCORE_FAIL_HOST_MEMORY() : GPUCORE_OK;
+}
+
+static gpucore_status gpucore_calibrator_run(gpucore_calibrator *calibrator, gpucore_prices *prices,
+                                             gpucore_calibration *result) {
+    gpucore_device *device = calibrator->bed.device;
+    gpucore_timetable *table = &calibrator->table;
+    gpucore_contender *contenders = calibrator->contenders;
+    gpucore_chooser *shipped = &contenders[GPUCORE_SHIPPED].chooser, *fitted = &contenders[GPUCORE_FITTED].chooser;
+    *shipped = gpucore_chooser_for(gpucore_hardware_of(device));
+    GPUCORE_TRY(gpucore_device_chooser(device, &contenders[GPUCORE_IN_USE].chooser));
+    GPUCORE_TRY(gpucore_test_bed_fill(&calibrator->bed, GPUCORE_F16));
+    GPUCORE_TRY(gpucore_timetable_begin(table));
+    GPUCORE_TRY(gpucore_fit_device(table, shipped, fitted, result));
+    GPUCORE_TRY(gpucore_print_fitted(fitted, result));
+    GPUCORE_TRY(gpucore_time_picks(table, contenders));
+
+    int best = gpucore_best_contender(contenders);
+    GPUCORE_TRY(
+        gpucore_tunings_save_profile(gpucore_tunings_of(device), &contenders[best].chooser.profile, &shipped->profile));
+    result->is_adopted = best == GPUCORE_FITTED;
+    result->speed_up =
+        gpucore_exponential(gpucore_mean_gain(&contenders[GPUCORE_FITTED], &contenders[GPUCORE_SHIPPED]));
+    return gpucore_calibrate_prices(&calibrator->bed, gpucore_timetable_deadline(table, 1), prices);
+}
+
+static gpucore_status gpucore_calibrate_device(gpucore_device *device, const gpucore_calibrate_options *options,
+                                               gpucore_calibration *result) {
+    double start = gpucore_seconds();
+    GPUCORE_TRY(gpucore_device_wait(device));
+    gpucore_kept_prices *kept = gpucore_kept_prices_of(device);
+    if (!kept) return GPUCORE_FAIL_HOST_MEMORY();
+    /* A file that can't be kept is refused now, and not after all the work. */
+    GPUCORE_TRY(gpucore_tunings_save(gpucore_tunings_of(device), NULL, GPUCORE_OBJECTIVE_TIME, NULL, 0));
+    gpucore_calibrator *calibrator = GPUCORE_NEW(gpucore_calibrator, 1);
+    if (!calibrator) return GPUCORE_FAIL_HOST_MEMORY();
+    calibrator->table.bed = &calibrator->bed;
+    calibrator->table.options = options;
+    calibrator->table.start = start;
+    gpucore_lock_acquire(&kept->lock);
+    gpucore_status status = gpucore_test_bed_open(device, &calibrator->bed);
+    if (status == GPUCORE_OK) status = gpucore_calibrator_run(calibrator, &kept->prices, result);
+    gpucore_test_bed_close(&calibrator->bed);
+    gpucore_lock_release(&kept->lock);
+    gpucore_free(calibrator);
     return status;
+}
+
+GPUCORE_API gpucore_status gpucore_calibrate(gpucore_device *device, const gpucore_calibrate_options *given,
+                                             gpucore_calibration *result) {
+    gpucore_calibrate_options options = {0, NULL, NULL};
+    gpucore_calibration unwanted;
+    if (!result) result = &unwanted;
+    memset(result, 0, sizeof *result);
+    GPUCORE_REQUIRE(device);
+    if (given) options = *given;
+    if (!(options.budget_seconds >= 0))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: `budget_seconds` must be 0 or more", __func__);
+    if (options.budget_seconds == 0) options.budget_seconds = 100;
+    GPUCORE_TRY(gpucore_operation_end(__func__, gpucore_calibrate_device(device, &options, result)));
+    if (options.progress) options.progress(options.progress_context, 1);
+    return GPUCORE_OK;
 }

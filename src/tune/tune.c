@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "src/base/clock.h"
-#include "src/base/thread.h"
 #include "src/tune/measure.h"
+#include "src/tune/parallel.h"
 #include "src/tune/study.h"
 
 struct gpucore_tuning {
@@ -24,28 +24,13 @@ typedef struct gpucore_campaign {
 /* ---- Compiling in parallel ---- */
 
 typedef struct gpucore_builder {
-    gpucore_thread thread;
     gpucore_inquiry *inquiry;
     gpucore_attempt *attempt;
-    int has_thread;
 } gpucore_builder;
 
 static void gpucore_builder_run(void *context) {
     const gpucore_builder *builder = (const gpucore_builder *)context;
     gpucore_inquiry_build(builder->inquiry, builder->attempt);
-}
-
-/* Nothing is measured meanwhile, as compiling would disturb that. */
-static void gpucore_build_wave(gpucore_inquiry *inquiry, gpucore_attempt *const *attempts, size_t count) {
-    gpucore_builder builders[GPUCORE_POPULATION_SIZE];
-    for (size_t i = 0; i < count; i++) {
-        builders[i].inquiry = inquiry;
-        builders[i].attempt = attempts[i];
-        builders[i].has_thread = gpucore_thread_start(&builders[i].thread, gpucore_builder_run, &builders[i]);
-        if (!builders[i].has_thread) gpucore_builder_run(&builders[i]);
-    }
-    for (size_t i = 0; i < count; i++)
-        if (builders[i].has_thread) gpucore_thread_join(&builders[i].thread);
 }
 
 /* ---- The search ---- */
@@ -78,6 +63,7 @@ static size_t gpucore_next_wave_size(const gpucore_campaign *campaign) {
     double affordable = (campaign->deadline - gpucore_seconds() - for_final) /
                         (campaign->build_seconds + campaign->trial_seconds + 1e-6);
     int64_t size = gpucore_smaller(gpucore_larger(4 * (int64_t)campaign->wave_size, 1), gpucore_core_count());
+    size = gpucore_smaller(size, GPUCORE_MOST_PARALLEL_JOBS);
     size = gpucore_smaller(size, (int64_t)gpucore_explorer_room(&inquiry->explorer));
     size = gpucore_smaller(size, (int64_t)(inquiry->study.config_count - inquiry->explorer.taken_count));
     size_t most_trials = campaign->options->max_trials;
@@ -86,18 +72,20 @@ static size_t gpucore_next_wave_size(const gpucore_campaign *campaign) {
     return affordable < 1 ? 0 : (size_t)(affordable < (double)size ? (int64_t)affordable : size);
 }
 
+/* Nothing is measured while it compiles, as that would disturb it. */
 static gpucore_status gpucore_run_wave(gpucore_campaign *campaign) {
-    gpucore_attempt *attempts[GPUCORE_POPULATION_SIZE];
+    gpucore_builder builders[GPUCORE_MOST_PARALLEL_JOBS];
     size_t count = campaign->wave_size;
     for (size_t i = 0; i < count; i++) {
-        attempts[i] = gpucore_inquiry_propose(campaign->inquiry);
-        if (!attempts[i]) return GPUCORE_FAIL_HOST_MEMORY();
+        builders[i].inquiry = campaign->inquiry;
+        builders[i].attempt = gpucore_inquiry_propose(campaign->inquiry);
+        if (!builders[i].attempt) return GPUCORE_FAIL_HOST_MEMORY();
     }
     double start = gpucore_seconds();
-    gpucore_build_wave(campaign->inquiry, attempts, count);
+    gpucore_run_in_parallel(gpucore_builder_run, builders, sizeof *builders, count);
     double built = gpucore_seconds();
     for (size_t i = 0; i < count; i++) {
-        GPUCORE_TRY(gpucore_inquiry_try(campaign->inquiry, attempts[i]));
+        GPUCORE_TRY(gpucore_inquiry_try(campaign->inquiry, builders[i].attempt));
         campaign->trials++;
         gpucore_campaign_report(campaign, 0);
     }

@@ -171,6 +171,62 @@ static void one_row_of_a_quantised_product_gets_a_tile_of_one(void **state) {
     }
 }
 
+static gpucore_config pick(const gpucore_chooser *chooser, gpucore_product_class problem, const char *text) {
+    gpucore_config request, config = {0};
+    assert_int_equal(gpucore_config_parse(text, &request), GPUCORE_OK);
+    gpucore_chooser_pick(chooser, &problem, &request, &config);
+    return config;
+}
+
+static void a_long_k_gets_the_split_k_that_a_right_sum_needs(void **state) {
+    (void)state;
+    const gpucore_device_info cpu = {.name = "a CPU", .kind = GPUCORE_DEVICE_CPU, .max_threads = 1024};
+    gpucore_device_traits traits = {.wave_size = 1, .shared_bytes = 32 << 10};
+    gpucore_chooser chooser = gpucore_chooser_for((gpucore_hardware){&cpu, &traits});
+    gpucore_product_class problem = product_of(GPUCORE_F32, 16, 16, 1 << 25);
+    assert_int_equal(pick(&chooser, problem, NULL).splits, 32);
+    assert_int_equal(pick(&chooser, problem, "splits=2").splits, 2);
+    chooser.raises_splits = 1;
+    assert_int_equal(pick(&chooser, problem, "splits=2").splits, 32);
+
+    traits.language.most_loop_rounds = 65535;
+    gpucore_config config = pick(&chooser, problem, NULL);
+    assert_in_range(gpucore_config_split_depth(&problem, &config) / config.depth, 1, 4096);
+    problem.scratch_bytes = 0;
+    assert_int_equal(pick(&chooser, problem, NULL).splits, 0);
+    assert_non_null(strstr(gpucore_last_error(), "ends a thread's loops early"));
+}
+
+static void another_candidate_takes_over_from_an_excluded_one(void **state) {
+    (void)state;
+    const gpucore_device_info cpu = {.name = "a CPU", .kind = GPUCORE_DEVICE_CPU, .max_threads = 1024};
+    const gpucore_device_traits traits = {.wave_size = 1, .shared_bytes = 32 << 10};
+    gpucore_chooser chooser = gpucore_chooser_for((gpucore_hardware){&cpu, &traits});
+    gpucore_product_class problem = product_of(GPUCORE_F32, 300, 300, 300);
+    gpucore_config first = chooser.exclusions.configs[0] = pick(&chooser, problem, NULL);
+    chooser.exclusions.configs[chooser.exclusions.count++].splits = 7;
+    gpucore_config second = pick(&chooser, problem, NULL);
+    assert_true(second.rows > 0 && memcmp(&first, &second, sizeof first) != 0);
+}
+
+static void only_nvidia_keeps_to_one_stage_in_little_shared_memory(void **state) {
+    (void)state;
+    const gpucore_device_traits traits = {.wave_size = 32, .shared_bytes = 64 << 10};
+    gpucore_device_info card = info;
+    for (int is_nvidia = 0; is_nvidia <= 1; is_nvidia++) {
+        card.vendor = is_nvidia ? "NVIDIA Corporation" : "Intel(R) Corporation";
+        gpucore_chooser chooser = gpucore_chooser_for((gpucore_hardware){&card, &traits});
+        gpucore_product_class problem = product_of(GPUCORE_F32, 256, 256, 64);
+        gpucore_config request, configs[64];
+        gpucore_shortlist list = {configs, (double[64]){0}, 64, 0};
+        assert_int_equal(gpucore_config_parse(NULL, &request), GPUCORE_OK);
+        assert_int_equal(gpucore_chooser_rank(&chooser, &problem, &request, &list), GPUCORE_OK);
+        int most_stages = 0;
+        for (size_t i = 0; i < list.count; i++) most_stages = (int)gpucore_larger(most_stages, configs[i].stages);
+        assert_int_equal(most_stages, is_nvidia ? 1 : 2);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_next_best_takes_over_from_a_distrusted_feature),
@@ -183,6 +239,9 @@ int main(void) {
         cmocka_unit_test(only_a_large_gathered_input_is_repacked),
         cmocka_unit_test(tiny_matrices_get_tiny_tiles),
         cmocka_unit_test(one_row_of_a_quantised_product_gets_a_tile_of_one),
+        cmocka_unit_test(a_long_k_gets_the_split_k_that_a_right_sum_needs),
+        cmocka_unit_test(another_candidate_takes_over_from_an_excluded_one),
+        cmocka_unit_test(only_nvidia_keeps_to_one_stage_in_little_shared_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-"""`gpucore tune` and `gpucore predict`, on the device that $GPUCORE_DEVICE names. Usage: commands.py PATH_TO_TOOL"""
+"""`gpucore tune`, `calibrate` and `predict`, on $GPUCORE_DEVICE. Usage: commands.py PATH_TO_TOOL"""
 
 import csv
 import os
@@ -36,7 +36,14 @@ class Commands(unittest.TestCase):
     def test_a_file_that_is_not_a_tuning_file_stays(self) -> None:
         before = (self.folder / "layers.csv").read_text()
         self.assertIn("not a tuning file", self.run_tool("tune --shapes layers.csv --file layers.csv", 1))
+        self.assertIn("not a tuning file", self.run_tool("calibrate --file layers.csv", 1))
         self.assertEqual((self.folder / "layers.csv").read_text(), before)
+
+    def test_calibrate_prints_a_profile_and_keeps_it_only_if_it_is_adopted(self) -> None:
+        output = self.run_tool("calibrate --budget 1 --print --file kept.txt")
+        self.assertRegex(output, r"[1-9]\d* timings in")
+        self.assertRegex(output, r"(?m)^for (device|architecture) .*\n# Fitted by")
+        self.assertEqual("\tprofile\t" in (self.folder / "kept.txt").read_text(), "is adopted" in output)
 
     def test_predict_places_every_layer(self) -> None:
         output = self.run_tool(f"predict --shapes layers.csv --device {DEVICE}")
@@ -51,6 +58,9 @@ class Commands(unittest.TestCase):
             "tune --suite resnet --budget nan": "--budget",
             "tune --suite resnet --trials 1.5": "whole number",
             "tune --suite resnet --html missing/page.html": "missing/page.html",
+            "calibrate --budget 0": "--budget",
+            "calibrate --device": "needs a value",
+            "calibrate now": "not an option",
             "predict --shapes missing.csv": "missing.csv",
             "predict --suite resnet --objective power": "time or energy",
             "predict --suite resnet --filter nothing": "--filter",

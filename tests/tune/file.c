@@ -242,6 +242,95 @@ static void a_private_file_stays_private(void **state) {
     gpucore_tunings_release(tunings);
 }
 
+static void a_linked_file_stays_a_link_and_shares_its_target_s_lock(void **state) {
+    struct stat status;
+    gpucore_path target;
+    gpucore_tunings *tunings = tunings_in(*state, "a GPU");
+    gpucore_path_format(&target, "%s/elsewhere.txt", (const char *)*state);
+    assert_int_equal(symlink("elsewhere.txt", tunings->path.data), 0);
+    assert_int_equal(save(tunings, GPUCORE_OBJECTIVE_TIME, "one", 2, 0), GPUCORE_OK);
+    assert_int_equal(save(tunings, GPUCORE_OBJECTIVE_TIME, "two", 1, 0), GPUCORE_OK);
+    assert_true(lstat(tunings->path.data, &status) == 0 && S_ISLNK(status.st_mode));
+    gpucore_text text = contents_of(target.text);
+    assert_true(strstr(text.data, "\tone\t") && strstr(text.data, "\ttwo\t"));
+    assert_true(count_files(*state, "*.lock") == 1 && count_files(*state, "elsewhere.txt.lock") == 1);
+    gpucore_text_free(&text);
+
+    assert_true(remove(target.text) == 0 && symlink("tuning.txt", target.text) == 0);
+    assert_int_equal(save(tunings, GPUCORE_OBJECTIVE_TIME, "in a loop", 1, 0), GPUCORE_ERROR_IO);
+    gpucore_tunings_release(tunings);
+}
+
+static void save_problem(gpucore_tunings *tunings, const char *problem, const char *standing) {
+    gpucore_tuning_key named = {"gemm", ""};
+    snprintf(named.problem, sizeof named.problem, "%s", problem);
+    gpucore_finding finding = {"a config", standing, gpucore_cost_of(1, 0)};
+    assert_int_equal(gpucore_tunings_save(tunings, &named, GPUCORE_OBJECTIVE_TIME, &finding, 1), GPUCORE_OK);
+}
+
+static void the_nearest_front_of_the_same_layout_serves_a_size(void **state) {
+    const char *const cases[][2] = {{"100x100x100 f32", "100x100x100 f32"},
+                                    {"110x100x100 f32", "100x100x100 f32"},
+                                    {"130x100x100 f32", "140x100x100 f32"},
+                                    {"80x80x80 f32", "100x100x100 f32"},
+                                    {"100x100x100 batch=3 f32", "100x100x100 batch=4 f32"},
+                                    {"100x100x100 batch=2 f32", NULL},
+                                    {"50x100x100 f32", NULL},
+                                    {"70x70x100 f32", NULL},
+                                    {"100x100x0 f32", NULL},
+                                    {"100x100x100 f16", NULL},
+                                    {"900x900x900 f32", NULL}};
+    gpucore_tunings *tunings = tunings_in(*state, "a GPU");
+    save_problem(tunings, "140x100x100 f32", GPUCORE_ON_FRONT);
+    save_problem(tunings, "100x100x100 f32", GPUCORE_ON_FRONT);
+    save_problem(tunings, "100x100x100 batch=4 f32", GPUCORE_ON_FRONT);
+    save_problem(tunings, "99999999999999999999999x1x1 f32", GPUCORE_ON_FRONT);
+    save_problem(tunings, "900x900x900 f32", "measured");
+    gpucore_tunings *other = tunings_in(*state, "another GPU");
+    for (size_t i = 0; i < GPUCORE_COUNT(cases); i++) {
+        gpucore_tuning_key wanted = {"gemm", ""}, nearest;
+        snprintf(wanted.problem, sizeof wanted.problem, "%s", cases[i][0]);
+        assert_false(gpucore_tunings_nearest(other, &wanted, &nearest));
+        assert_int_equal(gpucore_tunings_nearest(tunings, &wanted, &nearest), cases[i][1] != NULL);
+        if (cases[i][1]) assert_string_equal(nearest.problem, cases[i][1]);
+    }
+    gpucore_tunings_release(tunings);
+    gpucore_tunings_release(other);
+}
+
+/* Gives the device's `latency` of fma, after checking for these words in the message, or that there is none. */
+static double stored_latency(const char *folder, const char *device, const char *complaint) {
+    gpucore_tunings *tunings = tunings_in(folder, device);
+    assert_int_equal(gpucore_tunings_read_profile(tunings), complaint ? GPUCORE_ERROR_IO : GPUCORE_OK);
+    if (complaint) assert_non_null(strstr(gpucore_last_error(), complaint));
+    double latency = tunings->profile.engines[GPUCORE_ENGINE_FMA][0].latency;
+    gpucore_tunings_release(tunings);
+    return latency;
+}
+
+static void a_profile_is_kept_for_its_own_device_and_only_whole(void **state) {
+    const gpucore_profile shipped = {0};
+    gpucore_profile fitted = {0};
+    gpucore_tunings *tunings = tunings_in(*state, "a GPU");
+    assert_int_equal(save(tunings, GPUCORE_OBJECTIVE_TIME, "tuned", 1, 0), GPUCORE_OK);
+    for (int latency = 1; latency <= 2; latency++) {
+        fitted.engines[GPUCORE_ENGINE_FMA][0] = (gpucore_engine_costs){.rate = 1, .latency = latency + 0.25};
+        assert_int_equal(gpucore_tunings_save_profile(tunings, &fitted, &shipped), GPUCORE_OK);
+        assert_true(tunings->records.count == 2 && stored_latency(*state, "a GPU", NULL) == latency + 0.25);
+    }
+    assert_true(stored_latency(*state, "another GPU", "it was fitted on a GPU") == 0);
+
+    const gpucore_tuning_record damage[] = {gpucore_profile_record(tunings, NULL),
+                                            gpucore_profile_record(tunings, "fma latency=3; fma rate=fast")};
+    assert_int_equal(gpucore_tunings_change(tunings, damage, 2), GPUCORE_OK);
+    assert_true(stored_latency(*state, "a GPU", "\"rate=fast\"") == 0);
+
+    assert_int_equal(gpucore_tunings_save_profile(tunings, &shipped, &shipped), GPUCORE_OK);
+    assert_int_equal(tunings->records.count, 1);
+    assert_picks(tunings, GPUCORE_POLICY_FASTEST, 0, "tuned");
+    gpucore_tunings_release(tunings);
+}
+
 int main(int argc, char **argv) {
     if (argc != 2) return 2;
     sample_path = argv[1];
@@ -253,6 +342,9 @@ int main(int argc, char **argv) {
         test_in_folder(a_full_or_read_only_disk_loses_nothing),
         test_in_folder(killed_writers_leave_a_sound_file_and_no_litter),
         test_in_folder(a_private_file_stays_private),
+        test_in_folder(a_linked_file_stays_a_link_and_shares_its_target_s_lock),
+        test_in_folder(the_nearest_front_of_the_same_layout_serves_a_size),
+        test_in_folder(a_profile_is_kept_for_its_own_device_and_only_whole),
     };
     const struct CMUnitTest in_german[] = {test_in_folder(a_decimal_comma_changes_nothing)};
     if (cmocka_run_group_tests(tests, NULL, NULL) != 0) return 1;

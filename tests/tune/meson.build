@@ -7,6 +7,7 @@ foreach name, recipe : {
   'search': ['host', [], files('recorded_table.csv')],
   'file': [['host', 'env', german], ['../support/hardships.c', scratch_folder], files('format_1.txt')],
   'model': ['host', ['../../tools/placement.c'], []],
+  'profiles': ['host', [], []],
   'meters': ['opencl', ['../support/fixture.c', scratch_folder], fake_nvml],
 }
   program = executable('tune_' + name, name + '.c', recipe[1], kwargs: tune_options)
