@@ -302,7 +302,8 @@ GPUCORE_API gpucore_status gpucore_device_trim(gpucore_device *device);
  * instead of run. Whatever waits or involves an event is refused: so are gpucore_write and gpucore_read, and their
  * async forms on memory that is no host buffer. Arguments are recorded by value, and buffers by reference.
  * A graph keeps alive what it uses. Recording it again replaces its work, from gpucore_graph_end on.
- * Any queue of the device may replay it, but two replays must not run at once: they share scratch memory. */
+ * Any queue of the device may replay it. If its operations need scratch memory, a replay waits for the queue that
+ * had the last one. */
 typedef struct gpucore_graph gpucore_graph;
 GPUCORE_API gpucore_status gpucore_graph_create(gpucore_device *device, gpucore_graph **graph);
 GPUCORE_API gpucore_status gpucore_graph_begin(gpucore_queue *queue, gpucore_graph *graph);
@@ -946,6 +947,8 @@ GPUCORE_INTERNAL void gpucore_file_unlock(int lock);
 /* Makes the missing parents too, each for this user alone. */
 GPUCORE_INTERNAL int gpucore_folder_create(const char *path);
 GPUCORE_INTERNAL int gpucore_folder_create_temporary(gpucore_path *path);
+/* Whether it is known that this user can neither write in the folder nor make it. */
+GPUCORE_INTERNAL int gpucore_folder_is_closed(const char *path);
 /* Removes the folder and the files directly in it. */
 GPUCORE_INTERNAL void gpucore_folder_remove(const char *path);
 
@@ -1684,6 +1687,12 @@ GPUCORE_LOCAL int gpucore_file_settle(const char *draft, const char *original) {
     return is_settled;
 }
 
+/* Only trying would tell. */
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_folder_is_closed(const char *path) {
+    (void)path;
+    return 0;
+}
+
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_file_touch(const char *path) { _utime(path, NULL); }
 
 GPUCORE_INTERNAL int gpucore_file_lock(const char *path) {
@@ -1697,7 +1706,7 @@ GPUCORE_INTERNAL int gpucore_file_lock(const char *path) {
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_file_unlock(int lock) { _close(lock); }
 
-GPUCORE_INTERNAL void gpucore_folder_visit(const char *path, gpucore_folder_visitor visit, void *context) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_folder_visit(const char *path, gpucore_folder_visitor visit, void *context) {
     gpucore_path pattern;
     struct _finddata_t entry;
     intptr_t search = gpucore_path_format(&pattern, "%s/*", path) ? _findfirst(pattern.text, &entry) : -1;
@@ -1721,10 +1730,6 @@ extern "C" int flock(int, int);
 #else
 int flock(int, int);
 #endif
-#endif
-
-#ifndef __cplusplus /* strict C99 hides it */
-ssize_t readlink(const char *, char *, size_t);
 #endif
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_separator(char character) { return character == '/'; }
@@ -1754,6 +1759,9 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_file_examine(const char *path, gpucore
 }
 
 GPUCORE_INTERNAL int gpucore_path_follow_links(gpucore_path *path) {
+#ifndef __cplusplus /* strict C99 hides it */
+    extern ssize_t readlink(const char *, char *, size_t);
+#endif
     const int most_links = 40; /* as in Linux */
     for (int links = 0; links <= most_links; links++) {
         const gpucore_path named = *path;
@@ -1780,6 +1788,16 @@ GPUCORE_LOCAL int gpucore_file_settle(const char *draft, const char *original) {
     return is_settled;
 }
 
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_folder_is_closed(const char *path) {
+    gpucore_path nearest;
+    gpucore_path_format(&nearest, "%s", path);
+    for (; nearest.text[0]; gpucore_path_to_parent(&nearest)) {
+        if (access(nearest.text, W_OK | X_OK) == 0) return 0;
+        if (errno != ENOENT) return 1;
+    }
+    return access(path[0] == '/' ? "/" : ".", W_OK | X_OK) != 0;
+}
+
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_file_touch(const char *path) { utime(path, NULL); }
 
 GPUCORE_INTERNAL int gpucore_file_lock(const char *path) {
@@ -1798,7 +1816,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_file_unlock(int lock) {
     close(lock);
 }
 
-GPUCORE_INTERNAL void gpucore_folder_visit(const char *path, gpucore_folder_visitor visit, void *context) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_folder_visit(const char *path, gpucore_folder_visitor visit, void *context) {
     DIR *folder = opendir(path);
     if (!folder) return;
     for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder))
@@ -16015,7 +16033,12 @@ static inline int gpucore_amd_matrix_generation(const gpucore_device_traits *tra
 
 #endif
 
-enum { GPUCORE_MAX_ADAPTERS = 64, GPUCORE_MAX_PARAMETERS = 256, GPUCORE_MAX_ARGUMENT_BYTES = 4096 };
+enum {
+    GPUCORE_MAX_ADAPTERS = 64,
+    GPUCORE_MAX_PARAMETERS = 256,
+    GPUCORE_HIDDEN_POINTERS = 2,
+    GPUCORE_MAX_ARGUMENT_BYTES = 4096
+};
 enum { GPUCORE_TOOLCHAIN_CAPACITY = 512 };
 
 /* A device that could be opened. */
@@ -16053,6 +16076,8 @@ typedef struct gpucore_memory {
     char *host;       /* where the host sees it, if it is the host's */
     size_t size;
     int is_borrowed;
+    void *parent; /* where there are no addresses: the handle of the memory that this is part of, or NULL */
+    size_t offset_in_parent;
 } gpucore_memory;
 
 /* Rows of bytes, in one memory and in another. The pitches mean nothing for one row, and are below 2^31. */
@@ -16079,13 +16104,27 @@ typedef struct gpucore_kernel_source {
 
 /* After its own parameters, a kernel takes a pointer to its constants if it has any, and one to the word for its faults
  * if it has any. This gives their number, and their places in the argument block. */
-enum { GPUCORE_HIDDEN_POINTERS = 2 };
 static inline size_t gpucore_hidden_pointer_offsets(const gpucore_lang_program *program,
                                                     size_t offsets[GPUCORE_HIDDEN_POINTERS]) {
     size_t count = 0;
     if (program->constant_bytes) offsets[count++] = program->constant_pointer_offset;
     if (program->fault_count) offsets[count++] = program->fault_pointer_offset;
     return count;
+}
+
+/* For comparing a native kernel with its signature, which goes by each parameter's size and by whether it is a pointer,
+ * an integer or a float. A 16-bit float is neither of the last two, since kernels often take its bits. */
+#define GPUCORE_SIGNATURE_DIFFERS "its parameters differ from `signature`"
+static inline int gpucore_parameter_is_integer(const gpucore_lang_parameter *parameter) {
+    return parameter->kind == GPUCORE_LANG_PARAMETER_BOOL || parameter->kind == GPUCORE_LANG_PARAMETER_SIGNED ||
+           parameter->kind == GPUCORE_LANG_PARAMETER_UNSIGNED;
+}
+static inline int gpucore_parameter_is_wide_float(const gpucore_lang_parameter *parameter) {
+    return parameter->kind == GPUCORE_LANG_PARAMETER_FLOAT && parameter->size > 2;
+}
+static inline gpucore_status gpucore_fail_signature_at(const gpucore_lang_parameter *parameter) {
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, GPUCORE_SIGNATURE_DIFFERS ", at `%s` (%s)", parameter->name,
+                        parameter->type_name);
 }
 
 typedef struct gpucore_loaded_kernel {
@@ -16155,7 +16194,8 @@ typedef struct gpucore_backend {
     gpucore_status (*replay_graph)(void *queue, void *graph);
     void (*destroy_graph)(void *graph);
 
-    /* Unless `binary` is NULL, compiling may append to it what load_kernel would take. */
+    /* Compiling compares a native kernel with its signature. Unless `binary` is NULL, it may append to it what
+     * load_kernel would take. */
     gpucore_status (*compile_kernel)(void *device, const gpucore_kernel_source *source, gpucore_text *binary,
                                      gpucore_loaded_kernel *kernel);
     gpucore_status (*load_kernel)(void *device, const gpucore_kernel_source *source, const gpucore_text *binary,
@@ -16309,7 +16349,7 @@ typedef struct gpucore_module_api {
     int (*launch_graph)(void *executable, void *stream);
     int (*destroy_graph)(void *executable);
 
-    /* NVIDIA only. The last is new in CUDA 12.4. */
+    /* NVIDIA only. */
     int (*reach_context)(void *context, unsigned flags);
     int (*get_context_device)(int *device);
     int (*get_stream_context)(void *stream, void **context);
@@ -16318,7 +16358,6 @@ typedef struct gpucore_module_api {
     int (*push_context)(void *context);
     int (*pop_context)(void **context);
     int (*set_function_attribute)(void *function, int attribute, int value);
-    int (*get_parameter)(void *function, size_t position, size_t *offset, size_t *size);
 
     /* AMD only, where popping a context doesn't bring the thread's device back. */
     int (*get_device)(int *device);
@@ -16443,6 +16482,14 @@ GPUCORE_INTERNAL gpucore_status gpucore_rtc_compile(const gpucore_rtc *rtc, cons
 GPUCORE_INTERNAL gpucore_status gpucore_rtc_compile_text(const gpucore_rtc *rtc, const char *text, gpucore_text *image);
 /* Sets include_option to the first folder, near the compiler's file or under the root, that holds this header. */
 GPUCORE_INTERNAL void gpucore_rtc_find_headers(gpucore_rtc *rtc, const char *root, const char *header);
+
+/* ---- signature.c ---- */
+
+/* Appends C++ that compiles only if the kernel has the program's parameters. */
+GPUCORE_INTERNAL void gpucore_rtc_append_signature_check(const gpucore_lang_program *program, gpucore_text *text);
+/* Fails if the compiler's messages are about that. */
+GPUCORE_INTERNAL gpucore_status gpucore_rtc_read_signature_check(const gpucore_lang_program *program,
+                                                                 const char *messages);
 
 /* ---- nvidia.c: for CUDA, and HIP on NVIDIA ---- */
 
@@ -16752,19 +16799,6 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_module_destroy_kernel(void *device_handl
     gpucore_free(kernel);
 }
 
-/* Whether a native kernel's parameters have the signature's sizes, where the driver can tell. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_module_fits_signature(const gpucore_module_api *api, const gpucore_module_kernel *kernel,
-                                         int *error) {
-    size_t count = 0, offset = 0, size = 0;
-    if (!api->get_parameter) return 1;
-    for (;; count++) {
-        int answer = api->get_parameter(kernel->function, count, &offset, &size);
-        if (answer != GPUCORE_CUDA_ERROR_INVALID_VALUE) *error = answer; /* that one means there are no more */
-        if (answer) return count == kernel->program->parameter_count;
-        if (count == kernel->program->parameter_count || size != kernel->program->parameters[count].size) return 0;
-    }
-}
-
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_module_load_function(const gpucore_module_device *device, const char *symbol,
                                         gpucore_module_kernel *kernel, gpucore_loaded_kernel *loaded) {
     const gpucore_module_api *api = device->api;
@@ -16785,18 +16819,14 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_module_load_function(const gpucore_module
                                        (int)device->adapter->info.max_shared_bytes - shared_bytes);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_load_image(const gpucore_module_device *device,
-                                                const gpucore_kernel_source *source, const char *symbol,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_load_image(const gpucore_module_device *device, const char *symbol,
                                                 gpucore_module_kernel *kernel, gpucore_loaded_kernel *loaded) {
     gpucore_module_visit visit = gpucore_module_enter(device);
     if (!visit.error) visit.error = gpucore_module_load_function(device, symbol, kernel, loaded);
-    int fits = visit.error || source->language == GPUCORE_LANGUAGE_PORTABLE ||
-               gpucore_module_fits_signature(device->api, kernel, &visit.error);
     gpucore_status status = gpucore_module_leave(device, &visit, "loading the code");
-    if (status != GPUCORE_OK)
-        return GPUCORE_FAIL(status, "%s; it came from %s, and the driver is %s", gpucore_last_error(),
-                            device->rtc.version, device->adapter->driver);
-    return fits ? GPUCORE_OK : GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "its parameters differ from `signature`");
+    if (status == GPUCORE_OK) return status;
+    return GPUCORE_FAIL(status, "%s; it came from %s, and the driver is %s", gpucore_last_error(), device->rtc.version,
+                        device->adapter->driver);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_load_kernel(void *device, const gpucore_kernel_source *source,
@@ -16809,7 +16839,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_load_kernel(void *devic
     gpucore_text_append_bytes(&kernel->image, binary->data + image_offset, binary->length - image_offset);
     gpucore_status status = kernel->image.failed ? GPUCORE_FAIL_HOST_MEMORY()
                                                  : gpucore_module_load_image((const gpucore_module_device *)device,
-                                                                             source, binary->data, kernel, loaded);
+                                                                             binary->data, kernel, loaded);
     if (status == GPUCORE_OK)
         loaded->handle = kernel;
     else
@@ -17134,7 +17164,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rtc_status_of(int error) {
     return error == GPUCORE_NVRTC_ERROR_OUT_OF_MEMORY ? GPUCORE_ERROR_MEMORY : GPUCORE_ERROR_COMPILE;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rtc_create(const gpucore_rtc *rtc, const gpucore_kernel_source *source, void **program) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rtc_create(const gpucore_rtc *rtc, const gpucore_kernel_source *source, const char *text,
+                                         void **program) {
     size_t count = 0;
     while (source->headers && source->headers[count].name) count++;
     const char **texts = GPUCORE_NEW(const char *, 2 * count);
@@ -17145,8 +17176,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rtc_create(const gpucore_rtc *
         names[i] = source->headers[i].name;
     }
     /* hiprtc makes a file of this name, so the user's own comes only from #line. */
-    int error = rtc->api.create(program, source->program.text, "gpucore_kernel.cu", (int)count, count ? texts : NULL,
-                                count ? names : NULL);
+    int error =
+        rtc->api.create(program, text, "gpucore_kernel.cu", (int)count, count ? texts : NULL, count ? names : NULL);
     gpucore_free(texts);
     if (!error) return GPUCORE_OK;
     return GPUCORE_FAIL(gpucore_rtc_status_of(error), "%s refused the source (error %d)", rtc->version, error);
@@ -17167,20 +17198,24 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rtc_fetch(void *program, int (
     return to->failed ? GPUCORE_FAIL_HOST_MEMORY() : GPUCORE_OK;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rtc_run(const gpucore_rtc *rtc, void *program, int is_native) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rtc_run(const gpucore_rtc *rtc, void *program, const gpucore_kernel_source *source) {
     const char *options[5] = {rtc->target_option, "-std=c++17", "-w", NULL, NULL};
     int count = 3;
     if (rtc->tuning_option) options[count++] = rtc->tuning_option;
-    if (is_native && rtc->include_option.text[0]) options[count++] = rtc->include_option.text;
+    if (source->language != GPUCORE_LANGUAGE_PORTABLE && rtc->include_option.text[0])
+        options[count++] = rtc->include_option.text;
     int error = rtc->api.compile(program, count, options);
     if (!error) return GPUCORE_OK;
 
     gpucore_text messages = {NULL, 0, 0, 0};
     gpucore_rtc_fetch(program, rtc->api.get_log_size, rtc->api.get_log, &messages);
-    gpucore_set_error("%s(%s %s: error %d)", messages.data ? messages.data : "", rtc->version, rtc->target_option,
-                      error);
+    const char *text = messages.data ? messages.data : "";
+    gpucore_status status = gpucore_rtc_read_signature_check(&source->program, text);
+    if (status == GPUCORE_OK)
+        status = GPUCORE_FAIL(gpucore_rtc_status_of(error), "%s(%s %s: error %d)", text, rtc->version,
+                              rtc->target_option, error);
     gpucore_text_free(&messages);
-    return gpucore_rtc_status_of(error);
+    return status;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rtc_build(const gpucore_rtc *rtc, void *program, const gpucore_kernel_source *source,
@@ -17189,7 +17224,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rtc_build(const gpucore_rtc *r
     const int is_native = source->language != GPUCORE_LANGUAGE_PORTABLE;
     const char *name = source->program.symbol;
     int error = is_native ? rtc->api.add_name(program, name) : 0;
-    if (!error) GPUCORE_TRY(gpucore_rtc_run(rtc, program, is_native));
+    if (!error) GPUCORE_TRY(gpucore_rtc_run(rtc, program, source));
     if (!error && is_native) error = rtc->api.get_symbol(program, source->program.symbol, &name);
     if (error == GPUCORE_NVRTC_ERROR_OUT_OF_MEMORY) return GPUCORE_FAIL_HOST_MEMORY();
     if (error)
@@ -17201,9 +17236,16 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rtc_build(const gpucore_rtc *r
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_rtc_compile(const gpucore_rtc *rtc, const gpucore_kernel_source *source,
                                                     gpucore_text *symbol, gpucore_text *image) {
     void *program = NULL;
-    GPUCORE_TRY(gpucore_rtc_create(rtc, source, &program));
-    gpucore_status status = gpucore_rtc_build(rtc, program, source, symbol, image);
-    rtc->api.destroy(&program);
+    gpucore_text text = {NULL, 0, 0, 0};
+    gpucore_text_append(&text, source->program.text);
+    if (source->language != GPUCORE_LANGUAGE_PORTABLE) gpucore_rtc_append_signature_check(&source->program, &text);
+    gpucore_status status =
+        text.failed ? GPUCORE_FAIL_HOST_MEMORY() : gpucore_rtc_create(rtc, source, text.data, &program);
+    if (status == GPUCORE_OK) {
+        status = gpucore_rtc_build(rtc, program, source, symbol, image);
+        rtc->api.destroy(&program);
+    }
+    gpucore_text_free(&text);
     return status;
 }
 
@@ -17227,6 +17269,62 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_rtc_find_headers(gpucore_rtc *rtc, co
         gpucore_path_format(&rtc->include_option, "-I%s/include", roots[i]);
         return;
     }
+}
+
+/* ======== backends/module/signature.c ======== */
+/* Comparing a native kernel with its signature. Only NVIDIA's newer drivers tell of parameters, and only their sizes,
+ * so the compiler is asked instead. Where it takes a struct, any argument of that size will do. */
+#include <stdlib.h>
+#include <string.h>
+
+
+static const char *const gpucore_signature_mark = "gpucore_differs_at ";
+
+/* With no variables, which HIP would place in the device's memory. */
+static const char *const gpucore_signature_tools =
+    "template <class gpucore_t> struct gpucore_kind {\n"
+    "    enum { gpucore_is = __is_class(gpucore_t) || __is_union(gpucore_t) ? 0 : 'i' };\n"
+    "};\n"
+    "template <class gpucore_t> struct gpucore_kind<gpucore_t *> { enum { gpucore_is = 'p' }; };\n"
+    "template <> struct gpucore_kind<float> { enum { gpucore_is = 'f' }; };\n"
+    "template <> struct gpucore_kind<double> { enum { gpucore_is = 'f' }; };\n"
+    "template <class... gpucore_t> struct gpucore_list {\n"
+    "    enum { gpucore_count = sizeof...(gpucore_t) };\n"
+    "    __device__ static constexpr bool gpucore_fits(int gpucore_at, int gpucore_size, int gpucore_given) {\n"
+    "        const int gpucore_kinds[] = {gpucore_kind<gpucore_t>::gpucore_is..., 0};\n"
+    "        const int gpucore_sizes[] = {sizeof(gpucore_t)..., 0};\n"
+    "        return gpucore_at >= gpucore_count || (gpucore_sizes[gpucore_at] == gpucore_size &&\n"
+    "            (!gpucore_given || !gpucore_kinds[gpucore_at] || gpucore_kinds[gpucore_at] == gpucore_given));\n"
+    "    }\n"
+    "};\n"
+    "template <class... gpucore_t> __device__ gpucore_list<gpucore_t...> gpucore_list_of(void (*)(gpucore_t...));\n";
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_signature_kind(const gpucore_lang_parameter *parameter) {
+    if (parameter->kind == GPUCORE_LANG_PARAMETER_POINTER) return 'p';
+    if (gpucore_parameter_is_integer(parameter)) return 'i';
+    return gpucore_parameter_is_wide_float(parameter) ? 'f' : 0;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_rtc_append_signature_check(const gpucore_lang_program *program, gpucore_text *text) {
+    gpucore_text_format(text, "\n#line 1 \"signature\"\n%s", gpucore_signature_tools);
+    gpucore_text_format(text, "using gpucore_parameters = decltype(gpucore_list_of(%s));\n", program->symbol);
+    gpucore_text_format(text, "static_assert(gpucore_parameters::gpucore_count == %d, \"%s-1\");\n",
+                        (int)program->parameter_count, gpucore_signature_mark);
+    for (size_t i = 0; i < program->parameter_count; i++)
+        gpucore_text_format(text, "static_assert(gpucore_parameters::gpucore_fits(%d, %d, %d), \"%s%d\");\n", (int)i,
+                            (int)program->parameters[i].size, gpucore_signature_kind(&program->parameters[i]),
+                            gpucore_signature_mark, (int)i);
+}
+
+/* Only the first error counts, since any other may have caused the later ones. */
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_rtc_read_signature_check(const gpucore_lang_program *program,
+                                                                 const char *messages) {
+    const char *first = strstr(messages, "error"), *mark = first ? strstr(first, gpucore_signature_mark) : NULL;
+    if (!mark || mark > first + strcspn(first, "\n")) return GPUCORE_OK;
+    size_t position = (size_t)strtol(mark + strlen(gpucore_signature_mark), NULL, 10);
+    if (position < program->parameter_count) return gpucore_fail_signature_at(&program->parameters[position]);
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, GPUCORE_SIGNATURE_DIFFERS ", which has %d",
+                        (int)program->parameter_count);
 }
 
 /* ======== backends/module/work.c ======== */
@@ -17433,7 +17531,6 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_cuda_bind(gpucore_library *library, gpuc
     gpucore_library_bind(library, &api->set_function_attribute, "cuFuncSetAttribute");
     gpucore_library_bind(library, &api->find_error_text, "cuGetErrorString");
     gpucore_library_bind_optional(library, &api->create_graph, "cuGraphInstantiateWithFlags");
-    gpucore_library_bind_optional(library, &api->get_parameter, "cuFuncGetParamInfo");
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_nvrtc_bind(gpucore_library *library, gpucore_rtc_api *api) {
@@ -17551,6 +17648,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_cuda_compile(const char *ar
 /* ======== backends/hip/amd.c ======== */
 /* HIP on AMD's GPUs: the runtime and hiprtc, opened at run time. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 
@@ -17612,29 +17710,62 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_hiprtc_bind(gpucore_library *library, gp
     gpucore_library_bind(library, &api->get_code, "hiprtcGetCode");
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_hiprtc_file_name(int major_version, int minor_version, gpucore_path *name) {
 #ifdef _WIN32
-    gpucore_path_format(name, "hiprtc%02d%02d.dll", major_version, minor_version);
-#else
-    (void)minor_version;
-    gpucore_path_format(name, "libhiprtc.so.%d", major_version);
-#endif
+
+/* The runtime comes with the display driver and hiprtc with the SDK, so their versions may differ. */
+typedef struct gpucore_hiprtc_search {
+    int most_major;
+    int version; /* of the newest file up to that: 602 for hiprtc0602.dll; 0 if there is none */
+    gpucore_path file;
+} gpucore_hiprtc_search;
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_hiprtc_consider(void *context, const char *folder, const char *name) {
+    gpucore_hiprtc_search *search = (gpucore_hiprtc_search *)context;
+    if (strncmp(name, "hiprtc", 6) != 0) return;
+    size_t digits = strspn(name + 6, "0123456789");
+    if ((digits != 2 && digits != 4) || strcmp(name + 6 + digits, ".dll") != 0) return;
+    int version = (int)strtol(name + 6, NULL, 10) * (digits == 2 ? 100 : 1);
+    if (version / 100 <= search->most_major && version > search->version &&
+        gpucore_path_format(&search->file, "%s/%s", folder, name))
+        search->version = version;
 }
 
-/* The hiprtc of the driver's version or, with no driver, the newest. `name` becomes the file that was wanted. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_hiprtc_search gpucore_hiprtc_in_sdk(int most_major) {
+    gpucore_hiprtc_search search = {most_major, 0, {""}};
+    gpucore_path folder;
+    if (gpucore_path_format(&folder, "%s/bin", gpucore_hip_root()))
+        gpucore_folder_visit(folder.text, gpucore_hiprtc_consider, &search);
+    return search;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_hiprtc_open_version(int major_version, int minor_version, gpucore_library *library,
+                                       gpucore_path *name) {
+    gpucore_path_format(name, "hiprtc%02d%02d.dll", major_version, minor_version);
+    if (gpucore_hip_open_library(library, name->text)) return 1;
+    const gpucore_hiprtc_search found = gpucore_hiprtc_in_sdk(major_version);
+    return found.version && gpucore_library_open(library, found.file.text);
+}
+
+#else
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_hiprtc_open_version(int major_version, int minor_version, gpucore_library *library,
+                                       gpucore_path *name) {
+    (void)minor_version;
+    gpucore_path_format(name, "libhiprtc.so.%d", major_version);
+    return gpucore_hip_open_library(library, name->text);
+}
+
+#endif
+
+/* The hiprtc that suits the driver or, with no driver, the newest. `name` becomes the file that was wanted. */
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_hiprtc_open(const gpucore_module_driver *driver, gpucore_library *library, gpucore_path *name) {
     const char *chosen = gpucore_environment("GPUCORE_HIPRTC");
     if (chosen) return gpucore_path_format(name, "%s", chosen) && gpucore_library_open(library, chosen);
-    if (driver) {
-        gpucore_hiprtc_file_name(gpucore_hip_major(driver), gpucore_hip_minor(driver), name);
-        if (!gpucore_hip_open_library(library, name->text)) *library = driver->library; /* its first home */
-        return 1;
-    }
-    for (int major_version = 7; major_version >= 6; major_version--) {
-        gpucore_hiprtc_file_name(major_version, 0, name);
-        if (gpucore_hip_open_library(library, name->text)) return 1;
-    }
-    return 0;
+    if (!driver)
+        return gpucore_hiprtc_open_version(7, 0, library, name) || gpucore_hiprtc_open_version(6, 0, library, name);
+    if (!gpucore_hiprtc_open_version(gpucore_hip_major(driver), gpucore_hip_minor(driver), library, name))
+        *library = driver->library; /* its first home */
+    return 1;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_hiprtc_load(const gpucore_module_driver *driver, const char *architecture,
@@ -17775,19 +17906,26 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_hiprtc_find(const gpucore_modu
     return gpucore_hiprtc_load(driver, architecture.name, rtc);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_hip_survey(gpucore_survey *survey) {
+/* The newest or, on Windows, the one of the SDK's major version if that is there. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_hip_open_runtime(gpucore_library *library) {
 #ifdef _WIN32
     const char *names[] = {"amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"};
+    const int newest = 7, sdk = gpucore_hiprtc_in_sdk(newest).version / 100;
+    if (sdk >= 5 && gpucore_hip_open_library(library, names[newest - sdk])) return 1;
 #else
     const char *names[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"};
 #endif
+    for (size_t i = 0; i < GPUCORE_COUNT(names); i++)
+        if (gpucore_hip_open_library(library, names[i])) return 1;
+    return 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_hip_survey(gpucore_survey *survey) {
     const char *advice = "HIP needs an AMD GPU that the user may open, and ROCm 5 or later";
     gpucore_module_driver *driver = GPUCORE_NEW(gpucore_module_driver, 1);
     if (!driver) return GPUCORE_FAIL_HOST_MEMORY();
     survey->driver = driver;
-    for (size_t i = 0; i < GPUCORE_COUNT(names) && !driver->library.handle; i++)
-        gpucore_hip_open_library(&driver->library, names[i]);
-    if (!driver->library.handle)
+    if (!gpucore_hip_open_runtime(&driver->library))
         return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s; %s", driver->library.problem, advice);
     gpucore_hip_bind(&driver->library, &driver->api);
     gpucore_hip_bind_properties(driver);
@@ -17870,9 +18008,6 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_hip_nvidia_bind(gpucore_module_api *api)
     GPUCORE_HIP_USE(api->create_graph, cuGraphInstantiateWithFlags);
     GPUCORE_HIP_USE(api->launch_graph, cuGraphLaunch);
     GPUCORE_HIP_USE(api->destroy_graph, cuGraphExecDestroy);
-#if CUDA_VERSION >= 12040
-    GPUCORE_HIP_USE(api->get_parameter, cuFuncGetParamInfo);
-#endif
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_hip_nvidia_find_compiler(const gpucore_module_driver *driver, gpucore_adapter *adapter,
@@ -18004,11 +18139,17 @@ enum {
     GPUCORE_CL_MEM_SIZE = 0x1102,
     GPUCORE_CL_MEM_CONTEXT = 0x1106,
     GPUCORE_CL_MEM_ASSOCIATED_MEMOBJECT = 0x1107,
+    GPUCORE_CL_MEM_OFFSET = 0x1108,
     GPUCORE_CL_PROGRAM_BINARY_SIZES = 0x1165,
     GPUCORE_CL_PROGRAM_BINARIES = 0x1166,
     GPUCORE_CL_PROGRAM_BUILD_LOG = 0x1183,
     GPUCORE_CL_KERNEL_NUM_ARGS = 0x1191,
+    GPUCORE_CL_KERNEL_ARG_ADDRESS_QUALIFIER = 0x1196,
+    GPUCORE_CL_KERNEL_ARG_TYPE_NAME = 0x1198,
+    GPUCORE_CL_KERNEL_ARG_ADDRESS_LOCAL = 0x119C,
+    GPUCORE_CL_KERNEL_ARG_ADDRESS_PRIVATE = 0x119E,
     GPUCORE_CL_KERNEL_WORK_GROUP_SIZE = 0x11B0,
+    GPUCORE_CL_KERNEL_COMPILE_WORK_GROUP_SIZE = 0x11B1,
     GPUCORE_CL_KERNEL_LOCAL_MEM_SIZE = 0x11B2,
     GPUCORE_CL_EVENT_COMMAND_EXECUTION_STATUS = 0x11D3,
     GPUCORE_CL_BUFFER_CREATE_TYPE_REGION = 0x1220,
@@ -18084,6 +18225,7 @@ typedef struct gpucore_cl_api {
 
     gpucore_cl_kernel (*clCreateKernel)(gpucore_cl_program, const char *, int32_t *);
     int32_t (*clGetKernelInfo)(gpucore_cl_kernel, uint32_t, size_t, void *, size_t *);
+    int32_t (*clGetKernelArgInfo)(gpucore_cl_kernel, uint32_t, uint32_t, size_t, void *, size_t *);
     int32_t (*clGetKernelWorkGroupInfo)(gpucore_cl_kernel, gpucore_cl_device_id, uint32_t, size_t, void *, size_t *);
     int32_t (*clSetKernelArg)(gpucore_cl_kernel, uint32_t, size_t, const void *);
     int32_t (*clEnqueueNDRangeKernel)(gpucore_cl_command_queue, gpucore_cl_kernel, uint32_t, const size_t *,
@@ -18101,6 +18243,8 @@ typedef struct gpucore_cl_device {
     gpucore_cl_context context;
     gpucore_cl_command_queue mapper; /* maps and unmaps host memory */
     int divides_exactly;
+    int is_apple_s;      /* the driver is, whoever made the GPU */
+    double tick_seconds; /* the unit of events' times */
 } gpucore_cl_device;
 
 typedef struct gpucore_cl_queue {
@@ -18108,11 +18252,13 @@ typedef struct gpucore_cl_queue {
     gpucore_cl_context context;
     gpucore_cl_command_queue commands;
     gpucore_cl_mem event_target; /* an event is a fill of this */
+    int fills_need_events;       /* without one, Apple's driver may leave other bytes */
 } gpucore_cl_queue;
 
 /* For a call that starts work or makes something, and for one that waits: there, any failure is the queued work's. */
 GPUCORE_INTERNAL gpucore_status gpucore_cl_check(int32_t error, const char *call);
 GPUCORE_INTERNAL gpucore_status gpucore_cl_check_wait(int32_t error, const char *call);
+GPUCORE_INTERNAL gpucore_status gpucore_cl_check_allocation(int32_t error, const char *call);
 /* For a question about the caller's handle, which is taken to be at fault unless memory is. */
 static inline gpucore_status gpucore_cl_check_handle(int32_t error, const char *call) {
     gpucore_status status = gpucore_cl_check(error, call);
@@ -18127,14 +18273,20 @@ GPUCORE_INTERNAL void gpucore_cl_fill_work(gpucore_backend *backend);
 GPUCORE_INTERNAL void gpucore_cl_fill_memory(gpucore_backend *backend);
 GPUCORE_INTERNAL void gpucore_cl_fill_kernels(gpucore_backend *backend);
 
-/* ---- memory.c ---- */
+/* ---- work.c ---- */
 
-/* OpenCL 1.2 can't use memory that is mapped, so a command that needs host memory as a buffer gets a mirror of it.
- * Opening one queues the copy of `data` into it, and closing it the copy back, unless `data` is NULL. */
+/* Corrects the device's tick_seconds by the host's clock. */
+GPUCORE_INTERNAL gpucore_status gpucore_cl_find_tick(gpucore_cl_device *device);
+
+/* ---- mirror.c ---- */
+
+/* Makes a buffer, and queues the copy of `data` into it unless that is NULL. */
 GPUCORE_INTERNAL gpucore_status gpucore_cl_open_mirror(const gpucore_cl_queue *queue, const char *data, size_t size,
                                                        gpucore_cl_mem *mirror);
-GPUCORE_INTERNAL gpucore_status gpucore_cl_close_mirror(const gpucore_cl_queue *queue, gpucore_cl_mem mirror,
-                                                        char *data, size_t size);
+GPUCORE_INTERNAL gpucore_status gpucore_cl_read_mirror(const gpucore_cl_queue *queue, gpucore_cl_mem mirror, char *data,
+                                                       size_t size); /* waits */
+/* Writes only the bytes that differ between `before` and `after`. */
+GPUCORE_INTERNAL void gpucore_cl_copy_changes(char *to, const char *before, const char *after, size_t size);
 
 /* ---- program.c ---- */
 
@@ -18143,6 +18295,22 @@ GPUCORE_INTERNAL gpucore_status gpucore_cl_compile(const gpucore_cl_device *devi
                                                    gpucore_text *binary, gpucore_cl_program *program);
 GPUCORE_INTERNAL gpucore_status gpucore_cl_load(const gpucore_cl_device *device, const gpucore_kernel_source *source,
                                                 const gpucore_text *binary, gpucore_cl_program *program);
+
+GPUCORE_INTERNAL gpucore_status gpucore_cl_build_text(const gpucore_cl_device *device,
+                                                      const gpucore_kernel_source *source, const char *text,
+                                                      gpucore_cl_program *program);
+
+/* ---- signature.c ---- */
+
+/* Of a native kernel that was built from source, and has the signature's count of parameters. */
+GPUCORE_INTERNAL gpucore_status gpucore_cl_check_signature(const gpucore_cl_device *device,
+                                                           const gpucore_kernel_source *source,
+                                                           gpucore_cl_kernel kernel);
+
+/* ---- pocl.c ---- */
+
+/* For when PoCL has failed: fails, saying so, if the reason is that it can't write to its folder. */
+GPUCORE_INTERNAL gpucore_status gpucore_pocl_check_folder(void);
 
 /* ---- messages.c ---- */
 
@@ -18189,6 +18357,11 @@ GPUCORE_INTERNAL gpucore_status gpucore_cl_check(int32_t error, const char *call
     case GPUCORE_NVIDIA_CL_FAULT: return GPUCORE_ERROR_DEVICE;
     default: return GPUCORE_ERROR_UNSUPPORTED;
     }
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_cl_check_allocation(int32_t error, const char *call) {
+    gpucore_status status = gpucore_cl_check(error, call);
+    return error == GPUCORE_CL_OUT_OF_RESOURCES ? GPUCORE_ERROR_MEMORY : status;
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_cl_check_wait(int32_t error, const char *call) {
@@ -18366,6 +18539,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_bind(gpucore_library *library, gpucor
     GPUCORE_CL_BIND(clReleaseProgram);
     GPUCORE_CL_BIND(clCreateKernel);
     GPUCORE_CL_BIND(clGetKernelInfo);
+    GPUCORE_CL_BIND(clGetKernelArgInfo);
     GPUCORE_CL_BIND(clGetKernelWorkGroupInfo);
     GPUCORE_CL_BIND(clSetKernelArg);
     GPUCORE_CL_BIND(clEnqueueNDRangeKernel);
@@ -18394,6 +18568,22 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_survey_platform(const gpuco
     return GPUCORE_OK;
 }
 
+/* The last error is what left the devices out. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_fail_no_device(const gpucore_cl_api *api, const gpucore_cl_platform_id *platforms,
+                                                uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        char name[256] = "";
+        api->clGetPlatformInfo(platforms[i], GPUCORE_CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
+        if (!gpucore_cl_is_pocl(name)) continue;
+        if (gpucore_pocl_check_folder() != GPUCORE_OK) return GPUCORE_ERROR_NO_DEVICE;
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s; PoCL is there, and POCL_DEBUG=err shows why it has none",
+                            gpucore_last_error());
+    }
+    return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE,
+                        "%s; install your GPU's OpenCL driver or, for the CPU, PoCL (Debian: pocl-opencl-icd)",
+                        gpucore_last_error());
+}
+
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_survey(gpucore_survey *survey) {
 #if defined(_WIN32)
     const char *names[] = {"OpenCL.dll", NULL};
@@ -18402,7 +18592,6 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_survey(gpucore_survey *surv
 #else
     const char *names[] = {"libOpenCL.so.1", "libOpenCL.so", NULL};
 #endif
-    const char *advice = "install your GPU's OpenCL driver or, for the CPU, PoCL (Debian: pocl-opencl-icd)";
     gpucore_library library;
     if (!gpucore_library_open_any(&library, names))
         return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s; install the OpenCL loader (Debian: ocl-icd-libopencl1)",
@@ -18420,9 +18609,10 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_survey(gpucore_survey *surv
     gpucore_set_error("no OpenCL driver has a device");
     int32_t error = api->clGetPlatformIDs(GPUCORE_MAX_ADAPTERS, platforms, &count);
     if (error == GPUCORE_CL_OUT_OF_HOST_MEMORY) gpucore_cl_check(error, "clGetPlatformIDs");
-    for (uint32_t i = 0; !error && i < count && i < GPUCORE_MAX_ADAPTERS; i++)
-        GPUCORE_TRY(gpucore_cl_survey_platform(api, platforms[i], survey));
-    return survey->count ? GPUCORE_OK : GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s; %s", gpucore_last_error(), advice);
+    if (count > GPUCORE_MAX_ADAPTERS) count = GPUCORE_MAX_ADAPTERS;
+    if (error) count = 0;
+    for (uint32_t i = 0; i < count; i++) GPUCORE_TRY(gpucore_cl_survey_platform(api, platforms[i], survey));
+    return survey->count ? GPUCORE_OK : gpucore_cl_fail_no_device(api, platforms, count);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_create_context(gpucore_cl_device *device, gpucore_cl_platform_id platform) {
@@ -18462,6 +18652,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_open(const gpucore_survey *
     if (!device) return GPUCORE_FAIL_HOST_MEMORY();
     device->api = api;
     device->adapter = adapter;
+    device->is_apple_s = strncmp(adapter->driver, "Apple ", 6) == 0;
+    device->tick_seconds = 1e-9;
     device->id = (gpucore_cl_device_id)adapter->handle;
     gpucore_cl_query query = {api, device->id, {NULL, 0}, GPUCORE_OK};
     gpucore_cl_platform_id platform = gpucore_cl_platform_of(&query);
@@ -18477,6 +18669,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_open(const gpucore_survey *
         device->mapper = api->clCreateCommandQueue(device->context, device->id, 0, &error);
         status = gpucore_cl_check(error, "clCreateCommandQueue");
     }
+    if (status == GPUCORE_OK && device->is_apple_s) status = gpucore_cl_find_tick(device);
     if (status == GPUCORE_OK)
         *handle = device;
     else
@@ -18537,8 +18730,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_examine_native(const gpucor
     if (function->takes_local_pointer) error = device->api->clSetKernelArg(function->kernel, count - 1, 1, NULL);
     if (function->takes_local_pointer ? !error : count == declared) return GPUCORE_OK;
     if (error == GPUCORE_CL_OUT_OF_HOST_MEMORY) return gpucore_cl_check(error, "clSetKernelArg");
-    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "it has %u parameters, but `signature` has %u", (unsigned)count,
-                        (unsigned)declared);
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, GPUCORE_SIGNATURE_DIFFERS ": it has %u, and `signature` has %u",
+                        (unsigned)count, (unsigned)declared);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_create_kernel(const gpucore_cl_device *device, gpucore_cl_program program,
@@ -18584,7 +18777,12 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_compile_kernel(void *device
                                                 gpucore_loaded_kernel *loaded) {
     gpucore_cl_program program = NULL;
     GPUCORE_TRY(gpucore_cl_compile((const gpucore_cl_device *)device, source, binary, &program));
-    return gpucore_cl_adopt_program(device, source, program, loaded);
+    GPUCORE_TRY(gpucore_cl_adopt_program(device, source, program, loaded));
+    if (source->language == GPUCORE_LANGUAGE_PORTABLE) return GPUCORE_OK;
+    gpucore_status status = gpucore_cl_check_signature((const gpucore_cl_device *)device, source,
+                                                       ((const gpucore_cl_function *)loaded->handle)->kernel);
+    if (status != GPUCORE_OK) gpucore_cl_destroy_kernel(device, loaded->handle);
+    return status;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_load_kernel(void *device, const gpucore_kernel_source *source,
@@ -18697,6 +18895,25 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_dispatch(const gpucore_cl_queue *queue, 
     return status;
 }
 
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_dispatch_mirrored(const gpucore_cl_queue *queue, gpucore_cl_function *function,
+                                                   const gpucore_dispatch *dispatch, size_t first);
+
+/* Only what the kernel changed may go back, since the host and other queues are free to use the rest meanwhile.
+ * Finding that takes the host, so this waits. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_dispatch_changing(const gpucore_cl_queue *queue, gpucore_cl_function *function,
+                                                   const gpucore_dispatch *dispatch, size_t first,
+                                                   const gpucore_memory *original, gpucore_cl_mem mirror) {
+    char *before = (char *)gpucore_allocate(2, original->size);
+    if (!before) return GPUCORE_FAIL_HOST_MEMORY();
+    char *after = before + original->size;
+    gpucore_status status = gpucore_cl_read_mirror(queue, mirror, before, original->size);
+    if (status == GPUCORE_OK) status = gpucore_cl_dispatch_mirrored(queue, function, dispatch, first);
+    if (status == GPUCORE_OK) status = gpucore_cl_read_mirror(queue, mirror, after, original->size);
+    if (status == GPUCORE_OK) gpucore_cl_copy_changes(original->host, before, after, original->size);
+    gpucore_free(before);
+    return status;
+}
+
 /* Puts a mirror in the place of each host memory, from parameter `first` on, and then launches. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_dispatch_mirrored(const gpucore_cl_queue *queue, gpucore_cl_function *function,
                                                    const gpucore_dispatch *dispatch, size_t first) {
@@ -18708,18 +18925,20 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_dispatch_mirrored(const gpu
     const gpucore_memory *original = memories[first];
     gpucore_cl_mem mirror = NULL;
     GPUCORE_TRY(gpucore_cl_open_mirror(queue, original->host, original->size, &mirror));
-    const gpucore_memory stand_in = {mirror, 0, NULL, original->size, 0};
+    const gpucore_memory stand_in = {mirror, 0, NULL, original->size, 0, NULL, 0};
     int may_change = 0;
     for (size_t i = first; i < program->parameter_count; i++) {
         if (memories[i] != original) continue;
         memories[i] = &stand_in;
         may_change |= strncmp(program->parameters[i].type_name, "const ", 6) != 0;
     }
-    gpucore_status status = gpucore_cl_dispatch_mirrored(queue, function, dispatch, first + 1);
+    gpucore_status status = may_change
+                                ? gpucore_cl_dispatch_changing(queue, function, dispatch, first + 1, original, mirror)
+                                : gpucore_cl_dispatch_mirrored(queue, function, dispatch, first + 1);
     for (size_t i = first; i < program->parameter_count; i++)
         if (memories[i] == &stand_in) memories[i] = original;
-    gpucore_status closed = gpucore_cl_close_mirror(queue, mirror, may_change ? original->host : NULL, original->size);
-    return status == GPUCORE_OK ? closed : status;
+    queue->api->clReleaseMemObject(mirror);
+    return status;
 }
 
 GPUCORE_LOCAL gpucore_status gpucore_cl_launch(void *queue, void *function, const gpucore_dispatch *dispatch) {
@@ -18739,11 +18958,6 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cl_fill_kernels(gpucore_backend *back
 /* ======== backends/opencl/memory.c ======== */
 /* Memory, and moving bytes. Host memory is a buffer that stays mapped, which is what drivers pin; commands take its
  * pointer, never its cl_mem. OpenCL counts references, so what queued work uses may be released at once. */
-
-GPUCORE_LOCAL gpucore_status gpucore_cl_check_allocation(int32_t error, const char *call) {
-    gpucore_status status = gpucore_cl_check(error, call);
-    return error == GPUCORE_CL_OUT_OF_RESOURCES ? GPUCORE_ERROR_MEMORY : status;
-}
 
 GPUCORE_LOCAL gpucore_status gpucore_cl_create_memory(void *handle, gpucore_memory *memory) {
     const gpucore_cl_device *device = (const gpucore_cl_device *)handle;
@@ -18773,12 +18987,17 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_adopt_memory(void *handle, 
     const gpucore_cl_api *api = device->api;
     gpucore_cl_mem buffer = (gpucore_cl_mem)native->handle;
     gpucore_cl_context context = NULL;
-    size_t size = 0;
+    gpucore_cl_mem parent = NULL;
+    size_t size = 0, offset = 0;
     if (!buffer || native->address || native->offset)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "opencl takes a cl_mem as `handle`, and nothing else");
     int32_t error =
         api->clGetMemObjectInfo(buffer, GPUCORE_CL_MEM_CONTEXT, sizeof(gpucore_cl_context), (void *)&context, NULL);
     if (!error) error = api->clGetMemObjectInfo(buffer, GPUCORE_CL_MEM_SIZE, sizeof size, &size, NULL);
+    if (!error)
+        error = api->clGetMemObjectInfo(buffer, GPUCORE_CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(gpucore_cl_mem),
+                                        (void *)&parent, NULL);
+    if (!error && parent) error = api->clGetMemObjectInfo(buffer, GPUCORE_CL_MEM_OFFSET, sizeof offset, &offset, NULL);
     GPUCORE_TRY(gpucore_cl_check_handle(error, "clGetMemObjectInfo"));
     if (context != device->context)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
@@ -18788,6 +19007,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_adopt_memory(void *handle, 
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`size` is %llu, but the cl_mem has %llu bytes",
                             (unsigned long long)memory->size, (unsigned long long)size);
     memory->handle = buffer;
+    memory->parent = parent;
+    memory->offset_in_parent = offset;
     return gpucore_cl_check(api->clRetainMemObject(buffer), "clRetainMemObject");
 }
 
@@ -18803,26 +19024,6 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_destroy_memory(void *handle, const gp
         device->api->clFinish(device->mapper);
     }
     device->api->clReleaseMemObject(buffer);
-}
-
-/* ---- Mirrors ---- */
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_cl_open_mirror(const gpucore_cl_queue *queue, const char *data, size_t size,
-                                                       gpucore_cl_mem *mirror) {
-    int32_t error = 0;
-    *mirror = queue->api->clCreateBuffer(queue->context, GPUCORE_CL_MEM_READ_WRITE, size, NULL, &error);
-    GPUCORE_TRY(gpucore_cl_check_allocation(error, "clCreateBuffer"));
-    if (data) error = queue->api->clEnqueueWriteBuffer(queue->commands, *mirror, 0, 0, size, data, 0, NULL, NULL);
-    if (error) queue->api->clReleaseMemObject(*mirror);
-    return gpucore_cl_check(error, "clEnqueueWriteBuffer");
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_cl_close_mirror(const gpucore_cl_queue *queue, gpucore_cl_mem mirror,
-                                                        char *data, size_t size) {
-    int32_t error =
-        data ? queue->api->clEnqueueReadBuffer(queue->commands, mirror, 0, 0, size, data, 0, NULL, NULL) : 0;
-    queue->api->clReleaseMemObject(mirror);
-    return gpucore_cl_check(error, "clEnqueueReadBuffer");
 }
 
 /* ---- Transfers ---- */
@@ -18877,7 +19078,7 @@ GPUCORE_LOCAL int32_t gpucore_cl_copy_rows(const gpucore_cl_queue *queue, const 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_copy_within_host(const gpucore_cl_queue *queue, const gpucore_row_copy *copy) {
     gpucore_cl_mem mirror = NULL;
     GPUCORE_TRY(gpucore_cl_open_mirror(queue, NULL, copy->width * copy->rows, &mirror));
-    const gpucore_memory between = {mirror, 0, NULL, copy->width * copy->rows, 0};
+    const gpucore_memory between = {mirror, 0, NULL, copy->width * copy->rows, 0, NULL, 0};
     const gpucore_copy_end middle = {&between, 0, copy->width};
     const gpucore_row_copy in = {middle, copy->from, copy->width, copy->rows},
                            out = {copy->to, middle, copy->width, copy->rows};
@@ -18895,7 +19096,11 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_copy(void *handle, const gpucore_row_cop
 
 GPUCORE_LOCAL int32_t gpucore_cl_fill_buffer(const gpucore_cl_queue *queue, gpucore_cl_mem to, size_t offset, size_t size,
                                       uint32_t word) {
-    return queue->api->clEnqueueFillBuffer(queue->commands, to, &word, sizeof word, offset, size, 0, NULL, NULL);
+    gpucore_cl_event event = NULL;
+    int32_t error = queue->api->clEnqueueFillBuffer(queue->commands, to, &word, sizeof word, offset, size, 0, NULL,
+                                                    queue->fills_need_events ? &event : NULL);
+    if (!error && event) queue->api->clReleaseEvent(event);
+    return error;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_fill_by_copying(const gpucore_cl_queue *queue, const gpucore_memory *to, size_t offset,
@@ -18903,7 +19108,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_fill_by_copying(const gpuco
     const size_t most_bytes = (size_t)16 << 20, piece = size < most_bytes ? size : most_bytes;
     gpucore_cl_mem mirror = NULL;
     GPUCORE_TRY(gpucore_cl_open_mirror(queue, NULL, piece, &mirror));
-    const gpucore_memory filled = {mirror, 0, NULL, piece, 0};
+    const gpucore_memory filled = {mirror, 0, NULL, piece, 0, NULL, 0};
     int32_t error = gpucore_cl_fill_buffer(queue, mirror, 0, piece, word);
     for (size_t done = 0; done < size && !error; done += piece) {
         const gpucore_copy_end target = {to, offset + done, 0}, source = {&filled, 0, 0};
@@ -18973,6 +19178,61 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cl_relocate_messages(const char *mess
     gpucore_text_append(relocated, messages);
 }
 
+/* ======== backends/opencl/mirror.c ======== */
+/* OpenCL 1.2 can't use memory that is mapped, so a command that needs host memory as a buffer gets a mirror of it. */
+#include <string.h>
+
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_cl_open_mirror(const gpucore_cl_queue *queue, const char *data, size_t size,
+                                                       gpucore_cl_mem *mirror) {
+    int32_t error = 0;
+    *mirror = queue->api->clCreateBuffer(queue->context, GPUCORE_CL_MEM_READ_WRITE, size, NULL, &error);
+    GPUCORE_TRY(gpucore_cl_check_allocation(error, "clCreateBuffer"));
+    if (data) error = queue->api->clEnqueueWriteBuffer(queue->commands, *mirror, 0, 0, size, data, 0, NULL, NULL);
+    if (error) queue->api->clReleaseMemObject(*mirror);
+    return gpucore_cl_check(error, "clEnqueueWriteBuffer");
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_cl_read_mirror(const gpucore_cl_queue *queue, gpucore_cl_mem mirror, char *data,
+                                                       size_t size) {
+    return gpucore_cl_check_wait(
+        queue->api->clEnqueueReadBuffer(queue->commands, mirror, 1, 0, size, data, 0, NULL, NULL),
+        "clEnqueueReadBuffer");
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cl_copy_changes(char *to, const char *before, const char *after, size_t size) {
+    const size_t run = 256;
+    for (size_t start = 0; start < size; start += run) {
+        size_t end = size - start < run ? size : start + run;
+        if (memcmp(before + start, after + start, end - start) == 0) continue;
+        for (size_t i = start; i < end; i++)
+            if (before[i] != after[i]) to[i] = after[i];
+    }
+}
+
+/* ======== backends/opencl/pocl.c ======== */
+/* What PoCL needs of the host, and doesn't report. */
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_pocl_cache_folder(gpucore_path *folder) {
+    const char *named = gpucore_environment("POCL_CACHE_DIR"), *keeps = gpucore_environment("POCL_KERNEL_CACHE");
+    const char *caches = gpucore_environment("XDG_CACHE_HOME"), *home = gpucore_environment("HOME");
+    const char *own = keeps && strcmp(keeps, "0") == 0 ? "pocl/uncached" : "pocl/kcache";
+    if (named)
+        gpucore_path_format(folder, "%s", named);
+    else if (caches || !home)
+        gpucore_path_format(folder, "%s/%s", caches ? caches : "/tmp", own);
+    else
+        gpucore_path_format(folder, "%s/.cache/%s", home, own);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_pocl_check_folder(void) {
+    gpucore_path folder;
+    gpucore_pocl_cache_folder(&folder);
+    if (!gpucore_folder_is_closed(folder.text)) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_IO,
+                        "PoCL can't write to its cache folder, %s; set POCL_CACHE_DIR to a writable one", folder.text);
+}
+
 /* ======== backends/opencl/program.c ======== */
 /* Building programs, from source and from binaries. */
 #include <stdio.h>
@@ -18994,6 +19254,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_fail_build(const gpucore_cl
                                             gpucore_cl_program program, int32_t error) {
     const gpucore_cl_api *api = device->api;
     size_t size = 0;
+    if (gpucore_cl_is_pocl(device->adapter->driver)) GPUCORE_TRY(gpucore_pocl_check_folder());
     api->clGetProgramBuildInfo(program, device->id, GPUCORE_CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *messages = GPUCORE_NEW(char, size + 1);
     if (!messages) return GPUCORE_FAIL_HOST_MEMORY();
@@ -19011,7 +19272,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_fail_build(const gpucore_cl
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_build(const gpucore_cl_device *device, const gpucore_kernel_source *source,
                                        gpucore_cl_program program) {
     char options[128];
-    int length = snprintf(options, sizeof options, "-w -cl-std=CL1.2%s",
+    int length = snprintf(options, sizeof options, "-w -cl-std=CL1.2%s%s",
+                          source->language == GPUCORE_LANGUAGE_PORTABLE ? "" : " -cl-kernel-arg-info",
                           device->divides_exactly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
     int registers = device->adapter->traits.language.accepts_ptx ? gpucore_cl_register_limit(source) : 0;
     if (registers) snprintf(options + length, sizeof options - (size_t)length, " -cl-nv-maxrregcount=%d", registers);
@@ -19025,8 +19287,9 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_build(const gpucore_cl_devi
     return status;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_build_text(const gpucore_cl_device *device, const gpucore_kernel_source *source,
-                                            const char *text, gpucore_cl_program *program) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_cl_build_text(const gpucore_cl_device *device,
+                                                      const gpucore_kernel_source *source, const char *text,
+                                                      gpucore_cl_program *program) {
     int32_t error = 0;
     *program = device->api->clCreateProgramWithSource(device->context, 1, &text, NULL, &error);
     GPUCORE_TRY(gpucore_cl_check(error, "clCreateProgramWithSource"));
@@ -19213,6 +19476,91 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_ptx_retarget(const char *pt
     return GPUCORE_OK;
 }
 
+/* ======== backends/opencl/signature.c ======== */
+/* Comparing a native kernel with its signature. The driver gives each parameter's address space and its type's name.
+ * What a name stands for only the compiler knows, so it is asked in a second build, by the block size of a probe. */
+#include <string.h>
+
+
+/* Clang classes integers, characters, enums and bool as 1 to 4, and floats as 8. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_append_test(gpucore_text *probe, const char *type, const gpucore_lang_parameter *parameter) {
+    gpucore_text_format(probe, "sizeof(%s) != %d", type, (int)parameter->size);
+    if (gpucore_parameter_is_integer(parameter))
+        gpucore_text_format(probe, " || __builtin_classify_type(*(%s *)0) == 8", type);
+    if (gpucore_parameter_is_wide_float(parameter))
+        gpucore_text_format(probe, " || (unsigned)__builtin_classify_type(*(%s *)0) <= 4", type);
+}
+
+/* Appends a test of what the driver can't settle. A driver that has no such facts is taken on trust. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_compare_parameter(const gpucore_cl_api *api, gpucore_cl_kernel kernel,
+                                                   const gpucore_lang_parameter *parameter, uint32_t position,
+                                                   gpucore_text *tests) {
+    uint32_t space = 0;
+    char type[256] = "";
+    int32_t error =
+        api->clGetKernelArgInfo(kernel, position, GPUCORE_CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, NULL);
+    if (!error)
+        error = api->clGetKernelArgInfo(kernel, position, GPUCORE_CL_KERNEL_ARG_TYPE_NAME, sizeof type - 1, type, NULL);
+    if (error)
+        return error == GPUCORE_CL_OUT_OF_HOST_MEMORY ? gpucore_cl_check(error, "clGetKernelArgInfo") : GPUCORE_OK;
+
+    int takes_pointer = strchr(type, '*') || space != GPUCORE_CL_KERNEL_ARG_ADDRESS_PRIVATE;
+    if (space == GPUCORE_CL_KERNEL_ARG_ADDRESS_LOCAL ||
+        takes_pointer != (parameter->kind == GPUCORE_LANG_PARAMETER_POINTER))
+        return gpucore_fail_signature_at(parameter);
+    if (takes_pointer || (parameter->kind != GPUCORE_LANG_PARAMETER_STRUCT && strcmp(type, parameter->type_name) == 0))
+        return GPUCORE_OK;
+    gpucore_cl_append_test(tests, type, parameter);
+    gpucore_text_format(tests, " ? %u : ", (unsigned)position + 2);
+    return GPUCORE_OK;
+}
+
+/* Leaves `answer` alone if the compiler doesn't understand the question. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_run_probe(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+                                           const char *tests, size_t answer[3]) {
+    const gpucore_cl_api *api = device->api;
+    gpucore_text text = {NULL, 0, 0, 0};
+    gpucore_cl_program program = NULL;
+    gpucore_text_format(&text,
+                        "%s\n__kernel __attribute__((reqd_work_group_size((%s1), 1, 1))) void gpucore_probe(__global "
+                        "int *gpucore_x) {}\n",
+                        source->program.text, tests);
+    gpucore_status status =
+        text.failed ? GPUCORE_FAIL_HOST_MEMORY() : gpucore_cl_build_text(device, source, text.data, &program);
+    gpucore_text_free(&text);
+    if (status != GPUCORE_OK) return status == GPUCORE_ERROR_COMPILE ? GPUCORE_OK : status;
+
+    int32_t error = 0;
+    gpucore_cl_kernel probe = api->clCreateKernel(program, "gpucore_probe", &error);
+    if (!error) {
+        error = api->clGetKernelWorkGroupInfo(probe, device->id, GPUCORE_CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                                              3 * sizeof *answer, answer, NULL);
+        api->clReleaseKernel(probe);
+    }
+    api->clReleaseProgram(program);
+    return error == GPUCORE_CL_OUT_OF_HOST_MEMORY ? gpucore_cl_check(error, "probing the signature") : GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_cl_check_signature(const gpucore_cl_device *device,
+                                                           const gpucore_kernel_source *source,
+                                                           gpucore_cl_kernel kernel) {
+    const gpucore_lang_program *declared = &source->program;
+    gpucore_text tests = {NULL, 0, 0, 0};
+    gpucore_saved_error earlier;
+    gpucore_save_error(&earlier);
+    size_t answer[3] = {1, 1, 1}; /* or 2 + the position of the first that differs */
+    gpucore_status status = GPUCORE_OK;
+    for (uint32_t i = 0; i < declared->parameter_count && status == GPUCORE_OK; i++)
+        status = gpucore_cl_compare_parameter(device->api, kernel, &declared->parameters[i], i, &tests);
+    if (tests.failed) status = GPUCORE_FAIL_HOST_MEMORY();
+    if (status == GPUCORE_OK && tests.length) status = gpucore_cl_run_probe(device, source, tests.data, answer);
+    gpucore_text_free(&tests);
+    GPUCORE_TRY(status);
+    gpucore_restore_error(&earlier);
+    return answer[0] - 2 < declared->parameter_count ? gpucore_fail_signature_at(&declared->parameters[answer[0] - 2])
+                                                     : GPUCORE_OK;
+}
+
 /* ======== backends/opencl/work.c ======== */
 /* Queues and events. */
 
@@ -19237,6 +19585,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_wrap_queue(const gpucore_cl
     queue->api = device->api;
     queue->context = device->context;
     queue->commands = commands;
+    queue->fills_need_events = device->is_apple_s;
     queue->event_target =
         device->api->clCreateBuffer(device->context, GPUCORE_CL_MEM_READ_WRITE, sizeof(uint32_t), NULL, &error);
     if (error)
@@ -19349,9 +19698,9 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_finish_event(void *device, 
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_event_time(const gpucore_cl_device *device, const gpucore_cl_event *event,
-                                            uint64_t *nanoseconds) {
-    int32_t error = device->api->clGetEventProfilingInfo(*event, GPUCORE_CL_PROFILING_COMMAND_END, sizeof *nanoseconds,
-                                                         nanoseconds, NULL);
+                                            uint64_t *ticks) {
+    int32_t error =
+        device->api->clGetEventProfilingInfo(*event, GPUCORE_CL_PROFILING_COMMAND_END, sizeof *ticks, ticks, NULL);
     return gpucore_cl_check(error, "clGetEventProfilingInfo");
 }
 
@@ -19360,7 +19709,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_time_events(void *handle, v
     uint64_t from = 0, to = 0;
     GPUCORE_TRY(gpucore_cl_event_time(device, (const gpucore_cl_event *)start, &from));
     GPUCORE_TRY(gpucore_cl_event_time(device, (const gpucore_cl_event *)end, &to));
-    *seconds = (double)(int64_t)(to - from) / 1e9;
+    *seconds = (double)(int64_t)(to - from) * device->tick_seconds;
     return GPUCORE_OK;
 }
 
@@ -19368,6 +19717,35 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_destroy_event(void *device, void *han
     gpucore_cl_event *event = (gpucore_cl_event *)handle;
     if (*event) ((const gpucore_cl_device *)device)->api->clReleaseEvent(*event);
     gpucore_free(event);
+}
+
+/* ---- The unit of time ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_time_a_pause(gpucore_cl_device *device, void *queue, uint64_t microseconds,
+                                              gpucore_cl_event events[2], double *seconds) {
+    GPUCORE_TRY(gpucore_cl_record_event(queue, (void *)&events[0]));
+    GPUCORE_TRY(gpucore_cl_finish_queue(queue));
+    for (uint64_t start = gpucore_microseconds(); gpucore_microseconds() - start < microseconds;)
+        gpucore_sleep_a_millisecond();
+    GPUCORE_TRY(gpucore_cl_record_event(queue, (void *)&events[1]));
+    GPUCORE_TRY(gpucore_cl_finish_queue(queue));
+    return gpucore_cl_time_events(device, (void *)&events[0], (void *)&events[1], seconds);
+}
+
+/* On Apple silicon the times count ticks of 24 MHz, which mach_timebase_info would hide from a program under Rosetta.
+ * In nanoseconds a pause can never seem shorter than it was. */
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_cl_find_tick(gpucore_cl_device *device) {
+    const uint64_t pause_microseconds = 10000;
+    gpucore_cl_event events[2] = {NULL, NULL};
+    void *queue = NULL;
+    double seconds = 0;
+    GPUCORE_TRY(gpucore_cl_create_queue(device, &queue));
+    gpucore_status status = gpucore_cl_time_a_pause(device, queue, pause_microseconds, events, &seconds);
+    for (int i = 0; i < 2; i++)
+        if (events[i]) device->api->clReleaseEvent(events[i]);
+    gpucore_cl_destroy_queue(queue);
+    if (seconds < 0.9e-6 * (double)pause_microseconds) device->tick_seconds = 1 / 24e6;
+    return status;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cl_fill_work(gpucore_backend *backend) {
@@ -20404,7 +20782,7 @@ GPUCORE_INTERNAL void gpucore_vk_fill_events(gpucore_backend *backend);
 GPUCORE_INTERNAL void gpucore_vk_fill_transfers(gpucore_backend *backend);
 GPUCORE_INTERNAL void gpucore_vk_fill_kernels(gpucore_backend *backend);
 
-/* ---- pipeline.c, spirv.c ---- */
+/* ---- pipeline.c ---- */
 
 /* The values of specialisation constants 0 to 3. */
 typedef struct gpucore_vk_shape {
@@ -20422,10 +20800,23 @@ GPUCORE_INTERNAL gpucore_status gpucore_vk_build_pipeline(const gpucore_vk_devic
                                                           const gpucore_vk_shader *shader,
                                                           const gpucore_vk_shape *shape, gpucore_VkPipeline *pipeline);
 
-/* Checks that a native module has this entry point and needs no descriptors.
- * Gives each extent of its block, or 0 where a specialisation constant sets that. */
+/* ---- spirv.c, spirv_types.c ---- */
+
+enum { GPUCORE_SPIRV_OP_CONSTANT = 43, GPUCORE_SPIRV_OP_DECORATE = 71 };
+
+typedef struct gpucore_spirv_module {
+    const uint32_t *first, *functions, *entry; /* instructions */
+    int has_other_entries;
+    uint32_t threads[3]; /* 0 where a specialisation constant sets it */
+} gpucore_spirv_module;
+
+/* Checks that a native module is whole, has this entry point and needs no descriptors. */
 GPUCORE_INTERNAL gpucore_status gpucore_spirv_examine(const uint32_t *words, size_t count, const char *entry,
-                                                      uint32_t threads[3]);
+                                                      gpucore_spirv_module *module);
+GPUCORE_INTERNAL gpucore_status gpucore_spirv_check_signature(const gpucore_spirv_module *module,
+                                                              const gpucore_kernel_source *source);
+/* But for arrays whose length is a specialisation constant. */
+GPUCORE_INTERNAL uint64_t gpucore_spirv_shared_bytes(const gpucore_spirv_module *module);
 
 #endif
 
@@ -21516,6 +21907,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vulkan_backend(gpucore_backend *backe
 typedef struct gpucore_vk_kernel {
     gpucore_vk_shader shader;
     uint32_t fixed_threads[3]; /* a native shader's own; 0 where a launch may choose */
+    uint64_t shared_bytes;     /* a native shader's, but for the dynamic part */
     gpucore_lock lock;
     struct gpucore_vk_variant *variants;
 } gpucore_vk_kernel;
@@ -21578,21 +21970,29 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_destroy_kernel(void *device_handle, v
     gpucore_free(kernel);
 }
 
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_examine_native(const gpucore_vk_device *device, const uint32_t *words, size_t count,
+                                                gpucore_vk_kernel *kernel) {
+    const size_t push_bytes = device->adapter->traits.language.push_constant_bytes;
+    if (kernel->shader.source->program.argument_bytes > push_bytes)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
+                            "its arguments must fit this device's %d bytes of push constants", (int)push_bytes);
+    gpucore_spirv_module module;
+    GPUCORE_TRY(gpucore_spirv_examine(words, count, kernel->shader.entry, &module));
+    memcpy(kernel->fixed_threads, module.threads, sizeof module.threads);
+    kernel->shared_bytes = gpucore_spirv_shared_bytes(&module);
+    return gpucore_spirv_check_signature(&module, kernel->shader.source);
+}
+
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_load_shader(const gpucore_vk_device *device, const gpucore_text *spirv,
                                              gpucore_vk_kernel *kernel) {
     const gpucore_kernel_source *source = kernel->shader.source;
-    const size_t push_bytes = device->adapter->traits.language.push_constant_bytes;
     GPUCORE_VK_DECLARE(VkShaderModuleCreateInfo, info, SHADER_MODULE_CREATE_INFO);
     info.codeSize = spirv->length;
     info.pCode = (const uint32_t *)(const void *)spirv->data;
     kernel->shader.entry = gpucore_vk_is_native(kernel) ? source->program.symbol : "main";
     kernel->shader.hash = gpucore_hash(0, spirv->data, spirv->length);
-    if (gpucore_vk_is_native(kernel)) {
-        if (source->program.argument_bytes > push_bytes)
-            return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
-                                "its arguments must fit this device's %d bytes of push constants", (int)push_bytes);
-        GPUCORE_TRY(gpucore_spirv_examine(info.pCode, info.codeSize / 4, kernel->shader.entry, kernel->fixed_threads));
-    }
+    if (gpucore_vk_is_native(kernel))
+        GPUCORE_TRY(gpucore_vk_examine_native(device, info.pCode, info.codeSize / 4, kernel));
     gpucore_VkShaderModule module = NULL;
     GPUCORE_TRY(gpucore_vk_check(device->api.vkCreateShaderModule(device->handle, &info, NULL, &module),
                                  "vkCreateShaderModule"));
@@ -21617,6 +22017,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_load_kernel(void *device, c
         return status;
     }
     loaded->handle = kernel;
+    loaded->static_shared_bytes = (size_t)kernel->shared_bytes;
     loaded->max_threads = (int)(kernel->fixed_threads[0] * kernel->fixed_threads[1] * kernel->fixed_threads[2]);
     return GPUCORE_OK;
 }
@@ -22760,9 +23161,8 @@ enum {
     GPUCORE_SPIRV_HEADER_WORDS = 5,
     GPUCORE_SPIRV_OP_ENTRY_POINT = 15,
     GPUCORE_SPIRV_OP_EXECUTION_MODE = 16,
-    GPUCORE_SPIRV_OP_CONSTANT = 43,
+    GPUCORE_SPIRV_OP_FUNCTION = 54,
     GPUCORE_SPIRV_OP_FUNCTION_END = 56,
-    GPUCORE_SPIRV_OP_DECORATE = 71,
     GPUCORE_SPIRV_OP_EXECUTION_MODE_ID = 331,
     GPUCORE_SPIRV_MODEL_COMPUTE = 5,
     GPUCORE_SPIRV_MODE_LOCAL_SIZE = 17,
@@ -22773,13 +23173,15 @@ enum {
 
 typedef struct gpucore_spirv_reading {
     const char *entry;
-    uint32_t entry_id, threads[3], thread_ids[3];
+    gpucore_spirv_module module;
+    uint32_t thread_ids[3];
     int has_descriptors;
 } gpucore_spirv_reading;
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_spirv_read_mode(gpucore_spirv_reading *reading, const uint32_t *words, size_t length) {
-    if (length != 6 || words[1] != reading->entry_id) return;
-    if (words[2] == GPUCORE_SPIRV_MODE_LOCAL_SIZE) memcpy(reading->threads, words + 3, sizeof reading->threads);
+    if (length != 6 || !reading->module.entry || words[1] != reading->module.entry[2]) return;
+    if (words[2] == GPUCORE_SPIRV_MODE_LOCAL_SIZE)
+        memcpy(reading->module.threads, words + 3, sizeof reading->module.threads);
     if (words[2] == GPUCORE_SPIRV_MODE_LOCAL_SIZE_ID)
         memcpy(reading->thread_ids, words + 3, sizeof reading->thread_ids);
 }
@@ -22792,43 +23194,255 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_spirv_read(gpucore_spirv_reading *readin
     case GPUCORE_SPIRV_OP_ENTRY_POINT:
         if (words[1] == GPUCORE_SPIRV_MODEL_COMPUTE && name_bytes <= 4 * (length - 3) &&
             memcmp(words + 3, reading->entry, name_bytes) == 0)
-            reading->entry_id = words[2];
+            reading->module.entry = words;
+        else
+            reading->module.has_other_entries = 1;
+        break;
+    case GPUCORE_SPIRV_OP_FUNCTION:
+        if (!reading->module.functions) reading->module.functions = words;
         break;
     case GPUCORE_SPIRV_OP_EXECUTION_MODE:
     case GPUCORE_SPIRV_OP_EXECUTION_MODE_ID: gpucore_spirv_read_mode(reading, words, length); break;
     case GPUCORE_SPIRV_OP_DECORATE:
         if (words[2] == GPUCORE_SPIRV_DECORATION_DESCRIPTOR_SET) reading->has_descriptors = 1;
-        if (words[2] == GPUCORE_SPIRV_DECORATION_SPEC_ID && words[3] < 3) reading->threads[words[3]] = 0;
+        if (words[2] == GPUCORE_SPIRV_DECORATION_SPEC_ID && words[3] < 3) reading->module.threads[words[3]] = 0;
         break;
     case GPUCORE_SPIRV_OP_CONSTANT:
         for (int axis = 0; axis < 3; axis++)
-            if (words[2] == reading->thread_ids[axis]) reading->threads[axis] = words[3];
+            if (words[2] == reading->thread_ids[axis]) reading->module.threads[axis] = words[3];
         break;
     default: break;
     }
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_spirv_examine(const uint32_t *words, size_t count, const char *entry,
-                                                      uint32_t threads[3]) {
+                                                      gpucore_spirv_module *module) {
     if (count <= GPUCORE_SPIRV_HEADER_WORDS || words[0] != GPUCORE_SPIRV_MAGIC)
         return GPUCORE_FAIL(GPUCORE_ERROR_COMPILE, "%s: the source is not SPIR-V", entry);
-    gpucore_spirv_reading reading = {entry, 0, {0, 0, 0}, {0, 0, 0}, 0};
+    gpucore_spirv_reading reading = {
+        entry, {words + GPUCORE_SPIRV_HEADER_WORDS, NULL, NULL, 0, {0, 0, 0}}, {0, 0, 0}, 0};
     size_t at = GPUCORE_SPIRV_HEADER_WORDS, last = at;
     while (at < count && words[at] >> 16 && words[at] >> 16 <= count - at) {
         gpucore_spirv_read(&reading, words + at, words[at] >> 16);
         last = at;
         at += words[at] >> 16;
     }
-    if (at != count || (words[last] & 0xffff) != GPUCORE_SPIRV_OP_FUNCTION_END)
+    if (at != count || !reading.module.functions || (words[last] & 0xffff) != GPUCORE_SPIRV_OP_FUNCTION_END)
         return GPUCORE_FAIL(GPUCORE_ERROR_COMPILE, "%s: the SPIR-V is cut short; check `source_bytes`", entry);
-    if (!reading.entry_id)
+    if (!reading.module.entry)
         return GPUCORE_FAIL(GPUCORE_ERROR_COMPILE, "the shader has no kernel %s; GLSL's entry is \"main\"", entry);
     if (reading.has_descriptors)
         return GPUCORE_FAIL(GPUCORE_ERROR_COMPILE,
                             "%s: the shader has a binding; pass buffers in the push constants, as "
                             "references (GL_EXT_buffer_reference)",
                             entry);
-    memcpy(threads, reading.threads, sizeof reading.threads);
+    *module = reading.module;
+    return GPUCORE_OK;
+}
+
+/* ======== backends/vulkan/spirv_types.c ======== */
+/* The types of a native kernel's SPIR-V: whether its push constants are its signature, and its shared memory. */
+
+enum {
+    GPUCORE_SPIRV_OP_TYPE_BOOL = 20,
+    GPUCORE_SPIRV_OP_TYPE_INT = 21,
+    GPUCORE_SPIRV_OP_TYPE_FLOAT = 22,
+    GPUCORE_SPIRV_OP_TYPE_VECTOR = 23,
+    GPUCORE_SPIRV_OP_TYPE_MATRIX = 24,
+    GPUCORE_SPIRV_OP_TYPE_ARRAY = 28,
+    GPUCORE_SPIRV_OP_TYPE_STRUCT = 30,
+    GPUCORE_SPIRV_OP_TYPE_POINTER = 32,
+    GPUCORE_SPIRV_OP_VARIABLE = 59,
+    GPUCORE_SPIRV_OP_MEMBER_DECORATE = 72,
+    GPUCORE_SPIRV_DECORATION_BLOCK = 2,
+    GPUCORE_SPIRV_DECORATION_ARRAY_STRIDE = 6,
+    GPUCORE_SPIRV_DECORATION_OFFSET = 35,
+    GPUCORE_SPIRV_STORAGE_WORKGROUP = 4,
+    GPUCORE_SPIRV_STORAGE_PUSH_CONSTANT = 9,
+    GPUCORE_SPIRV_MOST_STEPS = 2048 /* of one walk through types, which may contain themselves */
+};
+
+typedef struct gpucore_spirv_walk {
+    const gpucore_spirv_module *module;
+    int steps;
+    const gpucore_lang_program *declared;
+    size_t covered[GPUCORE_MAX_PARAMETERS]; /* each one's bytes that the shader has a member for */
+} gpucore_spirv_walk;
+
+/* An instruction's word, or 0 if it is NULL or too short. */
+GPUCORE_LOCAL GPUCORE_COLD uint32_t gpucore_spirv_word(const uint32_t *instruction, uint32_t at) {
+    return instruction && at < instruction[0] >> 16 ? instruction[at] : 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD uint32_t gpucore_spirv_opcode(const uint32_t *instruction) {
+    return gpucore_spirv_word(instruction, 0) & 0xffff;
+}
+
+/* The next, or with NULL the first, of the instructions that come before the functions. NULL after the last. */
+GPUCORE_LOCAL GPUCORE_COLD const uint32_t *gpucore_spirv_next(const gpucore_spirv_module *module, const uint32_t *instruction) {
+    const uint32_t *next = instruction ? instruction + (instruction[0] >> 16) : module->first;
+    return next < module->functions ? next : NULL;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD const uint32_t *gpucore_spirv_type(const gpucore_spirv_module *module, uint32_t id) {
+    const uint32_t *at = NULL;
+    while ((at = gpucore_spirv_next(module, at)) != NULL)
+        if (gpucore_spirv_opcode(at) >= GPUCORE_SPIRV_OP_TYPE_BOOL &&
+            gpucore_spirv_opcode(at) <= GPUCORE_SPIRV_OP_TYPE_POINTER && gpucore_spirv_word(at, 1) == id)
+            break;
+    return at;
+}
+
+/* The instruction whose first operands are these. */
+GPUCORE_LOCAL GPUCORE_COLD const uint32_t *gpucore_spirv_find(const gpucore_spirv_module *module, uint32_t opcode, const uint32_t *operands,
+                                          uint32_t count) {
+    const uint32_t *at = NULL;
+    while ((at = gpucore_spirv_next(module, at)) != NULL)
+        if (gpucore_spirv_opcode(at) == opcode && at[0] >> 16 > count && memcmp(at + 1, operands, 4 * count) == 0)
+            break;
+    return at;
+}
+
+/* Of a vector, a matrix or an array; 0 where a specialisation constant sets it. */
+GPUCORE_LOCAL GPUCORE_COLD uint32_t gpucore_spirv_length(const gpucore_spirv_module *module, const uint32_t *type) {
+    if (gpucore_spirv_opcode(type) != GPUCORE_SPIRV_OP_TYPE_ARRAY) return gpucore_spirv_word(type, 3);
+    for (const uint32_t *at = NULL; (at = gpucore_spirv_next(module, at)) != NULL;)
+        if (gpucore_spirv_opcode(at) == GPUCORE_SPIRV_OP_CONSTANT &&
+            gpucore_spirv_word(at, 2) == gpucore_spirv_word(type, 3))
+            return gpucore_spirv_word(at, 3);
+    return 0;
+}
+
+/* Without padding, and at most 2^32 - 1. */
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_spirv_bytes(gpucore_spirv_walk *walk, uint32_t id) {
+    const uint32_t *type = walk->steps++ < GPUCORE_SPIRV_MOST_STEPS ? gpucore_spirv_type(walk->module, id) : NULL;
+    uint64_t bytes = 0;
+    switch (gpucore_spirv_opcode(type)) {
+    case GPUCORE_SPIRV_OP_TYPE_BOOL: return 4;
+    case GPUCORE_SPIRV_OP_TYPE_INT:
+    case GPUCORE_SPIRV_OP_TYPE_FLOAT: return gpucore_spirv_word(type, 2) / 8;
+    case GPUCORE_SPIRV_OP_TYPE_POINTER: return 8;
+    case GPUCORE_SPIRV_OP_TYPE_VECTOR:
+    case GPUCORE_SPIRV_OP_TYPE_MATRIX:
+    case GPUCORE_SPIRV_OP_TYPE_ARRAY:
+        bytes = gpucore_spirv_length(walk->module, type) * gpucore_spirv_bytes(walk, gpucore_spirv_word(type, 2));
+        break;
+    case GPUCORE_SPIRV_OP_TYPE_STRUCT:
+        for (uint32_t i = 2; gpucore_spirv_word(type, i); i++) bytes += gpucore_spirv_bytes(walk, type[i]);
+        break;
+    default: break;
+    }
+    return bytes < UINT32_MAX ? bytes : UINT32_MAX;
+}
+
+/* The type of the entry's variable of this storage class; 0 for any other instruction. */
+GPUCORE_LOCAL GPUCORE_COLD uint32_t gpucore_spirv_variable_type(const gpucore_spirv_module *module, const uint32_t *instruction,
+                                            uint32_t storage) {
+    if (gpucore_spirv_opcode(instruction) != GPUCORE_SPIRV_OP_VARIABLE || gpucore_spirv_word(instruction, 3) != storage)
+        return 0;
+    int is_the_entry_s = !module->has_other_entries;
+    for (uint32_t i = 4; i < module->entry[0] >> 16; i++) is_the_entry_s |= module->entry[i] == instruction[2];
+    return is_the_entry_s ? gpucore_spirv_word(gpucore_spirv_type(module, instruction[1]), 3) : 0;
+}
+
+/* Shared variables that are blocks lie on top of each other. */
+GPUCORE_INTERNAL GPUCORE_COLD uint64_t gpucore_spirv_shared_bytes(const gpucore_spirv_module *module) {
+    gpucore_spirv_walk walk = {module, 0, NULL, {0}};
+    uint64_t all = 0;
+    for (const uint32_t *at = NULL; (at = gpucore_spirv_next(module, at)) != NULL;) {
+        const uint32_t block[] = {gpucore_spirv_variable_type(module, at, GPUCORE_SPIRV_STORAGE_WORKGROUP),
+                                  GPUCORE_SPIRV_DECORATION_BLOCK};
+        if (!block[0]) continue;
+        uint64_t bytes = gpucore_spirv_bytes(&walk, block[0]);
+        if (!gpucore_spirv_find(module, GPUCORE_SPIRV_OP_DECORATE, block, 2)) bytes += all;
+        if (bytes > all) all = bytes;
+    }
+    return all;
+}
+
+/* ---- The push constants ---- */
+
+/* A shader may take an address as an integer, and GLSL's bool has 32 bits. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_spirv_scalar_fits(const gpucore_lang_program *declared, size_t position, uint32_t opcode,
+                                     uint64_t offset, uint64_t bytes) {
+    const gpucore_lang_parameter *parameter = &declared->parameters[position];
+    const int is_integer = opcode == GPUCORE_SPIRV_OP_TYPE_INT;
+    if (parameter->kind == GPUCORE_LANG_PARAMETER_STRUCT) return offset + bytes <= parameter->offset + parameter->size;
+    if (parameter->kind == GPUCORE_LANG_PARAMETER_POINTER) return opcode != GPUCORE_SPIRV_OP_TYPE_FLOAT && bytes == 8;
+    if (offset != parameter->offset) return 0;
+    if (parameter->kind == GPUCORE_LANG_PARAMETER_BOOL && bytes == 4)
+        return is_integer && (position + 1 == declared->parameter_count || parameter[1].offset >= offset + 4);
+    if (bytes != parameter->size) return 0;
+    if (gpucore_parameter_is_integer(parameter)) return is_integer;
+    return !gpucore_parameter_is_wide_float(parameter) || opcode == GPUCORE_SPIRV_OP_TYPE_FLOAT;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_spirv_match_scalar(gpucore_spirv_walk *walk, uint32_t opcode, uint64_t offset,
+                                                 uint64_t bytes) {
+    for (size_t i = 0; i < walk->declared->parameter_count; i++) {
+        const gpucore_lang_parameter *parameter = &walk->declared->parameters[i];
+        if (offset - parameter->offset >= parameter->size) continue;
+        walk->covered[i] += (size_t)bytes;
+        return gpucore_spirv_scalar_fits(walk->declared, i, opcode, offset, bytes)
+                   ? GPUCORE_OK
+                   : gpucore_fail_signature_at(parameter);
+    }
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                        GPUCORE_SIGNATURE_DIFFERS ", which has nothing for the push constant at byte %llu",
+                        (unsigned long long)offset);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_spirv_has_pointer_at(const gpucore_lang_program *declared, uint64_t offset) {
+    for (size_t i = 0; i < declared->parameter_count; i++)
+        if (declared->parameters[i].offset == offset)
+            return declared->parameters[i].kind == GPUCORE_LANG_PARAMETER_POINTER;
+    return 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_spirv_is_uvec2(const gpucore_spirv_module *module, const uint32_t *type) {
+    if (gpucore_spirv_opcode(type) != GPUCORE_SPIRV_OP_TYPE_VECTOR || gpucore_spirv_word(type, 3) != 2) return 0;
+    const uint32_t *element = gpucore_spirv_type(module, type[2]);
+    return gpucore_spirv_opcode(element) == GPUCORE_SPIRV_OP_TYPE_INT && gpucore_spirv_word(element, 2) == 32;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_spirv_match(gpucore_spirv_walk *walk, uint32_t id, uint64_t offset) {
+    const gpucore_spirv_module *module = walk->module;
+    const uint32_t *type = gpucore_spirv_type(module, id), opcode = gpucore_spirv_opcode(type),
+                   part = gpucore_spirv_word(type, 2);
+    if (!type || walk->steps++ >= GPUCORE_SPIRV_MOST_STEPS)
+        return GPUCORE_FAIL(GPUCORE_ERROR_COMPILE, "the type of the SPIR-V's push constants is damaged");
+    if (opcode == GPUCORE_SPIRV_OP_TYPE_STRUCT) {
+        for (uint32_t i = 0; gpucore_spirv_word(type, 2 + i); i++) {
+            const uint32_t member[] = {id, i, GPUCORE_SPIRV_DECORATION_OFFSET};
+            const uint32_t *place = gpucore_spirv_find(module, GPUCORE_SPIRV_OP_MEMBER_DECORATE, member, 3);
+            GPUCORE_TRY(gpucore_spirv_match(walk, type[2 + i], offset + gpucore_spirv_word(place, 4)));
+        }
+        return GPUCORE_OK;
+    }
+    if (gpucore_spirv_is_uvec2(module, type) && gpucore_spirv_has_pointer_at(walk->declared, offset))
+        return gpucore_spirv_match_scalar(walk, GPUCORE_SPIRV_OP_TYPE_INT, offset, 8);
+    if (opcode < GPUCORE_SPIRV_OP_TYPE_VECTOR || opcode == GPUCORE_SPIRV_OP_TYPE_POINTER)
+        return gpucore_spirv_match_scalar(walk, opcode, offset, gpucore_spirv_bytes(walk, id));
+    const uint32_t array[] = {id, GPUCORE_SPIRV_DECORATION_ARRAY_STRIDE}, length = gpucore_spirv_length(module, type);
+    uint64_t stride = gpucore_spirv_word(gpucore_spirv_find(module, GPUCORE_SPIRV_OP_DECORATE, array, 2), 3);
+    if (!stride) stride = gpucore_spirv_bytes(walk, part);
+    for (uint32_t i = 0; i == 0 || i < length; i++) GPUCORE_TRY(gpucore_spirv_match(walk, part, offset + i * stride));
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_spirv_check_signature(const gpucore_spirv_module *module,
+                                                              const gpucore_kernel_source *source) {
+    gpucore_spirv_walk walk = {module, 0, &source->program, {0}};
+    uint32_t block = 0;
+    for (const uint32_t *at = NULL; !block && (at = gpucore_spirv_next(module, at)) != NULL;)
+        block = gpucore_spirv_variable_type(module, at, GPUCORE_SPIRV_STORAGE_PUSH_CONSTANT);
+    if (!block && source->language == GPUCORE_LANGUAGE_SPIRV) return GPUCORE_OK; /* an optimiser drops an unused one */
+    if (block) GPUCORE_TRY(gpucore_spirv_match(&walk, block, 0));
+    for (size_t i = 0; i < source->program.parameter_count; i++) {
+        const gpucore_lang_parameter *parameter = &source->program.parameters[i];
+        if (walk.covered[i] < (parameter->kind == GPUCORE_LANG_PARAMETER_STRUCT ? 1 : parameter->size))
+            return gpucore_fail_signature_at(parameter);
+    }
     return GPUCORE_OK;
 }
 
@@ -23198,6 +23812,13 @@ static inline int gpucore_failure_may_pass(gpucore_status status) {
 }
 
 GPUCORE_INTERNAL int gpucore_buffer_is_borrowed(const gpucore_buffer *buffer);
+/* Where it starts, so that two views of one memory can be known as such. The address counts in `space`, which is NULL
+ * for the host's memory. */
+typedef struct gpucore_origin {
+    const void *space;
+    uint64_t address;
+} gpucore_origin;
+GPUCORE_INTERNAL gpucore_origin gpucore_buffer_origin(const gpucore_buffer *buffer);
 /* The device's host buffer that holds all of these bytes, or NULL. */
 GPUCORE_INTERNAL gpucore_buffer *gpucore_host_buffer_at(gpucore_device *device, const void *data, size_t size);
 
@@ -23356,8 +23977,10 @@ struct gpucore_buffer_object {
     gpucore_owned owned;
     gpucore_memory memory;
     size_t size;
-    gpucore_buffer_object *newer; /* in the pool */
-    uint64_t fence;               /* likewise: the first that was raised after its destruction */
+    int is_scratch;
+    const gpucore_queue *last_replayer; /* of a graph that has it as scratch memory; NULL, or may be stale */
+    gpucore_buffer_object *newer;       /* in the pool */
+    uint64_t fence;                     /* likewise: the first that was raised after its destruction */
 };
 
 typedef struct gpucore_kernel_object {
@@ -23449,6 +24072,9 @@ GPUCORE_INTERNAL void gpucore_device_drain(gpucore_device *device);
 
 GPUCORE_INTERNAL void gpucore_queue_object_settle(gpucore_queue_object *queue);
 
+/* Makes it wait for all that the leader has been given, which may be stale, or in use by another thread. */
+GPUCORE_INTERNAL gpucore_status gpucore_queue_follow_any(gpucore_queue_object *queue, const gpucore_queue *leader);
+
 /* ---- faults.c ---- */
 
 /* Whether it fails or not, the alarm must be destroyed, once no queued work uses it. */
@@ -23504,6 +24130,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_kernel_build(gpucore_device *device, con
 GPUCORE_INTERNAL gpucore_status gpucore_native_prepare(const gpucore_device *device,
                                                        const gpucore_lang_request *request,
                                                        gpucore_kernel_source *source);
+/* Whether it is a native kernel that may include a file of the user's from the disk, which no cache key covers. */
+GPUCORE_INTERNAL int gpucore_native_includes_files(const gpucore_kernel_source *source);
 /* gpucore_lang_translate, unless the disk cache has the result. */
 GPUCORE_INTERNAL gpucore_status gpucore_translate_through_cache(gpucore_device *device,
                                                                 const gpucore_lang_request *request,
@@ -23745,6 +24373,8 @@ GPUCORE_LOCAL gpucore_status gpucore_buffer_make(gpucore_device *device, size_t 
     if (status != GPUCORE_OK)
         return GPUCORE_FAIL(status, "%llu bytes: %s", (unsigned long long)size, gpucore_last_error());
     made->size = size;
+    made->is_scratch = 0;
+    made->last_replayer = NULL;
     return gpucore_buffer_publish(device, made, buffer);
 }
 
@@ -23816,6 +24446,15 @@ GPUCORE_INTERNAL gpucore_device *gpucore_buffer_device(const gpucore_buffer *buf
 
 GPUCORE_INTERNAL int gpucore_buffer_is_borrowed(const gpucore_buffer *buffer) {
     return gpucore_buffer_behind(buffer)->memory.is_borrowed;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_origin gpucore_buffer_origin(const gpucore_buffer *buffer) {
+    const gpucore_memory *memory = &gpucore_buffer_behind(buffer)->memory;
+    const gpucore_origin in_host = {NULL, (uintptr_t)memory->host},
+                         in_device = {gpucore_buffer_device(buffer), memory->address},
+                         in_handle = {memory->parent ? memory->parent : memory->handle, memory->offset_in_parent};
+    if (memory->host) return in_host;
+    return memory->address ? in_device : in_handle;
 }
 
 GPUCORE_INTERNAL gpucore_buffer *gpucore_host_buffer_at(gpucore_device *device, const void *data, size_t size) {
@@ -24566,6 +25205,9 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_compile_key(const gpucore_device *device
     gpucore_text_format(key, "%d %d %d %d ", (int)source->language, source->fixed_threads, program->max_threads,
                         program->min_blocks);
     gpucore_cache_key_add(key, program->symbol);
+    /* A native kernel's entry also vouches for its signature. */
+    for (size_t i = 0; source->language != GPUCORE_LANGUAGE_PORTABLE && i < program->parameter_count; i++)
+        gpucore_text_format(key, "%d %d ", (int)program->parameters[i].kind, (int)program->parameters[i].size);
     for (const gpucore_header *header = source->headers; header && header->name; header++) {
         gpucore_cache_key_add(key, header->name);
         gpucore_cache_key_add(key, header->source);
@@ -24634,7 +25276,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_kernel_compile(gpucore_devi
     uint64_t start = gpucore_microseconds();
     gpucore_text key = {NULL, 0, 0, 0};
     gpucore_compile_key(device, source, &key);
-    int was_cached = gpucore_load_cached(device, &key, source, loaded);
+    int may_be_stale = !device->adapter->missing_compiler[0] && gpucore_native_includes_files(source);
+    int was_cached = !may_be_stale && gpucore_load_cached(device, &key, source, loaded);
     gpucore_status status = was_cached ? GPUCORE_OK : gpucore_compile_and_store(device, &key, source, loaded);
     gpucore_text_free(&key);
 
@@ -25179,10 +25822,16 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_alarm_relay(const gpucore_b
 #include <string.h>
 
 
+typedef struct gpucore_scratch_use {
+    gpucore_buffer_object *buffer;
+    struct gpucore_scratch_use *next;
+} gpucore_scratch_use;
+
 typedef struct gpucore_commands {
     gpucore_arena arena;
     gpucore_command *first, *last;
     int may_fault;
+    gpucore_scratch_use *scratches; /* its own, as it grew, and those of the graphs that were copied into it */
 } gpucore_commands;
 
 struct gpucore_graph_object {
@@ -25209,8 +25858,12 @@ GPUCORE_LOCAL gpucore_status gpucore_command_run(const gpucore_backend *backend,
     }
 }
 
+GPUCORE_LOCAL GPUCORE_COLD gpucore_buffer_object *gpucore_buffer_of(const gpucore_memory *memory) {
+    return (gpucore_buffer_object *)((uintptr_t)memory - offsetof(gpucore_buffer_object, memory));
+}
+
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_visit_buffer_of(const gpucore_memory *memory, void (*visit)(gpucore_buffer_object *buffer)) {
-    if (memory) visit((gpucore_buffer_object *)((uintptr_t)memory - offsetof(gpucore_buffer_object, memory)));
+    if (memory) visit(gpucore_buffer_of(memory));
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_command_visit_buffers(const gpucore_command *command,
@@ -25228,6 +25881,19 @@ GPUCORE_LOCAL GPUCORE_COLD void *gpucore_commands_keep(gpucore_commands *command
     return kept ? memcpy(kept, bytes, size) : NULL;
 }
 
+/* Gives 0 when memory runs out. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_commands_note_scratch(gpucore_commands *commands, const gpucore_memory *memory) {
+    if (!memory || !gpucore_buffer_of(memory)->is_scratch) return 1;
+    const gpucore_scratch_use use = {gpucore_buffer_of(memory), commands->scratches};
+    for (const gpucore_scratch_use *known = commands->scratches; known; known = known->next)
+        if (known->buffer == use.buffer) return 1;
+    gpucore_scratch_use *kept = (gpucore_scratch_use *)gpucore_commands_keep(commands, &use, sizeof use);
+    if (!kept) return 0;
+    commands->scratches = kept;
+    gpucore_buffer_hold(use.buffer);
+    return 1;
+}
+
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_commands_append(gpucore_commands *commands, const gpucore_command *command) {
     gpucore_command *kept = (gpucore_command *)gpucore_commands_keep(commands, command, sizeof *command);
     if (!kept) return GPUCORE_FAIL_HOST_MEMORY();
@@ -25240,6 +25906,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_commands_append(gpucore_comman
             commands, (const void *)dispatch->memories,
             (program->parameter_count + GPUCORE_HIDDEN_POINTERS) * sizeof(const gpucore_memory *));
         if (!dispatch->arguments || !dispatch->memories) return GPUCORE_FAIL_HOST_MEMORY();
+        for (size_t i = 0; i < program->parameter_count; i++)
+            if (!gpucore_commands_note_scratch(commands, dispatch->memories[i])) return GPUCORE_FAIL_HOST_MEMORY();
         gpucore_hold(&kept->kernel->owned);
         if (kept->kernel->alarm.source) commands->may_fault = 1;
     }
@@ -25255,6 +25923,8 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_commands_clear(gpucore_commands *command
         gpucore_command_visit_buffers(command, gpucore_buffer_release);
         if (command->kernel) gpucore_kernel_release(command->kernel);
     }
+    for (const gpucore_scratch_use *use = commands->scratches; use; use = use->next)
+        gpucore_buffer_release(use->buffer);
     gpucore_arena_free(&commands->arena);
     memset(commands, 0, sizeof *commands);
 }
@@ -25366,7 +26036,19 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_graph_end(gpucore_queue *que
     return status;
 }
 
+/* Replays that share scratch memory take turns. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_graph_claim_scratch(gpucore_queue_object *queue, const gpucore_graph_object *graph) {
+    const gpucore_queue *replayer = (const gpucore_queue *)queue->owned.public_handle;
+    for (const gpucore_scratch_use *use = graph->commands.scratches; use; use = use->next) {
+        const gpucore_queue *last = use->buffer->last_replayer;
+        if (last && last != replayer) GPUCORE_TRY(gpucore_queue_follow_any(queue, last));
+        use->buffer->last_replayer = replayer;
+    }
+    return GPUCORE_OK;
+}
+
 GPUCORE_LOCAL gpucore_status gpucore_graph_issue(gpucore_queue_object *queue, const gpucore_graph_object *graph) {
+    if (!queue->recording) GPUCORE_TRY(gpucore_graph_claim_scratch(queue, graph));
     if (graph->commands.may_fault) gpucore_flag_raise(&queue->may_fault);
     if (graph->handle && !queue->recording)
         return graph->owned.device->backend.replay_graph(queue->handle, graph->handle);
@@ -25964,6 +26646,31 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_native_prepare(const gpucor
     return program->text && program->symbol ? GPUCORE_OK : GPUCORE_FAIL_HOST_MEMORY();
 }
 
+/* `name` follows the word "include". The compiler's own headers, in angle brackets, change only with the compiler. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_include_names_a_file(const char *name, const gpucore_kernel_source *source) {
+    name += strspn(name, " \t");
+    size_t length = strcspn(name, "\n") ? strcspn(name + 1, "\">\n") : 0;
+    for (const gpucore_header *header = source->headers; length && header && header->name; header++)
+        if (strlen(header->name) == length && strncmp(name + 1, header->name, length) == 0) return 0;
+    if (*name != '<' || source->language != GPUCORE_LANGUAGE_CUDA) return 1;
+    return name[1] == '/' || name[1] == '.' || memchr(name + 1, ':', length) != NULL;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_text_includes_files(const char *text, const gpucore_kernel_source *source) {
+    for (const char *at = strchr(text, '#'); at; at = strchr(at, '#')) {
+        at += 1 + strspn(at + 1, " \t");
+        if (strncmp(at, "include", 7) == 0 && gpucore_include_names_a_file(at + 7, source)) return 1;
+    }
+    return 0;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_native_includes_files(const gpucore_kernel_source *source) {
+    if (source->language == GPUCORE_LANGUAGE_PORTABLE || source->language == GPUCORE_LANGUAGE_SPIRV) return 0;
+    for (const gpucore_header *header = source->headers; header && header->name; header++)
+        if (gpucore_text_includes_files(header->source, source)) return 1;
+    return gpucore_text_includes_files(source->program.text, source);
+}
+
 /* ======== src/runtime/queue.c ======== */
 /* Queues, and the scratch memory that they keep for the operations. */
 #include <string.h>
@@ -26048,6 +26755,23 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_queue_settle(gpucore_queue *queue) {
 GPUCORE_API gpucore_status gpucore_queue_wait(gpucore_queue *queue) {
     GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
     return gpucore_queue_finish(queue, __func__);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_queue_follow_any(gpucore_queue_object *queue, const gpucore_queue *leader) {
+    gpucore_device *device = queue->owned.device;
+    void *event = NULL;
+    GPUCORE_TRY(device->backend.create_event(device->handle, &event));
+    gpucore_lock_acquire(&device->pool.lock);
+    gpucore_lock_acquire(&device->lock);
+    const gpucore_owned *found = device->queues;
+    while (found && found->public_handle != leader) found = found->next;
+    gpucore_lock_release(&device->lock);
+    gpucore_status status =
+        found ? device->backend.mark_event(((const gpucore_queue_object *)found)->handle, event) : GPUCORE_OK;
+    gpucore_lock_release(&device->pool.lock);
+    if (found && status == GPUCORE_OK) status = device->backend.await_event(queue->handle, event);
+    device->backend.destroy_event(device->handle, event);
+    return status;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_queue_release(gpucore_queue_object *queue) {
@@ -26135,6 +26859,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_queue_scratch(gpucore_queue
         if (capacity > self->scratch_limit) capacity = self->scratch_limit;
         gpucore_buffer_destroy(self->scratch);
         GPUCORE_TRY(gpucore_buffer_create(self->owned.device, capacity, &self->scratch));
+        gpucore_buffer_behind(self->scratch)->is_scratch = 1;
     }
     *buffer = self->scratch;
     return GPUCORE_OK;
@@ -26166,9 +26891,13 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_range(const gpucore_queue *queue, 
 GPUCORE_INTERNAL gpucore_status gpucore_check_ranges_apart(const gpucore_buffer *to, size_t to_offset,
                                                            const gpucore_buffer *from, size_t from_offset,
                                                            size_t size) {
-    if (to != from || to_offset >= from_offset + size || from_offset >= to_offset + size) return GPUCORE_OK;
-    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the %llu bytes at offsets %llu and %llu of one buffer overlap",
-                        (unsigned long long)size, (unsigned long long)to_offset, (unsigned long long)from_offset);
+    const gpucore_origin target = gpucore_buffer_origin(to), source = gpucore_buffer_origin(from);
+    const uint64_t to_start = target.address + to_offset, from_start = source.address + from_offset;
+    if (target.space != source.space || to_start >= from_start + size || from_start >= to_start + size)
+        return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the %llu bytes at offsets %llu and %llu of %s overlap",
+                        (unsigned long long)size, (unsigned long long)to_offset, (unsigned long long)from_offset,
+                        to == from ? "one buffer" : "two buffers that share memory");
 }
 
 GPUCORE_LOCAL size_t gpucore_transfer_piece(size_t size) {

@@ -10,7 +10,12 @@
 #include "backends/traits.h"
 #include "src/base/cache.h"
 
-enum { GPUCORE_MAX_ADAPTERS = 64, GPUCORE_MAX_PARAMETERS = 256, GPUCORE_MAX_ARGUMENT_BYTES = 4096 };
+enum {
+    GPUCORE_MAX_ADAPTERS = 64,
+    GPUCORE_MAX_PARAMETERS = 256,
+    GPUCORE_HIDDEN_POINTERS = 2,
+    GPUCORE_MAX_ARGUMENT_BYTES = 4096
+};
 enum { GPUCORE_TOOLCHAIN_CAPACITY = 512 };
 
 /* A device that could be opened. */
@@ -48,6 +53,8 @@ typedef struct gpucore_memory {
     char *host;       /* where the host sees it, if it is the host's */
     size_t size;
     int is_borrowed;
+    void *parent; /* where there are no addresses: the handle of the memory that this is part of, or NULL */
+    size_t offset_in_parent;
 } gpucore_memory;
 
 /* Rows of bytes, in one memory and in another. The pitches mean nothing for one row, and are below 2^31. */
@@ -74,13 +81,27 @@ typedef struct gpucore_kernel_source {
 
 /* After its own parameters, a kernel takes a pointer to its constants if it has any, and one to the word for its faults
  * if it has any. This gives their number, and their places in the argument block. */
-enum { GPUCORE_HIDDEN_POINTERS = 2 };
 static inline size_t gpucore_hidden_pointer_offsets(const gpucore_lang_program *program,
                                                     size_t offsets[GPUCORE_HIDDEN_POINTERS]) {
     size_t count = 0;
     if (program->constant_bytes) offsets[count++] = program->constant_pointer_offset;
     if (program->fault_count) offsets[count++] = program->fault_pointer_offset;
     return count;
+}
+
+/* For comparing a native kernel with its signature, which goes by each parameter's size and by whether it is a pointer,
+ * an integer or a float. A 16-bit float is neither of the last two, since kernels often take its bits. */
+#define GPUCORE_SIGNATURE_DIFFERS "its parameters differ from `signature`"
+static inline int gpucore_parameter_is_integer(const gpucore_lang_parameter *parameter) {
+    return parameter->kind == GPUCORE_LANG_PARAMETER_BOOL || parameter->kind == GPUCORE_LANG_PARAMETER_SIGNED ||
+           parameter->kind == GPUCORE_LANG_PARAMETER_UNSIGNED;
+}
+static inline int gpucore_parameter_is_wide_float(const gpucore_lang_parameter *parameter) {
+    return parameter->kind == GPUCORE_LANG_PARAMETER_FLOAT && parameter->size > 2;
+}
+static inline gpucore_status gpucore_fail_signature_at(const gpucore_lang_parameter *parameter) {
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, GPUCORE_SIGNATURE_DIFFERS ", at `%s` (%s)", parameter->name,
+                        parameter->type_name);
 }
 
 typedef struct gpucore_loaded_kernel {
@@ -150,7 +171,8 @@ typedef struct gpucore_backend {
     gpucore_status (*replay_graph)(void *queue, void *graph);
     void (*destroy_graph)(void *graph);
 
-    /* Unless `binary` is NULL, compiling may append to it what load_kernel would take. */
+    /* Compiling compares a native kernel with its signature. Unless `binary` is NULL, it may append to it what
+     * load_kernel would take. */
     gpucore_status (*compile_kernel)(void *device, const gpucore_kernel_source *source, gpucore_text *binary,
                                      gpucore_loaded_kernel *kernel);
     gpucore_status (*load_kernel)(void *device, const gpucore_kernel_source *source, const gpucore_text *binary,

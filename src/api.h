@@ -192,7 +192,8 @@ GPUCORE_API gpucore_status gpucore_device_trim(gpucore_device *device);
  * instead of run. Whatever waits or involves an event is refused: so are gpucore_write and gpucore_read, and their
  * async forms on memory that is no host buffer. Arguments are recorded by value, and buffers by reference.
  * A graph keeps alive what it uses. Recording it again replaces its work, from gpucore_graph_end on.
- * Any queue of the device may replay it, but two replays must not run at once: they share scratch memory. */
+ * Any queue of the device may replay it. If its operations need scratch memory, a replay waits for the queue that
+ * had the last one. */
 typedef struct gpucore_graph gpucore_graph;
 GPUCORE_API gpucore_status gpucore_graph_create(gpucore_device *device, gpucore_graph **graph);
 GPUCORE_API gpucore_status gpucore_graph_begin(gpucore_queue *queue, gpucore_graph *graph);

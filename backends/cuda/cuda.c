@@ -56,7 +56,6 @@ static void gpucore_cuda_bind(gpucore_library *library, gpucore_module_api *api)
     gpucore_library_bind(library, &api->set_function_attribute, "cuFuncSetAttribute");
     gpucore_library_bind(library, &api->find_error_text, "cuGetErrorString");
     gpucore_library_bind_optional(library, &api->create_graph, "cuGraphInstantiateWithFlags");
-    gpucore_library_bind_optional(library, &api->get_parameter, "cuFuncGetParamInfo");
 }
 
 static void gpucore_nvrtc_bind(gpucore_library *library, gpucore_rtc_api *api) {

@@ -1,5 +1,6 @@
 /* HIP on AMD's GPUs: the runtime and hiprtc, opened at run time. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "backends/module/module.h"
@@ -62,29 +63,62 @@ static void gpucore_hiprtc_bind(gpucore_library *library, gpucore_rtc_api *api) 
     gpucore_library_bind(library, &api->get_code, "hiprtcGetCode");
 }
 
-static void gpucore_hiprtc_file_name(int major_version, int minor_version, gpucore_path *name) {
 #ifdef _WIN32
-    gpucore_path_format(name, "hiprtc%02d%02d.dll", major_version, minor_version);
-#else
-    (void)minor_version;
-    gpucore_path_format(name, "libhiprtc.so.%d", major_version);
-#endif
+
+/* The runtime comes with the display driver and hiprtc with the SDK, so their versions may differ. */
+typedef struct gpucore_hiprtc_search {
+    int most_major;
+    int version; /* of the newest file up to that: 602 for hiprtc0602.dll; 0 if there is none */
+    gpucore_path file;
+} gpucore_hiprtc_search;
+
+static void gpucore_hiprtc_consider(void *context, const char *folder, const char *name) {
+    gpucore_hiprtc_search *search = (gpucore_hiprtc_search *)context;
+    if (strncmp(name, "hiprtc", 6) != 0) return;
+    size_t digits = strspn(name + 6, "0123456789");
+    if ((digits != 2 && digits != 4) || strcmp(name + 6 + digits, ".dll") != 0) return;
+    int version = (int)strtol(name + 6, NULL, 10) * (digits == 2 ? 100 : 1);
+    if (version / 100 <= search->most_major && version > search->version &&
+        gpucore_path_format(&search->file, "%s/%s", folder, name))
+        search->version = version;
 }
 
-/* The hiprtc of the driver's version or, with no driver, the newest. `name` becomes the file that was wanted. */
+static gpucore_hiprtc_search gpucore_hiprtc_in_sdk(int most_major) {
+    gpucore_hiprtc_search search = {most_major, 0, {""}};
+    gpucore_path folder;
+    if (gpucore_path_format(&folder, "%s/bin", gpucore_hip_root()))
+        gpucore_folder_visit(folder.text, gpucore_hiprtc_consider, &search);
+    return search;
+}
+
+static int gpucore_hiprtc_open_version(int major_version, int minor_version, gpucore_library *library,
+                                       gpucore_path *name) {
+    gpucore_path_format(name, "hiprtc%02d%02d.dll", major_version, minor_version);
+    if (gpucore_hip_open_library(library, name->text)) return 1;
+    const gpucore_hiprtc_search found = gpucore_hiprtc_in_sdk(major_version);
+    return found.version && gpucore_library_open(library, found.file.text);
+}
+
+#else
+
+static int gpucore_hiprtc_open_version(int major_version, int minor_version, gpucore_library *library,
+                                       gpucore_path *name) {
+    (void)minor_version;
+    gpucore_path_format(name, "libhiprtc.so.%d", major_version);
+    return gpucore_hip_open_library(library, name->text);
+}
+
+#endif
+
+/* The hiprtc that suits the driver or, with no driver, the newest. `name` becomes the file that was wanted. */
 static int gpucore_hiprtc_open(const gpucore_module_driver *driver, gpucore_library *library, gpucore_path *name) {
     const char *chosen = gpucore_environment("GPUCORE_HIPRTC");
     if (chosen) return gpucore_path_format(name, "%s", chosen) && gpucore_library_open(library, chosen);
-    if (driver) {
-        gpucore_hiprtc_file_name(gpucore_hip_major(driver), gpucore_hip_minor(driver), name);
-        if (!gpucore_hip_open_library(library, name->text)) *library = driver->library; /* its first home */
-        return 1;
-    }
-    for (int major_version = 7; major_version >= 6; major_version--) {
-        gpucore_hiprtc_file_name(major_version, 0, name);
-        if (gpucore_hip_open_library(library, name->text)) return 1;
-    }
-    return 0;
+    if (!driver)
+        return gpucore_hiprtc_open_version(7, 0, library, name) || gpucore_hiprtc_open_version(6, 0, library, name);
+    if (!gpucore_hiprtc_open_version(gpucore_hip_major(driver), gpucore_hip_minor(driver), library, name))
+        *library = driver->library; /* its first home */
+    return 1;
 }
 
 static gpucore_status gpucore_hiprtc_load(const gpucore_module_driver *driver, const char *architecture,
@@ -225,19 +259,26 @@ static gpucore_status gpucore_hiprtc_find(const gpucore_module_driver *driver, g
     return gpucore_hiprtc_load(driver, architecture.name, rtc);
 }
 
-static gpucore_status gpucore_hip_survey(gpucore_survey *survey) {
+/* The newest or, on Windows, the one of the SDK's major version if that is there. */
+static int gpucore_hip_open_runtime(gpucore_library *library) {
 #ifdef _WIN32
     const char *names[] = {"amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"};
+    const int newest = 7, sdk = gpucore_hiprtc_in_sdk(newest).version / 100;
+    if (sdk >= 5 && gpucore_hip_open_library(library, names[newest - sdk])) return 1;
 #else
     const char *names[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"};
 #endif
+    for (size_t i = 0; i < GPUCORE_COUNT(names); i++)
+        if (gpucore_hip_open_library(library, names[i])) return 1;
+    return 0;
+}
+
+static gpucore_status gpucore_hip_survey(gpucore_survey *survey) {
     const char *advice = "HIP needs an AMD GPU that the user may open, and ROCm 5 or later";
     gpucore_module_driver *driver = GPUCORE_NEW(gpucore_module_driver, 1);
     if (!driver) return GPUCORE_FAIL_HOST_MEMORY();
     survey->driver = driver;
-    for (size_t i = 0; i < GPUCORE_COUNT(names) && !driver->library.handle; i++)
-        gpucore_hip_open_library(&driver->library, names[i]);
-    if (!driver->library.handle)
+    if (!gpucore_hip_open_runtime(&driver->library))
         return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s; %s", driver->library.problem, advice);
     gpucore_hip_bind(&driver->library, &driver->api);
     gpucore_hip_bind_properties(driver);

@@ -63,9 +63,6 @@ static void gpucore_hip_nvidia_bind(gpucore_module_api *api) {
     GPUCORE_HIP_USE(api->create_graph, cuGraphInstantiateWithFlags);
     GPUCORE_HIP_USE(api->launch_graph, cuGraphLaunch);
     GPUCORE_HIP_USE(api->destroy_graph, cuGraphExecDestroy);
-#if CUDA_VERSION >= 12040
-    GPUCORE_HIP_USE(api->get_parameter, cuFuncGetParamInfo);
-#endif
 }
 
 static gpucore_status gpucore_hip_nvidia_find_compiler(const gpucore_module_driver *driver, gpucore_adapter *adapter,

@@ -21,19 +21,6 @@ static void gpucore_module_destroy_kernel(void *device_handle, void *handle) {
     gpucore_free(kernel);
 }
 
-/* Whether a native kernel's parameters have the signature's sizes, where the driver can tell. */
-static int gpucore_module_fits_signature(const gpucore_module_api *api, const gpucore_module_kernel *kernel,
-                                         int *error) {
-    size_t count = 0, offset = 0, size = 0;
-    if (!api->get_parameter) return 1;
-    for (;; count++) {
-        int answer = api->get_parameter(kernel->function, count, &offset, &size);
-        if (answer != GPUCORE_CUDA_ERROR_INVALID_VALUE) *error = answer; /* that one means there are no more */
-        if (answer) return count == kernel->program->parameter_count;
-        if (count == kernel->program->parameter_count || size != kernel->program->parameters[count].size) return 0;
-    }
-}
-
 static int gpucore_module_load_function(const gpucore_module_device *device, const char *symbol,
                                         gpucore_module_kernel *kernel, gpucore_loaded_kernel *loaded) {
     const gpucore_module_api *api = device->api;
@@ -54,18 +41,14 @@ static int gpucore_module_load_function(const gpucore_module_device *device, con
                                        (int)device->adapter->info.max_shared_bytes - shared_bytes);
 }
 
-static gpucore_status gpucore_module_load_image(const gpucore_module_device *device,
-                                                const gpucore_kernel_source *source, const char *symbol,
+static gpucore_status gpucore_module_load_image(const gpucore_module_device *device, const char *symbol,
                                                 gpucore_module_kernel *kernel, gpucore_loaded_kernel *loaded) {
     gpucore_module_visit visit = gpucore_module_enter(device);
     if (!visit.error) visit.error = gpucore_module_load_function(device, symbol, kernel, loaded);
-    int fits = visit.error || source->language == GPUCORE_LANGUAGE_PORTABLE ||
-               gpucore_module_fits_signature(device->api, kernel, &visit.error);
     gpucore_status status = gpucore_module_leave(device, &visit, "loading the code");
-    if (status != GPUCORE_OK)
-        return GPUCORE_FAIL(status, "%s; it came from %s, and the driver is %s", gpucore_last_error(),
-                            device->rtc.version, device->adapter->driver);
-    return fits ? GPUCORE_OK : GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "its parameters differ from `signature`");
+    if (status == GPUCORE_OK) return status;
+    return GPUCORE_FAIL(status, "%s; it came from %s, and the driver is %s", gpucore_last_error(), device->rtc.version,
+                        device->adapter->driver);
 }
 
 static gpucore_status gpucore_module_load_kernel(void *device, const gpucore_kernel_source *source,
@@ -78,7 +61,7 @@ static gpucore_status gpucore_module_load_kernel(void *device, const gpucore_ker
     gpucore_text_append_bytes(&kernel->image, binary->data + image_offset, binary->length - image_offset);
     gpucore_status status = kernel->image.failed ? GPUCORE_FAIL_HOST_MEMORY()
                                                  : gpucore_module_load_image((const gpucore_module_device *)device,
-                                                                             source, binary->data, kernel, loaded);
+                                                                             binary->data, kernel, loaded);
     if (status == GPUCORE_OK)
         loaded->handle = kernel;
     else

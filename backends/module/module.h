@@ -95,7 +95,7 @@ typedef struct gpucore_module_api {
     int (*launch_graph)(void *executable, void *stream);
     int (*destroy_graph)(void *executable);
 
-    /* NVIDIA only. The last is new in CUDA 12.4. */
+    /* NVIDIA only. */
     int (*reach_context)(void *context, unsigned flags);
     int (*get_context_device)(int *device);
     int (*get_stream_context)(void *stream, void **context);
@@ -104,7 +104,6 @@ typedef struct gpucore_module_api {
     int (*push_context)(void *context);
     int (*pop_context)(void **context);
     int (*set_function_attribute)(void *function, int attribute, int value);
-    int (*get_parameter)(void *function, size_t position, size_t *offset, size_t *size);
 
     /* AMD only, where popping a context doesn't bring the thread's device back. */
     int (*get_device)(int *device);
@@ -229,6 +228,14 @@ GPUCORE_INTERNAL gpucore_status gpucore_rtc_compile(const gpucore_rtc *rtc, cons
 GPUCORE_INTERNAL gpucore_status gpucore_rtc_compile_text(const gpucore_rtc *rtc, const char *text, gpucore_text *image);
 /* Sets include_option to the first folder, near the compiler's file or under the root, that holds this header. */
 GPUCORE_INTERNAL void gpucore_rtc_find_headers(gpucore_rtc *rtc, const char *root, const char *header);
+
+/* ---- signature.c ---- */
+
+/* Appends C++ that compiles only if the kernel has the program's parameters. */
+GPUCORE_INTERNAL void gpucore_rtc_append_signature_check(const gpucore_lang_program *program, gpucore_text *text);
+/* Fails if the compiler's messages are about that. */
+GPUCORE_INTERNAL gpucore_status gpucore_rtc_read_signature_check(const gpucore_lang_program *program,
+                                                                 const char *messages);
 
 /* ---- nvidia.c: for CUDA, and HIP on NVIDIA ---- */
 

@@ -8,7 +8,8 @@ static gpucore_status gpucore_rtc_status_of(int error) {
     return error == GPUCORE_NVRTC_ERROR_OUT_OF_MEMORY ? GPUCORE_ERROR_MEMORY : GPUCORE_ERROR_COMPILE;
 }
 
-static gpucore_status gpucore_rtc_create(const gpucore_rtc *rtc, const gpucore_kernel_source *source, void **program) {
+static gpucore_status gpucore_rtc_create(const gpucore_rtc *rtc, const gpucore_kernel_source *source, const char *text,
+                                         void **program) {
     size_t count = 0;
     while (source->headers && source->headers[count].name) count++;
     const char **texts = GPUCORE_NEW(const char *, 2 * count);
@@ -19,8 +20,8 @@ static gpucore_status gpucore_rtc_create(const gpucore_rtc *rtc, const gpucore_k
         names[i] = source->headers[i].name;
     }
     /* hiprtc makes a file of this name, so the user's own comes only from #line. */
-    int error = rtc->api.create(program, source->program.text, "gpucore_kernel.cu", (int)count, count ? texts : NULL,
-                                count ? names : NULL);
+    int error =
+        rtc->api.create(program, text, "gpucore_kernel.cu", (int)count, count ? texts : NULL, count ? names : NULL);
     gpucore_free(texts);
     if (!error) return GPUCORE_OK;
     return GPUCORE_FAIL(gpucore_rtc_status_of(error), "%s refused the source (error %d)", rtc->version, error);
@@ -41,20 +42,24 @@ static gpucore_status gpucore_rtc_fetch(void *program, int (*get_size)(void *, s
     return to->failed ? GPUCORE_FAIL_HOST_MEMORY() : GPUCORE_OK;
 }
 
-static gpucore_status gpucore_rtc_run(const gpucore_rtc *rtc, void *program, int is_native) {
+static gpucore_status gpucore_rtc_run(const gpucore_rtc *rtc, void *program, const gpucore_kernel_source *source) {
     const char *options[5] = {rtc->target_option, "-std=c++17", "-w", NULL, NULL};
     int count = 3;
     if (rtc->tuning_option) options[count++] = rtc->tuning_option;
-    if (is_native && rtc->include_option.text[0]) options[count++] = rtc->include_option.text;
+    if (source->language != GPUCORE_LANGUAGE_PORTABLE && rtc->include_option.text[0])
+        options[count++] = rtc->include_option.text;
     int error = rtc->api.compile(program, count, options);
     if (!error) return GPUCORE_OK;
 
     gpucore_text messages = {NULL, 0, 0, 0};
     gpucore_rtc_fetch(program, rtc->api.get_log_size, rtc->api.get_log, &messages);
-    gpucore_set_error("%s(%s %s: error %d)", messages.data ? messages.data : "", rtc->version, rtc->target_option,
-                      error);
+    const char *text = messages.data ? messages.data : "";
+    gpucore_status status = gpucore_rtc_read_signature_check(&source->program, text);
+    if (status == GPUCORE_OK)
+        status = GPUCORE_FAIL(gpucore_rtc_status_of(error), "%s(%s %s: error %d)", text, rtc->version,
+                              rtc->target_option, error);
     gpucore_text_free(&messages);
-    return gpucore_rtc_status_of(error);
+    return status;
 }
 
 static gpucore_status gpucore_rtc_build(const gpucore_rtc *rtc, void *program, const gpucore_kernel_source *source,
@@ -63,7 +68,7 @@ static gpucore_status gpucore_rtc_build(const gpucore_rtc *rtc, void *program, c
     const int is_native = source->language != GPUCORE_LANGUAGE_PORTABLE;
     const char *name = source->program.symbol;
     int error = is_native ? rtc->api.add_name(program, name) : 0;
-    if (!error) GPUCORE_TRY(gpucore_rtc_run(rtc, program, is_native));
+    if (!error) GPUCORE_TRY(gpucore_rtc_run(rtc, program, source));
     if (!error && is_native) error = rtc->api.get_symbol(program, source->program.symbol, &name);
     if (error == GPUCORE_NVRTC_ERROR_OUT_OF_MEMORY) return GPUCORE_FAIL_HOST_MEMORY();
     if (error)
@@ -75,9 +80,16 @@ static gpucore_status gpucore_rtc_build(const gpucore_rtc *rtc, void *program, c
 GPUCORE_INTERNAL gpucore_status gpucore_rtc_compile(const gpucore_rtc *rtc, const gpucore_kernel_source *source,
                                                     gpucore_text *symbol, gpucore_text *image) {
     void *program = NULL;
-    GPUCORE_TRY(gpucore_rtc_create(rtc, source, &program));
-    gpucore_status status = gpucore_rtc_build(rtc, program, source, symbol, image);
-    rtc->api.destroy(&program);
+    gpucore_text text = {NULL, 0, 0, 0};
+    gpucore_text_append(&text, source->program.text);
+    if (source->language != GPUCORE_LANGUAGE_PORTABLE) gpucore_rtc_append_signature_check(&source->program, &text);
+    gpucore_status status =
+        text.failed ? GPUCORE_FAIL_HOST_MEMORY() : gpucore_rtc_create(rtc, source, text.data, &program);
+    if (status == GPUCORE_OK) {
+        status = gpucore_rtc_build(rtc, program, source, symbol, image);
+        rtc->api.destroy(&program);
+    }
+    gpucore_text_free(&text);
     return status;
 }
 

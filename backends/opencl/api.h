@@ -73,11 +73,17 @@ enum {
     GPUCORE_CL_MEM_SIZE = 0x1102,
     GPUCORE_CL_MEM_CONTEXT = 0x1106,
     GPUCORE_CL_MEM_ASSOCIATED_MEMOBJECT = 0x1107,
+    GPUCORE_CL_MEM_OFFSET = 0x1108,
     GPUCORE_CL_PROGRAM_BINARY_SIZES = 0x1165,
     GPUCORE_CL_PROGRAM_BINARIES = 0x1166,
     GPUCORE_CL_PROGRAM_BUILD_LOG = 0x1183,
     GPUCORE_CL_KERNEL_NUM_ARGS = 0x1191,
+    GPUCORE_CL_KERNEL_ARG_ADDRESS_QUALIFIER = 0x1196,
+    GPUCORE_CL_KERNEL_ARG_TYPE_NAME = 0x1198,
+    GPUCORE_CL_KERNEL_ARG_ADDRESS_LOCAL = 0x119C,
+    GPUCORE_CL_KERNEL_ARG_ADDRESS_PRIVATE = 0x119E,
     GPUCORE_CL_KERNEL_WORK_GROUP_SIZE = 0x11B0,
+    GPUCORE_CL_KERNEL_COMPILE_WORK_GROUP_SIZE = 0x11B1,
     GPUCORE_CL_KERNEL_LOCAL_MEM_SIZE = 0x11B2,
     GPUCORE_CL_EVENT_COMMAND_EXECUTION_STATUS = 0x11D3,
     GPUCORE_CL_BUFFER_CREATE_TYPE_REGION = 0x1220,
@@ -153,6 +159,7 @@ typedef struct gpucore_cl_api {
 
     gpucore_cl_kernel (*clCreateKernel)(gpucore_cl_program, const char *, int32_t *);
     int32_t (*clGetKernelInfo)(gpucore_cl_kernel, uint32_t, size_t, void *, size_t *);
+    int32_t (*clGetKernelArgInfo)(gpucore_cl_kernel, uint32_t, uint32_t, size_t, void *, size_t *);
     int32_t (*clGetKernelWorkGroupInfo)(gpucore_cl_kernel, gpucore_cl_device_id, uint32_t, size_t, void *, size_t *);
     int32_t (*clSetKernelArg)(gpucore_cl_kernel, uint32_t, size_t, const void *);
     int32_t (*clEnqueueNDRangeKernel)(gpucore_cl_command_queue, gpucore_cl_kernel, uint32_t, const size_t *,

@@ -37,6 +37,11 @@ GPUCORE_INTERNAL gpucore_status gpucore_cl_check(int32_t error, const char *call
     }
 }
 
+GPUCORE_INTERNAL gpucore_status gpucore_cl_check_allocation(int32_t error, const char *call) {
+    gpucore_status status = gpucore_cl_check(error, call);
+    return error == GPUCORE_CL_OUT_OF_RESOURCES ? GPUCORE_ERROR_MEMORY : status;
+}
+
 GPUCORE_INTERNAL gpucore_status gpucore_cl_check_wait(int32_t error, const char *call) {
     gpucore_status status = gpucore_cl_check(error, call);
     return status == GPUCORE_ERROR_UNSUPPORTED ? GPUCORE_ERROR_DEVICE : status;
@@ -212,6 +217,7 @@ static void gpucore_cl_bind(gpucore_library *library, gpucore_cl_api *api) {
     GPUCORE_CL_BIND(clReleaseProgram);
     GPUCORE_CL_BIND(clCreateKernel);
     GPUCORE_CL_BIND(clGetKernelInfo);
+    GPUCORE_CL_BIND(clGetKernelArgInfo);
     GPUCORE_CL_BIND(clGetKernelWorkGroupInfo);
     GPUCORE_CL_BIND(clSetKernelArg);
     GPUCORE_CL_BIND(clEnqueueNDRangeKernel);
@@ -240,6 +246,22 @@ static gpucore_status gpucore_cl_survey_platform(const gpucore_cl_api *api, gpuc
     return GPUCORE_OK;
 }
 
+/* The last error is what left the devices out. */
+static gpucore_status gpucore_cl_fail_no_device(const gpucore_cl_api *api, const gpucore_cl_platform_id *platforms,
+                                                uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        char name[256] = "";
+        api->clGetPlatformInfo(platforms[i], GPUCORE_CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
+        if (!gpucore_cl_is_pocl(name)) continue;
+        if (gpucore_pocl_check_folder() != GPUCORE_OK) return GPUCORE_ERROR_NO_DEVICE;
+        return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s; PoCL is there, and POCL_DEBUG=err shows why it has none",
+                            gpucore_last_error());
+    }
+    return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE,
+                        "%s; install your GPU's OpenCL driver or, for the CPU, PoCL (Debian: pocl-opencl-icd)",
+                        gpucore_last_error());
+}
+
 static gpucore_status gpucore_cl_survey(gpucore_survey *survey) {
 #if defined(_WIN32)
     const char *names[] = {"OpenCL.dll", NULL};
@@ -248,7 +270,6 @@ static gpucore_status gpucore_cl_survey(gpucore_survey *survey) {
 #else
     const char *names[] = {"libOpenCL.so.1", "libOpenCL.so", NULL};
 #endif
-    const char *advice = "install your GPU's OpenCL driver or, for the CPU, PoCL (Debian: pocl-opencl-icd)";
     gpucore_library library;
     if (!gpucore_library_open_any(&library, names))
         return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s; install the OpenCL loader (Debian: ocl-icd-libopencl1)",
@@ -266,9 +287,10 @@ static gpucore_status gpucore_cl_survey(gpucore_survey *survey) {
     gpucore_set_error("no OpenCL driver has a device");
     int32_t error = api->clGetPlatformIDs(GPUCORE_MAX_ADAPTERS, platforms, &count);
     if (error == GPUCORE_CL_OUT_OF_HOST_MEMORY) gpucore_cl_check(error, "clGetPlatformIDs");
-    for (uint32_t i = 0; !error && i < count && i < GPUCORE_MAX_ADAPTERS; i++)
-        GPUCORE_TRY(gpucore_cl_survey_platform(api, platforms[i], survey));
-    return survey->count ? GPUCORE_OK : GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s; %s", gpucore_last_error(), advice);
+    if (count > GPUCORE_MAX_ADAPTERS) count = GPUCORE_MAX_ADAPTERS;
+    if (error) count = 0;
+    for (uint32_t i = 0; i < count; i++) GPUCORE_TRY(gpucore_cl_survey_platform(api, platforms[i], survey));
+    return survey->count ? GPUCORE_OK : gpucore_cl_fail_no_device(api, platforms, count);
 }
 
 static gpucore_status gpucore_cl_create_context(gpucore_cl_device *device, gpucore_cl_platform_id platform) {
@@ -308,6 +330,8 @@ static gpucore_status gpucore_cl_open(const gpucore_survey *survey, gpucore_adap
     if (!device) return GPUCORE_FAIL_HOST_MEMORY();
     device->api = api;
     device->adapter = adapter;
+    device->is_apple_s = strncmp(adapter->driver, "Apple ", 6) == 0;
+    device->tick_seconds = 1e-9;
     device->id = (gpucore_cl_device_id)adapter->handle;
     gpucore_cl_query query = {api, device->id, {NULL, 0}, GPUCORE_OK};
     gpucore_cl_platform_id platform = gpucore_cl_platform_of(&query);
@@ -323,6 +347,7 @@ static gpucore_status gpucore_cl_open(const gpucore_survey *survey, gpucore_adap
         device->mapper = api->clCreateCommandQueue(device->context, device->id, 0, &error);
         status = gpucore_cl_check(error, "clCreateCommandQueue");
     }
+    if (status == GPUCORE_OK && device->is_apple_s) status = gpucore_cl_find_tick(device);
     if (status == GPUCORE_OK)
         *handle = device;
     else

@@ -34,8 +34,8 @@ static gpucore_status gpucore_cl_examine_native(const gpucore_cl_device *device,
     if (function->takes_local_pointer) error = device->api->clSetKernelArg(function->kernel, count - 1, 1, NULL);
     if (function->takes_local_pointer ? !error : count == declared) return GPUCORE_OK;
     if (error == GPUCORE_CL_OUT_OF_HOST_MEMORY) return gpucore_cl_check(error, "clSetKernelArg");
-    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "it has %u parameters, but `signature` has %u", (unsigned)count,
-                        (unsigned)declared);
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, GPUCORE_SIGNATURE_DIFFERS ": it has %u, and `signature` has %u",
+                        (unsigned)count, (unsigned)declared);
 }
 
 static gpucore_status gpucore_cl_create_kernel(const gpucore_cl_device *device, gpucore_cl_program program,
@@ -81,7 +81,12 @@ static gpucore_status gpucore_cl_compile_kernel(void *device, const gpucore_kern
                                                 gpucore_loaded_kernel *loaded) {
     gpucore_cl_program program = NULL;
     GPUCORE_TRY(gpucore_cl_compile((const gpucore_cl_device *)device, source, binary, &program));
-    return gpucore_cl_adopt_program(device, source, program, loaded);
+    GPUCORE_TRY(gpucore_cl_adopt_program(device, source, program, loaded));
+    if (source->language == GPUCORE_LANGUAGE_PORTABLE) return GPUCORE_OK;
+    gpucore_status status = gpucore_cl_check_signature((const gpucore_cl_device *)device, source,
+                                                       ((const gpucore_cl_function *)loaded->handle)->kernel);
+    if (status != GPUCORE_OK) gpucore_cl_destroy_kernel(device, loaded->handle);
+    return status;
 }
 
 static gpucore_status gpucore_cl_load_kernel(void *device, const gpucore_kernel_source *source,
@@ -194,6 +199,25 @@ static gpucore_status gpucore_cl_dispatch(const gpucore_cl_queue *queue, gpucore
     return status;
 }
 
+static gpucore_status gpucore_cl_dispatch_mirrored(const gpucore_cl_queue *queue, gpucore_cl_function *function,
+                                                   const gpucore_dispatch *dispatch, size_t first);
+
+/* Only what the kernel changed may go back, since the host and other queues are free to use the rest meanwhile.
+ * Finding that takes the host, so this waits. */
+static gpucore_status gpucore_cl_dispatch_changing(const gpucore_cl_queue *queue, gpucore_cl_function *function,
+                                                   const gpucore_dispatch *dispatch, size_t first,
+                                                   const gpucore_memory *original, gpucore_cl_mem mirror) {
+    char *before = (char *)gpucore_allocate(2, original->size);
+    if (!before) return GPUCORE_FAIL_HOST_MEMORY();
+    char *after = before + original->size;
+    gpucore_status status = gpucore_cl_read_mirror(queue, mirror, before, original->size);
+    if (status == GPUCORE_OK) status = gpucore_cl_dispatch_mirrored(queue, function, dispatch, first);
+    if (status == GPUCORE_OK) status = gpucore_cl_read_mirror(queue, mirror, after, original->size);
+    if (status == GPUCORE_OK) gpucore_cl_copy_changes(original->host, before, after, original->size);
+    gpucore_free(before);
+    return status;
+}
+
 /* Puts a mirror in the place of each host memory, from parameter `first` on, and then launches. */
 static gpucore_status gpucore_cl_dispatch_mirrored(const gpucore_cl_queue *queue, gpucore_cl_function *function,
                                                    const gpucore_dispatch *dispatch, size_t first) {
@@ -205,18 +229,20 @@ static gpucore_status gpucore_cl_dispatch_mirrored(const gpucore_cl_queue *queue
     const gpucore_memory *original = memories[first];
     gpucore_cl_mem mirror = NULL;
     GPUCORE_TRY(gpucore_cl_open_mirror(queue, original->host, original->size, &mirror));
-    const gpucore_memory stand_in = {mirror, 0, NULL, original->size, 0};
+    const gpucore_memory stand_in = {mirror, 0, NULL, original->size, 0, NULL, 0};
     int may_change = 0;
     for (size_t i = first; i < program->parameter_count; i++) {
         if (memories[i] != original) continue;
         memories[i] = &stand_in;
         may_change |= strncmp(program->parameters[i].type_name, "const ", 6) != 0;
     }
-    gpucore_status status = gpucore_cl_dispatch_mirrored(queue, function, dispatch, first + 1);
+    gpucore_status status = may_change
+                                ? gpucore_cl_dispatch_changing(queue, function, dispatch, first + 1, original, mirror)
+                                : gpucore_cl_dispatch_mirrored(queue, function, dispatch, first + 1);
     for (size_t i = first; i < program->parameter_count; i++)
         if (memories[i] == &stand_in) memories[i] = original;
-    gpucore_status closed = gpucore_cl_close_mirror(queue, mirror, may_change ? original->host : NULL, original->size);
-    return status == GPUCORE_OK ? closed : status;
+    queue->api->clReleaseMemObject(mirror);
+    return status;
 }
 
 static gpucore_status gpucore_cl_launch(void *queue, void *function, const gpucore_dispatch *dispatch) {

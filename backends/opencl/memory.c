@@ -2,11 +2,6 @@
  * pointer, never its cl_mem. OpenCL counts references, so what queued work uses may be released at once. */
 #include "backends/opencl/opencl.h"
 
-static gpucore_status gpucore_cl_check_allocation(int32_t error, const char *call) {
-    gpucore_status status = gpucore_cl_check(error, call);
-    return error == GPUCORE_CL_OUT_OF_RESOURCES ? GPUCORE_ERROR_MEMORY : status;
-}
-
 static gpucore_status gpucore_cl_create_memory(void *handle, gpucore_memory *memory) {
     const gpucore_cl_device *device = (const gpucore_cl_device *)handle;
     int32_t error = 0;
@@ -35,12 +30,17 @@ static gpucore_status gpucore_cl_adopt_memory(void *handle, const gpucore_native
     const gpucore_cl_api *api = device->api;
     gpucore_cl_mem buffer = (gpucore_cl_mem)native->handle;
     gpucore_cl_context context = NULL;
-    size_t size = 0;
+    gpucore_cl_mem parent = NULL;
+    size_t size = 0, offset = 0;
     if (!buffer || native->address || native->offset)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "opencl takes a cl_mem as `handle`, and nothing else");
     int32_t error =
         api->clGetMemObjectInfo(buffer, GPUCORE_CL_MEM_CONTEXT, sizeof(gpucore_cl_context), (void *)&context, NULL);
     if (!error) error = api->clGetMemObjectInfo(buffer, GPUCORE_CL_MEM_SIZE, sizeof size, &size, NULL);
+    if (!error)
+        error = api->clGetMemObjectInfo(buffer, GPUCORE_CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(gpucore_cl_mem),
+                                        (void *)&parent, NULL);
+    if (!error && parent) error = api->clGetMemObjectInfo(buffer, GPUCORE_CL_MEM_OFFSET, sizeof offset, &offset, NULL);
     GPUCORE_TRY(gpucore_cl_check_handle(error, "clGetMemObjectInfo"));
     if (context != device->context)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
@@ -50,6 +50,8 @@ static gpucore_status gpucore_cl_adopt_memory(void *handle, const gpucore_native
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`size` is %llu, but the cl_mem has %llu bytes",
                             (unsigned long long)memory->size, (unsigned long long)size);
     memory->handle = buffer;
+    memory->parent = parent;
+    memory->offset_in_parent = offset;
     return gpucore_cl_check(api->clRetainMemObject(buffer), "clRetainMemObject");
 }
 
@@ -65,26 +67,6 @@ static void gpucore_cl_destroy_memory(void *handle, const gpucore_memory *memory
         device->api->clFinish(device->mapper);
     }
     device->api->clReleaseMemObject(buffer);
-}
-
-/* ---- Mirrors ---- */
-
-GPUCORE_INTERNAL gpucore_status gpucore_cl_open_mirror(const gpucore_cl_queue *queue, const char *data, size_t size,
-                                                       gpucore_cl_mem *mirror) {
-    int32_t error = 0;
-    *mirror = queue->api->clCreateBuffer(queue->context, GPUCORE_CL_MEM_READ_WRITE, size, NULL, &error);
-    GPUCORE_TRY(gpucore_cl_check_allocation(error, "clCreateBuffer"));
-    if (data) error = queue->api->clEnqueueWriteBuffer(queue->commands, *mirror, 0, 0, size, data, 0, NULL, NULL);
-    if (error) queue->api->clReleaseMemObject(*mirror);
-    return gpucore_cl_check(error, "clEnqueueWriteBuffer");
-}
-
-GPUCORE_INTERNAL gpucore_status gpucore_cl_close_mirror(const gpucore_cl_queue *queue, gpucore_cl_mem mirror,
-                                                        char *data, size_t size) {
-    int32_t error =
-        data ? queue->api->clEnqueueReadBuffer(queue->commands, mirror, 0, 0, size, data, 0, NULL, NULL) : 0;
-    queue->api->clReleaseMemObject(mirror);
-    return gpucore_cl_check(error, "clEnqueueReadBuffer");
 }
 
 /* ---- Transfers ---- */
@@ -139,7 +121,7 @@ static int32_t gpucore_cl_copy_rows(const gpucore_cl_queue *queue, const gpucore
 static gpucore_status gpucore_cl_copy_within_host(const gpucore_cl_queue *queue, const gpucore_row_copy *copy) {
     gpucore_cl_mem mirror = NULL;
     GPUCORE_TRY(gpucore_cl_open_mirror(queue, NULL, copy->width * copy->rows, &mirror));
-    const gpucore_memory between = {mirror, 0, NULL, copy->width * copy->rows, 0};
+    const gpucore_memory between = {mirror, 0, NULL, copy->width * copy->rows, 0, NULL, 0};
     const gpucore_copy_end middle = {&between, 0, copy->width};
     const gpucore_row_copy in = {middle, copy->from, copy->width, copy->rows},
                            out = {copy->to, middle, copy->width, copy->rows};
@@ -157,7 +139,11 @@ static gpucore_status gpucore_cl_copy(void *handle, const gpucore_row_copy *copy
 
 static int32_t gpucore_cl_fill_buffer(const gpucore_cl_queue *queue, gpucore_cl_mem to, size_t offset, size_t size,
                                       uint32_t word) {
-    return queue->api->clEnqueueFillBuffer(queue->commands, to, &word, sizeof word, offset, size, 0, NULL, NULL);
+    gpucore_cl_event event = NULL;
+    int32_t error = queue->api->clEnqueueFillBuffer(queue->commands, to, &word, sizeof word, offset, size, 0, NULL,
+                                                    queue->fills_need_events ? &event : NULL);
+    if (!error && event) queue->api->clReleaseEvent(event);
+    return error;
 }
 
 static gpucore_status gpucore_cl_fill_by_copying(const gpucore_cl_queue *queue, const gpucore_memory *to, size_t offset,
@@ -165,7 +151,7 @@ static gpucore_status gpucore_cl_fill_by_copying(const gpucore_cl_queue *queue, 
     const size_t most_bytes = (size_t)16 << 20, piece = size < most_bytes ? size : most_bytes;
     gpucore_cl_mem mirror = NULL;
     GPUCORE_TRY(gpucore_cl_open_mirror(queue, NULL, piece, &mirror));
-    const gpucore_memory filled = {mirror, 0, NULL, piece, 0};
+    const gpucore_memory filled = {mirror, 0, NULL, piece, 0, NULL, 0};
     int32_t error = gpucore_cl_fill_buffer(queue, mirror, 0, piece, word);
     for (size_t done = 0; done < size && !error; done += piece) {
         const gpucore_copy_end target = {to, offset + done, 0}, source = {&filled, 0, 0};

@@ -12,6 +12,8 @@ typedef struct gpucore_cl_device {
     gpucore_cl_context context;
     gpucore_cl_command_queue mapper; /* maps and unmaps host memory */
     int divides_exactly;
+    int is_apple_s;      /* the driver is, whoever made the GPU */
+    double tick_seconds; /* the unit of events' times */
 } gpucore_cl_device;
 
 typedef struct gpucore_cl_queue {
@@ -19,11 +21,13 @@ typedef struct gpucore_cl_queue {
     gpucore_cl_context context;
     gpucore_cl_command_queue commands;
     gpucore_cl_mem event_target; /* an event is a fill of this */
+    int fills_need_events;       /* without one, Apple's driver may leave other bytes */
 } gpucore_cl_queue;
 
 /* For a call that starts work or makes something, and for one that waits: there, any failure is the queued work's. */
 GPUCORE_INTERNAL gpucore_status gpucore_cl_check(int32_t error, const char *call);
 GPUCORE_INTERNAL gpucore_status gpucore_cl_check_wait(int32_t error, const char *call);
+GPUCORE_INTERNAL gpucore_status gpucore_cl_check_allocation(int32_t error, const char *call);
 /* For a question about the caller's handle, which is taken to be at fault unless memory is. */
 static inline gpucore_status gpucore_cl_check_handle(int32_t error, const char *call) {
     gpucore_status status = gpucore_cl_check(error, call);
@@ -38,14 +42,20 @@ GPUCORE_INTERNAL void gpucore_cl_fill_work(gpucore_backend *backend);
 GPUCORE_INTERNAL void gpucore_cl_fill_memory(gpucore_backend *backend);
 GPUCORE_INTERNAL void gpucore_cl_fill_kernels(gpucore_backend *backend);
 
-/* ---- memory.c ---- */
+/* ---- work.c ---- */
 
-/* OpenCL 1.2 can't use memory that is mapped, so a command that needs host memory as a buffer gets a mirror of it.
- * Opening one queues the copy of `data` into it, and closing it the copy back, unless `data` is NULL. */
+/* Corrects the device's tick_seconds by the host's clock. */
+GPUCORE_INTERNAL gpucore_status gpucore_cl_find_tick(gpucore_cl_device *device);
+
+/* ---- mirror.c ---- */
+
+/* Makes a buffer, and queues the copy of `data` into it unless that is NULL. */
 GPUCORE_INTERNAL gpucore_status gpucore_cl_open_mirror(const gpucore_cl_queue *queue, const char *data, size_t size,
                                                        gpucore_cl_mem *mirror);
-GPUCORE_INTERNAL gpucore_status gpucore_cl_close_mirror(const gpucore_cl_queue *queue, gpucore_cl_mem mirror,
-                                                        char *data, size_t size);
+GPUCORE_INTERNAL gpucore_status gpucore_cl_read_mirror(const gpucore_cl_queue *queue, gpucore_cl_mem mirror, char *data,
+                                                       size_t size); /* waits */
+/* Writes only the bytes that differ between `before` and `after`. */
+GPUCORE_INTERNAL void gpucore_cl_copy_changes(char *to, const char *before, const char *after, size_t size);
 
 /* ---- program.c ---- */
 
@@ -54,6 +64,22 @@ GPUCORE_INTERNAL gpucore_status gpucore_cl_compile(const gpucore_cl_device *devi
                                                    gpucore_text *binary, gpucore_cl_program *program);
 GPUCORE_INTERNAL gpucore_status gpucore_cl_load(const gpucore_cl_device *device, const gpucore_kernel_source *source,
                                                 const gpucore_text *binary, gpucore_cl_program *program);
+
+GPUCORE_INTERNAL gpucore_status gpucore_cl_build_text(const gpucore_cl_device *device,
+                                                      const gpucore_kernel_source *source, const char *text,
+                                                      gpucore_cl_program *program);
+
+/* ---- signature.c ---- */
+
+/* Of a native kernel that was built from source, and has the signature's count of parameters. */
+GPUCORE_INTERNAL gpucore_status gpucore_cl_check_signature(const gpucore_cl_device *device,
+                                                           const gpucore_kernel_source *source,
+                                                           gpucore_cl_kernel kernel);
+
+/* ---- pocl.c ---- */
+
+/* For when PoCL has failed: fails, saying so, if the reason is that it can't write to its folder. */
+GPUCORE_INTERNAL gpucore_status gpucore_pocl_check_folder(void);
 
 /* ---- messages.c ---- */
 

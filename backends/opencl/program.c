@@ -19,6 +19,7 @@ static gpucore_status gpucore_cl_fail_build(const gpucore_cl_device *device, con
                                             gpucore_cl_program program, int32_t error) {
     const gpucore_cl_api *api = device->api;
     size_t size = 0;
+    if (gpucore_cl_is_pocl(device->adapter->driver)) GPUCORE_TRY(gpucore_pocl_check_folder());
     api->clGetProgramBuildInfo(program, device->id, GPUCORE_CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *messages = GPUCORE_NEW(char, size + 1);
     if (!messages) return GPUCORE_FAIL_HOST_MEMORY();
@@ -36,7 +37,8 @@ static gpucore_status gpucore_cl_fail_build(const gpucore_cl_device *device, con
 static gpucore_status gpucore_cl_build(const gpucore_cl_device *device, const gpucore_kernel_source *source,
                                        gpucore_cl_program program) {
     char options[128];
-    int length = snprintf(options, sizeof options, "-w -cl-std=CL1.2%s",
+    int length = snprintf(options, sizeof options, "-w -cl-std=CL1.2%s%s",
+                          source->language == GPUCORE_LANGUAGE_PORTABLE ? "" : " -cl-kernel-arg-info",
                           device->divides_exactly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
     int registers = device->adapter->traits.language.accepts_ptx ? gpucore_cl_register_limit(source) : 0;
     if (registers) snprintf(options + length, sizeof options - (size_t)length, " -cl-nv-maxrregcount=%d", registers);
@@ -50,8 +52,9 @@ static gpucore_status gpucore_cl_build(const gpucore_cl_device *device, const gp
     return status;
 }
 
-static gpucore_status gpucore_cl_build_text(const gpucore_cl_device *device, const gpucore_kernel_source *source,
-                                            const char *text, gpucore_cl_program *program) {
+GPUCORE_INTERNAL gpucore_status gpucore_cl_build_text(const gpucore_cl_device *device,
+                                                      const gpucore_kernel_source *source, const char *text,
+                                                      gpucore_cl_program *program) {
     int32_t error = 0;
     *program = device->api->clCreateProgramWithSource(device->context, 1, &text, NULL, &error);
     GPUCORE_TRY(gpucore_cl_check(error, "clCreateProgramWithSource"));

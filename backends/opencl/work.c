@@ -1,5 +1,7 @@
 /* Queues and events. */
 #include "backends/opencl/opencl.h"
+#include "src/base/clock.h"
+#include "src/base/thread.h"
 
 /* ---- Queues ---- */
 
@@ -22,6 +24,7 @@ static gpucore_status gpucore_cl_wrap_queue(const gpucore_cl_device *device, gpu
     queue->api = device->api;
     queue->context = device->context;
     queue->commands = commands;
+    queue->fills_need_events = device->is_apple_s;
     queue->event_target =
         device->api->clCreateBuffer(device->context, GPUCORE_CL_MEM_READ_WRITE, sizeof(uint32_t), NULL, &error);
     if (error)
@@ -134,9 +137,9 @@ static gpucore_status gpucore_cl_finish_event(void *device, void *event) {
 }
 
 static gpucore_status gpucore_cl_event_time(const gpucore_cl_device *device, const gpucore_cl_event *event,
-                                            uint64_t *nanoseconds) {
-    int32_t error = device->api->clGetEventProfilingInfo(*event, GPUCORE_CL_PROFILING_COMMAND_END, sizeof *nanoseconds,
-                                                         nanoseconds, NULL);
+                                            uint64_t *ticks) {
+    int32_t error =
+        device->api->clGetEventProfilingInfo(*event, GPUCORE_CL_PROFILING_COMMAND_END, sizeof *ticks, ticks, NULL);
     return gpucore_cl_check(error, "clGetEventProfilingInfo");
 }
 
@@ -145,7 +148,7 @@ static gpucore_status gpucore_cl_time_events(void *handle, void *start, void *en
     uint64_t from = 0, to = 0;
     GPUCORE_TRY(gpucore_cl_event_time(device, (const gpucore_cl_event *)start, &from));
     GPUCORE_TRY(gpucore_cl_event_time(device, (const gpucore_cl_event *)end, &to));
-    *seconds = (double)(int64_t)(to - from) / 1e9;
+    *seconds = (double)(int64_t)(to - from) * device->tick_seconds;
     return GPUCORE_OK;
 }
 
@@ -153,6 +156,35 @@ static void gpucore_cl_destroy_event(void *device, void *handle) {
     gpucore_cl_event *event = (gpucore_cl_event *)handle;
     if (*event) ((const gpucore_cl_device *)device)->api->clReleaseEvent(*event);
     gpucore_free(event);
+}
+
+/* ---- The unit of time ---- */
+
+static gpucore_status gpucore_cl_time_a_pause(gpucore_cl_device *device, void *queue, uint64_t microseconds,
+                                              gpucore_cl_event events[2], double *seconds) {
+    GPUCORE_TRY(gpucore_cl_record_event(queue, (void *)&events[0]));
+    GPUCORE_TRY(gpucore_cl_finish_queue(queue));
+    for (uint64_t start = gpucore_microseconds(); gpucore_microseconds() - start < microseconds;)
+        gpucore_sleep_a_millisecond();
+    GPUCORE_TRY(gpucore_cl_record_event(queue, (void *)&events[1]));
+    GPUCORE_TRY(gpucore_cl_finish_queue(queue));
+    return gpucore_cl_time_events(device, (void *)&events[0], (void *)&events[1], seconds);
+}
+
+/* On Apple silicon the times count ticks of 24 MHz, which mach_timebase_info would hide from a program under Rosetta.
+ * In nanoseconds a pause can never seem shorter than it was. */
+GPUCORE_INTERNAL gpucore_status gpucore_cl_find_tick(gpucore_cl_device *device) {
+    const uint64_t pause_microseconds = 10000;
+    gpucore_cl_event events[2] = {NULL, NULL};
+    void *queue = NULL;
+    double seconds = 0;
+    GPUCORE_TRY(gpucore_cl_create_queue(device, &queue));
+    gpucore_status status = gpucore_cl_time_a_pause(device, queue, pause_microseconds, events, &seconds);
+    for (int i = 0; i < 2; i++)
+        if (events[i]) device->api->clReleaseEvent(events[i]);
+    gpucore_cl_destroy_queue(queue);
+    if (seconds < 0.9e-6 * (double)pause_microseconds) device->tick_seconds = 1 / 24e6;
+    return status;
 }
 
 GPUCORE_INTERNAL void gpucore_cl_fill_work(gpucore_backend *backend) {

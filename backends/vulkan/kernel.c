@@ -5,6 +5,7 @@
 typedef struct gpucore_vk_kernel {
     gpucore_vk_shader shader;
     uint32_t fixed_threads[3]; /* a native shader's own; 0 where a launch may choose */
+    uint64_t shared_bytes;     /* a native shader's, but for the dynamic part */
     gpucore_lock lock;
     struct gpucore_vk_variant *variants;
 } gpucore_vk_kernel;
@@ -67,21 +68,29 @@ static void gpucore_vk_destroy_kernel(void *device_handle, void *handle) {
     gpucore_free(kernel);
 }
 
+static gpucore_status gpucore_vk_examine_native(const gpucore_vk_device *device, const uint32_t *words, size_t count,
+                                                gpucore_vk_kernel *kernel) {
+    const size_t push_bytes = device->adapter->traits.language.push_constant_bytes;
+    if (kernel->shader.source->program.argument_bytes > push_bytes)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
+                            "its arguments must fit this device's %d bytes of push constants", (int)push_bytes);
+    gpucore_spirv_module module;
+    GPUCORE_TRY(gpucore_spirv_examine(words, count, kernel->shader.entry, &module));
+    memcpy(kernel->fixed_threads, module.threads, sizeof module.threads);
+    kernel->shared_bytes = gpucore_spirv_shared_bytes(&module);
+    return gpucore_spirv_check_signature(&module, kernel->shader.source);
+}
+
 static gpucore_status gpucore_vk_load_shader(const gpucore_vk_device *device, const gpucore_text *spirv,
                                              gpucore_vk_kernel *kernel) {
     const gpucore_kernel_source *source = kernel->shader.source;
-    const size_t push_bytes = device->adapter->traits.language.push_constant_bytes;
     GPUCORE_VK_DECLARE(VkShaderModuleCreateInfo, info, SHADER_MODULE_CREATE_INFO);
     info.codeSize = spirv->length;
     info.pCode = (const uint32_t *)(const void *)spirv->data;
     kernel->shader.entry = gpucore_vk_is_native(kernel) ? source->program.symbol : "main";
     kernel->shader.hash = gpucore_hash(0, spirv->data, spirv->length);
-    if (gpucore_vk_is_native(kernel)) {
-        if (source->program.argument_bytes > push_bytes)
-            return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
-                                "its arguments must fit this device's %d bytes of push constants", (int)push_bytes);
-        GPUCORE_TRY(gpucore_spirv_examine(info.pCode, info.codeSize / 4, kernel->shader.entry, kernel->fixed_threads));
-    }
+    if (gpucore_vk_is_native(kernel))
+        GPUCORE_TRY(gpucore_vk_examine_native(device, info.pCode, info.codeSize / 4, kernel));
     gpucore_VkShaderModule module = NULL;
     GPUCORE_TRY(gpucore_vk_check(device->api.vkCreateShaderModule(device->handle, &info, NULL, &module),
                                  "vkCreateShaderModule"));
@@ -106,6 +115,7 @@ static gpucore_status gpucore_vk_load_kernel(void *device, const gpucore_kernel_
         return status;
     }
     loaded->handle = kernel;
+    loaded->static_shared_bytes = (size_t)kernel->shared_bytes;
     loaded->max_threads = (int)(kernel->fixed_threads[0] * kernel->fixed_threads[1] * kernel->fixed_threads[2]);
     return GPUCORE_OK;
 }

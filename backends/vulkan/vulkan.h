@@ -242,7 +242,7 @@ GPUCORE_INTERNAL void gpucore_vk_fill_events(gpucore_backend *backend);
 GPUCORE_INTERNAL void gpucore_vk_fill_transfers(gpucore_backend *backend);
 GPUCORE_INTERNAL void gpucore_vk_fill_kernels(gpucore_backend *backend);
 
-/* ---- pipeline.c, spirv.c ---- */
+/* ---- pipeline.c ---- */
 
 /* The values of specialisation constants 0 to 3. */
 typedef struct gpucore_vk_shape {
@@ -260,9 +260,22 @@ GPUCORE_INTERNAL gpucore_status gpucore_vk_build_pipeline(const gpucore_vk_devic
                                                           const gpucore_vk_shader *shader,
                                                           const gpucore_vk_shape *shape, gpucore_VkPipeline *pipeline);
 
-/* Checks that a native module has this entry point and needs no descriptors.
- * Gives each extent of its block, or 0 where a specialisation constant sets that. */
+/* ---- spirv.c, spirv_types.c ---- */
+
+enum { GPUCORE_SPIRV_OP_CONSTANT = 43, GPUCORE_SPIRV_OP_DECORATE = 71 };
+
+typedef struct gpucore_spirv_module {
+    const uint32_t *first, *functions, *entry; /* instructions */
+    int has_other_entries;
+    uint32_t threads[3]; /* 0 where a specialisation constant sets it */
+} gpucore_spirv_module;
+
+/* Checks that a native module is whole, has this entry point and needs no descriptors. */
 GPUCORE_INTERNAL gpucore_status gpucore_spirv_examine(const uint32_t *words, size_t count, const char *entry,
-                                                      uint32_t threads[3]);
+                                                      gpucore_spirv_module *module);
+GPUCORE_INTERNAL gpucore_status gpucore_spirv_check_signature(const gpucore_spirv_module *module,
+                                                              const gpucore_kernel_source *source);
+/* But for arrays whose length is a specialisation constant. */
+GPUCORE_INTERNAL uint64_t gpucore_spirv_shared_bytes(const gpucore_spirv_module *module);
 
 #endif

@@ -91,6 +91,12 @@ static int gpucore_file_settle(const char *draft, const char *original) {
     return is_settled;
 }
 
+/* Only trying would tell. */
+GPUCORE_INTERNAL int gpucore_folder_is_closed(const char *path) {
+    (void)path;
+    return 0;
+}
+
 GPUCORE_INTERNAL void gpucore_file_touch(const char *path) { _utime(path, NULL); }
 
 GPUCORE_INTERNAL int gpucore_file_lock(const char *path) {
@@ -130,10 +136,6 @@ int flock(int, int);
 #endif
 #endif
 
-#ifndef __cplusplus /* strict C99 hides it */
-ssize_t readlink(const char *, char *, size_t);
-#endif
-
 static int gpucore_is_separator(char character) { return character == '/'; }
 static int gpucore_folder_create_one(const char *path) { return mkdir(path, S_IRWXU) == 0; }
 static void gpucore_folder_remove_empty(const char *path) { rmdir(path); }
@@ -161,6 +163,9 @@ GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *
 }
 
 GPUCORE_INTERNAL int gpucore_path_follow_links(gpucore_path *path) {
+#ifndef __cplusplus /* strict C99 hides it */
+    extern ssize_t readlink(const char *, char *, size_t);
+#endif
     const int most_links = 40; /* as in Linux */
     for (int links = 0; links <= most_links; links++) {
         const gpucore_path named = *path;
@@ -185,6 +190,16 @@ static int gpucore_file_settle(const char *draft, const char *original) {
     if (file >= 0) close(file);
     if (is_settled && stat(original, &status) == 0) chmod(draft, status.st_mode & 0777);
     return is_settled;
+}
+
+GPUCORE_INTERNAL int gpucore_folder_is_closed(const char *path) {
+    gpucore_path nearest;
+    gpucore_path_format(&nearest, "%s", path);
+    for (; nearest.text[0]; gpucore_path_to_parent(&nearest)) {
+        if (access(nearest.text, W_OK | X_OK) == 0) return 0;
+        if (errno != ENOENT) return 1;
+    }
+    return access(path[0] == '/' ? "/" : ".", W_OK | X_OK) != 0;
 }
 
 GPUCORE_INTERNAL void gpucore_file_touch(const char *path) { utime(path, NULL); }

@@ -51,6 +51,8 @@ GPUCORE_INTERNAL void gpucore_file_unlock(int lock);
 /* Makes the missing parents too, each for this user alone. */
 GPUCORE_INTERNAL int gpucore_folder_create(const char *path);
 GPUCORE_INTERNAL int gpucore_folder_create_temporary(gpucore_path *path);
+/* Whether it is known that this user can neither write in the folder nor make it. */
+GPUCORE_INTERNAL int gpucore_folder_is_closed(const char *path);
 /* Removes the folder and the files directly in it. */
 GPUCORE_INTERNAL void gpucore_folder_remove(const char *path);
 

@@ -23,6 +23,8 @@ static gpucore_status gpucore_buffer_make(gpucore_device *device, size_t size, i
     if (status != GPUCORE_OK)
         return GPUCORE_FAIL(status, "%llu bytes: %s", (unsigned long long)size, gpucore_last_error());
     made->size = size;
+    made->is_scratch = 0;
+    made->last_replayer = NULL;
     return gpucore_buffer_publish(device, made, buffer);
 }
 
@@ -94,6 +96,15 @@ GPUCORE_INTERNAL gpucore_device *gpucore_buffer_device(const gpucore_buffer *buf
 
 GPUCORE_INTERNAL int gpucore_buffer_is_borrowed(const gpucore_buffer *buffer) {
     return gpucore_buffer_behind(buffer)->memory.is_borrowed;
+}
+
+GPUCORE_INTERNAL gpucore_origin gpucore_buffer_origin(const gpucore_buffer *buffer) {
+    const gpucore_memory *memory = &gpucore_buffer_behind(buffer)->memory;
+    const gpucore_origin in_host = {NULL, (uintptr_t)memory->host},
+                         in_device = {gpucore_buffer_device(buffer), memory->address},
+                         in_handle = {memory->parent ? memory->parent : memory->handle, memory->offset_in_parent};
+    if (memory->host) return in_host;
+    return memory->address ? in_device : in_handle;
 }
 
 GPUCORE_INTERNAL gpucore_buffer *gpucore_host_buffer_at(gpucore_device *device, const void *data, size_t size) {

@@ -47,6 +47,9 @@ static void gpucore_compile_key(const gpucore_device *device, const gpucore_kern
     gpucore_text_format(key, "%d %d %d %d ", (int)source->language, source->fixed_threads, program->max_threads,
                         program->min_blocks);
     gpucore_cache_key_add(key, program->symbol);
+    /* A native kernel's entry also vouches for its signature. */
+    for (size_t i = 0; source->language != GPUCORE_LANGUAGE_PORTABLE && i < program->parameter_count; i++)
+        gpucore_text_format(key, "%d %d ", (int)program->parameters[i].kind, (int)program->parameters[i].size);
     for (const gpucore_header *header = source->headers; header && header->name; header++) {
         gpucore_cache_key_add(key, header->name);
         gpucore_cache_key_add(key, header->source);
@@ -115,7 +118,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_kernel_compile(gpucore_device *device, c
     uint64_t start = gpucore_microseconds();
     gpucore_text key = {NULL, 0, 0, 0};
     gpucore_compile_key(device, source, &key);
-    int was_cached = gpucore_load_cached(device, &key, source, loaded);
+    int may_be_stale = !device->adapter->missing_compiler[0] && gpucore_native_includes_files(source);
+    int was_cached = !may_be_stale && gpucore_load_cached(device, &key, source, loaded);
     gpucore_status status = was_cached ? GPUCORE_OK : gpucore_compile_and_store(device, &key, source, loaded);
     gpucore_text_free(&key);
 

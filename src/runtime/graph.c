@@ -4,10 +4,16 @@
 
 #include "src/runtime/runtime.h"
 
+typedef struct gpucore_scratch_use {
+    gpucore_buffer_object *buffer;
+    struct gpucore_scratch_use *next;
+} gpucore_scratch_use;
+
 typedef struct gpucore_commands {
     gpucore_arena arena;
     gpucore_command *first, *last;
     int may_fault;
+    gpucore_scratch_use *scratches; /* its own, as it grew, and those of the graphs that were copied into it */
 } gpucore_commands;
 
 struct gpucore_graph_object {
@@ -34,8 +40,12 @@ static gpucore_status gpucore_command_run(const gpucore_backend *backend, void *
     }
 }
 
+static gpucore_buffer_object *gpucore_buffer_of(const gpucore_memory *memory) {
+    return (gpucore_buffer_object *)((uintptr_t)memory - offsetof(gpucore_buffer_object, memory));
+}
+
 static void gpucore_visit_buffer_of(const gpucore_memory *memory, void (*visit)(gpucore_buffer_object *buffer)) {
-    if (memory) visit((gpucore_buffer_object *)((uintptr_t)memory - offsetof(gpucore_buffer_object, memory)));
+    if (memory) visit(gpucore_buffer_of(memory));
 }
 
 static void gpucore_command_visit_buffers(const gpucore_command *command,
@@ -53,6 +63,19 @@ static void *gpucore_commands_keep(gpucore_commands *commands, const void *bytes
     return kept ? memcpy(kept, bytes, size) : NULL;
 }
 
+/* Gives 0 when memory runs out. */
+static int gpucore_commands_note_scratch(gpucore_commands *commands, const gpucore_memory *memory) {
+    if (!memory || !gpucore_buffer_of(memory)->is_scratch) return 1;
+    const gpucore_scratch_use use = {gpucore_buffer_of(memory), commands->scratches};
+    for (const gpucore_scratch_use *known = commands->scratches; known; known = known->next)
+        if (known->buffer == use.buffer) return 1;
+    gpucore_scratch_use *kept = (gpucore_scratch_use *)gpucore_commands_keep(commands, &use, sizeof use);
+    if (!kept) return 0;
+    commands->scratches = kept;
+    gpucore_buffer_hold(use.buffer);
+    return 1;
+}
+
 static gpucore_status gpucore_commands_append(gpucore_commands *commands, const gpucore_command *command) {
     gpucore_command *kept = (gpucore_command *)gpucore_commands_keep(commands, command, sizeof *command);
     if (!kept) return GPUCORE_FAIL_HOST_MEMORY();
@@ -65,6 +88,8 @@ static gpucore_status gpucore_commands_append(gpucore_commands *commands, const 
             commands, (const void *)dispatch->memories,
             (program->parameter_count + GPUCORE_HIDDEN_POINTERS) * sizeof(const gpucore_memory *));
         if (!dispatch->arguments || !dispatch->memories) return GPUCORE_FAIL_HOST_MEMORY();
+        for (size_t i = 0; i < program->parameter_count; i++)
+            if (!gpucore_commands_note_scratch(commands, dispatch->memories[i])) return GPUCORE_FAIL_HOST_MEMORY();
         gpucore_hold(&kept->kernel->owned);
         if (kept->kernel->alarm.source) commands->may_fault = 1;
     }
@@ -80,6 +105,8 @@ static void gpucore_commands_clear(gpucore_commands *commands) {
         gpucore_command_visit_buffers(command, gpucore_buffer_release);
         if (command->kernel) gpucore_kernel_release(command->kernel);
     }
+    for (const gpucore_scratch_use *use = commands->scratches; use; use = use->next)
+        gpucore_buffer_release(use->buffer);
     gpucore_arena_free(&commands->arena);
     memset(commands, 0, sizeof *commands);
 }
@@ -191,7 +218,19 @@ GPUCORE_API gpucore_status gpucore_graph_end(gpucore_queue *queue) {
     return status;
 }
 
+/* Replays that share scratch memory take turns. */
+static gpucore_status gpucore_graph_claim_scratch(gpucore_queue_object *queue, const gpucore_graph_object *graph) {
+    const gpucore_queue *replayer = (const gpucore_queue *)queue->owned.public_handle;
+    for (const gpucore_scratch_use *use = graph->commands.scratches; use; use = use->next) {
+        const gpucore_queue *last = use->buffer->last_replayer;
+        if (last && last != replayer) GPUCORE_TRY(gpucore_queue_follow_any(queue, last));
+        use->buffer->last_replayer = replayer;
+    }
+    return GPUCORE_OK;
+}
+
 static gpucore_status gpucore_graph_issue(gpucore_queue_object *queue, const gpucore_graph_object *graph) {
+    if (!queue->recording) GPUCORE_TRY(gpucore_graph_claim_scratch(queue, graph));
     if (graph->commands.may_fault) gpucore_flag_raise(&queue->may_fault);
     if (graph->handle && !queue->recording)
         return graph->owned.device->backend.replay_graph(queue->handle, graph->handle);

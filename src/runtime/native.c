@@ -113,3 +113,28 @@ GPUCORE_INTERNAL gpucore_status gpucore_native_prepare(const gpucore_device *dev
     gpucore_text_free(&text);
     return program->text && program->symbol ? GPUCORE_OK : GPUCORE_FAIL_HOST_MEMORY();
 }
+
+/* `name` follows the word "include". The compiler's own headers, in angle brackets, change only with the compiler. */
+static int gpucore_include_names_a_file(const char *name, const gpucore_kernel_source *source) {
+    name += strspn(name, " \t");
+    size_t length = strcspn(name, "\n") ? strcspn(name + 1, "\">\n") : 0;
+    for (const gpucore_header *header = source->headers; length && header && header->name; header++)
+        if (strlen(header->name) == length && strncmp(name + 1, header->name, length) == 0) return 0;
+    if (*name != '<' || source->language != GPUCORE_LANGUAGE_CUDA) return 1;
+    return name[1] == '/' || name[1] == '.' || memchr(name + 1, ':', length) != NULL;
+}
+
+static int gpucore_text_includes_files(const char *text, const gpucore_kernel_source *source) {
+    for (const char *at = strchr(text, '#'); at; at = strchr(at, '#')) {
+        at += 1 + strspn(at + 1, " \t");
+        if (strncmp(at, "include", 7) == 0 && gpucore_include_names_a_file(at + 7, source)) return 1;
+    }
+    return 0;
+}
+
+GPUCORE_INTERNAL int gpucore_native_includes_files(const gpucore_kernel_source *source) {
+    if (source->language == GPUCORE_LANGUAGE_PORTABLE || source->language == GPUCORE_LANGUAGE_SPIRV) return 0;
+    for (const gpucore_header *header = source->headers; header && header->name; header++)
+        if (gpucore_text_includes_files(header->source, source)) return 1;
+    return gpucore_text_includes_files(source->program.text, source);
+}

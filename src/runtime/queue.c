@@ -84,6 +84,23 @@ GPUCORE_API gpucore_status gpucore_queue_wait(gpucore_queue *queue) {
     return gpucore_queue_finish(queue, __func__);
 }
 
+GPUCORE_INTERNAL gpucore_status gpucore_queue_follow_any(gpucore_queue_object *queue, const gpucore_queue *leader) {
+    gpucore_device *device = queue->owned.device;
+    void *event = NULL;
+    GPUCORE_TRY(device->backend.create_event(device->handle, &event));
+    gpucore_lock_acquire(&device->pool.lock);
+    gpucore_lock_acquire(&device->lock);
+    const gpucore_owned *found = device->queues;
+    while (found && found->public_handle != leader) found = found->next;
+    gpucore_lock_release(&device->lock);
+    gpucore_status status =
+        found ? device->backend.mark_event(((const gpucore_queue_object *)found)->handle, event) : GPUCORE_OK;
+    gpucore_lock_release(&device->pool.lock);
+    if (found && status == GPUCORE_OK) status = device->backend.await_event(queue->handle, event);
+    device->backend.destroy_event(device->handle, event);
+    return status;
+}
+
 GPUCORE_INTERNAL void gpucore_queue_release(gpucore_queue_object *queue) {
     gpucore_device *device = queue->owned.device;
     gpucore_queue_abandon_recording(queue);
@@ -169,6 +186,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_queue_scratch(gpucore_queue *queue, size
         if (capacity > self->scratch_limit) capacity = self->scratch_limit;
         gpucore_buffer_destroy(self->scratch);
         GPUCORE_TRY(gpucore_buffer_create(self->owned.device, capacity, &self->scratch));
+        gpucore_buffer_behind(self->scratch)->is_scratch = 1;
     }
     *buffer = self->scratch;
     return GPUCORE_OK;

@@ -103,8 +103,10 @@ struct gpucore_buffer_object {
     gpucore_owned owned;
     gpucore_memory memory;
     size_t size;
-    gpucore_buffer_object *newer; /* in the pool */
-    uint64_t fence;               /* likewise: the first that was raised after its destruction */
+    int is_scratch;
+    const gpucore_queue *last_replayer; /* of a graph that has it as scratch memory; NULL, or may be stale */
+    gpucore_buffer_object *newer;       /* in the pool */
+    uint64_t fence;                     /* likewise: the first that was raised after its destruction */
 };
 
 typedef struct gpucore_kernel_object {
@@ -196,6 +198,9 @@ GPUCORE_INTERNAL void gpucore_device_drain(gpucore_device *device);
 
 GPUCORE_INTERNAL void gpucore_queue_object_settle(gpucore_queue_object *queue);
 
+/* Makes it wait for all that the leader has been given, which may be stale, or in use by another thread. */
+GPUCORE_INTERNAL gpucore_status gpucore_queue_follow_any(gpucore_queue_object *queue, const gpucore_queue *leader);
+
 /* ---- faults.c ---- */
 
 /* Whether it fails or not, the alarm must be destroyed, once no queued work uses it. */
@@ -251,6 +256,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_kernel_build(gpucore_device *device, con
 GPUCORE_INTERNAL gpucore_status gpucore_native_prepare(const gpucore_device *device,
                                                        const gpucore_lang_request *request,
                                                        gpucore_kernel_source *source);
+/* Whether it is a native kernel that may include a file of the user's from the disk, which no cache key covers. */
+GPUCORE_INTERNAL int gpucore_native_includes_files(const gpucore_kernel_source *source);
 /* gpucore_lang_translate, unless the disk cache has the result. */
 GPUCORE_INTERNAL gpucore_status gpucore_translate_through_cache(gpucore_device *device,
                                                                 const gpucore_lang_request *request,

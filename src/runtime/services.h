@@ -74,6 +74,13 @@ static inline int gpucore_failure_may_pass(gpucore_status status) {
 }
 
 GPUCORE_INTERNAL int gpucore_buffer_is_borrowed(const gpucore_buffer *buffer);
+/* Where it starts, so that two views of one memory can be known as such. The address counts in `space`, which is NULL
+ * for the host's memory. */
+typedef struct gpucore_origin {
+    const void *space;
+    uint64_t address;
+} gpucore_origin;
+GPUCORE_INTERNAL gpucore_origin gpucore_buffer_origin(const gpucore_buffer *buffer);
 /* The device's host buffer that holds all of these bytes, or NULL. */
 GPUCORE_INTERNAL gpucore_buffer *gpucore_host_buffer_at(gpucore_device *device, const void *data, size_t size);
 

@@ -24,9 +24,13 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_range(const gpucore_queue *queue, 
 GPUCORE_INTERNAL gpucore_status gpucore_check_ranges_apart(const gpucore_buffer *to, size_t to_offset,
                                                            const gpucore_buffer *from, size_t from_offset,
                                                            size_t size) {
-    if (to != from || to_offset >= from_offset + size || from_offset >= to_offset + size) return GPUCORE_OK;
-    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the %llu bytes at offsets %llu and %llu of one buffer overlap",
-                        (unsigned long long)size, (unsigned long long)to_offset, (unsigned long long)from_offset);
+    const gpucore_origin target = gpucore_buffer_origin(to), source = gpucore_buffer_origin(from);
+    const uint64_t to_start = target.address + to_offset, from_start = source.address + from_offset;
+    if (target.space != source.space || to_start >= from_start + size || from_start >= to_start + size)
+        return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the %llu bytes at offsets %llu and %llu of %s overlap",
+                        (unsigned long long)size, (unsigned long long)to_offset, (unsigned long long)from_offset,
+                        to == from ? "one buffer" : "two buffers that share memory");
 }
 
 static size_t gpucore_transfer_piece(size_t size) {

@@ -92,6 +92,34 @@ static void operations_are_recorded_and_replayed_on_another_queue(void **state) 
     for (int i = 0; i < 4; i++) mirror_destroy(all[i]);
 }
 
+/* The kernel would show it if two overlapped. */
+static void replays_that_share_scratch_memory_take_turns_on_two_queues(void **state) {
+    (void)state;
+    enum { COUNT = 1 << 18, ROUNDS = 60000, REPLAYS = 40 };
+    gpucore_buffer *x = upload(&one, sizeof one), *sum = upload(&one, sizeof one), *values = NULL;
+    gpucore_kernel *kernel = step_kernel(device);
+    gpucore_queue *queues[] = {queue, NULL};
+    assert_ok(gpucore_queue_create(device, &queues[1]));
+    assert_ok(gpucore_buffer_create(device, COUNT * sizeof(float), &values));
+    assert_ok(gpucore_fill(queue, values, 0, COUNT * sizeof(float), &(float){1}, sizeof(float)));
+    gpucore_graph *inner = begin_new_graph(queue, device);
+    assert_ok(gpucore_reduce(queue, gpucore_matrix(sum, GPUCORE_F32, 1, 1),
+                             gpucore_matrix(values, GPUCORE_F32, 1, COUNT), GPUCORE_REDUCE_SUM, NULL));
+    assert_ok(step(queue, kernel, x, 1, ROUNDS));
+    assert_ok(gpucore_graph_end(queue));
+    gpucore_graph *outer = begin_new_graph(queue, device);
+    assert_ok(gpucore_graph_replay(queue, inner));
+    assert_ok(gpucore_graph_end(queue));
+
+    for (int i = 0; i < REPLAYS; i++) assert_ok(gpucore_graph_replay(queues[i % 2], i % 3 ? inner : outer));
+    assert_int_equal(first_word(queues[(REPLAYS - 1) % 2], x), stepped(1, 1, REPLAYS * ROUNDS));
+    gpucore_queue_destroy(queues[1]);
+    assert_ok(gpucore_graph_replay(queue, outer));
+    float total = 0;
+    assert_ok(gpucore_read(queue, sum, 0, &total, sizeof total));
+    assert_true(total == COUNT);
+}
+
 static void long_arguments_and_large_grids_are_recorded(void **state) {
     (void)state;
     const char *source = "struct Many { unsigned at[500]; };\n"
@@ -247,6 +275,7 @@ int main(void) {
         cmocka_unit_test(recording_runs_nothing_and_each_replay_runs_everything),
         cmocka_unit_test(copies_fills_and_transfers_are_recorded),
         cmocka_unit_test(operations_are_recorded_and_replayed_on_another_queue),
+        cmocka_unit_test(replays_that_share_scratch_memory_take_turns_on_two_queues),
         cmocka_unit_test(long_arguments_and_large_grids_are_recorded),
         cmocka_unit_test(recording_again_replaces_the_work_and_compiles_nothing),
         cmocka_unit_test(a_graph_keeps_alive_what_it_uses_and_no_longer),

@@ -70,6 +70,19 @@ static void wrong_handles_are_refused_by_name(void **state) {
     assert_null(adopted);
 }
 
+static void a_copy_between_two_views_of_one_memory_must_not_overlap(void **state) {
+    (void)state;
+    char text[9] = "";
+    gpucore_buffer *x = upload("abcdefgh", 8), *again = NULL;
+    gpucore_native_buffer native = gpucore_buffer_native(x);
+    assert_ok(gpucore_buffer_adopt(device, &native, 8, &again));
+    assert_refused(gpucore_copy(queue, x, 2, again, 0, 4), invalid, "share memory");
+    assert_ok(gpucore_copy(queue, x, 4, again, 0, 4));
+    assert_ok(gpucore_read(queue, x, 0, text, 8));
+    assert_string_equal(text, "abcdabcd");
+    gpucore_buffer_destroy(again);
+}
+
 /* Under CUDA and HIP, one card that is opened twice has one context. */
 static void another_context_s_handles_are_refused(void **state) {
     (void)state;
@@ -163,6 +176,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_guest_shares_the_queue_and_the_buffer_and_frees_neither),
         cmocka_unit_test(wrong_handles_are_refused_by_name),
+        cmocka_unit_test(a_copy_between_two_views_of_one_memory_must_not_overlap),
         cmocka_unit_test(another_context_s_handles_are_refused),
         cmocka_unit_test(a_view_goes_through_dlpack_and_outlives_its_buffer),
         cmocka_unit_test(a_deleter_may_come_after_the_device_has_closed),

@@ -98,6 +98,25 @@ static void a_host_buffer_serves_as_any_other(void **state) {
     gpucore_buffer_destroy(host);
 }
 
+static void the_host_may_change_the_bytes_that_a_kernel_leaves_alone(void **state) {
+    (void)state;
+    gpucore_buffer *host = host_buffer(64);
+    uint32_t *words = gpucore_buffer_data(host), expected = words[0] = 1;
+    gpucore_kernel *kernel = step_kernel(device);
+    gpucore_event *done = NULL;
+    assert_ok(gpucore_event_create(device, &done));
+    for (uint32_t turn = 0; turn < 20; turn++) {
+        assert_ok(step(queue, kernel, host, turn, 60000));
+        expected = stepped(expected, turn, 60000);
+    }
+    assert_ok(gpucore_event_mark(queue, done));
+    volatile uint32_t *counter = &words[1];
+    uint32_t count = *counter = 0;
+    for (int is_done = 0; !is_done; count++, ++*counter) assert_ok(gpucore_event_poll(done, &is_done));
+    assert_int_equal(*counter, count);
+    assert_int_equal(words[0], expected);
+}
+
 static void other_memory_is_moved_at_once(void **state) {
     (void)state;
     char text[] = "before", back[sizeof text] = "";
@@ -182,6 +201,7 @@ int main(void) {
         cmocka_unit_test(three_queues_pipeline_their_pieces),
         cmocka_unit_test(one_queue_keeps_transfers_and_kernels_in_order),
         cmocka_unit_test(a_host_buffer_serves_as_any_other),
+        cmocka_unit_test(the_host_may_change_the_bytes_that_a_kernel_leaves_alone),
         cmocka_unit_test(other_memory_is_moved_at_once),
         cmocka_unit_test(a_mark_takes_no_time),
         cmocka_unit_test(memory_is_counted_pooled_and_trimmed),

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "fixture.h"
+#include "scratch_folder.h"
 
 typedef struct native {
     gpucore_language language;
@@ -104,10 +105,69 @@ static void wrong_options_are_refused(void **state) {
                    "`signature`");
     options.signature = "flaot *x";
     assert_refused(gpucore_kernel_create(device, source, entry, &options, &kernel), GPUCORE_ERROR_COMPILE, "flaot");
-    options.signature = "int *x";
-    if (backend_is("opencl"))
+}
+
+/* The right one is cached by now, which must not excuse these. */
+static void a_signature_that_is_not_the_kernel_s_is_refused(void **state) {
+    (void)state;
+    const char *const wrong[] = {
+        "int *x",
+        "int *x, int2 range, int extra",
+        "int2 range, int *x",
+        "long x, int2 range",
+        "int *x, int range",
+        "int *x, float *range, float *more",
+    };
+    gpucore_kernel_options options = own_options();
+    gpucore_kernel *kernel = NULL;
+    for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++) {
+        options.signature = wrong[i];
+        assert_refused(gpucore_kernel_create(device, own()->source, own()->entry, &options, &kernel),
+                       GPUCORE_ERROR_INVALID, "`signature`");
+    }
+}
+
+static void a_scalar_s_size_and_kind_count_but_not_its_name_or_sign(void **state) {
+    (void)state;
+    const char *source = "typedef float real; __global__ void add(real by, unsigned count) {}";
+    if (own() == &opencl) source = "typedef float real; __kernel void add(real by, uint count) {}";
+    if (own() == &glsl)
+        source = "#version 460\nlayout(push_constant) uniform A { float by; uint count; };\nvoid main() {}";
+    const char *entry = own() == &glsl ? "main" : "add";
+    const char *const wrong[][2] = {{"int by, int count", "`by` (int)"},
+                                    {"float by, float count", "`count` (float)"},
+                                    {"double by, int count", "`by` (double)"},
+                                    {"float by, short count", "`count` (short)"}};
+    gpucore_kernel_options options = {.language = own()->language, .signature = "float scale, int n"};
+    gpucore_kernel *kernel = NULL;
+    assert_ok(gpucore_kernel_create(device, source, entry, &options, &kernel));
+    for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++) {
+        options.signature = wrong[i][0];
         assert_refused(gpucore_kernel_create(device, source, entry, &options, &kernel), GPUCORE_ERROR_INVALID,
-                       "`signature` has 1");
+                       wrong[i][1]);
+    }
+}
+
+static void a_shader_s_addresses_arrays_and_shared_memory_are_read(void **state) {
+    (void)state;
+    if (own() != &glsl) skip();
+    const char *source = "#version 460\n"
+                         "struct Pair { float at[2]; };\n"
+                         "layout(push_constant) uniform A { uvec2 x; Pair pairs[2]; bool flag; };\n"
+                         "shared vec4 tile[ROWS][4];\n"
+                         "void main() { if (flag) tile[x.x][x.y] = vec4(pairs[1].at[1]); }\n";
+    gpucore_kernel_options options = {.defines = (const char *[]){"ROWS=8", NULL},
+                                      .language = GPUCORE_LANGUAGE_GLSL,
+                                      .signature = "struct S { float at[4]; }; int *x, S pairs, bool flag"};
+    gpucore_kernel *kernel = NULL;
+    assert_ok(gpucore_kernel_create(device, source, "main", &options, &kernel));
+    assert_int_equal(gpucore_kernel_describe(kernel)->static_shared_bytes, 8 * 4 * 16);
+    options.defines = (const char *[]){"ROWS=100000", NULL};
+    assert_refused(gpucore_kernel_create(device, source, "main", &options, &kernel), GPUCORE_ERROR_UNSUPPORTED,
+                   "6400000 bytes of shared");
+    options.signature = "struct S { float at[3]; }; int *x, S pairs, bool flag";
+    assert_refused(gpucore_kernel_create(device, source, "main", &options, &kernel), GPUCORE_ERROR_INVALID,
+                   "`signature`");
 }
 
 static void cuda_and_hip_take_headers(void **state) {
@@ -124,6 +184,27 @@ static void cuda_and_hip_take_headers(void **state) {
     assert_ok(gpucore_launch(queue, kernel, &(gpucore_grid){{1}, {1}, 0}, &arg, 1));
     assert_ok(gpucore_read(queue, x, 0, &value, sizeof value));
     assert_int_equal(value, 42);
+}
+
+static void a_header_that_changes_on_disk_is_read_again(void **state) {
+    if (own() == &glsl) skip();
+    char path[512], source[1024];
+    snprintf(path, sizeof path, "%s/answer.h", (const char *)*state);
+    snprintf(source, sizeof source, "# include \"%s\"\n%s int *x) { *x = ANSWER; }", path,
+             own() == &cuda ? "__global__ void k(" : "__kernel void k(__global");
+    const gpucore_kernel_options options = {.language = own()->language, .signature = "int *x"};
+    for (int answer = 1; answer <= 2; answer++) {
+        FILE *header = fopen(path, "w");
+        assert_true(header && fprintf(header, "#define ANSWER %d\n", answer) > 0 && fclose(header) == 0);
+        gpucore_kernel *kernel = NULL;
+        int value = 0;
+        gpucore_buffer *x = upload(&value, sizeof value);
+        gpucore_arg arg = gpucore_arg_buffer(x, 0);
+        assert_ok(gpucore_kernel_create(device, source, "k", &options, &kernel));
+        assert_ok(gpucore_launch(queue, kernel, &(gpucore_grid){{1}, {1}, 0}, &arg, 1));
+        assert_ok(gpucore_read(queue, x, 0, &value, sizeof value));
+        assert_int_equal(value, answer);
+    }
 }
 
 /* Stores 42 through its one pointer, in blocks of 2 threads. */
@@ -203,6 +284,7 @@ static void opencl_s_offsets_meet_the_limits_of_sub_buffers(void **state) {
     gpucore_native_buffer native = gpucore_buffer_native(x);
     native.handle = create_sub_buffer(native.handle, READ_WRITE, REGION, (const size_t[]){0, BYTES}, NULL);
     assert_ok(gpucore_buffer_adopt(device, &native, BYTES, &part));
+    assert_refused(gpucore_copy(queue, x, 4, part, 0, 8), GPUCORE_ERROR_INVALID, "share memory");
     args[0] = gpucore_arg_buffer(part, BYTES / 2);
     assert_refused(gpucore_launch(queue, kernel, &grid, args, 2), GPUCORE_ERROR_UNSUPPORTED, "adopt its parent");
     assert_ok(gpucore_queue_wait(queue));
@@ -216,7 +298,11 @@ int main(void) {
         cmocka_unit_test(opencl_s_offsets_meet_the_limits_of_sub_buffers),
         cmocka_unit_test(the_compiler_s_errors_name_the_user_s_line),
         cmocka_unit_test(wrong_options_are_refused),
+        cmocka_unit_test(a_signature_that_is_not_the_kernel_s_is_refused),
+        cmocka_unit_test(a_scalar_s_size_and_kind_count_but_not_its_name_or_sign),
+        cmocka_unit_test(a_shader_s_addresses_arrays_and_shared_memory_are_read),
         cmocka_unit_test(cuda_and_hip_take_headers),
+        test_in_folder(a_header_that_changes_on_disk_is_read_again),
         cmocka_unit_test(vulkan_takes_spirv_and_refuses_what_would_crash),
     };
     return RUN_ON_DEVICE("runtime_native", tests);

@@ -174,12 +174,6 @@ int cuFuncGetAttribute(int *value, int attribute, void *function) { return gpu_f
 int cuFuncSetAttribute(void *function, int attribute, int value) { return 0; }
 
 /* Only native kernels are asked about, and they are taken to have one pointer. */
-int cuFuncGetParamInfo(void *function, size_t position, size_t *offset, size_t *size) {
-    *offset = 0;
-    *size = sizeof(void *);
-    return position ? INVALID_VALUE : 0;
-}
-
 int cuLaunchKernel(void *function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z, unsigned threads_x,
                    unsigned threads_y, unsigned threads_z, unsigned shared_bytes, void *stream, void **parameters,
                    void **extra) {

@@ -76,6 +76,21 @@ foreach name, libraries : {
   test('hip_on_amd.' + name, within, args: ['host', hip_on_amd] + libraries, kwargs: driver_test)
 endforeach
 
+fake_opencl = shared_module(
+  'fake_opencl',
+  'fake_opencl.c',
+  c_args: unused_parameters,
+  link_args: '-Wl,-Bsymbolic,-soname,libOpenCL.so.1',
+  dependencies: gpucore_dep,
+)
+opencl_on_apple = executable(
+  'opencl_on_apple',
+  'opencl_on_apple.c',
+  c_args: unused_parameters,
+  dependencies: [support, gpucore['auto']],
+)
+test('opencl_on_apple', within, args: ['host', opencl_on_apple, fake_opencl], kwargs: driver_test)
+
 if cc.has_header('vulkan/vulkan_core.h', dependencies: vendor_headers)
   stand_ins += {
     'vulkan': shared_module(

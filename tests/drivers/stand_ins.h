@@ -1,4 +1,4 @@
-/* What a test sets and sees in the stand-ins for CUDA's driver, AMD's HIP runtime, NVRTC, hiprtc and Vulkan.
+/* What a test sets and sees in the stand-ins for CUDA's driver, AMD's HIP runtime, NVRTC, hiprtc, OpenCL and Vulkan.
  *
  * Each has its real library's soname, so gpucore finds it, and no other, once it is loaded: by dlopen, or by
  * LD_PRELOAD. $FAKE_GPU_VERSION and $FAKE_RTC_VERSION then set the two `version` fields.
@@ -39,6 +39,12 @@ typedef struct fake_rtc {
     int compiles, live_programs;
     char options[2048]; /* of the last compile, each followed by a space */
 } fake_rtc;
+
+/* Exported as fake_opencl_state. */
+typedef struct fake_opencl {
+    double tick_nanoseconds; /* the test sets this: the unit of events' times */
+    int live_objects;
+} fake_opencl;
 
 /* Exported as fake_vulkan_state. */
 typedef struct fake_vulkan {

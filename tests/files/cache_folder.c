@@ -271,6 +271,29 @@ static void a_shipped_cache_stands_behind_the_user_s_and_never_changes(void **st
     assert_int_equal(facts.modified, 1);
 }
 
+static int holds(const char *path, const char *expected) {
+    gpucore_text text = {0};
+    int is_same = gpucore_file_read(path, &text) && strcmp(text.data, expected) == 0;
+    gpucore_text_free(&text);
+    return is_same;
+}
+
+static void replacing_a_file_keeps_its_links(void **state) {
+    gpucore_path far, real, near;
+    gpucore_path_format(&far, "%s/far", (const char *)*state);
+    gpucore_path_format(&real, "%s/real", (const char *)*state);
+    gpucore_path_format(&near, "%s/near", (const char *)*state);
+    assert_int_equal(symlink("near", far.text) | symlink(real.text, near.text), 0);
+    assert_true(gpucore_file_publish(far.text, "1", 1) && holds(real.text, "1"));
+    assert_true(gpucore_file_rewrite(far.text, "22", 2) && holds(real.text, "22"));
+    assert_int_equal(remove(near.text) | link(real.text, near.text), 0);
+    assert_true(gpucore_file_rewrite(far.text, "3", 1) && holds(real.text, "3") && holds(near.text, "3"));
+    assert_int_equal(count_files(*state, "*"), 3);
+    assert_int_equal(remove(near.text) | symlink("far", near.text), 0);
+    assert_false(gpucore_file_rewrite(far.text, "4", 1));
+    assert_int_equal(errno, ELOOP);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         test_in_folder(any_cut_or_flipped_byte_is_noticed),
@@ -283,6 +306,7 @@ int main(void) {
         test_in_folder(a_folder_that_others_can_write_is_not_trusted),
         test_in_folder(another_user_s_cache_serves_only_if_it_is_shipped),
         test_with_a_cap(a_shipped_cache_stands_behind_the_user_s_and_never_changes),
+        test_in_folder(replacing_a_file_keeps_its_links),
     };
     return cmocka_run_group_tests_name("cache_folder", tests, NULL, NULL) != 0;
 }

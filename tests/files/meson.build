@@ -21,6 +21,9 @@ foreach backend, libraries : {
   test('caches.' + backend, within, args: [backend == 'vulkan' ? 'lavapipe' : 'host', command], kwargs: files_test)
 endforeach
 
+read_only_home = executable('read_only_home', 'read_only_home.c', dependencies: [support, gpucore['auto']])
+test('read_only_home', within, args: ['pocl', read_only_home], kwargs: files_test)
+
 german = 'LOCPATH=' + extras / 'locales' # ./run test builds de_DE.UTF-8 there
 decimal_comma = executable('decimal_comma', 'decimal_comma.c', dependencies: [support, gpucore['auto']])
 foreach device : ['cuda', 'opencl', 'vulkan', 'vulkan-new']

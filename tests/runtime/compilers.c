@@ -2,13 +2,19 @@
 #include "fixture.h"
 
 static gpucore_rtc rtc;
+static const gpucore_lang_parameter signature[] = {
+    {.name = "x", .type_name = "int *", .kind = GPUCORE_LANG_PARAMETER_POINTER, .size = 8},
+    {.name = "n", .type_name = "int", .kind = GPUCORE_LANG_PARAMETER_SIGNED, .size = 4},
+    {.name = "by", .type_name = "float", .kind = GPUCORE_LANG_PARAMETER_FLOAT, .size = 4}};
+static size_t parameter_count = 1;
 
 static gpucore_status compile_native(const char *text, const char *entry, gpucore_text *symbol) {
     const gpucore_header headers[] = {{"answer.h", "#define ANSWER 42\n"}, {NULL, NULL}};
-    gpucore_kernel_source source = {.program = {.text = text, .symbol = entry},
-                                    .language = GPUCORE_LANGUAGE_CUDA,
-                                    .file_name = "mine.cu",
-                                    .headers = headers};
+    gpucore_kernel_source source = {
+        .program = {.text = text, .symbol = entry, .parameters = signature, .parameter_count = parameter_count},
+        .language = GPUCORE_LANGUAGE_CUDA,
+        .file_name = "mine.cu",
+        .headers = headers};
     gpucore_text image = {0};
     gpucore_status status = gpucore_rtc_compile(&rtc, &source, symbol, &image);
     if (status == GPUCORE_OK) assert_memory_equal(image.data, "\177ELF", 4);
@@ -33,10 +39,33 @@ static void errors_name_the_user_s_line(void **state) {
     assert_refused(compile_native("__global__ void k() {}", "absent", NULL), GPUCORE_ERROR_COMPILE, "absent");
 }
 
+static void the_compiler_compares_the_kernel_with_its_signature(void **state) {
+    (void)state;
+    const char *source =
+        "enum E { A }; struct Four { char at[4]; };\n"
+        "extern \"C\" __global__ void __launch_bounds__(64) same(const float *__restrict__ x, const E n, Four by) {}\n"
+        "template <class... T> __global__ void k(T...) {}\n";
+    const char *const wrong[][2] = {{"k<int *, int>", "which has 3"},
+                                    {"k<int *, int, float, char>", "which has 3"},
+                                    {"k<long long, int, float>", "`x` (int *)"},
+                                    {"k<int *, float, float>", "`n` (int)"},
+                                    {"k<int *, short, float>", "`n` (int)"},
+                                    {"k<int *, int, int>", "`by` (float)"},
+                                    {"k<int *, int, double>", "`by` (float)"}};
+    parameter_count = 3;
+    assert_ok(compile_native(source, "same", NULL));
+    assert_ok(compile_native(source, "&k<void *, unsigned, float>", NULL));
+    for (size_t i = 0; i < GPUCORE_COUNT(wrong); i++)
+        assert_refused(compile_native(source, wrong[i][0], NULL), GPUCORE_ERROR_INVALID, wrong[i][1]);
+    parameter_count = 0;
+    assert_ok(compile_native("__global__ void none() {}", "none", NULL));
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_template_s_instance_gets_its_mangled_name),
         cmocka_unit_test(errors_name_the_user_s_line),
+        cmocka_unit_test(the_compiler_compares_the_kernel_with_its_signature),
     };
     int is_nvrtc = argc > 1 && strcmp(argv[1], "nvrtc") == 0;
     if ((is_nvrtc ? gpucore_nvrtc_find(NULL, NULL, &rtc) : gpucore_hiprtc_load(NULL, "gfx942", &rtc)) != GPUCORE_OK) {

@@ -93,9 +93,16 @@ static void compile_kernel(const char *path) {
     gpucore_text_free(&source);
 }
 
+static void open_device(void) {
+    gpucore_device *device;
+    if (gpucore_device_open(NULL, &device)) puts(gpucore_last_error());
+    gpucore_device_close(device);
+}
+
 int main(int argc, char **argv) {
     if (argc < 2) return EXIT_FAILURE;
     if (strcmp(argv[1], "list") == 0) list_devices(argv[2]);
+    if (strcmp(argv[1], "open") == 0) open_device();
     if (strcmp(argv[1], "lock") == 0) share_a_lock();
     if (strcmp(argv[1], "append") == 0) in_threads(append_to_file);
     if (strcmp(argv[1], "replace") == 0) replace_open_file();

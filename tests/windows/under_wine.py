@@ -4,6 +4,7 @@ Usage: xvfb-run under_wine.py    (Wine's Vulkan needs a display)
 """
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -104,6 +105,29 @@ class Windows(unittest.TestCase):
         build("-shared -o 'an SDK/bin/outer.dll' -x c - -x none 'an SDK/bin/inner.dll'", text=outer)
         for path in windows_path("an SDK") + "/bin/outer.dll", "an SDK/bin/outer.dll":
             self.assertEqual(wine(f"system.exe call '{path}'").split(), ["42"])
+
+    def test_hip_finds_the_sdk_s_compiler_whatever_the_display_driver_s_version(self) -> None:
+        names = set(re.findall(r'"(hip[A-Za-z]\w+)"', (ROOT / "backends/hip/amd.c").read_text()))
+        stubs = "".join(
+            f"int {name}(void) {{ return 0; }}" for name in names if f"{name}(" not in (HERE / "rocm.c").read_text()
+        )
+
+        def install(path: str, version: str) -> None:
+            major, minor = version.split(".")
+            hidden = "" if "hiprtc" in path else "-Wl,--exclude-symbols,hiprtcVersion"
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+            build(f"-shared -DMAJOR={major} -DMINOR={minor} {hidden} -o {path} -x c -", HERE / "rocm.c", text=stubs)
+
+        def opened() -> str:
+            paths = {"HIP_PATH": windows_path("rocm") + "\\", "WINEPATH": windows_path("driver")}
+            return wine("system.exe open", GPUCORE_DEVICE="hip", GPUCORE_LOG="info", **paths)
+
+        install("rocm/bin/hiprtc0601.dll", "6.1")
+        install("rocm/bin/hiprtc-builtins0609.dll", "6.9")
+        install("driver/amdhip64_7.dll", "7.1")
+        self.assertRegex(opened(), r"runtime 7\.1 .*hiprtc 6\.1")
+        install("driver/amdhip64_6.dll", "6.4")
+        self.assertRegex(opened(), r"runtime 6\.4 .*hiprtc 6\.1")
 
     def test_two_source_files_share_handles_and_errors(self) -> None:
         build("-DGPUCORE_BACKEND=OPENCL -o consumer.exe", CONSUMER / "main.c", CONSUMER / "other_file.c")
