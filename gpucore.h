@@ -27131,7 +27131,6 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "typedef X_TYPE X;",
         "typedef Y_TYPE Y;",
         "",
-        "// src/ops/convert.c writes these fields in this order.",
         "struct Problem {",
         "    Index count;     // of runs",
         "    Axis axes[AXES]; // y's innermost first",
@@ -27180,7 +27179,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        for (int i = 0; i < RUN; i++)",
         "            if (line < TILE) tile[line][lane + i] = element_of<X>(runs[pass], i);",
         "    }",
-        "    __syncthreads();",
+        "    __shared_barrier();",
         "#pragma unroll",
         "    for (int pass = 0; pass < PASSES; pass++) {",
         "        int line = first_line + pass * PASS_LINES;",
@@ -27226,7 +27225,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "            weights[item / RUN * LANE_PITCH + tap * RUN + item % RUN] =",
         "                convert<Sum>(w[offset + tap * problem.axes[SLID].filter_stride]);",
         "    }",
-        "    __syncthreads();",
+        "    __shared_barrier();",
         "}",
         "",
         "__device__ void multiply_line(const Line &line, int first_weight, Sum (&sums)[SPAN][RUN]) {",
@@ -27285,10 +27284,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef SUM_TYPE Sum;",
         "",
-        "// src/ops/depthwise.c writes these fields in this order.",
-        "struct Gradient {",
-        "    Problem forward;",
-        "    Index splits, channel_pitch; // of the parts",
+        "struct PartLayout {",
+        "    Index splits, channel_pitch;",
         "};",
         "",
         "__shared__ Sum shares[TAPS * RUN][THREADS];",
@@ -27317,12 +27314,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "",
         "// Adds up the block's places, always in the same order.",
-        "__device__ void store_part(const Gradient &gradient, const Seat &seat, Index line, const Sum (&sums)[TAPS][RUN],",
-        "                           Sum *part) {",
-        "    const Problem &problem = gradient.forward;",
+        "__device__ void store_part(const Problem &problem, const PartLayout &layout, const Seat &seat, Index line,",
+        "                           const Sum (&sums)[TAPS][RUN], Sum *part) {",
         "#pragma unroll",
         "    for (int i = 0; i < TAPS * RUN; i++) shares[i][threadIdx.x] = sums[i / RUN][i % RUN];",
-        "    __syncthreads();",
+        "    __shared_barrier();",
         "    int lanes = (int)problem.lanes.value;",
         "    for (int item = (int)threadIdx.x; item < TAPS * RUN * lanes; item += THREADS) {",
         "        int lane = item % lanes, sum = item / lanes;",
@@ -27330,22 +27326,21 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        for (int place = 0; place < (int)seat.places; place++) total += shares[sum][place * lanes + lane];",
         "        Index channel = seat.block_channel + lane * RUN + sum % RUN;",
         "        if (channel < problem.channel_count)",
-        "            part[channel * gradient.channel_pitch + sum / RUN * problem.lines + line] = total;",
+        "            part[channel * layout.channel_pitch + sum / RUN * problem.lines + line] = total;",
         "    }",
         "}",
         "",
-        "__global__ void __launch_bounds__(THREADS)",
-        "    depthwise_gradient(const X *__restrict__ x, const Y *__restrict__ dy, Sum *parts, Gradient gradient) {",
-        "    const Problem &problem = gradient.forward;",
+        "__global__ void __launch_bounds__(THREADS) depthwise_gradient(const X *__restrict__ x, const Y *__restrict__ dy,",
+        "                                                              Sum *parts, Problem problem, PartLayout layout) {",
         "    Seat seat = own_seat(problem);",
         "    Index line = seat.stretch % problem.lines, split = seat.stretch / problem.lines;",
         "",
         "    Sum sums[TAPS][RUN] = {};",
         "    Index spots = seat.exists ? problem.spots : 0;",
         "#pragma unroll 1",
-        "    for (Index spot = split * seat.places + seat.place; spot < spots; spot += gradient.splits * seat.places)",
+        "    for (Index spot = split * seat.places + seat.place; spot < spots; spot += layout.splits * seat.places)",
         "        absorb(problem, walk_at(problem, seat, spot), x, dy, line, sums);",
-        "    store_part(gradient, seat, line, sums, parts + split * problem.channel_count * gradient.channel_pitch);",
+        "    store_part(problem, layout, seat, line, sums, parts + split * problem.channel_count * layout.channel_pitch);",
         "}",
         NULL};
     static const char *const file_3[] = {
@@ -27448,9 +27443,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "typedef WEIGHT_TYPE Weight;",
         "typedef BIAS_TYPE Bias;",
         "",
-        "// src/ops/norm.c writes these fields in this order.",
-        "struct Problem {",
-        "    Rows rows;",
+        "struct Options {",
         "    Index weight_stride, bias_stride;",
         "    Value epsilon;",
         "};",
@@ -27493,45 +27486,46 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value squares_of(State state) { return state.value; }",
         "#endif",
         "",
-        "__device__ void write_piece(const Problem &problem, Y *y, const Weight *weight, const Bias *bias, Index first,",
-        "                            Value mean, Value scale, Value (&held)[HELD][RUN]) {",
+        "__device__ void write_piece(const Rows &rows, const Options &options, Y *y, const Weight *weight, const Bias *bias,",
+        "                            Index first, Value mean, Value scale, Value (&held)[HELD][RUN]) {",
         "#pragma unroll",
         "    for (int i = 0; i < HELD; i++) {",
-        "        if (first + i * LANES >= problem.rows.length) continue;",
+        "        if (first + i * LANES >= rows.length) continue;",
         "        Value weights[RUN], biases[RUN];",
-        "        if (HAS_WEIGHT) load_run(run_at(weight, problem.weight_stride, first, i), weights);",
-        "        if (HAS_BIAS) load_run(run_at(bias, problem.bias_stride, first, i), biases);",
+        "        if (HAS_WEIGHT) load_run(run_at(weight, options.weight_stride, first, i), weights);",
+        "        if (HAS_BIAS) load_run(run_at(bias, options.bias_stride, first, i), biases);",
         "#pragma unroll",
         "        for (int j = 0; j < RUN; j++) {",
         "            held[i][j] = (held[i][j] - mean) * scale;",
         "            if (HAS_WEIGHT) held[i][j] *= weights[j];",
         "            if (HAS_BIAS) held[i][j] += biases[j];",
         "        }",
-        "        store_run(run_at(y, problem.rows.y_stride, first, i), held[i]);",
+        "        store_run(run_at(y, rows.y_stride, first, i), held[i]);",
         "    }",
         "}",
         "",
         "__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)",
-        "    norm(const X *x, Y *y, const Weight *__restrict__ weight, const Bias *__restrict__ bias, Problem problem) {",
-        "    Row row = own_row(problem.rows);",
+        "    norm(const X *x, Y *y, const Weight *__restrict__ weight, const Bias *__restrict__ bias, Rows rows,",
+        "         Options options) {",
+        "    Row row = own_row(rows);",
         "",
         "    Value held[HELD][RUN];",
         "    State whole = empty_state();",
         "    Index first = own_lane();",
         "#pragma unroll 1",
         "    for (; first < row.length; first += PIECE) {",
-        "        read_held(problem.rows, x + row.origin.x, first, row.length, 0, held);",
+        "        read_held(rows, x + row.origin.x, first, row.length, 0, held);",
         "        whole = merge(whole, summarise(first, row.length, held));",
         "    }",
         "    whole = merge_team(whole);",
-        "    Value scale = 1 / square_root(squares_of(whole) / (Value)(problem.rows.length * RUN) + problem.epsilon);",
+        "    Value scale = 1 / square_root(squares_of(whole) / (Value)(rows.length * RUN) + options.epsilon);",
         "",
         "    // Backwards, because the last piece is still in the registers, and those before it may be in the cache.",
         "#pragma unroll 1",
         "    for (first -= PIECE; first >= 0; first -= PIECE) {",
-        "        write_piece(problem, y + row.origin.y, weight, bias, first, mean_of(whole), scale, held);",
+        "        write_piece(rows, options, y + row.origin.y, weight, bias, first, mean_of(whole), scale, held);",
         "        if (first < PIECE) break;",
-        "        read_held(problem.rows, x + row.origin.x, first - PIECE, row.length, 0, held);",
+        "        read_held(rows, x + row.origin.x, first - PIECE, row.length, 0, held);",
         "    }",
         "}",
         NULL};
@@ -27546,7 +27540,6 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef X_TYPE X;",
         "",
-        "// src/ops/realign.c writes these fields in this order.",
         "struct Problem {",
         "    Index count;         // of y's runs",
         "    Divisor line_runs;   // in y",
@@ -27717,7 +27710,6 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "typedef X_TYPE X;",
         "typedef Y_TYPE Y;",
         "",
-        "// src/ops/reduce.c writes these fields in this order.",
         "struct Problem {",
         "    Index results, length; // each in runs, if runs lie that way",
         "    Index count;           // of elements in one result",
@@ -27824,20 +27816,18 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "constexpr bool IS_MASKED = HAS_LENGTH || CAUSAL;",
         "",
-        "// src/ops/softmax.c writes these fields in this order.",
-        "struct Problem {",
-        "    Rows rows;",
+        "struct Options {",
         "    Axis masks[KEPT_AXES]; // the kept axes again: x is a row's place in `lengths`, and y its number as a query",
         "    Index queries;",
         "    Value scale;",
         "};",
         "",
         "// How many elements at the row's start count.",
-        "__device__ Index visible_in(const Problem &problem, const Row &row, const Length *lengths) {",
-        "    Offsets mask = locate(problem.masks, row.number);",
+        "__device__ Index visible_in(const Options &options, const Row &row, const Length *lengths) {",
+        "    Offsets mask = locate(options.masks, row.number);",
         "    Index visible = row.length * RUN;",
         "    if (HAS_LENGTH) visible = min(visible, max(convert<Index>(lengths[mask.x]), (Index)0));",
-        "    if (CAUSAL) visible = max(visible - (problem.queries - 1 - mask.y), (Index)0);",
+        "    if (CAUSAL) visible = max(visible - (options.queries - 1 - mask.y), (Index)0);",
         "    return visible;",
         "}",
         "",
@@ -27850,8 +27840,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "",
         "// Leaves each value as exp(scale * (x - peak)), or as that exponent. A NaN reaches the total.",
-        "__device__ State read_piece(const Problem &problem, const X *x, Index first, Index visible, Value (&held)[HELD][RUN]) {",
-        "    read_held(problem.rows, x, first, (visible + RUN - 1) / RUN, least_extreme(), held);",
+        "__device__ State read_piece(const Rows &rows, const Options &options, const X *x, Index first, Index visible,",
+        "                            Value (&held)[HELD][RUN]) {",
+        "    read_held(rows, x, first, (visible + RUN - 1) / RUN, least_extreme(), held);",
         "    mask(first, visible, least_extreme(), held);",
         "    Value peak = least_extreme();",
         "#pragma unroll",
@@ -27859,22 +27850,22 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#pragma unroll",
         "        for (int j = 0; j < RUN; j++) peak = held[i][j] > peak ? held[i][j] : peak;",
         "",
-        "    State state = {peak, 0, problem.scale};",
+        "    State state = {peak, 0, options.scale};",
         "    Value shift = peak == least_extreme() ? (Value)0 : peak;",
         "#pragma unroll",
         "    for (int i = 0; i < HELD; i++)",
         "#pragma unroll",
         "        for (int j = 0; j < RUN; j++) {",
-        "            Value exponent = (held[i][j] - shift) * problem.scale, power = exponential(exponent);",
+        "            Value exponent = (held[i][j] - shift) * options.scale, power = exponential(exponent);",
         "            held[i][j] = LOGARITHM ? exponent : power;",
         "            state.total += power;",
         "        }",
         "    return state;",
         "}",
         "",
-        "__device__ void write_piece(const Problem &problem, const Row &row, Y *y, Index first, Index visible, State own,",
-        "                            State whole, Value (&held)[HELD][RUN]) {",
-        "    Value gap = own.peak == whole.peak ? (Value)0 : (own.peak - whole.peak) * problem.scale;",
+        "__device__ void write_piece(const Rows &rows, const Options &options, const Row &row, Y *y, Index first, Index visible,",
+        "                            State own, State whole, Value (&held)[HELD][RUN]) {",
+        "    Value gap = own.peak == whole.peak ? (Value)0 : (own.peak - whole.peak) * options.scale;",
         "    Value correction = LOGARITHM ? gap - logarithm(whole.total) : exponential(gap) / whole.total;",
         "    if (whole.total == 0) correction = (Value)__uint_as_float(0x7fc00000u);",
         "#pragma unroll",
@@ -27884,20 +27875,20 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    mask(first, visible, LOGARITHM ? least_extreme() : (Value)0, held);",
         "#pragma unroll",
         "    for (int i = 0; i < HELD; i++)",
-        "        if (first + i * LANES < row.length) store_run(run_at(y, problem.rows.y_stride, first, i), held[i]);",
+        "        if (first + i * LANES < row.length) store_run(run_at(y, rows.y_stride, first, i), held[i]);",
         "}",
         "",
         "__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)",
-        "    softmax(const X *x, Y *y, const Length *lengths, Problem problem) {",
-        "    Row row = own_row(problem.rows);",
-        "    Index visible = visible_in(problem, row, lengths);",
+        "    softmax(const X *x, Y *y, const Length *lengths, Rows rows, Options options) {",
+        "    Row row = own_row(rows);",
+        "    Index visible = visible_in(options, row, lengths);",
         "",
         "    Value held[HELD][RUN];",
-        "    State whole = {least_extreme(), 0, problem.scale}, own = whole;",
+        "    State whole = {least_extreme(), 0, options.scale}, own = whole;",
         "    Index first = own_lane();",
         "#pragma unroll 1",
         "    for (; first < row.length; first += PIECE) {",
-        "        own = read_piece(problem, x + row.origin.x, first, visible, held);",
+        "        own = read_piece(rows, options, x + row.origin.x, first, visible, held);",
         "        whole = merge(whole, own);",
         "    }",
         "    whole = merge_team(whole);",
@@ -27905,9 +27896,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    // Backwards, because the last piece is still in the registers, and those before it may be in the cache.",
         "#pragma unroll 1",
         "    for (first -= PIECE; first >= 0; first -= PIECE) {",
-        "        write_piece(problem, row, y + row.origin.y, first, visible, own, whole, held);",
+        "        write_piece(rows, options, row, y + row.origin.y, first, visible, own, whole, held);",
         "        if (first < PIECE) break;",
-        "        own = read_piece(problem, x + row.origin.x, first - PIECE, visible, held);",
+        "        own = read_piece(rows, options, x + row.origin.x, first - PIECE, visible, held);",
         "    }",
         "}",
         NULL};
@@ -27922,7 +27913,6 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef X_TYPE X;",
         "",
-        "// src/tune/rig.c writes these fields in this order.",
         "struct Problem {",
         "    Index count, seed;",
         "};",
@@ -28173,8 +28163,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    float size = fabsf(x) < 12.0f ? fabsf(x) : 0.0f; // past that there is no tail",
         "    float power = coefficients[0];",
         "#pragma unroll",
-        "    for (int i = 1; i < 7; i++) power = fmaf(power, size, coefficients[i]);",
-        "    return fmaf(-size, two_to_the(power), is_negative(x) ? -0.0f : x);",
+        "    for (int i = 1; i < 7; i++) power = __multiply_add(power, size, coefficients[i]);",
+        "    return __multiply_add(-size, two_to_the(power), is_negative(x) ? -0.0f : x);",
         "}",
         "",
         "// The limit keeps -inf from meeting an infinite divisor. A NaN passes through the divisor.",
@@ -28246,7 +28236,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "// An extent, with the multiplier that the host worked out to divide by it.",
         "struct Divisor {",
-        "    Index value, multiplier;",
+        "    Index value;",
+        "    Unsigned multiplier;",
         "};",
         "",
         "__device__ Index divide(Index dividend, const Divisor &divisor) {",
@@ -28254,7 +28245,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return dividend / divisor.value;",
         "#else",
         "    int shift = 32 - __clz(divisor.value - 1);",
-        "    return (Index)((__umulhi((unsigned)dividend, (unsigned)divisor.multiplier) + (unsigned)dividend) >> shift);",
+        "    return (Index)((__umulhi((unsigned)dividend, divisor.multiplier) + (unsigned)dividend) >> shift);",
         "#endif",
         "}",
         "",
@@ -28292,8 +28283,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// One multiply-add, in the type of the sums.",
         "#pragma once",
         "",
-        "__device__ float multiply_add(float a, float b, float sum) { return fmaf(a, b, sum); }",
-        "__device__ double multiply_add(double a, double b, double sum) { return fma(a, b, sum); }",
+        "__device__ float multiply_add(float a, float b, float sum) { return __multiply_add(a, b, sum); }",
+        "__device__ double multiply_add(double a, double b, double sum) { return __multiply_add(a, b, sum); }",
         "__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }",
         NULL};
     static const char *const file_17[] = {
@@ -30601,7 +30592,6 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// A block neither reads nor writes while its teams merge, so others must fit beside it. This bounds the registers.",
         "constexpr int RESIDENT_BLOCKS = sizeof(Value) == 4 && THREADS >= 256 ? 1024 / THREADS : 1;",
         "",
-        "// src/ops/rows.c writes these fields in this order.",
         "struct Rows {",
         "    Index count, length, x_stride, y_stride;",
         "    Axis kept[KEPT_AXES];",
@@ -30844,7 +30834,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (LANES == 1) return state;",
         "    int lane = own_lane(), self = (int)threadIdx.x;",
         "    lane_states[self] = state;",
-        "    __syncthreads();",
+        "    __shared_barrier();",
         "#pragma unroll",
         "    for (int active = LANES; active > 1; active /= FAN_IN) {",
         "        int remaining = active >= FAN_IN ? active / FAN_IN : 1;",
@@ -30854,10 +30844,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                if (i * remaining < active) state = merge(state, lane_states[self + i * remaining * LANE_STRIDE]);",
         "            lane_states[self] = state;",
         "        }",
-        "        __syncthreads();",
+        "        __shared_barrier();",
         "    }",
         "    state = lane_states[self - lane * LANE_STRIDE];",
-        "    __syncthreads();",
+        "    __shared_barrier();",
         "    return state;",
         "}",
         NULL};
@@ -30881,7 +30871,6 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "constexpr int SLID = AXES - 1, REACH = (SPAN - 1) * STEP + TAPS;",
         "",
-        "// src/ops/walk.c writes these fields in this order.",
         "struct Problem {",
         "    Divisor lanes; // the runs of channels that one block takes",
         "    Divisor channel_blocks, spans;",
@@ -33527,10 +33516,157 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_tunings_save_profile(gpucor
 /* ======== src/ops/axes.c ======== */
 
 /* ======== src/ops/ops.h ======== */
-/* What the operations share: checking tensors, simplifying their axes, and launching a template. */
+/* What the operations share: checking tensors, and simplifying their axes. */
 #ifndef GPUCORE_OPS_H
 #define GPUCORE_OPS_H
 
+
+/* ======== src/ops/step.h ======== */
+/* A step: one launch of a template in kernels/, with its macros and its arguments. */
+#ifndef GPUCORE_OPS_STEP_H
+#define GPUCORE_OPS_STEP_H
+
+
+/* One constant for each kernel, in the file that launches it. It holds its text, so that it can be part of a key. */
+typedef struct gpucore_template {
+    char path[40], entry[24];
+} gpucore_template;
+
+/* ---- Which instance of it (instance.c) ---- */
+
+/* The key runs from the start to the last value. A template's macros are always defined in the same order, so their
+ * names are no part of it. */
+enum { GPUCORE_MAX_DEFINES = 64 };
+typedef struct gpucore_instance {
+    gpucore_template source;
+    int threads, shared_bytes, cluster;
+    int32_t values[GPUCORE_MAX_DEFINES];
+    int count;                              /* past the most, the instance is refused */
+    const char *names[GPUCORE_MAX_DEFINES]; /* NULL where a value is only for the key */
+    const char *words[GPUCORE_MAX_DEFINES]; /* if not NULL, the macro is this, and its value is only for the key */
+} gpucore_instance;
+
+static inline size_t gpucore_instance_key_size(const gpucore_instance *instance) {
+    return offsetof(gpucore_instance, values) + (size_t)instance->count * sizeof instance->values[0];
+}
+
+/* The value stands for the word: one value must always come with one word. */
+static inline void gpucore_define_word(gpucore_instance *instance, const char *name, int value, const char *word) {
+    int place = instance->count++;
+    if (place >= GPUCORE_MAX_DEFINES) return;
+    instance->names[place] = name;
+    instance->words[place] = word;
+    instance->values[place] = value;
+}
+
+static inline void gpucore_define_number(gpucore_instance *instance, const char *name, int value) {
+    gpucore_define_word(instance, name, value, NULL);
+}
+
+GPUCORE_INTERNAL void gpucore_define_type(gpucore_instance *instance, const char *name, gpucore_type type);
+/* Any text, which must last until the step has run. */
+GPUCORE_INTERNAL void gpucore_define_text(gpucore_instance *instance, const char *name, const char *text);
+/* All but the request's device. What it points to is in the arena, or in the instance. */
+GPUCORE_INTERNAL gpucore_status gpucore_instance_request(const gpucore_instance *instance, gpucore_arena *arena,
+                                                         gpucore_lang_request *request);
+
+/* ---- Its arguments, by name (fields.c, binding.c) ----
+ *
+ * A template's parameters are pointers and structs. Each pointer, and each number in those structs, must be set once,
+ * in any order, but in the same one at every launch of an instance. The names are string literals. */
+
+typedef enum gpucore_setting_kind {
+    GPUCORE_SETTING_BUFFER,
+    GPUCORE_SETTING_SCRATCH, /* a place in the scratch memory that the steps will be given */
+    GPUCORE_SETTING_STRUCT,
+    GPUCORE_SETTING_INTEGER,
+    GPUCORE_SETTING_REAL
+} gpucore_setting_kind;
+
+typedef struct gpucore_setting_label {
+    const char *name;
+    int16_t parent;  /* the setting of the struct that has this field, or -1 for a parameter */
+    int16_t element; /* of an array */
+    gpucore_setting_kind kind;
+} gpucore_setting_label;
+
+typedef struct gpucore_setting {
+    gpucore_setting_label label;
+    union {
+        int64_t integer; /* or a pointer's offset, in bytes */
+        double real;
+    } value;
+    gpucore_buffer *buffer;
+} gpucore_setting;
+
+enum { GPUCORE_MAX_SETTINGS = 160 };
+typedef struct gpucore_step {
+    gpucore_instance instance;
+    int is_wide; /* an Index has 64 bits */
+    int64_t blocks;
+    uint64_t work;       /* as in gpucore_launch_work */
+    int64_t loop_rounds; /* of one thread, where the problem's size decides them */
+    int setting_count;   /* past the most, the step is refused */
+    gpucore_setting settings[GPUCORE_MAX_SETTINGS];
+} gpucore_step;
+
+/* Defines THREADS and WIDE. */
+GPUCORE_INTERNAL void gpucore_step_begin(gpucore_step *step, const gpucore_template *source, int threads, int is_wide);
+
+/* A NULL buffer gives a null pointer. */
+GPUCORE_INTERNAL void gpucore_set_buffer(gpucore_step *step, const char *name, gpucore_buffer *buffer, size_t offset);
+GPUCORE_INTERNAL void gpucore_set_tensor(gpucore_step *step, const char *name, const gpucore_tensor *tensor);
+GPUCORE_INTERNAL void gpucore_set_scratch(gpucore_step *step, const char *name, size_t offset);
+
+/* A struct whose fields are to be set. */
+typedef struct gpucore_fields {
+    gpucore_step *step;
+    int setting;
+} gpucore_fields;
+
+GPUCORE_INTERNAL gpucore_fields gpucore_struct_parameter(gpucore_step *step, const char *name);
+/* `element` is 0 unless the field is an array. */
+GPUCORE_INTERNAL gpucore_fields gpucore_struct_field(gpucore_fields fields, const char *name, int element);
+/* A value takes its field's type. A launch is refused if an integer field can't hold it. */
+GPUCORE_INTERNAL void gpucore_set_integer(gpucore_fields fields, const char *name, int64_t value);
+GPUCORE_INTERNAL void gpucore_set_element(gpucore_fields fields, const char *name, int element, int64_t value);
+GPUCORE_INTERNAL void gpucore_set_real(gpucore_fields fields, const char *name, double value);
+/* A Divisor of kernels/common/index.cuh. */
+GPUCORE_INTERNAL void gpucore_set_divisor(gpucore_fields fields, const char *name, int64_t value);
+
+/* Where each of a step's settings goes, worked out once for an instance. It lives in the program's arena. */
+typedef struct gpucore_binding gpucore_binding;
+/* Fails, naming it, if a field or a parameter is unknown, of another kind, set twice or left unset. */
+GPUCORE_INTERNAL gpucore_status gpucore_step_bind(const gpucore_step *step, gpucore_lang_program *program,
+                                                  const gpucore_binding **binding);
+
+enum { GPUCORE_MAX_STEP_PARAMETERS = 16, GPUCORE_MAX_STEP_BYTES = 1024 };
+typedef struct gpucore_step_arguments {
+    size_t count;
+    gpucore_arg args[GPUCORE_MAX_STEP_PARAMETERS];
+    unsigned char bytes[GPUCORE_MAX_STEP_BYTES]; /* of the structs, which `args` point into */
+} gpucore_step_arguments;
+GPUCORE_INTERNAL gpucore_status gpucore_step_pack(const gpucore_step *step, const gpucore_binding *binding,
+                                                  gpucore_buffer *scratch, gpucore_step_arguments *arguments);
+
+/* ---- Running (step.c). Every step is compiled and packed before any is queued, so a failure queues nothing. ---- */
+
+/* An operation of more steps than this goes through them twice: the first pass only compiles and allocates. */
+enum { GPUCORE_MAX_STEPS = 4 };
+typedef enum gpucore_pass { GPUCORE_PASS_PREPARE, GPUCORE_PASS_QUEUE } gpucore_pass;
+/* From any thread. `kernels` gets one for each step. */
+GPUCORE_INTERNAL gpucore_status gpucore_steps_compile(gpucore_device *device, const gpucore_step *steps, int count,
+                                                      gpucore_kernel **kernels);
+/* `scratch` is what gpucore_set_scratch refers to. */
+GPUCORE_INTERNAL gpucore_status gpucore_steps_run_on(gpucore_queue *queue, const gpucore_step *steps, int count,
+                                                     gpucore_buffer *scratch, gpucore_pass pass);
+
+static inline gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count,
+                                               gpucore_pass pass) {
+    return gpucore_steps_run_on(queue, steps, count, NULL, pass);
+}
+
+#endif
 
 /* ---- Checks (checks.c, overlap.c). `name` is the tensor's, for the message. ---- */
 
@@ -33576,6 +33712,8 @@ GPUCORE_INTERNAL gpucore_tensor gpucore_tensor_in_blocks(const gpucore_tensor *t
 GPUCORE_INTERNAL uint64_t gpucore_tensor_bytes(const gpucore_tensor *tensor); /* from its first to its last */
 GPUCORE_INTERNAL int64_t gpucore_tensor_count(const gpucore_tensor *tensor);
 GPUCORE_INTERNAL int64_t gpucore_tensor_span(const gpucore_tensor *tensor); /* elements from its first to its last */
+/* Whether indexing these tensors, with room to overshoot, takes more than 31 bits. */
+GPUCORE_INTERNAL int gpucore_tensors_are_wide(const gpucore_tensor *x, const gpucore_tensor *y);
 
 /* Counted from the first; -1 if the tensor lacks it. */
 GPUCORE_INTERNAL int gpucore_axis_number(const gpucore_tensor *tensor, int axis);
@@ -33631,109 +33769,41 @@ GPUCORE_INTERNAL int gpucore_tensor_has_runs(const gpucore_tensor *tensor, const
                                              int run);
 /* The most elements that are one access in both. */
 GPUCORE_INTERNAL int gpucore_shared_run(const gpucore_tensor *x, const gpucore_tensor *y);
+/* An array of kernels/common/index.cuh's Axis. */
+GPUCORE_INTERNAL void gpucore_set_axes(gpucore_fields fields, const char *name, const gpucore_axes *axes);
 
-/* ---- Instances of the templates in kernels/ (instance.c) ---- */
+/* ---- The queue and its device ---- */
 
-typedef enum gpucore_template {
-    GPUCORE_TEMPLATE_GEMM,
-    GPUCORE_TEMPLATE_GEMM_FINISH,
-    GPUCORE_TEMPLATE_REDUCE,
-    GPUCORE_TEMPLATE_REDUCE_FINISH,
-    GPUCORE_TEMPLATE_SOFTMAX,
-    GPUCORE_TEMPLATE_NORM,
-    GPUCORE_TEMPLATE_DEPTHWISE,
-    GPUCORE_TEMPLATE_DEPTHWISE_GRADIENT,
-    GPUCORE_TEMPLATE_POOL,
-    GPUCORE_TEMPLATE_COPY,
-    GPUCORE_TEMPLATE_TRANSPOSE,
-    GPUCORE_TEMPLATE_PAD,
-    GPUCORE_TEMPLATE_QUANTISE,
-    GPUCORE_TEMPLATE_DEQUANTISE,
-    GPUCORE_TEMPLATE_SCRAMBLE,
-    GPUCORE_TEMPLATE_COMPARE
-} gpucore_template;
+static inline gpucore_hardware gpucore_hardware_of(const gpucore_device *device) {
+    gpucore_hardware hardware = {gpucore_device_describe(device), gpucore_device_traits_of(device)};
+    return hardware;
+}
 
-/* A template's macros are always defined in the same order, so their values alone tell instances apart. */
-enum { GPUCORE_MAX_DEFINES = 60 };
-typedef struct gpucore_instance {
-    int count;
-    const char *names[GPUCORE_MAX_DEFINES];
-    const char *words[GPUCORE_MAX_DEFINES]; /* if not NULL, the macro is this, and its value is only for the key */
-    int32_t values[GPUCORE_MAX_DEFINES];    /* the first is the template */
-    int threads, shared_bytes, cluster;
-} gpucore_instance;
-
-GPUCORE_INTERNAL void gpucore_instance_begin(gpucore_instance *instance, gpucore_template which, int threads, int wide);
-GPUCORE_INTERNAL void gpucore_define_number(gpucore_instance *instance, const char *name, int value);
-GPUCORE_INTERNAL void gpucore_define_word(gpucore_instance *instance, const char *name, int value, const char *word);
-GPUCORE_INTERNAL void gpucore_define_type(gpucore_instance *instance, const char *name, gpucore_type type);
-/* All but the request's device. What it points to is in the arena. */
-GPUCORE_INTERNAL gpucore_status gpucore_instance_request(const gpucore_instance *instance, gpucore_arena *arena,
-                                                         gpucore_lang_request *request);
-
-/* A kernel's Problem struct, packed field by field. */
-typedef struct gpucore_fields {
-    int wide; /* an Index is 64 bits */
-    size_t size, alignment;
-    unsigned char bytes[768];
-} gpucore_fields;
-
-/* As an F32, F64 or I32. A struct that has one is ended with gpucore_pack_end. */
-GPUCORE_INTERNAL void gpucore_pack_number(gpucore_fields *fields, double value, gpucore_type type);
-GPUCORE_INTERNAL void gpucore_pack_end(gpucore_fields *fields);
-GPUCORE_INTERNAL void gpucore_pack_index(gpucore_fields *fields, int64_t value);
-GPUCORE_INTERNAL void gpucore_pack_divisor(gpucore_fields *fields, int64_t value);
-GPUCORE_INTERNAL void gpucore_pack_axes(gpucore_fields *fields, const gpucore_axes *axes, int strides);
-
-/* One launch. An operation prepares all of its launches before it queues any, so that a failure queues nothing. */
-enum { GPUCORE_MAX_POINTERS = 6 };
-typedef struct gpucore_step {
-    gpucore_instance instance;
-    gpucore_fields fields;
-    int64_t blocks;
-    uint64_t work; /* as in gpucore_launch_work */
-    size_t pointer_count;
-    gpucore_arg pointers[GPUCORE_MAX_POINTERS];
-} gpucore_step;
-
-GPUCORE_INTERNAL void gpucore_step_begin(gpucore_step *step, gpucore_template which, int threads, int wide);
-GPUCORE_INTERNAL void gpucore_step_point(gpucore_step *step, gpucore_buffer *buffer, size_t offset);
-
-/* An operation of more steps than this goes through them twice: the first pass only compiles and allocates. */
-enum { GPUCORE_MAX_STEPS = 4 };
-typedef enum gpucore_pass { GPUCORE_PASS_PREPARE, GPUCORE_PASS_QUEUE } gpucore_pass;
-/* From any thread. `kernels` gets one for each step. */
-GPUCORE_INTERNAL gpucore_status gpucore_steps_compile(gpucore_device *device, const gpucore_step *steps, int count,
-                                                      gpucore_kernel **kernels);
-GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count,
-                                                  gpucore_pass pass);
-/* Queues the steps of an operation that is bound by moving these bytes, and names its plan. */
-GPUCORE_INTERNAL gpucore_status gpucore_steps_queue(gpucore_queue *queue, const gpucore_step *steps, int count,
-                                                    const char *plan, double bytes);
-static inline double gpucore_pair_bytes(const gpucore_tensor *y, const gpucore_tensor *x) {
-    return (double)gpucore_type_bytes(y->type, gpucore_tensor_count(y)) +
-           (double)gpucore_type_bytes(x->type, gpucore_tensor_count(x));
+/* The threads of the templates that are bound by memory. */
+static inline int gpucore_streaming_threads(const gpucore_device_info *info) {
+    int threads = 256;
+    while (threads > info->max_threads && threads > 32) threads /= 2;
+    return threads;
 }
 
 /* The tuner listens to a queue's operations through this, which starts the state of the queue's attachment. */
 struct gpucore_planned_product;
+struct gpucore_op_call;
 typedef struct gpucore_watcher {
     int is_dry; /* operations are planned, and neither compiled nor queued */
-    /* These hear of what was queued. Either may be NULL. */
+    /* These hear of what was queued. Any may be NULL. */
     void (*see_product)(struct gpucore_watcher *watcher, const struct gpucore_planned_product *planned);
     void (*see_traffic)(struct gpucore_watcher *watcher, int launches, double bytes);
+    void (*see_call)(struct gpucore_watcher *watcher, const struct gpucore_op_call *call);
 } gpucore_watcher;
 static inline gpucore_watcher *gpucore_queue_watcher(gpucore_queue *queue) {
     return (gpucore_watcher *)gpucore_queue_attachment(queue)->state;
 }
 
-/* The threads of the templates that are bound by memory. */
-GPUCORE_INTERNAL int gpucore_streaming_threads(const gpucore_device_info *info);
-/* Whether indexing these tensors, with room to overshoot, takes more than 31 bits. */
-GPUCORE_INTERNAL int gpucore_tensors_are_wide(const gpucore_tensor *x, const gpucore_tensor *y);
-GPUCORE_INTERNAL void gpucore_plan_name(gpucore_queue *queue, const char *name);
+/* Names the plan of an operation that is bound by moving these bytes, and tells the watcher. */
+GPUCORE_INTERNAL void gpucore_operation_report(gpucore_queue *queue, const char *name, int launches, double bytes);
 
-/* ---- Plans that touch no device, for other operations and for the tests ---- */
+/* ---- Steps that other operations borrow (convert.c, quantise.c) ---- */
 
 /* x has y's shape. */
 GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, const gpucore_tensor *y,
@@ -33836,10 +33906,359 @@ GPUCORE_INTERNAL int gpucore_shared_run(const gpucore_tensor *x, const gpucore_t
     return (int)gpucore_smaller(gpucore_chunk_elements(x->type), gpucore_chunk_elements(y->type));
 }
 
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_axes(gpucore_fields fields, const char *name, const gpucore_axes *axes) {
+    for (int i = 0; i < axes->count; i++) {
+        gpucore_fields axis = gpucore_struct_field(fields, name, i);
+        gpucore_set_divisor(axis, "extent", axes->at[i].extent);
+        gpucore_set_integer(axis, "x_stride", axes->at[i].strides[GPUCORE_X]);
+        gpucore_set_integer(axis, "y_stride", axes->at[i].strides[GPUCORE_Y]);
+    }
+}
+
+/* ======== src/ops/binding.c ======== */
+/* From a step's named arguments to a launch's, by the layout that the front end gives. */
+
+#include <string.h>
+
+typedef struct gpucore_bound_setting {
+    gpucore_setting_label label;
+    gpucore_lang_field field; /* its offset is in the arguments' bytes; a parameter is described as a field is */
+    size_t parameter;
+    int64_t least, most; /* of an integer field */
+} gpucore_bound_setting;
+
+struct gpucore_binding {
+    gpucore_bound_setting *settings;
+    int count;
+    size_t parameter_count, bytes;
+};
+
+/* Puts a setting's whole name, as "problem.sides[1].extent", before the last error. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_blame_setting(const gpucore_step *step, int position) {
+    const char *joint = " ";
+    for (; position >= 0; position = step->settings[position].label.parent, joint = ".") {
+        const gpucore_setting_label *label = &step->settings[position].label;
+        if (label->element > 0)
+            gpucore_set_error("%s[%d]%s%s", label->name, label->element, joint, gpucore_last_error());
+        else
+            gpucore_set_error("%s%s%s", label->name, joint, gpucore_last_error());
+    }
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s: %s", step->instance.source.path, gpucore_last_error());
+}
+
+/* ---- Binding ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_find_parameter(const gpucore_lang_program *program, gpucore_bound_setting *bound) {
+    size_t offset = 0;
+    for (size_t i = 0; i < program->parameter_count; i++) {
+        const gpucore_lang_parameter *parameter = &program->parameters[i];
+        if (strcmp(parameter->name, bound->label.name) == 0) {
+            gpucore_lang_field field = {parameter->name,   parameter->kind,       offset, parameter->size, 0,
+                                        parameter->fields, parameter->field_count};
+            bound->field = field;
+            bound->parameter = i;
+            return GPUCORE_OK;
+        }
+        offset += parameter->size;
+    }
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "is no parameter");
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_find_field(const gpucore_lang_field *parent, gpucore_bound_setting *bound) {
+    size_t element = (size_t)bound->label.element;
+    for (size_t i = 0; i < parent->field_count; i++) {
+        if (strcmp(parent->fields[i].name, bound->label.name) != 0) continue;
+        bound->field = parent->fields[i];
+        bound->field.offset += parent->offset + element * bound->field.size;
+        if (element == 0 || element < bound->field.length) return GPUCORE_OK;
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "is past the end of its array");
+    }
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "is no field");
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_field_takes(const gpucore_lang_field *field, const gpucore_setting_label *label) {
+    int is_number = label->parent >= 0 && label->kind >= GPUCORE_SETTING_INTEGER;
+    switch (field->kind) {
+    case GPUCORE_LANG_PARAMETER_POINTER: return label->kind <= GPUCORE_SETTING_SCRATCH;
+    case GPUCORE_LANG_PARAMETER_STRUCT: return label->kind == GPUCORE_SETTING_STRUCT;
+    case GPUCORE_LANG_PARAMETER_SIGNED:
+    case GPUCORE_LANG_PARAMETER_UNSIGNED: return is_number && field->size >= 4;
+    case GPUCORE_LANG_PARAMETER_FLOAT: return label->kind == GPUCORE_SETTING_REAL && field->size >= 4;
+    default: return 0;
+    }
+}
+
+/* `is_set` has a mark at the offset of each pointer and number so far. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_bind_setting(const gpucore_lang_program *program, const gpucore_binding *binding,
+                                           gpucore_bound_setting *bound, char *is_set) {
+    int parent = bound->label.parent;
+    GPUCORE_TRY(parent < 0 ? gpucore_find_parameter(program, bound)
+                           : gpucore_find_field(&binding->settings[parent].field, bound));
+    const gpucore_lang_field *field = &bound->field;
+    if (!gpucore_field_takes(field, &bound->label))
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "can't hold this kind of value");
+    int is_signed = field->kind == GPUCORE_LANG_PARAMETER_SIGNED;
+    bound->most = field->size == 8 ? INT64_MAX : is_signed ? (int64_t)INT32_MAX : (int64_t)UINT32_MAX;
+    bound->least = is_signed ? -bound->most - 1 : 0;
+    if (field->kind == GPUCORE_LANG_PARAMETER_STRUCT || !is_set[field->offset]++) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "is set twice");
+}
+
+/* On failure, the last error is the rest of the unset field's name. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_fields_are_set(const gpucore_lang_field *fields, size_t count, const char *is_set) {
+    if (count == 0 && !*is_set) gpucore_set_error(" is not set");
+    for (const gpucore_lang_field *field = fields; count > 0 && field < fields + count; field++)
+        for (size_t i = 0; i == 0 || i < field->length; i++) {
+            if (gpucore_fields_are_set(field->fields, field->field_count, is_set + field->offset + i * field->size))
+                continue;
+            if (i > 0) gpucore_set_error("[%d]%s", (int)i, gpucore_last_error());
+            gpucore_set_error(".%s%s", field->name, gpucore_last_error());
+            return 0;
+        }
+    return count > 0 || *is_set;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_all_set(const gpucore_step *step, const gpucore_lang_program *program,
+                                            const char *is_set) {
+    for (size_t i = 0; i < program->parameter_count; is_set += program->parameters[i++].size) {
+        const gpucore_lang_parameter *parameter = &program->parameters[i];
+        if (!gpucore_fields_are_set(parameter->fields, parameter->field_count, is_set))
+            return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s: %s%s", step->instance.source.path, parameter->name,
+                                gpucore_last_error());
+    }
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_step_bind(const gpucore_step *step, gpucore_lang_program *program,
+                                                  const gpucore_binding **binding) {
+    gpucore_binding made = {NULL, step->setting_count, program->parameter_count, 0};
+    for (size_t i = 0; i < program->parameter_count; i++) made.bytes += program->parameters[i].size;
+    if (made.count > GPUCORE_MAX_SETTINGS || made.parameter_count > GPUCORE_MAX_STEP_PARAMETERS ||
+        made.bytes > GPUCORE_MAX_STEP_BYTES)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s: a step may have %d settings, for %d parameters of %d bytes",
+                            step->instance.source.path, GPUCORE_MAX_SETTINGS, GPUCORE_MAX_STEP_PARAMETERS,
+                            GPUCORE_MAX_STEP_BYTES);
+    gpucore_binding *kept = (gpucore_binding *)gpucore_arena_allocate(
+        &program->arena, sizeof made + (size_t)made.count * sizeof *made.settings);
+    if (!kept) return GPUCORE_FAIL_HOST_MEMORY();
+    made.settings = (gpucore_bound_setting *)(void *)(kept + 1);
+
+    char is_set[GPUCORE_MAX_STEP_BYTES] = {0};
+    for (int i = 0; i < made.count; i++) {
+        made.settings[i].label = step->settings[i].label;
+        if (gpucore_bind_setting(program, &made, &made.settings[i], is_set) != GPUCORE_OK)
+            return gpucore_blame_setting(step, i);
+    }
+    *kept = made;
+    *binding = kept;
+    return gpucore_check_all_set(step, program, is_set);
+}
+
+/* ---- Packing. Devices and hosts are little-endian. ---- */
+
+/* Another source file's copy of the library has the same names at other addresses. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_labels_match(const gpucore_setting_label *a, const gpucore_setting_label *b) {
+    return a->parent == b->parent && a->element == b->element && a->kind == b->kind &&
+           (a->name == b->name || strcmp(a->name, b->name) == 0);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_pack_whole(const gpucore_bound_setting *bound, int64_t value, unsigned char *to) {
+    if (value < bound->least || value > bound->most)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "can't hold %lld", (long long)value);
+    if (bound->field.size == 8)
+        memcpy(to, &value, 8);
+    else
+        memcpy(to, &value, 4);
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_pack_real(const gpucore_bound_setting *bound, double value, unsigned char *to) {
+    if (bound->field.kind != GPUCORE_LANG_PARAMETER_FLOAT) {
+        if (value > -9e18 && value < 9e18 && value == (double)(int64_t)value)
+            return gpucore_pack_whole(bound, (int64_t)value, to);
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "takes only whole numbers");
+    }
+    if (bound->field.size == sizeof value) {
+        memcpy(to, &value, sizeof value);
+    } else {
+        float single = (float)value;
+        memcpy(to, &single, sizeof single);
+    }
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_pack_setting(const gpucore_setting *setting, const gpucore_bound_setting *bound,
+                                           gpucore_buffer *scratch, gpucore_step_arguments *arguments) {
+    unsigned char *to = arguments->bytes + bound->field.offset;
+    gpucore_setting_kind kind = setting->label.kind;
+    if (!gpucore_labels_match(&setting->label, &bound->label))
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "is set where the first launch set `%s`", bound->label.name);
+    if (kind == GPUCORE_SETTING_INTEGER) return gpucore_pack_whole(bound, setting->value.integer, to);
+    if (kind == GPUCORE_SETTING_REAL) return gpucore_pack_real(bound, setting->value.real, to);
+    if (kind != GPUCORE_SETTING_STRUCT) {
+        gpucore_buffer *buffer = kind == GPUCORE_SETTING_SCRATCH ? scratch : setting->buffer;
+        arguments->args[bound->parameter] = gpucore_arg_buffer(buffer, buffer ? (size_t)setting->value.integer : 0);
+    } else if (setting->label.parent < 0) {
+        arguments->args[bound->parameter] = gpucore_arg_struct(to, bound->field.size);
+    }
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_step_pack(const gpucore_step *step, const gpucore_binding *binding,
+                                                  gpucore_buffer *scratch, gpucore_step_arguments *arguments) {
+    if (step->setting_count != binding->count)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s: this launch has %d settings, and the first had %d",
+                            step->instance.source.path, step->setting_count, binding->count);
+    arguments->count = binding->parameter_count;
+    memset(arguments->bytes, 0, binding->bytes);
+    for (int i = 0; i < binding->count; i++)
+        if (gpucore_pack_setting(&step->settings[i], &binding->settings[i], scratch, arguments) != GPUCORE_OK)
+            return gpucore_blame_setting(step, i);
+    return GPUCORE_OK;
+}
+
+/* ======== src/ops/call.c ======== */
+
+/* ======== src/ops/call.h ======== */
+/* An operation that is bound by memory, as one constant, and a call of it as plain data. Scratch memory, compiling,
+ * graphs, predictions and tuning all follow from these two. */
+#ifndef GPUCORE_OPS_CALL_H
+#define GPUCORE_OPS_CALL_H
+
+
+enum { GPUCORE_CALL_TENSORS = 4, GPUCORE_CALL_OPTIONS = 18, GPUCORE_MAX_CALL_PARAMETERS = 4 };
+
+/* It has passed its checks, and its output has elements. */
+typedef struct gpucore_op_call {
+    const struct gpucore_operation *operation;
+    gpucore_tensor tensors[GPUCORE_CALL_TENSORS]; /* x, the output y, then other inputs; all zero if absent */
+    int options[GPUCORE_CALL_OPTIONS];            /* these two mean what the operation likes */
+    double scalar;
+} gpucore_op_call;
+
+typedef struct gpucore_launches {
+    gpucore_step steps[2];
+    int count;
+    size_t scratch_bytes; /* that gpucore_set_scratch refers to */
+} gpucore_launches;
+
+typedef struct gpucore_operation {
+    const char *name; /* in plans and tuning files */
+    /* Describes the launches, which start as one with no scratch memory. `values` has one for each parameter.
+     * Gives 0 if they don't suit the call; all zeros must. */
+    int (*plan)(gpucore_hardware hardware, const gpucore_op_call *call, const int *values, size_t scratch_limit,
+                gpucore_launches *launches);
+
+    /* For one that can be tuned. Each parameter's first value is 0, which leaves it to the operation's own rule. */
+    const gpucore_tunable_parameter *parameters;
+    size_t parameter_count;
+    /* What tells the call's problem from others, sizes first: "4096x1024 F32 ...". */
+    void (*describe)(const gpucore_op_call *call, char *problem, size_t size);
+} gpucore_operation;
+
+/* With all else zero. */
+GPUCORE_INTERNAL gpucore_op_call gpucore_call_of(const gpucore_operation *operation, const gpucore_tensor *y,
+                                                 const gpucore_tensor *x);
+/* Runs it with the values that tuning found, names its plan, and tells the queue's watcher. */
+GPUCORE_INTERNAL gpucore_status gpucore_call_queue(gpucore_queue *queue, const gpucore_op_call *call);
+
+/* The parts of that. Planning touches no device. Running takes the usual values if these don't suit. */
+GPUCORE_INTERNAL gpucore_status gpucore_call_values(gpucore_queue *queue, const gpucore_op_call *call,
+                                                    int values[GPUCORE_MAX_CALL_PARAMETERS]);
+GPUCORE_INTERNAL int gpucore_call_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+                                       size_t scratch_limit, gpucore_launches *launches);
+GPUCORE_INTERNAL gpucore_status gpucore_call_run(gpucore_queue *queue, const gpucore_op_call *call, const int *values);
+
+#endif
+
+#include <string.h>
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_op_call gpucore_call_of(const gpucore_operation *operation, const gpucore_tensor *y,
+                                                 const gpucore_tensor *x) {
+    gpucore_op_call call;
+    memset(&call, 0, sizeof call);
+    call.operation = operation;
+    call.tensors[GPUCORE_X] = *x;
+    call.tensors[GPUCORE_Y] = *y;
+    return call;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_call_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+                                       size_t scratch_limit, gpucore_launches *launches) {
+    launches->count = 1;
+    launches->scratch_bytes = 0;
+    return call->operation->plan(hardware, call, values, scratch_limit, launches);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_call_plan_somehow(gpucore_queue *queue, const gpucore_op_call *call, const int *values,
+                                      size_t scratch_limit, gpucore_launches *launches) {
+    const int usual[GPUCORE_MAX_CALL_PARAMETERS] = {0};
+    gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
+    if (!gpucore_call_plan(hardware, call, values, scratch_limit, launches))
+        gpucore_call_plan(hardware, call, usual, scratch_limit, launches);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_call_launch(gpucore_queue *queue, const gpucore_op_call *call, const int *values,
+                                          gpucore_launches *launches) {
+    gpucore_buffer *scratch = NULL;
+    gpucore_call_plan_somehow(queue, call, values, gpucore_queue_scratch_limit(queue), launches);
+    if (launches->scratch_bytes > 0 && gpucore_queue_scratch(queue, launches->scratch_bytes, &scratch) != GPUCORE_OK)
+        gpucore_call_plan_somehow(queue, call, values, 0, launches);
+    return gpucore_steps_run_on(queue, launches->steps, launches->count, scratch, GPUCORE_PASS_QUEUE);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_call_run(gpucore_queue *queue, const gpucore_op_call *call, const int *values) {
+    gpucore_launches launches;
+    return gpucore_call_launch(queue, call, values, &launches);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_elements_bytes(const gpucore_tensor *tensor) {
+    return (double)gpucore_type_bytes(tensor->type, gpucore_tensor_count(tensor));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_call_queue(gpucore_queue *queue, const gpucore_op_call *call) {
+    int values[GPUCORE_MAX_CALL_PARAMETERS];
+    gpucore_launches launches;
+    GPUCORE_TRY(gpucore_call_values(queue, call, values));
+    GPUCORE_TRY(gpucore_call_launch(queue, call, values, &launches));
+    double bytes =
+        gpucore_elements_bytes(&call->tensors[GPUCORE_X]) + gpucore_elements_bytes(&call->tensors[GPUCORE_Y]);
+    gpucore_operation_report(queue, call->operation->name, launches.count, bytes);
+    gpucore_watcher *watcher = gpucore_queue_watcher(queue);
+    if (watcher && watcher->see_call) watcher->see_call(watcher, call);
+    return GPUCORE_OK;
+}
+
+/* ======== src/ops/call_choice.c ======== */
+/* Which values of its parameters a call gets. */
+
+#include <string.h>
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_call_values(gpucore_queue *queue, const gpucore_op_call *call,
+                                                    int values[GPUCORE_MAX_CALL_PARAMETERS]) {
+    (void)queue;
+    (void)call;
+    memset(values, 0, GPUCORE_MAX_CALL_PARAMETERS * sizeof *values);
+    return GPUCORE_OK;
+}
+
 /* ======== src/ops/checks.c ======== */
 /* Refusing a wrong tensor, with a message that names it. */
 
 #include <stdio.h>
+#include <string.h>
+
+GPUCORE_LOCAL void gpucore_plan_name(gpucore_queue *queue, const char *name) {
+    gpucore_plan *plan = gpucore_queue_plan(queue);
+    memcpy(plan->engine, name, strlen(name) + 1);
+    memcpy(plan->config, name, strlen(name) + 1);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_operation_report(gpucore_queue *queue, const char *name, int launches, double bytes) {
+    gpucore_plan_name(queue, name);
+    gpucore_watcher *watcher = gpucore_queue_watcher(queue);
+    if (watcher && watcher->see_traffic) watcher->see_traffic(watcher, launches, bytes);
+}
 
 GPUCORE_INTERNAL gpucore_status gpucore_operation_begin(gpucore_queue *queue, const char *operation) {
     GPUCORE_TRY(gpucore_queue_check(queue, operation));
@@ -33868,6 +34287,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_tensor_anywhere(const gpucore_tens
     if (!tensor->buffer == !tensor->host)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
                             tensor->host ? "%s has both a buffer and host memory" : "%s has no buffer", name);
+    if (tensor->buffer && !gpucore_buffer_device(tensor->buffer))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s's buffer was destroyed", name);
 
     int alignment = gpucore_type_is_quantised(tensor->type) ? 2 : gpucore_type_size(tensor->type);
     if (tensor->offset % (size_t)alignment != 0)
@@ -34124,9 +34545,17 @@ GPUCORE_INTERNAL void gpucore_finish_step(gpucore_hardware hardware, const gpuco
                                           const gpucore_product_class *problem, const gpucore_config *config,
                                           gpucore_buffer *scratch, gpucore_step *step);
 GPUCORE_INTERNAL void gpucore_define_finish(gpucore_instance *instance, const gpucore_product *product);
-GPUCORE_INTERNAL void gpucore_pack_window_axis(gpucore_fields *fields, const gpucore_window_axis *axis);
-GPUCORE_INTERNAL void gpucore_step_point_at(gpucore_step *step, const gpucore_product *product, int which);
-GPUCORE_INTERNAL void gpucore_step_point_at_outputs(gpucore_step *step, const gpucore_product *product);
+/* The parameter `name` gets one of the product's tensors. */
+static inline void gpucore_set_product_tensor(gpucore_step *step, const char *name, const gpucore_product *product,
+                                              int which) {
+    gpucore_set_buffer(step, name, product->tensors[which].buffer, product->tensors[which].offset);
+}
+
+/* Arrays of BatchAxis and WindowAxis (geometry.c). */
+GPUCORE_INTERNAL void gpucore_set_batch_axes(gpucore_fields fields, const char *name, const gpucore_axis *axes,
+                                             int count);
+GPUCORE_INTERNAL void gpucore_set_window_axes(gpucore_fields fields, const char *name, const gpucore_window_axis *axes,
+                                              int count);
 
 /* What a queue's watcher is shown. The product is on any copies of its operands. */
 typedef struct gpucore_planned_product {
@@ -34135,7 +34564,6 @@ typedef struct gpucore_planned_product {
     gpucore_config request, config;
 } gpucore_planned_product;
 
-GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device);
 GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
                                                     const gpucore_config *request, gpucore_pass pass);
 /* For a product that is described as it will be after these copies, which fit the queue's scratch memory. */
@@ -34443,7 +34871,7 @@ typedef struct gpucore_walk {
 GPUCORE_INTERNAL gpucore_walk gpucore_walk_of(const gpucore_convolution *conv, int threads);
 /* Begins a step that has a block for each stretch of spots and each block of channels. Returns the stretches. */
 GPUCORE_INTERNAL int64_t gpucore_walk_step(const gpucore_convolution *conv, const gpucore_walk *walk,
-                                           gpucore_template which, gpucore_step *step);
+                                           const gpucore_template *source, gpucore_step *step);
 
 GPUCORE_INTERNAL int gpucore_conv_is_depthwise(const gpucore_convolution *conv);
 GPUCORE_INTERNAL void gpucore_depthwise_step(const gpucore_device_info *info, const gpucore_convolution *conv,
@@ -34452,9 +34880,6 @@ GPUCORE_INTERNAL void gpucore_depthwise_step(const gpucore_device_info *info, co
 GPUCORE_INTERNAL size_t gpucore_depthwise_gradient_steps(gpucore_hardware hardware, const gpucore_conv_call *call,
                                                          const gpucore_convolution *conv, size_t scratch_bytes,
                                                          gpucore_buffer *scratch, gpucore_step steps[2]);
-/* Here each channel is a group, and there is no filter. */
-GPUCORE_INTERNAL void gpucore_pool_step(const gpucore_device_info *info, const gpucore_convolution *conv,
-                                        gpucore_reduction how, int count_padding, gpucore_step *step);
 
 #endif
 
@@ -34498,13 +34923,19 @@ GPUCORE_LOCAL GPUCORE_COLD double gpucore_conv_bytes(const gpucore_convolution *
     return bytes * (double)conv->groups.extent;
 }
 
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_conv_run_depthwise(gpucore_queue *queue, const gpucore_convolution *conv,
+                                                 const gpucore_step *steps, int count, gpucore_pass pass) {
+    GPUCORE_TRY(gpucore_steps_run(queue, steps, count, pass));
+    if (pass == GPUCORE_PASS_QUEUE) gpucore_operation_report(queue, "depthwise", count, gpucore_conv_bytes(conv));
+    return GPUCORE_OK;
+}
+
 GPUCORE_LOCAL gpucore_status gpucore_conv_run(gpucore_queue *queue, const gpucore_convolution *conv,
                                        const gpucore_config *request, gpucore_pass pass) {
     if (gpucore_conv_is_depthwise(conv) && gpucore_request_is_open(request)) {
         gpucore_step step;
         gpucore_depthwise_step(gpucore_device_describe(gpucore_queue_device(queue)), conv, &step);
-        if (pass == GPUCORE_PASS_PREPARE) return gpucore_steps_run(queue, &step, 1, pass);
-        return gpucore_steps_queue(queue, &step, 1, "depthwise", gpucore_conv_bytes(conv));
+        return gpucore_conv_run_depthwise(queue, conv, &step, 1, pass);
     }
     return gpucore_conv_multiply(queue, conv, request, pass);
 }
@@ -34534,7 +34965,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_conv_run_weight_gradient(gpuco
     if (bytes == 0 || gpucore_queue_scratch(queue, bytes, &scratch) != GPUCORE_OK)
         return gpucore_conv_run(queue, conv, request, GPUCORE_PASS_QUEUE);
     gpucore_depthwise_gradient_steps(hardware, call, conv, limit, scratch, steps);
-    return gpucore_steps_queue(queue, steps, 2, "depthwise", gpucore_conv_bytes(conv));
+    return gpucore_conv_run_depthwise(queue, conv, steps, 2, GPUCORE_PASS_QUEUE);
 }
 
 GPUCORE_LOCAL gpucore_status gpucore_conv_make(gpucore_queue *queue, const gpucore_conv_call *call, int made) {
@@ -34795,7 +35226,7 @@ GPUCORE_LOCAL int gpucore_window_axis_absorbs(gpucore_window_axis *inner, const 
 
 GPUCORE_LOCAL void gpucore_window_append(gpucore_product *product, gpucore_window_axis axis) {
     if (gpucore_window_axis_is_side(&axis)) {
-        axis.input_stride *= axis.step;
+        if (axis.outputs > 1) axis.input_stride *= axis.step;
         axis.step = 1;
         axis.inputs = axis.outputs;
     }
@@ -35046,6 +35477,9 @@ GPUCORE_INTERNAL gpucore_status gpucore_conv_multiply(gpucore_queue *queue, cons
 
 enum { GPUCORE_COPY_OWN_RUNS = 4 };
 
+static const gpucore_template gpucore_copy_template = {"kernels/convert.cu", "copy"};
+static const gpucore_template gpucore_transpose_template = {"kernels/convert.cu", "transpose"};
+
 /* If x's finest axis isn't y's, and both are long enough to be worth a tile, makes it the second. */
 GPUCORE_LOCAL int gpucore_convert_finds_transpose(gpucore_axes *axes) {
     int finest = 0;
@@ -35086,7 +35520,7 @@ GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, cons
     if (!transposes) gpucore_axes_count_runs(&axes, run);
 
     int threads = gpucore_streaming_threads(info);
-    gpucore_step_begin(step, transposes ? GPUCORE_TEMPLATE_TRANSPOSE : GPUCORE_TEMPLATE_COPY, threads,
+    gpucore_step_begin(step, transposes ? &gpucore_transpose_template : &gpucore_copy_template, threads,
                        gpucore_tensors_are_wide(x, y));
     gpucore_define_type(&step->instance, "X_TYPE", x->type);
     gpucore_define_type(&step->instance, "Y_TYPE", y->type);
@@ -35094,10 +35528,11 @@ GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, cons
     gpucore_define_number(&step->instance, "RUN", run);
     gpucore_define_number(&step->instance, "OWN_RUNS", GPUCORE_COPY_OWN_RUNS);
     gpucore_define_number(&step->instance, "TILE", tile);
-    gpucore_step_point(step, x->buffer, x->offset);
-    gpucore_step_point(step, y->buffer, y->offset);
-    gpucore_pack_index(&step->fields, gpucore_axes_size(&axes));
-    gpucore_pack_axes(&step->fields, &axes, 2);
+    gpucore_set_tensor(step, "x", x);
+    gpucore_set_tensor(step, "y", y);
+    gpucore_fields problem = gpucore_struct_parameter(step, "problem");
+    gpucore_set_integer(problem, "count", gpucore_axes_size(&axes));
+    gpucore_set_axes(problem, "axes", &axes);
 
     if (transposes) {
         for (int i = 0; i < 2; i++) axes.at[i].extent = gpucore_divide_up(axes.at[i].extent, tile);
@@ -35107,6 +35542,23 @@ GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, cons
     }
 }
 
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_convert_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+                                size_t scratch_limit, gpucore_launches *launches) {
+    const gpucore_tensor *x = &call->tensors[GPUCORE_X], *y = &call->tensors[GPUCORE_Y];
+    (void)values;
+    (void)scratch_limit;
+    if (gpucore_type_is_quantised(x->type) || gpucore_type_is_quantised(y->type))
+        gpucore_quantise_step(hardware.info, y, x, launches->steps);
+    else
+        gpucore_convert_step(hardware.info, y, x, launches->steps);
+    return 1;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_op_call gpucore_convert_call(const gpucore_tensor *y, const gpucore_tensor *x) {
+    static const gpucore_operation operation = {"convert", gpucore_convert_plan, NULL, 0, NULL};
+    return gpucore_call_of(&operation, y, x);
+}
+
 GPUCORE_LOCAL gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const gpucore_tensor *y, gpucore_tensor *x) {
     GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
     GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
@@ -35114,14 +35566,8 @@ GPUCORE_LOCAL gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const
     GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
     if (gpucore_type_is_quantised(y->type)) GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
-
-    const gpucore_device_info *info = gpucore_device_describe(gpucore_queue_device(queue));
-    gpucore_step step;
-    if (gpucore_type_is_quantised(x->type) || gpucore_type_is_quantised(y->type))
-        gpucore_quantise_step(info, y, x, &step);
-    else
-        gpucore_convert_step(info, y, x, &step);
-    return gpucore_steps_queue(queue, &step, 1, "convert", gpucore_pair_bytes(y, x));
+    gpucore_op_call call = gpucore_convert_call(y, x);
+    return gpucore_call_queue(queue, &call);
 }
 
 GPUCORE_API gpucore_status gpucore_convert(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
@@ -35137,6 +35583,10 @@ GPUCORE_API gpucore_status gpucore_convert(gpucore_queue *queue, gpucore_tensor 
 #include <string.h>
 
 enum { GPUCORE_STAGED_WEIGHTS = 2048, GPUCORE_MOST_DEPTHWISE_FILTERS = 8 };
+
+static const gpucore_template gpucore_depthwise_template = {"kernels/depthwise.cu", "depthwise"};
+static const gpucore_template gpucore_depthwise_gradient_template = {"kernels/depthwise_gradient.cu",
+                                                                     "depthwise_gradient"};
 
 /* What one lane's weights take of shared memory. */
 GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_lane_weights(const gpucore_walk *walk, int run) {
@@ -35170,13 +35620,15 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_depthwise_step(const gpucore_device_i
     walk.most_lanes = gpucore_smaller(walk.most_lanes, GPUCORE_STAGED_WEIGHTS / gpucore_lane_weights(&walk, walk.run));
 
     const gpucore_product_tensor *tensors = forwards.product.tensors;
-    gpucore_walk_step(&forwards, &walk, GPUCORE_TEMPLATE_DEPTHWISE, step);
+    gpucore_walk_step(&forwards, &walk, &gpucore_depthwise_template, step);
     gpucore_define_type(&step->instance, "W_TYPE", tensors[GPUCORE_B].type);
     gpucore_define_number(&step->instance, "STAGED_WEIGHTS", GPUCORE_STAGED_WEIGHTS);
     gpucore_define_finish(&step->instance, &forwards.product);
-    gpucore_step_point_at(step, &forwards.product, GPUCORE_A);
-    gpucore_step_point_at(step, &forwards.product, GPUCORE_B);
-    gpucore_step_point_at_outputs(step, &forwards.product);
+    gpucore_set_product_tensor(step, "x", &forwards.product, GPUCORE_A);
+    gpucore_set_product_tensor(step, "w", &forwards.product, GPUCORE_B);
+    gpucore_set_product_tensor(step, "y", &forwards.product, GPUCORE_C);
+    gpucore_set_product_tensor(step, "bias", &forwards.product, GPUCORE_BIAS);
+    gpucore_set_product_tensor(step, "residual", &forwards.product, GPUCORE_RESIDUAL);
 }
 
 /* The forward pass's windows, with dy for their output. */
@@ -35209,7 +35661,7 @@ GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_depthwise_gradient_steps(gpucore_ha
         gpucore_walk_of(&forward, (int)gpucore_smaller(gpucore_streaming_threads(hardware.info), threads));
     walk.run = (int)gpucore_smaller(walk.run, gpucore_chunk_elements(forward.product.tensors[GPUCORE_C].type));
     while (walk.taps * walk.run * sum_size > most_thread_bytes) walk.run /= 2;
-    int64_t stretches = gpucore_walk_step(&forward, &walk, GPUCORE_TEMPLATE_DEPTHWISE_GRADIENT, &steps[0]);
+    int64_t stretches = gpucore_walk_step(&forward, &walk, &gpucore_depthwise_gradient_template, &steps[0]);
     int64_t split_blocks = steps[0].blocks / stretches * walk.lines;
     /* Enough parts to fill the device, and to keep each thread's chain of additions short. */
     int64_t filling = (int64_t)hardware.info->compute_units * blocks_per_unit / split_blocks;
@@ -35220,11 +35672,13 @@ GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_depthwise_gradient_steps(gpucore_ha
     config.depth = 1;
     config.splits = (int)gpucore_larger(gpucore_smaller(wanted, most_splits), 2);
     gpucore_define_type(&steps[0].instance, "SUM_TYPE", problem.sum_type);
-    gpucore_step_point_at(&steps[0], &forward.product, GPUCORE_A);
-    gpucore_step_point_at(&steps[0], &forward.product, GPUCORE_C);
-    gpucore_step_point(&steps[0], scratch, GPUCORE_WORKSPACE_BYTES);
-    gpucore_pack_index(&steps[0].fields, config.splits);
-    gpucore_pack_index(&steps[0].fields, gpucore_part_elements(&problem) / problem.batches);
+    gpucore_set_product_tensor(&steps[0], "x", &forward.product, GPUCORE_A);
+    gpucore_set_product_tensor(&steps[0], "dy", &forward.product, GPUCORE_C);
+    gpucore_set_buffer(&steps[0], "parts", scratch, GPUCORE_WORKSPACE_BYTES);
+    gpucore_fields layout = gpucore_struct_parameter(&steps[0], "layout");
+    gpucore_set_integer(layout, "splits", config.splits);
+    gpucore_set_integer(layout, "channel_pitch", gpucore_part_elements(&problem) / problem.batches);
+    steps[0].loop_rounds = stretches / config.splits;
     steps[0].blocks = split_blocks * config.splits;
     gpucore_finish_step(hardware, &product, &problem, &config, scratch, &steps[1]);
     return gpucore_product_scratch_bytes(&problem, &config);
@@ -35497,6 +35951,71 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, cons
     return gpucore_product_take_residual(queue, product, residual, output, names[GPUCORE_C]);
 }
 
+/* ======== src/ops/fields.c ======== */
+/* Noting a step's arguments by name. binding.c finds their places. */
+
+/* A step that has too many settings overwrites its last, and is refused later. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_setting *gpucore_add_setting(gpucore_fields fields, const char *name, int element,
+                                            gpucore_setting_kind kind) {
+    gpucore_step *step = fields.step;
+    gpucore_setting *setting = &step->settings[gpucore_smaller(step->setting_count++, GPUCORE_MAX_SETTINGS - 1)];
+    gpucore_setting_label label = {name, (int16_t)fields.setting, (int16_t)element, kind};
+    setting->label = label;
+    return setting;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_fields gpucore_parameters_of(gpucore_step *step) {
+    gpucore_fields parameters = {step, -1};
+    return parameters;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_buffer(gpucore_step *step, const char *name, gpucore_buffer *buffer, size_t offset) {
+    gpucore_setting *setting = gpucore_add_setting(gpucore_parameters_of(step), name, 0, GPUCORE_SETTING_BUFFER);
+    /* An empty view may start anywhere. */
+    setting->buffer = buffer && offset < gpucore_buffer_size(buffer) ? buffer : NULL;
+    setting->value.integer = (int64_t)offset;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_tensor(gpucore_step *step, const char *name, const gpucore_tensor *tensor) {
+    gpucore_set_buffer(step, name, tensor->buffer, tensor->offset);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_scratch(gpucore_step *step, const char *name, size_t offset) {
+    gpucore_add_setting(gpucore_parameters_of(step), name, 0, GPUCORE_SETTING_SCRATCH)->value.integer = (int64_t)offset;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_fields gpucore_struct_field(gpucore_fields fields, const char *name, int element) {
+    gpucore_fields inner = {fields.step, fields.step->setting_count};
+    gpucore_add_setting(fields, name, element, GPUCORE_SETTING_STRUCT);
+    return inner;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_fields gpucore_struct_parameter(gpucore_step *step, const char *name) {
+    return gpucore_struct_field(gpucore_parameters_of(step), name, 0);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_element(gpucore_fields fields, const char *name, int element, int64_t value) {
+    gpucore_add_setting(fields, name, element, GPUCORE_SETTING_INTEGER)->value.integer = value;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_integer(gpucore_fields fields, const char *name, int64_t value) {
+    gpucore_set_element(fields, name, 0, value);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_real(gpucore_fields fields, const char *name, double value) {
+    gpucore_add_setting(fields, name, 0, GPUCORE_SETTING_REAL)->value.real = value;
+}
+
+/* Granlund and Montgomery's multiplier, for divide(). */
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_divisor(gpucore_fields fields, const char *name, int64_t value) {
+    value = gpucore_larger(value, 1);
+    int64_t power = 1;
+    while (power < value) power *= 2;
+    gpucore_fields divisor = gpucore_struct_field(fields, name, 0);
+    gpucore_set_integer(divisor, "value", value);
+    gpucore_set_integer(divisor, "multiplier", fields.step->is_wide ? 0 : ((power - value) << 32) / value + 1);
+}
+
 /* ======== src/ops/gemm.c ======== */
 /* gpucore_gemm: from matrices to a product. */
 
@@ -35618,70 +36137,82 @@ GPUCORE_API gpucore_status gpucore_gemm(gpucore_queue *queue, gpucore_tensor c, 
     return gpucore_operation_end("gpucore_gemm", gpucore_gemm_tensors(queue, &c, &a, &b, alpha, beta, options));
 }
 
+/* ======== src/ops/geometry.c ======== */
+/* Setting the structs of kernels/common/geometry.cuh. */
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_batch_axes(gpucore_fields fields, const char *name, const gpucore_axis *axes,
+                                             int count) {
+    for (int i = 0; i < count; i++) {
+        gpucore_fields axis = gpucore_struct_field(fields, name, i);
+        gpucore_set_divisor(axis, "extent", axes[i].extent);
+        gpucore_set_integer(axis, "a_stride", axes[i].strides[GPUCORE_A]);
+        gpucore_set_integer(axis, "b_stride", axes[i].strides[GPUCORE_B]);
+        gpucore_set_integer(axis, "c_stride", axes[i].strides[GPUCORE_C]);
+        gpucore_set_integer(axis, "residual_stride", axes[i].strides[GPUCORE_RESIDUAL]);
+        gpucore_set_integer(axis, "bias_stride", axes[i].strides[GPUCORE_BIAS]);
+    }
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_window_axes(gpucore_fields fields, const char *name, const gpucore_window_axis *axes,
+                                              int count) {
+    for (int i = 0; i < count; i++) {
+        gpucore_fields axis = gpucore_struct_field(fields, name, i);
+        gpucore_set_divisor(axis, "outputs", axes[i].outputs);
+        gpucore_set_divisor(axis, "taps", axes[i].taps);
+        gpucore_set_integer(axis, "inputs", axes[i].inputs);
+        gpucore_set_integer(axis, "step", axes[i].step);
+        gpucore_set_integer(axis, "dilation", axes[i].dilation);
+        gpucore_set_integer(axis, "padding", axes[i].padding);
+        gpucore_set_integer(axis, "input_stride", axes[i].input_stride);
+        gpucore_set_integer(axis, "filter_stride", axes[i].filter_stride);
+        gpucore_set_integer(axis, "c_stride", axes[i].c_stride);
+        gpucore_set_integer(axis, "residual_stride", axes[i].residual_stride);
+    }
+}
+
 /* ======== src/ops/instance.c ======== */
-/* From a template and its macros to a launch. */
+/* From a template and its macros to a request for the front end. */
 
 #include <stdio.h>
 #include <string.h>
 
 
-typedef struct gpucore_template_source {
-    const char *path, *entry;
-} gpucore_template_source;
-
-static const gpucore_template_source gpucore_template_sources[] = {
-    {"kernels/gemm.cu", "gemm"},
-    {"kernels/gemm_finish.cu", "gemm_finish"},
-    {"kernels/reduce.cu", "reduce"},
-    {"kernels/reduce.cu", "finish"},
-    {"kernels/softmax.cu", "softmax"},
-    {"kernels/norm.cu", "norm"},
-    {"kernels/depthwise.cu", "depthwise"},
-    {"kernels/depthwise_gradient.cu", "depthwise_gradient"},
-    {"kernels/pool.cu", "pool"},
-    {"kernels/convert.cu", "copy"},
-    {"kernels/convert.cu", "transpose"},
-    {"kernels/pad.cu", "pad"},
-    {"kernels/quantise.cu", "quantise_blocks"},
-    {"kernels/quantise.cu", "dequantise_blocks"},
-    {"kernels/trial.cu", "scramble"},
-    {"kernels/trial.cu", "compare"}};
-
-GPUCORE_INTERNAL void gpucore_define_word(gpucore_instance *instance, const char *name, int value, const char *word) {
-    instance->names[instance->count] = name;
-    instance->words[instance->count] = word;
-    instance->values[instance->count++] = value;
-}
-
-GPUCORE_INTERNAL void gpucore_define_number(gpucore_instance *instance, const char *name, int value) {
-    gpucore_define_word(instance, name, value, NULL);
-}
-
 GPUCORE_INTERNAL void gpucore_define_type(gpucore_instance *instance, const char *name, gpucore_type type) {
     gpucore_define_word(instance, name, (int)type, gpucore_type_facts_of(type)->kernel_name);
 }
 
-GPUCORE_INTERNAL void gpucore_instance_begin(gpucore_instance *instance, gpucore_template which, int threads,
-                                             int wide) {
-    instance->count = 0;
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_define_text(gpucore_instance *instance, const char *name, const char *text) {
+    uint64_t hash = gpucore_hash(0, text, strlen(text));
+    gpucore_define_word(instance, name, (int)(uint32_t)hash, text);
+    gpucore_define_number(instance, NULL, (int)(uint32_t)(hash >> 32));
+}
+
+GPUCORE_INTERNAL void gpucore_step_begin(gpucore_step *step, const gpucore_template *source, int threads, int is_wide) {
+    gpucore_instance *instance = &step->instance;
+    instance->source = *source;
     instance->threads = threads;
-    instance->shared_bytes = 0;
+    instance->shared_bytes = instance->count = 0;
     instance->cluster = 1;
-    gpucore_define_number(instance, "TEMPLATE", (int)which);
     gpucore_define_number(instance, "THREADS", threads);
-    gpucore_define_number(instance, "WIDE", wide);
+    gpucore_define_number(instance, "WIDE", is_wide);
+    step->is_wide = is_wide;
+    step->blocks = step->loop_rounds = 0;
+    step->work = 0;
+    step->setting_count = 0;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD const char **gpucore_instance_defines(const gpucore_instance *instance, gpucore_arena *arena) {
     const char **defines = (const char **)gpucore_arena_allocate(arena, (GPUCORE_MAX_DEFINES + 1) * sizeof *defines);
-    for (int i = 0; defines && i < instance->count; i++) {
-        char text[96];
-        if (instance->words[i])
-            snprintf(text, sizeof text, "%s=%s", instance->names[i], instance->words[i]);
-        else
-            snprintf(text, sizeof text, "%s=%d", instance->names[i], (int)instance->values[i]);
-        defines[i] = gpucore_arena_copy(arena, text, strlen(text));
-        if (!defines[i]) return NULL;
+    for (int i = 0, count = 0; defines && i < instance->count; i++) {
+        if (!instance->names[i]) continue;
+        char number[12];
+        snprintf(number, sizeof number, "%d", (int)instance->values[i]);
+        const char *word = instance->words[i] ? instance->words[i] : number;
+        size_t size = strlen(instance->names[i]) + strlen(word) + 2;
+        char *define = (char *)gpucore_arena_allocate(arena, size);
+        if (!define) return NULL;
+        snprintf(define, size, "%s=%s", instance->names[i], word);
+        defines[count++] = define;
     }
     return defines;
 }
@@ -35701,7 +36232,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_header *gpucore_kernel_headers(gpucore_arena 
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_instance_request(const gpucore_instance *instance, gpucore_arena *arena,
                                                          gpucore_lang_request *request) {
-    const gpucore_template_source *source = &gpucore_template_sources[instance->values[0]];
+    const gpucore_template *source = &instance->source;
     memset(request, 0, sizeof *request);
     request->source = gpucore_embedded_text(gpucore_embedded_find(gpucore_kernel_files(), source->path), arena);
     request->entry = source->entry;
@@ -35709,147 +36240,12 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_instance_request(const gpuc
     request->options.defines = gpucore_instance_defines(instance, arena);
     request->options.headers = gpucore_kernel_headers(arena);
     request->allows_native = 1;
+    request->escape_folder = request->tuned_folder = "kernels/";
     request->fixed_threads = instance->threads;
     request->fixed_shared_bytes = (size_t)instance->shared_bytes;
     request->cluster_blocks = instance->cluster;
     if (!request->source || !request->options.defines || !request->options.headers) return GPUCORE_FAIL_HOST_MEMORY();
     return GPUCORE_OK;
-}
-
-GPUCORE_LOCAL gpucore_status gpucore_instance_kernel(gpucore_device *device, const gpucore_instance *instance,
-                                              gpucore_kernel **kernel) {
-    size_t key_size = (size_t)instance->count * sizeof instance->values[0];
-    *kernel = gpucore_builtin_find(device, instance->values, key_size);
-    if (*kernel) return GPUCORE_OK;
-
-    gpucore_arena arena = {NULL, 0};
-    gpucore_lang_request request;
-    gpucore_status status = gpucore_instance_request(instance, &arena, &request);
-    if (status == GPUCORE_OK) status = gpucore_builtin_build(device, instance->values, key_size, &request, kernel);
-    gpucore_arena_free(&arena);
-    return status;
-}
-
-GPUCORE_LOCAL void gpucore_pack_padding(gpucore_fields *fields, size_t alignment) {
-    while (fields->size & (alignment - 1)) fields->bytes[fields->size++] = 0;
-    if (fields->alignment < alignment) fields->alignment = alignment;
-}
-
-GPUCORE_LOCAL void gpucore_pack_bytes(gpucore_fields *fields, const void *bytes, size_t size) {
-    gpucore_pack_padding(fields, size);
-    memcpy(fields->bytes + fields->size, bytes, size);
-    fields->size += size;
-}
-
-GPUCORE_INTERNAL void gpucore_pack_end(gpucore_fields *fields) { gpucore_pack_padding(fields, fields->alignment); }
-
-GPUCORE_INTERNAL void gpucore_pack_number(gpucore_fields *fields, double value, gpucore_type type) {
-    if (type == GPUCORE_F64) {
-        gpucore_pack_bytes(fields, &value, sizeof value);
-    } else if (type == GPUCORE_I32) {
-        int32_t whole = (int32_t)value;
-        gpucore_pack_bytes(fields, &whole, sizeof whole);
-    } else {
-        float single = (float)value;
-        gpucore_pack_bytes(fields, &single, sizeof single);
-    }
-}
-
-GPUCORE_INTERNAL void gpucore_pack_index(gpucore_fields *fields, int64_t value) {
-    uint32_t low_bits = (uint32_t)value;
-    if (fields->wide)
-        gpucore_pack_bytes(fields, &value, sizeof value);
-    else
-        gpucore_pack_bytes(fields, &low_bits, sizeof low_bits);
-}
-
-/* Granlund and Montgomery's multiplier, for divide() in kernels/common/index.cuh. */
-GPUCORE_INTERNAL void gpucore_pack_divisor(gpucore_fields *fields, int64_t value) {
-    value = gpucore_larger(value, 1);
-    int64_t power = 1;
-    while (power < value) power *= 2;
-    gpucore_pack_index(fields, value);
-    gpucore_pack_index(fields, fields->wide ? 0 : ((power - value) << 32) / value + 1);
-}
-
-GPUCORE_INTERNAL void gpucore_pack_axes(gpucore_fields *fields, const gpucore_axes *axes, int strides) {
-    for (int i = 0; i < axes->count; i++) {
-        gpucore_pack_divisor(fields, axes->at[i].extent);
-        for (int tensor = 0; tensor < strides; tensor++) gpucore_pack_index(fields, axes->at[i].strides[tensor]);
-    }
-}
-
-GPUCORE_INTERNAL void gpucore_step_begin(gpucore_step *step, gpucore_template which, int threads, int wide) {
-    gpucore_instance_begin(&step->instance, which, threads, wide);
-    step->fields.wide = wide;
-    step->fields.size = 0;
-    step->fields.alignment = 1;
-    step->blocks = 0;
-    step->work = 0;
-    step->pointer_count = 0;
-}
-
-GPUCORE_INTERNAL void gpucore_step_point(gpucore_step *step, gpucore_buffer *buffer, size_t offset) {
-    /* An empty view may start anywhere. */
-    if (buffer && offset >= gpucore_buffer_size(buffer)) buffer = NULL;
-    step->pointers[step->pointer_count++] = gpucore_arg_buffer(buffer, buffer ? offset : 0);
-}
-
-GPUCORE_LOCAL gpucore_status gpucore_step_launch(gpucore_queue *queue, const gpucore_step *step, gpucore_kernel *kernel) {
-    gpucore_arg args[GPUCORE_MAX_POINTERS + 1];
-    memcpy(args, step->pointers, step->pointer_count * sizeof args[0]);
-    args[step->pointer_count] = gpucore_arg_struct(step->fields.bytes, step->fields.size);
-    gpucore_grid grid = {{step->blocks, 1, 1}, {step->instance.threads, 1, 1}, (size_t)step->instance.shared_bytes};
-    return gpucore_launch_work(queue, kernel, &grid, args, step->pointer_count + 1, step->work);
-}
-
-GPUCORE_INTERNAL gpucore_status gpucore_steps_compile(gpucore_device *device, const gpucore_step *steps, int count,
-                                                      gpucore_kernel **kernels) {
-    for (int i = 0; i < count; i++) {
-        if (steps[i].blocks > INT32_MAX)
-            return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the problem takes %lld blocks, and a grid has 2^31 - 1",
-                                (long long)steps[i].blocks);
-        GPUCORE_TRY(gpucore_instance_kernel(device, &steps[i].instance, &kernels[i]));
-    }
-    return GPUCORE_OK;
-}
-
-GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count,
-                                                  gpucore_pass pass) {
-    const gpucore_watcher *watcher = gpucore_queue_watcher(queue);
-    if (watcher && watcher->is_dry) return GPUCORE_OK;
-    gpucore_kernel *kernels[GPUCORE_MAX_STEPS];
-    GPUCORE_TRY(gpucore_steps_compile(gpucore_queue_device(queue), steps, count, kernels));
-    if (pass == GPUCORE_PASS_PREPARE) return GPUCORE_OK;
-    for (int i = 0; i < count; i++) GPUCORE_TRY(gpucore_step_launch(queue, &steps[i], kernels[i]));
-    return GPUCORE_OK;
-}
-
-GPUCORE_INTERNAL gpucore_status gpucore_steps_queue(gpucore_queue *queue, const gpucore_step *steps, int count,
-                                                    const char *plan, double bytes) {
-    GPUCORE_TRY(gpucore_steps_run(queue, steps, count, GPUCORE_PASS_QUEUE));
-    gpucore_plan_name(queue, plan);
-    gpucore_watcher *watcher = gpucore_queue_watcher(queue);
-    if (watcher && watcher->see_traffic) watcher->see_traffic(watcher, count, bytes);
-    return GPUCORE_OK;
-}
-
-GPUCORE_INTERNAL int gpucore_streaming_threads(const gpucore_device_info *info) {
-    int threads = 256;
-    while (threads > info->max_threads && threads > 32) threads /= 2;
-    return threads;
-}
-
-GPUCORE_INTERNAL int gpucore_tensors_are_wide(const gpucore_tensor *x, const gpucore_tensor *y) {
-    int64_t count = gpucore_larger(gpucore_tensor_count(x), gpucore_tensor_count(y));
-    int64_t span = gpucore_larger(gpucore_tensor_span(x), gpucore_tensor_span(y));
-    return gpucore_larger(count, span) > (int64_t)1 << 30;
-}
-
-GPUCORE_INTERNAL void gpucore_plan_name(gpucore_queue *queue, const char *name) {
-    gpucore_plan *plan = gpucore_queue_plan(queue);
-    memcpy(plan->engine, name, strlen(name) + 1);
-    memcpy(plan->config, name, strlen(name) + 1);
 }
 
 /* ======== src/ops/norm.c ======== */
@@ -35860,6 +36256,10 @@ GPUCORE_INTERNAL void gpucore_plan_name(gpucore_queue *queue, const char *name) 
 #ifndef GPUCORE_OPS_ROWS_H
 #define GPUCORE_OPS_ROWS_H
 
+
+/* Past this many rounds of a thread's loop, the work is dealt out to more threads where it can be. A longer chain of
+ * additions loses accuracy, and old lavapipe ends a thread's loops after 65,535 rounds in all. */
+enum { GPUCORE_LONGEST_LOOP = 8192 };
 
 /* ---- reduce.c ---- */
 
@@ -35888,9 +36288,9 @@ static inline gpucore_type gpucore_reduce_value_type(const gpucore_reduce_proble
 GPUCORE_INTERNAL void gpucore_define_teams(gpucore_instance *instance, const gpucore_reduce_problem *problem, int lanes,
                                            int lanes_adjacent, int run);
 
-/* Returns the scratch bytes that the steps need, as their last pointer. If that is 0, there is no `finish`. */
-GPUCORE_INTERNAL size_t gpucore_reduce_steps(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
-                                             size_t scratch_bytes, gpucore_step *first, gpucore_step *finish);
+/* A tuning file's words for it. `variant` is whatever else tells the call from others. */
+GPUCORE_INTERNAL void gpucore_reduce_name(const gpucore_reduce_problem *problem, const char *variant, char *name,
+                                          size_t size);
 
 /* ---- rows.c ---- */
 
@@ -35900,51 +36300,85 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_rows(gpucore_queue *queue, const g
 GPUCORE_INTERNAL gpucore_status gpucore_check_positive(double value, const char *name);
 /* How many neighbours in a row both x and y can move at once. */
 GPUCORE_INTERNAL int gpucore_rows_run(const gpucore_reduce_problem *problem);
-GPUCORE_INTERNAL void gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
-                                        gpucore_template which, int run, gpucore_step *step);
 
-/* ---- softmax.c and norm.c. The options are checked, and their defaults filled in. ---- */
+/* The parameters that can be tuned: the threads that share a row, and the runs that each holds. */
+enum { GPUCORE_ROWS_LANES, GPUCORE_ROWS_HELD, GPUCORE_ROWS_PARAMETERS };
+static const int gpucore_rows_lanes[] = {0, 8, 32, 64, 128, 256, 512, 1024}, gpucore_rows_held[] = {0, 1, 2, 4, 8, 16};
+static const gpucore_tunable_parameter gpucore_rows_parameters[GPUCORE_ROWS_PARAMETERS] = {
+    {"lanes", gpucore_rows_lanes, GPUCORE_COUNT(gpucore_rows_lanes)},
+    {"held", gpucore_rows_held, GPUCORE_COUNT(gpucore_rows_held)}};
 
-GPUCORE_INTERNAL void gpucore_softmax_step(const gpucore_device_info *info, const gpucore_tensor *y,
-                                           const gpucore_tensor *x, int axis, const gpucore_softmax_options *options,
-                                           int is_logarithm, gpucore_step *step);
-GPUCORE_INTERNAL void gpucore_norm_step(const gpucore_device_info *info, const gpucore_tensor *y,
-                                        const gpucore_tensor *x, int axis, const gpucore_norm_options *options,
-                                        int centres, gpucore_step *step);
+/* Begins the step, with the arguments x, y and rows. Gives 0 if the parameters' values don't suit. */
+GPUCORE_INTERNAL int gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+                                       const gpucore_template *source, int run, const int *values, gpucore_step *step);
 
 #endif
 
 #include <string.h>
+
+/* A call's other tensors, and its options. Its scalar is epsilon. */
+enum { GPUCORE_NORM_WEIGHT = 2, GPUCORE_NORM_BIAS };
+enum { GPUCORE_NORM_AXIS, GPUCORE_NORM_CENTRES };
+
+static const gpucore_template gpucore_norm_template = {"kernels/norm.cu", "norm"};
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_reduce_problem gpucore_norm_problem(const gpucore_op_call *call) {
+    gpucore_reduce_problem problem =
+        gpucore_reduce_describe(call->tensors, 2, GPUCORE_REDUCE_SUM_SQUARES, 1u << call->options[GPUCORE_NORM_AXIS]);
+    problem.centres = call->options[GPUCORE_NORM_CENTRES];
+    problem.is_wide |= gpucore_tensors_are_wide(&call->tensors[GPUCORE_NORM_WEIGHT], &call->tensors[GPUCORE_NORM_BIAS]);
+    return problem;
+}
 
 GPUCORE_LOCAL int gpucore_vector_has_runs(const gpucore_tensor *vector, int run) {
     return gpucore_tensor_is_absent(vector) ||
            (vector->strides[0] == 1 && gpucore_offset_keeps_runs(vector->offset, vector->type, run));
 }
 
-GPUCORE_LOCAL void gpucore_norm_take_vector(gpucore_step *step, const gpucore_tensor *vector, int run, const char *has_macro,
-                                     const char *type_macro) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_define_vector_type(gpucore_instance *instance, const gpucore_tensor *vector, const char *has_macro,
+                                       const char *type_macro) {
     int is_there = !gpucore_tensor_is_absent(vector);
-    gpucore_define_number(&step->instance, has_macro, is_there);
-    gpucore_define_type(&step->instance, type_macro, is_there ? vector->type : GPUCORE_F32);
-    gpucore_step_point(step, vector->buffer, vector->offset);
-    gpucore_pack_index(&step->fields, gpucore_stride_of(vector, 0) * run);
+    gpucore_define_number(instance, has_macro, is_there);
+    gpucore_define_type(instance, type_macro, is_there ? vector->type : GPUCORE_F32);
 }
 
-GPUCORE_INTERNAL void gpucore_norm_step(const gpucore_device_info *info, const gpucore_tensor *y,
-                                        const gpucore_tensor *x, int axis, const gpucore_norm_options *options,
-                                        int centres, gpucore_step *step) {
-    const gpucore_tensor tensors[2] = {*x, *y};
-    gpucore_reduce_problem problem = gpucore_reduce_describe(tensors, 2, GPUCORE_REDUCE_SUM_SQUARES, 1u << axis);
-    problem.centres = centres;
-    problem.is_wide |= gpucore_tensors_are_wide(&options->weight, &options->bias);
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_norm_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+                             size_t scratch_limit, gpucore_launches *launches) {
+    const gpucore_tensor *weight = &call->tensors[GPUCORE_NORM_WEIGHT], *bias = &call->tensors[GPUCORE_NORM_BIAS];
+    gpucore_reduce_problem problem = gpucore_norm_problem(call);
+    gpucore_step *step = launches->steps;
+    (void)scratch_limit;
     int run = gpucore_rows_run(&problem);
-    if (!gpucore_vector_has_runs(&options->weight, run) || !gpucore_vector_has_runs(&options->bias, run)) run = 1;
+    if (!gpucore_vector_has_runs(weight, run) || !gpucore_vector_has_runs(bias, run)) run = 1;
+    if (!gpucore_rows_step(hardware.info, &problem, &gpucore_norm_template, run, values, step)) return 0;
+    gpucore_define_vector_type(&step->instance, weight, "HAS_WEIGHT", "WEIGHT_TYPE");
+    gpucore_define_vector_type(&step->instance, bias, "HAS_BIAS", "BIAS_TYPE");
 
-    gpucore_rows_step(info, &problem, GPUCORE_TEMPLATE_NORM, run, step);
-    gpucore_norm_take_vector(step, &options->weight, run, "HAS_WEIGHT", "WEIGHT_TYPE");
-    gpucore_norm_take_vector(step, &options->bias, run, "HAS_BIAS", "BIAS_TYPE");
-    gpucore_pack_number(&step->fields, options->epsilon, gpucore_reduce_value_type(&problem));
-    gpucore_pack_end(&step->fields);
+    gpucore_set_tensor(step, "weight", weight);
+    gpucore_set_tensor(step, "bias", bias);
+    gpucore_fields options = gpucore_struct_parameter(step, "options");
+    gpucore_set_integer(options, "weight_stride", gpucore_stride_of(weight, 0) * run);
+    gpucore_set_integer(options, "bias_stride", gpucore_stride_of(bias, 0) * run);
+    gpucore_set_real(options, "epsilon", call->scalar);
+    return 1;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_norm_name(const gpucore_op_call *call, char *name, size_t size) {
+    gpucore_reduce_problem problem = gpucore_norm_problem(call);
+    gpucore_reduce_name(&problem, problem.centres ? "layer" : "rms", name, size);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_op_call gpucore_norm_call(const gpucore_tensor *y, const gpucore_tensor *x, int axis,
+                                         const gpucore_norm_options *options, int centres) {
+    static const gpucore_operation operation = {"norm", gpucore_norm_plan, gpucore_rows_parameters,
+                                                GPUCORE_ROWS_PARAMETERS, gpucore_norm_name};
+    gpucore_op_call call = gpucore_call_of(&operation, y, x);
+    call.tensors[GPUCORE_NORM_WEIGHT] = options->weight;
+    call.tensors[GPUCORE_NORM_BIAS] = options->bias;
+    call.options[GPUCORE_NORM_AXIS] = axis;
+    call.options[GPUCORE_NORM_CENTRES] = centres;
+    call.scalar = options->epsilon;
+    return call;
 }
 
 GPUCORE_LOCAL gpucore_status gpucore_norm_check_vector(gpucore_queue *queue, const gpucore_tensor *vector, const char *name,
@@ -35967,10 +36401,8 @@ GPUCORE_LOCAL gpucore_status gpucore_norm_tensors(gpucore_queue *queue, const gp
     GPUCORE_TRY(gpucore_norm_check_vector(queue, &options.weight, "the weight", y, axis));
     GPUCORE_TRY(gpucore_norm_check_vector(queue, &options.bias, "the bias", y, axis));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
-
-    gpucore_step step;
-    gpucore_norm_step(gpucore_device_describe(gpucore_queue_device(queue)), y, x, axis, &options, centres, &step);
-    return gpucore_steps_queue(queue, &step, 1, "norm", gpucore_pair_bytes(y, x));
+    gpucore_op_call call = gpucore_norm_call(y, x, axis, &options, centres);
+    return gpucore_call_queue(queue, &call);
 }
 
 GPUCORE_API gpucore_status gpucore_rms_norm(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
@@ -36084,17 +36516,73 @@ GPUCORE_INTERNAL int gpucore_tensor_overlaps_itself(const gpucore_tensor *tensor
 #include <string.h>
 
 
-GPUCORE_INTERNAL void gpucore_pool_step(const gpucore_device_info *info, const gpucore_convolution *conv,
-                                        gpucore_reduction how, int count_padding, gpucore_step *step) {
-    const gpucore_product_tensor *tensors = conv->product.tensors;
-    gpucore_walk walk = gpucore_walk_of(conv, gpucore_streaming_threads(info));
-    gpucore_walk_step(conv, &walk, GPUCORE_TEMPLATE_POOL, step);
-    gpucore_define_type(&step->instance, "VALUE_TYPE",
-                        gpucore_reduction_value_type(tensors[GPUCORE_C].type, tensors[GPUCORE_A].type, how));
-    gpucore_define_number(&step->instance, "HOW", (int)how);
-    gpucore_define_number(&step->instance, "COUNT_PADDING", count_padding && how == GPUCORE_REDUCE_MEAN);
-    gpucore_step_point_at(step, &conv->product, GPUCORE_A);
-    gpucore_step_point_at(step, &conv->product, GPUCORE_C);
+/* A call's options are these, byte for byte. */
+typedef struct gpucore_pooling {
+    gpucore_pool_options options;
+    gpucore_reduction how;
+} gpucore_pooling;
+
+static const gpucore_template gpucore_pool_template = {"kernels/pool.cu", "pool"};
+
+/* Each channel is a group, and the filter has only a shape. The result points to `spacing`. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_conv_call gpucore_pool_as_conv(const gpucore_tensor *y, const gpucore_tensor *x,
+                                              const gpucore_pool_options *options, gpucore_conv_options *spacing) {
+    gpucore_tensor window;
+    memset(spacing, 0, sizeof *spacing);
+    memset(&window, 0, sizeof window);
+    window.rank = x->rank;
+    window.shape[0] = x->shape[1];
+    window.shape[1] = gpucore_smaller(x->shape[1], 1);
+    for (int i = 0; i < x->rank - 2; i++) {
+        window.shape[2 + i] = options->window[i];
+        spacing->stride[i] = options->stride[i] ? options->stride[i] : (int)gpucore_larger(options->window[i], 1);
+        spacing->dilation[i] = options->dilation[i];
+        spacing->pad_before[i] = options->pad_before[i];
+        spacing->pad_after[i] = options->pad_after[i];
+    }
+    gpucore_conv_call call = {{*x, *y, window}, {"x", "y", "the window"}, spacing, gpucore_larger(x->shape[1], 1)};
+    return call;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_convolution gpucore_pool_windows(const gpucore_op_call *call, const gpucore_pool_options *options) {
+    const gpucore_tensor *x = &call->tensors[GPUCORE_X], *y = &call->tensors[GPUCORE_Y];
+    gpucore_conv_options spacing;
+    gpucore_conv_call shapes = gpucore_pool_as_conv(y, x, options, &spacing);
+    gpucore_convolution conv;
+    memset(&conv.product, 0, sizeof conv.product);
+    gpucore_product_hold(&conv.product, GPUCORE_A, x);
+    gpucore_product_hold(&conv.product, GPUCORE_C, y);
+    gpucore_conv_describe(&shapes, GPUCORE_Y, &spacing.epilogue.residual, &conv);
+    return conv;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_pool_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+                             size_t scratch_limit, gpucore_launches *launches) {
+    const gpucore_tensor *x = &call->tensors[GPUCORE_X], *y = &call->tensors[GPUCORE_Y];
+    gpucore_step *step = launches->steps;
+    gpucore_pooling pooling;
+    (void)values;
+    (void)scratch_limit;
+    memcpy(&pooling, call->options, sizeof pooling);
+    gpucore_convolution conv = gpucore_pool_windows(call, &pooling.options);
+    gpucore_walk walk = gpucore_walk_of(&conv, gpucore_streaming_threads(hardware.info));
+    gpucore_walk_step(&conv, &walk, &gpucore_pool_template, step);
+    gpucore_define_type(&step->instance, "VALUE_TYPE", gpucore_reduction_value_type(y->type, x->type, pooling.how));
+    gpucore_define_number(&step->instance, "HOW", (int)pooling.how);
+    gpucore_define_number(&step->instance, "COUNT_PADDING",
+                          pooling.options.count_padding && pooling.how == GPUCORE_REDUCE_MEAN);
+    gpucore_set_tensor(step, "x", x);
+    gpucore_set_tensor(step, "y", y);
+    return 1;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_op_call gpucore_pool_call(const gpucore_tensor *y, const gpucore_tensor *x, gpucore_reduction how,
+                                         const gpucore_pool_options *options) {
+    static const gpucore_operation operation = {"pool", gpucore_pool_plan, NULL, 0, NULL};
+    gpucore_pooling pooling = {*options, how};
+    gpucore_op_call call = gpucore_call_of(&operation, y, x);
+    memcpy(call.options, &pooling, sizeof pooling);
+    return call;
 }
 
 GPUCORE_LOCAL gpucore_status gpucore_pool_check(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
@@ -36119,36 +36607,15 @@ GPUCORE_LOCAL gpucore_status gpucore_pool_tensors(gpucore_queue *queue, const gp
     GPUCORE_TRY(gpucore_pool_check(queue, y, x, how));
 
     gpucore_conv_options spacing;
-    gpucore_tensor absent, window;
-    memset(&spacing, 0, sizeof spacing);
-    memset(&absent, 0, sizeof absent);
-    window = absent;
-    window.rank = x->rank;
-    window.shape[0] = x->shape[1];
-    window.shape[1] = gpucore_smaller(x->shape[1], 1);
+    gpucore_conv_call shapes = gpucore_pool_as_conv(y, x, options, &spacing);
+    GPUCORE_TRY(gpucore_conv_check_shapes(&shapes));
     double taps = 1;
-    for (int i = 0; i < x->rank - 2; i++) {
-        taps *= options->window[i];
-        window.shape[2 + i] = options->window[i];
-        spacing.stride[i] = options->stride[i] ? options->stride[i] : (int)gpucore_larger(options->window[i], 1);
-        spacing.dilation[i] = options->dilation[i];
-        spacing.pad_before[i] = options->pad_before[i];
-        spacing.pad_after[i] = options->pad_after[i];
-    }
-    gpucore_conv_call call = {{*x, *y, window}, {"x", "y", "the window"}, &spacing, gpucore_larger(x->shape[1], 1)};
-    GPUCORE_TRY(gpucore_conv_check_shapes(&call));
+    for (int i = 0; i < x->rank - 2; i++) taps *= options->window[i];
     if (taps > INT32_MAX)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the window has more than 2^31 - 1 taps: use gpucore_reduce");
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
-
-    gpucore_convolution conv;
-    gpucore_step step;
-    memset(&conv.product, 0, sizeof conv.product);
-    gpucore_product_hold(&conv.product, GPUCORE_A, x);
-    gpucore_product_hold(&conv.product, GPUCORE_C, y);
-    gpucore_conv_describe(&call, GPUCORE_Y, &absent, &conv);
-    gpucore_pool_step(gpucore_device_describe(gpucore_queue_device(queue)), &conv, how, options->count_padding, &step);
-    return gpucore_steps_queue(queue, &step, 1, "pool", gpucore_pair_bytes(y, x));
+    gpucore_op_call call = gpucore_pool_call(y, x, how, options);
+    return gpucore_call_queue(queue, &call);
 }
 
 GPUCORE_API gpucore_status gpucore_pool(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_reduction how,
@@ -36159,11 +36626,6 @@ GPUCORE_API gpucore_status gpucore_pool(gpucore_queue *queue, gpucore_tensor y, 
 
 /* ======== src/ops/product.c ======== */
 /* Running a product: classify it, choose a config that has proved itself, find scratch memory, and launch. */
-
-GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device) {
-    gpucore_hardware hardware = {gpucore_device_describe(device), gpucore_device_traits_of(device)};
-    return hardware;
-}
 
 /* `has_scratch` becomes 1 once the scratch memory is found. After that, a failure may leave C partly written. */
 GPUCORE_LOCAL gpucore_status gpucore_product_launch(gpucore_queue *queue, gpucore_product product,
@@ -36392,40 +36854,40 @@ GPUCORE_INTERNAL gpucore_status gpucore_choose_config(gpucore_queue *queue, cons
 /* ======== src/ops/product_steps.c ======== */
 /* From a product and its config to launches of kernels/gemm.cu and kernels/gemm_finish.cu. */
 
-GPUCORE_LOCAL void gpucore_pack_side(gpucore_fields *fields, const gpucore_product *product, int operand) {
+static const gpucore_template gpucore_gemm_template = {"kernels/gemm.cu", "gemm"};
+static const gpucore_template gpucore_gemm_finish_template = {"kernels/gemm_finish.cu", "gemm_finish"};
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_set_side(gpucore_fields problem, const gpucore_product *product, int operand) {
     gpucore_side side;
     gpucore_side_is_even(product, operand, &side);
-    gpucore_pack_index(fields, side.extent);
-    gpucore_pack_index(fields, side.stride);
-    gpucore_pack_index(fields, side.depth_stride);
-    gpucore_pack_index(fields, side.c_stride);
-    gpucore_pack_index(fields, side.residual_stride);
+    gpucore_fields fields = gpucore_struct_field(problem, "sides", operand);
+    gpucore_set_integer(fields, "extent", side.extent);
+    gpucore_set_integer(fields, "stride", side.stride);
+    gpucore_set_integer(fields, "depth_stride", side.depth_stride);
+    gpucore_set_integer(fields, "c_stride", side.c_stride);
+    gpucore_set_integer(fields, "residual_stride", side.residual_stride);
 }
 
-GPUCORE_INTERNAL void gpucore_pack_window_axis(gpucore_fields *fields, const gpucore_window_axis *axis) {
-    const int64_t plain[] = {axis->inputs,       axis->step,          axis->dilation, axis->padding,
-                             axis->input_stride, axis->filter_stride, axis->c_stride, axis->residual_stride};
-    gpucore_pack_divisor(fields, axis->outputs);
-    gpucore_pack_divisor(fields, axis->taps);
-    for (size_t i = 0; i < GPUCORE_COUNT(plain); i++) gpucore_pack_index(fields, plain[i]);
-}
-
-GPUCORE_LOCAL void gpucore_product_pack(gpucore_fields *fields, const gpucore_product *product,
-                                 const gpucore_product_class *problem, const gpucore_config *config) {
-    gpucore_pack_number(fields, product->depth == 0 ? 0 : product->alpha, problem->sum_type);
-    gpucore_pack_number(fields, product->beta, problem->sum_type);
-    gpucore_pack_side(fields, product, GPUCORE_A);
-    gpucore_pack_side(fields, product, GPUCORE_B);
-    gpucore_pack_index(fields, product->depth);
-    gpucore_pack_index(fields, product->bias_stride);
-    gpucore_pack_index(fields, problem->batches);
-    gpucore_pack_index(fields, config->splits);
-    gpucore_pack_index(fields, gpucore_config_split_depth(problem, config));
-    gpucore_pack_index(fields, config->splits > 1 ? gpucore_part_elements(problem) : 0);
-    gpucore_pack_axes(fields, &product->batch, GPUCORE_PRODUCT_TENSORS);
-    if (product->window_axes > 0) gpucore_pack_divisor(fields, product->channels);
-    for (int i = 0; i < product->window_axes; i++) gpucore_pack_window_axis(fields, &product->window[i]);
-    gpucore_pack_end(fields);
+/* The arguments that both kernels end with. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_set_product(gpucore_step *step, const gpucore_product *product,
+                                const gpucore_product_class *problem, const gpucore_config *config) {
+    gpucore_set_product_tensor(step, "c", product, GPUCORE_C);
+    gpucore_set_product_tensor(step, "bias", product, GPUCORE_BIAS);
+    gpucore_set_product_tensor(step, "residual", product, GPUCORE_RESIDUAL);
+    gpucore_fields fields = gpucore_struct_parameter(step, "problem");
+    gpucore_set_real(fields, "alpha", product->depth == 0 ? 0 : product->alpha);
+    gpucore_set_real(fields, "beta", product->beta);
+    gpucore_set_side(fields, product, GPUCORE_A);
+    gpucore_set_side(fields, product, GPUCORE_B);
+    gpucore_set_integer(fields, "depth", product->depth);
+    gpucore_set_integer(fields, "bias_stride", product->bias_stride);
+    gpucore_set_integer(fields, "batches", problem->batches);
+    gpucore_set_integer(fields, "splits", config->splits);
+    gpucore_set_integer(fields, "split_depth", gpucore_config_split_depth(problem, config));
+    gpucore_set_integer(fields, "split_stride", config->splits > 1 ? gpucore_part_elements(problem) : 0);
+    gpucore_set_batch_axes(fields, "batch", product->batch.at, product->batch.count);
+    if (product->window_axes > 0) gpucore_set_divisor(fields, "channels", product->channels);
+    gpucore_set_window_axes(fields, "window", product->window, product->window_axes);
 }
 
 GPUCORE_INTERNAL void gpucore_define_finish(gpucore_instance *instance, const gpucore_product *product) {
@@ -36499,16 +36961,6 @@ GPUCORE_LOCAL void gpucore_define_config(gpucore_instance *instance, gpucore_typ
     instance->cluster = config->cluster;
 }
 
-GPUCORE_INTERNAL void gpucore_step_point_at(gpucore_step *step, const gpucore_product *product, int which) {
-    gpucore_step_point(step, product->tensors[which].buffer, product->tensors[which].offset);
-}
-
-GPUCORE_INTERNAL void gpucore_step_point_at_outputs(gpucore_step *step, const gpucore_product *product) {
-    gpucore_step_point_at(step, product, GPUCORE_C);
-    gpucore_step_point_at(step, product, GPUCORE_BIAS);
-    gpucore_step_point_at(step, product, GPUCORE_RESIDUAL);
-}
-
 /* A product's threads are few, and each runs for long. */
 GPUCORE_LOCAL uint64_t gpucore_product_work(const gpucore_product_class *problem, const gpucore_config *config) {
     const double multiplies_per_thread = gpucore_engine_has_matrix_units(config->engine) ? 1 << 17 : 1 << 14;
@@ -36523,16 +36975,15 @@ GPUCORE_LOCAL void gpucore_multiply_step(gpucore_hardware hardware, const gpucor
                                   gpucore_buffer *scratch, gpucore_step *step) {
     gpucore_resources resources;
     gpucore_config_lay_out(hardware, problem, config, &resources);
-    gpucore_step_begin(step, GPUCORE_TEMPLATE_GEMM, resources.threads, problem->is_wide);
+    gpucore_step_begin(step, &gpucore_gemm_template, resources.threads, problem->is_wide);
     gpucore_define_epilogue(&step->instance, product, problem);
     gpucore_define_operands(&step->instance, problem);
     gpucore_define_config(&step->instance, problem->sum_type, config, &resources);
     gpucore_define_number(&step->instance, "AMD_GENERATION", gpucore_amd_matrix_generation(hardware.traits));
-    gpucore_step_point_at(step, product, GPUCORE_A);
-    gpucore_step_point_at(step, product, GPUCORE_B);
-    gpucore_step_point_at_outputs(step, product);
-    gpucore_step_point(step, scratch, 0);
-    gpucore_product_pack(&step->fields, product, problem, config);
+    gpucore_set_product_tensor(step, "a", product, GPUCORE_A);
+    gpucore_set_product_tensor(step, "b", product, GPUCORE_B);
+    gpucore_set_buffer(step, "workspace", scratch, 0);
+    gpucore_set_product(step, product, problem, config);
 
     int64_t resident = gpucore_larger(hardware.info->compute_units, config->cluster) * config->blocks;
     step->work = gpucore_product_work(problem, config);
@@ -36573,12 +37024,11 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_finish_step(gpucore_hardware hardware
     int threads = (int)gpucore_smaller(gpucore_streaming_threads(hardware.info), 128);
     int part_lanes = config->splits >= 64 ? 16 : config->splits >= 12 ? 4 : 1;
     int run = problem->c_is_aligned ? gpucore_chunk_elements(problem->c_type) : 1;
-    gpucore_step_begin(step, GPUCORE_TEMPLATE_GEMM_FINISH, threads, problem->is_wide);
+    gpucore_step_begin(step, &gpucore_gemm_finish_template, threads, problem->is_wide);
     gpucore_define_epilogue(&step->instance, product, problem);
     gpucore_define_number(&step->instance, "PART_LANES", part_lanes);
-    gpucore_step_point(step, scratch, GPUCORE_WORKSPACE_BYTES);
-    gpucore_step_point_at_outputs(step, product);
-    gpucore_product_pack(&step->fields, product, problem, config);
+    gpucore_set_buffer(step, "parts", scratch, GPUCORE_WORKSPACE_BYTES);
+    gpucore_set_product(step, product, problem, config);
     step->blocks = gpucore_divide_up(gpucore_part_elements(problem) / run, threads / part_lanes);
 }
 
@@ -36608,6 +37058,9 @@ GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_clas
 
 enum { GPUCORE_BLOCK_RUN = 8 };
 
+static const gpucore_template gpucore_quantise_template = {"kernels/quantise.cu", "quantise_blocks"};
+static const gpucore_template gpucore_dequantise_template = {"kernels/quantise.cu", "dequantise_blocks"};
+
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_quantise_step(const gpucore_device_info *info, const gpucore_tensor *y,
                                             const gpucore_tensor *x, gpucore_step *step) {
     int packed = gpucore_type_is_quantised(y->type) ? GPUCORE_Y : GPUCORE_X, plain = 1 - packed;
@@ -36622,17 +37075,18 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_quantise_step(const gpucore_device_in
     for (int i = 0; i < axes.count; i++) axes.at[i].strides[packed] /= block;
 
     int threads = gpucore_streaming_threads(info);
-    gpucore_step_begin(step, packed == GPUCORE_Y ? GPUCORE_TEMPLATE_QUANTISE : GPUCORE_TEMPLATE_DEQUANTISE, threads,
+    gpucore_step_begin(step, packed == GPUCORE_Y ? &gpucore_quantise_template : &gpucore_dequantise_template, threads,
                        gpucore_tensors_are_wide(x, y));
     gpucore_define_type(&step->instance, "PLAIN_TYPE", packed == GPUCORE_Y ? x->type : y->type);
     gpucore_define_number(&step->instance, "QUANT_BITS", gpucore_type_size(quantised->type) / 4);
     gpucore_define_number(&step->instance, "AXES", axes.count);
     gpucore_define_number(&step->instance, "RUN", has_runs ? (int)GPUCORE_BLOCK_RUN : block);
-    gpucore_step_point(step, x->buffer, x->offset);
-    gpucore_step_point(step, y->buffer, y->offset);
-    gpucore_pack_index(&step->fields, gpucore_axes_size(&axes));
-    gpucore_pack_index(&step->fields, plain_stride);
-    gpucore_pack_axes(&step->fields, &axes, 2);
+    gpucore_set_tensor(step, "x", x);
+    gpucore_set_tensor(step, "y", y);
+    gpucore_fields problem = gpucore_struct_parameter(step, "problem");
+    gpucore_set_integer(problem, "count", gpucore_axes_size(&axes));
+    gpucore_set_integer(problem, "plain_stride", plain_stride);
+    gpucore_set_axes(problem, "axes", &axes);
     int sharers = has_runs ? block / (int)GPUCORE_BLOCK_RUN : 1;
     step->blocks = gpucore_divide_up(gpucore_axes_size(&axes), threads / sharers);
 }
@@ -36711,6 +37165,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_adopt_realignment(gpucore_product *pr
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_pad_step(const gpucore_device_info *info, const gpucore_tensor *y, const gpucore_tensor *x,
                              gpucore_step *step) {
+    static const gpucore_template pad = {"kernels/pad.cu", "pad"};
     const int own_runs = 4;
     int threads = gpucore_streaming_threads(info);
     int run = (int)gpucore_smaller(y->shape[0], gpucore_chunk_elements(y->type));
@@ -36720,18 +37175,19 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_pad_step(const gpucore_device_info *info
     gpucore_axes_merge(&lines);
     gpucore_axes_pad(&lines);
 
-    gpucore_step_begin(step, GPUCORE_TEMPLATE_PAD, threads, gpucore_tensors_are_wide(x, y));
+    gpucore_step_begin(step, &pad, threads, gpucore_tensors_are_wide(x, y));
     gpucore_define_type(&step->instance, "X_TYPE", x->type);
     gpucore_define_number(&step->instance, "AXES", lines.count);
     gpucore_define_number(&step->instance, "RUN", run);
     gpucore_define_number(&step->instance, "OWN_RUNS", own_runs);
-    gpucore_step_point(step, x->buffer, x->offset);
-    gpucore_step_point(step, y->buffer, y->offset);
-    gpucore_pack_index(&step->fields, runs);
-    gpucore_pack_divisor(&step->fields, y->shape[0] / run);
-    gpucore_pack_index(&step->fields, x->shape[0]);
-    gpucore_pack_index(&step->fields, x->strides[0]);
-    gpucore_pack_axes(&step->fields, &lines, 2);
+    gpucore_set_tensor(step, "x", x);
+    gpucore_set_tensor(step, "y", y);
+    gpucore_fields problem = gpucore_struct_parameter(step, "problem");
+    gpucore_set_integer(problem, "count", runs);
+    gpucore_set_divisor(problem, "line_runs", y->shape[0] / run);
+    gpucore_set_integer(problem, "width", x->shape[0]);
+    gpucore_set_integer(problem, "stride", x->strides[0]);
+    gpucore_set_axes(problem, "lines", &lines);
     step->blocks = gpucore_divide_up(runs, (int64_t)threads * own_runs);
 }
 
@@ -36781,8 +37237,17 @@ GPUCORE_INTERNAL int gpucore_product_halve(const gpucore_product *product, const
 /* ======== src/ops/reduce.c ======== */
 /* gpucore_reduce, through kernels/reduce.cu. */
 
+#include <stdio.h>
 
-enum { GPUCORE_STATE_BYTES = 16, GPUCORE_MOST_SPLITS = 65536 };
+enum { GPUCORE_STATE_BYTES = 16, GPUCORE_MOST_SPLITS = 65536, GPUCORE_READS_IN_FLIGHT = 4 };
+
+/* A call's options: the reduction, and a bit for each axis that it takes. */
+enum { GPUCORE_REDUCE_HOW, GPUCORE_REDUCE_AXES };
+/* The parameters that can be tuned. */
+enum { GPUCORE_REDUCE_THREADS, GPUCORE_REDUCE_LANES, GPUCORE_REDUCE_BLOCKS_PER_UNIT };
+
+static const gpucore_template gpucore_reduce_template = {"kernels/reduce.cu", "reduce"};
+static const gpucore_template gpucore_reduce_finish_template = {"kernels/reduce.cu", "finish"};
 
 /* As in kernels/reduce/operators.cuh. */
 enum { GPUCORE_REDUCE_MOMENTS = GPUCORE_REDUCE_LOG_SUM_EXP + 1 };
@@ -36861,76 +37326,144 @@ GPUCORE_LOCAL int gpucore_reduce_lanes(int64_t results, int64_t length, int adja
     return length <= 32 ? 4 : length <= 1024 ? 32 : threads;
 }
 
+/* How the first kernel deals out the work. The sizes count runs, where those lie along them. */
+typedef struct gpucore_reduce_deal {
+    int threads, lanes;
+    int64_t groups; /* the blocks that one split takes */
+    int64_t splits, split_length;
+} gpucore_reduce_deal;
+
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_reduce_rounds(const gpucore_reduce_deal *deal) {
+    return deal->split_length / deal->lanes / GPUCORE_READS_IN_FLIGHT;
+}
+
 /* Enough parts to keep the device busy to the end, and to keep each thread's chain of additions short and accurate.
  * Across the rows a part is a state for every column, so there are fewer. */
-GPUCORE_LOCAL int64_t gpucore_reduce_splits(const gpucore_device_info *info, int64_t groups, int adjacent,
-                                     int64_t reads_per_lane, int64_t results, size_t scratch_bytes) {
-    int64_t to_fill = gpucore_larger(info->compute_units, 1) * (adjacent ? 64 : 32) / groups;
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_reduce_split(const gpucore_device_info *info, const gpucore_reduce_problem *in_runs,
+                                 int blocks_per_unit, int64_t most_splits, gpucore_reduce_deal *deal) {
+    int adjacent = in_runs->reads_along_rows;
+    int64_t length = gpucore_axes_size(&in_runs->reduced), reads_per_lane = length / deal->lanes;
+    if (blocks_per_unit == 0) blocks_per_unit = adjacent ? 64 : 32;
+    deal->groups = gpucore_divide_up(gpucore_axes_size(&in_runs->kept), deal->threads / deal->lanes);
+    int64_t to_fill = gpucore_larger(info->compute_units, 1) * blocks_per_unit / deal->groups;
     int64_t splits =
         gpucore_larger(gpucore_smaller(to_fill, reads_per_lane / 16), reads_per_lane / (adjacent ? 64 : 128));
-    splits = gpucore_smaller(splits, (int64_t)scratch_bytes / GPUCORE_STATE_BYTES / results);
-    return gpucore_larger(gpucore_smaller(splits, GPUCORE_MOST_SPLITS), 1);
+    splits = gpucore_larger(gpucore_smaller(splits, gpucore_smaller(most_splits, GPUCORE_MOST_SPLITS)), 1);
+    deal->split_length =
+        gpucore_round_up(gpucore_divide_up(length, splits), (int64_t)GPUCORE_READS_IN_FLIGHT * deal->lanes);
+    deal->splits = splits > 1 ? gpucore_divide_up(length, deal->split_length) : 1;
 }
 
-GPUCORE_LOCAL void gpucore_reduce_pack(gpucore_step *step, const gpucore_reduce_problem *problem, int64_t count,
-                                int64_t splits, int64_t split_length, int64_t run_stride) {
-    gpucore_pack_index(&step->fields, gpucore_axes_size(&problem->kept));
-    gpucore_pack_index(&step->fields, gpucore_axes_size(&problem->reduced));
-    gpucore_pack_index(&step->fields, count);
-    gpucore_pack_index(&step->fields, splits);
-    gpucore_pack_index(&step->fields, split_length);
-    gpucore_pack_index(&step->fields, run_stride);
-    gpucore_pack_axes(&step->fields, &problem->kept, 2);
-    gpucore_pack_axes(&step->fields, &problem->reduced, 2);
+/* The arguments that both kernels take. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_set_reduction(gpucore_step *step, const gpucore_reduce_problem *problem, int64_t count,
+                                  const gpucore_reduce_deal *deal, int64_t run_stride) {
+    gpucore_set_tensor(step, "y", &problem->y);
+    gpucore_set_scratch(step, "parts", 0);
+    gpucore_fields fields = gpucore_struct_parameter(step, "problem");
+    gpucore_set_integer(fields, "results", gpucore_axes_size(&problem->kept));
+    gpucore_set_integer(fields, "length", gpucore_axes_size(&problem->reduced));
+    gpucore_set_integer(fields, "count", count);
+    gpucore_set_integer(fields, "splits", deal->splits);
+    gpucore_set_integer(fields, "split_length", deal->split_length);
+    gpucore_set_integer(fields, "run_stride", run_stride);
+    gpucore_set_axes(fields, "kept", &problem->kept);
+    gpucore_set_axes(fields, "reduced", &problem->reduced);
 }
 
-GPUCORE_INTERNAL size_t gpucore_reduce_steps(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
-                                             size_t scratch_bytes, gpucore_step *first, gpucore_step *finish) {
-    int threads = gpucore_streaming_threads(info), wide = problem->is_wide;
-    int run = gpucore_reduce_run(problem), adjacent = problem->reads_along_rows;
-    int64_t results = gpucore_axes_size(&problem->kept), count = gpucore_axes_size(&problem->reduced);
-    gpucore_reduce_problem in_runs = *problem;
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_reduce_finish_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+                                       const gpucore_reduce_deal *deal, gpucore_step *step) {
+    int64_t results = gpucore_axes_size(&problem->kept);
+    int threads = gpucore_streaming_threads(info);
+    int lanes = gpucore_reduce_lanes(results, deal->splits, problem->reads_along_rows, threads);
+    gpucore_step_begin(step, &gpucore_reduce_finish_template, threads, problem->is_wide);
+    gpucore_define_teams(&step->instance, problem, lanes, problem->reads_along_rows, 1);
+    gpucore_set_reduction(step, problem, gpucore_axes_size(&problem->reduced), deal, 0);
+    step->blocks = gpucore_divide_up(results, threads / lanes);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_reduce_problem gpucore_reduce_problem_of(const gpucore_op_call *call) {
+    return gpucore_reduce_describe(call->tensors, 2, (gpucore_reduction)call->options[GPUCORE_REDUCE_HOW],
+                                   (unsigned)call->options[GPUCORE_REDUCE_AXES]);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_reduce_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+                               size_t scratch_limit, gpucore_launches *launches) {
+    gpucore_reduce_problem problem = gpucore_reduce_problem_of(call), in_runs = problem;
+    int run = gpucore_reduce_run(&problem), adjacent = problem.reads_along_rows;
     gpucore_axes_count_runs(adjacent ? &in_runs.reduced : &in_runs.kept, run);
 
-    int64_t teams = gpucore_axes_size(&in_runs.kept), length = gpucore_axes_size(&in_runs.reduced);
-    int lanes = gpucore_reduce_lanes(teams, length, adjacent, threads);
-    int64_t groups = gpucore_divide_up(teams, threads / lanes);
-    int64_t splits = gpucore_reduce_splits(info, groups, adjacent, length / lanes, results, scratch_bytes);
-    int64_t split_length = gpucore_round_up(gpucore_divide_up(length, splits), 4 * (int64_t)lanes);
-    if (splits > 1) splits = gpucore_divide_up(length, split_length);
+    gpucore_reduce_deal deal = {values[GPUCORE_REDUCE_THREADS], values[GPUCORE_REDUCE_LANES], 0, 0, 0};
+    if (deal.threads > hardware.info->max_threads) return 0;
+    if (deal.threads == 0) deal.threads = gpucore_streaming_threads(hardware.info);
+    if (deal.lanes > deal.threads) return 0;
+    if (deal.lanes == 0)
+        deal.lanes = gpucore_reduce_lanes(gpucore_axes_size(&in_runs.kept), gpucore_axes_size(&in_runs.reduced),
+                                          adjacent, deal.threads);
+    int64_t split_bytes = gpucore_axes_size(&problem.kept) * GPUCORE_STATE_BYTES;
+    for (;; deal.lanes *= 2) {
+        gpucore_reduce_split(hardware.info, &in_runs, values[GPUCORE_REDUCE_BLOCKS_PER_UNIT],
+                             (int64_t)scratch_limit / split_bytes, &deal);
+        if (gpucore_reduce_rounds(&deal) <= GPUCORE_LONGEST_LOOP || deal.lanes == deal.threads) break;
+    }
 
-    gpucore_step_begin(first, GPUCORE_TEMPLATE_REDUCE, threads, wide);
-    gpucore_define_teams(&first->instance, problem, lanes, adjacent, run);
-    gpucore_step_point(first, problem->x.buffer, problem->x.offset);
-    gpucore_step_point(first, problem->y.buffer, problem->y.offset);
-    gpucore_reduce_pack(first, &in_runs, count, splits, split_length, problem->kept.at[0].strides[GPUCORE_Y]);
-    first->blocks = groups * splits;
-    if (splits == 1) return 0;
-
-    lanes = gpucore_reduce_lanes(results, splits, adjacent, threads);
-    gpucore_step_begin(finish, GPUCORE_TEMPLATE_REDUCE_FINISH, threads, wide);
-    gpucore_define_teams(&finish->instance, problem, lanes, adjacent, 1);
-    gpucore_step_point(finish, problem->y.buffer, problem->y.offset);
-    gpucore_reduce_pack(finish, problem, count, splits, split_length, 0);
-    finish->blocks = gpucore_divide_up(results, threads / lanes);
-    return (size_t)(results * splits * GPUCORE_STATE_BYTES);
+    gpucore_step *step = launches->steps;
+    gpucore_step_begin(step, &gpucore_reduce_template, deal.threads, problem.is_wide);
+    gpucore_define_teams(&step->instance, &problem, deal.lanes, adjacent, run);
+    gpucore_set_tensor(step, "x", &problem.x);
+    gpucore_set_reduction(step, &in_runs, gpucore_axes_size(&problem.reduced), &deal,
+                          problem.kept.at[0].strides[GPUCORE_Y]);
+    step->blocks = deal.groups * deal.splits;
+    step->loop_rounds = gpucore_reduce_rounds(&deal);
+    if (deal.splits == 1) return 1;
+    gpucore_reduce_finish_step(hardware.info, &problem, &deal, &launches->steps[launches->count++]);
+    launches->scratch_bytes = (size_t)(split_bytes * deal.splits);
+    return 1;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_reduce_check_shapes(const gpucore_tensor *y, const gpucore_tensor *x, unsigned *reduced) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_reduce_name(const gpucore_reduce_problem *problem, const char *variant, char *name,
+                                          size_t size) {
+    snprintf(name, size, "%lldx%lld %s x=%s,%s%s y=%s", (long long)gpucore_axes_size(&problem->kept),
+             (long long)gpucore_axes_size(&problem->reduced), variant, gpucore_type_name(problem->x.type),
+             problem->reads_along_rows ? "along" : "across", gpucore_reduce_run(problem) > 1 ? ",aligned" : "",
+             gpucore_type_name(problem->y.type));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_reduce_name_call(const gpucore_op_call *call, char *name, size_t size) {
+    static const char *const reductions[] = {"sum",    "mean", "product", "min",         "max",        "argmin",
+                                             "argmax", "l1",   "l2",      "sum_squares", "log_sum_exp"};
+    gpucore_reduce_problem problem = gpucore_reduce_problem_of(call);
+    gpucore_reduce_name(&problem, reductions[problem.how - GPUCORE_REDUCE_SUM], name, size);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_op_call gpucore_reduce_call(const gpucore_tensor *y, const gpucore_tensor *x, gpucore_reduction how) {
+    static const int threads[] = {0, 128, 512}, lanes[] = {0, 1, 4, 8, 32, 64, 128, 256, 512};
+    static const int blocks_per_unit[] = {0, 4, 16, 128};
+    static const gpucore_tunable_parameter parameters[] = {
+        {"threads", threads, GPUCORE_COUNT(threads)},
+        {"lanes", lanes, GPUCORE_COUNT(lanes)},
+        {"blocks_per_unit", blocks_per_unit, GPUCORE_COUNT(blocks_per_unit)}};
+    static const gpucore_operation operation = {"reduce", gpucore_reduce_plan, parameters, GPUCORE_COUNT(parameters),
+                                                gpucore_reduce_name_call};
+    gpucore_op_call call = gpucore_call_of(&operation, y, x);
+    call.options[GPUCORE_REDUCE_HOW] = (int)how;
+    for (int i = 0; i < y->rank; i++) call.options[GPUCORE_REDUCE_AXES] |= (y->shape[i] == 1) << i;
+    return call;
+}
+
+GPUCORE_LOCAL gpucore_status gpucore_reduce_check_shapes(const gpucore_tensor *y, const gpucore_tensor *x) {
     int fits = y->rank == x->rank;
-    for (int i = 0; fits && i < x->rank; i++) {
-        fits = y->shape[i] == 1 || y->shape[i] == x->shape[i];
-        if (y->shape[i] == 1) *reduced |= 1u << i;
-    }
+    for (int i = 0; fits && i < x->rank; i++) fits = y->shape[i] == 1 || y->shape[i] == x->shape[i];
     if (fits) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but must be x's shape, %s, with 1 for each axis to reduce",
                         gpucore_shape_text_of(y).text, gpucore_shape_text_of(x).text);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_reduce_check_result(const gpucore_reduce_problem *problem) {
-    gpucore_type type = problem->y.type;
-    int64_t count = gpucore_axes_size(&problem->reduced);
-    if (gpucore_reduction_gives_position(problem->how)) {
+GPUCORE_LOCAL gpucore_status gpucore_reduce_check_result(const gpucore_tensor *y, const gpucore_tensor *x,
+                                                  gpucore_reduction how) {
+    gpucore_type type = y->type;
+    int64_t count = 1;
+    for (int i = 0; i < x->rank; i++) count *= y->shape[i] == 1 ? x->shape[i] : 1;
+    if (gpucore_reduction_gives_position(how)) {
         if (type != GPUCORE_I32 && type != GPUCORE_I64)
             return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but a position is I32 or I64",
                                 gpucore_type_name(type));
@@ -36938,11 +37471,11 @@ GPUCORE_LOCAL gpucore_status gpucore_reduce_check_result(const gpucore_reduce_pr
             return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is I32, which can't hold a position among %lld: make it I64",
                                 (long long)count);
     } else {
-        GPUCORE_TRY(gpucore_check_reduced_type(type, problem->x.type, problem->how));
+        GPUCORE_TRY(gpucore_check_reduced_type(type, x->type, how));
     }
-    if (count == 0 && gpucore_reduction_picks(problem->how) && gpucore_tensor_count(&problem->y) > 0)
+    if (count == 0 && gpucore_reduction_picks(how) && gpucore_tensor_count(y) > 0)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "x is %s, and no elements have no minimum or maximum",
-                            gpucore_shape_text_of(&problem->x).text);
+                            gpucore_shape_text_of(x).text);
     return GPUCORE_OK;
 }
 
@@ -36950,27 +37483,15 @@ GPUCORE_LOCAL gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const 
                                              gpucore_reduction how) {
     if (how < GPUCORE_REDUCE_SUM || how > GPUCORE_REDUCE_LOG_SUM_EXP)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "how is %d, which is not a gpucore_reduction", (int)how);
-    unsigned reduced_axes = 0;
     GPUCORE_TRY(gpucore_check_plain_pair(queue, y, x));
-    GPUCORE_TRY(gpucore_reduce_check_shapes(y, x, &reduced_axes));
+    GPUCORE_TRY(gpucore_reduce_check_shapes(y, x));
     GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
-    const gpucore_tensor tensors[2] = {*x, *y};
-    gpucore_reduce_problem problem = gpucore_reduce_describe(tensors, 2, how, reduced_axes);
-    GPUCORE_TRY(gpucore_reduce_check_result(&problem));
+    GPUCORE_TRY(gpucore_reduce_check_result(y, x, how));
     if (how == GPUCORE_REDUCE_LOG_SUM_EXP)
-        GPUCORE_TRY(gpucore_check_exponential(queue, gpucore_reduce_value_type(&problem)));
+        GPUCORE_TRY(gpucore_check_exponential(queue, gpucore_reduction_value_type(y->type, x->type, how)));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
-
-    const gpucore_device_info *info = gpucore_device_describe(gpucore_queue_device(queue));
-    gpucore_step steps[2];
-    gpucore_buffer *scratch = NULL;
-    size_t scratch_bytes =
-        gpucore_reduce_steps(info, &problem, gpucore_queue_scratch_limit(queue), &steps[0], &steps[1]);
-    if (scratch_bytes > 0 && gpucore_queue_scratch(queue, scratch_bytes, &scratch) != GPUCORE_OK)
-        scratch_bytes = gpucore_reduce_steps(info, &problem, 0, &steps[0], &steps[1]);
-    int count = scratch_bytes > 0 ? 2 : 1;
-    for (int i = 0; i < count; i++) gpucore_step_point(&steps[i], scratch_bytes > 0 ? scratch : NULL, 0);
-    return gpucore_steps_queue(queue, steps, count, "reduce", gpucore_pair_bytes(y, x));
+    gpucore_op_call call = gpucore_reduce_call(y, x, how);
+    return gpucore_call_queue(queue, &call);
 }
 
 GPUCORE_API gpucore_status gpucore_reduce(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
@@ -37017,33 +37538,56 @@ GPUCORE_INTERNAL int gpucore_rows_run(const gpucore_reduce_problem *problem) {
     return fits ? run : 1;
 }
 
-GPUCORE_INTERNAL void gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
-                                        gpucore_template which, int run, gpucore_step *step) {
-    gpucore_axes row = problem->reduced;
-    gpucore_axes_count_runs(&row, run);
+typedef struct gpucore_row_team {
+    int lanes, held;
+} gpucore_row_team;
 
-    /* As many lanes as hold the whole row. Failing that, they hold all that their registers can. */
+/* As many lanes as hold the whole row. Failing that, they hold all that their registers can. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_row_team gpucore_usual_row_team(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+                                               int64_t length, int run, int most_held) {
     int is_cpu = info->kind == GPUCORE_DEVICE_CPU;
     int most_lanes = is_cpu ? 32 : (int)gpucore_smaller(info->max_threads, 512);
     /* A lone row's time is that of one thread, so it is spread thin. */
     int is_lone = !is_cpu && gpucore_axes_size(&problem->kept) == 1;
-    int lanes = 8, held = (run == 8 ? 4 : 8) / (is_lone ? 4 : 1);
-    while (problem->reads_along_rows && (int64_t)lanes * held < row.at[0].extent && 2 * lanes <= most_lanes) lanes *= 2;
-    int most_held = is_cpu ? held : 128 / gpucore_type_size(gpucore_reduce_value_type(problem)) / run;
-    while ((int64_t)lanes * held < row.at[0].extent && 2 * held <= most_held) held *= 2;
-    int threads = (int)gpucore_larger(lanes, gpucore_streaming_threads(info));
+    gpucore_row_team team = {8, (run == 8 ? 4 : 8) / (is_lone ? 4 : 1)};
+    while (problem->reads_along_rows && (int64_t)team.lanes * team.held < length && 2 * team.lanes <= most_lanes)
+        team.lanes *= 2;
+    while (!is_cpu && (int64_t)team.lanes * team.held < length && 2 * team.held <= most_held) team.held *= 2;
 
-    gpucore_step_begin(step, which, threads, problem->is_wide);
-    gpucore_define_teams(&step->instance, problem, lanes, problem->reads_along_rows, run);
-    gpucore_define_number(&step->instance, "HELD", held);
-    gpucore_step_point(step, problem->x.buffer, problem->x.offset);
-    gpucore_step_point(step, problem->y.buffer, problem->y.offset);
-    gpucore_pack_index(&step->fields, gpucore_axes_size(&problem->kept));
-    gpucore_pack_index(&step->fields, row.at[0].extent);
-    gpucore_pack_index(&step->fields, row.at[0].strides[GPUCORE_X]);
-    gpucore_pack_index(&step->fields, row.at[0].strides[GPUCORE_Y]);
-    gpucore_pack_axes(&step->fields, &problem->kept, 2);
-    step->blocks = gpucore_divide_up(gpucore_axes_size(&problem->kept), threads / lanes);
+    while (length / team.lanes / team.held > GPUCORE_LONGEST_LOOP && 2 * team.lanes <= info->max_threads)
+        team.lanes *= 2;
+    while (length / team.lanes / team.held > GPUCORE_LONGEST_LOOP && 2 * team.held <= most_held) team.held *= 2;
+    return team;
+}
+
+GPUCORE_INTERNAL int gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+                                       const gpucore_template *source, int run, const int *values, gpucore_step *step) {
+    gpucore_axes row = problem->reduced;
+    gpucore_axes_count_runs(&row, run);
+    int64_t length = row.at[0].extent, count = gpucore_axes_size(&problem->kept);
+    int most_held = 128 / gpucore_type_size(gpucore_reduce_value_type(problem)) / run;
+    gpucore_row_team team = gpucore_usual_row_team(info, problem, length, run, most_held);
+    if (values[GPUCORE_ROWS_LANES]) team.lanes = values[GPUCORE_ROWS_LANES];
+    if (values[GPUCORE_ROWS_HELD]) team.held = values[GPUCORE_ROWS_HELD];
+    int threads = (int)gpucore_larger(team.lanes, gpucore_streaming_threads(info));
+    int64_t pieces = gpucore_divide_up(length, (int64_t)team.lanes * team.held);
+    int is_tuned = values[GPUCORE_ROWS_LANES] || values[GPUCORE_ROWS_HELD];
+    if (is_tuned && (threads > info->max_threads || team.held > most_held || pieces > GPUCORE_LONGEST_LOOP)) return 0;
+
+    gpucore_step_begin(step, source, threads, problem->is_wide);
+    gpucore_define_teams(&step->instance, problem, team.lanes, problem->reads_along_rows, run);
+    gpucore_define_number(&step->instance, "HELD", team.held);
+    gpucore_set_tensor(step, "x", &problem->x);
+    gpucore_set_tensor(step, "y", &problem->y);
+    gpucore_fields rows = gpucore_struct_parameter(step, "rows");
+    gpucore_set_integer(rows, "count", count);
+    gpucore_set_integer(rows, "length", length);
+    gpucore_set_integer(rows, "x_stride", row.at[0].strides[GPUCORE_X]);
+    gpucore_set_integer(rows, "y_stride", row.at[0].strides[GPUCORE_Y]);
+    gpucore_set_axes(rows, "kept", &problem->kept);
+    step->blocks = gpucore_divide_up(count, threads / team.lanes);
+    step->loop_rounds = 2 * pieces;
+    return 1;
 }
 
 /* ======== src/ops/self_check.c ======== */
@@ -37199,34 +37743,72 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_self_check(gpucore_queue *q
 
 #include <string.h>
 
-/* Beside x and y, the axes carry the strides of these. */
+/* Beside x and y, a call has the lengths, and the axes carry the strides of both of these. */
 enum { GPUCORE_LENGTHS = 2, GPUCORE_QUERIES, GPUCORE_SOFTMAX_TENSORS };
+/* A call's options. Its scalar is the scale. */
+enum { GPUCORE_SOFTMAX_AXIS, GPUCORE_SOFTMAX_IS_CAUSAL, GPUCORE_SOFTMAX_IS_LOGARITHM };
 
-GPUCORE_INTERNAL void gpucore_softmax_step(const gpucore_device_info *info, const gpucore_tensor *y,
-                                           const gpucore_tensor *x, int axis, const gpucore_softmax_options *options,
-                                           int is_logarithm, gpucore_step *step) {
-    const gpucore_tensor *lengths = &options->length;
-    gpucore_tensor tensors[GPUCORE_SOFTMAX_TENSORS] = {*x, *y, *lengths, *x};
-    for (int i = 0; i < x->rank; i++) tensors[GPUCORE_QUERIES].strides[i] = options->causal && i == axis - 1;
+static const gpucore_template gpucore_softmax_template = {"kernels/softmax.cu", "softmax"};
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_reduce_problem gpucore_softmax_problem(const gpucore_op_call *call) {
+    const gpucore_tensor *x = &call->tensors[GPUCORE_X], *lengths = &call->tensors[GPUCORE_LENGTHS];
+    int axis = call->options[GPUCORE_SOFTMAX_AXIS];
+    gpucore_tensor tensors[GPUCORE_SOFTMAX_TENSORS] = {*x, call->tensors[GPUCORE_Y], *lengths, *x};
+    for (int i = 0; i < x->rank; i++)
+        tensors[GPUCORE_QUERIES].strides[i] = call->options[GPUCORE_SOFTMAX_IS_CAUSAL] && i == axis - 1;
     gpucore_reduce_problem problem =
         gpucore_reduce_describe(tensors, GPUCORE_SOFTMAX_TENSORS, GPUCORE_REDUCE_LOG_SUM_EXP, 1u << axis);
+    problem.is_wide |= gpucore_tensors_are_wide(lengths, lengths);
+    return problem;
+}
 
-    int has_length = !gpucore_tensor_is_absent(lengths);
-    problem.is_wide |= has_length && gpucore_tensors_are_wide(lengths, lengths);
-    gpucore_rows_step(info, &problem, GPUCORE_TEMPLATE_SOFTMAX, gpucore_rows_run(&problem), step);
-    gpucore_define_number(&step->instance, "LOGARITHM", is_logarithm);
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_softmax_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+                                size_t scratch_limit, gpucore_launches *launches) {
+    const gpucore_tensor *lengths = &call->tensors[GPUCORE_LENGTHS];
+    int has_length = !gpucore_tensor_is_absent(lengths), is_causal = call->options[GPUCORE_SOFTMAX_IS_CAUSAL];
+    gpucore_reduce_problem problem = gpucore_softmax_problem(call);
+    gpucore_step *step = launches->steps;
+    (void)scratch_limit;
+    if (!gpucore_rows_step(hardware.info, &problem, &gpucore_softmax_template, gpucore_rows_run(&problem), values,
+                           step))
+        return 0;
+    gpucore_define_number(&step->instance, "LOGARITHM", call->options[GPUCORE_SOFTMAX_IS_LOGARITHM]);
     gpucore_define_number(&step->instance, "HAS_LENGTH", has_length);
     gpucore_define_type(&step->instance, "LENGTH_TYPE", has_length ? lengths->type : GPUCORE_I32);
-    gpucore_define_number(&step->instance, "CAUSAL", options->causal != 0);
-    gpucore_step_point(step, lengths->buffer, lengths->offset);
-    for (int i = 0; i < problem.kept.count; i++) {
-        gpucore_pack_divisor(&step->fields, problem.kept.at[i].extent);
-        gpucore_pack_index(&step->fields, problem.kept.at[i].strides[GPUCORE_LENGTHS]);
-        gpucore_pack_index(&step->fields, problem.kept.at[i].strides[GPUCORE_QUERIES]);
+    gpucore_define_number(&step->instance, "CAUSAL", is_causal);
+
+    gpucore_axes masks = problem.kept;
+    for (int i = 0; i < masks.count; i++) {
+        masks.at[i].strides[GPUCORE_X] = masks.at[i].strides[GPUCORE_LENGTHS];
+        masks.at[i].strides[GPUCORE_Y] = masks.at[i].strides[GPUCORE_QUERIES];
     }
-    gpucore_pack_index(&step->fields, options->causal ? x->shape[axis - 1] : 1);
-    gpucore_pack_number(&step->fields, options->scale, gpucore_reduce_value_type(&problem));
-    gpucore_pack_end(&step->fields);
+    gpucore_set_tensor(step, "lengths", lengths);
+    gpucore_fields options = gpucore_struct_parameter(step, "options");
+    gpucore_set_axes(options, "masks", &masks);
+    gpucore_set_integer(options, "queries", is_causal ? problem.x.shape[call->options[GPUCORE_SOFTMAX_AXIS] - 1] : 1);
+    gpucore_set_real(options, "scale", call->scalar);
+    return 1;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_softmax_name(const gpucore_op_call *call, char *name, size_t size) {
+    static const char *const variants[2][2] = {{"plain", "masked"}, {"log", "log,masked"}};
+    int is_masked =
+        call->options[GPUCORE_SOFTMAX_IS_CAUSAL] || !gpucore_tensor_is_absent(&call->tensors[GPUCORE_LENGTHS]);
+    gpucore_reduce_problem problem = gpucore_softmax_problem(call);
+    gpucore_reduce_name(&problem, variants[call->options[GPUCORE_SOFTMAX_IS_LOGARITHM]][is_masked], name, size);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_op_call gpucore_softmax_call(const gpucore_tensor *y, const gpucore_tensor *x, int axis,
+                                            const gpucore_softmax_options *options, int is_logarithm) {
+    static const gpucore_operation operation = {"softmax", gpucore_softmax_plan, gpucore_rows_parameters,
+                                                GPUCORE_ROWS_PARAMETERS, gpucore_softmax_name};
+    gpucore_op_call call = gpucore_call_of(&operation, y, x);
+    if (!gpucore_tensor_is_absent(&options->length)) call.tensors[GPUCORE_LENGTHS] = options->length;
+    call.options[GPUCORE_SOFTMAX_AXIS] = axis;
+    call.options[GPUCORE_SOFTMAX_IS_CAUSAL] = options->causal != 0;
+    call.options[GPUCORE_SOFTMAX_IS_LOGARITHM] = is_logarithm;
+    call.scalar = options->scale;
+    return call;
 }
 
 /* It comes back with x's rank. */
@@ -37257,11 +37839,8 @@ GPUCORE_LOCAL gpucore_status gpucore_softmax_tensors(gpucore_queue *queue, const
     if (!gpucore_tensor_is_absent(&options.length))
         GPUCORE_TRY(gpucore_softmax_check_length(queue, &options.length, y, axis));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
-
-    gpucore_step step;
-    gpucore_softmax_step(gpucore_device_describe(gpucore_queue_device(queue)), y, x, axis, &options, is_logarithm,
-                         &step);
-    return gpucore_steps_queue(queue, &step, 1, "softmax", gpucore_pair_bytes(y, x));
+    gpucore_op_call call = gpucore_softmax_call(y, x, axis, &options, is_logarithm);
+    return gpucore_call_queue(queue, &call);
 }
 
 GPUCORE_API gpucore_status gpucore_softmax(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
@@ -37274,6 +37853,73 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_log_softmax(gpucore_queue *q
                                                const gpucore_softmax_options *options) {
     GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
     return gpucore_operation_end(__func__, gpucore_softmax_tensors(queue, &y, &x, axis, options, 1));
+}
+
+/* ======== src/ops/step.c ======== */
+/* Compiling steps and queueing them. */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_note_binding(const void *step, gpucore_lang_program *program, const void **notes) {
+    const gpucore_binding *binding = NULL;
+    GPUCORE_TRY(gpucore_step_bind((const gpucore_step *)step, program, &binding));
+    *notes = binding;
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_step_kernel(gpucore_device *device, const gpucore_step *step, gpucore_kernel **kernel) {
+    const gpucore_instance *instance = &step->instance;
+    if (instance->count > GPUCORE_MAX_DEFINES)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s: an instance may have %d macros", instance->source.path,
+                            GPUCORE_MAX_DEFINES);
+    size_t key_size = gpucore_instance_key_size(instance);
+    *kernel = gpucore_builtin_find(device, instance, key_size);
+    if (*kernel) return GPUCORE_OK;
+
+    gpucore_arena arena = {NULL, 0};
+    gpucore_lang_request request;
+    gpucore_status status = gpucore_instance_request(instance, &arena, &request);
+    if (status == GPUCORE_OK)
+        status =
+            gpucore_builtin_build_annotated(device, instance, key_size, &request, gpucore_note_binding, step, kernel);
+    gpucore_arena_free(&arena);
+    return status;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_step_check_size(const gpucore_device *device, const gpucore_step *step) {
+    if (step->blocks > INT32_MAX)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the problem takes %lld blocks, and a grid has 2^31 - 1",
+                            (long long)step->blocks);
+    int most_rounds = step->loop_rounds > 0 ? gpucore_device_traits_of(device)->language.most_loop_rounds : 0;
+    if (most_rounds == 0 || step->loop_rounds < most_rounds) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
+                        "a thread would loop %lld times, and this driver ends its loops after %d: update the driver",
+                        (long long)step->loop_rounds, most_rounds);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_steps_compile(gpucore_device *device, const gpucore_step *steps, int count,
+                                                      gpucore_kernel **kernels) {
+    for (int i = 0; i < count; i++) {
+        GPUCORE_TRY(gpucore_step_check_size(device, &steps[i]));
+        GPUCORE_TRY(gpucore_step_kernel(device, &steps[i], &kernels[i]));
+    }
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_steps_run_on(gpucore_queue *queue, const gpucore_step *steps, int count,
+                                                     gpucore_buffer *scratch, gpucore_pass pass) {
+    const gpucore_watcher *watcher = gpucore_queue_watcher(queue);
+    if (watcher && watcher->is_dry) return GPUCORE_OK;
+    gpucore_kernel *kernels[GPUCORE_MAX_STEPS];
+    gpucore_step_arguments arguments[GPUCORE_MAX_STEPS];
+    GPUCORE_TRY(gpucore_steps_compile(gpucore_queue_device(queue), steps, count, kernels));
+    for (int i = 0; i < count; i++)
+        GPUCORE_TRY(gpucore_step_pack(&steps[i], (const gpucore_binding *)gpucore_builtin_notes(kernels[i]), scratch,
+                                      &arguments[i]));
+    for (int i = 0; pass == GPUCORE_PASS_QUEUE && i < count; i++) {
+        const gpucore_step *step = &steps[i];
+        gpucore_grid grid = {{step->blocks, 1, 1}, {step->instance.threads, 1, 1}, (size_t)step->instance.shared_bytes};
+        GPUCORE_TRY(gpucore_launch_work(queue, kernels[i], &grid, arguments[i].args, arguments[i].count, step->work));
+    }
+    return GPUCORE_OK;
 }
 
 /* ======== src/ops/tensor.c ======== */
@@ -37355,6 +38001,21 @@ GPUCORE_INTERNAL int64_t gpucore_tensor_span(const gpucore_tensor *tensor) {
     int64_t span = 1;
     for (int i = 0; i < tensor->rank; i++) span += (tensor->shape[i] - 1) * tensor->strides[i];
     return span;
+}
+
+/* An empty tensor counts by its other axes, since a kernel is still told of those. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_tensor_is_wide(const gpucore_tensor *tensor) {
+    int64_t count = 1, span = 1;
+    for (int i = 0; i < tensor->rank; i++) {
+        if (tensor->shape[i] <= 1) continue;
+        count *= tensor->shape[i];
+        span += (tensor->shape[i] - 1) * tensor->strides[i];
+    }
+    return gpucore_larger(count, span) > (int64_t)1 << 30;
+}
+
+GPUCORE_INTERNAL int gpucore_tensors_are_wide(const gpucore_tensor *x, const gpucore_tensor *y) {
+    return gpucore_tensor_is_wide(x) || (y != x && gpucore_tensor_is_wide(y));
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_tensor gpucore_spoil(gpucore_tensor tensor, const char *reason) {
@@ -37563,7 +38224,7 @@ GPUCORE_INTERNAL gpucore_walk gpucore_walk_of(const gpucore_convolution *conv, i
 }
 
 GPUCORE_INTERNAL int64_t gpucore_walk_step(const gpucore_convolution *conv, const gpucore_walk *walk,
-                                           gpucore_template which, gpucore_step *step) {
+                                           const gpucore_template *source, gpucore_step *step) {
     int lanes = gpucore_walk_lanes(conv, walk->run, walk->most_lanes);
     int64_t channels = conv->filters.extent * conv->groups.extent;
     int64_t channel_blocks = gpucore_divide_up(channels / walk->run, lanes);
@@ -37571,7 +38232,7 @@ GPUCORE_INTERNAL int64_t gpucore_walk_step(const gpucore_convolution *conv, cons
     int64_t spots = conv->images.extent * spans;
     for (int i = 0; i < walk->axis_count - 1; i++) spots *= walk->axes[i].outputs;
 
-    gpucore_step_begin(step, which, walk->threads, gpucore_conv_is_wide(conv));
+    gpucore_step_begin(step, source, walk->threads, gpucore_conv_is_wide(conv));
     gpucore_define_type(&step->instance, "X_TYPE", conv->product.tensors[GPUCORE_A].type);
     gpucore_define_type(&step->instance, "Y_TYPE", conv->product.tensors[GPUCORE_C].type);
     gpucore_define_number(&step->instance, "AXES", walk->axis_count);
@@ -37580,15 +38241,17 @@ GPUCORE_INTERNAL int64_t gpucore_walk_step(const gpucore_convolution *conv, cons
     gpucore_define_number(&step->instance, "STEP", walk->step);
     gpucore_define_number(&step->instance, "RUN", walk->run);
 
-    gpucore_axes outer = {3, {conv->filters, conv->groups, conv->images}};
-    gpucore_pack_divisor(&step->fields, lanes);
-    gpucore_pack_divisor(&step->fields, channel_blocks);
-    gpucore_pack_divisor(&step->fields, spans);
-    gpucore_pack_index(&step->fields, channels);
-    gpucore_pack_index(&step->fields, spots);
-    gpucore_pack_index(&step->fields, walk->lines);
-    gpucore_pack_axes(&step->fields, &outer, GPUCORE_PRODUCT_TENSORS);
-    for (int i = 0; i < walk->axis_count; i++) gpucore_pack_window_axis(&step->fields, &walk->axes[i]);
+    const gpucore_axis channel_axes[2] = {conv->filters, conv->groups};
+    gpucore_fields problem = gpucore_struct_parameter(step, "problem");
+    gpucore_set_divisor(problem, "lanes", lanes);
+    gpucore_set_divisor(problem, "channel_blocks", channel_blocks);
+    gpucore_set_divisor(problem, "spans", spans);
+    gpucore_set_integer(problem, "channel_count", channels);
+    gpucore_set_integer(problem, "spots", spots);
+    gpucore_set_integer(problem, "lines", walk->lines);
+    gpucore_set_batch_axes(problem, "channels", channel_axes, 2);
+    gpucore_set_batch_axes(problem, "images", &conv->images, 1);
+    gpucore_set_window_axes(problem, "axes", walk->axes, walk->axis_count);
     int64_t stretches = gpucore_divide_up(spots, walk->threads / lanes);
     step->blocks = stretches * channel_blocks;
     return stretches;
@@ -40160,7 +40823,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_account_traffic(gpucore_watcher *watcher
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_terms_of(gpucore_queue *queue, gpucore_work work, void *context,
                                                  gpucore_terms *terms) {
     gpucore_chooser chooser;
-    gpucore_accountant accountant = {{1, gpucore_account_product, gpucore_account_traffic}, &chooser, terms};
+    gpucore_accountant accountant = {{1, gpucore_account_product, gpucore_account_traffic, NULL}, &chooser, terms};
     memset(terms, 0, sizeof *terms);
     GPUCORE_TRY(gpucore_device_chooser(gpucore_queue_device(queue), &chooser));
     return gpucore_dry_run(queue, &accountant.watcher, work, context);
@@ -40482,16 +41145,20 @@ GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_set_bytes(const gpucore_product *produ
                               gpucore_round_up(reach + 1 + GPUCORE_CHUNK_BYTES, 256));
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_trial_step_begin(gpucore_queue *queue, gpucore_template which, const gpucore_product_tensor *tensor,
-                                     int is_whole, int64_t count, int seed, gpucore_step *step) {
+static const gpucore_template gpucore_scramble_template = {"kernels/trial.cu", "scramble"};
+static const gpucore_template gpucore_compare_template = {"kernels/trial.cu", "compare"};
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_trial_step_begin(gpucore_queue *queue, const gpucore_template *source,
+                                     const gpucore_product_tensor *tensor, int is_whole, int64_t count, int seed,
+                                     gpucore_step *step) {
     int threads = gpucore_streaming_threads(gpucore_device_describe(gpucore_queue_device(queue)));
-    gpucore_step_begin(step, which, threads, count > (int64_t)1 << 30);
+    gpucore_step_begin(step, source, threads, count > (int64_t)1 << 30);
     gpucore_define_type(&step->instance, "X_TYPE", tensor->format ? GPUCORE_F16 : tensor->type);
     gpucore_define_number(&step->instance, "BLOCK_WORDS", tensor->format ? gpucore_type_size(tensor->format) / 2 : 0);
     gpucore_define_number(&step->instance, "IS_WHOLE", is_whole);
-    gpucore_step_point(step, tensor->buffer, tensor->offset);
-    gpucore_pack_index(&step->fields, count);
-    gpucore_pack_index(&step->fields, seed);
+    gpucore_fields problem = gpucore_struct_parameter(step, "problem");
+    gpucore_set_integer(problem, "count", count);
+    gpucore_set_integer(problem, "seed", seed);
     step->blocks = gpucore_divide_up(count, threads);
 }
 
@@ -40499,7 +41166,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_scramble(gpucore_queue *que
                                                  size_t bytes, int is_whole, int seed) {
     gpucore_step step;
     int64_t count = (int64_t)bytes / (tensor->format ? 2 : gpucore_type_size(tensor->type));
-    gpucore_trial_step_begin(queue, GPUCORE_TEMPLATE_SCRAMBLE, tensor, is_whole, count, seed, &step);
+    gpucore_trial_step_begin(queue, &gpucore_scramble_template, tensor, is_whole, count, seed, &step);
+    gpucore_set_buffer(&step, "x", tensor->buffer, tensor->offset);
     return gpucore_steps_run(queue, &step, 1, GPUCORE_PASS_QUEUE);
 }
 
@@ -40555,10 +41223,11 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rig_check(gpucore_subject *sub
     gpucore_step step;
     gpucore_product_tensor words = {rig->product.tensors[GPUCORE_C].buffer, 0, GPUCORE_I32, GPUCORE_UNQUANTISED, 0};
     *is_right = 0;
-    gpucore_trial_step_begin(queue, GPUCORE_TEMPLATE_COMPARE, &words, 0, (int64_t)rig->set_bytes[GPUCORE_C] / 4, 0,
+    gpucore_trial_step_begin(queue, &gpucore_compare_template, &words, 0, (int64_t)rig->set_bytes[GPUCORE_C] / 4, 0,
                              &step);
-    gpucore_step_point(&step, rig->expected, 0);
-    gpucore_step_point(&step, rig->differs, 0);
+    gpucore_set_buffer(&step, "found", words.buffer, 0);
+    gpucore_set_buffer(&step, "expected", rig->expected, 0);
+    gpucore_set_buffer(&step, "differs", rig->differs, 0);
     GPUCORE_TRY(gpucore_fill(queue, rig->differs, 0, sizeof differs, &differs, sizeof differs));
     GPUCORE_TRY(gpucore_rig_run_exactly(rig, queue, &config));
     GPUCORE_TRY(gpucore_steps_run(queue, &step, 1, GPUCORE_PASS_QUEUE));
@@ -41381,7 +42050,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_tune_all(gpucore_queue *queue,
     GPUCORE_TRY(gpucore_queue_wait(queue));
     if (tunable->source) return gpucore_tune_each(queue, tunable, NULL, 1, options, tuning);
 
-    gpucore_collector collector = {{1, gpucore_collect_product, NULL}, {NULL, 0, 0, 0}};
+    gpucore_collector collector = {{1, gpucore_collect_product, NULL, NULL}, {NULL, 0, 0, 0}};
     gpucore_status status = gpucore_dry_run(queue, &collector.watcher, tunable->operations, tunable->context);
     if (status == GPUCORE_OK && collector.products.failed) status = GPUCORE_FAIL_HOST_MEMORY();
     const gpucore_planned_product *products = (const gpucore_planned_product *)(const void *)collector.products.data;

@@ -10,7 +10,6 @@
 typedef X_TYPE X;
 typedef Y_TYPE Y;
 
-// src/ops/convert.c writes these fields in this order.
 struct Problem {
     Index count;     // of runs
     Axis axes[AXES]; // y's innermost first
@@ -59,7 +58,7 @@ __global__ void __launch_bounds__(THREADS) transpose(const X *x, Y *y, Problem p
         for (int i = 0; i < RUN; i++)
             if (line < TILE) tile[line][lane + i] = element_of<X>(runs[pass], i);
     }
-    __syncthreads();
+    __shared_barrier();
 #pragma unroll
     for (int pass = 0; pass < PASSES; pass++) {
         int line = first_line + pass * PASS_LINES;

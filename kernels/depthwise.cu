@@ -30,7 +30,7 @@ __device__ void stage_weights(const Problem &problem, Index block_channel, const
             weights[item / RUN * LANE_PITCH + tap * RUN + item % RUN] =
                 convert<Sum>(w[offset + tap * problem.axes[SLID].filter_stride]);
     }
-    __syncthreads();
+    __shared_barrier();
 }
 
 __device__ void multiply_line(const Line &line, int first_weight, Sum (&sums)[SPAN][RUN]) {

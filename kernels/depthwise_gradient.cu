@@ -9,10 +9,8 @@
 
 typedef SUM_TYPE Sum;
 
-// src/ops/depthwise.c writes these fields in this order.
-struct Gradient {
-    Problem forward;
-    Index splits, channel_pitch; // of the parts
+struct PartLayout {
+    Index splits, channel_pitch;
 };
 
 __shared__ Sum shares[TAPS * RUN][THREADS];
@@ -41,12 +39,11 @@ __device__ void absorb(const Problem &problem, const Walk &walk, const X *x, con
 }
 
 // Adds up the block's places, always in the same order.
-__device__ void store_part(const Gradient &gradient, const Seat &seat, Index line, const Sum (&sums)[TAPS][RUN],
-                           Sum *part) {
-    const Problem &problem = gradient.forward;
+__device__ void store_part(const Problem &problem, const PartLayout &layout, const Seat &seat, Index line,
+                           const Sum (&sums)[TAPS][RUN], Sum *part) {
 #pragma unroll
     for (int i = 0; i < TAPS * RUN; i++) shares[i][threadIdx.x] = sums[i / RUN][i % RUN];
-    __syncthreads();
+    __shared_barrier();
     int lanes = (int)problem.lanes.value;
     for (int item = (int)threadIdx.x; item < TAPS * RUN * lanes; item += THREADS) {
         int lane = item % lanes, sum = item / lanes;
@@ -54,20 +51,19 @@ __device__ void store_part(const Gradient &gradient, const Seat &seat, Index lin
         for (int place = 0; place < (int)seat.places; place++) total += shares[sum][place * lanes + lane];
         Index channel = seat.block_channel + lane * RUN + sum % RUN;
         if (channel < problem.channel_count)
-            part[channel * gradient.channel_pitch + sum / RUN * problem.lines + line] = total;
+            part[channel * layout.channel_pitch + sum / RUN * problem.lines + line] = total;
     }
 }
 
-__global__ void __launch_bounds__(THREADS)
-    depthwise_gradient(const X *__restrict__ x, const Y *__restrict__ dy, Sum *parts, Gradient gradient) {
-    const Problem &problem = gradient.forward;
+__global__ void __launch_bounds__(THREADS) depthwise_gradient(const X *__restrict__ x, const Y *__restrict__ dy,
+                                                              Sum *parts, Problem problem, PartLayout layout) {
     Seat seat = own_seat(problem);
     Index line = seat.stretch % problem.lines, split = seat.stretch / problem.lines;
 
     Sum sums[TAPS][RUN] = {};
     Index spots = seat.exists ? problem.spots : 0;
 #pragma unroll 1
-    for (Index spot = split * seat.places + seat.place; spot < spots; spot += gradient.splits * seat.places)
+    for (Index spot = split * seat.places + seat.place; spot < spots; spot += layout.splits * seat.places)
         absorb(problem, walk_at(problem, seat, spot), x, dy, line, sums);
-    store_part(gradient, seat, line, sums, parts + split * problem.channel_count * gradient.channel_pitch);
+    store_part(problem, layout, seat, line, sums, parts + split * problem.channel_count * layout.channel_pitch);
 }

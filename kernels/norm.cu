@@ -7,9 +7,7 @@
 typedef WEIGHT_TYPE Weight;
 typedef BIAS_TYPE Bias;
 
-// src/ops/norm.c writes these fields in this order.
-struct Problem {
-    Rows rows;
+struct Options {
     Index weight_stride, bias_stride;
     Value epsilon;
 };
@@ -52,44 +50,45 @@ __device__ Value mean_of(State state) { return 0; }
 __device__ Value squares_of(State state) { return state.value; }
 #endif
 
-__device__ void write_piece(const Problem &problem, Y *y, const Weight *weight, const Bias *bias, Index first,
-                            Value mean, Value scale, Value (&held)[HELD][RUN]) {
+__device__ void write_piece(const Rows &rows, const Options &options, Y *y, const Weight *weight, const Bias *bias,
+                            Index first, Value mean, Value scale, Value (&held)[HELD][RUN]) {
 #pragma unroll
     for (int i = 0; i < HELD; i++) {
-        if (first + i * LANES >= problem.rows.length) continue;
+        if (first + i * LANES >= rows.length) continue;
         Value weights[RUN], biases[RUN];
-        if (HAS_WEIGHT) load_run(run_at(weight, problem.weight_stride, first, i), weights);
-        if (HAS_BIAS) load_run(run_at(bias, problem.bias_stride, first, i), biases);
+        if (HAS_WEIGHT) load_run(run_at(weight, options.weight_stride, first, i), weights);
+        if (HAS_BIAS) load_run(run_at(bias, options.bias_stride, first, i), biases);
 #pragma unroll
         for (int j = 0; j < RUN; j++) {
             held[i][j] = (held[i][j] - mean) * scale;
             if (HAS_WEIGHT) held[i][j] *= weights[j];
             if (HAS_BIAS) held[i][j] += biases[j];
         }
-        store_run(run_at(y, problem.rows.y_stride, first, i), held[i]);
+        store_run(run_at(y, rows.y_stride, first, i), held[i]);
     }
 }
 
 __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
-    norm(const X *x, Y *y, const Weight *__restrict__ weight, const Bias *__restrict__ bias, Problem problem) {
-    Row row = own_row(problem.rows);
+    norm(const X *x, Y *y, const Weight *__restrict__ weight, const Bias *__restrict__ bias, Rows rows,
+         Options options) {
+    Row row = own_row(rows);
 
     Value held[HELD][RUN];
     State whole = empty_state();
     Index first = own_lane();
 #pragma unroll 1
     for (; first < row.length; first += PIECE) {
-        read_held(problem.rows, x + row.origin.x, first, row.length, 0, held);
+        read_held(rows, x + row.origin.x, first, row.length, 0, held);
         whole = merge(whole, summarise(first, row.length, held));
     }
     whole = merge_team(whole);
-    Value scale = 1 / square_root(squares_of(whole) / (Value)(problem.rows.length * RUN) + problem.epsilon);
+    Value scale = 1 / square_root(squares_of(whole) / (Value)(rows.length * RUN) + options.epsilon);
 
     // Backwards, because the last piece is still in the registers, and those before it may be in the cache.
 #pragma unroll 1
     for (first -= PIECE; first >= 0; first -= PIECE) {
-        write_piece(problem, y + row.origin.y, weight, bias, first, mean_of(whole), scale, held);
+        write_piece(rows, options, y + row.origin.y, weight, bias, first, mean_of(whole), scale, held);
         if (first < PIECE) break;
-        read_held(problem.rows, x + row.origin.x, first - PIECE, row.length, 0, held);
+        read_held(rows, x + row.origin.x, first - PIECE, row.length, 0, held);
     }
 }

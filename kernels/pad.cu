@@ -8,7 +8,6 @@
 
 typedef X_TYPE X;
 
-// src/ops/realign.c writes these fields in this order.
 struct Problem {
     Index count;         // of y's runs
     Divisor line_runs;   // in y

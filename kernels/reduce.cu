@@ -10,7 +10,6 @@
 typedef X_TYPE X;
 typedef Y_TYPE Y;
 
-// src/ops/reduce.c writes these fields in this order.
 struct Problem {
     Index results, length; // each in runs, if runs lie that way
     Index count;           // of elements in one result

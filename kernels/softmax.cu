@@ -12,20 +12,18 @@ typedef LENGTH_TYPE Length;
 
 constexpr bool IS_MASKED = HAS_LENGTH || CAUSAL;
 
-// src/ops/softmax.c writes these fields in this order.
-struct Problem {
-    Rows rows;
+struct Options {
     Axis masks[KEPT_AXES]; // the kept axes again: x is a row's place in `lengths`, and y its number as a query
     Index queries;
     Value scale;
 };
 
 // How many elements at the row's start count.
-__device__ Index visible_in(const Problem &problem, const Row &row, const Length *lengths) {
-    Offsets mask = locate(problem.masks, row.number);
+__device__ Index visible_in(const Options &options, const Row &row, const Length *lengths) {
+    Offsets mask = locate(options.masks, row.number);
     Index visible = row.length * RUN;
     if (HAS_LENGTH) visible = min(visible, max(convert<Index>(lengths[mask.x]), (Index)0));
-    if (CAUSAL) visible = max(visible - (problem.queries - 1 - mask.y), (Index)0);
+    if (CAUSAL) visible = max(visible - (options.queries - 1 - mask.y), (Index)0);
     return visible;
 }
 
@@ -38,8 +36,9 @@ __device__ void mask(Index first, Index visible, Value filler, Value (&held)[HEL
 }
 
 // Leaves each value as exp(scale * (x - peak)), or as that exponent. A NaN reaches the total.
-__device__ State read_piece(const Problem &problem, const X *x, Index first, Index visible, Value (&held)[HELD][RUN]) {
-    read_held(problem.rows, x, first, (visible + RUN - 1) / RUN, least_extreme(), held);
+__device__ State read_piece(const Rows &rows, const Options &options, const X *x, Index first, Index visible,
+                            Value (&held)[HELD][RUN]) {
+    read_held(rows, x, first, (visible + RUN - 1) / RUN, least_extreme(), held);
     mask(first, visible, least_extreme(), held);
     Value peak = least_extreme();
 #pragma unroll
@@ -47,22 +46,22 @@ __device__ State read_piece(const Problem &problem, const X *x, Index first, Ind
 #pragma unroll
         for (int j = 0; j < RUN; j++) peak = held[i][j] > peak ? held[i][j] : peak;
 
-    State state = {peak, 0, problem.scale};
+    State state = {peak, 0, options.scale};
     Value shift = peak == least_extreme() ? (Value)0 : peak;
 #pragma unroll
     for (int i = 0; i < HELD; i++)
 #pragma unroll
         for (int j = 0; j < RUN; j++) {
-            Value exponent = (held[i][j] - shift) * problem.scale, power = exponential(exponent);
+            Value exponent = (held[i][j] - shift) * options.scale, power = exponential(exponent);
             held[i][j] = LOGARITHM ? exponent : power;
             state.total += power;
         }
     return state;
 }
 
-__device__ void write_piece(const Problem &problem, const Row &row, Y *y, Index first, Index visible, State own,
-                            State whole, Value (&held)[HELD][RUN]) {
-    Value gap = own.peak == whole.peak ? (Value)0 : (own.peak - whole.peak) * problem.scale;
+__device__ void write_piece(const Rows &rows, const Options &options, const Row &row, Y *y, Index first, Index visible,
+                            State own, State whole, Value (&held)[HELD][RUN]) {
+    Value gap = own.peak == whole.peak ? (Value)0 : (own.peak - whole.peak) * options.scale;
     Value correction = LOGARITHM ? gap - logarithm(whole.total) : exponential(gap) / whole.total;
     if (whole.total == 0) correction = (Value)__uint_as_float(0x7fc00000u);
 #pragma unroll
@@ -72,20 +71,20 @@ __device__ void write_piece(const Problem &problem, const Row &row, Y *y, Index 
     mask(first, visible, LOGARITHM ? least_extreme() : (Value)0, held);
 #pragma unroll
     for (int i = 0; i < HELD; i++)
-        if (first + i * LANES < row.length) store_run(run_at(y, problem.rows.y_stride, first, i), held[i]);
+        if (first + i * LANES < row.length) store_run(run_at(y, rows.y_stride, first, i), held[i]);
 }
 
 __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
-    softmax(const X *x, Y *y, const Length *lengths, Problem problem) {
-    Row row = own_row(problem.rows);
-    Index visible = visible_in(problem, row, lengths);
+    softmax(const X *x, Y *y, const Length *lengths, Rows rows, Options options) {
+    Row row = own_row(rows);
+    Index visible = visible_in(options, row, lengths);
 
     Value held[HELD][RUN];
-    State whole = {least_extreme(), 0, problem.scale}, own = whole;
+    State whole = {least_extreme(), 0, options.scale}, own = whole;
     Index first = own_lane();
 #pragma unroll 1
     for (; first < row.length; first += PIECE) {
-        own = read_piece(problem, x + row.origin.x, first, visible, held);
+        own = read_piece(rows, options, x + row.origin.x, first, visible, held);
         whole = merge(whole, own);
     }
     whole = merge_team(whole);
@@ -93,8 +92,8 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     // Backwards, because the last piece is still in the registers, and those before it may be in the cache.
 #pragma unroll 1
     for (first -= PIECE; first >= 0; first -= PIECE) {
-        write_piece(problem, row, y + row.origin.y, first, visible, own, whole, held);
+        write_piece(rows, options, row, y + row.origin.y, first, visible, own, whole, held);
         if (first < PIECE) break;
-        own = read_piece(problem, x + row.origin.x, first - PIECE, visible, held);
+        own = read_piece(rows, options, x + row.origin.x, first - PIECE, visible, held);
     }
 }

@@ -8,7 +8,6 @@
 
 typedef X_TYPE X;
 
-// src/tune/rig.c writes these fields in this order.
 struct Problem {
     Index count, seed;
 };

@@ -36,8 +36,8 @@ __device__ float gelu(float x) {
     float size = fabsf(x) < 12.0f ? fabsf(x) : 0.0f; // past that there is no tail
     float power = coefficients[0];
 #pragma unroll
-    for (int i = 1; i < 7; i++) power = fmaf(power, size, coefficients[i]);
-    return fmaf(-size, two_to_the(power), is_negative(x) ? -0.0f : x);
+    for (int i = 1; i < 7; i++) power = __multiply_add(power, size, coefficients[i]);
+    return __multiply_add(-size, two_to_the(power), is_negative(x) ? -0.0f : x);
 }
 
 // The limit keeps -inf from meeting an infinite divisor. A NaN passes through the divisor.

@@ -14,7 +14,8 @@ constexpr int smaller(int a, int b) { return a < b ? a : b; }
 
 // An extent, with the multiplier that the host worked out to divide by it.
 struct Divisor {
-    Index value, multiplier;
+    Index value;
+    Unsigned multiplier;
 };
 
 __device__ Index divide(Index dividend, const Divisor &divisor) {
@@ -22,7 +23,7 @@ __device__ Index divide(Index dividend, const Divisor &divisor) {
     return dividend / divisor.value;
 #else
     int shift = 32 - __clz(divisor.value - 1);
-    return (Index)((__umulhi((unsigned)dividend, (unsigned)divisor.multiplier) + (unsigned)dividend) >> shift);
+    return (Index)((__umulhi((unsigned)dividend, divisor.multiplier) + (unsigned)dividend) >> shift);
 #endif
 }
 

@@ -14,7 +14,6 @@ constexpr int PIECE = LANES * HELD;
 // A block neither reads nor writes while its teams merge, so others must fit beside it. This bounds the registers.
 constexpr int RESIDENT_BLOCKS = sizeof(Value) == 4 && THREADS >= 256 ? 1024 / THREADS : 1;
 
-// src/ops/rows.c writes these fields in this order.
 struct Rows {
     Index count, length, x_stride, y_stride;
     Axis kept[KEPT_AXES];

@@ -18,7 +18,7 @@ __device__ State merge_team(State state) {
     if (LANES == 1) return state;
     int lane = own_lane(), self = (int)threadIdx.x;
     lane_states[self] = state;
-    __syncthreads();
+    __shared_barrier();
 #pragma unroll
     for (int active = LANES; active > 1; active /= FAN_IN) {
         int remaining = active >= FAN_IN ? active / FAN_IN : 1;
@@ -28,9 +28,9 @@ __device__ State merge_team(State state) {
                 if (i * remaining < active) state = merge(state, lane_states[self + i * remaining * LANE_STRIDE]);
             lane_states[self] = state;
         }
-        __syncthreads();
+        __shared_barrier();
     }
     state = lane_states[self - lane * LANE_STRIDE];
-    __syncthreads();
+    __shared_barrier();
     return state;
 }

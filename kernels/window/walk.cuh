@@ -17,7 +17,6 @@ typedef Y_TYPE Y;
 
 constexpr int SLID = AXES - 1, REACH = (SPAN - 1) * STEP + TAPS;
 
-// src/ops/walk.c writes these fields in this order.
 struct Problem {
     Divisor lanes; // the runs of channels that one block takes
     Divisor channel_blocks, spans;

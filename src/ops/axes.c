@@ -91,3 +91,12 @@ GPUCORE_INTERNAL int gpucore_tensor_has_runs(const gpucore_tensor *tensor, const
 GPUCORE_INTERNAL int gpucore_shared_run(const gpucore_tensor *x, const gpucore_tensor *y) {
     return (int)gpucore_smaller(gpucore_chunk_elements(x->type), gpucore_chunk_elements(y->type));
 }
+
+GPUCORE_INTERNAL void gpucore_set_axes(gpucore_fields fields, const char *name, const gpucore_axes *axes) {
+    for (int i = 0; i < axes->count; i++) {
+        gpucore_fields axis = gpucore_struct_field(fields, name, i);
+        gpucore_set_divisor(axis, "extent", axes->at[i].extent);
+        gpucore_set_integer(axis, "x_stride", axes->at[i].strides[GPUCORE_X]);
+        gpucore_set_integer(axis, "y_stride", axes->at[i].strides[GPUCORE_Y]);
+    }
+}

@@ -2,6 +2,19 @@
 #include "src/ops/ops.h"
 
 #include <stdio.h>
+#include <string.h>
+
+static void gpucore_plan_name(gpucore_queue *queue, const char *name) {
+    gpucore_plan *plan = gpucore_queue_plan(queue);
+    memcpy(plan->engine, name, strlen(name) + 1);
+    memcpy(plan->config, name, strlen(name) + 1);
+}
+
+GPUCORE_INTERNAL void gpucore_operation_report(gpucore_queue *queue, const char *name, int launches, double bytes) {
+    gpucore_plan_name(queue, name);
+    gpucore_watcher *watcher = gpucore_queue_watcher(queue);
+    if (watcher && watcher->see_traffic) watcher->see_traffic(watcher, launches, bytes);
+}
 
 GPUCORE_INTERNAL gpucore_status gpucore_operation_begin(gpucore_queue *queue, const char *operation) {
     GPUCORE_TRY(gpucore_queue_check(queue, operation));
@@ -30,6 +43,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_tensor_anywhere(const gpucore_tens
     if (!tensor->buffer == !tensor->host)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
                             tensor->host ? "%s has both a buffer and host memory" : "%s has no buffer", name);
+    if (tensor->buffer && !gpucore_buffer_device(tensor->buffer))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s's buffer was destroyed", name);
 
     int alignment = gpucore_type_is_quantised(tensor->type) ? 2 : gpucore_type_size(tensor->type);
     if (tensor->offset % (size_t)alignment != 0)

@@ -41,13 +41,19 @@ static double gpucore_conv_bytes(const gpucore_convolution *conv) {
     return bytes * (double)conv->groups.extent;
 }
 
+static gpucore_status gpucore_conv_run_depthwise(gpucore_queue *queue, const gpucore_convolution *conv,
+                                                 const gpucore_step *steps, int count, gpucore_pass pass) {
+    GPUCORE_TRY(gpucore_steps_run(queue, steps, count, pass));
+    if (pass == GPUCORE_PASS_QUEUE) gpucore_operation_report(queue, "depthwise", count, gpucore_conv_bytes(conv));
+    return GPUCORE_OK;
+}
+
 static gpucore_status gpucore_conv_run(gpucore_queue *queue, const gpucore_convolution *conv,
                                        const gpucore_config *request, gpucore_pass pass) {
     if (gpucore_conv_is_depthwise(conv) && gpucore_request_is_open(request)) {
         gpucore_step step;
         gpucore_depthwise_step(gpucore_device_describe(gpucore_queue_device(queue)), conv, &step);
-        if (pass == GPUCORE_PASS_PREPARE) return gpucore_steps_run(queue, &step, 1, pass);
-        return gpucore_steps_queue(queue, &step, 1, "depthwise", gpucore_conv_bytes(conv));
+        return gpucore_conv_run_depthwise(queue, conv, &step, 1, pass);
     }
     return gpucore_conv_multiply(queue, conv, request, pass);
 }
@@ -77,7 +83,7 @@ static gpucore_status gpucore_conv_run_weight_gradient(gpucore_queue *queue, con
     if (bytes == 0 || gpucore_queue_scratch(queue, bytes, &scratch) != GPUCORE_OK)
         return gpucore_conv_run(queue, conv, request, GPUCORE_PASS_QUEUE);
     gpucore_depthwise_gradient_steps(hardware, call, conv, limit, scratch, steps);
-    return gpucore_steps_queue(queue, steps, 2, "depthwise", gpucore_conv_bytes(conv));
+    return gpucore_conv_run_depthwise(queue, conv, steps, 2, GPUCORE_PASS_QUEUE);
 }
 
 static gpucore_status gpucore_conv_make(gpucore_queue *queue, const gpucore_conv_call *call, int made) {

@@ -72,7 +72,7 @@ typedef struct gpucore_walk {
 GPUCORE_INTERNAL gpucore_walk gpucore_walk_of(const gpucore_convolution *conv, int threads);
 /* Begins a step that has a block for each stretch of spots and each block of channels. Returns the stretches. */
 GPUCORE_INTERNAL int64_t gpucore_walk_step(const gpucore_convolution *conv, const gpucore_walk *walk,
-                                           gpucore_template which, gpucore_step *step);
+                                           const gpucore_template *source, gpucore_step *step);
 
 GPUCORE_INTERNAL int gpucore_conv_is_depthwise(const gpucore_convolution *conv);
 GPUCORE_INTERNAL void gpucore_depthwise_step(const gpucore_device_info *info, const gpucore_convolution *conv,
@@ -81,8 +81,5 @@ GPUCORE_INTERNAL void gpucore_depthwise_step(const gpucore_device_info *info, co
 GPUCORE_INTERNAL size_t gpucore_depthwise_gradient_steps(gpucore_hardware hardware, const gpucore_conv_call *call,
                                                          const gpucore_convolution *conv, size_t scratch_bytes,
                                                          gpucore_buffer *scratch, gpucore_step steps[2]);
-/* Here each channel is a group, and there is no filter. */
-GPUCORE_INTERNAL void gpucore_pool_step(const gpucore_device_info *info, const gpucore_convolution *conv,
-                                        gpucore_reduction how, int count_padding, gpucore_step *step);
 
 #endif

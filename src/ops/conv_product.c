@@ -45,7 +45,7 @@ static int gpucore_window_axis_absorbs(gpucore_window_axis *inner, const gpucore
 
 static void gpucore_window_append(gpucore_product *product, gpucore_window_axis axis) {
     if (gpucore_window_axis_is_side(&axis)) {
-        axis.input_stride *= axis.step;
+        if (axis.outputs > 1) axis.input_stride *= axis.step;
         axis.step = 1;
         axis.inputs = axis.outputs;
     }

@@ -1,7 +1,10 @@
 /* gpucore_convert, through kernels/convert.cu. */
-#include "src/ops/ops.h"
+#include "src/ops/call.h"
 
 enum { GPUCORE_COPY_OWN_RUNS = 4 };
+
+static const gpucore_template gpucore_copy_template = {"kernels/convert.cu", "copy"};
+static const gpucore_template gpucore_transpose_template = {"kernels/convert.cu", "transpose"};
 
 /* If x's finest axis isn't y's, and both are long enough to be worth a tile, makes it the second. */
 static int gpucore_convert_finds_transpose(gpucore_axes *axes) {
@@ -43,7 +46,7 @@ GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, cons
     if (!transposes) gpucore_axes_count_runs(&axes, run);
 
     int threads = gpucore_streaming_threads(info);
-    gpucore_step_begin(step, transposes ? GPUCORE_TEMPLATE_TRANSPOSE : GPUCORE_TEMPLATE_COPY, threads,
+    gpucore_step_begin(step, transposes ? &gpucore_transpose_template : &gpucore_copy_template, threads,
                        gpucore_tensors_are_wide(x, y));
     gpucore_define_type(&step->instance, "X_TYPE", x->type);
     gpucore_define_type(&step->instance, "Y_TYPE", y->type);
@@ -51,10 +54,11 @@ GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, cons
     gpucore_define_number(&step->instance, "RUN", run);
     gpucore_define_number(&step->instance, "OWN_RUNS", GPUCORE_COPY_OWN_RUNS);
     gpucore_define_number(&step->instance, "TILE", tile);
-    gpucore_step_point(step, x->buffer, x->offset);
-    gpucore_step_point(step, y->buffer, y->offset);
-    gpucore_pack_index(&step->fields, gpucore_axes_size(&axes));
-    gpucore_pack_axes(&step->fields, &axes, 2);
+    gpucore_set_tensor(step, "x", x);
+    gpucore_set_tensor(step, "y", y);
+    gpucore_fields problem = gpucore_struct_parameter(step, "problem");
+    gpucore_set_integer(problem, "count", gpucore_axes_size(&axes));
+    gpucore_set_axes(problem, "axes", &axes);
 
     if (transposes) {
         for (int i = 0; i < 2; i++) axes.at[i].extent = gpucore_divide_up(axes.at[i].extent, tile);
@@ -64,6 +68,23 @@ GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, cons
     }
 }
 
+static int gpucore_convert_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+                                size_t scratch_limit, gpucore_launches *launches) {
+    const gpucore_tensor *x = &call->tensors[GPUCORE_X], *y = &call->tensors[GPUCORE_Y];
+    (void)values;
+    (void)scratch_limit;
+    if (gpucore_type_is_quantised(x->type) || gpucore_type_is_quantised(y->type))
+        gpucore_quantise_step(hardware.info, y, x, launches->steps);
+    else
+        gpucore_convert_step(hardware.info, y, x, launches->steps);
+    return 1;
+}
+
+static gpucore_op_call gpucore_convert_call(const gpucore_tensor *y, const gpucore_tensor *x) {
+    static const gpucore_operation operation = {"convert", gpucore_convert_plan, NULL, 0, NULL};
+    return gpucore_call_of(&operation, y, x);
+}
+
 static gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const gpucore_tensor *y, gpucore_tensor *x) {
     GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
     GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
@@ -71,14 +92,8 @@ static gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const gpucor
     GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
     if (gpucore_type_is_quantised(y->type)) GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
-
-    const gpucore_device_info *info = gpucore_device_describe(gpucore_queue_device(queue));
-    gpucore_step step;
-    if (gpucore_type_is_quantised(x->type) || gpucore_type_is_quantised(y->type))
-        gpucore_quantise_step(info, y, x, &step);
-    else
-        gpucore_convert_step(info, y, x, &step);
-    return gpucore_steps_queue(queue, &step, 1, "convert", gpucore_pair_bytes(y, x));
+    gpucore_op_call call = gpucore_convert_call(y, x);
+    return gpucore_call_queue(queue, &call);
 }
 
 GPUCORE_API gpucore_status gpucore_convert(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,

@@ -5,6 +5,10 @@
 
 enum { GPUCORE_STAGED_WEIGHTS = 2048, GPUCORE_MOST_DEPTHWISE_FILTERS = 8 };
 
+static const gpucore_template gpucore_depthwise_template = {"kernels/depthwise.cu", "depthwise"};
+static const gpucore_template gpucore_depthwise_gradient_template = {"kernels/depthwise_gradient.cu",
+                                                                     "depthwise_gradient"};
+
 /* What one lane's weights take of shared memory. */
 static int64_t gpucore_lane_weights(const gpucore_walk *walk, int run) {
     return walk->lines * ((walk->taps * run) | 1);
@@ -37,13 +41,15 @@ GPUCORE_INTERNAL void gpucore_depthwise_step(const gpucore_device_info *info, co
     walk.most_lanes = gpucore_smaller(walk.most_lanes, GPUCORE_STAGED_WEIGHTS / gpucore_lane_weights(&walk, walk.run));
 
     const gpucore_product_tensor *tensors = forwards.product.tensors;
-    gpucore_walk_step(&forwards, &walk, GPUCORE_TEMPLATE_DEPTHWISE, step);
+    gpucore_walk_step(&forwards, &walk, &gpucore_depthwise_template, step);
     gpucore_define_type(&step->instance, "W_TYPE", tensors[GPUCORE_B].type);
     gpucore_define_number(&step->instance, "STAGED_WEIGHTS", GPUCORE_STAGED_WEIGHTS);
     gpucore_define_finish(&step->instance, &forwards.product);
-    gpucore_step_point_at(step, &forwards.product, GPUCORE_A);
-    gpucore_step_point_at(step, &forwards.product, GPUCORE_B);
-    gpucore_step_point_at_outputs(step, &forwards.product);
+    gpucore_set_product_tensor(step, "x", &forwards.product, GPUCORE_A);
+    gpucore_set_product_tensor(step, "w", &forwards.product, GPUCORE_B);
+    gpucore_set_product_tensor(step, "y", &forwards.product, GPUCORE_C);
+    gpucore_set_product_tensor(step, "bias", &forwards.product, GPUCORE_BIAS);
+    gpucore_set_product_tensor(step, "residual", &forwards.product, GPUCORE_RESIDUAL);
 }
 
 /* The forward pass's windows, with dy for their output. */
@@ -76,7 +82,7 @@ GPUCORE_INTERNAL size_t gpucore_depthwise_gradient_steps(gpucore_hardware hardwa
         gpucore_walk_of(&forward, (int)gpucore_smaller(gpucore_streaming_threads(hardware.info), threads));
     walk.run = (int)gpucore_smaller(walk.run, gpucore_chunk_elements(forward.product.tensors[GPUCORE_C].type));
     while (walk.taps * walk.run * sum_size > most_thread_bytes) walk.run /= 2;
-    int64_t stretches = gpucore_walk_step(&forward, &walk, GPUCORE_TEMPLATE_DEPTHWISE_GRADIENT, &steps[0]);
+    int64_t stretches = gpucore_walk_step(&forward, &walk, &gpucore_depthwise_gradient_template, &steps[0]);
     int64_t split_blocks = steps[0].blocks / stretches * walk.lines;
     /* Enough parts to fill the device, and to keep each thread's chain of additions short. */
     int64_t filling = (int64_t)hardware.info->compute_units * blocks_per_unit / split_blocks;
@@ -87,11 +93,13 @@ GPUCORE_INTERNAL size_t gpucore_depthwise_gradient_steps(gpucore_hardware hardwa
     config.depth = 1;
     config.splits = (int)gpucore_larger(gpucore_smaller(wanted, most_splits), 2);
     gpucore_define_type(&steps[0].instance, "SUM_TYPE", problem.sum_type);
-    gpucore_step_point_at(&steps[0], &forward.product, GPUCORE_A);
-    gpucore_step_point_at(&steps[0], &forward.product, GPUCORE_C);
-    gpucore_step_point(&steps[0], scratch, GPUCORE_WORKSPACE_BYTES);
-    gpucore_pack_index(&steps[0].fields, config.splits);
-    gpucore_pack_index(&steps[0].fields, gpucore_part_elements(&problem) / problem.batches);
+    gpucore_set_product_tensor(&steps[0], "x", &forward.product, GPUCORE_A);
+    gpucore_set_product_tensor(&steps[0], "dy", &forward.product, GPUCORE_C);
+    gpucore_set_buffer(&steps[0], "parts", scratch, GPUCORE_WORKSPACE_BYTES);
+    gpucore_fields layout = gpucore_struct_parameter(&steps[0], "layout");
+    gpucore_set_integer(layout, "splits", config.splits);
+    gpucore_set_integer(layout, "channel_pitch", gpucore_part_elements(&problem) / problem.batches);
+    steps[0].loop_rounds = stretches / config.splits;
     steps[0].blocks = split_blocks * config.splits;
     gpucore_finish_step(hardware, &product, &problem, &config, scratch, &steps[1]);
     return gpucore_product_scratch_bytes(&problem, &config);

@@ -3,35 +3,69 @@
 
 #include <string.h>
 
+/* A call's other tensors, and its options. Its scalar is epsilon. */
+enum { GPUCORE_NORM_WEIGHT = 2, GPUCORE_NORM_BIAS };
+enum { GPUCORE_NORM_AXIS, GPUCORE_NORM_CENTRES };
+
+static const gpucore_template gpucore_norm_template = {"kernels/norm.cu", "norm"};
+
+static gpucore_reduce_problem gpucore_norm_problem(const gpucore_op_call *call) {
+    gpucore_reduce_problem problem =
+        gpucore_reduce_describe(call->tensors, 2, GPUCORE_REDUCE_SUM_SQUARES, 1u << call->options[GPUCORE_NORM_AXIS]);
+    problem.centres = call->options[GPUCORE_NORM_CENTRES];
+    problem.is_wide |= gpucore_tensors_are_wide(&call->tensors[GPUCORE_NORM_WEIGHT], &call->tensors[GPUCORE_NORM_BIAS]);
+    return problem;
+}
+
 static int gpucore_vector_has_runs(const gpucore_tensor *vector, int run) {
     return gpucore_tensor_is_absent(vector) ||
            (vector->strides[0] == 1 && gpucore_offset_keeps_runs(vector->offset, vector->type, run));
 }
 
-static void gpucore_norm_take_vector(gpucore_step *step, const gpucore_tensor *vector, int run, const char *has_macro,
-                                     const char *type_macro) {
+static void gpucore_define_vector_type(gpucore_instance *instance, const gpucore_tensor *vector, const char *has_macro,
+                                       const char *type_macro) {
     int is_there = !gpucore_tensor_is_absent(vector);
-    gpucore_define_number(&step->instance, has_macro, is_there);
-    gpucore_define_type(&step->instance, type_macro, is_there ? vector->type : GPUCORE_F32);
-    gpucore_step_point(step, vector->buffer, vector->offset);
-    gpucore_pack_index(&step->fields, gpucore_stride_of(vector, 0) * run);
+    gpucore_define_number(instance, has_macro, is_there);
+    gpucore_define_type(instance, type_macro, is_there ? vector->type : GPUCORE_F32);
 }
 
-GPUCORE_INTERNAL void gpucore_norm_step(const gpucore_device_info *info, const gpucore_tensor *y,
-                                        const gpucore_tensor *x, int axis, const gpucore_norm_options *options,
-                                        int centres, gpucore_step *step) {
-    const gpucore_tensor tensors[2] = {*x, *y};
-    gpucore_reduce_problem problem = gpucore_reduce_describe(tensors, 2, GPUCORE_REDUCE_SUM_SQUARES, 1u << axis);
-    problem.centres = centres;
-    problem.is_wide |= gpucore_tensors_are_wide(&options->weight, &options->bias);
+static int gpucore_norm_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+                             size_t scratch_limit, gpucore_launches *launches) {
+    const gpucore_tensor *weight = &call->tensors[GPUCORE_NORM_WEIGHT], *bias = &call->tensors[GPUCORE_NORM_BIAS];
+    gpucore_reduce_problem problem = gpucore_norm_problem(call);
+    gpucore_step *step = launches->steps;
+    (void)scratch_limit;
     int run = gpucore_rows_run(&problem);
-    if (!gpucore_vector_has_runs(&options->weight, run) || !gpucore_vector_has_runs(&options->bias, run)) run = 1;
+    if (!gpucore_vector_has_runs(weight, run) || !gpucore_vector_has_runs(bias, run)) run = 1;
+    if (!gpucore_rows_step(hardware.info, &problem, &gpucore_norm_template, run, values, step)) return 0;
+    gpucore_define_vector_type(&step->instance, weight, "HAS_WEIGHT", "WEIGHT_TYPE");
+    gpucore_define_vector_type(&step->instance, bias, "HAS_BIAS", "BIAS_TYPE");
 
-    gpucore_rows_step(info, &problem, GPUCORE_TEMPLATE_NORM, run, step);
-    gpucore_norm_take_vector(step, &options->weight, run, "HAS_WEIGHT", "WEIGHT_TYPE");
-    gpucore_norm_take_vector(step, &options->bias, run, "HAS_BIAS", "BIAS_TYPE");
-    gpucore_pack_number(&step->fields, options->epsilon, gpucore_reduce_value_type(&problem));
-    gpucore_pack_end(&step->fields);
+    gpucore_set_tensor(step, "weight", weight);
+    gpucore_set_tensor(step, "bias", bias);
+    gpucore_fields options = gpucore_struct_parameter(step, "options");
+    gpucore_set_integer(options, "weight_stride", gpucore_stride_of(weight, 0) * run);
+    gpucore_set_integer(options, "bias_stride", gpucore_stride_of(bias, 0) * run);
+    gpucore_set_real(options, "epsilon", call->scalar);
+    return 1;
+}
+
+static void gpucore_norm_name(const gpucore_op_call *call, char *name, size_t size) {
+    gpucore_reduce_problem problem = gpucore_norm_problem(call);
+    gpucore_reduce_name(&problem, problem.centres ? "layer" : "rms", name, size);
+}
+
+static gpucore_op_call gpucore_norm_call(const gpucore_tensor *y, const gpucore_tensor *x, int axis,
+                                         const gpucore_norm_options *options, int centres) {
+    static const gpucore_operation operation = {"norm", gpucore_norm_plan, gpucore_rows_parameters,
+                                                GPUCORE_ROWS_PARAMETERS, gpucore_norm_name};
+    gpucore_op_call call = gpucore_call_of(&operation, y, x);
+    call.tensors[GPUCORE_NORM_WEIGHT] = options->weight;
+    call.tensors[GPUCORE_NORM_BIAS] = options->bias;
+    call.options[GPUCORE_NORM_AXIS] = axis;
+    call.options[GPUCORE_NORM_CENTRES] = centres;
+    call.scalar = options->epsilon;
+    return call;
 }
 
 static gpucore_status gpucore_norm_check_vector(gpucore_queue *queue, const gpucore_tensor *vector, const char *name,
@@ -54,10 +88,8 @@ static gpucore_status gpucore_norm_tensors(gpucore_queue *queue, const gpucore_t
     GPUCORE_TRY(gpucore_norm_check_vector(queue, &options.weight, "the weight", y, axis));
     GPUCORE_TRY(gpucore_norm_check_vector(queue, &options.bias, "the bias", y, axis));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
-
-    gpucore_step step;
-    gpucore_norm_step(gpucore_device_describe(gpucore_queue_device(queue)), y, x, axis, &options, centres, &step);
-    return gpucore_steps_queue(queue, &step, 1, "norm", gpucore_pair_bytes(y, x));
+    gpucore_op_call call = gpucore_norm_call(y, x, axis, &options, centres);
+    return gpucore_call_queue(queue, &call);
 }
 
 GPUCORE_API gpucore_status gpucore_rms_norm(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,

@@ -1,9 +1,9 @@
-/* What the operations share: checking tensors, simplifying their axes, and launching a template. */
+/* What the operations share: checking tensors, and simplifying their axes. */
 #ifndef GPUCORE_OPS_H
 #define GPUCORE_OPS_H
 
-#include "src/config/numbers.h"
-#include "src/runtime/services.h"
+#include "src/config/config.h"
+#include "src/ops/step.h"
 
 /* ---- Checks (checks.c, overlap.c). `name` is the tensor's, for the message. ---- */
 
@@ -49,6 +49,8 @@ GPUCORE_INTERNAL gpucore_tensor gpucore_tensor_in_blocks(const gpucore_tensor *t
 GPUCORE_INTERNAL uint64_t gpucore_tensor_bytes(const gpucore_tensor *tensor); /* from its first to its last */
 GPUCORE_INTERNAL int64_t gpucore_tensor_count(const gpucore_tensor *tensor);
 GPUCORE_INTERNAL int64_t gpucore_tensor_span(const gpucore_tensor *tensor); /* elements from its first to its last */
+/* Whether indexing these tensors, with room to overshoot, takes more than 31 bits. */
+GPUCORE_INTERNAL int gpucore_tensors_are_wide(const gpucore_tensor *x, const gpucore_tensor *y);
 
 /* Counted from the first; -1 if the tensor lacks it. */
 GPUCORE_INTERNAL int gpucore_axis_number(const gpucore_tensor *tensor, int axis);
@@ -104,109 +106,41 @@ GPUCORE_INTERNAL int gpucore_tensor_has_runs(const gpucore_tensor *tensor, const
                                              int run);
 /* The most elements that are one access in both. */
 GPUCORE_INTERNAL int gpucore_shared_run(const gpucore_tensor *x, const gpucore_tensor *y);
+/* An array of kernels/common/index.cuh's Axis. */
+GPUCORE_INTERNAL void gpucore_set_axes(gpucore_fields fields, const char *name, const gpucore_axes *axes);
 
-/* ---- Instances of the templates in kernels/ (instance.c) ---- */
+/* ---- The queue and its device ---- */
 
-typedef enum gpucore_template {
-    GPUCORE_TEMPLATE_GEMM,
-    GPUCORE_TEMPLATE_GEMM_FINISH,
-    GPUCORE_TEMPLATE_REDUCE,
-    GPUCORE_TEMPLATE_REDUCE_FINISH,
-    GPUCORE_TEMPLATE_SOFTMAX,
-    GPUCORE_TEMPLATE_NORM,
-    GPUCORE_TEMPLATE_DEPTHWISE,
-    GPUCORE_TEMPLATE_DEPTHWISE_GRADIENT,
-    GPUCORE_TEMPLATE_POOL,
-    GPUCORE_TEMPLATE_COPY,
-    GPUCORE_TEMPLATE_TRANSPOSE,
-    GPUCORE_TEMPLATE_PAD,
-    GPUCORE_TEMPLATE_QUANTISE,
-    GPUCORE_TEMPLATE_DEQUANTISE,
-    GPUCORE_TEMPLATE_SCRAMBLE,
-    GPUCORE_TEMPLATE_COMPARE
-} gpucore_template;
+static inline gpucore_hardware gpucore_hardware_of(const gpucore_device *device) {
+    gpucore_hardware hardware = {gpucore_device_describe(device), gpucore_device_traits_of(device)};
+    return hardware;
+}
 
-/* A template's macros are always defined in the same order, so their values alone tell instances apart. */
-enum { GPUCORE_MAX_DEFINES = 60 };
-typedef struct gpucore_instance {
-    int count;
-    const char *names[GPUCORE_MAX_DEFINES];
-    const char *words[GPUCORE_MAX_DEFINES]; /* if not NULL, the macro is this, and its value is only for the key */
-    int32_t values[GPUCORE_MAX_DEFINES];    /* the first is the template */
-    int threads, shared_bytes, cluster;
-} gpucore_instance;
-
-GPUCORE_INTERNAL void gpucore_instance_begin(gpucore_instance *instance, gpucore_template which, int threads, int wide);
-GPUCORE_INTERNAL void gpucore_define_number(gpucore_instance *instance, const char *name, int value);
-GPUCORE_INTERNAL void gpucore_define_word(gpucore_instance *instance, const char *name, int value, const char *word);
-GPUCORE_INTERNAL void gpucore_define_type(gpucore_instance *instance, const char *name, gpucore_type type);
-/* All but the request's device. What it points to is in the arena. */
-GPUCORE_INTERNAL gpucore_status gpucore_instance_request(const gpucore_instance *instance, gpucore_arena *arena,
-                                                         gpucore_lang_request *request);
-
-/* A kernel's Problem struct, packed field by field. */
-typedef struct gpucore_fields {
-    int wide; /* an Index is 64 bits */
-    size_t size, alignment;
-    unsigned char bytes[768];
-} gpucore_fields;
-
-/* As an F32, F64 or I32. A struct that has one is ended with gpucore_pack_end. */
-GPUCORE_INTERNAL void gpucore_pack_number(gpucore_fields *fields, double value, gpucore_type type);
-GPUCORE_INTERNAL void gpucore_pack_end(gpucore_fields *fields);
-GPUCORE_INTERNAL void gpucore_pack_index(gpucore_fields *fields, int64_t value);
-GPUCORE_INTERNAL void gpucore_pack_divisor(gpucore_fields *fields, int64_t value);
-GPUCORE_INTERNAL void gpucore_pack_axes(gpucore_fields *fields, const gpucore_axes *axes, int strides);
-
-/* One launch. An operation prepares all of its launches before it queues any, so that a failure queues nothing. */
-enum { GPUCORE_MAX_POINTERS = 6 };
-typedef struct gpucore_step {
-    gpucore_instance instance;
-    gpucore_fields fields;
-    int64_t blocks;
-    uint64_t work; /* as in gpucore_launch_work */
-    size_t pointer_count;
-    gpucore_arg pointers[GPUCORE_MAX_POINTERS];
-} gpucore_step;
-
-GPUCORE_INTERNAL void gpucore_step_begin(gpucore_step *step, gpucore_template which, int threads, int wide);
-GPUCORE_INTERNAL void gpucore_step_point(gpucore_step *step, gpucore_buffer *buffer, size_t offset);
-
-/* An operation of more steps than this goes through them twice: the first pass only compiles and allocates. */
-enum { GPUCORE_MAX_STEPS = 4 };
-typedef enum gpucore_pass { GPUCORE_PASS_PREPARE, GPUCORE_PASS_QUEUE } gpucore_pass;
-/* From any thread. `kernels` gets one for each step. */
-GPUCORE_INTERNAL gpucore_status gpucore_steps_compile(gpucore_device *device, const gpucore_step *steps, int count,
-                                                      gpucore_kernel **kernels);
-GPUCORE_INTERNAL gpucore_status gpucore_steps_run(gpucore_queue *queue, const gpucore_step *steps, int count,
-                                                  gpucore_pass pass);
-/* Queues the steps of an operation that is bound by moving these bytes, and names its plan. */
-GPUCORE_INTERNAL gpucore_status gpucore_steps_queue(gpucore_queue *queue, const gpucore_step *steps, int count,
-                                                    const char *plan, double bytes);
-static inline double gpucore_pair_bytes(const gpucore_tensor *y, const gpucore_tensor *x) {
-    return (double)gpucore_type_bytes(y->type, gpucore_tensor_count(y)) +
-           (double)gpucore_type_bytes(x->type, gpucore_tensor_count(x));
+/* The threads of the templates that are bound by memory. */
+static inline int gpucore_streaming_threads(const gpucore_device_info *info) {
+    int threads = 256;
+    while (threads > info->max_threads && threads > 32) threads /= 2;
+    return threads;
 }
 
 /* The tuner listens to a queue's operations through this, which starts the state of the queue's attachment. */
 struct gpucore_planned_product;
+struct gpucore_op_call;
 typedef struct gpucore_watcher {
     int is_dry; /* operations are planned, and neither compiled nor queued */
-    /* These hear of what was queued. Either may be NULL. */
+    /* These hear of what was queued. Any may be NULL. */
     void (*see_product)(struct gpucore_watcher *watcher, const struct gpucore_planned_product *planned);
     void (*see_traffic)(struct gpucore_watcher *watcher, int launches, double bytes);
+    void (*see_call)(struct gpucore_watcher *watcher, const struct gpucore_op_call *call);
 } gpucore_watcher;
 static inline gpucore_watcher *gpucore_queue_watcher(gpucore_queue *queue) {
     return (gpucore_watcher *)gpucore_queue_attachment(queue)->state;
 }
 
-/* The threads of the templates that are bound by memory. */
-GPUCORE_INTERNAL int gpucore_streaming_threads(const gpucore_device_info *info);
-/* Whether indexing these tensors, with room to overshoot, takes more than 31 bits. */
-GPUCORE_INTERNAL int gpucore_tensors_are_wide(const gpucore_tensor *x, const gpucore_tensor *y);
-GPUCORE_INTERNAL void gpucore_plan_name(gpucore_queue *queue, const char *name);
+/* Names the plan of an operation that is bound by moving these bytes, and tells the watcher. */
+GPUCORE_INTERNAL void gpucore_operation_report(gpucore_queue *queue, const char *name, int launches, double bytes);
 
-/* ---- Plans that touch no device, for other operations and for the tests ---- */
+/* ---- Steps that other operations borrow (convert.c, quantise.c) ---- */
 
 /* x has y's shape. */
 GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, const gpucore_tensor *y,

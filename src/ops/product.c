@@ -1,11 +1,6 @@
 /* Running a product: classify it, choose a config that has proved itself, find scratch memory, and launch. */
 #include "src/ops/product.h"
 
-GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device) {
-    gpucore_hardware hardware = {gpucore_device_describe(device), gpucore_device_traits_of(device)};
-    return hardware;
-}
-
 /* `has_scratch` becomes 1 once the scratch memory is found. After that, a failure may leave C partly written. */
 static gpucore_status gpucore_product_launch(gpucore_queue *queue, gpucore_product product,
                                              gpucore_product_class problem, const gpucore_realignment copies[2],

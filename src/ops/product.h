@@ -125,9 +125,17 @@ GPUCORE_INTERNAL void gpucore_finish_step(gpucore_hardware hardware, const gpuco
                                           const gpucore_product_class *problem, const gpucore_config *config,
                                           gpucore_buffer *scratch, gpucore_step *step);
 GPUCORE_INTERNAL void gpucore_define_finish(gpucore_instance *instance, const gpucore_product *product);
-GPUCORE_INTERNAL void gpucore_pack_window_axis(gpucore_fields *fields, const gpucore_window_axis *axis);
-GPUCORE_INTERNAL void gpucore_step_point_at(gpucore_step *step, const gpucore_product *product, int which);
-GPUCORE_INTERNAL void gpucore_step_point_at_outputs(gpucore_step *step, const gpucore_product *product);
+/* The parameter `name` gets one of the product's tensors. */
+static inline void gpucore_set_product_tensor(gpucore_step *step, const char *name, const gpucore_product *product,
+                                              int which) {
+    gpucore_set_buffer(step, name, product->tensors[which].buffer, product->tensors[which].offset);
+}
+
+/* Arrays of BatchAxis and WindowAxis (geometry.c). */
+GPUCORE_INTERNAL void gpucore_set_batch_axes(gpucore_fields fields, const char *name, const gpucore_axis *axes,
+                                             int count);
+GPUCORE_INTERNAL void gpucore_set_window_axes(gpucore_fields fields, const char *name, const gpucore_window_axis *axes,
+                                              int count);
 
 /* What a queue's watcher is shown. The product is on any copies of its operands. */
 typedef struct gpucore_planned_product {
@@ -136,7 +144,6 @@ typedef struct gpucore_planned_product {
     gpucore_config request, config;
 } gpucore_planned_product;
 
-GPUCORE_INTERNAL gpucore_hardware gpucore_hardware_of(const gpucore_device *device);
 GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
                                                     const gpucore_config *request, gpucore_pass pass);
 /* For a product that is described as it will be after these copies, which fit the queue's scratch memory. */

@@ -1,40 +1,40 @@
 /* From a product and its config to launches of kernels/gemm.cu and kernels/gemm_finish.cu. */
 #include "src/ops/product.h"
 
-static void gpucore_pack_side(gpucore_fields *fields, const gpucore_product *product, int operand) {
+static const gpucore_template gpucore_gemm_template = {"kernels/gemm.cu", "gemm"};
+static const gpucore_template gpucore_gemm_finish_template = {"kernels/gemm_finish.cu", "gemm_finish"};
+
+static void gpucore_set_side(gpucore_fields problem, const gpucore_product *product, int operand) {
     gpucore_side side;
     gpucore_side_is_even(product, operand, &side);
-    gpucore_pack_index(fields, side.extent);
-    gpucore_pack_index(fields, side.stride);
-    gpucore_pack_index(fields, side.depth_stride);
-    gpucore_pack_index(fields, side.c_stride);
-    gpucore_pack_index(fields, side.residual_stride);
+    gpucore_fields fields = gpucore_struct_field(problem, "sides", operand);
+    gpucore_set_integer(fields, "extent", side.extent);
+    gpucore_set_integer(fields, "stride", side.stride);
+    gpucore_set_integer(fields, "depth_stride", side.depth_stride);
+    gpucore_set_integer(fields, "c_stride", side.c_stride);
+    gpucore_set_integer(fields, "residual_stride", side.residual_stride);
 }
 
-GPUCORE_INTERNAL void gpucore_pack_window_axis(gpucore_fields *fields, const gpucore_window_axis *axis) {
-    const int64_t plain[] = {axis->inputs,       axis->step,          axis->dilation, axis->padding,
-                             axis->input_stride, axis->filter_stride, axis->c_stride, axis->residual_stride};
-    gpucore_pack_divisor(fields, axis->outputs);
-    gpucore_pack_divisor(fields, axis->taps);
-    for (size_t i = 0; i < GPUCORE_COUNT(plain); i++) gpucore_pack_index(fields, plain[i]);
-}
-
-static void gpucore_product_pack(gpucore_fields *fields, const gpucore_product *product,
-                                 const gpucore_product_class *problem, const gpucore_config *config) {
-    gpucore_pack_number(fields, product->depth == 0 ? 0 : product->alpha, problem->sum_type);
-    gpucore_pack_number(fields, product->beta, problem->sum_type);
-    gpucore_pack_side(fields, product, GPUCORE_A);
-    gpucore_pack_side(fields, product, GPUCORE_B);
-    gpucore_pack_index(fields, product->depth);
-    gpucore_pack_index(fields, product->bias_stride);
-    gpucore_pack_index(fields, problem->batches);
-    gpucore_pack_index(fields, config->splits);
-    gpucore_pack_index(fields, gpucore_config_split_depth(problem, config));
-    gpucore_pack_index(fields, config->splits > 1 ? gpucore_part_elements(problem) : 0);
-    gpucore_pack_axes(fields, &product->batch, GPUCORE_PRODUCT_TENSORS);
-    if (product->window_axes > 0) gpucore_pack_divisor(fields, product->channels);
-    for (int i = 0; i < product->window_axes; i++) gpucore_pack_window_axis(fields, &product->window[i]);
-    gpucore_pack_end(fields);
+/* The arguments that both kernels end with. */
+static void gpucore_set_product(gpucore_step *step, const gpucore_product *product,
+                                const gpucore_product_class *problem, const gpucore_config *config) {
+    gpucore_set_product_tensor(step, "c", product, GPUCORE_C);
+    gpucore_set_product_tensor(step, "bias", product, GPUCORE_BIAS);
+    gpucore_set_product_tensor(step, "residual", product, GPUCORE_RESIDUAL);
+    gpucore_fields fields = gpucore_struct_parameter(step, "problem");
+    gpucore_set_real(fields, "alpha", product->depth == 0 ? 0 : product->alpha);
+    gpucore_set_real(fields, "beta", product->beta);
+    gpucore_set_side(fields, product, GPUCORE_A);
+    gpucore_set_side(fields, product, GPUCORE_B);
+    gpucore_set_integer(fields, "depth", product->depth);
+    gpucore_set_integer(fields, "bias_stride", product->bias_stride);
+    gpucore_set_integer(fields, "batches", problem->batches);
+    gpucore_set_integer(fields, "splits", config->splits);
+    gpucore_set_integer(fields, "split_depth", gpucore_config_split_depth(problem, config));
+    gpucore_set_integer(fields, "split_stride", config->splits > 1 ? gpucore_part_elements(problem) : 0);
+    gpucore_set_batch_axes(fields, "batch", product->batch.at, product->batch.count);
+    if (product->window_axes > 0) gpucore_set_divisor(fields, "channels", product->channels);
+    gpucore_set_window_axes(fields, "window", product->window, product->window_axes);
 }
 
 GPUCORE_INTERNAL void gpucore_define_finish(gpucore_instance *instance, const gpucore_product *product) {
@@ -108,16 +108,6 @@ static void gpucore_define_config(gpucore_instance *instance, gpucore_type sum_t
     instance->cluster = config->cluster;
 }
 
-GPUCORE_INTERNAL void gpucore_step_point_at(gpucore_step *step, const gpucore_product *product, int which) {
-    gpucore_step_point(step, product->tensors[which].buffer, product->tensors[which].offset);
-}
-
-GPUCORE_INTERNAL void gpucore_step_point_at_outputs(gpucore_step *step, const gpucore_product *product) {
-    gpucore_step_point_at(step, product, GPUCORE_C);
-    gpucore_step_point_at(step, product, GPUCORE_BIAS);
-    gpucore_step_point_at(step, product, GPUCORE_RESIDUAL);
-}
-
 /* A product's threads are few, and each runs for long. */
 static uint64_t gpucore_product_work(const gpucore_product_class *problem, const gpucore_config *config) {
     const double multiplies_per_thread = gpucore_engine_has_matrix_units(config->engine) ? 1 << 17 : 1 << 14;
@@ -132,16 +122,15 @@ static void gpucore_multiply_step(gpucore_hardware hardware, const gpucore_produ
                                   gpucore_buffer *scratch, gpucore_step *step) {
     gpucore_resources resources;
     gpucore_config_lay_out(hardware, problem, config, &resources);
-    gpucore_step_begin(step, GPUCORE_TEMPLATE_GEMM, resources.threads, problem->is_wide);
+    gpucore_step_begin(step, &gpucore_gemm_template, resources.threads, problem->is_wide);
     gpucore_define_epilogue(&step->instance, product, problem);
     gpucore_define_operands(&step->instance, problem);
     gpucore_define_config(&step->instance, problem->sum_type, config, &resources);
     gpucore_define_number(&step->instance, "AMD_GENERATION", gpucore_amd_matrix_generation(hardware.traits));
-    gpucore_step_point_at(step, product, GPUCORE_A);
-    gpucore_step_point_at(step, product, GPUCORE_B);
-    gpucore_step_point_at_outputs(step, product);
-    gpucore_step_point(step, scratch, 0);
-    gpucore_product_pack(&step->fields, product, problem, config);
+    gpucore_set_product_tensor(step, "a", product, GPUCORE_A);
+    gpucore_set_product_tensor(step, "b", product, GPUCORE_B);
+    gpucore_set_buffer(step, "workspace", scratch, 0);
+    gpucore_set_product(step, product, problem, config);
 
     int64_t resident = gpucore_larger(hardware.info->compute_units, config->cluster) * config->blocks;
     step->work = gpucore_product_work(problem, config);
@@ -182,12 +171,11 @@ GPUCORE_INTERNAL void gpucore_finish_step(gpucore_hardware hardware, const gpuco
     int threads = (int)gpucore_smaller(gpucore_streaming_threads(hardware.info), 128);
     int part_lanes = config->splits >= 64 ? 16 : config->splits >= 12 ? 4 : 1;
     int run = problem->c_is_aligned ? gpucore_chunk_elements(problem->c_type) : 1;
-    gpucore_step_begin(step, GPUCORE_TEMPLATE_GEMM_FINISH, threads, problem->is_wide);
+    gpucore_step_begin(step, &gpucore_gemm_finish_template, threads, problem->is_wide);
     gpucore_define_epilogue(&step->instance, product, problem);
     gpucore_define_number(&step->instance, "PART_LANES", part_lanes);
-    gpucore_step_point(step, scratch, GPUCORE_WORKSPACE_BYTES);
-    gpucore_step_point_at_outputs(step, product);
-    gpucore_product_pack(&step->fields, product, problem, config);
+    gpucore_set_buffer(step, "parts", scratch, GPUCORE_WORKSPACE_BYTES);
+    gpucore_set_product(step, product, problem, config);
     step->blocks = gpucore_divide_up(gpucore_part_elements(problem) / run, threads / part_lanes);
 }
 

@@ -3,6 +3,9 @@
 
 enum { GPUCORE_BLOCK_RUN = 8 };
 
+static const gpucore_template gpucore_quantise_template = {"kernels/quantise.cu", "quantise_blocks"};
+static const gpucore_template gpucore_dequantise_template = {"kernels/quantise.cu", "dequantise_blocks"};
+
 GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, const gpucore_tensor *y,
                                             const gpucore_tensor *x, gpucore_step *step) {
     int packed = gpucore_type_is_quantised(y->type) ? GPUCORE_Y : GPUCORE_X, plain = 1 - packed;
@@ -17,17 +20,18 @@ GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, con
     for (int i = 0; i < axes.count; i++) axes.at[i].strides[packed] /= block;
 
     int threads = gpucore_streaming_threads(info);
-    gpucore_step_begin(step, packed == GPUCORE_Y ? GPUCORE_TEMPLATE_QUANTISE : GPUCORE_TEMPLATE_DEQUANTISE, threads,
+    gpucore_step_begin(step, packed == GPUCORE_Y ? &gpucore_quantise_template : &gpucore_dequantise_template, threads,
                        gpucore_tensors_are_wide(x, y));
     gpucore_define_type(&step->instance, "PLAIN_TYPE", packed == GPUCORE_Y ? x->type : y->type);
     gpucore_define_number(&step->instance, "QUANT_BITS", gpucore_type_size(quantised->type) / 4);
     gpucore_define_number(&step->instance, "AXES", axes.count);
     gpucore_define_number(&step->instance, "RUN", has_runs ? (int)GPUCORE_BLOCK_RUN : block);
-    gpucore_step_point(step, x->buffer, x->offset);
-    gpucore_step_point(step, y->buffer, y->offset);
-    gpucore_pack_index(&step->fields, gpucore_axes_size(&axes));
-    gpucore_pack_index(&step->fields, plain_stride);
-    gpucore_pack_axes(&step->fields, &axes, 2);
+    gpucore_set_tensor(step, "x", x);
+    gpucore_set_tensor(step, "y", y);
+    gpucore_fields problem = gpucore_struct_parameter(step, "problem");
+    gpucore_set_integer(problem, "count", gpucore_axes_size(&axes));
+    gpucore_set_integer(problem, "plain_stride", plain_stride);
+    gpucore_set_axes(problem, "axes", &axes);
     int sharers = has_runs ? block / (int)GPUCORE_BLOCK_RUN : 1;
     step->blocks = gpucore_divide_up(gpucore_axes_size(&axes), threads / sharers);
 }

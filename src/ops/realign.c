@@ -72,6 +72,7 @@ GPUCORE_INTERNAL void gpucore_adopt_realignment(gpucore_product *product, int wh
 
 static void gpucore_pad_step(const gpucore_device_info *info, const gpucore_tensor *y, const gpucore_tensor *x,
                              gpucore_step *step) {
+    static const gpucore_template pad = {"kernels/pad.cu", "pad"};
     const int own_runs = 4;
     int threads = gpucore_streaming_threads(info);
     int run = (int)gpucore_smaller(y->shape[0], gpucore_chunk_elements(y->type));
@@ -81,18 +82,19 @@ static void gpucore_pad_step(const gpucore_device_info *info, const gpucore_tens
     gpucore_axes_merge(&lines);
     gpucore_axes_pad(&lines);
 
-    gpucore_step_begin(step, GPUCORE_TEMPLATE_PAD, threads, gpucore_tensors_are_wide(x, y));
+    gpucore_step_begin(step, &pad, threads, gpucore_tensors_are_wide(x, y));
     gpucore_define_type(&step->instance, "X_TYPE", x->type);
     gpucore_define_number(&step->instance, "AXES", lines.count);
     gpucore_define_number(&step->instance, "RUN", run);
     gpucore_define_number(&step->instance, "OWN_RUNS", own_runs);
-    gpucore_step_point(step, x->buffer, x->offset);
-    gpucore_step_point(step, y->buffer, y->offset);
-    gpucore_pack_index(&step->fields, runs);
-    gpucore_pack_divisor(&step->fields, y->shape[0] / run);
-    gpucore_pack_index(&step->fields, x->shape[0]);
-    gpucore_pack_index(&step->fields, x->strides[0]);
-    gpucore_pack_axes(&step->fields, &lines, 2);
+    gpucore_set_tensor(step, "x", x);
+    gpucore_set_tensor(step, "y", y);
+    gpucore_fields problem = gpucore_struct_parameter(step, "problem");
+    gpucore_set_integer(problem, "count", runs);
+    gpucore_set_divisor(problem, "line_runs", y->shape[0] / run);
+    gpucore_set_integer(problem, "width", x->shape[0]);
+    gpucore_set_integer(problem, "stride", x->strides[0]);
+    gpucore_set_axes(problem, "lines", &lines);
     step->blocks = gpucore_divide_up(runs, (int64_t)threads * own_runs);
 }
 

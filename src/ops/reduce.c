@@ -1,9 +1,17 @@
 /* gpucore_reduce, through kernels/reduce.cu. */
-#include "src/ops/ops.h"
-
 #include "src/ops/rows.h"
 
-enum { GPUCORE_STATE_BYTES = 16, GPUCORE_MOST_SPLITS = 65536 };
+#include <stdio.h>
+
+enum { GPUCORE_STATE_BYTES = 16, GPUCORE_MOST_SPLITS = 65536, GPUCORE_READS_IN_FLIGHT = 4 };
+
+/* A call's options: the reduction, and a bit for each axis that it takes. */
+enum { GPUCORE_REDUCE_HOW, GPUCORE_REDUCE_AXES };
+/* The parameters that can be tuned. */
+enum { GPUCORE_REDUCE_THREADS, GPUCORE_REDUCE_LANES, GPUCORE_REDUCE_BLOCKS_PER_UNIT };
+
+static const gpucore_template gpucore_reduce_template = {"kernels/reduce.cu", "reduce"};
+static const gpucore_template gpucore_reduce_finish_template = {"kernels/reduce.cu", "finish"};
 
 /* As in kernels/reduce/operators.cuh. */
 enum { GPUCORE_REDUCE_MOMENTS = GPUCORE_REDUCE_LOG_SUM_EXP + 1 };
@@ -82,76 +90,144 @@ static int gpucore_reduce_lanes(int64_t results, int64_t length, int adjacent, i
     return length <= 32 ? 4 : length <= 1024 ? 32 : threads;
 }
 
+/* How the first kernel deals out the work. The sizes count runs, where those lie along them. */
+typedef struct gpucore_reduce_deal {
+    int threads, lanes;
+    int64_t groups; /* the blocks that one split takes */
+    int64_t splits, split_length;
+} gpucore_reduce_deal;
+
+static int64_t gpucore_reduce_rounds(const gpucore_reduce_deal *deal) {
+    return deal->split_length / deal->lanes / GPUCORE_READS_IN_FLIGHT;
+}
+
 /* Enough parts to keep the device busy to the end, and to keep each thread's chain of additions short and accurate.
  * Across the rows a part is a state for every column, so there are fewer. */
-static int64_t gpucore_reduce_splits(const gpucore_device_info *info, int64_t groups, int adjacent,
-                                     int64_t reads_per_lane, int64_t results, size_t scratch_bytes) {
-    int64_t to_fill = gpucore_larger(info->compute_units, 1) * (adjacent ? 64 : 32) / groups;
+static void gpucore_reduce_split(const gpucore_device_info *info, const gpucore_reduce_problem *in_runs,
+                                 int blocks_per_unit, int64_t most_splits, gpucore_reduce_deal *deal) {
+    int adjacent = in_runs->reads_along_rows;
+    int64_t length = gpucore_axes_size(&in_runs->reduced), reads_per_lane = length / deal->lanes;
+    if (blocks_per_unit == 0) blocks_per_unit = adjacent ? 64 : 32;
+    deal->groups = gpucore_divide_up(gpucore_axes_size(&in_runs->kept), deal->threads / deal->lanes);
+    int64_t to_fill = gpucore_larger(info->compute_units, 1) * blocks_per_unit / deal->groups;
     int64_t splits =
         gpucore_larger(gpucore_smaller(to_fill, reads_per_lane / 16), reads_per_lane / (adjacent ? 64 : 128));
-    splits = gpucore_smaller(splits, (int64_t)scratch_bytes / GPUCORE_STATE_BYTES / results);
-    return gpucore_larger(gpucore_smaller(splits, GPUCORE_MOST_SPLITS), 1);
+    splits = gpucore_larger(gpucore_smaller(splits, gpucore_smaller(most_splits, GPUCORE_MOST_SPLITS)), 1);
+    deal->split_length =
+        gpucore_round_up(gpucore_divide_up(length, splits), (int64_t)GPUCORE_READS_IN_FLIGHT * deal->lanes);
+    deal->splits = splits > 1 ? gpucore_divide_up(length, deal->split_length) : 1;
 }
 
-static void gpucore_reduce_pack(gpucore_step *step, const gpucore_reduce_problem *problem, int64_t count,
-                                int64_t splits, int64_t split_length, int64_t run_stride) {
-    gpucore_pack_index(&step->fields, gpucore_axes_size(&problem->kept));
-    gpucore_pack_index(&step->fields, gpucore_axes_size(&problem->reduced));
-    gpucore_pack_index(&step->fields, count);
-    gpucore_pack_index(&step->fields, splits);
-    gpucore_pack_index(&step->fields, split_length);
-    gpucore_pack_index(&step->fields, run_stride);
-    gpucore_pack_axes(&step->fields, &problem->kept, 2);
-    gpucore_pack_axes(&step->fields, &problem->reduced, 2);
+/* The arguments that both kernels take. */
+static void gpucore_set_reduction(gpucore_step *step, const gpucore_reduce_problem *problem, int64_t count,
+                                  const gpucore_reduce_deal *deal, int64_t run_stride) {
+    gpucore_set_tensor(step, "y", &problem->y);
+    gpucore_set_scratch(step, "parts", 0);
+    gpucore_fields fields = gpucore_struct_parameter(step, "problem");
+    gpucore_set_integer(fields, "results", gpucore_axes_size(&problem->kept));
+    gpucore_set_integer(fields, "length", gpucore_axes_size(&problem->reduced));
+    gpucore_set_integer(fields, "count", count);
+    gpucore_set_integer(fields, "splits", deal->splits);
+    gpucore_set_integer(fields, "split_length", deal->split_length);
+    gpucore_set_integer(fields, "run_stride", run_stride);
+    gpucore_set_axes(fields, "kept", &problem->kept);
+    gpucore_set_axes(fields, "reduced", &problem->reduced);
 }
 
-GPUCORE_INTERNAL size_t gpucore_reduce_steps(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
-                                             size_t scratch_bytes, gpucore_step *first, gpucore_step *finish) {
-    int threads = gpucore_streaming_threads(info), wide = problem->is_wide;
-    int run = gpucore_reduce_run(problem), adjacent = problem->reads_along_rows;
-    int64_t results = gpucore_axes_size(&problem->kept), count = gpucore_axes_size(&problem->reduced);
-    gpucore_reduce_problem in_runs = *problem;
+static void gpucore_reduce_finish_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+                                       const gpucore_reduce_deal *deal, gpucore_step *step) {
+    int64_t results = gpucore_axes_size(&problem->kept);
+    int threads = gpucore_streaming_threads(info);
+    int lanes = gpucore_reduce_lanes(results, deal->splits, problem->reads_along_rows, threads);
+    gpucore_step_begin(step, &gpucore_reduce_finish_template, threads, problem->is_wide);
+    gpucore_define_teams(&step->instance, problem, lanes, problem->reads_along_rows, 1);
+    gpucore_set_reduction(step, problem, gpucore_axes_size(&problem->reduced), deal, 0);
+    step->blocks = gpucore_divide_up(results, threads / lanes);
+}
+
+static gpucore_reduce_problem gpucore_reduce_problem_of(const gpucore_op_call *call) {
+    return gpucore_reduce_describe(call->tensors, 2, (gpucore_reduction)call->options[GPUCORE_REDUCE_HOW],
+                                   (unsigned)call->options[GPUCORE_REDUCE_AXES]);
+}
+
+static int gpucore_reduce_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+                               size_t scratch_limit, gpucore_launches *launches) {
+    gpucore_reduce_problem problem = gpucore_reduce_problem_of(call), in_runs = problem;
+    int run = gpucore_reduce_run(&problem), adjacent = problem.reads_along_rows;
     gpucore_axes_count_runs(adjacent ? &in_runs.reduced : &in_runs.kept, run);
 
-    int64_t teams = gpucore_axes_size(&in_runs.kept), length = gpucore_axes_size(&in_runs.reduced);
-    int lanes = gpucore_reduce_lanes(teams, length, adjacent, threads);
-    int64_t groups = gpucore_divide_up(teams, threads / lanes);
-    int64_t splits = gpucore_reduce_splits(info, groups, adjacent, length / lanes, results, scratch_bytes);
-    int64_t split_length = gpucore_round_up(gpucore_divide_up(length, splits), 4 * (int64_t)lanes);
-    if (splits > 1) splits = gpucore_divide_up(length, split_length);
+    gpucore_reduce_deal deal = {values[GPUCORE_REDUCE_THREADS], values[GPUCORE_REDUCE_LANES], 0, 0, 0};
+    if (deal.threads > hardware.info->max_threads) return 0;
+    if (deal.threads == 0) deal.threads = gpucore_streaming_threads(hardware.info);
+    if (deal.lanes > deal.threads) return 0;
+    if (deal.lanes == 0)
+        deal.lanes = gpucore_reduce_lanes(gpucore_axes_size(&in_runs.kept), gpucore_axes_size(&in_runs.reduced),
+                                          adjacent, deal.threads);
+    int64_t split_bytes = gpucore_axes_size(&problem.kept) * GPUCORE_STATE_BYTES;
+    for (;; deal.lanes *= 2) {
+        gpucore_reduce_split(hardware.info, &in_runs, values[GPUCORE_REDUCE_BLOCKS_PER_UNIT],
+                             (int64_t)scratch_limit / split_bytes, &deal);
+        if (gpucore_reduce_rounds(&deal) <= GPUCORE_LONGEST_LOOP || deal.lanes == deal.threads) break;
+    }
 
-    gpucore_step_begin(first, GPUCORE_TEMPLATE_REDUCE, threads, wide);
-    gpucore_define_teams(&first->instance, problem, lanes, adjacent, run);
-    gpucore_step_point(first, problem->x.buffer, problem->x.offset);
-    gpucore_step_point(first, problem->y.buffer, problem->y.offset);
-    gpucore_reduce_pack(first, &in_runs, count, splits, split_length, problem->kept.at[0].strides[GPUCORE_Y]);
-    first->blocks = groups * splits;
-    if (splits == 1) return 0;
-
-    lanes = gpucore_reduce_lanes(results, splits, adjacent, threads);
-    gpucore_step_begin(finish, GPUCORE_TEMPLATE_REDUCE_FINISH, threads, wide);
-    gpucore_define_teams(&finish->instance, problem, lanes, adjacent, 1);
-    gpucore_step_point(finish, problem->y.buffer, problem->y.offset);
-    gpucore_reduce_pack(finish, problem, count, splits, split_length, 0);
-    finish->blocks = gpucore_divide_up(results, threads / lanes);
-    return (size_t)(results * splits * GPUCORE_STATE_BYTES);
+    gpucore_step *step = launches->steps;
+    gpucore_step_begin(step, &gpucore_reduce_template, deal.threads, problem.is_wide);
+    gpucore_define_teams(&step->instance, &problem, deal.lanes, adjacent, run);
+    gpucore_set_tensor(step, "x", &problem.x);
+    gpucore_set_reduction(step, &in_runs, gpucore_axes_size(&problem.reduced), &deal,
+                          problem.kept.at[0].strides[GPUCORE_Y]);
+    step->blocks = deal.groups * deal.splits;
+    step->loop_rounds = gpucore_reduce_rounds(&deal);
+    if (deal.splits == 1) return 1;
+    gpucore_reduce_finish_step(hardware.info, &problem, &deal, &launches->steps[launches->count++]);
+    launches->scratch_bytes = (size_t)(split_bytes * deal.splits);
+    return 1;
 }
 
-static gpucore_status gpucore_reduce_check_shapes(const gpucore_tensor *y, const gpucore_tensor *x, unsigned *reduced) {
+GPUCORE_INTERNAL void gpucore_reduce_name(const gpucore_reduce_problem *problem, const char *variant, char *name,
+                                          size_t size) {
+    snprintf(name, size, "%lldx%lld %s x=%s,%s%s y=%s", (long long)gpucore_axes_size(&problem->kept),
+             (long long)gpucore_axes_size(&problem->reduced), variant, gpucore_type_name(problem->x.type),
+             problem->reads_along_rows ? "along" : "across", gpucore_reduce_run(problem) > 1 ? ",aligned" : "",
+             gpucore_type_name(problem->y.type));
+}
+
+static void gpucore_reduce_name_call(const gpucore_op_call *call, char *name, size_t size) {
+    static const char *const reductions[] = {"sum",    "mean", "product", "min",         "max",        "argmin",
+                                             "argmax", "l1",   "l2",      "sum_squares", "log_sum_exp"};
+    gpucore_reduce_problem problem = gpucore_reduce_problem_of(call);
+    gpucore_reduce_name(&problem, reductions[problem.how - GPUCORE_REDUCE_SUM], name, size);
+}
+
+static gpucore_op_call gpucore_reduce_call(const gpucore_tensor *y, const gpucore_tensor *x, gpucore_reduction how) {
+    static const int threads[] = {0, 128, 512}, lanes[] = {0, 1, 4, 8, 32, 64, 128, 256, 512};
+    static const int blocks_per_unit[] = {0, 4, 16, 128};
+    static const gpucore_tunable_parameter parameters[] = {
+        {"threads", threads, GPUCORE_COUNT(threads)},
+        {"lanes", lanes, GPUCORE_COUNT(lanes)},
+        {"blocks_per_unit", blocks_per_unit, GPUCORE_COUNT(blocks_per_unit)}};
+    static const gpucore_operation operation = {"reduce", gpucore_reduce_plan, parameters, GPUCORE_COUNT(parameters),
+                                                gpucore_reduce_name_call};
+    gpucore_op_call call = gpucore_call_of(&operation, y, x);
+    call.options[GPUCORE_REDUCE_HOW] = (int)how;
+    for (int i = 0; i < y->rank; i++) call.options[GPUCORE_REDUCE_AXES] |= (y->shape[i] == 1) << i;
+    return call;
+}
+
+static gpucore_status gpucore_reduce_check_shapes(const gpucore_tensor *y, const gpucore_tensor *x) {
     int fits = y->rank == x->rank;
-    for (int i = 0; fits && i < x->rank; i++) {
-        fits = y->shape[i] == 1 || y->shape[i] == x->shape[i];
-        if (y->shape[i] == 1) *reduced |= 1u << i;
-    }
+    for (int i = 0; fits && i < x->rank; i++) fits = y->shape[i] == 1 || y->shape[i] == x->shape[i];
     if (fits) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but must be x's shape, %s, with 1 for each axis to reduce",
                         gpucore_shape_text_of(y).text, gpucore_shape_text_of(x).text);
 }
 
-static gpucore_status gpucore_reduce_check_result(const gpucore_reduce_problem *problem) {
-    gpucore_type type = problem->y.type;
-    int64_t count = gpucore_axes_size(&problem->reduced);
-    if (gpucore_reduction_gives_position(problem->how)) {
+static gpucore_status gpucore_reduce_check_result(const gpucore_tensor *y, const gpucore_tensor *x,
+                                                  gpucore_reduction how) {
+    gpucore_type type = y->type;
+    int64_t count = 1;
+    for (int i = 0; i < x->rank; i++) count *= y->shape[i] == 1 ? x->shape[i] : 1;
+    if (gpucore_reduction_gives_position(how)) {
         if (type != GPUCORE_I32 && type != GPUCORE_I64)
             return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but a position is I32 or I64",
                                 gpucore_type_name(type));
@@ -159,11 +235,11 @@ static gpucore_status gpucore_reduce_check_result(const gpucore_reduce_problem *
             return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is I32, which can't hold a position among %lld: make it I64",
                                 (long long)count);
     } else {
-        GPUCORE_TRY(gpucore_check_reduced_type(type, problem->x.type, problem->how));
+        GPUCORE_TRY(gpucore_check_reduced_type(type, x->type, how));
     }
-    if (count == 0 && gpucore_reduction_picks(problem->how) && gpucore_tensor_count(&problem->y) > 0)
+    if (count == 0 && gpucore_reduction_picks(how) && gpucore_tensor_count(y) > 0)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "x is %s, and no elements have no minimum or maximum",
-                            gpucore_shape_text_of(&problem->x).text);
+                            gpucore_shape_text_of(x).text);
     return GPUCORE_OK;
 }
 
@@ -171,27 +247,15 @@ static gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore
                                              gpucore_reduction how) {
     if (how < GPUCORE_REDUCE_SUM || how > GPUCORE_REDUCE_LOG_SUM_EXP)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "how is %d, which is not a gpucore_reduction", (int)how);
-    unsigned reduced_axes = 0;
     GPUCORE_TRY(gpucore_check_plain_pair(queue, y, x));
-    GPUCORE_TRY(gpucore_reduce_check_shapes(y, x, &reduced_axes));
+    GPUCORE_TRY(gpucore_reduce_check_shapes(y, x));
     GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
-    const gpucore_tensor tensors[2] = {*x, *y};
-    gpucore_reduce_problem problem = gpucore_reduce_describe(tensors, 2, how, reduced_axes);
-    GPUCORE_TRY(gpucore_reduce_check_result(&problem));
+    GPUCORE_TRY(gpucore_reduce_check_result(y, x, how));
     if (how == GPUCORE_REDUCE_LOG_SUM_EXP)
-        GPUCORE_TRY(gpucore_check_exponential(queue, gpucore_reduce_value_type(&problem)));
+        GPUCORE_TRY(gpucore_check_exponential(queue, gpucore_reduction_value_type(y->type, x->type, how)));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
-
-    const gpucore_device_info *info = gpucore_device_describe(gpucore_queue_device(queue));
-    gpucore_step steps[2];
-    gpucore_buffer *scratch = NULL;
-    size_t scratch_bytes =
-        gpucore_reduce_steps(info, &problem, gpucore_queue_scratch_limit(queue), &steps[0], &steps[1]);
-    if (scratch_bytes > 0 && gpucore_queue_scratch(queue, scratch_bytes, &scratch) != GPUCORE_OK)
-        scratch_bytes = gpucore_reduce_steps(info, &problem, 0, &steps[0], &steps[1]);
-    int count = scratch_bytes > 0 ? 2 : 1;
-    for (int i = 0; i < count; i++) gpucore_step_point(&steps[i], scratch_bytes > 0 ? scratch : NULL, 0);
-    return gpucore_steps_queue(queue, steps, count, "reduce", gpucore_pair_bytes(y, x));
+    gpucore_op_call call = gpucore_reduce_call(y, x, how);
+    return gpucore_call_queue(queue, &call);
 }
 
 GPUCORE_API gpucore_status gpucore_reduce(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,

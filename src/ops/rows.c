@@ -35,31 +35,54 @@ GPUCORE_INTERNAL int gpucore_rows_run(const gpucore_reduce_problem *problem) {
     return fits ? run : 1;
 }
 
-GPUCORE_INTERNAL void gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
-                                        gpucore_template which, int run, gpucore_step *step) {
-    gpucore_axes row = problem->reduced;
-    gpucore_axes_count_runs(&row, run);
+typedef struct gpucore_row_team {
+    int lanes, held;
+} gpucore_row_team;
 
-    /* As many lanes as hold the whole row. Failing that, they hold all that their registers can. */
+/* As many lanes as hold the whole row. Failing that, they hold all that their registers can. */
+static gpucore_row_team gpucore_usual_row_team(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+                                               int64_t length, int run, int most_held) {
     int is_cpu = info->kind == GPUCORE_DEVICE_CPU;
     int most_lanes = is_cpu ? 32 : (int)gpucore_smaller(info->max_threads, 512);
     /* A lone row's time is that of one thread, so it is spread thin. */
     int is_lone = !is_cpu && gpucore_axes_size(&problem->kept) == 1;
-    int lanes = 8, held = (run == 8 ? 4 : 8) / (is_lone ? 4 : 1);
-    while (problem->reads_along_rows && (int64_t)lanes * held < row.at[0].extent && 2 * lanes <= most_lanes) lanes *= 2;
-    int most_held = is_cpu ? held : 128 / gpucore_type_size(gpucore_reduce_value_type(problem)) / run;
-    while ((int64_t)lanes * held < row.at[0].extent && 2 * held <= most_held) held *= 2;
-    int threads = (int)gpucore_larger(lanes, gpucore_streaming_threads(info));
+    gpucore_row_team team = {8, (run == 8 ? 4 : 8) / (is_lone ? 4 : 1)};
+    while (problem->reads_along_rows && (int64_t)team.lanes * team.held < length && 2 * team.lanes <= most_lanes)
+        team.lanes *= 2;
+    while (!is_cpu && (int64_t)team.lanes * team.held < length && 2 * team.held <= most_held) team.held *= 2;
 
-    gpucore_step_begin(step, which, threads, problem->is_wide);
-    gpucore_define_teams(&step->instance, problem, lanes, problem->reads_along_rows, run);
-    gpucore_define_number(&step->instance, "HELD", held);
-    gpucore_step_point(step, problem->x.buffer, problem->x.offset);
-    gpucore_step_point(step, problem->y.buffer, problem->y.offset);
-    gpucore_pack_index(&step->fields, gpucore_axes_size(&problem->kept));
-    gpucore_pack_index(&step->fields, row.at[0].extent);
-    gpucore_pack_index(&step->fields, row.at[0].strides[GPUCORE_X]);
-    gpucore_pack_index(&step->fields, row.at[0].strides[GPUCORE_Y]);
-    gpucore_pack_axes(&step->fields, &problem->kept, 2);
-    step->blocks = gpucore_divide_up(gpucore_axes_size(&problem->kept), threads / lanes);
+    while (length / team.lanes / team.held > GPUCORE_LONGEST_LOOP && 2 * team.lanes <= info->max_threads)
+        team.lanes *= 2;
+    while (length / team.lanes / team.held > GPUCORE_LONGEST_LOOP && 2 * team.held <= most_held) team.held *= 2;
+    return team;
+}
+
+GPUCORE_INTERNAL int gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+                                       const gpucore_template *source, int run, const int *values, gpucore_step *step) {
+    gpucore_axes row = problem->reduced;
+    gpucore_axes_count_runs(&row, run);
+    int64_t length = row.at[0].extent, count = gpucore_axes_size(&problem->kept);
+    int most_held = 128 / gpucore_type_size(gpucore_reduce_value_type(problem)) / run;
+    gpucore_row_team team = gpucore_usual_row_team(info, problem, length, run, most_held);
+    if (values[GPUCORE_ROWS_LANES]) team.lanes = values[GPUCORE_ROWS_LANES];
+    if (values[GPUCORE_ROWS_HELD]) team.held = values[GPUCORE_ROWS_HELD];
+    int threads = (int)gpucore_larger(team.lanes, gpucore_streaming_threads(info));
+    int64_t pieces = gpucore_divide_up(length, (int64_t)team.lanes * team.held);
+    int is_tuned = values[GPUCORE_ROWS_LANES] || values[GPUCORE_ROWS_HELD];
+    if (is_tuned && (threads > info->max_threads || team.held > most_held || pieces > GPUCORE_LONGEST_LOOP)) return 0;
+
+    gpucore_step_begin(step, source, threads, problem->is_wide);
+    gpucore_define_teams(&step->instance, problem, team.lanes, problem->reads_along_rows, run);
+    gpucore_define_number(&step->instance, "HELD", team.held);
+    gpucore_set_tensor(step, "x", &problem->x);
+    gpucore_set_tensor(step, "y", &problem->y);
+    gpucore_fields rows = gpucore_struct_parameter(step, "rows");
+    gpucore_set_integer(rows, "count", count);
+    gpucore_set_integer(rows, "length", length);
+    gpucore_set_integer(rows, "x_stride", row.at[0].strides[GPUCORE_X]);
+    gpucore_set_integer(rows, "y_stride", row.at[0].strides[GPUCORE_Y]);
+    gpucore_set_axes(rows, "kept", &problem->kept);
+    step->blocks = gpucore_divide_up(count, threads / team.lanes);
+    step->loop_rounds = 2 * pieces;
+    return 1;
 }

@@ -2,7 +2,11 @@
 #ifndef GPUCORE_OPS_ROWS_H
 #define GPUCORE_OPS_ROWS_H
 
-#include "src/ops/ops.h"
+#include "src/ops/call.h"
+
+/* Past this many rounds of a thread's loop, the work is dealt out to more threads where it can be. A longer chain of
+ * additions loses accuracy, and old lavapipe ends a thread's loops after 65,535 rounds in all. */
+enum { GPUCORE_LONGEST_LOOP = 8192 };
 
 /* ---- reduce.c ---- */
 
@@ -31,9 +35,9 @@ static inline gpucore_type gpucore_reduce_value_type(const gpucore_reduce_proble
 GPUCORE_INTERNAL void gpucore_define_teams(gpucore_instance *instance, const gpucore_reduce_problem *problem, int lanes,
                                            int lanes_adjacent, int run);
 
-/* Returns the scratch bytes that the steps need, as their last pointer. If that is 0, there is no `finish`. */
-GPUCORE_INTERNAL size_t gpucore_reduce_steps(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
-                                             size_t scratch_bytes, gpucore_step *first, gpucore_step *finish);
+/* A tuning file's words for it. `variant` is whatever else tells the call from others. */
+GPUCORE_INTERNAL void gpucore_reduce_name(const gpucore_reduce_problem *problem, const char *variant, char *name,
+                                          size_t size);
 
 /* ---- rows.c ---- */
 
@@ -43,16 +47,16 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_rows(gpucore_queue *queue, const g
 GPUCORE_INTERNAL gpucore_status gpucore_check_positive(double value, const char *name);
 /* How many neighbours in a row both x and y can move at once. */
 GPUCORE_INTERNAL int gpucore_rows_run(const gpucore_reduce_problem *problem);
-GPUCORE_INTERNAL void gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
-                                        gpucore_template which, int run, gpucore_step *step);
 
-/* ---- softmax.c and norm.c. The options are checked, and their defaults filled in. ---- */
+/* The parameters that can be tuned: the threads that share a row, and the runs that each holds. */
+enum { GPUCORE_ROWS_LANES, GPUCORE_ROWS_HELD, GPUCORE_ROWS_PARAMETERS };
+static const int gpucore_rows_lanes[] = {0, 8, 32, 64, 128, 256, 512, 1024}, gpucore_rows_held[] = {0, 1, 2, 4, 8, 16};
+static const gpucore_tunable_parameter gpucore_rows_parameters[GPUCORE_ROWS_PARAMETERS] = {
+    {"lanes", gpucore_rows_lanes, GPUCORE_COUNT(gpucore_rows_lanes)},
+    {"held", gpucore_rows_held, GPUCORE_COUNT(gpucore_rows_held)}};
 
-GPUCORE_INTERNAL void gpucore_softmax_step(const gpucore_device_info *info, const gpucore_tensor *y,
-                                           const gpucore_tensor *x, int axis, const gpucore_softmax_options *options,
-                                           int is_logarithm, gpucore_step *step);
-GPUCORE_INTERNAL void gpucore_norm_step(const gpucore_device_info *info, const gpucore_tensor *y,
-                                        const gpucore_tensor *x, int axis, const gpucore_norm_options *options,
-                                        int centres, gpucore_step *step);
+/* Begins the step, with the arguments x, y and rows. Gives 0 if the parameters' values don't suit. */
+GPUCORE_INTERNAL int gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+                                       const gpucore_template *source, int run, const int *values, gpucore_step *step);
 
 #endif

@@ -3,34 +3,72 @@
 
 #include <string.h>
 
-/* Beside x and y, the axes carry the strides of these. */
+/* Beside x and y, a call has the lengths, and the axes carry the strides of both of these. */
 enum { GPUCORE_LENGTHS = 2, GPUCORE_QUERIES, GPUCORE_SOFTMAX_TENSORS };
+/* A call's options. Its scalar is the scale. */
+enum { GPUCORE_SOFTMAX_AXIS, GPUCORE_SOFTMAX_IS_CAUSAL, GPUCORE_SOFTMAX_IS_LOGARITHM };
 
-GPUCORE_INTERNAL void gpucore_softmax_step(const gpucore_device_info *info, const gpucore_tensor *y,
-                                           const gpucore_tensor *x, int axis, const gpucore_softmax_options *options,
-                                           int is_logarithm, gpucore_step *step) {
-    const gpucore_tensor *lengths = &options->length;
-    gpucore_tensor tensors[GPUCORE_SOFTMAX_TENSORS] = {*x, *y, *lengths, *x};
-    for (int i = 0; i < x->rank; i++) tensors[GPUCORE_QUERIES].strides[i] = options->causal && i == axis - 1;
+static const gpucore_template gpucore_softmax_template = {"kernels/softmax.cu", "softmax"};
+
+static gpucore_reduce_problem gpucore_softmax_problem(const gpucore_op_call *call) {
+    const gpucore_tensor *x = &call->tensors[GPUCORE_X], *lengths = &call->tensors[GPUCORE_LENGTHS];
+    int axis = call->options[GPUCORE_SOFTMAX_AXIS];
+    gpucore_tensor tensors[GPUCORE_SOFTMAX_TENSORS] = {*x, call->tensors[GPUCORE_Y], *lengths, *x};
+    for (int i = 0; i < x->rank; i++)
+        tensors[GPUCORE_QUERIES].strides[i] = call->options[GPUCORE_SOFTMAX_IS_CAUSAL] && i == axis - 1;
     gpucore_reduce_problem problem =
         gpucore_reduce_describe(tensors, GPUCORE_SOFTMAX_TENSORS, GPUCORE_REDUCE_LOG_SUM_EXP, 1u << axis);
+    problem.is_wide |= gpucore_tensors_are_wide(lengths, lengths);
+    return problem;
+}
 
-    int has_length = !gpucore_tensor_is_absent(lengths);
-    problem.is_wide |= has_length && gpucore_tensors_are_wide(lengths, lengths);
-    gpucore_rows_step(info, &problem, GPUCORE_TEMPLATE_SOFTMAX, gpucore_rows_run(&problem), step);
-    gpucore_define_number(&step->instance, "LOGARITHM", is_logarithm);
+static int gpucore_softmax_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+                                size_t scratch_limit, gpucore_launches *launches) {
+    const gpucore_tensor *lengths = &call->tensors[GPUCORE_LENGTHS];
+    int has_length = !gpucore_tensor_is_absent(lengths), is_causal = call->options[GPUCORE_SOFTMAX_IS_CAUSAL];
+    gpucore_reduce_problem problem = gpucore_softmax_problem(call);
+    gpucore_step *step = launches->steps;
+    (void)scratch_limit;
+    if (!gpucore_rows_step(hardware.info, &problem, &gpucore_softmax_template, gpucore_rows_run(&problem), values,
+                           step))
+        return 0;
+    gpucore_define_number(&step->instance, "LOGARITHM", call->options[GPUCORE_SOFTMAX_IS_LOGARITHM]);
     gpucore_define_number(&step->instance, "HAS_LENGTH", has_length);
     gpucore_define_type(&step->instance, "LENGTH_TYPE", has_length ? lengths->type : GPUCORE_I32);
-    gpucore_define_number(&step->instance, "CAUSAL", options->causal != 0);
-    gpucore_step_point(step, lengths->buffer, lengths->offset);
-    for (int i = 0; i < problem.kept.count; i++) {
-        gpucore_pack_divisor(&step->fields, problem.kept.at[i].extent);
-        gpucore_pack_index(&step->fields, problem.kept.at[i].strides[GPUCORE_LENGTHS]);
-        gpucore_pack_index(&step->fields, problem.kept.at[i].strides[GPUCORE_QUERIES]);
+    gpucore_define_number(&step->instance, "CAUSAL", is_causal);
+
+    gpucore_axes masks = problem.kept;
+    for (int i = 0; i < masks.count; i++) {
+        masks.at[i].strides[GPUCORE_X] = masks.at[i].strides[GPUCORE_LENGTHS];
+        masks.at[i].strides[GPUCORE_Y] = masks.at[i].strides[GPUCORE_QUERIES];
     }
-    gpucore_pack_index(&step->fields, options->causal ? x->shape[axis - 1] : 1);
-    gpucore_pack_number(&step->fields, options->scale, gpucore_reduce_value_type(&problem));
-    gpucore_pack_end(&step->fields);
+    gpucore_set_tensor(step, "lengths", lengths);
+    gpucore_fields options = gpucore_struct_parameter(step, "options");
+    gpucore_set_axes(options, "masks", &masks);
+    gpucore_set_integer(options, "queries", is_causal ? problem.x.shape[call->options[GPUCORE_SOFTMAX_AXIS] - 1] : 1);
+    gpucore_set_real(options, "scale", call->scalar);
+    return 1;
+}
+
+static void gpucore_softmax_name(const gpucore_op_call *call, char *name, size_t size) {
+    static const char *const variants[2][2] = {{"plain", "masked"}, {"log", "log,masked"}};
+    int is_masked =
+        call->options[GPUCORE_SOFTMAX_IS_CAUSAL] || !gpucore_tensor_is_absent(&call->tensors[GPUCORE_LENGTHS]);
+    gpucore_reduce_problem problem = gpucore_softmax_problem(call);
+    gpucore_reduce_name(&problem, variants[call->options[GPUCORE_SOFTMAX_IS_LOGARITHM]][is_masked], name, size);
+}
+
+static gpucore_op_call gpucore_softmax_call(const gpucore_tensor *y, const gpucore_tensor *x, int axis,
+                                            const gpucore_softmax_options *options, int is_logarithm) {
+    static const gpucore_operation operation = {"softmax", gpucore_softmax_plan, gpucore_rows_parameters,
+                                                GPUCORE_ROWS_PARAMETERS, gpucore_softmax_name};
+    gpucore_op_call call = gpucore_call_of(&operation, y, x);
+    if (!gpucore_tensor_is_absent(&options->length)) call.tensors[GPUCORE_LENGTHS] = options->length;
+    call.options[GPUCORE_SOFTMAX_AXIS] = axis;
+    call.options[GPUCORE_SOFTMAX_IS_CAUSAL] = options->causal != 0;
+    call.options[GPUCORE_SOFTMAX_IS_LOGARITHM] = is_logarithm;
+    call.scalar = options->scale;
+    return call;
 }
 
 /* It comes back with x's rank. */
@@ -61,11 +99,8 @@ static gpucore_status gpucore_softmax_tensors(gpucore_queue *queue, const gpucor
     if (!gpucore_tensor_is_absent(&options.length))
         GPUCORE_TRY(gpucore_softmax_check_length(queue, &options.length, y, axis));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
-
-    gpucore_step step;
-    gpucore_softmax_step(gpucore_device_describe(gpucore_queue_device(queue)), y, x, axis, &options, is_logarithm,
-                         &step);
-    return gpucore_steps_queue(queue, &step, 1, "softmax", gpucore_pair_bytes(y, x));
+    gpucore_op_call call = gpucore_softmax_call(y, x, axis, &options, is_logarithm);
+    return gpucore_call_queue(queue, &call);
 }
 
 GPUCORE_API gpucore_status gpucore_softmax(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,

@@ -79,6 +79,21 @@ GPUCORE_INTERNAL int64_t gpucore_tensor_span(const gpucore_tensor *tensor) {
     return span;
 }
 
+/* An empty tensor counts by its other axes, since a kernel is still told of those. */
+static int gpucore_tensor_is_wide(const gpucore_tensor *tensor) {
+    int64_t count = 1, span = 1;
+    for (int i = 0; i < tensor->rank; i++) {
+        if (tensor->shape[i] <= 1) continue;
+        count *= tensor->shape[i];
+        span += (tensor->shape[i] - 1) * tensor->strides[i];
+    }
+    return gpucore_larger(count, span) > (int64_t)1 << 30;
+}
+
+GPUCORE_INTERNAL int gpucore_tensors_are_wide(const gpucore_tensor *x, const gpucore_tensor *y) {
+    return gpucore_tensor_is_wide(x) || (y != x && gpucore_tensor_is_wide(y));
+}
+
 static gpucore_tensor gpucore_spoil(gpucore_tensor tensor, const char *reason) {
     tensor.error = reason;
     return tensor;

@@ -64,7 +64,7 @@ GPUCORE_INTERNAL gpucore_walk gpucore_walk_of(const gpucore_convolution *conv, i
 }
 
 GPUCORE_INTERNAL int64_t gpucore_walk_step(const gpucore_convolution *conv, const gpucore_walk *walk,
-                                           gpucore_template which, gpucore_step *step) {
+                                           const gpucore_template *source, gpucore_step *step) {
     int lanes = gpucore_walk_lanes(conv, walk->run, walk->most_lanes);
     int64_t channels = conv->filters.extent * conv->groups.extent;
     int64_t channel_blocks = gpucore_divide_up(channels / walk->run, lanes);
@@ -72,7 +72,7 @@ GPUCORE_INTERNAL int64_t gpucore_walk_step(const gpucore_convolution *conv, cons
     int64_t spots = conv->images.extent * spans;
     for (int i = 0; i < walk->axis_count - 1; i++) spots *= walk->axes[i].outputs;
 
-    gpucore_step_begin(step, which, walk->threads, gpucore_conv_is_wide(conv));
+    gpucore_step_begin(step, source, walk->threads, gpucore_conv_is_wide(conv));
     gpucore_define_type(&step->instance, "X_TYPE", conv->product.tensors[GPUCORE_A].type);
     gpucore_define_type(&step->instance, "Y_TYPE", conv->product.tensors[GPUCORE_C].type);
     gpucore_define_number(&step->instance, "AXES", walk->axis_count);
@@ -81,15 +81,17 @@ GPUCORE_INTERNAL int64_t gpucore_walk_step(const gpucore_convolution *conv, cons
     gpucore_define_number(&step->instance, "STEP", walk->step);
     gpucore_define_number(&step->instance, "RUN", walk->run);
 
-    gpucore_axes outer = {3, {conv->filters, conv->groups, conv->images}};
-    gpucore_pack_divisor(&step->fields, lanes);
-    gpucore_pack_divisor(&step->fields, channel_blocks);
-    gpucore_pack_divisor(&step->fields, spans);
-    gpucore_pack_index(&step->fields, channels);
-    gpucore_pack_index(&step->fields, spots);
-    gpucore_pack_index(&step->fields, walk->lines);
-    gpucore_pack_axes(&step->fields, &outer, GPUCORE_PRODUCT_TENSORS);
-    for (int i = 0; i < walk->axis_count; i++) gpucore_pack_window_axis(&step->fields, &walk->axes[i]);
+    const gpucore_axis channel_axes[2] = {conv->filters, conv->groups};
+    gpucore_fields problem = gpucore_struct_parameter(step, "problem");
+    gpucore_set_divisor(problem, "lanes", lanes);
+    gpucore_set_divisor(problem, "channel_blocks", channel_blocks);
+    gpucore_set_divisor(problem, "spans", spans);
+    gpucore_set_integer(problem, "channel_count", channels);
+    gpucore_set_integer(problem, "spots", spots);
+    gpucore_set_integer(problem, "lines", walk->lines);
+    gpucore_set_batch_axes(problem, "channels", channel_axes, 2);
+    gpucore_set_batch_axes(problem, "images", &conv->images, 1);
+    gpucore_set_window_axes(problem, "axes", walk->axes, walk->axis_count);
     int64_t stretches = gpucore_divide_up(spots, walk->threads / lanes);
     step->blocks = stretches * channel_blocks;
     return stretches;

@@ -39,7 +39,7 @@ static void gpucore_account_traffic(gpucore_watcher *watcher, int launches, doub
 GPUCORE_INTERNAL gpucore_status gpucore_terms_of(gpucore_queue *queue, gpucore_work work, void *context,
                                                  gpucore_terms *terms) {
     gpucore_chooser chooser;
-    gpucore_accountant accountant = {{1, gpucore_account_product, gpucore_account_traffic}, &chooser, terms};
+    gpucore_accountant accountant = {{1, gpucore_account_product, gpucore_account_traffic, NULL}, &chooser, terms};
     memset(terms, 0, sizeof *terms);
     GPUCORE_TRY(gpucore_device_chooser(gpucore_queue_device(queue), &chooser));
     return gpucore_dry_run(queue, &accountant.watcher, work, context);

@@ -63,16 +63,20 @@ static size_t gpucore_set_bytes(const gpucore_product *product, int which) {
                               gpucore_round_up(reach + 1 + GPUCORE_CHUNK_BYTES, 256));
 }
 
-static void gpucore_trial_step_begin(gpucore_queue *queue, gpucore_template which, const gpucore_product_tensor *tensor,
-                                     int is_whole, int64_t count, int seed, gpucore_step *step) {
+static const gpucore_template gpucore_scramble_template = {"kernels/trial.cu", "scramble"};
+static const gpucore_template gpucore_compare_template = {"kernels/trial.cu", "compare"};
+
+static void gpucore_trial_step_begin(gpucore_queue *queue, const gpucore_template *source,
+                                     const gpucore_product_tensor *tensor, int is_whole, int64_t count, int seed,
+                                     gpucore_step *step) {
     int threads = gpucore_streaming_threads(gpucore_device_describe(gpucore_queue_device(queue)));
-    gpucore_step_begin(step, which, threads, count > (int64_t)1 << 30);
+    gpucore_step_begin(step, source, threads, count > (int64_t)1 << 30);
     gpucore_define_type(&step->instance, "X_TYPE", tensor->format ? GPUCORE_F16 : tensor->type);
     gpucore_define_number(&step->instance, "BLOCK_WORDS", tensor->format ? gpucore_type_size(tensor->format) / 2 : 0);
     gpucore_define_number(&step->instance, "IS_WHOLE", is_whole);
-    gpucore_step_point(step, tensor->buffer, tensor->offset);
-    gpucore_pack_index(&step->fields, count);
-    gpucore_pack_index(&step->fields, seed);
+    gpucore_fields problem = gpucore_struct_parameter(step, "problem");
+    gpucore_set_integer(problem, "count", count);
+    gpucore_set_integer(problem, "seed", seed);
     step->blocks = gpucore_divide_up(count, threads);
 }
 
@@ -80,7 +84,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_scramble(gpucore_queue *queue, const gpu
                                                  size_t bytes, int is_whole, int seed) {
     gpucore_step step;
     int64_t count = (int64_t)bytes / (tensor->format ? 2 : gpucore_type_size(tensor->type));
-    gpucore_trial_step_begin(queue, GPUCORE_TEMPLATE_SCRAMBLE, tensor, is_whole, count, seed, &step);
+    gpucore_trial_step_begin(queue, &gpucore_scramble_template, tensor, is_whole, count, seed, &step);
+    gpucore_set_buffer(&step, "x", tensor->buffer, tensor->offset);
     return gpucore_steps_run(queue, &step, 1, GPUCORE_PASS_QUEUE);
 }
 
@@ -136,10 +141,11 @@ static gpucore_status gpucore_rig_check(gpucore_subject *subject, gpucore_queue 
     gpucore_step step;
     gpucore_product_tensor words = {rig->product.tensors[GPUCORE_C].buffer, 0, GPUCORE_I32, GPUCORE_UNQUANTISED, 0};
     *is_right = 0;
-    gpucore_trial_step_begin(queue, GPUCORE_TEMPLATE_COMPARE, &words, 0, (int64_t)rig->set_bytes[GPUCORE_C] / 4, 0,
+    gpucore_trial_step_begin(queue, &gpucore_compare_template, &words, 0, (int64_t)rig->set_bytes[GPUCORE_C] / 4, 0,
                              &step);
-    gpucore_step_point(&step, rig->expected, 0);
-    gpucore_step_point(&step, rig->differs, 0);
+    gpucore_set_buffer(&step, "found", words.buffer, 0);
+    gpucore_set_buffer(&step, "expected", rig->expected, 0);
+    gpucore_set_buffer(&step, "differs", rig->differs, 0);
     GPUCORE_TRY(gpucore_fill(queue, rig->differs, 0, sizeof differs, &differs, sizeof differs));
     GPUCORE_TRY(gpucore_rig_run_exactly(rig, queue, &config));
     GPUCORE_TRY(gpucore_steps_run(queue, &step, 1, GPUCORE_PASS_QUEUE));

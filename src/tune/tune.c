@@ -178,7 +178,7 @@ static gpucore_status gpucore_tune_all(gpucore_queue *queue, const gpucore_tunab
     GPUCORE_TRY(gpucore_queue_wait(queue));
     if (tunable->source) return gpucore_tune_each(queue, tunable, NULL, 1, options, tuning);
 
-    gpucore_collector collector = {{1, gpucore_collect_product, NULL}, {NULL, 0, 0, 0}};
+    gpucore_collector collector = {{1, gpucore_collect_product, NULL, NULL}, {NULL, 0, 0, 0}};
     gpucore_status status = gpucore_dry_run(queue, &collector.watcher, tunable->operations, tunable->context);
     if (status == GPUCORE_OK && collector.products.failed) status = GPUCORE_FAIL_HOST_MEMORY();
     const gpucore_planned_product *products = (const gpucore_planned_product *)(const void *)collector.products.data;

@@ -65,11 +65,21 @@ static void compile_step(const gpucore_step *step, const char *label) {
     if (gpucore_lang_translate(&request, &program) != GPUCORE_OK || compile_text(program.text, &binary) != GPUCORE_OK)
         fail_msg("%s: %s", label, gpucore_last_error());
     assert_memory_equal(binary.data, "\177ELF", 4);
-    assert_int_equal(program.parameters[program.parameter_count - 1].size, step->fields.size);
+    const gpucore_binding *binding = NULL;
+    if (gpucore_step_bind(step, &program, &binding) != GPUCORE_OK) fail_msg("%s: %s", label, gpucore_last_error());
     if (binary_folder) keep_binary(&binary, label);
     gpucore_text_free(&binary);
     gpucore_lang_program_free(&program);
     gpucore_arena_free(&arena);
+}
+
+static void compile_call(gpucore_op_call call, int step_count, const char *label) {
+    const int usual[GPUCORE_MAX_CALL_PARAMETERS] = {0};
+    gpucore_launches launches;
+    assert_true(
+        gpucore_call_plan((gpucore_hardware){&info, &traits}, &call, usual, GPUCORE_DEFAULT_SCRATCH_BYTES, &launches));
+    assert_int_equal(launches.count, step_count);
+    for (int i = 0; i < step_count; i++) compile_step(&launches.steps[i], label);
 }
 
 /* Returns 0 if the architecture has no such config. */
@@ -212,8 +222,11 @@ static void windows(void **state) {
         gpucore_convolution conv = making(GPUCORE_Y, layer(144, 144, 144, stride));
         gpucore_depthwise_step(&info, &conv, &step);
         compile_step(&step, "depthwise");
-        gpucore_pool_step(&info, &conv, stride == 1 ? GPUCORE_REDUCE_MEAN : GPUCORE_REDUCE_MAX, 0, &step);
-        compile_step(&step, "pool");
+        gpucore_conv_call shapes = layer(144, 144, 144, stride);
+        gpucore_pool_options options = {{3, 3}, {stride, stride}, .pad_before = {1, 1}, .pad_after = {1, 1}};
+        compile_call(gpucore_pool_call(&shapes.tensors[GPUCORE_Y], &shapes.tensors[GPUCORE_X],
+                                       stride == 1 ? GPUCORE_REDUCE_MEAN : GPUCORE_REDUCE_MAX, &options),
+                     1, "pool");
     }
     gpucore_conv_call call = layer(144, 144, 144, 1);
     gpucore_convolution gradient = making(GPUCORE_W, call);
@@ -227,13 +240,9 @@ static void reductions(void **state) {
     (void)state;
     const gpucore_reduction hows[] = {GPUCORE_REDUCE_SUM, GPUCORE_REDUCE_ARGMAX, GPUCORE_REDUCE_LOG_SUM_EXP};
     gpucore_tensor x = gpucore_matrix(NULL, GPUCORE_F32, 16384, 16384);
-    gpucore_step steps[2];
     for (int i = 0; i < 3; i++) {
         gpucore_tensor y = gpucore_matrix(NULL, i == 1 ? GPUCORE_I64 : GPUCORE_F32, 1, i == 2 ? 16384 : 1);
-        gpucore_reduce_problem problem = gpucore_reduce_describe((gpucore_tensor[]){x, y}, 2, hows[i], i == 2 ? 1 : 3);
-        assert_true(gpucore_reduce_steps(&info, &problem, GPUCORE_DEFAULT_SCRATCH_BYTES, &steps[0], &steps[1]) > 0);
-        compile_step(&steps[0], "reduce");
-        compile_step(&steps[1], "reduce finish");
+        compile_call(gpucore_reduce_call(&y, &x, hows[i]), 2, "reduce");
     }
 }
 
@@ -242,18 +251,14 @@ static void rows(void **state) {
     gpucore_tensor x = gpucore_matrix(NULL, GPUCORE_F32, 16384, 16384), odd = gpucore_slice(x, 1, 0, 16383);
     gpucore_tensor vector = gpucore_view(NULL, GPUCORE_F32, 1, x.shape), lengths = x;
     lengths.type = GPUCORE_I32;
-    gpucore_step step;
-    gpucore_softmax_step(&info, &x, &x, 1, &(gpucore_softmax_options){.scale = 1}, 0, &step);
-    compile_step(&step, "softmax");
-    gpucore_softmax_step(&info, &odd, &odd, 1, &(gpucore_softmax_options){1, lengths, 1}, 1, &step);
-    compile_step(&step, "masked log-softmax");
-    gpucore_norm_step(&info, &x, &x, 1, &(gpucore_norm_options){.epsilon = 1e-5, .weight = vector}, 0, &step);
-    compile_step(&step, "RMS norm");
-    gpucore_norm_step(&info, &x, &x, 1, &(gpucore_norm_options){1e-5, vector, vector}, 1, &step);
-    compile_step(&step, "layer norm");
+    compile_call(gpucore_softmax_call(&x, &x, 1, &(gpucore_softmax_options){.scale = 1}, 0), 1, "softmax");
+    compile_call(gpucore_softmax_call(&odd, &odd, 1, &(gpucore_softmax_options){1, lengths, 1}, 1), 1,
+                 "masked log-softmax");
+    compile_call(gpucore_norm_call(&x, &x, 1, &(gpucore_norm_options){.epsilon = 1e-5, .weight = vector}, 0), 1,
+                 "RMS norm");
+    compile_call(gpucore_norm_call(&x, &x, 1, &(gpucore_norm_options){1e-5, vector, vector}, 1), 1, "layer norm");
     gpucore_tensor wide = gpucore_matrix(NULL, GPUCORE_F16, 1 << 22, 1024);
-    gpucore_norm_step(&info, &wide, &wide, 1, &(gpucore_norm_options){.epsilon = 1e-5}, 1, &step);
-    compile_step(&step, "wide layer norm");
+    compile_call(gpucore_norm_call(&wide, &wide, 1, &(gpucore_norm_options){.epsilon = 1e-5}, 1), 1, "wide layer norm");
 }
 
 static void conversions(void **state) {
@@ -261,15 +266,10 @@ static void conversions(void **state) {
     gpucore_tensor x = gpucore_matrix(NULL, GPUCORE_F32, 1024, 1024),
                    y = gpucore_matrix(NULL, GPUCORE_BF16, 1024, 1024);
     gpucore_tensor turned = gpucore_transpose(y, 0, 1), blocks = gpucore_matrix(NULL, GPUCORE_Q4_0, 1024, 1024);
-    gpucore_step step;
-    gpucore_convert_step(&info, &y, &x, &step);
-    compile_step(&step, "copy");
-    gpucore_convert_step(&info, &turned, &x, &step);
-    compile_step(&step, "transpose");
-    gpucore_quantise_step(&info, &blocks, &x, &step);
-    compile_step(&step, "quantise");
-    gpucore_quantise_step(&info, &x, &blocks, &step);
-    compile_step(&step, "dequantise");
+    compile_call(gpucore_convert_call(&y, &x), 1, "copy");
+    compile_call(gpucore_convert_call(&turned, &x), 1, "transpose");
+    compile_call(gpucore_convert_call(&blocks, &x), 1, "quantise");
+    compile_call(gpucore_convert_call(&x, &blocks), 1, "dequantise");
 }
 
 int main(int argc, char **argv) {

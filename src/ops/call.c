@@ -1,0 +1,59 @@
+#include "src/ops/call.h"
+
+#include <string.h>
+
+GPUCORE_INTERNAL gpucore_op_call gpucore_call_of(const gpucore_operation *operation, const gpucore_tensor *y,
+                                                 const gpucore_tensor *x) {
+    gpucore_op_call call;
+    memset(&call, 0, sizeof call);
+    call.operation = operation;
+    call.tensors[GPUCORE_X] = *x;
+    call.tensors[GPUCORE_Y] = *y;
+    return call;
+}
+
+GPUCORE_INTERNAL int gpucore_call_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+                                       size_t scratch_limit, gpucore_launches *launches) {
+    launches->count = 1;
+    launches->scratch_bytes = 0;
+    return call->operation->plan(hardware, call, values, scratch_limit, launches);
+}
+
+static void gpucore_call_plan_somehow(gpucore_queue *queue, const gpucore_op_call *call, const int *values,
+                                      size_t scratch_limit, gpucore_launches *launches) {
+    const int usual[GPUCORE_MAX_CALL_PARAMETERS] = {0};
+    gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
+    if (!gpucore_call_plan(hardware, call, values, scratch_limit, launches))
+        gpucore_call_plan(hardware, call, usual, scratch_limit, launches);
+}
+
+static gpucore_status gpucore_call_launch(gpucore_queue *queue, const gpucore_op_call *call, const int *values,
+                                          gpucore_launches *launches) {
+    gpucore_buffer *scratch = NULL;
+    gpucore_call_plan_somehow(queue, call, values, gpucore_queue_scratch_limit(queue), launches);
+    if (launches->scratch_bytes > 0 && gpucore_queue_scratch(queue, launches->scratch_bytes, &scratch) != GPUCORE_OK)
+        gpucore_call_plan_somehow(queue, call, values, 0, launches);
+    return gpucore_steps_run_on(queue, launches->steps, launches->count, scratch, GPUCORE_PASS_QUEUE);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_call_run(gpucore_queue *queue, const gpucore_op_call *call, const int *values) {
+    gpucore_launches launches;
+    return gpucore_call_launch(queue, call, values, &launches);
+}
+
+static double gpucore_elements_bytes(const gpucore_tensor *tensor) {
+    return (double)gpucore_type_bytes(tensor->type, gpucore_tensor_count(tensor));
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_call_queue(gpucore_queue *queue, const gpucore_op_call *call) {
+    int values[GPUCORE_MAX_CALL_PARAMETERS];
+    gpucore_launches launches;
+    GPUCORE_TRY(gpucore_call_values(queue, call, values));
+    GPUCORE_TRY(gpucore_call_launch(queue, call, values, &launches));
+    double bytes =
+        gpucore_elements_bytes(&call->tensors[GPUCORE_X]) + gpucore_elements_bytes(&call->tensors[GPUCORE_Y]);
+    gpucore_operation_report(queue, call->operation->name, launches.count, bytes);
+    gpucore_watcher *watcher = gpucore_queue_watcher(queue);
+    if (watcher && watcher->see_call) watcher->see_call(watcher, call);
+    return GPUCORE_OK;
+}
