@@ -680,13 +680,14 @@ typedef enum gpucore_policy {
     GPUCORE_POLICY_LEAST_ENERGY_DELAY, /* energy times time */
     GPUCORE_POLICY_POWER_CAP           /* the fastest within `cap_watts`; failing that, the least power */
 } gpucore_policy;
-/* NULL if no trial was measured. */
+/* NULL if no trial was measured, or if the policy is not one, or its cap is negative or NaN. */
 GPUCORE_API const gpucore_trial *gpucore_study_pick(const gpucore_study *study, gpucore_policy policy,
                                                     double cap_watts);
 /* For the device's later operations and tuned kernels. It never touches the hardware's clocks or power limit. */
 GPUCORE_API gpucore_status gpucore_device_use_policy(gpucore_device *device, gpucore_policy policy, double cap_watts);
 
-/* Makes your kernel with the values that the policy picks from the tuning file, or else with its defaults. */
+/* Makes your kernel with the values that the policy picks from the tuning file, or else with its defaults.
+ * It refuses values that failed their check when they were tuned. */
 GPUCORE_API gpucore_status gpucore_kernel_create_tuned(gpucore_device *device, const gpucore_tunable *tunable,
                                                        int *values, gpucore_kernel **kernel);
 

@@ -1,4 +1,4 @@
-/* How the tuning file names a problem: its sizes, then its types and layout. */
+/* How the tuning file names a problem, by its sizes, types and layout, and the values of named parameters. */
 #include "src/config/tunings.h"
 
 #include <stdarg.h>
@@ -69,4 +69,27 @@ GPUCORE_INTERNAL double gpucore_problem_distance(const char *a, const char *b) {
         distance *= (double)larger / (double)smaller;
     }
     return distance;
+}
+
+GPUCORE_INTERNAL void gpucore_spell_values(const gpucore_tunable_parameter *parameters, size_t count, const int *values,
+                                           gpucore_config_text *config) {
+    size_t length = 0;
+    for (size_t i = 0; i < count; i++)
+        length += (size_t)snprintf(config->text + length, sizeof config->text - length, "%s%s=%d", i > 0 ? " " : "",
+                                   parameters[i].name, values[i]);
+}
+
+GPUCORE_INTERNAL int gpucore_read_values(const gpucore_tunable_parameter *parameters, size_t count, const char *text,
+                                         int *values) {
+    for (size_t i = 0; i < count; i++) {
+        size_t length = strcspn(text, "="), place = 0;
+        if (!text[length] || !gpucore_word_is(text, length, parameters[i].name)) return 0;
+        char *end = NULL;
+        long value = strtol(text + length + 1, &end, 10);
+        while (place < parameters[i].count && parameters[i].values[place] != value) place++;
+        if (place == parameters[i].count) return 0;
+        values[i] = parameters[i].values[place];
+        text = end + (*end == ' ');
+    }
+    return *text == '\0';
 }

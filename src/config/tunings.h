@@ -44,7 +44,7 @@ GPUCORE_INTERNAL gpucore_text gpucore_records_print(const gpucore_records *recor
 /* Makes a string fit to be a field. */
 GPUCORE_INTERNAL void gpucore_field_tidy(char *field);
 
-/* ---- Problems' names (tuning_key.c) ---- */
+/* ---- The names of problems and of values (tuning_key.c) ---- */
 
 typedef struct gpucore_tuning_key {
     char template_name[96], problem[288];
@@ -59,13 +59,20 @@ GPUCORE_INTERNAL const char *gpucore_problem_sizes(const char *problem, int64_t 
 /* The product of their sizes' ratios, each taken as 1 or more. Huge if they differ in anything else. */
 GPUCORE_INTERNAL double gpucore_problem_distance(const char *a, const char *b);
 
-/* ---- A device's (tunings.c). All of this is safe from any thread. ---- */
-
-typedef struct gpucore_tunings gpucore_tunings;
-
 typedef struct gpucore_config_text {
     char text[512];
 } gpucore_config_text;
+
+/* "NAME=VALUE ...", which must fit. */
+GPUCORE_INTERNAL void gpucore_spell_values(const gpucore_tunable_parameter *parameters, size_t count, const int *values,
+                                           gpucore_config_text *config);
+/* Gives 0 unless the parameters are still these, and still have these values. */
+GPUCORE_INTERNAL int gpucore_read_values(const gpucore_tunable_parameter *parameters, size_t count, const char *text,
+                                         int *values);
+
+/* ---- A device's (tunings.c). All of this is safe from any thread. ---- */
+
+typedef struct gpucore_tunings gpucore_tunings;
 
 /* One trial of a problem, on this device and driver. */
 typedef struct gpucore_finding {

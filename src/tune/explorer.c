@@ -5,6 +5,26 @@
 
 #include "src/base/memory.h"
 
+GPUCORE_INTERNAL gpucore_status gpucore_points_list(const gpucore_tunable_parameter *parameters, size_t count,
+                                                    int (*allows)(void *context, const int *values), void *context,
+                                                    gpucore_points *points) {
+    const size_t most = 1 << 20;
+    uint64_t combinations = 1;
+    for (size_t i = 0; i < count && combinations <= most; i++) combinations *= parameters[i].count;
+    if (combinations > most)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the parameters have more than %d combinations", (int)most);
+    points->parameter_count = count;
+    points->values = GPUCORE_NEW(int, (size_t)combinations *count);
+    if (!points->values) return GPUCORE_FAIL_HOST_MEMORY();
+    for (size_t combination = 0; combination < combinations; combination++) {
+        int *values = points->values + points->count * count;
+        for (size_t i = 0, rest = combination; i < count; rest /= parameters[i++].count)
+            values[i] = parameters[i].values[rest % parameters[i].count];
+        points->count += combination == 0 || !allows || allows(context, values);
+    }
+    return GPUCORE_OK;
+}
+
 static int gpucore_compare_ints(const void *a, const void *b) {
     return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
 }

@@ -28,6 +28,11 @@ static inline const int *gpucore_point_values(const gpucore_points *points, size
     return points->values + point * points->parameter_count;
 }
 
+/* The default, and each other combination that is allowed. `allows` may be NULL. The values must be freed. */
+GPUCORE_INTERNAL gpucore_status gpucore_points_list(const gpucore_tunable_parameter *parameters, size_t count,
+                                                    int (*allows)(void *context, const int *values), void *context,
+                                                    gpucore_points *points);
+
 /* The points must outlive the explorer, which must not move. Whether this fails or not, it must be ended. */
 GPUCORE_INTERNAL gpucore_status gpucore_explorer_begin(gpucore_explorer *explorer, gpucore_points points,
                                                        gpucore_search method, uint64_t seed);

@@ -211,6 +211,7 @@ static gpucore_trial_outcome gpucore_inquiry_run(gpucore_inquiry *inquiry, gpuco
     double start = gpucore_seconds(), lately = inquiry->measuring_seconds;
     if (status == GPUCORE_OK)
         status = gpucore_measure(inquiry->queue, gpucore_launch_candidate, &candidate, &measuring, cost);
+    if (status == GPUCORE_OK) status = gpucore_queue_wait(inquiry->queue);
     inquiry->measuring_seconds =
         lately > 0 ? 0.8 * lately + 0.2 * (gpucore_seconds() - start) : gpucore_seconds() - start;
     attempt->status = status;
@@ -220,16 +221,23 @@ static gpucore_trial_outcome gpucore_inquiry_run(gpucore_inquiry *inquiry, gpuco
     return GPUCORE_TRIAL_NOT_LAUNCHED;
 }
 
+/* A config's other launches may fail an assert too. That is reported once, and spares the device. */
+static gpucore_status gpucore_inquiry_drain(const gpucore_inquiry *inquiry) {
+    gpucore_status status = gpucore_queue_wait(inquiry->queue);
+    if (status == GPUCORE_OK || gpucore_failure_may_pass(status)) return status;
+    return gpucore_queue_check(inquiry->queue, "after a trial");
+}
+
 /* The file is believed for good, so a config that met a passing failure is left out of it. The others are judged
  * against the default, and can't do without it.
  * A config that lost the device is saved first, so that the next run goes on without it. */
 static gpucore_status gpucore_inquiry_record(gpucore_inquiry *inquiry, const gpucore_attempt *attempt) {
     const gpucore_trial *trial = &attempt->trial;
     if (gpucore_failure_may_pass(attempt->status))
-        return attempt->point == 0 ? attempt->status : gpucore_queue_wait(inquiry->queue);
+        return attempt->point == 0 ? attempt->status : gpucore_inquiry_drain(inquiry);
     gpucore_finding finding = {trial->config, gpucore_outcome_name(trial->outcome), trial->cost};
     GPUCORE_TRY(gpucore_tunings_save(inquiry->tunings, &inquiry->subject->key, inquiry->study.objective, &finding, 1));
-    return gpucore_queue_wait(inquiry->queue);
+    return gpucore_inquiry_drain(inquiry);
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_inquiry_try(gpucore_inquiry *inquiry, gpucore_attempt *attempt) {
@@ -324,7 +332,9 @@ GPUCORE_INTERNAL gpucore_status gpucore_inquiry_conclude(gpucore_inquiry *inquir
 GPUCORE_API const gpucore_trial *gpucore_study_pick(const gpucore_study *study, gpucore_policy policy,
                                                     double cap_watts) {
     const gpucore_trial *best = NULL;
-    if (!study) return NULL;
+    if (!study || (int)policy < GPUCORE_POLICY_AS_TUNED || (int)policy > GPUCORE_POLICY_POWER_CAP ||
+        (policy == GPUCORE_POLICY_POWER_CAP && !(cap_watts >= 0)))
+        return NULL;
     if (policy == GPUCORE_POLICY_AS_TUNED)
         policy = study->objective == GPUCORE_OBJECTIVE_ENERGY ? GPUCORE_POLICY_LEAST_ENERGY : GPUCORE_POLICY_FASTEST;
     for (size_t i = 0; i < study->trial_count; i++) {

@@ -1,12 +1,11 @@
 /* Tuning a user's kernel, whose parameters are macros. */
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "src/base/hash.h"
 #include "src/tune/study.h"
 
-enum { GPUCORE_MOST_COMBINATIONS = 1 << 20, GPUCORE_MOST_VALUES = 4096, GPUCORE_NUMBER_WIDTH = 11 };
+enum { GPUCORE_MOST_VALUES = 4096, GPUCORE_NUMBER_WIDTH = 11 };
 
 typedef struct gpucore_user_subject {
     gpucore_subject subject;
@@ -64,8 +63,8 @@ static uint64_t gpucore_hash_string(uint64_t hash, const char *string) {
     return string ? gpucore_hash(hash, string, strlen(string) + 1) : hash;
 }
 
-/* What was found for one text of a kernel says nothing of another. */
-static gpucore_tuning_key gpucore_kernel_key(const gpucore_tunable *tunable) {
+/* What was found for one text of a kernel says nothing of another. `translation` may be NULL. */
+static gpucore_tuning_key gpucore_kernel_key(const gpucore_tunable *tunable, const char *translation) {
     const gpucore_kernel_options *options = tunable->kernel_options;
     uint64_t hash = options && options->source_bytes ? gpucore_hash(0, tunable->source, options->source_bytes)
                                                      : gpucore_hash_string(0, tunable->source);
@@ -75,6 +74,7 @@ static gpucore_tuning_key gpucore_kernel_key(const gpucore_tunable *tunable) {
     for (const gpucore_header *header = options ? options->headers : NULL; header && header->name; header++)
         hash = gpucore_hash_string(hash, header->source);
     for (size_t i = 0; i < tunable->parameter_count; i++) hash = gpucore_hash_string(hash, tunable->parameters[i].name);
+    hash = gpucore_hash_string(hash, translation);
     gpucore_tuning_key key;
     snprintf(key.template_name, sizeof key.template_name, "%.64s %016llx", tunable->entry, (unsigned long long)hash);
     snprintf(key.problem, sizeof key.problem, "%s", tunable->problem ? tunable->problem : "any");
@@ -83,52 +83,64 @@ static gpucore_tuning_key gpucore_kernel_key(const gpucore_tunable *tunable) {
     return key;
 }
 
-static void gpucore_spell_values(const gpucore_tunable *tunable, const int *values, gpucore_config_text *config) {
-    size_t length = 0;
-    for (size_t i = 0; i < tunable->parameter_count; i++)
-        length += (size_t)snprintf(config->text + length, sizeof config->text - length, "%s%s=%d", i > 0 ? " " : "",
-                                   tunable->parameters[i].name, values[i]);
-}
-
-/* Gives 0 unless the tunable still has and allows these values. */
-static int gpucore_read_values(const gpucore_tunable *tunable, const char *text, int *values) {
-    for (size_t i = 0; i < tunable->parameter_count; i++) {
-        const gpucore_tunable_parameter *parameter = &tunable->parameters[i];
-        text = strchr(text, '=');
-        if (!text) return 0;
-        long value = strtol(++text, NULL, 10);
-        size_t place = 0;
-        while (place < parameter->count && parameter->values[place] != value) place++;
-        if (place == parameter->count) return 0;
-        values[i] = parameter->values[place];
-    }
-    return !tunable->allows || tunable->allows(tunable->context, values);
-}
-
 /* ---- Building ---- */
 
-static gpucore_status gpucore_build_with_values(gpucore_device *device, const gpucore_tunable *tunable,
-                                                const int *values, gpucore_kernel **kernel) {
-    gpucore_kernel_options options;
-    memset(&options, 0, sizeof options);
-    if (tunable->kernel_options) options = *tunable->kernel_options;
+/* The kernel's options, with the values among their defines. */
+typedef struct gpucore_valued_options {
+    gpucore_kernel_options options; /* its `defines` must be freed */
+    gpucore_config_text words;
+} gpucore_valued_options;
+
+static gpucore_status gpucore_options_with_values(const gpucore_tunable *tunable, const int *values,
+                                                  gpucore_valued_options *valued) {
+    memset(valued, 0, sizeof *valued);
+    if (tunable->kernel_options) valued->options = *tunable->kernel_options;
     size_t count = 0;
-    while (options.defines && options.defines[count]) count++;
+    while (valued->options.defines && valued->options.defines[count]) count++;
     const char **defines = GPUCORE_NEW(const char *, count + tunable->parameter_count + 1);
     if (!defines) return GPUCORE_FAIL_HOST_MEMORY();
-    for (size_t i = 0; i < count; i++) defines[i] = options.defines[i];
+    for (size_t i = 0; i < count; i++) defines[i] = valued->options.defines[i];
 
-    gpucore_config_text config;
-    gpucore_spell_values(tunable, values, &config);
-    for (char *word = config.text; *word;) {
+    gpucore_spell_values(tunable->parameters, tunable->parameter_count, values, &valued->words);
+    for (char *word = valued->words.text; *word;) {
         defines[count++] = word;
         word += strcspn(word, " ");
         if (*word) *word++ = '\0';
     }
-    options.defines = defines;
-    gpucore_status status = gpucore_kernel_create(device, tunable->source, tunable->entry, &options, kernel);
-    gpucore_free((void *)defines);
+    valued->options.defines = defines;
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_build_with_values(gpucore_device *device, const gpucore_tunable *tunable,
+                                                const int *values, gpucore_kernel **kernel) {
+    gpucore_valued_options valued;
+    GPUCORE_TRY(gpucore_options_with_values(tunable, values, &valued));
+    gpucore_status status = gpucore_kernel_create(device, tunable->source, tunable->entry, &valued.options, kernel);
+    gpucore_free((void *)valued.options.defines);
     return status;
+}
+
+/* Headers in folders are known only by what they make of the kernel. */
+static gpucore_status gpucore_find_kernel_key(gpucore_device *device, const gpucore_tunable *tunable,
+                                              const int *defaults, gpucore_tuning_key *key) {
+    const gpucore_kernel_options *options = tunable->kernel_options;
+    *key = gpucore_kernel_key(tunable, NULL);
+    if (!options || !options->include_folders || options->language != GPUCORE_LANGUAGE_PORTABLE) return GPUCORE_OK;
+    gpucore_valued_options valued;
+    GPUCORE_TRY(gpucore_options_with_values(tunable, defaults, &valued));
+    gpucore_lang_request request;
+    gpucore_lang_program program;
+    memset(&request, 0, sizeof request);
+    request.source = tunable->source;
+    request.entry = tunable->entry;
+    request.options = valued.options;
+    request.device = gpucore_device_traits_of(device)->language;
+    gpucore_status status = gpucore_lang_translate(&request, &program);
+    gpucore_free((void *)valued.options.defines);
+    if (status != GPUCORE_OK) return status;
+    *key = gpucore_kernel_key(tunable, program.text);
+    gpucore_lang_program_free(&program);
+    return GPUCORE_OK;
 }
 
 GPUCORE_API gpucore_status gpucore_kernel_create_tuned(gpucore_device *device, const gpucore_tunable *tunable,
@@ -141,11 +153,20 @@ GPUCORE_API gpucore_status gpucore_kernel_create_tuned(gpucore_device *device, c
     GPUCORE_TRY(gpucore_operation_end(__func__, gpucore_check_tunable(tunable, values)));
     gpucore_tunings *tunings = gpucore_tunings_of(device);
     if (!tunings) return GPUCORE_FAIL_HOST_MEMORY();
-    gpucore_tuning_key key = gpucore_kernel_key(tunable);
+    gpucore_tuning_key key;
     gpucore_config_text config;
     int tuned[GPUCORE_MAX_GENES];
-    if (gpucore_tunings_pick(tunings, &key, &config) && gpucore_read_values(tunable, config.text, tuned))
+    GPUCORE_TRY(gpucore_find_kernel_key(device, tunable, values, &key));
+    if (gpucore_tunings_pick(tunings, &key, &config) &&
+        gpucore_read_values(tunable->parameters, tunable->parameter_count, config.text, tuned) &&
+        (!tunable->allows || tunable->allows(tunable->context, tuned)))
         memcpy(values, tuned, tunable->parameter_count * sizeof *values);
+    gpucore_spell_values(tunable->parameters, tunable->parameter_count, values, &config);
+    if (gpucore_tunings_blame(tunings, &key, config.text))
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
+                            "%s: %s failed its check with %s when it was tuned, and no other values are known to pass; "
+                            "tune it again",
+                            __func__, tunable->entry, config.text);
     return gpucore_build_with_values(device, tunable, values, kernel);
 }
 
@@ -156,7 +177,8 @@ static const gpucore_tunable *gpucore_tunable_of(const gpucore_subject *subject)
 }
 
 static void gpucore_user_spell(const gpucore_subject *subject, const int *values, gpucore_config_text *config) {
-    gpucore_spell_values(gpucore_tunable_of(subject), values, config);
+    const gpucore_tunable *tunable = gpucore_tunable_of(subject);
+    gpucore_spell_values(tunable->parameters, tunable->parameter_count, values, config);
 }
 
 static gpucore_status gpucore_user_build(gpucore_subject *subject, const int *values, gpucore_kernel **kernel) {
@@ -187,25 +209,6 @@ static void gpucore_user_destroy(gpucore_subject *subject) {
     gpucore_free(subject);
 }
 
-static gpucore_status gpucore_list_points(const gpucore_tunable *tunable, gpucore_points *points) {
-    size_t combinations = 1, width = tunable->parameter_count;
-    for (size_t i = 0; i < width && combinations <= GPUCORE_MOST_COMBINATIONS; i++)
-        combinations *= tunable->parameters[i].count;
-    if (combinations > GPUCORE_MOST_COMBINATIONS)
-        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the parameters have more than %d combinations",
-                            (int)GPUCORE_MOST_COMBINATIONS);
-    points->parameter_count = width;
-    points->values = GPUCORE_NEW(int, combinations *width);
-    if (!points->values) return GPUCORE_FAIL_HOST_MEMORY();
-    for (size_t combination = 0; combination < combinations; combination++) {
-        int *values = points->values + points->count * width;
-        for (size_t i = 0, rest = combination; i < width; rest /= tunable->parameters[i++].count)
-            values[i] = tunable->parameters[i].values[rest % tunable->parameters[i].count];
-        points->count += combination == 0 || !tunable->allows || tunable->allows(tunable->context, values);
-    }
-    return GPUCORE_OK;
-}
-
 GPUCORE_INTERNAL gpucore_status gpucore_user_subject_create(gpucore_device *device, const gpucore_tunable *tunable,
                                                             gpucore_subject **subject) {
     int defaults[GPUCORE_MAX_GENES];
@@ -216,8 +219,10 @@ GPUCORE_INTERNAL gpucore_status gpucore_user_subject_create(gpucore_device *devi
     gpucore_kernel *untuned = NULL;
     GPUCORE_TRY(gpucore_build_with_values(device, tunable, defaults, &untuned));
     gpucore_kernel_destroy(untuned);
+    gpucore_tuning_key key;
+    GPUCORE_TRY(gpucore_find_kernel_key(device, tunable, defaults, &key));
 
-    gpucore_user_subject made = {{gpucore_kernel_key(tunable),
+    gpucore_user_subject made = {{key,
                                   {NULL, 0, 0, 0},
                                   gpucore_user_spell,
                                   gpucore_user_build,
@@ -226,7 +231,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_user_subject_create(gpucore_device *devi
                                   gpucore_user_destroy},
                                  device,
                                  tunable};
-    GPUCORE_TRY(gpucore_list_points(tunable, &made.subject.points));
+    GPUCORE_TRY(gpucore_points_list(tunable->parameters, tunable->parameter_count, tunable->allows, tunable->context,
+                                    &made.subject.points));
     gpucore_user_subject *kept = GPUCORE_NEW(gpucore_user_subject, 1);
     if (!kept) {
         gpucore_free(made.subject.points.values);

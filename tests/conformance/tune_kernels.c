@@ -111,6 +111,39 @@ static void faulty_configs_are_skipped_and_the_best_is_kept(void **state) {
     gpucore_tuning_destroy(tuning);
 }
 
+static void a_default_that_failed_its_check_is_refused(void **state) {
+    setting own;
+    gpucore_kernel *kernel;
+    open_in(*state, &own);
+    own.tunable.parameters =
+        (const gpucore_tunable_parameter[]){{"WORK", (const int[]){100}, 1}, {"FAULT", (const int[]){WRONG, SOUND}, 2}};
+    assert_ok(gpucore_tune(own.queue, &own.tunable, &(gpucore_tune_options){.max_trials = 1}, NULL));
+    assert_refused(gpucore_kernel_create_tuned(own.device, &own.tunable, (int[2]){0}, &kernel),
+                   GPUCORE_ERROR_UNSUPPORTED, "failed its check with WORK=100 FAULT=1");
+    assert_ok(gpucore_tune(own.queue, &own.tunable, &(gpucore_tune_options){.budget_seconds = 1e6}, NULL));
+    assert_int_equal(tuned_work(&own), 100);
+    gpucore_device_close(own.device);
+}
+
+static void a_failed_assert_spoils_only_its_own_trial(void **state) {
+    setting own;
+    gpucore_tuning *tuning;
+    open_in(*state, &own);
+    own.tunable.source = "__global__ void count(unsigned *out, unsigned zero) {\n"
+                         "    assert(FAULT != 1 || zero);\n"
+                         "    out[threadIdx.x + blockIdx.x * 32] = threadIdx.x + OFFSET;\n"
+                         "}\n";
+    own.tunable.parameters =
+        (const gpucore_tunable_parameter[]){{"WORK", (const int[]){100}, 1}, {"FAULT", (const int[]){WRONG, SOUND}, 2}};
+    assert_ok(gpucore_tune(own.queue, &own.tunable, &(gpucore_tune_options){.budget_seconds = 1e6}, &tuning));
+    const gpucore_study *study = gpucore_tuning_study(tuning, 0);
+    assert_int_equal(study->trials[0]->outcome, GPUCORE_TRIAL_NOT_LAUNCHED);
+    assert_string_equal(gpucore_study_pick(study, GPUCORE_POLICY_FASTEST, 0)->config, "WORK=100 FAULT=0");
+    assert_null(gpucore_study_pick(study, (gpucore_policy)7, 0));
+    gpucore_tuning_destroy(tuning);
+    gpucore_device_close(own.device);
+}
+
 typedef struct snapshot {
     const char *path;
     char text[4096];
@@ -133,6 +166,28 @@ static void overwrite(const char *path, const char *text) {
     assert_non_null(file);
     fputs(text, file);
     assert_int_equal(fclose(file), 0);
+}
+
+static void a_tuning_lapses_when_a_header_in_a_folder_changes(void **state) {
+    setting own;
+    char header[512];
+    open_in(*state, &own);
+    snprintf(header, sizeof header, "%s/count.h", (const char *)*state);
+    overwrite(header, source);
+    own.tunable.source = "#include \"count.h\"\n";
+    own.tunable.kernel_options = &(gpucore_kernel_options){.defines = own.tunable.kernel_options->defines,
+                                                           .include_folders = (const char *[]){*state, NULL}};
+    own.tunable.parameters =
+        (const gpucore_tunable_parameter[]){{"WORK", (const int[]){100}, 1}, {"FAULT", (const int[]){WRONG, SOUND}, 2}};
+    assert_ok(gpucore_tune(own.queue, &own.tunable, &(gpucore_tune_options){.budget_seconds = 1e6}, NULL));
+    assert_int_equal(tuned_work(&own), 100);
+
+    int values[2];
+    gpucore_kernel *kernel;
+    overwrite(header, "__global__ void count(unsigned *out, unsigned zero) { *out = zero; }");
+    assert_ok(gpucore_kernel_create_tuned(own.device, &own.tunable, values, &kernel));
+    assert_int_equal(values[1], WRONG);
+    gpucore_device_close(own.device);
 }
 
 static void an_interrupted_search_resumes(void **state) {
@@ -239,6 +294,9 @@ static void mistakes_are_named(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         test_in_folder(faulty_configs_are_skipped_and_the_best_is_kept),
+        test_in_folder(a_default_that_failed_its_check_is_refused),
+        test_in_folder(a_failed_assert_spoils_only_its_own_trial),
+        test_in_folder(a_tuning_lapses_when_a_header_in_a_folder_changes),
         test_in_folder(an_interrupted_search_resumes),
         test_in_folder(a_newer_file_is_left_alone),
         test_in_folder(energy_is_measured_or_unavailable),
