@@ -713,8 +713,8 @@ typedef struct gpucore_tunable_parameter {
 typedef struct gpucore_tunable {
     void *context;
 
-    /* Each GEMM and convolution that this calls is tuned, on the tuner's own data. It is called once, and its
-     * operations are not run. A `config` in their options narrows the search. */
+    /* Each GEMM, convolution, reduction, softmax and norm that this calls is tuned, on the tuner's own data. It is
+     * called once, and its operations are not run. A `config` in their options narrows the search. */
     gpucore_work operations;
 
     const char *source, *entry;
@@ -752,7 +752,7 @@ typedef struct gpucore_tune_options {
 } gpucore_tune_options;
 
 /* Searches, and saves each result in the tuning file as it comes. A search that was cut short resumes from there.
- * Later operations on the device use what it found. `tuning` may be NULL. */
+ * Later operations on the device use what it found, for those sizes and the sizes near them. `tuning` may be NULL. */
 typedef struct gpucore_tuning gpucore_tuning;
 GPUCORE_API gpucore_status gpucore_tune(gpucore_queue *queue, const gpucore_tunable *tunable,
                                         const gpucore_tune_options *options, gpucore_tuning **tuning);
@@ -767,7 +767,7 @@ typedef enum gpucore_trial_outcome {
 
 /* The tuning owns these, and the library may add fields at their ends. */
 typedef struct gpucore_trial {
-    const char *config; /* as in gpucore_gemm_options, or "NAME=VALUE ..." */
+    const char *config; /* as in gpucore_plan, or "NAME=VALUE ..." */
     gpucore_trial_outcome outcome;
     gpucore_cost cost;
     int is_finalist; /* it was measured again, in turns with the default */
@@ -779,7 +779,7 @@ typedef struct gpucore_study {
     size_t config_count, trial_count;
     const gpucore_trial *const *trials; /* the default, then the others in the order of the search */
 } gpucore_study;
-/* There is a study for each distinct problem. NULL past the last one. */
+/* There is a study for each distinct problem, the GEMMs and convolutions first. NULL past the last one. */
 GPUCORE_API const gpucore_study *gpucore_tuning_study(const gpucore_tuning *tuning, size_t position);
 
 /* Which config to take from a front. On one without energy, each takes the fastest. */
@@ -790,13 +790,14 @@ typedef enum gpucore_policy {
     GPUCORE_POLICY_LEAST_ENERGY_DELAY, /* energy times time */
     GPUCORE_POLICY_POWER_CAP           /* the fastest within `cap_watts`; failing that, the least power */
 } gpucore_policy;
-/* NULL if no trial was measured. */
+/* NULL if no trial was measured, or if the policy is not one, or its cap is negative or NaN. */
 GPUCORE_API const gpucore_trial *gpucore_study_pick(const gpucore_study *study, gpucore_policy policy,
                                                     double cap_watts);
 /* For the device's later operations and tuned kernels. It never touches the hardware's clocks or power limit. */
 GPUCORE_API gpucore_status gpucore_device_use_policy(gpucore_device *device, gpucore_policy policy, double cap_watts);
 
-/* Makes your kernel with the values that the policy picks from the tuning file, or else with its defaults. */
+/* Makes your kernel with the values that the policy picks from the tuning file, or else with its defaults.
+ * It refuses values that failed their check when they were tuned. */
 GPUCORE_API gpucore_status gpucore_kernel_create_tuned(gpucore_device *device, const gpucore_tunable *tunable,
                                                        int *values, gpucore_kernel **kernel);
 
@@ -32846,7 +32847,7 @@ GPUCORE_INTERNAL gpucore_text gpucore_records_print(const gpucore_records *recor
 /* Makes a string fit to be a field. */
 GPUCORE_INTERNAL void gpucore_field_tidy(char *field);
 
-/* ---- Problems' names (tuning_key.c) ---- */
+/* ---- The names of problems and of values (tuning_key.c) ---- */
 
 typedef struct gpucore_tuning_key {
     char template_name[96], problem[288];
@@ -32861,13 +32862,20 @@ GPUCORE_INTERNAL const char *gpucore_problem_sizes(const char *problem, int64_t 
 /* The product of their sizes' ratios, each taken as 1 or more. Huge if they differ in anything else. */
 GPUCORE_INTERNAL double gpucore_problem_distance(const char *a, const char *b);
 
-/* ---- A device's (tunings.c). All of this is safe from any thread. ---- */
-
-typedef struct gpucore_tunings gpucore_tunings;
-
 typedef struct gpucore_config_text {
     char text[512];
 } gpucore_config_text;
+
+/* "NAME=VALUE ..." */
+GPUCORE_INTERNAL void gpucore_spell_values(const gpucore_tunable_parameter *parameters, size_t count, const int *values,
+                                           char *text, size_t size);
+/* Gives 0 unless the parameters are still these, and still have these values. */
+GPUCORE_INTERNAL int gpucore_read_values(const gpucore_tunable_parameter *parameters, size_t count, const char *text,
+                                         int *values);
+
+/* ---- A device's (tunings.c). All of this is safe from any thread. ---- */
+
+typedef struct gpucore_tunings gpucore_tunings;
 
 /* One trial of a problem, on this device and driver. */
 typedef struct gpucore_finding {
@@ -33066,7 +33074,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_text gpucore_records_print(const gpucore_r
 }
 
 /* ======== src/config/tuning_key.c ======== */
-/* How the tuning file names a problem: its sizes, then its types and layout. */
+/* How the tuning file names a problem, by its sizes, types and layout, and the values of named parameters. */
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -33136,6 +33144,29 @@ GPUCORE_INTERNAL GPUCORE_COLD double gpucore_problem_distance(const char *a, con
         distance *= (double)larger / (double)smaller;
     }
     return distance;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spell_values(const gpucore_tunable_parameter *parameters, size_t count, const int *values,
+                                           char *text, size_t size) {
+    size_t length = 0;
+    for (size_t i = 0; i < count && length < size; i++)
+        length +=
+            (size_t)snprintf(text + length, size - length, "%s%s=%d", i > 0 ? " " : "", parameters[i].name, values[i]);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_read_values(const gpucore_tunable_parameter *parameters, size_t count, const char *text,
+                                         int *values) {
+    for (size_t i = 0; i < count; i++) {
+        size_t length = strcspn(text, "="), place = 0;
+        if (!text[length] || !gpucore_word_is(text, length, parameters[i].name)) return 0;
+        char *end = NULL;
+        long value = strtol(text + length + 1, &end, 10);
+        while (place < parameters[i].count && parameters[i].values[place] != value) place++;
+        if (place == parameters[i].count) return 0;
+        values[i] = parameters[i].values[place];
+        text = end + (*end == ' ');
+    }
+    return *text == '\0';
 }
 
 /* ======== src/config/tunings.c ======== */
@@ -33268,7 +33299,10 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_attachment gpucore_tunings_create(gpucore_dev
         status = gpucore_tunings_read(tunings->path.data, &tunings->records);
     const gpucore_hardware hardware = {info, gpucore_device_traits_of(device)};
     tunings->profile = gpucore_shipped_profile(hardware);
-    tunings->edition = tunings->records.count > 0;
+    const gpucore_tuning_record own = gpucore_profile_record(tunings, NULL);
+    for (size_t i = 0; i < tunings->records.count; i++)
+        if (gpucore_records_share_fields(&tunings->records.items[i], &own, GPUCORE_FIELD_TEMPLATE))
+            tunings->edition = 1;
     if (status == GPUCORE_OK) status = gpucore_tunings_read_profile(tunings);
     if (status != GPUCORE_OK && status != GPUCORE_ERROR_MEMORY)
         gpucore_device_log(device, GPUCORE_LOG_WARNING, "%s", gpucore_last_error());
@@ -34230,15 +34264,90 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_call_queue(gpucore_queue *q
 }
 
 /* ======== src/ops/call_choice.c ======== */
-/* Which values of its parameters a call gets. */
+/* Which values of its parameters a call gets: those of the nearest tuned problem, or else zeros. */
 
+/* ======== src/ops/call_choice.h ======== */
+/* How the tuning file and plans name a call of an operation that has parameters. */
+#ifndef GPUCORE_OPS_CALL_CHOICE_H
+#define GPUCORE_OPS_CALL_CHOICE_H
+
+
+GPUCORE_INTERNAL gpucore_tuning_key gpucore_call_key(const gpucore_op_call *call);
+/* "reduce threads=0 lanes=32 ...", or the name alone if all the values are 0. */
+GPUCORE_INTERNAL void gpucore_call_spell(const gpucore_operation *operation, const int *values, char *text,
+                                         size_t size);
+
+#endif
+
+#include <stdio.h>
 #include <string.h>
+
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_tuning_key gpucore_call_key(const gpucore_op_call *call) {
+    gpucore_tuning_key key;
+    snprintf(key.template_name, sizeof key.template_name, "%s", call->operation->name);
+    call->operation->describe(call, key.problem, sizeof key.problem);
+    return key;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_call_spell(const gpucore_operation *operation, const int *values, char *text,
+                                         size_t size) {
+    int is_tuned = 0;
+    for (size_t i = 0; i < operation->parameter_count; i++) is_tuned |= values[i] != 0;
+    char *end = gpucore_put_word(text, operation->name);
+    *end = is_tuned ? ' ' : '\0';
+    if (is_tuned)
+        gpucore_spell_values(operation->parameters, operation->parameter_count, values, end + 1,
+                             size - (size_t)(end + 1 - text));
+}
+
+/* Of all that a description can depend on, and not of where the tensors are. */
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_call_hash(const gpucore_op_call *call, uint64_t seed) {
+    uint64_t hash = gpucore_hash(seed, call->operation->name, strlen(call->operation->name));
+    for (const gpucore_tensor *tensor = call->tensors; tensor < call->tensors + GPUCORE_CALL_TENSORS; tensor++) {
+        int64_t layout[2 + 2 * GPUCORE_MAX_RANK];
+        size_t count = 0;
+        layout[count++] = tensor->type;
+        layout[count++] = (int64_t)(tensor->offset % GPUCORE_CHUNK_BYTES);
+        for (int axis = 0; axis < tensor->rank; axis++) {
+            layout[count++] = tensor->shape[axis];
+            layout[count++] = tensor->strides[axis];
+        }
+        hash = gpucore_hash(hash, layout, count * sizeof *layout);
+    }
+    return gpucore_hash(hash, call->options, sizeof call->options);
+}
+
+/* `values` start as zeros. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_find_tuned_values(gpucore_device *device, gpucore_tunings *tunings, const gpucore_op_call *call,
+                                      int *values) {
+    const gpucore_operation *operation = call->operation;
+    gpucore_tuning_key key = gpucore_call_key(call), nearest;
+    gpucore_config_text config;
+    if (!gpucore_tunings_nearest(tunings, &key, &nearest) || !gpucore_tunings_pick(tunings, &nearest, &config)) return;
+    const char *space = strchr(config.text, ' ');
+    int fits = !space || gpucore_read_values(operation->parameters, operation->parameter_count, space + 1, values);
+    if (!fits) memset(values, 0, operation->parameter_count * sizeof *values);
+    gpucore_device_log(device, GPUCORE_LOG_INFO, fits ? "tuned for %s: %s" : "the tuned config for %s doesn't fit: %s",
+                       nearest.problem, config.text);
+}
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_call_values(gpucore_queue *queue, const gpucore_op_call *call,
                                                     int values[GPUCORE_MAX_CALL_PARAMETERS]) {
-    (void)queue;
-    (void)call;
     memset(values, 0, GPUCORE_MAX_CALL_PARAMETERS * sizeof *values);
+    if (call->operation->parameter_count == 0) return GPUCORE_OK;
+    gpucore_device *device = gpucore_queue_device(queue);
+    gpucore_tunings *tunings = gpucore_tunings_of(device);
+    if (!tunings) return GPUCORE_FAIL_HOST_MEMORY();
+    uint64_t edition = gpucore_tunings_edition(tunings);
+    if (edition == 0) return GPUCORE_OK;
+
+    gpucore_tuning_note note = {gpucore_call_hash(call, edition), {0}};
+    if (!gpucore_tunings_recall(tunings, &note)) {
+        gpucore_find_tuned_values(device, tunings, call, note.values);
+        gpucore_tunings_remember(tunings, &note);
+    }
+    memcpy(values, note.values, call->operation->parameter_count * sizeof *values);
     return GPUCORE_OK;
 }
 
@@ -39099,6 +39208,7 @@ GPUCORE_INTERNAL int gpucore_device_has_meter(gpucore_device *device);
 /* The header links no maths library. The logarithm is of a positive, finite number. */
 GPUCORE_INTERNAL double gpucore_logarithm(double value);
 GPUCORE_INTERNAL double gpucore_exponential(double value);
+static inline double gpucore_magnitude(double value) { return value < 0 ? -value : value; }
 
 /* ---- A profile, to the timings of configs ---- */
 
@@ -39236,11 +39346,12 @@ GPUCORE_INTERNAL gpucore_status gpucore_prices_of(gpucore_queue *queue, gpucore_
 #define GPUCORE_TUNE_TIMINGS_H
 
 
-/* In each family. The fit never sees the held-out ones, which come last. */
-enum { GPUCORE_FITTED_PER_FAMILY = 8, GPUCORE_HELD_OUT_PER_FAMILY = 6 };
+/* The fit never sees the held-out probes, which come last. */
 enum {
-    GPUCORE_FITTED_PROBES = GPUCORE_PROBE_FAMILIES * GPUCORE_FITTED_PER_FAMILY,
-    GPUCORE_PROBES = GPUCORE_FITTED_PROBES + GPUCORE_PROBE_FAMILIES * GPUCORE_HELD_OUT_PER_FAMILY
+    GPUCORE_FITTED_PER_FAMILY = 8,
+    GPUCORE_HELD_OUT_PER_FAMILY = 6,
+    GPUCORE_FITTED_PROBES = (int)GPUCORE_PROBE_FAMILIES * GPUCORE_FITTED_PER_FAMILY,
+    GPUCORE_PROBES = GPUCORE_FITTED_PROBES + (int)GPUCORE_PROBE_FAMILIES * GPUCORE_HELD_OUT_PER_FAMILY
 };
 static inline int gpucore_family_of(int probe) { return probe % GPUCORE_PROBE_FAMILIES; }
 
@@ -39534,7 +39645,19 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_calibrate(gpucore_device *de
     return GPUCORE_OK;
 }
 
-/* ======== src/tune/explorer.c ======== */
+/* ======== src/tune/call_rig.c ======== */
+/* A call of an operation that is bound by memory, on data of the tuner's own, laid out as the caller's was.
+ *
+ * Each tensor's buffer holds several sets, which take turns so that none stays in the cache. Configs sum in different
+ * orders, so each must only come close to the default, at both ends of the output. */
+#include <string.h>
+
+
+/* ======== src/tune/study.h ======== */
+/* Tuning one problem, in steps: gpucore_tune takes them one after another, and online tuning now and then. */
+#ifndef GPUCORE_TUNE_STUDY_H
+#define GPUCORE_TUNE_STUDY_H
+
 
 /* ======== src/tune/explorer.h ======== */
 /* The configs that a search may try, and the order in which it tries them. It touches no device. */
@@ -39606,6 +39729,11 @@ static inline const int *gpucore_point_values(const gpucore_points *points, size
     return points->values + point * points->parameter_count;
 }
 
+/* The default, and each other combination that is allowed. `allows` may be NULL. The values must be freed. */
+GPUCORE_INTERNAL gpucore_status gpucore_points_list(const gpucore_tunable_parameter *parameters, size_t count,
+                                                    int (*allows)(void *context, const int *values), void *context,
+                                                    gpucore_points *points);
+
 /* The points must outlive the explorer, which must not move. Whether this fails or not, it must be ended. */
 GPUCORE_INTERNAL gpucore_status gpucore_explorer_begin(gpucore_explorer *explorer, gpucore_points points,
                                                        gpucore_search method, uint64_t seed);
@@ -39621,9 +39749,295 @@ GPUCORE_INTERNAL void gpucore_explorer_learn(gpucore_explorer *explorer, size_t 
 
 #endif
 
+/* ---- What is tuned: a product (rig.c), another operation (call_rig.c), or a user's kernel (user_kernel.c) ---- */
+
+/* It starts each one's own state. `kernel` is what `build` gave, if anything. */
+typedef struct gpucore_subject {
+    gpucore_tuning_key key;
+    gpucore_points points;
+    void (*spell)(const struct gpucore_subject *subject, const int *values, gpucore_config_text *config);
+    /* From any thread. */
+    gpucore_status (*build)(struct gpucore_subject *subject, const int *values, gpucore_kernel **kernel);
+    gpucore_status (*check)(struct gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
+                            const int *values, int *is_right);
+    gpucore_status (*launch)(struct gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
+                             const int *values);
+    void (*destroy)(struct gpucore_subject *subject);
+} gpucore_subject;
+
+GPUCORE_INTERNAL gpucore_status gpucore_rig_create(gpucore_queue *queue, const gpucore_planned_product *planned,
+                                                   gpucore_subject **subject);
+GPUCORE_INTERNAL gpucore_status gpucore_call_rig_create(gpucore_queue *queue, const gpucore_op_call *call,
+                                                        gpucore_subject **subject);
+GPUCORE_INTERNAL gpucore_status gpucore_user_subject_create(gpucore_device *device, const gpucore_tunable *tunable,
+                                                            gpucore_subject **subject);
+
+/* How many sets of tensors, of these bytes in all, must take turns. */
+GPUCORE_INTERNAL size_t gpucore_sets_to_outrun_cache(const gpucore_device *device, size_t bytes);
+/* Fills with seeded noise from -2 to 2. A tensor with a format stands for quantised blocks. */
+GPUCORE_INTERNAL gpucore_status gpucore_scramble(gpucore_queue *queue, const gpucore_product_tensor *tensor,
+                                                 size_t bytes, int is_whole, int seed);
+
+/* ---- The study (study.c) ---- */
+
+enum { GPUCORE_MOST_FINAL_ROUNDS = 5 };
+
+typedef struct gpucore_attempt {
+    gpucore_trial trial; /* first, as the study's list points to it. It has no outcome until it is tried */
+    size_t point;
+    gpucore_kernel *kernel;
+    int is_built, is_checked; /* in this run; one that was resumed is neither */
+    gpucore_status status;    /* of its build, and then of its last run */
+    int was_on_front;
+    size_t rounds; /* as a finalist */
+    double seconds[GPUCORE_MOST_FINAL_ROUNDS], joules[GPUCORE_MOST_FINAL_ROUNDS];
+} gpucore_attempt;
+
+typedef struct gpucore_inquiry {
+    gpucore_study study;
+    gpucore_queue *queue;
+    gpucore_subject *subject; /* NULL once it is dismissed */
+    gpucore_tunings *tunings;
+    gpucore_measure_options measuring;
+    double measuring_seconds; /* that one measurement has taken lately */
+    gpucore_explorer explorer;
+    gpucore_trial **trials;
+    gpucore_arena arena;
+} gpucore_inquiry;
+
+static inline gpucore_attempt *gpucore_attempt_at(const gpucore_inquiry *inquiry, size_t position) {
+    return (gpucore_attempt *)inquiry->trials[position];
+}
+
+/* The one that the device can pursue. */
+GPUCORE_INTERNAL gpucore_objective gpucore_objective_within_reach(gpucore_device *device, gpucore_objective objective);
+/* Checks the objective, and that the tuning file can be kept. */
+GPUCORE_INTERNAL gpucore_status gpucore_tuning_check(gpucore_queue *queue, gpucore_objective objective);
+
+/* Takes the subject over, whether it fails or not, and resumes from the tuning file. */
+GPUCORE_INTERNAL gpucore_status gpucore_inquiry_create(gpucore_queue *queue, gpucore_subject *subject,
+                                                       const gpucore_tune_options *options, gpucore_inquiry **inquiry);
+/* Frees all that it has on the device, and keeps its results. */
+GPUCORE_INTERNAL void gpucore_inquiry_dismiss(gpucore_inquiry *inquiry);
+GPUCORE_INTERNAL void gpucore_inquiry_destroy(gpucore_inquiry *inquiry);
+
+GPUCORE_INTERNAL int gpucore_inquiry_is_exhausted(const gpucore_inquiry *inquiry);
+/* NULL when memory runs out. The attempt must then be built and tried. */
+GPUCORE_INTERNAL gpucore_attempt *gpucore_inquiry_propose(gpucore_inquiry *inquiry);
+/* From any thread. */
+GPUCORE_INTERNAL void gpucore_inquiry_build(gpucore_inquiry *inquiry, gpucore_attempt *attempt);
+/* Checks, measures and saves it. A config that fails is no failure of these, unless it takes the device with it, or is
+ * the default and lacks memory. */
+GPUCORE_INTERNAL gpucore_status gpucore_inquiry_try(gpucore_inquiry *inquiry, gpucore_attempt *attempt);
+
+/* Marks the finalists, as the trials now stand, and returns their number. */
+GPUCORE_INTERNAL size_t gpucore_inquiry_nominate(gpucore_inquiry *inquiry);
+GPUCORE_INTERNAL double gpucore_inquiry_retry_seconds(const gpucore_inquiry *inquiry);
+/* Measures a finalist, which is built, once more. */
+GPUCORE_INTERNAL gpucore_status gpucore_inquiry_retry(gpucore_inquiry *inquiry, gpucore_attempt *attempt);
+/* Finds the finalists' front, and saves it. */
+GPUCORE_INTERNAL gpucore_status gpucore_inquiry_conclude(gpucore_inquiry *inquiry);
+
+#endif
+
+enum { GPUCORE_SAMPLED_ENDS = 2, GPUCORE_SAMPLES_PER_END = 1 << 15 };
+
+typedef struct gpucore_call_rig {
+    gpucore_subject subject;
+    gpucore_device *device;
+    gpucore_op_call call;
+    size_t scratch_limit;
+    size_t set_bytes[GPUCORE_CALL_TENSORS], sets, launches;
+    gpucore_buffer *samples;
+    size_t sample_count;
+    float expected[GPUCORE_SAMPLED_ENDS * GPUCORE_SAMPLES_PER_END],
+        found[GPUCORE_SAMPLED_ENDS * GPUCORE_SAMPLES_PER_END];
+} gpucore_call_rig;
+
+/* A point has only as many values as there are parameters. */
+typedef struct gpucore_call_config {
+    int values[GPUCORE_MAX_CALL_PARAMETERS];
+} gpucore_call_config;
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_call_config gpucore_call_config_of(const gpucore_call_rig *rig, const int *values) {
+    gpucore_call_config config = {{0}};
+    memcpy(config.values, values, rig->call.operation->parameter_count * sizeof *values);
+    return config;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_call_rig_plan(const gpucore_call_rig *rig, const int *values, gpucore_launches *launches) {
+    return gpucore_call_plan(gpucore_hardware_of(rig->device), &rig->call, gpucore_call_config_of(rig, values).values,
+                             rig->scratch_limit, launches);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_call_rig_allows(void *rig, const int *values) {
+    gpucore_launches launches;
+    return gpucore_call_rig_plan((const gpucore_call_rig *)rig, values, &launches);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_call_rig_spell(const gpucore_subject *subject, const int *values, gpucore_config_text *config) {
+    gpucore_call_spell(((const gpucore_call_rig *)subject)->call.operation, values, config->text, sizeof config->text);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_call_rig_build(gpucore_subject *subject, const int *values, gpucore_kernel **kernel) {
+    const gpucore_call_rig *rig = (const gpucore_call_rig *)subject;
+    gpucore_launches launches;
+    gpucore_kernel *kept_by_device[GPUCORE_COUNT(launches.steps)];
+    (void)kernel;
+    gpucore_call_rig_plan(rig, values, &launches);
+    return gpucore_steps_compile(rig->device, launches.steps, launches.count, kept_by_device);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_call_rig_run(const gpucore_call_rig *rig, gpucore_queue *queue, const int *values,
+                                           size_t set) {
+    gpucore_op_call call = rig->call;
+    for (int which = 0; which < GPUCORE_CALL_TENSORS; which++)
+        call.tensors[which].offset += set * rig->set_bytes[which];
+    return gpucore_call_run(queue, &call, gpucore_call_config_of(rig, values).values);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_call_rig_launch(gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
+                                              const int *values) {
+    gpucore_call_rig *rig = (gpucore_call_rig *)subject;
+    (void)kernel;
+    return gpucore_call_rig_run(rig, queue, values, rig->launches++ % rig->sets);
+}
+
+/* ---- Checking ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_call_rig_scramble(const gpucore_call_rig *rig, gpucore_queue *queue, int which,
+                                                size_t sets) {
+    const gpucore_tensor *tensor = &rig->call.tensors[which];
+    gpucore_product_tensor whole = {tensor->buffer, 0, tensor->type, GPUCORE_UNQUANTISED, 0};
+    return gpucore_scramble(queue, &whole, sets * rig->set_bytes[which], 0, which);
+}
+
+/* What a config leaves unwritten, or writes between the output's elements, shows against the noise. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_call_rig_sample(gpucore_call_rig *rig, gpucore_queue *queue, const int *values,
+                                              float *samples) {
+    const gpucore_tensor *y = &rig->call.tensors[GPUCORE_Y];
+    int64_t span = gpucore_tensor_span(y), count = gpucore_smaller(span, GPUCORE_SAMPLES_PER_END);
+    GPUCORE_TRY(gpucore_call_rig_scramble(rig, queue, GPUCORE_Y, 1));
+    GPUCORE_TRY(gpucore_call_rig_run(rig, queue, values, 0));
+    for (int end = 0; end < GPUCORE_SAMPLED_ENDS; end++) {
+        gpucore_tensor from = gpucore_view(y->buffer, y->type, 1, &count);
+        from.offset = y->offset + gpucore_type_bytes(y->type, end * (span - count));
+        GPUCORE_TRY(gpucore_convert(queue, gpucore_view(rig->samples, GPUCORE_F32, 1, &count), from, NULL));
+        GPUCORE_TRY(gpucore_read(queue, rig->samples, 0, samples + end * count, (size_t)count * sizeof *samples));
+    }
+    rig->sample_count = (size_t)(GPUCORE_SAMPLED_ENDS * count);
+    return GPUCORE_OK;
+}
+
+/* A sum of noise can come out near 0, so the error is measured against the typical result too. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_samples_agree(const float *found, const float *expected, size_t count, gpucore_type type) {
+    const double largest = 1e30;
+    double tolerance = gpucore_type_is_whole(type) ? 0 : gpucore_type_is_16_bit(type) ? 1e-2 : 1e-3, typical = 0;
+    for (size_t i = 0; i < count; i++)
+        if (gpucore_magnitude(expected[i]) < largest) typical += gpucore_magnitude(expected[i]) / (double)count;
+    for (size_t i = 0; i < count; i++) {
+        double size = gpucore_magnitude(expected[i]), error = gpucore_magnitude((double)found[i] - expected[i]);
+        if (found[i] != expected[i] && !(size < largest && error <= tolerance * (size + typical))) return 0;
+    }
+    return 1;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_call_rig_check(gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
+                                             const int *values, int *is_right) {
+    gpucore_call_rig *rig = (gpucore_call_rig *)subject;
+    (void)kernel;
+    GPUCORE_TRY(gpucore_call_rig_sample(rig, queue, values, rig->found));
+    *is_right = gpucore_samples_agree(rig->found, rig->expected, rig->sample_count, rig->call.tensors[GPUCORE_Y].type);
+    return GPUCORE_OK;
+}
+
+/* ---- Setting up ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_call_rig_destroy(gpucore_subject *subject) {
+    gpucore_call_rig *rig = (gpucore_call_rig *)subject;
+    for (int which = 0; which < GPUCORE_CALL_TENSORS; which++) gpucore_buffer_destroy(rig->call.tensors[which].buffer);
+    gpucore_buffer_destroy(rig->samples);
+    gpucore_free(subject->points.values);
+    gpucore_free(rig);
+}
+
+/* A further input of whole numbers holds lengths, and large ones leave the rows whole. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_call_rig_fill(gpucore_call_rig *rig, gpucore_queue *queue, int which) {
+    const unsigned char large = 0x7f;
+    gpucore_tensor *tensor = &rig->call.tensors[which];
+    size_t bytes = rig->sets * rig->set_bytes[which];
+    GPUCORE_TRY(gpucore_buffer_create(rig->device, bytes, &tensor->buffer));
+    if (which > GPUCORE_Y && gpucore_type_is_whole(tensor->type))
+        return gpucore_fill(queue, tensor->buffer, 0, bytes, &large, sizeof large);
+    return gpucore_call_rig_scramble(rig, queue, which, rig->sets);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_call_rig_prepare(gpucore_call_rig *rig, gpucore_queue *queue) {
+    const gpucore_operation *operation = rig->call.operation;
+    size_t total = 0;
+    for (int which = 0; which < GPUCORE_CALL_TENSORS; which++) total += rig->set_bytes[which];
+    rig->sets = gpucore_sets_to_outrun_cache(rig->device, total);
+    for (int which = 0; which < GPUCORE_CALL_TENSORS; which++)
+        if (rig->set_bytes[which] > 0) GPUCORE_TRY(gpucore_call_rig_fill(rig, queue, which));
+    GPUCORE_TRY(gpucore_buffer_create(rig->device, GPUCORE_SAMPLES_PER_END * sizeof(float), &rig->samples));
+    GPUCORE_TRY(gpucore_points_list(operation->parameters, operation->parameter_count, gpucore_call_rig_allows, rig,
+                                    &rig->subject.points));
+    return gpucore_call_rig_sample(rig, queue, rig->subject.points.values, rig->expected);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_call_rig_create(gpucore_queue *queue, const gpucore_op_call *call,
+                                                        gpucore_subject **subject) {
+    const size_t alignment = 256;
+    gpucore_call_rig *rig = GPUCORE_NEW(gpucore_call_rig, 1);
+    if (!rig) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_subject methods = {gpucore_call_key(call),  {NULL, 0, 0, 0},        gpucore_call_rig_spell,
+                               gpucore_call_rig_build,  gpucore_call_rig_check, gpucore_call_rig_launch,
+                               gpucore_call_rig_destroy};
+    rig->subject = methods;
+    rig->device = gpucore_queue_device(queue);
+    rig->call = *call;
+    rig->scratch_limit = gpucore_queue_scratch_limit(queue);
+    for (int which = 0; which < GPUCORE_CALL_TENSORS; which++) {
+        gpucore_tensor *tensor = &rig->call.tensors[which];
+        if (gpucore_tensor_is_absent(tensor)) continue;
+        tensor->buffer = NULL;
+        tensor->offset %= alignment;
+        rig->set_bytes[which] =
+            (tensor->offset + (size_t)gpucore_tensor_bytes(tensor) + alignment) / alignment * alignment;
+    }
+    gpucore_status status = gpucore_call_rig_prepare(rig, queue);
+    if (status == GPUCORE_OK)
+        *subject = &rig->subject;
+    else
+        gpucore_call_rig_destroy(&rig->subject);
+    return status;
+}
+
+/* ======== src/tune/explorer.c ======== */
+
 #include <stdlib.h>
 #include <string.h>
 
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_points_list(const gpucore_tunable_parameter *parameters, size_t count,
+                                                    int (*allows)(void *context, const int *values), void *context,
+                                                    gpucore_points *points) {
+    const size_t most = 1 << 20;
+    uint64_t combinations = 1;
+    for (size_t i = 0; i < count && combinations <= most; i++) combinations *= parameters[i].count;
+    if (combinations > most)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the parameters have more than %d combinations", (int)most);
+    points->parameter_count = count;
+    points->values = GPUCORE_NEW(int, (size_t)combinations *count);
+    if (!points->values) return GPUCORE_FAIL_HOST_MEMORY();
+    for (size_t combination = 0; combination < combinations; combination++) {
+        int *values = points->values + points->count * count;
+        for (size_t i = 0, rest = combination; i < count; rest /= parameters[i++].count)
+            values[i] = parameters[i].values[rest % parameters[i].count];
+        points->count += combination == 0 || !allows || allows(context, values);
+    }
+    return GPUCORE_OK;
+}
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_compare_ints(const void *a, const void *b) {
     return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
@@ -39801,8 +40215,6 @@ GPUCORE_LOCAL GPUCORE_COLD double gpucore_mean_error(const gpucore_timed_problem
         }
     return weight > 0 ? sum / weight : 0;
 }
-
-GPUCORE_LOCAL GPUCORE_COLD double gpucore_magnitude(double value) { return value < 0 ? -value : value; }
 
 /* A square for small errors and a straight line for large ones, so that a config that spills sways little. */
 GPUCORE_LOCAL GPUCORE_COLD double gpucore_robust_loss(double error) { return error * error / (1 + 5 * gpucore_magnitude(error)); }
@@ -40453,99 +40865,6 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_genome gpucore_population_breed(gpucore_po
 #include <string.h>
 
 
-/* ======== src/tune/study.h ======== */
-/* Tuning one problem, in steps: gpucore_tune takes them one after another, and online tuning now and then. */
-#ifndef GPUCORE_TUNE_STUDY_H
-#define GPUCORE_TUNE_STUDY_H
-
-
-/* ---- What is tuned: a product (rig.c), or a user's kernel (user_kernel.c) ---- */
-
-/* It starts each one's own state. `kernel` is what `build` gave, if anything. */
-typedef struct gpucore_subject {
-    gpucore_tuning_key key;
-    gpucore_points points;
-    void (*spell)(const struct gpucore_subject *subject, const int *values, gpucore_config_text *config);
-    /* From any thread. */
-    gpucore_status (*build)(struct gpucore_subject *subject, const int *values, gpucore_kernel **kernel);
-    gpucore_status (*check)(struct gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
-                            const int *values, int *is_right);
-    gpucore_status (*launch)(struct gpucore_subject *subject, gpucore_queue *queue, gpucore_kernel *kernel,
-                             const int *values);
-    void (*destroy)(struct gpucore_subject *subject);
-} gpucore_subject;
-
-GPUCORE_INTERNAL gpucore_status gpucore_rig_create(gpucore_queue *queue, const gpucore_planned_product *planned,
-                                                   gpucore_subject **subject);
-GPUCORE_INTERNAL gpucore_status gpucore_user_subject_create(gpucore_device *device, const gpucore_tunable *tunable,
-                                                            gpucore_subject **subject);
-
-/* Fills with seeded noise from -2 to 2. A tensor with a format stands for quantised blocks. */
-GPUCORE_INTERNAL gpucore_status gpucore_scramble(gpucore_queue *queue, const gpucore_product_tensor *tensor,
-                                                 size_t bytes, int is_whole, int seed);
-
-/* ---- The study (study.c) ---- */
-
-enum { GPUCORE_MOST_FINAL_ROUNDS = 5 };
-
-typedef struct gpucore_attempt {
-    gpucore_trial trial; /* first, as the study's list points to it. It has no outcome until it is tried */
-    size_t point;
-    gpucore_kernel *kernel;
-    int is_built, is_checked; /* in this run; one that was resumed is neither */
-    gpucore_status status;    /* of its build, and then of its last run */
-    int was_on_front;
-    size_t rounds; /* as a finalist */
-    double seconds[GPUCORE_MOST_FINAL_ROUNDS], joules[GPUCORE_MOST_FINAL_ROUNDS];
-} gpucore_attempt;
-
-typedef struct gpucore_inquiry {
-    gpucore_study study;
-    gpucore_queue *queue;
-    gpucore_subject *subject; /* NULL once it is dismissed */
-    gpucore_tunings *tunings;
-    gpucore_measure_options measuring;
-    double measuring_seconds; /* that one measurement has taken lately */
-    gpucore_explorer explorer;
-    gpucore_trial **trials;
-    gpucore_arena arena;
-} gpucore_inquiry;
-
-static inline gpucore_attempt *gpucore_attempt_at(const gpucore_inquiry *inquiry, size_t position) {
-    return (gpucore_attempt *)inquiry->trials[position];
-}
-
-/* The one that the device can pursue. */
-GPUCORE_INTERNAL gpucore_objective gpucore_objective_within_reach(gpucore_device *device, gpucore_objective objective);
-/* Checks the objective, and that the tuning file can be kept. */
-GPUCORE_INTERNAL gpucore_status gpucore_tuning_check(gpucore_queue *queue, gpucore_objective objective);
-
-/* Takes the subject over, whether it fails or not, and resumes from the tuning file. */
-GPUCORE_INTERNAL gpucore_status gpucore_inquiry_create(gpucore_queue *queue, gpucore_subject *subject,
-                                                       const gpucore_tune_options *options, gpucore_inquiry **inquiry);
-/* Frees all that it has on the device, and keeps its results. */
-GPUCORE_INTERNAL void gpucore_inquiry_dismiss(gpucore_inquiry *inquiry);
-GPUCORE_INTERNAL void gpucore_inquiry_destroy(gpucore_inquiry *inquiry);
-
-GPUCORE_INTERNAL int gpucore_inquiry_is_exhausted(const gpucore_inquiry *inquiry);
-/* NULL when memory runs out. The attempt must then be built and tried. */
-GPUCORE_INTERNAL gpucore_attempt *gpucore_inquiry_propose(gpucore_inquiry *inquiry);
-/* From any thread. */
-GPUCORE_INTERNAL void gpucore_inquiry_build(gpucore_inquiry *inquiry, gpucore_attempt *attempt);
-/* Checks, measures and saves it. A config that fails is no failure of these, unless it takes the device with it, or is
- * the default and lacks memory. */
-GPUCORE_INTERNAL gpucore_status gpucore_inquiry_try(gpucore_inquiry *inquiry, gpucore_attempt *attempt);
-
-/* Marks the finalists, as the trials now stand, and returns their number. */
-GPUCORE_INTERNAL size_t gpucore_inquiry_nominate(gpucore_inquiry *inquiry);
-GPUCORE_INTERNAL double gpucore_inquiry_retry_seconds(const gpucore_inquiry *inquiry);
-/* Measures a finalist, which is built, once more. */
-GPUCORE_INTERNAL gpucore_status gpucore_inquiry_retry(gpucore_inquiry *inquiry, gpucore_attempt *attempt);
-/* Finds the finalists' front, and saves it. */
-GPUCORE_INTERNAL gpucore_status gpucore_inquiry_conclude(gpucore_inquiry *inquiry);
-
-#endif
-
 enum { GPUCORE_TALLIES = 256, GPUCORE_ONLINE_FINAL_ROUNDS = 3 };
 
 /* How much of the application's time a problem has taken, by the model. */
@@ -41145,6 +41464,12 @@ GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_set_bytes(const gpucore_product *produ
                               gpucore_round_up(reach + 1 + GPUCORE_CHUNK_BYTES, 256));
 }
 
+GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_sets_to_outrun_cache(const gpucore_device *device, size_t bytes) {
+    const size_t most_sets = 1024, footprint = (size_t)128 << 20;
+    if (gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU) return 1;
+    return 1 + (footprint / bytes < most_sets ? footprint / bytes : most_sets);
+}
+
 static const gpucore_template gpucore_scramble_template = {"kernels/trial.cu", "scramble"};
 static const gpucore_template gpucore_compare_template = {"kernels/trial.cu", "compare"};
 
@@ -41286,13 +41611,11 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rig_list_configs(gpucore_rig *
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rig_prepare(gpucore_rig *rig, gpucore_queue *queue,
                                           const gpucore_planned_product *planned) {
-    const size_t most_sets = 1024;
-    size_t footprint = gpucore_device_describe(rig->device)->kind == GPUCORE_DEVICE_CPU ? 0 : (size_t)128 << 20,
-           total = 0;
+    size_t total = 0;
     for (int which = 0; which < GPUCORE_PRODUCT_TENSORS; which++)
         if (planned->product.tensors[which].buffer)
             total += rig->set_bytes[which] = gpucore_set_bytes(&rig->product, which);
-    rig->timed_sets = 1 + (footprint < most_sets * total ? footprint / total : most_sets);
+    rig->timed_sets = gpucore_sets_to_outrun_cache(rig->device, total);
     for (int which = 0; which < GPUCORE_PRODUCT_TENSORS; which++)
         if (rig->set_bytes[which] > 0) GPUCORE_TRY(gpucore_rig_fill(rig, queue, which));
     GPUCORE_TRY(gpucore_rig_list_configs(rig, queue, &planned->request));
@@ -41546,6 +41869,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_trial_outcome gpucore_inquiry_run(gpucore_inq
     double start = gpucore_seconds(), lately = inquiry->measuring_seconds;
     if (status == GPUCORE_OK)
         status = gpucore_measure(inquiry->queue, gpucore_launch_candidate, &candidate, &measuring, cost);
+    if (status == GPUCORE_OK) status = gpucore_queue_wait(inquiry->queue);
     inquiry->measuring_seconds =
         lately > 0 ? 0.8 * lately + 0.2 * (gpucore_seconds() - start) : gpucore_seconds() - start;
     attempt->status = status;
@@ -41555,16 +41879,23 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_trial_outcome gpucore_inquiry_run(gpucore_inq
     return GPUCORE_TRIAL_NOT_LAUNCHED;
 }
 
+/* A config's other launches may fail an assert too. That is reported once, and spares the device. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_inquiry_drain(const gpucore_inquiry *inquiry) {
+    gpucore_status status = gpucore_queue_wait(inquiry->queue);
+    if (status == GPUCORE_OK || gpucore_failure_may_pass(status)) return status;
+    return gpucore_queue_check(inquiry->queue, "after a trial");
+}
+
 /* The file is believed for good, so a config that met a passing failure is left out of it. The others are judged
  * against the default, and can't do without it.
  * A config that lost the device is saved first, so that the next run goes on without it. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_inquiry_record(gpucore_inquiry *inquiry, const gpucore_attempt *attempt) {
     const gpucore_trial *trial = &attempt->trial;
     if (gpucore_failure_may_pass(attempt->status))
-        return attempt->point == 0 ? attempt->status : gpucore_queue_wait(inquiry->queue);
+        return attempt->point == 0 ? attempt->status : gpucore_inquiry_drain(inquiry);
     gpucore_finding finding = {trial->config, gpucore_outcome_name(trial->outcome), trial->cost};
     GPUCORE_TRY(gpucore_tunings_save(inquiry->tunings, &inquiry->subject->key, inquiry->study.objective, &finding, 1));
-    return gpucore_queue_wait(inquiry->queue);
+    return gpucore_inquiry_drain(inquiry);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_inquiry_try(gpucore_inquiry *inquiry, gpucore_attempt *attempt) {
@@ -41659,7 +41990,9 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_inquiry_conclude(gpucore_in
 GPUCORE_API GPUCORE_COLD_API const gpucore_trial *gpucore_study_pick(const gpucore_study *study, gpucore_policy policy,
                                                     double cap_watts) {
     const gpucore_trial *best = NULL;
-    if (!study) return NULL;
+    if (!study || (int)policy < GPUCORE_POLICY_AS_TUNED || (int)policy > GPUCORE_POLICY_POWER_CAP ||
+        (policy == GPUCORE_POLICY_POWER_CAP && !(cap_watts >= 0)))
+        return NULL;
     if (policy == GPUCORE_POLICY_AS_TUNED)
         policy = study->objective == GPUCORE_OBJECTIVE_ENERGY ? GPUCORE_POLICY_LEAST_ENERGY : GPUCORE_POLICY_FASTEST;
     for (size_t i = 0; i < study->trial_count; i++) {
@@ -41999,24 +42332,50 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_run_campaign(gpucore_campaign 
 
 /* ---- The problems ---- */
 
+/* The distinct problems that some work has. */
 typedef struct gpucore_collector {
     gpucore_watcher watcher;
-    gpucore_text products; /* an array of gpucore_planned_product */
+    gpucore_text products, calls; /* arrays of gpucore_planned_product and of gpucore_op_call */
+    gpucore_text keys;            /* and of gpucore_tuning_key */
 } gpucore_collector;
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_collect_product(gpucore_watcher *watcher, const gpucore_planned_product *planned) {
-    gpucore_text *products = &((gpucore_collector *)watcher)->products;
-    const gpucore_planned_product *known = (const gpucore_planned_product *)(const void *)products->data;
-    gpucore_tuning_key key = gpucore_product_key(&planned->problem);
-    for (size_t i = 0; i < products->length / sizeof *known; i++)
-        if (strcmp(gpucore_product_key(&known[i].problem).problem, key.problem) == 0) return;
-    if (planned->problem.depth > 0) gpucore_text_append_bytes(products, planned, sizeof *planned);
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_collector_adds(gpucore_collector *collector, gpucore_tuning_key key) {
+    const gpucore_tuning_key *known = (const gpucore_tuning_key *)(const void *)collector->keys.data;
+    for (size_t i = 0; i < collector->keys.length / sizeof *known; i++)
+        if (strcmp(known[i].problem, key.problem) == 0 && strcmp(known[i].template_name, key.template_name) == 0)
+            return 0;
+    gpucore_text_append_bytes(&collector->keys, &key, sizeof key);
+    return 1;
 }
 
-/* `products` is NULL for a user's kernel. What one problem leaves of the budget goes to those after it. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_collect_product(gpucore_watcher *watcher, const gpucore_planned_product *planned) {
+    gpucore_collector *collector = (gpucore_collector *)watcher;
+    if (planned->problem.depth > 0 && gpucore_collector_adds(collector, gpucore_product_key(&planned->problem)))
+        gpucore_text_append_bytes(&collector->products, planned, sizeof *planned);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_collect_call(gpucore_watcher *watcher, const gpucore_op_call *call) {
+    gpucore_collector *collector = (gpucore_collector *)watcher;
+    if (call->operation->parameter_count > 0 && gpucore_tensor_count(&call->tensors[GPUCORE_X]) > 0 &&
+        gpucore_collector_adds(collector, gpucore_call_key(call)))
+        gpucore_text_append_bytes(&collector->calls, call, sizeof *call);
+}
+
+/* The products come first. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_collected_subject(gpucore_queue *queue, const gpucore_collector *collector,
+                                                size_t position, gpucore_subject **subject) {
+    const gpucore_planned_product *products = (const gpucore_planned_product *)(const void *)collector->products.data;
+    const gpucore_op_call *calls = (const gpucore_op_call *)(const void *)collector->calls.data;
+    size_t product_count = collector->products.length / sizeof *products;
+    return position < product_count ? gpucore_rig_create(queue, &products[position], subject)
+                                    : gpucore_call_rig_create(queue, &calls[position - product_count], subject);
+}
+
+/* `collector` is NULL for a user's kernel. What one problem leaves of the budget goes to those after it. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_tune_each(gpucore_queue *queue, const gpucore_tunable *tunable,
-                                        const gpucore_planned_product *products, size_t count,
-                                        const gpucore_tune_options *options, gpucore_tuning *tuning) {
+                                        const gpucore_collector *collector, const gpucore_tune_options *options,
+                                        gpucore_tuning *tuning) {
+    size_t count = collector ? collector->keys.length / sizeof(gpucore_tuning_key) : 1;
     double deadline = gpucore_seconds() + (options->budget_seconds > 0 ? options->budget_seconds : 30);
     tuning->inquiries = GPUCORE_NEW(gpucore_inquiry *, count + 1);
     if (!tuning->inquiries) return GPUCORE_FAIL_HOST_MEMORY();
@@ -42025,8 +42384,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_tune_each(gpucore_queue *queue
         gpucore_campaign campaign = {options, NULL, i, count, now, now + (deadline - now) / (double)(count - i),
                                      0,       0,    0, 0};
         gpucore_subject *subject = NULL;
-        GPUCORE_TRY(products ? gpucore_rig_create(queue, &products[i], &subject)
-                             : gpucore_user_subject_create(gpucore_queue_device(queue), tunable, &subject));
+        GPUCORE_TRY(collector ? gpucore_collected_subject(queue, collector, i, &subject)
+                              : gpucore_user_subject_create(gpucore_queue_device(queue), tunable, &subject));
         GPUCORE_TRY(gpucore_inquiry_create(queue, subject, options, &campaign.inquiry));
         tuning->inquiries[tuning->count++] = campaign.inquiry;
         GPUCORE_TRY(gpucore_run_campaign(&campaign));
@@ -42048,16 +42407,20 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_tune_all(gpucore_queue *queue,
     GPUCORE_TRY(gpucore_tuning_check(queue, options->objective));
     /* No config may be blamed for earlier work that faults. */
     GPUCORE_TRY(gpucore_queue_wait(queue));
-    if (tunable->source) return gpucore_tune_each(queue, tunable, NULL, 1, options, tuning);
+    if (tunable->source) return gpucore_tune_each(queue, tunable, NULL, options, tuning);
 
-    gpucore_collector collector = {{1, gpucore_collect_product, NULL, NULL}, {NULL, 0, 0, 0}};
+    gpucore_collector collector;
+    memset(&collector, 0, sizeof collector);
+    collector.watcher.is_dry = 1;
+    collector.watcher.see_product = gpucore_collect_product;
+    collector.watcher.see_call = gpucore_collect_call;
     gpucore_status status = gpucore_dry_run(queue, &collector.watcher, tunable->operations, tunable->context);
-    if (status == GPUCORE_OK && collector.products.failed) status = GPUCORE_FAIL_HOST_MEMORY();
-    const gpucore_planned_product *products = (const gpucore_planned_product *)(const void *)collector.products.data;
-    if (status == GPUCORE_OK)
-        status =
-            gpucore_tune_each(queue, tunable, products, collector.products.length / sizeof *products, options, tuning);
+    if (status == GPUCORE_OK && (collector.products.failed || collector.calls.failed || collector.keys.failed))
+        status = GPUCORE_FAIL_HOST_MEMORY();
+    if (status == GPUCORE_OK) status = gpucore_tune_each(queue, tunable, &collector, options, tuning);
     gpucore_text_free(&collector.products);
+    gpucore_text_free(&collector.calls);
+    gpucore_text_free(&collector.keys);
     return status;
 }
 
@@ -42092,11 +42455,10 @@ GPUCORE_API GPUCORE_COLD_API void gpucore_tuning_destroy(gpucore_tuning *tuning)
 /* ======== src/tune/user_kernel.c ======== */
 /* Tuning a user's kernel, whose parameters are macros. */
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 
-enum { GPUCORE_MOST_COMBINATIONS = 1 << 20, GPUCORE_MOST_VALUES = 4096, GPUCORE_NUMBER_WIDTH = 11 };
+enum { GPUCORE_MOST_VALUES = 4096, GPUCORE_NUMBER_WIDTH = 11 };
 
 typedef struct gpucore_user_subject {
     gpucore_subject subject;
@@ -42154,8 +42516,8 @@ GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_hash_string(uint64_t hash, const cha
     return string ? gpucore_hash(hash, string, strlen(string) + 1) : hash;
 }
 
-/* What was found for one text of a kernel says nothing of another. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_tuning_key gpucore_kernel_key(const gpucore_tunable *tunable) {
+/* What was found for one text of a kernel says nothing of another. `translation` may be NULL. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tuning_key gpucore_kernel_key(const gpucore_tunable *tunable, const char *translation) {
     const gpucore_kernel_options *options = tunable->kernel_options;
     uint64_t hash = options && options->source_bytes ? gpucore_hash(0, tunable->source, options->source_bytes)
                                                      : gpucore_hash_string(0, tunable->source);
@@ -42165,6 +42527,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_tuning_key gpucore_kernel_key(const gpucore_t
     for (const gpucore_header *header = options ? options->headers : NULL; header && header->name; header++)
         hash = gpucore_hash_string(hash, header->source);
     for (size_t i = 0; i < tunable->parameter_count; i++) hash = gpucore_hash_string(hash, tunable->parameters[i].name);
+    hash = gpucore_hash_string(hash, translation);
     gpucore_tuning_key key;
     snprintf(key.template_name, sizeof key.template_name, "%.64s %016llx", tunable->entry, (unsigned long long)hash);
     snprintf(key.problem, sizeof key.problem, "%s", tunable->problem ? tunable->problem : "any");
@@ -42173,52 +42536,65 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_tuning_key gpucore_kernel_key(const gpucore_t
     return key;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_spell_values(const gpucore_tunable *tunable, const int *values, gpucore_config_text *config) {
-    size_t length = 0;
-    for (size_t i = 0; i < tunable->parameter_count; i++)
-        length += (size_t)snprintf(config->text + length, sizeof config->text - length, "%s%s=%d", i > 0 ? " " : "",
-                                   tunable->parameters[i].name, values[i]);
-}
-
-/* Gives 0 unless the tunable still has and allows these values. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_read_values(const gpucore_tunable *tunable, const char *text, int *values) {
-    for (size_t i = 0; i < tunable->parameter_count; i++) {
-        const gpucore_tunable_parameter *parameter = &tunable->parameters[i];
-        text = strchr(text, '=');
-        if (!text) return 0;
-        long value = strtol(++text, NULL, 10);
-        size_t place = 0;
-        while (place < parameter->count && parameter->values[place] != value) place++;
-        if (place == parameter->count) return 0;
-        values[i] = parameter->values[place];
-    }
-    return !tunable->allows || tunable->allows(tunable->context, values);
-}
-
 /* ---- Building ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_build_with_values(gpucore_device *device, const gpucore_tunable *tunable,
-                                                const int *values, gpucore_kernel **kernel) {
-    gpucore_kernel_options options;
-    memset(&options, 0, sizeof options);
-    if (tunable->kernel_options) options = *tunable->kernel_options;
+/* The kernel's options, with the values among their defines. */
+typedef struct gpucore_valued_options {
+    gpucore_kernel_options options; /* its `defines` must be freed */
+    gpucore_config_text words;
+} gpucore_valued_options;
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_options_with_values(const gpucore_tunable *tunable, const int *values,
+                                                  gpucore_valued_options *valued) {
+    memset(valued, 0, sizeof *valued);
+    if (tunable->kernel_options) valued->options = *tunable->kernel_options;
     size_t count = 0;
-    while (options.defines && options.defines[count]) count++;
+    while (valued->options.defines && valued->options.defines[count]) count++;
     const char **defines = GPUCORE_NEW(const char *, count + tunable->parameter_count + 1);
     if (!defines) return GPUCORE_FAIL_HOST_MEMORY();
-    for (size_t i = 0; i < count; i++) defines[i] = options.defines[i];
+    for (size_t i = 0; i < count; i++) defines[i] = valued->options.defines[i];
 
-    gpucore_config_text config;
-    gpucore_spell_values(tunable, values, &config);
-    for (char *word = config.text; *word;) {
+    gpucore_spell_values(tunable->parameters, tunable->parameter_count, values, valued->words.text,
+                         sizeof valued->words.text);
+    for (char *word = valued->words.text; *word;) {
         defines[count++] = word;
         word += strcspn(word, " ");
         if (*word) *word++ = '\0';
     }
-    options.defines = defines;
-    gpucore_status status = gpucore_kernel_create(device, tunable->source, tunable->entry, &options, kernel);
-    gpucore_free((void *)defines);
+    valued->options.defines = defines;
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_build_with_values(gpucore_device *device, const gpucore_tunable *tunable,
+                                                const int *values, gpucore_kernel **kernel) {
+    gpucore_valued_options valued;
+    GPUCORE_TRY(gpucore_options_with_values(tunable, values, &valued));
+    gpucore_status status = gpucore_kernel_create(device, tunable->source, tunable->entry, &valued.options, kernel);
+    gpucore_free((void *)valued.options.defines);
     return status;
+}
+
+/* Headers in folders are known only by what they make of the kernel. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_find_kernel_key(gpucore_device *device, const gpucore_tunable *tunable,
+                                              const int *defaults, gpucore_tuning_key *key) {
+    const gpucore_kernel_options *options = tunable->kernel_options;
+    *key = gpucore_kernel_key(tunable, NULL);
+    if (!options || !options->include_folders || options->language != GPUCORE_LANGUAGE_PORTABLE) return GPUCORE_OK;
+    gpucore_valued_options valued;
+    GPUCORE_TRY(gpucore_options_with_values(tunable, defaults, &valued));
+    gpucore_lang_request request;
+    gpucore_lang_program program;
+    memset(&request, 0, sizeof request);
+    request.source = tunable->source;
+    request.entry = tunable->entry;
+    request.options = valued.options;
+    request.device = gpucore_device_traits_of(device)->language;
+    gpucore_status status = gpucore_lang_translate(&request, &program);
+    gpucore_free((void *)valued.options.defines);
+    if (status != GPUCORE_OK) return status;
+    *key = gpucore_kernel_key(tunable, program.text);
+    gpucore_lang_program_free(&program);
+    return GPUCORE_OK;
 }
 
 GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_kernel_create_tuned(gpucore_device *device, const gpucore_tunable *tunable,
@@ -42231,11 +42607,20 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_kernel_create_tuned(gpucore_
     GPUCORE_TRY(gpucore_operation_end(__func__, gpucore_check_tunable(tunable, values)));
     gpucore_tunings *tunings = gpucore_tunings_of(device);
     if (!tunings) return GPUCORE_FAIL_HOST_MEMORY();
-    gpucore_tuning_key key = gpucore_kernel_key(tunable);
+    gpucore_tuning_key key;
     gpucore_config_text config;
     int tuned[GPUCORE_MAX_GENES];
-    if (gpucore_tunings_pick(tunings, &key, &config) && gpucore_read_values(tunable, config.text, tuned))
+    GPUCORE_TRY(gpucore_find_kernel_key(device, tunable, values, &key));
+    if (gpucore_tunings_pick(tunings, &key, &config) &&
+        gpucore_read_values(tunable->parameters, tunable->parameter_count, config.text, tuned) &&
+        (!tunable->allows || tunable->allows(tunable->context, tuned)))
         memcpy(values, tuned, tunable->parameter_count * sizeof *values);
+    gpucore_spell_values(tunable->parameters, tunable->parameter_count, values, config.text, sizeof config.text);
+    if (gpucore_tunings_blame(tunings, &key, config.text))
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
+                            "%s: %s failed its check with %s when it was tuned, and no other values are known to pass; "
+                            "tune it again",
+                            __func__, tunable->entry, config.text);
     return gpucore_build_with_values(device, tunable, values, kernel);
 }
 
@@ -42246,7 +42631,8 @@ GPUCORE_LOCAL GPUCORE_COLD const gpucore_tunable *gpucore_tunable_of(const gpuco
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_user_spell(const gpucore_subject *subject, const int *values, gpucore_config_text *config) {
-    gpucore_spell_values(gpucore_tunable_of(subject), values, config);
+    const gpucore_tunable *tunable = gpucore_tunable_of(subject);
+    gpucore_spell_values(tunable->parameters, tunable->parameter_count, values, config->text, sizeof config->text);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_user_build(gpucore_subject *subject, const int *values, gpucore_kernel **kernel) {
@@ -42277,25 +42663,6 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_user_destroy(gpucore_subject *subject) {
     gpucore_free(subject);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_list_points(const gpucore_tunable *tunable, gpucore_points *points) {
-    size_t combinations = 1, width = tunable->parameter_count;
-    for (size_t i = 0; i < width && combinations <= GPUCORE_MOST_COMBINATIONS; i++)
-        combinations *= tunable->parameters[i].count;
-    if (combinations > GPUCORE_MOST_COMBINATIONS)
-        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the parameters have more than %d combinations",
-                            (int)GPUCORE_MOST_COMBINATIONS);
-    points->parameter_count = width;
-    points->values = GPUCORE_NEW(int, combinations *width);
-    if (!points->values) return GPUCORE_FAIL_HOST_MEMORY();
-    for (size_t combination = 0; combination < combinations; combination++) {
-        int *values = points->values + points->count * width;
-        for (size_t i = 0, rest = combination; i < width; rest /= tunable->parameters[i++].count)
-            values[i] = tunable->parameters[i].values[rest % tunable->parameters[i].count];
-        points->count += combination == 0 || !tunable->allows || tunable->allows(tunable->context, values);
-    }
-    return GPUCORE_OK;
-}
-
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_user_subject_create(gpucore_device *device, const gpucore_tunable *tunable,
                                                             gpucore_subject **subject) {
     int defaults[GPUCORE_MAX_GENES];
@@ -42306,8 +42673,10 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_user_subject_create(gpucore
     gpucore_kernel *untuned = NULL;
     GPUCORE_TRY(gpucore_build_with_values(device, tunable, defaults, &untuned));
     gpucore_kernel_destroy(untuned);
+    gpucore_tuning_key key;
+    GPUCORE_TRY(gpucore_find_kernel_key(device, tunable, defaults, &key));
 
-    gpucore_user_subject made = {{gpucore_kernel_key(tunable),
+    gpucore_user_subject made = {{key,
                                   {NULL, 0, 0, 0},
                                   gpucore_user_spell,
                                   gpucore_user_build,
@@ -42316,7 +42685,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_user_subject_create(gpucore
                                   gpucore_user_destroy},
                                  device,
                                  tunable};
-    GPUCORE_TRY(gpucore_list_points(tunable, &made.subject.points));
+    GPUCORE_TRY(gpucore_points_list(tunable->parameters, tunable->parameter_count, tunable->allows, tunable->context,
+                                    &made.subject.points));
     gpucore_user_subject *kept = GPUCORE_NEW(gpucore_user_subject, 1);
     if (!kept) {
         gpucore_free(made.subject.points.values);

@@ -603,8 +603,8 @@ typedef struct gpucore_tunable_parameter {
 typedef struct gpucore_tunable {
     void *context;
 
-    /* Each GEMM and convolution that this calls is tuned, on the tuner's own data. It is called once, and its
-     * operations are not run. A `config` in their options narrows the search. */
+    /* Each GEMM, convolution, reduction, softmax and norm that this calls is tuned, on the tuner's own data. It is
+     * called once, and its operations are not run. A `config` in their options narrows the search. */
     gpucore_work operations;
 
     const char *source, *entry;
@@ -642,7 +642,7 @@ typedef struct gpucore_tune_options {
 } gpucore_tune_options;
 
 /* Searches, and saves each result in the tuning file as it comes. A search that was cut short resumes from there.
- * Later operations on the device use what it found. `tuning` may be NULL. */
+ * Later operations on the device use what it found, for those sizes and the sizes near them. `tuning` may be NULL. */
 typedef struct gpucore_tuning gpucore_tuning;
 GPUCORE_API gpucore_status gpucore_tune(gpucore_queue *queue, const gpucore_tunable *tunable,
                                         const gpucore_tune_options *options, gpucore_tuning **tuning);
@@ -657,7 +657,7 @@ typedef enum gpucore_trial_outcome {
 
 /* The tuning owns these, and the library may add fields at their ends. */
 typedef struct gpucore_trial {
-    const char *config; /* as in gpucore_gemm_options, or "NAME=VALUE ..." */
+    const char *config; /* as in gpucore_plan, or "NAME=VALUE ..." */
     gpucore_trial_outcome outcome;
     gpucore_cost cost;
     int is_finalist; /* it was measured again, in turns with the default */
@@ -669,7 +669,7 @@ typedef struct gpucore_study {
     size_t config_count, trial_count;
     const gpucore_trial *const *trials; /* the default, then the others in the order of the search */
 } gpucore_study;
-/* There is a study for each distinct problem. NULL past the last one. */
+/* There is a study for each distinct problem, the GEMMs and convolutions first. NULL past the last one. */
 GPUCORE_API const gpucore_study *gpucore_tuning_study(const gpucore_tuning *tuning, size_t position);
 
 /* Which config to take from a front. On one without energy, each takes the fastest. */

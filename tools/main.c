@@ -18,7 +18,7 @@ static const command commands[] = {
     {"translate", "FILE.cu --to cuda|hip|opencl|glsl [--entry NAME] [-D ...]... [-I ...]... [--lines]",
      "Print a kernel in a backend's own language; with --lines, with #line directives.", run_translate},
     {"tune", "--shapes FILE.csv | --suite NAME [OPTION]...",
-     "Tune GEMMs and convolutions, and keep the results in the tuning file.\n"
+     "Tune GEMMs, convolutions, reductions, softmax and norms, and keep the results in the tuning file.\n"
      "        --objective time|energy|power     time alone, or with energy or power (time)\n"
      "        --budget SECONDS                  for all the cases together (60)\n"
      "        --search nsga2|random|exhaustive, --seed NUMBER, --trials NUMBER\n"

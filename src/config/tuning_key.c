@@ -72,11 +72,11 @@ GPUCORE_INTERNAL double gpucore_problem_distance(const char *a, const char *b) {
 }
 
 GPUCORE_INTERNAL void gpucore_spell_values(const gpucore_tunable_parameter *parameters, size_t count, const int *values,
-                                           gpucore_config_text *config) {
+                                           char *text, size_t size) {
     size_t length = 0;
-    for (size_t i = 0; i < count; i++)
-        length += (size_t)snprintf(config->text + length, sizeof config->text - length, "%s%s=%d", i > 0 ? " " : "",
-                                   parameters[i].name, values[i]);
+    for (size_t i = 0; i < count && length < size; i++)
+        length +=
+            (size_t)snprintf(text + length, size - length, "%s%s=%d", i > 0 ? " " : "", parameters[i].name, values[i]);
 }
 
 GPUCORE_INTERNAL int gpucore_read_values(const gpucore_tunable_parameter *parameters, size_t count, const char *text,

@@ -130,7 +130,10 @@ static gpucore_attachment gpucore_tunings_create(gpucore_device *device) {
         status = gpucore_tunings_read(tunings->path.data, &tunings->records);
     const gpucore_hardware hardware = {info, gpucore_device_traits_of(device)};
     tunings->profile = gpucore_shipped_profile(hardware);
-    tunings->edition = tunings->records.count > 0;
+    const gpucore_tuning_record own = gpucore_profile_record(tunings, NULL);
+    for (size_t i = 0; i < tunings->records.count; i++)
+        if (gpucore_records_share_fields(&tunings->records.items[i], &own, GPUCORE_FIELD_TEMPLATE))
+            tunings->edition = 1;
     if (status == GPUCORE_OK) status = gpucore_tunings_read_profile(tunings);
     if (status != GPUCORE_OK && status != GPUCORE_ERROR_MEMORY)
         gpucore_device_log(device, GPUCORE_LOG_WARNING, "%s", gpucore_last_error());

@@ -63,9 +63,9 @@ typedef struct gpucore_config_text {
     char text[512];
 } gpucore_config_text;
 
-/* "NAME=VALUE ...", which must fit. */
+/* "NAME=VALUE ..." */
 GPUCORE_INTERNAL void gpucore_spell_values(const gpucore_tunable_parameter *parameters, size_t count, const int *values,
-                                           gpucore_config_text *config);
+                                           char *text, size_t size);
 /* Gives 0 unless the parameters are still these, and still have these values. */
 GPUCORE_INTERNAL int gpucore_read_values(const gpucore_tunable_parameter *parameters, size_t count, const char *text,
                                          int *values);

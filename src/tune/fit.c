@@ -73,8 +73,6 @@ static double gpucore_mean_error(const gpucore_timed_problem *problems, size_t c
     return weight > 0 ? sum / weight : 0;
 }
 
-static double gpucore_magnitude(double value) { return value < 0 ? -value : value; }
-
 /* A square for small errors and a straight line for large ones, so that a config that spills sways little. */
 static double gpucore_robust_loss(double error) { return error * error / (1 + 5 * gpucore_magnitude(error)); }
 

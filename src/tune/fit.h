@@ -7,6 +7,7 @@
 /* The header links no maths library. The logarithm is of a positive, finite number. */
 GPUCORE_INTERNAL double gpucore_logarithm(double value);
 GPUCORE_INTERNAL double gpucore_exponential(double value);
+static inline double gpucore_magnitude(double value) { return value < 0 ? -value : value; }
 
 /* ---- A profile, to the timings of configs ---- */
 

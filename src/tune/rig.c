@@ -63,6 +63,12 @@ static size_t gpucore_set_bytes(const gpucore_product *product, int which) {
                               gpucore_round_up(reach + 1 + GPUCORE_CHUNK_BYTES, 256));
 }
 
+GPUCORE_INTERNAL size_t gpucore_sets_to_outrun_cache(const gpucore_device *device, size_t bytes) {
+    const size_t most_sets = 1024, footprint = (size_t)128 << 20;
+    if (gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU) return 1;
+    return 1 + (footprint / bytes < most_sets ? footprint / bytes : most_sets);
+}
+
 static const gpucore_template gpucore_scramble_template = {"kernels/trial.cu", "scramble"};
 static const gpucore_template gpucore_compare_template = {"kernels/trial.cu", "compare"};
 
@@ -204,13 +210,11 @@ static gpucore_status gpucore_rig_list_configs(gpucore_rig *rig, gpucore_queue *
 
 static gpucore_status gpucore_rig_prepare(gpucore_rig *rig, gpucore_queue *queue,
                                           const gpucore_planned_product *planned) {
-    const size_t most_sets = 1024;
-    size_t footprint = gpucore_device_describe(rig->device)->kind == GPUCORE_DEVICE_CPU ? 0 : (size_t)128 << 20,
-           total = 0;
+    size_t total = 0;
     for (int which = 0; which < GPUCORE_PRODUCT_TENSORS; which++)
         if (planned->product.tensors[which].buffer)
             total += rig->set_bytes[which] = gpucore_set_bytes(&rig->product, which);
-    rig->timed_sets = 1 + (footprint < most_sets * total ? footprint / total : most_sets);
+    rig->timed_sets = gpucore_sets_to_outrun_cache(rig->device, total);
     for (int which = 0; which < GPUCORE_PRODUCT_TENSORS; which++)
         if (rig->set_bytes[which] > 0) GPUCORE_TRY(gpucore_rig_fill(rig, queue, which));
     GPUCORE_TRY(gpucore_rig_list_configs(rig, queue, &planned->request));

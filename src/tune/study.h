@@ -2,11 +2,11 @@
 #ifndef GPUCORE_TUNE_STUDY_H
 #define GPUCORE_TUNE_STUDY_H
 
-#include "src/config/tunings.h"
+#include "src/ops/call_choice.h"
 #include "src/ops/product.h"
 #include "src/tune/explorer.h"
 
-/* ---- What is tuned: a product (rig.c), or a user's kernel (user_kernel.c) ---- */
+/* ---- What is tuned: a product (rig.c), another operation (call_rig.c), or a user's kernel (user_kernel.c) ---- */
 
 /* It starts each one's own state. `kernel` is what `build` gave, if anything. */
 typedef struct gpucore_subject {
@@ -24,9 +24,13 @@ typedef struct gpucore_subject {
 
 GPUCORE_INTERNAL gpucore_status gpucore_rig_create(gpucore_queue *queue, const gpucore_planned_product *planned,
                                                    gpucore_subject **subject);
+GPUCORE_INTERNAL gpucore_status gpucore_call_rig_create(gpucore_queue *queue, const gpucore_op_call *call,
+                                                        gpucore_subject **subject);
 GPUCORE_INTERNAL gpucore_status gpucore_user_subject_create(gpucore_device *device, const gpucore_tunable *tunable,
                                                             gpucore_subject **subject);
 
+/* How many sets of tensors, of these bytes in all, must take turns. */
+GPUCORE_INTERNAL size_t gpucore_sets_to_outrun_cache(const gpucore_device *device, size_t bytes);
 /* Fills with seeded noise from -2 to 2. A tensor with a format stands for quantised blocks. */
 GPUCORE_INTERNAL gpucore_status gpucore_scramble(gpucore_queue *queue, const gpucore_product_tensor *tensor,
                                                  size_t bytes, int is_whole, int seed);

@@ -5,11 +5,12 @@
 #include "src/tune/fit.h"
 #include "src/tune/probes.h"
 
-/* In each family. The fit never sees the held-out ones, which come last. */
-enum { GPUCORE_FITTED_PER_FAMILY = 8, GPUCORE_HELD_OUT_PER_FAMILY = 6 };
+/* The fit never sees the held-out probes, which come last. */
 enum {
-    GPUCORE_FITTED_PROBES = GPUCORE_PROBE_FAMILIES * GPUCORE_FITTED_PER_FAMILY,
-    GPUCORE_PROBES = GPUCORE_FITTED_PROBES + GPUCORE_PROBE_FAMILIES * GPUCORE_HELD_OUT_PER_FAMILY
+    GPUCORE_FITTED_PER_FAMILY = 8,
+    GPUCORE_HELD_OUT_PER_FAMILY = 6,
+    GPUCORE_FITTED_PROBES = (int)GPUCORE_PROBE_FAMILIES * GPUCORE_FITTED_PER_FAMILY,
+    GPUCORE_PROBES = GPUCORE_FITTED_PROBES + (int)GPUCORE_PROBE_FAMILIES * GPUCORE_HELD_OUT_PER_FAMILY
 };
 static inline int gpucore_family_of(int probe) { return probe % GPUCORE_PROBE_FAMILIES; }
 

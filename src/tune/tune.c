@@ -127,24 +127,50 @@ static gpucore_status gpucore_run_campaign(gpucore_campaign *campaign) {
 
 /* ---- The problems ---- */
 
+/* The distinct problems that some work has. */
 typedef struct gpucore_collector {
     gpucore_watcher watcher;
-    gpucore_text products; /* an array of gpucore_planned_product */
+    gpucore_text products, calls; /* arrays of gpucore_planned_product and of gpucore_op_call */
+    gpucore_text keys;            /* and of gpucore_tuning_key */
 } gpucore_collector;
 
-static void gpucore_collect_product(gpucore_watcher *watcher, const gpucore_planned_product *planned) {
-    gpucore_text *products = &((gpucore_collector *)watcher)->products;
-    const gpucore_planned_product *known = (const gpucore_planned_product *)(const void *)products->data;
-    gpucore_tuning_key key = gpucore_product_key(&planned->problem);
-    for (size_t i = 0; i < products->length / sizeof *known; i++)
-        if (strcmp(gpucore_product_key(&known[i].problem).problem, key.problem) == 0) return;
-    if (planned->problem.depth > 0) gpucore_text_append_bytes(products, planned, sizeof *planned);
+static int gpucore_collector_adds(gpucore_collector *collector, gpucore_tuning_key key) {
+    const gpucore_tuning_key *known = (const gpucore_tuning_key *)(const void *)collector->keys.data;
+    for (size_t i = 0; i < collector->keys.length / sizeof *known; i++)
+        if (strcmp(known[i].problem, key.problem) == 0 && strcmp(known[i].template_name, key.template_name) == 0)
+            return 0;
+    gpucore_text_append_bytes(&collector->keys, &key, sizeof key);
+    return 1;
 }
 
-/* `products` is NULL for a user's kernel. What one problem leaves of the budget goes to those after it. */
+static void gpucore_collect_product(gpucore_watcher *watcher, const gpucore_planned_product *planned) {
+    gpucore_collector *collector = (gpucore_collector *)watcher;
+    if (planned->problem.depth > 0 && gpucore_collector_adds(collector, gpucore_product_key(&planned->problem)))
+        gpucore_text_append_bytes(&collector->products, planned, sizeof *planned);
+}
+
+static void gpucore_collect_call(gpucore_watcher *watcher, const gpucore_op_call *call) {
+    gpucore_collector *collector = (gpucore_collector *)watcher;
+    if (call->operation->parameter_count > 0 && gpucore_tensor_count(&call->tensors[GPUCORE_X]) > 0 &&
+        gpucore_collector_adds(collector, gpucore_call_key(call)))
+        gpucore_text_append_bytes(&collector->calls, call, sizeof *call);
+}
+
+/* The products come first. */
+static gpucore_status gpucore_collected_subject(gpucore_queue *queue, const gpucore_collector *collector,
+                                                size_t position, gpucore_subject **subject) {
+    const gpucore_planned_product *products = (const gpucore_planned_product *)(const void *)collector->products.data;
+    const gpucore_op_call *calls = (const gpucore_op_call *)(const void *)collector->calls.data;
+    size_t product_count = collector->products.length / sizeof *products;
+    return position < product_count ? gpucore_rig_create(queue, &products[position], subject)
+                                    : gpucore_call_rig_create(queue, &calls[position - product_count], subject);
+}
+
+/* `collector` is NULL for a user's kernel. What one problem leaves of the budget goes to those after it. */
 static gpucore_status gpucore_tune_each(gpucore_queue *queue, const gpucore_tunable *tunable,
-                                        const gpucore_planned_product *products, size_t count,
-                                        const gpucore_tune_options *options, gpucore_tuning *tuning) {
+                                        const gpucore_collector *collector, const gpucore_tune_options *options,
+                                        gpucore_tuning *tuning) {
+    size_t count = collector ? collector->keys.length / sizeof(gpucore_tuning_key) : 1;
     double deadline = gpucore_seconds() + (options->budget_seconds > 0 ? options->budget_seconds : 30);
     tuning->inquiries = GPUCORE_NEW(gpucore_inquiry *, count + 1);
     if (!tuning->inquiries) return GPUCORE_FAIL_HOST_MEMORY();
@@ -153,8 +179,8 @@ static gpucore_status gpucore_tune_each(gpucore_queue *queue, const gpucore_tuna
         gpucore_campaign campaign = {options, NULL, i, count, now, now + (deadline - now) / (double)(count - i),
                                      0,       0,    0, 0};
         gpucore_subject *subject = NULL;
-        GPUCORE_TRY(products ? gpucore_rig_create(queue, &products[i], &subject)
-                             : gpucore_user_subject_create(gpucore_queue_device(queue), tunable, &subject));
+        GPUCORE_TRY(collector ? gpucore_collected_subject(queue, collector, i, &subject)
+                              : gpucore_user_subject_create(gpucore_queue_device(queue), tunable, &subject));
         GPUCORE_TRY(gpucore_inquiry_create(queue, subject, options, &campaign.inquiry));
         tuning->inquiries[tuning->count++] = campaign.inquiry;
         GPUCORE_TRY(gpucore_run_campaign(&campaign));
@@ -176,16 +202,20 @@ static gpucore_status gpucore_tune_all(gpucore_queue *queue, const gpucore_tunab
     GPUCORE_TRY(gpucore_tuning_check(queue, options->objective));
     /* No config may be blamed for earlier work that faults. */
     GPUCORE_TRY(gpucore_queue_wait(queue));
-    if (tunable->source) return gpucore_tune_each(queue, tunable, NULL, 1, options, tuning);
+    if (tunable->source) return gpucore_tune_each(queue, tunable, NULL, options, tuning);
 
-    gpucore_collector collector = {{1, gpucore_collect_product, NULL, NULL}, {NULL, 0, 0, 0}};
+    gpucore_collector collector;
+    memset(&collector, 0, sizeof collector);
+    collector.watcher.is_dry = 1;
+    collector.watcher.see_product = gpucore_collect_product;
+    collector.watcher.see_call = gpucore_collect_call;
     gpucore_status status = gpucore_dry_run(queue, &collector.watcher, tunable->operations, tunable->context);
-    if (status == GPUCORE_OK && collector.products.failed) status = GPUCORE_FAIL_HOST_MEMORY();
-    const gpucore_planned_product *products = (const gpucore_planned_product *)(const void *)collector.products.data;
-    if (status == GPUCORE_OK)
-        status =
-            gpucore_tune_each(queue, tunable, products, collector.products.length / sizeof *products, options, tuning);
+    if (status == GPUCORE_OK && (collector.products.failed || collector.calls.failed || collector.keys.failed))
+        status = GPUCORE_FAIL_HOST_MEMORY();
+    if (status == GPUCORE_OK) status = gpucore_tune_each(queue, tunable, &collector, options, tuning);
     gpucore_text_free(&collector.products);
+    gpucore_text_free(&collector.calls);
+    gpucore_text_free(&collector.keys);
     return status;
 }
 

@@ -101,7 +101,8 @@ static gpucore_status gpucore_options_with_values(const gpucore_tunable *tunable
     if (!defines) return GPUCORE_FAIL_HOST_MEMORY();
     for (size_t i = 0; i < count; i++) defines[i] = valued->options.defines[i];
 
-    gpucore_spell_values(tunable->parameters, tunable->parameter_count, values, &valued->words);
+    gpucore_spell_values(tunable->parameters, tunable->parameter_count, values, valued->words.text,
+                         sizeof valued->words.text);
     for (char *word = valued->words.text; *word;) {
         defines[count++] = word;
         word += strcspn(word, " ");
@@ -161,7 +162,7 @@ GPUCORE_API gpucore_status gpucore_kernel_create_tuned(gpucore_device *device, c
         gpucore_read_values(tunable->parameters, tunable->parameter_count, config.text, tuned) &&
         (!tunable->allows || tunable->allows(tunable->context, tuned)))
         memcpy(values, tuned, tunable->parameter_count * sizeof *values);
-    gpucore_spell_values(tunable->parameters, tunable->parameter_count, values, &config);
+    gpucore_spell_values(tunable->parameters, tunable->parameter_count, values, config.text, sizeof config.text);
     if (gpucore_tunings_blame(tunings, &key, config.text))
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
                             "%s: %s failed its check with %s when it was tuned, and no other values are known to pass; "
@@ -178,7 +179,7 @@ static const gpucore_tunable *gpucore_tunable_of(const gpucore_subject *subject)
 
 static void gpucore_user_spell(const gpucore_subject *subject, const int *values, gpucore_config_text *config) {
     const gpucore_tunable *tunable = gpucore_tunable_of(subject);
-    gpucore_spell_values(tunable->parameters, tunable->parameter_count, values, config);
+    gpucore_spell_values(tunable->parameters, tunable->parameter_count, values, config->text, sizeof config->text);
 }
 
 static gpucore_status gpucore_user_build(gpucore_subject *subject, const int *values, gpucore_kernel **kernel) {

@@ -1,5 +1,6 @@
 /* Tuning and predicting the library's operations. */
 #define _POSIX_C_SOURCE 200809L
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -116,6 +117,62 @@ static void windows_and_quantised_weights_pass_their_checks(void **state) {
     }
 }
 
+static void note_tuned(void *note, gpucore_log_level level, const char *message) {
+    if (level == GPUCORE_LOG_INFO && strncmp(message, "tuned for ", 10) == 0) snprintf(note, 512, "%s", message);
+}
+
+static void a_tuned_size_serves_the_sizes_near_it(void **state) {
+    (void)state;
+    gpucore_device *shared_device = device;
+    gpucore_queue *shared_queue = queue;
+    char note[512] = "";
+    assert_ok(gpucore_device_open(&(gpucore_device_options){.tuning_file = "", .log = note_tuned, .log_context = note},
+                                  &device));
+    assert_ok(gpucore_queue_create(device, &queue));
+    accumulation tuned = accumulation_of(ROWS), near = accumulation_of(ROWS + 1), far = accumulation_of(2 * ROWS);
+    gpucore_tuning *tuning;
+    const gpucore_study *study = tune(accumulate, &tuned, &tuning);
+    assert_ok(accumulate(&far, queue));
+    assert_string_equal(note, "");
+    assert_ok(accumulate(&near, queue));
+    assert_non_null(strstr(note, study->problem));
+    assert_string_equal(gpucore_queue_last_plan(queue).config,
+                        gpucore_study_pick(study, GPUCORE_POLICY_AS_TUNED, 0)->config);
+    assert_calls(&near, 1);
+    gpucore_tuning_destroy(tuning);
+    gpucore_device_close(device);
+    device = shared_device;
+    queue = shared_queue;
+}
+
+/* The sums go to the first column of `c`, and the softmax to those after it. */
+static gpucore_status sum_rows_and_take_softmax(void *context, gpucore_queue *on) {
+    const accumulation *own = context;
+    assert_ok(gpucore_softmax(on, gpucore_slice(own->c, 1, 1, DEPTH), own->a, 1, NULL));
+    return gpucore_reduce(on, gpucore_slice(own->c, 1, 0, 1), own->a, GPUCORE_REDUCE_SUM, NULL);
+}
+
+static void reductions_tune_as_products_do(void **state) {
+    (void)state;
+    accumulation own = accumulation_of(ROWS), near = accumulation_of(ROWS + 9);
+    gpucore_tuning *tuning;
+    assert_string_equal(tune(sum_rows_and_take_softmax, &own, &tuning)->trials[0]->config, "softmax");
+    assert_calls(&own, 0);
+    const gpucore_study *study = gpucore_tuning_study(tuning, 1);
+    assert_true(study && !gpucore_tuning_study(tuning, 2) && study->config_count > 10);
+    assert_string_equal(study->trials[0]->config, "reduce");
+    assert_non_null(strstr(study->trials[1]->config, " lanes="));
+    assert_int_equal(study->trials[1]->outcome, GPUCORE_TRIAL_MEASURED);
+
+    float first_row[2];
+    assert_ok(sum_rows_and_take_softmax(&near, queue));
+    assert_string_equal(gpucore_queue_last_plan(queue).config,
+                        gpucore_study_pick(study, GPUCORE_POLICY_AS_TUNED, 0)->config);
+    assert_ok(gpucore_read(queue, near.c.buffer, 0, first_row, sizeof first_row));
+    assert_true(first_row[0] == DEPTH && first_row[1] * DEPTH > 0.999 && first_row[1] * DEPTH < 1.001);
+    gpucore_tuning_destroy(tuning);
+}
+
 static void note_finish(void *context, gpucore_log_level level, const char *message) {
     *(int *)context += level == GPUCORE_LOG_INFO && strstr(message, "online tuning finished");
 }
@@ -175,6 +232,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(later_calls_get_the_tuned_config),
         cmocka_unit_test(windows_and_quantised_weights_pass_their_checks),
+        cmocka_unit_test(a_tuned_size_serves_the_sizes_near_it),
+        cmocka_unit_test(reductions_tune_as_products_do),
         cmocka_unit_test(online_tuning_applies_each_call_once),
         cmocka_unit_test(predictions_run_nothing_and_grow_with_the_work),
     };
