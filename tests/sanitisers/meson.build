@@ -11,6 +11,7 @@ watched = {
     'GPUCORE_CACHE_DIR': '',
     'GPUCORE_TUNING_FILE': '',
     'LSAN_OPTIONS': 'print_suppressions=0:suppressions="@0@"'.format(meson.current_source_dir() / 'leaks.supp'),
+    'TSAN_OPTIONS': 'suppressions="@0@"'.format(meson.current_source_dir() / 'races.supp'),
     'UBSAN_OPTIONS': 'print_stacktrace=1',
   },
   'timeout': 900,
