@@ -1226,6 +1226,8 @@ typedef struct gpucore_thread {
 GPUCORE_INTERNAL int gpucore_thread_start(gpucore_thread *thread, void (*run)(void *context), void *context);
 GPUCORE_INTERNAL void gpucore_thread_join(gpucore_thread *thread);
 
+/* Of a thread that other code starts without asking for a size. */
+GPUCORE_INTERNAL size_t gpucore_usual_stack_bytes(void);
 GPUCORE_INTERNAL int gpucore_core_count(void);
 GPUCORE_INTERNAL void gpucore_sleep_a_millisecond(void);
 
@@ -2521,6 +2523,9 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_thread_join(gpucore_thread *thread) {
     CloseHandle(thread->handle);
 }
 
+/* The linker's default. */
+GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_usual_stack_bytes(void) { return (size_t)1 << 20; }
+
 GPUCORE_LOCAL GPUCORE_COLD long gpucore_ask_core_count(void) {
     const char *count = getenv("NUMBER_OF_PROCESSORS");
     return count ? strtol(count, NULL, 10) : 1;
@@ -2548,6 +2553,15 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_thread_create(gpucore_thread *thread) {
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_thread_join(gpucore_thread *thread) { pthread_join(thread->handle, NULL); }
+
+GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_usual_stack_bytes(void) {
+    pthread_attr_t attributes;
+    size_t bytes = 0;
+    if (pthread_attr_init(&attributes) != 0) return 0;
+    pthread_attr_getstacksize(&attributes, &bytes);
+    pthread_attr_destroy(&attributes);
+    return bytes;
+}
 
 #if defined(__APPLE__) && !defined(_SC_NPROCESSORS_ONLN) /* the user's _POSIX_C_SOURCE hides it */
 enum { _SC_NPROCESSORS_ONLN = 58 };
@@ -16047,7 +16061,8 @@ typedef struct gpucore_adapter {
     gpucore_device_info info; /* its strings point to the arrays below */
     gpucore_device_traits traits;
     int max_block[3];
-    int copies_slowly; /* a kernel copies faster than the driver does */
+    size_t block_stack_bytes; /* where one stack holds the variables of all of a block's threads, their room; else 0 */
+    int copies_slowly;        /* a kernel copies faster than the driver does */
     char name[256], vendor[64], driver[320], pci_address[16];
     uint32_t driver_build; /* tells drivers apart where `driver` may not */
     /* Opening fills these two: all else that a compiled kernel depends on, and why none can be compiled, if so. */
@@ -18310,6 +18325,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_cl_check_signature(const gpucore_cl_devi
 
 /* ---- pocl.c ---- */
 
+GPUCORE_INTERNAL void gpucore_pocl_describe(gpucore_adapter *adapter);
 /* For when PoCL has failed: fails, saying so, if the reason is that it can't write to its folder. */
 GPUCORE_INTERNAL gpucore_status gpucore_pocl_check_folder(void);
 
@@ -18488,8 +18504,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_cl_describe(gpucore_cl_query *query, gpuc
     gpucore_cl_describe_limits(query, adapter);
     if (adapter->info.kind != GPUCORE_DEVICE_CPU) gpucore_cl_locate(query->api, query->id, adapter);
     gpucore_cl_describe_features(query, gpucore_cl_string(query, GPUCORE_CL_DEVICE_EXTENSIONS), adapter);
-    if (gpucore_cl_is_pocl(platform))
-        gpucore_lang_device_set_driver(&adapter->traits.language, GPUCORE_LANG_DRIVER_POCL, 0);
+    if (gpucore_cl_is_pocl(platform)) gpucore_pocl_describe(adapter);
     return is_usable && query->status == GPUCORE_OK;
 }
 
@@ -19213,6 +19228,12 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cl_copy_changes(char *to, const char 
 
 /* ======== backends/opencl/pocl.c ======== */
 /* What PoCL needs of the host, and doesn't report. */
+
+/* On a CPU, one worker runs a whole block, and the process dies if that overflows its stack. */
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_pocl_describe(gpucore_adapter *adapter) {
+    gpucore_lang_device_set_driver(&adapter->traits.language, GPUCORE_LANG_DRIVER_POCL, 0);
+    if (adapter->info.kind == GPUCORE_DEVICE_CPU) adapter->block_stack_bytes = gpucore_usual_stack_bytes() / 4 * 3;
+}
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_pocl_cache_folder(gpucore_path *folder) {
     const char *named = gpucore_environment("POCL_CACHE_DIR"), *keeps = gpucore_environment("POCL_KERNEL_CACHE");
@@ -23784,6 +23805,12 @@ typedef enum gpucore_slot {
 /* `create` runs at the first call, and again after it gave no state. It must not ask for an attachment. */
 GPUCORE_INTERNAL void *gpucore_device_attachment(gpucore_device *device, gpucore_slot slot,
                                                  gpucore_attachment (*create)(gpucore_device *device));
+/* A layer keeps its state under a name of its own, a literal. These give NULL when memory runs out.
+ * `create` runs at the first call, and again after it gave no state. It must not ask for a state of the device's. */
+GPUCORE_INTERNAL void *gpucore_device_state(gpucore_device *device, const char *name,
+                                            gpucore_attachment (*create)(gpucore_device *device));
+GPUCORE_INTERNAL void *gpucore_queue_state(gpucore_queue *queue, const char *name, size_t size); /* zero at first */
+/* The one that watches the queue's operations. */
 GPUCORE_INTERNAL gpucore_attachment *gpucore_queue_attachment(gpucore_queue *queue); /* NULL if it was destroyed */
 
 /* As in gpucore_device_options. */
@@ -23931,7 +23958,8 @@ struct gpucore_device {
     char loss[512]; /* written once, before the flag is raised */
 
     char *tuning_file;
-    gpucore_lock attachment_lock;
+    gpucore_lock states_lock;
+    struct gpucore_named_state *states;
     gpucore_attachment attachments[GPUCORE_SLOT_COUNT];
 
     gpucore_handles handles;
@@ -23964,6 +23992,7 @@ typedef struct gpucore_queue_object {
     size_t scratch_limit;
     gpucore_plan plan;
     gpucore_attachment attachment;
+    struct gpucore_named_state *states;
     uint64_t notes[GPUCORE_QUEUE_NOTES_BYTES / sizeof(uint64_t)];
 } gpucore_queue_object;
 
@@ -24076,6 +24105,10 @@ GPUCORE_INTERNAL void gpucore_queue_object_settle(gpucore_queue_object *queue);
 /* Makes it wait for all that the leader has been given, which may be stale, or in use by another thread. */
 GPUCORE_INTERNAL gpucore_status gpucore_queue_follow_any(gpucore_queue_object *queue, const gpucore_queue *leader);
 
+/* ---- states.c ---- */
+
+GPUCORE_INTERNAL void gpucore_states_release(struct gpucore_named_state *states);
+
 /* ---- faults.c ---- */
 
 /* Whether it fails or not, the alarm must be destroyed, once no queued work uses it. */
@@ -24127,6 +24160,8 @@ GPUCORE_INTERNAL void gpucore_queue_abandon_recording(gpucore_queue_object *queu
 
 GPUCORE_INTERNAL gpucore_status gpucore_kernel_build(gpucore_device *device, const gpucore_lang_request *request,
                                                      int is_template, gpucore_kernel **kernel);
+/* Fails if the device has no room for the variables of a block of so many threads. */
+GPUCORE_INTERNAL gpucore_status gpucore_kernel_check_stack(const gpucore_kernel_object *kernel, long long threads);
 /* Stands in for gpucore_lang_translate. Whether it fails or not, the source's program must be freed. */
 GPUCORE_INTERNAL gpucore_status gpucore_native_prepare(const gpucore_device *device,
                                                        const gpucore_lang_request *request,
@@ -25355,7 +25390,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_copy_by_kernel(gpucore_queue *queue, gpu
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_device_free(gpucore_device *device) {
     for (int slot = 0; slot < GPUCORE_SLOT_COUNT; slot++)
         if (device->attachments[slot].state) device->attachments[slot].release(device->attachments[slot].state);
-    gpucore_lock_destroy(&device->attachment_lock);
+    gpucore_states_release(device->states);
+    gpucore_lock_destroy(&device->states_lock);
     gpucore_free(device->tuning_file);
     gpucore_connection_destroy(device->connection);
     gpucore_table_free(&device->builtins);
@@ -25376,7 +25412,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_device_start(const gpucore_nat
     gpucore_device *made = GPUCORE_NEW(gpucore_device, 1);
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
     gpucore_lock_create(&made->lock);
-    gpucore_lock_create(&made->attachment_lock);
+    gpucore_lock_create(&made->states_lock);
     gpucore_handles_open(&made->handles);
     gpucore_lock_create(&made->faults.lock);
     gpucore_lock_create(&made->pool.lock);
@@ -25457,10 +25493,10 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_device_tuning_file(const gpuco
 
 GPUCORE_INTERNAL void *gpucore_device_attachment(gpucore_device *device, gpucore_slot slot,
                                                  gpucore_attachment (*create)(gpucore_device *device)) {
-    gpucore_lock_acquire(&device->attachment_lock);
+    gpucore_lock_acquire(&device->states_lock);
     if (!device->attachments[slot].state) device->attachments[slot] = create(device);
     void *state = device->attachments[slot].state;
-    gpucore_lock_release(&device->attachment_lock);
+    gpucore_lock_release(&device->states_lock);
     return state;
 }
 
@@ -26133,6 +26169,19 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_translate(gpucore_devic
     return GPUCORE_OK;
 }
 
+GPUCORE_LOCAL GPUCORE_COLD long long gpucore_threads_on_stack(const gpucore_kernel_object *kernel) {
+    size_t room = kernel->owned.device->adapter->block_stack_bytes, each = kernel->source.program.private_bytes;
+    return room && each ? (long long)(room / each) : INT64_MAX;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_kernel_check_stack(const gpucore_kernel_object *kernel, long long threads) {
+    if (threads <= gpucore_threads_on_stack(kernel)) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
+                        "its variables take %llu bytes for each thread, so a block may have %lld threads here; a "
+                        "larger stack (ulimit -s) allows more",
+                        (unsigned long long)kernel->source.program.private_bytes, gpucore_threads_on_stack(kernel));
+}
+
 /* Settles the kernel's limits. It runs before compiling too, since some drivers crash on what passes theirs. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_fit(gpucore_kernel_object *kernel, const gpucore_loaded_kernel *loaded) {
     const gpucore_adapter *adapter = kernel->owned.device->adapter;
@@ -26155,6 +26204,9 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_fit(gpucore_kernel_obje
     info->max_threads = adapter->info.max_threads;
     if (program->max_threads && program->max_threads < info->max_threads) info->max_threads = program->max_threads;
     if (loaded->max_threads && loaded->max_threads < info->max_threads) info->max_threads = loaded->max_threads;
+    if (gpucore_kernel_check_stack(kernel, source->fixed_threads ? source->fixed_threads : 1) != GPUCORE_OK)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s: %s", info->entry, gpucore_last_error());
+    if (gpucore_threads_on_stack(kernel) < info->max_threads) info->max_threads = (int)gpucore_threads_on_stack(kernel);
     if (source->fixed_threads > info->max_threads)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s needs blocks of %d threads, but %s allows it %d",
                             info->entry, source->fixed_threads, adapter->name, info->max_threads);
@@ -26312,9 +26364,11 @@ GPUCORE_LOCAL gpucore_status gpucore_launch_check_grid(const gpucore_kernel_obje
     if (source->program.max_threads && threads > source->program.max_threads)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "a block of %lld threads is past its __launch_bounds__ of %d",
                             threads, source->program.max_threads);
-    if (threads > kernel->info.max_threads)
+    if (threads > kernel->info.max_threads) {
+        GPUCORE_TRY(gpucore_kernel_check_stack(kernel, threads));
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "a block of %lld threads is past the %d that it may have here",
                             threads, kernel->info.max_threads);
+    }
     if (source->fixed_threads && (threads != source->fixed_threads || threads != grid->threads[0]))
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "it was built for blocks of %d threads", source->fixed_threads);
 
@@ -26790,6 +26844,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_queue_release(gpucore_queue_object *q
         gpucore_event_destroy(queue->stages[i].event);
     }
     gpucore_buffer_destroy(queue->scratch);
+    gpucore_states_release(queue->states);
     gpucore_free(queue);
 }
 
@@ -26864,6 +26919,55 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_queue_scratch(gpucore_queue
     }
     *buffer = self->scratch;
     return GPUCORE_OK;
+}
+
+/* ======== src/runtime/states.c ======== */
+/* What the layers above keep with a device or a queue, under names of their own. */
+#include <string.h>
+
+
+typedef struct gpucore_named_state {
+    const char *name;
+    gpucore_attachment attachment;
+    struct gpucore_named_state *next;
+} gpucore_named_state;
+
+/* Adds an empty one if there is none. NULL when memory runs out. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_attachment *gpucore_states_find(gpucore_named_state **states, const char *name) {
+    while (*states && strcmp((*states)->name, name) != 0) states = &(*states)->next;
+    if (!*states) {
+        *states = GPUCORE_NEW(gpucore_named_state, 1);
+        if (!*states) return NULL;
+        (*states)->name = name;
+    }
+    return &(*states)->attachment;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_states_release(gpucore_named_state *states) {
+    while (states) {
+        gpucore_named_state *next = states->next;
+        if (states->attachment.state) states->attachment.release(states->attachment.state);
+        gpucore_free(states);
+        states = next;
+    }
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void *gpucore_device_state(gpucore_device *device, const char *name,
+                                            gpucore_attachment (*create)(gpucore_device *device)) {
+    gpucore_lock_acquire(&device->states_lock);
+    gpucore_attachment *attachment = gpucore_states_find(&device->states, name);
+    if (attachment && !attachment->state) *attachment = create(device);
+    void *state = attachment ? attachment->state : NULL;
+    gpucore_lock_release(&device->states_lock);
+    return state;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void *gpucore_queue_state(gpucore_queue *queue, const char *name, size_t size) {
+    gpucore_attachment *attachment = gpucore_states_find(&gpucore_queue_behind(queue)->states, name);
+    if (!attachment) return NULL;
+    if (!attachment->state) attachment->state = gpucore_allocate(1, size);
+    attachment->release = gpucore_free;
+    return attachment->state;
 }
 
 /* ======== src/runtime/transfer.c ======== */

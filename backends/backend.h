@@ -23,7 +23,8 @@ typedef struct gpucore_adapter {
     gpucore_device_info info; /* its strings point to the arrays below */
     gpucore_device_traits traits;
     int max_block[3];
-    int copies_slowly; /* a kernel copies faster than the driver does */
+    size_t block_stack_bytes; /* where one stack holds the variables of all of a block's threads, their room; else 0 */
+    int copies_slowly;        /* a kernel copies faster than the driver does */
     char name[256], vendor[64], driver[320], pci_address[16];
     uint32_t driver_build; /* tells drivers apart where `driver` may not */
     /* Opening fills these two: all else that a compiled kernel depends on, and why none can be compiled, if so. */

@@ -78,6 +78,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_cl_check_signature(const gpucore_cl_devi
 
 /* ---- pocl.c ---- */
 
+GPUCORE_INTERNAL void gpucore_pocl_describe(gpucore_adapter *adapter);
 /* For when PoCL has failed: fails, saying so, if the reason is that it can't write to its folder. */
 GPUCORE_INTERNAL gpucore_status gpucore_pocl_check_folder(void);
 

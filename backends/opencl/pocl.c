@@ -1,5 +1,12 @@
 /* What PoCL needs of the host, and doesn't report. */
 #include "backends/opencl/opencl.h"
+#include "src/base/thread.h"
+
+/* On a CPU, one worker runs a whole block, and the process dies if that overflows its stack. */
+GPUCORE_INTERNAL void gpucore_pocl_describe(gpucore_adapter *adapter) {
+    gpucore_lang_device_set_driver(&adapter->traits.language, GPUCORE_LANG_DRIVER_POCL, 0);
+    if (adapter->info.kind == GPUCORE_DEVICE_CPU) adapter->block_stack_bytes = gpucore_usual_stack_bytes() / 4 * 3;
+}
 
 static void gpucore_pocl_cache_folder(gpucore_path *folder) {
     const char *named = gpucore_environment("POCL_CACHE_DIR"), *keeps = gpucore_environment("POCL_KERNEL_CACHE");

@@ -27,6 +27,9 @@ GPUCORE_INTERNAL void gpucore_thread_join(gpucore_thread *thread) {
     CloseHandle(thread->handle);
 }
 
+/* The linker's default. */
+GPUCORE_INTERNAL size_t gpucore_usual_stack_bytes(void) { return (size_t)1 << 20; }
+
 static long gpucore_ask_core_count(void) {
     const char *count = getenv("NUMBER_OF_PROCESSORS");
     return count ? strtol(count, NULL, 10) : 1;
@@ -54,6 +57,15 @@ static int gpucore_thread_create(gpucore_thread *thread) {
 }
 
 GPUCORE_INTERNAL void gpucore_thread_join(gpucore_thread *thread) { pthread_join(thread->handle, NULL); }
+
+GPUCORE_INTERNAL size_t gpucore_usual_stack_bytes(void) {
+    pthread_attr_t attributes;
+    size_t bytes = 0;
+    if (pthread_attr_init(&attributes) != 0) return 0;
+    pthread_attr_getstacksize(&attributes, &bytes);
+    pthread_attr_destroy(&attributes);
+    return bytes;
+}
 
 #if defined(__APPLE__) && !defined(_SC_NPROCESSORS_ONLN) /* the user's _POSIX_C_SOURCE hides it */
 enum { _SC_NPROCESSORS_ONLN = 58 };

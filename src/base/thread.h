@@ -18,6 +18,8 @@ typedef struct gpucore_thread {
 GPUCORE_INTERNAL int gpucore_thread_start(gpucore_thread *thread, void (*run)(void *context), void *context);
 GPUCORE_INTERNAL void gpucore_thread_join(gpucore_thread *thread);
 
+/* Of a thread that other code starts without asking for a size. */
+GPUCORE_INTERNAL size_t gpucore_usual_stack_bytes(void);
 GPUCORE_INTERNAL int gpucore_core_count(void);
 GPUCORE_INTERNAL void gpucore_sleep_a_millisecond(void);
 

@@ -7,7 +7,8 @@
 static void gpucore_device_free(gpucore_device *device) {
     for (int slot = 0; slot < GPUCORE_SLOT_COUNT; slot++)
         if (device->attachments[slot].state) device->attachments[slot].release(device->attachments[slot].state);
-    gpucore_lock_destroy(&device->attachment_lock);
+    gpucore_states_release(device->states);
+    gpucore_lock_destroy(&device->states_lock);
     gpucore_free(device->tuning_file);
     gpucore_connection_destroy(device->connection);
     gpucore_table_free(&device->builtins);
@@ -28,7 +29,7 @@ static gpucore_status gpucore_device_start(const gpucore_native_device *native, 
     gpucore_device *made = GPUCORE_NEW(gpucore_device, 1);
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
     gpucore_lock_create(&made->lock);
-    gpucore_lock_create(&made->attachment_lock);
+    gpucore_lock_create(&made->states_lock);
     gpucore_handles_open(&made->handles);
     gpucore_lock_create(&made->faults.lock);
     gpucore_lock_create(&made->pool.lock);
@@ -109,10 +110,10 @@ GPUCORE_INTERNAL const char *gpucore_device_tuning_file(const gpucore_device *de
 
 GPUCORE_INTERNAL void *gpucore_device_attachment(gpucore_device *device, gpucore_slot slot,
                                                  gpucore_attachment (*create)(gpucore_device *device)) {
-    gpucore_lock_acquire(&device->attachment_lock);
+    gpucore_lock_acquire(&device->states_lock);
     if (!device->attachments[slot].state) device->attachments[slot] = create(device);
     void *state = device->attachments[slot].state;
-    gpucore_lock_release(&device->attachment_lock);
+    gpucore_lock_release(&device->states_lock);
     return state;
 }
 

@@ -51,6 +51,19 @@ static gpucore_status gpucore_kernel_translate(gpucore_device *device, const gpu
     return GPUCORE_OK;
 }
 
+static long long gpucore_threads_on_stack(const gpucore_kernel_object *kernel) {
+    size_t room = kernel->owned.device->adapter->block_stack_bytes, each = kernel->source.program.private_bytes;
+    return room && each ? (long long)(room / each) : INT64_MAX;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_kernel_check_stack(const gpucore_kernel_object *kernel, long long threads) {
+    if (threads <= gpucore_threads_on_stack(kernel)) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
+                        "its variables take %llu bytes for each thread, so a block may have %lld threads here; a "
+                        "larger stack (ulimit -s) allows more",
+                        (unsigned long long)kernel->source.program.private_bytes, gpucore_threads_on_stack(kernel));
+}
+
 /* Settles the kernel's limits. It runs before compiling too, since some drivers crash on what passes theirs. */
 static gpucore_status gpucore_kernel_fit(gpucore_kernel_object *kernel, const gpucore_loaded_kernel *loaded) {
     const gpucore_adapter *adapter = kernel->owned.device->adapter;
@@ -73,6 +86,9 @@ static gpucore_status gpucore_kernel_fit(gpucore_kernel_object *kernel, const gp
     info->max_threads = adapter->info.max_threads;
     if (program->max_threads && program->max_threads < info->max_threads) info->max_threads = program->max_threads;
     if (loaded->max_threads && loaded->max_threads < info->max_threads) info->max_threads = loaded->max_threads;
+    if (gpucore_kernel_check_stack(kernel, source->fixed_threads ? source->fixed_threads : 1) != GPUCORE_OK)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s: %s", info->entry, gpucore_last_error());
+    if (gpucore_threads_on_stack(kernel) < info->max_threads) info->max_threads = (int)gpucore_threads_on_stack(kernel);
     if (source->fixed_threads > info->max_threads)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s needs blocks of %d threads, but %s allows it %d",
                             info->entry, source->fixed_threads, adapter->name, info->max_threads);

@@ -38,9 +38,11 @@ static gpucore_status gpucore_launch_check_grid(const gpucore_kernel_object *ker
     if (source->program.max_threads && threads > source->program.max_threads)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "a block of %lld threads is past its __launch_bounds__ of %d",
                             threads, source->program.max_threads);
-    if (threads > kernel->info.max_threads)
+    if (threads > kernel->info.max_threads) {
+        GPUCORE_TRY(gpucore_kernel_check_stack(kernel, threads));
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "a block of %lld threads is past the %d that it may have here",
                             threads, kernel->info.max_threads);
+    }
     if (source->fixed_threads && (threads != source->fixed_threads || threads != grid->threads[0]))
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "it was built for blocks of %d threads", source->fixed_threads);
 

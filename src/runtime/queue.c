@@ -116,6 +116,7 @@ GPUCORE_INTERNAL void gpucore_queue_release(gpucore_queue_object *queue) {
         gpucore_event_destroy(queue->stages[i].event);
     }
     gpucore_buffer_destroy(queue->scratch);
+    gpucore_states_release(queue->states);
     gpucore_free(queue);
 }
 

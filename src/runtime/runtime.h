@@ -56,7 +56,8 @@ struct gpucore_device {
     char loss[512]; /* written once, before the flag is raised */
 
     char *tuning_file;
-    gpucore_lock attachment_lock;
+    gpucore_lock states_lock;
+    struct gpucore_named_state *states;
     gpucore_attachment attachments[GPUCORE_SLOT_COUNT];
 
     gpucore_handles handles;
@@ -89,6 +90,7 @@ typedef struct gpucore_queue_object {
     size_t scratch_limit;
     gpucore_plan plan;
     gpucore_attachment attachment;
+    struct gpucore_named_state *states;
     uint64_t notes[GPUCORE_QUEUE_NOTES_BYTES / sizeof(uint64_t)];
 } gpucore_queue_object;
 
@@ -201,6 +203,10 @@ GPUCORE_INTERNAL void gpucore_queue_object_settle(gpucore_queue_object *queue);
 /* Makes it wait for all that the leader has been given, which may be stale, or in use by another thread. */
 GPUCORE_INTERNAL gpucore_status gpucore_queue_follow_any(gpucore_queue_object *queue, const gpucore_queue *leader);
 
+/* ---- states.c ---- */
+
+GPUCORE_INTERNAL void gpucore_states_release(struct gpucore_named_state *states);
+
 /* ---- faults.c ---- */
 
 /* Whether it fails or not, the alarm must be destroyed, once no queued work uses it. */
@@ -252,6 +258,8 @@ GPUCORE_INTERNAL void gpucore_queue_abandon_recording(gpucore_queue_object *queu
 
 GPUCORE_INTERNAL gpucore_status gpucore_kernel_build(gpucore_device *device, const gpucore_lang_request *request,
                                                      int is_template, gpucore_kernel **kernel);
+/* Fails if the device has no room for the variables of a block of so many threads. */
+GPUCORE_INTERNAL gpucore_status gpucore_kernel_check_stack(const gpucore_kernel_object *kernel, long long threads);
 /* Stands in for gpucore_lang_translate. Whether it fails or not, the source's program must be freed. */
 GPUCORE_INTERNAL gpucore_status gpucore_native_prepare(const gpucore_device *device,
                                                        const gpucore_lang_request *request,

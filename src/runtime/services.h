@@ -45,6 +45,12 @@ typedef enum gpucore_slot {
 /* `create` runs at the first call, and again after it gave no state. It must not ask for an attachment. */
 GPUCORE_INTERNAL void *gpucore_device_attachment(gpucore_device *device, gpucore_slot slot,
                                                  gpucore_attachment (*create)(gpucore_device *device));
+/* A layer keeps its state under a name of its own, a literal. These give NULL when memory runs out.
+ * `create` runs at the first call, and again after it gave no state. It must not ask for a state of the device's. */
+GPUCORE_INTERNAL void *gpucore_device_state(gpucore_device *device, const char *name,
+                                            gpucore_attachment (*create)(gpucore_device *device));
+GPUCORE_INTERNAL void *gpucore_queue_state(gpucore_queue *queue, const char *name, size_t size); /* zero at first */
+/* The one that watches the queue's operations. */
 GPUCORE_INTERNAL gpucore_attachment *gpucore_queue_attachment(gpucore_queue *queue); /* NULL if it was destroyed */
 
 /* As in gpucore_device_options. */
