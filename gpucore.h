@@ -12293,13 +12293,13 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_refuse_doubtful_entry(gpucore_compile
     if (c->preprocessor->doubts.current) gpucore_reject_for(c->preprocessor, c->preprocessor->doubts.current);
 }
 
-/* Passing one kind of integer for another, as with threadIdx.x, is too common to doubt beside host code. */
+/* Passing an integer as another kind of number, as with threadIdx.x, is too common to doubt beside host code. */
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_may_fit_better(const gpucore_doubts *doubts, const gpucore_node *argument,
                                   const gpucore_lang_type *parameter) {
     if (parameter->kind == GPUCORE_TYPE_REFERENCE) parameter = parameter->base;
     if (parameter->base || argument->kind == GPUCORE_NODE_BRACES || gpucore_type_same(argument->type, parameter))
         return 0;
-    return !(doubts->has_host_code && gpucore_type_is_integer(argument->type) && gpucore_type_is_integer(parameter));
+    return !(doubts->has_host_code && gpucore_type_is_integer(argument->type) && gpucore_type_is_arithmetic(parameter));
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_refuse_doubtful_call(gpucore_compiler *c, const gpucore_token *token,
@@ -12362,7 +12362,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_doubt_undefined(gpucore_preprocessor 
     static const char standard[] = "__cpp_lib_* _GLIBCXX_* __GLIBCXX_* _POSIX_* _XOPEN_* __GCC_* LDBL_* __LDBL_*";
     const char *name = macro->name->text;
     const gpucore_doubts *doubts = &p->doubts;
-    gpucore_spend(p->compiler, (size_t)doubts->undefined.count / 8);
+    gpucore_spend(p->compiler, sizeof foreign / 8 + (size_t)doubts->undefined.count / 8);
     for (int i = 0; i < doubts->undefined.count; i++)
         if (doubts->undefined.items[i] == macro->name) return;
 
@@ -12692,8 +12692,9 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_toolchain_folder(gpucore_compiler *c, 
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_honour_ndebug(gpucore_compiler *c) {
-    gpucore_intern(c, "assert")->macro =
-        gpucore_intern(c, gpucore_intern(c, "NDEBUG")->macro ? "__GPUCORE_NO_ASSERT" : "__GPUCORE_ASSERT")->macro;
+    gpucore_identifier *name = gpucore_intern(c, "assert"), *ndebug = gpucore_intern(c, "NDEBUG");
+    name->macro = gpucore_intern(c, ndebug->macro ? "__GPUCORE_NO_ASSERT" : "__GPUCORE_ASSERT")->macro;
+    name->doubt = ndebug->doubt;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_skip_header(gpucore_preprocessor *p, const gpucore_header_name *name) {
@@ -12730,8 +12731,11 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_skip_header(gpucore_preprocessor *p, 
 
 /* ---- Searching ---- */
 
+enum { GPUCORE_WORK_OF_A_SEARCH = 512 };
+
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_header_name gpucore_read_header_name(gpucore_compiler *c, const gpucore_token *tokens,
                                                               int count) {
+    gpucore_spend(c, GPUCORE_WORK_OF_A_SEARCH);
     if (count && tokens->kind == GPUCORE_TOKEN_WORD) {
         gpucore_tokens expanded = gpucore_expand_all(c, tokens, count);
         tokens = expanded.items;
@@ -13262,8 +13266,18 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_token gpucore_macro_stringify(gpucore_compile
     return gpucore_token_at(c, place, GPUCORE_TOKEN_STRING, text);
 }
 
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_token_has_quotes(const gpucore_token *token) {
+    return token->kind != GPUCORE_TOKEN_NUMBER && strpbrk(token->name->text, "\"'");
+}
+
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_macro_paste(gpucore_compiler *c, gpucore_token *left, const gpucore_token *right) {
     const char *text = gpucore_spell(c, "%s%s", left->name->text, right->name->text);
+    if ((gpucore_token_has_quotes(left) && right->kind != GPUCORE_TOKEN_PUNCTUATOR) ||
+        (left->kind == GPUCORE_TOKEN_WORD && gpucore_token_has_quotes(right))) {
+        /* L"wide" or "name"_id, which only host code can have: the parser knows no such punctuator. */
+        *left = gpucore_token_at(c, left, GPUCORE_TOKEN_PUNCTUATOR, text);
+        return;
+    }
     gpucore_tokens pasted = gpucore_lex_text(c, text, left);
     if (pasted.count != 1) gpucore_reject(c, left, "pasting forms '%s', which is not one token", text);
     pasted.items->follows_space = left->follows_space;
@@ -15981,7 +15995,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "93cc1b428b882e3624531d8ec45d6079"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "75fd8fdc2886908037e641745748fda7"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

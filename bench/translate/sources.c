@@ -56,6 +56,8 @@ const source_recipe excessive_sources[] = {
     {"doubling structs", 60, {"struct S0 { int x; };", "struct S@ { S$ x, y; };", KERNEL "S60 s = {}" END}},
     {"namespaces", 100000, {"", "namespace n {", KERNEL END, "}"}},
     {"a header in itself", 1, {"#include \"self.h\"\n"}},
+    {"missing headers", 100000, {"", "#include \"@.h\"\n", KERNEL END}},
+    {"doubtful tests", 200000, {"#include \"absent.h\"\n", "#ifdef A@\nint a@;\n#endif\n", KERNEL END}},
     {"doubling macros", 60, {"#define M0 t++;\n", "#define M@ M$ M$\n", KERNEL "M60" END}},
     {"doubling empty macros", 60, {"#define M0\n", "#define M@ M$ M$\n", KERNEL "M60" END}},
     {"doubling arguments", 60, {"#define D(x) x x\n" KERNEL, "D(", "t++;", ")", END}},

@@ -74,13 +74,13 @@ GPUCORE_INTERNAL void gpucore_refuse_doubtful_entry(gpucore_compiler *c) {
     if (c->preprocessor->doubts.current) gpucore_reject_for(c->preprocessor, c->preprocessor->doubts.current);
 }
 
-/* Passing one kind of integer for another, as with threadIdx.x, is too common to doubt beside host code. */
+/* Passing an integer as another kind of number, as with threadIdx.x, is too common to doubt beside host code. */
 static int gpucore_may_fit_better(const gpucore_doubts *doubts, const gpucore_node *argument,
                                   const gpucore_lang_type *parameter) {
     if (parameter->kind == GPUCORE_TYPE_REFERENCE) parameter = parameter->base;
     if (parameter->base || argument->kind == GPUCORE_NODE_BRACES || gpucore_type_same(argument->type, parameter))
         return 0;
-    return !(doubts->has_host_code && gpucore_type_is_integer(argument->type) && gpucore_type_is_integer(parameter));
+    return !(doubts->has_host_code && gpucore_type_is_integer(argument->type) && gpucore_type_is_arithmetic(parameter));
 }
 
 GPUCORE_INTERNAL void gpucore_refuse_doubtful_call(gpucore_compiler *c, const gpucore_token *token,
@@ -143,7 +143,7 @@ GPUCORE_INTERNAL void gpucore_doubt_undefined(gpucore_preprocessor *p, const gpu
     static const char standard[] = "__cpp_lib_* _GLIBCXX_* __GLIBCXX_* _POSIX_* _XOPEN_* __GCC_* LDBL_* __LDBL_*";
     const char *name = macro->name->text;
     const gpucore_doubts *doubts = &p->doubts;
-    gpucore_spend(p->compiler, (size_t)doubts->undefined.count / 8);
+    gpucore_spend(p->compiler, sizeof foreign / 8 + (size_t)doubts->undefined.count / 8);
     for (int i = 0; i < doubts->undefined.count; i++)
         if (doubts->undefined.items[i] == macro->name) return;
 

@@ -170,8 +170,9 @@ static int gpucore_is_toolchain_folder(gpucore_compiler *c, const char *folder) 
 }
 
 GPUCORE_INTERNAL void gpucore_honour_ndebug(gpucore_compiler *c) {
-    gpucore_intern(c, "assert")->macro =
-        gpucore_intern(c, gpucore_intern(c, "NDEBUG")->macro ? "__GPUCORE_NO_ASSERT" : "__GPUCORE_ASSERT")->macro;
+    gpucore_identifier *name = gpucore_intern(c, "assert"), *ndebug = gpucore_intern(c, "NDEBUG");
+    name->macro = gpucore_intern(c, ndebug->macro ? "__GPUCORE_NO_ASSERT" : "__GPUCORE_ASSERT")->macro;
+    name->doubt = ndebug->doubt;
 }
 
 GPUCORE_INTERNAL void gpucore_skip_header(gpucore_preprocessor *p, const gpucore_header_name *name) {
@@ -208,8 +209,11 @@ GPUCORE_INTERNAL void gpucore_skip_header(gpucore_preprocessor *p, const gpucore
 
 /* ---- Searching ---- */
 
+enum { GPUCORE_WORK_OF_A_SEARCH = 512 };
+
 GPUCORE_INTERNAL gpucore_header_name gpucore_read_header_name(gpucore_compiler *c, const gpucore_token *tokens,
                                                               int count) {
+    gpucore_spend(c, GPUCORE_WORK_OF_A_SEARCH);
     if (count && tokens->kind == GPUCORE_TOKEN_WORD) {
         gpucore_tokens expanded = gpucore_expand_all(c, tokens, count);
         tokens = expanded.items;

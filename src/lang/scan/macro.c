@@ -141,8 +141,18 @@ static gpucore_token gpucore_macro_stringify(gpucore_compiler *c, const gpucore_
     return gpucore_token_at(c, place, GPUCORE_TOKEN_STRING, text);
 }
 
+static int gpucore_token_has_quotes(const gpucore_token *token) {
+    return token->kind != GPUCORE_TOKEN_NUMBER && strpbrk(token->name->text, "\"'");
+}
+
 static void gpucore_macro_paste(gpucore_compiler *c, gpucore_token *left, const gpucore_token *right) {
     const char *text = gpucore_spell(c, "%s%s", left->name->text, right->name->text);
+    if ((gpucore_token_has_quotes(left) && right->kind != GPUCORE_TOKEN_PUNCTUATOR) ||
+        (left->kind == GPUCORE_TOKEN_WORD && gpucore_token_has_quotes(right))) {
+        /* L"wide" or "name"_id, which only host code can have: the parser knows no such punctuator. */
+        *left = gpucore_token_at(c, left, GPUCORE_TOKEN_PUNCTUATOR, text);
+        return;
+    }
     gpucore_tokens pasted = gpucore_lex_text(c, text, left);
     if (pasted.count != 1) gpucore_reject(c, left, "pasting forms '%s', which is not one token", text);
     pasted.items->follows_space = left->follows_space;
