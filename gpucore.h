@@ -144,7 +144,7 @@ typedef enum gpucore_status {
     GPUCORE_ERROR_MEMORY,
     GPUCORE_ERROR_COMPILE,
     GPUCORE_ERROR_IO,
-    GPUCORE_ERROR_DEVICE /* a kernel reported a fault, which a wait says once; or the device was lost, for good */
+    GPUCORE_ERROR_DEVICE /* a kernel failed an assert, which a wait says once; or the device was lost, for good */
 } gpucore_status;
 
 /* What this thread's last failed call met, and what to do about it. Never NULL. */
@@ -222,7 +222,8 @@ GPUCORE_API void gpucore_device_close(gpucore_device *device);          /* waits
 /* ---- Queues and events ---- */
 
 /* Queues run their work in order and apart from the host. A backend may hold work back to batch it,
- * until a flush, an event or a wait. */
+ * until a flush, an event or a wait. A kernel's fault, such as a failed assert, comes from the next wait or read
+ * (docs/faults.md). */
 typedef struct gpucore_queue gpucore_queue;
 GPUCORE_API gpucore_status gpucore_queue_create(gpucore_device *device, gpucore_queue **queue);
 GPUCORE_API gpucore_status gpucore_queue_flush(gpucore_queue *queue);
@@ -249,7 +250,7 @@ GPUCORE_API void gpucore_event_destroy(gpucore_event *event);
 
 /* ---- Buffers ---- */
 
-/* Buffers start 256-byte aligned, with undefined contents; size 0 is allowed. Offsets and sizes are bytes, of any
+/* Buffers start 256-byte aligned (128 on OpenCL), with undefined contents; size 0 is allowed. Offsets and sizes are bytes, of any
  * alignment. After gpucore_write the caller may reuse `data` at once; after gpucore_read it is filled.
  * Destroying a buffer or kernel that queued or recorded work uses is safe. Destroyed buffers go to a pool, so making
  * them in a loop is cheap. */
@@ -261,7 +262,7 @@ GPUCORE_API gpucore_status gpucore_write(gpucore_queue *queue, gpucore_buffer *t
                                          size_t size);
 GPUCORE_API gpucore_status gpucore_read(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
                                         size_t size);
-/* The two ranges must not overlap. */
+/* Two ranges that overlap are refused. */
 GPUCORE_API gpucore_status gpucore_copy(gpucore_queue *queue, gpucore_buffer *to, size_t to_offset,
                                         gpucore_buffer *from, size_t from_offset, size_t size);
 /* Repeats a pattern of 1, 2, 4, 8 or 16 bytes over `size` bytes, a multiple of the pattern's size. */
@@ -319,8 +320,8 @@ typedef struct gpucore_header {
     const char *source;
 } gpucore_header;
 
-/* A native kernel is in one backend's own language, and goes to its compiler unchecked. docs/backends.md says how
- * each receives its arguments. */
+/* A native kernel is in one backend's own language, and is refused if its parameters differ from its `signature`.
+ * docs/backends.md says how each receives its arguments. */
 typedef enum gpucore_language {
     GPUCORE_LANGUAGE_PORTABLE = 0, /* the subset of CUDA C that runs on every backend (docs/kernel-language.md) */
     GPUCORE_LANGUAGE_CUDA,         /* all of CUDA C++ or, under HIP, of HIP C++ */
