@@ -2652,6 +2652,9 @@ typedef enum gpucore_lang_target {
     GPUCORE_LANG_GLSL
 } gpucore_lang_target;
 
+/* As `__spelled` has it. */
+GPUCORE_INTERNAL const char *gpucore_target_name(gpucore_lang_target target);
+
 /* The drivers that have quirks. */
 typedef enum gpucore_lang_driver {
     GPUCORE_LANG_DRIVER_OTHER,
@@ -2691,20 +2694,18 @@ enum { GPUCORE_LANG_FAULT_UNSUPPORTED = 1 << 30 };
 /* What the printer must know of a device. */
 typedef struct gpucore_lang_device {
     gpucore_lang_target target;
-    unsigned capabilities;       /* gpucore_capability bits; a kernel that needs another is refused as unsupported */
-    int subgroup_size;           /* GLSL: of the full subgroups that pipelines get; 0 if unknown or without shuffles */
-    int accepts_ptx;             /* OpenCL: the compiler takes inline PTX, as NVIDIA's does */
-    int needs_straight_barriers; /* OpenCL: miscompiles a barrier in a branch, even one that the whole block takes */
-    int shares_struct_arguments; /* OpenCL: a block's threads get one copy of a struct argument between them */
-    size_t push_constant_bytes;  /* GLSL */
-    int preserves_nan;           /* GLSL: has the SignedZeroInfNanPreserve execution mode for f32 */
-    int preserves_f64_nan;       /* GLSL: and for f64 */
-    int folds_zero_products;     /* GLSL: takes x * 0 to be 0 even for a NaN, as lavapipe does */
-    int rounds_f16_to_even;      /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
-    unsigned subnormal_widths;   /* GLSL: the sum of those of 16, 32 and 64 that may all be given DenormPreserve */
+    unsigned capabilities;      /* gpucore_capability bits; a kernel that needs another is refused as unsupported */
+    int subgroup_size;          /* GLSL: of the full subgroups that pipelines get; 0 if unknown or without shuffles */
+    int accepts_ptx;            /* OpenCL: the compiler takes inline PTX, as NVIDIA's does */
+    size_t push_constant_bytes; /* GLSL */
+    int preserves_nan;          /* GLSL: has the SignedZeroInfNanPreserve execution mode for f32 */
+    int preserves_f64_nan;      /* GLSL: and for f64 */
+    int rounds_f16_to_even;     /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
+    unsigned subnormal_widths;  /* GLSL: the sum of those of 16, 32 and 64 that may all be given DenormPreserve */
     unsigned quirks;
-    int most_loop_rounds; /* a thread's loops end after this many rounds in all; 0 for no limit */
-    int most_nesting;     /* branches or loops any deeper go wrong; 0 for no limit */
+    int most_loop_rounds;      /* a thread's loops end after this many rounds in all; 0 for no limit */
+    int most_nesting;          /* branches or loops any deeper go wrong; 0 for no limit */
+    unsigned most_wait_rounds; /* of a CPU: a thread that waits this long for another is stuck; 0 for no limit */
 } gpucore_lang_device;
 
 /* Sets the quirks and limits of a device whose target is set. A version of 0 is unknown, and counts as the oldest. */
@@ -5292,6 +5293,11 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_identifier *gpucore_intern(gpucore_compile
 /* ======== src/lang/device.c ======== */
 
 
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_target_name(gpucore_lang_target target) {
+    static const char *const names[] = {"cuda", "hip", "opencl", "glsl"};
+    return names[target];
+}
+
 /* ---- Drivers ---- */
 
 enum {
@@ -5315,12 +5321,12 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_device_set_driver(gpucore_lang_d
         break;
     case GPUCORE_LANG_DRIVER_POCL:
         device->quirks = GPUCORE_QUIRKS_OF_POCL;
-        device->needs_straight_barriers = device->shares_struct_arguments = 1;
+        device->most_wait_rounds = 1 << 29; /* a few seconds */
         break;
     case GPUCORE_LANG_DRIVER_MESA: device->quirks = GPUCORE_QUIRKS_OF_MESA; break;
     case GPUCORE_LANG_DRIVER_LAVAPIPE:
         device->quirks = GPUCORE_QUIRKS_OF_LAVAPIPE;
-        device->folds_zero_products = 1;
+        device->most_wait_rounds = 1 << 26;
         device->most_nesting = 80;
         device->most_loop_rounds = major_version < 26 ? 65535 : 0;
         break;
@@ -5329,32 +5335,47 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_device_set_driver(gpucore_lang_d
 
 /* ---- Files ---- */
 
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_in_folder(const gpucore_token *token, const char *folder) {
+    return folder && strncmp(token->file->name, folder, strlen(folder)) == 0;
+}
+
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_may_escape(const gpucore_compiler *c, const gpucore_token *token) {
-    return token->file->is_builtin || c->request->allows_native;
+    return token->file->is_builtin || gpucore_is_in_folder(token, c->request->escape_folder) ||
+           c->request->allows_native;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_tuned(const gpucore_compiler *c, const gpucore_token *token) {
-    (void)token;
-    return c->request->allows_native;
+    return gpucore_is_in_folder(token, c->request->tuned_folder) || c->request->allows_native;
 }
+
+/* ---- What a translation depends on ---- */
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_device_key(const gpucore_lang_device *device, gpucore_text *key) {
     gpucore_text_append_bytes(key, device, sizeof *device);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_target_macros(gpucore_compiler *c) {
-    const gpucore_lang_request *request = c->request;
-    gpucore_lang_target target = request->device.target;
-    return gpucore_spell(
-        c,
-        "#define __GPUCORE_CUDA %d\n#define __GPUCORE_HIP %d\n#define __GPUCORE_OPENCL %d\n"
-        "#define __GPUCORE_GLSL %d\n#define __GPUCORE_PTX %d\n#define __GPUCORE_SUBGROUP %d\n"
-        "#define __GPUCORE_ROUNDS_F16 %d\n#define __GPUCORE_THREADS %d\n#define __GPUCORE_TEMPLATE %d\n"
-        "#define __GPUCORE_PRINTF %d\n#define __GPUCORE_FOLDS_ZERO %d\n",
-        target == GPUCORE_LANG_CUDA, target == GPUCORE_LANG_HIP, target == GPUCORE_LANG_OPENCL,
-        target == GPUCORE_LANG_GLSL, gpucore_target_has_ptx(c), request->device.subgroup_size,
-        request->device.rounds_f16_to_even, request->fixed_threads, request->allows_native,
-        !!(request->device.capabilities & GPUCORE_CAPABILITY_PRINTF), request->device.folds_zero_products);
+    const gpucore_lang_device *device = &c->request->device;
+    const struct {
+        const char *name;
+        int value;
+    } macros[] = {{"CUDA", device->target == GPUCORE_LANG_CUDA},
+                  {"HIP", device->target == GPUCORE_LANG_HIP},
+                  {"OPENCL", device->target == GPUCORE_LANG_OPENCL},
+                  {"GLSL", device->target == GPUCORE_LANG_GLSL},
+                  {"PTX", gpucore_target_has_ptx(c)},
+                  {"SUBGROUP", device->subgroup_size},
+                  {"ROUNDS_F16", device->rounds_f16_to_even},
+                  {"THREADS", c->request->fixed_threads},
+                  {"TEMPLATE", c->request->allows_native},
+                  {"NARROW_RINT", (device->quirks & GPUCORE_QUIRK_NARROW_RINT) != 0},
+                  {"UNSATURATED_TANH", (device->quirks & GPUCORE_QUIRK_UNSATURATED_TANH) != 0},
+                  {"SPLIT_FMA", (device->quirks & GPUCORE_QUIRK_SPLIT_FMA) != 0},
+                  {"DOUBLE_ROUNDING", (device->quirks & GPUCORE_QUIRK_DOUBLE_ROUNDING) != 0}};
+    gpucore_lang_list lines = {NULL, 0, 0};
+    for (size_t i = 0; i < GPUCORE_COUNT(macros); i++)
+        gpucore_list_add(c, &lines, gpucore_spell(c, "#define __GPUCORE_%s %d\n", macros[i].name, macros[i].value));
+    return gpucore_spell_list(c, &lines, "");
 }
 
 /* ======== src/lang/lang.c ======== */
@@ -5396,6 +5417,10 @@ typedef struct gpucore_lang_module {
     size_t constant_bytes;
     gpucore_variable *fault_word;     /* the pointer through which a thread reports a fault, if there are any */
     gpucore_lang_list faults;         /* of strings: what the word can report */
+    gpucore_variable *stopped;        /* whether this thread has failed an assertion */
+    gpucore_lang_function *finale;    /* GLSL: runs after the kernel, however that returns; or NULL */
+    int is_tuned;                     /* all its functions but the built-in ones are */
+    int straightens_barriers;         /* every branch around a barrier counts as splitting the block */
     gpucore_lang_list hoisted, pools; /* GLSL */
     int reinterprets;                 /* some pointer is cast to another type */
     gpucore_lang_function *current;   /* the copy being made */
@@ -5403,14 +5428,100 @@ typedef struct gpucore_lang_module {
     unsigned capabilities; /* that it needs */
 } gpucore_lang_module;
 
-static inline int gpucore_straightens_barriers(const gpucore_compiler *c) {
-    return c->request->device.needs_straight_barriers && !c->request->allows_native;
+/* More traits of native nodes, which concern no caller. */
+enum {
+    GPUCORE_TRAIT_REPORTS =
+        1 << 20,                   /* a built-in's `__fault`: the device can't run the kernel, but the thread goes on */
+    GPUCORE_TRAIT_IN_F16 = 1 << 21 /* rounds to the target's own 16-bit float */
+};
+
+/* Where a pass is at work. */
+typedef struct gpucore_lowering {
+    gpucore_compiler *compiler;
+    gpucore_lang_module *module;
+    gpucore_lang_function *function;
+} gpucore_lowering;
+
+static inline gpucore_lang_function *gpucore_function_at(const gpucore_lang_module *module, int position) {
+    return (gpucore_lang_function *)module->functions.items[position];
+}
+static inline gpucore_lowering gpucore_pass_over(gpucore_lang_module *module, int position) {
+    gpucore_lowering pass = {module->compiler, module, gpucore_function_at(module, position)};
+    return pass;
+}
+static inline int gpucore_function_is_tuned(const gpucore_lang_module *module, const gpucore_lang_function *function) {
+    return function->token->file->is_builtin ? module->is_tuned : gpucore_is_tuned(module->compiler, function->token);
 }
 
 /* ---- lower.c ---- */
 
 /* Runs the passes that the device needs on a specialised module. */
 GPUCORE_INTERNAL void gpucore_lower(gpucore_lang_module *module);
+
+/* ---- shapes.c: questions about a node ---- */
+
+static inline int gpucore_is_loop(const gpucore_node *node) {
+    return node->kind == GPUCORE_NODE_LOOP || node->kind == GPUCORE_NODE_DO;
+}
+/* `?:`, `&&` or `||`. */
+GPUCORE_INTERNAL int gpucore_is_choice(const gpucore_node *node);
+/* A choice's value where its condition holds, for arm 0, or fails, for arm 1. */
+GPUCORE_INTERNAL gpucore_node *gpucore_arm_of_choice(gpucore_compiler *c, const gpucore_node *choice, int arm);
+/* Whether the node's first operand decides which of the others run. */
+GPUCORE_INTERNAL int gpucore_is_branching(const gpucore_node *node);
+
+enum { GPUCORE_JUMP_BREAK = 1, GPUCORE_JUMP_CONTINUE = 2, GPUCORE_JUMP_RETURN = 4 };
+GPUCORE_INTERNAL unsigned gpucore_jumps_caught_by(const gpucore_node *node);
+/* The kinds of jump that can leave the statement. */
+GPUCORE_INTERNAL unsigned gpucore_jumps_out_of(gpucore_compiler *c, const gpucore_node *statement);
+
+/* NULL unless the node assigns to a variable, or to a part of one. */
+GPUCORE_INTERNAL gpucore_variable *gpucore_assigned_variable(const gpucore_node *node);
+/* Whether the node is a place in shared or global memory; and a volatile one. */
+GPUCORE_INTERNAL int gpucore_is_common_memory(gpucore_compiler *c, const gpucore_node *node);
+GPUCORE_INTERNAL int gpucore_is_volatile_memory(gpucore_compiler *c, const gpucore_node *node);
+
+/* ---- build.c ---- */
+
+GPUCORE_INTERNAL gpucore_node *gpucore_truth(gpucore_compiler *c, const gpucore_token *token, int value);
+GPUCORE_INTERNAL gpucore_node *gpucore_zero_like(gpucore_compiler *c, const gpucore_node *model);
+/* NULL for a function that returns nothing. */
+GPUCORE_INTERNAL gpucore_node *gpucore_zero_result(gpucore_compiler *c, const gpucore_lang_function *function);
+GPUCORE_INTERNAL gpucore_node *gpucore_set_flag(gpucore_compiler *c, gpucore_node *flag, int value);
+GPUCORE_INTERNAL gpucore_node *gpucore_new_block(gpucore_compiler *c, const gpucore_token *token,
+                                                 const gpucore_lang_list *statements);
+/* `second` may be NULL. */
+GPUCORE_INTERNAL gpucore_node *gpucore_block_of(gpucore_compiler *c, gpucore_node *first, gpucore_node *second);
+/* `first`, and then the block's statements. */
+GPUCORE_INTERNAL gpucore_node *gpucore_block_after(gpucore_compiler *c, gpucore_node *first, const gpucore_node *block);
+GPUCORE_INTERNAL gpucore_node *gpucore_new_if(gpucore_compiler *c, gpucore_node *condition, gpucore_node *statement);
+GPUCORE_INTERNAL gpucore_node *gpucore_new_break(gpucore_compiler *c, const gpucore_token *token);
+GPUCORE_INTERNAL gpucore_node *gpucore_break_unless(gpucore_compiler *c, gpucore_node *condition);
+/* Adds a new variable that starts as the value, and returns it. */
+GPUCORE_INTERNAL gpucore_node *gpucore_declare_as(gpucore_compiler *c, gpucore_lang_list *statements, const char *name,
+                                                  gpucore_node *value);
+/* Declares the variable in one block, and gives it its first value, which may be NULL, in another. */
+GPUCORE_INTERNAL void gpucore_split_declaration(gpucore_compiler *c, gpucore_variable *variable, gpucore_node *value,
+                                                gpucore_lang_list *outer, gpucore_lang_list *inner);
+/* `argument` may be NULL. */
+GPUCORE_INTERNAL gpucore_node *gpucore_call_builtin(const gpucore_lowering *pass, const gpucore_token *token,
+                                                    const char *name, gpucore_node *argument);
+
+/* Returns the node, whose operands are rewritten already, or a new one. Nodes may be shared, so it changes none. */
+typedef gpucore_node *(*gpucore_rewriter)(gpucore_lowering *pass, gpucore_node *node);
+GPUCORE_INTERNAL gpucore_node *gpucore_rewrite(gpucore_lowering *pass, gpucore_node *node, gpucore_rewriter rewriter);
+/* Leaves out the functions that the rewriter adds. */
+GPUCORE_INTERNAL void gpucore_rewrite_module(gpucore_lang_module *module, gpucore_rewriter rewriter);
+
+/* ---- link.c ---- */
+
+/* Lists the functions that are still called, each after its callees, and renews their traits and captures. */
+GPUCORE_INTERNAL void gpucore_relink(gpucore_lang_module *module);
+
+/* ---- inline.c ---- */
+
+/* A block that does what the call does. The callee has no `return`. */
+GPUCORE_INTERNAL gpucore_node *gpucore_inline_call(const gpucore_lowering *pass, const gpucore_node *call);
 
 /* ---- region.c ---- */
 
@@ -5436,13 +5547,13 @@ GPUCORE_INTERNAL gpucore_node *gpucore_specialise_builtin_call(gpucore_lang_modu
 
 /* Finds the variables that may differ between a block's threads. */
 GPUCORE_INTERNAL void gpucore_find_varying(gpucore_lang_module *module);
+/* Whether the node's parts may be run by only some of the threads that reach it, or must be treated so. */
+GPUCORE_INTERNAL int gpucore_splits_threads(const gpucore_lang_module *module, const gpucore_node *node);
+/* The jumps out of the statement that only some threads may take. */
+GPUCORE_INTERNAL unsigned gpucore_varying_jumps(const gpucore_lang_module *module, const gpucore_node *statement);
 /* Whether some threads that start the statement together may miss a barrier in it, or leave it by a jump while others
  * stay. */
-GPUCORE_INTERNAL int gpucore_diverges(gpucore_compiler *c, const gpucore_node *statement);
-
-enum { GPUCORE_JUMP_BREAK = 1, GPUCORE_JUMP_CONTINUE = 2, GPUCORE_JUMP_RETURN = 4 };
-/* The kinds of jump that can leave the statement. */
-GPUCORE_INTERNAL unsigned gpucore_jumps_out_of(gpucore_compiler *c, const gpucore_node *statement);
+GPUCORE_INTERNAL int gpucore_diverges(const gpucore_lang_module *module, const gpucore_node *statement);
 
 /* ---- dynamic.c ---- */
 
@@ -5452,14 +5563,42 @@ GPUCORE_INTERNAL int gpucore_is_dynamic(gpucore_compiler *c, const gpucore_node 
 
 /* ---- predicate.c ---- */
 
-/* Rewrites the function so that all threads run its barriers, each doing the rest only while it is meant to.
- * Callees that must then be told which threads are active get `takes_mask`. */
-GPUCORE_INTERNAL void gpucore_predicate(gpucore_lang_module *module, gpucore_lang_function *function);
+/* Takes the nodes with this trait, BARRIER or DEEP, out of the branches around them. All threads then pass through
+ * them, each doing its work only while it is meant to. */
+GPUCORE_INTERNAL void gpucore_predicate(gpucore_lang_module *module, unsigned trait);
 
 /* ---- converge.c ---- */
 
-/* Makes every thread of a block reach every barrier, on the targets that need it. */
+/* Makes a warp's stores to volatile memory happen together. */
+GPUCORE_INTERNAL void gpucore_keep_warps_in_step(gpucore_lang_module *module);
+/* Makes every thread of a block reach every barrier. */
 GPUCORE_INTERNAL void gpucore_converge(gpucore_lang_module *module);
+
+/* ---- fault.c ---- */
+
+GPUCORE_INTERNAL gpucore_node *gpucore_fault_word(const gpucore_lowering *pass, const gpucore_token *token,
+                                                  unsigned qualifiers);
+/* The store that reports a fault at the token. `flags` is 0 or GPUCORE_LANG_FAULT_UNSUPPORTED. */
+GPUCORE_INTERNAL gpucore_node *gpucore_report_fault(const gpucore_lowering *pass, const gpucore_token *token,
+                                                    const char *text, unsigned flags);
+/* A call of a built-in function that has a `__fault` of its own, which blames the token. */
+GPUCORE_INTERNAL gpucore_node *gpucore_call_check(const gpucore_lowering *pass, const gpucore_token *blamed,
+                                                  const char *name, gpucore_node *argument);
+GPUCORE_INTERNAL void gpucore_stop_at_faults(gpucore_lang_module *module);
+
+/* ---- meeting.c, wait.c, workarounds.c: one pass each ---- */
+
+GPUCORE_INTERNAL void gpucore_check_meetings(gpucore_lang_module *module);
+GPUCORE_INTERNAL void gpucore_lower_waits(gpucore_lang_module *module);
+GPUCORE_INTERNAL void gpucore_work_around_quirks(gpucore_lang_module *module);
+
+/* ---- limits.c ---- */
+
+/* Brings the kernel within the device's most_nesting, or refuses it. */
+GPUCORE_INTERNAL void gpucore_flatten(gpucore_lang_module *module);
+/* Makes it report a fault if it has run past the device's most_loop_rounds. */
+GPUCORE_INTERNAL void gpucore_check_loop_rounds(gpucore_lang_module *module);
+GPUCORE_INTERNAL size_t gpucore_private_bytes(gpucore_lang_module *module);
 
 /* ---- pool.c ---- */
 
@@ -5480,6 +5619,9 @@ typedef struct gpucore_printer {
 
     /* Lines of the output. A type or a helper is added when something first needs it. */
     gpucore_lang_list types, globals, helpers, functions;
+
+    unsigned native_traits; /* of all the native nodes printed so far */
+    int has_opaque_types;
 
     const gpucore_lang_function *function; /* being printed */
     int indent;
@@ -5531,6 +5673,8 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_expression(gpucore_printer *p, const
 GPUCORE_INTERNAL const char *gpucore_print_operand(gpucore_printer *p, const gpucore_node *node, int precedence);
 GPUCORE_INTERNAL const char *gpucore_print_enclosed(gpucore_printer *p, gpucore_code code, int precedence);
 GPUCORE_INTERNAL const char *gpucore_print_argument(gpucore_printer *p, const gpucore_node *node);
+/* Whether functions other than the kernel have a pointer to the variable. */
+GPUCORE_INTERNAL int gpucore_is_captured_by_address(const gpucore_printer *p, const gpucore_variable *variable);
 /* Defines a helper if it is new, and returns its name. */
 GPUCORE_INTERNAL const char *gpucore_print_helper(gpucore_printer *p, const char *name, const char *definition);
 /* An expression whose value is unused. */
@@ -5545,7 +5689,6 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_conversion(gpucore_printer *p, const
 GPUCORE_INTERNAL gpucore_code gpucore_print_binary(gpucore_printer *p, const gpucore_node *node);
 GPUCORE_INTERNAL int gpucore_print_is_infix(const gpucore_printer *p, const gpucore_node *node);
 GPUCORE_INTERNAL gpucore_code gpucore_print_infix(gpucore_printer *p, const gpucore_node *node, gpucore_operator op);
-GPUCORE_INTERNAL const char *gpucore_glsl_fma(gpucore_printer *p, const gpucore_node *node);
 
 /* ---- statement.c ---- */
 
@@ -5784,43 +5927,151 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_lang_visit_entries(const gp
     return gpucore_run_compiler(request, gpucore_visit_each_entry, &job);
 }
 
+/* ======== src/lang/lower/build.c ======== */
+/* The nodes that passes make. */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_truth(gpucore_compiler *c, const gpucore_token *token, int value) {
+    return gpucore_node_integer(c, token, gpucore_type_basic(GPUCORE_TYPE_BOOL), (uint64_t)value);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_new_block(gpucore_compiler *c, const gpucore_token *token,
+                                                 const gpucore_lang_list *statements) {
+    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, statements);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_block_of(gpucore_compiler *c, gpucore_node *first, gpucore_node *second) {
+    if (first->kind == GPUCORE_NODE_BLOCK && !second) return first;
+    gpucore_lang_list statements = {NULL, 0, 0};
+    gpucore_list_add(c, &statements, first);
+    if (second) gpucore_list_add(c, &statements, second);
+    return gpucore_new_block(c, first->token, &statements);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_block_after(gpucore_compiler *c, gpucore_node *first,
+                                                   const gpucore_node *block) {
+    gpucore_lang_list statements = {NULL, 0, 0};
+    gpucore_list_add(c, &statements, first);
+    for (int i = 0; i < block->count; i++) gpucore_list_add(c, &statements, block->operands[i]);
+    return gpucore_new_block(c, block->token, &statements);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_new_if(gpucore_compiler *c, gpucore_node *condition, gpucore_node *statement) {
+    return gpucore_node_new(c, GPUCORE_NODE_IF, condition->token, NULL, condition, gpucore_block_of(c, statement, NULL),
+                            NULL);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_new_break(gpucore_compiler *c, const gpucore_token *token) {
+    return gpucore_node_of_list(c, GPUCORE_NODE_BREAK, token, NULL, NULL);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_break_unless(gpucore_compiler *c, gpucore_node *condition) {
+    return gpucore_new_if(c, gpucore_node_not(c, condition), gpucore_new_break(c, condition->token));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_set_flag(gpucore_compiler *c, gpucore_node *flag, int value) {
+    return gpucore_node_assign(c, flag, gpucore_truth(c, flag->token, value));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_declare_as(gpucore_compiler *c, gpucore_lang_list *statements, const char *name,
+                                                  gpucore_node *value) {
+    gpucore_variable *variable =
+        gpucore_variable_new(c, value->token, gpucore_intern(c, name), gpucore_type_plain(c, value->type));
+    variable->target = value->region;
+    gpucore_list_add(c, statements, gpucore_node_declare(c, variable, value));
+    return gpucore_node_variable(c, value->token, variable);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_zero_like(gpucore_compiler *c, const gpucore_node *model) {
+    gpucore_node *zero = gpucore_node_zero(c, model->token, model->type);
+    zero->region = model->region;
+    return zero;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_zero_result(gpucore_compiler *c, const gpucore_lang_function *function) {
+    if (function->result->kind == GPUCORE_TYPE_VOID) return NULL;
+    gpucore_node *zero = gpucore_node_zero(c, function->token, function->result);
+    zero->region = function->result_region;
+    return zero;
+}
+
+/* C cannot assign an array, so one that starts as zero gets its parts one by one. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_assign_parts(gpucore_compiler *c, gpucore_lang_list *statements, gpucore_node *place,
+                                 gpucore_node *value) {
+    if (place->type->kind != GPUCORE_TYPE_ARRAY) {
+        gpucore_list_add(c, statements, gpucore_node_assign(c, place, value));
+        return;
+    }
+    for (int i = 0; i < value->count; i++) {
+        gpucore_node *element = gpucore_node_new(
+            c, GPUCORE_NODE_INDEX, place->token, place->type->base, place,
+            gpucore_node_integer(c, place->token, gpucore_type_basic(GPUCORE_TYPE_INT), (uint64_t)i), NULL);
+        element->region = value->operands[i]->region;
+        gpucore_assign_parts(c, statements, element, value->operands[i]);
+    }
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_split_declaration(gpucore_compiler *c, gpucore_variable *variable, gpucore_node *value,
+                                                gpucore_lang_list *outer, gpucore_lang_list *inner) {
+    int starts_as_zero = value && variable->type->kind == GPUCORE_TYPE_ARRAY;
+    gpucore_list_add(c, outer, gpucore_node_declare(c, variable, starts_as_zero ? gpucore_zero_like(c, value) : NULL));
+    if (value) gpucore_assign_parts(c, inner, gpucore_node_variable(c, variable->token, variable), value);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_call_builtin(const gpucore_lowering *pass, const gpucore_token *token,
+                                                    const char *name, gpucore_node *argument) {
+    return gpucore_specialise_builtin_call(pass->module, pass->function, token, name, argument);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_rewrite(gpucore_lowering *pass, gpucore_node *node, gpucore_rewriter rewriter) {
+    if (!node) return NULL;
+    gpucore_compiler *c = pass->compiler;
+    gpucore_spend(c, 1);
+    gpucore_node *copy = NULL;
+    for (int i = 0; i < node->count; i++) {
+        gpucore_node *operand = gpucore_rewrite(pass, node->operands[i], rewriter);
+        if (operand == node->operands[i]) continue;
+        if (!copy) copy = gpucore_node_copy(c, node);
+        copy->operands[i] = operand;
+        copy->is_compound = 0;
+    }
+    return rewriter(pass, copy ? gpucore_node_update(c, copy) : node);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_rewrite_module(gpucore_lang_module *module, gpucore_rewriter rewriter) {
+    for (int i = 0, count = module->functions.count; i < count; i++) {
+        gpucore_lowering pass = gpucore_pass_over(module, i);
+        pass.function->body = gpucore_rewrite(&pass, pass.function->body, rewriter);
+    }
+}
+
 /* ======== src/lang/lower/converge.c ======== */
-/* OpenCL and Vulkan want all of a block's threads at each barrier, and promise nothing about warps. NVIDIA's and AMD's
- * own compilers let threads return early, and need none of this. */
+/* OpenCL and Vulkan want all of a block's threads at each barrier, and promise nothing about warps. */
 
 /* Older kernels pass values within a warp through volatile memory, trusting its threads to keep in step.
  * So all of them read before any stores, and all store before any reads again. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_stepped_store(gpucore_lang_module *module, gpucore_lang_function *function,
-                                      gpucore_lang_list *statements, gpucore_node *store) {
-    gpucore_compiler *c = module->compiler;
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_stepped_store(const gpucore_lowering *pass, gpucore_lang_list *statements,
+                                      gpucore_node *store) {
+    gpucore_compiler *c = pass->compiler;
     gpucore_variable *value = gpucore_variable_new(c, store->token, gpucore_intern(c, "value"), store->type);
     gpucore_list_add(c, statements, gpucore_node_declare(c, value, store->operands[1]));
-    gpucore_list_add(c, statements,
-                     gpucore_specialise_builtin_call(module, function, store->token, "__syncwarp", NULL));
+    gpucore_list_add(c, statements, gpucore_call_builtin(pass, store->token, "__warp_step", NULL));
     gpucore_list_add(c, statements,
                      gpucore_node_assign(c, store->operands[0], gpucore_node_variable(c, store->token, value)));
-    gpucore_list_add(c, statements,
-                     gpucore_specialise_builtin_call(module, function, store->token, "__syncwarp", NULL));
-}
-
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_volatile_memory(gpucore_compiler *c, const gpucore_node *node) {
-    return node->type->qualifiers & GPUCORE_VOLATILE && gpucore_node_is_place(node) &&
-           gpucore_region_space(gpucore_region_of_place(c, node)) != GPUCORE_SPACE_PRIVATE;
+    gpucore_list_add(c, statements, gpucore_call_builtin(pass, store->token, "__warp_step", NULL));
 }
 
 /* Splits a statement at its commas, and takes the stores out of `a = b = c`. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_stepped(gpucore_lang_module *module, gpucore_lang_function *function,
-                                gpucore_lang_list *statements, gpucore_node *node) {
-    gpucore_compiler *c = module->compiler;
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_stepped(const gpucore_lowering *pass, gpucore_lang_list *statements, gpucore_node *node) {
+    gpucore_compiler *c = pass->compiler;
     if (node->kind == GPUCORE_NODE_COMMA) {
-        gpucore_add_stepped(module, function, statements, node->operands[0]);
-        gpucore_add_stepped(module, function, statements, node->operands[1]);
+        gpucore_add_stepped(pass, statements, node->operands[0]);
+        gpucore_add_stepped(pass, statements, node->operands[1]);
     } else if (node->kind == GPUCORE_NODE_ASSIGN && gpucore_is_volatile_memory(c, node->operands[0])) {
-        gpucore_add_stepped_store(module, function, statements, node);
+        gpucore_add_stepped_store(pass, statements, node);
     } else if (node->kind == GPUCORE_NODE_ASSIGN && node->operands[1]->kind == GPUCORE_NODE_ASSIGN &&
                gpucore_is_volatile_memory(c, node->operands[1]->operands[0]) &&
                !gpucore_node_has_effects(node->operands[1]->operands[0])) {
-        gpucore_add_stepped_store(module, function, statements, node->operands[1]);
+        gpucore_add_stepped_store(pass, statements, node->operands[1]);
         gpucore_list_add(
             c, statements,
             gpucore_node_assign(c, node->operands[0], gpucore_node_at(statements, statements->count - 2)->operands[1]));
@@ -5829,18 +6080,16 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_stepped(gpucore_lang_module *module,
     }
 }
 
-/* Returns the node with such stores in step, and with the barriers that its callees have gained. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_keep_in_step(gpucore_lang_module *module, gpucore_lang_function *function,
-                                          gpucore_node *node) {
-    gpucore_compiler *c = module->compiler;
-    if (!node || !gpucore_node_has_effects(node)) return node;
-    for (int i = 0; i < node->count; i++) node->operands[i] = gpucore_keep_in_step(module, function, node->operands[i]);
-    if (node->kind == GPUCORE_NODE_CALL) node->own_traits |= node->as.function->body->traits & GPUCORE_TRAITS_OF_CALLEE;
-    if (node->kind != GPUCORE_NODE_BLOCK) return gpucore_node_update(c, node);
-
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_keep_in_step(gpucore_lowering *pass, gpucore_node *node) {
+    if (node->kind != GPUCORE_NODE_BLOCK) return node;
     gpucore_lang_list statements = {NULL, 0, 0};
-    for (int i = 0; i < node->count; i++) gpucore_add_stepped(module, function, &statements, node->operands[i]);
-    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, node->token, NULL, &statements);
+    for (int i = 0; i < node->count; i++) gpucore_add_stepped(pass, &statements, node->operands[i]);
+    return gpucore_new_block(pass->compiler, node->token, &statements);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_keep_warps_in_step(gpucore_lang_module *module) {
+    gpucore_rewrite_module(module, gpucore_keep_in_step);
+    gpucore_relink(module);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_meeting(gpucore_compiler *c, gpucore_lang_list *statements) {
@@ -5857,77 +6106,31 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_close_loops(gpucore_compiler *c
     for (int i = 0; i < block->count; i++) {
         gpucore_node *statement = gpucore_close_loops(c, block->operands[i], 0);
         gpucore_list_add(c, &statements, statement);
-        int is_loop = statement->kind == GPUCORE_NODE_LOOP || statement->kind == GPUCORE_NODE_DO;
         /* A masked loop has no condition: every block enters it, and leaves it just after a barrier. */
-        if (!is_loop || !statement->operands[0] || !(statement->traits & GPUCORE_TRAIT_BARRIER)) continue;
+        if (!gpucore_is_loop(statement) || !statement->operands[0] || !(statement->traits & GPUCORE_TRAIT_BARRIER))
+            continue;
         statement->operands[2] = gpucore_close_loops(c, statement->operands[2], 1);
         gpucore_add_meeting(c, &statements);
     }
     if (is_loop_body) gpucore_add_meeting(c, &statements);
-    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, block->token, NULL, &statements);
-}
-
-/* ---- Tidying up after new calls and parameters ---- */
-
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_relink_function(gpucore_lang_module *module, gpucore_lang_function *function);
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_relink(gpucore_lang_module *module, gpucore_lang_function *function, gpucore_node *node) {
-    gpucore_compiler *c = module->compiler;
-    if (!node || !gpucore_node_has_effects(node)) return node;
-    gpucore_nest(c, node->token, 1);
-    for (int i = 0; i < node->count; i++) node->operands[i] = gpucore_relink(module, function, node->operands[i]);
-    if (node->kind == GPUCORE_NODE_CALL) {
-        gpucore_lang_function *callee = node->as.function;
-        gpucore_relink_function(module, callee);
-        for (int i = 0; i < callee->captures.count; i++)
-            gpucore_list_add_new(c, &function->captures, callee->captures.items[i]);
-        if (node->count < callee->parameters.count) { /* it takes a mask, and here every thread is active */
-            gpucore_lang_list arguments = {NULL, 0, 0};
-            for (int i = 0; i < node->count; i++) gpucore_list_add(c, &arguments, node->operands[i]);
-            gpucore_list_add(c, &arguments,
-                             gpucore_node_integer(c, node->token, gpucore_type_basic(GPUCORE_TYPE_BOOL), 1));
-            node->operands = gpucore_node_of_list(c, GPUCORE_NODE_CALL, node->token, NULL, &arguments)->operands;
-            node->count++;
-        }
-    }
-    gpucore_nest(c, node->token, -1);
-    return node;
-}
-
-/* Lists the function after its callees. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_relink_function(gpucore_lang_module *module, gpucore_lang_function *function) {
-    if (function->is_linked) return;
-    function->is_linked = 1;
-    gpucore_relink(module, function, function->body);
-    gpucore_list_add(module->compiler, &module->functions, function);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_relink_all(gpucore_lang_module *module) {
-    for (int i = 0; i < module->functions.count; i++)
-        ((gpucore_lang_function *)module->functions.items[i])->is_linked = 0;
-    memset(&module->functions, 0, sizeof module->functions);
-    gpucore_relink_function(module, module->kernel);
+    return gpucore_new_block(c, block->token, &statements);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_converge(gpucore_lang_module *module) {
     gpucore_compiler *c = module->compiler;
-    if (gpucore_target_has_ptx(c) || gpucore_target_is(c, GPUCORE_LANG_HIP)) return;
-    for (int i = 0, count = module->functions.count; i < count; i++) {
-        gpucore_lang_function *function = (gpucore_lang_function *)module->functions.items[i];
-        function->body = gpucore_keep_in_step(module, function, function->body);
-    }
-    gpucore_relink_all(module);
-
-    /* The library's templates keep their threads together by themselves. */
     unsigned traits = module->kernel->body->traits;
-    if (!(traits & GPUCORE_TRAIT_BARRIER) || (c->request->allows_native && !(traits & GPUCORE_TRAIT_LOCKSTEP))) return;
+    module->straightens_barriers = (c->request->device.quirks & GPUCORE_QUIRK_BRANCHED_BARRIERS) != 0;
+    /* Whoever writes __shared_barrier() sees to it that the whole block gets there. */
+    int may_miss =
+        (traits & (GPUCORE_TRAIT_BLOCK_MEETING | GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_STOPS | GPUCORE_TRAIT_DEEP)) !=
+        0;
+    if (!(traits & GPUCORE_TRAIT_BARRIER) || !(may_miss || module->straightens_barriers)) return;
     gpucore_find_varying(module);
-    for (int i = module->functions.count - 1; i >= 0; i--) {
-        gpucore_lang_function *function = (gpucore_lang_function *)module->functions.items[i];
-        if (!(function->traits & GPUCORE_TRAIT_LOCKSTEP)) gpucore_predicate(module, function);
-        if (gpucore_straightens_barriers(c)) function->body = gpucore_close_loops(c, function->body, 0);
+    gpucore_predicate(module, GPUCORE_TRAIT_BARRIER);
+    for (int i = 0; module->straightens_barriers && i < module->functions.count; i++) {
+        gpucore_lang_function *function = gpucore_function_at(module, i);
+        function->body = gpucore_close_loops(c, function->body, 0);
     }
-    gpucore_relink_all(module);
 }
 
 /* ======== src/lang/lower/dynamic.c ======== */
@@ -5945,13 +6148,6 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_dynamic(gpucore_compiler *c, const 
     for (int i = 0; i < node->count; i++)
         if (gpucore_is_dynamic(c, node->operands[i])) return 1;
     return 0;
-}
-
-/* NULL unless the node assigns to a variable, or to a part of one. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_variable *gpucore_assigned_variable(const gpucore_node *node) {
-    if (node->kind != GPUCORE_NODE_ASSIGN) return NULL;
-    const gpucore_node *root = gpucore_node_root(node->operands[0]);
-    return root->kind == GPUCORE_NODE_VARIABLE ? root->as.variable : NULL;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_find_counters(gpucore_compiler *c, const gpucore_node *node, int is_step) {
@@ -5982,9 +6178,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_spread_dynamic(gpucore_compiler *c, const
         found_more |=
             gpucore_take_dynamic(c, gpucore_variable_at(&node->as.function->parameters, i), node->operands[i], 0);
 
-    int chooses = node->kind == GPUCORE_NODE_IF || node->kind == GPUCORE_NODE_SWITCH ||
-                  node->kind == GPUCORE_NODE_SELECT ||
-                  (node->kind == GPUCORE_NODE_BINARY && gpucore_operator_is_logical(node->op));
+    int chooses = gpucore_is_branching(node) && !gpucore_is_loop(node);
     is_chosen = is_chosen || (chooses && gpucore_is_dynamic(c, node->operands[0]));
     for (int i = 0; i < node->count; i++) found_more |= gpucore_spread_dynamic(c, node->operands[i], is_chosen);
     return found_more;
@@ -5994,22 +6188,497 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_find_dynamic(gpucore_lang_module *mod
     for (int i = 0; i < module->kernel->parameters.count; i++)
         gpucore_variable_at(&module->kernel->parameters, i)->is_dynamic = 1;
     for (int i = 0; i < module->functions.count; i++)
-        gpucore_find_counters(module->compiler, ((gpucore_lang_function *)module->functions.items[i])->body, 0);
+        gpucore_find_counters(module->compiler, gpucore_function_at(module, i)->body, 0);
     for (int found_more = 1; found_more;) {
         found_more = 0;
         for (int i = module->functions.count - 1; i >= 0; i--)
-            found_more |= gpucore_spread_dynamic(module->compiler,
-                                                 ((gpucore_lang_function *)module->functions.items[i])->body, 0);
+            found_more |= gpucore_spread_dynamic(module->compiler, gpucore_function_at(module, i)->body, 0);
     }
+}
+
+/* ======== src/lang/lower/fault.c ======== */
+/* Faults. A thread reports one by a store, and never by a trap, which would lose the device or, on ROCm, end the
+ * process. After a failed assertion it then stops, by returning from each function in turn.
+ *
+ *     out[i] = checked(i);         int result = checked(i);
+ *                                  if (stopped) return;
+ *                                  out[i] = result;
+ */
+
+/* ---- Reporting ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_fault_word(const gpucore_lowering *pass, const gpucore_token *token,
+                                                  unsigned qualifiers) {
+    gpucore_compiler *c = pass->compiler;
+    gpucore_lang_module *module = pass->module;
+    const gpucore_lang_type *word = gpucore_type_basic(GPUCORE_TYPE_UINT);
+    if (!module->fault_word) {
+        module->fault_word = gpucore_variable_new(c, token, gpucore_intern(c, "fault"),
+                                                  gpucore_type_derived(c, GPUCORE_TYPE_POINTER, word));
+        module->fault_word->target = gpucore_region_new(c, GPUCORE_SPACE_GLOBAL);
+    }
+    gpucore_list_add_new(c, &pass->function->captures, module->fault_word);
+
+    gpucore_node *pointer = gpucore_node_variable(c, token, module->fault_word);
+    if (qualifiers) {
+        word = gpucore_type_qualified(c, word, qualifiers);
+        pointer = gpucore_node_new(c, GPUCORE_NODE_CONVERT, token, gpucore_type_derived(c, GPUCORE_TYPE_POINTER, word),
+                                   pointer, NULL, NULL);
+        pointer->region = module->fault_word->target;
+    }
+    return gpucore_node_new(c, GPUCORE_NODE_DEREFERENCE, token, word, pointer, NULL, NULL);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_report_fault(const gpucore_lowering *pass, const gpucore_token *token,
+                                                    const char *text, unsigned flags) {
+    gpucore_compiler *c = pass->compiler;
+    gpucore_lang_list *faults = &pass->module->faults;
+    if (token->file->is_builtin) token = pass->module->kernel->token;
+    const char *message = gpucore_intern(c, gpucore_spell(c, "%s:%d: %s", token->file->name, token->line, text))->text;
+    gpucore_list_add_new(c, faults, message);
+    unsigned number = 1;
+    while (faults->items[number - 1] != message) number++;
+    gpucore_node *word = gpucore_fault_word(pass, token, 0);
+    return gpucore_node_assign(c, word, gpucore_node_integer(c, token, word->type, number | flags));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_report_for_builtin(gpucore_lowering *pass, gpucore_node *node) {
+    if (node->kind != GPUCORE_NODE_NATIVE || !(node->own_traits & GPUCORE_TRAIT_REPORTS)) return node;
+    return gpucore_report_fault(pass, pass->function->token, node->as.text, GPUCORE_LANG_FAULT_UNSUPPORTED);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_call_check(const gpucore_lowering *pass, const gpucore_token *blamed,
+                                                  const char *name, gpucore_node *argument) {
+    gpucore_node *call = gpucore_call_builtin(pass, blamed, name, argument);
+    gpucore_lowering inside = {pass->compiler, pass->module, call->as.function};
+    inside.function->token = blamed;
+    inside.function->body = gpucore_rewrite(&inside, inside.function->body, gpucore_report_for_builtin);
+    return call;
+}
+
+/* ---- Stopping ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_stopped(const gpucore_lowering *pass, const gpucore_token *token) {
+    gpucore_list_add_new(pass->compiler, &pass->function->captures, pass->module->stopped);
+    return gpucore_node_variable(pass->compiler, token, pass->module->stopped);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_early_return(const gpucore_lowering *pass, const gpucore_token *token) {
+    return gpucore_node_new(pass->compiler, GPUCORE_NODE_RETURN, token, NULL,
+                            gpucore_zero_result(pass->compiler, pass->function), NULL, NULL);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_stop_in_value(const gpucore_lowering *pass, gpucore_lang_list *statements,
+                                           gpucore_node *node);
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_stop_in_block(const gpucore_lowering *pass, gpucore_node *block);
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_stop_in_choice(const gpucore_lowering *pass, gpucore_lang_list *statements,
+                                            const gpucore_node *node) {
+    gpucore_compiler *c = pass->compiler;
+    gpucore_node *condition = gpucore_stop_in_value(pass, statements, node->operands[0]), *arms[2];
+    gpucore_node *chosen = gpucore_declare_as(c, statements, "chosen", gpucore_zero_like(c, node));
+    for (int i = 0; i < 2; i++)
+        arms[i] = gpucore_stop_in_block(
+            pass, gpucore_block_of(c, gpucore_node_assign(c, chosen, gpucore_arm_of_choice(c, node, i)), NULL));
+    gpucore_list_add(c, statements,
+                     gpucore_node_new(c, GPUCORE_NODE_IF, node->token, NULL, condition, arms[0], arms[1]));
+    return chosen;
+}
+
+/* Writes out the parts of the expression that may stop the thread, and returns what is left of it. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_stop_in_value(const gpucore_lowering *pass, gpucore_lang_list *statements,
+                                           gpucore_node *node) {
+    gpucore_compiler *c = pass->compiler;
+    if (!node || !(node->traits & GPUCORE_TRAIT_STOPS)) return node;
+    if (node->kind == GPUCORE_NODE_BLOCK) return gpucore_stop_in_block(pass, node);
+    if (gpucore_is_choice(node)) return gpucore_stop_in_choice(pass, statements, node);
+    if (node->kind == GPUCORE_NODE_COMMA) {
+        gpucore_list_add(c, statements, gpucore_stop_in_value(pass, statements, node->operands[0]));
+        return gpucore_stop_in_value(pass, statements, node->operands[1]);
+    }
+
+    gpucore_node *copy = gpucore_node_copy(c, node), *result = gpucore_truth(c, node->token, 0);
+    for (int i = 0; i < copy->count; i++)
+        copy->operands[i] = gpucore_stop_in_value(pass, statements, copy->operands[i]);
+    gpucore_node_update(c, copy);
+    if (!(node->own_traits & GPUCORE_TRAIT_STOPS)) return copy;
+
+    if (node->kind == GPUCORE_NODE_NATIVE) {
+        gpucore_list_add(c, statements, gpucore_report_fault(pass, node->token, node->as.text, 0));
+        gpucore_list_add(c, statements, gpucore_set_flag(c, gpucore_stopped(pass, node->token), 1));
+        gpucore_list_add(c, statements, gpucore_early_return(pass, node->token));
+        return result;
+    }
+    if (node->type->kind == GPUCORE_TYPE_VOID)
+        gpucore_list_add(c, statements, copy);
+    else
+        result = gpucore_declare_as(c, statements, "result", copy);
+    gpucore_list_add(c, statements,
+                     gpucore_new_if(c, gpucore_stopped(pass, node->token), gpucore_early_return(pass, node->token)));
+    return result;
+}
+
+/* The same loop, with its condition and its step at the top of its body, where statements may stand. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_open_loop(gpucore_compiler *c, gpucore_lang_list *statements, const gpucore_node *loop) {
+    gpucore_node *again = gpucore_declare_as(c, statements, "again", gpucore_truth(c, loop->token, 0));
+    gpucore_node *body = loop->operands[2];
+    if (loop->operands[0]) {
+        gpucore_node *test = gpucore_break_unless(c, loop->operands[0]);
+        body = gpucore_block_after(c, loop->kind == GPUCORE_NODE_DO ? gpucore_new_if(c, again, test) : test, body);
+    }
+    if (loop->operands[1]) body = gpucore_block_after(c, gpucore_new_if(c, again, loop->operands[1]), body);
+    return gpucore_node_new(c, GPUCORE_NODE_LOOP, loop->token, NULL, NULL, gpucore_set_flag(c, again, 1), body);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_stop_in_statement(const gpucore_lowering *pass, gpucore_lang_list *statements, gpucore_node *node) {
+    for (int i = 0; i < 2 && gpucore_is_loop(node); i++)
+        if (node->operands[i] && node->operands[i]->traits & GPUCORE_TRAIT_STOPS)
+            node = gpucore_open_loop(pass->compiler, statements, node);
+    gpucore_list_add(pass->compiler, statements, gpucore_stop_in_value(pass, statements, node));
+}
+
+/* New variables get a block of their own, since a switch may not jump past them. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_stop_in_block(const gpucore_lowering *pass, gpucore_node *block) {
+    gpucore_compiler *c = pass->compiler;
+    gpucore_lang_list statements = {NULL, 0, 0};
+    for (int i = 0; i < block->count; i++) {
+        gpucore_node *statement = block->operands[i];
+        gpucore_lang_list own = {NULL, 0, 0};
+        gpucore_stop_in_statement(pass, statement->kind == GPUCORE_NODE_DECLARE ? &statements : &own, statement);
+        if (own.count)
+            gpucore_list_add(c, &statements,
+                             own.count > 1 ? gpucore_new_block(c, statement->token, &own) : own.items[0]);
+    }
+    return gpucore_new_block(c, block->token, &statements);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_stop_at_faults(gpucore_lang_module *module) {
+    gpucore_compiler *c = module->compiler;
+    gpucore_lang_function *kernel = module->kernel;
+    if (!(kernel->body->traits & GPUCORE_TRAIT_STOPS)) return;
+    gpucore_lang_list first = {NULL, 0, 0};
+    module->stopped = gpucore_declare_as(c, &first, "stopped", gpucore_truth(c, kernel->token, 0))->as.variable;
+    module->stopped->is_hoisted = 1;
+    for (int i = 0; i < module->functions.count; i++) {
+        gpucore_lowering pass = gpucore_pass_over(module, i);
+        pass.function->body = gpucore_stop_in_value(&pass, NULL, pass.function->body);
+    }
+    kernel->body = gpucore_block_after(c, gpucore_node_at(&first, 0), kernel->body);
+    gpucore_relink(module);
+}
+
+/* ======== src/lang/lower/inline.c ======== */
+/* A call, written out in its caller. */
+
+/* From here on, the variable means its twin. One that other functions name stays as it is. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_variable *gpucore_twin(gpucore_compiler *c, gpucore_variable *variable) {
+    gpucore_variable *twin = variable;
+    if (!variable->is_hoisted) {
+        twin = GPUCORE_LANG_NEW(c, gpucore_variable);
+        *twin = *variable;
+        twin->meaning = NULL;
+    }
+    variable->meaning = gpucore_node_variable(c, variable->token, twin);
+    return twin;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_with_twins(gpucore_compiler *c, const gpucore_node *node) {
+    if (!node) return NULL;
+    gpucore_node *copy = gpucore_node_copy(c, node);
+    if (node->kind == GPUCORE_NODE_DECLARE) copy->as.variable = gpucore_twin(c, node->as.variable);
+    if (node->kind == GPUCORE_NODE_VARIABLE && node->as.variable->meaning)
+        copy->as.variable = node->as.variable->meaning->as.variable;
+    for (int i = 0; i < node->count; i++) copy->operands[i] = gpucore_with_twins(c, node->operands[i]);
+    return copy;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_inline_call(const gpucore_lowering *pass, const gpucore_node *call) {
+    gpucore_compiler *c = pass->compiler;
+    const gpucore_lang_function *callee = call->as.function;
+    gpucore_lang_list statements = {NULL, 0, 0};
+    for (int i = 0; i < callee->temporaries.count; i++)
+        gpucore_list_add(c, &pass->function->temporaries,
+                         gpucore_twin(c, gpucore_variable_at(&callee->temporaries, i)));
+    for (int i = 0; i < call->count; i++) {
+        gpucore_variable *parameter = gpucore_twin(c, gpucore_variable_at(&callee->parameters, i));
+        gpucore_list_add(c, &statements, gpucore_node_declare(c, parameter, call->operands[i]));
+    }
+    gpucore_list_add(c, &statements, gpucore_with_twins(c, callee->body));
+    return gpucore_new_block(c, call->token, &statements);
+}
+
+/* ======== src/lang/lower/limits.c ======== */
+/* Limits that drivers don't check: how deep branches may nest, how long loops may run, and the size of a stack. */
+
+/* ---- Nesting ---- */
+
+/* What may stay nested when a kernel is flattened, and what the printer may add to any depth. */
+enum { GPUCORE_SHALLOW_NESTING = 8 };
+
+/* The depth that a driver sees once it has inlined every call. It makes a jump of a branch around all that follows. */
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_measure_nesting(gpucore_compiler *c, gpucore_node *node, int marks) {
+    if (!node) return 0;
+    gpucore_spend(c, 1);
+    size_t depth = node->kind == GPUCORE_NODE_CALL ? node->as.function->tally : 0, around = 0;
+    int is_deep_call = depth > GPUCORE_SHALLOW_NESTING;
+    for (int i = 0; i < node->count; i++) {
+        gpucore_node *part = node->operands[i];
+        if (gpucore_is_loop(node) || (i && gpucore_is_branching(node))) around = 1;
+        size_t inner = around + gpucore_measure_nesting(c, part, marks);
+        if (inner > depth) depth = inner;
+        if (node->kind == GPUCORE_NODE_BLOCK && part->kind != GPUCORE_NODE_BREAK && gpucore_jumps_out_of(c, part))
+            around++;
+    }
+    /* Unrolled, each round of this would be in a branch of the last. */
+    if (gpucore_is_loop(node) && gpucore_jumps_out_of(c, node->operands[2])) node->as.bits = 0;
+    if (marks && (node->kind == GPUCORE_NODE_CALL ? is_deep_call : depth > GPUCORE_SHALLOW_NESTING))
+        node->own_traits |= GPUCORE_TRAIT_DEEP;
+    if (marks) gpucore_node_update(c, node);
+    return depth;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_kernel_nesting(gpucore_lang_module *module, int marks) {
+    for (int i = 0; i < module->functions.count; i++) {
+        gpucore_lang_function *function = gpucore_function_at(module, i);
+        function->tally = gpucore_measure_nesting(module->compiler, function->body, marks);
+    }
+    return (int)module->kernel->tally;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_flatten(gpucore_lang_module *module) {
+    int most = module->compiler->request->device.most_nesting;
+    /* The other half is for the loops that the driver unrolls unasked. */
+    if (!most || gpucore_kernel_nesting(module, 0) <= most / 2) return;
+    gpucore_kernel_nesting(module, 1);
+    gpucore_predicate(module, GPUCORE_TRAIT_DEEP);
+    if (gpucore_kernel_nesting(module, 0) > most - 2 * GPUCORE_SHALLOW_NESTING)
+        gpucore_reject_unsupported(module->compiler, module->kernel->token,
+                                   "this kernel's loops nest too deeply for this driver; join some of them");
+}
+
+/* ---- Rounds of loops ---- */
+
+/* A large struct is copied by a loop. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_has_loop(gpucore_compiler *c, const gpucore_node *node) {
+    if (!node) return 0;
+    gpucore_spend(c, 1);
+    if (gpucore_is_loop(node) || (node->type->kind == GPUCORE_TYPE_STRUCT && node->type->size > 1024)) return 1;
+    for (int i = 0; i < node->count; i++)
+        if (gpucore_has_loop(c, node->operands[i])) return 1;
+    return 0;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_check_loop_rounds(gpucore_lang_module *module) {
+    for (int i = 0; module->compiler->request->device.most_loop_rounds && i < module->functions.count; i++) {
+        gpucore_lowering pass = gpucore_pass_over(module, i);
+        if (!gpucore_has_loop(pass.compiler, pass.function->body)) continue;
+        module->finale = gpucore_call_check(&pass, module->kernel->token, "__check_loop_rounds", NULL)->as.function;
+        gpucore_relink(module);
+        return;
+    }
+}
+
+/* ---- A thread's own memory ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_size_of_variables(const gpucore_lang_list *variables) {
+    size_t size = 0;
+    for (int i = 0; i < variables->count; i++) size += gpucore_variable_at(variables, i)->type->size;
+    return size;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_measure_variables(gpucore_compiler *c, const gpucore_node *node) {
+    const size_t enough = (size_t)1 << 30;
+    if (!node) return 0;
+    gpucore_spend(c, 1);
+    size_t size = node->kind == GPUCORE_NODE_DECLARE ? node->as.variable->type->size
+                  : node->kind == GPUCORE_NODE_CALL  ? node->as.function->tally
+                                                     : 0;
+    for (int i = 0; i < node->count && size < enough; i++) size += gpucore_measure_variables(c, node->operands[i]);
+    return size < enough ? size : enough;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_private_bytes(gpucore_lang_module *module) {
+    for (int i = 0; i < module->functions.count; i++) {
+        gpucore_lang_function *function = gpucore_function_at(module, i);
+        function->tally = gpucore_measure_variables(module->compiler, function->body) + function->result->size +
+                          gpucore_size_of_variables(&function->parameters) +
+                          gpucore_size_of_variables(&function->temporaries);
+    }
+    return module->kernel->tally;
+}
+
+/* ======== src/lang/lower/link.c ======== */
+/* Tidies up after a pass that has added calls or parameters. */
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_relink_function(gpucore_lang_module *module, gpucore_lang_function *function);
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_relink_call(gpucore_lang_module *module, gpucore_lang_function *caller, gpucore_node *call) {
+    gpucore_compiler *c = module->compiler;
+    gpucore_lang_function *callee = call->as.function;
+    gpucore_relink_function(module, callee);
+    call->own_traits |= callee->body->traits & GPUCORE_TRAITS_OF_CALLEE;
+    for (int i = 0; i < callee->captures.count; i++)
+        gpucore_list_add_new(c, &caller->captures, callee->captures.items[i]);
+    if (call->count == callee->parameters.count) return;
+
+    /* It takes a mask, and here every thread is active. */
+    gpucore_lang_list arguments = {NULL, 0, 0};
+    for (int i = 0; i < call->count; i++) gpucore_list_add(c, &arguments, call->operands[i]);
+    gpucore_list_add(c, &arguments, gpucore_truth(c, call->token, 1));
+    call->operands = gpucore_node_of_list(c, GPUCORE_NODE_CALL, call->token, NULL, &arguments)->operands;
+    call->count++;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_relink_node(gpucore_lang_module *module, gpucore_lang_function *function, gpucore_node *node) {
+    gpucore_compiler *c = module->compiler;
+    if (!node) return;
+    gpucore_spend(c, 1);
+    gpucore_nest(c, node->token, 1);
+    for (int i = 0; i < node->count; i++) gpucore_relink_node(module, function, node->operands[i]);
+    if (node->kind == GPUCORE_NODE_CALL) gpucore_relink_call(module, function, node);
+    gpucore_node_update(c, node);
+    gpucore_nest(c, node->token, -1);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_relink_function(gpucore_lang_module *module, gpucore_lang_function *function) {
+    if (function->is_linked) return;
+    function->is_linked = 1;
+    gpucore_relink_node(module, function, function->body);
+    gpucore_list_add(module->compiler, &module->functions, function);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_relink(gpucore_lang_module *module) {
+    for (int i = 0; i < module->functions.count; i++) gpucore_function_at(module, i)->is_linked = 0;
+    memset(&module->functions, 0, sizeof module->functions);
+    if (module->finale) gpucore_relink_function(module, module->finale);
+    gpucore_relink_function(module, module->kernel);
 }
 
 /* ======== src/lang/lower/lower.c ======== */
 /* The order of the passes. */
 
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_has_only_tuned_functions(const gpucore_lang_module *module) {
+    for (int i = 0; i < module->functions.count; i++) {
+        const gpucore_token *token = gpucore_function_at(module, i)->token;
+        if (!token->file->is_builtin && !gpucore_is_tuned(module->compiler, token)) return 0;
+    }
+    return 1;
+}
+
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lower(gpucore_lang_module *module) {
     gpucore_compiler *c = module->compiler;
-    gpucore_converge(module);
-    if (gpucore_target_is(c, GPUCORE_LANG_GLSL) && !c->request->allows_native) gpucore_find_dynamic(module);
+    /* NVIDIA's and AMD's own compilers let threads return before a barrier, and only NVIDIA's schedules each alone. */
+    int has_free_threads = gpucore_target_has_ptx(c);
+    int needs_whole_blocks = !has_free_threads && !gpucore_target_is(c, GPUCORE_LANG_HIP);
+    module->is_tuned = gpucore_has_only_tuned_functions(module);
+
+    if (!has_free_threads) gpucore_check_meetings(module);
+    if (needs_whole_blocks) gpucore_keep_warps_in_step(module);
+    gpucore_lower_waits(module);
+    gpucore_stop_at_faults(module);
+    gpucore_flatten(module);
+    if (needs_whole_blocks) gpucore_converge(module);
+    gpucore_work_around_quirks(module);
+    gpucore_check_loop_rounds(module);
+}
+
+/* ======== src/lang/lower/meeting.c ======== */
+/* On NVIDIA's cards, threads in the two arms of a branch can meet at a barrier or a shuffle. Elsewhere the arms run in
+ * turn, and they would miss each other. Whether they part depends on the data and the block's shape, so a kernel in
+ * which they might gets checks, from builtin/warps.cuh, that report a fault if they do. */
+
+/* A group is a part of the threads that may meet without the others. It takes two to miss each other. */
+typedef struct gpucore_group_search {
+    const gpucore_lang_module *module;
+    unsigned trait;
+    const gpucore_token *branch; /* the latest to make a group */
+} gpucore_group_search;
+
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_count_groups(gpucore_group_search *search, const gpucore_node *node);
+
+/* Of the node's operands from `first` to before `end`, which only some threads reach because of `branch`. */
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_count_groups_after(gpucore_group_search *search, const gpucore_node *branch,
+                                         const gpucore_node *node, int first, int end) {
+    size_t groups = 0;
+    unsigned traits = 0;
+    for (int i = first; i < end; i++) {
+        groups += gpucore_count_groups(search, node->operands[i]);
+        if (node->operands[i]) traits |= node->operands[i]->traits;
+    }
+    if (groups || !(traits & search->trait)) return groups;
+    if (!search->branch || !branch->token->file->is_builtin) search->branch = branch->token;
+    return branch->kind == GPUCORE_NODE_SWITCH ? 2 : 1;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_count_groups(gpucore_group_search *search, const gpucore_node *node) {
+    if (!node || !(node->traits & search->trait)) return 0;
+    gpucore_spend(search->module->compiler, 1);
+    int splits = gpucore_splits_threads(search->module, node);
+    size_t groups = node->kind == GPUCORE_NODE_CALL ? node->as.function->tally : 0;
+    for (int i = 0; i < node->count; i++) {
+        const gpucore_node *part = node->operands[i];
+        groups += splits && i && !gpucore_is_loop(node) ? gpucore_count_groups_after(search, node, node, i, i + 1)
+                                                        : gpucore_count_groups(search, part);
+        if (node->kind == GPUCORE_NODE_BLOCK && gpucore_varying_jumps(search->module, part)) {
+            groups += gpucore_count_groups_after(search, part, node, i + 1, node->count);
+            break;
+        }
+    }
+    /* Each round of a loop may make its group anew. */
+    if (gpucore_is_loop(node) && groups) return 2;
+    if (gpucore_is_loop(node) && splits) search->branch = node->token, groups = 1;
+    return groups > 2 ? 2 : groups;
+}
+
+/* Returns a branch that may make threads miss each other at such meetings, or NULL. */
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_find_parting(gpucore_lang_module *module, unsigned trait) {
+    gpucore_group_search search = {module, trait, NULL};
+    for (int i = 0; i < module->functions.count; i++) {
+        gpucore_lang_function *function = gpucore_function_at(module, i);
+        function->tally = function->traits & GPUCORE_TRAIT_LOCKSTEP ? 0 : gpucore_count_groups(&search, function->body);
+    }
+    return module->kernel->tally > 1 ? search.branch : NULL;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_begin_with(const gpucore_lowering *pass, gpucore_node *statement) {
+    pass->function->body = gpucore_block_after(pass->compiler, statement, pass->function->body);
+}
+
+/* A meeting is a built-in function, whose first parameter is the mask if it is a warp's. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_check_meetings_of(gpucore_lang_module *module, unsigned trait, const char *start,
+                                      const char *check) {
+    gpucore_compiler *c = module->compiler;
+    const gpucore_token *branch = gpucore_find_parting(module, trait);
+    if (!branch) return;
+    for (int i = 0, count = module->functions.count; i < count; i++) {
+        gpucore_lowering pass = gpucore_pass_over(module, i);
+        if (pass.function == module->kernel)
+            gpucore_begin_with(&pass, gpucore_call_builtin(&pass, branch, start, NULL));
+        if (!(pass.function->traits & trait)) continue;
+        gpucore_node *argument =
+            trait == GPUCORE_TRAIT_WARP_MEETING
+                ? gpucore_node_variable(c, branch, gpucore_variable_at(&pass.function->parameters, 0))
+                : gpucore_truth(c, branch, 1);
+        gpucore_begin_with(&pass, gpucore_call_check(&pass, branch, check, argument));
+    }
+    gpucore_relink(module);
+}
+
+/* A barrier that is the target's own text has no body to put the check in. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_barrier(gpucore_lowering *pass, gpucore_node *node) {
+    int is_barrier = node->kind == GPUCORE_NODE_NATIVE && node->own_traits & GPUCORE_TRAIT_BLOCK_MEETING;
+    return is_barrier ? gpucore_call_builtin(pass, node->token, "__checked_barrier", NULL) : node;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_check_meetings(gpucore_lang_module *module) {
+    if (!(module->kernel->body->traits & (GPUCORE_TRAIT_BLOCK_MEETING | GPUCORE_TRAIT_WARP_MEETING))) return;
+    gpucore_find_varying(module);
+    if (gpucore_find_parting(module, GPUCORE_TRAIT_BLOCK_MEETING)) {
+        gpucore_rewrite_module(module, gpucore_call_barrier);
+        gpucore_relink(module);
+        gpucore_check_meetings_of(module, GPUCORE_TRAIT_BLOCK_MEETING, "__start_checking_threads", "__check_threads");
+    }
+    gpucore_check_meetings_of(module, GPUCORE_TRAIT_WARP_MEETING, "__start_checking_lanes", "__check_lanes");
 }
 
 /* ======== src/lang/lower/pool.c ======== */
@@ -6138,7 +6807,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_place_members(gpucore_compiler *c, 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_plan_pools(gpucore_lang_module *module, gpucore_cell_pool *arguments) {
     gpucore_compiler *c = module->compiler;
     for (int i = 0; i < module->functions.count; i++)
-        gpucore_pool_find_members(module, ((gpucore_lang_function *)module->functions.items[i])->body);
+        gpucore_pool_find_members(module, gpucore_function_at(module, i)->body);
 
     /* A struct that the kernel only reads stays in the argument block. */
     for (int i = 0; i < module->kernel->parameters.count; i++) {
@@ -6151,7 +6820,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_plan_pools(gpucore_lang_module *modul
     }
 
     for (int i = 0; i < module->functions.count; i++) {
-        const gpucore_node *body = ((gpucore_lang_function *)module->functions.items[i])->body;
+        const gpucore_node *body = gpucore_function_at(module, i)->body;
         gpucore_pool_note_accesses(c, body, body, 0);
     }
     for (int i = 0; i < module->pools.count; i++) {
@@ -6172,6 +6841,8 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_plan_pools(gpucore_lang_module *modul
  *     __syncthreads();             __syncthreads();
  *
  * Both sides of a branch are entered by all threads. A loop goes round until no thread of the block wants to.
+ *
+ * The same flattens code that nests too deeply. Then each thread leaves a loop when it is done.
  */
 
 typedef struct gpucore_mask {
@@ -6184,6 +6855,7 @@ typedef struct gpucore_predication {
     gpucore_compiler *compiler;
     gpucore_lang_module *module;
     gpucore_lang_function *function;
+    unsigned trait;       /* of the nodes that must come out of their branches */
     gpucore_node *result; /* the variable for the function's value, or NULL */
 } gpucore_predication;
 
@@ -6196,33 +6868,10 @@ typedef struct gpucore_masked_block {
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_mask_statement(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *statement);
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_truth(gpucore_compiler *c, const gpucore_token *token, int value) {
-    return gpucore_node_integer(c, token, gpucore_type_basic(GPUCORE_TYPE_BOOL), (uint64_t)value);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_block_of(gpucore_compiler *c, const gpucore_token *token, gpucore_node *first,
-                                      gpucore_node *second) {
-    gpucore_lang_list statements = {NULL, 0, 0};
-    gpucore_list_add(c, &statements, first);
-    if (second) gpucore_list_add(c, &statements, second);
-    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_break_unless(gpucore_compiler *c, gpucore_node *condition) {
-    gpucore_node *leave = gpucore_node_of_list(c, GPUCORE_NODE_BREAK, condition->token, NULL, NULL);
-    return gpucore_node_new(c, GPUCORE_NODE_IF, condition->token, NULL, gpucore_node_not(c, condition),
-                            gpucore_block_of(c, condition->token, leave, NULL), NULL);
-}
-
 /* A new variable that starts as zero, for a value like `model`. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_declare_like(gpucore_compiler *c, gpucore_lang_list *statements, const char *name,
                                           const gpucore_node *model) {
-    gpucore_variable *variable =
-        gpucore_variable_new(c, model->token, gpucore_intern(c, name), gpucore_type_plain(c, model->type));
-    gpucore_node *zero = gpucore_node_zero(c, model->token, model->type);
-    zero->region = variable->target = model->region;
-    gpucore_list_add(c, statements, gpucore_node_declare(c, variable, zero));
-    return gpucore_node_variable(c, model->token, variable);
+    return gpucore_declare_as(c, statements, name, gpucore_zero_like(c, model));
 }
 
 /* ---- Code without barriers ---- */
@@ -6233,9 +6882,9 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_clear_masks(gpucore_predication
     if (jump->kind == GPUCORE_NODE_RETURN && jump->operands[0])
         gpucore_list_add(c, &statements, gpucore_node_assign(c, p->result, jump->operands[0]));
     for (unsigned kind = gpucore_jumps_out_of(c, jump); mask; mask = mask->catches & kind ? NULL : mask->outer)
-        gpucore_list_add(c, &statements, gpucore_node_assign(c, mask->is_on, gpucore_truth(c, jump->token, 0)));
-    gpucore_list_add(c, &statements, gpucore_node_of_list(c, GPUCORE_NODE_BREAK, jump->token, NULL, NULL));
-    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, jump->token, NULL, &statements);
+        gpucore_list_add(c, &statements, gpucore_set_flag(c, mask->is_on, 0));
+    gpucore_list_add(c, &statements, gpucore_new_break(c, jump->token));
+    return gpucore_new_block(c, jump->token, &statements);
 }
 
 /* Each of the `escaping` jumps becomes a clearing of masks, and breaks that lead out of the statement. */
@@ -6245,35 +6894,32 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_replace_jumps(gpucore_predicati
     if (!(gpucore_jumps_out_of(c, statement) & escaping)) return statement;
     if (statement->kind >= GPUCORE_NODE_BREAK) return gpucore_clear_masks(p, mask, statement);
 
-    int catches_break = statement->kind == GPUCORE_NODE_LOOP || statement->kind == GPUCORE_NODE_DO ||
-                        statement->kind == GPUCORE_NODE_SWITCH;
-    if (catches_break)
-        escaping &=
-            statement->kind == GPUCORE_NODE_SWITCH ? ~(unsigned)GPUCORE_JUMP_BREAK : (unsigned)GPUCORE_JUMP_RETURN;
+    unsigned caught = gpucore_jumps_caught_by(statement);
+    escaping &= ~caught;
     gpucore_node *copy = gpucore_node_copy(c, statement);
     for (int i = 0; i < copy->count; i++)
         copy->operands[i] = gpucore_replace_jumps(p, mask, copy->operands[i], escaping);
     gpucore_node_update(c, copy);
-    return catches_break ? gpucore_block_of(c, copy->token, copy, gpucore_break_unless(c, mask->is_on)) : copy;
+    return caught ? gpucore_block_of(c, copy, gpucore_break_unless(c, mask->is_on)) : copy;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_flush_guarded(gpucore_predication *p, gpucore_masked_block *block) {
     gpucore_compiler *c = p->compiler;
     if (!block->guarded.count) return;
     const gpucore_token *token = gpucore_node_at(&block->guarded, 0)->token;
-    gpucore_node *body = gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &block->guarded);
+    gpucore_node *body = gpucore_new_block(c, token, &block->guarded);
     if (gpucore_jumps_out_of(c, body)) {
         body = gpucore_replace_jumps(p, block->mask, body, ~0U);
-        body = gpucore_block_of(
-            c, token, gpucore_node_new(c, GPUCORE_NODE_DO, token, NULL, gpucore_truth(c, token, 0), NULL, body), NULL);
+        body = gpucore_node_new(c, GPUCORE_NODE_DO, token, NULL, gpucore_truth(c, token, 0), NULL, body);
     }
-    gpucore_list_add(c, block->statements,
-                     gpucore_node_new(c, GPUCORE_NODE_IF, token, NULL, block->mask->is_on, body, NULL));
+    gpucore_list_add(c, block->statements, gpucore_new_if(c, block->mask->is_on, body));
     block->guarded.count = 0;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_guarded(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *statement) {
     gpucore_list_add(p->compiler, &block->guarded, statement);
+    /* A driver would nest what follows a jump. */
+    if (p->trait == GPUCORE_TRAIT_DEEP && gpucore_jumps_out_of(p->compiler, statement)) gpucore_flush_guarded(p, block);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_unguarded(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *statement) {
@@ -6306,17 +6952,17 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_masked_block gpucore_open_masked(gpucore_pred
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_mask_expression(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *node);
 
-/* `condition ? first : second` */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_mask_choice(gpucore_predication *p, gpucore_masked_block *block, const gpucore_node *node,
-                                         gpucore_node *first, gpucore_node *second) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_mask_choice(gpucore_predication *p, gpucore_masked_block *block,
+                                         const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     gpucore_node *chosen = gpucore_declare_like(c, block->statements, "chosen", node);
     gpucore_node *condition =
         gpucore_guarded_value(p, block, "condition", gpucore_mask_expression(p, block, node->operands[0]));
     for (int i = 0; i < 2; i++) {
         gpucore_masked_block side = gpucore_open_masked(p, block, i ? gpucore_node_not(c, condition) : condition, 0);
-        gpucore_add_guarded(p, &side,
-                            gpucore_node_assign(c, chosen, gpucore_mask_expression(p, &side, i ? second : first)));
+        gpucore_add_guarded(
+            p, &side,
+            gpucore_node_assign(c, chosen, gpucore_mask_expression(p, &side, gpucore_arm_of_choice(c, node, i))));
         gpucore_flush_guarded(p, &side);
     }
     return chosen;
@@ -6348,14 +6994,10 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_mask_call(gpucore_predication *
 /* Writes out the barriers in the expression, and returns what is left of it for the active threads to compute. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_mask_expression(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
-    if (!node || !(node->traits & GPUCORE_TRAIT_BARRIER)) return node;
-    if (node->own_traits & GPUCORE_TRAIT_BARRIER) return gpucore_mask_call(p, block, node);
-    if (node->kind == GPUCORE_NODE_SELECT)
-        return gpucore_mask_choice(p, block, node, node->operands[1], node->operands[2]);
-    if (node->kind == GPUCORE_NODE_BINARY && node->op == GPUCORE_OPERATOR_AND)
-        return gpucore_mask_choice(p, block, node, node->operands[1], gpucore_truth(c, node->token, 0));
-    if (node->kind == GPUCORE_NODE_BINARY && node->op == GPUCORE_OPERATOR_OR)
-        return gpucore_mask_choice(p, block, node, gpucore_truth(c, node->token, 1), node->operands[1]);
+    if (!node || !(node->traits & p->trait)) return node;
+    if (gpucore_is_choice(node)) return gpucore_mask_choice(p, block, node);
+    if (node->own_traits & p->trait && (node->kind == GPUCORE_NODE_CALL || p->trait == GPUCORE_TRAIT_BARRIER))
+        return gpucore_mask_call(p, block, node);
     if (node->kind == GPUCORE_NODE_COMMA) {
         gpucore_add_guarded(p, block, gpucore_mask_expression(p, block, node->operands[0]));
         return gpucore_mask_expression(p, block, node->operands[1]);
@@ -6367,34 +7009,10 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_mask_expression(gpucore_predica
 
 /* ---- Statements ---- */
 
-/* C cannot assign an array, so one that starts as zero gets its parts one by one. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_assign_parts(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *place,
-                                 gpucore_node *value) {
-    gpucore_compiler *c = p->compiler;
-    if (place->type->kind != GPUCORE_TYPE_ARRAY) {
-        gpucore_add_guarded(p, block, gpucore_node_assign(c, place, value));
-        return;
-    }
-    for (int i = 0; i < value->count; i++) {
-        gpucore_node *element = gpucore_node_new(
-            c, GPUCORE_NODE_INDEX, place->token, place->type->base, place,
-            gpucore_node_integer(c, place->token, gpucore_type_basic(GPUCORE_TYPE_INT), (uint64_t)i), NULL);
-        element->region = value->operands[i]->region;
-        gpucore_assign_parts(p, block, element, value->operands[i]);
-    }
-}
-
 /* The variable is declared for all, since it outlives the `if`. */
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_mask_declaration(gpucore_predication *p, gpucore_masked_block *block, const gpucore_node *node) {
-    gpucore_compiler *c = p->compiler;
-    gpucore_variable *variable = node->as.variable;
     gpucore_node *value = gpucore_mask_expression(p, block, node->operands[0]);
-    gpucore_list_add(c, block->statements,
-                     gpucore_node_declare(c, variable,
-                                          value && variable->type->kind == GPUCORE_TYPE_ARRAY
-                                              ? gpucore_node_zero(c, node->token, variable->type)
-                                              : NULL));
-    if (value) gpucore_assign_parts(p, block, gpucore_node_variable(c, node->token, variable), value);
+    gpucore_split_declaration(p->compiler, node->as.variable, value, block->statements, &block->guarded);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_mask_inner(gpucore_predication *p, gpucore_masked_block *outer, gpucore_node *condition,
@@ -6421,18 +7039,20 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_mask_loop(gpucore_predication *p, gpucor
 
     if (node->kind == GPUCORE_NODE_LOOP && condition)
         gpucore_add_guarded(p, &loop, gpucore_node_assign(c, is_on, gpucore_mask_expression(p, &loop, condition)));
-    gpucore_node *count = gpucore_specialise_builtin_call(p->module, p->function, token, "__block_count", is_on);
-    gpucore_add_unguarded(p, &loop,
-                          gpucore_break_unless(c, gpucore_node_binary(c, token, GPUCORE_OPERATOR_NOT_EQUAL, count,
-                                                                      gpucore_node_zero(c, token, count->type))));
+    gpucore_node *goes_on = is_on;
+    if (p->trait == GPUCORE_TRAIT_BARRIER) {
+        gpucore_node *count = gpucore_specialise_builtin_call(p->module, p->function, token, "__block_count", is_on);
+        goes_on = gpucore_node_binary(c, token, GPUCORE_OPERATOR_NOT_EQUAL, count, gpucore_zero_like(c, count));
+    }
+    gpucore_add_unguarded(p, &loop, gpucore_break_unless(c, goes_on));
     gpucore_mask_inner(p, &loop, gpucore_truth(c, token, 1), GPUCORE_JUMP_CONTINUE, node->operands[2]);
     if (node->operands[1]) gpucore_mask_statement(p, &loop, node->operands[1]);
     if (node->kind == GPUCORE_NODE_DO)
         gpucore_add_guarded(p, &loop, gpucore_node_assign(c, is_on, gpucore_mask_expression(p, &loop, condition)));
     gpucore_flush_guarded(p, &loop);
-    gpucore_add_unguarded(p, outer,
-                          gpucore_node_new(c, GPUCORE_NODE_LOOP, token, NULL, NULL, NULL,
-                                           gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements)));
+    gpucore_add_unguarded(
+        p, outer,
+        gpucore_node_new(c, GPUCORE_NODE_LOOP, token, NULL, NULL, NULL, gpucore_new_block(c, token, &statements)));
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_case_matches(gpucore_compiler *c, const gpucore_node *body, const gpucore_node *label,
@@ -6475,11 +7095,11 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_mask_switch(gpucore_predication *p, gpuc
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_mask_statement(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *statement) {
     if (statement->kind == GPUCORE_NODE_DECLARE)
         gpucore_mask_declaration(p, block, statement);
-    else if (!(statement->traits & GPUCORE_TRAIT_BARRIER))
+    else if (!(statement->traits & p->trait))
         gpucore_add_guarded(p, block, statement);
     else if (statement->kind == GPUCORE_NODE_IF)
         gpucore_mask_if(p, block, statement);
-    else if (statement->kind == GPUCORE_NODE_LOOP || statement->kind == GPUCORE_NODE_DO)
+    else if (gpucore_is_loop(statement))
         gpucore_mask_loop(p, block, statement);
     else if (statement->kind == GPUCORE_NODE_SWITCH)
         gpucore_mask_switch(p, block, statement);
@@ -6491,20 +7111,26 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_mask_statement(gpucore_predication *p, g
 
 /* ---- Functions ---- */
 
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_needs_mask(const gpucore_predication *p, const gpucore_node *statement) {
+    return p->function->takes_mask || p->trait == GPUCORE_TRAIT_DEEP || gpucore_diverges(p->module, statement);
+}
+
 /* The first statement that needs a mask, or the body's count if none does. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_first_masked(gpucore_compiler *c, const gpucore_lang_function *function) {
-    const gpucore_node *body = function->body;
-    int last_barrier = body->count - 1;
-    while (last_barrier >= 0 && !(body->operands[last_barrier]->traits & GPUCORE_TRAIT_BARRIER)) last_barrier--;
-    for (int i = 0; i <= last_barrier; i++)
-        if (function->takes_mask || gpucore_diverges(c, body->operands[i])) return i;
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_first_masked(const gpucore_predication *p) {
+    const gpucore_node *body = p->function->body;
+    if (p->trait == GPUCORE_TRAIT_DEEP && body->traits & p->trait) return 0;
+    int last = body->count - 1;
+    while (last >= 0 && !(body->operands[last]->traits & p->trait)) last--;
+    for (int i = 0; i <= last; i++)
+        if (gpucore_needs_mask(p, body->operands[i])) return i;
     return body->count;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_predicate(gpucore_lang_module *module, gpucore_lang_function *function) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_predicate_function(gpucore_lang_module *module, gpucore_lang_function *function, unsigned trait) {
     gpucore_compiler *c = module->compiler;
+    gpucore_predication p = {c, module, function, trait, NULL};
     const gpucore_node *body = function->body;
-    int first = gpucore_first_masked(c, function);
+    int first = gpucore_first_masked(&p);
     if (first == body->count) return;
 
     gpucore_lang_list statements = {NULL, 0, 0};
@@ -6517,18 +7143,14 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_predicate(gpucore_lang_module *module
     else
         gpucore_list_add(c, &statements, gpucore_node_declare(c, active, gpucore_truth(c, body->token, 1)));
 
-    gpucore_predication p = {c, module, function, NULL};
-    if (function->result->kind != GPUCORE_TYPE_VOID) {
-        gpucore_node *model = gpucore_node_zero(c, body->token, function->result);
-        model->region = function->result_region;
-        p.result = gpucore_declare_like(c, &statements, "result", model);
-    }
+    gpucore_node *no_result = gpucore_zero_result(c, function);
+    if (no_result) p.result = gpucore_declare_as(c, &statements, "result", no_result);
     gpucore_mask mask = {gpucore_node_variable(c, body->token, active), GPUCORE_JUMP_RETURN, NULL};
     gpucore_masked_block block = {&mask, &statements, {NULL, 0, 0}};
-    int is_whole = !function->takes_mask;
+    int is_whole = 1;
     for (int i = first; i < body->count; i++) {
         gpucore_node *statement = body->operands[i];
-        if (is_whole && !gpucore_diverges(c, statement))
+        if (is_whole && !gpucore_needs_mask(&p, statement))
             gpucore_add_unguarded(&p, &block, statement);
         else
             gpucore_mask_statement(&p, &block, statement);
@@ -6538,7 +7160,17 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_predicate(gpucore_lang_module *module
     if (p.result)
         gpucore_list_add(c, &statements,
                          gpucore_node_new(c, GPUCORE_NODE_RETURN, body->token, NULL, p.result, NULL, NULL));
-    function->body = gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, body->token, NULL, &statements);
+    function->body = gpucore_new_block(c, body->token, &statements);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_predicate(gpucore_lang_module *module, unsigned trait) {
+    /* Callers first: they say which callees must be told whether the thread is active. */
+    for (int i = module->functions.count - 1; i >= 0; i--) {
+        gpucore_lang_function *function = gpucore_function_at(module, i);
+        if (!(function->traits & GPUCORE_TRAIT_LOCKSTEP)) gpucore_predicate_function(module, function, trait);
+        function->takes_mask = 0;
+    }
+    gpucore_relink(module);
 }
 
 /* ======== src/lang/lower/region.c ======== */
@@ -6589,6 +7221,56 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_region *gpucore_region_of_place(gpuco
         variable->home = gpucore_region_new(c, variable->storage == GPUCORE_STORAGE_SHARED ? GPUCORE_SPACE_SHARED
                                                                                            : GPUCORE_SPACE_PRIVATE);
     return variable->home;
+}
+
+/* ======== src/lang/lower/shapes.c ======== */
+/* Questions that several passes ask about a node. */
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_choice(const gpucore_node *node) {
+    return node->kind == GPUCORE_NODE_SELECT ||
+           (node->kind == GPUCORE_NODE_BINARY && gpucore_operator_is_logical(node->op));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_arm_of_choice(gpucore_compiler *c, const gpucore_node *choice, int arm) {
+    if (choice->kind == GPUCORE_NODE_SELECT) return choice->operands[1 + arm];
+    int is_or = choice->op == GPUCORE_OPERATOR_OR;
+    return arm == is_or ? choice->operands[1] : gpucore_truth(c, choice->token, is_or);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_branching(const gpucore_node *node) {
+    return gpucore_is_choice(node) || gpucore_is_loop(node) || node->kind == GPUCORE_NODE_IF ||
+           node->kind == GPUCORE_NODE_SWITCH;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD unsigned gpucore_jumps_caught_by(const gpucore_node *node) {
+    if (gpucore_is_loop(node)) return GPUCORE_JUMP_BREAK | GPUCORE_JUMP_CONTINUE;
+    return node->kind == GPUCORE_NODE_SWITCH ? GPUCORE_JUMP_BREAK : 0;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD unsigned gpucore_jumps_out_of(gpucore_compiler *c, const gpucore_node *statement) {
+    if (!statement || statement->kind < GPUCORE_NODE_BLOCK) return 0;
+    if (statement->kind == GPUCORE_NODE_RETURN) return GPUCORE_JUMP_RETURN;
+    if (statement->kind == GPUCORE_NODE_BREAK) return GPUCORE_JUMP_BREAK;
+    if (statement->kind == GPUCORE_NODE_CONTINUE) return GPUCORE_JUMP_CONTINUE;
+    unsigned jumps = 0;
+    gpucore_spend(c, 1);
+    for (int i = 0; i < statement->count; i++) jumps |= gpucore_jumps_out_of(c, statement->operands[i]);
+    return jumps & ~gpucore_jumps_caught_by(statement);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_variable *gpucore_assigned_variable(const gpucore_node *node) {
+    if (node->kind != GPUCORE_NODE_ASSIGN) return NULL;
+    const gpucore_node *root = gpucore_node_root(node->operands[0]);
+    return root->kind == GPUCORE_NODE_VARIABLE ? root->as.variable : NULL;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_common_memory(gpucore_compiler *c, const gpucore_node *node) {
+    return gpucore_node_is_place(node) &&
+           gpucore_region_space(gpucore_region_of_place(c, node)) != GPUCORE_SPACE_PRIVATE;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_volatile_memory(gpucore_compiler *c, const gpucore_node *node) {
+    return node->type->qualifiers & GPUCORE_VOLATILE && gpucore_is_common_memory(c, node);
 }
 
 /* ======== src/lang/lower/specialise.c ======== */
@@ -7081,39 +7763,13 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_varying(gpucore_compiler *c, const gpu
     return 0;
 }
 
-/* Whether the node's first operand decides which of the others run. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_branching(const gpucore_node *node) {
-    if (node->kind == GPUCORE_NODE_BINARY) return gpucore_operator_is_logical(node->op);
-    return node->kind == GPUCORE_NODE_SELECT || node->kind == GPUCORE_NODE_IF || node->kind == GPUCORE_NODE_LOOP ||
-           node->kind == GPUCORE_NODE_DO || node->kind == GPUCORE_NODE_SWITCH;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD unsigned gpucore_jumps_caught_by(const gpucore_node *node) {
-    if (node->kind == GPUCORE_NODE_LOOP || node->kind == GPUCORE_NODE_DO)
-        return GPUCORE_JUMP_BREAK | GPUCORE_JUMP_CONTINUE;
-    return node->kind == GPUCORE_NODE_SWITCH ? GPUCORE_JUMP_BREAK : 0;
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD unsigned gpucore_jumps_out_of(gpucore_compiler *c, const gpucore_node *statement) {
-    if (!statement || statement->kind < GPUCORE_NODE_BLOCK) return 0;
-    if (statement->kind == GPUCORE_NODE_RETURN) return GPUCORE_JUMP_RETURN;
-    if (statement->kind == GPUCORE_NODE_BREAK) return GPUCORE_JUMP_BREAK;
-    if (statement->kind == GPUCORE_NODE_CONTINUE) return GPUCORE_JUMP_CONTINUE;
-    unsigned jumps = 0;
-    gpucore_spend(c, 1);
-    for (int i = 0; i < statement->count; i++) jumps |= gpucore_jumps_out_of(c, statement->operands[i]);
-    return jumps & ~gpucore_jumps_caught_by(statement);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_splits_threads(gpucore_compiler *c, const gpucore_node *node);
-
-/* The jumps out of the statement that only some threads may take. */
-GPUCORE_LOCAL GPUCORE_COLD unsigned gpucore_varying_jumps(gpucore_compiler *c, const gpucore_node *statement) {
+GPUCORE_INTERNAL GPUCORE_COLD unsigned gpucore_varying_jumps(const gpucore_lang_module *module, const gpucore_node *statement) {
+    gpucore_compiler *c = module->compiler;
     if (!statement || statement->kind < GPUCORE_NODE_BLOCK || !gpucore_jumps_out_of(c, statement)) return 0;
-    if (gpucore_splits_threads(c, statement)) return gpucore_jumps_out_of(c, statement);
+    if (gpucore_splits_threads(module, statement)) return gpucore_jumps_out_of(c, statement);
     unsigned jumps = 0;
     for (int i = 0; !gpucore_jumps_caught_by(statement) && i < statement->count; i++)
-        jumps |= gpucore_varying_jumps(c, statement->operands[i]);
+        jumps |= gpucore_varying_jumps(module, statement->operands[i]);
     return jumps;
 }
 
@@ -7121,37 +7777,36 @@ GPUCORE_LOCAL GPUCORE_COLD unsigned gpucore_varying_jumps(gpucore_compiler *c, c
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_innermost_loop(const gpucore_node *node) {
     for (int i = 0; i < node->count; i++)
         if (node->operands[i] && node->operands[i]->traits & GPUCORE_TRAIT_BARRIER_LOOP) return 0;
-    return node->kind == GPUCORE_NODE_LOOP || node->kind == GPUCORE_NODE_DO;
+    return gpucore_is_loop(node);
 }
 
-/* Whether the node's parts may be run by only some of the threads that reach it, or must be treated so. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_splits_threads(gpucore_compiler *c, const gpucore_node *node) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_splits_threads(const gpucore_lang_module *module, const gpucore_node *node) {
     if (!gpucore_is_branching(node)) return 0;
-    if (gpucore_straightens_barriers(c) && !gpucore_is_innermost_loop(node)) return 1;
-    return gpucore_is_varying(c, node->operands[0]) ||
-           (gpucore_jumps_caught_by(node) && gpucore_varying_jumps(c, node->operands[node->count - 1]));
+    if (module->straightens_barriers && !gpucore_is_innermost_loop(node)) return 1;
+    return gpucore_is_varying(module->compiler, node->operands[0]) ||
+           (gpucore_jumps_caught_by(node) && gpucore_varying_jumps(module, node->operands[node->count - 1]));
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_splits_at_barrier(gpucore_compiler *c, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_splits_at_barrier(const gpucore_lang_module *module, const gpucore_node *node) {
     if (!node || !(node->traits & GPUCORE_TRAIT_BARRIER)) return 0;
-    if (gpucore_splits_threads(c, node)) {
-        int tests_once = node->kind != GPUCORE_NODE_LOOP && node->kind != GPUCORE_NODE_DO;
+    if (gpucore_splits_threads(module, node)) {
+        int tests_once = !gpucore_is_loop(node);
         for (int i = tests_once; i < node->count; i++)
             if (node->operands[i] && node->operands[i]->traits & GPUCORE_TRAIT_BARRIER) return 1;
     }
     for (int i = 0; i < node->count; i++)
-        if (gpucore_splits_at_barrier(c, node->operands[i])) return 1;
+        if (gpucore_splits_at_barrier(module, node->operands[i])) return 1;
     return 0;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_diverges(gpucore_compiler *c, const gpucore_node *statement) {
-    return gpucore_splits_at_barrier(c, statement) || gpucore_varying_jumps(c, statement);
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_diverges(const gpucore_lang_module *module, const gpucore_node *statement) {
+    return gpucore_splits_at_barrier(module, statement) || gpucore_varying_jumps(module, statement);
 }
 
 /* ---- Spreading it ---- */
 
 typedef struct gpucore_varying_search {
-    gpucore_compiler *compiler;
+    const gpucore_lang_module *module;
     gpucore_lang_function *function;
     int found_more;
 } gpucore_varying_search;
@@ -7170,12 +7825,12 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_reads_beyond_arguments(const gpucore_node
         gpucore_region_space(node->operands[0]->region) == GPUCORE_SPACE_PRIVATE)
         return 1;
     if (node->kind == GPUCORE_NODE_VARIABLE && node->as.variable->is_hoisted && node->as.variable->is_varying) return 1;
-    return node->type->qualifiers & GPUCORE_VOLATILE ||
+    return node->type->qualifiers & GPUCORE_VOLATILE || node->own_traits & GPUCORE_TRAIT_VERBATIM ||
            (node->kind == GPUCORE_NODE_CALL && node->as.function->traits & GPUCORE_TRAIT_VARYING);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_spread_varying(gpucore_varying_search *search, const gpucore_node *node, int is_split) {
-    gpucore_compiler *c = search->compiler;
+    gpucore_compiler *c = search->module->compiler;
     if (!node) return;
     gpucore_spend(c, 1);
     if (gpucore_reads_beyond_arguments(node) && !(search->function->traits & GPUCORE_TRAIT_VARYING)) {
@@ -7201,19 +7856,444 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_spread_varying(gpucore_varying_search *s
             parameter->is_varying = search->found_more = 1;
     }
 
-    is_split = is_split || gpucore_splits_threads(c, node);
+    is_split = is_split || gpucore_splits_threads(search->module, node);
     for (int i = 0; i < node->count; i++) gpucore_spread_varying(search, node->operands[i], is_split);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_find_varying(gpucore_lang_module *module) {
-    gpucore_varying_search search = {module->compiler, NULL, 1};
+    gpucore_varying_search search = {module, NULL, 1};
     while (search.found_more) {
         search.found_more = 0;
         for (int i = module->functions.count - 1; i >= 0; i--) {
-            search.function = (gpucore_lang_function *)module->functions.items[i];
+            search.function = gpucore_function_at(module, i);
             gpucore_spread_varying(&search, search.function->body, 0);
         }
     }
+}
+
+/* ======== src/lang/lower/wait.c ======== */
+/* Loops that wait for another thread, as a lock does. NVIDIA's cards let the other thread run meanwhile. Elsewhere a
+ * thread that has left the loop may be held until its neighbours have too, with the lock in its hand. So its work moves
+ * into the loop:
+ *
+ *     while (atomicCAS(lock, 0, 1)) {}     do {
+ *     work();                                  again = atomicCAS(lock, 0, 1);
+ *     atomicExch(lock, 0);                     if (!again) { work(); atomicExch(lock, 0); }
+ *                                          } while (again);
+ *
+ * On a CPU, which has no watchdog, a wait that still can't end is reported. And no thread waits on after a fault.
+ */
+
+/* ---- What code does to the memory that threads share ---- */
+
+enum {
+    GPUCORE_ACTION_READS = 1, /* what others may be changing */
+    GPUCORE_ACTION_STORES_CONSTANT = 2,
+    GPUCORE_ACTION_COUNTS = 4, /* by any other atomic */
+    GPUCORE_ACTION_SWAPS = 8,
+    GPUCORE_ACTION_POLLS = GPUCORE_ACTION_READS | GPUCORE_ACTION_COUNTS | GPUCORE_ACTION_SWAPS
+};
+
+GPUCORE_LOCAL GPUCORE_COLD unsigned gpucore_own_actions(gpucore_compiler *c, const gpucore_node *node) {
+    if (gpucore_is_volatile_memory(c, node)) return GPUCORE_ACTION_READS;
+    if (node->kind == GPUCORE_NODE_ASSIGN)
+        return node->operands[1]->kind == GPUCORE_NODE_CONSTANT && gpucore_is_common_memory(c, node->operands[0])
+                   ? GPUCORE_ACTION_STORES_CONSTANT
+                   : 0;
+    if (node->kind != GPUCORE_NODE_CALL) return node->own_traits & GPUCORE_TRAIT_ATOMIC ? GPUCORE_ACTION_COUNTS : 0;
+    const gpucore_lang_function *callee = node->as.function;
+    if (!callee->token->file->is_builtin) return (unsigned)callee->tally;
+    const char *name = callee->name->text;
+    if (strcmp(name, "__ldcg") == 0 || strcmp(name, "__ldcv") == 0) return GPUCORE_ACTION_READS;
+    if (strcmp(name, "atomicCAS") == 0 || strcmp(name, "atomicExch") == 0) return GPUCORE_ACTION_SWAPS;
+    if (strncmp(name, "atomic", strlen("atomic")) != 0) return 0;
+    const gpucore_node *amount = node->operands[node->count - 1];
+    return amount->kind == GPUCORE_NODE_CONSTANT && !amount->as.bits ? GPUCORE_ACTION_READS : GPUCORE_ACTION_COUNTS;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD unsigned gpucore_actions(gpucore_compiler *c, const gpucore_node *node) {
+    if (!node) return 0;
+    gpucore_spend(c, 1);
+    unsigned actions = gpucore_own_actions(c, node);
+    for (int i = 0; i < node->count; i++) actions |= gpucore_actions(c, node->operands[i]);
+    return actions;
+}
+
+/* ---- Which loops wait ---- */
+
+typedef struct gpucore_wait_search {
+    gpucore_compiler *compiler;
+    gpucore_lang_list polled; /* the variables that depend on what the loop polls */
+    gpucore_lang_list moving; /* those that may differ from round to round */
+    int ends_by_poll, polls_elsewhere;
+} gpucore_wait_search;
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_mentions(gpucore_compiler *c, const gpucore_node *node, const gpucore_lang_list *variables) {
+    if (!node) return 0;
+    gpucore_spend(c, 1 + (size_t)variables->count);
+    for (int i = 0; node->kind == GPUCORE_NODE_VARIABLE && i < variables->count; i++)
+        if (variables->items[i] == node->as.variable) return 1;
+    for (int i = 0; i < node->count; i++)
+        if (gpucore_mentions(c, node->operands[i], variables)) return 1;
+    return 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_polled(gpucore_wait_search *search, const gpucore_node *value) {
+    return gpucore_actions(search->compiler, value) & GPUCORE_ACTION_POLLS ||
+           gpucore_mentions(search->compiler, value, &search->polled);
+}
+
+/* `exits` are the jumps that leave the loop from here. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_trace_polls(gpucore_wait_search *search, const gpucore_node *node, int is_chosen, unsigned exits) {
+    gpucore_compiler *c = search->compiler;
+    if (!node) return;
+    const gpucore_variable *set =
+        node->kind == GPUCORE_NODE_DECLARE ? node->as.variable : gpucore_assigned_variable(node);
+    const gpucore_node *value = set ? node->operands[node->count - 1] : NULL;
+    if (value && (is_chosen || gpucore_is_polled(search, value))) gpucore_list_add_new(c, &search->polled, set);
+    if (value && value->kind != GPUCORE_NODE_CONSTANT) gpucore_list_add_new(c, &search->moving, set);
+    if (gpucore_own_actions(c, node) & GPUCORE_ACTION_POLLS && gpucore_mentions(c, node, &search->moving))
+        search->polls_elsewhere = 1;
+    if (is_chosen && !gpucore_is_branching(node) && node->kind != GPUCORE_NODE_BLOCK &&
+        gpucore_jumps_out_of(c, node) & exits)
+        search->ends_by_poll = 1;
+
+    is_chosen = is_chosen || (gpucore_is_branching(node) && gpucore_is_polled(search, node->operands[0]));
+    for (int i = 0; i < node->count; i++)
+        gpucore_trace_polls(search, node->operands[i], is_chosen, exits & ~gpucore_jumps_caught_by(node));
+}
+
+typedef enum gpucore_wait_kind {
+    GPUCORE_WAIT_NONE,
+    GPUCORE_WAIT_BUSY, /* may be making progress, as an update by compare-and-swap or a queue of work does */
+    GPUCORE_WAIT_IDLE
+} gpucore_wait_kind;
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_wait_kind gpucore_wait_of(gpucore_compiler *c, const gpucore_node *loop) {
+    unsigned actions = gpucore_is_loop(loop) ? gpucore_actions(c, loop) : 0;
+    if (!(actions & GPUCORE_ACTION_POLLS)) return GPUCORE_WAIT_NONE;
+    gpucore_wait_search search = {c, {NULL, 0, 0}, {NULL, 0, 0}, 0, 0};
+    for (int found = -1; found < search.polled.count + search.moving.count;) {
+        found = search.polled.count + search.moving.count;
+        for (int i = 0; i < loop->count; i++)
+            gpucore_trace_polls(&search, loop->operands[i], 0, GPUCORE_JUMP_BREAK | GPUCORE_JUMP_RETURN);
+    }
+    if (!search.ends_by_poll && !gpucore_is_polled(&search, loop->operands[0])) return GPUCORE_WAIT_NONE;
+    return search.polls_elsewhere || actions & GPUCORE_ACTION_COUNTS ? GPUCORE_WAIT_BUSY : GPUCORE_WAIT_IDLE;
+}
+
+/* ---- Bringing a lock's loop into the block that releases it ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_holds_idle_wait(gpucore_compiler *c, const gpucore_node *statement) {
+    if (!(gpucore_actions(c, statement) & GPUCORE_ACTION_POLLS)) return 0;
+    if (statement->kind == GPUCORE_NODE_CALL) {
+        const gpucore_node *body = statement->as.function->body;
+        return !gpucore_jumps_out_of(c, body) && gpucore_holds_idle_wait(c, body);
+    }
+    for (int i = 0; statement->kind == GPUCORE_NODE_BLOCK && i < statement->count; i++)
+        if (gpucore_holds_idle_wait(c, statement->operands[i])) return 1;
+    return gpucore_wait_of(c, statement) == GPUCORE_WAIT_IDLE;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_unpack_waits(const gpucore_lowering *pass, gpucore_lang_list *statements, gpucore_node *statement) {
+    gpucore_compiler *c = pass->compiler;
+    if (gpucore_is_loop(statement) || !gpucore_holds_idle_wait(c, statement)) {
+        gpucore_list_add(c, statements, statement);
+        return;
+    }
+    const gpucore_node *block = statement->kind == GPUCORE_NODE_CALL ? gpucore_inline_call(pass, statement) : statement;
+    for (int i = 0; i < block->count; i++) gpucore_unpack_waits(pass, statements, block->operands[i]);
+}
+
+/* Threads that would meet must not come in different rounds. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_may_take_turns(gpucore_compiler *c, const gpucore_node *statement) {
+    return !(statement->traits & (GPUCORE_TRAIT_BLOCK_MEETING | GPUCORE_TRAIT_WARP_MEETING)) &&
+           !(gpucore_jumps_out_of(c, statement) & (GPUCORE_JUMP_BREAK | GPUCORE_JUMP_CONTINUE));
+}
+
+/* The position of the statement that ends what the wait at `first` guards, by the likeliest action; or `first`. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_find_release(gpucore_compiler *c, const gpucore_lang_list *statements, int first) {
+    /* A wait for a flag may be a whole warp's, whose volatile stores must then stay in step. */
+    unsigned forbidden = gpucore_actions(c, gpucore_node_at(statements, first)) & GPUCORE_ACTION_SWAPS
+                             ? 0
+                             : (unsigned)GPUCORE_TRAIT_LOCKSTEP;
+    for (unsigned action = GPUCORE_ACTION_SWAPS; action > GPUCORE_ACTION_READS; action /= 2) {
+        for (int i = first, held = 0; i < statements->count; i++) {
+            const gpucore_node *statement = gpucore_node_at(statements, i);
+            if (!gpucore_may_take_turns(c, statement) || statement->traits & forbidden) break;
+            if (gpucore_wait_of(c, statement) == GPUCORE_WAIT_IDLE)
+                held++;
+            else if (gpucore_actions(c, statement) & action && !--held)
+                return i;
+        }
+    }
+    return first;
+}
+
+/* ---- Rewriting ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_count_against(gpucore_compiler *c, gpucore_operator op, gpucore_node *count,
+                                           uint64_t number) {
+    return gpucore_node_binary(c, count->token, op, count, gpucore_node_integer(c, count->token, count->type, number));
+}
+
+/* Makes the loop give up after any thread's fault, or after too many rounds. Its counter goes into `statements`. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_bound_wait(const gpucore_lowering *pass, gpucore_lang_list *statements, gpucore_node *loop,
+                                        unsigned traits) {
+    enum { GPUCORE_ROUNDS_BETWEEN_LOOKS = 1024 }; /* the fault word may be in the host's memory */
+    gpucore_compiler *c = pass->compiler;
+    const gpucore_token *token = loop->token;
+    unsigned most_rounds = c->request->device.most_wait_rounds;
+    if (!most_rounds && !(pass->module->kernel->body->traits & GPUCORE_TRAIT_STOPS)) return loop;
+
+    gpucore_node *word = gpucore_fault_word(pass, token, GPUCORE_VOLATILE);
+    gpucore_node *rounds = gpucore_declare_as(c, statements, "rounds", gpucore_zero_like(c, word));
+    gpucore_node *look = gpucore_break_unless(c, gpucore_count_against(c, GPUCORE_OPERATOR_EQUAL, word, 0));
+    if (most_rounds) {
+        gpucore_node *spent = rounds;
+        if (traits & GPUCORE_TRAIT_BARRIER) /* then the whole block goes round together */
+            spent = gpucore_node_binary(c, token, GPUCORE_OPERATOR_MULTIPLY, rounds,
+                                        gpucore_call_builtin(pass, token, "__thread_count", NULL));
+        gpucore_node *report =
+            gpucore_report_fault(pass, token,
+                                 "this loop waits for a thread that the device can't run meanwhile; use "
+                                 "atomics, a barrier or another launch",
+                                 GPUCORE_LANG_FAULT_UNSUPPORTED);
+        look =
+            gpucore_block_of(c, look,
+                             gpucore_new_if(c, gpucore_count_against(c, GPUCORE_OPERATOR_GREATER, spent, most_rounds),
+                                            gpucore_block_of(c, report, gpucore_new_break(c, token))));
+    }
+    gpucore_node *counted = gpucore_node_assign(c, rounds, gpucore_count_against(c, GPUCORE_OPERATOR_ADD, rounds, 1));
+    gpucore_node *phase = gpucore_count_against(c, GPUCORE_OPERATOR_REMAINDER, counted, GPUCORE_ROUNDS_BETWEEN_LOOKS);
+    loop = gpucore_node_copy(c, loop);
+    loop->operands[2] = gpucore_block_after(
+        c, gpucore_new_if(c, gpucore_count_against(c, GPUCORE_OPERATOR_EQUAL, phase, 0), look), loop->operands[2]);
+    return gpucore_node_update(c, loop);
+}
+
+/* One round of the loop, which sets `again` if there would be another. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_one_round(gpucore_compiler *c, const gpucore_node *loop, gpucore_node *again) {
+    gpucore_node *round = gpucore_node_copy(c, loop), *condition = loop->operands[0], *step = loop->operands[1];
+    if (loop->kind == GPUCORE_NODE_DO) {
+        round->operands[0] =
+            gpucore_check_comma(c, gpucore_node_assign(c, again, condition), gpucore_truth(c, loop->token, 0));
+    } else {
+        gpucore_node *is_first = gpucore_node_not(c, again);
+        round->operands[0] =
+            condition ? gpucore_node_binary(c, loop->token, GPUCORE_OPERATOR_AND, is_first, condition) : is_first;
+        round->operands[1] =
+            step ? gpucore_check_comma(c, step, gpucore_set_flag(c, again, 1)) : gpucore_set_flag(c, again, 1);
+    }
+    return gpucore_block_of(c, gpucore_set_flag(c, again, 0), gpucore_node_update(c, round));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_rewrite_waits(const gpucore_lowering *pass, gpucore_node *statement);
+
+/* Adds the loop at `first`, with the statements up to `last` inside it. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_turns(const gpucore_lowering *pass, gpucore_lang_list *out, const gpucore_lang_list *statements,
+                              int first, int last) {
+    gpucore_compiler *c = pass->compiler;
+    gpucore_node *loop = gpucore_node_at(statements, first);
+    gpucore_lang_list guarded = {NULL, 0, 0};
+    for (int i = first + 1; i <= last; i++) {
+        gpucore_node *statement = gpucore_node_at(statements, i);
+        if (statement->kind == GPUCORE_NODE_DECLARE)
+            gpucore_split_declaration(c, statement->as.variable, statement->operands[0], out, &guarded);
+        else
+            gpucore_list_add(c, &guarded, statement);
+    }
+    gpucore_node *work = gpucore_rewrite_waits(pass, gpucore_new_block(c, loop->token, &guarded));
+    gpucore_node *again = gpucore_declare_as(c, out, "again", gpucore_truth(c, loop->token, 0));
+    again->as.variable->is_mask = 1;
+    loop = gpucore_bound_wait(pass, out, loop, loop->traits | work->traits);
+    gpucore_node *turn =
+        gpucore_block_of(c, gpucore_one_round(c, loop, again), gpucore_new_if(c, gpucore_node_not(c, again), work));
+    gpucore_list_add(c, out, gpucore_node_new(c, GPUCORE_NODE_DO, loop->token, NULL, again, NULL, turn));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_rewrite_block_of_waits(const gpucore_lowering *pass, const gpucore_node *block) {
+    gpucore_compiler *c = pass->compiler;
+    gpucore_lang_list statements = {NULL, 0, 0}, out = {NULL, 0, 0};
+    for (int i = 0; i < block->count; i++) gpucore_unpack_waits(pass, &statements, block->operands[i]);
+    for (int i = 0; i < statements.count; i++) {
+        gpucore_node *statement = gpucore_node_at(&statements, i);
+        int last = gpucore_wait_of(c, statement) == GPUCORE_WAIT_IDLE ? gpucore_find_release(c, &statements, i) : i;
+        if (last > i)
+            gpucore_add_turns(pass, &out, &statements, i, last);
+        else
+            gpucore_list_add(c, &out, gpucore_rewrite_waits(pass, statement));
+        i = last;
+    }
+    return gpucore_new_block(c, block->token, &out);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_has_labels(const gpucore_node *block) {
+    return block->count && block->operands[0]->kind == GPUCORE_NODE_CASE;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_rewrite_waits(const gpucore_lowering *pass, gpucore_node *statement) {
+    gpucore_compiler *c = pass->compiler;
+    if (!statement || statement->kind < GPUCORE_NODE_BLOCK || !(gpucore_actions(c, statement) & GPUCORE_ACTION_POLLS))
+        return statement;
+    gpucore_wait_kind wait = gpucore_wait_of(c, statement);
+    gpucore_nest(c, statement->token, 1);
+    if (statement->kind == GPUCORE_NODE_BLOCK && !gpucore_has_labels(statement) && !gpucore_target_has_ptx(c)) {
+        statement = gpucore_rewrite_block_of_waits(pass, statement);
+    } else {
+        statement = gpucore_node_copy(c, statement);
+        for (int i = 0; i < statement->count; i++)
+            statement->operands[i] = gpucore_rewrite_waits(pass, statement->operands[i]);
+        gpucore_node_update(c, statement);
+    }
+    gpucore_nest(c, statement->token, -1);
+    if (!wait) return statement;
+    gpucore_lang_list bounded = {NULL, 0, 0};
+    statement = gpucore_bound_wait(pass, &bounded, statement, statement->traits);
+    gpucore_list_add(c, &bounded, statement);
+    return gpucore_new_block(c, statement->token, &bounded);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lower_waits(gpucore_lang_module *module) {
+    for (int i = 0; i < module->functions.count; i++) {
+        gpucore_lang_function *function = gpucore_function_at(module, i);
+        function->tally = gpucore_actions(module->compiler, function->body);
+    }
+    if (!(module->kernel->tally & GPUCORE_ACTION_POLLS)) return;
+    /* Callers first, since they copy their callees' loops as those were written. */
+    for (int i = module->functions.count - 1; i >= 0; i--) {
+        gpucore_lowering pass = gpucore_pass_over(module, i);
+        if (!pass.function->token->file->is_builtin)
+            pass.function->body = gpucore_rewrite_waits(&pass, pass.function->body);
+    }
+    gpucore_relink(module);
+}
+
+/* ======== src/lang/lower/workarounds.c ======== */
+/* Works around the quirks of a driver's optimiser, by passing values through the functions of builtin/workarounds.cuh,
+ * which hide where they came from. */
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_has_quirk(const gpucore_lowering *pass, unsigned quirk) {
+    if (quirk & GPUCORE_QUIRKS_UNMET_WHEN_TUNED && gpucore_function_is_tuned(pass->module, pass->function)) return 0;
+    return (pass->compiler->request->device.quirks & quirk) != 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_as_type(gpucore_compiler *c, gpucore_node *value, const gpucore_lang_type *type) {
+    if (value->type->kind == type->kind) return value;
+    return gpucore_node_new(c, GPUCORE_NODE_CONVERT, value->token, gpucore_type_plain(c, type), value, NULL, NULL);
+}
+
+/* A call of one of those functions, which have no effects. The checker sees only the value's type. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_through(const gpucore_lowering *pass, const char *name, gpucore_node *value) {
+    gpucore_compiler *c = pass->compiler;
+    gpucore_node *model = gpucore_node_zero(c, value->token, gpucore_type_basic(value->type->kind));
+    gpucore_node *call = gpucore_call_builtin(pass, value->token, name, model);
+    call->operands[0] = gpucore_as_type(c, value, call->operands[0]->type);
+    call->own_traits = 0;
+    return gpucore_node_update(c, call);
+}
+
+/* A copy of the node with one operand passed through a function. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_with_hidden(const gpucore_lowering *pass, const gpucore_node *node, int position,
+                                         const char *name) {
+    gpucore_node *copy = gpucore_node_copy(pass->compiler, node);
+    copy->operands[position] = gpucore_through(pass, name, node->operands[position]);
+    return gpucore_node_update(pass->compiler, copy);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_with_both_hidden(const gpucore_lowering *pass, const gpucore_node *node, const char *first,
+                                              const char *second) {
+    return gpucore_with_hidden(pass, gpucore_with_hidden(pass, node, 0, first), 1, second);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_wide_integer(const gpucore_lang_type *type) {
+    return gpucore_type_is_integer(type) && type->size == 8;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_safe_narrowing(const gpucore_lowering *pass, gpucore_node *node) {
+    const gpucore_lang_type *from = node->operands[0]->type, *to = node->type;
+    if (from->size == 8 && to->size < 8 && to->kind != GPUCORE_TYPE_BOOL &&
+        gpucore_has_quirk(pass, GPUCORE_QUIRK_LOWEST_BIT))
+        return gpucore_as_type(pass->compiler, gpucore_through(pass, "__low_word", node->operands[0]), to);
+    if (from->size > 2 && to->size == 2 && gpucore_has_quirk(pass, GPUCORE_QUIRK_NEGATED_SHORTS))
+        return gpucore_as_type(pass->compiler, gpucore_through(pass, "__low_half", node->operands[0]), to);
+    return node;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_safe_conversion(const gpucore_lowering *pass, gpucore_node *node) {
+    const gpucore_lang_type *from = node->operands[0]->type, *to = node->type;
+    if (!gpucore_type_is_arithmetic(to)) return node;
+    if (gpucore_type_is_integer(from) && gpucore_type_is_integer(to)) return gpucore_safe_narrowing(pass, node);
+    if (from->kind == GPUCORE_TYPE_LONG && to->kind == GPUCORE_TYPE_DOUBLE &&
+        gpucore_has_quirk(pass, GPUCORE_QUIRK_WIDENED_SIGNS))
+        return gpucore_with_hidden(pass, node, 0, "__hidden");
+    if (gpucore_has_quirk(pass, GPUCORE_QUIRK_SKIPPED_ROUNDINGS)) {
+        if (from->kind == GPUCORE_TYPE_DOUBLE && to->kind == GPUCORE_TYPE_FLOAT)
+            return gpucore_through(pass, "__hidden", node);
+        if (from->kind == GPUCORE_TYPE_FLOAT) node = gpucore_with_hidden(pass, node, 0, "__hidden");
+    }
+    if (gpucore_type_is_real(from) && gpucore_is_wide_integer(to) &&
+        gpucore_has_quirk(pass, GPUCORE_QUIRK_EARLY_SATURATION))
+        return gpucore_as_type(pass->compiler, gpucore_through(pass, "__both_words", node), to);
+    return node;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_safe_binary(const gpucore_lowering *pass, gpucore_node *node) {
+    const gpucore_lang_type *type = node->operands[0]->type;
+    if (node->op == GPUCORE_OPERATOR_MULTIPLY && gpucore_type_is_real(type) &&
+        gpucore_has_quirk(pass, GPUCORE_QUIRK_ZERO_PRODUCTS))
+        return gpucore_with_both_hidden(pass, node, "__hidden", "__hidden");
+    if (node->op == GPUCORE_OPERATOR_BIT_AND && gpucore_is_wide_integer(type) &&
+        gpucore_has_quirk(pass, GPUCORE_QUIRK_LOWEST_BIT))
+        return gpucore_with_both_hidden(pass, node, "__hidden_bits", "__hidden_mask");
+    if (gpucore_operator_precedence(node->op) == GPUCORE_PRECEDENCE_ORDER && type->kind == GPUCORE_TYPE_LONG &&
+        gpucore_has_quirk(pass, GPUCORE_QUIRK_WIDE_ORDER))
+        return gpucore_with_both_hidden(pass, node, "__unsigned_order", "__unsigned_order");
+    return node;
+}
+
+/* It must spare an index that unrolling makes constant, or the array would leave the registers. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_safe_index(const gpucore_lowering *pass, gpucore_node *node) {
+    int is_at_risk = gpucore_has_quirk(pass, GPUCORE_QUIRK_BOOL_INDICES) && gpucore_type_is_aggregate(node->type) &&
+                     gpucore_node_root(node)->kind != GPUCORE_NODE_DEREFERENCE &&
+                     gpucore_is_dynamic(pass->compiler, node->operands[1]);
+    return is_at_risk ? gpucore_with_hidden(pass, node, 1, "__hidden_index") : node;
+}
+
+/* A second way out, at the top and never taken, makes the driver keep the values of the threads that have left. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_safe_loop(const gpucore_lowering *pass, gpucore_node *loop) {
+    gpucore_compiler *c = pass->compiler;
+    gpucore_node *condition = loop->operands[0];
+    int leaves_late = condition && condition->kind == GPUCORE_NODE_CONSTANT
+                          ? condition->as.bits != 0
+                          : !condition || loop->kind == GPUCORE_NODE_DO || gpucore_node_has_effects(condition);
+    if (!leaves_late || !gpucore_has_quirk(pass, GPUCORE_QUIRK_RUNS_ON_AFTER_LOOPS)) return loop;
+    gpucore_node *yes = gpucore_through(pass, "__hidden", gpucore_truth(c, loop->token, 1));
+    loop = gpucore_node_copy(c, loop);
+    if (loop->kind == GPUCORE_NODE_DO)
+        loop->operands[2] = gpucore_block_after(c, gpucore_break_unless(c, yes), loop->operands[2]);
+    else
+        loop->operands[0] = condition ? gpucore_node_binary(c, loop->token, GPUCORE_OPERATOR_AND, yes, condition) : yes;
+    return gpucore_node_update(c, loop);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_safe_node(gpucore_lowering *pass, gpucore_node *node) {
+    switch (node->kind) {
+    case GPUCORE_NODE_CONVERT: return gpucore_safe_conversion(pass, node);
+    case GPUCORE_NODE_BINARY: return gpucore_safe_binary(pass, node);
+    case GPUCORE_NODE_INDEX: return gpucore_safe_index(pass, node);
+    case GPUCORE_NODE_LOOP:
+    case GPUCORE_NODE_DO: return gpucore_safe_loop(pass, node);
+    default: return node;
+    }
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_work_around_quirks(gpucore_lang_module *module) {
+    unsigned quirks = module->compiler->request->device.quirks;
+    if (!quirks) return;
+    if (quirks & GPUCORE_QUIRK_BOOL_INDICES) gpucore_find_dynamic(module);
+    gpucore_rewrite_module(module, gpucore_safe_node);
+    gpucore_relink(module);
 }
 
 /* ======== src/lang/parse/cursor.c ======== */
@@ -8357,10 +9437,15 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_native_type
 /* ---- For the built-in definitions alone ---- */
 
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_parse_spellings(gpucore_compiler *c) {
-    int wanted = gpucore_target_is(c, GPUCORE_LANG_GLSL) ? 2 : gpucore_target_is(c, GPUCORE_LANG_OPENCL);
-    const char *text = "";
-    for (int i = 0; i <= wanted && (!i || gpucore_accept(c, ",")); i++) text = gpucore_parse_string(c)->as.text;
-    return *text ? text : NULL;
+    const char *spelling = NULL;
+    do {
+        int is_wanted = 0;
+        for (; gpucore_token_is(c->at.token + 1, "="); gpucore_take(c))
+            is_wanted |= gpucore_token_is(gpucore_take(c), gpucore_target_name(c->request->device.target));
+        const char *text = gpucore_parse_string(c)->as.text;
+        if (is_wanted) spelling = text;
+    } while (gpucore_accept(c, ","));
+    return spelling;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_fault_of(gpucore_compiler *c, const gpucore_token *token,
@@ -8370,6 +9455,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_fault_of(gpucore_compiler *c
     gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_NATIVE, token, NULL, NULL);
     node->as.text = gpucore_literal_unescape(c, token, gpucore_node_at(arguments, 0)->as.text);
     node->own_traits = GPUCORE_TRAIT_EFFECT;
+    node->own_traits |= token->file->is_builtin ? (unsigned)GPUCORE_TRAIT_REPORTS : (unsigned)GPUCORE_TRAIT_STOPS;
     return gpucore_node_update(c, node);
 }
 
@@ -10039,8 +11125,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_sees_type(gpucore_compiler *c) {
 }
 
 /* ======== src/lang/print/arithmetic.c ======== */
-/* Conversions and binary operators, with C's meaning on every target, and in spite of the drivers' faults. */
-
+/* Conversions and binary operators, with C's meaning on every target. */
 
 /* CUDA saturates, and gives 0 for NaN. */
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_saturating(gpucore_printer *p, const gpucore_lang_type *from,
@@ -10053,70 +11138,11 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_saturating(gpucore_printer *
     const char *const *limit = limits[to->kind - GPUCORE_TYPE_INT];
     const char *source = gpucore_print_type(p, from, NULL), *result = gpucore_print_type(p, to, NULL),
                *name = gpucore_spell(p->compiler, "%s_to_%s", source, result);
-    /* Where only the low word is used, NVIDIA's compiler converts to 32 bits instead, and so saturates too soon.
-     * A shift by a zero that only the launch knows uses them all. */
-    const char *shift = to->size == 8 ? " >> (launch.blocks >> 31 << 5)" : "";
     return gpucore_print_helper(
         p, name,
         gpucore_spell(p->compiler,
-                      "%s %s(%s x) {\n    return isnan(x) ? %s(0) : x <= %s ? %s : x >= %s ? %s : %s(x)%s;\n}", result,
-                      name, source, result, limit[0], limit[1], limit[2], limit[3], result, shift));
-}
-
-/* Mesa drops a rounding to float that is widened again, unless it meets a zero that only the launch knows. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_narrowing(gpucore_printer *p) {
-    return gpucore_print_helper(p, "double_to_float",
-                                "float double_to_float(double x) { return uintBitsToFloat(floatBitsToUint(float(x)) | "
-                                "(launch.blocks >> 31)); }");
-}
-
-/* Mesa 26 likewise drops the rounding of an integer to a float that is then converted again. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_rounded(gpucore_printer *p, const gpucore_node *value) {
-    const char *name = gpucore_print_helper(
-        p, "rounded", "float rounded(float x) { return uintBitsToFloat(floatBitsToUint(x) | (launch.blocks >> 31)); }");
-    return gpucore_spell(p->compiler, "%s(%s)", name, gpucore_print_argument(p, value));
-}
-
-/* Mesa 22 takes a widened int, made a double, to be positive. The same zero hides where it came from. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_widening(gpucore_printer *p) {
-    return gpucore_print_helper(
-        p, "long_to_double", "double long_to_double(int64_t x) { return double(x | int64_t(launch.blocks >> 31)); }");
-}
-
-/* NVIDIA's compiler sometimes tests all of a 64-bit number where only its lowest bit should count, as in `(x & 1) * y`.
- * The same zero keeps it from tracing a narrower number back to 64 bits, and from seeing that a mask is one bit. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_hides_bits(const gpucore_printer *p, const gpucore_lang_type *type) {
-    return p->is_glsl && !p->compiler->request->allows_native && gpucore_type_is_integer(type) && type->size == 8;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_low_word(gpucore_printer *p, const gpucore_node *wide) {
-    const char *name =
-        gpucore_print_helper(p, "low_word", "uint low_word(uint64_t x) { return uint(x) ^ launch.blocks >> 31; }");
-    return gpucore_spell(p->compiler, "%s(%s)", name, gpucore_print_argument(p, wide));
-}
-
-/* NVIDIA's assembler negates a 16-bit number in 32 bits, and may forget to wrap -32768. If the compiler before it can't
- * see that a result is cut to 16 bits, it does no 16-bit arithmetic. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_hides_shortening(const gpucore_printer *p, const gpucore_node *node) {
-    const gpucore_lang_type *from = node->operands[0]->type;
-    return !p->compiler->request->allows_native && gpucore_type_is_integer(from) && from->size > 2 &&
-           gpucore_type_is_integer(node->type) && node->type->size == 2;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_shortened(gpucore_printer *p, const gpucore_node *value) {
-    const char *name =
-        gpucore_print_helper(p, "low_half", "uint low_half(uint x) { return x >> (launch.blocks >> 31 << 4); }");
-    return gpucore_spell(p->compiler, "%s(uint(%s))", name, gpucore_print_argument(p, value));
-}
-
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_ptx_shortened(gpucore_printer *p, const gpucore_node *value) {
-    const char *name = gpucore_print_helper(
-        p, "low_half",
-        gpucore_spell(
-            p->compiler,
-            "%sshort low_half(int x) { short y; asm(\"cvt.u16.u32 %%0, %%1;\" : \"=h\"(y) : \"r\"(x)); return y; }",
-            p->is_opencl ? "" : "static __device__ "));
-    return gpucore_spell(p->compiler, "%s(%s)", name, gpucore_print_argument(p, value));
+                      "%s %s(%s x) {\n    return isnan(x) ? %s(0) : x <= %s ? %s : x >= %s ? %s : %s(x);\n}", result,
+                      name, source, result, limit[0], limit[1], limit[2], limit[3], result));
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_node *node) {
@@ -10129,23 +11155,10 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_conversion(gpucore_prin
         if (p->is_opencl)
             return gpucore_code_primary(gpucore_spell(c, "convert_%s_sat(%s)", type, gpucore_print_argument(p, from)));
     }
-    if (!p->is_glsl) {
-        const char *value = gpucore_target_has_ptx(c) && gpucore_hides_shortening(p, node)
-                                ? gpucore_ptx_shortened(p, from)
-                                : gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_UNARY);
-        return gpucore_code_of(gpucore_spell(c, "(%s)%s", type, value), GPUCORE_PRECEDENCE_UNARY);
-    }
-    if (from->type->kind == GPUCORE_TYPE_DOUBLE && node->type->kind == GPUCORE_TYPE_FLOAT)
-        type = gpucore_glsl_narrowing(p);
-    if (from->type->kind == GPUCORE_TYPE_FLOAT)
-        return gpucore_code_primary(gpucore_spell(c, "%s(%s)", type, gpucore_glsl_rounded(p, from)));
-    if (from->type->kind == GPUCORE_TYPE_LONG && node->type->kind == GPUCORE_TYPE_DOUBLE)
-        type = gpucore_glsl_widening(p);
-    if (gpucore_glsl_hides_bits(p, from->type) && gpucore_type_is_integer(node->type) && node->type->size < 8 &&
-        node->type->kind != GPUCORE_TYPE_BOOL)
-        return gpucore_code_primary(gpucore_spell(c, "%s(%s)", type, gpucore_glsl_low_word(p, from)));
-    if (gpucore_hides_shortening(p, node))
-        return gpucore_code_primary(gpucore_spell(c, "%s(%s)", type, gpucore_glsl_shortened(p, from)));
+    if (!p->is_glsl)
+        return gpucore_code_of(
+            gpucore_spell(c, "(%s)%s", type, gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_UNARY)),
+            GPUCORE_PRECEDENCE_UNARY);
     if (from->type->kind == GPUCORE_TYPE_POINTER && gpucore_region_space(from->region) != GPUCORE_SPACE_GLOBAL)
         return gpucore_code_primary(gpucore_spell(c, "%s(%s * %zu)", type,
                                                   gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_PRODUCT),
@@ -10170,39 +11183,28 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_remainder(gpucore_printer *
 
 /* `precise` covers only what is assigned to a precise variable. So each operation gets one, in a helper. */
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_pins(const gpucore_printer *p, const gpucore_node *node) {
-    return p->is_glsl && gpucore_type_is_real(node->type) && !p->compiler->request->allows_native;
-}
-
-/* What a helper says before it multiplies a by b: on lavapipe, the launch's zero hides a constant factor of 0. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_hidden_factors(const gpucore_printer *p, const gpucore_lang_type *type) {
-    if (!p->compiler->request->device.folds_zero_products) return "";
-    if (type->kind == GPUCORE_TYPE_FLOAT)
-        return "uint zero = launch.blocks >> 31; a = uintBitsToFloat(floatBitsToUint(a) | zero); "
-               "b = uintBitsToFloat(floatBitsToUint(b) | zero); ";
-    return "uint zero = launch.blocks >> 31; a = packDouble2x32(unpackDouble2x32(a) | zero); "
-           "b = packDouble2x32(unpackDouble2x32(b) | zero); ";
+    return p->is_glsl && gpucore_type_is_real(node->type) && !gpucore_function_is_tuned(p->module, p->function);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_pinned(gpucore_printer *p, const gpucore_node *node) {
     static const char *const verbs[] = {"multiply", "divide", NULL, "add", "subtract"};
     gpucore_compiler *c = p->compiler;
     const char *type = gpucore_print_type(p, node->type, NULL),
-               *name = gpucore_spell(c, "%s_%s", verbs[node->op - GPUCORE_OPERATOR_MULTIPLY], type);
-    const char *preface = node->op == GPUCORE_OPERATOR_MULTIPLY ? gpucore_glsl_hidden_factors(p, node->type) : "";
+               *name = gpucore_spell(c, "%s_%s", verbs[node->op], type);
     gpucore_print_helper(p, name,
-                         gpucore_spell(c, "%s %s(%s a, %s b) { %sprecise %s result = a %s b; return result; }", type,
-                                       name, type, type, preface, type, gpucore_operator_text(node->op)));
+                         gpucore_spell(c, "%s %s(%s a, %s b) { precise %s result = a %s b; return result; }", type,
+                                       name, type, type, type, gpucore_operator_text(node->op)));
     return gpucore_print_helper_call(p, name, node);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_glsl_fma(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_fma(gpucore_printer *p, const gpucore_node *node) {
     if (!gpucore_glsl_pins(p, node)) return "fma";
     gpucore_compiler *c = p->compiler;
     const char *type = gpucore_print_type(p, node->type, NULL), *name = gpucore_spell(c, "fma_%s", type);
     return gpucore_print_helper(
         p, name,
-        gpucore_spell(c, "%s %s(%s a, %s b, %s c) { %sprecise %s result = fma(a, b, c); return result; }", type, name,
-                      type, type, type, gpucore_glsl_hidden_factors(p, node->type), type));
+        gpucore_spell(c, "%s %s(%s a, %s b, %s c) { precise %s result = fma(a, b, c); return result; }", type, name,
+                      type, type, type, type));
 }
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_product(const gpucore_node *node) {
@@ -10229,25 +11231,9 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_fused(gpucore_printer *p, c
                                               negates_product ? "-" : "", a, b, negates_addend ? "-" : "", addend));
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_hides_mask(const gpucore_printer *p, const gpucore_node *node) {
-    return node->op == GPUCORE_OPERATOR_BIT_AND && gpucore_glsl_hides_bits(p, node->type);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_hidden_mask(gpucore_printer *p, const gpucore_node *node) {
-    gpucore_compiler *c = p->compiler;
-    const char *type = gpucore_print_type(p, node->type, NULL), *name = gpucore_spell(c, "and_%s", type);
-    gpucore_print_helper(
-        p, name,
-        gpucore_spell(c,
-                      "%s %s(%s a, %s b) { %s zero = %s(launch.blocks >> 31 << 1); return (a ^ zero) & (b + zero); }",
-                      type, name, type, type, type, type));
-    return gpucore_print_helper_call(p, name, node);
-}
-
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_print_is_infix(const gpucore_printer *p, const gpucore_node *node) {
     if (node->kind == GPUCORE_NODE_ADVANCE) return !p->is_glsl;
     return node->kind == GPUCORE_NODE_BINARY && !gpucore_glsl_fuses(p, node) && !gpucore_glsl_pins(p, node) &&
-           !gpucore_glsl_hides_mask(p, node) &&
            !(p->is_glsl && node->op == GPUCORE_OPERATOR_REMAINDER && gpucore_type_is_signed(node->type));
 }
 
@@ -10263,26 +11249,9 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_infix(gpucore_printer *
                            precedence);
 }
 
-/* Mesa 22 misorders a widened int and a 64-bit constant. Unsigned numbers it gets right.
- * NVIDIA's compiler would undo the change, and misorder a doubled number, were it not for the launch's zero. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_wide_order(gpucore_printer *p, const gpucore_node *node) {
-    const char *name = gpucore_print_helper(
-        p, "ordered",
-        "uint64_t ordered(int64_t x) { return uint64_t(x) ^ uint64_t(0x80000000u | launch.blocks >> 31) << 32; }");
-    const char *first = gpucore_print_argument(p, node->operands[0]),
-               *second = gpucore_print_argument(p, node->operands[1]);
-    return gpucore_code_of(
-        gpucore_spell(p->compiler, "%s(%s) %s %s(%s)", name, first, gpucore_operator_text(node->op), name, second),
-        GPUCORE_PRECEDENCE_ORDER);
-}
-
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_binary(gpucore_printer *p, const gpucore_node *node) {
-    if (p->is_glsl && node->operands[0]->type->kind == GPUCORE_TYPE_LONG &&
-        gpucore_operator_precedence(node->op) == GPUCORE_PRECEDENCE_ORDER)
-        return gpucore_glsl_wide_order(p, node);
     if (gpucore_print_is_infix(p, node)) return gpucore_print_infix(p, node, node->op);
     if (node->op == GPUCORE_OPERATOR_REMAINDER) return gpucore_glsl_remainder(p, node);
-    if (node->op == GPUCORE_OPERATOR_BIT_AND) return gpucore_glsl_hidden_mask(p, node);
     return gpucore_glsl_fuses(p, node) ? gpucore_glsl_fused(p, node) : gpucore_glsl_pinned(p, node);
 }
 
@@ -10360,6 +11329,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_c_print_kernel(gpucore_printer *p) {
     for (int i = 0; i < module->kernel->parameters.count; i++)
         gpucore_list_add(c, &variables, module->kernel->parameters.items[i]);
     if (module->constant_base) gpucore_list_add(c, &variables, module->constant_base);
+    if (module->fault_word) gpucore_list_add(c, &variables, module->fault_word);
     for (int i = 0; i < module->shared.count; i++) {
         gpucore_variable *variable = gpucore_variable_at(&module->shared, i);
         if (!p->is_opencl || variable->type->size)
@@ -10418,10 +11388,14 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_helper(gpucore_printer *
 
 /* ---- Places ---- */
 
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_captured_by_address(const gpucore_printer *p, const gpucore_variable *variable) {
+    if (variable->storage != GPUCORE_STORAGE_SHARED) return !p->is_glsl && variable->is_hoisted;
+    return p->is_opencl && variable->type->kind != GPUCORE_TYPE_ARRAY;
+}
+
 GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_variable(gpucore_printer *p, gpucore_variable *variable) {
     const char *name = gpucore_print_variable_name(p, variable);
-    int is_by_address = p->is_opencl && variable->storage == GPUCORE_STORAGE_SHARED &&
-                        variable->type->kind != GPUCORE_TYPE_ARRAY && p->function != p->module->kernel;
+    int is_by_address = gpucore_is_captured_by_address(p, variable) && p->function != p->module->kernel;
     return is_by_address ? gpucore_code_of(gpucore_spell(p->compiler, "*%s", name), GPUCORE_PRECEDENCE_UNARY)
                          : gpucore_code_primary(name);
 }
@@ -10433,22 +11407,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_member(gpucore_printer *p,
                                               node->as.field->printed));
 }
 
-/* NVIDIA's Vulkan compiler can lose an access to an array of arrays or of structs, if it traces the index back to a
- * bool. A zero that only the launch knows hides that. It must spare an index that unrolling makes constant, or the
- * array would leave the registers. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_hides_index(const gpucore_printer *p, const gpucore_node *base, const gpucore_node *index) {
-    return p->is_glsl && !p->compiler->request->allows_native && gpucore_type_is_aggregate(base->type->base) &&
-           gpucore_is_dynamic(p->compiler, index);
-}
-
 GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_index(gpucore_printer *p, const gpucore_node *base, const gpucore_node *index) {
     const char *array = gpucore_print_operand(p, base, GPUCORE_PRECEDENCE_POSTFIX);
-    if (gpucore_glsl_hides_index(p, base, index)) {
-        const char *name =
-            gpucore_print_helper(p, "indexed", "int indexed(int i) { return i + int(launch.blocks >> 31 << 4); }");
-        return gpucore_code_primary(
-            gpucore_spell(p->compiler, "%s[%s(int(%s))]", array, name, gpucore_print_argument(p, index)));
-    }
     return gpucore_code_primary(gpucore_spell(p->compiler,
                                               p->is_glsl && index->type->size == 8 ? "%s[int(%s)]" : "%s[%s]", array,
                                               gpucore_print_argument(p, index)));
@@ -10517,8 +11477,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_call(gpucore_printer *p, c
     for (int i = 0; i < node->count; i++) gpucore_list_add(c, &arguments, gpucore_print_argument(p, node->operands[i]));
     for (int i = 0; !p->is_glsl && i < function->captures.count; i++) {
         gpucore_variable *capture = gpucore_variable_at(&function->captures, i);
-        int takes_address = capture->storage == GPUCORE_STORAGE_SHARED && capture->type->kind != GPUCORE_TYPE_ARRAY &&
-                            p->function == p->module->kernel;
+        int takes_address = gpucore_is_captured_by_address(p, capture) && p->function == p->module->kernel;
         gpucore_list_add(c, &arguments,
                          gpucore_spell(c, "%s%s", takes_address ? "&" : "", gpucore_print_variable_name(p, capture)));
     }
@@ -10580,6 +11539,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_native_operand(gpucore_prin
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_native(gpucore_printer *p, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     gpucore_lang_list pieces = {NULL, 0, 0};
+    p->native_traits |= node->own_traits;
     for (const char *rest = node->as.text; *rest;) {
         size_t length = strcspn(rest, "$");
         if (length || rest[1] == '$') {
@@ -10692,10 +11652,16 @@ typedef struct gpucore_address_term {
     const struct gpucore_address_term *earlier;
 } gpucore_address_term;
 
+/* A kind of buffer reference. */
+typedef struct gpucore_reference_kind {
+    const char *name, *qualifiers;
+} gpucore_reference_kind;
+
 /* base + the sum of the terms + bytes */
 typedef struct gpucore_glsl_address {
-    const gpucore_cell_pool *pool; /* NULL for global memory */
-    const char *base, *access;     /* of global memory: an address, and the qualifiers of its reference */
+    const gpucore_cell_pool *pool;        /* NULL for global memory */
+    const char *base;                     /* of global memory: an address */
+    const gpucore_reference_kind *access; /* likewise */
     const gpucore_address_term *terms;
     uint64_t bytes; /* may be negative */
     int has_effects;
@@ -10762,14 +11728,13 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_address_add_pointer(gpucore_printer *p, 
     }
 }
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_access(const gpucore_printer *p, const gpucore_node *place) {
-    if (place->type->qualifiers & GPUCORE_VOLATILE) return "volatile";
-    if (gpucore_region_find(gpucore_node_root(place)->operands[0]->region)->is_read_only &&
-        place->type->qualifiers & GPUCORE_CONST)
-        return "readonly";
-    return p->module->kernel->body->traits & GPUCORE_TRAIT_FENCE && !(place->type->qualifiers & GPUCORE_CONST)
-               ? "coherent"
-               : "plain";
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_reference_kind *gpucore_glsl_access(const gpucore_printer *p, const gpucore_node *place) {
+    static const gpucore_reference_kind plain = {"plain", ""}, read_only = {"readonly", "readonly restrict "},
+                                        coherent = {"coherent", "coherent "}, uncached = {"volatile", "volatile "};
+    if (place->type->qualifiers & GPUCORE_VOLATILE) return &uncached;
+    if (place->type->qualifiers & GPUCORE_CONST)
+        return gpucore_region_find(gpucore_node_root(place)->operands[0]->region)->is_read_only ? &read_only : &plain;
+    return p->module->kernel->body->traits & GPUCORE_TRAIT_FENCE ? &coherent : &plain;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_glsl_address gpucore_address_of_place(gpucore_printer *p, const gpucore_node *place) {
@@ -10894,16 +11859,12 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_global_cell(gpucore_printer 
                                             const gpucore_lang_type *scalar, int lanes) {
     gpucore_compiler *c = p->compiler;
     const char *type = gpucore_print_vector_type(p, scalar, lanes),
-               *name = gpucore_spell(c, "%s_%s_ref", address->access, type);
-    if (gpucore_print_is_first_use(p, name)) {
-        const char *access = address->access[0] == 'p'   ? ""
-                             : address->access[0] == 'r' ? "readonly restrict "
-                                                         : gpucore_spell(c, "%s ", address->access);
+               *name = gpucore_spell(c, "%s_%s_ref", address->access->name, type);
+    if (gpucore_print_is_first_use(p, name))
         gpucore_list_add(
             c, &p->types,
             gpucore_spell(c, "layout(buffer_reference, scalar, buffer_reference_align = %zu) %sbuffer %s { %s v; };",
-                          scalar->size * (size_t)lanes, access, name, type));
-    }
+                          scalar->size * (size_t)lanes, address->access->qualifiers, name, type));
     return gpucore_spell(c, "%s(%s).v", name, gpucore_address_value(p, address, 1));
 }
 
@@ -11066,7 +12027,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_call_helper(gpucore_printer
     gpucore_compiler *c = p->compiler;
     const char *type_name = gpucore_print_type(p, type, NULL),
                *memory = address->pool ? (address->pool->is_arguments ? "arguments" : address->pool->printed)
-                                       : address->access;
+                                       : address->access->name;
     char *name = (char *)gpucore_spell(c, "%s_%s_%s_at", value ? "store" : "load", memory, type_name);
     for (char *letter = name; *letter; letter++)
         if (*letter == '[' || *letter == ']') *letter = 'x';
@@ -11198,41 +12159,55 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_glsl_declare_memory(gpucore_printer *p) 
     }
 }
 
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_glsl_load_extra_argument(gpucore_printer *p, gpucore_cell_pool *arguments,
+                                             gpucore_variable *pointer) {
+    if (pointer) gpucore_print_local(p, pointer, gpucore_glsl_load_argument(p, arguments, pointer).text);
+}
+
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_glsl_print_main(gpucore_printer *p, gpucore_cell_pool *arguments) {
     gpucore_lang_function *kernel = p->module->kernel;
     p->function = kernel;
-    gpucore_print_line(p, kernel->token, "void main() {");
+    gpucore_print_line(p, kernel->token, p->module->finale ? "void kernel() {" : "void main() {");
     p->indent++;
     for (int i = 0; i < kernel->parameters.count; i++) {
         gpucore_variable *parameter = gpucore_variable_at(&kernel->parameters, i);
         if (!parameter->is_pooled || gpucore_region_find(parameter->home)->pool != arguments)
             gpucore_print_local(p, parameter, gpucore_glsl_load_argument(p, arguments, parameter).text);
     }
-    if (p->module->constant_base)
-        gpucore_print_local(p, p->module->constant_base,
-                            gpucore_glsl_load_argument(p, arguments, p->module->constant_base).text);
+    gpucore_glsl_load_extra_argument(p, arguments, p->module->constant_base);
+    gpucore_glsl_load_extra_argument(p, arguments, p->module->fault_word);
     gpucore_print_body(p, kernel);
+    if (p->module->finale)
+        gpucore_print_line(p, NULL,
+                           gpucore_spell(p->compiler, "void main() { kernel(); %s(); }", p->module->finale->printed));
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_lines_mention(const gpucore_lang_list *lines, const char *text) {
-    for (int i = 0; i < lines->count; i++)
-        if (strstr((const char *)lines->items[i], text)) return 1;
-    return 0;
-}
+/* The numbers are SPIR-V's. Each mode has a capability of its own. */
+typedef struct gpucore_float_mode {
+    const char *name;
+    int number, capability;
+} gpucore_float_mode;
 
-/* The numbers are SPIR-V's: a capability, its execution mode, and the width that it is for. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_glsl_declare_float_modes(gpucore_printer *p) {
-    const gpucore_lang_device *device = &p->compiler->request->device;
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_glsl_declare_float_mode(gpucore_printer *p, gpucore_float_mode mode, unsigned width) {
     const char *form =
         "spirv_execution_mode(extensions = [\"SPV_KHR_float_controls\"], capabilities = [%d], %d, %d); // %s";
-    if (device->preserves_nan)
-        gpucore_list_add(p->compiler, &p->globals,
-                         gpucore_spell(p->compiler, form, 4466, 4461, 32, "SignedZeroInfNanPreserve"));
+    gpucore_list_add(p->compiler, &p->globals,
+                     gpucore_spell(p->compiler, form, mode.capability, mode.number, (int)width, mode.name));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_glsl_declare_float_modes(gpucore_printer *p) {
+    const gpucore_float_mode subnormals = {"DenormPreserve", 4459, 4464},
+                             nan = {"SignedZeroInfNanPreserve", 4461, 4466}, to_even = {"RoundingModeRTE", 4462, 4467};
+    const gpucore_lang_device *device = &p->compiler->request->device;
+    int uses_matrices = p->program->uses_cooperative_matrices;
+    if (device->preserves_nan) gpucore_glsl_declare_float_mode(p, nan, 32);
     if (device->preserves_f64_nan && p->module->capabilities & GPUCORE_CAPABILITY_F64)
-        gpucore_list_add(p->compiler, &p->globals,
-                         gpucore_spell(p->compiler, form, 4466, 4461, 64, "SignedZeroInfNanPreserve"));
-    if (device->rounds_f16_to_even && gpucore_lines_mention(&p->functions, "float16_t"))
-        gpucore_list_add(p->compiler, &p->globals, gpucore_spell(p->compiler, form, 4467, 4462, 16, "RoundingModeRTE"));
+        gpucore_glsl_declare_float_mode(p, nan, 64);
+    if (device->rounds_f16_to_even && (p->native_traits & GPUCORE_TRAIT_IN_F16 || uses_matrices))
+        gpucore_glsl_declare_float_mode(p, to_even, 16);
+    /* Matrix units have their own way with subnormals, and a driver might do without them to keep its word. */
+    for (unsigned width = 16; width <= 64 && !uses_matrices; width *= 2)
+        if (device->subnormal_widths & width) gpucore_glsl_declare_float_mode(p, subnormals, width);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_heading(gpucore_printer *p) {
@@ -11256,6 +12231,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_glsl_module(gpucore_prin
     arguments->lanes = 1;
     gpucore_plan_pools(module, arguments);
     if (module->constant_base) module->constant_base->is_hoisted = 1;
+    if (module->fault_word) module->fault_word->is_hoisted = 1;
 
     gpucore_glsl_declare_launch(p, arguments);
     gpucore_glsl_declare_memory(p);
@@ -11263,6 +12239,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_glsl_module(gpucore_prin
         if (module->functions.items[i] != module->kernel)
             gpucore_print_function(p, (gpucore_lang_function *)module->functions.items[i]);
     gpucore_glsl_print_main(p, arguments);
+    p->program->uses_cooperative_matrices = p->has_opaque_types; /* GLSL has no other use for them */
     gpucore_glsl_declare_float_modes(p);
     p->program->symbol = "main";
     return gpucore_glsl_heading(p);
@@ -11307,11 +12284,12 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_local_name(gpucore_print
 
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_variable_name(gpucore_printer *p, gpucore_variable *variable) {
     if (variable->printed) return variable->printed;
-    if (variable->storage == GPUCORE_STORAGE_LOCAL && !variable->is_hoisted && variable != p->module->constant_base)
+    if (variable->storage == GPUCORE_STORAGE_LOCAL && !variable->is_hoisted && variable != p->module->constant_base &&
+        variable != p->module->fault_word)
         return variable->printed = gpucore_print_local_name(p, variable->name->text, p->function);
 
     variable->printed = gpucore_print_global_name(p, variable->name->text, "var");
-    if (variable->is_hoisted)
+    if (variable->is_hoisted && p->is_glsl)
         gpucore_list_add(
             p->compiler, &p->globals,
             gpucore_spell(p->compiler, "%s;",
@@ -11332,6 +12310,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_program(gpucore_lang_mod
     p->compiler = c;
     p->module = module;
     p->program = program;
+    program->private_bytes = gpucore_private_bytes(module);
     p->is_glsl = gpucore_target_is(c, GPUCORE_LANG_GLSL);
     p->is_opencl = gpucore_target_is(c, GPUCORE_LANG_OPENCL);
     const char *heading = p->is_glsl ? gpucore_print_glsl_module(p) : gpucore_print_c_module(p);
@@ -11420,11 +12399,11 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_definition(gpucore_printer 
                            .text
                      : NULL;
     const char *text = gpucore_print_variable_name(p, variable);
-    if (variable->is_hoisted) return value ? gpucore_spell(c, "%s = %s", text, value) : NULL;
+    if (variable->is_hoisted && p->is_glsl) return value ? gpucore_spell(c, "%s = %s", text, value) : NULL;
 
     text = gpucore_print_declaration(p, variable->type, variable->target, text);
-    /* PoCL's optimiser would turn masks back into branches around the barriers. */
-    if (variable->is_mask && p->is_opencl) text = gpucore_spell(c, "volatile %s", text);
+    /* An optimiser would turn masks back into the branches that they replace. */
+    if (variable->is_mask && !p->is_glsl) text = gpucore_spell(c, "volatile %s", text);
     size_t alignment =
         variable->type->size >= 16 && p->module->reinterprets && variable->alignment < 16 ? 16 : variable->alignment;
     if (alignment > variable->type->alignment && !p->is_glsl)
@@ -11463,24 +12442,12 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_print_if(gpucore_printer *p, const gpuco
     gpucore_print_line(p, NULL, "}");
 }
 
-/* When a loop's only way out comes after some of its work, Mesa 22's lavapipe goes on doing that work for the threads
- * that have left. A second way out, at the top and never taken, makes it keep their values. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_needs_second_exit(const gpucore_printer *p, const gpucore_node *loop) {
-    const gpucore_node *condition = loop->operands[0];
-    if (!p->is_glsl || p->compiler->request->allows_native) return 0;
-    if (condition && condition->kind == GPUCORE_NODE_CONSTANT) return condition->as.bits != 0;
-    return !condition || loop->kind == GPUCORE_NODE_DO || gpucore_node_has_effects(condition);
-}
-
 /* `start` is what a `for` begins with, or NULL. */
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_print_loop(gpucore_printer *p, const gpucore_node *start, const gpucore_node *loop) {
     gpucore_compiler *c = p->compiler;
     const char *first = start ? gpucore_print_simple(p, start) : NULL;
     const char *condition = loop->operands[0] ? gpucore_print_expression(p, loop->operands[0]).text : "true";
     const char *step = loop->operands[1] ? gpucore_print_simple(p, loop->operands[1]) : NULL;
-    int has_second_exit = gpucore_needs_second_exit(p, loop);
-    if (has_second_exit && loop->kind == GPUCORE_NODE_LOOP)
-        condition = gpucore_spell(c, "launch.blocks != 0u && (%s)", condition);
     const char *head = loop->kind == GPUCORE_NODE_DO ? "do"
                        : first || step
                            ? gpucore_spell(c, "for (%s; %s; %s)", first ? first : "", condition, step ? step : "")
@@ -11491,9 +12458,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_print_loop(gpucore_printer *p, const gpu
     if (unroll && !p->is_glsl)
         head = unroll == GPUCORE_UNROLL_FULLY ? gpucore_spell(c, "_Pragma(\"unroll\") %s", head)
                                               : gpucore_spell(c, "_Pragma(\"unroll %d\") %s", unroll, head);
-    const char *first_line = has_second_exit && loop->kind == GPUCORE_NODE_DO ? " if (launch.blocks == 0u) break;" : "";
-    gpucore_print_line(p, loop->token, gpucore_spell(c, "%s {%s", head, first_line));
-    gpucore_print_indented(p, loop->operands[2]);
+    gpucore_print_opened(p, loop->token, head, loop->operands[2]);
     gpucore_print_line(p, NULL, loop->kind == GPUCORE_NODE_DO ? gpucore_spell(c, "} while (%s);", condition) : "}");
 }
 
@@ -11563,16 +12528,18 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_print_body(gpucore_printer *p, const 
 /* Only an OpenCL kernel can declare shared memory, so it passes that down. */
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_capture(gpucore_printer *p, gpucore_variable *capture) {
     const gpucore_lang_type *type = capture->type;
-    if (capture->storage != GPUCORE_STORAGE_SHARED)
-        return gpucore_print_declaration(p, type, capture->target, gpucore_print_variable_name(p, capture));
+    const char *name = gpucore_print_variable_name(p, capture);
+    int is_shared = capture->storage == GPUCORE_STORAGE_SHARED;
+    if (!is_shared && !gpucore_is_captured_by_address(p, capture))
+        return gpucore_print_declaration(p, type, capture->target, name);
     type =
         gpucore_type_derived(p->compiler, GPUCORE_TYPE_POINTER, type->kind == GPUCORE_TYPE_ARRAY ? type->base : type);
-    return gpucore_print_declaration(p, type, gpucore_region_new(p->compiler, GPUCORE_SPACE_SHARED),
-                                     gpucore_print_variable_name(p, capture));
+    return gpucore_print_declaration(
+        p, type, gpucore_region_new(p->compiler, is_shared ? GPUCORE_SPACE_SHARED : GPUCORE_SPACE_PRIVATE), name);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_function_qualifiers(const gpucore_printer *p, const gpucore_lang_function *function) {
-    int is_inlined = p->compiler->request->allows_native || function->token->file->is_builtin;
+    int is_inlined = gpucore_is_tuned(p->compiler, function->token) || function->token->file->is_builtin;
     if (p->is_glsl) return gpucore_print_is_precise(p, function->result) ? "precise " : "";
     /* Some OpenCL compilers lose track of barriers and shared memory in functions that they don't inline. */
     if (p->is_opencl)
@@ -11686,6 +12653,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_struct(gpucore_printer *p, 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_record(gpucore_printer *p, const gpucore_lang_type *type) {
     gpucore_record *record = type->record;
     if (record->printed) return record->printed;
+    p->has_opaque_types |= record->native != NULL;
     if (record->native)
         record->printed = gpucore_print_native(p, record->native);
     else if (gpucore_type_lanes(type) && (p->is_glsl || p->is_opencl))
@@ -14032,9 +15000,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     static const char *const file_0[] = {
         "// The standard headers' types and constants, and the threads' positions. Files in this folder are read in name order.",
         "//",
-        "// `__spelled(CUDA and HIP, OpenCL, GLSL)` gives a function that the targets have: its name there, or text with $0,",
-        "// $1... for the arguments, each used once. The last string serves the remaining targets too. Where it is empty, the",
-        "// body is used. `__traits` takes the bits of tree.h. Only what a kernel reaches is ever parsed.",
+        "// `__spelled(cuda = hip = \"...\", glsl = \"...\")` gives a function that targets have: its name there, or text with $0,",
+        "// $1... for the arguments, each used once. A target that isn't named uses the body. `__traits` takes the bits of",
+        "// tree.h. Only what a kernel reaches is ever parsed.",
         "#define __GPUCORE_NEEDS_F64_MATHS __traits(1 << 1)",
         "#define __GPUCORE_NEEDS_ATOMICS_64 __traits(1 << 2)",
         "#define __GPUCORE_EFFECT __traits(1 << 8)",
@@ -14043,99 +15011,25 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "#define __GPUCORE_BARRIER __traits(1 << 11)",
         "#define __GPUCORE_LOCKSTEP __traits(1 << 12)",
         "#define __GPUCORE_FENCE __traits(1 << 13)",
+        "#define __GPUCORE_BLOCK_MEETING __traits(1 << 17)",
+        "#define __GPUCORE_WARP_MEETING __traits(1 << 18)",
+        "#define __GPUCORE_IN_F16 __traits(1 << 21)",
         "",
-        "// Every target claims the same architecture, so that a source takes the same branches on all.",
-        "#define __GPUCORE__ 1",
-        "#define __CUDACC__ 1",
-        "#define __CUDACC_VER_MAJOR__ 12",
-        "#define __CUDACC_VER_MINOR__ 0",
-        "#define CUDART_VERSION 12000",
-        "#define __CUDA_ARCH__ 700",
-        "#define __cplusplus 201703L",
-        "",
-        "typedef signed char int8_t;",
-        "typedef short int16_t;",
-        "typedef int int32_t, int_fast32_t;",
-        "typedef long long int64_t, ptrdiff_t, intptr_t, ssize_t;",
-        "typedef unsigned char uint8_t, uchar;",
-        "typedef unsigned short uint16_t, ushort;",
-        "typedef unsigned uint32_t, uint;",
-        "typedef unsigned long long uint64_t, size_t, uintptr_t, ulong;",
+        "typedef signed char int8_t, int_least8_t, int_fast8_t;",
+        "typedef short int16_t, int_least16_t;",
+        "typedef int int32_t, int_least32_t;",
+        "typedef long int64_t, int_least64_t, int_fast16_t, int_fast32_t, int_fast64_t, intmax_t, intptr_t, ptrdiff_t, ssize_t;",
+        "typedef unsigned char uint8_t, uint_least8_t, uint_fast8_t, uchar;",
+        "typedef unsigned short uint16_t, uint_least16_t, ushort;",
+        "typedef unsigned uint32_t, uint_least32_t, uint;",
+        "typedef unsigned long uint64_t, uint_least64_t, uint_fast16_t, uint_fast32_t, uint_fast64_t, uintmax_t, uintptr_t,",
+        "    size_t, ulong;",
         "struct dim3 {",
         "    uint x, y, z;",
         "    dim3(uint x = 1, uint y = 1, uint z = 1) : x(x), y(y), z(z) {}",
         "    dim3(uint3 extents) : x(extents.x), y(extents.y), z(extents.z) {}",
         "    operator uint3() const { return {x, y, z}; }",
         "};",
-        "",
-        "#define and &&",
-        "#define or ||",
-        "#define not !",
-        "#define xor ^",
-        "#define NULL 0",
-        "#define CHAR_BIT 8",
-        "#define SCHAR_MIN (-128)",
-        "#define SCHAR_MAX 127",
-        "#define UCHAR_MAX 255",
-        "#define SHRT_MIN (-32768)",
-        "#define SHRT_MAX 32767",
-        "#define USHRT_MAX 65535",
-        "#define INT_MIN (-2147483647 - 1)",
-        "#define INT_MAX 2147483647",
-        "#define UINT_MAX 4294967295u",
-        "#define LLONG_MIN (-9223372036854775807ll - 1)",
-        "#define LLONG_MAX 9223372036854775807ll",
-        "#define ULLONG_MAX 18446744073709551615ull",
-        "#define CHAR_MIN SCHAR_MIN",
-        "#define CHAR_MAX SCHAR_MAX",
-        "#define LONG_MIN LLONG_MIN",
-        "#define LONG_MAX LLONG_MAX",
-        "#define ULONG_MAX ULLONG_MAX",
-        "#define INT8_MIN SCHAR_MIN",
-        "#define INT8_MAX SCHAR_MAX",
-        "#define UINT8_MAX UCHAR_MAX",
-        "#define INT16_MIN SHRT_MIN",
-        "#define INT16_MAX SHRT_MAX",
-        "#define UINT16_MAX USHRT_MAX",
-        "#define INT32_MIN INT_MIN",
-        "#define INT32_MAX INT_MAX",
-        "#define UINT32_MAX UINT_MAX",
-        "#define INT64_MIN LLONG_MIN",
-        "#define INT64_MAX LLONG_MAX",
-        "#define UINT64_MAX ULLONG_MAX",
-        "#define SIZE_MAX ULLONG_MAX",
-        "#define INT64_C(n) n##ll",
-        "#define UINT32_C(n) n##u",
-        "#define UINT64_C(n) n##ull",
-        "",
-        "#define FLT_MIN 0x1p-126f",
-        "#define FLT_MAX 0x1.fffffep127f",
-        "#define FLT_EPSILON 0x1p-23f",
-        "#define DBL_MIN 0x1p-1022",
-        "#define DBL_MAX 0x1.fffffffffffffp1023",
-        "#define DBL_EPSILON 0x1p-52",
-        "#define INFINITY (1.0f / 0.0f)",
-        "#define NAN (0.0f / 0.0f)",
-        "#define HUGE_VALF INFINITY",
-        "#define HUGE_VAL (1.0 / 0.0)",
-        "#define CUDART_INF_F INFINITY",
-        "#define CUDART_INF HUGE_VAL",
-        "#define CUDART_NAN_F NAN",
-        "#define CUDART_PI_F 3.141592654f",
-        "#define CUDART_PI M_PI",
-        "#define M_E 2.718281828459045",
-        "#define M_LOG2E 1.4426950408889634",
-        "#define M_LOG10E 0.4342944819032518",
-        "#define M_LN2 0.6931471805599453",
-        "#define M_LN10 2.302585092994046",
-        "#define M_PI 3.141592653589793",
-        "#define M_PI_2 1.5707963267948966",
-        "#define M_PI_4 0.7853981633974483",
-        "#define M_1_PI 0.3183098861837907",
-        "#define M_2_PI 0.6366197723675814",
-        "#define M_2_SQRTPI 1.1283791670955126",
-        "#define M_SQRT2 1.4142135623730951",
-        "#define M_SQRT1_2 0.7071067811865476",
         "",
         "// Everything built in is also in std.",
         "namespace std {",
@@ -14167,18 +15061,27 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "// ---- Positions ----",
         "",
-        "uint __thread_x() __GPUCORE_VARYING __spelled(\"threadIdx.x\", \"((uint)get_local_id(0))\", \"gl_LocalInvocationID.x\");",
-        "uint __thread_y() __GPUCORE_VARYING __spelled(\"threadIdx.y\", \"((uint)get_local_id(1))\", \"gl_LocalInvocationID.y\");",
-        "uint __thread_z() __GPUCORE_VARYING __spelled(\"threadIdx.z\", \"((uint)get_local_id(2))\", \"gl_LocalInvocationID.z\");",
-        "uint __block_x() __spelled(\"blockIdx.x\", \"((uint)get_group_id(0))\", \"(gl_WorkGroupID.x + launch.first_block)\");",
-        "uint __block_y() __spelled(\"blockIdx.y\", \"((uint)get_group_id(1))\", \"gl_WorkGroupID.y\");",
-        "uint __block_z() __spelled(\"blockIdx.z\", \"((uint)get_group_id(2))\", \"gl_WorkGroupID.z\");",
-        "uint __threads_x() __spelled(\"blockDim.x\", \"((uint)get_local_size(0))\", \"gl_WorkGroupSize.x\");",
-        "uint __threads_y() __spelled(\"blockDim.y\", \"((uint)get_local_size(1))\", \"gl_WorkGroupSize.y\");",
-        "uint __threads_z() __spelled(\"blockDim.z\", \"((uint)get_local_size(2))\", \"gl_WorkGroupSize.z\");",
-        "uint __blocks_x() __spelled(\"gridDim.x\", \"((uint)get_num_groups(0))\", \"launch.blocks\");",
-        "uint __blocks_y() __spelled(\"gridDim.y\", \"((uint)get_num_groups(1))\", \"gl_NumWorkGroups.y\");",
-        "uint __blocks_z() __spelled(\"gridDim.z\", \"((uint)get_num_groups(2))\", \"gl_NumWorkGroups.z\");",
+        "uint __thread_x() __GPUCORE_VARYING",
+        "    __spelled(cuda = hip = \"threadIdx.x\", opencl = \"((uint)get_local_id(0))\", glsl = \"gl_LocalInvocationID.x\");",
+        "uint __thread_y() __GPUCORE_VARYING",
+        "    __spelled(cuda = hip = \"threadIdx.y\", opencl = \"((uint)get_local_id(1))\", glsl = \"gl_LocalInvocationID.y\");",
+        "uint __thread_z() __GPUCORE_VARYING",
+        "    __spelled(cuda = hip = \"threadIdx.z\", opencl = \"((uint)get_local_id(2))\", glsl = \"gl_LocalInvocationID.z\");",
+        "uint __block_x() __spelled(cuda = hip = \"blockIdx.x\", opencl = \"((uint)get_group_id(0))\",",
+        "                           glsl = \"(gl_WorkGroupID.x + launch.first_block)\");",
+        "uint __block_y() __spelled(cuda = hip = \"blockIdx.y\", opencl = \"((uint)get_group_id(1))\", glsl = \"gl_WorkGroupID.y\");",
+        "uint __block_z() __spelled(cuda = hip = \"blockIdx.z\", opencl = \"((uint)get_group_id(2))\", glsl = \"gl_WorkGroupID.z\");",
+        "uint __threads_x()",
+        "    __spelled(cuda = hip = \"blockDim.x\", opencl = \"((uint)get_local_size(0))\", glsl = \"gl_WorkGroupSize.x\");",
+        "uint __threads_y()",
+        "    __spelled(cuda = hip = \"blockDim.y\", opencl = \"((uint)get_local_size(1))\", glsl = \"gl_WorkGroupSize.y\");",
+        "uint __threads_z()",
+        "    __spelled(cuda = hip = \"blockDim.z\", opencl = \"((uint)get_local_size(2))\", glsl = \"gl_WorkGroupSize.z\");",
+        "uint __blocks_x() __spelled(cuda = hip = \"gridDim.x\", opencl = \"((uint)get_num_groups(0))\", glsl = \"launch.blocks\");",
+        "uint __blocks_y()",
+        "    __spelled(cuda = hip = \"gridDim.y\", opencl = \"((uint)get_num_groups(1))\", glsl = \"gl_NumWorkGroups.y\");",
+        "uint __blocks_z()",
+        "    __spelled(cuda = hip = \"gridDim.z\", opencl = \"((uint)get_num_groups(2))\", glsl = \"gl_NumWorkGroups.z\");",
         "",
         "#if __GPUCORE_THREADS",
         "const uint3 threadIdx = {__thread_x(), 0, 0};",
@@ -14196,43 +15099,38 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "// ---- Barriers and fences ----",
         "",
-        "void __shared_barrier() __GPUCORE_BARRIER __spelled(\"__syncthreads()\", \"barrier(CLK_LOCAL_MEM_FENCE)\", \"barrier()\");",
+        "// Orders shared memory only, and the whole block must reach it. So it is cheap, and the library's templates use it.",
+        "void __shared_barrier() __GPUCORE_BARRIER",
+        "    __spelled(cuda = hip = \"__syncthreads()\", opencl = \"barrier(CLK_LOCAL_MEM_FENCE)\", glsl = \"barrier()\");",
         "",
-        "// The library's templates never pass global memory between a block's threads, and so need not wait for it.",
+        "#define __GPUCORE_FULL_BARRIER                                                                                         \\",
+        "    __GPUCORE_BARRIER __GPUCORE_FENCE __spelled(cuda = hip = \"__syncthreads()\",                                        \\",
+        "                                                opencl = \"barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\",        \\",
+        "                                                glsl = \"(groupMemoryBarrier(), barrier())\")",
+        "void __block_barrier() __GPUCORE_FULL_BARRIER;",
         "#if __GPUCORE_TEMPLATE",
-        "void __syncthreads() __GPUCORE_BARRIER __spelled(\"__syncthreads()\", \"barrier(CLK_LOCAL_MEM_FENCE)\", \"barrier()\");",
+        "void __syncthreads() __GPUCORE_BARRIER",
+        "    __spelled(cuda = hip = \"__syncthreads()\", opencl = \"barrier(CLK_LOCAL_MEM_FENCE)\", glsl = \"barrier()\");",
         "#else",
-        "void __syncthreads() __GPUCORE_BARRIER __GPUCORE_FENCE",
-        "    __spelled(\"__syncthreads()\", \"barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\",",
-        "              \"(groupMemoryBarrier(), barrier())\");",
+        "void __syncthreads() __GPUCORE_BLOCK_MEETING __GPUCORE_FULL_BARRIER;",
         "#endif",
+        "#undef __GPUCORE_FULL_BARRIER",
         "",
         "void __threadfence_block() __GPUCORE_FENCE",
-        "    __spelled(\"__threadfence_block()\", \"mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\", \"groupMemoryBarrier()\");",
+        "    __spelled(cuda = hip = \"__threadfence_block()\", opencl = \"mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\",",
+        "              glsl = \"groupMemoryBarrier()\");",
         "#if __GPUCORE_PTX",
         "void __threadfence() { asm volatile(\"membar.gl;\" ::: \"memory\"); }",
         "#else",
         "void __threadfence() __GPUCORE_FENCE",
-        "    __spelled(\"__threadfence()\", \"mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\", \"memoryBarrier()\");",
+        "    __spelled(cuda = hip = \"__threadfence()\", opencl = \"mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\",",
+        "              glsl = \"memoryBarrier()\");",
         "#endif",
         "",
         "// ---- Assertions ----",
         "",
-        "// Only CUDA and HIP can stop a kernel.",
-        "#if __GPUCORE_CUDA",
-        "void __trap() __spelled(\"__trap()\");",
-        "#elif __GPUCORE_HIP",
-        "void __trap() __spelled(\"__builtin_trap()\");",
-        "#else",
-        "void __trap() {}",
-        "#endif",
-        "",
-        "#if __GPUCORE_PRINTF",
-        "#define __GPUCORE_REPORT(text) __report(\"%s:%d: assertion '%s' failed\\n\", __FILE__, __LINE__, text)",
-        "#else",
-        "#define __GPUCORE_REPORT(text) (void)0",
-        "#endif",
-        "#define __GPUCORE_ASSERT(...) ((__VA_ARGS__) ? (void)0 : (__GPUCORE_REPORT(#__VA_ARGS__), __trap()))",
+        "#define __trap() __fault(\"__trap() was called\")",
+        "#define __GPUCORE_ASSERT(...) ((__VA_ARGS__) ? (void)0 : __fault(\"assert(\" #__VA_ARGS__ \") failed\"))",
         "#define __GPUCORE_NO_ASSERT(...) ((void)0) // the preprocessor makes `assert` one of these two",
         "#define __builtin_expect(value, expected) (value)",
         "#define __builtin_assume(condition) ((void)0)",
@@ -14241,21 +15139,23 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     static const char *const file_1[] = {
         "// Bit casts and integer functions.",
         "",
-        "uint __float_as_uint(float x) __spelled(\"__float_as_uint\", \"as_uint\", \"floatBitsToUint\");",
-        "int __float_as_int(float x) __spelled(\"__float_as_int\", \"as_int\", \"floatBitsToInt\");",
-        "float __uint_as_float(uint x) __spelled(\"__uint_as_float\", \"as_float\", \"uintBitsToFloat\");",
-        "float __int_as_float(int x) __spelled(\"__int_as_float\", \"as_float\", \"intBitsToFloat\");",
-        "int64_t __double_as_longlong(double x) __spelled(\"__double_as_longlong\", \"as_long\", \"doubleBitsToInt64\");",
-        "double __longlong_as_double(int64_t x) __spelled(\"__longlong_as_double\", \"as_double\", \"int64BitsToDouble\");",
+        "uint __float_as_uint(float x) __spelled(cuda = hip = \"__float_as_uint\", opencl = \"as_uint\", glsl = \"floatBitsToUint\");",
+        "int __float_as_int(float x) __spelled(cuda = hip = \"__float_as_int\", opencl = \"as_int\", glsl = \"floatBitsToInt\");",
+        "float __uint_as_float(uint x) __spelled(cuda = hip = \"__uint_as_float\", opencl = \"as_float\", glsl = \"uintBitsToFloat\");",
+        "float __int_as_float(int x) __spelled(cuda = hip = \"__int_as_float\", opencl = \"as_float\", glsl = \"intBitsToFloat\");",
+        "int64_t __double_as_longlong(double x)",
+        "    __spelled(cuda = hip = \"__double_as_longlong\", opencl = \"as_long\", glsl = \"doubleBitsToInt64\");",
+        "double __longlong_as_double(int64_t x)",
+        "    __spelled(cuda = hip = \"__longlong_as_double\", opencl = \"as_double\", glsl = \"int64BitsToDouble\");",
         "int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }",
         "int __double2loint(double x) { return __double_as_longlong(x); }",
         "double __hiloint2double(int high, int low) { return __longlong_as_double((uint64_t)high << 32 | (uint)low); }",
         "",
         "// These have bodies too, for constant expressions.",
-        "constexpr int min(int a, int b) __spelled(\"min\") { return a < b ? a : b; }",
-        "constexpr int max(int a, int b) __spelled(\"max\") { return a > b ? a : b; }",
-        "constexpr uint min(uint a, uint b) __spelled(\"min\") { return a < b ? a : b; }",
-        "constexpr uint max(uint a, uint b) __spelled(\"max\") { return a > b ? a : b; }",
+        "constexpr int min(int a, int b) __spelled(cuda = hip = opencl = glsl = \"min\") { return a < b ? a : b; }",
+        "constexpr int max(int a, int b) __spelled(cuda = hip = opencl = glsl = \"max\") { return a > b ? a : b; }",
+        "constexpr uint min(uint a, uint b) __spelled(cuda = hip = opencl = glsl = \"min\") { return a < b ? a : b; }",
+        "constexpr uint max(uint a, uint b) __spelled(cuda = hip = opencl = glsl = \"max\") { return a > b ? a : b; }",
         "constexpr int64_t min(int64_t a, int64_t b) { return a < b ? a : b; }",
         "constexpr int64_t max(int64_t a, int64_t b) { return a > b ? a : b; }",
         "constexpr uint64_t min(uint64_t a, uint64_t b) { return a < b ? a : b; }",
@@ -14285,13 +15185,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "int __mul24(int a, int b) { return (uint)((int)((uint)a << 8) >> 8) * (uint)((int)((uint)b << 8) >> 8); }",
         "uint __umul24(uint a, uint b) { return (a & 0xffffff) * (b & 0xffffff); }",
-        "int __mulhi(int a, int b) __spelled(\"__mulhi\", \"mul_hi\", \"\") { return (int64_t)a * b >> 32; }",
-        "uint __umulhi(uint a, uint b) __spelled(\"__umulhi\", \"mul_hi\", \"\") {",
+        "int __mulhi(int a, int b) __spelled(cuda = hip = \"__mulhi\", opencl = \"mul_hi\") { return (int64_t)a * b >> 32; }",
+        "uint __umulhi(uint a, uint b) __spelled(cuda = hip = \"__umulhi\", opencl = \"mul_hi\") {",
         "    uint high, low;",
         "    __native(\"umulExtended($0, $1, $2, $3)\", a, b, high, low);",
         "    return high;",
         "}",
-        "uint64_t __umul64hi(uint64_t a, uint64_t b) __spelled(\"__umul64hi\", \"mul_hi\", \"\") {",
+        "uint64_t __umul64hi(uint64_t a, uint64_t b) __spelled(cuda = hip = \"__umul64hi\", opencl = \"mul_hi\") {",
         "    uint64_t a_low = (uint)a, a_high = a >> 32, b_low = (uint)b, b_high = b >> 32;",
         "    uint64_t middle = a_high * b_low + (a_low * b_low >> 32);",
         "    return a_high * b_high + (middle >> 32) + ((a_low * b_high + (uint)middle) >> 32);",
@@ -14301,13 +15201,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "uint __sad(int a, int b, uint sum) { return (uint)max(a, b) - (uint)min(a, b) + sum; }",
         "uint __usad(uint a, uint b, uint sum) { return max(a, b) - min(a, b) + sum; }",
         "",
-        "int __popc(uint x) __spelled(\"((int)__popc($0))\", \"((int)popcount($0))\", \"bitCount\");",
+        "int __popc(uint x) __spelled(cuda = hip = \"((int)__popc($0))\", opencl = \"((int)popcount($0))\", glsl = \"bitCount\");",
         "int __popcll(uint64_t x) { return __popc(x) + __popc(x >> 32); }",
-        "int __clz(int x) __spelled(\"((int)__clz($0))\", \"clz\", \"(31 - findMSB(uint($0)))\");",
+        "int __clz(int x) __spelled(cuda = hip = \"((int)__clz($0))\", opencl = \"clz\", glsl = \"(31 - findMSB(uint($0)))\");",
         "int __clzll(int64_t x) { return x >> 32 ? __clz(x >> 32) : 32 + __clz(x); }",
         "int __ffs(int x) { return 32 - __clz(x & -(uint)x); }",
         "int __ffsll(int64_t x) { return 64 - __clzll(x & -(uint64_t)x); }",
-        "uint __brev(uint x) __spelled(\"__brev\", \"\", \"bitfieldReverse\") {",
+        "uint __brev(uint x) __spelled(cuda = hip = \"__brev\", glsl = \"bitfieldReverse\") {",
         "    x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);",
         "    x = (x & 0x33333333) << 2 | (x >> 2 & 0x33333333);",
         "    x = (x & 0x0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f);",
@@ -14317,7 +15217,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "uint __funnelshift_l(uint low, uint high, uint shift) { return ((uint64_t)high << 32 | low) << (shift & 31) >> 32; }",
         "uint __funnelshift_r(uint low, uint high, uint shift) { return ((uint64_t)high << 32 | low) >> (shift & 31); }",
         "",
-        "uint __byte_perm(uint low, uint high, uint selectors) __spelled(\"__byte_perm\", \"\") {",
+        "uint __byte_perm(uint low, uint high, uint selectors) __spelled(cuda = hip = \"__byte_perm\") {",
         "    uint result = 0;",
         "    for (int i = 0; i < 4; i++) {",
         "        uint selector = selectors >> 4 * i;",
@@ -14339,10 +15239,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "typedef __nv_bfloat16 nv_bfloat16, __hip_bfloat16;",
         "typedef bfloat162 __nv_bfloat162, nv_bfloat162;",
         "",
-        "ushort __half_as_ushort(half x) __spelled(\"($0)\");",
-        "half __ushort_as_half(ushort x) __spelled(\"($0)\");",
-        "ushort __bfloat16_as_ushort(__nv_bfloat16 x) __spelled(\"($0)\");",
-        "__nv_bfloat16 __ushort_as_bfloat16(ushort x) __spelled(\"($0)\");",
+        "ushort __half_as_ushort(half x) __spelled(cuda = hip = opencl = glsl = \"($0)\");",
+        "half __ushort_as_half(ushort x) __spelled(cuda = hip = opencl = glsl = \"($0)\");",
+        "ushort __bfloat16_as_ushort(__nv_bfloat16 x) __spelled(cuda = hip = opencl = glsl = \"($0)\");",
+        "__nv_bfloat16 __ushort_as_bfloat16(ushort x) __spelled(cuda = hip = opencl = glsl = \"($0)\");",
         "",
         "// ---- Conversions, all to nearest even ----",
         "",
@@ -14367,14 +15267,15 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    return result;",
         "}",
         "#else",
-        "float __half2float(half x) __spelled(\"((float)__builtin_bit_cast(_Float16, $0))\", \"\", \"unpackHalf2x16(uint($0)).x\") {",
+        "float __half2float(half x)",
+        "    __spelled(hip = \"((float)__builtin_bit_cast(_Float16, $0))\", glsl = \"unpackHalf2x16(uint($0)).x\") {",
         "    uint bits = __half_as_ushort(x), sign = (bits & 0x8000) << 16, size = bits & 0x7fff;",
         "    uint normal = (size << 13) + (size >= 0x7c00 ? 0x70000000 : 0x38000000);",
         "    return __uint_as_float(sign | (size < 0x400 ? __float_as_uint((int)size * 0x1p-24f) : normal));",
         "}",
         "#if __GPUCORE_HIP || (__GPUCORE_GLSL && __GPUCORE_ROUNDS_F16)",
-        "half __float2half(float x)",
-        "    __spelled(\"__builtin_bit_cast(unsigned short, (_Float16)$0)\", \"\", \"float16BitsToUint16(float16_t($0))\");",
+        "half __float2half(float x) __GPUCORE_IN_F16",
+        "    __spelled(hip = \"__builtin_bit_cast(unsigned short, (_Float16)$0)\", glsl = \"float16BitsToUint16(float16_t($0))\");",
         "#else",
         "half __float2half(float x) { return __round_to_half(x); }",
         "#endif",
@@ -14404,6 +15305,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "}",
         "half __double2half(double x) { return __round_to_odd(x); }",
         "__nv_bfloat16 __double2bfloat16(double x) { return __round_to_odd(x); }",
+        "__nv_bfloat16 __ull2bfloat16_rn(unsigned long long x) {",
+        "    int shift = max(40 - __clzll(x), 0); // leaves what a float holds, and likewise an odd last bit for the rest",
+        "    return (float)((x >> shift | (x >> shift << shift != x)) << shift);",
+        "}",
+        "__nv_bfloat16 __ll2bfloat16_rn(long long x) { return x < 0 ? -__ull2bfloat16_rn(-(uint64_t)x) : __ull2bfloat16_rn(x); }",
+        "__nv_bfloat16 __int2bfloat16_rn(int x) { return __ll2bfloat16_rn(x); }",
+        "__nv_bfloat16 __uint2bfloat16_rn(uint x) { return __ull2bfloat16_rn(x); }",
         "",
         "half __float2half_rn(float x) { return x; }",
         "__nv_bfloat16 __float2bfloat16_rn(float x) { return x; }",
@@ -14418,11 +15326,30 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "// ---- Arithmetic. H is half or bf16, and P a pair of either ----",
         "",
+        "#define __GPUCORE_HFMA                                                                                                 \\",
+        "    \"\\n#if __CUDA_ARCH__ >= $3\\n    asm(\\\"fma.rn.$4 %0, %0, %1, %2;\\\" : \\\"+h\\\"($0) : \\\"h\\\"($1), \\\"h\\\"($2));\\n\"         \\",
+        "    \"    return $0;\\n#endif\\n\"",
+        "half __half_fma(half a, half b, half c)",
+        "    __spelled(hip = \"__builtin_bit_cast(unsigned short, __builtin_fmaf16(__builtin_bit_cast(_Float16, $0), \"",
+        "                    \"__builtin_bit_cast(_Float16, $1), __builtin_bit_cast(_Float16, $2)))\");",
+        "",
         "template <typename H> H __hadd(H a, H b) { return a + b; }",
         "template <typename H> H __hsub(H a, H b) { return a - b; }",
         "template <typename H> H __hmul(H a, H b) { return a * b; }",
         "template <typename H> H __hdiv(H a, H b) { return a / b; }",
-        "template <typename H> H __hfma(H a, H b, H c) { return fmaf(a, b, c); }",
+        "template <typename H> H __hfma(H a, H b, H c) {",
+        "#if __GPUCORE_CUDA",
+        "    if constexpr (std::is_same<H, half>::value)",
+        "        __native(__GPUCORE_HFMA, a, b, c, 530, \"f16\");",
+        "    else",
+        "        __native(__GPUCORE_HFMA, a, b, c, 800, \"bf16\");",
+        "#elif __GPUCORE_HIP",
+        "    if constexpr (std::is_same<H, half>::value) return __half_fma(a, b, c);",
+        "#endif",
+        "    // A float holds the product whole. Where it overflows, any finite sum is exact.",
+        "    float product = __fmul_rn(a, b);",
+        "    return isinf(product) ? fmaf(a, b, c) : __odd_sum(product, (float)c);",
+        "}",
         "template <typename H> H __hneg(H a) { return -a; }",
         "template <typename H> H __habs(H a) { return fabsf(a); }",
         "template <typename H> H __hmax(H a, H b) { return fmaxf(a, b); }",
@@ -14485,53 +15412,56 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "// ---- Exact functions ----",
         "",
-        "#define __GPUCORE_BOTH(name, glsl)                                                                                     \\",
-        "    float name##f(float x) __spelled(#name \"f\", #name, glsl);                                                          \\",
-        "    float name(float x) __spelled(#name \"f\", #name, glsl);                                                             \\",
-        "    double name(double x) __spelled(#name, #name, glsl);",
+        "#define __GPUCORE_BOTH(name, in_glsl)                                                                                  \\",
+        "    float name##f(float x) __spelled(cuda = hip = #name \"f\", opencl = #name, glsl = in_glsl);                          \\",
+        "    float name(float x) __spelled(cuda = hip = #name \"f\", opencl = #name, glsl = in_glsl);                             \\",
+        "    double name(double x) __spelled(cuda = hip = opencl = #name, glsl = in_glsl);",
         "__GPUCORE_BOTH(fabs, \"abs\")",
         "__GPUCORE_BOTH(floor, \"floor\")",
         "__GPUCORE_BOTH(ceil, \"ceil\")",
-        "",
         "__GPUCORE_BOTH(sqrt, \"sqrt\")",
         "__GPUCORE_BOTH(rsqrt, \"inversesqrt\")",
         "#undef __GPUCORE_BOTH",
         "",
-        "float truncf(float x) __spelled(\"truncf\", \"trunc\");",
-        "float trunc(float x) __spelled(\"truncf\", \"trunc\");",
-        "double trunc(double x) __spelled(\"trunc\", \"trunc\", \"\") { // lavapipe's is wrong for doubles past 2^24",
-        "    return x < 0 ? ceil(x) : floor(x);",
-        "}",
-        "",
-        "#if __GPUCORE_OPENCL && !__GPUCORE_PTX",
-        "// PoCL's rint goes through an int, and so loses large numbers, which are whole already.",
-        "float __small_rint(float x) __spelled(\"rint\");",
-        "double __small_rint(double x) __spelled(\"rint\");",
+        "float truncf(float x) __spelled(cuda = hip = \"truncf\", opencl = glsl = \"trunc\");",
+        "float trunc(float x) __spelled(cuda = hip = \"truncf\", opencl = glsl = \"trunc\");",
+        "#if __GPUCORE_NARROW_RINT",
+        "// Large numbers are whole already.",
+        "float __small_rint(float x) __spelled(opencl = \"rint\");",
+        "double __small_rint(double x) __spelled(opencl = \"rint\");",
         "float rintf(float x) { return fabsf(x) < 0x1p23f ? __small_rint(x) : x; }",
         "double rint(double x) { return fabs(x) < 0x1p52 ? __small_rint(x) : x; }",
         "#else",
-        "float rintf(float x) __spelled(\"rintf\", \"rint\", \"roundEven\");",
-        "double rint(double x) __spelled(\"rint\", \"rint\", \"\") { // lavapipe's roundEven is wrong for doubles",
+        "float rintf(float x) __spelled(cuda = hip = \"rintf\", opencl = \"rint\", glsl = \"roundEven\");",
+        "#endif",
+        "#if __GPUCORE_DOUBLE_ROUNDING",
+        "double trunc(double x) { return x < 0 ? ceil(x) : floor(x); }",
+        "double rint(double x) {",
         "    double below = floor(x), rest = x - below;",
         "    return copysign(rest > 0.5 || (rest == 0.5 && floor(0.5 * below) != 0.5 * below) ? below + 1 : below, x);",
         "}",
+        "#else",
+        "double trunc(double x) __spelled(cuda = hip = opencl = glsl = \"trunc\");",
+        "#if !__GPUCORE_NARROW_RINT",
+        "double rint(double x) __spelled(cuda = hip = opencl = \"rint\", glsl = \"roundEven\");",
+        "#endif",
         "#endif",
         "float rint(float x) { return rintf(x); }",
-        "float abs(float x) __spelled(\"fabsf\", \"fabs\", \"abs\");",
-        "double abs(double x) __spelled(\"fabs\", \"fabs\", \"abs\");",
-        "#if __GPUCORE_FOLDS_ZERO && !__GPUCORE_TEMPLATE",
-        "// The printer fuses these, and hides their factors.",
-        "float fmaf(float a, float b, float c) { return a * b + c; }",
-        "float fma(float a, float b, float c) { return a * b + c; }",
-        "double fma(double a, double b, double c) { return a * b + c; }",
-        "#else",
-        "float fmaf(float a, float b, float c) __spelled(\"fmaf\", \"fma\");",
-        "float fma(float a, float b, float c) __spelled(\"fmaf\", \"fma\");",
-        "double fma(double a, double b, double c) __spelled(\"fma\");",
-        "#endif",
+        "float abs(float x) __spelled(cuda = hip = \"fabsf\", opencl = \"fabs\", glsl = \"abs\");",
+        "double abs(double x) __spelled(cuda = hip = opencl = \"fabs\", glsl = \"abs\");",
+        "",
         "// Fused where that costs nothing.",
-        "float __multiply_add(float a, float b, float c) __spelled(\"fmaf\", \"fma\");",
-        "double __multiply_add(double a, double b, double c) __spelled(\"fma\");",
+        "float __multiply_add(float a, float b, float c) __spelled(cuda = hip = \"fmaf\", opencl = glsl = \"fma\");",
+        "double __multiply_add(double a, double b, double c) __spelled(cuda = hip = opencl = glsl = \"fma\");",
+        "#if __GPUCORE_SPLIT_FMA",
+        "float fmaf(float a, float b, float c) { return __odd_sum((double)a * b, (double)c); }",
+        "double fma(double a, double b, double c) { return __exact_fma(a, b, c); }",
+        "#else",
+        "// A built-in function's result is `precise` in GLSL, so that the driver keeps these whole.",
+        "float fmaf(float a, float b, float c) __spelled(cuda = hip = \"fmaf\", opencl = \"fma\") { return __multiply_add(a, b, c); }",
+        "double fma(double a, double b, double c) __spelled(cuda = hip = opencl = \"fma\") { return __multiply_add(a, b, c); }",
+        "#endif",
+        "float fma(float a, float b, float c) { return fmaf(a, b, c); }",
         "",
         "// By their bits, which no driver can assume away.",
         "bool isnan(float x) { return (__float_as_uint(x) & 0x7fffffff) > 0x7f800000; }",
@@ -14551,12 +15481,20 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "}",
         "",
         "// GLSL's min and max may return either side of a NaN.",
-        "float __plain_min(float a, float b) __spelled(\"min\");",
-        "float __plain_max(float a, float b) __spelled(\"max\");",
-        "float fminf(float a, float b) __spelled(\"fminf\", \"fmin\", \"\") { return isnan(a) ? b : isnan(b) ? a : __plain_min(a, b); }",
-        "float fmaxf(float a, float b) __spelled(\"fmaxf\", \"fmax\", \"\") { return isnan(a) ? b : isnan(b) ? a : __plain_max(a, b); }",
-        "double fmin(double a, double b) __spelled(\"fmin\", \"fmin\", \"\") { return isnan(a) ? b : isnan(b) || a < b ? a : b; }",
-        "double fmax(double a, double b) __spelled(\"fmax\", \"fmax\", \"\") { return isnan(a) ? b : isnan(b) || a > b ? a : b; }",
+        "float __plain_min(float a, float b) __spelled(glsl = \"min\");",
+        "float __plain_max(float a, float b) __spelled(glsl = \"max\");",
+        "float fminf(float a, float b) __spelled(cuda = hip = \"fminf\", opencl = \"fmin\") {",
+        "    return isnan(a) ? b : isnan(b) ? a : __plain_min(a, b);",
+        "}",
+        "float fmaxf(float a, float b) __spelled(cuda = hip = \"fmaxf\", opencl = \"fmax\") {",
+        "    return isnan(a) ? b : isnan(b) ? a : __plain_max(a, b);",
+        "}",
+        "double fmin(double a, double b) __spelled(cuda = hip = opencl = \"fmin\") {",
+        "    return isnan(a) ? b : isnan(b) || a < b ? a : b;",
+        "}",
+        "double fmax(double a, double b) __spelled(cuda = hip = opencl = \"fmax\") {",
+        "    return isnan(a) ? b : isnan(b) || a > b ? a : b;",
+        "}",
         "float fmin(float a, float b) { return fminf(a, b); }",
         "float fmax(float a, float b) { return fmaxf(a, b); }",
         "float min(float a, float b) { return fminf(a, b); }",
@@ -14568,8 +15506,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    T whole = trunc(x);",
         "    return fabs(x - whole) >= T(0.5f) ? whole + copysign(T(1), x) : whole;",
         "}",
-        "float roundf(float x) __spelled(\"roundf\", \"round\", \"\") { return __round_away(x); }",
-        "double round(double x) __spelled(\"round\", \"round\", \"\") { return __round_away(x); }",
+        "float roundf(float x) __spelled(cuda = hip = \"roundf\", opencl = \"round\") { return __round_away(x); }",
+        "double round(double x) __spelled(cuda = hip = opencl = \"round\") { return __round_away(x); }",
         "float round(float x) { return roundf(x); }",
         "float nearbyintf(float x) { return rintf(x); }",
         "template <typename T> T nearbyint(T x) { return rint(x); }",
@@ -14615,21 +15553,25 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    return x == 0.0f ? copysignf(__int_as_float(1), y)",
         "                     : __int_as_float(__float_as_int(x) + ((x < y) == (x > 0.0f) ? 1 : -1));",
         "}",
-        "float ldexpf(float x, int exponent) __spelled(\"ldexpf\", \"ldexp\", \"\") { return __portable_ldexp(x, exponent); }",
+        "float ldexpf(float x, int exponent) __spelled(cuda = hip = \"ldexpf\", opencl = \"ldexp\") {",
+        "    return __portable_ldexp(x, exponent);",
+        "}",
         "float ldexp(float x, int exponent) { return ldexpf(x, exponent); }",
         "float scalbnf(float x, int exponent) { return ldexpf(x, exponent); }",
-        "double ldexp(double x, int exponent) __GPUCORE_NEEDS_F64_MATHS __spelled(\"ldexp\");",
+        "double ldexp(double x, int exponent) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = \"ldexp\");",
         "",
         "// ---- Transcendental functions ----",
         "",
         "#define __GPUCORE_UNARY(name)                                                                                          \\",
-        "    float name##f(float x) __spelled(#name \"f\", #name, \"\") { return __portable_##name(x); }                            \\",
+        "    float name##f(float x) __spelled(cuda = hip = #name \"f\", opencl = #name) { return __portable_##name(x); }          \\",
         "    float name(float x) { return name##f(x); }                                                                         \\",
-        "    double name(double x) __GPUCORE_NEEDS_F64_MATHS __spelled(#name);",
+        "    double name(double x) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = #name);",
         "#define __GPUCORE_BINARY(name)                                                                                         \\",
-        "    float name##f(float x, float y) __spelled(#name \"f\", #name, \"\") { return __portable_##name(x, y); }                \\",
+        "    float name##f(float x, float y) __spelled(cuda = hip = #name \"f\", opencl = #name) {                                \\",
+        "        return __portable_##name(x, y);                                                                                \\",
+        "    }                                                                                                                  \\",
         "    float name(float x, float y) { return name##f(x, y); }                                                             \\",
-        "    double name(double x, double y) __GPUCORE_NEEDS_F64_MATHS __spelled(#name);",
+        "    double name(double x, double y) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = #name);",
         "__GPUCORE_UNARY(exp)",
         "__GPUCORE_UNARY(exp2)",
         "__GPUCORE_UNARY(exp10)",
@@ -14649,7 +15591,6 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "__GPUCORE_UNARY(atan)",
         "__GPUCORE_UNARY(sinh)",
         "__GPUCORE_UNARY(cosh)",
-        "__GPUCORE_UNARY(tanh)",
         "__GPUCORE_UNARY(asinh)",
         "__GPUCORE_UNARY(acosh)",
         "__GPUCORE_UNARY(atanh)",
@@ -14662,6 +15603,14 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "__GPUCORE_BINARY(atan2)",
         "__GPUCORE_BINARY(hypot)",
         "__GPUCORE_BINARY(fmod)",
+        "#if __GPUCORE_UNSATURATED_TANH",
+        "template <typename T> T __unsaturated_tanh(T x) __spelled(opencl = \"tanh\");",
+        "float tanhf(float x) { return fabsf(x) > 9.02f ? copysignf(1.0f, x) : __unsaturated_tanh(x); }",
+        "float tanh(float x) { return tanhf(x); }",
+        "double tanh(double x) __GPUCORE_NEEDS_F64_MATHS { return fabs(x) > 19.07 ? copysign(1.0, x) : __unsaturated_tanh(x); }",
+        "#else",
+        "__GPUCORE_UNARY(tanh)",
+        "#endif",
         "#undef __GPUCORE_UNARY",
         "#undef __GPUCORE_BINARY",
         "",
@@ -14672,13 +15621,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    for (int i = 0; i < 5; i++) x += logf(erfcf(x) / y) * (erfcf(x) * expf(x * x)) * 0.886226925f;",
         "    return x;",
         "}",
-        "float erfinvf(float y) __spelled(\"erfinvf\", \"\") {",
+        "float erfinvf(float y) __spelled(cuda = hip = \"erfinvf\") {",
         "    if (!(fabsf(y) < 0.5f)) return copysignf(__erfc_inverse(1.0f - fabsf(y)), y);",
         "    float x = y * 0.886226925f;",
         "    for (int i = 0; i < 3; i++) x -= (erff(x) - y) * expf(x * x) * 0.886226925f;",
         "    return x;",
         "}",
-        "float erfcinvf(float y) __spelled(\"erfcinvf\", \"\") { return y < 0.5f ? __erfc_inverse(y) : erfinvf(1.0f - y); }",
+        "float erfcinvf(float y) __spelled(cuda = hip = \"erfcinvf\") { return y < 0.5f ? __erfc_inverse(y) : erfinvf(1.0f - y); }",
         "float normcdfinvf(float y) { return -1.41421356f * erfcinvf(2.0f * y); }",
         "float rcbrtf(float x) { return 1.0f / cbrtf(x); }",
         "float rhypotf(float x, float y) { return 1.0f / hypotf(x, y); }",
@@ -14711,40 +15660,36 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "// ---- The quick forms ----",
         "",
-        "float __expf(float x) __spelled(\"__expf\", \"native_exp\", \"exp\");",
+        "float __expf(float x) __spelled(cuda = hip = \"__expf\", opencl = \"native_exp\", glsl = \"exp\");",
         "float __exp10f(float x) { return __expf(x * 2.30258509f); }",
-        "float __logf(float x) __spelled(\"__logf\", \"native_log\", \"log\");",
-        "float __log2f(float x) __spelled(\"__log2f\", \"native_log2\", \"log2\");",
+        "float __logf(float x) __spelled(cuda = hip = \"__logf\", opencl = \"native_log\", glsl = \"log\");",
+        "float __log2f(float x) __spelled(cuda = hip = \"__log2f\", opencl = \"native_log2\", glsl = \"log2\");",
         "float __log10f(float x) { return __log2f(x) * 0.301029996f; }",
-        "float __sinf(float x) __spelled(\"__sinf\", \"native_sin\", \"sin\");",
-        "float __cosf(float x) __spelled(\"__cosf\", \"native_cos\", \"cos\");",
+        "float __sinf(float x) __spelled(cuda = hip = \"__sinf\", opencl = \"native_sin\", glsl = \"sin\");",
+        "float __cosf(float x) __spelled(cuda = hip = \"__cosf\", opencl = \"native_cos\", glsl = \"cos\");",
         "float __tanf(float x) { return __sinf(x) / __cosf(x); }",
         "void __sincosf(float x, float *sine, float *cosine) { *sine = __sinf(x), *cosine = __cosf(x); }",
         "float __powf(float x, float y) { return __expf(y * __logf(x)); }",
-        "float __fdividef(float a, float b) __spelled(\"__fdividef\", \"native_divide\", \"($0 / $1)\");",
+        "float __fdividef(float a, float b) __spelled(cuda = hip = \"__fdividef\", opencl = \"native_divide\", glsl = \"($0 / $1)\");",
         "float fdividef(float a, float b) { return a / b; }",
         "float __saturatef(float x) { return fminf(fmaxf(x, 0.0f), 1.0f); }",
         "",
         "// ---- Single operations, which are never fused, and conversions ----",
         "",
-        "#if __GPUCORE_CUDA",
-        "float __fadd_rn(float a, float b) __spelled(\"__fadd_rn\");",
-        "float __fmul_rn(float a, float b) __spelled(\"__fmul_rn\");",
-        "double __dadd_rn(double a, double b) __spelled(\"__dadd_rn\");",
-        "double __dmul_rn(double a, double b) __spelled(\"__dmul_rn\");",
-        "#else",
-        "// Adding -0 changes nothing, and leaves no product for a later sum to absorb.",
-        "float __fadd_rn(float a, float b) { return a + b; }",
-        "float __fmul_rn(float a, float b) { return fmaf(a, b, -0.0f); }",
-        "double __dadd_rn(double a, double b) { return a + b; }",
-        "double __dmul_rn(double a, double b) { return fma(a, b, -0.0); }",
-        "#endif",
+        "// Adding -0 changes nothing, and leaves no product for a later sum to absorb. GLSL fuses only where the printer does.",
+        "float __fadd_rn(float a, float b) __spelled(cuda = \"__fadd_rn\") { return a + b; }",
+        "double __dadd_rn(double a, double b) __spelled(cuda = \"__dadd_rn\") { return a + b; }",
+        "float __fmul_rn(float a, float b)",
+        "    __spelled(cuda = \"__fmul_rn\", hip = \"fmaf($0, $1, -0.0f)\", opencl = \"fma($0, $1, -0.0f)\") {",
+        "    return a * b;",
+        "}",
+        "double __dmul_rn(double a, double b) __spelled(cuda = \"__dmul_rn\", hip = opencl = \"fma($0, $1, -0.0)\") { return a * b; }",
         "float __fsub_rn(float a, float b) { return __fadd_rn(a, -b); }",
         "float __fmaf_rn(float a, float b, float c) { return fmaf(a, b, c); }",
-        "float __fdiv_rn(float a, float b) { return a / b; }",
-        "float __frcp_rn(float x) { return 1.0f / x; }",
-        "float __fsqrt_rn(float x) { return sqrtf(x); }",
-        "float __frsqrt_rn(float x) { return rsqrtf(x); }",
+        "float __fdiv_rn(float a, float b) __spelled(cuda = hip = \"($0 / $1)\") { return __exact_quotient(a, b); }",
+        "float __frcp_rn(float x) { return __fdiv_rn(1.0f, x); }",
+        "float __fsqrt_rn(float x) __spelled(cuda = hip = \"sqrtf\") { return __exact_root(x); }",
+        "float __frsqrt_rn(float x) __spelled(cuda = \"__frsqrt_rn\") { return __exact_inverse_root(x); }",
         "double __dsub_rn(double a, double b) { return __dadd_rn(a, -b); }",
         "double __fma_rn(double a, double b, double c) { return fma(a, b, c); }",
         "double __ddiv_rn(double a, double b) { return a / b; }",
@@ -14785,7 +15730,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "float __top_bits(float x) { return __uint_as_float(__float_as_uint(x) & 0xfffff000); }",
         "float __power_of_two(int exponent) { return __int_as_float((exponent + 127) << 23); }",
-        "int __small_int(float whole) __spelled(\"int\");",
+        "int __small_int(float whole) __spelled(glsl = \"int\");",
         "const float __ln2_top = 0x1.62ep-1f, __ln2_rest = 3.19461849e-5f;",
         "",
         "// a * b, as its rounded value and the error in that.",
@@ -15146,8 +16091,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "// ---- What the targets have ----",
         "",
-        "#define __GPUCORE_ATOMIC_32(cuda, opencl, glsl)                                                                        \\",
-        "    uint __##cuda(uint &x, uint v) __GPUCORE_ATOMIC __spelled(#cuda \"(&$0, $1)\", #opencl \"(&$0, $1)\", #glsl);",
+        "#define __GPUCORE_ATOMIC_32(name, in_opencl, in_glsl)                                                                  \\",
+        "    uint __##name(uint &x, uint v)                                                                                     \\",
+        "        __GPUCORE_ATOMIC __spelled(cuda = hip = #name \"(&$0, $1)\", opencl = #in_opencl \"(&$0, $1)\", glsl = #in_glsl);",
         "__GPUCORE_ATOMIC_32(atomicAdd, atomic_add, atomicAdd)",
         "__GPUCORE_ATOMIC_32(atomicExch, atomic_xchg, atomicExchange)",
         "__GPUCORE_ATOMIC_32(atomicMin, atomic_min, atomicMin)",
@@ -15157,11 +16103,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "__GPUCORE_ATOMIC_32(atomicXor, atomic_xor, atomicXor)",
         "#undef __GPUCORE_ATOMIC_32",
         "uint __atomicCAS(uint &x, uint expected, uint v) __GPUCORE_ATOMIC",
-        "    __spelled(\"atomicCAS(&$0, $1, $2)\", \"atomic_cmpxchg(&$0, $1, $2)\", \"atomicCompSwap\");",
+        "    __spelled(cuda = hip = \"atomicCAS(&$0, $1, $2)\", opencl = \"atomic_cmpxchg(&$0, $1, $2)\", glsl = \"atomicCompSwap\");",
         "uint64_t __atomicCAS(uint64_t &x, uint64_t expected, uint64_t v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_ATOMICS_64",
-        "    __spelled(\"atomicCAS(&$0, $1, $2)\", \"atom_cmpxchg(&$0, $1, $2)\", \"atomicCompSwap\");",
+        "    __spelled(cuda = hip = \"atomicCAS(&$0, $1, $2)\", opencl = \"atom_cmpxchg(&$0, $1, $2)\", glsl = \"atomicCompSwap\");",
         "uint64_t __atomicAdd(uint64_t &x, uint64_t v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_ATOMICS_64",
-        "    __spelled(\"atomicAdd(&$0, $1)\", \"atom_add(&$0, $1)\", \"atomicAdd\");",
+        "    __spelled(cuda = hip = \"atomicAdd(&$0, $1)\", opencl = \"atom_add(&$0, $1)\", glsl = \"atomicAdd\");",
         "",
         "// ---- The rest, by compare-and-swap where a target lacks them ----",
         "",
@@ -15171,35 +16117,38 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "        Word wanted = value;                                                                                           \\",
         "        if ((seen = __atomicCAS(*(Word *)at, old, wanted)) == old) return old;                                         \\",
         "    }",
-        "uint __add_float_bits(float *at, float v){__GPUCORE_UPDATE(uint, __float_as_uint(__uint_as_float(old) + v))} uint64_t",
-        "    __add_double_bits(double *at,",
-        "                      double v){__GPUCORE_UPDATE(uint64_t, __double_as_longlong(__longlong_as_double(old) + v))} uint",
-        "    atomicInc(uint *at, uint limit) __GPUCORE_EFFECT",
-        "    __spelled(\"atomicInc\", \"\"){__GPUCORE_UPDATE(uint, old >= limit ? 0 : old + 1)} uint",
-        "    atomicDec(uint *at, uint limit) __GPUCORE_EFFECT __spelled(\"atomicDec\", \"\") {",
+        "// clang-format off",
+        "uint __add_float_bits(float *at, float v) { __GPUCORE_UPDATE(uint, __float_as_uint(__uint_as_float(old) + v)) }",
+        "uint64_t __add_double_bits(double *at, double v) {",
+        "    __GPUCORE_UPDATE(uint64_t, __double_as_longlong(__longlong_as_double(old) + v))",
+        "}",
+        "uint atomicInc(uint *at, uint limit) __GPUCORE_EFFECT __spelled(cuda = hip = \"atomicInc\") {",
+        "    __GPUCORE_UPDATE(uint, old >= limit ? 0 : old + 1)",
+        "}",
+        "uint atomicDec(uint *at, uint limit) __GPUCORE_EFFECT __spelled(cuda = hip = \"atomicDec\") {",
         "    __GPUCORE_UPDATE(uint, old == 0 || old > limit ? limit : old - 1)",
         "}",
-        "int atomicMin(int *at, int v) __GPUCORE_ATOMIC __spelled(\"atomicMin\", \"atomic_min\", \"\") {",
+        "int atomicMin(int *at, int v) __GPUCORE_ATOMIC __spelled(cuda = hip = \"atomicMin\", opencl = \"atomic_min\") {",
         "    __GPUCORE_UPDATE(uint, min((int)old, v))",
         "}",
-        "int atomicMax(int *at, int v) __GPUCORE_ATOMIC",
-        "    __spelled(\"atomicMax\", \"atomic_max\", \"\"){__GPUCORE_UPDATE(uint, max((int)old, v))} int64_t",
-        "    atomicMin(int64_t *at, int64_t v){__GPUCORE_UPDATE(uint64_t, min((int64_t)old, v))} int64_t",
-        "    atomicMax(int64_t *at, int64_t v){__GPUCORE_UPDATE(uint64_t, max((int64_t)old, v))} uint64_t",
-        "    atomicMin(uint64_t *at, uint64_t v){__GPUCORE_UPDATE(uint64_t, min(old, v))} uint64_t",
-        "    atomicMax(uint64_t *at, uint64_t v){__GPUCORE_UPDATE(uint64_t, max(old, v))} uint64_t",
-        "    atomicAnd(uint64_t *at, uint64_t v){__GPUCORE_UPDATE(uint64_t, old &v)} uint64_t",
-        "    atomicOr(uint64_t *at, uint64_t v){__GPUCORE_UPDATE(uint64_t, old | v)} uint64_t",
-        "    atomicXor(uint64_t *at, uint64_t v){__GPUCORE_UPDATE(uint64_t, old ^ v)} uint64_t",
-        "    atomicExch(uint64_t *at, uint64_t v) {",
-        "    __GPUCORE_UPDATE(uint64_t, v)",
+        "int atomicMax(int *at, int v) __GPUCORE_ATOMIC __spelled(cuda = hip = \"atomicMax\", opencl = \"atomic_max\") {",
+        "    __GPUCORE_UPDATE(uint, max((int)old, v))",
         "}",
+        "int64_t atomicMin(int64_t *at, int64_t v) { __GPUCORE_UPDATE(uint64_t, min((int64_t)old, v)) }",
+        "int64_t atomicMax(int64_t *at, int64_t v) { __GPUCORE_UPDATE(uint64_t, max((int64_t)old, v)) }",
+        "uint64_t atomicMin(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, min(old, v)) }",
+        "uint64_t atomicMax(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, max(old, v)) }",
+        "uint64_t atomicAnd(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, old & v) }",
+        "uint64_t atomicOr(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, old | v) }",
+        "uint64_t atomicXor(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, old ^ v) }",
+        "uint64_t atomicExch(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, v) }",
+        "// clang-format on",
         "#undef __GPUCORE_UPDATE",
         "",
-        "float atomicAdd(float *at, float v) __GPUCORE_EFFECT __spelled(\"atomicAdd\", \"\") {",
+        "float atomicAdd(float *at, float v) __GPUCORE_EFFECT __spelled(cuda = hip = \"atomicAdd\") {",
         "    return __uint_as_float(__add_float_bits(at, v));",
         "}",
-        "double atomicAdd(double *at, double v) __GPUCORE_EFFECT __spelled(\"atomicAdd\", \"\") {",
+        "double atomicAdd(double *at, double v) __GPUCORE_EFFECT __spelled(cuda = hip = \"atomicAdd\") {",
         "    return __longlong_as_double(__add_double_bits(at, v));",
         "}",
         "float atomicExch(float *at, float v) { return __uint_as_float(__atomicExch(*(uint *)at, __float_as_uint(v))); }",
@@ -15241,6 +16190,121 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "bfloat162 atomicAdd(bfloat162 *at, bfloat162 v) { return {atomicAdd(&at->x, v.x), atomicAdd(&at->y, v.y)}; }",
         NULL};
     static const char *const file_6[] = {
+        "// Operations that round exactly once, for the targets and drivers that have none such.",
+        "",
+        "int __bits_of(float x) { return __float_as_int(x); }",
+        "int64_t __bits_of(double x) { return __double_as_longlong(x); }",
+        "void __set_bits(float &x, int64_t bits) { x = __int_as_float(bits); }",
+        "void __set_bits(double &x, int64_t bits) { x = __longlong_as_double(bits); }",
+        "",
+        "// a + b, with its last bit set if anything was lost, so that rounding it again is as good as rounding once.",
+        "template <typename T> T __odd_sum(T a, T b) {",
+        "    T sum = a + b, from_b = sum - a, lost = (a - (sum - from_b)) + (b - from_b);",
+        "    if (isfinite(sum) && lost != 0) __set_bits(sum, (__bits_of(sum) - (signbit(lost) != signbit(sum))) | 1);",
+        "    return sum;",
+        "}",
+        "",
+        "// ---- In integers ----",
+        "",
+        "template <typename T> constexpr int __digits = sizeof(T) == 4 ? 24 : 53;",
+        "",
+        "// Finite, and not zero even where subnormals are flushed.",
+        "template <typename T> bool __is_ordinary(T x) { return isfinite(x) && (__bits_of(copysign(x, T(1))) != 0); }",
+        "",
+        "// |x| is the result times 2^exponent.",
+        "template <typename T> uint64_t __significand(T x, int &exponent) {",
+        "    constexpr uint64_t leading_bit = 1ull << (__digits<T> - 1);",
+        "    uint64_t bits = __bits_of(frexp(x, &exponent));",
+        "    exponent -= __digits<T>;",
+        "    return (bits & (leading_bit - 1)) | leading_bit;",
+        "}",
+        "",
+        "// The nearest T to digits * 2^exponent. The last of the digits is set if any after it would be.",
+        "template <typename T> T __nearest(bool is_negative, uint64_t digits, int exponent) {",
+        "    constexpr int least_exponent = sizeof(T) == 4 ? -149 : -1074, infinite = sizeof(T) == 4 ? 255 : 2047;",
+        "    int zeros = __clzll(digits);",
+        "    digits <<= zeros;",
+        "    exponent -= zeros;",
+        "    int shift = max(64 - __digits<T>, least_exponent - exponent);",
+        "    uint64_t kept = shift < 64 ? digits >> shift : 0, lost = shift <= 64 ? digits << (64 - shift) : 0;",
+        "    kept += (lost | (kept & 1)) > 1ull << 63;",
+        "    uint64_t field = min(exponent + shift - least_exponent, infinite);",
+        "    T size;",
+        "    __set_bits(size, min((field << (__digits<T> - 1)) + kept, (uint64_t)infinite << (__digits<T> - 1)));",
+        "    return copysign(size, T(is_negative ? -1 : 1));",
+        "}",
+        "",
+        "float __exact_quotient(float a, float b) {",
+        "    int a_exponent, b_exponent;",
+        "    if (!__is_ordinary(a) || !__is_ordinary(b)) return frexp(a, &a_exponent) / frexp(b, &b_exponent);",
+        "    uint64_t dividend = __significand(a, a_exponent) << 32, divisor = __significand(b, b_exponent);",
+        "    uint64_t quotient = dividend / divisor;",
+        "    return __nearest<float>(signbit(a) != signbit(b), quotient | (quotient * divisor != dividend),",
+        "                            a_exponent - 32 - b_exponent);",
+        "}",
+        "",
+        "// x is the result, of 53 or 54 bits, times 4^half_exponent.",
+        "uint64_t __radicand(float x, int &half_exponent) {",
+        "    int exponent;",
+        "    uint64_t digits = __significand(x, exponent);",
+        "    half_exponent = (exponent - 29) >> 1;",
+        "    return digits << (exponent - 2 * half_exponent);",
+        "}",
+        "",
+        "float __exact_root(float x) {",
+        "    int exponent;",
+        "    if (!__is_ordinary(x) || signbit(x)) return sqrtf(frexp(x, &exponent));",
+        "    uint64_t square = __radicand(x, exponent), root = (uint)sqrtf(square);",
+        "    root = (root + square / root) / 2;",
+        "    root -= root * root > square;",
+        "    return __nearest<float>(false, root | (root * root != square), exponent);",
+        "}",
+        "",
+        "// Bisects, around an estimate, for the largest root with root^2 * radicand below 2^108. No result is a tie.",
+        "float __exact_inverse_root(float x) {",
+        "    int exponent;",
+        "    if (!__is_ordinary(x) || signbit(x)) return rsqrtf(frexp(x, &exponent));",
+        "    uint64_t radicand = __radicand(x, exponent), root = (uint)(rsqrtf(radicand) * 0x1p54f) - 256;",
+        "    for (uint step = 256; step; step /= 2)",
+        "        if (__umul64hi((root + step) * (root + step), radicand) < 1ull << 44) root += step;",
+        "    return __nearest<float>(false, 2 * root + 1, -55 - exponent);",
+        "}",
+        "",
+        "struct __wide {",
+        "    uint64_t high, low;",
+        "};",
+        "",
+        "// The last bit is set if any that falls off was.",
+        "__wide __shifted_down(__wide x, int shift) {",
+        "    if (shift >= 64) x = {0, x.high | (x.low != 0)}, shift = min(shift - 64, 63);",
+        "    if (!shift) return x;",
+        "    return {x.high >> shift, x.high << (64 - shift) | x.low >> shift | (x.low << (64 - shift) != 0)};",
+        "}",
+        "__wide __negated(__wide x) { return {~x.high + (x.low == 0), -x.low}; }",
+        "",
+        "double __exact_fma(double a, double b, double c) {",
+        "    int a_exponent, b_exponent, c_exponent;",
+        "    if (!__is_ordinary(a) || !__is_ordinary(b)) return __dadd_rn(__dmul_rn(a, b), c);",
+        "    if (!__is_ordinary(c)) return isfinite(c) ? a * b : c;",
+        "",
+        "    // Both terms end with enough zeros for whatever may cancel, and leave room for a carry and a sign.",
+        "    uint64_t first = __significand(a, a_exponent) << 10, second = __significand(b, b_exponent) << 10;",
+        "    __wide product = {__umul64hi(first, second), first * second}, addend = {__significand(c, c_exponent) << 9, 0};",
+        "    int product_exponent = a_exponent + b_exponent - 20, exponent = max(product_exponent, c_exponent - 73);",
+        "    product = __shifted_down(product, exponent - product_exponent);",
+        "    addend = __shifted_down(addend, exponent - (c_exponent - 73));",
+        "    if (signbit(a) != signbit(b)) product = __negated(product);",
+        "    if (signbit(c)) addend = __negated(addend);",
+        "",
+        "    __wide sum = {product.high + addend.high + (product.low + addend.low < addend.low), product.low + addend.low};",
+        "    bool is_negative = sum.high >> 63;",
+        "    if (is_negative) sum = __negated(sum);",
+        "    if (!sum.high && !sum.low) return 0;",
+        "    int shift = 64 - __clzll(sum.high);",
+        "    return __nearest<double>(is_negative, __shifted_down(sum, shift).low, exponent + shift);",
+        "}",
+        NULL};
+    static const char *const file_7[] = {
         "// Warps of 32 threads, and cooperative groups.",
         "//",
         "// Each target gives __lane, __warp_read, __ballot_sync and __syncwarp. A wider wave holds several warps. Where there",
@@ -15251,7 +16315,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "int __block_count(bool yes) __GPUCORE_LOCKSTEP {",
         "    __shared__ uint count;",
         "    if (__thread_rank() == 0) count = 0;",
-        "    __syncthreads();",
+        "    __block_barrier();",
         "    if (yes) __atomicAdd(count, 1u);",
         "    __shared_barrier();",
         "    int result = count;",
@@ -15260,9 +16324,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "}",
         "",
         "#if __GPUCORE_CUDA || __GPUCORE_HIP",
-        "int __syncthreads_count(int yes) __GPUCORE_EFFECT __spelled(\"__syncthreads_count\");",
+        "int __barrier_count(int yes) __GPUCORE_EFFECT __spelled(cuda = hip = \"__syncthreads_count\");",
         "#elif __GPUCORE_PTX",
-        "int __syncthreads_count(int yes) {",
+        "int __barrier_count(int yes) {",
         "    int count;",
         "    asm volatile(\"{ .reg .pred p; setp.ne.s32 p, %1, 0; bar.red.popc.u32 %0, 0, p; }\"",
         "                 : \"=r\"(count)",
@@ -15271,8 +16335,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    return count;",
         "}",
         "#else",
-        "int __syncthreads_count(int yes) { return __block_count(yes); }",
+        "int __barrier_count(int yes) { return __block_count(yes); }",
         "#endif",
+        "int __syncthreads_count(int yes) __GPUCORE_BLOCK_MEETING { return __barrier_count(yes); }",
         "int __syncthreads_or(int yes) { return __syncthreads_count(yes) != 0; }",
         "int __syncthreads_and(int yes) { return __syncthreads_count(!yes) == 0; }",
         "",
@@ -15304,26 +16369,27 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "#else",
         "#if __GPUCORE_HIP || (__GPUCORE_GLSL && __GPUCORE_SUBGROUP >= 32)",
         "",
-        "uint __wave_lane() __GPUCORE_VARYING __spelled(\"__lane_id()\", \"\", \"gl_SubgroupInvocationID\");",
+        "uint __wave_lane() __GPUCORE_VARYING __spelled(hip = \"__lane_id()\", glsl = \"gl_SubgroupInvocationID\");",
         "uint __wave_read(uint value, uint lane) __GPUCORE_EFFECT __GPUCORE_VARYING",
-        "    __spelled(\"((unsigned)__builtin_amdgcn_ds_bpermute((int)$1 * 4, (int)$0))\", \"\", \"subgroupShuffle\");",
+        "    __spelled(hip = \"((unsigned)__builtin_amdgcn_ds_bpermute((int)$1 * 4, (int)$0))\", glsl = \"subgroupShuffle\");",
         "uint __wave_votes(bool yes, uint word) __GPUCORE_EFFECT __GPUCORE_VARYING",
-        "    __spelled(\"((unsigned)(__ballot($0) >> 32 * $1))\", \"\", \"subgroupBallot($0)[$1]\");",
+        "    __spelled(hip = \"((unsigned)(__ballot($0) >> 32 * $1))\", glsl = \"subgroupBallot($0)[$1]\");",
         "void __wave_barrier() __GPUCORE_FENCE",
-        "    __spelled(\"(__builtin_amdgcn_fence(__ATOMIC_SEQ_CST, \\\"wavefront\\\"), __builtin_amdgcn_wave_barrier())\", \"\",",
-        "              \"(subgroupMemoryBarrier(), subgroupBarrier())\");",
+        "    __spelled(hip = \"(__builtin_amdgcn_fence(__ATOMIC_SEQ_CST, \\\"wavefront\\\"), __builtin_amdgcn_wave_barrier())\",",
+        "              glsl = \"(subgroupMemoryBarrier(), subgroupBarrier())\");",
         "",
         "uint __lane() { return __wave_lane() & 31; }",
-        "uint __warp_read(uint mask, uint value, uint lane) { return __wave_read(value, (__wave_lane() & ~31u) | lane); }",
+        "uint __lane_value(uint value, uint lane) { return __wave_read(value, (__wave_lane() & ~31u) | lane); }",
         "uint __warp_votes(bool yes) { return __wave_votes(yes, __wave_lane() / 32); }",
-        "void __syncwarp(uint mask = ~0u) { __wave_barrier(); }",
+        "void __warp_step() { __wave_barrier(); }",
+        "#define __GPUCORE_IN_STEP",
         "",
         "#else",
         "",
         "// A thread that takes no part runs these too, with arguments of zero.",
         "__shared__ uint __exchange[1024];",
         "uint __lane() { return __thread_rank() & 31; }",
-        "uint __warp_read(uint mask, uint value, uint lane) __GPUCORE_LOCKSTEP {",
+        "uint __lane_value(uint value, uint lane) __GPUCORE_LOCKSTEP {",
         "    __exchange[__thread_rank()] = value;",
         "    __shared_barrier();",
         "    uint source = (__thread_rank() & ~31u) | lane;",
@@ -15340,11 +16406,61 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    __shared_barrier();",
         "    return votes;",
         "}",
-        "void __syncwarp(uint mask = ~0u) __GPUCORE_LOCKSTEP { __syncthreads(); }",
+        "void __warp_step() __GPUCORE_LOCKSTEP { __block_barrier(); }",
+        "#define __GPUCORE_IN_STEP __GPUCORE_LOCKSTEP",
         "",
         "#endif",
-        "uint __ballot_sync(uint mask, int yes) { return __warp_votes(yes) & mask; }",
+        "",
+        "// A mask of 0 stands for whichever lanes are here.",
+        "uint __warp_read(uint mask, uint value, uint lane) __GPUCORE_WARP_MEETING __GPUCORE_IN_STEP {",
+        "    return __lane_value(value, lane);",
+        "}",
+        "uint __ballot_sync(uint mask, int yes) __GPUCORE_WARP_MEETING __GPUCORE_IN_STEP {",
+        "    return __warp_votes(yes) & (mask ? mask : ~0u);",
+        "}",
+        "void __syncwarp(uint mask = ~0u) __GPUCORE_WARP_MEETING __GPUCORE_IN_STEP { __warp_step(); }",
         "uint __activemask() { return __warp_votes(true); }",
+        "",
+        "// ---- The checks of lower/meeting.c: threads have missed each other if all that meet were absent from an earlier",
+        "// meeting ----",
+        "",
+        "__shared__ uint __absent_lanes[64];",
+        "void __start_checking_lanes() { __atomicAnd(__absent_lanes[__thread_rank() / 32], ~(1u << __lane())); }",
+        "void __check_lanes(uint mask) __GPUCORE_IN_STEP {",
+        "    uint present = __warp_votes(mask != 0) & mask;",
+        "    if (present != mask && !(present & ~__atomicOr(__absent_lanes[__thread_rank() / 32], mask & ~present)))",
+        "        __fault(\"this branch sent lanes of one mask to different shuffles, votes or __syncwarps, which can't meet on \"",
+        "                \"this device; make one call, outside the branch\");",
+        "}",
+        "#undef __GPUCORE_IN_STEP",
+        "",
+        "#define __GPUCORE_PARTED_THREADS                                                                                       \\",
+        "    \"this branch sent a block's threads to different barriers, which can't meet on this device; use one barrier, \"     \\",
+        "    \"outside the branch\"",
+        "void __checked_barrier() __GPUCORE_BLOCK_MEETING { __block_barrier(); }",
+        "#if __GPUCORE_HIP",
+        "// Barriers count waves, so only a wave that parts goes wrong.",
+        "uint __wave_size() __spelled(hip = \"__builtin_amdgcn_wavefrontsize()\");",
+        "uint64_t __wave_ballot(bool yes) __GPUCORE_EFFECT __GPUCORE_VARYING __spelled(hip = \"__ballot\");",
+        "__shared__ volatile uint64_t __latest_lanes[32];",
+        "void __start_checking_threads() { __latest_lanes[__thread_rank() / __wave_size()] = ~0ull; }",
+        "void __check_threads(bool is_here) {",
+        "    uint64_t present = __wave_ballot(is_here), earlier = __latest_lanes[__thread_rank() / __wave_size()];",
+        "    __latest_lanes[__thread_rank() / __wave_size()] = present;",
+        "    if (!(present & earlier)) __fault(__GPUCORE_PARTED_THREADS);",
+        "}",
+        "#else",
+        "__shared__ uint __absent_threads[32];",
+        "void __start_checking_threads() { __atomicAnd(__absent_threads[__thread_rank() / 32], ~(1u << __thread_rank() % 32)); }",
+        "void __check_threads(bool is_here) __GPUCORE_LOCKSTEP {",
+        "    uint word = __thread_rank() / 32, bit = 1u << __thread_rank() % 32;",
+        "    bool was_absent = __atomicAnd(__absent_threads[word], ~bit) & bit;",
+        "    int present = __block_count(is_here), again = __block_count(is_here && !was_absent);",
+        "    if (present ? !is_here : was_absent) __atomicOr(__absent_threads[word], bit);",
+        "    if (present && !again) __fault(__GPUCORE_PARTED_THREADS);",
+        "}",
+        "#endif",
+        "#undef __GPUCORE_PARTED_THREADS",
         "#endif",
         "",
         "// ---- Votes and shuffles ----",
@@ -15390,7 +16506,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "#if __GPUCORE_PTX",
         "uint __present() { return __activemask(); }",
         "#else",
-        "constexpr uint __present() { return ~0u; }",
+        "constexpr uint __present() { return 0; }",
         "#endif",
         "template <typename T> T __shfl(T value, int lane, int width = 32) {",
         "    return __shfl_sync(__present(), value, lane, width);",
@@ -15488,7 +16604,50 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "} // namespace cooperative_groups",
         NULL};
-    static const char *const file_7[] = {
+    static const char *const file_8[] = {
+        "// What lower/workarounds.c passes values through. tests/conformance/kernels/regressions.cu has a case for each.",
+        "",
+        "#if __GPUCORE_PTX",
+        "// NVIDIA's assembler negates a 16-bit number in 32 bits, and may forget to wrap -32768. If the compiler before it can't",
+        "// see that a result is cut to 16 bits, it does no 16-bit arithmetic.",
+        "short __low_half(int x) {",
+        "    short low;",
+        "    asm(\"cvt.u16.u32 %0, %1;\" : \"=h\"(low) : \"r\"(x));",
+        "    return low;",
+        "}",
+        "#else",
+        "// Always 0, which only the launch knows.",
+        "uint __zero() { return gridDim.x >> 31; }",
+        "",
+        "bool __hidden(bool x) { return x != (gridDim.x == 0); }",
+        "template <typename T> T __hidden(T x) { return x | __zero(); }",
+        "float __hidden(float x) { return __uint_as_float(__float_as_uint(x) | __zero()); }",
+        "double __hidden(double x) { return __longlong_as_double(__double_as_longlong(x) | __zero()); }",
+        "int __hidden_index(int i) { return i + (int)(__zero() << 4); }",
+        "",
+        "// The compiler can't trace these back to 64 bits, nor see that a mask is one bit.",
+        "uint __low_half(uint x) { return x >> (__zero() << 4); }",
+        "uint __low_word(uint64_t x) { return (uint)x ^ __zero(); }",
+        "template <typename T> T __hidden_bits(T x) { return x ^ (T)(__zero() << 1); }",
+        "template <typename T> T __hidden_mask(T x) { return x + (T)(__zero() << 1); }",
+        "",
+        "// A shift needs both words of a conversion, even where only the low one is kept.",
+        "template <typename T> T __both_words(T x) { return x >> (__zero() << 5); }",
+        "",
+        "// Unsigned numbers are compared rightly, as long as the compiler can't undo the change.",
+        "uint64_t __unsigned_order(int64_t x) { return (uint64_t)x ^ (uint64_t)(0x80000000u | __zero()) << 32; }",
+        "",
+        "// For lower/limits.c. Once the driver's count has run out, every loop ends after one round.",
+        "void __check_loop_rounds() {",
+        "    uint bits = 1;",
+        "    for (uint i = __zero(); i < 2; i++) bits *= 2;",
+        "    if (bits != 4)",
+        "        __fault(\"this driver, an old lavapipe, ended a thread's loops after 65,535 rounds in all; give each thread \"",
+        "                \"less work, or use Mesa 26\");",
+        "}",
+        "#endif",
+        NULL};
+    static const char *const file_9[] = {
         "// The macros that nvcc and the standard headers define on 64-bit Linux, with the same values and types. Every target",
         "// claims them all, so that a source takes the same branches everywhere. Only `#define` lines count, each on one line:",
         "// a macro is not read until it is used.",
@@ -15990,13 +17149,15 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         {"src/lang/builtin/maths.cuh", file_3},
         {"src/lang/builtin/maths_portable.cuh", file_4},
         {"src/lang/builtin/memory.cuh", file_5},
-        {"src/lang/builtin/warps.cuh", file_6},
-        {"src/lang/scan/predefined.cuh", file_7},
+        {"src/lang/builtin/rounding.cuh", file_6},
+        {"src/lang/builtin/warps.cuh", file_7},
+        {"src/lang/builtin/workarounds.cuh", file_8},
+        {"src/lang/scan/predefined.cuh", file_9},
         {NULL, NULL}};
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "75fd8fdc2886908037e641745748fda7"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "e535a9d15b0541a43ee864fb592e88c0"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -2,6 +2,11 @@
 
 #include "src/lang/tree.h"
 
+GPUCORE_INTERNAL const char *gpucore_target_name(gpucore_lang_target target) {
+    static const char *const names[] = {"cuda", "hip", "opencl", "glsl"};
+    return names[target];
+}
+
 /* ---- Drivers ---- */
 
 enum {
@@ -25,12 +30,12 @@ GPUCORE_INTERNAL void gpucore_lang_device_set_driver(gpucore_lang_device *device
         break;
     case GPUCORE_LANG_DRIVER_POCL:
         device->quirks = GPUCORE_QUIRKS_OF_POCL;
-        device->needs_straight_barriers = device->shares_struct_arguments = 1;
+        device->most_wait_rounds = 1 << 29; /* a few seconds */
         break;
     case GPUCORE_LANG_DRIVER_MESA: device->quirks = GPUCORE_QUIRKS_OF_MESA; break;
     case GPUCORE_LANG_DRIVER_LAVAPIPE:
         device->quirks = GPUCORE_QUIRKS_OF_LAVAPIPE;
-        device->folds_zero_products = 1;
+        device->most_wait_rounds = 1 << 26;
         device->most_nesting = 80;
         device->most_loop_rounds = major_version < 26 ? 65535 : 0;
         break;
@@ -39,30 +44,45 @@ GPUCORE_INTERNAL void gpucore_lang_device_set_driver(gpucore_lang_device *device
 
 /* ---- Files ---- */
 
+static int gpucore_is_in_folder(const gpucore_token *token, const char *folder) {
+    return folder && strncmp(token->file->name, folder, strlen(folder)) == 0;
+}
+
 GPUCORE_INTERNAL int gpucore_may_escape(const gpucore_compiler *c, const gpucore_token *token) {
-    return token->file->is_builtin || c->request->allows_native;
+    return token->file->is_builtin || gpucore_is_in_folder(token, c->request->escape_folder) ||
+           c->request->allows_native;
 }
 
 GPUCORE_INTERNAL int gpucore_is_tuned(const gpucore_compiler *c, const gpucore_token *token) {
-    (void)token;
-    return c->request->allows_native;
+    return gpucore_is_in_folder(token, c->request->tuned_folder) || c->request->allows_native;
 }
+
+/* ---- What a translation depends on ---- */
 
 GPUCORE_INTERNAL void gpucore_lang_device_key(const gpucore_lang_device *device, gpucore_text *key) {
     gpucore_text_append_bytes(key, device, sizeof *device);
 }
 
 GPUCORE_INTERNAL const char *gpucore_target_macros(gpucore_compiler *c) {
-    const gpucore_lang_request *request = c->request;
-    gpucore_lang_target target = request->device.target;
-    return gpucore_spell(
-        c,
-        "#define __GPUCORE_CUDA %d\n#define __GPUCORE_HIP %d\n#define __GPUCORE_OPENCL %d\n"
-        "#define __GPUCORE_GLSL %d\n#define __GPUCORE_PTX %d\n#define __GPUCORE_SUBGROUP %d\n"
-        "#define __GPUCORE_ROUNDS_F16 %d\n#define __GPUCORE_THREADS %d\n#define __GPUCORE_TEMPLATE %d\n"
-        "#define __GPUCORE_PRINTF %d\n#define __GPUCORE_FOLDS_ZERO %d\n",
-        target == GPUCORE_LANG_CUDA, target == GPUCORE_LANG_HIP, target == GPUCORE_LANG_OPENCL,
-        target == GPUCORE_LANG_GLSL, gpucore_target_has_ptx(c), request->device.subgroup_size,
-        request->device.rounds_f16_to_even, request->fixed_threads, request->allows_native,
-        !!(request->device.capabilities & GPUCORE_CAPABILITY_PRINTF), request->device.folds_zero_products);
+    const gpucore_lang_device *device = &c->request->device;
+    const struct {
+        const char *name;
+        int value;
+    } macros[] = {{"CUDA", device->target == GPUCORE_LANG_CUDA},
+                  {"HIP", device->target == GPUCORE_LANG_HIP},
+                  {"OPENCL", device->target == GPUCORE_LANG_OPENCL},
+                  {"GLSL", device->target == GPUCORE_LANG_GLSL},
+                  {"PTX", gpucore_target_has_ptx(c)},
+                  {"SUBGROUP", device->subgroup_size},
+                  {"ROUNDS_F16", device->rounds_f16_to_even},
+                  {"THREADS", c->request->fixed_threads},
+                  {"TEMPLATE", c->request->allows_native},
+                  {"NARROW_RINT", (device->quirks & GPUCORE_QUIRK_NARROW_RINT) != 0},
+                  {"UNSATURATED_TANH", (device->quirks & GPUCORE_QUIRK_UNSATURATED_TANH) != 0},
+                  {"SPLIT_FMA", (device->quirks & GPUCORE_QUIRK_SPLIT_FMA) != 0},
+                  {"DOUBLE_ROUNDING", (device->quirks & GPUCORE_QUIRK_DOUBLE_ROUNDING) != 0}};
+    gpucore_lang_list lines = {NULL, 0, 0};
+    for (size_t i = 0; i < GPUCORE_COUNT(macros); i++)
+        gpucore_list_add(c, &lines, gpucore_spell(c, "#define __GPUCORE_%s %d\n", macros[i].name, macros[i].value));
+    return gpucore_spell_list(c, &lines, "");
 }

@@ -11,6 +11,9 @@ typedef enum gpucore_lang_target {
     GPUCORE_LANG_GLSL
 } gpucore_lang_target;
 
+/* As `__spelled` has it. */
+GPUCORE_INTERNAL const char *gpucore_target_name(gpucore_lang_target target);
+
 /* The drivers that have quirks. */
 typedef enum gpucore_lang_driver {
     GPUCORE_LANG_DRIVER_OTHER,
@@ -50,20 +53,18 @@ enum { GPUCORE_LANG_FAULT_UNSUPPORTED = 1 << 30 };
 /* What the printer must know of a device. */
 typedef struct gpucore_lang_device {
     gpucore_lang_target target;
-    unsigned capabilities;       /* gpucore_capability bits; a kernel that needs another is refused as unsupported */
-    int subgroup_size;           /* GLSL: of the full subgroups that pipelines get; 0 if unknown or without shuffles */
-    int accepts_ptx;             /* OpenCL: the compiler takes inline PTX, as NVIDIA's does */
-    int needs_straight_barriers; /* OpenCL: miscompiles a barrier in a branch, even one that the whole block takes */
-    int shares_struct_arguments; /* OpenCL: a block's threads get one copy of a struct argument between them */
-    size_t push_constant_bytes;  /* GLSL */
-    int preserves_nan;           /* GLSL: has the SignedZeroInfNanPreserve execution mode for f32 */
-    int preserves_f64_nan;       /* GLSL: and for f64 */
-    int folds_zero_products;     /* GLSL: takes x * 0 to be 0 even for a NaN, as lavapipe does */
-    int rounds_f16_to_even;      /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
-    unsigned subnormal_widths;   /* GLSL: the sum of those of 16, 32 and 64 that may all be given DenormPreserve */
+    unsigned capabilities;      /* gpucore_capability bits; a kernel that needs another is refused as unsupported */
+    int subgroup_size;          /* GLSL: of the full subgroups that pipelines get; 0 if unknown or without shuffles */
+    int accepts_ptx;            /* OpenCL: the compiler takes inline PTX, as NVIDIA's does */
+    size_t push_constant_bytes; /* GLSL */
+    int preserves_nan;          /* GLSL: has the SignedZeroInfNanPreserve execution mode for f32 */
+    int preserves_f64_nan;      /* GLSL: and for f64 */
+    int rounds_f16_to_even;     /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
+    unsigned subnormal_widths;  /* GLSL: the sum of those of 16, 32 and 64 that may all be given DenormPreserve */
     unsigned quirks;
-    int most_loop_rounds; /* a thread's loops end after this many rounds in all; 0 for no limit */
-    int most_nesting;     /* branches or loops any deeper go wrong; 0 for no limit */
+    int most_loop_rounds;      /* a thread's loops end after this many rounds in all; 0 for no limit */
+    int most_nesting;          /* branches or loops any deeper go wrong; 0 for no limit */
+    unsigned most_wait_rounds; /* of a CPU: a thread that waits this long for another is stuck; 0 for no limit */
 } gpucore_lang_device;
 
 /* Sets the quirks and limits of a device whose target is set. A version of 0 is unknown, and counts as the oldest. */

@@ -36,6 +36,7 @@ int main(void) {
         {"true_as_an_index", grid, 0},
         {"nan_times_zero", grid, GPUCORE_CAPABILITY_F64},
         {"sums_keep_their_order", grid, 0},
+        {"deep_nesting", grid, 0},
     };
     const struct CMUnitTest tests[] = {cmocka_unit_test(each_thread_owns_its_struct_argument)};
     int status = run_self_checks("regressions.cu", checks, sizeof checks / sizeof *checks);

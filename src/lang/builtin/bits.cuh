@@ -1,20 +1,22 @@
 // Bit casts and integer functions.
 
-uint __float_as_uint(float x) __spelled("__float_as_uint", "as_uint", "floatBitsToUint");
-int __float_as_int(float x) __spelled("__float_as_int", "as_int", "floatBitsToInt");
-float __uint_as_float(uint x) __spelled("__uint_as_float", "as_float", "uintBitsToFloat");
-float __int_as_float(int x) __spelled("__int_as_float", "as_float", "intBitsToFloat");
-int64_t __double_as_longlong(double x) __spelled("__double_as_longlong", "as_long", "doubleBitsToInt64");
-double __longlong_as_double(int64_t x) __spelled("__longlong_as_double", "as_double", "int64BitsToDouble");
+uint __float_as_uint(float x) __spelled(cuda = hip = "__float_as_uint", opencl = "as_uint", glsl = "floatBitsToUint");
+int __float_as_int(float x) __spelled(cuda = hip = "__float_as_int", opencl = "as_int", glsl = "floatBitsToInt");
+float __uint_as_float(uint x) __spelled(cuda = hip = "__uint_as_float", opencl = "as_float", glsl = "uintBitsToFloat");
+float __int_as_float(int x) __spelled(cuda = hip = "__int_as_float", opencl = "as_float", glsl = "intBitsToFloat");
+int64_t __double_as_longlong(double x)
+    __spelled(cuda = hip = "__double_as_longlong", opencl = "as_long", glsl = "doubleBitsToInt64");
+double __longlong_as_double(int64_t x)
+    __spelled(cuda = hip = "__longlong_as_double", opencl = "as_double", glsl = "int64BitsToDouble");
 int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
 int __double2loint(double x) { return __double_as_longlong(x); }
 double __hiloint2double(int high, int low) { return __longlong_as_double((uint64_t)high << 32 | (uint)low); }
 
 // These have bodies too, for constant expressions.
-constexpr int min(int a, int b) __spelled("min") { return a < b ? a : b; }
-constexpr int max(int a, int b) __spelled("max") { return a > b ? a : b; }
-constexpr uint min(uint a, uint b) __spelled("min") { return a < b ? a : b; }
-constexpr uint max(uint a, uint b) __spelled("max") { return a > b ? a : b; }
+constexpr int min(int a, int b) __spelled(cuda = hip = opencl = glsl = "min") { return a < b ? a : b; }
+constexpr int max(int a, int b) __spelled(cuda = hip = opencl = glsl = "max") { return a > b ? a : b; }
+constexpr uint min(uint a, uint b) __spelled(cuda = hip = opencl = glsl = "min") { return a < b ? a : b; }
+constexpr uint max(uint a, uint b) __spelled(cuda = hip = opencl = glsl = "max") { return a > b ? a : b; }
 constexpr int64_t min(int64_t a, int64_t b) { return a < b ? a : b; }
 constexpr int64_t max(int64_t a, int64_t b) { return a > b ? a : b; }
 constexpr uint64_t min(uint64_t a, uint64_t b) { return a < b ? a : b; }
@@ -44,13 +46,13 @@ template <typename T> void swap(T &a, T &b) {
 
 int __mul24(int a, int b) { return (uint)((int)((uint)a << 8) >> 8) * (uint)((int)((uint)b << 8) >> 8); }
 uint __umul24(uint a, uint b) { return (a & 0xffffff) * (b & 0xffffff); }
-int __mulhi(int a, int b) __spelled("__mulhi", "mul_hi", "") { return (int64_t)a * b >> 32; }
-uint __umulhi(uint a, uint b) __spelled("__umulhi", "mul_hi", "") {
+int __mulhi(int a, int b) __spelled(cuda = hip = "__mulhi", opencl = "mul_hi") { return (int64_t)a * b >> 32; }
+uint __umulhi(uint a, uint b) __spelled(cuda = hip = "__umulhi", opencl = "mul_hi") {
     uint high, low;
     __native("umulExtended($0, $1, $2, $3)", a, b, high, low);
     return high;
 }
-uint64_t __umul64hi(uint64_t a, uint64_t b) __spelled("__umul64hi", "mul_hi", "") {
+uint64_t __umul64hi(uint64_t a, uint64_t b) __spelled(cuda = hip = "__umul64hi", opencl = "mul_hi") {
     uint64_t a_low = (uint)a, a_high = a >> 32, b_low = (uint)b, b_high = b >> 32;
     uint64_t middle = a_high * b_low + (a_low * b_low >> 32);
     return a_high * b_high + (middle >> 32) + ((a_low * b_high + (uint)middle) >> 32);
@@ -60,13 +62,13 @@ int __hadd(int a, int b) { return (a & b) + ((a ^ b) >> 1); }
 uint __sad(int a, int b, uint sum) { return (uint)max(a, b) - (uint)min(a, b) + sum; }
 uint __usad(uint a, uint b, uint sum) { return max(a, b) - min(a, b) + sum; }
 
-int __popc(uint x) __spelled("((int)__popc($0))", "((int)popcount($0))", "bitCount");
+int __popc(uint x) __spelled(cuda = hip = "((int)__popc($0))", opencl = "((int)popcount($0))", glsl = "bitCount");
 int __popcll(uint64_t x) { return __popc(x) + __popc(x >> 32); }
-int __clz(int x) __spelled("((int)__clz($0))", "clz", "(31 - findMSB(uint($0)))");
+int __clz(int x) __spelled(cuda = hip = "((int)__clz($0))", opencl = "clz", glsl = "(31 - findMSB(uint($0)))");
 int __clzll(int64_t x) { return x >> 32 ? __clz(x >> 32) : 32 + __clz(x); }
 int __ffs(int x) { return 32 - __clz(x & -(uint)x); }
 int __ffsll(int64_t x) { return 64 - __clzll(x & -(uint64_t)x); }
-uint __brev(uint x) __spelled("__brev", "", "bitfieldReverse") {
+uint __brev(uint x) __spelled(cuda = hip = "__brev", glsl = "bitfieldReverse") {
     x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);
     x = (x & 0x33333333) << 2 | (x >> 2 & 0x33333333);
     x = (x & 0x0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f);
@@ -76,7 +78,7 @@ uint64_t __brevll(uint64_t x) { return (uint64_t)__brev(x) << 32 | __brev(x >> 3
 uint __funnelshift_l(uint low, uint high, uint shift) { return ((uint64_t)high << 32 | low) << (shift & 31) >> 32; }
 uint __funnelshift_r(uint low, uint high, uint shift) { return ((uint64_t)high << 32 | low) >> (shift & 31); }
 
-uint __byte_perm(uint low, uint high, uint selectors) __spelled("__byte_perm", "") {
+uint __byte_perm(uint low, uint high, uint selectors) __spelled(cuda = hip = "__byte_perm") {
     uint result = 0;
     for (int i = 0; i < 4; i++) {
         uint selector = selectors >> 4 * i;

@@ -5,10 +5,10 @@ typedef half2 __half2;
 typedef __nv_bfloat16 nv_bfloat16, __hip_bfloat16;
 typedef bfloat162 __nv_bfloat162, nv_bfloat162;
 
-ushort __half_as_ushort(half x) __spelled("($0)");
-half __ushort_as_half(ushort x) __spelled("($0)");
-ushort __bfloat16_as_ushort(__nv_bfloat16 x) __spelled("($0)");
-__nv_bfloat16 __ushort_as_bfloat16(ushort x) __spelled("($0)");
+ushort __half_as_ushort(half x) __spelled(cuda = hip = opencl = glsl = "($0)");
+half __ushort_as_half(ushort x) __spelled(cuda = hip = opencl = glsl = "($0)");
+ushort __bfloat16_as_ushort(__nv_bfloat16 x) __spelled(cuda = hip = opencl = glsl = "($0)");
+__nv_bfloat16 __ushort_as_bfloat16(ushort x) __spelled(cuda = hip = opencl = glsl = "($0)");
 
 // ---- Conversions, all to nearest even ----
 
@@ -33,14 +33,15 @@ half __float2half(float x) {
     return result;
 }
 #else
-float __half2float(half x) __spelled("((float)__builtin_bit_cast(_Float16, $0))", "", "unpackHalf2x16(uint($0)).x") {
+float __half2float(half x)
+    __spelled(hip = "((float)__builtin_bit_cast(_Float16, $0))", glsl = "unpackHalf2x16(uint($0)).x") {
     uint bits = __half_as_ushort(x), sign = (bits & 0x8000) << 16, size = bits & 0x7fff;
     uint normal = (size << 13) + (size >= 0x7c00 ? 0x70000000 : 0x38000000);
     return __uint_as_float(sign | (size < 0x400 ? __float_as_uint((int)size * 0x1p-24f) : normal));
 }
 #if __GPUCORE_HIP || (__GPUCORE_GLSL && __GPUCORE_ROUNDS_F16)
-half __float2half(float x)
-    __spelled("__builtin_bit_cast(unsigned short, (_Float16)$0)", "", "float16BitsToUint16(float16_t($0))");
+half __float2half(float x) __GPUCORE_IN_F16
+    __spelled(hip = "__builtin_bit_cast(unsigned short, (_Float16)$0)", glsl = "float16BitsToUint16(float16_t($0))");
 #else
 half __float2half(float x) { return __round_to_half(x); }
 #endif
@@ -70,6 +71,13 @@ float __round_to_odd(double x) {
 }
 half __double2half(double x) { return __round_to_odd(x); }
 __nv_bfloat16 __double2bfloat16(double x) { return __round_to_odd(x); }
+__nv_bfloat16 __ull2bfloat16_rn(unsigned long long x) {
+    int shift = max(40 - __clzll(x), 0); // leaves what a float holds, and likewise an odd last bit for the rest
+    return (float)((x >> shift | (x >> shift << shift != x)) << shift);
+}
+__nv_bfloat16 __ll2bfloat16_rn(long long x) { return x < 0 ? -__ull2bfloat16_rn(-(uint64_t)x) : __ull2bfloat16_rn(x); }
+__nv_bfloat16 __int2bfloat16_rn(int x) { return __ll2bfloat16_rn(x); }
+__nv_bfloat16 __uint2bfloat16_rn(uint x) { return __ull2bfloat16_rn(x); }
 
 half __float2half_rn(float x) { return x; }
 __nv_bfloat16 __float2bfloat16_rn(float x) { return x; }
@@ -84,11 +92,30 @@ __nv_bfloat16 __short_as_bfloat16(short x) { return __ushort_as_bfloat16(x); }
 
 // ---- Arithmetic. H is half or bf16, and P a pair of either ----
 
+#define __GPUCORE_HFMA                                                                                                 \
+    "\n#if __CUDA_ARCH__ >= $3\n    asm(\"fma.rn.$4 %0, %0, %1, %2;\" : \"+h\"($0) : \"h\"($1), \"h\"($2));\n"         \
+    "    return $0;\n#endif\n"
+half __half_fma(half a, half b, half c)
+    __spelled(hip = "__builtin_bit_cast(unsigned short, __builtin_fmaf16(__builtin_bit_cast(_Float16, $0), "
+                    "__builtin_bit_cast(_Float16, $1), __builtin_bit_cast(_Float16, $2)))");
+
 template <typename H> H __hadd(H a, H b) { return a + b; }
 template <typename H> H __hsub(H a, H b) { return a - b; }
 template <typename H> H __hmul(H a, H b) { return a * b; }
 template <typename H> H __hdiv(H a, H b) { return a / b; }
-template <typename H> H __hfma(H a, H b, H c) { return fmaf(a, b, c); }
+template <typename H> H __hfma(H a, H b, H c) {
+#if __GPUCORE_CUDA
+    if constexpr (std::is_same<H, half>::value)
+        __native(__GPUCORE_HFMA, a, b, c, 530, "f16");
+    else
+        __native(__GPUCORE_HFMA, a, b, c, 800, "bf16");
+#elif __GPUCORE_HIP
+    if constexpr (std::is_same<H, half>::value) return __half_fma(a, b, c);
+#endif
+    // A float holds the product whole. Where it overflows, any finite sum is exact.
+    float product = __fmul_rn(a, b);
+    return isinf(product) ? fmaf(a, b, c) : __odd_sum(product, (float)c);
+}
 template <typename H> H __hneg(H a) { return -a; }
 template <typename H> H __habs(H a) { return fabsf(a); }
 template <typename H> H __hmax(H a, H b) { return fmaxf(a, b); }

@@ -3,53 +3,56 @@
 
 // ---- Exact functions ----
 
-#define __GPUCORE_BOTH(name, glsl)                                                                                     \
-    float name##f(float x) __spelled(#name "f", #name, glsl);                                                          \
-    float name(float x) __spelled(#name "f", #name, glsl);                                                             \
-    double name(double x) __spelled(#name, #name, glsl);
+#define __GPUCORE_BOTH(name, in_glsl)                                                                                  \
+    float name##f(float x) __spelled(cuda = hip = #name "f", opencl = #name, glsl = in_glsl);                          \
+    float name(float x) __spelled(cuda = hip = #name "f", opencl = #name, glsl = in_glsl);                             \
+    double name(double x) __spelled(cuda = hip = opencl = #name, glsl = in_glsl);
 __GPUCORE_BOTH(fabs, "abs")
 __GPUCORE_BOTH(floor, "floor")
 __GPUCORE_BOTH(ceil, "ceil")
-
 __GPUCORE_BOTH(sqrt, "sqrt")
 __GPUCORE_BOTH(rsqrt, "inversesqrt")
 #undef __GPUCORE_BOTH
 
-float truncf(float x) __spelled("truncf", "trunc");
-float trunc(float x) __spelled("truncf", "trunc");
-double trunc(double x) __spelled("trunc", "trunc", "") { // lavapipe's is wrong for doubles past 2^24
-    return x < 0 ? ceil(x) : floor(x);
-}
-
-#if __GPUCORE_OPENCL && !__GPUCORE_PTX
-// PoCL's rint goes through an int, and so loses large numbers, which are whole already.
-float __small_rint(float x) __spelled("rint");
-double __small_rint(double x) __spelled("rint");
+float truncf(float x) __spelled(cuda = hip = "truncf", opencl = glsl = "trunc");
+float trunc(float x) __spelled(cuda = hip = "truncf", opencl = glsl = "trunc");
+#if __GPUCORE_NARROW_RINT
+// Large numbers are whole already.
+float __small_rint(float x) __spelled(opencl = "rint");
+double __small_rint(double x) __spelled(opencl = "rint");
 float rintf(float x) { return fabsf(x) < 0x1p23f ? __small_rint(x) : x; }
 double rint(double x) { return fabs(x) < 0x1p52 ? __small_rint(x) : x; }
 #else
-float rintf(float x) __spelled("rintf", "rint", "roundEven");
-double rint(double x) __spelled("rint", "rint", "") { // lavapipe's roundEven is wrong for doubles
+float rintf(float x) __spelled(cuda = hip = "rintf", opencl = "rint", glsl = "roundEven");
+#endif
+#if __GPUCORE_DOUBLE_ROUNDING
+double trunc(double x) { return x < 0 ? ceil(x) : floor(x); }
+double rint(double x) {
     double below = floor(x), rest = x - below;
     return copysign(rest > 0.5 || (rest == 0.5 && floor(0.5 * below) != 0.5 * below) ? below + 1 : below, x);
 }
+#else
+double trunc(double x) __spelled(cuda = hip = opencl = glsl = "trunc");
+#if !__GPUCORE_NARROW_RINT
+double rint(double x) __spelled(cuda = hip = opencl = "rint", glsl = "roundEven");
+#endif
 #endif
 float rint(float x) { return rintf(x); }
-float abs(float x) __spelled("fabsf", "fabs", "abs");
-double abs(double x) __spelled("fabs", "fabs", "abs");
-#if __GPUCORE_FOLDS_ZERO && !__GPUCORE_TEMPLATE
-// The printer fuses these, and hides their factors.
-float fmaf(float a, float b, float c) { return a * b + c; }
-float fma(float a, float b, float c) { return a * b + c; }
-double fma(double a, double b, double c) { return a * b + c; }
-#else
-float fmaf(float a, float b, float c) __spelled("fmaf", "fma");
-float fma(float a, float b, float c) __spelled("fmaf", "fma");
-double fma(double a, double b, double c) __spelled("fma");
-#endif
+float abs(float x) __spelled(cuda = hip = "fabsf", opencl = "fabs", glsl = "abs");
+double abs(double x) __spelled(cuda = hip = opencl = "fabs", glsl = "abs");
+
 // Fused where that costs nothing.
-float __multiply_add(float a, float b, float c) __spelled("fmaf", "fma");
-double __multiply_add(double a, double b, double c) __spelled("fma");
+float __multiply_add(float a, float b, float c) __spelled(cuda = hip = "fmaf", opencl = glsl = "fma");
+double __multiply_add(double a, double b, double c) __spelled(cuda = hip = opencl = glsl = "fma");
+#if __GPUCORE_SPLIT_FMA
+float fmaf(float a, float b, float c) { return __odd_sum((double)a * b, (double)c); }
+double fma(double a, double b, double c) { return __exact_fma(a, b, c); }
+#else
+// A built-in function's result is `precise` in GLSL, so that the driver keeps these whole.
+float fmaf(float a, float b, float c) __spelled(cuda = hip = "fmaf", opencl = "fma") { return __multiply_add(a, b, c); }
+double fma(double a, double b, double c) __spelled(cuda = hip = opencl = "fma") { return __multiply_add(a, b, c); }
+#endif
+float fma(float a, float b, float c) { return fmaf(a, b, c); }
 
 // By their bits, which no driver can assume away.
 bool isnan(float x) { return (__float_as_uint(x) & 0x7fffffff) > 0x7f800000; }
@@ -69,12 +72,20 @@ double copysign(double x, double sign) {
 }
 
 // GLSL's min and max may return either side of a NaN.
-float __plain_min(float a, float b) __spelled("min");
-float __plain_max(float a, float b) __spelled("max");
-float fminf(float a, float b) __spelled("fminf", "fmin", "") { return isnan(a) ? b : isnan(b) ? a : __plain_min(a, b); }
-float fmaxf(float a, float b) __spelled("fmaxf", "fmax", "") { return isnan(a) ? b : isnan(b) ? a : __plain_max(a, b); }
-double fmin(double a, double b) __spelled("fmin", "fmin", "") { return isnan(a) ? b : isnan(b) || a < b ? a : b; }
-double fmax(double a, double b) __spelled("fmax", "fmax", "") { return isnan(a) ? b : isnan(b) || a > b ? a : b; }
+float __plain_min(float a, float b) __spelled(glsl = "min");
+float __plain_max(float a, float b) __spelled(glsl = "max");
+float fminf(float a, float b) __spelled(cuda = hip = "fminf", opencl = "fmin") {
+    return isnan(a) ? b : isnan(b) ? a : __plain_min(a, b);
+}
+float fmaxf(float a, float b) __spelled(cuda = hip = "fmaxf", opencl = "fmax") {
+    return isnan(a) ? b : isnan(b) ? a : __plain_max(a, b);
+}
+double fmin(double a, double b) __spelled(cuda = hip = opencl = "fmin") {
+    return isnan(a) ? b : isnan(b) || a < b ? a : b;
+}
+double fmax(double a, double b) __spelled(cuda = hip = opencl = "fmax") {
+    return isnan(a) ? b : isnan(b) || a > b ? a : b;
+}
 float fmin(float a, float b) { return fminf(a, b); }
 float fmax(float a, float b) { return fmaxf(a, b); }
 float min(float a, float b) { return fminf(a, b); }
@@ -86,8 +97,8 @@ template <typename T> T __round_away(T x) {
     T whole = trunc(x);
     return fabs(x - whole) >= T(0.5f) ? whole + copysign(T(1), x) : whole;
 }
-float roundf(float x) __spelled("roundf", "round", "") { return __round_away(x); }
-double round(double x) __spelled("round", "round", "") { return __round_away(x); }
+float roundf(float x) __spelled(cuda = hip = "roundf", opencl = "round") { return __round_away(x); }
+double round(double x) __spelled(cuda = hip = opencl = "round") { return __round_away(x); }
 float round(float x) { return roundf(x); }
 float nearbyintf(float x) { return rintf(x); }
 template <typename T> T nearbyint(T x) { return rint(x); }
@@ -133,21 +144,25 @@ float nextafterf(float x, float y) {
     return x == 0.0f ? copysignf(__int_as_float(1), y)
                      : __int_as_float(__float_as_int(x) + ((x < y) == (x > 0.0f) ? 1 : -1));
 }
-float ldexpf(float x, int exponent) __spelled("ldexpf", "ldexp", "") { return __portable_ldexp(x, exponent); }
+float ldexpf(float x, int exponent) __spelled(cuda = hip = "ldexpf", opencl = "ldexp") {
+    return __portable_ldexp(x, exponent);
+}
 float ldexp(float x, int exponent) { return ldexpf(x, exponent); }
 float scalbnf(float x, int exponent) { return ldexpf(x, exponent); }
-double ldexp(double x, int exponent) __GPUCORE_NEEDS_F64_MATHS __spelled("ldexp");
+double ldexp(double x, int exponent) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = "ldexp");
 
 // ---- Transcendental functions ----
 
 #define __GPUCORE_UNARY(name)                                                                                          \
-    float name##f(float x) __spelled(#name "f", #name, "") { return __portable_##name(x); }                            \
+    float name##f(float x) __spelled(cuda = hip = #name "f", opencl = #name) { return __portable_##name(x); }          \
     float name(float x) { return name##f(x); }                                                                         \
-    double name(double x) __GPUCORE_NEEDS_F64_MATHS __spelled(#name);
+    double name(double x) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = #name);
 #define __GPUCORE_BINARY(name)                                                                                         \
-    float name##f(float x, float y) __spelled(#name "f", #name, "") { return __portable_##name(x, y); }                \
+    float name##f(float x, float y) __spelled(cuda = hip = #name "f", opencl = #name) {                                \
+        return __portable_##name(x, y);                                                                                \
+    }                                                                                                                  \
     float name(float x, float y) { return name##f(x, y); }                                                             \
-    double name(double x, double y) __GPUCORE_NEEDS_F64_MATHS __spelled(#name);
+    double name(double x, double y) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = #name);
 __GPUCORE_UNARY(exp)
 __GPUCORE_UNARY(exp2)
 __GPUCORE_UNARY(exp10)
@@ -167,7 +182,6 @@ __GPUCORE_UNARY(acos)
 __GPUCORE_UNARY(atan)
 __GPUCORE_UNARY(sinh)
 __GPUCORE_UNARY(cosh)
-__GPUCORE_UNARY(tanh)
 __GPUCORE_UNARY(asinh)
 __GPUCORE_UNARY(acosh)
 __GPUCORE_UNARY(atanh)
@@ -180,6 +194,14 @@ __GPUCORE_BINARY(pow)
 __GPUCORE_BINARY(atan2)
 __GPUCORE_BINARY(hypot)
 __GPUCORE_BINARY(fmod)
+#if __GPUCORE_UNSATURATED_TANH
+template <typename T> T __unsaturated_tanh(T x) __spelled(opencl = "tanh");
+float tanhf(float x) { return fabsf(x) > 9.02f ? copysignf(1.0f, x) : __unsaturated_tanh(x); }
+float tanh(float x) { return tanhf(x); }
+double tanh(double x) __GPUCORE_NEEDS_F64_MATHS { return fabs(x) > 19.07 ? copysign(1.0, x) : __unsaturated_tanh(x); }
+#else
+__GPUCORE_UNARY(tanh)
+#endif
 #undef __GPUCORE_UNARY
 #undef __GPUCORE_BINARY
 
@@ -190,13 +212,13 @@ float __erfc_inverse(float y) {
     for (int i = 0; i < 5; i++) x += logf(erfcf(x) / y) * (erfcf(x) * expf(x * x)) * 0.886226925f;
     return x;
 }
-float erfinvf(float y) __spelled("erfinvf", "") {
+float erfinvf(float y) __spelled(cuda = hip = "erfinvf") {
     if (!(fabsf(y) < 0.5f)) return copysignf(__erfc_inverse(1.0f - fabsf(y)), y);
     float x = y * 0.886226925f;
     for (int i = 0; i < 3; i++) x -= (erff(x) - y) * expf(x * x) * 0.886226925f;
     return x;
 }
-float erfcinvf(float y) __spelled("erfcinvf", "") { return y < 0.5f ? __erfc_inverse(y) : erfinvf(1.0f - y); }
+float erfcinvf(float y) __spelled(cuda = hip = "erfcinvf") { return y < 0.5f ? __erfc_inverse(y) : erfinvf(1.0f - y); }
 float normcdfinvf(float y) { return -1.41421356f * erfcinvf(2.0f * y); }
 float rcbrtf(float x) { return 1.0f / cbrtf(x); }
 float rhypotf(float x, float y) { return 1.0f / hypotf(x, y); }
@@ -229,40 +251,36 @@ void sincos(double x, double *sine, double *cosine) { *sine = sin(x), *cosine = 
 
 // ---- The quick forms ----
 
-float __expf(float x) __spelled("__expf", "native_exp", "exp");
+float __expf(float x) __spelled(cuda = hip = "__expf", opencl = "native_exp", glsl = "exp");
 float __exp10f(float x) { return __expf(x * 2.30258509f); }
-float __logf(float x) __spelled("__logf", "native_log", "log");
-float __log2f(float x) __spelled("__log2f", "native_log2", "log2");
+float __logf(float x) __spelled(cuda = hip = "__logf", opencl = "native_log", glsl = "log");
+float __log2f(float x) __spelled(cuda = hip = "__log2f", opencl = "native_log2", glsl = "log2");
 float __log10f(float x) { return __log2f(x) * 0.301029996f; }
-float __sinf(float x) __spelled("__sinf", "native_sin", "sin");
-float __cosf(float x) __spelled("__cosf", "native_cos", "cos");
+float __sinf(float x) __spelled(cuda = hip = "__sinf", opencl = "native_sin", glsl = "sin");
+float __cosf(float x) __spelled(cuda = hip = "__cosf", opencl = "native_cos", glsl = "cos");
 float __tanf(float x) { return __sinf(x) / __cosf(x); }
 void __sincosf(float x, float *sine, float *cosine) { *sine = __sinf(x), *cosine = __cosf(x); }
 float __powf(float x, float y) { return __expf(y * __logf(x)); }
-float __fdividef(float a, float b) __spelled("__fdividef", "native_divide", "($0 / $1)");
+float __fdividef(float a, float b) __spelled(cuda = hip = "__fdividef", opencl = "native_divide", glsl = "($0 / $1)");
 float fdividef(float a, float b) { return a / b; }
 float __saturatef(float x) { return fminf(fmaxf(x, 0.0f), 1.0f); }
 
 // ---- Single operations, which are never fused, and conversions ----
 
-#if __GPUCORE_CUDA
-float __fadd_rn(float a, float b) __spelled("__fadd_rn");
-float __fmul_rn(float a, float b) __spelled("__fmul_rn");
-double __dadd_rn(double a, double b) __spelled("__dadd_rn");
-double __dmul_rn(double a, double b) __spelled("__dmul_rn");
-#else
-// Adding -0 changes nothing, and leaves no product for a later sum to absorb.
-float __fadd_rn(float a, float b) { return a + b; }
-float __fmul_rn(float a, float b) { return fmaf(a, b, -0.0f); }
-double __dadd_rn(double a, double b) { return a + b; }
-double __dmul_rn(double a, double b) { return fma(a, b, -0.0); }
-#endif
+// Adding -0 changes nothing, and leaves no product for a later sum to absorb. GLSL fuses only where the printer does.
+float __fadd_rn(float a, float b) __spelled(cuda = "__fadd_rn") { return a + b; }
+double __dadd_rn(double a, double b) __spelled(cuda = "__dadd_rn") { return a + b; }
+float __fmul_rn(float a, float b)
+    __spelled(cuda = "__fmul_rn", hip = "fmaf($0, $1, -0.0f)", opencl = "fma($0, $1, -0.0f)") {
+    return a * b;
+}
+double __dmul_rn(double a, double b) __spelled(cuda = "__dmul_rn", hip = opencl = "fma($0, $1, -0.0)") { return a * b; }
 float __fsub_rn(float a, float b) { return __fadd_rn(a, -b); }
 float __fmaf_rn(float a, float b, float c) { return fmaf(a, b, c); }
-float __fdiv_rn(float a, float b) { return a / b; }
-float __frcp_rn(float x) { return 1.0f / x; }
-float __fsqrt_rn(float x) { return sqrtf(x); }
-float __frsqrt_rn(float x) { return rsqrtf(x); }
+float __fdiv_rn(float a, float b) __spelled(cuda = hip = "($0 / $1)") { return __exact_quotient(a, b); }
+float __frcp_rn(float x) { return __fdiv_rn(1.0f, x); }
+float __fsqrt_rn(float x) __spelled(cuda = hip = "sqrtf") { return __exact_root(x); }
+float __frsqrt_rn(float x) __spelled(cuda = "__frsqrt_rn") { return __exact_inverse_root(x); }
 double __dsub_rn(double a, double b) { return __dadd_rn(a, -b); }
 double __fma_rn(double a, double b, double c) { return fma(a, b, c); }
 double __ddiv_rn(double a, double b) { return a / b; }

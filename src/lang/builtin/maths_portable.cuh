@@ -11,7 +11,7 @@ template <int N> float __polynomial(float x, const float (&rising)[N]) {
 
 float __top_bits(float x) { return __uint_as_float(__float_as_uint(x) & 0xfffff000); }
 float __power_of_two(int exponent) { return __int_as_float((exponent + 127) << 23); }
-int __small_int(float whole) __spelled("int");
+int __small_int(float whole) __spelled(glsl = "int");
 const float __ln2_top = 0x1.62ep-1f, __ln2_rest = 3.19461849e-5f;
 
 // a * b, as its rounded value and the error in that.

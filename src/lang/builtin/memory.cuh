@@ -32,8 +32,9 @@ void *memset(void *to, int value, size_t size) {
 
 // ---- What the targets have ----
 
-#define __GPUCORE_ATOMIC_32(cuda, opencl, glsl)                                                                        \
-    uint __##cuda(uint &x, uint v) __GPUCORE_ATOMIC __spelled(#cuda "(&$0, $1)", #opencl "(&$0, $1)", #glsl);
+#define __GPUCORE_ATOMIC_32(name, in_opencl, in_glsl)                                                                  \
+    uint __##name(uint &x, uint v)                                                                                     \
+        __GPUCORE_ATOMIC __spelled(cuda = hip = #name "(&$0, $1)", opencl = #in_opencl "(&$0, $1)", glsl = #in_glsl);
 __GPUCORE_ATOMIC_32(atomicAdd, atomic_add, atomicAdd)
 __GPUCORE_ATOMIC_32(atomicExch, atomic_xchg, atomicExchange)
 __GPUCORE_ATOMIC_32(atomicMin, atomic_min, atomicMin)
@@ -43,11 +44,11 @@ __GPUCORE_ATOMIC_32(atomicOr, atomic_or, atomicOr)
 __GPUCORE_ATOMIC_32(atomicXor, atomic_xor, atomicXor)
 #undef __GPUCORE_ATOMIC_32
 uint __atomicCAS(uint &x, uint expected, uint v) __GPUCORE_ATOMIC
-    __spelled("atomicCAS(&$0, $1, $2)", "atomic_cmpxchg(&$0, $1, $2)", "atomicCompSwap");
+    __spelled(cuda = hip = "atomicCAS(&$0, $1, $2)", opencl = "atomic_cmpxchg(&$0, $1, $2)", glsl = "atomicCompSwap");
 uint64_t __atomicCAS(uint64_t &x, uint64_t expected, uint64_t v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_ATOMICS_64
-    __spelled("atomicCAS(&$0, $1, $2)", "atom_cmpxchg(&$0, $1, $2)", "atomicCompSwap");
+    __spelled(cuda = hip = "atomicCAS(&$0, $1, $2)", opencl = "atom_cmpxchg(&$0, $1, $2)", glsl = "atomicCompSwap");
 uint64_t __atomicAdd(uint64_t &x, uint64_t v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_ATOMICS_64
-    __spelled("atomicAdd(&$0, $1)", "atom_add(&$0, $1)", "atomicAdd");
+    __spelled(cuda = hip = "atomicAdd(&$0, $1)", opencl = "atom_add(&$0, $1)", glsl = "atomicAdd");
 
 // ---- The rest, by compare-and-swap where a target lacks them ----
 
@@ -57,35 +58,38 @@ uint64_t __atomicAdd(uint64_t &x, uint64_t v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_A
         Word wanted = value;                                                                                           \
         if ((seen = __atomicCAS(*(Word *)at, old, wanted)) == old) return old;                                         \
     }
-uint __add_float_bits(float *at, float v){__GPUCORE_UPDATE(uint, __float_as_uint(__uint_as_float(old) + v))} uint64_t
-    __add_double_bits(double *at,
-                      double v){__GPUCORE_UPDATE(uint64_t, __double_as_longlong(__longlong_as_double(old) + v))} uint
-    atomicInc(uint *at, uint limit) __GPUCORE_EFFECT
-    __spelled("atomicInc", ""){__GPUCORE_UPDATE(uint, old >= limit ? 0 : old + 1)} uint
-    atomicDec(uint *at, uint limit) __GPUCORE_EFFECT __spelled("atomicDec", "") {
+// clang-format off
+uint __add_float_bits(float *at, float v) { __GPUCORE_UPDATE(uint, __float_as_uint(__uint_as_float(old) + v)) }
+uint64_t __add_double_bits(double *at, double v) {
+    __GPUCORE_UPDATE(uint64_t, __double_as_longlong(__longlong_as_double(old) + v))
+}
+uint atomicInc(uint *at, uint limit) __GPUCORE_EFFECT __spelled(cuda = hip = "atomicInc") {
+    __GPUCORE_UPDATE(uint, old >= limit ? 0 : old + 1)
+}
+uint atomicDec(uint *at, uint limit) __GPUCORE_EFFECT __spelled(cuda = hip = "atomicDec") {
     __GPUCORE_UPDATE(uint, old == 0 || old > limit ? limit : old - 1)
 }
-int atomicMin(int *at, int v) __GPUCORE_ATOMIC __spelled("atomicMin", "atomic_min", "") {
+int atomicMin(int *at, int v) __GPUCORE_ATOMIC __spelled(cuda = hip = "atomicMin", opencl = "atomic_min") {
     __GPUCORE_UPDATE(uint, min((int)old, v))
 }
-int atomicMax(int *at, int v) __GPUCORE_ATOMIC
-    __spelled("atomicMax", "atomic_max", ""){__GPUCORE_UPDATE(uint, max((int)old, v))} int64_t
-    atomicMin(int64_t *at, int64_t v){__GPUCORE_UPDATE(uint64_t, min((int64_t)old, v))} int64_t
-    atomicMax(int64_t *at, int64_t v){__GPUCORE_UPDATE(uint64_t, max((int64_t)old, v))} uint64_t
-    atomicMin(uint64_t *at, uint64_t v){__GPUCORE_UPDATE(uint64_t, min(old, v))} uint64_t
-    atomicMax(uint64_t *at, uint64_t v){__GPUCORE_UPDATE(uint64_t, max(old, v))} uint64_t
-    atomicAnd(uint64_t *at, uint64_t v){__GPUCORE_UPDATE(uint64_t, old &v)} uint64_t
-    atomicOr(uint64_t *at, uint64_t v){__GPUCORE_UPDATE(uint64_t, old | v)} uint64_t
-    atomicXor(uint64_t *at, uint64_t v){__GPUCORE_UPDATE(uint64_t, old ^ v)} uint64_t
-    atomicExch(uint64_t *at, uint64_t v) {
-    __GPUCORE_UPDATE(uint64_t, v)
+int atomicMax(int *at, int v) __GPUCORE_ATOMIC __spelled(cuda = hip = "atomicMax", opencl = "atomic_max") {
+    __GPUCORE_UPDATE(uint, max((int)old, v))
 }
+int64_t atomicMin(int64_t *at, int64_t v) { __GPUCORE_UPDATE(uint64_t, min((int64_t)old, v)) }
+int64_t atomicMax(int64_t *at, int64_t v) { __GPUCORE_UPDATE(uint64_t, max((int64_t)old, v)) }
+uint64_t atomicMin(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, min(old, v)) }
+uint64_t atomicMax(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, max(old, v)) }
+uint64_t atomicAnd(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, old & v) }
+uint64_t atomicOr(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, old | v) }
+uint64_t atomicXor(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, old ^ v) }
+uint64_t atomicExch(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, v) }
+// clang-format on
 #undef __GPUCORE_UPDATE
 
-float atomicAdd(float *at, float v) __GPUCORE_EFFECT __spelled("atomicAdd", "") {
+float atomicAdd(float *at, float v) __GPUCORE_EFFECT __spelled(cuda = hip = "atomicAdd") {
     return __uint_as_float(__add_float_bits(at, v));
 }
-double atomicAdd(double *at, double v) __GPUCORE_EFFECT __spelled("atomicAdd", "") {
+double atomicAdd(double *at, double v) __GPUCORE_EFFECT __spelled(cuda = hip = "atomicAdd") {
     return __longlong_as_double(__add_double_bits(at, v));
 }
 float atomicExch(float *at, float v) { return __uint_as_float(__atomicExch(*(uint *)at, __float_as_uint(v))); }

@@ -8,7 +8,7 @@
 int __block_count(bool yes) __GPUCORE_LOCKSTEP {
     __shared__ uint count;
     if (__thread_rank() == 0) count = 0;
-    __syncthreads();
+    __block_barrier();
     if (yes) __atomicAdd(count, 1u);
     __shared_barrier();
     int result = count;
@@ -17,9 +17,9 @@ int __block_count(bool yes) __GPUCORE_LOCKSTEP {
 }
 
 #if __GPUCORE_CUDA || __GPUCORE_HIP
-int __syncthreads_count(int yes) __GPUCORE_EFFECT __spelled("__syncthreads_count");
+int __barrier_count(int yes) __GPUCORE_EFFECT __spelled(cuda = hip = "__syncthreads_count");
 #elif __GPUCORE_PTX
-int __syncthreads_count(int yes) {
+int __barrier_count(int yes) {
     int count;
     asm volatile("{ .reg .pred p; setp.ne.s32 p, %1, 0; bar.red.popc.u32 %0, 0, p; }"
                  : "=r"(count)
@@ -28,8 +28,9 @@ int __syncthreads_count(int yes) {
     return count;
 }
 #else
-int __syncthreads_count(int yes) { return __block_count(yes); }
+int __barrier_count(int yes) { return __block_count(yes); }
 #endif
+int __syncthreads_count(int yes) __GPUCORE_BLOCK_MEETING { return __barrier_count(yes); }
 int __syncthreads_or(int yes) { return __syncthreads_count(yes) != 0; }
 int __syncthreads_and(int yes) { return __syncthreads_count(!yes) == 0; }
 
@@ -61,26 +62,27 @@ void __syncwarp(uint mask = ~0u) { asm volatile("bar.warp.sync %0;" : : "r"(mask
 #else
 #if __GPUCORE_HIP || (__GPUCORE_GLSL && __GPUCORE_SUBGROUP >= 32)
 
-uint __wave_lane() __GPUCORE_VARYING __spelled("__lane_id()", "", "gl_SubgroupInvocationID");
+uint __wave_lane() __GPUCORE_VARYING __spelled(hip = "__lane_id()", glsl = "gl_SubgroupInvocationID");
 uint __wave_read(uint value, uint lane) __GPUCORE_EFFECT __GPUCORE_VARYING
-    __spelled("((unsigned)__builtin_amdgcn_ds_bpermute((int)$1 * 4, (int)$0))", "", "subgroupShuffle");
+    __spelled(hip = "((unsigned)__builtin_amdgcn_ds_bpermute((int)$1 * 4, (int)$0))", glsl = "subgroupShuffle");
 uint __wave_votes(bool yes, uint word) __GPUCORE_EFFECT __GPUCORE_VARYING
-    __spelled("((unsigned)(__ballot($0) >> 32 * $1))", "", "subgroupBallot($0)[$1]");
+    __spelled(hip = "((unsigned)(__ballot($0) >> 32 * $1))", glsl = "subgroupBallot($0)[$1]");
 void __wave_barrier() __GPUCORE_FENCE
-    __spelled("(__builtin_amdgcn_fence(__ATOMIC_SEQ_CST, \"wavefront\"), __builtin_amdgcn_wave_barrier())", "",
-              "(subgroupMemoryBarrier(), subgroupBarrier())");
+    __spelled(hip = "(__builtin_amdgcn_fence(__ATOMIC_SEQ_CST, \"wavefront\"), __builtin_amdgcn_wave_barrier())",
+              glsl = "(subgroupMemoryBarrier(), subgroupBarrier())");
 
 uint __lane() { return __wave_lane() & 31; }
-uint __warp_read(uint mask, uint value, uint lane) { return __wave_read(value, (__wave_lane() & ~31u) | lane); }
+uint __lane_value(uint value, uint lane) { return __wave_read(value, (__wave_lane() & ~31u) | lane); }
 uint __warp_votes(bool yes) { return __wave_votes(yes, __wave_lane() / 32); }
-void __syncwarp(uint mask = ~0u) { __wave_barrier(); }
+void __warp_step() { __wave_barrier(); }
+#define __GPUCORE_IN_STEP
 
 #else
 
 // A thread that takes no part runs these too, with arguments of zero.
 __shared__ uint __exchange[1024];
 uint __lane() { return __thread_rank() & 31; }
-uint __warp_read(uint mask, uint value, uint lane) __GPUCORE_LOCKSTEP {
+uint __lane_value(uint value, uint lane) __GPUCORE_LOCKSTEP {
     __exchange[__thread_rank()] = value;
     __shared_barrier();
     uint source = (__thread_rank() & ~31u) | lane;
@@ -97,11 +99,61 @@ uint __warp_votes(bool yes) __GPUCORE_LOCKSTEP {
     __shared_barrier();
     return votes;
 }
-void __syncwarp(uint mask = ~0u) __GPUCORE_LOCKSTEP { __syncthreads(); }
+void __warp_step() __GPUCORE_LOCKSTEP { __block_barrier(); }
+#define __GPUCORE_IN_STEP __GPUCORE_LOCKSTEP
 
 #endif
-uint __ballot_sync(uint mask, int yes) { return __warp_votes(yes) & mask; }
+
+// A mask of 0 stands for whichever lanes are here.
+uint __warp_read(uint mask, uint value, uint lane) __GPUCORE_WARP_MEETING __GPUCORE_IN_STEP {
+    return __lane_value(value, lane);
+}
+uint __ballot_sync(uint mask, int yes) __GPUCORE_WARP_MEETING __GPUCORE_IN_STEP {
+    return __warp_votes(yes) & (mask ? mask : ~0u);
+}
+void __syncwarp(uint mask = ~0u) __GPUCORE_WARP_MEETING __GPUCORE_IN_STEP { __warp_step(); }
 uint __activemask() { return __warp_votes(true); }
+
+// ---- The checks of lower/meeting.c: threads have missed each other if all that meet were absent from an earlier
+// meeting ----
+
+__shared__ uint __absent_lanes[64];
+void __start_checking_lanes() { __atomicAnd(__absent_lanes[__thread_rank() / 32], ~(1u << __lane())); }
+void __check_lanes(uint mask) __GPUCORE_IN_STEP {
+    uint present = __warp_votes(mask != 0) & mask;
+    if (present != mask && !(present & ~__atomicOr(__absent_lanes[__thread_rank() / 32], mask & ~present)))
+        __fault("this branch sent lanes of one mask to different shuffles, votes or __syncwarps, which can't meet on "
+                "this device; make one call, outside the branch");
+}
+#undef __GPUCORE_IN_STEP
+
+#define __GPUCORE_PARTED_THREADS                                                                                       \
+    "this branch sent a block's threads to different barriers, which can't meet on this device; use one barrier, "     \
+    "outside the branch"
+void __checked_barrier() __GPUCORE_BLOCK_MEETING { __block_barrier(); }
+#if __GPUCORE_HIP
+// Barriers count waves, so only a wave that parts goes wrong.
+uint __wave_size() __spelled(hip = "__builtin_amdgcn_wavefrontsize()");
+uint64_t __wave_ballot(bool yes) __GPUCORE_EFFECT __GPUCORE_VARYING __spelled(hip = "__ballot");
+__shared__ volatile uint64_t __latest_lanes[32];
+void __start_checking_threads() { __latest_lanes[__thread_rank() / __wave_size()] = ~0ull; }
+void __check_threads(bool is_here) {
+    uint64_t present = __wave_ballot(is_here), earlier = __latest_lanes[__thread_rank() / __wave_size()];
+    __latest_lanes[__thread_rank() / __wave_size()] = present;
+    if (!(present & earlier)) __fault(__GPUCORE_PARTED_THREADS);
+}
+#else
+__shared__ uint __absent_threads[32];
+void __start_checking_threads() { __atomicAnd(__absent_threads[__thread_rank() / 32], ~(1u << __thread_rank() % 32)); }
+void __check_threads(bool is_here) __GPUCORE_LOCKSTEP {
+    uint word = __thread_rank() / 32, bit = 1u << __thread_rank() % 32;
+    bool was_absent = __atomicAnd(__absent_threads[word], ~bit) & bit;
+    int present = __block_count(is_here), again = __block_count(is_here && !was_absent);
+    if (present ? !is_here : was_absent) __atomicOr(__absent_threads[word], bit);
+    if (present && !again) __fault(__GPUCORE_PARTED_THREADS);
+}
+#endif
+#undef __GPUCORE_PARTED_THREADS
 #endif
 
 // ---- Votes and shuffles ----
@@ -147,7 +199,7 @@ template <typename T> T __shfl_xor_sync(uint mask, T value, int flips, int width
 #if __GPUCORE_PTX
 uint __present() { return __activemask(); }
 #else
-constexpr uint __present() { return ~0u; }
+constexpr uint __present() { return 0; }
 #endif
 template <typename T> T __shfl(T value, int lane, int width = 32) {
     return __shfl_sync(__present(), value, lane, width);

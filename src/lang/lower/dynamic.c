@@ -15,13 +15,6 @@ GPUCORE_INTERNAL int gpucore_is_dynamic(gpucore_compiler *c, const gpucore_node 
     return 0;
 }
 
-/* NULL unless the node assigns to a variable, or to a part of one. */
-static gpucore_variable *gpucore_assigned_variable(const gpucore_node *node) {
-    if (node->kind != GPUCORE_NODE_ASSIGN) return NULL;
-    const gpucore_node *root = gpucore_node_root(node->operands[0]);
-    return root->kind == GPUCORE_NODE_VARIABLE ? root->as.variable : NULL;
-}
-
 static void gpucore_find_counters(gpucore_compiler *c, const gpucore_node *node, int is_step) {
     if (!node) return;
     gpucore_spend(c, 1);
@@ -50,9 +43,7 @@ static int gpucore_spread_dynamic(gpucore_compiler *c, const gpucore_node *node,
         found_more |=
             gpucore_take_dynamic(c, gpucore_variable_at(&node->as.function->parameters, i), node->operands[i], 0);
 
-    int chooses = node->kind == GPUCORE_NODE_IF || node->kind == GPUCORE_NODE_SWITCH ||
-                  node->kind == GPUCORE_NODE_SELECT ||
-                  (node->kind == GPUCORE_NODE_BINARY && gpucore_operator_is_logical(node->op));
+    int chooses = gpucore_is_branching(node) && !gpucore_is_loop(node);
     is_chosen = is_chosen || (chooses && gpucore_is_dynamic(c, node->operands[0]));
     for (int i = 0; i < node->count; i++) found_more |= gpucore_spread_dynamic(c, node->operands[i], is_chosen);
     return found_more;
@@ -62,11 +53,10 @@ GPUCORE_INTERNAL void gpucore_find_dynamic(gpucore_lang_module *module) {
     for (int i = 0; i < module->kernel->parameters.count; i++)
         gpucore_variable_at(&module->kernel->parameters, i)->is_dynamic = 1;
     for (int i = 0; i < module->functions.count; i++)
-        gpucore_find_counters(module->compiler, ((gpucore_lang_function *)module->functions.items[i])->body, 0);
+        gpucore_find_counters(module->compiler, gpucore_function_at(module, i)->body, 0);
     for (int found_more = 1; found_more;) {
         found_more = 0;
         for (int i = module->functions.count - 1; i >= 0; i--)
-            found_more |= gpucore_spread_dynamic(module->compiler,
-                                                 ((gpucore_lang_function *)module->functions.items[i])->body, 0);
+            found_more |= gpucore_spread_dynamic(module->compiler, gpucore_function_at(module, i)->body, 0);
     }
 }

@@ -28,6 +28,10 @@ typedef struct gpucore_lang_module {
     size_t constant_bytes;
     gpucore_variable *fault_word;     /* the pointer through which a thread reports a fault, if there are any */
     gpucore_lang_list faults;         /* of strings: what the word can report */
+    gpucore_variable *stopped;        /* whether this thread has failed an assertion */
+    gpucore_lang_function *finale;    /* GLSL: runs after the kernel, however that returns; or NULL */
+    int is_tuned;                     /* all its functions but the built-in ones are */
+    int straightens_barriers;         /* every branch around a barrier counts as splitting the block */
     gpucore_lang_list hoisted, pools; /* GLSL */
     int reinterprets;                 /* some pointer is cast to another type */
     gpucore_lang_function *current;   /* the copy being made */
@@ -35,14 +39,100 @@ typedef struct gpucore_lang_module {
     unsigned capabilities; /* that it needs */
 } gpucore_lang_module;
 
-static inline int gpucore_straightens_barriers(const gpucore_compiler *c) {
-    return c->request->device.needs_straight_barriers && !c->request->allows_native;
+/* More traits of native nodes, which concern no caller. */
+enum {
+    GPUCORE_TRAIT_REPORTS =
+        1 << 20,                   /* a built-in's `__fault`: the device can't run the kernel, but the thread goes on */
+    GPUCORE_TRAIT_IN_F16 = 1 << 21 /* rounds to the target's own 16-bit float */
+};
+
+/* Where a pass is at work. */
+typedef struct gpucore_lowering {
+    gpucore_compiler *compiler;
+    gpucore_lang_module *module;
+    gpucore_lang_function *function;
+} gpucore_lowering;
+
+static inline gpucore_lang_function *gpucore_function_at(const gpucore_lang_module *module, int position) {
+    return (gpucore_lang_function *)module->functions.items[position];
+}
+static inline gpucore_lowering gpucore_pass_over(gpucore_lang_module *module, int position) {
+    gpucore_lowering pass = {module->compiler, module, gpucore_function_at(module, position)};
+    return pass;
+}
+static inline int gpucore_function_is_tuned(const gpucore_lang_module *module, const gpucore_lang_function *function) {
+    return function->token->file->is_builtin ? module->is_tuned : gpucore_is_tuned(module->compiler, function->token);
 }
 
 /* ---- lower.c ---- */
 
 /* Runs the passes that the device needs on a specialised module. */
 GPUCORE_INTERNAL void gpucore_lower(gpucore_lang_module *module);
+
+/* ---- shapes.c: questions about a node ---- */
+
+static inline int gpucore_is_loop(const gpucore_node *node) {
+    return node->kind == GPUCORE_NODE_LOOP || node->kind == GPUCORE_NODE_DO;
+}
+/* `?:`, `&&` or `||`. */
+GPUCORE_INTERNAL int gpucore_is_choice(const gpucore_node *node);
+/* A choice's value where its condition holds, for arm 0, or fails, for arm 1. */
+GPUCORE_INTERNAL gpucore_node *gpucore_arm_of_choice(gpucore_compiler *c, const gpucore_node *choice, int arm);
+/* Whether the node's first operand decides which of the others run. */
+GPUCORE_INTERNAL int gpucore_is_branching(const gpucore_node *node);
+
+enum { GPUCORE_JUMP_BREAK = 1, GPUCORE_JUMP_CONTINUE = 2, GPUCORE_JUMP_RETURN = 4 };
+GPUCORE_INTERNAL unsigned gpucore_jumps_caught_by(const gpucore_node *node);
+/* The kinds of jump that can leave the statement. */
+GPUCORE_INTERNAL unsigned gpucore_jumps_out_of(gpucore_compiler *c, const gpucore_node *statement);
+
+/* NULL unless the node assigns to a variable, or to a part of one. */
+GPUCORE_INTERNAL gpucore_variable *gpucore_assigned_variable(const gpucore_node *node);
+/* Whether the node is a place in shared or global memory; and a volatile one. */
+GPUCORE_INTERNAL int gpucore_is_common_memory(gpucore_compiler *c, const gpucore_node *node);
+GPUCORE_INTERNAL int gpucore_is_volatile_memory(gpucore_compiler *c, const gpucore_node *node);
+
+/* ---- build.c ---- */
+
+GPUCORE_INTERNAL gpucore_node *gpucore_truth(gpucore_compiler *c, const gpucore_token *token, int value);
+GPUCORE_INTERNAL gpucore_node *gpucore_zero_like(gpucore_compiler *c, const gpucore_node *model);
+/* NULL for a function that returns nothing. */
+GPUCORE_INTERNAL gpucore_node *gpucore_zero_result(gpucore_compiler *c, const gpucore_lang_function *function);
+GPUCORE_INTERNAL gpucore_node *gpucore_set_flag(gpucore_compiler *c, gpucore_node *flag, int value);
+GPUCORE_INTERNAL gpucore_node *gpucore_new_block(gpucore_compiler *c, const gpucore_token *token,
+                                                 const gpucore_lang_list *statements);
+/* `second` may be NULL. */
+GPUCORE_INTERNAL gpucore_node *gpucore_block_of(gpucore_compiler *c, gpucore_node *first, gpucore_node *second);
+/* `first`, and then the block's statements. */
+GPUCORE_INTERNAL gpucore_node *gpucore_block_after(gpucore_compiler *c, gpucore_node *first, const gpucore_node *block);
+GPUCORE_INTERNAL gpucore_node *gpucore_new_if(gpucore_compiler *c, gpucore_node *condition, gpucore_node *statement);
+GPUCORE_INTERNAL gpucore_node *gpucore_new_break(gpucore_compiler *c, const gpucore_token *token);
+GPUCORE_INTERNAL gpucore_node *gpucore_break_unless(gpucore_compiler *c, gpucore_node *condition);
+/* Adds a new variable that starts as the value, and returns it. */
+GPUCORE_INTERNAL gpucore_node *gpucore_declare_as(gpucore_compiler *c, gpucore_lang_list *statements, const char *name,
+                                                  gpucore_node *value);
+/* Declares the variable in one block, and gives it its first value, which may be NULL, in another. */
+GPUCORE_INTERNAL void gpucore_split_declaration(gpucore_compiler *c, gpucore_variable *variable, gpucore_node *value,
+                                                gpucore_lang_list *outer, gpucore_lang_list *inner);
+/* `argument` may be NULL. */
+GPUCORE_INTERNAL gpucore_node *gpucore_call_builtin(const gpucore_lowering *pass, const gpucore_token *token,
+                                                    const char *name, gpucore_node *argument);
+
+/* Returns the node, whose operands are rewritten already, or a new one. Nodes may be shared, so it changes none. */
+typedef gpucore_node *(*gpucore_rewriter)(gpucore_lowering *pass, gpucore_node *node);
+GPUCORE_INTERNAL gpucore_node *gpucore_rewrite(gpucore_lowering *pass, gpucore_node *node, gpucore_rewriter rewriter);
+/* Leaves out the functions that the rewriter adds. */
+GPUCORE_INTERNAL void gpucore_rewrite_module(gpucore_lang_module *module, gpucore_rewriter rewriter);
+
+/* ---- link.c ---- */
+
+/* Lists the functions that are still called, each after its callees, and renews their traits and captures. */
+GPUCORE_INTERNAL void gpucore_relink(gpucore_lang_module *module);
+
+/* ---- inline.c ---- */
+
+/* A block that does what the call does. The callee has no `return`. */
+GPUCORE_INTERNAL gpucore_node *gpucore_inline_call(const gpucore_lowering *pass, const gpucore_node *call);
 
 /* ---- region.c ---- */
 
@@ -68,13 +158,13 @@ GPUCORE_INTERNAL gpucore_node *gpucore_specialise_builtin_call(gpucore_lang_modu
 
 /* Finds the variables that may differ between a block's threads. */
 GPUCORE_INTERNAL void gpucore_find_varying(gpucore_lang_module *module);
+/* Whether the node's parts may be run by only some of the threads that reach it, or must be treated so. */
+GPUCORE_INTERNAL int gpucore_splits_threads(const gpucore_lang_module *module, const gpucore_node *node);
+/* The jumps out of the statement that only some threads may take. */
+GPUCORE_INTERNAL unsigned gpucore_varying_jumps(const gpucore_lang_module *module, const gpucore_node *statement);
 /* Whether some threads that start the statement together may miss a barrier in it, or leave it by a jump while others
  * stay. */
-GPUCORE_INTERNAL int gpucore_diverges(gpucore_compiler *c, const gpucore_node *statement);
-
-enum { GPUCORE_JUMP_BREAK = 1, GPUCORE_JUMP_CONTINUE = 2, GPUCORE_JUMP_RETURN = 4 };
-/* The kinds of jump that can leave the statement. */
-GPUCORE_INTERNAL unsigned gpucore_jumps_out_of(gpucore_compiler *c, const gpucore_node *statement);
+GPUCORE_INTERNAL int gpucore_diverges(const gpucore_lang_module *module, const gpucore_node *statement);
 
 /* ---- dynamic.c ---- */
 
@@ -84,14 +174,42 @@ GPUCORE_INTERNAL int gpucore_is_dynamic(gpucore_compiler *c, const gpucore_node 
 
 /* ---- predicate.c ---- */
 
-/* Rewrites the function so that all threads run its barriers, each doing the rest only while it is meant to.
- * Callees that must then be told which threads are active get `takes_mask`. */
-GPUCORE_INTERNAL void gpucore_predicate(gpucore_lang_module *module, gpucore_lang_function *function);
+/* Takes the nodes with this trait, BARRIER or DEEP, out of the branches around them. All threads then pass through
+ * them, each doing its work only while it is meant to. */
+GPUCORE_INTERNAL void gpucore_predicate(gpucore_lang_module *module, unsigned trait);
 
 /* ---- converge.c ---- */
 
-/* Makes every thread of a block reach every barrier, on the targets that need it. */
+/* Makes a warp's stores to volatile memory happen together. */
+GPUCORE_INTERNAL void gpucore_keep_warps_in_step(gpucore_lang_module *module);
+/* Makes every thread of a block reach every barrier. */
 GPUCORE_INTERNAL void gpucore_converge(gpucore_lang_module *module);
+
+/* ---- fault.c ---- */
+
+GPUCORE_INTERNAL gpucore_node *gpucore_fault_word(const gpucore_lowering *pass, const gpucore_token *token,
+                                                  unsigned qualifiers);
+/* The store that reports a fault at the token. `flags` is 0 or GPUCORE_LANG_FAULT_UNSUPPORTED. */
+GPUCORE_INTERNAL gpucore_node *gpucore_report_fault(const gpucore_lowering *pass, const gpucore_token *token,
+                                                    const char *text, unsigned flags);
+/* A call of a built-in function that has a `__fault` of its own, which blames the token. */
+GPUCORE_INTERNAL gpucore_node *gpucore_call_check(const gpucore_lowering *pass, const gpucore_token *blamed,
+                                                  const char *name, gpucore_node *argument);
+GPUCORE_INTERNAL void gpucore_stop_at_faults(gpucore_lang_module *module);
+
+/* ---- meeting.c, wait.c, workarounds.c: one pass each ---- */
+
+GPUCORE_INTERNAL void gpucore_check_meetings(gpucore_lang_module *module);
+GPUCORE_INTERNAL void gpucore_lower_waits(gpucore_lang_module *module);
+GPUCORE_INTERNAL void gpucore_work_around_quirks(gpucore_lang_module *module);
+
+/* ---- limits.c ---- */
+
+/* Brings the kernel within the device's most_nesting, or refuses it. */
+GPUCORE_INTERNAL void gpucore_flatten(gpucore_lang_module *module);
+/* Makes it report a fault if it has run past the device's most_loop_rounds. */
+GPUCORE_INTERNAL void gpucore_check_loop_rounds(gpucore_lang_module *module);
+GPUCORE_INTERNAL size_t gpucore_private_bytes(gpucore_lang_module *module);
 
 /* ---- pool.c ---- */
 

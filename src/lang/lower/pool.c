@@ -124,7 +124,7 @@ static void gpucore_pool_place_members(gpucore_compiler *c, gpucore_cell_pool *p
 GPUCORE_INTERNAL void gpucore_plan_pools(gpucore_lang_module *module, gpucore_cell_pool *arguments) {
     gpucore_compiler *c = module->compiler;
     for (int i = 0; i < module->functions.count; i++)
-        gpucore_pool_find_members(module, ((gpucore_lang_function *)module->functions.items[i])->body);
+        gpucore_pool_find_members(module, gpucore_function_at(module, i)->body);
 
     /* A struct that the kernel only reads stays in the argument block. */
     for (int i = 0; i < module->kernel->parameters.count; i++) {
@@ -137,7 +137,7 @@ GPUCORE_INTERNAL void gpucore_plan_pools(gpucore_lang_module *module, gpucore_ce
     }
 
     for (int i = 0; i < module->functions.count; i++) {
-        const gpucore_node *body = ((gpucore_lang_function *)module->functions.items[i])->body;
+        const gpucore_node *body = gpucore_function_at(module, i)->body;
         gpucore_pool_note_accesses(c, body, body, 0);
     }
     for (int i = 0; i < module->pools.count; i++) {

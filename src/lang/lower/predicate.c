@@ -6,6 +6,8 @@
  *     __syncthreads();             __syncthreads();
  *
  * Both sides of a branch are entered by all threads. A loop goes round until no thread of the block wants to.
+ *
+ * The same flattens code that nests too deeply. Then each thread leaves a loop when it is done.
  */
 #include "src/lang/lower/lower.h"
 
@@ -19,6 +21,7 @@ typedef struct gpucore_predication {
     gpucore_compiler *compiler;
     gpucore_lang_module *module;
     gpucore_lang_function *function;
+    unsigned trait;       /* of the nodes that must come out of their branches */
     gpucore_node *result; /* the variable for the function's value, or NULL */
 } gpucore_predication;
 
@@ -31,33 +34,10 @@ typedef struct gpucore_masked_block {
 
 static void gpucore_mask_statement(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *statement);
 
-static gpucore_node *gpucore_truth(gpucore_compiler *c, const gpucore_token *token, int value) {
-    return gpucore_node_integer(c, token, gpucore_type_basic(GPUCORE_TYPE_BOOL), (uint64_t)value);
-}
-
-static gpucore_node *gpucore_block_of(gpucore_compiler *c, const gpucore_token *token, gpucore_node *first,
-                                      gpucore_node *second) {
-    gpucore_lang_list statements = {NULL, 0, 0};
-    gpucore_list_add(c, &statements, first);
-    if (second) gpucore_list_add(c, &statements, second);
-    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements);
-}
-
-static gpucore_node *gpucore_break_unless(gpucore_compiler *c, gpucore_node *condition) {
-    gpucore_node *leave = gpucore_node_of_list(c, GPUCORE_NODE_BREAK, condition->token, NULL, NULL);
-    return gpucore_node_new(c, GPUCORE_NODE_IF, condition->token, NULL, gpucore_node_not(c, condition),
-                            gpucore_block_of(c, condition->token, leave, NULL), NULL);
-}
-
 /* A new variable that starts as zero, for a value like `model`. */
 static gpucore_node *gpucore_declare_like(gpucore_compiler *c, gpucore_lang_list *statements, const char *name,
                                           const gpucore_node *model) {
-    gpucore_variable *variable =
-        gpucore_variable_new(c, model->token, gpucore_intern(c, name), gpucore_type_plain(c, model->type));
-    gpucore_node *zero = gpucore_node_zero(c, model->token, model->type);
-    zero->region = variable->target = model->region;
-    gpucore_list_add(c, statements, gpucore_node_declare(c, variable, zero));
-    return gpucore_node_variable(c, model->token, variable);
+    return gpucore_declare_as(c, statements, name, gpucore_zero_like(c, model));
 }
 
 /* ---- Code without barriers ---- */
@@ -68,9 +48,9 @@ static gpucore_node *gpucore_clear_masks(gpucore_predication *p, const gpucore_m
     if (jump->kind == GPUCORE_NODE_RETURN && jump->operands[0])
         gpucore_list_add(c, &statements, gpucore_node_assign(c, p->result, jump->operands[0]));
     for (unsigned kind = gpucore_jumps_out_of(c, jump); mask; mask = mask->catches & kind ? NULL : mask->outer)
-        gpucore_list_add(c, &statements, gpucore_node_assign(c, mask->is_on, gpucore_truth(c, jump->token, 0)));
-    gpucore_list_add(c, &statements, gpucore_node_of_list(c, GPUCORE_NODE_BREAK, jump->token, NULL, NULL));
-    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, jump->token, NULL, &statements);
+        gpucore_list_add(c, &statements, gpucore_set_flag(c, mask->is_on, 0));
+    gpucore_list_add(c, &statements, gpucore_new_break(c, jump->token));
+    return gpucore_new_block(c, jump->token, &statements);
 }
 
 /* Each of the `escaping` jumps becomes a clearing of masks, and breaks that lead out of the statement. */
@@ -80,35 +60,32 @@ static gpucore_node *gpucore_replace_jumps(gpucore_predication *p, const gpucore
     if (!(gpucore_jumps_out_of(c, statement) & escaping)) return statement;
     if (statement->kind >= GPUCORE_NODE_BREAK) return gpucore_clear_masks(p, mask, statement);
 
-    int catches_break = statement->kind == GPUCORE_NODE_LOOP || statement->kind == GPUCORE_NODE_DO ||
-                        statement->kind == GPUCORE_NODE_SWITCH;
-    if (catches_break)
-        escaping &=
-            statement->kind == GPUCORE_NODE_SWITCH ? ~(unsigned)GPUCORE_JUMP_BREAK : (unsigned)GPUCORE_JUMP_RETURN;
+    unsigned caught = gpucore_jumps_caught_by(statement);
+    escaping &= ~caught;
     gpucore_node *copy = gpucore_node_copy(c, statement);
     for (int i = 0; i < copy->count; i++)
         copy->operands[i] = gpucore_replace_jumps(p, mask, copy->operands[i], escaping);
     gpucore_node_update(c, copy);
-    return catches_break ? gpucore_block_of(c, copy->token, copy, gpucore_break_unless(c, mask->is_on)) : copy;
+    return caught ? gpucore_block_of(c, copy, gpucore_break_unless(c, mask->is_on)) : copy;
 }
 
 static void gpucore_flush_guarded(gpucore_predication *p, gpucore_masked_block *block) {
     gpucore_compiler *c = p->compiler;
     if (!block->guarded.count) return;
     const gpucore_token *token = gpucore_node_at(&block->guarded, 0)->token;
-    gpucore_node *body = gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &block->guarded);
+    gpucore_node *body = gpucore_new_block(c, token, &block->guarded);
     if (gpucore_jumps_out_of(c, body)) {
         body = gpucore_replace_jumps(p, block->mask, body, ~0U);
-        body = gpucore_block_of(
-            c, token, gpucore_node_new(c, GPUCORE_NODE_DO, token, NULL, gpucore_truth(c, token, 0), NULL, body), NULL);
+        body = gpucore_node_new(c, GPUCORE_NODE_DO, token, NULL, gpucore_truth(c, token, 0), NULL, body);
     }
-    gpucore_list_add(c, block->statements,
-                     gpucore_node_new(c, GPUCORE_NODE_IF, token, NULL, block->mask->is_on, body, NULL));
+    gpucore_list_add(c, block->statements, gpucore_new_if(c, block->mask->is_on, body));
     block->guarded.count = 0;
 }
 
 static void gpucore_add_guarded(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *statement) {
     gpucore_list_add(p->compiler, &block->guarded, statement);
+    /* A driver would nest what follows a jump. */
+    if (p->trait == GPUCORE_TRAIT_DEEP && gpucore_jumps_out_of(p->compiler, statement)) gpucore_flush_guarded(p, block);
 }
 
 static void gpucore_add_unguarded(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *statement) {
@@ -141,17 +118,17 @@ static gpucore_masked_block gpucore_open_masked(gpucore_predication *p, gpucore_
 
 static gpucore_node *gpucore_mask_expression(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *node);
 
-/* `condition ? first : second` */
-static gpucore_node *gpucore_mask_choice(gpucore_predication *p, gpucore_masked_block *block, const gpucore_node *node,
-                                         gpucore_node *first, gpucore_node *second) {
+static gpucore_node *gpucore_mask_choice(gpucore_predication *p, gpucore_masked_block *block,
+                                         const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     gpucore_node *chosen = gpucore_declare_like(c, block->statements, "chosen", node);
     gpucore_node *condition =
         gpucore_guarded_value(p, block, "condition", gpucore_mask_expression(p, block, node->operands[0]));
     for (int i = 0; i < 2; i++) {
         gpucore_masked_block side = gpucore_open_masked(p, block, i ? gpucore_node_not(c, condition) : condition, 0);
-        gpucore_add_guarded(p, &side,
-                            gpucore_node_assign(c, chosen, gpucore_mask_expression(p, &side, i ? second : first)));
+        gpucore_add_guarded(
+            p, &side,
+            gpucore_node_assign(c, chosen, gpucore_mask_expression(p, &side, gpucore_arm_of_choice(c, node, i))));
         gpucore_flush_guarded(p, &side);
     }
     return chosen;
@@ -183,14 +160,10 @@ static gpucore_node *gpucore_mask_call(gpucore_predication *p, gpucore_masked_bl
 /* Writes out the barriers in the expression, and returns what is left of it for the active threads to compute. */
 static gpucore_node *gpucore_mask_expression(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
-    if (!node || !(node->traits & GPUCORE_TRAIT_BARRIER)) return node;
-    if (node->own_traits & GPUCORE_TRAIT_BARRIER) return gpucore_mask_call(p, block, node);
-    if (node->kind == GPUCORE_NODE_SELECT)
-        return gpucore_mask_choice(p, block, node, node->operands[1], node->operands[2]);
-    if (node->kind == GPUCORE_NODE_BINARY && node->op == GPUCORE_OPERATOR_AND)
-        return gpucore_mask_choice(p, block, node, node->operands[1], gpucore_truth(c, node->token, 0));
-    if (node->kind == GPUCORE_NODE_BINARY && node->op == GPUCORE_OPERATOR_OR)
-        return gpucore_mask_choice(p, block, node, gpucore_truth(c, node->token, 1), node->operands[1]);
+    if (!node || !(node->traits & p->trait)) return node;
+    if (gpucore_is_choice(node)) return gpucore_mask_choice(p, block, node);
+    if (node->own_traits & p->trait && (node->kind == GPUCORE_NODE_CALL || p->trait == GPUCORE_TRAIT_BARRIER))
+        return gpucore_mask_call(p, block, node);
     if (node->kind == GPUCORE_NODE_COMMA) {
         gpucore_add_guarded(p, block, gpucore_mask_expression(p, block, node->operands[0]));
         return gpucore_mask_expression(p, block, node->operands[1]);
@@ -202,34 +175,10 @@ static gpucore_node *gpucore_mask_expression(gpucore_predication *p, gpucore_mas
 
 /* ---- Statements ---- */
 
-/* C cannot assign an array, so one that starts as zero gets its parts one by one. */
-static void gpucore_assign_parts(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *place,
-                                 gpucore_node *value) {
-    gpucore_compiler *c = p->compiler;
-    if (place->type->kind != GPUCORE_TYPE_ARRAY) {
-        gpucore_add_guarded(p, block, gpucore_node_assign(c, place, value));
-        return;
-    }
-    for (int i = 0; i < value->count; i++) {
-        gpucore_node *element = gpucore_node_new(
-            c, GPUCORE_NODE_INDEX, place->token, place->type->base, place,
-            gpucore_node_integer(c, place->token, gpucore_type_basic(GPUCORE_TYPE_INT), (uint64_t)i), NULL);
-        element->region = value->operands[i]->region;
-        gpucore_assign_parts(p, block, element, value->operands[i]);
-    }
-}
-
 /* The variable is declared for all, since it outlives the `if`. */
 static void gpucore_mask_declaration(gpucore_predication *p, gpucore_masked_block *block, const gpucore_node *node) {
-    gpucore_compiler *c = p->compiler;
-    gpucore_variable *variable = node->as.variable;
     gpucore_node *value = gpucore_mask_expression(p, block, node->operands[0]);
-    gpucore_list_add(c, block->statements,
-                     gpucore_node_declare(c, variable,
-                                          value && variable->type->kind == GPUCORE_TYPE_ARRAY
-                                              ? gpucore_node_zero(c, node->token, variable->type)
-                                              : NULL));
-    if (value) gpucore_assign_parts(p, block, gpucore_node_variable(c, node->token, variable), value);
+    gpucore_split_declaration(p->compiler, node->as.variable, value, block->statements, &block->guarded);
 }
 
 static void gpucore_mask_inner(gpucore_predication *p, gpucore_masked_block *outer, gpucore_node *condition,
@@ -256,18 +205,20 @@ static void gpucore_mask_loop(gpucore_predication *p, gpucore_masked_block *oute
 
     if (node->kind == GPUCORE_NODE_LOOP && condition)
         gpucore_add_guarded(p, &loop, gpucore_node_assign(c, is_on, gpucore_mask_expression(p, &loop, condition)));
-    gpucore_node *count = gpucore_specialise_builtin_call(p->module, p->function, token, "__block_count", is_on);
-    gpucore_add_unguarded(p, &loop,
-                          gpucore_break_unless(c, gpucore_node_binary(c, token, GPUCORE_OPERATOR_NOT_EQUAL, count,
-                                                                      gpucore_node_zero(c, token, count->type))));
+    gpucore_node *goes_on = is_on;
+    if (p->trait == GPUCORE_TRAIT_BARRIER) {
+        gpucore_node *count = gpucore_specialise_builtin_call(p->module, p->function, token, "__block_count", is_on);
+        goes_on = gpucore_node_binary(c, token, GPUCORE_OPERATOR_NOT_EQUAL, count, gpucore_zero_like(c, count));
+    }
+    gpucore_add_unguarded(p, &loop, gpucore_break_unless(c, goes_on));
     gpucore_mask_inner(p, &loop, gpucore_truth(c, token, 1), GPUCORE_JUMP_CONTINUE, node->operands[2]);
     if (node->operands[1]) gpucore_mask_statement(p, &loop, node->operands[1]);
     if (node->kind == GPUCORE_NODE_DO)
         gpucore_add_guarded(p, &loop, gpucore_node_assign(c, is_on, gpucore_mask_expression(p, &loop, condition)));
     gpucore_flush_guarded(p, &loop);
-    gpucore_add_unguarded(p, outer,
-                          gpucore_node_new(c, GPUCORE_NODE_LOOP, token, NULL, NULL, NULL,
-                                           gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements)));
+    gpucore_add_unguarded(
+        p, outer,
+        gpucore_node_new(c, GPUCORE_NODE_LOOP, token, NULL, NULL, NULL, gpucore_new_block(c, token, &statements)));
 }
 
 static gpucore_node *gpucore_case_matches(gpucore_compiler *c, const gpucore_node *body, const gpucore_node *label,
@@ -310,11 +261,11 @@ static void gpucore_mask_switch(gpucore_predication *p, gpucore_masked_block *ou
 static void gpucore_mask_statement(gpucore_predication *p, gpucore_masked_block *block, gpucore_node *statement) {
     if (statement->kind == GPUCORE_NODE_DECLARE)
         gpucore_mask_declaration(p, block, statement);
-    else if (!(statement->traits & GPUCORE_TRAIT_BARRIER))
+    else if (!(statement->traits & p->trait))
         gpucore_add_guarded(p, block, statement);
     else if (statement->kind == GPUCORE_NODE_IF)
         gpucore_mask_if(p, block, statement);
-    else if (statement->kind == GPUCORE_NODE_LOOP || statement->kind == GPUCORE_NODE_DO)
+    else if (gpucore_is_loop(statement))
         gpucore_mask_loop(p, block, statement);
     else if (statement->kind == GPUCORE_NODE_SWITCH)
         gpucore_mask_switch(p, block, statement);
@@ -326,20 +277,26 @@ static void gpucore_mask_statement(gpucore_predication *p, gpucore_masked_block 
 
 /* ---- Functions ---- */
 
+static int gpucore_needs_mask(const gpucore_predication *p, const gpucore_node *statement) {
+    return p->function->takes_mask || p->trait == GPUCORE_TRAIT_DEEP || gpucore_diverges(p->module, statement);
+}
+
 /* The first statement that needs a mask, or the body's count if none does. */
-static int gpucore_first_masked(gpucore_compiler *c, const gpucore_lang_function *function) {
-    const gpucore_node *body = function->body;
-    int last_barrier = body->count - 1;
-    while (last_barrier >= 0 && !(body->operands[last_barrier]->traits & GPUCORE_TRAIT_BARRIER)) last_barrier--;
-    for (int i = 0; i <= last_barrier; i++)
-        if (function->takes_mask || gpucore_diverges(c, body->operands[i])) return i;
+static int gpucore_first_masked(const gpucore_predication *p) {
+    const gpucore_node *body = p->function->body;
+    if (p->trait == GPUCORE_TRAIT_DEEP && body->traits & p->trait) return 0;
+    int last = body->count - 1;
+    while (last >= 0 && !(body->operands[last]->traits & p->trait)) last--;
+    for (int i = 0; i <= last; i++)
+        if (gpucore_needs_mask(p, body->operands[i])) return i;
     return body->count;
 }
 
-GPUCORE_INTERNAL void gpucore_predicate(gpucore_lang_module *module, gpucore_lang_function *function) {
+static void gpucore_predicate_function(gpucore_lang_module *module, gpucore_lang_function *function, unsigned trait) {
     gpucore_compiler *c = module->compiler;
+    gpucore_predication p = {c, module, function, trait, NULL};
     const gpucore_node *body = function->body;
-    int first = gpucore_first_masked(c, function);
+    int first = gpucore_first_masked(&p);
     if (first == body->count) return;
 
     gpucore_lang_list statements = {NULL, 0, 0};
@@ -352,18 +309,14 @@ GPUCORE_INTERNAL void gpucore_predicate(gpucore_lang_module *module, gpucore_lan
     else
         gpucore_list_add(c, &statements, gpucore_node_declare(c, active, gpucore_truth(c, body->token, 1)));
 
-    gpucore_predication p = {c, module, function, NULL};
-    if (function->result->kind != GPUCORE_TYPE_VOID) {
-        gpucore_node *model = gpucore_node_zero(c, body->token, function->result);
-        model->region = function->result_region;
-        p.result = gpucore_declare_like(c, &statements, "result", model);
-    }
+    gpucore_node *no_result = gpucore_zero_result(c, function);
+    if (no_result) p.result = gpucore_declare_as(c, &statements, "result", no_result);
     gpucore_mask mask = {gpucore_node_variable(c, body->token, active), GPUCORE_JUMP_RETURN, NULL};
     gpucore_masked_block block = {&mask, &statements, {NULL, 0, 0}};
-    int is_whole = !function->takes_mask;
+    int is_whole = 1;
     for (int i = first; i < body->count; i++) {
         gpucore_node *statement = body->operands[i];
-        if (is_whole && !gpucore_diverges(c, statement))
+        if (is_whole && !gpucore_needs_mask(&p, statement))
             gpucore_add_unguarded(&p, &block, statement);
         else
             gpucore_mask_statement(&p, &block, statement);
@@ -373,5 +326,15 @@ GPUCORE_INTERNAL void gpucore_predicate(gpucore_lang_module *module, gpucore_lan
     if (p.result)
         gpucore_list_add(c, &statements,
                          gpucore_node_new(c, GPUCORE_NODE_RETURN, body->token, NULL, p.result, NULL, NULL));
-    function->body = gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, body->token, NULL, &statements);
+    function->body = gpucore_new_block(c, body->token, &statements);
+}
+
+GPUCORE_INTERNAL void gpucore_predicate(gpucore_lang_module *module, unsigned trait) {
+    /* Callers first: they say which callees must be told whether the thread is active. */
+    for (int i = module->functions.count - 1; i >= 0; i--) {
+        gpucore_lang_function *function = gpucore_function_at(module, i);
+        if (!(function->traits & GPUCORE_TRAIT_LOCKSTEP)) gpucore_predicate_function(module, function, trait);
+        function->takes_mask = 0;
+    }
+    gpucore_relink(module);
 }

@@ -15,39 +15,13 @@ static int gpucore_is_varying(gpucore_compiler *c, const gpucore_node *node) {
     return 0;
 }
 
-/* Whether the node's first operand decides which of the others run. */
-static int gpucore_is_branching(const gpucore_node *node) {
-    if (node->kind == GPUCORE_NODE_BINARY) return gpucore_operator_is_logical(node->op);
-    return node->kind == GPUCORE_NODE_SELECT || node->kind == GPUCORE_NODE_IF || node->kind == GPUCORE_NODE_LOOP ||
-           node->kind == GPUCORE_NODE_DO || node->kind == GPUCORE_NODE_SWITCH;
-}
-
-static unsigned gpucore_jumps_caught_by(const gpucore_node *node) {
-    if (node->kind == GPUCORE_NODE_LOOP || node->kind == GPUCORE_NODE_DO)
-        return GPUCORE_JUMP_BREAK | GPUCORE_JUMP_CONTINUE;
-    return node->kind == GPUCORE_NODE_SWITCH ? GPUCORE_JUMP_BREAK : 0;
-}
-
-GPUCORE_INTERNAL unsigned gpucore_jumps_out_of(gpucore_compiler *c, const gpucore_node *statement) {
-    if (!statement || statement->kind < GPUCORE_NODE_BLOCK) return 0;
-    if (statement->kind == GPUCORE_NODE_RETURN) return GPUCORE_JUMP_RETURN;
-    if (statement->kind == GPUCORE_NODE_BREAK) return GPUCORE_JUMP_BREAK;
-    if (statement->kind == GPUCORE_NODE_CONTINUE) return GPUCORE_JUMP_CONTINUE;
-    unsigned jumps = 0;
-    gpucore_spend(c, 1);
-    for (int i = 0; i < statement->count; i++) jumps |= gpucore_jumps_out_of(c, statement->operands[i]);
-    return jumps & ~gpucore_jumps_caught_by(statement);
-}
-
-static int gpucore_splits_threads(gpucore_compiler *c, const gpucore_node *node);
-
-/* The jumps out of the statement that only some threads may take. */
-static unsigned gpucore_varying_jumps(gpucore_compiler *c, const gpucore_node *statement) {
+GPUCORE_INTERNAL unsigned gpucore_varying_jumps(const gpucore_lang_module *module, const gpucore_node *statement) {
+    gpucore_compiler *c = module->compiler;
     if (!statement || statement->kind < GPUCORE_NODE_BLOCK || !gpucore_jumps_out_of(c, statement)) return 0;
-    if (gpucore_splits_threads(c, statement)) return gpucore_jumps_out_of(c, statement);
+    if (gpucore_splits_threads(module, statement)) return gpucore_jumps_out_of(c, statement);
     unsigned jumps = 0;
     for (int i = 0; !gpucore_jumps_caught_by(statement) && i < statement->count; i++)
-        jumps |= gpucore_varying_jumps(c, statement->operands[i]);
+        jumps |= gpucore_varying_jumps(module, statement->operands[i]);
     return jumps;
 }
 
@@ -55,37 +29,36 @@ static unsigned gpucore_varying_jumps(gpucore_compiler *c, const gpucore_node *s
 static int gpucore_is_innermost_loop(const gpucore_node *node) {
     for (int i = 0; i < node->count; i++)
         if (node->operands[i] && node->operands[i]->traits & GPUCORE_TRAIT_BARRIER_LOOP) return 0;
-    return node->kind == GPUCORE_NODE_LOOP || node->kind == GPUCORE_NODE_DO;
+    return gpucore_is_loop(node);
 }
 
-/* Whether the node's parts may be run by only some of the threads that reach it, or must be treated so. */
-static int gpucore_splits_threads(gpucore_compiler *c, const gpucore_node *node) {
+GPUCORE_INTERNAL int gpucore_splits_threads(const gpucore_lang_module *module, const gpucore_node *node) {
     if (!gpucore_is_branching(node)) return 0;
-    if (gpucore_straightens_barriers(c) && !gpucore_is_innermost_loop(node)) return 1;
-    return gpucore_is_varying(c, node->operands[0]) ||
-           (gpucore_jumps_caught_by(node) && gpucore_varying_jumps(c, node->operands[node->count - 1]));
+    if (module->straightens_barriers && !gpucore_is_innermost_loop(node)) return 1;
+    return gpucore_is_varying(module->compiler, node->operands[0]) ||
+           (gpucore_jumps_caught_by(node) && gpucore_varying_jumps(module, node->operands[node->count - 1]));
 }
 
-static int gpucore_splits_at_barrier(gpucore_compiler *c, const gpucore_node *node) {
+static int gpucore_splits_at_barrier(const gpucore_lang_module *module, const gpucore_node *node) {
     if (!node || !(node->traits & GPUCORE_TRAIT_BARRIER)) return 0;
-    if (gpucore_splits_threads(c, node)) {
-        int tests_once = node->kind != GPUCORE_NODE_LOOP && node->kind != GPUCORE_NODE_DO;
+    if (gpucore_splits_threads(module, node)) {
+        int tests_once = !gpucore_is_loop(node);
         for (int i = tests_once; i < node->count; i++)
             if (node->operands[i] && node->operands[i]->traits & GPUCORE_TRAIT_BARRIER) return 1;
     }
     for (int i = 0; i < node->count; i++)
-        if (gpucore_splits_at_barrier(c, node->operands[i])) return 1;
+        if (gpucore_splits_at_barrier(module, node->operands[i])) return 1;
     return 0;
 }
 
-GPUCORE_INTERNAL int gpucore_diverges(gpucore_compiler *c, const gpucore_node *statement) {
-    return gpucore_splits_at_barrier(c, statement) || gpucore_varying_jumps(c, statement);
+GPUCORE_INTERNAL int gpucore_diverges(const gpucore_lang_module *module, const gpucore_node *statement) {
+    return gpucore_splits_at_barrier(module, statement) || gpucore_varying_jumps(module, statement);
 }
 
 /* ---- Spreading it ---- */
 
 typedef struct gpucore_varying_search {
-    gpucore_compiler *compiler;
+    const gpucore_lang_module *module;
     gpucore_lang_function *function;
     int found_more;
 } gpucore_varying_search;
@@ -104,12 +77,12 @@ static int gpucore_reads_beyond_arguments(const gpucore_node *node) {
         gpucore_region_space(node->operands[0]->region) == GPUCORE_SPACE_PRIVATE)
         return 1;
     if (node->kind == GPUCORE_NODE_VARIABLE && node->as.variable->is_hoisted && node->as.variable->is_varying) return 1;
-    return node->type->qualifiers & GPUCORE_VOLATILE ||
+    return node->type->qualifiers & GPUCORE_VOLATILE || node->own_traits & GPUCORE_TRAIT_VERBATIM ||
            (node->kind == GPUCORE_NODE_CALL && node->as.function->traits & GPUCORE_TRAIT_VARYING);
 }
 
 static void gpucore_spread_varying(gpucore_varying_search *search, const gpucore_node *node, int is_split) {
-    gpucore_compiler *c = search->compiler;
+    gpucore_compiler *c = search->module->compiler;
     if (!node) return;
     gpucore_spend(c, 1);
     if (gpucore_reads_beyond_arguments(node) && !(search->function->traits & GPUCORE_TRAIT_VARYING)) {
@@ -135,16 +108,16 @@ static void gpucore_spread_varying(gpucore_varying_search *search, const gpucore
             parameter->is_varying = search->found_more = 1;
     }
 
-    is_split = is_split || gpucore_splits_threads(c, node);
+    is_split = is_split || gpucore_splits_threads(search->module, node);
     for (int i = 0; i < node->count; i++) gpucore_spread_varying(search, node->operands[i], is_split);
 }
 
 GPUCORE_INTERNAL void gpucore_find_varying(gpucore_lang_module *module) {
-    gpucore_varying_search search = {module->compiler, NULL, 1};
+    gpucore_varying_search search = {module, NULL, 1};
     while (search.found_more) {
         search.found_more = 0;
         for (int i = module->functions.count - 1; i >= 0; i--) {
-            search.function = (gpucore_lang_function *)module->functions.items[i];
+            search.function = gpucore_function_at(module, i);
             gpucore_spread_varying(&search, search.function->body, 0);
         }
     }

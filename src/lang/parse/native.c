@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "src/lang/check/check.h"
+#include "src/lang/lower/lower.h"
 #include "src/lang/parse/parse.h"
 #include "src/lang/scan/scan.h"
 
@@ -74,10 +75,15 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_native_type(gpucore_comp
 /* ---- For the built-in definitions alone ---- */
 
 GPUCORE_INTERNAL const char *gpucore_parse_spellings(gpucore_compiler *c) {
-    int wanted = gpucore_target_is(c, GPUCORE_LANG_GLSL) ? 2 : gpucore_target_is(c, GPUCORE_LANG_OPENCL);
-    const char *text = "";
-    for (int i = 0; i <= wanted && (!i || gpucore_accept(c, ",")); i++) text = gpucore_parse_string(c)->as.text;
-    return *text ? text : NULL;
+    const char *spelling = NULL;
+    do {
+        int is_wanted = 0;
+        for (; gpucore_token_is(c->at.token + 1, "="); gpucore_take(c))
+            is_wanted |= gpucore_token_is(gpucore_take(c), gpucore_target_name(c->request->device.target));
+        const char *text = gpucore_parse_string(c)->as.text;
+        if (is_wanted) spelling = text;
+    } while (gpucore_accept(c, ","));
+    return spelling;
 }
 
 GPUCORE_INTERNAL gpucore_node *gpucore_fault_of(gpucore_compiler *c, const gpucore_token *token,
@@ -87,6 +93,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_fault_of(gpucore_compiler *c, const gpuco
     gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_NATIVE, token, NULL, NULL);
     node->as.text = gpucore_literal_unescape(c, token, gpucore_node_at(arguments, 0)->as.text);
     node->own_traits = GPUCORE_TRAIT_EFFECT;
+    node->own_traits |= token->file->is_builtin ? (unsigned)GPUCORE_TRAIT_REPORTS : (unsigned)GPUCORE_TRAIT_STOPS;
     return gpucore_node_update(c, node);
 }
 

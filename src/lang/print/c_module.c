@@ -72,6 +72,7 @@ static void gpucore_c_print_kernel(gpucore_printer *p) {
     for (int i = 0; i < module->kernel->parameters.count; i++)
         gpucore_list_add(c, &variables, module->kernel->parameters.items[i]);
     if (module->constant_base) gpucore_list_add(c, &variables, module->constant_base);
+    if (module->fault_word) gpucore_list_add(c, &variables, module->fault_word);
     for (int i = 0; i < module->shared.count; i++) {
         gpucore_variable *variable = gpucore_variable_at(&module->shared, i);
         if (!p->is_opencl || variable->type->size)

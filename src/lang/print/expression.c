@@ -23,10 +23,14 @@ GPUCORE_INTERNAL const char *gpucore_print_helper(gpucore_printer *p, const char
 
 /* ---- Places ---- */
 
+GPUCORE_INTERNAL int gpucore_is_captured_by_address(const gpucore_printer *p, const gpucore_variable *variable) {
+    if (variable->storage != GPUCORE_STORAGE_SHARED) return !p->is_glsl && variable->is_hoisted;
+    return p->is_opencl && variable->type->kind != GPUCORE_TYPE_ARRAY;
+}
+
 static gpucore_code gpucore_print_variable(gpucore_printer *p, gpucore_variable *variable) {
     const char *name = gpucore_print_variable_name(p, variable);
-    int is_by_address = p->is_opencl && variable->storage == GPUCORE_STORAGE_SHARED &&
-                        variable->type->kind != GPUCORE_TYPE_ARRAY && p->function != p->module->kernel;
+    int is_by_address = gpucore_is_captured_by_address(p, variable) && p->function != p->module->kernel;
     return is_by_address ? gpucore_code_of(gpucore_spell(p->compiler, "*%s", name), GPUCORE_PRECEDENCE_UNARY)
                          : gpucore_code_primary(name);
 }
@@ -38,22 +42,8 @@ static gpucore_code gpucore_print_member(gpucore_printer *p, const gpucore_node 
                                               node->as.field->printed));
 }
 
-/* NVIDIA's Vulkan compiler can lose an access to an array of arrays or of structs, if it traces the index back to a
- * bool. A zero that only the launch knows hides that. It must spare an index that unrolling makes constant, or the
- * array would leave the registers. */
-static int gpucore_glsl_hides_index(const gpucore_printer *p, const gpucore_node *base, const gpucore_node *index) {
-    return p->is_glsl && !p->compiler->request->allows_native && gpucore_type_is_aggregate(base->type->base) &&
-           gpucore_is_dynamic(p->compiler, index);
-}
-
 static gpucore_code gpucore_print_index(gpucore_printer *p, const gpucore_node *base, const gpucore_node *index) {
     const char *array = gpucore_print_operand(p, base, GPUCORE_PRECEDENCE_POSTFIX);
-    if (gpucore_glsl_hides_index(p, base, index)) {
-        const char *name =
-            gpucore_print_helper(p, "indexed", "int indexed(int i) { return i + int(launch.blocks >> 31 << 4); }");
-        return gpucore_code_primary(
-            gpucore_spell(p->compiler, "%s[%s(int(%s))]", array, name, gpucore_print_argument(p, index)));
-    }
     return gpucore_code_primary(gpucore_spell(p->compiler,
                                               p->is_glsl && index->type->size == 8 ? "%s[int(%s)]" : "%s[%s]", array,
                                               gpucore_print_argument(p, index)));
@@ -122,8 +112,7 @@ static gpucore_code gpucore_print_call(gpucore_printer *p, const gpucore_node *n
     for (int i = 0; i < node->count; i++) gpucore_list_add(c, &arguments, gpucore_print_argument(p, node->operands[i]));
     for (int i = 0; !p->is_glsl && i < function->captures.count; i++) {
         gpucore_variable *capture = gpucore_variable_at(&function->captures, i);
-        int takes_address = capture->storage == GPUCORE_STORAGE_SHARED && capture->type->kind != GPUCORE_TYPE_ARRAY &&
-                            p->function == p->module->kernel;
+        int takes_address = gpucore_is_captured_by_address(p, capture) && p->function == p->module->kernel;
         gpucore_list_add(c, &arguments,
                          gpucore_spell(c, "%s%s", takes_address ? "&" : "", gpucore_print_variable_name(p, capture)));
     }
@@ -185,6 +174,7 @@ static const char *gpucore_print_native_operand(gpucore_printer *p, const gpucor
 GPUCORE_INTERNAL const char *gpucore_print_native(gpucore_printer *p, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     gpucore_lang_list pieces = {NULL, 0, 0};
+    p->native_traits |= node->own_traits;
     for (const char *rest = node->as.text; *rest;) {
         size_t length = strcspn(rest, "$");
         if (length || rest[1] == '$') {

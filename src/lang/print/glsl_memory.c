@@ -17,10 +17,16 @@ typedef struct gpucore_address_term {
     const struct gpucore_address_term *earlier;
 } gpucore_address_term;
 
+/* A kind of buffer reference. */
+typedef struct gpucore_reference_kind {
+    const char *name, *qualifiers;
+} gpucore_reference_kind;
+
 /* base + the sum of the terms + bytes */
 typedef struct gpucore_glsl_address {
-    const gpucore_cell_pool *pool; /* NULL for global memory */
-    const char *base, *access;     /* of global memory: an address, and the qualifiers of its reference */
+    const gpucore_cell_pool *pool;        /* NULL for global memory */
+    const char *base;                     /* of global memory: an address */
+    const gpucore_reference_kind *access; /* likewise */
     const gpucore_address_term *terms;
     uint64_t bytes; /* may be negative */
     int has_effects;
@@ -87,14 +93,13 @@ static void gpucore_address_add_pointer(gpucore_printer *p, gpucore_glsl_address
     }
 }
 
-static const char *gpucore_glsl_access(const gpucore_printer *p, const gpucore_node *place) {
-    if (place->type->qualifiers & GPUCORE_VOLATILE) return "volatile";
-    if (gpucore_region_find(gpucore_node_root(place)->operands[0]->region)->is_read_only &&
-        place->type->qualifiers & GPUCORE_CONST)
-        return "readonly";
-    return p->module->kernel->body->traits & GPUCORE_TRAIT_FENCE && !(place->type->qualifiers & GPUCORE_CONST)
-               ? "coherent"
-               : "plain";
+static const gpucore_reference_kind *gpucore_glsl_access(const gpucore_printer *p, const gpucore_node *place) {
+    static const gpucore_reference_kind plain = {"plain", ""}, read_only = {"readonly", "readonly restrict "},
+                                        coherent = {"coherent", "coherent "}, uncached = {"volatile", "volatile "};
+    if (place->type->qualifiers & GPUCORE_VOLATILE) return &uncached;
+    if (place->type->qualifiers & GPUCORE_CONST)
+        return gpucore_region_find(gpucore_node_root(place)->operands[0]->region)->is_read_only ? &read_only : &plain;
+    return p->module->kernel->body->traits & GPUCORE_TRAIT_FENCE ? &coherent : &plain;
 }
 
 static gpucore_glsl_address gpucore_address_of_place(gpucore_printer *p, const gpucore_node *place) {
@@ -219,16 +224,12 @@ static const char *gpucore_glsl_global_cell(gpucore_printer *p, const gpucore_gl
                                             const gpucore_lang_type *scalar, int lanes) {
     gpucore_compiler *c = p->compiler;
     const char *type = gpucore_print_vector_type(p, scalar, lanes),
-               *name = gpucore_spell(c, "%s_%s_ref", address->access, type);
-    if (gpucore_print_is_first_use(p, name)) {
-        const char *access = address->access[0] == 'p'   ? ""
-                             : address->access[0] == 'r' ? "readonly restrict "
-                                                         : gpucore_spell(c, "%s ", address->access);
+               *name = gpucore_spell(c, "%s_%s_ref", address->access->name, type);
+    if (gpucore_print_is_first_use(p, name))
         gpucore_list_add(
             c, &p->types,
             gpucore_spell(c, "layout(buffer_reference, scalar, buffer_reference_align = %zu) %sbuffer %s { %s v; };",
-                          scalar->size * (size_t)lanes, access, name, type));
-    }
+                          scalar->size * (size_t)lanes, address->access->qualifiers, name, type));
     return gpucore_spell(c, "%s(%s).v", name, gpucore_address_value(p, address, 1));
 }
 
@@ -391,7 +392,7 @@ static gpucore_code gpucore_glsl_call_helper(gpucore_printer *p, const gpucore_g
     gpucore_compiler *c = p->compiler;
     const char *type_name = gpucore_print_type(p, type, NULL),
                *memory = address->pool ? (address->pool->is_arguments ? "arguments" : address->pool->printed)
-                                       : address->access;
+                                       : address->access->name;
     char *name = (char *)gpucore_spell(c, "%s_%s_%s_at", value ? "store" : "load", memory, type_name);
     for (char *letter = name; *letter; letter++)
         if (*letter == '[' || *letter == ']') *letter = 'x';

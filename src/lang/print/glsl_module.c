@@ -61,41 +61,55 @@ static void gpucore_glsl_declare_memory(gpucore_printer *p) {
     }
 }
 
+static void gpucore_glsl_load_extra_argument(gpucore_printer *p, gpucore_cell_pool *arguments,
+                                             gpucore_variable *pointer) {
+    if (pointer) gpucore_print_local(p, pointer, gpucore_glsl_load_argument(p, arguments, pointer).text);
+}
+
 static void gpucore_glsl_print_main(gpucore_printer *p, gpucore_cell_pool *arguments) {
     gpucore_lang_function *kernel = p->module->kernel;
     p->function = kernel;
-    gpucore_print_line(p, kernel->token, "void main() {");
+    gpucore_print_line(p, kernel->token, p->module->finale ? "void kernel() {" : "void main() {");
     p->indent++;
     for (int i = 0; i < kernel->parameters.count; i++) {
         gpucore_variable *parameter = gpucore_variable_at(&kernel->parameters, i);
         if (!parameter->is_pooled || gpucore_region_find(parameter->home)->pool != arguments)
             gpucore_print_local(p, parameter, gpucore_glsl_load_argument(p, arguments, parameter).text);
     }
-    if (p->module->constant_base)
-        gpucore_print_local(p, p->module->constant_base,
-                            gpucore_glsl_load_argument(p, arguments, p->module->constant_base).text);
+    gpucore_glsl_load_extra_argument(p, arguments, p->module->constant_base);
+    gpucore_glsl_load_extra_argument(p, arguments, p->module->fault_word);
     gpucore_print_body(p, kernel);
+    if (p->module->finale)
+        gpucore_print_line(p, NULL,
+                           gpucore_spell(p->compiler, "void main() { kernel(); %s(); }", p->module->finale->printed));
 }
 
-static int gpucore_lines_mention(const gpucore_lang_list *lines, const char *text) {
-    for (int i = 0; i < lines->count; i++)
-        if (strstr((const char *)lines->items[i], text)) return 1;
-    return 0;
-}
+/* The numbers are SPIR-V's. Each mode has a capability of its own. */
+typedef struct gpucore_float_mode {
+    const char *name;
+    int number, capability;
+} gpucore_float_mode;
 
-/* The numbers are SPIR-V's: a capability, its execution mode, and the width that it is for. */
-static void gpucore_glsl_declare_float_modes(gpucore_printer *p) {
-    const gpucore_lang_device *device = &p->compiler->request->device;
+static void gpucore_glsl_declare_float_mode(gpucore_printer *p, gpucore_float_mode mode, unsigned width) {
     const char *form =
         "spirv_execution_mode(extensions = [\"SPV_KHR_float_controls\"], capabilities = [%d], %d, %d); // %s";
-    if (device->preserves_nan)
-        gpucore_list_add(p->compiler, &p->globals,
-                         gpucore_spell(p->compiler, form, 4466, 4461, 32, "SignedZeroInfNanPreserve"));
+    gpucore_list_add(p->compiler, &p->globals,
+                     gpucore_spell(p->compiler, form, mode.capability, mode.number, (int)width, mode.name));
+}
+
+static void gpucore_glsl_declare_float_modes(gpucore_printer *p) {
+    const gpucore_float_mode subnormals = {"DenormPreserve", 4459, 4464},
+                             nan = {"SignedZeroInfNanPreserve", 4461, 4466}, to_even = {"RoundingModeRTE", 4462, 4467};
+    const gpucore_lang_device *device = &p->compiler->request->device;
+    int uses_matrices = p->program->uses_cooperative_matrices;
+    if (device->preserves_nan) gpucore_glsl_declare_float_mode(p, nan, 32);
     if (device->preserves_f64_nan && p->module->capabilities & GPUCORE_CAPABILITY_F64)
-        gpucore_list_add(p->compiler, &p->globals,
-                         gpucore_spell(p->compiler, form, 4466, 4461, 64, "SignedZeroInfNanPreserve"));
-    if (device->rounds_f16_to_even && gpucore_lines_mention(&p->functions, "float16_t"))
-        gpucore_list_add(p->compiler, &p->globals, gpucore_spell(p->compiler, form, 4467, 4462, 16, "RoundingModeRTE"));
+        gpucore_glsl_declare_float_mode(p, nan, 64);
+    if (device->rounds_f16_to_even && (p->native_traits & GPUCORE_TRAIT_IN_F16 || uses_matrices))
+        gpucore_glsl_declare_float_mode(p, to_even, 16);
+    /* Matrix units have their own way with subnormals, and a driver might do without them to keep its word. */
+    for (unsigned width = 16; width <= 64 && !uses_matrices; width *= 2)
+        if (device->subnormal_widths & width) gpucore_glsl_declare_float_mode(p, subnormals, width);
 }
 
 static const char *gpucore_glsl_heading(gpucore_printer *p) {
@@ -119,6 +133,7 @@ GPUCORE_INTERNAL const char *gpucore_print_glsl_module(gpucore_printer *p) {
     arguments->lanes = 1;
     gpucore_plan_pools(module, arguments);
     if (module->constant_base) module->constant_base->is_hoisted = 1;
+    if (module->fault_word) module->fault_word->is_hoisted = 1;
 
     gpucore_glsl_declare_launch(p, arguments);
     gpucore_glsl_declare_memory(p);
@@ -126,6 +141,7 @@ GPUCORE_INTERNAL const char *gpucore_print_glsl_module(gpucore_printer *p) {
         if (module->functions.items[i] != module->kernel)
             gpucore_print_function(p, (gpucore_lang_function *)module->functions.items[i]);
     gpucore_glsl_print_main(p, arguments);
+    p->program->uses_cooperative_matrices = p->has_opaque_types; /* GLSL has no other use for them */
     gpucore_glsl_declare_float_modes(p);
     p->program->symbol = "main";
     return gpucore_glsl_heading(p);

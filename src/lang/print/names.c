@@ -37,11 +37,12 @@ GPUCORE_INTERNAL const char *gpucore_print_local_name(gpucore_printer *p, const 
 
 GPUCORE_INTERNAL const char *gpucore_print_variable_name(gpucore_printer *p, gpucore_variable *variable) {
     if (variable->printed) return variable->printed;
-    if (variable->storage == GPUCORE_STORAGE_LOCAL && !variable->is_hoisted && variable != p->module->constant_base)
+    if (variable->storage == GPUCORE_STORAGE_LOCAL && !variable->is_hoisted && variable != p->module->constant_base &&
+        variable != p->module->fault_word)
         return variable->printed = gpucore_print_local_name(p, variable->name->text, p->function);
 
     variable->printed = gpucore_print_global_name(p, variable->name->text, "var");
-    if (variable->is_hoisted)
+    if (variable->is_hoisted && p->is_glsl)
         gpucore_list_add(
             p->compiler, &p->globals,
             gpucore_spell(p->compiler, "%s;",

@@ -13,6 +13,9 @@ typedef struct gpucore_printer {
     /* Lines of the output. A type or a helper is added when something first needs it. */
     gpucore_lang_list types, globals, helpers, functions;
 
+    unsigned native_traits; /* of all the native nodes printed so far */
+    int has_opaque_types;
+
     const gpucore_lang_function *function; /* being printed */
     int indent;
     const gpucore_source_file *file; /* where the driver's compiler believes the next line is from */
@@ -63,6 +66,8 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_expression(gpucore_printer *p, const
 GPUCORE_INTERNAL const char *gpucore_print_operand(gpucore_printer *p, const gpucore_node *node, int precedence);
 GPUCORE_INTERNAL const char *gpucore_print_enclosed(gpucore_printer *p, gpucore_code code, int precedence);
 GPUCORE_INTERNAL const char *gpucore_print_argument(gpucore_printer *p, const gpucore_node *node);
+/* Whether functions other than the kernel have a pointer to the variable. */
+GPUCORE_INTERNAL int gpucore_is_captured_by_address(const gpucore_printer *p, const gpucore_variable *variable);
 /* Defines a helper if it is new, and returns its name. */
 GPUCORE_INTERNAL const char *gpucore_print_helper(gpucore_printer *p, const char *name, const char *definition);
 /* An expression whose value is unused. */
@@ -77,7 +82,6 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_conversion(gpucore_printer *p, const
 GPUCORE_INTERNAL gpucore_code gpucore_print_binary(gpucore_printer *p, const gpucore_node *node);
 GPUCORE_INTERNAL int gpucore_print_is_infix(const gpucore_printer *p, const gpucore_node *node);
 GPUCORE_INTERNAL gpucore_code gpucore_print_infix(gpucore_printer *p, const gpucore_node *node, gpucore_operator op);
-GPUCORE_INTERNAL const char *gpucore_glsl_fma(gpucore_printer *p, const gpucore_node *node);
 
 /* ---- statement.c ---- */
 

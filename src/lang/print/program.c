@@ -7,6 +7,7 @@ GPUCORE_INTERNAL const char *gpucore_print_program(gpucore_lang_module *module, 
     p->compiler = c;
     p->module = module;
     p->program = program;
+    program->private_bytes = gpucore_private_bytes(module);
     p->is_glsl = gpucore_target_is(c, GPUCORE_LANG_GLSL);
     p->is_opencl = gpucore_target_is(c, GPUCORE_LANG_OPENCL);
     const char *heading = p->is_glsl ? gpucore_print_glsl_module(p) : gpucore_print_c_module(p);

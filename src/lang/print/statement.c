@@ -72,11 +72,11 @@ static const char *gpucore_print_definition(gpucore_printer *p, gpucore_variable
                            .text
                      : NULL;
     const char *text = gpucore_print_variable_name(p, variable);
-    if (variable->is_hoisted) return value ? gpucore_spell(c, "%s = %s", text, value) : NULL;
+    if (variable->is_hoisted && p->is_glsl) return value ? gpucore_spell(c, "%s = %s", text, value) : NULL;
 
     text = gpucore_print_declaration(p, variable->type, variable->target, text);
-    /* PoCL's optimiser would turn masks back into branches around the barriers. */
-    if (variable->is_mask && p->is_opencl) text = gpucore_spell(c, "volatile %s", text);
+    /* An optimiser would turn masks back into the branches that they replace. */
+    if (variable->is_mask && !p->is_glsl) text = gpucore_spell(c, "volatile %s", text);
     size_t alignment =
         variable->type->size >= 16 && p->module->reinterprets && variable->alignment < 16 ? 16 : variable->alignment;
     if (alignment > variable->type->alignment && !p->is_glsl)
@@ -115,24 +115,12 @@ static void gpucore_print_if(gpucore_printer *p, const gpucore_node *node) {
     gpucore_print_line(p, NULL, "}");
 }
 
-/* When a loop's only way out comes after some of its work, Mesa 22's lavapipe goes on doing that work for the threads
- * that have left. A second way out, at the top and never taken, makes it keep their values. */
-static int gpucore_needs_second_exit(const gpucore_printer *p, const gpucore_node *loop) {
-    const gpucore_node *condition = loop->operands[0];
-    if (!p->is_glsl || p->compiler->request->allows_native) return 0;
-    if (condition && condition->kind == GPUCORE_NODE_CONSTANT) return condition->as.bits != 0;
-    return !condition || loop->kind == GPUCORE_NODE_DO || gpucore_node_has_effects(condition);
-}
-
 /* `start` is what a `for` begins with, or NULL. */
 static void gpucore_print_loop(gpucore_printer *p, const gpucore_node *start, const gpucore_node *loop) {
     gpucore_compiler *c = p->compiler;
     const char *first = start ? gpucore_print_simple(p, start) : NULL;
     const char *condition = loop->operands[0] ? gpucore_print_expression(p, loop->operands[0]).text : "true";
     const char *step = loop->operands[1] ? gpucore_print_simple(p, loop->operands[1]) : NULL;
-    int has_second_exit = gpucore_needs_second_exit(p, loop);
-    if (has_second_exit && loop->kind == GPUCORE_NODE_LOOP)
-        condition = gpucore_spell(c, "launch.blocks != 0u && (%s)", condition);
     const char *head = loop->kind == GPUCORE_NODE_DO ? "do"
                        : first || step
                            ? gpucore_spell(c, "for (%s; %s; %s)", first ? first : "", condition, step ? step : "")
@@ -143,9 +131,7 @@ static void gpucore_print_loop(gpucore_printer *p, const gpucore_node *start, co
     if (unroll && !p->is_glsl)
         head = unroll == GPUCORE_UNROLL_FULLY ? gpucore_spell(c, "_Pragma(\"unroll\") %s", head)
                                               : gpucore_spell(c, "_Pragma(\"unroll %d\") %s", unroll, head);
-    const char *first_line = has_second_exit && loop->kind == GPUCORE_NODE_DO ? " if (launch.blocks == 0u) break;" : "";
-    gpucore_print_line(p, loop->token, gpucore_spell(c, "%s {%s", head, first_line));
-    gpucore_print_indented(p, loop->operands[2]);
+    gpucore_print_opened(p, loop->token, head, loop->operands[2]);
     gpucore_print_line(p, NULL, loop->kind == GPUCORE_NODE_DO ? gpucore_spell(c, "} while (%s);", condition) : "}");
 }
 
@@ -215,16 +201,18 @@ GPUCORE_INTERNAL void gpucore_print_body(gpucore_printer *p, const gpucore_lang_
 /* Only an OpenCL kernel can declare shared memory, so it passes that down. */
 static const char *gpucore_print_capture(gpucore_printer *p, gpucore_variable *capture) {
     const gpucore_lang_type *type = capture->type;
-    if (capture->storage != GPUCORE_STORAGE_SHARED)
-        return gpucore_print_declaration(p, type, capture->target, gpucore_print_variable_name(p, capture));
+    const char *name = gpucore_print_variable_name(p, capture);
+    int is_shared = capture->storage == GPUCORE_STORAGE_SHARED;
+    if (!is_shared && !gpucore_is_captured_by_address(p, capture))
+        return gpucore_print_declaration(p, type, capture->target, name);
     type =
         gpucore_type_derived(p->compiler, GPUCORE_TYPE_POINTER, type->kind == GPUCORE_TYPE_ARRAY ? type->base : type);
-    return gpucore_print_declaration(p, type, gpucore_region_new(p->compiler, GPUCORE_SPACE_SHARED),
-                                     gpucore_print_variable_name(p, capture));
+    return gpucore_print_declaration(
+        p, type, gpucore_region_new(p->compiler, is_shared ? GPUCORE_SPACE_SHARED : GPUCORE_SPACE_PRIVATE), name);
 }
 
 static const char *gpucore_print_function_qualifiers(const gpucore_printer *p, const gpucore_lang_function *function) {
-    int is_inlined = p->compiler->request->allows_native || function->token->file->is_builtin;
+    int is_inlined = gpucore_is_tuned(p->compiler, function->token) || function->token->file->is_builtin;
     if (p->is_glsl) return gpucore_print_is_precise(p, function->result) ? "precise " : "";
     /* Some OpenCL compilers lose track of barriers and shared memory in functions that they don't inline. */
     if (p->is_opencl)

@@ -74,6 +74,7 @@ static const char *gpucore_print_struct(gpucore_printer *p, const gpucore_lang_t
 static const char *gpucore_print_record(gpucore_printer *p, const gpucore_lang_type *type) {
     gpucore_record *record = type->record;
     if (record->printed) return record->printed;
+    p->has_opaque_types |= record->native != NULL;
     if (record->native)
         record->printed = gpucore_print_native(p, record->native);
     else if (gpucore_type_lanes(type) && (p->is_glsl || p->is_opencl))

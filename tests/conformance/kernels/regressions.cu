@@ -199,6 +199,36 @@ TEST(nan_times_zero) {
     EXPECT(isnan(undefined * 0.0));
 }
 
+// lavapipe: a branch more than 80 deep was taken by every thread, and its `else` by none. A jump nests what follows it.
+#define TEN(F, tens)                                                                                                   \
+    F(tens##0) F(tens##1) F(tens##2) F(tens##3) F(tens##4) F(tens##5) F(tens##6) F(tens##7) F(tens##8) F(tens##9)
+#define NINETY(F) TEN(F, 1) TEN(F, 2) TEN(F, 3) TEN(F, 4) TEN(F, 5) TEN(F, 6) TEN(F, 7) TEN(F, 8) TEN(F, 9)
+#define ELSE_IF(n)                                                                                                     \
+    if (x == n)                                                                                                        \
+        *own = n;                                                                                                      \
+    else
+#define RETURN_IF(n)                                                                                                   \
+    if (x == n) return atomicAdd(own, n);
+#define CHOOSE(n) x == n ? atomicAdd(own, n):
+__device__ int early_returns(int x, int *own) {
+    NINETY(RETURN_IF)
+    return -1;
+}
+template <int N> __device__ void nested_calls(int x, int *own) {
+    if constexpr (N < 100)
+        if (x >= N) atomicAdd(own, 1), nested_calls<N + 1>(x, own);
+}
+TEST(deep_nesting) {
+    int x = 93 + threadIdx.x + zero, *own = scratch + threadIdx.x, found = x < 100 ? x : 0;
+    NINETY(ELSE_IF) *own = 0;
+    EXPECT(*own == found);
+    EXPECT(early_returns(x, own) == (found ? x : -1) && *own == 2 * found);
+    __syncthreads();
+    EXPECT((NINETY(CHOOSE) 0) == 2 * found && *own == 3 * found);
+    nested_calls<10>(x, own);
+    EXPECT(*own == 3 * found + min(x, 99) - 9);
+}
+
 // PoCL 3.1: a thread that changed a struct argument changed it for the rest of its block.
 struct Counts {
     int values[4];

@@ -214,3 +214,38 @@ TEST(wide_atomics) {
     __syncthreads();
     EXPECT(counters[0] == 96ull << 32 && counters[1] == 95ull << 40 && ((double *)counters)[2] == 24);
 }
+
+struct Lock {
+    int *word;
+    __device__ void take() {
+        while (atomicCAS(word, 0, 1) != 0) {
+        }
+        __threadfence();
+    }
+    __device__ void release() {
+        __threadfence();
+        atomicExch(word, 0);
+    }
+};
+
+// Taken by one lane of each warp, and by every thread. The last thread to finish looks at the counts.
+TEST(locks) {
+    volatile int *counts = scratch + 4;
+    if (threadIdx.x % 32 == 0) {
+        while (atomicCAS(scratch, 0, 1)) {
+        }
+        counts[0] += 1;
+        __threadfence();
+        atomicExch(scratch, 0);
+    }
+
+    Lock outer = {scratch + 1};
+    outer.take();
+    int earlier = counts[1];
+    for (;;)
+        if (atomicExch(scratch + 2, 1) == 0) break;
+    counts[1] = earlier + 1;
+    atomicExch(scratch + 2, 0);
+    outer.release();
+    if (earlier == 2 * 96 - 1) EXPECT(counts[0] == 2 * 3);
+}

@@ -1,0 +1,129 @@
+// For lang_faults.c. Each kernel runs as 2 blocks of 64 threads, and thread t of the first writes out[t].
+#include <assert.h>
+
+#define KERNEL(name) extern "C" __global__ void name(int *out, int *scratch, int choice)
+#define ALL 0xffffffffu
+
+// ---- Assertions. Thread 5 fails the one that `choice` names, and must write nothing more ----
+
+__device__ int checked(int value, bool is_chosen) {
+    assert(!is_chosen || threadIdx.x != 5);
+    return value;
+}
+__device__ int *checked_twice(int *at, bool is_chosen) { return at + checked(0, false) + checked(0, is_chosen); }
+
+KERNEL(assertions) {
+    __shared__ int shared[64];
+    int t = threadIdx.x, total = 0;
+    assert(choice != 1 || t % '"' != 5 || t > 5);
+    total += checked(1, choice == 2);
+    for (int i = 0; i < checked(2, choice == 3); i += checked(1, choice == 4 && i == 1)) {
+        shared[t] = i;
+        __syncthreads();
+        if (i == 0) continue;
+        total += t < 0 || checked(1, choice == 5) ? shared[t] : checked(7, true);
+    }
+    switch (choice) {
+    case 0: total += checked(0, false); break;
+    default: total += checked(0, choice == 6);
+    }
+    do total++;
+    while (checked(total, choice == 7) < 4);
+    if (t == 5 && choice == 8) __trap();
+    int result = *checked_twice(&total, choice == 9);
+    if (blockIdx.x == 0) out[t] = result;
+}
+
+// The second block may wait for a thread that has stopped.
+KERNEL(wait_for_the_stopped) {
+    if (threadIdx.x != 0) return;
+    assert(blockIdx.x == 1 || choice == 0);
+    if (blockIdx.x == 0) atomicExch(scratch, 1);
+    while (!atomicAdd(scratch, 0)) {
+    }
+}
+
+// ---- Meetings in both arms. Each thread gets 100 + its partner's number ----
+
+__device__ int from_neighbour(int value) { return __shfl_xor_sync(ALL, value, 16); }
+
+KERNEL(parted_warps) {
+    int t = threadIdx.x, value = 100 + t;
+    bool is_low = t % 32 < 16;
+    if (blockIdx.x) return;
+    if (choice == 0) { // whole warps may part, and so may lanes with masks of their own
+        value = t < 32 ? from_neighbour(value) : from_neighbour(value + 1) - 1;
+        out[t] = is_low ? __shfl_sync(0xffff, value, t) : __shfl_sync(0xffff0000, value + 1, t) - 1;
+    } else if (choice == 1) {
+        if (is_low)
+            out[t] = __shfl_sync(ALL, value, t + 16);
+        else
+            out[t] = __shfl_sync(ALL, value, t - 16);
+    } else if (choice == 2) {
+        if (is_low) {
+            out[t] = from_neighbour(value);
+            return;
+        }
+        out[t] = from_neighbour(value);
+    } else {
+        unsigned votes = is_low ? __ballot_sync(ALL, true) : __ballot_sync(ALL, t >= 0);
+        out[t] = votes == ALL ? 100 + (t ^ 16) : -1;
+    }
+}
+
+KERNEL(parted_blocks) {
+    __shared__ int shared[64];
+    int t = threadIdx.x;
+    if (blockIdx.x) return;
+    shared[t] = choice ? 0 : 100 + t;
+    __syncthreads();
+    if (choice == 0) { // the whole block goes one way
+        if (shared[t] >= 100) __syncthreads();
+        if (shared[t] >= 99) __syncthreads();
+        out[t] = shared[t ^ 32];
+    } else if (t < 32) {
+        shared[t] = 100 + t;
+        __syncthreads();
+        out[t] = shared[t + 32];
+    } else {
+        shared[t] = 100 + t;
+        __syncthreads();
+        out[t] = shared[t - 32];
+    }
+}
+
+// The first warp waits for the second.
+KERNEL(backward_chain) {
+    int t = threadIdx.x;
+    if (blockIdx.x || t % 32) return;
+    if (t == 0)
+        while (!*(volatile int *)scratch) {
+        }
+    else
+        scratch[0] = 1;
+    out[t / 32] = 1;
+}
+
+// ---- Limits. out[t] is `choice` ----
+
+KERNEL(long_loops) {
+    int total = 0;
+    for (int i = 0; i < choice / 100; i++)
+        for (int k = 0; k < 100 + scratch[i]; k++) total += 1 + scratch[k];
+    if (blockIdx.x) return;
+    out[threadIdx.x] = total;
+}
+
+// The sum, in scratch[0], is 128 times `choice`.
+KERNEL(contended_sum) {
+    for (int i = 0; i < choice; i++) atomicAdd((float *)scratch, 1.0f);
+}
+
+template <int LENGTH> __global__ void private_array(int *out, int *scratch, int choice) {
+    int own[LENGTH];
+    for (int i = 0; i < 1000; i++) own[i * (LENGTH / 1000 + scratch[0])] = choice;
+    __syncthreads();
+    if (blockIdx.x == 0 && threadIdx.x < 64) out[threadIdx.x] = own[threadIdx.x * (LENGTH / 1000)];
+}
+template __global__ void private_array<4000>(int *, int *, int);
+template __global__ void private_array<120000>(int *, int *, int);
