@@ -34595,7 +34595,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_attachment gpucore_tunings_create(gpucore_dev
 }
 
 GPUCORE_INTERNAL gpucore_tunings *gpucore_tunings_of(gpucore_device *device) {
-    return (gpucore_tunings *)gpucore_device_attachment(device, GPUCORE_SLOT_TUNINGS, gpucore_tunings_create);
+    return (gpucore_tunings *)gpucore_device_state(device, "tunings", gpucore_tunings_create);
 }
 
 GPUCORE_INTERNAL uint64_t gpucore_tunings_edition(gpucore_tunings *tunings) {
@@ -40691,8 +40691,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_attachment gpucore_kept_prices_create(gpucore
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_kept_prices *gpucore_kept_prices_of(gpucore_device *device) {
     if (!gpucore_tunings_of(device)) return NULL;
-    return (gpucore_kept_prices *)gpucore_device_attachment(device, GPUCORE_SLOT_CALIBRATION,
-                                                            gpucore_kept_prices_create);
+    return (gpucore_kept_prices *)gpucore_device_state(device, "calibration", gpucore_kept_prices_create);
 }
 
 typedef struct gpucore_prices_name {
@@ -41887,7 +41886,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_attachment gpucore_meter_create(gpucore_devic
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_meter *gpucore_meter_of(gpucore_device *device) {
-    return (gpucore_meter *)gpucore_device_attachment(device, GPUCORE_SLOT_METER, gpucore_meter_create);
+    return (gpucore_meter *)gpucore_device_state(device, "meter", gpucore_meter_create);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_device_has_meter(gpucore_device *device) {

@@ -146,7 +146,7 @@ static gpucore_attachment gpucore_tunings_create(gpucore_device *device) {
 }
 
 GPUCORE_INTERNAL gpucore_tunings *gpucore_tunings_of(gpucore_device *device) {
-    return (gpucore_tunings *)gpucore_device_attachment(device, GPUCORE_SLOT_TUNINGS, gpucore_tunings_create);
+    return (gpucore_tunings *)gpucore_device_state(device, "tunings", gpucore_tunings_create);
 }
 
 GPUCORE_INTERNAL uint64_t gpucore_tunings_edition(gpucore_tunings *tunings) {

@@ -32,8 +32,7 @@ static gpucore_attachment gpucore_kept_prices_create(gpucore_device *device) {
 
 static gpucore_kept_prices *gpucore_kept_prices_of(gpucore_device *device) {
     if (!gpucore_tunings_of(device)) return NULL;
-    return (gpucore_kept_prices *)gpucore_device_attachment(device, GPUCORE_SLOT_CALIBRATION,
-                                                            gpucore_kept_prices_create);
+    return (gpucore_kept_prices *)gpucore_device_state(device, "calibration", gpucore_kept_prices_create);
 }
 
 typedef struct gpucore_prices_name {

@@ -79,7 +79,7 @@ static gpucore_attachment gpucore_meter_create(gpucore_device *device) {
 }
 
 static gpucore_meter *gpucore_meter_of(gpucore_device *device) {
-    return (gpucore_meter *)gpucore_device_attachment(device, GPUCORE_SLOT_METER, gpucore_meter_create);
+    return (gpucore_meter *)gpucore_device_state(device, "meter", gpucore_meter_create);
 }
 
 GPUCORE_INTERNAL int gpucore_device_has_meter(gpucore_device *device) {
