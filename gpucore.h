@@ -28731,27 +28731,45 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#if HOW == MOMENTS",
         "// Squares are taken around the mean, as their sum would otherwise lose the variance of values far from zero.",
+        "template <int SCALE>",
+        "__device__ void summarise_at(Index first, Index end, const Value (&held)[HELD][RUN], State &state) {",
+        "    Value pivot = at_scale<SCALE>(held[0][0]), excess = 0, squares = 0;",
+        "    state.count = 0;",
+        "#pragma unroll",
+        "    for (int i = 0; i < HELD; i++) {",
+        "        if (first + i * LANES >= end) continue;",
+        "        state.count += RUN;",
+        "#pragma unroll",
+        "        for (int j = 0; j < RUN; j++) excess += at_scale<SCALE>(held[i][j]) - pivot;",
+        "    }",
+        "    Value mean = pivot + excess / state.count;",
+        "#pragma unroll",
+        "    for (int i = 0; i < HELD; i++) {",
+        "        if (first + i * LANES >= end) continue;",
+        "#pragma unroll",
+        "        for (int j = 0; j < RUN; j++) {",
+        "            Value distance = at_scale<SCALE>(held[i][j]) - mean;",
+        "            squares += distance * distance;",
+        "        }",
+        "    }",
+        "    state.means[SCALE] = mean;",
+        "    state.sums[SCALE] = squares;",
+        "}",
+        "",
+        "// The shrunk moments follow from the plain ones, unless those overflowed.",
         "__device__ State summarise(Index first, Index end, const Value (&held)[HELD][RUN]) {",
-        "    Value count = 0, excess = 0;",
-        "#pragma unroll",
-        "    for (int i = 0; i < HELD; i++) {",
-        "        if (first + i * LANES >= end) continue;",
-        "        count += RUN;",
-        "#pragma unroll",
-        "        for (int j = 0; j < RUN; j++) excess += held[i][j] - held[0][0];",
+        "    State state;",
+        "    summarise_at<PLAIN>(first, end, held, state);",
+        "    if constexpr (SCALES > SHRUNK) {",
+        "        state.means[SHRUNK] = at_scale(state.means[PLAIN], SHRUNK);",
+        "        state.sums[SHRUNK] = at_scale(at_scale(state.sums[PLAIN], SHRUNK), SHRUNK);",
+        "        if (!isfinite(state.sums[PLAIN])) summarise_at<SHRUNK>(first, end, held, state);",
         "    }",
-        "    State state = {count, held[0][0] + excess / count, 0};",
-        "#pragma unroll",
-        "    for (int i = 0; i < HELD; i++) {",
-        "        if (first + i * LANES >= end) continue;",
-        "#pragma unroll",
-        "        for (int j = 0; j < RUN; j++) state.squares += (held[i][j] - state.mean) * (held[i][j] - state.mean);",
-        "    }",
+        "    if constexpr (SCALES > GROWN) summarise_at<GROWN>(first, end, held, state);",
         "    return state;",
         "}",
         "",
-        "__device__ Value mean_of(State state) { return state.mean; }",
-        "__device__ Value squares_of(State state) { return state.squares; }",
+        "__device__ Value mean_at(State state, int scale) { return pick_scale(state.means, scale); }",
         "",
         "#else",
         "__device__ State summarise(Index first, Index end, const Value (&held)[HELD][RUN]) {",
@@ -28763,12 +28781,27 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         "",
-        "__device__ Value mean_of(State state) { return 0; }",
-        "__device__ Value squares_of(State state) { return state.value; }",
+        "__device__ Value mean_at(State state, int scale) { return 0; }",
         "#endif",
         "",
+        "// The result is the same at any scale, so x goes to the one whose variance is right.",
+        "struct Normaliser {",
+        "    int scale;",
+        "    Value mean, inverse_deviation;",
+        "};",
+        "",
+        "__device__ Normaliser normaliser_of(State whole, Index length, Value epsilon) {",
+        "    Value variances[SCALES];",
+        "#pragma unroll",
+        "    for (int scale = 0; scale < SCALES; scale++)",
+        "        variances[scale] = whole.sums[scale] / (Value)length + at_scale(at_scale(epsilon, scale), scale);",
+        "    int scale = best_scale(variances);",
+        "    Normaliser normaliser = {scale, mean_at(whole, scale), 1 / sqrt(pick_scale(variances, scale))};",
+        "    return normaliser;",
+        "}",
+        "",
         "__device__ void write_piece(const Rows &rows, const Options &options, Y *y, const Weight *weight, const Bias *bias,",
-        "                            Index first, Value mean, Value scale, Value (&held)[HELD][RUN]) {",
+        "                            Index first, Normaliser normaliser, Value (&held)[HELD][RUN]) {",
         "#pragma unroll",
         "    for (int i = 0; i < HELD; i++) {",
         "        if (first + i * LANES >= rows.length) continue;",
@@ -28777,7 +28810,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        if (HAS_BIAS) load_run(run_at(bias, options.bias_stride, first, i), biases);",
         "#pragma unroll",
         "        for (int j = 0; j < RUN; j++) {",
-        "            held[i][j] = (held[i][j] - mean) * scale;",
+        "            held[i][j] = (at_scale(held[i][j], normaliser.scale) - normaliser.mean) * normaliser.inverse_deviation;",
         "            if (HAS_WEIGHT) held[i][j] *= weights[j];",
         "            if (HAS_BIAS) held[i][j] += biases[j];",
         "        }",
@@ -28799,12 +28832,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        whole = merge(whole, summarise(first, row.length, held));",
         "    }",
         "    whole = merge_team(whole);",
-        "    Value scale = 1 / square_root(squares_of(whole) / (Value)(rows.length * RUN) + options.epsilon);",
+        "    Normaliser normaliser = normaliser_of(whole, rows.length * RUN, options.epsilon);",
         "",
         "    // Backwards, because the last piece is still in the registers, and those before it may be in the cache.",
         "#pragma unroll 1",
         "    for (first -= PIECE; first >= 0; first -= PIECE) {",
-        "        write_piece(rows, options, y + row.origin.y, weight, bias, first, mean_of(whole), scale, held);",
+        "        write_piece(rows, options, y + row.origin.y, weight, bias, first, normaliser, held);",
         "        if (first < PIECE) break;",
         "        read_held(rows, x + row.origin.x, first - PIECE, row.length, 0, held);",
         "    }",
@@ -28850,37 +28883,102 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
     static const char *const file_7[] = {
         "// Reduces each window of each channel, leaving out the padding. window/walk.cuh shares out the work.",
         "//",
-        "//   VALUE_TYPE, HOW",
-        "//   COUNT_PADDING    1 if a mean is over all the taps",
-        "#include \"kernels/reduce/operators.cuh\"",
+        "//   COUNT_PADDING   1 if a mean counts the taps in the padding too",
+        "//   OVERHANGS       1 if it does, but a last window passes the padding's end",
+        "//",
+        "// In `pool` a thread makes a few outputs. In `pool_large` a team (reduce/teams.cuh) makes one, and SPAN and RUN are 1.",
+        "#include \"kernels/reduce/teams.cuh\"",
         "#include \"kernels/window/walk.cuh\"",
         "",
+        "struct Windows {",
+        "    Index taps;       // of one",
+        "    Index ends[AXES]; // a tap from here on is not counted",
+        "};",
+        "",
+        "// Where the window of a span's output starts.",
+        "__device__ Index start_of(const Problem &problem, const Walk &walk, int output, int axis) {",
+        "    return walk.starts[axis] + (axis == SLID ? output * problem.axes[SLID].step : 0);",
+        "}",
+        "",
+        "__device__ Index taps_before(Index position, Index start, const WindowAxis &axis) {",
+        "    return position > start ? min((position - start - 1) / axis.dilation + 1, axis.taps.value) : 0;",
+        "}",
+        "",
+        "__device__ Index count_taps(const Problem &problem, const Windows &windows, const Walk &walk, int output) {",
+        "    Index count = 1;",
+        "#pragma unroll",
+        "    for (int i = 0; i < AXES; i++) {",
+        "        Index start = start_of(problem, walk, output, i);",
+        "        Index skipped = COUNT_PADDING ? 0 : taps_before(0, start, problem.axes[i]);",
+        "        count *= max(taps_before(windows.ends[i], start, problem.axes[i]) - skipped, (Index)0);",
+        "    }",
+        "    return count;",
+        "}",
+        "",
+        "// Of one channel, whose x this is. A tap in the padding, or past the last, is empty.",
+        "__device__ State state_of_tap(const Problem &problem, const Windows &windows, const Walk &walk, const X *x, int output,",
+        "                              Index number) {",
+        "    Index offset = walk.origins.a;",
+        "    bool is_stored = number < windows.taps;",
+        "#pragma unroll",
+        "    for (int i = 0; i < AXES; i++) {",
+        "        Index position =",
+        "            start_of(problem, walk, output, i) + peel(number, problem.axes[i].taps) * problem.axes[i].dilation;",
+        "        offset += position * problem.axes[i].input_stride;",
+        "        is_stored = is_stored && (Unsigned)position < (Unsigned)problem.axes[i].inputs;",
+        "    }",
+        "    return is_stored ? state_of(convert<Value>(x[offset]), 0) : empty_state();",
+        "}",
+        "",
+        "// ---- Small windows ----",
+        "",
         "// One output's run of channels.",
-        "struct Window {",
+        "struct Output {",
         "    State states[RUN];",
         "    int count;",
         "};",
         "",
-        "__device__ void absorb(Window &window, uint4 run, bool is_stored) {",
-        "    window.count += COUNT_PADDING || is_stored ? 1 : 0;",
+        "__device__ void absorb(Output &output, uint4 run, bool is_stored) {",
+        "    output.count += COUNT_PADDING || is_stored ? 1 : 0;",
         "#pragma unroll",
         "    for (int channel = 0; channel < RUN; channel++) {",
         "        State state = state_of(convert<Value>(element_of<X>(run, channel)), 0);",
-        "        if (is_stored) window.states[channel] = merge(window.states[channel], state);",
+        "        if (is_stored) output.states[channel] = merge(output.states[channel], state);",
         "    }",
         "}",
         "",
-        "__global__ void __launch_bounds__(THREADS) pool(const X *__restrict__ x, Y *y, Problem problem) {",
+        "#if SCALES > 1",
+        "// Sums at a second scale would double the registers that a thread needs. So it sums at one, and comes here if a result",
+        "// isn't finite.",
+        "__device__ void pool_at_all_scales(const Problem &problem, const Windows &windows, const Walk &walk, const X *x, Y *y) {",
+        "#pragma unroll 1",
+        "    for (int item = 0; item < walk.outputs * RUN; item++) {",
+        "        int output = item / RUN, channel = item % RUN;",
+        "        State state = empty_state();",
+        "#pragma unroll 1",
+        "        for (Index tap = 0; tap < windows.taps; tap++)",
+        "            state = merge(state, state_of_tap(problem, windows, walk, x + channel, output, tap));",
+        "        y[walk.origins.c + output * problem.axes[SLID].c_stride + channel] =",
+        "            convert<Y>(result_of(state, count_taps(problem, windows, walk, output)));",
+        "    }",
+        "}",
+        "",
+        "__device__ Value quick_result_of(State state, Index count) { return result_of_sum(state.sums[PLAIN], count); }",
+        "#else",
+        "__device__ auto quick_result_of(State state, Index count) { return result_of(state, count); }",
+        "#endif",
+        "",
+        "__global__ void __launch_bounds__(THREADS) pool(const X *__restrict__ x, Y *y, Problem problem, Windows windows) {",
         "    Seat seat = own_seat(problem);",
         "    if (!seat.exists || own_spot(seat) >= problem.spots) return;",
         "    Walk walk = walk_at(problem, seat, own_spot(seat));",
         "",
-        "    Window windows[SPAN];",
+        "    Output outputs[SPAN];",
         "#pragma unroll",
         "    for (int i = 0; i < SPAN; i++) {",
-        "        windows[i].count = 0;",
+        "        outputs[i].count = 0;",
         "#pragma unroll",
-        "        for (int channel = 0; channel < RUN; channel++) windows[i].states[channel] = empty_state();",
+        "        for (int channel = 0; channel < RUN; channel++) outputs[i].states[channel] = empty_state();",
         "    }",
         "#pragma unroll 1",
         "    for (Index number = 0; number < problem.lines; number++) {",
@@ -28890,17 +28988,50 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        for (int i = 0; i < SPAN; i++)",
         "#pragma unroll",
         "            for (int tap = 0; tap < TAPS; tap++)",
-        "                absorb(windows[i], line.runs[i * STEP + tap], line.is_stored[i * STEP + tap]);",
+        "                absorb(outputs[i], line.runs[i * STEP + tap], line.is_stored[i * STEP + tap]);",
         "    }",
         "",
+        "    Value total = 0; // isn't finite if any result isn't",
         "#pragma unroll",
         "    for (int i = 0; i < SPAN; i++) {",
-        "        Value results[RUN];",
+        "        if (i >= walk.outputs) continue;",
+        "        Index count = OVERHANGS ? count_taps(problem, windows, walk, i) : (Index)outputs[i].count;",
+        "        decltype(quick_result_of(empty_state(), 0)) results[RUN];",
         "#pragma unroll",
-        "        for (int channel = 0; channel < RUN; channel++)",
-        "            results[channel] = result_of(windows[i].states[channel], windows[i].count);",
-        "        if (i < walk.outputs) store_run(y + (walk.origins.c + i * problem.axes[SLID].c_stride), results);",
+        "        for (int channel = 0; channel < RUN; channel++) {",
+        "            results[channel] = quick_result_of(outputs[i].states[channel], count);",
+        "            if (SCALES > 1) total += convert<Value>(results[channel]);",
+        "        }",
+        "        store_run(y + (walk.origins.c + i * problem.axes[SLID].c_stride), results);",
         "    }",
+        "#if SCALES > 1",
+        "    if (!isfinite(total)) pool_at_all_scales(problem, windows, walk, x, y);",
+        "#endif",
+        "}",
+        "",
+        "// ---- Large windows ----",
+        "",
+        "constexpr int TAPS_IN_FLIGHT = 8;",
+        "",
+        "__global__ void __launch_bounds__(THREADS) pool_large(const X *__restrict__ x, Y *y, Problem problem, Windows windows) {",
+        "    Index spot = (Index)blockIdx.x * TEAMS + own_team();",
+        "    Seat seat = {};",
+        "    seat.origins = origins_in(problem.channels, peel(spot, problem.channel_blocks));",
+        "    bool has_output = spot < problem.spots;",
+        "    Walk walk = walk_at(problem, seat, has_output ? spot : 0);",
+        "",
+        "    State state = empty_state();",
+        "#pragma unroll 1",
+        "    for (Index first = own_lane(); first < (has_output ? windows.taps : 0); first += TAPS_IN_FLIGHT * LANES) {",
+        "        State some = state_of_tap(problem, windows, walk, x, 0, first);",
+        "#pragma unroll",
+        "        for (int i = 1; i < TAPS_IN_FLIGHT; i++)",
+        "            some = merge(some, state_of_tap(problem, windows, walk, x, 0, first + i * LANES));",
+        "        state = merge(state, some);",
+        "    }",
+        "    state = merge_team(state);",
+        "    if (has_output && own_lane() == 0)",
+        "        y[walk.origins.c] = convert<Y>(result_of(state, count_taps(problem, windows, walk, 0)));",
         "}",
         NULL};
     static const char *const file_8[] = {
@@ -28981,9 +29112,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
     static const char *const file_9[] = {
         "// Reduces x over any axes. A team (reduce/teams.cuh) makes one result, or one run of neighbouring results.",
         "//",
-        "//   X_TYPE, Y_TYPE, VALUE_TYPE, HOW; KEPT_AXES, REDUCED_AXES; THREADS, LANES, LANES_ADJACENT",
+        "//   KEPT_AXES, REDUCED_AXES; THREADS, LANES, LANES_ADJACENT",
         "//   RUN   the neighbours that a thread reads at once: along the reduced axes with LANES_ADJACENT, else along the kept",
         "//         ones. That innermost axis counts runs.",
+        "//   LONG_CHAINS   1 if a thread has so much to read that it must sum a stretch at a time to stay accurate",
         "//",
         "// Long reductions are split: `reduce` leaves each part's state in `parts`, and `finish` merges them.",
         "#include \"kernels/reduce/teams.cuh\"",
@@ -29000,7 +29132,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "};",
         "",
         "constexpr int OWN_RESULTS = LANES_ADJACENT ? 1 : RUN;",
-        "constexpr int READS_IN_FLIGHT = 4, PARTS_IN_FLIGHT = 8;",
+        "constexpr int READS_IN_FLIGHT = 4, PARTS_IN_FLIGHT = 8, STRETCH = 128 * READS_IN_FLIGHT * LANES;",
         "",
         "// As [result][split] with LANES_ADJACENT, else as [split][result], so that neighbours write and read together.",
         "__device__ Index part_place(const Problem &problem, Index result, Index split) {",
@@ -29036,6 +29168,18 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         "",
+        "__device__ void absorb_stretches(const Problem &problem, const X *x, Index position, Index end, State (&states)[RUN]) {",
+        "#pragma unroll 1",
+        "    for (; position < end; position += STRETCH) {",
+        "        State stretch[RUN];",
+        "#pragma unroll",
+        "        for (int i = 0; i < RUN; i++) stretch[i] = empty_state();",
+        "        absorb_range(problem, x, position, min(position + STRETCH, end), stretch);",
+        "#pragma unroll",
+        "        for (int i = 0; i < RUN; i++) states[i] = extend(states[i], stretch[i]);",
+        "    }",
+        "}",
+        "",
         "__global__ void __launch_bounds__(THREADS) reduce(const X *__restrict__ x, Y *y, State *parts, Problem problem) {",
         "    unsigned groups = (unsigned)((problem.results + TEAMS - 1) / TEAMS);",
         "    Index result = (Index)(blockIdx.x % groups) * TEAMS + own_team(), split = (Index)(blockIdx.x / groups);",
@@ -29046,7 +29190,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#pragma unroll",
         "    for (int i = 0; i < RUN; i++) states[i] = empty_state();",
         "    Index first = split * problem.split_length, end = min(first + problem.split_length, problem.length);",
-        "    if (has_result) absorb_range(problem, x + origin.x, first + own_lane(), end, states);",
+        "    if (has_result) {",
+        "        if constexpr (LONG_CHAINS)",
+        "            absorb_stretches(problem, x + origin.x, first + own_lane(), end, states);",
+        "        else",
+        "            absorb_range(problem, x + origin.x, first + own_lane(), end, states);",
+        "    }",
         "#pragma unroll",
         "    for (int i = OWN_RESULTS; i < RUN; i++) states[0] = merge(states[0], states[i]);",
         "",
@@ -29137,16 +29286,16 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    for (int i = 0; i < HELD; i++)",
         "#pragma unroll",
         "        for (int j = 0; j < RUN; j++) {",
-        "            Value exponent = (held[i][j] - shift) * options.scale, power = exponential(exponent);",
+        "            Value exponent = gap_between(held[i][j], shift, state), power = exponential(exponent);",
         "            held[i][j] = LOGARITHM ? exponent : power;",
         "            state.total += power;",
         "        }",
         "    return state;",
         "}",
         "",
-        "__device__ void write_piece(const Rows &rows, const Options &options, const Row &row, Y *y, Index first, Index visible,",
-        "                            State own, State whole, Value (&held)[HELD][RUN]) {",
-        "    Value gap = own.peak == whole.peak ? (Value)0 : (own.peak - whole.peak) * options.scale;",
+        "__device__ void write_piece(const Rows &rows, const Row &row, Y *y, Index first, Index visible, State own, State whole,",
+        "                            Value (&held)[HELD][RUN]) {",
+        "    Value gap = own.peak == whole.peak ? (Value)0 : gap_between(own.peak, whole.peak, own);",
         "    Value correction = LOGARITHM ? gap - logarithm(whole.total) : exponential(gap) / whole.total;",
         "    if (whole.total == 0) correction = (Value)__uint_as_float(0x7fc00000u);",
         "#pragma unroll",
@@ -29177,7 +29326,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    // Backwards, because the last piece is still in the registers, and those before it may be in the cache.",
         "#pragma unroll 1",
         "    for (first -= PIECE; first >= 0; first -= PIECE) {",
-        "        write_piece(rows, options, row, y + row.origin.y, first, visible, own, whole, held);",
+        "        write_piece(rows, row, y + row.origin.y, first, visible, own, whole, held);",
         "        if (first < PIECE) break;",
         "        own = read_piece(rows, options, x + row.origin.x, first - PIECE, visible, held);",
         "    }",
@@ -31859,7 +32008,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
     static const char *const file_49[] = {
         "// For the operations that summarise a row, and then rewrite it. A team (teams.cuh) takes a row, a piece at a time.",
         "//",
-        "//   X_TYPE, Y_TYPE, VALUE_TYPE, HOW; KEPT_AXES; THREADS, LANES, LANES_ADJACENT",
+        "//   KEPT_AXES; THREADS, LANES, LANES_ADJACENT",
         "//   RUN    the neighbours in a row that a thread moves at once; the row's length and strides count runs",
         "//   HELD   the runs that a thread holds in registers. A row of one piece is read once, and a longer one twice",
         "#pragma once",
@@ -31910,7 +32059,144 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         NULL};
     static const char *const file_50[] = {
-        "// The reductions, each as a state that can start empty, stand for one element, merge with another, and give a result.",
+        "// Sums and products of integers, in 64 bits that wrap around. So a result that fits I64 is exact.",
+        "//",
+        "//   ESTIMATES, ESTIMATE_TYPE   1 if one may not fit, and y isn't I64: it then gets the result in floating point",
+        "#pragma once",
+        "",
+        "typedef ESTIMATE_TYPE Estimate;",
+        "",
+        "struct State {",
+        "    unsigned long long wrapped;",
+        "#if ESTIMATES",
+        "    Estimate estimate;",
+        "#endif",
+        "};",
+        "",
+        "template <typename Number> __device__ Number term_of(Value value) {",
+        "    Number term = (Number)value;",
+        "    return HOW == SUM_SQUARES ? term * term : HOW == L1 && value < 0 ? (Number)0 - term : term;",
+        "}",
+        "",
+        "template <typename Number> __device__ Number combine(Number a, Number b) { return HOW == PRODUCT ? a * b : a + b; }",
+        "",
+        "__device__ State state_of(Value value, Index position) {",
+        "    State state = {term_of<unsigned long long>(value)};",
+        "#if ESTIMATES",
+        "    state.estimate = term_of<Estimate>(value);",
+        "#endif",
+        "    return state;",
+        "}",
+        "",
+        "__device__ State empty_state() { return state_of(HOW == PRODUCT ? 1 : 0, 0); }",
+        "",
+        "__device__ State merge(State a, State b) {",
+        "    a.wrapped = combine(a.wrapped, b.wrapped);",
+        "#if ESTIMATES",
+        "    a.estimate = combine(a.estimate, b.estimate);",
+        "#endif",
+        "    return a;",
+        "}",
+        "",
+        "#if ESTIMATES",
+        "// A product's estimate is NaN where a factor of 0 met an overflow, and the wrapped one is then right.",
+        "__device__ Y_TYPE result_of(State state, Index count) {",
+        "    bool may_have_wrapped = !is_nan(state.estimate) && fabs(state.estimate) > (Estimate)0x1.8p62f;",
+        "    return may_have_wrapped ? convert<Y_TYPE>(state.estimate) : convert<Y_TYPE>((Value)state.wrapped);",
+        "}",
+        "#else",
+        "__device__ Value result_of(State state, Index count) { return (Value)state.wrapped; }",
+        "#endif",
+        NULL};
+    static const char *const file_51[] = {
+        "// The sum of exp(x - peak), which can't overflow.",
+        "//",
+        "//   SCALED   1 for that of exp(scale * (x - peak))",
+        "//   HALVES   1 if the scale could bring back a difference that overflowed, so that halves are subtracted",
+        "#pragma once",
+        "#include \"kernels/reduce/order.cuh\"",
+        "#include \"kernels/reduce/scales.cuh\"",
+        "",
+        "__device__ float exponential(float x) { return expf(x); }",
+        "__device__ float logarithm(float x) { return logf(x); }",
+        "__device__ double exponential(double x) { return exp(x); }",
+        "__device__ double logarithm(double x) { return log(x); }",
+        "",
+        "struct State {",
+        "    Value peak, total;",
+        "#if SCALED",
+        "    Value scale;",
+        "#endif",
+        "};",
+        "",
+        "__device__ State state_of(Value value, Index position) {",
+        "    State state = {value, 1};",
+        "    return state;",
+        "}",
+        "",
+        "__device__ State empty_state() {",
+        "    State state = {least_extreme(), 0};",
+        "    return state;",
+        "}",
+        "",
+        "__device__ Value gap_between(Value low, Value high, State state) {",
+        "#if !SCALED",
+        "    return low - high;",
+        "#elif HALVES",
+        "    return (times_power(low, (Value)0.5f) - times_power(high, (Value)0.5f)) * (2 * state.scale);",
+        "#else",
+        "    return (low - high) * state.scale;",
+        "#endif",
+        "}",
+        "",
+        "__device__ State merge(State a, State b) {",
+        "    bool b_is_higher = beats(b.peak, a.peak);",
+        "    Value low = b_is_higher ? a.peak : b.peak, high = b_is_higher ? b.peak : a.peak;",
+        "    // Equal infinities must not be subtracted.",
+        "    Value shrink = exponential(low == high ? (Value)0 : gap_between(low, high, a));",
+        "    a.peak = high;",
+        "    a.total = b_is_higher ? b.total + a.total * shrink : a.total + b.total * shrink;",
+        "    return a;",
+        "}",
+        "",
+        "__device__ Value result_of(State state, Index count) {",
+        "    return count == 0 ? state.peak : state.peak + logarithm(state.total);",
+        "}",
+        NULL};
+    static const char *const file_52[] = {
+        "// The mean, and the sum of the squared distances from it.",
+        "#pragma once",
+        "#include \"kernels/reduce/scales.cuh\"",
+        "",
+        "struct State {",
+        "    Value count, means[SCALES], sums[SCALES];",
+        "};",
+        "",
+        "__device__ State empty_state() {",
+        "    State state = {};",
+        "    return state;",
+        "}",
+        "",
+        "// Chan, Golub and LeVeque's update.",
+        "__device__ State merge(State a, State b) {",
+        "    if (a.count == 0) return b;",
+        "    if (b.count == 0) return a;",
+        "    Value share = b.count / (a.count + b.count);",
+        "#pragma unroll",
+        "    for (int scale = 0; scale < SCALES; scale++) {",
+        "        Value gap = b.means[scale] - a.means[scale], shift = gap * share;",
+        "        a.means[scale] += shift;",
+        "        a.sums[scale] += b.sums[scale] + gap * shift * a.count;",
+        "    }",
+        "    a.count += b.count;",
+        "    return a;",
+        "}",
+        NULL};
+    static const char *const file_53[] = {
+        "// The reductions, each as a State that can start empty, stand for one element, merge with another, and give a result.",
+        "//",
+        "//   X_TYPE, Y_TYPE, HOW",
+        "//   VALUE_TYPE, IS_WHOLE   what it is computed in, and whether that is an integer",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
         "#include \"kernels/common/index.cuh\"",
@@ -31932,29 +32218,35 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef VALUE_TYPE Value;",
         "",
+        "#if HOW == MIN || HOW == MAX || HOW == ARGMIN || HOW == ARGMAX",
+        "#include \"kernels/reduce/picks.cuh\"",
+        "#elif HOW == LOG_SUM_EXP",
+        "#include \"kernels/reduce/log_sum_exp.cuh\"",
+        "#elif HOW == MOMENTS",
+        "#include \"kernels/reduce/moments.cuh\"",
+        "#elif IS_WHOLE",
+        "#include \"kernels/reduce/integers.cuh\"",
+        "#elif HOW == PRODUCT",
+        "#include \"kernels/reduce/product.cuh\"",
+        "#else",
+        "#include \"kernels/reduce/sums.cuh\"",
+        "#endif",
+        "",
+        "#if HOW != ARGMIN && HOW != ARGMAX",
+        "// Merges a b that is known to lie after a.",
+        "__device__ State extend(State a, State b) { return merge(a, b); }",
+        "#endif",
+        NULL};
+    static const char *const file_54[] = {
+        "// Which of two values is the more extreme: the lower for MIN and ARGMIN, and otherwise the higher.",
+        "#pragma once",
+        "",
         "__device__ void set_highest(float &value) { value = __uint_as_float(0x7f800000u); }",
         "__device__ void set_highest(double &value) { value = __longlong_as_double(0x7ff0000000000000LL); }",
         "__device__ void set_highest(long long &value) { value = 9223372036854775807LL; }",
         "__device__ void set_lowest(float &value) { value = __uint_as_float(0xff800000u); }",
         "__device__ void set_lowest(double &value) { value = __longlong_as_double((long long)0xfff0000000000000ULL); }",
         "__device__ void set_lowest(long long &value) { value = -9223372036854775807LL - 1; }",
-        "",
-        "// Integers wrap around.",
-        "template <typename Real> __device__ Real add(Real a, Real b) { return a + b; }",
-        "template <typename Real> __device__ Real multiply(Real a, Real b) { return a * b; }",
-        "__device__ long long add(long long a, long long b) {",
-        "    return (long long)((unsigned long long)a + (unsigned long long)b);",
-        "}",
-        "__device__ long long multiply(long long a, long long b) {",
-        "    return (long long)((unsigned long long)a * (unsigned long long)b);",
-        "}",
-        "",
-        "__device__ float exponential(float x) { return expf(x); }",
-        "__device__ float logarithm(float x) { return logf(x); }",
-        "__device__ float square_root(float x) { return sqrtf(x); }",
-        "__device__ double exponential(double x) { return exp(x); }",
-        "__device__ double logarithm(double x) { return log(x); }",
-        "__device__ double square_root(double x) { return sqrt(x); }",
         "",
         "// Whether a is strictly more extreme than b. NaN is the most extreme of all.",
         "__device__ bool beats(Value a, Value b) {",
@@ -31970,6 +32262,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        set_lowest(value);",
         "    return value;",
         "}",
+        NULL};
+    static const char *const file_55[] = {
+        "// The most extreme element, or its position.",
+        "#pragma once",
+        "#include \"kernels/reduce/order.cuh\"",
         "",
         "#if HOW == ARGMIN || HOW == ARGMAX",
         "struct State {",
@@ -31998,62 +32295,6 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__device__ Index result_of(State state, Index count) { return state.position; }",
         "",
-        "#elif HOW == LOG_SUM_EXP",
-        "// The sum of exp(x - peak), which can't overflow. With SCALED, that of exp(scale * (x - peak)).",
-        "struct State {",
-        "    Value peak, total;",
-        "#if SCALED",
-        "    Value scale;",
-        "#endif",
-        "};",
-        "",
-        "__device__ State state_of(Value value, Index position) {",
-        "    State state = {value, 1};",
-        "    return state;",
-        "}",
-        "",
-        "__device__ State empty_state() {",
-        "    State state = {least_extreme(), 0};",
-        "    return state;",
-        "}",
-        "",
-        "__device__ State merge(State a, State b) {",
-        "    bool b_is_higher = beats(b.peak, a.peak);",
-        "    // Equal infinities must not be subtracted.",
-        "    Value gap = a.peak == b.peak ? (Value)0 : b_is_higher ? a.peak - b.peak : b.peak - a.peak;",
-        "#if SCALED",
-        "    gap *= a.scale;",
-        "#endif",
-        "    Value shrink = exponential(gap);",
-        "    a.peak = b_is_higher ? b.peak : a.peak;",
-        "    a.total = b_is_higher ? b.total + a.total * shrink : a.total + b.total * shrink;",
-        "    return a;",
-        "}",
-        "",
-        "__device__ Value result_of(State state, Index count) {",
-        "    return count == 0 ? state.peak : state.peak + logarithm(state.total);",
-        "}",
-        "",
-        "#elif HOW == MOMENTS",
-        "struct State {",
-        "    Value count, mean;",
-        "    Value squares; // of the distances from the mean",
-        "};",
-        "",
-        "__device__ State empty_state() {",
-        "    State state = {0, 0, 0};",
-        "    return state;",
-        "}",
-        "",
-        "// Chan, Golub and LeVeque's update.",
-        "__device__ State merge(State a, State b) {",
-        "    if (a.count == 0) return b;",
-        "    if (b.count == 0) return a;",
-        "    Value gap = b.mean - a.mean, shift = gap * (b.count / (a.count + b.count));",
-        "    State state = {a.count + b.count, a.mean + shift, a.squares + b.squares + gap * shift * a.count};",
-        "    return state;",
-        "}",
-        "",
         "#else",
         "struct State {",
         "    Value value;",
@@ -32061,40 +32302,170 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__device__ State state_of(Value value, Index position) {",
         "    State state = {value};",
-        "    if (HOW == L1 && value < 0) state.value = multiply(value, (Value)-1);",
-        "    if (HOW == L2 || HOW == SUM_SQUARES) state.value = multiply(value, value);",
+        "    return state;",
+        "}",
+        "",
+        "__device__ State empty_state() { return state_of(least_extreme(), 0); }",
+        "__device__ State merge(State a, State b) { return state_of(beats(b.value, a.value) ? b.value : a.value, 0); }",
+        "__device__ Value result_of(State state, Index count) { return state.value; }",
+        "#endif",
+        NULL};
+    static const char *const file_56[] = {
+        "// The product of floating-point elements, as a fraction and an exponent, so that no order of the factors overflows.",
+        "#pragma once",
+        "#include \"kernels/reduce/scales.cuh\"",
+        "",
+        "struct State {",
+        "    Value fraction; // from 1/2 to 1 in size, unless it is 0, infinite or NaN",
+        "    long long exponent;",
+        "};",
+        "",
+        "__device__ double split_off_exponent(double value, int *exponent) { return frexp(value, exponent); }",
+        "",
+        "// frexp, but quicker for a normal number.",
+        "__device__ float split_off_exponent(float value, int *exponent) {",
+        "    unsigned bits = __float_as_uint(value), biased = bits >> 23 & 0xff;",
+        "    if (biased == 0 || biased == 0xff) return frexpf(value, exponent);",
+        "    *exponent = (int)biased - 126;",
+        "    return __uint_as_float((bits & 0x807fffffu) | 0x3f000000u);",
+        "}",
+        "",
+        "__device__ State state_of(Value value, Index position) {",
+        "    int exponent;",
+        "    Value fraction = split_off_exponent(value, &exponent);",
+        "    State state = {fraction, exponent};",
         "    return state;",
         "}",
         "",
         "__device__ State empty_state() {",
-        "    State state = {HOW == MIN || HOW == MAX ? least_extreme() : (Value)(HOW == PRODUCT ? 1 : 0)};",
+        "    State state = {(Value)0.5f, 1};",
         "    return state;",
         "}",
         "",
         "__device__ State merge(State a, State b) {",
-        "    if (HOW == MIN || HOW == MAX)",
-        "        a.value = beats(b.value, a.value) ? b.value : a.value;",
-        "    else",
-        "        a.value = HOW == PRODUCT ? multiply(a.value, b.value) : add(a.value, b.value);",
+        "    Value product = a.fraction * b.fraction;",
+        "    bool is_small = fabs(product) < (Value)0.5f;",
+        "    State state = {is_small ? product + product : product, a.exponent + b.exponent - (is_small ? 1 : 0)};",
+        "    return state;",
+        "}",
+        "",
+        "__device__ void set_power_of_two(int exponent, float &power) { power = __int_as_float((127 + exponent) << 23); }",
+        "__device__ void set_power_of_two(int exponent, double &power) {",
+        "    power = __longlong_as_double((1023LL + exponent) << 52);",
+        "}",
+        "",
+        "// The exponent goes in by thirds, which the type can hold.",
+        "__device__ Value result_of(State state, Index count) {",
+        "    constexpr int FAR_OUT_OF_RANGE = sizeof(Value) == 4 ? 300 : 3000;",
+        "    int exponent = min(max(convert<int>(state.exponent), -FAR_OUT_OF_RANGE), FAR_OUT_OF_RANGE);",
+        "    Value third, rest;",
+        "    set_power_of_two(exponent / 3, third);",
+        "    set_power_of_two(exponent - exponent / 3 * 2, rest);",
+        "    return times_power(times_power(times_power(state.fraction, third), third), rest);",
+        "}",
+        NULL};
+    static const char *const file_57[] = {
+        "// A sum may leave its type's range though its result doesn't, as the squares of (3e19, 4e19) and (3e-24, 4e-24) do.",
+        "// So sums are kept of the values at several scales, and the result comes from the largest whose sum is finite. That",
+        "// takes no branch and no second pass, and a kernel that waits for memory has the time for it.",
+        "//",
+        "//   SCALES   1 where no sum can leave the range, 2 where one can overflow, and 3 where one can underflow too",
+        "#pragma once",
+        "",
+        "constexpr int PLAIN = 0, SHRUNK = 1, GROWN = 2;",
+        "",
+        "// The largest number's square, shrunk, leaves room for any count of them. The smallest one's, grown, is normal.",
+        "__device__ void set_factor(int scale, float &factor) {",
+        "    factor = scale == SHRUNK ? 0x1p-90f : scale == GROWN ? 0x1p90f : 1.0f;",
+        "}",
+        "__device__ void set_factor(int scale, double &factor) {",
+        "    factor = scale == SHRUNK ? 0x1p-600 : scale == GROWN ? 0x1p600 : 1.0;",
+        "}",
+        "",
+        "// GLSL lets a compiler move a factor past a sum or a square, which would undo its purpose.",
+        "#if __GPUCORE_GLSL",
+        "__device__ float times_power(float value, float power) {",
+        "    __native(\"{ precise float exact = $0 * $1; $0 = exact; }\", value, power);",
+        "    return value;",
+        "}",
+        "",
+        "__device__ double times_power(double value, double power) {",
+        "    __native(\"{ precise double exact = $0 * $1; $0 = exact; }\", value, power);",
+        "    return value;",
+        "}",
+        "#else",
+        "__device__ Value times_power(Value value, Value power) { return value * power; }",
+        "#endif",
+        "",
+        "__device__ Value at_scale(Value value, int scale) {",
+        "    Value factor;",
+        "    set_factor(scale, factor);",
+        "    return SCALES > 1 ? times_power(value, factor) : value;",
+        "}",
+        "",
+        "template <int SCALE> __device__ Value at_scale(Value value) { return SCALE == PLAIN ? value : at_scale(value, SCALE); }",
+        "",
+        "__device__ Value from_scale(Value value, int scale) {",
+        "    return at_scale(value, scale == SHRUNK ? GROWN : scale == GROWN ? SHRUNK : PLAIN);",
+        "}",
+        "",
+        "__device__ int best_scale(const Value (&sums)[SCALES]) {",
+        "    if (SCALES > GROWN && isfinite(sums[SCALES - 1])) return GROWN;",
+        "    return SCALES > SHRUNK && !isfinite(sums[PLAIN]) ? SHRUNK : PLAIN;",
+        "}",
+        "",
+        "// An index that is known only at run time would move the array out of the registers.",
+        "__device__ Value pick_scale(const Value (&values)[SCALES], int scale) {",
+        "    Value picked = values[PLAIN];",
+        "#pragma unroll",
+        "    for (int i = 1; i < SCALES; i++) picked = scale == i ? values[i] : picked;",
+        "    return picked;",
+        "}",
+        NULL};
+    static const char *const file_58[] = {
+        "// Sums of floating-point elements, of their magnitudes or of their squares.",
+        "#pragma once",
+        "#include \"kernels/reduce/scales.cuh\"",
+        "",
+        "constexpr bool SUMS_SQUARES = HOW == L2 || HOW == SUM_SQUARES;",
+        "",
+        "struct __align__((SCALES == 2 ? 2 : 1) * sizeof(Value)) State {",
+        "    Value sums[SCALES];",
+        "};",
+        "",
+        "__device__ State state_of(Value value, Index position) {",
+        "    State state;",
+        "#pragma unroll",
+        "    for (int scale = 0; scale < SCALES; scale++) {",
+        "        Value term = scale == PLAIN ? value : at_scale(value, scale);",
+        "        state.sums[scale] = SUMS_SQUARES ? term * term : HOW == L1 ? fabs(term) : term;",
+        "    }",
+        "    return state;",
+        "}",
+        "",
+        "__device__ State empty_state() {",
+        "    State state = {};",
+        "    return state;",
+        "}",
+        "",
+        "__device__ State merge(State a, State b) {",
+        "#pragma unroll",
+        "    for (int scale = 0; scale < SCALES; scale++) a.sums[scale] += b.sums[scale];",
         "    return a;",
         "}",
         "",
-        "__device__ Value result_of(State state, Index count) {",
-        "#if HOW == MEAN",
-        "    return count == 0 ? (Value)__uint_as_float(0x7fc00000u) : state.value / (Value)count;",
-        "#elif HOW == L2",
-        "    return square_root(state.value);",
-        "#else",
-        "    return state.value;",
-        "#endif",
+        "__device__ Value result_of_sum(Value sum, Index count) {",
+        "    if (HOW == MEAN) return count == 0 ? (Value)__uint_as_float(0x7fc00000u) : sum / (Value)count;",
+        "    return HOW == L2 ? sqrt(sum) : sum;",
         "}",
-        "#endif",
         "",
-        "#if HOW != ARGMIN && HOW != ARGMAX",
-        "__device__ State extend(State a, State b) { return merge(a, b); }",
-        "#endif",
+        "__device__ Value result_of(State state, Index count) {",
+        "    int scale = best_scale(state.sums);",
+        "    Value result = from_scale(result_of_sum(pick_scale(state.sums, scale), count), scale);",
+        "    return HOW == SUM_SQUARES ? from_scale(result, scale) : result;",
+        "}",
         NULL};
-    static const char *const file_51[] = {
+    static const char *const file_59[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -32132,7 +32503,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         NULL};
-    static const char *const file_52[] = {
+    static const char *const file_60[] = {
         "// Walking the windows of an operation in which each output channel reads one input channel.",
         "//",
         "// A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share",
@@ -32288,9 +32659,17 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         {"kernels/gemm/tiles.cuh", file_47},
         {"kernels/gemm/transfer.cuh", file_48},
         {"kernels/reduce/held.cuh", file_49},
-        {"kernels/reduce/operators.cuh", file_50},
-        {"kernels/reduce/teams.cuh", file_51},
-        {"kernels/window/walk.cuh", file_52},
+        {"kernels/reduce/integers.cuh", file_50},
+        {"kernels/reduce/log_sum_exp.cuh", file_51},
+        {"kernels/reduce/moments.cuh", file_52},
+        {"kernels/reduce/operators.cuh", file_53},
+        {"kernels/reduce/order.cuh", file_54},
+        {"kernels/reduce/picks.cuh", file_55},
+        {"kernels/reduce/product.cuh", file_56},
+        {"kernels/reduce/scales.cuh", file_57},
+        {"kernels/reduce/sums.cuh", file_58},
+        {"kernels/reduce/teams.cuh", file_59},
+        {"kernels/window/walk.cuh", file_60},
         {NULL, NULL}};
     return files;
 }
@@ -35100,6 +35479,10 @@ static inline int gpucore_streaming_threads(const gpucore_device_info *info) {
     return threads;
 }
 
+/* Past this many rounds of a thread's loop, the work is dealt out to more threads where it can be. A longer chain of
+ * additions loses accuracy, and old lavapipe ends a thread's loops after 65,535 rounds in all. */
+enum { GPUCORE_LONGEST_LOOP = 8192 };
+
 /* The tuner listens to a queue's operations through this, which starts the state of the queue's attachment. */
 struct gpucore_planned_product;
 struct gpucore_op_call;
@@ -35764,11 +36147,10 @@ GPUCORE_LOCAL int gpucore_tensor_is_foreign(const gpucore_tensor *tensor) {
 
 /* Makes the offset an address, and gives what it is an address in: the host (NULL), a device, or a cl_mem. */
 GPUCORE_LOCAL GPUCORE_COLD const void *gpucore_tensor_make_absolute(gpucore_tensor *tensor) {
-    const void *host = tensor->buffer ? gpucore_buffer_data(tensor->buffer) : tensor->host;
-    gpucore_native_buffer native = gpucore_buffer_native(tensor->buffer);
-    tensor->offset += host ? (uintptr_t)host : (size_t)native.address;
-    if (host || !tensor->buffer) return NULL;
-    return native.address ? (const void *)gpucore_buffer_device(tensor->buffer) : native.handle;
+    const gpucore_origin in_host = {NULL, (uintptr_t)tensor->host};
+    gpucore_origin origin = tensor->buffer ? gpucore_buffer_origin(tensor->buffer) : in_host;
+    tensor->offset += (size_t)origin.address;
+    return origin.space;
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_check_apart(const gpucore_tensor *output, const char *output_name,
@@ -37060,6 +37442,7 @@ GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_depthwise_gradient_steps(gpucore_ha
     memset(&config, 0, sizeof config);
     config.depth = 1;
     config.splits = (int)gpucore_larger(gpucore_smaller(wanted, most_splits), 2);
+    if (stretches / config.splits > GPUCORE_LONGEST_LOOP) return 0;
     gpucore_define_type(&steps[0].instance, "SUM_TYPE", problem.sum_type);
     gpucore_set_product_tensor(&steps[0], "x", &forward.product, GPUCORE_A);
     gpucore_set_product_tensor(&steps[0], "dy", &forward.product, GPUCORE_C);
@@ -37067,7 +37450,6 @@ GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_depthwise_gradient_steps(gpucore_ha
     gpucore_fields layout = gpucore_struct_parameter(&steps[0], "layout");
     gpucore_set_integer(layout, "splits", config.splits);
     gpucore_set_integer(layout, "channel_pitch", gpucore_part_elements(&problem) / problem.batches);
-    steps[0].loop_rounds = stretches / config.splits;
     steps[0].blocks = split_blocks * config.splits;
     gpucore_finish_step(hardware, &product, &problem, &config, scratch, &steps[1]);
     return gpucore_product_scratch_bytes(&problem, &config);
@@ -37408,6 +37790,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_divisor(gpucore_fields fields, co
 /* ======== src/ops/gemm.c ======== */
 /* gpucore_gemm: from matrices to a product. */
 
+#include <float.h>
 #include <string.h>
 
 enum { GPUCORE_THIN_SIDE = 8 };
@@ -37436,10 +37819,14 @@ GPUCORE_LOCAL gpucore_status gpucore_gemm_check_blocks(const gpucore_tensor *ope
 }
 
 GPUCORE_LOCAL gpucore_status gpucore_gemm_check_scale(double scale, const char *name, gpucore_type output) {
-    if (!gpucore_type_is_whole(output) || (scale >= INT32_MIN && scale <= INT32_MAX && scale == (int32_t)scale))
-        return GPUCORE_OK;
-    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s must be a whole number that I32 can hold, for a product of I8",
-                        name);
+    double size = scale < 0 ? -scale : scale;
+    if (gpucore_type_is_whole(output) && !(scale >= INT32_MIN && scale <= INT32_MAX && scale == (int32_t)scale))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s must be a whole number that I32 can hold, for a product of I8",
+                            name);
+    if (output != GPUCORE_F64 && ((size > 0 && size < FLT_MIN) || (size > FLT_MAX && size <= DBL_MAX)))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is too %s for F32, in which this product is summed", name,
+                            size < 1 ? "small" : "large");
+    return GPUCORE_OK;
 }
 
 /* The rows and the leading axes, as far as they can be merged: matrices that share b are one taller matrix. */
@@ -37646,16 +38033,25 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_instance_request(const gpuc
 #define GPUCORE_OPS_ROWS_H
 
 
-/* Past this many rounds of a thread's loop, the work is dealt out to more threads where it can be. A longer chain of
- * additions loses accuracy, and old lavapipe ends a thread's loops after 65,535 rounds in all. */
-enum { GPUCORE_LONGEST_LOOP = 8192 };
+/* ---- reducers.c ---- */
+
+typedef struct gpucore_reducer {
+    gpucore_type y, x;
+    gpucore_reduction how;
+    int centres;             /* a sum of squares is taken around the mean */
+    int drowns_tiny_squares; /* so much is added to their mean that those which underflow don't matter */
+} gpucore_reducer;
+
+/* What a reduction computes in. */
+GPUCORE_INTERNAL gpucore_type gpucore_reduction_value_type(gpucore_type y, gpucore_type x, gpucore_reduction how);
+GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, gpucore_type x, gpucore_reduction how);
+GPUCORE_INTERNAL void gpucore_define_reducer(gpucore_step *step, const gpucore_reducer *reducer);
 
 /* ---- reduce.c ---- */
 
 typedef struct gpucore_reduce_problem {
     gpucore_tensor x, y;
-    gpucore_reduction how;
-    int centres; /* a sum of squares is taken around the mean */
+    gpucore_reducer reducer;
     gpucore_axes kept, reduced;
     int reads_along_rows; /* x's finest axis is a reduced one */
     int is_wide;
@@ -37665,17 +38061,13 @@ typedef struct gpucore_reduce_problem {
 GPUCORE_INTERNAL gpucore_reduce_problem gpucore_reduce_describe(const gpucore_tensor *tensors, int count,
                                                                 gpucore_reduction how, unsigned reduced_axes);
 
-/* What a reduction computes in. */
-GPUCORE_INTERNAL gpucore_type gpucore_reduction_value_type(gpucore_type y, gpucore_type x, gpucore_reduction how);
-GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, gpucore_type x, gpucore_reduction how);
-
 static inline gpucore_type gpucore_reduce_value_type(const gpucore_reduce_problem *problem) {
-    return gpucore_reduction_value_type(problem->y.type, problem->x.type, problem->how);
+    return gpucore_reduction_value_type(problem->y.type, problem->x.type, problem->reducer.how);
 }
 
 /* The macros of kernels/reduce/. */
-GPUCORE_INTERNAL void gpucore_define_teams(gpucore_instance *instance, const gpucore_reduce_problem *problem, int lanes,
-                                           int lanes_adjacent, int run);
+GPUCORE_INTERNAL void gpucore_define_teams(gpucore_step *step, const gpucore_reduce_problem *problem, int lanes,
+                                           int run);
 
 /* A tuning file's words for it. `variant` is whatever else tells the call from others. */
 GPUCORE_INTERNAL void gpucore_reduce_name(const gpucore_reduce_problem *problem, const char *variant, char *name,
@@ -37714,7 +38106,8 @@ static const gpucore_template gpucore_norm_template = {"kernels/norm.cu", "norm"
 GPUCORE_LOCAL GPUCORE_COLD gpucore_reduce_problem gpucore_norm_problem(const gpucore_op_call *call) {
     gpucore_reduce_problem problem =
         gpucore_reduce_describe(call->tensors, 2, GPUCORE_REDUCE_SUM_SQUARES, 1u << call->options[GPUCORE_NORM_AXIS]);
-    problem.centres = call->options[GPUCORE_NORM_CENTRES];
+    problem.reducer.centres = call->options[GPUCORE_NORM_CENTRES];
+    problem.reducer.drowns_tiny_squares = call->scalar >= 1e-30 || problem.x.type == GPUCORE_F64;
     problem.is_wide |= gpucore_tensors_are_wide(&call->tensors[GPUCORE_NORM_WEIGHT], &call->tensors[GPUCORE_NORM_BIAS]);
     return problem;
 }
@@ -37754,7 +38147,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_norm_plan(gpucore_hardware hardware, cons
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_norm_name(const gpucore_op_call *call, char *name, size_t size) {
     gpucore_reduce_problem problem = gpucore_norm_problem(call);
-    gpucore_reduce_name(&problem, problem.centres ? "layer" : "rms", name, size);
+    gpucore_reduce_name(&problem, problem.reducer.centres ? "layer" : "rms", name, size);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_op_call gpucore_norm_call(const gpucore_tensor *y, const gpucore_tensor *x, int axis,
@@ -37911,7 +38304,13 @@ typedef struct gpucore_pooling {
     gpucore_reduction how;
 } gpucore_pooling;
 
+/* A thread takes up to this many taps for one output, and up to this many for all of its own. */
+enum { GPUCORE_MOST_SMALL_WINDOW = 4096, GPUCORE_MOST_THREAD_TAPS = 32768 };
+/* As in kernels/pool.cu. */
+enum { GPUCORE_TAPS_IN_FLIGHT = 8 };
+
 static const gpucore_template gpucore_pool_template = {"kernels/pool.cu", "pool"};
+static const gpucore_template gpucore_pool_large_template = {"kernels/pool.cu", "pool_large"};
 
 /* Each channel is a group, and the filter has only a shape. The result points to `spacing`. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_conv_call gpucore_pool_as_conv(const gpucore_tensor *y, const gpucore_tensor *x,
@@ -37945,6 +38344,40 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_convolution gpucore_pool_windows(const gpucor
     return conv;
 }
 
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_define_pool_teams(gpucore_step *step, int lanes, int lanes_adjacent) {
+    gpucore_define_number(&step->instance, "LANES", lanes);
+    gpucore_define_number(&step->instance, "LANES_ADJACENT", lanes_adjacent);
+}
+
+/* Neighbouring threads take neighbouring taps or, where the channels are the finer axis, neighbouring channels. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_large_step(gpucore_convolution *conv, gpucore_walk *walk, int64_t taps, int64_t outputs,
+                                    gpucore_step *step) {
+    int lanes_adjacent = !gpucore_stride_is_finer(conv->groups.strides[GPUCORE_A], conv->axes[0].input_stride);
+    int lanes = lanes_adjacent ? walk->threads : walk->threads / 16;
+    while (lanes < walk->threads && taps / GPUCORE_TAPS_IN_FLIGHT / lanes > GPUCORE_LONGEST_LOOP) lanes *= 2;
+    conv->product.is_wide |= taps > 1 << 30;
+    walk->span = walk->run = 1;
+    walk->step = 0;
+    walk->most_lanes = 1;
+    gpucore_walk_step(conv, walk, &gpucore_pool_large_template, step);
+    gpucore_define_pool_teams(step, lanes, lanes_adjacent);
+    step->blocks = gpucore_divide_up(outputs, walk->threads / lanes);
+    step->loop_rounds = taps / GPUCORE_TAPS_IN_FLIGHT / lanes;
+}
+
+/* Returns whether a window passes the end of what a mean counts. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_set_window_ends(gpucore_fields windows, const gpucore_walk *walk, const int *pad_after, int axes) {
+    int overhangs = 0;
+    for (int i = 0; i < walk->axis_count; i++) {
+        const gpucore_window_axis *axis = &walk->axes[i];
+        int64_t reach = (axis->outputs - 1) * axis->step + (axis->taps - 1) * axis->dilation - axis->padding + 1;
+        int64_t end = axis->inputs + (i < axes ? pad_after[axes - 1 - i] : 0);
+        gpucore_set_element(windows, "ends", i, gpucore_smaller(end, reach));
+        overhangs |= reach > end;
+    }
+    return overhangs;
+}
+
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_pool_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                              size_t scratch_limit, gpucore_launches *launches) {
     const gpucore_tensor *x = &call->tensors[GPUCORE_X], *y = &call->tensors[GPUCORE_Y];
@@ -37955,13 +38388,25 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_pool_plan(gpucore_hardware hardware, cons
     memcpy(&pooling, call->options, sizeof pooling);
     gpucore_convolution conv = gpucore_pool_windows(call, &pooling.options);
     gpucore_walk walk = gpucore_walk_of(&conv, gpucore_streaming_threads(hardware.info));
-    gpucore_walk_step(&conv, &walk, &gpucore_pool_template, step);
-    gpucore_define_type(&step->instance, "VALUE_TYPE", gpucore_reduction_value_type(y->type, x->type, pooling.how));
-    gpucore_define_number(&step->instance, "HOW", (int)pooling.how);
-    gpucore_define_number(&step->instance, "COUNT_PADDING",
-                          pooling.options.count_padding && pooling.how == GPUCORE_REDUCE_MEAN);
+    int64_t taps = walk.lines * walk.taps;
+    if (taps > GPUCORE_MOST_SMALL_WINDOW || taps * walk.span * walk.run > GPUCORE_MOST_THREAD_TAPS) {
+        gpucore_pool_large_step(&conv, &walk, taps, gpucore_tensor_count(y), step);
+    } else {
+        gpucore_walk_step(&conv, &walk, &gpucore_pool_template, step);
+        gpucore_define_pool_teams(step, 1, 1);
+    }
+
+    int counts_padding = pooling.options.count_padding && pooling.how == GPUCORE_REDUCE_MEAN;
     gpucore_set_tensor(step, "x", x);
     gpucore_set_tensor(step, "y", y);
+    gpucore_fields windows = gpucore_struct_parameter(step, "windows");
+    gpucore_set_integer(windows, "taps", taps);
+    int overhangs =
+        gpucore_set_window_ends(windows, &walk, pooling.options.pad_after, counts_padding ? conv.axis_count : 0);
+    gpucore_reducer reducer = {y->type, x->type, pooling.how, 0, 0};
+    gpucore_define_reducer(step, &reducer);
+    gpucore_define_number(&step->instance, "COUNT_PADDING", counts_padding);
+    gpucore_define_number(&step->instance, "OVERHANGS", counts_padding && overhangs);
     return 1;
 }
 
@@ -37990,6 +38435,23 @@ GPUCORE_LOCAL gpucore_status gpucore_pool_check(gpucore_queue *queue, const gpuc
     return gpucore_check_apart(y, "y", x, "x", 0);
 }
 
+/* Rounding up adds a last window, unless that would start past x's end. For the shapes, its overhang is padding. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_pool_add_overhang(const gpucore_conv_call *shapes, gpucore_conv_options *spacing) {
+    const gpucore_tensor *x = &shapes->tensors[GPUCORE_X];
+    for (int i = 0; i < x->rank - 2; i++) {
+        int64_t stride = spacing->stride[i], before_end = x->shape[2 + i] + spacing->pad_before[i];
+        int64_t span = (shapes->tensors[GPUCORE_W].shape[2 + i] - 1) * gpucore_larger(spacing->dilation[i], 1) + 1;
+        int64_t room = before_end + spacing->pad_after[i] - span;
+        if (stride < 0 || spacing->pad_after[i] < 0 || room <= -stride) continue; /* these are refused later */
+        int64_t last_start = room < 0 ? 0 : gpucore_round_up(room, stride);
+        if (last_start >= before_end) continue;
+        if (last_start - room > INT32_MAX - spacing->pad_after[i])
+            return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the last window passes x's end by more than 2^31 - 1");
+        spacing->pad_after[i] += (int)(last_start - room);
+    }
+    return GPUCORE_OK;
+}
+
 GPUCORE_LOCAL gpucore_status gpucore_pool_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
                                            gpucore_reduction how, const gpucore_pool_options *options) {
     if (!options) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "options is NULL, but must give the window");
@@ -37997,6 +38459,7 @@ GPUCORE_LOCAL gpucore_status gpucore_pool_tensors(gpucore_queue *queue, const gp
 
     gpucore_conv_options spacing;
     gpucore_conv_call shapes = gpucore_pool_as_conv(y, x, options, &spacing);
+    if (options->ceil_mode) GPUCORE_TRY(gpucore_pool_add_overhang(&shapes, &spacing));
     GPUCORE_TRY(gpucore_conv_check_shapes(&shapes));
     double taps = 1;
     for (int i = 0; i < x->rank - 2; i++) taps *= options->window[i];
@@ -38628,7 +39091,7 @@ GPUCORE_INTERNAL int gpucore_product_halve(const gpucore_product *product, const
 
 #include <stdio.h>
 
-enum { GPUCORE_STATE_BYTES = 16, GPUCORE_MOST_SPLITS = 65536, GPUCORE_READS_IN_FLIGHT = 4 };
+enum { GPUCORE_MOST_SPLITS = 65536, GPUCORE_READS_IN_FLIGHT = 4, GPUCORE_LONGEST_CHAIN = 128 };
 
 /* A call's options: the reduction, and a bit for each axis that it takes. */
 enum { GPUCORE_REDUCE_HOW, GPUCORE_REDUCE_AXES };
@@ -38638,9 +39101,6 @@ enum { GPUCORE_REDUCE_THREADS, GPUCORE_REDUCE_LANES, GPUCORE_REDUCE_BLOCKS_PER_U
 static const gpucore_template gpucore_reduce_template = {"kernels/reduce.cu", "reduce"};
 static const gpucore_template gpucore_reduce_finish_template = {"kernels/reduce.cu", "finish"};
 
-/* As in kernels/reduce/operators.cuh. */
-enum { GPUCORE_REDUCE_MOMENTS = GPUCORE_REDUCE_LOG_SUM_EXP + 1 };
-
 GPUCORE_LOCAL int gpucore_reduction_gives_position(gpucore_reduction how) {
     return how == GPUCORE_REDUCE_ARGMIN || how == GPUCORE_REDUCE_ARGMAX;
 }
@@ -38649,31 +39109,16 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_reduction_picks(gpucore_reduction how) {
     return how == GPUCORE_REDUCE_MIN || how == GPUCORE_REDUCE_MAX || gpucore_reduction_gives_position(how);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_reduction_is_fractional(gpucore_reduction how) {
-    return how == GPUCORE_REDUCE_MEAN || how == GPUCORE_REDUCE_L2 || how == GPUCORE_REDUCE_LOG_SUM_EXP;
-}
-
-GPUCORE_INTERNAL gpucore_type gpucore_reduction_value_type(gpucore_type y, gpucore_type x, gpucore_reduction how) {
-    if (gpucore_type_is_whole(x) && !gpucore_reduction_is_fractional(how)) return GPUCORE_I64;
-    return x == GPUCORE_F64 || y == GPUCORE_F64 ? GPUCORE_F64 : GPUCORE_F32;
-}
-
-GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, gpucore_type x, gpucore_reduction how) {
-    if (!gpucore_type_is_whole(y) || gpucore_reduction_value_type(y, x, how) == GPUCORE_I64) return GPUCORE_OK;
-    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but this reduction of %s gives a floating-point result",
-                        gpucore_type_name(y), gpucore_type_name(x));
-}
-
-GPUCORE_INTERNAL void gpucore_define_teams(gpucore_instance *instance, const gpucore_reduce_problem *problem, int lanes,
-                                           int lanes_adjacent, int run) {
+GPUCORE_INTERNAL void gpucore_define_teams(gpucore_step *step, const gpucore_reduce_problem *problem, int lanes,
+                                           int run) {
+    gpucore_instance *instance = &step->instance;
+    gpucore_define_reducer(step, &problem->reducer);
     gpucore_define_type(instance, "X_TYPE", problem->x.type);
     gpucore_define_type(instance, "Y_TYPE", problem->y.type);
-    gpucore_define_type(instance, "VALUE_TYPE", gpucore_reduce_value_type(problem));
-    gpucore_define_number(instance, "HOW", problem->centres ? (int)GPUCORE_REDUCE_MOMENTS : (int)problem->how);
     gpucore_define_number(instance, "KEPT_AXES", problem->kept.count);
     gpucore_define_number(instance, "REDUCED_AXES", problem->reduced.count);
     gpucore_define_number(instance, "LANES", lanes);
-    gpucore_define_number(instance, "LANES_ADJACENT", lanes_adjacent);
+    gpucore_define_number(instance, "LANES_ADJACENT", problem->reads_along_rows);
     gpucore_define_number(instance, "RUN", run);
 }
 
@@ -38682,8 +39127,8 @@ GPUCORE_INTERNAL gpucore_reduce_problem gpucore_reduce_describe(const gpucore_te
     gpucore_reduce_problem problem;
     problem.x = tensors[GPUCORE_X];
     problem.y = tensors[GPUCORE_Y];
-    problem.how = how;
-    problem.centres = 0;
+    gpucore_reducer reducer = {problem.y.type, problem.x.type, how, 0, 0};
+    problem.reducer = reducer;
     problem.is_wide = gpucore_tensors_are_wide(&problem.x, &problem.y);
     problem.kept = gpucore_axes_of_each(tensors, count, ~reduced_axes);
     problem.reduced = gpucore_axes_of_each(tensors, count, reduced_axes);
@@ -38765,7 +39210,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_reduce_finish_step(const gpucore_device_
     int threads = gpucore_streaming_threads(info);
     int lanes = gpucore_reduce_lanes(results, deal->splits, problem->reads_along_rows, threads);
     gpucore_step_begin(step, &gpucore_reduce_finish_template, threads, problem->is_wide);
-    gpucore_define_teams(&step->instance, problem, lanes, problem->reads_along_rows, 1);
+    gpucore_define_teams(step, problem, lanes, 1);
     gpucore_set_reduction(step, problem, gpucore_axes_size(&problem->reduced), deal, 0);
     step->blocks = gpucore_divide_up(results, threads / lanes);
 }
@@ -38788,7 +39233,8 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_reduce_plan(gpucore_hardware hardware, co
     if (deal.lanes == 0)
         deal.lanes = gpucore_reduce_lanes(gpucore_axes_size(&in_runs.kept), gpucore_axes_size(&in_runs.reduced),
                                           adjacent, deal.threads);
-    int64_t split_bytes = gpucore_axes_size(&problem.kept) * GPUCORE_STATE_BYTES;
+    /* A State is at most four values. */
+    int64_t split_bytes = gpucore_axes_size(&problem.kept) * 4 * gpucore_type_size(gpucore_reduce_value_type(&problem));
     for (;; deal.lanes *= 2) {
         gpucore_reduce_split(hardware.info, &in_runs, values[GPUCORE_REDUCE_BLOCKS_PER_UNIT],
                              (int64_t)scratch_limit / split_bytes, &deal);
@@ -38797,12 +39243,13 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_reduce_plan(gpucore_hardware hardware, co
 
     gpucore_step *step = launches->steps;
     gpucore_step_begin(step, &gpucore_reduce_template, deal.threads, problem.is_wide);
-    gpucore_define_teams(&step->instance, &problem, deal.lanes, adjacent, run);
+    gpucore_define_teams(step, &problem, deal.lanes, run);
+    gpucore_define_number(&step->instance, "LONG_CHAINS", gpucore_reduce_rounds(&deal) > GPUCORE_LONGEST_CHAIN);
     gpucore_set_tensor(step, "x", &problem.x);
     gpucore_set_reduction(step, &in_runs, gpucore_axes_size(&problem.reduced), &deal,
                           problem.kept.at[0].strides[GPUCORE_Y]);
     step->blocks = deal.groups * deal.splits;
-    step->loop_rounds = gpucore_reduce_rounds(&deal);
+    step->loop_rounds = gpucore_reduce_rounds(&deal) * 9 / 8; /* with the loops around it */
     if (deal.splits == 1) return 1;
     gpucore_reduce_finish_step(hardware.info, &problem, &deal, &launches->steps[launches->count++]);
     launches->scratch_bytes = (size_t)(split_bytes * deal.splits);
@@ -38821,7 +39268,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_reduce_name_call(const gpucore_op_call *
     static const char *const reductions[] = {"sum",    "mean", "product", "min",         "max",        "argmin",
                                              "argmax", "l1",   "l2",      "sum_squares", "log_sum_exp"};
     gpucore_reduce_problem problem = gpucore_reduce_problem_of(call);
-    gpucore_reduce_name(&problem, reductions[problem.how - GPUCORE_REDUCE_SUM], name, size);
+    gpucore_reduce_name(&problem, reductions[problem.reducer.how - GPUCORE_REDUCE_SUM], name, size);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_op_call gpucore_reduce_call(const gpucore_tensor *y, const gpucore_tensor *x, gpucore_reduction how) {
@@ -38888,6 +39335,61 @@ GPUCORE_API gpucore_status gpucore_reduce(gpucore_queue *queue, gpucore_tensor y
     (void)options;
     GPUCORE_TRY(gpucore_operation_begin(queue, "gpucore_reduce"));
     return gpucore_operation_end("gpucore_reduce", gpucore_reduce_tensors(queue, &y, &x, how));
+}
+
+/* ======== src/ops/reducers.c ======== */
+/* What a reduction is computed in, and the macros of kernels/reduce/operators.cuh. */
+
+/* As in that file. */
+enum { GPUCORE_REDUCE_MOMENTS = GPUCORE_REDUCE_LOG_SUM_EXP + 1 };
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_reduction_is_fractional(gpucore_reduction how) {
+    return how == GPUCORE_REDUCE_MEAN || how == GPUCORE_REDUCE_L2 || how == GPUCORE_REDUCE_LOG_SUM_EXP;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_type gpucore_real_type_for(gpucore_type y, gpucore_type x) {
+    return x == GPUCORE_F64 || y == GPUCORE_F64 ? GPUCORE_F64 : GPUCORE_F32;
+}
+
+GPUCORE_INTERNAL gpucore_type gpucore_reduction_value_type(gpucore_type y, gpucore_type x, gpucore_reduction how) {
+    return gpucore_type_is_whole(x) && !gpucore_reduction_is_fractional(how) ? GPUCORE_I64
+                                                                             : gpucore_real_type_for(y, x);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, gpucore_type x, gpucore_reduction how) {
+    if (!gpucore_type_is_whole(y) || gpucore_reduction_value_type(y, x, how) == GPUCORE_I64) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but this reduction of %s gives a floating-point result",
+                        gpucore_type_name(y), gpucore_type_name(x));
+}
+
+/* See kernels/reduce/scales.cuh. A sum of magnitudes overflows only where its result does. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_reducer_scales(const gpucore_reducer *reducer, gpucore_type value) {
+    gpucore_reduction how = reducer->how;
+    int fills_range = value == reducer->x || (value == GPUCORE_F32 && reducer->x == GPUCORE_BF16);
+    if (value == GPUCORE_I64) return 1;
+    if (how == GPUCORE_REDUCE_SUM || how == GPUCORE_REDUCE_MEAN) return fills_range ? 2 : 1;
+    if (how != GPUCORE_REDUCE_L2 && how != GPUCORE_REDUCE_SUM_SQUARES) return 1;
+    if (fills_range) return reducer->drowns_tiny_squares ? 2 : 3;
+    return reducer->x == GPUCORE_I64 && value == GPUCORE_F32 ? 2 : 1;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_reducer_may_wrap(const gpucore_reducer *reducer, int is_wide) {
+    int size = gpucore_type_size(reducer->x);
+    return reducer->how == GPUCORE_REDUCE_PRODUCT || size == 8 ||
+           (size == 4 && (is_wide || reducer->how == GPUCORE_REDUCE_SUM_SQUARES));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_define_reducer(gpucore_step *step, const gpucore_reducer *reducer) {
+    gpucore_instance *instance = &step->instance;
+    gpucore_type value = gpucore_reduction_value_type(reducer->y, reducer->x, reducer->how);
+    gpucore_define_type(instance, "VALUE_TYPE", value);
+    gpucore_define_number(instance, "IS_WHOLE", value == GPUCORE_I64);
+    gpucore_define_number(instance, "HOW", reducer->centres ? (int)GPUCORE_REDUCE_MOMENTS : (int)reducer->how);
+    gpucore_define_number(instance, "SCALES", gpucore_reducer_scales(reducer, value));
+    gpucore_define_type(instance, "ESTIMATE_TYPE", gpucore_real_type_for(reducer->y, reducer->x));
+    gpucore_define_number(instance, "ESTIMATES",
+                          value == GPUCORE_I64 && reducer->y != GPUCORE_I64 &&
+                              gpucore_reducer_may_wrap(reducer, step->is_wide));
 }
 
 /* ======== src/ops/rows.c ======== */
@@ -38964,7 +39466,7 @@ GPUCORE_INTERNAL int gpucore_rows_step(const gpucore_device_info *info, const gp
     if (is_tuned && (threads > info->max_threads || team.held > most_held || pieces > GPUCORE_LONGEST_LOOP)) return 0;
 
     gpucore_step_begin(step, source, threads, problem->is_wide);
-    gpucore_define_teams(&step->instance, problem, team.lanes, problem->reads_along_rows, run);
+    gpucore_define_teams(step, problem, team.lanes, run);
     gpucore_define_number(&step->instance, "HELD", team.held);
     gpucore_set_tensor(step, "x", &problem->x);
     gpucore_set_tensor(step, "y", &problem->y);
@@ -39162,6 +39664,9 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_softmax_plan(gpucore_hardware hardware, c
                            step))
         return 0;
     gpucore_define_number(&step->instance, "LOGARITHM", call->options[GPUCORE_SOFTMAX_IS_LOGARITHM]);
+    /* A difference that overflows has an exponential of 0, unless the scale is tiny. */
+    gpucore_define_number(&step->instance, "HALVES",
+                          call->scalar < (call->options[GPUCORE_SOFTMAX_IS_LOGARITHM] ? 1 : 1e-30));
     gpucore_define_number(&step->instance, "HAS_LENGTH", has_length);
     gpucore_define_type(&step->instance, "LENGTH_TYPE", has_length ? lengths->type : GPUCORE_I32);
     gpucore_define_number(&step->instance, "CAUSAL", is_causal);

@@ -14,27 +14,45 @@ struct Options {
 
 #if HOW == MOMENTS
 // Squares are taken around the mean, as their sum would otherwise lose the variance of values far from zero.
+template <int SCALE>
+__device__ void summarise_at(Index first, Index end, const Value (&held)[HELD][RUN], State &state) {
+    Value pivot = at_scale<SCALE>(held[0][0]), excess = 0, squares = 0;
+    state.count = 0;
+#pragma unroll
+    for (int i = 0; i < HELD; i++) {
+        if (first + i * LANES >= end) continue;
+        state.count += RUN;
+#pragma unroll
+        for (int j = 0; j < RUN; j++) excess += at_scale<SCALE>(held[i][j]) - pivot;
+    }
+    Value mean = pivot + excess / state.count;
+#pragma unroll
+    for (int i = 0; i < HELD; i++) {
+        if (first + i * LANES >= end) continue;
+#pragma unroll
+        for (int j = 0; j < RUN; j++) {
+            Value distance = at_scale<SCALE>(held[i][j]) - mean;
+            squares += distance * distance;
+        }
+    }
+    state.means[SCALE] = mean;
+    state.sums[SCALE] = squares;
+}
+
+// The shrunk moments follow from the plain ones, unless those overflowed.
 __device__ State summarise(Index first, Index end, const Value (&held)[HELD][RUN]) {
-    Value count = 0, excess = 0;
-#pragma unroll
-    for (int i = 0; i < HELD; i++) {
-        if (first + i * LANES >= end) continue;
-        count += RUN;
-#pragma unroll
-        for (int j = 0; j < RUN; j++) excess += held[i][j] - held[0][0];
+    State state;
+    summarise_at<PLAIN>(first, end, held, state);
+    if constexpr (SCALES > SHRUNK) {
+        state.means[SHRUNK] = at_scale(state.means[PLAIN], SHRUNK);
+        state.sums[SHRUNK] = at_scale(at_scale(state.sums[PLAIN], SHRUNK), SHRUNK);
+        if (!isfinite(state.sums[PLAIN])) summarise_at<SHRUNK>(first, end, held, state);
     }
-    State state = {count, held[0][0] + excess / count, 0};
-#pragma unroll
-    for (int i = 0; i < HELD; i++) {
-        if (first + i * LANES >= end) continue;
-#pragma unroll
-        for (int j = 0; j < RUN; j++) state.squares += (held[i][j] - state.mean) * (held[i][j] - state.mean);
-    }
+    if constexpr (SCALES > GROWN) summarise_at<GROWN>(first, end, held, state);
     return state;
 }
 
-__device__ Value mean_of(State state) { return state.mean; }
-__device__ Value squares_of(State state) { return state.squares; }
+__device__ Value mean_at(State state, int scale) { return pick_scale(state.means, scale); }
 
 #else
 __device__ State summarise(Index first, Index end, const Value (&held)[HELD][RUN]) {
@@ -46,12 +64,27 @@ __device__ State summarise(Index first, Index end, const Value (&held)[HELD][RUN
     return state;
 }
 
-__device__ Value mean_of(State state) { return 0; }
-__device__ Value squares_of(State state) { return state.value; }
+__device__ Value mean_at(State state, int scale) { return 0; }
 #endif
 
+// The result is the same at any scale, so x goes to the one whose variance is right.
+struct Normaliser {
+    int scale;
+    Value mean, inverse_deviation;
+};
+
+__device__ Normaliser normaliser_of(State whole, Index length, Value epsilon) {
+    Value variances[SCALES];
+#pragma unroll
+    for (int scale = 0; scale < SCALES; scale++)
+        variances[scale] = whole.sums[scale] / (Value)length + at_scale(at_scale(epsilon, scale), scale);
+    int scale = best_scale(variances);
+    Normaliser normaliser = {scale, mean_at(whole, scale), 1 / sqrt(pick_scale(variances, scale))};
+    return normaliser;
+}
+
 __device__ void write_piece(const Rows &rows, const Options &options, Y *y, const Weight *weight, const Bias *bias,
-                            Index first, Value mean, Value scale, Value (&held)[HELD][RUN]) {
+                            Index first, Normaliser normaliser, Value (&held)[HELD][RUN]) {
 #pragma unroll
     for (int i = 0; i < HELD; i++) {
         if (first + i * LANES >= rows.length) continue;
@@ -60,7 +93,7 @@ __device__ void write_piece(const Rows &rows, const Options &options, Y *y, cons
         if (HAS_BIAS) load_run(run_at(bias, options.bias_stride, first, i), biases);
 #pragma unroll
         for (int j = 0; j < RUN; j++) {
-            held[i][j] = (held[i][j] - mean) * scale;
+            held[i][j] = (at_scale(held[i][j], normaliser.scale) - normaliser.mean) * normaliser.inverse_deviation;
             if (HAS_WEIGHT) held[i][j] *= weights[j];
             if (HAS_BIAS) held[i][j] += biases[j];
         }
@@ -82,12 +115,12 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
         whole = merge(whole, summarise(first, row.length, held));
     }
     whole = merge_team(whole);
-    Value scale = 1 / square_root(squares_of(whole) / (Value)(rows.length * RUN) + options.epsilon);
+    Normaliser normaliser = normaliser_of(whole, rows.length * RUN, options.epsilon);
 
     // Backwards, because the last piece is still in the registers, and those before it may be in the cache.
 #pragma unroll 1
     for (first -= PIECE; first >= 0; first -= PIECE) {
-        write_piece(rows, options, y + row.origin.y, weight, bias, first, mean_of(whole), scale, held);
+        write_piece(rows, options, y + row.origin.y, weight, bias, first, normaliser, held);
         if (first < PIECE) break;
         read_held(rows, x + row.origin.x, first - PIECE, row.length, 0, held);
     }

@@ -1,8 +1,9 @@
 // Reduces x over any axes. A team (reduce/teams.cuh) makes one result, or one run of neighbouring results.
 //
-//   X_TYPE, Y_TYPE, VALUE_TYPE, HOW; KEPT_AXES, REDUCED_AXES; THREADS, LANES, LANES_ADJACENT
+//   KEPT_AXES, REDUCED_AXES; THREADS, LANES, LANES_ADJACENT
 //   RUN   the neighbours that a thread reads at once: along the reduced axes with LANES_ADJACENT, else along the kept
 //         ones. That innermost axis counts runs.
+//   LONG_CHAINS   1 if a thread has so much to read that it must sum a stretch at a time to stay accurate
 //
 // Long reductions are split: `reduce` leaves each part's state in `parts`, and `finish` merges them.
 #include "kernels/reduce/teams.cuh"
@@ -19,7 +20,7 @@ struct Problem {
 };
 
 constexpr int OWN_RESULTS = LANES_ADJACENT ? 1 : RUN;
-constexpr int READS_IN_FLIGHT = 4, PARTS_IN_FLIGHT = 8;
+constexpr int READS_IN_FLIGHT = 4, PARTS_IN_FLIGHT = 8, STRETCH = 128 * READS_IN_FLIGHT * LANES;
 
 // As [result][split] with LANES_ADJACENT, else as [split][result], so that neighbours write and read together.
 __device__ Index part_place(const Problem &problem, Index result, Index split) {
@@ -55,6 +56,18 @@ __device__ void absorb_range(const Problem &problem, const X *x, Index position,
     }
 }
 
+__device__ void absorb_stretches(const Problem &problem, const X *x, Index position, Index end, State (&states)[RUN]) {
+#pragma unroll 1
+    for (; position < end; position += STRETCH) {
+        State stretch[RUN];
+#pragma unroll
+        for (int i = 0; i < RUN; i++) stretch[i] = empty_state();
+        absorb_range(problem, x, position, min(position + STRETCH, end), stretch);
+#pragma unroll
+        for (int i = 0; i < RUN; i++) states[i] = extend(states[i], stretch[i]);
+    }
+}
+
 __global__ void __launch_bounds__(THREADS) reduce(const X *__restrict__ x, Y *y, State *parts, Problem problem) {
     unsigned groups = (unsigned)((problem.results + TEAMS - 1) / TEAMS);
     Index result = (Index)(blockIdx.x % groups) * TEAMS + own_team(), split = (Index)(blockIdx.x / groups);
@@ -65,7 +78,12 @@ __global__ void __launch_bounds__(THREADS) reduce(const X *__restrict__ x, Y *y,
 #pragma unroll
     for (int i = 0; i < RUN; i++) states[i] = empty_state();
     Index first = split * problem.split_length, end = min(first + problem.split_length, problem.length);
-    if (has_result) absorb_range(problem, x + origin.x, first + own_lane(), end, states);
+    if (has_result) {
+        if constexpr (LONG_CHAINS)
+            absorb_stretches(problem, x + origin.x, first + own_lane(), end, states);
+        else
+            absorb_range(problem, x + origin.x, first + own_lane(), end, states);
+    }
 #pragma unroll
     for (int i = OWN_RESULTS; i < RUN; i++) states[0] = merge(states[0], states[i]);
 

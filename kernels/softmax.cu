@@ -52,16 +52,16 @@ __device__ State read_piece(const Rows &rows, const Options &options, const X *x
     for (int i = 0; i < HELD; i++)
 #pragma unroll
         for (int j = 0; j < RUN; j++) {
-            Value exponent = (held[i][j] - shift) * options.scale, power = exponential(exponent);
+            Value exponent = gap_between(held[i][j], shift, state), power = exponential(exponent);
             held[i][j] = LOGARITHM ? exponent : power;
             state.total += power;
         }
     return state;
 }
 
-__device__ void write_piece(const Rows &rows, const Options &options, const Row &row, Y *y, Index first, Index visible,
-                            State own, State whole, Value (&held)[HELD][RUN]) {
-    Value gap = own.peak == whole.peak ? (Value)0 : (own.peak - whole.peak) * options.scale;
+__device__ void write_piece(const Rows &rows, const Row &row, Y *y, Index first, Index visible, State own, State whole,
+                            Value (&held)[HELD][RUN]) {
+    Value gap = own.peak == whole.peak ? (Value)0 : gap_between(own.peak, whole.peak, own);
     Value correction = LOGARITHM ? gap - logarithm(whole.total) : exponential(gap) / whole.total;
     if (whole.total == 0) correction = (Value)__uint_as_float(0x7fc00000u);
 #pragma unroll
@@ -92,7 +92,7 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     // Backwards, because the last piece is still in the registers, and those before it may be in the cache.
 #pragma unroll 1
     for (first -= PIECE; first >= 0; first -= PIECE) {
-        write_piece(rows, options, row, y + row.origin.y, first, visible, own, whole, held);
+        write_piece(rows, row, y + row.origin.y, first, visible, own, whole, held);
         if (first < PIECE) break;
         own = read_piece(rows, options, x + row.origin.x, first - PIECE, visible, held);
     }

@@ -1,6 +1,6 @@
 // For the operations that summarise a row, and then rewrite it. A team (teams.cuh) takes a row, a piece at a time.
 //
-//   X_TYPE, Y_TYPE, VALUE_TYPE, HOW; KEPT_AXES; THREADS, LANES, LANES_ADJACENT
+//   KEPT_AXES; THREADS, LANES, LANES_ADJACENT
 //   RUN    the neighbours in a row that a thread moves at once; the row's length and strides count runs
 //   HELD   the runs that a thread holds in registers. A row of one piece is read once, and a longer one twice
 #pragma once

@@ -131,11 +131,10 @@ static int gpucore_tensor_is_foreign(const gpucore_tensor *tensor) {
 
 /* Makes the offset an address, and gives what it is an address in: the host (NULL), a device, or a cl_mem. */
 static const void *gpucore_tensor_make_absolute(gpucore_tensor *tensor) {
-    const void *host = tensor->buffer ? gpucore_buffer_data(tensor->buffer) : tensor->host;
-    gpucore_native_buffer native = gpucore_buffer_native(tensor->buffer);
-    tensor->offset += host ? (uintptr_t)host : (size_t)native.address;
-    if (host || !tensor->buffer) return NULL;
-    return native.address ? (const void *)gpucore_buffer_device(tensor->buffer) : native.handle;
+    const gpucore_origin in_host = {NULL, (uintptr_t)tensor->host};
+    gpucore_origin origin = tensor->buffer ? gpucore_buffer_origin(tensor->buffer) : in_host;
+    tensor->offset += (size_t)origin.address;
+    return origin.space;
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_check_apart(const gpucore_tensor *output, const char *output_name,

@@ -92,6 +92,7 @@ GPUCORE_INTERNAL size_t gpucore_depthwise_gradient_steps(gpucore_hardware hardwa
     memset(&config, 0, sizeof config);
     config.depth = 1;
     config.splits = (int)gpucore_larger(gpucore_smaller(wanted, most_splits), 2);
+    if (stretches / config.splits > GPUCORE_LONGEST_LOOP) return 0;
     gpucore_define_type(&steps[0].instance, "SUM_TYPE", problem.sum_type);
     gpucore_set_product_tensor(&steps[0], "x", &forward.product, GPUCORE_A);
     gpucore_set_product_tensor(&steps[0], "dy", &forward.product, GPUCORE_C);
@@ -99,7 +100,6 @@ GPUCORE_INTERNAL size_t gpucore_depthwise_gradient_steps(gpucore_hardware hardwa
     gpucore_fields layout = gpucore_struct_parameter(&steps[0], "layout");
     gpucore_set_integer(layout, "splits", config.splits);
     gpucore_set_integer(layout, "channel_pitch", gpucore_part_elements(&problem) / problem.batches);
-    steps[0].loop_rounds = stretches / config.splits;
     steps[0].blocks = split_blocks * config.splits;
     gpucore_finish_step(hardware, &product, &problem, &config, scratch, &steps[1]);
     return gpucore_product_scratch_bytes(&problem, &config);

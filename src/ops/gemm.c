@@ -1,6 +1,7 @@
 /* gpucore_gemm: from matrices to a product. */
 #include "src/ops/product.h"
 
+#include <float.h>
 #include <string.h>
 
 enum { GPUCORE_THIN_SIDE = 8 };
@@ -29,10 +30,14 @@ static gpucore_status gpucore_gemm_check_blocks(const gpucore_tensor *operand, c
 }
 
 static gpucore_status gpucore_gemm_check_scale(double scale, const char *name, gpucore_type output) {
-    if (!gpucore_type_is_whole(output) || (scale >= INT32_MIN && scale <= INT32_MAX && scale == (int32_t)scale))
-        return GPUCORE_OK;
-    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s must be a whole number that I32 can hold, for a product of I8",
-                        name);
+    double size = scale < 0 ? -scale : scale;
+    if (gpucore_type_is_whole(output) && !(scale >= INT32_MIN && scale <= INT32_MAX && scale == (int32_t)scale))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s must be a whole number that I32 can hold, for a product of I8",
+                            name);
+    if (output != GPUCORE_F64 && ((size > 0 && size < FLT_MIN) || (size > FLT_MAX && size <= DBL_MAX)))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is too %s for F32, in which this product is summed", name,
+                            size < 1 ? "small" : "large");
+    return GPUCORE_OK;
 }
 
 /* The rows and the leading axes, as far as they can be merged: matrices that share b are one taller matrix. */

@@ -12,7 +12,8 @@ static const gpucore_template gpucore_norm_template = {"kernels/norm.cu", "norm"
 static gpucore_reduce_problem gpucore_norm_problem(const gpucore_op_call *call) {
     gpucore_reduce_problem problem =
         gpucore_reduce_describe(call->tensors, 2, GPUCORE_REDUCE_SUM_SQUARES, 1u << call->options[GPUCORE_NORM_AXIS]);
-    problem.centres = call->options[GPUCORE_NORM_CENTRES];
+    problem.reducer.centres = call->options[GPUCORE_NORM_CENTRES];
+    problem.reducer.drowns_tiny_squares = call->scalar >= 1e-30 || problem.x.type == GPUCORE_F64;
     problem.is_wide |= gpucore_tensors_are_wide(&call->tensors[GPUCORE_NORM_WEIGHT], &call->tensors[GPUCORE_NORM_BIAS]);
     return problem;
 }
@@ -52,7 +53,7 @@ static int gpucore_norm_plan(gpucore_hardware hardware, const gpucore_op_call *c
 
 static void gpucore_norm_name(const gpucore_op_call *call, char *name, size_t size) {
     gpucore_reduce_problem problem = gpucore_norm_problem(call);
-    gpucore_reduce_name(&problem, problem.centres ? "layer" : "rms", name, size);
+    gpucore_reduce_name(&problem, problem.reducer.centres ? "layer" : "rms", name, size);
 }
 
 static gpucore_op_call gpucore_norm_call(const gpucore_tensor *y, const gpucore_tensor *x, int axis,

@@ -11,7 +11,13 @@ typedef struct gpucore_pooling {
     gpucore_reduction how;
 } gpucore_pooling;
 
+/* A thread takes up to this many taps for one output, and up to this many for all of its own. */
+enum { GPUCORE_MOST_SMALL_WINDOW = 4096, GPUCORE_MOST_THREAD_TAPS = 32768 };
+/* As in kernels/pool.cu. */
+enum { GPUCORE_TAPS_IN_FLIGHT = 8 };
+
 static const gpucore_template gpucore_pool_template = {"kernels/pool.cu", "pool"};
+static const gpucore_template gpucore_pool_large_template = {"kernels/pool.cu", "pool_large"};
 
 /* Each channel is a group, and the filter has only a shape. The result points to `spacing`. */
 static gpucore_conv_call gpucore_pool_as_conv(const gpucore_tensor *y, const gpucore_tensor *x,
@@ -45,6 +51,40 @@ static gpucore_convolution gpucore_pool_windows(const gpucore_op_call *call, con
     return conv;
 }
 
+static void gpucore_define_pool_teams(gpucore_step *step, int lanes, int lanes_adjacent) {
+    gpucore_define_number(&step->instance, "LANES", lanes);
+    gpucore_define_number(&step->instance, "LANES_ADJACENT", lanes_adjacent);
+}
+
+/* Neighbouring threads take neighbouring taps or, where the channels are the finer axis, neighbouring channels. */
+static void gpucore_pool_large_step(gpucore_convolution *conv, gpucore_walk *walk, int64_t taps, int64_t outputs,
+                                    gpucore_step *step) {
+    int lanes_adjacent = !gpucore_stride_is_finer(conv->groups.strides[GPUCORE_A], conv->axes[0].input_stride);
+    int lanes = lanes_adjacent ? walk->threads : walk->threads / 16;
+    while (lanes < walk->threads && taps / GPUCORE_TAPS_IN_FLIGHT / lanes > GPUCORE_LONGEST_LOOP) lanes *= 2;
+    conv->product.is_wide |= taps > 1 << 30;
+    walk->span = walk->run = 1;
+    walk->step = 0;
+    walk->most_lanes = 1;
+    gpucore_walk_step(conv, walk, &gpucore_pool_large_template, step);
+    gpucore_define_pool_teams(step, lanes, lanes_adjacent);
+    step->blocks = gpucore_divide_up(outputs, walk->threads / lanes);
+    step->loop_rounds = taps / GPUCORE_TAPS_IN_FLIGHT / lanes;
+}
+
+/* Returns whether a window passes the end of what a mean counts. */
+static int gpucore_set_window_ends(gpucore_fields windows, const gpucore_walk *walk, const int *pad_after, int axes) {
+    int overhangs = 0;
+    for (int i = 0; i < walk->axis_count; i++) {
+        const gpucore_window_axis *axis = &walk->axes[i];
+        int64_t reach = (axis->outputs - 1) * axis->step + (axis->taps - 1) * axis->dilation - axis->padding + 1;
+        int64_t end = axis->inputs + (i < axes ? pad_after[axes - 1 - i] : 0);
+        gpucore_set_element(windows, "ends", i, gpucore_smaller(end, reach));
+        overhangs |= reach > end;
+    }
+    return overhangs;
+}
+
 static int gpucore_pool_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                              size_t scratch_limit, gpucore_launches *launches) {
     const gpucore_tensor *x = &call->tensors[GPUCORE_X], *y = &call->tensors[GPUCORE_Y];
@@ -55,13 +95,25 @@ static int gpucore_pool_plan(gpucore_hardware hardware, const gpucore_op_call *c
     memcpy(&pooling, call->options, sizeof pooling);
     gpucore_convolution conv = gpucore_pool_windows(call, &pooling.options);
     gpucore_walk walk = gpucore_walk_of(&conv, gpucore_streaming_threads(hardware.info));
-    gpucore_walk_step(&conv, &walk, &gpucore_pool_template, step);
-    gpucore_define_type(&step->instance, "VALUE_TYPE", gpucore_reduction_value_type(y->type, x->type, pooling.how));
-    gpucore_define_number(&step->instance, "HOW", (int)pooling.how);
-    gpucore_define_number(&step->instance, "COUNT_PADDING",
-                          pooling.options.count_padding && pooling.how == GPUCORE_REDUCE_MEAN);
+    int64_t taps = walk.lines * walk.taps;
+    if (taps > GPUCORE_MOST_SMALL_WINDOW || taps * walk.span * walk.run > GPUCORE_MOST_THREAD_TAPS) {
+        gpucore_pool_large_step(&conv, &walk, taps, gpucore_tensor_count(y), step);
+    } else {
+        gpucore_walk_step(&conv, &walk, &gpucore_pool_template, step);
+        gpucore_define_pool_teams(step, 1, 1);
+    }
+
+    int counts_padding = pooling.options.count_padding && pooling.how == GPUCORE_REDUCE_MEAN;
     gpucore_set_tensor(step, "x", x);
     gpucore_set_tensor(step, "y", y);
+    gpucore_fields windows = gpucore_struct_parameter(step, "windows");
+    gpucore_set_integer(windows, "taps", taps);
+    int overhangs =
+        gpucore_set_window_ends(windows, &walk, pooling.options.pad_after, counts_padding ? conv.axis_count : 0);
+    gpucore_reducer reducer = {y->type, x->type, pooling.how, 0, 0};
+    gpucore_define_reducer(step, &reducer);
+    gpucore_define_number(&step->instance, "COUNT_PADDING", counts_padding);
+    gpucore_define_number(&step->instance, "OVERHANGS", counts_padding && overhangs);
     return 1;
 }
 
@@ -90,6 +142,23 @@ static gpucore_status gpucore_pool_check(gpucore_queue *queue, const gpucore_ten
     return gpucore_check_apart(y, "y", x, "x", 0);
 }
 
+/* Rounding up adds a last window, unless that would start past x's end. For the shapes, its overhang is padding. */
+static gpucore_status gpucore_pool_add_overhang(const gpucore_conv_call *shapes, gpucore_conv_options *spacing) {
+    const gpucore_tensor *x = &shapes->tensors[GPUCORE_X];
+    for (int i = 0; i < x->rank - 2; i++) {
+        int64_t stride = spacing->stride[i], before_end = x->shape[2 + i] + spacing->pad_before[i];
+        int64_t span = (shapes->tensors[GPUCORE_W].shape[2 + i] - 1) * gpucore_larger(spacing->dilation[i], 1) + 1;
+        int64_t room = before_end + spacing->pad_after[i] - span;
+        if (stride < 0 || spacing->pad_after[i] < 0 || room <= -stride) continue; /* these are refused later */
+        int64_t last_start = room < 0 ? 0 : gpucore_round_up(room, stride);
+        if (last_start >= before_end) continue;
+        if (last_start - room > INT32_MAX - spacing->pad_after[i])
+            return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the last window passes x's end by more than 2^31 - 1");
+        spacing->pad_after[i] += (int)(last_start - room);
+    }
+    return GPUCORE_OK;
+}
+
 static gpucore_status gpucore_pool_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
                                            gpucore_reduction how, const gpucore_pool_options *options) {
     if (!options) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "options is NULL, but must give the window");
@@ -97,6 +166,7 @@ static gpucore_status gpucore_pool_tensors(gpucore_queue *queue, const gpucore_t
 
     gpucore_conv_options spacing;
     gpucore_conv_call shapes = gpucore_pool_as_conv(y, x, options, &spacing);
+    if (options->ceil_mode) GPUCORE_TRY(gpucore_pool_add_overhang(&shapes, &spacing));
     GPUCORE_TRY(gpucore_conv_check_shapes(&shapes));
     double taps = 1;
     for (int i = 0; i < x->rank - 2; i++) taps *= options->window[i];

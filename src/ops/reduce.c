@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-enum { GPUCORE_STATE_BYTES = 16, GPUCORE_MOST_SPLITS = 65536, GPUCORE_READS_IN_FLIGHT = 4 };
+enum { GPUCORE_MOST_SPLITS = 65536, GPUCORE_READS_IN_FLIGHT = 4, GPUCORE_LONGEST_CHAIN = 128 };
 
 /* A call's options: the reduction, and a bit for each axis that it takes. */
 enum { GPUCORE_REDUCE_HOW, GPUCORE_REDUCE_AXES };
@@ -13,9 +13,6 @@ enum { GPUCORE_REDUCE_THREADS, GPUCORE_REDUCE_LANES, GPUCORE_REDUCE_BLOCKS_PER_U
 static const gpucore_template gpucore_reduce_template = {"kernels/reduce.cu", "reduce"};
 static const gpucore_template gpucore_reduce_finish_template = {"kernels/reduce.cu", "finish"};
 
-/* As in kernels/reduce/operators.cuh. */
-enum { GPUCORE_REDUCE_MOMENTS = GPUCORE_REDUCE_LOG_SUM_EXP + 1 };
-
 static int gpucore_reduction_gives_position(gpucore_reduction how) {
     return how == GPUCORE_REDUCE_ARGMIN || how == GPUCORE_REDUCE_ARGMAX;
 }
@@ -24,31 +21,16 @@ static int gpucore_reduction_picks(gpucore_reduction how) {
     return how == GPUCORE_REDUCE_MIN || how == GPUCORE_REDUCE_MAX || gpucore_reduction_gives_position(how);
 }
 
-static int gpucore_reduction_is_fractional(gpucore_reduction how) {
-    return how == GPUCORE_REDUCE_MEAN || how == GPUCORE_REDUCE_L2 || how == GPUCORE_REDUCE_LOG_SUM_EXP;
-}
-
-GPUCORE_INTERNAL gpucore_type gpucore_reduction_value_type(gpucore_type y, gpucore_type x, gpucore_reduction how) {
-    if (gpucore_type_is_whole(x) && !gpucore_reduction_is_fractional(how)) return GPUCORE_I64;
-    return x == GPUCORE_F64 || y == GPUCORE_F64 ? GPUCORE_F64 : GPUCORE_F32;
-}
-
-GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, gpucore_type x, gpucore_reduction how) {
-    if (!gpucore_type_is_whole(y) || gpucore_reduction_value_type(y, x, how) == GPUCORE_I64) return GPUCORE_OK;
-    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but this reduction of %s gives a floating-point result",
-                        gpucore_type_name(y), gpucore_type_name(x));
-}
-
-GPUCORE_INTERNAL void gpucore_define_teams(gpucore_instance *instance, const gpucore_reduce_problem *problem, int lanes,
-                                           int lanes_adjacent, int run) {
+GPUCORE_INTERNAL void gpucore_define_teams(gpucore_step *step, const gpucore_reduce_problem *problem, int lanes,
+                                           int run) {
+    gpucore_instance *instance = &step->instance;
+    gpucore_define_reducer(step, &problem->reducer);
     gpucore_define_type(instance, "X_TYPE", problem->x.type);
     gpucore_define_type(instance, "Y_TYPE", problem->y.type);
-    gpucore_define_type(instance, "VALUE_TYPE", gpucore_reduce_value_type(problem));
-    gpucore_define_number(instance, "HOW", problem->centres ? (int)GPUCORE_REDUCE_MOMENTS : (int)problem->how);
     gpucore_define_number(instance, "KEPT_AXES", problem->kept.count);
     gpucore_define_number(instance, "REDUCED_AXES", problem->reduced.count);
     gpucore_define_number(instance, "LANES", lanes);
-    gpucore_define_number(instance, "LANES_ADJACENT", lanes_adjacent);
+    gpucore_define_number(instance, "LANES_ADJACENT", problem->reads_along_rows);
     gpucore_define_number(instance, "RUN", run);
 }
 
@@ -57,8 +39,8 @@ GPUCORE_INTERNAL gpucore_reduce_problem gpucore_reduce_describe(const gpucore_te
     gpucore_reduce_problem problem;
     problem.x = tensors[GPUCORE_X];
     problem.y = tensors[GPUCORE_Y];
-    problem.how = how;
-    problem.centres = 0;
+    gpucore_reducer reducer = {problem.y.type, problem.x.type, how, 0, 0};
+    problem.reducer = reducer;
     problem.is_wide = gpucore_tensors_are_wide(&problem.x, &problem.y);
     problem.kept = gpucore_axes_of_each(tensors, count, ~reduced_axes);
     problem.reduced = gpucore_axes_of_each(tensors, count, reduced_axes);
@@ -140,7 +122,7 @@ static void gpucore_reduce_finish_step(const gpucore_device_info *info, const gp
     int threads = gpucore_streaming_threads(info);
     int lanes = gpucore_reduce_lanes(results, deal->splits, problem->reads_along_rows, threads);
     gpucore_step_begin(step, &gpucore_reduce_finish_template, threads, problem->is_wide);
-    gpucore_define_teams(&step->instance, problem, lanes, problem->reads_along_rows, 1);
+    gpucore_define_teams(step, problem, lanes, 1);
     gpucore_set_reduction(step, problem, gpucore_axes_size(&problem->reduced), deal, 0);
     step->blocks = gpucore_divide_up(results, threads / lanes);
 }
@@ -163,7 +145,8 @@ static int gpucore_reduce_plan(gpucore_hardware hardware, const gpucore_op_call 
     if (deal.lanes == 0)
         deal.lanes = gpucore_reduce_lanes(gpucore_axes_size(&in_runs.kept), gpucore_axes_size(&in_runs.reduced),
                                           adjacent, deal.threads);
-    int64_t split_bytes = gpucore_axes_size(&problem.kept) * GPUCORE_STATE_BYTES;
+    /* A State is at most four values. */
+    int64_t split_bytes = gpucore_axes_size(&problem.kept) * 4 * gpucore_type_size(gpucore_reduce_value_type(&problem));
     for (;; deal.lanes *= 2) {
         gpucore_reduce_split(hardware.info, &in_runs, values[GPUCORE_REDUCE_BLOCKS_PER_UNIT],
                              (int64_t)scratch_limit / split_bytes, &deal);
@@ -172,12 +155,13 @@ static int gpucore_reduce_plan(gpucore_hardware hardware, const gpucore_op_call 
 
     gpucore_step *step = launches->steps;
     gpucore_step_begin(step, &gpucore_reduce_template, deal.threads, problem.is_wide);
-    gpucore_define_teams(&step->instance, &problem, deal.lanes, adjacent, run);
+    gpucore_define_teams(step, &problem, deal.lanes, run);
+    gpucore_define_number(&step->instance, "LONG_CHAINS", gpucore_reduce_rounds(&deal) > GPUCORE_LONGEST_CHAIN);
     gpucore_set_tensor(step, "x", &problem.x);
     gpucore_set_reduction(step, &in_runs, gpucore_axes_size(&problem.reduced), &deal,
                           problem.kept.at[0].strides[GPUCORE_Y]);
     step->blocks = deal.groups * deal.splits;
-    step->loop_rounds = gpucore_reduce_rounds(&deal);
+    step->loop_rounds = gpucore_reduce_rounds(&deal) * 9 / 8; /* with the loops around it */
     if (deal.splits == 1) return 1;
     gpucore_reduce_finish_step(hardware.info, &problem, &deal, &launches->steps[launches->count++]);
     launches->scratch_bytes = (size_t)(split_bytes * deal.splits);
@@ -196,7 +180,7 @@ static void gpucore_reduce_name_call(const gpucore_op_call *call, char *name, si
     static const char *const reductions[] = {"sum",    "mean", "product", "min",         "max",        "argmin",
                                              "argmax", "l1",   "l2",      "sum_squares", "log_sum_exp"};
     gpucore_reduce_problem problem = gpucore_reduce_problem_of(call);
-    gpucore_reduce_name(&problem, reductions[problem.how - GPUCORE_REDUCE_SUM], name, size);
+    gpucore_reduce_name(&problem, reductions[problem.reducer.how - GPUCORE_REDUCE_SUM], name, size);
 }
 
 static gpucore_op_call gpucore_reduce_call(const gpucore_tensor *y, const gpucore_tensor *x, gpucore_reduction how) {

@@ -72,7 +72,7 @@ GPUCORE_INTERNAL int gpucore_rows_step(const gpucore_device_info *info, const gp
     if (is_tuned && (threads > info->max_threads || team.held > most_held || pieces > GPUCORE_LONGEST_LOOP)) return 0;
 
     gpucore_step_begin(step, source, threads, problem->is_wide);
-    gpucore_define_teams(&step->instance, problem, team.lanes, problem->reads_along_rows, run);
+    gpucore_define_teams(step, problem, team.lanes, run);
     gpucore_define_number(&step->instance, "HELD", team.held);
     gpucore_set_tensor(step, "x", &problem->x);
     gpucore_set_tensor(step, "y", &problem->y);

@@ -4,16 +4,25 @@
 
 #include "src/ops/call.h"
 
-/* Past this many rounds of a thread's loop, the work is dealt out to more threads where it can be. A longer chain of
- * additions loses accuracy, and old lavapipe ends a thread's loops after 65,535 rounds in all. */
-enum { GPUCORE_LONGEST_LOOP = 8192 };
+/* ---- reducers.c ---- */
+
+typedef struct gpucore_reducer {
+    gpucore_type y, x;
+    gpucore_reduction how;
+    int centres;             /* a sum of squares is taken around the mean */
+    int drowns_tiny_squares; /* so much is added to their mean that those which underflow don't matter */
+} gpucore_reducer;
+
+/* What a reduction computes in. */
+GPUCORE_INTERNAL gpucore_type gpucore_reduction_value_type(gpucore_type y, gpucore_type x, gpucore_reduction how);
+GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, gpucore_type x, gpucore_reduction how);
+GPUCORE_INTERNAL void gpucore_define_reducer(gpucore_step *step, const gpucore_reducer *reducer);
 
 /* ---- reduce.c ---- */
 
 typedef struct gpucore_reduce_problem {
     gpucore_tensor x, y;
-    gpucore_reduction how;
-    int centres; /* a sum of squares is taken around the mean */
+    gpucore_reducer reducer;
     gpucore_axes kept, reduced;
     int reads_along_rows; /* x's finest axis is a reduced one */
     int is_wide;
@@ -23,17 +32,13 @@ typedef struct gpucore_reduce_problem {
 GPUCORE_INTERNAL gpucore_reduce_problem gpucore_reduce_describe(const gpucore_tensor *tensors, int count,
                                                                 gpucore_reduction how, unsigned reduced_axes);
 
-/* What a reduction computes in. */
-GPUCORE_INTERNAL gpucore_type gpucore_reduction_value_type(gpucore_type y, gpucore_type x, gpucore_reduction how);
-GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, gpucore_type x, gpucore_reduction how);
-
 static inline gpucore_type gpucore_reduce_value_type(const gpucore_reduce_problem *problem) {
-    return gpucore_reduction_value_type(problem->y.type, problem->x.type, problem->how);
+    return gpucore_reduction_value_type(problem->y.type, problem->x.type, problem->reducer.how);
 }
 
 /* The macros of kernels/reduce/. */
-GPUCORE_INTERNAL void gpucore_define_teams(gpucore_instance *instance, const gpucore_reduce_problem *problem, int lanes,
-                                           int lanes_adjacent, int run);
+GPUCORE_INTERNAL void gpucore_define_teams(gpucore_step *step, const gpucore_reduce_problem *problem, int lanes,
+                                           int run);
 
 /* A tuning file's words for it. `variant` is whatever else tells the call from others. */
 GPUCORE_INTERNAL void gpucore_reduce_name(const gpucore_reduce_problem *problem, const char *variant, char *name,

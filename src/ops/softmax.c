@@ -33,6 +33,9 @@ static int gpucore_softmax_plan(gpucore_hardware hardware, const gpucore_op_call
                            step))
         return 0;
     gpucore_define_number(&step->instance, "LOGARITHM", call->options[GPUCORE_SOFTMAX_IS_LOGARITHM]);
+    /* A difference that overflows has an exponential of 0, unless the scale is tiny. */
+    gpucore_define_number(&step->instance, "HALVES",
+                          call->scalar < (call->options[GPUCORE_SOFTMAX_IS_LOGARITHM] ? 1 : 1e-30));
     gpucore_define_number(&step->instance, "HAS_LENGTH", has_length);
     gpucore_define_type(&step->instance, "LENGTH_TYPE", has_length ? lengths->type : GPUCORE_I32);
     gpucore_define_number(&step->instance, "CAUSAL", is_causal);

@@ -104,6 +104,43 @@ static void integers_and_a_whole_image(void **state) {
                            .options.window = {9, 9}});
 }
 
+static void large_windows(void **state) {
+    (void)state;
+    pool_case test = {GPUCORE_F32, GPUCORE_REDUCE_MEAN, SHAPE(2, 3, 140, 75),
+                      .options = {{65, 67}, {40, 5}, {2}, {3, 2}, {9}}};
+    check_pool(test);
+    test.x = test.y = channels_last;
+    test.options.count_padding = 1;
+    check_pool(test);
+    test.how = GPUCORE_REDUCE_MAX;
+    check_pool(test);
+}
+
+static void check_rounding_up(gpucore_pool_options options, int64_t outputs, const double *expected) {
+    mirror x = mirror_create(GPUCORE_F32, SHAPE(1, 1, 4), (layout){0});
+    mirror y = mirror_create(GPUCORE_F32, SHAPE(1, 1, outputs), (layout){0});
+    for (int i = 0; i < 4; i++) x.values[i] = 6 * (i + 1);
+    mirror_upload(&x);
+    options.ceil_mode = 1;
+    assert_ok(gpucore_pool(queue, y.view, x.view, GPUCORE_REDUCE_MEAN, &options));
+    mirror_check(&y, expected, 3e-6, "ceil_mode");
+    assert_refused(gpucore_pool(queue, gpucore_slice(y.view, 2, 1, outputs - 1), x.view, GPUCORE_REDUCE_MEAN, &options),
+                   GPUCORE_ERROR_INVALID, "must be");
+    mirror_destroy(&x);
+    mirror_destroy(&y);
+}
+
+static void ceil_mode_adds_a_window_and_never_counts_its_overhang(void **state) {
+    (void)state;
+    gpucore_pool_options options = {{3}, {2}, .pad_before = {1}, .pad_after = {1}, .count_padding = 1};
+    check_rounding_up(options, 3, (double[]){6, 18, 12});
+    options.count_padding = 0;
+    check_rounding_up(options, 3, (double[]){9, 18, 24});
+    /* A window that would start past the end is left out, and a lone one may be longer than x. */
+    check_rounding_up((gpucore_pool_options){{3}, {5}, .pad_before = {1}, .pad_after = {1}}, 1, (double[]){9});
+    check_rounding_up((gpucore_pool_options){{5}, {2}, .count_padding = 1}, 1, (double[]){15});
+}
+
 static void random_shapes_and_layouts(void **state) {
     (void)state;
     const gpucore_reduction hows[] = {GPUCORE_REDUCE_MAX, GPUCORE_REDUCE_MEAN, GPUCORE_REDUCE_MIN, GPUCORE_REDUCE_SUM};
@@ -131,6 +168,8 @@ int main(void) {
         cmocka_unit_test(the_mean_counts_padding_on_request),
         cmocka_unit_test(windows_of_only_padding_are_empty),
         cmocka_unit_test(integers_and_a_whole_image),
+        cmocka_unit_test(large_windows),
+        cmocka_unit_test(ceil_mode_adds_a_window_and_never_counts_its_overhang),
         cmocka_unit_test(random_shapes_and_layouts),
     };
     return RUN_ON_DEVICE("pool", tests);

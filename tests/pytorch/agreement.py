@@ -67,12 +67,21 @@ class Agreement(unittest.TestCase):
     def test_pooling(self) -> None:
         x = random(2, 4, 11, 9)
         self.agree(functional.max_pool2d(x, 2), "pool", x, MAX, PoolOptions((2, 2)))
-        rounding_up = PoolOptions((2, 2), pad_after=(1, 1))
-        self.agree(functional.max_pool2d(x, 2, ceil_mode=True), "pool", x, MAX, rounding_up)
         for counts in (False, True):
             options = PoolOptions((3, 3), (2, 1), pad_before=(1, 1), pad_after=(1, 1), count_padding=counts)
             y = functional.avg_pool2d(x.double(), 3, (2, 1), 1, count_include_pad=counts)
             self.agree(y, "pool", x, MEAN, options)
+
+    def test_pooling_in_ceil_mode(self) -> None:
+        # The last window overhangs, would start in the padding, or is longer than x.
+        for size, window, stride, padding in ((4, 3, 2, 1), (5, 2, 2, 1), (2, 3, 2, 0), (70, 66, 9, 3)):
+            x, pads = random(2, 4, size, size + 1), (padding, padding)
+            for counts in (False, True):
+                options = PoolOptions((window, window), (stride, stride), (1, 1), pads, pads, counts, ceil_mode=True)
+                y = functional.avg_pool2d(x.double(), window, stride, padding, ceil_mode=True, count_include_pad=counts)
+                self.agree(y, "pool", x, MEAN, options)
+        x, dilated = random(2, 4, 12, 9), PoolOptions((3, 2), (2, 3), (2, 2), (1, 1), (1, 1), ceil_mode=True)
+        self.agree(functional.max_pool2d(x, (3, 2), (2, 3), 1, 2, ceil_mode=True), "pool", x, MAX, dilated)
 
     def test_reductions(self) -> None:
         x = random(5, 30, 7)

@@ -34,7 +34,7 @@ class ConvOptions(ctypes.Structure):
 
 
 class PoolOptions(ctypes.Structure):
-    _fields_ = (("window", Spatial), *SPACING, ("count_padding", c_int))
+    _fields_ = (("window", Spatial), *SPACING, ("count_padding", c_int), ("ceil_mode", c_int))
 
 
 class SoftmaxOptions(ctypes.Structure):

@@ -30,6 +30,11 @@ void check_status(gpucore_status actual, gpucore_status expected, const char *wo
     _fail(file, line);
 }
 
+void skip_because(const char *reason) {
+    print_message("skipped: %s\n", reason);
+    skip();
+}
+
 gpucore_buffer *upload(const void *data, size_t size) {
     gpucore_buffer *buffer = NULL;
     assert_ok(gpucore_buffer_create(device, size, &buffer));

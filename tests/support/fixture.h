@@ -24,6 +24,9 @@ void check_status(gpucore_status actual, gpucore_status expected, const char *wo
 /* The call fails with this status, and its message holds these words. */
 #define assert_refused(call, status, words) check_status(call, status, words, __FILE__, __LINE__)
 
+/* Ends the test as skipped, and says why. */
+void skip_because(const char *reason);
+
 /* A new buffer that holds these bytes. */
 gpucore_buffer *upload(const void *data, size_t size);
 

@@ -180,7 +180,8 @@ static int matches(double actual, double expected, double tolerance, gpucore_typ
     return actual >= round_to_type(expected - tolerance, type) && actual <= round_to_type(expected + tolerance, type);
 }
 
-void mirror_check(const mirror *tensor, const double *expected, double tolerance, const char *label) {
+static void check_within(const mirror *tensor, const double *expected, double absolute, double relative,
+                         const char *label) {
     gpucore_plan plan = gpucore_queue_last_plan(queue);
     size_t size = gpucore_buffer_size(tensor->view.buffer), element_size = (size_t)gpucore_type_size(tensor->view.type);
     unsigned char *bytes = malloc(size);
@@ -192,6 +193,7 @@ void mirror_check(const mirror *tensor, const double *expected, double tolerance
         memcpy(&bits, bytes + byte_of(&tensor->view, i), element_size);
         memset(bytes + byte_of(&tensor->view, i), POISON, element_size);
         double actual = decode(bits, tensor->view.type);
+        double tolerance = absolute + (isfinite(expected[i]) ? relative * fabs(expected[i]) : 0);
         if (!matches(actual, expected[i], tolerance, tensor->view.type) && wrong++ < 3)
             print_error("element %lld is %.17g, not %.17g\n", (long long)i, actual, expected[i]);
     }
@@ -200,4 +202,12 @@ void mirror_check(const mirror *tensor, const double *expected, double tolerance
     if (wrong || strays)
         fail_msg("%s (%s): %lld of %lld elements are wrong, and %lld bytes outside them were written", label,
                  plan.config, (long long)wrong, (long long)tensor->count, (long long)strays);
+}
+
+void mirror_check(const mirror *tensor, const double *expected, double tolerance, const char *label) {
+    check_within(tensor, expected, tolerance, 0, label);
+}
+
+void mirror_check_relative(const mirror *tensor, const double *expected, double tolerance, const char *label) {
+    check_within(tensor, expected, 0, tolerance, label);
 }

@@ -33,6 +33,8 @@ double mirror_broadcast(const mirror *tensor, const gpucore_tensor *target, int6
 
 /* Each element is `expected`, give or take `tolerance` and then rounded to the type. NaN matches only NaN. */
 void mirror_check(const mirror *tensor, const double *expected, double tolerance, const char *label);
+/* Likewise, where the tolerance is a share of each expected value. */
+void mirror_check_relative(const mirror *tensor, const double *expected, double tolerance, const char *label);
 
 double round_to_type(double value, gpucore_type type);
 int random_below(int limit);
