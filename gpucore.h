@@ -35816,6 +35816,12 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_step_pack(const gpucore_ste
 
 /* ======== src/ops/call.c ======== */
 
+/* ======== src/ops/call_choice.h ======== */
+/* How the tuning file and plans name a call of an operation that has parameters. */
+#ifndef GPUCORE_OPS_CALL_CHOICE_H
+#define GPUCORE_OPS_CALL_CHOICE_H
+
+
 /* ======== src/ops/call.h ======== */
 /* An operation that is bound by memory, as one constant, and a call of it as plain data. Scratch memory, compiling,
  * graphs, predictions and tuning all follow from these two. */
@@ -35865,6 +35871,13 @@ GPUCORE_INTERNAL gpucore_status gpucore_call_values(gpucore_queue *queue, const 
 GPUCORE_INTERNAL int gpucore_call_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                                        size_t scratch_limit, gpucore_launches *launches);
 GPUCORE_INTERNAL gpucore_status gpucore_call_run(gpucore_queue *queue, const gpucore_op_call *call, const int *values);
+
+#endif
+
+GPUCORE_INTERNAL gpucore_tuning_key gpucore_call_key(const gpucore_op_call *call);
+/* "reduce threads=0 lanes=32 ...", or the name alone if all the values are 0. */
+GPUCORE_INTERNAL void gpucore_call_spell(const gpucore_operation *operation, const int *values, char *text,
+                                         size_t size);
 
 #endif
 
@@ -35921,6 +35934,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_call_queue(gpucore_queue *q
     double bytes =
         gpucore_elements_bytes(&call->tensors[GPUCORE_X]) + gpucore_elements_bytes(&call->tensors[GPUCORE_Y]);
     gpucore_operation_report(queue, call->operation->name, launches.count, bytes);
+    gpucore_plan *plan = gpucore_queue_plan(queue);
+    gpucore_call_spell(call->operation, values, plan->config, sizeof plan->config);
     gpucore_watcher *watcher = gpucore_queue_watcher(queue);
     if (watcher && watcher->see_call) watcher->see_call(watcher, call);
     return GPUCORE_OK;
@@ -35928,19 +35943,6 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_call_queue(gpucore_queue *q
 
 /* ======== src/ops/call_choice.c ======== */
 /* Which values of its parameters a call gets: those of the nearest tuned problem, or else zeros. */
-
-/* ======== src/ops/call_choice.h ======== */
-/* How the tuning file and plans name a call of an operation that has parameters. */
-#ifndef GPUCORE_OPS_CALL_CHOICE_H
-#define GPUCORE_OPS_CALL_CHOICE_H
-
-
-GPUCORE_INTERNAL gpucore_tuning_key gpucore_call_key(const gpucore_op_call *call);
-/* "reduce threads=0 lanes=32 ...", or the name alone if all the values are 0. */
-GPUCORE_INTERNAL void gpucore_call_spell(const gpucore_operation *operation, const int *values, char *text,
-                                         size_t size);
-
-#endif
 
 #include <stdio.h>
 #include <string.h>

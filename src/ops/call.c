@@ -1,4 +1,4 @@
-#include "src/ops/call.h"
+#include "src/ops/call_choice.h"
 
 #include <string.h>
 
@@ -53,6 +53,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_call_queue(gpucore_queue *queue, const g
     double bytes =
         gpucore_elements_bytes(&call->tensors[GPUCORE_X]) + gpucore_elements_bytes(&call->tensors[GPUCORE_Y]);
     gpucore_operation_report(queue, call->operation->name, launches.count, bytes);
+    gpucore_plan *plan = gpucore_queue_plan(queue);
+    gpucore_call_spell(call->operation, values, plan->config, sizeof plan->config);
     gpucore_watcher *watcher = gpucore_queue_watcher(queue);
     if (watcher && watcher->see_call) watcher->see_call(watcher, call);
     return GPUCORE_OK;
