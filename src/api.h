@@ -140,8 +140,8 @@ GPUCORE_API void gpucore_event_destroy(gpucore_event *event);
 
 /* ---- Buffers ---- */
 
-/* Buffers start 256-byte aligned (128 on OpenCL), with undefined contents; size 0 is allowed. Offsets and sizes are bytes, of any
- * alignment. After gpucore_write the caller may reuse `data` at once; after gpucore_read it is filled.
+/* Buffers start 256-byte aligned (128 on OpenCL), with undefined contents; size 0 is allowed. Offsets and sizes are
+ * bytes, of any alignment. After gpucore_write the caller may reuse `data` at once; after gpucore_read it is filled.
  * Destroying a buffer or kernel that queued or recorded work uses is safe. Destroyed buffers go to a pool, so making
  * them in a loop is cheap. */
 typedef struct gpucore_buffer gpucore_buffer;
@@ -449,7 +449,7 @@ GPUCORE_API gpucore_status gpucore_convert(gpucore_queue *queue, gpucore_tensor 
 /* How the last operation on a queue ran. Both strings are empty before the first, and after one with nothing to do. */
 typedef struct gpucore_plan {
     char engine[16];  /* "fma", "mma", "wgmma", ...; for the other operations, their template's name */
-    char config[160]; /* the engine, then its parameters: "wgmma rows=128 columns=256 ..." */
+    char config[160]; /* the engine, then any parameters: "wgmma rows=128 ...", "reduce threads=0 ..." */
 } gpucore_plan;
 GPUCORE_API gpucore_plan gpucore_queue_last_plan(gpucore_queue *queue);
 

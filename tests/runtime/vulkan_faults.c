@@ -106,7 +106,7 @@ static void the_heap_aligns_reuses_and_recovers(void **state) {
     for (int round = 0; round < 10; round++) {
         for (int i = 0; i < 100; i++) {
             assert_ok(gpucore_buffer_create(on.device, 1 + (size_t)i * 9001, &buffers[i]));
-            assert_int_equal(buffers[i]->memory.address % 256, 0);
+            assert_int_equal(gpucore_buffer_native(buffers[i]).address % 256, 0);
         }
         for (int i = 0; i < 100; i++) gpucore_buffer_destroy(buffers[i * 37 % 100]);
         assert_ok(gpucore_device_trim(on.device));
@@ -224,14 +224,14 @@ static void both_compiler_programs_work_and_name_the_user_s_file(void **state) {
     for (int is_glslc = 0; is_glslc < 2; is_glslc++) {
         gpucore_glsl_compiler compiler = {.is_glslc = is_glslc};
         gpucore_text spirv = {0};
-        uint32_t threads[3];
+        gpucore_spirv_module module;
         if (!gpucore_process_find(is_glslc ? "glslc" : "glslangValidator", &compiler.file)) skip();
         assert_refused(gpucore_glsl_compile(&compiler, "#version 460\nvoid main() { oops; }\n", "my $(file)", &spirv),
                        GPUCORE_ERROR_COMPILE, "my $(file):2");
         assert_ok(gpucore_glsl_compile(&compiler, "#version 460\nlayout(local_size_x = 7) in;\nvoid main() {}\n", "f",
                                        &spirv));
-        assert_ok(gpucore_spirv_examine((const uint32_t *)(void *)spirv.data, spirv.length / 4, "main", threads));
-        assert_int_equal(threads[0], 7);
+        assert_ok(gpucore_spirv_examine((const uint32_t *)(void *)spirv.data, spirv.length / 4, "main", &module));
+        assert_int_equal(module.threads[0], 7);
         gpucore_text_free(&spirv);
     }
 }
