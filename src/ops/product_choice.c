@@ -107,6 +107,7 @@ static gpucore_status gpucore_choose_anew(gpucore_queue *queue, gpucore_tunings 
 }
 
 /* Choosing takes longer than a small product does, so a queue remembers its recent choices. */
+enum { GPUCORE_REMEMBERED_CHOICES = 64 };
 typedef struct gpucore_choice {
     gpucore_product_class problem;
     gpucore_config request, config;
@@ -119,10 +120,11 @@ GPUCORE_INTERNAL gpucore_status gpucore_choose_config(gpucore_queue *queue, cons
     uint64_t sizes =
         (uint64_t)problem->operands[GPUCORE_A].extent * 1000003 + (uint64_t)problem->operands[GPUCORE_B].extent;
     uint64_t hash = (sizes * 1000003 + (uint64_t)problem->depth) * 0x9e3779b97f4a7c15u >> 32;
-    gpucore_choice *choices = (gpucore_choice *)gpucore_queue_notes(queue);
-    gpucore_choice *choice = &choices[hash % (GPUCORE_QUEUE_NOTES_BYTES / sizeof *choices)];
+    gpucore_choice *choices =
+        (gpucore_choice *)gpucore_queue_state(queue, "choices", GPUCORE_REMEMBERED_CHOICES * sizeof *choices);
     gpucore_tunings *tunings = gpucore_tunings_of(gpucore_queue_device(queue));
-    if (!tunings) return GPUCORE_FAIL_HOST_MEMORY();
+    if (!choices || !tunings) return GPUCORE_FAIL_HOST_MEMORY();
+    gpucore_choice *choice = &choices[hash % GPUCORE_REMEMBERED_CHOICES];
     uint64_t edition = gpucore_tunings_edition(tunings);
     if (exclusions || choice->edition != edition || !gpucore_classes_match(&choice->problem, problem) ||
         memcmp(&choice->request, request, sizeof *request) != 0) {
