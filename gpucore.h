@@ -17237,8 +17237,10 @@ typedef struct gpucore_adapter {
     gpucore_device_info info; /* its strings point to the arrays below */
     gpucore_device_traits traits;
     int max_block[3];
-    size_t block_stack_bytes; /* where one stack holds the variables of all of a block's threads, their room; else 0 */
-    int copies_slowly;        /* a kernel copies faster than the driver does */
+    /* A driver for a CPU keeps the variables of several threads on one stack, and the process dies past its end. */
+    size_t stack_bytes;    /* 0 for any other */
+    int threads_per_stack; /* 0 for a whole block's */
+    int copies_slowly;     /* a kernel copies faster than the driver does */
     char name[256], vendor[64], driver[320], pci_address[16];
     uint32_t driver_build; /* tells drivers apart where `driver` may not */
     /* Opening fills these two: all else that a compiled kernel depends on, and why none can be compiled, if so. */
@@ -17407,6 +17409,7 @@ GPUCORE_INTERNAL int gpucore_backend_fill(int number, gpucore_backend *backend);
 GPUCORE_INTERNAL gpucore_adapter *gpucore_survey_next(gpucore_survey *survey);
 GPUCORE_INTERNAL void gpucore_adapter_locate(gpucore_adapter *adapter, unsigned domain, unsigned bus, unsigned device,
                                              unsigned function);
+GPUCORE_INTERNAL void gpucore_adapter_share_stack(gpucore_adapter *adapter, int threads_per_stack);
 
 /* ---- compiler.c ---- */
 
@@ -20405,10 +20408,9 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cl_copy_changes(char *to, const char 
 /* ======== backends/opencl/pocl.c ======== */
 /* What PoCL needs of the host, and doesn't report. */
 
-/* On a CPU, one worker runs a whole block, and the process dies if that overflows its stack. */
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_pocl_describe(gpucore_adapter *adapter) {
     gpucore_lang_device_set_driver(&adapter->traits.language, GPUCORE_LANG_DRIVER_POCL, 0);
-    if (adapter->info.kind == GPUCORE_DEVICE_CPU) adapter->block_stack_bytes = gpucore_usual_stack_bytes() / 4 * 3;
+    if (adapter->info.kind == GPUCORE_DEVICE_CPU) gpucore_adapter_share_stack(adapter, 0);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_pocl_cache_folder(gpucore_path *folder) {
@@ -21748,9 +21750,10 @@ typedef struct gpucore_glsl_compiler {
 /* `compiler` starts as all zero. */
 GPUCORE_INTERNAL gpucore_status gpucore_glsl_open(gpucore_glsl_compiler *compiler);
 GPUCORE_INTERNAL void gpucore_glsl_close(gpucore_glsl_compiler *compiler);
-/* Fills `spirv`, which must be empty. Messages call the text `file_name`. Safe from any thread. */
+/* Fills `spirv`, which must be empty. Messages call the text `file_name`. Safe from any thread.
+ * Cooperative matrices need Vulkan 1.3, which other kernels shouldn't ask of a device. */
 GPUCORE_INTERNAL gpucore_status gpucore_glsl_compile(const gpucore_glsl_compiler *compiler, const char *text,
-                                                     const char *file_name, gpucore_text *spirv);
+                                                     const char *file_name, int is_for_1_3, gpucore_text *spirv);
 
 #endif
 
@@ -22052,6 +22055,8 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_describe_limits(const gpucore_vk_fact
     info->max_buffer_bytes = largest / padding * padding - padding;
     info->max_shared_bytes = adapter->traits.shared_bytes = limits->maxComputeSharedMemorySize;
     info->compute_units = facts->compute_units;
+    if (facts->driver.driverID == GPUCORE_VK_DRIVER_ID_MESA_LLVMPIPE)
+        gpucore_adapter_share_stack(adapter, 32); /* it runs up to 16 in step, and needs room to spare */
 
     uint64_t threads = limits->maxComputeWorkGroupInvocations;
     uint64_t in_subgroups =
@@ -22845,18 +22850,14 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_glsl_close(gpucore_glsl_compiler *com
 
 /* ---- Compiling ---- */
 
-/* Cooperative matrices need SPIR-V 1.6, which other kernels shouldn't ask of a device. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_needs_vulkan_1_3(const char *text) { return strstr(text, "cooperative_matrix") != NULL; }
-
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_shaderc_compile(const gpucore_glsl_compiler *compiler, const char *text,
-                                              const char *file_name, gpucore_text *spirv) {
+                                              const char *file_name, int is_for_1_3, gpucore_text *spirv) {
     const gpucore_shaderc_api *api = &compiler->api;
     void *options = api->shaderc_compile_options_initialize();
     if (!options) return GPUCORE_FAIL_HOST_MEMORY();
     api->shaderc_compile_options_set_suppress_warnings(options);
     api->shaderc_compile_options_set_target_env(options, GPUCORE_shaderc_target_env_vulkan,
-                                                gpucore_glsl_needs_vulkan_1_3(text) ? GPUCORE_VK_API_VERSION_1_3
-                                                                                    : GPUCORE_VK_API_VERSION_1_2);
+                                                is_for_1_3 ? GPUCORE_VK_API_VERSION_1_3 : GPUCORE_VK_API_VERSION_1_2);
     void *result = api->shaderc_compile_into_spv(compiler->shaderc, text, strlen(text), GPUCORE_shaderc_compute_shader,
                                                  file_name, "main", options);
     api->shaderc_compile_options_release(options);
@@ -22904,7 +22905,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_spirv_is_whole(const gpucore_text *spirv)
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_glsl_run_in(const char *folder, const gpucore_glsl_compiler *compiler, const char *text,
-                                          const char *file_name, gpucore_text *spirv) {
+                                          const char *file_name, int is_for_1_3, gpucore_text *spirv) {
     gpucore_path source, code, output;
     gpucore_path_format(&source, "%s/kernel.comp", folder);
     gpucore_path_format(&code, "%s/kernel.spv", folder);
@@ -22912,12 +22913,16 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_glsl_run_in(const char *folder
     if (!gpucore_file_write(source.text, text, strlen(text)))
         return GPUCORE_FAIL(GPUCORE_ERROR_IO, "can't write to the temporary folder %s", folder);
 
-    int is_new = gpucore_glsl_needs_vulkan_1_3(text);
     const char *glslc[] = {
-        compiler->file.text, "-w", is_new ? "--target-env=vulkan1.3" : "--target-env=vulkan1.2", "-o", code.text,
+        compiler->file.text, "-w", is_for_1_3 ? "--target-env=vulkan1.3" : "--target-env=vulkan1.2", "-o", code.text,
         source.text,         NULL};
-    const char *glslang[] = {
-        compiler->file.text, "--target-env", is_new ? "vulkan1.3" : "vulkan1.2", "-o", code.text, source.text, NULL};
+    const char *glslang[] = {compiler->file.text,
+                             "--target-env",
+                             is_for_1_3 ? "vulkan1.3" : "vulkan1.2",
+                             "-o",
+                             code.text,
+                             source.text,
+                             NULL};
     if (!gpucore_process_run(compiler->is_glslc ? glslc : glslang, output.text))
         return GPUCORE_FAIL(GPUCORE_ERROR_IO, "can't start %s", compiler->file.text);
     if ((gpucore_file_read(code.text, spirv) && gpucore_spirv_is_whole(spirv)) || spirv->failed) return GPUCORE_OK;
@@ -22928,19 +22933,19 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_glsl_run_in(const char *folder
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_glsl_run(const gpucore_glsl_compiler *compiler, const char *text, const char *file_name,
-                                       gpucore_text *spirv) {
+                                       int is_for_1_3, gpucore_text *spirv) {
     gpucore_path folder;
     if (!gpucore_folder_create_temporary(&folder))
         return GPUCORE_FAIL(GPUCORE_ERROR_IO, "can't create the temporary folder %s", folder.text);
-    gpucore_status status = gpucore_glsl_run_in(folder.text, compiler, text, file_name, spirv);
+    gpucore_status status = gpucore_glsl_run_in(folder.text, compiler, text, file_name, is_for_1_3, spirv);
     gpucore_folder_remove(folder.text);
     return status;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_glsl_compile(const gpucore_glsl_compiler *compiler, const char *text,
-                                                     const char *file_name, gpucore_text *spirv) {
-    GPUCORE_TRY(compiler->shaderc ? gpucore_shaderc_compile(compiler, text, file_name, spirv)
-                                  : gpucore_glsl_run(compiler, text, file_name, spirv));
+                                                     const char *file_name, int is_for_1_3, gpucore_text *spirv) {
+    GPUCORE_TRY(compiler->shaderc ? gpucore_shaderc_compile(compiler, text, file_name, is_for_1_3, spirv)
+                                  : gpucore_glsl_run(compiler, text, file_name, is_for_1_3, spirv));
     return spirv->failed ? GPUCORE_FAIL_HOST_MEMORY() : GPUCORE_OK;
 }
 
@@ -23229,7 +23234,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_compile_kernel(void *handle
     if (source->language == GPUCORE_LANGUAGE_SPIRV)
         gpucore_text_append_bytes(binary, source->program.text, source->text_bytes);
     else
-        status = gpucore_glsl_compile(compiler, source->program.text, source->file_name, binary);
+        status = gpucore_glsl_compile(compiler, source->program.text, source->file_name,
+                                      source->program.uses_cooperative_matrices, binary);
     if (binary->failed) status = GPUCORE_FAIL_HOST_MEMORY();
     if (status == GPUCORE_OK) status = gpucore_vk_load_kernel(handle, source, binary, loaded);
     gpucore_text_free(&uncached);
@@ -23616,7 +23622,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_describe_matrices(const gpucore_vk
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_compiles_extension(const gpucore_glsl_compiler *compiler, const char *extension) {
     gpucore_text text = {NULL, 0, 0, 0}, spirv = {NULL, 0, 0, 0};
     gpucore_text_format(&text, "#version 460\n#extension %s : require\nvoid main() {}\n", extension);
-    int compiles = !text.failed && gpucore_glsl_compile(compiler, text.data, "probe", &spirv) == GPUCORE_OK;
+    int compiles = !text.failed && gpucore_glsl_compile(compiler, text.data, "probe", 1, &spirv) == GPUCORE_OK;
     gpucore_text_free(&text);
     gpucore_text_free(&spirv);
     return compiles;
@@ -24802,6 +24808,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_fill_transfers(gpucore_backend *ba
 #include <stdio.h>
 #include <string.h>
 
+
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_backend_name(int number) {
     static const char names[GPUCORE_BACKEND_COUNT][8] = {"cuda", "hip", "opencl", "vulkan"};
     return names[number];
@@ -24841,6 +24848,11 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_adapter_locate(gpucore_adapter *adapt
                                              unsigned function) {
     snprintf(adapter->pci_address, sizeof adapter->pci_address, "%04x:%02x:%02x.%x", domain & 0xffffff, bus & 0xff,
              device & 0x1f, function & 7);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_adapter_share_stack(gpucore_adapter *adapter, int threads_per_stack) {
+    adapter->stack_bytes = gpucore_usual_stack_bytes() / 4 * 3; /* the rest is the driver's own */
+    adapter->threads_per_stack = threads_per_stack;
 }
 
 /* ======== backends/compiler.c ======== */
@@ -24972,15 +24984,6 @@ typedef struct gpucore_attachment {
     void *state;
     void (*release)(void *state);
 } gpucore_attachment;
-typedef enum gpucore_slot {
-    GPUCORE_SLOT_TUNINGS,
-    GPUCORE_SLOT_METER,
-    GPUCORE_SLOT_CALIBRATION,
-    GPUCORE_SLOT_COUNT
-} gpucore_slot;
-/* `create` runs at the first call, and again after it gave no state. It must not ask for an attachment. */
-GPUCORE_INTERNAL void *gpucore_device_attachment(gpucore_device *device, gpucore_slot slot,
-                                                 gpucore_attachment (*create)(gpucore_device *device));
 /* A layer keeps its state under a name of its own, a literal. These give NULL when memory runs out.
  * `create` runs at the first call, and again after it gave no state. It must not ask for a state of the device's. */
 GPUCORE_INTERNAL void *gpucore_device_state(gpucore_device *device, const char *name,
@@ -25136,7 +25139,6 @@ struct gpucore_device {
     char *tuning_file;
     gpucore_lock states_lock;
     struct gpucore_named_state *states;
-    gpucore_attachment attachments[GPUCORE_SLOT_COUNT];
 
     gpucore_handles handles;
     gpucore_faults faults;
@@ -26564,8 +26566,6 @@ GPUCORE_INTERNAL gpucore_status gpucore_copy_by_kernel(gpucore_queue *queue, gpu
 
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_device_free(gpucore_device *device) {
-    for (int slot = 0; slot < GPUCORE_SLOT_COUNT; slot++)
-        if (device->attachments[slot].state) device->attachments[slot].release(device->attachments[slot].state);
     gpucore_states_release(device->states);
     gpucore_lock_destroy(&device->states_lock);
     gpucore_free(device->tuning_file);
@@ -26666,15 +26666,6 @@ GPUCORE_INTERNAL const gpucore_device_traits *gpucore_device_traits_of(const gpu
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_device_tuning_file(const gpucore_device *device) { return device->tuning_file; }
-
-GPUCORE_INTERNAL void *gpucore_device_attachment(gpucore_device *device, gpucore_slot slot,
-                                                 gpucore_attachment (*create)(gpucore_device *device)) {
-    gpucore_lock_acquire(&device->states_lock);
-    if (!device->attachments[slot].state) device->attachments[slot] = create(device);
-    void *state = device->attachments[slot].state;
-    gpucore_lock_release(&device->states_lock);
-    return state;
-}
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_device_log(gpucore_device *device, gpucore_log_level level, const char *format, ...) {
     va_list arguments;
@@ -27346,8 +27337,11 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_translate(gpucore_devic
 }
 
 GPUCORE_LOCAL GPUCORE_COLD long long gpucore_threads_on_stack(const gpucore_kernel_object *kernel) {
-    size_t room = kernel->owned.device->adapter->block_stack_bytes, each = kernel->source.program.private_bytes;
-    return room && each ? (long long)(room / each) : INT64_MAX;
+    const gpucore_adapter *adapter = kernel->owned.device->adapter;
+    size_t each = kernel->source.program.private_bytes;
+    long long threads = adapter->stack_bytes && each ? (long long)(adapter->stack_bytes / each) : INT64_MAX;
+    if (!adapter->threads_per_stack) return threads;
+    return threads >= adapter->threads_per_stack ? INT64_MAX : 0;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_kernel_check_stack(const gpucore_kernel_object *kernel, long long threads) {
@@ -27871,6 +27865,9 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_native_prepare(const gpucor
     program->symbol = gpucore_arena_copy(&program->arena, request->entry, strlen(request->entry));
     program->uses_dynamic_shared = 1;
     program->spills_arguments = 0;
+    program->uses_cooperative_matrices =
+        request->options.language == GPUCORE_LANGUAGE_GLSL &&
+        (strstr(request->source, "GL_KHR_cooperative_matrix") || strstr(request->source, "GL_NV_cooperative_matrix"));
     source->text_bytes = text.length;
     source->headers = request->options.headers;
     gpucore_text_free(&text);

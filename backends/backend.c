@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "src/base/thread.h"
+
 GPUCORE_INTERNAL const char *gpucore_backend_name(int number) {
     static const char names[GPUCORE_BACKEND_COUNT][8] = {"cuda", "hip", "opencl", "vulkan"};
     return names[number];
@@ -42,4 +44,9 @@ GPUCORE_INTERNAL void gpucore_adapter_locate(gpucore_adapter *adapter, unsigned 
                                              unsigned function) {
     snprintf(adapter->pci_address, sizeof adapter->pci_address, "%04x:%02x:%02x.%x", domain & 0xffffff, bus & 0xff,
              device & 0x1f, function & 7);
+}
+
+GPUCORE_INTERNAL void gpucore_adapter_share_stack(gpucore_adapter *adapter, int threads_per_stack) {
+    adapter->stack_bytes = gpucore_usual_stack_bytes() / 4 * 3; /* the rest is the driver's own */
+    adapter->threads_per_stack = threads_per_stack;
 }

@@ -23,8 +23,10 @@ typedef struct gpucore_adapter {
     gpucore_device_info info; /* its strings point to the arrays below */
     gpucore_device_traits traits;
     int max_block[3];
-    size_t block_stack_bytes; /* where one stack holds the variables of all of a block's threads, their room; else 0 */
-    int copies_slowly;        /* a kernel copies faster than the driver does */
+    /* A driver for a CPU keeps the variables of several threads on one stack, and the process dies past its end. */
+    size_t stack_bytes;    /* 0 for any other */
+    int threads_per_stack; /* 0 for a whole block's */
+    int copies_slowly;     /* a kernel copies faster than the driver does */
     char name[256], vendor[64], driver[320], pci_address[16];
     uint32_t driver_build; /* tells drivers apart where `driver` may not */
     /* Opening fills these two: all else that a compiled kernel depends on, and why none can be compiled, if so. */
@@ -193,6 +195,7 @@ GPUCORE_INTERNAL int gpucore_backend_fill(int number, gpucore_backend *backend);
 GPUCORE_INTERNAL gpucore_adapter *gpucore_survey_next(gpucore_survey *survey);
 GPUCORE_INTERNAL void gpucore_adapter_locate(gpucore_adapter *adapter, unsigned domain, unsigned bus, unsigned device,
                                              unsigned function);
+GPUCORE_INTERNAL void gpucore_adapter_share_stack(gpucore_adapter *adapter, int threads_per_stack);
 
 /* ---- compiler.c ---- */
 

@@ -1,11 +1,9 @@
 /* What PoCL needs of the host, and doesn't report. */
 #include "backends/opencl/opencl.h"
-#include "src/base/thread.h"
 
-/* On a CPU, one worker runs a whole block, and the process dies if that overflows its stack. */
 GPUCORE_INTERNAL void gpucore_pocl_describe(gpucore_adapter *adapter) {
     gpucore_lang_device_set_driver(&adapter->traits.language, GPUCORE_LANG_DRIVER_POCL, 0);
-    if (adapter->info.kind == GPUCORE_DEVICE_CPU) adapter->block_stack_bytes = gpucore_usual_stack_bytes() / 4 * 3;
+    if (adapter->info.kind == GPUCORE_DEVICE_CPU) gpucore_adapter_share_stack(adapter, 0);
 }
 
 static void gpucore_pocl_cache_folder(gpucore_path *folder) {

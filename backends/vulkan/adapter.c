@@ -37,6 +37,8 @@ static void gpucore_vk_describe_limits(const gpucore_vk_facts *facts, gpucore_ad
     info->max_buffer_bytes = largest / padding * padding - padding;
     info->max_shared_bytes = adapter->traits.shared_bytes = limits->maxComputeSharedMemorySize;
     info->compute_units = facts->compute_units;
+    if (facts->driver.driverID == GPUCORE_VK_DRIVER_ID_MESA_LLVMPIPE)
+        gpucore_adapter_share_stack(adapter, 32); /* it runs up to 16 in step, and needs room to spare */
 
     uint64_t threads = limits->maxComputeWorkGroupInvocations;
     uint64_t in_subgroups =

@@ -70,18 +70,14 @@ GPUCORE_INTERNAL void gpucore_glsl_close(gpucore_glsl_compiler *compiler) {
 
 /* ---- Compiling ---- */
 
-/* Cooperative matrices need SPIR-V 1.6, which other kernels shouldn't ask of a device. */
-static int gpucore_glsl_needs_vulkan_1_3(const char *text) { return strstr(text, "cooperative_matrix") != NULL; }
-
 static gpucore_status gpucore_shaderc_compile(const gpucore_glsl_compiler *compiler, const char *text,
-                                              const char *file_name, gpucore_text *spirv) {
+                                              const char *file_name, int is_for_1_3, gpucore_text *spirv) {
     const gpucore_shaderc_api *api = &compiler->api;
     void *options = api->shaderc_compile_options_initialize();
     if (!options) return GPUCORE_FAIL_HOST_MEMORY();
     api->shaderc_compile_options_set_suppress_warnings(options);
     api->shaderc_compile_options_set_target_env(options, GPUCORE_shaderc_target_env_vulkan,
-                                                gpucore_glsl_needs_vulkan_1_3(text) ? GPUCORE_VK_API_VERSION_1_3
-                                                                                    : GPUCORE_VK_API_VERSION_1_2);
+                                                is_for_1_3 ? GPUCORE_VK_API_VERSION_1_3 : GPUCORE_VK_API_VERSION_1_2);
     void *result = api->shaderc_compile_into_spv(compiler->shaderc, text, strlen(text), GPUCORE_shaderc_compute_shader,
                                                  file_name, "main", options);
     api->shaderc_compile_options_release(options);
@@ -129,7 +125,7 @@ static int gpucore_spirv_is_whole(const gpucore_text *spirv) {
 }
 
 static gpucore_status gpucore_glsl_run_in(const char *folder, const gpucore_glsl_compiler *compiler, const char *text,
-                                          const char *file_name, gpucore_text *spirv) {
+                                          const char *file_name, int is_for_1_3, gpucore_text *spirv) {
     gpucore_path source, code, output;
     gpucore_path_format(&source, "%s/kernel.comp", folder);
     gpucore_path_format(&code, "%s/kernel.spv", folder);
@@ -137,12 +133,16 @@ static gpucore_status gpucore_glsl_run_in(const char *folder, const gpucore_glsl
     if (!gpucore_file_write(source.text, text, strlen(text)))
         return GPUCORE_FAIL(GPUCORE_ERROR_IO, "can't write to the temporary folder %s", folder);
 
-    int is_new = gpucore_glsl_needs_vulkan_1_3(text);
     const char *glslc[] = {
-        compiler->file.text, "-w", is_new ? "--target-env=vulkan1.3" : "--target-env=vulkan1.2", "-o", code.text,
+        compiler->file.text, "-w", is_for_1_3 ? "--target-env=vulkan1.3" : "--target-env=vulkan1.2", "-o", code.text,
         source.text,         NULL};
-    const char *glslang[] = {
-        compiler->file.text, "--target-env", is_new ? "vulkan1.3" : "vulkan1.2", "-o", code.text, source.text, NULL};
+    const char *glslang[] = {compiler->file.text,
+                             "--target-env",
+                             is_for_1_3 ? "vulkan1.3" : "vulkan1.2",
+                             "-o",
+                             code.text,
+                             source.text,
+                             NULL};
     if (!gpucore_process_run(compiler->is_glslc ? glslc : glslang, output.text))
         return GPUCORE_FAIL(GPUCORE_ERROR_IO, "can't start %s", compiler->file.text);
     if ((gpucore_file_read(code.text, spirv) && gpucore_spirv_is_whole(spirv)) || spirv->failed) return GPUCORE_OK;
@@ -153,18 +153,18 @@ static gpucore_status gpucore_glsl_run_in(const char *folder, const gpucore_glsl
 }
 
 static gpucore_status gpucore_glsl_run(const gpucore_glsl_compiler *compiler, const char *text, const char *file_name,
-                                       gpucore_text *spirv) {
+                                       int is_for_1_3, gpucore_text *spirv) {
     gpucore_path folder;
     if (!gpucore_folder_create_temporary(&folder))
         return GPUCORE_FAIL(GPUCORE_ERROR_IO, "can't create the temporary folder %s", folder.text);
-    gpucore_status status = gpucore_glsl_run_in(folder.text, compiler, text, file_name, spirv);
+    gpucore_status status = gpucore_glsl_run_in(folder.text, compiler, text, file_name, is_for_1_3, spirv);
     gpucore_folder_remove(folder.text);
     return status;
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_glsl_compile(const gpucore_glsl_compiler *compiler, const char *text,
-                                                     const char *file_name, gpucore_text *spirv) {
-    GPUCORE_TRY(compiler->shaderc ? gpucore_shaderc_compile(compiler, text, file_name, spirv)
-                                  : gpucore_glsl_run(compiler, text, file_name, spirv));
+                                                     const char *file_name, int is_for_1_3, gpucore_text *spirv) {
+    GPUCORE_TRY(compiler->shaderc ? gpucore_shaderc_compile(compiler, text, file_name, is_for_1_3, spirv)
+                                  : gpucore_glsl_run(compiler, text, file_name, is_for_1_3, spirv));
     return spirv->failed ? GPUCORE_FAIL_HOST_MEMORY() : GPUCORE_OK;
 }

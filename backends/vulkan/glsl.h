@@ -33,8 +33,9 @@ typedef struct gpucore_glsl_compiler {
 /* `compiler` starts as all zero. */
 GPUCORE_INTERNAL gpucore_status gpucore_glsl_open(gpucore_glsl_compiler *compiler);
 GPUCORE_INTERNAL void gpucore_glsl_close(gpucore_glsl_compiler *compiler);
-/* Fills `spirv`, which must be empty. Messages call the text `file_name`. Safe from any thread. */
+/* Fills `spirv`, which must be empty. Messages call the text `file_name`. Safe from any thread.
+ * Cooperative matrices need Vulkan 1.3, which other kernels shouldn't ask of a device. */
 GPUCORE_INTERNAL gpucore_status gpucore_glsl_compile(const gpucore_glsl_compiler *compiler, const char *text,
-                                                     const char *file_name, gpucore_text *spirv);
+                                                     const char *file_name, int is_for_1_3, gpucore_text *spirv);
 
 #endif

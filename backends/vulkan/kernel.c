@@ -129,7 +129,8 @@ static gpucore_status gpucore_vk_compile_kernel(void *handle, const gpucore_kern
     if (source->language == GPUCORE_LANGUAGE_SPIRV)
         gpucore_text_append_bytes(binary, source->program.text, source->text_bytes);
     else
-        status = gpucore_glsl_compile(compiler, source->program.text, source->file_name, binary);
+        status = gpucore_glsl_compile(compiler, source->program.text, source->file_name,
+                                      source->program.uses_cooperative_matrices, binary);
     if (binary->failed) status = GPUCORE_FAIL_HOST_MEMORY();
     if (status == GPUCORE_OK) status = gpucore_vk_load_kernel(handle, source, binary, loaded);
     gpucore_text_free(&uncached);

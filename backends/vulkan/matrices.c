@@ -95,7 +95,7 @@ GPUCORE_INTERNAL void gpucore_vk_describe_matrices(const gpucore_vk_instance_api
 static int gpucore_glsl_compiles_extension(const gpucore_glsl_compiler *compiler, const char *extension) {
     gpucore_text text = {NULL, 0, 0, 0}, spirv = {NULL, 0, 0, 0};
     gpucore_text_format(&text, "#version 460\n#extension %s : require\nvoid main() {}\n", extension);
-    int compiles = !text.failed && gpucore_glsl_compile(compiler, text.data, "probe", &spirv) == GPUCORE_OK;
+    int compiles = !text.failed && gpucore_glsl_compile(compiler, text.data, "probe", 1, &spirv) == GPUCORE_OK;
     gpucore_text_free(&text);
     gpucore_text_free(&spirv);
     return compiles;

@@ -5,8 +5,6 @@
 #include "src/runtime/runtime.h"
 
 static void gpucore_device_free(gpucore_device *device) {
-    for (int slot = 0; slot < GPUCORE_SLOT_COUNT; slot++)
-        if (device->attachments[slot].state) device->attachments[slot].release(device->attachments[slot].state);
     gpucore_states_release(device->states);
     gpucore_lock_destroy(&device->states_lock);
     gpucore_free(device->tuning_file);
@@ -107,15 +105,6 @@ GPUCORE_INTERNAL const gpucore_device_traits *gpucore_device_traits_of(const gpu
 }
 
 GPUCORE_INTERNAL const char *gpucore_device_tuning_file(const gpucore_device *device) { return device->tuning_file; }
-
-GPUCORE_INTERNAL void *gpucore_device_attachment(gpucore_device *device, gpucore_slot slot,
-                                                 gpucore_attachment (*create)(gpucore_device *device)) {
-    gpucore_lock_acquire(&device->states_lock);
-    if (!device->attachments[slot].state) device->attachments[slot] = create(device);
-    void *state = device->attachments[slot].state;
-    gpucore_lock_release(&device->states_lock);
-    return state;
-}
 
 GPUCORE_INTERNAL void gpucore_device_log(gpucore_device *device, gpucore_log_level level, const char *format, ...) {
     va_list arguments;

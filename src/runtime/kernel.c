@@ -52,8 +52,11 @@ static gpucore_status gpucore_kernel_translate(gpucore_device *device, const gpu
 }
 
 static long long gpucore_threads_on_stack(const gpucore_kernel_object *kernel) {
-    size_t room = kernel->owned.device->adapter->block_stack_bytes, each = kernel->source.program.private_bytes;
-    return room && each ? (long long)(room / each) : INT64_MAX;
+    const gpucore_adapter *adapter = kernel->owned.device->adapter;
+    size_t each = kernel->source.program.private_bytes;
+    long long threads = adapter->stack_bytes && each ? (long long)(adapter->stack_bytes / each) : INT64_MAX;
+    if (!adapter->threads_per_stack) return threads;
+    return threads >= adapter->threads_per_stack ? INT64_MAX : 0;
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_kernel_check_stack(const gpucore_kernel_object *kernel, long long threads) {

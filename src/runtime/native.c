@@ -108,6 +108,9 @@ GPUCORE_INTERNAL gpucore_status gpucore_native_prepare(const gpucore_device *dev
     program->symbol = gpucore_arena_copy(&program->arena, request->entry, strlen(request->entry));
     program->uses_dynamic_shared = 1;
     program->spills_arguments = 0;
+    program->uses_cooperative_matrices =
+        request->options.language == GPUCORE_LANGUAGE_GLSL &&
+        (strstr(request->source, "GL_KHR_cooperative_matrix") || strstr(request->source, "GL_NV_cooperative_matrix"));
     source->text_bytes = text.length;
     source->headers = request->options.headers;
     gpucore_text_free(&text);

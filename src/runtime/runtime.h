@@ -58,7 +58,6 @@ struct gpucore_device {
     char *tuning_file;
     gpucore_lock states_lock;
     struct gpucore_named_state *states;
-    gpucore_attachment attachments[GPUCORE_SLOT_COUNT];
 
     gpucore_handles handles;
     gpucore_faults faults;

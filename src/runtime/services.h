@@ -36,15 +36,6 @@ typedef struct gpucore_attachment {
     void *state;
     void (*release)(void *state);
 } gpucore_attachment;
-typedef enum gpucore_slot {
-    GPUCORE_SLOT_TUNINGS,
-    GPUCORE_SLOT_METER,
-    GPUCORE_SLOT_CALIBRATION,
-    GPUCORE_SLOT_COUNT
-} gpucore_slot;
-/* `create` runs at the first call, and again after it gave no state. It must not ask for an attachment. */
-GPUCORE_INTERNAL void *gpucore_device_attachment(gpucore_device *device, gpucore_slot slot,
-                                                 gpucore_attachment (*create)(gpucore_device *device));
 /* A layer keeps its state under a name of its own, a literal. These give NULL when memory runs out.
  * `create` runs at the first call, and again after it gave no state. It must not ask for a state of the device's. */
 GPUCORE_INTERNAL void *gpucore_device_state(gpucore_device *device, const char *name,

@@ -267,6 +267,8 @@ int gpu_launch(void *function, const unsigned shape[7], void *stream, void **par
     work job = {.kind = NOTHING};
     if (module->adds_one)
         job = (work){.kind = ADD_ONE, .to = *(char **)parameters[0], .width = (size_t)shape[0] * shape[3]};
+    if (state->alarm_parameter)
+        job = (work){.kind = FILL, .to = *(char **)parameters[state->alarm_parameter], .width = 1, .word = 1};
     state->launches++;
     state->launch_device = here.device;
     memcpy(state->launch_shape, shape, sizeof state->launch_shape);

@@ -48,6 +48,9 @@ int RTC(CreateProgram)(program **made, const char *source, const char *name, int
     if (!*made) return RTC_OUT_OF_MEMORY;
     (*made)->is_wrong = strstr(source, "#error") != NULL;
     (*made)->adds_one = strstr(source, "add_one") != NULL;
+    if (strstr(source, "trap") || strstr(source, "abort") || strstr(source, "assert_fail") ||
+        strstr(source, "assertfail"))
+        __atomic_fetch_add(&state->traps, 1, __ATOMIC_RELAXED);
     __atomic_fetch_add(&state->live_programs, 1, __ATOMIC_RELAXED);
     return 0;
 }

@@ -172,6 +172,22 @@ static void a_lost_device_stays_lost_and_closes(void **state) {
     hip->fault = 0;
 }
 
+static void a_failed_assert_comes_back_without_the_driver_s_abort(void **state) {
+    (void)state;
+    open_second_device("");
+    gpucore_arg arg = gpucore_arg_buffer(upload("abc", 4), 0);
+    hiprtc->traps = 0;
+    assert_ok(gpucore_kernel_create(device, "__global__ void k(int *x) {\n assert(*x); }", "k",
+                                    &(gpucore_kernel_options){.file_name = "k.cu"}, &kernel));
+    assert_int_equal(hiprtc->traps, 0);
+    hip->alarm_parameter = 1;
+    assert_ok(gpucore_launch(queue, kernel, &(gpucore_grid){{1}, {1}, 0}, &arg, 1));
+    hip->alarm_parameter = 0;
+    assert_refused(gpucore_queue_wait(queue), GPUCORE_ERROR_DEVICE, "k.cu:2");
+    assert_ok(gpucore_queue_wait(queue));
+    close_without_a_trace();
+}
+
 static void a_missing_hiprtc_is_named(void **state) {
     (void)state;
     gpucore_device_list *list = NULL;
@@ -193,6 +209,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_graph_is_the_driver_s_or_else_a_list),
         test_in_folder(a_refused_binary_or_a_new_compiler_recompiles),
         test_in_folder(a_verdict_lasts_until_the_compiler_changes),
+        cmocka_unit_test(a_failed_assert_comes_back_without_the_driver_s_abort),
         cmocka_unit_test(a_lost_device_stays_lost_and_closes),
     };
     if (argc < 2) return EXIT_FAILURE;

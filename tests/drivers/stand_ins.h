@@ -22,8 +22,9 @@ typedef struct fake_gpu {
     int architecture;    /* CUDA: 80 is sm_80 */
     size_t memory_bytes; /* of each device */
     int are_peers, is_busy;
-    int load_error; /* the next module that is loaded gives it */
-    int fault;      /* every call on a device gives it, as after a kernel's illegal address */
+    int load_error;      /* the next module that is loaded gives it */
+    int fault;           /* every call on a device gives it, as after a kernel's illegal address */
+    int alarm_parameter; /* if not 0, a launch stores 1 through this parameter, as a failed assert does */
 
     int live_objects;
     int misuses; /* calls of the wrong version, with no context or another's, or on what doesn't exist */
@@ -37,6 +38,7 @@ typedef struct fake_gpu {
 typedef struct fake_rtc {
     int version; /* the test sets this: 12050 is 12.5 */
     int compiles, live_programs;
+    int traps;          /* sources that could stop a wave, on which ROCm ends the process */
     char options[2048]; /* of the last compile, each followed by a space */
 } fake_rtc;
 

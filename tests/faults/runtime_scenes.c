@@ -147,6 +147,7 @@ static gpucore_status make_a_kernel(void) {
                          "__global__ void add_one(float *x) {\n"
                          "    __shared__ float shared[32];\n"
                          "    shared[threadIdx.x] = twice(steps[0] + steps[1]);\n"
+                         "    assert(x);\n"
                          "    __syncthreads();\n"
                          "    x[blockIdx.x * 32 + threadIdx.x] += shared[31 - threadIdx.x];\n"
                          "}\n";

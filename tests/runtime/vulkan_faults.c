@@ -226,10 +226,11 @@ static void both_compiler_programs_work_and_name_the_user_s_file(void **state) {
         gpucore_text spirv = {0};
         gpucore_spirv_module module;
         if (!gpucore_process_find(is_glslc ? "glslc" : "glslangValidator", &compiler.file)) skip();
-        assert_refused(gpucore_glsl_compile(&compiler, "#version 460\nvoid main() { oops; }\n", "my $(file)", &spirv),
-                       GPUCORE_ERROR_COMPILE, "my $(file):2");
+        assert_refused(
+            gpucore_glsl_compile(&compiler, "#version 460\nvoid main() { oops; }\n", "my $(file)", 0, &spirv),
+            GPUCORE_ERROR_COMPILE, "my $(file):2");
         assert_ok(gpucore_glsl_compile(&compiler, "#version 460\nlayout(local_size_x = 7) in;\nvoid main() {}\n", "f",
-                                       &spirv));
+                                       0, &spirv));
         assert_ok(gpucore_spirv_examine((const uint32_t *)(void *)spirv.data, spirv.length / 4, "main", &module));
         assert_int_equal(module.threads[0], 7);
         gpucore_text_free(&spirv);
