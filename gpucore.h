@@ -28403,6 +28403,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "//   RUN       the neighbours that a thread moves at once; for `copy`, the innermost axis counts runs",
         "//   OWN_RUNS  for `copy`: the runs of one thread",
         "//   TILE      for `transpose`: the side of the square that passes through shared memory",
+        "//",
+        "// Example: copy, X_TYPE=float, Y_TYPE=__nv_bfloat16, AXES=1, RUN=4, OWN_RUNS=4, TILE=32",
+        "// Example: transpose, X_TYPE=float, Y_TYPE=__nv_bfloat16, AXES=2, RUN=4, OWN_RUNS=4, TILE=64",
         "#include \"kernels/common/elements.cuh\"",
         "#include \"kernels/common/index.cuh\"",
         "",
@@ -28846,6 +28849,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "//   X_TYPE, AXES",
         "//   RUN        the neighbours in y that a thread writes at once",
         "//   OWN_RUNS   the runs of one thread",
+        "//",
+        "// Example: pad, X_TYPE=half, AXES=2, RUN=4, OWN_RUNS=4",
         "#include \"kernels/common/elements.cuh\"",
         "#include \"kernels/common/index.cuh\"",
         "",
@@ -29335,6 +29340,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "//   X_TYPE",
         "//   BLOCK_WORDS   for quantised blocks: their size, in the 16-bit words that x then counts; else 0",
         "//   IS_WHOLE      1 for whole numbers from -2 to 2, whose sums are exact in any order; 0 for any of that size",
+        "//",
+        "// Example: scramble, X_TYPE=half, BLOCK_WORDS=0, IS_WHOLE=1",
         "#include \"kernels/common/elements.cuh\"",
         "#include \"kernels/common/index.cuh\"",
         "",
@@ -29524,13 +29531,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    constexpr int PER_ACCESS = BYTES < 4 ? 1 : BYTES < 16 ? COUNT : 16 / (int)sizeof(Element);",
         "#pragma unroll",
         "    for (int first = 0; first < COUNT; first += PER_ACCESS) {",
-        "        if (PER_ACCESS == 1) {",
+        "        if constexpr (PER_ACCESS == 1) {",
         "            run[first] = convert<Value>(from[first]);",
-        "            continue;",
-        "        }",
-        "        uint4 chunk = load_packed<PER_ACCESS>(from + first);",
+        "        } else {",
+        "            uint4 chunk = load_packed<PER_ACCESS>(from + first);",
         "#pragma unroll",
-        "        for (int i = 0; i < PER_ACCESS; i++) run[first + i] = convert<Value>(element_of<Element>(chunk, i));",
+        "            for (int i = 0; i < PER_ACCESS; i++) run[first + i] = convert<Value>(element_of<Element>(chunk, i));",
+        "        }",
         "    }",
         "}",
         "",
@@ -29540,14 +29547,14 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    constexpr int PER_ACCESS = BYTES < 4 ? 1 : BYTES < 16 ? COUNT : 16 / (int)sizeof(Element);",
         "#pragma unroll",
         "    for (int first = 0; first < COUNT; first += PER_ACCESS) {",
-        "        if (PER_ACCESS == 1) {",
+        "        if constexpr (PER_ACCESS == 1) {",
         "            to[first] = convert<Element>(run[first]);",
-        "            continue;",
-        "        }",
-        "        uint4 chunk = make_uint4(0, 0, 0, 0);",
+        "        } else {",
+        "            uint4 chunk = make_uint4(0, 0, 0, 0);",
         "#pragma unroll",
-        "        for (int i = 0; i < PER_ACCESS; i++) put_element(chunk, i, convert<Element>(run[first + i]));",
-        "        store_packed<PER_ACCESS>(to + first, chunk);",
+        "            for (int i = 0; i < PER_ACCESS; i++) put_element(chunk, i, convert<Element>(run[first + i]));",
+        "            store_packed<PER_ACCESS>(to + first, chunk);",
+        "        }",
         "    }",
         "}",
         NULL};
@@ -35347,6 +35354,14 @@ typedef enum gpucore_pass { GPUCORE_PASS_PREPARE, GPUCORE_PASS_QUEUE } gpucore_p
 /* From any thread. `kernels` gets one for each step. */
 GPUCORE_INTERNAL gpucore_status gpucore_steps_compile(gpucore_device *device, const gpucore_step *steps, int count,
                                                       gpucore_kernel **kernels);
+/* Whether the device has the step's kernel already. */
+static inline int gpucore_step_is_built(gpucore_device *device, const gpucore_step *step) {
+    return gpucore_builtin_find(device, &step->instance, gpucore_instance_key_size(&step->instance)) != NULL;
+}
+/* Whether a failure to build says something of the kernel, and nothing of the machine's state. */
+static inline int gpucore_failure_is_kernels(gpucore_status status) {
+    return status == GPUCORE_ERROR_COMPILE || status == GPUCORE_ERROR_UNSUPPORTED;
+}
 /* `scratch` is what gpucore_set_scratch refers to. */
 GPUCORE_INTERNAL gpucore_status gpucore_steps_run_on(gpucore_queue *queue, const gpucore_step *steps, int count,
                                                      gpucore_buffer *scratch, gpucore_pass pass);
@@ -35478,7 +35493,7 @@ static inline int gpucore_streaming_threads(const gpucore_device_info *info) {
 
 /* Past this many rounds of a thread's loop, the work is dealt out to more threads where it can be. A longer chain of
  * additions loses accuracy, and old lavapipe ends a thread's loops after 65,535 rounds in all. */
-enum { GPUCORE_LONGEST_LOOP = 8192 };
+enum { GPUCORE_LONGEST_LOOP = 2048 };
 
 /* The tuner listens to a queue's operations through this, which starts the state of the queue's attachment. */
 struct gpucore_planned_product;
@@ -36340,6 +36355,9 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const 
 GPUCORE_INTERNAL gpucore_status gpucore_product_run_on_copies(gpucore_queue *queue, const gpucore_product *product,
                                                               const gpucore_realignment copies[2],
                                                               const gpucore_config *request, gpucore_pass pass);
+
+/* With the last error for the reason. */
+GPUCORE_INTERNAL void gpucore_log_unbuildable(gpucore_device *device, const gpucore_config *config);
 
 /* Whether the hardware feature that a config leans on gives right answers. The first use runs a known product. */
 GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
@@ -38478,67 +38496,184 @@ GPUCORE_API gpucore_status gpucore_pool(gpucore_queue *queue, gpucore_tensor y, 
 /* ======== src/ops/product.c ======== */
 /* Running a product: classify it, choose a config that has proved itself, find scratch memory, and launch. */
 
-/* `has_scratch` becomes 1 once the scratch memory is found. After that, a failure may leave C partly written. */
-GPUCORE_LOCAL gpucore_status gpucore_product_launch(gpucore_queue *queue, gpucore_product product,
-                                             gpucore_product_class problem, const gpucore_realignment copies[2],
-                                             const gpucore_config *request, int64_t scratch_limit, gpucore_pass pass,
-                                             int *has_scratch) {
-    gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
-    int64_t copy_bytes = copies[GPUCORE_A].bytes + copies[GPUCORE_B].bytes;
-    gpucore_config config;
-    problem.scratch_bytes = (size_t)(scratch_limit - copy_bytes) / 256 * 256;
-    GPUCORE_TRY(gpucore_choose_config(queue, &problem, request, NULL, &config));
-    gpucore_buffer *scratch = NULL;
-    size_t used = (size_t)gpucore_round_up((int64_t)gpucore_product_scratch_bytes(&problem, &config), 256);
-    if (used > 0 || copy_bytes > 0) GPUCORE_TRY(gpucore_queue_scratch(queue, used + (size_t)copy_bytes, &scratch));
-    *has_scratch = 1;
 
+/* ---- Kernels that didn't build ---- */
+
+/* A queue remembers the latest, since each new size would otherwise try to compile them again. */
+enum { GPUCORE_REMEMBERED_FAILURES = 64 };
+typedef struct gpucore_failed_builds {
+    size_t count;
+    uint64_t hashes[GPUCORE_REMEMBERED_FAILURES];
+} gpucore_failed_builds;
+
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_step_hash(const gpucore_step *step) {
+    return gpucore_hash(0, &step->instance, gpucore_instance_key_size(&step->instance));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_step_failed_before(const gpucore_failed_builds *failed, const gpucore_step *step) {
+    uint64_t hash = failed->count > 0 ? gpucore_step_hash(step) : 0;
+    for (size_t i = 0; i < failed->count && i < GPUCORE_REMEMBERED_FAILURES; i++)
+        if (failed->hashes[i] == hash) return 1;
+    return 0;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_log_unbuildable(gpucore_device *device, const gpucore_config *config) {
+    gpucore_plan plan;
+    gpucore_config_print(config, &plan);
+    gpucore_device_log(device, GPUCORE_LOG_WARNING, "%s doesn't build: %s", plan.config, gpucore_last_error());
+}
+
+/* ---- One launch, with its copies ---- */
+
+typedef struct gpucore_product_launch {
+    gpucore_planned_product planned;
+    gpucore_realignment copies[2]; /* of A and B */
+    gpucore_pass pass;
     gpucore_step steps[GPUCORE_MAX_STEPS];
+    int count, multiply_step; /* the copies come before it */
+    int has_scratch;          /* that is found; after that, a failure may leave C partly written */
+} gpucore_product_launch;
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_plan_steps(gpucore_queue *queue, gpucore_product_launch *launch) {
+    gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
+    gpucore_planned_product *planned = &launch->planned;
+    size_t used =
+        (size_t)gpucore_round_up((int64_t)gpucore_product_scratch_bytes(&planned->problem, &planned->config), 256);
+    size_t bytes = used + (size_t)(launch->copies[GPUCORE_A].bytes + launch->copies[GPUCORE_B].bytes);
+    gpucore_buffer *scratch = NULL;
+    launch->has_scratch = 0;
+    if (bytes > 0) GPUCORE_TRY(gpucore_queue_scratch(queue, bytes, &scratch));
+    launch->has_scratch = 1;
+
     int count = 0;
     for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
-        if (copies[which].bytes == 0) continue;
-        gpucore_realignment copy = copies[which];
-        product.tensors[which].buffer = copy.to.buffer = scratch;
-        product.tensors[which].offset = copy.to.offset = used;
+        if (launch->copies[which].bytes == 0) continue;
+        gpucore_realignment copy = launch->copies[which];
+        planned->product.tensors[which].buffer = copy.to.buffer = scratch;
+        planned->product.tensors[which].offset = copy.to.offset = used;
         used += (size_t)copy.bytes;
-        gpucore_realignment_step(hardware.info, &copy, &steps[count++]);
+        gpucore_realignment_step(hardware.info, &copy, &launch->steps[count++]);
     }
-    count += gpucore_product_steps(hardware, &product, &problem, &config, scratch, &steps[count]);
-    GPUCORE_TRY(gpucore_steps_run(queue, steps, count, pass));
-    if (pass == GPUCORE_PASS_PREPARE) return GPUCORE_OK;
-    gpucore_config_print(&config, gpucore_queue_plan(queue));
+    launch->multiply_step = count;
+    launch->count = count + gpucore_product_steps(hardware, &planned->product, &planned->problem, &planned->config,
+                                                  scratch, &launch->steps[count]);
+    return GPUCORE_OK;
+}
+
+/* Steps are built in order, so the first that the device lacks is the one that failed. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_config_is_to_blame(gpucore_device *device, const gpucore_product_launch *launch) {
+    int built = 0;
+    while (built < launch->count && gpucore_step_is_built(device, &launch->steps[built])) built++;
+    return built == launch->multiply_step;
+}
+
+/* `is_unbuildable` says that it failed for a reason that another config may not meet. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_try(gpucore_queue *queue, gpucore_product_launch *launch,
+                                         gpucore_failed_builds *failed, int *is_unbuildable) {
+    *is_unbuildable = 0;
+    GPUCORE_TRY(gpucore_launch_plan_steps(queue, launch));
+    const gpucore_step *multiply = &launch->steps[launch->multiply_step];
+    *is_unbuildable = gpucore_step_failed_before(failed, multiply);
+    if (*is_unbuildable) return GPUCORE_ERROR_UNSUPPORTED;
+
+    gpucore_status status = gpucore_steps_run(queue, launch->steps, launch->count, launch->pass);
+    *is_unbuildable =
+        gpucore_failure_is_kernels(status) && gpucore_config_is_to_blame(gpucore_queue_device(queue), launch);
+    if (!*is_unbuildable) return status;
+    gpucore_log_unbuildable(gpucore_queue_device(queue), &launch->planned.config);
+    failed->hashes[failed->count++ % GPUCORE_REMEMBERED_FAILURES] = gpucore_step_hash(multiply);
+    return status;
+}
+
+/* A driver may have a limit that one config passes and the next doesn't. If none builds, the first is tried afresh, so
+ * that the caller hears the driver's reason. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_any_config(gpucore_queue *queue, gpucore_product_launch *launch) {
+    gpucore_planned_product *planned = &launch->planned;
+    gpucore_failed_builds *failed =
+        (gpucore_failed_builds *)gpucore_queue_state(queue, "failed builds", sizeof *failed);
+    if (!failed) return GPUCORE_FAIL_HOST_MEMORY();
+    GPUCORE_TRY(gpucore_choose_config(queue, &planned->problem, &planned->request, NULL, &planned->config));
+
+    gpucore_exclusions exclusions;
+    exclusions.features = 0;
+    for (exclusions.count = 0; exclusions.count < GPUCORE_MOST_EXCLUSIONS;) {
+        int is_unbuildable = 0;
+        gpucore_status status = gpucore_launch_try(queue, launch, failed, &is_unbuildable);
+        if (!is_unbuildable) return status;
+        exclusions.configs[exclusions.count++] = planned->config;
+        status = gpucore_choose_config(queue, &planned->problem, &planned->request, &exclusions, &planned->config);
+        if (status == GPUCORE_ERROR_UNSUPPORTED) break;
+        GPUCORE_TRY(status);
+    }
+    failed->count = 0;
+    planned->config = exclusions.configs[0];
+    GPUCORE_TRY(gpucore_launch_plan_steps(queue, launch));
+    return gpucore_steps_run(queue, launch->steps, launch->count, launch->pass);
+}
+
+/* The launch has begun, and has its copies. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_on_copies(gpucore_queue *queue, gpucore_product_launch *launch,
+                                               int64_t scratch_limit) {
+    int64_t copy_bytes = launch->copies[GPUCORE_A].bytes + launch->copies[GPUCORE_B].bytes;
+    launch->planned.problem.scratch_bytes = (size_t)(scratch_limit - copy_bytes) / 256 * 256;
+    GPUCORE_TRY(gpucore_launch_any_config(queue, launch));
+    if (launch->pass == GPUCORE_PASS_PREPARE) return GPUCORE_OK;
+    gpucore_config_print(&launch->planned.config, gpucore_queue_plan(queue));
 
     gpucore_watcher *watcher = gpucore_queue_watcher(queue);
-    if (!watcher) return GPUCORE_OK;
-    gpucore_planned_product planned = {product, problem, *request, config};
-    if (watcher->see_traffic)
-        watcher->see_traffic(watcher, (copies[GPUCORE_A].bytes > 0) + (copies[GPUCORE_B].bytes > 0),
-                             2 * (double)copy_bytes);
-    if (watcher->see_product) watcher->see_product(watcher, &planned);
+    if (watcher && watcher->see_traffic) watcher->see_traffic(watcher, launch->multiply_step, 2 * (double)copy_bytes);
+    if (watcher && watcher->see_product) watcher->see_product(watcher, &launch->planned);
     return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_launch_begin(gpucore_product_launch *launch, const gpucore_product *product,
+                                 const gpucore_product_class *problem, const gpucore_config *request,
+                                 gpucore_pass pass) {
+    launch->planned.product = *product;
+    launch->planned.problem = *problem;
+    launch->planned.request = *request;
+    launch->pass = pass;
+    launch->has_scratch = 0;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_product_run_on_copies(gpucore_queue *queue, const gpucore_product *product,
                                                               const gpucore_realignment copies[2],
                                                               const gpucore_config *request, gpucore_pass pass) {
-    int has_scratch = 0;
-    return gpucore_product_launch(queue, *product, gpucore_product_classify(product), copies, request,
-                                  (int64_t)gpucore_queue_scratch_limit(queue), pass, &has_scratch);
+    gpucore_product_class problem = gpucore_product_classify(product);
+    gpucore_product_launch launch;
+    gpucore_launch_begin(&launch, product, &problem, request, pass);
+    launch.copies[GPUCORE_A] = copies[GPUCORE_A];
+    launch.copies[GPUCORE_B] = copies[GPUCORE_B];
+    return gpucore_launch_on_copies(queue, &launch, (int64_t)gpucore_queue_scratch_limit(queue));
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_product_run_within(gpucore_queue *queue, gpucore_product product,
-                                                 gpucore_product_class problem, const gpucore_config *request,
-                                                 int64_t scratch_limit, gpucore_pass pass, int *has_scratch) {
-    gpucore_realignment copies[2];
+/* With whichever aligned copies pay, and fit. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_within(gpucore_queue *queue, gpucore_product_launch *launch,
+                                            int64_t scratch_limit) {
+    gpucore_planned_product *planned = &launch->planned;
+    gpucore_realignment *copies = launch->copies;
     int64_t copy_bytes = 0;
     for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
-        copies[which] = gpucore_plan_realignment(&product, &problem, which);
+        copies[which] = gpucore_plan_realignment(&planned->product, &planned->problem, which);
         if (copies[which].bytes > scratch_limit - GPUCORE_WORKSPACE_BYTES - copy_bytes) copies[which].bytes = 0;
-        if (copies[which].bytes > 0) gpucore_adopt_realignment(&product, which, &copies[which].to);
+        if (copies[which].bytes > 0) gpucore_adopt_realignment(&planned->product, which, &copies[which].to);
         copy_bytes += copies[which].bytes;
     }
-    if (copy_bytes > 0) problem = gpucore_product_classify(&product);
-    return gpucore_product_launch(queue, product, problem, copies, request, scratch_limit, pass, has_scratch);
+    if (copy_bytes > 0) planned->problem = gpucore_product_classify(&planned->product);
+    return gpucore_launch_on_copies(queue, launch, scratch_limit);
+}
+
+/* ---- A whole product ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_product_run_whole(gpucore_queue *queue, const gpucore_product *product,
+                                                const gpucore_product_class *problem, const gpucore_config *request,
+                                                gpucore_pass pass) {
+    gpucore_product_launch launch;
+    gpucore_launch_begin(&launch, product, problem, request, pass);
+    gpucore_status status = gpucore_launch_within(queue, &launch, (int64_t)gpucore_queue_scratch_limit(queue));
+    if (status != GPUCORE_ERROR_MEMORY || launch.has_scratch) return status;
+    gpucore_launch_begin(&launch, product, problem, request, pass);
+    return gpucore_launch_within(queue, &launch, 0);
 }
 
 /* Every panel is prepared before the first is queued. */
@@ -38553,11 +38688,7 @@ GPUCORE_LOCAL gpucore_status gpucore_product_run_panels(gpucore_queue *queue, co
         GPUCORE_TRY(gpucore_product_run_panels(queue, &halves[0], request, pass, 1));
         return gpucore_product_run_panels(queue, &halves[1], request, pass, 1);
     }
-    int has_scratch = 0;
-    gpucore_status status =
-        gpucore_product_run_within(queue, *product, problem, request, scratch_limit, pass, &has_scratch);
-    if (status != GPUCORE_ERROR_MEMORY || has_scratch) return status;
-    return gpucore_product_run_within(queue, *product, problem, request, 0, pass, &has_scratch);
+    return gpucore_product_run_whole(queue, product, &problem, request, pass);
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
@@ -39489,13 +39620,15 @@ GPUCORE_INTERNAL int gpucore_rows_step(const gpucore_device_info *info, const gp
 #include <string.h>
 
 
-/* No multiple of any tile, and more than one of each. */
-enum { GPUCORE_PROOF_ROWS = 264, GPUCORE_PROOF_COLUMNS = 272, GPUCORE_PROOF_DEPTH = 336 };
+/* The buffer holds A, B and C, in row-major order but that quantised weights are [n, k]. */
+typedef struct gpucore_proof {
+    int m, n, k; /* no multiple of any tile, and more than one of each */
+    gpucore_type type, b_format;
+} gpucore_proof;
+
 enum {
-    GPUCORE_PROOF_A = 0,
-    GPUCORE_PROOF_B = GPUCORE_PROOF_ROWS * GPUCORE_PROOF_DEPTH,
-    GPUCORE_PROOF_C = GPUCORE_PROOF_B + GPUCORE_PROOF_DEPTH * GPUCORE_PROOF_COLUMNS,
-    GPUCORE_PROOF_BYTES = 4 * (GPUCORE_PROOF_C + GPUCORE_PROOF_ROWS * GPUCORE_PROOF_COLUMNS),
+    GPUCORE_PROOF_TENSOR_BYTES = 384 << 10,
+    GPUCORE_PROOF_BYTES = 3 * GPUCORE_PROOF_TENSOR_BYTES,
     /* Assemblers up to CUDA 12.6 make a tensor map's strides 16 times too long. That must fail, and not fault. */
     GPUCORE_PROOF_BUFFER_BYTES = 16 * GPUCORE_PROOF_BYTES
 };
@@ -39515,69 +39648,113 @@ GPUCORE_LOCAL GPUCORE_COLD uint32_t gpucore_proof_bits(int value, gpucore_type t
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_type gpucore_proof_result_type(gpucore_type type) { return type == GPUCORE_I8 ? GPUCORE_I32 : type; }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_proof_holds(const unsigned char *c, gpucore_type type) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_proof_a(const gpucore_proof *proof, int row, int i) {
+    return gpucore_proof_value(row * proof->k + i);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_proof_b(const gpucore_proof *proof, int i, int column) {
+    return gpucore_proof_value(proof->m * proof->k + i * proof->n + column);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD unsigned char *gpucore_proof_put(unsigned char *to, int value, gpucore_type type) {
+    uint32_t bits = gpucore_proof_bits(value, type);
+    memcpy(to, &bits, (size_t)gpucore_type_size(type));
+    return to + gpucore_type_size(type);
+}
+
+/* A block of Q8_0 is an F16 scale, here 1, and then its elements as I8. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_proof_fill(const gpucore_proof *proof, unsigned char *bytes) {
+    unsigned char *a = bytes, *b = bytes + GPUCORE_PROOF_TENSOR_BYTES;
+    memset(bytes, 0x7f, GPUCORE_PROOF_BYTES);
+    for (int i = 0; i < proof->m * proof->k; i++)
+        a = gpucore_proof_put(a, gpucore_proof_a(proof, i / proof->k, i % proof->k), proof->type);
+    for (int i = 0; i < proof->k * proof->n; i++) {
+        if (proof->b_format && i % gpucore_block_elements(proof->b_format) == 0)
+            b = gpucore_proof_put(b, 1, GPUCORE_F16);
+        b = proof->b_format ? gpucore_proof_put(b, gpucore_proof_b(proof, i % proof->k, i / proof->k), GPUCORE_I8)
+                            : gpucore_proof_put(b, gpucore_proof_b(proof, i / proof->n, i % proof->n), proof->type);
+    }
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_proof_holds(const gpucore_proof *proof, const unsigned char *c) {
+    gpucore_type type = gpucore_proof_result_type(proof->type);
     size_t size = (size_t)gpucore_type_size(type);
-    for (int row = 0; row < GPUCORE_PROOF_ROWS; row++) {
+    for (int row = 0; row < proof->m; row++) {
         /* A sample in which every column turns up. */
-        for (int column = row % 7; column < GPUCORE_PROOF_COLUMNS; column += 7) {
+        for (int column = row % 7; column < proof->n; column += 7) {
             int sum = 0;
-            for (int i = 0; i < GPUCORE_PROOF_DEPTH; i++)
-                sum += gpucore_proof_value(GPUCORE_PROOF_A + row * GPUCORE_PROOF_DEPTH + i) *
-                       gpucore_proof_value(GPUCORE_PROOF_B + i * GPUCORE_PROOF_COLUMNS + column);
+            for (int i = 0; i < proof->k; i++)
+                sum += gpucore_proof_a(proof, row, i) * gpucore_proof_b(proof, i, column);
             uint32_t bits = gpucore_proof_bits(sum, type);
-            if (memcmp(c + (size_t)(row * GPUCORE_PROOF_COLUMNS + column) * size, &bits, size) != 0) return 0;
+            if (memcmp(c + (size_t)(row * proof->n + column) * size, &bits, size) != 0) return 0;
         }
     }
     return 1;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_product gpucore_proof_product(gpucore_buffer *buffer, gpucore_type type) {
-    const size_t starts[3] = {GPUCORE_PROOF_A, GPUCORE_PROOF_B, GPUCORE_PROOF_C};
-    const gpucore_side rows = {GPUCORE_PROOF_ROWS, GPUCORE_PROOF_DEPTH, 1, GPUCORE_PROOF_COLUMNS, 0};
-    const gpucore_side columns = {GPUCORE_PROOF_COLUMNS, 1, GPUCORE_PROOF_COLUMNS, 1, 0};
+GPUCORE_LOCAL GPUCORE_COLD gpucore_product gpucore_proof_product(const gpucore_proof *proof, gpucore_buffer *buffer) {
+    const gpucore_side rows = {proof->m, proof->k, 1, proof->n, 0};
+    const gpucore_side columns = {proof->n, proof->b_format ? proof->k : 1, proof->b_format ? 1 : proof->n, 1, 0};
     gpucore_product product;
     memset(&product, 0, sizeof product);
     for (int which = GPUCORE_A; which <= GPUCORE_C; which++) {
-        gpucore_product_tensor storage = {buffer, starts[which] * (size_t)gpucore_type_size(type), type,
+        gpucore_product_tensor storage = {buffer, (size_t)which * GPUCORE_PROOF_TENSOR_BYTES, proof->type,
                                           GPUCORE_UNQUANTISED, 1};
         product.tensors[which] = storage;
     }
-    product.tensors[GPUCORE_C].type = gpucore_proof_result_type(type);
+    product.tensors[GPUCORE_B].format = proof->b_format;
+    product.tensors[GPUCORE_C].type = gpucore_proof_result_type(proof->type);
     product.allows_tf32 = 1;
     product.sides[GPUCORE_A] = rows;
     product.sides[GPUCORE_B] = columns;
-    product.depth = GPUCORE_PROOF_DEPTH;
+    product.depth = proof->k;
     product.alpha = 1;
     return product;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_proof_multiply(gpucore_queue *queue, gpucore_buffer *buffer, const gpucore_config *used,
-                                             gpucore_type type, unsigned char *bytes) {
-    gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
-    gpucore_product product = gpucore_proof_product(buffer, type);
+/* Of plain matrices, unless the engine takes only quantised weights. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_proof gpucore_proof_for(gpucore_hardware hardware, int engine, gpucore_type type) {
+    const gpucore_proof plain = {264, 272, 336, type, GPUCORE_UNQUANTISED},
+                        quantised = {11, 40, 4352, type, GPUCORE_Q8_0};
+    gpucore_product product = gpucore_proof_product(&plain, NULL);
     gpucore_product_class problem = gpucore_product_classify(&product);
+    return gpucore_engine_of(engine).refuses_problem(hardware.traits, &problem) ? quantised : plain;
+}
+
+/* With the first config that builds, of those that lean on the same feature as `used`. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_proof_multiply(gpucore_queue *queue, const gpucore_product *product,
+                                             const gpucore_config *used) {
+    gpucore_chooser chooser = gpucore_chooser_for(gpucore_hardware_of(gpucore_queue_device(queue)));
+    gpucore_product_class problem = gpucore_product_classify(product);
     problem.scratch_bytes = GPUCORE_WORKSPACE_BYTES;
     gpucore_config request, config;
     GPUCORE_TRY(gpucore_config_parse(gpucore_engine_of(used->engine).name, &request));
     request.tma = used->tma;
     request.cluster = used->cluster;
     request.splits = 1;
-    GPUCORE_TRY(gpucore_config_choose(hardware, &problem, &request, 0, &config));
 
-    size_t size = (size_t)gpucore_type_size(type);
-    memset(bytes, 0x7f, GPUCORE_PROOF_BYTES);
-    for (int i = 0; i < GPUCORE_PROOF_C; i++) {
-        uint32_t bits = gpucore_proof_bits(gpucore_proof_value(i), type);
-        memcpy(bytes + (size_t)i * size, &bits, size);
-    }
     gpucore_buffer *scratch = NULL;
     gpucore_step steps[2];
-    GPUCORE_TRY(gpucore_write(queue, buffer, 0, bytes, GPUCORE_PROOF_BYTES));
     GPUCORE_TRY(gpucore_queue_scratch(queue, GPUCORE_WORKSPACE_BYTES, &scratch));
-    int count = gpucore_product_steps(hardware, &product, &problem, &config, scratch, steps);
-    GPUCORE_TRY(gpucore_steps_run(queue, steps, count, GPUCORE_PASS_QUEUE));
-    GPUCORE_TRY(gpucore_read(queue, buffer, 0, bytes, GPUCORE_PROOF_BYTES));
-    if (gpucore_proof_holds(bytes + GPUCORE_PROOF_C * size, gpucore_proof_result_type(type))) return GPUCORE_OK;
+    for (;;) {
+        GPUCORE_TRY(gpucore_chooser_pick(&chooser, &problem, &request, &config));
+        int count = gpucore_product_steps(chooser.hardware, product, &problem, &config, scratch, steps);
+        gpucore_status status = gpucore_steps_run(queue, steps, count, GPUCORE_PASS_QUEUE);
+        if (!gpucore_failure_is_kernels(status) || chooser.exclusions.count == GPUCORE_MOST_EXCLUSIONS) return status;
+        gpucore_log_unbuildable(gpucore_queue_device(queue), &config);
+        chooser.exclusions.configs[chooser.exclusions.count++] = config;
+    }
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_proof_run(gpucore_queue *queue, gpucore_buffer *buffer, const gpucore_config *used,
+                                        gpucore_type type, unsigned char *bytes) {
+    gpucore_proof proof = gpucore_proof_for(gpucore_hardware_of(gpucore_queue_device(queue)), used->engine, type);
+    gpucore_product product = gpucore_proof_product(&proof, buffer);
+    gpucore_proof_fill(&proof, bytes);
+    GPUCORE_TRY(gpucore_write(queue, buffer, 0, bytes, GPUCORE_PROOF_BYTES));
+    GPUCORE_TRY(gpucore_proof_multiply(queue, &product, used));
+    GPUCORE_TRY(gpucore_read(queue, buffer, product.tensors[GPUCORE_C].offset, bytes, GPUCORE_PROOF_TENSOR_BYTES));
+    if (gpucore_proof_holds(&proof, bytes)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "it gave a wrong product");
 }
 
@@ -39587,7 +39764,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_prove(gpucore_device *device, 
     unsigned char *bytes = GPUCORE_NEW(unsigned char, GPUCORE_PROOF_BYTES);
     gpucore_status status = bytes ? gpucore_queue_create(device, &queue) : GPUCORE_FAIL_HOST_MEMORY();
     if (status == GPUCORE_OK) status = gpucore_buffer_create(device, GPUCORE_PROOF_BUFFER_BYTES, &buffer);
-    if (status == GPUCORE_OK) status = gpucore_proof_multiply(queue, buffer, config, type, bytes);
+    if (status == GPUCORE_OK) status = gpucore_proof_run(queue, buffer, config, type, bytes);
     gpucore_buffer_destroy(buffer);
     gpucore_queue_destroy(queue);
     gpucore_free(bytes);
@@ -39599,11 +39776,6 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_self_check(gpucore_queue *q
     gpucore_device *device = gpucore_queue_device(queue);
     *is_sound = 1;
     if (!gpucore_engine_has_matrix_units(config->engine)) return GPUCORE_OK;
-
-    /* The proof is a plain product, so the instruction that stream_mma leans on is proved by its own engine. */
-    gpucore_config proved = *config;
-    if (proved.engine == GPUCORE_ENGINE_STREAM_MMA) proved.engine = GPUCORE_ENGINE_MMA;
-    config = &proved;
 
     const char *words[] = {gpucore_engine_of(config->engine).name, config->tma ? "+tma" : "",
                            config->cluster > 1 ? "+cluster" : "", " ", gpucore_type_name(type)};

@@ -4,6 +4,9 @@
 //   RUN       the neighbours that a thread moves at once; for `copy`, the innermost axis counts runs
 //   OWN_RUNS  for `copy`: the runs of one thread
 //   TILE      for `transpose`: the side of the square that passes through shared memory
+//
+// Example: copy, X_TYPE=float, Y_TYPE=__nv_bfloat16, AXES=1, RUN=4, OWN_RUNS=4, TILE=32
+// Example: transpose, X_TYPE=float, Y_TYPE=__nv_bfloat16, AXES=2, RUN=4, OWN_RUNS=4, TILE=64
 #include "kernels/common/elements.cuh"
 #include "kernels/common/index.cuh"
 

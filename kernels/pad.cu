@@ -3,6 +3,8 @@
 //   X_TYPE, AXES
 //   RUN        the neighbours in y that a thread writes at once
 //   OWN_RUNS   the runs of one thread
+//
+// Example: pad, X_TYPE=half, AXES=2, RUN=4, OWN_RUNS=4
 #include "kernels/common/elements.cuh"
 #include "kernels/common/index.cuh"
 

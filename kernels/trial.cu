@@ -3,6 +3,8 @@
 //   X_TYPE
 //   BLOCK_WORDS   for quantised blocks: their size, in the 16-bit words that x then counts; else 0
 //   IS_WHOLE      1 for whole numbers from -2 to 2, whose sums are exact in any order; 0 for any of that size
+//
+// Example: scramble, X_TYPE=half, BLOCK_WORDS=0, IS_WHOLE=1
 #include "kernels/common/elements.cuh"
 #include "kernels/common/index.cuh"
 

@@ -153,13 +153,13 @@ __device__ void load_run(const Element *from, Value (&run)[COUNT]) {
     constexpr int PER_ACCESS = BYTES < 4 ? 1 : BYTES < 16 ? COUNT : 16 / (int)sizeof(Element);
 #pragma unroll
     for (int first = 0; first < COUNT; first += PER_ACCESS) {
-        if (PER_ACCESS == 1) {
+        if constexpr (PER_ACCESS == 1) {
             run[first] = convert<Value>(from[first]);
-            continue;
-        }
-        uint4 chunk = load_packed<PER_ACCESS>(from + first);
+        } else {
+            uint4 chunk = load_packed<PER_ACCESS>(from + first);
 #pragma unroll
-        for (int i = 0; i < PER_ACCESS; i++) run[first + i] = convert<Value>(element_of<Element>(chunk, i));
+            for (int i = 0; i < PER_ACCESS; i++) run[first + i] = convert<Value>(element_of<Element>(chunk, i));
+        }
     }
 }
 
@@ -169,13 +169,13 @@ __device__ void store_run(Element *to, const Value (&run)[COUNT]) {
     constexpr int PER_ACCESS = BYTES < 4 ? 1 : BYTES < 16 ? COUNT : 16 / (int)sizeof(Element);
 #pragma unroll
     for (int first = 0; first < COUNT; first += PER_ACCESS) {
-        if (PER_ACCESS == 1) {
+        if constexpr (PER_ACCESS == 1) {
             to[first] = convert<Element>(run[first]);
-            continue;
-        }
-        uint4 chunk = make_uint4(0, 0, 0, 0);
+        } else {
+            uint4 chunk = make_uint4(0, 0, 0, 0);
 #pragma unroll
-        for (int i = 0; i < PER_ACCESS; i++) put_element(chunk, i, convert<Element>(run[first + i]));
-        store_packed<PER_ACCESS>(to + first, chunk);
+            for (int i = 0; i < PER_ACCESS; i++) put_element(chunk, i, convert<Element>(run[first + i]));
+            store_packed<PER_ACCESS>(to + first, chunk);
+        }
     }
 }

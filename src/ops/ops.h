@@ -125,7 +125,7 @@ static inline int gpucore_streaming_threads(const gpucore_device_info *info) {
 
 /* Past this many rounds of a thread's loop, the work is dealt out to more threads where it can be. A longer chain of
  * additions loses accuracy, and old lavapipe ends a thread's loops after 65,535 rounds in all. */
-enum { GPUCORE_LONGEST_LOOP = 8192 };
+enum { GPUCORE_LONGEST_LOOP = 2048 };
 
 /* The tuner listens to a queue's operations through this, which starts the state of the queue's attachment. */
 struct gpucore_planned_product;

@@ -1,67 +1,185 @@
 /* Running a product: classify it, choose a config that has proved itself, find scratch memory, and launch. */
 #include "src/ops/product.h"
 
-/* `has_scratch` becomes 1 once the scratch memory is found. After that, a failure may leave C partly written. */
-static gpucore_status gpucore_product_launch(gpucore_queue *queue, gpucore_product product,
-                                             gpucore_product_class problem, const gpucore_realignment copies[2],
-                                             const gpucore_config *request, int64_t scratch_limit, gpucore_pass pass,
-                                             int *has_scratch) {
-    gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
-    int64_t copy_bytes = copies[GPUCORE_A].bytes + copies[GPUCORE_B].bytes;
-    gpucore_config config;
-    problem.scratch_bytes = (size_t)(scratch_limit - copy_bytes) / 256 * 256;
-    GPUCORE_TRY(gpucore_choose_config(queue, &problem, request, NULL, &config));
-    gpucore_buffer *scratch = NULL;
-    size_t used = (size_t)gpucore_round_up((int64_t)gpucore_product_scratch_bytes(&problem, &config), 256);
-    if (used > 0 || copy_bytes > 0) GPUCORE_TRY(gpucore_queue_scratch(queue, used + (size_t)copy_bytes, &scratch));
-    *has_scratch = 1;
+#include "src/base/hash.h"
 
+/* ---- Kernels that didn't build ---- */
+
+/* A queue remembers the latest, since each new size would otherwise try to compile them again. */
+enum { GPUCORE_REMEMBERED_FAILURES = 64 };
+typedef struct gpucore_failed_builds {
+    size_t count;
+    uint64_t hashes[GPUCORE_REMEMBERED_FAILURES];
+} gpucore_failed_builds;
+
+static uint64_t gpucore_step_hash(const gpucore_step *step) {
+    return gpucore_hash(0, &step->instance, gpucore_instance_key_size(&step->instance));
+}
+
+static int gpucore_step_failed_before(const gpucore_failed_builds *failed, const gpucore_step *step) {
+    uint64_t hash = failed->count > 0 ? gpucore_step_hash(step) : 0;
+    for (size_t i = 0; i < failed->count && i < GPUCORE_REMEMBERED_FAILURES; i++)
+        if (failed->hashes[i] == hash) return 1;
+    return 0;
+}
+
+GPUCORE_INTERNAL void gpucore_log_unbuildable(gpucore_device *device, const gpucore_config *config) {
+    gpucore_plan plan;
+    gpucore_config_print(config, &plan);
+    gpucore_device_log(device, GPUCORE_LOG_WARNING, "%s doesn't build: %s", plan.config, gpucore_last_error());
+}
+
+/* ---- One launch, with its copies ---- */
+
+typedef struct gpucore_product_launch {
+    gpucore_planned_product planned;
+    gpucore_realignment copies[2]; /* of A and B */
+    gpucore_pass pass;
     gpucore_step steps[GPUCORE_MAX_STEPS];
+    int count, multiply_step; /* the copies come before it */
+    int has_scratch;          /* that is found; after that, a failure may leave C partly written */
+} gpucore_product_launch;
+
+static gpucore_status gpucore_launch_plan_steps(gpucore_queue *queue, gpucore_product_launch *launch) {
+    gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
+    gpucore_planned_product *planned = &launch->planned;
+    size_t used =
+        (size_t)gpucore_round_up((int64_t)gpucore_product_scratch_bytes(&planned->problem, &planned->config), 256);
+    size_t bytes = used + (size_t)(launch->copies[GPUCORE_A].bytes + launch->copies[GPUCORE_B].bytes);
+    gpucore_buffer *scratch = NULL;
+    launch->has_scratch = 0;
+    if (bytes > 0) GPUCORE_TRY(gpucore_queue_scratch(queue, bytes, &scratch));
+    launch->has_scratch = 1;
+
     int count = 0;
     for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
-        if (copies[which].bytes == 0) continue;
-        gpucore_realignment copy = copies[which];
-        product.tensors[which].buffer = copy.to.buffer = scratch;
-        product.tensors[which].offset = copy.to.offset = used;
+        if (launch->copies[which].bytes == 0) continue;
+        gpucore_realignment copy = launch->copies[which];
+        planned->product.tensors[which].buffer = copy.to.buffer = scratch;
+        planned->product.tensors[which].offset = copy.to.offset = used;
         used += (size_t)copy.bytes;
-        gpucore_realignment_step(hardware.info, &copy, &steps[count++]);
+        gpucore_realignment_step(hardware.info, &copy, &launch->steps[count++]);
     }
-    count += gpucore_product_steps(hardware, &product, &problem, &config, scratch, &steps[count]);
-    GPUCORE_TRY(gpucore_steps_run(queue, steps, count, pass));
-    if (pass == GPUCORE_PASS_PREPARE) return GPUCORE_OK;
-    gpucore_config_print(&config, gpucore_queue_plan(queue));
+    launch->multiply_step = count;
+    launch->count = count + gpucore_product_steps(hardware, &planned->product, &planned->problem, &planned->config,
+                                                  scratch, &launch->steps[count]);
+    return GPUCORE_OK;
+}
+
+/* Steps are built in order, so the first that the device lacks is the one that failed. */
+static int gpucore_config_is_to_blame(gpucore_device *device, const gpucore_product_launch *launch) {
+    int built = 0;
+    while (built < launch->count && gpucore_step_is_built(device, &launch->steps[built])) built++;
+    return built == launch->multiply_step;
+}
+
+/* `is_unbuildable` says that it failed for a reason that another config may not meet. */
+static gpucore_status gpucore_launch_try(gpucore_queue *queue, gpucore_product_launch *launch,
+                                         gpucore_failed_builds *failed, int *is_unbuildable) {
+    *is_unbuildable = 0;
+    GPUCORE_TRY(gpucore_launch_plan_steps(queue, launch));
+    const gpucore_step *multiply = &launch->steps[launch->multiply_step];
+    *is_unbuildable = gpucore_step_failed_before(failed, multiply);
+    if (*is_unbuildable) return GPUCORE_ERROR_UNSUPPORTED;
+
+    gpucore_status status = gpucore_steps_run(queue, launch->steps, launch->count, launch->pass);
+    *is_unbuildable =
+        gpucore_failure_is_kernels(status) && gpucore_config_is_to_blame(gpucore_queue_device(queue), launch);
+    if (!*is_unbuildable) return status;
+    gpucore_log_unbuildable(gpucore_queue_device(queue), &launch->planned.config);
+    failed->hashes[failed->count++ % GPUCORE_REMEMBERED_FAILURES] = gpucore_step_hash(multiply);
+    return status;
+}
+
+/* A driver may have a limit that one config passes and the next doesn't. If none builds, the first is tried afresh, so
+ * that the caller hears the driver's reason. */
+static gpucore_status gpucore_launch_any_config(gpucore_queue *queue, gpucore_product_launch *launch) {
+    gpucore_planned_product *planned = &launch->planned;
+    gpucore_failed_builds *failed =
+        (gpucore_failed_builds *)gpucore_queue_state(queue, "failed builds", sizeof *failed);
+    if (!failed) return GPUCORE_FAIL_HOST_MEMORY();
+    GPUCORE_TRY(gpucore_choose_config(queue, &planned->problem, &planned->request, NULL, &planned->config));
+
+    gpucore_exclusions exclusions;
+    exclusions.features = 0;
+    for (exclusions.count = 0; exclusions.count < GPUCORE_MOST_EXCLUSIONS;) {
+        int is_unbuildable = 0;
+        gpucore_status status = gpucore_launch_try(queue, launch, failed, &is_unbuildable);
+        if (!is_unbuildable) return status;
+        exclusions.configs[exclusions.count++] = planned->config;
+        status = gpucore_choose_config(queue, &planned->problem, &planned->request, &exclusions, &planned->config);
+        if (status == GPUCORE_ERROR_UNSUPPORTED) break;
+        GPUCORE_TRY(status);
+    }
+    failed->count = 0;
+    planned->config = exclusions.configs[0];
+    GPUCORE_TRY(gpucore_launch_plan_steps(queue, launch));
+    return gpucore_steps_run(queue, launch->steps, launch->count, launch->pass);
+}
+
+/* The launch has begun, and has its copies. */
+static gpucore_status gpucore_launch_on_copies(gpucore_queue *queue, gpucore_product_launch *launch,
+                                               int64_t scratch_limit) {
+    int64_t copy_bytes = launch->copies[GPUCORE_A].bytes + launch->copies[GPUCORE_B].bytes;
+    launch->planned.problem.scratch_bytes = (size_t)(scratch_limit - copy_bytes) / 256 * 256;
+    GPUCORE_TRY(gpucore_launch_any_config(queue, launch));
+    if (launch->pass == GPUCORE_PASS_PREPARE) return GPUCORE_OK;
+    gpucore_config_print(&launch->planned.config, gpucore_queue_plan(queue));
 
     gpucore_watcher *watcher = gpucore_queue_watcher(queue);
-    if (!watcher) return GPUCORE_OK;
-    gpucore_planned_product planned = {product, problem, *request, config};
-    if (watcher->see_traffic)
-        watcher->see_traffic(watcher, (copies[GPUCORE_A].bytes > 0) + (copies[GPUCORE_B].bytes > 0),
-                             2 * (double)copy_bytes);
-    if (watcher->see_product) watcher->see_product(watcher, &planned);
+    if (watcher && watcher->see_traffic) watcher->see_traffic(watcher, launch->multiply_step, 2 * (double)copy_bytes);
+    if (watcher && watcher->see_product) watcher->see_product(watcher, &launch->planned);
     return GPUCORE_OK;
+}
+
+static void gpucore_launch_begin(gpucore_product_launch *launch, const gpucore_product *product,
+                                 const gpucore_product_class *problem, const gpucore_config *request,
+                                 gpucore_pass pass) {
+    launch->planned.product = *product;
+    launch->planned.problem = *problem;
+    launch->planned.request = *request;
+    launch->pass = pass;
+    launch->has_scratch = 0;
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_product_run_on_copies(gpucore_queue *queue, const gpucore_product *product,
                                                               const gpucore_realignment copies[2],
                                                               const gpucore_config *request, gpucore_pass pass) {
-    int has_scratch = 0;
-    return gpucore_product_launch(queue, *product, gpucore_product_classify(product), copies, request,
-                                  (int64_t)gpucore_queue_scratch_limit(queue), pass, &has_scratch);
+    gpucore_product_class problem = gpucore_product_classify(product);
+    gpucore_product_launch launch;
+    gpucore_launch_begin(&launch, product, &problem, request, pass);
+    launch.copies[GPUCORE_A] = copies[GPUCORE_A];
+    launch.copies[GPUCORE_B] = copies[GPUCORE_B];
+    return gpucore_launch_on_copies(queue, &launch, (int64_t)gpucore_queue_scratch_limit(queue));
 }
 
-static gpucore_status gpucore_product_run_within(gpucore_queue *queue, gpucore_product product,
-                                                 gpucore_product_class problem, const gpucore_config *request,
-                                                 int64_t scratch_limit, gpucore_pass pass, int *has_scratch) {
-    gpucore_realignment copies[2];
+/* With whichever aligned copies pay, and fit. */
+static gpucore_status gpucore_launch_within(gpucore_queue *queue, gpucore_product_launch *launch,
+                                            int64_t scratch_limit) {
+    gpucore_planned_product *planned = &launch->planned;
+    gpucore_realignment *copies = launch->copies;
     int64_t copy_bytes = 0;
     for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
-        copies[which] = gpucore_plan_realignment(&product, &problem, which);
+        copies[which] = gpucore_plan_realignment(&planned->product, &planned->problem, which);
         if (copies[which].bytes > scratch_limit - GPUCORE_WORKSPACE_BYTES - copy_bytes) copies[which].bytes = 0;
-        if (copies[which].bytes > 0) gpucore_adopt_realignment(&product, which, &copies[which].to);
+        if (copies[which].bytes > 0) gpucore_adopt_realignment(&planned->product, which, &copies[which].to);
         copy_bytes += copies[which].bytes;
     }
-    if (copy_bytes > 0) problem = gpucore_product_classify(&product);
-    return gpucore_product_launch(queue, product, problem, copies, request, scratch_limit, pass, has_scratch);
+    if (copy_bytes > 0) planned->problem = gpucore_product_classify(&planned->product);
+    return gpucore_launch_on_copies(queue, launch, scratch_limit);
+}
+
+/* ---- A whole product ---- */
+
+static gpucore_status gpucore_product_run_whole(gpucore_queue *queue, const gpucore_product *product,
+                                                const gpucore_product_class *problem, const gpucore_config *request,
+                                                gpucore_pass pass) {
+    gpucore_product_launch launch;
+    gpucore_launch_begin(&launch, product, problem, request, pass);
+    gpucore_status status = gpucore_launch_within(queue, &launch, (int64_t)gpucore_queue_scratch_limit(queue));
+    if (status != GPUCORE_ERROR_MEMORY || launch.has_scratch) return status;
+    gpucore_launch_begin(&launch, product, problem, request, pass);
+    return gpucore_launch_within(queue, &launch, 0);
 }
 
 /* Every panel is prepared before the first is queued. */
@@ -76,11 +194,7 @@ static gpucore_status gpucore_product_run_panels(gpucore_queue *queue, const gpu
         GPUCORE_TRY(gpucore_product_run_panels(queue, &halves[0], request, pass, 1));
         return gpucore_product_run_panels(queue, &halves[1], request, pass, 1);
     }
-    int has_scratch = 0;
-    gpucore_status status =
-        gpucore_product_run_within(queue, *product, problem, request, scratch_limit, pass, &has_scratch);
-    if (status != GPUCORE_ERROR_MEMORY || has_scratch) return status;
-    return gpucore_product_run_within(queue, *product, problem, request, 0, pass, &has_scratch);
+    return gpucore_product_run_whole(queue, product, &problem, request, pass);
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,

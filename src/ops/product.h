@@ -151,6 +151,9 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_run_on_copies(gpucore_queue *que
                                                               const gpucore_realignment copies[2],
                                                               const gpucore_config *request, gpucore_pass pass);
 
+/* With the last error for the reason. */
+GPUCORE_INTERNAL void gpucore_log_unbuildable(gpucore_device *device, const gpucore_config *config);
+
 /* Whether the hardware feature that a config leans on gives right answers. The first use runs a known product. */
 GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
                                                    gpucore_type type, int *is_sound);

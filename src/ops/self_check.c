@@ -6,13 +6,15 @@
 
 #include "src/base/memory.h"
 
-/* No multiple of any tile, and more than one of each. */
-enum { GPUCORE_PROOF_ROWS = 264, GPUCORE_PROOF_COLUMNS = 272, GPUCORE_PROOF_DEPTH = 336 };
+/* The buffer holds A, B and C, in row-major order but that quantised weights are [n, k]. */
+typedef struct gpucore_proof {
+    int m, n, k; /* no multiple of any tile, and more than one of each */
+    gpucore_type type, b_format;
+} gpucore_proof;
+
 enum {
-    GPUCORE_PROOF_A = 0,
-    GPUCORE_PROOF_B = GPUCORE_PROOF_ROWS * GPUCORE_PROOF_DEPTH,
-    GPUCORE_PROOF_C = GPUCORE_PROOF_B + GPUCORE_PROOF_DEPTH * GPUCORE_PROOF_COLUMNS,
-    GPUCORE_PROOF_BYTES = 4 * (GPUCORE_PROOF_C + GPUCORE_PROOF_ROWS * GPUCORE_PROOF_COLUMNS),
+    GPUCORE_PROOF_TENSOR_BYTES = 384 << 10,
+    GPUCORE_PROOF_BYTES = 3 * GPUCORE_PROOF_TENSOR_BYTES,
     /* Assemblers up to CUDA 12.6 make a tensor map's strides 16 times too long. That must fail, and not fault. */
     GPUCORE_PROOF_BUFFER_BYTES = 16 * GPUCORE_PROOF_BYTES
 };
@@ -32,69 +34,113 @@ static uint32_t gpucore_proof_bits(int value, gpucore_type type) {
 
 static gpucore_type gpucore_proof_result_type(gpucore_type type) { return type == GPUCORE_I8 ? GPUCORE_I32 : type; }
 
-static int gpucore_proof_holds(const unsigned char *c, gpucore_type type) {
+static int gpucore_proof_a(const gpucore_proof *proof, int row, int i) {
+    return gpucore_proof_value(row * proof->k + i);
+}
+
+static int gpucore_proof_b(const gpucore_proof *proof, int i, int column) {
+    return gpucore_proof_value(proof->m * proof->k + i * proof->n + column);
+}
+
+static unsigned char *gpucore_proof_put(unsigned char *to, int value, gpucore_type type) {
+    uint32_t bits = gpucore_proof_bits(value, type);
+    memcpy(to, &bits, (size_t)gpucore_type_size(type));
+    return to + gpucore_type_size(type);
+}
+
+/* A block of Q8_0 is an F16 scale, here 1, and then its elements as I8. */
+static void gpucore_proof_fill(const gpucore_proof *proof, unsigned char *bytes) {
+    unsigned char *a = bytes, *b = bytes + GPUCORE_PROOF_TENSOR_BYTES;
+    memset(bytes, 0x7f, GPUCORE_PROOF_BYTES);
+    for (int i = 0; i < proof->m * proof->k; i++)
+        a = gpucore_proof_put(a, gpucore_proof_a(proof, i / proof->k, i % proof->k), proof->type);
+    for (int i = 0; i < proof->k * proof->n; i++) {
+        if (proof->b_format && i % gpucore_block_elements(proof->b_format) == 0)
+            b = gpucore_proof_put(b, 1, GPUCORE_F16);
+        b = proof->b_format ? gpucore_proof_put(b, gpucore_proof_b(proof, i % proof->k, i / proof->k), GPUCORE_I8)
+                            : gpucore_proof_put(b, gpucore_proof_b(proof, i / proof->n, i % proof->n), proof->type);
+    }
+}
+
+static int gpucore_proof_holds(const gpucore_proof *proof, const unsigned char *c) {
+    gpucore_type type = gpucore_proof_result_type(proof->type);
     size_t size = (size_t)gpucore_type_size(type);
-    for (int row = 0; row < GPUCORE_PROOF_ROWS; row++) {
+    for (int row = 0; row < proof->m; row++) {
         /* A sample in which every column turns up. */
-        for (int column = row % 7; column < GPUCORE_PROOF_COLUMNS; column += 7) {
+        for (int column = row % 7; column < proof->n; column += 7) {
             int sum = 0;
-            for (int i = 0; i < GPUCORE_PROOF_DEPTH; i++)
-                sum += gpucore_proof_value(GPUCORE_PROOF_A + row * GPUCORE_PROOF_DEPTH + i) *
-                       gpucore_proof_value(GPUCORE_PROOF_B + i * GPUCORE_PROOF_COLUMNS + column);
+            for (int i = 0; i < proof->k; i++)
+                sum += gpucore_proof_a(proof, row, i) * gpucore_proof_b(proof, i, column);
             uint32_t bits = gpucore_proof_bits(sum, type);
-            if (memcmp(c + (size_t)(row * GPUCORE_PROOF_COLUMNS + column) * size, &bits, size) != 0) return 0;
+            if (memcmp(c + (size_t)(row * proof->n + column) * size, &bits, size) != 0) return 0;
         }
     }
     return 1;
 }
 
-static gpucore_product gpucore_proof_product(gpucore_buffer *buffer, gpucore_type type) {
-    const size_t starts[3] = {GPUCORE_PROOF_A, GPUCORE_PROOF_B, GPUCORE_PROOF_C};
-    const gpucore_side rows = {GPUCORE_PROOF_ROWS, GPUCORE_PROOF_DEPTH, 1, GPUCORE_PROOF_COLUMNS, 0};
-    const gpucore_side columns = {GPUCORE_PROOF_COLUMNS, 1, GPUCORE_PROOF_COLUMNS, 1, 0};
+static gpucore_product gpucore_proof_product(const gpucore_proof *proof, gpucore_buffer *buffer) {
+    const gpucore_side rows = {proof->m, proof->k, 1, proof->n, 0};
+    const gpucore_side columns = {proof->n, proof->b_format ? proof->k : 1, proof->b_format ? 1 : proof->n, 1, 0};
     gpucore_product product;
     memset(&product, 0, sizeof product);
     for (int which = GPUCORE_A; which <= GPUCORE_C; which++) {
-        gpucore_product_tensor storage = {buffer, starts[which] * (size_t)gpucore_type_size(type), type,
+        gpucore_product_tensor storage = {buffer, (size_t)which * GPUCORE_PROOF_TENSOR_BYTES, proof->type,
                                           GPUCORE_UNQUANTISED, 1};
         product.tensors[which] = storage;
     }
-    product.tensors[GPUCORE_C].type = gpucore_proof_result_type(type);
+    product.tensors[GPUCORE_B].format = proof->b_format;
+    product.tensors[GPUCORE_C].type = gpucore_proof_result_type(proof->type);
     product.allows_tf32 = 1;
     product.sides[GPUCORE_A] = rows;
     product.sides[GPUCORE_B] = columns;
-    product.depth = GPUCORE_PROOF_DEPTH;
+    product.depth = proof->k;
     product.alpha = 1;
     return product;
 }
 
-static gpucore_status gpucore_proof_multiply(gpucore_queue *queue, gpucore_buffer *buffer, const gpucore_config *used,
-                                             gpucore_type type, unsigned char *bytes) {
-    gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
-    gpucore_product product = gpucore_proof_product(buffer, type);
+/* Of plain matrices, unless the engine takes only quantised weights. */
+static gpucore_proof gpucore_proof_for(gpucore_hardware hardware, int engine, gpucore_type type) {
+    const gpucore_proof plain = {264, 272, 336, type, GPUCORE_UNQUANTISED},
+                        quantised = {11, 40, 4352, type, GPUCORE_Q8_0};
+    gpucore_product product = gpucore_proof_product(&plain, NULL);
     gpucore_product_class problem = gpucore_product_classify(&product);
+    return gpucore_engine_of(engine).refuses_problem(hardware.traits, &problem) ? quantised : plain;
+}
+
+/* With the first config that builds, of those that lean on the same feature as `used`. */
+static gpucore_status gpucore_proof_multiply(gpucore_queue *queue, const gpucore_product *product,
+                                             const gpucore_config *used) {
+    gpucore_chooser chooser = gpucore_chooser_for(gpucore_hardware_of(gpucore_queue_device(queue)));
+    gpucore_product_class problem = gpucore_product_classify(product);
     problem.scratch_bytes = GPUCORE_WORKSPACE_BYTES;
     gpucore_config request, config;
     GPUCORE_TRY(gpucore_config_parse(gpucore_engine_of(used->engine).name, &request));
     request.tma = used->tma;
     request.cluster = used->cluster;
     request.splits = 1;
-    GPUCORE_TRY(gpucore_config_choose(hardware, &problem, &request, 0, &config));
 
-    size_t size = (size_t)gpucore_type_size(type);
-    memset(bytes, 0x7f, GPUCORE_PROOF_BYTES);
-    for (int i = 0; i < GPUCORE_PROOF_C; i++) {
-        uint32_t bits = gpucore_proof_bits(gpucore_proof_value(i), type);
-        memcpy(bytes + (size_t)i * size, &bits, size);
-    }
     gpucore_buffer *scratch = NULL;
     gpucore_step steps[2];
-    GPUCORE_TRY(gpucore_write(queue, buffer, 0, bytes, GPUCORE_PROOF_BYTES));
     GPUCORE_TRY(gpucore_queue_scratch(queue, GPUCORE_WORKSPACE_BYTES, &scratch));
-    int count = gpucore_product_steps(hardware, &product, &problem, &config, scratch, steps);
-    GPUCORE_TRY(gpucore_steps_run(queue, steps, count, GPUCORE_PASS_QUEUE));
-    GPUCORE_TRY(gpucore_read(queue, buffer, 0, bytes, GPUCORE_PROOF_BYTES));
-    if (gpucore_proof_holds(bytes + GPUCORE_PROOF_C * size, gpucore_proof_result_type(type))) return GPUCORE_OK;
+    for (;;) {
+        GPUCORE_TRY(gpucore_chooser_pick(&chooser, &problem, &request, &config));
+        int count = gpucore_product_steps(chooser.hardware, product, &problem, &config, scratch, steps);
+        gpucore_status status = gpucore_steps_run(queue, steps, count, GPUCORE_PASS_QUEUE);
+        if (!gpucore_failure_is_kernels(status) || chooser.exclusions.count == GPUCORE_MOST_EXCLUSIONS) return status;
+        gpucore_log_unbuildable(gpucore_queue_device(queue), &config);
+        chooser.exclusions.configs[chooser.exclusions.count++] = config;
+    }
+}
+
+static gpucore_status gpucore_proof_run(gpucore_queue *queue, gpucore_buffer *buffer, const gpucore_config *used,
+                                        gpucore_type type, unsigned char *bytes) {
+    gpucore_proof proof = gpucore_proof_for(gpucore_hardware_of(gpucore_queue_device(queue)), used->engine, type);
+    gpucore_product product = gpucore_proof_product(&proof, buffer);
+    gpucore_proof_fill(&proof, bytes);
+    GPUCORE_TRY(gpucore_write(queue, buffer, 0, bytes, GPUCORE_PROOF_BYTES));
+    GPUCORE_TRY(gpucore_proof_multiply(queue, &product, used));
+    GPUCORE_TRY(gpucore_read(queue, buffer, product.tensors[GPUCORE_C].offset, bytes, GPUCORE_PROOF_TENSOR_BYTES));
+    if (gpucore_proof_holds(&proof, bytes)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "it gave a wrong product");
 }
 
@@ -104,7 +150,7 @@ static gpucore_status gpucore_prove(gpucore_device *device, const gpucore_config
     unsigned char *bytes = GPUCORE_NEW(unsigned char, GPUCORE_PROOF_BYTES);
     gpucore_status status = bytes ? gpucore_queue_create(device, &queue) : GPUCORE_FAIL_HOST_MEMORY();
     if (status == GPUCORE_OK) status = gpucore_buffer_create(device, GPUCORE_PROOF_BUFFER_BYTES, &buffer);
-    if (status == GPUCORE_OK) status = gpucore_proof_multiply(queue, buffer, config, type, bytes);
+    if (status == GPUCORE_OK) status = gpucore_proof_run(queue, buffer, config, type, bytes);
     gpucore_buffer_destroy(buffer);
     gpucore_queue_destroy(queue);
     gpucore_free(bytes);
@@ -116,11 +162,6 @@ GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_queue *queue, const g
     gpucore_device *device = gpucore_queue_device(queue);
     *is_sound = 1;
     if (!gpucore_engine_has_matrix_units(config->engine)) return GPUCORE_OK;
-
-    /* The proof is a plain product, so the instruction that stream_mma leans on is proved by its own engine. */
-    gpucore_config proved = *config;
-    if (proved.engine == GPUCORE_ENGINE_STREAM_MMA) proved.engine = GPUCORE_ENGINE_MMA;
-    config = &proved;
 
     const char *words[] = {gpucore_engine_of(config->engine).name, config->tma ? "+tma" : "",
                            config->cluster > 1 ? "+cluster" : "", " ", gpucore_type_name(type)};

@@ -135,6 +135,14 @@ typedef enum gpucore_pass { GPUCORE_PASS_PREPARE, GPUCORE_PASS_QUEUE } gpucore_p
 /* From any thread. `kernels` gets one for each step. */
 GPUCORE_INTERNAL gpucore_status gpucore_steps_compile(gpucore_device *device, const gpucore_step *steps, int count,
                                                       gpucore_kernel **kernels);
+/* Whether the device has the step's kernel already. */
+static inline int gpucore_step_is_built(gpucore_device *device, const gpucore_step *step) {
+    return gpucore_builtin_find(device, &step->instance, gpucore_instance_key_size(&step->instance)) != NULL;
+}
+/* Whether a failure to build says something of the kernel, and nothing of the machine's state. */
+static inline int gpucore_failure_is_kernels(gpucore_status status) {
+    return status == GPUCORE_ERROR_COMPILE || status == GPUCORE_ERROR_UNSUPPORTED;
+}
 /* `scratch` is what gpucore_set_scratch refers to. */
 GPUCORE_INTERNAL gpucore_status gpucore_steps_run_on(gpucore_queue *queue, const gpucore_step *steps, int count,
                                                      gpucore_buffer *scratch, gpucore_pass pass);

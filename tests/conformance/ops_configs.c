@@ -1,5 +1,6 @@
 /* Every config that the chooser can emit, at sizes that are no multiple of its tile. */
 #include <stdio.h>
+#include <string.h>
 
 #include "products.h"
 
@@ -8,6 +9,12 @@
 #include "src/config/engines.c"     /* NOLINT(bugprone-suspicious-include): the candidates are not public */
 #include "src/config/engines_amd.c" /* NOLINT(bugprone-suspicious-include) */
 
+static int device_lacks_room(void) {
+    const char *reason = gpucore_last_error();
+    return strstr(reason, "shared memory") || strstr(reason, "more threads") || strstr(reason, "under CUDA or HIP");
+}
+
+/* A candidate may be for one layout, or for quantised weights alone. Returns 0 if the device can't hold it. */
 static int check_candidate(const gpucore_engine *engine, const gpucore_config *config) {
     gpucore_type type = config->engine == GPUCORE_ENGINE_FMA ? GPUCORE_F32 : GPUCORE_F16;
     char text[160];
@@ -17,59 +24,67 @@ static int check_candidate(const gpucore_engine *engine, const gpucore_config *c
              engine->name, config->rows, config->columns, config->depth, config->warp_rows, config->warp_columns,
              config->slices, config->stages, config->blocks, config->tma, config->cluster);
     int64_t rows = config->rows + 8, columns = config->columns + 40, depth = (config->stages + 1) * config->depth + 8;
-    int ran =
-        check_gemm((gemm_case){type, .m = 2 * rows, .n = columns, .k = depth, .config = text}) +
-        check_gemm((gemm_case){type, .m = rows + 3, .n = columns + 5, .k = depth + 1, .b.order = "10", .config = text});
-    if (ran == 0) {
-        /* Some take only aligned weights. */
-        ran = check_gemm((gemm_case){type, .m = rows, .n = columns, .k = depth, .b.order = "10", .config = text});
+    int64_t groups_depth = (depth + 255) / 256 * 256;
+    const gemm_case cases[] = {
+        {type, .m = 2 * rows, .n = columns, .k = depth},
+        {type, .m = rows, .n = columns, .k = depth, .b.order = "10"},
+        {type, .m = rows + 3, .n = columns + 5, .k = depth + 1, .b.order = "10"},
+        {type, .m = 1, .n = 1, .k = 1, .b.order = "10"},
+        {type, .m = 130, .n = 293, .k = 237, .b.order = "10"},
+        {type, .m = 257, .n = 129, .k = 65, .b.order = "10"},
+        {type, GPUCORE_Q8_0, .m = rows, .n = columns, .k = groups_depth, .b.order = "10", .c.type = GPUCORE_F32}};
+    int ran = 0, lacks_room = 0;
+    for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
+        gemm_case test = cases[i];
+        test.config = text;
+        /* Tiled engines share one loader, which ops_quantised.c covers. */
+        if (test.b_type && !strstr(engine->name, "stream")) continue;
+        if (try_gemm(test))
+            ran++;
+        else
+            lacks_room |= device_lacks_room();
     }
-    const int64_t awkward[][3] = {{1, 1, 1}, {130, 293, 237}, {257, 129, 65}};
-    for (int i = 0; ran > 0 && i < 3; i++)
-        check_gemm((gemm_case){type, .m = awkward[i][0], .n = awkward[i][1], .k = awkward[i][2], .b.order = "10",
-                               .config = text});
-    if (ran > 0) print_message("%s\n", text);
+    if (ran == 0 && !lacks_room) fail_msg("%s ran no product: %s", text, gpucore_last_error());
+    print_message("%s: %s\n", text, ran > 0 ? "right" : "too much for this device");
     return ran > 0;
 }
 
 static void every_candidate(void **state) {
     gpucore_engine engine = *(const gpucore_engine *)*state;
-    int ran = 0, is_cpu = gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU;
-    for (size_t i = is_cpu ? engine.candidate_count - 1 : 0; i < engine.candidate_count; i++)
-        ran += check_candidate(&engine, &engine.candidates[i]);
-    if (ran == 0 && engine.candidates[0].engine != GPUCORE_ENGINE_FMA) skip();
-    assert_true(ran > 0);
+    if (!has_engine(engine.name)) skip_because(gpucore_last_error());
+    size_t last = engine.candidate_count - 1;
+    for (size_t i = 0; i < last && gpucore_device_describe(device)->kind != GPUCORE_DEVICE_CPU; i++)
+        check_candidate(&engine, &engine.candidates[i]);
+    /* The last is every device's last resort. */
+    assert_true(check_candidate(&engine, &engine.candidates[last]));
 }
 
 static void slices(void **state) {
     (void)state;
-    assert_true(check_gemm(
-        (gemm_case){GPUCORE_F32, .m = 40, .n = 72, .k = 200,
-                    .config = "fma rows=16 columns=32 depth=16 slices=4 stages=2 warp_rows=16 warp_columns=32"}));
+    check_gemm((gemm_case){GPUCORE_F32, .m = 40, .n = 72, .k = 200,
+                           .config = "fma rows=16 columns=32 depth=16 slices=4 stages=2 warp_rows=16 warp_columns=32"});
     if (device_has(GPUCORE_CAPABILITY_MATRIX_F16))
-        assert_true(
-            check_gemm((gemm_case){GPUCORE_F16, .m = 40, .n = 72, .k = 200,
-                                   .config = "rows=16 columns=32 depth=64 warp_rows=16 warp_columns=32 slices=4"}));
+        check_gemm((gemm_case){GPUCORE_F16, .m = 40, .n = 72, .k = 200,
+                               .config = "rows=16 columns=32 depth=64 warp_rows=16 warp_columns=32 slices=4"});
 }
 
 /* A single line has no stride to speak of, which the hardware that walks matrices must not mind. */
 static void single_lines(void **state) {
     (void)state;
-    const char *const configs[] = {"wgmma tma=1", "coopmat2"};
-    int ran = 0;
-    for (int i = 0; i < 2; i++) {
-        ran += check_gemm((gemm_case){GPUCORE_F16, .m = 1, .n = 72, .k = 136, .config = configs[i]});
-        ran += check_gemm((gemm_case){GPUCORE_F16, .m = 72, .n = 72, .k = 1, .a.order = "10", .config = configs[i]});
-    }
-    if (ran == 0) skip();
+    const char *config = has_engine("wgmma") ? "wgmma tma=1" : has_engine("coopmat2") ? "coopmat2" : NULL;
+    if (!config) skip_because("the device has neither wgmma nor coopmat2");
+    check_gemm((gemm_case){GPUCORE_F16, .m = 1, .n = 72, .k = 136, .config = config});
+    check_gemm((gemm_case){GPUCORE_F16, .m = 72, .n = 72, .k = 1, .a.order = "10", .config = config});
 }
 
 /* Persistent blocks take several tiles each. */
 static void more_tiles_than_the_device_holds(void **state) {
     (void)state;
-    if (gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU) skip();
+    if (gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU) skip_because("a CPU has no persistent engine");
     const char *const configs[] = {NULL, "wgmma tma=0", "wgmma tma=1 cluster=1", "wgmma tma=1 cluster=2"};
-    for (size_t i = 0; i < sizeof configs / sizeof configs[0]; i++)
+    int has_clusters = strcmp(gpucore_device_describe(device)->backend, "opencl") != 0;
+    int count = !has_engine("wgmma") ? 1 : has_clusters ? 4 : 3;
+    for (int i = 0; i < count; i++)
         check_gemm((gemm_case){GPUCORE_F16, .m = 8200, .n = 520, .k = 72, .c.bias = GPUCORE_F16, .config = configs[i]});
 }
 

@@ -11,9 +11,9 @@ static void both_layouts_on_every_engine(void **state) {
                           SHAPE(40, 24, 3, 3),
                           .options = {.pad_before = {1, 1}, .pad_after = {1, 1}, .config = *engine}};
         int takes_windows = strcmp(*engine, "coopmat2") != 0;
-        assert_int_equal(check_conv(test), takes_windows);
+        assert_int_equal(try_conv(test), takes_windows);
         test.x = test.w = test.y.how = channels_last;
-        assert_int_equal(check_conv(test), takes_windows && strcmp(*engine, "stream") != 0);
+        assert_int_equal(try_conv(test), takes_windows && strcmp(*engine, "stream") != 0);
     }
 }
 
@@ -34,21 +34,20 @@ static void channels_in_halves(void **state) {
     for (const char *const *engine = engines_for(GPUCORE_F16); *engine; engine++) {
         if (strcmp(*engine, "coopmat2") == 0 || strcmp(*engine, "stream") == 0) continue;
         for (int channels = 4; channels <= 12; channels += 8)
-            assert_true(
-                check_conv((conv_case){GPUCORE_F16,
-                                       SHAPE(2, channels, 13, 11),
-                                       SHAPE(24, channels, 5, 3),
-                                       channels_last,
-                                       channels_last,
-                                       {.how = channels_last},
-                                       .options = {.stride = {2, 1}, .pad_before = {2, 1}, .config = *engine}}));
+            check_conv((conv_case){GPUCORE_F16,
+                                   SHAPE(2, channels, 13, 11),
+                                   SHAPE(24, channels, 5, 3),
+                                   channels_last,
+                                   channels_last,
+                                   {.how = channels_last},
+                                   .options = {.stride = {2, 1}, .pad_before = {2, 1}, .config = *engine}});
     }
 }
 
 /* These are large enough to be copied with their channels last: whole, a few images at a time, or not at all. */
 static void repacked_inputs(void **state) {
     (void)state;
-    if (!device_has(GPUCORE_CAPABILITY_MATRIX_F16)) skip();
+    if (!device_has(GPUCORE_CAPABILITY_MATRIX_F16)) skip_because("only matrix units get copies of their inputs");
     conv_case first = {GPUCORE_F16,
                        SHAPE(5, 3, 150, 161),
                        SHAPE(8, 3, 7, 7),
@@ -89,7 +88,7 @@ static void images_as_a_batch(void **state) {
     test.options = (gpucore_conv_options){.pad_before = {1, 1}, .pad_after = {1, 1}, .groups = 2};
     check_conv(test);
     test.options.config = "wgmma";
-    check_conv(test);
+    if (has_engine("wgmma")) check_conv(test);
 }
 
 static void groups(void **state) {
@@ -109,9 +108,9 @@ static void a_split_depth(void **state) {
     (void)state;
     conv_case test = {GPUCORE_F16, SHAPE(2, 64, 5, 5), SHAPE(24, 64, 3, 3), .y.residual_is_output = 1,
                       .options = {.pad_before = {1, 1}, .config = "splits=3"}};
-    assert_true(check_conv(test));
+    check_conv(test);
     test.x = test.w = test.y.how = channels_last;
-    assert_true(check_conv(test));
+    check_conv(test);
 }
 
 static void no_channels_give_the_bias(void **state) {
@@ -128,7 +127,7 @@ static void gradients_on_every_engine(void **state) {
         for (int i = 0; i < 4; i++) {
             test.output = i % 2 ? WEIGHT_GRADIENT : DATA_GRADIENT;
             test.x = test.w = test.y.how = i / 2 ? channels_last : (layout){0};
-            assert_true(check_conv(test));
+            check_conv(test);
         }
     }
 }

@@ -12,8 +12,8 @@ static void every_transpose_on_every_engine(void **state) {
         print_message("engine %s\n", *engine);
         gpucore_type type = strcmp(*engine, "fma") == 0 ? GPUCORE_F32 : GPUCORE_F16;
         for (int pair = 0; pair < 4; pair++)
-            assert_true(check_gemm((gemm_case){type, .m = 136, .n = 88, .k = 200, .a.order = pair & 1 ? "10" : NULL,
-                                               .b.order = pair & 2 ? "10" : NULL, .config = *engine}));
+            check_gemm((gemm_case){type, .m = 136, .n = 88, .k = 200, .a.order = pair & 1 ? "10" : NULL,
+                                   .b.order = pair & 2 ? "10" : NULL, .config = *engine});
     }
 }
 
@@ -32,8 +32,8 @@ static void real_numbers_are_summed_in_f32(void **state) {
     (void)state;
     for (gpucore_type type = GPUCORE_F32; type <= GPUCORE_BF16; type++)
         for (const char *const *engine = engines_for(type); *engine; engine++)
-            assert_true(check_gemm((gemm_case){type, .m = 72, .n = 64, .k = 520, .c.type = GPUCORE_F32, .is_random = 1,
-                                               .config = *engine}));
+            check_gemm((gemm_case){type, .m = 72, .n = 64, .k = 520, .c.type = GPUCORE_F32, .is_random = 1,
+                                   .config = *engine});
 }
 
 static void odd_sizes_offsets_and_strides(void **state) {
@@ -74,12 +74,12 @@ static void batches_broadcast(void **state) {
     for (const char *const *engine = engines_for(GPUCORE_F16); *engine; engine++) {
         gemm_case test = {GPUCORE_F16, .m = 24, .n = 40, .k = 72, .config = *engine};
         test.batch = SHAPE(3, 2);
-        assert_true(check_gemm(test));
+        check_gemm(test);
         test.a_batch = SHAPE(1);
-        assert_true(check_gemm(test));
+        check_gemm(test);
         test.a_batch = SHAPE(3, 1);
         test.b_batch = SHAPE(2);
-        assert_true(check_gemm(test));
+        check_gemm(test);
     }
     check_gemm((gemm_case){GPUCORE_F32, .m = 5, .n = 8, .k = 4, .batch = SHAPE(7), .b_batch = SHAPE(1)});
     check_gemm((gemm_case){GPUCORE_F32, .m = 3, .n = 5, .k = 7, .batch = SHAPE(2, 3, 2, 3),
@@ -94,8 +94,8 @@ static void the_epilogue_on_every_engine(void **state) {
         {.bias = GPUCORE_F32, .how = transposed, .residual_is_output = 1, .activation = GPUCORE_ACTIVATION_RELU}};
     for (const char *const *engine = engines_for(GPUCORE_F16); *engine; engine++)
         for (size_t i = 0; i < sizeof epilogues / sizeof epilogues[0]; i++)
-            assert_true(check_gemm((gemm_case){GPUCORE_F16, .m = 72, .n = 88, .k = 40, .c = epilogues[i], .alpha = 0.25,
-                                               .beta = i == 0 ? -0.5 : 0, .config = *engine}));
+            check_gemm((gemm_case){GPUCORE_F16, .m = 72, .n = 88, .k = 40, .c = epilogues[i], .alpha = 0.25,
+                                   .beta = i == 0 ? -0.5 : 0, .config = *engine});
 }
 
 static void a_split_depth_gives_the_same_sums(void **state) {
@@ -106,8 +106,8 @@ static void a_split_depth_gives_the_same_sums(void **state) {
         for (int i = 0; i < 3; i++) {
             char config[64];
             snprintf(config, sizeof config, "%s %s", *engine, splits[i]);
-            assert_true(check_gemm((gemm_case){GPUCORE_F16, .m = 9, .n = i == 1 ? 21 : 24, .k = 4480, .batch = SHAPE(2),
-                                               .b.order = "021", .c = epilogue, .beta = 2, .config = config}));
+            check_gemm((gemm_case){GPUCORE_F16, .m = 9, .n = i == 1 ? 21 : 24, .k = 4480, .batch = SHAPE(2),
+                                   .b.order = "021", .c = epilogue, .beta = 2, .config = config});
             gpucore_plan plan = gpucore_queue_last_plan(queue);
             assert_string_not_equal(strstr(plan.config, "splits="), "splits=1");
         }
@@ -118,7 +118,7 @@ static void without_scratch_memory(void **state) {
     (void)state;
     gemm_case test = {GPUCORE_F16, .m = 9, .n = 24, .k = 4480, .config = "splits=3"};
     assert_ok(gpucore_queue_limit_scratch(queue, 0));
-    int could_split = check_gemm(test);
+    int could_split = try_gemm(test);
     test.config = NULL;
     check_gemm(test);
     assert_ok(gpucore_queue_limit_scratch(queue, (size_t)64 << 20));
@@ -138,7 +138,7 @@ static void f32_activations_meet_16_bit_weights(void **state) {
 
 static void doubles(void **state) {
     (void)state;
-    if (!device_has(GPUCORE_CAPABILITY_F64)) skip();
+    if (!device_has(GPUCORE_CAPABILITY_F64)) skip_because("the device has no f64");
     check_gemm((gemm_case){GPUCORE_F64, .m = 70, .n = 66, .k = 90, .is_random = 1, .c.bias = GPUCORE_F64, .beta = 1});
     check_gemm((gemm_case){GPUCORE_F64, .m = 7, .n = 13, .k = 999, .a = transposed, .b = transposed, .is_random = 1});
 }
@@ -152,7 +152,7 @@ static void bytes_are_summed_in_i32(void **state) {
 
 static void bytes_and_tf32_in_every_transpose(void **state) {
     (void)state;
-    if (!check_gemm((gemm_case){GPUCORE_F16, .m = 64, .n = 64, .k = 64, .config = "mma"})) skip();
+    if (!has_engine("mma")) skip_because("the device has no mma");
     for (int pair = 0; pair < 4; pair++) {
         gemm_case test = {GPUCORE_I8,
                           .m = 144,
@@ -162,11 +162,11 @@ static void bytes_and_tf32_in_every_transpose(void **state) {
                           .b.order = pair & 2 ? "10" : NULL,
                           .c.type = GPUCORE_I32,
                           .config = "mma"};
-        assert_true(check_gemm(test));
+        check_gemm(test);
         test.type = test.c.type = GPUCORE_F32;
-        assert_false(check_gemm(test));
+        assert_false(try_gemm(test));
         test.allow_tf32 = 1;
-        assert_true(check_gemm(test));
+        check_gemm(test);
     }
 }
 
@@ -236,7 +236,7 @@ static void a_plan_can_be_asked_for_again(void **state) {
     check_gemm(test);
     gpucore_plan plan = gpucore_queue_last_plan(queue);
     test.config = plan.config;
-    assert_true(check_gemm(test));
+    check_gemm(test);
     gpucore_plan again = gpucore_queue_last_plan(queue);
     assert_string_equal(again.config, plan.config);
 }
@@ -246,7 +246,8 @@ static void offsets_past_31_bits(void **state) {
     (void)state;
     const gpucore_device_info *info = gpucore_device_describe(device);
     const size_t row_bytes = (size_t)1 << 31, bytes = 2 * row_bytes + 16;
-    if (info->kind == GPUCORE_DEVICE_CPU || info->max_buffer_bytes < bytes) skip();
+    if (info->kind == GPUCORE_DEVICE_CPU || info->max_buffer_bytes < bytes)
+        skip_because("it takes 4 GiB of a GPU's memory");
     const uint16_t one_two_three[] = {0x3c00, 0x4000, 0x4200};
     gpucore_tensor a = gpucore_matrix(NULL, GPUCORE_F16, 3, 1);
     a.strides[0] = (int64_t)1 << 30;

@@ -102,7 +102,7 @@ static void the_tensors_are_huge(void **state) {
     print_message("%lld elements, of at most %llu bytes a buffer\n", (long long)rows * COLUMNS,
                   (unsigned long long)gpucore_device_describe(device)->max_buffer_bytes);
     check_sample(x, x_at, 0);
-    if (rows == FEW_ROWS) skip();
+    if (rows == FEW_ROWS) skip_because("on this device the tensors are small");
 }
 
 static void copies_and_conversions(void **state) {

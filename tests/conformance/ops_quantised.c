@@ -134,7 +134,7 @@ static void streaming_configs(void **state) {
     for (int i = 0; i < 4; i++)
         check_product(GPUCORE_Q4_0, GPUCORE_F16, SHAPE(5, 21, 4352), 1, (layout){0}, configs[i]);
 
-    if (!check_gemm((gemm_case){GPUCORE_F16, .m = 64, .n = 64, .k = 64, .config = "mma"})) return;
+    if (!has_engine("mma")) return;
     const char *const on_tensor_cores[] = {"stream_mma rows=1 columns=16", "stream_mma rows=1 columns=8",
                                            "stream_mma rows=8 splits=2", "stream_mma rows=1 depth=1024 stages=3"};
     for (int i = 0; i < 8; i++)

@@ -204,7 +204,7 @@ static void integers(void **state) {
 
 static void doubles(void **state) {
     (void)state;
-    if (!device_has(GPUCORE_CAPABILITY_F64)) skip();
+    if (!device_has(GPUCORE_CAPABILITY_F64)) skip_because("the device has no f64");
     mirror x = mirror_create(GPUCORE_F64, SHAPE(3, 400), (layout){0});
     mirror_fill_random(&x, 1);
     check_reduce(&x, GPUCORE_F64, SHAPE(3, 1), GPUCORE_REDUCE_L2, 1e-13);

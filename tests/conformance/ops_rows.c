@@ -195,7 +195,7 @@ static void layer_norm_far_from_zero(void **state) {
 
 static void doubles(void **state) {
     (void)state;
-    if (!device_has(GPUCORE_CAPABILITY_F64)) skip();
+    if (!device_has(GPUCORE_CAPABILITY_F64)) skip_because("the device has no f64");
     if (device_has(GPUCORE_CAPABILITY_F64_MATHS)) {
         check_softmax(GPUCORE_F64, SHAPE(5, 300, 1), 1, 0);
     } else {

@@ -76,10 +76,13 @@ static void later_calls_get_the_tuned_config(void **state) {
 
     /* A config that was tried on one size must be right on others. */
     const int64_t sizes[][3] = {{1, 1, 1}, {130, 293, 237}, {257, 129, 65}};
-    for (size_t trial = 0; trial < study->trial_count; trial++)
+    for (size_t trial = 0; trial < study->trial_count; trial++) {
+        int ran = 0;
         for (size_t i = is_cpu() ? 2 : 0; i < 3; i++)
-            check_gemm((gemm_case){GPUCORE_F32, .m = sizes[i][0], .n = sizes[i][1], .k = sizes[i][2], .beta = 1,
-                                   .config = study->trials[trial]->config});
+            ran += try_gemm((gemm_case){GPUCORE_F32, .m = sizes[i][0], .n = sizes[i][1], .k = sizes[i][2], .beta = 1,
+                                        .config = study->trials[trial]->config});
+        assert_true(ran > 0);
+    }
     gpucore_tuning_destroy(tuning);
 }
 

@@ -49,11 +49,16 @@ static void expect(output_tensors *made, int64_t position, int64_t channel, doub
     made->expected[position] = activate(sum, made->epilogue.activation);
 }
 
-/* Checks the outputs, unless a forced config was refused, and frees them. */
+static int config_was_unsuited(gpucore_status status) {
+    const char *message = gpucore_last_error();
+    return status == GPUCORE_ERROR_UNSUPPORTED && strstr(message, "engine can't run this product") &&
+           !strstr(message, "self-check") && !strstr(message, "doesn't build");
+}
+
+/* Checks the outputs, unless a forced config was unsuited, and frees them. */
 static int conclude(gpucore_status status, const char *config, output_tensors *made, double tolerance,
                     const char *label) {
-    int ran = !config || status != GPUCORE_ERROR_UNSUPPORTED;
-    if (!ran && strstr(gpucore_last_error(), "self-check")) fail_msg("%s", gpucore_last_error());
+    int ran = !config || !config_was_unsuited(status);
     if (made->epilogue.activation > GPUCORE_ACTIVATION_RELU)
         tolerance += made->output.view.type == GPUCORE_F64 ? 1e-12 : 2e-5;
     if (ran) {
@@ -94,17 +99,32 @@ static void fill_input(mirror *input, int is_random) {
         mirror_fill_whole(input, -2, 2);
 }
 
-int check_gemm(gemm_case test) {
+/* With 127 for the largest of each block, its scale is 1, and Q8_0 holds whole numbers exactly. */
+static gpucore_tensor quantise_exactly(mirror *weights, int64_t n) {
+    for (int64_t i = 0; i < weights->count; i++)
+        if (i / n % 32 == i % n % 32) weights->values[i] = i % 2 ? 127 : -127;
+    mirror_upload(weights);
+    gpucore_tensor blocks = weights->view;
+    blocks.type = GPUCORE_Q8_0;
+    assert_ok(gpucore_buffer_create(device, gpucore_type_bytes(GPUCORE_Q8_0, weights->count), &blocks.buffer));
+    assert_ok(gpucore_convert(queue, blocks, weights->view, NULL));
+    gpucore_buffer_destroy(weights->view.buffer);
+    return blocks;
+}
+
+int try_gemm(gemm_case test) {
+    int is_quantised = test.b_type == GPUCORE_Q8_0;
     int64_t shape[GPUCORE_MAX_RANK + 1];
     mirror a =
         mirror_create(test.type, matrices(shape, test.a_batch ? test.a_batch : test.batch, test.m, test.k), test.a);
-    mirror b = mirror_create(test.b_type ? test.b_type : test.type,
+    mirror b = mirror_create(test.b_type && !is_quantised ? test.b_type : test.type,
                              matrices(shape, test.b_batch ? test.b_batch : test.batch, test.k, test.n), test.b);
     int rank = 0;
     for (matrices(shape, test.batch, test.m, test.n); shape[rank] >= 0;) rank++;
     output_tensors c = create_outputs(&test.c, test.type, shape, rank - 1);
     fill_input(&a, test.is_random);
     fill_input(&b, test.is_random);
+    if (is_quantised) b.view = quantise_exactly(&b, test.n);
     if (test.beta != 0) mirror_fill_whole(&c.output, -9, 9);
     if (test.alpha == 0) test.alpha = 1;
 
@@ -156,7 +176,7 @@ static gpucore_status run_conv(conv_output output, const mirror tensors[CONV_OUT
     return gpucore_conv(queue, y, x, w, options);
 }
 
-int check_conv(conv_case test) {
+int try_conv(conv_case test) {
     windows shape = windows_of(test.x_shape, test.w_shape, test.options);
     const int64_t *shapes[CONV_OUTPUTS] = {shape.y_shape, test.x_shape, test.w_shape};
     const layout layouts[CONV_OUTPUTS] = {test.y.how, test.x, test.w};
@@ -187,12 +207,27 @@ int check_conv(conv_case test) {
     return conclude(status, test.options.config, &made, 0, label);
 }
 
+void check_gemm(gemm_case test) {
+    if (!try_gemm(test)) fail_msg("%s", gpucore_last_error());
+}
+
+void check_conv(conv_case test) {
+    if (!try_conv(test)) fail_msg("%s", gpucore_last_error());
+}
+
+int has_engine(const char *engine) {
+    return try_gemm((gemm_case){GPUCORE_F16, .m = 64, .n = 64, .k = 64, .config = engine}) ||
+           try_gemm(
+               (gemm_case){GPUCORE_F16, GPUCORE_Q8_0, .m = 8, .n = 64, .k = 256, .b.order = "10", .config = engine});
+}
+
 const char *const *engines_for(gpucore_type type) {
     static const char *const all[] = {"fma", "stream", "mma", "wgmma", "coopmat", "coopmat2", "mfma", "wmma"};
     static const char *found[sizeof all / sizeof all[0] + 1];
     size_t count = 0;
     for (size_t i = 0; i < sizeof all / sizeof all[0]; i++)
-        if (check_gemm((gemm_case){type, .m = 64, .n = 64, .k = 64, .config = all[i]})) found[count++] = all[i];
+        if (try_gemm((gemm_case){type, .m = 64, .n = 64, .k = 64, .config = all[i]})) found[count++] = all[i];
+    assert_true(count >= 2); /* every device has the first two */
     found[count] = NULL;
     return found;
 }

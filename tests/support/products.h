@@ -15,7 +15,7 @@ typedef struct outputs {
 
 /* By default the inputs are small whole numbers, and every result must be exact. */
 typedef struct gemm_case {
-    gpucore_type type, b_type; /* b_type 0: the same */
+    gpucore_type type, b_type; /* b_type 0: the same. It may be Q8_0, if b runs along K */
     int64_t m, n, k;
     const int64_t *batch, *a_batch, *b_batch; /* NULL: none, then c's */
     layout a, b;
@@ -37,11 +37,17 @@ typedef struct conv_case {
     gpucore_type w_type; /* 0: the same */
 } conv_case;
 
-/* These return 0, having checked nothing, if the device refuses the case's config as unsupported. */
-int check_gemm(gemm_case test);
-int check_conv(conv_case test);
+/* The case must run, and be right. */
+void check_gemm(gemm_case test);
+void check_conv(conv_case test);
+/* These return 0, having checked nothing, if the case's config isn't meant for this device or this product, and the
+ * last error then says why. One that doesn't build, or fails its self-check, fails the test. */
+int try_gemm(gemm_case test) __attribute__((warn_unused_result));
+int try_conv(conv_case test) __attribute__((warn_unused_result));
 
-/* The engines that this device can run on this type, ended by NULL. */
+/* Whether the device can run it, on F16. */
+int has_engine(const char *engine);
+/* The engines that this device can run on plain matrices of this type, ended by NULL. */
 const char *const *engines_for(gpucore_type type);
 
 #endif

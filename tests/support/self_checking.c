@@ -41,7 +41,8 @@ gpucore_kernel *load_test_kernel(const char *file, const char *entry) {
 static void run_self_check(void **state) {
     static const char zeros[SCRATCH_BYTES];
     const self_check *check = *state;
-    if (check->needs & ~gpucore_device_describe(device)->capabilities) skip();
+    if (check->needs & ~gpucore_device_describe(device)->capabilities)
+        skip_because("the device lacks a capability that it needs");
 
     struct {
         int failed_line, has_passed;

@@ -55,22 +55,32 @@ static void keep_binary(const gpucore_text *binary, const char *label) {
     assert_int_equal(fclose(file), 0);
 }
 
-static void compile_step(const gpucore_step *step, const char *label) {
+/* The paths of the templates that have been compiled, each followed by a space. */
+static char compiled_templates[1024];
+
+static void compile_instance(const gpucore_instance *instance, const char *label, gpucore_lang_program *program) {
     gpucore_arena arena = {0};
     gpucore_lang_request request;
-    gpucore_lang_program program;
     gpucore_text binary = {0};
-    assert_int_equal(gpucore_instance_request(&step->instance, &arena, &request), GPUCORE_OK);
+    assert_int_equal(gpucore_instance_request(instance, &arena, &request), GPUCORE_OK);
     request.device = traits.language;
-    if (gpucore_lang_translate(&request, &program) != GPUCORE_OK || compile_text(program.text, &binary) != GPUCORE_OK)
+    if (gpucore_lang_translate(&request, program) != GPUCORE_OK || compile_text(program->text, &binary) != GPUCORE_OK)
         fail_msg("%s: %s", label, gpucore_last_error());
     assert_memory_equal(binary.data, "\177ELF", 4);
-    const gpucore_binding *binding = NULL;
-    if (gpucore_step_bind(step, &program, &binding) != GPUCORE_OK) fail_msg("%s: %s", label, gpucore_last_error());
     if (binary_folder) keep_binary(&binary, label);
     gpucore_text_free(&binary);
-    gpucore_lang_program_free(&program);
     gpucore_arena_free(&arena);
+    size_t length = strlen(compiled_templates);
+    if (!strstr(compiled_templates, instance->source.path))
+        snprintf(compiled_templates + length, sizeof compiled_templates - length, "%s ", instance->source.path);
+}
+
+static void compile_step(const gpucore_step *step, const char *label) {
+    gpucore_lang_program program;
+    const gpucore_binding *binding = NULL;
+    compile_instance(&step->instance, label, &program);
+    if (gpucore_step_bind(step, &program, &binding) != GPUCORE_OK) fail_msg("%s: %s", label, gpucore_last_error());
+    gpucore_lang_program_free(&program);
 }
 
 static void compile_call(gpucore_op_call call, int step_count, const char *label) {
@@ -85,10 +95,11 @@ static void compile_call(gpucore_op_call call, int step_count, const char *label
 /* Returns 0 if the architecture has no such config. */
 static int compile_product(const gpucore_product *product, const gpucore_config *request, const char *kind) {
     gpucore_hardware hardware = {&info, &traits};
+    gpucore_chooser chooser = gpucore_chooser_for(hardware);
     gpucore_product_class problem = gpucore_product_classify(product);
     gpucore_config config;
     problem.scratch_bytes = GPUCORE_DEFAULT_SCRATCH_BYTES;
-    if (gpucore_config_choose(hardware, &problem, request, 0, &config) != GPUCORE_OK) return 0;
+    if (gpucore_chooser_pick(&chooser, &problem, request, &config) != GPUCORE_OK) return 0;
 
     gpucore_step steps[2];
     gpucore_plan plan;
@@ -124,28 +135,45 @@ static int skips_candidate(int engine, size_t position, size_t count) {
     return !gpucore_engine_has_matrix_units(engine) && position > 0 && position < count - 1;
 }
 
+static int architecture_has(int engine) {
+    if (!gpucore_engine_has_matrix_units(engine)) return 1;
+    if (is_amd()) return engine == amd_engine();
+    return engine == GPUCORE_ENGINE_MMA || engine == GPUCORE_ENGINE_STREAM_MMA ||
+           (engine == GPUCORE_ENGINE_WGMMA && traits.ptx_level == 90);
+}
+
+/* A candidate may be for one layout, or for quantised weights alone. */
+static int compile_candidate(const gpucore_config *config) {
+    gpucore_product product = square_product(config->engine == GPUCORE_ENGINE_FMA ? GPUCORE_F32 : GPUCORE_F16, 0);
+    if (compile_product(&product, config, "NN")) return 1;
+    /* Only NVIDIA has the asynchronous copies that fma's deep pipelines need. */
+    if (config->engine == GPUCORE_ENGINE_FMA) return is_amd() && config->stages > 2;
+    product = square_product(GPUCORE_F16, 1);
+    if (compile_product(&product, config, "NT")) return 1;
+    product.tensors[GPUCORE_B].format = GPUCORE_Q4_0;
+    return compile_product(&product, config, "q4");
+}
+
 static void every_candidate(void **state) {
     (void)state;
-    size_t compiled = 0;
     for (int id = 0; id < GPUCORE_ENGINE_COUNT; id++) {
         gpucore_engine engine = gpucore_engine_of(id);
-        gpucore_product product = square_product(id == GPUCORE_ENGINE_FMA ? GPUCORE_F32 : GPUCORE_F16, 0);
-        gpucore_product weights = square_product(GPUCORE_F16, 1);
-        size_t count = 0;
-        for (size_t i = 0; i < engine.candidate_count; i++)
-            if (!skips_candidate(id, i, engine.candidate_count))
-                count += compile_product(&product, &engine.candidates[i], "NN") ||
-                         compile_product(&weights, &engine.candidates[i], "NT");
-        if (id == amd_engine()) assert_int_equal(count, engine.candidate_count);
-        compiled += count;
+        for (size_t i = 0; i < engine.candidate_count; i++) {
+            if (skips_candidate(id, i, engine.candidate_count)) continue;
+            if (compile_candidate(&engine.candidates[i]) != architecture_has(id))
+                fail_msg("%s's candidate %zu: %s", engine.name, i,
+                         architecture_has(id) ? gpucore_last_error() : "it was taken");
+        }
     }
-    assert_true(compiled > 0);
 }
 
 /* The largest tile needs the most registers, and more still if both operands are transposed, or gathered. */
 static void amd_engines_take_every_layout(void **state) {
     (void)state;
-    if (!is_amd()) skip();
+    if (!is_amd()) {
+        print_message("skipped: the architecture isn't AMD's\n");
+        skip();
+    }
     gpucore_engine engine = gpucore_engine_of(amd_engine());
     gpucore_product product = square_product(GPUCORE_BF16, 0);
     product.sides[GPUCORE_A] = (gpucore_side){1024, 1, 1024, 1024, 0};
@@ -206,9 +234,6 @@ static void convolutions(void **state) {
     compile_convolution(making(GPUCORE_Y, layer(64, 256, 1, 1)), "splits=1", "conv");
     gpucore_convolution first = making(GPUCORE_Y, layer(3, 64, 1, 1));
     gpucore_repacking repacked = gpucore_plan_repacking(&first);
-    gpucore_step step;
-    gpucore_realignment_step(&info, &repacked.copies[GPUCORE_A], &step);
-    compile_step(&step, "pad");
     compile_convolution(first, "splits=1", "first layer");
     compile_convolution(repacked.conv, "splits=1", "padded first layer");
     compile_convolution(gpucore_conv_phase(&transposed, 3), "splits=1", "data gradient");
@@ -228,6 +253,10 @@ static void windows(void **state) {
                                        stride == 1 ? GPUCORE_REDUCE_MEAN : GPUCORE_REDUCE_MAX, &options),
                      1, "pool");
     }
+    gpucore_tensor images = channels_last(8, 64, 224), means = channels_last(8, 64, 1);
+    images.type = means.type = GPUCORE_F32;
+    compile_call(gpucore_pool_call(&means, &images, GPUCORE_REDUCE_MEAN, &(gpucore_pool_options){.window = {224, 224}}),
+                 1, "large pool");
     gpucore_conv_call call = layer(144, 144, 144, 1);
     gpucore_convolution gradient = making(GPUCORE_W, call);
     gpucore_step steps[2];
@@ -238,9 +267,10 @@ static void windows(void **state) {
 
 static void reductions(void **state) {
     (void)state;
-    const gpucore_reduction hows[] = {GPUCORE_REDUCE_SUM, GPUCORE_REDUCE_ARGMAX, GPUCORE_REDUCE_LOG_SUM_EXP};
+    const gpucore_reduction hows[] = {GPUCORE_REDUCE_SUM, GPUCORE_REDUCE_ARGMAX, GPUCORE_REDUCE_LOG_SUM_EXP,
+                                      GPUCORE_REDUCE_L2, GPUCORE_REDUCE_PRODUCT};
     gpucore_tensor x = gpucore_matrix(NULL, GPUCORE_F32, 16384, 16384);
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < 5; i++) {
         gpucore_tensor y = gpucore_matrix(NULL, i == 1 ? GPUCORE_I64 : GPUCORE_F32, 1, i == 2 ? 16384 : 1);
         compile_call(gpucore_reduce_call(&y, &x, hows[i]), 2, "reduce");
     }
@@ -261,15 +291,40 @@ static void rows(void **state) {
     compile_call(gpucore_norm_call(&wide, &wide, 1, &(gpucore_norm_options){.epsilon = 1e-5}, 1), 1, "wide layer norm");
 }
 
-static void conversions(void **state) {
+static void quantising(void **state) {
     (void)state;
     gpucore_tensor x = gpucore_matrix(NULL, GPUCORE_F32, 1024, 1024),
-                   y = gpucore_matrix(NULL, GPUCORE_BF16, 1024, 1024);
-    gpucore_tensor turned = gpucore_transpose(y, 0, 1), blocks = gpucore_matrix(NULL, GPUCORE_Q4_0, 1024, 1024);
-    compile_call(gpucore_convert_call(&y, &x), 1, "copy");
-    compile_call(gpucore_convert_call(&turned, &x), 1, "transpose");
+                   blocks = gpucore_matrix(NULL, GPUCORE_Q4_0, 1024, 1024);
     compile_call(gpucore_convert_call(&blocks, &x), 1, "quantise");
     compile_call(gpucore_convert_call(&x, &blocks), 1, "dequantise");
+}
+
+/* "entry, NAME=VALUE, ...", for blocks of 256 threads. */
+static void compile_example(const char *path, const char *example) {
+    char words[256];
+    gpucore_template source = {"", ""};
+    gpucore_step step;
+    snprintf(words, sizeof words, "%s", example);
+    snprintf(source.path, sizeof source.path, "%s", path);
+    snprintf(source.entry, sizeof source.entry, "%s", strtok(words, ","));
+    gpucore_step_begin(&step, &source, 256, 0);
+    for (char *name = strtok(NULL, " ="); name; name = strtok(NULL, " ="))
+        gpucore_define_text(&step.instance, name, strtok(NULL, ","));
+    gpucore_lang_program program;
+    compile_instance(&step.instance, source.entry, &program);
+    gpucore_lang_program_free(&program);
+}
+
+/* So a new template needs nothing here: a line of its own gives an instance to compile. This test comes last. */
+static void every_template(void **state) {
+    (void)state;
+    const char mark[] = "// Example: ";
+    for (const gpucore_embedded_file *file = gpucore_kernel_files(); file->path; file++) {
+        for (const char *const *line = file->lines; *line; line++)
+            if (strncmp(*line, mark, strlen(mark)) == 0) compile_example(file->path, *line + strlen(mark));
+        if (strcmp(strrchr(file->path, '.'), ".cu") == 0 && !strstr(compiled_templates, file->path))
+            fail_msg("%s needs a line such as \"%sentry, X_TYPE=float\"", file->path, mark);
+    }
 }
 
 int main(int argc, char **argv) {
@@ -292,8 +347,9 @@ int main(int argc, char **argv) {
         cmocka_unit_test(reductions),
         cmocka_unit_test(rows),
         cmocka_unit_test(windows),
-        cmocka_unit_test(conversions),
+        cmocka_unit_test(quantising),
         cmocka_unit_test(amd_engines_take_every_layout),
+        cmocka_unit_test(every_template),
     };
     return cmocka_run_group_tests_name(architecture, tests, NULL, NULL);
 }
