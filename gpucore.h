@@ -25051,10 +25051,6 @@ GPUCORE_INTERNAL gpucore_status gpucore_move(gpucore_queue *to_queue, gpucore_pl
 /* Where an operation writes what gpucore_queue_last_plan returns. */
 GPUCORE_INTERNAL gpucore_plan *gpucore_queue_plan(gpucore_queue *queue);
 
-/* Zeroed memory of the queue's, where the operations note what they have worked out. */
-enum { GPUCORE_QUEUE_NOTES_BYTES = 16 << 10 };
-GPUCORE_INTERNAL void *gpucore_queue_notes(gpucore_queue *queue);
-
 /* The queue's scratch buffer, grown to at least `size` bytes, which is at most its limit.
  * It is the caller's until the next call of this function on the queue. */
 enum { GPUCORE_DEFAULT_SCRATCH_BYTES = 64 << 20, GPUCORE_MOST_SCRATCH_BYTES = 1 << 30 };
@@ -25171,7 +25167,6 @@ typedef struct gpucore_queue_object {
     gpucore_plan plan;
     gpucore_attachment attachment;
     struct gpucore_named_state *states;
-    uint64_t notes[GPUCORE_QUEUE_NOTES_BYTES / sizeof(uint64_t)];
 } gpucore_queue_object;
 
 typedef struct gpucore_event_object {
@@ -28033,8 +28028,6 @@ GPUCORE_API GPUCORE_COLD_API gpucore_plan gpucore_queue_last_plan(gpucore_queue 
 GPUCORE_INTERNAL gpucore_device *gpucore_queue_device(const gpucore_queue *queue) {
     return gpucore_queue_behind(queue)->owned.device;
 }
-
-GPUCORE_INTERNAL void *gpucore_queue_notes(gpucore_queue *queue) { return gpucore_queue_behind(queue)->notes; }
 
 GPUCORE_INTERNAL gpucore_attachment *gpucore_queue_attachment(gpucore_queue *queue) {
     return gpucore_handle_is_live(queue) ? &gpucore_queue_behind(queue)->attachment : NULL;

@@ -133,8 +133,6 @@ GPUCORE_INTERNAL gpucore_device *gpucore_queue_device(const gpucore_queue *queue
     return gpucore_queue_behind(queue)->owned.device;
 }
 
-GPUCORE_INTERNAL void *gpucore_queue_notes(gpucore_queue *queue) { return gpucore_queue_behind(queue)->notes; }
-
 GPUCORE_INTERNAL gpucore_attachment *gpucore_queue_attachment(gpucore_queue *queue) {
     return gpucore_handle_is_live(queue) ? &gpucore_queue_behind(queue)->attachment : NULL;
 }

@@ -90,7 +90,6 @@ typedef struct gpucore_queue_object {
     gpucore_plan plan;
     gpucore_attachment attachment;
     struct gpucore_named_state *states;
-    uint64_t notes[GPUCORE_QUEUE_NOTES_BYTES / sizeof(uint64_t)];
 } gpucore_queue_object;
 
 typedef struct gpucore_event_object {

@@ -103,10 +103,6 @@ GPUCORE_INTERNAL gpucore_status gpucore_move(gpucore_queue *to_queue, gpucore_pl
 /* Where an operation writes what gpucore_queue_last_plan returns. */
 GPUCORE_INTERNAL gpucore_plan *gpucore_queue_plan(gpucore_queue *queue);
 
-/* Zeroed memory of the queue's, where the operations note what they have worked out. */
-enum { GPUCORE_QUEUE_NOTES_BYTES = 16 << 10 };
-GPUCORE_INTERNAL void *gpucore_queue_notes(gpucore_queue *queue);
-
 /* The queue's scratch buffer, grown to at least `size` bytes, which is at most its limit.
  * It is the caller's until the next call of this function on the queue. */
 enum { GPUCORE_DEFAULT_SCRATCH_BYTES = 64 << 20, GPUCORE_MOST_SCRATCH_BYTES = 1 << 30 };

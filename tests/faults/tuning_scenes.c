@@ -142,7 +142,27 @@ static gpucore_status tune_online(void) {
     return GPUCORE_OK;
 }
 
+static gpucore_status calibrate(void) {
+    gpucore_calibration result;
+    TRY(gpucore_calibrate(stage.device, &(gpucore_calibrate_options){.budget_seconds = 1e-6}, &result));
+    expect(result.timing_count > 0 && !result.is_adopted, "a fit was adopted without being judged");
+    return GPUCORE_OK;
+}
+
+static gpucore_status sum_rows(void *context, gpucore_queue *queue) {
+    (void)context;
+    return gpucore_reduce(queue, gpucore_matrix(stage.y, GPUCORE_F32, 32, 1),
+                          gpucore_matrix(stage.x, GPUCORE_F32, 32, 32), GPUCORE_REDUCE_SUM, NULL);
+}
+
+static gpucore_status tune_a_reduction(void) {
+    TRY(tune(&(gpucore_tunable){.operations = sum_rows}));
+    return sum_rows(NULL, stage.queue);
+}
+
 const scene tuning_scenes[] = {
+    {"tune a reduction", tune_a_reduction, REPETITIVE | SLOW},
+    {"tune the profile", calibrate, REPETITIVE | SLOW},
     {"measure", measure, HAS_KERNEL | REPETITIVE},
     {"meter", read_the_meter, HAS_SECOND},
     {"predict", predict, UNPROVED | REPETITIVE | SLOW},
