@@ -84,8 +84,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     find_entry(source, entry);
 
     gpucore_lang_request request = {.source = source, .entry = entry, .options.headers = known_headers()};
-    request.allows_native = strstr(source, "#include \"kernels/") != NULL;
-    if (request.allows_native) request.escape_folder = request.tuned_folder = "";
+    if (strstr(source, "#include \"kernels/")) request.escape_folder = request.tuned_folder = "";
     for (size_t i = 0; i < sizeof devices / sizeof devices[0]; i++) {
         request.device = devices[i];
         /* Most mutations break the syntax, which no other target would read differently. */

@@ -42,12 +42,13 @@ static void compile_entry(void *context, const char *entry) {
 
 static void every_kernel_compiles(void **state) {
     (void)state;
-    static const char *const files[] = {"c.cu", "cpp.cu", "threads.cu", "maths.cu"};
+    static const char *const files[] = {"c.cu", "cpp.cu", "threads.cu", "maths.cu", "faults.cu", "regressions.cu"};
     gpucore_text expect = read_kernels("expect.cuh");
     const gpucore_header headers[] = {{"expect.cuh", expect.data}, {NULL, NULL}};
     for (size_t i = 0; i < GPUCORE_COUNT(files); i++) {
         gpucore_text source = read_kernels(files[i]);
         job job = {request_for(architecture[0] == 's' ? GPUCORE_LANG_CUDA : GPUCORE_LANG_HIP, source.data), 0, 0};
+        if (architecture[0] == 's') gpucore_lang_device_set_driver(&job.request.device, GPUCORE_LANG_DRIVER_NVIDIA, 0);
         job.request.options.headers = headers;
         job.request.options.file_name = files[i];
         assert_int_equal(gpucore_lang_visit_entries(&job.request, compile_entry, &job), GPUCORE_OK);
