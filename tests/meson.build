@@ -13,6 +13,7 @@ within = find_program('within')
 python = find_program('python3')
 extras = run_command(within, '--extras', check: true).stdout().strip()
 test_defaults = {'env': {'GPUCORE_CACHE_DIR': meson.current_build_dir() / 'kernel-cache', 'GPUCORE_TUNING_FILE': ''}, 'timeout': 900}
+long_test = test_defaults + {'priority': 1} # starts early, so that it isn't left running alone at the end
 
 cmocka = dependency('cmocka', method: 'pkg-config', required: false)
 if not cmocka.found()

@@ -7,9 +7,9 @@ from collections import Counter
 from pathlib import Path
 
 
-def reason_for_skip(output: str) -> str:
+def reason_for_skip(name: str, output: str) -> str:
     reasons = [line.split("skipped:", 1)[1].strip() for line in output.splitlines() if "skipped:" in line]
-    return reasons[0] if reasons else "no reason was given"
+    return reasons[0] if reasons else f"{name} gave no reason"
 
 
 def main() -> None:
@@ -21,7 +21,7 @@ def main() -> None:
 
     lines = arguments.log.read_text(encoding="utf-8").splitlines() if arguments.log.exists() else []
     tests = [json.loads(line) for line in lines]
-    skips = Counter(reason_for_skip(test["stdout"]) for test in tests if test["result"] == "SKIP")
+    skips = Counter(reason_for_skip(test["name"], test["stdout"]) for test in tests if test["result"] == "SKIP")
     for reason, count in skips.items():
         print(f"Skipped {count}: {reason}")
     passed = sum(test["result"] in ("OK", "EXPECTEDFAIL") for test in tests)

@@ -34,7 +34,7 @@ has_vulkan_driver() {
 python_with() {
     local python
     for python in python3 /usr/bin/python3; do
-        if "$python" -c "import $1" 2>/dev/null; then echo "$python" && return; fi
+        if "$python" -c "import importlib.util as u; exit(not u.find_spec('$1'))" 2>/dev/null; then echo "$python" && return; fi
     done
     return 1
 }
@@ -47,16 +47,20 @@ want() { "${@:2}" >/dev/null || optional+=("$1"); }
 may_install() { [[ ${GPUCORE_NO_INSTALL:-0} == 0 ]]; }
 
 apt_get() {
-    local sudo=()
+    local sudo=() options=(-q -y -o DPkg::Lock::Timeout=300)
     if ((EUID != 0)); then sudo=(sudo); fi
-    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q -y -o DPkg::Lock::Timeout=300 "$@"
+    if [[ ${CI:-} == true ]]; then options+=(-o DPkg::Options::=--force-unsafe-io); fi # the machine is thrown away
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get "${options[@]}" "$@"
 }
 
+# In one question, since apt takes up to a second to read its lists.
 known_to_apt() {
-    local choice package
+    local choice package known candidates
+    read -ra candidates <<<"${*//|/ }"
+    known=$(apt-cache show "${candidates[@]}" 2>/dev/null | awk '/^Package:/ { name = $2 } /^Filename:/ { print name }') || true
     for choice in "$@"; do
         for package in ${choice//|/ }; do
-            if apt-cache show "$package" 2>/dev/null | grep '^Filename:' >/dev/null; then echo "$package" && break; fi
+            if grep -qxF "$package" <<<"$known"; then echo "$package" && break; fi
         done
     done
 }
@@ -92,7 +96,6 @@ extra() {
     if [[ -d $prefix/conda-meta ]]; then action=install; fi
     echo "Installing with micromamba, into $prefix: $*"
     if micromamba "$action" -q -y -p "$prefix" --override-channels -c conda-forge "$@"; then
-        # shellcheck disable=SC2034 # ./run reads it
         installed_something=true
     else
         echo "Going on without $prefix" >&2
@@ -120,6 +123,7 @@ install_tools() {
 
 list_drivers_and_peers() {
     need libcjson-dev links cjson cjson/cJSON.h
+    want libcsv-dev links csv csv.h
     want ocl-icd-opencl-dev links OpenCL CL/cl.h
     want pocl-opencl-icd has_opencl_driver
     want libclblast-dev links clblast clblast_c.h
@@ -138,8 +142,40 @@ install_for_bench() {
     if has_gpu && ! loads libshaderc.so.1; then extra_vulkan; fi
 }
 
+list_linters() {
+    local tool
+    for tool in clang clang-format clang-tidy shellcheck; do need $tool has $tool; done
+    has_python_linters || need python3-venv python3 -c 'import ensurepip'
+}
+
+python_linters=(ruff==0.14.0 mypy==1.18.2)
+has_python_linters() { [[ $(cat "$extras/python/installed" 2>/dev/null) == "${python_linters[*]}" ]]; }
+
+install_for_lint() {
+    list_linters
+    install_missing
+    if has_python_linters; then return; fi
+    echo "Installing with pip, into $extras/python: ${python_linters[*]}"
+    python3 -m venv --clear "$extras/python"
+    "$extras/python/bin/pip" install -q --disable-pip-version-check "${python_linters[@]}"
+    echo "${python_linters[*]}" >"$extras/python/installed"
+}
+
+# Succeeds if it installed something.
+install_extras_for_tests() {
+    installed_something=false
+    extra_vulkan
+    extra_nvrtc
+    extra hip hip-runtime-amd=6.3.3 llvm-tools=19
+    $installed_something
+}
+
+# apt and micromamba work at the same time.
 install_for_tests() {
     install_tools
+    install_extras_for_tests &
+    local extras_job=$!
+    if [[ ${GPUCORE_INSTALL_LINTERS:-} ]]; then list_linters; fi
     list_drivers_and_peers
     need libcmocka-dev links cmocka cmocka.h
     want python3-matplotlib python_with matplotlib
@@ -147,6 +183,7 @@ install_for_tests() {
     want libstb-dev links stb stb/stb_image.h
     want oclgrind exists /usr/lib/oclgrind/liboclgrind-rt-icd.so
     want locales exists /usr/share/i18n/locales/de_DE
+    want ccache has ccache
     want g++ has g++
     want clang has clang
     want libclang-rt-dev has_libfuzzer
@@ -164,10 +201,8 @@ install_for_tests() {
     want openmpi-bin has mpirun
     want libamdhip64-dev has_header hip/hip_runtime_api.h
     install_missing
-    extra_vulkan
-    extra_nvrtc
     extra_locale
-    extra hip hip-runtime-amd=6.3.3 llvm-tools=19
+    if wait $extras_job; then installed_something=true; fi
 }
 
 install_for_report() {

@@ -4,12 +4,14 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 3 * * *"
 
 permissions:
   contents: read
 
 concurrency:
-  group: ${{ github.workflow }}-${{ github.ref }}
+  group: ${{ github.workflow }}-${{ github.event_name }}-${{ github.ref }}
   cancel-in-progress: true
 
 jobs:
@@ -28,6 +30,17 @@ jobs:
           init-shell: none
       - name: Trust the checkout, which the runner's user owns
         run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      # The nightly run starts with no cache.
+      - uses: actions/cache@v4
+        if: github.event_name != 'schedule'
+        with:
+          path: |
+            ~/.cache/ccache
+            ~/.cache/gpucore-tests
+            ~/.cache/mesa_shader_cache*
+            ~/.cache/pocl
+          key: caches-${{ github.sha }}
+          restore-keys: caches-
       - run: .ci/run
       - uses: actions/upload-artifact@v4
         if: failure()

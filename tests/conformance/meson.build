@@ -4,6 +4,11 @@ list_programs = find_program('list_programs')
 conformance_tests = run_command(list_programs, check: true).stdout().split()
 test('conformance_list', list_programs, args: ['--expect', conformance_tests], suite: 'conformance')
 
+has_gpu = false
+foreach node : ['/dev/nvidiactl', '/dev/kfd', '/dev/dxg', '/dev/dri/renderD128']
+  has_gpu = has_gpu or fs.exists(node)
+endforeach
+
 conformance = {}
 foreach name : conformance_tests
   if name == 'runtime_handles' and not cc.has_header('dlpack/dlpack.h')
@@ -25,7 +30,7 @@ foreach name : conformance_tests
       within,
       args: [device, device == 'hip' ? hip_program : program],
       suite: ['conformance', device],
-      is_parallel: name != 'ops_huge' or device == 'vulkan-new', # on a GPU it takes 16 GiB
+      is_parallel: name != 'ops_huge' or device == 'vulkan-new' or not has_gpu, # on a GPU it takes 16 GiB
       kwargs: test_defaults,
     )
   endforeach

@@ -3,5 +3,5 @@ test(
   within,
   args: ['host', python.full_path(), files('compiles.py'), vendor_include_options],
   suite: 'header',
-  kwargs: test_defaults,
+  kwargs: long_test,
 )

@@ -27,6 +27,6 @@ foreach entry : model_tests
     model_programs += programs
     command = [device, interpreter, '-B', files(entry[2]), programs, entry[3]]
   endif
-  test(entry[0], within, args: command, suite: [is_real ? 'real-models' : 'models', device], kwargs: test_defaults)
+  test(entry[0], within, args: command, suite: [is_real ? 'real-models' : 'models', device], kwargs: long_test)
 endforeach
 alias_target('model-examples', models['llama'], model_programs)

@@ -1,11 +1,11 @@
-foreach name : ['chooser', 'views']
+foreach name : ['chooser', 'steps', 'views']
   program = executable(name, name + '.c', dependencies: [cmocka, gpucore_dep], override_options: 'optimization=0')
   test(name, within, args: ['host', program], suite: 'templates', kwargs: test_defaults)
 endforeach
 
 compile = executable('compile', 'compile.c', dependencies: [cmocka, gpucore_dep], override_options: 'optimization=0')
 foreach architecture : ['sm_80', 'sm_90a']
-  test('compile.' + architecture, within, args: ['nvrtc', compile, architecture], suite: 'templates', kwargs: test_defaults)
+  test('compile.' + architecture, within, args: ['nvrtc', compile, architecture], suite: 'templates', kwargs: long_test)
 endforeach
 foreach architecture : ['gfx90a', 'gfx942', 'gfx1100', 'gfx1201']
   test(
@@ -13,6 +13,6 @@ foreach architecture : ['gfx90a', 'gfx942', 'gfx1100', 'gfx1201']
     within,
     args: ['hiprtc', python.full_path(), files('amd_code.py'), compile, architecture, extras / 'hip/bin'],
     suite: 'templates',
-    kwargs: test_defaults,
+    kwargs: long_test,
   )
 endforeach

@@ -4,4 +4,4 @@ foreach name : ['x86_64-w64-mingw32-gcc', 'wine', 'xvfb-run', 'glslc']
     command = ['missing', name]
   endif
 endforeach
-test('windows', within, args: command, suite: 'windows', kwargs: test_defaults)
+test('windows', within, args: command, suite: 'windows', kwargs: long_test)
