@@ -2587,7 +2587,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_core_count(void) {
 
 
 /* ======== src/lang/check/call.c ======== */
-/* Choosing among a name's functions, and calling the one chosen. */
+/* Calls: of functions by name, of operators, and of the functions that make and convert structs. */
 
 /* ======== src/lang/check/check.h ======== */
 /* The language's rules. The parser hands each construct here, and gets a typed node or an error. */
@@ -2887,7 +2887,7 @@ typedef struct gpucore_identifier {
 
 typedef struct gpucore_source_file {
     const char *name, *text;
-    int is_builtin, is_included_once;
+    int is_builtin;
 } gpucore_source_file;
 
 typedef enum gpucore_token_kind {
@@ -2916,10 +2916,12 @@ typedef struct gpucore_cursor {
     const gpucore_token *token;
     gpucore_scope *scope;
     gpucore_lang_function *function;
-    int in_template_arguments, in_directive;
-    int in_conversion;        /* an implicit one, by a constructor, which may not call another */
-    int sees_later_functions; /* as a call in a template does, in its arguments' namespaces */
-    int loops, switches;      /* around this statement */
+    int in_template_arguments, in_directive, is_unevaluated;
+    int in_pattern;                   /* a template's parameters are placeholders: see parse/pattern.c */
+    int is_dependent;                 /* this statement has named something that depends on a template's parameters */
+    const gpucore_token *end_of_name; /* a `::` at which a name stops */
+    jmp_buf *substitution;            /* where to go if a template's arguments turn out not to fit */
+    int loops, switches;              /* around this statement */
 } gpucore_cursor;
 
 struct gpucore_compiler {
@@ -2929,8 +2931,7 @@ struct gpucore_compiler {
     gpucore_status status;
     int nesting, instances;
     size_t work;
-    const gpucore_token *latest;         /* the last place in the user's source, to blame for errors in built-in code */
-    const gpucore_token *missing_header; /* the first "header" that was skipped */
+    const gpucore_token *latest; /* the last place in the user's source, to blame for errors in built-in code */
 
     struct gpucore_preprocessor *preprocessor;
     gpucore_identifier **names;
@@ -2940,6 +2941,7 @@ struct gpucore_compiler {
 
     gpucore_cursor at;
     gpucore_scope *builtin_scope, *file_scope;
+    gpucore_scope *outside_scope;     /* the members of structs that are declared outside them, by name */
     const gpucore_token *builtin_end; /* a place from which every declaration is in sight */
     gpucore_lang_list kernels;        /* of declarations */
     gpucore_lang_list natives;        /* of nodes: the file-scope __native lines */
@@ -3011,10 +3013,20 @@ typedef enum gpucore_type_kind {
     GPUCORE_TYPE_REFERENCE, /* only of a declaration, never of an expression */
     GPUCORE_TYPE_ARRAY,
     GPUCORE_TYPE_STRUCT,
-    GPUCORE_TYPE_OPAQUE /* a type in the target's own language */
+    GPUCORE_TYPE_OPAQUE,     /* a type in the target's own language */
+    GPUCORE_TYPE_PLACEHOLDER /* a template's parameter, in a pattern */
 } gpucore_type_kind;
 
-enum { GPUCORE_CONST = 1, GPUCORE_VOLATILE = 2, GPUCORE_RESTRICT = 4 };
+enum { GPUCORE_CONST = 1, GPUCORE_VOLATILE = 2, GPUCORE_RESTRICT = 4, GPUCORE_CONST_VOLATILE = 3 };
+
+/* What sets a type apart from the plain one of its kind, which it is to every target: an enum, `long long` beside
+ * `long`, `signed char` beside `char`, or the type of nullptr. */
+typedef struct gpucore_distinction {
+    const char *name;
+    gpucore_scope *enumerators;
+    const struct gpucore_lang_type *underlying; /* of an enum */
+    int is_scoped, is_fixed;
+} gpucore_distinction;
 
 typedef struct gpucore_lang_type {
     gpucore_type_kind kind;
@@ -3024,6 +3036,8 @@ typedef struct gpucore_lang_type {
     size_t length;                        /* of an array; 0 if not given */
     struct gpucore_record *record;
     int depth; /* of the types nested in it */
+    const gpucore_distinction *distinction;
+    const gpucore_node *placeholder; /* in a pattern: stands for this type, or for this array's length */
 } gpucore_lang_type;
 
 typedef struct gpucore_field {
@@ -3033,17 +3047,28 @@ typedef struct gpucore_field {
     int position;
     const gpucore_token *default_value;
     int needs_construction; /* or has a default value */
+    int is_reference;       /* and `type` is the pointer that holds it */
+    const gpucore_lang_type *owner;
     const char *printed;
 } gpucore_field;
 
 typedef struct gpucore_record {
     const char *name;
-    gpucore_lang_list fields;
-    gpucore_scope *scope;
+    gpucore_lang_list fields; /* the first is the base, unless that takes no room */
+    const gpucore_lang_type *base;
+    const gpucore_field *base_field;
+    gpucore_scope *scope, *friends;
     int is_vector, holds_pointer, holds_opaque;
-    int has_constructors;
-    int needs_construction;               /* making one with no arguments runs code */
+    int is_base_of_pointers; /* a struct derived from it holds pointers */
+    int has_constructors, inherits_constructors, has_plain_default_constructor;
+    int needs_construction; /* making one with no arguments runs code */
+    int is_pattern;         /* its template's arguments have placeholders, so it has no members */
+    int has_dependent_base; /* which a plain name does not look into */
+    int lends_padding;      /* C++ puts a derived struct's fields in the padding at its end */
+    size_t end_of_fields;
+    const gpucore_token *unlike_nvcc;     /* a member that nvcc lays out otherwise, so that the layout must not show */
     const gpucore_declaration *origin;    /* the template that this is an instance of */
+    gpucore_declaration *definition;      /* that template, or its specialisation */
     gpucore_lang_list template_arguments; /* of nodes */
     gpucore_node *native;                 /* an opaque type's spelling */
     const char *printed;
@@ -3051,9 +3076,13 @@ typedef struct gpucore_record {
 
 #define GPUCORE_CONSTRUCTOR_NAME "operator construct"
 #define GPUCORE_CONVERSION_NAME "operator cast"
+#define GPUCORE_NO_UNIONS "unions are not supported; use a bit cast such as __float_as_uint"
 #define GPUCORE_NO_FUNCTION_POINTERS "function pointers are not supported; use a template or a switch"
 
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_basic(gpucore_type_kind kind);
+/* `signed char`, `long long`, `unsigned long long` or `long double`. */
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_twin(gpucore_type_kind kind);
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_of_nullptr(gpucore_compiler *c);
 GPUCORE_INTERNAL const gpucore_lang_type *
 gpucore_type_derived(gpucore_compiler *c, gpucore_type_kind pointer_or_reference, const gpucore_lang_type *base);
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_array(gpucore_compiler *c, const gpucore_token *token,
@@ -3063,6 +3092,12 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_qualified(gpucore_compile
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_plain(gpucore_compiler *c, const gpucore_lang_type *type);
 /* Whether they are one type, but for their own qualifiers. */
 GPUCORE_INTERNAL int gpucore_type_same(const gpucore_lang_type *a, const gpucore_lang_type *b);
+/* Whether they are one type to the targets. */
+GPUCORE_INTERNAL int gpucore_type_alike(const gpucore_lang_type *a, const gpucore_lang_type *b);
+/* How many steps of inheritance lead from the type to `base`: 0 for itself, and -1 if none do. */
+GPUCORE_INTERNAL int gpucore_type_steps_to_base(const gpucore_lang_type *type, const gpucore_lang_type *base);
+/* Rejects a type whose layout is not the one that nvcc gives it. */
+GPUCORE_INTERNAL void gpucore_require_known_layout(gpucore_compiler *c, const gpucore_lang_type *type);
 GPUCORE_INTERNAL const gpucore_lang_type *
 gpucore_type_innermost(const gpucore_lang_type *type); /* of an array of any rank */
 GPUCORE_INTERNAL int gpucore_type_holds_pointer(const gpucore_lang_type *type);
@@ -3092,6 +3127,15 @@ static inline int gpucore_type_is_real(const gpucore_lang_type *type) {
 static inline int gpucore_type_is_arithmetic(const gpucore_lang_type *type) {
     return type->kind >= GPUCORE_TYPE_BOOL && type->kind <= GPUCORE_TYPE_DOUBLE;
 }
+static inline int gpucore_type_is_enum(const gpucore_lang_type *type) {
+    return type->distinction && type->distinction->enumerators;
+}
+static inline int gpucore_type_is_empty(const gpucore_lang_type *type) {
+    return type->kind == GPUCORE_TYPE_STRUCT && type->size && !type->record->fields.count;
+}
+static inline const gpucore_lang_type *gpucore_type_referent(const gpucore_lang_type *type) {
+    return type->kind == GPUCORE_TYPE_REFERENCE ? type->base : type;
+}
 static inline int gpucore_type_is_aggregate(const gpucore_lang_type *type) {
     return type->kind == GPUCORE_TYPE_ARRAY || type->kind == GPUCORE_TYPE_STRUCT;
 }
@@ -3112,6 +3156,14 @@ typedef struct gpucore_lang_region {
     int is_read_only; /* reached only through const __restrict__ parameters */
     struct gpucore_cell_pool *pool;
 } gpucore_lang_region;
+
+/* Where the pointers inside a value lead. For a pointer: its region, and one part for what it points to. For a struct:
+ * a part for each field, its bases' among them. An array's elements share one. Maps merge as regions do. */
+typedef struct gpucore_pointer_map {
+    struct gpucore_pointer_map *merged_into;
+    gpucore_lang_region *region;
+    gpucore_lang_list fields, parts;
+} gpucore_pointer_map;
 
 typedef enum gpucore_storage {
     GPUCORE_STORAGE_LOCAL,
@@ -3135,6 +3187,8 @@ struct gpucore_variable {
     gpucore_node *meaning; /* what its name stands for in `copy` */
     const gpucore_lang_function *copy;
     gpucore_lang_region *home, *target; /* where it lies; and where it leads, if it is a pointer */
+    gpucore_pointer_map *map;           /* of the pointers in it, or in what it points to */
+    int is_addressed;                   /* a pointer to it exists */
     int is_listed;                      /* among the program's shared or constant variables */
     int is_hoisted;                     /* used outside its function: at file scope in GLSL, else passed by address */
     int is_pooled;                      /* GLSL: lies in its home's pool */
@@ -3176,8 +3230,8 @@ struct gpucore_lang_function {
     const gpucore_lang_type *result;
     gpucore_lang_list parameters; /* of variables; a method's first is its object */
     int has_object, is_constexpr, is_being_defined;
-    int returns_copy;         /* in place of the const reference that was written */
-    gpucore_variable *object; /* `*this`: a method's first parameter, or the local that a constructor returns */
+    int needs_lvalue, needs_rvalue; /* a method marked & or && */
+    gpucore_variable *object;       /* `*this`: a method's first parameter, or the local that a constructor returns */
     int max_threads, min_blocks;
     const char *spelling; /* a built-in that the target has */
     unsigned traits;
@@ -3186,11 +3240,14 @@ struct gpucore_lang_function {
 
     /* For lower/. */
     gpucore_lang_list copies;
+    int gives_referent; /* a copy that returns the value, in place of a reference to it */
+    int is_open;        /* a copy that leaves it to its one caller where the result leads */
     int is_being_copied, takes_mask, is_linked;
     gpucore_lang_list patterns;    /* of a copy: per original parameter, the node that its argument must resemble */
     gpucore_lang_list temporaries; /* of variables */
     gpucore_lang_list captures;    /* the shared variables and the constants' pointer that it or its callees use */
     gpucore_lang_region *result_region;
+    gpucore_pointer_map *result_map;
     size_t tally; /* what the current pass has found of it */
     const char *printed;
 };
@@ -3219,6 +3276,7 @@ typedef enum gpucore_node_kind {
     GPUCORE_NODE_STRING,
     GPUCORE_NODE_TYPE_NAME,
     GPUCORE_NODE_FUNCTION_NAME,
+    GPUCORE_NODE_PLACEHOLDER, /* `bits` is the position of the template's parameter */
 
     GPUCORE_NODE_BLOCK,
     GPUCORE_NODE_DECLARE, /* initialiser or NULL */
@@ -3305,6 +3363,8 @@ struct gpucore_node {
     unsigned is_postfix : 1;    /* the commas that `place++` became */
     unsigned stays_in_row : 1;  /* an address that is never moved out of its innermost array */
     unsigned is_mere_value : 1; /* a cast or the like, which changed nothing */
+    unsigned is_literal : 1;
+    unsigned is_named_constant : 1; /* the value of a const variable, which C++ takes for that variable */
     union {
         uint64_t bits; /* an integer, extended to 64 bits */
         double real;
@@ -3315,6 +3375,7 @@ struct gpucore_node {
         const char *text;
     } as;
     gpucore_lang_region *region; /* of a pointer, from lower/ on */
+    gpucore_pointer_map *map;    /* of the pointers in it, or in what it points to */
 };
 
 /* Takes as many operands as the kind has, of which some may be NULL. */
@@ -3350,6 +3411,10 @@ GPUCORE_INTERNAL int gpucore_node_is_place(const gpucore_node *node);
 static inline int gpucore_node_has_effects(const gpucore_node *node) {
     return (node->traits & GPUCORE_TRAIT_EFFECT) != 0;
 }
+/* Whether the node is a call that gives the address of what its function returns a reference to. */
+static inline int gpucore_returns_reference(const gpucore_node *node) {
+    return node->kind == GPUCORE_NODE_CALL && node->as.function->result->kind == GPUCORE_TYPE_REFERENCE;
+}
 GPUCORE_INTERNAL gpucore_node *gpucore_node_at(const gpucore_lang_list *list, int position);
 GPUCORE_INTERNAL gpucore_variable *gpucore_variable_at(const gpucore_lang_list *list, int position);
 
@@ -3382,25 +3447,79 @@ GPUCORE_INTERNAL int gpucore_names_object(const gpucore_node *node);
 GPUCORE_INTERNAL gpucore_node *gpucore_mere_value(gpucore_compiler *c, gpucore_node *node);
 /* The node's value in a form that is no place, so that a reference to it gets a variable of its own. */
 GPUCORE_INTERNAL gpucore_node *gpucore_temporary_copy(gpucore_compiler *c, gpucore_node *node);
-/* The place that an lvalue names. */
+/* Whether it is an lvalue that can never be a const variable which became its value, and so has no place. */
+GPUCORE_INTERNAL int gpucore_names_variable_object(const gpucore_node *node);
+/* The place that an lvalue names. For any other node, that of a temporary which holds it. */
 GPUCORE_INTERNAL gpucore_node *gpucore_place_of_object(gpucore_compiler *c, gpucore_node *node);
+/* A new variable of the value's type, which needs no declaration. */
+GPUCORE_INTERNAL gpucore_node *gpucore_temporary_for(gpucore_compiler *c, const gpucore_node *value);
+/* The node's type as C++ has it: a mere number has no qualifiers. */
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_of_expression(gpucore_compiler *c, const gpucore_node *node);
+/* Stands for what a function with this result gives, where only the type matters. */
+GPUCORE_INTERNAL gpucore_node *gpucore_sample_of(gpucore_compiler *c, const gpucore_token *token,
+                                                 const gpucore_lang_type *type);
+/* The part of a struct that is this base: as a value, and as an object that a cast can take back to the whole. */
+GPUCORE_INTERNAL gpucore_node *gpucore_base_value(gpucore_compiler *c, gpucore_node *node,
+                                                  const gpucore_lang_type *base);
+GPUCORE_INTERNAL gpucore_node *gpucore_base_object(gpucore_compiler *c, gpucore_node *node,
+                                                   const gpucore_lang_type *base);
+
+/* ---- fit.c ---- */
+
+typedef enum gpucore_rank {
+    GPUCORE_RANK_EXACT,
+    GPUCORE_RANK_PROMOTED,
+    GPUCORE_RANK_CONVERTED,
+    GPUCORE_RANK_CONSTRUCTED, /* by a function; or to or from half or bf16, which are classes in CUDA */
+    GPUCORE_RANK_NONE
+} gpucore_rank;
+
+/* How well an argument fits a parameter. */
+typedef struct gpucore_fit {
+    gpucore_rank rank;
+    const void *converter;     /* if constructed, by what */
+    gpucore_rank rank_after;   /* and how its result then fits */
+    int detour;                /* within a rank: the steps to a base, and the like */
+    unsigned added_qualifiers; /* to what a pointer leads to */
+    const gpucore_lang_type *referent;
+} gpucore_fit;
+
+enum {
+    GPUCORE_FIT_BY_FUNCTION = 1, /* a constructor or a conversion operator may take part */
+    GPUCORE_FIT_EXPLICITLY = 2,  /* even one marked explicit */
+    GPUCORE_FIT_LAXLY = 4        /* types that are alike count as one; only for a call that C++ has no meaning for */
+};
+
+GPUCORE_INTERNAL gpucore_fit gpucore_fit_of_rank(gpucore_rank rank);
+GPUCORE_INTERNAL gpucore_fit gpucore_check_fit(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type,
+                                               unsigned allowed);
+GPUCORE_INTERNAL int gpucore_fits(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type,
+                                  unsigned allowed);
+/* Negative if `a` is the better, positive if `b` is, and else 0. */
+GPUCORE_INTERNAL int gpucore_compare_fits(const gpucore_fit *a, const gpucore_fit *b);
+/* Whether a reference to `referent` refers to the very object, or to its base. */
+GPUCORE_INTERNAL int gpucore_binds_directly(const gpucore_node *node, const gpucore_lang_type *referent,
+                                            unsigned allowed);
+/* Whether the part of an aggregate takes this item and those after it, though they have no braces around them. */
+GPUCORE_INTERNAL int gpucore_lacks_braces(gpucore_compiler *c, gpucore_node *item, const gpucore_lang_type *part);
+/* Whether the item is for the struct's base, though that has no field. */
+GPUCORE_INTERNAL int gpucore_is_for_empty_base(const gpucore_node *item, const gpucore_lang_type *type);
+
+/* ---- initialiser.c ---- */
+
+GPUCORE_INTERNAL gpucore_node *gpucore_convert_braces(gpucore_compiler *c, gpucore_node *braces,
+                                                      const gpucore_lang_type *type);
+/* What the field holds if it is initialised with the value: for a reference, an address. */
+GPUCORE_INTERNAL gpucore_node *gpucore_check_field_value(gpucore_compiler *c, gpucore_node *value,
+                                                         const gpucore_field *field);
 
 /* ---- conversion.c ---- */
 
-/* How well an argument fits a parameter: the lower the better. */
-typedef enum gpucore_fit {
-    GPUCORE_FIT_EXACT,
-    GPUCORE_FIT_QUALIFIED,
-    GPUCORE_FIT_PROMOTED,
-    GPUCORE_FIT_CONVERTED,
-    GPUCORE_FIT_CONSTRUCTED, /* perhaps by a constructor; or to or from half or bf16, which are classes in CUDA */
-    GPUCORE_FIT_NONE
-} gpucore_fit;
-
-GPUCORE_INTERNAL gpucore_fit gpucore_check_fit(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type);
 /* The node as an operand: an array becomes a pointer, and a part of a constant becomes that constant. */
 GPUCORE_INTERNAL gpucore_node *gpucore_check_value(gpucore_compiler *c, gpucore_node *node);
-/* As an initialiser converts. For a reference, gives the place that it binds to, or else a value. */
+/* The same for a built-in operator, to which a struct gives the number or pointer that it converts to. */
+GPUCORE_INTERNAL gpucore_node *gpucore_check_operand(gpucore_compiler *c, gpucore_node *node);
+/* As an initialiser converts. For a reference, gives the lvalue that it binds to, or else a value. */
 GPUCORE_INTERNAL gpucore_node *gpucore_check_convert(gpucore_compiler *c, gpucore_node *node,
                                                      const gpucore_lang_type *type);
 GPUCORE_INTERNAL gpucore_node *gpucore_check_cast(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
@@ -3437,7 +3556,11 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_index(gpucore_compiler *c, const gp
 GPUCORE_INTERNAL gpucore_node *gpucore_check_member(gpucore_compiler *c, const gpucore_token *token,
                                                     gpucore_node *object, const gpucore_field *field);
 
-/* ---- call.c ---- */
+/* The field as the struct holds it, even if it is a reference. */
+GPUCORE_INTERNAL gpucore_node *gpucore_field_of(gpucore_compiler *c, const gpucore_token *token, gpucore_node *object,
+                                                const gpucore_field *field);
+
+/* ---- overload.c ---- */
 
 typedef struct gpucore_call {
     const gpucore_token *token;
@@ -3448,21 +3571,49 @@ typedef struct gpucore_call {
     gpucore_lang_list template_arguments, arguments;
 } gpucore_call;
 
+/* A function that a call could be for. */
+typedef struct gpucore_overload {
+    gpucore_lang_function *function;
+    gpucore_lang_list operands; /* for its parameters: a method's object comes first */
+    gpucore_fit *fits;          /* of each of those */
+    gpucore_fit result_fit;     /* of a conversion operator */
+} gpucore_overload;
+
+/* Adds those of the declarations that can take the call. */
+GPUCORE_INTERNAL void gpucore_add_candidates(gpucore_compiler *c, const gpucore_call *call,
+                                             const gpucore_lang_list *declarations, unsigned allowed,
+                                             gpucore_lang_list *candidates);
+/* NULL if none is better than all the others. */
+GPUCORE_INTERNAL gpucore_overload *gpucore_best_candidate(gpucore_compiler *c, const gpucore_lang_list *candidates);
+GPUCORE_INTERNAL gpucore_lang_list gpucore_constructor_candidates(gpucore_compiler *c, const gpucore_lang_type *type,
+                                                                  gpucore_node *const *arguments, int count,
+                                                                  unsigned allowed);
+/* The constructors and conversion operators that make the node into the type; with no type, into any scalar. */
+GPUCORE_INTERNAL gpucore_lang_list gpucore_conversion_candidates(gpucore_compiler *c, gpucore_node *node,
+                                                                 const gpucore_lang_type *type, unsigned allowed);
+
+/* ---- call.c ---- */
+
 GPUCORE_INTERNAL gpucore_node *gpucore_check_call(gpucore_compiler *c, gpucore_call *call);
+/* Whether one of the user's functions takes the arguments just as they are. */
+GPUCORE_INTERNAL int gpucore_call_fits_exactly(gpucore_compiler *c, const gpucore_call *call);
 /* `b` may be NULL, and then `a` too. */
 GPUCORE_INTERNAL gpucore_node *gpucore_check_builtin_call(gpucore_compiler *c, const gpucore_token *token,
                                                           const char *name, gpucore_node *a, gpucore_node *b);
-/* A call of `operator<text>`, or NULL if no operand is a struct or no such function fits. */
+/* A call of `operator<text>`, or NULL where the built-in operator applies, or none. */
 GPUCORE_INTERNAL gpucore_node *gpucore_check_overloaded(gpucore_compiler *c, const gpucore_token *token,
                                                         const char *text, gpucore_node *a, gpucore_node *b);
 
-/* A call of one of the struct's constructors. */
+/* A call of one of the struct's constructors. With no arguments, NULL if none takes that. */
 GPUCORE_INTERNAL gpucore_node *gpucore_check_construction(gpucore_compiler *c, const gpucore_token *token,
                                                           const gpucore_lang_type *type, gpucore_node *const *arguments,
                                                           int count);
-/* A call of the struct's conversion operator that best fits the type, or else the node. */
+/* `T(argument)`, for a struct with constructors. */
+GPUCORE_INTERNAL gpucore_node *gpucore_check_direct_construction(gpucore_compiler *c, const gpucore_token *token,
+                                                                 const gpucore_lang_type *type, gpucore_node *argument);
+/* A call of the best of gpucore_conversion_candidates, or the node if there are none. */
 GPUCORE_INTERNAL gpucore_node *gpucore_check_own_conversion(gpucore_compiler *c, gpucore_node *node,
-                                                            const gpucore_lang_type *type);
+                                                            const gpucore_lang_type *type, unsigned allowed);
 
 /* ---- printf.c ---- */
 
@@ -3502,7 +3653,9 @@ enum {
     GPUCORE_FLAG_SHARED = 16,
     GPUCORE_FLAG_CONSTANT = 32,
     GPUCORE_FLAG_DEVICE = 64,
-    GPUCORE_FLAG_GLOBAL = 128
+    GPUCORE_FLAG_GLOBAL = 128,
+    GPUCORE_FLAG_EXPLICIT = 256,
+    GPUCORE_FLAG_FRIEND = 512
 };
 
 typedef struct gpucore_keyword {
@@ -3529,7 +3682,17 @@ GPUCORE_INTERNAL const gpucore_token *gpucore_expect_name(gpucore_compiler *c);
 GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_expected(gpucore_compiler *c, const char *what);
 /* Goes to read elsewhere, and returns the cursor to give to gpucore_come_back. */
 GPUCORE_INTERNAL gpucore_cursor gpucore_go_to(gpucore_compiler *c, const gpucore_token *token, gpucore_scope *scope);
+/* The same, but what is read there is part of the pattern or the substitution at hand. */
+GPUCORE_INTERNAL gpucore_cursor gpucore_go_on_to(gpucore_compiler *c, const gpucore_token *token, gpucore_scope *scope);
 GPUCORE_INTERNAL void gpucore_come_back(gpucore_compiler *c, const gpucore_cursor *cursor);
+/* Runs the job, and gives 0 if that came to gpucore_fail_substitution. */
+GPUCORE_INTERNAL int gpucore_try_substitution(gpucore_compiler *c, void (*job)(gpucore_compiler *, void *),
+                                              void *context);
+/* Precedes the rejection of what is an error in C++ too: there it only rules out the template that is being tried. */
+GPUCORE_INTERNAL void gpucore_fail_substitution(gpucore_compiler *c);
+/* Past a name, with its template arguments; and past all of `a<1>::b<2>::c` but the `c`. */
+GPUCORE_INTERNAL const gpucore_token *gpucore_skip_name(gpucore_compiler *c, const gpucore_token *name);
+GPUCORE_INTERNAL const gpucore_token *gpucore_skip_qualifier(gpucore_compiler *c, const gpucore_token *token);
 /* Past the `>` that closes this `<`, or the token after it if none does. */
 GPUCORE_INTERNAL const gpucore_token *gpucore_skip_angles(gpucore_compiler *c, const gpucore_token *open);
 /* The `,` or closing bracket that ends the list's item. */
@@ -3543,6 +3706,7 @@ typedef enum gpucore_symbol_kind {
     GPUCORE_SYMBOL_VALUE,
     GPUCORE_SYMBOL_FIELD,
     GPUCORE_SYMBOL_FUNCTION,
+    GPUCORE_SYMBOL_DEFINITION, /* of a method, outside its struct; no lookup finds it */
     GPUCORE_SYMBOL_TEMPLATE,
     GPUCORE_SYMBOL_CONSTANT_TEMPLATE,
     GPUCORE_SYMBOL_NAMESPACE
@@ -3558,15 +3722,18 @@ struct gpucore_lang_symbol {
     gpucore_node *value;
     const gpucore_field *field;
     gpucore_declaration *declaration;
-    gpucore_scope *inner; /* of a namespace or an enum */
+    gpucore_scope *inner; /* of a namespace */
+    int is_dependent;
 };
 
 struct gpucore_scope {
     gpucore_scope *parent;
-    gpucore_lang_list used;         /* the namespaces of `using namespace` */
+    gpucore_lang_list used;         /* the built-in scopes that this one adds to */
+    gpucore_lang_list directives;   /* of symbols: each `using namespace` */
     const gpucore_identifier *name; /* of a namespace */
     const gpucore_lang_type *owner; /* the struct that this is the inside of */
     int hides_used;                 /* its functions hide theirs, rather than overloading them */
+    int is_namespace, holds_friends, binds_template, is_in_template;
     int is_being_searched;
 };
 
@@ -3574,6 +3741,9 @@ GPUCORE_INTERNAL gpucore_scope *gpucore_scope_new(gpucore_compiler *c, gpucore_s
 GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_scope_add(gpucore_compiler *c, gpucore_scope *scope,
                                                         const gpucore_token *token, gpucore_identifier *name,
                                                         gpucore_symbol_kind kind);
+/* `token` is where `using namespace` stands. */
+GPUCORE_INTERNAL void gpucore_use_namespace(gpucore_compiler *c, const gpucore_token *token, gpucore_scope *used);
+GPUCORE_INTERNAL gpucore_scope *gpucore_namespace_around(gpucore_scope *scope);
 /* Adds to the current scope, in which the name must be new. */
 GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define(gpucore_compiler *c, const gpucore_token *token,
                                                      gpucore_symbol_kind kind);
@@ -3583,43 +3753,81 @@ GPUCORE_INTERNAL gpucore_lang_list gpucore_scope_symbols(gpucore_compiler *c, co
 /* From the current scope outwards, or in `qualifier`. NULL if there is none. */
 GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_lookup(gpucore_compiler *c, gpucore_scope *qualifier,
                                                      gpucore_identifier *name);
+/* All the symbols that the same lookup finds. */
+GPUCORE_INTERNAL gpucore_lang_list gpucore_lookup_all(gpucore_compiler *c, gpucore_scope *qualifier,
+                                                      gpucore_identifier *name);
 /* Declarations, including those from the namespaces of the arguments' types. */
 GPUCORE_INTERNAL gpucore_lang_list gpucore_lookup_functions(gpucore_compiler *c, gpucore_scope *qualifier,
                                                             gpucore_identifier *name,
                                                             const gpucore_lang_list *arguments);
+/* The same for an operator, but leaving out methods. */
+GPUCORE_INTERNAL gpucore_lang_list gpucore_lookup_operators(gpucore_compiler *c, gpucore_identifier *name,
+                                                            const gpucore_lang_list *operands);
+/* Those that the struct itself declares. */
+GPUCORE_INTERNAL gpucore_lang_list gpucore_own_functions(gpucore_compiler *c, const gpucore_record *record,
+                                                         const char *name);
+
+/* ---- name.c ---- */
+
 GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_undeclared(gpucore_compiler *c, const gpucore_token *token,
                                                                  const gpucore_identifier *name);
 
 typedef struct gpucore_named {
     const gpucore_token *token;
+    gpucore_identifier *name;
     gpucore_scope *qualifier;
+    int is_unknown;                /* a member of a type that depends on a placeholder */
     gpucore_lang_symbol *symbol;   /* or NULL */
     const gpucore_lang_type *type; /* if it names one */
 } gpucore_named;
 
 /* `a`, `::a`, `a::b<int>::c`... A function's template arguments are left unread. */
 GPUCORE_INTERNAL gpucore_named gpucore_parse_name(gpucore_compiler *c);
+/* Reads up to the last part of a name, and gives the scope that this is in; or NULL if it is the only part. */
+GPUCORE_INTERNAL gpucore_scope *gpucore_parse_qualifier(gpucore_compiler *c, const gpucore_token *last);
+/* The same as gpucore_parse_name, but after a dot, where `scope` is the inside of the object's struct. */
+GPUCORE_INTERNAL gpucore_named gpucore_parse_member_name(gpucore_compiler *c, gpucore_scope *scope);
+GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_unnamed(gpucore_compiler *c, const gpucore_named *named);
+/* The name that starts with this `operator`. Sets `*end` to the token after it. */
+GPUCORE_INTERNAL gpucore_identifier *gpucore_operator_name(gpucore_compiler *c, const gpucore_token *keyword,
+                                                           const gpucore_token **end);
 
 /* ---- outline.c ---- */
 
 struct gpucore_declaration {
-    gpucore_scope *scope;
+    gpucore_scope *scope;                     /* where it is read */
+    gpucore_scope *home;                      /* the namespace or struct that it belongs to */
+    gpucore_scope *written;                   /* where it stands */
     const gpucore_token *template_parameters; /* just after the `<`, or NULL */
+    const gpucore_token *outer_parameters;    /* of the struct template that an outside member belongs to */
     const gpucore_token *start, *end;
     unsigned flags;
-    int is_read, is_specialisation;
-    gpucore_lang_list instances; /* of functions, or of a struct template's types */
+    int is_read;
+    int is_specialisation;       /* how often it says `template <>` */
+    gpucore_lang_list instances; /* of functions; of a struct template's types; or the structs that took it in */
 
     /* Of a function or a template. */
     gpucore_identifier *name;
-    const gpucore_token *name_token, *parameters, *body;
-    int is_device, is_kernel, is_constructor;
+    const gpucore_token *qualifier, *name_token, *parameters, *body;
+    int is_device, is_kernel, is_constructor, is_deleted;
+    int replaces_member; /* it is a template's method as one instance has it */
+    struct gpucore_pattern *pattern;
+    int is_being_matched;
 };
 
 GPUCORE_INTERNAL void gpucore_outline_file(gpucore_compiler *c, const gpucore_token *tokens, gpucore_scope *scope);
 /* Moves past one declaration. */
 GPUCORE_INTERNAL gpucore_declaration *gpucore_outline_declaration(gpucore_compiler *c);
+/* Of a function or a template. */
+GPUCORE_INTERNAL gpucore_symbol_kind gpucore_outlined_kind(const gpucore_declaration *declaration);
 GPUCORE_INTERNAL void gpucore_outline_register(gpucore_compiler *c, gpucore_declaration *declaration);
+
+/* ---- outside.c ---- */
+
+/* Notes a declaration whose name is qualified, and gives 1 if it now belongs to a namespace like any other. */
+GPUCORE_INTERNAL int gpucore_place_qualified(gpucore_compiler *c, gpucore_declaration *declaration);
+/* Gives the struct those of its members of this name that are defined or specialised outside it. */
+GPUCORE_INTERNAL void gpucore_adopt_members(gpucore_compiler *c, gpucore_scope *inside, gpucore_identifier *name);
 
 /* ---- type.c ---- */
 
@@ -3635,6 +3843,7 @@ typedef struct gpucore_specifiers {
 GPUCORE_INTERNAL void gpucore_parse_attributes(gpucore_compiler *c, gpucore_specifiers *specifiers);
 GPUCORE_INTERNAL gpucore_specifiers gpucore_parse_specifiers(gpucore_compiler *c);
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_pointers(gpucore_compiler *c, const gpucore_lang_type *type);
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_bounds(gpucore_compiler *c, const gpucore_lang_type *type);
 /* Sets `*name` to NULL if there is none. */
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_declarator(gpucore_compiler *c, const gpucore_lang_type *type,
                                                                    const gpucore_token **name);
@@ -3651,12 +3860,25 @@ GPUCORE_INTERNAL gpucore_node *gpucore_default_part(gpucore_compiler *c, const g
                                                     const gpucore_lang_type *type, size_t position);
 /* From the `struct` of a definition to its closing brace. */
 GPUCORE_INTERNAL void gpucore_parse_struct_definition(gpucore_compiler *c, gpucore_lang_type *type);
-GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_enum(gpucore_compiler *c);
 /* Defines float4 or one of its kin, if this is the name of one. */
 GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define_vector(gpucore_compiler *c, gpucore_identifier *name);
 
+/* ---- enumeration.c ---- */
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_enum(gpucore_compiler *c);
+
+/* ---- constructor.c ---- */
+
+/* A member that has its struct's name, or is `operator=`. */
+GPUCORE_INTERNAL void gpucore_add_special_member(gpucore_compiler *c, gpucore_record *record,
+                                                 gpucore_declaration *member);
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_constructor_body(gpucore_compiler *c, gpucore_lang_function *function);
+
 /* ---- declaration.c ---- */
 
+/* Defines the constant that a template or an outside member declares, in the current scope, and returns its value. */
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_outlined_constant(gpucore_compiler *c,
+                                                               const gpucore_declaration *declaration);
 /* `statements` is NULL outside a function. */
 GPUCORE_INTERNAL void gpucore_parse_declaration(gpucore_compiler *c, gpucore_lang_list *statements);
 GPUCORE_INTERNAL void gpucore_parse_declarators(gpucore_compiler *c,
@@ -3681,18 +3903,32 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_block(gpucore_compiler *c);
 
 /* ---- function.c ---- */
 
+/* Whether the function takes an object. */
+static inline int gpucore_declares_method(const gpucore_declaration *declaration) {
+    return declaration->home->owner && !declaration->is_constructor && !(declaration->flags & GPUCORE_FLAG_STATIC);
+}
 GPUCORE_INTERNAL int gpucore_function_could_take(const gpucore_declaration *declaration, int argument_count);
-/* NULL if the template doesn't fit. `arguments` may be NULL. */
+/* Whether the signature names only types that are known without reading more of the host's code. */
+GPUCORE_INTERNAL int gpucore_function_is_legible(gpucore_compiler *c, const gpucore_declaration *declaration);
+GPUCORE_INTERNAL void gpucore_parse_parameters(gpucore_compiler *c, gpucore_lang_function *function);
+/* NULL if the template doesn't fit. Its arguments may have NULL for those left to their defaults. */
 GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_instance(gpucore_compiler *c, gpucore_declaration *declaration,
-                                                                  const gpucore_lang_list *template_arguments,
-                                                                  const gpucore_lang_list *arguments);
-GPUCORE_INTERNAL int gpucore_function_same_signature(const gpucore_lang_function *a, const gpucore_lang_function *b);
-/* Finds the definition, and reads its body. */
-GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_define(gpucore_compiler *c, gpucore_lang_function *function,
-                                                                const gpucore_token *use);
+                                                                  const gpucore_lang_list *template_arguments);
 GPUCORE_INTERNAL gpucore_node *gpucore_function_default_argument(gpucore_compiler *c,
                                                                  const gpucore_lang_function *function,
                                                                  const gpucore_variable *parameter);
+
+/* ---- definition.c ---- */
+
+/* Whether they take the same, be they of one struct or of a struct and its base. */
+GPUCORE_INTERNAL int gpucore_function_same_signature(const gpucore_lang_function *a, const gpucore_lang_function *b);
+/* Whether they are one function, declared twice. */
+GPUCORE_INTERNAL int gpucore_function_redeclares(gpucore_compiler *c, const gpucore_lang_function *a,
+                                                 const gpucore_lang_function *b);
+/* Finds the definition, and reads its body. */
+GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_define(gpucore_compiler *c, gpucore_lang_function *function,
+                                                                const gpucore_token *use);
+
 /* ---- entry.c ---- */
 
 GPUCORE_INTERNAL gpucore_lang_function *gpucore_parse_entry(gpucore_compiler *c, const char *entry);
@@ -3702,19 +3938,55 @@ GPUCORE_INTERNAL gpucore_lang_list gpucore_list_entries(gpucore_compiler *c, con
 /* ---- template.c ---- */
 
 GPUCORE_INTERNAL gpucore_lang_list gpucore_parse_template_arguments(gpucore_compiler *c);
-/* Fills `bound` with all the arguments, and returns a scope that has them; or NULL if they don't fit. */
+/* Fills `bound` with all the arguments, and returns a scope that has them; or NULL if they don't fit. With no `given`,
+ * they are placeholders. */
 GPUCORE_INTERNAL gpucore_scope *gpucore_template_bind(gpucore_compiler *c, const gpucore_declaration *declaration,
-                                                      const gpucore_lang_list *given,
-                                                      const gpucore_lang_list *call_arguments,
-                                                      gpucore_lang_list *bound);
+                                                      const gpucore_lang_list *given, gpucore_lang_list *bound);
+GPUCORE_INTERNAL int gpucore_template_argument_same(const gpucore_node *a, const gpucore_node *b);
 /* Whether `all` starts with `first`. */
 GPUCORE_INTERNAL int gpucore_template_arguments_match(gpucore_compiler *c, const gpucore_lang_list *first,
                                                       const gpucore_lang_list *all);
+
+/* ---- instance.c ---- */
+
+/* What a template of structs or constants, or a specialisation of one, is for. */
+GPUCORE_INTERNAL const struct gpucore_pattern *gpucore_template_pattern(gpucore_compiler *c,
+                                                                        gpucore_declaration *declaration);
 /* These read the arguments too: of a struct's or an alias's template, and of a constant's. */
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_template_type(gpucore_compiler *c,
                                                                       const gpucore_declaration *declaration);
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_template_constant(gpucore_compiler *c,
                                                                const gpucore_declaration *declaration);
+
+/* ---- pattern.c ---- */
+
+typedef struct gpucore_pattern {
+    gpucore_lang_list placeholders; /* one for each of the template's parameters */
+    gpucore_lang_list parts; /* of nodes: a specialisation's arguments, or the types of a function's parameters */
+} gpucore_pattern;
+
+/* `position` is that of the template's parameter, or GPUCORE_NOT_DEDUCED. */
+GPUCORE_INTERNAL gpucore_node *gpucore_placeholder_new(gpucore_compiler *c, const gpucore_token *token, int position);
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_placeholder_type(gpucore_compiler *c,
+                                                                   const gpucore_node *placeholder);
+enum { GPUCORE_NOT_DEDUCED = -1 };
+/* In a pattern, passes over a value that depends on a placeholder, and returns one for it. Else gives NULL. */
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_dependent_value(gpucore_compiler *c);
+GPUCORE_INTERNAL int gpucore_type_is_dependent(gpucore_compiler *c, const gpucore_lang_type *type);
+GPUCORE_INTERNAL int gpucore_arguments_are_dependent(gpucore_compiler *c, const gpucore_lang_list *arguments);
+/* Fills `deduced` with the arguments that make the pattern's parts into these, and says whether there are any. */
+GPUCORE_INTERNAL int gpucore_pattern_matches(gpucore_compiler *c, const gpucore_pattern *pattern,
+                                             const gpucore_lang_list *parts, gpucore_lang_list *deduced);
+GPUCORE_INTERNAL int gpucore_pattern_covers(gpucore_compiler *c, const gpucore_pattern *general,
+                                            const gpucore_pattern *special);
+GPUCORE_INTERNAL const gpucore_pattern *gpucore_function_pattern(gpucore_compiler *c, gpucore_declaration *declaration);
+/* The instance that a call with these arguments asks for, or NULL. */
+GPUCORE_INTERNAL gpucore_lang_function *gpucore_deduce_instance(gpucore_compiler *c, gpucore_declaration *declaration,
+                                                                const gpucore_lang_list *given,
+                                                                const gpucore_lang_list *arguments, int is_lax);
+/* Of two function templates, over the `count` parameters that follow each one's first few. */
+GPUCORE_INTERNAL int gpucore_is_more_specialised(gpucore_compiler *c, gpucore_declaration *a, int a_first,
+                                                 gpucore_declaration *b, int b_first, int count);
 
 /* ---- native.c ---- */
 
@@ -3729,106 +4001,155 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_asm(gpucore_compiler *c);
 
 #endif
 
-/* The call's arguments as this function takes them: a method's object comes first. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_argument(const gpucore_call *call, const gpucore_lang_function *function,
-                                           int position) {
-    position -= function->has_object;
-    if (position < 0) return call->object;
-    return position < call->arguments.count ? gpucore_node_at(&call->arguments, position) : NULL;
+/* ======== src/lang/scan/scan.h ======== */
+/* From characters to the tokens that the parser reads. */
+#ifndef GPUCORE_LANG_SCAN_H
+#define GPUCORE_LANG_SCAN_H
+
+
+typedef struct gpucore_tokens {
+    gpucore_token *items;
+    int count, capacity;
+} gpucore_tokens;
+
+GPUCORE_INTERNAL void gpucore_tokens_reserve(gpucore_compiler *c, gpucore_tokens *tokens, size_t capacity);
+GPUCORE_INTERNAL void gpucore_tokens_add(gpucore_compiler *c, gpucore_tokens *tokens, const gpucore_token *token);
+
+/* ---- lex.c ---- */
+
+typedef struct gpucore_lexer {
+    const gpucore_source_file *file;
+    const char *next, *line_start; /* in a copy of the text without its line splices */
+    int line;
+    gpucore_lang_list splices; /* where they were */
+    int splices_passed;
+    gpucore_token ahead;
+} gpucore_lexer;
+
+GPUCORE_INTERNAL void gpucore_lexer_start(gpucore_compiler *c, gpucore_lexer *lexer, const gpucore_source_file *file);
+GPUCORE_INTERNAL gpucore_token gpucore_lexer_take(gpucore_compiler *c, gpucore_lexer *lexer);
+/* The tokens of a text that stands in no file, all placed at `place`. */
+GPUCORE_INTERNAL gpucore_tokens gpucore_lex_text(gpucore_compiler *c, const char *text, const gpucore_token *place);
+GPUCORE_INTERNAL gpucore_token gpucore_token_at(gpucore_compiler *c, const gpucore_token *place,
+                                                gpucore_token_kind kind, const char *text);
+
+/* ---- macro.c ---- */
+
+/* Tokens that are read before the rest: a macro's replacement, or one that was put back. */
+typedef struct gpucore_expansion {
+    const gpucore_token *next, *end;
+    struct gpucore_macro *macro;
+    struct gpucore_expansion *outer;
+} gpucore_expansion;
+
+typedef struct gpucore_expander {
+    gpucore_compiler *compiler;
+    gpucore_expansion *innermost;
+    struct gpucore_preprocessor *files; /* read once the expansions run out; without them, `end` comes */
+    gpucore_token end;
+} gpucore_expander;
+
+/* `line` is what follows `#define`. */
+GPUCORE_INTERNAL void gpucore_macro_define(gpucore_compiler *c, const gpucore_token *directive,
+                                           const gpucore_token *line, int count);
+/* Likewise from text, which must last. It is read only if the macro is used. */
+GPUCORE_INTERNAL void gpucore_macro_predefine(gpucore_compiler *c, const char *definition);
+GPUCORE_INTERNAL void gpucore_expander_push(gpucore_expander *expander, const gpucore_token *tokens, int count);
+GPUCORE_INTERNAL gpucore_token gpucore_expander_take(gpucore_expander *expander);
+GPUCORE_INTERNAL gpucore_tokens gpucore_expand_all(gpucore_compiler *c, const gpucore_token *tokens, int count);
+
+/* ---- preprocess.c ---- */
+
+/* The next token that no directive removes, not yet expanded. */
+GPUCORE_INTERNAL gpucore_token gpucore_preprocessor_take(struct gpucore_preprocessor *preprocessor);
+/* The built-in definitions and then the user's source, each closed by an end token. Brackets are paired. */
+GPUCORE_INTERNAL void gpucore_preprocess(gpucore_compiler *c, const gpucore_token **builtin,
+                                         const gpucore_token **user);
+/* Makes tokens ready for the parser: splits `>>`, pairs the brackets and adds the end. */
+GPUCORE_INTERNAL const gpucore_token *gpucore_tokens_finish(gpucore_compiler *c, const gpucore_tokens *tokens,
+                                                            const gpucore_token *place);
+
+/* ---- doubt.c: refusing a kernel that a missing header may change ---- */
+
+GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_doubtful(gpucore_compiler *c, const gpucore_token *token);
+/* For the function that a call has chosen, in case the header has a better one. */
+GPUCORE_INTERNAL void gpucore_refuse_doubtful_call(gpucore_compiler *c, const gpucore_token *token,
+                                                   const gpucore_lang_function *function,
+                                                   const gpucore_lang_list *arguments);
+/* Once the macros in the entry's name have been expanded. */
+GPUCORE_INTERNAL void gpucore_refuse_doubtful_entry(gpucore_compiler *c);
+/* Adds them to the last error, which they may have caused. */
+GPUCORE_INTERNAL void gpucore_note_missing_headers(const gpucore_compiler *c);
+
+/* ---- literal.c ---- */
+
+GPUCORE_INTERNAL gpucore_node *gpucore_literal_number(gpucore_compiler *c, const gpucore_token *token);
+GPUCORE_INTERNAL gpucore_node *gpucore_literal_character(gpucore_compiler *c, const gpucore_token *token);
+/* What stands between a string token's quotes, as written. */
+GPUCORE_INTERNAL const char *gpucore_literal_contents(gpucore_compiler *c, const gpucore_token *token);
+GPUCORE_INTERNAL const char *gpucore_literal_unescape(gpucore_compiler *c, const gpucore_token *token,
+                                                      const char *contents);
+/* Adds a constant for each of the string's characters. */
+GPUCORE_INTERNAL void gpucore_literal_add_letters(gpucore_compiler *c, const gpucore_token *token,
+                                                  gpucore_lang_list *letters);
+/* The shortest decimal form that reads back as this finite number, without a suffix. */
+GPUCORE_INTERNAL const char *gpucore_literal_spell_real(gpucore_compiler *c, double value, int is_float);
+
+#endif
+
+/* ---- Built-in functions, which stand for more overloads than are written ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_type_kind gpucore_kind_taken(const gpucore_overload *candidate, int position) {
+    return gpucore_variable_at(&candidate->function->parameters, position)->type->kind;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_fit gpucore_argument_fit(gpucore_compiler *c, const gpucore_call *call,
-                                        const gpucore_lang_function *function, int position) {
-    const gpucore_variable *parameter = gpucore_variable_at(&function->parameters, position);
-    gpucore_node *argument = gpucore_call_argument(call, function, position);
-    if (!argument) return parameter->default_argument ? GPUCORE_FIT_EXACT : GPUCORE_FIT_NONE;
-    if (parameter == function->object && !gpucore_names_object(argument))
-        return parameter->type->base->qualifiers ? GPUCORE_FIT_QUALIFIED : GPUCORE_FIT_EXACT;
-    return gpucore_check_fit(c, argument, parameter->type);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_viable(gpucore_compiler *c, const gpucore_call *call, const gpucore_lang_function *function) {
-    if (call->arguments.count + function->has_object > function->parameters.count) return 0;
-    for (int i = 0; i < function->parameters.count; i++)
-        if (gpucore_argument_fit(c, call, function, i) == GPUCORE_FIT_NONE) return 0;
-    return 1;
-}
-
-/* How many of a template's parameter types are more than a bare name: a rough order of which is more specialised. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_specificity(const gpucore_lang_function *function) {
-    const gpucore_token *open = function->declaration->parameters;
-    int count = -function->template_arguments.count;
-    for (const gpucore_token *token = open; token < open + open->span; token++)
-        count += gpucore_token_is(token, "*") || gpucore_token_is(token, "<") || gpucore_token_is(token, "[");
-    return count;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_better(gpucore_compiler *c, const gpucore_call *call, const gpucore_lang_function *a,
-                             const gpucore_lang_function *b) {
-    int wins = 0;
-    gpucore_spend(c, 4 + (size_t)call->arguments.count);
-    for (int i = a->has_object && b->has_object ? -1 : 0; i < call->arguments.count; i++) {
-        gpucore_fit fit_a = gpucore_argument_fit(c, call, a, i + a->has_object),
-                    fit_b = gpucore_argument_fit(c, call, b, i + b->has_object);
-        if (fit_a > fit_b) return 0;
-        wins |= fit_a < fit_b;
+/* The built-in among the candidates whose first parameter is of this kind, or NULL. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_overload *gpucore_builtin_taking(const gpucore_lang_list *candidates, gpucore_type_kind kind) {
+    for (int i = 0; i < candidates->count; i++) {
+        gpucore_overload *candidate = (gpucore_overload *)candidates->items[i];
+        if (candidate->function->token->file->is_builtin && candidate->operands.count &&
+            gpucore_kind_taken(candidate, 0) == kind)
+            return candidate;
     }
-    if (wins) return 1;
-    const gpucore_declaration *first = a->declaration, *second = b->declaration;
-    if (first->start->file->is_builtin != second->start->file->is_builtin) return second->start->file->is_builtin;
-    if (!first->template_parameters != !second->template_parameters) return !first->template_parameters;
-    if (first->scope == second->scope && gpucore_function_same_signature(a, b) && (!first->body || !second->body))
-        return first->start < second->start; /* one function, declared twice */
-    return first->template_parameters && gpucore_specificity(a) > gpucore_specificity(b);
+    return NULL;
 }
 
-/* NULL if none is better than all the others. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_function *gpucore_best_of(gpucore_compiler *c, const gpucore_call *call,
-                                              const gpucore_lang_list *viable) {
-    gpucore_lang_function *best = (gpucore_lang_function *)viable->items[0];
-    for (int i = 1; i < viable->count; i++)
-        if (gpucore_is_better(c, call, (gpucore_lang_function *)viable->items[i], best))
-            best = (gpucore_lang_function *)viable->items[i];
-    for (int i = 0; i < viable->count; i++)
-        if (viable->items[i] != best && !gpucore_is_better(c, call, best, (gpucore_lang_function *)viable->items[i]))
-            return NULL;
-    return best;
-}
-
-/* A built-in with mixed arguments, as in max(0, x) or sqrt(n), works in their common type, or else in double. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_function *gpucore_best_builtin(const gpucore_call *call, const gpucore_lang_list *viable) {
+/* With mixed arguments, as in max(0, x) or sqrt(n), one works in their common type, or else in double. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_overload *gpucore_best_builtin(const gpucore_call *call, const gpucore_lang_list *candidates) {
     const gpucore_lang_type *common = gpucore_type_basic(GPUCORE_TYPE_INT);
     for (int i = 0; i < call->arguments.count; i++) {
         const gpucore_lang_type *type = gpucore_node_at(&call->arguments, i)->type;
         if (!gpucore_type_is_arithmetic(type)) return NULL;
         common = gpucore_type_common(common, type);
     }
-    gpucore_lang_function *fallback = NULL;
-    for (int i = 0; i < viable->count; i++) {
-        gpucore_lang_function *function = (gpucore_lang_function *)viable->items[i];
-        if (!function || !function->token->file->is_builtin || !function->parameters.count) return NULL;
-        gpucore_type_kind kind = gpucore_variable_at(&function->parameters, 0)->type->kind;
-        if (kind == common->kind) return function;
-        if (kind == (gpucore_type_is_16_bit_float(common) ? GPUCORE_TYPE_FLOAT : GPUCORE_TYPE_DOUBLE))
-            fallback = function;
+    for (int i = 0; i < candidates->count; i++) {
+        const gpucore_lang_function *function = ((const gpucore_overload *)candidates->items[i])->function;
+        if (!function->token->file->is_builtin && function->declaration->is_device) return NULL;
     }
-    return fallback;
+    gpucore_overload *best = gpucore_builtin_taking(candidates, common->kind);
+    return best ? best
+                : gpucore_builtin_taking(candidates, gpucore_type_is_16_bit_float(common) ? GPUCORE_TYPE_FLOAT
+                                                                                          : GPUCORE_TYPE_DOUBLE);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_list gpucore_viable_functions(gpucore_compiler *c, const gpucore_call *call,
-                                                  const gpucore_lang_list *declarations) {
-    gpucore_lang_list viable = {NULL, 0, 0};
-    for (int i = 0; i < declarations->count; i++) {
-        gpucore_declaration *declaration = (gpucore_declaration *)declarations->items[i];
-        if (!declaration->is_device || declaration->is_specialisation) continue;
-        if (!gpucore_function_could_take(declaration, call->arguments.count)) continue;
-        if (call->has_template_arguments && !declaration->template_parameters) continue;
-        gpucore_lang_function *function =
-            gpucore_function_instance(c, declaration, &call->template_arguments, &call->arguments);
-        if (function && gpucore_is_viable(c, call, function)) gpucore_list_add(c, &viable, function);
+/* <cmath> takes an integer for a double, so fmax(x, 0) and pow(x, 2) work in double. CUDA's min and max are not its. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_overload *gpucore_widen_maths(const gpucore_call *call, gpucore_overload *best,
+                                             const gpucore_lang_list *candidates) {
+    if (!best->function->token->file->is_builtin || call->token->file->is_builtin ||
+        gpucore_token_is(call->token, "min") || gpucore_token_is(call->token, "max"))
+        return best;
+    for (int i = 0; i < best->operands.count; i++) {
+        gpucore_type_kind given = gpucore_node_at(&best->operands, i)->type->kind;
+        if (gpucore_kind_taken(best, i) != GPUCORE_TYPE_FLOAT ||
+            (given > GPUCORE_TYPE_ULONG && given != GPUCORE_TYPE_DOUBLE))
+            continue;
+        gpucore_overload *wide = gpucore_builtin_taking(candidates, GPUCORE_TYPE_DOUBLE);
+        if (wide) return wide;
     }
-    return viable;
+    return best;
 }
+
+/* ---- Calling the one chosen ---- */
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_describe_arguments(gpucore_compiler *c, const gpucore_call *call) {
     gpucore_lang_list types = {NULL, 0, 0};
@@ -3851,23 +4172,43 @@ GPUCORE_LOCAL GPUCORE_COLD GPUCORE_NORETURN void gpucore_reject_call(gpucore_com
                    gpucore_describe_arguments(c, call));
 }
 
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_argument_for(gpucore_compiler *c, const gpucore_overload *chosen, int position) {
+    const gpucore_variable *parameter = gpucore_variable_at(&chosen->function->parameters, position);
+    gpucore_node *argument = position < chosen->operands.count
+                                 ? gpucore_node_at(&chosen->operands, position)
+                                 : gpucore_function_default_argument(c, chosen->function, parameter);
+    if (position >= chosen->function->has_object) return gpucore_check_convert(c, argument, parameter->type);
+    argument = gpucore_base_object(c, argument, parameter->type->base);
+    return gpucore_names_object(argument) ? gpucore_check_convert(c, argument, parameter->type)
+                                          : gpucore_temporary_copy(c, argument);
+}
+
+/* A reference that may lead into a table stays a call, since its address may matter. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_constant_result(gpucore_compiler *c, gpucore_node *call) {
+    const gpucore_lang_function *function = call->as.function;
+    int is_reference = function->result->kind == GPUCORE_TYPE_REFERENCE;
+    if (!function->is_constexpr || (is_reference && !function->token->file->is_builtin)) return NULL;
+    for (int i = 0; is_reference && i < call->count; i++)
+        if (call->operands[i]->kind != GPUCORE_NODE_CONSTANT) return NULL;
+    gpucore_node *constant = gpucore_evaluate(c, is_reference ? gpucore_check_dereference(c, call->token, call) : call);
+    return constant && !is_reference ? gpucore_mere_value(c, constant) : constant;
+}
+
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_function(gpucore_compiler *c, const gpucore_call *call,
-                                           gpucore_lang_function *function) {
+                                           const gpucore_overload *chosen) {
+    gpucore_lang_function *function = chosen->function;
+    if (function->declaration->is_deleted)
+        gpucore_reject(c, call->token, "'%s' is deleted for these arguments", function->token->name->text);
+    if (!function->declaration->is_device)
+        gpucore_reject(c, call->token, "'%s' is a host function; mark it __device__", function->token->name->text);
     gpucore_lang_list arguments = {NULL, 0, 0};
     int writes = 0;
     for (int i = 0; i < function->parameters.count; i++) {
-        const gpucore_variable *parameter = gpucore_variable_at(&function->parameters, i);
-        gpucore_node *argument = gpucore_call_argument(call, function, i);
-        if (!argument) argument = gpucore_function_default_argument(c, function, parameter);
-        int is_temporary_object = parameter == function->object && !gpucore_names_object(argument);
-        gpucore_list_add(c, &arguments,
-                         is_temporary_object ? gpucore_temporary_copy(c, argument)
-                                             : gpucore_check_convert(c, argument, parameter->type));
-        writes |= parameter->type->base && !(parameter->type->base->qualifiers & GPUCORE_CONST);
+        const gpucore_lang_type *type = gpucore_variable_at(&function->parameters, i)->type;
+        gpucore_list_add(c, &arguments, gpucore_argument_for(c, chosen, i));
+        writes |= (type->base && !(type->base->qualifiers & GPUCORE_CONST)) ||
+                  gpucore_type_holds_pointer(type->base ? type->base : type);
     }
-    if (function->result->kind == GPUCORE_TYPE_REFERENCE && function->has_object &&
-        !gpucore_node_is_place(gpucore_node_at(&arguments, 0)))
-        gpucore_reject(c, call->token, "this would refer into a temporary; copy the object to a variable");
     if (function->result->kind == GPUCORE_TYPE_AUTO) function = gpucore_function_define(c, function, call->token);
     if (function->result->kind == GPUCORE_TYPE_AUTO)
         gpucore_reject(c, call->token, "'%s' is used before its return type is known", call->name->text);
@@ -3879,7 +4220,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_function(gpucore_compiler 
     node->writes |= (unsigned)writes;
     node->as.function = function;
     gpucore_node *constant =
-        function->is_constexpr && function->result->kind != GPUCORE_TYPE_REFERENCE ? gpucore_evaluate(c, node) : NULL;
+        c->at.is_unevaluated && !function->declaration->body ? NULL : gpucore_constant_result(c, node);
     if (constant) return constant;
 
     if (function->spelling) {
@@ -3891,21 +4232,74 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_function(gpucore_compiler 
     return function->result->kind == GPUCORE_TYPE_REFERENCE ? gpucore_check_dereference(c, call->token, node) : node;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_best(gpucore_compiler *c, const gpucore_call *call, const gpucore_lang_list *viable) {
-    gpucore_lang_function *best = gpucore_best_of(c, call, viable);
-    if (!best) best = gpucore_best_builtin(call, viable);
+GPUCORE_LOCAL GPUCORE_COLD gpucore_overload *gpucore_choose_candidate(gpucore_compiler *c, const gpucore_call *call,
+                                                  const gpucore_lang_list *candidates) {
+    gpucore_overload *best = gpucore_best_candidate(c, candidates);
+    if (!best) best = gpucore_best_builtin(call, candidates);
     if (!best)
-        gpucore_reject(c, call->token, "call to '%s(%s)' is ambiguous", call->name->text,
+        gpucore_reject(c, call->token, "call to '%s(%s)' is ambiguous; cast the arguments", call->name->text,
                        gpucore_describe_arguments(c, call));
-    return gpucore_call_function(c, call, best);
+    gpucore_refuse_doubtful_call(c, call->token, best->function, &call->arguments);
+    return gpucore_widen_maths(call, best, candidates);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_best(gpucore_compiler *c, const gpucore_call *call,
+                                       const gpucore_lang_list *candidates) {
+    return gpucore_call_function(c, call, gpucore_choose_candidate(c, call, candidates));
+}
+
+/* ---- By name ---- */
+
+/* A host function that shares a built-in's name is there for compilers that lack the built-in. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_list gpucore_named_functions(gpucore_compiler *c, const gpucore_call *call) {
+    gpucore_lang_list all = gpucore_lookup_functions(c, call->qualifier, call->name, &call->arguments),
+                      kept = {NULL, 0, 0};
+    int has_builtin = 0;
+    for (int i = 0; i < all.count; i++)
+        has_builtin |= ((const gpucore_declaration *)all.items[i])->start->file->is_builtin;
+    for (int i = 0; i < all.count; i++)
+        if (!has_builtin || ((const gpucore_declaration *)all.items[i])->is_device)
+            gpucore_list_add(c, &kept, all.items[i]);
+    return kept;
+}
+
+/* One built-in serves both `long` and `long long`. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_keep_twin(gpucore_compiler *c, const gpucore_call *call, gpucore_node *result) {
+    const gpucore_lang_type *first = call->arguments.count ? gpucore_node_at(&call->arguments, 0)->type : NULL;
+    int keeps_type = gpucore_token_is(call->token, "min") || gpucore_token_is(call->token, "max") ||
+                     gpucore_token_is(call->token, "abs");
+    return first && keeps_type && gpucore_type_is_integer(first) && first->size == 8 &&
+                   first->kind == result->type->kind
+               ? gpucore_check_convert(c, result, gpucore_type_promoted(first))
+               : result;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_call(gpucore_compiler *c, gpucore_call *call) {
     if (!call->token->file->is_builtin) c->latest = call->token;
-    gpucore_lang_list declarations = gpucore_lookup_functions(c, call->qualifier, call->name, &call->arguments);
-    gpucore_lang_list viable = gpucore_viable_functions(c, call, &declarations);
-    if (!viable.count) gpucore_reject_call(c, call, &declarations);
-    return gpucore_call_best(c, call, &viable);
+    gpucore_lang_list declarations = gpucore_named_functions(c, call), candidates = {NULL, 0, 0};
+    gpucore_add_candidates(c, call, &declarations, GPUCORE_FIT_BY_FUNCTION, &candidates);
+    if (!candidates.count && !c->at.substitution)
+        gpucore_add_candidates(c, call, &declarations, GPUCORE_FIT_BY_FUNCTION | GPUCORE_FIT_LAXLY, &candidates);
+    if (!candidates.count) gpucore_reject_call(c, call, &declarations);
+    const gpucore_overload *best = gpucore_choose_candidate(c, call, &candidates);
+    gpucore_node *node = gpucore_call_function(c, call, best);
+    if (call->object && !best->function->has_object) return gpucore_check_comma(c, call->object, node);
+    return best->function->token->file->is_builtin && !best->function->template_arguments.count
+               ? gpucore_keep_twin(c, call, node)
+               : node;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_call_fits_exactly(gpucore_compiler *c, const gpucore_call *call) {
+    gpucore_lang_list declarations = gpucore_named_functions(c, call), candidates = {NULL, 0, 0};
+    gpucore_add_candidates(c, call, &declarations, 0, &candidates);
+    for (int i = 0; i < candidates.count; i++) {
+        const gpucore_overload *candidate = (const gpucore_overload *)candidates.items[i];
+        int is_exact = candidate->function->declaration->is_device && candidate->function->declaration->body &&
+                       !candidate->function->template_arguments.count;
+        for (int k = 0; k < candidate->operands.count; k++) is_exact &= candidate->fits[k].rank == GPUCORE_RANK_EXACT;
+        if (is_exact) return 1;
+    }
+    return 0;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_call gpucore_call_with(gpucore_compiler *c, const gpucore_token *token, const char *name,
@@ -3926,55 +4320,167 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_builtin_call(gpucore_c
     return gpucore_check_call(c, &call);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_if_viable(gpucore_compiler *c, const gpucore_call *call) {
-    gpucore_lang_list declarations = gpucore_lookup_functions(c, call->qualifier, call->name, &call->arguments);
-    gpucore_lang_list viable = gpucore_viable_functions(c, call, &declarations);
-    return viable.count ? gpucore_call_best(c, call, &viable) : NULL;
+/* ---- Operators ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_has_own_operators(const gpucore_token *token, const gpucore_node *operand) {
+    return operand && (operand->type->kind == GPUCORE_TYPE_STRUCT || gpucore_type_is_enum(operand->type) ||
+                       (gpucore_type_is_16_bit_float(operand->type) && !token->file->is_builtin));
+}
+
+/* How the built-in operator would take the operand. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_rank gpucore_builtin_rank(gpucore_compiler *c, const char *text, gpucore_node *operand,
+                                         const gpucore_node *other, int is_first) {
+    const gpucore_lang_type *type = operand->type;
+    int compares = !text[1] ? strchr("<>", text[0]) != NULL : text[1] == '=' && strchr("<>=!", text[0]);
+    int changes =
+        is_first && !compares && (text[strlen(text) - 1] == '=' || strcmp(text, "++") == 0 || strcmp(text, "--") == 0);
+    int is_paired = !other || gpucore_type_same(type, other->type);
+    if (strcmp(text, ",") == 0 || strcmp(text, "->") == 0 || (!other && strcmp(text, "&") == 0))
+        return GPUCORE_RANK_NONE;
+    if (type->record)
+        return !changes && gpucore_conversion_candidates(c, operand, NULL, 0).count ? GPUCORE_RANK_CONSTRUCTED
+                                                                                    : GPUCORE_RANK_NONE;
+    if (gpucore_type_is_16_bit_float(type)) return is_paired ? GPUCORE_RANK_EXACT : GPUCORE_RANK_CONSTRUCTED;
+    if (!gpucore_type_is_enum(type))
+        return type->kind < GPUCORE_TYPE_INT && !changes ? GPUCORE_RANK_PROMOTED : GPUCORE_RANK_EXACT;
+    if (compares && is_paired) return GPUCORE_RANK_EXACT;
+    return changes || type->distinction->is_scoped ? GPUCORE_RANK_NONE : GPUCORE_RANK_PROMOTED;
+}
+
+/* Where each is the better for one operand, C++ has no answer, and g++ goes by the worst conversion. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_builtin_wins(gpucore_compiler *c, const char *text, const gpucore_overload *best) {
+    gpucore_rank worst_builtin = GPUCORE_RANK_EXACT, worst_own = GPUCORE_RANK_EXACT;
+    int builtin_is_better = 0, own_is_better = 0, count = best->operands.count;
+    for (int i = 0; i < count; i++) {
+        gpucore_rank own = best->fits[i].rank,
+                     builtin = gpucore_builtin_rank(c, text, gpucore_node_at(&best->operands, i),
+                                                    count == 2 ? gpucore_node_at(&best->operands, 1 - i) : NULL, !i);
+        if (builtin == GPUCORE_RANK_NONE) return 0;
+        builtin_is_better |= builtin < own;
+        own_is_better |= own < builtin;
+        if (builtin > worst_builtin) worst_builtin = builtin;
+        if (own > worst_own) worst_own = own;
+    }
+    if (own_is_better) return builtin_is_better && worst_builtin < worst_own;
+    return builtin_is_better || best->function->declaration->template_parameters;
+}
+
+/* With no struct among the operands, a function counts only if it takes one of the enums as it is. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_operator_applies(const gpucore_token *token, const gpucore_overload *candidate) {
+    for (int i = 0; i < candidate->operands.count; i++) {
+        const gpucore_node *operand = gpucore_node_at(&candidate->operands, i);
+        if (gpucore_has_own_operators(token, operand) &&
+            (!gpucore_type_is_enum(operand->type) || candidate->fits[i].rank == GPUCORE_RANK_EXACT))
+            return 1;
+    }
+    return 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_list gpucore_operator_candidates(gpucore_compiler *c, const gpucore_call *call, unsigned allowed) {
+    gpucore_lang_list all = {NULL, 0, 0}, candidates = {NULL, 0, 0};
+    gpucore_lang_list declarations = gpucore_lookup_operators(c, call->name, &call->arguments);
+    gpucore_add_candidates(c, call, &declarations, allowed, &all);
+    gpucore_node *first = gpucore_node_at(&call->arguments, 0);
+    if (first->type->kind == GPUCORE_TYPE_STRUCT) {
+        gpucore_call method =
+            gpucore_call_with(c, call->token, call->name->text,
+                              call->arguments.count > 1 ? gpucore_node_at(&call->arguments, 1) : NULL, NULL);
+        method.object = first;
+        declarations = gpucore_lookup_functions(c, first->type->record->scope, call->name, &method.arguments);
+        gpucore_add_candidates(c, &method, &declarations, allowed, &all);
+    }
+    for (int i = 0; i < all.count; i++) {
+        const gpucore_overload *candidate = (const gpucore_overload *)all.items[i];
+        if (candidate->operands.count == candidate->function->parameters.count &&
+            gpucore_operator_applies(call->token, candidate))
+            gpucore_list_add(c, &candidates, candidate);
+    }
+    return candidates;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_overloaded(gpucore_compiler *c, const gpucore_token *token,
                                                         const char *text, gpucore_node *a, gpucore_node *b) {
-    if (a->type->kind != GPUCORE_TYPE_STRUCT && (!b || b->type->kind != GPUCORE_TYPE_STRUCT)) return NULL;
-    const char *name = gpucore_spell(c, "operator%s", text);
-    if (a->type->kind == GPUCORE_TYPE_STRUCT) {
-        gpucore_call method = gpucore_call_with(c, token, name, b, NULL);
-        method.object = a;
-        method.qualifier = a->type->record->scope;
-        gpucore_node *node = gpucore_call_if_viable(c, &method);
-        if (node) return node;
-    }
-    gpucore_call call = gpucore_call_with(c, token, name, a, b);
-    return gpucore_call_if_viable(c, &call);
+    if (!gpucore_has_own_operators(token, a) && !gpucore_has_own_operators(token, b)) return NULL;
+    gpucore_call call = gpucore_call_with(c, token, gpucore_spell(c, "operator%s", text), a, b);
+    gpucore_lang_list candidates = gpucore_operator_candidates(c, &call, GPUCORE_FIT_BY_FUNCTION);
+    int has_no_builtin = strcmp(text, ",") != 0 && b &&
+                         ((a->type->record && gpucore_builtin_rank(c, text, a, b, 1) == GPUCORE_RANK_NONE) ||
+                          (b->type->record && gpucore_builtin_rank(c, text, b, a, 0) == GPUCORE_RANK_NONE));
+    if (!candidates.count && has_no_builtin && !c->at.substitution)
+        candidates = gpucore_operator_candidates(c, &call, GPUCORE_FIT_BY_FUNCTION | GPUCORE_FIT_LAXLY);
+    if (!candidates.count) return NULL;
+    const gpucore_overload *best = gpucore_choose_candidate(c, &call, &candidates);
+    return gpucore_builtin_wins(c, text, best) ? NULL : gpucore_call_function(c, &call, best);
+}
+
+/* ---- Making and converting structs ---- */
+
+/* An inherited constructor makes the base, and the other fields get their defaults. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_complete_derived(gpucore_compiler *c, gpucore_node *made, const gpucore_lang_type *type) {
+    if (!type || !type->record || gpucore_type_steps_to_base(type, made->type) <= 0) return made;
+    gpucore_lang_list parts = {NULL, 0, 0};
+    gpucore_list_add(c, &parts, gpucore_complete_derived(c, made, type->record->base));
+    for (int i = 1; i < type->record->fields.count; i++)
+        gpucore_list_add(c, &parts, gpucore_default_part(c, made->token, type, (size_t)i));
+    return gpucore_node_of_list(c, GPUCORE_NODE_AGGREGATE, made->token, gpucore_type_plain(c, type), &parts);
+}
+
+/* In C++'s own terms if any fits so. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_list gpucore_any_constructors(gpucore_compiler *c, const gpucore_lang_type *type,
+                                                  gpucore_node *const *arguments, int count) {
+    unsigned allowed = GPUCORE_FIT_BY_FUNCTION | GPUCORE_FIT_EXPLICITLY;
+    gpucore_lang_list candidates = gpucore_constructor_candidates(c, type, arguments, count, allowed);
+    return candidates.count || c->at.substitution
+               ? candidates
+               : gpucore_constructor_candidates(c, type, arguments, count, allowed | GPUCORE_FIT_LAXLY);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_construction(gpucore_compiler *c, const gpucore_token *token,
                                                           const gpucore_lang_type *type, gpucore_node *const *arguments,
                                                           int count) {
-    gpucore_call call = gpucore_call_with(c, token, GPUCORE_CONSTRUCTOR_NAME, NULL, NULL);
-    call.qualifier = type->record->scope;
+    gpucore_call call = gpucore_call_with(c, token, type->record->name, NULL, NULL);
     for (int i = 0; i < count; i++) gpucore_list_add(c, &call.arguments, arguments[i]);
-    gpucore_node *node = gpucore_call_if_viable(c, &call);
-    if (!node)
-        gpucore_reject(c, token, "no constructor of '%s' takes (%s)", type->record->name,
-                       gpucore_describe_arguments(c, &call));
-    return node;
+    gpucore_lang_list candidates = gpucore_any_constructors(c, type, arguments, count);
+    if (candidates.count) return gpucore_complete_derived(c, gpucore_call_best(c, &call, &candidates), type);
+    if (!count) return NULL;
+    gpucore_reject(c, token, "no constructor of '%s' takes (%s)", type->record->name,
+                   gpucore_describe_arguments(c, &call));
+}
+
+/* The copy constructor that C++ supplies competes too: it takes a derived struct, or what converts to this one. */
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_direct_construction(gpucore_compiler *c, const gpucore_token *token,
+                                                                 const gpucore_lang_type *type,
+                                                                 gpucore_node *argument) {
+    gpucore_lang_list candidates =
+        gpucore_constructor_candidates(c, type, &argument, 1, GPUCORE_FIT_BY_FUNCTION | GPUCORE_FIT_EXPLICITLY);
+    gpucore_fit copy = gpucore_check_fit(c, argument, type, GPUCORE_FIT_BY_FUNCTION | GPUCORE_FIT_EXPLICITLY);
+    int copies = copy.rank != GPUCORE_RANK_NONE;
+    for (int i = 0; i < candidates.count; i++)
+        copies &= copy.rank < GPUCORE_RANK_CONSTRUCTED &&
+                  gpucore_compare_fits(&copy, ((const gpucore_overload *)candidates.items[i])->fits) <= 0;
+    if (!copies) return gpucore_check_construction(c, token, type, &argument, 1);
+    if (argument->kind != GPUCORE_NODE_BRACES)
+        argument = gpucore_check_own_conversion(c, argument, type, GPUCORE_FIT_EXPLICITLY);
+    return gpucore_mere_value(c, gpucore_check_convert(c, argument, type));
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_own_conversion(gpucore_compiler *c, gpucore_node *node,
-                                                            const gpucore_lang_type *type) {
-    if (node->type->kind != GPUCORE_TYPE_STRUCT || gpucore_type_same(node->type, type)) return node;
+                                                            const gpucore_lang_type *type, unsigned allowed) {
+    const gpucore_lang_type *wanted = type ? gpucore_type_referent(type) : NULL;
+    if (wanted ? (!node->type->record && !wanted->record) || gpucore_type_steps_to_base(node->type, wanted) >= 0
+               : !node->type->record)
+        return node;
+    gpucore_lang_list candidates = gpucore_conversion_candidates(c, node, type, allowed);
+    if (!candidates.count && type && !c->at.substitution)
+        candidates = gpucore_conversion_candidates(c, node, type, allowed | GPUCORE_FIT_LAXLY);
+    if (!candidates.count) return node;
+    const gpucore_overload *best = gpucore_best_candidate(c, &candidates);
+    if (!best)
+        gpucore_reject(c, node->token, "'%s' converts in more than one way here; use a cast",
+                       gpucore_type_describe(c, node->type));
     gpucore_call call = gpucore_call_with(c, node->token, GPUCORE_CONVERSION_NAME, NULL, NULL);
-    call.object = node;
-    gpucore_lang_list declarations = gpucore_lookup_functions(c, node->type->record->scope, call.name, &call.arguments);
-    gpucore_lang_list viable = gpucore_viable_functions(c, &call, &declarations), fitting = {NULL, 0, 0};
-    for (int i = 0; i < viable.count; i++) {
-        const gpucore_lang_type *result = ((const gpucore_lang_function *)viable.items[i])->result;
-        gpucore_node *sample = gpucore_node_new(c, GPUCORE_NODE_COMMA, node->token, result, NULL, NULL, NULL);
-        if (result->size && result->kind != GPUCORE_TYPE_REFERENCE &&
-            gpucore_check_fit(c, sample, type) != GPUCORE_FIT_NONE)
-            gpucore_list_add(c, &fitting, viable.items[i]);
-    }
-    return fitting.count ? gpucore_call_best(c, &call, &fitting) : node;
+    gpucore_node *converted = gpucore_call_function(c, &call, best);
+    return best->function->declaration->is_constructor ? gpucore_complete_derived(c, converted, type) : converted;
 }
 
 /* ======== src/lang/check/category.c ======== */
@@ -3984,6 +4490,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_own_conversion(gpucore
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_names_object(const gpucore_node *node) {
     if (node->is_mere_value || node->is_postfix) return 0;
     switch (node->kind) {
+    case GPUCORE_NODE_CONSTANT: return node->is_named_constant;
     case GPUCORE_NODE_VARIABLE:
     case GPUCORE_NODE_DEREFERENCE:
     case GPUCORE_NODE_ASSIGN: return 1;
@@ -3995,45 +4502,142 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_names_object(const gpucore_node *node)
     }
 }
 
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_may_be_named_constant(const gpucore_node *node) {
+    if (node->kind == GPUCORE_NODE_SELECT)
+        return gpucore_may_be_named_constant(node->operands[1]) || gpucore_may_be_named_constant(node->operands[2]);
+    if (node->kind == GPUCORE_NODE_COMMA) return gpucore_may_be_named_constant(node->operands[1]);
+    const gpucore_node *call = node->kind == GPUCORE_NODE_DEREFERENCE ? node->operands[0] : NULL;
+    for (int i = 0; call && call->kind == GPUCORE_NODE_CALL && i < call->count; i++)
+        if (gpucore_variable_at(&call->as.function->parameters, i)->type->kind == GPUCORE_TYPE_REFERENCE &&
+            gpucore_type_alike(call->operands[i]->type, node->type) && gpucore_may_be_named_constant(call->operands[i]))
+            return 1;
+    return node->is_named_constant;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_names_variable_object(const gpucore_node *node) {
+    return gpucore_names_object(node) && !gpucore_may_be_named_constant(node);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_of_expression(gpucore_compiler *c, const gpucore_node *node) {
+    return gpucore_names_object(node) || gpucore_type_is_aggregate(node->type) ? node->type
+                                                                               : gpucore_type_plain(c, node->type);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_sample_of(gpucore_compiler *c, const gpucore_token *token,
+                                                 const gpucore_lang_type *type) {
+    const gpucore_lang_type *referent = gpucore_type_referent(type);
+    if (referent == type) return gpucore_node_of_list(c, GPUCORE_NODE_NATIVE, token, type, NULL);
+    return gpucore_node_new(c, GPUCORE_NODE_DEREFERENCE, token, referent,
+                            gpucore_sample_of(c, token, gpucore_type_derived(c, GPUCORE_TYPE_POINTER, referent)), NULL,
+                            NULL);
+}
+
+/* ---- From one to the other ---- */
+
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_mere_value(gpucore_compiler *c, gpucore_node *node) {
-    if (!gpucore_names_object(node)) return node;
+    int is_const_struct = node->type->record && node->type->qualifiers == GPUCORE_CONST;
+    if (!gpucore_names_object(node) && !node->is_literal && !is_const_struct) return node;
     node = gpucore_node_copy(c, node);
     node->is_mere_value = 1;
+    node->is_literal = 0;
+    if (is_const_struct) node->type = gpucore_type_plain(c, node->type);
     return node;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_temporary_copy(gpucore_compiler *c, gpucore_node *node) {
-    if (!gpucore_node_is_place(node)) return node;
-    return gpucore_node_new(c, GPUCORE_NODE_COMMA, node->token, gpucore_type_plain(c, node->type),
-                            gpucore_node_zero(c, node->token, gpucore_type_basic(GPUCORE_TYPE_INT)), node, NULL);
+    if (gpucore_node_is_place(node))
+        node = gpucore_node_new(c, GPUCORE_NODE_COMMA, node->token, gpucore_type_plain(c, node->type),
+                                gpucore_node_zero(c, node->token, gpucore_type_basic(GPUCORE_TYPE_INT)), node, NULL);
+    return gpucore_mere_value(c, node);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_temporary_for(gpucore_compiler *c, const gpucore_node *value) {
+    gpucore_variable *variable =
+        gpucore_variable_new(c, value->token, gpucore_intern(c, "kept"), gpucore_type_plain(c, value->type));
+    variable->is_temporary = variable->is_changed = 1;
+    return gpucore_node_variable(c, value->token, variable);
+}
+
+/* The place, once `effect` has happened. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_place_after(gpucore_compiler *c, gpucore_node *effect, gpucore_node *place) {
+    if (!gpucore_node_has_effects(effect)) return place;
+    return gpucore_check_dereference(c, place->token,
+                                     gpucore_check_comma(c, effect, gpucore_check_address(c, place->token, place)));
+}
+
+/* The address is taken once, since the assignment may change what it is computed from. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_place_of_assignment(gpucore_compiler *c, gpucore_node *node) {
+    if (node->operands[0]->kind == GPUCORE_NODE_VARIABLE) return gpucore_place_after(c, node, node->operands[0]);
+    gpucore_node *address = gpucore_check_address(c, node->token, node->operands[0]),
+                 *kept = gpucore_temporary_for(c, address);
+    gpucore_node *place = gpucore_check_dereference(c, node->token, kept);
+    return gpucore_place_after(
+        c,
+        gpucore_check_comma(c, gpucore_node_assign(c, kept, address), gpucore_node_assign(c, place, node->operands[1])),
+        place);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_place_of_object(gpucore_compiler *c, gpucore_node *node) {
-    if (gpucore_node_is_place(node)) return node;
     const gpucore_token *token = node->token;
     gpucore_node **operands = node->operands;
-    if (node->kind == GPUCORE_NODE_MEMBER)
-        return gpucore_check_member(c, token, gpucore_place_of_object(c, operands[0]), node->as.field);
-    if (node->kind == GPUCORE_NODE_INDEX)
-        return gpucore_check_index(c, token, gpucore_place_of_object(c, operands[0]), operands[1]);
-    if (node->kind != GPUCORE_NODE_SELECT)
-        gpucore_reject(c, token, "cannot refer to the result of an assignment or a comma; make that a statement");
-
+    if (!gpucore_names_object(node) || node->is_named_constant) {
+        gpucore_node *kept = gpucore_temporary_for(c, node);
+        return gpucore_place_after(c, gpucore_node_assign(c, kept, node), kept);
+    }
+    if (gpucore_node_is_place(node)) return node;
+    switch (node->kind) {
+    case GPUCORE_NODE_MEMBER:
+        return gpucore_field_of(c, token, gpucore_place_of_object(c, operands[0]), node->as.field);
+    case GPUCORE_NODE_INDEX: return gpucore_check_index(c, token, gpucore_place_of_object(c, operands[0]), operands[1]);
+    case GPUCORE_NODE_COMMA: return gpucore_place_after(c, operands[0], gpucore_place_of_object(c, operands[1]));
+    case GPUCORE_NODE_ASSIGN: return gpucore_place_of_assignment(c, node);
+    default: break;
+    }
     gpucore_node *first = gpucore_check_address(c, token, gpucore_place_of_object(c, operands[1]));
     gpucore_node *second = gpucore_check_address(c, token, gpucore_place_of_object(c, operands[2]));
     return gpucore_check_dereference(c, token, gpucore_check_select(c, token, operands[0], first, second));
 }
 
+/* ---- Bases ---- */
+
+/* Stops short at a base that has no field. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_follow_base_fields(gpucore_compiler *c, gpucore_node *node,
+                                                const gpucore_lang_type *base) {
+    while (node->type->record != base->record && node->type->record->base_field)
+        node = gpucore_field_of(c, node->token, node, node->type->record->base_field);
+    return node;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_base_value(gpucore_compiler *c, gpucore_node *node,
+                                                  const gpucore_lang_type *base) {
+    node = gpucore_follow_base_fields(c, node, base);
+    return node->type->record == base->record ? node
+                                              : gpucore_check_comma(c, node, gpucore_node_zero(c, node->token, base));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_base_object(gpucore_compiler *c, gpucore_node *node,
+                                                   const gpucore_lang_type *base) {
+    if (node->type->record == base->record) return node;
+    if (!gpucore_names_object(node) && gpucore_type_is_empty(node->type)) return gpucore_base_value(c, node, base);
+    node = gpucore_follow_base_fields(c, gpucore_place_of_object(c, node), base);
+    if (node->type->record == base->record) return node;
+    const gpucore_lang_type *pointer = gpucore_type_derived(
+        c, GPUCORE_TYPE_POINTER, gpucore_type_qualified(c, gpucore_type_plain(c, base), node->type->qualifiers));
+    return gpucore_check_dereference(c, node->token,
+                                     gpucore_node_new(c, GPUCORE_NODE_CONVERT, node->token, pointer,
+                                                      gpucore_check_address(c, node->token, node), NULL, NULL));
+}
+
 /* ======== src/lang/check/constant.c ======== */
 /* Values that are known before the kernel runs. */
 
-enum { GPUCORE_MAX_EVALUATION_STEPS = 200000 };
+enum { GPUCORE_MAX_EVALUATION_STEPS = 200000, GPUCORE_MAX_EVALUATED_PARTS = 256 };
 
 /* ---- Folding one operation ---- */
 
 /* As a GPU converts: towards zero and saturating, with NaN as 0. */
 GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_saturate(double value, const gpucore_lang_type *type) {
-    int is_signed = gpucore_type_is_signed(type) || type->size < 4;
+    int is_signed = gpucore_type_is_signed(type);
     uint64_t half_range = (uint64_t)1 << (type->size == 8 ? 63 : 31);
     if (value != value) return 0;
     if (!is_signed) return value <= 0 ? 0 : value >= 2.0 * (double)half_range ? 2 * half_range - 1 : (uint64_t)value;
@@ -4195,6 +4799,9 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_flow gpucore_run_statement(gpucore_compiler *
         if (node->as.variable->type->kind == GPUCORE_TYPE_REFERENCE) return GPUCORE_FLOW_NOT_CONSTANT;
         if (node->operands[0] && !(value = gpucore_evaluate_in(c, frame, node->operands[0])))
             return GPUCORE_FLOW_NOT_CONSTANT;
+        if (!value && gpucore_type_is_aggregate(node->as.variable->type) &&
+            !gpucore_type_holds_opaque(node->as.variable->type))
+            value = gpucore_node_zero(c, node->token, node->as.variable->type);
         gpucore_frame_set(c, frame, node->as.variable, value);
         return GPUCORE_FLOW_ON;
     case GPUCORE_NODE_IF:
@@ -4229,7 +4836,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_evaluate_call(gpucore_compiler 
     memset(&frame, 0, sizeof frame);
     for (int i = 0; i < call->count; i++) {
         const gpucore_variable *parameter = gpucore_variable_at(&function->parameters, i);
-        if (parameter->type->kind == GPUCORE_TYPE_REFERENCE && !(parameter->type->base->qualifiers & GPUCORE_CONST))
+        if (parameter->type->kind == GPUCORE_TYPE_REFERENCE && !(parameter->type->base->qualifiers & GPUCORE_CONST) &&
+            !gpucore_type_is_empty(parameter->type->base))
             return NULL;
         gpucore_frame_set(c, &frame, parameter, call->operands[i]);
     }
@@ -4244,13 +4852,39 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_evaluate_part(gpucore_compiler 
                                              : gpucore_node_zero(c, node->token, node->type);
 }
 
+/* Stores a value in one of the frame's variables, or in a part of one, and says whether it could. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_store(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *place, gpucore_node *value) {
+    if (place->kind == GPUCORE_NODE_VARIABLE) {
+        const gpucore_variable *variable = place->as.variable;
+        if (variable->type->kind == GPUCORE_TYPE_REFERENCE ||
+            (!variable->is_temporary && gpucore_frame_find(c, frame, variable) < 0))
+            return 0;
+        gpucore_frame_set(c, frame, variable, value);
+        return 1;
+    }
+    if ((place->kind != GPUCORE_NODE_MEMBER && place->kind != GPUCORE_NODE_INDEX) || gpucore_node_has_effects(place))
+        return 0;
+    const gpucore_node *whole = gpucore_evaluate_in(c, frame, place->operands[0]);
+    const gpucore_node *index =
+        place->kind == GPUCORE_NODE_INDEX ? gpucore_evaluate_in(c, frame, place->operands[1]) : NULL;
+    if (!whole || (place->kind == GPUCORE_NODE_INDEX && !index)) return 0;
+    uint64_t position = index ? index->as.bits : (uint64_t)place->as.field->position;
+    if (position >= gpucore_type_part_count(whole->type) || position >= GPUCORE_MAX_EVALUATED_PARTS) return 0;
+
+    gpucore_lang_list parts = {NULL, 0, 0};
+    for (size_t i = 0; i <= position || i < (size_t)whole->count; i++)
+        gpucore_list_add(c, &parts,
+                         i == position ? value
+                         : i < (size_t)whole->count
+                             ? whole->operands[i]
+                             : gpucore_node_zero(c, place->token, gpucore_type_part(whole->type, i, NULL)));
+    return gpucore_store(c, frame, place->operands[0],
+                         gpucore_node_of_list(c, GPUCORE_NODE_AGGREGATE, place->token, whole->type, &parts));
+}
+
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_evaluate_assignment(gpucore_compiler *c, gpucore_frame *frame, const gpucore_node *node) {
-    if (!frame || node->operands[0]->kind != GPUCORE_NODE_VARIABLE) return NULL;
-    const gpucore_variable *variable = node->operands[0]->as.variable;
-    if (!variable->is_temporary && gpucore_frame_find(c, frame, variable) < 0) return NULL;
-    gpucore_node *value = gpucore_evaluate_in(c, frame, node->operands[1]);
-    gpucore_frame_set(c, frame, variable, value);
-    return value;
+    gpucore_node *value = frame ? gpucore_evaluate_in(c, frame, node->operands[1]) : NULL;
+    return value && gpucore_store(c, frame, node->operands[0], value) ? value : NULL;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_evaluate_operation(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node) {
@@ -4277,12 +4911,19 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_evaluate_operation(gpucore_comp
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_evaluate_in(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node) {
     if (node->kind == GPUCORE_NODE_CONSTANT) return node;
+    if (gpucore_type_is_empty(node->type) && !gpucore_node_has_effects(node))
+        return gpucore_node_zero(c, node->token, node->type);
+    if (node->kind == GPUCORE_NODE_DEREFERENCE) {
+        gpucore_node *call = node->operands[0];
+        return gpucore_returns_reference(call) ? gpucore_evaluate_operation(c, frame, call) : NULL;
+    }
     if (node->kind == GPUCORE_NODE_VARIABLE) {
         int position = gpucore_frame_find(c, frame, node->as.variable);
         if (position >= 0) return gpucore_node_at(&frame->values, position);
         return node->as.variable->type->qualifiers == GPUCORE_CONST ? node->as.variable->value : NULL;
     }
-    if (node->kind > GPUCORE_NODE_AGGREGATE || (node->kind == GPUCORE_NODE_CALL && !node->as.function->is_constexpr))
+    if (node->kind > GPUCORE_NODE_AGGREGATE ||
+        (node->kind == GPUCORE_NODE_CALL && (!node->as.function->is_constexpr || gpucore_returns_reference(node))))
         return NULL;
     gpucore_nest(c, node->token, 1);
     gpucore_node *value = node->kind == GPUCORE_NODE_ASSIGN ? gpucore_evaluate_assignment(c, frame, node)
@@ -4299,6 +4940,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_evaluate(gpucore_compiler *c
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_evaluate_integer(gpucore_compiler *c, gpucore_node *node, const char *what) {
+    node = gpucore_check_own_conversion(c, node, NULL, 0);
     const gpucore_node *value = gpucore_type_is_integer(node->type) ? gpucore_evaluate(c, node) : NULL;
     if (!value) gpucore_reject(c, node->token, "%s must be an integer constant", what);
     return (int64_t)value->as.bits;
@@ -4320,17 +4962,22 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_constant_bytes(const gpucore_node *co
 }
 
 /* ======== src/lang/check/conversion.c ======== */
-/* Conversions, casts and initialisers. */
+/* Conversions and casts. */
 
 GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_promoted(const gpucore_lang_type *type) {
-    return gpucore_type_basic(type->kind < GPUCORE_TYPE_INT ? GPUCORE_TYPE_INT : type->kind);
+    if (gpucore_type_is_enum(type)) type = type->distinction->underlying;
+    if (type->kind < GPUCORE_TYPE_INT) return gpucore_type_basic(GPUCORE_TYPE_INT);
+    return type->distinction ? gpucore_type_twin(type->kind) : gpucore_type_basic(type->kind);
 }
 
 /* The kinds are in the order of C's usual arithmetic conversions. */
 GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_common(const gpucore_lang_type *a, const gpucore_lang_type *b) {
     if (a->kind != b->kind && gpucore_type_is_16_bit_float(a) && gpucore_type_is_16_bit_float(b))
         return gpucore_type_basic(GPUCORE_TYPE_FLOAT);
-    return gpucore_type_promoted(a->kind > b->kind ? a : b);
+    const gpucore_lang_type *higher = gpucore_type_promoted(a->kind > b->kind ? a : b),
+                            *lower = gpucore_type_promoted(a->kind > b->kind ? b : a);
+    int keeps_twin = lower->distinction && gpucore_type_is_integer(lower) == gpucore_type_is_integer(higher);
+    return keeps_twin ? gpucore_type_twin(higher->kind) : higher;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_node_is_null(const gpucore_node *node) {
@@ -4342,6 +4989,8 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_node_is_null(const gpucore_node *node)
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_check_may_change(gpucore_node *place) {
     const gpucore_node *root = gpucore_node_root(place);
     if (root->kind == GPUCORE_NODE_VARIABLE) root->as.variable->is_changed = 1;
+    for (int i = 1; (root->kind == GPUCORE_NODE_SELECT || root->kind == GPUCORE_NODE_COMMA) && i < root->count; i++)
+        gpucore_check_may_change(root->operands[i]);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_value(gpucore_compiler *c, gpucore_node *node) {
@@ -4350,6 +4999,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_value(gpucore_compiler
     if (node->kind == GPUCORE_NODE_BRACES) gpucore_reject(c, node->token, "a list in braces needs a type here");
     if (node->kind == GPUCORE_NODE_FUNCTION_NAME) gpucore_reject(c, node->token, GPUCORE_NO_FUNCTION_POINTERS);
     if (node->type->kind == GPUCORE_TYPE_ARRAY) {
+        if (gpucore_names_object(node)) node = gpucore_place_of_object(c, node);
         gpucore_node *first =
             gpucore_node_new(c, GPUCORE_NODE_INDEX, node->token, node->type->base, node,
                              gpucore_node_zero(c, node->token, gpucore_type_basic(GPUCORE_TYPE_INT)), NULL);
@@ -4363,59 +5013,44 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_value(gpucore_compiler
     return node;
 }
 
-/* ---- Which conversions exist ---- */
-
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_drops_qualifiers(const gpucore_lang_type *from, const gpucore_lang_type *to) {
-    return (from->qualifiers & ~to->qualifiers & (GPUCORE_CONST | GPUCORE_VOLATILE)) != 0;
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_operand(gpucore_compiler *c, gpucore_node *node) {
+    return gpucore_check_value(c, gpucore_check_own_conversion(c, node, NULL, 0));
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_has_constructors(const gpucore_lang_type *type) {
-    return type->record && type->record->has_constructors;
-}
+/* ---- Numbers and pointers ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_fit gpucore_pointer_fit(const gpucore_lang_type *from, const gpucore_lang_type *to) {
-    if (gpucore_drops_qualifiers(from, to)) return GPUCORE_FIT_NONE;
-    if (gpucore_type_same(from, to))
-        return gpucore_drops_qualifiers(to, from) ? GPUCORE_FIT_QUALIFIED : GPUCORE_FIT_EXACT;
-    return to->kind == GPUCORE_TYPE_VOID ? GPUCORE_FIT_CONVERTED : GPUCORE_FIT_NONE;
-}
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_convert_scalar(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type);
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_binds_directly(const gpucore_node *node, const gpucore_lang_type *referent) {
-    return gpucore_type_same(node->type, referent) && !gpucore_drops_qualifiers(node->type, referent) &&
-           gpucore_names_object(node);
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_fit gpucore_check_fit(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type) {
-    const gpucore_lang_type *from = node->type;
-    if (type->kind == GPUCORE_TYPE_REFERENCE) {
-        if (gpucore_binds_directly(node, type->base))
-            return gpucore_drops_qualifiers(type->base, from) ? GPUCORE_FIT_QUALIFIED : GPUCORE_FIT_EXACT;
-        int takes_values = (type->base->qualifiers & GPUCORE_CONST) && type->base->kind != GPUCORE_TYPE_ARRAY;
-        return takes_values ? gpucore_check_fit(c, node, type->base) : GPUCORE_FIT_NONE;
+/* As nvcc has it: a float saturates in 32 bits and is then cut short, but half and bf16 saturate in the type itself. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_convert_to_narrow(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type) {
+    int is_signed = gpucore_type_is_signed(type);
+    const gpucore_lang_type *word = gpucore_type_basic(is_signed ? GPUCORE_TYPE_INT : GPUCORE_TYPE_UINT);
+    gpucore_node *whole = gpucore_convert_scalar(c, node, word);
+    if (gpucore_type_is_16_bit_float(node->type)) {
+        uint64_t highest = ((uint64_t)1 << (8 * type->size - (size_t)is_signed)) - 1;
+        whole = gpucore_check_builtin_call(c, node->token, "min", whole,
+                                           gpucore_node_integer(c, node->token, word, highest));
+        if (is_signed)
+            whole = gpucore_check_builtin_call(c, node->token, "max", whole,
+                                               gpucore_node_integer(c, node->token, word, ~highest));
     }
-    if (node->kind == GPUCORE_NODE_BRACES) return GPUCORE_FIT_CONVERTED;
-    if (type->kind == GPUCORE_TYPE_POINTER) {
-        gpucore_fit fit = from->base ? gpucore_pointer_fit(from->base, type->base) : GPUCORE_FIT_NONE;
-        return fit == GPUCORE_FIT_NONE && gpucore_node_is_null(node) ? GPUCORE_FIT_CONVERTED : fit;
-    }
-    if (gpucore_type_same(from, type))
-        return type->kind == GPUCORE_TYPE_ARRAY || type->kind == GPUCORE_TYPE_VOID ? GPUCORE_FIT_NONE
-                                                                                   : GPUCORE_FIT_EXACT;
-    if (from->base && type->kind == GPUCORE_TYPE_BOOL) return GPUCORE_FIT_CONVERTED;
-    if (gpucore_has_constructors(type) && !c->at.in_conversion) return GPUCORE_FIT_CONSTRUCTED;
-    if (!gpucore_type_is_arithmetic(from) || !gpucore_type_is_arithmetic(type)) return GPUCORE_FIT_NONE;
-    if (gpucore_type_is_16_bit_float(from) || gpucore_type_is_16_bit_float(type)) return GPUCORE_FIT_CONSTRUCTED;
-    int is_promotion = (from->kind < GPUCORE_TYPE_INT && type->kind == GPUCORE_TYPE_INT) ||
-                       (from->kind == GPUCORE_TYPE_FLOAT && type->kind == GPUCORE_TYPE_DOUBLE);
-    return is_promotion ? GPUCORE_FIT_PROMOTED : GPUCORE_FIT_CONVERTED;
+    return gpucore_convert_scalar(c, whole, type);
 }
 
-/* ---- Making them ---- */
+/* Between types that only C++ tells apart. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_retype(gpucore_compiler *c, const gpucore_node *node, const gpucore_lang_type *type) {
+    gpucore_node *copy = gpucore_node_copy(c, node);
+    copy->type = gpucore_type_qualified(c, gpucore_type_plain(c, type), node->type->qualifiers);
+    return copy;
+}
 
 /* Between numbers and pointers. half and bf16 are mere bits to the targets, so built-in functions convert them. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_convert_scalar(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type) {
     const gpucore_token *token = node->token;
     if (gpucore_type_same(node->type, type)) return node;
+    if (gpucore_type_alike(node->type, type)) return gpucore_mere_value(c, gpucore_retype(c, node, type));
+    if (type->kind > GPUCORE_TYPE_BOOL && type->kind < GPUCORE_TYPE_INT && !gpucore_type_is_integer(node->type))
+        return gpucore_convert_to_narrow(c, node, type);
     if (gpucore_type_is_16_bit_float(node->type)) {
         node = gpucore_check_builtin_call(
             c, token, node->type->kind == GPUCORE_TYPE_HALF ? "__half2float" : "__bfloat162float", node, NULL);
@@ -4423,6 +5058,11 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_convert_scalar(gpucore_compiler
     }
     if (gpucore_type_is_16_bit_float(type)) {
         if (node->kind == GPUCORE_NODE_CONSTANT && !node->as.bits) return gpucore_node_zero(c, token, type);
+        int is_exact_float =
+            node->type->size < 4 || (node->kind == GPUCORE_NODE_CONSTANT && node->as.bits + (1 << 24) <= 1 << 25);
+        if (type->kind == GPUCORE_TYPE_BF16 && gpucore_type_is_integer(node->type) && !is_exact_float)
+            return gpucore_check_builtin_call(
+                c, token, gpucore_type_is_signed(node->type) ? "__ll2bfloat16_rn" : "__ull2bfloat16_rn", node, NULL);
         if (node->kind == GPUCORE_NODE_CONSTANT && node->type->kind == GPUCORE_TYPE_DOUBLE &&
             (float)node->as.real == node->as.real)
             node = gpucore_convert_scalar(c, node, gpucore_type_basic(GPUCORE_TYPE_FLOAT));
@@ -4431,12 +5071,360 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_convert_scalar(gpucore_compiler
         return gpucore_check_builtin_call(c, token, name, node, NULL);
     }
     if (type->kind == GPUCORE_TYPE_BOOL)
-        return gpucore_fold(c, gpucore_node_binary(c, token, GPUCORE_OPERATOR_NOT_EQUAL, node,
-                                                   gpucore_node_zero(c, token, node->type)));
-    if (gpucore_type_is_real(node->type) && type->kind < GPUCORE_TYPE_INT)
-        node = gpucore_convert_scalar(c, node, gpucore_type_basic(GPUCORE_TYPE_INT));
+        return gpucore_convert_scalar(c,
+                                      gpucore_fold(c, gpucore_node_binary(c, token, GPUCORE_OPERATOR_NOT_EQUAL, node,
+                                                                          gpucore_node_zero(c, token, node->type))),
+                                      type);
+    if (node->kind == GPUCORE_NODE_ADDRESS && type->base &&
+        gpucore_type_steps_to_base(node->type->base, type->base) > 0)
+        return gpucore_convert_scalar(
+            c, gpucore_check_address(c, token, gpucore_base_object(c, node->operands[0], type->base)), type);
     return gpucore_fold(
         c, gpucore_node_new(c, GPUCORE_NODE_CONVERT, token, gpucore_type_plain(c, type), node, NULL, NULL));
+}
+
+/* ---- Implicit conversions ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_bind_reference(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type) {
+    const gpucore_lang_type *referent = type->base;
+    if (node->kind == GPUCORE_NODE_BRACES && node->count == 1 && gpucore_binds_directly(node->operands[0], referent, 0))
+        node = node->operands[0];
+    unsigned allowed = GPUCORE_FIT_BY_FUNCTION;
+    if (!gpucore_fits(c, node, type, allowed)) allowed |= GPUCORE_FIT_LAXLY;
+    if (!gpucore_fits(c, node, type, allowed))
+        gpucore_reject(c, node->token, "a reference to '%s' cannot bind to %s of type '%s'",
+                       gpucore_type_describe(c, referent), gpucore_names_object(node) ? "a value" : "a temporary",
+                       gpucore_type_describe(c, node->type));
+    if (node->kind != GPUCORE_NODE_BRACES)
+        node = gpucore_check_own_conversion(c, node, referent->qualifiers & GPUCORE_CONST ? referent : type, 0);
+    if (gpucore_type_steps_to_base(node->type, referent) > 0) node = gpucore_base_object(c, node, referent);
+    if (!gpucore_binds_directly(node, referent, allowed))
+        return gpucore_temporary_copy(c, gpucore_check_convert(c, node, referent));
+    gpucore_check_may_change(node);
+    return node;
+}
+
+/* The node as the type, if C++ or laxity has a way; else NULL. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_try_convert(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type,
+                                         unsigned allowed) {
+    node = gpucore_check_value(c, gpucore_check_own_conversion(c, gpucore_check_value(c, node), type, allowed));
+    if (!gpucore_fits(c, node, type, GPUCORE_FIT_LAXLY)) return NULL;
+    return type->kind == GPUCORE_TYPE_STRUCT ? gpucore_base_value(c, node, type)
+                                             : gpucore_convert_scalar(c, node, type);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_convert_allowing(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type,
+                                              unsigned allowed) {
+    if (type->kind == GPUCORE_TYPE_REFERENCE) return gpucore_bind_reference(c, node, type);
+    if (node->kind == GPUCORE_NODE_BRACES) return gpucore_convert_braces(c, node, type);
+    gpucore_node *converted = gpucore_try_convert(c, node, type, allowed);
+    if (!converted)
+        gpucore_reject(c, node->token, "cannot convert '%s' to '%s'",
+                       gpucore_type_describe(c, gpucore_check_value(c, node)->type), gpucore_type_describe(c, type));
+    return converted;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_convert(gpucore_compiler *c, gpucore_node *node,
+                                                     const gpucore_lang_type *type) {
+    return gpucore_convert_allowing(c, node, type, 0);
+}
+
+/* ---- Casts ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_are_kin(const gpucore_lang_type *a, const gpucore_lang_type *b) {
+    return gpucore_type_alike(a, b) || gpucore_type_steps_to_base(a, b) > 0 || gpucore_type_steps_to_base(b, a) > 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_cast_pointer(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
+                                          const gpucore_lang_type *type) {
+    const gpucore_lang_type *from = node->type;
+    if (from->kind != GPUCORE_TYPE_POINTER && !gpucore_may_escape(c, token))
+        gpucore_reject(c, token, "an integer cannot become a pointer; add an offset to a 'char *' instead");
+    if (from->kind == GPUCORE_TYPE_POINTER && !gpucore_are_kin(from->base, type->base)) {
+        if (gpucore_type_holds_pointer(from->base) || gpucore_type_holds_pointer(type->base))
+            gpucore_reject(c, token, "pointers stored in memory are not supported; store offsets instead");
+        gpucore_require_known_layout(c, from->base);
+        gpucore_require_known_layout(c, type->base);
+    }
+    return gpucore_convert_scalar(c, node, type);
+}
+
+/* Only where no conversion exists does a C-style cast read the object's bytes as another type. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_cast_reference(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
+                                            const gpucore_lang_type *type) {
+    int converts = !gpucore_token_is(token, "reinterpret_cast") &&
+                   !(gpucore_names_variable_object(node) && gpucore_are_kin(node->type, type->base)) &&
+                   gpucore_fits(c, node, type, GPUCORE_FIT_BY_FUNCTION);
+    if (converts) node = gpucore_bind_reference(c, node, type);
+    if (converts || gpucore_names_object(node)) node = gpucore_place_of_object(c, node);
+    gpucore_node *address = gpucore_check_cast(c, token, gpucore_check_address(c, token, node),
+                                               gpucore_type_derived(c, GPUCORE_TYPE_POINTER, type->base));
+    return gpucore_check_dereference(c, token, address);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_cast(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
+                                                  const gpucore_lang_type *type) {
+    if (type->kind == GPUCORE_TYPE_VOID)
+        return gpucore_node_new(c, GPUCORE_NODE_CONVERT, token, gpucore_type_basic(GPUCORE_TYPE_VOID),
+                                gpucore_check_discard(c, node), NULL, NULL);
+    if (type->kind == GPUCORE_TYPE_REFERENCE) return gpucore_cast_reference(c, token, node, type);
+    if (node->kind == GPUCORE_NODE_BRACES) return gpucore_convert_braces(c, node, type);
+    if (type->record && type->record->has_constructors && !gpucore_type_same(node->type, type))
+        return gpucore_check_direct_construction(c, token, type, node);
+    gpucore_node *converted = gpucore_try_convert(c, node, type, GPUCORE_FIT_EXPLICITLY);
+    if (converted) return gpucore_mere_value(c, converted);
+    node = gpucore_check_value(c, node);
+    if (type->kind == GPUCORE_TYPE_POINTER &&
+        (node->type->kind == GPUCORE_TYPE_POINTER || gpucore_type_is_integer(node->type)))
+        return gpucore_cast_pointer(c, token, node, type);
+    if (node->type->kind == GPUCORE_TYPE_POINTER && gpucore_type_is_integer(type))
+        return gpucore_convert_scalar(c, gpucore_convert_scalar(c, node, gpucore_type_basic(GPUCORE_TYPE_ULONG)), type);
+    gpucore_reject(c, token, "cannot cast '%s' to '%s'", gpucore_type_describe(c, node->type),
+                   gpucore_type_describe(c, type));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_condition(gpucore_compiler *c, gpucore_node *node) {
+    if (node->kind == GPUCORE_NODE_STRING)
+        return gpucore_node_integer(c, node->token, gpucore_type_basic(GPUCORE_TYPE_BOOL), 1);
+    return gpucore_mere_value(
+        c, gpucore_convert_allowing(c, node, gpucore_type_basic(GPUCORE_TYPE_BOOL), GPUCORE_FIT_EXPLICITLY));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_discard(gpucore_compiler *c, gpucore_node *node) {
+    if (!gpucore_node_has_effects(node)) return gpucore_node_zero(c, node->token, gpucore_type_basic(GPUCORE_TYPE_INT));
+    if (node->is_postfix) return node->operands[0]->operands[1];
+    if (node->kind == GPUCORE_NODE_CONVERT) return gpucore_check_discard(c, node->operands[0]);
+    if (node->kind == GPUCORE_NODE_COMMA)
+        return gpucore_check_comma(c, node->operands[0], gpucore_check_discard(c, node->operands[1]));
+    return node->type->kind == GPUCORE_TYPE_ARRAY || node->kind == GPUCORE_NODE_BRACES ? gpucore_check_value(c, node)
+                                                                                       : node;
+}
+
+/* ======== src/lang/check/fit.c ======== */
+/* Which conversions exist, and which of two is the better. */
+
+enum { GPUCORE_DETOUR_TO_VOID = GPUCORE_MAX_TYPE_DEPTH + 1, GPUCORE_DETOUR_TO_BOOL };
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_fit gpucore_fit_of_rank(gpucore_rank rank) {
+    gpucore_fit fit = {rank, NULL, GPUCORE_RANK_EXACT, 0, 0, NULL};
+    return fit;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_fit gpucore_fit_by_detour(gpucore_rank rank, int detour) {
+    gpucore_fit fit = gpucore_fit_of_rank(rank);
+    fit.detour = detour;
+    return fit;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_compare_qualifiers(unsigned a, unsigned b) {
+    return ((a & ~b & GPUCORE_CONST_VOLATILE) != 0) - ((b & ~a & GPUCORE_CONST_VOLATILE) != 0);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_compare_fits(const gpucore_fit *a, const gpucore_fit *b) {
+    if (a->rank != b->rank) return (int)a->rank - (int)b->rank;
+    if (a->rank == GPUCORE_RANK_CONSTRUCTED && (!a->converter || a->converter != b->converter)) return 0;
+    if (a->rank_after != b->rank_after) return (int)a->rank_after - (int)b->rank_after;
+    if (a->detour != b->detour) return a->detour - b->detour;
+    if (a->added_qualifiers != b->added_qualifiers)
+        return gpucore_compare_qualifiers(a->added_qualifiers, b->added_qualifiers);
+    if (!a->referent || !b->referent || !gpucore_type_same(a->referent, b->referent)) return 0;
+    return gpucore_compare_qualifiers(a->referent->qualifiers, b->referent->qualifiers);
+}
+
+/* ---- Numbers and pointers ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_drops_qualifiers(const gpucore_lang_type *from, const gpucore_lang_type *to) {
+    return (from->qualifiers & ~to->qualifiers & GPUCORE_CONST_VOLATILE) != 0;
+}
+
+/* 0 if they are one type, the steps to it if `to` is a base, and else -1. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_steps_between(const gpucore_lang_type *from, const gpucore_lang_type *to, unsigned allowed) {
+    if (allowed & GPUCORE_FIT_LAXLY ? gpucore_type_alike(from, to) : gpucore_type_same(from, to)) return 0;
+    return to->kind == GPUCORE_TYPE_STRUCT ? gpucore_type_steps_to_base(from, to) : -1;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_fit gpucore_fit_by_steps(int steps) {
+    return gpucore_fit_by_detour(steps < 0 ? GPUCORE_RANK_NONE
+                                 : steps   ? GPUCORE_RANK_CONVERTED
+                                           : GPUCORE_RANK_EXACT,
+                                 steps);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_fit gpucore_pointer_fit(const gpucore_node *node, const gpucore_lang_type *type, unsigned allowed) {
+    const gpucore_lang_type *from = node->type->base, *to = type->base;
+    if (from && node->type->distinction)
+        return gpucore_fit_of_rank(type->distinction ? GPUCORE_RANK_EXACT : GPUCORE_RANK_CONVERTED);
+    if (!from)
+        return gpucore_fit_of_rank(gpucore_node_is_null(node) && (node->is_literal || allowed & GPUCORE_FIT_LAXLY)
+                                       ? GPUCORE_RANK_CONVERTED
+                                       : GPUCORE_RANK_NONE);
+    if (type->distinction || gpucore_drops_qualifiers(from, to)) return gpucore_fit_of_rank(GPUCORE_RANK_NONE);
+
+    int steps = gpucore_steps_between(from, to, allowed);
+    if (steps < 0 && to->kind == GPUCORE_TYPE_VOID) steps = GPUCORE_DETOUR_TO_VOID;
+    unsigned inner_qualifiers = 0;
+    if (steps < 0 && to->kind == GPUCORE_TYPE_POINTER && from->kind == GPUCORE_TYPE_POINTER &&
+        to->qualifiers & GPUCORE_CONST && !gpucore_drops_qualifiers(from->base, to->base) &&
+        gpucore_type_same(from->base, to->base)) {
+        steps = 0; /* `T **` as `const T *const *` */
+        inner_qualifiers = to->base->qualifiers;
+    }
+    gpucore_fit fit = gpucore_fit_by_steps(steps);
+    fit.added_qualifiers = ((to->qualifiers & ~from->qualifiers) | inner_qualifiers) & GPUCORE_CONST_VOLATILE;
+    return fit;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_fit gpucore_number_fit(const gpucore_lang_type *from, const gpucore_lang_type *to, unsigned allowed) {
+    const gpucore_distinction *enumeration = gpucore_type_is_enum(from) ? from->distinction : NULL;
+    if (!(allowed & GPUCORE_FIT_LAXLY) && (gpucore_type_is_enum(to) || (enumeration && enumeration->is_scoped)))
+        return gpucore_fit_of_rank(GPUCORE_RANK_NONE);
+    if (gpucore_type_is_16_bit_float(from) || gpucore_type_is_16_bit_float(to))
+        return gpucore_fit_of_rank(allowed & (GPUCORE_FIT_BY_FUNCTION | GPUCORE_FIT_LAXLY) ? GPUCORE_RANK_CONSTRUCTED
+                                                                                           : GPUCORE_RANK_NONE);
+    if (enumeration && gpucore_type_same(enumeration->underlying, to))
+        return gpucore_fit_of_rank(GPUCORE_RANK_PROMOTED);
+    const gpucore_lang_type *promoted =
+        from->kind == GPUCORE_TYPE_FLOAT ? gpucore_type_basic(GPUCORE_TYPE_DOUBLE) : gpucore_type_promoted(from);
+    return gpucore_type_same(promoted, to) ? gpucore_fit_by_detour(GPUCORE_RANK_PROMOTED, 1)
+                                           : gpucore_fit_of_rank(GPUCORE_RANK_CONVERTED);
+}
+
+/* ---- Functions that convert ---- */
+
+/* If several are equally good, the argument still fits, and choosing that parameter is the error. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_fit gpucore_fit_by_function(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type,
+                                           unsigned allowed) {
+    gpucore_lang_list candidates = {NULL, 0, 0};
+    if (allowed & GPUCORE_FIT_BY_FUNCTION) candidates = gpucore_conversion_candidates(c, node, type, allowed);
+    if (!candidates.count) return gpucore_fit_of_rank(GPUCORE_RANK_NONE);
+    const gpucore_overload *best = gpucore_best_candidate(c, &candidates);
+    gpucore_fit fit = best ? best->result_fit : gpucore_fit_of_rank(GPUCORE_RANK_EXACT);
+    fit.rank_after = fit.rank;
+    fit.rank = GPUCORE_RANK_CONSTRUCTED;
+    fit.converter = best ? best->function : NULL;
+    return fit;
+}
+
+/* ---- Lists in braces ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_lacks_braces(gpucore_compiler *c, gpucore_node *item, const gpucore_lang_type *part) {
+    if (!gpucore_type_is_aggregate(part) || (part->record && part->record->has_constructors) ||
+        !gpucore_type_part_count(part))
+        return 0;
+    return item->kind != GPUCORE_NODE_BRACES && item->kind != GPUCORE_NODE_STRING &&
+           !gpucore_fits(c, item, part, GPUCORE_FIT_BY_FUNCTION);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_for_empty_base(const gpucore_node *item, const gpucore_lang_type *type) {
+    if (!type->record || !type->record->base || type->record->base_field) return 0;
+    return item->kind == GPUCORE_NODE_BRACES ? !item->count
+                                             : gpucore_type_steps_to_base(item->type, type->record->base) >= 0;
+}
+
+/* Takes items from `*next` on, and gives the worst of their fits. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_fit gpucore_parts_fit(gpucore_compiler *c, const gpucore_node *braces, int *next,
+                                     const gpucore_lang_type *type, unsigned allowed) {
+    gpucore_fit worst = gpucore_fit_of_rank(GPUCORE_RANK_EXACT);
+    if (*next < braces->count && gpucore_is_for_empty_base(braces->operands[*next], type)) ++*next;
+    for (size_t i = 0; *next < braces->count && i < gpucore_type_part_count(type); i++) {
+        const gpucore_lang_type *part = gpucore_type_part(type, i, NULL);
+        if (type->record && ((const gpucore_field *)type->record->fields.items[i])->is_reference)
+            part = gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, part->base);
+        gpucore_fit fit = gpucore_lacks_braces(c, braces->operands[*next], part)
+                              ? gpucore_parts_fit(c, braces, next, part, allowed)
+                              : gpucore_check_fit(c, braces->operands[(*next)++], part, allowed);
+        if (fit.rank > worst.rank) worst = fit;
+    }
+    return worst;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_fit gpucore_braces_fit(gpucore_compiler *c, gpucore_node *braces, const gpucore_lang_type *type,
+                                      unsigned allowed) {
+    gpucore_node *only = braces->count == 1 ? braces->operands[0] : NULL;
+    if (only && only->kind != GPUCORE_NODE_BRACES &&
+        (!gpucore_type_is_aggregate(type) || gpucore_type_steps_to_base(only->type, type) >= 0))
+        return gpucore_check_fit(c, only, type, allowed);
+    if (!gpucore_type_is_aggregate(type))
+        return gpucore_fit_of_rank(braces->count ? GPUCORE_RANK_NONE : GPUCORE_RANK_EXACT);
+
+    int fits, used = 0;
+    if (type->record && type->record->has_constructors) {
+        fits =
+            gpucore_constructor_candidates(c, type, braces->operands, braces->count, allowed | GPUCORE_FIT_EXPLICITLY)
+                .count ||
+            (!braces->count && type->record->has_plain_default_constructor);
+    } else {
+        gpucore_fit worst = gpucore_parts_fit(c, braces, &used, type, allowed);
+        fits = worst.rank != GPUCORE_RANK_NONE && used == braces->count &&
+               !(used && type->record && type->record->has_plain_default_constructor && type->record->lends_padding);
+        if (fits && !type->record) return gpucore_fit_by_detour(worst.rank, (int)type->length);
+    }
+    gpucore_fit fit = gpucore_fit_of_rank(fits ? GPUCORE_RANK_CONSTRUCTED : GPUCORE_RANK_NONE);
+    fit.converter = type->record;
+    return fit;
+}
+
+/* ---- Anything ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_binds_directly(const gpucore_node *node, const gpucore_lang_type *referent,
+                                            unsigned allowed) {
+    return gpucore_steps_between(node->type, referent, allowed) >= 0 &&
+           !gpucore_drops_qualifiers(node->type, referent) && gpucore_names_object(node);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_fit gpucore_reference_fit(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type,
+                                         unsigned allowed) {
+    const gpucore_lang_type *referent = type->base;
+    int steps = gpucore_steps_between(node->type, referent, allowed);
+    int takes_values = (referent->qualifiers & GPUCORE_CONST_VOLATILE) == GPUCORE_CONST &&
+                       (referent->kind != GPUCORE_TYPE_ARRAY || node->kind == GPUCORE_NODE_BRACES);
+    gpucore_fit fit;
+    if (gpucore_binds_directly(node, referent, allowed))
+        fit = gpucore_fit_by_steps(steps);
+    else if (steps >= 0 && gpucore_names_object(node) && !(allowed & GPUCORE_FIT_LAXLY))
+        fit = gpucore_fit_of_rank(GPUCORE_RANK_NONE);
+    else
+        fit = takes_values ? gpucore_check_fit(c, node, referent, allowed)
+                           : gpucore_fit_by_function(c, node, type, allowed);
+    fit.referent = referent;
+    return fit;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_fit gpucore_check_fit(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type,
+                                               unsigned allowed) {
+    const gpucore_lang_type *from = node->type;
+    gpucore_spend(c, 1);
+    if (type->kind == GPUCORE_TYPE_REFERENCE) return gpucore_reference_fit(c, node, type, allowed);
+    if (node->kind == GPUCORE_NODE_BRACES) return gpucore_braces_fit(c, node, type, allowed);
+    if (type->kind == GPUCORE_TYPE_ARRAY || type->kind == GPUCORE_TYPE_VOID)
+        return gpucore_fit_of_rank(GPUCORE_RANK_NONE);
+
+    int steps = gpucore_steps_between(from, type, allowed);
+    if (steps >= 0) return gpucore_fit_by_steps(steps);
+    if (from->record || type->record) return gpucore_fit_by_function(c, node, type, allowed);
+    if (type->kind == GPUCORE_TYPE_POINTER) return gpucore_pointer_fit(node, type, allowed);
+    if (from->base && type->kind == GPUCORE_TYPE_BOOL && (!from->distinction || allowed & GPUCORE_FIT_LAXLY))
+        return gpucore_fit_by_detour(GPUCORE_RANK_CONVERTED, GPUCORE_DETOUR_TO_BOOL);
+    return gpucore_type_is_arithmetic(from) && gpucore_type_is_arithmetic(type)
+               ? gpucore_number_fit(from, type, allowed)
+               : gpucore_fit_of_rank(GPUCORE_RANK_NONE);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_fits(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type,
+                                  unsigned allowed) {
+    return gpucore_check_fit(c, node, type, allowed).rank != GPUCORE_RANK_NONE;
+}
+
+/* ======== src/lang/check/initialiser.c ======== */
+/* Lists in braces. */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_field_value(gpucore_compiler *c, gpucore_node *value,
+                                                         const gpucore_field *field) {
+    if (!field->is_reference) return gpucore_check_convert(c, value, field->type);
+    gpucore_node *referent =
+        gpucore_check_convert(c, value, gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, field->type->base));
+    return gpucore_check_convert(c, gpucore_check_address(c, value->token, gpucore_place_of_object(c, referent)),
+                                 field->type);
 }
 
 /* The parts that are not given are zero, unless some have default values or constructors. */
@@ -4453,30 +5441,39 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_complete_aggregate(gpucore_comp
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_fill_aggregate(gpucore_compiler *c, const gpucore_node *braces, int *next,
                                             const gpucore_lang_type *type) {
     gpucore_lang_list parts = {NULL, 0, 0};
+    gpucore_node *base = *next < braces->count && gpucore_is_for_empty_base(braces->operands[*next], type)
+                             ? braces->operands[(*next)++]
+                             : NULL;
     int is_open = type->kind == GPUCORE_TYPE_ARRAY && !type->length;
     while (*next < braces->count && (is_open || (size_t)parts.count < gpucore_type_part_count(type))) {
         const gpucore_lang_type *part = gpucore_type_part(type, (size_t)parts.count, NULL);
         gpucore_node *item = braces->operands[*next];
-        int lacks_braces = gpucore_type_is_aggregate(part) && !gpucore_has_constructors(part) &&
-                           item->kind != GPUCORE_NODE_BRACES && item->kind != GPUCORE_NODE_STRING &&
-                           !gpucore_type_same(item->type, part);
-        if (lacks_braces && gpucore_type_part_count(part)) {
+        if (gpucore_lacks_braces(c, item, part)) {
             gpucore_list_add(c, &parts, gpucore_fill_aggregate(c, braces, next, part));
-        } else {
-            gpucore_list_add(c, &parts, gpucore_check_convert(c, item, part));
-            ++*next;
+            continue;
         }
+        gpucore_list_add(c, &parts,
+                         type->record ? gpucore_check_field_value(
+                                            c, item, (const gpucore_field *)type->record->fields.items[parts.count])
+                                      : gpucore_check_convert(c, item, part));
+        ++*next;
     }
     if (is_open) type = gpucore_type_array(c, braces->token, type->base, (uint64_t)parts.count);
-    return gpucore_complete_aggregate(c, braces->token, type, &parts);
+    return gpucore_check_comma(c, base, gpucore_complete_aggregate(c, braces->token, type, &parts));
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_convert_braces(gpucore_compiler *c, gpucore_node *braces, const gpucore_lang_type *type) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_convert_braces(gpucore_compiler *c, gpucore_node *braces,
+                                                      const gpucore_lang_type *type) {
     if (type->kind == GPUCORE_TYPE_VOID || (type->kind != GPUCORE_TYPE_ARRAY && !type->size))
         gpucore_reject(c, braces->token, "cannot initialise '%s' with braces", gpucore_type_describe(c, type));
-    int is_copy = braces->count == 1 && gpucore_type_same(braces->operands[0]->type, type);
-    if (gpucore_has_constructors(type) && !is_copy && (braces->count || type->record->needs_construction))
-        return gpucore_check_construction(c, braces->token, type, braces->operands, braces->count);
+    gpucore_node *only =
+        braces->count == 1 && braces->operands[0]->kind != GPUCORE_NODE_BRACES ? braces->operands[0] : NULL;
+    int is_copy = only && gpucore_type_steps_to_base(only->type, type) >= 0;
+    if (type->record && type->record->has_constructors) {
+        gpucore_node *made = only ? gpucore_check_cast(c, braces->token, only, type)
+                                  : gpucore_check_construction(c, braces->token, type, braces->operands, braces->count);
+        if (made) return made;
+    }
     if (!braces->count && !gpucore_type_needs_construction(type)) return gpucore_node_zero(c, braces->token, type);
     int used = 1;
     gpucore_node *value;
@@ -4490,87 +5487,6 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_convert_braces(gpucore_compiler
         gpucore_reject(c, braces->operands[used]->token, "excess elements in the initialiser of '%s'",
                        gpucore_type_describe(c, type));
     return value;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_bind_reference(gpucore_compiler *c, gpucore_node *node, const gpucore_lang_type *type) {
-    if (gpucore_binds_directly(node, type->base)) {
-        /* Reading a copy of `c ? a : b` lets the two lie in different kinds of memory. */
-        if (!(type->base->qualifiers & GPUCORE_CONST) || type->base->kind == GPUCORE_TYPE_ARRAY)
-            node = gpucore_place_of_object(c, node);
-        gpucore_check_may_change(node);
-        return node;
-    }
-    if (gpucore_check_fit(c, node, type) == GPUCORE_FIT_NONE)
-        gpucore_reject(c, node->token, "a reference to '%s' cannot bind to %s of type '%s'",
-                       gpucore_type_describe(c, type->base), gpucore_names_object(node) ? "a value" : "a temporary",
-                       gpucore_type_describe(c, node->type));
-    return gpucore_temporary_copy(c, gpucore_check_convert(c, node, type->base));
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_convert(gpucore_compiler *c, gpucore_node *node,
-                                                     const gpucore_lang_type *type) {
-    if (type->kind == GPUCORE_TYPE_REFERENCE) return gpucore_bind_reference(c, node, type);
-    if (node->kind == GPUCORE_NODE_BRACES) return gpucore_convert_braces(c, node, type);
-    node = gpucore_check_own_conversion(c, gpucore_check_value(c, node), type);
-    if (gpucore_has_constructors(type) && !gpucore_type_same(node->type, type)) {
-        int was_in_conversion = c->at.in_conversion++;
-        node = gpucore_check_construction(c, node->token, type, &node, 1);
-        c->at.in_conversion = was_in_conversion;
-    }
-    if (gpucore_check_fit(c, node, type) == GPUCORE_FIT_NONE)
-        gpucore_reject(c, node->token, "cannot convert '%s' to '%s'", gpucore_type_describe(c, node->type),
-                       gpucore_type_describe(c, type));
-    return gpucore_convert_scalar(c, node, type);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_cast_pointer(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
-                                          const gpucore_lang_type *type) {
-    const gpucore_lang_type *from = node->type;
-    if (from->kind != GPUCORE_TYPE_POINTER && !gpucore_may_escape(c, token))
-        gpucore_reject(c, token, "an integer cannot become a pointer; add an offset to a 'char *' instead");
-    if (from->kind == GPUCORE_TYPE_POINTER && !gpucore_type_same(from->base, type->base) &&
-        (gpucore_type_holds_pointer(from->base) || gpucore_type_holds_pointer(type->base)))
-        gpucore_reject(c, token, "pointers stored in memory are not supported; store offsets instead");
-    return gpucore_convert_scalar(c, node, type);
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_cast(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
-                                                  const gpucore_lang_type *type) {
-    if (type->kind == GPUCORE_TYPE_VOID)
-        return gpucore_node_new(c, GPUCORE_NODE_CONVERT, token, gpucore_type_basic(GPUCORE_TYPE_VOID),
-                                gpucore_check_discard(c, node), NULL, NULL);
-    if (type->kind == GPUCORE_TYPE_REFERENCE) {
-        gpucore_node *address = gpucore_check_cast(c, token, gpucore_check_address(c, token, node),
-                                                   gpucore_type_derived(c, GPUCORE_TYPE_POINTER, type->base));
-        return gpucore_check_dereference(c, token, address);
-    }
-    if (node->kind == GPUCORE_NODE_BRACES) return gpucore_convert_braces(c, node, type);
-    if (gpucore_has_constructors(type) && !gpucore_type_same(node->type, type))
-        return gpucore_check_construction(c, token, type, &node, 1);
-    node = gpucore_check_own_conversion(c, gpucore_check_value(c, node), type);
-    if (gpucore_check_fit(c, node, type) != GPUCORE_FIT_NONE)
-        return gpucore_mere_value(c, gpucore_convert_scalar(c, node, type));
-    if (type->kind == GPUCORE_TYPE_POINTER &&
-        (node->type->kind == GPUCORE_TYPE_POINTER || gpucore_type_is_integer(node->type)))
-        return gpucore_cast_pointer(c, token, node, type);
-    if (node->type->kind == GPUCORE_TYPE_POINTER && gpucore_type_is_integer(type))
-        return gpucore_convert_scalar(c, gpucore_convert_scalar(c, node, gpucore_type_basic(GPUCORE_TYPE_ULONG)), type);
-    gpucore_reject(c, token, "cannot cast '%s' to '%s'", gpucore_type_describe(c, node->type),
-                   gpucore_type_describe(c, type));
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_condition(gpucore_compiler *c, gpucore_node *node) {
-    return gpucore_check_convert(c, node, gpucore_type_basic(GPUCORE_TYPE_BOOL));
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_discard(gpucore_compiler *c, gpucore_node *node) {
-    if (!gpucore_node_has_effects(node)) return gpucore_node_zero(c, node->token, gpucore_type_basic(GPUCORE_TYPE_INT));
-    if (node->is_postfix) return node->operands[0]->operands[1];
-    if (node->kind == GPUCORE_NODE_CONVERT) return gpucore_check_discard(c, node->operands[0]);
-    if (node->kind == GPUCORE_NODE_COMMA)
-        return gpucore_check_comma(c, node->operands[0], gpucore_check_discard(c, node->operands[1]));
-    return node->type->kind == GPUCORE_TYPE_ARRAY || node->kind == GPUCORE_NODE_BRACES ? gpucore_check_value(c, node)
-                                                                                       : node;
 }
 
 /* ======== src/lang/check/operator.c ======== */
@@ -4597,7 +5513,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_unary(gpucore_compiler
     if (call) return call;
     if (op == GPUCORE_OPERATOR_NOT) return gpucore_fold(c, gpucore_node_not(c, gpucore_check_condition(c, operand)));
 
-    operand = gpucore_check_value(c, operand);
+    operand = gpucore_check_operand(c, operand);
     if (op == GPUCORE_OPERATOR_COMPLEMENT ? !gpucore_type_is_integer(operand->type)
                                           : !gpucore_type_is_arithmetic(operand->type))
         gpucore_reject(c, token, "invalid argument type '%s' to unary expression",
@@ -4630,13 +5546,20 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_advance(gpucore_compiler *c, co
     return gpucore_node_new(c, GPUCORE_NODE_ADVANCE, token, gpucore_type_plain(c, pointer->type), pointer, count, NULL);
 }
 
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_untyped_null(const gpucore_node *node) {
+    return node->type->base ? node->type->distinction != NULL : gpucore_node_is_null(node);
+}
+
 /* The type that two pointers, or a pointer and a null, are compared or chosen in. */
 GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_common_pointer(gpucore_compiler *c, const gpucore_token *token,
                                                        const gpucore_node *a, const gpucore_node *b) {
-    if (gpucore_node_is_null(a) && b->type->kind == GPUCORE_TYPE_POINTER) return gpucore_type_plain(c, b->type);
-    if (gpucore_node_is_null(b) && a->type->kind == GPUCORE_TYPE_POINTER) return gpucore_type_plain(c, a->type);
+    if (gpucore_is_untyped_null(a) && b->type->kind == GPUCORE_TYPE_POINTER) return gpucore_type_plain(c, b->type);
+    if (gpucore_is_untyped_null(b) && a->type->kind == GPUCORE_TYPE_POINTER) return gpucore_type_plain(c, a->type);
     if (a->type->kind != b->type->kind) gpucore_reject_operands(c, token, a, b);
-    const gpucore_lang_type *base = a->type->base->kind == GPUCORE_TYPE_VOID ? a->type->base : b->type->base;
+    const gpucore_lang_type *base =
+        a->type->base->kind == GPUCORE_TYPE_VOID || gpucore_type_steps_to_base(b->type->base, a->type->base) > 0
+            ? a->type->base
+            : b->type->base;
     return gpucore_type_derived(c, GPUCORE_TYPE_POINTER,
                                 gpucore_type_qualified(c, base, a->type->base->qualifiers | b->type->base->qualifiers));
 }
@@ -4672,7 +5595,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_address(gpucore_compil
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_dereference(gpucore_compiler *c, const gpucore_token *token,
                                                          gpucore_node *pointer) {
-    pointer = gpucore_check_value(c, pointer);
+    pointer = gpucore_check_operand(c, pointer);
     if (pointer->type->kind != GPUCORE_TYPE_POINTER)
         gpucore_reject(c, token, "indirection requires a pointer operand ('%s' is invalid)",
                        gpucore_type_describe(c, pointer->type));
@@ -4684,6 +5607,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_index(gpucore_compiler
                                                    gpucore_node *index) {
     gpucore_node *call = gpucore_check_overloaded(c, token, "[]", base, index);
     if (call) return call;
+    if (base->type->record) base = gpucore_check_operand(c, base);
+    if (index->type->record) index = gpucore_check_operand(c, index);
     if (!base->type->base && index->type->base) return gpucore_check_index(c, token, index, base);
     if (!base->type->base)
         gpucore_reject(c, token, "subscripted value of type '%s' is not an array or a pointer",
@@ -4698,19 +5623,28 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_index(gpucore_compiler
     return gpucore_node_new(c, GPUCORE_NODE_INDEX, token, base->type->base, base, index, NULL);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_member(gpucore_compiler *c, const gpucore_token *token,
-                                                    gpucore_node *object, const gpucore_field *field) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_field_of(gpucore_compiler *c, const gpucore_token *token, gpucore_node *object,
+                                                const gpucore_field *field) {
     if (object->kind == GPUCORE_NODE_AGGREGATE && !gpucore_node_has_effects(object) &&
         field->position < object->count && gpucore_type_is_arithmetic(field->type)) {
         gpucore_node *part = gpucore_node_copy(c, object->operands[field->position]);
         part->token = token;
         return gpucore_mere_value(c, part);
     }
-    gpucore_node *node =
-        gpucore_node_new(c, GPUCORE_NODE_MEMBER, token,
-                         gpucore_type_qualified(c, field->type, object->type->qualifiers), object, NULL, NULL);
+    gpucore_node *node = gpucore_node_new(
+        c, GPUCORE_NODE_MEMBER, token,
+        gpucore_type_qualified(c, field->type, object->type->qualifiers & GPUCORE_CONST_VOLATILE), object, NULL, NULL);
     node->as.field = field;
     return node;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_member(gpucore_compiler *c, const gpucore_token *token,
+                                                    gpucore_node *object, const gpucore_field *field) {
+    if (gpucore_type_steps_to_base(object->type, field->owner) < 0)
+        gpucore_reject(c, token, "no member named '%s' in '%s'", field->name->text,
+                       gpucore_type_describe(c, object->type));
+    gpucore_node *member = gpucore_field_of(c, token, gpucore_base_value(c, object, field->owner), field);
+    return field->is_reference ? gpucore_check_dereference(c, token, member) : member;
 }
 
 /* ---- Two and three operands ---- */
@@ -4723,8 +5657,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_binary(gpucore_compile
         a = gpucore_check_condition(c, a);
         return gpucore_fold(c, gpucore_node_binary(c, token, op, a, gpucore_check_condition(c, b)));
     }
-    a = gpucore_check_value(c, a);
-    b = gpucore_check_value(c, b);
+    a = gpucore_check_operand(c, a);
+    b = gpucore_check_operand(c, b);
     if (a->type->kind == GPUCORE_TYPE_POINTER || b->type->kind == GPUCORE_TYPE_POINTER)
         return gpucore_pointer_binary(c, token, op, a, b);
 
@@ -4746,9 +5680,24 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_binary(gpucore_compile
     return gpucore_operator_compares(op) ? node : gpucore_check_convert(c, node, type);
 }
 
+/* A choice between two lvalues of one type is an lvalue, with the qualifiers of both. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_select_object(gpucore_compiler *c, const gpucore_token *token, gpucore_node *condition,
+                                           gpucore_node *a, gpucore_node *b) {
+    if (condition->kind == GPUCORE_NODE_CONSTANT && a->type->qualifiers == b->type->qualifiers)
+        return condition->as.bits ? a : b;
+    gpucore_node *node = gpucore_node_new(c, GPUCORE_NODE_SELECT, token,
+                                          gpucore_type_qualified(c, a->type, b->type->qualifiers), condition, a, b);
+    return a->type->kind == GPUCORE_TYPE_ARRAY ? gpucore_place_of_object(c, node) : node;
+}
+
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_select(gpucore_compiler *c, const gpucore_token *token,
                                                     gpucore_node *condition, gpucore_node *a, gpucore_node *b) {
     condition = gpucore_check_condition(c, condition);
+    if (gpucore_names_object(a) && gpucore_names_object(b)) {
+        if (gpucore_type_steps_to_base(a->type, b->type) > 0) a = gpucore_base_object(c, a, b->type);
+        if (gpucore_type_steps_to_base(b->type, a->type) > 0) b = gpucore_base_object(c, b, a->type);
+        if (gpucore_type_same(a->type, b->type)) return gpucore_select_object(c, token, condition, a, b);
+    }
     a = gpucore_check_value(c, a);
     b = gpucore_check_value(c, b);
     const gpucore_lang_type *type = gpucore_type_plain(c, a->type);
@@ -4757,6 +5706,9 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_select(gpucore_compile
             type = gpucore_common_pointer(c, token, a, b);
         else if (gpucore_type_is_arithmetic(a->type) && gpucore_type_is_arithmetic(b->type))
             type = gpucore_type_common(a->type, b->type);
+        else if (gpucore_fits(c, a, b->type, GPUCORE_FIT_BY_FUNCTION) !=
+                 gpucore_fits(c, b, a->type, GPUCORE_FIT_BY_FUNCTION))
+            type = gpucore_type_plain(c, gpucore_fits(c, a, b->type, GPUCORE_FIT_BY_FUNCTION) ? b->type : a->type);
         else
             gpucore_reject(c, token, "incompatible operand types ('%s' and '%s')", gpucore_type_describe(c, a->type),
                            gpucore_type_describe(c, b->type));
@@ -4771,27 +5723,19 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_select(gpucore_compile
             type);
     }
     gpucore_node *node = gpucore_node_new(c, GPUCORE_NODE_SELECT, token, type, condition, a, b);
-    if (condition->kind != GPUCORE_NODE_CONSTANT || gpucore_names_object(node)) return gpucore_fold(c, node);
     return gpucore_mere_value(c, gpucore_fold(c, node));
 }
 
 /* `a` may be NULL. */
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_comma(gpucore_compiler *c, gpucore_node *a, gpucore_node *b) {
     if (!a || !gpucore_node_has_effects(a)) return b;
-    b = gpucore_check_value(c, b);
-    return gpucore_node_new(c, GPUCORE_NODE_COMMA, a->token, gpucore_type_plain(c, b->type),
-                            gpucore_check_discard(c, a), b, NULL);
+    if (!gpucore_names_object(b)) b = gpucore_check_value(c, b);
+    gpucore_node *node = gpucore_node_new(c, GPUCORE_NODE_COMMA, a->token, gpucore_type_of_expression(c, b),
+                                          gpucore_check_discard(c, a), b, NULL);
+    return b->type->kind == GPUCORE_TYPE_ARRAY ? gpucore_place_of_object(c, node) : node;
 }
 
 /* ---- Assignments ---- */
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_temporary_for(gpucore_compiler *c, const gpucore_node *value) {
-    if (!c->at.function) gpucore_reject(c, value->token, "an assignment must stand in a function");
-    gpucore_variable *variable =
-        gpucore_variable_new(c, value->token, gpucore_intern(c, "kept"), gpucore_type_plain(c, value->type));
-    variable->is_temporary = variable->is_changed = 1;
-    return gpucore_node_variable(c, value->token, variable);
-}
 
 /* Adds the value's computation to `before`, and returns what holds it. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_keep(gpucore_compiler *c, gpucore_node *value, gpucore_node **before) {
@@ -4814,23 +5758,29 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_keep_place(gpucore_compiler *c,
     return gpucore_node_update(c, place);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_require_assignable(gpucore_compiler *c, const gpucore_token *token, gpucore_node *place) {
-    if (!gpucore_node_is_place(place) || place->type->kind == GPUCORE_TYPE_ARRAY)
-        gpucore_reject(c, token, "expression is not assignable");
+/* Returns the place that it names. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_assignable(gpucore_compiler *c, const gpucore_token *token, gpucore_node *place) {
+    if (gpucore_names_object(place) && !(place->type->qualifiers & GPUCORE_CONST))
+        place = gpucore_place_of_object(c, place);
     if (place->type->qualifiers & GPUCORE_CONST)
         gpucore_reject(c, token, "cannot assign to a value of const-qualified type '%s'",
                        gpucore_type_describe(c, place->type));
+    if (!gpucore_names_object(place) || place->type->kind == GPUCORE_TYPE_ARRAY)
+        gpucore_reject(c, token, "expression is not assignable");
     const gpucore_node *root = gpucore_node_root(place);
     if (root->kind == GPUCORE_NODE_VARIABLE && root->as.variable->storage == GPUCORE_STORAGE_CONSTANT)
         gpucore_reject(c, token, "a kernel cannot write to __constant__ memory");
     gpucore_check_may_change(place);
+    return place;
 }
 
 /* C++ computes the right side first. The targets don't all, so where it could matter it is kept in a temporary. */
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_assign(gpucore_compiler *c, const gpucore_token *token,
                                                     gpucore_node *place, gpucore_node *value) {
-    gpucore_require_assignable(c, token, place);
+    place = gpucore_assignable(c, token, place);
     value = gpucore_check_convert(c, value, place->type);
+    if (gpucore_type_is_empty(place->type))
+        return gpucore_check_comma(c, value, place); /* as a base, it has no byte of its own */
     gpucore_node *before = NULL;
     if (place->writes || (value->writes && (place->kind != GPUCORE_NODE_VARIABLE || value->kind != GPUCORE_NODE_CALL)))
         value = gpucore_keep(c, value, &before);
@@ -4852,8 +5802,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_update(gpucore_compile
                                                     gpucore_operator op, gpucore_node *place, gpucore_node *value) {
     gpucore_node *call = gpucore_check_overloaded(c, token, token->name->text, place, value);
     if (call) return call;
-    gpucore_require_assignable(c, token, place);
-    value = gpucore_check_value(c, value);
+    place = gpucore_assignable(c, token, place);
+    value = place->type->record ? gpucore_check_value(c, value) : gpucore_check_operand(c, value);
     if (value->type->kind == GPUCORE_TYPE_VOID) gpucore_reject_operands(c, token, place, value);
     gpucore_node *before = NULL;
     if (value->writes || place->writes) value = gpucore_keep(c, value, &before);
@@ -4865,10 +5815,13 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_increment(gpucore_comp
                                                        gpucore_node *place, int is_postfix) {
     gpucore_operator op = gpucore_token_is(token, "++") ? GPUCORE_OPERATOR_ADD : GPUCORE_OPERATOR_SUBTRACT;
     gpucore_node *one = gpucore_node_integer(c, token, gpucore_type_basic(GPUCORE_TYPE_INT), 1), *before = NULL;
+    gpucore_node *call = gpucore_check_overloaded(c, token, token->name->text, place,
+                                                  is_postfix ? gpucore_node_zero(c, token, one->type) : NULL);
+    if (call) return call;
     if (place->type->record)
         gpucore_reject(c, token, "cannot increment or decrement a value of type '%s'",
                        gpucore_type_describe(c, place->type));
-    gpucore_require_assignable(c, token, place);
+    place = gpucore_assignable(c, token, place);
     place = gpucore_keep_place(c, place, &before);
     gpucore_node *result = gpucore_updated(c, token, op, place, place, one);
     if (is_postfix) {
@@ -4879,104 +5832,213 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_increment(gpucore_comp
     return gpucore_check_comma(c, before, result);
 }
 
+/* ======== src/lang/check/overload.c ======== */
+/* Choosing among functions. One that cannot be read is refused as soon as it might take the call, so that it never
+ * loses to one that can. */
+
+/* ---- Which can take the call ---- */
+
+/* Only its qualifiers rank an object, and a temporary may be changed too. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_fit gpucore_object_fit(const gpucore_node *object, const gpucore_lang_function *method) {
+    const gpucore_lang_type *wanted = method->object->type->base;
+    int is_lvalue = gpucore_names_object(object);
+    int fits = gpucore_type_steps_to_base(object->type, wanted) >= 0 &&
+               !(object->type->qualifiers & ~wanted->qualifiers & GPUCORE_CONST_VOLATILE) &&
+               !(is_lvalue ? method->needs_rvalue : method->needs_lvalue && wanted->qualifiers != GPUCORE_CONST);
+    gpucore_fit fit = gpucore_fit_of_rank(fits ? GPUCORE_RANK_EXACT : GPUCORE_RANK_NONE);
+    fit.detour = !is_lvalue && method->needs_lvalue;
+    fit.added_qualifiers = wanted->qualifiers;
+    return fit;
+}
+
+/* NULL if it cannot take the call. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_overload *gpucore_candidate_for(gpucore_compiler *c, const gpucore_call *call,
+                                               gpucore_lang_function *function, unsigned allowed) {
+    int count = function->has_object + call->arguments.count;
+    if (count > function->parameters.count || (function->has_object && !call->object)) return NULL;
+    if (count < function->parameters.count && !gpucore_variable_at(&function->parameters, count)->default_argument)
+        return NULL;
+
+    gpucore_overload *candidate = GPUCORE_LANG_NEW(c, gpucore_overload);
+    candidate->function = function;
+    candidate->fits = (gpucore_fit *)gpucore_lang_allocate(c, (size_t)count * sizeof(gpucore_fit) + 1);
+    for (int i = 0; i < count; i++) {
+        int is_object = i < function->has_object;
+        gpucore_node *operand = is_object ? call->object : gpucore_node_at(&call->arguments, i - function->has_object);
+        candidate->fits[i] =
+            is_object ? gpucore_object_fit(operand, function)
+                      : gpucore_check_fit(c, operand, gpucore_variable_at(&function->parameters, i)->type, allowed);
+        if (candidate->fits[i].rank == GPUCORE_RANK_NONE) return NULL;
+        gpucore_list_add(c, &candidate->operands, operand);
+    }
+    return candidate;
+}
+
+/* The host's functions compete too, as they do in nvcc. One that takes the host's types cannot fit a kernel's values.
+ */
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_add_candidates(gpucore_compiler *c, const gpucore_call *call,
+                                             const gpucore_lang_list *declarations, unsigned allowed,
+                                             gpucore_lang_list *candidates) {
+    for (int i = 0; i < declarations->count; i++) {
+        gpucore_declaration *declaration = (gpucore_declaration *)declarations->items[i];
+        if (declaration->is_kernel || declaration->is_specialisation ||
+            (call->has_template_arguments && !declaration->template_parameters))
+            continue;
+        if (!gpucore_function_could_take(declaration, call->arguments.count)) continue;
+        if (!declaration->is_device && !gpucore_function_is_legible(c, declaration)) continue;
+        gpucore_nest(c, call->token, 4);
+        gpucore_lang_function *function = gpucore_deduce_instance(c, declaration, &call->template_arguments,
+                                                                  &call->arguments, (allowed & GPUCORE_FIT_LAXLY) != 0);
+        gpucore_overload *candidate = function ? gpucore_candidate_for(c, call, function, allowed) : NULL;
+        gpucore_nest(c, call->token, -4);
+        if (candidate) gpucore_list_add(c, candidates, candidate);
+    }
+}
+
+/* ---- Which is best ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_of_derived(const gpucore_declaration *a, const gpucore_declaration *b) {
+    return a->home->owner && b->home->owner && gpucore_type_steps_to_base(a->home->owner, b->home->owner) > 0;
+}
+
+/* Between two that take the last `count` operands equally well. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_wins_tie(gpucore_compiler *c, const gpucore_overload *a, const gpucore_overload *b, int count) {
+    gpucore_declaration *first = a->function->declaration, *second = b->function->declaration;
+    int results = gpucore_compare_fits(&a->result_fit, &b->result_fit);
+    if (results && !first->is_constructor && !second->is_constructor) return results < 0;
+    if (first->is_device != second->is_device && gpucore_function_same_signature(a->function, b->function) &&
+        !first->template_parameters == !second->template_parameters)
+        return first->is_device;
+    if (!first->template_parameters != !second->template_parameters) return !first->template_parameters;
+    if (first->start->file->is_builtin != second->start->file->is_builtin) return second->start->file->is_builtin;
+    if (gpucore_function_redeclares(c, a->function, b->function) && (!first->body || !second->body))
+        return first->start < second->start;
+    if (first->template_parameters) {
+        count -= a->function->has_object && b->function->has_object;
+        int a_first = a->operands.count - count, b_first = b->operands.count - count;
+        if (gpucore_is_more_specialised(c, first, a_first, second, b_first, count)) return 1;
+        if (gpucore_is_more_specialised(c, second, b_first, first, a_first, count)) return 0;
+    }
+    return gpucore_is_of_derived(first, second) && gpucore_function_same_signature(a->function, b->function);
+}
+
+/* The operands are compared from the last, since a static method takes no object. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_better(gpucore_compiler *c, const gpucore_overload *a, const gpucore_overload *b) {
+    int count = a->operands.count < b->operands.count ? a->operands.count : b->operands.count, wins = 0;
+    gpucore_spend(c, 4 + (size_t)count);
+    for (int i = 1; i <= count; i++) {
+        gpucore_fit first = a->fits[a->operands.count - i], second = b->fits[b->operands.count - i];
+        if (i == count && a->operands.count == b->operands.count &&
+            a->function->has_object != b->function->has_object) {
+            gpucore_fit *object = a->function->has_object ? &first : &second;
+            object->referent = (a->function->has_object ? a : b)->function->object->type->base;
+            object->added_qualifiers = 0;
+        }
+        int order = gpucore_compare_fits(&first, &second);
+        if (order > 0) return 0;
+        wins |= order < 0;
+    }
+    return wins || gpucore_wins_tie(c, a, b, count);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_overload *gpucore_best_candidate(gpucore_compiler *c, const gpucore_lang_list *candidates) {
+    gpucore_overload *best = (gpucore_overload *)candidates->items[0];
+    for (int i = 1; i < candidates->count; i++)
+        if (gpucore_is_better(c, (gpucore_overload *)candidates->items[i], best))
+            best = (gpucore_overload *)candidates->items[i];
+    for (int i = 0; i < candidates->count; i++)
+        if (candidates->items[i] != best && !gpucore_is_better(c, best, (gpucore_overload *)candidates->items[i]))
+            return NULL;
+    return best;
+}
+
+/* ---- Constructors and conversion operators ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_call gpucore_unnamed_call(gpucore_compiler *c) {
+    gpucore_call call;
+    memset(&call, 0, sizeof call);
+    call.token = c->at.token;
+    return call;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_list gpucore_constructor_candidates(gpucore_compiler *c, const gpucore_lang_type *type,
+                                                                  gpucore_node *const *arguments, int count,
+                                                                  unsigned allowed) {
+    gpucore_call call = gpucore_unnamed_call(c);
+    gpucore_lang_list usable = {NULL, 0, 0}, candidates = {NULL, 0, 0};
+    for (int i = 0; i < count; i++) gpucore_list_add(c, &call.arguments, arguments[i]);
+    for (; type; type = type->record->inherits_constructors ? type->record->base : NULL) {
+        gpucore_lang_list own = gpucore_own_functions(c, type->record, GPUCORE_CONSTRUCTOR_NAME);
+        for (int i = 0; i < own.count; i++)
+            if (allowed & GPUCORE_FIT_EXPLICITLY ||
+                !(((const gpucore_declaration *)own.items[i])->flags & GPUCORE_FLAG_EXPLICIT))
+                gpucore_list_add(c, &usable, own.items[i]);
+    }
+    gpucore_add_candidates(c, &call, &usable, allowed & ~(unsigned)GPUCORE_FIT_EXPLICITLY, &candidates);
+    return candidates;
+}
+
+/* An explicit operator must give the very type. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_result_fits(gpucore_compiler *c, gpucore_overload *candidate, const gpucore_lang_type *type,
+                               unsigned allowed) {
+    gpucore_lang_function *function = candidate->function;
+    if (function->result->kind == GPUCORE_TYPE_AUTO)
+        candidate->function = function = gpucore_function_define(c, function, function->token);
+    int is_explicit = (function->declaration->flags & GPUCORE_FLAG_EXPLICIT) != 0;
+    if (!type) return !is_explicit && !gpucore_type_referent(function->result)->record;
+    candidate->result_fit = gpucore_check_fit(c, gpucore_sample_of(c, function->token, function->result), type,
+                                              allowed & GPUCORE_FIT_LAXLY);
+    if (is_explicit && !(allowed & GPUCORE_FIT_LAXLY))
+        return allowed & GPUCORE_FIT_EXPLICITLY && candidate->result_fit.rank == GPUCORE_RANK_EXACT;
+    return candidate->result_fit.rank != GPUCORE_RANK_NONE;
+}
+
+/* Whether a derived struct has its own operator for the same type. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_conversion_is_hidden(const gpucore_lang_function *function, const gpucore_lang_list *all) {
+    for (int i = 0; i < all->count; i++) {
+        const gpucore_lang_function *other = ((const gpucore_overload *)all->items[i])->function;
+        if (gpucore_is_of_derived(other->declaration, function->declaration) &&
+            gpucore_type_same(other->result, function->result))
+            return 1;
+    }
+    return 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_list gpucore_conversion_operators(gpucore_compiler *c, gpucore_node *object) {
+    gpucore_call call = gpucore_unnamed_call(c);
+    gpucore_lang_list all = {NULL, 0, 0};
+    call.object = object;
+    for (const gpucore_lang_type *type = object->type; type && type->kind == GPUCORE_TYPE_STRUCT;
+         type = type->record->base) {
+        gpucore_lang_list own = gpucore_own_functions(c, type->record, GPUCORE_CONVERSION_NAME);
+        for (int i = 0; i < own.count; i++) {
+            const gpucore_declaration *declaration = (const gpucore_declaration *)own.items[i];
+            if (declaration->template_parameters && declaration->is_device)
+                gpucore_reject(c, declaration->name_token,
+                               "a conversion operator cannot be a template; write one for each type");
+        }
+        gpucore_add_candidates(c, &call, &own, 0, &all);
+    }
+    return all;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_list gpucore_conversion_candidates(gpucore_compiler *c, gpucore_node *node,
+                                                                 const gpucore_lang_type *type, unsigned allowed) {
+    gpucore_lang_list candidates = {NULL, 0, 0}, operators = gpucore_conversion_operators(c, node);
+    if (type && type->record && type->record->has_constructors)
+        candidates = gpucore_constructor_candidates(
+            c, type, &node, 1, allowed & GPUCORE_FIT_LAXLY ? GPUCORE_FIT_LAXLY | GPUCORE_FIT_EXPLICITLY : 0);
+    for (int i = 0; i < operators.count; i++) {
+        gpucore_overload *candidate = (gpucore_overload *)operators.items[i];
+        if (gpucore_result_fits(c, candidate, type, allowed) &&
+            !gpucore_conversion_is_hidden(candidate->function, &operators))
+            gpucore_list_add(c, &candidates, candidate);
+    }
+    return candidates;
+}
+
 /* ======== src/lang/check/printf.c ======== */
 /* printf: checks the arguments against the format, and rewrites both so that every target reads them alike. */
-
-/* ======== src/lang/scan/scan.h ======== */
-/* From characters to the tokens that the parser reads. */
-#ifndef GPUCORE_LANG_SCAN_H
-#define GPUCORE_LANG_SCAN_H
-
-
-typedef struct gpucore_tokens {
-    gpucore_token *items;
-    int count, capacity;
-} gpucore_tokens;
-
-GPUCORE_INTERNAL void gpucore_tokens_reserve(gpucore_compiler *c, gpucore_tokens *tokens, size_t capacity);
-GPUCORE_INTERNAL void gpucore_tokens_add(gpucore_compiler *c, gpucore_tokens *tokens, const gpucore_token *token);
-
-/* ---- lex.c ---- */
-
-typedef struct gpucore_lexer {
-    const gpucore_source_file *file;
-    const char *next, *line_start; /* in a copy of the text without its line splices */
-    int line;
-    gpucore_lang_list splices; /* where they were */
-    int splices_passed;
-    gpucore_token ahead;
-} gpucore_lexer;
-
-GPUCORE_INTERNAL void gpucore_lexer_start(gpucore_compiler *c, gpucore_lexer *lexer, const gpucore_source_file *file);
-GPUCORE_INTERNAL gpucore_token gpucore_lexer_take(gpucore_compiler *c, gpucore_lexer *lexer);
-/* The tokens of a text that stands in no file, all placed at `place`. */
-GPUCORE_INTERNAL gpucore_tokens gpucore_lex_text(gpucore_compiler *c, const char *text, const gpucore_token *place);
-GPUCORE_INTERNAL gpucore_token gpucore_token_at(gpucore_compiler *c, const gpucore_token *place,
-                                                gpucore_token_kind kind, const char *text);
-
-/* ---- macro.c ---- */
-
-/* Tokens that are read before the rest: a macro's replacement, or one that was put back. */
-typedef struct gpucore_expansion {
-    const gpucore_token *next, *end;
-    struct gpucore_macro *macro;
-    struct gpucore_expansion *outer;
-} gpucore_expansion;
-
-typedef struct gpucore_expander {
-    gpucore_compiler *compiler;
-    gpucore_expansion *innermost;
-    struct gpucore_preprocessor *files; /* read once the expansions run out; without them, `end` comes */
-    gpucore_token end;
-} gpucore_expander;
-
-/* `line` is what follows `#define`. */
-GPUCORE_INTERNAL void gpucore_macro_define(gpucore_compiler *c, const gpucore_token *directive,
-                                           const gpucore_token *line, int count);
-/* Likewise from text, which must last. It is read only if the macro is used. */
-GPUCORE_INTERNAL void gpucore_macro_predefine(gpucore_compiler *c, const char *definition);
-GPUCORE_INTERNAL void gpucore_expander_push(gpucore_expander *expander, const gpucore_token *tokens, int count);
-GPUCORE_INTERNAL gpucore_token gpucore_expander_take(gpucore_expander *expander);
-GPUCORE_INTERNAL gpucore_tokens gpucore_expand_all(gpucore_compiler *c, const gpucore_token *tokens, int count);
-
-/* ---- preprocess.c ---- */
-
-/* The next token that no directive removes, not yet expanded. */
-GPUCORE_INTERNAL gpucore_token gpucore_preprocessor_take(struct gpucore_preprocessor *preprocessor);
-/* The built-in definitions and then the user's source, each closed by an end token. Brackets are paired. */
-GPUCORE_INTERNAL void gpucore_preprocess(gpucore_compiler *c, const gpucore_token **builtin,
-                                         const gpucore_token **user);
-/* Makes tokens ready for the parser: splits `>>`, pairs the brackets and adds the end. */
-GPUCORE_INTERNAL const gpucore_token *gpucore_tokens_finish(gpucore_compiler *c, const gpucore_tokens *tokens,
-                                                            const gpucore_token *place);
-
-/* ---- doubt.c: refusing a kernel that a missing header may change ---- */
-
-GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_doubtful(gpucore_compiler *c, const gpucore_token *token);
-/* For the function that a call has chosen, in case the header has a better one. */
-GPUCORE_INTERNAL void gpucore_refuse_doubtful_call(gpucore_compiler *c, const gpucore_token *token,
-                                                   const gpucore_lang_function *function,
-                                                   const gpucore_lang_list *arguments);
-/* Once the macros in the entry's name have been expanded. */
-GPUCORE_INTERNAL void gpucore_refuse_doubtful_entry(gpucore_compiler *c);
-/* Adds them to the last error, which they may have caused. */
-GPUCORE_INTERNAL void gpucore_note_missing_headers(const gpucore_compiler *c);
-
-/* ---- literal.c ---- */
-
-GPUCORE_INTERNAL gpucore_node *gpucore_literal_number(gpucore_compiler *c, const gpucore_token *token);
-GPUCORE_INTERNAL gpucore_node *gpucore_literal_character(gpucore_compiler *c, const gpucore_token *token);
-/* What stands between a string token's quotes, as written. */
-GPUCORE_INTERNAL const char *gpucore_literal_contents(gpucore_compiler *c, const gpucore_token *token);
-GPUCORE_INTERNAL const char *gpucore_literal_unescape(gpucore_compiler *c, const gpucore_token *token,
-                                                      const char *contents);
-/* Adds a constant for each of the string's characters. */
-GPUCORE_INTERNAL void gpucore_literal_add_letters(gpucore_compiler *c, const gpucore_token *token,
-                                                  gpucore_lang_list *letters);
-/* The shortest decimal form that reads back as this finite number, without a suffix. */
-GPUCORE_INTERNAL const char *gpucore_literal_spell_real(gpucore_compiler *c, double value, int is_float);
-
-#endif
 
 typedef struct gpucore_printf_call {
     const gpucore_lang_list *arguments;
@@ -5927,6 +6989,187 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_lang_visit_entries(const gp
     return gpucore_run_compiler(request, gpucore_visit_each_entry, &job);
 }
 
+/* ======== src/lang/lower/aliasing.c ======== */
+/* What a function does with a reference parameter. Where it cannot tell, a copy serves for the object: then
+ * `std::max(shared[i], own)` needs no pointer that leads to two kinds of memory. */
+
+/* ======== src/lang/lower/specialise.h ======== */
+/* What the parts of gpucore_specialise share. */
+#ifndef GPUCORE_LANG_SPECIALISE_H
+#define GPUCORE_LANG_SPECIALISE_H
+
+
+/* ---- specialise.c ---- */
+
+/* The first copies an expression for its value, or a statement. The second copies an lvalue as the place that it is. */
+GPUCORE_INTERNAL gpucore_node *gpucore_specialise_node(gpucore_lang_module *module, gpucore_node *node);
+GPUCORE_INTERNAL gpucore_node *gpucore_specialise_object(gpucore_lang_module *module, gpucore_node *node);
+GPUCORE_INTERNAL gpucore_node *gpucore_address_of(gpucore_compiler *c, gpucore_node *place,
+                                                  const gpucore_lang_type *referent);
+GPUCORE_INTERNAL gpucore_node *gpucore_target_of(gpucore_compiler *c, gpucore_node *pointer,
+                                                 const gpucore_lang_type *type);
+/* Takes a node whose operands are copies, and gives it its region and its map. */
+GPUCORE_INTERNAL gpucore_node *gpucore_resolve_regions(gpucore_lang_module *module, gpucore_node *node);
+
+/* ---- meaning.c ---- */
+
+/* The new variables behind some meanings, and their first values. */
+typedef struct gpucore_bindings {
+    gpucore_lang_list variables, values;
+    int crosses_call;
+} gpucore_bindings;
+
+GPUCORE_INTERNAL gpucore_variable *gpucore_variable_like(gpucore_compiler *c, const gpucore_variable *original,
+                                                         const gpucore_lang_type *type);
+GPUCORE_INTERNAL int gpucore_binds_in_place(const gpucore_compiler *c, const gpucore_node *place);
+/* Returns the meaning of a variable that starts as `value`, which may be NULL. */
+GPUCORE_INTERNAL gpucore_node *gpucore_bind(gpucore_compiler *c, gpucore_bindings *bindings,
+                                            const gpucore_variable *original, gpucore_node *value);
+/* Whether two meanings differ only in their new variables, which `a_own` and `b_own` list. */
+GPUCORE_INTERNAL int gpucore_same_meaning(gpucore_compiler *c, const gpucore_node *a, const gpucore_node *b,
+                                          const gpucore_lang_list *a_own, const gpucore_lang_list *b_own);
+
+/* ---- copies.c ---- */
+
+GPUCORE_INTERNAL gpucore_lang_function *gpucore_make_copy(gpucore_lang_module *module, gpucore_lang_function *function,
+                                                          const gpucore_lang_list *meanings,
+                                                          const gpucore_lang_list *parameters, int gives_referent);
+/* Whether the node is the const reference that a call returns, and may as well be returned as a value. */
+GPUCORE_INTERNAL int gpucore_is_returned_const(const gpucore_node *node);
+/* With `gives_referent`, the call gives the value of what its function returns a reference to. */
+GPUCORE_INTERNAL gpucore_node *gpucore_specialise_call(gpucore_lang_module *module, const gpucore_node *call,
+                                                       int gives_referent);
+
+/* ---- aliasing.c ---- */
+
+/* How a function could tell the object that a reference parameter is bound to from a copy of it. */
+enum {
+    GPUCORE_USE_ESCAPES = 1,  /* it takes the address */
+    GPUCORE_USE_RETURNED = 2, /* it returns the reference */
+    GPUCORE_USE_STALE = 4,    /* it reads the object after something that may have changed it */
+    GPUCORE_USE_WRITES = 8    /* it changes what is not its own; which shows only to a caller that reads on */
+};
+GPUCORE_INTERNAL unsigned gpucore_use_of_parameter(gpucore_compiler *c, gpucore_lang_function *function, int position);
+
+/* ---- pointer_map.c ---- */
+
+/* A new map for a node or a variable of this type, or NULL if it needs none. */
+GPUCORE_INTERNAL gpucore_pointer_map *gpucore_map_for(gpucore_compiler *c, const gpucore_lang_type *type);
+/* The map of the node's own value, for a pointer to it; and back. Both pass NULL through. */
+GPUCORE_INTERNAL gpucore_pointer_map *gpucore_map_of_value(gpucore_compiler *c, const gpucore_node *node);
+GPUCORE_INTERNAL void gpucore_take_map(gpucore_compiler *c, gpucore_node *node, gpucore_pointer_map *map);
+/* With no field, the map of an array's elements. */
+GPUCORE_INTERNAL gpucore_pointer_map *gpucore_map_of_part(gpucore_compiler *c, gpucore_pointer_map *whole,
+                                                          const gpucore_field *field);
+GPUCORE_INTERNAL void gpucore_map_merge(gpucore_compiler *c, const gpucore_token *token, gpucore_pointer_map *a,
+                                        gpucore_pointer_map *b);
+/* Whether code made for the one serves the other. `type` is that of the node which has the map. */
+GPUCORE_INTERNAL int gpucore_same_region(const gpucore_compiler *c, gpucore_lang_region *a, gpucore_lang_region *b);
+GPUCORE_INTERNAL int gpucore_same_map(gpucore_compiler *c, const gpucore_lang_type *type, gpucore_pointer_map *a,
+                                      gpucore_pointer_map *b);
+GPUCORE_INTERNAL int gpucore_map_is_settled(gpucore_compiler *c, const gpucore_lang_type *type,
+                                            gpucore_pointer_map *map);
+GPUCORE_INTERNAL int gpucore_map_reaches(gpucore_compiler *c, gpucore_pointer_map *map, gpucore_lang_region *region);
+/* Of the pointers in what this one points to. */
+GPUCORE_INTERNAL void gpucore_map_require_global(gpucore_compiler *c, const gpucore_node *pointer);
+
+/* ---- stored_pointers.c ---- */
+
+GPUCORE_INTERNAL void gpucore_pack_stored_pointers(gpucore_lang_module *module);
+
+#endif
+
+typedef struct gpucore_use_search {
+    gpucore_compiler *compiler;
+    const gpucore_lang_function *function;
+    const gpucore_variable *parameter;
+    unsigned use;
+} gpucore_use_search;
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_may_name(const gpucore_use_search *search, const gpucore_node *node);
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_passed_on(const gpucore_use_search *search, const gpucore_node *call, int position) {
+    return gpucore_variable_at(&call->as.function->parameters, position)->type->kind == GPUCORE_TYPE_REFERENCE &&
+           gpucore_may_name(search, call->operands[position]);
+}
+
+/* Whether the node may be the parameter's object, or a part of it. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_may_name(const gpucore_use_search *search, const gpucore_node *node) {
+    gpucore_spend(search->compiler, 1);
+    node = gpucore_node_root(node);
+    if (node->kind == GPUCORE_NODE_VARIABLE) return node->as.variable == search->parameter;
+    if (node->kind == GPUCORE_NODE_ASSIGN) return gpucore_may_name(search, node->operands[0]);
+    if (node->kind == GPUCORE_NODE_DEREFERENCE && gpucore_returns_reference(node->operands[0]))
+        for (int i = 0; i < node->operands[0]->count; i++)
+            if (gpucore_is_passed_on(search, node->operands[0], i)) return 1;
+    for (int i = 1; (node->kind == GPUCORE_NODE_SELECT || node->kind == GPUCORE_NODE_COMMA) && i < node->count; i++)
+        if (gpucore_may_name(search, node->operands[i])) return 1;
+    return 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_own_variable(const gpucore_node *place) {
+    const gpucore_node *root = gpucore_node_root(place);
+    return root->kind == GPUCORE_NODE_VARIABLE && root->as.variable->storage == GPUCORE_STORAGE_LOCAL &&
+           root->as.variable->type->kind != GPUCORE_TYPE_REFERENCE;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_follow_call(gpucore_use_search *search, const gpucore_node *call, int is_dereferenced) {
+    gpucore_compiler *c = search->compiler;
+    gpucore_lang_function *callee = gpucore_function_define(c, call->as.function, call->token);
+    unsigned use = 0;
+    int is_passed = 0;
+    for (int i = 0; i < call->count; i++) {
+        if (!gpucore_is_passed_on(search, call, i)) continue;
+        use |= gpucore_use_of_parameter(c, callee, i) | (search->use & GPUCORE_USE_WRITES ? GPUCORE_USE_STALE : 0);
+        is_passed = 1;
+    }
+    if (!is_passed) use = gpucore_use_of_parameter(c, callee, -1);
+    if (use & GPUCORE_USE_RETURNED)
+        use |= !is_dereferenced ? GPUCORE_USE_ESCAPES : use & GPUCORE_USE_WRITES ? GPUCORE_USE_STALE : 0;
+    search->use |= use & ~(unsigned)GPUCORE_USE_RETURNED;
+}
+
+/* In the order in which the nodes run. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_follow_use(gpucore_use_search *search, const gpucore_node *node, const gpucore_node *parent) {
+    if (!node) return;
+    gpucore_spend(search->compiler, 1);
+    gpucore_nest(search->compiler, node->token, 1);
+    unsigned before = search->use;
+    for (int i = 0; i < node->count; i++)
+        gpucore_follow_use(search, node->operands[node->kind == GPUCORE_NODE_ASSIGN ? 1 - i : i], node);
+    for (int i = 0; gpucore_is_loop(node) && search->use != before && i < node->count; i++)
+        gpucore_follow_use(search, node->operands[i], node);
+
+    const gpucore_node *first = node->count ? node->operands[0] : NULL;
+    if (node->kind == GPUCORE_NODE_VARIABLE && node->as.variable == search->parameter &&
+        search->use & GPUCORE_USE_WRITES)
+        search->use |= GPUCORE_USE_STALE;
+    int takes_address = node->kind == GPUCORE_NODE_ADDRESS ||
+                        (node->kind == GPUCORE_NODE_DECLARE && node->as.variable->type->kind == GPUCORE_TYPE_REFERENCE);
+    if (takes_address && first && gpucore_may_name(search, first)) search->use |= GPUCORE_USE_ESCAPES;
+    if (node->kind == GPUCORE_NODE_RETURN && search->function->result->kind == GPUCORE_TYPE_REFERENCE && first &&
+        gpucore_may_name(search, first))
+        search->use |= GPUCORE_USE_RETURNED;
+    if (node->kind == GPUCORE_NODE_ASSIGN && gpucore_may_name(search, first)) search->use |= GPUCORE_USE_STALE;
+    if (node->kind == GPUCORE_NODE_CALL)
+        gpucore_follow_call(search, node, parent->kind == GPUCORE_NODE_DEREFERENCE);
+    else if (node->kind == GPUCORE_NODE_ASSIGN ? !gpucore_is_own_variable(first)
+                                               : node->own_traits & GPUCORE_TRAIT_EFFECT)
+        search->use |= GPUCORE_USE_WRITES;
+    gpucore_nest(search->compiler, node->token, -1);
+}
+
+/* A position of -1 asks only whether it writes. A recursion, which is refused later, ends the search. */
+GPUCORE_INTERNAL GPUCORE_COLD unsigned gpucore_use_of_parameter(gpucore_compiler *c, gpucore_lang_function *function, int position) {
+    if (function->is_being_copied) return 0;
+    gpucore_use_search search = {c, function,
+                                 position < 0 ? NULL : gpucore_variable_at(&function->parameters, position), 0};
+    function->is_being_copied = 1;
+    gpucore_follow_use(&search, function->body, function->body);
+    function->is_being_copied = 0;
+    return search.use;
+}
+
 /* ======== src/lang/lower/build.c ======== */
 /* The nodes that passes make. */
 
@@ -6131,6 +7374,211 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_converge(gpucore_lang_module *module)
         gpucore_lang_function *function = gpucore_function_at(module, i);
         function->body = gpucore_close_loops(c, function->body, 0);
     }
+}
+
+/* ======== src/lang/lower/copies.c ======== */
+/* Calls, and the copies of their functions that serve them. */
+
+/* ---- Copies ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_function *gpucore_find_copy(gpucore_compiler *c, const gpucore_lang_function *function,
+                                                const gpucore_lang_list *meanings, const gpucore_bindings *bindings,
+                                                int gives_referent) {
+    for (int i = 0; i < function->copies.count; i++) {
+        gpucore_lang_function *copy = (gpucore_lang_function *)function->copies.items[i];
+        int matches = !copy->is_open && copy->gives_referent == gives_referent;
+        for (int k = 0; matches && k < meanings->count; k++)
+            matches = gpucore_same_meaning(c, gpucore_node_at(&copy->patterns, k), gpucore_node_at(meanings, k),
+                                           &copy->parameters, &bindings->variables);
+        if (matches) return copy;
+    }
+    return NULL;
+}
+
+/* A constructor builds its object in a local and returns a copy, so no pointer to that local may outlive it. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_refuse_kept_this(gpucore_compiler *c, const gpucore_lang_function *constructor,
+                                     const gpucore_lang_function *copy) {
+    gpucore_lang_region *home = constructor->object->meaning->as.variable->home;
+    int is_kept = gpucore_map_reaches(c, copy->result_map, home);
+    for (int i = 0; i < copy->patterns.count; i++)
+        is_kept |= gpucore_map_reaches(c, gpucore_map_of_value(c, gpucore_node_at(&copy->patterns, i)), home);
+    if (is_kept)
+        gpucore_reject(c, constructor->token,
+                       "a constructor cannot keep a pointer into its own object; set it in a method");
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_function *gpucore_make_copy(gpucore_lang_module *module, gpucore_lang_function *function,
+                                                          const gpucore_lang_list *meanings,
+                                                          const gpucore_lang_list *parameters, int gives_referent) {
+    gpucore_compiler *c = module->compiler;
+    gpucore_count_instance(c, function->token);
+    gpucore_lang_function *copy = GPUCORE_LANG_NEW(c, gpucore_lang_function), *caller = module->current;
+    copy->token = function->token;
+    copy->name = function->name;
+    copy->traits = function->traits;
+    copy->definition = function;
+    copy->gives_referent = gives_referent;
+    copy->result = function->result->kind == GPUCORE_TYPE_REFERENCE && !gives_referent
+                       ? gpucore_type_derived(c, GPUCORE_TYPE_POINTER, function->result->base)
+                       : gpucore_type_plain(c, gpucore_type_referent(function->result));
+    copy->result_region = gpucore_region_new(c, GPUCORE_SPACE_UNKNOWN);
+    copy->result_map = gpucore_map_for(c, copy->result);
+    copy->parameters = *parameters;
+    copy->patterns = *meanings;
+    for (int i = 0; i < meanings->count; i++) {
+        gpucore_variable_at(&function->parameters, i)->meaning = gpucore_node_at(meanings, i);
+        gpucore_variable_at(&function->parameters, i)->copy = copy;
+    }
+
+    function->is_being_copied = 1;
+    module->current = copy;
+    copy->body = gpucore_specialise_node(module, function->body);
+    module->current = caller;
+    function->is_being_copied = 0;
+    if (function->declaration->is_constructor) gpucore_refuse_kept_this(c, function, copy);
+    copy->is_open = !gpucore_map_is_settled(c, copy->result, copy->result_map);
+    gpucore_list_add(c, &function->copies, copy);
+    gpucore_list_add(c, &module->functions, copy);
+    return copy;
+}
+
+/* The arguments are already copies. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_copy(gpucore_lang_module *module, const gpucore_node *call,
+                                       const gpucore_lang_list *arguments, int gives_referent) {
+    gpucore_compiler *c = module->compiler;
+    gpucore_lang_function *function = gpucore_function_define(c, call->as.function, call->token);
+    if (function->is_being_copied)
+        gpucore_reject(c, call->token, "recursion is not supported; rewrite '%s' with a loop", function->name->text);
+
+    gpucore_bindings bindings = {{NULL, 0, 0}, {NULL, 0, 0}, 1};
+    gpucore_lang_list meanings = {NULL, 0, 0};
+    for (int i = 0; i < arguments->count; i++)
+        gpucore_list_add(
+            c, &meanings,
+            gpucore_bind(c, &bindings, gpucore_variable_at(&function->parameters, i), gpucore_node_at(arguments, i)));
+    gpucore_lang_function *copy = gpucore_find_copy(c, function, &meanings, &bindings, gives_referent);
+    if (!copy) copy = gpucore_make_copy(module, function, &meanings, &bindings.variables, gives_referent);
+
+    for (int i = 0; i < copy->parameters.count; i++) {
+        const gpucore_variable *parameter = gpucore_variable_at(&copy->parameters, i);
+        const gpucore_node *value = gpucore_node_at(&bindings.values, i);
+        if (parameter->target) gpucore_region_merge(c, call->token, parameter->target, value->region);
+        gpucore_map_merge(c, call->token, parameter->map, value->map);
+    }
+    for (int i = 0; i < copy->captures.count; i++)
+        gpucore_list_add_new(c, &module->current->captures, copy->captures.items[i]);
+    gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_CALL, call->token, copy->result, &bindings.values);
+    node->as.function = copy;
+    node->own_traits = call->own_traits | (copy->body->traits & GPUCORE_TRAITS_OF_CALLEE);
+    node->region = copy->result_region;
+    node->map = copy->result_map;
+    return gpucore_node_update(c, node);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_specialise_builtin_call(gpucore_lang_module *module,
+                                                               gpucore_lang_function *caller,
+                                                               const gpucore_token *token, const char *name,
+                                                               gpucore_node *argument) {
+    gpucore_compiler *c = module->compiler;
+    module->current = caller;
+    const gpucore_node *call = gpucore_check_builtin_call(c, token, name, argument, NULL);
+    gpucore_lang_list arguments = {(void **)call->operands, call->count, call->count};
+    return gpucore_call_copy(module, call, &arguments, 0);
+}
+
+/* ---- Arguments for references ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_returned_const(const gpucore_node *node) {
+    enum { MOST_BYTES_OF_MEMBER = 16 };
+    if (node->kind != GPUCORE_NODE_DEREFERENCE || !gpucore_returns_reference(node->operands[0])) return 0;
+    return node->type->qualifiers & GPUCORE_CONST && node->type->kind != GPUCORE_TYPE_ARRAY &&
+           (!node->operands[0]->as.function->has_object || node->type->size <= MOST_BYTES_OF_MEMBER);
+}
+
+typedef enum gpucore_passing {
+    GPUCORE_PASS_VALUE,
+    GPUCORE_PASS_OBJECT,
+    GPUCORE_PASS_TEMPORARY /* a value whose address may outlive the call, so that the caller must hold it */
+} gpucore_passing;
+
+/* The built-in functions are sure to read their arguments, so even a plain place may be read for them. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_passing gpucore_passing_of(gpucore_compiler *c, const gpucore_node *call, int position,
+                                          int gives_referent) {
+    const gpucore_lang_type *type = gpucore_variable_at(&call->as.function->parameters, position)->type;
+    if (type->kind != GPUCORE_TYPE_REFERENCE) return GPUCORE_PASS_VALUE;
+    gpucore_lang_function *function = gpucore_function_define(c, call->as.function, call->token);
+    const gpucore_node *argument = call->operands[position];
+    int is_object = gpucore_names_object(argument) && !argument->is_named_constant;
+    int is_plain = gpucore_node_is_place(argument) && !gpucore_is_returned_const(gpucore_node_root(argument)) &&
+                   !function->token->file->is_builtin;
+    if (is_object && (is_plain || type->base->qualifiers != GPUCORE_CONST || type->base->kind == GPUCORE_TYPE_ARRAY))
+        return GPUCORE_PASS_OBJECT;
+
+    unsigned use = gpucore_use_of_parameter(c, function, position);
+    int outlives = use & GPUCORE_USE_ESCAPES || (use & GPUCORE_USE_RETURNED && !gives_referent);
+    if (!is_object) return outlives ? GPUCORE_PASS_TEMPORARY : GPUCORE_PASS_VALUE;
+    int may_change = (use & GPUCORE_USE_STALE) != 0;
+    for (int i = 0; i < call->count; i++) may_change |= i != position && call->operands[i]->writes;
+    return outlives || may_change ? GPUCORE_PASS_OBJECT : GPUCORE_PASS_VALUE;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_lie_apart(gpucore_lang_module *module, const gpucore_node *choice) {
+    gpucore_space spaces[2];
+    for (int i = 0; i < 2; i++)
+        spaces[i] = gpucore_region_space(
+            gpucore_region_of_place(module->compiler, gpucore_specialise_object(module, choice->operands[1 + i])));
+    return spaces[0] != spaces[1];
+}
+
+/* `f(c ? a : b)` as `c ? f(a) : f(b)`, since no pointer can lead to both. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_for_each_arm(gpucore_lang_module *module, const gpucore_node *call, int position,
+                                               int gives_referent) {
+    gpucore_compiler *c = module->compiler;
+    const gpucore_node *choice = call->operands[position];
+    gpucore_node *condition = gpucore_specialise_node(module, choice->operands[0]), *arms[2];
+    for (int i = 0; i < 2; i++) {
+        gpucore_node *own = gpucore_node_copy(c, call);
+        own->operands[position] = choice->operands[1 + i];
+        arms[i] = gpucore_specialise_call(module, own, gives_referent);
+        if (arms[i]->traits & (GPUCORE_TRAIT_BARRIER | GPUCORE_TRAIT_BLOCK_MEETING | GPUCORE_TRAIT_WARP_MEETING))
+            gpucore_reject(c, choice->token,
+                           "a reference cannot choose between two kinds of memory here; copy the value to a variable");
+        if (arms[i]->type->kind == GPUCORE_TYPE_VOID)
+            arms[i] = gpucore_check_comma(c, arms[i],
+                                          gpucore_node_zero(c, call->token, gpucore_type_basic(GPUCORE_TYPE_INT)));
+    }
+    return gpucore_resolve_regions(
+        module, gpucore_node_new(c, GPUCORE_NODE_SELECT, call->token, arms[0]->type, condition, arms[0], arms[1]));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_specialise_call(gpucore_lang_module *module, const gpucore_node *call,
+                                                       int gives_referent) {
+    gpucore_compiler *c = module->compiler;
+    gpucore_lang_list arguments = {NULL, 0, 0}, preparations = {NULL, 0, 0};
+    if (!call->token->file->is_builtin) c->latest = call->token;
+    for (int i = 0; i < call->count; i++) {
+        gpucore_node *argument = call->operands[i];
+        gpucore_passing passing = gpucore_passing_of(c, call, i, gives_referent);
+        if (passing == GPUCORE_PASS_OBJECT && argument->kind == GPUCORE_NODE_SELECT &&
+            gpucore_lie_apart(module, argument))
+            return gpucore_call_for_each_arm(module, call, i, gives_referent);
+        if (passing == GPUCORE_PASS_TEMPORARY) {
+            gpucore_node *kept = gpucore_temporary_for(c, argument);
+            gpucore_list_add(c, &preparations, gpucore_specialise_node(module, gpucore_node_assign(c, kept, argument)));
+            argument = kept;
+        }
+        argument = passing == GPUCORE_PASS_VALUE ? gpucore_specialise_node(module, argument)
+                                                 : gpucore_specialise_object(module, argument);
+        if (passing == GPUCORE_PASS_VALUE && gpucore_node_is_place(argument) &&
+            gpucore_variable_at(&call->as.function->parameters, i)->type->kind == GPUCORE_TYPE_REFERENCE)
+            argument = gpucore_resolve_regions(module, gpucore_temporary_copy(c, argument));
+        gpucore_list_add(c, &arguments, argument);
+    }
+    gpucore_node *node = gpucore_call_copy(module, call, &arguments, gives_referent);
+    for (int i = preparations.count - 1; i >= 0; i--)
+        node = gpucore_resolve_regions(module, gpucore_node_new(c, GPUCORE_NODE_COMMA, call->token, node->type,
+                                                                gpucore_node_at(&preparations, i), node, NULL));
+    return node;
 }
 
 /* ======== src/lang/lower/dynamic.c ======== */
@@ -6582,6 +8030,110 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lower(gpucore_lang_module *module) {
     gpucore_check_loop_rounds(module);
 }
 
+/* ======== src/lang/lower/meaning.c ======== */
+/* In a copy, each of the original's variables has a meaning: usually a new variable. A reference means the target of a
+ * new pointer. For GLSL, a reference or a fixed pointer into a variable means that variable itself, with only its
+ * indices passed along, so that arrays stay plain arrays which a driver can keep in registers.
+ */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_variable *gpucore_variable_like(gpucore_compiler *c, const gpucore_variable *original,
+                                                         const gpucore_lang_type *type) {
+    gpucore_variable *variable = gpucore_variable_new(c, original->token, original->name, type);
+    variable->alignment = original->alignment;
+    if (type->kind == GPUCORE_TYPE_POINTER) variable->target = gpucore_region_new(c, GPUCORE_SPACE_UNKNOWN);
+    variable->map = gpucore_map_for(c, type);
+    return variable;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_bind_value(gpucore_compiler *c, gpucore_bindings *bindings,
+                                        const gpucore_variable *original, const gpucore_lang_type *type,
+                                        gpucore_node *value) {
+    gpucore_variable *variable = gpucore_variable_like(c, original, type);
+    if (value && variable->target) {
+        if (bindings->crosses_call && gpucore_region_find(value->region)->space == GPUCORE_SPACE_UNKNOWN)
+            gpucore_region_merge(c, value->token, value->region, gpucore_region_new(c, GPUCORE_SPACE_GLOBAL));
+        variable->target = value->region;
+    }
+    if (value && value->map) variable->map = value->map;
+    gpucore_list_add(c, &bindings->variables, variable);
+    gpucore_list_add(c, &bindings->values, value);
+    return gpucore_node_variable(c, original->token, variable);
+}
+
+/* The same place, with its indices in variables. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_bind_place(gpucore_compiler *c, gpucore_bindings *bindings,
+                                        const gpucore_variable *original, gpucore_node *place) {
+    if (place->kind == GPUCORE_NODE_VARIABLE) {
+        if (bindings->crosses_call && place->as.variable->storage == GPUCORE_STORAGE_LOCAL)
+            place->as.variable->is_hoisted = 1;
+        return place;
+    }
+    place = gpucore_node_copy(c, place);
+    place->operands[0] = gpucore_bind_place(c, bindings, original, place->operands[0]);
+    if (place->kind == GPUCORE_NODE_INDEX &&
+        (bindings->crosses_call || place->operands[1]->kind != GPUCORE_NODE_CONSTANT))
+        place->operands[1] =
+            gpucore_bind_value(c, bindings, original, gpucore_type_basic(GPUCORE_TYPE_INT),
+                               gpucore_check_convert(c, place->operands[1], gpucore_type_basic(GPUCORE_TYPE_INT)));
+    return gpucore_node_update(c, place);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_binds_in_place(const gpucore_compiler *c, const gpucore_node *place) {
+    return gpucore_target_is(c, GPUCORE_LANG_GLSL) && gpucore_node_root(place)->kind == GPUCORE_NODE_VARIABLE;
+}
+
+/* An empty base has no field, so it is its struct's address as another type. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_empty_base_in_place(const gpucore_compiler *c, const gpucore_node *place) {
+    if (place->kind != GPUCORE_NODE_DEREFERENCE || !gpucore_type_is_empty(place->type) ||
+        place->operands[0]->kind != GPUCORE_NODE_CONVERT)
+        return 0;
+    const gpucore_node *address = place->operands[0]->operands[0];
+    return address->kind == GPUCORE_NODE_ADDRESS && gpucore_binds_in_place(c, address->operands[0]);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_bind(gpucore_compiler *c, gpucore_bindings *bindings,
+                                            const gpucore_variable *original, gpucore_node *value) {
+    const gpucore_lang_type *type = original->type;
+    if (value && type->kind == GPUCORE_TYPE_REFERENCE) {
+        if (!gpucore_node_is_place(value)) return gpucore_bind_value(c, bindings, original, type->base, value);
+        gpucore_node *address = gpucore_address_of(c, value, type->base);
+        if (gpucore_binds_in_place(c, value) || gpucore_is_empty_base_in_place(c, value))
+            return gpucore_bind_place(c, bindings, original, value);
+        return gpucore_target_of(c,
+                                 gpucore_bind_value(c, bindings, original,
+                                                    gpucore_type_derived(c, GPUCORE_TYPE_POINTER, type->base), address),
+                                 type->base);
+    }
+    if (!value || value->kind != GPUCORE_NODE_ADDRESS || original->is_changed ||
+        !gpucore_binds_in_place(c, value->operands[0]))
+        return gpucore_bind_value(c, bindings, original, type, value);
+
+    const gpucore_node *place = value->operands[0];
+    gpucore_node *address = gpucore_node_copy(c, value);
+    address->operands[0] = gpucore_bind_place(c, bindings, original, value->operands[0]);
+    if (original->bound && place->kind == GPUCORE_NODE_INDEX && gpucore_node_is_null(place->operands[1]) &&
+        original->bound <= place->operands[0]->type->length)
+        address->stays_in_row = 1;
+    return gpucore_node_update(c, address);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_same_meaning(gpucore_compiler *c, const gpucore_node *a, const gpucore_node *b,
+                                          const gpucore_lang_list *a_own, const gpucore_lang_list *b_own) {
+    gpucore_spend(c, 1);
+    if (a->kind != b->kind || a->stays_in_row != b->stays_in_row ||
+        (a->kind == GPUCORE_NODE_MEMBER && a->as.field != b->as.field))
+        return 0;
+    for (int i = 0; i < a->count; i++)
+        if (!gpucore_same_meaning(c, a->operands[i], b->operands[i], a_own, b_own)) return 0;
+    if (a->kind != GPUCORE_NODE_VARIABLE || a->as.variable == b->as.variable) return 1;
+
+    int position = 0;
+    while (position < a_own->count && a_own->items[position] != a->as.variable) position++;
+    if (position >= a_own->count || position >= b_own->count || b_own->items[position] != b->as.variable) return 0;
+    return (a->type->kind != GPUCORE_TYPE_POINTER || gpucore_same_region(c, a->region, b->region)) &&
+           gpucore_same_map(c, a->type, a->map, b->map);
+}
+
 /* ======== src/lang/lower/meeting.c ======== */
 /* On NVIDIA's cards, threads in the two arms of a branch can meet at a barrier or a shuffle. Elsewhere the arms run in
  * turn, and they would miss each other. Whether they part depends on the data and the block's shape, so a kernel in
@@ -6679,6 +8231,156 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_check_meetings(gpucore_lang_module *m
         gpucore_check_meetings_of(module, GPUCORE_TRAIT_BLOCK_MEETING, "__start_checking_threads", "__check_threads");
     }
     gpucore_check_meetings_of(module, GPUCORE_TRAIT_WARP_MEETING, "__start_checking_lanes", "__check_lanes");
+}
+
+/* ======== src/lang/lower/pointer_map.c ======== */
+/* Pointer maps, as a union-find forest whose parts are made when they are first asked for. */
+
+/* Past this many pointers in a row, as in a linked list, only one and the same map counts as alike. */
+enum { GPUCORE_MAX_MAP_DEPTH = 3 };
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_has_map(const gpucore_lang_type *type) {
+    type = gpucore_type_innermost(type);
+    return gpucore_type_holds_pointer(type) || (type->record && type->record->is_base_of_pointers);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_mapped_type(const gpucore_lang_type *type) {
+    return type->kind == GPUCORE_TYPE_POINTER ? type->base : type;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_pointer_map *gpucore_map_for(gpucore_compiler *c, const gpucore_lang_type *type) {
+    return gpucore_has_map(gpucore_mapped_type(type)) ? GPUCORE_LANG_NEW(c, gpucore_pointer_map) : NULL;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_pointer_map *gpucore_map_find(gpucore_pointer_map *map) {
+    for (; map->merged_into; map = map->merged_into)
+        if (map->merged_into->merged_into) map->merged_into = map->merged_into->merged_into;
+    return map;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_region *gpucore_map_region(gpucore_compiler *c, gpucore_pointer_map *map) {
+    map = gpucore_map_find(map);
+    if (!map->region) map->region = gpucore_region_new(c, GPUCORE_SPACE_UNKNOWN);
+    return gpucore_region_find(map->region);
+}
+
+/* With no field, the map of what a pointer points to. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_pointer_map *gpucore_map_part(gpucore_compiler *c, gpucore_pointer_map *map,
+                                             const gpucore_field *field) {
+    map = gpucore_map_find(map);
+    if (gpucore_list_add_new(c, &map->fields, field))
+        gpucore_list_add(c, &map->parts, GPUCORE_LANG_NEW(c, gpucore_pointer_map));
+    int position = 0;
+    while (map->fields.items[position] != field) position++;
+    return (gpucore_pointer_map *)map->parts.items[position];
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_pointer_map *gpucore_map_of_part(gpucore_compiler *c, gpucore_pointer_map *whole,
+                                                          const gpucore_field *field) {
+    if (!whole || !field || field == field->owner->record->base_field) return whole;
+    return gpucore_has_map(field->type) ? gpucore_map_part(c, whole, field) : NULL;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_pointer_map *gpucore_map_of_value(gpucore_compiler *c, const gpucore_node *node) {
+    if (node->type->kind != GPUCORE_TYPE_POINTER) return node->map;
+    gpucore_pointer_map *map = GPUCORE_LANG_NEW(c, gpucore_pointer_map);
+    map->region = node->region;
+    if (node->map) {
+        gpucore_list_add(c, &map->fields, NULL);
+        gpucore_list_add(c, &map->parts, node->map);
+    }
+    return map;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_take_map(gpucore_compiler *c, gpucore_node *node, gpucore_pointer_map *map) {
+    node->map = map;
+    if (node->type->kind != GPUCORE_TYPE_POINTER) return;
+    node->region = map ? gpucore_map_region(c, map) : gpucore_region_new(c, GPUCORE_SPACE_GLOBAL);
+    node->map = map && gpucore_has_map(node->type->base) ? gpucore_map_part(c, map, NULL) : NULL;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_map_merge(gpucore_compiler *c, const gpucore_token *token, gpucore_pointer_map *a,
+                                        gpucore_pointer_map *b) {
+    if (!a || !b || (a = gpucore_map_find(a)) == (b = gpucore_map_find(b))) return;
+    b->merged_into = a;
+    if (b->region) gpucore_region_merge(c, token, gpucore_map_region(c, a), b->region);
+    gpucore_nest(c, token, 1);
+    for (int i = 0; i < b->parts.count; i++)
+        gpucore_map_merge(c, token, gpucore_map_part(c, a, (const gpucore_field *)b->fields.items[i]),
+                          (gpucore_pointer_map *)b->parts.items[i]);
+    gpucore_nest(c, token, -1);
+}
+
+/* ---- Questions ---- */
+
+/* In GLSL, a pointer that is not global is an offset into one particular pool. */
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_same_region(const gpucore_compiler *c, gpucore_lang_region *a, gpucore_lang_region *b) {
+    a = gpucore_region_find(a);
+    b = gpucore_region_find(b);
+    if (a->space == GPUCORE_SPACE_UNKNOWN ||
+        (a->space != GPUCORE_SPACE_GLOBAL && gpucore_target_is(c, GPUCORE_LANG_GLSL)))
+        return a == b;
+    return a->space == b->space && a->is_read_only == b->is_read_only;
+}
+
+/* Whether each pointer in a value of this type is known to lead to the same in both maps. Behind a pointer, a base may
+ * be part of something that has more. Given `blamed`, it first makes them all lead to global memory. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_maps_agree(gpucore_compiler *c, const gpucore_lang_type *type, gpucore_pointer_map *a,
+                              gpucore_pointer_map *b, int depth, const gpucore_token *blamed) {
+    type = gpucore_type_innermost(type);
+    gpucore_spend(c, 1);
+    if (!gpucore_has_map(type)) return 1;
+    if (type->kind == GPUCORE_TYPE_POINTER) {
+        if (blamed)
+            gpucore_region_merge(c, blamed, gpucore_map_region(c, a), gpucore_region_new(c, GPUCORE_SPACE_GLOBAL));
+        gpucore_lang_region *region = gpucore_map_region(c, a);
+        return depth < GPUCORE_MAX_MAP_DEPTH && region->space != GPUCORE_SPACE_UNKNOWN &&
+               gpucore_same_region(c, region, gpucore_map_region(c, b)) &&
+               (!gpucore_has_map(type->base) || gpucore_maps_agree(c, type->base, gpucore_map_part(c, a, NULL),
+                                                                   gpucore_map_part(c, b, NULL), depth + 1, blamed));
+    }
+    int agree = !(depth && type->record->is_base_of_pointers);
+    for (; type; type = type->record->base) {
+        for (int i = type->record->base_field != NULL; i < type->record->fields.count; i++) {
+            const gpucore_field *field = (const gpucore_field *)type->record->fields.items[i];
+            agree &= gpucore_maps_agree(c, field->type, gpucore_map_of_part(c, a, field),
+                                        gpucore_map_of_part(c, b, field), depth, blamed);
+        }
+    }
+    return agree;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_same_map(gpucore_compiler *c, const gpucore_lang_type *type, gpucore_pointer_map *a,
+                                      gpucore_pointer_map *b) {
+    if (!a || !b) return a == b;
+    return gpucore_map_find(a) == gpucore_map_find(b) ||
+           gpucore_maps_agree(c, gpucore_mapped_type(type), a, b, type->kind == GPUCORE_TYPE_POINTER, NULL);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_map_is_settled(gpucore_compiler *c, const gpucore_lang_type *type,
+                                            gpucore_pointer_map *map) {
+    return !map || gpucore_maps_agree(c, gpucore_mapped_type(type), map, map, 0, NULL);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_map_require_global(gpucore_compiler *c, const gpucore_node *pointer) {
+    if (pointer->map) gpucore_maps_agree(c, pointer->type->base, pointer->map, pointer->map, 0, pointer->token);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_reaches_unseen(gpucore_compiler *c, gpucore_pointer_map *map, const gpucore_lang_region *region,
+                                  gpucore_lang_list *seen) {
+    map = gpucore_map_find(map);
+    if (!gpucore_list_add_new(c, seen, map)) return 0;
+    int reaches = map->region && gpucore_region_find(map->region) == region;
+    gpucore_nest(c, c->latest, 1);
+    for (int i = 0; i < map->parts.count && !reaches; i++)
+        reaches = gpucore_reaches_unseen(c, (gpucore_pointer_map *)map->parts.items[i], region, seen);
+    gpucore_nest(c, c->latest, -1);
+    return reaches;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_map_reaches(gpucore_compiler *c, gpucore_pointer_map *map, gpucore_lang_region *region) {
+    gpucore_lang_list seen = {NULL, 0, 0};
+    return map && region && gpucore_reaches_unseen(c, map, gpucore_region_find(region), &seen);
 }
 
 /* ======== src/lang/lower/pool.c ======== */
@@ -7200,9 +8902,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_region_merge(gpucore_compiler *c, con
     }
     if (b->space != GPUCORE_SPACE_UNKNOWN && b->space != a->space)
         gpucore_reject(c, token,
-                       "this pointer may lead to %s or to %s memory, but must keep to one kind (and to global memory, "
-                       "if it is in a "
-                       "struct or an array, or is passed by reference); use a pointer for each",
+                       "this pointer may lead to %s or to %s memory, but must keep to one kind; use a pointer for each",
                        names[a->space], names[b->space]);
     if (b->space != GPUCORE_SPACE_UNKNOWN) a->is_read_only &= b->is_read_only;
     b->merged_into = a;
@@ -7274,209 +8974,28 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_volatile_memory(gpucore_compiler *c
 }
 
 /* ======== src/lang/lower/specialise.c ======== */
-/* Copies each function once for every kind of memory that its pointers and references lead to.
- *
- * In a copy, each of the original's variables has a meaning: usually a new variable. A reference means the target of a
- * new pointer. For GLSL, a reference or a fixed pointer into a variable means that variable itself, with only its
- * indices passed along, so that arrays stay plain arrays which a driver can keep in registers.
- */
+/* Copies each function once for every kind of memory that its pointers and references lead to. This is the walk over a
+ * body, which finds where each pointer leads. */
 
-/* The new variables behind some meanings, and their first values. */
-typedef struct gpucore_bindings {
-    gpucore_lang_list variables, values;
-    int crosses_call;
-} gpucore_bindings;
+/* ---- Places ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_specialise_node(gpucore_lang_module *module, gpucore_node *node);
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_variable *gpucore_variable_like(gpucore_compiler *c, const gpucore_variable *original,
-                                               const gpucore_lang_type *type) {
-    gpucore_variable *variable = gpucore_variable_new(c, original->token, original->name, type);
-    variable->alignment = original->alignment;
-    if (type->kind == GPUCORE_TYPE_POINTER) variable->target = gpucore_region_new(c, GPUCORE_SPACE_UNKNOWN);
-    return variable;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_require_global(gpucore_compiler *c, const gpucore_node *pointer) {
-    if (pointer->type->kind == GPUCORE_TYPE_POINTER)
-        gpucore_region_merge(c, pointer->token, pointer->region, gpucore_region_new(c, GPUCORE_SPACE_GLOBAL));
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_address_of(gpucore_compiler *c, gpucore_node *place, const gpucore_lang_type *referent) {
-    gpucore_require_global(c, place);
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_address_of(gpucore_compiler *c, gpucore_node *place,
+                                                  const gpucore_lang_type *referent) {
     if (place->kind == GPUCORE_NODE_DEREFERENCE) return place->operands[0];
     gpucore_node *address =
         gpucore_node_new(c, GPUCORE_NODE_ADDRESS, place->token, gpucore_type_derived(c, GPUCORE_TYPE_POINTER, referent),
                          place, NULL, NULL);
     address->region = gpucore_region_of_place(c, place);
+    address->map = gpucore_map_of_value(c, place);
     return address;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_target_of(gpucore_compiler *c, gpucore_node *pointer, const gpucore_lang_type *type) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_target_of(gpucore_compiler *c, gpucore_node *pointer,
+                                                 const gpucore_lang_type *type) {
     if (pointer->kind == GPUCORE_NODE_ADDRESS && !(type->qualifiers & GPUCORE_VOLATILE)) return pointer->operands[0];
     gpucore_node *place = gpucore_node_new(c, GPUCORE_NODE_DEREFERENCE, pointer->token, type, pointer, NULL, NULL);
-    if (type->kind == GPUCORE_TYPE_POINTER) place->region = gpucore_region_new(c, GPUCORE_SPACE_GLOBAL);
+    gpucore_take_map(c, place, pointer->map);
     return place;
-}
-
-/* ---- Meanings ---- */
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_bind_value(gpucore_compiler *c, gpucore_bindings *bindings,
-                                        const gpucore_variable *original, const gpucore_lang_type *type,
-                                        gpucore_node *value) {
-    gpucore_variable *variable = gpucore_variable_like(c, original, type);
-    if (value && variable->target) {
-        if (bindings->crosses_call && gpucore_region_find(value->region)->space == GPUCORE_SPACE_UNKNOWN)
-            gpucore_require_global(c, value);
-        variable->target = value->region;
-    }
-    gpucore_list_add(c, &bindings->variables, variable);
-    gpucore_list_add(c, &bindings->values, value);
-    return gpucore_node_variable(c, original->token, variable);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_as_int(gpucore_compiler *c, gpucore_node *index) {
-    return gpucore_check_convert(c, index, gpucore_type_basic(GPUCORE_TYPE_INT));
-}
-
-/* The same place, with its indices in variables. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_bind_place(gpucore_compiler *c, gpucore_bindings *bindings,
-                                        const gpucore_variable *original, gpucore_node *place) {
-    if (place->kind == GPUCORE_NODE_VARIABLE) {
-        if (bindings->crosses_call && place->as.variable->storage == GPUCORE_STORAGE_LOCAL)
-            place->as.variable->is_hoisted = 1;
-        return place;
-    }
-    place = gpucore_node_copy(c, place);
-    place->operands[0] = gpucore_bind_place(c, bindings, original, place->operands[0]);
-    if (place->kind == GPUCORE_NODE_INDEX &&
-        (bindings->crosses_call || place->operands[1]->kind != GPUCORE_NODE_CONSTANT))
-        place->operands[1] = gpucore_bind_value(c, bindings, original, gpucore_type_basic(GPUCORE_TYPE_INT),
-                                                gpucore_as_int(c, place->operands[1]));
-    return gpucore_node_update(c, place);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_binds_in_place(const gpucore_compiler *c, const gpucore_node *place) {
-    return gpucore_target_is(c, GPUCORE_LANG_GLSL) && gpucore_node_root(place)->kind == GPUCORE_NODE_VARIABLE;
-}
-
-/* Returns the meaning of a variable that starts as `value`, which may be NULL. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_bind(gpucore_compiler *c, gpucore_bindings *bindings, const gpucore_variable *original,
-                                  gpucore_node *value) {
-    const gpucore_lang_type *type = original->type;
-    if (value && type->kind == GPUCORE_TYPE_REFERENCE) {
-        if (!gpucore_node_is_place(value)) return gpucore_bind_value(c, bindings, original, type->base, value);
-        gpucore_node *address = gpucore_address_of(c, value, type->base);
-        if (gpucore_binds_in_place(c, value)) return gpucore_bind_place(c, bindings, original, value);
-        return gpucore_target_of(c,
-                                 gpucore_bind_value(c, bindings, original,
-                                                    gpucore_type_derived(c, GPUCORE_TYPE_POINTER, type->base), address),
-                                 type->base);
-    }
-    if (!value || value->kind != GPUCORE_NODE_ADDRESS || original->is_changed ||
-        !gpucore_binds_in_place(c, value->operands[0]))
-        return gpucore_bind_value(c, bindings, original, type, value);
-
-    const gpucore_node *place = value->operands[0];
-    gpucore_node *address = gpucore_node_copy(c, value);
-    address->operands[0] = gpucore_bind_place(c, bindings, original, value->operands[0]);
-    if (original->bound && place->kind == GPUCORE_NODE_INDEX && gpucore_node_is_null(place->operands[1]) &&
-        original->bound <= place->operands[0]->type->length)
-        address->stays_in_row = 1;
-    return gpucore_node_update(c, address);
-}
-
-/* Whether two meanings differ only in their new variables. `own` has the new variables of `b`. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_same_meaning(gpucore_compiler *c, const gpucore_node *a, const gpucore_node *b,
-                                const gpucore_lang_list *a_own, const gpucore_lang_list *b_own) {
-    gpucore_spend(c, 1);
-    if (a->kind != b->kind || a->stays_in_row != b->stays_in_row ||
-        (a->kind == GPUCORE_NODE_MEMBER && a->as.field != b->as.field))
-        return 0;
-    for (int i = 0; i < a->count; i++)
-        if (!gpucore_same_meaning(c, a->operands[i], b->operands[i], a_own, b_own)) return 0;
-    if (a->kind != GPUCORE_NODE_VARIABLE || a->as.variable == b->as.variable) return 1;
-
-    int position = 0;
-    while (position < a_own->count && a_own->items[position] != a->as.variable) position++;
-    if (position >= a_own->count || position >= b_own->count || b_own->items[position] != b->as.variable) return 0;
-    if (a->type->kind != GPUCORE_TYPE_POINTER) return 1;
-    const gpucore_lang_region *first = gpucore_region_find(a->region), *second = gpucore_region_find(b->region);
-    if (first->space != GPUCORE_SPACE_GLOBAL && gpucore_target_is(c, GPUCORE_LANG_GLSL)) return first == second;
-    return first->space == second->space && first->is_read_only == second->is_read_only;
-}
-
-/* ---- Calls ---- */
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_function *gpucore_find_copy(gpucore_compiler *c, const gpucore_lang_function *function,
-                                                const gpucore_lang_list *meanings, const gpucore_bindings *bindings) {
-    for (int i = 0; i < function->copies.count; i++) {
-        gpucore_lang_function *copy = (gpucore_lang_function *)function->copies.items[i];
-        int matches = 1;
-        for (int k = 0; matches && k < meanings->count; k++)
-            matches = gpucore_same_meaning(c, gpucore_node_at(&copy->patterns, k), gpucore_node_at(meanings, k),
-                                           &copy->parameters, &bindings->variables);
-        if (matches) return copy;
-    }
-    return NULL;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_function *gpucore_make_copy(gpucore_lang_module *module, gpucore_lang_function *function,
-                                                const gpucore_lang_list *meanings,
-                                                const gpucore_lang_list *parameters) {
-    gpucore_compiler *c = module->compiler;
-    gpucore_count_instance(c, function->token);
-    gpucore_lang_function *copy = GPUCORE_LANG_NEW(c, gpucore_lang_function), *caller = module->current;
-    copy->token = function->token;
-    copy->name = function->name;
-    copy->traits = function->traits;
-    copy->result = function->result->kind == GPUCORE_TYPE_REFERENCE
-                       ? gpucore_type_derived(c, GPUCORE_TYPE_POINTER, function->result->base)
-                       : function->result;
-    copy->result_region = gpucore_region_new(c, GPUCORE_SPACE_UNKNOWN);
-    copy->parameters = *parameters;
-    copy->patterns = *meanings;
-    for (int i = 0; i < meanings->count; i++) {
-        gpucore_variable_at(&function->parameters, i)->meaning = gpucore_node_at(meanings, i);
-        gpucore_variable_at(&function->parameters, i)->copy = copy;
-    }
-
-    function->is_being_copied = 1;
-    module->current = copy;
-    copy->body = gpucore_specialise_node(module, function->body);
-    module->current = caller;
-    function->is_being_copied = 0;
-    gpucore_list_add(c, &function->copies, copy);
-    gpucore_list_add(c, &module->functions, copy);
-    return copy;
-}
-
-/* The call's arguments are already copies. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_specialise_call(gpucore_lang_module *module, const gpucore_node *call) {
-    gpucore_compiler *c = module->compiler;
-    gpucore_lang_function *function = gpucore_function_define(c, call->as.function, call->token);
-    if (function->is_being_copied)
-        gpucore_reject(c, call->token, "recursion is not supported; rewrite '%s' with a loop", function->name->text);
-
-    gpucore_bindings bindings = {{NULL, 0, 0}, {NULL, 0, 0}, 1};
-    gpucore_lang_list meanings = {NULL, 0, 0};
-    for (int i = 0; i < call->count; i++)
-        gpucore_list_add(c, &meanings,
-                         gpucore_bind(c, &bindings, gpucore_variable_at(&function->parameters, i), call->operands[i]));
-    gpucore_lang_function *copy = gpucore_find_copy(c, function, &meanings, &bindings);
-    if (!copy) copy = gpucore_make_copy(module, function, &meanings, &bindings.variables);
-
-    for (int i = 0; i < copy->parameters.count; i++) {
-        gpucore_lang_region *target = gpucore_variable_at(&copy->parameters, i)->target;
-        if (target) gpucore_region_merge(c, call->token, target, gpucore_node_at(&bindings.values, i)->region);
-    }
-    for (int i = 0; i < copy->captures.count; i++)
-        gpucore_list_add_new(c, &module->current->captures, copy->captures.items[i]);
-    gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_CALL, call->token, call->type, &bindings.values);
-    node->as.function = copy;
-    node->own_traits = call->own_traits | (copy->body->traits & GPUCORE_TRAITS_OF_CALLEE);
-    node->region = copy->result_region;
-    return gpucore_node_update(c, node);
 }
 
 /* ---- Variables ---- */
@@ -7528,7 +9047,9 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_specialise_variable(gpucore_lan
     }
     if (variable->copy != module->current) {
         if (!variable->is_temporary)
-            gpucore_reject(c, node->token, "'%s' belongs to another function", variable->name->text);
+            gpucore_reject(c, node->token,
+                           "'%s' is used in its own initialiser or by another function; assign it first, or pass it",
+                           variable->name->text);
         gpucore_variable *temporary = gpucore_variable_like(c, variable, variable->type);
         gpucore_list_add(c, &module->current->temporaries, temporary);
         variable->meaning = gpucore_node_variable(c, node->token, temporary);
@@ -7551,8 +9072,12 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_specialise_block(gpucore_lang_m
         }
         gpucore_bindings bindings = {{NULL, 0, 0}, {NULL, 0, 0}, 0};
         gpucore_variable *variable = statement->as.variable;
+        gpucore_node *value = statement->operands[0];
+        int is_bound =
+            variable->type->kind == GPUCORE_TYPE_REFERENCE && gpucore_names_object(value) && !value->is_named_constant;
         variable->meaning =
-            gpucore_bind(c, &bindings, variable, gpucore_specialise_node(module, statement->operands[0]));
+            gpucore_bind(c, &bindings, variable,
+                         is_bound ? gpucore_specialise_object(module, value) : gpucore_specialise_node(module, value));
         variable->copy = module->current;
         for (int k = 0; k < bindings.variables.count; k++)
             gpucore_list_add(c, &statements,
@@ -7563,6 +9088,10 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_specialise_block(gpucore_lang_m
 }
 
 /* ---- Pointers ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_as_int(gpucore_compiler *c, gpucore_node *index) {
+    return gpucore_check_convert(c, index, gpucore_type_basic(GPUCORE_TYPE_INT));
+}
 
 /* `&a[i] + n` is `&a[i + n]`, unless the array is a row that the pointer may walk out of. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_simplify_advance(gpucore_compiler *c, gpucore_node *node) {
@@ -7585,49 +9114,94 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_simplify_advance(gpucore_compil
     return gpucore_node_update(c, moved);
 }
 
+/* The address of the struct of this type that the pointer was made from by way of its bases; or else the pointer. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_undo_upcast(gpucore_compiler *c, gpucore_node *pointer, const gpucore_lang_type *whole) {
+    while (pointer->kind == GPUCORE_NODE_CONVERT && pointer->operands[0]->type->base &&
+           gpucore_type_steps_to_base(pointer->operands[0]->type->base, pointer->type->base) >= 0 &&
+           pointer->type->base->record != whole->record)
+        pointer = pointer->operands[0];
+    if (pointer->kind != GPUCORE_NODE_ADDRESS) return pointer;
+    gpucore_node *place = pointer->operands[0];
+    while (place->type->record != whole->record && place->kind == GPUCORE_NODE_MEMBER &&
+           place->as.field == place->as.field->owner->record->base_field)
+        place = place->operands[0];
+    return place->type->record == whole->record ? gpucore_address_of(c, place, place->type) : pointer;
+}
+
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_specialise_conversion(gpucore_lang_module *module, gpucore_node *node) {
+    gpucore_compiler *c = module->compiler;
     gpucore_node *from = node->operands[0];
     if (node->type->kind != GPUCORE_TYPE_POINTER) return node;
-    node->region = from->type->kind == GPUCORE_TYPE_POINTER
-                       ? from->region
-                       : gpucore_region_new(module->compiler, GPUCORE_SPACE_GLOBAL);
-    if (from->type->kind != GPUCORE_TYPE_POINTER || !gpucore_type_same(from->type->base, node->type->base)) {
+    if (from->type->kind != GPUCORE_TYPE_POINTER) {
+        gpucore_take_map(c, node, NULL);
         module->reinterprets = 1;
         return node;
     }
-    if (from->kind != GPUCORE_NODE_ADDRESS || !gpucore_target_is(module->compiler, GPUCORE_LANG_GLSL)) return node;
-    from = gpucore_node_copy(module->compiler, from);
+    const gpucore_lang_type *target = node->type->base;
+    if (gpucore_type_steps_to_base(target, from->type->base) > 0)
+        from = node->operands[0] = gpucore_undo_upcast(c, from, target);
+    int is_alike = gpucore_type_alike(from->type->base, target);
+    int is_kin = is_alike || gpucore_type_steps_to_base(target, from->type->base) > 0 ||
+                 gpucore_type_steps_to_base(from->type->base, target) > 0;
+    node->region = from->region;
+    node->map = is_kin && from->map ? from->map : gpucore_map_for(c, node->type);
+    if (!is_kin) {
+        gpucore_map_require_global(c, from); /* its bytes may be copied, and no map would follow them */
+        module->reinterprets = 1;
+    }
+    if (!is_alike || from->kind != GPUCORE_NODE_ADDRESS || !gpucore_target_is(c, GPUCORE_LANG_GLSL)) return node;
+    from = gpucore_node_copy(c, from);
     from->type = node->type;
     return from;
 }
 
-/* Gives a node whose operands are copies its region, and merges the regions that meet in it. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_resolve_regions(gpucore_lang_module *module, gpucore_node *node) {
+/* The node is now one of these two, which must then agree. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_join(gpucore_compiler *c, gpucore_node *node, const gpucore_node *a, const gpucore_node *b) {
+    if (b->type->kind == GPUCORE_TYPE_POINTER) gpucore_region_merge(c, node->token, a->region, b->region);
+    if (node->kind == GPUCORE_NODE_BINARY || node->kind == GPUCORE_NODE_DISTANCE) return;
+    gpucore_map_merge(c, node->token, a->map, b->map);
+    node->region = b->region;
+    node->map = a->map;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_resolve_aggregate(gpucore_compiler *c, gpucore_node *node) {
+    node->map = gpucore_map_for(c, node->type);
+    for (int i = 0; node->map && i < node->count; i++) {
+        const gpucore_field *field =
+            node->type->record ? (const gpucore_field *)node->type->record->fields.items[i] : NULL;
+        gpucore_map_merge(c, node->operands[i]->token, gpucore_map_of_part(c, node->map, field),
+                          gpucore_map_of_value(c, node->operands[i]));
+    }
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_resolve_regions(gpucore_lang_module *module, gpucore_node *node) {
     gpucore_compiler *c = module->compiler;
     gpucore_node **operands = node->operands;
     switch (node->kind) {
-    case GPUCORE_NODE_CALL: return gpucore_specialise_call(module, node);
     case GPUCORE_NODE_DEREFERENCE: return gpucore_target_of(c, operands[0], node->type);
     case GPUCORE_NODE_ADDRESS: return gpucore_address_of(c, operands[0], node->type->base);
     case GPUCORE_NODE_CONVERT: return gpucore_specialise_conversion(module, node);
-    case GPUCORE_NODE_ADVANCE: node->region = operands[0]->region; return gpucore_simplify_advance(c, node);
-    case GPUCORE_NODE_AGGREGATE:
-        for (int i = 0; i < node->count; i++) gpucore_require_global(c, operands[i]);
+    case GPUCORE_NODE_MEMBER:
+        gpucore_take_map(c, node, gpucore_map_of_part(c, operands[0]->map, node->as.field));
         return node;
+    case GPUCORE_NODE_INDEX: gpucore_take_map(c, node, operands[0]->map); return node;
+    case GPUCORE_NODE_ADVANCE:
+        gpucore_join(c, node, operands[0], operands[0]);
+        return gpucore_simplify_advance(c, node);
+    case GPUCORE_NODE_AGGREGATE: gpucore_resolve_aggregate(c, node); return node;
     case GPUCORE_NODE_RETURN:
-        if (operands[0] && operands[0]->type->kind == GPUCORE_TYPE_POINTER)
+        if (!operands[0]) return node;
+        if (operands[0]->type->kind == GPUCORE_TYPE_POINTER)
             gpucore_region_merge(c, node->token, module->current->result_region, operands[0]->region);
+        gpucore_map_merge(c, node->token, module->current->result_map, operands[0]->map);
         return node;
     case GPUCORE_NODE_ASSIGN:
     case GPUCORE_NODE_BINARY:
     case GPUCORE_NODE_DISTANCE:
-    case GPUCORE_NODE_SELECT:
-        if (operands[1]->type->kind == GPUCORE_TYPE_POINTER)
-            gpucore_region_merge(c, node->token, operands[node->count - 2]->region, operands[node->count - 1]->region);
-        node->region = operands[1]->region;
-        return node;
-    case GPUCORE_NODE_COMMA: node->region = operands[1]->region; return node;
+    case GPUCORE_NODE_SELECT: gpucore_join(c, node, operands[node->count - 2], operands[node->count - 1]); return node;
+    case GPUCORE_NODE_COMMA: gpucore_join(c, node, operands[1], operands[1]); return node;
     default:
+        node->map = gpucore_map_for(c, node->type);
         if (node->type->kind == GPUCORE_TYPE_POINTER)
             node->region = gpucore_region_new(c, node->kind == GPUCORE_NODE_CONSTANT ? GPUCORE_SPACE_UNKNOWN
                                                                                      : GPUCORE_SPACE_GLOBAL);
@@ -7674,7 +9248,19 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_require_f64(gpucore_lang_module *module)
 
 /* ---- The walk ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_specialise_node(gpucore_lang_module *module, gpucore_node *node) {
+/* What a function that returns a reference gives: an address, unless its caller wants only the value. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_specialise_returned(gpucore_lang_module *module, gpucore_node *value) {
+    const gpucore_lang_function *copy = module->current;
+    if (!value || copy->definition->result->kind != GPUCORE_TYPE_REFERENCE || copy->gives_referent)
+        return gpucore_specialise_node(module, value);
+    if (!gpucore_names_variable_object(value))
+        gpucore_reject(module->compiler, value->token,
+                       "cannot keep a reference to this constant or temporary; return a value, or copy the result");
+    return gpucore_address_of(module->compiler, gpucore_specialise_object(module, value), copy->result->base);
+}
+
+/* `is_place` where more than its value matters. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_specialise_in_role(gpucore_lang_module *module, gpucore_node *node, int is_place) {
     gpucore_compiler *c = module->compiler;
     if (!node) return NULL;
     if (node->kind == GPUCORE_NODE_CALL && !node->token->file->is_builtin) c->latest = node->token;
@@ -7683,24 +9269,33 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_specialise_node(gpucore_lang_mo
     if (node->kind == GPUCORE_NODE_BRACES) gpucore_reject(c, node->token, "a list in braces needs a type here");
 
     gpucore_nest(c, node->token, 1);
-    gpucore_node *copy =
-        node->kind == GPUCORE_NODE_BLOCK ? gpucore_specialise_block(module, node) : gpucore_node_copy(c, node);
-    if (node->kind != GPUCORE_NODE_BLOCK) {
-        for (int i = 0; i < node->count; i++) copy->operands[i] = gpucore_specialise_node(module, node->operands[i]);
+    gpucore_node *copy;
+    if (node->kind == GPUCORE_NODE_BLOCK) {
+        copy = gpucore_specialise_block(module, node);
+    } else if (node->kind == GPUCORE_NODE_CALL) {
+        copy = gpucore_specialise_call(module, node, 0);
+    } else if (!is_place && gpucore_is_returned_const(node)) {
+        copy = gpucore_specialise_call(module, node->operands[0], 1);
+    } else {
+        int needs_place = node->kind == GPUCORE_NODE_ADDRESS || node->kind == GPUCORE_NODE_ASSIGN ||
+                          (is_place && node->kind != GPUCORE_NODE_DEREFERENCE);
+        copy = gpucore_node_copy(c, node);
+        for (int i = 0; i < node->count; i++)
+            copy->operands[i] = node->kind == GPUCORE_NODE_RETURN
+                                    ? gpucore_specialise_returned(module, node->operands[i])
+                                    : gpucore_specialise_in_role(module, node->operands[i], needs_place && !i);
         copy = gpucore_resolve_regions(module, gpucore_node_update(c, copy));
     }
     gpucore_nest(c, node->token, -1);
     return copy;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_specialise_builtin_call(gpucore_lang_module *module,
-                                                               gpucore_lang_function *caller,
-                                                               const gpucore_token *token, const char *name,
-                                                               gpucore_node *argument) {
-    gpucore_compiler *c = module->compiler;
-    module->current = caller;
-    gpucore_node *call = gpucore_check_builtin_call(c, token, name, argument, NULL);
-    return gpucore_specialise_call(module, call);
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_specialise_node(gpucore_lang_module *module, gpucore_node *node) {
+    return gpucore_specialise_in_role(module, node, 0);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_specialise_object(gpucore_lang_module *module, gpucore_node *node) {
+    return gpucore_specialise_in_role(module, gpucore_place_of_object(module->compiler, node), 1);
 }
 
 /* Declares a local that starts as the argument, and returns it. */
@@ -7725,6 +9320,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_specialise(gpucore_lang_module *modul
                 c, parameter->token,
                 "'%s' holds pointers, and pointers stored in memory are not supported; pass each as an argument",
                 parameter->name->text);
+        gpucore_require_known_layout(c, type->base ? type->base : type);
         gpucore_node *meaning = gpucore_bind(c, &bindings, parameter, NULL);
         if (type->kind == GPUCORE_TYPE_POINTER) {
             meaning->region->space = GPUCORE_SPACE_GLOBAL;
@@ -7737,13 +9333,113 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_specialise(gpucore_lang_module *modul
             meaning = gpucore_own_copy(c, &statements, meaning);
         gpucore_list_add(c, &meanings, meaning);
     }
-    module->kernel = gpucore_make_copy(module, kernel, &meanings, &bindings.variables);
+    module->kernel = gpucore_make_copy(module, kernel, &meanings, &bindings.variables, 0);
     const gpucore_node *body = module->kernel->body;
     for (int i = 0; i < body->count; i++) gpucore_list_add(c, &statements, body->operands[i]);
     module->kernel->body = gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, body->token, NULL, &statements);
     module->kernel->max_threads = kernel->max_threads;
     module->kernel->min_blocks = kernel->min_blocks;
     gpucore_require_f64(module);
+    gpucore_pack_stored_pointers(module);
+}
+
+/* ======== src/lang/lower/stored_pointers.c ======== */
+/* In OpenCL C and GLSL a pointer's type says which memory it leads to, yet one struct serves them all. So a pointer
+ * that is held in a struct or an array, or that is pointed to, is declared as a global one. One that leads elsewhere is
+ * packed into that, as its distance from null so that zeroed memory holds null. A driver that keeps the struct in
+ * registers cancels the two conversions. */
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_leads_elsewhere(const gpucore_node *node) {
+    return node->type->kind == GPUCORE_TYPE_POINTER && gpucore_region_space(node->region) != GPUCORE_SPACE_GLOBAL;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_packed(const gpucore_node *node) {
+    return gpucore_leads_elsewhere(node) &&
+           (node->kind == GPUCORE_NODE_VARIABLE
+                ? node->as.variable->is_addressed
+                : node->kind == GPUCORE_NODE_MEMBER || node->kind == GPUCORE_NODE_INDEX ||
+                      node->kind == GPUCORE_NODE_DEREFERENCE);
+}
+
+/* Packs the value, or else unpacks it as a pointer into `region`. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_repack(gpucore_compiler *c, gpucore_node *value, gpucore_lang_region *region, int packs) {
+    static const char *const texts[2][2] = {{"((ulong)$0 + (ulong)$1)", "((ulong)$0 - (ulong)$1)"},
+                                            {"(int($0) + $1)", "($0 - $1)"}};
+    int is_offset = gpucore_target_is(c, GPUCORE_LANG_GLSL);
+    const gpucore_lang_type *type = gpucore_type_plain(c, value->type);
+    gpucore_node *null = gpucore_node_zero(c, value->token, type);
+    null->region = region;
+    gpucore_lang_list operands = {NULL, 0, 0};
+    gpucore_list_add(c, &operands, value);
+    gpucore_list_add(c, &operands, null);
+    gpucore_node *bits =
+        gpucore_node_of_list(c, GPUCORE_NODE_NATIVE, value->token,
+                             gpucore_type_basic(is_offset ? GPUCORE_TYPE_INT : GPUCORE_TYPE_ULONG), &operands);
+    bits->as.text = texts[is_offset][packs];
+    gpucore_node *pointer = gpucore_node_new(c, GPUCORE_NODE_CONVERT, value->token, type, bits, NULL, NULL);
+    pointer->region = packs ? gpucore_region_new(c, GPUCORE_SPACE_GLOBAL) : region;
+    return pointer;
+}
+
+/* Whether the node stores this operand in something packed. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_stores_packed(const gpucore_node *node, int position) {
+    if (!gpucore_leads_elsewhere(node->operands[position])) return 0;
+    if (node->kind == GPUCORE_NODE_ASSIGN) return position && gpucore_is_packed(node->operands[0]);
+    if (node->kind == GPUCORE_NODE_CALL)
+        return gpucore_variable_at(&node->as.function->parameters, position)->is_addressed;
+    return node->kind == GPUCORE_NODE_AGGREGATE ||
+           (node->kind == GPUCORE_NODE_DECLARE && node->as.variable->is_addressed);
+}
+
+/* `is_read` unless the node is a statement, or is there as a place. Nodes may be shared, so none is changed. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_pack_within(gpucore_compiler *c, gpucore_node *node, int is_read) {
+    gpucore_node *result = node;
+    gpucore_spend(c, 1);
+    for (int i = 0; i < node->count; i++) {
+        gpucore_node *operand = node->operands[i];
+        if (!operand) continue;
+        int is_place = !i && (node->kind == GPUCORE_NODE_ASSIGN || node->kind == GPUCORE_NODE_ADDRESS);
+        int is_statement = node->kind == GPUCORE_NODE_BLOCK || (gpucore_is_loop(node) && i) ||
+                           (node->kind == GPUCORE_NODE_COMMA && (!i || !is_read));
+        operand = gpucore_pack_within(c, operand, !is_place && !is_statement);
+        if (gpucore_stores_packed(node, i)) operand = gpucore_repack(c, operand, node->operands[i]->region, 1);
+        if (operand == node->operands[i]) continue;
+        if (result == node) result = gpucore_node_copy(c, node);
+        result->operands[i] = operand;
+    }
+    if (result != node) gpucore_node_update(c, result);
+    if (!gpucore_is_packed(node->kind == GPUCORE_NODE_ASSIGN ? node->operands[0] : node)) return result;
+
+    result = gpucore_node_copy(c, result);
+    result->region = gpucore_region_new(c, GPUCORE_SPACE_GLOBAL);
+    result->is_compound = 0;
+    return is_read ? gpucore_repack(c, result, node->region, 0) : result;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_find_addressed(gpucore_compiler *c, const gpucore_node *node, gpucore_lang_list *variables) {
+    if (!node) return;
+    gpucore_spend(c, 1);
+    const gpucore_node *place = node->kind == GPUCORE_NODE_ADDRESS ? node->operands[0] : NULL;
+    if (place && place->kind == GPUCORE_NODE_VARIABLE && gpucore_leads_elsewhere(place) &&
+        !place->as.variable->is_addressed) {
+        place->as.variable->is_addressed = 1;
+        gpucore_list_add(c, variables, place->as.variable);
+    }
+    for (int i = 0; i < node->count; i++) gpucore_find_addressed(c, node->operands[i], variables);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_pack_stored_pointers(gpucore_lang_module *module) {
+    gpucore_compiler *c = module->compiler;
+    if (!gpucore_target_is(c, GPUCORE_LANG_OPENCL) && !gpucore_target_is(c, GPUCORE_LANG_GLSL)) return;
+    gpucore_lang_list addressed = {NULL, 0, 0};
+    for (int i = 0; i < module->functions.count; i++)
+        gpucore_find_addressed(c, gpucore_function_at(module, i)->body, &addressed);
+    for (int i = 0; i < module->functions.count; i++) {
+        gpucore_lang_function *function = gpucore_function_at(module, i);
+        function->body = gpucore_pack_within(c, function->body, 0);
+    }
+    for (int i = 0; i < addressed.count; i++)
+        gpucore_variable_at(&addressed, i)->target = gpucore_region_new(c, GPUCORE_SPACE_GLOBAL);
 }
 
 /* ======== src/lang/lower/uniformity.c ======== */
@@ -8296,6 +9992,148 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_work_around_quirks(gpucore_lang_modul
     gpucore_relink(module);
 }
 
+/* ======== src/lang/parse/constructor.c ======== */
+/* Constructors. One is a function that fills a local, in the fields' order, and returns it. */
+
+/* ---- Declaring ---- */
+
+/* Whether C++ would call it to copy its struct: it takes that by reference, or takes a reference to anything. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_constructor_copies(gpucore_compiler *c, const gpucore_record *record,
+                                      const gpucore_declaration *member) {
+    const gpucore_token *token = member->parameters + 1;
+    if (!gpucore_function_could_take(member, 1)) return 0;
+    int is_const = 0;
+    for (; gpucore_token_is_keyword(token, GPUCORE_KEYWORD_QUALIFIER); token++) is_const = 1;
+    token = gpucore_skip_qualifier(c, token);
+    if (!gpucore_token_is_name(token)) return 0;
+    const gpucore_token *after = gpucore_skip_name(c, token);
+    for (; gpucore_token_is_keyword(after, GPUCORE_KEYWORD_QUALIFIER); after++) is_const = 1;
+    if (!gpucore_token_is(after, "&") && !gpucore_token_is(after, "&&")) return 0;
+
+    int has_arguments = gpucore_token_is(token + 1, "<");
+    for (const gpucore_token *name = member->template_parameters; name && name < member->start; name++)
+        if (name->name == token->name) return !is_const;
+    if (token->name == member->name) return !(has_arguments && member->template_parameters && is_const);
+    gpucore_lang_list symbols = gpucore_scope_symbols(c, record->scope, token->name);
+    const gpucore_lang_symbol *alias =
+        symbols.count && !has_arguments ? gpucore_lookup(c, record->scope, token->name) : NULL;
+    return alias && alias->type && alias->type->record == record;
+}
+
+/* Copying and destroying must be plain, since the translation does both freely. */
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_add_special_member(gpucore_compiler *c, gpucore_record *record,
+                                                 gpucore_declaration *member) {
+    const gpucore_token *open = member->parameters, *name = member->name_token, *after = open + open->span + 1;
+    int is_empty = member->body && member->body->span == 1 && !gpucore_token_is(after, ":");
+    int is_defaulted = !member->body && gpucore_token_is(member->end - 2, "default");
+    int is_constructor = !gpucore_token_is(name - 1, "~") && !gpucore_token_is(name, "operator");
+    record->lends_padding |= !is_defaulted;
+    if (is_defaulted || (is_empty && open->span == 1)) {
+        record->has_plain_default_constructor |= is_constructor && open->span == 1;
+        return;
+    }
+    if (!is_constructor || gpucore_constructor_copies(c, record, member)) {
+        if (!member->is_device || member->is_deleted) return;
+        gpucore_reject(c, name,
+                       "copy constructors, destructors and assignment operators are not supported; use a plain struct");
+    }
+    record->has_constructors = member->is_constructor = 1;
+    record->needs_construction |= gpucore_function_could_take(member, 0);
+    member->name = gpucore_intern(c, GPUCORE_CONSTRUCTOR_NAME);
+    gpucore_outline_register(c, member);
+}
+
+/* ---- Defining ---- */
+
+typedef struct gpucore_initialisers {
+    const gpucore_token **of_field; /* by position: the bracket of each that is given */
+    const gpucore_token *of_whole;  /* where another constructor does the work */
+} gpucore_initialisers;
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_note_initialiser(gpucore_compiler *c, const gpucore_record *record, gpucore_initialisers *given) {
+    const gpucore_token *start = c->at.token;
+    const gpucore_lang_symbol *member = start[1].span ? gpucore_lookup(c, record->scope, start->name) : NULL;
+    const gpucore_field *field = member ? member->field : NULL;
+    gpucore_scope *inside = c->at.scope;
+    c->at.scope = inside->parent; /* a parameter may hide the base's name */
+    const gpucore_lang_type *type = field ? NULL : member ? member->type : gpucore_parse_name(c).type;
+    c->at.scope = inside;
+    if (member) c->at.token = start + 1;
+
+    if (type && type->record == record)
+        given->of_whole = c->at.token;
+    else if (type && record->base && type->record == record->base->record)
+        field = record->base_field;
+    else if (!field || field->owner->record != record)
+        gpucore_reject(c, start, "a constructor can only initialise its own members and its base");
+    if (field) given->of_field[field->position] = c->at.token;
+    c->at.token += c->at.token->span + 1;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_initialisers gpucore_find_initialisers(gpucore_compiler *c, const gpucore_lang_function *function) {
+    const gpucore_record *record = function->result->record;
+    const gpucore_declaration *declaration = function->declaration;
+    gpucore_initialisers given = {
+        (const gpucore_token **)gpucore_lang_allocate(c, (size_t)record->fields.count * sizeof(gpucore_token *) + 1),
+        NULL};
+    for (c->at.token = declaration->parameters; c->at.token < declaration->body;) {
+        if (gpucore_accept(c, ":") || gpucore_accept(c, ","))
+            gpucore_note_initialiser(c, record, &given);
+        else
+            c->at.token += c->at.token->span + 1;
+    }
+    return given;
+}
+
+/* An array cannot be assigned whole. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_initialise_part(gpucore_compiler *c, gpucore_lang_list *statements, gpucore_node *place,
+                                    gpucore_node *value) {
+    if (place->type->kind != GPUCORE_TYPE_ARRAY) {
+        gpucore_list_add(c, statements, gpucore_node_assign(c, place, value));
+        return;
+    }
+    for (size_t i = 0; i < place->type->length; i++) {
+        gpucore_node *index = gpucore_node_integer(c, value->token, gpucore_type_basic(GPUCORE_TYPE_INT), i);
+        gpucore_initialise_part(c, statements, gpucore_check_index(c, value->token, place, index),
+                                i < (size_t)value->count ? value->operands[i]
+                                                         : gpucore_node_zero(c, value->token, place->type->base));
+    }
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_field_initialiser(gpucore_compiler *c, const gpucore_field *field,
+                                                     const gpucore_token *open) {
+    c->at.token = open;
+    if (!field->is_reference) return gpucore_parse_construction(c, open, field->type);
+    gpucore_take(c);
+    return gpucore_check_field_value(c, gpucore_parse_assignment(c), field);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_parse_constructor_body(gpucore_compiler *c, gpucore_lang_function *function) {
+    const gpucore_token *token = function->token;
+    const gpucore_lang_list *fields = &function->result->record->fields;
+    gpucore_initialisers given = gpucore_find_initialisers(c, function);
+    function->object = gpucore_variable_new(c, token, gpucore_intern(c, "self"), function->result);
+    gpucore_node *self = gpucore_node_variable(c, token, function->object);
+    gpucore_lang_list statements = {NULL, 0, 0};
+    if (given.of_whole) c->at.token = given.of_whole;
+    gpucore_list_add(
+        c, &statements,
+        gpucore_node_declare(c, function->object,
+                             given.of_whole ? gpucore_parse_construction(c, token, function->result) : NULL));
+
+    for (int i = 0; i < fields->count && !given.of_whole; i++) {
+        const gpucore_field *field = (const gpucore_field *)fields->items[i];
+        if (!given.of_field[i] && !field->needs_construction) continue;
+        gpucore_node *value = given.of_field[i] ? gpucore_parse_field_initialiser(c, field, given.of_field[i])
+                                                : gpucore_default_part(c, token, function->result, (size_t)i);
+        gpucore_initialise_part(c, &statements, gpucore_field_of(c, token, self, field), value);
+    }
+    c->at.token = function->declaration->body;
+    gpucore_list_add(c, &statements, gpucore_parse_block(c));
+    gpucore_list_add(c, &statements, gpucore_node_new(c, GPUCORE_NODE_RETURN, token, NULL, self, NULL, NULL));
+    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements);
+}
+
 /* ======== src/lang/parse/cursor.c ======== */
 /* Keywords, and moving through the tokens. */
 
@@ -8342,8 +10180,10 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_install_keywords(gpucore_compiler *c)
         {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_CONSTANT, "__constant__"},
         {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_DEVICE, "__device__ __managed__"},
         {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_GLOBAL, "__global__"},
+        {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_EXPLICIT, "explicit"},
+        {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_FRIEND, "friend"},
         {GPUCORE_KEYWORD_FLAG, 0,
-         "inline explicit __inline __inline__ __forceinline__ __noinline__ __host__ register __grid_constant__"},
+         "inline __inline __inline__ __forceinline__ __noinline__ __host__ register __grid_constant__"},
         {GPUCORE_KEYWORD_ATTRIBUTE, 0,
          "__attribute__ __declspec __align__ alignas __launch_bounds__ __maxnreg__ __spelled __traits"},
         {GPUCORE_KEYWORD_TAG, 0, "struct class enum union typename decltype __native"},
@@ -8354,8 +10194,9 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_install_keywords(gpucore_compiler *c)
     static const char *const refusals[][2] = {
         {"goto", "'goto' is not supported; use break, continue or a flag"},
         {"new delete", "kernels cannot allocate memory; pass a buffer instead"},
+        {"mutable", "'mutable' is not supported; drop the const from the methods that change this member"},
         {"try throw catch", "exceptions are not supported"},
-        {"virtual friend dynamic_cast typeid", "classes are not supported; use a plain struct"}};
+        {"virtual dynamic_cast typeid", "virtual functions and bases are not supported; use a template or a switch"}};
     for (size_t i = 0; i < GPUCORE_COUNT(keywords); i++)
         gpucore_install_words(c, keywords[i].kind, keywords[i].value, keywords[i].words, NULL);
     for (size_t i = 0; i < GPUCORE_COUNT(refusals); i++)
@@ -8363,6 +10204,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_install_keywords(gpucore_compiler *c)
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD const gpucore_token *gpucore_take(gpucore_compiler *c) {
+    if (c->at.token->doubt) gpucore_reject_doubtful(c, c->at.token);
     gpucore_spend(c, 1);
     return c->at.token->kind == GPUCORE_TOKEN_END ? c->at.token : c->at.token++;
 }
@@ -8400,9 +10242,41 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_cursor gpucore_go_to(gpucore_compiler *c, 
     return left;
 }
 
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_cursor gpucore_go_on_to(gpucore_compiler *c, const gpucore_token *token,
+                                                 gpucore_scope *scope) {
+    gpucore_cursor left = gpucore_go_to(c, token, scope);
+    c->at.in_pattern = left.in_pattern;
+    c->at.substitution = left.substitution;
+    return left;
+}
+
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_come_back(gpucore_compiler *c, const gpucore_cursor *cursor) {
     gpucore_nest(c, c->at.token, -4);
     c->at = *cursor;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_run_substitution(gpucore_compiler *c, void (*job)(gpucore_compiler *, void *), void *context) {
+    jmp_buf failure;
+    if (setjmp(failure)) return 0;
+    c->at.substitution = &failure;
+    job(c, context);
+    c->at.substitution = NULL;
+    return 1;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_try_substitution(gpucore_compiler *c, void (*job)(gpucore_compiler *, void *),
+                                              void *context) {
+    gpucore_cursor cursor = c->at;
+    int nesting = c->nesting;
+    c->at.in_pattern = 0;
+    int fits = gpucore_run_substitution(c, job, context);
+    c->at = cursor;
+    c->nesting = nesting;
+    return fits;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_fail_substitution(gpucore_compiler *c) {
+    if (c->at.substitution) longjmp(*c->at.substitution, 1);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_token_ends_list(const gpucore_token *token) {
@@ -8428,6 +10302,19 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_token *gpucore_skip_item(gpucore_com
     return token;
 }
 
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_token *gpucore_skip_name(gpucore_compiler *c, const gpucore_token *name) {
+    return gpucore_token_is(name + 1, "<") ? gpucore_skip_angles(c, name + 1) : name + 1;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_token *gpucore_skip_qualifier(gpucore_compiler *c, const gpucore_token *token) {
+    for (token += gpucore_token_is(token, "::"); gpucore_token_is_name(token);) {
+        const gpucore_token *after = gpucore_skip_name(c, token);
+        if (!gpucore_token_is(after, "::")) break;
+        token = after + 1 + gpucore_token_is(after + 1, "template");
+    }
+    return token;
+}
+
 /* ======== src/lang/parse/declaration.c ======== */
 /* Variables, constants, typedefs and assertions, in any scope. */
 
@@ -8449,7 +10336,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_deduce_auto(gpuco
     if (core->kind != GPUCORE_TYPE_AUTO) return declared;
     if (declared->kind == GPUCORE_TYPE_REFERENCE && declared->base == core)
         return gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE,
-                                    gpucore_type_qualified(c, value->type, core->qualifiers));
+                                    gpucore_type_qualified(c, gpucore_type_of_expression(c, value), core->qualifiers));
 
     const gpucore_lang_type *type = gpucore_type_plain(c, gpucore_check_value(c, value)->type);
     if (declared != core) {
@@ -8474,7 +10361,9 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_letters(gpucore_compiler 
 /* NULL if the variable starts undefined. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_initialiser(gpucore_compiler *c, const gpucore_token *name,
                                                const gpucore_lang_type *type, unsigned flags) {
-    if (type->kind == GPUCORE_TYPE_STRUCT && gpucore_sees(c, "(")) return gpucore_parse_construction(c, name, type);
+    int is_direct = type->kind != GPUCORE_TYPE_REFERENCE && type->size &&
+                    (gpucore_sees(c, "(") || (gpucore_sees(c, "{") && !gpucore_type_is_aggregate(type)));
+    if (is_direct) return gpucore_parse_construction(c, name, type);
     if (gpucore_sees(c, "{") || gpucore_accept(c, "=")) {
         int holds_text = type->kind == GPUCORE_TYPE_ARRAY &&
                          (type->base->kind == GPUCORE_TYPE_CHAR || type->base->kind == GPUCORE_TYPE_UCHAR);
@@ -8507,8 +10396,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_dynamic_shared_view(gpucore_com
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_require_storable(gpucore_compiler *c, const gpucore_variable *variable) {
-    const gpucore_lang_type *type =
-        variable->type->kind == GPUCORE_TYPE_REFERENCE ? variable->type->base : variable->type;
+    const gpucore_lang_type *type = gpucore_type_referent(variable->type);
     if (type->kind == GPUCORE_TYPE_FUNCTION) gpucore_reject(c, variable->token, GPUCORE_NO_FUNCTION_POINTERS);
     if (!type->size)
         gpucore_reject(c, variable->token, "variable has incomplete type '%s'", gpucore_type_describe(c, type));
@@ -8535,6 +10423,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_define_lasting(gpucore_compiler
     if (initialiser ? !variable->value : !(flags & GPUCORE_FLAG_CONSTANT))
         gpucore_reject(c, variable->token, "'%s' needs a constant initialiser", name);
     variable->storage = GPUCORE_STORAGE_CONSTANT;
+    if (flags & GPUCORE_FLAG_CONSTANT) gpucore_require_known_layout(c, variable->type);
     gpucore_require_storable(c, variable);
     return gpucore_node_variable(c, variable->token, variable);
 }
@@ -8551,8 +10440,13 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_define_variable(gpucore_compile
     }
     int is_const = (variable->type->qualifiers & (GPUCORE_CONST | GPUCORE_VOLATILE)) == GPUCORE_CONST;
     if (initialiser && (is_const || flags & GPUCORE_FLAG_CONSTANT)) variable->value = gpucore_evaluate(c, initialiser);
-    if (is_const && variable->value && gpucore_type_is_arithmetic(variable->type) && !(flags & GPUCORE_FLAG_CONSTANT))
-        return variable->value;
+    if (is_const && variable->value && gpucore_type_is_arithmetic(variable->type) && !(flags & GPUCORE_FLAG_CONSTANT)) {
+        gpucore_node *constant = gpucore_node_copy(c, variable->value);
+        constant->type = variable->type;
+        constant->is_named_constant = 1;
+        constant->is_mere_value = constant->is_literal = 0;
+        return constant;
+    }
     if (!statements || flags & (GPUCORE_FLAG_STATIC | GPUCORE_FLAG_EXTERN | GPUCORE_FLAG_CONSTANT))
         return gpucore_define_lasting(c, variable, flags, initialiser);
 
@@ -8563,31 +10457,41 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_define_variable(gpucore_compile
     return gpucore_node_variable(c, variable->token, variable);
 }
 
-/* A reference variable must see later changes to its object, so no copy will do. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_lasting_referent(gpucore_compiler *c, gpucore_node *initialiser) {
-    const gpucore_node *root = gpucore_node_root(initialiser);
-    if (root->kind == GPUCORE_NODE_CALL && root->as.function->returns_copy)
-        gpucore_reject(c, root->token, "cannot keep the const reference that '%s' returns; keep a copy instead",
-                       root->as.function->name->text);
-    return gpucore_names_object(initialiser) ? gpucore_place_of_object(c, initialiser) : initialiser;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_variable(gpucore_compiler *c, const gpucore_specifiers *specifiers, const gpucore_token *name,
-                                   const gpucore_lang_type *type, gpucore_lang_list *statements) {
+/* Returns what its name stands for. That name is already in scope in its initialiser. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_variable(gpucore_compiler *c, const gpucore_specifiers *specifiers,
+                                            const gpucore_token *name, const gpucore_lang_type *type,
+                                            gpucore_lang_list *statements) {
     if (specifiers->flags & GPUCORE_FLAG_CONSTEXPR) type = gpucore_type_qualified(c, type, GPUCORE_CONST);
+    gpucore_variable *variable = gpucore_variable_new(c, name, name->name, type);
+    gpucore_lang_symbol *symbol = gpucore_define(c, name, GPUCORE_SYMBOL_VALUE);
+    symbol->value = gpucore_node_variable(c, name, variable);
     gpucore_node *initialiser = gpucore_parse_initialiser(c, name, type, specifiers->flags);
     if (initialiser) {
-        if (type->kind == GPUCORE_TYPE_REFERENCE) initialiser = gpucore_lasting_referent(c, initialiser);
         type = gpucore_deduce_auto(c, type, initialiser);
         initialiser = gpucore_check_convert(c, initialiser, type);
         if (type->kind == GPUCORE_TYPE_ARRAY) type = gpucore_type_qualified(c, initialiser->type, type->qualifiers);
     } else if (type->base && type->base->kind == GPUCORE_TYPE_AUTO) {
         gpucore_reject(c, name, "'auto' needs an initialiser");
     }
-    gpucore_variable *variable = gpucore_variable_new(c, name, name->name, type);
+    symbol->is_dependent |= c->at.is_dependent && type != variable->type;
+    variable->type = type;
     variable->alignment = specifiers->alignment;
-    gpucore_node *meaning = gpucore_define_variable(c, variable, specifiers->flags, initialiser, statements);
-    gpucore_define(c, name, GPUCORE_SYMBOL_VALUE)->value = meaning;
+    return symbol->value = gpucore_define_variable(c, variable, specifiers->flags, initialiser, statements);
+}
+
+/* A template's name must go on meaning the template, so the constant is defined under another. */
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_parse_outlined_constant(gpucore_compiler *c,
+                                                               const gpucore_declaration *declaration) {
+    gpucore_specifiers specifiers = gpucore_parse_specifiers(c);
+    const gpucore_lang_type *type = gpucore_parse_pointers(c, specifiers.type);
+    gpucore_token *name = GPUCORE_LANG_NEW(c, gpucore_token);
+    *name = *declaration->name_token;
+    if (declaration->template_parameters || declaration->is_specialisation)
+        name->name = gpucore_intern(c, gpucore_spell(c, "%s<>", name->name->text));
+    c->at.token = gpucore_skip_name(c, declaration->name_token);
+    gpucore_node *value = gpucore_parse_variable(c, &specifiers, name, gpucore_parse_bounds(c, type), NULL);
+    gpucore_expect(c, ";");
+    return value;
 }
 
 /* ---- Other names ---- */
@@ -8605,17 +10509,22 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_using(gpucore_compiler *c) {
         return;
     }
     int is_namespace = gpucore_accept(c, "namespace");
-    gpucore_named named = gpucore_parse_name(c);
-    if (!named.symbol || (is_namespace && !named.symbol->inner))
-        gpucore_reject_undeclared(c, named.token, named.token->name);
+    gpucore_accept(c, "typename");
+    const gpucore_token *last = gpucore_skip_qualifier(c, c->at.token), *end = last + 1;
+    gpucore_scope *qualifier = gpucore_parse_qualifier(c, last);
+    gpucore_identifier *name =
+        gpucore_token_is(last, "operator") ? gpucore_operator_name(c, last, &end) : gpucore_expect_name(c)->name;
+    c->at.token = end;
+    gpucore_lang_list originals = gpucore_lookup_all(c, qualifier, name);
+    const gpucore_lang_symbol *first = originals.count ? (const gpucore_lang_symbol *)originals.items[0] : NULL;
+    if (!first || (is_namespace && !first->inner)) gpucore_reject_undeclared(c, last, name);
     if (is_namespace) {
-        gpucore_list_add_new(c, &c->at.scope->used, named.symbol->inner);
+        gpucore_use_namespace(c, last, first->inner);
         return;
     }
-    gpucore_lang_list originals = gpucore_scope_symbols(c, named.symbol->scope, named.token->name);
     for (int i = 0; i < originals.count; i++) {
         const gpucore_lang_symbol *original = (const gpucore_lang_symbol *)originals.items[i];
-        gpucore_lang_symbol *copy = gpucore_scope_add(c, c->at.scope, named.token, original->name, original->kind);
+        gpucore_lang_symbol *copy = gpucore_scope_add(c, c->at.scope, last, original->name, original->kind);
         copy->type = original->type;
         copy->value = original->value;
         copy->field = original->field;
@@ -8658,6 +10567,156 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_parse_declaration(gpucore_compiler *c
     else
         gpucore_parse_declarators(c, statements);
     gpucore_expect(c, ";");
+}
+
+/* ======== src/lang/parse/definition.c ======== */
+/* From the function that a call chose to its body: a later declaration may have it, or an explicit specialisation. */
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_function_same_signature(const gpucore_lang_function *a, const gpucore_lang_function *b) {
+    if (a->parameters.count - a->has_object != b->parameters.count - b->has_object ||
+        a->needs_rvalue != b->needs_rvalue)
+        return 0;
+    if (a->has_object && b->has_object && a->object->type->base->qualifiers != b->object->type->base->qualifiers)
+        return 0;
+    for (int i = a->has_object, k = b->has_object; i < a->parameters.count; i++, k++)
+        if (!gpucore_type_same(gpucore_variable_at(&a->parameters, i)->type,
+                               gpucore_variable_at(&b->parameters, k)->type))
+            return 0;
+    return strcmp(a->name->text, GPUCORE_CONVERSION_NAME) != 0 || gpucore_type_same(a->result, b->result);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_function_redeclares(gpucore_compiler *c, const gpucore_lang_function *a,
+                                                 const gpucore_lang_function *b) {
+    gpucore_declaration *first = a->declaration, *second = b->declaration;
+    if (first->home != second->home || !first->template_parameters != !second->template_parameters ||
+        !gpucore_function_same_signature(a, b))
+        return 0;
+    if (!first->template_parameters || first == second) return !first->template_parameters || a == b;
+    if (a->template_arguments.count != b->template_arguments.count ||
+        !gpucore_template_arguments_match(c, &a->template_arguments, &b->template_arguments))
+        return 0;
+    const gpucore_pattern *one = gpucore_function_pattern(c, first), *other = gpucore_function_pattern(c, second);
+    return gpucore_pattern_covers(c, one, other) && gpucore_pattern_covers(c, other, one);
+}
+
+/* A definition outside the struct does not repeat `static`. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_declaration *gpucore_as_static(gpucore_compiler *c, const gpucore_declaration *definition) {
+    gpucore_declaration *copy = GPUCORE_LANG_NEW(c, gpucore_declaration);
+    *copy = *definition;
+    memset(&copy->instances, 0, sizeof copy->instances);
+    copy->pattern = NULL;
+    copy->flags |= GPUCORE_FLAG_STATIC;
+    return copy;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_list gpucore_namesakes(gpucore_compiler *c, const gpucore_lang_function *function) {
+    gpucore_scope *home = function->declaration->home;
+    if (home->owner) gpucore_adopt_members(c, home, function->name);
+    gpucore_lang_list symbols = gpucore_scope_symbols(c, home, function->name), declarations = {NULL, 0, 0};
+    for (int i = 0; i < symbols.count; i++) {
+        const gpucore_lang_symbol *symbol = (const gpucore_lang_symbol *)symbols.items[i];
+        gpucore_declaration *other = symbol->declaration;
+        if (!other || !other->parameters || other->home != home ||
+            !gpucore_function_could_take(other, function->parameters.count - function->has_object))
+            continue;
+        if (symbol->kind == GPUCORE_SYMBOL_DEFINITION && function->declaration->flags & GPUCORE_FLAG_STATIC)
+            other = gpucore_as_static(c, other);
+        else if (symbol->kind != GPUCORE_SYMBOL_DEFINITION && !other->is_device && !other->is_kernel &&
+                 !gpucore_function_is_legible(c, other))
+            continue;
+        gpucore_list_add(c, &declarations, other);
+    }
+    return declarations;
+}
+
+/* ---- Explicit specialisations ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_has_signature_of(const gpucore_lang_function *instance, const gpucore_lang_function *special) {
+    return instance && gpucore_function_same_signature(instance, special) &&
+           (instance->result->kind == GPUCORE_TYPE_AUTO || special->result->kind == GPUCORE_TYPE_AUTO ||
+            gpucore_type_same(instance->result, special->result));
+}
+
+/* The template's instance that has the specialisation's signature, as far as its parameters tell; or NULL. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_function *gpucore_instance_like(gpucore_compiler *c, gpucore_declaration *general,
+                                                    const gpucore_lang_function *special) {
+    gpucore_lang_list samples = {NULL, 0, 0};
+    for (int i = special->has_object; i < special->parameters.count; i++)
+        gpucore_list_add(c, &samples,
+                         gpucore_sample_of(c, special->token, gpucore_variable_at(&special->parameters, i)->type));
+    gpucore_lang_function *instance = gpucore_deduce_instance(c, general, &special->template_arguments, &samples, 0);
+    return gpucore_has_signature_of(instance, special) ? instance : NULL;
+}
+
+/* A specialisation belongs to the most specialised of the templates before it that it fits. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_specialises(gpucore_compiler *c, const gpucore_lang_function *special,
+                               const gpucore_lang_function *function, const gpucore_lang_list *namesakes) {
+    if (!gpucore_has_signature_of(function, special) ||
+        !gpucore_template_arguments_match(c, &special->template_arguments, &function->template_arguments))
+        return 0;
+    const gpucore_lang_function *own = gpucore_instance_like(c, function->declaration, special);
+    if (own && own != function) return 0;
+
+    int follows_template = 0;
+    for (int i = 0; i < namesakes->count; i++) {
+        gpucore_declaration *other = (gpucore_declaration *)namesakes->items[i];
+        if (!other->template_parameters || (!other->start->file->is_builtin && other->start > special->token)) continue;
+        const gpucore_lang_function *instance =
+            other == function->declaration ? function : gpucore_instance_like(c, other, special);
+        if (!instance) continue;
+        if (gpucore_function_redeclares(c, instance, function))
+            follows_template = 1;
+        else if (gpucore_is_more_specialised(c, other, instance->has_object, function->declaration,
+                                             function->has_object, function->parameters.count - function->has_object))
+            return 0;
+    }
+    return follows_template;
+}
+
+/* ---- Bodies ---- */
+
+/* What is declared for this very instance comes before what the template says. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_precedence_of(const gpucore_lang_function *function) {
+    const gpucore_declaration *declaration = function->declaration;
+    return 4 * (declaration->is_specialisation != 0) + 2 * declaration->replaces_member + (declaration->body != NULL);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_function *gpucore_function_find_definition(gpucore_compiler *c, gpucore_lang_function *function) {
+    const gpucore_declaration *own = function->declaration;
+    gpucore_lang_list namesakes = gpucore_namesakes(c, function);
+    gpucore_lang_function *best = function;
+    for (int i = 0; i < namesakes.count; i++) {
+        gpucore_declaration *other = (gpucore_declaration *)namesakes.items[i];
+        int may_define = other->is_specialisation ? own->template_parameters != NULL
+                                                  : !own->template_parameters == !other->template_parameters &&
+                                                        (other->replaces_member || (other->body && !own->body));
+        gpucore_lang_function *instance =
+            may_define ? gpucore_function_instance(c, other, &function->template_arguments) : NULL;
+        if (instance && gpucore_precedence_of(instance) > gpucore_precedence_of(best) &&
+            (other->is_specialisation ? gpucore_specialises(c, instance, function, &namesakes)
+                                      : gpucore_function_redeclares(c, function, instance)))
+            best = instance;
+    }
+    return best;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_function *gpucore_function_define(gpucore_compiler *c, gpucore_lang_function *function,
+                                                                const gpucore_token *use) {
+    if (!function->definition) function->definition = gpucore_function_find_definition(c, function);
+    function = function->definition;
+    if (!function->declaration->body)
+        gpucore_reject(c, use, "'%s' is declared, but not defined in this source", function->token->name->text);
+    if (function->body || function->is_being_defined) return function;
+
+    function->is_being_defined = 1;
+    function->definition = function;
+    gpucore_cursor cursor = gpucore_go_to(c, function->declaration->body, function->scope);
+    c->at.function = function;
+    function->body =
+        function->declaration->is_constructor ? gpucore_parse_constructor_body(c, function) : gpucore_parse_block(c);
+    gpucore_come_back(c, &cursor);
+    if (function->result->kind == GPUCORE_TYPE_AUTO) function->result = gpucore_type_basic(GPUCORE_TYPE_VOID);
+    return function;
 }
 
 /* ======== src/lang/parse/entry.c ======== */
@@ -8709,7 +10768,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_function *gpucore_parse_entry(gpucore
     c->at.scope = kernel->scope;
     if (gpucore_sees(c, "<")) arguments = gpucore_parse_template_arguments(c);
     if (c->at.token->kind != GPUCORE_TOKEN_END) gpucore_reject_expected(c, "the end of the entry's name");
-    gpucore_lang_function *function = gpucore_function_instance(c, kernel, &arguments, NULL);
+    gpucore_lang_function *function = gpucore_function_instance(c, kernel, &arguments);
     if (!function)
         gpucore_reject(c, kernel->name_token,
                        "the entry '%s' must give this template's arguments, as in \"%s<128, float>\"", entry,
@@ -8770,6 +10829,99 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_list gpucore_list_entries(gpucore_com
     return entries;
 }
 
+/* ======== src/lang/parse/enumeration.c ======== */
+/* Enumerations. To the targets, one is the integer type that its values are promoted to, or the one that it states. */
+
+typedef struct gpucore_enumerators {
+    gpucore_lang_list constants;
+    gpucore_type_kind widest;
+    int has_negative;
+} gpucore_enumerators;
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_type_kind gpucore_kind_that_holds(const gpucore_node *constant) {
+    int64_t value = (int64_t)constant->as.bits;
+    if (value < 0 && !gpucore_type_is_signed(constant->type)) return GPUCORE_TYPE_ULONG;
+    return value >= INT32_MIN && value <= INT32_MAX ? GPUCORE_TYPE_INT
+           : constant->as.bits <= UINT32_MAX        ? GPUCORE_TYPE_UINT
+                                                    : GPUCORE_TYPE_LONG;
+}
+
+/* Until the closing brace, an enumerator has the type of its value. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_enumerator_value(gpucore_compiler *c, const gpucore_token *name,
+                                                    const gpucore_node *previous) {
+    if (gpucore_accept(c, "=")) {
+        gpucore_node *value = gpucore_check_operand(c, gpucore_parse_conditional(c));
+        const gpucore_lang_type *type =
+            gpucore_type_is_enum(value->type) ? gpucore_type_promoted(value->type) : value->type;
+        return gpucore_node_integer(c, name, type,
+                                    (uint64_t)gpucore_evaluate_integer(c, value, "an enumerator's value"));
+    }
+    if (!previous) return gpucore_node_zero(c, name, gpucore_type_basic(GPUCORE_TYPE_INT));
+    gpucore_node *next = gpucore_node_integer(c, name, previous->type, previous->as.bits + 1);
+    if (next->as.bits == previous->as.bits + 1) return next;
+    next = gpucore_node_integer(c, name, gpucore_type_basic(GPUCORE_TYPE_LONG), previous->as.bits + 1);
+    return gpucore_node_integer(c, name, gpucore_type_basic(gpucore_kind_that_holds(next)), next->as.bits);
+}
+
+/* `outer` gets the names too, unless it is NULL. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_enumerators gpucore_parse_enumerators(gpucore_compiler *c, const gpucore_lang_type *fixed,
+                                                     gpucore_scope *outer) {
+    gpucore_enumerators all = {{NULL, 0, 0}, GPUCORE_TYPE_INT, 0};
+    for (gpucore_node *constant = NULL; !gpucore_accept(c, "}");) {
+        const gpucore_token *name = gpucore_expect_name(c);
+        constant = gpucore_parse_enumerator_value(c, name, constant);
+        if (fixed) constant = gpucore_node_integer(c, name, fixed, constant->as.bits);
+        if (gpucore_kind_that_holds(constant) > all.widest) all.widest = gpucore_kind_that_holds(constant);
+        all.has_negative |= gpucore_type_is_signed(constant->type) && (int64_t)constant->as.bits < 0;
+        gpucore_define(c, name, GPUCORE_SYMBOL_VALUE)->value = constant;
+        if (outer) gpucore_scope_add(c, outer, name, name->name, GPUCORE_SYMBOL_VALUE)->value = constant;
+        gpucore_list_add(c, &all.constants, constant);
+        if (!gpucore_sees(c, "}")) gpucore_expect(c, ",");
+    }
+    if (all.widest == GPUCORE_TYPE_UINT && all.has_negative) all.widest = GPUCORE_TYPE_LONG;
+    return all;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_enum_body(gpucore_compiler *c, gpucore_distinction *distinction,
+                                                        const gpucore_lang_type *fixed) {
+    gpucore_expect(c, "{");
+    gpucore_scope *outer = c->at.scope;
+    c->at.scope = distinction->enumerators = gpucore_scope_new(c, outer);
+    gpucore_enumerators all = gpucore_parse_enumerators(c, fixed, distinction->is_scoped ? NULL : outer);
+    c->at.scope = outer;
+
+    gpucore_lang_type *type = GPUCORE_LANG_NEW(c, gpucore_lang_type);
+    distinction->is_fixed = fixed != NULL;
+    distinction->underlying = fixed ? fixed : gpucore_type_basic(all.widest);
+    *type = *distinction->underlying;
+    type->distinction = distinction;
+    for (int i = 0; i < all.constants.count; i++) gpucore_node_at(&all.constants, i)->type = type;
+    return type;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_enum(gpucore_compiler *c) {
+    gpucore_distinction *distinction = GPUCORE_LANG_NEW(c, gpucore_distinction);
+    gpucore_take(c);
+    distinction->is_scoped = gpucore_accept(c, "class") || gpucore_accept(c, "struct");
+    const gpucore_token *tag = gpucore_token_is_name(c->at.token) ? gpucore_take(c) : NULL;
+    distinction->name = tag ? tag->name->text : "enum";
+    const gpucore_lang_type *fixed = gpucore_accept(c, ":")   ? gpucore_type_plain(c, gpucore_parse_specifiers(c).type)
+                                     : distinction->is_scoped ? gpucore_type_basic(GPUCORE_TYPE_INT)
+                                                              : NULL;
+    if (fixed && !gpucore_type_is_integer(fixed))
+        gpucore_reject(c, c->at.token - 1, "an enumeration's type must be an integer");
+    if (tag && !gpucore_sees(c, "{")) {
+        gpucore_cursor cursor = gpucore_go_to(c, gpucore_sees(c, ";") ? c->builtin_end : c->at.token, c->at.scope);
+        const gpucore_lang_symbol *symbol = gpucore_lookup(c, NULL, tag->name);
+        gpucore_come_back(c, &cursor);
+        if (!symbol || !symbol->type) gpucore_reject(c, tag, "'enum %s' is not defined", tag->name->text);
+        return symbol->type;
+    }
+    const gpucore_lang_type *type = gpucore_parse_enum_body(c, distinction, fixed);
+    if (tag) gpucore_define(c, tag, GPUCORE_SYMBOL_TYPE)->type = type;
+    return type;
+}
+
 /* ======== src/lang/parse/expression.c ======== */
 /* Expressions, by recursive descent. */
 
@@ -8827,8 +10979,16 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_own_object(gpucore_compiler *c,
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_parse_construction(gpucore_compiler *c, const gpucore_token *token,
                                                           const gpucore_lang_type *type) {
-    if (gpucore_sees(c, "{")) return gpucore_check_cast(c, token, gpucore_parse_assignment(c), type);
+    if (gpucore_sees(c, "{")) {
+        gpucore_lang_list items = gpucore_parse_list(c, "{", "}");
+        if (items.count == 1 && !gpucore_type_is_aggregate(type))
+            return gpucore_check_cast(c, token, gpucore_node_at(&items, 0), type);
+        return gpucore_check_cast(c, token, gpucore_node_of_list(c, GPUCORE_NODE_BRACES, token, NULL, &items), type);
+    }
     gpucore_lang_list arguments = gpucore_parse_list(c, "(", ")");
+    if (arguments.count == 1 && gpucore_node_at(&arguments, 0)->kind == GPUCORE_NODE_BRACES && type->record &&
+        type->record->has_constructors)
+        return gpucore_check_direct_construction(c, token, type, gpucore_node_at(&arguments, 0));
     if (arguments.count > 1 && !(type->record && (type->record->is_vector || type->record->has_constructors)))
         gpucore_reject(c, token, "'%s' has no constructor; initialise it with braces", gpucore_type_describe(c, type));
     return gpucore_check_cast(c, token,
@@ -8850,6 +11010,23 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_make_vector(gpucore_compiler *c
                                  symbol->type);
 }
 
+/* Whether one of the user's functions hides printf or make_float4, or takes exactly these arguments. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_user_takes_call(gpucore_compiler *c, const gpucore_call *call) {
+    gpucore_lang_list found = gpucore_lookup_all(c, call->qualifier, call->name);
+    return (found.count && ((const gpucore_lang_symbol *)found.items[0])->scope != c->file_scope &&
+            !((const gpucore_lang_symbol *)found.items[0])->token->file->is_builtin) ||
+           (found.count && gpucore_call_fits_exactly(c, call));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_named(gpucore_compiler *c, gpucore_call *call) {
+    const gpucore_token *token = call->token;
+    if (gpucore_token_is(token, "__fault")) return gpucore_fault_of(c, token, &call->arguments);
+    if (gpucore_token_is(token, "printf") && !gpucore_user_takes_call(c, call))
+        return gpucore_check_printf(c, token, &call->arguments);
+    gpucore_node *vector = gpucore_make_vector(c, call);
+    return vector && !gpucore_user_takes_call(c, call) ? vector : gpucore_check_call(c, call);
+}
+
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_call(gpucore_compiler *c, const gpucore_token *token, gpucore_identifier *name,
                                         gpucore_scope *qualifier, gpucore_node *object) {
     gpucore_call call;
@@ -8863,12 +11040,12 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_call(gpucore_compiler *c,
     call.has_template_arguments = gpucore_sees(c, "<");
     if (call.has_template_arguments) call.template_arguments = gpucore_parse_template_arguments(c);
     if (!gpucore_sees(c, "(")) gpucore_reject(c, token, GPUCORE_NO_FUNCTION_POINTERS);
+    int was_dependent = c->at.is_dependent;
+    c->at.is_dependent &= call.has_template_arguments;
     call.arguments = gpucore_parse_list(c, "(", ")");
-
-    if (gpucore_token_is(token, "__fault")) return gpucore_fault_of(c, token, &call.arguments);
-    if (gpucore_token_is(token, "printf")) return gpucore_check_printf(c, token, &call.arguments);
-    gpucore_node *vector = gpucore_make_vector(c, &call);
-    return vector ? vector : gpucore_check_call(c, &call);
+    gpucore_node *node = gpucore_call_named(c, &call);
+    c->at.is_dependent |= was_dependent;
+    return node;
 }
 
 /* A function as a template's argument. */
@@ -8886,28 +11063,35 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_function_name(gpucore_compiler 
     return node;
 }
 
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_value_named(gpucore_compiler *c, const gpucore_token *token, const gpucore_node *meaning) {
+    gpucore_node *node = gpucore_node_copy(c, meaning);
+    node->token = token;
+    return node;
+}
+
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_named_value(gpucore_compiler *c) {
     gpucore_named named = gpucore_parse_name(c);
     const gpucore_token *token = named.token;
     if (named.type) return gpucore_parse_construction(c, token, named.type);
     if (named.symbol && named.symbol->kind == GPUCORE_SYMBOL_CONSTANT_TEMPLATE)
-        return gpucore_parse_template_constant(c, named.symbol->declaration);
+        return gpucore_value_named(c, token, gpucore_parse_template_constant(c, named.symbol->declaration));
     if (named.symbol && named.symbol->kind == GPUCORE_SYMBOL_FUNCTION && c->at.in_template_arguments &&
         (gpucore_sees(c, ",") || gpucore_sees(c, ">")))
         return gpucore_function_name(c, &named);
     if (named.symbol ? named.symbol->kind == GPUCORE_SYMBOL_FUNCTION : gpucore_sees(c, "("))
-        return gpucore_parse_call(c, token, token->name, named.qualifier, gpucore_own_object(c, token));
-    if (!named.symbol) gpucore_reject_undeclared(c, token, token->name);
+        return gpucore_parse_call(c, token, named.name, named.qualifier, gpucore_own_object(c, token));
+    if (!named.symbol) gpucore_reject_unnamed(c, &named);
 
-    if (named.symbol->field) {
-        gpucore_node *object = gpucore_own_object(c, token);
-        if (object && object->type->record->scope == named.symbol->scope)
-            return gpucore_check_member(c, token, object, named.symbol->field);
-    }
+    const gpucore_field *field = named.symbol->field;
+    gpucore_node *object = gpucore_own_object(c, token);
+    if (field && object && gpucore_type_steps_to_base(object->type, field->owner) >= 0)
+        return gpucore_check_member(c, token, object, field);
+    if (field && c->at.is_unevaluated)
+        return gpucore_check_member(
+            c, token, gpucore_sample_of(c, token, gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, field->owner)),
+            field);
     if (!named.symbol->value) gpucore_reject(c, token, "'%s' is not a value", token->name->text);
-    gpucore_node *node = gpucore_node_copy(c, named.symbol->value);
-    node->token = token;
-    return node;
+    return gpucore_value_named(c, token, named.symbol->value);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_named_cast(gpucore_compiler *c) {
@@ -8915,49 +11099,72 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_named_cast(gpucore_compil
     gpucore_expect(c, "<");
     const gpucore_lang_type *type = gpucore_parse_type(c);
     gpucore_expect(c, ">");
-    gpucore_node *operand = gpucore_parse_enclosed(c, "(", ")");
-    if (gpucore_token_is(token, "static_cast") && type->kind == GPUCORE_TYPE_REFERENCE)
-        return gpucore_check_convert(c, operand, type);
-    return gpucore_check_cast(c, token, operand, type);
+    return gpucore_check_cast(c, token, gpucore_parse_enclosed(c, "(", ")"), type);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_number(gpucore_compiler *c) {
+    const gpucore_token *token = gpucore_take(c);
+    gpucore_node *node = gpucore_literal_number(c, token);
+    const char *text = token->name->text;
+    int is_long_double = node->type->kind == GPUCORE_TYPE_DOUBLE && strpbrk(text, "lL");
+    if (is_long_double || strstr(text, "ll") || strstr(text, "LL")) node->type = gpucore_type_twin(node->type->kind);
+    node->is_literal = 1;
+    return node;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_primary(gpucore_compiler *c) {
     const gpucore_token *token = c->at.token;
-    if (token->kind == GPUCORE_TOKEN_NUMBER) return gpucore_literal_number(c, gpucore_take(c));
+    if (token->kind == GPUCORE_TOKEN_NUMBER) return gpucore_parse_number(c);
     if (token->kind == GPUCORE_TOKEN_CHARACTER) return gpucore_literal_character(c, gpucore_take(c));
     if (token->kind == GPUCORE_TOKEN_STRING) return gpucore_parse_string(c);
-    if (gpucore_token_is_name(token) || gpucore_sees(c, "::")) return gpucore_parse_named_value(c);
+    if (gpucore_token_is_name(token) || gpucore_sees(c, "::") || gpucore_sees(c, "operator"))
+        return gpucore_parse_named_value(c);
     if (gpucore_sees(c, "(")) return gpucore_parse_enclosed(c, "(", ")");
     if (gpucore_sees(c, "true") || gpucore_sees(c, "false"))
         return gpucore_node_integer(c, token, gpucore_type_basic(GPUCORE_TYPE_BOOL),
                                     (uint64_t)gpucore_token_is(gpucore_take(c), "true"));
-    if (gpucore_accept(c, "nullptr"))
-        return gpucore_node_zero(c, token,
-                                 gpucore_type_derived(c, GPUCORE_TYPE_POINTER, gpucore_type_basic(GPUCORE_TYPE_VOID)));
+    if (gpucore_accept(c, "nullptr")) return gpucore_node_zero(c, token, gpucore_type_of_nullptr(c));
     if (gpucore_sees(c, "static_cast") || gpucore_sees(c, "reinterpret_cast") || gpucore_sees(c, "const_cast"))
         return gpucore_parse_named_cast(c);
-    if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_BASIC))
+    if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_BASIC) || gpucore_sees(c, "typename") ||
+        gpucore_sees(c, "decltype"))
         return gpucore_parse_construction(c, token, gpucore_parse_specifiers(c).type);
-    if (gpucore_own_object(c, token) && gpucore_accept(c, "this"))
+    if (gpucore_own_object(c, token) && gpucore_accept(c, "this")) {
+        c->at.is_dependent |= c->at.scope->is_in_template;
         return gpucore_check_address(c, token, gpucore_own_object(c, token));
+    }
     if (gpucore_sees(c, "[")) gpucore_reject(c, token, "lambdas are not supported; use a __device__ function");
     gpucore_reject_expected(c, "an expression");
 }
 
 /* ---- Postfix and prefix operators ---- */
 
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_follow_arrow(gpucore_compiler *c, const gpucore_token *token, gpucore_node *object) {
+    for (gpucore_node *next; (next = gpucore_check_overloaded(c, token, "->", object, NULL));) object = next;
+    return gpucore_check_dereference(c, token, object);
+}
+
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_member_access(gpucore_compiler *c, gpucore_node *object) {
     const gpucore_token *token = gpucore_take(c);
-    if (gpucore_token_is(token, "->")) object = gpucore_check_dereference(c, token, object);
-    gpucore_accept(c, "template");
-    const gpucore_token *name = gpucore_expect_name(c);
-    gpucore_scope *scope = object->type->kind == GPUCORE_TYPE_STRUCT ? object->type->record->scope : NULL;
-    const gpucore_lang_symbol *symbol = scope ? gpucore_lookup(c, scope, name->name) : NULL;
-    if (symbol && symbol->kind == GPUCORE_SYMBOL_FUNCTION)
-        return gpucore_parse_call(c, name, name->name, scope, object);
-    if (symbol && symbol->field) return gpucore_check_member(c, name, object, symbol->field);
-    if (symbol && symbol->value) return gpucore_check_comma(c, object, symbol->value);
-    gpucore_reject(c, name, "no member named '%s' in '%s'", name->name->text, gpucore_type_describe(c, object->type));
+    if (gpucore_token_is(token, "->")) object = gpucore_follow_arrow(c, token, object);
+    if (object->type->kind != GPUCORE_TYPE_STRUCT) {
+        gpucore_fail_substitution(c);
+        gpucore_reject(c, c->at.token, "no member named '%s' in '%s'", c->at.token->name->text,
+                       gpucore_type_describe(c, object->type));
+    }
+    gpucore_named named = gpucore_parse_member_name(c, object->type->record->scope);
+    const gpucore_lang_symbol *symbol = named.symbol;
+    if (!symbol) gpucore_reject_unnamed(c, &named);
+    if (strcmp(named.name->text, GPUCORE_CONVERSION_NAME) == 0)
+        gpucore_reject(c, named.token, "a conversion cannot be called by name; use static_cast");
+    if (symbol->kind == GPUCORE_SYMBOL_FUNCTION)
+        return gpucore_parse_call(c, named.token, named.name, named.qualifier, object);
+    if (symbol->field) return gpucore_check_member(c, named.token, object, symbol->field);
+    gpucore_node *value = symbol->kind == GPUCORE_SYMBOL_CONSTANT_TEMPLATE
+                              ? gpucore_parse_template_constant(c, symbol->declaration)
+                              : symbol->value;
+    if (!value) gpucore_reject(c, named.token, "'%s' is not a value", named.name->text);
+    return gpucore_check_comma(c, object, gpucore_value_named(c, named.token, value));
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_postfix(gpucore_compiler *c, gpucore_node *node) {
@@ -8994,8 +11201,10 @@ GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_type_in_parent
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_size_query(gpucore_compiler *c) {
     const gpucore_token *token = gpucore_take(c);
     const gpucore_lang_type *type = gpucore_parse_type_in_parentheses(c);
-    if (!type) type = gpucore_parse_unary(c)->type;
-    if (type->kind == GPUCORE_TYPE_REFERENCE) type = type->base;
+    c->at.is_unevaluated++;
+    type = gpucore_type_referent(type ? type : gpucore_parse_unary(c)->type);
+    c->at.is_unevaluated--;
+    gpucore_require_known_layout(c, type);
     if (!type->size || gpucore_type_holds_opaque(type))
         gpucore_reject(c, token, "'%s' has no known size", gpucore_type_describe(c, type));
     return gpucore_node_integer(c, token, gpucore_type_basic(GPUCORE_TYPE_ULONG),
@@ -9009,10 +11218,13 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_prefixed(gpucore_compiler
     for (int op = GPUCORE_OPERATOR_NEGATE; op <= GPUCORE_OPERATOR_NOT; op++)
         if (gpucore_accept(c, gpucore_operator_text((gpucore_operator)op)))
             return gpucore_check_unary(c, token, (gpucore_operator)op, gpucore_parse_unary(c));
-    if (gpucore_accept(c, "*")) return gpucore_check_dereference(c, token, gpucore_parse_unary(c));
-    if (gpucore_accept(c, "&")) {
-        gpucore_node *operand = gpucore_parse_unary(c), *call = gpucore_check_overloaded(c, token, "&", operand, NULL);
-        return call ? call : gpucore_check_address(c, token, operand);
+    if (gpucore_accept(c, "*") || gpucore_accept(c, "&")) {
+        gpucore_node *operand = gpucore_parse_unary(c),
+                     *call = gpucore_check_overloaded(c, token, token->name->text, operand, NULL);
+        if (call) return call;
+        if (gpucore_token_is(token, "*")) return gpucore_check_dereference(c, token, operand);
+        return gpucore_check_address(
+            c, token, gpucore_names_variable_object(operand) ? gpucore_place_of_object(c, operand) : operand);
     }
     if (gpucore_accept(c, "++") || gpucore_accept(c, "--"))
         return gpucore_check_increment(c, token, gpucore_parse_unary(c), 0);
@@ -9118,7 +11330,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_parse_directive_condition(gpucore_comp
 }
 
 /* ======== src/lang/parse/function.c ======== */
-/* Functions: their signatures, read when a call might choose them, and their bodies, read when it has. */
+/* Functions: their signatures, which are read when a call might choose them. */
 
 /* A cheap test that spares reading signatures which may use the host's types. */
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_function_could_take(const gpucore_declaration *declaration, int argument_count) {
@@ -9126,14 +11338,64 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_function_could_take(const gpucore_decl
     int most = open->span > 1, defaults = 0, has_angles = 0;
     for (const gpucore_token *token = open + 1; token < open + open->span; token += token->span + 1) {
         most += gpucore_token_is(token, ",");
+        if (gpucore_token_is(token, "...")) return argument_count >= most - defaults - 1 || has_angles;
         defaults += gpucore_token_is(token, "=");
         has_angles |= gpucore_token_is(token, "<") || gpucore_token_is(token, "void");
     }
     return argument_count <= most && (has_angles || argument_count >= most - defaults);
 }
 
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_template_parameter(gpucore_compiler *c, const gpucore_declaration *declaration,
+                                         const gpucore_identifier *name) {
+    for (const gpucore_token *token = declaration->template_parameters; token && token < declaration->start; token++) {
+        gpucore_spend(c, 1);
+        if (token->name == name && (gpucore_token_is_keyword(token - 1, GPUCORE_KEYWORD_TAG) ||
+                                    gpucore_token_is_keyword(token - 1, GPUCORE_KEYWORD_BASIC)))
+            return 1;
+    }
+    return 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_read_type(gpucore_compiler *c, const gpucore_scope *scope, const gpucore_identifier *name) {
+    for (; scope; scope = scope == c->file_scope ? c->builtin_scope : scope->parent) {
+        gpucore_lang_list symbols = gpucore_scope_symbols(c, scope, name);
+        for (int i = 0; i < symbols.count; i++)
+            if (((const gpucore_lang_symbol *)symbols.items[i])->type) return 1;
+        if (symbols.count)
+            return scope == c->builtin_scope &&
+                   ((const gpucore_lang_symbol *)symbols.items[0])->kind == GPUCORE_SYMBOL_UNREAD;
+    }
+    return 0;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_function_is_legible(gpucore_compiler *c, const gpucore_declaration *declaration) {
+    const gpucore_token *close = declaration->parameters + declaration->parameters->span;
+    if (gpucore_token_is(close + 1, "->")) return 0;
+    for (const gpucore_token *token = declaration->template_parameters ? declaration->template_parameters
+                                                                       : declaration->start;
+         token < close; token++) {
+        if (token == declaration->qualifier) token = declaration->name_token;
+        if (token == declaration->name_token) continue;
+        if (gpucore_token_is(token, "...") || gpucore_token_is(token, "&&") || gpucore_token_is(token, "auto") ||
+            gpucore_token_is(token, "template") || gpucore_token_is_keyword(token, GPUCORE_KEYWORD_ATTRIBUTE) ||
+            (token->span && token > declaration->parameters) ||
+            (token < declaration->start && gpucore_token_is(token, "=")))
+            return 0;
+        int is_own_name = token > declaration->parameters && !gpucore_token_is(token - 1, ",") &&
+                          !gpucore_token_is(token - 1, "(") && !gpucore_token_is(token - 1, "const") &&
+                          strchr(",)=", token[1].name->text[0]);
+        if (gpucore_token_is_name(token) && !is_own_name &&
+            !gpucore_is_template_parameter(c, declaration, token->name) &&
+            !gpucore_is_read_type(c, declaration->scope, token->name))
+            return 0;
+    }
+    return 1;
+}
+
 GPUCORE_LOCAL GPUCORE_COLD gpucore_variable *gpucore_parse_parameter(gpucore_compiler *c) {
-    if (gpucore_sees(c, "...")) gpucore_reject(c, c->at.token, "variadic functions are not supported");
+    if (gpucore_sees(c, "..."))
+        gpucore_reject(c, c->at.token, "variadic functions are not supported; write an overload for each count");
+    c->at.is_dependent = 0;
     const gpucore_token *name;
     gpucore_specifiers specifiers = gpucore_parse_specifiers(c);
     const gpucore_lang_type *type = gpucore_parse_declarator(c, specifiers.type, &name);
@@ -9145,8 +11407,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_variable *gpucore_parse_parameter(gpucore_com
         parameter->bound = type->length;
     }
     if (type->kind == GPUCORE_TYPE_FUNCTION) gpucore_reject(c, parameter->token, GPUCORE_NO_FUNCTION_POINTERS);
-    if (specifiers.type->kind == GPUCORE_TYPE_AUTO ||
-        !(type->kind == GPUCORE_TYPE_REFERENCE ? type->base : parameter->type)->size)
+    if (gpucore_type_referent(type)->kind == GPUCORE_TYPE_VOID) gpucore_fail_substitution(c);
+    if (specifiers.type->kind == GPUCORE_TYPE_AUTO || !gpucore_type_referent(parameter->type)->size)
         gpucore_reject(c, parameter->token, "a parameter cannot have type '%s'", gpucore_type_describe(c, type));
     if (type->kind == GPUCORE_TYPE_STRUCT && type->size > GPUCORE_MAX_OBJECT_BYTES)
         gpucore_reject(c, parameter->token, "this parameter is too large; pass a pointer");
@@ -9158,17 +11420,23 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_variable *gpucore_parse_parameter(gpucore_com
     return parameter;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_parameters(gpucore_compiler *c, gpucore_lang_function *function) {
-    const gpucore_declaration *declaration = function->declaration;
-    const gpucore_token *open = declaration->parameters;
-    if (declaration->scope->owner && !(declaration->flags & GPUCORE_FLAG_STATIC)) {
-        const gpucore_lang_type *type = gpucore_type_qualified(
-            c, declaration->scope->owner, gpucore_token_is(open + open->span + 1, "const") ? GPUCORE_CONST : 0);
-        function->object = gpucore_variable_new(c, open, gpucore_intern(c, "self"),
-                                                gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, type));
-        gpucore_list_add(c, &function->parameters, function->object);
-        function->has_object = 1;
-    }
+/* What follows a method's parameters says which objects it takes. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_object(gpucore_compiler *c, gpucore_lang_function *function) {
+    const gpucore_token *open = function->declaration->parameters;
+    const gpucore_lang_type *type = function->declaration->home->owner;
+    for (c->at.token = open + open->span + 1; gpucore_token_is_keyword(c->at.token, GPUCORE_KEYWORD_QUALIFIER);)
+        type = gpucore_type_qualified(c, type, gpucore_take(c)->name->keyword->value & GPUCORE_CONST_VOLATILE);
+    function->needs_lvalue = gpucore_sees(c, "&");
+    function->needs_rvalue = gpucore_sees(c, "&&");
+    function->object =
+        gpucore_variable_new(c, open, gpucore_intern(c, "self"), gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, type));
+    gpucore_list_add(c, &function->parameters, function->object);
+    function->has_object = 1;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_parse_parameters(gpucore_compiler *c, gpucore_lang_function *function) {
+    const gpucore_token *open = function->declaration->parameters;
+    if (gpucore_declares_method(function->declaration)) gpucore_parse_object(c, function);
     c->at.token = open + 1;
     if (open->span == 2) gpucore_accept(c, "void");
     while (!gpucore_accept(c, ")")) {
@@ -9187,12 +11455,19 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_complete_spelling(gpucore_compile
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_specifiers gpucore_parse_result(gpucore_compiler *c, const gpucore_declaration *declaration) {
     if (strcmp(declaration->name->text, GPUCORE_CONVERSION_NAME) == 0) c->at.token = declaration->name_token + 1;
-    if (declaration->is_constructor) c->at.token = declaration->name_token;
+    if (declaration->is_constructor) {
+        gpucore_specifiers none;
+        memset(&none, 0, sizeof none);
+        none.type = declaration->home->owner;
+        return none;
+    }
     gpucore_specifiers specifiers = gpucore_parse_specifiers(c);
     specifiers.type = gpucore_parse_pointers(c, specifiers.type);
     do gpucore_parse_attributes(c, &specifiers);
     while (gpucore_token_is_keyword(c->at.token, GPUCORE_KEYWORD_FLAG) && gpucore_take(c));
-    if (c->at.token < declaration->name_token) gpucore_reject_expected(c, "the function's name");
+    gpucore_accept(c, "(");
+    if (c->at.token < (declaration->qualifier ? declaration->qualifier : declaration->name_token))
+        gpucore_reject_expected(c, "the function's name");
     return specifiers;
 }
 
@@ -9205,26 +11480,31 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_function *gpucore_parse_signature(gpucor
     function->scope = gpucore_scope_new(c, outer);
     function->is_constexpr = (declaration->flags & GPUCORE_FLAG_CONSTEXPR) != 0;
 
-    gpucore_cursor cursor = gpucore_go_to(c, declaration->start, function->scope);
+    gpucore_cursor cursor = gpucore_go_on_to(
+        c, declaration->start,
+        declaration->is_specialisation && !declaration->home->owner ? declaration->written : function->scope);
+    c->at.in_pattern = 0;
+    if (outer == declaration->scope) c->at.substitution = NULL;
     gpucore_specifiers specifiers = gpucore_parse_result(c, declaration);
-    if (declaration->is_specialisation && gpucore_token_is(function->token + 1, "<")) {
-        c->at.token = function->token + 1;
+    c->at.token = function->token + 1;
+    if (gpucore_token_is(function->token, "operator")) gpucore_operator_name(c, function->token, &c->at.token);
+    if (declaration->is_specialisation && gpucore_sees(c, "<"))
         function->template_arguments = gpucore_parse_template_arguments(c);
-    }
+    c->at.scope = function->scope;
     gpucore_parse_parameters(c, function);
-    while (gpucore_accept(c, "const") || gpucore_accept(c, "noexcept")) continue;
+    while (gpucore_token_is_keyword(c->at.token, GPUCORE_KEYWORD_QUALIFIER) || gpucore_sees(c, "&") ||
+           gpucore_sees(c, "&&"))
+        gpucore_take(c);
+    if (gpucore_accept(c, "noexcept") && gpucore_sees(c, "(")) c->at.token += c->at.token->span + 1;
     gpucore_parse_attributes(c, &specifiers);
+    c->at.function = function;
     const gpucore_lang_type *result = gpucore_accept(c, "->") ? gpucore_parse_type(c) : specifiers.type;
     gpucore_come_back(c, &cursor);
 
     if (result->kind == GPUCORE_TYPE_ARRAY || result->kind == GPUCORE_TYPE_FUNCTION ||
         (result->base && result->base->kind == GPUCORE_TYPE_AUTO) || result->size > GPUCORE_MAX_OBJECT_BYTES)
         gpucore_reject(c, function->token, "a function cannot return '%s'", gpucore_type_describe(c, result));
-    const gpucore_lang_type *referent =
-        result->kind == GPUCORE_TYPE_REFERENCE && !function->has_object ? result->base : NULL;
-    function->returns_copy = referent && referent->qualifiers & GPUCORE_CONST &&
-                             referent->kind != GPUCORE_TYPE_ARRAY; /* it may be a temporary */
-    function->result = gpucore_type_plain(c, function->returns_copy ? referent : result);
+    function->result = result->record ? result : gpucore_type_plain(c, result);
     function->max_threads = specifiers.max_threads;
     function->min_blocks = specifiers.min_blocks;
     function->traits = specifiers.traits;
@@ -9232,126 +11512,36 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_function *gpucore_parse_signature(gpucor
     return function;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_function *gpucore_function_instance(gpucore_compiler *c, gpucore_declaration *declaration,
-                                                                  const gpucore_lang_list *template_arguments,
-                                                                  const gpucore_lang_list *arguments) {
+typedef struct gpucore_instantiation {
+    gpucore_declaration *declaration;
+    const gpucore_lang_list *given;
+    gpucore_lang_function *function;
+} gpucore_instantiation;
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_instantiate_function(gpucore_compiler *c, void *context) {
+    gpucore_instantiation *job = (gpucore_instantiation *)context;
+    gpucore_declaration *declaration = job->declaration;
     gpucore_lang_list bound = {NULL, 0, 0};
-    gpucore_scope *scope = declaration->template_parameters
-                               ? gpucore_template_bind(c, declaration, template_arguments, arguments, &bound)
-                               : declaration->scope;
-    if (!scope) return NULL;
+    gpucore_scope *scope = gpucore_template_bind(c, declaration, job->given, &bound);
+    if (!scope) return;
     for (int i = 0; i < declaration->instances.count; i++) {
-        gpucore_lang_function *instance = (gpucore_lang_function *)declaration->instances.items[i];
-        if (gpucore_template_arguments_match(c, &bound, &instance->template_arguments)) return instance;
+        job->function = (gpucore_lang_function *)declaration->instances.items[i];
+        if (gpucore_template_arguments_match(c, &bound, &job->function->template_arguments)) return;
     }
-    gpucore_lang_function *function = gpucore_parse_signature(c, declaration, scope);
-    if (declaration->template_parameters) {
-        gpucore_count_instance(c, c->at.token);
-        function->template_arguments = bound;
-    }
-    gpucore_list_add(c, &declaration->instances, function);
-    return function;
+    gpucore_count_instance(c, c->at.token);
+    job->function = gpucore_parse_signature(c, declaration, scope);
+    job->function->template_arguments = bound;
+    gpucore_list_add(c, &declaration->instances, job->function);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_function_same_signature(const gpucore_lang_function *a, const gpucore_lang_function *b) {
-    if (a->parameters.count != b->parameters.count) return 0;
-    for (int i = 0; i < a->parameters.count; i++)
-        if (!gpucore_type_same(gpucore_variable_at(&a->parameters, i)->type,
-                               gpucore_variable_at(&b->parameters, i)->type))
-            return 0;
-    return 1;
-}
-
-/* The instance of `other` that gives the function its body, or NULL. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_function *gpucore_function_defined_by(gpucore_compiler *c, const gpucore_lang_function *function,
-                                                          gpucore_declaration *other) {
-    const gpucore_declaration *own = function->declaration;
-    if (other == own || !other->body || (!other->is_device && !other->is_kernel)) return NULL;
-    if (other->is_specialisation ? !own->template_parameters
-                                 : own->body || !own->template_parameters != !other->template_parameters)
-        return NULL;
-    if (!gpucore_function_could_take(other, function->parameters.count - function->has_object)) return NULL;
-
-    gpucore_lang_function *instance = gpucore_function_instance(c, other, &function->template_arguments, NULL);
-    if (!instance || !gpucore_function_same_signature(function, instance) ||
-        !gpucore_template_arguments_match(c, &instance->template_arguments, &function->template_arguments))
-        return NULL;
-    return function->result->kind == GPUCORE_TYPE_AUTO || gpucore_type_same(function->result, instance->result)
-               ? instance
-               : NULL;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_function *gpucore_function_find_definition(gpucore_compiler *c, gpucore_lang_function *function) {
-    gpucore_lang_function *definition = function->declaration->body ? function : NULL;
-    gpucore_lang_list symbols = gpucore_scope_symbols(c, function->declaration->scope, function->name);
-    for (int i = 0; i < symbols.count; i++) {
-        const gpucore_lang_symbol *symbol = (const gpucore_lang_symbol *)symbols.items[i];
-        gpucore_lang_function *other = symbol->kind == GPUCORE_SYMBOL_FUNCTION
-                                           ? gpucore_function_defined_by(c, function, symbol->declaration)
-                                           : NULL;
-        if (other && other->declaration->is_specialisation) return other;
-        if (other) definition = other;
-    }
-    return definition;
-}
-
-/* Finds `field(...)` or `field{...}` among a constructor's initialisers, and returns its bracket; or NULL. */
-GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_find_initialiser(const gpucore_declaration *constructor,
-                                                     const gpucore_field *field) {
-    for (const gpucore_token *token = constructor->parameters; token < constructor->body; token += token->span + 1)
-        if (token->name == field->name && token[1].span) return token + 1;
-    return NULL;
-}
-
-/* A constructor is a function that fills a local, in the fields' order, and returns it. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_constructor_body(gpucore_compiler *c, gpucore_lang_function *function) {
-    const gpucore_declaration *declaration = function->declaration;
-    const gpucore_token *token = declaration->name_token;
-    const gpucore_lang_list *fields = &function->result->record->fields;
-    function->object = gpucore_variable_new(c, token, gpucore_intern(c, "self"), function->result);
-    gpucore_node *self = gpucore_node_variable(c, token, function->object);
-    gpucore_lang_list statements = {NULL, 0, 0};
-    gpucore_list_add(c, &statements, gpucore_node_declare(c, function->object, NULL));
-
-    int unread = 0;
-    for (const gpucore_token *at = declaration->parameters; at < declaration->body; at += at->span + 1)
-        unread += gpucore_token_is(at, ":") || gpucore_token_is(at, ",");
-    for (int i = 0; i < fields->count; i++) {
-        const gpucore_field *field = (const gpucore_field *)fields->items[i];
-        gpucore_spend(c, (size_t)unread);
-        const gpucore_token *given = gpucore_find_initialiser(declaration, field);
-        if (!given && !field->needs_construction) continue;
-        if (field->type->kind == GPUCORE_TYPE_ARRAY)
-            gpucore_reject(c, token, "a constructor can only initialise the array '%s' in its body", field->name->text);
-        unread -= given != NULL;
-        c->at.token = given ? given : declaration->body;
-        gpucore_node *value = given ? gpucore_parse_construction(c, given, field->type)
-                                    : gpucore_default_part(c, token, function->result, (size_t)i);
-        gpucore_list_add(c, &statements, gpucore_node_assign(c, gpucore_check_member(c, token, self, field), value));
-    }
-    if (unread) gpucore_reject(c, token, "a constructor can only initialise its own members");
-    c->at.token = declaration->body;
-    gpucore_list_add(c, &statements, gpucore_parse_block(c));
-    gpucore_list_add(c, &statements, gpucore_node_new(c, GPUCORE_NODE_RETURN, token, NULL, self, NULL, NULL));
-    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements);
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_function *gpucore_function_define(gpucore_compiler *c, gpucore_lang_function *function,
-                                                                const gpucore_token *use) {
-    if (!function->definition) function->definition = gpucore_function_find_definition(c, function);
-    if (!function->definition)
-        gpucore_reject(c, use, "'%s' is declared, but not defined in this source", function->name->text);
-    function = function->definition;
-    if (function->body || function->is_being_defined) return function;
-
-    function->is_being_defined = 1;
-    gpucore_cursor cursor = gpucore_go_to(c, function->declaration->body, function->scope);
-    c->at.function = function;
-    function->body =
-        function->declaration->is_constructor ? gpucore_parse_constructor_body(c, function) : gpucore_parse_block(c);
-    gpucore_come_back(c, &cursor);
-    if (function->result->kind == GPUCORE_TYPE_AUTO) function->result = gpucore_type_basic(GPUCORE_TYPE_VOID);
-    return function;
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_function *gpucore_function_instance(gpucore_compiler *c, gpucore_declaration *declaration,
+                                                                  const gpucore_lang_list *template_arguments) {
+    gpucore_instantiation job = {declaration, template_arguments, NULL};
+    if (declaration->template_parameters)
+        return gpucore_try_substitution(c, gpucore_instantiate_function, &job) ? job.function : NULL;
+    if (!declaration->instances.count)
+        gpucore_list_add(c, &declaration->instances, gpucore_parse_signature(c, declaration, declaration->scope));
+    return (gpucore_lang_function *)declaration->instances.items[0];
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_function_default_argument(gpucore_compiler *c,
@@ -9361,6 +11551,371 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_function_default_argument(gp
     gpucore_node *argument = gpucore_parse_assignment(c);
     gpucore_come_back(c, &cursor);
     return argument;
+}
+
+/* ======== src/lang/parse/instance.c ======== */
+/* Instances of the templates of structs, aliases and constants: choosing among the specialisations, and reading one. */
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_specialised(const gpucore_declaration *declaration) {
+    return gpucore_token_is(declaration->name_token + 1, "<");
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_forward(gpucore_compiler *c, const gpucore_declaration *declaration) {
+    return gpucore_token_is(gpucore_skip_name(c, declaration->name_token), ";");
+}
+
+/* All the declarations of one template: forward ones, the general one, and its specialisations. */
+typedef struct gpucore_template_family {
+    gpucore_lang_list members;
+    gpucore_declaration *first, *general;
+} gpucore_template_family;
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_template_family gpucore_template_family_of(gpucore_compiler *c, const gpucore_declaration *any) {
+    gpucore_template_family family = {{NULL, 0, 0}, NULL, NULL};
+    gpucore_lang_list symbols = gpucore_scope_symbols(c, any->home, any->name);
+    for (int i = 0; i < symbols.count; i++) {
+        const gpucore_lang_symbol *symbol = (const gpucore_lang_symbol *)symbols.items[i];
+        if (symbol->kind != gpucore_outlined_kind(any)) continue;
+        gpucore_declaration *member = symbol->declaration;
+        gpucore_list_add(c, &family.members, member);
+        if (!member->template_parameters || gpucore_is_specialised(member)) continue;
+        if (!family.first || member->start < family.first->start) family.first = member;
+        if (!family.general || !gpucore_is_forward(c, member)) family.general = member;
+    }
+    if (!family.general)
+        gpucore_reject(c, any->name_token, "the template '%s' has no general declaration", any->name->text);
+    return family;
+}
+
+/* Reads arguments, and adds the defaults, which any of the general declarations may give. Says whether they fit. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_parse_all_arguments(gpucore_compiler *c, const gpucore_template_family *family,
+                                       gpucore_lang_list *arguments) {
+    if (!gpucore_sees(c, "<"))
+        gpucore_reject(c, c->at.token - 1, "the template '%s' needs its arguments", family->first->name->text);
+    gpucore_lang_list given = gpucore_parse_template_arguments(c);
+    for (int i = 0; i < family->members.count; i++) {
+        const gpucore_declaration *member = (const gpucore_declaration *)family->members.items[i];
+        arguments->count = 0;
+        if (member->template_parameters && !gpucore_is_specialised(member) &&
+            gpucore_template_bind(c, member, &given, arguments))
+            return 1;
+    }
+    return 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_list gpucore_expect_arguments(gpucore_compiler *c, const gpucore_template_family *family) {
+    const gpucore_token *use = c->at.token - 1;
+    gpucore_lang_list arguments = {NULL, 0, 0};
+    if (!gpucore_parse_all_arguments(c, family, &arguments))
+        gpucore_reject(c, use, "these arguments don't fit the template '%s'", family->first->name->text);
+    return arguments;
+}
+
+/* ---- Choosing a specialisation ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_pattern *gpucore_template_pattern(gpucore_compiler *c,
+                                                                 gpucore_declaration *declaration) {
+    if (declaration->pattern) return declaration->pattern;
+    gpucore_pattern *pattern = GPUCORE_LANG_NEW(c, gpucore_pattern);
+    gpucore_scope *scope = declaration->template_parameters
+                               ? gpucore_template_bind(c, declaration, NULL, &pattern->placeholders)
+                               : declaration->written;
+    pattern->parts = pattern->placeholders;
+    if (gpucore_is_specialised(declaration)) {
+        gpucore_template_family family = gpucore_template_family_of(c, declaration);
+        gpucore_cursor cursor = gpucore_go_to(c, declaration->name_token + 1, scope);
+        c->at.in_pattern = declaration->template_parameters != NULL;
+        declaration->is_being_matched = 1;
+        pattern->parts = gpucore_expect_arguments(c, &family);
+        declaration->is_being_matched = 0;
+        gpucore_come_back(c, &cursor);
+    }
+    return declaration->pattern = pattern;
+}
+
+/* A declaration, and the scope in which it gives the instance. */
+typedef struct gpucore_template_choice {
+    const gpucore_template_family *family;
+    const gpucore_lang_list *arguments;
+    gpucore_declaration *declaration;
+    gpucore_lang_list deduced;
+    gpucore_scope *scope;
+} gpucore_template_choice;
+
+/* What nothing was deduced from must come out right too. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_confirm_choice(gpucore_compiler *c, void *context) {
+    gpucore_template_choice *choice = (gpucore_template_choice *)context;
+    gpucore_lang_list bound = {NULL, 0, 0}, own = {NULL, 0, 0};
+    choice->scope = gpucore_template_bind(c, choice->declaration, &choice->deduced, &bound);
+    if (!choice->scope) gpucore_fail_substitution(c);
+    gpucore_go_on_to(c, choice->declaration->name_token + 1, choice->scope);
+    if (!gpucore_parse_all_arguments(c, choice->family, &own) ||
+        !gpucore_template_arguments_match(c, &own, choice->arguments))
+        gpucore_fail_substitution(c);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_choice_fits(gpucore_compiler *c, gpucore_template_choice *choice) {
+    gpucore_declaration *declaration = choice->declaration;
+    if (!gpucore_is_specialised(declaration) || declaration->is_being_matched ||
+        !gpucore_pattern_matches(c, gpucore_template_pattern(c, declaration), choice->arguments, &choice->deduced))
+        return 0;
+    return !declaration->template_parameters || gpucore_try_substitution(c, gpucore_confirm_choice, choice);
+}
+
+/* Of a specialisation's forward declaration and its definition, the definition. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_choice_beats(gpucore_compiler *c, const gpucore_declaration *a, const gpucore_declaration *b) {
+    if (!a->template_parameters != !b->template_parameters) return !a->template_parameters;
+    if (!gpucore_pattern_covers(c, b->pattern, a->pattern)) return 0;
+    return !gpucore_pattern_covers(c, a->pattern, b->pattern) || gpucore_is_forward(c, b);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_template_choice gpucore_choose_template(gpucore_compiler *c, const gpucore_token *use,
+                                                       const gpucore_template_family *family,
+                                                       const gpucore_lang_list *arguments) {
+    gpucore_template_choice best = {family, arguments, NULL, {NULL, 0, 0}, NULL};
+    gpucore_lang_list fitting = {NULL, 0, 0};
+    for (int i = 0; i < family->members.count; i++) {
+        gpucore_declaration *member = (gpucore_declaration *)family->members.items[i];
+        gpucore_template_choice choice = {family, arguments, member, {NULL, 0, 0}, member->scope};
+        if (!gpucore_choice_fits(c, &choice)) continue;
+        gpucore_list_add(c, &fitting, member);
+        if (!best.declaration || gpucore_choice_beats(c, member, best.declaration)) best = choice;
+    }
+    for (int i = 0; i < fitting.count; i++) {
+        const gpucore_declaration *other = (const gpucore_declaration *)fitting.items[i];
+        if (other != best.declaration && !gpucore_choice_beats(c, best.declaration, other))
+            gpucore_reject(c, use,
+                           "the specialisations of '%s' on lines %d and %d fit equally well; add one for this case",
+                           other->name->text, other->start->line, best.declaration->start->line);
+    }
+    if (!best.declaration) {
+        best.declaration = family->general;
+        best.scope = gpucore_template_bind(c, family->general, arguments, &best.deduced);
+        if (!best.scope)
+            gpucore_reject(c, use, "the declarations of the template '%s' disagree", family->first->name->text);
+    }
+    return best;
+}
+
+/* ---- Instances ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_known_instance(gpucore_compiler *c, const gpucore_template_family *family,
+                                                       const gpucore_lang_list *arguments) {
+    for (int i = 0; i < family->first->instances.count; i++) {
+        const gpucore_lang_type *instance = (const gpucore_lang_type *)family->first->instances.items[i];
+        if (gpucore_template_arguments_match(c, arguments, &instance->record->template_arguments)) return instance;
+    }
+    return NULL;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_type *gpucore_struct_instance_new(gpucore_compiler *c, const gpucore_template_family *family,
+                                                      const gpucore_lang_list *arguments, gpucore_scope *scope) {
+    gpucore_lang_type *type = gpucore_struct_new(c, family->first->name->text, scope);
+    type->record->origin = family->first;
+    type->record->template_arguments = *arguments;
+    return type;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_instantiate_struct(gpucore_compiler *c, const gpucore_token *use,
+                                                           const gpucore_template_family *family,
+                                                           const gpucore_lang_list *arguments) {
+    const gpucore_lang_type *known = gpucore_known_instance(c, family, arguments);
+    if (known) return known;
+    gpucore_count_instance(c, use);
+    gpucore_cursor cursor = gpucore_go_to(c, use, c->at.scope);
+    gpucore_template_choice choice = gpucore_choose_template(c, use, family, arguments);
+    known = gpucore_known_instance(c, family, arguments); /* a specialisation may have named it */
+    if (!known) {
+        gpucore_lang_type *type = gpucore_struct_instance_new(c, family, arguments, choice.scope);
+        type->record->definition = choice.declaration;
+        gpucore_list_add(c, &family->first->instances, type);
+        c->at.token = choice.declaration->start;
+        c->at.scope = choice.scope;
+        if (!gpucore_is_forward(c, choice.declaration)) gpucore_parse_struct_definition(c, type);
+        known = type;
+    }
+    gpucore_come_back(c, &cursor);
+    return known;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_instantiate_alias(gpucore_compiler *c, const gpucore_declaration *alias,
+                                                          const gpucore_lang_list *arguments) {
+    gpucore_lang_list bound = {NULL, 0, 0};
+    gpucore_cursor cursor =
+        gpucore_go_on_to(c, alias->name_token + 1, gpucore_template_bind(c, alias, arguments, &bound));
+    gpucore_expect(c, "=");
+    const gpucore_lang_type *type = gpucore_parse_type(c);
+    gpucore_come_back(c, &cursor);
+    return type;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_template_type(gpucore_compiler *c,
+                                                                      const gpucore_declaration *declaration) {
+    const gpucore_token *use = c->at.token - 1;
+    gpucore_template_family family = gpucore_template_family_of(c, declaration);
+    gpucore_lang_list arguments = gpucore_expect_arguments(c, &family);
+    if (gpucore_token_is(declaration->start, "using")) return gpucore_instantiate_alias(c, family.general, &arguments);
+    if (!c->at.in_pattern || !gpucore_arguments_are_dependent(c, &arguments))
+        return gpucore_instantiate_struct(c, use, &family, &arguments);
+
+    gpucore_lang_type *type = gpucore_struct_instance_new(c, &family, &arguments, declaration->scope);
+    type->size = 1;
+    type->record->is_pattern = 1;
+    return type;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_parse_template_constant(gpucore_compiler *c,
+                                                               const gpucore_declaration *declaration) {
+    const gpucore_token *use = c->at.token - 1;
+    gpucore_template_family family = gpucore_template_family_of(c, declaration);
+    gpucore_lang_list arguments = gpucore_expect_arguments(c, &family);
+    gpucore_template_choice choice = gpucore_choose_template(c, use, &family, &arguments);
+    gpucore_cursor cursor = gpucore_go_to(c, choice.declaration->start, gpucore_scope_new(c, choice.scope));
+    gpucore_node *value = gpucore_parse_outlined_constant(c, choice.declaration);
+    gpucore_come_back(c, &cursor);
+    return value;
+}
+
+/* ======== src/lang/parse/name.c ======== */
+/* Reading a name, with its qualifiers. */
+
+GPUCORE_INTERNAL GPUCORE_COLD GPUCORE_NORETURN void gpucore_reject_undeclared(gpucore_compiler *c, const gpucore_token *token,
+                                                                 const gpucore_identifier *name) {
+    static const char *const advice[][2] = {
+        {"tex", "textures are not supported; pass a pointer instead"},
+        {"surf", "surfaces are not supported; pass a pointer instead"},
+        {"cudaTexture", "textures are not supported; pass a pointer instead"},
+        {"cudaSurface", "surfaces are not supported; pass a pointer instead"},
+        {"curand", "cuRAND is not built in"},
+        {"clock", "device clocks are not portable; time the launch with events"},
+        {"__cvta", "this serves inline PTX, which is not portable; make this a native kernel"},
+        {"malloc", "kernels cannot allocate memory; pass a buffer instead"},
+        {"this_grid", "blocks cannot wait for each other; split the kernel in two"},
+        {"grid_group", "blocks cannot wait for each other; split the kernel in two"},
+        {"nvcuda", "matrix units are not portable; call gpucore_gemm, or write a native kernel"},
+        {"wmma", "matrix units are not portable; call gpucore_gemm, or write a native kernel"}};
+    for (size_t i = 0; i < GPUCORE_COUNT(advice); i++)
+        if (strncmp(name->text, advice[i][0], strlen(advice[i][0])) == 0)
+            gpucore_reject(c, token, "use of undeclared identifier '%s' (%s)", name->text, advice[i][1]);
+    gpucore_reject(c, token, "use of undeclared identifier '%s'", name->text);
+}
+
+/* A built-in struct may lack what C++'s has, so only the user's can rule out a template. */
+GPUCORE_INTERNAL GPUCORE_COLD GPUCORE_NORETURN void gpucore_reject_unnamed(gpucore_compiler *c, const gpucore_named *named) {
+    const gpucore_lang_type *owner = named->qualifier ? named->qualifier->owner : NULL;
+    if (!owner) gpucore_reject_undeclared(c, named->token, named->name);
+    const gpucore_declaration *origin = owner->record->origin;
+    if (!origin || !origin->start->file->is_builtin || strcmp(origin->name->text, "enable_if") == 0)
+        gpucore_fail_substitution(c);
+    gpucore_reject(c, named->token,
+                   owner->size ? "no member named '%s' in '%s'" : "'%s' is sought in '%s', which is incomplete",
+                   named->name->text, gpucore_type_describe(c, owner));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_identifier *gpucore_operator_name(gpucore_compiler *c, const gpucore_token *keyword,
+                                                           const gpucore_token **end) {
+    const gpucore_token *first = keyword + 1;
+    if (first->kind != GPUCORE_TOKEN_PUNCTUATOR || gpucore_token_is(first, "::")) {
+        for (*end = first; (*end)->kind != GPUCORE_TOKEN_END && !strchr("(;", (*end)->name->text[0]); ++*end)
+            gpucore_spend(c, 1);
+        return gpucore_intern(c, GPUCORE_CONVERSION_NAME);
+    }
+    int is_pair = first->span == 1 || first->starts_shift;
+    *end = first + 1 + is_pair;
+    return gpucore_intern(c, gpucore_spell(c, "operator%s%s", first->name->text, is_pair ? first[1].name->text : ""));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_named_type(gpucore_compiler *c, const gpucore_lang_symbol *symbol) {
+    if (!symbol) return NULL;
+    if (symbol->kind == GPUCORE_SYMBOL_TEMPLATE) return gpucore_parse_template_type(c, symbol->declaration);
+    int is_own_template = symbol->type && symbol->type->record && symbol->type->record->origin && gpucore_sees(c, "<");
+    return is_own_template ? gpucore_parse_template_type(c, symbol->type->record->origin) : symbol->type;
+}
+
+/* Only a namespace or a type can stand before `::`, so nothing else hides one there. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_symbol *gpucore_lookup_qualifier(gpucore_compiler *c, gpucore_scope *qualifier,
+                                                     gpucore_identifier *name) {
+    gpucore_scope *start = c->at.scope;
+    gpucore_lang_symbol *symbol = NULL;
+    for (; c->at.scope && !symbol; c->at.scope = qualifier ? NULL : c->at.scope->parent) {
+        gpucore_lang_list found = gpucore_lookup_all(c, qualifier, name);
+        for (int i = found.count - 1; i >= 0; i--) {
+            gpucore_lang_symbol *each = (gpucore_lang_symbol *)found.items[i];
+            if (each->type || each->inner) symbol = each;
+        }
+    }
+    c->at.scope = start;
+    return symbol;
+}
+
+/* Reads one part of a name, in `named->qualifier`. After a dot, a qualifier may also be found around the expression. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_name_part(gpucore_compiler *c, gpucore_named *named, int follows_dot) {
+    if (named->qualifier) gpucore_accept(c, "template");
+    named->token = c->at.token;
+    named->name = gpucore_sees(c, "operator") ? gpucore_operator_name(c, named->token, &c->at.token)
+                                              : gpucore_expect_name(c)->name;
+    named->symbol = gpucore_sees(c, "::") ? gpucore_lookup_qualifier(c, named->qualifier, named->name)
+                                          : gpucore_lookup(c, named->qualifier, named->name);
+    if (!named->symbol && follows_dot && gpucore_skip_qualifier(c, named->token) != named->token)
+        named->symbol = gpucore_lookup(c, NULL, named->name);
+    const gpucore_lang_symbol *symbol = named->symbol;
+    if (symbol && !named->qualifier)
+        c->at.is_dependent |= symbol->is_dependent || symbol->scope->binds_template ||
+                              (symbol->scope->owner && symbol->scope->is_in_template);
+    named->type = gpucore_named_type(c, symbol);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_scope *gpucore_scope_named(gpucore_compiler *c, const gpucore_named *named) {
+    if (!named->symbol) gpucore_reject_unnamed(c, named);
+    const gpucore_lang_type *type = named->type;
+    gpucore_scope *scope = !type               ? named->symbol->inner
+                           : type->record      ? type->record->scope
+                           : type->distinction ? type->distinction->enumerators
+                                               : NULL;
+    if (scope) return scope;
+    gpucore_fail_substitution(c);
+    gpucore_reject(c, named->token, "'%s' is not a struct, namespace or enumeration", named->name->text);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_named gpucore_parse_name_in(gpucore_compiler *c, gpucore_scope *scope, int follows_dot) {
+    gpucore_named named;
+    memset(&named, 0, sizeof named);
+    for (named.qualifier = scope;; follows_dot = 0) {
+        gpucore_parse_name_part(c, &named, follows_dot);
+        if (c->at.token == c->at.end_of_name || !gpucore_accept(c, "::")) return named;
+
+        const gpucore_lang_type *type = named.type;
+        if (type && c->at.in_pattern && gpucore_type_is_dependent(c, type)) {
+            gpucore_accept(c, "template");
+            c->at.token = gpucore_skip_qualifier(c, c->at.token);
+            c->at.token = gpucore_skip_name(c, gpucore_expect_name(c));
+            named.type = NULL;
+            named.is_unknown = 1;
+            return named;
+        }
+        named.qualifier = gpucore_scope_named(c, &named);
+    }
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_named gpucore_parse_name(gpucore_compiler *c) {
+    gpucore_scope *outermost = c->at.token->file->is_builtin ? c->builtin_scope : c->file_scope;
+    return gpucore_parse_name_in(c, gpucore_accept(c, "::") ? outermost : NULL, 0);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_named gpucore_parse_member_name(gpucore_compiler *c, gpucore_scope *scope) {
+    return gpucore_parse_name_in(c, scope, 1);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_scope *gpucore_parse_qualifier(gpucore_compiler *c, const gpucore_token *last) {
+    if (c->at.token == last) return NULL;
+    gpucore_scope *scope = c->file_scope;
+    if (c->at.token + 1 < last) {
+        c->at.end_of_name = last - 1;
+        gpucore_named named = gpucore_parse_name(c);
+        scope = gpucore_scope_named(c, &named);
+    }
+    c->at.token = last;
+    return scope;
 }
 
 /* ======== src/lang/parse/native.c ======== */
@@ -9576,15 +12131,15 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_token_starts_declaration(const gpucore_to
            gpucore_token_is(token, "struct") || gpucore_token_is(token, "using");
 }
 
-/* From a function's parameters on. */
-GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_outline_function_end(gpucore_declaration *declaration) {
-    const gpucore_token *token = declaration->parameters;
+/* From a function's parameters on, or from the parentheses around them. */
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_outline_function_end(gpucore_declaration *declaration, const gpucore_token *token) {
     int has_initialisers = 0;
     for (token += token->span + 1; !gpucore_token_ends_outline(token) && !gpucore_token_starts_declaration(token);
          token += token->span + 1) {
         if (gpucore_token_is(token, ";")) return token + 1;
         has_initialisers |= gpucore_token_is(token, ":");
-        if (gpucore_token_is(token, "{") && !(has_initialisers && token[-1].kind == GPUCORE_TOKEN_WORD)) {
+        if (gpucore_token_is(token, "{") &&
+            !(has_initialisers && (token[-1].kind == GPUCORE_TOKEN_WORD || gpucore_token_is(token - 1, ">")))) {
             declaration->body = token;
             return token + token->span + 1;
         }
@@ -9592,33 +12147,30 @@ GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_outline_function_end(gpu
     return token;
 }
 
-/* Returns the parameters' parenthesis, or NULL. */
-GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_outline_operator(gpucore_compiler *c, gpucore_declaration *declaration,
-                                                     const gpucore_token *keyword) {
-    const gpucore_token *token = keyword + 1;
-    gpucore_lang_list parts = {NULL, 0, 0};
-    gpucore_list_add(c, &parts, "operator");
-    for (; token->kind != GPUCORE_TOKEN_END && !gpucore_token_is(token, ";") &&
-           (token == keyword + 1 || !gpucore_token_is(token, "("));
-         token++) {
-        gpucore_list_add(c, &parts, token->name->text);
-        gpucore_spend(c, 1);
-    }
-    declaration->name_token = keyword;
-    declaration->name = gpucore_intern(c, keyword[1].kind == GPUCORE_TOKEN_WORD ? GPUCORE_CONVERSION_NAME
-                                                                                : gpucore_spell_list(c, &parts, ""));
-    return gpucore_token_is(token, "(") ? token : NULL;
-}
-
-/* If the token is a function's name, the parenthesis of its parameters. */
+/* If the token starts a function's name, the parenthesis of its parameters. */
 GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_outline_parameters(gpucore_compiler *c, gpucore_declaration *declaration,
-                                                       const gpucore_token *token) {
-    if (gpucore_token_is(token, "operator")) return gpucore_outline_operator(c, declaration, token);
-    if (!gpucore_token_is_name(token)) return NULL;
-    const gpucore_token *open = gpucore_token_is(token + 1, "<") ? gpucore_skip_angles(c, token + 1) : token + 1;
+                                                       const gpucore_token *start) {
+    const gpucore_token *first = start + gpucore_token_is(start, "("), *open;
+    while (first != start && (gpucore_token_is(first, "*") || gpucore_token_is(first, "&"))) first++;
+    const gpucore_token *token = gpucore_skip_qualifier(c, first);
+    gpucore_identifier *name = token->name;
+    if (gpucore_token_is(token, "operator")) {
+        name = gpucore_operator_name(c, token, &open);
+        if (gpucore_token_is(open, "<")) open = gpucore_skip_angles(c, open);
+    } else if (gpucore_token_is_name(token)) {
+        open = gpucore_skip_name(c, token);
+    } else {
+        return NULL;
+    }
+    if (first == start + 1 && open == start + start->span)
+        open++; /* `int (max)(int, int)` */
+    else if (first == start + 1)
+        return NULL;
     if (!gpucore_token_is(open, "(") || gpucore_token_is(open + 1, "*") || gpucore_token_is(open + 1, "&")) return NULL;
+    if (first == start && open->span == 2 && gpucore_token_is(open + 3, "(")) return NULL; /* `T (max)(T, T)` */
+    declaration->qualifier = token == first ? NULL : first;
     declaration->name_token = token;
-    declaration->name = token->name;
+    declaration->name = name;
     return open;
 }
 
@@ -9629,8 +12181,10 @@ GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_outline_end(gpucore_comp
         has_initialiser |= gpucore_token_is(token, "=");
         if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_FLAG)) declaration->flags |= token->name->keyword->value;
         if (!has_initialiser && !(declaration->flags & GPUCORE_FLAG_TYPEDEF) &&
+            !gpucore_token_is(declaration->start, "using") &&
             (declaration->parameters = gpucore_outline_parameters(c, declaration, token)))
-            return gpucore_outline_function_end(declaration);
+            return gpucore_outline_function_end(
+                declaration, declaration->parameters < token + token->span ? token : declaration->parameters);
         token =
             !has_initialiser && gpucore_token_is(token, "<") ? gpucore_skip_angles(c, token) : token + token->span + 1;
     }
@@ -9639,15 +12193,18 @@ GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_outline_end(gpucore_comp
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_declaration *gpucore_outline_declaration(gpucore_compiler *c) {
     gpucore_declaration *declaration = GPUCORE_LANG_NEW(c, gpucore_declaration);
-    declaration->scope = c->at.scope;
-    if (gpucore_sees(c, "template") && gpucore_token_is(c->at.token + 1, "<")) {
-        declaration->is_specialisation = gpucore_token_is(c->at.token + 2, ">");
-        if (!declaration->is_specialisation) declaration->template_parameters = c->at.token + 2;
+    declaration->scope = declaration->home = declaration->written = c->at.scope;
+    while (gpucore_sees(c, "template") && gpucore_token_is(c->at.token + 1, "<")) {
+        int is_empty = gpucore_token_is(c->at.token + 2, ">");
+        declaration->is_specialisation += is_empty;
+        declaration->outer_parameters = declaration->template_parameters;
+        declaration->template_parameters = is_empty ? NULL : c->at.token + 2;
         c->at.token = gpucore_skip_angles(c, c->at.token + 1);
     }
     declaration->start = c->at.token;
     c->at.token = declaration->end = gpucore_outline_end(c, declaration);
     gpucore_spend(c, 1 + (size_t)(declaration->end - declaration->start));
+    declaration->is_deleted = declaration->parameters && gpucore_token_is(declaration->end - 2, "delete");
     declaration->is_kernel = (declaration->flags & GPUCORE_FLAG_GLOBAL) != 0;
     declaration->is_device =
         !declaration->is_kernel &&
@@ -9657,75 +12214,82 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_declaration *gpucore_outline_declaration(g
 
 /* ---- Noting its names ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_note(gpucore_compiler *c, gpucore_declaration *declaration, const gpucore_token *token,
-                                 gpucore_symbol_kind kind) {
-    gpucore_identifier *name = kind == GPUCORE_SYMBOL_FUNCTION ? declaration->name : token->name;
-    gpucore_scope_add(c, declaration->scope, token, name, kind)->declaration = declaration;
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_note(gpucore_compiler *c, gpucore_declaration *declaration, const gpucore_token *token) {
+    const gpucore_token *end;
+    gpucore_identifier *name =
+        gpucore_token_is(token, "operator") ? gpucore_operator_name(c, token, &end) : token->name;
+    gpucore_scope_add(c, declaration->scope, token, name, GPUCORE_SYMBOL_UNREAD)->declaration = declaration;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_constant_template(gpucore_compiler *c, gpucore_declaration *declaration) {
-    const gpucore_token *token = declaration->start;
-    while (token < declaration->end &&
-           !gpucore_token_is(gpucore_token_is(token + 1, "<") ? gpucore_skip_angles(c, token + 1) : token + 1, "="))
-        token++;
-    if (token == declaration->end || !gpucore_token_is_name(token)) return;
-    declaration->name_token = token;
-    declaration->name = token->name;
-    gpucore_outline_note(c, declaration, token, GPUCORE_SYMBOL_CONSTANT_TEMPLATE);
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_token_starts_struct(const gpucore_token *token) {
+    return gpucore_token_is(token, "struct") || gpucore_token_is(token, "class") || gpucore_token_is(token, "union");
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_template(gpucore_compiler *c, gpucore_declaration *declaration) {
-    const gpucore_token *token = declaration->start;
-    if (declaration->flags & GPUCORE_FLAG_CONSTEXPR) gpucore_outline_constant_template(c, declaration);
-    if (!gpucore_token_is(token, "struct") && !gpucore_token_is(token, "class") && !gpucore_token_is(token, "using"))
-        return;
-    for (token++; gpucore_token_is_call_like(token);) token += token[1].span + 2;
-    if (!gpucore_token_is_name(token) || gpucore_token_is(token + 1, ";")) return;
-    declaration->name_token = token;
-    declaration->name = token->name;
-    gpucore_outline_note(c, declaration, token, GPUCORE_SYMBOL_TEMPLATE);
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_symbol_kind gpucore_outlined_kind(const gpucore_declaration *declaration) {
+    if (declaration->parameters) return GPUCORE_SYMBOL_FUNCTION;
+    return gpucore_token_starts_struct(declaration->start) || gpucore_token_is(declaration->start, "using")
+               ? GPUCORE_SYMBOL_TEMPLATE
+               : GPUCORE_SYMBOL_CONSTANT_TEMPLATE;
+}
+
+/* Finds the one name of a struct, an alias or a constant. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_single_name(gpucore_compiler *c, gpucore_declaration *declaration) {
+    int is_type = gpucore_outlined_kind(declaration) == GPUCORE_SYMBOL_TEMPLATE;
+    for (const gpucore_token *first = declaration->start; first < declaration->end && !gpucore_token_is(first, "=");) {
+        const gpucore_token *name = gpucore_skip_qualifier(c, first);
+        const gpucore_token *after = gpucore_token_is_name(name) ? gpucore_skip_name(c, name) : name + name->span + 1;
+        if (gpucore_token_is_name(name) && (is_type || strchr("={[;", after->name->text[0]))) {
+            declaration->qualifier = name == first ? NULL : first;
+            declaration->name_token = name;
+            declaration->name = name->name;
+            return;
+        }
+        first = after;
+    }
 }
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_outline_is_declared_name(const gpucore_declaration *declaration, const gpucore_token *token) {
+    if (gpucore_token_is(token, "operator")) return gpucore_token_is(declaration->start, "using");
     if (!gpucore_token_is_name(token) || token == declaration->start) return 0;
-    const gpucore_token *before = token - 1, *after = token + 1;
+    const gpucore_token *before = token - 1, *after = token + 1 + gpucore_token_is(token + 1, "final");
     if (gpucore_token_is(before, "::"))
-        return gpucore_token_is(declaration->start, "using") && gpucore_token_is(after, ";");
-    if (gpucore_token_is(before, ":") || gpucore_token_is(before, "public") ||
-        (gpucore_token_is_keyword(before, GPUCORE_KEYWORD_TAG) && gpucore_token_is(after, ";")))
-        return 0;
+        return gpucore_token_is(declaration->start, "using") && strchr(";,", after->name->text[0]);
+    if (gpucore_token_is_keyword(before, GPUCORE_KEYWORD_TAG) && gpucore_token_is(after, ";")) return 0;
     return gpucore_token_is_call_like(after) || (after->name->length == 1 && strchr(";,[={:", after->name->text[0]));
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_names(gpucore_compiler *c, gpucore_declaration *declaration) {
-    int in_initialiser = 0, is_enum = 0;
+    int in_initialiser = 0, in_bases = 0, is_enum = 0;
     for (const gpucore_token *token = declaration->start; token < declaration->end; token += token->span + 1) {
         if (gpucore_token_is(token, "=") || gpucore_token_is(token, ",")) in_initialiser = gpucore_token_is(token, "=");
-        if (in_initialiser) continue;
-        if (gpucore_outline_is_declared_name(declaration, token))
-            gpucore_outline_note(c, declaration, token, GPUCORE_SYMBOL_UNREAD);
+        if (gpucore_token_is(token, ":") || gpucore_token_is(token, "{")) in_bases = !in_initialiser && !token->span;
+        if (in_initialiser || in_bases) continue;
+        if (gpucore_outline_is_declared_name(declaration, token)) gpucore_outline_note(c, declaration, token);
+        if (gpucore_token_is_name(token)) token = gpucore_skip_name(c, token) - 1;
         is_enum |= gpucore_token_is(token, "enum") && !gpucore_token_is_keyword(token + 1, GPUCORE_KEYWORD_TAG);
         if (!is_enum || !gpucore_token_is(token, "{")) continue;
         for (const gpucore_token *item = token + 1; item < token + token->span; item += item->span + 1)
             if (gpucore_token_is_name(item) && (item == token + 1 || gpucore_token_is(item - 1, ",")))
-                gpucore_outline_note(c, declaration, item, GPUCORE_SYMBOL_UNREAD);
+                gpucore_outline_note(c, declaration, item);
     }
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_outline_register(gpucore_compiler *c, gpucore_declaration *declaration) {
     if (gpucore_token_is(declaration->start, "template")) return; /* an explicit instantiation */
-    if (declaration->parameters) {
-        const gpucore_token *name = declaration->name_token;
-        if (name > declaration->start && (gpucore_token_is(name - 1, "::") || gpucore_token_is(name - 1, "template")))
-            return;
-        gpucore_outline_note(c, declaration, name, GPUCORE_SYMBOL_FUNCTION);
-        if (declaration->is_kernel && declaration->body && !declaration->is_specialisation)
-            gpucore_list_add(c, &c->kernels, declaration);
-    } else if (declaration->template_parameters || declaration->is_specialisation) {
-        gpucore_outline_template(c, declaration);
-    } else {
+    int is_template = declaration->template_parameters || declaration->is_specialisation;
+    if (!declaration->parameters) gpucore_outline_single_name(c, declaration);
+    if (!declaration->parameters && !is_template &&
+        (!declaration->qualifier || gpucore_token_is(declaration->start, "using"))) {
         gpucore_outline_names(c, declaration);
+        return;
     }
+    if (!declaration->name || (declaration->qualifier && !gpucore_place_qualified(c, declaration))) return;
+    gpucore_symbol_kind kind =
+        declaration->parameters || is_template ? gpucore_outlined_kind(declaration) : GPUCORE_SYMBOL_UNREAD;
+    gpucore_scope_add(c, declaration->scope, declaration->name_token, declaration->name, kind)->declaration =
+        declaration;
+    if (declaration->is_kernel && declaration->body && !declaration->is_specialisation)
+        gpucore_list_add(c, &c->kernels, declaration);
 }
 
 /* ---- Namespaces ---- */
@@ -9782,6 +12346,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_namespace(gpucore_compiler *c, g
         const gpucore_token *name = gpucore_take(c);
         scope = gpucore_outline_open_namespace(c, scope, name);
         scope->name = name->name;
+        scope->is_namespace = 1;
         gpucore_accept(c, "::");
     }
     gpucore_outline_braces(c, scope, deferred);
@@ -9803,7 +12368,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_scope(gpucore_compiler *c, gpuco
         } else if (gpucore_token_is(token, "using") && gpucore_token_is(token + 1, "namespace")) {
             c->at.token += 2;
             gpucore_scope *used = gpucore_outline_namespace_named(c);
-            if (used) gpucore_list_add_new(c, &c->at.scope->used, used);
+            if (used) gpucore_use_namespace(c, token, used);
             gpucore_outline_declaration(c);
         } else if (gpucore_token_is(token, "static_assert") || gpucore_token_is(token, "__native")) {
             gpucore_list_add(c, deferred, gpucore_outline_declaration(c));
@@ -9840,8 +12405,419 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_outline_file(gpucore_compiler *c, con
     gpucore_come_back(c, &cursor);
 }
 
+/* ======== src/lang/parse/outside.c ======== */
+/* Declarations with qualified names, such as `int n::f()` and `template <> int S<float>::f()`. Which struct a member
+ * belongs to is settled only when a struct is asked for a member of its name. */
+
+/* The last name before the declaration's own. */
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_last_qualifier(gpucore_compiler *c, const gpucore_declaration *declaration) {
+    const gpucore_token *token = declaration->qualifier + gpucore_token_is(declaration->qualifier, "::");
+    for (const gpucore_token *next = token; next < declaration->name_token; next = gpucore_skip_name(c, next) + 1)
+        token = next;
+    return token;
+}
+
+/* The namespace that the tokens name, or NULL. Reads no declaration, since those may be the host's. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_scope *gpucore_qualifying_namespace(gpucore_compiler *c, const gpucore_declaration *declaration) {
+    const gpucore_token *token = declaration->qualifier;
+    int looks_outwards = !gpucore_token_is(token, "::");
+    gpucore_scope *scope = looks_outwards ? declaration->scope : c->file_scope;
+    for (token += !looks_outwards; scope && token < declaration->name_token;) {
+        gpucore_lang_list symbols = gpucore_scope_symbols(c, scope, token->name);
+        if (!symbols.count && scope == c->file_scope) symbols = gpucore_scope_symbols(c, c->builtin_scope, token->name);
+        if (symbols.count) {
+            scope = ((const gpucore_lang_symbol *)symbols.items[0])->inner;
+            looks_outwards = 0;
+            token += 2;
+        } else {
+            scope = looks_outwards ? scope->parent : NULL;
+        }
+    }
+    return scope;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_place_qualified(gpucore_compiler *c, gpucore_declaration *declaration) {
+    gpucore_scope *home = gpucore_qualifying_namespace(c, declaration);
+    if (home) {
+        declaration->scope = declaration->home = home;
+        return 1;
+    }
+    if (gpucore_last_qualifier(c, declaration)->name == declaration->name && declaration->parameters) {
+        declaration->is_constructor = 1;
+        declaration->name = gpucore_intern(c, GPUCORE_CONSTRUCTOR_NAME);
+    }
+    if (!c->outside_scope) c->outside_scope = gpucore_scope_new(c, NULL);
+    gpucore_scope_add(c, c->outside_scope, declaration->name_token, declaration->name, GPUCORE_SYMBOL_UNREAD)
+        ->declaration = declaration;
+    return 0;
+}
+
+/* ---- Finding a member's struct ---- */
+
+/* Another name is worth reading only if it may be an alias in a specialisation, which must never be missed. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_may_belong_to(gpucore_compiler *c, const gpucore_declaration *outside,
+                                 const gpucore_record *record) {
+    const gpucore_token *last = gpucore_last_qualifier(c, outside);
+    if (strcmp(last->name->text, record->name) == 0) return 1;
+    return outside->is_specialisation && record->scope->is_in_template && !gpucore_token_is(last + 1, "<");
+}
+
+/* Reads the qualifier. In a pattern, gives NULL for a struct inside a template. */
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_qualifying_type(gpucore_compiler *c, const gpucore_declaration *outside,
+                                                        gpucore_scope *scope) {
+    gpucore_cursor cursor = gpucore_go_to(c, outside->qualifier, scope);
+    c->at.end_of_name = outside->name_token - 1;
+    c->at.in_pattern = scope != outside->scope;
+    const gpucore_lang_type *type = gpucore_parse_name(c).type;
+    gpucore_come_back(c, &cursor);
+    return type;
+}
+
+/* The scope in which the declaration is a member of this struct, or NULL if it is another's. `parameters` are those
+ * that it has for the struct's template, or NULL. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_scope *gpucore_scope_as_member(gpucore_compiler *c, const gpucore_declaration *outside,
+                                              const gpucore_token *parameters, gpucore_scope *inside) {
+    const gpucore_record *record = inside->owner->record;
+    if (!parameters) {
+        const gpucore_lang_type *type = gpucore_qualifying_type(c, outside, outside->scope);
+        return type && type->record == record ? inside : NULL;
+    }
+    gpucore_declaration header = *outside;
+    header.template_parameters = parameters;
+    gpucore_pattern pattern = {{NULL, 0, 0}, {NULL, 0, 0}};
+    const gpucore_lang_type *type =
+        gpucore_qualifying_type(c, outside, gpucore_template_bind(c, &header, NULL, &pattern.placeholders));
+    if (!type || !type->record || !record->origin || type->record->origin != record->origin) return NULL;
+
+    pattern.parts = type->record->template_arguments;
+    gpucore_lang_list deduced = {NULL, 0, 0}, bound = {NULL, 0, 0};
+    if (!gpucore_pattern_covers(c, gpucore_template_pattern(c, record->definition), &pattern) ||
+        !gpucore_pattern_matches(c, &pattern, &record->template_arguments, &deduced))
+        return NULL;
+    header.scope = inside;
+    return gpucore_template_bind(c, &header, &deduced, &bound);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_adopt_constant(gpucore_compiler *c, const gpucore_declaration *member) {
+    gpucore_lang_list symbols = gpucore_scope_symbols(c, member->home, member->name);
+    const gpucore_token *after = member->name_token + 1;
+    while (gpucore_token_is(after, "[")) after += after->span + 1;
+    if (gpucore_token_is(after, ";") && !member->replaces_member) return; /* only gives it an address */
+    for (int i = 0; i < symbols.count; i++) {
+        gpucore_lang_symbol *symbol = (gpucore_lang_symbol *)symbols.items[i];
+        if (symbol->kind == GPUCORE_SYMBOL_UNREAD) symbol->declaration->is_read = 1;
+        if (symbol->kind == GPUCORE_SYMBOL_VALUE && !member->replaces_member) return;
+        if (symbol->kind == GPUCORE_SYMBOL_VALUE) symbol->kind = GPUCORE_SYMBOL_DEFINITION;
+    }
+    gpucore_cursor cursor = gpucore_go_to(c, member->start, gpucore_scope_new(c, member->scope));
+    gpucore_node *value = gpucore_parse_outlined_constant(c, member);
+    gpucore_come_back(c, &cursor);
+    gpucore_scope_add(c, member->home, member->name_token, member->name, GPUCORE_SYMBOL_VALUE)->value = value;
+}
+
+/* A header such as `template <class T>` belongs to the struct if that is an instance, and else to the member. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_adopt(gpucore_compiler *c, const gpucore_declaration *outside, gpucore_scope *inside) {
+    gpucore_declaration *member = GPUCORE_LANG_NEW(c, gpucore_declaration);
+    *member = *outside;
+    memset(&member->instances, 0, sizeof member->instances);
+    if (inside->is_in_template && !member->outer_parameters && !member->is_specialisation) {
+        member->outer_parameters = member->template_parameters;
+        member->template_parameters = NULL;
+    }
+    member->home = inside;
+    member->scope = gpucore_scope_as_member(c, outside, member->outer_parameters, inside);
+    if (!member->scope) return;
+    for (const gpucore_scope *scope = inside; scope && member->is_specialisation; scope = scope->parent) {
+        member->is_specialisation -= scope->binds_template;
+        member->replaces_member |= scope->binds_template;
+    }
+
+    gpucore_symbol_kind kind = gpucore_outlined_kind(member);
+    if (kind == GPUCORE_SYMBOL_FUNCTION || gpucore_token_is(member->name_token + 1, "<"))
+        gpucore_scope_add(c, inside, member->name_token, member->name,
+                          member->parameters ? GPUCORE_SYMBOL_DEFINITION : kind)
+            ->declaration = member;
+    else if (kind == GPUCORE_SYMBOL_CONSTANT_TEMPLATE && !member->template_parameters)
+        gpucore_adopt_constant(c, member);
+    else
+        gpucore_reject(c, member->name_token, "defining '%s' outside its struct is not supported; move it inside",
+                       member->name->text);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_adopt_members(gpucore_compiler *c, gpucore_scope *inside, gpucore_identifier *name) {
+    if (!c->outside_scope) return;
+    gpucore_lang_list symbols = gpucore_scope_symbols(c, c->outside_scope, name);
+    for (int i = 0; i < symbols.count; i++) {
+        gpucore_declaration *outside = ((const gpucore_lang_symbol *)symbols.items[i])->declaration;
+        if (gpucore_may_belong_to(c, outside, inside->owner->record) &&
+            gpucore_list_add_new(c, &outside->instances, inside))
+            gpucore_adopt(c, outside, inside);
+    }
+}
+
+/* ======== src/lang/parse/pattern.c ======== */
+/* Deduction. A pattern is what a template's declaration reads as when its parameters are placeholders: types and
+ * constants like any other, with holes. Matching one against types fills the holes, and matching one against another
+ * tells which template is the more specialised. */
+
+/* ---- Placeholders ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_placeholder_new(gpucore_compiler *c, const gpucore_token *token, int position) {
+    gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_PLACEHOLDER, token, NULL, NULL);
+    node->as.bits = (uint64_t)position;
+    return node;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_placeholder_type(gpucore_compiler *c,
+                                                                   const gpucore_node *placeholder) {
+    gpucore_lang_type *type = GPUCORE_LANG_NEW(c, gpucore_lang_type);
+    type->kind = GPUCORE_TYPE_PLACEHOLDER;
+    type->size = type->alignment = 1;
+    type->placeholder = placeholder;
+    return type;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_placeholder_position(const gpucore_node *placeholder) { return (int)(int64_t)placeholder->as.bits; }
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_arguments_have_holes(gpucore_compiler *c, const gpucore_lang_list *arguments, int first);
+
+/* Whether it has a placeholder whose position is `first` or later. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_type_has_holes(gpucore_compiler *c, const gpucore_lang_type *type, int first) {
+    for (;; type = type->base) {
+        if (type->placeholder && gpucore_placeholder_position(type->placeholder) >= first) return 1;
+        if (!type->base)
+            return type->record && type->record->is_pattern &&
+                   gpucore_arguments_have_holes(c, &type->record->template_arguments, first);
+    }
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_arguments_have_holes(gpucore_compiler *c, const gpucore_lang_list *arguments, int first) {
+    gpucore_spend(c, 1);
+    for (int i = 0; i < arguments->count; i++) {
+        const gpucore_node *argument = gpucore_node_at(arguments, i);
+        if (argument->kind == GPUCORE_NODE_PLACEHOLDER ? gpucore_placeholder_position(argument) >= first
+                                                       : gpucore_type_has_holes(c, argument->type, first))
+            return 1;
+    }
+    return 0;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_type_is_dependent(gpucore_compiler *c, const gpucore_lang_type *type) {
+    return gpucore_type_has_holes(c, type, GPUCORE_NOT_DEDUCED);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_arguments_are_dependent(gpucore_compiler *c, const gpucore_lang_list *arguments) {
+    return gpucore_arguments_have_holes(c, arguments, GPUCORE_NOT_DEDUCED);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_parse_dependent_value(gpucore_compiler *c) {
+    if (!c->at.in_pattern) return NULL;
+    const gpucore_token *start = c->at.token, *end = gpucore_skip_item(c, start);
+    for (const gpucore_token *token = start; token < end; token++) {
+        if (!gpucore_token_is_name(token) || gpucore_token_is(token - 1, "::") || gpucore_token_is(token - 1, "."))
+            continue;
+        const gpucore_lang_symbol *symbol = gpucore_lookup(c, NULL, token->name);
+        const gpucore_lang_type *type = !symbol ? NULL : symbol->value ? symbol->value->type : symbol->type;
+        int is_placeholder = type && symbol->value && symbol->value->kind == GPUCORE_NODE_PLACEHOLDER;
+        if (!is_placeholder && !(type && gpucore_type_is_dependent(c, type))) continue;
+        c->at.token = end;
+        return is_placeholder && end == start + 1 ? symbol->value
+                                                  : gpucore_placeholder_new(c, start, GPUCORE_NOT_DEDUCED);
+    }
+    return NULL;
+}
+
+/* ---- Matching ---- */
+
+typedef struct gpucore_deduction {
+    gpucore_lang_list *deduced;
+    int given; /* how many of them the call wrote */
+    int is_lax;
+} gpucore_deduction;
+
+/* A call's argument may gain qualifiers or become its base, and so may what it points to. */
+enum { GPUCORE_SLACK_OF_CALL = 2 };
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_deduction gpucore_deduction_start(gpucore_compiler *c, const gpucore_pattern *pattern,
+                                                 gpucore_lang_list *deduced) {
+    gpucore_deduction deduction = {deduced, deduced->count, 0};
+    while (deduced->count < pattern->placeholders.count) gpucore_list_add(c, deduced, NULL);
+    return deduction;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_type_as_argument(gpucore_compiler *c, const gpucore_lang_type *type) {
+    return gpucore_node_of_list(c, GPUCORE_NODE_TYPE_NAME, c->at.token, type, NULL);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_fill_hole(gpucore_deduction *deduction, const gpucore_node *placeholder, const gpucore_node *value) {
+    int position = gpucore_placeholder_position(placeholder);
+    if (position < deduction->given) return 1;
+    const gpucore_node *known = gpucore_node_at(deduction->deduced, position);
+    if (!known) deduction->deduced->items[position] = (void *)value;
+    return !known || gpucore_template_argument_same(known, value) ||
+           (deduction->is_lax && known->kind == GPUCORE_NODE_TYPE_NAME && gpucore_type_alike(known->type, value->type));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_match_type(gpucore_compiler *c, gpucore_deduction *deduction, const gpucore_lang_type *pattern,
+                              const gpucore_lang_type *type, int slack);
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_match_arguments(gpucore_compiler *c, gpucore_deduction *deduction, const gpucore_lang_list *patterns,
+                                   const gpucore_lang_list *arguments) {
+    int matches = patterns->count == arguments->count;
+    for (int i = 0; matches && i < patterns->count; i++) {
+        const gpucore_node *pattern = gpucore_node_at(patterns, i), *argument = gpucore_node_at(arguments, i);
+        if (pattern->kind == GPUCORE_NODE_PLACEHOLDER)
+            matches = gpucore_fill_hole(deduction, pattern, argument);
+        else if (pattern->kind == GPUCORE_NODE_TYPE_NAME && argument->kind == GPUCORE_NODE_TYPE_NAME)
+            matches = gpucore_match_type(c, deduction, pattern->type, argument->type, 0);
+        else
+            matches = gpucore_template_argument_same(pattern, argument);
+    }
+    return matches;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_match_instance(gpucore_compiler *c, gpucore_deduction *deduction, const gpucore_record *pattern,
+                                  const gpucore_lang_type *type, int slack) {
+    gpucore_lang_list *deduced = deduction->deduced, before = {NULL, 0, 0};
+    for (int i = 0; slack && i < deduced->count; i++) gpucore_list_add(c, &before, deduced->items[i]);
+    for (; type; type = slack ? type->record->base : NULL) {
+        if (type->record->origin == pattern->origin &&
+            gpucore_match_arguments(c, deduction, &pattern->template_arguments, &type->record->template_arguments))
+            return 1;
+        for (int i = 0; i < before.count; i++) deduced->items[i] = before.items[i];
+    }
+    return 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_match_length(gpucore_compiler *c, gpucore_deduction *deduction, const gpucore_lang_type *pattern,
+                                const gpucore_lang_type *array) {
+    if (!pattern->placeholder) return !array->placeholder && pattern->length == array->length;
+    const gpucore_node *length =
+        array->placeholder
+            ? array->placeholder
+            : gpucore_node_integer(c, c->at.token, gpucore_type_basic(GPUCORE_TYPE_ULONG), array->length);
+    return array->length && gpucore_fill_hole(deduction, pattern->placeholder, length);
+}
+
+/* With slack, whether the qualifiers do is for the call to judge. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_match_type(gpucore_compiler *c, gpucore_deduction *deduction, const gpucore_lang_type *pattern,
+                              const gpucore_lang_type *type, int slack) {
+    unsigned wanted = pattern->qualifiers & GPUCORE_CONST_VOLATILE, present = type->qualifiers & GPUCORE_CONST_VOLATILE;
+    gpucore_spend(c, 1);
+    if (pattern->kind == GPUCORE_TYPE_PLACEHOLDER) {
+        if (!slack && wanted & ~present) return 0;
+        return gpucore_fill_hole(
+            deduction, pattern->placeholder,
+            gpucore_type_as_argument(c, gpucore_type_qualified(c, gpucore_type_plain(c, type), present & ~wanted)));
+    }
+    if (pattern->kind != type->kind || pattern->distinction != type->distinction) return 0;
+    if (pattern->kind == GPUCORE_TYPE_ARRAY)
+        return gpucore_match_length(c, deduction, pattern, type) &&
+               gpucore_match_type(c, deduction, pattern->base, type->base, slack);
+    if (!slack && wanted != present) return 0;
+    if (pattern->base) return gpucore_match_type(c, deduction, pattern->base, type->base, slack ? slack - 1 : 0);
+    if (pattern->record && pattern->record->is_pattern)
+        return gpucore_match_instance(c, deduction, pattern->record, type, slack);
+    return pattern->record == type->record;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_pattern_matches(gpucore_compiler *c, const gpucore_pattern *pattern,
+                                             const gpucore_lang_list *parts, gpucore_lang_list *deduced) {
+    gpucore_deduction deduction = gpucore_deduction_start(c, pattern, deduced);
+    return gpucore_match_arguments(c, &deduction, &pattern->parts, parts);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_pattern_covers(gpucore_compiler *c, const gpucore_pattern *general,
+                                            const gpucore_pattern *special) {
+    gpucore_lang_list deduced = {NULL, 0, 0};
+    return gpucore_pattern_matches(c, general, &special->parts, &deduced);
+}
+
+/* ---- Functions ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_pattern *gpucore_function_pattern(gpucore_compiler *c,
+                                                                 gpucore_declaration *declaration) {
+    if (declaration->pattern) return declaration->pattern;
+    gpucore_pattern *pattern = GPUCORE_LANG_NEW(c, gpucore_pattern);
+    gpucore_lang_function *function = GPUCORE_LANG_NEW(c, gpucore_lang_function);
+    function->declaration = declaration;
+    gpucore_scope *scope = gpucore_template_bind(c, declaration, NULL, &pattern->placeholders);
+    gpucore_cursor cursor = gpucore_go_to(c, declaration->parameters, gpucore_scope_new(c, scope));
+    c->at.in_pattern = 1;
+    gpucore_parse_parameters(c, function);
+    for (int i = 0; i < function->parameters.count; i++)
+        gpucore_list_add(
+            c, &pattern->parts,
+            gpucore_type_as_argument(c, gpucore_type_plain(c, gpucore_variable_at(&function->parameters, i)->type)));
+    gpucore_come_back(c, &cursor);
+    return declaration->pattern = pattern;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_match_call_argument(gpucore_compiler *c, gpucore_deduction *deduction,
+                                       const gpucore_lang_type *pattern, gpucore_node *argument) {
+    if (!gpucore_type_has_holes(c, pattern, deduction->given)) return 1;
+    if (argument->kind == GPUCORE_NODE_STRING) gpucore_check_value(c, argument);
+    if (argument->kind == GPUCORE_NODE_BRACES && gpucore_type_referent(pattern)->kind == GPUCORE_TYPE_ARRAY)
+        gpucore_reject(c, argument->token,
+                       "an array's type cannot be deduced from a list in braces; declare the array first");
+    if (argument->kind == GPUCORE_NODE_BRACES) return 1;
+    const gpucore_lang_type *type = gpucore_type_of_expression(c, argument);
+    if (pattern->kind != GPUCORE_TYPE_REFERENCE)
+        type = type->kind == GPUCORE_TYPE_ARRAY ? gpucore_type_derived(c, GPUCORE_TYPE_POINTER, type->base)
+                                                : gpucore_type_plain(c, type);
+    return type->kind != GPUCORE_TYPE_VOID &&
+           gpucore_match_type(c, deduction, gpucore_type_referent(pattern), type, GPUCORE_SLACK_OF_CALL);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_function *gpucore_deduce_instance(gpucore_compiler *c, gpucore_declaration *declaration,
+                                                                const gpucore_lang_list *given,
+                                                                const gpucore_lang_list *arguments, int is_lax) {
+    if (!declaration->template_parameters || !arguments->count) return gpucore_function_instance(c, declaration, given);
+    const gpucore_pattern *pattern = gpucore_function_pattern(c, declaration);
+    gpucore_lang_list deduced = {NULL, 0, 0};
+    for (int i = 0; i < given->count; i++) gpucore_list_add(c, &deduced, given->items[i]);
+    gpucore_deduction deduction = gpucore_deduction_start(c, pattern, &deduced);
+    deduction.is_lax = is_lax;
+    int first = gpucore_declares_method(declaration);
+    if (first + arguments->count > pattern->parts.count) return NULL;
+    for (int i = 0; i < arguments->count; i++)
+        if (!gpucore_match_call_argument(c, &deduction, gpucore_node_at(&pattern->parts, first + i)->type,
+                                         gpucore_node_at(arguments, i)))
+            return NULL;
+    return gpucore_function_instance(c, declaration, &deduced);
+}
+
+/* Whether `general` takes whatever `special` does. Of two references to one type, the more qualified takes less. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_parameters_cover(gpucore_compiler *c, const gpucore_pattern *general, int general_first,
+                                    const gpucore_pattern *special, int special_first, int count) {
+    gpucore_lang_list deduced = {NULL, 0, 0};
+    gpucore_deduction deduction = gpucore_deduction_start(c, general, &deduced);
+    for (int i = 0; i < count; i++) {
+        const gpucore_lang_type *wide = gpucore_node_at(&general->parts, general_first + i)->type,
+                                *narrow = gpucore_node_at(&special->parts, special_first + i)->type;
+        if (!gpucore_type_is_dependent(c, wide) && !gpucore_type_is_dependent(c, narrow)) continue;
+        const gpucore_lang_type *plain_wide = gpucore_type_plain(c, gpucore_type_referent(wide)),
+                                *plain_narrow = gpucore_type_plain(c, gpucore_type_referent(narrow));
+        if (!gpucore_match_type(c, &deduction, plain_wide, plain_narrow, 0)) return 0;
+        if (wide->kind != GPUCORE_TYPE_REFERENCE || narrow->kind != GPUCORE_TYPE_REFERENCE ||
+            !(wide->base->qualifiers & ~narrow->base->qualifiers))
+            continue;
+        gpucore_lang_list unused = {NULL, 0, 0};
+        gpucore_deduction backwards = gpucore_deduction_start(c, special, &unused);
+        if (gpucore_match_type(c, &backwards, plain_narrow, plain_wide, 0)) return 0;
+    }
+    return 1;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_more_specialised(gpucore_compiler *c, gpucore_declaration *a, int a_first,
+                                                 gpucore_declaration *b, int b_first, int count) {
+    const gpucore_pattern *special = gpucore_function_pattern(c, a), *general = gpucore_function_pattern(c, b);
+    return gpucore_parameters_cover(c, general, b_first, special, a_first, count) &&
+           !gpucore_parameters_cover(c, special, a_first, general, b_first, count);
+}
+
 /* ======== src/lang/parse/record.c ======== */
-/* Structs, enumerations and the vector types. */
+/* Structs and the vector types. */
 
 /* ---- Structs ---- */
 
@@ -9853,18 +12829,45 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_type *gpucore_struct_new(gpucore_comp
     type->record->name = name;
     type->record->scope = gpucore_scope_new(c, parent);
     type->record->scope->owner = type;
+    type->record->friends = gpucore_scope_new(c, parent);
+    type->record->friends->holds_friends = 1;
     return type;
 }
 
-/* `*end` is where the fields so far end. The type gets its size only when it is complete. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_struct_add_field(gpucore_compiler *c, gpucore_lang_type *type, size_t *end,
-                                     const gpucore_token *token, gpucore_field *field) {
+/* Whether an object of this type starts with one of the empty struct or of its bases. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_starts_with(const gpucore_lang_type *type, const gpucore_lang_type *empty) {
+    for (type = gpucore_type_innermost(type); type->kind == GPUCORE_TYPE_STRUCT;
+         type = gpucore_type_innermost(gpucore_type_part(type, 0, NULL))) {
+        for (const gpucore_lang_type *base = empty; base; base = base->record->base)
+            if (gpucore_type_steps_to_base(type, base) >= 0) return 1;
+        if (!type->record->fields.count) break;
+    }
+    return 0;
+}
+
+/* Places the first field after the base. nvcc may put it in the base's padding, which no target can be told to do. */
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_offset_after_base(gpucore_record *record, const gpucore_token *token,
+                                        const gpucore_field *field) {
+    const gpucore_record *base = record->base->record;
+    size_t offset = gpucore_align_up(record->end_of_fields, field->alignment);
+    if (record->base_field ? base->lends_padding && gpucore_align_up(base->end_of_fields, field->alignment) < offset
+                           : gpucore_starts_with(field->type, record->base))
+        record->unlike_nvcc = token;
+    return offset;
+}
+
+/* The type gets its size only when it is complete. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_struct_add_field(gpucore_compiler *c, gpucore_lang_type *type, const gpucore_token *token,
+                                     gpucore_field *field) {
     gpucore_record *record = type->record;
     if (field->alignment < field->type->alignment) field->alignment = field->type->alignment;
-    field->offset = gpucore_align_up(*end, field->alignment);
+    int follows_base = record->base && record->fields.count == (record->base_field != NULL);
+    field->offset = follows_base ? gpucore_offset_after_base(record, token, field)
+                                 : gpucore_align_up(record->end_of_fields, field->alignment);
     field->position = record->fields.count;
-    *end = field->offset + field->type->size;
-    if (*end > INT32_MAX / 2) gpucore_reject(c, token, "struct is too large");
+    field->owner = type;
+    record->end_of_fields = field->offset + field->type->size;
+    if (record->end_of_fields > INT32_MAX / 2) gpucore_reject(c, token, "struct is too large");
     if (field->type->depth >= GPUCORE_MAX_TYPE_DEPTH) gpucore_reject(c, token, "this type is nested too deeply");
     if (field->alignment > type->alignment) type->alignment = field->alignment;
     if (field->type->depth >= type->depth) type->depth = field->type->depth + 1;
@@ -9872,10 +12875,13 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_struct_add_field(gpucore_compiler *c, gp
     record->holds_opaque |= gpucore_type_holds_opaque(field->type);
     field->needs_construction |= gpucore_type_needs_construction(field->type);
     record->needs_construction |= field->needs_construction;
+    const gpucore_record *inner = gpucore_type_innermost(field->type)->record;
+    record->lends_padding |= field->needs_construction || field->is_reference || (inner && inner->lends_padding);
+    if (inner && inner->unlike_nvcc) record->unlike_nvcc = inner->unlike_nvcc;
     gpucore_list_add(c, &record->fields, field);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_fields(gpucore_compiler *c, gpucore_lang_type *type, size_t *end) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_fields(gpucore_compiler *c, gpucore_lang_type *type) {
     gpucore_specifiers specifiers = gpucore_parse_specifiers(c);
     if (gpucore_sees(c, ";") && specifiers.type->record && !*specifiers.type->record->name)
         gpucore_reject(c, specifiers.token, "anonymous members are not supported; name this one");
@@ -9892,11 +12898,13 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_fields(gpucore_compiler *c, gpucor
             c->at.token = gpucore_skip_item(c, c->at.token);
         }
         if (!name) gpucore_reject_expected(c, "a member's name");
-        if (!field->type->size || field->type->kind == GPUCORE_TYPE_REFERENCE)
+        field->is_reference = field->type->kind == GPUCORE_TYPE_REFERENCE;
+        if (field->is_reference) field->type = gpucore_type_derived(c, GPUCORE_TYPE_POINTER, field->type->base);
+        if (!field->type->size)
             gpucore_reject(c, name, "a member cannot have type '%s'", gpucore_type_describe(c, field->type));
         field->name = name->name;
         field->alignment = own.alignment;
-        gpucore_struct_add_field(c, type, end, name, field);
+        gpucore_struct_add_field(c, type, name, field);
         gpucore_define(c, name, GPUCORE_SYMBOL_FIELD)->field = field;
         if (!gpucore_sees(c, ";")) gpucore_expect(c, ",");
     }
@@ -9910,36 +12918,46 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_default_part(gpucore_compile
     if (!field || !field->default_value)
         return gpucore_check_convert(c, gpucore_node_of_list(c, GPUCORE_NODE_BRACES, token, NULL, NULL), part);
     gpucore_cursor cursor = gpucore_go_to(c, field->default_value, type->record->scope);
-    gpucore_node *value = gpucore_check_convert(c, gpucore_parse_assignment(c), part);
+    gpucore_node *value = gpucore_check_field_value(c, gpucore_parse_assignment(c), field);
     gpucore_come_back(c, &cursor);
     return value;
 }
 
-/* Copying and destroying must be plain, since the translation does both freely. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_special_member(gpucore_compiler *c, gpucore_record *record, gpucore_declaration *member) {
-    const gpucore_token *open = member->parameters, *name = member->name_token;
-    if (!member->is_device) return;
-    int is_empty = member->body && member->body->span == 1 && !gpucore_token_is(open + open->span + 1, ":");
-    int is_defaulted = gpucore_token_is(open + open->span + 1, "=");
-    if (is_defaulted || (is_empty && open->span == 1)) return;
-
-    int copies = 0;
-    for (const gpucore_token *token = open; token < open + open->span; token++)
-        copies |= token->name == name->name && gpucore_function_could_take(member, 1);
-    if (copies || gpucore_token_is(name - 1, "~") || gpucore_token_is(name, "operator"))
-        gpucore_reject(c, name,
-                       "copy constructors, destructors and assignment operators are not supported; use a plain struct");
-    record->has_constructors = member->is_constructor = 1;
-    record->needs_construction |= gpucore_function_could_take(member, 0);
-    member->name = gpucore_intern(c, GPUCORE_CONSTRUCTOR_NAME);
-    member->flags |= GPUCORE_FLAG_STATIC;
-    gpucore_outline_register(c, member);
+/* Only the arguments' types lead to a friend that is declared nowhere else. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_friend(gpucore_compiler *c, const gpucore_record *record, gpucore_declaration *member) {
+    if (!member->parameters || member->qualifier ||
+        (gpucore_token_is(member->parameters - 1, ">") && member->parameters > member->name_token + 2 &&
+         !member->name_token[1].starts_shift))
+        return;
+    member->home = gpucore_namespace_around(record->scope);
+    gpucore_scope_add(c, record->friends, member->name_token, member->name, GPUCORE_SYMBOL_FUNCTION)->declaration =
+        member;
+    if (member->body)
+        gpucore_scope_add(c, member->home, member->name_token, member->name, GPUCORE_SYMBOL_DEFINITION)->declaration =
+            member;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_member(gpucore_compiler *c, gpucore_lang_type *type, size_t *end, const gpucore_token *tag) {
+/* `using Base::Base;` */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_inherits_constructors(gpucore_compiler *c, const gpucore_declaration *member,
+                                         const gpucore_record *record) {
+    if (!record->base || !gpucore_token_is(member->start, "using") || !gpucore_token_is(member->end - 3, "::"))
+        return 0;
+    const gpucore_token *name = member->end - 2;
+    for (const gpucore_token *token = member->start + 1; token < name; token++) {
+        gpucore_spend(c, 1);
+        if (token->name == name->name) return 1;
+    }
+    return strcmp(name->name->text, record->base->record->name) == 0;
+}
+
+/* Every member is treated as public. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_member(gpucore_compiler *c, gpucore_lang_type *type, const gpucore_token *tag,
+                                 int *is_public) {
+    gpucore_record *record = type->record;
     if (gpucore_accept(c, ";")) return;
     if (gpucore_token_is(c->at.token + 1, ":") &&
         (gpucore_sees(c, "public") || gpucore_sees(c, "private") || gpucore_sees(c, "protected"))) {
+        *is_public = gpucore_sees(c, "public");
         c->at.token += 2;
         return;
     }
@@ -9948,51 +12966,99 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_member(gpucore_compiler *c, gpucor
         return;
     }
     gpucore_declaration *member = gpucore_outline_declaration(c);
-    /* Every member is public anyway, so only a friend that is defined here for the device could matter. */
-    if (gpucore_token_is(member->start, "friend") && !(member->body && member->is_device)) return;
-    for (const gpucore_token *token = member->start; member->parameters && token < member->parameters; token++)
+    for (const gpucore_token *token = member->start; member->parameters && token < member->name_token; token++)
         if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_REFUSED))
             gpucore_reject(c, token, "%s", token->name->keyword->refusal);
-    if (member->parameters && ((tag && member->name == tag->name) || strcmp(member->name->text, "operator=") == 0)) {
-        gpucore_add_special_member(c, type->record, member);
-    } else if (member->parameters || member->template_parameters ||
+    if (member->flags & GPUCORE_FLAG_FRIEND) {
+        gpucore_add_friend(c, record, member);
+    } else if (gpucore_inherits_constructors(c, member, record)) {
+        record->inherits_constructors = 1;
+        record->has_constructors |= record->base->record->has_constructors;
+    } else if (member->parameters &&
+               ((tag && member->name == tag->name) || strcmp(member->name->text, "operator=") == 0)) {
+        gpucore_add_special_member(c, record, member);
+    } else if (member->parameters || member->template_parameters || member->is_specialisation ||
                member->flags & (GPUCORE_FLAG_STATIC | GPUCORE_FLAG_TYPEDEF) ||
                gpucore_token_is(member->start, "using")) {
         gpucore_outline_register(c, member);
     } else {
+        int before = record->fields.count;
         c->at.token = member->start;
-        gpucore_parse_fields(c, type, end);
+        gpucore_parse_fields(c, type);
+        record->lends_padding |= !*is_public && record->fields.count > before;
     }
 }
 
+/* The base is the first field, unless it is empty and making it runs no code. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_base(gpucore_compiler *c, gpucore_lang_type *type) {
+    gpucore_record *record = type->record;
+    if (gpucore_sees(c, "public") || gpucore_sees(c, "private") || gpucore_sees(c, "protected")) gpucore_take(c);
+    const gpucore_token *token = c->at.token;
+    gpucore_scope *outer = c->at.scope;
+    int was_dependent = c->at.is_dependent;
+    c->at.is_dependent = 0;
+    c->at.scope = record->scope;
+    const gpucore_lang_type *base = gpucore_type_plain(c, gpucore_parse_specifiers(c).type);
+    c->at.scope = outer;
+    record->has_dependent_base = c->at.is_dependent;
+    c->at.is_dependent |= was_dependent;
+    if (base->kind != GPUCORE_TYPE_STRUCT || !base->size)
+        gpucore_reject(c, token, "a base must be a complete struct, which '%s' is not", gpucore_type_describe(c, base));
+    if (gpucore_sees(c, ","))
+        gpucore_reject(c, c->at.token, "a struct can have only one base; make the others members");
+    if (base->depth >= GPUCORE_MAX_TYPE_DEPTH) gpucore_reject(c, token, "this type is nested too deeply");
+
+    type->alignment = base->alignment;
+    type->depth = base->depth + 1;
+    if (!gpucore_type_is_empty(base) || base->record->has_constructors) {
+        gpucore_field *field = GPUCORE_LANG_NEW(c, gpucore_field);
+        field->name = gpucore_intern(c, "__base");
+        field->type = base;
+        gpucore_struct_add_field(c, type, token, field);
+        record->base_field = field;
+    }
+    record->base = base;
+    record->lends_padding = 1;
+}
+
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_parse_struct_definition(gpucore_compiler *c, gpucore_lang_type *type) {
+    gpucore_record *record = type->record;
     gpucore_specifiers attributes;
     memset(&attributes, 0, sizeof attributes);
-    gpucore_take(c);
+    if (gpucore_sees(c, "union")) gpucore_reject(c, c->at.token, GPUCORE_NO_UNIONS);
+    int is_public = gpucore_token_is(gpucore_take(c), "struct");
     gpucore_parse_attributes(c, &attributes);
-    const gpucore_token *tag = gpucore_token_is_name(c->at.token) ? gpucore_take(c) : NULL;
-    if (tag) gpucore_scope_add(c, type->record->scope, tag, tag->name, GPUCORE_SYMBOL_TYPE)->type = type;
-    if (gpucore_sees(c, "<")) c->at.token = gpucore_skip_angles(c, c->at.token);
-    if (gpucore_sees(c, ":")) gpucore_reject(c, c->at.token, "inheritance is not supported; make the base a member");
+    c->at.token = gpucore_skip_qualifier(c, c->at.token);
+    const gpucore_token *tag = gpucore_token_is_name(c->at.token) ? c->at.token : NULL;
+    if (tag) {
+        gpucore_scope_add(c, record->scope, tag, tag->name, GPUCORE_SYMBOL_TYPE)->type = type;
+        c->at.token = gpucore_skip_name(c, tag);
+    }
+    gpucore_accept(c, "final");
+    if (gpucore_accept(c, ":")) gpucore_parse_base(c, type);
 
     const gpucore_token *open = gpucore_expect(c, "{");
-    gpucore_cursor cursor = gpucore_go_to(c, open + 1, type->record->scope);
-    size_t end = 0;
-    while (!gpucore_sees(c, "}")) gpucore_parse_member(c, type, &end, tag);
+    gpucore_cursor cursor = gpucore_go_to(c, open + 1, record->scope);
+    while (!gpucore_sees(c, "}")) gpucore_parse_member(c, type, tag, &is_public);
     gpucore_come_back(c, &cursor);
     c->at.token = open + open->span + 1;
 
     gpucore_parse_attributes(c, &attributes);
     if (attributes.alignment > type->alignment) type->alignment = attributes.alignment;
-    type->size = gpucore_align_up(end ? end : 1, type->alignment);
+    type->size = gpucore_align_up(record->end_of_fields ? record->end_of_fields : 1, type->alignment);
+    for (const gpucore_lang_type *base = record->base; base && record->holds_pointer; base = base->record->base)
+        base->record->is_base_of_pointers = 1;
+    if (record->base_field && record->fields.count == 1 && record->base->record->lends_padding)
+        record->end_of_fields = record->base->record->end_of_fields;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_struct(gpucore_compiler *c) {
     const gpucore_token *token = c->at.token + 1;
     while (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_ATTRIBUTE)) token += token[1].span + 2;
-    const gpucore_token *tag = gpucore_token_is_name(token) ? token : NULL;
-    if (tag && !gpucore_token_is(tag + 1, "{") && !gpucore_token_is(tag + 1, ":")) {
-        c->at.token = tag;
+    const gpucore_token *tag = gpucore_token_is_name(token) ? gpucore_skip_qualifier(c, token) : NULL;
+    if (tag && !gpucore_token_is(tag + 1, "{") && !gpucore_token_is(tag + 1, ":") &&
+        !gpucore_token_is(tag + 1, "final")) {
+        c->at.token = token;
         const gpucore_lang_type *named = gpucore_parse_name(c).type;
         if (named) return named;
         /* In `typedef struct A A;`, the definition comes later. */
@@ -10005,63 +13071,6 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_struct(gpuc
     gpucore_lang_type *type = gpucore_struct_new(c, tag ? tag->name->text : "", c->at.scope);
     if (tag) gpucore_define(c, tag, GPUCORE_SYMBOL_TYPE)->type = type;
     gpucore_parse_struct_definition(c, type);
-    return type;
-}
-
-/* ---- Enumerations, which are their integer types ---- */
-
-/* Returns the widest type that a value needs. */
-GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_enumerators(gpucore_compiler *c, const gpucore_lang_type *fixed,
-                                                          gpucore_scope *outer) {
-    gpucore_type_kind widest = GPUCORE_TYPE_INT;
-    gpucore_lang_list constants = {NULL, 0, 0};
-    uint64_t next = 0;
-    int has_negative = 0;
-    while (!gpucore_accept(c, "}")) {
-        const gpucore_token *name = gpucore_expect_name(c);
-        if (gpucore_accept(c, "="))
-            next = (uint64_t)gpucore_evaluate_integer(c, gpucore_parse_conditional(c), "an enumerator's value");
-        int64_t value = (int64_t)next;
-        gpucore_type_kind kind = value >= INT32_MIN && value <= INT32_MAX ? GPUCORE_TYPE_INT
-                                 : next <= UINT32_MAX                     ? GPUCORE_TYPE_UINT
-                                                                          : GPUCORE_TYPE_LONG;
-        if (kind > widest) widest = kind;
-        has_negative |= value < 0;
-        gpucore_node *constant = gpucore_node_integer(c, name, fixed ? fixed : gpucore_type_basic(kind), next++);
-        gpucore_define(c, name, GPUCORE_SYMBOL_VALUE)->value = constant;
-        if (outer) gpucore_scope_add(c, outer, name, name->name, GPUCORE_SYMBOL_VALUE)->value = constant;
-        gpucore_list_add(c, &constants, constant);
-        if (!gpucore_sees(c, "}")) gpucore_expect(c, ",");
-    }
-    if (fixed) return fixed;
-    const gpucore_lang_type *type =
-        gpucore_type_basic(widest == GPUCORE_TYPE_UINT && has_negative ? GPUCORE_TYPE_LONG : widest);
-    for (int i = 0; i < constants.count; i++) gpucore_node_at(&constants, i)->type = type;
-    return type;
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_enum(gpucore_compiler *c) {
-    gpucore_take(c);
-    int is_scoped = gpucore_accept(c, "class") || gpucore_accept(c, "struct");
-    const gpucore_token *tag = gpucore_token_is_name(c->at.token) ? gpucore_take(c) : NULL;
-    const gpucore_lang_type *fixed = gpucore_accept(c, ":") ? gpucore_parse_specifiers(c).type : NULL;
-    if (fixed && !gpucore_type_is_integer(fixed))
-        gpucore_reject(c, c->at.token - 1, "an enumeration's type must be an integer");
-    if (tag && !gpucore_sees(c, "{")) {
-        const gpucore_lang_symbol *symbol = gpucore_lookup(c, NULL, tag->name);
-        if (!symbol || !symbol->type) gpucore_reject(c, tag, "'enum %s' is not defined", tag->name->text);
-        return symbol->type;
-    }
-    gpucore_expect(c, "{");
-    gpucore_scope *outer = c->at.scope, *inner = gpucore_scope_new(c, outer);
-    c->at.scope = inner;
-    const gpucore_lang_type *type = gpucore_parse_enumerators(c, fixed, is_scoped ? NULL : outer);
-    c->at.scope = outer;
-    if (tag) {
-        gpucore_lang_symbol *symbol = gpucore_define(c, tag, GPUCORE_SYMBOL_TYPE);
-        symbol->type = type;
-        symbol->inner = inner;
-    }
     return type;
 }
 
@@ -10078,7 +13087,8 @@ GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_vector_element(const
                     {"half", GPUCORE_TYPE_HALF},       {"bfloat16", GPUCORE_TYPE_BF16}};
     for (size_t i = 0; i < GPUCORE_COUNT(elements); i++)
         if (strlen(elements[i].name) == length && memcmp(elements[i].name, name, length) == 0)
-            return gpucore_type_basic(elements[i].kind);
+            return name[0] == 'c' || length >= strlen("longlong") ? gpucore_type_twin(elements[i].kind)
+                                                                  : gpucore_type_basic(elements[i].kind);
     return NULL;
 }
 
@@ -10095,9 +13105,10 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_symbol *gpucore_define_vector(gpucore
         field->name = gpucore_intern_bytes(c, &"xyzw"[i], 1);
         field->printed = field->name->text;
         field->type = element;
-        gpucore_struct_add_field(c, type, &type->size, c->builtin_end, field);
+        gpucore_struct_add_field(c, type, c->builtin_end, field);
         gpucore_scope_add(c, type->record->scope, c->builtin_end, field->name, GPUCORE_SYMBOL_FIELD)->field = field;
     }
+    type->size = type->record->end_of_fields;
     if (lanes != 3) type->alignment = type->size < 16 ? type->size : 16;
     gpucore_lang_symbol *symbol = gpucore_scope_add(c, c->builtin_scope, c->builtin_end, name, GPUCORE_SYMBOL_TYPE);
     symbol->type = type;
@@ -10110,7 +13121,23 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_symbol *gpucore_define_vector(gpucore
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_scope *gpucore_scope_new(gpucore_compiler *c, gpucore_scope *parent) {
     gpucore_scope *scope = GPUCORE_LANG_NEW(c, gpucore_scope);
     scope->parent = parent;
+    scope->is_namespace = !parent;
+    scope->is_in_template = parent && parent->is_in_template;
     return scope;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_scope *gpucore_namespace_around(gpucore_scope *scope) {
+    while (!scope->is_namespace) scope = scope->parent;
+    return scope;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_use_namespace(gpucore_compiler *c, const gpucore_token *token, gpucore_scope *used) {
+    gpucore_lang_symbol *directive = GPUCORE_LANG_NEW(c, gpucore_lang_symbol);
+    directive->kind = GPUCORE_SYMBOL_NAMESPACE;
+    directive->token = token;
+    directive->scope = c->at.scope;
+    directive->inner = used;
+    gpucore_list_add(c, &c->at.scope->directives, directive);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_symbol **gpucore_symbol_bucket(const gpucore_compiler *c, const gpucore_scope *scope,
@@ -10169,15 +13196,17 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_symbol *gpucore_define(gpucore_compil
     for (int i = 0; i < symbols.count; i++)
         if (((gpucore_lang_symbol *)symbols.items[i])->kind == kind && kind != GPUCORE_SYMBOL_TYPE)
             gpucore_reject(c, token, "redefinition of '%s'", token->name->text);
-    return gpucore_scope_add(c, c->at.scope, token, token->name, kind);
+    gpucore_lang_symbol *symbol = gpucore_scope_add(c, c->at.scope, token, token->name, kind);
+    symbol->is_dependent = c->at.is_dependent;
+    return symbol;
 }
 
 /* ---- Looking up ---- */
 
 /* What the file declares later is out of sight, except in a struct. */
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_symbol_is_visible(const gpucore_compiler *c, const gpucore_lang_symbol *symbol) {
-    if (symbol->scope->owner || symbol->token->file->is_builtin || c->at.token->file->is_builtin) return 1;
-    return symbol->token < c->at.token || (symbol->kind == GPUCORE_SYMBOL_FUNCTION && c->at.sees_later_functions);
+    return symbol->scope->owner || symbol->scope->holds_friends || symbol->token->file->is_builtin ||
+           c->at.token->file->is_builtin || symbol->token < c->at.token;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_read_declaration(gpucore_compiler *c, gpucore_declaration *declaration) {
@@ -10187,10 +13216,10 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_read_declaration(gpucore_compiler *c, gp
     gpucore_come_back(c, &cursor);
 }
 
-/* Adds what the name means in the scope and the namespaces it uses, reading declarations as needed. */
+/* Adds what the name means in just this scope, reading declarations as needed. */
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_scope_search(gpucore_compiler *c, gpucore_scope *scope, gpucore_identifier *name,
                                  gpucore_lang_list *found) {
-    if (scope->is_being_searched) return;
+    if (scope->owner) gpucore_adopt_members(c, scope, name);
     gpucore_lang_list symbols = gpucore_scope_symbols(c, scope, name);
     for (int i = 0; i < symbols.count; i++) {
         const gpucore_lang_symbol *symbol = (const gpucore_lang_symbol *)symbols.items[i];
@@ -10203,111 +13232,171 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_scope_search(gpucore_compiler *c, gpucor
     }
     if (!symbols.count && scope == c->builtin_scope && gpucore_define_vector(c, name))
         symbols = gpucore_scope_symbols(c, scope, name);
+    int before = found->count;
     for (int i = 0; i < symbols.count; i++) {
         const gpucore_lang_symbol *symbol = (const gpucore_lang_symbol *)symbols.items[i];
-        if (symbol->kind != GPUCORE_SYMBOL_UNREAD && gpucore_symbol_is_visible(c, symbol))
+        if (symbol->kind != GPUCORE_SYMBOL_UNREAD && symbol->kind != GPUCORE_SYMBOL_DEFINITION &&
+            gpucore_symbol_is_visible(c, symbol))
             gpucore_list_add_new(c, found, symbol);
     }
-    if (!scope->used.count || (found->count && (scope->hides_used || ((gpucore_lang_symbol *)found->items[0])->kind !=
-                                                                         GPUCORE_SYMBOL_FUNCTION)))
+    if (found->count > before &&
+        (scope->hides_used || ((gpucore_lang_symbol *)found->items[before])->kind != GPUCORE_SYMBOL_FUNCTION))
         return;
-
-    gpucore_nest(c, c->at.token, 1);
-    scope->is_being_searched = 1;
     for (int i = 0; i < scope->used.count; i++)
         gpucore_scope_search(c, (gpucore_scope *)scope->used.items[i], name, found);
-    scope->is_being_searched = 0;
+}
+
+/* As after `scope::`. Its bases and the namespaces that it uses count only if it lacks the name itself. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_search_inside(gpucore_compiler *c, gpucore_scope *scope, gpucore_identifier *name,
+                                  gpucore_lang_list *found) {
+    if (scope->is_being_searched) return;
+    int before = found->count;
+    gpucore_scope_search(c, scope, name, found);
+    if (found->count > before) return;
+
+    gpucore_nest(c, c->at.token, 1);
+    if (scope->owner && scope->owner->record->base)
+        gpucore_search_inside(c, scope->owner->record->base->record->scope, name, found);
+    for (int i = 0; i < scope->directives.count; i++) {
+        const gpucore_lang_symbol *directive = (const gpucore_lang_symbol *)scope->directives.items[i];
+        scope->is_being_searched = 1;
+        if (gpucore_symbol_is_visible(c, directive)) gpucore_search_inside(c, directive->inner, name, found);
+        scope->is_being_searched = 0;
+    }
     gpucore_nest(c, c->at.token, -1);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_list gpucore_lookup_all(gpucore_compiler *c, gpucore_scope *qualifier, gpucore_identifier *name) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_used_namespaces(gpucore_compiler *c, const gpucore_scope *scope, gpucore_lang_list *used) {
+    gpucore_nest(c, c->at.token, 1);
+    for (int i = 0; i < scope->directives.count; i++) {
+        const gpucore_lang_symbol *directive = (const gpucore_lang_symbol *)scope->directives.items[i];
+        if (gpucore_symbol_is_visible(c, directive) && gpucore_list_add_new(c, used, directive->inner))
+            gpucore_add_used_namespaces(c, directive->inner, used);
+    }
+    gpucore_nest(c, c->at.token, -1);
+}
+
+/* The file's scope is around the built-in namespaces too. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_scope_encloses(const gpucore_scope *outer, const gpucore_scope *inner) {
+    while (inner && inner != outer) inner = inner->parent;
+    return inner || !outer->parent;
+}
+
+/* The names of a used namespace appear in the nearest scope that is around both it and the directive. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_search_outwards(gpucore_compiler *c, gpucore_identifier *name, int skips_structs,
+                                    gpucore_lang_list *found) {
+    gpucore_lang_list used = {NULL, 0, 0};
+    for (gpucore_scope *scope = c->at.scope; scope && !found->count; scope = scope->parent) {
+        if (scope->owner && skips_structs) continue;
+        if (scope->owner && !scope->owner->record->has_dependent_base)
+            gpucore_search_inside(c, scope, name, found);
+        else
+            gpucore_scope_search(c, scope, name, found);
+        if (scope->directives.count) gpucore_add_used_namespaces(c, scope, &used);
+        for (int i = 0; i < used.count; i++)
+            if (gpucore_scope_encloses(scope, (gpucore_scope *)used.items[i]))
+                gpucore_scope_search(c, (gpucore_scope *)used.items[i], name, found);
+    }
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_list gpucore_lookup_all(gpucore_compiler *c, gpucore_scope *qualifier,
+                                                      gpucore_identifier *name) {
     gpucore_lang_list found = {NULL, 0, 0};
-    for (gpucore_scope *scope = qualifier ? qualifier : c->at.scope; scope && !found.count;
-         scope = qualifier ? NULL : scope->parent)
-        gpucore_scope_search(c, scope, name, &found);
+    if (qualifier)
+        gpucore_search_inside(c, qualifier, name, &found);
+    else
+        gpucore_search_outwards(c, name, 0, &found);
     return found;
 }
 
+/* What the user declares hides what is built in, and a variable or a function hides a struct beside it. */
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_symbol *gpucore_lookup(gpucore_compiler *c, gpucore_scope *qualifier,
                                                      gpucore_identifier *name) {
     gpucore_lang_list found = gpucore_lookup_all(c, qualifier, name);
-    return found.count ? (gpucore_lang_symbol *)found.items[0] : NULL;
+    gpucore_lang_symbol *first = NULL;
+    for (int i = 0; i < found.count; i++) {
+        gpucore_lang_symbol *symbol = (gpucore_lang_symbol *)found.items[i];
+        if (!first || first->token->file->is_builtin > symbol->token->file->is_builtin ||
+            (first->type && !symbol->type && first->scope == symbol->scope))
+            first = symbol;
+    }
+    return first;
 }
+
+/* ---- Looking beside the arguments ---- */
 
 /* To the user, the built-in types are in the file's namespace. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_search_beside(gpucore_compiler *c, const gpucore_record *record, gpucore_identifier *name,
-                                  gpucore_lang_list *found) {
-    const gpucore_lang_function *function = c->at.function;
-    gpucore_scope *scope = record->origin ? record->origin->scope : record->scope->parent;
-    c->at.sees_later_functions =
-        function && (function->template_arguments.count ||
-                     (function->object && function->declaration->scope->owner->record->origin));
-    gpucore_scope_search(c, scope == c->builtin_scope ? c->file_scope : scope, name, found);
-    c->at.sees_later_functions = 0;
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_associate_namespace(gpucore_compiler *c, gpucore_scope *inner, gpucore_lang_list *scopes) {
+    gpucore_scope *scope = gpucore_namespace_around(inner);
+    gpucore_list_add_new(c, scopes, scope == c->builtin_scope ? c->file_scope : scope);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_list gpucore_lookup_functions(gpucore_compiler *c, gpucore_scope *qualifier,
-                                                            gpucore_identifier *name,
-                                                            const gpucore_lang_list *arguments) {
-    gpucore_lang_list found = gpucore_lookup_all(c, qualifier, name), declarations = {NULL, 0, 0};
-    for (int i = 0; !qualifier && i < arguments->count; i++) {
-        const gpucore_record *record = gpucore_node_at(arguments, i)->type->record;
-        if (record && record->scope) gpucore_search_beside(c, record, name, &found);
+/* Adds the namespaces of all that the type is made from, and the friends of the structs among that. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_associate(gpucore_compiler *c, const gpucore_lang_type *type, gpucore_lang_list *scopes) {
+    while (type->base) type = type->base;
+    if (gpucore_type_is_16_bit_float(type)) gpucore_associate_namespace(c, c->builtin_scope, scopes);
+    gpucore_scope *inner = type->record                 ? type->record->scope
+                           : gpucore_type_is_enum(type) ? type->distinction->enumerators
+                                                        : NULL;
+    if (!inner) return;
+    gpucore_associate_namespace(c, inner, scopes);
+    if (inner->parent->owner) gpucore_list_add_new(c, scopes, inner->parent->owner->record->friends);
+    if (!type->record || !gpucore_list_add_new(c, scopes, type->record->scope)) return;
+
+    gpucore_list_add_new(c, scopes, type->record->friends);
+    gpucore_nest(c, c->at.token, 1);
+    for (int i = 0; i < type->record->template_arguments.count; i++) {
+        const gpucore_node *argument = gpucore_node_at(&type->record->template_arguments, i);
+        if (argument->kind == GPUCORE_NODE_TYPE_NAME) gpucore_associate(c, argument->type, scopes);
     }
-    for (int i = 0; i < found.count; i++) {
-        const gpucore_lang_symbol *symbol = (const gpucore_lang_symbol *)found.items[i];
+    if (type->record->base) gpucore_associate(c, type->record->base, scopes);
+    gpucore_nest(c, c->at.token, -1);
+}
+
+/* A call whose arguments depend on a template's parameters sees even the functions that are declared after it. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_search_beside(gpucore_compiler *c, const gpucore_lang_list *arguments, gpucore_identifier *name,
+                                  gpucore_lang_list *found) {
+    gpucore_lang_list scopes = {NULL, 0, 0};
+    for (int i = 0; i < arguments->count; i++) gpucore_associate(c, gpucore_node_at(arguments, i)->type, &scopes);
+    const gpucore_token *token = c->at.token;
+    if (c->at.is_dependent) c->at.token = c->builtin_end;
+    for (int i = 0; i < scopes.count; i++)
+        if (!((gpucore_scope *)scopes.items[i])->owner)
+            gpucore_scope_search(c, (gpucore_scope *)scopes.items[i], name, found);
+    c->at.token = token;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_list gpucore_functions_among(gpucore_compiler *c, const gpucore_lang_list *symbols) {
+    gpucore_lang_list declarations = {NULL, 0, 0};
+    for (int i = 0; i < symbols->count; i++) {
+        const gpucore_lang_symbol *symbol = (const gpucore_lang_symbol *)symbols->items[i];
         if (symbol->kind == GPUCORE_SYMBOL_FUNCTION) gpucore_list_add_new(c, &declarations, symbol->declaration);
     }
     return declarations;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD GPUCORE_NORETURN void gpucore_reject_undeclared(gpucore_compiler *c, const gpucore_token *token,
-                                                                 const gpucore_identifier *name) {
-    static const char *const advice[][2] = {
-        {"tex", "textures are not supported; pass a pointer instead"},
-        {"surf", "surfaces are not supported; pass a pointer instead"},
-        {"cudaTexture", "textures are not supported; pass a pointer instead"},
-        {"cudaSurface", "surfaces are not supported; pass a pointer instead"},
-        {"curand", "cuRAND is not built in"},
-        {"clock", "device clocks are not portable; time the launch with events"},
-        {"__cvta", "this serves inline PTX, which is not portable; make this a native kernel"},
-        {"malloc", "kernels cannot allocate memory; pass a buffer instead"},
-        {"this_grid", "blocks cannot wait for each other; split the kernel in two"},
-        {"grid_group", "blocks cannot wait for each other; split the kernel in two"},
-        {"nvcuda", "matrix units are not portable; call gpucore_gemm, or write a native kernel"},
-        {"wmma", "matrix units are not portable; call gpucore_gemm, or write a native kernel"}};
-    for (size_t i = 0; i < GPUCORE_COUNT(advice); i++)
-        if (strncmp(name->text, advice[i][0], strlen(advice[i][0])) == 0)
-            gpucore_reject(c, token, "use of undeclared identifier '%s' (%s)", name->text, advice[i][1]);
-    if (c->missing_header)
-        gpucore_reject(c, token,
-                       "use of undeclared identifier '%s' (%s was not among the given headers, and was skipped)",
-                       name->text, c->missing_header->name->text);
-    gpucore_reject(c, token, "use of undeclared identifier '%s'", name->text);
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_list gpucore_lookup_functions(gpucore_compiler *c, gpucore_scope *qualifier,
+                                                            gpucore_identifier *name,
+                                                            const gpucore_lang_list *arguments) {
+    gpucore_lang_list found = gpucore_lookup_all(c, qualifier, name);
+    const gpucore_scope *scope = found.count ? ((const gpucore_lang_symbol *)found.items[0])->scope : NULL;
+    if (!qualifier && !(scope && (scope->owner || scope->binds_template)))
+        gpucore_search_beside(c, arguments, name, &found);
+    return gpucore_functions_among(c, &found);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_named_type(gpucore_compiler *c, const gpucore_lang_symbol *symbol) {
-    if (!symbol) return NULL;
-    if (symbol->kind == GPUCORE_SYMBOL_TEMPLATE) return gpucore_parse_template_type(c, symbol->declaration);
-    int is_own_template = symbol->type && symbol->type->record && symbol->type->record->origin && gpucore_sees(c, "<");
-    return is_own_template ? gpucore_parse_template_type(c, symbol->type->record->origin) : symbol->type;
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_list gpucore_lookup_operators(gpucore_compiler *c, gpucore_identifier *name,
+                                                            const gpucore_lang_list *operands) {
+    gpucore_lang_list found = {NULL, 0, 0};
+    gpucore_search_outwards(c, name, 1, &found);
+    gpucore_search_beside(c, operands, name, &found);
+    return gpucore_functions_among(c, &found);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_named gpucore_parse_name(gpucore_compiler *c) {
-    gpucore_named named = {NULL, NULL, NULL, NULL};
-    if (gpucore_accept(c, "::")) named.qualifier = c->at.token->file->is_builtin ? c->builtin_scope : c->file_scope;
-    for (;;) {
-        if (named.qualifier) gpucore_accept(c, "template");
-        named.token = gpucore_expect_name(c);
-        named.symbol = gpucore_lookup(c, named.qualifier, named.token->name);
-        named.type = gpucore_named_type(c, named.symbol);
-        if (!gpucore_accept(c, "::")) return named;
-
-        if (!named.symbol) gpucore_reject_undeclared(c, named.token, named.token->name);
-        named.qualifier = named.type && named.type->record ? named.type->record->scope : named.symbol->inner;
-        if (!named.qualifier)
-            gpucore_reject(c, named.token, "'%s' is not a struct, namespace or enumeration", named.token->name->text);
-    }
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_list gpucore_own_functions(gpucore_compiler *c, const gpucore_record *record,
+                                                         const char *name) {
+    gpucore_lang_list symbols = gpucore_scope_symbols(c, record->scope, gpucore_intern(c, name));
+    return gpucore_functions_among(c, &symbols);
 }
 
 /* ======== src/lang/parse/statement.c ======== */
@@ -10344,6 +13433,20 @@ GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_find_inside(const gpucor
     return NULL;
 }
 
+/* `T(x);` looks like a cast, but declares x. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_refuse_enclosed_declarator(gpucore_compiler *c) {
+    const gpucore_token *start = c->at.token, *name = gpucore_skip_qualifier(c, start);
+    if (name->kind != GPUCORE_TOKEN_WORD) return;
+    const gpucore_token *open = gpucore_skip_name(c, name);
+    if (!gpucore_token_is(open, "(") || open->span != 2 || !gpucore_token_is_name(open + 1) ||
+        !(gpucore_token_is(open + 3, ";") || gpucore_token_is(open + 3, "=")))
+        return;
+    if (gpucore_token_is_name(name) ? gpucore_parse_name(c).type != NULL
+                                    : gpucore_token_is_keyword(name, GPUCORE_KEYWORD_BASIC))
+        gpucore_reject(c, open, "this declares '%s'; leave out the parentheses", open[1].name->text);
+    c->at.token = start;
+}
+
 /* A declaration or an expression, and its semicolon. */
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_simple_statement(gpucore_compiler *c, gpucore_lang_list *statements) {
     if (gpucore_accept(c, ";")) return;
@@ -10351,6 +13454,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_simple_statement(gpucore_compiler 
         gpucore_parse_declaration(c, statements);
         return;
     }
+    gpucore_refuse_enclosed_declarator(c);
     gpucore_node *node = gpucore_check_discard(c, gpucore_parse_expression(c));
     if (gpucore_node_has_effects(node)) gpucore_list_add(c, statements, node);
     gpucore_expect(c, ";");
@@ -10462,7 +13566,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_narrow_switch(gpucore_compiler 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_switch(gpucore_compiler *c) {
     const gpucore_token *token = gpucore_take(c);
     gpucore_expect(c, "(");
-    gpucore_node *value = gpucore_check_value(c, gpucore_parse_expression(c));
+    gpucore_node *value = gpucore_check_operand(c, gpucore_parse_expression(c));
     if (!gpucore_type_is_integer(value->type))
         gpucore_reject(c, value->token, "a switch needs an integer, not '%s'", gpucore_type_describe(c, value->type));
     value = gpucore_check_convert(c, value, gpucore_type_promoted(value->type));
@@ -10580,7 +13684,6 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_return(gpucore_compiler *
     }
     if (!value) gpucore_reject(c, token, "non-void function '%s' should return a value", function->name->text);
     value = gpucore_check_convert(c, value, result);
-    if (result->kind == GPUCORE_TYPE_REFERENCE) value = gpucore_check_address(c, token, value);
     return gpucore_node_new(c, GPUCORE_NODE_RETURN, token, NULL, value, NULL, NULL);
 }
 
@@ -10611,6 +13714,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_one_statement(gpucore_com
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_statement(gpucore_compiler *c, gpucore_lang_list *statements) {
     if (!c->at.token->file->is_builtin) c->latest = c->at.token;
+    c->at.is_dependent = 0;
     gpucore_nest(c, c->at.token, 2);
     gpucore_node *node = gpucore_parse_one_statement(c, statements);
     if (node) gpucore_list_add(c, statements, node);
@@ -10618,15 +13722,17 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_statement(gpucore_compiler *c, gpu
 }
 
 /* ======== src/lang/parse/template.c ======== */
-/* Templates: reading, deducing and binding their arguments. An argument is a constant, or the name of a type or a
+/* Templates: reading and binding their arguments. An argument is a constant, or the name of a type or a
  * function. */
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_template_argument(gpucore_compiler *c) {
     int was_in_arguments = c->at.in_template_arguments;
     c->at.in_template_arguments = 1;
-    gpucore_node *argument = gpucore_parse_type_or_value(c);
+    gpucore_node *argument = c->at.in_pattern && !gpucore_sees_type(c) ? gpucore_parse_dependent_value(c) : NULL;
+    if (!argument) argument = gpucore_parse_type_or_value(c);
     c->at.in_template_arguments = was_in_arguments;
-    if (argument->kind == GPUCORE_NODE_TYPE_NAME || argument->kind == GPUCORE_NODE_FUNCTION_NAME) return argument;
+    if (argument->kind >= GPUCORE_NODE_TYPE_NAME) return argument;
+    argument = gpucore_check_own_conversion(c, argument, NULL, 0);
     return gpucore_node_integer(c, argument->token, argument->type,
                                 (uint64_t)gpucore_evaluate_integer(c, argument, "a template's argument"));
 }
@@ -10642,12 +13748,22 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_list gpucore_parse_template_arguments
     return arguments;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_template_argument_same(const gpucore_node *a, const gpucore_node *b) {
-    if (a->kind != b->kind) return 0;
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_template_argument_same(const gpucore_node *a, const gpucore_node *b) {
+    if (a->kind != b->kind || a->kind == GPUCORE_NODE_PLACEHOLDER) return a == b;
+    const gpucore_record *first = a->type->record, *second = b->type->record;
+    if (first && second && first->is_pattern && first->origin == second->origin &&
+        a->type->qualifiers == b->type->qualifiers) {
+        for (int i = 0; i < first->template_arguments.count; i++)
+            if (!gpucore_template_argument_same(gpucore_node_at(&first->template_arguments, i),
+                                                gpucore_node_at(&second->template_arguments, i)))
+                return 0;
+        return 1;
+    }
     if (a->kind == GPUCORE_NODE_FUNCTION_NAME) return a->as.declaration == b->as.declaration;
     return a->kind == GPUCORE_NODE_CONSTANT
                ? a->as.bits == b->as.bits
-               : gpucore_type_same(a->type, b->type) && a->type->qualifiers == b->type->qualifiers;
+               : gpucore_type_same(a->type, b->type) &&
+                     !((a->type->qualifiers ^ b->type->qualifiers) & GPUCORE_CONST_VOLATILE);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_template_arguments_match(gpucore_compiler *c, const gpucore_lang_list *first,
@@ -10659,240 +13775,91 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_template_arguments_match(gpucore_compi
     return 1;
 }
 
-/* ---- Deduction ---- */
-
-/* A parameter as written: `const base<arguments> * (&name)[bound][bound]`. */
-typedef struct gpucore_pattern {
-    const gpucore_token *base, *arguments, *bounds;
-    unsigned qualifiers;
-    int stars, inner_stars, is_reference;
-} gpucore_pattern;
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_pattern gpucore_read_pattern(gpucore_compiler *c, const gpucore_token *token, const gpucore_token *end) {
-    gpucore_pattern pattern;
-    memset(&pattern, 0, sizeof pattern);
-    for (int in_parentheses = 0, has_type = 0; token < end && !gpucore_token_is(token, "=") && !pattern.bounds;
-         token++) {
-        if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_QUALIFIER) && !pattern.stars)
-            pattern.qualifiers |= token->name->keyword->value;
-        if (!has_type && gpucore_token_is_name(token) && !gpucore_token_is(token + 1, "::")) pattern.base = token;
-        has_type |= pattern.base || gpucore_token_is_keyword(token, GPUCORE_KEYWORD_BASIC);
-        in_parentheses |= gpucore_token_is(token, "(");
-        pattern.is_reference |= gpucore_token_is(token, "&");
-        *(in_parentheses ? &pattern.inner_stars : &pattern.stars) += gpucore_token_is(token, "*");
-        if (gpucore_token_is(token, "[")) pattern.bounds = token;
-        if (gpucore_token_is(token, "<")) {
-            pattern.arguments = token + 1;
-            token = gpucore_skip_angles(c, token) - 1;
-        }
-    }
-    return pattern;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_deduce_from_instance(gpucore_compiler *c, const gpucore_pattern *pattern,
-                                                  const gpucore_identifier *wanted, const gpucore_record *record) {
-    if (!record || !record->origin || record->origin->name != pattern->base->name) return NULL;
-    const gpucore_token *token = pattern->arguments;
-    for (int i = 0; i < record->template_arguments.count; i++) {
-        const gpucore_token *end = gpucore_skip_item(c, token);
-        if (token->name == wanted && end == token + 1) return gpucore_node_at(&record->template_arguments, i);
-        if (!gpucore_token_is(end, ",")) break;
-        token = end + 1;
-    }
-    return NULL;
-}
-
-/* What the argument says of the template's parameter, or NULL. The call checks later that it all fits. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_deduce_from(gpucore_compiler *c, const gpucore_pattern *pattern,
-                                         const gpucore_identifier *wanted, const gpucore_node *argument) {
-    const gpucore_lang_type *type = argument->type;
-    if (type->kind == GPUCORE_TYPE_VOID) return NULL;
-    if (!pattern->is_reference)
-        type = type->kind == GPUCORE_TYPE_ARRAY ? gpucore_type_derived(c, GPUCORE_TYPE_POINTER, type->base)
-                                                : gpucore_type_plain(c, type);
-    for (int i = 0; i < pattern->inner_stars && type; i++) type = type->base;
-    for (const gpucore_token *bound = pattern->bounds; bound && gpucore_token_is(bound, "[") && type;
-         bound += bound->span + 1) {
-        if (type->kind == GPUCORE_TYPE_ARRAY && bound->span == 2 && bound[1].name == wanted)
-            return gpucore_node_integer(c, argument->token, gpucore_type_basic(GPUCORE_TYPE_INT), type->length);
-        type = type->base;
-    }
-    for (int i = 0; i < pattern->stars && type; i++) type = type->base;
-    if (!type || !pattern->base) return NULL;
-    if (pattern->arguments) return gpucore_deduce_from_instance(c, pattern, wanted, type->record);
-    if (pattern->base->name != wanted || (type->kind == GPUCORE_TYPE_VOID && gpucore_node_is_null(argument)))
-        return NULL;
-    type = gpucore_type_qualified(c, gpucore_type_plain(c, type),
-                                  type->qualifiers & ~pattern->qualifiers & (GPUCORE_CONST | GPUCORE_VOLATILE));
-    return gpucore_node_of_list(c, GPUCORE_NODE_TYPE_NAME, argument->token, type, NULL);
-}
-
-/* NULL if no argument says, or if they disagree. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_deduce(gpucore_compiler *c, const gpucore_declaration *declaration,
-                                    const gpucore_identifier *wanted, const gpucore_lang_list *arguments,
-                                    int *disagree) {
-    gpucore_node *deduced = NULL;
-    const gpucore_token *token = declaration->parameters + 1;
-    for (int i = 0; i < arguments->count; i++) {
-        const gpucore_token *end = gpucore_skip_item(c, token);
-        gpucore_pattern pattern = gpucore_read_pattern(c, token, end);
-        gpucore_node *found = gpucore_deduce_from(c, &pattern, wanted, gpucore_node_at(arguments, i));
-        if (found && deduced && !gpucore_template_argument_same(found, deduced)) *disagree = 1;
-        if (found) deduced = found;
-        if (!gpucore_token_is(end, ",")) break;
-        token = end + 1;
-    }
-    return deduced;
-}
-
 /* ---- Binding ---- */
 
-/* Reads one of the template's parameters, and binds it in the current scope. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_template_bind_one(gpucore_compiler *c, const gpucore_declaration *declaration,
-                                               gpucore_node *argument, const gpucore_lang_list *call_arguments) {
+/* Reads a parameter up to its default. Gives its type, or NULL if it stands for a type. */
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_template_parameter(gpucore_compiler *c, const gpucore_token **name) {
     if (gpucore_sees(c, "template"))
-        gpucore_reject(c, c->at.token, "templates as template parameters are not supported");
-    const gpucore_lang_type *type =
-        gpucore_accept(c, "typename") || gpucore_accept(c, "class") ? NULL : gpucore_parse_specifiers(c).type;
-    if (gpucore_sees(c, "...")) gpucore_reject(c, c->at.token, "variadic templates are not supported");
-    const gpucore_token *name;
-    const gpucore_lang_type *declared =
-        gpucore_parse_declarator(c, type ? type : gpucore_type_basic(GPUCORE_TYPE_INT), &name);
-    if (type) type = declared;
-    if ((type && !gpucore_type_is_integer(type) && type->kind != GPUCORE_TYPE_FUNCTION) ||
+        gpucore_reject(
+            c, c->at.token,
+            "templates as template parameters are not supported; pass a struct that has the template as a member");
+    int is_type = (gpucore_sees(c, "typename") || gpucore_sees(c, "class")) &&
+                  gpucore_skip_qualifier(c, c->at.token + 1) == c->at.token + 1;
+    if (is_type) gpucore_take(c);
+    const gpucore_lang_type *type = gpucore_parse_declarator(
+        c, is_type ? gpucore_type_basic(GPUCORE_TYPE_INT) : gpucore_parse_specifiers(c).type, name);
+    if (gpucore_sees(c, "..."))
+        gpucore_reject(c, c->at.token, "variadic templates are not supported; write an overload for each count");
+    int is_null_default = type->kind == GPUCORE_TYPE_POINTER && !*name && gpucore_sees(c, "=");
+    if ((!gpucore_type_is_integer(type) && type->kind != GPUCORE_TYPE_FUNCTION &&
+         type->kind != GPUCORE_TYPE_PLACEHOLDER && !is_null_default) ||
         (!gpucore_sees(c, "=") && !gpucore_sees(c, ",") && !gpucore_sees(c, ">")))
         gpucore_reject(c, c->at.token, "a template's parameter must be a type, an integer or a function");
+    return is_type ? NULL : type;
+}
 
-    int disagree = 0;
-    if (!argument && name && call_arguments)
-        argument = gpucore_deduce(c, declaration, name->name, call_arguments, &disagree);
-    if (gpucore_accept(c, "=") && !argument) argument = gpucore_parse_template_argument(c);
-    c->at.token = gpucore_skip_item(c, c->at.token);
-    if (!argument || disagree || (argument->kind == GPUCORE_NODE_TYPE_NAME) != !type) return NULL;
+/* The argument as a parameter of this type has it, or NULL. Only between a function's overloads does it matter that
+ * C++ lets no constant change its value here, nor become an enum. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_fit_template_argument(gpucore_compiler *c, gpucore_node *argument,
+                                                   const gpucore_lang_type *type, int is_strict) {
+    if ((argument->kind == GPUCORE_NODE_TYPE_NAME) != !type) return NULL;
+    if (!type || type->kind == GPUCORE_TYPE_PLACEHOLDER || argument->kind == GPUCORE_NODE_PLACEHOLDER) return argument;
+    if ((argument->kind == GPUCORE_NODE_FUNCTION_NAME) != (type->kind == GPUCORE_TYPE_FUNCTION)) return NULL;
+    if (argument->kind != GPUCORE_NODE_CONSTANT) return argument;
+    gpucore_node *converted = gpucore_check_convert(c, argument, type);
+    if (is_strict &&
+        (converted->as.bits != argument->as.bits || gpucore_check_fit(c, argument, type, 0).rank == GPUCORE_RANK_NONE))
+        return NULL;
+    return converted;
+}
 
-    if (type && (argument->kind == GPUCORE_NODE_FUNCTION_NAME) != (type->kind == GPUCORE_TYPE_FUNCTION)) return NULL;
-
-    if (argument->kind == GPUCORE_NODE_CONSTANT) argument = gpucore_check_convert(c, argument, type);
-    if (!name) return argument;
-    if (argument->kind == GPUCORE_NODE_CONSTANT)
-        gpucore_define(c, name, GPUCORE_SYMBOL_VALUE)->value = argument;
-    else if (argument->kind == GPUCORE_NODE_TYPE_NAME)
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_define_template_parameter(gpucore_compiler *c, const gpucore_token *name, gpucore_node *argument) {
+    if (argument->kind == GPUCORE_NODE_TYPE_NAME)
         gpucore_define(c, name, GPUCORE_SYMBOL_TYPE)->type = argument->type;
-    else
+    else if (argument->kind == GPUCORE_NODE_FUNCTION_NAME)
         gpucore_define(c, name, GPUCORE_SYMBOL_FUNCTION)->declaration = argument->as.declaration;
+    else
+        gpucore_define(c, name, GPUCORE_SYMBOL_VALUE)->value = argument;
+}
+
+/* Reads the template's parameter at this position, and binds it in the current scope. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_template_bind_one(gpucore_compiler *c, const gpucore_lang_list *given, int position,
+                                               int is_strict) {
+    const gpucore_token *name, *start = c->at.token;
+    const gpucore_lang_type *type = gpucore_parse_template_parameter(c, &name);
+    gpucore_node *argument = given && position < given->count ? gpucore_node_at(given, position) : NULL;
+    if (!given) {
+        argument = gpucore_placeholder_new(c, name ? name : start, position);
+        if (!type)
+            argument =
+                gpucore_node_of_list(c, GPUCORE_NODE_TYPE_NAME, start, gpucore_placeholder_type(c, argument), NULL);
+    } else if (type && type->kind == GPUCORE_TYPE_POINTER) { /* as in `enable_if_t<...> * = nullptr` */
+        argument = gpucore_node_zero(c, start, gpucore_type_basic(GPUCORE_TYPE_INT));
+    } else {
+        if (gpucore_accept(c, "=") && !argument) argument = gpucore_parse_template_argument(c);
+        if (argument) argument = gpucore_fit_template_argument(c, argument, type, is_strict);
+    }
+    c->at.token = gpucore_skip_item(c, c->at.token);
+    if (name && argument) gpucore_define_template_parameter(c, name, argument);
     return argument;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_scope *gpucore_template_bind(gpucore_compiler *c, const gpucore_declaration *declaration,
-                                                      const gpucore_lang_list *given,
-                                                      const gpucore_lang_list *call_arguments,
-                                                      gpucore_lang_list *bound) {
+                                                      const gpucore_lang_list *given, gpucore_lang_list *bound) {
+    int is_overloaded = declaration->parameters && !declaration->is_kernel &&
+                        gpucore_scope_symbols(c, declaration->home, declaration->name).count > 1;
     gpucore_scope *scope = gpucore_scope_new(c, declaration->scope);
-    gpucore_cursor cursor = gpucore_go_to(c, declaration->template_parameters, scope);
+    scope->binds_template = scope->is_in_template = 1;
+    gpucore_cursor cursor = gpucore_go_on_to(c, declaration->template_parameters, scope);
     c->at.in_template_arguments = 1;
+    c->at.in_pattern |= !given;
     gpucore_node *argument;
     do {
-        argument = gpucore_template_bind_one(
-            c, declaration, bound->count < given->count ? gpucore_node_at(given, bound->count) : NULL, call_arguments);
+        argument = gpucore_template_bind_one(c, given, bound->count, is_overloaded);
         gpucore_list_add(c, bound, argument);
     } while (argument && gpucore_accept(c, ","));
     gpucore_come_back(c, &cursor);
-    return argument && given->count <= bound->count ? scope : NULL;
-}
-
-/* ---- Templates of types ---- */
-
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_specialised_type(const gpucore_declaration *declaration) {
-    return gpucore_token_is(declaration->name_token + 1, "<");
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_list gpucore_template_family(gpucore_compiler *c, const gpucore_declaration *member) {
-    gpucore_lang_list symbols = gpucore_scope_symbols(c, member->scope, member->name), family = {NULL, 0, 0};
-    for (int i = 0; i < symbols.count; i++)
-        if (((const gpucore_lang_symbol *)symbols.items[i])->kind == GPUCORE_SYMBOL_TEMPLATE)
-            gpucore_list_add(c, &family, ((const gpucore_lang_symbol *)symbols.items[i])->declaration);
-    return family;
-}
-
-/* The specialisation for these arguments, or NULL. */
-GPUCORE_LOCAL GPUCORE_COLD const gpucore_declaration *gpucore_template_specialisation(gpucore_compiler *c, const gpucore_lang_list *family,
-                                                                  const gpucore_lang_list *arguments) {
-    for (int i = 0; i < family->count; i++) {
-        const gpucore_declaration *member = (const gpucore_declaration *)family->items[i];
-        if (!gpucore_is_specialised_type(member)) continue;
-        if (member->template_parameters)
-            gpucore_reject(c, member->name_token, "partial specialisations are not supported; use 'if constexpr'");
-        gpucore_cursor cursor = gpucore_go_to(c, member->name_token + 1, member->scope);
-        gpucore_lang_list own = gpucore_parse_template_arguments(c);
-        gpucore_come_back(c, &cursor);
-        if (own.count != arguments->count)
-            gpucore_reject(c, member->name_token, "a specialisation must give all of the template's arguments");
-        if (gpucore_template_arguments_match(c, &own, arguments)) return member;
-    }
-    return NULL;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_instantiate_struct(gpucore_compiler *c, gpucore_declaration *primary,
-                                                           const gpucore_lang_list *family,
-                                                           const gpucore_lang_list *arguments, gpucore_scope *scope) {
-    for (int i = 0; i < primary->instances.count; i++) {
-        const gpucore_lang_type *instance = (const gpucore_lang_type *)primary->instances.items[i];
-        if (gpucore_template_arguments_match(c, arguments, &instance->record->template_arguments)) return instance;
-    }
-    gpucore_count_instance(c, c->at.token);
-    const gpucore_declaration *special = gpucore_template_specialisation(c, family, arguments);
-    if (special) scope = special->scope;
-    gpucore_lang_type *type = gpucore_struct_new(c, primary->name->text, scope);
-    type->record->origin = primary;
-    type->record->template_arguments = *arguments;
-    gpucore_list_add(c, &primary->instances, type);
-
-    gpucore_cursor cursor = gpucore_go_to(c, (special ? special : primary)->start, scope);
-    gpucore_parse_struct_definition(c, type);
-    gpucore_come_back(c, &cursor);
-    return type;
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_template_type(gpucore_compiler *c,
-                                                                      const gpucore_declaration *declaration) {
-    const gpucore_token *use = c->at.token - 1;
-    gpucore_lang_list family = gpucore_template_family(c, declaration), bound = {NULL, 0, 0};
-    gpucore_declaration *primary = NULL;
-    for (int i = 0; i < family.count; i++) {
-        gpucore_declaration *member = (gpucore_declaration *)family.items[i];
-        if (member->template_parameters && !gpucore_is_specialised_type(member)) primary = member;
-    }
-    if (!primary) gpucore_reject(c, use, "the template '%s' has no general definition", declaration->name->text);
-    if (!gpucore_sees(c, "<")) gpucore_reject(c, use, "the template '%s' needs its arguments", declaration->name->text);
-    gpucore_lang_list given = gpucore_parse_template_arguments(c);
-    gpucore_scope *scope = gpucore_template_bind(c, primary, &given, NULL, &bound);
-    if (!scope) gpucore_reject(c, use, "these arguments don't fit the template '%s'", declaration->name->text);
-    if (!gpucore_token_is(primary->start, "using"))
-        return gpucore_instantiate_struct(c, primary, &family, &bound, scope);
-
-    gpucore_cursor cursor = gpucore_go_to(c, primary->name_token + 1, scope);
-    gpucore_expect(c, "=");
-    const gpucore_lang_type *type = gpucore_parse_type(c);
-    gpucore_come_back(c, &cursor);
-    return type;
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_parse_template_constant(gpucore_compiler *c,
-                                                               const gpucore_declaration *declaration) {
-    const gpucore_token *use = c->at.token - 1;
-    if (gpucore_scope_symbols(c, declaration->scope, declaration->name).count > 1 ||
-        gpucore_is_specialised_type(declaration))
-        gpucore_reject(c, use, "specialised constants are not supported; use a constexpr function");
-    gpucore_lang_list given = gpucore_parse_template_arguments(c), bound = {NULL, 0, 0};
-    gpucore_scope *scope = gpucore_template_bind(c, declaration, &given, NULL, &bound);
-    if (!scope) gpucore_reject(c, use, "these arguments don't fit the template '%s'", declaration->name->text);
-
-    gpucore_cursor cursor = gpucore_go_to(c, declaration->start, scope);
-    gpucore_parse_declaration(c, NULL);
-    const gpucore_lang_symbol *symbol = gpucore_lookup(c, scope, declaration->name);
-    gpucore_come_back(c, &cursor);
-    if (!symbol || !symbol->value) gpucore_reject(c, use, "'%s' is not a value", declaration->name->text);
-    return symbol->value;
+    return argument && (!given || given->count <= bound->count) ? scope : NULL;
 }
 
 /* ======== src/lang/parse/type.c ======== */
@@ -10970,42 +13937,82 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_parse_attributes(gpucore_compiler *c,
 
 /* ---- Specifiers ---- */
 
-/* `words` has a bit for each basic keyword that was written. */
+/* `words` has a bit for each basic keyword that was written, and one more for a second `long`. */
+enum { GPUCORE_WORD_LONG_AGAIN = GPUCORE_WORD_UNSIGNED + 1 };
+
 GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_basic_type_of(gpucore_compiler *c, const gpucore_token *token, unsigned words) {
-    unsigned signs = 1U << GPUCORE_WORD_SIGNED | 1U << GPUCORE_WORD_UNSIGNED, sizes = words & ~signs;
+    unsigned signs = 1U << GPUCORE_WORD_SIGNED | 1U << GPUCORE_WORD_UNSIGNED,
+             sizes = words & ~signs & ~(1U << GPUCORE_WORD_LONG_AGAIN);
+    int is_twin = words >> GPUCORE_WORD_LONG_AGAIN || words == (1U << GPUCORE_WORD_SIGNED | 1U << GPUCORE_TYPE_CHAR);
     if (sizes & (1U << GPUCORE_TYPE_SHORT | 1U << GPUCORE_TYPE_LONG)) sizes &= ~(1U << GPUCORE_TYPE_INT);
     if (sizes == (1U << GPUCORE_TYPE_LONG | 1U << GPUCORE_TYPE_DOUBLE))
-        sizes = 1U << GPUCORE_TYPE_DOUBLE; /* as in CUDA's device code */
+        return gpucore_type_twin(GPUCORE_TYPE_DOUBLE); /* no wider in CUDA's device code */
     if (!sizes) sizes = 1U << GPUCORE_TYPE_INT;
     for (unsigned kind = GPUCORE_TYPE_VOID; kind <= GPUCORE_TYPE_AUTO; kind++) {
         if (sizes != 1U << kind || ((words & signs) && (kind < GPUCORE_TYPE_CHAR || kind > GPUCORE_TYPE_LONG)))
             continue;
-        return gpucore_type_basic((gpucore_type_kind)(kind + (words >> GPUCORE_WORD_UNSIGNED & 1)));
+        gpucore_type_kind whole = (gpucore_type_kind)(kind + (words >> GPUCORE_WORD_UNSIGNED & 1));
+        return is_twin ? gpucore_type_twin(whole) : gpucore_type_basic(whole);
     }
     gpucore_reject(c, token, "these type specifiers cannot be combined");
 }
 
+GPUCORE_LOCAL GPUCORE_COLD unsigned gpucore_take_basic_word(gpucore_compiler *c, unsigned words) {
+    unsigned word = 1U << gpucore_take(c)->name->keyword->value;
+    return word & words & 1U << GPUCORE_TYPE_LONG ? 1U << GPUCORE_WORD_LONG_AGAIN : word;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_unknown_type(gpucore_compiler *c) {
+    return gpucore_placeholder_type(c, gpucore_placeholder_new(c, c->at.token, GPUCORE_NOT_DEDUCED));
+}
+
+/* A name or a member has the type that it was declared with. Any other lvalue gives a reference. */
 GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_decltype(gpucore_compiler *c) {
-    const gpucore_token *first = gpucore_expect(c, "(") + 1;
+    const gpucore_token *open = gpucore_expect(c, "(");
+    if (c->at.in_pattern) {
+        c->at.token = open + open->span + 1;
+        return gpucore_unknown_type(c);
+    }
+    int was_in_arguments = c->at.in_template_arguments;
+    c->at.in_template_arguments = 0;
+    c->at.is_unevaluated++;
     const gpucore_node *node = gpucore_parse_expression(c);
-    int is_enclosed = gpucore_token_is(first, "(") && first + first->span + 1 == c->at.token;
-    int is_name = !is_enclosed && (node->kind == GPUCORE_NODE_VARIABLE || node->kind == GPUCORE_NODE_MEMBER);
-    gpucore_expect(c, ")");
-    if (!is_name && gpucore_names_object(node)) return gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, node->type);
-    return node->kind == GPUCORE_NODE_VARIABLE && !node->is_mere_value ? node->as.variable->type : node->type;
+    c->at.is_unevaluated--;
+    c->at.in_template_arguments = was_in_arguments;
+    const gpucore_token *last = gpucore_expect(c, ")") - 1;
+    if (node->kind == GPUCORE_NODE_STRING)
+        gpucore_reject(c, last, "decltype of a string is not supported; write its type");
+
+    int is_name = gpucore_skip_qualifier(c, open + 1) == last;
+    int is_member = gpucore_token_is(last - 1, ".") || gpucore_token_is(last - 1, "->");
+    for (const gpucore_token *token = open + 1; token < last; token += token->span + 1)
+        is_member &= !gpucore_token_is(token, ",") && !gpucore_token_is(token, "?");
+    if (gpucore_token_is_name(last) && (is_name || is_member) && node->token == last && !node->is_mere_value) {
+        if (node->kind == GPUCORE_NODE_VARIABLE) return node->as.variable->type;
+        if (node->kind == GPUCORE_NODE_MEMBER) return node->as.field->type;
+        if (node->kind == GPUCORE_NODE_DEREFERENCE && node->operands[0]->kind == GPUCORE_NODE_MEMBER &&
+            node->operands[0]->as.field->is_reference)
+            return gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, node->type);
+        if (node->kind == GPUCORE_NODE_CONSTANT) return node->type;
+    }
+    return gpucore_names_object(node) ? gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, node->type)
+                                      : gpucore_type_of_expression(c, node);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_named_type(gpucore_compiler *c) {
-    if (gpucore_sees(c, "union"))
-        gpucore_reject(c, c->at.token, "unions are not supported; use a bit cast such as __float_as_uint");
+    if (gpucore_sees(c, "union")) gpucore_reject(c, c->at.token, GPUCORE_NO_UNIONS);
     if (gpucore_sees(c, "struct") || gpucore_sees(c, "class")) return gpucore_parse_struct(c);
     if (gpucore_sees(c, "enum")) return gpucore_parse_enum(c);
     if (gpucore_sees(c, "__native")) return gpucore_parse_native_type(c);
     if (gpucore_accept(c, "decltype")) return gpucore_parse_decltype(c);
     gpucore_accept(c, "typename");
     gpucore_named named = gpucore_parse_name(c);
-    if (!named.symbol) gpucore_reject_undeclared(c, named.token, named.token->name);
-    if (!named.type) gpucore_reject(c, named.token, "'%s' is not a type", named.token->name->text);
+    if (named.is_unknown) return gpucore_unknown_type(c);
+    if (!named.symbol) gpucore_reject_unnamed(c, &named);
+    if (!named.type) {
+        gpucore_fail_substitution(c);
+        gpucore_reject(c, named.token, "'%s' is not a type", named.name->text);
+    }
     return named.type;
 }
 
@@ -11025,7 +14032,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_specifiers gpucore_parse_specifiers(gpucor
         else if (token->kind == GPUCORE_TOKEN_STRING && specifiers.flags & GPUCORE_FLAG_EXTERN)
             gpucore_take(c);
         else if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_BASIC) && !specifiers.type)
-            words |= 1U << gpucore_take(c)->name->keyword->value;
+            words |= gpucore_take_basic_word(c, words);
         else if (specifiers.type || words)
             break;
         else if (gpucore_token_is_name(token) || gpucore_token_is_keyword(token, GPUCORE_KEYWORD_TAG) ||
@@ -11057,20 +14064,28 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_pointers(gp
     }
 }
 
-GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_bounds(gpucore_compiler *c, const gpucore_lang_type *type) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_bounds(gpucore_compiler *c, const gpucore_lang_type *type) {
     const gpucore_token *open = c->at.token;
     if (gpucore_token_is(open + 1, "[") || !gpucore_accept(c, "[")) return type;
     int was_in_arguments = c->at.in_template_arguments;
     c->at.in_template_arguments = 0;
-    int64_t length =
-        gpucore_sees(c, "]") ? 0 : gpucore_evaluate_integer(c, gpucore_parse_conditional(c), "an array's size");
-    if (length <= 0 && open->span > 1) gpucore_reject(c, open + 1, "an array's size must be positive");
+    const gpucore_node *placeholder = gpucore_parse_dependent_value(c);
+    int64_t length = placeholder ? 1
+                     : gpucore_sees(c, "]")
+                         ? 0
+                         : gpucore_evaluate_integer(c, gpucore_parse_conditional(c), "an array's size");
+    if (length <= 0 && open->span > 1) {
+        gpucore_fail_substitution(c);
+        gpucore_reject(c, open + 1, "an array's size must be positive");
+    }
     c->at.in_template_arguments = was_in_arguments;
     gpucore_expect(c, "]");
     gpucore_nest(c, open, 1);
     type = gpucore_parse_bounds(c, type);
     gpucore_nest(c, open, -1);
-    return gpucore_type_array(c, open, type, (uint64_t)length);
+    gpucore_lang_type *array = (gpucore_lang_type *)gpucore_type_array(c, open, type, (uint64_t)length);
+    array->placeholder = placeholder;
+    return array;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_declarator(gpucore_compiler *c, const gpucore_lang_type *type,
@@ -11110,9 +14125,14 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_type(gpucor
 
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_sees_type(gpucore_compiler *c) {
     const gpucore_token *start = c->at.token, *after = start + 1;
-    if (start->name->keyword && start->name->keyword->kind != GPUCORE_KEYWORD_BASIC)
-        return start->name->keyword->kind <= GPUCORE_KEYWORD_TAG;
-    if (!start->name->keyword) {
+    if (gpucore_token_is(start, "typename")) {
+        after = gpucore_skip_name(c, gpucore_skip_qualifier(c, after));
+    } else if (gpucore_token_is(start, "decltype")) {
+        after += after->span + 1;
+    } else if (start->name->keyword) {
+        if (start->name->keyword->kind != GPUCORE_KEYWORD_BASIC)
+            return start->name->keyword->kind <= GPUCORE_KEYWORD_TAG;
+    } else {
         if (start->kind != GPUCORE_TOKEN_WORD && !gpucore_token_is(start, "::")) return 0;
         int is_type = gpucore_parse_name(c).type != NULL;
         after = c->at.token;
@@ -14669,18 +17689,34 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_preprocess(gpucore_compiler *c, const
 
 /* ---- Types ---- */
 
+#define GPUCORE_SCALAR(kind, size, distinction)                                                                        \
+    { GPUCORE_TYPE_##kind, 0, size, (size) ? (size) : 1, NULL, 0, NULL, 0, distinction, NULL }
+
 GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_basic(gpucore_type_kind kind) {
     static const gpucore_lang_type types[] = {
-        {GPUCORE_TYPE_VOID, 0, 0, 1, NULL, 0, NULL, 0},  {GPUCORE_TYPE_BOOL, 0, 1, 1, NULL, 0, NULL, 0},
-        {GPUCORE_TYPE_CHAR, 0, 1, 1, NULL, 0, NULL, 0},  {GPUCORE_TYPE_UCHAR, 0, 1, 1, NULL, 0, NULL, 0},
-        {GPUCORE_TYPE_SHORT, 0, 2, 2, NULL, 0, NULL, 0}, {GPUCORE_TYPE_USHORT, 0, 2, 2, NULL, 0, NULL, 0},
-        {GPUCORE_TYPE_INT, 0, 4, 4, NULL, 0, NULL, 0},   {GPUCORE_TYPE_UINT, 0, 4, 4, NULL, 0, NULL, 0},
-        {GPUCORE_TYPE_LONG, 0, 8, 8, NULL, 0, NULL, 0},  {GPUCORE_TYPE_ULONG, 0, 8, 8, NULL, 0, NULL, 0},
-        {GPUCORE_TYPE_HALF, 0, 2, 2, NULL, 0, NULL, 0},  {GPUCORE_TYPE_BF16, 0, 2, 2, NULL, 0, NULL, 0},
-        {GPUCORE_TYPE_FLOAT, 0, 4, 4, NULL, 0, NULL, 0}, {GPUCORE_TYPE_DOUBLE, 0, 8, 8, NULL, 0, NULL, 0},
-        {GPUCORE_TYPE_AUTO, 0, 0, 1, NULL, 0, NULL, 0},  {GPUCORE_TYPE_FUNCTION, 0, 0, 1, NULL, 0, NULL, 0}};
+        GPUCORE_SCALAR(VOID, 0, NULL),    GPUCORE_SCALAR(BOOL, 1, NULL),   GPUCORE_SCALAR(CHAR, 1, NULL),
+        GPUCORE_SCALAR(UCHAR, 1, NULL),   GPUCORE_SCALAR(SHORT, 2, NULL),  GPUCORE_SCALAR(USHORT, 2, NULL),
+        GPUCORE_SCALAR(INT, 4, NULL),     GPUCORE_SCALAR(UINT, 4, NULL),   GPUCORE_SCALAR(LONG, 8, NULL),
+        GPUCORE_SCALAR(ULONG, 8, NULL),   GPUCORE_SCALAR(HALF, 2, NULL),   GPUCORE_SCALAR(BF16, 2, NULL),
+        GPUCORE_SCALAR(FLOAT, 4, NULL),   GPUCORE_SCALAR(DOUBLE, 8, NULL), GPUCORE_SCALAR(AUTO, 0, NULL),
+        GPUCORE_SCALAR(FUNCTION, 0, NULL)};
     return &types[kind];
 }
+
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_twin(gpucore_type_kind kind) {
+    static const gpucore_distinction names[] = {{"signed char", NULL, NULL, 0, 0},
+                                                {"long long", NULL, NULL, 0, 0},
+                                                {"unsigned long long", NULL, NULL, 0, 0},
+                                                {"long double", NULL, NULL, 0, 0}};
+    static const gpucore_lang_type types[] = {GPUCORE_SCALAR(CHAR, 1, names), GPUCORE_SCALAR(LONG, 8, names + 1),
+                                              GPUCORE_SCALAR(ULONG, 8, names + 2),
+                                              GPUCORE_SCALAR(DOUBLE, 8, names + 3)};
+    for (size_t i = 0; i < GPUCORE_COUNT(types); i++)
+        if (types[i].kind == kind) return &types[i];
+    return gpucore_type_basic(kind);
+}
+
+#undef GPUCORE_SCALAR
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_type *gpucore_type_around(gpucore_compiler *c, gpucore_type_kind kind,
                                               const gpucore_lang_type *base) {
@@ -14702,6 +17738,14 @@ gpucore_type_derived(gpucore_compiler *c, gpucore_type_kind pointer_or_reference
     return type;
 }
 
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_of_nullptr(gpucore_compiler *c) {
+    static const gpucore_distinction name = {"nullptr_t", NULL, NULL, 0, 0};
+    gpucore_lang_type *type = gpucore_type_around(c, GPUCORE_TYPE_POINTER, gpucore_type_basic(GPUCORE_TYPE_VOID));
+    type->size = type->alignment = 8;
+    type->distinction = &name;
+    return type;
+}
+
 GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_array(gpucore_compiler *c, const gpucore_token *token,
                                                              const gpucore_lang_type *element, uint64_t length) {
     if (!element->size)
@@ -14718,7 +17762,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_array(gpucor
 GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_requalified(gpucore_compiler *c, const gpucore_lang_type *type,
                                                          unsigned qualifiers) {
     if (type->qualifiers == qualifiers || type->kind == GPUCORE_TYPE_REFERENCE) return type;
-    if (!qualifiers && type->kind <= GPUCORE_TYPE_AUTO) return gpucore_type_basic(type->kind);
+    if (!qualifiers && type->kind <= GPUCORE_TYPE_AUTO && !type->distinction) return gpucore_type_basic(type->kind);
     gpucore_lang_type *copy = GPUCORE_LANG_NEW(c, gpucore_lang_type);
     *copy = *type;
     copy->qualifiers = qualifiers;
@@ -14735,11 +17779,33 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_plain(gpucor
     return gpucore_type_requalified(c, type, 0);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_type_same(const gpucore_lang_type *a, const gpucore_lang_type *b) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_type_alike(const gpucore_lang_type *a, const gpucore_lang_type *b) {
     if (a->kind != b->kind || a->length != b->length || a->record != b->record) return 0;
     if (!a->base) return 1;
-    unsigned difference = (a->base->qualifiers ^ b->base->qualifiers) & (GPUCORE_CONST | GPUCORE_VOLATILE);
-    return (a->kind == GPUCORE_TYPE_ARRAY || !difference) && gpucore_type_same(a->base, b->base);
+    unsigned difference = (a->base->qualifiers ^ b->base->qualifiers) & GPUCORE_CONST_VOLATILE;
+    return (a->kind == GPUCORE_TYPE_ARRAY || !difference) && gpucore_type_alike(a->base, b->base);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_type_same(const gpucore_lang_type *a, const gpucore_lang_type *b) {
+    if (!gpucore_type_alike(a, b)) return 0;
+    for (; a; a = a->base, b = b->base)
+        if (a->distinction != b->distinction || a->placeholder != b->placeholder) return 0;
+    return 1;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_type_steps_to_base(const gpucore_lang_type *type, const gpucore_lang_type *base) {
+    for (int steps = 0; type && type->record; type = type->record->base, steps++)
+        if (type->record == base->record) return steps;
+    return -1;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_require_known_layout(gpucore_compiler *c, const gpucore_lang_type *type) {
+    const gpucore_record *record = gpucore_type_innermost(type)->record;
+    if (record && record->unlike_nvcc)
+        gpucore_reject(c, record->unlike_nvcc,
+                       "the layout of '%s' matters here, but nvcc lets '%s' share room with its struct's base, which "
+                       "is not supported; make the base a member",
+                       record->name, record->unlike_nvcc->name->text);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_innermost(const gpucore_lang_type *type) {
@@ -14780,19 +17846,22 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_type_lanes(const gpucore_lang_type *ty
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_type_describe(gpucore_compiler *c, const gpucore_lang_type *type) {
-    static const char *const names[] = {
-        "void",  "bool",         "char",      "unsigned char",      "short", "unsigned short",
-        "int",   "unsigned int", "long long", "unsigned long long", "half",  "__nv_bfloat16",
-        "float", "double",       "auto",      "function pointer"};
+    static const char *const names[] = {"void",  "bool",         "char", "unsigned char",   "short", "unsigned short",
+                                        "int",   "unsigned int", "long", "unsigned long",   "half",  "__nv_bfloat16",
+                                        "float", "double",       "auto", "function pointer"};
     const char *bounds = "";
     for (; type->kind == GPUCORE_TYPE_ARRAY; type = type->base)
         bounds = type->length ? gpucore_spell(c, "%s[%zu]", bounds, type->length) : gpucore_spell(c, "%s[]", bounds);
-    if (type->base)
+    if (type->placeholder) return type->placeholder->token->name->text;
+    if (type->base && !type->distinction)
         return gpucore_spell(c, "%s %s%s", gpucore_type_describe(c, type->base),
                              type->kind == GPUCORE_TYPE_POINTER ? "*" : "&", bounds);
     return gpucore_spell(c, "%s%s%s%s", type->qualifiers & GPUCORE_CONST ? "const " : "",
                          type->qualifiers & GPUCORE_VOLATILE ? "volatile " : "",
-                         type->record ? type->record->name : names[type->kind], bounds);
+                         type->record        ? type->record->name
+                         : type->distinction ? type->distinction->name
+                                             : names[type->kind],
+                         bounds);
 }
 
 /* ---- Operators ---- */
@@ -14934,11 +18003,11 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_node_zero(gpucore_compiler *
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_node_variable(gpucore_compiler *c, const gpucore_token *token,
                                                      gpucore_variable *variable) {
-    const gpucore_lang_type *type =
-        variable->type->kind == GPUCORE_TYPE_REFERENCE ? variable->type->base : variable->type;
-    gpucore_node *node = gpucore_node_allocate(c, GPUCORE_NODE_VARIABLE, token, type, 0);
+    gpucore_node *node =
+        gpucore_node_allocate(c, GPUCORE_NODE_VARIABLE, token, gpucore_type_referent(variable->type), 0);
     node->as.variable = variable;
     node->region = variable->target;
+    node->map = variable->map;
     return node;
 }
 
@@ -15033,16 +18102,6 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "// Everything built in is also in std.",
         "namespace std {",
-        "template <typename A, typename B> constexpr bool __same_type(A *, B *) { return false; }",
-        "template <typename A> constexpr bool __same_type(A *, A *) { return true; }",
-        "template <typename A, typename B> struct is_same { static constexpr bool value = __same_type((A *)0, (B *)0); };",
-        "template <typename A, typename B> constexpr bool is_same_v = is_same<A, B>::value;",
-        "template <bool VALUE> struct bool_constant {",
-        "    static constexpr bool value = VALUE;",
-        "    constexpr operator bool() const { return VALUE; }",
-        "};",
-        "typedef bool_constant<true> true_type;",
-        "typedef bool_constant<false> false_type;",
         "template <typename T> struct numeric_limits {",
         "    static constexpr bool is_integer = T(0.5f) == 0, is_signed = T(-1) < 0;",
         "    static constexpr T max() {",
@@ -16305,6 +19364,43 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "}",
         NULL};
     static const char *const file_7[] = {
+        "// From <type_traits>.",
+        "namespace std {",
+        "template <typename T, T VALUE> struct integral_constant {",
+        "    static constexpr T value = VALUE;",
+        "    typedef T value_type;",
+        "    typedef integral_constant type;",
+        "    constexpr operator T() const { return VALUE; }",
+        "    constexpr T operator()() const { return VALUE; }",
+        "};",
+        "template <bool VALUE> using bool_constant = integral_constant<bool, VALUE>;",
+        "typedef bool_constant<true> true_type;",
+        "typedef bool_constant<false> false_type;",
+        "",
+        "template <bool, typename T = void> struct enable_if {};",
+        "template <typename T> struct enable_if<true, T> { typedef T type; };",
+        "template <bool IS_ENABLED, typename T = void> using enable_if_t = typename enable_if<IS_ENABLED, T>::type;",
+        "template <bool, typename A, typename B> struct conditional { typedef A type; };",
+        "template <typename A, typename B> struct conditional<false, A, B> { typedef B type; };",
+        "template <bool IS_A, typename A, typename B> using conditional_t = typename conditional<IS_A, A, B>::type;",
+        "template <typename A, typename B> struct is_same : false_type {};",
+        "template <typename T> struct is_same<T, T> : true_type {};",
+        "template <typename A, typename B> constexpr bool is_same_v = is_same<A, B>::value;",
+        "",
+        "#define __GPUCORE_QUALIFIER(name, pattern)                                                                             \\",
+        "    template <typename T> struct remove_##name { typedef T type; };                                                    \\",
+        "    template <typename T> struct remove_##name<pattern> { typedef T type; };                                           \\",
+        "    template <typename T> using remove_##name##_t = typename remove_##name<T>::type;                                   \\",
+        "    template <typename T> struct is_##name : bool_constant<!is_same_v<T, remove_##name##_t<T>>> {};                    \\",
+        "    template <typename T> constexpr bool is_##name##_v = is_##name<T>::value;",
+        "__GPUCORE_QUALIFIER(const, const T)",
+        "__GPUCORE_QUALIFIER(volatile, volatile T)",
+        "__GPUCORE_QUALIFIER(reference, T &)",
+        "template <typename T> using remove_cv_t = remove_const_t<remove_volatile_t<T>>;",
+        "template <typename T> struct remove_cv { typedef remove_cv_t<T> type; };",
+        "} // namespace std",
+        NULL};
+    static const char *const file_8[] = {
         "// Warps of 32 threads, and cooperative groups.",
         "//",
         "// Each target gives __lane, __warp_read, __ballot_sync and __syncwarp. A wider wave holds several warps. Where there",
@@ -16604,7 +19700,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "} // namespace cooperative_groups",
         NULL};
-    static const char *const file_8[] = {
+    static const char *const file_9[] = {
         "// What lower/workarounds.c passes values through. tests/conformance/kernels/regressions.cu has a case for each.",
         "",
         "#if __GPUCORE_PTX",
@@ -16647,7 +19743,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_9[] = {
+    static const char *const file_10[] = {
         "// The macros that nvcc and the standard headers define on 64-bit Linux, with the same values and types. Every target",
         "// claims them all, so that a source takes the same branches everywhere. Only `#define` lines count, each on one line:",
         "// a macro is not read until it is used.",
@@ -17150,14 +20246,15 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         {"src/lang/builtin/maths_portable.cuh", file_4},
         {"src/lang/builtin/memory.cuh", file_5},
         {"src/lang/builtin/rounding.cuh", file_6},
-        {"src/lang/builtin/warps.cuh", file_7},
-        {"src/lang/builtin/workarounds.cuh", file_8},
-        {"src/lang/scan/predefined.cuh", file_9},
+        {"src/lang/builtin/traits.cuh", file_7},
+        {"src/lang/builtin/warps.cuh", file_8},
+        {"src/lang/builtin/workarounds.cuh", file_9},
+        {"src/lang/scan/predefined.cuh", file_10},
         {NULL, NULL}};
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "e535a9d15b0541a43ee864fb592e88c0"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "a6d85e933d23d4e184298eddd84a0193"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -67,7 +67,7 @@ typedef struct gpucore_identifier {
 
 typedef struct gpucore_source_file {
     const char *name, *text;
-    int is_builtin, is_included_once;
+    int is_builtin;
 } gpucore_source_file;
 
 typedef enum gpucore_token_kind {
@@ -96,10 +96,12 @@ typedef struct gpucore_cursor {
     const gpucore_token *token;
     gpucore_scope *scope;
     gpucore_lang_function *function;
-    int in_template_arguments, in_directive;
-    int in_conversion;        /* an implicit one, by a constructor, which may not call another */
-    int sees_later_functions; /* as a call in a template does, in its arguments' namespaces */
-    int loops, switches;      /* around this statement */
+    int in_template_arguments, in_directive, is_unevaluated;
+    int in_pattern;                   /* a template's parameters are placeholders: see parse/pattern.c */
+    int is_dependent;                 /* this statement has named something that depends on a template's parameters */
+    const gpucore_token *end_of_name; /* a `::` at which a name stops */
+    jmp_buf *substitution;            /* where to go if a template's arguments turn out not to fit */
+    int loops, switches;              /* around this statement */
 } gpucore_cursor;
 
 struct gpucore_compiler {
@@ -109,8 +111,7 @@ struct gpucore_compiler {
     gpucore_status status;
     int nesting, instances;
     size_t work;
-    const gpucore_token *latest;         /* the last place in the user's source, to blame for errors in built-in code */
-    const gpucore_token *missing_header; /* the first "header" that was skipped */
+    const gpucore_token *latest; /* the last place in the user's source, to blame for errors in built-in code */
 
     struct gpucore_preprocessor *preprocessor;
     gpucore_identifier **names;
@@ -120,6 +121,7 @@ struct gpucore_compiler {
 
     gpucore_cursor at;
     gpucore_scope *builtin_scope, *file_scope;
+    gpucore_scope *outside_scope;     /* the members of structs that are declared outside them, by name */
     const gpucore_token *builtin_end; /* a place from which every declaration is in sight */
     gpucore_lang_list kernels;        /* of declarations */
     gpucore_lang_list natives;        /* of nodes: the file-scope __native lines */

@@ -2,18 +2,34 @@
 
 /* ---- Types ---- */
 
+#define GPUCORE_SCALAR(kind, size, distinction)                                                                        \
+    { GPUCORE_TYPE_##kind, 0, size, (size) ? (size) : 1, NULL, 0, NULL, 0, distinction, NULL }
+
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_basic(gpucore_type_kind kind) {
     static const gpucore_lang_type types[] = {
-        {GPUCORE_TYPE_VOID, 0, 0, 1, NULL, 0, NULL, 0},  {GPUCORE_TYPE_BOOL, 0, 1, 1, NULL, 0, NULL, 0},
-        {GPUCORE_TYPE_CHAR, 0, 1, 1, NULL, 0, NULL, 0},  {GPUCORE_TYPE_UCHAR, 0, 1, 1, NULL, 0, NULL, 0},
-        {GPUCORE_TYPE_SHORT, 0, 2, 2, NULL, 0, NULL, 0}, {GPUCORE_TYPE_USHORT, 0, 2, 2, NULL, 0, NULL, 0},
-        {GPUCORE_TYPE_INT, 0, 4, 4, NULL, 0, NULL, 0},   {GPUCORE_TYPE_UINT, 0, 4, 4, NULL, 0, NULL, 0},
-        {GPUCORE_TYPE_LONG, 0, 8, 8, NULL, 0, NULL, 0},  {GPUCORE_TYPE_ULONG, 0, 8, 8, NULL, 0, NULL, 0},
-        {GPUCORE_TYPE_HALF, 0, 2, 2, NULL, 0, NULL, 0},  {GPUCORE_TYPE_BF16, 0, 2, 2, NULL, 0, NULL, 0},
-        {GPUCORE_TYPE_FLOAT, 0, 4, 4, NULL, 0, NULL, 0}, {GPUCORE_TYPE_DOUBLE, 0, 8, 8, NULL, 0, NULL, 0},
-        {GPUCORE_TYPE_AUTO, 0, 0, 1, NULL, 0, NULL, 0},  {GPUCORE_TYPE_FUNCTION, 0, 0, 1, NULL, 0, NULL, 0}};
+        GPUCORE_SCALAR(VOID, 0, NULL),    GPUCORE_SCALAR(BOOL, 1, NULL),   GPUCORE_SCALAR(CHAR, 1, NULL),
+        GPUCORE_SCALAR(UCHAR, 1, NULL),   GPUCORE_SCALAR(SHORT, 2, NULL),  GPUCORE_SCALAR(USHORT, 2, NULL),
+        GPUCORE_SCALAR(INT, 4, NULL),     GPUCORE_SCALAR(UINT, 4, NULL),   GPUCORE_SCALAR(LONG, 8, NULL),
+        GPUCORE_SCALAR(ULONG, 8, NULL),   GPUCORE_SCALAR(HALF, 2, NULL),   GPUCORE_SCALAR(BF16, 2, NULL),
+        GPUCORE_SCALAR(FLOAT, 4, NULL),   GPUCORE_SCALAR(DOUBLE, 8, NULL), GPUCORE_SCALAR(AUTO, 0, NULL),
+        GPUCORE_SCALAR(FUNCTION, 0, NULL)};
     return &types[kind];
 }
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_twin(gpucore_type_kind kind) {
+    static const gpucore_distinction names[] = {{"signed char", NULL, NULL, 0, 0},
+                                                {"long long", NULL, NULL, 0, 0},
+                                                {"unsigned long long", NULL, NULL, 0, 0},
+                                                {"long double", NULL, NULL, 0, 0}};
+    static const gpucore_lang_type types[] = {GPUCORE_SCALAR(CHAR, 1, names), GPUCORE_SCALAR(LONG, 8, names + 1),
+                                              GPUCORE_SCALAR(ULONG, 8, names + 2),
+                                              GPUCORE_SCALAR(DOUBLE, 8, names + 3)};
+    for (size_t i = 0; i < GPUCORE_COUNT(types); i++)
+        if (types[i].kind == kind) return &types[i];
+    return gpucore_type_basic(kind);
+}
+
+#undef GPUCORE_SCALAR
 
 static gpucore_lang_type *gpucore_type_around(gpucore_compiler *c, gpucore_type_kind kind,
                                               const gpucore_lang_type *base) {
@@ -35,6 +51,14 @@ gpucore_type_derived(gpucore_compiler *c, gpucore_type_kind pointer_or_reference
     return type;
 }
 
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_of_nullptr(gpucore_compiler *c) {
+    static const gpucore_distinction name = {"nullptr_t", NULL, NULL, 0, 0};
+    gpucore_lang_type *type = gpucore_type_around(c, GPUCORE_TYPE_POINTER, gpucore_type_basic(GPUCORE_TYPE_VOID));
+    type->size = type->alignment = 8;
+    type->distinction = &name;
+    return type;
+}
+
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_array(gpucore_compiler *c, const gpucore_token *token,
                                                              const gpucore_lang_type *element, uint64_t length) {
     if (!element->size)
@@ -51,7 +75,7 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_array(gpucore_compiler *c
 static const gpucore_lang_type *gpucore_type_requalified(gpucore_compiler *c, const gpucore_lang_type *type,
                                                          unsigned qualifiers) {
     if (type->qualifiers == qualifiers || type->kind == GPUCORE_TYPE_REFERENCE) return type;
-    if (!qualifiers && type->kind <= GPUCORE_TYPE_AUTO) return gpucore_type_basic(type->kind);
+    if (!qualifiers && type->kind <= GPUCORE_TYPE_AUTO && !type->distinction) return gpucore_type_basic(type->kind);
     gpucore_lang_type *copy = GPUCORE_LANG_NEW(c, gpucore_lang_type);
     *copy = *type;
     copy->qualifiers = qualifiers;
@@ -68,11 +92,33 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_plain(gpucore_compiler *c
     return gpucore_type_requalified(c, type, 0);
 }
 
-GPUCORE_INTERNAL int gpucore_type_same(const gpucore_lang_type *a, const gpucore_lang_type *b) {
+GPUCORE_INTERNAL int gpucore_type_alike(const gpucore_lang_type *a, const gpucore_lang_type *b) {
     if (a->kind != b->kind || a->length != b->length || a->record != b->record) return 0;
     if (!a->base) return 1;
-    unsigned difference = (a->base->qualifiers ^ b->base->qualifiers) & (GPUCORE_CONST | GPUCORE_VOLATILE);
-    return (a->kind == GPUCORE_TYPE_ARRAY || !difference) && gpucore_type_same(a->base, b->base);
+    unsigned difference = (a->base->qualifiers ^ b->base->qualifiers) & GPUCORE_CONST_VOLATILE;
+    return (a->kind == GPUCORE_TYPE_ARRAY || !difference) && gpucore_type_alike(a->base, b->base);
+}
+
+GPUCORE_INTERNAL int gpucore_type_same(const gpucore_lang_type *a, const gpucore_lang_type *b) {
+    if (!gpucore_type_alike(a, b)) return 0;
+    for (; a; a = a->base, b = b->base)
+        if (a->distinction != b->distinction || a->placeholder != b->placeholder) return 0;
+    return 1;
+}
+
+GPUCORE_INTERNAL int gpucore_type_steps_to_base(const gpucore_lang_type *type, const gpucore_lang_type *base) {
+    for (int steps = 0; type && type->record; type = type->record->base, steps++)
+        if (type->record == base->record) return steps;
+    return -1;
+}
+
+GPUCORE_INTERNAL void gpucore_require_known_layout(gpucore_compiler *c, const gpucore_lang_type *type) {
+    const gpucore_record *record = gpucore_type_innermost(type)->record;
+    if (record && record->unlike_nvcc)
+        gpucore_reject(c, record->unlike_nvcc,
+                       "the layout of '%s' matters here, but nvcc lets '%s' share room with its struct's base, which "
+                       "is not supported; make the base a member",
+                       record->name, record->unlike_nvcc->name->text);
 }
 
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_innermost(const gpucore_lang_type *type) {
@@ -113,19 +159,22 @@ GPUCORE_INTERNAL int gpucore_type_lanes(const gpucore_lang_type *type) {
 }
 
 GPUCORE_INTERNAL const char *gpucore_type_describe(gpucore_compiler *c, const gpucore_lang_type *type) {
-    static const char *const names[] = {
-        "void",  "bool",         "char",      "unsigned char",      "short", "unsigned short",
-        "int",   "unsigned int", "long long", "unsigned long long", "half",  "__nv_bfloat16",
-        "float", "double",       "auto",      "function pointer"};
+    static const char *const names[] = {"void",  "bool",         "char", "unsigned char",   "short", "unsigned short",
+                                        "int",   "unsigned int", "long", "unsigned long",   "half",  "__nv_bfloat16",
+                                        "float", "double",       "auto", "function pointer"};
     const char *bounds = "";
     for (; type->kind == GPUCORE_TYPE_ARRAY; type = type->base)
         bounds = type->length ? gpucore_spell(c, "%s[%zu]", bounds, type->length) : gpucore_spell(c, "%s[]", bounds);
-    if (type->base)
+    if (type->placeholder) return type->placeholder->token->name->text;
+    if (type->base && !type->distinction)
         return gpucore_spell(c, "%s %s%s", gpucore_type_describe(c, type->base),
                              type->kind == GPUCORE_TYPE_POINTER ? "*" : "&", bounds);
     return gpucore_spell(c, "%s%s%s%s", type->qualifiers & GPUCORE_CONST ? "const " : "",
                          type->qualifiers & GPUCORE_VOLATILE ? "volatile " : "",
-                         type->record ? type->record->name : names[type->kind], bounds);
+                         type->record        ? type->record->name
+                         : type->distinction ? type->distinction->name
+                                             : names[type->kind],
+                         bounds);
 }
 
 /* ---- Operators ---- */
@@ -267,11 +316,11 @@ GPUCORE_INTERNAL gpucore_node *gpucore_node_zero(gpucore_compiler *c, const gpuc
 
 GPUCORE_INTERNAL gpucore_node *gpucore_node_variable(gpucore_compiler *c, const gpucore_token *token,
                                                      gpucore_variable *variable) {
-    const gpucore_lang_type *type =
-        variable->type->kind == GPUCORE_TYPE_REFERENCE ? variable->type->base : variable->type;
-    gpucore_node *node = gpucore_node_allocate(c, GPUCORE_NODE_VARIABLE, token, type, 0);
+    gpucore_node *node =
+        gpucore_node_allocate(c, GPUCORE_NODE_VARIABLE, token, gpucore_type_referent(variable->type), 0);
     node->as.variable = variable;
     node->region = variable->target;
+    node->map = variable->map;
     return node;
 }
 

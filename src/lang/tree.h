@@ -28,10 +28,20 @@ typedef enum gpucore_type_kind {
     GPUCORE_TYPE_REFERENCE, /* only of a declaration, never of an expression */
     GPUCORE_TYPE_ARRAY,
     GPUCORE_TYPE_STRUCT,
-    GPUCORE_TYPE_OPAQUE /* a type in the target's own language */
+    GPUCORE_TYPE_OPAQUE,     /* a type in the target's own language */
+    GPUCORE_TYPE_PLACEHOLDER /* a template's parameter, in a pattern */
 } gpucore_type_kind;
 
-enum { GPUCORE_CONST = 1, GPUCORE_VOLATILE = 2, GPUCORE_RESTRICT = 4 };
+enum { GPUCORE_CONST = 1, GPUCORE_VOLATILE = 2, GPUCORE_RESTRICT = 4, GPUCORE_CONST_VOLATILE = 3 };
+
+/* What sets a type apart from the plain one of its kind, which it is to every target: an enum, `long long` beside
+ * `long`, `signed char` beside `char`, or the type of nullptr. */
+typedef struct gpucore_distinction {
+    const char *name;
+    gpucore_scope *enumerators;
+    const struct gpucore_lang_type *underlying; /* of an enum */
+    int is_scoped, is_fixed;
+} gpucore_distinction;
 
 typedef struct gpucore_lang_type {
     gpucore_type_kind kind;
@@ -41,6 +51,8 @@ typedef struct gpucore_lang_type {
     size_t length;                        /* of an array; 0 if not given */
     struct gpucore_record *record;
     int depth; /* of the types nested in it */
+    const gpucore_distinction *distinction;
+    const gpucore_node *placeholder; /* in a pattern: stands for this type, or for this array's length */
 } gpucore_lang_type;
 
 typedef struct gpucore_field {
@@ -50,17 +62,28 @@ typedef struct gpucore_field {
     int position;
     const gpucore_token *default_value;
     int needs_construction; /* or has a default value */
+    int is_reference;       /* and `type` is the pointer that holds it */
+    const gpucore_lang_type *owner;
     const char *printed;
 } gpucore_field;
 
 typedef struct gpucore_record {
     const char *name;
-    gpucore_lang_list fields;
-    gpucore_scope *scope;
+    gpucore_lang_list fields; /* the first is the base, unless that takes no room */
+    const gpucore_lang_type *base;
+    const gpucore_field *base_field;
+    gpucore_scope *scope, *friends;
     int is_vector, holds_pointer, holds_opaque;
-    int has_constructors;
-    int needs_construction;               /* making one with no arguments runs code */
+    int is_base_of_pointers; /* a struct derived from it holds pointers */
+    int has_constructors, inherits_constructors, has_plain_default_constructor;
+    int needs_construction; /* making one with no arguments runs code */
+    int is_pattern;         /* its template's arguments have placeholders, so it has no members */
+    int has_dependent_base; /* which a plain name does not look into */
+    int lends_padding;      /* C++ puts a derived struct's fields in the padding at its end */
+    size_t end_of_fields;
+    const gpucore_token *unlike_nvcc;     /* a member that nvcc lays out otherwise, so that the layout must not show */
     const gpucore_declaration *origin;    /* the template that this is an instance of */
+    gpucore_declaration *definition;      /* that template, or its specialisation */
     gpucore_lang_list template_arguments; /* of nodes */
     gpucore_node *native;                 /* an opaque type's spelling */
     const char *printed;
@@ -68,9 +91,13 @@ typedef struct gpucore_record {
 
 #define GPUCORE_CONSTRUCTOR_NAME "operator construct"
 #define GPUCORE_CONVERSION_NAME "operator cast"
+#define GPUCORE_NO_UNIONS "unions are not supported; use a bit cast such as __float_as_uint"
 #define GPUCORE_NO_FUNCTION_POINTERS "function pointers are not supported; use a template or a switch"
 
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_basic(gpucore_type_kind kind);
+/* `signed char`, `long long`, `unsigned long long` or `long double`. */
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_twin(gpucore_type_kind kind);
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_of_nullptr(gpucore_compiler *c);
 GPUCORE_INTERNAL const gpucore_lang_type *
 gpucore_type_derived(gpucore_compiler *c, gpucore_type_kind pointer_or_reference, const gpucore_lang_type *base);
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_array(gpucore_compiler *c, const gpucore_token *token,
@@ -80,6 +107,12 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_qualified(gpucore_compile
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_plain(gpucore_compiler *c, const gpucore_lang_type *type);
 /* Whether they are one type, but for their own qualifiers. */
 GPUCORE_INTERNAL int gpucore_type_same(const gpucore_lang_type *a, const gpucore_lang_type *b);
+/* Whether they are one type to the targets. */
+GPUCORE_INTERNAL int gpucore_type_alike(const gpucore_lang_type *a, const gpucore_lang_type *b);
+/* How many steps of inheritance lead from the type to `base`: 0 for itself, and -1 if none do. */
+GPUCORE_INTERNAL int gpucore_type_steps_to_base(const gpucore_lang_type *type, const gpucore_lang_type *base);
+/* Rejects a type whose layout is not the one that nvcc gives it. */
+GPUCORE_INTERNAL void gpucore_require_known_layout(gpucore_compiler *c, const gpucore_lang_type *type);
 GPUCORE_INTERNAL const gpucore_lang_type *
 gpucore_type_innermost(const gpucore_lang_type *type); /* of an array of any rank */
 GPUCORE_INTERNAL int gpucore_type_holds_pointer(const gpucore_lang_type *type);
@@ -109,6 +142,15 @@ static inline int gpucore_type_is_real(const gpucore_lang_type *type) {
 static inline int gpucore_type_is_arithmetic(const gpucore_lang_type *type) {
     return type->kind >= GPUCORE_TYPE_BOOL && type->kind <= GPUCORE_TYPE_DOUBLE;
 }
+static inline int gpucore_type_is_enum(const gpucore_lang_type *type) {
+    return type->distinction && type->distinction->enumerators;
+}
+static inline int gpucore_type_is_empty(const gpucore_lang_type *type) {
+    return type->kind == GPUCORE_TYPE_STRUCT && type->size && !type->record->fields.count;
+}
+static inline const gpucore_lang_type *gpucore_type_referent(const gpucore_lang_type *type) {
+    return type->kind == GPUCORE_TYPE_REFERENCE ? type->base : type;
+}
 static inline int gpucore_type_is_aggregate(const gpucore_lang_type *type) {
     return type->kind == GPUCORE_TYPE_ARRAY || type->kind == GPUCORE_TYPE_STRUCT;
 }
@@ -129,6 +171,14 @@ typedef struct gpucore_lang_region {
     int is_read_only; /* reached only through const __restrict__ parameters */
     struct gpucore_cell_pool *pool;
 } gpucore_lang_region;
+
+/* Where the pointers inside a value lead. For a pointer: its region, and one part for what it points to. For a struct:
+ * a part for each field, its bases' among them. An array's elements share one. Maps merge as regions do. */
+typedef struct gpucore_pointer_map {
+    struct gpucore_pointer_map *merged_into;
+    gpucore_lang_region *region;
+    gpucore_lang_list fields, parts;
+} gpucore_pointer_map;
 
 typedef enum gpucore_storage {
     GPUCORE_STORAGE_LOCAL,
@@ -152,6 +202,8 @@ struct gpucore_variable {
     gpucore_node *meaning; /* what its name stands for in `copy` */
     const gpucore_lang_function *copy;
     gpucore_lang_region *home, *target; /* where it lies; and where it leads, if it is a pointer */
+    gpucore_pointer_map *map;           /* of the pointers in it, or in what it points to */
+    int is_addressed;                   /* a pointer to it exists */
     int is_listed;                      /* among the program's shared or constant variables */
     int is_hoisted;                     /* used outside its function: at file scope in GLSL, else passed by address */
     int is_pooled;                      /* GLSL: lies in its home's pool */
@@ -193,8 +245,8 @@ struct gpucore_lang_function {
     const gpucore_lang_type *result;
     gpucore_lang_list parameters; /* of variables; a method's first is its object */
     int has_object, is_constexpr, is_being_defined;
-    int returns_copy;         /* in place of the const reference that was written */
-    gpucore_variable *object; /* `*this`: a method's first parameter, or the local that a constructor returns */
+    int needs_lvalue, needs_rvalue; /* a method marked & or && */
+    gpucore_variable *object;       /* `*this`: a method's first parameter, or the local that a constructor returns */
     int max_threads, min_blocks;
     const char *spelling; /* a built-in that the target has */
     unsigned traits;
@@ -203,11 +255,14 @@ struct gpucore_lang_function {
 
     /* For lower/. */
     gpucore_lang_list copies;
+    int gives_referent; /* a copy that returns the value, in place of a reference to it */
+    int is_open;        /* a copy that leaves it to its one caller where the result leads */
     int is_being_copied, takes_mask, is_linked;
     gpucore_lang_list patterns;    /* of a copy: per original parameter, the node that its argument must resemble */
     gpucore_lang_list temporaries; /* of variables */
     gpucore_lang_list captures;    /* the shared variables and the constants' pointer that it or its callees use */
     gpucore_lang_region *result_region;
+    gpucore_pointer_map *result_map;
     size_t tally; /* what the current pass has found of it */
     const char *printed;
 };
@@ -236,6 +291,7 @@ typedef enum gpucore_node_kind {
     GPUCORE_NODE_STRING,
     GPUCORE_NODE_TYPE_NAME,
     GPUCORE_NODE_FUNCTION_NAME,
+    GPUCORE_NODE_PLACEHOLDER, /* `bits` is the position of the template's parameter */
 
     GPUCORE_NODE_BLOCK,
     GPUCORE_NODE_DECLARE, /* initialiser or NULL */
@@ -322,6 +378,8 @@ struct gpucore_node {
     unsigned is_postfix : 1;    /* the commas that `place++` became */
     unsigned stays_in_row : 1;  /* an address that is never moved out of its innermost array */
     unsigned is_mere_value : 1; /* a cast or the like, which changed nothing */
+    unsigned is_literal : 1;
+    unsigned is_named_constant : 1; /* the value of a const variable, which C++ takes for that variable */
     union {
         uint64_t bits; /* an integer, extended to 64 bits */
         double real;
@@ -332,6 +390,7 @@ struct gpucore_node {
         const char *text;
     } as;
     gpucore_lang_region *region; /* of a pointer, from lower/ on */
+    gpucore_pointer_map *map;    /* of the pointers in it, or in what it points to */
 };
 
 /* Takes as many operands as the kind has, of which some may be NULL. */
@@ -366,6 +425,10 @@ GPUCORE_INTERNAL gpucore_node *gpucore_node_root(const gpucore_node *node);
 GPUCORE_INTERNAL int gpucore_node_is_place(const gpucore_node *node);
 static inline int gpucore_node_has_effects(const gpucore_node *node) {
     return (node->traits & GPUCORE_TRAIT_EFFECT) != 0;
+}
+/* Whether the node is a call that gives the address of what its function returns a reference to. */
+static inline int gpucore_returns_reference(const gpucore_node *node) {
+    return node->kind == GPUCORE_NODE_CALL && node->as.function->result->kind == GPUCORE_TYPE_REFERENCE;
 }
 GPUCORE_INTERNAL gpucore_node *gpucore_node_at(const gpucore_lang_list *list, int position);
 GPUCORE_INTERNAL gpucore_variable *gpucore_variable_at(const gpucore_lang_list *list, int position);

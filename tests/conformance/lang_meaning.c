@@ -20,7 +20,16 @@ int main(void) {
                               {"default_members", one, 0},
                               {"strings_fill_arrays", one, 0},
                               {"templates<3, float>", one, 0}};
+    const self_check classes[] = {{"specialisations", one, 0},
+                                  {"inheritance", one, 0},
+                                  {"pointers_in_structs", one, 0},
+                                  {"member_templates", one, 0}};
+    const self_check overloads[] = {{"distinct_types", one, 0},
+                                    {"overloads", one, 0},
+                                    {"references_are_no_copies", one, 0},
+                                    {"narrow_conversions", one, 0}};
     int status = run_self_checks("c.cu", c, sizeof c / sizeof *c);
-    int cpp_status = run_self_checks("cpp.cu", cpp, sizeof cpp / sizeof *cpp);
-    return status ? status : cpp_status;
+    status |= run_self_checks("cpp.cu", cpp, sizeof cpp / sizeof *cpp);
+    status |= run_self_checks("classes.cu", classes, sizeof classes / sizeof *classes);
+    return status | run_self_checks("overloads.cu", overloads, sizeof overloads / sizeof *overloads);
 }

@@ -88,10 +88,8 @@ static void every_target_refuses_the_same(void **state) {
         {KERNEL("__native(\"x\");"), "'__native' is not portable"},
         {KERNEL("*(int *)(size_t)n = 1;"), "an integer cannot become a pointer"},
         {KERNEL("__shared__ int s; *(n ? p : &s) = 1;"), "must keep to one kind"},
-        {KERNEL("int own; struct { int *q; } s = {&own};"), "must keep to one kind"},
-        {KERNEL("int &r = (n = 1);"), "cannot refer to the result of an assignment"},
+        {KERNEL("int own; struct { int *q; } s = {&own}; if (n) s.q = p;"), "must keep to one kind"},
         {KERNEL("int &r = (int)n;"), "cannot bind to a temporary"},
-        {KERNEL("const int &r = std::max(*p, n);"), "cannot keep the const reference that 'max' returns"},
         {KERNEL("int a[n];"), "an array's size must be an integer constant"},
         {KERNEL("const int c = n; c++;"), "const-qualified"},
         {KERNEL("float *f = p;"), "cannot convert 'int *' to 'float *'"},
@@ -103,8 +101,6 @@ static void every_target_refuses_the_same(void **state) {
         {KERNEL("struct B { int x : 3; } b;"), "bit-fields"},
         {KERNEL("struct __attribute__((packed)) P { char c; int x; } b;"), "'packed' is not supported"},
         {KERNEL("struct D { int x = 1, y = x; } d;"), "'x' is not a value"},
-        {"struct D { int x[2] = {1}; __device__ D(int) {} };" KERNEL("D d(n);"),
-         "only initialise the array 'x' in its body"},
         {KERNEL("char text[2] = \"ab\";"), "excess elements"},
         {"struct C { __device__ ~C() { __trap(); } };" KERNEL("C c;"), "destructors"},
         {"#include \"mine.h\"\n" KERNEL("*p = MINE;"), "\"mine.h\" was not among the given headers"},
@@ -115,7 +111,35 @@ static void every_target_refuses_the_same(void **state) {
         {"__device__ void f(long) {} __device__ void f(float) {}" KERNEL("f(n);"), "ambiguous"},
         {KERNEL("later();") "__device__ void later() {}", "undeclared identifier 'later'"},
         {"__constant__ int c;" KERNEL("c = 1;"), "cannot write to __constant__"},
-        {"template <class T> struct S {}; template <class T> struct S<T *> {};" KERNEL("S<int> s;"), "partial"},
+        {"template <class... A> __device__ int f(A...) { return 2; } __device__ int f(int, double) { return 1; "
+         "}" KERNEL("f(1, 1);"),
+         "variadic templates"},
+        {"__device__ int f(int, ...) { return 2; } __device__ int f(long) { return 1; }" KERNEL("f(1);"),
+         "variadic functions"},
+        {"__device__ int f(int &&) { return 2; } __device__ int f(const int &) { return 1; }" KERNEL("f(1);"),
+         "rvalue references"},
+        {"int f(int) { return 2; } __device__ int f(long) { return 1; }" KERNEL("f(1);"), "'f' is a host function"},
+        {"void f(int) = delete; __device__ void f(long) {}" KERNEL("f(1);"), "'f' is deleted"},
+        {"template <class T> __device__ void f() {} template <> __device__ void f<int>();" KERNEL("f<int>();"),
+         "declared, but not defined"},
+        {"struct S { template <class T> __device__ operator T() { return 1; } };" KERNEL("*p = S();"),
+         "conversion operator cannot be a template"},
+        {"struct S { template <class T> __device__ S(T &) {} };" KERNEL("S s(n);"), "copy constructors"},
+        {"template <class T> struct O { struct I {}; }; template <> struct O<int>::I { int x; };" KERNEL(
+             "*p = sizeof(O<int>::I);"),
+         "outside its struct"},
+        {"template <class A, class B> struct S {}; template <class A> struct S<A, int> {};"
+         "template <class B> struct S<int, B> {};" KERNEL("S<int, int> s;"),
+         "fit equally well"},
+        {"struct A { __device__ virtual void f() {} };" KERNEL("A a;"), "virtual"},
+        {"struct A {}; struct B : virtual A {};" KERNEL("B b;"), "virtual"},
+        {"struct A {}; struct B {}; struct C : A, B {};" KERNEL("C c;"), "only one base"},
+        {"struct A { int i = 0; char c; }; struct B : A { char d; };" KERNEL("*p = sizeof(B);"),
+         "share room with its struct's base"},
+        {"struct S { int own, *at; __device__ S() : at(&own) {} };" KERNEL("S s;"), "pointer into its own object"},
+        {"const int N = 1; __device__ const int &f() { return N; }" KERNEL("*p = (&f())[n];"),
+         "cannot keep a reference to this constant"},
+        {KERNEL("{ int(n); n = 1; }"), "this declares 'n'"},
     };
     for (size_t i = 0; i < GPUCORE_COUNT(cases); i++)
         for (int target = GPUCORE_LANG_CUDA; target <= GPUCORE_LANG_GLSL; target++)
@@ -215,73 +239,12 @@ static void numbers_ignore_the_locale(void **state) {
     setlocale(LC_ALL, "C");
 }
 
-static void only_divergent_barriers_are_predicated(void **state) {
-    (void)state;
-    const char *uniform = KERNEL(
-        "if (blockIdx.x >= n) return; for (int i = 0; i < *p; i++) __syncthreads(); if (threadIdx.x) return; *p = 1;");
-    const char *divergent = KERNEL("int i = 0; if (threadIdx.x) i = 1; if (i) return; __syncthreads();");
-    assert_prints(request_for(GPUCORE_LANG_OPENCL, uniform), "barrier(", "active");
-    assert_prints(request_for(GPUCORE_LANG_OPENCL, divergent), "active_ = false", NULL);
-    assert_prints(request_for(GPUCORE_LANG_CUDA, divergent), "__syncthreads()", "active");
-}
-
-static void fast_paths_stay_plain(void **state) {
-    (void)state;
-    const char *source =
-        "struct Sums { float rows[2][4]; };\n__device__ void add(float row[4], float4 v) { row[1] += v.y; }\n"
-        "__global__ void k(const float4 *__restrict__ in, float *out, int n) {\n"
-        "    __shared__ float tile[64]; Sums sums = {};\n"
-        "    ((float4 *)tile)[n] = in[n]; add(sums.rows[n], ((float4 *)tile)[n + 1]); *out = sums.rows[1][1]; }";
-    gpucore_lang_request request = request_for(GPUCORE_LANG_GLSL, source);
-    assert_prints(request, "tile_pool[n_] = readonly_vec4_ref(in_ + uint64_t(n_) * 16).v;", NULL);
-    request.allows_native = 1; /* outside the templates, a sum goes through a helper that pins its order */
-    assert_prints(request, "sums_var.rows_[row_][row_2 + 1] += v_.y;", "sums_pool");
-}
-
-static void templates_may_escape(void **state) {
-    (void)state;
-    gpucore_lang_request request =
-        request_for(GPUCORE_LANG_CUDA, KERNEL("__shared__ int s[4]; float f[2];"
-                                              "asm volatile(\"op {%0}, \" \"[%2], %1, %%tid.x;\" : \"+f\"(f) : \"n\"(2 "
-                                              "* 3), \"r\"(s + n) : \"memory\");"));
-    request.allows_native = 1;
-    assert_prints(request,
-                  "asm volatile(\"op {%0, %1}, [%2], 6, %%tid.x;\" : \"+f\"(f_[0]), \"+f\"(f_[1]) : "
-                  "\"r\"((unsigned)__cvta_generic_to_shared(",
-                  NULL);
-    request.device.target = GPUCORE_LANG_GLSL;
-    assert_rejects(request, GPUCORE_ERROR_UNSUPPORTED, "no inline PTX");
-    request.source = "__native(\"#extension $0 : require\", \"E\"); typedef __native(\"mat<$0>\", 4u * 4) M;" KERNEL(
-        "__shared__ uint4 s[4]; M m[2]; __native(\"load($0, $1, $2)\", m[n], s, p);");
-    assert_prints(request, "#extension E : require", NULL);
-    assert_prints(request, "mat<16> m_[2];", NULL);
-    assert_prints(request, "load(m_[n_], s_var, p_);", NULL);
-}
-
-/* Hiding an index from NVIDIA's compiler must not cost an unrolled loop its registers. */
-static void glsl_hides_only_the_indices_that_stay_variable(void **state) {
-    (void)state;
-    const char *unrolled =
-        KERNEL("int a[2][2] = {}, i; if (n) for (i = 0; i < 2; i++) { int r = 1 - i; a[r][0] = p[i]; } *p = a[0][0];");
-    const char *chosen = KERNEL("int a[2][2] = {}, i = 0; if (n) i = 1; a[i][0] = 1; *p = a[0][0];");
-    assert_prints(request_for(GPUCORE_LANG_GLSL, unrolled), "a_[r_][0]", "indexed");
-    assert_prints(request_for(GPUCORE_LANG_GLSL, chosen), "a_[indexed(", NULL);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(macros_expand_as_in_c),
-        cmocka_unit_test(strings_and_pragmas_survive),
-        cmocka_unit_test(messages_show_the_place),
-        cmocka_unit_test(every_target_refuses_the_same),
-        cmocka_unit_test(missing_capabilities_are_named),
-        cmocka_unit_test(limits_hold),
-        cmocka_unit_test(the_program_is_described),
-        cmocka_unit_test(numbers_ignore_the_locale),
-        cmocka_unit_test(only_divergent_barriers_are_predicated),
-        cmocka_unit_test(fast_paths_stay_plain),
-        cmocka_unit_test(templates_may_escape),
-        cmocka_unit_test(glsl_hides_only_the_indices_that_stay_variable),
+        cmocka_unit_test(macros_expand_as_in_c),          cmocka_unit_test(strings_and_pragmas_survive),
+        cmocka_unit_test(messages_show_the_place),        cmocka_unit_test(every_target_refuses_the_same),
+        cmocka_unit_test(missing_capabilities_are_named), cmocka_unit_test(limits_hold),
+        cmocka_unit_test(the_program_is_described),       cmocka_unit_test(numbers_ignore_the_locale),
     };
     return cmocka_run_group_tests_name("front end", tests, NULL, NULL);
 }

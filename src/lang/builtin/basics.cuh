@@ -33,16 +33,6 @@ struct dim3 {
 
 // Everything built in is also in std.
 namespace std {
-template <typename A, typename B> constexpr bool __same_type(A *, B *) { return false; }
-template <typename A> constexpr bool __same_type(A *, A *) { return true; }
-template <typename A, typename B> struct is_same { static constexpr bool value = __same_type((A *)0, (B *)0); };
-template <typename A, typename B> constexpr bool is_same_v = is_same<A, B>::value;
-template <bool VALUE> struct bool_constant {
-    static constexpr bool value = VALUE;
-    constexpr operator bool() const { return VALUE; }
-};
-typedef bool_constant<true> true_type;
-typedef bool_constant<false> false_type;
 template <typename T> struct numeric_limits {
     static constexpr bool is_integer = T(0.5f) == 0, is_signed = T(-1) < 0;
     static constexpr T max() {

@@ -2,13 +2,13 @@
 #include "src/lang/check/check.h"
 #include "src/lang/parse/parse.h"
 
-enum { GPUCORE_MAX_EVALUATION_STEPS = 200000 };
+enum { GPUCORE_MAX_EVALUATION_STEPS = 200000, GPUCORE_MAX_EVALUATED_PARTS = 256 };
 
 /* ---- Folding one operation ---- */
 
 /* As a GPU converts: towards zero and saturating, with NaN as 0. */
 static uint64_t gpucore_saturate(double value, const gpucore_lang_type *type) {
-    int is_signed = gpucore_type_is_signed(type) || type->size < 4;
+    int is_signed = gpucore_type_is_signed(type);
     uint64_t half_range = (uint64_t)1 << (type->size == 8 ? 63 : 31);
     if (value != value) return 0;
     if (!is_signed) return value <= 0 ? 0 : value >= 2.0 * (double)half_range ? 2 * half_range - 1 : (uint64_t)value;
@@ -170,6 +170,9 @@ static gpucore_flow gpucore_run_statement(gpucore_compiler *c, gpucore_frame *fr
         if (node->as.variable->type->kind == GPUCORE_TYPE_REFERENCE) return GPUCORE_FLOW_NOT_CONSTANT;
         if (node->operands[0] && !(value = gpucore_evaluate_in(c, frame, node->operands[0])))
             return GPUCORE_FLOW_NOT_CONSTANT;
+        if (!value && gpucore_type_is_aggregate(node->as.variable->type) &&
+            !gpucore_type_holds_opaque(node->as.variable->type))
+            value = gpucore_node_zero(c, node->token, node->as.variable->type);
         gpucore_frame_set(c, frame, node->as.variable, value);
         return GPUCORE_FLOW_ON;
     case GPUCORE_NODE_IF:
@@ -204,7 +207,8 @@ static gpucore_node *gpucore_evaluate_call(gpucore_compiler *c, const gpucore_no
     memset(&frame, 0, sizeof frame);
     for (int i = 0; i < call->count; i++) {
         const gpucore_variable *parameter = gpucore_variable_at(&function->parameters, i);
-        if (parameter->type->kind == GPUCORE_TYPE_REFERENCE && !(parameter->type->base->qualifiers & GPUCORE_CONST))
+        if (parameter->type->kind == GPUCORE_TYPE_REFERENCE && !(parameter->type->base->qualifiers & GPUCORE_CONST) &&
+            !gpucore_type_is_empty(parameter->type->base))
             return NULL;
         gpucore_frame_set(c, &frame, parameter, call->operands[i]);
     }
@@ -219,13 +223,39 @@ static gpucore_node *gpucore_evaluate_part(gpucore_compiler *c, const gpucore_no
                                              : gpucore_node_zero(c, node->token, node->type);
 }
 
+/* Stores a value in one of the frame's variables, or in a part of one, and says whether it could. */
+static int gpucore_store(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *place, gpucore_node *value) {
+    if (place->kind == GPUCORE_NODE_VARIABLE) {
+        const gpucore_variable *variable = place->as.variable;
+        if (variable->type->kind == GPUCORE_TYPE_REFERENCE ||
+            (!variable->is_temporary && gpucore_frame_find(c, frame, variable) < 0))
+            return 0;
+        gpucore_frame_set(c, frame, variable, value);
+        return 1;
+    }
+    if ((place->kind != GPUCORE_NODE_MEMBER && place->kind != GPUCORE_NODE_INDEX) || gpucore_node_has_effects(place))
+        return 0;
+    const gpucore_node *whole = gpucore_evaluate_in(c, frame, place->operands[0]);
+    const gpucore_node *index =
+        place->kind == GPUCORE_NODE_INDEX ? gpucore_evaluate_in(c, frame, place->operands[1]) : NULL;
+    if (!whole || (place->kind == GPUCORE_NODE_INDEX && !index)) return 0;
+    uint64_t position = index ? index->as.bits : (uint64_t)place->as.field->position;
+    if (position >= gpucore_type_part_count(whole->type) || position >= GPUCORE_MAX_EVALUATED_PARTS) return 0;
+
+    gpucore_lang_list parts = {NULL, 0, 0};
+    for (size_t i = 0; i <= position || i < (size_t)whole->count; i++)
+        gpucore_list_add(c, &parts,
+                         i == position ? value
+                         : i < (size_t)whole->count
+                             ? whole->operands[i]
+                             : gpucore_node_zero(c, place->token, gpucore_type_part(whole->type, i, NULL)));
+    return gpucore_store(c, frame, place->operands[0],
+                         gpucore_node_of_list(c, GPUCORE_NODE_AGGREGATE, place->token, whole->type, &parts));
+}
+
 static gpucore_node *gpucore_evaluate_assignment(gpucore_compiler *c, gpucore_frame *frame, const gpucore_node *node) {
-    if (!frame || node->operands[0]->kind != GPUCORE_NODE_VARIABLE) return NULL;
-    const gpucore_variable *variable = node->operands[0]->as.variable;
-    if (!variable->is_temporary && gpucore_frame_find(c, frame, variable) < 0) return NULL;
-    gpucore_node *value = gpucore_evaluate_in(c, frame, node->operands[1]);
-    gpucore_frame_set(c, frame, variable, value);
-    return value;
+    gpucore_node *value = frame ? gpucore_evaluate_in(c, frame, node->operands[1]) : NULL;
+    return value && gpucore_store(c, frame, node->operands[0], value) ? value : NULL;
 }
 
 static gpucore_node *gpucore_evaluate_operation(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node) {
@@ -252,12 +282,19 @@ static gpucore_node *gpucore_evaluate_operation(gpucore_compiler *c, gpucore_fra
 
 static gpucore_node *gpucore_evaluate_in(gpucore_compiler *c, gpucore_frame *frame, gpucore_node *node) {
     if (node->kind == GPUCORE_NODE_CONSTANT) return node;
+    if (gpucore_type_is_empty(node->type) && !gpucore_node_has_effects(node))
+        return gpucore_node_zero(c, node->token, node->type);
+    if (node->kind == GPUCORE_NODE_DEREFERENCE) {
+        gpucore_node *call = node->operands[0];
+        return gpucore_returns_reference(call) ? gpucore_evaluate_operation(c, frame, call) : NULL;
+    }
     if (node->kind == GPUCORE_NODE_VARIABLE) {
         int position = gpucore_frame_find(c, frame, node->as.variable);
         if (position >= 0) return gpucore_node_at(&frame->values, position);
         return node->as.variable->type->qualifiers == GPUCORE_CONST ? node->as.variable->value : NULL;
     }
-    if (node->kind > GPUCORE_NODE_AGGREGATE || (node->kind == GPUCORE_NODE_CALL && !node->as.function->is_constexpr))
+    if (node->kind > GPUCORE_NODE_AGGREGATE ||
+        (node->kind == GPUCORE_NODE_CALL && (!node->as.function->is_constexpr || gpucore_returns_reference(node))))
         return NULL;
     gpucore_nest(c, node->token, 1);
     gpucore_node *value = node->kind == GPUCORE_NODE_ASSIGN ? gpucore_evaluate_assignment(c, frame, node)
@@ -274,6 +311,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_evaluate(gpucore_compiler *c, gpucore_nod
 }
 
 GPUCORE_INTERNAL int64_t gpucore_evaluate_integer(gpucore_compiler *c, gpucore_node *node, const char *what) {
+    node = gpucore_check_own_conversion(c, node, NULL, 0);
     const gpucore_node *value = gpucore_type_is_integer(node->type) ? gpucore_evaluate(c, node) : NULL;
     if (!value) gpucore_reject(c, node->token, "%s must be an integer constant", what);
     return (int64_t)value->as.bits;

@@ -22,7 +22,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_unary(gpucore_compiler *c, const gp
     if (call) return call;
     if (op == GPUCORE_OPERATOR_NOT) return gpucore_fold(c, gpucore_node_not(c, gpucore_check_condition(c, operand)));
 
-    operand = gpucore_check_value(c, operand);
+    operand = gpucore_check_operand(c, operand);
     if (op == GPUCORE_OPERATOR_COMPLEMENT ? !gpucore_type_is_integer(operand->type)
                                           : !gpucore_type_is_arithmetic(operand->type))
         gpucore_reject(c, token, "invalid argument type '%s' to unary expression",
@@ -55,13 +55,20 @@ static gpucore_node *gpucore_advance(gpucore_compiler *c, const gpucore_token *t
     return gpucore_node_new(c, GPUCORE_NODE_ADVANCE, token, gpucore_type_plain(c, pointer->type), pointer, count, NULL);
 }
 
+static int gpucore_is_untyped_null(const gpucore_node *node) {
+    return node->type->base ? node->type->distinction != NULL : gpucore_node_is_null(node);
+}
+
 /* The type that two pointers, or a pointer and a null, are compared or chosen in. */
 static const gpucore_lang_type *gpucore_common_pointer(gpucore_compiler *c, const gpucore_token *token,
                                                        const gpucore_node *a, const gpucore_node *b) {
-    if (gpucore_node_is_null(a) && b->type->kind == GPUCORE_TYPE_POINTER) return gpucore_type_plain(c, b->type);
-    if (gpucore_node_is_null(b) && a->type->kind == GPUCORE_TYPE_POINTER) return gpucore_type_plain(c, a->type);
+    if (gpucore_is_untyped_null(a) && b->type->kind == GPUCORE_TYPE_POINTER) return gpucore_type_plain(c, b->type);
+    if (gpucore_is_untyped_null(b) && a->type->kind == GPUCORE_TYPE_POINTER) return gpucore_type_plain(c, a->type);
     if (a->type->kind != b->type->kind) gpucore_reject_operands(c, token, a, b);
-    const gpucore_lang_type *base = a->type->base->kind == GPUCORE_TYPE_VOID ? a->type->base : b->type->base;
+    const gpucore_lang_type *base =
+        a->type->base->kind == GPUCORE_TYPE_VOID || gpucore_type_steps_to_base(b->type->base, a->type->base) > 0
+            ? a->type->base
+            : b->type->base;
     return gpucore_type_derived(c, GPUCORE_TYPE_POINTER,
                                 gpucore_type_qualified(c, base, a->type->base->qualifiers | b->type->base->qualifiers));
 }
@@ -97,7 +104,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_address(gpucore_compiler *c, const 
 
 GPUCORE_INTERNAL gpucore_node *gpucore_check_dereference(gpucore_compiler *c, const gpucore_token *token,
                                                          gpucore_node *pointer) {
-    pointer = gpucore_check_value(c, pointer);
+    pointer = gpucore_check_operand(c, pointer);
     if (pointer->type->kind != GPUCORE_TYPE_POINTER)
         gpucore_reject(c, token, "indirection requires a pointer operand ('%s' is invalid)",
                        gpucore_type_describe(c, pointer->type));
@@ -109,6 +116,8 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_index(gpucore_compiler *c, const gp
                                                    gpucore_node *index) {
     gpucore_node *call = gpucore_check_overloaded(c, token, "[]", base, index);
     if (call) return call;
+    if (base->type->record) base = gpucore_check_operand(c, base);
+    if (index->type->record) index = gpucore_check_operand(c, index);
     if (!base->type->base && index->type->base) return gpucore_check_index(c, token, index, base);
     if (!base->type->base)
         gpucore_reject(c, token, "subscripted value of type '%s' is not an array or a pointer",
@@ -123,19 +132,28 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_index(gpucore_compiler *c, const gp
     return gpucore_node_new(c, GPUCORE_NODE_INDEX, token, base->type->base, base, index, NULL);
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_member(gpucore_compiler *c, const gpucore_token *token,
-                                                    gpucore_node *object, const gpucore_field *field) {
+GPUCORE_INTERNAL gpucore_node *gpucore_field_of(gpucore_compiler *c, const gpucore_token *token, gpucore_node *object,
+                                                const gpucore_field *field) {
     if (object->kind == GPUCORE_NODE_AGGREGATE && !gpucore_node_has_effects(object) &&
         field->position < object->count && gpucore_type_is_arithmetic(field->type)) {
         gpucore_node *part = gpucore_node_copy(c, object->operands[field->position]);
         part->token = token;
         return gpucore_mere_value(c, part);
     }
-    gpucore_node *node =
-        gpucore_node_new(c, GPUCORE_NODE_MEMBER, token,
-                         gpucore_type_qualified(c, field->type, object->type->qualifiers), object, NULL, NULL);
+    gpucore_node *node = gpucore_node_new(
+        c, GPUCORE_NODE_MEMBER, token,
+        gpucore_type_qualified(c, field->type, object->type->qualifiers & GPUCORE_CONST_VOLATILE), object, NULL, NULL);
     node->as.field = field;
     return node;
+}
+
+GPUCORE_INTERNAL gpucore_node *gpucore_check_member(gpucore_compiler *c, const gpucore_token *token,
+                                                    gpucore_node *object, const gpucore_field *field) {
+    if (gpucore_type_steps_to_base(object->type, field->owner) < 0)
+        gpucore_reject(c, token, "no member named '%s' in '%s'", field->name->text,
+                       gpucore_type_describe(c, object->type));
+    gpucore_node *member = gpucore_field_of(c, token, gpucore_base_value(c, object, field->owner), field);
+    return field->is_reference ? gpucore_check_dereference(c, token, member) : member;
 }
 
 /* ---- Two and three operands ---- */
@@ -148,8 +166,8 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_binary(gpucore_compiler *c, const g
         a = gpucore_check_condition(c, a);
         return gpucore_fold(c, gpucore_node_binary(c, token, op, a, gpucore_check_condition(c, b)));
     }
-    a = gpucore_check_value(c, a);
-    b = gpucore_check_value(c, b);
+    a = gpucore_check_operand(c, a);
+    b = gpucore_check_operand(c, b);
     if (a->type->kind == GPUCORE_TYPE_POINTER || b->type->kind == GPUCORE_TYPE_POINTER)
         return gpucore_pointer_binary(c, token, op, a, b);
 
@@ -171,9 +189,24 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_binary(gpucore_compiler *c, const g
     return gpucore_operator_compares(op) ? node : gpucore_check_convert(c, node, type);
 }
 
+/* A choice between two lvalues of one type is an lvalue, with the qualifiers of both. */
+static gpucore_node *gpucore_select_object(gpucore_compiler *c, const gpucore_token *token, gpucore_node *condition,
+                                           gpucore_node *a, gpucore_node *b) {
+    if (condition->kind == GPUCORE_NODE_CONSTANT && a->type->qualifiers == b->type->qualifiers)
+        return condition->as.bits ? a : b;
+    gpucore_node *node = gpucore_node_new(c, GPUCORE_NODE_SELECT, token,
+                                          gpucore_type_qualified(c, a->type, b->type->qualifiers), condition, a, b);
+    return a->type->kind == GPUCORE_TYPE_ARRAY ? gpucore_place_of_object(c, node) : node;
+}
+
 GPUCORE_INTERNAL gpucore_node *gpucore_check_select(gpucore_compiler *c, const gpucore_token *token,
                                                     gpucore_node *condition, gpucore_node *a, gpucore_node *b) {
     condition = gpucore_check_condition(c, condition);
+    if (gpucore_names_object(a) && gpucore_names_object(b)) {
+        if (gpucore_type_steps_to_base(a->type, b->type) > 0) a = gpucore_base_object(c, a, b->type);
+        if (gpucore_type_steps_to_base(b->type, a->type) > 0) b = gpucore_base_object(c, b, a->type);
+        if (gpucore_type_same(a->type, b->type)) return gpucore_select_object(c, token, condition, a, b);
+    }
     a = gpucore_check_value(c, a);
     b = gpucore_check_value(c, b);
     const gpucore_lang_type *type = gpucore_type_plain(c, a->type);
@@ -182,6 +215,9 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_select(gpucore_compiler *c, const g
             type = gpucore_common_pointer(c, token, a, b);
         else if (gpucore_type_is_arithmetic(a->type) && gpucore_type_is_arithmetic(b->type))
             type = gpucore_type_common(a->type, b->type);
+        else if (gpucore_fits(c, a, b->type, GPUCORE_FIT_BY_FUNCTION) !=
+                 gpucore_fits(c, b, a->type, GPUCORE_FIT_BY_FUNCTION))
+            type = gpucore_type_plain(c, gpucore_fits(c, a, b->type, GPUCORE_FIT_BY_FUNCTION) ? b->type : a->type);
         else
             gpucore_reject(c, token, "incompatible operand types ('%s' and '%s')", gpucore_type_describe(c, a->type),
                            gpucore_type_describe(c, b->type));
@@ -196,27 +232,19 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_select(gpucore_compiler *c, const g
             type);
     }
     gpucore_node *node = gpucore_node_new(c, GPUCORE_NODE_SELECT, token, type, condition, a, b);
-    if (condition->kind != GPUCORE_NODE_CONSTANT || gpucore_names_object(node)) return gpucore_fold(c, node);
     return gpucore_mere_value(c, gpucore_fold(c, node));
 }
 
 /* `a` may be NULL. */
 GPUCORE_INTERNAL gpucore_node *gpucore_check_comma(gpucore_compiler *c, gpucore_node *a, gpucore_node *b) {
     if (!a || !gpucore_node_has_effects(a)) return b;
-    b = gpucore_check_value(c, b);
-    return gpucore_node_new(c, GPUCORE_NODE_COMMA, a->token, gpucore_type_plain(c, b->type),
-                            gpucore_check_discard(c, a), b, NULL);
+    if (!gpucore_names_object(b)) b = gpucore_check_value(c, b);
+    gpucore_node *node = gpucore_node_new(c, GPUCORE_NODE_COMMA, a->token, gpucore_type_of_expression(c, b),
+                                          gpucore_check_discard(c, a), b, NULL);
+    return b->type->kind == GPUCORE_TYPE_ARRAY ? gpucore_place_of_object(c, node) : node;
 }
 
 /* ---- Assignments ---- */
-
-static gpucore_node *gpucore_temporary_for(gpucore_compiler *c, const gpucore_node *value) {
-    if (!c->at.function) gpucore_reject(c, value->token, "an assignment must stand in a function");
-    gpucore_variable *variable =
-        gpucore_variable_new(c, value->token, gpucore_intern(c, "kept"), gpucore_type_plain(c, value->type));
-    variable->is_temporary = variable->is_changed = 1;
-    return gpucore_node_variable(c, value->token, variable);
-}
 
 /* Adds the value's computation to `before`, and returns what holds it. */
 static gpucore_node *gpucore_keep(gpucore_compiler *c, gpucore_node *value, gpucore_node **before) {
@@ -239,23 +267,29 @@ static gpucore_node *gpucore_keep_place(gpucore_compiler *c, gpucore_node *place
     return gpucore_node_update(c, place);
 }
 
-static void gpucore_require_assignable(gpucore_compiler *c, const gpucore_token *token, gpucore_node *place) {
-    if (!gpucore_node_is_place(place) || place->type->kind == GPUCORE_TYPE_ARRAY)
-        gpucore_reject(c, token, "expression is not assignable");
+/* Returns the place that it names. */
+static gpucore_node *gpucore_assignable(gpucore_compiler *c, const gpucore_token *token, gpucore_node *place) {
+    if (gpucore_names_object(place) && !(place->type->qualifiers & GPUCORE_CONST))
+        place = gpucore_place_of_object(c, place);
     if (place->type->qualifiers & GPUCORE_CONST)
         gpucore_reject(c, token, "cannot assign to a value of const-qualified type '%s'",
                        gpucore_type_describe(c, place->type));
+    if (!gpucore_names_object(place) || place->type->kind == GPUCORE_TYPE_ARRAY)
+        gpucore_reject(c, token, "expression is not assignable");
     const gpucore_node *root = gpucore_node_root(place);
     if (root->kind == GPUCORE_NODE_VARIABLE && root->as.variable->storage == GPUCORE_STORAGE_CONSTANT)
         gpucore_reject(c, token, "a kernel cannot write to __constant__ memory");
     gpucore_check_may_change(place);
+    return place;
 }
 
 /* C++ computes the right side first. The targets don't all, so where it could matter it is kept in a temporary. */
 GPUCORE_INTERNAL gpucore_node *gpucore_check_assign(gpucore_compiler *c, const gpucore_token *token,
                                                     gpucore_node *place, gpucore_node *value) {
-    gpucore_require_assignable(c, token, place);
+    place = gpucore_assignable(c, token, place);
     value = gpucore_check_convert(c, value, place->type);
+    if (gpucore_type_is_empty(place->type))
+        return gpucore_check_comma(c, value, place); /* as a base, it has no byte of its own */
     gpucore_node *before = NULL;
     if (place->writes || (value->writes && (place->kind != GPUCORE_NODE_VARIABLE || value->kind != GPUCORE_NODE_CALL)))
         value = gpucore_keep(c, value, &before);
@@ -277,8 +311,8 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_update(gpucore_compiler *c, const g
                                                     gpucore_operator op, gpucore_node *place, gpucore_node *value) {
     gpucore_node *call = gpucore_check_overloaded(c, token, token->name->text, place, value);
     if (call) return call;
-    gpucore_require_assignable(c, token, place);
-    value = gpucore_check_value(c, value);
+    place = gpucore_assignable(c, token, place);
+    value = place->type->record ? gpucore_check_value(c, value) : gpucore_check_operand(c, value);
     if (value->type->kind == GPUCORE_TYPE_VOID) gpucore_reject_operands(c, token, place, value);
     gpucore_node *before = NULL;
     if (value->writes || place->writes) value = gpucore_keep(c, value, &before);
@@ -290,10 +324,13 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_increment(gpucore_compiler *c, cons
                                                        gpucore_node *place, int is_postfix) {
     gpucore_operator op = gpucore_token_is(token, "++") ? GPUCORE_OPERATOR_ADD : GPUCORE_OPERATOR_SUBTRACT;
     gpucore_node *one = gpucore_node_integer(c, token, gpucore_type_basic(GPUCORE_TYPE_INT), 1), *before = NULL;
+    gpucore_node *call = gpucore_check_overloaded(c, token, token->name->text, place,
+                                                  is_postfix ? gpucore_node_zero(c, token, one->type) : NULL);
+    if (call) return call;
     if (place->type->record)
         gpucore_reject(c, token, "cannot increment or decrement a value of type '%s'",
                        gpucore_type_describe(c, place->type));
-    gpucore_require_assignable(c, token, place);
+    place = gpucore_assignable(c, token, place);
     place = gpucore_keep_place(c, place, &before);
     gpucore_node *result = gpucore_updated(c, token, op, place, place, one);
     if (is_postfix) {

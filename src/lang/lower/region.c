@@ -25,9 +25,7 @@ GPUCORE_INTERNAL void gpucore_region_merge(gpucore_compiler *c, const gpucore_to
     }
     if (b->space != GPUCORE_SPACE_UNKNOWN && b->space != a->space)
         gpucore_reject(c, token,
-                       "this pointer may lead to %s or to %s memory, but must keep to one kind (and to global memory, "
-                       "if it is in a "
-                       "struct or an array, or is passed by reference); use a pointer for each",
+                       "this pointer may lead to %s or to %s memory, but must keep to one kind; use a pointer for each",
                        names[a->space], names[b->space]);
     if (b->space != GPUCORE_SPACE_UNKNOWN) a->is_read_only &= b->is_read_only;
     b->merged_into = a;

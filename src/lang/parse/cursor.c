@@ -1,5 +1,6 @@
 /* Keywords, and moving through the tokens. */
 #include "src/lang/parse/parse.h"
+#include "src/lang/scan/scan.h"
 
 static void gpucore_install_words(gpucore_compiler *c, gpucore_keyword_kind kind, unsigned value, const char *words,
                                   const char *refusal) {
@@ -44,8 +45,10 @@ GPUCORE_INTERNAL void gpucore_install_keywords(gpucore_compiler *c) {
         {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_CONSTANT, "__constant__"},
         {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_DEVICE, "__device__ __managed__"},
         {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_GLOBAL, "__global__"},
+        {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_EXPLICIT, "explicit"},
+        {GPUCORE_KEYWORD_FLAG, GPUCORE_FLAG_FRIEND, "friend"},
         {GPUCORE_KEYWORD_FLAG, 0,
-         "inline explicit __inline __inline__ __forceinline__ __noinline__ __host__ register __grid_constant__"},
+         "inline __inline __inline__ __forceinline__ __noinline__ __host__ register __grid_constant__"},
         {GPUCORE_KEYWORD_ATTRIBUTE, 0,
          "__attribute__ __declspec __align__ alignas __launch_bounds__ __maxnreg__ __spelled __traits"},
         {GPUCORE_KEYWORD_TAG, 0, "struct class enum union typename decltype __native"},
@@ -56,8 +59,9 @@ GPUCORE_INTERNAL void gpucore_install_keywords(gpucore_compiler *c) {
     static const char *const refusals[][2] = {
         {"goto", "'goto' is not supported; use break, continue or a flag"},
         {"new delete", "kernels cannot allocate memory; pass a buffer instead"},
+        {"mutable", "'mutable' is not supported; drop the const from the methods that change this member"},
         {"try throw catch", "exceptions are not supported"},
-        {"virtual friend dynamic_cast typeid", "classes are not supported; use a plain struct"}};
+        {"virtual dynamic_cast typeid", "virtual functions and bases are not supported; use a template or a switch"}};
     for (size_t i = 0; i < GPUCORE_COUNT(keywords); i++)
         gpucore_install_words(c, keywords[i].kind, keywords[i].value, keywords[i].words, NULL);
     for (size_t i = 0; i < GPUCORE_COUNT(refusals); i++)
@@ -65,6 +69,7 @@ GPUCORE_INTERNAL void gpucore_install_keywords(gpucore_compiler *c) {
 }
 
 GPUCORE_INTERNAL const gpucore_token *gpucore_take(gpucore_compiler *c) {
+    if (c->at.token->doubt) gpucore_reject_doubtful(c, c->at.token);
     gpucore_spend(c, 1);
     return c->at.token->kind == GPUCORE_TOKEN_END ? c->at.token : c->at.token++;
 }
@@ -102,9 +107,41 @@ GPUCORE_INTERNAL gpucore_cursor gpucore_go_to(gpucore_compiler *c, const gpucore
     return left;
 }
 
+GPUCORE_INTERNAL gpucore_cursor gpucore_go_on_to(gpucore_compiler *c, const gpucore_token *token,
+                                                 gpucore_scope *scope) {
+    gpucore_cursor left = gpucore_go_to(c, token, scope);
+    c->at.in_pattern = left.in_pattern;
+    c->at.substitution = left.substitution;
+    return left;
+}
+
 GPUCORE_INTERNAL void gpucore_come_back(gpucore_compiler *c, const gpucore_cursor *cursor) {
     gpucore_nest(c, c->at.token, -4);
     c->at = *cursor;
+}
+
+static int gpucore_run_substitution(gpucore_compiler *c, void (*job)(gpucore_compiler *, void *), void *context) {
+    jmp_buf failure;
+    if (setjmp(failure)) return 0;
+    c->at.substitution = &failure;
+    job(c, context);
+    c->at.substitution = NULL;
+    return 1;
+}
+
+GPUCORE_INTERNAL int gpucore_try_substitution(gpucore_compiler *c, void (*job)(gpucore_compiler *, void *),
+                                              void *context) {
+    gpucore_cursor cursor = c->at;
+    int nesting = c->nesting;
+    c->at.in_pattern = 0;
+    int fits = gpucore_run_substitution(c, job, context);
+    c->at = cursor;
+    c->nesting = nesting;
+    return fits;
+}
+
+GPUCORE_INTERNAL void gpucore_fail_substitution(gpucore_compiler *c) {
+    if (c->at.substitution) longjmp(*c->at.substitution, 1);
 }
 
 static int gpucore_token_ends_list(const gpucore_token *token) {
@@ -126,6 +163,19 @@ GPUCORE_INTERNAL const gpucore_token *gpucore_skip_item(gpucore_compiler *c, con
            !(c->at.in_template_arguments && gpucore_token_is(token, ">"))) {
         gpucore_spend(c, 1);
         token = gpucore_token_is(token, "<") ? gpucore_skip_angles(c, token) : token + token->span + 1;
+    }
+    return token;
+}
+
+GPUCORE_INTERNAL const gpucore_token *gpucore_skip_name(gpucore_compiler *c, const gpucore_token *name) {
+    return gpucore_token_is(name + 1, "<") ? gpucore_skip_angles(c, name + 1) : name + 1;
+}
+
+GPUCORE_INTERNAL const gpucore_token *gpucore_skip_qualifier(gpucore_compiler *c, const gpucore_token *token) {
+    for (token += gpucore_token_is(token, "::"); gpucore_token_is_name(token);) {
+        const gpucore_token *after = gpucore_skip_name(c, token);
+        if (!gpucore_token_is(after, "::")) break;
+        token = after + 1 + gpucore_token_is(after + 1, "template");
     }
     return token;
 }

@@ -21,7 +21,7 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_deduce_auto(gpucore_compiler *
     if (core->kind != GPUCORE_TYPE_AUTO) return declared;
     if (declared->kind == GPUCORE_TYPE_REFERENCE && declared->base == core)
         return gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE,
-                                    gpucore_type_qualified(c, value->type, core->qualifiers));
+                                    gpucore_type_qualified(c, gpucore_type_of_expression(c, value), core->qualifiers));
 
     const gpucore_lang_type *type = gpucore_type_plain(c, gpucore_check_value(c, value)->type);
     if (declared != core) {
@@ -46,7 +46,9 @@ static gpucore_node *gpucore_parse_letters(gpucore_compiler *c) {
 /* NULL if the variable starts undefined. */
 static gpucore_node *gpucore_parse_initialiser(gpucore_compiler *c, const gpucore_token *name,
                                                const gpucore_lang_type *type, unsigned flags) {
-    if (type->kind == GPUCORE_TYPE_STRUCT && gpucore_sees(c, "(")) return gpucore_parse_construction(c, name, type);
+    int is_direct = type->kind != GPUCORE_TYPE_REFERENCE && type->size &&
+                    (gpucore_sees(c, "(") || (gpucore_sees(c, "{") && !gpucore_type_is_aggregate(type)));
+    if (is_direct) return gpucore_parse_construction(c, name, type);
     if (gpucore_sees(c, "{") || gpucore_accept(c, "=")) {
         int holds_text = type->kind == GPUCORE_TYPE_ARRAY &&
                          (type->base->kind == GPUCORE_TYPE_CHAR || type->base->kind == GPUCORE_TYPE_UCHAR);
@@ -79,8 +81,7 @@ static gpucore_node *gpucore_dynamic_shared_view(gpucore_compiler *c, const gpuc
 }
 
 static void gpucore_require_storable(gpucore_compiler *c, const gpucore_variable *variable) {
-    const gpucore_lang_type *type =
-        variable->type->kind == GPUCORE_TYPE_REFERENCE ? variable->type->base : variable->type;
+    const gpucore_lang_type *type = gpucore_type_referent(variable->type);
     if (type->kind == GPUCORE_TYPE_FUNCTION) gpucore_reject(c, variable->token, GPUCORE_NO_FUNCTION_POINTERS);
     if (!type->size)
         gpucore_reject(c, variable->token, "variable has incomplete type '%s'", gpucore_type_describe(c, type));
@@ -107,6 +108,7 @@ static gpucore_node *gpucore_define_lasting(gpucore_compiler *c, gpucore_variabl
     if (initialiser ? !variable->value : !(flags & GPUCORE_FLAG_CONSTANT))
         gpucore_reject(c, variable->token, "'%s' needs a constant initialiser", name);
     variable->storage = GPUCORE_STORAGE_CONSTANT;
+    if (flags & GPUCORE_FLAG_CONSTANT) gpucore_require_known_layout(c, variable->type);
     gpucore_require_storable(c, variable);
     return gpucore_node_variable(c, variable->token, variable);
 }
@@ -123,8 +125,13 @@ static gpucore_node *gpucore_define_variable(gpucore_compiler *c, gpucore_variab
     }
     int is_const = (variable->type->qualifiers & (GPUCORE_CONST | GPUCORE_VOLATILE)) == GPUCORE_CONST;
     if (initialiser && (is_const || flags & GPUCORE_FLAG_CONSTANT)) variable->value = gpucore_evaluate(c, initialiser);
-    if (is_const && variable->value && gpucore_type_is_arithmetic(variable->type) && !(flags & GPUCORE_FLAG_CONSTANT))
-        return variable->value;
+    if (is_const && variable->value && gpucore_type_is_arithmetic(variable->type) && !(flags & GPUCORE_FLAG_CONSTANT)) {
+        gpucore_node *constant = gpucore_node_copy(c, variable->value);
+        constant->type = variable->type;
+        constant->is_named_constant = 1;
+        constant->is_mere_value = constant->is_literal = 0;
+        return constant;
+    }
     if (!statements || flags & (GPUCORE_FLAG_STATIC | GPUCORE_FLAG_EXTERN | GPUCORE_FLAG_CONSTANT))
         return gpucore_define_lasting(c, variable, flags, initialiser);
 
@@ -135,31 +142,41 @@ static gpucore_node *gpucore_define_variable(gpucore_compiler *c, gpucore_variab
     return gpucore_node_variable(c, variable->token, variable);
 }
 
-/* A reference variable must see later changes to its object, so no copy will do. */
-static gpucore_node *gpucore_lasting_referent(gpucore_compiler *c, gpucore_node *initialiser) {
-    const gpucore_node *root = gpucore_node_root(initialiser);
-    if (root->kind == GPUCORE_NODE_CALL && root->as.function->returns_copy)
-        gpucore_reject(c, root->token, "cannot keep the const reference that '%s' returns; keep a copy instead",
-                       root->as.function->name->text);
-    return gpucore_names_object(initialiser) ? gpucore_place_of_object(c, initialiser) : initialiser;
-}
-
-static void gpucore_parse_variable(gpucore_compiler *c, const gpucore_specifiers *specifiers, const gpucore_token *name,
-                                   const gpucore_lang_type *type, gpucore_lang_list *statements) {
+/* Returns what its name stands for. That name is already in scope in its initialiser. */
+static gpucore_node *gpucore_parse_variable(gpucore_compiler *c, const gpucore_specifiers *specifiers,
+                                            const gpucore_token *name, const gpucore_lang_type *type,
+                                            gpucore_lang_list *statements) {
     if (specifiers->flags & GPUCORE_FLAG_CONSTEXPR) type = gpucore_type_qualified(c, type, GPUCORE_CONST);
+    gpucore_variable *variable = gpucore_variable_new(c, name, name->name, type);
+    gpucore_lang_symbol *symbol = gpucore_define(c, name, GPUCORE_SYMBOL_VALUE);
+    symbol->value = gpucore_node_variable(c, name, variable);
     gpucore_node *initialiser = gpucore_parse_initialiser(c, name, type, specifiers->flags);
     if (initialiser) {
-        if (type->kind == GPUCORE_TYPE_REFERENCE) initialiser = gpucore_lasting_referent(c, initialiser);
         type = gpucore_deduce_auto(c, type, initialiser);
         initialiser = gpucore_check_convert(c, initialiser, type);
         if (type->kind == GPUCORE_TYPE_ARRAY) type = gpucore_type_qualified(c, initialiser->type, type->qualifiers);
     } else if (type->base && type->base->kind == GPUCORE_TYPE_AUTO) {
         gpucore_reject(c, name, "'auto' needs an initialiser");
     }
-    gpucore_variable *variable = gpucore_variable_new(c, name, name->name, type);
+    symbol->is_dependent |= c->at.is_dependent && type != variable->type;
+    variable->type = type;
     variable->alignment = specifiers->alignment;
-    gpucore_node *meaning = gpucore_define_variable(c, variable, specifiers->flags, initialiser, statements);
-    gpucore_define(c, name, GPUCORE_SYMBOL_VALUE)->value = meaning;
+    return symbol->value = gpucore_define_variable(c, variable, specifiers->flags, initialiser, statements);
+}
+
+/* A template's name must go on meaning the template, so the constant is defined under another. */
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_outlined_constant(gpucore_compiler *c,
+                                                               const gpucore_declaration *declaration) {
+    gpucore_specifiers specifiers = gpucore_parse_specifiers(c);
+    const gpucore_lang_type *type = gpucore_parse_pointers(c, specifiers.type);
+    gpucore_token *name = GPUCORE_LANG_NEW(c, gpucore_token);
+    *name = *declaration->name_token;
+    if (declaration->template_parameters || declaration->is_specialisation)
+        name->name = gpucore_intern(c, gpucore_spell(c, "%s<>", name->name->text));
+    c->at.token = gpucore_skip_name(c, declaration->name_token);
+    gpucore_node *value = gpucore_parse_variable(c, &specifiers, name, gpucore_parse_bounds(c, type), NULL);
+    gpucore_expect(c, ";");
+    return value;
 }
 
 /* ---- Other names ---- */
@@ -177,17 +194,22 @@ static void gpucore_parse_using(gpucore_compiler *c) {
         return;
     }
     int is_namespace = gpucore_accept(c, "namespace");
-    gpucore_named named = gpucore_parse_name(c);
-    if (!named.symbol || (is_namespace && !named.symbol->inner))
-        gpucore_reject_undeclared(c, named.token, named.token->name);
+    gpucore_accept(c, "typename");
+    const gpucore_token *last = gpucore_skip_qualifier(c, c->at.token), *end = last + 1;
+    gpucore_scope *qualifier = gpucore_parse_qualifier(c, last);
+    gpucore_identifier *name =
+        gpucore_token_is(last, "operator") ? gpucore_operator_name(c, last, &end) : gpucore_expect_name(c)->name;
+    c->at.token = end;
+    gpucore_lang_list originals = gpucore_lookup_all(c, qualifier, name);
+    const gpucore_lang_symbol *first = originals.count ? (const gpucore_lang_symbol *)originals.items[0] : NULL;
+    if (!first || (is_namespace && !first->inner)) gpucore_reject_undeclared(c, last, name);
     if (is_namespace) {
-        gpucore_list_add_new(c, &c->at.scope->used, named.symbol->inner);
+        gpucore_use_namespace(c, last, first->inner);
         return;
     }
-    gpucore_lang_list originals = gpucore_scope_symbols(c, named.symbol->scope, named.token->name);
     for (int i = 0; i < originals.count; i++) {
         const gpucore_lang_symbol *original = (const gpucore_lang_symbol *)originals.items[i];
-        gpucore_lang_symbol *copy = gpucore_scope_add(c, c->at.scope, named.token, original->name, original->kind);
+        gpucore_lang_symbol *copy = gpucore_scope_add(c, c->at.scope, last, original->name, original->kind);
         copy->type = original->type;
         copy->value = original->value;
         copy->field = original->field;

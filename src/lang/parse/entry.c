@@ -48,7 +48,7 @@ GPUCORE_INTERNAL gpucore_lang_function *gpucore_parse_entry(gpucore_compiler *c,
     c->at.scope = kernel->scope;
     if (gpucore_sees(c, "<")) arguments = gpucore_parse_template_arguments(c);
     if (c->at.token->kind != GPUCORE_TOKEN_END) gpucore_reject_expected(c, "the end of the entry's name");
-    gpucore_lang_function *function = gpucore_function_instance(c, kernel, &arguments, NULL);
+    gpucore_lang_function *function = gpucore_function_instance(c, kernel, &arguments);
     if (!function)
         gpucore_reject(c, kernel->name_token,
                        "the entry '%s' must give this template's arguments, as in \"%s<128, float>\"", entry,

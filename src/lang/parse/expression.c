@@ -57,8 +57,16 @@ static gpucore_node *gpucore_own_object(gpucore_compiler *c, const gpucore_token
 
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_construction(gpucore_compiler *c, const gpucore_token *token,
                                                           const gpucore_lang_type *type) {
-    if (gpucore_sees(c, "{")) return gpucore_check_cast(c, token, gpucore_parse_assignment(c), type);
+    if (gpucore_sees(c, "{")) {
+        gpucore_lang_list items = gpucore_parse_list(c, "{", "}");
+        if (items.count == 1 && !gpucore_type_is_aggregate(type))
+            return gpucore_check_cast(c, token, gpucore_node_at(&items, 0), type);
+        return gpucore_check_cast(c, token, gpucore_node_of_list(c, GPUCORE_NODE_BRACES, token, NULL, &items), type);
+    }
     gpucore_lang_list arguments = gpucore_parse_list(c, "(", ")");
+    if (arguments.count == 1 && gpucore_node_at(&arguments, 0)->kind == GPUCORE_NODE_BRACES && type->record &&
+        type->record->has_constructors)
+        return gpucore_check_direct_construction(c, token, type, gpucore_node_at(&arguments, 0));
     if (arguments.count > 1 && !(type->record && (type->record->is_vector || type->record->has_constructors)))
         gpucore_reject(c, token, "'%s' has no constructor; initialise it with braces", gpucore_type_describe(c, type));
     return gpucore_check_cast(c, token,
@@ -80,6 +88,23 @@ static gpucore_node *gpucore_make_vector(gpucore_compiler *c, const gpucore_call
                                  symbol->type);
 }
 
+/* Whether one of the user's functions hides printf or make_float4, or takes exactly these arguments. */
+static int gpucore_user_takes_call(gpucore_compiler *c, const gpucore_call *call) {
+    gpucore_lang_list found = gpucore_lookup_all(c, call->qualifier, call->name);
+    return (found.count && ((const gpucore_lang_symbol *)found.items[0])->scope != c->file_scope &&
+            !((const gpucore_lang_symbol *)found.items[0])->token->file->is_builtin) ||
+           (found.count && gpucore_call_fits_exactly(c, call));
+}
+
+static gpucore_node *gpucore_call_named(gpucore_compiler *c, gpucore_call *call) {
+    const gpucore_token *token = call->token;
+    if (gpucore_token_is(token, "__fault")) return gpucore_fault_of(c, token, &call->arguments);
+    if (gpucore_token_is(token, "printf") && !gpucore_user_takes_call(c, call))
+        return gpucore_check_printf(c, token, &call->arguments);
+    gpucore_node *vector = gpucore_make_vector(c, call);
+    return vector && !gpucore_user_takes_call(c, call) ? vector : gpucore_check_call(c, call);
+}
+
 static gpucore_node *gpucore_parse_call(gpucore_compiler *c, const gpucore_token *token, gpucore_identifier *name,
                                         gpucore_scope *qualifier, gpucore_node *object) {
     gpucore_call call;
@@ -93,12 +118,12 @@ static gpucore_node *gpucore_parse_call(gpucore_compiler *c, const gpucore_token
     call.has_template_arguments = gpucore_sees(c, "<");
     if (call.has_template_arguments) call.template_arguments = gpucore_parse_template_arguments(c);
     if (!gpucore_sees(c, "(")) gpucore_reject(c, token, GPUCORE_NO_FUNCTION_POINTERS);
+    int was_dependent = c->at.is_dependent;
+    c->at.is_dependent &= call.has_template_arguments;
     call.arguments = gpucore_parse_list(c, "(", ")");
-
-    if (gpucore_token_is(token, "__fault")) return gpucore_fault_of(c, token, &call.arguments);
-    if (gpucore_token_is(token, "printf")) return gpucore_check_printf(c, token, &call.arguments);
-    gpucore_node *vector = gpucore_make_vector(c, &call);
-    return vector ? vector : gpucore_check_call(c, &call);
+    gpucore_node *node = gpucore_call_named(c, &call);
+    c->at.is_dependent |= was_dependent;
+    return node;
 }
 
 /* A function as a template's argument. */
@@ -116,28 +141,35 @@ static gpucore_node *gpucore_function_name(gpucore_compiler *c, const gpucore_na
     return node;
 }
 
+static gpucore_node *gpucore_value_named(gpucore_compiler *c, const gpucore_token *token, const gpucore_node *meaning) {
+    gpucore_node *node = gpucore_node_copy(c, meaning);
+    node->token = token;
+    return node;
+}
+
 static gpucore_node *gpucore_parse_named_value(gpucore_compiler *c) {
     gpucore_named named = gpucore_parse_name(c);
     const gpucore_token *token = named.token;
     if (named.type) return gpucore_parse_construction(c, token, named.type);
     if (named.symbol && named.symbol->kind == GPUCORE_SYMBOL_CONSTANT_TEMPLATE)
-        return gpucore_parse_template_constant(c, named.symbol->declaration);
+        return gpucore_value_named(c, token, gpucore_parse_template_constant(c, named.symbol->declaration));
     if (named.symbol && named.symbol->kind == GPUCORE_SYMBOL_FUNCTION && c->at.in_template_arguments &&
         (gpucore_sees(c, ",") || gpucore_sees(c, ">")))
         return gpucore_function_name(c, &named);
     if (named.symbol ? named.symbol->kind == GPUCORE_SYMBOL_FUNCTION : gpucore_sees(c, "("))
-        return gpucore_parse_call(c, token, token->name, named.qualifier, gpucore_own_object(c, token));
-    if (!named.symbol) gpucore_reject_undeclared(c, token, token->name);
+        return gpucore_parse_call(c, token, named.name, named.qualifier, gpucore_own_object(c, token));
+    if (!named.symbol) gpucore_reject_unnamed(c, &named);
 
-    if (named.symbol->field) {
-        gpucore_node *object = gpucore_own_object(c, token);
-        if (object && object->type->record->scope == named.symbol->scope)
-            return gpucore_check_member(c, token, object, named.symbol->field);
-    }
+    const gpucore_field *field = named.symbol->field;
+    gpucore_node *object = gpucore_own_object(c, token);
+    if (field && object && gpucore_type_steps_to_base(object->type, field->owner) >= 0)
+        return gpucore_check_member(c, token, object, field);
+    if (field && c->at.is_unevaluated)
+        return gpucore_check_member(
+            c, token, gpucore_sample_of(c, token, gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, field->owner)),
+            field);
     if (!named.symbol->value) gpucore_reject(c, token, "'%s' is not a value", token->name->text);
-    gpucore_node *node = gpucore_node_copy(c, named.symbol->value);
-    node->token = token;
-    return node;
+    return gpucore_value_named(c, token, named.symbol->value);
 }
 
 static gpucore_node *gpucore_parse_named_cast(gpucore_compiler *c) {
@@ -145,49 +177,72 @@ static gpucore_node *gpucore_parse_named_cast(gpucore_compiler *c) {
     gpucore_expect(c, "<");
     const gpucore_lang_type *type = gpucore_parse_type(c);
     gpucore_expect(c, ">");
-    gpucore_node *operand = gpucore_parse_enclosed(c, "(", ")");
-    if (gpucore_token_is(token, "static_cast") && type->kind == GPUCORE_TYPE_REFERENCE)
-        return gpucore_check_convert(c, operand, type);
-    return gpucore_check_cast(c, token, operand, type);
+    return gpucore_check_cast(c, token, gpucore_parse_enclosed(c, "(", ")"), type);
+}
+
+static gpucore_node *gpucore_parse_number(gpucore_compiler *c) {
+    const gpucore_token *token = gpucore_take(c);
+    gpucore_node *node = gpucore_literal_number(c, token);
+    const char *text = token->name->text;
+    int is_long_double = node->type->kind == GPUCORE_TYPE_DOUBLE && strpbrk(text, "lL");
+    if (is_long_double || strstr(text, "ll") || strstr(text, "LL")) node->type = gpucore_type_twin(node->type->kind);
+    node->is_literal = 1;
+    return node;
 }
 
 static gpucore_node *gpucore_parse_primary(gpucore_compiler *c) {
     const gpucore_token *token = c->at.token;
-    if (token->kind == GPUCORE_TOKEN_NUMBER) return gpucore_literal_number(c, gpucore_take(c));
+    if (token->kind == GPUCORE_TOKEN_NUMBER) return gpucore_parse_number(c);
     if (token->kind == GPUCORE_TOKEN_CHARACTER) return gpucore_literal_character(c, gpucore_take(c));
     if (token->kind == GPUCORE_TOKEN_STRING) return gpucore_parse_string(c);
-    if (gpucore_token_is_name(token) || gpucore_sees(c, "::")) return gpucore_parse_named_value(c);
+    if (gpucore_token_is_name(token) || gpucore_sees(c, "::") || gpucore_sees(c, "operator"))
+        return gpucore_parse_named_value(c);
     if (gpucore_sees(c, "(")) return gpucore_parse_enclosed(c, "(", ")");
     if (gpucore_sees(c, "true") || gpucore_sees(c, "false"))
         return gpucore_node_integer(c, token, gpucore_type_basic(GPUCORE_TYPE_BOOL),
                                     (uint64_t)gpucore_token_is(gpucore_take(c), "true"));
-    if (gpucore_accept(c, "nullptr"))
-        return gpucore_node_zero(c, token,
-                                 gpucore_type_derived(c, GPUCORE_TYPE_POINTER, gpucore_type_basic(GPUCORE_TYPE_VOID)));
+    if (gpucore_accept(c, "nullptr")) return gpucore_node_zero(c, token, gpucore_type_of_nullptr(c));
     if (gpucore_sees(c, "static_cast") || gpucore_sees(c, "reinterpret_cast") || gpucore_sees(c, "const_cast"))
         return gpucore_parse_named_cast(c);
-    if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_BASIC))
+    if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_BASIC) || gpucore_sees(c, "typename") ||
+        gpucore_sees(c, "decltype"))
         return gpucore_parse_construction(c, token, gpucore_parse_specifiers(c).type);
-    if (gpucore_own_object(c, token) && gpucore_accept(c, "this"))
+    if (gpucore_own_object(c, token) && gpucore_accept(c, "this")) {
+        c->at.is_dependent |= c->at.scope->is_in_template;
         return gpucore_check_address(c, token, gpucore_own_object(c, token));
+    }
     if (gpucore_sees(c, "[")) gpucore_reject(c, token, "lambdas are not supported; use a __device__ function");
     gpucore_reject_expected(c, "an expression");
 }
 
 /* ---- Postfix and prefix operators ---- */
 
+static gpucore_node *gpucore_follow_arrow(gpucore_compiler *c, const gpucore_token *token, gpucore_node *object) {
+    for (gpucore_node *next; (next = gpucore_check_overloaded(c, token, "->", object, NULL));) object = next;
+    return gpucore_check_dereference(c, token, object);
+}
+
 static gpucore_node *gpucore_parse_member_access(gpucore_compiler *c, gpucore_node *object) {
     const gpucore_token *token = gpucore_take(c);
-    if (gpucore_token_is(token, "->")) object = gpucore_check_dereference(c, token, object);
-    gpucore_accept(c, "template");
-    const gpucore_token *name = gpucore_expect_name(c);
-    gpucore_scope *scope = object->type->kind == GPUCORE_TYPE_STRUCT ? object->type->record->scope : NULL;
-    const gpucore_lang_symbol *symbol = scope ? gpucore_lookup(c, scope, name->name) : NULL;
-    if (symbol && symbol->kind == GPUCORE_SYMBOL_FUNCTION)
-        return gpucore_parse_call(c, name, name->name, scope, object);
-    if (symbol && symbol->field) return gpucore_check_member(c, name, object, symbol->field);
-    if (symbol && symbol->value) return gpucore_check_comma(c, object, symbol->value);
-    gpucore_reject(c, name, "no member named '%s' in '%s'", name->name->text, gpucore_type_describe(c, object->type));
+    if (gpucore_token_is(token, "->")) object = gpucore_follow_arrow(c, token, object);
+    if (object->type->kind != GPUCORE_TYPE_STRUCT) {
+        gpucore_fail_substitution(c);
+        gpucore_reject(c, c->at.token, "no member named '%s' in '%s'", c->at.token->name->text,
+                       gpucore_type_describe(c, object->type));
+    }
+    gpucore_named named = gpucore_parse_member_name(c, object->type->record->scope);
+    const gpucore_lang_symbol *symbol = named.symbol;
+    if (!symbol) gpucore_reject_unnamed(c, &named);
+    if (strcmp(named.name->text, GPUCORE_CONVERSION_NAME) == 0)
+        gpucore_reject(c, named.token, "a conversion cannot be called by name; use static_cast");
+    if (symbol->kind == GPUCORE_SYMBOL_FUNCTION)
+        return gpucore_parse_call(c, named.token, named.name, named.qualifier, object);
+    if (symbol->field) return gpucore_check_member(c, named.token, object, symbol->field);
+    gpucore_node *value = symbol->kind == GPUCORE_SYMBOL_CONSTANT_TEMPLATE
+                              ? gpucore_parse_template_constant(c, symbol->declaration)
+                              : symbol->value;
+    if (!value) gpucore_reject(c, named.token, "'%s' is not a value", named.name->text);
+    return gpucore_check_comma(c, object, gpucore_value_named(c, named.token, value));
 }
 
 static gpucore_node *gpucore_parse_postfix(gpucore_compiler *c, gpucore_node *node) {
@@ -224,8 +279,10 @@ static const gpucore_lang_type *gpucore_parse_type_in_parentheses(gpucore_compil
 static gpucore_node *gpucore_parse_size_query(gpucore_compiler *c) {
     const gpucore_token *token = gpucore_take(c);
     const gpucore_lang_type *type = gpucore_parse_type_in_parentheses(c);
-    if (!type) type = gpucore_parse_unary(c)->type;
-    if (type->kind == GPUCORE_TYPE_REFERENCE) type = type->base;
+    c->at.is_unevaluated++;
+    type = gpucore_type_referent(type ? type : gpucore_parse_unary(c)->type);
+    c->at.is_unevaluated--;
+    gpucore_require_known_layout(c, type);
     if (!type->size || gpucore_type_holds_opaque(type))
         gpucore_reject(c, token, "'%s' has no known size", gpucore_type_describe(c, type));
     return gpucore_node_integer(c, token, gpucore_type_basic(GPUCORE_TYPE_ULONG),
@@ -239,10 +296,13 @@ static gpucore_node *gpucore_parse_prefixed(gpucore_compiler *c) {
     for (int op = GPUCORE_OPERATOR_NEGATE; op <= GPUCORE_OPERATOR_NOT; op++)
         if (gpucore_accept(c, gpucore_operator_text((gpucore_operator)op)))
             return gpucore_check_unary(c, token, (gpucore_operator)op, gpucore_parse_unary(c));
-    if (gpucore_accept(c, "*")) return gpucore_check_dereference(c, token, gpucore_parse_unary(c));
-    if (gpucore_accept(c, "&")) {
-        gpucore_node *operand = gpucore_parse_unary(c), *call = gpucore_check_overloaded(c, token, "&", operand, NULL);
-        return call ? call : gpucore_check_address(c, token, operand);
+    if (gpucore_accept(c, "*") || gpucore_accept(c, "&")) {
+        gpucore_node *operand = gpucore_parse_unary(c),
+                     *call = gpucore_check_overloaded(c, token, token->name->text, operand, NULL);
+        if (call) return call;
+        if (gpucore_token_is(token, "*")) return gpucore_check_dereference(c, token, operand);
+        return gpucore_check_address(
+            c, token, gpucore_names_variable_object(operand) ? gpucore_place_of_object(c, operand) : operand);
     }
     if (gpucore_accept(c, "++") || gpucore_accept(c, "--"))
         return gpucore_check_increment(c, token, gpucore_parse_unary(c), 0);

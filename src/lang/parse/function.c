@@ -1,4 +1,4 @@
-/* Functions: their signatures, read when a call might choose them, and their bodies, read when it has. */
+/* Functions: their signatures, which are read when a call might choose them. */
 #include "src/lang/check/check.h"
 #include "src/lang/parse/parse.h"
 
@@ -8,14 +8,64 @@ GPUCORE_INTERNAL int gpucore_function_could_take(const gpucore_declaration *decl
     int most = open->span > 1, defaults = 0, has_angles = 0;
     for (const gpucore_token *token = open + 1; token < open + open->span; token += token->span + 1) {
         most += gpucore_token_is(token, ",");
+        if (gpucore_token_is(token, "...")) return argument_count >= most - defaults - 1 || has_angles;
         defaults += gpucore_token_is(token, "=");
         has_angles |= gpucore_token_is(token, "<") || gpucore_token_is(token, "void");
     }
     return argument_count <= most && (has_angles || argument_count >= most - defaults);
 }
 
+static int gpucore_is_template_parameter(gpucore_compiler *c, const gpucore_declaration *declaration,
+                                         const gpucore_identifier *name) {
+    for (const gpucore_token *token = declaration->template_parameters; token && token < declaration->start; token++) {
+        gpucore_spend(c, 1);
+        if (token->name == name && (gpucore_token_is_keyword(token - 1, GPUCORE_KEYWORD_TAG) ||
+                                    gpucore_token_is_keyword(token - 1, GPUCORE_KEYWORD_BASIC)))
+            return 1;
+    }
+    return 0;
+}
+
+static int gpucore_is_read_type(gpucore_compiler *c, const gpucore_scope *scope, const gpucore_identifier *name) {
+    for (; scope; scope = scope == c->file_scope ? c->builtin_scope : scope->parent) {
+        gpucore_lang_list symbols = gpucore_scope_symbols(c, scope, name);
+        for (int i = 0; i < symbols.count; i++)
+            if (((const gpucore_lang_symbol *)symbols.items[i])->type) return 1;
+        if (symbols.count)
+            return scope == c->builtin_scope &&
+                   ((const gpucore_lang_symbol *)symbols.items[0])->kind == GPUCORE_SYMBOL_UNREAD;
+    }
+    return 0;
+}
+
+GPUCORE_INTERNAL int gpucore_function_is_legible(gpucore_compiler *c, const gpucore_declaration *declaration) {
+    const gpucore_token *close = declaration->parameters + declaration->parameters->span;
+    if (gpucore_token_is(close + 1, "->")) return 0;
+    for (const gpucore_token *token = declaration->template_parameters ? declaration->template_parameters
+                                                                       : declaration->start;
+         token < close; token++) {
+        if (token == declaration->qualifier) token = declaration->name_token;
+        if (token == declaration->name_token) continue;
+        if (gpucore_token_is(token, "...") || gpucore_token_is(token, "&&") || gpucore_token_is(token, "auto") ||
+            gpucore_token_is(token, "template") || gpucore_token_is_keyword(token, GPUCORE_KEYWORD_ATTRIBUTE) ||
+            (token->span && token > declaration->parameters) ||
+            (token < declaration->start && gpucore_token_is(token, "=")))
+            return 0;
+        int is_own_name = token > declaration->parameters && !gpucore_token_is(token - 1, ",") &&
+                          !gpucore_token_is(token - 1, "(") && !gpucore_token_is(token - 1, "const") &&
+                          strchr(",)=", token[1].name->text[0]);
+        if (gpucore_token_is_name(token) && !is_own_name &&
+            !gpucore_is_template_parameter(c, declaration, token->name) &&
+            !gpucore_is_read_type(c, declaration->scope, token->name))
+            return 0;
+    }
+    return 1;
+}
+
 static gpucore_variable *gpucore_parse_parameter(gpucore_compiler *c) {
-    if (gpucore_sees(c, "...")) gpucore_reject(c, c->at.token, "variadic functions are not supported");
+    if (gpucore_sees(c, "..."))
+        gpucore_reject(c, c->at.token, "variadic functions are not supported; write an overload for each count");
+    c->at.is_dependent = 0;
     const gpucore_token *name;
     gpucore_specifiers specifiers = gpucore_parse_specifiers(c);
     const gpucore_lang_type *type = gpucore_parse_declarator(c, specifiers.type, &name);
@@ -27,8 +77,8 @@ static gpucore_variable *gpucore_parse_parameter(gpucore_compiler *c) {
         parameter->bound = type->length;
     }
     if (type->kind == GPUCORE_TYPE_FUNCTION) gpucore_reject(c, parameter->token, GPUCORE_NO_FUNCTION_POINTERS);
-    if (specifiers.type->kind == GPUCORE_TYPE_AUTO ||
-        !(type->kind == GPUCORE_TYPE_REFERENCE ? type->base : parameter->type)->size)
+    if (gpucore_type_referent(type)->kind == GPUCORE_TYPE_VOID) gpucore_fail_substitution(c);
+    if (specifiers.type->kind == GPUCORE_TYPE_AUTO || !gpucore_type_referent(parameter->type)->size)
         gpucore_reject(c, parameter->token, "a parameter cannot have type '%s'", gpucore_type_describe(c, type));
     if (type->kind == GPUCORE_TYPE_STRUCT && type->size > GPUCORE_MAX_OBJECT_BYTES)
         gpucore_reject(c, parameter->token, "this parameter is too large; pass a pointer");
@@ -40,17 +90,23 @@ static gpucore_variable *gpucore_parse_parameter(gpucore_compiler *c) {
     return parameter;
 }
 
-static void gpucore_parse_parameters(gpucore_compiler *c, gpucore_lang_function *function) {
-    const gpucore_declaration *declaration = function->declaration;
-    const gpucore_token *open = declaration->parameters;
-    if (declaration->scope->owner && !(declaration->flags & GPUCORE_FLAG_STATIC)) {
-        const gpucore_lang_type *type = gpucore_type_qualified(
-            c, declaration->scope->owner, gpucore_token_is(open + open->span + 1, "const") ? GPUCORE_CONST : 0);
-        function->object = gpucore_variable_new(c, open, gpucore_intern(c, "self"),
-                                                gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, type));
-        gpucore_list_add(c, &function->parameters, function->object);
-        function->has_object = 1;
-    }
+/* What follows a method's parameters says which objects it takes. */
+static void gpucore_parse_object(gpucore_compiler *c, gpucore_lang_function *function) {
+    const gpucore_token *open = function->declaration->parameters;
+    const gpucore_lang_type *type = function->declaration->home->owner;
+    for (c->at.token = open + open->span + 1; gpucore_token_is_keyword(c->at.token, GPUCORE_KEYWORD_QUALIFIER);)
+        type = gpucore_type_qualified(c, type, gpucore_take(c)->name->keyword->value & GPUCORE_CONST_VOLATILE);
+    function->needs_lvalue = gpucore_sees(c, "&");
+    function->needs_rvalue = gpucore_sees(c, "&&");
+    function->object =
+        gpucore_variable_new(c, open, gpucore_intern(c, "self"), gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, type));
+    gpucore_list_add(c, &function->parameters, function->object);
+    function->has_object = 1;
+}
+
+GPUCORE_INTERNAL void gpucore_parse_parameters(gpucore_compiler *c, gpucore_lang_function *function) {
+    const gpucore_token *open = function->declaration->parameters;
+    if (gpucore_declares_method(function->declaration)) gpucore_parse_object(c, function);
     c->at.token = open + 1;
     if (open->span == 2) gpucore_accept(c, "void");
     while (!gpucore_accept(c, ")")) {
@@ -69,12 +125,19 @@ static const char *gpucore_complete_spelling(gpucore_compiler *c, const char *sp
 
 static gpucore_specifiers gpucore_parse_result(gpucore_compiler *c, const gpucore_declaration *declaration) {
     if (strcmp(declaration->name->text, GPUCORE_CONVERSION_NAME) == 0) c->at.token = declaration->name_token + 1;
-    if (declaration->is_constructor) c->at.token = declaration->name_token;
+    if (declaration->is_constructor) {
+        gpucore_specifiers none;
+        memset(&none, 0, sizeof none);
+        none.type = declaration->home->owner;
+        return none;
+    }
     gpucore_specifiers specifiers = gpucore_parse_specifiers(c);
     specifiers.type = gpucore_parse_pointers(c, specifiers.type);
     do gpucore_parse_attributes(c, &specifiers);
     while (gpucore_token_is_keyword(c->at.token, GPUCORE_KEYWORD_FLAG) && gpucore_take(c));
-    if (c->at.token < declaration->name_token) gpucore_reject_expected(c, "the function's name");
+    gpucore_accept(c, "(");
+    if (c->at.token < (declaration->qualifier ? declaration->qualifier : declaration->name_token))
+        gpucore_reject_expected(c, "the function's name");
     return specifiers;
 }
 
@@ -87,26 +150,31 @@ static gpucore_lang_function *gpucore_parse_signature(gpucore_compiler *c, gpuco
     function->scope = gpucore_scope_new(c, outer);
     function->is_constexpr = (declaration->flags & GPUCORE_FLAG_CONSTEXPR) != 0;
 
-    gpucore_cursor cursor = gpucore_go_to(c, declaration->start, function->scope);
+    gpucore_cursor cursor = gpucore_go_on_to(
+        c, declaration->start,
+        declaration->is_specialisation && !declaration->home->owner ? declaration->written : function->scope);
+    c->at.in_pattern = 0;
+    if (outer == declaration->scope) c->at.substitution = NULL;
     gpucore_specifiers specifiers = gpucore_parse_result(c, declaration);
-    if (declaration->is_specialisation && gpucore_token_is(function->token + 1, "<")) {
-        c->at.token = function->token + 1;
+    c->at.token = function->token + 1;
+    if (gpucore_token_is(function->token, "operator")) gpucore_operator_name(c, function->token, &c->at.token);
+    if (declaration->is_specialisation && gpucore_sees(c, "<"))
         function->template_arguments = gpucore_parse_template_arguments(c);
-    }
+    c->at.scope = function->scope;
     gpucore_parse_parameters(c, function);
-    while (gpucore_accept(c, "const") || gpucore_accept(c, "noexcept")) continue;
+    while (gpucore_token_is_keyword(c->at.token, GPUCORE_KEYWORD_QUALIFIER) || gpucore_sees(c, "&") ||
+           gpucore_sees(c, "&&"))
+        gpucore_take(c);
+    if (gpucore_accept(c, "noexcept") && gpucore_sees(c, "(")) c->at.token += c->at.token->span + 1;
     gpucore_parse_attributes(c, &specifiers);
+    c->at.function = function;
     const gpucore_lang_type *result = gpucore_accept(c, "->") ? gpucore_parse_type(c) : specifiers.type;
     gpucore_come_back(c, &cursor);
 
     if (result->kind == GPUCORE_TYPE_ARRAY || result->kind == GPUCORE_TYPE_FUNCTION ||
         (result->base && result->base->kind == GPUCORE_TYPE_AUTO) || result->size > GPUCORE_MAX_OBJECT_BYTES)
         gpucore_reject(c, function->token, "a function cannot return '%s'", gpucore_type_describe(c, result));
-    const gpucore_lang_type *referent =
-        result->kind == GPUCORE_TYPE_REFERENCE && !function->has_object ? result->base : NULL;
-    function->returns_copy = referent && referent->qualifiers & GPUCORE_CONST &&
-                             referent->kind != GPUCORE_TYPE_ARRAY; /* it may be a temporary */
-    function->result = gpucore_type_plain(c, function->returns_copy ? referent : result);
+    function->result = result->record ? result : gpucore_type_plain(c, result);
     function->max_threads = specifiers.max_threads;
     function->min_blocks = specifiers.min_blocks;
     function->traits = specifiers.traits;
@@ -114,126 +182,36 @@ static gpucore_lang_function *gpucore_parse_signature(gpucore_compiler *c, gpuco
     return function;
 }
 
-GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_instance(gpucore_compiler *c, gpucore_declaration *declaration,
-                                                                  const gpucore_lang_list *template_arguments,
-                                                                  const gpucore_lang_list *arguments) {
+typedef struct gpucore_instantiation {
+    gpucore_declaration *declaration;
+    const gpucore_lang_list *given;
+    gpucore_lang_function *function;
+} gpucore_instantiation;
+
+static void gpucore_instantiate_function(gpucore_compiler *c, void *context) {
+    gpucore_instantiation *job = (gpucore_instantiation *)context;
+    gpucore_declaration *declaration = job->declaration;
     gpucore_lang_list bound = {NULL, 0, 0};
-    gpucore_scope *scope = declaration->template_parameters
-                               ? gpucore_template_bind(c, declaration, template_arguments, arguments, &bound)
-                               : declaration->scope;
-    if (!scope) return NULL;
+    gpucore_scope *scope = gpucore_template_bind(c, declaration, job->given, &bound);
+    if (!scope) return;
     for (int i = 0; i < declaration->instances.count; i++) {
-        gpucore_lang_function *instance = (gpucore_lang_function *)declaration->instances.items[i];
-        if (gpucore_template_arguments_match(c, &bound, &instance->template_arguments)) return instance;
+        job->function = (gpucore_lang_function *)declaration->instances.items[i];
+        if (gpucore_template_arguments_match(c, &bound, &job->function->template_arguments)) return;
     }
-    gpucore_lang_function *function = gpucore_parse_signature(c, declaration, scope);
-    if (declaration->template_parameters) {
-        gpucore_count_instance(c, c->at.token);
-        function->template_arguments = bound;
-    }
-    gpucore_list_add(c, &declaration->instances, function);
-    return function;
+    gpucore_count_instance(c, c->at.token);
+    job->function = gpucore_parse_signature(c, declaration, scope);
+    job->function->template_arguments = bound;
+    gpucore_list_add(c, &declaration->instances, job->function);
 }
 
-GPUCORE_INTERNAL int gpucore_function_same_signature(const gpucore_lang_function *a, const gpucore_lang_function *b) {
-    if (a->parameters.count != b->parameters.count) return 0;
-    for (int i = 0; i < a->parameters.count; i++)
-        if (!gpucore_type_same(gpucore_variable_at(&a->parameters, i)->type,
-                               gpucore_variable_at(&b->parameters, i)->type))
-            return 0;
-    return 1;
-}
-
-/* The instance of `other` that gives the function its body, or NULL. */
-static gpucore_lang_function *gpucore_function_defined_by(gpucore_compiler *c, const gpucore_lang_function *function,
-                                                          gpucore_declaration *other) {
-    const gpucore_declaration *own = function->declaration;
-    if (other == own || !other->body || (!other->is_device && !other->is_kernel)) return NULL;
-    if (other->is_specialisation ? !own->template_parameters
-                                 : own->body || !own->template_parameters != !other->template_parameters)
-        return NULL;
-    if (!gpucore_function_could_take(other, function->parameters.count - function->has_object)) return NULL;
-
-    gpucore_lang_function *instance = gpucore_function_instance(c, other, &function->template_arguments, NULL);
-    if (!instance || !gpucore_function_same_signature(function, instance) ||
-        !gpucore_template_arguments_match(c, &instance->template_arguments, &function->template_arguments))
-        return NULL;
-    return function->result->kind == GPUCORE_TYPE_AUTO || gpucore_type_same(function->result, instance->result)
-               ? instance
-               : NULL;
-}
-
-static gpucore_lang_function *gpucore_function_find_definition(gpucore_compiler *c, gpucore_lang_function *function) {
-    gpucore_lang_function *definition = function->declaration->body ? function : NULL;
-    gpucore_lang_list symbols = gpucore_scope_symbols(c, function->declaration->scope, function->name);
-    for (int i = 0; i < symbols.count; i++) {
-        const gpucore_lang_symbol *symbol = (const gpucore_lang_symbol *)symbols.items[i];
-        gpucore_lang_function *other = symbol->kind == GPUCORE_SYMBOL_FUNCTION
-                                           ? gpucore_function_defined_by(c, function, symbol->declaration)
-                                           : NULL;
-        if (other && other->declaration->is_specialisation) return other;
-        if (other) definition = other;
-    }
-    return definition;
-}
-
-/* Finds `field(...)` or `field{...}` among a constructor's initialisers, and returns its bracket; or NULL. */
-static const gpucore_token *gpucore_find_initialiser(const gpucore_declaration *constructor,
-                                                     const gpucore_field *field) {
-    for (const gpucore_token *token = constructor->parameters; token < constructor->body; token += token->span + 1)
-        if (token->name == field->name && token[1].span) return token + 1;
-    return NULL;
-}
-
-/* A constructor is a function that fills a local, in the fields' order, and returns it. */
-static gpucore_node *gpucore_parse_constructor_body(gpucore_compiler *c, gpucore_lang_function *function) {
-    const gpucore_declaration *declaration = function->declaration;
-    const gpucore_token *token = declaration->name_token;
-    const gpucore_lang_list *fields = &function->result->record->fields;
-    function->object = gpucore_variable_new(c, token, gpucore_intern(c, "self"), function->result);
-    gpucore_node *self = gpucore_node_variable(c, token, function->object);
-    gpucore_lang_list statements = {NULL, 0, 0};
-    gpucore_list_add(c, &statements, gpucore_node_declare(c, function->object, NULL));
-
-    int unread = 0;
-    for (const gpucore_token *at = declaration->parameters; at < declaration->body; at += at->span + 1)
-        unread += gpucore_token_is(at, ":") || gpucore_token_is(at, ",");
-    for (int i = 0; i < fields->count; i++) {
-        const gpucore_field *field = (const gpucore_field *)fields->items[i];
-        gpucore_spend(c, (size_t)unread);
-        const gpucore_token *given = gpucore_find_initialiser(declaration, field);
-        if (!given && !field->needs_construction) continue;
-        if (field->type->kind == GPUCORE_TYPE_ARRAY)
-            gpucore_reject(c, token, "a constructor can only initialise the array '%s' in its body", field->name->text);
-        unread -= given != NULL;
-        c->at.token = given ? given : declaration->body;
-        gpucore_node *value = given ? gpucore_parse_construction(c, given, field->type)
-                                    : gpucore_default_part(c, token, function->result, (size_t)i);
-        gpucore_list_add(c, &statements, gpucore_node_assign(c, gpucore_check_member(c, token, self, field), value));
-    }
-    if (unread) gpucore_reject(c, token, "a constructor can only initialise its own members");
-    c->at.token = declaration->body;
-    gpucore_list_add(c, &statements, gpucore_parse_block(c));
-    gpucore_list_add(c, &statements, gpucore_node_new(c, GPUCORE_NODE_RETURN, token, NULL, self, NULL, NULL));
-    return gpucore_node_of_list(c, GPUCORE_NODE_BLOCK, token, NULL, &statements);
-}
-
-GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_define(gpucore_compiler *c, gpucore_lang_function *function,
-                                                                const gpucore_token *use) {
-    if (!function->definition) function->definition = gpucore_function_find_definition(c, function);
-    if (!function->definition)
-        gpucore_reject(c, use, "'%s' is declared, but not defined in this source", function->name->text);
-    function = function->definition;
-    if (function->body || function->is_being_defined) return function;
-
-    function->is_being_defined = 1;
-    gpucore_cursor cursor = gpucore_go_to(c, function->declaration->body, function->scope);
-    c->at.function = function;
-    function->body =
-        function->declaration->is_constructor ? gpucore_parse_constructor_body(c, function) : gpucore_parse_block(c);
-    gpucore_come_back(c, &cursor);
-    if (function->result->kind == GPUCORE_TYPE_AUTO) function->result = gpucore_type_basic(GPUCORE_TYPE_VOID);
-    return function;
+GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_instance(gpucore_compiler *c, gpucore_declaration *declaration,
+                                                                  const gpucore_lang_list *template_arguments) {
+    gpucore_instantiation job = {declaration, template_arguments, NULL};
+    if (declaration->template_parameters)
+        return gpucore_try_substitution(c, gpucore_instantiate_function, &job) ? job.function : NULL;
+    if (!declaration->instances.count)
+        gpucore_list_add(c, &declaration->instances, gpucore_parse_signature(c, declaration, declaration->scope));
+    return (gpucore_lang_function *)declaration->instances.items[0];
 }
 
 GPUCORE_INTERNAL gpucore_node *gpucore_function_default_argument(gpucore_compiler *c,

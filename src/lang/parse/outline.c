@@ -20,15 +20,15 @@ static int gpucore_token_starts_declaration(const gpucore_token *token) {
            gpucore_token_is(token, "struct") || gpucore_token_is(token, "using");
 }
 
-/* From a function's parameters on. */
-static const gpucore_token *gpucore_outline_function_end(gpucore_declaration *declaration) {
-    const gpucore_token *token = declaration->parameters;
+/* From a function's parameters on, or from the parentheses around them. */
+static const gpucore_token *gpucore_outline_function_end(gpucore_declaration *declaration, const gpucore_token *token) {
     int has_initialisers = 0;
     for (token += token->span + 1; !gpucore_token_ends_outline(token) && !gpucore_token_starts_declaration(token);
          token += token->span + 1) {
         if (gpucore_token_is(token, ";")) return token + 1;
         has_initialisers |= gpucore_token_is(token, ":");
-        if (gpucore_token_is(token, "{") && !(has_initialisers && token[-1].kind == GPUCORE_TOKEN_WORD)) {
+        if (gpucore_token_is(token, "{") &&
+            !(has_initialisers && (token[-1].kind == GPUCORE_TOKEN_WORD || gpucore_token_is(token - 1, ">")))) {
             declaration->body = token;
             return token + token->span + 1;
         }
@@ -36,33 +36,30 @@ static const gpucore_token *gpucore_outline_function_end(gpucore_declaration *de
     return token;
 }
 
-/* Returns the parameters' parenthesis, or NULL. */
-static const gpucore_token *gpucore_outline_operator(gpucore_compiler *c, gpucore_declaration *declaration,
-                                                     const gpucore_token *keyword) {
-    const gpucore_token *token = keyword + 1;
-    gpucore_lang_list parts = {NULL, 0, 0};
-    gpucore_list_add(c, &parts, "operator");
-    for (; token->kind != GPUCORE_TOKEN_END && !gpucore_token_is(token, ";") &&
-           (token == keyword + 1 || !gpucore_token_is(token, "("));
-         token++) {
-        gpucore_list_add(c, &parts, token->name->text);
-        gpucore_spend(c, 1);
-    }
-    declaration->name_token = keyword;
-    declaration->name = gpucore_intern(c, keyword[1].kind == GPUCORE_TOKEN_WORD ? GPUCORE_CONVERSION_NAME
-                                                                                : gpucore_spell_list(c, &parts, ""));
-    return gpucore_token_is(token, "(") ? token : NULL;
-}
-
-/* If the token is a function's name, the parenthesis of its parameters. */
+/* If the token starts a function's name, the parenthesis of its parameters. */
 static const gpucore_token *gpucore_outline_parameters(gpucore_compiler *c, gpucore_declaration *declaration,
-                                                       const gpucore_token *token) {
-    if (gpucore_token_is(token, "operator")) return gpucore_outline_operator(c, declaration, token);
-    if (!gpucore_token_is_name(token)) return NULL;
-    const gpucore_token *open = gpucore_token_is(token + 1, "<") ? gpucore_skip_angles(c, token + 1) : token + 1;
+                                                       const gpucore_token *start) {
+    const gpucore_token *first = start + gpucore_token_is(start, "("), *open;
+    while (first != start && (gpucore_token_is(first, "*") || gpucore_token_is(first, "&"))) first++;
+    const gpucore_token *token = gpucore_skip_qualifier(c, first);
+    gpucore_identifier *name = token->name;
+    if (gpucore_token_is(token, "operator")) {
+        name = gpucore_operator_name(c, token, &open);
+        if (gpucore_token_is(open, "<")) open = gpucore_skip_angles(c, open);
+    } else if (gpucore_token_is_name(token)) {
+        open = gpucore_skip_name(c, token);
+    } else {
+        return NULL;
+    }
+    if (first == start + 1 && open == start + start->span)
+        open++; /* `int (max)(int, int)` */
+    else if (first == start + 1)
+        return NULL;
     if (!gpucore_token_is(open, "(") || gpucore_token_is(open + 1, "*") || gpucore_token_is(open + 1, "&")) return NULL;
+    if (first == start && open->span == 2 && gpucore_token_is(open + 3, "(")) return NULL; /* `T (max)(T, T)` */
+    declaration->qualifier = token == first ? NULL : first;
     declaration->name_token = token;
-    declaration->name = token->name;
+    declaration->name = name;
     return open;
 }
 
@@ -73,8 +70,10 @@ static const gpucore_token *gpucore_outline_end(gpucore_compiler *c, gpucore_dec
         has_initialiser |= gpucore_token_is(token, "=");
         if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_FLAG)) declaration->flags |= token->name->keyword->value;
         if (!has_initialiser && !(declaration->flags & GPUCORE_FLAG_TYPEDEF) &&
+            !gpucore_token_is(declaration->start, "using") &&
             (declaration->parameters = gpucore_outline_parameters(c, declaration, token)))
-            return gpucore_outline_function_end(declaration);
+            return gpucore_outline_function_end(
+                declaration, declaration->parameters < token + token->span ? token : declaration->parameters);
         token =
             !has_initialiser && gpucore_token_is(token, "<") ? gpucore_skip_angles(c, token) : token + token->span + 1;
     }
@@ -83,15 +82,18 @@ static const gpucore_token *gpucore_outline_end(gpucore_compiler *c, gpucore_dec
 
 GPUCORE_INTERNAL gpucore_declaration *gpucore_outline_declaration(gpucore_compiler *c) {
     gpucore_declaration *declaration = GPUCORE_LANG_NEW(c, gpucore_declaration);
-    declaration->scope = c->at.scope;
-    if (gpucore_sees(c, "template") && gpucore_token_is(c->at.token + 1, "<")) {
-        declaration->is_specialisation = gpucore_token_is(c->at.token + 2, ">");
-        if (!declaration->is_specialisation) declaration->template_parameters = c->at.token + 2;
+    declaration->scope = declaration->home = declaration->written = c->at.scope;
+    while (gpucore_sees(c, "template") && gpucore_token_is(c->at.token + 1, "<")) {
+        int is_empty = gpucore_token_is(c->at.token + 2, ">");
+        declaration->is_specialisation += is_empty;
+        declaration->outer_parameters = declaration->template_parameters;
+        declaration->template_parameters = is_empty ? NULL : c->at.token + 2;
         c->at.token = gpucore_skip_angles(c, c->at.token + 1);
     }
     declaration->start = c->at.token;
     c->at.token = declaration->end = gpucore_outline_end(c, declaration);
     gpucore_spend(c, 1 + (size_t)(declaration->end - declaration->start));
+    declaration->is_deleted = declaration->parameters && gpucore_token_is(declaration->end - 2, "delete");
     declaration->is_kernel = (declaration->flags & GPUCORE_FLAG_GLOBAL) != 0;
     declaration->is_device =
         !declaration->is_kernel &&
@@ -101,75 +103,82 @@ GPUCORE_INTERNAL gpucore_declaration *gpucore_outline_declaration(gpucore_compil
 
 /* ---- Noting its names ---- */
 
-static void gpucore_outline_note(gpucore_compiler *c, gpucore_declaration *declaration, const gpucore_token *token,
-                                 gpucore_symbol_kind kind) {
-    gpucore_identifier *name = kind == GPUCORE_SYMBOL_FUNCTION ? declaration->name : token->name;
-    gpucore_scope_add(c, declaration->scope, token, name, kind)->declaration = declaration;
+static void gpucore_outline_note(gpucore_compiler *c, gpucore_declaration *declaration, const gpucore_token *token) {
+    const gpucore_token *end;
+    gpucore_identifier *name =
+        gpucore_token_is(token, "operator") ? gpucore_operator_name(c, token, &end) : token->name;
+    gpucore_scope_add(c, declaration->scope, token, name, GPUCORE_SYMBOL_UNREAD)->declaration = declaration;
 }
 
-static void gpucore_outline_constant_template(gpucore_compiler *c, gpucore_declaration *declaration) {
-    const gpucore_token *token = declaration->start;
-    while (token < declaration->end &&
-           !gpucore_token_is(gpucore_token_is(token + 1, "<") ? gpucore_skip_angles(c, token + 1) : token + 1, "="))
-        token++;
-    if (token == declaration->end || !gpucore_token_is_name(token)) return;
-    declaration->name_token = token;
-    declaration->name = token->name;
-    gpucore_outline_note(c, declaration, token, GPUCORE_SYMBOL_CONSTANT_TEMPLATE);
+static int gpucore_token_starts_struct(const gpucore_token *token) {
+    return gpucore_token_is(token, "struct") || gpucore_token_is(token, "class") || gpucore_token_is(token, "union");
 }
 
-static void gpucore_outline_template(gpucore_compiler *c, gpucore_declaration *declaration) {
-    const gpucore_token *token = declaration->start;
-    if (declaration->flags & GPUCORE_FLAG_CONSTEXPR) gpucore_outline_constant_template(c, declaration);
-    if (!gpucore_token_is(token, "struct") && !gpucore_token_is(token, "class") && !gpucore_token_is(token, "using"))
-        return;
-    for (token++; gpucore_token_is_call_like(token);) token += token[1].span + 2;
-    if (!gpucore_token_is_name(token) || gpucore_token_is(token + 1, ";")) return;
-    declaration->name_token = token;
-    declaration->name = token->name;
-    gpucore_outline_note(c, declaration, token, GPUCORE_SYMBOL_TEMPLATE);
+GPUCORE_INTERNAL gpucore_symbol_kind gpucore_outlined_kind(const gpucore_declaration *declaration) {
+    if (declaration->parameters) return GPUCORE_SYMBOL_FUNCTION;
+    return gpucore_token_starts_struct(declaration->start) || gpucore_token_is(declaration->start, "using")
+               ? GPUCORE_SYMBOL_TEMPLATE
+               : GPUCORE_SYMBOL_CONSTANT_TEMPLATE;
+}
+
+/* Finds the one name of a struct, an alias or a constant. */
+static void gpucore_outline_single_name(gpucore_compiler *c, gpucore_declaration *declaration) {
+    int is_type = gpucore_outlined_kind(declaration) == GPUCORE_SYMBOL_TEMPLATE;
+    for (const gpucore_token *first = declaration->start; first < declaration->end && !gpucore_token_is(first, "=");) {
+        const gpucore_token *name = gpucore_skip_qualifier(c, first);
+        const gpucore_token *after = gpucore_token_is_name(name) ? gpucore_skip_name(c, name) : name + name->span + 1;
+        if (gpucore_token_is_name(name) && (is_type || strchr("={[;", after->name->text[0]))) {
+            declaration->qualifier = name == first ? NULL : first;
+            declaration->name_token = name;
+            declaration->name = name->name;
+            return;
+        }
+        first = after;
+    }
 }
 
 static int gpucore_outline_is_declared_name(const gpucore_declaration *declaration, const gpucore_token *token) {
+    if (gpucore_token_is(token, "operator")) return gpucore_token_is(declaration->start, "using");
     if (!gpucore_token_is_name(token) || token == declaration->start) return 0;
-    const gpucore_token *before = token - 1, *after = token + 1;
+    const gpucore_token *before = token - 1, *after = token + 1 + gpucore_token_is(token + 1, "final");
     if (gpucore_token_is(before, "::"))
-        return gpucore_token_is(declaration->start, "using") && gpucore_token_is(after, ";");
-    if (gpucore_token_is(before, ":") || gpucore_token_is(before, "public") ||
-        (gpucore_token_is_keyword(before, GPUCORE_KEYWORD_TAG) && gpucore_token_is(after, ";")))
-        return 0;
+        return gpucore_token_is(declaration->start, "using") && strchr(";,", after->name->text[0]);
+    if (gpucore_token_is_keyword(before, GPUCORE_KEYWORD_TAG) && gpucore_token_is(after, ";")) return 0;
     return gpucore_token_is_call_like(after) || (after->name->length == 1 && strchr(";,[={:", after->name->text[0]));
 }
 
 static void gpucore_outline_names(gpucore_compiler *c, gpucore_declaration *declaration) {
-    int in_initialiser = 0, is_enum = 0;
+    int in_initialiser = 0, in_bases = 0, is_enum = 0;
     for (const gpucore_token *token = declaration->start; token < declaration->end; token += token->span + 1) {
         if (gpucore_token_is(token, "=") || gpucore_token_is(token, ",")) in_initialiser = gpucore_token_is(token, "=");
-        if (in_initialiser) continue;
-        if (gpucore_outline_is_declared_name(declaration, token))
-            gpucore_outline_note(c, declaration, token, GPUCORE_SYMBOL_UNREAD);
+        if (gpucore_token_is(token, ":") || gpucore_token_is(token, "{")) in_bases = !in_initialiser && !token->span;
+        if (in_initialiser || in_bases) continue;
+        if (gpucore_outline_is_declared_name(declaration, token)) gpucore_outline_note(c, declaration, token);
+        if (gpucore_token_is_name(token)) token = gpucore_skip_name(c, token) - 1;
         is_enum |= gpucore_token_is(token, "enum") && !gpucore_token_is_keyword(token + 1, GPUCORE_KEYWORD_TAG);
         if (!is_enum || !gpucore_token_is(token, "{")) continue;
         for (const gpucore_token *item = token + 1; item < token + token->span; item += item->span + 1)
             if (gpucore_token_is_name(item) && (item == token + 1 || gpucore_token_is(item - 1, ",")))
-                gpucore_outline_note(c, declaration, item, GPUCORE_SYMBOL_UNREAD);
+                gpucore_outline_note(c, declaration, item);
     }
 }
 
 GPUCORE_INTERNAL void gpucore_outline_register(gpucore_compiler *c, gpucore_declaration *declaration) {
     if (gpucore_token_is(declaration->start, "template")) return; /* an explicit instantiation */
-    if (declaration->parameters) {
-        const gpucore_token *name = declaration->name_token;
-        if (name > declaration->start && (gpucore_token_is(name - 1, "::") || gpucore_token_is(name - 1, "template")))
-            return;
-        gpucore_outline_note(c, declaration, name, GPUCORE_SYMBOL_FUNCTION);
-        if (declaration->is_kernel && declaration->body && !declaration->is_specialisation)
-            gpucore_list_add(c, &c->kernels, declaration);
-    } else if (declaration->template_parameters || declaration->is_specialisation) {
-        gpucore_outline_template(c, declaration);
-    } else {
+    int is_template = declaration->template_parameters || declaration->is_specialisation;
+    if (!declaration->parameters) gpucore_outline_single_name(c, declaration);
+    if (!declaration->parameters && !is_template &&
+        (!declaration->qualifier || gpucore_token_is(declaration->start, "using"))) {
         gpucore_outline_names(c, declaration);
+        return;
     }
+    if (!declaration->name || (declaration->qualifier && !gpucore_place_qualified(c, declaration))) return;
+    gpucore_symbol_kind kind =
+        declaration->parameters || is_template ? gpucore_outlined_kind(declaration) : GPUCORE_SYMBOL_UNREAD;
+    gpucore_scope_add(c, declaration->scope, declaration->name_token, declaration->name, kind)->declaration =
+        declaration;
+    if (declaration->is_kernel && declaration->body && !declaration->is_specialisation)
+        gpucore_list_add(c, &c->kernels, declaration);
 }
 
 /* ---- Namespaces ---- */
@@ -226,6 +235,7 @@ static void gpucore_outline_namespace(gpucore_compiler *c, gpucore_lang_list *de
         const gpucore_token *name = gpucore_take(c);
         scope = gpucore_outline_open_namespace(c, scope, name);
         scope->name = name->name;
+        scope->is_namespace = 1;
         gpucore_accept(c, "::");
     }
     gpucore_outline_braces(c, scope, deferred);
@@ -247,7 +257,7 @@ static void gpucore_outline_scope(gpucore_compiler *c, gpucore_lang_list *deferr
         } else if (gpucore_token_is(token, "using") && gpucore_token_is(token + 1, "namespace")) {
             c->at.token += 2;
             gpucore_scope *used = gpucore_outline_namespace_named(c);
-            if (used) gpucore_list_add_new(c, &c->at.scope->used, used);
+            if (used) gpucore_use_namespace(c, token, used);
             gpucore_outline_declaration(c);
         } else if (gpucore_token_is(token, "static_assert") || gpucore_token_is(token, "__native")) {
             gpucore_list_add(c, deferred, gpucore_outline_declaration(c));

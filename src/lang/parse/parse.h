@@ -29,7 +29,9 @@ enum {
     GPUCORE_FLAG_SHARED = 16,
     GPUCORE_FLAG_CONSTANT = 32,
     GPUCORE_FLAG_DEVICE = 64,
-    GPUCORE_FLAG_GLOBAL = 128
+    GPUCORE_FLAG_GLOBAL = 128,
+    GPUCORE_FLAG_EXPLICIT = 256,
+    GPUCORE_FLAG_FRIEND = 512
 };
 
 typedef struct gpucore_keyword {
@@ -56,7 +58,17 @@ GPUCORE_INTERNAL const gpucore_token *gpucore_expect_name(gpucore_compiler *c);
 GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_expected(gpucore_compiler *c, const char *what);
 /* Goes to read elsewhere, and returns the cursor to give to gpucore_come_back. */
 GPUCORE_INTERNAL gpucore_cursor gpucore_go_to(gpucore_compiler *c, const gpucore_token *token, gpucore_scope *scope);
+/* The same, but what is read there is part of the pattern or the substitution at hand. */
+GPUCORE_INTERNAL gpucore_cursor gpucore_go_on_to(gpucore_compiler *c, const gpucore_token *token, gpucore_scope *scope);
 GPUCORE_INTERNAL void gpucore_come_back(gpucore_compiler *c, const gpucore_cursor *cursor);
+/* Runs the job, and gives 0 if that came to gpucore_fail_substitution. */
+GPUCORE_INTERNAL int gpucore_try_substitution(gpucore_compiler *c, void (*job)(gpucore_compiler *, void *),
+                                              void *context);
+/* Precedes the rejection of what is an error in C++ too: there it only rules out the template that is being tried. */
+GPUCORE_INTERNAL void gpucore_fail_substitution(gpucore_compiler *c);
+/* Past a name, with its template arguments; and past all of `a<1>::b<2>::c` but the `c`. */
+GPUCORE_INTERNAL const gpucore_token *gpucore_skip_name(gpucore_compiler *c, const gpucore_token *name);
+GPUCORE_INTERNAL const gpucore_token *gpucore_skip_qualifier(gpucore_compiler *c, const gpucore_token *token);
 /* Past the `>` that closes this `<`, or the token after it if none does. */
 GPUCORE_INTERNAL const gpucore_token *gpucore_skip_angles(gpucore_compiler *c, const gpucore_token *open);
 /* The `,` or closing bracket that ends the list's item. */
@@ -70,6 +82,7 @@ typedef enum gpucore_symbol_kind {
     GPUCORE_SYMBOL_VALUE,
     GPUCORE_SYMBOL_FIELD,
     GPUCORE_SYMBOL_FUNCTION,
+    GPUCORE_SYMBOL_DEFINITION, /* of a method, outside its struct; no lookup finds it */
     GPUCORE_SYMBOL_TEMPLATE,
     GPUCORE_SYMBOL_CONSTANT_TEMPLATE,
     GPUCORE_SYMBOL_NAMESPACE
@@ -85,15 +98,18 @@ struct gpucore_lang_symbol {
     gpucore_node *value;
     const gpucore_field *field;
     gpucore_declaration *declaration;
-    gpucore_scope *inner; /* of a namespace or an enum */
+    gpucore_scope *inner; /* of a namespace */
+    int is_dependent;
 };
 
 struct gpucore_scope {
     gpucore_scope *parent;
-    gpucore_lang_list used;         /* the namespaces of `using namespace` */
+    gpucore_lang_list used;         /* the built-in scopes that this one adds to */
+    gpucore_lang_list directives;   /* of symbols: each `using namespace` */
     const gpucore_identifier *name; /* of a namespace */
     const gpucore_lang_type *owner; /* the struct that this is the inside of */
     int hides_used;                 /* its functions hide theirs, rather than overloading them */
+    int is_namespace, holds_friends, binds_template, is_in_template;
     int is_being_searched;
 };
 
@@ -101,6 +117,9 @@ GPUCORE_INTERNAL gpucore_scope *gpucore_scope_new(gpucore_compiler *c, gpucore_s
 GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_scope_add(gpucore_compiler *c, gpucore_scope *scope,
                                                         const gpucore_token *token, gpucore_identifier *name,
                                                         gpucore_symbol_kind kind);
+/* `token` is where `using namespace` stands. */
+GPUCORE_INTERNAL void gpucore_use_namespace(gpucore_compiler *c, const gpucore_token *token, gpucore_scope *used);
+GPUCORE_INTERNAL gpucore_scope *gpucore_namespace_around(gpucore_scope *scope);
 /* Adds to the current scope, in which the name must be new. */
 GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define(gpucore_compiler *c, const gpucore_token *token,
                                                      gpucore_symbol_kind kind);
@@ -110,43 +129,81 @@ GPUCORE_INTERNAL gpucore_lang_list gpucore_scope_symbols(gpucore_compiler *c, co
 /* From the current scope outwards, or in `qualifier`. NULL if there is none. */
 GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_lookup(gpucore_compiler *c, gpucore_scope *qualifier,
                                                      gpucore_identifier *name);
+/* All the symbols that the same lookup finds. */
+GPUCORE_INTERNAL gpucore_lang_list gpucore_lookup_all(gpucore_compiler *c, gpucore_scope *qualifier,
+                                                      gpucore_identifier *name);
 /* Declarations, including those from the namespaces of the arguments' types. */
 GPUCORE_INTERNAL gpucore_lang_list gpucore_lookup_functions(gpucore_compiler *c, gpucore_scope *qualifier,
                                                             gpucore_identifier *name,
                                                             const gpucore_lang_list *arguments);
+/* The same for an operator, but leaving out methods. */
+GPUCORE_INTERNAL gpucore_lang_list gpucore_lookup_operators(gpucore_compiler *c, gpucore_identifier *name,
+                                                            const gpucore_lang_list *operands);
+/* Those that the struct itself declares. */
+GPUCORE_INTERNAL gpucore_lang_list gpucore_own_functions(gpucore_compiler *c, const gpucore_record *record,
+                                                         const char *name);
+
+/* ---- name.c ---- */
+
 GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_undeclared(gpucore_compiler *c, const gpucore_token *token,
                                                                  const gpucore_identifier *name);
 
 typedef struct gpucore_named {
     const gpucore_token *token;
+    gpucore_identifier *name;
     gpucore_scope *qualifier;
+    int is_unknown;                /* a member of a type that depends on a placeholder */
     gpucore_lang_symbol *symbol;   /* or NULL */
     const gpucore_lang_type *type; /* if it names one */
 } gpucore_named;
 
 /* `a`, `::a`, `a::b<int>::c`... A function's template arguments are left unread. */
 GPUCORE_INTERNAL gpucore_named gpucore_parse_name(gpucore_compiler *c);
+/* Reads up to the last part of a name, and gives the scope that this is in; or NULL if it is the only part. */
+GPUCORE_INTERNAL gpucore_scope *gpucore_parse_qualifier(gpucore_compiler *c, const gpucore_token *last);
+/* The same as gpucore_parse_name, but after a dot, where `scope` is the inside of the object's struct. */
+GPUCORE_INTERNAL gpucore_named gpucore_parse_member_name(gpucore_compiler *c, gpucore_scope *scope);
+GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_unnamed(gpucore_compiler *c, const gpucore_named *named);
+/* The name that starts with this `operator`. Sets `*end` to the token after it. */
+GPUCORE_INTERNAL gpucore_identifier *gpucore_operator_name(gpucore_compiler *c, const gpucore_token *keyword,
+                                                           const gpucore_token **end);
 
 /* ---- outline.c ---- */
 
 struct gpucore_declaration {
-    gpucore_scope *scope;
+    gpucore_scope *scope;                     /* where it is read */
+    gpucore_scope *home;                      /* the namespace or struct that it belongs to */
+    gpucore_scope *written;                   /* where it stands */
     const gpucore_token *template_parameters; /* just after the `<`, or NULL */
+    const gpucore_token *outer_parameters;    /* of the struct template that an outside member belongs to */
     const gpucore_token *start, *end;
     unsigned flags;
-    int is_read, is_specialisation;
-    gpucore_lang_list instances; /* of functions, or of a struct template's types */
+    int is_read;
+    int is_specialisation;       /* how often it says `template <>` */
+    gpucore_lang_list instances; /* of functions; of a struct template's types; or the structs that took it in */
 
     /* Of a function or a template. */
     gpucore_identifier *name;
-    const gpucore_token *name_token, *parameters, *body;
-    int is_device, is_kernel, is_constructor;
+    const gpucore_token *qualifier, *name_token, *parameters, *body;
+    int is_device, is_kernel, is_constructor, is_deleted;
+    int replaces_member; /* it is a template's method as one instance has it */
+    struct gpucore_pattern *pattern;
+    int is_being_matched;
 };
 
 GPUCORE_INTERNAL void gpucore_outline_file(gpucore_compiler *c, const gpucore_token *tokens, gpucore_scope *scope);
 /* Moves past one declaration. */
 GPUCORE_INTERNAL gpucore_declaration *gpucore_outline_declaration(gpucore_compiler *c);
+/* Of a function or a template. */
+GPUCORE_INTERNAL gpucore_symbol_kind gpucore_outlined_kind(const gpucore_declaration *declaration);
 GPUCORE_INTERNAL void gpucore_outline_register(gpucore_compiler *c, gpucore_declaration *declaration);
+
+/* ---- outside.c ---- */
+
+/* Notes a declaration whose name is qualified, and gives 1 if it now belongs to a namespace like any other. */
+GPUCORE_INTERNAL int gpucore_place_qualified(gpucore_compiler *c, gpucore_declaration *declaration);
+/* Gives the struct those of its members of this name that are defined or specialised outside it. */
+GPUCORE_INTERNAL void gpucore_adopt_members(gpucore_compiler *c, gpucore_scope *inside, gpucore_identifier *name);
 
 /* ---- type.c ---- */
 
@@ -162,6 +219,7 @@ typedef struct gpucore_specifiers {
 GPUCORE_INTERNAL void gpucore_parse_attributes(gpucore_compiler *c, gpucore_specifiers *specifiers);
 GPUCORE_INTERNAL gpucore_specifiers gpucore_parse_specifiers(gpucore_compiler *c);
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_pointers(gpucore_compiler *c, const gpucore_lang_type *type);
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_bounds(gpucore_compiler *c, const gpucore_lang_type *type);
 /* Sets `*name` to NULL if there is none. */
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_declarator(gpucore_compiler *c, const gpucore_lang_type *type,
                                                                    const gpucore_token **name);
@@ -178,12 +236,25 @@ GPUCORE_INTERNAL gpucore_node *gpucore_default_part(gpucore_compiler *c, const g
                                                     const gpucore_lang_type *type, size_t position);
 /* From the `struct` of a definition to its closing brace. */
 GPUCORE_INTERNAL void gpucore_parse_struct_definition(gpucore_compiler *c, gpucore_lang_type *type);
-GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_enum(gpucore_compiler *c);
 /* Defines float4 or one of its kin, if this is the name of one. */
 GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define_vector(gpucore_compiler *c, gpucore_identifier *name);
 
+/* ---- enumeration.c ---- */
+
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_enum(gpucore_compiler *c);
+
+/* ---- constructor.c ---- */
+
+/* A member that has its struct's name, or is `operator=`. */
+GPUCORE_INTERNAL void gpucore_add_special_member(gpucore_compiler *c, gpucore_record *record,
+                                                 gpucore_declaration *member);
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_constructor_body(gpucore_compiler *c, gpucore_lang_function *function);
+
 /* ---- declaration.c ---- */
 
+/* Defines the constant that a template or an outside member declares, in the current scope, and returns its value. */
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_outlined_constant(gpucore_compiler *c,
+                                                               const gpucore_declaration *declaration);
 /* `statements` is NULL outside a function. */
 GPUCORE_INTERNAL void gpucore_parse_declaration(gpucore_compiler *c, gpucore_lang_list *statements);
 GPUCORE_INTERNAL void gpucore_parse_declarators(gpucore_compiler *c,
@@ -208,18 +279,32 @@ GPUCORE_INTERNAL gpucore_node *gpucore_parse_block(gpucore_compiler *c);
 
 /* ---- function.c ---- */
 
+/* Whether the function takes an object. */
+static inline int gpucore_declares_method(const gpucore_declaration *declaration) {
+    return declaration->home->owner && !declaration->is_constructor && !(declaration->flags & GPUCORE_FLAG_STATIC);
+}
 GPUCORE_INTERNAL int gpucore_function_could_take(const gpucore_declaration *declaration, int argument_count);
-/* NULL if the template doesn't fit. `arguments` may be NULL. */
+/* Whether the signature names only types that are known without reading more of the host's code. */
+GPUCORE_INTERNAL int gpucore_function_is_legible(gpucore_compiler *c, const gpucore_declaration *declaration);
+GPUCORE_INTERNAL void gpucore_parse_parameters(gpucore_compiler *c, gpucore_lang_function *function);
+/* NULL if the template doesn't fit. Its arguments may have NULL for those left to their defaults. */
 GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_instance(gpucore_compiler *c, gpucore_declaration *declaration,
-                                                                  const gpucore_lang_list *template_arguments,
-                                                                  const gpucore_lang_list *arguments);
-GPUCORE_INTERNAL int gpucore_function_same_signature(const gpucore_lang_function *a, const gpucore_lang_function *b);
-/* Finds the definition, and reads its body. */
-GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_define(gpucore_compiler *c, gpucore_lang_function *function,
-                                                                const gpucore_token *use);
+                                                                  const gpucore_lang_list *template_arguments);
 GPUCORE_INTERNAL gpucore_node *gpucore_function_default_argument(gpucore_compiler *c,
                                                                  const gpucore_lang_function *function,
                                                                  const gpucore_variable *parameter);
+
+/* ---- definition.c ---- */
+
+/* Whether they take the same, be they of one struct or of a struct and its base. */
+GPUCORE_INTERNAL int gpucore_function_same_signature(const gpucore_lang_function *a, const gpucore_lang_function *b);
+/* Whether they are one function, declared twice. */
+GPUCORE_INTERNAL int gpucore_function_redeclares(gpucore_compiler *c, const gpucore_lang_function *a,
+                                                 const gpucore_lang_function *b);
+/* Finds the definition, and reads its body. */
+GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_define(gpucore_compiler *c, gpucore_lang_function *function,
+                                                                const gpucore_token *use);
+
 /* ---- entry.c ---- */
 
 GPUCORE_INTERNAL gpucore_lang_function *gpucore_parse_entry(gpucore_compiler *c, const char *entry);
@@ -229,19 +314,55 @@ GPUCORE_INTERNAL gpucore_lang_list gpucore_list_entries(gpucore_compiler *c, con
 /* ---- template.c ---- */
 
 GPUCORE_INTERNAL gpucore_lang_list gpucore_parse_template_arguments(gpucore_compiler *c);
-/* Fills `bound` with all the arguments, and returns a scope that has them; or NULL if they don't fit. */
+/* Fills `bound` with all the arguments, and returns a scope that has them; or NULL if they don't fit. With no `given`,
+ * they are placeholders. */
 GPUCORE_INTERNAL gpucore_scope *gpucore_template_bind(gpucore_compiler *c, const gpucore_declaration *declaration,
-                                                      const gpucore_lang_list *given,
-                                                      const gpucore_lang_list *call_arguments,
-                                                      gpucore_lang_list *bound);
+                                                      const gpucore_lang_list *given, gpucore_lang_list *bound);
+GPUCORE_INTERNAL int gpucore_template_argument_same(const gpucore_node *a, const gpucore_node *b);
 /* Whether `all` starts with `first`. */
 GPUCORE_INTERNAL int gpucore_template_arguments_match(gpucore_compiler *c, const gpucore_lang_list *first,
                                                       const gpucore_lang_list *all);
+
+/* ---- instance.c ---- */
+
+/* What a template of structs or constants, or a specialisation of one, is for. */
+GPUCORE_INTERNAL const struct gpucore_pattern *gpucore_template_pattern(gpucore_compiler *c,
+                                                                        gpucore_declaration *declaration);
 /* These read the arguments too: of a struct's or an alias's template, and of a constant's. */
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_template_type(gpucore_compiler *c,
                                                                       const gpucore_declaration *declaration);
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_template_constant(gpucore_compiler *c,
                                                                const gpucore_declaration *declaration);
+
+/* ---- pattern.c ---- */
+
+typedef struct gpucore_pattern {
+    gpucore_lang_list placeholders; /* one for each of the template's parameters */
+    gpucore_lang_list parts; /* of nodes: a specialisation's arguments, or the types of a function's parameters */
+} gpucore_pattern;
+
+/* `position` is that of the template's parameter, or GPUCORE_NOT_DEDUCED. */
+GPUCORE_INTERNAL gpucore_node *gpucore_placeholder_new(gpucore_compiler *c, const gpucore_token *token, int position);
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_placeholder_type(gpucore_compiler *c,
+                                                                   const gpucore_node *placeholder);
+enum { GPUCORE_NOT_DEDUCED = -1 };
+/* In a pattern, passes over a value that depends on a placeholder, and returns one for it. Else gives NULL. */
+GPUCORE_INTERNAL gpucore_node *gpucore_parse_dependent_value(gpucore_compiler *c);
+GPUCORE_INTERNAL int gpucore_type_is_dependent(gpucore_compiler *c, const gpucore_lang_type *type);
+GPUCORE_INTERNAL int gpucore_arguments_are_dependent(gpucore_compiler *c, const gpucore_lang_list *arguments);
+/* Fills `deduced` with the arguments that make the pattern's parts into these, and says whether there are any. */
+GPUCORE_INTERNAL int gpucore_pattern_matches(gpucore_compiler *c, const gpucore_pattern *pattern,
+                                             const gpucore_lang_list *parts, gpucore_lang_list *deduced);
+GPUCORE_INTERNAL int gpucore_pattern_covers(gpucore_compiler *c, const gpucore_pattern *general,
+                                            const gpucore_pattern *special);
+GPUCORE_INTERNAL const gpucore_pattern *gpucore_function_pattern(gpucore_compiler *c, gpucore_declaration *declaration);
+/* The instance that a call with these arguments asks for, or NULL. */
+GPUCORE_INTERNAL gpucore_lang_function *gpucore_deduce_instance(gpucore_compiler *c, gpucore_declaration *declaration,
+                                                                const gpucore_lang_list *given,
+                                                                const gpucore_lang_list *arguments, int is_lax);
+/* Of two function templates, over the `count` parameters that follow each one's first few. */
+GPUCORE_INTERNAL int gpucore_is_more_specialised(gpucore_compiler *c, gpucore_declaration *a, int a_first,
+                                                 gpucore_declaration *b, int b_first, int count);
 
 /* ---- native.c ---- */
 

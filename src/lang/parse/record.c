@@ -1,4 +1,4 @@
-/* Structs, enumerations and the vector types. */
+/* Structs and the vector types. */
 #include "src/lang/check/check.h"
 #include "src/lang/parse/parse.h"
 
@@ -12,18 +12,45 @@ GPUCORE_INTERNAL gpucore_lang_type *gpucore_struct_new(gpucore_compiler *c, cons
     type->record->name = name;
     type->record->scope = gpucore_scope_new(c, parent);
     type->record->scope->owner = type;
+    type->record->friends = gpucore_scope_new(c, parent);
+    type->record->friends->holds_friends = 1;
     return type;
 }
 
-/* `*end` is where the fields so far end. The type gets its size only when it is complete. */
-static void gpucore_struct_add_field(gpucore_compiler *c, gpucore_lang_type *type, size_t *end,
-                                     const gpucore_token *token, gpucore_field *field) {
+/* Whether an object of this type starts with one of the empty struct or of its bases. */
+static int gpucore_starts_with(const gpucore_lang_type *type, const gpucore_lang_type *empty) {
+    for (type = gpucore_type_innermost(type); type->kind == GPUCORE_TYPE_STRUCT;
+         type = gpucore_type_innermost(gpucore_type_part(type, 0, NULL))) {
+        for (const gpucore_lang_type *base = empty; base; base = base->record->base)
+            if (gpucore_type_steps_to_base(type, base) >= 0) return 1;
+        if (!type->record->fields.count) break;
+    }
+    return 0;
+}
+
+/* Places the first field after the base. nvcc may put it in the base's padding, which no target can be told to do. */
+static size_t gpucore_offset_after_base(gpucore_record *record, const gpucore_token *token,
+                                        const gpucore_field *field) {
+    const gpucore_record *base = record->base->record;
+    size_t offset = gpucore_align_up(record->end_of_fields, field->alignment);
+    if (record->base_field ? base->lends_padding && gpucore_align_up(base->end_of_fields, field->alignment) < offset
+                           : gpucore_starts_with(field->type, record->base))
+        record->unlike_nvcc = token;
+    return offset;
+}
+
+/* The type gets its size only when it is complete. */
+static void gpucore_struct_add_field(gpucore_compiler *c, gpucore_lang_type *type, const gpucore_token *token,
+                                     gpucore_field *field) {
     gpucore_record *record = type->record;
     if (field->alignment < field->type->alignment) field->alignment = field->type->alignment;
-    field->offset = gpucore_align_up(*end, field->alignment);
+    int follows_base = record->base && record->fields.count == (record->base_field != NULL);
+    field->offset = follows_base ? gpucore_offset_after_base(record, token, field)
+                                 : gpucore_align_up(record->end_of_fields, field->alignment);
     field->position = record->fields.count;
-    *end = field->offset + field->type->size;
-    if (*end > INT32_MAX / 2) gpucore_reject(c, token, "struct is too large");
+    field->owner = type;
+    record->end_of_fields = field->offset + field->type->size;
+    if (record->end_of_fields > INT32_MAX / 2) gpucore_reject(c, token, "struct is too large");
     if (field->type->depth >= GPUCORE_MAX_TYPE_DEPTH) gpucore_reject(c, token, "this type is nested too deeply");
     if (field->alignment > type->alignment) type->alignment = field->alignment;
     if (field->type->depth >= type->depth) type->depth = field->type->depth + 1;
@@ -31,10 +58,13 @@ static void gpucore_struct_add_field(gpucore_compiler *c, gpucore_lang_type *typ
     record->holds_opaque |= gpucore_type_holds_opaque(field->type);
     field->needs_construction |= gpucore_type_needs_construction(field->type);
     record->needs_construction |= field->needs_construction;
+    const gpucore_record *inner = gpucore_type_innermost(field->type)->record;
+    record->lends_padding |= field->needs_construction || field->is_reference || (inner && inner->lends_padding);
+    if (inner && inner->unlike_nvcc) record->unlike_nvcc = inner->unlike_nvcc;
     gpucore_list_add(c, &record->fields, field);
 }
 
-static void gpucore_parse_fields(gpucore_compiler *c, gpucore_lang_type *type, size_t *end) {
+static void gpucore_parse_fields(gpucore_compiler *c, gpucore_lang_type *type) {
     gpucore_specifiers specifiers = gpucore_parse_specifiers(c);
     if (gpucore_sees(c, ";") && specifiers.type->record && !*specifiers.type->record->name)
         gpucore_reject(c, specifiers.token, "anonymous members are not supported; name this one");
@@ -51,11 +81,13 @@ static void gpucore_parse_fields(gpucore_compiler *c, gpucore_lang_type *type, s
             c->at.token = gpucore_skip_item(c, c->at.token);
         }
         if (!name) gpucore_reject_expected(c, "a member's name");
-        if (!field->type->size || field->type->kind == GPUCORE_TYPE_REFERENCE)
+        field->is_reference = field->type->kind == GPUCORE_TYPE_REFERENCE;
+        if (field->is_reference) field->type = gpucore_type_derived(c, GPUCORE_TYPE_POINTER, field->type->base);
+        if (!field->type->size)
             gpucore_reject(c, name, "a member cannot have type '%s'", gpucore_type_describe(c, field->type));
         field->name = name->name;
         field->alignment = own.alignment;
-        gpucore_struct_add_field(c, type, end, name, field);
+        gpucore_struct_add_field(c, type, name, field);
         gpucore_define(c, name, GPUCORE_SYMBOL_FIELD)->field = field;
         if (!gpucore_sees(c, ";")) gpucore_expect(c, ",");
     }
@@ -69,36 +101,46 @@ GPUCORE_INTERNAL gpucore_node *gpucore_default_part(gpucore_compiler *c, const g
     if (!field || !field->default_value)
         return gpucore_check_convert(c, gpucore_node_of_list(c, GPUCORE_NODE_BRACES, token, NULL, NULL), part);
     gpucore_cursor cursor = gpucore_go_to(c, field->default_value, type->record->scope);
-    gpucore_node *value = gpucore_check_convert(c, gpucore_parse_assignment(c), part);
+    gpucore_node *value = gpucore_check_field_value(c, gpucore_parse_assignment(c), field);
     gpucore_come_back(c, &cursor);
     return value;
 }
 
-/* Copying and destroying must be plain, since the translation does both freely. */
-static void gpucore_add_special_member(gpucore_compiler *c, gpucore_record *record, gpucore_declaration *member) {
-    const gpucore_token *open = member->parameters, *name = member->name_token;
-    if (!member->is_device) return;
-    int is_empty = member->body && member->body->span == 1 && !gpucore_token_is(open + open->span + 1, ":");
-    int is_defaulted = gpucore_token_is(open + open->span + 1, "=");
-    if (is_defaulted || (is_empty && open->span == 1)) return;
-
-    int copies = 0;
-    for (const gpucore_token *token = open; token < open + open->span; token++)
-        copies |= token->name == name->name && gpucore_function_could_take(member, 1);
-    if (copies || gpucore_token_is(name - 1, "~") || gpucore_token_is(name, "operator"))
-        gpucore_reject(c, name,
-                       "copy constructors, destructors and assignment operators are not supported; use a plain struct");
-    record->has_constructors = member->is_constructor = 1;
-    record->needs_construction |= gpucore_function_could_take(member, 0);
-    member->name = gpucore_intern(c, GPUCORE_CONSTRUCTOR_NAME);
-    member->flags |= GPUCORE_FLAG_STATIC;
-    gpucore_outline_register(c, member);
+/* Only the arguments' types lead to a friend that is declared nowhere else. */
+static void gpucore_add_friend(gpucore_compiler *c, const gpucore_record *record, gpucore_declaration *member) {
+    if (!member->parameters || member->qualifier ||
+        (gpucore_token_is(member->parameters - 1, ">") && member->parameters > member->name_token + 2 &&
+         !member->name_token[1].starts_shift))
+        return;
+    member->home = gpucore_namespace_around(record->scope);
+    gpucore_scope_add(c, record->friends, member->name_token, member->name, GPUCORE_SYMBOL_FUNCTION)->declaration =
+        member;
+    if (member->body)
+        gpucore_scope_add(c, member->home, member->name_token, member->name, GPUCORE_SYMBOL_DEFINITION)->declaration =
+            member;
 }
 
-static void gpucore_parse_member(gpucore_compiler *c, gpucore_lang_type *type, size_t *end, const gpucore_token *tag) {
+/* `using Base::Base;` */
+static int gpucore_inherits_constructors(gpucore_compiler *c, const gpucore_declaration *member,
+                                         const gpucore_record *record) {
+    if (!record->base || !gpucore_token_is(member->start, "using") || !gpucore_token_is(member->end - 3, "::"))
+        return 0;
+    const gpucore_token *name = member->end - 2;
+    for (const gpucore_token *token = member->start + 1; token < name; token++) {
+        gpucore_spend(c, 1);
+        if (token->name == name->name) return 1;
+    }
+    return strcmp(name->name->text, record->base->record->name) == 0;
+}
+
+/* Every member is treated as public. */
+static void gpucore_parse_member(gpucore_compiler *c, gpucore_lang_type *type, const gpucore_token *tag,
+                                 int *is_public) {
+    gpucore_record *record = type->record;
     if (gpucore_accept(c, ";")) return;
     if (gpucore_token_is(c->at.token + 1, ":") &&
         (gpucore_sees(c, "public") || gpucore_sees(c, "private") || gpucore_sees(c, "protected"))) {
+        *is_public = gpucore_sees(c, "public");
         c->at.token += 2;
         return;
     }
@@ -107,51 +149,99 @@ static void gpucore_parse_member(gpucore_compiler *c, gpucore_lang_type *type, s
         return;
     }
     gpucore_declaration *member = gpucore_outline_declaration(c);
-    /* Every member is public anyway, so only a friend that is defined here for the device could matter. */
-    if (gpucore_token_is(member->start, "friend") && !(member->body && member->is_device)) return;
-    for (const gpucore_token *token = member->start; member->parameters && token < member->parameters; token++)
+    for (const gpucore_token *token = member->start; member->parameters && token < member->name_token; token++)
         if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_REFUSED))
             gpucore_reject(c, token, "%s", token->name->keyword->refusal);
-    if (member->parameters && ((tag && member->name == tag->name) || strcmp(member->name->text, "operator=") == 0)) {
-        gpucore_add_special_member(c, type->record, member);
-    } else if (member->parameters || member->template_parameters ||
+    if (member->flags & GPUCORE_FLAG_FRIEND) {
+        gpucore_add_friend(c, record, member);
+    } else if (gpucore_inherits_constructors(c, member, record)) {
+        record->inherits_constructors = 1;
+        record->has_constructors |= record->base->record->has_constructors;
+    } else if (member->parameters &&
+               ((tag && member->name == tag->name) || strcmp(member->name->text, "operator=") == 0)) {
+        gpucore_add_special_member(c, record, member);
+    } else if (member->parameters || member->template_parameters || member->is_specialisation ||
                member->flags & (GPUCORE_FLAG_STATIC | GPUCORE_FLAG_TYPEDEF) ||
                gpucore_token_is(member->start, "using")) {
         gpucore_outline_register(c, member);
     } else {
+        int before = record->fields.count;
         c->at.token = member->start;
-        gpucore_parse_fields(c, type, end);
+        gpucore_parse_fields(c, type);
+        record->lends_padding |= !*is_public && record->fields.count > before;
     }
 }
 
+/* The base is the first field, unless it is empty and making it runs no code. */
+static void gpucore_parse_base(gpucore_compiler *c, gpucore_lang_type *type) {
+    gpucore_record *record = type->record;
+    if (gpucore_sees(c, "public") || gpucore_sees(c, "private") || gpucore_sees(c, "protected")) gpucore_take(c);
+    const gpucore_token *token = c->at.token;
+    gpucore_scope *outer = c->at.scope;
+    int was_dependent = c->at.is_dependent;
+    c->at.is_dependent = 0;
+    c->at.scope = record->scope;
+    const gpucore_lang_type *base = gpucore_type_plain(c, gpucore_parse_specifiers(c).type);
+    c->at.scope = outer;
+    record->has_dependent_base = c->at.is_dependent;
+    c->at.is_dependent |= was_dependent;
+    if (base->kind != GPUCORE_TYPE_STRUCT || !base->size)
+        gpucore_reject(c, token, "a base must be a complete struct, which '%s' is not", gpucore_type_describe(c, base));
+    if (gpucore_sees(c, ","))
+        gpucore_reject(c, c->at.token, "a struct can have only one base; make the others members");
+    if (base->depth >= GPUCORE_MAX_TYPE_DEPTH) gpucore_reject(c, token, "this type is nested too deeply");
+
+    type->alignment = base->alignment;
+    type->depth = base->depth + 1;
+    if (!gpucore_type_is_empty(base) || base->record->has_constructors) {
+        gpucore_field *field = GPUCORE_LANG_NEW(c, gpucore_field);
+        field->name = gpucore_intern(c, "__base");
+        field->type = base;
+        gpucore_struct_add_field(c, type, token, field);
+        record->base_field = field;
+    }
+    record->base = base;
+    record->lends_padding = 1;
+}
+
 GPUCORE_INTERNAL void gpucore_parse_struct_definition(gpucore_compiler *c, gpucore_lang_type *type) {
+    gpucore_record *record = type->record;
     gpucore_specifiers attributes;
     memset(&attributes, 0, sizeof attributes);
-    gpucore_take(c);
+    if (gpucore_sees(c, "union")) gpucore_reject(c, c->at.token, GPUCORE_NO_UNIONS);
+    int is_public = gpucore_token_is(gpucore_take(c), "struct");
     gpucore_parse_attributes(c, &attributes);
-    const gpucore_token *tag = gpucore_token_is_name(c->at.token) ? gpucore_take(c) : NULL;
-    if (tag) gpucore_scope_add(c, type->record->scope, tag, tag->name, GPUCORE_SYMBOL_TYPE)->type = type;
-    if (gpucore_sees(c, "<")) c->at.token = gpucore_skip_angles(c, c->at.token);
-    if (gpucore_sees(c, ":")) gpucore_reject(c, c->at.token, "inheritance is not supported; make the base a member");
+    c->at.token = gpucore_skip_qualifier(c, c->at.token);
+    const gpucore_token *tag = gpucore_token_is_name(c->at.token) ? c->at.token : NULL;
+    if (tag) {
+        gpucore_scope_add(c, record->scope, tag, tag->name, GPUCORE_SYMBOL_TYPE)->type = type;
+        c->at.token = gpucore_skip_name(c, tag);
+    }
+    gpucore_accept(c, "final");
+    if (gpucore_accept(c, ":")) gpucore_parse_base(c, type);
 
     const gpucore_token *open = gpucore_expect(c, "{");
-    gpucore_cursor cursor = gpucore_go_to(c, open + 1, type->record->scope);
-    size_t end = 0;
-    while (!gpucore_sees(c, "}")) gpucore_parse_member(c, type, &end, tag);
+    gpucore_cursor cursor = gpucore_go_to(c, open + 1, record->scope);
+    while (!gpucore_sees(c, "}")) gpucore_parse_member(c, type, tag, &is_public);
     gpucore_come_back(c, &cursor);
     c->at.token = open + open->span + 1;
 
     gpucore_parse_attributes(c, &attributes);
     if (attributes.alignment > type->alignment) type->alignment = attributes.alignment;
-    type->size = gpucore_align_up(end ? end : 1, type->alignment);
+    type->size = gpucore_align_up(record->end_of_fields ? record->end_of_fields : 1, type->alignment);
+    for (const gpucore_lang_type *base = record->base; base && record->holds_pointer; base = base->record->base)
+        base->record->is_base_of_pointers = 1;
+    if (record->base_field && record->fields.count == 1 && record->base->record->lends_padding)
+        record->end_of_fields = record->base->record->end_of_fields;
 }
 
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_struct(gpucore_compiler *c) {
     const gpucore_token *token = c->at.token + 1;
     while (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_ATTRIBUTE)) token += token[1].span + 2;
-    const gpucore_token *tag = gpucore_token_is_name(token) ? token : NULL;
-    if (tag && !gpucore_token_is(tag + 1, "{") && !gpucore_token_is(tag + 1, ":")) {
-        c->at.token = tag;
+    const gpucore_token *tag = gpucore_token_is_name(token) ? gpucore_skip_qualifier(c, token) : NULL;
+    if (tag && !gpucore_token_is(tag + 1, "{") && !gpucore_token_is(tag + 1, ":") &&
+        !gpucore_token_is(tag + 1, "final")) {
+        c->at.token = token;
         const gpucore_lang_type *named = gpucore_parse_name(c).type;
         if (named) return named;
         /* In `typedef struct A A;`, the definition comes later. */
@@ -164,63 +254,6 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_struct(gpucore_compiler 
     gpucore_lang_type *type = gpucore_struct_new(c, tag ? tag->name->text : "", c->at.scope);
     if (tag) gpucore_define(c, tag, GPUCORE_SYMBOL_TYPE)->type = type;
     gpucore_parse_struct_definition(c, type);
-    return type;
-}
-
-/* ---- Enumerations, which are their integer types ---- */
-
-/* Returns the widest type that a value needs. */
-static const gpucore_lang_type *gpucore_parse_enumerators(gpucore_compiler *c, const gpucore_lang_type *fixed,
-                                                          gpucore_scope *outer) {
-    gpucore_type_kind widest = GPUCORE_TYPE_INT;
-    gpucore_lang_list constants = {NULL, 0, 0};
-    uint64_t next = 0;
-    int has_negative = 0;
-    while (!gpucore_accept(c, "}")) {
-        const gpucore_token *name = gpucore_expect_name(c);
-        if (gpucore_accept(c, "="))
-            next = (uint64_t)gpucore_evaluate_integer(c, gpucore_parse_conditional(c), "an enumerator's value");
-        int64_t value = (int64_t)next;
-        gpucore_type_kind kind = value >= INT32_MIN && value <= INT32_MAX ? GPUCORE_TYPE_INT
-                                 : next <= UINT32_MAX                     ? GPUCORE_TYPE_UINT
-                                                                          : GPUCORE_TYPE_LONG;
-        if (kind > widest) widest = kind;
-        has_negative |= value < 0;
-        gpucore_node *constant = gpucore_node_integer(c, name, fixed ? fixed : gpucore_type_basic(kind), next++);
-        gpucore_define(c, name, GPUCORE_SYMBOL_VALUE)->value = constant;
-        if (outer) gpucore_scope_add(c, outer, name, name->name, GPUCORE_SYMBOL_VALUE)->value = constant;
-        gpucore_list_add(c, &constants, constant);
-        if (!gpucore_sees(c, "}")) gpucore_expect(c, ",");
-    }
-    if (fixed) return fixed;
-    const gpucore_lang_type *type =
-        gpucore_type_basic(widest == GPUCORE_TYPE_UINT && has_negative ? GPUCORE_TYPE_LONG : widest);
-    for (int i = 0; i < constants.count; i++) gpucore_node_at(&constants, i)->type = type;
-    return type;
-}
-
-GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_enum(gpucore_compiler *c) {
-    gpucore_take(c);
-    int is_scoped = gpucore_accept(c, "class") || gpucore_accept(c, "struct");
-    const gpucore_token *tag = gpucore_token_is_name(c->at.token) ? gpucore_take(c) : NULL;
-    const gpucore_lang_type *fixed = gpucore_accept(c, ":") ? gpucore_parse_specifiers(c).type : NULL;
-    if (fixed && !gpucore_type_is_integer(fixed))
-        gpucore_reject(c, c->at.token - 1, "an enumeration's type must be an integer");
-    if (tag && !gpucore_sees(c, "{")) {
-        const gpucore_lang_symbol *symbol = gpucore_lookup(c, NULL, tag->name);
-        if (!symbol || !symbol->type) gpucore_reject(c, tag, "'enum %s' is not defined", tag->name->text);
-        return symbol->type;
-    }
-    gpucore_expect(c, "{");
-    gpucore_scope *outer = c->at.scope, *inner = gpucore_scope_new(c, outer);
-    c->at.scope = inner;
-    const gpucore_lang_type *type = gpucore_parse_enumerators(c, fixed, is_scoped ? NULL : outer);
-    c->at.scope = outer;
-    if (tag) {
-        gpucore_lang_symbol *symbol = gpucore_define(c, tag, GPUCORE_SYMBOL_TYPE);
-        symbol->type = type;
-        symbol->inner = inner;
-    }
     return type;
 }
 
@@ -237,7 +270,8 @@ static const gpucore_lang_type *gpucore_vector_element(const char *name, size_t 
                     {"half", GPUCORE_TYPE_HALF},       {"bfloat16", GPUCORE_TYPE_BF16}};
     for (size_t i = 0; i < GPUCORE_COUNT(elements); i++)
         if (strlen(elements[i].name) == length && memcmp(elements[i].name, name, length) == 0)
-            return gpucore_type_basic(elements[i].kind);
+            return name[0] == 'c' || length >= strlen("longlong") ? gpucore_type_twin(elements[i].kind)
+                                                                  : gpucore_type_basic(elements[i].kind);
     return NULL;
 }
 
@@ -254,9 +288,10 @@ GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define_vector(gpucore_compiler *c,
         field->name = gpucore_intern_bytes(c, &"xyzw"[i], 1);
         field->printed = field->name->text;
         field->type = element;
-        gpucore_struct_add_field(c, type, &type->size, c->builtin_end, field);
+        gpucore_struct_add_field(c, type, c->builtin_end, field);
         gpucore_scope_add(c, type->record->scope, c->builtin_end, field->name, GPUCORE_SYMBOL_FIELD)->field = field;
     }
+    type->size = type->record->end_of_fields;
     if (lanes != 3) type->alignment = type->size < 16 ? type->size : 16;
     gpucore_lang_symbol *symbol = gpucore_scope_add(c, c->builtin_scope, c->builtin_end, name, GPUCORE_SYMBOL_TYPE);
     symbol->type = type;

@@ -4,7 +4,23 @@
 GPUCORE_INTERNAL gpucore_scope *gpucore_scope_new(gpucore_compiler *c, gpucore_scope *parent) {
     gpucore_scope *scope = GPUCORE_LANG_NEW(c, gpucore_scope);
     scope->parent = parent;
+    scope->is_namespace = !parent;
+    scope->is_in_template = parent && parent->is_in_template;
     return scope;
+}
+
+GPUCORE_INTERNAL gpucore_scope *gpucore_namespace_around(gpucore_scope *scope) {
+    while (!scope->is_namespace) scope = scope->parent;
+    return scope;
+}
+
+GPUCORE_INTERNAL void gpucore_use_namespace(gpucore_compiler *c, const gpucore_token *token, gpucore_scope *used) {
+    gpucore_lang_symbol *directive = GPUCORE_LANG_NEW(c, gpucore_lang_symbol);
+    directive->kind = GPUCORE_SYMBOL_NAMESPACE;
+    directive->token = token;
+    directive->scope = c->at.scope;
+    directive->inner = used;
+    gpucore_list_add(c, &c->at.scope->directives, directive);
 }
 
 static gpucore_lang_symbol **gpucore_symbol_bucket(const gpucore_compiler *c, const gpucore_scope *scope,
@@ -63,15 +79,17 @@ GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define(gpucore_compiler *c, const 
     for (int i = 0; i < symbols.count; i++)
         if (((gpucore_lang_symbol *)symbols.items[i])->kind == kind && kind != GPUCORE_SYMBOL_TYPE)
             gpucore_reject(c, token, "redefinition of '%s'", token->name->text);
-    return gpucore_scope_add(c, c->at.scope, token, token->name, kind);
+    gpucore_lang_symbol *symbol = gpucore_scope_add(c, c->at.scope, token, token->name, kind);
+    symbol->is_dependent = c->at.is_dependent;
+    return symbol;
 }
 
 /* ---- Looking up ---- */
 
 /* What the file declares later is out of sight, except in a struct. */
 static int gpucore_symbol_is_visible(const gpucore_compiler *c, const gpucore_lang_symbol *symbol) {
-    if (symbol->scope->owner || symbol->token->file->is_builtin || c->at.token->file->is_builtin) return 1;
-    return symbol->token < c->at.token || (symbol->kind == GPUCORE_SYMBOL_FUNCTION && c->at.sees_later_functions);
+    return symbol->scope->owner || symbol->scope->holds_friends || symbol->token->file->is_builtin ||
+           c->at.token->file->is_builtin || symbol->token < c->at.token;
 }
 
 static void gpucore_read_declaration(gpucore_compiler *c, gpucore_declaration *declaration) {
@@ -81,10 +99,10 @@ static void gpucore_read_declaration(gpucore_compiler *c, gpucore_declaration *d
     gpucore_come_back(c, &cursor);
 }
 
-/* Adds what the name means in the scope and the namespaces it uses, reading declarations as needed. */
+/* Adds what the name means in just this scope, reading declarations as needed. */
 static void gpucore_scope_search(gpucore_compiler *c, gpucore_scope *scope, gpucore_identifier *name,
                                  gpucore_lang_list *found) {
-    if (scope->is_being_searched) return;
+    if (scope->owner) gpucore_adopt_members(c, scope, name);
     gpucore_lang_list symbols = gpucore_scope_symbols(c, scope, name);
     for (int i = 0; i < symbols.count; i++) {
         const gpucore_lang_symbol *symbol = (const gpucore_lang_symbol *)symbols.items[i];
@@ -97,109 +115,169 @@ static void gpucore_scope_search(gpucore_compiler *c, gpucore_scope *scope, gpuc
     }
     if (!symbols.count && scope == c->builtin_scope && gpucore_define_vector(c, name))
         symbols = gpucore_scope_symbols(c, scope, name);
+    int before = found->count;
     for (int i = 0; i < symbols.count; i++) {
         const gpucore_lang_symbol *symbol = (const gpucore_lang_symbol *)symbols.items[i];
-        if (symbol->kind != GPUCORE_SYMBOL_UNREAD && gpucore_symbol_is_visible(c, symbol))
+        if (symbol->kind != GPUCORE_SYMBOL_UNREAD && symbol->kind != GPUCORE_SYMBOL_DEFINITION &&
+            gpucore_symbol_is_visible(c, symbol))
             gpucore_list_add_new(c, found, symbol);
     }
-    if (!scope->used.count || (found->count && (scope->hides_used || ((gpucore_lang_symbol *)found->items[0])->kind !=
-                                                                         GPUCORE_SYMBOL_FUNCTION)))
+    if (found->count > before &&
+        (scope->hides_used || ((gpucore_lang_symbol *)found->items[before])->kind != GPUCORE_SYMBOL_FUNCTION))
         return;
-
-    gpucore_nest(c, c->at.token, 1);
-    scope->is_being_searched = 1;
     for (int i = 0; i < scope->used.count; i++)
         gpucore_scope_search(c, (gpucore_scope *)scope->used.items[i], name, found);
-    scope->is_being_searched = 0;
+}
+
+/* As after `scope::`. Its bases and the namespaces that it uses count only if it lacks the name itself. */
+static void gpucore_search_inside(gpucore_compiler *c, gpucore_scope *scope, gpucore_identifier *name,
+                                  gpucore_lang_list *found) {
+    if (scope->is_being_searched) return;
+    int before = found->count;
+    gpucore_scope_search(c, scope, name, found);
+    if (found->count > before) return;
+
+    gpucore_nest(c, c->at.token, 1);
+    if (scope->owner && scope->owner->record->base)
+        gpucore_search_inside(c, scope->owner->record->base->record->scope, name, found);
+    for (int i = 0; i < scope->directives.count; i++) {
+        const gpucore_lang_symbol *directive = (const gpucore_lang_symbol *)scope->directives.items[i];
+        scope->is_being_searched = 1;
+        if (gpucore_symbol_is_visible(c, directive)) gpucore_search_inside(c, directive->inner, name, found);
+        scope->is_being_searched = 0;
+    }
     gpucore_nest(c, c->at.token, -1);
 }
 
-static gpucore_lang_list gpucore_lookup_all(gpucore_compiler *c, gpucore_scope *qualifier, gpucore_identifier *name) {
+static void gpucore_add_used_namespaces(gpucore_compiler *c, const gpucore_scope *scope, gpucore_lang_list *used) {
+    gpucore_nest(c, c->at.token, 1);
+    for (int i = 0; i < scope->directives.count; i++) {
+        const gpucore_lang_symbol *directive = (const gpucore_lang_symbol *)scope->directives.items[i];
+        if (gpucore_symbol_is_visible(c, directive) && gpucore_list_add_new(c, used, directive->inner))
+            gpucore_add_used_namespaces(c, directive->inner, used);
+    }
+    gpucore_nest(c, c->at.token, -1);
+}
+
+/* The file's scope is around the built-in namespaces too. */
+static int gpucore_scope_encloses(const gpucore_scope *outer, const gpucore_scope *inner) {
+    while (inner && inner != outer) inner = inner->parent;
+    return inner || !outer->parent;
+}
+
+/* The names of a used namespace appear in the nearest scope that is around both it and the directive. */
+static void gpucore_search_outwards(gpucore_compiler *c, gpucore_identifier *name, int skips_structs,
+                                    gpucore_lang_list *found) {
+    gpucore_lang_list used = {NULL, 0, 0};
+    for (gpucore_scope *scope = c->at.scope; scope && !found->count; scope = scope->parent) {
+        if (scope->owner && skips_structs) continue;
+        if (scope->owner && !scope->owner->record->has_dependent_base)
+            gpucore_search_inside(c, scope, name, found);
+        else
+            gpucore_scope_search(c, scope, name, found);
+        if (scope->directives.count) gpucore_add_used_namespaces(c, scope, &used);
+        for (int i = 0; i < used.count; i++)
+            if (gpucore_scope_encloses(scope, (gpucore_scope *)used.items[i]))
+                gpucore_scope_search(c, (gpucore_scope *)used.items[i], name, found);
+    }
+}
+
+GPUCORE_INTERNAL gpucore_lang_list gpucore_lookup_all(gpucore_compiler *c, gpucore_scope *qualifier,
+                                                      gpucore_identifier *name) {
     gpucore_lang_list found = {NULL, 0, 0};
-    for (gpucore_scope *scope = qualifier ? qualifier : c->at.scope; scope && !found.count;
-         scope = qualifier ? NULL : scope->parent)
-        gpucore_scope_search(c, scope, name, &found);
+    if (qualifier)
+        gpucore_search_inside(c, qualifier, name, &found);
+    else
+        gpucore_search_outwards(c, name, 0, &found);
     return found;
 }
 
+/* What the user declares hides what is built in, and a variable or a function hides a struct beside it. */
 GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_lookup(gpucore_compiler *c, gpucore_scope *qualifier,
                                                      gpucore_identifier *name) {
     gpucore_lang_list found = gpucore_lookup_all(c, qualifier, name);
-    return found.count ? (gpucore_lang_symbol *)found.items[0] : NULL;
+    gpucore_lang_symbol *first = NULL;
+    for (int i = 0; i < found.count; i++) {
+        gpucore_lang_symbol *symbol = (gpucore_lang_symbol *)found.items[i];
+        if (!first || first->token->file->is_builtin > symbol->token->file->is_builtin ||
+            (first->type && !symbol->type && first->scope == symbol->scope))
+            first = symbol;
+    }
+    return first;
 }
+
+/* ---- Looking beside the arguments ---- */
 
 /* To the user, the built-in types are in the file's namespace. */
-static void gpucore_search_beside(gpucore_compiler *c, const gpucore_record *record, gpucore_identifier *name,
-                                  gpucore_lang_list *found) {
-    const gpucore_lang_function *function = c->at.function;
-    gpucore_scope *scope = record->origin ? record->origin->scope : record->scope->parent;
-    c->at.sees_later_functions =
-        function && (function->template_arguments.count ||
-                     (function->object && function->declaration->scope->owner->record->origin));
-    gpucore_scope_search(c, scope == c->builtin_scope ? c->file_scope : scope, name, found);
-    c->at.sees_later_functions = 0;
+static void gpucore_associate_namespace(gpucore_compiler *c, gpucore_scope *inner, gpucore_lang_list *scopes) {
+    gpucore_scope *scope = gpucore_namespace_around(inner);
+    gpucore_list_add_new(c, scopes, scope == c->builtin_scope ? c->file_scope : scope);
 }
 
-GPUCORE_INTERNAL gpucore_lang_list gpucore_lookup_functions(gpucore_compiler *c, gpucore_scope *qualifier,
-                                                            gpucore_identifier *name,
-                                                            const gpucore_lang_list *arguments) {
-    gpucore_lang_list found = gpucore_lookup_all(c, qualifier, name), declarations = {NULL, 0, 0};
-    for (int i = 0; !qualifier && i < arguments->count; i++) {
-        const gpucore_record *record = gpucore_node_at(arguments, i)->type->record;
-        if (record && record->scope) gpucore_search_beside(c, record, name, &found);
+/* Adds the namespaces of all that the type is made from, and the friends of the structs among that. */
+static void gpucore_associate(gpucore_compiler *c, const gpucore_lang_type *type, gpucore_lang_list *scopes) {
+    while (type->base) type = type->base;
+    if (gpucore_type_is_16_bit_float(type)) gpucore_associate_namespace(c, c->builtin_scope, scopes);
+    gpucore_scope *inner = type->record                 ? type->record->scope
+                           : gpucore_type_is_enum(type) ? type->distinction->enumerators
+                                                        : NULL;
+    if (!inner) return;
+    gpucore_associate_namespace(c, inner, scopes);
+    if (inner->parent->owner) gpucore_list_add_new(c, scopes, inner->parent->owner->record->friends);
+    if (!type->record || !gpucore_list_add_new(c, scopes, type->record->scope)) return;
+
+    gpucore_list_add_new(c, scopes, type->record->friends);
+    gpucore_nest(c, c->at.token, 1);
+    for (int i = 0; i < type->record->template_arguments.count; i++) {
+        const gpucore_node *argument = gpucore_node_at(&type->record->template_arguments, i);
+        if (argument->kind == GPUCORE_NODE_TYPE_NAME) gpucore_associate(c, argument->type, scopes);
     }
-    for (int i = 0; i < found.count; i++) {
-        const gpucore_lang_symbol *symbol = (const gpucore_lang_symbol *)found.items[i];
+    if (type->record->base) gpucore_associate(c, type->record->base, scopes);
+    gpucore_nest(c, c->at.token, -1);
+}
+
+/* A call whose arguments depend on a template's parameters sees even the functions that are declared after it. */
+static void gpucore_search_beside(gpucore_compiler *c, const gpucore_lang_list *arguments, gpucore_identifier *name,
+                                  gpucore_lang_list *found) {
+    gpucore_lang_list scopes = {NULL, 0, 0};
+    for (int i = 0; i < arguments->count; i++) gpucore_associate(c, gpucore_node_at(arguments, i)->type, &scopes);
+    const gpucore_token *token = c->at.token;
+    if (c->at.is_dependent) c->at.token = c->builtin_end;
+    for (int i = 0; i < scopes.count; i++)
+        if (!((gpucore_scope *)scopes.items[i])->owner)
+            gpucore_scope_search(c, (gpucore_scope *)scopes.items[i], name, found);
+    c->at.token = token;
+}
+
+static gpucore_lang_list gpucore_functions_among(gpucore_compiler *c, const gpucore_lang_list *symbols) {
+    gpucore_lang_list declarations = {NULL, 0, 0};
+    for (int i = 0; i < symbols->count; i++) {
+        const gpucore_lang_symbol *symbol = (const gpucore_lang_symbol *)symbols->items[i];
         if (symbol->kind == GPUCORE_SYMBOL_FUNCTION) gpucore_list_add_new(c, &declarations, symbol->declaration);
     }
     return declarations;
 }
 
-GPUCORE_INTERNAL GPUCORE_NORETURN void gpucore_reject_undeclared(gpucore_compiler *c, const gpucore_token *token,
-                                                                 const gpucore_identifier *name) {
-    static const char *const advice[][2] = {
-        {"tex", "textures are not supported; pass a pointer instead"},
-        {"surf", "surfaces are not supported; pass a pointer instead"},
-        {"cudaTexture", "textures are not supported; pass a pointer instead"},
-        {"cudaSurface", "surfaces are not supported; pass a pointer instead"},
-        {"curand", "cuRAND is not built in"},
-        {"clock", "device clocks are not portable; time the launch with events"},
-        {"__cvta", "this serves inline PTX, which is not portable; make this a native kernel"},
-        {"malloc", "kernels cannot allocate memory; pass a buffer instead"},
-        {"this_grid", "blocks cannot wait for each other; split the kernel in two"},
-        {"grid_group", "blocks cannot wait for each other; split the kernel in two"},
-        {"nvcuda", "matrix units are not portable; call gpucore_gemm, or write a native kernel"},
-        {"wmma", "matrix units are not portable; call gpucore_gemm, or write a native kernel"}};
-    for (size_t i = 0; i < GPUCORE_COUNT(advice); i++)
-        if (strncmp(name->text, advice[i][0], strlen(advice[i][0])) == 0)
-            gpucore_reject(c, token, "use of undeclared identifier '%s' (%s)", name->text, advice[i][1]);
-    if (c->missing_header)
-        gpucore_reject(c, token,
-                       "use of undeclared identifier '%s' (%s was not among the given headers, and was skipped)",
-                       name->text, c->missing_header->name->text);
-    gpucore_reject(c, token, "use of undeclared identifier '%s'", name->text);
+GPUCORE_INTERNAL gpucore_lang_list gpucore_lookup_functions(gpucore_compiler *c, gpucore_scope *qualifier,
+                                                            gpucore_identifier *name,
+                                                            const gpucore_lang_list *arguments) {
+    gpucore_lang_list found = gpucore_lookup_all(c, qualifier, name);
+    const gpucore_scope *scope = found.count ? ((const gpucore_lang_symbol *)found.items[0])->scope : NULL;
+    if (!qualifier && !(scope && (scope->owner || scope->binds_template)))
+        gpucore_search_beside(c, arguments, name, &found);
+    return gpucore_functions_among(c, &found);
 }
 
-static const gpucore_lang_type *gpucore_named_type(gpucore_compiler *c, const gpucore_lang_symbol *symbol) {
-    if (!symbol) return NULL;
-    if (symbol->kind == GPUCORE_SYMBOL_TEMPLATE) return gpucore_parse_template_type(c, symbol->declaration);
-    int is_own_template = symbol->type && symbol->type->record && symbol->type->record->origin && gpucore_sees(c, "<");
-    return is_own_template ? gpucore_parse_template_type(c, symbol->type->record->origin) : symbol->type;
+GPUCORE_INTERNAL gpucore_lang_list gpucore_lookup_operators(gpucore_compiler *c, gpucore_identifier *name,
+                                                            const gpucore_lang_list *operands) {
+    gpucore_lang_list found = {NULL, 0, 0};
+    gpucore_search_outwards(c, name, 1, &found);
+    gpucore_search_beside(c, operands, name, &found);
+    return gpucore_functions_among(c, &found);
 }
 
-GPUCORE_INTERNAL gpucore_named gpucore_parse_name(gpucore_compiler *c) {
-    gpucore_named named = {NULL, NULL, NULL, NULL};
-    if (gpucore_accept(c, "::")) named.qualifier = c->at.token->file->is_builtin ? c->builtin_scope : c->file_scope;
-    for (;;) {
-        if (named.qualifier) gpucore_accept(c, "template");
-        named.token = gpucore_expect_name(c);
-        named.symbol = gpucore_lookup(c, named.qualifier, named.token->name);
-        named.type = gpucore_named_type(c, named.symbol);
-        if (!gpucore_accept(c, "::")) return named;
-
-        if (!named.symbol) gpucore_reject_undeclared(c, named.token, named.token->name);
-        named.qualifier = named.type && named.type->record ? named.type->record->scope : named.symbol->inner;
-        if (!named.qualifier)
-            gpucore_reject(c, named.token, "'%s' is not a struct, namespace or enumeration", named.token->name->text);
-    }
+GPUCORE_INTERNAL gpucore_lang_list gpucore_own_functions(gpucore_compiler *c, const gpucore_record *record,
+                                                         const char *name) {
+    gpucore_lang_list symbols = gpucore_scope_symbols(c, record->scope, gpucore_intern(c, name));
+    return gpucore_functions_among(c, &symbols);
 }

@@ -33,6 +33,20 @@ static const gpucore_token *gpucore_find_inside(const gpucore_token *open, const
     return NULL;
 }
 
+/* `T(x);` looks like a cast, but declares x. */
+static void gpucore_refuse_enclosed_declarator(gpucore_compiler *c) {
+    const gpucore_token *start = c->at.token, *name = gpucore_skip_qualifier(c, start);
+    if (name->kind != GPUCORE_TOKEN_WORD) return;
+    const gpucore_token *open = gpucore_skip_name(c, name);
+    if (!gpucore_token_is(open, "(") || open->span != 2 || !gpucore_token_is_name(open + 1) ||
+        !(gpucore_token_is(open + 3, ";") || gpucore_token_is(open + 3, "=")))
+        return;
+    if (gpucore_token_is_name(name) ? gpucore_parse_name(c).type != NULL
+                                    : gpucore_token_is_keyword(name, GPUCORE_KEYWORD_BASIC))
+        gpucore_reject(c, open, "this declares '%s'; leave out the parentheses", open[1].name->text);
+    c->at.token = start;
+}
+
 /* A declaration or an expression, and its semicolon. */
 static void gpucore_parse_simple_statement(gpucore_compiler *c, gpucore_lang_list *statements) {
     if (gpucore_accept(c, ";")) return;
@@ -40,6 +54,7 @@ static void gpucore_parse_simple_statement(gpucore_compiler *c, gpucore_lang_lis
         gpucore_parse_declaration(c, statements);
         return;
     }
+    gpucore_refuse_enclosed_declarator(c);
     gpucore_node *node = gpucore_check_discard(c, gpucore_parse_expression(c));
     if (gpucore_node_has_effects(node)) gpucore_list_add(c, statements, node);
     gpucore_expect(c, ";");
@@ -151,7 +166,7 @@ static gpucore_node *gpucore_narrow_switch(gpucore_compiler *c, gpucore_node *va
 static gpucore_node *gpucore_parse_switch(gpucore_compiler *c) {
     const gpucore_token *token = gpucore_take(c);
     gpucore_expect(c, "(");
-    gpucore_node *value = gpucore_check_value(c, gpucore_parse_expression(c));
+    gpucore_node *value = gpucore_check_operand(c, gpucore_parse_expression(c));
     if (!gpucore_type_is_integer(value->type))
         gpucore_reject(c, value->token, "a switch needs an integer, not '%s'", gpucore_type_describe(c, value->type));
     value = gpucore_check_convert(c, value, gpucore_type_promoted(value->type));
@@ -269,7 +284,6 @@ static gpucore_node *gpucore_parse_return(gpucore_compiler *c, gpucore_lang_list
     }
     if (!value) gpucore_reject(c, token, "non-void function '%s' should return a value", function->name->text);
     value = gpucore_check_convert(c, value, result);
-    if (result->kind == GPUCORE_TYPE_REFERENCE) value = gpucore_check_address(c, token, value);
     return gpucore_node_new(c, GPUCORE_NODE_RETURN, token, NULL, value, NULL, NULL);
 }
 
@@ -300,6 +314,7 @@ static gpucore_node *gpucore_parse_one_statement(gpucore_compiler *c, gpucore_la
 
 static void gpucore_parse_statement(gpucore_compiler *c, gpucore_lang_list *statements) {
     if (!c->at.token->file->is_builtin) c->latest = c->at.token;
+    c->at.is_dependent = 0;
     gpucore_nest(c, c->at.token, 2);
     gpucore_node *node = gpucore_parse_one_statement(c, statements);
     if (node) gpucore_list_add(c, statements, node);

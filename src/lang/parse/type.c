@@ -74,42 +74,82 @@ GPUCORE_INTERNAL void gpucore_parse_attributes(gpucore_compiler *c, gpucore_spec
 
 /* ---- Specifiers ---- */
 
-/* `words` has a bit for each basic keyword that was written. */
+/* `words` has a bit for each basic keyword that was written, and one more for a second `long`. */
+enum { GPUCORE_WORD_LONG_AGAIN = GPUCORE_WORD_UNSIGNED + 1 };
+
 static const gpucore_lang_type *gpucore_basic_type_of(gpucore_compiler *c, const gpucore_token *token, unsigned words) {
-    unsigned signs = 1U << GPUCORE_WORD_SIGNED | 1U << GPUCORE_WORD_UNSIGNED, sizes = words & ~signs;
+    unsigned signs = 1U << GPUCORE_WORD_SIGNED | 1U << GPUCORE_WORD_UNSIGNED,
+             sizes = words & ~signs & ~(1U << GPUCORE_WORD_LONG_AGAIN);
+    int is_twin = words >> GPUCORE_WORD_LONG_AGAIN || words == (1U << GPUCORE_WORD_SIGNED | 1U << GPUCORE_TYPE_CHAR);
     if (sizes & (1U << GPUCORE_TYPE_SHORT | 1U << GPUCORE_TYPE_LONG)) sizes &= ~(1U << GPUCORE_TYPE_INT);
     if (sizes == (1U << GPUCORE_TYPE_LONG | 1U << GPUCORE_TYPE_DOUBLE))
-        sizes = 1U << GPUCORE_TYPE_DOUBLE; /* as in CUDA's device code */
+        return gpucore_type_twin(GPUCORE_TYPE_DOUBLE); /* no wider in CUDA's device code */
     if (!sizes) sizes = 1U << GPUCORE_TYPE_INT;
     for (unsigned kind = GPUCORE_TYPE_VOID; kind <= GPUCORE_TYPE_AUTO; kind++) {
         if (sizes != 1U << kind || ((words & signs) && (kind < GPUCORE_TYPE_CHAR || kind > GPUCORE_TYPE_LONG)))
             continue;
-        return gpucore_type_basic((gpucore_type_kind)(kind + (words >> GPUCORE_WORD_UNSIGNED & 1)));
+        gpucore_type_kind whole = (gpucore_type_kind)(kind + (words >> GPUCORE_WORD_UNSIGNED & 1));
+        return is_twin ? gpucore_type_twin(whole) : gpucore_type_basic(whole);
     }
     gpucore_reject(c, token, "these type specifiers cannot be combined");
 }
 
+static unsigned gpucore_take_basic_word(gpucore_compiler *c, unsigned words) {
+    unsigned word = 1U << gpucore_take(c)->name->keyword->value;
+    return word & words & 1U << GPUCORE_TYPE_LONG ? 1U << GPUCORE_WORD_LONG_AGAIN : word;
+}
+
+static const gpucore_lang_type *gpucore_unknown_type(gpucore_compiler *c) {
+    return gpucore_placeholder_type(c, gpucore_placeholder_new(c, c->at.token, GPUCORE_NOT_DEDUCED));
+}
+
+/* A name or a member has the type that it was declared with. Any other lvalue gives a reference. */
 static const gpucore_lang_type *gpucore_parse_decltype(gpucore_compiler *c) {
-    const gpucore_token *first = gpucore_expect(c, "(") + 1;
+    const gpucore_token *open = gpucore_expect(c, "(");
+    if (c->at.in_pattern) {
+        c->at.token = open + open->span + 1;
+        return gpucore_unknown_type(c);
+    }
+    int was_in_arguments = c->at.in_template_arguments;
+    c->at.in_template_arguments = 0;
+    c->at.is_unevaluated++;
     const gpucore_node *node = gpucore_parse_expression(c);
-    int is_enclosed = gpucore_token_is(first, "(") && first + first->span + 1 == c->at.token;
-    int is_name = !is_enclosed && (node->kind == GPUCORE_NODE_VARIABLE || node->kind == GPUCORE_NODE_MEMBER);
-    gpucore_expect(c, ")");
-    if (!is_name && gpucore_names_object(node)) return gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, node->type);
-    return node->kind == GPUCORE_NODE_VARIABLE && !node->is_mere_value ? node->as.variable->type : node->type;
+    c->at.is_unevaluated--;
+    c->at.in_template_arguments = was_in_arguments;
+    const gpucore_token *last = gpucore_expect(c, ")") - 1;
+    if (node->kind == GPUCORE_NODE_STRING)
+        gpucore_reject(c, last, "decltype of a string is not supported; write its type");
+
+    int is_name = gpucore_skip_qualifier(c, open + 1) == last;
+    int is_member = gpucore_token_is(last - 1, ".") || gpucore_token_is(last - 1, "->");
+    for (const gpucore_token *token = open + 1; token < last; token += token->span + 1)
+        is_member &= !gpucore_token_is(token, ",") && !gpucore_token_is(token, "?");
+    if (gpucore_token_is_name(last) && (is_name || is_member) && node->token == last && !node->is_mere_value) {
+        if (node->kind == GPUCORE_NODE_VARIABLE) return node->as.variable->type;
+        if (node->kind == GPUCORE_NODE_MEMBER) return node->as.field->type;
+        if (node->kind == GPUCORE_NODE_DEREFERENCE && node->operands[0]->kind == GPUCORE_NODE_MEMBER &&
+            node->operands[0]->as.field->is_reference)
+            return gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, node->type);
+        if (node->kind == GPUCORE_NODE_CONSTANT) return node->type;
+    }
+    return gpucore_names_object(node) ? gpucore_type_derived(c, GPUCORE_TYPE_REFERENCE, node->type)
+                                      : gpucore_type_of_expression(c, node);
 }
 
 static const gpucore_lang_type *gpucore_parse_named_type(gpucore_compiler *c) {
-    if (gpucore_sees(c, "union"))
-        gpucore_reject(c, c->at.token, "unions are not supported; use a bit cast such as __float_as_uint");
+    if (gpucore_sees(c, "union")) gpucore_reject(c, c->at.token, GPUCORE_NO_UNIONS);
     if (gpucore_sees(c, "struct") || gpucore_sees(c, "class")) return gpucore_parse_struct(c);
     if (gpucore_sees(c, "enum")) return gpucore_parse_enum(c);
     if (gpucore_sees(c, "__native")) return gpucore_parse_native_type(c);
     if (gpucore_accept(c, "decltype")) return gpucore_parse_decltype(c);
     gpucore_accept(c, "typename");
     gpucore_named named = gpucore_parse_name(c);
-    if (!named.symbol) gpucore_reject_undeclared(c, named.token, named.token->name);
-    if (!named.type) gpucore_reject(c, named.token, "'%s' is not a type", named.token->name->text);
+    if (named.is_unknown) return gpucore_unknown_type(c);
+    if (!named.symbol) gpucore_reject_unnamed(c, &named);
+    if (!named.type) {
+        gpucore_fail_substitution(c);
+        gpucore_reject(c, named.token, "'%s' is not a type", named.name->text);
+    }
     return named.type;
 }
 
@@ -129,7 +169,7 @@ GPUCORE_INTERNAL gpucore_specifiers gpucore_parse_specifiers(gpucore_compiler *c
         else if (token->kind == GPUCORE_TOKEN_STRING && specifiers.flags & GPUCORE_FLAG_EXTERN)
             gpucore_take(c);
         else if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_BASIC) && !specifiers.type)
-            words |= 1U << gpucore_take(c)->name->keyword->value;
+            words |= gpucore_take_basic_word(c, words);
         else if (specifiers.type || words)
             break;
         else if (gpucore_token_is_name(token) || gpucore_token_is_keyword(token, GPUCORE_KEYWORD_TAG) ||
@@ -161,20 +201,28 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_pointers(gpucore_compile
     }
 }
 
-static const gpucore_lang_type *gpucore_parse_bounds(gpucore_compiler *c, const gpucore_lang_type *type) {
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_bounds(gpucore_compiler *c, const gpucore_lang_type *type) {
     const gpucore_token *open = c->at.token;
     if (gpucore_token_is(open + 1, "[") || !gpucore_accept(c, "[")) return type;
     int was_in_arguments = c->at.in_template_arguments;
     c->at.in_template_arguments = 0;
-    int64_t length =
-        gpucore_sees(c, "]") ? 0 : gpucore_evaluate_integer(c, gpucore_parse_conditional(c), "an array's size");
-    if (length <= 0 && open->span > 1) gpucore_reject(c, open + 1, "an array's size must be positive");
+    const gpucore_node *placeholder = gpucore_parse_dependent_value(c);
+    int64_t length = placeholder ? 1
+                     : gpucore_sees(c, "]")
+                         ? 0
+                         : gpucore_evaluate_integer(c, gpucore_parse_conditional(c), "an array's size");
+    if (length <= 0 && open->span > 1) {
+        gpucore_fail_substitution(c);
+        gpucore_reject(c, open + 1, "an array's size must be positive");
+    }
     c->at.in_template_arguments = was_in_arguments;
     gpucore_expect(c, "]");
     gpucore_nest(c, open, 1);
     type = gpucore_parse_bounds(c, type);
     gpucore_nest(c, open, -1);
-    return gpucore_type_array(c, open, type, (uint64_t)length);
+    gpucore_lang_type *array = (gpucore_lang_type *)gpucore_type_array(c, open, type, (uint64_t)length);
+    array->placeholder = placeholder;
+    return array;
 }
 
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_declarator(gpucore_compiler *c, const gpucore_lang_type *type,
@@ -214,9 +262,14 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_type(gpucore_compiler *c
 
 GPUCORE_INTERNAL int gpucore_sees_type(gpucore_compiler *c) {
     const gpucore_token *start = c->at.token, *after = start + 1;
-    if (start->name->keyword && start->name->keyword->kind != GPUCORE_KEYWORD_BASIC)
-        return start->name->keyword->kind <= GPUCORE_KEYWORD_TAG;
-    if (!start->name->keyword) {
+    if (gpucore_token_is(start, "typename")) {
+        after = gpucore_skip_name(c, gpucore_skip_qualifier(c, after));
+    } else if (gpucore_token_is(start, "decltype")) {
+        after += after->span + 1;
+    } else if (start->name->keyword) {
+        if (start->name->keyword->kind != GPUCORE_KEYWORD_BASIC)
+            return start->name->keyword->kind <= GPUCORE_KEYWORD_TAG;
+    } else {
         if (start->kind != GPUCORE_TOKEN_WORD && !gpucore_token_is(start, "::")) return 0;
         int is_type = gpucore_parse_name(c).type != NULL;
         after = c->at.token;
