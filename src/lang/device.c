@@ -30,7 +30,7 @@ GPUCORE_INTERNAL void gpucore_lang_device_set_driver(gpucore_lang_device *device
         break;
     case GPUCORE_LANG_DRIVER_POCL:
         device->quirks = GPUCORE_QUIRKS_OF_POCL;
-        device->most_wait_rounds = 1 << 29; /* a few seconds */
+        device->most_wait_rounds = 1 << 28; /* a few seconds */
         break;
     case GPUCORE_LANG_DRIVER_MESA: device->quirks = GPUCORE_QUIRKS_OF_MESA; break;
     case GPUCORE_LANG_DRIVER_LAVAPIPE:

@@ -116,10 +116,20 @@ static void long_loops_finish_or_report(void **state) {
 
 static void large_private_arrays_run_or_are_refused(void **state) {
     (void)state;
-    gpucore_kernel *kernel = load_test_kernel("faults.cu", "private_array<4000>");
+    gpucore_kernel *kernel = load_test_kernel("faults.cu", "private_array");
     assert_ok(run(kernel, 3));
     assert_all(3);
-    if (has_run(run_with(kernel, 4, gpucore_device_describe(device)->max_threads), "threads")) assert_all(4);
+    if (has_run(run_with(kernel, 4, gpucore_device_describe(device)->max_threads), "its variables take")) assert_all(4);
+    gpucore_kernel_destroy(kernel);
+
+    /* As much as CUDA allows. */
+    const char *source = "__global__ void k(int *out, int *zeros, int n) { int own[120000]; own[zeros[0]] = n;"
+                         "__syncthreads(); out[threadIdx.x] = own[zeros[1]]; }";
+    if (gpucore_device_describe(device)->kind != GPUCORE_DEVICE_CPU) return; /* a GPU would set gigabytes aside */
+    kernel = NULL;
+    if (has_run(gpucore_kernel_create(device, source, "k", NULL, &kernel), "its variables take") &&
+        has_run(run(kernel, 5), "its variables take"))
+        assert_all(5);
     gpucore_kernel_destroy(kernel);
 }
 

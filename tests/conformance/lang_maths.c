@@ -173,6 +173,9 @@ static void fill_arguments(const precision *type) {
                                      709.7,
                                      710.4,
                                      1e30,
+                                     -1e12,
+                                     30,
+                                     -30,
                                      1.5707963267948966,
                                      3.141592653589793,
                                      INFINITY,
@@ -197,6 +200,12 @@ static double error_in_ulps(const precision *type, double actual, wide exact, do
     return (double)ldexpl(fabsl(actual - exact), type->digits - 1 - exponent);
 }
 
+/* Far out, a function that levels off must reach its limit: 1 + tanh(x) is often multiplied by x. */
+static int misses_limit(wide (*unary)(wide), double x, double actual) {
+    wide limit = unary(copysign(INFINITY, x));
+    return fabs(x) >= 30 && isfinite(limit) && limit == truncl(limit) && unary(x) == limit && actual != limit;
+}
+
 static int is_accurate(const precision *type, const function *tested, const double *actual) {
     double worst = 0;
     size_t worst_at = 0;
@@ -204,6 +213,7 @@ static int is_accurate(const precision *type, const function *tested, const doub
         double x = arguments[i][0], y = arguments[i][1];
         double error =
             error_in_ulps(type, actual[i], tested->unary ? tested->unary(x) : tested->binary(x, y), tested->least_size);
+        if (tested->unary && misses_limit(tested->unary, x, actual[i])) error = INFINITY;
         if (error > worst) worst = error, worst_at = i;
     }
     if (worst > tested->ulps || getenv("SHOW_ULPS"))

@@ -4,9 +4,9 @@ uint __float_as_uint(float x) __spelled(cuda = hip = "__float_as_uint", opencl =
 int __float_as_int(float x) __spelled(cuda = hip = "__float_as_int", opencl = "as_int", glsl = "floatBitsToInt");
 float __uint_as_float(uint x) __spelled(cuda = hip = "__uint_as_float", opencl = "as_float", glsl = "uintBitsToFloat");
 float __int_as_float(int x) __spelled(cuda = hip = "__int_as_float", opencl = "as_float", glsl = "intBitsToFloat");
-int64_t __double_as_longlong(double x)
+long long __double_as_longlong(double x)
     __spelled(cuda = hip = "__double_as_longlong", opencl = "as_long", glsl = "doubleBitsToInt64");
-double __longlong_as_double(int64_t x)
+double __longlong_as_double(long long x)
     __spelled(cuda = hip = "__longlong_as_double", opencl = "as_double", glsl = "int64BitsToDouble");
 int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
 int __double2loint(double x) { return __double_as_longlong(x); }
@@ -23,20 +23,22 @@ constexpr uint64_t min(uint64_t a, uint64_t b) { return a < b ? a : b; }
 constexpr uint64_t max(uint64_t a, uint64_t b) { return a > b ? a : b; }
 uint umin(uint a, uint b) { return min(a, b); }
 uint umax(uint a, uint b) { return max(a, b); }
-int64_t llmin(int64_t a, int64_t b) { return min(a, b); }
-int64_t llmax(int64_t a, int64_t b) { return max(a, b); }
-uint64_t ullmin(uint64_t a, uint64_t b) { return min(a, b); }
-uint64_t ullmax(uint64_t a, uint64_t b) { return max(a, b); }
+long long llmin(long long a, long long b) { return min(a, b); }
+long long llmax(long long a, long long b) { return max(a, b); }
+unsigned long long ullmin(unsigned long long a, unsigned long long b) { return min(a, b); }
+unsigned long long ullmax(unsigned long long a, unsigned long long b) { return max(a, b); }
 constexpr int abs(int x) { return x < 0 ? -x : x; }
 constexpr int64_t abs(int64_t x) { return x < 0 ? -x : x; }
 int64_t labs(int64_t x) { return abs(x); }
-int64_t llabs(int64_t x) { return abs(x); }
+long long llabs(long long x) { return abs(x); }
 
 // The standard library's differ from CUDA's in what they do with NaN.
 namespace std {
-template <typename T> constexpr const T &min(T a, T b) { return b < a ? b : a; }
-template <typename T> constexpr const T &max(T a, T b) { return a < b ? b : a; }
-template <typename T> constexpr const T &clamp(T x, T low, T high) { return x < low ? low : high < x ? high : x; }
+template <typename T> constexpr const T &min(const T &a, const T &b) { return b < a ? b : a; }
+template <typename T> constexpr const T &max(const T &a, const T &b) { return a < b ? b : a; }
+template <typename T> constexpr const T &clamp(const T &x, const T &low, const T &high) {
+    return x < low ? low : high < x ? high : x;
+}
 template <typename T> void swap(T &a, T &b) {
     T kept = a;
     a = b;
@@ -52,29 +54,30 @@ uint __umulhi(uint a, uint b) __spelled(cuda = hip = "__umulhi", opencl = "mul_h
     __native("umulExtended($0, $1, $2, $3)", a, b, high, low);
     return high;
 }
-uint64_t __umul64hi(uint64_t a, uint64_t b) __spelled(cuda = hip = "__umul64hi", opencl = "mul_hi") {
+unsigned long long __umul64hi(unsigned long long a, unsigned long long b)
+    __spelled(cuda = hip = "__umul64hi", opencl = "mul_hi") {
     uint64_t a_low = (uint)a, a_high = a >> 32, b_low = (uint)b, b_high = b >> 32;
     uint64_t middle = a_high * b_low + (a_low * b_low >> 32);
     return a_high * b_high + (middle >> 32) + ((a_low * b_high + (uint)middle) >> 32);
 }
-int64_t __mul64hi(int64_t a, int64_t b) { return __umul64hi(a, b) - (a < 0 ? b : 0) - (b < 0 ? a : 0); }
+long long __mul64hi(long long a, long long b) { return __umul64hi(a, b) - (a < 0 ? b : 0) - (b < 0 ? a : 0); }
 int __hadd(int a, int b) { return (a & b) + ((a ^ b) >> 1); }
 uint __sad(int a, int b, uint sum) { return (uint)max(a, b) - (uint)min(a, b) + sum; }
 uint __usad(uint a, uint b, uint sum) { return max(a, b) - min(a, b) + sum; }
 
 int __popc(uint x) __spelled(cuda = hip = "((int)__popc($0))", opencl = "((int)popcount($0))", glsl = "bitCount");
-int __popcll(uint64_t x) { return __popc(x) + __popc(x >> 32); }
+int __popcll(unsigned long long x) { return __popc(x) + __popc(x >> 32); }
 int __clz(int x) __spelled(cuda = hip = "((int)__clz($0))", opencl = "clz", glsl = "(31 - findMSB(uint($0)))");
-int __clzll(int64_t x) { return x >> 32 ? __clz(x >> 32) : 32 + __clz(x); }
+int __clzll(long long x) { return x >> 32 ? __clz(x >> 32) : 32 + __clz(x); }
 int __ffs(int x) { return 32 - __clz(x & -(uint)x); }
-int __ffsll(int64_t x) { return 64 - __clzll(x & -(uint64_t)x); }
+int __ffsll(long long x) { return 64 - __clzll(x & -(uint64_t)x); }
 uint __brev(uint x) __spelled(cuda = hip = "__brev", glsl = "bitfieldReverse") {
     x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);
     x = (x & 0x33333333) << 2 | (x >> 2 & 0x33333333);
     x = (x & 0x0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f);
     return x << 24 | (x & 0xff00) << 8 | (x >> 8 & 0xff00) | x >> 24;
 }
-uint64_t __brevll(uint64_t x) { return (uint64_t)__brev(x) << 32 | __brev(x >> 32); }
+unsigned long long __brevll(unsigned long long x) { return (uint64_t)__brev(x) << 32 | __brev(x >> 32); }
 uint __funnelshift_l(uint low, uint high, uint shift) { return ((uint64_t)high << 32 | low) << (shift & 31) >> 32; }
 uint __funnelshift_r(uint low, uint high, uint shift) { return ((uint64_t)high << 32 | low) >> (shift & 31); }
 

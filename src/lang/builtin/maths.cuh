@@ -103,10 +103,10 @@ float round(float x) { return roundf(x); }
 float nearbyintf(float x) { return rintf(x); }
 template <typename T> T nearbyint(T x) { return rint(x); }
 long lrintf(float x) { return rintf(x); }
-long llrintf(float x) { return rintf(x); }
+long long llrintf(float x) { return rintf(x); }
 long lroundf(float x) { return roundf(x); }
 template <typename T> long lrint(T x) { return rint(x); }
-template <typename T> long llrint(T x) { return rint(x); }
+template <typename T> long long llrint(T x) { return rint(x); }
 template <typename T> long lround(T x) { return round(x); }
 float fdimf(float a, float b) { return a <= b ? 0.0f : a - b; }
 
@@ -295,7 +295,7 @@ uint __float2uint_rn(float x) { return rintf(x); }
 uint __float2uint_rz(float x) { return x; }
 uint __float2uint_rd(float x) { return floorf(x); }
 uint __float2uint_ru(float x) { return ceilf(x); }
-int64_t __float2ll_rn(float x) { return rintf(x); }
+long long __float2ll_rn(float x) { return rintf(x); }
 int __double2int_rn(double x) { return rint(x); }
 int __double2int_rz(double x) { return x; }
 int __double2int_rd(double x) { return floor(x); }
@@ -303,6 +303,6 @@ int __double2int_ru(double x) { return ceil(x); }
 uint __double2uint_rd(double x) { return floor(x); }
 float __int2float_rn(int x) { return x; }
 float __uint2float_rn(uint x) { return x; }
-float __ll2float_rn(int64_t x) { return x; }
+float __ll2float_rn(long long x) { return x; }
 float __double2float_rn(double x) { return x; }
 double __int2double_rn(int x) { return x; }

@@ -75,14 +75,14 @@ int atomicMin(int *at, int v) __GPUCORE_ATOMIC __spelled(cuda = hip = "atomicMin
 int atomicMax(int *at, int v) __GPUCORE_ATOMIC __spelled(cuda = hip = "atomicMax", opencl = "atomic_max") {
     __GPUCORE_UPDATE(uint, max((int)old, v))
 }
-int64_t atomicMin(int64_t *at, int64_t v) { __GPUCORE_UPDATE(uint64_t, min((int64_t)old, v)) }
-int64_t atomicMax(int64_t *at, int64_t v) { __GPUCORE_UPDATE(uint64_t, max((int64_t)old, v)) }
-uint64_t atomicMin(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, min(old, v)) }
-uint64_t atomicMax(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, max(old, v)) }
-uint64_t atomicAnd(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, old & v) }
-uint64_t atomicOr(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, old | v) }
-uint64_t atomicXor(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, old ^ v) }
-uint64_t atomicExch(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, v) }
+long long atomicMin(long long *at, long long v) { __GPUCORE_UPDATE(uint64_t, min((int64_t)old, v)) }
+long long atomicMax(long long *at, long long v) { __GPUCORE_UPDATE(uint64_t, max((int64_t)old, v)) }
+unsigned long long atomicMin(unsigned long long *at, unsigned long long v) { __GPUCORE_UPDATE(uint64_t, min(old, v)) }
+unsigned long long atomicMax(unsigned long long *at, unsigned long long v) { __GPUCORE_UPDATE(uint64_t, max(old, v)) }
+unsigned long long atomicAnd(unsigned long long *at, unsigned long long v) { __GPUCORE_UPDATE(uint64_t, old & v) }
+unsigned long long atomicOr(unsigned long long *at, unsigned long long v) { __GPUCORE_UPDATE(uint64_t, old | v) }
+unsigned long long atomicXor(unsigned long long *at, unsigned long long v) { __GPUCORE_UPDATE(uint64_t, old ^ v) }
+unsigned long long atomicExch(unsigned long long *at, unsigned long long v) { __GPUCORE_UPDATE(uint64_t, v) }
 // clang-format on
 #undef __GPUCORE_UPDATE
 
@@ -93,8 +93,10 @@ double atomicAdd(double *at, double v) __GPUCORE_EFFECT __spelled(cuda = hip = "
     return __longlong_as_double(__add_double_bits(at, v));
 }
 float atomicExch(float *at, float v) { return __uint_as_float(__atomicExch(*(uint *)at, __float_as_uint(v))); }
-uint64_t atomicAdd(uint64_t *at, uint64_t v) { return __atomicAdd(*at, v); }
-uint64_t atomicCAS(uint64_t *at, uint64_t expected, uint64_t v) { return __atomicCAS(*at, expected, v); }
+unsigned long long atomicAdd(unsigned long long *at, unsigned long long v) { return __atomicAdd(*at, v); }
+unsigned long long atomicCAS(unsigned long long *at, unsigned long long expected, unsigned long long v) {
+    return __atomicCAS(*at, expected, v);
+}
 
 uint atomicAdd(uint *at, uint v) { return __atomicAdd(*at, v); }
 uint atomicSub(uint *at, uint v) { return __atomicAdd(*at, -v); }

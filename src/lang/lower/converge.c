@@ -7,11 +7,10 @@
 static void gpucore_add_stepped_store(const gpucore_lowering *pass, gpucore_lang_list *statements,
                                       gpucore_node *store) {
     gpucore_compiler *c = pass->compiler;
-    gpucore_variable *value = gpucore_variable_new(c, store->token, gpucore_intern(c, "value"), store->type);
-    gpucore_list_add(c, statements, gpucore_node_declare(c, value, store->operands[1]));
+    gpucore_node *value = store->operands[1];
+    if (value->kind != GPUCORE_NODE_CONSTANT) value = gpucore_declare_as(c, statements, "value", value);
     gpucore_list_add(c, statements, gpucore_call_builtin(pass, store->token, "__warp_step", NULL));
-    gpucore_list_add(c, statements,
-                     gpucore_node_assign(c, store->operands[0], gpucore_node_variable(c, store->token, value)));
+    gpucore_list_add(c, statements, gpucore_node_assign(c, store->operands[0], value));
     gpucore_list_add(c, statements, gpucore_call_builtin(pass, store->token, "__warp_step", NULL));
 }
 

@@ -21,7 +21,8 @@ static size_t gpucore_measure_nesting(gpucore_compiler *c, gpucore_node *node, i
             around++;
     }
     /* Unrolled, each round of this would be in a branch of the last. */
-    if (gpucore_is_loop(node) && gpucore_jumps_out_of(c, node->operands[2])) node->as.bits = 0;
+    if (gpucore_is_loop(node) && gpucore_jumps_out_of(c, node->operands[2]) & ~(unsigned)GPUCORE_JUMP_CONTINUE)
+        node->as.bits = 0;
     if (marks && (node->kind == GPUCORE_NODE_CALL ? is_deep_call : depth > GPUCORE_SHALLOW_NESTING))
         node->own_traits |= GPUCORE_TRAIT_DEEP;
     if (marks) gpucore_node_update(c, node);

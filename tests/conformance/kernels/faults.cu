@@ -119,11 +119,9 @@ KERNEL(contended_sum) {
     for (int i = 0; i < choice; i++) atomicAdd((float *)scratch, 1.0f);
 }
 
-template <int LENGTH> __global__ void private_array(int *out, int *scratch, int choice) {
-    int own[LENGTH];
-    for (int i = 0; i < 1000; i++) own[i * (LENGTH / 1000 + scratch[0])] = choice;
+KERNEL(private_array) {
+    int own[4000];
+    for (int i = 0; i < 1000; i++) own[i * (4 + scratch[0])] = choice;
     __syncthreads();
-    if (blockIdx.x == 0 && threadIdx.x < 64) out[threadIdx.x] = own[threadIdx.x * (LENGTH / 1000)];
+    if (blockIdx.x == 0 && threadIdx.x < 64) out[threadIdx.x] = own[threadIdx.x * 4];
 }
-template __global__ void private_array<4000>(int *, int *, int);
-template __global__ void private_array<120000>(int *, int *, int);

@@ -229,7 +229,9 @@ struct Lock {
 };
 
 // Taken by one lane of each warp, and by every thread. The last thread to finish looks at the counts.
+// Each block has its own, since an old lavapipe would run out of rounds while another block's CPU was held up.
 TEST(locks) {
+    scratch += 8 * blockIdx.x;
     volatile int *counts = scratch + 4;
     if (threadIdx.x % 32 == 0) {
         while (atomicCAS(scratch, 0, 1)) {
@@ -247,5 +249,5 @@ TEST(locks) {
     counts[1] = earlier + 1;
     atomicExch(scratch + 2, 0);
     outer.release();
-    if (earlier == 2 * 96 - 1) EXPECT(counts[0] == 2 * 3);
+    if (earlier == 95) EXPECT(counts[0] == 3);
 }
