@@ -2681,6 +2681,7 @@ typedef enum gpucore_quirk {
     GPUCORE_QUIRK_LOWEST_BIT = 1 << 12,             /* all of a 64-bit number is tested in place of its lowest bit */
     GPUCORE_QUIRK_NEGATED_SHORTS = 1 << 13,         /* a negated -32768 isn't wrapped */
     GPUCORE_QUIRK_BOOL_INDICES = 1 << 14,           /* an index that comes from a bool misses its struct or row */
+    GPUCORE_QUIRK_FENCES_ARE_BARRIERS = 1 << 15,    /* so threads that pass more fences than others never finish */
 
     /* Hiding from these slows a kernel's inner loops, and the tuned files, which are tested on these drivers, don't
      * meet them. */
@@ -6383,14 +6384,15 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_device_set_driver(gpucore_lang_d
         break;
     case GPUCORE_LANG_DRIVER_POCL:
         device->quirks = GPUCORE_QUIRKS_OF_POCL;
-        device->most_wait_rounds = 1 << 29; /* a few seconds */
+        device->most_wait_rounds = 1 << 28; /* a few seconds */
         break;
     case GPUCORE_LANG_DRIVER_MESA: device->quirks = GPUCORE_QUIRKS_OF_MESA; break;
     case GPUCORE_LANG_DRIVER_LAVAPIPE:
         device->quirks = GPUCORE_QUIRKS_OF_LAVAPIPE;
         device->most_wait_rounds = 1 << 26;
         device->most_nesting = 80;
-        device->most_loop_rounds = major_version < 26 ? 65535 : 0;
+        if (major_version < 24) device->quirks |= GPUCORE_QUIRK_FENCES_ARE_BARRIERS;
+        if (major_version < 26) device->most_loop_rounds = 65535;
         break;
     }
 }
@@ -6433,6 +6435,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_target_macros(gpucore_compiler
                   {"NARROW_RINT", (device->quirks & GPUCORE_QUIRK_NARROW_RINT) != 0},
                   {"UNSATURATED_TANH", (device->quirks & GPUCORE_QUIRK_UNSATURATED_TANH) != 0},
                   {"SPLIT_FMA", (device->quirks & GPUCORE_QUIRK_SPLIT_FMA) != 0},
+                  {"FENCES_ARE_BARRIERS", (device->quirks & GPUCORE_QUIRK_FENCES_ARE_BARRIERS) != 0},
                   {"DOUBLE_ROUNDING", (device->quirks & GPUCORE_QUIRK_DOUBLE_ROUNDING) != 0}};
     gpucore_lang_list lines = {NULL, 0, 0};
     for (size_t i = 0; i < GPUCORE_COUNT(macros); i++)
@@ -7295,11 +7298,10 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_rewrite_module(gpucore_lang_module *m
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_stepped_store(const gpucore_lowering *pass, gpucore_lang_list *statements,
                                       gpucore_node *store) {
     gpucore_compiler *c = pass->compiler;
-    gpucore_variable *value = gpucore_variable_new(c, store->token, gpucore_intern(c, "value"), store->type);
-    gpucore_list_add(c, statements, gpucore_node_declare(c, value, store->operands[1]));
+    gpucore_node *value = store->operands[1];
+    if (value->kind != GPUCORE_NODE_CONSTANT) value = gpucore_declare_as(c, statements, "value", value);
     gpucore_list_add(c, statements, gpucore_call_builtin(pass, store->token, "__warp_step", NULL));
-    gpucore_list_add(c, statements,
-                     gpucore_node_assign(c, store->operands[0], gpucore_node_variable(c, store->token, value)));
+    gpucore_list_add(c, statements, gpucore_node_assign(c, store->operands[0], value));
     gpucore_list_add(c, statements, gpucore_call_builtin(pass, store->token, "__warp_step", NULL));
 }
 
@@ -7878,7 +7880,8 @@ GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_measure_nesting(gpucore_compiler *c, g
             around++;
     }
     /* Unrolled, each round of this would be in a branch of the last. */
-    if (gpucore_is_loop(node) && gpucore_jumps_out_of(c, node->operands[2])) node->as.bits = 0;
+    if (gpucore_is_loop(node) && gpucore_jumps_out_of(c, node->operands[2]) & ~(unsigned)GPUCORE_JUMP_CONTINUE)
+        node->as.bits = 0;
     if (marks && (node->kind == GPUCORE_NODE_CALL ? is_deep_call : depth > GPUCORE_SHALLOW_NESTING))
         node->own_traits |= GPUCORE_TRAIT_DEEP;
     if (marks) gpucore_node_update(c, node);
@@ -9790,7 +9793,9 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_rewrite_waits(const gpucore_low
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_turns(const gpucore_lowering *pass, gpucore_lang_list *out, const gpucore_lang_list *statements,
                               int first, int last) {
     gpucore_compiler *c = pass->compiler;
-    gpucore_node *loop = gpucore_node_at(statements, first);
+    gpucore_node *loop = gpucore_node_copy(c, gpucore_node_at(statements, first));
+    loop->operands[2] = gpucore_rewrite_waits(pass, loop->operands[2]);
+    gpucore_node_update(c, loop);
     gpucore_lang_list guarded = {NULL, 0, 0};
     for (int i = first + 1; i <= last; i++) {
         gpucore_node *statement = gpucore_node_at(statements, i);
@@ -14832,7 +14837,8 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_address_value(gpucore_printer *p,
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_glsl_pointer(gpucore_printer *p, const gpucore_node *pointer) {
-    gpucore_glsl_address address = {gpucore_region_find(pointer->region)->pool, NULL, NULL, NULL, 0, 0};
+    gpucore_glsl_address address = {
+        pointer->region ? gpucore_region_find(pointer->region)->pool : NULL, NULL, NULL, NULL, 0, 0};
     gpucore_address_add_pointer(p, &address, pointer);
     return gpucore_code_of(gpucore_address_value(p, &address, pointer->type->base->alignment), GPUCORE_PRECEDENCE_SUM);
 }
@@ -18175,6 +18181,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "#endif",
         "#undef __GPUCORE_FULL_BARRIER",
         "",
+        "#if __GPUCORE_FENCES_ARE_BARRIERS",
+        "// That driver's fences order nothing in the CPU, and its atomics order everything.",
+        "void __threadfence_block() __GPUCORE_FENCE {}",
+        "void __threadfence() __GPUCORE_FENCE {}",
+        "#else",
         "void __threadfence_block() __GPUCORE_FENCE",
         "    __spelled(cuda = hip = \"__threadfence_block()\", opencl = \"mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\",",
         "              glsl = \"groupMemoryBarrier()\");",
@@ -18182,8 +18193,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "void __threadfence() { asm volatile(\"membar.gl;\" ::: \"memory\"); }",
         "#else",
         "void __threadfence() __GPUCORE_FENCE",
-        "    __spelled(cuda = hip = \"__threadfence()\", opencl = \"mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\",",
+        "    __spelled(hip = \"__threadfence()\", opencl = \"mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\",",
         "              glsl = \"memoryBarrier()\");",
+        "#endif",
         "#endif",
         "",
         "// ---- Assertions ----",
@@ -18202,9 +18214,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "int __float_as_int(float x) __spelled(cuda = hip = \"__float_as_int\", opencl = \"as_int\", glsl = \"floatBitsToInt\");",
         "float __uint_as_float(uint x) __spelled(cuda = hip = \"__uint_as_float\", opencl = \"as_float\", glsl = \"uintBitsToFloat\");",
         "float __int_as_float(int x) __spelled(cuda = hip = \"__int_as_float\", opencl = \"as_float\", glsl = \"intBitsToFloat\");",
-        "int64_t __double_as_longlong(double x)",
+        "long long __double_as_longlong(double x)",
         "    __spelled(cuda = hip = \"__double_as_longlong\", opencl = \"as_long\", glsl = \"doubleBitsToInt64\");",
-        "double __longlong_as_double(int64_t x)",
+        "double __longlong_as_double(long long x)",
         "    __spelled(cuda = hip = \"__longlong_as_double\", opencl = \"as_double\", glsl = \"int64BitsToDouble\");",
         "int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }",
         "int __double2loint(double x) { return __double_as_longlong(x); }",
@@ -18221,20 +18233,22 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "constexpr uint64_t max(uint64_t a, uint64_t b) { return a > b ? a : b; }",
         "uint umin(uint a, uint b) { return min(a, b); }",
         "uint umax(uint a, uint b) { return max(a, b); }",
-        "int64_t llmin(int64_t a, int64_t b) { return min(a, b); }",
-        "int64_t llmax(int64_t a, int64_t b) { return max(a, b); }",
-        "uint64_t ullmin(uint64_t a, uint64_t b) { return min(a, b); }",
-        "uint64_t ullmax(uint64_t a, uint64_t b) { return max(a, b); }",
+        "long long llmin(long long a, long long b) { return min(a, b); }",
+        "long long llmax(long long a, long long b) { return max(a, b); }",
+        "unsigned long long ullmin(unsigned long long a, unsigned long long b) { return min(a, b); }",
+        "unsigned long long ullmax(unsigned long long a, unsigned long long b) { return max(a, b); }",
         "constexpr int abs(int x) { return x < 0 ? -x : x; }",
         "constexpr int64_t abs(int64_t x) { return x < 0 ? -x : x; }",
         "int64_t labs(int64_t x) { return abs(x); }",
-        "int64_t llabs(int64_t x) { return abs(x); }",
+        "long long llabs(long long x) { return abs(x); }",
         "",
         "// The standard library's differ from CUDA's in what they do with NaN.",
         "namespace std {",
-        "template <typename T> constexpr const T &min(T a, T b) { return b < a ? b : a; }",
-        "template <typename T> constexpr const T &max(T a, T b) { return a < b ? b : a; }",
-        "template <typename T> constexpr const T &clamp(T x, T low, T high) { return x < low ? low : high < x ? high : x; }",
+        "template <typename T> constexpr const T &min(const T &a, const T &b) { return b < a ? b : a; }",
+        "template <typename T> constexpr const T &max(const T &a, const T &b) { return a < b ? b : a; }",
+        "template <typename T> constexpr const T &clamp(const T &x, const T &low, const T &high) {",
+        "    return x < low ? low : high < x ? high : x;",
+        "}",
         "template <typename T> void swap(T &a, T &b) {",
         "    T kept = a;",
         "    a = b;",
@@ -18250,29 +18264,30 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    __native(\"umulExtended($0, $1, $2, $3)\", a, b, high, low);",
         "    return high;",
         "}",
-        "uint64_t __umul64hi(uint64_t a, uint64_t b) __spelled(cuda = hip = \"__umul64hi\", opencl = \"mul_hi\") {",
+        "unsigned long long __umul64hi(unsigned long long a, unsigned long long b)",
+        "    __spelled(cuda = hip = \"__umul64hi\", opencl = \"mul_hi\") {",
         "    uint64_t a_low = (uint)a, a_high = a >> 32, b_low = (uint)b, b_high = b >> 32;",
         "    uint64_t middle = a_high * b_low + (a_low * b_low >> 32);",
         "    return a_high * b_high + (middle >> 32) + ((a_low * b_high + (uint)middle) >> 32);",
         "}",
-        "int64_t __mul64hi(int64_t a, int64_t b) { return __umul64hi(a, b) - (a < 0 ? b : 0) - (b < 0 ? a : 0); }",
+        "long long __mul64hi(long long a, long long b) { return __umul64hi(a, b) - (a < 0 ? b : 0) - (b < 0 ? a : 0); }",
         "int __hadd(int a, int b) { return (a & b) + ((a ^ b) >> 1); }",
         "uint __sad(int a, int b, uint sum) { return (uint)max(a, b) - (uint)min(a, b) + sum; }",
         "uint __usad(uint a, uint b, uint sum) { return max(a, b) - min(a, b) + sum; }",
         "",
         "int __popc(uint x) __spelled(cuda = hip = \"((int)__popc($0))\", opencl = \"((int)popcount($0))\", glsl = \"bitCount\");",
-        "int __popcll(uint64_t x) { return __popc(x) + __popc(x >> 32); }",
+        "int __popcll(unsigned long long x) { return __popc(x) + __popc(x >> 32); }",
         "int __clz(int x) __spelled(cuda = hip = \"((int)__clz($0))\", opencl = \"clz\", glsl = \"(31 - findMSB(uint($0)))\");",
-        "int __clzll(int64_t x) { return x >> 32 ? __clz(x >> 32) : 32 + __clz(x); }",
+        "int __clzll(long long x) { return x >> 32 ? __clz(x >> 32) : 32 + __clz(x); }",
         "int __ffs(int x) { return 32 - __clz(x & -(uint)x); }",
-        "int __ffsll(int64_t x) { return 64 - __clzll(x & -(uint64_t)x); }",
+        "int __ffsll(long long x) { return 64 - __clzll(x & -(uint64_t)x); }",
         "uint __brev(uint x) __spelled(cuda = hip = \"__brev\", glsl = \"bitfieldReverse\") {",
         "    x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);",
         "    x = (x & 0x33333333) << 2 | (x >> 2 & 0x33333333);",
         "    x = (x & 0x0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f);",
         "    return x << 24 | (x & 0xff00) << 8 | (x >> 8 & 0xff00) | x >> 24;",
         "}",
-        "uint64_t __brevll(uint64_t x) { return (uint64_t)__brev(x) << 32 | __brev(x >> 32); }",
+        "unsigned long long __brevll(unsigned long long x) { return (uint64_t)__brev(x) << 32 | __brev(x >> 32); }",
         "uint __funnelshift_l(uint low, uint high, uint shift) { return ((uint64_t)high << 32 | low) << (shift & 31) >> 32; }",
         "uint __funnelshift_r(uint low, uint high, uint shift) { return ((uint64_t)high << 32 | low) >> (shift & 31); }",
         "",
@@ -18571,10 +18586,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "float nearbyintf(float x) { return rintf(x); }",
         "template <typename T> T nearbyint(T x) { return rint(x); }",
         "long lrintf(float x) { return rintf(x); }",
-        "long llrintf(float x) { return rintf(x); }",
+        "long long llrintf(float x) { return rintf(x); }",
         "long lroundf(float x) { return roundf(x); }",
         "template <typename T> long lrint(T x) { return rint(x); }",
-        "template <typename T> long llrint(T x) { return rint(x); }",
+        "template <typename T> long long llrint(T x) { return rint(x); }",
         "template <typename T> long lround(T x) { return round(x); }",
         "float fdimf(float a, float b) { return a <= b ? 0.0f : a - b; }",
         "",
@@ -18763,7 +18778,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "uint __float2uint_rz(float x) { return x; }",
         "uint __float2uint_rd(float x) { return floorf(x); }",
         "uint __float2uint_ru(float x) { return ceilf(x); }",
-        "int64_t __float2ll_rn(float x) { return rintf(x); }",
+        "long long __float2ll_rn(float x) { return rintf(x); }",
         "int __double2int_rn(double x) { return rint(x); }",
         "int __double2int_rz(double x) { return x; }",
         "int __double2int_rd(double x) { return floor(x); }",
@@ -18771,7 +18786,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "uint __double2uint_rd(double x) { return floor(x); }",
         "float __int2float_rn(int x) { return x; }",
         "float __uint2float_rn(uint x) { return x; }",
-        "float __ll2float_rn(int64_t x) { return x; }",
+        "float __ll2float_rn(long long x) { return x; }",
         "float __double2float_rn(double x) { return x; }",
         "double __int2double_rn(int x) { return x; }",
         NULL};
@@ -19193,14 +19208,14 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "int atomicMax(int *at, int v) __GPUCORE_ATOMIC __spelled(cuda = hip = \"atomicMax\", opencl = \"atomic_max\") {",
         "    __GPUCORE_UPDATE(uint, max((int)old, v))",
         "}",
-        "int64_t atomicMin(int64_t *at, int64_t v) { __GPUCORE_UPDATE(uint64_t, min((int64_t)old, v)) }",
-        "int64_t atomicMax(int64_t *at, int64_t v) { __GPUCORE_UPDATE(uint64_t, max((int64_t)old, v)) }",
-        "uint64_t atomicMin(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, min(old, v)) }",
-        "uint64_t atomicMax(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, max(old, v)) }",
-        "uint64_t atomicAnd(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, old & v) }",
-        "uint64_t atomicOr(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, old | v) }",
-        "uint64_t atomicXor(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, old ^ v) }",
-        "uint64_t atomicExch(uint64_t *at, uint64_t v) { __GPUCORE_UPDATE(uint64_t, v) }",
+        "long long atomicMin(long long *at, long long v) { __GPUCORE_UPDATE(uint64_t, min((int64_t)old, v)) }",
+        "long long atomicMax(long long *at, long long v) { __GPUCORE_UPDATE(uint64_t, max((int64_t)old, v)) }",
+        "unsigned long long atomicMin(unsigned long long *at, unsigned long long v) { __GPUCORE_UPDATE(uint64_t, min(old, v)) }",
+        "unsigned long long atomicMax(unsigned long long *at, unsigned long long v) { __GPUCORE_UPDATE(uint64_t, max(old, v)) }",
+        "unsigned long long atomicAnd(unsigned long long *at, unsigned long long v) { __GPUCORE_UPDATE(uint64_t, old & v) }",
+        "unsigned long long atomicOr(unsigned long long *at, unsigned long long v) { __GPUCORE_UPDATE(uint64_t, old | v) }",
+        "unsigned long long atomicXor(unsigned long long *at, unsigned long long v) { __GPUCORE_UPDATE(uint64_t, old ^ v) }",
+        "unsigned long long atomicExch(unsigned long long *at, unsigned long long v) { __GPUCORE_UPDATE(uint64_t, v) }",
         "// clang-format on",
         "#undef __GPUCORE_UPDATE",
         "",
@@ -19211,8 +19226,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    return __longlong_as_double(__add_double_bits(at, v));",
         "}",
         "float atomicExch(float *at, float v) { return __uint_as_float(__atomicExch(*(uint *)at, __float_as_uint(v))); }",
-        "uint64_t atomicAdd(uint64_t *at, uint64_t v) { return __atomicAdd(*at, v); }",
-        "uint64_t atomicCAS(uint64_t *at, uint64_t expected, uint64_t v) { return __atomicCAS(*at, expected, v); }",
+        "unsigned long long atomicAdd(unsigned long long *at, unsigned long long v) { return __atomicAdd(*at, v); }",
+        "unsigned long long atomicCAS(unsigned long long *at, unsigned long long expected, unsigned long long v) {",
+        "    return __atomicCAS(*at, expected, v);",
+        "}",
         "",
         "uint atomicAdd(uint *at, uint v) { return __atomicAdd(*at, v); }",
         "uint atomicSub(uint *at, uint v) { return __atomicAdd(*at, -v); }",
@@ -20254,7 +20271,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "a6d85e933d23d4e184298eddd84a0193"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "8bd29a862882bf9c416cee7b395e8c08"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -37,7 +37,8 @@ GPUCORE_INTERNAL void gpucore_lang_device_set_driver(gpucore_lang_device *device
         device->quirks = GPUCORE_QUIRKS_OF_LAVAPIPE;
         device->most_wait_rounds = 1 << 26;
         device->most_nesting = 80;
-        device->most_loop_rounds = major_version < 26 ? 65535 : 0;
+        if (major_version < 24) device->quirks |= GPUCORE_QUIRK_FENCES_ARE_BARRIERS;
+        if (major_version < 26) device->most_loop_rounds = 65535;
         break;
     }
 }
@@ -80,6 +81,7 @@ GPUCORE_INTERNAL const char *gpucore_target_macros(gpucore_compiler *c) {
                   {"NARROW_RINT", (device->quirks & GPUCORE_QUIRK_NARROW_RINT) != 0},
                   {"UNSATURATED_TANH", (device->quirks & GPUCORE_QUIRK_UNSATURATED_TANH) != 0},
                   {"SPLIT_FMA", (device->quirks & GPUCORE_QUIRK_SPLIT_FMA) != 0},
+                  {"FENCES_ARE_BARRIERS", (device->quirks & GPUCORE_QUIRK_FENCES_ARE_BARRIERS) != 0},
                   {"DOUBLE_ROUNDING", (device->quirks & GPUCORE_QUIRK_DOUBLE_ROUNDING) != 0}};
     gpucore_lang_list lines = {NULL, 0, 0};
     for (size_t i = 0; i < GPUCORE_COUNT(macros); i++)

@@ -40,6 +40,7 @@ typedef enum gpucore_quirk {
     GPUCORE_QUIRK_LOWEST_BIT = 1 << 12,             /* all of a 64-bit number is tested in place of its lowest bit */
     GPUCORE_QUIRK_NEGATED_SHORTS = 1 << 13,         /* a negated -32768 isn't wrapped */
     GPUCORE_QUIRK_BOOL_INDICES = 1 << 14,           /* an index that comes from a bool misses its struct or row */
+    GPUCORE_QUIRK_FENCES_ARE_BARRIERS = 1 << 15,    /* so threads that pass more fences than others never finish */
 
     /* Hiding from these slows a kernel's inner loops, and the tuned files, which are tested on these drivers, don't
      * meet them. */

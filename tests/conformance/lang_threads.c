@@ -15,6 +15,7 @@ int main(void) {
         {"shared_array_by_reference", warps, 0},
         {"groups", warps, 0},
         {"atomics", warps, 0},
+        {"uneven_fences", warps, 0},
         {"locks", warps, 0},
         {"wide_atomics", warps, GPUCORE_CAPABILITY_ATOMICS_64 | GPUCORE_CAPABILITY_F64},
     };

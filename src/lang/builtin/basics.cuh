@@ -106,6 +106,11 @@ void __syncthreads() __GPUCORE_BLOCK_MEETING __GPUCORE_FULL_BARRIER;
 #endif
 #undef __GPUCORE_FULL_BARRIER
 
+#if __GPUCORE_FENCES_ARE_BARRIERS
+// That driver's fences order nothing in the CPU, and its atomics order everything.
+void __threadfence_block() __GPUCORE_FENCE {}
+void __threadfence() __GPUCORE_FENCE {}
+#else
 void __threadfence_block() __GPUCORE_FENCE
     __spelled(cuda = hip = "__threadfence_block()", opencl = "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
               glsl = "groupMemoryBarrier()");
@@ -113,8 +118,9 @@ void __threadfence_block() __GPUCORE_FENCE
 void __threadfence() { asm volatile("membar.gl;" ::: "memory"); }
 #else
 void __threadfence() __GPUCORE_FENCE
-    __spelled(cuda = hip = "__threadfence()", opencl = "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
+    __spelled(hip = "__threadfence()", opencl = "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
               glsl = "memoryBarrier()");
+#endif
 #endif
 
 // ---- Assertions ----

@@ -222,7 +222,9 @@ static gpucore_node *gpucore_rewrite_waits(const gpucore_lowering *pass, gpucore
 static void gpucore_add_turns(const gpucore_lowering *pass, gpucore_lang_list *out, const gpucore_lang_list *statements,
                               int first, int last) {
     gpucore_compiler *c = pass->compiler;
-    gpucore_node *loop = gpucore_node_at(statements, first);
+    gpucore_node *loop = gpucore_node_copy(c, gpucore_node_at(statements, first));
+    loop->operands[2] = gpucore_rewrite_waits(pass, loop->operands[2]);
+    gpucore_node_update(c, loop);
     gpucore_lang_list guarded = {NULL, 0, 0};
     for (int i = first + 1; i <= last; i++) {
         gpucore_node *statement = gpucore_node_at(statements, i);

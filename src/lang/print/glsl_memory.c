@@ -177,7 +177,8 @@ static const char *gpucore_address_value(gpucore_printer *p, const gpucore_glsl_
 }
 
 GPUCORE_INTERNAL gpucore_code gpucore_glsl_pointer(gpucore_printer *p, const gpucore_node *pointer) {
-    gpucore_glsl_address address = {gpucore_region_find(pointer->region)->pool, NULL, NULL, NULL, 0, 0};
+    gpucore_glsl_address address = {
+        pointer->region ? gpucore_region_find(pointer->region)->pool : NULL, NULL, NULL, NULL, 0, 0};
     gpucore_address_add_pointer(p, &address, pointer);
     return gpucore_code_of(gpucore_address_value(p, &address, pointer->type->base->alignment), GPUCORE_PRECEDENCE_SUM);
 }

@@ -215,6 +215,18 @@ TEST(wide_atomics) {
     EXPECT(counters[0] == 96ull << 32 && counters[1] == 95ull << 40 && ((double *)counters)[2] == 24);
 }
 
+// Mesa 22 took a fence for a barrier, and dropped the threads that were still at work when the first had finished.
+TEST(uneven_fences) {
+    int *count = scratch + blockIdx.x;
+    for (int i = 0; i <= threadIdx.x; i++) {
+        __threadfence();
+        atomicAdd(count, 1);
+        __threadfence_block();
+    }
+    __syncthreads();
+    EXPECT(*count == 97 * 48);
+}
+
 struct Lock {
     int *word;
     __device__ void take() {
