@@ -24053,8 +24053,9 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_cl_find_tick(gpucore_cl_dev
     gpucore_cl_event events[2] = {NULL, NULL};
     void *queue = NULL;
     double seconds = 0;
-    GPUCORE_TRY(gpucore_cl_create_queue(device, &queue));
-    gpucore_status status = gpucore_cl_time_a_pause(device, queue, pause_microseconds, events, &seconds);
+    gpucore_status status = gpucore_cl_create_queue(device, &queue);
+    if (!queue) return status;
+    status = gpucore_cl_time_a_pause(device, queue, pause_microseconds, events, &seconds);
     for (int i = 0; i < 2; i++)
         if (events[i]) device->api->clReleaseEvent(events[i]);
     gpucore_cl_destroy_queue(queue);
@@ -28635,7 +28636,6 @@ GPUCORE_LOCAL void gpucore_pack_hidden_pointers(const gpucore_kernel_object *ker
     const gpucore_alarm *alarm = &kernel->alarm;
     const gpucore_memory **memories = dispatch->memories + program->parameter_count;
     size_t offsets[GPUCORE_HIDDEN_POINTERS], count = gpucore_hidden_pointer_offsets(program, offsets);
-    memories[0] = memories[1] = NULL;
     if (kernel->constants) memories[0] = &gpucore_buffer_behind(kernel->constants)->memory;
     if (alarm->source) memories[count - 1] = alarm->in_device.size ? &alarm->in_device : &alarm->in_host;
     for (size_t i = 0; i < count; i++) {
@@ -28667,7 +28667,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_arguments_pack(const gpucore_kernel_obje
                                 kernel->parameters[i].type, gpucore_last_error());
         if (dispatch->memories[i] && dispatch->memories[i]->host) dispatch->uses_host_memory = 1;
     }
-    gpucore_pack_hidden_pointers(kernel, dispatch);
+    dispatch->memories[count] = dispatch->memories[count + 1] = NULL;
+    if (kernel->constants || kernel->alarm.source) gpucore_pack_hidden_pointers(kernel, dispatch);
     return GPUCORE_OK;
 }
 
@@ -30244,7 +30245,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_commands_clear(gpucore_commands *command
 
 GPUCORE_INTERNAL gpucore_status gpucore_queue_issue(gpucore_queue_object *queue, const gpucore_command *command) {
     if (queue->recording) return gpucore_commands_append(&queue->recording->draft, command);
-    if (command->kernel && command->kernel->alarm.source) gpucore_flag_raise(&queue->may_fault);
+    if (command->kind == GPUCORE_COMMAND_LAUNCH && command->kernel->alarm.source) gpucore_flag_raise(&queue->may_fault);
     return gpucore_command_run(&queue->owned.device->backend, queue->handle, command);
 }
 
@@ -30677,12 +30678,21 @@ GPUCORE_LOCAL gpucore_status gpucore_launch_checked(gpucore_queue_object *queue,
     return command.dispatch.blocks[0] ? gpucore_queue_issue(queue, &command) : GPUCORE_OK;
 }
 
+/* Spares a launch the calls that would name what is wrong. */
+static inline int gpucore_launch_has_sound_handles(const gpucore_queue *queue, const gpucore_kernel *kernel) {
+    if (!gpucore_handle_is_live(queue) || !gpucore_handle_is_live(kernel)) return 0;
+    const gpucore_device *device = gpucore_queue_behind(queue)->owned.device;
+    return device == gpucore_kernel_behind(kernel)->owned.device && !gpucore_flag_is_raised(&device->is_lost);
+}
+
 GPUCORE_INTERNAL gpucore_status gpucore_launch_work(gpucore_queue *queue, gpucore_kernel *kernel,
                                                     const gpucore_grid *grid, const gpucore_arg *args, size_t count,
                                                     uint64_t work) {
     const char *caller = "gpucore_launch";
-    GPUCORE_TRY(gpucore_queue_check(queue, caller));
-    GPUCORE_TRY(gpucore_device_check_owns(gpucore_queue_device(queue), kernel, caller, "kernel"));
+    if (!gpucore_launch_has_sound_handles(queue, kernel)) {
+        GPUCORE_TRY(gpucore_queue_check(queue, caller));
+        GPUCORE_TRY(gpucore_device_check_owns(gpucore_queue_device(queue), kernel, caller, "kernel"));
+    }
     gpucore_kernel_object *self = gpucore_kernel_behind(kernel);
     gpucore_status status = gpucore_launch_checked(gpucore_queue_behind(queue), self, grid, args, count, work);
     if (status == GPUCORE_OK) return status;

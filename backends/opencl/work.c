@@ -178,8 +178,9 @@ GPUCORE_INTERNAL gpucore_status gpucore_cl_find_tick(gpucore_cl_device *device) 
     gpucore_cl_event events[2] = {NULL, NULL};
     void *queue = NULL;
     double seconds = 0;
-    GPUCORE_TRY(gpucore_cl_create_queue(device, &queue));
-    gpucore_status status = gpucore_cl_time_a_pause(device, queue, pause_microseconds, events, &seconds);
+    gpucore_status status = gpucore_cl_create_queue(device, &queue);
+    if (!queue) return status;
+    status = gpucore_cl_time_a_pause(device, queue, pause_microseconds, events, &seconds);
     for (int i = 0; i < 2; i++)
         if (events[i]) device->api->clReleaseEvent(events[i]);
     gpucore_cl_destroy_queue(queue);

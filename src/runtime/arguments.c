@@ -159,7 +159,6 @@ static void gpucore_pack_hidden_pointers(const gpucore_kernel_object *kernel, gp
     const gpucore_alarm *alarm = &kernel->alarm;
     const gpucore_memory **memories = dispatch->memories + program->parameter_count;
     size_t offsets[GPUCORE_HIDDEN_POINTERS], count = gpucore_hidden_pointer_offsets(program, offsets);
-    memories[0] = memories[1] = NULL;
     if (kernel->constants) memories[0] = &gpucore_buffer_behind(kernel->constants)->memory;
     if (alarm->source) memories[count - 1] = alarm->in_device.size ? &alarm->in_device : &alarm->in_host;
     for (size_t i = 0; i < count; i++) {
@@ -191,6 +190,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_arguments_pack(const gpucore_kernel_obje
                                 kernel->parameters[i].type, gpucore_last_error());
         if (dispatch->memories[i] && dispatch->memories[i]->host) dispatch->uses_host_memory = 1;
     }
-    gpucore_pack_hidden_pointers(kernel, dispatch);
+    dispatch->memories[count] = dispatch->memories[count + 1] = NULL;
+    if (kernel->constants || kernel->alarm.source) gpucore_pack_hidden_pointers(kernel, dispatch);
     return GPUCORE_OK;
 }

@@ -113,7 +113,7 @@ static void gpucore_commands_clear(gpucore_commands *commands) {
 
 GPUCORE_INTERNAL gpucore_status gpucore_queue_issue(gpucore_queue_object *queue, const gpucore_command *command) {
     if (queue->recording) return gpucore_commands_append(&queue->recording->draft, command);
-    if (command->kernel && command->kernel->alarm.source) gpucore_flag_raise(&queue->may_fault);
+    if (command->kind == GPUCORE_COMMAND_LAUNCH && command->kernel->alarm.source) gpucore_flag_raise(&queue->may_fault);
     return gpucore_command_run(&queue->owned.device->backend, queue->handle, command);
 }
 

@@ -72,12 +72,21 @@ static gpucore_status gpucore_launch_checked(gpucore_queue_object *queue, gpucor
     return command.dispatch.blocks[0] ? gpucore_queue_issue(queue, &command) : GPUCORE_OK;
 }
 
+/* Spares a launch the calls that would name what is wrong. */
+static inline int gpucore_launch_has_sound_handles(const gpucore_queue *queue, const gpucore_kernel *kernel) {
+    if (!gpucore_handle_is_live(queue) || !gpucore_handle_is_live(kernel)) return 0;
+    const gpucore_device *device = gpucore_queue_behind(queue)->owned.device;
+    return device == gpucore_kernel_behind(kernel)->owned.device && !gpucore_flag_is_raised(&device->is_lost);
+}
+
 GPUCORE_INTERNAL gpucore_status gpucore_launch_work(gpucore_queue *queue, gpucore_kernel *kernel,
                                                     const gpucore_grid *grid, const gpucore_arg *args, size_t count,
                                                     uint64_t work) {
     const char *caller = "gpucore_launch";
-    GPUCORE_TRY(gpucore_queue_check(queue, caller));
-    GPUCORE_TRY(gpucore_device_check_owns(gpucore_queue_device(queue), kernel, caller, "kernel"));
+    if (!gpucore_launch_has_sound_handles(queue, kernel)) {
+        GPUCORE_TRY(gpucore_queue_check(queue, caller));
+        GPUCORE_TRY(gpucore_device_check_owns(gpucore_queue_device(queue), kernel, caller, "kernel"));
+    }
     gpucore_kernel_object *self = gpucore_kernel_behind(kernel);
     gpucore_status status = gpucore_launch_checked(gpucore_queue_behind(queue), self, grid, args, count, work);
     if (status == GPUCORE_OK) return status;

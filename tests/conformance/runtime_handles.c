@@ -86,7 +86,7 @@ static void a_copy_between_two_views_of_one_memory_must_not_overlap(void **state
 /* Under CUDA and HIP, one card that is opened twice has one context. */
 static void another_context_s_handles_are_refused(void **state) {
     (void)state;
-    if (!backend_is("opencl") && !backend_is("vulkan")) skip();
+    if (!backend_is("opencl") && !backend_is("vulkan")) skip_because("one card has one context here");
     gpucore_device *other = NULL;
     gpucore_queue *adopted_queue = NULL;
     gpucore_buffer *adopted = NULL;

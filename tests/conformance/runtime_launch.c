@@ -256,7 +256,8 @@ static void wrong_launches_are_named_and_queue_nothing(void **state) {
 static void too_much_shared_memory_is_refused_before_compiling(void **state) {
     (void)state;
     const char *source = "__global__ void k(int *x) { __shared__ int big[250000]; big[*x] = 1; *x = big[0]; }";
-    if (gpucore_device_describe(device)->max_shared_bytes >= 1000000) skip();
+    if (gpucore_device_describe(device)->max_shared_bytes >= 1000000)
+        skip_because("this device has a megabyte of shared memory");
     gpucore_kernel *kernel = NULL;
     assert_refused(gpucore_kernel_create(device, source, "k", NULL, &kernel), GPUCORE_ERROR_UNSUPPORTED,
                    "shared memory");

@@ -150,7 +150,7 @@ static void a_scalar_s_size_and_kind_count_but_not_its_name_or_sign(void **state
 
 static void a_shader_s_addresses_arrays_and_shared_memory_are_read(void **state) {
     (void)state;
-    if (own() != &glsl) skip();
+    if (own() != &glsl) skip_because("it is for Vulkan");
     const char *source = "#version 460\n"
                          "struct Pair { float at[2]; };\n"
                          "layout(push_constant) uniform A { uvec2 x; Pair pairs[2]; bool flag; };\n"
@@ -172,7 +172,7 @@ static void a_shader_s_addresses_arrays_and_shared_memory_are_read(void **state)
 
 static void cuda_and_hip_take_headers(void **state) {
     (void)state;
-    if (own() != &cuda) skip();
+    if (own() != &cuda) skip_because("it is for CUDA and HIP");
     const gpucore_header headers[] = {{"answer.h", "#define ANSWER 42\n"}, {NULL, NULL}};
     gpucore_kernel_options options = {.headers = headers, .language = GPUCORE_LANGUAGE_CUDA, .signature = "int *x"};
     gpucore_kernel *kernel = NULL;
@@ -187,7 +187,7 @@ static void cuda_and_hip_take_headers(void **state) {
 }
 
 static void a_header_that_changes_on_disk_is_read_again(void **state) {
-    if (own() == &glsl) skip();
+    if (own() == &glsl) skip_because("GLSL includes no files");
     char path[512], source[1024];
     snprintf(path, sizeof path, "%s/answer.h", (const char *)*state);
     snprintf(source, sizeof source, "# include \"%s\"\n%s int *x) { *x = ANSWER; }", path,
@@ -234,7 +234,7 @@ static const uint32_t spirv[] = {
 
 static void vulkan_takes_spirv_and_refuses_what_would_crash(void **state) {
     (void)state;
-    if (own() != &glsl) skip();
+    if (own() != &glsl) skip_because("it is for Vulkan");
     const char *source = (const char *)spirv;
     gpucore_kernel_options options = {
         .language = GPUCORE_LANGUAGE_SPIRV, .signature = "int *x", .source_bytes = sizeof spirv};
@@ -263,13 +263,13 @@ static void vulkan_takes_spirv_and_refuses_what_would_crash(void **state) {
 /* An offset takes a sub-buffer, which can be neither empty nor part of another. */
 static void opencl_s_offsets_meet_the_limits_of_sub_buffers(void **state) {
     (void)state;
-    if (!backend_is("opencl")) skip();
+    if (!backend_is("opencl")) skip_because("it is for OpenCL");
     enum { BYTES = 8192, READ_WRITE = 1, REGION = 0x1220 };
     static const int zeros[BYTES / sizeof(int)], no_range[2];
     void *loader = dlopen("libOpenCL.so.1", RTLD_NOW);
     void *(*create_sub_buffer)(void *parent, uint64_t flags, uint32_t type, const size_t *region, int32_t *error);
     int32_t (*release)(void *buffer);
-    if (!loader) skip();
+    if (!loader) skip_because("the loader has another name here");
     *(void **)&create_sub_buffer = dlsym(loader, "clCreateSubBuffer");
     *(void **)&release = dlsym(loader, "clReleaseMemObject");
 

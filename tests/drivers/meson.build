@@ -58,6 +58,14 @@ test(
   kwargs: driver_test,
 )
 
+unbuildable_configs = executable('unbuildable_configs', 'unbuildable_configs.c', dependencies: [support, gpucore['auto']])
+test(
+  'unbuildable_configs',
+  within,
+  args: ['host', unbuildable_configs, stand_ins['cuda'], stand_ins['nvrtc_12']],
+  kwargs: driver_test,
+)
+
 hip_on_amd = executable(
   'hip_on_amd',
   'hip_on_amd.c',

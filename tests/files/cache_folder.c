@@ -247,7 +247,7 @@ static int read_it_only_as_shipped(const char *folder) {
 }
 
 static void another_user_s_cache_serves_only_if_it_is_shipped(void **state) {
-    if (geteuid() != 0) skip(); /* only root can be two users */
+    if (geteuid() != 0) skip_because("only root can be two users");
     open_cache(*state, "");
     store(1);
     assert_int_equal(chmod(*state, 0755), 0);

@@ -4,6 +4,7 @@ files_test = test_defaults + {'suite': 'files'}
 cache_folder = executable(
   'cache_folder',
   'cache_folder.c',
+  '../support/fixture.c',
   '../support/hardships.c',
   scratch_folder,
   c_args: ['-O0', '-DGPUCORE_BACKEND=OPENCL'],

@@ -225,7 +225,8 @@ static void both_compiler_programs_work_and_name_the_user_s_file(void **state) {
         gpucore_glsl_compiler compiler = {.is_glslc = is_glslc};
         gpucore_text spirv = {0};
         gpucore_spirv_module module;
-        if (!gpucore_process_find(is_glslc ? "glslc" : "glslangValidator", &compiler.file)) skip();
+        if (!gpucore_process_find(is_glslc ? "glslc" : "glslangValidator", &compiler.file))
+            skip_because("glslc or glslangValidator is missing");
         assert_refused(
             gpucore_glsl_compile(&compiler, "#version 460\nvoid main() { oops; }\n", "my $(file)", 0, &spirv),
             GPUCORE_ERROR_COMPILE, "my $(file):2");

@@ -35,6 +35,7 @@ sanitisers = {
       'ops_rows': ['pocl'],
       'runtime_buffers': ['pocl', 'lavapipe'],
       'runtime_cache': ['lavapipe'],
+      'runtime_faults': ['pocl'],
       'runtime_graphs': ['pocl', 'lavapipe'],
       'runtime_launch': ['pocl', 'lavapipe'],
       'runtime_memory': ['pocl', 'lavapipe'],
