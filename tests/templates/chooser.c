@@ -27,11 +27,19 @@ static gpucore_product_class product_of(gpucore_type type, int64_t rows, int64_t
     return problem;
 }
 
+/* All zero if there is none. */
+static gpucore_config pick(const gpucore_chooser *chooser, gpucore_product_class problem, const char *text) {
+    gpucore_config request, config = {0};
+    assert_int_equal(gpucore_config_parse(text, &request), GPUCORE_OK);
+    gpucore_chooser_pick(chooser, &problem, &request, &config);
+    return config;
+}
+
 static gpucore_config choose(const gpucore_device_traits *traits, gpucore_product_class problem, unsigned distrusted) {
-    gpucore_config request, config;
-    assert_int_equal(gpucore_config_parse(NULL, &request), GPUCORE_OK);
-    assert_int_equal(gpucore_config_choose((gpucore_hardware){&info, traits}, &problem, &request, distrusted, &config),
-                     GPUCORE_OK);
+    gpucore_chooser chooser = gpucore_chooser_for((gpucore_hardware){&info, traits});
+    chooser.exclusions.features = distrusted;
+    gpucore_config config = pick(&chooser, problem, NULL);
+    assert_true(config.splits > 0);
     return config;
 }
 
@@ -68,23 +76,19 @@ static void the_smallest_device_runs_every_type(void **state) {
     (void)state;
     const gpucore_device_info small = {.name = "small", .kind = GPUCORE_DEVICE_INTEGRATED, .max_threads = 128};
     const gpucore_device_traits traits = {.wave_size = 1, .shared_bytes = 16 << 10};
-    gpucore_config request, config;
-    assert_int_equal(gpucore_config_parse(NULL, &request), GPUCORE_OK);
-    for (gpucore_type type = GPUCORE_F32; type <= GPUCORE_I8; type++) {
-        gpucore_product_class problem = product_of(type, 300, 300, 300);
-        if (gpucore_config_choose((gpucore_hardware){&small, &traits}, &problem, &request, 0, &config) != GPUCORE_OK)
-            fail_msg("%s: %s", gpucore_type_name(type), gpucore_last_error());
-    }
+    const gpucore_type types[] = {GPUCORE_F32, GPUCORE_F16, GPUCORE_BF16, GPUCORE_F64, GPUCORE_I8};
+    gpucore_chooser chooser = gpucore_chooser_for((gpucore_hardware){&small, &traits});
+    for (size_t i = 0; i < GPUCORE_COUNT(types); i++)
+        if (pick(&chooser, product_of(types[i], 300, 300, 300), NULL).splits == 0)
+            fail_msg("%s: %s", gpucore_type_name(types[i]), gpucore_last_error());
 }
 
 static void a_tile_of_too_many_slabs_is_refused(void **state) {
     (void)state;
     const gpucore_device_traits traits = {.shared_bytes = 48 << 10, .f16.workgroup = {16, 16, 16}};
     gpucore_product_class problem = product_of(GPUCORE_F16, 512, 512, 512);
-    gpucore_config request, config;
-    assert_int_equal(gpucore_config_parse("coopmat2 warp_rows=2", &request), GPUCORE_OK);
-    assert_int_equal(gpucore_config_choose((gpucore_hardware){&info, &traits}, &problem, &request, 0, &config),
-                     GPUCORE_ERROR_UNSUPPORTED);
+    gpucore_chooser chooser = gpucore_chooser_for((gpucore_hardware){&info, &traits});
+    assert_int_equal(pick(&chooser, problem, "coopmat2 warp_rows=2").splits, 0);
     assert_non_null(strstr(gpucore_last_error(), "sixteenth"));
 }
 
@@ -169,13 +173,6 @@ static void one_row_of_a_quantised_product_gets_a_tile_of_one(void **state) {
         product.tensors[GPUCORE_B].format = formats[i];
         assert_int_equal(choose(&hopper, gpucore_product_classify(&product), 0).rows, 1);
     }
-}
-
-static gpucore_config pick(const gpucore_chooser *chooser, gpucore_product_class problem, const char *text) {
-    gpucore_config request, config = {0};
-    assert_int_equal(gpucore_config_parse(text, &request), GPUCORE_OK);
-    gpucore_chooser_pick(chooser, &problem, &request, &config);
-    return config;
 }
 
 static void a_long_k_gets_the_split_k_that_a_right_sum_needs(void **state) {
