@@ -24,8 +24,8 @@ from typing import TypeVar
 ROOT = Path(__file__).resolve().parent.parent
 BACKENDS = ("cuda", "hip", "opencl", "vulkan")
 TIMER_SOURCES = [
-    *(path for path in sorted(ROOT.glob("bench/*.c")) if path.stem not in ("main", "results")),
-    *(ROOT / f"bench/overhead/{name}.c" for name in ("allocations", "ours", "overhead", "streamed")),
+    *("check", "contender", "inputs", "machine", "measure", "options", "ours", "problem", "reference", "selection"),
+    *("suites", "support", "timer", "overhead/allocations", "overhead/ours", "overhead/overhead", "overhead/streamed"),
 ]
 MOST_TURNS = 5
 SHARE_FOR_COMPILING = 0.65
@@ -156,7 +156,7 @@ def make_folder(folder: Path, header: Path) -> Path:
     return folder
 
 
-def build(side: Side) -> Path:
+def build(side: Side, reads_shapes: bool) -> Path:
     """The library is optimised as in a program that just includes it."""
     library, program = f"library-{side.backend}.o", side.folder / f"timer-{side.backend}"
     to_compile, to_link = flags_for(side.backend)
@@ -165,13 +165,16 @@ def build(side: Side) -> Path:
         compile_c(*macros, *to_compile, "-x", "c", "-c", "gpucore.h", "-o", library, folder=side.folder)
     options = ["-O1", "-DGPUCORE_EXTERN", "-D_POSIX_C_SOURCE=200809L", "-I.", f"-I{ROOT}"]
     to_link += ["-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc", "-lm", "-ldl", "-pthread"]
-    compile_c(*options, *TIMER_SOURCES, library, "-o", program, *to_link, folder=side.folder)
+    to_link += ["-lcsv"] if reads_shapes else []
+    names = TIMER_SOURCES + (["shapes", "table"] if reads_shapes else ["shapes_without_csv"])
+    sources = [ROOT / f"bench/{name}.c" for name in names]
+    compile_c(*options, *sources, library, "-o", program, *to_link, folder=side.folder)
     return program
 
 
 def compile_kernels(side: Side, rows: list[Row], workers: int, deadline: float) -> None:
     """Each row stays with the timer that compiled it, which then has its kernels loaded and its buffers made."""
-    program = build(side)
+    program = build(side, any("--shapes" in row.options for row in rows))
     waiting = deque(row for row in rows if side.backend in row.backends)
 
     def work(_: int) -> None:

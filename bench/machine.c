@@ -10,6 +10,12 @@ static const size_t BALLAST_HALF = 64 * MEBIBYTE;
 
 static size_t round_up(size_t size, size_t multiple) { return (size + multiple - 1) / multiple * multiple; }
 
+/* Vulkan doesn't tell the cache's size, so the floor is what makes a card's backends comparable. */
+size_t footprint_beyond_cache(const gpucore_device_info *device) {
+    if (device->kind == GPUCORE_DEVICE_CPU) return 32 * MEBIBYTE;
+    return 2 * device->cache_bytes > 256 * MEBIBYTE ? 2 * device->cache_bytes : 256 * MEBIBYTE;
+}
+
 rotation plan_rotation(const problem *problem, size_t footprint) {
     rotation rotation;
     size_t set_bytes = 0;

@@ -30,6 +30,7 @@ typedef struct rotation {
     size_t strides[OPERANDS]; /* bytes */
 } rotation;
 
+size_t footprint_beyond_cache(const gpucore_device_info *device); /* bytes */
 rotation plan_rotation(const problem *problem, size_t footprint);
 bool reserve_operands(machine *machine, const rotation *rotation);
 bool fill_inputs(machine *machine, const problem *problem); /* and the bias, if it has one */

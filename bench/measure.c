@@ -25,12 +25,10 @@ typedef struct entry {
 } entry;
 
 method method_for(const gpucore_device_info *device, double seconds, bool check_only) {
-    bool on_cpu = device->kind == GPUCORE_DEVICE_CPU;
-    /* Vulkan doesn't tell the cache's size, so the floor is what makes a card's backends comparable. */
-    size_t footprint = on_cpu ? 32 * MEBIBYTE : 256 * MEBIBYTE;
-    if (!on_cpu && footprint < 2 * device->cache_bytes) footprint = 2 * device->cache_bytes;
-    return (method){
-        .seconds = seconds, .footprint = check_only ? 0 : footprint, .check_only = check_only, .run_ahead = !on_cpu};
+    return (method){.seconds = seconds,
+                    .footprint = check_only ? 0 : footprint_beyond_cache(device),
+                    .check_only = check_only,
+                    .run_ahead = device->kind != GPUCORE_DEVICE_CPU};
 }
 
 void set_outcome(measurement *measurement, outcome outcome) {

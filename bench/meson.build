@@ -3,31 +3,41 @@ if not cjson.found()
   cjson = cc.find_library('cjson', has_headers: 'cjson/cJSON.h')
 endif
 
-bench_basics = declare_dependency(
-  compile_args: ['-DGPUCORE_EXTERN', '-D_POSIX_C_SOURCE=200809L'],
-  dependencies: [gpucore_dep, cjson, libm],
+libcsv = cc.find_library('csv', has_headers: 'csv.h', required: false)
+summary('shape files (libcsv)', libcsv.found(), bool_yn: true)
+
+bench_basics = declare_dependency(compile_args: ['-DGPUCORE_EXTERN', '-D_POSIX_C_SOURCE=200809L'], dependencies: [gpucore_dep, libm])
+
+# The cases, and how to queue one. The gpucore tool takes the same cases.
+bench_cases = declare_dependency(
+  link_with: static_library(
+    'cases',
+    'inputs.c',
+    'machine.c',
+    'ours.c',
+    'problem.c',
+    'selection.c',
+    libcsv.found() ? ['shapes.c', 'table.c'] : 'shapes_without_csv.c',
+    'suites.c',
+    'support.c',
+    dependencies: [bench_basics, libcsv],
+  ),
+  dependencies: bench_basics,
 )
+
+# Checking, timing and reporting them.
 bench_core = declare_dependency(
   link_with: static_library(
     'bench',
     'check.c',
     'contender.c',
-    'inputs.c',
-    'machine.c',
     'measure.c',
     'options.c',
-    'ours.c',
-    'problem.c',
     'reference.c',
     'results.c',
-    'selection.c',
-    'shapes.c',
-    'suites.c',
-    'support.c',
-    'table.c',
-    dependencies: bench_basics,
+    dependencies: [bench_cases, cjson],
   ),
-  dependencies: bench_basics,
+  dependencies: [bench_cases, cjson],
 )
 
 # The peers are optional. None of their libraries needs a driver in order to load.

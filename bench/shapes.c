@@ -231,7 +231,7 @@ bool parse_shapes(const void *bytes, size_t size, problem_list *list) {
     if (size >= 4 && (memcmp(bytes, "PK\3\4", 4) == 0 || memcmp(bytes, "\xD0\xCF\x11\xE0", 4) == 0))
         return failure("this is a workbook or an archive: save the sheet as CSV");
     char *text = decode_text(bytes, size);
-    bool ok = parse_text(text, list);
+    bool ok = text && parse_text(text, list);
     free(text);
     return ok;
 }

@@ -1,100 +1,118 @@
 #include "bench/table.h"
 
+#include <csv.h>
 #include <ctype.h>
+#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
+
+/* ---- Text ---- */
 
 enum { BYTE_ORDER_MARK = 0xFEFF, NO_BREAK_SPACE = 0xA0, THIN_SPACE = 0x2009, NARROW_SPACE = 0x202F };
 
-typedef enum encoding { UTF8, UTF16_LITTLE, UTF16_BIG } encoding;
-
-static encoding detect_encoding(const unsigned char *bytes, size_t size) {
-    if (size < 2) return UTF8;
-    if ((bytes[0] == 0xFF && bytes[1] == 0xFE) || (bytes[0] && !bytes[1])) return UTF16_LITTLE;
-    if ((bytes[0] == 0xFE && bytes[1] == 0xFF) || (!bytes[0] && bytes[1])) return UTF16_BIG;
-    return UTF8;
-}
-
-static bool continues_utf8(const unsigned char *bytes, size_t size, size_t position) {
-    return position < size && (bytes[position] & 0xC0) == 0x80;
-}
-
-/* A byte that is not UTF-8 is read as Latin-1. */
-static unsigned next_character(const unsigned char *bytes, size_t size, encoding encoding, size_t *position) {
-    unsigned first = bytes[(*position)++];
-    if (encoding != UTF8) {
-        unsigned second = *position < size ? bytes[(*position)++] : 0;
-        return encoding == UTF16_LITTLE ? second << 8 | first : first << 8 | second;
-    }
-    if (first < 0xC0 || !continues_utf8(bytes, size, *position)) return first;
-    unsigned character = first & (first < 0xE0 ? 0x1F : 0x0F);
-    while (continues_utf8(bytes, size, *position)) character = character << 6 | (bytes[(*position)++] & 0x3FU);
-    return character;
-}
-
-/* Only ASCII means anything in a list of sizes. */
-static char to_ascii(unsigned character) {
+/* Only ASCII means anything in a list of sizes, and the messages that quote it go to a terminal. */
+static char to_ascii(wchar_t character) {
     if (character == NO_BREAK_SPACE || character == THIN_SPACE || character == NARROW_SPACE) return ' ';
     if (character == '\r') return '\n';
     if (character == '\n' || character == '\t' || (character >= ' ' && character <= '~')) return (char)character;
     return '?';
 }
 
-char *decode_text(const unsigned char *bytes, size_t size) {
-    encoding encoding = detect_encoding(bytes, size);
-    char *text = resize(NULL, size + 2, 1);
-    size_t length = 0;
-    unsigned previous = 0;
-    for (size_t position = 0; position < size;) {
-        unsigned character = next_character(bytes, size, encoding, &position);
-        if (character != BYTE_ORDER_MARK && !(previous == '\r' && character == '\n'))
-            text[length++] = to_ascii(character);
-        previous = character;
-    }
-    text[length] = '\n';
-    text[length + 1] = '\0';
+static char *plain_lines(const wchar_t *characters) {
+    char *text = resize(NULL, wcslen(characters) + 2, 1), *end = text;
+    for (const wchar_t *next = characters; *next; next++)
+        if (*next != BYTE_ORDER_MARK && wcsncmp(next, L"\r\n", 2) != 0) *end++ = to_ascii(*next);
+    memcpy(end, "\n", 2);
     return text;
 }
 
-static void append_character(char *cell, size_t *length, char character) {
-    if (*length < MAX_CELL_LENGTH) {
-        if (*length > 0 || !isspace((unsigned char)character)) cell[(*length)++] = character;
-    } else if (!isspace((unsigned char)character)) {
-        memset(cell + MAX_CELL_LENGTH - 3, '.', 3);
-    }
+static int count_lines(const char *text) {
+    int count = 0;
+    for (; *text; text++) count += *text == '\n';
+    return count;
 }
 
-/* Stops at the delimiter or line end that follows the cell. */
-static bool read_cell(table_cursor *cursor, char *cell) {
-    size_t length = 0;
-    bool quoted = false;
-    for (; *cursor->text; cursor->text++) {
-        char character = *cursor->text;
-        if (!quoted && (character == cursor->delimiter || character == '\n')) break;
-        if (character == '\n') cursor->line++;
-        if (quoted && character == '"' && cursor->text[1] == '"')
-            append_character(cell, &length, *cursor->text++);
-        else if (character == '"' && (quoted || length == 0))
-            quoted = !quoted;
-        else
-            append_character(cell, &length, character);
+char *decode_text(const void *bytes, size_t size) {
+    bool is_utf16 = size >= 2 && (memcmp(bytes, "\xFF\xFE", 2) == 0 || memcmp(bytes, "\xFE\xFF", 2) == 0);
+    const char *encoding = is_utf16 ? "UTF-16" : "UTF-8";
+    iconv_t decoder = iconv_open("WCHAR_T", encoding);
+    if (decoder == (iconv_t)-1) {
+        failure("this system's iconv can't read %s", encoding);
+        return NULL;
     }
-    while (length > 0 && isspace((unsigned char)cell[length - 1])) length--;
-    cell[length] = '\0';
-    return !quoted;
+    wchar_t *characters = resize(NULL, size + 1, sizeof *characters);
+    char *input = (char *)bytes, *output = (char *)characters;
+    size_t room = size * sizeof *characters;
+    iconv(decoder, &input, &size, &output, &room);
+    iconv_close(decoder);
+    size_t count = (size_t)(output - (char *)characters) / sizeof *characters;
+    characters[count] = 0;
+
+    char *text = plain_lines(characters);
+    if (size > 0 || wcslen(characters) < count) {
+        failure("line %d: this is not %s text: save the file as CSV in UTF-8", count_lines(text), encoding);
+        free(text);
+        text = NULL;
+    }
+    free(characters);
+    return text;
+}
+
+/* ---- Rows ---- */
+
+typedef struct row_in_progress {
+    table_row *row;
+    int columns;
+    bool has_ended;
+} row_in_progress;
+
+static void add_cell(void *bytes, size_t length, void *context) {
+    row_in_progress *progress = context;
+    const char *text = bytes;
+    if (progress->columns++ >= MAX_CELLS) return;
+    for (; length > 0 && isspace((unsigned char)*text); length--) text++;
+    while (length > 0 && isspace((unsigned char)text[length - 1])) length--;
+    bool is_cut = length > MAX_CELL_LENGTH;
+    snprintf(progress->row->cells[progress->columns - 1], MAX_CELL_LENGTH + 1, is_cut ? "%.*s..." : "%.*s",
+             is_cut ? MAX_CELL_LENGTH - 3 : (int)length, text);
+    if (length > 0) progress->row->count = progress->columns;
+}
+
+static void end_row(int terminator, void *context) {
+    (void)terminator;
+    ((row_in_progress *)context)->has_ended = true;
+}
+
+/* Only a row that keeps strictly to CSV may go on past its line, or a stray quote could swallow the rows below it. */
+static bool split_row(table_cursor *cursor, table_row *row, bool is_strict) {
+    struct csv_parser parser;
+    table_cursor next = *cursor;
+    row_in_progress progress = {.row = row};
+    bool ok = true;
+    row->count = 0;
+    csv_init(&parser, CSV_REPALL_NL | CSV_APPEND_NULL | (is_strict ? CSV_STRICT : 0));
+    csv_set_delim(&parser, (unsigned char)cursor->delimiter);
+    csv_set_blk_size(&parser, 4096);
+    do {
+        size_t length = strcspn(next.text, "\n") + 1;
+        ok = csv_parse(&parser, next.text, length, add_cell, end_row, &progress) == length;
+        next.text += length;
+        next.line++;
+    } while (ok && is_strict && !progress.has_ended && *next.text);
+    csv_free(&parser);
+    if (!progress.has_ended) return failure("a quote is never closed, or text follows the closing quote");
+    if (progress.columns > MAX_CELLS) return failure("the row has more than %d cells", MAX_CELLS);
+    *cursor = next;
+    return true;
 }
 
 bool read_row(table_cursor *cursor, table_row *row) {
-    row->line = cursor->line++;
-    row->count = 0;
-    for (int column = 0; *cursor->text; column++) {
-        if (column == MAX_CELLS) return failure("the row has more than %d cells", MAX_CELLS);
-        if (!read_cell(cursor, row->cells[column])) return failure("a quote is never closed");
-        if (row->cells[column][0]) row->count = column + 1;
-        if (*cursor->text++ == '\n') break;
-    }
-    return true;
+    row->line = cursor->line;
+    return split_row(cursor, row, true) || split_row(cursor, row, false);
 }
+
+/* ---- Numbers ---- */
 
 static size_t count_digits(const char *text) { return strspn(text, "0123456789"); }
 

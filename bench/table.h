@@ -21,8 +21,8 @@ typedef struct table_row {
     char cells[MAX_CELLS][MAX_CELL_LENGTH + 1];
 } table_row;
 
-/* UTF-8 or UTF-16, with or without a byte-order mark, as a string to free. Every line then ends in '\n'. */
-char *decode_text(const unsigned char *bytes, size_t size);
+/* UTF-8, or UTF-16 with its byte-order mark, as a string to free, or NULL. Every line then ends in '\n'. */
+char *decode_text(const void *bytes, size_t size);
 
 /* Fails on a quote that is never closed. */
 bool read_row(table_cursor *cursor, table_row *row);

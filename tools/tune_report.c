@@ -16,7 +16,7 @@ static void write_escaped(FILE *file, const char *text) {
     }
 }
 
-/* ---- The chart ---- */
+/* ---- The chart. It is plain SVG, so that the installed tool needs no Python. ---- */
 
 typedef struct axis {
     const char *title, *unit; /* with no unit, it counts trials */

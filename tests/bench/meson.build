@@ -1,4 +1,8 @@
 foreach name : ['shapes', 'measure']
+  if name == 'shapes' and not libcsv.found()
+    test('bench_shapes', within, args: ['missing', 'libcsv'], suite: 'bench')
+    continue
+  endif
   program = executable('bench_' + name, name + '.c', dependencies: [bench_core, cmocka])
   test('bench_' + name, within, args: ['host', program], suite: 'bench', kwargs: test_defaults)
 endforeach

@@ -37,13 +37,15 @@ static void every_spelling_gives_the_same_shapes(void **state) {
         "\"\"b\"\"\nc\",1,500000,4096,16,0,\n,,,\n,0,1,7,35,1\n",
         "m,n,k,trans_a,trans_b\n16,4096,500000,0,1\n# more\nm,n,k,trans_a,trans_b\n35,7,1,1,0\n\n\n",
         "m,n,k,trans_a,trans_b\n1.6E+01,4.096000000000000000e+03,5.00000e5,0.0e+00,1e0\n35,7,1,1,0\n",
+        "Gr\xC3\xB6\xC3\x9F \xF0\x9F\x93\x90\nnote,m,n,k,trans_a,trans_b\nthe \"big\" one,16,4096,500000,0,1\n"
+        "# a 5\" disk\n\"small\", \" 35\" ,7,1,1,0\n",
         "layer,m,n,k,trans_a,trans_b\nup,16,4096,500000,0,1\ndown,35,7,1,1,0\nTotal,51,4103,500001,1,1\n",
     };
     (void)state;
     for (size_t i = 0; i < COUNT_OF(spellings); i++) assert_two_gemms(spellings[i], strlen(spellings[i]));
 }
 
-static void utf16_is_read_in_both_byte_orders(void **state) {
+static void utf16_is_read_by_its_byte_order_mark(void **state) {
     static const char text[] = "m\tn\tk\ttrans_a\ttrans_b\r\n16\t4096\t500000\t0\t1\r\n35\t7\t1\t1\t0\r\n";
     (void)state;
     for (size_t low = 0; low < 2; low++) {
@@ -52,7 +54,12 @@ static void utf16_is_read_in_both_byte_orders(void **state) {
         bytes[1 - low] = 0xFE;
         for (size_t i = 0; text[i]; i++) bytes[2 + 2 * i + low] = (unsigned char)text[i];
         assert_two_gemms(bytes, sizeof bytes);
-        assert_two_gemms(bytes + 2, sizeof bytes - 2);
+
+        problem_list list = {0};
+        assert_false(parse_shapes(bytes + 2, sizeof bytes - 2, &list));
+        assert_non_null(strstr(last_failure(), "line 1: this is not UTF-8 text"));
+        assert_false(parse_shapes(bytes, sizeof bytes - 1, &list));
+        assert_non_null(strstr(last_failure(), "line 4: this is not UTF-16 text"));
     }
 }
 
@@ -93,6 +100,8 @@ static void mistakes_name_their_line_and_cause(void **state) {
         {"m,n,k\n2000000000,2000000000,1\n", "line 2: a tensor would have more than"},
         {"m,n,k,trans_a\n1,2,3,2\n", "line 2: column trans_a: '2' is neither 0 nor 1"},
         {"m,n,k\n1,2,3\n\"1,2,3\n4,5,6\n", "line 3: a quote is never closed"},
+        {"note,m,n,k\n\"big\" one,1,2,3\n\"small\",4,5,6\n", "line 2: a quote is never closed, or text follows"},
+        {"m,n,k,note\r\n1,2,3,caf\xE9\r\n", "line 2: this is not UTF-8 text"},
         {"m,n,k\n1,2,3\nk,n,m\n", "line 3: a second header"},
         {"n,c,h,w,k,r,s\n1,1,2,2,1,3,3\n", "line 2: the filter is larger than the padded input"},
     };
@@ -129,7 +138,7 @@ static void damaged_files_give_sound_shapes_or_a_message(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_spelling_gives_the_same_shapes),
-        cmocka_unit_test(utf16_is_read_in_both_byte_orders),
+        cmocka_unit_test(utf16_is_read_by_its_byte_order_mark),
         cmocka_unit_test(convolutions_and_defaults),
         cmocka_unit_test(mistakes_name_their_line_and_cause),
         cmocka_unit_test(damaged_files_give_sound_shapes_or_a_message),
