@@ -16,6 +16,10 @@ harnesses = {
   'shapes': [files('../../bench/problem.c', '../../bench/shapes.c', '../../bench/support.c', '../../bench/table.c'), ['shape_lists']],
 }
 foreach name, recipe : harnesses
+  if name == 'shapes' and not libcsv.found()
+    test('fuzz-replay.shapes', within, args: ['missing', 'libcsv'], suite: 'fuzz')
+    continue
+  endif
   # So that the usual compiler and clang-tidy read the harness too.
   static_library('fuzz-harness-' + name, name + '.c', dependencies: gpucore_dep, build_by_default: false)
   if not has_libfuzzer
@@ -31,7 +35,7 @@ foreach name, recipe : harnesses
       ['-std=c99', '-O1', '-gline-tables-only', '-DGPUCORE_BACKEND=CUDA', '-I' + meson.project_source_root()],
       name == 'shapes' ? ['-DGPUCORE_EXTERN', '-D_POSIX_C_SOURCE=200809L'] : [],
       ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all', '-fno-sanitize-coverage=trace-cmp'],
-      ['@INPUT@', '-o', '@OUTPUT@'],
+      ['@INPUT@', '-o', '@OUTPUT@', name == 'shapes' ? '-lcsv' : []],
     ],
   )
   seeds = []
