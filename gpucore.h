@@ -16302,7 +16302,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_refuse_doubtful_call(gpucore_compiler
                                                    const gpucore_lang_list *arguments) {
     gpucore_preprocessor *p = c->preprocessor;
     if (!p->doubts.after_missing || token->file->is_builtin || token < p->doubts.after_missing ||
-        function->token->file->is_builtin || function->declaration->scope->owner)
+        function->token->file->is_builtin || function->declaration->home->owner)
         return;
     int may_lose = function->template_arguments.count && !p->doubts.has_host_code;
     for (int i = 0; i < arguments->count && i < function->parameters.count; i++)
@@ -20271,7 +20271,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "8bd29a862882bf9c416cee7b395e8c08"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "6d3c3d18cff0aac1a1fa43183297288b"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

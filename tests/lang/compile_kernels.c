@@ -1,6 +1,7 @@
 /* Compiles the conformance kernels for GPUs that need not be here: `compile_kernels FOLDER sm_80|gfx942|...`. */
 #include <stdio.h>
 
+#include "tests/templates/compile_once.h"
 #include "translating.h"
 
 enum { SKIPPED = 77 };
@@ -9,8 +10,7 @@ static const char *folder, *architecture;
 
 static gpucore_status compile(const char *text) {
     gpucore_text binary = {0};
-    gpucore_status status = architecture[0] == 's' ? gpucore_cuda_compile(architecture, text, &binary)
-                                                   : gpucore_hip_compile(architecture, text, &binary);
+    gpucore_status status = compile_once(architecture, text, &binary);
     gpucore_text_free(&binary);
     return status;
 }
@@ -42,7 +42,8 @@ static void compile_entry(void *context, const char *entry) {
 
 static void every_kernel_compiles(void **state) {
     (void)state;
-    static const char *const files[] = {"c.cu", "cpp.cu", "threads.cu", "maths.cu", "faults.cu", "regressions.cu"};
+    static const char *const files[] = {"c.cu",       "cpp.cu",   "classes.cu", "overloads.cu",
+                                        "threads.cu", "maths.cu", "faults.cu",  "regressions.cu"};
     gpucore_text expect = read_kernels("expect.cuh");
     const gpucore_header headers[] = {{"expect.cuh", expect.data}, {NULL, NULL}};
     for (size_t i = 0; i < GPUCORE_COUNT(files); i++) {

@@ -1,4 +1,4 @@
-foreach name : ['front_end', 'exports', 'printing']
+foreach name : ['front_end', 'exports', 'preprocessor', 'printing']
   program = executable(name, name + '.c', dependencies: [cmocka, gpucore_dep], override_options: 'optimization=0')
   test(name, within, args: ['host', program], suite: 'lang', kwargs: test_defaults)
 endforeach

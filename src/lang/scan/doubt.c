@@ -88,7 +88,7 @@ GPUCORE_INTERNAL void gpucore_refuse_doubtful_call(gpucore_compiler *c, const gp
                                                    const gpucore_lang_list *arguments) {
     gpucore_preprocessor *p = c->preprocessor;
     if (!p->doubts.after_missing || token->file->is_builtin || token < p->doubts.after_missing ||
-        function->token->file->is_builtin || function->declaration->scope->owner)
+        function->token->file->is_builtin || function->declaration->home->owner)
         return;
     int may_lose = function->template_arguments.count && !p->doubts.has_host_code;
     for (int i = 0; i < arguments->count && i < function->parameters.count; i++)
