@@ -2652,8 +2652,16 @@ typedef enum gpucore_lang_target {
     GPUCORE_LANG_GLSL
 } gpucore_lang_target;
 
-/* As `__spelled` has it. */
-GPUCORE_INTERNAL const char *gpucore_target_name(gpucore_lang_target target);
+/* What the passes must know of a target. print/dialect.h has how it spells things. */
+typedef struct gpucore_target_facts {
+    const char *name;         /* in `__spelled` */
+    int has_pointers;         /* or else only addresses of global memory, and variables at file scope */
+    int has_generic_pointers; /* one type of pointer may lead to any memory */
+    int passes_shared;        /* only a kernel may declare shared memory, and it passes that down */
+    int lets_threads_return;  /* before a barrier */
+    int fixes_shared_size;    /* an extern __shared__ array whose size is known becomes static */
+    const char *printf_long;  /* the length of a 64-bit integer in a format */
+} gpucore_target_facts;
 
 /* The drivers that have quirks. */
 typedef enum gpucore_lang_driver {
@@ -2716,8 +2724,10 @@ GPUCORE_INTERNAL void gpucore_lang_device_set_driver(gpucore_lang_device *device
 /* Devices with one key get one translation. */
 GPUCORE_INTERNAL void gpucore_lang_device_key(const gpucore_lang_device *device, gpucore_text *key);
 
-/* The #define lines that tell the built-in definitions about the device and the launch. */
 struct gpucore_compiler;
+GPUCORE_INTERNAL const gpucore_target_facts *gpucore_facts_of_target(const struct gpucore_compiler *c);
+
+/* The #define lines that tell the built-in definitions about the device and the launch. */
 GPUCORE_INTERNAL const char *gpucore_target_macros(struct gpucore_compiler *c);
 
 /* Whether the token's file may use asm and __native, and whether it is tuned: see gpucore_lang_request. */
@@ -6356,9 +6366,16 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_identifier *gpucore_intern(gpucore_compile
 /* ======== src/lang/device.c ======== */
 
 
-GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_target_name(gpucore_lang_target target) {
-    static const char *const names[] = {"cuda", "hip", "opencl", "glsl"};
-    return names[target];
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_target_facts *gpucore_facts_of_target(const gpucore_compiler *c) {
+    /* clang-format off */
+    static const gpucore_target_facts targets[] = {
+        /* name    pointers  generic  passes shared  returns  fixes size  printf */
+        {"cuda",   1,        1,       0,             1,       0,          "ll"},
+        {"hip",    1,        1,       0,             1,       0,          "ll"},
+        {"opencl", 1,        0,       1,             0,       1,          "l"},
+        {"glsl",   0,        0,       0,             0,       1,          "ll"}};
+    /* clang-format on */
+    return &targets[c->request->device.target];
 }
 
 /* ---- Drivers ---- */
@@ -6404,12 +6421,11 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_in_folder(const gpucore_token *token, 
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_may_escape(const gpucore_compiler *c, const gpucore_token *token) {
-    return token->file->is_builtin || gpucore_is_in_folder(token, c->request->escape_folder) ||
-           c->request->allows_native;
+    return token->file->is_builtin || gpucore_is_in_folder(token, c->request->escape_folder);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_tuned(const gpucore_compiler *c, const gpucore_token *token) {
-    return gpucore_is_in_folder(token, c->request->tuned_folder) || c->request->allows_native;
+    return gpucore_is_in_folder(token, c->request->tuned_folder);
 }
 
 /* ---- What a translation depends on ---- */
@@ -6431,7 +6447,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_target_macros(gpucore_compiler
                   {"SUBGROUP", device->subgroup_size},
                   {"ROUNDS_F16", device->rounds_f16_to_even},
                   {"THREADS", c->request->fixed_threads},
-                  {"TEMPLATE", c->request->allows_native},
+                  {"TEMPLATE", c->request->tuned_folder != NULL},
                   {"NARROW_RINT", (device->quirks & GPUCORE_QUIRK_NARROW_RINT) != 0},
                   {"UNSATURATED_TANH", (device->quirks & GPUCORE_QUIRK_UNSATURATED_TANH) != 0},
                   {"SPLIT_FMA", (device->quirks & GPUCORE_QUIRK_SPLIT_FMA) != 0},
@@ -6676,11 +6692,68 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_stored(const gpucore_lang
 
 #endif
 
+/* ======== src/lang/print/dialect.h ======== */
+/* The table of targets: how each spells what they all have. What only one has is in its own module's printer. */
+#ifndef GPUCORE_LANG_DIALECT_H
+#define GPUCORE_LANG_DIALECT_H
+
+
+struct gpucore_printer;
+
+/* A `form` is a format for gpucore_spell. */
+typedef struct gpucore_dialect {
+    /* Prints every function, and returns the lines that open the output. */
+    const char *(*print_module)(struct gpucore_printer *p);
+
+    /* Types. */
+    const char *const *scalars;         /* by kind */
+    const char *const *vector_prefixes; /* by kind, before 2 or 4; NULL where vectors are plain structs */
+    const char *shared_space, *global_space, *restricted;
+    const char *empty_struct_member;
+    int typedefs_structs;
+    int has_attributes;  /* GNU's */
+    int needs_may_alias; /* or else a cast pointer reads what another type wrote, as kernels expect of nvcc */
+
+    /* Constants. */
+    const char *long_suffix, *double_suffix;
+    const char *float_bits_form, *double_bits_form;
+
+    /* Expressions. */
+    int casts_by_call;
+    int has_only_constructors;                /* which list every part, and no initialiser in braces */
+    const char *aggregate_form, *vector_form; /* of a type and its parts */
+    const char *no_parts;
+    const char *shared_address_form; /* of a pointer, as an operand of asm */
+    /* The function that converts as CUDA does; NULL where a cast will do. */
+    const char *(*saturating)(struct gpucore_printer *p, const gpucore_lang_type *from, const gpucore_lang_type *to);
+    int regroups_floats; /* unless told `precise` */
+    int lacks_signed_remainder, lacks_wide_indices, lacks_lane_addresses;
+
+    /* Statements and functions. */
+    const char *unroll_fully, *unroll_never, *unroll_form;
+    const char *mask_qualifier; /* keeps an optimiser from turning masks back into the branches that they replace */
+    const char *function_qualifiers, *inlined_qualifiers;
+    int must_inline_barriers; /* and shared memory: some compilers lose track of them in a call */
+    const char *no_parameters;
+
+    /* Kernels, but for GLSL's. A form is NULL where the target has no such thing. */
+    const char *shared_qualifiers, *dynamic_shared_qualifiers;
+    const char *kernel_qualifiers, *kernel_result; /* before and after the forms below */
+    const char *fixed_threads_form, *most_threads_form, *least_blocks_form, *cluster_form;
+    int takes_buffers; /* and offsets, in place of pointers */
+    const char *f64_line, *atomics_64_line;
+} gpucore_dialect;
+
+GPUCORE_INTERNAL gpucore_dialect gpucore_dialect_of(gpucore_lang_target target);
+
+#endif
+
 typedef struct gpucore_printer {
     gpucore_compiler *compiler;
     gpucore_lang_module *module;
     gpucore_lang_program *program;
-    int is_glsl, is_opencl;
+    const gpucore_target_facts *target;
+    gpucore_dialect dialect;
 
     /* Lines of the output. A type or a helper is added when something first needs it. */
     gpucore_lang_list types, globals, helpers, functions;
@@ -6729,6 +6802,8 @@ GPUCORE_INTERNAL const char *gpucore_print_type(gpucore_printer *p, const gpucor
 GPUCORE_INTERNAL const char *gpucore_print_declaration(gpucore_printer *p, const gpucore_lang_type *type,
                                                        gpucore_lang_region *region, const char *name);
 GPUCORE_INTERNAL const char *gpucore_print_vector_type(gpucore_printer *p, const gpucore_lang_type *scalar, int lanes);
+/* Whether the type is one of the target's own vectors. */
+GPUCORE_INTERNAL int gpucore_print_is_vector(const gpucore_printer *p, const gpucore_lang_type *type);
 GPUCORE_INTERNAL gpucore_code gpucore_print_constant(gpucore_printer *p, const gpucore_node *node);
 
 /* ---- expression.c ---- */
@@ -6750,6 +6825,8 @@ GPUCORE_INTERNAL const char *gpucore_print_asm(gpucore_printer *p, const gpucore
 
 /* ---- arithmetic.c ---- */
 
+GPUCORE_INTERNAL const char *gpucore_glsl_saturating(gpucore_printer *p, const gpucore_lang_type *from,
+                                                     const gpucore_lang_type *to);
 GPUCORE_INTERNAL gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_node *node);
 GPUCORE_INTERNAL gpucore_code gpucore_print_binary(gpucore_printer *p, const gpucore_node *node);
 GPUCORE_INTERNAL int gpucore_print_is_infix(const gpucore_printer *p, const gpucore_node *node);
@@ -6777,7 +6854,7 @@ GPUCORE_INTERNAL gpucore_code gpucore_glsl_load_argument(gpucore_printer *p, gpu
 GPUCORE_INTERNAL gpucore_code gpucore_glsl_pointer(gpucore_printer *p, const gpucore_node *pointer);
 GPUCORE_INTERNAL gpucore_code gpucore_glsl_distance(gpucore_printer *p, const gpucore_node *node);
 
-/* ---- c_module.c, glsl_module.c: each returns the lines that open the output ---- */
+/* ---- c_module.c, glsl_module.c ---- */
 
 GPUCORE_INTERNAL const char *gpucore_print_c_module(gpucore_printer *p);
 GPUCORE_INTERNAL const char *gpucore_print_glsl_module(gpucore_printer *p);
@@ -8018,9 +8095,8 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_has_only_tuned_functions(const gpucore_la
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lower(gpucore_lang_module *module) {
     gpucore_compiler *c = module->compiler;
-    /* NVIDIA's and AMD's own compilers let threads return before a barrier, and only NVIDIA's schedules each alone. */
-    int has_free_threads = gpucore_target_has_ptx(c);
-    int needs_whole_blocks = !has_free_threads && !gpucore_target_is(c, GPUCORE_LANG_HIP);
+    int has_free_threads = gpucore_target_has_ptx(c); /* NVIDIA's cards schedule each alone */
+    int needs_whole_blocks = !has_free_threads && !gpucore_facts_of_target(c)->lets_threads_return;
     module->is_tuned = gpucore_has_only_tuned_functions(module);
 
     if (!has_free_threads) gpucore_check_meetings(module);
@@ -12001,7 +12077,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_parse_spellings(gpucore_compil
     do {
         int is_wanted = 0;
         for (; gpucore_token_is(c->at.token + 1, "="); gpucore_take(c))
-            is_wanted |= gpucore_token_is(gpucore_take(c), gpucore_target_name(c->request->device.target));
+            is_wanted |= gpucore_token_is(gpucore_take(c), gpucore_facts_of_target(c)->name);
         const char *text = gpucore_parse_string(c)->as.text;
         if (is_wanted) spelling = text;
     } while (gpucore_accept(c, ","));
@@ -14153,8 +14229,8 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_sees_type(gpucore_compiler *c) {
 /* Conversions and binary operators, with C's meaning on every target. */
 
 /* CUDA saturates, and gives 0 for NaN. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_saturating(gpucore_printer *p, const gpucore_lang_type *from,
-                                           const gpucore_lang_type *to) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_glsl_saturating(gpucore_printer *p, const gpucore_lang_type *from,
+                                                     const gpucore_lang_type *to) {
     static const char *const limits[][4] = {
         {"-2147483648.0", "(-2147483647 - 1)", "2147483648.0", "2147483647"},
         {"0.0", "0u", "4294967296.0", "~0u"},
@@ -14175,12 +14251,9 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_conversion(gpucore_prin
     const gpucore_node *from = node->operands[0];
     if (node->type->kind == GPUCORE_TYPE_VOID) return gpucore_print_expression(p, from);
     const char *type = gpucore_print_type(p, node->type, node->region);
-    if (gpucore_type_is_real(from->type) && gpucore_type_is_integer(node->type)) {
-        if (p->is_glsl) type = gpucore_glsl_saturating(p, from->type, node->type);
-        if (p->is_opencl)
-            return gpucore_code_primary(gpucore_spell(c, "convert_%s_sat(%s)", type, gpucore_print_argument(p, from)));
-    }
-    if (!p->is_glsl)
+    if (gpucore_type_is_real(from->type) && gpucore_type_is_integer(node->type) && p->dialect.saturating)
+        type = p->dialect.saturating(p, from->type, node->type);
+    else if (!p->dialect.casts_by_call)
         return gpucore_code_of(
             gpucore_spell(c, "(%s)%s", type, gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_UNARY)),
             GPUCORE_PRECEDENCE_UNARY);
@@ -14208,7 +14281,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_remainder(gpucore_printer *
 
 /* `precise` covers only what is assigned to a precise variable. So each operation gets one, in a helper. */
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_pins(const gpucore_printer *p, const gpucore_node *node) {
-    return p->is_glsl && gpucore_type_is_real(node->type) && !gpucore_function_is_tuned(p->module, p->function);
+    return p->dialect.regroups_floats && gpucore_type_is_real(node->type) &&
+           !gpucore_function_is_tuned(p->module, p->function);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_pinned(gpucore_printer *p, const gpucore_node *node) {
@@ -14238,7 +14312,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_product(const gpucore_node *node) {
 
 /* `precise` keeps GLSL from reordering sums, but also from fusing a * b + c as nvcc does. So that is done here. */
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_fuses(const gpucore_printer *p, const gpucore_node *node) {
-    return p->is_glsl && gpucore_type_is_real(node->type) &&
+    return p->dialect.regroups_floats && gpucore_type_is_real(node->type) &&
            (node->op == GPUCORE_OPERATOR_ADD || node->op == GPUCORE_OPERATOR_SUBTRACT) && !node->writes &&
            (gpucore_is_product(node->operands[0]) || gpucore_is_product(node->operands[1]));
 }
@@ -14257,9 +14331,10 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_fused(gpucore_printer *p, c
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_print_is_infix(const gpucore_printer *p, const gpucore_node *node) {
-    if (node->kind == GPUCORE_NODE_ADVANCE) return !p->is_glsl;
+    if (node->kind == GPUCORE_NODE_ADVANCE) return p->target->has_pointers;
     return node->kind == GPUCORE_NODE_BINARY && !gpucore_glsl_fuses(p, node) && !gpucore_glsl_pins(p, node) &&
-           !(p->is_glsl && node->op == GPUCORE_OPERATOR_REMAINDER && gpucore_type_is_signed(node->type));
+           !(p->dialect.lacks_signed_remainder && node->op == GPUCORE_OPERATOR_REMAINDER &&
+             gpucore_type_is_signed(node->type));
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_infix(gpucore_printer *p, const gpucore_node *node, gpucore_operator op) {
@@ -14289,19 +14364,17 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_c_shared_declaration(gpucore_prin
     if (variable->alignment > alignment) alignment = variable->alignment;
     if (variable->type->alignment > alignment) alignment = variable->type->alignment;
     const gpucore_lang_type *type = variable->type;
-    int is_extern = variable == p->compiler->dynamic_shared && !p->is_opencl;
+    int is_extern = variable == p->compiler->dynamic_shared && !p->target->fixes_shared_size;
     if (is_extern) type = gpucore_type_array(p->compiler, variable->token, type->base, 0);
     return gpucore_spell(p->compiler, "%s %s%s __attribute__((aligned(%zu)));",
-                         p->is_opencl ? "__local"
-                         : is_extern  ? "extern __shared__"
-                                      : "static __shared__",
+                         is_extern ? p->dialect.dynamic_shared_qualifiers : p->dialect.shared_qualifiers,
                          type->qualifiers & GPUCORE_VOLATILE ? "volatile " : "",
                          gpucore_print_declaration(p, type, NULL, gpucore_print_variable_name(p, variable)), alignment);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_c_parameter(gpucore_printer *p, const gpucore_variable *parameter, const char *name) {
     if (parameter->type->qualifiers & GPUCORE_RESTRICT && parameter->type->kind == GPUCORE_TYPE_POINTER)
-        name = gpucore_spell(p->compiler, "%s %s", p->is_opencl ? "restrict" : "__restrict__", name);
+        name = gpucore_spell(p->compiler, "%s %s", p->dialect.restricted, name);
     return gpucore_print_declaration(p, parameter->type, NULL, name);
 }
 
@@ -14314,13 +14387,13 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_c_kernel_parameters(gpucore_print
         gpucore_variable *parameter = gpucore_variable_at(variables, i);
         const char *name = gpucore_print_variable_name(p, parameter);
         gpucore_list_add(c, &parameters, gpucore_c_parameter(p, parameter, name));
-        if (!p->is_opencl || parameter->type->kind != GPUCORE_TYPE_POINTER) continue;
+        if (!p->dialect.takes_buffers || parameter->type->kind != GPUCORE_TYPE_POINTER) continue;
         gpucore_list_add(c, &parameters, gpucore_spell(c, "ulong offset%d", i));
         gpucore_list_add(c, prologue,
                          gpucore_spell(c, "%s = (%s)((__global char *)%s + offset%d);", name,
                                        gpucore_print_type(p, parameter->type, NULL), name, i));
     }
-    if (p->is_opencl && p->program->uses_dynamic_shared)
+    if (p->target->passes_shared && p->program->uses_dynamic_shared)
         gpucore_list_add(c, &parameters,
                          gpucore_spell(c, "__local uint4 *%s", gpucore_print_variable_name(p, c->dynamic_shared)));
     return gpucore_spell_list(c, &parameters, ", ");
@@ -14329,22 +14402,18 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_c_kernel_parameters(gpucore_print
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_c_kernel_qualifiers(gpucore_printer *p) {
     gpucore_compiler *c = p->compiler;
     const gpucore_lang_function *kernel = p->module->kernel;
-    int threads = c->request->fixed_threads;
-    if (p->is_opencl)
-        return threads ? gpucore_spell(c, "__kernel __attribute__((reqd_work_group_size(%d, 1, 1))) void", threads)
-                       : "__kernel void";
-
-    const char *text = "extern \"C\" __global__ void";
-    int is_cuda = gpucore_target_is(c, GPUCORE_LANG_CUDA);
-    if (kernel->max_threads) threads = kernel->max_threads;
-    /* HIP's second bound counts something else. */
-    if (threads)
-        text = kernel->min_blocks && is_cuda
-                   ? gpucore_spell(c, "%s __launch_bounds__(%d, %d)", text, threads, kernel->min_blocks)
-                   : gpucore_spell(c, "%s __launch_bounds__(%d)", text, threads);
-    return is_cuda && c->request->cluster_blocks > 1
-               ? gpucore_spell(c, "%s __cluster_dims__(%d, 1, 1)", text, c->request->cluster_blocks)
-               : text;
+    const gpucore_dialect *dialect = &p->dialect;
+    int threads = c->request->fixed_threads, cluster_blocks = c->request->cluster_blocks;
+    const char *form = dialect->fixed_threads_form;
+    if (kernel->max_threads && dialect->most_threads_form) {
+        threads = kernel->max_threads;
+        form =
+            kernel->min_blocks && dialect->least_blocks_form ? dialect->least_blocks_form : dialect->most_threads_form;
+    }
+    return gpucore_spell(
+        c, "%s%s%s%s", dialect->kernel_qualifiers, threads ? gpucore_spell(c, form, threads, kernel->min_blocks) : "",
+        cluster_blocks > 1 && dialect->cluster_form ? gpucore_spell(c, dialect->cluster_form, cluster_blocks) : "",
+        dialect->kernel_result);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_c_print_kernel(gpucore_printer *p) {
@@ -14357,8 +14426,9 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_c_print_kernel(gpucore_printer *p) {
     if (module->fault_word) gpucore_list_add(c, &variables, module->fault_word);
     for (int i = 0; i < module->shared.count; i++) {
         gpucore_variable *variable = gpucore_variable_at(&module->shared, i);
-        if (!p->is_opencl || variable->type->size)
-            gpucore_list_add(c, p->is_opencl ? &prologue : &p->globals, gpucore_c_shared_declaration(p, variable));
+        if (!p->target->passes_shared || variable->type->size)
+            gpucore_list_add(c, p->target->passes_shared ? &prologue : &p->globals,
+                             gpucore_c_shared_declaration(p, variable));
     }
 
     p->function = module->kernel;
@@ -14378,14 +14448,137 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_c_module(gpucore_printer
         if (module->functions.items[i] != module->kernel)
             gpucore_print_function(p, (gpucore_lang_function *)module->functions.items[i]);
     gpucore_c_print_kernel(p);
-    if (!p->is_opencl) return "";
 
     unsigned capabilities = p->compiler->request->device.capabilities;
-    return gpucore_spell(p->compiler, "%s%s",
-                         capabilities & GPUCORE_CAPABILITY_F64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
-                         capabilities & GPUCORE_CAPABILITY_ATOMICS_64
-                             ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
-                             : "");
+    return gpucore_spell(p->compiler, "%s%s", capabilities & GPUCORE_CAPABILITY_F64 ? p->dialect.f64_line : "",
+                         capabilities & GPUCORE_CAPABILITY_ATOMICS_64 ? p->dialect.atomics_64_line : "");
+}
+
+/* ======== src/lang/print/dialect.c ======== */
+/* The rows of the table. half and bf16 are plain bits everywhere. So is bool in OpenCL, whose own has no set size. */
+
+/* What CUDA, HIP and OpenCL C share. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_dialect gpucore_c_dialect(void) {
+    gpucore_dialect d;
+    memset(&d, 0, sizeof d);
+    d.print_module = gpucore_print_c_module;
+    d.shared_space = d.global_space = d.double_suffix = d.f64_line = d.atomics_64_line = "";
+    d.empty_struct_member = "char nothing";
+    d.has_attributes = 1;
+    d.unroll_fully = "_Pragma(\"unroll\")";
+    d.unroll_never = "_Pragma(\"unroll 1\")";
+    d.unroll_form = "_Pragma(\"unroll %d\")";
+    d.mask_qualifier = "volatile ";
+    return d;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_dialect gpucore_cuda_dialect(void) {
+    static const char *const scalars[] = {
+        "void",  "bool",     "signed char", "unsigned char",      "short",          "unsigned short",
+        "int",   "unsigned", "long long",   "unsigned long long", "unsigned short", "unsigned short",
+        "float", "double",   "void"};
+    gpucore_dialect d = gpucore_c_dialect();
+    d.scalars = scalars;
+    d.restricted = "__restrict__";
+    d.long_suffix = "ll";
+    d.float_bits_form = "__uint_as_float(%lluu)";
+    d.double_bits_form = "__longlong_as_double((long long)%lluull)";
+    d.aggregate_form = "%s{%s}";
+    d.no_parts = d.no_parameters = "";
+    d.shared_address_form = "(unsigned)__cvta_generic_to_shared(%s)";
+    d.function_qualifiers = "static __device__ ";
+    d.inlined_qualifiers = "static __device__ __forceinline__ ";
+    d.shared_qualifiers = "static __shared__";
+    d.dynamic_shared_qualifiers = "extern __shared__";
+    d.kernel_qualifiers = "extern \"C\" __global__ void";
+    d.kernel_result = "";
+    d.fixed_threads_form = d.most_threads_form = " __launch_bounds__(%d)";
+    d.least_blocks_form = " __launch_bounds__(%d, %d)";
+    d.cluster_form = " __cluster_dims__(%d, 1, 1)";
+    return d;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_dialect gpucore_hip_dialect(void) {
+    gpucore_dialect d = gpucore_cuda_dialect();
+    d.needs_may_alias = 1;
+    d.least_blocks_form = NULL; /* its second bound counts something else */
+    d.cluster_form = NULL;
+    return d;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_opencl_saturating(gpucore_printer *p, const gpucore_lang_type *from,
+                                             const gpucore_lang_type *to) {
+    (void)from;
+    return gpucore_spell(p->compiler, "convert_%s_sat", gpucore_print_type(p, to, NULL));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_dialect gpucore_opencl_dialect(void) {
+    static const char *const scalars[] = {"void", "uchar", "char",   "uchar",  "short", "ushort", "int", "uint",
+                                          "long", "ulong", "ushort", "ushort", "float", "double", "void"};
+    gpucore_dialect d = gpucore_c_dialect();
+    d.scalars = d.vector_prefixes = scalars;
+    d.shared_space = "__local ";
+    d.global_space = "__global ";
+    d.restricted = "restrict";
+    d.typedefs_structs = d.needs_may_alias = 1;
+    d.long_suffix = "l";
+    d.float_bits_form = "as_float(%lluu)";
+    d.double_bits_form = "as_double(%lluul)";
+    d.aggregate_form = "((%s){%s})";
+    d.vector_form = "((%s)(%s))";
+    d.no_parts = "0";
+    d.shared_address_form = "(uint)(size_t)(%s)";
+    d.saturating = gpucore_opencl_saturating;
+    d.lacks_lane_addresses = 1;
+    d.function_qualifiers = "";
+    d.inlined_qualifiers = "__attribute__((always_inline)) ";
+    d.must_inline_barriers = 1;
+    d.no_parameters = "void";
+    d.shared_qualifiers = "__local";
+    d.kernel_qualifiers = "__kernel";
+    d.fixed_threads_form = " __attribute__((reqd_work_group_size(%d, 1, 1)))";
+    d.kernel_result = " void";
+    d.takes_buffers = 1;
+    d.f64_line = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+    d.atomics_64_line = "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n";
+    return d;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_dialect gpucore_glsl_dialect(void) {
+    static const char *const scalars[] = {"void",     "bool",     "int8_t", "uint8_t", "int16_t",
+                                          "uint16_t", "int",      "uint",   "int64_t", "uint64_t",
+                                          "uint16_t", "uint16_t", "float",  "double",  "void"};
+    static const char *const vectors[] = {"",     "vec",    "i8vec",  "u8vec",  "i16vec", "u16vec", "ivec",
+                                          "uvec", "i64vec", "u64vec", "u16vec", "u16vec", "vec",    "dvec"};
+    gpucore_dialect d;
+    memset(&d, 0, sizeof d);
+    d.print_module = gpucore_print_glsl_module;
+    d.scalars = scalars;
+    d.vector_prefixes = vectors;
+    d.empty_struct_member = "int nothing";
+    d.long_suffix = "l";
+    d.double_suffix = "lf";
+    d.float_bits_form = "uintBitsToFloat(%lluu)";
+    d.double_bits_form = "uint64BitsToDouble(%lluul)";
+    d.casts_by_call = d.has_only_constructors = 1;
+    d.aggregate_form = d.vector_form = "%s(%s)";
+    d.no_parts = "0";
+    d.saturating = gpucore_glsl_saturating;
+    d.regroups_floats = d.lacks_signed_remainder = d.lacks_wide_indices = 1;
+    d.unroll_fully = d.unroll_form = "[[unroll]]";
+    d.unroll_never = "[[dont_unroll]]";
+    d.mask_qualifier = d.function_qualifiers = d.inlined_qualifiers = d.no_parameters = "";
+    return d;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_dialect gpucore_dialect_of(gpucore_lang_target target) {
+    switch (target) {
+    case GPUCORE_LANG_CUDA: return gpucore_cuda_dialect();
+    case GPUCORE_LANG_HIP: return gpucore_hip_dialect();
+    case GPUCORE_LANG_OPENCL: return gpucore_opencl_dialect();
+    case GPUCORE_LANG_GLSL: break;
+    }
+    return gpucore_glsl_dialect();
 }
 
 /* ======== src/lang/print/expression.c ======== */
@@ -14414,8 +14607,8 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_helper(gpucore_printer *
 /* ---- Places ---- */
 
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_captured_by_address(const gpucore_printer *p, const gpucore_variable *variable) {
-    if (variable->storage != GPUCORE_STORAGE_SHARED) return !p->is_glsl && variable->is_hoisted;
-    return p->is_opencl && variable->type->kind != GPUCORE_TYPE_ARRAY;
+    if (variable->storage != GPUCORE_STORAGE_SHARED) return p->target->has_pointers && variable->is_hoisted;
+    return p->target->passes_shared && variable->type->kind != GPUCORE_TYPE_ARRAY;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_variable(gpucore_printer *p, gpucore_variable *variable) {
@@ -14434,9 +14627,9 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_member(gpucore_printer *p,
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_index(gpucore_printer *p, const gpucore_node *base, const gpucore_node *index) {
     const char *array = gpucore_print_operand(p, base, GPUCORE_PRECEDENCE_POSTFIX);
-    return gpucore_code_primary(gpucore_spell(p->compiler,
-                                              p->is_glsl && index->type->size == 8 ? "%s[int(%s)]" : "%s[%s]", array,
-                                              gpucore_print_argument(p, index)));
+    return gpucore_code_primary(
+        gpucore_spell(p->compiler, p->dialect.lacks_wide_indices && index->type->size == 8 ? "%s[int(%s)]" : "%s[%s]",
+                      array, gpucore_print_argument(p, index)));
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_dereference(gpucore_printer *p, const gpucore_node *pointer) {
@@ -14449,15 +14642,15 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_dereference(gpucore_printe
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_address(gpucore_printer *p, const gpucore_node *node) {
     const gpucore_node *place = node->operands[0];
-    if (p->is_opencl && place->kind == GPUCORE_NODE_MEMBER &&
-        gpucore_type_lanes(place->operands[0]->type)) { /* a vector's lane has no address */
+    if (p->dialect.lacks_lane_addresses && place->kind == GPUCORE_NODE_MEMBER &&
+        gpucore_type_lanes(place->operands[0]->type)) {
         const char *vector = gpucore_print_operand(p, place->operands[0], GPUCORE_PRECEDENCE_UNARY);
         return gpucore_code_of(gpucore_spell(p->compiler, "(%s)&%s + %d",
                                              gpucore_print_type(p, node->type, node->region), vector,
                                              place->as.field->position),
                                GPUCORE_PRECEDENCE_SUM);
     }
-    if (p->is_opencl && place->kind == GPUCORE_NODE_VARIABLE && place->type->kind == GPUCORE_TYPE_ARRAY &&
+    if (p->target->passes_shared && place->kind == GPUCORE_NODE_VARIABLE && place->type->kind == GPUCORE_TYPE_ARRAY &&
         place->as.variable->storage == GPUCORE_STORAGE_SHARED) /* in a function, its name is a pointer parameter */
         return gpucore_code_of(gpucore_spell(p->compiler, "(%s)%s", gpucore_print_type(p, node->type, node->region),
                                              gpucore_print_variable_name(p, place->as.variable)),
@@ -14482,7 +14675,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_select(gpucore_printer *p,
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_assignment(gpucore_printer *p, const gpucore_node *node, int needs_value) {
     const gpucore_node *place = node->operands[0], *value = node->operands[1];
-    if (p->is_glsl && gpucore_glsl_is_indirect(place))
+    if (!p->target->has_pointers && gpucore_glsl_is_indirect(place))
         return gpucore_glsl_store(p, place, gpucore_print_expression(p, value), needs_value);
     const char *target = gpucore_print_operand(p, place, GPUCORE_PRECEDENCE_UNARY), *op = "";
     if (node->is_compound && gpucore_print_is_infix(p, value)) {
@@ -14500,7 +14693,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_call(gpucore_printer *p, c
     const gpucore_lang_function *function = node->as.function;
     gpucore_lang_list arguments = {NULL, 0, 0};
     for (int i = 0; i < node->count; i++) gpucore_list_add(c, &arguments, gpucore_print_argument(p, node->operands[i]));
-    for (int i = 0; !p->is_glsl && i < function->captures.count; i++) {
+    for (int i = 0; p->target->has_pointers && i < function->captures.count; i++) {
         gpucore_variable *capture = gpucore_variable_at(&function->captures, i);
         int takes_address = gpucore_is_captured_by_address(p, capture) && p->function == p->module->kernel;
         gpucore_list_add(c, &arguments,
@@ -14509,13 +14702,18 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_call(gpucore_printer *p, c
     return gpucore_code_primary(gpucore_spell(c, "%s(%s)", function->printed, gpucore_spell_list(c, &arguments, ", ")));
 }
 
-/* Constructors, in GLSL and for OpenCL's vectors, must list every part. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_parts(gpucore_printer *p, const gpucore_node *node, int lists_all) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_has_constructor(const gpucore_printer *p, const gpucore_lang_type *type) {
+    return p->dialect.has_only_constructors || gpucore_print_is_vector(p, type);
+}
+
+/* A constructor must list every part. */
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_parts(gpucore_printer *p, const gpucore_node *node) {
+    int lists_all = gpucore_has_constructor(p, node->type);
     gpucore_compiler *c = p->compiler;
     gpucore_lang_list parts = {NULL, 0, 0};
     for (int i = 0; i < node->count; i++) gpucore_list_add(c, &parts, gpucore_print_initialiser(p, node->operands[i]));
     size_t count = node->type->kind == GPUCORE_TYPE_OPAQUE ? 0 : gpucore_type_part_count(node->type);
-    if (!count) return p->is_glsl || p->is_opencl ? "0" : "";
+    if (!count) return p->dialect.no_parts;
 
     const char *zero = NULL;
     for (size_t i = (size_t)node->count; i < count && (lists_all || !i); i++) {
@@ -14528,21 +14726,15 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_parts(gpucore_printer *p, c
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_initialiser(gpucore_printer *p, const gpucore_node *node) {
-    if (node->kind != GPUCORE_NODE_AGGREGATE || p->is_glsl || (p->is_opencl && gpucore_type_lanes(node->type)))
+    if (node->kind != GPUCORE_NODE_AGGREGATE || gpucore_has_constructor(p, node->type))
         return gpucore_print_argument(p, node);
-    return gpucore_spell(p->compiler, "{%s}", gpucore_print_parts(p, node, 0));
+    return gpucore_spell(p->compiler, "{%s}", gpucore_print_parts(p, node));
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_aggregate(gpucore_printer *p, const gpucore_node *node) {
     const char *type = gpucore_print_type(p, node->type, NULL);
-    if (p->is_glsl)
-        return gpucore_code_primary(gpucore_spell(p->compiler, "%s(%s)", type, gpucore_print_parts(p, node, 1)));
-    if (!p->is_opencl)
-        return gpucore_code_primary(gpucore_spell(p->compiler, "%s{%s}", type, gpucore_print_parts(p, node, 0)));
-    int lanes = gpucore_type_lanes(node->type);
-    return gpucore_code_of(
-        gpucore_spell(p->compiler, lanes ? "(%s)(%s)" : "(%s){%s}", type, gpucore_print_parts(p, node, lanes)),
-        GPUCORE_PRECEDENCE_UNARY);
+    const char *form = gpucore_print_is_vector(p, node->type) ? p->dialect.vector_form : p->dialect.aggregate_form;
+    return gpucore_code_primary(gpucore_spell(p->compiler, form, type, gpucore_print_parts(p, node)));
 }
 
 /* ---- The target's own language ---- */
@@ -14589,11 +14781,11 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_native(gpucore_printer *
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_asm_operand(gpucore_printer *p, const gpucore_node *operand) {
     const gpucore_node *value = operand->operands[0];
-    const char *form = "\"%s\"(%s)";
+    const char *text = gpucore_print_argument(p, value);
     if (value->type->kind == GPUCORE_TYPE_POINTER && gpucore_region_space(value->region) == GPUCORE_SPACE_SHARED &&
         strcmp(operand->as.text, "r") == 0)
-        form = p->is_opencl ? "\"%s\"((uint)(size_t)(%s))" : "\"%s\"((unsigned)__cvta_generic_to_shared(%s))";
-    return gpucore_spell(p->compiler, form, operand->as.text, gpucore_print_argument(p, value));
+        text = gpucore_spell(p->compiler, p->dialect.shared_address_form, text);
+    return gpucore_spell(p->compiler, "\"%s\"(%s)", operand->as.text, text);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_asm(gpucore_printer *p, const gpucore_node *node) {
@@ -14630,8 +14822,8 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_computes_address(const gpucore_node *node
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_expression(gpucore_printer *p, const gpucore_node *node) {
-    if (p->is_glsl && gpucore_glsl_is_indirect(node)) return gpucore_glsl_load(p, node);
-    if (p->is_glsl && gpucore_computes_address(node)) return gpucore_glsl_pointer(p, node);
+    if (!p->target->has_pointers && gpucore_glsl_is_indirect(node)) return gpucore_glsl_load(p, node);
+    if (!p->target->has_pointers && gpucore_computes_address(node)) return gpucore_glsl_pointer(p, node);
     switch (node->kind) {
     case GPUCORE_NODE_CONSTANT: return gpucore_print_constant(p, node);
     case GPUCORE_NODE_VARIABLE: return gpucore_print_variable(p, node->as.variable);
@@ -14641,7 +14833,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_expression(gpucore_prin
     case GPUCORE_NODE_ADDRESS: return gpucore_print_address(p, node);
     case GPUCORE_NODE_ADVANCE: return gpucore_print_infix(p, node, GPUCORE_OPERATOR_ADD);
     case GPUCORE_NODE_DISTANCE:
-        return p->is_glsl ? gpucore_glsl_distance(p, node) : gpucore_print_infix(p, node, GPUCORE_OPERATOR_SUBTRACT);
+        return !p->target->has_pointers ? gpucore_glsl_distance(p, node)
+                                        : gpucore_print_infix(p, node, GPUCORE_OPERATOR_SUBTRACT);
     case GPUCORE_NODE_CONVERT: return gpucore_print_conversion(p, node);
     case GPUCORE_NODE_UNARY:
         return gpucore_code_of(gpucore_spell(p->compiler, "%s%s", gpucore_operator_text(node->op),
@@ -15315,7 +15508,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_variable_name(gpucore_pr
         return variable->printed = gpucore_print_local_name(p, variable->name->text, p->function);
 
     variable->printed = gpucore_print_global_name(p, variable->name->text, "var");
-    if (variable->is_hoisted && p->is_glsl)
+    if (variable->is_hoisted && !p->target->has_pointers)
         gpucore_list_add(
             p->compiler, &p->globals,
             gpucore_spell(p->compiler, "%s;",
@@ -15337,9 +15530,9 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_program(gpucore_lang_mod
     p->module = module;
     p->program = program;
     program->private_bytes = gpucore_private_bytes(module);
-    p->is_glsl = gpucore_target_is(c, GPUCORE_LANG_GLSL);
-    p->is_opencl = gpucore_target_is(c, GPUCORE_LANG_OPENCL);
-    const char *heading = p->is_glsl ? gpucore_print_glsl_module(p) : gpucore_print_c_module(p);
+    p->target = gpucore_facts_of_target(c);
+    p->dialect = gpucore_dialect_of(c->request->device.target);
+    const char *heading = p->dialect.print_module(p);
 
     gpucore_lang_list natives = {NULL, 0, 0}, sections = {NULL, 0, 0};
     for (int i = 0; i < c->natives.count; i++)
@@ -15411,7 +15604,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_print_opened(gpucore_printer *p, const g
 /* Whether GLSL must keep the order of the operations that compute a value of this type. A user's
  * variables are left alone: glslang never finishes tracing `precise` through `s = yes ? s : t` on a struct. */
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_print_is_precise(const gpucore_printer *p, const gpucore_lang_type *type) {
-    if (!p->is_glsl || !p->function->token->file->is_builtin) return 0;
+    if (!p->dialect.regroups_floats || !p->function->token->file->is_builtin) return 0;
     type = gpucore_type_innermost(type);
     return gpucore_type_is_real(gpucore_type_lanes(type) ? gpucore_type_part(type, 0, NULL) : type);
 }
@@ -15425,14 +15618,14 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_definition(gpucore_printer 
                            .text
                      : NULL;
     const char *text = gpucore_print_variable_name(p, variable);
-    if (variable->is_hoisted && p->is_glsl) return value ? gpucore_spell(c, "%s = %s", text, value) : NULL;
+    if (variable->is_hoisted && !p->target->has_pointers)
+        return value ? gpucore_spell(c, "%s = %s", text, value) : NULL;
 
     text = gpucore_print_declaration(p, variable->type, variable->target, text);
-    /* An optimiser would turn masks back into the branches that they replace. */
-    if (variable->is_mask && !p->is_glsl) text = gpucore_spell(c, "volatile %s", text);
+    if (variable->is_mask) text = gpucore_spell(c, "%s%s", p->dialect.mask_qualifier, text);
     size_t alignment =
         variable->type->size >= 16 && p->module->reinterprets && variable->alignment < 16 ? 16 : variable->alignment;
-    if (alignment > variable->type->alignment && !p->is_glsl)
+    if (alignment > variable->type->alignment && p->dialect.has_attributes)
         text = gpucore_spell(c, "%s __attribute__((aligned(%zu)))", text, alignment);
     return gpucore_spell(c, "%s%s%s%s", gpucore_print_is_precise(p, variable->type) ? "precise " : "", text,
                          value ? " = " : "", value ? value : "");
@@ -15480,10 +15673,10 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_print_loop(gpucore_printer *p, const gpu
                            : gpucore_spell(c, "while (%s)", condition);
 
     int unroll = (int)loop->as.bits;
-    if (unroll && p->is_glsl) head = gpucore_spell(c, "[[%s]] %s", unroll == 1 ? "dont_unroll" : "unroll", head);
-    if (unroll && !p->is_glsl)
-        head = unroll == GPUCORE_UNROLL_FULLY ? gpucore_spell(c, "_Pragma(\"unroll\") %s", head)
-                                              : gpucore_spell(c, "_Pragma(\"unroll %d\") %s", unroll, head);
+    const char *hint = unroll == GPUCORE_UNROLL_FULLY ? p->dialect.unroll_fully
+                       : unroll == 1                  ? p->dialect.unroll_never
+                                                      : gpucore_spell(c, p->dialect.unroll_form, unroll);
+    if (unroll) head = gpucore_spell(c, "%s %s", hint, head);
     gpucore_print_opened(p, loop->token, head, loop->operands[2]);
     gpucore_print_line(p, NULL, loop->kind == GPUCORE_NODE_DO ? gpucore_spell(c, "} while (%s);", condition) : "}");
 }
@@ -15566,13 +15759,10 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_capture(gpucore_printer *p,
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_function_qualifiers(const gpucore_printer *p, const gpucore_lang_function *function) {
     int is_inlined = gpucore_is_tuned(p->compiler, function->token) || function->token->file->is_builtin;
-    if (p->is_glsl) return gpucore_print_is_precise(p, function->result) ? "precise " : "";
-    /* Some OpenCL compilers lose track of barriers and shared memory in functions that they don't inline. */
-    if (p->is_opencl)
-        return is_inlined || function->captures.count || function->body->traits & GPUCORE_TRAIT_BARRIER
-                   ? "__attribute__((always_inline)) "
-                   : "";
-    return is_inlined ? "static __device__ __forceinline__ " : "static __device__ ";
+    if (gpucore_print_is_precise(p, function->result)) return "precise ";
+    if (p->dialect.must_inline_barriers)
+        is_inlined = is_inlined || function->captures.count || function->body->traits & GPUCORE_TRAIT_BARRIER;
+    return is_inlined ? p->dialect.inlined_qualifiers : p->dialect.function_qualifiers;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_print_function(gpucore_printer *p, gpucore_lang_function *function) {
@@ -15588,12 +15778,12 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_print_function(gpucore_printer *p, gp
         gpucore_list_add(c, &names, is_moved ? name : NULL);
         gpucore_list_add(c, &parameters, gpucore_print_declaration(p, parameter->type, parameter->target, name));
     }
-    for (int i = 0; !p->is_glsl && i < function->captures.count; i++)
+    for (int i = 0; p->target->has_pointers && i < function->captures.count; i++)
         gpucore_list_add(c, &parameters, gpucore_print_capture(p, gpucore_variable_at(&function->captures, i)));
 
     const char *head =
         gpucore_spell(c, "%s(%s)", function->printed,
-                      parameters.count || !p->is_opencl ? gpucore_spell_list(c, &parameters, ", ") : "void");
+                      parameters.count ? gpucore_spell_list(c, &parameters, ", ") : p->dialect.no_parameters);
     head = gpucore_print_declaration(p, function->result, function->result_region, head);
     gpucore_print_line(p, function->token,
                        gpucore_spell(c, "%s%s {", gpucore_print_function_qualifiers(p, function), head));
@@ -15607,43 +15797,23 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_print_function(gpucore_printer *p, gp
 /* ======== src/lang/print/types.c ======== */
 /* Types, declarators and constants. */
 
-/* half and bf16 are plain bits everywhere. So is bool in OpenCL, whose own has no set size. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_scalar(const gpucore_printer *p, gpucore_type_kind kind) {
-    static const char *const names[][3] = {{"void", "void", "void"},
-                                           {"bool", "uchar", "bool"},
-                                           {"signed char", "char", "int8_t"},
-                                           {"unsigned char", "uchar", "uint8_t"},
-                                           {"short", "short", "int16_t"},
-                                           {"unsigned short", "ushort", "uint16_t"},
-                                           {"int", "int", "int"},
-                                           {"unsigned", "uint", "uint"},
-                                           {"long long", "long", "int64_t"},
-                                           {"unsigned long long", "ulong", "uint64_t"},
-                                           {"unsigned short", "ushort", "uint16_t"},
-                                           {"unsigned short", "ushort", "uint16_t"},
-                                           {"float", "float", "float"},
-                                           {"double", "double", "double"},
-                                           {"void", "void", "void"}};
-    return names[kind][p->is_glsl ? 2 : p->is_opencl];
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_print_is_vector(const gpucore_printer *p, const gpucore_lang_type *type) {
+    return p->dialect.vector_prefixes && gpucore_type_lanes(type);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_vector_type(gpucore_printer *p, const gpucore_lang_type *scalar, int lanes) {
-    static const char *const prefixes[] = {"",  "",    "i8",  "u8",  "i16", "u16", "i",
-                                           "u", "i64", "u64", "u16", "u16", "",    "d"};
-    if (lanes == 1) return gpucore_print_scalar(p, scalar->kind);
-    if (p->is_glsl) return gpucore_spell(p->compiler, "%svec%d", prefixes[scalar->kind], lanes);
-    return gpucore_spell(p->compiler, "%s%d", gpucore_print_scalar(p, scalar->kind), lanes);
+    if (lanes == 1) return p->dialect.scalars[scalar->kind];
+    return gpucore_spell(p->compiler, "%s%d", p->dialect.vector_prefixes[scalar->kind], lanes);
 }
 
-/* nvcc lets a cast pointer read what another type wrote, and kernels rely on it. Compilers built on clang must be told.
- */
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_print_needs_may_alias(const gpucore_printer *p) {
-    return p->module->reinterprets && !p->is_glsl && !gpucore_target_is(p->compiler, GPUCORE_LANG_CUDA);
+    return p->module->reinterprets && p->dialect.needs_may_alias;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_alignment(gpucore_printer *p, size_t alignment, size_t natural) {
-    return alignment > natural && !p->is_glsl ? gpucore_spell(p->compiler, " __attribute__((aligned(%zu)))", alignment)
-                                              : "";
+    return alignment > natural && p->dialect.has_attributes
+               ? gpucore_spell(p->compiler, " __attribute__((aligned(%zu)))", alignment)
+               : "";
 }
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_struct(gpucore_printer *p, const gpucore_lang_type *type) {
@@ -15663,13 +15833,13 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_struct(gpucore_printer *p, 
                                        gpucore_print_alignment(p, field->alignment, field->type->alignment)));
         if (field->alignment > natural) natural = field->alignment;
     }
-    if (!members.count) gpucore_list_add(c, &members, p->is_glsl ? "    int nothing;" : "    char nothing;");
+    if (!members.count) gpucore_list_add(c, &members, gpucore_spell(c, "    %s;", p->dialect.empty_struct_member));
 
     const char *name = gpucore_print_global_name(p, record->name, "type"),
                *body = gpucore_spell_list(c, &members, "\n");
     const char *attributes = gpucore_spell(c, "%s%s", gpucore_print_alignment(p, type->alignment, natural),
                                            gpucore_print_needs_may_alias(p) ? " __attribute__((may_alias))" : "");
-    if (p->is_opencl)
+    if (p->dialect.typedefs_structs)
         gpucore_list_add(c, &p->types, gpucore_spell(c, "typedef struct%s {\n%s\n} %s;", attributes, body, name));
     else
         gpucore_list_add(c, &p->types, gpucore_spell(c, "struct%s %s {\n%s\n};", attributes, name, body));
@@ -15682,7 +15852,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_record(gpucore_printer *p, 
     p->has_opaque_types |= record->native != NULL;
     if (record->native)
         record->printed = gpucore_print_native(p, record->native);
-    else if (gpucore_type_lanes(type) && (p->is_glsl || p->is_opencl))
+    else if (gpucore_print_is_vector(p, type))
         record->printed = gpucore_print_vector_type(p, gpucore_type_part(type, 0, NULL), gpucore_type_lanes(type));
     else
         record->printed = gpucore_print_struct(p, type);
@@ -15691,7 +15861,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_record(gpucore_printer *p, 
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_pointee(gpucore_printer *p, const gpucore_lang_type *type) {
     if (type->record) return gpucore_print_record(p, type);
-    const char *name = gpucore_print_scalar(p, type->kind);
+    const char *name = p->dialect.scalars[type->kind];
     if (!gpucore_print_needs_may_alias(p) || type->size < 2) return name;
     const char *alias = gpucore_spell(p->compiler, "any_%s%zubit",
                                       gpucore_type_is_real(type)     ? "f"
@@ -15707,7 +15877,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_pointee(gpucore_printer *p,
 /* `qualifiers` is NULL at the outermost level, whose const and volatile the checker has already enforced. */
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_c_declaration(gpucore_printer *p, const gpucore_lang_type *type,
                                                gpucore_lang_region *region, const char *qualifiers, const char *inner) {
-    static const char *const spaces[] = {"", "", "__local ", "__global "};
+    const char *const spaces[] = {"", "", p->dialect.shared_space, p->dialect.global_space};
     gpucore_compiler *c = p->compiler;
     if (type->kind == GPUCORE_TYPE_ARRAY)
         return gpucore_print_c_declaration(p, type->base, NULL, qualifiers,
@@ -15717,31 +15887,30 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_c_declaration(gpucore_print
         const gpucore_lang_type *base = type->base;
         inner = gpucore_spell(c, base->kind == GPUCORE_TYPE_ARRAY ? "(*%s%s)" : "*%s%s", qualifiers ? qualifiers : "",
                               inner);
-        qualifiers = gpucore_spell(c, "%s%s%s", p->is_opencl ? spaces[gpucore_region_space(region)] : "",
+        qualifiers = gpucore_spell(c, "%s%s%s", spaces[gpucore_region_space(region)],
                                    base->qualifiers & GPUCORE_CONST ? "const " : "",
                                    base->qualifiers & GPUCORE_VOLATILE ? "volatile " : "");
         return gpucore_print_c_declaration(p, base, NULL, qualifiers, inner);
     }
-    const char *name =
-        qualifiers || type->record ? gpucore_print_pointee(p, type) : gpucore_print_scalar(p, type->kind);
+    const char *name = qualifiers || type->record ? gpucore_print_pointee(p, type) : p->dialect.scalars[type->kind];
     return gpucore_spell(c, "%s%s%s%s", qualifiers ? qualifiers : "", name, *inner ? " " : "", inner);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_declaration(gpucore_printer *p, const gpucore_lang_type *type,
                                                        gpucore_lang_region *region, const char *name) {
-    if (!p->is_glsl) return gpucore_print_c_declaration(p, type, region, NULL, name);
+    if (p->target->has_pointers) return gpucore_print_c_declaration(p, type, region, NULL, name);
     for (; type->kind == GPUCORE_TYPE_ARRAY; type = type->base)
         name = gpucore_spell(p->compiler, "%s[%zu]", name, type->length);
     const char *base = type->kind == GPUCORE_TYPE_POINTER
                            ? (gpucore_region_space(region) == GPUCORE_SPACE_GLOBAL ? "uint64_t" : "int")
                        : type->record ? gpucore_print_record(p, type)
-                                      : gpucore_print_scalar(p, type->kind);
+                                      : p->dialect.scalars[type->kind];
     return *name ? gpucore_spell(p->compiler, *name == '[' ? "%s%s" : "%s %s", base, name) : base;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_type(gpucore_printer *p, const gpucore_lang_type *type,
                                                 gpucore_lang_region *region) {
-    return type->kind <= GPUCORE_TYPE_AUTO ? gpucore_print_scalar(p, type->kind)
+    return type->kind <= GPUCORE_TYPE_AUTO ? p->dialect.scalars[type->kind]
                                            : gpucore_print_declaration(p, type, region, "");
 }
 
@@ -15749,9 +15918,6 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_type(gpucore_printer *p,
 
 /* For infinities, NaN and subnormals, which have no literal or may lose their value as one. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_real_bits(gpucore_printer *p, const gpucore_node *node) {
-    static const char *const forms[][3] = {
-        {"__uint_as_float(%lluu)", "as_float(%lluu)", "uintBitsToFloat(%lluu)"},
-        {"__longlong_as_double((long long)%lluull)", "as_double(%lluul)", "uint64BitsToDouble(%lluul)"}};
     int is_double = node->type->kind == GPUCORE_TYPE_DOUBLE;
     unsigned long long bits = node->as.bits;
     if (!is_double) {
@@ -15761,7 +15927,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_real_bits(gpucore_printer 
         bits = word;
     }
     if (node->as.real != node->as.real) bits = is_double ? 0x7ff8ULL << 48 : 0x7fc00000;
-    return gpucore_code_primary(gpucore_spell(p->compiler, forms[is_double][p->is_glsl ? 2 : p->is_opencl], bits));
+    return gpucore_code_primary(
+        gpucore_spell(p->compiler, is_double ? p->dialect.double_bits_form : p->dialect.float_bits_form, bits));
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_real(gpucore_printer *p, const gpucore_node *node) {
@@ -15769,7 +15936,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_real(gpucore_printer *p, c
     double size = is_negative ? -node->as.real : node->as.real;
     int is_ordinary = size == 0 || (size >= (is_float ? 1.2e-38 : 1e-300) && size <= (is_float ? 3.4e38 : 1e300));
     if (!is_ordinary) return gpucore_print_real_bits(p, node);
-    const char *suffix = is_float ? "f" : p->is_glsl ? "lf" : "";
+    const char *suffix = is_float ? "f" : p->dialect.double_suffix;
     return gpucore_code_of(gpucore_spell(p->compiler, "%s%s%s", is_negative ? "-" : "",
                                          gpucore_literal_spell_real(p->compiler, size, is_float), suffix),
                            is_negative ? GPUCORE_PRECEDENCE_UNARY : GPUCORE_PRECEDENCE_POSTFIX);
@@ -15783,10 +15950,11 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_constant(gpucore_printe
     if (type->kind == GPUCORE_TYPE_BOOL) return gpucore_code_primary(value ? "true" : "false");
     if (type->size < 4 || type->kind == GPUCORE_TYPE_POINTER) {
         const char *name = gpucore_print_type(p, type, node->region);
-        return p->is_glsl ? gpucore_code_primary(gpucore_spell(c, "%s(%lld)", name, value))
-                          : gpucore_code_of(gpucore_spell(c, "(%s)%lld", name, value), GPUCORE_PRECEDENCE_UNARY);
+        return p->dialect.casts_by_call
+                   ? gpucore_code_primary(gpucore_spell(c, "%s(%lld)", name, value))
+                   : gpucore_code_of(gpucore_spell(c, "(%s)%lld", name, value), GPUCORE_PRECEDENCE_UNARY);
     }
-    const char *size = type->size == 4 ? "" : p->is_glsl || p->is_opencl ? "l" : "ll";
+    const char *size = type->size == 4 ? "" : p->dialect.long_suffix;
     if (!gpucore_type_is_signed(type))
         return gpucore_code_primary(gpucore_spell(c, "%lluu%s", (unsigned long long)value, size));
     if (value == (type->size == 4 ? INT32_MIN : INT64_MIN))
@@ -18632,20 +18800,20 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "}",
         "float ldexp(float x, int exponent) { return ldexpf(x, exponent); }",
         "float scalbnf(float x, int exponent) { return ldexpf(x, exponent); }",
-        "double ldexp(double x, int exponent) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = \"ldexp\");",
+        "double ldexp(double x, int exponent) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = glsl = \"ldexp\");",
         "",
         "// ---- Transcendental functions ----",
         "",
         "#define __GPUCORE_UNARY(name)                                                                                          \\",
         "    float name##f(float x) __spelled(cuda = hip = #name \"f\", opencl = #name) { return __portable_##name(x); }          \\",
         "    float name(float x) { return name##f(x); }                                                                         \\",
-        "    double name(double x) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = #name);",
+        "    double name(double x) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = glsl = #name);",
         "#define __GPUCORE_BINARY(name)                                                                                         \\",
         "    float name##f(float x, float y) __spelled(cuda = hip = #name \"f\", opencl = #name) {                                \\",
         "        return __portable_##name(x, y);                                                                                \\",
         "    }                                                                                                                  \\",
         "    float name(float x, float y) { return name##f(x, y); }                                                             \\",
-        "    double name(double x, double y) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = #name);",
+        "    double name(double x, double y) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = glsl = #name);",
         "__GPUCORE_UNARY(exp)",
         "__GPUCORE_UNARY(exp2)",
         "__GPUCORE_UNARY(exp10)",
@@ -20271,7 +20439,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "6d3c3d18cff0aac1a1fa43183297288b"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "a846472bb465308ea4fbf28d44ed1a49"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -2,9 +2,16 @@
 
 #include "src/lang/tree.h"
 
-GPUCORE_INTERNAL const char *gpucore_target_name(gpucore_lang_target target) {
-    static const char *const names[] = {"cuda", "hip", "opencl", "glsl"};
-    return names[target];
+GPUCORE_INTERNAL const gpucore_target_facts *gpucore_facts_of_target(const gpucore_compiler *c) {
+    /* clang-format off */
+    static const gpucore_target_facts targets[] = {
+        /* name    pointers  generic  passes shared  returns  fixes size  printf */
+        {"cuda",   1,        1,       0,             1,       0,          "ll"},
+        {"hip",    1,        1,       0,             1,       0,          "ll"},
+        {"opencl", 1,        0,       1,             0,       1,          "l"},
+        {"glsl",   0,        0,       0,             0,       1,          "ll"}};
+    /* clang-format on */
+    return &targets[c->request->device.target];
 }
 
 /* ---- Drivers ---- */
@@ -50,12 +57,11 @@ static int gpucore_is_in_folder(const gpucore_token *token, const char *folder) 
 }
 
 GPUCORE_INTERNAL int gpucore_may_escape(const gpucore_compiler *c, const gpucore_token *token) {
-    return token->file->is_builtin || gpucore_is_in_folder(token, c->request->escape_folder) ||
-           c->request->allows_native;
+    return token->file->is_builtin || gpucore_is_in_folder(token, c->request->escape_folder);
 }
 
 GPUCORE_INTERNAL int gpucore_is_tuned(const gpucore_compiler *c, const gpucore_token *token) {
-    return gpucore_is_in_folder(token, c->request->tuned_folder) || c->request->allows_native;
+    return gpucore_is_in_folder(token, c->request->tuned_folder);
 }
 
 /* ---- What a translation depends on ---- */
@@ -77,7 +83,7 @@ GPUCORE_INTERNAL const char *gpucore_target_macros(gpucore_compiler *c) {
                   {"SUBGROUP", device->subgroup_size},
                   {"ROUNDS_F16", device->rounds_f16_to_even},
                   {"THREADS", c->request->fixed_threads},
-                  {"TEMPLATE", c->request->allows_native},
+                  {"TEMPLATE", c->request->tuned_folder != NULL},
                   {"NARROW_RINT", (device->quirks & GPUCORE_QUIRK_NARROW_RINT) != 0},
                   {"UNSATURATED_TANH", (device->quirks & GPUCORE_QUIRK_UNSATURATED_TANH) != 0},
                   {"SPLIT_FMA", (device->quirks & GPUCORE_QUIRK_SPLIT_FMA) != 0},

@@ -11,8 +11,16 @@ typedef enum gpucore_lang_target {
     GPUCORE_LANG_GLSL
 } gpucore_lang_target;
 
-/* As `__spelled` has it. */
-GPUCORE_INTERNAL const char *gpucore_target_name(gpucore_lang_target target);
+/* What the passes must know of a target. print/dialect.h has how it spells things. */
+typedef struct gpucore_target_facts {
+    const char *name;         /* in `__spelled` */
+    int has_pointers;         /* or else only addresses of global memory, and variables at file scope */
+    int has_generic_pointers; /* one type of pointer may lead to any memory */
+    int passes_shared;        /* only a kernel may declare shared memory, and it passes that down */
+    int lets_threads_return;  /* before a barrier */
+    int fixes_shared_size;    /* an extern __shared__ array whose size is known becomes static */
+    const char *printf_long;  /* the length of a 64-bit integer in a format */
+} gpucore_target_facts;
 
 /* The drivers that have quirks. */
 typedef enum gpucore_lang_driver {
@@ -75,8 +83,10 @@ GPUCORE_INTERNAL void gpucore_lang_device_set_driver(gpucore_lang_device *device
 /* Devices with one key get one translation. */
 GPUCORE_INTERNAL void gpucore_lang_device_key(const gpucore_lang_device *device, gpucore_text *key);
 
-/* The #define lines that tell the built-in definitions about the device and the launch. */
 struct gpucore_compiler;
+GPUCORE_INTERNAL const gpucore_target_facts *gpucore_facts_of_target(const struct gpucore_compiler *c);
+
+/* The #define lines that tell the built-in definitions about the device and the launch. */
 GPUCORE_INTERNAL const char *gpucore_target_macros(struct gpucore_compiler *c);
 
 /* Whether the token's file may use asm and __native, and whether it is tuned: see gpucore_lang_request. */

@@ -149,20 +149,20 @@ float ldexpf(float x, int exponent) __spelled(cuda = hip = "ldexpf", opencl = "l
 }
 float ldexp(float x, int exponent) { return ldexpf(x, exponent); }
 float scalbnf(float x, int exponent) { return ldexpf(x, exponent); }
-double ldexp(double x, int exponent) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = "ldexp");
+double ldexp(double x, int exponent) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = glsl = "ldexp");
 
 // ---- Transcendental functions ----
 
 #define __GPUCORE_UNARY(name)                                                                                          \
     float name##f(float x) __spelled(cuda = hip = #name "f", opencl = #name) { return __portable_##name(x); }          \
     float name(float x) { return name##f(x); }                                                                         \
-    double name(double x) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = #name);
+    double name(double x) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = glsl = #name);
 #define __GPUCORE_BINARY(name)                                                                                         \
     float name##f(float x, float y) __spelled(cuda = hip = #name "f", opencl = #name) {                                \
         return __portable_##name(x, y);                                                                                \
     }                                                                                                                  \
     float name(float x, float y) { return name##f(x, y); }                                                             \
-    double name(double x, double y) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = #name);
+    double name(double x, double y) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = glsl = #name);
 __GPUCORE_UNARY(exp)
 __GPUCORE_UNARY(exp2)
 __GPUCORE_UNARY(exp10)

@@ -11,9 +11,8 @@ static int gpucore_has_only_tuned_functions(const gpucore_lang_module *module) {
 
 GPUCORE_INTERNAL void gpucore_lower(gpucore_lang_module *module) {
     gpucore_compiler *c = module->compiler;
-    /* NVIDIA's and AMD's own compilers let threads return before a barrier, and only NVIDIA's schedules each alone. */
-    int has_free_threads = gpucore_target_has_ptx(c);
-    int needs_whole_blocks = !has_free_threads && !gpucore_target_is(c, GPUCORE_LANG_HIP);
+    int has_free_threads = gpucore_target_has_ptx(c); /* NVIDIA's cards schedule each alone */
+    int needs_whole_blocks = !has_free_threads && !gpucore_facts_of_target(c)->lets_threads_return;
     module->is_tuned = gpucore_has_only_tuned_functions(module);
 
     if (!has_free_threads) gpucore_check_meetings(module);

@@ -79,7 +79,7 @@ GPUCORE_INTERNAL const char *gpucore_parse_spellings(gpucore_compiler *c) {
     do {
         int is_wanted = 0;
         for (; gpucore_token_is(c->at.token + 1, "="); gpucore_take(c))
-            is_wanted |= gpucore_token_is(gpucore_take(c), gpucore_target_name(c->request->device.target));
+            is_wanted |= gpucore_token_is(gpucore_take(c), gpucore_facts_of_target(c)->name);
         const char *text = gpucore_parse_string(c)->as.text;
         if (is_wanted) spelling = text;
     } while (gpucore_accept(c, ","));

@@ -2,8 +2,8 @@
 #include "src/lang/print/print.h"
 
 /* CUDA saturates, and gives 0 for NaN. */
-static const char *gpucore_glsl_saturating(gpucore_printer *p, const gpucore_lang_type *from,
-                                           const gpucore_lang_type *to) {
+GPUCORE_INTERNAL const char *gpucore_glsl_saturating(gpucore_printer *p, const gpucore_lang_type *from,
+                                                     const gpucore_lang_type *to) {
     static const char *const limits[][4] = {
         {"-2147483648.0", "(-2147483647 - 1)", "2147483648.0", "2147483647"},
         {"0.0", "0u", "4294967296.0", "~0u"},
@@ -24,12 +24,9 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_conversion(gpucore_printer *p, const
     const gpucore_node *from = node->operands[0];
     if (node->type->kind == GPUCORE_TYPE_VOID) return gpucore_print_expression(p, from);
     const char *type = gpucore_print_type(p, node->type, node->region);
-    if (gpucore_type_is_real(from->type) && gpucore_type_is_integer(node->type)) {
-        if (p->is_glsl) type = gpucore_glsl_saturating(p, from->type, node->type);
-        if (p->is_opencl)
-            return gpucore_code_primary(gpucore_spell(c, "convert_%s_sat(%s)", type, gpucore_print_argument(p, from)));
-    }
-    if (!p->is_glsl)
+    if (gpucore_type_is_real(from->type) && gpucore_type_is_integer(node->type) && p->dialect.saturating)
+        type = p->dialect.saturating(p, from->type, node->type);
+    else if (!p->dialect.casts_by_call)
         return gpucore_code_of(
             gpucore_spell(c, "(%s)%s", type, gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_UNARY)),
             GPUCORE_PRECEDENCE_UNARY);
@@ -57,7 +54,8 @@ static gpucore_code gpucore_glsl_remainder(gpucore_printer *p, const gpucore_nod
 
 /* `precise` covers only what is assigned to a precise variable. So each operation gets one, in a helper. */
 static int gpucore_glsl_pins(const gpucore_printer *p, const gpucore_node *node) {
-    return p->is_glsl && gpucore_type_is_real(node->type) && !gpucore_function_is_tuned(p->module, p->function);
+    return p->dialect.regroups_floats && gpucore_type_is_real(node->type) &&
+           !gpucore_function_is_tuned(p->module, p->function);
 }
 
 static gpucore_code gpucore_glsl_pinned(gpucore_printer *p, const gpucore_node *node) {
@@ -87,7 +85,7 @@ static int gpucore_is_product(const gpucore_node *node) {
 
 /* `precise` keeps GLSL from reordering sums, but also from fusing a * b + c as nvcc does. So that is done here. */
 static int gpucore_glsl_fuses(const gpucore_printer *p, const gpucore_node *node) {
-    return p->is_glsl && gpucore_type_is_real(node->type) &&
+    return p->dialect.regroups_floats && gpucore_type_is_real(node->type) &&
            (node->op == GPUCORE_OPERATOR_ADD || node->op == GPUCORE_OPERATOR_SUBTRACT) && !node->writes &&
            (gpucore_is_product(node->operands[0]) || gpucore_is_product(node->operands[1]));
 }
@@ -106,9 +104,10 @@ static gpucore_code gpucore_glsl_fused(gpucore_printer *p, const gpucore_node *n
 }
 
 GPUCORE_INTERNAL int gpucore_print_is_infix(const gpucore_printer *p, const gpucore_node *node) {
-    if (node->kind == GPUCORE_NODE_ADVANCE) return !p->is_glsl;
+    if (node->kind == GPUCORE_NODE_ADVANCE) return p->target->has_pointers;
     return node->kind == GPUCORE_NODE_BINARY && !gpucore_glsl_fuses(p, node) && !gpucore_glsl_pins(p, node) &&
-           !(p->is_glsl && node->op == GPUCORE_OPERATOR_REMAINDER && gpucore_type_is_signed(node->type));
+           !(p->dialect.lacks_signed_remainder && node->op == GPUCORE_OPERATOR_REMAINDER &&
+             gpucore_type_is_signed(node->type));
 }
 
 GPUCORE_INTERNAL gpucore_code gpucore_print_infix(gpucore_printer *p, const gpucore_node *node, gpucore_operator op) {

@@ -7,19 +7,17 @@ static const char *gpucore_c_shared_declaration(gpucore_printer *p, gpucore_vari
     if (variable->alignment > alignment) alignment = variable->alignment;
     if (variable->type->alignment > alignment) alignment = variable->type->alignment;
     const gpucore_lang_type *type = variable->type;
-    int is_extern = variable == p->compiler->dynamic_shared && !p->is_opencl;
+    int is_extern = variable == p->compiler->dynamic_shared && !p->target->fixes_shared_size;
     if (is_extern) type = gpucore_type_array(p->compiler, variable->token, type->base, 0);
     return gpucore_spell(p->compiler, "%s %s%s __attribute__((aligned(%zu)));",
-                         p->is_opencl ? "__local"
-                         : is_extern  ? "extern __shared__"
-                                      : "static __shared__",
+                         is_extern ? p->dialect.dynamic_shared_qualifiers : p->dialect.shared_qualifiers,
                          type->qualifiers & GPUCORE_VOLATILE ? "volatile " : "",
                          gpucore_print_declaration(p, type, NULL, gpucore_print_variable_name(p, variable)), alignment);
 }
 
 static const char *gpucore_c_parameter(gpucore_printer *p, const gpucore_variable *parameter, const char *name) {
     if (parameter->type->qualifiers & GPUCORE_RESTRICT && parameter->type->kind == GPUCORE_TYPE_POINTER)
-        name = gpucore_spell(p->compiler, "%s %s", p->is_opencl ? "restrict" : "__restrict__", name);
+        name = gpucore_spell(p->compiler, "%s %s", p->dialect.restricted, name);
     return gpucore_print_declaration(p, parameter->type, NULL, name);
 }
 
@@ -32,13 +30,13 @@ static const char *gpucore_c_kernel_parameters(gpucore_printer *p, const gpucore
         gpucore_variable *parameter = gpucore_variable_at(variables, i);
         const char *name = gpucore_print_variable_name(p, parameter);
         gpucore_list_add(c, &parameters, gpucore_c_parameter(p, parameter, name));
-        if (!p->is_opencl || parameter->type->kind != GPUCORE_TYPE_POINTER) continue;
+        if (!p->dialect.takes_buffers || parameter->type->kind != GPUCORE_TYPE_POINTER) continue;
         gpucore_list_add(c, &parameters, gpucore_spell(c, "ulong offset%d", i));
         gpucore_list_add(c, prologue,
                          gpucore_spell(c, "%s = (%s)((__global char *)%s + offset%d);", name,
                                        gpucore_print_type(p, parameter->type, NULL), name, i));
     }
-    if (p->is_opencl && p->program->uses_dynamic_shared)
+    if (p->target->passes_shared && p->program->uses_dynamic_shared)
         gpucore_list_add(c, &parameters,
                          gpucore_spell(c, "__local uint4 *%s", gpucore_print_variable_name(p, c->dynamic_shared)));
     return gpucore_spell_list(c, &parameters, ", ");
@@ -47,22 +45,18 @@ static const char *gpucore_c_kernel_parameters(gpucore_printer *p, const gpucore
 static const char *gpucore_c_kernel_qualifiers(gpucore_printer *p) {
     gpucore_compiler *c = p->compiler;
     const gpucore_lang_function *kernel = p->module->kernel;
-    int threads = c->request->fixed_threads;
-    if (p->is_opencl)
-        return threads ? gpucore_spell(c, "__kernel __attribute__((reqd_work_group_size(%d, 1, 1))) void", threads)
-                       : "__kernel void";
-
-    const char *text = "extern \"C\" __global__ void";
-    int is_cuda = gpucore_target_is(c, GPUCORE_LANG_CUDA);
-    if (kernel->max_threads) threads = kernel->max_threads;
-    /* HIP's second bound counts something else. */
-    if (threads)
-        text = kernel->min_blocks && is_cuda
-                   ? gpucore_spell(c, "%s __launch_bounds__(%d, %d)", text, threads, kernel->min_blocks)
-                   : gpucore_spell(c, "%s __launch_bounds__(%d)", text, threads);
-    return is_cuda && c->request->cluster_blocks > 1
-               ? gpucore_spell(c, "%s __cluster_dims__(%d, 1, 1)", text, c->request->cluster_blocks)
-               : text;
+    const gpucore_dialect *dialect = &p->dialect;
+    int threads = c->request->fixed_threads, cluster_blocks = c->request->cluster_blocks;
+    const char *form = dialect->fixed_threads_form;
+    if (kernel->max_threads && dialect->most_threads_form) {
+        threads = kernel->max_threads;
+        form =
+            kernel->min_blocks && dialect->least_blocks_form ? dialect->least_blocks_form : dialect->most_threads_form;
+    }
+    return gpucore_spell(
+        c, "%s%s%s%s", dialect->kernel_qualifiers, threads ? gpucore_spell(c, form, threads, kernel->min_blocks) : "",
+        cluster_blocks > 1 && dialect->cluster_form ? gpucore_spell(c, dialect->cluster_form, cluster_blocks) : "",
+        dialect->kernel_result);
 }
 
 static void gpucore_c_print_kernel(gpucore_printer *p) {
@@ -75,8 +69,9 @@ static void gpucore_c_print_kernel(gpucore_printer *p) {
     if (module->fault_word) gpucore_list_add(c, &variables, module->fault_word);
     for (int i = 0; i < module->shared.count; i++) {
         gpucore_variable *variable = gpucore_variable_at(&module->shared, i);
-        if (!p->is_opencl || variable->type->size)
-            gpucore_list_add(c, p->is_opencl ? &prologue : &p->globals, gpucore_c_shared_declaration(p, variable));
+        if (!p->target->passes_shared || variable->type->size)
+            gpucore_list_add(c, p->target->passes_shared ? &prologue : &p->globals,
+                             gpucore_c_shared_declaration(p, variable));
     }
 
     p->function = module->kernel;
@@ -96,12 +91,8 @@ GPUCORE_INTERNAL const char *gpucore_print_c_module(gpucore_printer *p) {
         if (module->functions.items[i] != module->kernel)
             gpucore_print_function(p, (gpucore_lang_function *)module->functions.items[i]);
     gpucore_c_print_kernel(p);
-    if (!p->is_opencl) return "";
 
     unsigned capabilities = p->compiler->request->device.capabilities;
-    return gpucore_spell(p->compiler, "%s%s",
-                         capabilities & GPUCORE_CAPABILITY_F64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
-                         capabilities & GPUCORE_CAPABILITY_ATOMICS_64
-                             ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
-                             : "");
+    return gpucore_spell(p->compiler, "%s%s", capabilities & GPUCORE_CAPABILITY_F64 ? p->dialect.f64_line : "",
+                         capabilities & GPUCORE_CAPABILITY_ATOMICS_64 ? p->dialect.atomics_64_line : "");
 }

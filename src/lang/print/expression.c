@@ -24,8 +24,8 @@ GPUCORE_INTERNAL const char *gpucore_print_helper(gpucore_printer *p, const char
 /* ---- Places ---- */
 
 GPUCORE_INTERNAL int gpucore_is_captured_by_address(const gpucore_printer *p, const gpucore_variable *variable) {
-    if (variable->storage != GPUCORE_STORAGE_SHARED) return !p->is_glsl && variable->is_hoisted;
-    return p->is_opencl && variable->type->kind != GPUCORE_TYPE_ARRAY;
+    if (variable->storage != GPUCORE_STORAGE_SHARED) return p->target->has_pointers && variable->is_hoisted;
+    return p->target->passes_shared && variable->type->kind != GPUCORE_TYPE_ARRAY;
 }
 
 static gpucore_code gpucore_print_variable(gpucore_printer *p, gpucore_variable *variable) {
@@ -44,9 +44,9 @@ static gpucore_code gpucore_print_member(gpucore_printer *p, const gpucore_node 
 
 static gpucore_code gpucore_print_index(gpucore_printer *p, const gpucore_node *base, const gpucore_node *index) {
     const char *array = gpucore_print_operand(p, base, GPUCORE_PRECEDENCE_POSTFIX);
-    return gpucore_code_primary(gpucore_spell(p->compiler,
-                                              p->is_glsl && index->type->size == 8 ? "%s[int(%s)]" : "%s[%s]", array,
-                                              gpucore_print_argument(p, index)));
+    return gpucore_code_primary(
+        gpucore_spell(p->compiler, p->dialect.lacks_wide_indices && index->type->size == 8 ? "%s[int(%s)]" : "%s[%s]",
+                      array, gpucore_print_argument(p, index)));
 }
 
 static gpucore_code gpucore_print_dereference(gpucore_printer *p, const gpucore_node *pointer) {
@@ -59,15 +59,15 @@ static gpucore_code gpucore_print_dereference(gpucore_printer *p, const gpucore_
 
 static gpucore_code gpucore_print_address(gpucore_printer *p, const gpucore_node *node) {
     const gpucore_node *place = node->operands[0];
-    if (p->is_opencl && place->kind == GPUCORE_NODE_MEMBER &&
-        gpucore_type_lanes(place->operands[0]->type)) { /* a vector's lane has no address */
+    if (p->dialect.lacks_lane_addresses && place->kind == GPUCORE_NODE_MEMBER &&
+        gpucore_type_lanes(place->operands[0]->type)) {
         const char *vector = gpucore_print_operand(p, place->operands[0], GPUCORE_PRECEDENCE_UNARY);
         return gpucore_code_of(gpucore_spell(p->compiler, "(%s)&%s + %d",
                                              gpucore_print_type(p, node->type, node->region), vector,
                                              place->as.field->position),
                                GPUCORE_PRECEDENCE_SUM);
     }
-    if (p->is_opencl && place->kind == GPUCORE_NODE_VARIABLE && place->type->kind == GPUCORE_TYPE_ARRAY &&
+    if (p->target->passes_shared && place->kind == GPUCORE_NODE_VARIABLE && place->type->kind == GPUCORE_TYPE_ARRAY &&
         place->as.variable->storage == GPUCORE_STORAGE_SHARED) /* in a function, its name is a pointer parameter */
         return gpucore_code_of(gpucore_spell(p->compiler, "(%s)%s", gpucore_print_type(p, node->type, node->region),
                                              gpucore_print_variable_name(p, place->as.variable)),
@@ -92,7 +92,7 @@ static gpucore_code gpucore_print_select(gpucore_printer *p, const gpucore_node 
 
 static gpucore_code gpucore_print_assignment(gpucore_printer *p, const gpucore_node *node, int needs_value) {
     const gpucore_node *place = node->operands[0], *value = node->operands[1];
-    if (p->is_glsl && gpucore_glsl_is_indirect(place))
+    if (!p->target->has_pointers && gpucore_glsl_is_indirect(place))
         return gpucore_glsl_store(p, place, gpucore_print_expression(p, value), needs_value);
     const char *target = gpucore_print_operand(p, place, GPUCORE_PRECEDENCE_UNARY), *op = "";
     if (node->is_compound && gpucore_print_is_infix(p, value)) {
@@ -110,7 +110,7 @@ static gpucore_code gpucore_print_call(gpucore_printer *p, const gpucore_node *n
     const gpucore_lang_function *function = node->as.function;
     gpucore_lang_list arguments = {NULL, 0, 0};
     for (int i = 0; i < node->count; i++) gpucore_list_add(c, &arguments, gpucore_print_argument(p, node->operands[i]));
-    for (int i = 0; !p->is_glsl && i < function->captures.count; i++) {
+    for (int i = 0; p->target->has_pointers && i < function->captures.count; i++) {
         gpucore_variable *capture = gpucore_variable_at(&function->captures, i);
         int takes_address = gpucore_is_captured_by_address(p, capture) && p->function == p->module->kernel;
         gpucore_list_add(c, &arguments,
@@ -119,13 +119,18 @@ static gpucore_code gpucore_print_call(gpucore_printer *p, const gpucore_node *n
     return gpucore_code_primary(gpucore_spell(c, "%s(%s)", function->printed, gpucore_spell_list(c, &arguments, ", ")));
 }
 
-/* Constructors, in GLSL and for OpenCL's vectors, must list every part. */
-static const char *gpucore_print_parts(gpucore_printer *p, const gpucore_node *node, int lists_all) {
+static int gpucore_has_constructor(const gpucore_printer *p, const gpucore_lang_type *type) {
+    return p->dialect.has_only_constructors || gpucore_print_is_vector(p, type);
+}
+
+/* A constructor must list every part. */
+static const char *gpucore_print_parts(gpucore_printer *p, const gpucore_node *node) {
+    int lists_all = gpucore_has_constructor(p, node->type);
     gpucore_compiler *c = p->compiler;
     gpucore_lang_list parts = {NULL, 0, 0};
     for (int i = 0; i < node->count; i++) gpucore_list_add(c, &parts, gpucore_print_initialiser(p, node->operands[i]));
     size_t count = node->type->kind == GPUCORE_TYPE_OPAQUE ? 0 : gpucore_type_part_count(node->type);
-    if (!count) return p->is_glsl || p->is_opencl ? "0" : "";
+    if (!count) return p->dialect.no_parts;
 
     const char *zero = NULL;
     for (size_t i = (size_t)node->count; i < count && (lists_all || !i); i++) {
@@ -138,21 +143,15 @@ static const char *gpucore_print_parts(gpucore_printer *p, const gpucore_node *n
 }
 
 GPUCORE_INTERNAL const char *gpucore_print_initialiser(gpucore_printer *p, const gpucore_node *node) {
-    if (node->kind != GPUCORE_NODE_AGGREGATE || p->is_glsl || (p->is_opencl && gpucore_type_lanes(node->type)))
+    if (node->kind != GPUCORE_NODE_AGGREGATE || gpucore_has_constructor(p, node->type))
         return gpucore_print_argument(p, node);
-    return gpucore_spell(p->compiler, "{%s}", gpucore_print_parts(p, node, 0));
+    return gpucore_spell(p->compiler, "{%s}", gpucore_print_parts(p, node));
 }
 
 static gpucore_code gpucore_print_aggregate(gpucore_printer *p, const gpucore_node *node) {
     const char *type = gpucore_print_type(p, node->type, NULL);
-    if (p->is_glsl)
-        return gpucore_code_primary(gpucore_spell(p->compiler, "%s(%s)", type, gpucore_print_parts(p, node, 1)));
-    if (!p->is_opencl)
-        return gpucore_code_primary(gpucore_spell(p->compiler, "%s{%s}", type, gpucore_print_parts(p, node, 0)));
-    int lanes = gpucore_type_lanes(node->type);
-    return gpucore_code_of(
-        gpucore_spell(p->compiler, lanes ? "(%s)(%s)" : "(%s){%s}", type, gpucore_print_parts(p, node, lanes)),
-        GPUCORE_PRECEDENCE_UNARY);
+    const char *form = gpucore_print_is_vector(p, node->type) ? p->dialect.vector_form : p->dialect.aggregate_form;
+    return gpucore_code_primary(gpucore_spell(p->compiler, form, type, gpucore_print_parts(p, node)));
 }
 
 /* ---- The target's own language ---- */
@@ -199,11 +198,11 @@ GPUCORE_INTERNAL const char *gpucore_print_native(gpucore_printer *p, const gpuc
 
 static const char *gpucore_print_asm_operand(gpucore_printer *p, const gpucore_node *operand) {
     const gpucore_node *value = operand->operands[0];
-    const char *form = "\"%s\"(%s)";
+    const char *text = gpucore_print_argument(p, value);
     if (value->type->kind == GPUCORE_TYPE_POINTER && gpucore_region_space(value->region) == GPUCORE_SPACE_SHARED &&
         strcmp(operand->as.text, "r") == 0)
-        form = p->is_opencl ? "\"%s\"((uint)(size_t)(%s))" : "\"%s\"((unsigned)__cvta_generic_to_shared(%s))";
-    return gpucore_spell(p->compiler, form, operand->as.text, gpucore_print_argument(p, value));
+        text = gpucore_spell(p->compiler, p->dialect.shared_address_form, text);
+    return gpucore_spell(p->compiler, "\"%s\"(%s)", operand->as.text, text);
 }
 
 GPUCORE_INTERNAL const char *gpucore_print_asm(gpucore_printer *p, const gpucore_node *node) {
@@ -240,8 +239,8 @@ static int gpucore_computes_address(const gpucore_node *node) {
 }
 
 GPUCORE_INTERNAL gpucore_code gpucore_print_expression(gpucore_printer *p, const gpucore_node *node) {
-    if (p->is_glsl && gpucore_glsl_is_indirect(node)) return gpucore_glsl_load(p, node);
-    if (p->is_glsl && gpucore_computes_address(node)) return gpucore_glsl_pointer(p, node);
+    if (!p->target->has_pointers && gpucore_glsl_is_indirect(node)) return gpucore_glsl_load(p, node);
+    if (!p->target->has_pointers && gpucore_computes_address(node)) return gpucore_glsl_pointer(p, node);
     switch (node->kind) {
     case GPUCORE_NODE_CONSTANT: return gpucore_print_constant(p, node);
     case GPUCORE_NODE_VARIABLE: return gpucore_print_variable(p, node->as.variable);
@@ -251,7 +250,8 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_expression(gpucore_printer *p, const
     case GPUCORE_NODE_ADDRESS: return gpucore_print_address(p, node);
     case GPUCORE_NODE_ADVANCE: return gpucore_print_infix(p, node, GPUCORE_OPERATOR_ADD);
     case GPUCORE_NODE_DISTANCE:
-        return p->is_glsl ? gpucore_glsl_distance(p, node) : gpucore_print_infix(p, node, GPUCORE_OPERATOR_SUBTRACT);
+        return !p->target->has_pointers ? gpucore_glsl_distance(p, node)
+                                        : gpucore_print_infix(p, node, GPUCORE_OPERATOR_SUBTRACT);
     case GPUCORE_NODE_CONVERT: return gpucore_print_conversion(p, node);
     case GPUCORE_NODE_UNARY:
         return gpucore_code_of(gpucore_spell(p->compiler, "%s%s", gpucore_operator_text(node->op),

@@ -42,7 +42,7 @@ GPUCORE_INTERNAL const char *gpucore_print_variable_name(gpucore_printer *p, gpu
         return variable->printed = gpucore_print_local_name(p, variable->name->text, p->function);
 
     variable->printed = gpucore_print_global_name(p, variable->name->text, "var");
-    if (variable->is_hoisted && p->is_glsl)
+    if (variable->is_hoisted && !p->target->has_pointers)
         gpucore_list_add(
             p->compiler, &p->globals,
             gpucore_spell(p->compiler, "%s;",

@@ -3,12 +3,14 @@
 #define GPUCORE_LANG_PRINT_H
 
 #include "src/lang/lower/lower.h"
+#include "src/lang/print/dialect.h"
 
 typedef struct gpucore_printer {
     gpucore_compiler *compiler;
     gpucore_lang_module *module;
     gpucore_lang_program *program;
-    int is_glsl, is_opencl;
+    const gpucore_target_facts *target;
+    gpucore_dialect dialect;
 
     /* Lines of the output. A type or a helper is added when something first needs it. */
     gpucore_lang_list types, globals, helpers, functions;
@@ -57,6 +59,8 @@ GPUCORE_INTERNAL const char *gpucore_print_type(gpucore_printer *p, const gpucor
 GPUCORE_INTERNAL const char *gpucore_print_declaration(gpucore_printer *p, const gpucore_lang_type *type,
                                                        gpucore_lang_region *region, const char *name);
 GPUCORE_INTERNAL const char *gpucore_print_vector_type(gpucore_printer *p, const gpucore_lang_type *scalar, int lanes);
+/* Whether the type is one of the target's own vectors. */
+GPUCORE_INTERNAL int gpucore_print_is_vector(const gpucore_printer *p, const gpucore_lang_type *type);
 GPUCORE_INTERNAL gpucore_code gpucore_print_constant(gpucore_printer *p, const gpucore_node *node);
 
 /* ---- expression.c ---- */
@@ -78,6 +82,8 @@ GPUCORE_INTERNAL const char *gpucore_print_asm(gpucore_printer *p, const gpucore
 
 /* ---- arithmetic.c ---- */
 
+GPUCORE_INTERNAL const char *gpucore_glsl_saturating(gpucore_printer *p, const gpucore_lang_type *from,
+                                                     const gpucore_lang_type *to);
 GPUCORE_INTERNAL gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_node *node);
 GPUCORE_INTERNAL gpucore_code gpucore_print_binary(gpucore_printer *p, const gpucore_node *node);
 GPUCORE_INTERNAL int gpucore_print_is_infix(const gpucore_printer *p, const gpucore_node *node);
@@ -105,7 +111,7 @@ GPUCORE_INTERNAL gpucore_code gpucore_glsl_load_argument(gpucore_printer *p, gpu
 GPUCORE_INTERNAL gpucore_code gpucore_glsl_pointer(gpucore_printer *p, const gpucore_node *pointer);
 GPUCORE_INTERNAL gpucore_code gpucore_glsl_distance(gpucore_printer *p, const gpucore_node *node);
 
-/* ---- c_module.c, glsl_module.c: each returns the lines that open the output ---- */
+/* ---- c_module.c, glsl_module.c ---- */
 
 GPUCORE_INTERNAL const char *gpucore_print_c_module(gpucore_printer *p);
 GPUCORE_INTERNAL const char *gpucore_print_glsl_module(gpucore_printer *p);

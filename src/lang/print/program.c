@@ -8,9 +8,9 @@ GPUCORE_INTERNAL const char *gpucore_print_program(gpucore_lang_module *module, 
     p->module = module;
     p->program = program;
     program->private_bytes = gpucore_private_bytes(module);
-    p->is_glsl = gpucore_target_is(c, GPUCORE_LANG_GLSL);
-    p->is_opencl = gpucore_target_is(c, GPUCORE_LANG_OPENCL);
-    const char *heading = p->is_glsl ? gpucore_print_glsl_module(p) : gpucore_print_c_module(p);
+    p->target = gpucore_facts_of_target(c);
+    p->dialect = gpucore_dialect_of(c->request->device.target);
+    const char *heading = p->dialect.print_module(p);
 
     gpucore_lang_list natives = {NULL, 0, 0}, sections = {NULL, 0, 0};
     for (int i = 0; i < c->natives.count; i++)

@@ -58,7 +58,7 @@ static void gpucore_print_opened(gpucore_printer *p, const gpucore_token *token,
 /* Whether GLSL must keep the order of the operations that compute a value of this type. A user's
  * variables are left alone: glslang never finishes tracing `precise` through `s = yes ? s : t` on a struct. */
 static int gpucore_print_is_precise(const gpucore_printer *p, const gpucore_lang_type *type) {
-    if (!p->is_glsl || !p->function->token->file->is_builtin) return 0;
+    if (!p->dialect.regroups_floats || !p->function->token->file->is_builtin) return 0;
     type = gpucore_type_innermost(type);
     return gpucore_type_is_real(gpucore_type_lanes(type) ? gpucore_type_part(type, 0, NULL) : type);
 }
@@ -72,14 +72,14 @@ static const char *gpucore_print_definition(gpucore_printer *p, gpucore_variable
                            .text
                      : NULL;
     const char *text = gpucore_print_variable_name(p, variable);
-    if (variable->is_hoisted && p->is_glsl) return value ? gpucore_spell(c, "%s = %s", text, value) : NULL;
+    if (variable->is_hoisted && !p->target->has_pointers)
+        return value ? gpucore_spell(c, "%s = %s", text, value) : NULL;
 
     text = gpucore_print_declaration(p, variable->type, variable->target, text);
-    /* An optimiser would turn masks back into the branches that they replace. */
-    if (variable->is_mask && !p->is_glsl) text = gpucore_spell(c, "volatile %s", text);
+    if (variable->is_mask) text = gpucore_spell(c, "%s%s", p->dialect.mask_qualifier, text);
     size_t alignment =
         variable->type->size >= 16 && p->module->reinterprets && variable->alignment < 16 ? 16 : variable->alignment;
-    if (alignment > variable->type->alignment && !p->is_glsl)
+    if (alignment > variable->type->alignment && p->dialect.has_attributes)
         text = gpucore_spell(c, "%s __attribute__((aligned(%zu)))", text, alignment);
     return gpucore_spell(c, "%s%s%s%s", gpucore_print_is_precise(p, variable->type) ? "precise " : "", text,
                          value ? " = " : "", value ? value : "");
@@ -127,10 +127,10 @@ static void gpucore_print_loop(gpucore_printer *p, const gpucore_node *start, co
                            : gpucore_spell(c, "while (%s)", condition);
 
     int unroll = (int)loop->as.bits;
-    if (unroll && p->is_glsl) head = gpucore_spell(c, "[[%s]] %s", unroll == 1 ? "dont_unroll" : "unroll", head);
-    if (unroll && !p->is_glsl)
-        head = unroll == GPUCORE_UNROLL_FULLY ? gpucore_spell(c, "_Pragma(\"unroll\") %s", head)
-                                              : gpucore_spell(c, "_Pragma(\"unroll %d\") %s", unroll, head);
+    const char *hint = unroll == GPUCORE_UNROLL_FULLY ? p->dialect.unroll_fully
+                       : unroll == 1                  ? p->dialect.unroll_never
+                                                      : gpucore_spell(c, p->dialect.unroll_form, unroll);
+    if (unroll) head = gpucore_spell(c, "%s %s", hint, head);
     gpucore_print_opened(p, loop->token, head, loop->operands[2]);
     gpucore_print_line(p, NULL, loop->kind == GPUCORE_NODE_DO ? gpucore_spell(c, "} while (%s);", condition) : "}");
 }
@@ -213,13 +213,10 @@ static const char *gpucore_print_capture(gpucore_printer *p, gpucore_variable *c
 
 static const char *gpucore_print_function_qualifiers(const gpucore_printer *p, const gpucore_lang_function *function) {
     int is_inlined = gpucore_is_tuned(p->compiler, function->token) || function->token->file->is_builtin;
-    if (p->is_glsl) return gpucore_print_is_precise(p, function->result) ? "precise " : "";
-    /* Some OpenCL compilers lose track of barriers and shared memory in functions that they don't inline. */
-    if (p->is_opencl)
-        return is_inlined || function->captures.count || function->body->traits & GPUCORE_TRAIT_BARRIER
-                   ? "__attribute__((always_inline)) "
-                   : "";
-    return is_inlined ? "static __device__ __forceinline__ " : "static __device__ ";
+    if (gpucore_print_is_precise(p, function->result)) return "precise ";
+    if (p->dialect.must_inline_barriers)
+        is_inlined = is_inlined || function->captures.count || function->body->traits & GPUCORE_TRAIT_BARRIER;
+    return is_inlined ? p->dialect.inlined_qualifiers : p->dialect.function_qualifiers;
 }
 
 GPUCORE_INTERNAL void gpucore_print_function(gpucore_printer *p, gpucore_lang_function *function) {
@@ -235,12 +232,12 @@ GPUCORE_INTERNAL void gpucore_print_function(gpucore_printer *p, gpucore_lang_fu
         gpucore_list_add(c, &names, is_moved ? name : NULL);
         gpucore_list_add(c, &parameters, gpucore_print_declaration(p, parameter->type, parameter->target, name));
     }
-    for (int i = 0; !p->is_glsl && i < function->captures.count; i++)
+    for (int i = 0; p->target->has_pointers && i < function->captures.count; i++)
         gpucore_list_add(c, &parameters, gpucore_print_capture(p, gpucore_variable_at(&function->captures, i)));
 
     const char *head =
         gpucore_spell(c, "%s(%s)", function->printed,
-                      parameters.count || !p->is_opencl ? gpucore_spell_list(c, &parameters, ", ") : "void");
+                      parameters.count ? gpucore_spell_list(c, &parameters, ", ") : p->dialect.no_parameters);
     head = gpucore_print_declaration(p, function->result, function->result_region, head);
     gpucore_print_line(p, function->token,
                        gpucore_spell(c, "%s%s {", gpucore_print_function_qualifiers(p, function), head));

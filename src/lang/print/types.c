@@ -2,43 +2,23 @@
 #include "src/lang/print/print.h"
 #include "src/lang/scan/scan.h"
 
-/* half and bf16 are plain bits everywhere. So is bool in OpenCL, whose own has no set size. */
-static const char *gpucore_print_scalar(const gpucore_printer *p, gpucore_type_kind kind) {
-    static const char *const names[][3] = {{"void", "void", "void"},
-                                           {"bool", "uchar", "bool"},
-                                           {"signed char", "char", "int8_t"},
-                                           {"unsigned char", "uchar", "uint8_t"},
-                                           {"short", "short", "int16_t"},
-                                           {"unsigned short", "ushort", "uint16_t"},
-                                           {"int", "int", "int"},
-                                           {"unsigned", "uint", "uint"},
-                                           {"long long", "long", "int64_t"},
-                                           {"unsigned long long", "ulong", "uint64_t"},
-                                           {"unsigned short", "ushort", "uint16_t"},
-                                           {"unsigned short", "ushort", "uint16_t"},
-                                           {"float", "float", "float"},
-                                           {"double", "double", "double"},
-                                           {"void", "void", "void"}};
-    return names[kind][p->is_glsl ? 2 : p->is_opencl];
+GPUCORE_INTERNAL int gpucore_print_is_vector(const gpucore_printer *p, const gpucore_lang_type *type) {
+    return p->dialect.vector_prefixes && gpucore_type_lanes(type);
 }
 
 GPUCORE_INTERNAL const char *gpucore_print_vector_type(gpucore_printer *p, const gpucore_lang_type *scalar, int lanes) {
-    static const char *const prefixes[] = {"",  "",    "i8",  "u8",  "i16", "u16", "i",
-                                           "u", "i64", "u64", "u16", "u16", "",    "d"};
-    if (lanes == 1) return gpucore_print_scalar(p, scalar->kind);
-    if (p->is_glsl) return gpucore_spell(p->compiler, "%svec%d", prefixes[scalar->kind], lanes);
-    return gpucore_spell(p->compiler, "%s%d", gpucore_print_scalar(p, scalar->kind), lanes);
+    if (lanes == 1) return p->dialect.scalars[scalar->kind];
+    return gpucore_spell(p->compiler, "%s%d", p->dialect.vector_prefixes[scalar->kind], lanes);
 }
 
-/* nvcc lets a cast pointer read what another type wrote, and kernels rely on it. Compilers built on clang must be told.
- */
 static int gpucore_print_needs_may_alias(const gpucore_printer *p) {
-    return p->module->reinterprets && !p->is_glsl && !gpucore_target_is(p->compiler, GPUCORE_LANG_CUDA);
+    return p->module->reinterprets && p->dialect.needs_may_alias;
 }
 
 static const char *gpucore_print_alignment(gpucore_printer *p, size_t alignment, size_t natural) {
-    return alignment > natural && !p->is_glsl ? gpucore_spell(p->compiler, " __attribute__((aligned(%zu)))", alignment)
-                                              : "";
+    return alignment > natural && p->dialect.has_attributes
+               ? gpucore_spell(p->compiler, " __attribute__((aligned(%zu)))", alignment)
+               : "";
 }
 
 static const char *gpucore_print_struct(gpucore_printer *p, const gpucore_lang_type *type) {
@@ -58,13 +38,13 @@ static const char *gpucore_print_struct(gpucore_printer *p, const gpucore_lang_t
                                        gpucore_print_alignment(p, field->alignment, field->type->alignment)));
         if (field->alignment > natural) natural = field->alignment;
     }
-    if (!members.count) gpucore_list_add(c, &members, p->is_glsl ? "    int nothing;" : "    char nothing;");
+    if (!members.count) gpucore_list_add(c, &members, gpucore_spell(c, "    %s;", p->dialect.empty_struct_member));
 
     const char *name = gpucore_print_global_name(p, record->name, "type"),
                *body = gpucore_spell_list(c, &members, "\n");
     const char *attributes = gpucore_spell(c, "%s%s", gpucore_print_alignment(p, type->alignment, natural),
                                            gpucore_print_needs_may_alias(p) ? " __attribute__((may_alias))" : "");
-    if (p->is_opencl)
+    if (p->dialect.typedefs_structs)
         gpucore_list_add(c, &p->types, gpucore_spell(c, "typedef struct%s {\n%s\n} %s;", attributes, body, name));
     else
         gpucore_list_add(c, &p->types, gpucore_spell(c, "struct%s %s {\n%s\n};", attributes, name, body));
@@ -77,7 +57,7 @@ static const char *gpucore_print_record(gpucore_printer *p, const gpucore_lang_t
     p->has_opaque_types |= record->native != NULL;
     if (record->native)
         record->printed = gpucore_print_native(p, record->native);
-    else if (gpucore_type_lanes(type) && (p->is_glsl || p->is_opencl))
+    else if (gpucore_print_is_vector(p, type))
         record->printed = gpucore_print_vector_type(p, gpucore_type_part(type, 0, NULL), gpucore_type_lanes(type));
     else
         record->printed = gpucore_print_struct(p, type);
@@ -86,7 +66,7 @@ static const char *gpucore_print_record(gpucore_printer *p, const gpucore_lang_t
 
 static const char *gpucore_print_pointee(gpucore_printer *p, const gpucore_lang_type *type) {
     if (type->record) return gpucore_print_record(p, type);
-    const char *name = gpucore_print_scalar(p, type->kind);
+    const char *name = p->dialect.scalars[type->kind];
     if (!gpucore_print_needs_may_alias(p) || type->size < 2) return name;
     const char *alias = gpucore_spell(p->compiler, "any_%s%zubit",
                                       gpucore_type_is_real(type)     ? "f"
@@ -102,7 +82,7 @@ static const char *gpucore_print_pointee(gpucore_printer *p, const gpucore_lang_
 /* `qualifiers` is NULL at the outermost level, whose const and volatile the checker has already enforced. */
 static const char *gpucore_print_c_declaration(gpucore_printer *p, const gpucore_lang_type *type,
                                                gpucore_lang_region *region, const char *qualifiers, const char *inner) {
-    static const char *const spaces[] = {"", "", "__local ", "__global "};
+    const char *const spaces[] = {"", "", p->dialect.shared_space, p->dialect.global_space};
     gpucore_compiler *c = p->compiler;
     if (type->kind == GPUCORE_TYPE_ARRAY)
         return gpucore_print_c_declaration(p, type->base, NULL, qualifiers,
@@ -112,31 +92,30 @@ static const char *gpucore_print_c_declaration(gpucore_printer *p, const gpucore
         const gpucore_lang_type *base = type->base;
         inner = gpucore_spell(c, base->kind == GPUCORE_TYPE_ARRAY ? "(*%s%s)" : "*%s%s", qualifiers ? qualifiers : "",
                               inner);
-        qualifiers = gpucore_spell(c, "%s%s%s", p->is_opencl ? spaces[gpucore_region_space(region)] : "",
+        qualifiers = gpucore_spell(c, "%s%s%s", spaces[gpucore_region_space(region)],
                                    base->qualifiers & GPUCORE_CONST ? "const " : "",
                                    base->qualifiers & GPUCORE_VOLATILE ? "volatile " : "");
         return gpucore_print_c_declaration(p, base, NULL, qualifiers, inner);
     }
-    const char *name =
-        qualifiers || type->record ? gpucore_print_pointee(p, type) : gpucore_print_scalar(p, type->kind);
+    const char *name = qualifiers || type->record ? gpucore_print_pointee(p, type) : p->dialect.scalars[type->kind];
     return gpucore_spell(c, "%s%s%s%s", qualifiers ? qualifiers : "", name, *inner ? " " : "", inner);
 }
 
 GPUCORE_INTERNAL const char *gpucore_print_declaration(gpucore_printer *p, const gpucore_lang_type *type,
                                                        gpucore_lang_region *region, const char *name) {
-    if (!p->is_glsl) return gpucore_print_c_declaration(p, type, region, NULL, name);
+    if (p->target->has_pointers) return gpucore_print_c_declaration(p, type, region, NULL, name);
     for (; type->kind == GPUCORE_TYPE_ARRAY; type = type->base)
         name = gpucore_spell(p->compiler, "%s[%zu]", name, type->length);
     const char *base = type->kind == GPUCORE_TYPE_POINTER
                            ? (gpucore_region_space(region) == GPUCORE_SPACE_GLOBAL ? "uint64_t" : "int")
                        : type->record ? gpucore_print_record(p, type)
-                                      : gpucore_print_scalar(p, type->kind);
+                                      : p->dialect.scalars[type->kind];
     return *name ? gpucore_spell(p->compiler, *name == '[' ? "%s%s" : "%s %s", base, name) : base;
 }
 
 GPUCORE_INTERNAL const char *gpucore_print_type(gpucore_printer *p, const gpucore_lang_type *type,
                                                 gpucore_lang_region *region) {
-    return type->kind <= GPUCORE_TYPE_AUTO ? gpucore_print_scalar(p, type->kind)
+    return type->kind <= GPUCORE_TYPE_AUTO ? p->dialect.scalars[type->kind]
                                            : gpucore_print_declaration(p, type, region, "");
 }
 
@@ -144,9 +123,6 @@ GPUCORE_INTERNAL const char *gpucore_print_type(gpucore_printer *p, const gpucor
 
 /* For infinities, NaN and subnormals, which have no literal or may lose their value as one. */
 static gpucore_code gpucore_print_real_bits(gpucore_printer *p, const gpucore_node *node) {
-    static const char *const forms[][3] = {
-        {"__uint_as_float(%lluu)", "as_float(%lluu)", "uintBitsToFloat(%lluu)"},
-        {"__longlong_as_double((long long)%lluull)", "as_double(%lluul)", "uint64BitsToDouble(%lluul)"}};
     int is_double = node->type->kind == GPUCORE_TYPE_DOUBLE;
     unsigned long long bits = node->as.bits;
     if (!is_double) {
@@ -156,7 +132,8 @@ static gpucore_code gpucore_print_real_bits(gpucore_printer *p, const gpucore_no
         bits = word;
     }
     if (node->as.real != node->as.real) bits = is_double ? 0x7ff8ULL << 48 : 0x7fc00000;
-    return gpucore_code_primary(gpucore_spell(p->compiler, forms[is_double][p->is_glsl ? 2 : p->is_opencl], bits));
+    return gpucore_code_primary(
+        gpucore_spell(p->compiler, is_double ? p->dialect.double_bits_form : p->dialect.float_bits_form, bits));
 }
 
 static gpucore_code gpucore_print_real(gpucore_printer *p, const gpucore_node *node) {
@@ -164,7 +141,7 @@ static gpucore_code gpucore_print_real(gpucore_printer *p, const gpucore_node *n
     double size = is_negative ? -node->as.real : node->as.real;
     int is_ordinary = size == 0 || (size >= (is_float ? 1.2e-38 : 1e-300) && size <= (is_float ? 3.4e38 : 1e300));
     if (!is_ordinary) return gpucore_print_real_bits(p, node);
-    const char *suffix = is_float ? "f" : p->is_glsl ? "lf" : "";
+    const char *suffix = is_float ? "f" : p->dialect.double_suffix;
     return gpucore_code_of(gpucore_spell(p->compiler, "%s%s%s", is_negative ? "-" : "",
                                          gpucore_literal_spell_real(p->compiler, size, is_float), suffix),
                            is_negative ? GPUCORE_PRECEDENCE_UNARY : GPUCORE_PRECEDENCE_POSTFIX);
@@ -178,10 +155,11 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_constant(gpucore_printer *p, const g
     if (type->kind == GPUCORE_TYPE_BOOL) return gpucore_code_primary(value ? "true" : "false");
     if (type->size < 4 || type->kind == GPUCORE_TYPE_POINTER) {
         const char *name = gpucore_print_type(p, type, node->region);
-        return p->is_glsl ? gpucore_code_primary(gpucore_spell(c, "%s(%lld)", name, value))
-                          : gpucore_code_of(gpucore_spell(c, "(%s)%lld", name, value), GPUCORE_PRECEDENCE_UNARY);
+        return p->dialect.casts_by_call
+                   ? gpucore_code_primary(gpucore_spell(c, "%s(%lld)", name, value))
+                   : gpucore_code_of(gpucore_spell(c, "(%s)%lld", name, value), GPUCORE_PRECEDENCE_UNARY);
     }
-    const char *size = type->size == 4 ? "" : p->is_glsl || p->is_opencl ? "l" : "ll";
+    const char *size = type->size == 4 ? "" : p->dialect.long_suffix;
     if (!gpucore_type_is_signed(type))
         return gpucore_code_primary(gpucore_spell(c, "%lluu%s", (unsigned long long)value, size));
     if (value == (type->size == 4 ? INT32_MIN : INT64_MIN))
