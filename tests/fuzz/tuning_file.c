@@ -45,14 +45,17 @@ static void choose_with(const gpucore_config *request, gpucore_type type, int64_
     for (size_t i = 0; i < GPUCORE_COUNT(kinds_of_gpu); i++) {
         gpucore_config config;
         gpucore_plan plan;
-        if (gpucore_config_choose((gpucore_hardware){&gpu, &kinds_of_gpu[i]}, &problem, request, 0, &config) ==
-            GPUCORE_OK)
+        gpucore_chooser chooser = gpucore_chooser_for((gpucore_hardware){&gpu, &kinds_of_gpu[i]});
+        if (gpucore_chooser_pick(&chooser, &problem, request, &config) == GPUCORE_OK)
             gpucore_config_print(&config, &plan);
     }
 }
 
 static void use_record(const gpucore_tuning_record *record) {
     gpucore_config request;
+    gpucore_profile profile;
+    gpucore_profile_read(&profile, record->fields[GPUCORE_FIELD_CONFIG]);
+    require(gpucore_problem_distance(record->fields[GPUCORE_FIELD_PROBLEM], "64x64x64 batch=2") >= 1);
     if (gpucore_config_parse(record->fields[GPUCORE_FIELD_CONFIG], &request) != GPUCORE_OK) return;
     choose_with(&request, GPUCORE_F16, 1);
     choose_with(&request, GPUCORE_F16, 1024);
