@@ -12,21 +12,13 @@ import sys
 from pathlib import Path
 
 os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")  # that PyTorch is absent
+sys.path.append(str(Path(__file__).resolve().parents[1] / "models"))
 
+import hub
 import numpy
-from huggingface_hub import snapshot_download
 from transformers import AutoTokenizer, PreTrainedTokenizerBase, TextStreamer
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-
-
-def find_model(name: str) -> Path:
-    if Path(name).is_dir():
-        return Path(name)
-    try:
-        return Path(snapshot_download(name, allow_patterns=["*.json", "*.jinja", "tokenizer.*", "model*.safetensors"]))
-    except (OSError, ValueError) as error:
-        sys.exit(f"error: {name} is not a folder, and can't be fetched from Hugging Face: {error}")
 
 
 def load_tokeniser(folder: Path) -> PreTrainedTokenizerBase:
@@ -81,7 +73,7 @@ def main() -> int:
     parser.add_argument("--tokens", default="256", help="the most to generate (%(default)s)")
     arguments = parser.parse_args()
 
-    folder = find_model(arguments.model)
+    folder = hub.model_folder(arguments.model, hub.TOKENISER_FILES)
     tokeniser = load_tokeniser(folder)
     tokens = encode(tokeniser, arguments.prompt, bool(tokeniser.chat_template) and not arguments.raw)
     command = [arguments.program, f"--type={arguments.type}", f"--tokens={arguments.tokens}"]

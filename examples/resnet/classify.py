@@ -6,17 +6,12 @@ import os
 import sys
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download
+sys.path.append(str(Path(__file__).resolve().parents[1] / "models"))
+
+import hub
 
 DEFAULT_MODEL = "timm/resnet18.a1_in1k"
 MODEL_WITH_IMAGENET_NAMES = "microsoft/resnet-50"  # timm's models come without them
-
-
-def fetch(model: str, file: str) -> Path:
-    try:
-        return Path(hf_hub_download(model, file))
-    except (OSError, ValueError) as error:
-        sys.exit(f"error: {model} is not a folder, and its {file} can't be fetched from Hugging Face: {error}")
 
 
 def main() -> None:
@@ -30,8 +25,8 @@ def main() -> None:
     parser.add_argument("--measure", action="store_true", help="also print the time and energy, and their predictions")
     arguments = parser.parse_intermixed_args()
 
-    folder = arguments.model if Path(arguments.model).is_dir() else fetch(arguments.model, "model.safetensors").parent
-    labels = arguments.labels or fetch(MODEL_WITH_IMAGENET_NAMES, "config.json")
+    folder = hub.model_folder(arguments.model)
+    labels = arguments.labels or hub.fetch(MODEL_WITH_IMAGENET_NAMES, "config.json")
     options = [f"--labels={labels}", f"--type={arguments.type}"]
     options += [f"--device={arguments.device}"] if arguments.device else []
     options += ["--measure"] if arguments.measure else []

@@ -15,6 +15,8 @@ if get_option('reference_python') != ''
   endforeach
 endif
 
+test('model_downloads', python, args: ['-B', files('downloads.py')], suite: 'models')
+
 model_programs = []
 foreach entry : model_tests
   device = entry[1]

@@ -8,12 +8,15 @@ import harness
 import timm
 import tiny_llama
 import torch
-from huggingface_hub import hf_hub_download, snapshot_download
 from matplotlib.cbook import get_sample_data
 from PIL import Image
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+sys.path.append(str(EXAMPLES / "models"))
+
+import hub  # noqa: E402
+
 LLAMA, RESNET = "HuggingFaceTB/SmolLM2-135M-Instruct", "timm/resnet18.a1_in1k"
 
 
@@ -24,7 +27,7 @@ def run_script(script: str, program: str, *arguments: str) -> str:
 
 class Llama(harness.ExampleTest):
     def test_greedy_tokens(self) -> None:
-        folder = Path(snapshot_download(LLAMA, allow_patterns=["*.json", "model.safetensors"]))
+        folder = hub.model_folder(LLAMA, hub.TOKENISER_FILES)
         tokeniser = AutoTokenizer.from_pretrained(folder)
         question = 'Why is the sky "blue"; $(is it) café-coloured on Mars?'
         inputs = tokeniser.apply_chat_template(
@@ -72,7 +75,7 @@ class ResNet(harness.ExampleTest):
         """Decoders of JPEG and scalers differ in the last bit, so both sides get a PNG that needs no scaling."""
         scaled, path = Image.open(self.photo).resize((235, 275)), self.folder / "scaled.png"
         scaled.save(path)
-        self.succeed("resnet", "--type=f32", Path(hf_hub_download(RESNET, "model.safetensors")).parent, path)
+        self.succeed("resnet", "--type=f32", hub.model_folder(RESNET), path)
         self.assert_logits(self.model(self.prepare(scaled)[None]), 1e-3)
 
     def test_top_five_of_a_photo(self) -> None:
