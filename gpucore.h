@@ -3837,6 +3837,7 @@ GPUCORE_INTERNAL void gpucore_outline_register(gpucore_compiler *c, gpucore_decl
 
 /* Notes a declaration whose name is qualified, and gives 1 if it now belongs to a namespace like any other. */
 GPUCORE_INTERNAL int gpucore_place_qualified(gpucore_compiler *c, gpucore_declaration *declaration);
+GPUCORE_INTERNAL void gpucore_place_specialisation(gpucore_compiler *c, gpucore_declaration *declaration);
 /* Gives the struct those of its members of this name that are defined or specialised outside it. */
 GPUCORE_INTERNAL void gpucore_adopt_members(gpucore_compiler *c, gpucore_scope *inside, gpucore_identifier *name);
 
@@ -3852,6 +3853,8 @@ typedef struct gpucore_specifiers {
 } gpucore_specifiers;
 
 GPUCORE_INTERNAL void gpucore_parse_attributes(gpucore_compiler *c, gpucore_specifiers *specifiers);
+/* From the parenthesis on. */
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_decltype(gpucore_compiler *c);
 GPUCORE_INTERNAL gpucore_specifiers gpucore_parse_specifiers(gpucore_compiler *c);
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_pointers(gpucore_compiler *c, const gpucore_lang_type *type);
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_bounds(gpucore_compiler *c, const gpucore_lang_type *type);
@@ -5273,15 +5276,12 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_fit gpucore_pointer_fit(const gpucore_node *n
 
     int steps = gpucore_steps_between(from, to, allowed);
     if (steps < 0 && to->kind == GPUCORE_TYPE_VOID) steps = GPUCORE_DETOUR_TO_VOID;
-    unsigned inner_qualifiers = 0;
     if (steps < 0 && to->kind == GPUCORE_TYPE_POINTER && from->kind == GPUCORE_TYPE_POINTER &&
         to->qualifiers & GPUCORE_CONST && !gpucore_drops_qualifiers(from->base, to->base) &&
-        gpucore_type_same(from->base, to->base)) {
-        steps = 0; /* `T **` as `const T *const *` */
-        inner_qualifiers = to->base->qualifiers;
-    }
+        gpucore_type_same(from->base, to->base))
+        return gpucore_fit_by_detour(GPUCORE_RANK_EXACT, 1); /* `T **` as `const T *const *` */
     gpucore_fit fit = gpucore_fit_by_steps(steps);
-    fit.added_qualifiers = ((to->qualifiers & ~from->qualifiers) | inner_qualifiers) & GPUCORE_CONST_VOLATILE;
+    fit.added_qualifiers = to->qualifiers & ~from->qualifiers & GPUCORE_CONST_VOLATILE;
     return fit;
 }
 
@@ -8315,9 +8315,6 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_check_meetings(gpucore_lang_module *m
 /* ======== src/lang/lower/pointer_map.c ======== */
 /* Pointer maps, as a union-find forest whose parts are made when they are first asked for. */
 
-/* Past this many pointers in a row, as in a linked list, only one and the same map counts as alike. */
-enum { GPUCORE_MAX_MAP_DEPTH = 3 };
-
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_has_map(const gpucore_lang_type *type) {
     type = gpucore_type_innermost(type);
     return gpucore_type_holds_pointer(type) || (type->record && type->record->is_base_of_pointers);
@@ -8343,15 +8340,20 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_region *gpucore_map_region(gpucore_compi
     return gpucore_region_find(map->region);
 }
 
-/* With no field, the map of what a pointer points to. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_pointer_map *gpucore_map_part(gpucore_compiler *c, gpucore_pointer_map *map,
-                                             const gpucore_field *field) {
+/* With no field, the map of what a pointer points to. One that is missing becomes `spare`, or else a new one. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_pointer_map *gpucore_map_part_or(gpucore_compiler *c, gpucore_pointer_map *map,
+                                                const gpucore_field *field, gpucore_pointer_map *spare) {
     map = gpucore_map_find(map);
     if (gpucore_list_add_new(c, &map->fields, field))
-        gpucore_list_add(c, &map->parts, GPUCORE_LANG_NEW(c, gpucore_pointer_map));
+        gpucore_list_add(c, &map->parts, spare ? spare : GPUCORE_LANG_NEW(c, gpucore_pointer_map));
     int position = 0;
     while (map->fields.items[position] != field) position++;
     return (gpucore_pointer_map *)map->parts.items[position];
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_pointer_map *gpucore_map_part(gpucore_compiler *c, gpucore_pointer_map *map,
+                                             const gpucore_field *field) {
+    return gpucore_map_part_or(c, map, field, NULL);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_pointer_map *gpucore_map_of_part(gpucore_compiler *c, gpucore_pointer_map *whole,
@@ -8384,9 +8386,10 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_map_merge(gpucore_compiler *c, const 
     b->merged_into = a;
     if (b->region) gpucore_region_merge(c, token, gpucore_map_region(c, a), b->region);
     gpucore_nest(c, token, 1);
-    for (int i = 0; i < b->parts.count; i++)
-        gpucore_map_merge(c, token, gpucore_map_part(c, a, (const gpucore_field *)b->fields.items[i]),
-                          (gpucore_pointer_map *)b->parts.items[i]);
+    for (int i = 0; i < b->parts.count; i++) {
+        gpucore_pointer_map *part = (gpucore_pointer_map *)b->parts.items[i];
+        gpucore_map_merge(c, token, gpucore_map_part_or(c, a, (const gpucore_field *)b->fields.items[i], part), part);
+    }
     gpucore_nest(c, token, -1);
 }
 
@@ -8405,7 +8408,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_same_region(const gpucore_compiler *c,
 /* Whether each pointer in a value of this type is known to lead to the same in both maps. Behind a pointer, a base may
  * be part of something that has more. Given `blamed`, it first makes them all lead to global memory. */
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_maps_agree(gpucore_compiler *c, const gpucore_lang_type *type, gpucore_pointer_map *a,
-                              gpucore_pointer_map *b, int depth, const gpucore_token *blamed) {
+                              gpucore_pointer_map *b, int is_pointed_to, const gpucore_token *blamed) {
     type = gpucore_type_innermost(type);
     gpucore_spend(c, 1);
     if (!gpucore_has_map(type)) return 1;
@@ -8413,17 +8416,16 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_maps_agree(gpucore_compiler *c, const gpu
         if (blamed)
             gpucore_region_merge(c, blamed, gpucore_map_region(c, a), gpucore_region_new(c, GPUCORE_SPACE_GLOBAL));
         gpucore_lang_region *region = gpucore_map_region(c, a);
-        return depth < GPUCORE_MAX_MAP_DEPTH && region->space != GPUCORE_SPACE_UNKNOWN &&
-               gpucore_same_region(c, region, gpucore_map_region(c, b)) &&
+        return region->space != GPUCORE_SPACE_UNKNOWN && gpucore_same_region(c, region, gpucore_map_region(c, b)) &&
                (!gpucore_has_map(type->base) || gpucore_maps_agree(c, type->base, gpucore_map_part(c, a, NULL),
-                                                                   gpucore_map_part(c, b, NULL), depth + 1, blamed));
+                                                                   gpucore_map_part(c, b, NULL), 1, blamed));
     }
-    int agree = !(depth && type->record->is_base_of_pointers);
+    int agree = !(is_pointed_to && type->record->is_base_of_pointers);
     for (; type; type = type->record->base) {
         for (int i = type->record->base_field != NULL; i < type->record->fields.count; i++) {
             const gpucore_field *field = (const gpucore_field *)type->record->fields.items[i];
             agree &= gpucore_maps_agree(c, field->type, gpucore_map_of_part(c, a, field),
-                                        gpucore_map_of_part(c, b, field), depth, blamed);
+                                        gpucore_map_of_part(c, b, field), is_pointed_to, blamed);
         }
     }
     return agree;
@@ -10109,7 +10111,10 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_add_special_member(gpucore_compiler *
     int is_defaulted = !member->body && gpucore_token_is(member->end - 2, "default");
     int is_constructor = !gpucore_token_is(name - 1, "~") && !gpucore_token_is(name, "operator");
     record->lends_padding |= !is_defaulted;
-    if (is_defaulted || (is_empty && open->span == 1)) {
+    int may_be_specialised =
+        record->origin && c->outside_scope &&
+        gpucore_scope_symbols(c, c->outside_scope, gpucore_intern(c, GPUCORE_CONSTRUCTOR_NAME)).count;
+    if (is_defaulted || (is_empty && open->span == 1 && !(is_constructor && may_be_specialised))) {
         record->has_plain_default_constructor |= is_constructor && open->span == 1;
         return;
     }
@@ -10388,6 +10393,8 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_token *gpucore_skip_name(gpucore_com
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD const gpucore_token *gpucore_skip_qualifier(gpucore_compiler *c, const gpucore_token *token) {
+    if (gpucore_token_is(token, "decltype") && token[1].span && gpucore_token_is(token + token[1].span + 2, "::"))
+        token += token[1].span + 2;
     for (token += gpucore_token_is(token, "::"); gpucore_token_is_name(token);) {
         const gpucore_token *after = gpucore_skip_name(c, token);
         if (!gpucore_token_is(after, "::")) break;
@@ -10445,6 +10452,11 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_initialiser(gpucore_compi
     int is_direct = type->kind != GPUCORE_TYPE_REFERENCE && type->size &&
                     (gpucore_sees(c, "(") || (gpucore_sees(c, "{") && !gpucore_type_is_aggregate(type)));
     if (is_direct) return gpucore_parse_construction(c, name, type);
+    if (type->kind == GPUCORE_TYPE_AUTO && gpucore_accept(c, "{")) {
+        gpucore_node *only = gpucore_parse_assignment(c);
+        gpucore_expect(c, "}");
+        return only;
+    }
     if (gpucore_sees(c, "{") || gpucore_accept(c, "=")) {
         int holds_text = type->kind == GPUCORE_TYPE_ARRAY &&
                          (type->base->kind == GPUCORE_TYPE_CHAR || type->base->kind == GPUCORE_TYPE_UCHAR);
@@ -11198,7 +11210,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_primary(gpucore_compiler 
     if (token->kind == GPUCORE_TOKEN_NUMBER) return gpucore_parse_number(c);
     if (token->kind == GPUCORE_TOKEN_CHARACTER) return gpucore_literal_character(c, gpucore_take(c));
     if (token->kind == GPUCORE_TOKEN_STRING) return gpucore_parse_string(c);
-    if (gpucore_token_is_name(token) || gpucore_sees(c, "::") || gpucore_sees(c, "operator"))
+    if (gpucore_token_is_name(token) || gpucore_sees(c, "::") || gpucore_sees(c, "operator") ||
+        gpucore_sees(c, "decltype"))
         return gpucore_parse_named_value(c);
     if (gpucore_sees(c, "(")) return gpucore_parse_enclosed(c, "(", ")");
     if (gpucore_sees(c, "true") || gpucore_sees(c, "false"))
@@ -11207,8 +11220,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_primary(gpucore_compiler 
     if (gpucore_accept(c, "nullptr")) return gpucore_node_zero(c, token, gpucore_type_of_nullptr(c));
     if (gpucore_sees(c, "static_cast") || gpucore_sees(c, "reinterpret_cast") || gpucore_sees(c, "const_cast"))
         return gpucore_parse_named_cast(c);
-    if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_BASIC) || gpucore_sees(c, "typename") ||
-        gpucore_sees(c, "decltype"))
+    if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_BASIC) || gpucore_sees(c, "typename"))
         return gpucore_parse_construction(c, token, gpucore_parse_specifiers(c).type);
     if (gpucore_own_object(c, token) && gpucore_accept(c, "this")) {
         c->at.is_dependent |= c->at.scope->is_in_template;
@@ -11933,6 +11945,11 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_symbol *gpucore_lookup_qualifier(gpucore
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_name_part(gpucore_compiler *c, gpucore_named *named, int follows_dot) {
     if (named->qualifier) gpucore_accept(c, "template");
     named->token = c->at.token;
+    if (!named->qualifier && gpucore_accept(c, "decltype")) {
+        named->name = named->token->name;
+        named->type = gpucore_parse_decltype(c);
+        return;
+    }
     named->name = gpucore_sees(c, "operator") ? gpucore_operator_name(c, named->token, &c->at.token)
                                               : gpucore_expect_name(c)->name;
     named->symbol = gpucore_sees(c, "::") ? gpucore_lookup_qualifier(c, named->qualifier, named->name)
@@ -11947,7 +11964,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_name_part(gpucore_compiler *c, gpu
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_scope *gpucore_scope_named(gpucore_compiler *c, const gpucore_named *named) {
-    if (!named->symbol) gpucore_reject_unnamed(c, named);
+    if (!named->symbol && !named->type) gpucore_reject_unnamed(c, named);
     const gpucore_lang_type *type = named->type;
     gpucore_scope *scope = !type               ? named->symbol->inner
                            : type->record      ? type->record->scope
@@ -12316,7 +12333,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_symbol_kind gpucore_outlined_kind(const gp
 /* Finds the one name of a struct, an alias or a constant. */
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_single_name(gpucore_compiler *c, gpucore_declaration *declaration) {
     int is_type = gpucore_outlined_kind(declaration) == GPUCORE_SYMBOL_TEMPLATE;
-    for (const gpucore_token *first = declaration->start; first < declaration->end && !gpucore_token_is(first, "=");) {
+    for (const gpucore_token *first = declaration->start;
+         first < declaration->end && !gpucore_token_is(first, "=") && !gpucore_token_is(first, ":");) {
         const gpucore_token *name = gpucore_skip_qualifier(c, first);
         const gpucore_token *after = gpucore_token_is_name(name) ? gpucore_skip_name(c, name) : name + name->span + 1;
         if (gpucore_token_is_name(name) && (is_type || strchr("={[;", after->name->text[0]))) {
@@ -12365,9 +12383,12 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_outline_register(gpucore_compiler *c,
         return;
     }
     if (!declaration->name || (declaration->qualifier && !gpucore_place_qualified(c, declaration))) return;
+    if (declaration->is_specialisation ||
+        (!declaration->parameters && gpucore_token_is(declaration->name_token + 1, "<")))
+        gpucore_place_specialisation(c, declaration);
     gpucore_symbol_kind kind =
         declaration->parameters || is_template ? gpucore_outlined_kind(declaration) : GPUCORE_SYMBOL_UNREAD;
-    gpucore_scope_add(c, declaration->scope, declaration->name_token, declaration->name, kind)->declaration =
+    gpucore_scope_add(c, declaration->home, declaration->name_token, declaration->name, kind)->declaration =
         declaration;
     if (declaration->is_kernel && declaration->body && !declaration->is_specialisation)
         gpucore_list_add(c, &c->kernels, declaration);
@@ -12426,7 +12447,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_namespace(gpucore_compiler *c, g
     while (gpucore_token_is_name(c->at.token)) {
         const gpucore_token *name = gpucore_take(c);
         scope = gpucore_outline_open_namespace(c, scope, name);
-        scope->name = name->name;
+        if (!scope->is_namespace) scope->name = name->name;
         scope->is_namespace = 1;
         gpucore_accept(c, "::");
     }
@@ -12444,7 +12465,9 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_scope(gpucore_compiler *c, gpuco
             gpucore_outline_namespace(c, deferred);
         } else if (gpucore_token_is(token, "inline") && gpucore_token_is(token + 1, "namespace")) {
             c->at.token += 2;
-            if (gpucore_token_is_name(c->at.token)) gpucore_take(c);
+            const gpucore_token *name = gpucore_token_is_name(c->at.token) ? gpucore_take(c) : NULL;
+            if (name)
+                gpucore_scope_add(c, c->at.scope, name, name->name, GPUCORE_SYMBOL_NAMESPACE)->inner = c->at.scope;
             gpucore_outline_braces(c, c->at.scope, deferred);
         } else if (gpucore_token_is(token, "using") && gpucore_token_is(token + 1, "namespace")) {
             c->at.token += 2;
@@ -12498,29 +12521,52 @@ GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_last_qualifier(gpucore_c
     return token;
 }
 
-/* The namespace that the tokens name, or NULL. Reads no declaration, since those may be the host's. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_scope *gpucore_qualifying_namespace(gpucore_compiler *c, const gpucore_declaration *declaration) {
-    const gpucore_token *token = declaration->qualifier;
-    int looks_outwards = !gpucore_token_is(token, "::");
-    gpucore_scope *scope = looks_outwards ? declaration->scope : c->file_scope;
-    for (token += !looks_outwards; scope && token < declaration->name_token;) {
-        gpucore_lang_list symbols = gpucore_scope_symbols(c, scope, token->name);
-        if (!symbols.count && scope == c->file_scope) symbols = gpucore_scope_symbols(c, c->builtin_scope, token->name);
-        if (symbols.count) {
-            scope = ((const gpucore_lang_symbol *)symbols.items[0])->inner;
-            looks_outwards = 0;
-            token += 2;
-        } else {
-            scope = looks_outwards ? scope->parent : NULL;
-        }
-    }
-    return scope;
+/* The first symbol of this name in the scope, or in the namespaces that it adds to or uses; or NULL. Reads no
+ * declaration, since those may be the host's. */
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_symbol *gpucore_peek(gpucore_compiler *c, gpucore_scope *scope,
+                                               const gpucore_identifier *name) {
+    gpucore_lang_list symbols = gpucore_scope_symbols(c, scope, name);
+    if (symbols.count || scope->is_being_searched)
+        return symbols.count ? (const gpucore_lang_symbol *)symbols.items[0] : NULL;
+    const gpucore_lang_symbol *symbol = NULL;
+    gpucore_nest(c, c->at.token, 1);
+    scope->is_being_searched = 1;
+    for (int i = 0; i < scope->used.count && !symbol; i++)
+        symbol = gpucore_peek(c, (gpucore_scope *)scope->used.items[i], name);
+    for (int i = 0; i < scope->directives.count && !symbol; i++)
+        symbol = gpucore_peek(c, ((const gpucore_lang_symbol *)scope->directives.items[i])->inner, name);
+    scope->is_being_searched = 0;
+    gpucore_nest(c, c->at.token, -1);
+    return symbol;
+}
+
+/* The first name of the qualifier that is no namespace's, or else the last; NULL if it is unknown. */
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_symbol *gpucore_peek_qualifier(gpucore_compiler *c, const gpucore_declaration *declaration) {
+    int is_absolute = gpucore_token_is(declaration->qualifier, "::");
+    const gpucore_token *token = declaration->qualifier + is_absolute;
+    const gpucore_lang_symbol *symbol = NULL;
+    for (gpucore_scope *scope = is_absolute ? c->file_scope : declaration->written; scope && !symbol;
+         scope = scope->parent)
+        symbol = gpucore_peek(c, scope, token->name);
+    for (token += 2; symbol && symbol->inner && token < declaration->name_token; token += 2)
+        symbol = gpucore_peek(c, symbol->inner, token->name);
+    return symbol;
+}
+
+/* A specialisation of a built-in template joins it, though it is read among the user's names. */
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_place_specialisation(gpucore_compiler *c, gpucore_declaration *declaration) {
+    const gpucore_lang_symbol *symbol =
+        declaration->home->is_namespace ? gpucore_peek(c, declaration->home, declaration->name) : NULL;
+    if (!symbol || !symbol->token->file->is_builtin || declaration->start->file->is_builtin) return;
+    declaration->home = symbol->scope;
+    declaration->scope = declaration->written;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_place_qualified(gpucore_compiler *c, gpucore_declaration *declaration) {
-    gpucore_scope *home = gpucore_qualifying_namespace(c, declaration);
-    if (home) {
-        declaration->scope = declaration->home = home;
+    int is_in_file = declaration->qualifier + 1 == declaration->name_token;
+    const gpucore_lang_symbol *qualifier = is_in_file ? NULL : gpucore_peek_qualifier(c, declaration);
+    if (is_in_file || (qualifier && qualifier->inner)) {
+        declaration->scope = declaration->home = is_in_file ? c->file_scope : qualifier->inner;
         return 1;
     }
     if (gpucore_last_qualifier(c, declaration)->name == declaration->name && declaration->parameters) {
@@ -12540,7 +12586,11 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_may_belong_to(gpucore_compiler *c, const 
                                  const gpucore_record *record) {
     const gpucore_token *last = gpucore_last_qualifier(c, outside);
     if (strcmp(last->name->text, record->name) == 0) return 1;
-    return outside->is_specialisation && record->scope->is_in_template && !gpucore_token_is(last + 1, "<");
+    const gpucore_lang_symbol *symbol =
+        outside->is_specialisation && record->scope->is_in_template ? gpucore_peek_qualifier(c, outside) : NULL;
+    if (!symbol || !symbol->declaration) return symbol != NULL;
+    return symbol->name != last->name || symbol->declaration->flags & GPUCORE_FLAG_TYPEDEF ||
+           gpucore_token_is(symbol->declaration->start, "using");
 }
 
 /* Reads the qualifier. In a pattern, gives NULL for a struct inside a template. */
@@ -12596,12 +12646,22 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_adopt_constant(gpucore_compiler *c, cons
     gpucore_scope_add(c, member->home, member->name_token, member->name, GPUCORE_SYMBOL_VALUE)->value = value;
 }
 
-/* A header such as `template <class T>` belongs to the struct if that is an instance, and else to the member. */
+/* In `template <class T> int S<T>::f()`, the one header is the struct's and not the member's. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_header_is_for_qualifier(gpucore_compiler *c, const gpucore_declaration *outside) {
+    if (!outside->template_parameters || outside->outer_parameters || outside->is_specialisation) return 0;
+    for (const gpucore_token *name = outside->template_parameters; name < outside->start; name++) {
+        gpucore_spend(c, (size_t)(outside->name_token - outside->qualifier));
+        for (const gpucore_token *use = outside->qualifier; use < outside->name_token; use++)
+            if (use->name == name->name && gpucore_token_is_name(name) && strchr(",>", name[1].name->text[0])) return 1;
+    }
+    return 0;
+}
+
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_adopt(gpucore_compiler *c, const gpucore_declaration *outside, gpucore_scope *inside) {
     gpucore_declaration *member = GPUCORE_LANG_NEW(c, gpucore_declaration);
     *member = *outside;
     memset(&member->instances, 0, sizeof member->instances);
-    if (inside->is_in_template && !member->outer_parameters && !member->is_specialisation) {
+    if (gpucore_header_is_for_qualifier(c, outside)) {
         member->outer_parameters = member->template_parameters;
         member->template_parameters = NULL;
     }
@@ -12983,6 +13043,12 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_fields(gpucore_compiler *c, gpucor
         if (field->is_reference) field->type = gpucore_type_derived(c, GPUCORE_TYPE_POINTER, field->type->base);
         if (!field->type->size)
             gpucore_reject(c, name, "a member cannot have type '%s'", gpucore_type_describe(c, field->type));
+        const gpucore_lang_type *core = field->type;
+        while (core->base) core = core->base;
+        if (core->record && !core->size)
+            gpucore_reject(
+                c, name,
+                "a member cannot point to its own struct, or to one that is incomplete; store an index instead");
         field->name = name->name;
         field->alignment = own.alignment;
         gpucore_struct_add_field(c, type, name, field);
@@ -14048,7 +14114,7 @@ GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_unknown_type(gpucore
 }
 
 /* A name or a member has the type that it was declared with. Any other lvalue gives a reference. */
-GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_decltype(gpucore_compiler *c) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_decltype(gpucore_compiler *c) {
     const gpucore_token *open = gpucore_expect(c, "(");
     if (c->at.in_pattern) {
         c->at.token = open + open->span + 1;
@@ -14085,7 +14151,8 @@ GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_named_type(gpu
     if (gpucore_sees(c, "struct") || gpucore_sees(c, "class")) return gpucore_parse_struct(c);
     if (gpucore_sees(c, "enum")) return gpucore_parse_enum(c);
     if (gpucore_sees(c, "__native")) return gpucore_parse_native_type(c);
-    if (gpucore_accept(c, "decltype")) return gpucore_parse_decltype(c);
+    if (gpucore_skip_qualifier(c, c->at.token) == c->at.token && gpucore_accept(c, "decltype"))
+        return gpucore_parse_decltype(c);
     gpucore_accept(c, "typename");
     gpucore_named named = gpucore_parse_name(c);
     if (named.is_unknown) return gpucore_unknown_type(c);
@@ -14208,9 +14275,9 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_sees_type(gpucore_compiler *c) {
     const gpucore_token *start = c->at.token, *after = start + 1;
     if (gpucore_token_is(start, "typename")) {
         after = gpucore_skip_name(c, gpucore_skip_qualifier(c, after));
-    } else if (gpucore_token_is(start, "decltype")) {
+    } else if (gpucore_token_is(start, "decltype") && gpucore_skip_qualifier(c, start) == start) {
         after += after->span + 1;
-    } else if (start->name->keyword) {
+    } else if (start->name->keyword && !gpucore_token_is(start, "decltype")) {
         if (start->name->keyword->kind != GPUCORE_KEYWORD_BASIC)
             return start->name->keyword->kind <= GPUCORE_KEYWORD_TAG;
     } else {
@@ -20439,7 +20506,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "a846472bb465308ea4fbf28d44ed1a49"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "a94dde74db3b878387cad7bfb1af13cf"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -60,15 +60,12 @@ static gpucore_fit gpucore_pointer_fit(const gpucore_node *node, const gpucore_l
 
     int steps = gpucore_steps_between(from, to, allowed);
     if (steps < 0 && to->kind == GPUCORE_TYPE_VOID) steps = GPUCORE_DETOUR_TO_VOID;
-    unsigned inner_qualifiers = 0;
     if (steps < 0 && to->kind == GPUCORE_TYPE_POINTER && from->kind == GPUCORE_TYPE_POINTER &&
         to->qualifiers & GPUCORE_CONST && !gpucore_drops_qualifiers(from->base, to->base) &&
-        gpucore_type_same(from->base, to->base)) {
-        steps = 0; /* `T **` as `const T *const *` */
-        inner_qualifiers = to->base->qualifiers;
-    }
+        gpucore_type_same(from->base, to->base))
+        return gpucore_fit_by_detour(GPUCORE_RANK_EXACT, 1); /* `T **` as `const T *const *` */
     gpucore_fit fit = gpucore_fit_by_steps(steps);
-    fit.added_qualifiers = ((to->qualifiers & ~from->qualifiers) | inner_qualifiers) & GPUCORE_CONST_VOLATILE;
+    fit.added_qualifiers = to->qualifiers & ~from->qualifiers & GPUCORE_CONST_VOLATILE;
     return fit;
 }
 

@@ -1,9 +1,6 @@
 /* Pointer maps, as a union-find forest whose parts are made when they are first asked for. */
 #include "src/lang/lower/specialise.h"
 
-/* Past this many pointers in a row, as in a linked list, only one and the same map counts as alike. */
-enum { GPUCORE_MAX_MAP_DEPTH = 3 };
-
 static int gpucore_has_map(const gpucore_lang_type *type) {
     type = gpucore_type_innermost(type);
     return gpucore_type_holds_pointer(type) || (type->record && type->record->is_base_of_pointers);
@@ -29,15 +26,20 @@ static gpucore_lang_region *gpucore_map_region(gpucore_compiler *c, gpucore_poin
     return gpucore_region_find(map->region);
 }
 
-/* With no field, the map of what a pointer points to. */
-static gpucore_pointer_map *gpucore_map_part(gpucore_compiler *c, gpucore_pointer_map *map,
-                                             const gpucore_field *field) {
+/* With no field, the map of what a pointer points to. One that is missing becomes `spare`, or else a new one. */
+static gpucore_pointer_map *gpucore_map_part_or(gpucore_compiler *c, gpucore_pointer_map *map,
+                                                const gpucore_field *field, gpucore_pointer_map *spare) {
     map = gpucore_map_find(map);
     if (gpucore_list_add_new(c, &map->fields, field))
-        gpucore_list_add(c, &map->parts, GPUCORE_LANG_NEW(c, gpucore_pointer_map));
+        gpucore_list_add(c, &map->parts, spare ? spare : GPUCORE_LANG_NEW(c, gpucore_pointer_map));
     int position = 0;
     while (map->fields.items[position] != field) position++;
     return (gpucore_pointer_map *)map->parts.items[position];
+}
+
+static gpucore_pointer_map *gpucore_map_part(gpucore_compiler *c, gpucore_pointer_map *map,
+                                             const gpucore_field *field) {
+    return gpucore_map_part_or(c, map, field, NULL);
 }
 
 GPUCORE_INTERNAL gpucore_pointer_map *gpucore_map_of_part(gpucore_compiler *c, gpucore_pointer_map *whole,
@@ -70,9 +72,10 @@ GPUCORE_INTERNAL void gpucore_map_merge(gpucore_compiler *c, const gpucore_token
     b->merged_into = a;
     if (b->region) gpucore_region_merge(c, token, gpucore_map_region(c, a), b->region);
     gpucore_nest(c, token, 1);
-    for (int i = 0; i < b->parts.count; i++)
-        gpucore_map_merge(c, token, gpucore_map_part(c, a, (const gpucore_field *)b->fields.items[i]),
-                          (gpucore_pointer_map *)b->parts.items[i]);
+    for (int i = 0; i < b->parts.count; i++) {
+        gpucore_pointer_map *part = (gpucore_pointer_map *)b->parts.items[i];
+        gpucore_map_merge(c, token, gpucore_map_part_or(c, a, (const gpucore_field *)b->fields.items[i], part), part);
+    }
     gpucore_nest(c, token, -1);
 }
 
@@ -91,7 +94,7 @@ GPUCORE_INTERNAL int gpucore_same_region(const gpucore_compiler *c, gpucore_lang
 /* Whether each pointer in a value of this type is known to lead to the same in both maps. Behind a pointer, a base may
  * be part of something that has more. Given `blamed`, it first makes them all lead to global memory. */
 static int gpucore_maps_agree(gpucore_compiler *c, const gpucore_lang_type *type, gpucore_pointer_map *a,
-                              gpucore_pointer_map *b, int depth, const gpucore_token *blamed) {
+                              gpucore_pointer_map *b, int is_pointed_to, const gpucore_token *blamed) {
     type = gpucore_type_innermost(type);
     gpucore_spend(c, 1);
     if (!gpucore_has_map(type)) return 1;
@@ -99,17 +102,16 @@ static int gpucore_maps_agree(gpucore_compiler *c, const gpucore_lang_type *type
         if (blamed)
             gpucore_region_merge(c, blamed, gpucore_map_region(c, a), gpucore_region_new(c, GPUCORE_SPACE_GLOBAL));
         gpucore_lang_region *region = gpucore_map_region(c, a);
-        return depth < GPUCORE_MAX_MAP_DEPTH && region->space != GPUCORE_SPACE_UNKNOWN &&
-               gpucore_same_region(c, region, gpucore_map_region(c, b)) &&
+        return region->space != GPUCORE_SPACE_UNKNOWN && gpucore_same_region(c, region, gpucore_map_region(c, b)) &&
                (!gpucore_has_map(type->base) || gpucore_maps_agree(c, type->base, gpucore_map_part(c, a, NULL),
-                                                                   gpucore_map_part(c, b, NULL), depth + 1, blamed));
+                                                                   gpucore_map_part(c, b, NULL), 1, blamed));
     }
-    int agree = !(depth && type->record->is_base_of_pointers);
+    int agree = !(is_pointed_to && type->record->is_base_of_pointers);
     for (; type; type = type->record->base) {
         for (int i = type->record->base_field != NULL; i < type->record->fields.count; i++) {
             const gpucore_field *field = (const gpucore_field *)type->record->fields.items[i];
             agree &= gpucore_maps_agree(c, field->type, gpucore_map_of_part(c, a, field),
-                                        gpucore_map_of_part(c, b, field), depth, blamed);
+                                        gpucore_map_of_part(c, b, field), is_pointed_to, blamed);
         }
     }
     return agree;

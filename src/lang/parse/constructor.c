@@ -35,7 +35,10 @@ GPUCORE_INTERNAL void gpucore_add_special_member(gpucore_compiler *c, gpucore_re
     int is_defaulted = !member->body && gpucore_token_is(member->end - 2, "default");
     int is_constructor = !gpucore_token_is(name - 1, "~") && !gpucore_token_is(name, "operator");
     record->lends_padding |= !is_defaulted;
-    if (is_defaulted || (is_empty && open->span == 1)) {
+    int may_be_specialised =
+        record->origin && c->outside_scope &&
+        gpucore_scope_symbols(c, c->outside_scope, gpucore_intern(c, GPUCORE_CONSTRUCTOR_NAME)).count;
+    if (is_defaulted || (is_empty && open->span == 1 && !(is_constructor && may_be_specialised))) {
         record->has_plain_default_constructor |= is_constructor && open->span == 1;
         return;
     }

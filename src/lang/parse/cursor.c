@@ -172,6 +172,8 @@ GPUCORE_INTERNAL const gpucore_token *gpucore_skip_name(gpucore_compiler *c, con
 }
 
 GPUCORE_INTERNAL const gpucore_token *gpucore_skip_qualifier(gpucore_compiler *c, const gpucore_token *token) {
+    if (gpucore_token_is(token, "decltype") && token[1].span && gpucore_token_is(token + token[1].span + 2, "::"))
+        token += token[1].span + 2;
     for (token += gpucore_token_is(token, "::"); gpucore_token_is_name(token);) {
         const gpucore_token *after = gpucore_skip_name(c, token);
         if (!gpucore_token_is(after, "::")) break;

@@ -49,6 +49,11 @@ static gpucore_node *gpucore_parse_initialiser(gpucore_compiler *c, const gpucor
     int is_direct = type->kind != GPUCORE_TYPE_REFERENCE && type->size &&
                     (gpucore_sees(c, "(") || (gpucore_sees(c, "{") && !gpucore_type_is_aggregate(type)));
     if (is_direct) return gpucore_parse_construction(c, name, type);
+    if (type->kind == GPUCORE_TYPE_AUTO && gpucore_accept(c, "{")) {
+        gpucore_node *only = gpucore_parse_assignment(c);
+        gpucore_expect(c, "}");
+        return only;
+    }
     if (gpucore_sees(c, "{") || gpucore_accept(c, "=")) {
         int holds_text = type->kind == GPUCORE_TYPE_ARRAY &&
                          (type->base->kind == GPUCORE_TYPE_CHAR || type->base->kind == GPUCORE_TYPE_UCHAR);

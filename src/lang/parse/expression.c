@@ -195,7 +195,8 @@ static gpucore_node *gpucore_parse_primary(gpucore_compiler *c) {
     if (token->kind == GPUCORE_TOKEN_NUMBER) return gpucore_parse_number(c);
     if (token->kind == GPUCORE_TOKEN_CHARACTER) return gpucore_literal_character(c, gpucore_take(c));
     if (token->kind == GPUCORE_TOKEN_STRING) return gpucore_parse_string(c);
-    if (gpucore_token_is_name(token) || gpucore_sees(c, "::") || gpucore_sees(c, "operator"))
+    if (gpucore_token_is_name(token) || gpucore_sees(c, "::") || gpucore_sees(c, "operator") ||
+        gpucore_sees(c, "decltype"))
         return gpucore_parse_named_value(c);
     if (gpucore_sees(c, "(")) return gpucore_parse_enclosed(c, "(", ")");
     if (gpucore_sees(c, "true") || gpucore_sees(c, "false"))
@@ -204,8 +205,7 @@ static gpucore_node *gpucore_parse_primary(gpucore_compiler *c) {
     if (gpucore_accept(c, "nullptr")) return gpucore_node_zero(c, token, gpucore_type_of_nullptr(c));
     if (gpucore_sees(c, "static_cast") || gpucore_sees(c, "reinterpret_cast") || gpucore_sees(c, "const_cast"))
         return gpucore_parse_named_cast(c);
-    if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_BASIC) || gpucore_sees(c, "typename") ||
-        gpucore_sees(c, "decltype"))
+    if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_BASIC) || gpucore_sees(c, "typename"))
         return gpucore_parse_construction(c, token, gpucore_parse_specifiers(c).type);
     if (gpucore_own_object(c, token) && gpucore_accept(c, "this")) {
         c->at.is_dependent |= c->at.scope->is_in_template;

@@ -74,6 +74,11 @@ static gpucore_lang_symbol *gpucore_lookup_qualifier(gpucore_compiler *c, gpucor
 static void gpucore_parse_name_part(gpucore_compiler *c, gpucore_named *named, int follows_dot) {
     if (named->qualifier) gpucore_accept(c, "template");
     named->token = c->at.token;
+    if (!named->qualifier && gpucore_accept(c, "decltype")) {
+        named->name = named->token->name;
+        named->type = gpucore_parse_decltype(c);
+        return;
+    }
     named->name = gpucore_sees(c, "operator") ? gpucore_operator_name(c, named->token, &c->at.token)
                                               : gpucore_expect_name(c)->name;
     named->symbol = gpucore_sees(c, "::") ? gpucore_lookup_qualifier(c, named->qualifier, named->name)
@@ -88,7 +93,7 @@ static void gpucore_parse_name_part(gpucore_compiler *c, gpucore_named *named, i
 }
 
 static gpucore_scope *gpucore_scope_named(gpucore_compiler *c, const gpucore_named *named) {
-    if (!named->symbol) gpucore_reject_unnamed(c, named);
+    if (!named->symbol && !named->type) gpucore_reject_unnamed(c, named);
     const gpucore_lang_type *type = named->type;
     gpucore_scope *scope = !type               ? named->symbol->inner
                            : type->record      ? type->record->scope

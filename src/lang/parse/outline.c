@@ -124,7 +124,8 @@ GPUCORE_INTERNAL gpucore_symbol_kind gpucore_outlined_kind(const gpucore_declara
 /* Finds the one name of a struct, an alias or a constant. */
 static void gpucore_outline_single_name(gpucore_compiler *c, gpucore_declaration *declaration) {
     int is_type = gpucore_outlined_kind(declaration) == GPUCORE_SYMBOL_TEMPLATE;
-    for (const gpucore_token *first = declaration->start; first < declaration->end && !gpucore_token_is(first, "=");) {
+    for (const gpucore_token *first = declaration->start;
+         first < declaration->end && !gpucore_token_is(first, "=") && !gpucore_token_is(first, ":");) {
         const gpucore_token *name = gpucore_skip_qualifier(c, first);
         const gpucore_token *after = gpucore_token_is_name(name) ? gpucore_skip_name(c, name) : name + name->span + 1;
         if (gpucore_token_is_name(name) && (is_type || strchr("={[;", after->name->text[0]))) {
@@ -173,9 +174,12 @@ GPUCORE_INTERNAL void gpucore_outline_register(gpucore_compiler *c, gpucore_decl
         return;
     }
     if (!declaration->name || (declaration->qualifier && !gpucore_place_qualified(c, declaration))) return;
+    if (declaration->is_specialisation ||
+        (!declaration->parameters && gpucore_token_is(declaration->name_token + 1, "<")))
+        gpucore_place_specialisation(c, declaration);
     gpucore_symbol_kind kind =
         declaration->parameters || is_template ? gpucore_outlined_kind(declaration) : GPUCORE_SYMBOL_UNREAD;
-    gpucore_scope_add(c, declaration->scope, declaration->name_token, declaration->name, kind)->declaration =
+    gpucore_scope_add(c, declaration->home, declaration->name_token, declaration->name, kind)->declaration =
         declaration;
     if (declaration->is_kernel && declaration->body && !declaration->is_specialisation)
         gpucore_list_add(c, &c->kernels, declaration);
@@ -234,7 +238,7 @@ static void gpucore_outline_namespace(gpucore_compiler *c, gpucore_lang_list *de
     while (gpucore_token_is_name(c->at.token)) {
         const gpucore_token *name = gpucore_take(c);
         scope = gpucore_outline_open_namespace(c, scope, name);
-        scope->name = name->name;
+        if (!scope->is_namespace) scope->name = name->name;
         scope->is_namespace = 1;
         gpucore_accept(c, "::");
     }
@@ -252,7 +256,9 @@ static void gpucore_outline_scope(gpucore_compiler *c, gpucore_lang_list *deferr
             gpucore_outline_namespace(c, deferred);
         } else if (gpucore_token_is(token, "inline") && gpucore_token_is(token + 1, "namespace")) {
             c->at.token += 2;
-            if (gpucore_token_is_name(c->at.token)) gpucore_take(c);
+            const gpucore_token *name = gpucore_token_is_name(c->at.token) ? gpucore_take(c) : NULL;
+            if (name)
+                gpucore_scope_add(c, c->at.scope, name, name->name, GPUCORE_SYMBOL_NAMESPACE)->inner = c->at.scope;
             gpucore_outline_braces(c, c->at.scope, deferred);
         } else if (gpucore_token_is(token, "using") && gpucore_token_is(token + 1, "namespace")) {
             c->at.token += 2;

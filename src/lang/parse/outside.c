@@ -10,29 +10,52 @@ static const gpucore_token *gpucore_last_qualifier(gpucore_compiler *c, const gp
     return token;
 }
 
-/* The namespace that the tokens name, or NULL. Reads no declaration, since those may be the host's. */
-static gpucore_scope *gpucore_qualifying_namespace(gpucore_compiler *c, const gpucore_declaration *declaration) {
-    const gpucore_token *token = declaration->qualifier;
-    int looks_outwards = !gpucore_token_is(token, "::");
-    gpucore_scope *scope = looks_outwards ? declaration->scope : c->file_scope;
-    for (token += !looks_outwards; scope && token < declaration->name_token;) {
-        gpucore_lang_list symbols = gpucore_scope_symbols(c, scope, token->name);
-        if (!symbols.count && scope == c->file_scope) symbols = gpucore_scope_symbols(c, c->builtin_scope, token->name);
-        if (symbols.count) {
-            scope = ((const gpucore_lang_symbol *)symbols.items[0])->inner;
-            looks_outwards = 0;
-            token += 2;
-        } else {
-            scope = looks_outwards ? scope->parent : NULL;
-        }
-    }
-    return scope;
+/* The first symbol of this name in the scope, or in the namespaces that it adds to or uses; or NULL. Reads no
+ * declaration, since those may be the host's. */
+static const gpucore_lang_symbol *gpucore_peek(gpucore_compiler *c, gpucore_scope *scope,
+                                               const gpucore_identifier *name) {
+    gpucore_lang_list symbols = gpucore_scope_symbols(c, scope, name);
+    if (symbols.count || scope->is_being_searched)
+        return symbols.count ? (const gpucore_lang_symbol *)symbols.items[0] : NULL;
+    const gpucore_lang_symbol *symbol = NULL;
+    gpucore_nest(c, c->at.token, 1);
+    scope->is_being_searched = 1;
+    for (int i = 0; i < scope->used.count && !symbol; i++)
+        symbol = gpucore_peek(c, (gpucore_scope *)scope->used.items[i], name);
+    for (int i = 0; i < scope->directives.count && !symbol; i++)
+        symbol = gpucore_peek(c, ((const gpucore_lang_symbol *)scope->directives.items[i])->inner, name);
+    scope->is_being_searched = 0;
+    gpucore_nest(c, c->at.token, -1);
+    return symbol;
+}
+
+/* The first name of the qualifier that is no namespace's, or else the last; NULL if it is unknown. */
+static const gpucore_lang_symbol *gpucore_peek_qualifier(gpucore_compiler *c, const gpucore_declaration *declaration) {
+    int is_absolute = gpucore_token_is(declaration->qualifier, "::");
+    const gpucore_token *token = declaration->qualifier + is_absolute;
+    const gpucore_lang_symbol *symbol = NULL;
+    for (gpucore_scope *scope = is_absolute ? c->file_scope : declaration->written; scope && !symbol;
+         scope = scope->parent)
+        symbol = gpucore_peek(c, scope, token->name);
+    for (token += 2; symbol && symbol->inner && token < declaration->name_token; token += 2)
+        symbol = gpucore_peek(c, symbol->inner, token->name);
+    return symbol;
+}
+
+/* A specialisation of a built-in template joins it, though it is read among the user's names. */
+GPUCORE_INTERNAL void gpucore_place_specialisation(gpucore_compiler *c, gpucore_declaration *declaration) {
+    const gpucore_lang_symbol *symbol =
+        declaration->home->is_namespace ? gpucore_peek(c, declaration->home, declaration->name) : NULL;
+    if (!symbol || !symbol->token->file->is_builtin || declaration->start->file->is_builtin) return;
+    declaration->home = symbol->scope;
+    declaration->scope = declaration->written;
 }
 
 GPUCORE_INTERNAL int gpucore_place_qualified(gpucore_compiler *c, gpucore_declaration *declaration) {
-    gpucore_scope *home = gpucore_qualifying_namespace(c, declaration);
-    if (home) {
-        declaration->scope = declaration->home = home;
+    int is_in_file = declaration->qualifier + 1 == declaration->name_token;
+    const gpucore_lang_symbol *qualifier = is_in_file ? NULL : gpucore_peek_qualifier(c, declaration);
+    if (is_in_file || (qualifier && qualifier->inner)) {
+        declaration->scope = declaration->home = is_in_file ? c->file_scope : qualifier->inner;
         return 1;
     }
     if (gpucore_last_qualifier(c, declaration)->name == declaration->name && declaration->parameters) {
@@ -52,7 +75,11 @@ static int gpucore_may_belong_to(gpucore_compiler *c, const gpucore_declaration 
                                  const gpucore_record *record) {
     const gpucore_token *last = gpucore_last_qualifier(c, outside);
     if (strcmp(last->name->text, record->name) == 0) return 1;
-    return outside->is_specialisation && record->scope->is_in_template && !gpucore_token_is(last + 1, "<");
+    const gpucore_lang_symbol *symbol =
+        outside->is_specialisation && record->scope->is_in_template ? gpucore_peek_qualifier(c, outside) : NULL;
+    if (!symbol || !symbol->declaration) return symbol != NULL;
+    return symbol->name != last->name || symbol->declaration->flags & GPUCORE_FLAG_TYPEDEF ||
+           gpucore_token_is(symbol->declaration->start, "using");
 }
 
 /* Reads the qualifier. In a pattern, gives NULL for a struct inside a template. */
@@ -108,12 +135,22 @@ static void gpucore_adopt_constant(gpucore_compiler *c, const gpucore_declaratio
     gpucore_scope_add(c, member->home, member->name_token, member->name, GPUCORE_SYMBOL_VALUE)->value = value;
 }
 
-/* A header such as `template <class T>` belongs to the struct if that is an instance, and else to the member. */
+/* In `template <class T> int S<T>::f()`, the one header is the struct's and not the member's. */
+static int gpucore_header_is_for_qualifier(gpucore_compiler *c, const gpucore_declaration *outside) {
+    if (!outside->template_parameters || outside->outer_parameters || outside->is_specialisation) return 0;
+    for (const gpucore_token *name = outside->template_parameters; name < outside->start; name++) {
+        gpucore_spend(c, (size_t)(outside->name_token - outside->qualifier));
+        for (const gpucore_token *use = outside->qualifier; use < outside->name_token; use++)
+            if (use->name == name->name && gpucore_token_is_name(name) && strchr(",>", name[1].name->text[0])) return 1;
+    }
+    return 0;
+}
+
 static void gpucore_adopt(gpucore_compiler *c, const gpucore_declaration *outside, gpucore_scope *inside) {
     gpucore_declaration *member = GPUCORE_LANG_NEW(c, gpucore_declaration);
     *member = *outside;
     memset(&member->instances, 0, sizeof member->instances);
-    if (inside->is_in_template && !member->outer_parameters && !member->is_specialisation) {
+    if (gpucore_header_is_for_qualifier(c, outside)) {
         member->outer_parameters = member->template_parameters;
         member->template_parameters = NULL;
     }

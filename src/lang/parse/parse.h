@@ -202,6 +202,7 @@ GPUCORE_INTERNAL void gpucore_outline_register(gpucore_compiler *c, gpucore_decl
 
 /* Notes a declaration whose name is qualified, and gives 1 if it now belongs to a namespace like any other. */
 GPUCORE_INTERNAL int gpucore_place_qualified(gpucore_compiler *c, gpucore_declaration *declaration);
+GPUCORE_INTERNAL void gpucore_place_specialisation(gpucore_compiler *c, gpucore_declaration *declaration);
 /* Gives the struct those of its members of this name that are defined or specialised outside it. */
 GPUCORE_INTERNAL void gpucore_adopt_members(gpucore_compiler *c, gpucore_scope *inside, gpucore_identifier *name);
 
@@ -217,6 +218,8 @@ typedef struct gpucore_specifiers {
 } gpucore_specifiers;
 
 GPUCORE_INTERNAL void gpucore_parse_attributes(gpucore_compiler *c, gpucore_specifiers *specifiers);
+/* From the parenthesis on. */
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_decltype(gpucore_compiler *c);
 GPUCORE_INTERNAL gpucore_specifiers gpucore_parse_specifiers(gpucore_compiler *c);
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_pointers(gpucore_compiler *c, const gpucore_lang_type *type);
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_bounds(gpucore_compiler *c, const gpucore_lang_type *type);

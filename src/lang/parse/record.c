@@ -85,6 +85,12 @@ static void gpucore_parse_fields(gpucore_compiler *c, gpucore_lang_type *type) {
         if (field->is_reference) field->type = gpucore_type_derived(c, GPUCORE_TYPE_POINTER, field->type->base);
         if (!field->type->size)
             gpucore_reject(c, name, "a member cannot have type '%s'", gpucore_type_describe(c, field->type));
+        const gpucore_lang_type *core = field->type;
+        while (core->base) core = core->base;
+        if (core->record && !core->size)
+            gpucore_reject(
+                c, name,
+                "a member cannot point to its own struct, or to one that is incomplete; store an index instead");
         field->name = name->name;
         field->alignment = own.alignment;
         gpucore_struct_add_field(c, type, name, field);

@@ -104,7 +104,7 @@ static const gpucore_lang_type *gpucore_unknown_type(gpucore_compiler *c) {
 }
 
 /* A name or a member has the type that it was declared with. Any other lvalue gives a reference. */
-static const gpucore_lang_type *gpucore_parse_decltype(gpucore_compiler *c) {
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_decltype(gpucore_compiler *c) {
     const gpucore_token *open = gpucore_expect(c, "(");
     if (c->at.in_pattern) {
         c->at.token = open + open->span + 1;
@@ -141,7 +141,8 @@ static const gpucore_lang_type *gpucore_parse_named_type(gpucore_compiler *c) {
     if (gpucore_sees(c, "struct") || gpucore_sees(c, "class")) return gpucore_parse_struct(c);
     if (gpucore_sees(c, "enum")) return gpucore_parse_enum(c);
     if (gpucore_sees(c, "__native")) return gpucore_parse_native_type(c);
-    if (gpucore_accept(c, "decltype")) return gpucore_parse_decltype(c);
+    if (gpucore_skip_qualifier(c, c->at.token) == c->at.token && gpucore_accept(c, "decltype"))
+        return gpucore_parse_decltype(c);
     gpucore_accept(c, "typename");
     gpucore_named named = gpucore_parse_name(c);
     if (named.is_unknown) return gpucore_unknown_type(c);
@@ -264,9 +265,9 @@ GPUCORE_INTERNAL int gpucore_sees_type(gpucore_compiler *c) {
     const gpucore_token *start = c->at.token, *after = start + 1;
     if (gpucore_token_is(start, "typename")) {
         after = gpucore_skip_name(c, gpucore_skip_qualifier(c, after));
-    } else if (gpucore_token_is(start, "decltype")) {
+    } else if (gpucore_token_is(start, "decltype") && gpucore_skip_qualifier(c, start) == start) {
         after += after->span + 1;
-    } else if (start->name->keyword) {
+    } else if (start->name->keyword && !gpucore_token_is(start, "decltype")) {
         if (start->name->keyword->kind != GPUCORE_KEYWORD_BASIC)
             return start->name->keyword->kind <= GPUCORE_KEYWORD_TAG;
     } else {
