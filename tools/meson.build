@@ -10,4 +10,4 @@ tool_sources = files(
   'precompile.c',
   'workload.c',
 )
-tool = executable('gpucore', tool_sources, dependencies: [bench_core, gpucore['auto']], install: true)
+tool = executable('gpucore', tool_sources, dependencies: [bench_cases, gpucore['auto']], install: true)

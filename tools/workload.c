@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "bench/measure.h"
-
 bool parse_command(int argc, char **argv, const struct option *known, selection *selection, option_handler apply,
                    void *options) {
     if (!read_options(argc, argv, "+:", known, apply, options)) return false;
@@ -37,7 +35,7 @@ bool select_problems(const selection *selection, bool on_cpu, problem_list *list
 
 bool prepare_workload(machine *machine, const gpucore_device_info *device, bool is_for_timing, workload *workload) {
     if (!is_defined(workload->problem)) return false;
-    workload->rotation = plan_rotation(workload->problem, method_for(device, 0, !is_for_timing).footprint);
+    workload->rotation = plan_rotation(workload->problem, is_for_timing ? footprint_beyond_cache(device) : 0);
     return reserve_operands(machine, &workload->rotation) &&
            (!is_for_timing || fill_inputs(machine, workload->problem));
 }

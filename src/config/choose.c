@@ -156,11 +156,3 @@ GPUCORE_INTERNAL double gpucore_chooser_cycles(const gpucore_chooser *chooser, c
     if (gpucore_config_lay_out(chooser->hardware, problem, config, &resources)) return 0;
     return gpucore_model_cycles(chooser->hardware, &chooser->profile, problem, config, &resources);
 }
-
-GPUCORE_INTERNAL gpucore_status gpucore_config_choose(gpucore_hardware hardware, const gpucore_product_class *problem,
-                                                      const gpucore_config *request, unsigned distrusted,
-                                                      gpucore_config *config) {
-    gpucore_chooser chooser = gpucore_chooser_for(hardware);
-    chooser.exclusions.features = distrusted;
-    return gpucore_chooser_pick(&chooser, problem, request, config);
-}

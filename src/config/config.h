@@ -134,12 +134,6 @@ GPUCORE_INTERNAL int gpucore_request_is_open(const gpucore_config *request); /* 
 enum { GPUCORE_FEATURE_TMA = GPUCORE_ENGINE_COUNT, GPUCORE_FEATURE_CLUSTER };
 GPUCORE_INTERNAL int gpucore_config_feature(const gpucore_config *config);
 
-/* The config that the shipped profile expects to be fastest, of those that fit the request (chooser.h has more).
- * `distrusted` has a bit for each feature to leave out. */
-GPUCORE_INTERNAL gpucore_status gpucore_config_choose(gpucore_hardware hardware, const gpucore_product_class *problem,
-                                                      const gpucore_config *request, unsigned distrusted,
-                                                      gpucore_config *config);
-
 GPUCORE_INTERNAL int64_t gpucore_config_tiles(const gpucore_product_class *problem, const gpucore_config *config);
 GPUCORE_INTERNAL int64_t gpucore_config_split_depth(const gpucore_product_class *problem, const gpucore_config *config);
 GPUCORE_INTERNAL int64_t gpucore_config_most_splits(const gpucore_product_class *problem, const gpucore_config *config);
