@@ -6496,15 +6496,15 @@ typedef struct gpucore_lang_module {
     gpucore_lang_list shared, constants; /* of variables */
     gpucore_variable *constant_base;     /* the pointer to the constants' buffer, if there are any */
     size_t constant_bytes;
-    gpucore_variable *fault_word;     /* the pointer through which a thread reports a fault, if there are any */
-    gpucore_lang_list faults;         /* of strings: what the word can report */
-    gpucore_variable *stopped;        /* whether this thread has failed an assertion */
-    gpucore_lang_function *finale;    /* GLSL: runs after the kernel, however that returns; or NULL */
-    int is_tuned;                     /* all its functions but the built-in ones are */
-    int straightens_barriers;         /* every branch around a barrier counts as splitting the block */
-    gpucore_lang_list hoisted, pools; /* GLSL */
-    int reinterprets;                 /* some pointer is cast to another type */
-    gpucore_lang_function *current;   /* the copy being made */
+    gpucore_variable *fault_word;   /* the pointer through which a thread reports a fault, if there are any */
+    gpucore_lang_list faults;       /* of strings: what the word can report */
+    gpucore_variable *stopped;      /* whether this thread has failed an assertion */
+    gpucore_lang_function *finale;  /* GLSL: runs after the kernel, however that returns; or NULL */
+    int is_tuned;                   /* all its functions but the built-in ones are */
+    int straightens_barriers;       /* every branch around a barrier counts as splitting the block */
+    gpucore_lang_list pools;        /* GLSL */
+    int reinterprets;               /* some pointer is cast to another type */
+    gpucore_lang_function *current; /* the copy being made */
     const gpucore_token *first_double;
     unsigned capabilities; /* that it needs */
 } gpucore_lang_module;
@@ -6666,6 +6666,28 @@ GPUCORE_INTERNAL gpucore_node *gpucore_report_fault(const gpucore_lowering *pass
 GPUCORE_INTERNAL gpucore_node *gpucore_call_check(const gpucore_lowering *pass, const gpucore_token *blamed,
                                                   const char *name, gpucore_node *argument);
 GPUCORE_INTERNAL void gpucore_stop_at_faults(gpucore_lang_module *module);
+
+/* ---- polls.c ---- */
+
+/* What code does to the memory that threads share. */
+enum {
+    GPUCORE_ACTION_READS = 1, /* what others may be changing */
+    GPUCORE_ACTION_STORES_CONSTANT = 2,
+    GPUCORE_ACTION_COUNTS = 4, /* by any other atomic */
+    GPUCORE_ACTION_SWAPS = 8,
+    GPUCORE_ACTION_POLLS = GPUCORE_ACTION_READS | GPUCORE_ACTION_COUNTS | GPUCORE_ACTION_SWAPS
+};
+
+typedef enum gpucore_wait_kind {
+    GPUCORE_WAIT_NONE,
+    GPUCORE_WAIT_BUSY, /* may be making progress, as an update by compare-and-swap or a queue of work does */
+    GPUCORE_WAIT_IDLE
+} gpucore_wait_kind;
+
+/* Must come before the other two. */
+GPUCORE_INTERNAL void gpucore_find_actions(gpucore_lang_module *module);
+GPUCORE_INTERNAL unsigned gpucore_actions(gpucore_compiler *c, const gpucore_node *node);
+GPUCORE_INTERNAL gpucore_wait_kind gpucore_wait_of(gpucore_compiler *c, const gpucore_node *loop);
 
 /* ---- meeting.c, wait.c, workarounds.c: one pass each ---- */
 
@@ -8464,6 +8486,100 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_map_reaches(gpucore_compiler *c, gpuco
     return map && region && gpucore_reaches_unseen(c, map, gpucore_region_find(region), &seen);
 }
 
+/* ======== src/lang/lower/polls.c ======== */
+/* Finds the loops that wait for another thread: those that end by what they read with atomics or as volatile. */
+
+/* ---- What code does to the memory that threads share ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD unsigned gpucore_own_actions(gpucore_compiler *c, const gpucore_node *node) {
+    if (gpucore_is_volatile_memory(c, node)) return GPUCORE_ACTION_READS;
+    if (node->kind == GPUCORE_NODE_ASSIGN)
+        return node->operands[1]->kind == GPUCORE_NODE_CONSTANT && gpucore_is_common_memory(c, node->operands[0])
+                   ? GPUCORE_ACTION_STORES_CONSTANT
+                   : 0;
+    if (node->kind != GPUCORE_NODE_CALL) return node->own_traits & GPUCORE_TRAIT_ATOMIC ? GPUCORE_ACTION_COUNTS : 0;
+    const gpucore_lang_function *callee = node->as.function;
+    if (!callee->token->file->is_builtin) return (unsigned)callee->tally;
+    const char *name = callee->name->text;
+    if (strcmp(name, "__ldcg") == 0 || strcmp(name, "__ldcv") == 0) return GPUCORE_ACTION_READS;
+    if (strcmp(name, "atomicCAS") == 0 || strcmp(name, "atomicExch") == 0) return GPUCORE_ACTION_SWAPS;
+    if (strncmp(name, "atomic", strlen("atomic")) != 0) return 0;
+    const gpucore_node *amount = node->operands[node->count - 1];
+    return amount->kind == GPUCORE_NODE_CONSTANT && !amount->as.bits ? GPUCORE_ACTION_READS : GPUCORE_ACTION_COUNTS;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD unsigned gpucore_actions(gpucore_compiler *c, const gpucore_node *node) {
+    if (!node) return 0;
+    gpucore_spend(c, 1);
+    unsigned actions = gpucore_own_actions(c, node);
+    for (int i = 0; i < node->count; i++) actions |= gpucore_actions(c, node->operands[i]);
+    return actions;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_find_actions(gpucore_lang_module *module) {
+    for (int i = 0; i < module->functions.count; i++) {
+        gpucore_lang_function *function = gpucore_function_at(module, i);
+        function->tally = gpucore_actions(module->compiler, function->body);
+    }
+}
+
+/* ---- Which loops wait ---- */
+
+typedef struct gpucore_wait_search {
+    gpucore_compiler *compiler;
+    gpucore_lang_list polled; /* the variables that depend on what the loop polls */
+    gpucore_lang_list moving; /* those that may differ from round to round */
+    int ends_by_poll, polls_elsewhere;
+} gpucore_wait_search;
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_mentions(gpucore_compiler *c, const gpucore_node *node, const gpucore_lang_list *variables) {
+    if (!node) return 0;
+    gpucore_spend(c, 1 + (size_t)variables->count);
+    for (int i = 0; node->kind == GPUCORE_NODE_VARIABLE && i < variables->count; i++)
+        if (variables->items[i] == node->as.variable) return 1;
+    for (int i = 0; i < node->count; i++)
+        if (gpucore_mentions(c, node->operands[i], variables)) return 1;
+    return 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_polled(gpucore_wait_search *search, const gpucore_node *value) {
+    return gpucore_actions(search->compiler, value) & GPUCORE_ACTION_POLLS ||
+           gpucore_mentions(search->compiler, value, &search->polled);
+}
+
+/* `exits` are the jumps that leave the loop from here. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_trace_polls(gpucore_wait_search *search, const gpucore_node *node, int is_chosen, unsigned exits) {
+    gpucore_compiler *c = search->compiler;
+    if (!node) return;
+    const gpucore_variable *set =
+        node->kind == GPUCORE_NODE_DECLARE ? node->as.variable : gpucore_assigned_variable(node);
+    const gpucore_node *value = set ? node->operands[node->count - 1] : NULL;
+    if (value && (is_chosen || gpucore_is_polled(search, value))) gpucore_list_add_new(c, &search->polled, set);
+    if (value && value->kind != GPUCORE_NODE_CONSTANT) gpucore_list_add_new(c, &search->moving, set);
+    if (gpucore_own_actions(c, node) & GPUCORE_ACTION_POLLS && gpucore_mentions(c, node, &search->moving))
+        search->polls_elsewhere = 1;
+    if (is_chosen && !gpucore_is_branching(node) && node->kind != GPUCORE_NODE_BLOCK &&
+        gpucore_jumps_out_of(c, node) & exits)
+        search->ends_by_poll = 1;
+
+    is_chosen = is_chosen || (gpucore_is_branching(node) && gpucore_is_polled(search, node->operands[0]));
+    for (int i = 0; i < node->count; i++)
+        gpucore_trace_polls(search, node->operands[i], is_chosen, exits & ~gpucore_jumps_caught_by(node));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_wait_kind gpucore_wait_of(gpucore_compiler *c, const gpucore_node *loop) {
+    unsigned actions = gpucore_is_loop(loop) ? gpucore_actions(c, loop) : 0;
+    if (!(actions & GPUCORE_ACTION_POLLS)) return GPUCORE_WAIT_NONE;
+    gpucore_wait_search search = {c, {NULL, 0, 0}, {NULL, 0, 0}, 0, 0};
+    for (int found = -1; found < search.polled.count + search.moving.count;) {
+        found = search.polled.count + search.moving.count;
+        for (int i = 0; i < loop->count; i++)
+            gpucore_trace_polls(&search, loop->operands[i], 0, GPUCORE_JUMP_BREAK | GPUCORE_JUMP_RETURN);
+    }
+    if (!search.ends_by_poll && !gpucore_is_polled(&search, loop->operands[0])) return GPUCORE_WAIT_NONE;
+    return search.polls_elsewhere || actions & GPUCORE_ACTION_COUNTS ? GPUCORE_WAIT_BUSY : GPUCORE_WAIT_IDLE;
+}
+
 /* ======== src/lang/lower/pool.c ======== */
 /* For GLSL: finds the variables that must lie in pools, and chooses each pool's cells to suit how it is used. */
 
@@ -9661,104 +9777,6 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_find_varying(gpucore_lang_module *mod
  * On a CPU, which has no watchdog, a wait that still can't end is reported. And no thread waits on after a fault.
  */
 
-/* ---- What code does to the memory that threads share ---- */
-
-enum {
-    GPUCORE_ACTION_READS = 1, /* what others may be changing */
-    GPUCORE_ACTION_STORES_CONSTANT = 2,
-    GPUCORE_ACTION_COUNTS = 4, /* by any other atomic */
-    GPUCORE_ACTION_SWAPS = 8,
-    GPUCORE_ACTION_POLLS = GPUCORE_ACTION_READS | GPUCORE_ACTION_COUNTS | GPUCORE_ACTION_SWAPS
-};
-
-GPUCORE_LOCAL GPUCORE_COLD unsigned gpucore_own_actions(gpucore_compiler *c, const gpucore_node *node) {
-    if (gpucore_is_volatile_memory(c, node)) return GPUCORE_ACTION_READS;
-    if (node->kind == GPUCORE_NODE_ASSIGN)
-        return node->operands[1]->kind == GPUCORE_NODE_CONSTANT && gpucore_is_common_memory(c, node->operands[0])
-                   ? GPUCORE_ACTION_STORES_CONSTANT
-                   : 0;
-    if (node->kind != GPUCORE_NODE_CALL) return node->own_traits & GPUCORE_TRAIT_ATOMIC ? GPUCORE_ACTION_COUNTS : 0;
-    const gpucore_lang_function *callee = node->as.function;
-    if (!callee->token->file->is_builtin) return (unsigned)callee->tally;
-    const char *name = callee->name->text;
-    if (strcmp(name, "__ldcg") == 0 || strcmp(name, "__ldcv") == 0) return GPUCORE_ACTION_READS;
-    if (strcmp(name, "atomicCAS") == 0 || strcmp(name, "atomicExch") == 0) return GPUCORE_ACTION_SWAPS;
-    if (strncmp(name, "atomic", strlen("atomic")) != 0) return 0;
-    const gpucore_node *amount = node->operands[node->count - 1];
-    return amount->kind == GPUCORE_NODE_CONSTANT && !amount->as.bits ? GPUCORE_ACTION_READS : GPUCORE_ACTION_COUNTS;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD unsigned gpucore_actions(gpucore_compiler *c, const gpucore_node *node) {
-    if (!node) return 0;
-    gpucore_spend(c, 1);
-    unsigned actions = gpucore_own_actions(c, node);
-    for (int i = 0; i < node->count; i++) actions |= gpucore_actions(c, node->operands[i]);
-    return actions;
-}
-
-/* ---- Which loops wait ---- */
-
-typedef struct gpucore_wait_search {
-    gpucore_compiler *compiler;
-    gpucore_lang_list polled; /* the variables that depend on what the loop polls */
-    gpucore_lang_list moving; /* those that may differ from round to round */
-    int ends_by_poll, polls_elsewhere;
-} gpucore_wait_search;
-
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_mentions(gpucore_compiler *c, const gpucore_node *node, const gpucore_lang_list *variables) {
-    if (!node) return 0;
-    gpucore_spend(c, 1 + (size_t)variables->count);
-    for (int i = 0; node->kind == GPUCORE_NODE_VARIABLE && i < variables->count; i++)
-        if (variables->items[i] == node->as.variable) return 1;
-    for (int i = 0; i < node->count; i++)
-        if (gpucore_mentions(c, node->operands[i], variables)) return 1;
-    return 0;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_polled(gpucore_wait_search *search, const gpucore_node *value) {
-    return gpucore_actions(search->compiler, value) & GPUCORE_ACTION_POLLS ||
-           gpucore_mentions(search->compiler, value, &search->polled);
-}
-
-/* `exits` are the jumps that leave the loop from here. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_trace_polls(gpucore_wait_search *search, const gpucore_node *node, int is_chosen, unsigned exits) {
-    gpucore_compiler *c = search->compiler;
-    if (!node) return;
-    const gpucore_variable *set =
-        node->kind == GPUCORE_NODE_DECLARE ? node->as.variable : gpucore_assigned_variable(node);
-    const gpucore_node *value = set ? node->operands[node->count - 1] : NULL;
-    if (value && (is_chosen || gpucore_is_polled(search, value))) gpucore_list_add_new(c, &search->polled, set);
-    if (value && value->kind != GPUCORE_NODE_CONSTANT) gpucore_list_add_new(c, &search->moving, set);
-    if (gpucore_own_actions(c, node) & GPUCORE_ACTION_POLLS && gpucore_mentions(c, node, &search->moving))
-        search->polls_elsewhere = 1;
-    if (is_chosen && !gpucore_is_branching(node) && node->kind != GPUCORE_NODE_BLOCK &&
-        gpucore_jumps_out_of(c, node) & exits)
-        search->ends_by_poll = 1;
-
-    is_chosen = is_chosen || (gpucore_is_branching(node) && gpucore_is_polled(search, node->operands[0]));
-    for (int i = 0; i < node->count; i++)
-        gpucore_trace_polls(search, node->operands[i], is_chosen, exits & ~gpucore_jumps_caught_by(node));
-}
-
-typedef enum gpucore_wait_kind {
-    GPUCORE_WAIT_NONE,
-    GPUCORE_WAIT_BUSY, /* may be making progress, as an update by compare-and-swap or a queue of work does */
-    GPUCORE_WAIT_IDLE
-} gpucore_wait_kind;
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_wait_kind gpucore_wait_of(gpucore_compiler *c, const gpucore_node *loop) {
-    unsigned actions = gpucore_is_loop(loop) ? gpucore_actions(c, loop) : 0;
-    if (!(actions & GPUCORE_ACTION_POLLS)) return GPUCORE_WAIT_NONE;
-    gpucore_wait_search search = {c, {NULL, 0, 0}, {NULL, 0, 0}, 0, 0};
-    for (int found = -1; found < search.polled.count + search.moving.count;) {
-        found = search.polled.count + search.moving.count;
-        for (int i = 0; i < loop->count; i++)
-            gpucore_trace_polls(&search, loop->operands[i], 0, GPUCORE_JUMP_BREAK | GPUCORE_JUMP_RETURN);
-    }
-    if (!search.ends_by_poll && !gpucore_is_polled(&search, loop->operands[0])) return GPUCORE_WAIT_NONE;
-    return search.polls_elsewhere || actions & GPUCORE_ACTION_COUNTS ? GPUCORE_WAIT_BUSY : GPUCORE_WAIT_IDLE;
-}
-
 /* ---- Bringing a lock's loop into the block that releases it ---- */
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_holds_idle_wait(gpucore_compiler *c, const gpucore_node *statement) {
@@ -9934,11 +9952,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_rewrite_waits(const gpucore_low
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lower_waits(gpucore_lang_module *module) {
-    for (int i = 0; i < module->functions.count; i++) {
-        gpucore_lang_function *function = gpucore_function_at(module, i);
-        function->tally = gpucore_actions(module->compiler, function->body);
-    }
-    if (!(module->kernel->tally & GPUCORE_ACTION_POLLS)) return;
+    gpucore_find_actions(module);
+    if (!(gpucore_actions(module->compiler, module->kernel->body) & GPUCORE_ACTION_POLLS)) return;
     /* Callers first, since they copy their callees' loops as those were written. */
     for (int i = module->functions.count - 1; i >= 0; i--) {
         gpucore_lowering pass = gpucore_pass_over(module, i);
@@ -19545,14 +19560,22 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    return copysign(size, T(is_negative ? -1 : 1));",
         "}",
         "",
+        "#if __GPUCORE_PTX",
+        "float __exact_quotient(float a, float b) {",
+        "    asm(\"div.rn.f32 %0, %0, %1;\" : \"+f\"(a) : \"f\"(b));",
+        "    return a;",
+        "}",
+        "#else",
+        "// An estimate that is a little low leaves a remainder that fits 32 bits.",
         "float __exact_quotient(float a, float b) {",
         "    int a_exponent, b_exponent;",
         "    if (!__is_ordinary(a) || !__is_ordinary(b)) return frexp(a, &a_exponent) / frexp(b, &b_exponent);",
-        "    uint64_t dividend = __significand(a, a_exponent) << 32, divisor = __significand(b, b_exponent);",
-        "    uint64_t quotient = dividend / divisor;",
-        "    return __nearest<float>(signbit(a) != signbit(b), quotient | (quotient * divisor != dividend),",
-        "                            a_exponent - 32 - b_exponent);",
+        "    uint dividend = __significand(a, a_exponent), divisor = __significand(b, b_exponent);",
+        "    uint estimate = (uint)((float)dividend / divisor * 0x1p26f) - 64, rest = (dividend << 26) - estimate * divisor;",
+        "    return __nearest<float>(signbit(a) != signbit(b), (estimate + rest / divisor) | (rest % divisor != 0),",
+        "                            a_exponent - 26 - b_exponent);",
         "}",
+        "#endif",
         "",
         "// x is the result, of 53 or 54 bits, times 4^half_exponent.",
         "uint64_t __radicand(float x, int &half_exponent) {",
@@ -20506,7 +20529,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "a94dde74db3b878387cad7bfb1af13cf"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "d4a446a95a3ca59016619ede50226354"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -94,7 +94,7 @@ static void threads_meet_across_branches_or_report(void **state) {
 static void a_wait_ends_or_reports(void **state) {
     (void)state;
     gpucore_kernel *kernel = load_test_kernel("faults.cu", "backward_chain");
-    if (has_run(run(kernel, 0), "a thread")) assert_true(out[0] == 1 && out[1] == 1);
+    if (has_run(run_with(kernel, 0, 128), "a thread")) assert_true(out[0] == 1 && out[1] == 1);
     gpucore_kernel_destroy(kernel);
 }
 

@@ -42,14 +42,22 @@ template <typename T> T __nearest(bool is_negative, uint64_t digits, int exponen
     return copysign(size, T(is_negative ? -1 : 1));
 }
 
+#if __GPUCORE_PTX
+float __exact_quotient(float a, float b) {
+    asm("div.rn.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+#else
+// An estimate that is a little low leaves a remainder that fits 32 bits.
 float __exact_quotient(float a, float b) {
     int a_exponent, b_exponent;
     if (!__is_ordinary(a) || !__is_ordinary(b)) return frexp(a, &a_exponent) / frexp(b, &b_exponent);
-    uint64_t dividend = __significand(a, a_exponent) << 32, divisor = __significand(b, b_exponent);
-    uint64_t quotient = dividend / divisor;
-    return __nearest<float>(signbit(a) != signbit(b), quotient | (quotient * divisor != dividend),
-                            a_exponent - 32 - b_exponent);
+    uint dividend = __significand(a, a_exponent), divisor = __significand(b, b_exponent);
+    uint estimate = (uint)((float)dividend / divisor * 0x1p26f) - 64, rest = (dividend << 26) - estimate * divisor;
+    return __nearest<float>(signbit(a) != signbit(b), (estimate + rest / divisor) | (rest % divisor != 0),
+                            a_exponent - 26 - b_exponent);
 }
+#endif
 
 // x is the result, of 53 or 54 bits, times 4^half_exponent.
 uint64_t __radicand(float x, int &half_exponent) {

@@ -26,15 +26,15 @@ typedef struct gpucore_lang_module {
     gpucore_lang_list shared, constants; /* of variables */
     gpucore_variable *constant_base;     /* the pointer to the constants' buffer, if there are any */
     size_t constant_bytes;
-    gpucore_variable *fault_word;     /* the pointer through which a thread reports a fault, if there are any */
-    gpucore_lang_list faults;         /* of strings: what the word can report */
-    gpucore_variable *stopped;        /* whether this thread has failed an assertion */
-    gpucore_lang_function *finale;    /* GLSL: runs after the kernel, however that returns; or NULL */
-    int is_tuned;                     /* all its functions but the built-in ones are */
-    int straightens_barriers;         /* every branch around a barrier counts as splitting the block */
-    gpucore_lang_list hoisted, pools; /* GLSL */
-    int reinterprets;                 /* some pointer is cast to another type */
-    gpucore_lang_function *current;   /* the copy being made */
+    gpucore_variable *fault_word;   /* the pointer through which a thread reports a fault, if there are any */
+    gpucore_lang_list faults;       /* of strings: what the word can report */
+    gpucore_variable *stopped;      /* whether this thread has failed an assertion */
+    gpucore_lang_function *finale;  /* GLSL: runs after the kernel, however that returns; or NULL */
+    int is_tuned;                   /* all its functions but the built-in ones are */
+    int straightens_barriers;       /* every branch around a barrier counts as splitting the block */
+    gpucore_lang_list pools;        /* GLSL */
+    int reinterprets;               /* some pointer is cast to another type */
+    gpucore_lang_function *current; /* the copy being made */
     const gpucore_token *first_double;
     unsigned capabilities; /* that it needs */
 } gpucore_lang_module;
@@ -196,6 +196,28 @@ GPUCORE_INTERNAL gpucore_node *gpucore_report_fault(const gpucore_lowering *pass
 GPUCORE_INTERNAL gpucore_node *gpucore_call_check(const gpucore_lowering *pass, const gpucore_token *blamed,
                                                   const char *name, gpucore_node *argument);
 GPUCORE_INTERNAL void gpucore_stop_at_faults(gpucore_lang_module *module);
+
+/* ---- polls.c ---- */
+
+/* What code does to the memory that threads share. */
+enum {
+    GPUCORE_ACTION_READS = 1, /* what others may be changing */
+    GPUCORE_ACTION_STORES_CONSTANT = 2,
+    GPUCORE_ACTION_COUNTS = 4, /* by any other atomic */
+    GPUCORE_ACTION_SWAPS = 8,
+    GPUCORE_ACTION_POLLS = GPUCORE_ACTION_READS | GPUCORE_ACTION_COUNTS | GPUCORE_ACTION_SWAPS
+};
+
+typedef enum gpucore_wait_kind {
+    GPUCORE_WAIT_NONE,
+    GPUCORE_WAIT_BUSY, /* may be making progress, as an update by compare-and-swap or a queue of work does */
+    GPUCORE_WAIT_IDLE
+} gpucore_wait_kind;
+
+/* Must come before the other two. */
+GPUCORE_INTERNAL void gpucore_find_actions(gpucore_lang_module *module);
+GPUCORE_INTERNAL unsigned gpucore_actions(gpucore_compiler *c, const gpucore_node *node);
+GPUCORE_INTERNAL gpucore_wait_kind gpucore_wait_of(gpucore_compiler *c, const gpucore_node *loop);
 
 /* ---- meeting.c, wait.c, workarounds.c: one pass each ---- */
 

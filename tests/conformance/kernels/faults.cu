@@ -1,4 +1,4 @@
-// For lang_faults.c. Each kernel runs as 2 blocks of 64 threads, and thread t of the first writes out[t].
+// For lang_faults.c. Each kernel runs as 2 blocks, mostly of 64 threads, and thread t of the first writes out[t].
 #include <assert.h>
 
 #define KERNEL(name) extern "C" __global__ void name(int *out, int *scratch, int choice)
@@ -92,16 +92,16 @@ KERNEL(parted_blocks) {
     }
 }
 
-// The first warp waits for the second.
+// The first warp waits for the third, which is in another wave even where those have 64 threads.
 KERNEL(backward_chain) {
     int t = threadIdx.x;
-    if (blockIdx.x || t % 32) return;
+    if (blockIdx.x || t % 64) return;
     if (t == 0)
         while (!*(volatile int *)scratch) {
         }
     else
         scratch[0] = 1;
-    out[t / 32] = 1;
+    out[t / 64] = 1;
 }
 
 // ---- Limits. out[t] is `choice` ----
@@ -120,8 +120,8 @@ KERNEL(contended_sum) {
 }
 
 KERNEL(private_array) {
-    int own[4000];
-    for (int i = 0; i < 1000; i++) own[i * (4 + scratch[0])] = choice;
+    int own[1000];
+    for (int i = 0; i < 1000; i++) own[i * (1 + scratch[0])] = choice;
     __syncthreads();
-    if (blockIdx.x == 0 && threadIdx.x < 64) out[threadIdx.x] = own[threadIdx.x * 4];
+    if (blockIdx.x == 0 && threadIdx.x < 64) out[threadIdx.x] = own[threadIdx.x * 9];
 }
