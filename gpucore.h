@@ -3852,6 +3852,7 @@ typedef struct gpucore_specifiers {
     const char *spelling;
 } gpucore_specifiers;
 
+GPUCORE_INTERNAL void gpucore_skip_standard_attributes(gpucore_compiler *c);
 GPUCORE_INTERNAL void gpucore_parse_attributes(gpucore_compiler *c, gpucore_specifiers *specifiers);
 /* From the parenthesis on. */
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_decltype(gpucore_compiler *c);
@@ -4128,14 +4129,20 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_overload *gpucore_builtin_taking(const gpucor
     return NULL;
 }
 
+/* NULL unless they are all numbers. */
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_common_argument(const gpucore_call *call) {
+    const gpucore_lang_type *common = gpucore_type_basic(GPUCORE_TYPE_INT);
+    for (int i = 0; common && i < call->arguments.count; i++) {
+        const gpucore_lang_type *type = gpucore_node_at(&call->arguments, i)->type;
+        common = gpucore_type_is_arithmetic(type) ? gpucore_type_common(common, type) : NULL;
+    }
+    return common;
+}
+
 /* With mixed arguments, as in max(0, x) or sqrt(n), one works in their common type, or else in double. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_overload *gpucore_best_builtin(const gpucore_call *call, const gpucore_lang_list *candidates) {
-    const gpucore_lang_type *common = gpucore_type_basic(GPUCORE_TYPE_INT);
-    for (int i = 0; i < call->arguments.count; i++) {
-        const gpucore_lang_type *type = gpucore_node_at(&call->arguments, i)->type;
-        if (!gpucore_type_is_arithmetic(type)) return NULL;
-        common = gpucore_type_common(common, type);
-    }
+    const gpucore_lang_type *common = gpucore_common_argument(call);
+    if (!common) return NULL;
     for (int i = 0; i < candidates->count; i++) {
         const gpucore_lang_function *function = ((const gpucore_overload *)candidates->items[i])->function;
         if (!function->token->file->is_builtin && function->declaration->is_device) return NULL;
@@ -4277,15 +4284,13 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_list gpucore_named_functions(gpucore_com
     return kept;
 }
 
-/* One built-in serves both `long` and `long long`. */
+/* One min, max or abs serves both `long` and `long long`. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_keep_twin(gpucore_compiler *c, const gpucore_call *call, gpucore_node *result) {
-    const gpucore_lang_type *first = call->arguments.count ? gpucore_node_at(&call->arguments, 0)->type : NULL;
-    int keeps_type = gpucore_token_is(call->token, "min") || gpucore_token_is(call->token, "max") ||
-                     gpucore_token_is(call->token, "abs");
-    return first && keeps_type && gpucore_type_is_integer(first) && first->size == 8 &&
-                   first->kind == result->type->kind
-               ? gpucore_check_convert(c, result, gpucore_type_promoted(first))
-               : result;
+    if (!gpucore_token_is(call->token, "min") && !gpucore_token_is(call->token, "max") &&
+        !gpucore_token_is(call->token, "abs"))
+        return result;
+    const gpucore_lang_type *common = gpucore_common_argument(call);
+    return common && gpucore_type_alike(common, result->type) ? gpucore_check_convert(c, result, common) : result;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_call(gpucore_compiler *c, gpucore_call *call) {
@@ -5480,7 +5485,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_convert_braces(gpucore_compi
     gpucore_node *only =
         braces->count == 1 && braces->operands[0]->kind != GPUCORE_NODE_BRACES ? braces->operands[0] : NULL;
     int is_copy = only && gpucore_type_steps_to_base(only->type, type) >= 0;
-    if (type->record && type->record->has_constructors) {
+    int lists_fields = braces->token->file->is_builtin && braces->count > 1; /* so that blockDim costs no call */
+    if (type->record && type->record->has_constructors && !lists_fields) {
         gpucore_node *made = only ? gpucore_check_cast(c, braces->token, only, type)
                                   : gpucore_check_construction(c, braces->token, type, braces->operands, braces->count);
         if (made) return made;
@@ -5525,6 +5531,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_unary(gpucore_compiler
     if (op == GPUCORE_OPERATOR_NOT) return gpucore_fold(c, gpucore_node_not(c, gpucore_check_condition(c, operand)));
 
     operand = gpucore_check_operand(c, operand);
+    if (op == GPUCORE_OPERATOR_PLUS && operand->type->base) return gpucore_mere_value(c, operand);
     if (op == GPUCORE_OPERATOR_COMPLEMENT ? !gpucore_type_is_integer(operand->type)
                                           : !gpucore_type_is_arithmetic(operand->type))
         gpucore_reject(c, token, "invalid argument type '%s' to unary expression",
@@ -5701,6 +5708,29 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_select_object(gpucore_compiler 
     return a->type->kind == GPUCORE_TYPE_ARRAY ? gpucore_place_of_object(c, node) : node;
 }
 
+/* A struct keeps its const, which chooses among its methods. */
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_of_choice(gpucore_compiler *c, const gpucore_token *token, gpucore_node *a,
+                                                       gpucore_node *b) {
+    if (gpucore_type_same(a->type, b->type))
+        return a->type->record ? gpucore_type_qualified(c, a->type, b->type->qualifiers)
+                               : gpucore_type_plain(c, a->type);
+    if (a->type->record || b->type->record) {
+        int a_becomes_b = gpucore_fits(c, a, b->type, GPUCORE_FIT_BY_FUNCTION);
+        const gpucore_lang_type *type = a_becomes_b ? b->type : a->type;
+        if (a_becomes_b != gpucore_fits(c, b, a->type, GPUCORE_FIT_BY_FUNCTION))
+            return type->record ? type : gpucore_type_plain(c, type);
+        a = gpucore_check_operand(c, a);
+        b = gpucore_check_operand(c, b);
+        if (!a->type->record && !b->type->record) return gpucore_type_of_choice(c, token, a, b);
+    }
+    if (a->type->kind == GPUCORE_TYPE_POINTER || b->type->kind == GPUCORE_TYPE_POINTER)
+        return gpucore_common_pointer(c, token, a, b);
+    if (gpucore_type_is_arithmetic(a->type) && gpucore_type_is_arithmetic(b->type))
+        return gpucore_type_common(a->type, b->type);
+    gpucore_reject(c, token, "incompatible operand types ('%s' and '%s')", gpucore_type_describe(c, a->type),
+                   gpucore_type_describe(c, b->type));
+}
+
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_select(gpucore_compiler *c, const gpucore_token *token,
                                                     gpucore_node *condition, gpucore_node *a, gpucore_node *b) {
     condition = gpucore_check_condition(c, condition);
@@ -5711,21 +5741,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_select(gpucore_compile
     }
     a = gpucore_check_value(c, a);
     b = gpucore_check_value(c, b);
-    const gpucore_lang_type *type = gpucore_type_plain(c, a->type);
-    if (!gpucore_type_same(a->type, b->type)) {
-        if (a->type->kind == GPUCORE_TYPE_POINTER || b->type->kind == GPUCORE_TYPE_POINTER)
-            type = gpucore_common_pointer(c, token, a, b);
-        else if (gpucore_type_is_arithmetic(a->type) && gpucore_type_is_arithmetic(b->type))
-            type = gpucore_type_common(a->type, b->type);
-        else if (gpucore_fits(c, a, b->type, GPUCORE_FIT_BY_FUNCTION) !=
-                 gpucore_fits(c, b, a->type, GPUCORE_FIT_BY_FUNCTION))
-            type = gpucore_type_plain(c, gpucore_fits(c, a, b->type, GPUCORE_FIT_BY_FUNCTION) ? b->type : a->type);
-        else
-            gpucore_reject(c, token, "incompatible operand types ('%s' and '%s')", gpucore_type_describe(c, a->type),
-                           gpucore_type_describe(c, b->type));
-        a = gpucore_check_convert(c, a, type);
-        b = gpucore_check_convert(c, b, type);
-    }
+    const gpucore_lang_type *type = gpucore_type_of_choice(c, token, a, b);
     if (type->kind == GPUCORE_TYPE_VOID) { /* not every target can choose between nothings */
         gpucore_node *zero = gpucore_node_zero(c, token, gpucore_type_basic(GPUCORE_TYPE_INT));
         return gpucore_check_cast(
@@ -5733,8 +5749,11 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_select(gpucore_compile
             gpucore_check_select(c, token, condition, gpucore_check_comma(c, a, zero), gpucore_check_comma(c, b, zero)),
             type);
     }
-    gpucore_node *node = gpucore_node_new(c, GPUCORE_NODE_SELECT, token, type, condition, a, b);
-    return gpucore_mere_value(c, gpucore_fold(c, node));
+    a = gpucore_check_convert(c, a, type);
+    gpucore_node *node =
+        gpucore_node_new(c, GPUCORE_NODE_SELECT, token, type, condition, a, gpucore_check_convert(c, b, type));
+    node->is_mere_value = 1;
+    return type->record && type->qualifiers ? node : gpucore_mere_value(c, gpucore_fold(c, node));
 }
 
 /* `a` may be NULL. */
@@ -6114,7 +6133,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_printf_conversion(gpucore_compile
     gpucore_list_add(c, &call->operands, argument);
     for (text--; text < length; text++) gpucore_printf_add_letter(c, call, *text);
     if (gpucore_type_is_integer(argument->type) && argument->type->size == 8)
-        gpucore_list_add(c, &call->format, gpucore_target_is(c, GPUCORE_LANG_OPENCL) ? "l" : "ll");
+        gpucore_list_add(c, &call->format, gpucore_facts_of_target(c)->printf_long);
     gpucore_printf_add_letter(c, call, *conversion);
     return conversion + 1;
 }
@@ -8180,7 +8199,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_bind_place(gpucore_compiler *c,
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_binds_in_place(const gpucore_compiler *c, const gpucore_node *place) {
-    return gpucore_target_is(c, GPUCORE_LANG_GLSL) && gpucore_node_root(place)->kind == GPUCORE_NODE_VARIABLE;
+    return !gpucore_facts_of_target(c)->has_pointers && gpucore_node_root(place)->kind == GPUCORE_NODE_VARIABLE;
 }
 
 /* An empty base has no field, so it is its struct's address as another type. */
@@ -8422,7 +8441,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_same_region(const gpucore_compiler *c,
     a = gpucore_region_find(a);
     b = gpucore_region_find(b);
     if (a->space == GPUCORE_SPACE_UNKNOWN ||
-        (a->space != GPUCORE_SPACE_GLOBAL && gpucore_target_is(c, GPUCORE_LANG_GLSL)))
+        (a->space != GPUCORE_SPACE_GLOBAL && !gpucore_facts_of_target(c)->has_pointers))
         return a == b;
     return a->space == b->space && a->is_read_only == b->is_read_only;
 }
@@ -9239,7 +9258,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_specialise_variable(gpucore_lan
     if (variable->storage == GPUCORE_STORAGE_SHARED) {
         if (!variable->is_listed) gpucore_list_add(c, &module->shared, variable);
         variable->is_listed = 1;
-        if (gpucore_target_is(c, GPUCORE_LANG_OPENCL)) gpucore_list_add_new(c, &module->current->captures, variable);
+        if (gpucore_facts_of_target(c)->passes_shared) gpucore_list_add_new(c, &module->current->captures, variable);
         return node;
     }
     if (variable->copy != module->current) {
@@ -9346,7 +9365,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_specialise_conversion(gpucore_l
         gpucore_map_require_global(c, from); /* its bytes may be copied, and no map would follow them */
         module->reinterprets = 1;
     }
-    if (!is_alike || from->kind != GPUCORE_NODE_ADDRESS || !gpucore_target_is(c, GPUCORE_LANG_GLSL)) return node;
+    if (!is_alike || from->kind != GPUCORE_NODE_ADDRESS || gpucore_facts_of_target(c)->has_pointers) return node;
     from = gpucore_node_copy(c, from);
     from->type = node->type;
     return from;
@@ -9562,7 +9581,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_packed(const gpucore_node *node) {
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_repack(gpucore_compiler *c, gpucore_node *value, gpucore_lang_region *region, int packs) {
     static const char *const texts[2][2] = {{"((ulong)$0 + (ulong)$1)", "((ulong)$0 - (ulong)$1)"},
                                             {"(int($0) + $1)", "($0 - $1)"}};
-    int is_offset = gpucore_target_is(c, GPUCORE_LANG_GLSL);
+    int is_offset = !gpucore_facts_of_target(c)->has_pointers;
     const gpucore_lang_type *type = gpucore_type_plain(c, value->type);
     gpucore_node *null = gpucore_node_zero(c, value->token, type);
     null->region = region;
@@ -9627,7 +9646,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_find_addressed(gpucore_compiler *c, cons
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_pack_stored_pointers(gpucore_lang_module *module) {
     gpucore_compiler *c = module->compiler;
-    if (!gpucore_target_is(c, GPUCORE_LANG_OPENCL) && !gpucore_target_is(c, GPUCORE_LANG_GLSL)) return;
+    if (gpucore_facts_of_target(c)->has_generic_pointers) return;
     gpucore_lang_list addressed = {NULL, 0, 0};
     for (int i = 0; i < module->functions.count; i++)
         gpucore_find_addressed(c, gpucore_function_at(module, i)->body, &addressed);
@@ -11655,6 +11674,9 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_function *gpucore_function_instance(g
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_function_default_argument(gpucore_compiler *c,
                                                                  const gpucore_lang_function *function,
                                                                  const gpucore_variable *parameter) {
+    if (!parameter->default_argument)
+        gpucore_reject(c, parameter->token,
+                       "default arguments must all stand in one declaration; move them to the first");
     gpucore_cursor cursor = gpucore_go_to(c, parameter->default_argument, function->scope->parent);
     gpucore_node *argument = gpucore_parse_assignment(c);
     gpucore_come_back(c, &cursor);
@@ -12260,6 +12282,12 @@ GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_outline_function_end(gpu
     return token;
 }
 
+/* As in `const int size(5);`, which is no function. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_opens_initialiser(const gpucore_token *open) {
+    return gpucore_token_is(open, "(") && open[1].kind == GPUCORE_TOKEN_NUMBER &&
+           strchr(";,", open[open->span + 1].name->text[0]);
+}
+
 /* If the token starts a function's name, the parenthesis of its parameters. */
 GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_outline_parameters(gpucore_compiler *c, gpucore_declaration *declaration,
                                                        const gpucore_token *start) {
@@ -12280,6 +12308,7 @@ GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_outline_parameters(gpuco
     else if (first == start + 1)
         return NULL;
     if (!gpucore_token_is(open, "(") || gpucore_token_is(open + 1, "*") || gpucore_token_is(open + 1, "&")) return NULL;
+    if (gpucore_opens_initialiser(open)) return NULL;
     if (first == start && open->span == 2 && gpucore_token_is(open + 3, "(")) return NULL; /* `T (max)(T, T)` */
     declaration->qualifier = token == first ? NULL : first;
     declaration->name_token = token;
@@ -12293,6 +12322,8 @@ GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_outline_end(gpucore_comp
     while (!gpucore_token_ends_outline(token) && !gpucore_token_is(token, ";")) {
         has_initialiser |= gpucore_token_is(token, "=");
         if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_FLAG)) declaration->flags |= token->name->keyword->value;
+        if (gpucore_token_is(token, "__attribute__") && token[1].span > 2 && gpucore_token_is(token + 3, "device"))
+            declaration->flags |= GPUCORE_FLAG_DEVICE;
         if (!has_initialiser && !(declaration->flags & GPUCORE_FLAG_TYPEDEF) &&
             !gpucore_token_is(declaration->start, "using") &&
             (declaration->parameters = gpucore_outline_parameters(c, declaration, token)))
@@ -12304,6 +12335,18 @@ GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_outline_end(gpucore_comp
     return token + gpucore_token_is(token, ";");
 }
 
+/* Where a `<` compares, as in `template <int N, bool IS_SMALL = N < 4>`, the header ends before the next word. */
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_skip_template_header(gpucore_compiler *c, const gpucore_token *open) {
+    const gpucore_token *end = gpucore_skip_angles(c, open);
+    for (const gpucore_token *token = open;
+         end == open + 1 && !gpucore_token_ends_outline(token) && !gpucore_token_is(token, ";");
+         token += token->span + 1) {
+        gpucore_spend(c, 1);
+        if (gpucore_token_is(token, ">") && token[1].kind == GPUCORE_TOKEN_WORD) return token + 1;
+    }
+    return end;
+}
+
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_declaration *gpucore_outline_declaration(gpucore_compiler *c) {
     gpucore_declaration *declaration = GPUCORE_LANG_NEW(c, gpucore_declaration);
     declaration->scope = declaration->home = declaration->written = c->at.scope;
@@ -12312,7 +12355,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_declaration *gpucore_outline_declaration(g
         declaration->is_specialisation += is_empty;
         declaration->outer_parameters = declaration->template_parameters;
         declaration->template_parameters = is_empty ? NULL : c->at.token + 2;
-        c->at.token = gpucore_skip_angles(c, c->at.token + 1);
+        c->at.token = gpucore_skip_template_header(c, c->at.token + 1);
     }
     declaration->start = c->at.token;
     c->at.token = declaration->end = gpucore_outline_end(c, declaration);
@@ -12369,7 +12412,8 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_outline_is_declared_name(const gpucore_de
     if (gpucore_token_is(before, "::"))
         return gpucore_token_is(declaration->start, "using") && strchr(";,", after->name->text[0]);
     if (gpucore_token_is_keyword(before, GPUCORE_KEYWORD_TAG) && gpucore_token_is(after, ";")) return 0;
-    return gpucore_token_is_call_like(after) || (after->name->length == 1 && strchr(";,[={:", after->name->text[0]));
+    return gpucore_token_is_call_like(after) || gpucore_opens_initialiser(after) ||
+           (after->name->length == 1 && strchr(";,[={:", after->name->text[0]));
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_names(gpucore_compiler *c, gpucore_declaration *declaration) {
@@ -12385,6 +12429,21 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_names(gpucore_compiler *c, gpuco
         for (const gpucore_token *item = token + 1; item < token + token->span; item += item->span + 1)
             if (gpucore_token_is_name(item) && (item == token + 1 || gpucore_token_is(item - 1, ",")))
                 gpucore_outline_note(c, declaration, item);
+    }
+}
+
+/* The others in `int f(int), f(long);` cannot be read, but a call must know of them. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_more_functions(gpucore_compiler *c, const gpucore_declaration *first) {
+    for (const gpucore_token *token = first->parameters; token < first->end; token += token->span + 1) {
+        if (!gpucore_token_is_name(token) || !gpucore_token_is(token + 1, "(") ||
+            !strchr(",*&", token[-1].name->text[0]))
+            continue;
+        gpucore_declaration *next = GPUCORE_LANG_NEW(c, gpucore_declaration);
+        *next = *first;
+        next->name = token->name;
+        next->name_token = token;
+        next->parameters = token + 1;
+        gpucore_scope_add(c, next->home, token, next->name, GPUCORE_SYMBOL_FUNCTION)->declaration = next;
     }
 }
 
@@ -12405,6 +12464,8 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_outline_register(gpucore_compiler *c,
         declaration->parameters || is_template ? gpucore_outlined_kind(declaration) : GPUCORE_SYMBOL_UNREAD;
     gpucore_scope_add(c, declaration->home, declaration->name_token, declaration->name, kind)->declaration =
         declaration;
+    if (declaration->parameters && declaration->is_device && !declaration->body)
+        gpucore_outline_more_functions(c, declaration);
     if (declaration->is_kernel && declaration->body && !declaration->is_specialisation)
         gpucore_list_add(c, &c->kernels, declaration);
 }
@@ -13064,6 +13125,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_fields(gpucore_compiler *c, gpucor
             gpucore_reject(
                 c, name,
                 "a member cannot point to its own struct, or to one that is incomplete; store an index instead");
+        if (core->kind == GPUCORE_TYPE_DOUBLE) gpucore_require_known_layout(c, core);
         field->name = name->name;
         field->alignment = own.alignment;
         gpucore_struct_add_field(c, type, name, field);
@@ -13851,7 +13913,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_return(gpucore_compiler *
 
 /* Returns the statement's node, or NULL if it has none or has added its own. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_one_statement(gpucore_compiler *c, gpucore_lang_list *statements) {
-    if (gpucore_sees(c, "[") && gpucore_token_is(c->at.token + 1, "[")) c->at.token += c->at.token->span + 1;
+    if (gpucore_sees(c, "[") && gpucore_token_is(c->at.token + 1, "[")) gpucore_skip_standard_attributes(c);
     uint64_t unroll = gpucore_parse_unroll(c);
     if (gpucore_sees(c, "{")) return gpucore_parse_block(c);
     if (gpucore_sees(c, "if")) return gpucore_parse_if(c, statements);
@@ -14020,6 +14082,9 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_scope *gpucore_template_bind(gpucore_compi
         argument = gpucore_template_bind_one(c, given, bound->count, is_overloaded);
         gpucore_list_add(c, bound, argument);
     } while (argument && gpucore_accept(c, ","));
+    if (argument && !gpucore_sees(c, ">"))
+        gpucore_reject(c, declaration->template_parameters,
+                       "cannot tell where these parameters end; put each comparison in parentheses");
     gpucore_come_back(c, &cursor);
     return argument && (!given || given->count <= bound->count) ? scope : NULL;
 }
@@ -14086,10 +14151,22 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_parse_attribute(gpucore_compiler *c, gpu
     c->at.token = open + open->span + 1;
 }
 
+/* `[[...]]` */
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_skip_standard_attributes(gpucore_compiler *c) {
+    for (const gpucore_token *end = c->at.token + c->at.token->span; c->at.token <= end;) {
+        const gpucore_token *name = gpucore_take(c);
+        if (gpucore_token_is_name(name) &&
+            strstr(" aligned __aligned__ packed __packed__ no_unique_address vector_size mode ",
+                   gpucore_spell(c, " %s ", name->name->text)))
+            gpucore_reject(c, name, "the attribute '%s' is not supported here; use alignas, or order the members",
+                           name->name->text);
+    }
+}
+
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_parse_attributes(gpucore_compiler *c, gpucore_specifiers *specifiers) {
     for (;;) {
         if (gpucore_sees(c, "[") && gpucore_token_is(c->at.token + 1, "["))
-            c->at.token += c->at.token->span + 1;
+            gpucore_skip_standard_attributes(c);
         else if (gpucore_token_is_keyword(c->at.token, GPUCORE_KEYWORD_ATTRIBUTE))
             gpucore_parse_attribute(c, specifiers);
         else
@@ -18056,7 +18133,11 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_type_steps_to_base(const gpucore_lang_
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_require_known_layout(gpucore_compiler *c, const gpucore_lang_type *type) {
-    const gpucore_record *record = gpucore_type_innermost(type)->record;
+    type = gpucore_type_innermost(type);
+    const gpucore_record *record = type->record;
+    if (type->kind == GPUCORE_TYPE_DOUBLE && type->distinction)
+        gpucore_reject(c, NULL,
+                       "a 'long double' cannot lie in memory, since nvcc gives it the host's size; use double");
     if (record && record->unlike_nvcc)
         gpucore_reject(c, record->unlike_nvcc,
                        "the layout of '%s' matters here, but nvcc lets '%s' share room with its struct's base, which "
@@ -20529,7 +20610,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "d4a446a95a3ca59016619ede50226354"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "e439abd7f6927c155566e8c072bf373f"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

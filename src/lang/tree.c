@@ -113,7 +113,11 @@ GPUCORE_INTERNAL int gpucore_type_steps_to_base(const gpucore_lang_type *type, c
 }
 
 GPUCORE_INTERNAL void gpucore_require_known_layout(gpucore_compiler *c, const gpucore_lang_type *type) {
-    const gpucore_record *record = gpucore_type_innermost(type)->record;
+    type = gpucore_type_innermost(type);
+    const gpucore_record *record = type->record;
+    if (type->kind == GPUCORE_TYPE_DOUBLE && type->distinction)
+        gpucore_reject(c, NULL,
+                       "a 'long double' cannot lie in memory, since nvcc gives it the host's size; use double");
     if (record && record->unlike_nvcc)
         gpucore_reject(c, record->unlike_nvcc,
                        "the layout of '%s' matters here, but nvcc lets '%s' share room with its struct's base, which "

@@ -139,6 +139,14 @@ static void every_target_refuses_the_same(void **state) {
         {"struct S { int own, *at; __device__ S() : at(&own) {} };" KERNEL("S s;"), "pointer into its own object"},
         {"const int N = 1; __device__ const int &f() { return N; }" KERNEL("*p = (&f())[n];"),
          "cannot keep a reference to this constant"},
+        {"struct Node { Node *next; };" KERNEL("Node node;"), "cannot point to its own struct"},
+        {"struct E {}; struct S { [[no_unique_address]] E e; int i; };" KERNEL("S s;"),
+         "'no_unique_address' is not supported"},
+        {KERNEL("*p = sizeof(long double);"), "'long double' cannot lie in memory"},
+        {"__device__ int f(long), f(int);" KERNEL("f(1);"), "expected the function's name"},
+        {"template <int N, bool = N < 4> __device__ void f(int) {} template <int N> __device__ void f(long) {}" KERNEL(
+             "f<1>(1);"),
+         "put each comparison in parentheses"},
         {KERNEL("{ int(n); n = 1; }"), "this declares 'n'"},
     };
     for (size_t i = 0; i < GPUCORE_COUNT(cases); i++)

@@ -20,14 +20,20 @@ static gpucore_overload *gpucore_builtin_taking(const gpucore_lang_list *candida
     return NULL;
 }
 
+/* NULL unless they are all numbers. */
+static const gpucore_lang_type *gpucore_common_argument(const gpucore_call *call) {
+    const gpucore_lang_type *common = gpucore_type_basic(GPUCORE_TYPE_INT);
+    for (int i = 0; common && i < call->arguments.count; i++) {
+        const gpucore_lang_type *type = gpucore_node_at(&call->arguments, i)->type;
+        common = gpucore_type_is_arithmetic(type) ? gpucore_type_common(common, type) : NULL;
+    }
+    return common;
+}
+
 /* With mixed arguments, as in max(0, x) or sqrt(n), one works in their common type, or else in double. */
 static gpucore_overload *gpucore_best_builtin(const gpucore_call *call, const gpucore_lang_list *candidates) {
-    const gpucore_lang_type *common = gpucore_type_basic(GPUCORE_TYPE_INT);
-    for (int i = 0; i < call->arguments.count; i++) {
-        const gpucore_lang_type *type = gpucore_node_at(&call->arguments, i)->type;
-        if (!gpucore_type_is_arithmetic(type)) return NULL;
-        common = gpucore_type_common(common, type);
-    }
+    const gpucore_lang_type *common = gpucore_common_argument(call);
+    if (!common) return NULL;
     for (int i = 0; i < candidates->count; i++) {
         const gpucore_lang_function *function = ((const gpucore_overload *)candidates->items[i])->function;
         if (!function->token->file->is_builtin && function->declaration->is_device) return NULL;
@@ -169,15 +175,13 @@ static gpucore_lang_list gpucore_named_functions(gpucore_compiler *c, const gpuc
     return kept;
 }
 
-/* One built-in serves both `long` and `long long`. */
+/* One min, max or abs serves both `long` and `long long`. */
 static gpucore_node *gpucore_keep_twin(gpucore_compiler *c, const gpucore_call *call, gpucore_node *result) {
-    const gpucore_lang_type *first = call->arguments.count ? gpucore_node_at(&call->arguments, 0)->type : NULL;
-    int keeps_type = gpucore_token_is(call->token, "min") || gpucore_token_is(call->token, "max") ||
-                     gpucore_token_is(call->token, "abs");
-    return first && keeps_type && gpucore_type_is_integer(first) && first->size == 8 &&
-                   first->kind == result->type->kind
-               ? gpucore_check_convert(c, result, gpucore_type_promoted(first))
-               : result;
+    if (!gpucore_token_is(call->token, "min") && !gpucore_token_is(call->token, "max") &&
+        !gpucore_token_is(call->token, "abs"))
+        return result;
+    const gpucore_lang_type *common = gpucore_common_argument(call);
+    return common && gpucore_type_alike(common, result->type) ? gpucore_check_convert(c, result, common) : result;
 }
 
 GPUCORE_INTERNAL gpucore_node *gpucore_check_call(gpucore_compiler *c, gpucore_call *call) {

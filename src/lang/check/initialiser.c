@@ -53,7 +53,8 @@ GPUCORE_INTERNAL gpucore_node *gpucore_convert_braces(gpucore_compiler *c, gpuco
     gpucore_node *only =
         braces->count == 1 && braces->operands[0]->kind != GPUCORE_NODE_BRACES ? braces->operands[0] : NULL;
     int is_copy = only && gpucore_type_steps_to_base(only->type, type) >= 0;
-    if (type->record && type->record->has_constructors) {
+    int lists_fields = braces->token->file->is_builtin && braces->count > 1; /* so that blockDim costs no call */
+    if (type->record && type->record->has_constructors && !lists_fields) {
         gpucore_node *made = only ? gpucore_check_cast(c, braces->token, only, type)
                                   : gpucore_check_construction(c, braces->token, type, braces->operands, braces->count);
         if (made) return made;

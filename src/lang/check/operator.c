@@ -23,6 +23,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_unary(gpucore_compiler *c, const gp
     if (op == GPUCORE_OPERATOR_NOT) return gpucore_fold(c, gpucore_node_not(c, gpucore_check_condition(c, operand)));
 
     operand = gpucore_check_operand(c, operand);
+    if (op == GPUCORE_OPERATOR_PLUS && operand->type->base) return gpucore_mere_value(c, operand);
     if (op == GPUCORE_OPERATOR_COMPLEMENT ? !gpucore_type_is_integer(operand->type)
                                           : !gpucore_type_is_arithmetic(operand->type))
         gpucore_reject(c, token, "invalid argument type '%s' to unary expression",
@@ -199,6 +200,29 @@ static gpucore_node *gpucore_select_object(gpucore_compiler *c, const gpucore_to
     return a->type->kind == GPUCORE_TYPE_ARRAY ? gpucore_place_of_object(c, node) : node;
 }
 
+/* A struct keeps its const, which chooses among its methods. */
+static const gpucore_lang_type *gpucore_type_of_choice(gpucore_compiler *c, const gpucore_token *token, gpucore_node *a,
+                                                       gpucore_node *b) {
+    if (gpucore_type_same(a->type, b->type))
+        return a->type->record ? gpucore_type_qualified(c, a->type, b->type->qualifiers)
+                               : gpucore_type_plain(c, a->type);
+    if (a->type->record || b->type->record) {
+        int a_becomes_b = gpucore_fits(c, a, b->type, GPUCORE_FIT_BY_FUNCTION);
+        const gpucore_lang_type *type = a_becomes_b ? b->type : a->type;
+        if (a_becomes_b != gpucore_fits(c, b, a->type, GPUCORE_FIT_BY_FUNCTION))
+            return type->record ? type : gpucore_type_plain(c, type);
+        a = gpucore_check_operand(c, a);
+        b = gpucore_check_operand(c, b);
+        if (!a->type->record && !b->type->record) return gpucore_type_of_choice(c, token, a, b);
+    }
+    if (a->type->kind == GPUCORE_TYPE_POINTER || b->type->kind == GPUCORE_TYPE_POINTER)
+        return gpucore_common_pointer(c, token, a, b);
+    if (gpucore_type_is_arithmetic(a->type) && gpucore_type_is_arithmetic(b->type))
+        return gpucore_type_common(a->type, b->type);
+    gpucore_reject(c, token, "incompatible operand types ('%s' and '%s')", gpucore_type_describe(c, a->type),
+                   gpucore_type_describe(c, b->type));
+}
+
 GPUCORE_INTERNAL gpucore_node *gpucore_check_select(gpucore_compiler *c, const gpucore_token *token,
                                                     gpucore_node *condition, gpucore_node *a, gpucore_node *b) {
     condition = gpucore_check_condition(c, condition);
@@ -209,21 +233,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_select(gpucore_compiler *c, const g
     }
     a = gpucore_check_value(c, a);
     b = gpucore_check_value(c, b);
-    const gpucore_lang_type *type = gpucore_type_plain(c, a->type);
-    if (!gpucore_type_same(a->type, b->type)) {
-        if (a->type->kind == GPUCORE_TYPE_POINTER || b->type->kind == GPUCORE_TYPE_POINTER)
-            type = gpucore_common_pointer(c, token, a, b);
-        else if (gpucore_type_is_arithmetic(a->type) && gpucore_type_is_arithmetic(b->type))
-            type = gpucore_type_common(a->type, b->type);
-        else if (gpucore_fits(c, a, b->type, GPUCORE_FIT_BY_FUNCTION) !=
-                 gpucore_fits(c, b, a->type, GPUCORE_FIT_BY_FUNCTION))
-            type = gpucore_type_plain(c, gpucore_fits(c, a, b->type, GPUCORE_FIT_BY_FUNCTION) ? b->type : a->type);
-        else
-            gpucore_reject(c, token, "incompatible operand types ('%s' and '%s')", gpucore_type_describe(c, a->type),
-                           gpucore_type_describe(c, b->type));
-        a = gpucore_check_convert(c, a, type);
-        b = gpucore_check_convert(c, b, type);
-    }
+    const gpucore_lang_type *type = gpucore_type_of_choice(c, token, a, b);
     if (type->kind == GPUCORE_TYPE_VOID) { /* not every target can choose between nothings */
         gpucore_node *zero = gpucore_node_zero(c, token, gpucore_type_basic(GPUCORE_TYPE_INT));
         return gpucore_check_cast(
@@ -231,8 +241,11 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_select(gpucore_compiler *c, const g
             gpucore_check_select(c, token, condition, gpucore_check_comma(c, a, zero), gpucore_check_comma(c, b, zero)),
             type);
     }
-    gpucore_node *node = gpucore_node_new(c, GPUCORE_NODE_SELECT, token, type, condition, a, b);
-    return gpucore_mere_value(c, gpucore_fold(c, node));
+    a = gpucore_check_convert(c, a, type);
+    gpucore_node *node =
+        gpucore_node_new(c, GPUCORE_NODE_SELECT, token, type, condition, a, gpucore_check_convert(c, b, type));
+    node->is_mere_value = 1;
+    return type->record && type->qualifiers ? node : gpucore_mere_value(c, gpucore_fold(c, node));
 }
 
 /* `a` may be NULL. */

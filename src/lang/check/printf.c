@@ -65,7 +65,7 @@ static const char *gpucore_printf_conversion(gpucore_compiler *c, gpucore_printf
     gpucore_list_add(c, &call->operands, argument);
     for (text--; text < length; text++) gpucore_printf_add_letter(c, call, *text);
     if (gpucore_type_is_integer(argument->type) && argument->type->size == 8)
-        gpucore_list_add(c, &call->format, gpucore_target_is(c, GPUCORE_LANG_OPENCL) ? "l" : "ll");
+        gpucore_list_add(c, &call->format, gpucore_facts_of_target(c)->printf_long);
     gpucore_printf_add_letter(c, call, *conversion);
     return conversion + 1;
 }

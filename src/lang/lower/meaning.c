@@ -48,7 +48,7 @@ static gpucore_node *gpucore_bind_place(gpucore_compiler *c, gpucore_bindings *b
 }
 
 GPUCORE_INTERNAL int gpucore_binds_in_place(const gpucore_compiler *c, const gpucore_node *place) {
-    return gpucore_target_is(c, GPUCORE_LANG_GLSL) && gpucore_node_root(place)->kind == GPUCORE_NODE_VARIABLE;
+    return !gpucore_facts_of_target(c)->has_pointers && gpucore_node_root(place)->kind == GPUCORE_NODE_VARIABLE;
 }
 
 /* An empty base has no field, so it is its struct's address as another type. */

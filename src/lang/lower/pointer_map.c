@@ -86,7 +86,7 @@ GPUCORE_INTERNAL int gpucore_same_region(const gpucore_compiler *c, gpucore_lang
     a = gpucore_region_find(a);
     b = gpucore_region_find(b);
     if (a->space == GPUCORE_SPACE_UNKNOWN ||
-        (a->space != GPUCORE_SPACE_GLOBAL && gpucore_target_is(c, GPUCORE_LANG_GLSL)))
+        (a->space != GPUCORE_SPACE_GLOBAL && !gpucore_facts_of_target(c)->has_pointers))
         return a == b;
     return a->space == b->space && a->is_read_only == b->is_read_only;
 }

@@ -68,7 +68,7 @@ static gpucore_node *gpucore_specialise_variable(gpucore_lang_module *module, gp
     if (variable->storage == GPUCORE_STORAGE_SHARED) {
         if (!variable->is_listed) gpucore_list_add(c, &module->shared, variable);
         variable->is_listed = 1;
-        if (gpucore_target_is(c, GPUCORE_LANG_OPENCL)) gpucore_list_add_new(c, &module->current->captures, variable);
+        if (gpucore_facts_of_target(c)->passes_shared) gpucore_list_add_new(c, &module->current->captures, variable);
         return node;
     }
     if (variable->copy != module->current) {
@@ -175,7 +175,7 @@ static gpucore_node *gpucore_specialise_conversion(gpucore_lang_module *module, 
         gpucore_map_require_global(c, from); /* its bytes may be copied, and no map would follow them */
         module->reinterprets = 1;
     }
-    if (!is_alike || from->kind != GPUCORE_NODE_ADDRESS || !gpucore_target_is(c, GPUCORE_LANG_GLSL)) return node;
+    if (!is_alike || from->kind != GPUCORE_NODE_ADDRESS || gpucore_facts_of_target(c)->has_pointers) return node;
     from = gpucore_node_copy(c, from);
     from->type = node->type;
     return from;

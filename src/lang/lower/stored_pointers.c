@@ -20,7 +20,7 @@ static int gpucore_is_packed(const gpucore_node *node) {
 static gpucore_node *gpucore_repack(gpucore_compiler *c, gpucore_node *value, gpucore_lang_region *region, int packs) {
     static const char *const texts[2][2] = {{"((ulong)$0 + (ulong)$1)", "((ulong)$0 - (ulong)$1)"},
                                             {"(int($0) + $1)", "($0 - $1)"}};
-    int is_offset = gpucore_target_is(c, GPUCORE_LANG_GLSL);
+    int is_offset = !gpucore_facts_of_target(c)->has_pointers;
     const gpucore_lang_type *type = gpucore_type_plain(c, value->type);
     gpucore_node *null = gpucore_node_zero(c, value->token, type);
     null->region = region;
@@ -85,7 +85,7 @@ static void gpucore_find_addressed(gpucore_compiler *c, const gpucore_node *node
 
 GPUCORE_INTERNAL void gpucore_pack_stored_pointers(gpucore_lang_module *module) {
     gpucore_compiler *c = module->compiler;
-    if (!gpucore_target_is(c, GPUCORE_LANG_OPENCL) && !gpucore_target_is(c, GPUCORE_LANG_GLSL)) return;
+    if (gpucore_facts_of_target(c)->has_generic_pointers) return;
     gpucore_lang_list addressed = {NULL, 0, 0};
     for (int i = 0; i < module->functions.count; i++)
         gpucore_find_addressed(c, gpucore_function_at(module, i)->body, &addressed);

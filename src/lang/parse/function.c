@@ -217,6 +217,9 @@ GPUCORE_INTERNAL gpucore_lang_function *gpucore_function_instance(gpucore_compil
 GPUCORE_INTERNAL gpucore_node *gpucore_function_default_argument(gpucore_compiler *c,
                                                                  const gpucore_lang_function *function,
                                                                  const gpucore_variable *parameter) {
+    if (!parameter->default_argument)
+        gpucore_reject(c, parameter->token,
+                       "default arguments must all stand in one declaration; move them to the first");
     gpucore_cursor cursor = gpucore_go_to(c, parameter->default_argument, function->scope->parent);
     gpucore_node *argument = gpucore_parse_assignment(c);
     gpucore_come_back(c, &cursor);

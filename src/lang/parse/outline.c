@@ -36,6 +36,12 @@ static const gpucore_token *gpucore_outline_function_end(gpucore_declaration *de
     return token;
 }
 
+/* As in `const int size(5);`, which is no function. */
+static int gpucore_opens_initialiser(const gpucore_token *open) {
+    return gpucore_token_is(open, "(") && open[1].kind == GPUCORE_TOKEN_NUMBER &&
+           strchr(";,", open[open->span + 1].name->text[0]);
+}
+
 /* If the token starts a function's name, the parenthesis of its parameters. */
 static const gpucore_token *gpucore_outline_parameters(gpucore_compiler *c, gpucore_declaration *declaration,
                                                        const gpucore_token *start) {
@@ -56,6 +62,7 @@ static const gpucore_token *gpucore_outline_parameters(gpucore_compiler *c, gpuc
     else if (first == start + 1)
         return NULL;
     if (!gpucore_token_is(open, "(") || gpucore_token_is(open + 1, "*") || gpucore_token_is(open + 1, "&")) return NULL;
+    if (gpucore_opens_initialiser(open)) return NULL;
     if (first == start && open->span == 2 && gpucore_token_is(open + 3, "(")) return NULL; /* `T (max)(T, T)` */
     declaration->qualifier = token == first ? NULL : first;
     declaration->name_token = token;
@@ -69,6 +76,8 @@ static const gpucore_token *gpucore_outline_end(gpucore_compiler *c, gpucore_dec
     while (!gpucore_token_ends_outline(token) && !gpucore_token_is(token, ";")) {
         has_initialiser |= gpucore_token_is(token, "=");
         if (gpucore_token_is_keyword(token, GPUCORE_KEYWORD_FLAG)) declaration->flags |= token->name->keyword->value;
+        if (gpucore_token_is(token, "__attribute__") && token[1].span > 2 && gpucore_token_is(token + 3, "device"))
+            declaration->flags |= GPUCORE_FLAG_DEVICE;
         if (!has_initialiser && !(declaration->flags & GPUCORE_FLAG_TYPEDEF) &&
             !gpucore_token_is(declaration->start, "using") &&
             (declaration->parameters = gpucore_outline_parameters(c, declaration, token)))
@@ -80,6 +89,18 @@ static const gpucore_token *gpucore_outline_end(gpucore_compiler *c, gpucore_dec
     return token + gpucore_token_is(token, ";");
 }
 
+/* Where a `<` compares, as in `template <int N, bool IS_SMALL = N < 4>`, the header ends before the next word. */
+static const gpucore_token *gpucore_skip_template_header(gpucore_compiler *c, const gpucore_token *open) {
+    const gpucore_token *end = gpucore_skip_angles(c, open);
+    for (const gpucore_token *token = open;
+         end == open + 1 && !gpucore_token_ends_outline(token) && !gpucore_token_is(token, ";");
+         token += token->span + 1) {
+        gpucore_spend(c, 1);
+        if (gpucore_token_is(token, ">") && token[1].kind == GPUCORE_TOKEN_WORD) return token + 1;
+    }
+    return end;
+}
+
 GPUCORE_INTERNAL gpucore_declaration *gpucore_outline_declaration(gpucore_compiler *c) {
     gpucore_declaration *declaration = GPUCORE_LANG_NEW(c, gpucore_declaration);
     declaration->scope = declaration->home = declaration->written = c->at.scope;
@@ -88,7 +109,7 @@ GPUCORE_INTERNAL gpucore_declaration *gpucore_outline_declaration(gpucore_compil
         declaration->is_specialisation += is_empty;
         declaration->outer_parameters = declaration->template_parameters;
         declaration->template_parameters = is_empty ? NULL : c->at.token + 2;
-        c->at.token = gpucore_skip_angles(c, c->at.token + 1);
+        c->at.token = gpucore_skip_template_header(c, c->at.token + 1);
     }
     declaration->start = c->at.token;
     c->at.token = declaration->end = gpucore_outline_end(c, declaration);
@@ -145,7 +166,8 @@ static int gpucore_outline_is_declared_name(const gpucore_declaration *declarati
     if (gpucore_token_is(before, "::"))
         return gpucore_token_is(declaration->start, "using") && strchr(";,", after->name->text[0]);
     if (gpucore_token_is_keyword(before, GPUCORE_KEYWORD_TAG) && gpucore_token_is(after, ";")) return 0;
-    return gpucore_token_is_call_like(after) || (after->name->length == 1 && strchr(";,[={:", after->name->text[0]));
+    return gpucore_token_is_call_like(after) || gpucore_opens_initialiser(after) ||
+           (after->name->length == 1 && strchr(";,[={:", after->name->text[0]));
 }
 
 static void gpucore_outline_names(gpucore_compiler *c, gpucore_declaration *declaration) {
@@ -161,6 +183,21 @@ static void gpucore_outline_names(gpucore_compiler *c, gpucore_declaration *decl
         for (const gpucore_token *item = token + 1; item < token + token->span; item += item->span + 1)
             if (gpucore_token_is_name(item) && (item == token + 1 || gpucore_token_is(item - 1, ",")))
                 gpucore_outline_note(c, declaration, item);
+    }
+}
+
+/* The others in `int f(int), f(long);` cannot be read, but a call must know of them. */
+static void gpucore_outline_more_functions(gpucore_compiler *c, const gpucore_declaration *first) {
+    for (const gpucore_token *token = first->parameters; token < first->end; token += token->span + 1) {
+        if (!gpucore_token_is_name(token) || !gpucore_token_is(token + 1, "(") ||
+            !strchr(",*&", token[-1].name->text[0]))
+            continue;
+        gpucore_declaration *next = GPUCORE_LANG_NEW(c, gpucore_declaration);
+        *next = *first;
+        next->name = token->name;
+        next->name_token = token;
+        next->parameters = token + 1;
+        gpucore_scope_add(c, next->home, token, next->name, GPUCORE_SYMBOL_FUNCTION)->declaration = next;
     }
 }
 
@@ -181,6 +218,8 @@ GPUCORE_INTERNAL void gpucore_outline_register(gpucore_compiler *c, gpucore_decl
         declaration->parameters || is_template ? gpucore_outlined_kind(declaration) : GPUCORE_SYMBOL_UNREAD;
     gpucore_scope_add(c, declaration->home, declaration->name_token, declaration->name, kind)->declaration =
         declaration;
+    if (declaration->parameters && declaration->is_device && !declaration->body)
+        gpucore_outline_more_functions(c, declaration);
     if (declaration->is_kernel && declaration->body && !declaration->is_specialisation)
         gpucore_list_add(c, &c->kernels, declaration);
 }

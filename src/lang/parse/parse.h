@@ -217,6 +217,7 @@ typedef struct gpucore_specifiers {
     const char *spelling;
 } gpucore_specifiers;
 
+GPUCORE_INTERNAL void gpucore_skip_standard_attributes(gpucore_compiler *c);
 GPUCORE_INTERNAL void gpucore_parse_attributes(gpucore_compiler *c, gpucore_specifiers *specifiers);
 /* From the parenthesis on. */
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_decltype(gpucore_compiler *c);

@@ -91,6 +91,7 @@ static void gpucore_parse_fields(gpucore_compiler *c, gpucore_lang_type *type) {
             gpucore_reject(
                 c, name,
                 "a member cannot point to its own struct, or to one that is incomplete; store an index instead");
+        if (core->kind == GPUCORE_TYPE_DOUBLE) gpucore_require_known_layout(c, core);
         field->name = name->name;
         field->alignment = own.alignment;
         gpucore_struct_add_field(c, type, name, field);

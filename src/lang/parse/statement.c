@@ -289,7 +289,7 @@ static gpucore_node *gpucore_parse_return(gpucore_compiler *c, gpucore_lang_list
 
 /* Returns the statement's node, or NULL if it has none or has added its own. */
 static gpucore_node *gpucore_parse_one_statement(gpucore_compiler *c, gpucore_lang_list *statements) {
-    if (gpucore_sees(c, "[") && gpucore_token_is(c->at.token + 1, "[")) c->at.token += c->at.token->span + 1;
+    if (gpucore_sees(c, "[") && gpucore_token_is(c->at.token + 1, "[")) gpucore_skip_standard_attributes(c);
     uint64_t unroll = gpucore_parse_unroll(c);
     if (gpucore_sees(c, "{")) return gpucore_parse_block(c);
     if (gpucore_sees(c, "if")) return gpucore_parse_if(c, statements);

@@ -136,6 +136,9 @@ GPUCORE_INTERNAL gpucore_scope *gpucore_template_bind(gpucore_compiler *c, const
         argument = gpucore_template_bind_one(c, given, bound->count, is_overloaded);
         gpucore_list_add(c, bound, argument);
     } while (argument && gpucore_accept(c, ","));
+    if (argument && !gpucore_sees(c, ">"))
+        gpucore_reject(c, declaration->template_parameters,
+                       "cannot tell where these parameters end; put each comparison in parentheses");
     gpucore_come_back(c, &cursor);
     return argument && (!given || given->count <= bound->count) ? scope : NULL;
 }

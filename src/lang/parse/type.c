@@ -61,10 +61,22 @@ static void gpucore_parse_attribute(gpucore_compiler *c, gpucore_specifiers *spe
     c->at.token = open + open->span + 1;
 }
 
+/* `[[...]]` */
+GPUCORE_INTERNAL void gpucore_skip_standard_attributes(gpucore_compiler *c) {
+    for (const gpucore_token *end = c->at.token + c->at.token->span; c->at.token <= end;) {
+        const gpucore_token *name = gpucore_take(c);
+        if (gpucore_token_is_name(name) &&
+            strstr(" aligned __aligned__ packed __packed__ no_unique_address vector_size mode ",
+                   gpucore_spell(c, " %s ", name->name->text)))
+            gpucore_reject(c, name, "the attribute '%s' is not supported here; use alignas, or order the members",
+                           name->name->text);
+    }
+}
+
 GPUCORE_INTERNAL void gpucore_parse_attributes(gpucore_compiler *c, gpucore_specifiers *specifiers) {
     for (;;) {
         if (gpucore_sees(c, "[") && gpucore_token_is(c->at.token + 1, "["))
-            c->at.token += c->at.token->span + 1;
+            gpucore_skip_standard_attributes(c);
         else if (gpucore_token_is_keyword(c->at.token, GPUCORE_KEYWORD_ATTRIBUTE))
             gpucore_parse_attribute(c, specifiers);
         else

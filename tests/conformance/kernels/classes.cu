@@ -1,5 +1,6 @@
 // Inheritance, specialisation, and structs that hold pointers: what a library of tiles is made of.
 #include "expect.cuh"
+#include <limits>
 #include <type_traits>
 
 template <typename T, int N> struct Kind { static constexpr int value = 0; };
@@ -31,6 +32,14 @@ template <> __device__ int library::function<float>() { return 2; }
 template <> struct library::Trait<float> { static constexpr int value = 2; };
 template <> constexpr int library::CONSTANT<float> = 2;
 
+namespace library {
+inline namespace current {
+template <typename T> __device__ int versioned() { return 1; }
+} // namespace current
+} // namespace library
+template <> __device__ int library::current::versioned<float>() { return 2; }
+template <> struct std::numeric_limits<Tagged> { static constexpr int digits = 3; };
+
 template <typename T> struct Members {
     int made;
     static const int outside;
@@ -46,6 +55,8 @@ template <typename T> const int Members<T>::outside = 1;
 template <> const int Members<float>::outside = 2;
 template <> __device__ int Members<float>::plain() { return 2; }
 template <> __device__ int Shorts::plain() { return 3; }
+template <typename T> using Alias = Members<T>;
+template <> __device__ int Alias<long>::plain() { return 4; }
 template <> template <> __device__ int Members<float>::of(char) { return 2; }
 template <> template <typename U> __device__ int Members<short>::of(U) { return 3; }
 
@@ -69,7 +80,9 @@ TEST(specialisations) {
     Shorts shorts;
     EXPECT(ints.plain() == 1 && floats.plain() == 2 && shorts.plain() == 3 && ints.made == 7 && Shorts::size() == 2);
     EXPECT(ints.of('a') == 1 && floats.of('a') == 2 && floats.of(1) == 1 && shorts.of(1) == 3);
-    EXPECT(Members<int>::outside == 1 && Members<float>::outside == 2);
+    EXPECT(Members<long>().plain() == 4 && library::versioned<float>() == 2 &&
+           std::numeric_limits<Tagged>::digits == 3);
+    EXPECT(decltype(ints)::outside == 1 && Members<float>::outside == 2);
     EXPECT(specialised_early(scratch) == 3 && specialised_early<int *>(scratch) == 2);
     EXPECT(with_default(zero) == 9 && with_default<int, 2>(zero) == 2);
 }

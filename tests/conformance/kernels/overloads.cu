@@ -95,6 +95,13 @@ __device__ int found(char) { return 3; }
 __device__ int before_directive() { return found('a'); }
 using namespace late;
 
+namespace near {
+__device__ int later(Thing, long) { return 1; }
+template <typename T> __device__ int call_later(T thing) { return 10 * later(Thing(), 1) + later(thing, 1); }
+__device__ int later(Thing, int) { return 2; }
+} // namespace near
+const int size_in_parentheses(5);
+
 TEST(overloads) {
     Strict copied = zero, direct(zero);
     Truth truth;
@@ -105,6 +112,8 @@ TEST(overloads) {
     Sum sum;
     EXPECT(sum + 1.0f == 1 && sum + 1 == 2 && sum - sum == 3 && sum.category() == 1 && Sum().category() == 2);
     EXPECT(sum.qualified() == 1 && const_sum().qualified() == 2 && static_cast<const Sum &>(sum).qualified() == 2);
+    EXPECT((zero ? sum : const_sum()).qualified() == 2 && (zero ? MONDAY : truth) == 0 && +scratch == scratch);
+    EXPECT(call_later(near::Thing()) == 12 && size_in_parentheses == 5);
     const int folded = 0;
     EXPECT(pointer(scratch) == 2 && null(0) == 1 && null(folded) == 2 && tied(zero) == 2 && enclosed(1) == 1);
     EXPECT(braced({1, 2}) == 1 && braced({1}) == 2);
