@@ -7012,11 +7012,10 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_describe_faults(gpucore_compiler *c, con
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_describe_shared(const gpucore_compiler *c, const gpucore_lang_module *module,
                                     gpucore_lang_program *program) {
-    int can_fix_size = gpucore_target_is(c, GPUCORE_LANG_OPENCL) || gpucore_target_is(c, GPUCORE_LANG_GLSL);
     for (int i = 0; i < module->shared.count; i++) {
         const gpucore_variable *variable = gpucore_variable_at(&module->shared, i);
         size_t alignment = variable->type->kind == GPUCORE_TYPE_ARRAY ? 16 : variable->type->alignment;
-        if (variable == c->dynamic_shared && !(can_fix_size && variable->type->size))
+        if (variable == c->dynamic_shared && !(gpucore_facts_of_target(c)->fixes_shared_size && variable->type->size))
             program->uses_dynamic_shared = 1;
         else
             program->static_shared_bytes =
@@ -20610,7 +20609,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "e439abd7f6927c155566e8c072bf373f"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "76e95eebb2295105e509e83e5b630cd0"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -114,11 +114,10 @@ static void gpucore_describe_faults(gpucore_compiler *c, const gpucore_lang_modu
 
 static void gpucore_describe_shared(const gpucore_compiler *c, const gpucore_lang_module *module,
                                     gpucore_lang_program *program) {
-    int can_fix_size = gpucore_target_is(c, GPUCORE_LANG_OPENCL) || gpucore_target_is(c, GPUCORE_LANG_GLSL);
     for (int i = 0; i < module->shared.count; i++) {
         const gpucore_variable *variable = gpucore_variable_at(&module->shared, i);
         size_t alignment = variable->type->kind == GPUCORE_TYPE_ARRAY ? 16 : variable->type->alignment;
-        if (variable == c->dynamic_shared && !(can_fix_size && variable->type->size))
+        if (variable == c->dynamic_shared && !(gpucore_facts_of_target(c)->fixes_shared_size && variable->type->size))
             program->uses_dynamic_shared = 1;
         else
             program->static_shared_bytes =

@@ -223,6 +223,8 @@ class Expressions:
         arguments = [self.argument(parameter, depth) for parameter in given]
         if None in arguments:
             return self.leaf(depth)
+        if function in self.macros and any(f"{other.name}<" in str(arguments[0]) for other in self.functions):
+            arguments[0] = f"({arguments[0]})"  # or the comma between a template's arguments would end it
         template = f"<{self.random.choice(function.template_arguments)}>" if function.template_arguments else ""
         return model.any_value(f"{function.name}{template}({', '.join(map(str, arguments))})", function.result)
 

@@ -8,7 +8,7 @@ if find_program('c++', required: false).found()
   programs = custom_target(
     output: 'programs.txt',
     command: [python, '-B', files('generate.py'), '@OUTPUT@'],
-    depend_files: files('arithmetic.py', 'expressions.py', 'model.py', 'program.py', 'statements.py') + files(
+    depend_files: files('arithmetic.py', 'expressions.py', 'meanings.py', 'model.py', 'program.py', 'statements.py') + files(
       'host.cuh',
       'prelude.cuh',
     ),

@@ -18,3 +18,11 @@ __device__ unsigned digest(double x) { return __double_as_longlong(x) << 1 ? dig
 __device__ int through_warp(int x) { return __shfl_xor_sync(1u << threadIdx.x, x, 0); }
 
 #define NOTE(...) hash = hash * 33u + digest(__VA_ARGS__)
+
+// What macros expand to, as a number. Compilers may differ in the spaces that they keep.
+#define QUOTED(...) #__VA_ARGS__
+#define NOTE_EXPANSION(...)                                                                                            \
+    {                                                                                                                  \
+        const char text[] = QUOTED(__VA_ARGS__);                                                                       \
+        for (unsigned i = 0; i < sizeof text; i++) hash = text[i] == ' ' ? hash : hash * 33u + text[i];                \
+    }

@@ -42,8 +42,8 @@ static void compile_entry(void *context, const char *entry) {
 
 static void every_kernel_compiles(void **state) {
     (void)state;
-    static const char *const files[] = {"c.cu",       "cpp.cu",   "classes.cu", "overloads.cu",
-                                        "threads.cu", "maths.cu", "faults.cu",  "regressions.cu"};
+    static const char *const files[] = {"c.cu",     "cpp.cu",      "classes.cu", "overloads.cu",  "threads.cu",
+                                        "maths.cu", "rounding.cu", "faults.cu",  "regressions.cu"};
     gpucore_text expect = read_kernels("expect.cuh");
     const gpucore_header headers[] = {{"expect.cuh", expect.data}, {NULL, NULL}};
     for (size_t i = 0; i < GPUCORE_COUNT(files); i++) {
