@@ -1,50 +1,36 @@
-// C[rows, columns] = epilogue(A[rows, depth] B[depth, columns]), for matrices and for convolution.
+// C[M, N] = epilogue(A[M, K] B[K, N]), for matrices and, as an implicit GEMM, for convolution.
 //
-// A block computes tiles of C. The loader (gemm/loader.cuh) brings A and B to shared memory a step of the depth at
-// a time, an engine (engines/) multiplies them, and the epilogue (gemm/epilogue.cuh) finishes and stores the sums.
-//
-// The problem's class, from src/ops/product_steps.c:
-//   A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, RESIDUAL_TYPE, SUM_TYPE
-//   A_BITS, B_BITS                 4 or 8 if the operand is quantised, and is unpacked to its type; else 0
-//   A_ALONG_DEPTH, B_ALONG_DEPTH   1 if neighbours in the depth are neighbours in memory
-//   A_ALIGNED, B_ALIGNED           1 if the operand can be read in whole, aligned chunks of 16 bytes
-//   A_HALVES, B_HALVES             1 if it can't, but it runs along the depth in aligned halves of chunks
-//   C_ALIGNED                      as A_ALIGNED, for C, the residual and the bias, along the columns
-//   BATCH_AXES                     0 to 4
-//   WINDOW_AXES, WINDOW_OPERAND    a convolution's window axes (0 for matrices), and which operand is its input
-//   CHANNELS_INNERMOST             1 if a convolution's depth runs over (tap, channel), 0 if over (channel, tap)
-//   FILTER_SCATTERED               1 if one stride doesn't describe the filter's depth
-//   PIXELS_SCATTERED               1 if one stride doesn't describe the pixels of C, or of the residual
-//   HAS_BETA, HAS_RESIDUAL, ACTIVATION; HAS_BIAS, and BIAS_OPERAND: A for a value per row, B for one per column
-// The config, declared in src/config/config.h:
-//   ENGINE, TILE_ROWS, TILE_COLUMNS, TILE_DEPTH, WARP_ROWS, WARP_COLUMNS, SLICES, STAGES, RESIDENT_BLOCKS, TMA, CLUSTER
-// and what follows from it: THREADS, LOADER_THREADS, SHARED_BYTES, STAGED_COLUMNS, MATRIX_ROWS, _COLUMNS and _DEPTH.
-#include "kernels/gemm/epilogue.cuh"
-#include "kernels/gemm/loader.cuh"
-#include "kernels/gemm/tiles.cuh"
+// A block computes tiles of C. A mainloop (gemm/) takes it along K, an engine (engines/) multiplies the tiles (tile/),
+// and the epilogue finishes and stores the accumulators. This file turns the host's macros into their template
+// arguments.
+#include "kernels/gemm/chosen_epilogue.cuh"
+#include "kernels/gemm/operands.cuh"
+#include GEMM_ENGINE_FILE
+#include GEMM_MAINLOOP_FILE
 
-extern __shared__ __align__(1024) uint4 staging[];
-
-#include ENGINE
-
-#if !ENGINE_OWNS_BLOCK
-#include "kernels/gemm/slabs.cuh"
-#if !ENGINE_OWNS_DEPTH
-#include "kernels/gemm/pipeline.cuh"
-#endif
+#ifdef FORMAT
+#include "kernels/formats/chosen.cuh"
 #endif
 
-// `workspace` is scratch memory for an engine's own use.
-__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
-    gemm(const Byte *__restrict__ a, const Byte *__restrict__ b, CElement *c, const Bias *__restrict__ bias,
-         const Residual *residual, uint4 *workspace, Problem problem) {
-#if ENGINE_OWNS_BLOCK
-    run_block(problem, a, b, c, bias, residual, workspace);
-#else
-    Tile tile = tile_at(problem, (Index)blockIdx.x);
-    Sums sums;
-    clear(sums);
-    multiply_tile(problem, tile, a, b, sums);
-    store_tile(problem, tile, sums, c, bias, residual);
-#endif
+struct Gemm {
+    typedef GlobalMatrix<GEMM_A_TYPE, GEMM_A_K_MAJOR, GEMM_A_READS, GEMM_A_FORMAT, GEMM_A_ADDRESSING> A;
+    typedef GlobalMatrix<GEMM_B_TYPE, GEMM_B_K_MAJOR, GEMM_B_READS, GEMM_B_FORMAT, GEMM_B_ADDRESSING> B;
+    typedef GEMM_ENGINE Engine;
+    typedef ChosenEpilogue Epilogue;
+
+    // The config: see docs/engines.md.
+    static constexpr int M = GEMM_TILE_M, N = GEMM_TILE_N, K = GEMM_TILE_K, WARP_M = GEMM_WARP_M, WARP_N = GEMM_WARP_N;
+    static constexpr int SLICES = GEMM_SLICES, STAGES = GEMM_STAGES, CLUSTER = GEMM_CLUSTER, BLOCK_THREADS = THREADS;
+    static constexpr bool USES_TMA = GEMM_TMA;
+    static constexpr int STAGED_N = GEMM_STAGED_N;
+};
+
+static_assert(Mainloop<Gemm>::SHARED_CHUNKS * 16 <= GEMM_SHARED_BYTES, "the host must provide the shared memory");
+
+// `workspace` is scratch memory for the mainloop's own use.
+__global__ void __launch_bounds__(THREADS, GEMM_RESIDENT_BLOCKS)
+    gemm(const Byte *__restrict__ a, const Byte *__restrict__ b, GEMM_C_TYPE *c, const BIAS_TYPE *__restrict__ bias,
+         const RESIDUAL_TYPE *residual, uint4 *workspace, Problem problem) {
+    ChosenEpilogue epilogue = {c, bias, residual};
+    Mainloop<Gemm>::run(problem, {a, b, workspace}, epilogue);
 }

@@ -1,130 +1,126 @@
-// The engine that runs anywhere: multiply-adds on sums in registers.
+// The engine that runs anywhere: multiply-adds on registers.
 //
-// A stage holds each operand as [depth][side] in the type of the sums, whichever way it lay in memory. A warp is any 32
-// threads, 4 down by 8 across. Each has squares of CHUNK_SUMS by CHUNK_SUMS, so that it reads whole chunks.
+// A shared tile is [K][MN] in the accumulator's type, whichever way it lay in global memory. A team is any 32 threads,
+// 4 down by 8 across. Each has squares of CHUNK by CHUNK, so that it reads whole chunks.
 #pragma once
 #include "kernels/common/multiply_add.cuh"
-#include "kernels/gemm/layout.cuh"
+#include "kernels/tile/engine.cuh"
 
-// More than two stages are filled by NVIDIA's asynchronous copies, which can transpose floats one at a time.
-#if STAGES > 2
-#include "kernels/engines/ptx.cuh"
-#define ENGINE_COPIES_WORDS 1
-#else
-#define ENGINE_COPIES_ASYNC 0
-#endif
-#define ENGINE_READS_AHEAD 1
-// An epilogue that reads for two runs at once would spill, and NVIDIA's compiler then lets the multiply-adds' operands
-// collide in the register banks.
-#define ENGINE_FILLS_REGISTERS 1
+// NVIDIA's asynchronous copies can fill its tiles with floats, transposing them one at a time.
+template <typename T, bool COPIES_FLOATS = false> struct Fma : EngineDefaults {
+    typedef T Element;
+    typedef T Sum;
+    static constexpr int CHUNK = 16 / (int)sizeof(Sum), LANES_DOWN = 4, LANES_ACROSS = 8;
+    static constexpr int LANES = 32, STRIP_M = LANES_DOWN * CHUNK, STEP_K = 1;
+    static constexpr int COPIES = COPIES_FLOATS ? COPIES_WORDS : COPIES_NOTHING;
+    static constexpr bool PREFETCHES = true;
+    // Once it spills, NVIDIA's compiler lets the multiply-adds' operands collide in the register banks.
+    static constexpr bool FILLS_REGISTERS = true;
 
-constexpr int LANES_DOWN = 4, LANES_ACROSS = 8;
-constexpr int OWN_ROWS = WARP_ROWS / LANES_DOWN, OWN_COLUMNS = WARP_COLUMNS / LANES_ACROSS;
-constexpr int STRIP_ROWS = LANES_DOWN * CHUNK_SUMS;
-constexpr int SLAB_ROWS = WARPS_DOWN * STRIP_ROWS;
+    static __device__ unsigned team() { return threadIdx.x / LANES; }
 
-// In chunks. The padding spreads a transposing store over the banks.
-constexpr int line_pitch(int operand) { return tile_side(operand) / CHUNK_SUMS + (along_depth(operand) ? 1 : 0); }
-constexpr int STAGE_CHUNKS = TILE_DEPTH * (line_pitch(A) + line_pitch(B));
-static_assert(STAGES * STAGE_CHUNKS * 16 <= SHARED_BYTES, "the stages must fit in shared memory");
+    // Neighbours form 2 by 2 blocks, whose reads the hardware merges.
+    static __device__ int lane_down() { return (int)(threadIdx.x / 16 % 2 * 2 + threadIdx.x % 2); }
+    static __device__ int lane_across() { return (int)(threadIdx.x / 2 % LANES_ACROSS); }
 
-template <int OPERAND> __device__ int line_start(int stage, int depth) {
-    return stage * STAGE_CHUNKS + (OPERAND == A ? 0 : TILE_DEPTH * line_pitch(A)) + depth * line_pitch(OPERAND);
-}
+    template <typename Shape> struct SharedTile {
+        typedef typename Shape::Element Given;
+        static constexpr int PITCH = gpucore_fma_pitch(Shape::MN, Shape::K_MAJOR, sizeof(Sum));
+        static constexpr int CHUNKS = gpucore_fma_tile_chunks(Shape::MN, Shape::K, Shape::K_MAJOR, sizeof(Sum));
 
-// For an operand that runs along its side.
-template <int OPERAND> __device__ int chunk_place(int stage, int line, int chunk) {
-    return line_start<OPERAND>(stage, line) + chunk;
-}
+        int start;
 
-// Counted in sums.
-template <int OPERAND> __device__ int element_place(int stage, int line, int in_line) {
-    int depth = along_depth(OPERAND) ? in_line : line, side = along_depth(OPERAND) ? line : in_line;
-    return line_start<OPERAND>(stage, depth) * CHUNK_SUMS + side;
-}
-
-template <int OPERAND, typename Element> __device__ void stage_chunk(int stage, int line, int chunk, uint4 elements) {
-    constexpr int COUNT = chunk_elements(OPERAND);
-    if (along_depth(OPERAND)) {
-#pragma unroll
-        for (int i = 0; i < COUNT; i++)
-            ((Sum *)staging)[element_place<OPERAND>(stage, line, chunk * COUNT + i)] =
-                convert<Sum>(element_of<Element>(elements, i));
-        return;
-    }
-#pragma unroll
-    for (int i = 0; i < COUNT / CHUNK_SUMS; i++) {
-        uint4 widened = make_uint4(0, 0, 0, 0);
-#pragma unroll
-        for (int j = 0; j < CHUNK_SUMS; j++)
-            put_element(widened, j, convert<Sum>(element_of<Element>(elements, i * CHUNK_SUMS + j)));
-        staging[chunk_place<OPERAND>(stage, line, chunk * (COUNT / CHUNK_SUMS) + i)] = widened;
-    }
-}
-
-constexpr int ROUNDS = SLICE_DEPTH;
-
-struct Factors {
-    Sum a[OWN_ROWS], b[OWN_COLUMNS];
-};
-
-struct Sums {
-    Sum values[OWN_ROWS][OWN_COLUMNS];
-    Factors factors[2];
-};
-
-__device__ void clear(Sums &sums) {
-#pragma unroll
-    for (int row = 0; row < OWN_ROWS; row++)
-#pragma unroll
-        for (int column = 0; column < OWN_COLUMNS; column++) sums.values[row][column] = 0;
-}
-
-// The lane's place in its warp. Neighbours form 2 by 2 blocks, whose reads the hardware merges.
-__device__ int lane_down() { return (int)(threadIdx.x / 16 % 2 * 2 + threadIdx.x % 2); }
-__device__ int lane_across() { return (int)(threadIdx.x / 2 % LANES_ACROSS); }
-
-template <int COUNT> __device__ void read_line(int first, int stride, Sum (&factors)[COUNT]) {
-#pragma unroll
-    for (int i = 0; i < COUNT / CHUNK_SUMS; i++) {
-        uint4 chunk = staging[first + i * stride];
-#pragma unroll
-        for (int j = 0; j < CHUNK_SUMS; j++) factors[i * CHUNK_SUMS + j] = element_of<Sum>(chunk, j);
-    }
-}
-
-__device__ void read_factors(int stage, int round, Factors &factors) {
-    Share share = share_of(threadIdx.x / 32);
-    int depth = share.slice * SLICE_DEPTH, column = (int)((unsigned)share.column / CHUNK_SUMS);
-    int a_first = line_start<A>(stage, depth) + share.strip * LANES_DOWN + lane_down();
-    int b_first = line_start<B>(stage, depth) + column + lane_across();
-    read_line(a_first + round * line_pitch(A), WARPS_DOWN * LANES_DOWN, factors.a);
-    read_line(b_first + round * line_pitch(B), LANES_ACROSS, factors.b);
-}
-
-__device__ void multiply_factors(const Factors &factors, Sums &sums) {
-#pragma unroll
-    for (int row = 0; row < OWN_ROWS; row++)
-#pragma unroll
-        for (int i = 0; i < OWN_COLUMNS; i++) {
-            // Going back and forth, each multiply-add shares a register with the one before.
-            int column = row % 2 == 0 ? i : OWN_COLUMNS - 1 - i;
-            sums.values[row][column] = multiply_add(factors.a[row], factors.b[column], sums.values[row][column]);
+        __device__ int line_start(int k) const { return start + k * PITCH; }
+        __device__ void put(int mn, int k, Sum value) const {
+            ((Sum *)shared_chunks)[line_start(k) * CHUNK + mn] = value;
         }
-}
 
-// Adding zero frees the sums from the order of a chunk's registers, so the compiler can spread them over its banks.
-__device__ void write_slab(const Sums &sums, int slab) {
-    int first =
-        strip_place(share_of(threadIdx.x / 32), STRIP_ROWS) + lane_down() * CHUNK_SUMS * SLAB_PITCH + lane_across();
+        __device__ void put_chunk(int line, int chunk, uint4 elements) const {
+            if constexpr (Shape::K_MAJOR) {
 #pragma unroll
-    for (int row = 0; row < CHUNK_SUMS; row++)
+                for (int i = 0; i < Shape::CHUNK; i++)
+                    put(line, chunk * Shape::CHUNK + i, convert<Sum>(element_of<Given>(elements, i)));
+            } else {
+                constexpr int WIDENING = Shape::CHUNK / CHUNK;
 #pragma unroll
-        for (int square = 0; square < OWN_COLUMNS / CHUNK_SUMS; square++) {
-            uint4 chunk = make_uint4(0, 0, 0, 0);
+                for (int i = 0; i < WIDENING; i++) {
+                    uint4 widened = make_uint4(0, 0, 0, 0);
 #pragma unroll
-            for (int i = 0; i < CHUNK_SUMS; i++)
-                put_element(chunk, i, sums.values[slab * CHUNK_SUMS + row][square * CHUNK_SUMS + i] + (Sum)0);
-            staging[first + row * SLAB_PITCH + square * LANES_ACROSS] = chunk;
+                    for (int j = 0; j < CHUNK; j++)
+                        put_element(widened, j, convert<Sum>(element_of<Given>(elements, i * CHUNK + j)));
+                    shared_chunks[line_start(line) + chunk * WIDENING + i] = widened;
+                }
+            }
         }
-}
+
+        __device__ void copy_chunk(int k, int chunk, const Sum *from, bool exists) const {
+            copy_chunk_async(shared_address(line_start(k) + chunk), (const uint4 *)from, exists);
+        }
+
+        __device__ void copy_word(int line, int in_line, const Sum *from, bool exists) const {
+            int word = Shape::K_MAJOR ? line_start(in_line) * CHUNK + line : line_start(line) * CHUNK + in_line;
+            copy_word_async(shared_address(0) + (unsigned)word * 4, (const unsigned *)from, exists);
+        }
+    };
+
+    // SHARERS lanes take its chunks in turn.
+    template <int MN, int SHARERS> struct Fragment {
+        Sum values[MN / SHARERS];
+
+        template <typename Tile> __device__ void load(Tile tile, int mn, int k) {
+            int first = tile.line_start(k) + (int)((unsigned)mn / CHUNK) +
+                        (SHARERS == LANES_DOWN ? lane_down() : lane_across());
+#pragma unroll
+            for (int i = 0; i < MN / SHARERS / CHUNK; i++) {
+                uint4 chunk = shared_chunks[first + i * SHARERS];
+#pragma unroll
+                for (int j = 0; j < CHUNK; j++) values[i * CHUNK + j] = element_of<Sum>(chunk, j);
+            }
+        }
+    };
+    template <int M, typename Tile> using AFragment = Fragment<M, LANES_DOWN>;
+    template <int N, typename Tile> using BFragment = Fragment<N, LANES_ACROSS>;
+
+    template <int M, int N> struct Squares {
+        static constexpr int ROWS = M / LANES_DOWN, COLUMNS = N / LANES_ACROSS, COUNT = ROWS * COLUMNS;
+        static constexpr int LOW_FLIP = 2, HIGH_FLIP = 8;
+
+        static constexpr int row_slot(int i) { return i / COLUMNS; }
+        static __device__ int row(int slot) { return (slot / CHUNK * LANES_DOWN + lane_down()) * CHUNK + slot % CHUNK; }
+        static __device__ int column(int i) {
+            return (i % COLUMNS / CHUNK * LANES_ACROSS + lane_across()) * CHUNK + i % CHUNK;
+        }
+    };
+
+    template <int TILE_M, int TILE_N> struct Accumulator : RegisterTile<Sum, Squares<TILE_M, TILE_N>> {
+        static constexpr int M = TILE_M, N = TILE_N, COLUMNS = N / LANES_ACROSS;
+
+        template <typename A, typename B> __device__ void multiply_add(const A &a, const B &b) {
+#pragma unroll
+            for (int row = 0; row < M / LANES_DOWN; row++)
+#pragma unroll
+                for (int i = 0; i < COLUMNS; i++) {
+                    // Going back and forth, each multiply-add shares a register with the one before.
+                    int column = row % 2 == 0 ? i : COLUMNS - 1 - i, own = row * COLUMNS + column;
+                    this->values[own] = ::multiply_add(a.values[row], b.values[column], this->values[own]);
+                }
+        }
+
+        // Adding zero frees the sums from the order of a chunk's registers, so the compiler can spread them over its
+        // banks.
+        __device__ void store_strip(int strip, int start, int pitch) const {
+            int first = start + lane_down() * CHUNK * pitch + lane_across();
+#pragma unroll
+            for (int row = 0; row < CHUNK; row++)
+#pragma unroll
+                for (int square = 0; square < COLUMNS / CHUNK; square++) {
+                    uint4 chunk = make_uint4(0, 0, 0, 0);
+#pragma unroll
+                    for (int i = 0; i < CHUNK; i++)
+                        put_element(chunk, i,
+                                    this->values[(strip * CHUNK + row) * COLUMNS + square * CHUNK + i] + (Sum)0);
+                    shared_chunks[first + row * pitch + square * LANES_ACROSS] = chunk;
+                }
+        }
+    };
+};

@@ -1,133 +1,177 @@
-// NVIDIA's tensor cores from sm_80 on, a warp at a time: mma.sync on 16 rows by 8 columns by two chunks of the depth.
+// NVIDIA's tensor cores from sm_80 on, a warp at a time: mma.sync on M = 16, N = 8 and two chunks of K.
 // It multiplies f16, bf16, bytes, or f32 rounded to TF32.
 //
-// A stage holds the loader's lines as they are; ldmatrix transposes where needed. Each line's chunks are permuted, so
-// that the 8 lines of one ldmatrix fall into different banks.
+// A shared tile keeps the loader's lines; ldmatrix transposes where needed.
 #pragma once
-#include "kernels/engines/ptx.cuh"
-#include "kernels/gemm/layout.cuh"
+#include "kernels/tile/engine.cuh"
 
-#define ENGINE_READS_AHEAD 1
+// Each line's chunks are permuted, so that the 8 lines of one ldmatrix fall into different banks.
+template <typename Shape> struct LdmatrixOrder {
+    static constexpr int CHUNKS = gpucore_swizzled_tile_chunks(Shape::MN, Shape::K, sizeof(typename Shape::Element));
 
-constexpr int STRIPS = WARP_ROWS / 16, COLUMN_BLOCKS = WARP_COLUMNS / 8;
-constexpr int SLAB_ROWS = WARPS_DOWN * 16;
-constexpr int STAGE_CHUNKS = step_chunks(A) + step_chunks(B);
-static_assert(STAGES * STAGE_CHUNKS * 16 <= SHARED_BYTES, "the stages must fit in shared memory");
-
-template <int OPERAND> __device__ int chunk_place(int stage, int line, int chunk) {
-    constexpr unsigned WIDTH = line_chunks(OPERAND);
-    unsigned permutation = WIDTH >= 8 ? (unsigned)line % 8 : (unsigned)line * WIDTH / 8 % WIDTH;
-    return stage * STAGE_CHUNKS + (OPERAND == A ? 0 : step_chunks(A)) + line * (int)WIDTH + (chunk ^ (int)permutation);
-}
-
-template <int OPERAND, typename Element> __device__ void stage_chunk(int stage, int line, int chunk, uint4 elements) {
-    staging[chunk_place<OPERAND>(stage, line, chunk)] = elements;
-}
-
-constexpr int CHUNK = chunk_elements(A), WORD = CHUNK / 4;
-constexpr int ROUNDS = SLICE_DEPTH / (2 * CHUNK);
-
-struct Factors {
-    unsigned a[STRIPS][4], b[COLUMN_BLOCKS / 2][4];
-};
-
-struct Sums {
-    Sum values[STRIPS][COLUMN_BLOCKS][4];
-    Factors factors[2];
-};
-
-__device__ void clear(Sums &sums) {
-#pragma unroll
-    for (int strip = 0; strip < STRIPS; strip++)
-#pragma unroll
-        for (int block = 0; block < COLUMN_BLOCKS; block++)
-#pragma unroll
-            for (int i = 0; i < 4; i++) sums.values[strip][block][i] = 0;
-}
-
-// A quarter is 8 of the side by a chunk of the depth. A lane has word lane % 4 of its line lane / 4.
-// ldmatrix transposes only 16-bit elements, so others are picked out one by one.
-template <int OPERAND> __device__ unsigned gather_quarter(int stage, unsigned side, unsigned depth) {
-    side += threadIdx.x % 32 / 4;
-    depth += threadIdx.x % 4 * WORD;
-    unsigned quarter = 0;
-#pragma unroll
-    for (int i = 0; i < WORD; i++) {
-        int place = chunk_place<OPERAND>(stage, (int)depth + i, (int)(side / CHUNK));
-        unsigned word = ((const unsigned *)staging)[place * 4 + (int)(side % CHUNK / WORD)];
-        quarter |= WORD == 1 ? word : (word >> side % 4 * 8 & 0xff) << i * 8;
+    static __device__ int place(int line, int chunk) {
+        constexpr unsigned WIDTH = Shape::LINE_CHUNKS;
+        static_assert(WIDTH % 8 == 0 || 8 % WIDTH == 0, "a line is 1, 2 or 4 chunks, or a multiple of 8");
+        unsigned permutation = WIDTH >= 8 ? (unsigned)line % 8 : (unsigned)line * WIDTH / 8 % WIDTH;
+        return line * (int)WIDTH + (chunk ^ (int)permutation);
     }
-    return quarter;
-}
-
-// 16 of the side by two chunks of the depth, as four quarters. mma wants A's side to vary first, and B's depth.
-template <int OPERAND> __device__ void read_square(int stage, unsigned side, unsigned depth, unsigned (&quarters)[4]) {
-    constexpr int SIDE_BIT = OPERAND == A ? 0 : 1, DEPTH_BIT = 1 - SIDE_BIT;
-    unsigned line = threadIdx.x % 8, quarter = threadIdx.x / 8;
-    unsigned own_side = side + (quarter >> SIDE_BIT & 1) * 8, own_depth = depth + (quarter >> DEPTH_BIT & 1) * CHUNK;
-    if (along_depth(OPERAND)) {
-        int place = chunk_place<OPERAND>(stage, (int)(own_side + line), (int)(own_depth / CHUNK));
-        asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0}, [%1];"
-                     : "=r"(quarters)
-                     : "r"(shared_address(place)));
-    } else if (CHUNK == 8) {
-        int place = chunk_place<OPERAND>(stage, (int)(own_depth + line), (int)(own_side / CHUNK));
-        asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0}, [%1];"
-                     : "=r"(quarters)
-                     : "r"(shared_address(place)));
-    } else {
-#pragma unroll
-        for (unsigned i = 0; i < 4; i++)
-            quarters[i] =
-                gather_quarter<OPERAND>(stage, side + (i >> SIDE_BIT & 1) * 8, depth + (i >> DEPTH_BIT & 1) * CHUNK);
-    }
-    // The hardware would cut off f32's last bits instead of rounding them.
-#pragma unroll
-    for (int i = 0; i < 4; i++)
-        if (CHUNK == 4) asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(quarters[i]) : "f"(__uint_as_float(quarters[i])));
-}
-
-__device__ void multiply_block(const unsigned (&a)[4], unsigned b_low, unsigned b_high, float (&sums)[4]) {
-    asm volatile("mma.sync.aligned.m16n8k%4.row.col.f32." PTX_TYPE "." PTX_TYPE ".f32 {%0}, {%1}, {%2, %3}, {%0};"
-                 : "+f"(sums)
-                 : "r"(a), "r"(b_low), "r"(b_high), "n"(2 * CHUNK));
-}
-
-__device__ void multiply_block(const unsigned (&a)[4], unsigned b_low, unsigned b_high, int (&sums)[4]) {
-    asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0}, {%1}, {%2, %3}, {%0};"
-                 : "+r"(sums)
-                 : "r"(a), "r"(b_low), "r"(b_high));
-}
-
-__device__ void read_factors(int stage, int round, Factors &factors) {
-    Share share = share_of(threadIdx.x / 32);
-    unsigned depth = (unsigned)(share.slice * SLICE_DEPTH + round * 2 * CHUNK);
-#pragma unroll
-    for (int strip = 0; strip < STRIPS; strip++)
-        read_square<A>(stage, (unsigned)(share.strip * 16 + strip * SLAB_ROWS), depth, factors.a[strip]);
-#pragma unroll
-    for (int pair = 0; pair < COLUMN_BLOCKS / 2; pair++)
-        read_square<B>(stage, (unsigned)(share.column + pair * 16), depth, factors.b[pair]);
-}
-
-__device__ void multiply_factors(const Factors &factors, Sums &sums) {
-#pragma unroll
-    for (int strip = 0; strip < STRIPS; strip++)
-#pragma unroll
-        for (int block = 0; block < COLUMN_BLOCKS; block++)
-            multiply_block(factors.a[strip], factors.b[block / 2][block % 2 * 2],
-                           factors.b[block / 2][block % 2 * 2 + 1], sums.values[strip][block]);
-}
+};
 
 // Of each 16 by 8 block, a lane has two neighbours in row lane / 4, and the two that lie 8 rows below them.
-__device__ void write_slab(const Sums &sums, int slab) {
-    constexpr int PITCH = SLAB_PITCH * 2;
-    int lane = (int)(threadIdx.x % 32);
-    int first = strip_place(share_of(threadIdx.x / 32), 16) * 2 + lane / 4 * PITCH + lane % 4;
-#pragma unroll
-    for (int block = 0; block < COLUMN_BLOCKS; block++)
-#pragma unroll
-        for (int lower = 0; lower < 2; lower++)
-            ((uint2 *)staging)[first + block * 4 + lower * 8 * PITCH] = make_uint2(
-                bits_of(sums.values[slab][block][2 * lower]), bits_of(sums.values[slab][block][2 * lower + 1]));
+// With WARPS above 1, that many warps have the strips of 16 rows in turn.
+template <int M, int N, int WARPS = 1> struct MmaLayout {
+    static constexpr int STRIP_COUNT = N / 2, ROWS = M / WARPS / 8, COUNT = ROWS / 2 * STRIP_COUNT;
+    static constexpr int LOW_FLIP = 1, HIGH_FLIP = 2;
+
+    static constexpr int row_slot(int i) { return i / STRIP_COUNT * 2 + i / 2 % 2; }
+    static __device__ int row(int slot) {
+        return (slot / 2 * WARPS + (int)(threadIdx.x / 32 % WARPS)) * 16 + slot % 2 * 8 + (int)(threadIdx.x % 32 / 4);
+    }
+    static __device__ int column(int i) { return i % STRIP_COUNT / 4 * 8 + (int)(threadIdx.x % 4) * 2 + i % 2; }
+};
+
+template <typename Element> __device__ unsigned pack_pair(float low, float high) {
+    unsigned packed;
+    if constexpr (std::is_same_v<Element, half>)
+        asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(packed) : "f"(high), "f"(low));
+    else
+        asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(packed) : "f"(high), "f"(low));
+    return packed;
 }
+
+template <typename Element, typename Sum>
+__device__ void mma_sync(const unsigned (&a)[4], unsigned b_low, unsigned b_high, Sum (&sums)[4]) {
+    if constexpr (std::is_same_v<Element, half>)
+        asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0}, {%1}, {%2, %3}, {%0};"
+                     : "+f"(sums)
+                     : "r"(a), "r"(b_low), "r"(b_high));
+    else if constexpr (std::is_same_v<Element, __nv_bfloat16>)
+        asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {%0}, {%1}, {%2, %3}, {%0};"
+                     : "+f"(sums)
+                     : "r"(a), "r"(b_low), "r"(b_high));
+    else if constexpr (std::is_same_v<Element, float>)
+        asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0}, {%1}, {%2, %3}, {%0};"
+                     : "+f"(sums)
+                     : "r"(a), "r"(b_low), "r"(b_high));
+    else if constexpr (std::is_same_v<Element, signed char>)
+        asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0}, {%1}, {%2, %3}, {%0};"
+                     : "+r"(sums)
+                     : "r"(a), "r"(b_low), "r"(b_high));
+    else
+        static_assert(sizeof(Element) == 0, "mma.sync has no form for this type");
+}
+
+template <typename T> struct Mma : EngineDefaults {
+    typedef T Element;
+    typedef std::conditional_t<std::is_same_v<T, signed char>, int, float> Sum;
+    static constexpr int CHUNK = 16 / (int)sizeof(T), WORD = CHUNK / 4;
+    static constexpr int LANES = 32, STRIP_M = 16, STEP_K = 2 * CHUNK, COPIES = COPIES_CHUNKS;
+    static constexpr bool PREFETCHES = true, PACKS_OPERANDS = sizeof(T) == 2;
+
+    static __device__ unsigned team() { return threadIdx.x / LANES; }
+
+    template <typename Shape> using SharedTile = LineTile<Shape, LdmatrixOrder<Shape>>;
+
+    // A quarter is 8 of MN by a chunk of K. A lane has word lane % 4 of its line lane / 4.
+    // ldmatrix transposes only 16-bit elements, so others are picked out one by one.
+    template <typename Tile> static __device__ unsigned gather_quarter(Tile tile, unsigned mn, unsigned k) {
+        mn += threadIdx.x % 32 / 4;
+        k += threadIdx.x % 4 * WORD;
+        unsigned quarter = 0;
+#pragma unroll
+        for (int i = 0; i < WORD; i++) {
+            int place = tile.place((int)k + i, (int)(mn / CHUNK));
+            unsigned word = ((const unsigned *)shared_chunks)[place * 4 + (int)(mn % CHUNK / WORD)];
+            quarter |= WORD == 1 ? word : (word >> mn % 4 * 8 & 0xff) << i * 8;
+        }
+        return quarter;
+    }
+
+    // 16 of MN by STEP_K, as four quarters. MN_BIT is the bit of a quarter's number that says where it is along MN.
+    template <int MN_BIT, typename Tile>
+    static __device__ void load_square(Tile tile, unsigned mn, unsigned k, unsigned (&quarters)[4]) {
+        constexpr int K_BIT = 1 - MN_BIT;
+        unsigned line = threadIdx.x % 8, quarter = threadIdx.x / 8;
+        unsigned own_mn = mn + (quarter >> MN_BIT & 1) * 8, own_k = k + (quarter >> K_BIT & 1) * CHUNK;
+        if constexpr (Tile::Shape::K_MAJOR) {
+            asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0}, [%1];"
+                         : "=r"(quarters)
+                         : "r"(shared_address(tile.place_of(own_mn + line, own_k))));
+        } else if constexpr (sizeof(T) == 2) {
+            asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0}, [%1];"
+                         : "=r"(quarters)
+                         : "r"(shared_address(tile.place_of(own_mn, own_k + line))));
+        } else {
+#pragma unroll
+            for (unsigned i = 0; i < 4; i++)
+                quarters[i] = gather_quarter(tile, mn + (i >> MN_BIT & 1) * 8, k + (i >> K_BIT & 1) * CHUNK);
+        }
+        // The hardware would cut off f32's last bits instead of rounding them.
+        if constexpr (std::is_same_v<T, float>) {
+#pragma unroll
+            for (int i = 0; i < 4; i++)
+                asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(quarters[i]) : "f"(__uint_as_float(quarters[i])));
+        }
+    }
+
+    template <int MN, int MN_BIT> struct Fragment {
+        unsigned squares[MN / 16][4];
+
+        template <typename Tile> __device__ void load(Tile tile, int mn, int k) {
+#pragma unroll
+            for (int i = 0; i < MN / 16; i++)
+                load_square<MN_BIT>(tile, (unsigned)(mn + i * 16), (unsigned)k, squares[i]);
+        }
+    };
+    // The instruction wants A's M to vary first, and B's K.
+    template <int M, typename Tile> using AFragment = Fragment<M, 0>;
+    template <int N, typename Tile> using BFragment = Fragment<N, 1>;
+
+    // Two neighbouring blocks of sums, packed in pairs, are already a square of A.
+    template <int M, int OPERAND_K> struct PackedOperand {
+        typedef typename Mma::template Fragment<M, 0> Fragment;
+        static constexpr int K = OPERAND_K, SCRATCH_CHUNKS = 0, STRIP_WORDS = K / 4;
+
+        unsigned words[M / 16 * STRIP_WORDS];
+
+        template <typename Registers> __device__ void take(const Registers &sums, int scratch) {
+#pragma unroll
+            for (int i = 0; i < M / 16 * STRIP_WORDS; i++)
+                words[i] = pack_pair<T>(sums.values[2 * i], sums.values[2 * i + 1]);
+        }
+
+        __device__ void read(int k, Fragment &fragment) const {
+#pragma unroll
+            for (int i = 0; i < M / 4; i++) fragment.squares[i / 4][i % 4] = words[i / 4 * STRIP_WORDS + k / 4 + i % 4];
+        }
+    };
+
+    template <int TILE_M, int TILE_N> struct Accumulator : RegisterTile<Sum, MmaLayout<TILE_M, TILE_N>> {
+        static constexpr int M = TILE_M, N = TILE_N, BLOCKS = N / 8;
+
+        template <typename A, typename B> __device__ void multiply_add(const A &a, const B &b) {
+#pragma unroll
+            for (int strip = 0; strip < M / 16; strip++)
+#pragma unroll
+                for (int block = 0; block < BLOCKS; block++) {
+                    int first = (strip * BLOCKS + block) * 4;
+                    Sum sums[4] = {this->values[first], this->values[first + 1], this->values[first + 2],
+                                   this->values[first + 3]};
+                    mma_sync<T>(a.squares[strip], b.squares[block / 2][block % 2 * 2],
+                                b.squares[block / 2][block % 2 * 2 + 1], sums);
+#pragma unroll
+                    for (int i = 0; i < 4; i++) this->values[first + i] = sums[i];
+                }
+        }
+
+        __device__ void store_strip(int strip, int start, int pitch) const {
+            int lane = (int)(threadIdx.x % 32), first = (start + lane / 4 * pitch) * 2 + lane % 4;
+#pragma unroll
+            for (int pair = 0; pair < 2 * BLOCKS; pair++) {
+                int own = strip * BLOCKS * 4 + pair * 2;
+                ((uint2 *)shared_chunks)[first + pair / 2 * 4 + pair % 2 * 16 * pitch] =
+                    make_uint2(bits_of(this->values[own]), bits_of(this->values[own + 1]));
+            }
+        }
+    };
+};

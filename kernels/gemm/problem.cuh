@@ -1,42 +1,48 @@
-// The sizes of a product. src/ops/product_steps.c writes these fields in this order.
+// The sizes of a product. It has only the axes that it needs, because Vulkan may take as few as 128 bytes of arguments.
 #pragma once
-#include "kernels/common/finish.cuh"
 #include "kernels/common/geometry.cuh"
 
-typedef C_TYPE CElement;
-typedef BIAS_TYPE Bias;
-typedef RESIDUAL_TYPE Residual;
-typedef SUM_TYPE Sum;
+constexpr int BATCH_RANK = GEMM_BATCH_AXES, WINDOW_RANK = GEMM_WINDOW_AXES;
 
-// The operands are treated alike. Each has a side (A the rows, B the columns) and the depth.
-constexpr int A = 0, B = 1;
-
-struct Side {
+// M, which A has, or N, which B has.
+struct Dimension {
     Index extent;
-    Index stride, depth_stride; // of its operand; of a convolution's input, between images and between channels
+    Index stride, k_stride; // of its operand; of a convolution's input, between images and between channels
     Index c_stride, residual_stride;
 };
 
-struct Problem {
-    Sum alpha, beta;
-    Side sides[2];
-    Index depth, bias_stride;
-    Index batches;
-    Index splits, split_depth, split_stride; // each part of a split depth is summed into its own copy of C
-#if BATCH_AXES
-    BatchAxis batch[BATCH_AXES]; // innermost first
-#endif
-#if WINDOW_AXES
+struct Window {
     Divisor channels;
-    WindowAxis window[WINDOW_AXES]; // innermost first
+    WindowAxis axes[larger(WINDOW_RANK, 1)]; // innermost first
+};
+
+struct Problem {
+    SUM_TYPE alpha, beta;
+    Dimension m, n;
+    Index k, bias_stride;
+    Index batches;
+    Index splits, split_k, split_stride; // each part of a split K is summed into its own copy of C
+#if GEMM_BATCH_AXES
+    BatchAxis batch[BATCH_RANK]; // innermost first
+#endif
+#if GEMM_WINDOW_AXES
+    Window window;
 #endif
 };
 
-__device__ Origins origins_of(const Problem &problem, Index batch) {
-#if BATCH_AXES
-    return origins_in(problem.batch, batch);
-#else
-    Origins origins = {0, 0, 0, 0, 0};
-    return origins;
-#endif
+// Which of the two a template argument speaks of.
+constexpr int ALONG_NEITHER = -1, ALONG_M = 0, ALONG_N = 1;
+
+template <int ALONG> __device__ Dimension dimension_of(const Problem &problem) {
+    if constexpr (ALONG == ALONG_M)
+        return problem.m;
+    else
+        return problem.n;
+}
+
+template <typename Sizes> __device__ Origins origins_of(const Sizes &problem, Index batch) {
+    if constexpr (BATCH_RANK > 0)
+        return origins_in(problem.batch, batch);
+    else
+        return {0, 0, 0, 0, 0};
 }

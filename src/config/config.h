@@ -79,18 +79,27 @@ typedef struct gpucore_config {
     int splits;                  /* of the depth */
 } gpucore_config;
 
+/* What takes a block along K: see kernels/gemm/. */
+typedef enum gpucore_mainloop {
+    GPUCORE_MAINLOOP_MULTISTAGE,
+    GPUCORE_MAINLOOP_HOPPER, /* its blocks are persistent */
+    GPUCORE_MAINLOOP_DIRECT,
+    GPUCORE_MAINLOOP_STREAM_CHUNKS,
+    GPUCORE_MAINLOOP_STREAM_BLOCKS,
+    GPUCORE_MAINLOOP_STREAM_TENSOR_CORES
+} gpucore_mainloop;
+
 /* What follows from a config. */
 typedef struct gpucore_resources {
-    int threads, loader_threads;
-    int shared_bytes;
-    int staged_columns; /* wgmma: how many of a tile's columns leave through shared memory at a time */
-    int streams_blocks; /* stream: B passes through shared memory, still quantised */
-    int is_persistent;
+    gpucore_mainloop mainloop;
+    int threads, shared_bytes;
+    int staged_n; /* wgmma: how many of a tile's columns leave through shared memory at a time */
     gpucore_matrix_shape matrix;
 } gpucore_resources;
 
 typedef struct gpucore_engine {
-    const char *name, *file;
+    const char *name;
+    const char *file, *type; /* as kernels/gemm.cu includes it, and spells it */
     /* Why the device can't run this engine on this problem, or NULL. */
     const char *(*refuses_problem)(const gpucore_device_traits *traits, const gpucore_product_class *problem);
     /* Why this config is not one of the engine's, or NULL after working out its resources. */
@@ -100,17 +109,10 @@ typedef struct gpucore_engine {
      * would take minutes to compile the others. */
     const gpucore_config *candidates;
     size_t candidate_count;
+    gpucore_engine_model model;
 } gpucore_engine;
 
 GPUCORE_INTERNAL gpucore_engine gpucore_engine_of(int id);
-
-/* Between engines.c and engines_amd.c. */
-GPUCORE_INTERNAL gpucore_engine gpucore_mfma_engine(void);
-GPUCORE_INTERNAL gpucore_engine gpucore_wmma_engine(void);
-GPUCORE_INTERNAL int gpucore_is_16_bit_product(const gpucore_product_class *problem);
-GPUCORE_INTERNAL const char *gpucore_lay_out_warps(const gpucore_product_class *problem, const gpucore_config *config,
-                                                   int wave, gpucore_matrix_shape unit, int stage_bytes,
-                                                   gpucore_resources *resources);
 
 typedef struct gpucore_hardware {
     const gpucore_device_info *info;

@@ -13,7 +13,7 @@ typedef struct gpucore_model {
 static int gpucore_config_is_variant(const gpucore_config *config, const gpucore_resources *resources) {
     switch (gpucore_engine_model_of(config->engine)->variant) {
     case GPUCORE_VARIANT_ASYNC: return config->stages > 2;
-    case GPUCORE_VARIANT_BLOCKS: return resources->streams_blocks != 0;
+    case GPUCORE_VARIANT_BLOCKS: return resources->mainloop == GPUCORE_MAINLOOP_STREAM_BLOCKS;
     case GPUCORE_VARIANT_TMA: return config->tma != 0;
     default: return 0;
     }

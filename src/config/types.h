@@ -20,24 +20,25 @@ typedef enum gpucore_number_kind {
 
 typedef struct gpucore_type_facts {
     gpucore_type type;
-    const char *name;
-    const char *kernel_name; /* of a format: its decoder, which is in kernels/formats/NAME.cuh */
     gpucore_number_kind kind;
+    const char *name;
+    const char *kernel_name;         /* of a format: its decoder, which is in kernels/formats/NAME.cuh */
     int block_elements, block_bytes; /* a plain type's block is one element */
     const char *tuning_word;         /* a format's name in tuning files */
+    int is_writable;                 /* gpucore_convert can make it: a format's decoder has encode() */
 } gpucore_type_facts;
 
 static const gpucore_type_facts gpucore_types[] = {
-    {GPUCORE_F32, "F32", "float", GPUCORE_NUMBER_FLOAT, 1, 4, NULL},
-    {GPUCORE_F16, "F16", "half", GPUCORE_NUMBER_FLOAT, 1, 2, NULL},
-    {GPUCORE_BF16, "BF16", "__nv_bfloat16", GPUCORE_NUMBER_BFLOAT, 1, 2, NULL},
-    {GPUCORE_F64, "F64", "double", GPUCORE_NUMBER_FLOAT, 1, 8, NULL},
-    {GPUCORE_I8, "I8", "signed char", GPUCORE_NUMBER_SIGNED, 1, 1, NULL},
-    {GPUCORE_U8, "U8", "unsigned char", GPUCORE_NUMBER_UNSIGNED, 1, 1, NULL},
-    {GPUCORE_I32, "I32", "int", GPUCORE_NUMBER_SIGNED, 1, 4, NULL},
-    {GPUCORE_I64, "I64", "long long", GPUCORE_NUMBER_SIGNED, 1, 8, NULL},
-    {GPUCORE_Q8_0, "Q8_0", "Q8_0", GPUCORE_NUMBER_QUANTISED, 32, 34, "q8"},
-    {GPUCORE_Q4_0, "Q4_0", "Q4_0", GPUCORE_NUMBER_QUANTISED, 32, 18, "q4"},
+    {GPUCORE_F32, GPUCORE_NUMBER_FLOAT, "F32", "float", 1, 4, NULL, 1},
+    {GPUCORE_F16, GPUCORE_NUMBER_FLOAT, "F16", "half", 1, 2, NULL, 1},
+    {GPUCORE_BF16, GPUCORE_NUMBER_BFLOAT, "BF16", "__nv_bfloat16", 1, 2, NULL, 1},
+    {GPUCORE_F64, GPUCORE_NUMBER_FLOAT, "F64", "double", 1, 8, NULL, 1},
+    {GPUCORE_I8, GPUCORE_NUMBER_SIGNED, "I8", "signed char", 1, 1, NULL, 1},
+    {GPUCORE_U8, GPUCORE_NUMBER_UNSIGNED, "U8", "unsigned char", 1, 1, NULL, 1},
+    {GPUCORE_I32, GPUCORE_NUMBER_SIGNED, "I32", "int", 1, 4, NULL, 1},
+    {GPUCORE_I64, GPUCORE_NUMBER_SIGNED, "I64", "long long", 1, 8, NULL, 1},
+    {GPUCORE_Q8_0, GPUCORE_NUMBER_QUANTISED, "Q8_0", "Q8_0", 32, 34, "q8", 1},
+    {GPUCORE_Q4_0, GPUCORE_NUMBER_QUANTISED, "Q4_0", "Q4_0", 32, 18, "q4", 1},
 };
 enum { GPUCORE_TYPE_COUNT = sizeof gpucore_types / sizeof gpucore_types[0] };
 

@@ -111,7 +111,7 @@ GPUCORE_INTERNAL void gpucore_adopt_realignment(gpucore_product *product, int wh
 GPUCORE_INTERNAL int gpucore_product_halve(const gpucore_product *product, const gpucore_product_class *problem,
                                            int64_t room, gpucore_product halves[2]);
 
-/* ---- Launching it (product_steps.c, product.c, self_check.c) ---- */
+/* ---- Launching it (product_instance.c, product_steps.c, product.c, self_check.c) ---- */
 
 /* Returns how many steps there are: two if the depth is split. `scratch` holds gpucore_product_scratch_bytes. */
 GPUCORE_INTERNAL int gpucore_product_steps(gpucore_hardware hardware, const gpucore_product *product,
@@ -119,6 +119,14 @@ GPUCORE_INTERNAL int gpucore_product_steps(gpucore_hardware hardware, const gpuc
                                            gpucore_buffer *scratch, gpucore_step steps[2]);
 GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_class *problem,
                                                       const gpucore_config *config);
+
+GPUCORE_INTERNAL void gpucore_define_gemm(gpucore_instance *instance, const gpucore_device_traits *traits,
+                                          const gpucore_product *product, const gpucore_product_class *problem,
+                                          const gpucore_config *config, const gpucore_resources *resources);
+GPUCORE_INTERNAL void gpucore_define_epilogue(gpucore_instance *instance, const gpucore_product *product,
+                                              const gpucore_product_class *problem);
+/* For kernels/formats/chosen.cuh (quantise.c). */
+GPUCORE_INTERNAL void gpucore_define_format(gpucore_instance *instance, gpucore_type format);
 
 /* What the depthwise templates use too. */
 GPUCORE_INTERNAL void gpucore_finish_step(gpucore_hardware hardware, const gpucore_product *product,

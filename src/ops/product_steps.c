@@ -4,13 +4,14 @@
 static const gpucore_template gpucore_gemm_template = {"kernels/gemm.cu", "gemm"};
 static const gpucore_template gpucore_gemm_finish_template = {"kernels/gemm_finish.cu", "gemm_finish"};
 
-static void gpucore_set_side(gpucore_fields problem, const gpucore_product *product, int operand) {
+static void gpucore_set_dimension(gpucore_fields problem, const char *name, const gpucore_product *product,
+                                  int operand) {
     gpucore_side side;
     gpucore_side_is_even(product, operand, &side);
-    gpucore_fields fields = gpucore_struct_field(problem, "sides", operand);
+    gpucore_fields fields = gpucore_struct_field(problem, name, 0);
     gpucore_set_integer(fields, "extent", side.extent);
     gpucore_set_integer(fields, "stride", side.stride);
-    gpucore_set_integer(fields, "depth_stride", side.depth_stride);
+    gpucore_set_integer(fields, "k_stride", side.depth_stride);
     gpucore_set_integer(fields, "c_stride", side.c_stride);
     gpucore_set_integer(fields, "residual_stride", side.residual_stride);
 }
@@ -24,88 +25,19 @@ static void gpucore_set_product(gpucore_step *step, const gpucore_product *produ
     gpucore_fields fields = gpucore_struct_parameter(step, "problem");
     gpucore_set_real(fields, "alpha", product->depth == 0 ? 0 : product->alpha);
     gpucore_set_real(fields, "beta", product->beta);
-    gpucore_set_side(fields, product, GPUCORE_A);
-    gpucore_set_side(fields, product, GPUCORE_B);
-    gpucore_set_integer(fields, "depth", product->depth);
+    gpucore_set_dimension(fields, "m", product, GPUCORE_A);
+    gpucore_set_dimension(fields, "n", product, GPUCORE_B);
+    gpucore_set_integer(fields, "k", product->depth);
     gpucore_set_integer(fields, "bias_stride", product->bias_stride);
     gpucore_set_integer(fields, "batches", problem->batches);
     gpucore_set_integer(fields, "splits", config->splits);
-    gpucore_set_integer(fields, "split_depth", gpucore_config_split_depth(problem, config));
+    gpucore_set_integer(fields, "split_k", gpucore_config_split_depth(problem, config));
     gpucore_set_integer(fields, "split_stride", config->splits > 1 ? gpucore_part_elements(problem) : 0);
     gpucore_set_batch_axes(fields, "batch", product->batch.at, product->batch.count);
-    if (product->window_axes > 0) gpucore_set_divisor(fields, "channels", product->channels);
-    gpucore_set_window_axes(fields, "window", product->window, product->window_axes);
-}
-
-GPUCORE_INTERNAL void gpucore_define_finish(gpucore_instance *instance, const gpucore_product *product) {
-    const gpucore_product_tensor *bias = &product->tensors[GPUCORE_BIAS],
-                                 *residual = &product->tensors[GPUCORE_RESIDUAL];
-    gpucore_type c_type = product->tensors[GPUCORE_C].type;
-    gpucore_define_type(instance, "SUM_TYPE", gpucore_sum_type(product->tensors[GPUCORE_A].type));
-    gpucore_define_type(instance, "BIAS_TYPE", bias->buffer ? bias->type : c_type);
-    gpucore_define_type(instance, "RESIDUAL_TYPE", residual->buffer ? residual->type : c_type);
-    gpucore_define_number(instance, "HAS_BIAS", bias->buffer != NULL);
-    gpucore_define_number(instance, "HAS_RESIDUAL", residual->buffer != NULL);
-    gpucore_define_number(instance, "ACTIVATION", (int)product->activation);
-}
-
-static void gpucore_define_epilogue(gpucore_instance *instance, const gpucore_product *product,
-                                    const gpucore_product_class *problem) {
-    gpucore_define_finish(instance, product);
-    gpucore_define_type(instance, "C_TYPE", problem->c_type);
-    gpucore_define_number(instance, "C_ALIGNED", problem->c_is_aligned);
-    gpucore_define_number(instance, "HAS_BETA", product->beta != 0);
-    gpucore_define_number(instance, "BIAS_OPERAND",
-                          product->tensors[GPUCORE_BIAS].buffer ? product->bias_operand : GPUCORE_B);
-    gpucore_define_number(instance, "BATCH_AXES", product->batch.count);
-    gpucore_define_number(instance, "WINDOW_AXES", product->window_axes);
-    gpucore_define_number(instance, "WINDOW_OPERAND", product->window_axes > 0 ? product->window_operand : GPUCORE_A);
-    gpucore_define_number(instance, "CHANNELS_INNERMOST", product->window_axes > 0 && product->channels_innermost);
-    gpucore_define_number(instance, "FILTER_SCATTERED", product->filter_is_scattered);
-    gpucore_side pixels;
-    gpucore_define_number(instance, "PIXELS_SCATTERED",
-                          !gpucore_side_is_even(product, product->window_operand, &pixels));
-}
-
-static void gpucore_define_operands(gpucore_instance *instance, const gpucore_product_class *problem) {
-    const gpucore_operand_class *a = &problem->operands[GPUCORE_A], *b = &problem->operands[GPUCORE_B];
-    gpucore_define_type(instance, "A_TYPE", a->type);
-    gpucore_define_type(instance, "B_TYPE", b->type);
-    gpucore_define_number(instance, "OPERAND_CODE", (int)a->type);
-    gpucore_define_number(instance, "A_BITS", a->format ? gpucore_type_size(a->format) / 4 : 0);
-    gpucore_define_number(instance, "B_BITS", b->format ? gpucore_type_size(b->format) / 4 : 0);
-    gpucore_define_number(instance, "A_ALONG_DEPTH", a->along_depth);
-    gpucore_define_number(instance, "B_ALONG_DEPTH", b->along_depth);
-    gpucore_define_number(instance, "A_ALIGNED", a->is_aligned);
-    gpucore_define_number(instance, "B_ALIGNED", b->is_aligned);
-    gpucore_define_number(instance, "A_HALVES", a->has_halves);
-    gpucore_define_number(instance, "B_HALVES", b->has_halves);
-}
-
-static void gpucore_define_config(gpucore_instance *instance, gpucore_type sum_type, const gpucore_config *config,
-                                  const gpucore_resources *resources) {
-    gpucore_define_word(instance, "ENGINE", config->engine, gpucore_engine_of(config->engine).file);
-    gpucore_define_number(instance, "TILE_ROWS", config->rows);
-    gpucore_define_number(instance, "TILE_COLUMNS", config->columns);
-    gpucore_define_number(instance, "TILE_DEPTH", config->depth);
-    gpucore_define_number(instance, "WARP_ROWS", config->warp_rows);
-    gpucore_define_number(instance, "WARP_COLUMNS", config->warp_columns);
-    gpucore_define_number(instance, "SLICES", config->slices);
-    gpucore_define_number(instance, "STAGES", config->stages);
-    /* Doubles take twice the registers. */
-    gpucore_define_number(instance, "RESIDENT_BLOCKS",
-                          sum_type == GPUCORE_F64 ? (config->blocks + 1) / 2 : config->blocks);
-    gpucore_define_number(instance, "TMA", config->tma);
-    gpucore_define_number(instance, "CLUSTER", config->cluster);
-    gpucore_define_number(instance, "LOADER_THREADS", resources->loader_threads);
-    gpucore_define_number(instance, "SHARED_BYTES", resources->shared_bytes);
-    gpucore_define_number(instance, "STAGED_COLUMNS", resources->staged_columns);
-    gpucore_define_number(instance, "B_STREAMS_BLOCKS", resources->streams_blocks);
-    gpucore_define_number(instance, "MATRIX_ROWS", resources->matrix.rows);
-    gpucore_define_number(instance, "MATRIX_COLUMNS", resources->matrix.columns);
-    gpucore_define_number(instance, "MATRIX_DEPTH", resources->matrix.depth);
-    instance->shared_bytes = resources->shared_bytes;
-    instance->cluster = config->cluster;
+    if (product->window_axes == 0) return;
+    gpucore_fields window = gpucore_struct_field(fields, "window", 0);
+    gpucore_set_divisor(window, "channels", product->channels);
+    gpucore_set_window_axes(window, "axes", product->window, product->window_axes);
 }
 
 /* A product's threads are few, and each runs for long. */
@@ -123,10 +55,7 @@ static void gpucore_multiply_step(gpucore_hardware hardware, const gpucore_produ
     gpucore_resources resources;
     gpucore_config_lay_out(hardware, problem, config, &resources);
     gpucore_step_begin(step, &gpucore_gemm_template, resources.threads, problem->is_wide);
-    gpucore_define_epilogue(&step->instance, product, problem);
-    gpucore_define_operands(&step->instance, problem);
-    gpucore_define_config(&step->instance, problem->sum_type, config, &resources);
-    gpucore_define_number(&step->instance, "AMD_GENERATION", gpucore_amd_matrix_generation(hardware.traits));
+    gpucore_define_gemm(&step->instance, hardware.traits, product, problem, config, &resources);
     gpucore_set_product_tensor(step, "a", product, GPUCORE_A);
     gpucore_set_product_tensor(step, "b", product, GPUCORE_B);
     gpucore_set_buffer(step, "workspace", scratch, 0);
@@ -135,7 +64,7 @@ static void gpucore_multiply_step(gpucore_hardware hardware, const gpucore_produ
     int64_t resident = gpucore_larger(hardware.info->compute_units, config->cluster) * config->blocks;
     step->work = gpucore_product_work(problem, config);
     step->blocks = gpucore_config_tiles(problem, config);
-    if (resources.is_persistent)
+    if (resources.mainloop == GPUCORE_MAINLOOP_HOPPER)
         step->blocks = gpucore_smaller(step->blocks, resident / config->cluster * config->cluster);
 }
 

@@ -1,10 +1,16 @@
 /* gpucore_convert to and from the quantised types, through kernels/quantise.cu. */
-#include "src/ops/ops.h"
+#include "src/ops/product.h"
 
 enum { GPUCORE_BLOCK_RUN = 8 };
 
 static const gpucore_template gpucore_quantise_template = {"kernels/quantise.cu", "quantise_blocks"};
 static const gpucore_template gpucore_dequantise_template = {"kernels/quantise.cu", "dequantise_blocks"};
+
+GPUCORE_INTERNAL void gpucore_define_format(gpucore_instance *instance, gpucore_type format) {
+    gpucore_define_type(instance, "FORMAT", format);
+    gpucore_define_number(instance, "FORMAT_ELEMENTS", gpucore_block_elements(format));
+    gpucore_define_number(instance, "FORMAT_BYTES", gpucore_type_size(format));
+}
 
 GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, const gpucore_tensor *y,
                                             const gpucore_tensor *x, gpucore_step *step) {
@@ -23,7 +29,7 @@ GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, con
     gpucore_step_begin(step, packed == GPUCORE_Y ? &gpucore_quantise_template : &gpucore_dequantise_template, threads,
                        gpucore_tensors_are_wide(x, y));
     gpucore_define_type(&step->instance, "PLAIN_TYPE", packed == GPUCORE_Y ? x->type : y->type);
-    gpucore_define_number(&step->instance, "QUANT_BITS", gpucore_type_size(quantised->type) / 4);
+    gpucore_define_format(&step->instance, quantised->type);
     gpucore_define_number(&step->instance, "AXES", axes.count);
     gpucore_define_number(&step->instance, "RUN", has_runs ? (int)GPUCORE_BLOCK_RUN : block);
     gpucore_set_tensor(step, "x", x);

@@ -6,8 +6,15 @@
 
 #undef GPUCORE_INTERNAL
 #define GPUCORE_INTERNAL extern
-#include "src/config/engines.c"     /* NOLINT(bugprone-suspicious-include): the candidates are not public */
-#include "src/config/engines_amd.c" /* NOLINT(bugprone-suspicious-include) */
+/* NOLINTBEGIN(bugprone-suspicious-include): the candidates are not public */
+#include "src/config/engine_amd.c"
+#include "src/config/engine_coopmat.c"
+#include "src/config/engine_fma.c"
+#include "src/config/engine_mma.c"
+#include "src/config/engine_stream.c"
+#include "src/config/engine_wgmma.c"
+#include "src/config/engines.c"
+/* NOLINTEND(bugprone-suspicious-include) */
 
 static int device_lacks_room(void) {
     const char *reason = gpucore_last_error();

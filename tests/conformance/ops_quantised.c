@@ -126,15 +126,19 @@ static void many_rows(void **state) {
 /* The configs that only quantised weights can use. */
 static void streaming_configs(void **state) {
     (void)state;
-    if (gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU) skip();
+    if (gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU)
+        skip_because("a CPU driver takes minutes to compile them");
     const char *const configs[] = {"stream rows=1 columns=8 depth=4096 warp_columns=2 slices=8",
                                    "stream rows=1 columns=16 depth=2048 warp_columns=2 slices=8",
                                    "stream rows=1 columns=16 depth=1024 warp_columns=2 slices=4 splits=3",
                                    "stream rows=4 columns=16 depth=1024 warp_columns=1 slices=8"};
     for (int i = 0; i < 4; i++)
         check_product(GPUCORE_Q4_0, GPUCORE_F16, SHAPE(5, 21, 4352), 1, (layout){0}, configs[i]);
+}
 
-    if (!has_engine("mma")) return;
+static void streaming_through_tensor_cores(void **state) {
+    (void)state;
+    if (!has_engine("mma")) skip_because(gpucore_last_error());
     const char *const on_tensor_cores[] = {"stream_mma rows=1 columns=16", "stream_mma rows=1 columns=8",
                                            "stream_mma rows=8 splits=2", "stream_mma rows=1 depth=1024 stages=3"};
     for (int i = 0; i < 8; i++)
@@ -164,8 +168,10 @@ static void refusals(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(dequantising), cmocka_unit_test(quantising),        cmocka_unit_test(products),
-        cmocka_unit_test(many_rows),    cmocka_unit_test(streaming_configs), cmocka_unit_test(refusals),
+        cmocka_unit_test(dequantising),      cmocka_unit_test(quantising),
+        cmocka_unit_test(products),          cmocka_unit_test(many_rows),
+        cmocka_unit_test(streaming_configs), cmocka_unit_test(streaming_through_tensor_cores),
+        cmocka_unit_test(refusals),
     };
     return RUN_ON_DEVICE("quantised", tests);
 }

@@ -1,0 +1,73 @@
+// Decoding quantised blocks. Each element is a small whole number, its quant: element = factor * (quant - ZERO) +
+// offset.
+//
+// A block is runs of 16 elements. A run has one Scale, and its quants lie in 16 neighbouring bytes, or can be made of
+// several such. A decoder says where, and every engine is built on that:
+//   QUANT_BITS, ZERO            IS_SIGNED if a quant is in two's complement; then ZERO is half its range
+//   SCALE_ELEMENTS, HAS_OFFSET  how many neighbours share a Scale, and whether its offset is ever other than 0
+//   quants(bytes, at, run)      of the block at byte `at`. It reads only through bytes.quants_at(at + ...), and treats
+//   the
+//                               four bytes of a word alike: the caller chooses which of the run's elements they are
+//   scale(bytes, at, run)       reads through half_at() and byte_at()
+//   encode(values, words)       if its row in src/config/types.h says so
+// Blocks are only 2-byte aligned.
+#pragma once
+#include "kernels/common/elements.cuh"
+
+constexpr int RUN_ELEMENTS = 16;
+
+// A decoder, with the sizes from its row of the host's table.
+template <typename Decoder, int ELEMENTS, int BYTES> struct BlockFormat : Decoder {
+    static constexpr int BLOCK_ELEMENTS = ELEMENTS, BLOCK_BYTES = BYTES;
+};
+
+// Each byte has a quant, from bit `shift` up. Its other bits may be anything.
+struct Quants {
+    unsigned bytes, shift;
+};
+
+struct Scale {
+    float factor, offset;
+};
+
+template <typename Bytes> __device__ float half_at(const Bytes &bytes, unsigned at) {
+    return __half2float(__ushort_as_half((unsigned short)bytes.pair_at(at)));
+}
+
+template <typename Bytes> __device__ unsigned byte_at(const Bytes &bytes, unsigned at) {
+    return bytes.pair_at(at & ~1u) >> at % 2 * 8 & 0xff;
+}
+
+// quant - ZERO, of the quant at `shift` in a word's low half. Placed in the fraction of a suitable power of two, the
+// quant adds exactly itself to it. That is several times faster than a conversion.
+//
+// An instruction holds one constant. If the compiler can't see that `zero` is 0, it keeps the power in a register, and
+// masks and places the quant in one instruction.
+template <typename Format> __device__ float quant_value(unsigned word, unsigned shift, unsigned zero) {
+    unsigned power = (127 + 23 - shift) << 23, mask = ((1u << Format::QUANT_BITS) - 1) << shift;
+    unsigned sign = Format::IS_SIGNED ? (unsigned)Format::ZERO << shift : 0;
+    return __uint_as_float((word & mask) ^ ((power | sign) + zero)) - (__uint_as_float(power) + (float)Format::ZERO);
+}
+
+struct GlobalBytes {
+    const unsigned short *pairs;
+
+    __device__ unsigned pair_at(unsigned at) const { return pairs[at / 2]; }
+    __device__ unsigned quants_at(unsigned at) const { return pairs[at / 2]; }
+};
+
+// COUNT neighbours from element `first` of a block: an even number that divides a run, and a multiple of that.
+template <typename Format, int COUNT>
+__device__ void dequantise(const unsigned short *block, unsigned first, float (&values)[COUNT]) {
+    GlobalBytes header = {block}, own = {block + first % RUN_ELEMENTS / 2};
+    Scale scale = Format::scale(header, 0, first / RUN_ELEMENTS);
+#pragma unroll
+    for (unsigned i = 0; i < COUNT; i += 2) {
+        Quants quants = Format::quants(own, i, first / RUN_ELEMENTS);
+#pragma unroll
+        for (unsigned j = 0; j < 2; j++) {
+            float scaled = scale.factor * quant_value<Format>(quants.bytes >> quants.shift, j * 8, 0);
+            values[i + j] = Format::HAS_OFFSET ? scaled + scale.offset : scaled;
+        }
+    }
+}

@@ -1,0 +1,96 @@
+/* The macros that kernels/gemm.cu and kernels/gemm/chosen_epilogue.cuh turn into template arguments. */
+#include "src/ops/product.h"
+
+GPUCORE_INTERNAL void gpucore_define_finish(gpucore_instance *instance, const gpucore_product *product) {
+    const gpucore_product_tensor *bias = &product->tensors[GPUCORE_BIAS],
+                                 *residual = &product->tensors[GPUCORE_RESIDUAL];
+    gpucore_type c_type = product->tensors[GPUCORE_C].type;
+    gpucore_define_type(instance, "SUM_TYPE", gpucore_sum_type(product->tensors[GPUCORE_A].type));
+    gpucore_define_type(instance, "BIAS_TYPE", bias->buffer ? bias->type : c_type);
+    gpucore_define_type(instance, "RESIDUAL_TYPE", residual->buffer ? residual->type : c_type);
+    gpucore_define_number(instance, "HAS_BIAS", bias->buffer != NULL);
+    gpucore_define_number(instance, "HAS_RESIDUAL", residual->buffer != NULL);
+    gpucore_define_number(instance, "ACTIVATION", (int)product->activation);
+}
+
+GPUCORE_INTERNAL void gpucore_define_epilogue(gpucore_instance *instance, const gpucore_product *product,
+                                              const gpucore_product_class *problem) {
+    const int neither = -1; /* of A's dimension and B's */
+    gpucore_side pixels;
+    int has_even_pixels = gpucore_side_is_even(product, product->window_operand, &pixels);
+    gpucore_define_finish(instance, product);
+    gpucore_define_type(instance, "GEMM_C_TYPE", problem->c_type);
+    gpucore_define_number(instance, "GEMM_C_ALIGNED", problem->c_is_aligned);
+    gpucore_define_number(instance, "GEMM_HAS_BETA", product->beta != 0);
+    gpucore_define_number(instance, "GEMM_BIAS_ALONG",
+                          product->tensors[GPUCORE_BIAS].buffer ? product->bias_operand : neither);
+    gpucore_define_number(instance, "GEMM_SCATTERED_ALONG", has_even_pixels ? neither : product->window_operand);
+    gpucore_define_number(instance, "GEMM_BATCH_AXES", product->batch.count);
+    gpucore_define_number(instance, "GEMM_WINDOW_AXES", product->window_axes);
+}
+
+static void gpucore_define_operand(gpucore_instance *instance, const gpucore_product *product,
+                                   const gpucore_product_class *problem, int which) {
+    static const struct {
+        const char *type, *k_major, *reads, *format, *addressing;
+    } names[] = {{"GEMM_A_TYPE", "GEMM_A_K_MAJOR", "GEMM_A_READS", "GEMM_A_FORMAT", "GEMM_A_ADDRESSING"},
+                 {"GEMM_B_TYPE", "GEMM_B_K_MAJOR", "GEMM_B_READS", "GEMM_B_FORMAT", "GEMM_B_ADDRESSING"}};
+    static const char *const addressings[] = {"Strided", "Im2col<false>", "Im2col<true>", "ScatteredFilter<false>",
+                                              "ScatteredFilter<true>"};
+    const gpucore_operand_class *operand = &problem->operands[which];
+    int reads = operand->is_aligned ? 1 : operand->has_halves ? 2 : gpucore_chunk_elements(operand->type);
+    int addressing = 0;
+    if (operand->is_window || operand->is_scattered)
+        addressing = (operand->is_window ? 1 : 3) + (product->channels_innermost != 0);
+    gpucore_define_type(instance, names[which].type, operand->type);
+    gpucore_define_number(instance, names[which].k_major, operand->along_depth);
+    gpucore_define_number(instance, names[which].reads, reads);
+    gpucore_define_word(instance, names[which].addressing, addressing, addressings[addressing]);
+    gpucore_define_word(instance, names[which].format, (int)operand->format,
+                        operand->format ? "ChosenFormat" : "Unquantised");
+    if (operand->format) gpucore_define_format(instance, operand->format);
+}
+
+static void gpucore_define_engine(gpucore_instance *instance, const gpucore_device_traits *traits, int id,
+                                  const gpucore_resources *resources) {
+    /* As in gpucore_mainloop. */
+    static const char *const mainloops[] = {
+        "\"kernels/gemm/multistage.cuh\"",    "\"kernels/gemm/hopper.cuh\"",
+        "\"kernels/gemm/direct.cuh\"",        "\"kernels/gemm/stream/chunks.cuh\"",
+        "\"kernels/gemm/stream/blocks.cuh\"", "\"kernels/gemm/stream/tensor_cores.cuh\""};
+    gpucore_engine engine = gpucore_engine_of(id);
+    gpucore_define_word(instance, "GEMM_MAINLOOP_FILE", (int)resources->mainloop, mainloops[resources->mainloop]);
+    gpucore_define_word(instance, "GEMM_ENGINE_FILE", id, engine.file);
+    gpucore_define_word(instance, "GEMM_ENGINE", id, engine.type);
+    /* What an engine's type may be spelt with. */
+    gpucore_define_number(instance, "GEMM_UNIT_M", resources->matrix.rows);
+    gpucore_define_number(instance, "GEMM_UNIT_N", resources->matrix.columns);
+    gpucore_define_number(instance, "GEMM_UNIT_K", resources->matrix.depth);
+    gpucore_define_number(instance, "GEMM_WAVE", traits->wave_size);
+    gpucore_define_number(instance, "GEMM_AMD_GENERATION", gpucore_amd_matrix_generation(traits));
+}
+
+GPUCORE_INTERNAL void gpucore_define_gemm(gpucore_instance *instance, const gpucore_device_traits *traits,
+                                          const gpucore_product *product, const gpucore_product_class *problem,
+                                          const gpucore_config *config, const gpucore_resources *resources) {
+    gpucore_define_epilogue(instance, product, problem);
+    gpucore_define_operand(instance, product, problem, GPUCORE_A);
+    gpucore_define_operand(instance, product, problem, GPUCORE_B);
+    gpucore_define_engine(instance, traits, config->engine, resources);
+    gpucore_define_number(instance, "GEMM_TILE_M", config->rows);
+    gpucore_define_number(instance, "GEMM_TILE_N", config->columns);
+    gpucore_define_number(instance, "GEMM_TILE_K", config->depth);
+    gpucore_define_number(instance, "GEMM_WARP_M", config->warp_rows);
+    gpucore_define_number(instance, "GEMM_WARP_N", config->warp_columns);
+    gpucore_define_number(instance, "GEMM_SLICES", config->slices);
+    gpucore_define_number(instance, "GEMM_STAGES", config->stages);
+    /* Doubles take twice the registers. */
+    gpucore_define_number(instance, "GEMM_RESIDENT_BLOCKS",
+                          problem->sum_type == GPUCORE_F64 ? (config->blocks + 1) / 2 : config->blocks);
+    gpucore_define_number(instance, "GEMM_TMA", config->tma);
+    gpucore_define_number(instance, "GEMM_CLUSTER", config->cluster);
+    gpucore_define_number(instance, "GEMM_STAGED_N", resources->staged_n);
+    gpucore_define_number(instance, "GEMM_SHARED_BYTES", resources->shared_bytes);
+    instance->shared_bytes = resources->shared_bytes;
+    instance->cluster = config->cluster;
+}
