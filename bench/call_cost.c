@@ -63,6 +63,13 @@ static void project(void) {
                       &options));
 }
 
+/* As in attention over a growing cache: the size is new each time, so a config is chosen each time. */
+static void gemm_of_a_new_size(void) {
+    static int64_t k;
+    gpucore_type type = ++k % 2 ? GPUCORE_F16 : GPUCORE_F32;
+    must(gpucore_gemm(queue, gpucore_matrix(output, type, 2, 2), gpucore_matrix(input, type, 2, k), gpucore_matrix(input, type, k, 2), 1, 0, NULL));
+}
+
 static void conv(void) { must(gpucore_conv(queue, image(output, 2), image(input, 4), image(input, 3), NULL)); }
 static void softmax(void) { must(gpucore_softmax(queue, matrix(output), matrix(input), -1, NULL)); }
 static void rms_norm(void) { must(gpucore_rms_norm(queue, matrix(output), matrix(input), -1, NULL)); }
@@ -120,6 +127,7 @@ int main(void) {
     count("copy 1 KiB", copy);
     count("GEMM", gemm);
     count("GEMM, Q4_0, with an epilogue", project);
+    count("GEMM of a new size", gemm_of_a_new_size);
     count("convolution", conv);
     count("pooling", pool);
     count("reduction", reduce);

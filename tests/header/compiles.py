@@ -16,10 +16,19 @@ WORDS = ["CUDA", "HIP", "OPENCL", "VULKAN", "AUTO"]
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
 C99 = ["-std=c99", "-x", "c"]
 CXX11 = ["-std=c++11", "-x", "c++"]
+FORTIFIED_ASSEMBLY = ["-O2", "-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=2", "-DGPUCORE_IMPLEMENTATION", "-S"]
 
 
 def run(command: list[str], text: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run([*command, f"-I{ROOT}", "-"], input=text, capture_output=True, text=True)
+    """ccache needs the same paths each time, and doesn't keep what the compiler prints to stdout."""
+    launcher = ["ccache"] if shutil.which("ccache") and "-ast-dump" not in command else []
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copy(ROOT / "gpucore.h", folder)
+        Path(folder, "program").write_text(text)
+        result = subprocess.run([*launcher, *command, "program"], cwd=folder, capture_output=True, text=True)
+        if Path(folder, "program.s").exists():
+            result.stdout = Path(folder, "program.s").read_text()
+        return result
 
 
 class Header(unittest.TestCase):
@@ -54,16 +63,7 @@ class Header(unittest.TestCase):
 
     def test_no_warning_from_gcc_s_optimiser(self) -> None:
         """It finds more as it inlines, and more with the checks that distributions turn on."""
-        options = [
-            "-O2",
-            "-U_FORTIFY_SOURCE",
-            "-D_FORTIFY_SOURCE=2",
-            "-DGPUCORE_IMPLEMENTATION",
-            "-S",
-            "-o",
-            os.devnull,
-        ]
-        self.output_of(["g++", *CXX11, *STRICT, *options], INCLUDE)
+        self.output_of(["g++", *CXX11, *STRICT, *FORTIFIED_ASSEMBLY], INCLUDE)
 
     def test_cold_functions_give_no_warning_and_leave_the_user_s_code_optimised(self) -> None:
         """glibc's checks rely on the optimiser. The user's function is a constant only if it is inlined and folded."""
@@ -71,10 +71,11 @@ class Header(unittest.TestCase):
             "static int sum_to(int last) { int sum = 0; while (last) sum += last--; return sum; }\n"
             "int users_function(void) { return sum_to(10); }\n"
         )
-        options = "-O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -DGPUCORE_IMPLEMENTATION -DGPUCORE_OPTIMIZE_ALL=0 -S -o -"
         for compiler in (["gcc", *C99], ["clang++", *CXX11]):
             with self.subTest(compiler=compiler[0]):
-                assembly = self.output_of([*compiler, *STRICT, *options.split()], program)
+                assembly = self.output_of(
+                    [*compiler, *STRICT, *FORTIFIED_ASSEMBLY, "-DGPUCORE_OPTIMIZE_ALL=0"], program
+                )
                 self.assertTrue(re.search(r"users_function\w*:(.*\n){1,8}.*\b55\b", assembly))
 
     def test_it_links_with_no_flag(self) -> None:

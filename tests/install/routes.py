@@ -172,4 +172,6 @@ if __name__ == "__main__":
     os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
     with tempfile.TemporaryDirectory(prefix="gpucore-") as folder:
         os.chdir(shutil.copytree(HERE / "consumer", Path(folder) / "a project"))
+        if shutil.which("ccache"):  # Meson finds it by itself
+            os.environ.update(CMAKE_C_COMPILER_LAUNCHER="ccache", CCACHE_BASEDIR=folder, CCACHE_NOHASHDIR="1")
         {route.__name__: route for route in ROUTES}[sys.argv[1]]()

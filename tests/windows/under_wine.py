@@ -22,9 +22,14 @@ PRODUCT = "58 64 139 154 -> 830"
 
 
 def build(options: str, *sources: Path, text: str = "") -> None:
+    command = ["x86_64-w64-mingw32-gcc", "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", f"-I{ROOT}"]
+    words = shlex.split(options)
+    launcher = ["ccache"] if shutil.which("ccache") else []
+    for source in sources:
+        subprocess.run([*launcher, *command, *(word for word in words if word[:2] == "-D"), "-c", source], check=True)
+    objects = [f"{source.stem}.o" for source in sources]
     # Microsoft's linker gives the main thread a stack of 1 MiB.
-    command = "x86_64-w64-mingw32-gcc -std=c99 -Wall -Wextra -pedantic -Werror -Wl,--stack,1048576"
-    subprocess.run([*command.split(), f"-I{ROOT}", *sources, *shlex.split(options)], input=text, text=True, check=True)
+    subprocess.run([*command, "-Wl,--stack,1048576", *objects, *words], input=text, text=True, check=True)
 
 
 def wine(line: str, **variables: str) -> str:
@@ -70,8 +75,8 @@ def setUpModule() -> None:
     Path("an SDK/bin").mkdir(parents=True)
     build("-o 'an SDK/bin/glslc.exe'", HERE / "glslc.c")
     build("-o system.exe", HERE / "system.c")
-    library = '#define GPUCORE_IMPLEMENTATION\n#include "gpucore.h"\n'
-    build("-shared -static-libgcc -DGPUCORE_EXPORT=__declspec(dllexport) -o gpucore.dll -x c -", text=library)
+    library = ROOT / "tools/implementation.c"
+    build("-shared -static-libgcc -DGPUCORE_EXPORT=__declspec(dllexport) -o gpucore.dll", library)
     for example in "first_program", "tuned_filter":
         build(f"-DGPUCORE_EXTERN -o {example}.exe gpucore.dll", ROOT / f"examples/{example}.c")
 
