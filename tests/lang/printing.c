@@ -120,6 +120,26 @@ static void only_meetings_that_may_part_are_checked(void **state) {
     }
 }
 
+/* One that isn't may hang, and one that is may be cut short. */
+static void only_loops_that_may_wait_are_bounded(void **state) {
+    (void)state;
+    static const struct {
+        const char *source;
+        size_t bounded;
+    } loops[] = {
+        {KERNEL("while (atomicAdd(p, 1)) {}"), 1},
+        {KERNEL("do {\nwhile (*(volatile int *)p) {} } while (atomicCAS(p, 0, 1)); p[1]++; atomicExch(p, 0);"), 2},
+        {"__device__ void take(int *p, bool &has) { has = !atomicExch(p, 1); }" KERNEL(
+             "bool has = false; while (!has) take(p, has);"),
+         1},
+        {KERNEL("while (n < 100) atomicAdd(p, n++);"), 0},
+        {KERNEL("for (int i; (i = atomicAdd(p, 1)) < n;) p[i + 1] = 0;"), 0}};
+    for (size_t i = 0; i < GPUCORE_COUNT(loops); i++)
+        for (int target = GPUCORE_LANG_OPENCL; target <= GPUCORE_LANG_GLSL; target++)
+            assert_int_equal(fault_count(request_on(GPUCORE_LANG_DRIVER_POCL, target, loops[i].source)),
+                             loops[i].bounded);
+}
+
 static void an_assertion_never_traps(void **state) {
     (void)state;
     for (int target = GPUCORE_LANG_CUDA; target <= GPUCORE_LANG_GLSL; target++) {
@@ -161,6 +181,7 @@ int main(void) {
         cmocka_unit_test(no_driver_pays_for_the_faults_of_another),
         cmocka_unit_test(glsl_hides_only_the_indices_that_stay_variable),
         cmocka_unit_test(only_meetings_that_may_part_are_checked),
+        cmocka_unit_test(only_loops_that_may_wait_are_bounded),
         cmocka_unit_test(an_assertion_never_traps),
         cmocka_unit_test(loops_that_nest_too_deeply_are_refused),
         cmocka_unit_test(a_name_selects_no_feature),

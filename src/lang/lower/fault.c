@@ -74,17 +74,14 @@ static gpucore_node *gpucore_stop_in_value(const gpucore_lowering *pass, gpucore
                                            gpucore_node *node);
 static gpucore_node *gpucore_stop_in_block(const gpucore_lowering *pass, gpucore_node *block);
 
-static gpucore_node *gpucore_stop_in_choice(const gpucore_lowering *pass, gpucore_lang_list *statements,
-                                            const gpucore_node *node) {
-    gpucore_compiler *c = pass->compiler;
-    gpucore_node *condition = gpucore_stop_in_value(pass, statements, node->operands[0]), *arms[2];
-    gpucore_node *chosen = gpucore_declare_as(c, statements, "chosen", gpucore_zero_like(c, node));
-    for (int i = 0; i < 2; i++)
-        arms[i] = gpucore_stop_in_block(
-            pass, gpucore_block_of(c, gpucore_node_assign(c, chosen, gpucore_arm_of_choice(c, node, i)), NULL));
-    gpucore_list_add(c, statements,
-                     gpucore_node_new(c, GPUCORE_NODE_IF, node->token, NULL, condition, arms[0], arms[1]));
-    return chosen;
+/* The choice as an `if`, which assigns its value to `chosen` unless that is NULL. */
+static gpucore_node *gpucore_choice_as_if(gpucore_compiler *c, const gpucore_node *choice, gpucore_node *chosen) {
+    gpucore_node *arms[2];
+    for (int i = 0; i < 2; i++) {
+        gpucore_node *value = gpucore_arm_of_choice(c, choice, i);
+        arms[i] = gpucore_block_of(c, chosen ? gpucore_node_assign(c, chosen, value) : value, NULL);
+    }
+    return gpucore_node_new(c, GPUCORE_NODE_IF, choice->token, NULL, choice->operands[0], arms[0], arms[1]);
 }
 
 /* Writes out the parts of the expression that may stop the thread, and returns what is left of it. */
@@ -93,7 +90,11 @@ static gpucore_node *gpucore_stop_in_value(const gpucore_lowering *pass, gpucore
     gpucore_compiler *c = pass->compiler;
     if (!node || !(node->traits & GPUCORE_TRAIT_STOPS)) return node;
     if (node->kind == GPUCORE_NODE_BLOCK) return gpucore_stop_in_block(pass, node);
-    if (gpucore_is_choice(node)) return gpucore_stop_in_choice(pass, statements, node);
+    if (gpucore_is_choice(node)) {
+        gpucore_node *chosen = gpucore_declare_as(c, statements, "chosen", gpucore_zero_like(c, node));
+        gpucore_list_add(c, statements, gpucore_stop_in_value(pass, statements, gpucore_choice_as_if(c, node, chosen)));
+        return chosen;
+    }
     if (node->kind == GPUCORE_NODE_COMMA) {
         gpucore_list_add(c, statements, gpucore_stop_in_value(pass, statements, node->operands[0]));
         return gpucore_stop_in_value(pass, statements, node->operands[1]);
@@ -133,6 +134,8 @@ static gpucore_node *gpucore_open_loop(gpucore_compiler *c, gpucore_lang_list *s
 }
 
 static void gpucore_stop_in_statement(const gpucore_lowering *pass, gpucore_lang_list *statements, gpucore_node *node) {
+    if (gpucore_is_choice(node) && node->traits & GPUCORE_TRAIT_STOPS)
+        node = gpucore_choice_as_if(pass->compiler, node, NULL);
     for (int i = 0; i < 2 && gpucore_is_loop(node); i++)
         if (node->operands[i] && node->operands[i]->traits & GPUCORE_TRAIT_STOPS)
             node = gpucore_open_loop(pass->compiler, statements, node);

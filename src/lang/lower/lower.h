@@ -210,7 +210,7 @@ enum {
 
 typedef enum gpucore_wait_kind {
     GPUCORE_WAIT_NONE,
-    GPUCORE_WAIT_BUSY, /* may be making progress, as an update by compare-and-swap or a queue of work does */
+    GPUCORE_WAIT_BUSY, /* may be making progress, as an update by compare-and-swap does */
     GPUCORE_WAIT_IDLE
 } gpucore_wait_kind;
 
