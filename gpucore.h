@@ -6466,7 +6466,6 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_target_macros(gpucore_compiler
                   {"SUBGROUP", device->subgroup_size},
                   {"ROUNDS_F16", device->rounds_f16_to_even},
                   {"THREADS", c->request->fixed_threads},
-                  {"TEMPLATE", c->request->tuned_folder != NULL},
                   {"NARROW_RINT", (device->quirks & GPUCORE_QUIRK_NARROW_RINT) != 0},
                   {"UNSATURATED_TANH", (device->quirks & GPUCORE_QUIRK_UNSATURATED_TANH) != 0},
                   {"SPLIT_FMA", (device->quirks & GPUCORE_QUIRK_SPLIT_FMA) != 0},
@@ -6699,7 +6698,7 @@ enum {
 
 typedef enum gpucore_wait_kind {
     GPUCORE_WAIT_NONE,
-    GPUCORE_WAIT_BUSY, /* may be making progress, as an update by compare-and-swap or a queue of work does */
+    GPUCORE_WAIT_BUSY, /* may be making progress, as an update by compare-and-swap does */
     GPUCORE_WAIT_IDLE
 } gpucore_wait_kind;
 
@@ -7839,17 +7838,14 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_stop_in_value(const gpucore_low
                                            gpucore_node *node);
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_stop_in_block(const gpucore_lowering *pass, gpucore_node *block);
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_stop_in_choice(const gpucore_lowering *pass, gpucore_lang_list *statements,
-                                            const gpucore_node *node) {
-    gpucore_compiler *c = pass->compiler;
-    gpucore_node *condition = gpucore_stop_in_value(pass, statements, node->operands[0]), *arms[2];
-    gpucore_node *chosen = gpucore_declare_as(c, statements, "chosen", gpucore_zero_like(c, node));
-    for (int i = 0; i < 2; i++)
-        arms[i] = gpucore_stop_in_block(
-            pass, gpucore_block_of(c, gpucore_node_assign(c, chosen, gpucore_arm_of_choice(c, node, i)), NULL));
-    gpucore_list_add(c, statements,
-                     gpucore_node_new(c, GPUCORE_NODE_IF, node->token, NULL, condition, arms[0], arms[1]));
-    return chosen;
+/* The choice as an `if`, which assigns its value to `chosen` unless that is NULL. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_choice_as_if(gpucore_compiler *c, const gpucore_node *choice, gpucore_node *chosen) {
+    gpucore_node *arms[2];
+    for (int i = 0; i < 2; i++) {
+        gpucore_node *value = gpucore_arm_of_choice(c, choice, i);
+        arms[i] = gpucore_block_of(c, chosen ? gpucore_node_assign(c, chosen, value) : value, NULL);
+    }
+    return gpucore_node_new(c, GPUCORE_NODE_IF, choice->token, NULL, choice->operands[0], arms[0], arms[1]);
 }
 
 /* Writes out the parts of the expression that may stop the thread, and returns what is left of it. */
@@ -7858,7 +7854,11 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_stop_in_value(const gpucore_low
     gpucore_compiler *c = pass->compiler;
     if (!node || !(node->traits & GPUCORE_TRAIT_STOPS)) return node;
     if (node->kind == GPUCORE_NODE_BLOCK) return gpucore_stop_in_block(pass, node);
-    if (gpucore_is_choice(node)) return gpucore_stop_in_choice(pass, statements, node);
+    if (gpucore_is_choice(node)) {
+        gpucore_node *chosen = gpucore_declare_as(c, statements, "chosen", gpucore_zero_like(c, node));
+        gpucore_list_add(c, statements, gpucore_stop_in_value(pass, statements, gpucore_choice_as_if(c, node, chosen)));
+        return chosen;
+    }
     if (node->kind == GPUCORE_NODE_COMMA) {
         gpucore_list_add(c, statements, gpucore_stop_in_value(pass, statements, node->operands[0]));
         return gpucore_stop_in_value(pass, statements, node->operands[1]);
@@ -7898,6 +7898,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_open_loop(gpucore_compiler *c, 
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_stop_in_statement(const gpucore_lowering *pass, gpucore_lang_list *statements, gpucore_node *node) {
+    if (gpucore_is_choice(node) && node->traits & GPUCORE_TRAIT_STOPS)
+        node = gpucore_choice_as_if(pass->compiler, node, NULL);
     for (int i = 0; i < 2 && gpucore_is_loop(node); i++)
         if (node->operands[i] && node->operands[i]->traits & GPUCORE_TRAIT_STOPS)
             node = gpucore_open_loop(pass->compiler, statements, node);
@@ -8547,7 +8549,9 @@ typedef struct gpucore_wait_search {
     gpucore_compiler *compiler;
     gpucore_lang_list polled; /* the variables that depend on what the loop polls */
     gpucore_lang_list moving; /* those that may differ from round to round */
-    int ends_by_poll, polls_elsewhere;
+    int ends_by_poll;
+    int polls_elsewhere; /* from round to round */
+    int uses_polled;     /* as an index or an argument */
 } gpucore_wait_search;
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_mentions(gpucore_compiler *c, const gpucore_node *node, const gpucore_lang_list *variables) {
@@ -8565,6 +8569,15 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_polled(gpucore_wait_search *search, co
            gpucore_mentions(search->compiler, value, &search->polled);
 }
 
+/* A variable that a callee may set to what it has polled; or NULL. */
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_variable *gpucore_lent_variable(const gpucore_node *node) {
+    const gpucore_node *root = gpucore_node_root(node->kind == GPUCORE_NODE_ADDRESS ? node->operands[0] : node);
+    if (root->kind != GPUCORE_NODE_VARIABLE) return NULL;
+    int leads_to_own =
+        node->type->kind == GPUCORE_TYPE_POINTER && gpucore_region_space(node->region) == GPUCORE_SPACE_PRIVATE;
+    return leads_to_own || root->as.variable->is_hoisted ? root->as.variable : NULL;
+}
+
 /* `exits` are the jumps that leave the loop from here. */
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_trace_polls(gpucore_wait_search *search, const gpucore_node *node, int is_chosen, unsigned exits) {
     gpucore_compiler *c = search->compiler;
@@ -8574,6 +8587,9 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_trace_polls(gpucore_wait_search *search,
     const gpucore_node *value = set ? node->operands[node->count - 1] : NULL;
     if (value && (is_chosen || gpucore_is_polled(search, value))) gpucore_list_add_new(c, &search->polled, set);
     if (value && value->kind != GPUCORE_NODE_CONSTANT) gpucore_list_add_new(c, &search->moving, set);
+    if (gpucore_lent_variable(node)) gpucore_list_add_new(c, &search->polled, gpucore_lent_variable(node));
+    if (node->kind == GPUCORE_NODE_ADVANCE || node->kind == GPUCORE_NODE_INDEX || node->kind == GPUCORE_NODE_CALL)
+        search->uses_polled |= gpucore_mentions(c, node, &search->polled);
     if (gpucore_own_actions(c, node) & GPUCORE_ACTION_POLLS && gpucore_mentions(c, node, &search->moving))
         search->polls_elsewhere = 1;
     if (is_chosen && !gpucore_is_branching(node) && node->kind != GPUCORE_NODE_BLOCK &&
@@ -8588,13 +8604,15 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_trace_polls(gpucore_wait_search *search,
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_wait_kind gpucore_wait_of(gpucore_compiler *c, const gpucore_node *loop) {
     unsigned actions = gpucore_is_loop(loop) ? gpucore_actions(c, loop) : 0;
     if (!(actions & GPUCORE_ACTION_POLLS)) return GPUCORE_WAIT_NONE;
-    gpucore_wait_search search = {c, {NULL, 0, 0}, {NULL, 0, 0}, 0, 0};
+    gpucore_wait_search search = {c, {NULL, 0, 0}, {NULL, 0, 0}, 0, 0, 0};
     for (int found = -1; found < search.polled.count + search.moving.count;) {
         found = search.polled.count + search.moving.count;
         for (int i = 0; i < loop->count; i++)
             gpucore_trace_polls(&search, loop->operands[i], 0, GPUCORE_JUMP_BREAK | GPUCORE_JUMP_RETURN);
     }
     if (!search.ends_by_poll && !gpucore_is_polled(&search, loop->operands[0])) return GPUCORE_WAIT_NONE;
+    /* A queue of work, which may be of any length. */
+    if (search.uses_polled && (actions & GPUCORE_ACTION_POLLS) == GPUCORE_ACTION_COUNTS) return GPUCORE_WAIT_NONE;
     return search.polls_elsewhere || actions & GPUCORE_ACTION_COUNTS ? GPUCORE_WAIT_BUSY : GPUCORE_WAIT_IDLE;
 }
 
@@ -18480,13 +18498,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "#if __GPUCORE_THREADS",
         "const uint3 threadIdx = {__thread_x(), 0, 0};",
-        "const uint3 blockDim = {__GPUCORE_THREADS, 1, 1};",
+        "const dim3 blockDim = {__GPUCORE_THREADS, 1, 1};",
         "#else",
         "const uint3 threadIdx = {__thread_x(), __thread_y(), __thread_z()};",
-        "const uint3 blockDim = {__threads_x(), __threads_y(), __threads_z()};",
+        "const dim3 blockDim = {__threads_x(), __threads_y(), __threads_z()};",
         "#endif",
         "const uint3 blockIdx = {__block_x(), __block_y(), __block_z()};",
-        "const uint3 gridDim = {__blocks_x(), __blocks_y(), __blocks_z()};",
+        "const dim3 gridDim = {__blocks_x(), __blocks_y(), __blocks_z()};",
         "const int warpSize = 32;",
         "",
         "uint __thread_rank() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }",
@@ -18503,12 +18521,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "                                                opencl = \"barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\",        \\",
         "                                                glsl = \"(groupMemoryBarrier(), barrier())\")",
         "void __block_barrier() __GPUCORE_FULL_BARRIER;",
-        "#if __GPUCORE_TEMPLATE",
-        "void __syncthreads() __GPUCORE_BARRIER",
-        "    __spelled(cuda = hip = \"__syncthreads()\", opencl = \"barrier(CLK_LOCAL_MEM_FENCE)\", glsl = \"barrier()\");",
-        "#else",
         "void __syncthreads() __GPUCORE_BLOCK_MEETING __GPUCORE_FULL_BARRIER;",
-        "#endif",
         "#undef __GPUCORE_FULL_BARRIER",
         "",
         "#if __GPUCORE_FENCES_ARE_BARRIERS",
@@ -18765,6 +18778,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "template <typename H> bool __hgt(H a, H b) { return a > b; }",
         "template <typename H> bool __hge(H a, H b) { return a >= b; }",
         "template <typename H> bool __hisnan(H a) { return isnan((float)a); }",
+        "template <typename H> int __hisinf(H a) { return !isinf((float)a) ? 0 : signbit((float)a) ? -1 : 1; }",
         "template <typename H> H hexp(H a) { return expf(a); }",
         "template <typename H> H hlog(H a) { return logf(a); }",
         "template <typename H> H hsqrt(H a) { return sqrtf(a); }",
@@ -18914,13 +18928,16 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "double round(double x) __spelled(cuda = hip = opencl = \"round\") { return __round_away(x); }",
         "float round(float x) { return roundf(x); }",
         "float nearbyintf(float x) { return rintf(x); }",
-        "template <typename T> T nearbyint(T x) { return rint(x); }",
         "long lrintf(float x) { return rintf(x); }",
-        "long long llrintf(float x) { return rintf(x); }",
         "long lroundf(float x) { return roundf(x); }",
+        "long long llrintf(float x) { return rintf(x); }",
+        "long long llroundf(float x) { return roundf(x); }",
+        "float nearbyint(float x) { return rintf(x); }",
+        "double nearbyint(double x) { return rint(x); }",
         "template <typename T> long lrint(T x) { return rint(x); }",
-        "template <typename T> long long llrint(T x) { return rint(x); }",
         "template <typename T> long lround(T x) { return round(x); }",
+        "template <typename T> long long llrint(T x) { return rint(x); }",
+        "template <typename T> long long llround(T x) { return round(x); }",
         "float fdimf(float a, float b) { return a <= b ? 0.0f : a - b; }",
         "",
         "template <typename T> T modf(T x, T *whole) {",
@@ -18952,6 +18969,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    frexpf(x, &exponent);",
         "    return x == 0.0f ? -INFINITY : isfinite(x) ? exponent - 1.0f : fabsf(x);",
         "}",
+        "int ilogbf(float x) { return isinf(x) ? INT_MAX : isfinite(logbf(x)) ? (int)logbf(x) : INT_MIN; }",
         "float nextafterf(float x, float y) {",
         "    if (isnan(x) || isnan(y) || x == y) return x == y ? y : NAN;",
         "    return x == 0.0f ? copysignf(__int_as_float(1), y)",
@@ -19109,6 +19127,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "uint __float2uint_rd(float x) { return floorf(x); }",
         "uint __float2uint_ru(float x) { return ceilf(x); }",
         "long long __float2ll_rn(float x) { return rintf(x); }",
+        "unsigned long long __float2ull_rn(float x) { return rintf(x); }",
+        "long long __double2ll_rn(double x) { return rint(x); }",
         "int __double2int_rn(double x) { return rint(x); }",
         "int __double2int_rz(double x) { return x; }",
         "int __double2int_rd(double x) { return floor(x); }",
@@ -19938,17 +19958,27 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    }",
         "}",
         "",
-        "template <typename T> T __shfl_sync(uint mask, T value, int lane, int width = 32) {",
+        "// CUDA has no shuffle of a small integer, so one is promoted.",
+        "template <typename T> T __promoted(T value);",
+        "int __promoted(bool value);",
+        "int __promoted(char value);",
+        "int __promoted(signed char value);",
+        "int __promoted(uchar value);",
+        "int __promoted(short value);",
+        "int __promoted(ushort value);",
+        "template <typename T> using __shuffled = decltype(__promoted(*(T *)0));",
+        "",
+        "template <typename T> __shuffled<T> __shfl_sync(uint mask, T value, int lane, int width = 32) {",
         "    return __warp_move(mask, value, (__lane() & -width) | (lane & (width - 1)));",
         "}",
-        "template <typename T> T __shfl_up_sync(uint mask, T value, uint delta, int width = 32) {",
+        "template <typename T> __shuffled<T> __shfl_up_sync(uint mask, T value, uint delta, int width = 32) {",
         "    return __warp_move(mask, value, (__lane() & (width - 1)) >= (delta & 31) ? __lane() - (delta & 31) : __lane());",
         "}",
-        "template <typename T> T __shfl_down_sync(uint mask, T value, uint delta, int width = 32) {",
+        "template <typename T> __shuffled<T> __shfl_down_sync(uint mask, T value, uint delta, int width = 32) {",
         "    return __warp_move(mask, value,",
         "                       (__lane() & (width - 1)) + (delta & 31) < width ? __lane() + (delta & 31) : __lane());",
         "}",
-        "template <typename T> T __shfl_xor_sync(uint mask, T value, int flips, int width = 32) {",
+        "template <typename T> __shuffled<T> __shfl_xor_sync(uint mask, T value, int flips, int width = 32) {",
         "    uint lane = __lane() ^ (flips & 31);",
         "    return __warp_move(mask, value, lane <= (__lane() | (width - 1)) ? lane : __lane());",
         "}",
@@ -19959,16 +19989,16 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "#else",
         "constexpr uint __present() { return 0; }",
         "#endif",
-        "template <typename T> T __shfl(T value, int lane, int width = 32) {",
+        "template <typename T> __shuffled<T> __shfl(T value, int lane, int width = 32) {",
         "    return __shfl_sync(__present(), value, lane, width);",
         "}",
-        "template <typename T> T __shfl_up(T value, uint delta, int width = 32) {",
+        "template <typename T> __shuffled<T> __shfl_up(T value, uint delta, int width = 32) {",
         "    return __shfl_up_sync(__present(), value, delta, width);",
         "}",
-        "template <typename T> T __shfl_down(T value, uint delta, int width = 32) {",
+        "template <typename T> __shuffled<T> __shfl_down(T value, uint delta, int width = 32) {",
         "    return __shfl_down_sync(__present(), value, delta, width);",
         "}",
-        "template <typename T> T __shfl_xor(T value, int flips, int width = 32) {",
+        "template <typename T> __shuffled<T> __shfl_xor(T value, int flips, int width = 32) {",
         "    return __shfl_xor_sync(__present(), value, flips, width);",
         "}",
         "uint __ballot(int yes) { return __ballot_sync(__present(), yes); }",
@@ -20609,7 +20639,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "76e95eebb2295105e509e83e5b630cd0"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "8e0572d7137f0a23e14531c6c1a043ea"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -83,7 +83,6 @@ GPUCORE_INTERNAL const char *gpucore_target_macros(gpucore_compiler *c) {
                   {"SUBGROUP", device->subgroup_size},
                   {"ROUNDS_F16", device->rounds_f16_to_even},
                   {"THREADS", c->request->fixed_threads},
-                  {"TEMPLATE", c->request->tuned_folder != NULL},
                   {"NARROW_RINT", (device->quirks & GPUCORE_QUIRK_NARROW_RINT) != 0},
                   {"UNSATURATED_TANH", (device->quirks & GPUCORE_QUIRK_UNSATURATED_TANH) != 0},
                   {"SPLIT_FMA", (device->quirks & GPUCORE_QUIRK_SPLIT_FMA) != 0},

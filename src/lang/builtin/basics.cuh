@@ -75,13 +75,13 @@ uint __blocks_z()
 
 #if __GPUCORE_THREADS
 const uint3 threadIdx = {__thread_x(), 0, 0};
-const uint3 blockDim = {__GPUCORE_THREADS, 1, 1};
+const dim3 blockDim = {__GPUCORE_THREADS, 1, 1};
 #else
 const uint3 threadIdx = {__thread_x(), __thread_y(), __thread_z()};
-const uint3 blockDim = {__threads_x(), __threads_y(), __threads_z()};
+const dim3 blockDim = {__threads_x(), __threads_y(), __threads_z()};
 #endif
 const uint3 blockIdx = {__block_x(), __block_y(), __block_z()};
-const uint3 gridDim = {__blocks_x(), __blocks_y(), __blocks_z()};
+const dim3 gridDim = {__blocks_x(), __blocks_y(), __blocks_z()};
 const int warpSize = 32;
 
 uint __thread_rank() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
@@ -98,12 +98,7 @@ void __shared_barrier() __GPUCORE_BARRIER
                                                 opencl = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",        \
                                                 glsl = "(groupMemoryBarrier(), barrier())")
 void __block_barrier() __GPUCORE_FULL_BARRIER;
-#if __GPUCORE_TEMPLATE
-void __syncthreads() __GPUCORE_BARRIER
-    __spelled(cuda = hip = "__syncthreads()", opencl = "barrier(CLK_LOCAL_MEM_FENCE)", glsl = "barrier()");
-#else
 void __syncthreads() __GPUCORE_BLOCK_MEETING __GPUCORE_FULL_BARRIER;
-#endif
 #undef __GPUCORE_FULL_BARRIER
 
 #if __GPUCORE_FENCES_ARE_BARRIERS

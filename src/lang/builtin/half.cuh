@@ -127,6 +127,7 @@ template <typename H> bool __hle(H a, H b) { return a <= b; }
 template <typename H> bool __hgt(H a, H b) { return a > b; }
 template <typename H> bool __hge(H a, H b) { return a >= b; }
 template <typename H> bool __hisnan(H a) { return isnan((float)a); }
+template <typename H> int __hisinf(H a) { return !isinf((float)a) ? 0 : signbit((float)a) ? -1 : 1; }
 template <typename H> H hexp(H a) { return expf(a); }
 template <typename H> H hlog(H a) { return logf(a); }
 template <typename H> H hsqrt(H a) { return sqrtf(a); }

@@ -101,13 +101,16 @@ float roundf(float x) __spelled(cuda = hip = "roundf", opencl = "round") { retur
 double round(double x) __spelled(cuda = hip = opencl = "round") { return __round_away(x); }
 float round(float x) { return roundf(x); }
 float nearbyintf(float x) { return rintf(x); }
-template <typename T> T nearbyint(T x) { return rint(x); }
 long lrintf(float x) { return rintf(x); }
-long long llrintf(float x) { return rintf(x); }
 long lroundf(float x) { return roundf(x); }
+long long llrintf(float x) { return rintf(x); }
+long long llroundf(float x) { return roundf(x); }
+float nearbyint(float x) { return rintf(x); }
+double nearbyint(double x) { return rint(x); }
 template <typename T> long lrint(T x) { return rint(x); }
-template <typename T> long long llrint(T x) { return rint(x); }
 template <typename T> long lround(T x) { return round(x); }
+template <typename T> long long llrint(T x) { return rint(x); }
+template <typename T> long long llround(T x) { return round(x); }
 float fdimf(float a, float b) { return a <= b ? 0.0f : a - b; }
 
 template <typename T> T modf(T x, T *whole) {
@@ -139,6 +142,7 @@ float logbf(float x) {
     frexpf(x, &exponent);
     return x == 0.0f ? -INFINITY : isfinite(x) ? exponent - 1.0f : fabsf(x);
 }
+int ilogbf(float x) { return isinf(x) ? INT_MAX : isfinite(logbf(x)) ? (int)logbf(x) : INT_MIN; }
 float nextafterf(float x, float y) {
     if (isnan(x) || isnan(y) || x == y) return x == y ? y : NAN;
     return x == 0.0f ? copysignf(__int_as_float(1), y)
@@ -296,6 +300,8 @@ uint __float2uint_rz(float x) { return x; }
 uint __float2uint_rd(float x) { return floorf(x); }
 uint __float2uint_ru(float x) { return ceilf(x); }
 long long __float2ll_rn(float x) { return rintf(x); }
+unsigned long long __float2ull_rn(float x) { return rintf(x); }
+long long __double2ll_rn(double x) { return rint(x); }
 int __double2int_rn(double x) { return rint(x); }
 int __double2int_rz(double x) { return x; }
 int __double2int_rd(double x) { return floor(x); }

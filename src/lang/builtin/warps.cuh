@@ -180,17 +180,27 @@ template <typename T> T __warp_move(uint mask, T value, uint lane) {
     }
 }
 
-template <typename T> T __shfl_sync(uint mask, T value, int lane, int width = 32) {
+// CUDA has no shuffle of a small integer, so one is promoted.
+template <typename T> T __promoted(T value);
+int __promoted(bool value);
+int __promoted(char value);
+int __promoted(signed char value);
+int __promoted(uchar value);
+int __promoted(short value);
+int __promoted(ushort value);
+template <typename T> using __shuffled = decltype(__promoted(*(T *)0));
+
+template <typename T> __shuffled<T> __shfl_sync(uint mask, T value, int lane, int width = 32) {
     return __warp_move(mask, value, (__lane() & -width) | (lane & (width - 1)));
 }
-template <typename T> T __shfl_up_sync(uint mask, T value, uint delta, int width = 32) {
+template <typename T> __shuffled<T> __shfl_up_sync(uint mask, T value, uint delta, int width = 32) {
     return __warp_move(mask, value, (__lane() & (width - 1)) >= (delta & 31) ? __lane() - (delta & 31) : __lane());
 }
-template <typename T> T __shfl_down_sync(uint mask, T value, uint delta, int width = 32) {
+template <typename T> __shuffled<T> __shfl_down_sync(uint mask, T value, uint delta, int width = 32) {
     return __warp_move(mask, value,
                        (__lane() & (width - 1)) + (delta & 31) < width ? __lane() + (delta & 31) : __lane());
 }
-template <typename T> T __shfl_xor_sync(uint mask, T value, int flips, int width = 32) {
+template <typename T> __shuffled<T> __shfl_xor_sync(uint mask, T value, int flips, int width = 32) {
     uint lane = __lane() ^ (flips & 31);
     return __warp_move(mask, value, lane <= (__lane() | (width - 1)) ? lane : __lane());
 }
@@ -201,16 +211,16 @@ uint __present() { return __activemask(); }
 #else
 constexpr uint __present() { return 0; }
 #endif
-template <typename T> T __shfl(T value, int lane, int width = 32) {
+template <typename T> __shuffled<T> __shfl(T value, int lane, int width = 32) {
     return __shfl_sync(__present(), value, lane, width);
 }
-template <typename T> T __shfl_up(T value, uint delta, int width = 32) {
+template <typename T> __shuffled<T> __shfl_up(T value, uint delta, int width = 32) {
     return __shfl_up_sync(__present(), value, delta, width);
 }
-template <typename T> T __shfl_down(T value, uint delta, int width = 32) {
+template <typename T> __shuffled<T> __shfl_down(T value, uint delta, int width = 32) {
     return __shfl_down_sync(__present(), value, delta, width);
 }
-template <typename T> T __shfl_xor(T value, int flips, int width = 32) {
+template <typename T> __shuffled<T> __shfl_xor(T value, int flips, int width = 32) {
     return __shfl_xor_sync(__present(), value, flips, width);
 }
 uint __ballot(int yes) { return __ballot_sync(__present(), yes); }

@@ -89,6 +89,8 @@ TEST(shuffles) {
     EXPECT(__shfl_up_sync(ALL, t, 3) == (lane < 3 ? t : t - 3));
     EXPECT(__shfl_down_sync(ALL, (float)t, 3, 16) == (t % 16 > 12 ? t : t + 3));
     EXPECT(__shfl_xor_sync(ALL, -(long long)t << 32, 1) == -(long long)(t ^ 1) << 32);
+    static_assert(sizeof(__shfl_sync(ALL, (short)t, 0)) == sizeof(int), "");
+    EXPECT(__shfl_xor_sync(ALL, (short)-t, 1) == -(t ^ 1));
     EXPECT(__ballot_sync(ALL, t % 4 == 1 && t < 80) == (t < 64 ? 0x22222222 : 0x2222));
     EXPECT(__any_sync(ALL, t == 40) == (first == 32));
     EXPECT(__all_sync(ALL, t != 40) == (first != 32));
