@@ -6460,7 +6460,6 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_target_macros(gpucore_compiler
         int value;
     } macros[] = {{"CUDA", device->target == GPUCORE_LANG_CUDA},
                   {"HIP", device->target == GPUCORE_LANG_HIP},
-                  {"OPENCL", device->target == GPUCORE_LANG_OPENCL},
                   {"GLSL", device->target == GPUCORE_LANG_GLSL},
                   {"PTX", gpucore_target_has_ptx(c)},
                   {"SUBGROUP", device->subgroup_size},
@@ -20639,7 +20638,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "8e0572d7137f0a23e14531c6c1a043ea"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "99a171bc2aaad939eb26cafcd8cc4d6a"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -77,7 +77,6 @@ GPUCORE_INTERNAL const char *gpucore_target_macros(gpucore_compiler *c) {
         int value;
     } macros[] = {{"CUDA", device->target == GPUCORE_LANG_CUDA},
                   {"HIP", device->target == GPUCORE_LANG_HIP},
-                  {"OPENCL", device->target == GPUCORE_LANG_OPENCL},
                   {"GLSL", device->target == GPUCORE_LANG_GLSL},
                   {"PTX", gpucore_target_has_ptx(c)},
                   {"SUBGROUP", device->subgroup_size},
