@@ -2587,7 +2587,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_core_count(void) {
 
 
 /* ======== src/lang/check/call.c ======== */
-/* Calls: of functions by name, of operators, and of the functions that make and convert structs. */
+/* Calling a function by its name, and making the call once the function is chosen. */
 
 /* ======== src/lang/check/check.h ======== */
 /* The language's rules. The parser hands each construct here, and gets a typed node or an error. */
@@ -2964,6 +2964,7 @@ struct gpucore_compiler {
 GPUCORE_INTERNAL void *gpucore_lang_allocate(gpucore_compiler *c, size_t size);
 #define GPUCORE_LANG_NEW(c, type) ((type *)gpucore_lang_allocate(c, sizeof(type)))
 GPUCORE_INTERNAL void gpucore_list_add(gpucore_compiler *c, gpucore_lang_list *list, const void *item);
+GPUCORE_INTERNAL void gpucore_list_set(gpucore_lang_list *list, int position, const void *item);
 /* Adds the item unless the list has it, and says whether it did. */
 GPUCORE_INTERNAL int gpucore_list_add_new(gpucore_compiler *c, gpucore_lang_list *list, const void *item);
 GPUCORE_INTERNAL size_t gpucore_align_up(size_t size, size_t alignment);
@@ -3611,9 +3612,19 @@ GPUCORE_INTERNAL int gpucore_call_fits_exactly(gpucore_compiler *c, const gpucor
 /* `b` may be NULL, and then `a` too. */
 GPUCORE_INTERNAL gpucore_node *gpucore_check_builtin_call(gpucore_compiler *c, const gpucore_token *token,
                                                           const char *name, gpucore_node *a, gpucore_node *b);
+GPUCORE_INTERNAL gpucore_call gpucore_call_with(gpucore_compiler *c, const gpucore_token *token, const char *name, gpucore_node *a, gpucore_node *b);
+/* Rejects a call for which none is best. */
+GPUCORE_INTERNAL gpucore_overload *gpucore_choose_candidate(gpucore_compiler *c, const gpucore_call *call, const gpucore_lang_list *candidates);
+GPUCORE_INTERNAL gpucore_node *gpucore_call_function(gpucore_compiler *c, const gpucore_call *call, const gpucore_overload *chosen);
+GPUCORE_INTERNAL const char *gpucore_describe_arguments(gpucore_compiler *c, const gpucore_call *call);
+
+/* ---- own_operator.c ---- */
+
 /* A call of `operator<text>`, or NULL where the built-in operator applies, or none. */
 GPUCORE_INTERNAL gpucore_node *gpucore_check_overloaded(gpucore_compiler *c, const gpucore_token *token,
                                                         const char *text, gpucore_node *a, gpucore_node *b);
+
+/* ---- construction.c ---- */
 
 /* A call of one of the struct's constructors. With no arguments, NULL if none takes that. */
 GPUCORE_INTERNAL gpucore_node *gpucore_check_construction(gpucore_compiler *c, const gpucore_token *token,
@@ -4172,7 +4183,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_overload *gpucore_widen_maths(const gpucore_c
 
 /* ---- Calling the one chosen ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_describe_arguments(gpucore_compiler *c, const gpucore_call *call) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_describe_arguments(gpucore_compiler *c, const gpucore_call *call) {
     gpucore_lang_list types = {NULL, 0, 0};
     for (int i = 0; i < call->arguments.count; i++)
         gpucore_list_add(c, &types, gpucore_type_describe(c, gpucore_node_at(&call->arguments, i)->type));
@@ -4215,7 +4226,23 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_constant_result(gpucore_compile
     return constant && !is_reference ? gpucore_mere_value(c, constant) : constant;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_function(gpucore_compiler *c, const gpucore_call *call,
+/* Whether a call may change its caller's variables. A view's accessor is read to see that it doesn't, since a temporary
+ * would otherwise keep `sum += a[i] * b[i]` from being fused. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_may_write(gpucore_compiler *c, gpucore_lang_function *function, const gpucore_token *use) {
+    int holds_pointers = 0;
+    for (int i = 0; i < function->parameters.count; i++) {
+        const gpucore_lang_type *type = gpucore_variable_at(&function->parameters, i)->type;
+        if (type->base && !(type->base->qualifiers & GPUCORE_CONST)) return 1;
+        holds_pointers |= gpucore_type_holds_pointer(type->base ? type->base : type);
+    }
+    const gpucore_token *open = function->declaration->body;
+    if (!holds_pointers || !open || !gpucore_token_is(open + 1, "return") || c->at.is_unevaluated)
+        return holds_pointers;
+    const gpucore_node *body = gpucore_function_define(c, function, use)->body;
+    return !body || body->writes;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_call_function(gpucore_compiler *c, const gpucore_call *call,
                                            const gpucore_overload *chosen) {
     gpucore_lang_function *function = chosen->function;
     if (function->declaration->is_deleted)
@@ -4223,13 +4250,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_function(gpucore_compiler 
     if (!function->declaration->is_device)
         gpucore_reject(c, call->token, "'%s' is a host function; mark it __device__", function->token->name->text);
     gpucore_lang_list arguments = {NULL, 0, 0};
-    int writes = 0;
-    for (int i = 0; i < function->parameters.count; i++) {
-        const gpucore_lang_type *type = gpucore_variable_at(&function->parameters, i)->type;
+    for (int i = 0; i < function->parameters.count; i++)
         gpucore_list_add(c, &arguments, gpucore_argument_for(c, chosen, i));
-        writes |= (type->base && !(type->base->qualifiers & GPUCORE_CONST)) ||
-                  gpucore_type_holds_pointer(type->base ? type->base : type);
-    }
     if (function->result->kind == GPUCORE_TYPE_AUTO) function = gpucore_function_define(c, function, call->token);
     if (function->result->kind == GPUCORE_TYPE_AUTO)
         gpucore_reject(c, call->token, "'%s' is used before its return type is known", call->name->text);
@@ -4238,7 +4260,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_function(gpucore_compiler 
     if (result->kind == GPUCORE_TYPE_REFERENCE) result = gpucore_type_derived(c, GPUCORE_TYPE_POINTER, result->base);
     gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_CALL, call->token, result, &arguments);
     node->own_traits |= function->traits;
-    node->writes |= (unsigned)writes;
+    node->writes |= (unsigned)gpucore_may_write(c, function, call->token);
     node->as.function = function;
     gpucore_node *constant =
         c->at.is_unevaluated && !function->declaration->body ? NULL : gpucore_constant_result(c, node);
@@ -4253,7 +4275,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_function(gpucore_compiler 
     return function->result->kind == GPUCORE_TYPE_REFERENCE ? gpucore_check_dereference(c, call->token, node) : node;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_overload *gpucore_choose_candidate(gpucore_compiler *c, const gpucore_call *call,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_overload *gpucore_choose_candidate(gpucore_compiler *c, const gpucore_call *call,
                                                   const gpucore_lang_list *candidates) {
     gpucore_overload *best = gpucore_best_candidate(c, candidates);
     if (!best) best = gpucore_best_builtin(call, candidates);
@@ -4262,11 +4284,6 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_overload *gpucore_choose_candidate(gpucore_co
                        gpucore_describe_arguments(c, call));
     gpucore_refuse_doubtful_call(c, call->token, best->function, &call->arguments);
     return gpucore_widen_maths(call, best, candidates);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_best(gpucore_compiler *c, const gpucore_call *call,
-                                       const gpucore_lang_list *candidates) {
-    return gpucore_call_function(c, call, gpucore_choose_candidate(c, call, candidates));
 }
 
 /* ---- By name ---- */
@@ -4321,7 +4338,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_call_fits_exactly(gpucore_compiler *c,
     return 0;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_call gpucore_call_with(gpucore_compiler *c, const gpucore_token *token, const char *name,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_call gpucore_call_with(gpucore_compiler *c, const gpucore_token *token, const char *name,
                                       gpucore_node *a, gpucore_node *b) {
     gpucore_call call;
     memset(&call, 0, sizeof call);
@@ -4339,168 +4356,6 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_builtin_call(gpucore_c
     return gpucore_check_call(c, &call);
 }
 
-/* ---- Operators ---- */
-
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_has_own_operators(const gpucore_token *token, const gpucore_node *operand) {
-    return operand && (operand->type->kind == GPUCORE_TYPE_STRUCT || gpucore_type_is_enum(operand->type) ||
-                       (gpucore_type_is_16_bit_float(operand->type) && !token->file->is_builtin));
-}
-
-/* How the built-in operator would take the operand. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_rank gpucore_builtin_rank(gpucore_compiler *c, const char *text, gpucore_node *operand,
-                                         const gpucore_node *other, int is_first) {
-    const gpucore_lang_type *type = operand->type;
-    int compares = !text[1] ? strchr("<>", text[0]) != NULL : text[1] == '=' && strchr("<>=!", text[0]);
-    int changes =
-        is_first && !compares && (text[strlen(text) - 1] == '=' || strcmp(text, "++") == 0 || strcmp(text, "--") == 0);
-    int is_paired = !other || gpucore_type_same(type, other->type);
-    if (strcmp(text, ",") == 0 || strcmp(text, "->") == 0 || (!other && strcmp(text, "&") == 0))
-        return GPUCORE_RANK_NONE;
-    if (type->record)
-        return !changes && gpucore_conversion_candidates(c, operand, NULL, 0).count ? GPUCORE_RANK_CONSTRUCTED
-                                                                                    : GPUCORE_RANK_NONE;
-    if (gpucore_type_is_16_bit_float(type)) return is_paired ? GPUCORE_RANK_EXACT : GPUCORE_RANK_CONSTRUCTED;
-    if (!gpucore_type_is_enum(type))
-        return type->kind < GPUCORE_TYPE_INT && !changes ? GPUCORE_RANK_PROMOTED : GPUCORE_RANK_EXACT;
-    if (compares && is_paired) return GPUCORE_RANK_EXACT;
-    return changes || type->distinction->is_scoped ? GPUCORE_RANK_NONE : GPUCORE_RANK_PROMOTED;
-}
-
-/* Where each is the better for one operand, C++ has no answer, and g++ goes by the worst conversion. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_builtin_wins(gpucore_compiler *c, const char *text, const gpucore_overload *best) {
-    gpucore_rank worst_builtin = GPUCORE_RANK_EXACT, worst_own = GPUCORE_RANK_EXACT;
-    int builtin_is_better = 0, own_is_better = 0, count = best->operands.count;
-    for (int i = 0; i < count; i++) {
-        gpucore_rank own = best->fits[i].rank,
-                     builtin = gpucore_builtin_rank(c, text, gpucore_node_at(&best->operands, i),
-                                                    count == 2 ? gpucore_node_at(&best->operands, 1 - i) : NULL, !i);
-        if (builtin == GPUCORE_RANK_NONE) return 0;
-        builtin_is_better |= builtin < own;
-        own_is_better |= own < builtin;
-        if (builtin > worst_builtin) worst_builtin = builtin;
-        if (own > worst_own) worst_own = own;
-    }
-    if (own_is_better) return builtin_is_better && worst_builtin < worst_own;
-    return builtin_is_better || best->function->declaration->template_parameters;
-}
-
-/* With no struct among the operands, a function counts only if it takes one of the enums as it is. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_operator_applies(const gpucore_token *token, const gpucore_overload *candidate) {
-    for (int i = 0; i < candidate->operands.count; i++) {
-        const gpucore_node *operand = gpucore_node_at(&candidate->operands, i);
-        if (gpucore_has_own_operators(token, operand) &&
-            (!gpucore_type_is_enum(operand->type) || candidate->fits[i].rank == GPUCORE_RANK_EXACT))
-            return 1;
-    }
-    return 0;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_list gpucore_operator_candidates(gpucore_compiler *c, const gpucore_call *call, unsigned allowed) {
-    gpucore_lang_list all = {NULL, 0, 0}, candidates = {NULL, 0, 0};
-    gpucore_lang_list declarations = gpucore_lookup_operators(c, call->name, &call->arguments);
-    gpucore_add_candidates(c, call, &declarations, allowed, &all);
-    gpucore_node *first = gpucore_node_at(&call->arguments, 0);
-    if (first->type->kind == GPUCORE_TYPE_STRUCT) {
-        gpucore_call method =
-            gpucore_call_with(c, call->token, call->name->text,
-                              call->arguments.count > 1 ? gpucore_node_at(&call->arguments, 1) : NULL, NULL);
-        method.object = first;
-        declarations = gpucore_lookup_functions(c, first->type->record->scope, call->name, &method.arguments);
-        gpucore_add_candidates(c, &method, &declarations, allowed, &all);
-    }
-    for (int i = 0; i < all.count; i++) {
-        const gpucore_overload *candidate = (const gpucore_overload *)all.items[i];
-        if (candidate->operands.count == candidate->function->parameters.count &&
-            gpucore_operator_applies(call->token, candidate))
-            gpucore_list_add(c, &candidates, candidate);
-    }
-    return candidates;
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_overloaded(gpucore_compiler *c, const gpucore_token *token,
-                                                        const char *text, gpucore_node *a, gpucore_node *b) {
-    if (!gpucore_has_own_operators(token, a) && !gpucore_has_own_operators(token, b)) return NULL;
-    gpucore_call call = gpucore_call_with(c, token, gpucore_spell(c, "operator%s", text), a, b);
-    gpucore_lang_list candidates = gpucore_operator_candidates(c, &call, GPUCORE_FIT_BY_FUNCTION);
-    int has_no_builtin = strcmp(text, ",") != 0 && b &&
-                         ((a->type->record && gpucore_builtin_rank(c, text, a, b, 1) == GPUCORE_RANK_NONE) ||
-                          (b->type->record && gpucore_builtin_rank(c, text, b, a, 0) == GPUCORE_RANK_NONE));
-    if (!candidates.count && has_no_builtin && !c->at.substitution)
-        candidates = gpucore_operator_candidates(c, &call, GPUCORE_FIT_BY_FUNCTION | GPUCORE_FIT_LAXLY);
-    if (!candidates.count) return NULL;
-    const gpucore_overload *best = gpucore_choose_candidate(c, &call, &candidates);
-    return gpucore_builtin_wins(c, text, best) ? NULL : gpucore_call_function(c, &call, best);
-}
-
-/* ---- Making and converting structs ---- */
-
-/* An inherited constructor makes the base, and the other fields get their defaults. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_complete_derived(gpucore_compiler *c, gpucore_node *made, const gpucore_lang_type *type) {
-    if (!type || !type->record || gpucore_type_steps_to_base(type, made->type) <= 0) return made;
-    gpucore_lang_list parts = {NULL, 0, 0};
-    gpucore_list_add(c, &parts, gpucore_complete_derived(c, made, type->record->base));
-    for (int i = 1; i < type->record->fields.count; i++)
-        gpucore_list_add(c, &parts, gpucore_default_part(c, made->token, type, (size_t)i));
-    return gpucore_node_of_list(c, GPUCORE_NODE_AGGREGATE, made->token, gpucore_type_plain(c, type), &parts);
-}
-
-/* In C++'s own terms if any fits so. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_list gpucore_any_constructors(gpucore_compiler *c, const gpucore_lang_type *type,
-                                                  gpucore_node *const *arguments, int count) {
-    unsigned allowed = GPUCORE_FIT_BY_FUNCTION | GPUCORE_FIT_EXPLICITLY;
-    gpucore_lang_list candidates = gpucore_constructor_candidates(c, type, arguments, count, allowed);
-    return candidates.count || c->at.substitution
-               ? candidates
-               : gpucore_constructor_candidates(c, type, arguments, count, allowed | GPUCORE_FIT_LAXLY);
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_construction(gpucore_compiler *c, const gpucore_token *token,
-                                                          const gpucore_lang_type *type, gpucore_node *const *arguments,
-                                                          int count) {
-    gpucore_call call = gpucore_call_with(c, token, type->record->name, NULL, NULL);
-    for (int i = 0; i < count; i++) gpucore_list_add(c, &call.arguments, arguments[i]);
-    gpucore_lang_list candidates = gpucore_any_constructors(c, type, arguments, count);
-    if (candidates.count) return gpucore_complete_derived(c, gpucore_call_best(c, &call, &candidates), type);
-    if (!count) return NULL;
-    gpucore_reject(c, token, "no constructor of '%s' takes (%s)", type->record->name,
-                   gpucore_describe_arguments(c, &call));
-}
-
-/* The copy constructor that C++ supplies competes too: it takes a derived struct, or what converts to this one. */
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_direct_construction(gpucore_compiler *c, const gpucore_token *token,
-                                                                 const gpucore_lang_type *type,
-                                                                 gpucore_node *argument) {
-    gpucore_lang_list candidates =
-        gpucore_constructor_candidates(c, type, &argument, 1, GPUCORE_FIT_BY_FUNCTION | GPUCORE_FIT_EXPLICITLY);
-    gpucore_fit copy = gpucore_check_fit(c, argument, type, GPUCORE_FIT_BY_FUNCTION | GPUCORE_FIT_EXPLICITLY);
-    int copies = copy.rank != GPUCORE_RANK_NONE;
-    for (int i = 0; i < candidates.count; i++)
-        copies &= copy.rank < GPUCORE_RANK_CONSTRUCTED &&
-                  gpucore_compare_fits(&copy, ((const gpucore_overload *)candidates.items[i])->fits) <= 0;
-    if (!copies) return gpucore_check_construction(c, token, type, &argument, 1);
-    if (argument->kind != GPUCORE_NODE_BRACES)
-        argument = gpucore_check_own_conversion(c, argument, type, GPUCORE_FIT_EXPLICITLY);
-    return gpucore_mere_value(c, gpucore_check_convert(c, argument, type));
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_own_conversion(gpucore_compiler *c, gpucore_node *node,
-                                                            const gpucore_lang_type *type, unsigned allowed) {
-    const gpucore_lang_type *wanted = type ? gpucore_type_referent(type) : NULL;
-    if (wanted ? (!node->type->record && !wanted->record) || gpucore_type_steps_to_base(node->type, wanted) >= 0
-               : !node->type->record)
-        return node;
-    gpucore_lang_list candidates = gpucore_conversion_candidates(c, node, type, allowed);
-    if (!candidates.count && type && !c->at.substitution)
-        candidates = gpucore_conversion_candidates(c, node, type, allowed | GPUCORE_FIT_LAXLY);
-    if (!candidates.count) return node;
-    const gpucore_overload *best = gpucore_best_candidate(c, &candidates);
-    if (!best)
-        gpucore_reject(c, node->token, "'%s' converts in more than one way here; use a cast",
-                       gpucore_type_describe(c, node->type));
-    gpucore_call call = gpucore_call_with(c, node->token, GPUCORE_CONVERSION_NAME, NULL, NULL);
-    gpucore_node *converted = gpucore_call_function(c, &call, best);
-    return best->function->declaration->is_constructor ? gpucore_complete_derived(c, converted, type) : converted;
-}
 
 /* ======== src/lang/check/category.c ======== */
 /* C++ tells expressions that name an object from those that are mere values. The tree draws that line elsewhere:
@@ -4783,7 +4638,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_frame_set(gpucore_compiler *c, gpucore_f
                               gpucore_node *value) {
     int position = gpucore_frame_find(c, frame, variable);
     if (position >= 0) {
-        frame->values.items[position] = value;
+        gpucore_list_set(&frame->values, position, value);
         return;
     }
     gpucore_list_add(c, &frame->variables, variable);
@@ -4978,6 +4833,77 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_constant_bytes(const gpucore_node *co
     } else {
         for (size_t i = 0; i < constant->type->size; i++) out[i] = (unsigned char)(constant->as.bits >> 8 * i);
     }
+}
+
+/* ======== src/lang/check/construction.c ======== */
+/* Making a struct with a constructor, and converting one with an operator. */
+
+/* An inherited constructor makes the base, and the other fields get their defaults. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_complete_derived(gpucore_compiler *c, gpucore_node *made, const gpucore_lang_type *type) {
+    if (!type || !type->record || gpucore_type_steps_to_base(type, made->type) <= 0) return made;
+    gpucore_lang_list parts = {NULL, 0, 0};
+    gpucore_list_add(c, &parts, gpucore_complete_derived(c, made, type->record->base));
+    for (int i = 1; i < type->record->fields.count; i++)
+        gpucore_list_add(c, &parts, gpucore_default_part(c, made->token, type, (size_t)i));
+    return gpucore_node_of_list(c, GPUCORE_NODE_AGGREGATE, made->token, gpucore_type_plain(c, type), &parts);
+}
+
+/* In C++'s own terms if any fits so. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_list gpucore_any_constructors(gpucore_compiler *c, const gpucore_lang_type *type,
+                                                  gpucore_node *const *arguments, int count) {
+    unsigned allowed = GPUCORE_FIT_BY_FUNCTION | GPUCORE_FIT_EXPLICITLY;
+    gpucore_lang_list candidates = gpucore_constructor_candidates(c, type, arguments, count, allowed);
+    return candidates.count || c->at.substitution
+               ? candidates
+               : gpucore_constructor_candidates(c, type, arguments, count, allowed | GPUCORE_FIT_LAXLY);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_construction(gpucore_compiler *c, const gpucore_token *token,
+                                                          const gpucore_lang_type *type, gpucore_node *const *arguments,
+                                                          int count) {
+    gpucore_call call = gpucore_call_with(c, token, type->record->name, NULL, NULL);
+    for (int i = 0; i < count; i++) gpucore_list_add(c, &call.arguments, arguments[i]);
+    gpucore_lang_list candidates = gpucore_any_constructors(c, type, arguments, count);
+    if (candidates.count) return gpucore_complete_derived(c, gpucore_call_function(c, &call, gpucore_choose_candidate(c, &call, &candidates)), type);
+    if (!count) return NULL;
+    gpucore_reject(c, token, "no constructor of '%s' takes (%s)", type->record->name,
+                   gpucore_describe_arguments(c, &call));
+}
+
+/* The copy constructor that C++ supplies competes too: it takes a derived struct, or what converts to this one. */
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_direct_construction(gpucore_compiler *c, const gpucore_token *token,
+                                                                 const gpucore_lang_type *type,
+                                                                 gpucore_node *argument) {
+    gpucore_lang_list candidates =
+        gpucore_constructor_candidates(c, type, &argument, 1, GPUCORE_FIT_BY_FUNCTION | GPUCORE_FIT_EXPLICITLY);
+    gpucore_fit copy = gpucore_check_fit(c, argument, type, GPUCORE_FIT_BY_FUNCTION | GPUCORE_FIT_EXPLICITLY);
+    int copies = copy.rank != GPUCORE_RANK_NONE;
+    for (int i = 0; i < candidates.count; i++)
+        copies &= copy.rank < GPUCORE_RANK_CONSTRUCTED &&
+                  gpucore_compare_fits(&copy, ((const gpucore_overload *)candidates.items[i])->fits) <= 0;
+    if (!copies) return gpucore_check_construction(c, token, type, &argument, 1);
+    if (argument->kind != GPUCORE_NODE_BRACES)
+        argument = gpucore_check_own_conversion(c, argument, type, GPUCORE_FIT_EXPLICITLY);
+    return gpucore_mere_value(c, gpucore_check_convert(c, argument, type));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_own_conversion(gpucore_compiler *c, gpucore_node *node,
+                                                            const gpucore_lang_type *type, unsigned allowed) {
+    const gpucore_lang_type *wanted = type ? gpucore_type_referent(type) : NULL;
+    if (wanted ? (!node->type->record && !wanted->record) || gpucore_type_steps_to_base(node->type, wanted) >= 0
+               : !node->type->record)
+        return node;
+    gpucore_lang_list candidates = gpucore_conversion_candidates(c, node, type, allowed);
+    if (!candidates.count && type && !c->at.substitution)
+        candidates = gpucore_conversion_candidates(c, node, type, allowed | GPUCORE_FIT_LAXLY);
+    if (!candidates.count) return node;
+    const gpucore_overload *best = gpucore_best_candidate(c, &candidates);
+    if (!best)
+        gpucore_reject(c, node->token, "'%s' converts in more than one way here; use a cast",
+                       gpucore_type_describe(c, node->type));
+    gpucore_call call = gpucore_call_with(c, node->token, GPUCORE_CONVERSION_NAME, NULL, NULL);
+    gpucore_node *converted = gpucore_call_function(c, &call, best);
+    return best->function->declaration->is_constructor ? gpucore_complete_derived(c, converted, type) : converted;
 }
 
 /* ======== src/lang/check/conversion.c ======== */
@@ -6067,6 +5993,103 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_list gpucore_conversion_candidates(gp
     return candidates;
 }
 
+/* ======== src/lang/check/own_operator.c ======== */
+/* The operators that are defined for structs, enums, half and bf16. The built-in operator competes with them. */
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_has_own_operators(const gpucore_token *token, const gpucore_node *operand) {
+    return operand && (operand->type->kind == GPUCORE_TYPE_STRUCT || gpucore_type_is_enum(operand->type) ||
+                       (gpucore_type_is_16_bit_float(operand->type) && !token->file->is_builtin));
+}
+
+/* How the built-in operator would take the operand. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_rank gpucore_builtin_rank(gpucore_compiler *c, const char *text, gpucore_node *operand,
+                                         const gpucore_node *other, int is_first) {
+    const gpucore_lang_type *type = operand->type;
+    int compares = !text[1] ? strchr("<>", text[0]) != NULL : text[1] == '=' && strchr("<>=!", text[0]);
+    int changes =
+        is_first && !compares && (text[strlen(text) - 1] == '=' || strcmp(text, "++") == 0 || strcmp(text, "--") == 0);
+    int is_paired = !other || gpucore_type_same(type, other->type);
+    if (strcmp(text, ",") == 0 || strcmp(text, "->") == 0 || (!other && strcmp(text, "&") == 0))
+        return GPUCORE_RANK_NONE;
+    if (gpucore_type_is_real(type) && !compares && strchr("%&|^<>", text[0]) && strcmp(text, "&&") != 0 &&
+        strcmp(text, "||") != 0)
+        return GPUCORE_RANK_NONE;
+    if (type->record)
+        return !changes && gpucore_conversion_candidates(c, operand, NULL, 0).count ? GPUCORE_RANK_CONSTRUCTED
+                                                                                    : GPUCORE_RANK_NONE;
+    if (gpucore_type_is_16_bit_float(type)) return is_paired ? GPUCORE_RANK_EXACT : GPUCORE_RANK_CONSTRUCTED;
+    if (!gpucore_type_is_enum(type))
+        return type->kind < GPUCORE_TYPE_INT && !changes ? GPUCORE_RANK_PROMOTED : GPUCORE_RANK_EXACT;
+    if (compares && is_paired) return GPUCORE_RANK_EXACT;
+    return changes || type->distinction->is_scoped ? GPUCORE_RANK_NONE : GPUCORE_RANK_PROMOTED;
+}
+
+/* Where each is the better for one operand, C++ has no answer, and g++ goes by the worst conversion. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_builtin_wins(gpucore_compiler *c, const char *text, const gpucore_overload *best) {
+    gpucore_rank worst_builtin = GPUCORE_RANK_EXACT, worst_own = GPUCORE_RANK_EXACT;
+    int builtin_is_better = 0, own_is_better = 0, count = best->operands.count;
+    for (int i = 0; i < count; i++) {
+        gpucore_rank own = best->fits[i].rank,
+                     builtin = gpucore_builtin_rank(c, text, gpucore_node_at(&best->operands, i),
+                                                    count == 2 ? gpucore_node_at(&best->operands, 1 - i) : NULL, !i);
+        if (builtin == GPUCORE_RANK_NONE) return 0;
+        builtin_is_better |= builtin < own;
+        own_is_better |= own < builtin;
+        if (builtin > worst_builtin) worst_builtin = builtin;
+        if (own > worst_own) worst_own = own;
+    }
+    if (own_is_better) return builtin_is_better && worst_builtin < worst_own;
+    return builtin_is_better || best->function->declaration->template_parameters;
+}
+
+/* With no struct among the operands, a function counts only if it takes one of the enums as it is. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_operator_applies(const gpucore_token *token, const gpucore_overload *candidate) {
+    for (int i = 0; i < candidate->operands.count; i++) {
+        const gpucore_node *operand = gpucore_node_at(&candidate->operands, i);
+        if (gpucore_has_own_operators(token, operand) &&
+            (!gpucore_type_is_enum(operand->type) || candidate->fits[i].rank == GPUCORE_RANK_EXACT))
+            return 1;
+    }
+    return 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_list gpucore_operator_candidates(gpucore_compiler *c, const gpucore_call *call, unsigned allowed) {
+    gpucore_lang_list all = {NULL, 0, 0}, candidates = {NULL, 0, 0};
+    gpucore_lang_list declarations = gpucore_lookup_operators(c, call->name, &call->arguments);
+    gpucore_add_candidates(c, call, &declarations, allowed, &all);
+    gpucore_node *first = gpucore_node_at(&call->arguments, 0);
+    if (first->type->kind == GPUCORE_TYPE_STRUCT) {
+        gpucore_call method =
+            gpucore_call_with(c, call->token, call->name->text,
+                              call->arguments.count > 1 ? gpucore_node_at(&call->arguments, 1) : NULL, NULL);
+        method.object = first;
+        declarations = gpucore_lookup_functions(c, first->type->record->scope, call->name, &method.arguments);
+        gpucore_add_candidates(c, &method, &declarations, allowed, &all);
+    }
+    for (int i = 0; i < all.count; i++) {
+        const gpucore_overload *candidate = (const gpucore_overload *)all.items[i];
+        if (candidate->operands.count == candidate->function->parameters.count &&
+            gpucore_operator_applies(call->token, candidate))
+            gpucore_list_add(c, &candidates, candidate);
+    }
+    return candidates;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_overloaded(gpucore_compiler *c, const gpucore_token *token,
+                                                        const char *text, gpucore_node *a, gpucore_node *b) {
+    if (!gpucore_has_own_operators(token, a) && !gpucore_has_own_operators(token, b)) return NULL;
+    gpucore_call call = gpucore_call_with(c, token, gpucore_spell(c, "operator%s", text), a, b);
+    gpucore_lang_list candidates = gpucore_operator_candidates(c, &call, GPUCORE_FIT_BY_FUNCTION);
+    int has_no_builtin = strcmp(text, ",") != 0 && b &&
+                         ((a->type->record && gpucore_builtin_rank(c, text, a, b, 1) == GPUCORE_RANK_NONE) ||
+                          (b->type->record && gpucore_builtin_rank(c, text, b, a, 0) == GPUCORE_RANK_NONE));
+    if (!candidates.count && has_no_builtin && !c->at.substitution)
+        candidates = gpucore_operator_candidates(c, &call, GPUCORE_FIT_BY_FUNCTION | GPUCORE_FIT_LAXLY);
+    if (!candidates.count) return NULL;
+    const gpucore_overload *best = gpucore_choose_candidate(c, &call, &candidates);
+    return gpucore_builtin_wins(c, text, best) ? NULL : gpucore_call_function(c, &call, best);
+}
+
 /* ======== src/lang/check/printf.c ======== */
 /* printf: checks the arguments against the format, and rewrites both so that every target reads them alike. */
 
@@ -6254,6 +6277,10 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_list_add(gpucore_compiler *c, gpucore
         list->items = items;
     }
     list->items[list->count++] = (void *)item;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_list_set(gpucore_lang_list *list, int position, const void *item) {
+    list->items[position] = (void *)item;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_list_add_new(gpucore_compiler *c, gpucore_lang_list *list, const void *item) {
@@ -9552,7 +9579,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_specialise(gpucore_lang_module *modul
                 c, parameter->token,
                 "'%s' holds pointers, and pointers stored in memory are not supported; pass each as an argument",
                 parameter->name->text);
-        gpucore_require_known_layout(c, type->base ? type->base : type);
+        gpucore_require_known_layout(c, type->kind == GPUCORE_TYPE_POINTER ? type->base : type);
         gpucore_node *meaning = gpucore_bind(c, &bindings, parameter, NULL);
         if (type->kind == GPUCORE_TYPE_POINTER) {
             meaning->region->space = GPUCORE_SPACE_GLOBAL;
@@ -12886,7 +12913,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_fill_hole(gpucore_deduction *deduction, c
     int position = gpucore_placeholder_position(placeholder);
     if (position < deduction->given) return 1;
     const gpucore_node *known = gpucore_node_at(deduction->deduced, position);
-    if (!known) deduction->deduced->items[position] = (void *)value;
+    if (!known) gpucore_list_set(deduction->deduced, position, value);
     return !known || gpucore_template_argument_same(known, value) ||
            (deduction->is_lax && known->kind == GPUCORE_NODE_TYPE_NAME && gpucore_type_alike(known->type, value->type));
 }
@@ -12917,7 +12944,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_match_instance(gpucore_compiler *c, gpuco
         if (type->record->origin == pattern->origin &&
             gpucore_match_arguments(c, deduction, &pattern->template_arguments, &type->record->template_arguments))
             return 1;
-        for (int i = 0; i < before.count; i++) deduced->items[i] = before.items[i];
+        for (int i = 0; i < before.count; i++) gpucore_list_set(deduced, i, before.items[i]);
     }
     return 0;
 }
@@ -13288,8 +13315,9 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_parse_struct_definition(gpucore_compi
     type->size = gpucore_align_up(record->end_of_fields ? record->end_of_fields : 1, type->alignment);
     for (const gpucore_lang_type *base = record->base; base && record->holds_pointer; base = base->record->base)
         base->record->is_base_of_pointers = 1;
-    if (record->base_field && record->fields.count == 1 && record->base->record->lends_padding)
-        record->end_of_fields = record->base->record->end_of_fields;
+    const gpucore_record *only_base = record->base_field && record->fields.count == 1 ? record->base_field->type->record : NULL;
+    if (only_base && only_base->lends_padding)
+        record->end_of_fields = only_base->end_of_fields;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_struct(gpucore_compiler *c) {
@@ -20638,7 +20666,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "99a171bc2aaad939eb26cafcd8cc4d6a"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "2c638c899a7df28f549fa89894f3305b"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -89,6 +89,10 @@ GPUCORE_INTERNAL void gpucore_list_add(gpucore_compiler *c, gpucore_lang_list *l
     list->items[list->count++] = (void *)item;
 }
 
+GPUCORE_INTERNAL void gpucore_list_set(gpucore_lang_list *list, int position, const void *item) {
+    list->items[position] = (void *)item;
+}
+
 GPUCORE_INTERNAL int gpucore_list_add_new(gpucore_compiler *c, gpucore_lang_list *list, const void *item) {
     gpucore_spend(c, (size_t)list->count / 8);
     for (int i = 0; i < list->count; i++)

@@ -133,6 +133,7 @@ struct gpucore_compiler {
 GPUCORE_INTERNAL void *gpucore_lang_allocate(gpucore_compiler *c, size_t size);
 #define GPUCORE_LANG_NEW(c, type) ((type *)gpucore_lang_allocate(c, sizeof(type)))
 GPUCORE_INTERNAL void gpucore_list_add(gpucore_compiler *c, gpucore_lang_list *list, const void *item);
+GPUCORE_INTERNAL void gpucore_list_set(gpucore_lang_list *list, int position, const void *item);
 /* Adds the item unless the list has it, and says whether it did. */
 GPUCORE_INTERNAL int gpucore_list_add_new(gpucore_compiler *c, gpucore_lang_list *list, const void *item);
 GPUCORE_INTERNAL size_t gpucore_align_up(size_t size, size_t alignment);

@@ -176,9 +176,19 @@ GPUCORE_INTERNAL int gpucore_call_fits_exactly(gpucore_compiler *c, const gpucor
 /* `b` may be NULL, and then `a` too. */
 GPUCORE_INTERNAL gpucore_node *gpucore_check_builtin_call(gpucore_compiler *c, const gpucore_token *token,
                                                           const char *name, gpucore_node *a, gpucore_node *b);
+GPUCORE_INTERNAL gpucore_call gpucore_call_with(gpucore_compiler *c, const gpucore_token *token, const char *name, gpucore_node *a, gpucore_node *b);
+/* Rejects a call for which none is best. */
+GPUCORE_INTERNAL gpucore_overload *gpucore_choose_candidate(gpucore_compiler *c, const gpucore_call *call, const gpucore_lang_list *candidates);
+GPUCORE_INTERNAL gpucore_node *gpucore_call_function(gpucore_compiler *c, const gpucore_call *call, const gpucore_overload *chosen);
+GPUCORE_INTERNAL const char *gpucore_describe_arguments(gpucore_compiler *c, const gpucore_call *call);
+
+/* ---- own_operator.c ---- */
+
 /* A call of `operator<text>`, or NULL where the built-in operator applies, or none. */
 GPUCORE_INTERNAL gpucore_node *gpucore_check_overloaded(gpucore_compiler *c, const gpucore_token *token,
                                                         const char *text, gpucore_node *a, gpucore_node *b);
+
+/* ---- construction.c ---- */
 
 /* A call of one of the struct's constructors. With no arguments, NULL if none takes that. */
 GPUCORE_INTERNAL gpucore_node *gpucore_check_construction(gpucore_compiler *c, const gpucore_token *token,

@@ -135,7 +135,7 @@ static void gpucore_frame_set(gpucore_compiler *c, gpucore_frame *frame, const g
                               gpucore_node *value) {
     int position = gpucore_frame_find(c, frame, variable);
     if (position >= 0) {
-        frame->values.items[position] = value;
+        gpucore_list_set(&frame->values, position, value);
         return;
     }
     gpucore_list_add(c, &frame->variables, variable);

@@ -346,7 +346,7 @@ GPUCORE_INTERNAL void gpucore_specialise(gpucore_lang_module *module, gpucore_la
                 c, parameter->token,
                 "'%s' holds pointers, and pointers stored in memory are not supported; pass each as an argument",
                 parameter->name->text);
-        gpucore_require_known_layout(c, type->base ? type->base : type);
+        gpucore_require_known_layout(c, type->kind == GPUCORE_TYPE_POINTER ? type->base : type);
         gpucore_node *meaning = gpucore_bind(c, &bindings, parameter, NULL);
         if (type->kind == GPUCORE_TYPE_POINTER) {
             meaning->region->space = GPUCORE_SPACE_GLOBAL;

@@ -97,7 +97,7 @@ static int gpucore_fill_hole(gpucore_deduction *deduction, const gpucore_node *p
     int position = gpucore_placeholder_position(placeholder);
     if (position < deduction->given) return 1;
     const gpucore_node *known = gpucore_node_at(deduction->deduced, position);
-    if (!known) deduction->deduced->items[position] = (void *)value;
+    if (!known) gpucore_list_set(deduction->deduced, position, value);
     return !known || gpucore_template_argument_same(known, value) ||
            (deduction->is_lax && known->kind == GPUCORE_NODE_TYPE_NAME && gpucore_type_alike(known->type, value->type));
 }
@@ -128,7 +128,7 @@ static int gpucore_match_instance(gpucore_compiler *c, gpucore_deduction *deduct
         if (type->record->origin == pattern->origin &&
             gpucore_match_arguments(c, deduction, &pattern->template_arguments, &type->record->template_arguments))
             return 1;
-        for (int i = 0; i < before.count; i++) deduced->items[i] = before.items[i];
+        for (int i = 0; i < before.count; i++) gpucore_list_set(deduced, i, before.items[i]);
     }
     return 0;
 }

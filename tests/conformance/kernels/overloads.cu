@@ -73,6 +73,7 @@ __device__ int operator+(Sum, int) { return 2; }
 __device__ const Sum const_sum() { return {}; }
 __device__ int pointer(bool) { return 1; }
 __device__ int pointer(const void *) { return 2; }
+__device__ int operator&(Day, Wrapped) { return 3; }
 __device__ int null(int *) { return 1; }
 __device__ int null(Wrapped) { return 2; }
 __device__ int braced(Record) { return 1; }
@@ -116,7 +117,7 @@ TEST(overloads) {
     EXPECT(call_later(near::Thing()) == 12 && size_in_parentheses == 5);
     const int folded = 0;
     EXPECT(pointer(scratch) == 2 && null(0) == 1 && null(folded) == 2 && tied(zero) == 2 && enclosed(1) == 1);
-    EXPECT(braced({1, 2}) == 1 && braced({1}) == 2);
+    EXPECT(braced({1, 2}) == 1 && braced({1}) == 2 && (TUESDAY & 1.0f) == 3);
 
     near::Thing thing;
     EXPECT(beside(&thing) == 2 && before_directive() == 1 && found('a') == 3);
