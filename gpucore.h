@@ -32218,6 +32218,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// y = (x - mean) / sqrt(variance + epsilon) * weight + bias along one axis. reduce/held.cuh shares out the work.",
         "//",
         "//   HOW   MOMENTS for layer norm. SUM_SQUARES for RMS norm, which takes the mean to be 0",
+        "//   ONE_PIECE   1 if a team holds its whole row, and so keeps no state in its registers while it reads",
         "//   HAS_WEIGHT, WEIGHT_TYPE, HAS_BIAS, BIAS_TYPE",
         "#include \"kernels/reduce/held.cuh\"",
         "",
@@ -32231,24 +32232,24 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#if HOW == MOMENTS",
         "// Squares are taken around the mean, as their sum would otherwise lose the variance of values far from zero.",
-        "template <int SCALE>",
-        "__device__ void summarise_at(Index first, Index end, const Value (&held)[HELD][RUN], State &state) {",
-        "    Value pivot = at_scale<SCALE>(held[0][0]), excess = 0, squares = 0;",
+        "template <int SCALE, int RUNS>",
+        "__device__ void summarise_at(Index first, Index end, const Value (&runs)[RUNS][RUN], State &state) {",
+        "    Value pivot = at_scale<SCALE>(runs[0][0]), excess = 0, squares = 0;",
         "    state.count = 0;",
         "#pragma unroll",
-        "    for (int i = 0; i < HELD; i++) {",
+        "    for (int i = 0; i < RUNS; i++) {",
         "        if (first + i * LANES >= end) continue;",
         "        state.count += RUN;",
         "#pragma unroll",
-        "        for (int j = 0; j < RUN; j++) excess += at_scale<SCALE>(held[i][j]) - pivot;",
+        "        for (int j = 0; j < RUN; j++) excess += at_scale<SCALE>(runs[i][j]) - pivot;",
         "    }",
         "    Value mean = pivot + excess / state.count;",
         "#pragma unroll",
-        "    for (int i = 0; i < HELD; i++) {",
+        "    for (int i = 0; i < RUNS; i++) {",
         "        if (first + i * LANES >= end) continue;",
         "#pragma unroll",
         "        for (int j = 0; j < RUN; j++) {",
-        "            Value distance = at_scale<SCALE>(held[i][j]) - mean;",
+        "            Value distance = at_scale<SCALE>(runs[i][j]) - mean;",
         "            squares += distance * distance;",
         "        }",
         "    }",
@@ -32256,23 +32257,38 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    state.sums[SCALE] = squares;",
         "}",
         "",
+        "// This is rare, so it reads the piece again, a run at a time, rather than take registers from the usual path.",
+        "__device__ State summarise_at_all_scales(const Rows &rows, const X *x, Index first) {",
+        "    State piece = empty_state();",
+        "#pragma unroll 1",
+        "    for (Index position = first; position < min(first + PIECE, rows.length); position += LANES) {",
+        "        Value run[1][RUN];",
+        "        load_run(run_at(x, rows.x_stride, position, 0), run[0]);",
+        "        State state;",
+        "        summarise_at<PLAIN>(0, 1, run, state);",
+        "        if constexpr (SCALES > SHRUNK) summarise_at<SHRUNK>(0, 1, run, state);",
+        "        if constexpr (SCALES > GROWN) summarise_at<GROWN>(0, 1, run, state);",
+        "        piece = merge(piece, state);",
+        "    }",
+        "    return piece;",
+        "}",
+        "",
         "// The shrunk moments follow from the plain ones, unless those overflowed.",
-        "__device__ State summarise(Index first, Index end, const Value (&held)[HELD][RUN]) {",
-        "    State state;",
-        "    summarise_at<PLAIN>(first, end, held, state);",
+        "__device__ State summarise(const Rows &rows, const X *x, Index first, const Value (&held)[HELD][RUN]) {",
+        "    State state = empty_state();",
+        "    summarise_at<PLAIN>(first, rows.length, held, state);",
         "    if constexpr (SCALES > SHRUNK) {",
         "        state.means[SHRUNK] = at_scale(state.means[PLAIN], SHRUNK);",
         "        state.sums[SHRUNK] = at_scale(at_scale(state.sums[PLAIN], SHRUNK), SHRUNK);",
-        "        if (!isfinite(state.sums[PLAIN])) summarise_at<SHRUNK>(first, end, held, state);",
+        "        if (SCALES > GROWN || !isfinite(state.sums[PLAIN])) state = summarise_at_all_scales(rows, x, first);",
         "    }",
-        "    if constexpr (SCALES > GROWN) summarise_at<GROWN>(first, end, held, state);",
         "    return state;",
         "}",
         "",
         "__device__ Value mean_at(State state, int scale) { return pick_scale(state.means, scale); }",
         "",
         "#else",
-        "__device__ State summarise(Index first, Index end, const Value (&held)[HELD][RUN]) {",
+        "__device__ State summarise(const Rows &rows, const X *x, Index first, const Value (&held)[HELD][RUN]) {",
         "    State state = empty_state();",
         "#pragma unroll",
         "    for (int i = 0; i < HELD; i++)",
@@ -32325,21 +32341,22 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "    Value held[HELD][RUN];",
         "    State whole = empty_state();",
-        "    Index first = own_lane();",
+        "    Index pieces = ONE_PIECE ? 1 : (row.length - own_lane() + PIECE - 1) / PIECE;",
         "#pragma unroll 1",
-        "    for (; first < row.length; first += PIECE) {",
+        "    for (Index piece = 0; piece < pieces; piece++) {",
+        "        Index first = own_lane() + piece * PIECE;",
         "        read_held(rows, x + row.origin.x, first, row.length, 0, held);",
-        "        whole = merge(whole, summarise(first, row.length, held));",
+        "        if (first < row.length) whole = merge(whole, summarise(rows, x + row.origin.x, first, held));",
         "    }",
         "    whole = merge_team(whole);",
         "    Normaliser normaliser = normaliser_of(whole, rows.length * RUN, options.epsilon);",
         "",
         "    // Backwards, because the last piece is still in the registers, and those before it may be in the cache.",
         "#pragma unroll 1",
-        "    for (first -= PIECE; first >= 0; first -= PIECE) {",
-        "        write_piece(rows, options, y + row.origin.y, weight, bias, first, normaliser, held);",
-        "        if (first < PIECE) break;",
-        "        read_held(rows, x + row.origin.x, first - PIECE, row.length, 0, held);",
+        "    for (Index piece = pieces - 1; piece >= 0; piece--) {",
+        "        Index first = own_lane() + piece * PIECE;",
+        "        if (first < row.length) write_piece(rows, options, y + row.origin.y, weight, bias, first, normaliser, held);",
+        "        if (piece > 0) read_held(rows, x + row.origin.x, first - PIECE, row.length, 0, held);",
         "    }",
         "}",
         NULL};
@@ -39984,7 +40001,7 @@ GPUCORE_INTERNAL void gpucore_define_text(gpucore_instance *instance, const char
 GPUCORE_INTERNAL gpucore_status gpucore_instance_request(const gpucore_instance *instance, gpucore_arena *arena,
                                                          gpucore_lang_request *request);
 
-/* ---- Its arguments, by name (fields.c, binding.c) ----
+/* ---- Its arguments, by name ----
  *
  * A template's parameters are pointers and structs. Each pointer, and each number in those structs, must be set once,
  * in any order, but in the same one at every launch of an instance. The names are string literals. */
@@ -39997,6 +40014,7 @@ typedef enum gpucore_setting_kind {
     GPUCORE_SETTING_REAL
 } gpucore_setting_kind;
 
+/* It has no padding, so that a launch can compare all of its labels at once. */
 typedef struct gpucore_setting_label {
     const char *name;
     int16_t parent;  /* the setting of the struct that has this field, or -1 for a parameter */
@@ -40004,14 +40022,13 @@ typedef struct gpucore_setting_label {
     gpucore_setting_kind kind;
 } gpucore_setting_label;
 
-typedef struct gpucore_setting {
-    gpucore_setting_label label;
+typedef struct gpucore_setting_value {
     union {
         int64_t integer; /* or a pointer's offset, in bytes */
         double real;
-    } value;
+    } as;
     gpucore_buffer *buffer;
-} gpucore_setting;
+} gpucore_setting_value;
 
 enum { GPUCORE_MAX_SETTINGS = 160 };
 typedef struct gpucore_step {
@@ -40021,16 +40038,12 @@ typedef struct gpucore_step {
     uint64_t work;       /* as in gpucore_launch_work */
     int64_t loop_rounds; /* of one thread, where the problem's size decides them */
     int setting_count;   /* past the most, the step is refused */
-    gpucore_setting settings[GPUCORE_MAX_SETTINGS];
+    gpucore_setting_label labels[GPUCORE_MAX_SETTINGS];
+    gpucore_setting_value values[GPUCORE_MAX_SETTINGS];
 } gpucore_step;
 
 /* Defines THREADS and WIDE. */
 GPUCORE_INTERNAL void gpucore_step_begin(gpucore_step *step, const gpucore_template *source, int threads, int is_wide);
-
-/* A NULL buffer gives a null pointer. */
-GPUCORE_INTERNAL void gpucore_set_buffer(gpucore_step *step, const char *name, gpucore_buffer *buffer, size_t offset);
-GPUCORE_INTERNAL void gpucore_set_tensor(gpucore_step *step, const char *name, const gpucore_tensor *tensor);
-GPUCORE_INTERNAL void gpucore_set_scratch(gpucore_step *step, const char *name, size_t offset);
 
 /* A struct whose fields are to be set. */
 typedef struct gpucore_fields {
@@ -40038,15 +40051,57 @@ typedef struct gpucore_fields {
     int setting;
 } gpucore_fields;
 
-GPUCORE_INTERNAL gpucore_fields gpucore_struct_parameter(gpucore_step *step, const char *name);
+/* A step that has too many settings overwrites its last, and is refused later. */
+static inline gpucore_setting_value *gpucore_add_setting(gpucore_step *step, int parent, const char *name, int element,
+                                                         gpucore_setting_kind kind) {
+    int place = step->setting_count++;
+    if (place >= GPUCORE_MAX_SETTINGS) place = GPUCORE_MAX_SETTINGS - 1;
+    gpucore_setting_label label = {name, (int16_t)parent, (int16_t)element, kind};
+    step->labels[place] = label;
+    return &step->values[place];
+}
+
+/* A NULL buffer gives a null pointer. So does an offset past its end, since an empty view may start anywhere. */
+static inline void gpucore_set_buffer(gpucore_step *step, const char *name, gpucore_buffer *buffer, size_t offset) {
+    gpucore_setting_value *value = gpucore_add_setting(step, -1, name, 0, GPUCORE_SETTING_BUFFER);
+    value->buffer = buffer && offset < gpucore_buffer_size(buffer) ? buffer : NULL;
+    value->as.integer = (int64_t)offset;
+}
+
+static inline void gpucore_set_tensor(gpucore_step *step, const char *name, const gpucore_tensor *tensor) {
+    gpucore_set_buffer(step, name, tensor->buffer, tensor->offset);
+}
+
+static inline void gpucore_set_scratch(gpucore_step *step, const char *name, size_t offset) {
+    gpucore_add_setting(step, -1, name, 0, GPUCORE_SETTING_SCRATCH)->as.integer = (int64_t)offset;
+}
+
 /* `element` is 0 unless the field is an array. */
-GPUCORE_INTERNAL gpucore_fields gpucore_struct_field(gpucore_fields fields, const char *name, int element);
+static inline gpucore_fields gpucore_struct_field(gpucore_fields fields, const char *name, int element) {
+    gpucore_fields inner = {fields.step, fields.step->setting_count};
+    gpucore_add_setting(fields.step, fields.setting, name, element, GPUCORE_SETTING_STRUCT);
+    return inner;
+}
+
+static inline gpucore_fields gpucore_struct_parameter(gpucore_step *step, const char *name) {
+    gpucore_fields parameters = {step, -1};
+    return gpucore_struct_field(parameters, name, 0);
+}
+
 /* A value takes its field's type. A launch is refused if an integer field can't hold it. */
-GPUCORE_INTERNAL void gpucore_set_integer(gpucore_fields fields, const char *name, int64_t value);
-GPUCORE_INTERNAL void gpucore_set_element(gpucore_fields fields, const char *name, int element, int64_t value);
-GPUCORE_INTERNAL void gpucore_set_real(gpucore_fields fields, const char *name, double value);
-/* A Divisor of kernels/common/index.cuh. */
-GPUCORE_INTERNAL void gpucore_set_divisor(gpucore_fields fields, const char *name, int64_t value);
+static inline void gpucore_set_element(gpucore_fields fields, const char *name, int element, int64_t value) {
+    gpucore_add_setting(fields.step, fields.setting, name, element, GPUCORE_SETTING_INTEGER)->as.integer = value;
+}
+
+static inline void gpucore_set_integer(gpucore_fields fields, const char *name, int64_t value) {
+    gpucore_set_element(fields, name, 0, value);
+}
+
+static inline void gpucore_set_real(gpucore_fields fields, const char *name, double value) {
+    gpucore_add_setting(fields.step, fields.setting, name, 0, GPUCORE_SETTING_REAL)->as.real = value;
+}
+
+/* ---- Their places in the kernel's parameters (binding.c) ---- */
 
 /* Where each of a step's settings goes, worked out once for an instance. It lives in the program's arena. */
 typedef struct gpucore_binding gpucore_binding;
@@ -40191,7 +40246,8 @@ GPUCORE_INTERNAL int gpucore_tensor_has_runs(const gpucore_tensor *tensor, const
                                              int run);
 /* The most elements that are one access in both. */
 GPUCORE_INTERNAL int gpucore_shared_run(const gpucore_tensor *x, const gpucore_tensor *y);
-/* An array of kernels/common/index.cuh's Axis. */
+/* A Divisor, and an array of Axis, of kernels/common/index.cuh. */
+GPUCORE_INTERNAL void gpucore_set_divisor(gpucore_fields fields, const char *name, int64_t value);
 GPUCORE_INTERNAL void gpucore_set_axes(gpucore_fields fields, const char *name, const gpucore_axes *axes);
 
 /* ---- The queue and its device ---- */
@@ -40244,12 +40300,12 @@ GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, con
 
 GPUCORE_INTERNAL gpucore_axes gpucore_axes_of_each(const gpucore_tensor *tensors, int count, unsigned mask) {
     gpucore_axes axes;
-    memset(&axes, 0, sizeof axes);
+    axes.count = 0;
     for (int i = tensors->rank - 1; i >= 0; i--) {
         if (!(mask >> i & 1) || tensors->shape[i] == 1) continue;
-        gpucore_axis *axis = &axes.at[axes.count++];
-        axis->extent = tensors->shape[i];
-        for (int which = 0; which < count; which++) axis->strides[which] = gpucore_stride_of(&tensors[which], i);
+        gpucore_axis axis = {tensors->shape[i], {0}};
+        for (int which = 0; which < count; which++) axis.strides[which] = gpucore_stride_of(&tensors[which], i);
+        axes.at[axes.count++] = axis;
     }
     return axes;
 }
@@ -40332,6 +40388,16 @@ GPUCORE_INTERNAL int gpucore_shared_run(const gpucore_tensor *x, const gpucore_t
     return (int)gpucore_smaller(gpucore_chunk_elements(x->type), gpucore_chunk_elements(y->type));
 }
 
+/* Granlund and Montgomery's multiplier, for divide(). */
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_divisor(gpucore_fields fields, const char *name, int64_t value) {
+    value = gpucore_larger(value, 1);
+    int64_t power = 1;
+    while (power < value) power *= 2;
+    gpucore_fields divisor = gpucore_struct_field(fields, name, 0);
+    gpucore_set_integer(divisor, "value", value);
+    gpucore_set_integer(divisor, "multiplier", fields.step->is_wide ? 0 : ((power - value) << 32) / value + 1);
+}
+
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_axes(gpucore_fields fields, const char *name, const gpucore_axes *axes) {
     for (int i = 0; i < axes->count; i++) {
         gpucore_fields axis = gpucore_struct_field(fields, name, i);
@@ -40347,13 +40413,13 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_axes(gpucore_fields fields, const
 #include <string.h>
 
 typedef struct gpucore_bound_setting {
-    gpucore_setting_label label;
     gpucore_lang_field field; /* its offset is in the arguments' bytes; a parameter is described as a field is */
     size_t parameter;
     int64_t least, most; /* of an integer field */
 } gpucore_bound_setting;
 
 struct gpucore_binding {
+    gpucore_setting_label *labels;
     gpucore_bound_setting *settings;
     int count;
     size_t parameter_count, bytes;
@@ -40362,8 +40428,8 @@ struct gpucore_binding {
 /* Puts a setting's whole name, as "problem.sides[1].extent", before the last error. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_blame_setting(const gpucore_step *step, int position) {
     const char *joint = " ";
-    for (; position >= 0; position = step->settings[position].label.parent, joint = ".") {
-        const gpucore_setting_label *label = &step->settings[position].label;
+    for (; position >= 0; position = step->labels[position].parent, joint = ".") {
+        const gpucore_setting_label *label = &step->labels[position];
         if (label->element > 0)
             gpucore_set_error("%s[%d]%s%s", label->name, label->element, joint, gpucore_last_error());
         else
@@ -40374,11 +40440,12 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_blame_setting(const gpucore_st
 
 /* ---- Binding ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_find_parameter(const gpucore_lang_program *program, gpucore_bound_setting *bound) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_find_parameter(const gpucore_lang_program *program, const char *name,
+                                             gpucore_bound_setting *bound) {
     size_t offset = 0;
     for (size_t i = 0; i < program->parameter_count; i++) {
         const gpucore_lang_parameter *parameter = &program->parameters[i];
-        if (strcmp(parameter->name, bound->label.name) == 0) {
+        if (strcmp(parameter->name, name) == 0) {
             gpucore_lang_field field = {parameter->name,   parameter->kind,       offset, parameter->size, 0,
                                         parameter->fields, parameter->field_count};
             bound->field = field;
@@ -40390,10 +40457,11 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_find_parameter(const gpucore_l
     return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "is no parameter");
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_find_field(const gpucore_lang_field *parent, gpucore_bound_setting *bound) {
-    size_t element = (size_t)bound->label.element;
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_find_field(const gpucore_lang_field *parent, const gpucore_setting_label *label,
+                                         gpucore_bound_setting *bound) {
+    size_t element = (size_t)label->element;
     for (size_t i = 0; i < parent->field_count; i++) {
-        if (strcmp(parent->fields[i].name, bound->label.name) != 0) continue;
+        if (strcmp(parent->fields[i].name, label->name) != 0) continue;
         bound->field = parent->fields[i];
         bound->field.offset += parent->offset + element * bound->field.size;
         if (element == 0 || element < bound->field.length) return GPUCORE_OK;
@@ -40416,12 +40484,13 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_field_takes(const gpucore_lang_field *fie
 
 /* `is_set` has a mark at the offset of each pointer and number so far. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_bind_setting(const gpucore_lang_program *program, const gpucore_binding *binding,
-                                           gpucore_bound_setting *bound, char *is_set) {
-    int parent = bound->label.parent;
-    GPUCORE_TRY(parent < 0 ? gpucore_find_parameter(program, bound)
-                           : gpucore_find_field(&binding->settings[parent].field, bound));
+                                           int position, char *is_set) {
+    const gpucore_setting_label *label = &binding->labels[position];
+    gpucore_bound_setting *bound = &binding->settings[position];
+    GPUCORE_TRY(label->parent < 0 ? gpucore_find_parameter(program, label->name, bound)
+                                  : gpucore_find_field(&binding->settings[label->parent].field, label, bound));
     const gpucore_lang_field *field = &bound->field;
-    if (!gpucore_field_takes(field, &bound->label))
+    if (!gpucore_field_takes(field, label))
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "can't hold this kind of value");
     int is_signed = field->kind == GPUCORE_LANG_PARAMETER_SIGNED;
     bound->most = field->size == 8 ? INT64_MAX : is_signed ? (int64_t)INT32_MAX : (int64_t)UINT32_MAX;
@@ -40457,24 +40526,23 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_all_set(const gpucore_st
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_step_bind(const gpucore_step *step, gpucore_lang_program *program,
                                                   const gpucore_binding **binding) {
-    gpucore_binding made = {NULL, step->setting_count, program->parameter_count, 0};
+    gpucore_binding made = {NULL, NULL, step->setting_count, program->parameter_count, 0};
     for (size_t i = 0; i < program->parameter_count; i++) made.bytes += program->parameters[i].size;
     if (made.count > GPUCORE_MAX_SETTINGS || made.parameter_count > GPUCORE_MAX_STEP_PARAMETERS ||
         made.bytes > GPUCORE_MAX_STEP_BYTES)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s: a step may have %d settings, for %d parameters of %d bytes",
                             step->instance.source.path, GPUCORE_MAX_SETTINGS, GPUCORE_MAX_STEP_PARAMETERS,
                             GPUCORE_MAX_STEP_BYTES);
-    gpucore_binding *kept = (gpucore_binding *)gpucore_arena_allocate(
-        &program->arena, sizeof made + (size_t)made.count * sizeof *made.settings);
-    if (!kept) return GPUCORE_FAIL_HOST_MEMORY();
-    made.settings = (gpucore_bound_setting *)(void *)(kept + 1);
+    size_t count = (size_t)made.count;
+    gpucore_binding *kept = (gpucore_binding *)gpucore_arena_allocate(&program->arena, sizeof made);
+    made.labels = (gpucore_setting_label *)gpucore_arena_allocate(&program->arena, count * sizeof *made.labels);
+    made.settings = (gpucore_bound_setting *)gpucore_arena_allocate(&program->arena, count * sizeof *made.settings);
+    if (!kept || !made.labels || !made.settings) return GPUCORE_FAIL_HOST_MEMORY();
+    memcpy(made.labels, step->labels, count * sizeof *made.labels);
 
     char is_set[GPUCORE_MAX_STEP_BYTES] = {0};
-    for (int i = 0; i < made.count; i++) {
-        made.settings[i].label = step->settings[i].label;
-        if (gpucore_bind_setting(program, &made, &made.settings[i], is_set) != GPUCORE_OK)
-            return gpucore_blame_setting(step, i);
-    }
+    for (int i = 0; i < made.count; i++)
+        if (gpucore_bind_setting(program, &made, i, is_set) != GPUCORE_OK) return gpucore_blame_setting(step, i);
     *kept = made;
     *binding = kept;
     return gpucore_check_all_set(step, program, is_set);
@@ -40483,18 +40551,26 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_step_bind(const gpucore_ste
 /* ---- Packing. Devices and hosts are little-endian. ---- */
 
 /* Another source file's copy of the library has the same names at other addresses. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_labels_match(const gpucore_setting_label *a, const gpucore_setting_label *b) {
-    return a->parent == b->parent && a->element == b->element && a->kind == b->kind &&
-           (a->name == b->name || strcmp(a->name, b->name) == 0);
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_same_labels(const gpucore_step *step, const gpucore_binding *binding) {
+    int same = step->setting_count == binding->count;
+    if (same && memcmp(step->labels, binding->labels, (size_t)binding->count * sizeof *step->labels) == 0)
+        return GPUCORE_OK;
+    for (int i = 0; same && i < binding->count; i++) {
+        const gpucore_setting_label *a = &step->labels[i], *b = &binding->labels[i];
+        same =
+            a->parent == b->parent && a->element == b->element && a->kind == b->kind && strcmp(a->name, b->name) == 0;
+    }
+    if (same) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s: this launch sets other fields than the instance's first did",
+                        step->instance.source.path);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_pack_whole(const gpucore_bound_setting *bound, int64_t value, unsigned char *to) {
+static inline gpucore_status gpucore_pack_whole(const gpucore_bound_setting *bound, int64_t value, unsigned char *to) {
     if (value < bound->least || value > bound->most)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "can't hold %lld", (long long)value);
-    if (bound->field.size == 8)
-        memcpy(to, &value, 8);
-    else
-        memcpy(to, &value, 4);
+    int32_t low = (int32_t)(uint32_t)value;
+    memcpy(to, &low, sizeof low);
+    if (bound->field.size == sizeof value) memcpy(to, &value, sizeof value);
     return GPUCORE_OK;
 }
 
@@ -40513,33 +40589,27 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_pack_real(const gpucore_bound_
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_pack_setting(const gpucore_setting *setting, const gpucore_bound_setting *bound,
-                                           gpucore_buffer *scratch, gpucore_step_arguments *arguments) {
-    unsigned char *to = arguments->bytes + bound->field.offset;
-    gpucore_setting_kind kind = setting->label.kind;
-    if (!gpucore_labels_match(&setting->label, &bound->label))
-        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "is set where the first launch set `%s`", bound->label.name);
-    if (kind == GPUCORE_SETTING_INTEGER) return gpucore_pack_whole(bound, setting->value.integer, to);
-    if (kind == GPUCORE_SETTING_REAL) return gpucore_pack_real(bound, setting->value.real, to);
-    if (kind != GPUCORE_SETTING_STRUCT) {
-        gpucore_buffer *buffer = kind == GPUCORE_SETTING_SCRATCH ? scratch : setting->buffer;
-        arguments->args[bound->parameter] = gpucore_arg_buffer(buffer, buffer ? (size_t)setting->value.integer : 0);
-    } else if (setting->label.parent < 0) {
-        arguments->args[bound->parameter] = gpucore_arg_struct(to, bound->field.size);
-    }
-    return GPUCORE_OK;
-}
-
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_step_pack(const gpucore_step *step, const gpucore_binding *binding,
                                                   gpucore_buffer *scratch, gpucore_step_arguments *arguments) {
-    if (step->setting_count != binding->count)
-        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s: this launch has %d settings, and the first had %d",
-                            step->instance.source.path, step->setting_count, binding->count);
+    GPUCORE_TRY(gpucore_check_same_labels(step, binding));
     arguments->count = binding->parameter_count;
     memset(arguments->bytes, 0, binding->bytes);
-    for (int i = 0; i < binding->count; i++)
-        if (gpucore_pack_setting(&step->settings[i], &binding->settings[i], scratch, arguments) != GPUCORE_OK)
-            return gpucore_blame_setting(step, i);
+    const gpucore_bound_setting *bound = binding->settings;
+    for (int i = 0, count = binding->count; i < count; i++, bound++) {
+        const gpucore_setting_value *value = &step->values[i];
+        gpucore_setting_kind kind = step->labels[i].kind;
+        unsigned char *to = arguments->bytes + bound->field.offset;
+        if (kind == GPUCORE_SETTING_INTEGER) {
+            if (gpucore_pack_whole(bound, value->as.integer, to) != GPUCORE_OK) return gpucore_blame_setting(step, i);
+        } else if (kind == GPUCORE_SETTING_REAL) {
+            if (gpucore_pack_real(bound, value->as.real, to) != GPUCORE_OK) return gpucore_blame_setting(step, i);
+        } else if (kind != GPUCORE_SETTING_STRUCT) {
+            gpucore_buffer *buffer = kind == GPUCORE_SETTING_SCRATCH ? scratch : value->buffer;
+            arguments->args[bound->parameter] = gpucore_arg_buffer(buffer, buffer ? (size_t)value->as.integer : 0);
+        } else if (step->labels[i].parent < 0) {
+            arguments->args[bound->parameter] = gpucore_arg_struct(to, bound->field.size);
+        }
+    }
     return GPUCORE_OK;
 }
 
@@ -40589,8 +40659,8 @@ typedef struct gpucore_operation {
 } gpucore_operation;
 
 /* With all else zero. */
-GPUCORE_INTERNAL gpucore_op_call gpucore_call_of(const gpucore_operation *operation, const gpucore_tensor *y,
-                                                 const gpucore_tensor *x);
+GPUCORE_INTERNAL void gpucore_call_begin(gpucore_op_call *call, const gpucore_operation *operation,
+                                         const gpucore_tensor *y, const gpucore_tensor *x);
 /* Runs it with the values that tuning found, names its plan, and tells the queue's watcher. */
 GPUCORE_INTERNAL gpucore_status gpucore_call_queue(gpucore_queue *queue, const gpucore_op_call *call);
 
@@ -40612,14 +40682,15 @@ GPUCORE_INTERNAL void gpucore_call_spell(const gpucore_operation *operation, con
 
 #include <string.h>
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_op_call gpucore_call_of(const gpucore_operation *operation, const gpucore_tensor *y,
-                                                 const gpucore_tensor *x) {
-    gpucore_op_call call;
-    memset(&call, 0, sizeof call);
-    call.operation = operation;
-    call.tensors[GPUCORE_X] = *x;
-    call.tensors[GPUCORE_Y] = *y;
-    return call;
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_call_begin(gpucore_op_call *call, const gpucore_operation *operation,
+                                         const gpucore_tensor *y, const gpucore_tensor *x) {
+    static const gpucore_tensor absent = {NULL, 0, (gpucore_type)0, 0, {0}, {0}, NULL, NULL};
+    call->operation = operation;
+    call->tensors[GPUCORE_X] = *x;
+    call->tensors[GPUCORE_Y] = *y;
+    for (int i = GPUCORE_Y + 1; i < GPUCORE_CALL_TENSORS; i++) call->tensors[i] = absent;
+    memset(call->options, 0, sizeof call->options);
+    call->scalar = 0;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_call_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
@@ -40651,8 +40722,11 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_call_run(gpucore_queue *que
     return gpucore_call_launch(queue, call, values, &launches);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD double gpucore_elements_bytes(const gpucore_tensor *tensor) {
-    return (double)gpucore_type_bytes(tensor->type, gpucore_tensor_count(tensor));
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_call_bytes(const gpucore_op_call *call) {
+    double bytes = 0;
+    for (int i = GPUCORE_X; i <= GPUCORE_Y; i++)
+        bytes += (double)gpucore_type_bytes(call->tensors[i].type, gpucore_tensor_count(&call->tensors[i]));
+    return bytes;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_call_queue(gpucore_queue *queue, const gpucore_op_call *call) {
@@ -40660,12 +40734,10 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_call_queue(gpucore_queue *q
     gpucore_launches launches;
     GPUCORE_TRY(gpucore_call_values(queue, call, values));
     GPUCORE_TRY(gpucore_call_launch(queue, call, values, &launches));
-    double bytes =
-        gpucore_elements_bytes(&call->tensors[GPUCORE_X]) + gpucore_elements_bytes(&call->tensors[GPUCORE_Y]);
-    gpucore_operation_report(queue, call->operation->name, launches.count, bytes);
+    gpucore_watcher *watcher = gpucore_queue_watcher(queue);
+    gpucore_operation_report(queue, call->operation->name, launches.count, watcher ? gpucore_call_bytes(call) : 0);
     gpucore_plan *plan = gpucore_queue_plan(queue);
     gpucore_call_spell(call->operation, values, plan->config, sizeof plan->config);
-    gpucore_watcher *watcher = gpucore_queue_watcher(queue);
     if (watcher && watcher->see_call) watcher->see_call(watcher, call);
     return GPUCORE_OK;
 }
@@ -41026,6 +41098,7 @@ typedef struct gpucore_realignment {
 
 GPUCORE_INTERNAL void gpucore_realignment_step(const gpucore_device_info *info, const gpucore_realignment *copy,
                                                gpucore_step *step);
+GPUCORE_INTERNAL int gpucore_realignment_pays(const gpucore_product_class *problem, int which);
 GPUCORE_INTERNAL gpucore_realignment gpucore_plan_realignment(const gpucore_product *product,
                                                               const gpucore_product_class *problem, int which);
 GPUCORE_INTERNAL void gpucore_adopt_realignment(gpucore_product *product, int which, const gpucore_tensor *copy);
@@ -42068,9 +42141,9 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_convert_plan(gpucore_hardware hardware, c
     return 1;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_op_call gpucore_convert_call(const gpucore_tensor *y, const gpucore_tensor *x) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_convert_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x) {
     static const gpucore_operation operation = {"convert", gpucore_convert_plan, NULL, 0, NULL};
-    return gpucore_call_of(&operation, y, x);
+    gpucore_call_begin(call, &operation, y, x);
 }
 
 GPUCORE_LOCAL gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const gpucore_tensor *y, gpucore_tensor *x) {
@@ -42083,7 +42156,8 @@ GPUCORE_LOCAL gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "y is %s, which gpucore reads but can't make",
                             gpucore_type_name(y->type));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
-    gpucore_op_call call = gpucore_convert_call(y, x);
+    gpucore_op_call call;
+    gpucore_convert_call(&call, y, x);
     return gpucore_call_queue(queue, &call);
 }
 
@@ -42468,71 +42542,6 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, cons
     return gpucore_product_take_residual(queue, product, residual, output, names[GPUCORE_C]);
 }
 
-/* ======== src/ops/fields.c ======== */
-/* Noting a step's arguments by name. binding.c finds their places. */
-
-/* A step that has too many settings overwrites its last, and is refused later. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_setting *gpucore_add_setting(gpucore_fields fields, const char *name, int element,
-                                            gpucore_setting_kind kind) {
-    gpucore_step *step = fields.step;
-    gpucore_setting *setting = &step->settings[gpucore_smaller(step->setting_count++, GPUCORE_MAX_SETTINGS - 1)];
-    gpucore_setting_label label = {name, (int16_t)fields.setting, (int16_t)element, kind};
-    setting->label = label;
-    return setting;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_fields gpucore_parameters_of(gpucore_step *step) {
-    gpucore_fields parameters = {step, -1};
-    return parameters;
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_buffer(gpucore_step *step, const char *name, gpucore_buffer *buffer, size_t offset) {
-    gpucore_setting *setting = gpucore_add_setting(gpucore_parameters_of(step), name, 0, GPUCORE_SETTING_BUFFER);
-    /* An empty view may start anywhere. */
-    setting->buffer = buffer && offset < gpucore_buffer_size(buffer) ? buffer : NULL;
-    setting->value.integer = (int64_t)offset;
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_tensor(gpucore_step *step, const char *name, const gpucore_tensor *tensor) {
-    gpucore_set_buffer(step, name, tensor->buffer, tensor->offset);
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_scratch(gpucore_step *step, const char *name, size_t offset) {
-    gpucore_add_setting(gpucore_parameters_of(step), name, 0, GPUCORE_SETTING_SCRATCH)->value.integer = (int64_t)offset;
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_fields gpucore_struct_field(gpucore_fields fields, const char *name, int element) {
-    gpucore_fields inner = {fields.step, fields.step->setting_count};
-    gpucore_add_setting(fields, name, element, GPUCORE_SETTING_STRUCT);
-    return inner;
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_fields gpucore_struct_parameter(gpucore_step *step, const char *name) {
-    return gpucore_struct_field(gpucore_parameters_of(step), name, 0);
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_element(gpucore_fields fields, const char *name, int element, int64_t value) {
-    gpucore_add_setting(fields, name, element, GPUCORE_SETTING_INTEGER)->value.integer = value;
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_integer(gpucore_fields fields, const char *name, int64_t value) {
-    gpucore_set_element(fields, name, 0, value);
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_real(gpucore_fields fields, const char *name, double value) {
-    gpucore_add_setting(fields, name, 0, GPUCORE_SETTING_REAL)->value.real = value;
-}
-
-/* Granlund and Montgomery's multiplier, for divide(). */
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_divisor(gpucore_fields fields, const char *name, int64_t value) {
-    value = gpucore_larger(value, 1);
-    int64_t power = 1;
-    while (power < value) power *= 2;
-    gpucore_fields divisor = gpucore_struct_field(fields, name, 0);
-    gpucore_set_integer(divisor, "value", value);
-    gpucore_set_integer(divisor, "multiplier", fields.step->is_wide ? 0 : ((power - value) << 32) / value + 1);
-}
-
 /* ======== src/ops/gemm.c ======== */
 /* gpucore_gemm: from matrices to a product. */
 
@@ -42761,7 +42770,6 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_instance_request(const gpuc
     request->options.file_name = source->path;
     request->options.defines = gpucore_instance_defines(instance, arena);
     request->options.headers = gpucore_kernel_headers(arena);
-    request->allows_native = 1;
     request->escape_folder = request->tuned_folder = "kernels/";
     request->fixed_threads = instance->threads;
     request->fixed_shared_bytes = (size_t)instance->shared_bytes;
@@ -42804,8 +42812,8 @@ typedef struct gpucore_reduce_problem {
 } gpucore_reduce_problem;
 
 /* The tensors are x, y, and any others whose strides the axes should carry. `reduced_axes` has a bit for each. */
-GPUCORE_INTERNAL gpucore_reduce_problem gpucore_reduce_describe(const gpucore_tensor *tensors, int count,
-                                                                gpucore_reduction how, unsigned reduced_axes);
+GPUCORE_INTERNAL void gpucore_reduce_describe(gpucore_reduce_problem *problem, const gpucore_tensor *tensors, int count,
+                                              gpucore_reduction how, unsigned reduced_axes);
 
 static inline gpucore_type gpucore_reduce_value_type(const gpucore_reduce_problem *problem) {
     return gpucore_reduction_value_type(problem->y.type, problem->x.type, problem->reducer.how);
@@ -42835,9 +42843,10 @@ static const gpucore_tunable_parameter gpucore_rows_parameters[GPUCORE_ROWS_PARA
     {"lanes", gpucore_rows_lanes, GPUCORE_COUNT(gpucore_rows_lanes)},
     {"held", gpucore_rows_held, GPUCORE_COUNT(gpucore_rows_held)}};
 
-/* Begins the step, with the arguments x, y and rows. Gives 0 if the parameters' values don't suit. */
-GPUCORE_INTERNAL int gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
-                                       const gpucore_template *source, int run, const int *values, gpucore_step *step);
+/* Begins the step, with the arguments x, y and rows. Gives how many pieces a row has, or 0 if the values don't suit. */
+GPUCORE_INTERNAL int64_t gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+                                           const gpucore_template *source, int run, const int *values,
+                                           gpucore_step *step);
 
 #endif
 
@@ -42849,13 +42858,13 @@ enum { GPUCORE_NORM_AXIS, GPUCORE_NORM_CENTRES };
 
 static const gpucore_template gpucore_norm_template = {"kernels/norm.cu", "norm"};
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_reduce_problem gpucore_norm_problem(const gpucore_op_call *call) {
-    gpucore_reduce_problem problem =
-        gpucore_reduce_describe(call->tensors, 2, GPUCORE_REDUCE_SUM_SQUARES, 1u << call->options[GPUCORE_NORM_AXIS]);
-    problem.reducer.centres = call->options[GPUCORE_NORM_CENTRES];
-    problem.reducer.drowns_tiny_squares = call->scalar >= 1e-30 || problem.x.type == GPUCORE_F64;
-    problem.is_wide |= gpucore_tensors_are_wide(&call->tensors[GPUCORE_NORM_WEIGHT], &call->tensors[GPUCORE_NORM_BIAS]);
-    return problem;
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_norm_problem(const gpucore_op_call *call, gpucore_reduce_problem *problem) {
+    gpucore_reduce_describe(problem, call->tensors, 2, GPUCORE_REDUCE_SUM_SQUARES,
+                            1u << call->options[GPUCORE_NORM_AXIS]);
+    problem->reducer.centres = call->options[GPUCORE_NORM_CENTRES];
+    problem->reducer.drowns_tiny_squares = call->scalar >= 1e-30 || problem->x.type == GPUCORE_F64;
+    problem->is_wide |=
+        gpucore_tensors_are_wide(&call->tensors[GPUCORE_NORM_WEIGHT], &call->tensors[GPUCORE_NORM_BIAS]);
 }
 
 GPUCORE_LOCAL int gpucore_vector_has_runs(const gpucore_tensor *vector, int run) {
@@ -42873,12 +42882,15 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_define_vector_type(gpucore_instance *ins
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_norm_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                              size_t scratch_limit, gpucore_launches *launches) {
     const gpucore_tensor *weight = &call->tensors[GPUCORE_NORM_WEIGHT], *bias = &call->tensors[GPUCORE_NORM_BIAS];
-    gpucore_reduce_problem problem = gpucore_norm_problem(call);
+    gpucore_reduce_problem problem;
+    gpucore_norm_problem(call, &problem);
     gpucore_step *step = launches->steps;
     (void)scratch_limit;
     int run = gpucore_rows_run(&problem);
     if (!gpucore_vector_has_runs(weight, run) || !gpucore_vector_has_runs(bias, run)) run = 1;
-    if (!gpucore_rows_step(hardware.info, &problem, &gpucore_norm_template, run, values, step)) return 0;
+    int64_t pieces = gpucore_rows_step(hardware.info, &problem, &gpucore_norm_template, run, values, step);
+    if (pieces == 0) return 0;
+    gpucore_define_number(&step->instance, "ONE_PIECE", pieces == 1);
     gpucore_define_vector_type(&step->instance, weight, "HAS_WEIGHT", "WEIGHT_TYPE");
     gpucore_define_vector_type(&step->instance, bias, "HAS_BIAS", "BIAS_TYPE");
 
@@ -42892,21 +42904,21 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_norm_plan(gpucore_hardware hardware, cons
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_norm_name(const gpucore_op_call *call, char *name, size_t size) {
-    gpucore_reduce_problem problem = gpucore_norm_problem(call);
+    gpucore_reduce_problem problem;
+    gpucore_norm_problem(call, &problem);
     gpucore_reduce_name(&problem, problem.reducer.centres ? "layer" : "rms", name, size);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_op_call gpucore_norm_call(const gpucore_tensor *y, const gpucore_tensor *x, int axis,
-                                         const gpucore_norm_options *options, int centres) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_norm_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x, int axis,
+                              const gpucore_norm_options *options, int centres) {
     static const gpucore_operation operation = {"norm", gpucore_norm_plan, gpucore_rows_parameters,
                                                 GPUCORE_ROWS_PARAMETERS, gpucore_norm_name};
-    gpucore_op_call call = gpucore_call_of(&operation, y, x);
-    call.tensors[GPUCORE_NORM_WEIGHT] = options->weight;
-    call.tensors[GPUCORE_NORM_BIAS] = options->bias;
-    call.options[GPUCORE_NORM_AXIS] = axis;
-    call.options[GPUCORE_NORM_CENTRES] = centres;
-    call.scalar = options->epsilon;
-    return call;
+    gpucore_call_begin(call, &operation, y, x);
+    call->tensors[GPUCORE_NORM_WEIGHT] = options->weight;
+    call->tensors[GPUCORE_NORM_BIAS] = options->bias;
+    call->options[GPUCORE_NORM_AXIS] = axis;
+    call->options[GPUCORE_NORM_CENTRES] = centres;
+    call->scalar = options->epsilon;
 }
 
 GPUCORE_LOCAL gpucore_status gpucore_norm_check_vector(gpucore_queue *queue, const gpucore_tensor *vector, const char *name,
@@ -42929,7 +42941,8 @@ GPUCORE_LOCAL gpucore_status gpucore_norm_tensors(gpucore_queue *queue, const gp
     GPUCORE_TRY(gpucore_norm_check_vector(queue, &options.weight, "the weight", y, axis));
     GPUCORE_TRY(gpucore_norm_check_vector(queue, &options.bias, "the bias", y, axis));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
-    gpucore_op_call call = gpucore_norm_call(y, x, axis, &options, centres);
+    gpucore_op_call call;
+    gpucore_norm_call(&call, y, x, axis, &options, centres);
     return gpucore_call_queue(queue, &call);
 }
 
@@ -43078,16 +43091,15 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_conv_call gpucore_pool_as_conv(const gpucore_
     return call;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_convolution gpucore_pool_windows(const gpucore_op_call *call, const gpucore_pool_options *options) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_windows(const gpucore_op_call *call, const gpucore_pool_options *options,
+                                 gpucore_convolution *conv) {
     const gpucore_tensor *x = &call->tensors[GPUCORE_X], *y = &call->tensors[GPUCORE_Y];
     gpucore_conv_options spacing;
     gpucore_conv_call shapes = gpucore_pool_as_conv(y, x, options, &spacing);
-    gpucore_convolution conv;
-    memset(&conv.product, 0, sizeof conv.product);
-    gpucore_product_hold(&conv.product, GPUCORE_A, x);
-    gpucore_product_hold(&conv.product, GPUCORE_C, y);
-    gpucore_conv_describe(&shapes, GPUCORE_Y, &spacing.epilogue.residual, &conv);
-    return conv;
+    memset(&conv->product, 0, sizeof conv->product);
+    gpucore_product_hold(&conv->product, GPUCORE_A, x);
+    gpucore_product_hold(&conv->product, GPUCORE_C, y);
+    gpucore_conv_describe(&shapes, GPUCORE_Y, &spacing.epilogue.residual, conv);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_define_pool_teams(gpucore_step *step, int lanes, int lanes_adjacent) {
@@ -43132,7 +43144,8 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_pool_plan(gpucore_hardware hardware, cons
     (void)values;
     (void)scratch_limit;
     memcpy(&pooling, call->options, sizeof pooling);
-    gpucore_convolution conv = gpucore_pool_windows(call, &pooling.options);
+    gpucore_convolution conv;
+    gpucore_pool_windows(call, &pooling.options, &conv);
     gpucore_walk walk = gpucore_walk_of(&conv, gpucore_streaming_threads(hardware.info));
     int64_t taps = walk.lines * walk.taps;
     if (taps > GPUCORE_MOST_SMALL_WINDOW || taps * walk.span * walk.run > GPUCORE_MOST_THREAD_TAPS) {
@@ -43156,13 +43169,12 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_pool_plan(gpucore_hardware hardware, cons
     return 1;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_op_call gpucore_pool_call(const gpucore_tensor *y, const gpucore_tensor *x, gpucore_reduction how,
-                                         const gpucore_pool_options *options) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x,
+                              gpucore_reduction how, const gpucore_pool_options *options) {
     static const gpucore_operation operation = {"pool", gpucore_pool_plan, NULL, 0, NULL};
     gpucore_pooling pooling = {*options, how};
-    gpucore_op_call call = gpucore_call_of(&operation, y, x);
-    memcpy(call.options, &pooling, sizeof pooling);
-    return call;
+    gpucore_call_begin(call, &operation, y, x);
+    memcpy(call->options, &pooling, sizeof pooling);
 }
 
 GPUCORE_LOCAL gpucore_status gpucore_pool_check(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
@@ -43212,7 +43224,8 @@ GPUCORE_LOCAL gpucore_status gpucore_pool_tensors(gpucore_queue *queue, const gp
     if (taps > INT32_MAX)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the window has more than 2^31 - 1 taps: use gpucore_reduce");
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
-    gpucore_op_call call = gpucore_pool_call(y, x, how, options);
+    gpucore_op_call call;
+    gpucore_pool_call(&call, y, x, how, options);
     return gpucore_call_queue(queue, &call);
 }
 
@@ -43225,24 +43238,29 @@ GPUCORE_API gpucore_status gpucore_pool(gpucore_queue *queue, gpucore_tensor y, 
 /* ======== src/ops/product.c ======== */
 /* Running a product: classify it, choose a config that has proved itself, find scratch memory, and launch. */
 
+#include <string.h>
 
-/* ---- Kernels that didn't build ---- */
 
-/* A queue remembers the latest, since each new size would otherwise try to compile them again. */
 enum { GPUCORE_REMEMBERED_FAILURES = 64 };
-typedef struct gpucore_failed_builds {
-    size_t count;
-    uint64_t hashes[GPUCORE_REMEMBERED_FAILURES];
-} gpucore_failed_builds;
+
+/* What a queue remembers of its products. */
+typedef struct gpucore_product_history {
+    /* The latest kernels that didn't build, which each new size would otherwise compile again. */
+    size_t failure_count;
+    uint64_t failures[GPUCORE_REMEMBERED_FAILURES];
+    /* Spelling a config out is a tenth of a small call, and most have the config of the last. */
+    gpucore_config config;
+    gpucore_plan plan;
+} gpucore_product_history;
 
 GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_step_hash(const gpucore_step *step) {
     return gpucore_hash(0, &step->instance, gpucore_instance_key_size(&step->instance));
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_step_failed_before(const gpucore_failed_builds *failed, const gpucore_step *step) {
-    uint64_t hash = failed->count > 0 ? gpucore_step_hash(step) : 0;
-    for (size_t i = 0; i < failed->count && i < GPUCORE_REMEMBERED_FAILURES; i++)
-        if (failed->hashes[i] == hash) return 1;
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_step_failed_before(const gpucore_product_history *history, const gpucore_step *step) {
+    uint64_t hash = history->failure_count > 0 ? gpucore_step_hash(step) : 0;
+    for (size_t i = 0; i < history->failure_count && i < GPUCORE_REMEMBERED_FAILURES; i++)
+        if (history->failures[i] == hash) return 1;
     return 0;
 }
 
@@ -43298,11 +43316,11 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_config_is_to_blame(gpucore_device *device
 
 /* `is_unbuildable` says that it failed for a reason that another config may not meet. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_try(gpucore_queue *queue, gpucore_product_launch *launch,
-                                         gpucore_failed_builds *failed, int *is_unbuildable) {
+                                         gpucore_product_history *history, int *is_unbuildable) {
     *is_unbuildable = 0;
     GPUCORE_TRY(gpucore_launch_plan_steps(queue, launch));
     const gpucore_step *multiply = &launch->steps[launch->multiply_step];
-    *is_unbuildable = gpucore_step_failed_before(failed, multiply);
+    *is_unbuildable = gpucore_step_failed_before(history, multiply);
     if (*is_unbuildable) return GPUCORE_ERROR_UNSUPPORTED;
 
     gpucore_status status = gpucore_steps_run(queue, launch->steps, launch->count, launch->pass);
@@ -43310,31 +43328,29 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_try(gpucore_queue *queu
         gpucore_failure_is_kernels(status) && gpucore_config_is_to_blame(gpucore_queue_device(queue), launch);
     if (!*is_unbuildable) return status;
     gpucore_log_unbuildable(gpucore_queue_device(queue), &launch->planned.config);
-    failed->hashes[failed->count++ % GPUCORE_REMEMBERED_FAILURES] = gpucore_step_hash(multiply);
+    history->failures[history->failure_count++ % GPUCORE_REMEMBERED_FAILURES] = gpucore_step_hash(multiply);
     return status;
 }
 
 /* A driver may have a limit that one config passes and the next doesn't. If none builds, the first is tried afresh, so
  * that the caller hears the driver's reason. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_any_config(gpucore_queue *queue, gpucore_product_launch *launch) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_any_config(gpucore_queue *queue, gpucore_product_launch *launch,
+                                                gpucore_product_history *history) {
     gpucore_planned_product *planned = &launch->planned;
-    gpucore_failed_builds *failed =
-        (gpucore_failed_builds *)gpucore_queue_state(queue, "failed builds", sizeof *failed);
-    if (!failed) return GPUCORE_FAIL_HOST_MEMORY();
     GPUCORE_TRY(gpucore_choose_config(queue, &planned->problem, &planned->request, NULL, &planned->config));
 
     gpucore_exclusions exclusions;
     exclusions.features = 0;
     for (exclusions.count = 0; exclusions.count < GPUCORE_MOST_EXCLUSIONS;) {
         int is_unbuildable = 0;
-        gpucore_status status = gpucore_launch_try(queue, launch, failed, &is_unbuildable);
+        gpucore_status status = gpucore_launch_try(queue, launch, history, &is_unbuildable);
         if (!is_unbuildable) return status;
         exclusions.configs[exclusions.count++] = planned->config;
         status = gpucore_choose_config(queue, &planned->problem, &planned->request, &exclusions, &planned->config);
         if (status == GPUCORE_ERROR_UNSUPPORTED) break;
         GPUCORE_TRY(status);
     }
-    failed->count = 0;
+    history->failure_count = 0;
     planned->config = exclusions.configs[0];
     GPUCORE_TRY(gpucore_launch_plan_steps(queue, launch));
     return gpucore_steps_run(queue, launch->steps, launch->count, launch->pass);
@@ -43345,9 +43361,16 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_on_copies(gpucore_queue
                                                int64_t scratch_limit) {
     int64_t copy_bytes = launch->copies[GPUCORE_A].bytes + launch->copies[GPUCORE_B].bytes;
     launch->planned.problem.scratch_bytes = (size_t)(scratch_limit - copy_bytes) / 256 * 256;
-    GPUCORE_TRY(gpucore_launch_any_config(queue, launch));
+    gpucore_product_history *history =
+        (gpucore_product_history *)gpucore_queue_state(queue, "products", sizeof *history);
+    if (!history) return GPUCORE_FAIL_HOST_MEMORY();
+    GPUCORE_TRY(gpucore_launch_any_config(queue, launch, history));
     if (launch->pass == GPUCORE_PASS_PREPARE) return GPUCORE_OK;
-    gpucore_config_print(&launch->planned.config, gpucore_queue_plan(queue));
+    if (memcmp(&history->config, &launch->planned.config, sizeof history->config) != 0) {
+        history->config = launch->planned.config;
+        gpucore_config_print(&history->config, &history->plan);
+    }
+    *gpucore_queue_plan(queue) = history->plan;
 
     gpucore_watcher *watcher = gpucore_queue_watcher(queue);
     if (watcher && watcher->see_traffic) watcher->see_traffic(watcher, launch->multiply_step, 2 * (double)copy_bytes);
@@ -43383,6 +43406,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_within(gpucore_queue *q
     gpucore_realignment *copies = launch->copies;
     int64_t copy_bytes = 0;
     for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
+        copies[which].bytes = 0;
+        if (!gpucore_realignment_pays(&planned->problem, which)) continue;
         copies[which] = gpucore_plan_realignment(&planned->product, &planned->problem, which);
         if (copies[which].bytes > scratch_limit - GPUCORE_WORKSPACE_BYTES - copy_bytes) copies[which].bytes = 0;
         if (copies[which].bytes > 0) gpucore_adopt_realignment(&planned->product, which, &copies[which].to);
@@ -43850,7 +43875,7 @@ enum {
     GPUCORE_UNCUT_SIDE = 2 * (GPUCORE_REALIGNED_SIDE + GPUCORE_PANEL_ALIGNMENT)
 };
 
-GPUCORE_LOCAL int gpucore_realignment_pays(const gpucore_product_class *problem, int which) {
+GPUCORE_INTERNAL int gpucore_realignment_pays(const gpucore_product_class *problem, int which) {
     const gpucore_operand_class *operand = &problem->operands[which];
     int64_t other_side = problem->operands[1 - which].extent;
     double multiplies =
@@ -43963,6 +43988,7 @@ GPUCORE_INTERNAL int gpucore_product_halve(const gpucore_product *product, const
     int64_t bytes = 0, thinnest_bytes = 0, most_bytes = 0;
     int cut = GPUCORE_A;
     for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
+        if (!gpucore_realignment_pays(problem, which)) continue;
         int64_t own = gpucore_plan_realignment(product, problem, which).bytes;
         int64_t lines = product->sides[which].extent;
         bytes += own;
@@ -44015,26 +44041,24 @@ GPUCORE_INTERNAL void gpucore_define_teams(gpucore_step *step, const gpucore_red
     gpucore_define_number(instance, "RUN", run);
 }
 
-GPUCORE_INTERNAL gpucore_reduce_problem gpucore_reduce_describe(const gpucore_tensor *tensors, int count,
-                                                                gpucore_reduction how, unsigned reduced_axes) {
-    gpucore_reduce_problem problem;
-    problem.x = tensors[GPUCORE_X];
-    problem.y = tensors[GPUCORE_Y];
-    gpucore_reducer reducer = {problem.y.type, problem.x.type, how, 0, 0};
-    problem.reducer = reducer;
-    problem.is_wide = gpucore_tensors_are_wide(&problem.x, &problem.y);
-    problem.kept = gpucore_axes_of_each(tensors, count, ~reduced_axes);
-    problem.reduced = gpucore_axes_of_each(tensors, count, reduced_axes);
-    gpucore_axes_sort(&problem.kept, GPUCORE_X);
+GPUCORE_INTERNAL void gpucore_reduce_describe(gpucore_reduce_problem *problem, const gpucore_tensor *tensors, int count,
+                                              gpucore_reduction how, unsigned reduced_axes) {
+    problem->x = tensors[GPUCORE_X];
+    problem->y = tensors[GPUCORE_Y];
+    gpucore_reducer reducer = {problem->y.type, problem->x.type, how, 0, 0};
+    problem->reducer = reducer;
+    problem->is_wide = gpucore_tensors_are_wide(&problem->x, &problem->y);
+    problem->kept = gpucore_axes_of_each(tensors, count, ~reduced_axes);
+    problem->reduced = gpucore_axes_of_each(tensors, count, reduced_axes);
+    gpucore_axes_sort(&problem->kept, GPUCORE_X);
     /* A position is counted in the user's order of the axes. */
-    if (!gpucore_reduction_gives_position(how)) gpucore_axes_sort(&problem.reduced, GPUCORE_X);
-    gpucore_axes_merge(&problem.kept);
-    gpucore_axes_merge(&problem.reduced);
-    gpucore_axes_pad(&problem.kept);
-    gpucore_axes_pad(&problem.reduced);
-    problem.reads_along_rows =
-        !gpucore_stride_is_finer(problem.kept.at[0].strides[GPUCORE_X], problem.reduced.at[0].strides[GPUCORE_X]);
-    return problem;
+    if (!gpucore_reduction_gives_position(how)) gpucore_axes_sort(&problem->reduced, GPUCORE_X);
+    gpucore_axes_merge(&problem->kept);
+    gpucore_axes_merge(&problem->reduced);
+    gpucore_axes_pad(&problem->kept);
+    gpucore_axes_pad(&problem->reduced);
+    problem->reads_along_rows =
+        !gpucore_stride_is_finer(problem->kept.at[0].strides[GPUCORE_X], problem->reduced.at[0].strides[GPUCORE_X]);
 }
 
 GPUCORE_LOCAL int gpucore_reduce_run(const gpucore_reduce_problem *problem) {
@@ -44108,14 +44132,16 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_reduce_finish_step(const gpucore_device_
     step->blocks = gpucore_divide_up(results, threads / lanes);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_reduce_problem gpucore_reduce_problem_of(const gpucore_op_call *call) {
-    return gpucore_reduce_describe(call->tensors, 2, (gpucore_reduction)call->options[GPUCORE_REDUCE_HOW],
-                                   (unsigned)call->options[GPUCORE_REDUCE_AXES]);
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_reduce_problem_of(const gpucore_op_call *call, gpucore_reduce_problem *problem) {
+    gpucore_reduce_describe(problem, call->tensors, 2, (gpucore_reduction)call->options[GPUCORE_REDUCE_HOW],
+                            (unsigned)call->options[GPUCORE_REDUCE_AXES]);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_reduce_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                                size_t scratch_limit, gpucore_launches *launches) {
-    gpucore_reduce_problem problem = gpucore_reduce_problem_of(call), in_runs = problem;
+    gpucore_reduce_problem problem;
+    gpucore_reduce_problem_of(call, &problem);
+    gpucore_reduce_problem in_runs = problem;
     int run = gpucore_reduce_run(&problem), adjacent = problem.reads_along_rows;
     gpucore_axes_count_runs(adjacent ? &in_runs.reduced : &in_runs.kept, run);
 
@@ -44160,11 +44186,13 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_reduce_name(const gpucore_reduce_prob
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_reduce_name_call(const gpucore_op_call *call, char *name, size_t size) {
     static const char *const reductions[] = {"sum",    "mean", "product", "min",         "max",        "argmin",
                                              "argmax", "l1",   "l2",      "sum_squares", "log_sum_exp"};
-    gpucore_reduce_problem problem = gpucore_reduce_problem_of(call);
+    gpucore_reduce_problem problem;
+    gpucore_reduce_problem_of(call, &problem);
     gpucore_reduce_name(&problem, reductions[problem.reducer.how - GPUCORE_REDUCE_SUM], name, size);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_op_call gpucore_reduce_call(const gpucore_tensor *y, const gpucore_tensor *x, gpucore_reduction how) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_reduce_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x,
+                                gpucore_reduction how) {
     static const int threads[] = {0, 128, 512}, lanes[] = {0, 1, 4, 8, 32, 64, 128, 256, 512};
     static const int blocks_per_unit[] = {0, 4, 16, 128};
     static const gpucore_tunable_parameter parameters[] = {
@@ -44173,10 +44201,9 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_op_call gpucore_reduce_call(const gpucore_ten
         {"blocks_per_unit", blocks_per_unit, GPUCORE_COUNT(blocks_per_unit)}};
     static const gpucore_operation operation = {"reduce", gpucore_reduce_plan, parameters, GPUCORE_COUNT(parameters),
                                                 gpucore_reduce_name_call};
-    gpucore_op_call call = gpucore_call_of(&operation, y, x);
-    call.options[GPUCORE_REDUCE_HOW] = (int)how;
-    for (int i = 0; i < y->rank; i++) call.options[GPUCORE_REDUCE_AXES] |= (y->shape[i] == 1) << i;
-    return call;
+    gpucore_call_begin(call, &operation, y, x);
+    call->options[GPUCORE_REDUCE_HOW] = (int)how;
+    for (int i = 0; i < y->rank; i++) call->options[GPUCORE_REDUCE_AXES] |= (y->shape[i] == 1) << i;
 }
 
 GPUCORE_LOCAL gpucore_status gpucore_reduce_check_shapes(const gpucore_tensor *y, const gpucore_tensor *x) {
@@ -44219,7 +44246,8 @@ GPUCORE_LOCAL gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const 
     if (how == GPUCORE_REDUCE_LOG_SUM_EXP)
         GPUCORE_TRY(gpucore_check_exponential(queue, gpucore_reduction_value_type(y->type, x->type, how)));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
-    gpucore_op_call call = gpucore_reduce_call(y, x, how);
+    gpucore_op_call call;
+    gpucore_reduce_call(&call, y, x, how);
     return gpucore_call_queue(queue, &call);
 }
 
@@ -44344,11 +44372,11 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_row_team gpucore_usual_row_team(const gpucore
     return team;
 }
 
-GPUCORE_INTERNAL int gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
-                                       const gpucore_template *source, int run, const int *values, gpucore_step *step) {
-    gpucore_axes row = problem->reduced;
-    gpucore_axes_count_runs(&row, run);
-    int64_t length = row.at[0].extent, count = gpucore_axes_size(&problem->kept);
+GPUCORE_INTERNAL int64_t gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+                                           const gpucore_template *source, int run, const int *values,
+                                           gpucore_step *step) {
+    const gpucore_axis *row = &problem->reduced.at[0];
+    int64_t length = row->extent / run, count = gpucore_axes_size(&problem->kept);
     int most_held = 128 / gpucore_type_size(gpucore_reduce_value_type(problem)) / run;
     gpucore_row_team team = gpucore_usual_row_team(info, problem, length, run, most_held);
     if (values[GPUCORE_ROWS_LANES]) team.lanes = values[GPUCORE_ROWS_LANES];
@@ -44366,12 +44394,12 @@ GPUCORE_INTERNAL int gpucore_rows_step(const gpucore_device_info *info, const gp
     gpucore_fields rows = gpucore_struct_parameter(step, "rows");
     gpucore_set_integer(rows, "count", count);
     gpucore_set_integer(rows, "length", length);
-    gpucore_set_integer(rows, "x_stride", row.at[0].strides[GPUCORE_X]);
-    gpucore_set_integer(rows, "y_stride", row.at[0].strides[GPUCORE_Y]);
+    gpucore_set_integer(rows, "x_stride", row->strides[GPUCORE_X] * run);
+    gpucore_set_integer(rows, "y_stride", row->strides[GPUCORE_Y] * run);
     gpucore_set_axes(rows, "kept", &problem->kept);
     step->blocks = gpucore_divide_up(count, threads / team.lanes);
     step->loop_rounds = 2 * pieces;
-    return 1;
+    return pieces;
 }
 
 /* ======== src/ops/self_check.c ======== */
@@ -44575,23 +44603,22 @@ enum { GPUCORE_SOFTMAX_AXIS, GPUCORE_SOFTMAX_IS_CAUSAL, GPUCORE_SOFTMAX_IS_LOGAR
 
 static const gpucore_template gpucore_softmax_template = {"kernels/softmax.cu", "softmax"};
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_reduce_problem gpucore_softmax_problem(const gpucore_op_call *call) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_softmax_problem(const gpucore_op_call *call, gpucore_reduce_problem *problem) {
     const gpucore_tensor *x = &call->tensors[GPUCORE_X], *lengths = &call->tensors[GPUCORE_LENGTHS];
     int axis = call->options[GPUCORE_SOFTMAX_AXIS];
     gpucore_tensor tensors[GPUCORE_SOFTMAX_TENSORS] = {*x, call->tensors[GPUCORE_Y], *lengths, *x};
     for (int i = 0; i < x->rank; i++)
         tensors[GPUCORE_QUERIES].strides[i] = call->options[GPUCORE_SOFTMAX_IS_CAUSAL] && i == axis - 1;
-    gpucore_reduce_problem problem =
-        gpucore_reduce_describe(tensors, GPUCORE_SOFTMAX_TENSORS, GPUCORE_REDUCE_LOG_SUM_EXP, 1u << axis);
-    problem.is_wide |= gpucore_tensors_are_wide(lengths, lengths);
-    return problem;
+    gpucore_reduce_describe(problem, tensors, GPUCORE_SOFTMAX_TENSORS, GPUCORE_REDUCE_LOG_SUM_EXP, 1u << axis);
+    problem->is_wide |= gpucore_tensors_are_wide(lengths, lengths);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_softmax_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                                 size_t scratch_limit, gpucore_launches *launches) {
     const gpucore_tensor *lengths = &call->tensors[GPUCORE_LENGTHS];
     int has_length = !gpucore_tensor_is_absent(lengths), is_causal = call->options[GPUCORE_SOFTMAX_IS_CAUSAL];
-    gpucore_reduce_problem problem = gpucore_softmax_problem(call);
+    gpucore_reduce_problem problem;
+    gpucore_softmax_problem(call, &problem);
     gpucore_step *step = launches->steps;
     (void)scratch_limit;
     if (!gpucore_rows_step(hardware.info, &problem, &gpucore_softmax_template, gpucore_rows_run(&problem), values,
@@ -44622,21 +44649,21 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_softmax_name(const gpucore_op_call *call
     static const char *const variants[2][2] = {{"plain", "masked"}, {"log", "log,masked"}};
     int is_masked =
         call->options[GPUCORE_SOFTMAX_IS_CAUSAL] || !gpucore_tensor_is_absent(&call->tensors[GPUCORE_LENGTHS]);
-    gpucore_reduce_problem problem = gpucore_softmax_problem(call);
+    gpucore_reduce_problem problem;
+    gpucore_softmax_problem(call, &problem);
     gpucore_reduce_name(&problem, variants[call->options[GPUCORE_SOFTMAX_IS_LOGARITHM]][is_masked], name, size);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_op_call gpucore_softmax_call(const gpucore_tensor *y, const gpucore_tensor *x, int axis,
-                                            const gpucore_softmax_options *options, int is_logarithm) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_softmax_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x, int axis,
+                                 const gpucore_softmax_options *options, int is_logarithm) {
     static const gpucore_operation operation = {"softmax", gpucore_softmax_plan, gpucore_rows_parameters,
                                                 GPUCORE_ROWS_PARAMETERS, gpucore_softmax_name};
-    gpucore_op_call call = gpucore_call_of(&operation, y, x);
-    if (!gpucore_tensor_is_absent(&options->length)) call.tensors[GPUCORE_LENGTHS] = options->length;
-    call.options[GPUCORE_SOFTMAX_AXIS] = axis;
-    call.options[GPUCORE_SOFTMAX_IS_CAUSAL] = options->causal != 0;
-    call.options[GPUCORE_SOFTMAX_IS_LOGARITHM] = is_logarithm;
-    call.scalar = options->scale;
-    return call;
+    gpucore_call_begin(call, &operation, y, x);
+    if (!gpucore_tensor_is_absent(&options->length)) call->tensors[GPUCORE_LENGTHS] = options->length;
+    call->options[GPUCORE_SOFTMAX_AXIS] = axis;
+    call->options[GPUCORE_SOFTMAX_IS_CAUSAL] = options->causal != 0;
+    call->options[GPUCORE_SOFTMAX_IS_LOGARITHM] = is_logarithm;
+    call->scalar = options->scale;
 }
 
 /* It comes back with x's rank. */
@@ -44667,7 +44694,8 @@ GPUCORE_LOCAL gpucore_status gpucore_softmax_tensors(gpucore_queue *queue, const
     if (!gpucore_tensor_is_absent(&options.length))
         GPUCORE_TRY(gpucore_softmax_check_length(queue, &options.length, y, axis));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
-    gpucore_op_call call = gpucore_softmax_call(y, x, axis, &options, is_logarithm);
+    gpucore_op_call call;
+    gpucore_softmax_call(&call, y, x, axis, &options, is_logarithm);
     return gpucore_call_queue(queue, &call);
 }
 
@@ -44814,8 +44842,10 @@ GPUCORE_INTERNAL gpucore_tensor gpucore_tensor_in_blocks(const gpucore_tensor *t
 }
 
 GPUCORE_INTERNAL uint64_t gpucore_tensor_bytes(const gpucore_tensor *tensor) {
+    int size = gpucore_type_size(tensor->type);
+    if (!gpucore_type_is_quantised(tensor->type)) return (uint64_t)(gpucore_tensor_span(tensor) * size);
     gpucore_tensor blocks = gpucore_tensor_in_blocks(tensor);
-    return (uint64_t)(gpucore_tensor_span(&blocks) * gpucore_type_size(tensor->type));
+    return (uint64_t)(gpucore_tensor_span(&blocks) * size);
 }
 
 GPUCORE_INTERNAL int64_t gpucore_tensor_count(const gpucore_tensor *tensor) {
@@ -44825,14 +44855,16 @@ GPUCORE_INTERNAL int64_t gpucore_tensor_count(const gpucore_tensor *tensor) {
 }
 
 GPUCORE_INTERNAL int64_t gpucore_tensor_span(const gpucore_tensor *tensor) {
-    if (gpucore_tensor_count(tensor) == 0) return 0;
     int64_t span = 1;
-    for (int i = 0; i < tensor->rank; i++) span += (tensor->shape[i] - 1) * tensor->strides[i];
+    for (int i = 0; i < tensor->rank; i++) {
+        if (tensor->shape[i] == 0) return 0;
+        span += (tensor->shape[i] - 1) * tensor->strides[i];
+    }
     return span;
 }
 
 /* An empty tensor counts by its other axes, since a kernel is still told of those. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_tensor_is_wide(const gpucore_tensor *tensor) {
+static inline int gpucore_tensor_is_wide(const gpucore_tensor *tensor) {
     int64_t count = 1, span = 1;
     for (int i = 0; i < tensor->rank; i++) {
         if (tensor->shape[i] <= 1) continue;

@@ -1,6 +1,7 @@
 // y = (x - mean) / sqrt(variance + epsilon) * weight + bias along one axis. reduce/held.cuh shares out the work.
 //
 //   HOW   MOMENTS for layer norm. SUM_SQUARES for RMS norm, which takes the mean to be 0
+//   ONE_PIECE   1 if a team holds its whole row, and so keeps no state in its registers while it reads
 //   HAS_WEIGHT, WEIGHT_TYPE, HAS_BIAS, BIAS_TYPE
 #include "kernels/reduce/held.cuh"
 
@@ -14,24 +15,24 @@ struct Options {
 
 #if HOW == MOMENTS
 // Squares are taken around the mean, as their sum would otherwise lose the variance of values far from zero.
-template <int SCALE>
-__device__ void summarise_at(Index first, Index end, const Value (&held)[HELD][RUN], State &state) {
-    Value pivot = at_scale<SCALE>(held[0][0]), excess = 0, squares = 0;
+template <int SCALE, int RUNS>
+__device__ void summarise_at(Index first, Index end, const Value (&runs)[RUNS][RUN], State &state) {
+    Value pivot = at_scale<SCALE>(runs[0][0]), excess = 0, squares = 0;
     state.count = 0;
 #pragma unroll
-    for (int i = 0; i < HELD; i++) {
+    for (int i = 0; i < RUNS; i++) {
         if (first + i * LANES >= end) continue;
         state.count += RUN;
 #pragma unroll
-        for (int j = 0; j < RUN; j++) excess += at_scale<SCALE>(held[i][j]) - pivot;
+        for (int j = 0; j < RUN; j++) excess += at_scale<SCALE>(runs[i][j]) - pivot;
     }
     Value mean = pivot + excess / state.count;
 #pragma unroll
-    for (int i = 0; i < HELD; i++) {
+    for (int i = 0; i < RUNS; i++) {
         if (first + i * LANES >= end) continue;
 #pragma unroll
         for (int j = 0; j < RUN; j++) {
-            Value distance = at_scale<SCALE>(held[i][j]) - mean;
+            Value distance = at_scale<SCALE>(runs[i][j]) - mean;
             squares += distance * distance;
         }
     }
@@ -39,23 +40,38 @@ __device__ void summarise_at(Index first, Index end, const Value (&held)[HELD][R
     state.sums[SCALE] = squares;
 }
 
+// This is rare, so it reads the piece again, a run at a time, rather than take registers from the usual path.
+__device__ State summarise_at_all_scales(const Rows &rows, const X *x, Index first) {
+    State piece = empty_state();
+#pragma unroll 1
+    for (Index position = first; position < min(first + PIECE, rows.length); position += LANES) {
+        Value run[1][RUN];
+        load_run(run_at(x, rows.x_stride, position, 0), run[0]);
+        State state;
+        summarise_at<PLAIN>(0, 1, run, state);
+        if constexpr (SCALES > SHRUNK) summarise_at<SHRUNK>(0, 1, run, state);
+        if constexpr (SCALES > GROWN) summarise_at<GROWN>(0, 1, run, state);
+        piece = merge(piece, state);
+    }
+    return piece;
+}
+
 // The shrunk moments follow from the plain ones, unless those overflowed.
-__device__ State summarise(Index first, Index end, const Value (&held)[HELD][RUN]) {
-    State state;
-    summarise_at<PLAIN>(first, end, held, state);
+__device__ State summarise(const Rows &rows, const X *x, Index first, const Value (&held)[HELD][RUN]) {
+    State state = empty_state();
+    summarise_at<PLAIN>(first, rows.length, held, state);
     if constexpr (SCALES > SHRUNK) {
         state.means[SHRUNK] = at_scale(state.means[PLAIN], SHRUNK);
         state.sums[SHRUNK] = at_scale(at_scale(state.sums[PLAIN], SHRUNK), SHRUNK);
-        if (!isfinite(state.sums[PLAIN])) summarise_at<SHRUNK>(first, end, held, state);
+        if (SCALES > GROWN || !isfinite(state.sums[PLAIN])) state = summarise_at_all_scales(rows, x, first);
     }
-    if constexpr (SCALES > GROWN) summarise_at<GROWN>(first, end, held, state);
     return state;
 }
 
 __device__ Value mean_at(State state, int scale) { return pick_scale(state.means, scale); }
 
 #else
-__device__ State summarise(Index first, Index end, const Value (&held)[HELD][RUN]) {
+__device__ State summarise(const Rows &rows, const X *x, Index first, const Value (&held)[HELD][RUN]) {
     State state = empty_state();
 #pragma unroll
     for (int i = 0; i < HELD; i++)
@@ -108,20 +124,21 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
 
     Value held[HELD][RUN];
     State whole = empty_state();
-    Index first = own_lane();
+    Index pieces = ONE_PIECE ? 1 : (row.length - own_lane() + PIECE - 1) / PIECE;
 #pragma unroll 1
-    for (; first < row.length; first += PIECE) {
+    for (Index piece = 0; piece < pieces; piece++) {
+        Index first = own_lane() + piece * PIECE;
         read_held(rows, x + row.origin.x, first, row.length, 0, held);
-        whole = merge(whole, summarise(first, row.length, held));
+        if (first < row.length) whole = merge(whole, summarise(rows, x + row.origin.x, first, held));
     }
     whole = merge_team(whole);
     Normaliser normaliser = normaliser_of(whole, rows.length * RUN, options.epsilon);
 
     // Backwards, because the last piece is still in the registers, and those before it may be in the cache.
 #pragma unroll 1
-    for (first -= PIECE; first >= 0; first -= PIECE) {
-        write_piece(rows, options, y + row.origin.y, weight, bias, first, normaliser, held);
-        if (first < PIECE) break;
-        read_held(rows, x + row.origin.x, first - PIECE, row.length, 0, held);
+    for (Index piece = pieces - 1; piece >= 0; piece--) {
+        Index first = own_lane() + piece * PIECE;
+        if (first < row.length) write_piece(rows, options, y + row.origin.y, weight, bias, first, normaliser, held);
+        if (piece > 0) read_held(rows, x + row.origin.x, first - PIECE, row.length, 0, held);
     }
 }

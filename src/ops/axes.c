@@ -4,12 +4,12 @@
 
 GPUCORE_INTERNAL gpucore_axes gpucore_axes_of_each(const gpucore_tensor *tensors, int count, unsigned mask) {
     gpucore_axes axes;
-    memset(&axes, 0, sizeof axes);
+    axes.count = 0;
     for (int i = tensors->rank - 1; i >= 0; i--) {
         if (!(mask >> i & 1) || tensors->shape[i] == 1) continue;
-        gpucore_axis *axis = &axes.at[axes.count++];
-        axis->extent = tensors->shape[i];
-        for (int which = 0; which < count; which++) axis->strides[which] = gpucore_stride_of(&tensors[which], i);
+        gpucore_axis axis = {tensors->shape[i], {0}};
+        for (int which = 0; which < count; which++) axis.strides[which] = gpucore_stride_of(&tensors[which], i);
+        axes.at[axes.count++] = axis;
     }
     return axes;
 }
@@ -90,6 +90,16 @@ GPUCORE_INTERNAL int gpucore_tensor_has_runs(const gpucore_tensor *tensor, const
 
 GPUCORE_INTERNAL int gpucore_shared_run(const gpucore_tensor *x, const gpucore_tensor *y) {
     return (int)gpucore_smaller(gpucore_chunk_elements(x->type), gpucore_chunk_elements(y->type));
+}
+
+/* Granlund and Montgomery's multiplier, for divide(). */
+GPUCORE_INTERNAL void gpucore_set_divisor(gpucore_fields fields, const char *name, int64_t value) {
+    value = gpucore_larger(value, 1);
+    int64_t power = 1;
+    while (power < value) power *= 2;
+    gpucore_fields divisor = gpucore_struct_field(fields, name, 0);
+    gpucore_set_integer(divisor, "value", value);
+    gpucore_set_integer(divisor, "multiplier", fields.step->is_wide ? 0 : ((power - value) << 32) / value + 1);
 }
 
 GPUCORE_INTERNAL void gpucore_set_axes(gpucore_fields fields, const char *name, const gpucore_axes *axes) {

@@ -2,14 +2,15 @@
 
 #include <string.h>
 
-GPUCORE_INTERNAL gpucore_op_call gpucore_call_of(const gpucore_operation *operation, const gpucore_tensor *y,
-                                                 const gpucore_tensor *x) {
-    gpucore_op_call call;
-    memset(&call, 0, sizeof call);
-    call.operation = operation;
-    call.tensors[GPUCORE_X] = *x;
-    call.tensors[GPUCORE_Y] = *y;
-    return call;
+GPUCORE_INTERNAL void gpucore_call_begin(gpucore_op_call *call, const gpucore_operation *operation,
+                                         const gpucore_tensor *y, const gpucore_tensor *x) {
+    static const gpucore_tensor absent = {NULL, 0, (gpucore_type)0, 0, {0}, {0}, NULL, NULL};
+    call->operation = operation;
+    call->tensors[GPUCORE_X] = *x;
+    call->tensors[GPUCORE_Y] = *y;
+    for (int i = GPUCORE_Y + 1; i < GPUCORE_CALL_TENSORS; i++) call->tensors[i] = absent;
+    memset(call->options, 0, sizeof call->options);
+    call->scalar = 0;
 }
 
 GPUCORE_INTERNAL int gpucore_call_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
@@ -41,8 +42,11 @@ GPUCORE_INTERNAL gpucore_status gpucore_call_run(gpucore_queue *queue, const gpu
     return gpucore_call_launch(queue, call, values, &launches);
 }
 
-static double gpucore_elements_bytes(const gpucore_tensor *tensor) {
-    return (double)gpucore_type_bytes(tensor->type, gpucore_tensor_count(tensor));
+static double gpucore_call_bytes(const gpucore_op_call *call) {
+    double bytes = 0;
+    for (int i = GPUCORE_X; i <= GPUCORE_Y; i++)
+        bytes += (double)gpucore_type_bytes(call->tensors[i].type, gpucore_tensor_count(&call->tensors[i]));
+    return bytes;
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_call_queue(gpucore_queue *queue, const gpucore_op_call *call) {
@@ -50,12 +54,10 @@ GPUCORE_INTERNAL gpucore_status gpucore_call_queue(gpucore_queue *queue, const g
     gpucore_launches launches;
     GPUCORE_TRY(gpucore_call_values(queue, call, values));
     GPUCORE_TRY(gpucore_call_launch(queue, call, values, &launches));
-    double bytes =
-        gpucore_elements_bytes(&call->tensors[GPUCORE_X]) + gpucore_elements_bytes(&call->tensors[GPUCORE_Y]);
-    gpucore_operation_report(queue, call->operation->name, launches.count, bytes);
+    gpucore_watcher *watcher = gpucore_queue_watcher(queue);
+    gpucore_operation_report(queue, call->operation->name, launches.count, watcher ? gpucore_call_bytes(call) : 0);
     gpucore_plan *plan = gpucore_queue_plan(queue);
     gpucore_call_spell(call->operation, values, plan->config, sizeof plan->config);
-    gpucore_watcher *watcher = gpucore_queue_watcher(queue);
     if (watcher && watcher->see_call) watcher->see_call(watcher, call);
     return GPUCORE_OK;
 }

@@ -36,8 +36,8 @@ typedef struct gpucore_operation {
 } gpucore_operation;
 
 /* With all else zero. */
-GPUCORE_INTERNAL gpucore_op_call gpucore_call_of(const gpucore_operation *operation, const gpucore_tensor *y,
-                                                 const gpucore_tensor *x);
+GPUCORE_INTERNAL void gpucore_call_begin(gpucore_op_call *call, const gpucore_operation *operation,
+                                         const gpucore_tensor *y, const gpucore_tensor *x);
 /* Runs it with the values that tuning found, names its plan, and tells the queue's watcher. */
 GPUCORE_INTERNAL gpucore_status gpucore_call_queue(gpucore_queue *queue, const gpucore_op_call *call);
 

@@ -80,9 +80,9 @@ static int gpucore_convert_plan(gpucore_hardware hardware, const gpucore_op_call
     return 1;
 }
 
-static gpucore_op_call gpucore_convert_call(const gpucore_tensor *y, const gpucore_tensor *x) {
+static void gpucore_convert_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x) {
     static const gpucore_operation operation = {"convert", gpucore_convert_plan, NULL, 0, NULL};
-    return gpucore_call_of(&operation, y, x);
+    gpucore_call_begin(call, &operation, y, x);
 }
 
 static gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const gpucore_tensor *y, gpucore_tensor *x) {
@@ -95,7 +95,8 @@ static gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const gpucor
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "y is %s, which gpucore reads but can't make",
                             gpucore_type_name(y->type));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
-    gpucore_op_call call = gpucore_convert_call(y, x);
+    gpucore_op_call call;
+    gpucore_convert_call(&call, y, x);
     return gpucore_call_queue(queue, &call);
 }
 

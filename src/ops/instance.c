@@ -69,7 +69,6 @@ GPUCORE_INTERNAL gpucore_status gpucore_instance_request(const gpucore_instance 
     request->options.file_name = source->path;
     request->options.defines = gpucore_instance_defines(instance, arena);
     request->options.headers = gpucore_kernel_headers(arena);
-    request->allows_native = 1;
     request->escape_folder = request->tuned_folder = "kernels/";
     request->fixed_threads = instance->threads;
     request->fixed_shared_bytes = (size_t)instance->shared_bytes;

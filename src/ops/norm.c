@@ -9,13 +9,13 @@ enum { GPUCORE_NORM_AXIS, GPUCORE_NORM_CENTRES };
 
 static const gpucore_template gpucore_norm_template = {"kernels/norm.cu", "norm"};
 
-static gpucore_reduce_problem gpucore_norm_problem(const gpucore_op_call *call) {
-    gpucore_reduce_problem problem =
-        gpucore_reduce_describe(call->tensors, 2, GPUCORE_REDUCE_SUM_SQUARES, 1u << call->options[GPUCORE_NORM_AXIS]);
-    problem.reducer.centres = call->options[GPUCORE_NORM_CENTRES];
-    problem.reducer.drowns_tiny_squares = call->scalar >= 1e-30 || problem.x.type == GPUCORE_F64;
-    problem.is_wide |= gpucore_tensors_are_wide(&call->tensors[GPUCORE_NORM_WEIGHT], &call->tensors[GPUCORE_NORM_BIAS]);
-    return problem;
+static void gpucore_norm_problem(const gpucore_op_call *call, gpucore_reduce_problem *problem) {
+    gpucore_reduce_describe(problem, call->tensors, 2, GPUCORE_REDUCE_SUM_SQUARES,
+                            1u << call->options[GPUCORE_NORM_AXIS]);
+    problem->reducer.centres = call->options[GPUCORE_NORM_CENTRES];
+    problem->reducer.drowns_tiny_squares = call->scalar >= 1e-30 || problem->x.type == GPUCORE_F64;
+    problem->is_wide |=
+        gpucore_tensors_are_wide(&call->tensors[GPUCORE_NORM_WEIGHT], &call->tensors[GPUCORE_NORM_BIAS]);
 }
 
 static int gpucore_vector_has_runs(const gpucore_tensor *vector, int run) {
@@ -33,12 +33,15 @@ static void gpucore_define_vector_type(gpucore_instance *instance, const gpucore
 static int gpucore_norm_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                              size_t scratch_limit, gpucore_launches *launches) {
     const gpucore_tensor *weight = &call->tensors[GPUCORE_NORM_WEIGHT], *bias = &call->tensors[GPUCORE_NORM_BIAS];
-    gpucore_reduce_problem problem = gpucore_norm_problem(call);
+    gpucore_reduce_problem problem;
+    gpucore_norm_problem(call, &problem);
     gpucore_step *step = launches->steps;
     (void)scratch_limit;
     int run = gpucore_rows_run(&problem);
     if (!gpucore_vector_has_runs(weight, run) || !gpucore_vector_has_runs(bias, run)) run = 1;
-    if (!gpucore_rows_step(hardware.info, &problem, &gpucore_norm_template, run, values, step)) return 0;
+    int64_t pieces = gpucore_rows_step(hardware.info, &problem, &gpucore_norm_template, run, values, step);
+    if (pieces == 0) return 0;
+    gpucore_define_number(&step->instance, "ONE_PIECE", pieces == 1);
     gpucore_define_vector_type(&step->instance, weight, "HAS_WEIGHT", "WEIGHT_TYPE");
     gpucore_define_vector_type(&step->instance, bias, "HAS_BIAS", "BIAS_TYPE");
 
@@ -52,21 +55,21 @@ static int gpucore_norm_plan(gpucore_hardware hardware, const gpucore_op_call *c
 }
 
 static void gpucore_norm_name(const gpucore_op_call *call, char *name, size_t size) {
-    gpucore_reduce_problem problem = gpucore_norm_problem(call);
+    gpucore_reduce_problem problem;
+    gpucore_norm_problem(call, &problem);
     gpucore_reduce_name(&problem, problem.reducer.centres ? "layer" : "rms", name, size);
 }
 
-static gpucore_op_call gpucore_norm_call(const gpucore_tensor *y, const gpucore_tensor *x, int axis,
-                                         const gpucore_norm_options *options, int centres) {
+static void gpucore_norm_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x, int axis,
+                              const gpucore_norm_options *options, int centres) {
     static const gpucore_operation operation = {"norm", gpucore_norm_plan, gpucore_rows_parameters,
                                                 GPUCORE_ROWS_PARAMETERS, gpucore_norm_name};
-    gpucore_op_call call = gpucore_call_of(&operation, y, x);
-    call.tensors[GPUCORE_NORM_WEIGHT] = options->weight;
-    call.tensors[GPUCORE_NORM_BIAS] = options->bias;
-    call.options[GPUCORE_NORM_AXIS] = axis;
-    call.options[GPUCORE_NORM_CENTRES] = centres;
-    call.scalar = options->epsilon;
-    return call;
+    gpucore_call_begin(call, &operation, y, x);
+    call->tensors[GPUCORE_NORM_WEIGHT] = options->weight;
+    call->tensors[GPUCORE_NORM_BIAS] = options->bias;
+    call->options[GPUCORE_NORM_AXIS] = axis;
+    call->options[GPUCORE_NORM_CENTRES] = centres;
+    call->scalar = options->epsilon;
 }
 
 static gpucore_status gpucore_norm_check_vector(gpucore_queue *queue, const gpucore_tensor *vector, const char *name,
@@ -89,7 +92,8 @@ static gpucore_status gpucore_norm_tensors(gpucore_queue *queue, const gpucore_t
     GPUCORE_TRY(gpucore_norm_check_vector(queue, &options.weight, "the weight", y, axis));
     GPUCORE_TRY(gpucore_norm_check_vector(queue, &options.bias, "the bias", y, axis));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
-    gpucore_op_call call = gpucore_norm_call(y, x, axis, &options, centres);
+    gpucore_op_call call;
+    gpucore_norm_call(&call, y, x, axis, &options, centres);
     return gpucore_call_queue(queue, &call);
 }
 

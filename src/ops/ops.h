@@ -106,7 +106,8 @@ GPUCORE_INTERNAL int gpucore_tensor_has_runs(const gpucore_tensor *tensor, const
                                              int run);
 /* The most elements that are one access in both. */
 GPUCORE_INTERNAL int gpucore_shared_run(const gpucore_tensor *x, const gpucore_tensor *y);
-/* An array of kernels/common/index.cuh's Axis. */
+/* A Divisor, and an array of Axis, of kernels/common/index.cuh. */
+GPUCORE_INTERNAL void gpucore_set_divisor(gpucore_fields fields, const char *name, int64_t value);
 GPUCORE_INTERNAL void gpucore_set_axes(gpucore_fields fields, const char *name, const gpucore_axes *axes);
 
 /* ---- The queue and its device ---- */

@@ -39,16 +39,15 @@ static gpucore_conv_call gpucore_pool_as_conv(const gpucore_tensor *y, const gpu
     return call;
 }
 
-static gpucore_convolution gpucore_pool_windows(const gpucore_op_call *call, const gpucore_pool_options *options) {
+static void gpucore_pool_windows(const gpucore_op_call *call, const gpucore_pool_options *options,
+                                 gpucore_convolution *conv) {
     const gpucore_tensor *x = &call->tensors[GPUCORE_X], *y = &call->tensors[GPUCORE_Y];
     gpucore_conv_options spacing;
     gpucore_conv_call shapes = gpucore_pool_as_conv(y, x, options, &spacing);
-    gpucore_convolution conv;
-    memset(&conv.product, 0, sizeof conv.product);
-    gpucore_product_hold(&conv.product, GPUCORE_A, x);
-    gpucore_product_hold(&conv.product, GPUCORE_C, y);
-    gpucore_conv_describe(&shapes, GPUCORE_Y, &spacing.epilogue.residual, &conv);
-    return conv;
+    memset(&conv->product, 0, sizeof conv->product);
+    gpucore_product_hold(&conv->product, GPUCORE_A, x);
+    gpucore_product_hold(&conv->product, GPUCORE_C, y);
+    gpucore_conv_describe(&shapes, GPUCORE_Y, &spacing.epilogue.residual, conv);
 }
 
 static void gpucore_define_pool_teams(gpucore_step *step, int lanes, int lanes_adjacent) {
@@ -93,7 +92,8 @@ static int gpucore_pool_plan(gpucore_hardware hardware, const gpucore_op_call *c
     (void)values;
     (void)scratch_limit;
     memcpy(&pooling, call->options, sizeof pooling);
-    gpucore_convolution conv = gpucore_pool_windows(call, &pooling.options);
+    gpucore_convolution conv;
+    gpucore_pool_windows(call, &pooling.options, &conv);
     gpucore_walk walk = gpucore_walk_of(&conv, gpucore_streaming_threads(hardware.info));
     int64_t taps = walk.lines * walk.taps;
     if (taps > GPUCORE_MOST_SMALL_WINDOW || taps * walk.span * walk.run > GPUCORE_MOST_THREAD_TAPS) {
@@ -117,13 +117,12 @@ static int gpucore_pool_plan(gpucore_hardware hardware, const gpucore_op_call *c
     return 1;
 }
 
-static gpucore_op_call gpucore_pool_call(const gpucore_tensor *y, const gpucore_tensor *x, gpucore_reduction how,
-                                         const gpucore_pool_options *options) {
+static void gpucore_pool_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x,
+                              gpucore_reduction how, const gpucore_pool_options *options) {
     static const gpucore_operation operation = {"pool", gpucore_pool_plan, NULL, 0, NULL};
     gpucore_pooling pooling = {*options, how};
-    gpucore_op_call call = gpucore_call_of(&operation, y, x);
-    memcpy(call.options, &pooling, sizeof pooling);
-    return call;
+    gpucore_call_begin(call, &operation, y, x);
+    memcpy(call->options, &pooling, sizeof pooling);
 }
 
 static gpucore_status gpucore_pool_check(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
@@ -173,7 +172,8 @@ static gpucore_status gpucore_pool_tensors(gpucore_queue *queue, const gpucore_t
     if (taps > INT32_MAX)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the window has more than 2^31 - 1 taps: use gpucore_reduce");
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
-    gpucore_op_call call = gpucore_pool_call(y, x, how, options);
+    gpucore_op_call call;
+    gpucore_pool_call(&call, y, x, how, options);
     return gpucore_call_queue(queue, &call);
 }
 

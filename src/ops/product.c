@@ -1,25 +1,30 @@
 /* Running a product: classify it, choose a config that has proved itself, find scratch memory, and launch. */
 #include "src/ops/product.h"
 
+#include <string.h>
+
 #include "src/base/hash.h"
 
-/* ---- Kernels that didn't build ---- */
-
-/* A queue remembers the latest, since each new size would otherwise try to compile them again. */
 enum { GPUCORE_REMEMBERED_FAILURES = 64 };
-typedef struct gpucore_failed_builds {
-    size_t count;
-    uint64_t hashes[GPUCORE_REMEMBERED_FAILURES];
-} gpucore_failed_builds;
+
+/* What a queue remembers of its products. */
+typedef struct gpucore_product_history {
+    /* The latest kernels that didn't build, which each new size would otherwise compile again. */
+    size_t failure_count;
+    uint64_t failures[GPUCORE_REMEMBERED_FAILURES];
+    /* Spelling a config out is a tenth of a small call, and most have the config of the last. */
+    gpucore_config config;
+    gpucore_plan plan;
+} gpucore_product_history;
 
 static uint64_t gpucore_step_hash(const gpucore_step *step) {
     return gpucore_hash(0, &step->instance, gpucore_instance_key_size(&step->instance));
 }
 
-static int gpucore_step_failed_before(const gpucore_failed_builds *failed, const gpucore_step *step) {
-    uint64_t hash = failed->count > 0 ? gpucore_step_hash(step) : 0;
-    for (size_t i = 0; i < failed->count && i < GPUCORE_REMEMBERED_FAILURES; i++)
-        if (failed->hashes[i] == hash) return 1;
+static int gpucore_step_failed_before(const gpucore_product_history *history, const gpucore_step *step) {
+    uint64_t hash = history->failure_count > 0 ? gpucore_step_hash(step) : 0;
+    for (size_t i = 0; i < history->failure_count && i < GPUCORE_REMEMBERED_FAILURES; i++)
+        if (history->failures[i] == hash) return 1;
     return 0;
 }
 
@@ -75,11 +80,11 @@ static int gpucore_config_is_to_blame(gpucore_device *device, const gpucore_prod
 
 /* `is_unbuildable` says that it failed for a reason that another config may not meet. */
 static gpucore_status gpucore_launch_try(gpucore_queue *queue, gpucore_product_launch *launch,
-                                         gpucore_failed_builds *failed, int *is_unbuildable) {
+                                         gpucore_product_history *history, int *is_unbuildable) {
     *is_unbuildable = 0;
     GPUCORE_TRY(gpucore_launch_plan_steps(queue, launch));
     const gpucore_step *multiply = &launch->steps[launch->multiply_step];
-    *is_unbuildable = gpucore_step_failed_before(failed, multiply);
+    *is_unbuildable = gpucore_step_failed_before(history, multiply);
     if (*is_unbuildable) return GPUCORE_ERROR_UNSUPPORTED;
 
     gpucore_status status = gpucore_steps_run(queue, launch->steps, launch->count, launch->pass);
@@ -87,31 +92,29 @@ static gpucore_status gpucore_launch_try(gpucore_queue *queue, gpucore_product_l
         gpucore_failure_is_kernels(status) && gpucore_config_is_to_blame(gpucore_queue_device(queue), launch);
     if (!*is_unbuildable) return status;
     gpucore_log_unbuildable(gpucore_queue_device(queue), &launch->planned.config);
-    failed->hashes[failed->count++ % GPUCORE_REMEMBERED_FAILURES] = gpucore_step_hash(multiply);
+    history->failures[history->failure_count++ % GPUCORE_REMEMBERED_FAILURES] = gpucore_step_hash(multiply);
     return status;
 }
 
 /* A driver may have a limit that one config passes and the next doesn't. If none builds, the first is tried afresh, so
  * that the caller hears the driver's reason. */
-static gpucore_status gpucore_launch_any_config(gpucore_queue *queue, gpucore_product_launch *launch) {
+static gpucore_status gpucore_launch_any_config(gpucore_queue *queue, gpucore_product_launch *launch,
+                                                gpucore_product_history *history) {
     gpucore_planned_product *planned = &launch->planned;
-    gpucore_failed_builds *failed =
-        (gpucore_failed_builds *)gpucore_queue_state(queue, "failed builds", sizeof *failed);
-    if (!failed) return GPUCORE_FAIL_HOST_MEMORY();
     GPUCORE_TRY(gpucore_choose_config(queue, &planned->problem, &planned->request, NULL, &planned->config));
 
     gpucore_exclusions exclusions;
     exclusions.features = 0;
     for (exclusions.count = 0; exclusions.count < GPUCORE_MOST_EXCLUSIONS;) {
         int is_unbuildable = 0;
-        gpucore_status status = gpucore_launch_try(queue, launch, failed, &is_unbuildable);
+        gpucore_status status = gpucore_launch_try(queue, launch, history, &is_unbuildable);
         if (!is_unbuildable) return status;
         exclusions.configs[exclusions.count++] = planned->config;
         status = gpucore_choose_config(queue, &planned->problem, &planned->request, &exclusions, &planned->config);
         if (status == GPUCORE_ERROR_UNSUPPORTED) break;
         GPUCORE_TRY(status);
     }
-    failed->count = 0;
+    history->failure_count = 0;
     planned->config = exclusions.configs[0];
     GPUCORE_TRY(gpucore_launch_plan_steps(queue, launch));
     return gpucore_steps_run(queue, launch->steps, launch->count, launch->pass);
@@ -122,9 +125,16 @@ static gpucore_status gpucore_launch_on_copies(gpucore_queue *queue, gpucore_pro
                                                int64_t scratch_limit) {
     int64_t copy_bytes = launch->copies[GPUCORE_A].bytes + launch->copies[GPUCORE_B].bytes;
     launch->planned.problem.scratch_bytes = (size_t)(scratch_limit - copy_bytes) / 256 * 256;
-    GPUCORE_TRY(gpucore_launch_any_config(queue, launch));
+    gpucore_product_history *history =
+        (gpucore_product_history *)gpucore_queue_state(queue, "products", sizeof *history);
+    if (!history) return GPUCORE_FAIL_HOST_MEMORY();
+    GPUCORE_TRY(gpucore_launch_any_config(queue, launch, history));
     if (launch->pass == GPUCORE_PASS_PREPARE) return GPUCORE_OK;
-    gpucore_config_print(&launch->planned.config, gpucore_queue_plan(queue));
+    if (memcmp(&history->config, &launch->planned.config, sizeof history->config) != 0) {
+        history->config = launch->planned.config;
+        gpucore_config_print(&history->config, &history->plan);
+    }
+    *gpucore_queue_plan(queue) = history->plan;
 
     gpucore_watcher *watcher = gpucore_queue_watcher(queue);
     if (watcher && watcher->see_traffic) watcher->see_traffic(watcher, launch->multiply_step, 2 * (double)copy_bytes);
@@ -160,6 +170,8 @@ static gpucore_status gpucore_launch_within(gpucore_queue *queue, gpucore_produc
     gpucore_realignment *copies = launch->copies;
     int64_t copy_bytes = 0;
     for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
+        copies[which].bytes = 0;
+        if (!gpucore_realignment_pays(&planned->problem, which)) continue;
         copies[which] = gpucore_plan_realignment(&planned->product, &planned->problem, which);
         if (copies[which].bytes > scratch_limit - GPUCORE_WORKSPACE_BYTES - copy_bytes) copies[which].bytes = 0;
         if (copies[which].bytes > 0) gpucore_adopt_realignment(&planned->product, which, &copies[which].to);

@@ -104,6 +104,7 @@ typedef struct gpucore_realignment {
 
 GPUCORE_INTERNAL void gpucore_realignment_step(const gpucore_device_info *info, const gpucore_realignment *copy,
                                                gpucore_step *step);
+GPUCORE_INTERNAL int gpucore_realignment_pays(const gpucore_product_class *problem, int which);
 GPUCORE_INTERNAL gpucore_realignment gpucore_plan_realignment(const gpucore_product *product,
                                                               const gpucore_product_class *problem, int which);
 GPUCORE_INTERNAL void gpucore_adopt_realignment(gpucore_product *product, int which, const gpucore_tensor *copy);

@@ -12,7 +12,7 @@ enum {
     GPUCORE_UNCUT_SIDE = 2 * (GPUCORE_REALIGNED_SIDE + GPUCORE_PANEL_ALIGNMENT)
 };
 
-static int gpucore_realignment_pays(const gpucore_product_class *problem, int which) {
+GPUCORE_INTERNAL int gpucore_realignment_pays(const gpucore_product_class *problem, int which) {
     const gpucore_operand_class *operand = &problem->operands[which];
     int64_t other_side = problem->operands[1 - which].extent;
     double multiplies =
@@ -125,6 +125,7 @@ GPUCORE_INTERNAL int gpucore_product_halve(const gpucore_product *product, const
     int64_t bytes = 0, thinnest_bytes = 0, most_bytes = 0;
     int cut = GPUCORE_A;
     for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
+        if (!gpucore_realignment_pays(problem, which)) continue;
         int64_t own = gpucore_plan_realignment(product, problem, which).bytes;
         int64_t lines = product->sides[which].extent;
         bytes += own;

@@ -34,26 +34,24 @@ GPUCORE_INTERNAL void gpucore_define_teams(gpucore_step *step, const gpucore_red
     gpucore_define_number(instance, "RUN", run);
 }
 
-GPUCORE_INTERNAL gpucore_reduce_problem gpucore_reduce_describe(const gpucore_tensor *tensors, int count,
-                                                                gpucore_reduction how, unsigned reduced_axes) {
-    gpucore_reduce_problem problem;
-    problem.x = tensors[GPUCORE_X];
-    problem.y = tensors[GPUCORE_Y];
-    gpucore_reducer reducer = {problem.y.type, problem.x.type, how, 0, 0};
-    problem.reducer = reducer;
-    problem.is_wide = gpucore_tensors_are_wide(&problem.x, &problem.y);
-    problem.kept = gpucore_axes_of_each(tensors, count, ~reduced_axes);
-    problem.reduced = gpucore_axes_of_each(tensors, count, reduced_axes);
-    gpucore_axes_sort(&problem.kept, GPUCORE_X);
+GPUCORE_INTERNAL void gpucore_reduce_describe(gpucore_reduce_problem *problem, const gpucore_tensor *tensors, int count,
+                                              gpucore_reduction how, unsigned reduced_axes) {
+    problem->x = tensors[GPUCORE_X];
+    problem->y = tensors[GPUCORE_Y];
+    gpucore_reducer reducer = {problem->y.type, problem->x.type, how, 0, 0};
+    problem->reducer = reducer;
+    problem->is_wide = gpucore_tensors_are_wide(&problem->x, &problem->y);
+    problem->kept = gpucore_axes_of_each(tensors, count, ~reduced_axes);
+    problem->reduced = gpucore_axes_of_each(tensors, count, reduced_axes);
+    gpucore_axes_sort(&problem->kept, GPUCORE_X);
     /* A position is counted in the user's order of the axes. */
-    if (!gpucore_reduction_gives_position(how)) gpucore_axes_sort(&problem.reduced, GPUCORE_X);
-    gpucore_axes_merge(&problem.kept);
-    gpucore_axes_merge(&problem.reduced);
-    gpucore_axes_pad(&problem.kept);
-    gpucore_axes_pad(&problem.reduced);
-    problem.reads_along_rows =
-        !gpucore_stride_is_finer(problem.kept.at[0].strides[GPUCORE_X], problem.reduced.at[0].strides[GPUCORE_X]);
-    return problem;
+    if (!gpucore_reduction_gives_position(how)) gpucore_axes_sort(&problem->reduced, GPUCORE_X);
+    gpucore_axes_merge(&problem->kept);
+    gpucore_axes_merge(&problem->reduced);
+    gpucore_axes_pad(&problem->kept);
+    gpucore_axes_pad(&problem->reduced);
+    problem->reads_along_rows =
+        !gpucore_stride_is_finer(problem->kept.at[0].strides[GPUCORE_X], problem->reduced.at[0].strides[GPUCORE_X]);
 }
 
 static int gpucore_reduce_run(const gpucore_reduce_problem *problem) {
@@ -127,14 +125,16 @@ static void gpucore_reduce_finish_step(const gpucore_device_info *info, const gp
     step->blocks = gpucore_divide_up(results, threads / lanes);
 }
 
-static gpucore_reduce_problem gpucore_reduce_problem_of(const gpucore_op_call *call) {
-    return gpucore_reduce_describe(call->tensors, 2, (gpucore_reduction)call->options[GPUCORE_REDUCE_HOW],
-                                   (unsigned)call->options[GPUCORE_REDUCE_AXES]);
+static void gpucore_reduce_problem_of(const gpucore_op_call *call, gpucore_reduce_problem *problem) {
+    gpucore_reduce_describe(problem, call->tensors, 2, (gpucore_reduction)call->options[GPUCORE_REDUCE_HOW],
+                            (unsigned)call->options[GPUCORE_REDUCE_AXES]);
 }
 
 static int gpucore_reduce_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                                size_t scratch_limit, gpucore_launches *launches) {
-    gpucore_reduce_problem problem = gpucore_reduce_problem_of(call), in_runs = problem;
+    gpucore_reduce_problem problem;
+    gpucore_reduce_problem_of(call, &problem);
+    gpucore_reduce_problem in_runs = problem;
     int run = gpucore_reduce_run(&problem), adjacent = problem.reads_along_rows;
     gpucore_axes_count_runs(adjacent ? &in_runs.reduced : &in_runs.kept, run);
 
@@ -179,11 +179,13 @@ GPUCORE_INTERNAL void gpucore_reduce_name(const gpucore_reduce_problem *problem,
 static void gpucore_reduce_name_call(const gpucore_op_call *call, char *name, size_t size) {
     static const char *const reductions[] = {"sum",    "mean", "product", "min",         "max",        "argmin",
                                              "argmax", "l1",   "l2",      "sum_squares", "log_sum_exp"};
-    gpucore_reduce_problem problem = gpucore_reduce_problem_of(call);
+    gpucore_reduce_problem problem;
+    gpucore_reduce_problem_of(call, &problem);
     gpucore_reduce_name(&problem, reductions[problem.reducer.how - GPUCORE_REDUCE_SUM], name, size);
 }
 
-static gpucore_op_call gpucore_reduce_call(const gpucore_tensor *y, const gpucore_tensor *x, gpucore_reduction how) {
+static void gpucore_reduce_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x,
+                                gpucore_reduction how) {
     static const int threads[] = {0, 128, 512}, lanes[] = {0, 1, 4, 8, 32, 64, 128, 256, 512};
     static const int blocks_per_unit[] = {0, 4, 16, 128};
     static const gpucore_tunable_parameter parameters[] = {
@@ -192,10 +194,9 @@ static gpucore_op_call gpucore_reduce_call(const gpucore_tensor *y, const gpucor
         {"blocks_per_unit", blocks_per_unit, GPUCORE_COUNT(blocks_per_unit)}};
     static const gpucore_operation operation = {"reduce", gpucore_reduce_plan, parameters, GPUCORE_COUNT(parameters),
                                                 gpucore_reduce_name_call};
-    gpucore_op_call call = gpucore_call_of(&operation, y, x);
-    call.options[GPUCORE_REDUCE_HOW] = (int)how;
-    for (int i = 0; i < y->rank; i++) call.options[GPUCORE_REDUCE_AXES] |= (y->shape[i] == 1) << i;
-    return call;
+    gpucore_call_begin(call, &operation, y, x);
+    call->options[GPUCORE_REDUCE_HOW] = (int)how;
+    for (int i = 0; i < y->rank; i++) call->options[GPUCORE_REDUCE_AXES] |= (y->shape[i] == 1) << i;
 }
 
 static gpucore_status gpucore_reduce_check_shapes(const gpucore_tensor *y, const gpucore_tensor *x) {
@@ -238,7 +239,8 @@ static gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore
     if (how == GPUCORE_REDUCE_LOG_SUM_EXP)
         GPUCORE_TRY(gpucore_check_exponential(queue, gpucore_reduction_value_type(y->type, x->type, how)));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
-    gpucore_op_call call = gpucore_reduce_call(y, x, how);
+    gpucore_op_call call;
+    gpucore_reduce_call(&call, y, x, how);
     return gpucore_call_queue(queue, &call);
 }
 

@@ -57,11 +57,11 @@ static gpucore_row_team gpucore_usual_row_team(const gpucore_device_info *info, 
     return team;
 }
 
-GPUCORE_INTERNAL int gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
-                                       const gpucore_template *source, int run, const int *values, gpucore_step *step) {
-    gpucore_axes row = problem->reduced;
-    gpucore_axes_count_runs(&row, run);
-    int64_t length = row.at[0].extent, count = gpucore_axes_size(&problem->kept);
+GPUCORE_INTERNAL int64_t gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+                                           const gpucore_template *source, int run, const int *values,
+                                           gpucore_step *step) {
+    const gpucore_axis *row = &problem->reduced.at[0];
+    int64_t length = row->extent / run, count = gpucore_axes_size(&problem->kept);
     int most_held = 128 / gpucore_type_size(gpucore_reduce_value_type(problem)) / run;
     gpucore_row_team team = gpucore_usual_row_team(info, problem, length, run, most_held);
     if (values[GPUCORE_ROWS_LANES]) team.lanes = values[GPUCORE_ROWS_LANES];
@@ -79,10 +79,10 @@ GPUCORE_INTERNAL int gpucore_rows_step(const gpucore_device_info *info, const gp
     gpucore_fields rows = gpucore_struct_parameter(step, "rows");
     gpucore_set_integer(rows, "count", count);
     gpucore_set_integer(rows, "length", length);
-    gpucore_set_integer(rows, "x_stride", row.at[0].strides[GPUCORE_X]);
-    gpucore_set_integer(rows, "y_stride", row.at[0].strides[GPUCORE_Y]);
+    gpucore_set_integer(rows, "x_stride", row->strides[GPUCORE_X] * run);
+    gpucore_set_integer(rows, "y_stride", row->strides[GPUCORE_Y] * run);
     gpucore_set_axes(rows, "kept", &problem->kept);
     step->blocks = gpucore_divide_up(count, threads / team.lanes);
     step->loop_rounds = 2 * pieces;
-    return 1;
+    return pieces;
 }

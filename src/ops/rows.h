@@ -29,8 +29,8 @@ typedef struct gpucore_reduce_problem {
 } gpucore_reduce_problem;
 
 /* The tensors are x, y, and any others whose strides the axes should carry. `reduced_axes` has a bit for each. */
-GPUCORE_INTERNAL gpucore_reduce_problem gpucore_reduce_describe(const gpucore_tensor *tensors, int count,
-                                                                gpucore_reduction how, unsigned reduced_axes);
+GPUCORE_INTERNAL void gpucore_reduce_describe(gpucore_reduce_problem *problem, const gpucore_tensor *tensors, int count,
+                                              gpucore_reduction how, unsigned reduced_axes);
 
 static inline gpucore_type gpucore_reduce_value_type(const gpucore_reduce_problem *problem) {
     return gpucore_reduction_value_type(problem->y.type, problem->x.type, problem->reducer.how);
@@ -60,8 +60,9 @@ static const gpucore_tunable_parameter gpucore_rows_parameters[GPUCORE_ROWS_PARA
     {"lanes", gpucore_rows_lanes, GPUCORE_COUNT(gpucore_rows_lanes)},
     {"held", gpucore_rows_held, GPUCORE_COUNT(gpucore_rows_held)}};
 
-/* Begins the step, with the arguments x, y and rows. Gives 0 if the parameters' values don't suit. */
-GPUCORE_INTERNAL int gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
-                                       const gpucore_template *source, int run, const int *values, gpucore_step *step);
+/* Begins the step, with the arguments x, y and rows. Gives how many pieces a row has, or 0 if the values don't suit. */
+GPUCORE_INTERNAL int64_t gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+                                           const gpucore_template *source, int run, const int *values,
+                                           gpucore_step *step);
 
 #endif

@@ -10,23 +10,22 @@ enum { GPUCORE_SOFTMAX_AXIS, GPUCORE_SOFTMAX_IS_CAUSAL, GPUCORE_SOFTMAX_IS_LOGAR
 
 static const gpucore_template gpucore_softmax_template = {"kernels/softmax.cu", "softmax"};
 
-static gpucore_reduce_problem gpucore_softmax_problem(const gpucore_op_call *call) {
+static void gpucore_softmax_problem(const gpucore_op_call *call, gpucore_reduce_problem *problem) {
     const gpucore_tensor *x = &call->tensors[GPUCORE_X], *lengths = &call->tensors[GPUCORE_LENGTHS];
     int axis = call->options[GPUCORE_SOFTMAX_AXIS];
     gpucore_tensor tensors[GPUCORE_SOFTMAX_TENSORS] = {*x, call->tensors[GPUCORE_Y], *lengths, *x};
     for (int i = 0; i < x->rank; i++)
         tensors[GPUCORE_QUERIES].strides[i] = call->options[GPUCORE_SOFTMAX_IS_CAUSAL] && i == axis - 1;
-    gpucore_reduce_problem problem =
-        gpucore_reduce_describe(tensors, GPUCORE_SOFTMAX_TENSORS, GPUCORE_REDUCE_LOG_SUM_EXP, 1u << axis);
-    problem.is_wide |= gpucore_tensors_are_wide(lengths, lengths);
-    return problem;
+    gpucore_reduce_describe(problem, tensors, GPUCORE_SOFTMAX_TENSORS, GPUCORE_REDUCE_LOG_SUM_EXP, 1u << axis);
+    problem->is_wide |= gpucore_tensors_are_wide(lengths, lengths);
 }
 
 static int gpucore_softmax_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                                 size_t scratch_limit, gpucore_launches *launches) {
     const gpucore_tensor *lengths = &call->tensors[GPUCORE_LENGTHS];
     int has_length = !gpucore_tensor_is_absent(lengths), is_causal = call->options[GPUCORE_SOFTMAX_IS_CAUSAL];
-    gpucore_reduce_problem problem = gpucore_softmax_problem(call);
+    gpucore_reduce_problem problem;
+    gpucore_softmax_problem(call, &problem);
     gpucore_step *step = launches->steps;
     (void)scratch_limit;
     if (!gpucore_rows_step(hardware.info, &problem, &gpucore_softmax_template, gpucore_rows_run(&problem), values,
@@ -57,21 +56,21 @@ static void gpucore_softmax_name(const gpucore_op_call *call, char *name, size_t
     static const char *const variants[2][2] = {{"plain", "masked"}, {"log", "log,masked"}};
     int is_masked =
         call->options[GPUCORE_SOFTMAX_IS_CAUSAL] || !gpucore_tensor_is_absent(&call->tensors[GPUCORE_LENGTHS]);
-    gpucore_reduce_problem problem = gpucore_softmax_problem(call);
+    gpucore_reduce_problem problem;
+    gpucore_softmax_problem(call, &problem);
     gpucore_reduce_name(&problem, variants[call->options[GPUCORE_SOFTMAX_IS_LOGARITHM]][is_masked], name, size);
 }
 
-static gpucore_op_call gpucore_softmax_call(const gpucore_tensor *y, const gpucore_tensor *x, int axis,
-                                            const gpucore_softmax_options *options, int is_logarithm) {
+static void gpucore_softmax_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x, int axis,
+                                 const gpucore_softmax_options *options, int is_logarithm) {
     static const gpucore_operation operation = {"softmax", gpucore_softmax_plan, gpucore_rows_parameters,
                                                 GPUCORE_ROWS_PARAMETERS, gpucore_softmax_name};
-    gpucore_op_call call = gpucore_call_of(&operation, y, x);
-    if (!gpucore_tensor_is_absent(&options->length)) call.tensors[GPUCORE_LENGTHS] = options->length;
-    call.options[GPUCORE_SOFTMAX_AXIS] = axis;
-    call.options[GPUCORE_SOFTMAX_IS_CAUSAL] = options->causal != 0;
-    call.options[GPUCORE_SOFTMAX_IS_LOGARITHM] = is_logarithm;
-    call.scalar = options->scale;
-    return call;
+    gpucore_call_begin(call, &operation, y, x);
+    if (!gpucore_tensor_is_absent(&options->length)) call->tensors[GPUCORE_LENGTHS] = options->length;
+    call->options[GPUCORE_SOFTMAX_AXIS] = axis;
+    call->options[GPUCORE_SOFTMAX_IS_CAUSAL] = options->causal != 0;
+    call->options[GPUCORE_SOFTMAX_IS_LOGARITHM] = is_logarithm;
+    call->scalar = options->scale;
 }
 
 /* It comes back with x's rank. */
@@ -102,7 +101,8 @@ static gpucore_status gpucore_softmax_tensors(gpucore_queue *queue, const gpucor
     if (!gpucore_tensor_is_absent(&options.length))
         GPUCORE_TRY(gpucore_softmax_check_length(queue, &options.length, y, axis));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
-    gpucore_op_call call = gpucore_softmax_call(y, x, axis, &options, is_logarithm);
+    gpucore_op_call call;
+    gpucore_softmax_call(&call, y, x, axis, &options, is_logarithm);
     return gpucore_call_queue(queue, &call);
 }
 

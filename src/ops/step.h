@@ -48,7 +48,7 @@ GPUCORE_INTERNAL void gpucore_define_text(gpucore_instance *instance, const char
 GPUCORE_INTERNAL gpucore_status gpucore_instance_request(const gpucore_instance *instance, gpucore_arena *arena,
                                                          gpucore_lang_request *request);
 
-/* ---- Its arguments, by name (fields.c, binding.c) ----
+/* ---- Its arguments, by name ----
  *
  * A template's parameters are pointers and structs. Each pointer, and each number in those structs, must be set once,
  * in any order, but in the same one at every launch of an instance. The names are string literals. */
@@ -61,6 +61,7 @@ typedef enum gpucore_setting_kind {
     GPUCORE_SETTING_REAL
 } gpucore_setting_kind;
 
+/* It has no padding, so that a launch can compare all of its labels at once. */
 typedef struct gpucore_setting_label {
     const char *name;
     int16_t parent;  /* the setting of the struct that has this field, or -1 for a parameter */
@@ -68,14 +69,13 @@ typedef struct gpucore_setting_label {
     gpucore_setting_kind kind;
 } gpucore_setting_label;
 
-typedef struct gpucore_setting {
-    gpucore_setting_label label;
+typedef struct gpucore_setting_value {
     union {
         int64_t integer; /* or a pointer's offset, in bytes */
         double real;
-    } value;
+    } as;
     gpucore_buffer *buffer;
-} gpucore_setting;
+} gpucore_setting_value;
 
 enum { GPUCORE_MAX_SETTINGS = 160 };
 typedef struct gpucore_step {
@@ -85,16 +85,12 @@ typedef struct gpucore_step {
     uint64_t work;       /* as in gpucore_launch_work */
     int64_t loop_rounds; /* of one thread, where the problem's size decides them */
     int setting_count;   /* past the most, the step is refused */
-    gpucore_setting settings[GPUCORE_MAX_SETTINGS];
+    gpucore_setting_label labels[GPUCORE_MAX_SETTINGS];
+    gpucore_setting_value values[GPUCORE_MAX_SETTINGS];
 } gpucore_step;
 
 /* Defines THREADS and WIDE. */
 GPUCORE_INTERNAL void gpucore_step_begin(gpucore_step *step, const gpucore_template *source, int threads, int is_wide);
-
-/* A NULL buffer gives a null pointer. */
-GPUCORE_INTERNAL void gpucore_set_buffer(gpucore_step *step, const char *name, gpucore_buffer *buffer, size_t offset);
-GPUCORE_INTERNAL void gpucore_set_tensor(gpucore_step *step, const char *name, const gpucore_tensor *tensor);
-GPUCORE_INTERNAL void gpucore_set_scratch(gpucore_step *step, const char *name, size_t offset);
 
 /* A struct whose fields are to be set. */
 typedef struct gpucore_fields {
@@ -102,15 +98,57 @@ typedef struct gpucore_fields {
     int setting;
 } gpucore_fields;
 
-GPUCORE_INTERNAL gpucore_fields gpucore_struct_parameter(gpucore_step *step, const char *name);
+/* A step that has too many settings overwrites its last, and is refused later. */
+static inline gpucore_setting_value *gpucore_add_setting(gpucore_step *step, int parent, const char *name, int element,
+                                                         gpucore_setting_kind kind) {
+    int place = step->setting_count++;
+    if (place >= GPUCORE_MAX_SETTINGS) place = GPUCORE_MAX_SETTINGS - 1;
+    gpucore_setting_label label = {name, (int16_t)parent, (int16_t)element, kind};
+    step->labels[place] = label;
+    return &step->values[place];
+}
+
+/* A NULL buffer gives a null pointer. So does an offset past its end, since an empty view may start anywhere. */
+static inline void gpucore_set_buffer(gpucore_step *step, const char *name, gpucore_buffer *buffer, size_t offset) {
+    gpucore_setting_value *value = gpucore_add_setting(step, -1, name, 0, GPUCORE_SETTING_BUFFER);
+    value->buffer = buffer && offset < gpucore_buffer_size(buffer) ? buffer : NULL;
+    value->as.integer = (int64_t)offset;
+}
+
+static inline void gpucore_set_tensor(gpucore_step *step, const char *name, const gpucore_tensor *tensor) {
+    gpucore_set_buffer(step, name, tensor->buffer, tensor->offset);
+}
+
+static inline void gpucore_set_scratch(gpucore_step *step, const char *name, size_t offset) {
+    gpucore_add_setting(step, -1, name, 0, GPUCORE_SETTING_SCRATCH)->as.integer = (int64_t)offset;
+}
+
 /* `element` is 0 unless the field is an array. */
-GPUCORE_INTERNAL gpucore_fields gpucore_struct_field(gpucore_fields fields, const char *name, int element);
+static inline gpucore_fields gpucore_struct_field(gpucore_fields fields, const char *name, int element) {
+    gpucore_fields inner = {fields.step, fields.step->setting_count};
+    gpucore_add_setting(fields.step, fields.setting, name, element, GPUCORE_SETTING_STRUCT);
+    return inner;
+}
+
+static inline gpucore_fields gpucore_struct_parameter(gpucore_step *step, const char *name) {
+    gpucore_fields parameters = {step, -1};
+    return gpucore_struct_field(parameters, name, 0);
+}
+
 /* A value takes its field's type. A launch is refused if an integer field can't hold it. */
-GPUCORE_INTERNAL void gpucore_set_integer(gpucore_fields fields, const char *name, int64_t value);
-GPUCORE_INTERNAL void gpucore_set_element(gpucore_fields fields, const char *name, int element, int64_t value);
-GPUCORE_INTERNAL void gpucore_set_real(gpucore_fields fields, const char *name, double value);
-/* A Divisor of kernels/common/index.cuh. */
-GPUCORE_INTERNAL void gpucore_set_divisor(gpucore_fields fields, const char *name, int64_t value);
+static inline void gpucore_set_element(gpucore_fields fields, const char *name, int element, int64_t value) {
+    gpucore_add_setting(fields.step, fields.setting, name, element, GPUCORE_SETTING_INTEGER)->as.integer = value;
+}
+
+static inline void gpucore_set_integer(gpucore_fields fields, const char *name, int64_t value) {
+    gpucore_set_element(fields, name, 0, value);
+}
+
+static inline void gpucore_set_real(gpucore_fields fields, const char *name, double value) {
+    gpucore_add_setting(fields.step, fields.setting, name, 0, GPUCORE_SETTING_REAL)->as.real = value;
+}
+
+/* ---- Their places in the kernel's parameters (binding.c) ---- */
 
 /* Where each of a step's settings goes, worked out once for an instance. It lives in the program's arena. */
 typedef struct gpucore_binding gpucore_binding;

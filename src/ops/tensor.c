@@ -62,8 +62,10 @@ GPUCORE_INTERNAL gpucore_tensor gpucore_tensor_in_blocks(const gpucore_tensor *t
 }
 
 GPUCORE_INTERNAL uint64_t gpucore_tensor_bytes(const gpucore_tensor *tensor) {
+    int size = gpucore_type_size(tensor->type);
+    if (!gpucore_type_is_quantised(tensor->type)) return (uint64_t)(gpucore_tensor_span(tensor) * size);
     gpucore_tensor blocks = gpucore_tensor_in_blocks(tensor);
-    return (uint64_t)(gpucore_tensor_span(&blocks) * gpucore_type_size(tensor->type));
+    return (uint64_t)(gpucore_tensor_span(&blocks) * size);
 }
 
 GPUCORE_INTERNAL int64_t gpucore_tensor_count(const gpucore_tensor *tensor) {
@@ -73,14 +75,16 @@ GPUCORE_INTERNAL int64_t gpucore_tensor_count(const gpucore_tensor *tensor) {
 }
 
 GPUCORE_INTERNAL int64_t gpucore_tensor_span(const gpucore_tensor *tensor) {
-    if (gpucore_tensor_count(tensor) == 0) return 0;
     int64_t span = 1;
-    for (int i = 0; i < tensor->rank; i++) span += (tensor->shape[i] - 1) * tensor->strides[i];
+    for (int i = 0; i < tensor->rank; i++) {
+        if (tensor->shape[i] == 0) return 0;
+        span += (tensor->shape[i] - 1) * tensor->strides[i];
+    }
     return span;
 }
 
 /* An empty tensor counts by its other axes, since a kernel is still told of those. */
-static int gpucore_tensor_is_wide(const gpucore_tensor *tensor) {
+static inline int gpucore_tensor_is_wide(const gpucore_tensor *tensor) {
     int64_t count = 1, span = 1;
     for (int i = 0; i < tensor->rank; i++) {
         if (tensor->shape[i] <= 1) continue;

@@ -8,6 +8,7 @@
 
 #include <cmocka.h>
 
+#include "compile_once.h"
 #include "layers.h"
 
 static const char *architecture, *binary_folder;
@@ -40,11 +41,6 @@ static void describe_device(void) {
     }
 }
 
-static gpucore_status compile_text(const char *text, gpucore_text *binary) {
-    return is_amd() ? gpucore_hip_compile(architecture, text, binary)
-                    : gpucore_cuda_compile(architecture, text, binary);
-}
-
 static void keep_binary(const gpucore_text *binary, const char *label) {
     static int number;
     char path[1024];
@@ -64,7 +60,8 @@ static void compile_instance(const gpucore_instance *instance, const char *label
     gpucore_text binary = {0};
     assert_int_equal(gpucore_instance_request(instance, &arena, &request), GPUCORE_OK);
     request.device = traits.language;
-    if (gpucore_lang_translate(&request, program) != GPUCORE_OK || compile_text(program->text, &binary) != GPUCORE_OK)
+    if (gpucore_lang_translate(&request, program) != GPUCORE_OK ||
+        compile_once(architecture, program->text, &binary) != GPUCORE_OK)
         fail_msg("%s: %s", label, gpucore_last_error());
     assert_memory_equal(binary.data, "\177ELF", 4);
     if (binary_folder) keep_binary(&binary, label);
@@ -83,7 +80,9 @@ static void compile_step(const gpucore_step *step, const char *label) {
     gpucore_lang_program_free(&program);
 }
 
-static void compile_call(gpucore_op_call call, int step_count, const char *label) {
+static gpucore_op_call call;
+
+static void compile_call(int step_count, const char *label) {
     const int usual[GPUCORE_MAX_CALL_PARAMETERS] = {0};
     gpucore_launches launches;
     assert_true(
@@ -249,18 +248,18 @@ static void windows(void **state) {
         compile_step(&step, "depthwise");
         gpucore_conv_call shapes = layer(144, 144, 144, stride);
         gpucore_pool_options options = {{3, 3}, {stride, stride}, .pad_before = {1, 1}, .pad_after = {1, 1}};
-        compile_call(gpucore_pool_call(&shapes.tensors[GPUCORE_Y], &shapes.tensors[GPUCORE_X],
-                                       stride == 1 ? GPUCORE_REDUCE_MEAN : GPUCORE_REDUCE_MAX, &options),
-                     1, "pool");
+        gpucore_pool_call(&call, &shapes.tensors[GPUCORE_Y], &shapes.tensors[GPUCORE_X],
+                          stride == 1 ? GPUCORE_REDUCE_MEAN : GPUCORE_REDUCE_MAX, &options);
+        compile_call(1, "pool");
     }
     gpucore_tensor images = channels_last(8, 64, 224), means = channels_last(8, 64, 1);
     images.type = means.type = GPUCORE_F32;
-    compile_call(gpucore_pool_call(&means, &images, GPUCORE_REDUCE_MEAN, &(gpucore_pool_options){.window = {224, 224}}),
-                 1, "large pool");
-    gpucore_conv_call call = layer(144, 144, 144, 1);
-    gpucore_convolution gradient = making(GPUCORE_W, call);
+    gpucore_pool_call(&call, &means, &images, GPUCORE_REDUCE_MEAN, &(gpucore_pool_options){.window = {224, 224}});
+    compile_call(1, "large pool");
+    gpucore_conv_call depthwise = layer(144, 144, 144, 1);
+    gpucore_convolution gradient = making(GPUCORE_W, depthwise);
     gpucore_step steps[2];
-    assert_true(gpucore_depthwise_gradient_steps((gpucore_hardware){&info, &traits}, &call, &gradient,
+    assert_true(gpucore_depthwise_gradient_steps((gpucore_hardware){&info, &traits}, &depthwise, &gradient,
                                                  GPUCORE_DEFAULT_SCRATCH_BYTES, NULL, steps) > 0);
     compile_step(&steps[0], "depthwise gradient");
 }
@@ -272,7 +271,8 @@ static void reductions(void **state) {
     gpucore_tensor x = gpucore_matrix(NULL, GPUCORE_F32, 16384, 16384);
     for (int i = 0; i < 5; i++) {
         gpucore_tensor y = gpucore_matrix(NULL, i == 1 ? GPUCORE_I64 : GPUCORE_F32, 1, i == 2 ? 16384 : 1);
-        compile_call(gpucore_reduce_call(&y, &x, hows[i]), 2, "reduce");
+        gpucore_reduce_call(&call, &y, &x, hows[i]);
+        compile_call(2, "reduce");
     }
 }
 
@@ -281,22 +281,27 @@ static void rows(void **state) {
     gpucore_tensor x = gpucore_matrix(NULL, GPUCORE_F32, 16384, 16384), odd = gpucore_slice(x, 1, 0, 16383);
     gpucore_tensor vector = gpucore_view(NULL, GPUCORE_F32, 1, x.shape), lengths = x;
     lengths.type = GPUCORE_I32;
-    compile_call(gpucore_softmax_call(&x, &x, 1, &(gpucore_softmax_options){.scale = 1}, 0), 1, "softmax");
-    compile_call(gpucore_softmax_call(&odd, &odd, 1, &(gpucore_softmax_options){1, lengths, 1}, 1), 1,
-                 "masked log-softmax");
-    compile_call(gpucore_norm_call(&x, &x, 1, &(gpucore_norm_options){.epsilon = 1e-5, .weight = vector}, 0), 1,
-                 "RMS norm");
-    compile_call(gpucore_norm_call(&x, &x, 1, &(gpucore_norm_options){1e-5, vector, vector}, 1), 1, "layer norm");
+    gpucore_softmax_call(&call, &x, &x, 1, &(gpucore_softmax_options){.scale = 1}, 0);
+    compile_call(1, "softmax");
+    gpucore_softmax_call(&call, &odd, &odd, 1, &(gpucore_softmax_options){1, lengths, 1}, 1);
+    compile_call(1, "masked log-softmax");
+    gpucore_norm_call(&call, &x, &x, 1, &(gpucore_norm_options){.epsilon = 1e-5, .weight = vector}, 0);
+    compile_call(1, "RMS norm");
+    gpucore_norm_call(&call, &x, &x, 1, &(gpucore_norm_options){1e-5, vector, vector}, 1);
+    compile_call(1, "layer norm");
     gpucore_tensor wide = gpucore_matrix(NULL, GPUCORE_F16, 1 << 22, 1024);
-    compile_call(gpucore_norm_call(&wide, &wide, 1, &(gpucore_norm_options){.epsilon = 1e-5}, 1), 1, "wide layer norm");
+    gpucore_norm_call(&call, &wide, &wide, 1, &(gpucore_norm_options){.epsilon = 1e-5}, 1);
+    compile_call(1, "wide layer norm");
 }
 
 static void quantising(void **state) {
     (void)state;
     gpucore_tensor x = gpucore_matrix(NULL, GPUCORE_F32, 1024, 1024),
                    blocks = gpucore_matrix(NULL, GPUCORE_Q4_0, 1024, 1024);
-    compile_call(gpucore_convert_call(&blocks, &x), 1, "quantise");
-    compile_call(gpucore_convert_call(&x, &blocks), 1, "dequantise");
+    gpucore_convert_call(&call, &blocks, &x);
+    compile_call(1, "quantise");
+    gpucore_convert_call(&call, &x, &blocks);
+    compile_call(1, "dequantise");
 }
 
 /* "entry, NAME=VALUE, ...", for blocks of 256 threads. */
@@ -334,7 +339,7 @@ int main(int argc, char **argv) {
     describe_device();
 
     gpucore_text binary = {0};
-    gpucore_status status = compile_text("extern \"C\" __attribute__((global)) void empty() {}", &binary);
+    gpucore_status status = compile_once(architecture, "extern \"C\" __attribute__((global)) void empty() {}", &binary);
     gpucore_text_free(&binary);
     if (status == GPUCORE_ERROR_NO_DEVICE) {
         printf("skipped: %s\n", gpucore_last_error());
