@@ -42,7 +42,8 @@ def without_refused_lines(programs: dict[int, str]) -> dict[int, str]:
     while True:
         source = INCLUDES + "".join(f'#line 1 "{seed}"\n' + "".join(lines[seed]) for seed in lines)
         command = [*COMPILER, "-std=c++17", "-pedantic-errors", "-fsyntax-only", "-x", "c++", "-"]
-        result = subprocess.run(command, input=source, text=True, capture_output=True, check=False)
+        in_english = os.environ | {"LC_ALL": "C"}
+        result = subprocess.run(command, input=source, env=in_english, text=True, capture_output=True, check=False)
         blamed = r"^(\d+):(\d+):\d+: (?:error|note: in expansion of macro .NOTE)"
         refused = {(int(seed), int(line)) for seed, line in re.findall(blamed, result.stderr, re.MULTILINE)}
         if not result.returncode:
