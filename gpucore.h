@@ -2743,8 +2743,7 @@ typedef struct gpucore_lang_request {
     gpucore_kernel_options options;
     gpucore_lang_device device;
 
-    /* For the library's own templates. */
-    int allows_native;         /* the escape to a target's own language: see docs/architecture.md */
+    /* For the library's own templates. See "The escape" in docs/architecture.md. */
     const char *escape_folder; /* files whose names start with this may use the target's own language */
     const char *tuned_folder;  /* and with this, are written for speed and tested on each driver; both may be NULL */
     int fixed_threads;         /* if not 0, every launch has this many threads, all in x */
@@ -16183,9 +16182,8 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_key_add_string(gpucore_text *key, const 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_request_key(const gpucore_lang_request *request, gpucore_text *key) {
     gpucore_key_add_string(key, gpucore_lang_digest());
     gpucore_lang_device_key(&request->device, key);
-    gpucore_text_format(key, "%d %d %llu %d %d ", request->allows_native, request->fixed_threads,
-                        (unsigned long long)request->fixed_shared_bytes, request->cluster_blocks,
-                        request->omits_line_directives);
+    gpucore_text_format(key, "%d %llu %d %d ", request->fixed_threads, (unsigned long long)request->fixed_shared_bytes,
+                        request->cluster_blocks, request->omits_line_directives);
     gpucore_key_add_string(key, request->escape_folder);
     gpucore_key_add_string(key, request->tuned_folder);
     gpucore_key_add_string(key, request->entry);
@@ -20666,7 +20664,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "2c638c899a7df28f549fa89894f3305b"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "c5ffd6583a8d14eab760acfd4cb3ba3e"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -17,9 +17,8 @@ static void gpucore_key_add_string(gpucore_text *key, const char *string) {
 GPUCORE_INTERNAL void gpucore_lang_request_key(const gpucore_lang_request *request, gpucore_text *key) {
     gpucore_key_add_string(key, gpucore_lang_digest());
     gpucore_lang_device_key(&request->device, key);
-    gpucore_text_format(key, "%d %d %llu %d %d ", request->allows_native, request->fixed_threads,
-                        (unsigned long long)request->fixed_shared_bytes, request->cluster_blocks,
-                        request->omits_line_directives);
+    gpucore_text_format(key, "%d %llu %d %d ", request->fixed_threads, (unsigned long long)request->fixed_shared_bytes,
+                        request->cluster_blocks, request->omits_line_directives);
     gpucore_key_add_string(key, request->escape_folder);
     gpucore_key_add_string(key, request->tuned_folder);
     gpucore_key_add_string(key, request->entry);
