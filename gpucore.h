@@ -6788,6 +6788,7 @@ typedef struct gpucore_dialect {
     int has_only_constructors;                /* which list every part, and no initialiser in braces */
     const char *aggregate_form, *vector_form; /* of a type and its parts */
     const char *no_parts;
+    const char *shared_part_form;    /* of a pointer to shared memory in an aggregate; or NULL */
     const char *shared_address_form; /* of a pointer, as an operand of asm */
     /* The function that converts as CUDA does; NULL where a cast will do. */
     const char *(*saturating)(struct gpucore_printer *p, const gpucore_lang_type *from, const gpucore_lang_type *to);
@@ -14703,6 +14704,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_dialect gpucore_cuda_dialect(void) {
 GPUCORE_LOCAL GPUCORE_COLD gpucore_dialect gpucore_hip_dialect(void) {
     gpucore_dialect d = gpucore_cuda_dialect();
     d.needs_may_alias = 1;
+    /* hiprtc would make a constant of the aggregate, and end the process on finding a shared address in it. */
+    d.shared_part_form = "((void)__builtin_amdgcn_workitem_id_x(), %s)";
     d.least_blocks_form = NULL; /* its second bound counts something else */
     d.cluster_form = NULL;
     return d;
@@ -14908,12 +14911,19 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_has_constructor(const gpucore_printer *p,
     return p->dialect.has_only_constructors || gpucore_print_is_vector(p, type);
 }
 
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_part(gpucore_printer *p, const gpucore_node *part) {
+    const char *text = gpucore_print_initialiser(p, part), *form = p->dialect.shared_part_form;
+    int is_shared =
+        part->type->kind == GPUCORE_TYPE_POINTER && gpucore_region_space(part->region) == GPUCORE_SPACE_SHARED;
+    return is_shared && form ? gpucore_spell(p->compiler, form, text) : text;
+}
+
 /* A constructor must list every part. */
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_parts(gpucore_printer *p, const gpucore_node *node) {
     int lists_all = gpucore_has_constructor(p, node->type);
     gpucore_compiler *c = p->compiler;
     gpucore_lang_list parts = {NULL, 0, 0};
-    for (int i = 0; i < node->count; i++) gpucore_list_add(c, &parts, gpucore_print_initialiser(p, node->operands[i]));
+    for (int i = 0; i < node->count; i++) gpucore_list_add(c, &parts, gpucore_print_part(p, node->operands[i]));
     size_t count = node->type->kind == GPUCORE_TYPE_OPAQUE ? 0 : gpucore_type_part_count(node->type);
     if (!count) return p->dialect.no_parts;
 
@@ -20664,7 +20674,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "c5ffd6583a8d14eab760acfd4cb3ba3e"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "93fb6baf76dbc970c578875db1008f8a"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

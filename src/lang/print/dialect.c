@@ -45,6 +45,8 @@ static gpucore_dialect gpucore_cuda_dialect(void) {
 static gpucore_dialect gpucore_hip_dialect(void) {
     gpucore_dialect d = gpucore_cuda_dialect();
     d.needs_may_alias = 1;
+    /* hiprtc would make a constant of the aggregate, and end the process on finding a shared address in it. */
+    d.shared_part_form = "((void)__builtin_amdgcn_workitem_id_x(), %s)";
     d.least_blocks_form = NULL; /* its second bound counts something else */
     d.cluster_form = NULL;
     return d;

@@ -29,6 +29,7 @@ typedef struct gpucore_dialect {
     int has_only_constructors;                /* which list every part, and no initialiser in braces */
     const char *aggregate_form, *vector_form; /* of a type and its parts */
     const char *no_parts;
+    const char *shared_part_form;    /* of a pointer to shared memory in an aggregate; or NULL */
     const char *shared_address_form; /* of a pointer, as an operand of asm */
     /* The function that converts as CUDA does; NULL where a cast will do. */
     const char *(*saturating)(struct gpucore_printer *p, const gpucore_lang_type *from, const gpucore_lang_type *to);

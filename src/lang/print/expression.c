@@ -123,12 +123,19 @@ static int gpucore_has_constructor(const gpucore_printer *p, const gpucore_lang_
     return p->dialect.has_only_constructors || gpucore_print_is_vector(p, type);
 }
 
+static const char *gpucore_print_part(gpucore_printer *p, const gpucore_node *part) {
+    const char *text = gpucore_print_initialiser(p, part), *form = p->dialect.shared_part_form;
+    int is_shared =
+        part->type->kind == GPUCORE_TYPE_POINTER && gpucore_region_space(part->region) == GPUCORE_SPACE_SHARED;
+    return is_shared && form ? gpucore_spell(p->compiler, form, text) : text;
+}
+
 /* A constructor must list every part. */
 static const char *gpucore_print_parts(gpucore_printer *p, const gpucore_node *node) {
     int lists_all = gpucore_has_constructor(p, node->type);
     gpucore_compiler *c = p->compiler;
     gpucore_lang_list parts = {NULL, 0, 0};
-    for (int i = 0; i < node->count; i++) gpucore_list_add(c, &parts, gpucore_print_initialiser(p, node->operands[i]));
+    for (int i = 0; i < node->count; i++) gpucore_list_add(c, &parts, gpucore_print_part(p, node->operands[i]));
     size_t count = node->type->kind == GPUCORE_TYPE_OPAQUE ? 0 : gpucore_type_part_count(node->type);
     if (!count) return p->dialect.no_parts;
 
