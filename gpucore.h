@@ -3606,15 +3606,18 @@ GPUCORE_INTERNAL gpucore_lang_list gpucore_conversion_candidates(gpucore_compile
 /* ---- call.c ---- */
 
 GPUCORE_INTERNAL gpucore_node *gpucore_check_call(gpucore_compiler *c, gpucore_call *call);
-/* Whether one of the user's functions takes the arguments just as they are. */
-GPUCORE_INTERNAL int gpucore_call_fits_exactly(gpucore_compiler *c, const gpucore_call *call);
+/* Whether a device function takes the call with no conversion that is worse than this. */
+GPUCORE_INTERNAL int gpucore_call_fits(gpucore_compiler *c, const gpucore_call *call, gpucore_rank worst);
 /* `b` may be NULL, and then `a` too. */
 GPUCORE_INTERNAL gpucore_node *gpucore_check_builtin_call(gpucore_compiler *c, const gpucore_token *token,
                                                           const char *name, gpucore_node *a, gpucore_node *b);
-GPUCORE_INTERNAL gpucore_call gpucore_call_with(gpucore_compiler *c, const gpucore_token *token, const char *name, gpucore_node *a, gpucore_node *b);
+GPUCORE_INTERNAL gpucore_call gpucore_call_with(gpucore_compiler *c, const gpucore_token *token, const char *name,
+                                                gpucore_node *a, gpucore_node *b);
 /* Rejects a call for which none is best. */
-GPUCORE_INTERNAL gpucore_overload *gpucore_choose_candidate(gpucore_compiler *c, const gpucore_call *call, const gpucore_lang_list *candidates);
-GPUCORE_INTERNAL gpucore_node *gpucore_call_function(gpucore_compiler *c, const gpucore_call *call, const gpucore_overload *chosen);
+GPUCORE_INTERNAL gpucore_overload *gpucore_choose_candidate(gpucore_compiler *c, const gpucore_call *call,
+                                                            const gpucore_lang_list *candidates);
+GPUCORE_INTERNAL gpucore_node *gpucore_call_function(gpucore_compiler *c, const gpucore_call *call,
+                                                     const gpucore_overload *chosen);
 GPUCORE_INTERNAL const char *gpucore_describe_arguments(gpucore_compiler *c, const gpucore_call *call);
 
 /* ---- own_operator.c ---- */
@@ -3770,6 +3773,10 @@ GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define(gpucore_compiler *c, const 
                                                      gpucore_symbol_kind kind);
 /* In just this scope, wherever they stand in the file. */
 GPUCORE_INTERNAL gpucore_lang_list gpucore_scope_symbols(gpucore_compiler *c, const gpucore_scope *scope,
+                                                         const gpucore_identifier *name);
+/* The first symbol of this name in the scope, or in the namespaces that it adds to or uses; or NULL. Reads no
+ * declaration, since those may be the host's. */
+GPUCORE_INTERNAL const gpucore_lang_symbol *gpucore_peek(gpucore_compiler *c, gpucore_scope *scope,
                                                          const gpucore_identifier *name);
 /* From the current scope outwards, or in `qualifier`. NULL if there is none. */
 GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_lookup(gpucore_compiler *c, gpucore_scope *qualifier,
@@ -4242,7 +4249,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_may_write(gpucore_compiler *c, gpucore_la
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_call_function(gpucore_compiler *c, const gpucore_call *call,
-                                           const gpucore_overload *chosen) {
+                                                     const gpucore_overload *chosen) {
     gpucore_lang_function *function = chosen->function;
     if (function->declaration->is_deleted)
         gpucore_reject(c, call->token, "'%s' is deleted for these arguments", function->token->name->text);
@@ -4275,7 +4282,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_call_function(gpucore_compil
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_overload *gpucore_choose_candidate(gpucore_compiler *c, const gpucore_call *call,
-                                                  const gpucore_lang_list *candidates) {
+                                                            const gpucore_lang_list *candidates) {
     gpucore_overload *best = gpucore_best_candidate(c, candidates);
     if (!best) best = gpucore_best_builtin(call, candidates);
     if (!best)
@@ -4324,21 +4331,25 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_call(gpucore_compiler 
                : node;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_call_fits_exactly(gpucore_compiler *c, const gpucore_call *call) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_call_fits(gpucore_compiler *c, const gpucore_call *call, gpucore_rank worst) {
     gpucore_lang_list declarations = gpucore_named_functions(c, call), candidates = {NULL, 0, 0};
-    gpucore_add_candidates(c, call, &declarations, 0, &candidates);
+    for (int i = 0; i < call->arguments.count; i++)
+        if (declarations.count && gpucore_node_at(&call->arguments, i)->kind == GPUCORE_NODE_STRING)
+            return worst != GPUCORE_RANK_EXACT;
+    gpucore_add_candidates(c, call, &declarations, GPUCORE_FIT_BY_FUNCTION, &candidates);
     for (int i = 0; i < candidates.count; i++) {
         const gpucore_overload *candidate = (const gpucore_overload *)candidates.items[i];
-        int is_exact = candidate->function->declaration->is_device && candidate->function->declaration->body &&
-                       !candidate->function->template_arguments.count;
-        for (int k = 0; k < candidate->operands.count; k++) is_exact &= candidate->fits[k].rank == GPUCORE_RANK_EXACT;
-        if (is_exact) return 1;
+        const gpucore_declaration *declaration = candidate->function->declaration;
+        int fits = declaration->is_device &&
+                   (worst != GPUCORE_RANK_EXACT || (declaration->body && !declaration->template_parameters));
+        for (int k = 0; k < candidate->operands.count; k++) fits &= candidate->fits[k].rank <= worst;
+        if (fits) return 1;
     }
     return 0;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_call gpucore_call_with(gpucore_compiler *c, const gpucore_token *token, const char *name,
-                                      gpucore_node *a, gpucore_node *b) {
+                                                gpucore_node *a, gpucore_node *b) {
     gpucore_call call;
     memset(&call, 0, sizeof call);
     call.token = token;
@@ -4354,7 +4365,6 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_builtin_call(gpucore_c
     call.qualifier = c->builtin_scope;
     return gpucore_check_call(c, &call);
 }
-
 
 /* ======== src/lang/check/category.c ======== */
 /* C++ tells expressions that name an object from those that are mere values. The tree draws that line elsewhere:
@@ -4863,7 +4873,9 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_construction(gpucore_c
     gpucore_call call = gpucore_call_with(c, token, type->record->name, NULL, NULL);
     for (int i = 0; i < count; i++) gpucore_list_add(c, &call.arguments, arguments[i]);
     gpucore_lang_list candidates = gpucore_any_constructors(c, type, arguments, count);
-    if (candidates.count) return gpucore_complete_derived(c, gpucore_call_function(c, &call, gpucore_choose_candidate(c, &call, &candidates)), type);
+    if (candidates.count)
+        return gpucore_complete_derived(
+            c, gpucore_call_function(c, &call, gpucore_choose_candidate(c, &call, &candidates)), type);
     if (!count) return NULL;
     gpucore_reject(c, token, "no constructor of '%s' takes (%s)", type->record->name,
                    gpucore_describe_arguments(c, &call));
@@ -10900,13 +10912,20 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_describe_kernels(gpucore_compiler
                        : "the source has no __global__ function";
 }
 
+/* An entry cannot name an unnamed namespace. */
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_scope *gpucore_named_scope_of(const gpucore_declaration *kernel) {
+    const gpucore_scope *scope = kernel->scope;
+    while (scope->parent && !scope->name) scope = scope->parent;
+    return scope;
+}
+
 /* `scope` may be NULL, for any. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_declaration *gpucore_find_kernel(gpucore_compiler *c, const char *entry, const gpucore_identifier *name,
                                                 const gpucore_scope *scope, int has_arguments) {
     gpucore_declaration *found = NULL;
     for (int i = 0; i < c->kernels.count; i++) {
         gpucore_declaration *kernel = (gpucore_declaration *)c->kernels.items[i];
-        if (kernel->name != name || (scope && kernel->scope != scope) ||
+        if (kernel->name != name || (scope && gpucore_named_scope_of(kernel) != scope) ||
             (has_arguments && !kernel->template_parameters))
             continue;
         if (found) gpucore_reject(c, kernel->name_token, "more than one kernel is named '%s'; rename one", name->text);
@@ -10951,7 +10970,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_function *gpucore_parse_entry(gpucore
 /* ---- Listing ---- */
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_qualified_name(gpucore_compiler *c, const gpucore_scope *scope, const char *name) {
-    for (; scope->name; scope = scope->parent) name = gpucore_spell(c, "%s::%s", scope->name->text, name);
+    for (; scope; scope = scope->parent)
+        if (scope->name) name = gpucore_spell(c, "%s::%s", scope->name->text, name);
     return name;
 }
 
@@ -10962,8 +10982,8 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_spell_launch_arguments(gpucore_co
     for (const gpucore_token *token = open; token < end; token++) {
         if (gpucore_token_is_name(token) && !gpucore_token_is(token - 1, "::")) {
             int is_known = 0;
-            for (const gpucore_scope *scope = kernel->scope; scope; scope = scope->parent)
-                is_known |= gpucore_scope_symbols(c, scope, token->name).count;
+            for (gpucore_scope *scope = kernel->scope; scope; scope = scope->parent)
+                is_known |= gpucore_peek(c, scope, token->name) != NULL;
             if (!is_known && !gpucore_lookup(c, c->builtin_scope, token->name)) return NULL;
         }
         if (gpucore_token_is(token - 1, ",") ||
@@ -11180,12 +11200,12 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_make_vector(gpucore_compiler *c
                                  symbol->type);
 }
 
-/* Whether one of the user's functions hides printf or make_float4, or takes exactly these arguments. */
+/* printf and make_float4 are declared nowhere. One of the user's takes their call if it is nearer, or fits exactly. */
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_user_takes_call(gpucore_compiler *c, const gpucore_call *call) {
-    gpucore_lang_list found = gpucore_lookup_all(c, call->qualifier, call->name);
-    return (found.count && ((const gpucore_lang_symbol *)found.items[0])->scope != c->file_scope &&
-            !((const gpucore_lang_symbol *)found.items[0])->token->file->is_builtin) ||
-           (found.count && gpucore_call_fits_exactly(c, call));
+    int is_nearer = call->qualifier && call->qualifier != c->file_scope;
+    for (const gpucore_scope *scope = c->at.scope; scope && scope->parent; scope = scope->parent)
+        is_nearer |= gpucore_scope_symbols(c, scope, call->name).count;
+    return gpucore_call_fits(c, call, is_nearer ? GPUCORE_RANK_CONSTRUCTED : GPUCORE_RANK_EXACT);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_named(gpucore_compiler *c, gpucore_call *call) {
@@ -12532,6 +12552,14 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_scope *gpucore_outline_open_namespace(gpucore
     return gpucore_scope_add(c, outer, name, name->name, GPUCORE_SYMBOL_NAMESPACE)->inner = gpucore_scope_new(c, outer);
 }
 
+/* It is a namespace like any other, which the one around it uses. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_scope *gpucore_outline_unnamed_namespace(gpucore_compiler *c) {
+    gpucore_scope *scope = gpucore_outline_open_namespace(c, c->at.scope, c->at.token);
+    if (!scope->is_namespace) gpucore_use_namespace(c, c->at.token, scope);
+    scope->is_namespace = 1;
+    return scope;
+}
+
 /* The namespace named here, or NULL for one of the host's. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_scope *gpucore_outline_namespace_named(gpucore_compiler *c) {
     gpucore_scope *scope = gpucore_accept(c, "::") ? c->file_scope : NULL;
@@ -12562,7 +12590,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_namespace(gpucore_compiler *c, g
         gpucore_outline_declaration(c);
         return;
     }
-    gpucore_scope *scope = c->at.scope;
+    gpucore_scope *scope = gpucore_sees(c, "{") ? gpucore_outline_unnamed_namespace(c) : c->at.scope;
     while (gpucore_token_is_name(c->at.token)) {
         const gpucore_token *name = gpucore_take(c);
         scope = gpucore_outline_open_namespace(c, scope, name);
@@ -12640,25 +12668,6 @@ GPUCORE_LOCAL GPUCORE_COLD const gpucore_token *gpucore_last_qualifier(gpucore_c
     return token;
 }
 
-/* The first symbol of this name in the scope, or in the namespaces that it adds to or uses; or NULL. Reads no
- * declaration, since those may be the host's. */
-GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_symbol *gpucore_peek(gpucore_compiler *c, gpucore_scope *scope,
-                                               const gpucore_identifier *name) {
-    gpucore_lang_list symbols = gpucore_scope_symbols(c, scope, name);
-    if (symbols.count || scope->is_being_searched)
-        return symbols.count ? (const gpucore_lang_symbol *)symbols.items[0] : NULL;
-    const gpucore_lang_symbol *symbol = NULL;
-    gpucore_nest(c, c->at.token, 1);
-    scope->is_being_searched = 1;
-    for (int i = 0; i < scope->used.count && !symbol; i++)
-        symbol = gpucore_peek(c, (gpucore_scope *)scope->used.items[i], name);
-    for (int i = 0; i < scope->directives.count && !symbol; i++)
-        symbol = gpucore_peek(c, ((const gpucore_lang_symbol *)scope->directives.items[i])->inner, name);
-    scope->is_being_searched = 0;
-    gpucore_nest(c, c->at.token, -1);
-    return symbol;
-}
-
 /* The first name of the qualifier that is no namespace's, or else the last; NULL if it is unknown. */
 GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_symbol *gpucore_peek_qualifier(gpucore_compiler *c, const gpucore_declaration *declaration) {
     int is_absolute = gpucore_token_is(declaration->qualifier, "::");
@@ -12672,13 +12681,13 @@ GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_symbol *gpucore_peek_qualifier(gpu
     return symbol;
 }
 
-/* A specialisation of a built-in template joins it, though it is read among the user's names. */
+/* A specialisation joins its template. That may be a built-in one, and it is then still read among the user's names. */
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_place_specialisation(gpucore_compiler *c, gpucore_declaration *declaration) {
     const gpucore_lang_symbol *symbol =
         declaration->home->is_namespace ? gpucore_peek(c, declaration->home, declaration->name) : NULL;
-    if (!symbol || !symbol->token->file->is_builtin || declaration->start->file->is_builtin) return;
+    if (!symbol || symbol->scope == declaration->home) return;
     declaration->home = symbol->scope;
-    declaration->scope = declaration->written;
+    declaration->scope = symbol->token->file->is_builtin ? declaration->written : symbol->scope;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_place_qualified(gpucore_compiler *c, gpucore_declaration *declaration) {
@@ -13315,9 +13324,9 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_parse_struct_definition(gpucore_compi
     type->size = gpucore_align_up(record->end_of_fields ? record->end_of_fields : 1, type->alignment);
     for (const gpucore_lang_type *base = record->base; base && record->holds_pointer; base = base->record->base)
         base->record->is_base_of_pointers = 1;
-    const gpucore_record *only_base = record->base_field && record->fields.count == 1 ? record->base_field->type->record : NULL;
-    if (only_base && only_base->lends_padding)
-        record->end_of_fields = only_base->end_of_fields;
+    const gpucore_record *only_base =
+        record->base_field && record->fields.count == 1 ? record->base_field->type->record : NULL;
+    if (only_base && only_base->lends_padding) record->end_of_fields = only_base->end_of_fields;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_struct(gpucore_compiler *c) {
@@ -13470,6 +13479,23 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_symbol *gpucore_define(gpucore_compil
 }
 
 /* ---- Looking up ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_symbol *gpucore_peek(gpucore_compiler *c, gpucore_scope *scope,
+                                                         const gpucore_identifier *name) {
+    gpucore_lang_list symbols = gpucore_scope_symbols(c, scope, name);
+    if (symbols.count || scope->is_being_searched)
+        return symbols.count ? (const gpucore_lang_symbol *)symbols.items[0] : NULL;
+    const gpucore_lang_symbol *symbol = NULL;
+    gpucore_nest(c, c->at.token, 1);
+    scope->is_being_searched = 1;
+    for (int i = 0; i < scope->used.count && !symbol; i++)
+        symbol = gpucore_peek(c, (gpucore_scope *)scope->used.items[i], name);
+    for (int i = 0; i < scope->directives.count && !symbol; i++)
+        symbol = gpucore_peek(c, ((const gpucore_lang_symbol *)scope->directives.items[i])->inner, name);
+    scope->is_being_searched = 0;
+    gpucore_nest(c, c->at.token, -1);
+    return symbol;
+}
 
 /* What the file declares later is out of sight, except in a struct. */
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_symbol_is_visible(const gpucore_compiler *c, const gpucore_lang_symbol *symbol) {
@@ -20674,7 +20700,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "93fb6baf76dbc970c578875db1008f8a"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "fabbb9049b67c260a96f595ac07548d8"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

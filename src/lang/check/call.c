@@ -123,7 +123,7 @@ static int gpucore_may_write(gpucore_compiler *c, gpucore_lang_function *functio
 }
 
 GPUCORE_INTERNAL gpucore_node *gpucore_call_function(gpucore_compiler *c, const gpucore_call *call,
-                                           const gpucore_overload *chosen) {
+                                                     const gpucore_overload *chosen) {
     gpucore_lang_function *function = chosen->function;
     if (function->declaration->is_deleted)
         gpucore_reject(c, call->token, "'%s' is deleted for these arguments", function->token->name->text);
@@ -156,7 +156,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_call_function(gpucore_compiler *c, const 
 }
 
 GPUCORE_INTERNAL gpucore_overload *gpucore_choose_candidate(gpucore_compiler *c, const gpucore_call *call,
-                                                  const gpucore_lang_list *candidates) {
+                                                            const gpucore_lang_list *candidates) {
     gpucore_overload *best = gpucore_best_candidate(c, candidates);
     if (!best) best = gpucore_best_builtin(call, candidates);
     if (!best)
@@ -205,21 +205,25 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_call(gpucore_compiler *c, gpucore_c
                : node;
 }
 
-GPUCORE_INTERNAL int gpucore_call_fits_exactly(gpucore_compiler *c, const gpucore_call *call) {
+GPUCORE_INTERNAL int gpucore_call_fits(gpucore_compiler *c, const gpucore_call *call, gpucore_rank worst) {
     gpucore_lang_list declarations = gpucore_named_functions(c, call), candidates = {NULL, 0, 0};
-    gpucore_add_candidates(c, call, &declarations, 0, &candidates);
+    for (int i = 0; i < call->arguments.count; i++)
+        if (declarations.count && gpucore_node_at(&call->arguments, i)->kind == GPUCORE_NODE_STRING)
+            return worst != GPUCORE_RANK_EXACT;
+    gpucore_add_candidates(c, call, &declarations, GPUCORE_FIT_BY_FUNCTION, &candidates);
     for (int i = 0; i < candidates.count; i++) {
         const gpucore_overload *candidate = (const gpucore_overload *)candidates.items[i];
-        int is_exact = candidate->function->declaration->is_device && candidate->function->declaration->body &&
-                       !candidate->function->template_arguments.count;
-        for (int k = 0; k < candidate->operands.count; k++) is_exact &= candidate->fits[k].rank == GPUCORE_RANK_EXACT;
-        if (is_exact) return 1;
+        const gpucore_declaration *declaration = candidate->function->declaration;
+        int fits = declaration->is_device &&
+                   (worst != GPUCORE_RANK_EXACT || (declaration->body && !declaration->template_parameters));
+        for (int k = 0; k < candidate->operands.count; k++) fits &= candidate->fits[k].rank <= worst;
+        if (fits) return 1;
     }
     return 0;
 }
 
 GPUCORE_INTERNAL gpucore_call gpucore_call_with(gpucore_compiler *c, const gpucore_token *token, const char *name,
-                                      gpucore_node *a, gpucore_node *b) {
+                                                gpucore_node *a, gpucore_node *b) {
     gpucore_call call;
     memset(&call, 0, sizeof call);
     call.token = token;
@@ -235,4 +239,3 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_builtin_call(gpucore_compiler *c, c
     call.qualifier = c->builtin_scope;
     return gpucore_check_call(c, &call);
 }
-

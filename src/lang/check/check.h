@@ -171,15 +171,18 @@ GPUCORE_INTERNAL gpucore_lang_list gpucore_conversion_candidates(gpucore_compile
 /* ---- call.c ---- */
 
 GPUCORE_INTERNAL gpucore_node *gpucore_check_call(gpucore_compiler *c, gpucore_call *call);
-/* Whether one of the user's functions takes the arguments just as they are. */
-GPUCORE_INTERNAL int gpucore_call_fits_exactly(gpucore_compiler *c, const gpucore_call *call);
+/* Whether a device function takes the call with no conversion that is worse than this. */
+GPUCORE_INTERNAL int gpucore_call_fits(gpucore_compiler *c, const gpucore_call *call, gpucore_rank worst);
 /* `b` may be NULL, and then `a` too. */
 GPUCORE_INTERNAL gpucore_node *gpucore_check_builtin_call(gpucore_compiler *c, const gpucore_token *token,
                                                           const char *name, gpucore_node *a, gpucore_node *b);
-GPUCORE_INTERNAL gpucore_call gpucore_call_with(gpucore_compiler *c, const gpucore_token *token, const char *name, gpucore_node *a, gpucore_node *b);
+GPUCORE_INTERNAL gpucore_call gpucore_call_with(gpucore_compiler *c, const gpucore_token *token, const char *name,
+                                                gpucore_node *a, gpucore_node *b);
 /* Rejects a call for which none is best. */
-GPUCORE_INTERNAL gpucore_overload *gpucore_choose_candidate(gpucore_compiler *c, const gpucore_call *call, const gpucore_lang_list *candidates);
-GPUCORE_INTERNAL gpucore_node *gpucore_call_function(gpucore_compiler *c, const gpucore_call *call, const gpucore_overload *chosen);
+GPUCORE_INTERNAL gpucore_overload *gpucore_choose_candidate(gpucore_compiler *c, const gpucore_call *call,
+                                                            const gpucore_lang_list *candidates);
+GPUCORE_INTERNAL gpucore_node *gpucore_call_function(gpucore_compiler *c, const gpucore_call *call,
+                                                     const gpucore_overload *chosen);
 GPUCORE_INTERNAL const char *gpucore_describe_arguments(gpucore_compiler *c, const gpucore_call *call);
 
 /* ---- own_operator.c ---- */

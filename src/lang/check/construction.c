@@ -28,7 +28,9 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_construction(gpucore_compiler *c, c
     gpucore_call call = gpucore_call_with(c, token, type->record->name, NULL, NULL);
     for (int i = 0; i < count; i++) gpucore_list_add(c, &call.arguments, arguments[i]);
     gpucore_lang_list candidates = gpucore_any_constructors(c, type, arguments, count);
-    if (candidates.count) return gpucore_complete_derived(c, gpucore_call_function(c, &call, gpucore_choose_candidate(c, &call, &candidates)), type);
+    if (candidates.count)
+        return gpucore_complete_derived(
+            c, gpucore_call_function(c, &call, gpucore_choose_candidate(c, &call, &candidates)), type);
     if (!count) return NULL;
     gpucore_reject(c, token, "no constructor of '%s' takes (%s)", type->record->name,
                    gpucore_describe_arguments(c, &call));

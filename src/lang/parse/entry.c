@@ -10,13 +10,20 @@ static const char *gpucore_describe_kernels(gpucore_compiler *c) {
                        : "the source has no __global__ function";
 }
 
+/* An entry cannot name an unnamed namespace. */
+static const gpucore_scope *gpucore_named_scope_of(const gpucore_declaration *kernel) {
+    const gpucore_scope *scope = kernel->scope;
+    while (scope->parent && !scope->name) scope = scope->parent;
+    return scope;
+}
+
 /* `scope` may be NULL, for any. */
 static gpucore_declaration *gpucore_find_kernel(gpucore_compiler *c, const char *entry, const gpucore_identifier *name,
                                                 const gpucore_scope *scope, int has_arguments) {
     gpucore_declaration *found = NULL;
     for (int i = 0; i < c->kernels.count; i++) {
         gpucore_declaration *kernel = (gpucore_declaration *)c->kernels.items[i];
-        if (kernel->name != name || (scope && kernel->scope != scope) ||
+        if (kernel->name != name || (scope && gpucore_named_scope_of(kernel) != scope) ||
             (has_arguments && !kernel->template_parameters))
             continue;
         if (found) gpucore_reject(c, kernel->name_token, "more than one kernel is named '%s'; rename one", name->text);
@@ -61,7 +68,8 @@ GPUCORE_INTERNAL gpucore_lang_function *gpucore_parse_entry(gpucore_compiler *c,
 /* ---- Listing ---- */
 
 static const char *gpucore_qualified_name(gpucore_compiler *c, const gpucore_scope *scope, const char *name) {
-    for (; scope->name; scope = scope->parent) name = gpucore_spell(c, "%s::%s", scope->name->text, name);
+    for (; scope; scope = scope->parent)
+        if (scope->name) name = gpucore_spell(c, "%s::%s", scope->name->text, name);
     return name;
 }
 
@@ -72,8 +80,8 @@ static const char *gpucore_spell_launch_arguments(gpucore_compiler *c, const gpu
     for (const gpucore_token *token = open; token < end; token++) {
         if (gpucore_token_is_name(token) && !gpucore_token_is(token - 1, "::")) {
             int is_known = 0;
-            for (const gpucore_scope *scope = kernel->scope; scope; scope = scope->parent)
-                is_known |= gpucore_scope_symbols(c, scope, token->name).count;
+            for (gpucore_scope *scope = kernel->scope; scope; scope = scope->parent)
+                is_known |= gpucore_peek(c, scope, token->name) != NULL;
             if (!is_known && !gpucore_lookup(c, c->builtin_scope, token->name)) return NULL;
         }
         if (gpucore_token_is(token - 1, ",") ||

@@ -88,12 +88,12 @@ static gpucore_node *gpucore_make_vector(gpucore_compiler *c, const gpucore_call
                                  symbol->type);
 }
 
-/* Whether one of the user's functions hides printf or make_float4, or takes exactly these arguments. */
+/* printf and make_float4 are declared nowhere. One of the user's takes their call if it is nearer, or fits exactly. */
 static int gpucore_user_takes_call(gpucore_compiler *c, const gpucore_call *call) {
-    gpucore_lang_list found = gpucore_lookup_all(c, call->qualifier, call->name);
-    return (found.count && ((const gpucore_lang_symbol *)found.items[0])->scope != c->file_scope &&
-            !((const gpucore_lang_symbol *)found.items[0])->token->file->is_builtin) ||
-           (found.count && gpucore_call_fits_exactly(c, call));
+    int is_nearer = call->qualifier && call->qualifier != c->file_scope;
+    for (const gpucore_scope *scope = c->at.scope; scope && scope->parent; scope = scope->parent)
+        is_nearer |= gpucore_scope_symbols(c, scope, call->name).count;
+    return gpucore_call_fits(c, call, is_nearer ? GPUCORE_RANK_CONSTRUCTED : GPUCORE_RANK_EXACT);
 }
 
 static gpucore_node *gpucore_call_named(gpucore_compiler *c, gpucore_call *call) {

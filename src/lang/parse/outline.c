@@ -243,6 +243,14 @@ static gpucore_scope *gpucore_outline_open_namespace(gpucore_compiler *c, gpucor
     return gpucore_scope_add(c, outer, name, name->name, GPUCORE_SYMBOL_NAMESPACE)->inner = gpucore_scope_new(c, outer);
 }
 
+/* It is a namespace like any other, which the one around it uses. */
+static gpucore_scope *gpucore_outline_unnamed_namespace(gpucore_compiler *c) {
+    gpucore_scope *scope = gpucore_outline_open_namespace(c, c->at.scope, c->at.token);
+    if (!scope->is_namespace) gpucore_use_namespace(c, c->at.token, scope);
+    scope->is_namespace = 1;
+    return scope;
+}
+
 /* The namespace named here, or NULL for one of the host's. */
 static gpucore_scope *gpucore_outline_namespace_named(gpucore_compiler *c) {
     gpucore_scope *scope = gpucore_accept(c, "::") ? c->file_scope : NULL;
@@ -273,7 +281,7 @@ static void gpucore_outline_namespace(gpucore_compiler *c, gpucore_lang_list *de
         gpucore_outline_declaration(c);
         return;
     }
-    gpucore_scope *scope = c->at.scope;
+    gpucore_scope *scope = gpucore_sees(c, "{") ? gpucore_outline_unnamed_namespace(c) : c->at.scope;
     while (gpucore_token_is_name(c->at.token)) {
         const gpucore_token *name = gpucore_take(c);
         scope = gpucore_outline_open_namespace(c, scope, name);

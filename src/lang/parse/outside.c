@@ -10,25 +10,6 @@ static const gpucore_token *gpucore_last_qualifier(gpucore_compiler *c, const gp
     return token;
 }
 
-/* The first symbol of this name in the scope, or in the namespaces that it adds to or uses; or NULL. Reads no
- * declaration, since those may be the host's. */
-static const gpucore_lang_symbol *gpucore_peek(gpucore_compiler *c, gpucore_scope *scope,
-                                               const gpucore_identifier *name) {
-    gpucore_lang_list symbols = gpucore_scope_symbols(c, scope, name);
-    if (symbols.count || scope->is_being_searched)
-        return symbols.count ? (const gpucore_lang_symbol *)symbols.items[0] : NULL;
-    const gpucore_lang_symbol *symbol = NULL;
-    gpucore_nest(c, c->at.token, 1);
-    scope->is_being_searched = 1;
-    for (int i = 0; i < scope->used.count && !symbol; i++)
-        symbol = gpucore_peek(c, (gpucore_scope *)scope->used.items[i], name);
-    for (int i = 0; i < scope->directives.count && !symbol; i++)
-        symbol = gpucore_peek(c, ((const gpucore_lang_symbol *)scope->directives.items[i])->inner, name);
-    scope->is_being_searched = 0;
-    gpucore_nest(c, c->at.token, -1);
-    return symbol;
-}
-
 /* The first name of the qualifier that is no namespace's, or else the last; NULL if it is unknown. */
 static const gpucore_lang_symbol *gpucore_peek_qualifier(gpucore_compiler *c, const gpucore_declaration *declaration) {
     int is_absolute = gpucore_token_is(declaration->qualifier, "::");
@@ -42,13 +23,13 @@ static const gpucore_lang_symbol *gpucore_peek_qualifier(gpucore_compiler *c, co
     return symbol;
 }
 
-/* A specialisation of a built-in template joins it, though it is read among the user's names. */
+/* A specialisation joins its template. That may be a built-in one, and it is then still read among the user's names. */
 GPUCORE_INTERNAL void gpucore_place_specialisation(gpucore_compiler *c, gpucore_declaration *declaration) {
     const gpucore_lang_symbol *symbol =
         declaration->home->is_namespace ? gpucore_peek(c, declaration->home, declaration->name) : NULL;
-    if (!symbol || !symbol->token->file->is_builtin || declaration->start->file->is_builtin) return;
+    if (!symbol || symbol->scope == declaration->home) return;
     declaration->home = symbol->scope;
-    declaration->scope = declaration->written;
+    declaration->scope = symbol->token->file->is_builtin ? declaration->written : symbol->scope;
 }
 
 GPUCORE_INTERNAL int gpucore_place_qualified(gpucore_compiler *c, gpucore_declaration *declaration) {

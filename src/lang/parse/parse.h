@@ -126,6 +126,10 @@ GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define(gpucore_compiler *c, const 
 /* In just this scope, wherever they stand in the file. */
 GPUCORE_INTERNAL gpucore_lang_list gpucore_scope_symbols(gpucore_compiler *c, const gpucore_scope *scope,
                                                          const gpucore_identifier *name);
+/* The first symbol of this name in the scope, or in the namespaces that it adds to or uses; or NULL. Reads no
+ * declaration, since those may be the host's. */
+GPUCORE_INTERNAL const gpucore_lang_symbol *gpucore_peek(gpucore_compiler *c, gpucore_scope *scope,
+                                                         const gpucore_identifier *name);
 /* From the current scope outwards, or in `qualifier`. NULL if there is none. */
 GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_lookup(gpucore_compiler *c, gpucore_scope *qualifier,
                                                      gpucore_identifier *name);

@@ -238,9 +238,9 @@ GPUCORE_INTERNAL void gpucore_parse_struct_definition(gpucore_compiler *c, gpuco
     type->size = gpucore_align_up(record->end_of_fields ? record->end_of_fields : 1, type->alignment);
     for (const gpucore_lang_type *base = record->base; base && record->holds_pointer; base = base->record->base)
         base->record->is_base_of_pointers = 1;
-    const gpucore_record *only_base = record->base_field && record->fields.count == 1 ? record->base_field->type->record : NULL;
-    if (only_base && only_base->lends_padding)
-        record->end_of_fields = only_base->end_of_fields;
+    const gpucore_record *only_base =
+        record->base_field && record->fields.count == 1 ? record->base_field->type->record : NULL;
+    if (only_base && only_base->lends_padding) record->end_of_fields = only_base->end_of_fields;
 }
 
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_struct(gpucore_compiler *c) {

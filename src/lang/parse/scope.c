@@ -86,6 +86,23 @@ GPUCORE_INTERNAL gpucore_lang_symbol *gpucore_define(gpucore_compiler *c, const 
 
 /* ---- Looking up ---- */
 
+GPUCORE_INTERNAL const gpucore_lang_symbol *gpucore_peek(gpucore_compiler *c, gpucore_scope *scope,
+                                                         const gpucore_identifier *name) {
+    gpucore_lang_list symbols = gpucore_scope_symbols(c, scope, name);
+    if (symbols.count || scope->is_being_searched)
+        return symbols.count ? (const gpucore_lang_symbol *)symbols.items[0] : NULL;
+    const gpucore_lang_symbol *symbol = NULL;
+    gpucore_nest(c, c->at.token, 1);
+    scope->is_being_searched = 1;
+    for (int i = 0; i < scope->used.count && !symbol; i++)
+        symbol = gpucore_peek(c, (gpucore_scope *)scope->used.items[i], name);
+    for (int i = 0; i < scope->directives.count && !symbol; i++)
+        symbol = gpucore_peek(c, ((const gpucore_lang_symbol *)scope->directives.items[i])->inner, name);
+    scope->is_being_searched = 0;
+    gpucore_nest(c, c->at.token, -1);
+    return symbol;
+}
+
 /* What the file declares later is out of sight, except in a struct. */
 static int gpucore_symbol_is_visible(const gpucore_compiler *c, const gpucore_lang_symbol *symbol) {
     return symbol->scope->owner || symbol->scope->holds_friends || symbol->token->file->is_builtin ||

@@ -102,6 +102,10 @@ template <typename T> __device__ int call_later(T thing) { return 10 * later(Thi
 __device__ int later(Thing, int) { return 2; }
 } // namespace near
 const int size_in_parentheses(5);
+namespace {
+__device__ int unnamed(int) { return 1; }
+} // namespace
+__device__ int unnamed(long) { return 2; }
 
 TEST(overloads) {
     Strict copied = zero, direct(zero);
@@ -121,6 +125,7 @@ TEST(overloads) {
 
     near::Thing thing;
     EXPECT(beside(&thing) == 2 && before_directive() == 1 && found('a') == 3);
+    EXPECT(unnamed(1) == 1 && ::unnamed(1) == 2);
     using namespace near;
     EXPECT(found(1.0f) == 1 && found(1) == 2);
 }
