@@ -2743,7 +2743,7 @@ typedef struct gpucore_lang_request {
     gpucore_kernel_options options;
     gpucore_lang_device device;
 
-    /* For the library's own templates. See "The escape" in docs/architecture.md. */
+    /* For the library's own templates. */
     const char *escape_folder; /* files whose names start with this may use the target's own language */
     const char *tuned_folder;  /* and with this, are written for speed and tested on each driver; both may be NULL */
     int fixed_threads;         /* if not 0, every launch has this many threads, all in x */
@@ -20700,7 +20700,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "fabbb9049b67c260a96f595ac07548d8"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "135ef166b9e178e64c5f9f02b2960206"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

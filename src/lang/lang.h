@@ -24,7 +24,7 @@ typedef struct gpucore_lang_request {
     gpucore_kernel_options options;
     gpucore_lang_device device;
 
-    /* For the library's own templates. See "The escape" in docs/architecture.md. */
+    /* For the library's own templates. */
     const char *escape_folder; /* files whose names start with this may use the target's own language */
     const char *tuned_folder;  /* and with this, are written for speed and tested on each driver; both may be NULL */
     int fixed_threads;         /* if not 0, every launch has this many threads, all in x */
