@@ -43315,6 +43315,16 @@ typedef struct gpucore_product_launch {
     int has_scratch;          /* that is found; after that, a failure may leave C partly written */
 } gpucore_product_launch;
 
+/* An f32 accumulator that adds ones stalls at 2^24. The chooser splits K well before that, where it is free to. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_sums_are_short(const gpucore_planned_product *planned) {
+    const gpucore_product_class *problem = &planned->problem;
+    if (problem->sum_type != GPUCORE_F32 || problem->depth <= (int64_t)planned->config.splits << 24) return GPUCORE_OK;
+    return GPUCORE_FAIL(
+        GPUCORE_ERROR_UNSUPPORTED,
+        "K is %lld, and an f32 sum of more than 2^24 terms needs more split-K, and scratch memory for it",
+        (long long)problem->depth);
+}
+
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_plan_steps(gpucore_queue *queue, gpucore_product_launch *launch) {
     gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
     gpucore_planned_product *planned = &launch->planned;
@@ -43323,6 +43333,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_plan_steps(gpucore_queu
     size_t bytes = used + (size_t)(launch->copies[GPUCORE_A].bytes + launch->copies[GPUCORE_B].bytes);
     gpucore_buffer *scratch = NULL;
     launch->has_scratch = 0;
+    GPUCORE_TRY(gpucore_check_sums_are_short(planned));
     if (bytes > 0) GPUCORE_TRY(gpucore_queue_scratch(queue, bytes, &scratch));
     launch->has_scratch = 1;
 

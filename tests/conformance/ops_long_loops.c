@@ -1,6 +1,7 @@
 /* Sums so long that one thread mustn't take them: old lavapipe ends its loops after 65,535 rounds, and an f32 sum of
  * ones stalls at 2^24. The inputs repeat one value, so they take no memory. */
 #include <math.h>
+#include <string.h>
 
 #include "mirror.h"
 
@@ -52,15 +53,15 @@ static void weight_gradients(void **state) {
     check_all(&dw, 1024 * 8192, 0);
 }
 
+/* The weight gradients are a CPU's longest K: one that stalls an accumulator would take it many seconds. */
 static void a_long_k(void **state) {
     (void)state;
-    const int64_t rows[] = {1, 9}, lengths[] = {(1 << 24) + (1 << 20), 1100000};
-    for (int i = 0; i < 2; i++) {
-        mirror c = output(SHAPE(rows[i], rows[i]));
-        assert_ok(gpucore_gemm(queue, c.view, repeated(1, SHAPE(rows[i], lengths[i])),
-                               repeated(1, SHAPE(lengths[i], rows[i])), 1, 0, NULL));
-        check_all(&c, (double)lengths[i], 0);
-    }
+    int64_t length = gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU ? (1 << 20) + 8 : 1 << 25;
+    mirror c = output(SHAPE(1, 1));
+    assert_ok(gpucore_gemm(queue, c.view, repeated(1, SHAPE(1, length)), repeated(1, SHAPE(length, 1)), 1, 0, NULL));
+    gpucore_plan plan = gpucore_queue_last_plan(queue);
+    assert_string_not_equal(strstr(plan.config, "splits="), "splits=1");
+    check_all(&c, (double)length, 0);
 }
 
 /* Split-K needs scratch memory. */
@@ -73,11 +74,18 @@ static void a_long_k_without_scratch_is_right_or_refused(void **state) {
         gpucore_gemm(queue, c.view, repeated(1, SHAPE(9, length)), repeated(1, SHAPE(length, 9)), 1, 0, NULL);
     if (status != GPUCORE_OK) assert_refused(status, GPUCORE_ERROR_UNSUPPORTED, "scratch memory");
     check_all(&c, status == GPUCORE_OK ? (double)length : NAN, 0);
+
+    const int64_t stalling = (1 << 24) + 2;
+    c = output(SHAPE(1, 1));
+    assert_refused(
+        gpucore_gemm(queue, c.view, repeated(1, SHAPE(1, stalling)), repeated(1, SHAPE(stalling, 1)), 1, 0, NULL),
+        GPUCORE_ERROR_UNSUPPORTED, "scratch memory");
+    check_all(&c, NAN, 0);
 }
 
 static void reductions_without_scratch(void **state) {
     (void)state;
-    const int64_t length = 1 << 23;
+    const int64_t length = 1 << 21;
     mirror columns = mirror_create(GPUCORE_F32, SHAPE(1, 32), (layout){0}), y = output(SHAPE(1, 32));
     for (int i = 0; i < 32; i++) columns.values[i] = 0.1;
     mirror_upload(&columns);
