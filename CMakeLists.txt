@@ -11,7 +11,7 @@ target_compile_features(gpucore INTERFACE c_std_99)
 target_link_libraries(gpucore INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
 
 # Or the library, compiled once. It is built only for a project that links it.
-add_library(gpucore_compiled STATIC EXCLUDE_FROM_ALL tools/implementation.c)
+add_library(gpucore_compiled STATIC EXCLUDE_FROM_ALL tools/library.c)
 add_library(gpucore::compiled ALIAS gpucore_compiled)
 set_target_properties(gpucore_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_definitions(gpucore_compiled INTERFACE GPUCORE_EXTERN)

@@ -16,7 +16,7 @@ gpucore_dep = declare_dependency(include_directories: root, dependencies: system
 meson.override_dependency('gpucore', gpucore_dep)
 if meson.is_subproject()
   # Or the library, compiled once. It is built only for a project that asks for it.
-  compiled = static_library('gpucore', 'tools/implementation.c', dependencies: gpucore_dep, build_by_default: false)
+  compiled = static_library('gpucore', 'tools/library.c', dependencies: gpucore_dep, build_by_default: false)
   gpucore_compiled_dep = declare_dependency(compile_args: '-DGPUCORE_EXTERN', link_with: compiled, dependencies: gpucore_dep)
   meson.override_dependency('gpucore-compiled', gpucore_compiled_dep)
   subdir_done()

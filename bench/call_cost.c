@@ -67,7 +67,8 @@ static void project(void) {
 static void gemm_of_a_new_size(void) {
     static int64_t k;
     gpucore_type type = ++k % 2 ? GPUCORE_F16 : GPUCORE_F32;
-    must(gpucore_gemm(queue, gpucore_matrix(output, type, 2, 2), gpucore_matrix(input, type, 2, k), gpucore_matrix(input, type, k, 2), 1, 0, NULL));
+    must(gpucore_gemm(queue, gpucore_matrix(output, type, 2, 2), gpucore_matrix(input, type, 2, k),
+                      gpucore_matrix(input, type, k, 2), 1, 0, NULL));
 }
 
 static void conv(void) { must(gpucore_conv(queue, image(output, 2), image(input, 4), image(input, 3), NULL)); }

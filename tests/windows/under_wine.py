@@ -75,7 +75,7 @@ def setUpModule() -> None:
     Path("an SDK/bin").mkdir(parents=True)
     build("-o 'an SDK/bin/glslc.exe'", HERE / "glslc.c")
     build("-o system.exe", HERE / "system.c")
-    library = ROOT / "tools/implementation.c"
+    library = ROOT / "tools/library.c"
     build("-shared -static-libgcc -DGPUCORE_EXPORT=__declspec(dllexport) -o gpucore.dll", library)
     for example in "first_program", "tuned_filter":
         build(f"-DGPUCORE_EXTERN -o {example}.exe gpucore.dll", ROOT / f"examples/{example}.c")
