@@ -1378,13 +1378,13 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cache_open(gpucore_cache *cache, cons
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cache_close(gpucore_cache *cache) { gpucore_lock_destroy(&cache->lock); }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_cache_can_store(const gpucore_cache *cache) { return cache->folder.text[0] != '\0'; }
+GPUCORE_INTERNAL int gpucore_cache_can_store(const gpucore_cache *cache) { return cache->folder.text[0] != '\0'; }
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_cache_has_shipped(const gpucore_cache *cache) {
     return cache->shipped.text[0] && !cache->shipped_problem;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_cache_can_load(const gpucore_cache *cache) {
+GPUCORE_INTERNAL int gpucore_cache_can_load(const gpucore_cache *cache) {
     return gpucore_cache_can_store(cache) || gpucore_cache_has_shipped(cache);
 }
 
@@ -1442,21 +1442,21 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_cache_make_room(gpucore_cache *cache, ui
 
 /* ---- Entries ---- */
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cache_key_add(gpucore_text *key, const char *part) {
+GPUCORE_INTERNAL void gpucore_cache_key_add(gpucore_text *key, const char *part) {
     gpucore_text_append_bytes(key, part, strlen(part) + 1);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_cache_path(const gpucore_path *folder, const gpucore_text *key, gpucore_path *path) {
+GPUCORE_LOCAL int gpucore_cache_path(const gpucore_path *folder, const gpucore_text *key, gpucore_path *path) {
     if (!folder->text[0] || key->failed) return 0;
     unsigned long long hash = gpucore_hash(0, key->data, key->length);
     return gpucore_path_format(path, "%s/%016llx" GPUCORE_CACHE_SUFFIX, folder->text, hash);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_cache_checksum(const gpucore_text *entry) {
+GPUCORE_LOCAL uint64_t gpucore_cache_checksum(const gpucore_text *entry) {
     return gpucore_hash(0, entry->data + sizeof(uint64_t), entry->length - sizeof(uint64_t));
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_cache_entry_is_sound(const gpucore_text *entry, const gpucore_text *key) {
+GPUCORE_LOCAL int gpucore_cache_entry_is_sound(const gpucore_text *entry, const gpucore_text *key) {
     gpucore_cache_header header;
     if (entry->length < sizeof header + key->length) return 0;
     memcpy(&header, entry->data, sizeof header);
@@ -1464,7 +1464,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_cache_entry_is_sound(const gpucore_text *
            memcmp(entry->data + sizeof header, key->data, key->length) == 0;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_cache_read(const gpucore_cache *cache, const gpucore_path *path, const gpucore_text *key,
+GPUCORE_LOCAL int gpucore_cache_read(const gpucore_cache *cache, const gpucore_path *path, const gpucore_text *key,
                               gpucore_text *value) {
     int found = gpucore_file_read(path->text, value);
     if (found && gpucore_cache_entry_is_sound(value, key)) {
@@ -1487,7 +1487,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_cache_load_shipped(const gpucore_cache
 }
 
 /* The user's own entry comes first, since it replaces a shipped one that the driver refused. */
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_cache_load(const gpucore_cache *cache, const gpucore_text *key, gpucore_text *value) {
+GPUCORE_INTERNAL int gpucore_cache_load(const gpucore_cache *cache, const gpucore_text *key, gpucore_text *value) {
     gpucore_path path;
     if (!gpucore_cache_path(&cache->folder, key, &path) || !gpucore_cache_read(cache, &path, key, value))
         return gpucore_cache_load_shipped(cache, key, value);
@@ -1538,14 +1538,14 @@ GPUCORE_INTERNAL uint64_t gpucore_microseconds(void) {
 
 #include <string.h>
 
-GPUCORE_INTERNAL GPUCORE_COLD const gpucore_embedded_file *gpucore_embedded_find(const gpucore_embedded_file *files,
+GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_embedded_find(const gpucore_embedded_file *files,
                                                                     const char *path) {
     for (; files->path; files++)
         if (strcmp(files->path, path) == 0) return files;
     return NULL;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD char *gpucore_embedded_text(const gpucore_embedded_file *file, gpucore_arena *arena) {
+GPUCORE_INTERNAL char *gpucore_embedded_text(const gpucore_embedded_file *file, gpucore_arena *arena) {
     size_t size = 1;
     for (const char *const *line = file->lines; *line; line++) size += strlen(*line) + 1;
     char *text = (char *)gpucore_arena_allocate(arena, size);
@@ -1593,11 +1593,11 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_error(const char *format, ...) {
     memcpy(gpucore_error_message, message, strlen(message) + 1);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_save_error(gpucore_saved_error *saved) {
+GPUCORE_INTERNAL void gpucore_save_error(gpucore_saved_error *saved) {
     memcpy(saved->message, gpucore_error_message, sizeof saved->message);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_restore_error(const gpucore_saved_error *saved) {
+GPUCORE_INTERNAL void gpucore_restore_error(const gpucore_saved_error *saved) {
     memcpy(gpucore_error_message, saved->message, sizeof saved->message);
 }
 
@@ -1697,7 +1697,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_folder_is_closed(const char *path) {
     return 0;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_file_touch(const char *path) { _utime(path, NULL); }
+GPUCORE_INTERNAL void gpucore_file_touch(const char *path) { _utime(path, NULL); }
 
 GPUCORE_INTERNAL int gpucore_file_lock(const char *path) {
     for (int tries = 0; tries < 10000; tries++) {
@@ -1802,7 +1802,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_folder_is_closed(const char *path) {
     return access(path[0] == '/' ? "/" : ".", W_OK | X_OK) != 0;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_file_touch(const char *path) { utime(path, NULL); }
+GPUCORE_INTERNAL void gpucore_file_touch(const char *path) { utime(path, NULL); }
 
 GPUCORE_INTERNAL int gpucore_file_lock(const char *path) {
     int lock = open(path, O_CREAT | O_RDONLY, 0666);
@@ -1830,7 +1830,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_folder_visit(const char *path, gpucor
 
 #endif
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_path_format(gpucore_path *path, const char *format, ...) {
+GPUCORE_INTERNAL int gpucore_path_format(gpucore_path *path, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     int length = vsnprintf(path->text, sizeof path->text, format, arguments);
@@ -1846,7 +1846,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_path_to_parent(gpucore_path *path) {
     path->text[length ? length - 1 : 0] = '\0';
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_environment(const char *name) {
+GPUCORE_INTERNAL const char *gpucore_environment(const char *name) {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
 }
@@ -2050,7 +2050,7 @@ GPUCORE_LOCAL gpucore_table_entry *gpucore_table_entry_of(const gpucore_table *t
     return NULL;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_table_link(gpucore_table *table, gpucore_table_entry *entry) {
+GPUCORE_LOCAL void gpucore_table_link(gpucore_table *table, gpucore_table_entry *entry) {
     gpucore_table_entry **bucket = &table->buckets[entry->hash & (table->bucket_count - 1)];
     entry->next = *bucket;
     *bucket = entry;
@@ -2078,7 +2078,7 @@ GPUCORE_INTERNAL void *gpucore_table_find(const gpucore_table *table, const void
     return entry ? entry->value : NULL;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_table_put(gpucore_table *table, const void *key, size_t key_size, void *value) {
+GPUCORE_INTERNAL int gpucore_table_put(gpucore_table *table, const void *key, size_t key_size, void *value) {
     gpucore_table_entry *entry = gpucore_table_entry_of(table, key, key_size);
     if (!entry) {
         if (table->entry_count == table->bucket_count && !gpucore_table_grow(table)) return 0;
@@ -2257,7 +2257,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_logger gpucore_logger_for(gpucore_log_call
     return logger;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_log_list(const gpucore_logger *logger, gpucore_log_level level, const char *format,
+GPUCORE_INTERNAL void gpucore_log_list(const gpucore_logger *logger, gpucore_log_level level, const char *format,
                                        va_list arguments) {
     if (!logger->callback || level > logger->most_verbose) return;
     char message[4096];
@@ -2265,7 +2265,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_log_list(const gpucore_logger *logger
     logger->callback(logger->context, level, message);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_log(const gpucore_logger *logger, gpucore_log_level level, const char *format, ...) {
+GPUCORE_INTERNAL void gpucore_log(const gpucore_logger *logger, gpucore_log_level level, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     gpucore_log_list(logger, level, format, arguments);
@@ -2279,12 +2279,12 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_log(const gpucore_logger *logger, gpu
 
 GPUCORE_INTERNAL void *gpucore_allocate(size_t count, size_t size) { return calloc(count ? count : 1, size); }
 
-GPUCORE_INTERNAL GPUCORE_COLD void *gpucore_reallocate(void *memory, size_t count, size_t size) {
+GPUCORE_INTERNAL void *gpucore_reallocate(void *memory, size_t count, size_t size) {
     if (count > SIZE_MAX / size) return NULL;
     return realloc(memory, count ? count * size : 1);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_free(void *memory) { free(memory); }
+GPUCORE_INTERNAL void gpucore_free(void *memory) { free(memory); }
 
 typedef struct gpucore_arena_block {
     struct gpucore_arena_block *older;
@@ -2297,7 +2297,7 @@ enum { GPUCORE_ARENA_ALIGNMENT = 16, GPUCORE_ARENA_HEADER_BYTES = 32 };
 #define GPUCORE_ARENA_BLOCK_BYTES (64 << 10)
 #endif
 
-GPUCORE_INTERNAL GPUCORE_COLD void *gpucore_arena_allocate(gpucore_arena *arena, size_t size) {
+GPUCORE_INTERNAL void *gpucore_arena_allocate(gpucore_arena *arena, size_t size) {
     if (size > SIZE_MAX / 2) return NULL;
     size = (size + GPUCORE_ARENA_ALIGNMENT - 1) / GPUCORE_ARENA_ALIGNMENT * GPUCORE_ARENA_ALIGNMENT;
 
@@ -2318,13 +2318,13 @@ GPUCORE_INTERNAL GPUCORE_COLD void *gpucore_arena_allocate(gpucore_arena *arena,
     return memory;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD char *gpucore_arena_copy(gpucore_arena *arena, const char *text, size_t length) {
+GPUCORE_INTERNAL char *gpucore_arena_copy(gpucore_arena *arena, const char *text, size_t length) {
     char *copy = (char *)gpucore_arena_allocate(arena, length + 1);
     if (copy && length) memcpy(copy, text, length);
     return copy;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_arena_free(gpucore_arena *arena) {
+GPUCORE_INTERNAL void gpucore_arena_free(gpucore_arena *arena) {
     while (arena->newest) {
         gpucore_arena_block *older = arena->newest->older;
         gpucore_free(arena->newest);
@@ -2451,7 +2451,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_process_find(const char *name, gpucore
 
 
 /* Makes room for `count` more characters and a terminator. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_text_reserve(gpucore_text *text, size_t count) {
+GPUCORE_LOCAL int gpucore_text_reserve(gpucore_text *text, size_t count) {
     if (text->failed) return 0;
     if (text->data && text->capacity - text->length > count) return 1;
 
@@ -2466,18 +2466,18 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_text_reserve(gpucore_text *text, size_t c
     return 1;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_text_append_bytes(gpucore_text *text, const void *bytes, size_t count) {
+GPUCORE_INTERNAL void gpucore_text_append_bytes(gpucore_text *text, const void *bytes, size_t count) {
     if (!gpucore_text_reserve(text, count)) return;
     if (count) memcpy(text->data + text->length, bytes, count);
     text->length += count;
     text->data[text->length] = '\0';
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_text_append(gpucore_text *text, const char *string) {
+GPUCORE_INTERNAL void gpucore_text_append(gpucore_text *text, const char *string) {
     gpucore_text_append_bytes(text, string, strlen(string));
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_text_format(gpucore_text *text, const char *format, ...) {
+GPUCORE_INTERNAL void gpucore_text_format(gpucore_text *text, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     int count = vsnprintf(NULL, 0, format, arguments);
@@ -2491,7 +2491,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_text_format(gpucore_text *text, const
     text->length += (size_t)count;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_text_free(gpucore_text *text) {
+GPUCORE_INTERNAL void gpucore_text_free(gpucore_text *text) {
     gpucore_free(text->data);
     memset(text, 0, sizeof *text);
 }
@@ -6487,7 +6487,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_tuned(const gpucore_compiler *c, co
 
 /* ---- What a translation depends on ---- */
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_device_key(const gpucore_lang_device *device, gpucore_text *key) {
+GPUCORE_INTERNAL void gpucore_lang_device_key(const gpucore_lang_device *device, gpucore_text *key) {
     gpucore_text_append_bytes(key, device, sizeof *device);
 }
 
@@ -16210,12 +16210,12 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_constant(gpucore_printe
 /* ---- Keys ---- */
 
 /* Its length goes first, since it may be absent. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_key_add_string(gpucore_text *key, const char *string) {
+GPUCORE_LOCAL void gpucore_key_add_string(gpucore_text *key, const char *string) {
     gpucore_text_format(key, "%lld:", string ? (long long)strlen(string) : -1);
     if (string) gpucore_text_append(key, string);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_request_key(const gpucore_lang_request *request, gpucore_text *key) {
+GPUCORE_INTERNAL void gpucore_lang_request_key(const gpucore_lang_request *request, gpucore_text *key) {
     gpucore_key_add_string(key, gpucore_lang_digest());
     gpucore_lang_device_key(&request->device, key);
     gpucore_text_format(key, "%d %llu %d %d ", request->fixed_threads, (unsigned long long)request->fixed_shared_bytes,
@@ -16254,7 +16254,7 @@ typedef struct gpucore_saved_piece {
 
 enum { GPUCORE_SAVED_ALIGNMENT = 8 };
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_saved_piece gpucore_carry_bytes(gpucore_program_walk *walk, const void *address, size_t size) {
+GPUCORE_LOCAL gpucore_saved_piece gpucore_carry_bytes(gpucore_program_walk *walk, const void *address, size_t size) {
     static const char zeros[GPUCORE_SAVED_ALIGNMENT] = {0};
     gpucore_saved_piece piece = {walk->saved ? address : walk->bytes + walk->position, walk->position};
     size_t padding = (0 - size) % GPUCORE_SAVED_ALIGNMENT;
@@ -16267,7 +16267,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_saved_piece gpucore_carry_bytes(gpucore_progr
 }
 
 /* `member` is a pointer within `owner`. It is saved as NULL, so that equal programs give equal bytes. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_saved_piece gpucore_carry_pointer(gpucore_program_walk *walk, gpucore_saved_piece owner,
+GPUCORE_LOCAL gpucore_saved_piece gpucore_carry_pointer(gpucore_program_walk *walk, gpucore_saved_piece owner,
                                                  const void *member, size_t size) {
     size_t position = owner.position + (size_t)((const char *)member - (const char *)owner.address);
     const void *address;
@@ -16280,11 +16280,11 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_saved_piece gpucore_carry_pointer(gpucore_pro
     return piece;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_carry_string(gpucore_program_walk *walk, gpucore_saved_piece owner, const char *const *member) {
+GPUCORE_LOCAL void gpucore_carry_string(gpucore_program_walk *walk, gpucore_saved_piece owner, const char *const *member) {
     gpucore_carry_pointer(walk, owner, member, strlen(walk->saved ? *member : walk->bytes + walk->position) + 1);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_carry_fields(gpucore_program_walk *walk, gpucore_saved_piece owner,
+GPUCORE_LOCAL void gpucore_carry_fields(gpucore_program_walk *walk, gpucore_saved_piece owner,
                                  const gpucore_lang_field *const *member, size_t count) {
     gpucore_saved_piece array = gpucore_carry_pointer(walk, owner, member, count * sizeof **member);
     for (size_t i = 0; i < count; i++) {
@@ -16295,7 +16295,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_carry_fields(gpucore_program_walk *walk,
 }
 
 /* Returns the program that was walked, which is among the bytes when restoring. */
-GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_program *gpucore_carry_program(gpucore_program_walk *walk, const gpucore_lang_program *from) {
+GPUCORE_LOCAL const gpucore_lang_program *gpucore_carry_program(gpucore_program_walk *walk, const gpucore_lang_program *from) {
     gpucore_saved_piece whole = gpucore_carry_bytes(walk, from, sizeof *from), array;
     const gpucore_lang_program *program = (const gpucore_lang_program *)whole.address;
     gpucore_carry_string(walk, whole, &program->text);
@@ -16325,7 +16325,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_program_save(const gpucore_lang_
     gpucore_carry_program(&walk, &without_arena);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_lang_program_restore(const gpucore_text *saved, gpucore_lang_program *program) {
+GPUCORE_INTERNAL int gpucore_lang_program_restore(const gpucore_text *saved, gpucore_lang_program *program) {
     gpucore_arena arena = {NULL, 0};
     gpucore_program_walk walk = {NULL, gpucore_arena_copy(&arena, saved->data, saved->length), 0};
     if (!walk.bytes) return 0;
@@ -21537,7 +21537,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_module_destroy_kernel(void *device_handl
     gpucore_free(kernel);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_module_load_function(const gpucore_module_device *device, const char *symbol,
+GPUCORE_LOCAL int gpucore_module_load_function(const gpucore_module_device *device, const char *symbol,
                                         gpucore_module_kernel *kernel, gpucore_loaded_kernel *loaded) {
     const gpucore_module_api *api = device->api;
     void *module = NULL;
@@ -21557,7 +21557,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_module_load_function(const gpucore_module
                                        (int)device->adapter->info.max_shared_bytes - shared_bytes);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_load_image(const gpucore_module_device *device, const char *symbol,
+GPUCORE_LOCAL gpucore_status gpucore_module_load_image(const gpucore_module_device *device, const char *symbol,
                                                 gpucore_module_kernel *kernel, gpucore_loaded_kernel *loaded) {
     gpucore_module_visit visit = gpucore_module_enter(device);
     if (!visit.error) visit.error = gpucore_module_load_function(device, symbol, kernel, loaded);
@@ -21567,7 +21567,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_load_image(const gpucor
                         device->adapter->driver);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_load_kernel(void *device, const gpucore_kernel_source *source,
+GPUCORE_LOCAL gpucore_status gpucore_module_load_kernel(void *device, const gpucore_kernel_source *source,
                                                  const gpucore_text *binary, gpucore_loaded_kernel *loaded) {
     size_t image_offset = strlen(binary->data) + 1;
     if (image_offset >= binary->length) return GPUCORE_FAIL(GPUCORE_ERROR_COMPILE, "the compiler gave no code");
@@ -23451,7 +23451,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_destroy_kernel(void *device, void *ha
     gpucore_free(function);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_kernel_number(const gpucore_cl_device *device, gpucore_cl_kernel kernel,
+GPUCORE_LOCAL gpucore_status gpucore_cl_kernel_number(const gpucore_cl_device *device, gpucore_cl_kernel kernel,
                                                uint32_t property, uint64_t *value) {
     int32_t error = device->api->clGetKernelWorkGroupInfo(kernel, device->id, property, sizeof *value, value, NULL);
     return gpucore_cl_check(error, "clGetKernelWorkGroupInfo");
@@ -23472,7 +23472,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_examine_native(const gpucor
                         (unsigned)count, (unsigned)declared);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_create_kernel(const gpucore_cl_device *device, gpucore_cl_program program,
+GPUCORE_LOCAL gpucore_status gpucore_cl_create_kernel(const gpucore_cl_device *device, gpucore_cl_program program,
                                                gpucore_cl_function *function, gpucore_loaded_kernel *loaded) {
     const gpucore_kernel_source *source = function->source;
     int32_t error = 0;
@@ -24012,7 +24012,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_fail_build(const gpucore_cl
 }
 
 /* Releases the program if it doesn't build. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_build(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+GPUCORE_LOCAL gpucore_status gpucore_cl_build(const gpucore_cl_device *device, const gpucore_kernel_source *source,
                                        gpucore_cl_program program) {
     char options[128];
     int length = snprintf(options, sizeof options, "-w -cl-std=CL1.2%s%s",
@@ -24084,7 +24084,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_compile_for_sm_90a(const gp
     return status == GPUCORE_OK ? gpucore_cl_load(device, source, binary, program) : status;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_cl_compile(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+GPUCORE_INTERNAL gpucore_status gpucore_cl_compile(const gpucore_cl_device *device, const gpucore_kernel_source *source,
                                                    gpucore_text *binary, gpucore_cl_program *program) {
     const gpucore_adapter *adapter = device->adapter;
     gpucore_text hidden = {NULL, 0, 0, 0}, uncached = {NULL, 0, 0, 0};
@@ -24412,7 +24412,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_record_event(void *handle, void *event) 
     return gpucore_cl_replace_event(queue, (gpucore_cl_event *)event, recorded);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_mark_event(void *handle, void *event) {
+GPUCORE_LOCAL gpucore_status gpucore_cl_mark_event(void *handle, void *event) {
     gpucore_cl_queue *queue = (gpucore_cl_queue *)handle;
     gpucore_cl_event recorded = NULL;
     int32_t error = queue->api->clEnqueueMarkerWithWaitList(queue->commands, 0, NULL, &recorded);
@@ -26671,7 +26671,7 @@ GPUCORE_LOCAL int gpucore_vk_is_native(const gpucore_vk_kernel *kernel) {
 
 /* ---- Pipelines ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_add_variant(const gpucore_vk_device *device, gpucore_vk_kernel *kernel,
+GPUCORE_LOCAL gpucore_status gpucore_vk_add_variant(const gpucore_vk_device *device, gpucore_vk_kernel *kernel,
                                              const gpucore_vk_shape *shape) {
     for (int axis = 0; axis < 3; axis++)
         if (kernel->fixed_threads[axis] && kernel->fixed_threads[axis] != shape->threads[axis])
@@ -26730,7 +26730,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_examine_native(const gpucor
     return gpucore_spirv_check_signature(&module, kernel->shader.source);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_load_shader(const gpucore_vk_device *device, const gpucore_text *spirv,
+GPUCORE_LOCAL gpucore_status gpucore_vk_load_shader(const gpucore_vk_device *device, const gpucore_text *spirv,
                                              gpucore_vk_kernel *kernel) {
     const gpucore_kernel_source *source = kernel->shader.source;
     GPUCORE_VK_DECLARE(VkShaderModuleCreateInfo, info, SHADER_MODULE_CREATE_INFO);
@@ -26752,7 +26752,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_load_shader(const gpucore_v
     return gpucore_vk_add_variant(device, kernel, &shape);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_load_kernel(void *device, const gpucore_kernel_source *source,
+GPUCORE_LOCAL gpucore_status gpucore_vk_load_kernel(void *device, const gpucore_kernel_source *source,
                                              const gpucore_text *binary, gpucore_loaded_kernel *loaded) {
     gpucore_vk_kernel *kernel = GPUCORE_NEW(gpucore_vk_kernel, 1);
     if (!kernel) return GPUCORE_FAIL_HOST_MEMORY();
@@ -27511,7 +27511,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_fill_memory(gpucore_backend *backe
 /* ======== backends/vulkan/pipeline.c ======== */
 /* A pipeline is a shader compiled by the driver for one block size. Each has its own entry in the disk cache. */
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_create_pipeline(const gpucore_vk_device *device, const gpucore_vk_shader *shader,
+GPUCORE_LOCAL gpucore_status gpucore_vk_create_pipeline(const gpucore_vk_device *device, const gpucore_vk_shader *shader,
                                                  const gpucore_vk_shape *shape, gpucore_VkPipelineCache cache,
                                                  gpucore_VkPipeline *pipeline) {
     const gpucore_VkSpecializationMapEntry constants[] = {{0, 0, 4}, {1, 4, 4}, {2, 8, 4}, {3, 12, 4}};
@@ -27537,7 +27537,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_create_pipeline(const gpuco
     return gpucore_vk_check(result, "vkCreateComputePipelines");
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_pipeline_key(const gpucore_vk_device *device, const gpucore_vk_shader *shader,
+GPUCORE_LOCAL void gpucore_vk_pipeline_key(const gpucore_vk_device *device, const gpucore_vk_shader *shader,
                                     const gpucore_vk_shape *shape, gpucore_text *key) {
     const gpucore_VkPhysicalDeviceProperties *properties = &device->facts.properties;
     gpucore_cache_key_add(key, "pipeline");
@@ -27550,7 +27550,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_pipeline_key(const gpucore_vk_device 
 }
 
 /* NULL if there is to be none. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_VkPipelineCache gpucore_vk_open_pipeline_cache(const gpucore_vk_device *device,
+GPUCORE_LOCAL gpucore_VkPipelineCache gpucore_vk_open_pipeline_cache(const gpucore_vk_device *device,
                                                               const gpucore_text *data) {
     GPUCORE_VK_DECLARE(VkPipelineCacheCreateInfo, info, PIPELINE_CACHE_CREATE_INFO);
     info.initialDataSize = data->length;
@@ -27570,7 +27570,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_save_pipeline_cache(const gpucore_vk_
     gpucore_free(data);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_vk_build_pipeline(const gpucore_vk_device *device,
+GPUCORE_INTERNAL gpucore_status gpucore_vk_build_pipeline(const gpucore_vk_device *device,
                                                           const gpucore_vk_shader *shader,
                                                           const gpucore_vk_shape *shape, gpucore_VkPipeline *pipeline) {
     uint64_t start = gpucore_microseconds();
@@ -28412,7 +28412,7 @@ typedef struct gpucore_compiler_note {
     int ptx_level, has_clusters, copies_words;
 } gpucore_compiler_note;
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_adapter_start_key(const gpucore_adapter *adapter, const char *purpose,
+GPUCORE_INTERNAL void gpucore_adapter_start_key(const gpucore_adapter *adapter, const char *purpose,
                                                 gpucore_text *key) {
     gpucore_cache_key_add(key, purpose);
     gpucore_cache_key_add(key, GPUCORE_VERSION_STRING);
@@ -29060,7 +29060,7 @@ GPUCORE_LOCAL gpucore_status gpucore_pack_argument(const gpucore_kernel_object *
     }
 }
 
-GPUCORE_LOCAL void gpucore_pack_hidden_pointers(const gpucore_kernel_object *kernel, gpucore_dispatch *dispatch) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_pack_hidden_pointers(const gpucore_kernel_object *kernel, gpucore_dispatch *dispatch) {
     const gpucore_lang_program *program = &kernel->source.program;
     const gpucore_alarm *alarm = &kernel->alarm;
     const gpucore_memory **memories = dispatch->memories + program->parameter_count;
@@ -29201,7 +29201,7 @@ GPUCORE_INTERNAL int gpucore_buffer_is_borrowed(const gpucore_buffer *buffer) {
     return gpucore_buffer_behind(buffer)->memory.is_borrowed;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_origin gpucore_buffer_origin(const gpucore_buffer *buffer) {
+GPUCORE_INTERNAL gpucore_origin gpucore_buffer_origin(const gpucore_buffer *buffer) {
     const gpucore_memory *memory = &gpucore_buffer_behind(buffer)->memory;
     const gpucore_origin in_host = {NULL, (uintptr_t)memory->host},
                          in_device = {gpucore_buffer_device(buffer), memory->address},
@@ -29532,7 +29532,7 @@ GPUCORE_INTERNAL gpucore_kernel *gpucore_builtin_find(gpucore_device *device, co
 }
 
 /* No lock is held while compiling, so two threads may build one instance. The first to finish is kept. */
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_builtin_build_annotated(gpucore_device *device, const void *key,
+GPUCORE_INTERNAL gpucore_status gpucore_builtin_build_annotated(gpucore_device *device, const void *key,
                                                                 size_t key_size, const gpucore_lang_request *request,
                                                                 gpucore_annotator annotate, const void *context,
                                                                 gpucore_kernel **kernel) {
@@ -29559,7 +29559,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_builtin_build(gpucore_devic
     return gpucore_builtin_build_annotated(device, key, key_size, request, NULL, NULL, kernel);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD const void *gpucore_builtin_notes(const gpucore_kernel *kernel) {
+GPUCORE_INTERNAL const void *gpucore_builtin_notes(const gpucore_kernel *kernel) {
     return gpucore_kernel_behind(kernel)->notes;
 }
 
@@ -29931,7 +29931,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_translate_and_store(gpucore_de
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_translate_through_cache(gpucore_device *device,
+GPUCORE_INTERNAL gpucore_status gpucore_translate_through_cache(gpucore_device *device,
                                                                 const gpucore_lang_request *request,
                                                                 gpucore_lang_program *program) {
     if (request->options.include_folders) return gpucore_lang_translate(request, program); /* no key covers the disk */
@@ -29952,7 +29952,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_translate_through_cache(gpu
 /* ---- Compiling ---- */
 
 /* The driver's version is left out, so that a shipped cache outlasts it. A driver refuses code that it can't run. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_compile_key(const gpucore_device *device, const gpucore_kernel_source *source, gpucore_text *key) {
+GPUCORE_LOCAL void gpucore_compile_key(const gpucore_device *device, const gpucore_kernel_source *source, gpucore_text *key) {
     const gpucore_lang_program *program = &source->program;
     gpucore_device_start_key(device, "kernel", key);
     gpucore_text_format(key, "%d %d %d %d ", (int)source->language, source->fixed_threads, program->max_threads,
@@ -29978,7 +29978,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_dump_extension(const gpucore_devi
     }
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_dump(gpucore_device *device, const char *entry, const gpucore_kernel_source *source) {
+GPUCORE_LOCAL void gpucore_dump(gpucore_device *device, const char *entry, const gpucore_kernel_source *source) {
     const char *folder = gpucore_environment("GPUCORE_DUMP_DIR"), *text = source->program.text;
     if (!folder) return;
     size_t name_length = strspn(entry, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
@@ -29991,7 +29991,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_dump(gpucore_device *device, const char 
         gpucore_device_log(device, GPUCORE_LOG_WARNING, "can't write to GPUCORE_DUMP_DIR, %s", folder);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_load_cached(gpucore_device *device, const gpucore_text *key, const gpucore_kernel_source *source,
+GPUCORE_LOCAL int gpucore_load_cached(gpucore_device *device, const gpucore_text *key, const gpucore_kernel_source *source,
                                gpucore_loaded_kernel *loaded) {
     gpucore_text binary = {NULL, 0, 0, 0};
     if (!gpucore_cache_load(&device->host.cache, key, &binary)) return 0;
@@ -30022,7 +30022,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_compile_and_store(gpucore_devi
     return status;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_kernel_compile(gpucore_device *device, const char *entry,
+GPUCORE_INTERNAL gpucore_status gpucore_kernel_compile(gpucore_device *device, const char *entry,
                                                        const gpucore_kernel_source *source,
                                                        gpucore_loaded_kernel *loaded) {
     gpucore_dump(device, entry, source);
@@ -30206,14 +30206,14 @@ GPUCORE_INTERNAL const gpucore_device_traits *gpucore_device_traits_of(const gpu
 
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_device_tuning_file(const gpucore_device *device) { return device->tuning_file; }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_device_log(gpucore_device *device, gpucore_log_level level, const char *format, ...) {
+GPUCORE_INTERNAL void gpucore_device_log(gpucore_device *device, gpucore_log_level level, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     gpucore_log_list(&device->host.logger, level, format, arguments);
     va_end(arguments);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_device_start_key(const gpucore_device *device, const char *purpose, gpucore_text *key) {
+GPUCORE_INTERNAL void gpucore_device_start_key(const gpucore_device *device, const char *purpose, gpucore_text *key) {
     gpucore_adapter_start_key(device->adapter, purpose, key);
     gpucore_cache_key_add(key, device->adapter->toolchain);
 }
@@ -30780,7 +30780,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_graph_end(gpucore_queue *que
 }
 
 /* Replays that share scratch memory take turns. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_graph_claim_scratch(gpucore_queue_object *queue, const gpucore_graph_object *graph) {
+GPUCORE_LOCAL gpucore_status gpucore_graph_claim_scratch(gpucore_queue_object *queue, const gpucore_graph_object *graph) {
     const gpucore_queue *replayer = (const gpucore_queue *)queue->owned.public_handle;
     for (const gpucore_scratch_use *use = graph->commands.scratches; use; use = use->next) {
         const gpucore_queue *last = use->buffer->last_replayer;
@@ -30827,7 +30827,7 @@ GPUCORE_API GPUCORE_COLD_API void gpucore_graph_destroy(gpucore_graph *graph) {
 #include <string.h>
 
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_parameter_kind gpucore_parameter_kind_of(gpucore_lang_parameter_kind kind) {
+GPUCORE_LOCAL gpucore_parameter_kind gpucore_parameter_kind_of(gpucore_lang_parameter_kind kind) {
     switch (kind) {
     case GPUCORE_LANG_PARAMETER_POINTER: return GPUCORE_PARAMETER_BUFFER;
     case GPUCORE_LANG_PARAMETER_FLOAT:
@@ -30837,7 +30837,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_parameter_kind gpucore_parameter_kind_of(gpuc
     }
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_copy_names(gpucore_kernel_object *kernel, const gpucore_lang_request *request) {
+GPUCORE_LOCAL gpucore_status gpucore_kernel_copy_names(gpucore_kernel_object *kernel, const gpucore_lang_request *request) {
     gpucore_lang_program *program = &kernel->source.program;
     const char *file_name = request->options.file_name ? request->options.file_name : request->entry;
     kernel->source.file_name = gpucore_arena_copy(&program->arena, file_name, strlen(file_name));
@@ -30856,7 +30856,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_copy_names(gpucore_kern
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_translate(gpucore_device *device, const gpucore_lang_request *request,
+GPUCORE_LOCAL gpucore_status gpucore_kernel_translate(gpucore_device *device, const gpucore_lang_request *request,
                                                gpucore_kernel_source *source) {
     gpucore_lang_request for_device = *request;
     for_device.device = device->adapter->traits.language;
@@ -30875,7 +30875,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_translate(gpucore_devic
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD long long gpucore_threads_on_stack(const gpucore_kernel_object *kernel) {
+GPUCORE_LOCAL long long gpucore_threads_on_stack(const gpucore_kernel_object *kernel) {
     const gpucore_adapter *adapter = kernel->owned.device->adapter;
     size_t each = kernel->source.program.private_bytes;
     long long threads = adapter->stack_bytes && each ? (long long)(adapter->stack_bytes / each) : INT64_MAX;
@@ -30883,7 +30883,7 @@ GPUCORE_LOCAL GPUCORE_COLD long long gpucore_threads_on_stack(const gpucore_kern
     return threads >= adapter->threads_per_stack ? INT64_MAX : 0;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_kernel_check_stack(const gpucore_kernel_object *kernel, long long threads) {
+GPUCORE_INTERNAL gpucore_status gpucore_kernel_check_stack(const gpucore_kernel_object *kernel, long long threads) {
     if (threads <= gpucore_threads_on_stack(kernel)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
                         "its variables take %llu bytes for each thread, so a block may have %lld threads here; a "
@@ -30892,7 +30892,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_kernel_check_stack(const gp
 }
 
 /* Settles the kernel's limits. It runs before compiling too, since some drivers crash on what passes theirs. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_fit(gpucore_kernel_object *kernel, const gpucore_loaded_kernel *loaded) {
+GPUCORE_LOCAL gpucore_status gpucore_kernel_fit(gpucore_kernel_object *kernel, const gpucore_loaded_kernel *loaded) {
     const gpucore_adapter *adapter = kernel->owned.device->adapter;
     const gpucore_kernel_source *source = &kernel->source;
     const gpucore_lang_program *program = &source->program;
@@ -30932,7 +30932,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_create_constants(gpucor
     return status == GPUCORE_OK ? gpucore_device_check(kernel->owned.device, kernel->info.entry) : status;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_make(gpucore_kernel_object *kernel, const gpucore_lang_request *request) {
+GPUCORE_LOCAL gpucore_status gpucore_kernel_make(gpucore_kernel_object *kernel, const gpucore_lang_request *request) {
     gpucore_device *device = kernel->owned.device;
     gpucore_loaded_kernel loaded = {NULL, 0, 0};
     GPUCORE_TRY(gpucore_kernel_translate(device, request, &kernel->source));
@@ -30948,7 +30948,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_make(gpucore_kernel_obj
     return kernel->source.program.constant_bytes ? gpucore_kernel_create_constants(kernel) : GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_kernel_build(gpucore_device *device, const gpucore_lang_request *request,
+GPUCORE_INTERNAL gpucore_status gpucore_kernel_build(gpucore_device *device, const gpucore_lang_request *request,
                                                      int is_template, gpucore_kernel **kernel) {
     gpucore_kernel_object *made = GPUCORE_NEW(gpucore_kernel_object, 1);
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
@@ -31652,7 +31652,7 @@ typedef struct gpucore_named_state {
 } gpucore_named_state;
 
 /* Adds an empty one if there is none. NULL when memory runs out. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_attachment *gpucore_states_find(gpucore_named_state **states, const char *name) {
+GPUCORE_LOCAL gpucore_attachment *gpucore_states_find(gpucore_named_state **states, const char *name) {
     while (*states && strcmp((*states)->name, name) != 0) states = &(*states)->next;
     if (!*states) {
         *states = GPUCORE_NEW(gpucore_named_state, 1);
@@ -31671,7 +31671,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_states_release(gpucore_named_state *s
     }
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void *gpucore_device_state(gpucore_device *device, const char *name,
+GPUCORE_INTERNAL void *gpucore_device_state(gpucore_device *device, const char *name,
                                             gpucore_attachment (*create)(gpucore_device *device)) {
     gpucore_lock_acquire(&device->states_lock);
     gpucore_attachment *attachment = gpucore_states_find(&device->states, name);
@@ -31681,7 +31681,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void *gpucore_device_state(gpucore_device *device,
     return state;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void *gpucore_queue_state(gpucore_queue *queue, const char *name, size_t size) {
+GPUCORE_INTERNAL void *gpucore_queue_state(gpucore_queue *queue, const char *name, size_t size) {
     gpucore_attachment *attachment = gpucore_states_find(&gpucore_queue_behind(queue)->states, name);
     if (!attachment) return NULL;
     if (!attachment->state) attachment->state = gpucore_allocate(1, size);
@@ -37618,7 +37618,7 @@ GPUCORE_INTERNAL void gpucore_chooser_survey(const gpucore_chooser *chooser, con
 
 #include <string.h>
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_shortlist_add(gpucore_shortlist *list, const gpucore_config *config, double cycles) {
+GPUCORE_INTERNAL void gpucore_shortlist_add(gpucore_shortlist *list, const gpucore_config *config, double cycles) {
     if (list->count == list->most && cycles >= list->cycles[list->count - 1]) return;
     size_t place = 0;
     while (place < list->count && memcmp(&list->configs[place], config, sizeof *config) != 0) place++;
@@ -37641,7 +37641,7 @@ typedef struct gpucore_contest {
     const char *refusal; /* of the first config that didn't fit */
 } gpucore_contest;
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_contest_consider(gpucore_contest *contest, gpucore_config config) {
+GPUCORE_LOCAL void gpucore_contest_consider(gpucore_contest *contest, gpucore_config config) {
     const gpucore_chooser *chooser = contest->chooser;
     config.splits = gpucore_config_filled_splits(contest->problem, &config);
 
@@ -37657,7 +37657,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_contest_consider(gpucore_contest *contes
 }
 
 /* Split-K pays where it fills the device: with a block for each compute unit, or with all that fit. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_contest_splits(gpucore_contest *contest, gpucore_config config) {
+GPUCORE_LOCAL void gpucore_contest_splits(gpucore_contest *contest, gpucore_config config) {
     gpucore_hardware hardware = contest->chooser->hardware;
     int is_open = contest->request->splits == GPUCORE_UNSET;
     int64_t tiles = gpucore_config_tiles(contest->problem, &config);
@@ -37676,7 +37676,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_contest_splits(gpucore_contest *contest,
 
 /* A CPU gets an engine's last candidate, which is also every device's last resort. Small blocks, many to a compute
  * unit, are for products about as narrow as their tiles: the model overrates them on others. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_candidate_suits(const gpucore_contest *contest, const gpucore_engine *engine, size_t position) {
+GPUCORE_LOCAL int gpucore_candidate_suits(const gpucore_contest *contest, const gpucore_engine *engine, size_t position) {
     gpucore_hardware hardware = contest->chooser->hardware;
     const gpucore_config *config = &engine->candidates[position];
     double one_stage_bytes = contest->chooser->profile.unit.one_stage_bytes;
@@ -37687,7 +37687,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_candidate_suits(const gpucore_contest *co
     return (config->stages == 1) == ((double)hardware.traits->shared_bytes <= one_stage_bytes);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_exclusion_of(const gpucore_exclusions *exclusions, gpucore_config config) {
+GPUCORE_LOCAL const char *gpucore_exclusion_of(const gpucore_exclusions *exclusions, gpucore_config config) {
     if (exclusions->features >> gpucore_config_feature(&config) & 1)
         return "it failed its self-check on this device and driver";
     for (size_t i = 0; i < exclusions->count; i++) {
@@ -37698,7 +37698,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_exclusion_of(const gpucore_exclus
     return NULL;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_contest_engine(gpucore_contest *contest, gpucore_engine engine) {
+GPUCORE_LOCAL void gpucore_contest_engine(gpucore_contest *contest, gpucore_engine engine) {
     contest->refusal = engine.refuses_problem(contest->chooser->hardware.traits, contest->problem);
     if (contest->refusal) return;
     for (size_t i = 0; i < engine.candidate_count; i++) {
@@ -37712,19 +37712,19 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_contest_engine(gpucore_contest *contest,
     }
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_engine_suits(int id, const gpucore_product_class *problem) {
+GPUCORE_INTERNAL int gpucore_engine_suits(int id, const gpucore_product_class *problem) {
     int most_m = gpucore_engine_model_of(id)->most_m;
     return most_m == 0 || problem->operands[GPUCORE_A].extent <= most_m;
 }
 
 /* Tiles of multiply-adds never beat a matrix unit. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_engine_is_outclassed(int id, const gpucore_shortlist *list) {
+GPUCORE_LOCAL int gpucore_engine_is_outclassed(int id, const gpucore_shortlist *list) {
     const gpucore_engine_model *engine = gpucore_engine_model_of(id);
     return !engine->has_matrix_units && engine->tiling != GPUCORE_TILING_STREAM && list->count > 0 &&
            gpucore_engine_has_matrix_units(list->configs[0].engine);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_contest_engines(gpucore_contest *contest) {
+GPUCORE_LOCAL void gpucore_contest_engines(gpucore_contest *contest) {
     int wanted = contest->request->engine;
     for (int id = GPUCORE_ENGINE_COUNT - 1; id >= 0; id--)
         if (wanted == GPUCORE_UNSET
@@ -37733,7 +37733,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_contest_engines(gpucore_contest *contest
             gpucore_contest_engine(contest, gpucore_engine_of(id));
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_chooser_rank(const gpucore_chooser *chooser,
+GPUCORE_INTERNAL gpucore_status gpucore_chooser_rank(const gpucore_chooser *chooser,
                                                      const gpucore_product_class *problem,
                                                      const gpucore_config *request, gpucore_shortlist *list) {
     gpucore_contest contest = {chooser, problem, request, list, 0, NULL};
@@ -37746,7 +37746,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_chooser_rank(const gpucore_
                         chooser->hardware.info->name, contest.refusal);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_chooser_pick(const gpucore_chooser *chooser,
+GPUCORE_INTERNAL gpucore_status gpucore_chooser_pick(const gpucore_chooser *chooser,
                                                      const gpucore_product_class *problem,
                                                      const gpucore_config *request, gpucore_config *config) {
     double cycles = 0;
@@ -37876,7 +37876,7 @@ GPUCORE_INTERNAL void gpucore_config_print(const gpucore_config *config, gpucore
     *end = '\0';
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_config gpucore_config_override(gpucore_config config, const gpucore_config *request) {
+GPUCORE_INTERNAL gpucore_config gpucore_config_override(gpucore_config config, const gpucore_config *request) {
     for (size_t i = 0; i < GPUCORE_COUNT(gpucore_config_parameters); i++) {
         int value = gpucore_parameter_value(request, &gpucore_config_parameters[i]);
         if (value != GPUCORE_UNSET) *gpucore_parameter_in(&config, &gpucore_config_parameters[i]) = value;
@@ -37884,13 +37884,13 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_config gpucore_config_override(gpucore_con
     return config;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_request_is_open(const gpucore_config *request) {
+GPUCORE_INTERNAL int gpucore_request_is_open(const gpucore_config *request) {
     for (size_t i = 0; i < GPUCORE_COUNT(gpucore_config_parameters); i++)
         if (gpucore_parameter_value(request, &gpucore_config_parameters[i]) != GPUCORE_UNSET) return 0;
     return request->engine == GPUCORE_UNSET;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_config_feature(const gpucore_config *config) {
+GPUCORE_INTERNAL int gpucore_config_feature(const gpucore_config *config) {
     if (config->cluster > 1) return GPUCORE_FEATURE_CLUSTER;
     return config->tma ? (int)GPUCORE_FEATURE_TMA : config->engine;
 }
@@ -37906,14 +37906,14 @@ GPUCORE_INTERNAL int64_t gpucore_config_split_depth(const gpucore_product_class 
     return gpucore_round_up(gpucore_divide_up(problem->depth, config->splits), config->depth);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_config_most_splits(const gpucore_product_class *problem,
+GPUCORE_INTERNAL int64_t gpucore_config_most_splits(const gpucore_product_class *problem,
                                                     const gpucore_config *config) {
     return gpucore_smaller(problem->depth / (2 * (int64_t)config->depth), 4096);
 }
 
 /* An f32 accumulator that adds ones stalls at 2^24, and loses digits well before. A driver that limits a thread's loops
  * counts those within a K step too. */
-GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_config_least_splits(gpucore_hardware hardware, const gpucore_product_class *problem,
+GPUCORE_INTERNAL int64_t gpucore_config_least_splits(gpucore_hardware hardware, const gpucore_product_class *problem,
                                                      const gpucore_config *config) {
     const int64_t longest_f32_sum = 1 << 20, rounds_per_step = 16;
     int64_t most_rounds = hardware.traits->language.most_loop_rounds;
@@ -37926,17 +37926,17 @@ GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_config_least_splits(gpucore_hardwa
     return gpucore_larger(gpucore_smaller(splits, room / gpucore_part_elements(problem)), 1);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_config_filled_splits(const gpucore_product_class *problem, const gpucore_config *config) {
+GPUCORE_INTERNAL int gpucore_config_filled_splits(const gpucore_product_class *problem, const gpucore_config *config) {
     int64_t split_depth = gpucore_config_split_depth(problem, config);
     return split_depth == 0 ? 1 : (int)gpucore_divide_up(problem->depth, split_depth);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_part_elements(const gpucore_product_class *problem) {
+GPUCORE_INTERNAL int64_t gpucore_part_elements(const gpucore_product_class *problem) {
     return problem->batches * problem->operands[GPUCORE_A].extent *
            gpucore_round_up(problem->operands[GPUCORE_B].extent, GPUCORE_PART_ROW_ALIGNMENT);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_product_class gpucore_class_of_parts(const gpucore_product_class *problem) {
+GPUCORE_INTERNAL gpucore_product_class gpucore_class_of_parts(const gpucore_product_class *problem) {
     gpucore_product_class parts = *problem;
     parts.c_type = problem->sum_type;
     parts.c_is_aligned = parts.c_has_even_rows = 1;
@@ -38132,12 +38132,12 @@ GPUCORE_INTERNAL int gpucore_swizzled_stage_chunks(const gpucore_product_class *
 
 /* ---- mfma ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mfma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL const char *gpucore_mfma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     if (gpucore_amd_matrix_generation(traits) != 9) return "it needs an AMD gfx90a or gfx942, under HIP";
     return gpucore_refuses_all_but_16_bits(problem);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mfma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+GPUCORE_LOCAL const char *gpucore_mfma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                         const gpucore_config *config, gpucore_resources *resources) {
     (void)traits;
     const gpucore_matrix_shape unit = {16, 16, 32};
@@ -38156,7 +38156,7 @@ static const gpucore_config gpucore_mfma_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_mfma_engine(void) {
+GPUCORE_INTERNAL const gpucore_engine *gpucore_mfma_engine(void) {
     static const gpucore_engine engine = {
         "mfma",
         "\"kernels/engines/mfma.cuh\"",
@@ -38172,7 +38172,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_mfma_engine(void) {
 
 /* ---- wmma ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_wmma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL const char *gpucore_wmma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     if (gpucore_amd_matrix_generation(traits) < 11) return "it needs an AMD gfx110x, gfx115x or gfx120x, under HIP";
     return gpucore_refuses_all_but_16_bits(problem);
 }
@@ -38196,7 +38196,7 @@ static const gpucore_config gpucore_wmma_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_wmma_engine(void) {
+GPUCORE_INTERNAL const gpucore_engine *gpucore_wmma_engine(void) {
     static const gpucore_engine engine = {
         "wmma",
         "\"kernels/engines/wmma.cuh\"",
@@ -38213,14 +38213,14 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_wmma_engine(void) {
 /* ======== src/config/engine_coopmat.c ======== */
 /* Vulkan's cooperative matrices: kernels/engines/coopmat.cuh and coopmat2.cuh. */
 
-GPUCORE_LOCAL GPUCORE_COLD const gpucore_matrix_units *gpucore_matrix_units_for(const gpucore_device_traits *traits,
+GPUCORE_LOCAL const gpucore_matrix_units *gpucore_matrix_units_for(const gpucore_device_traits *traits,
                                                             const gpucore_product_class *problem) {
     return problem->operands[GPUCORE_A].type == GPUCORE_BF16 ? &traits->bf16 : &traits->f16;
 }
 
 /* ---- coopmat ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL const char *gpucore_coopmat_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     const char *reason = gpucore_refuses_all_but_16_bits(problem);
     if (reason) return reason;
     gpucore_matrix_shape unit = gpucore_matrix_units_for(traits, problem)->subgroup;
@@ -38255,7 +38255,7 @@ static const gpucore_config gpucore_coopmat_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_coopmat_engine(void) {
+GPUCORE_INTERNAL const gpucore_engine *gpucore_coopmat_engine(void) {
     static const gpucore_engine engine = {
         "coopmat",
         "\"kernels/engines/coopmat.cuh\"",
@@ -38271,7 +38271,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_coopmat_engine(void)
 
 /* ---- coopmat2 ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat2_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL const char *gpucore_coopmat2_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     const char *reason = gpucore_refuses_all_but_16_bits(problem);
     if (reason) return reason;
     if (gpucore_matrix_units_for(traits, problem)->workgroup.rows == 0)
@@ -38304,7 +38304,7 @@ static const gpucore_config gpucore_coopmat2_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_coopmat2_engine(void) {
+GPUCORE_INTERNAL const gpucore_engine *gpucore_coopmat2_engine(void) {
     static const gpucore_engine engine = {
         "coopmat2",
         "\"kernels/engines/coopmat2.cuh\"",
@@ -38321,7 +38321,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_coopmat2_engine(void
 /* ======== src/config/engine_fma.c ======== */
 /* The engine that runs anywhere: kernels/engines/fma.cuh. */
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_fma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL const char *gpucore_fma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     (void)traits;
     (void)problem;
     return NULL;
@@ -38371,7 +38371,7 @@ static const gpucore_config gpucore_fma_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_fma_engine(void) {
+GPUCORE_INTERNAL const gpucore_engine *gpucore_fma_engine(void) {
     static const gpucore_engine engine = {
         "fma",
         "\"kernels/engines/fma.cuh\"",
@@ -38388,7 +38388,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_fma_engine(void) {
 /* ======== src/config/engine_mma.c ======== */
 /* NVIDIA's tensor cores, a warp at a time: kernels/engines/mma.cuh. */
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL const char *gpucore_mma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     const char *reason = gpucore_refuses_without_mma(traits);
     gpucore_type type = problem->operands[GPUCORE_A].type;
     int suits = type == GPUCORE_F32 ? problem->allows_tf32 : gpucore_type_is_16_bit(type) || type == GPUCORE_I8;
@@ -38396,7 +38396,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mma_refuses(const gpucore_device_
     return "it multiplies F16, BF16 or I8 operands, or F32 with allow_tf32";
 }
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+GPUCORE_LOCAL const char *gpucore_mma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                        const gpucore_config *config, gpucore_resources *resources) {
     (void)traits;
     if (config->stages < 2) return "it needs at least 2 stages";
@@ -38423,7 +38423,7 @@ static const gpucore_config gpucore_mma_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_mma_engine(void) {
+GPUCORE_INTERNAL const gpucore_engine *gpucore_mma_engine(void) {
     static const gpucore_engine engine = {
         "mma",
         "\"kernels/engines/mma.cuh\"",
@@ -38442,7 +38442,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_mma_engine(void) {
 
 /* ---- stream ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_stream_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL const char *gpucore_stream_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     (void)traits;
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A];
     return a->is_window || a->format || a->is_scattered ? "its rows must be a plain matrix" : NULL;
@@ -38463,7 +38463,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_lay_out_blocks(const gpucore_oper
     return NULL;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_lay_out_chunks(const gpucore_product_class *problem, const gpucore_config *config,
+GPUCORE_LOCAL const char *gpucore_lay_out_chunks(const gpucore_product_class *problem, const gpucore_config *config,
                                           gpucore_resources *resources) {
     const gpucore_operand_class *b = &problem->operands[GPUCORE_B];
     int line_chunks = gpucore_line_chunks(config->columns, config->depth, b->along_depth, gpucore_type_size(b->type));
@@ -38508,7 +38508,7 @@ static const gpucore_config gpucore_stream_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_stream_engine(void) {
+GPUCORE_INTERNAL const gpucore_engine *gpucore_stream_engine(void) {
     static const gpucore_engine engine = {
         "stream",
         "\"kernels/engines/fma.cuh\"",
@@ -38524,7 +38524,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_stream_engine(void) 
 
 /* ---- stream_mma ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_stream_mma_refuses(const gpucore_device_traits *traits,
+GPUCORE_LOCAL const char *gpucore_stream_mma_refuses(const gpucore_device_traits *traits,
                                               const gpucore_product_class *problem) {
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A];
     const char *reason = gpucore_refuses_without_mma(traits);
@@ -38564,7 +38564,7 @@ static const gpucore_config gpucore_stream_mma_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_stream_mma_engine(void) {
+GPUCORE_INTERNAL const gpucore_engine *gpucore_stream_mma_engine(void) {
     static const gpucore_engine engine = {
         "stream_mma",
         "\"kernels/engines/mma.cuh\"",
@@ -38581,7 +38581,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_stream_mma_engine(vo
 /* ======== src/config/engine_wgmma.c ======== */
 /* Hopper's tensor cores: kernels/engines/wgmma.cuh, under the mainloop of kernels/gemm/hopper.cuh. */
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_wgmma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL const char *gpucore_wgmma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     if (traits->ptx_level != 90) return "it needs a Hopper GPU, under CUDA, HIP or OpenCL";
     return gpucore_refuses_all_but_16_bits(problem);
 }
@@ -38647,7 +38647,7 @@ static const gpucore_config gpucore_wgmma_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_wgmma_engine(void) {
+GPUCORE_INTERNAL const gpucore_engine *gpucore_wgmma_engine(void) {
     static const gpucore_engine engine = {
         "wgmma",
         "\"kernels/engines/wgmma.cuh\"",
@@ -38664,7 +38664,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_wgmma_engine(void) {
 /* ======== src/config/engines.c ======== */
 /* The list of engines, and the constraints that several share. */
 
-GPUCORE_LOCAL GPUCORE_COLD const gpucore_engine *gpucore_engine_at(int id) {
+GPUCORE_LOCAL const gpucore_engine *gpucore_engine_at(int id) {
     switch ((gpucore_engine_id)id) {
     case GPUCORE_ENGINE_STREAM: return gpucore_stream_engine();
     case GPUCORE_ENGINE_STREAM_MMA: return gpucore_stream_mma_engine();
@@ -38683,13 +38683,13 @@ GPUCORE_LOCAL GPUCORE_COLD const gpucore_engine *gpucore_engine_at(int id) {
 GPUCORE_INTERNAL gpucore_engine gpucore_engine_of(int id) { return *gpucore_engine_at(id); }
 GPUCORE_INTERNAL const gpucore_engine_model *gpucore_engine_model_of(int id) { return &gpucore_engine_at(id)->model; }
 
-GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_refuses_all_but_16_bits(const gpucore_product_class *problem) {
+GPUCORE_INTERNAL const char *gpucore_refuses_all_but_16_bits(const gpucore_product_class *problem) {
     gpucore_type type = problem->operands[GPUCORE_A].type;
     if (type == problem->operands[GPUCORE_B].type && gpucore_type_is_16_bit(type) && problem->depth > 0) return NULL;
     return "it multiplies F16 or BF16 operands";
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_refuses_without_mma(const gpucore_device_traits *traits) {
+GPUCORE_INTERNAL const char *gpucore_refuses_without_mma(const gpucore_device_traits *traits) {
     return traits->ptx_level < 80 ? "it needs an NVIDIA GPU from sm_80 on, under CUDA, HIP or OpenCL" : NULL;
 }
 
@@ -38705,7 +38705,7 @@ GPUCORE_INTERNAL const char *gpucore_loader_refuses(const gpucore_product_class 
     return NULL;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_lay_out_multistage(const gpucore_product_class *problem,
+GPUCORE_INTERNAL const char *gpucore_lay_out_multistage(const gpucore_product_class *problem,
                                                         const gpucore_config *config, int lanes,
                                                         gpucore_matrix_shape unit, int stage_chunks,
                                                         gpucore_resources *resources) {
@@ -38732,7 +38732,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_lay_out_multistage(const gpuco
     return gpucore_loader_refuses(problem, config, resources->threads);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_swizzled_stage_chunks(const gpucore_product_class *problem, const gpucore_config *config) {
+GPUCORE_INTERNAL int gpucore_swizzled_stage_chunks(const gpucore_product_class *problem, const gpucore_config *config) {
     int bytes = gpucore_type_size(problem->operands[GPUCORE_A].type);
     return gpucore_swizzled_tile_chunks(config->rows, config->depth, bytes) +
            gpucore_swizzled_tile_chunks(config->columns, config->depth, bytes);
@@ -38750,7 +38750,7 @@ typedef struct gpucore_model {
     const gpucore_config *config;
 } gpucore_model;
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_config_is_variant(const gpucore_config *config, const gpucore_resources *resources) {
+GPUCORE_LOCAL int gpucore_config_is_variant(const gpucore_config *config, const gpucore_resources *resources) {
     switch (gpucore_engine_model_of(config->engine)->variant) {
     case GPUCORE_VARIANT_ASYNC: return config->stages > 2;
     case GPUCORE_VARIANT_BLOCKS: return resources->mainloop == GPUCORE_MAINLOOP_STREAM_BLOCKS;
@@ -38764,23 +38764,23 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_model_row(const gpucore_config *config
 }
 
 /* Of two things that go on at once, but never quite without getting in each other's way. */
-GPUCORE_LOCAL GPUCORE_COLD double gpucore_overlapped(const gpucore_model *model, double a, double b) {
+GPUCORE_LOCAL double gpucore_overlapped(const gpucore_model *model, double a, double b) {
     double longer = a > b ? a : b, shorter = a > b ? b : a;
     return shorter > 0 ? longer + model->device->overlap * shorter * shorter / longer : longer;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD double gpucore_element_bytes(const gpucore_operand_class *operand) {
+GPUCORE_LOCAL double gpucore_element_bytes(const gpucore_operand_class *operand) {
     gpucore_type stored = operand->format ? operand->format : operand->type;
     return (double)gpucore_type_size(stored) / gpucore_block_elements(stored);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD double gpucore_fragment_reads_per_multiply(gpucore_engine_tiling tiling, const gpucore_config *config) {
+GPUCORE_LOCAL double gpucore_fragment_reads_per_multiply(gpucore_engine_tiling tiling, const gpucore_config *config) {
     if (tiling == GPUCORE_TILING_STREAM) return 1.0 / config->rows;
     if (tiling == GPUCORE_TILING_BLOCK) return 1.0 / config->rows + 1.0 / config->columns;
     return 1.0 / config->warp_rows + 1.0 / config->warp_columns;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD double gpucore_multiply_cycles(const gpucore_model *model) {
+GPUCORE_LOCAL double gpucore_multiply_cycles(const gpucore_model *model) {
     const gpucore_config *config = model->config;
     double width = model->engine->has_matrix_units ? gpucore_type_size(model->problem->operands[GPUCORE_A].type) / 2.0
                                                    : gpucore_type_size(model->problem->sum_type) / 4.0;
@@ -38789,7 +38789,7 @@ GPUCORE_LOCAL GPUCORE_COLD double gpucore_multiply_cycles(const gpucore_model *m
            (1 + model->costs->fragments * gpucore_fragment_reads_per_multiply(model->engine->tiling, config));
 }
 
-GPUCORE_LOCAL GPUCORE_COLD double gpucore_load_cycles(const gpucore_engine_costs *costs, const gpucore_operand_class *operand,
+GPUCORE_LOCAL double gpucore_load_cycles(const gpucore_engine_costs *costs, const gpucore_operand_class *operand,
                                   double elements) {
     double vectors = elements * gpucore_element_bytes(operand) / (double)GPUCORE_CHUNK_BYTES;
     double cycles = vectors * (costs->load + (operand->is_window ? costs->window : 0));
@@ -38799,7 +38799,7 @@ GPUCORE_LOCAL GPUCORE_COLD double gpucore_load_cycles(const gpucore_engine_costs
 }
 
 /* What one K step of one block keeps a compute unit busy for. */
-GPUCORE_LOCAL GPUCORE_COLD double gpucore_step_cycles(const gpucore_model *model) {
+GPUCORE_LOCAL double gpucore_step_cycles(const gpucore_model *model) {
     const gpucore_config *config = model->config;
     const gpucore_operand_class *a = &model->problem->operands[GPUCORE_A], *b = &model->problem->operands[GPUCORE_B];
     int skips_missing_rows = config->tma || model->engine->tiling == GPUCORE_TILING_STREAM;
@@ -38812,7 +38812,7 @@ GPUCORE_LOCAL GPUCORE_COLD double gpucore_step_cycles(const gpucore_model *model
     return gpucore_overlapped(model, gpucore_multiply_cycles(model), load);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD double gpucore_epilogue_cycles(const gpucore_model *model) {
+GPUCORE_LOCAL double gpucore_epilogue_cycles(const gpucore_model *model) {
     const gpucore_config *config = model->config;
     double bytes = gpucore_type_size(config->splits > 1 ? model->problem->sum_type : model->problem->c_type);
     if (config->splits == 1 && !model->problem->c_is_aligned) bytes *= model->device->unaligned_store;
@@ -38822,7 +38822,7 @@ GPUCORE_LOCAL GPUCORE_COLD double gpucore_epilogue_cycles(const gpucore_model *m
 
 /* The busiest compute unit takes its tiles in waves, of as many as it holds. A wave lasts as long as their work
  * together, or as one of them takes alone, waiting for memory. */
-GPUCORE_LOCAL GPUCORE_COLD double gpucore_compute_cycles(const gpucore_model *model, const gpucore_resources *resources) {
+GPUCORE_LOCAL double gpucore_compute_cycles(const gpucore_model *model, const gpucore_resources *resources) {
     const gpucore_config *config = model->config;
     int64_t tiles = gpucore_divide_up(gpucore_config_tiles(model->problem, config),
                                       gpucore_larger(model->hardware.info->compute_units, 1));
@@ -38840,7 +38840,7 @@ GPUCORE_LOCAL GPUCORE_COLD double gpucore_compute_cycles(const gpucore_model *mo
            (rest > 0 ? gpucore_overlapped(model, (double)rest * busy, alone) : 0);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD double gpucore_model_bytes(const gpucore_profile *profile, const gpucore_product_class *problem,
+GPUCORE_INTERNAL double gpucore_model_bytes(const gpucore_profile *profile, const gpucore_product_class *problem,
                                             const gpucore_config *config) {
     double results = (double)problem->operands[GPUCORE_A].extent * (double)problem->operands[GPUCORE_B].extent;
     double bytes = results * gpucore_type_size(problem->c_type);
@@ -38853,7 +38853,7 @@ GPUCORE_INTERNAL GPUCORE_COLD double gpucore_model_bytes(const gpucore_profile *
     return bytes * (double)problem->batches;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD double gpucore_model_cycles(gpucore_hardware hardware, const gpucore_profile *profile,
+GPUCORE_INTERNAL double gpucore_model_cycles(gpucore_hardware hardware, const gpucore_profile *profile,
                                              const gpucore_product_class *problem, const gpucore_config *config,
                                              const gpucore_resources *resources) {
     const gpucore_device_costs *device = &profile->device;
@@ -39756,7 +39756,7 @@ GPUCORE_INTERNAL uint64_t gpucore_tunings_edition(gpucore_tunings *tunings) {
     return edition;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_profile gpucore_tunings_profile(gpucore_tunings *tunings) {
+GPUCORE_INTERNAL gpucore_profile gpucore_tunings_profile(gpucore_tunings *tunings) {
     gpucore_lock_acquire(&tunings->lock);
     gpucore_profile profile = tunings->profile;
     gpucore_lock_release(&tunings->lock);
@@ -40423,7 +40423,7 @@ GPUCORE_INTERNAL int gpucore_shared_run(const gpucore_tensor *x, const gpucore_t
 }
 
 /* Granlund and Montgomery's multiplier, for divide(). */
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_divisor(gpucore_fields fields, const char *name, int64_t value) {
+GPUCORE_INTERNAL void gpucore_set_divisor(gpucore_fields fields, const char *name, int64_t value) {
     value = gpucore_larger(value, 1);
     int64_t power = 1;
     while (power < value) power *= 2;
@@ -40432,7 +40432,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_divisor(gpucore_fields fields, co
     gpucore_set_integer(divisor, "multiplier", fields.step->is_wide ? 0 : ((power - value) << 32) / value + 1);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_axes(gpucore_fields fields, const char *name, const gpucore_axes *axes) {
+GPUCORE_INTERNAL void gpucore_set_axes(gpucore_fields fields, const char *name, const gpucore_axes *axes) {
     for (int i = 0; i < axes->count; i++) {
         gpucore_fields axis = gpucore_struct_field(fields, name, i);
         gpucore_set_divisor(axis, "extent", axes->at[i].extent);
@@ -40474,7 +40474,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_blame_setting(const gpucore_st
 
 /* ---- Binding ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_find_parameter(const gpucore_lang_program *program, const char *name,
+GPUCORE_LOCAL gpucore_status gpucore_find_parameter(const gpucore_lang_program *program, const char *name,
                                              gpucore_bound_setting *bound) {
     size_t offset = 0;
     for (size_t i = 0; i < program->parameter_count; i++) {
@@ -40491,7 +40491,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_find_parameter(const gpucore_l
     return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "is no parameter");
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_find_field(const gpucore_lang_field *parent, const gpucore_setting_label *label,
+GPUCORE_LOCAL gpucore_status gpucore_find_field(const gpucore_lang_field *parent, const gpucore_setting_label *label,
                                          gpucore_bound_setting *bound) {
     size_t element = (size_t)label->element;
     for (size_t i = 0; i < parent->field_count; i++) {
@@ -40504,7 +40504,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_find_field(const gpucore_lang_
     return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "is no field");
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_field_takes(const gpucore_lang_field *field, const gpucore_setting_label *label) {
+GPUCORE_LOCAL int gpucore_field_takes(const gpucore_lang_field *field, const gpucore_setting_label *label) {
     int is_number = label->parent >= 0 && label->kind >= GPUCORE_SETTING_INTEGER;
     switch (field->kind) {
     case GPUCORE_LANG_PARAMETER_POINTER: return label->kind <= GPUCORE_SETTING_SCRATCH;
@@ -40517,7 +40517,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_field_takes(const gpucore_lang_field *fie
 }
 
 /* `is_set` has a mark at the offset of each pointer and number so far. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_bind_setting(const gpucore_lang_program *program, const gpucore_binding *binding,
+GPUCORE_LOCAL gpucore_status gpucore_bind_setting(const gpucore_lang_program *program, const gpucore_binding *binding,
                                            int position, char *is_set) {
     const gpucore_setting_label *label = &binding->labels[position];
     gpucore_bound_setting *bound = &binding->settings[position];
@@ -40534,7 +40534,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_bind_setting(const gpucore_lan
 }
 
 /* On failure, the last error is the rest of the unset field's name. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_fields_are_set(const gpucore_lang_field *fields, size_t count, const char *is_set) {
+GPUCORE_LOCAL int gpucore_fields_are_set(const gpucore_lang_field *fields, size_t count, const char *is_set) {
     if (count == 0 && !*is_set) gpucore_set_error(" is not set");
     for (const gpucore_lang_field *field = fields; count > 0 && field < fields + count; field++)
         for (size_t i = 0; i == 0 || i < field->length; i++) {
@@ -40547,7 +40547,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_fields_are_set(const gpucore_lang_field *
     return count > 0 || *is_set;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_all_set(const gpucore_step *step, const gpucore_lang_program *program,
+GPUCORE_LOCAL gpucore_status gpucore_check_all_set(const gpucore_step *step, const gpucore_lang_program *program,
                                             const char *is_set) {
     for (size_t i = 0; i < program->parameter_count; is_set += program->parameters[i++].size) {
         const gpucore_lang_parameter *parameter = &program->parameters[i];
@@ -40558,7 +40558,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_all_set(const gpucore_st
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_step_bind(const gpucore_step *step, gpucore_lang_program *program,
+GPUCORE_INTERNAL gpucore_status gpucore_step_bind(const gpucore_step *step, gpucore_lang_program *program,
                                                   const gpucore_binding **binding) {
     gpucore_binding made = {NULL, NULL, step->setting_count, program->parameter_count, 0};
     for (size_t i = 0; i < program->parameter_count; i++) made.bytes += program->parameters[i].size;
@@ -40608,7 +40608,7 @@ static inline gpucore_status gpucore_pack_whole(const gpucore_bound_setting *bou
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_pack_real(const gpucore_bound_setting *bound, double value, unsigned char *to) {
+GPUCORE_LOCAL gpucore_status gpucore_pack_real(const gpucore_bound_setting *bound, double value, unsigned char *to) {
     if (bound->field.kind != GPUCORE_LANG_PARAMETER_FLOAT) {
         if (value > -9e18 && value < 9e18 && value == (double)(int64_t)value)
             return gpucore_pack_whole(bound, (int64_t)value, to);
@@ -40623,7 +40623,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_pack_real(const gpucore_bound_
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_step_pack(const gpucore_step *step, const gpucore_binding *binding,
+GPUCORE_INTERNAL gpucore_status gpucore_step_pack(const gpucore_step *step, const gpucore_binding *binding,
                                                   gpucore_buffer *scratch, gpucore_step_arguments *arguments) {
     GPUCORE_TRY(gpucore_check_same_labels(step, binding));
     arguments->count = binding->parameter_count;
@@ -40727,14 +40727,14 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_call_begin(gpucore_op_call *call, con
     call->scalar = 0;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_call_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+GPUCORE_INTERNAL int gpucore_call_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                                        size_t scratch_limit, gpucore_launches *launches) {
     launches->count = 1;
     launches->scratch_bytes = 0;
     return call->operation->plan(hardware, call, values, scratch_limit, launches);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_call_plan_somehow(gpucore_queue *queue, const gpucore_op_call *call, const int *values,
+GPUCORE_LOCAL void gpucore_call_plan_somehow(gpucore_queue *queue, const gpucore_op_call *call, const int *values,
                                       size_t scratch_limit, gpucore_launches *launches) {
     const int usual[GPUCORE_MAX_CALL_PARAMETERS] = {0};
     gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
@@ -40742,7 +40742,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_call_plan_somehow(gpucore_queue *queue, 
         gpucore_call_plan(hardware, call, usual, scratch_limit, launches);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_call_launch(gpucore_queue *queue, const gpucore_op_call *call, const int *values,
+GPUCORE_LOCAL gpucore_status gpucore_call_launch(gpucore_queue *queue, const gpucore_op_call *call, const int *values,
                                           gpucore_launches *launches) {
     gpucore_buffer *scratch = NULL;
     gpucore_call_plan_somehow(queue, call, values, gpucore_queue_scratch_limit(queue), launches);
@@ -40763,7 +40763,7 @@ GPUCORE_LOCAL GPUCORE_COLD double gpucore_call_bytes(const gpucore_op_call *call
     return bytes;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_call_queue(gpucore_queue *queue, const gpucore_op_call *call) {
+GPUCORE_INTERNAL gpucore_status gpucore_call_queue(gpucore_queue *queue, const gpucore_op_call *call) {
     int values[GPUCORE_MAX_CALL_PARAMETERS];
     gpucore_launches launches;
     GPUCORE_TRY(gpucore_call_values(queue, call, values));
@@ -40790,7 +40790,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_tuning_key gpucore_call_key(const gpucore_
     return key;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_call_spell(const gpucore_operation *operation, const int *values, char *text,
+GPUCORE_INTERNAL void gpucore_call_spell(const gpucore_operation *operation, const int *values, char *text,
                                          size_t size) {
     int is_tuned = 0;
     for (size_t i = 0; i < operation->parameter_count; i++) is_tuned |= values[i] != 0;
@@ -40832,7 +40832,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_find_tuned_values(gpucore_device *device
                        nearest.problem, config.text);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_call_values(gpucore_queue *queue, const gpucore_op_call *call,
+GPUCORE_INTERNAL gpucore_status gpucore_call_values(gpucore_queue *queue, const gpucore_op_call *call,
                                                     int values[GPUCORE_MAX_CALL_PARAMETERS]) {
     memset(values, 0, GPUCORE_MAX_CALL_PARAMETERS * sizeof *values);
     if (call->operation->parameter_count == 0) return GPUCORE_OK;
@@ -40863,7 +40863,7 @@ GPUCORE_LOCAL void gpucore_plan_name(gpucore_queue *queue, const char *name) {
     memcpy(plan->config, name, strlen(name) + 1);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_operation_report(gpucore_queue *queue, const char *name, int launches, double bytes) {
+GPUCORE_INTERNAL void gpucore_operation_report(gpucore_queue *queue, const char *name, int launches, double bytes) {
     gpucore_plan_name(queue, name);
     gpucore_watcher *watcher = gpucore_queue_watcher(queue);
     if (watcher && watcher->see_traffic) watcher->see_traffic(watcher, launches, bytes);
@@ -42163,7 +42163,7 @@ GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, cons
     }
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_convert_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+GPUCORE_LOCAL int gpucore_convert_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                                 size_t scratch_limit, gpucore_launches *launches) {
     const gpucore_tensor *x = &call->tensors[GPUCORE_X], *y = &call->tensors[GPUCORE_Y];
     (void)values;
@@ -42175,7 +42175,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_convert_plan(gpucore_hardware hardware, c
     return 1;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_convert_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x) {
+GPUCORE_LOCAL void gpucore_convert_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x) {
     static const gpucore_operation operation = {"convert", gpucore_convert_plan, NULL, 0, NULL};
     gpucore_call_begin(call, &operation, y, x);
 }
@@ -42705,7 +42705,7 @@ GPUCORE_API gpucore_status gpucore_gemm(gpucore_queue *queue, gpucore_tensor c, 
 /* ======== src/ops/geometry.c ======== */
 /* Setting the structs of kernels/common/geometry.cuh. */
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_batch_axes(gpucore_fields fields, const char *name, const gpucore_axis *axes,
+GPUCORE_INTERNAL void gpucore_set_batch_axes(gpucore_fields fields, const char *name, const gpucore_axis *axes,
                                              int count) {
     for (int i = 0; i < count; i++) {
         gpucore_fields axis = gpucore_struct_field(fields, name, i);
@@ -42718,7 +42718,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_batch_axes(gpucore_fields fields,
     }
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_window_axes(gpucore_fields fields, const char *name, const gpucore_window_axis *axes,
+GPUCORE_INTERNAL void gpucore_set_window_axes(gpucore_fields fields, const char *name, const gpucore_window_axis *axes,
                                               int count) {
     for (int i = 0; i < count; i++) {
         gpucore_fields axis = gpucore_struct_field(fields, name, i);
@@ -42766,7 +42766,7 @@ GPUCORE_INTERNAL void gpucore_step_begin(gpucore_step *step, const gpucore_templ
     step->setting_count = 0;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD const char **gpucore_instance_defines(const gpucore_instance *instance, gpucore_arena *arena) {
+GPUCORE_LOCAL const char **gpucore_instance_defines(const gpucore_instance *instance, gpucore_arena *arena) {
     const char **defines = (const char **)gpucore_arena_allocate(arena, (GPUCORE_MAX_DEFINES + 1) * sizeof *defines);
     for (int i = 0, count = 0; defines && i < instance->count; i++) {
         if (!instance->names[i]) continue;
@@ -42782,7 +42782,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char **gpucore_instance_defines(const gpucore_i
     return defines;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_header *gpucore_kernel_headers(gpucore_arena *arena) {
+GPUCORE_LOCAL gpucore_header *gpucore_kernel_headers(gpucore_arena *arena) {
     const gpucore_embedded_file *files = gpucore_kernel_files();
     size_t count = 0;
     while (files[count].path) count++;
@@ -42795,7 +42795,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_header *gpucore_kernel_headers(gpucore_arena 
     return headers;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_instance_request(const gpucore_instance *instance, gpucore_arena *arena,
+GPUCORE_INTERNAL gpucore_status gpucore_instance_request(const gpucore_instance *instance, gpucore_arena *arena,
                                                          gpucore_lang_request *request) {
     const gpucore_template *source = &instance->source;
     memset(request, 0, sizeof *request);
@@ -42892,7 +42892,7 @@ enum { GPUCORE_NORM_AXIS, GPUCORE_NORM_CENTRES };
 
 static const gpucore_template gpucore_norm_template = {"kernels/norm.cu", "norm"};
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_norm_problem(const gpucore_op_call *call, gpucore_reduce_problem *problem) {
+GPUCORE_LOCAL void gpucore_norm_problem(const gpucore_op_call *call, gpucore_reduce_problem *problem) {
     gpucore_reduce_describe(problem, call->tensors, 2, GPUCORE_REDUCE_SUM_SQUARES,
                             1u << call->options[GPUCORE_NORM_AXIS]);
     problem->reducer.centres = call->options[GPUCORE_NORM_CENTRES];
@@ -42906,14 +42906,14 @@ GPUCORE_LOCAL int gpucore_vector_has_runs(const gpucore_tensor *vector, int run)
            (vector->strides[0] == 1 && gpucore_offset_keeps_runs(vector->offset, vector->type, run));
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_define_vector_type(gpucore_instance *instance, const gpucore_tensor *vector, const char *has_macro,
+GPUCORE_LOCAL void gpucore_define_vector_type(gpucore_instance *instance, const gpucore_tensor *vector, const char *has_macro,
                                        const char *type_macro) {
     int is_there = !gpucore_tensor_is_absent(vector);
     gpucore_define_number(instance, has_macro, is_there);
     gpucore_define_type(instance, type_macro, is_there ? vector->type : GPUCORE_F32);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_norm_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+GPUCORE_LOCAL int gpucore_norm_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                              size_t scratch_limit, gpucore_launches *launches) {
     const gpucore_tensor *weight = &call->tensors[GPUCORE_NORM_WEIGHT], *bias = &call->tensors[GPUCORE_NORM_BIAS];
     gpucore_reduce_problem problem;
@@ -42943,7 +42943,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_norm_name(const gpucore_op_call *call, c
     gpucore_reduce_name(&problem, problem.reducer.centres ? "layer" : "rms", name, size);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_norm_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x, int axis,
+GPUCORE_LOCAL void gpucore_norm_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x, int axis,
                               const gpucore_norm_options *options, int centres) {
     static const gpucore_operation operation = {"norm", gpucore_norm_plan, gpucore_rows_parameters,
                                                 GPUCORE_ROWS_PARAMETERS, gpucore_norm_name};
@@ -43106,7 +43106,7 @@ static const gpucore_template gpucore_pool_template = {"kernels/pool.cu", "pool"
 static const gpucore_template gpucore_pool_large_template = {"kernels/pool.cu", "pool_large"};
 
 /* Each channel is a group, and the filter has only a shape. The result points to `spacing`. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_conv_call gpucore_pool_as_conv(const gpucore_tensor *y, const gpucore_tensor *x,
+GPUCORE_LOCAL gpucore_conv_call gpucore_pool_as_conv(const gpucore_tensor *y, const gpucore_tensor *x,
                                               const gpucore_pool_options *options, gpucore_conv_options *spacing) {
     gpucore_tensor window;
     memset(spacing, 0, sizeof *spacing);
@@ -43125,7 +43125,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_conv_call gpucore_pool_as_conv(const gpucore_
     return call;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_windows(const gpucore_op_call *call, const gpucore_pool_options *options,
+GPUCORE_LOCAL void gpucore_pool_windows(const gpucore_op_call *call, const gpucore_pool_options *options,
                                  gpucore_convolution *conv) {
     const gpucore_tensor *x = &call->tensors[GPUCORE_X], *y = &call->tensors[GPUCORE_Y];
     gpucore_conv_options spacing;
@@ -43136,7 +43136,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_windows(const gpucore_op_call *call
     gpucore_conv_describe(&shapes, GPUCORE_Y, &spacing.epilogue.residual, conv);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_define_pool_teams(gpucore_step *step, int lanes, int lanes_adjacent) {
+GPUCORE_LOCAL void gpucore_define_pool_teams(gpucore_step *step, int lanes, int lanes_adjacent) {
     gpucore_define_number(&step->instance, "LANES", lanes);
     gpucore_define_number(&step->instance, "LANES_ADJACENT", lanes_adjacent);
 }
@@ -43158,7 +43158,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_large_step(gpucore_convolution *con
 }
 
 /* Returns whether a window passes the end of what a mean counts. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_set_window_ends(gpucore_fields windows, const gpucore_walk *walk, const int *pad_after, int axes) {
+GPUCORE_LOCAL int gpucore_set_window_ends(gpucore_fields windows, const gpucore_walk *walk, const int *pad_after, int axes) {
     int overhangs = 0;
     for (int i = 0; i < walk->axis_count; i++) {
         const gpucore_window_axis *axis = &walk->axes[i];
@@ -43170,7 +43170,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_set_window_ends(gpucore_fields windows, c
     return overhangs;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_pool_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+GPUCORE_LOCAL int gpucore_pool_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                              size_t scratch_limit, gpucore_launches *launches) {
     const gpucore_tensor *x = &call->tensors[GPUCORE_X], *y = &call->tensors[GPUCORE_Y];
     gpucore_step *step = launches->steps;
@@ -43203,7 +43203,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_pool_plan(gpucore_hardware hardware, cons
     return 1;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x,
+GPUCORE_LOCAL void gpucore_pool_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x,
                               gpucore_reduction how, const gpucore_pool_options *options) {
     static const gpucore_operation operation = {"pool", gpucore_pool_plan, NULL, 0, NULL};
     gpucore_pooling pooling = {*options, how};
@@ -43291,7 +43291,7 @@ GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_step_hash(const gpucore_step *step) 
     return gpucore_hash(0, &step->instance, gpucore_instance_key_size(&step->instance));
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_step_failed_before(const gpucore_product_history *history, const gpucore_step *step) {
+GPUCORE_LOCAL int gpucore_step_failed_before(const gpucore_product_history *history, const gpucore_step *step) {
     uint64_t hash = history->failure_count > 0 ? gpucore_step_hash(step) : 0;
     for (size_t i = 0; i < history->failure_count && i < GPUCORE_REMEMBERED_FAILURES; i++)
         if (history->failures[i] == hash) return 1;
@@ -43325,7 +43325,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_sums_are_short(const gpu
         (long long)problem->depth);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_plan_steps(gpucore_queue *queue, gpucore_product_launch *launch) {
+GPUCORE_LOCAL gpucore_status gpucore_launch_plan_steps(gpucore_queue *queue, gpucore_product_launch *launch) {
     gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
     gpucore_planned_product *planned = &launch->planned;
     size_t used =
@@ -43360,7 +43360,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_config_is_to_blame(gpucore_device *device
 }
 
 /* `is_unbuildable` says that it failed for a reason that another config may not meet. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_try(gpucore_queue *queue, gpucore_product_launch *launch,
+GPUCORE_LOCAL gpucore_status gpucore_launch_try(gpucore_queue *queue, gpucore_product_launch *launch,
                                          gpucore_product_history *history, int *is_unbuildable) {
     *is_unbuildable = 0;
     GPUCORE_TRY(gpucore_launch_plan_steps(queue, launch));
@@ -43379,7 +43379,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_try(gpucore_queue *queu
 
 /* A driver may have a limit that one config passes and the next doesn't. If none builds, the first is tried afresh, so
  * that the caller hears the driver's reason. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_any_config(gpucore_queue *queue, gpucore_product_launch *launch,
+GPUCORE_LOCAL gpucore_status gpucore_launch_any_config(gpucore_queue *queue, gpucore_product_launch *launch,
                                                 gpucore_product_history *history) {
     gpucore_planned_product *planned = &launch->planned;
     GPUCORE_TRY(gpucore_choose_config(queue, &planned->problem, &planned->request, NULL, &planned->config));
@@ -43402,7 +43402,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_any_config(gpucore_queu
 }
 
 /* The launch has begun, and has its copies. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_on_copies(gpucore_queue *queue, gpucore_product_launch *launch,
+GPUCORE_LOCAL gpucore_status gpucore_launch_on_copies(gpucore_queue *queue, gpucore_product_launch *launch,
                                                int64_t scratch_limit) {
     int64_t copy_bytes = launch->copies[GPUCORE_A].bytes + launch->copies[GPUCORE_B].bytes;
     launch->planned.problem.scratch_bytes = (size_t)(scratch_limit - copy_bytes) / 256 * 256;
@@ -43423,7 +43423,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_on_copies(gpucore_queue
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_launch_begin(gpucore_product_launch *launch, const gpucore_product *product,
+GPUCORE_LOCAL void gpucore_launch_begin(gpucore_product_launch *launch, const gpucore_product *product,
                                  const gpucore_product_class *problem, const gpucore_config *request,
                                  gpucore_pass pass) {
     launch->planned.product = *product;
@@ -43445,7 +43445,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_product_run_on_copies(gpuco
 }
 
 /* With whichever aligned copies pay, and fit. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_within(gpucore_queue *queue, gpucore_product_launch *launch,
+GPUCORE_LOCAL gpucore_status gpucore_launch_within(gpucore_queue *queue, gpucore_product_launch *launch,
                                             int64_t scratch_limit) {
     gpucore_planned_product *planned = &launch->planned;
     gpucore_realignment *copies = launch->copies;
@@ -43464,7 +43464,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_launch_within(gpucore_queue *q
 
 /* ---- A whole product ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_product_run_whole(gpucore_queue *queue, const gpucore_product *product,
+GPUCORE_LOCAL gpucore_status gpucore_product_run_whole(gpucore_queue *queue, const gpucore_product *product,
                                                 const gpucore_product_class *problem, const gpucore_config *request,
                                                 gpucore_pass pass) {
     gpucore_product_launch launch;
@@ -43501,7 +43501,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const 
 #include <string.h>
 
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_device_chooser(gpucore_device *device, gpucore_chooser *chooser) {
+GPUCORE_INTERNAL gpucore_status gpucore_device_chooser(gpucore_device *device, gpucore_chooser *chooser) {
     gpucore_tunings *tunings = gpucore_tunings_of(device);
     memset(chooser, 0, sizeof *chooser);
     chooser->hardware = gpucore_hardware_of(device);
@@ -43510,7 +43510,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_device_chooser(gpucore_devi
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, gpucore_chooser *chooser,
+GPUCORE_INTERNAL gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, gpucore_chooser *chooser,
                                                             const gpucore_product_class *problem,
                                                             const gpucore_config *request, gpucore_config *config) {
     for (;;) {
@@ -43583,7 +43583,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_config_was_found_wrong(gpucore_tunings *t
 
 /* ---- Choosing ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_choose_anew(gpucore_queue *queue, gpucore_tunings *tunings,
+GPUCORE_LOCAL gpucore_status gpucore_choose_anew(gpucore_queue *queue, gpucore_tunings *tunings,
                                           const gpucore_product_class *problem, const gpucore_config *request,
                                           const gpucore_exclusions *exclusions, gpucore_config *config) {
     gpucore_chooser chooser;
@@ -43665,7 +43665,7 @@ GPUCORE_INTERNAL void gpucore_define_epilogue(gpucore_instance *instance, const 
     gpucore_define_number(instance, "GEMM_WINDOW_AXES", product->window_axes);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_define_operand(gpucore_instance *instance, const gpucore_product *product,
+GPUCORE_LOCAL void gpucore_define_operand(gpucore_instance *instance, const gpucore_product *product,
                                    const gpucore_product_class *problem, int which) {
     static const struct {
         const char *type, *k_major, *reads, *format, *addressing;
@@ -43687,7 +43687,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_define_operand(gpucore_instance *instanc
     if (operand->format) gpucore_define_format(instance, operand->format);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_define_engine(gpucore_instance *instance, const gpucore_device_traits *traits, int id,
+GPUCORE_LOCAL void gpucore_define_engine(gpucore_instance *instance, const gpucore_device_traits *traits, int id,
                                   const gpucore_resources *resources) {
     /* As in gpucore_mainloop. */
     static const char *const mainloops[] = {
@@ -43706,7 +43706,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_define_engine(gpucore_instance *instance
     gpucore_define_number(instance, "GEMM_AMD_GENERATION", gpucore_amd_matrix_generation(traits));
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_define_gemm(gpucore_instance *instance, const gpucore_device_traits *traits,
+GPUCORE_INTERNAL void gpucore_define_gemm(gpucore_instance *instance, const gpucore_device_traits *traits,
                                           const gpucore_product *product, const gpucore_product_class *problem,
                                           const gpucore_config *config, const gpucore_resources *resources) {
     gpucore_define_epilogue(instance, product, problem);
@@ -43737,7 +43737,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_define_gemm(gpucore_instance *instanc
 static const gpucore_template gpucore_gemm_template = {"kernels/gemm.cu", "gemm"};
 static const gpucore_template gpucore_gemm_finish_template = {"kernels/gemm_finish.cu", "gemm_finish"};
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_set_dimension(gpucore_fields problem, const char *name, const gpucore_product *product,
+GPUCORE_LOCAL void gpucore_set_dimension(gpucore_fields problem, const char *name, const gpucore_product *product,
                                   int operand) {
     gpucore_side side;
     gpucore_side_is_even(product, operand, &side);
@@ -43750,7 +43750,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_set_dimension(gpucore_fields problem, co
 }
 
 /* The arguments that both kernels end with. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_set_product(gpucore_step *step, const gpucore_product *product,
+GPUCORE_LOCAL void gpucore_set_product(gpucore_step *step, const gpucore_product *product,
                                 const gpucore_product_class *problem, const gpucore_config *config) {
     gpucore_set_product_tensor(step, "c", product, GPUCORE_C);
     gpucore_set_product_tensor(step, "bias", product, GPUCORE_BIAS);
@@ -43870,7 +43870,7 @@ enum { GPUCORE_BLOCK_RUN = 8 };
 static const gpucore_template gpucore_quantise_template = {"kernels/quantise.cu", "quantise_blocks"};
 static const gpucore_template gpucore_dequantise_template = {"kernels/quantise.cu", "dequantise_blocks"};
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_define_format(gpucore_instance *instance, gpucore_type format) {
+GPUCORE_INTERNAL void gpucore_define_format(gpucore_instance *instance, gpucore_type format) {
     gpucore_define_type(instance, "FORMAT", format);
     gpucore_define_number(instance, "FORMAT_ELEMENTS", gpucore_block_elements(format));
     gpucore_define_number(instance, "FORMAT_BYTES", gpucore_type_size(format));
@@ -44129,13 +44129,13 @@ typedef struct gpucore_reduce_deal {
     int64_t splits, split_length;
 } gpucore_reduce_deal;
 
-GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_reduce_rounds(const gpucore_reduce_deal *deal) {
+GPUCORE_LOCAL int64_t gpucore_reduce_rounds(const gpucore_reduce_deal *deal) {
     return deal->split_length / deal->lanes / GPUCORE_READS_IN_FLIGHT;
 }
 
 /* Enough parts to keep the device busy to the end, and to keep each thread's chain of additions short and accurate.
  * Across the rows a part is a state for every column, so there are fewer. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_reduce_split(const gpucore_device_info *info, const gpucore_reduce_problem *in_runs,
+GPUCORE_LOCAL void gpucore_reduce_split(const gpucore_device_info *info, const gpucore_reduce_problem *in_runs,
                                  int blocks_per_unit, int64_t most_splits, gpucore_reduce_deal *deal) {
     int adjacent = in_runs->reads_along_rows;
     int64_t length = gpucore_axes_size(&in_runs->reduced), reads_per_lane = length / deal->lanes;
@@ -44151,7 +44151,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_reduce_split(const gpucore_device_info *
 }
 
 /* The arguments that both kernels take. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_set_reduction(gpucore_step *step, const gpucore_reduce_problem *problem, int64_t count,
+GPUCORE_LOCAL void gpucore_set_reduction(gpucore_step *step, const gpucore_reduce_problem *problem, int64_t count,
                                   const gpucore_reduce_deal *deal, int64_t run_stride) {
     gpucore_set_tensor(step, "y", &problem->y);
     gpucore_set_scratch(step, "parts", 0);
@@ -44177,12 +44177,12 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_reduce_finish_step(const gpucore_device_
     step->blocks = gpucore_divide_up(results, threads / lanes);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_reduce_problem_of(const gpucore_op_call *call, gpucore_reduce_problem *problem) {
+GPUCORE_LOCAL void gpucore_reduce_problem_of(const gpucore_op_call *call, gpucore_reduce_problem *problem) {
     gpucore_reduce_describe(problem, call->tensors, 2, (gpucore_reduction)call->options[GPUCORE_REDUCE_HOW],
                             (unsigned)call->options[GPUCORE_REDUCE_AXES]);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_reduce_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+GPUCORE_LOCAL int gpucore_reduce_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                                size_t scratch_limit, gpucore_launches *launches) {
     gpucore_reduce_problem problem;
     gpucore_reduce_problem_of(call, &problem);
@@ -44236,7 +44236,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_reduce_name_call(const gpucore_op_call *
     gpucore_reduce_name(&problem, reductions[problem.reducer.how - GPUCORE_REDUCE_SUM], name, size);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_reduce_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x,
+GPUCORE_LOCAL void gpucore_reduce_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x,
                                 gpucore_reduction how) {
     static const int threads[] = {0, 128, 512}, lanes[] = {0, 1, 4, 8, 32, 64, 128, 256, 512};
     static const int blocks_per_unit[] = {0, 4, 16, 128};
@@ -44313,7 +44313,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_reduction_is_fractional(gpucore_reduction
     return how == GPUCORE_REDUCE_MEAN || how == GPUCORE_REDUCE_L2 || how == GPUCORE_REDUCE_LOG_SUM_EXP;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_type gpucore_real_type_for(gpucore_type y, gpucore_type x) {
+GPUCORE_LOCAL gpucore_type gpucore_real_type_for(gpucore_type y, gpucore_type x) {
     return x == GPUCORE_F64 || y == GPUCORE_F64 ? GPUCORE_F64 : GPUCORE_F32;
 }
 
@@ -44329,7 +44329,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, gpuco
 }
 
 /* See kernels/reduce/scales.cuh. A sum of magnitudes overflows only where its result does. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_reducer_scales(const gpucore_reducer *reducer, gpucore_type value) {
+GPUCORE_LOCAL int gpucore_reducer_scales(const gpucore_reducer *reducer, gpucore_type value) {
     gpucore_reduction how = reducer->how;
     int fills_range = value == reducer->x || (value == GPUCORE_F32 && reducer->x == GPUCORE_BF16);
     if (value == GPUCORE_I64) return 1;
@@ -44345,7 +44345,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_reducer_may_wrap(const gpucore_reducer *r
            (size == 4 && (is_wide || reducer->how == GPUCORE_REDUCE_SUM_SQUARES));
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_define_reducer(gpucore_step *step, const gpucore_reducer *reducer) {
+GPUCORE_INTERNAL void gpucore_define_reducer(gpucore_step *step, const gpucore_reducer *reducer) {
     gpucore_instance *instance = &step->instance;
     gpucore_type value = gpucore_reduction_value_type(reducer->y, reducer->x, reducer->how);
     gpucore_define_type(instance, "VALUE_TYPE", value);
@@ -44400,7 +44400,7 @@ typedef struct gpucore_row_team {
 } gpucore_row_team;
 
 /* As many lanes as hold the whole row. Failing that, they hold all that their registers can. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_row_team gpucore_usual_row_team(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+GPUCORE_LOCAL gpucore_row_team gpucore_usual_row_team(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
                                                int64_t length, int run, int most_held) {
     int is_cpu = info->kind == GPUCORE_DEVICE_CPU;
     int most_lanes = is_cpu ? 32 : (int)gpucore_smaller(info->max_threads, 512);
@@ -44605,7 +44605,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_prove(gpucore_device *device, 
     return status;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
+GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
                                                    gpucore_type type, int *is_sound) {
     gpucore_device *device = gpucore_queue_device(queue);
     *is_sound = 1;
@@ -44648,7 +44648,7 @@ enum { GPUCORE_SOFTMAX_AXIS, GPUCORE_SOFTMAX_IS_CAUSAL, GPUCORE_SOFTMAX_IS_LOGAR
 
 static const gpucore_template gpucore_softmax_template = {"kernels/softmax.cu", "softmax"};
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_softmax_problem(const gpucore_op_call *call, gpucore_reduce_problem *problem) {
+GPUCORE_LOCAL void gpucore_softmax_problem(const gpucore_op_call *call, gpucore_reduce_problem *problem) {
     const gpucore_tensor *x = &call->tensors[GPUCORE_X], *lengths = &call->tensors[GPUCORE_LENGTHS];
     int axis = call->options[GPUCORE_SOFTMAX_AXIS];
     gpucore_tensor tensors[GPUCORE_SOFTMAX_TENSORS] = {*x, call->tensors[GPUCORE_Y], *lengths, *x};
@@ -44658,7 +44658,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_softmax_problem(const gpucore_op_call *c
     problem->is_wide |= gpucore_tensors_are_wide(lengths, lengths);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_softmax_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+GPUCORE_LOCAL int gpucore_softmax_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                                 size_t scratch_limit, gpucore_launches *launches) {
     const gpucore_tensor *lengths = &call->tensors[GPUCORE_LENGTHS];
     int has_length = !gpucore_tensor_is_absent(lengths), is_causal = call->options[GPUCORE_SOFTMAX_IS_CAUSAL];
@@ -44699,7 +44699,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_softmax_name(const gpucore_op_call *call
     gpucore_reduce_name(&problem, variants[call->options[GPUCORE_SOFTMAX_IS_LOGARITHM]][is_masked], name, size);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_softmax_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x, int axis,
+GPUCORE_LOCAL void gpucore_softmax_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x, int axis,
                                  const gpucore_softmax_options *options, int is_logarithm) {
     static const gpucore_operation operation = {"softmax", gpucore_softmax_plan, gpucore_rows_parameters,
                                                 GPUCORE_ROWS_PARAMETERS, gpucore_softmax_name};
@@ -44759,14 +44759,14 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_log_softmax(gpucore_queue *q
 /* ======== src/ops/step.c ======== */
 /* Compiling steps and queueing them. */
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_note_binding(const void *step, gpucore_lang_program *program, const void **notes) {
+GPUCORE_LOCAL gpucore_status gpucore_note_binding(const void *step, gpucore_lang_program *program, const void **notes) {
     const gpucore_binding *binding = NULL;
     GPUCORE_TRY(gpucore_step_bind((const gpucore_step *)step, program, &binding));
     *notes = binding;
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_step_kernel(gpucore_device *device, const gpucore_step *step, gpucore_kernel **kernel) {
+GPUCORE_LOCAL gpucore_status gpucore_step_kernel(gpucore_device *device, const gpucore_step *step, gpucore_kernel **kernel) {
     const gpucore_instance *instance = &step->instance;
     if (instance->count > GPUCORE_MAX_DEFINES)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s: an instance may have %d macros", instance->source.path,
@@ -44785,7 +44785,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_step_kernel(gpucore_device *de
     return status;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_step_check_size(const gpucore_device *device, const gpucore_step *step) {
+GPUCORE_LOCAL gpucore_status gpucore_step_check_size(const gpucore_device *device, const gpucore_step *step) {
     if (step->blocks > INT32_MAX)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the problem takes %lld blocks, and a grid has 2^31 - 1",
                             (long long)step->blocks);
@@ -44805,7 +44805,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_steps_compile(gpucore_device *device, co
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_steps_run_on(gpucore_queue *queue, const gpucore_step *steps, int count,
+GPUCORE_INTERNAL gpucore_status gpucore_steps_run_on(gpucore_queue *queue, const gpucore_step *steps, int count,
                                                      gpucore_buffer *scratch, gpucore_pass pass) {
     const gpucore_watcher *watcher = gpucore_queue_watcher(queue);
     if (watcher && watcher->is_dry) return GPUCORE_OK;

@@ -66,7 +66,8 @@ static void project(void) {
 /* As in attention over a growing cache: the size is new each time, so a config is chosen each time. */
 static void gemm_of_a_new_size(void) {
     static int64_t k;
-    gpucore_type type = ++k % 2 ? GPUCORE_F16 : GPUCORE_F32;
+    k = k % CALLS + 1;
+    gpucore_type type = k % 2 ? GPUCORE_F16 : GPUCORE_F32;
     must(gpucore_gemm(queue, gpucore_matrix(output, type, 2, 2), gpucore_matrix(input, type, 2, k),
                       gpucore_matrix(input, type, k, 2), 1, 0, NULL));
 }
@@ -96,8 +97,7 @@ static void counted(void (*call)(void)) {
 static void (*volatile never_inlined)(void (*call)(void)) = counted;
 
 static void count(const char *name, void (*call)(void)) {
-    call();
-    call();
+    for (int i = 0; i < CALLS; i++) call();
     must(gpucore_queue_wait(queue));
     never_inlined(call);
     must(gpucore_queue_wait(queue));
