@@ -35194,16 +35194,32 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         NULL};
     static const char *const file_46[] = {
         "// Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and",
-        "// a thread takes pairs of blocks in WARP_N columns, which share its reads of A.",
+        "// a thread takes portions (layouts.h) in WARP_N columns, which share its reads of A.",
         "#pragma once",
         "#include \"kernels/common/multiply_add.cuh\"",
         "#include \"kernels/gemm/stream/groups.cuh\"",
         "",
-        "// A pair of blocks, in registers.",
+        "// A pair of small blocks, which is one portion, in registers.",
         "template <int WORDS> struct HeldBytes {",
         "    unsigned words[WORDS];",
         "",
+        "    __device__ void load(int start) {",
+        "#pragma unroll",
+        "        for (int i = 0; i < WORDS; i++) words[i] = ((const unsigned *)shared_chunks)[start + i];",
+        "    }",
+        "",
         "    __device__ unsigned pair_at(unsigned at) const { return words[at / 4] >> at % 4 * 8; }",
+        "    __device__ unsigned quants_at(unsigned at) const { return pair_at(at); }",
+        "};",
+        "",
+        "// A pair of large blocks, of which a thread reads only its portion's bytes.",
+        "struct SharedBytes {",
+        "    int start;",
+        "",
+        "    __device__ void load(int first) { start = first; }",
+        "    __device__ unsigned pair_at(unsigned at) const {",
+        "        return ((const unsigned *)shared_chunks)[start + (int)(at / 4)] >> at % 4 * 8;",
+        "    }",
         "    __device__ unsigned quants_at(unsigned at) const { return pair_at(at); }",
         "};",
         "",
@@ -35211,10 +35227,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    typedef Groups<Gemm> Step;",
         "    typedef typename Step::Format Format;",
         "    typedef typename Gemm::A::Element Activation;",
-        "    typedef HeldBytes<Step::PAIR_WORDS> Pair;",
+        "    // A block has a part in each of its pair's portions.",
+        "    static constexpr int PART = GPUCORE_PORTION_ELEMENTS / 2, PARTS = Step::BLOCK / PART, PART_CHUNKS = PART / 4;",
+        "    static constexpr int STEP_PORTIONS = Gemm::K / GPUCORE_PORTION_ELEMENTS;",
+        "    typedef std::conditional_t<PARTS == 1, HeldBytes<Step::PAIR_WORDS>, SharedBytes> Pair;",
         "    static constexpr int M = Gemm::M, OWN_N = Gemm::WARP_N, COLUMN_LANES = Gemm::N / OWN_N,",
         "                         SHARERS = Step::DEALT / COLUMN_LANES;",
-        "    static constexpr int PAIR_CHUNKS = 2 * Step::BLOCK / 4, PAIR_PITCH = gpucore_stream_pair_pitch(Step::BLOCK);",
         "    static constexpr int STAGE_CHUNKS = gpucore_stream_step_chunks(M, Gemm::N, Gemm::K, Step::BLOCK, Step::BLOCK_BYTES);",
         "",
         "    static __device__ int own_column(int i) { return (int)(threadIdx.x % COLUMN_LANES) + i * COLUMN_LANES; }",
@@ -35242,15 +35260,17 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        }",
         "    }",
         "",
+        "    // The parts of a pair's two blocks are interleaved, which makes each portion a line.",
         "    static __device__ void put_as_floats(unsigned number, uint4 activations) {",
-        "        unsigned first = number * (Step::A_CHUNK / 4);",
+        "        unsigned first = number * (Step::A_CHUNK / 4), part = first / PART_CHUNKS % (2 * PARTS);",
+        "        first += (part % PARTS * 2 + part / PARTS - part) * PART_CHUNKS;",
         "#pragma unroll",
         "        for (int chunk = 0; chunk < Step::A_CHUNK / 4; chunk++) {",
         "            uint4 floats = make_uint4(0, 0, 0, 0);",
         "#pragma unroll",
         "            for (int i = 0; i < 4; i++)",
         "                put_element(floats, i, widen(element_of<Activation>(activations, chunk * 4 + i)));",
-        "            shared_chunks[Step::A_START + first + first / PAIR_CHUNKS + chunk] = floats;",
+        "            shared_chunks[Step::A_START + first + first / (2 * PART_CHUNKS) + chunk] = floats;",
         "        }",
         "    }",
         "",
@@ -35266,29 +35286,29 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                put_as_floats(threadIdx.x + i * Step::DEALT, fetched.a[i]);",
         "    }",
         "",
-        "    // Adds the four products from element `first` of the block at byte `at`.",
-        "    static __device__ float add_four(const Pair &pair, unsigned at, unsigned first, uint4 activations, unsigned zero,",
-        "                                     float total) {",
+        "    // Adds the four products from element `first` of a run and those after it, of the block at byte `at`.",
+        "    static __device__ float add_four(const Pair &pair, unsigned at, unsigned run, unsigned first, uint4 activations,",
+        "                                     unsigned zero, float total) {",
         "#pragma unroll",
         "        for (unsigned i = 0; i < 4; i++) {",
-        "            Quants quants = Format::quants(pair, at + first % RUN_ELEMENTS + i / 2 * 2, first / RUN_ELEMENTS);",
+        "            Quants quants = Format::quants(pair, at + first % RUN_ELEMENTS + i / 2 * 2, run + first / RUN_ELEMENTS);",
         "            float quant = quant_value<Format>(quants.bytes, quants.shift + i % 2 * 8, zero);",
         "            total = multiply_add(quant, element_of<float>(activations, i), total);",
         "        }",
         "        return total;",
         "    }",
         "",
-        "    // The elements that share a Scale, from the pair's `first`. Their activations start at chunk `row`.",
-        "    static __device__ void multiply_scaled(const Pair (&pairs)[OWN_N], unsigned first, int row, unsigned zero,",
-        "                                           float (&sums)[OWN_N]) {",
-        "        unsigned at = first / Step::BLOCK * Step::BLOCK_BYTES, in_block = first % Step::BLOCK;",
+        "    // The elements that share a Scale, from the portion's `first`. Their activations start at chunk `row`.",
+        "    static __device__ void multiply_scaled(const Pair (&pairs)[OWN_N], unsigned part, unsigned first, int row,",
+        "                                           unsigned zero, float (&sums)[OWN_N]) {",
+        "        unsigned at = first / PART * Step::BLOCK_BYTES,",
+        "                 run = part * (PART / RUN_ELEMENTS) + first % PART / RUN_ELEMENTS;",
         "        float totals[OWN_N] = {}, activations_sum = 0;",
         "#pragma unroll",
         "        for (unsigned done = 0; done < Format::SCALE_ELEMENTS; done += 4) {",
         "            uint4 activations = shared_chunks[row + (int)((first + done) / 4)];",
         "#pragma unroll",
-        "            for (int n = 0; n < OWN_N; n++)",
-        "                totals[n] = add_four(pairs[n], at, in_block + done, activations, zero, totals[n]);",
+        "            for (int n = 0; n < OWN_N; n++) totals[n] = add_four(pairs[n], at, run, done, activations, zero, totals[n]);",
         "            if constexpr (Format::HAS_OFFSET) {",
         "#pragma unroll",
         "                for (int i = 0; i < 4; i++) activations_sum += element_of<float>(activations, i);",
@@ -35296,26 +35316,23 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        }",
         "#pragma unroll",
         "        for (int n = 0; n < OWN_N; n++) {",
-        "            Scale scale = Format::scale(pairs[n], at, in_block / RUN_ELEMENTS);",
+        "            Scale scale = Format::scale(pairs[n], at, run);",
         "            sums[n] = multiply_add(scale.factor, totals[n], sums[n]);",
         "            if (Format::HAS_OFFSET) sums[n] = multiply_add(scale.offset, activations_sum, sums[n]);",
         "        }",
         "    }",
         "",
-        "    static __device__ void multiply_pair(int pair, unsigned zero, float (&sums)[M][OWN_N]) {",
+        "    static __device__ void multiply_portion(int portion, unsigned zero, float (&sums)[M][OWN_N]) {",
         "        Pair pairs[OWN_N];",
         "#pragma unroll",
         "        for (int n = 0; n < OWN_N; n++)",
+        "            pairs[n].load(own_column(n) * Step::LINE_PITCH * 4 + portion / PARTS * Step::PAIR_WORDS);",
         "#pragma unroll",
-        "            for (int i = 0; i < Step::PAIR_WORDS; i++)",
-        "                pairs[n].words[i] = ((",
-        "                    const unsigned *)shared_chunks)[own_column(n) * Step::LINE_PITCH * 4 + pair * Step::PAIR_WORDS + i];",
-        "#pragma unroll",
-        "        for (unsigned first = 0; first < 2 * Step::BLOCK; first += Format::SCALE_ELEMENTS)",
+        "        for (unsigned first = 0; first < GPUCORE_PORTION_ELEMENTS; first += Format::SCALE_ELEMENTS)",
         "#pragma unroll",
         "            for (int m = 0; m < M; m++)",
-        "                multiply_scaled(pairs, first, Step::A_START + (m * Step::STEP_PAIRS + pair) * PAIR_PITCH, zero,",
-        "                                sums[m]);",
+        "                multiply_scaled(pairs, (unsigned)portion % PARTS, first,",
+        "                                Step::A_START + (m * STEP_PORTIONS + portion) * GPUCORE_PORTION_PITCH, zero, sums[m]);",
         "    }",
         "",
         "    static __device__ void multiply(const Problem &problem, const Inputs &inputs, const Work &work,",
@@ -35330,8 +35347,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "            fetch(problem, inputs, work, k + Gemm::K, fetched);",
         "            __shared_barrier();",
         "#pragma unroll 1",
-        "            for (int first = 0; first < Step::STEP_PAIRS; first += SHARERS)",
-        "                multiply_pair(first + own_share(), zero, sums);",
+        "            for (int first = 0; first < STEP_PORTIONS; first += SHARERS)",
+        "                multiply_portion(first + own_share(), zero, sums);",
         "        }",
         "    }",
         "};",
@@ -35416,8 +35433,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    typedef typename Gemm::B::Format Format;",
         "    static constexpr int BLOCK = Format::BLOCK_ELEMENTS, BLOCK_BYTES = Format::BLOCK_BYTES;",
         "    static constexpr int PAIR_WORDS = BLOCK_BYTES / 2, STEP_PAIRS = Gemm::K / (2 * BLOCK);",
-        "    static constexpr int GROUP_ELEMENTS = GPUCORE_GROUP_BLOCKS * BLOCK,",
-        "                         GROUP_CHUNKS = GPUCORE_GROUP_BLOCKS * BLOCK_BYTES / 16;",
+        "    static constexpr int GROUP_ELEMENTS = gpucore_group_elements(BLOCK, BLOCK_BYTES),",
+        "                         GROUP_CHUNKS = GROUP_ELEMENTS / BLOCK * BLOCK_BYTES / 16;",
         "    static constexpr int LINE_CHUNKS = gpucore_block_line_chunks(Gemm::K, BLOCK, BLOCK_BYTES);",
         "    static constexpr int LINE_PITCH = gpucore_block_line_pitch(Gemm::K, BLOCK, BLOCK_BYTES),",
         "                         A_START = Gemm::N * LINE_PITCH;",
@@ -37017,8 +37034,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "/* ---- stream: B's quantised blocks as they are, then A. Odd pitches spread lines over the banks ---- */",
         "",
-        "/* Blocks are 2-byte aligned, but so many are whole chunks. */",
-        "enum { GPUCORE_GROUP_BLOCKS = 8 };",
+        "/* Blocks are 2-byte aligned, but a group of them is whole chunks. */",
+        "GPUCORE_LAYOUT int gpucore_group_elements(int block_elements, int block_bytes) {",
+        "    int alignment = block_bytes % 16 == 0 ? 16 : block_bytes & -block_bytes;",
+        "    return gpucore_larger_layout(16 / alignment * block_elements, 256);",
+        "}",
         "",
         "GPUCORE_LAYOUT int gpucore_block_line_chunks(int k, int block_elements, int block_bytes) {",
         "    return k / block_elements * block_bytes / 16;",
@@ -37028,12 +37048,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return gpucore_block_line_chunks(k, block_elements, block_bytes) | 1;",
         "}",
         "",
-        "/* With multiply-adds, A is floats, in a line for each pair of blocks. */",
-        "GPUCORE_LAYOUT int gpucore_stream_pair_pitch(int block_elements) { return 2 * block_elements / 4 + 1; }",
+        "/* With multiply-adds, a thread takes a portion: the same 32 elements of both blocks of a pair. A is floats, in a line",
+        " * for each portion. */",
+        "enum { GPUCORE_PORTION_ELEMENTS = 64, GPUCORE_PORTION_PITCH = GPUCORE_PORTION_ELEMENTS / 4 + 1 };",
         "",
         "GPUCORE_LAYOUT int gpucore_stream_step_chunks(int m, int n, int k, int block_elements, int block_bytes) {",
         "    return n * gpucore_block_line_pitch(k, block_elements, block_bytes) +",
-        "           m * (k / (2 * block_elements)) * gpucore_stream_pair_pitch(block_elements);",
+        "           m * (k / GPUCORE_PORTION_ELEMENTS) * GPUCORE_PORTION_PITCH;",
         "}",
         "",
         "/* With tensor cores, A stays f16, in whole rows. */",
@@ -38070,8 +38091,11 @@ GPUCORE_LAYOUT int gpucore_ring_chunks(int stages, int stage_chunks, int m, int 
 
 /* ---- stream: B's quantised blocks as they are, then A. Odd pitches spread lines over the banks ---- */
 
-/* Blocks are 2-byte aligned, but so many are whole chunks. */
-enum { GPUCORE_GROUP_BLOCKS = 8 };
+/* Blocks are 2-byte aligned, but a group of them is whole chunks. */
+GPUCORE_LAYOUT int gpucore_group_elements(int block_elements, int block_bytes) {
+    int alignment = block_bytes % 16 == 0 ? 16 : block_bytes & -block_bytes;
+    return gpucore_larger_layout(16 / alignment * block_elements, 256);
+}
 
 GPUCORE_LAYOUT int gpucore_block_line_chunks(int k, int block_elements, int block_bytes) {
     return k / block_elements * block_bytes / 16;
@@ -38081,12 +38105,13 @@ GPUCORE_LAYOUT int gpucore_block_line_pitch(int k, int block_elements, int block
     return gpucore_block_line_chunks(k, block_elements, block_bytes) | 1;
 }
 
-/* With multiply-adds, A is floats, in a line for each pair of blocks. */
-GPUCORE_LAYOUT int gpucore_stream_pair_pitch(int block_elements) { return 2 * block_elements / 4 + 1; }
+/* With multiply-adds, a thread takes a portion: the same 32 elements of both blocks of a pair. A is floats, in a line
+ * for each portion. */
+enum { GPUCORE_PORTION_ELEMENTS = 64, GPUCORE_PORTION_PITCH = GPUCORE_PORTION_ELEMENTS / 4 + 1 };
 
 GPUCORE_LAYOUT int gpucore_stream_step_chunks(int m, int n, int k, int block_elements, int block_bytes) {
     return n * gpucore_block_line_pitch(k, block_elements, block_bytes) +
-           m * (k / (2 * block_elements)) * gpucore_stream_pair_pitch(block_elements);
+           m * (k / GPUCORE_PORTION_ELEMENTS) * GPUCORE_PORTION_PITCH;
 }
 
 /* With tensor cores, A stays f16, in whole rows. */
@@ -38448,13 +38473,19 @@ GPUCORE_LOCAL const char *gpucore_stream_refuses(const gpucore_device_traits *tr
     return a->is_window || a->format || a->is_scattered ? "its rows must be a plain matrix" : NULL;
 }
 
+/* Blocks can stay as they are in shared memory if a step is whole groups, and whole pairs. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_step_has_whole_groups(gpucore_type format, int depth) {
+    int block = gpucore_block_elements(format);
+    return depth % gpucore_group_elements(block, gpucore_type_size(format)) == 0 && depth % (2 * block) == 0;
+}
+
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_lay_out_blocks(const gpucore_operand_class *b, const gpucore_config *config,
                                           gpucore_resources *resources) {
     int block = gpucore_block_elements(b->format),
         sharers = resources->threads / config->columns * config->warp_columns;
     if (config->warp_columns > 4 || config->columns % config->warp_columns != 0)
         return "with quantised weights, warp_columns is a thread's columns: 1, 2 or 4";
-    if (config->depth < 2 * block * sharers) return "each thread needs a pair of blocks in a step";
+    if (config->depth < GPUCORE_PORTION_ELEMENTS * sharers) return "each thread needs 64 weights of a column in a step";
     int step_chunks =
         gpucore_stream_step_chunks(config->rows, config->columns, config->depth, block, gpucore_type_size(b->format));
     resources->mainloop = GPUCORE_MAINLOOP_STREAM_BLOCKS;
@@ -38485,8 +38516,7 @@ GPUCORE_LOCAL const char *gpucore_stream_lay_out(const gpucore_device_traits *tr
     if (!gpucore_is_power_of_two(config->columns) || !gpucore_is_power_of_two(config->depth) ||
         !gpucore_is_power_of_two(resources->threads) || config->columns > resources->threads || config->rows > 8)
         return "columns, depth and slices must be powers of two, with a thread for each column, and at most 8 rows";
-    if (b->has_groups && a->along_depth && a->is_aligned &&
-        config->depth >= GPUCORE_GROUP_BLOCKS * gpucore_block_elements(b->format))
+    if (b->has_groups && a->along_depth && a->is_aligned && gpucore_step_has_whole_groups(b->format, config->depth))
         return gpucore_lay_out_blocks(b, config, resources);
     return gpucore_lay_out_chunks(problem, config, resources);
 }
@@ -38531,7 +38561,8 @@ GPUCORE_LOCAL const char *gpucore_stream_mma_refuses(const gpucore_device_traits
     if (reason || (problem->operands[GPUCORE_B].has_groups && a->type == GPUCORE_F16 && a->along_depth &&
                    a->is_aligned && problem->depth > 0))
         return reason;
-    return "it multiplies aligned rows of F16 by quantised weights whose K is a multiple of 8 blocks";
+    return "it multiplies aligned rows of F16 by quantised weights whose K is whole groups of blocks: see "
+           "docs/operations.md";
 }
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_stream_mma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
@@ -38541,7 +38572,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_stream_mma_lay_out(const gpucore_
     int block = gpucore_block_elements(format);
     if ((config->columns != 8 && config->columns != 16) || 8 % config->rows != 0 || config->stages < 2)
         return "its tile is 1, 2, 4 or 8 rows by 8 or 16 columns, in at least 2 stages";
-    if (!gpucore_is_power_of_two(config->slices) || config->depth % (GPUCORE_GROUP_BLOCKS * block) != 0 ||
+    if (!gpucore_is_power_of_two(config->slices) || !gpucore_step_has_whole_groups(format, config->depth) ||
         config->depth % (2 * block * config->slices) != 0)
         return "slices must be a power of two, and a step whole groups, with a pair of blocks for each";
     int stage_chunks =
@@ -41254,7 +41285,8 @@ GPUCORE_LOCAL void gpucore_classify_matrix(const gpucore_product *product, int w
 /* Blocks are whole chunks once unpacked. */
 GPUCORE_LOCAL void gpucore_classify_quantised(const gpucore_product *product, int which, gpucore_operand_class *operand) {
     const gpucore_side *side = &product->sides[which];
-    const int group = GPUCORE_GROUP_BLOCKS * gpucore_block_elements(operand->format);
+    const int group =
+        gpucore_group_elements(gpucore_block_elements(operand->format), gpucore_type_size(operand->format));
     operand->along_depth = side->depth_stride == 1;
     operand->is_aligned = 1;
     operand->has_groups = operand->along_depth && product->depth % group == 0 && side->stride % group == 0 &&

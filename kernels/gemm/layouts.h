@@ -38,8 +38,11 @@ GPUCORE_LAYOUT int gpucore_ring_chunks(int stages, int stage_chunks, int m, int 
 
 /* ---- stream: B's quantised blocks as they are, then A. Odd pitches spread lines over the banks ---- */
 
-/* Blocks are 2-byte aligned, but so many are whole chunks. */
-enum { GPUCORE_GROUP_BLOCKS = 8 };
+/* Blocks are 2-byte aligned, but a group of them is whole chunks. */
+GPUCORE_LAYOUT int gpucore_group_elements(int block_elements, int block_bytes) {
+    int alignment = block_bytes % 16 == 0 ? 16 : block_bytes & -block_bytes;
+    return gpucore_larger_layout(16 / alignment * block_elements, 256);
+}
 
 GPUCORE_LAYOUT int gpucore_block_line_chunks(int k, int block_elements, int block_bytes) {
     return k / block_elements * block_bytes / 16;
@@ -49,12 +52,13 @@ GPUCORE_LAYOUT int gpucore_block_line_pitch(int k, int block_elements, int block
     return gpucore_block_line_chunks(k, block_elements, block_bytes) | 1;
 }
 
-/* With multiply-adds, A is floats, in a line for each pair of blocks. */
-GPUCORE_LAYOUT int gpucore_stream_pair_pitch(int block_elements) { return 2 * block_elements / 4 + 1; }
+/* With multiply-adds, a thread takes a portion: the same 32 elements of both blocks of a pair. A is floats, in a line
+ * for each portion. */
+enum { GPUCORE_PORTION_ELEMENTS = 64, GPUCORE_PORTION_PITCH = GPUCORE_PORTION_ELEMENTS / 4 + 1 };
 
 GPUCORE_LAYOUT int gpucore_stream_step_chunks(int m, int n, int k, int block_elements, int block_bytes) {
     return n * gpucore_block_line_pitch(k, block_elements, block_bytes) +
-           m * (k / (2 * block_elements)) * gpucore_stream_pair_pitch(block_elements);
+           m * (k / GPUCORE_PORTION_ELEMENTS) * GPUCORE_PORTION_PITCH;
 }
 
 /* With tensor cores, A stays f16, in whole rows. */

@@ -9,13 +9,19 @@ static const char *gpucore_stream_refuses(const gpucore_device_traits *traits, c
     return a->is_window || a->format || a->is_scattered ? "its rows must be a plain matrix" : NULL;
 }
 
+/* Blocks can stay as they are in shared memory if a step is whole groups, and whole pairs. */
+static int gpucore_step_has_whole_groups(gpucore_type format, int depth) {
+    int block = gpucore_block_elements(format);
+    return depth % gpucore_group_elements(block, gpucore_type_size(format)) == 0 && depth % (2 * block) == 0;
+}
+
 static const char *gpucore_lay_out_blocks(const gpucore_operand_class *b, const gpucore_config *config,
                                           gpucore_resources *resources) {
     int block = gpucore_block_elements(b->format),
         sharers = resources->threads / config->columns * config->warp_columns;
     if (config->warp_columns > 4 || config->columns % config->warp_columns != 0)
         return "with quantised weights, warp_columns is a thread's columns: 1, 2 or 4";
-    if (config->depth < 2 * block * sharers) return "each thread needs a pair of blocks in a step";
+    if (config->depth < GPUCORE_PORTION_ELEMENTS * sharers) return "each thread needs 64 weights of a column in a step";
     int step_chunks =
         gpucore_stream_step_chunks(config->rows, config->columns, config->depth, block, gpucore_type_size(b->format));
     resources->mainloop = GPUCORE_MAINLOOP_STREAM_BLOCKS;
@@ -46,8 +52,7 @@ static const char *gpucore_stream_lay_out(const gpucore_device_traits *traits, c
     if (!gpucore_is_power_of_two(config->columns) || !gpucore_is_power_of_two(config->depth) ||
         !gpucore_is_power_of_two(resources->threads) || config->columns > resources->threads || config->rows > 8)
         return "columns, depth and slices must be powers of two, with a thread for each column, and at most 8 rows";
-    if (b->has_groups && a->along_depth && a->is_aligned &&
-        config->depth >= GPUCORE_GROUP_BLOCKS * gpucore_block_elements(b->format))
+    if (b->has_groups && a->along_depth && a->is_aligned && gpucore_step_has_whole_groups(b->format, config->depth))
         return gpucore_lay_out_blocks(b, config, resources);
     return gpucore_lay_out_chunks(problem, config, resources);
 }
@@ -92,7 +97,8 @@ static const char *gpucore_stream_mma_refuses(const gpucore_device_traits *trait
     if (reason || (problem->operands[GPUCORE_B].has_groups && a->type == GPUCORE_F16 && a->along_depth &&
                    a->is_aligned && problem->depth > 0))
         return reason;
-    return "it multiplies aligned rows of F16 by quantised weights whose K is a multiple of 8 blocks";
+    return "it multiplies aligned rows of F16 by quantised weights whose K is whole groups of blocks: see "
+           "docs/operations.md";
 }
 
 static const char *gpucore_stream_mma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
@@ -102,7 +108,7 @@ static const char *gpucore_stream_mma_lay_out(const gpucore_device_traits *trait
     int block = gpucore_block_elements(format);
     if ((config->columns != 8 && config->columns != 16) || 8 % config->rows != 0 || config->stages < 2)
         return "its tile is 1, 2, 4 or 8 rows by 8 or 16 columns, in at least 2 stages";
-    if (!gpucore_is_power_of_two(config->slices) || config->depth % (GPUCORE_GROUP_BLOCKS * block) != 0 ||
+    if (!gpucore_is_power_of_two(config->slices) || !gpucore_step_has_whole_groups(format, config->depth) ||
         config->depth % (2 * block * config->slices) != 0)
         return "slices must be a power of two, and a step whole groups, with a pair of blocks for each";
     int stage_chunks =

@@ -46,7 +46,8 @@ static void gpucore_classify_matrix(const gpucore_product *product, int which, i
 /* Blocks are whole chunks once unpacked. */
 static void gpucore_classify_quantised(const gpucore_product *product, int which, gpucore_operand_class *operand) {
     const gpucore_side *side = &product->sides[which];
-    const int group = GPUCORE_GROUP_BLOCKS * gpucore_block_elements(operand->format);
+    const int group =
+        gpucore_group_elements(gpucore_block_elements(operand->format), gpucore_type_size(operand->format));
     operand->along_depth = side->depth_stride == 1;
     operand->is_aligned = 1;
     operand->has_groups = operand->along_depth && product->depth % group == 0 && side->stride % group == 0 &&

@@ -1,14 +1,30 @@
 // Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and
-// a thread takes pairs of blocks in WARP_N columns, which share its reads of A.
+// a thread takes portions (layouts.h) in WARP_N columns, which share its reads of A.
 #pragma once
 #include "kernels/common/multiply_add.cuh"
 #include "kernels/gemm/stream/groups.cuh"
 
-// A pair of blocks, in registers.
+// A pair of small blocks, which is one portion, in registers.
 template <int WORDS> struct HeldBytes {
     unsigned words[WORDS];
 
+    __device__ void load(int start) {
+#pragma unroll
+        for (int i = 0; i < WORDS; i++) words[i] = ((const unsigned *)shared_chunks)[start + i];
+    }
+
     __device__ unsigned pair_at(unsigned at) const { return words[at / 4] >> at % 4 * 8; }
+    __device__ unsigned quants_at(unsigned at) const { return pair_at(at); }
+};
+
+// A pair of large blocks, of which a thread reads only its portion's bytes.
+struct SharedBytes {
+    int start;
+
+    __device__ void load(int first) { start = first; }
+    __device__ unsigned pair_at(unsigned at) const {
+        return ((const unsigned *)shared_chunks)[start + (int)(at / 4)] >> at % 4 * 8;
+    }
     __device__ unsigned quants_at(unsigned at) const { return pair_at(at); }
 };
 
@@ -16,10 +32,12 @@ template <typename Gemm> struct BlockStream {
     typedef Groups<Gemm> Step;
     typedef typename Step::Format Format;
     typedef typename Gemm::A::Element Activation;
-    typedef HeldBytes<Step::PAIR_WORDS> Pair;
+    // A block has a part in each of its pair's portions.
+    static constexpr int PART = GPUCORE_PORTION_ELEMENTS / 2, PARTS = Step::BLOCK / PART, PART_CHUNKS = PART / 4;
+    static constexpr int STEP_PORTIONS = Gemm::K / GPUCORE_PORTION_ELEMENTS;
+    typedef std::conditional_t<PARTS == 1, HeldBytes<Step::PAIR_WORDS>, SharedBytes> Pair;
     static constexpr int M = Gemm::M, OWN_N = Gemm::WARP_N, COLUMN_LANES = Gemm::N / OWN_N,
                          SHARERS = Step::DEALT / COLUMN_LANES;
-    static constexpr int PAIR_CHUNKS = 2 * Step::BLOCK / 4, PAIR_PITCH = gpucore_stream_pair_pitch(Step::BLOCK);
     static constexpr int STAGE_CHUNKS = gpucore_stream_step_chunks(M, Gemm::N, Gemm::K, Step::BLOCK, Step::BLOCK_BYTES);
 
     static __device__ int own_column(int i) { return (int)(threadIdx.x % COLUMN_LANES) + i * COLUMN_LANES; }
@@ -47,15 +65,17 @@ template <typename Gemm> struct BlockStream {
         }
     }
 
+    // The parts of a pair's two blocks are interleaved, which makes each portion a line.
     static __device__ void put_as_floats(unsigned number, uint4 activations) {
-        unsigned first = number * (Step::A_CHUNK / 4);
+        unsigned first = number * (Step::A_CHUNK / 4), part = first / PART_CHUNKS % (2 * PARTS);
+        first += (part % PARTS * 2 + part / PARTS - part) * PART_CHUNKS;
 #pragma unroll
         for (int chunk = 0; chunk < Step::A_CHUNK / 4; chunk++) {
             uint4 floats = make_uint4(0, 0, 0, 0);
 #pragma unroll
             for (int i = 0; i < 4; i++)
                 put_element(floats, i, widen(element_of<Activation>(activations, chunk * 4 + i)));
-            shared_chunks[Step::A_START + first + first / PAIR_CHUNKS + chunk] = floats;
+            shared_chunks[Step::A_START + first + first / (2 * PART_CHUNKS) + chunk] = floats;
         }
     }
 
@@ -71,29 +91,29 @@ template <typename Gemm> struct BlockStream {
                 put_as_floats(threadIdx.x + i * Step::DEALT, fetched.a[i]);
     }
 
-    // Adds the four products from element `first` of the block at byte `at`.
-    static __device__ float add_four(const Pair &pair, unsigned at, unsigned first, uint4 activations, unsigned zero,
-                                     float total) {
+    // Adds the four products from element `first` of a run and those after it, of the block at byte `at`.
+    static __device__ float add_four(const Pair &pair, unsigned at, unsigned run, unsigned first, uint4 activations,
+                                     unsigned zero, float total) {
 #pragma unroll
         for (unsigned i = 0; i < 4; i++) {
-            Quants quants = Format::quants(pair, at + first % RUN_ELEMENTS + i / 2 * 2, first / RUN_ELEMENTS);
+            Quants quants = Format::quants(pair, at + first % RUN_ELEMENTS + i / 2 * 2, run + first / RUN_ELEMENTS);
             float quant = quant_value<Format>(quants.bytes, quants.shift + i % 2 * 8, zero);
             total = multiply_add(quant, element_of<float>(activations, i), total);
         }
         return total;
     }
 
-    // The elements that share a Scale, from the pair's `first`. Their activations start at chunk `row`.
-    static __device__ void multiply_scaled(const Pair (&pairs)[OWN_N], unsigned first, int row, unsigned zero,
-                                           float (&sums)[OWN_N]) {
-        unsigned at = first / Step::BLOCK * Step::BLOCK_BYTES, in_block = first % Step::BLOCK;
+    // The elements that share a Scale, from the portion's `first`. Their activations start at chunk `row`.
+    static __device__ void multiply_scaled(const Pair (&pairs)[OWN_N], unsigned part, unsigned first, int row,
+                                           unsigned zero, float (&sums)[OWN_N]) {
+        unsigned at = first / PART * Step::BLOCK_BYTES,
+                 run = part * (PART / RUN_ELEMENTS) + first % PART / RUN_ELEMENTS;
         float totals[OWN_N] = {}, activations_sum = 0;
 #pragma unroll
         for (unsigned done = 0; done < Format::SCALE_ELEMENTS; done += 4) {
             uint4 activations = shared_chunks[row + (int)((first + done) / 4)];
 #pragma unroll
-            for (int n = 0; n < OWN_N; n++)
-                totals[n] = add_four(pairs[n], at, in_block + done, activations, zero, totals[n]);
+            for (int n = 0; n < OWN_N; n++) totals[n] = add_four(pairs[n], at, run, done, activations, zero, totals[n]);
             if constexpr (Format::HAS_OFFSET) {
 #pragma unroll
                 for (int i = 0; i < 4; i++) activations_sum += element_of<float>(activations, i);
@@ -101,26 +121,23 @@ template <typename Gemm> struct BlockStream {
         }
 #pragma unroll
         for (int n = 0; n < OWN_N; n++) {
-            Scale scale = Format::scale(pairs[n], at, in_block / RUN_ELEMENTS);
+            Scale scale = Format::scale(pairs[n], at, run);
             sums[n] = multiply_add(scale.factor, totals[n], sums[n]);
             if (Format::HAS_OFFSET) sums[n] = multiply_add(scale.offset, activations_sum, sums[n]);
         }
     }
 
-    static __device__ void multiply_pair(int pair, unsigned zero, float (&sums)[M][OWN_N]) {
+    static __device__ void multiply_portion(int portion, unsigned zero, float (&sums)[M][OWN_N]) {
         Pair pairs[OWN_N];
 #pragma unroll
         for (int n = 0; n < OWN_N; n++)
+            pairs[n].load(own_column(n) * Step::LINE_PITCH * 4 + portion / PARTS * Step::PAIR_WORDS);
 #pragma unroll
-            for (int i = 0; i < Step::PAIR_WORDS; i++)
-                pairs[n].words[i] = ((
-                    const unsigned *)shared_chunks)[own_column(n) * Step::LINE_PITCH * 4 + pair * Step::PAIR_WORDS + i];
-#pragma unroll
-        for (unsigned first = 0; first < 2 * Step::BLOCK; first += Format::SCALE_ELEMENTS)
+        for (unsigned first = 0; first < GPUCORE_PORTION_ELEMENTS; first += Format::SCALE_ELEMENTS)
 #pragma unroll
             for (int m = 0; m < M; m++)
-                multiply_scaled(pairs, first, Step::A_START + (m * Step::STEP_PAIRS + pair) * PAIR_PITCH, zero,
-                                sums[m]);
+                multiply_scaled(pairs, (unsigned)portion % PARTS, first,
+                                Step::A_START + (m * STEP_PORTIONS + portion) * GPUCORE_PORTION_PITCH, zero, sums[m]);
     }
 
     static __device__ void multiply(const Problem &problem, const Inputs &inputs, const Work &work,
@@ -135,8 +152,8 @@ template <typename Gemm> struct BlockStream {
             fetch(problem, inputs, work, k + Gemm::K, fetched);
             __shared_barrier();
 #pragma unroll 1
-            for (int first = 0; first < Step::STEP_PAIRS; first += SHARERS)
-                multiply_pair(first + own_share(), zero, sums);
+            for (int first = 0; first < STEP_PORTIONS; first += SHARERS)
+                multiply_portion(first + own_share(), zero, sums);
         }
     }
 };

@@ -9,8 +9,8 @@ template <typename Gemm> struct Groups {
     typedef typename Gemm::B::Format Format;
     static constexpr int BLOCK = Format::BLOCK_ELEMENTS, BLOCK_BYTES = Format::BLOCK_BYTES;
     static constexpr int PAIR_WORDS = BLOCK_BYTES / 2, STEP_PAIRS = Gemm::K / (2 * BLOCK);
-    static constexpr int GROUP_ELEMENTS = GPUCORE_GROUP_BLOCKS * BLOCK,
-                         GROUP_CHUNKS = GPUCORE_GROUP_BLOCKS * BLOCK_BYTES / 16;
+    static constexpr int GROUP_ELEMENTS = gpucore_group_elements(BLOCK, BLOCK_BYTES),
+                         GROUP_CHUNKS = GROUP_ELEMENTS / BLOCK * BLOCK_BYTES / 16;
     static constexpr int LINE_CHUNKS = gpucore_block_line_chunks(Gemm::K, BLOCK, BLOCK_BYTES);
     static constexpr int LINE_PITCH = gpucore_block_line_pitch(Gemm::K, BLOCK, BLOCK_BYTES),
                          A_START = Gemm::N * LINE_PITCH;
