@@ -131,9 +131,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_chooser_rank(const gpucore_chooser *choo
                         chooser->hardware.info->name, contest.refusal);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_chooser_pick(const gpucore_chooser *chooser,
-                                                     const gpucore_product_class *problem,
-                                                     const gpucore_config *request, gpucore_config *config) {
+static gpucore_status gpucore_chooser_first(const gpucore_chooser *chooser, const gpucore_product_class *problem,
+                                            const gpucore_config *request, gpucore_config *config) {
     double cycles = 0;
     gpucore_config best = *request;
     gpucore_shortlist list = {&best, &cycles, 1, 0};
@@ -142,11 +141,28 @@ GPUCORE_INTERNAL gpucore_status gpucore_chooser_pick(const gpucore_chooser *choo
     return GPUCORE_OK;
 }
 
+/* A smaller expected gain is within the model's error, and turns out to be a loss as often as not. */
+GPUCORE_INTERNAL gpucore_status gpucore_chooser_pick(const gpucore_chooser *chooser,
+                                                     const gpucore_product_class *problem,
+                                                     const gpucore_config *request, gpucore_config *config) {
+    const double clear_gain = 1.07;
+    GPUCORE_TRY(gpucore_chooser_first(chooser, problem, request, config));
+    if (!chooser->is_calibrated) return GPUCORE_OK;
+    gpucore_chooser uncalibrated = *chooser;
+    gpucore_config usual;
+    uncalibrated.profile = chooser->shipped;
+    GPUCORE_TRY(gpucore_chooser_first(&uncalibrated, problem, request, &usual));
+    if (gpucore_chooser_cycles(chooser, problem, &usual) <
+        clear_gain * gpucore_chooser_cycles(chooser, problem, config))
+        *config = usual;
+    return GPUCORE_OK;
+}
+
 GPUCORE_INTERNAL gpucore_chooser gpucore_chooser_for(gpucore_hardware hardware) {
     gpucore_chooser chooser;
     memset(&chooser, 0, sizeof chooser);
     chooser.hardware = hardware;
-    chooser.profile = gpucore_shipped_profile(hardware);
+    chooser.profile = chooser.shipped = gpucore_shipped_profile(hardware);
     return chooser;
 }
 

@@ -26,7 +26,8 @@ typedef struct gpucore_exclusions {
 
 typedef struct gpucore_chooser {
     gpucore_hardware hardware;
-    gpucore_profile profile;
+    gpucore_profile profile, shipped;
+    int is_calibrated; /* and so those differ */
     gpucore_exclusions exclusions;
     int raises_splits; /* a request's `splits` is raised to what a long K needs, instead of being obeyed */
 } gpucore_chooser;
@@ -51,7 +52,7 @@ GPUCORE_INTERNAL double gpucore_chooser_cycles(const gpucore_chooser *chooser, c
 GPUCORE_INTERNAL gpucore_status gpucore_chooser_rank(const gpucore_chooser *chooser,
                                                      const gpucore_product_class *problem,
                                                      const gpucore_config *request, gpucore_shortlist *list);
-/* The first of those. */
+/* The first of those. A calibrated profile overrules the shipped one's pick only where it expects a clear gain. */
 GPUCORE_INTERNAL gpucore_status gpucore_chooser_pick(const gpucore_chooser *chooser,
                                                      const gpucore_product_class *problem,
                                                      const gpucore_config *request, gpucore_config *config);

@@ -14,6 +14,7 @@ enum { GPUCORE_TUNING_NOTES = 128 };
 struct gpucore_tunings {
     gpucore_text path; /* empty: they are kept in memory alone */
     char device[288], driver[320];
+    gpucore_profile shipped;
 
     gpucore_lock lock; /* guards what follows */
     gpucore_records records;
@@ -21,6 +22,7 @@ struct gpucore_tunings {
     gpucore_policy policy;
     double cap_watts;
     gpucore_profile profile;
+    int is_calibrated;
     gpucore_tuning_note notes[GPUCORE_TUNING_NOTES];
 };
 
@@ -94,6 +96,7 @@ static gpucore_status gpucore_tunings_read_profile(gpucore_tunings *tunings) {
         return GPUCORE_FAIL(status, "the profile in %s is not used, as %s. `gpucore calibrate` fits a new one",
                             tunings->path.data, gpucore_last_error());
     tunings->profile = profile;
+    tunings->is_calibrated = 1;
     return GPUCORE_OK;
 }
 
@@ -129,7 +132,7 @@ static gpucore_attachment gpucore_tunings_create(gpucore_device *device) {
     if (status == GPUCORE_OK && tunings->path.length > 0)
         status = gpucore_tunings_read(tunings->path.data, &tunings->records);
     const gpucore_hardware hardware = {info, gpucore_device_traits_of(device)};
-    tunings->profile = gpucore_shipped_profile(hardware);
+    tunings->profile = tunings->shipped = gpucore_shipped_profile(hardware);
     const gpucore_tuning_record own = gpucore_profile_record(tunings, NULL);
     for (size_t i = 0; i < tunings->records.count; i++)
         if (gpucore_records_share_fields(&tunings->records.items[i], &own, GPUCORE_FIELD_TEMPLATE))
@@ -156,11 +159,12 @@ GPUCORE_INTERNAL uint64_t gpucore_tunings_edition(gpucore_tunings *tunings) {
     return edition;
 }
 
-GPUCORE_INTERNAL gpucore_profile gpucore_tunings_profile(gpucore_tunings *tunings) {
+GPUCORE_INTERNAL void gpucore_tunings_give_profiles(gpucore_tunings *tunings, gpucore_chooser *chooser) {
     gpucore_lock_acquire(&tunings->lock);
-    gpucore_profile profile = tunings->profile;
+    chooser->profile = tunings->profile;
+    chooser->shipped = tunings->shipped;
+    chooser->is_calibrated = tunings->is_calibrated;
     gpucore_lock_release(&tunings->lock);
-    return profile;
 }
 
 GPUCORE_INTERNAL int gpucore_tunings_recall(gpucore_tunings *tunings, gpucore_tuning_note *note) {
@@ -363,16 +367,18 @@ GPUCORE_INTERNAL gpucore_status gpucore_tunings_save(gpucore_tunings *tunings, c
     return status;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_tunings_save_profile(gpucore_tunings *tunings, const gpucore_profile *profile,
-                                                             const gpucore_profile *shipped) {
+GPUCORE_INTERNAL gpucore_status gpucore_tunings_save_profile(gpucore_tunings *tunings, const gpucore_profile *profile) {
     gpucore_text rows = {NULL, 0, 0, 0};
-    gpucore_profile_print(*profile, *shipped, "; ", &rows);
+    gpucore_profile_print(*profile, tunings->shipped, "; ", &rows);
     const gpucore_tuning_record changes[] = {gpucore_profile_record(tunings, NULL),
                                              gpucore_profile_record(tunings, rows.data)};
     gpucore_lock_acquire(&tunings->lock);
     gpucore_status status =
         rows.failed ? GPUCORE_FAIL_HOST_MEMORY() : gpucore_tunings_change(tunings, changes, GPUCORE_COUNT(changes));
-    if (status == GPUCORE_OK) tunings->profile = *profile;
+    if (status == GPUCORE_OK) {
+        tunings->profile = *profile;
+        tunings->is_calibrated = rows.length > 0;
+    }
     gpucore_lock_release(&tunings->lock);
     gpucore_text_free(&rows);
     return status;

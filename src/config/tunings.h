@@ -4,7 +4,7 @@
 
 #include "src/base/file.h"
 #include "src/base/memory.h"
-#include "src/config/profile.h"
+#include "src/config/chooser.h"
 
 /* ---- The file (tuning_file.c) ---- */
 
@@ -88,8 +88,7 @@ typedef struct gpucore_finding {
 GPUCORE_INTERNAL gpucore_tunings *gpucore_tunings_of(gpucore_device *device);
 /* Changes whenever a pick or the profile might. While it is 0, nothing is tuned. */
 GPUCORE_INTERNAL uint64_t gpucore_tunings_edition(gpucore_tunings *tunings);
-/* The stored one, else the shipped one. */
-GPUCORE_INTERNAL gpucore_profile gpucore_tunings_profile(gpucore_tunings *tunings);
+GPUCORE_INTERNAL void gpucore_tunings_give_profiles(gpucore_tunings *tunings, gpucore_chooser *chooser);
 /* The nearest problem that has a front, which may be this one. Gives 0 if none is at a distance below 2. */
 GPUCORE_INTERNAL int gpucore_tunings_nearest(gpucore_tunings *tunings, const gpucore_tuning_key *key,
                                              gpucore_tuning_key *nearest);
@@ -108,8 +107,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_tunings_save(gpucore_tunings *tunings, c
                                                      gpucore_objective objective, const gpucore_finding *findings,
                                                      size_t count);
 /* Keeps what differs from the shipped profile, in place of any stored one, and uses it from now on. */
-GPUCORE_INTERNAL gpucore_status gpucore_tunings_save_profile(gpucore_tunings *tunings, const gpucore_profile *profile,
-                                                             const gpucore_profile *shipped);
+GPUCORE_INTERNAL gpucore_status gpucore_tunings_save_profile(gpucore_tunings *tunings, const gpucore_profile *profile);
 
 /* Picking takes longer than a small operation does, so recent picks are kept under a hash of the call and the edition.
  */

@@ -10,7 +10,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_device_chooser(gpucore_device *device, g
     memset(chooser, 0, sizeof *chooser);
     chooser->hardware = gpucore_hardware_of(device);
     if (!tunings) return GPUCORE_FAIL_HOST_MEMORY();
-    chooser->profile = gpucore_tunings_profile(tunings);
+    gpucore_tunings_give_profiles(tunings, chooser);
     return GPUCORE_OK;
 }
 

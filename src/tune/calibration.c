@@ -41,10 +41,11 @@ typedef struct gpucore_prices_name {
 
 /* In the kernel cache. They hold for one profile's cycles. */
 static gpucore_prices_name gpucore_name_prices(gpucore_device *device) {
-    gpucore_profile profile = gpucore_tunings_profile(gpucore_tunings_of(device));
+    gpucore_chooser chooser;
     gpucore_prices_name name;
+    gpucore_tunings_give_profiles(gpucore_tunings_of(device), &chooser);
     snprintf(name.text, sizeof name.text, "prices %016llx%s",
-             (unsigned long long)gpucore_hash(0, &profile, sizeof profile),
+             (unsigned long long)gpucore_hash(0, &chooser.profile, sizeof chooser.profile),
              gpucore_device_has_meter(device) ? " with energy" : "");
     return name;
 }
@@ -219,8 +220,7 @@ static gpucore_status gpucore_calibrator_run(gpucore_calibrator *calibrator, gpu
     GPUCORE_TRY(gpucore_time_picks(table, contenders));
 
     int best = gpucore_best_contender(contenders);
-    GPUCORE_TRY(
-        gpucore_tunings_save_profile(gpucore_tunings_of(device), &contenders[best].chooser.profile, &shipped->profile));
+    GPUCORE_TRY(gpucore_tunings_save_profile(gpucore_tunings_of(device), &contenders[best].chooser.profile));
     result->is_adopted = best == GPUCORE_FITTED;
     result->speed_up =
         gpucore_exponential(gpucore_mean_gain(&contenders[GPUCORE_FITTED], &contenders[GPUCORE_SHIPPED]));

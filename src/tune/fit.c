@@ -153,6 +153,7 @@ GPUCORE_INTERNAL gpucore_fit_errors gpucore_fit_profile(gpucore_chooser *chooser
         gpucore_fit_sweep(&fit, step);
         if (fit.loss >= 0.99 * earlier) step /= 2;
     }
+    chooser->is_calibrated = 1;
     errors.after = gpucore_fit_mean_miss(&fit);
     return errors;
 }

@@ -32,7 +32,9 @@ static const gpucore_probe_family gpucore_probe_families[GPUCORE_PROBE_FAMILIES]
     {GPUCORE_PROBE_NN, GPUCORE_F32, {1, 0}, {1024, 3}, {32, 2}, {1024, 4}, 1},
     {GPUCORE_PROBE_NCHW, GPUCORE_F16, {4, 2}, {7, 3}, {32, 3}, {32, 3}, 3},
     {GPUCORE_PROBE_NN, GPUCORE_F16, {512, 3}, {16, 3}, {32, 2}, {32, 2}, 1},
-    {GPUCORE_PROBE_NN, GPUCORE_F32, {512, 3}, {16, 3}, {32, 2}, {32, 2}, 1}};
+    {GPUCORE_PROBE_NN, GPUCORE_F32, {512, 3}, {16, 3}, {32, 2}, {32, 2}, 1},
+    {GPUCORE_PROBE_NT, GPUCORE_Q4_0, {1, 0}, {1, 0}, {1024, 4}, {2048, 3}, 1},
+    {GPUCORE_PROBE_NN, GPUCORE_F32, {1, 0}, {16, 3}, {512, 4}, {256, 4}, 1}};
 
 /* A power of two times 1, 1.25, 1.5 or 1.75, so that tiles don't always come out even. */
 static int gpucore_draw_size(gpucore_size_range range, uint64_t *random) {

@@ -22,7 +22,7 @@ typedef struct gpucore_probe {
 } gpucore_probe;
 
 /* The probes of a family differ only in their sizes, so they share their kernels. */
-enum { GPUCORE_PROBE_FAMILIES = 14 };
+enum { GPUCORE_PROBE_FAMILIES = 16 };
 /* The same for the same arguments, and small enough for this kind of device. */
 GPUCORE_INTERNAL gpucore_probe gpucore_probe_draw(gpucore_device_kind kind, int family, int number);
 

@@ -315,7 +315,7 @@ static void a_profile_is_kept_for_its_own_device_and_only_whole(void **state) {
     assert_int_equal(save(tunings, GPUCORE_OBJECTIVE_TIME, "tuned", 1, 0), GPUCORE_OK);
     for (int latency = 1; latency <= 2; latency++) {
         fitted.engines[GPUCORE_ENGINE_FMA][0] = (gpucore_engine_costs){.rate = 1, .latency = latency + 0.25};
-        assert_int_equal(gpucore_tunings_save_profile(tunings, &fitted, &shipped), GPUCORE_OK);
+        assert_int_equal(gpucore_tunings_save_profile(tunings, &fitted), GPUCORE_OK);
         assert_true(tunings->records.count == 2 && stored_latency(*state, "a GPU", NULL) == latency + 0.25);
     }
     assert_true(stored_latency(*state, "another GPU", "it was fitted on a GPU") == 0);
@@ -325,7 +325,7 @@ static void a_profile_is_kept_for_its_own_device_and_only_whole(void **state) {
     assert_int_equal(gpucore_tunings_change(tunings, damage, 2), GPUCORE_OK);
     assert_true(stored_latency(*state, "a GPU", "\"rate=fast\"") == 0);
 
-    assert_int_equal(gpucore_tunings_save_profile(tunings, &shipped, &shipped), GPUCORE_OK);
+    assert_int_equal(gpucore_tunings_save_profile(tunings, &shipped), GPUCORE_OK);
     assert_int_equal(tunings->records.count, 1);
     assert_picks(tunings, GPUCORE_POLICY_FASTEST, 0, "tuned");
     gpucore_tunings_release(tunings);

@@ -162,6 +162,29 @@ static void a_fit_learns_to_choose_for_another_card(void **state) {
                         sizeof(gpucore_engine_costs));
 }
 
+static void only_a_clear_gain_overrules_the_shipped_pick(void **state) {
+    (void)state;
+    gpucore_chooser shipped = gpucore_chooser_for(hopper), as_if_shipped = shipped;
+    assert_int_equal(gpucore_profile_read(&as_if_shipped.profile, "wgmma+tma launch=10000"), GPUCORE_OK);
+    gpucore_chooser calibrated = as_if_shipped;
+    calibrated.is_calibrated = 1;
+    gpucore_config request, usual, best, picked;
+    int kept = 0, overruled = 0;
+    assert_int_equal(gpucore_config_parse(NULL, &request), GPUCORE_OK);
+    for (int i = 0; i < 200; i++) {
+        gpucore_product_class problem = drawn_gemm(i);
+        assert_int_equal(gpucore_chooser_pick(&shipped, &problem, &request, &usual), GPUCORE_OK);
+        assert_int_equal(gpucore_chooser_pick(&as_if_shipped, &problem, &request, &best), GPUCORE_OK);
+        assert_int_equal(gpucore_chooser_pick(&calibrated, &problem, &request, &picked), GPUCORE_OK);
+        double gain = gpucore_chooser_cycles(&calibrated, &problem, &usual) /
+                      gpucore_chooser_cycles(&calibrated, &problem, &best);
+        assert_memory_equal(&picked, gain < 1.07 ? &usual : &best, sizeof picked);
+        kept += gain > 1 && gain < 1.07;
+        overruled += gain >= 1.07;
+    }
+    assert_true(kept > 0 && overruled > 0);
+}
+
 /* The shipped profile's picks take 1 s. The fitted one's take `first` on the first family, and `even` and `odd` on the
  * others, by turns. */
 static int winner(double in_use, double first, double even, double odd) {
@@ -198,6 +221,7 @@ int main(void) {
         cmocka_unit_test(the_logarithm_and_the_exponential_are_close),
         cmocka_unit_test(every_probe_fits_its_buffers),
         cmocka_unit_test(a_fit_learns_to_choose_for_another_card),
+        cmocka_unit_test(only_a_clear_gain_overrules_the_shipped_pick),
         cmocka_unit_test(a_fit_is_adopted_only_if_it_is_clearly_the_best),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
