@@ -794,7 +794,7 @@ typedef enum gpucore_policy {
 /* NULL if no trial was measured, or if the policy is not one, or its cap is negative or NaN. */
 GPUCORE_API const gpucore_trial *gpucore_study_pick(const gpucore_study *study, gpucore_policy policy,
                                                     double cap_watts);
-/* For the device's later operations and tuned kernels. It never touches the hardware's clocks or power limit. */
+/* For the device's later operations and tuned kernels, among the configs that tuning measured. It never touches the hardware's clocks or power limit. */
 GPUCORE_API gpucore_status gpucore_device_use_policy(gpucore_device *device, gpucore_policy policy, double cap_watts);
 
 /* Makes your kernel with the values that the policy picks from the tuning file, or else with its defaults.
@@ -37602,7 +37602,8 @@ typedef struct gpucore_exclusions {
 
 typedef struct gpucore_chooser {
     gpucore_hardware hardware;
-    gpucore_profile profile;
+    gpucore_profile profile, shipped;
+    int is_calibrated; /* and so those differ */
     gpucore_exclusions exclusions;
     int raises_splits; /* a request's `splits` is raised to what a long K needs, instead of being obeyed */
 } gpucore_chooser;
@@ -37627,7 +37628,7 @@ GPUCORE_INTERNAL double gpucore_chooser_cycles(const gpucore_chooser *chooser, c
 GPUCORE_INTERNAL gpucore_status gpucore_chooser_rank(const gpucore_chooser *chooser,
                                                      const gpucore_product_class *problem,
                                                      const gpucore_config *request, gpucore_shortlist *list);
-/* The first of those. */
+/* The first of those. A calibrated profile overrules the shipped one's pick only where it expects a clear gain. */
 GPUCORE_INTERNAL gpucore_status gpucore_chooser_pick(const gpucore_chooser *chooser,
                                                      const gpucore_product_class *problem,
                                                      const gpucore_config *request, gpucore_config *config);
@@ -37767,9 +37768,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_chooser_rank(const gpucore_chooser *choo
                         chooser->hardware.info->name, contest.refusal);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_chooser_pick(const gpucore_chooser *chooser,
-                                                     const gpucore_product_class *problem,
-                                                     const gpucore_config *request, gpucore_config *config) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_chooser_first(const gpucore_chooser *chooser, const gpucore_product_class *problem,
+                                            const gpucore_config *request, gpucore_config *config) {
     double cycles = 0;
     gpucore_config best = *request;
     gpucore_shortlist list = {&best, &cycles, 1, 0};
@@ -37778,11 +37778,28 @@ GPUCORE_INTERNAL gpucore_status gpucore_chooser_pick(const gpucore_chooser *choo
     return GPUCORE_OK;
 }
 
+/* A smaller expected gain is within the model's error, and turns out to be a loss as often as not. */
+GPUCORE_INTERNAL gpucore_status gpucore_chooser_pick(const gpucore_chooser *chooser,
+                                                     const gpucore_product_class *problem,
+                                                     const gpucore_config *request, gpucore_config *config) {
+    const double clear_gain = 1.07;
+    GPUCORE_TRY(gpucore_chooser_first(chooser, problem, request, config));
+    if (!chooser->is_calibrated) return GPUCORE_OK;
+    gpucore_chooser uncalibrated = *chooser;
+    gpucore_config usual;
+    uncalibrated.profile = chooser->shipped;
+    GPUCORE_TRY(gpucore_chooser_first(&uncalibrated, problem, request, &usual));
+    if (gpucore_chooser_cycles(chooser, problem, &usual) <
+        clear_gain * gpucore_chooser_cycles(chooser, problem, config))
+        *config = usual;
+    return GPUCORE_OK;
+}
+
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_chooser gpucore_chooser_for(gpucore_hardware hardware) {
     gpucore_chooser chooser;
     memset(&chooser, 0, sizeof chooser);
     chooser.hardware = hardware;
-    chooser.profile = gpucore_shipped_profile(hardware);
+    chooser.profile = chooser.shipped = gpucore_shipped_profile(hardware);
     return chooser;
 }
 
@@ -39353,8 +39370,7 @@ typedef struct gpucore_finding {
 GPUCORE_INTERNAL gpucore_tunings *gpucore_tunings_of(gpucore_device *device);
 /* Changes whenever a pick or the profile might. While it is 0, nothing is tuned. */
 GPUCORE_INTERNAL uint64_t gpucore_tunings_edition(gpucore_tunings *tunings);
-/* The stored one, else the shipped one. */
-GPUCORE_INTERNAL gpucore_profile gpucore_tunings_profile(gpucore_tunings *tunings);
+GPUCORE_INTERNAL void gpucore_tunings_give_profiles(gpucore_tunings *tunings, gpucore_chooser *chooser);
 /* The nearest problem that has a front, which may be this one. Gives 0 if none is at a distance below 2. */
 GPUCORE_INTERNAL int gpucore_tunings_nearest(gpucore_tunings *tunings, const gpucore_tuning_key *key,
                                              gpucore_tuning_key *nearest);
@@ -39368,13 +39384,14 @@ GPUCORE_INTERNAL void gpucore_tunings_visit(gpucore_tunings *tunings, const gpuc
                                             void *context);
 /* Whether a search found that the config gives wrong results on this problem. */
 GPUCORE_INTERNAL int gpucore_tunings_blame(gpucore_tunings *tunings, const gpucore_tuning_key *key, const char *config);
-/* Merges these with what the file holds now. With none, it shows whether the file can be kept. */
+/* Merges these with what the file holds now. */
 GPUCORE_INTERNAL gpucore_status gpucore_tunings_save(gpucore_tunings *tunings, const gpucore_tuning_key *key,
                                                      gpucore_objective objective, const gpucore_finding *findings,
                                                      size_t count);
+/* Fails, before any work is spent, if the file can't be kept. */
+GPUCORE_INTERNAL gpucore_status gpucore_tunings_check_file(gpucore_device *device);
 /* Keeps what differs from the shipped profile, in place of any stored one, and uses it from now on. */
-GPUCORE_INTERNAL gpucore_status gpucore_tunings_save_profile(gpucore_tunings *tunings, const gpucore_profile *profile,
-                                                             const gpucore_profile *shipped);
+GPUCORE_INTERNAL gpucore_status gpucore_tunings_save_profile(gpucore_tunings *tunings, const gpucore_profile *profile);
 
 /* Picking takes longer than a small operation does, so recent picks are kept under a hash of the call and the edition.
  */
@@ -39644,7 +39661,9 @@ enum { GPUCORE_TUNING_NOTES = 128 };
 
 struct gpucore_tunings {
     gpucore_text path; /* empty: they are kept in memory alone */
+    int lacks_home;    /* and nobody asked for that */
     char device[288], driver[320];
+    gpucore_profile shipped;
 
     gpucore_lock lock; /* guards what follows */
     gpucore_records records;
@@ -39652,6 +39671,7 @@ struct gpucore_tunings {
     gpucore_policy policy;
     double cap_watts;
     gpucore_profile profile;
+    int is_calibrated;
     gpucore_tuning_note notes[GPUCORE_TUNING_NOTES];
 };
 
@@ -39725,6 +39745,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_tunings_read_profile(gpucore_t
         return GPUCORE_FAIL(status, "the profile in %s is not used, as %s. `gpucore calibrate` fits a new one",
                             tunings->path.data, gpucore_last_error());
     tunings->profile = profile;
+    tunings->is_calibrated = 1;
     return GPUCORE_OK;
 }
 
@@ -39753,6 +39774,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_attachment gpucore_tunings_create(gpucore_dev
         gpucore_text_append(&tunings->path, path);
     else
         gpucore_default_tuning_path(&tunings->path);
+    tunings->lacks_home = !path && tunings->path.length == 0;
 
     gpucore_saved_error earlier;
     gpucore_save_error(&earlier);
@@ -39760,7 +39782,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_attachment gpucore_tunings_create(gpucore_dev
     if (status == GPUCORE_OK && tunings->path.length > 0)
         status = gpucore_tunings_read(tunings->path.data, &tunings->records);
     const gpucore_hardware hardware = {info, gpucore_device_traits_of(device)};
-    tunings->profile = gpucore_shipped_profile(hardware);
+    tunings->profile = tunings->shipped = gpucore_shipped_profile(hardware);
     const gpucore_tuning_record own = gpucore_profile_record(tunings, NULL);
     for (size_t i = 0; i < tunings->records.count; i++)
         if (gpucore_records_share_fields(&tunings->records.items[i], &own, GPUCORE_FIELD_TEMPLATE))
@@ -39787,11 +39809,12 @@ GPUCORE_INTERNAL uint64_t gpucore_tunings_edition(gpucore_tunings *tunings) {
     return edition;
 }
 
-GPUCORE_INTERNAL gpucore_profile gpucore_tunings_profile(gpucore_tunings *tunings) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_tunings_give_profiles(gpucore_tunings *tunings, gpucore_chooser *chooser) {
     gpucore_lock_acquire(&tunings->lock);
-    gpucore_profile profile = tunings->profile;
+    chooser->profile = tunings->profile;
+    chooser->shipped = tunings->shipped;
+    chooser->is_calibrated = tunings->is_calibrated;
     gpucore_lock_release(&tunings->lock);
-    return profile;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_tunings_recall(gpucore_tunings *tunings, gpucore_tuning_note *note) {
@@ -39994,16 +40017,28 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_tunings_save(gpucore_tuning
     return status;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_tunings_save_profile(gpucore_tunings *tunings, const gpucore_profile *profile,
-                                                             const gpucore_profile *shipped) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_tunings_check_file(gpucore_device *device) {
+    gpucore_tunings *tunings = gpucore_tunings_of(device);
+    if (!tunings) return GPUCORE_FAIL_HOST_MEMORY();
+    if (tunings->lacks_home)
+        gpucore_device_log(device, GPUCORE_LOG_WARNING,
+                           "there is no home folder, so results last only until the device closes; "
+                           "name a file in GPUCORE_TUNING_FILE");
+    return gpucore_tunings_save(tunings, NULL, GPUCORE_OBJECTIVE_TIME, NULL, 0);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_tunings_save_profile(gpucore_tunings *tunings, const gpucore_profile *profile) {
     gpucore_text rows = {NULL, 0, 0, 0};
-    gpucore_profile_print(*profile, *shipped, "; ", &rows);
+    gpucore_profile_print(*profile, tunings->shipped, "; ", &rows);
     const gpucore_tuning_record changes[] = {gpucore_profile_record(tunings, NULL),
                                              gpucore_profile_record(tunings, rows.data)};
     gpucore_lock_acquire(&tunings->lock);
     gpucore_status status =
         rows.failed ? GPUCORE_FAIL_HOST_MEMORY() : gpucore_tunings_change(tunings, changes, GPUCORE_COUNT(changes));
-    if (status == GPUCORE_OK) tunings->profile = *profile;
+    if (status == GPUCORE_OK) {
+        tunings->profile = *profile;
+        tunings->is_calibrated = rows.length > 0;
+    }
     gpucore_lock_release(&tunings->lock);
     gpucore_text_free(&rows);
     return status;
@@ -43538,7 +43573,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_device_chooser(gpucore_device *device, g
     memset(chooser, 0, sizeof *chooser);
     chooser->hardware = gpucore_hardware_of(device);
     if (!tunings) return GPUCORE_FAIL_HOST_MEMORY();
-    chooser->profile = gpucore_tunings_profile(tunings);
+    gpucore_tunings_give_profiles(tunings, chooser);
     return GPUCORE_OK;
 }
 
@@ -46106,7 +46141,7 @@ typedef struct gpucore_probe {
 } gpucore_probe;
 
 /* The probes of a family differ only in their sizes, so they share their kernels. */
-enum { GPUCORE_PROBE_FAMILIES = 14 };
+enum { GPUCORE_PROBE_FAMILIES = 16 };
 /* The same for the same arguments, and small enough for this kind of device. */
 GPUCORE_INTERNAL gpucore_probe gpucore_probe_draw(gpucore_device_kind kind, int family, int number);
 
@@ -46248,10 +46283,11 @@ typedef struct gpucore_prices_name {
 
 /* In the kernel cache. They hold for one profile's cycles. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_prices_name gpucore_name_prices(gpucore_device *device) {
-    gpucore_profile profile = gpucore_tunings_profile(gpucore_tunings_of(device));
+    gpucore_chooser chooser;
     gpucore_prices_name name;
+    gpucore_tunings_give_profiles(gpucore_tunings_of(device), &chooser);
     snprintf(name.text, sizeof name.text, "prices %016llx%s",
-             (unsigned long long)gpucore_hash(0, &profile, sizeof profile),
+             (unsigned long long)gpucore_hash(0, &chooser.profile, sizeof chooser.profile),
              gpucore_device_has_meter(device) ? " with energy" : "");
     return name;
 }
@@ -46426,8 +46462,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_calibrator_run(gpucore_calibra
     GPUCORE_TRY(gpucore_time_picks(table, contenders));
 
     int best = gpucore_best_contender(contenders);
-    GPUCORE_TRY(
-        gpucore_tunings_save_profile(gpucore_tunings_of(device), &contenders[best].chooser.profile, &shipped->profile));
+    GPUCORE_TRY(gpucore_tunings_save_profile(gpucore_tunings_of(device), &contenders[best].chooser.profile));
     result->is_adopted = best == GPUCORE_FITTED;
     result->speed_up =
         gpucore_exponential(gpucore_mean_gain(&contenders[GPUCORE_FITTED], &contenders[GPUCORE_SHIPPED]));
@@ -46440,8 +46475,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_calibrate_device(gpucore_devic
     GPUCORE_TRY(gpucore_device_wait(device));
     gpucore_kept_prices *kept = gpucore_kept_prices_of(device);
     if (!kept) return GPUCORE_FAIL_HOST_MEMORY();
-    /* A file that can't be kept is refused now, and not after all the work. */
-    GPUCORE_TRY(gpucore_tunings_save(gpucore_tunings_of(device), NULL, GPUCORE_OBJECTIVE_TIME, NULL, 0));
+    GPUCORE_TRY(gpucore_tunings_check_file(device));
     gpucore_calibrator *calibrator = GPUCORE_NEW(gpucore_calibrator, 1);
     if (!calibrator) return GPUCORE_FAIL_HOST_MEMORY();
     calibrator->table.bed = &calibrator->bed;
@@ -47123,6 +47157,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_fit_errors gpucore_fit_profile(gpucore_cho
         gpucore_fit_sweep(&fit, step);
         if (fit.loss >= 0.99 * earlier) step /= 2;
     }
+    chooser->is_calibrated = 1;
     errors.after = gpucore_fit_mean_miss(&fit);
     return errors;
 }
@@ -48105,7 +48140,9 @@ static const gpucore_probe_family gpucore_probe_families[GPUCORE_PROBE_FAMILIES]
     {GPUCORE_PROBE_NN, GPUCORE_F32, {1, 0}, {1024, 3}, {32, 2}, {1024, 4}, 1},
     {GPUCORE_PROBE_NCHW, GPUCORE_F16, {4, 2}, {7, 3}, {32, 3}, {32, 3}, 3},
     {GPUCORE_PROBE_NN, GPUCORE_F16, {512, 3}, {16, 3}, {32, 2}, {32, 2}, 1},
-    {GPUCORE_PROBE_NN, GPUCORE_F32, {512, 3}, {16, 3}, {32, 2}, {32, 2}, 1}};
+    {GPUCORE_PROBE_NN, GPUCORE_F32, {512, 3}, {16, 3}, {32, 2}, {32, 2}, 1},
+    {GPUCORE_PROBE_NT, GPUCORE_Q4_0, {1, 0}, {1, 0}, {1024, 4}, {2048, 3}, 1},
+    {GPUCORE_PROBE_NN, GPUCORE_F32, {1, 0}, {16, 3}, {512, 4}, {256, 4}, 1}};
 
 /* A power of two times 1, 1.25, 1.5 or 1.75, so that tiles don't always come out even. */
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_draw_size(gpucore_size_range range, uint64_t *random) {
@@ -48527,8 +48564,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_tuning_check(gpucore_queue 
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "it was called by work that is being tuned or predicted");
     if (gpucore_objective_within_reach(device, objective) != objective)
         gpucore_device_log(device, GPUCORE_LOG_WARNING, "energy is unavailable, so tuning is by time");
-    gpucore_tunings *tunings = gpucore_tunings_of(device);
-    return tunings ? gpucore_tunings_save(tunings, NULL, objective, NULL, 0) : GPUCORE_FAIL_HOST_MEMORY();
+    return gpucore_tunings_check_file(device);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_attempt *gpucore_inquiry_add(gpucore_inquiry *inquiry, size_t point) {

@@ -50,6 +50,16 @@ gpucore_status queue_workload(void *context, gpucore_queue *queue) {
     return queue_call(&call, workload->config);
 }
 
+static bool is_set(const char *variable) {
+    const char *value = getenv(variable);
+    return value && *value;
+}
+
+bool has_tuning_file(const char *named) {
+    return named || getenv("GPUCORE_TUNING_FILE") || is_set("XDG_DATA_HOME") || is_set("HOME") ||
+           failure("there is no home folder to keep the results in: name a file with --file");
+}
+
 void draw_progress(void *unused, double share_done) {
     enum { BAR_WIDTH = 40 };
     (void)unused;

@@ -26,6 +26,9 @@ bool select_problems(const selection *selection, bool on_cpu, problem_list *list
 bool prepare_workload(machine *machine, const gpucore_device_info *device, bool is_for_timing, workload *workload);
 gpucore_status queue_workload(void *workload, gpucore_queue *queue);
 
+/* Fails if neither this, which may be NULL, nor the environment says where results are kept. */
+bool has_tuning_file(const char *named);
+
 /* A bar, on stderr. */
 void draw_progress(void *unused, double share_done);
 void erase_progress(void);

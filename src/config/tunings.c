@@ -13,6 +13,7 @@ enum { GPUCORE_TUNING_NOTES = 128 };
 
 struct gpucore_tunings {
     gpucore_text path; /* empty: they are kept in memory alone */
+    int lacks_home;    /* and nobody asked for that */
     char device[288], driver[320];
     gpucore_profile shipped;
 
@@ -125,6 +126,7 @@ static gpucore_attachment gpucore_tunings_create(gpucore_device *device) {
         gpucore_text_append(&tunings->path, path);
     else
         gpucore_default_tuning_path(&tunings->path);
+    tunings->lacks_home = !path && tunings->path.length == 0;
 
     gpucore_saved_error earlier;
     gpucore_save_error(&earlier);
@@ -365,6 +367,16 @@ GPUCORE_INTERNAL gpucore_status gpucore_tunings_save(gpucore_tunings *tunings, c
     gpucore_lock_release(&tunings->lock);
     gpucore_free(changes);
     return status;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_tunings_check_file(gpucore_device *device) {
+    gpucore_tunings *tunings = gpucore_tunings_of(device);
+    if (!tunings) return GPUCORE_FAIL_HOST_MEMORY();
+    if (tunings->lacks_home)
+        gpucore_device_log(device, GPUCORE_LOG_WARNING,
+                           "there is no home folder, so results last only until the device closes; "
+                           "name a file in GPUCORE_TUNING_FILE");
+    return gpucore_tunings_save(tunings, NULL, GPUCORE_OBJECTIVE_TIME, NULL, 0);
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_tunings_save_profile(gpucore_tunings *tunings, const gpucore_profile *profile) {

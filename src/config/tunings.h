@@ -102,10 +102,12 @@ GPUCORE_INTERNAL void gpucore_tunings_visit(gpucore_tunings *tunings, const gpuc
                                             void *context);
 /* Whether a search found that the config gives wrong results on this problem. */
 GPUCORE_INTERNAL int gpucore_tunings_blame(gpucore_tunings *tunings, const gpucore_tuning_key *key, const char *config);
-/* Merges these with what the file holds now. With none, it shows whether the file can be kept. */
+/* Merges these with what the file holds now. */
 GPUCORE_INTERNAL gpucore_status gpucore_tunings_save(gpucore_tunings *tunings, const gpucore_tuning_key *key,
                                                      gpucore_objective objective, const gpucore_finding *findings,
                                                      size_t count);
+/* Fails, before any work is spent, if the file can't be kept. */
+GPUCORE_INTERNAL gpucore_status gpucore_tunings_check_file(gpucore_device *device);
 /* Keeps what differs from the shipped profile, in place of any stored one, and uses it from now on. */
 GPUCORE_INTERNAL gpucore_status gpucore_tunings_save_profile(gpucore_tunings *tunings, const gpucore_profile *profile);
 

@@ -233,8 +233,7 @@ static gpucore_status gpucore_calibrate_device(gpucore_device *device, const gpu
     GPUCORE_TRY(gpucore_device_wait(device));
     gpucore_kept_prices *kept = gpucore_kept_prices_of(device);
     if (!kept) return GPUCORE_FAIL_HOST_MEMORY();
-    /* A file that can't be kept is refused now, and not after all the work. */
-    GPUCORE_TRY(gpucore_tunings_save(gpucore_tunings_of(device), NULL, GPUCORE_OBJECTIVE_TIME, NULL, 0));
+    GPUCORE_TRY(gpucore_tunings_check_file(device));
     gpucore_calibrator *calibrator = GPUCORE_NEW(gpucore_calibrator, 1);
     if (!calibrator) return GPUCORE_FAIL_HOST_MEMORY();
     calibrator->table.bed = &calibrator->bed;

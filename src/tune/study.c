@@ -42,8 +42,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_tuning_check(gpucore_queue *queue, gpuco
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "it was called by work that is being tuned or predicted");
     if (gpucore_objective_within_reach(device, objective) != objective)
         gpucore_device_log(device, GPUCORE_LOG_WARNING, "energy is unavailable, so tuning is by time");
-    gpucore_tunings *tunings = gpucore_tunings_of(device);
-    return tunings ? gpucore_tunings_save(tunings, NULL, objective, NULL, 0) : GPUCORE_FAIL_HOST_MEMORY();
+    return gpucore_tunings_check_file(device);
 }
 
 static gpucore_attempt *gpucore_inquiry_add(gpucore_inquiry *inquiry, size_t point) {

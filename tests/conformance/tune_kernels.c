@@ -125,6 +125,25 @@ static void a_default_that_failed_its_check_is_refused(void **state) {
     gpucore_device_close(own.device);
 }
 
+static void a_failed_assert_spoils_only_its_own_trial(void **state) {
+    setting own;
+    gpucore_tuning *tuning;
+    open_in(*state, &own);
+    own.tunable.source = "__global__ void count(unsigned *out, unsigned zero) {\n"
+                         "    assert(FAULT != 1 || zero);\n"
+                         "    out[threadIdx.x + blockIdx.x * 32] = threadIdx.x + OFFSET;\n"
+                         "}\n";
+    own.tunable.parameters =
+        (const gpucore_tunable_parameter[]){{"WORK", (const int[]){100}, 1}, {"FAULT", (const int[]){WRONG, SOUND}, 2}};
+    assert_ok(gpucore_tune(own.queue, &own.tunable, &(gpucore_tune_options){.budget_seconds = 1e6}, &tuning));
+    const gpucore_study *study = gpucore_tuning_study(tuning, 0);
+    assert_int_equal(study->trials[0]->outcome, GPUCORE_TRIAL_NOT_LAUNCHED);
+    assert_string_equal(gpucore_study_pick(study, GPUCORE_POLICY_FASTEST, 0)->config, "WORK=100 FAULT=0");
+    assert_null(gpucore_study_pick(study, (gpucore_policy)7, 0));
+    gpucore_tuning_destroy(tuning);
+    gpucore_device_close(own.device);
+}
+
 typedef struct snapshot {
     const char *path;
     char text[4096];
@@ -276,6 +295,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         test_in_folder(faulty_configs_are_skipped_and_the_best_is_kept),
         test_in_folder(a_default_that_failed_its_check_is_refused),
+        test_in_folder(a_failed_assert_spoils_only_its_own_trial),
         test_in_folder(a_tuning_lapses_when_a_header_in_a_folder_changes),
         test_in_folder(an_interrupted_search_resumes),
         test_in_folder(a_newer_file_is_left_alone),

@@ -45,11 +45,41 @@ class Commands(unittest.TestCase):
         self.assertRegex(output, r"(?m)^for (device|architecture) .*\n# Fitted by")
         self.assertEqual("\tprofile\t" in (self.folder / "kept.txt").read_text(), "is adopted" in output)
 
+    def output_with_record(self, *fields: str) -> str:
+        """Of running thin.csv with a tuning file that holds only this."""
+        line, checksum = "\t".join([*fields, "0", "0", ""]), 2166136261
+        for byte in line.encode():
+            checksum = (checksum ^ byte) * 16777619 % 2**32
+        (self.folder / "kept.txt").write_text(f"gpucore tuning 1\n{line}{checksum}\nend\n")
+        return self.run_tool("precompile --shapes thin.csv --to cache --file kept.txt")
+
+    def test_a_stored_profile_steers_the_choice_and_a_wrong_config_is_avoided(self) -> None:
+        (self.folder / "thin.csv").write_text("m,n,k\n2,64,32\n")
+        self.run_tool("tune --shapes thin.csv --trials 1 --file kept.txt")
+        device, driver, *trial = (self.folder / "kept.txt").read_text().splitlines()[1].split("\t")[:6]
+        usual = trial[-1]
+        slow = f"{usual.split()[0]} launch=100000000"
+        for fields, is_usual, words in [
+            ((device, driver, "profile", "model 1", "time", slow, "fitted"), False, ""),
+            (("a card", driver, "profile", "model 1", "time", slow, "fitted"), True, "it was fitted on a card"),
+            ((device, driver, "profile", "model 9", "time", slow, "fitted"), True, "another version"),
+            ((device, driver, "profile", "model 1", "time", slow + "x", "fitted"), True, "is a decimal number"),
+            ((device, driver, *trial, "wrong"), False, ""),
+        ]:
+            output = self.output_with_record(*fields)
+            self.assertIn(words, output)
+            self.assertEqual(usual in output.split("as tuned")[1], is_usual, output)
+
     def test_predict_places_every_layer(self) -> None:
         output = self.run_tool(f"predict --shapes layers.csv --device {DEVICE}")
         placement = output.split("for the least time")[1].splitlines()
         self.assertEqual([f"{DEVICE}:#" in line for line in placement], [False, True, True, False])
         self.assertRegex(placement[-1], r"with transfers: [\d.]+ [mun]?s")
+
+    def test_results_that_could_not_be_kept_are_refused_at_once(self) -> None:
+        for line in ["calibrate", "tune --suite quick"]:
+            result = subprocess.run([TOOL, *line.split()], capture_output=True, text=True, cwd=self.folder, env={})
+            self.assertEqual((result.returncode, "no home folder" in result.stderr), (2, True))
 
     def test_mistakes_are_named(self) -> None:
         for line, words in {
