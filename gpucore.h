@@ -794,7 +794,8 @@ typedef enum gpucore_policy {
 /* NULL if no trial was measured, or if the policy is not one, or its cap is negative or NaN. */
 GPUCORE_API const gpucore_trial *gpucore_study_pick(const gpucore_study *study, gpucore_policy policy,
                                                     double cap_watts);
-/* For the device's later operations and tuned kernels, among the configs that tuning measured. It never touches the hardware's clocks or power limit. */
+/* For the device's later operations and tuned kernels, among the configs that tuning measured. It never touches the
+ * hardware's clocks or power limit. */
 GPUCORE_API gpucore_status gpucore_device_use_policy(gpucore_device *device, gpucore_policy policy, double cap_watts);
 
 /* Makes your kernel with the values that the policy picks from the tuning file, or else with its defaults.

@@ -65,7 +65,8 @@ int run_calibrate(int argc, char **argv) {
                                           {NULL, 0, NULL, 0}};
     calibrate_command command = {.device.log = getenv("GPUCORE_LOG") ? NULL : print_warning};
     gpucore_device *device;
-    if (!read_options(argc, argv, "+:", known, apply_option, &command) || !has_tuning_file(command.device.tuning_file)) return complain(EXIT_USAGE);
+    if (!read_options(argc, argv, "+:", known, apply_option, &command) || !has_tuning_file(command.device.tuning_file))
+        return complain(EXIT_USAGE);
     if (!succeeded(gpucore_device_open(&command.device, &device))) return complain(EXIT_FAILURE);
     int exit_status = calibrate_on(&command, device);
     gpucore_device_close(device);

@@ -70,7 +70,8 @@ static bool parse_tune_options(int argc, char **argv, tune_command *command) {
                                           {"html", required_argument, NULL, 'H'},
                                           {"csv", required_argument, NULL, 'C'},
                                           {NULL, 0, NULL, 0}};
-    return parse_command(argc, argv, known, &command->selection, apply_option, command) && has_tuning_file(command->device.tuning_file) && can_write(command->page) &&
+    return parse_command(argc, argv, known, &command->selection, apply_option, command) &&
+           has_tuning_file(command->device.tuning_file) && can_write(command->page) &&
            (!command->table || can_write(command->table));
 }
 
