@@ -409,9 +409,11 @@ typedef enum gpucore_type {
     GPUCORE_U8,
     GPUCORE_I32,
     GPUCORE_I64,
-    /* GGUF's blocks of 32 elements, byte for byte. They run along the axis of stride 1; strides count elements. */
-    GPUCORE_Q8_0,
-    GPUCORE_Q4_0
+    /* GGUF's blocks, byte for byte. They run along the axis of stride 1; strides count elements. */
+    GPUCORE_Q8_0, /* blocks of 32 */
+    GPUCORE_Q4_0,
+    GPUCORE_Q4_K, /* blocks of 256, which can only be read */
+    GPUCORE_Q6_K
 } gpucore_type;
 
 /* A tensor is a view of a buffer, passed by value. Strides alone express transposes, leading dimensions,
@@ -32622,7 +32624,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Index number = (Index)blockIdx.x * (THREADS / SHARERS) + (Index)(threadIdx.x / SHARERS);",
         "    if (number >= problem.count) return;",
         "    Offsets offsets = locate(problem.axes, number);",
-        "#pragma unroll",
+        "#pragma unroll 2",
         "    for (int done = 0; done < RUN; done += STEP) {",
         "        int first = (int)(threadIdx.x % SHARERS) * RUN + done;",
         "        float values[STEP];",
@@ -32864,10 +32866,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// The tuner's data, and its check.",
         "//",
         "//   X_TYPE",
-        "//   BLOCK_WORDS   for quantised blocks: their size, in the 16-bit words that x then counts; else 0",
-        "//   IS_WHOLE      1 for whole numbers from -2 to 2, whose sums are exact in any order; 0 for any of that size",
+        "//   FORMAT     for quantised blocks (formats/chosen.cuh), of which x then counts the 16-bit words",
+        "//   IS_WHOLE   1 for whole numbers from -2 to 2, whose sums are exact in any order; 0 for any of that size",
         "//",
-        "// Example: scramble, X_TYPE=half, BLOCK_WORDS=0, IS_WHOLE=1",
+        "// Example: scramble, X_TYPE=half, IS_WHOLE=1",
+        "// Example: scramble, X_TYPE=half, FORMAT=Q6_K, FORMAT_ELEMENTS=256, FORMAT_BYTES=210, IS_WHOLE=1",
         "#include \"kernels/common/elements.cuh\"",
         "#include \"kernels/common/index.cuh\"",
         "",
@@ -32883,13 +32886,38 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return (bits ^ bits >> 13) * 0xc2b2ae35u >> 8;",
         "}",
         "",
+        "#ifdef FORMAT",
+        "#include \"kernels/formats/chosen.cuh\"",
+        "",
+        "constexpr unsigned HALF_ONE = 0x3c00, HALF_NAN = 0x7fff;",
+        "",
+        "// A block of f16 ones, but for the word at one byte.",
+        "struct MarkedBytes {",
+        "    unsigned marked_at, mark;",
+        "",
+        "    __device__ unsigned pair_at(unsigned at) const { return at == marked_at ? mark : HALF_ONE; }",
+        "};",
+        "",
+        "// Weights must be small whole numbers, so each f16 is 1, and each byte of scales is at most 3. The decoder shows which",
+        "// a word is: a NaN there spoils a Scale if it is an f16, and only changes one if it is bytes.",
+        "__device__ unsigned block_word(unsigned at, unsigned noise) {",
+        "    bool is_half = false, has_scales = false;",
+        "    for (unsigned run = 0; run < FORMAT_ELEMENTS / RUN_ELEMENTS; run++) {",
+        "        Scale usual = ChosenFormat::scale(MarkedBytes{at, HALF_ONE}, 0, run);",
+        "        Scale marked = ChosenFormat::scale(MarkedBytes{at, HALF_NAN}, 0, run);",
+        "        is_half = is_half || is_nan(marked.factor) || is_nan(marked.offset);",
+        "        has_scales = has_scales || marked.factor != usual.factor || marked.offset != usual.offset;",
+        "    }",
+        "    return is_half ? HALF_ONE : has_scales ? noise & 0x0303 : noise;",
+        "}",
+        "#endif",
+        "",
         "__global__ void __launch_bounds__(THREADS) scramble(X *x, Problem problem) {",
-        "    constexpr unsigned HALF_ONE = 0x3c00;",
         "    Index position = (Index)blockIdx.x * THREADS + (Index)threadIdx.x;",
         "    if (position >= problem.count) return;",
         "    unsigned noise = noise_at(position, problem.seed);",
-        "#if BLOCK_WORDS",
-        "    ((unsigned short *)x)[position] = (unsigned short)(position % BLOCK_WORDS == 0 ? HALF_ONE : noise);",
+        "#ifdef FORMAT",
+        "    ((unsigned short *)x)[position] = (unsigned short)block_word((unsigned)(position % (FORMAT_BYTES / 2)) * 2, noise);",
         "#else",
         "    x[position] = convert<X>(IS_WHOLE ? (float)((int)(noise % 5) - 2) : (float)noise * 0x1p-22f - 2);",
         "#endif",
@@ -34050,6 +34078,52 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "};",
         NULL};
     static const char *const file_27[] = {
+        "// GGUF's Q4_K: two f16 that multiply the scales and the minimums, 12 bytes with a 6-bit scale and minimum for each 32",
+        "// elements, and 128 bytes of quants. In each 32 of those, the low halves are 32 elements, and the high halves the next.",
+        "#pragma once",
+        "#include \"kernels/formats/decode.cuh\"",
+        "",
+        "struct Q4_K {",
+        "    static constexpr int QUANT_BITS = 4, ZERO = 0, SCALE_ELEMENTS = 32;",
+        "    static constexpr bool IS_SIGNED = false, HAS_OFFSET = true;",
+        "",
+        "    template <typename Bytes> static __device__ Quants quants(const Bytes &bytes, unsigned at, unsigned run) {",
+        "        return {bytes.quants_at(at + 16 + run / 4 * 32 + run % 2 * 16), run / 2 % 2 * 4};",
+        "    }",
+        "",
+        "    // Four bytes have the first four scales, and four more their minimums. The other scales and minimums have their low",
+        "    // bits in the halves of the last four bytes, and their high bits at the top of the first eight.",
+        "    template <typename Bytes> static __device__ Scale scale(const Bytes &bytes, unsigned at, unsigned run) {",
+        "        unsigned first = at + 4 + run / 2 % 4;",
+        "        unsigned scales = byte_at(bytes, first), minimums = byte_at(bytes, first + 4), low = byte_at(bytes, first + 8);",
+        "        unsigned multiple = run < 8 ? scales & 63 : (low & 15) | scales >> 6 << 4;",
+        "        unsigned minimum = run < 8 ? minimums & 63 : low >> 4 | minimums >> 6 << 4;",
+        "        return {half_at(bytes, at) * (float)multiple, -half_at(bytes, at + 2) * (float)minimum};",
+        "    }",
+        "};",
+        NULL};
+    static const char *const file_28[] = {
+        "// GGUF's Q6_K: 128 bytes with the quants' low 4 bits, 64 with their high 2, a signed byte for each run's scale, and an",
+        "// f16 that multiplies those. Each 128 elements fill 64 of the first bytes and 32 of the second, lowest bits first.",
+        "#pragma once",
+        "#include \"kernels/formats/decode.cuh\"",
+        "",
+        "struct Q6_K {",
+        "    static constexpr int QUANT_BITS = 6, ZERO = 32, SCALE_ELEMENTS = 16;",
+        "    static constexpr bool IS_SIGNED = false, HAS_OFFSET = false;",
+        "",
+        "    template <typename Bytes> static __device__ Quants quants(const Bytes &bytes, unsigned at, unsigned run) {",
+        "        unsigned low = bytes.quants_at(at + run / 8 * 64 + run % 4 * 16) >> run / 4 % 2 * 4;",
+        "        unsigned high = bytes.quants_at(at + 128 + run / 8 * 32 + run % 2 * 16) >> run / 2 % 4 * 2;",
+        "        return {(low & 0x0f0f0f0f) | (high << 4 & 0xf0f0f0f0), 0};",
+        "    }",
+        "",
+        "    template <typename Bytes> static __device__ Scale scale(const Bytes &bytes, unsigned at, unsigned run) {",
+        "        return {half_at(bytes, at + 208) * (float)(signed char)byte_at(bytes, at + 192 + run), 0};",
+        "    }",
+        "};",
+        NULL};
+    static const char *const file_29[] = {
         "// GGUF's Q8_0: an f16 factor, then 32 signed bytes.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -34080,7 +34154,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_28[] = {
+    static const char *const file_30[] = {
         "// The format that the host names with FORMAT, FORMAT_ELEMENTS and FORMAT_BYTES.",
         "#pragma once",
         "",
@@ -34093,7 +34167,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef BlockFormat<FORMAT, FORMAT_ELEMENTS, FORMAT_BYTES> ChosenFormat;",
         NULL};
-    static const char *const file_29[] = {
+    static const char *const file_31[] = {
         "// Decoding quantised blocks. Each element is a small whole number, its quant: element = factor * (quant - ZERO) +",
         "// offset.",
         "//",
@@ -34168,7 +34242,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_30[] = {
+    static const char *const file_32[] = {
         "// What the encoders share.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -34184,7 +34258,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__device__ float inverse_or_zero(float scale) { return scale == 0 ? 0.0f : __fdiv_rn(1.0f, scale); }",
         NULL};
-    static const char *const file_31[] = {
+    static const char *const file_33[] = {
         "// The epilogue that the host's macros describe.",
         "#pragma once",
         "#include \"kernels/gemm/epilogue.cuh\"",
@@ -34202,7 +34276,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef Epilogue<EpilogueOptions> ChosenEpilogue;",
         NULL};
-    static const char *const file_32[] = {
+    static const char *const file_34[] = {
         "// The mainloop for coopmat2, whose fragments come straight from global memory. It takes aligned matrices only.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -34245,7 +34319,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_33[] = {
+    static const char *const file_35[] = {
         "// What happens to a sum before it is stored: activation(alpha * sum + beta * c + bias + residual).",
         "#pragma once",
         "#include \"kernels/common/finish.cuh\"",
@@ -34312,7 +34386,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_34[] = {
+    static const char *const file_36[] = {
         "// A consumer: multiplies its 64 rows of each tile, and stores them.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/results.cuh\"",
@@ -34380,7 +34454,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_35[] = {
+    static const char *const file_37[] = {
         "// The producer: one thread that drives the TMA unit, or the whole warpgroup running the common loader.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/ring.cuh\"",
@@ -34466,7 +34540,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    await_copies<0>();",
         "}",
         NULL};
-    static const char *const file_36[] = {
+    static const char *const file_38[] = {
         "// Two ways to store a consumer's accumulator. Both work in groups of sums, by recursion, because NVIDIA's OpenCL",
         "// compiler won't unroll one long loop, and would move the accumulator to memory.",
         "#pragma once",
@@ -34578,7 +34652,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_37[] = {
+    static const char *const file_39[] = {
         "// The ring of stages between the producer and the consumers, and the barriers that say whose turn it is.",
         "#pragma once",
         "#include \"kernels/engines/wgmma.cuh\"",
@@ -34650,7 +34724,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_38[] = {
+    static const char *const file_40[] = {
         "// The warp-specialised mainloop, for wgmma.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it fills a ring of stages, running ahead",
@@ -34691,7 +34765,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_39[] = {
+    static const char *const file_41[] = {
         "// Convolution as an implicit GEMM: Addressings (tile/global.cuh) that find a matrix's elements in its tensors.",
         "//",
         "// K runs over (tap, channel) if CHANNELS_INNERMOST, and else over (channel, tap).",
@@ -34779,7 +34853,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __device__ bool is_stored(const Part &mn, const Part &k) const { return true; }",
         "};",
         NULL};
-    static const char *const file_40[] = {
+    static const char *const file_42[] = {
         "// The usual mainloop. While the teams multiply one stage, the next STAGES - 1 steps are on their way.",
         "#pragma once",
         "#include \"kernels/gemm/slabs.cuh\"",
@@ -34919,7 +34993,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_41[] = {
+    static const char *const file_43[] = {
         "// A and B, as the matrices that a tile of C is made of.",
         "#pragma once",
         "#include \"kernels/gemm/im2col.cuh\"",
@@ -34945,7 +35019,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return matrix;",
         "}",
         NULL};
-    static const char *const file_42[] = {
+    static const char *const file_44[] = {
         "// The sizes of a product. It has only the axes that it needs, because Vulkan may take as few as 128 bytes of arguments.",
         "#pragma once",
         "#include \"kernels/common/geometry.cuh\"",
@@ -34995,7 +35069,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        return {0, 0, 0, 0, 0};",
         "}",
         NULL};
-    static const char *const file_43[] = {
+    static const char *const file_45[] = {
         "// Which block takes which tile of C.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -35058,7 +35132,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_44[] = {
+    static const char *const file_46[] = {
         "// How the teams share a tile of C, and how it is stored.",
         "//",
         "// Engines scatter their sums over the threads in patterns of their own, so the tile passes through shared memory, a",
@@ -35143,7 +35217,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_45[] = {
+    static const char *const file_47[] = {
         "// A stage is one step along K in shared memory: a tile of A, then one of B. Stages lie one after another.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -35193,7 +35267,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_46[] = {
+    static const char *const file_48[] = {
         "// Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and",
         "// a thread takes portions (layouts.h) in WARP_N columns, which share its reads of A.",
         "#pragma once",
@@ -35356,7 +35430,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, BlockStream<Gemm>>;",
         NULL};
-    static const char *const file_47[] = {
+    static const char *const file_49[] = {
         "// Streaming B straight from the common loader's registers. A is small, and is read through the cache.",
         "#pragma once",
         "#include \"kernels/common/multiply_add.cuh\"",
@@ -35422,7 +35496,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, ChunkStream<Gemm>>;",
         NULL};
-    static const char *const file_48[] = {
+    static const char *const file_50[] = {
         "// Quantised weights whose lines are whole, aligned groups of blocks, with A's rows beside them.",
         "//",
         "// Blocks are 2-byte aligned, which would waste most of each load. But a group is whole chunks, so a step's bytes can go",
@@ -35464,7 +35538,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_49[] = {
+    static const char *const file_51[] = {
         "// The mainloops for a few rows, which are bound by reading B once. A tile would be mostly padding, so each thread",
         "// multiplies what it reads by every row of A. At the end, the threads that share a column add up their partial sums.",
         "//",
@@ -35514,7 +35588,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_50[] = {
+    static const char *const file_52[] = {
         "// Streaming whole groups of quantised blocks through mma.sync, for up to 8 rows of f16. With multiply-adds, unpacking",
         "// takes longer than reading.",
         "//",
@@ -35665,7 +35739,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, TensorCoreStream<Gemm>>;",
         NULL};
-    static const char *const file_51[] = {
+    static const char *const file_53[] = {
         "// For the operations that summarise a row, and then rewrite it. A team (teams.cuh) takes a row, a piece at a time.",
         "//",
         "//   KEPT_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -35718,7 +35792,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_52[] = {
+    static const char *const file_54[] = {
         "// Sums and products of integers, in 64 bits that wrap around. So a result that fits I64 is exact.",
         "//",
         "//   ESTIMATES, ESTIMATE_TYPE   1 if one may not fit, and y isn't I64: it then gets the result in floating point",
@@ -35768,7 +35842,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return (Value)state.wrapped; }",
         "#endif",
         NULL};
-    static const char *const file_53[] = {
+    static const char *const file_55[] = {
         "// The sum of exp(x - peak), which can't overflow.",
         "//",
         "//   SCALED   1 for that of exp(scale * (x - peak))",
@@ -35823,7 +35897,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? state.peak : state.peak + logarithm(state.total);",
         "}",
         NULL};
-    static const char *const file_54[] = {
+    static const char *const file_56[] = {
         "// The mean, and the sum of the squared distances from it.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -35852,7 +35926,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return a;",
         "}",
         NULL};
-    static const char *const file_55[] = {
+    static const char *const file_57[] = {
         "// The reductions, each as a State that can start empty, stand for one element, merge with another, and give a result.",
         "//",
         "//   X_TYPE, Y_TYPE, HOW",
@@ -35897,7 +35971,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ State extend(State a, State b) { return merge(a, b); }",
         "#endif",
         NULL};
-    static const char *const file_56[] = {
+    static const char *const file_58[] = {
         "// Which of two values is the more extreme: the lower for MIN and ARGMIN, and otherwise the higher.",
         "#pragma once",
         "",
@@ -35923,7 +35997,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_57[] = {
+    static const char *const file_59[] = {
         "// The most extreme element, or its position.",
         "#pragma once",
         "#include \"kernels/reduce/order.cuh\"",
@@ -35970,7 +36044,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return state.value; }",
         "#endif",
         NULL};
-    static const char *const file_58[] = {
+    static const char *const file_60[] = {
         "// The product of floating-point elements, as a fraction and an exponent, so that no order of the factors overflows.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -36024,7 +36098,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return times_power(times_power(times_power(state.fraction, third), third), rest);",
         "}",
         NULL};
-    static const char *const file_59[] = {
+    static const char *const file_61[] = {
         "// A sum may leave its type's range though its result doesn't, as the squares of (3e19, 4e19) and (3e-24, 4e-24) do.",
         "// So sums are kept of the values at several scales, and the result comes from the largest whose sum is finite. That",
         "// takes no branch and no second pass, and a kernel that waits for memory has the time for it.",
@@ -36082,7 +36156,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return picked;",
         "}",
         NULL};
-    static const char *const file_60[] = {
+    static const char *const file_62[] = {
         "// Sums of floating-point elements, of their magnitudes or of their squares.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -36125,7 +36199,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return HOW == SUM_SQUARES ? from_scale(result, scale) : result;",
         "}",
         NULL};
-    static const char *const file_61[] = {
+    static const char *const file_63[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -36163,7 +36237,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         NULL};
-    static const char *const file_62[] = {
+    static const char *const file_64[] = {
         "// Copies from global to shared memory that bypass the registers: NVIDIA's cp.async, from sm_80 on.",
         "#pragma once",
         "",
@@ -36192,7 +36266,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.wait_group %0;\" : : \"n\"(GROUPS_IN_FLIGHT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_63[] = {
+    static const char *const file_65[] = {
         "// Fragments and accumulators of any size, for an engine whose instruction has one shape.",
         "#pragma once",
         "",
@@ -36241,7 +36315,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_64[] = {
+    static const char *const file_66[] = {
         "// The interface of an engine: how a team of threads, such as a warp, multiplies tiles. kernels/engines/ has the",
         "// engines.",
         "//",
@@ -36290,7 +36364,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __shared_barrier();",
         "}",
         NULL};
-    static const char *const file_65[] = {
+    static const char *const file_67[] = {
         "// Operands in global memory: what they hold, and where.",
         "//",
         "// An element's offset is a part that depends on its place along MN plus a part that depends on its place along K. So a",
@@ -36349,7 +36423,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_66[] = {
+    static const char *const file_68[] = {
         "// Loading tiles of a GlobalMatrix to shared memory, one step along K after another.",
         "//",
         "// A thread takes the same chunk of every few lines. Past K's end it gets zeros. Past MN's end it gets the last valid",
@@ -36476,7 +36550,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_67[] = {
+    static const char *const file_69[] = {
         "// Products of whole tiles, on any engine.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -36549,7 +36623,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Engine::end_products(accumulator);",
         "}",
         NULL};
-    static const char *const file_68[] = {
+    static const char *const file_70[] = {
         "// Tiles in a team's registers, and what can be done to them element by element and row by row.",
         "//",
         "// A Layout says which elements a thread has: COUNT of them, in ROWS rows.",
@@ -36622,7 +36696,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static __device__ int column(int i) { return (int)(threadIdx.x % ROW_LANES) * COLUMNS + i % COLUMNS; }",
         "};",
         NULL};
-    static const char *const file_69[] = {
+    static const char *const file_71[] = {
         "// Tiles in shared memory, which is one array of 16-byte chunks. A tile is known by the chunk where it starts.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -36678,7 +36752,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_70[] = {
+    static const char *const file_72[] = {
         "// Hopper's tensor memory accelerator, which copies a box of a 16-bit matrix to a tile of wgmma's, with zeros past the",
         "// edges.",
         "//",
@@ -36790,7 +36864,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;\" : : : \"memory\");",
         "}",
         NULL};
-    static const char *const file_71[] = {
+    static const char *const file_73[] = {
         "// From an accumulator to a RegisterTile, whose elements can be reached, and back. On most engines they are the same",
         "// registers, and this costs nothing. An opaque accumulator passes through shared memory.",
         "//",
@@ -36843,7 +36917,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_72[] = {
+    static const char *const file_74[] = {
         "// Walking the windows of an operation in which each output channel reads one input channel.",
         "//",
         "// A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share",
@@ -36948,7 +37022,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_73[] = {
+    static const char *const file_75[] = {
         "/* How much shared memory the engines' tiles take, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ENGINE_LAYOUTS_H",
         "#define GPUCORE_ENGINE_LAYOUTS_H",
@@ -36994,7 +37068,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_74[] = {
+    static const char *const file_76[] = {
         "/* How the mainloops lay out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_GEMM_LAYOUTS_H",
         "#define GPUCORE_GEMM_LAYOUTS_H",
@@ -37102,54 +37176,56 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         {"kernels/engines/wgmma.cuh", file_24},
         {"kernels/engines/wmma.cuh", file_25},
         {"kernels/formats/Q4_0.cuh", file_26},
-        {"kernels/formats/Q8_0.cuh", file_27},
-        {"kernels/formats/chosen.cuh", file_28},
-        {"kernels/formats/decode.cuh", file_29},
-        {"kernels/formats/encode.cuh", file_30},
-        {"kernels/gemm/chosen_epilogue.cuh", file_31},
-        {"kernels/gemm/direct.cuh", file_32},
-        {"kernels/gemm/epilogue.cuh", file_33},
-        {"kernels/gemm/hopper/consumer.cuh", file_34},
-        {"kernels/gemm/hopper/producer.cuh", file_35},
-        {"kernels/gemm/hopper/results.cuh", file_36},
-        {"kernels/gemm/hopper/ring.cuh", file_37},
-        {"kernels/gemm/hopper.cuh", file_38},
-        {"kernels/gemm/im2col.cuh", file_39},
-        {"kernels/gemm/multistage.cuh", file_40},
-        {"kernels/gemm/operands.cuh", file_41},
-        {"kernels/gemm/problem.cuh", file_42},
-        {"kernels/gemm/scheduler.cuh", file_43},
-        {"kernels/gemm/slabs.cuh", file_44},
-        {"kernels/gemm/stages.cuh", file_45},
-        {"kernels/gemm/stream/blocks.cuh", file_46},
-        {"kernels/gemm/stream/chunks.cuh", file_47},
-        {"kernels/gemm/stream/groups.cuh", file_48},
-        {"kernels/gemm/stream/streaming.cuh", file_49},
-        {"kernels/gemm/stream/tensor_cores.cuh", file_50},
-        {"kernels/reduce/held.cuh", file_51},
-        {"kernels/reduce/integers.cuh", file_52},
-        {"kernels/reduce/log_sum_exp.cuh", file_53},
-        {"kernels/reduce/moments.cuh", file_54},
-        {"kernels/reduce/operators.cuh", file_55},
-        {"kernels/reduce/order.cuh", file_56},
-        {"kernels/reduce/picks.cuh", file_57},
-        {"kernels/reduce/product.cuh", file_58},
-        {"kernels/reduce/scales.cuh", file_59},
-        {"kernels/reduce/sums.cuh", file_60},
-        {"kernels/reduce/teams.cuh", file_61},
-        {"kernels/tile/async_copy.cuh", file_62},
-        {"kernels/tile/blocks.cuh", file_63},
-        {"kernels/tile/engine.cuh", file_64},
-        {"kernels/tile/global.cuh", file_65},
-        {"kernels/tile/loader.cuh", file_66},
-        {"kernels/tile/multiply.cuh", file_67},
-        {"kernels/tile/registers.cuh", file_68},
-        {"kernels/tile/shared.cuh", file_69},
-        {"kernels/tile/tma.cuh", file_70},
-        {"kernels/tile/unpack.cuh", file_71},
-        {"kernels/window/walk.cuh", file_72},
-        {"kernels/engines/layouts.h", file_73},
-        {"kernels/gemm/layouts.h", file_74},
+        {"kernels/formats/Q4_K.cuh", file_27},
+        {"kernels/formats/Q6_K.cuh", file_28},
+        {"kernels/formats/Q8_0.cuh", file_29},
+        {"kernels/formats/chosen.cuh", file_30},
+        {"kernels/formats/decode.cuh", file_31},
+        {"kernels/formats/encode.cuh", file_32},
+        {"kernels/gemm/chosen_epilogue.cuh", file_33},
+        {"kernels/gemm/direct.cuh", file_34},
+        {"kernels/gemm/epilogue.cuh", file_35},
+        {"kernels/gemm/hopper/consumer.cuh", file_36},
+        {"kernels/gemm/hopper/producer.cuh", file_37},
+        {"kernels/gemm/hopper/results.cuh", file_38},
+        {"kernels/gemm/hopper/ring.cuh", file_39},
+        {"kernels/gemm/hopper.cuh", file_40},
+        {"kernels/gemm/im2col.cuh", file_41},
+        {"kernels/gemm/multistage.cuh", file_42},
+        {"kernels/gemm/operands.cuh", file_43},
+        {"kernels/gemm/problem.cuh", file_44},
+        {"kernels/gemm/scheduler.cuh", file_45},
+        {"kernels/gemm/slabs.cuh", file_46},
+        {"kernels/gemm/stages.cuh", file_47},
+        {"kernels/gemm/stream/blocks.cuh", file_48},
+        {"kernels/gemm/stream/chunks.cuh", file_49},
+        {"kernels/gemm/stream/groups.cuh", file_50},
+        {"kernels/gemm/stream/streaming.cuh", file_51},
+        {"kernels/gemm/stream/tensor_cores.cuh", file_52},
+        {"kernels/reduce/held.cuh", file_53},
+        {"kernels/reduce/integers.cuh", file_54},
+        {"kernels/reduce/log_sum_exp.cuh", file_55},
+        {"kernels/reduce/moments.cuh", file_56},
+        {"kernels/reduce/operators.cuh", file_57},
+        {"kernels/reduce/order.cuh", file_58},
+        {"kernels/reduce/picks.cuh", file_59},
+        {"kernels/reduce/product.cuh", file_60},
+        {"kernels/reduce/scales.cuh", file_61},
+        {"kernels/reduce/sums.cuh", file_62},
+        {"kernels/reduce/teams.cuh", file_63},
+        {"kernels/tile/async_copy.cuh", file_64},
+        {"kernels/tile/blocks.cuh", file_65},
+        {"kernels/tile/engine.cuh", file_66},
+        {"kernels/tile/global.cuh", file_67},
+        {"kernels/tile/loader.cuh", file_68},
+        {"kernels/tile/multiply.cuh", file_69},
+        {"kernels/tile/registers.cuh", file_70},
+        {"kernels/tile/shared.cuh", file_71},
+        {"kernels/tile/tma.cuh", file_72},
+        {"kernels/tile/unpack.cuh", file_73},
+        {"kernels/window/walk.cuh", file_74},
+        {"kernels/engines/layouts.h", file_75},
+        {"kernels/gemm/layouts.h", file_76},
         {NULL, NULL}};
     return files;
 }
@@ -37313,6 +37389,8 @@ static const gpucore_type_facts gpucore_types[] = {
     {GPUCORE_I64, GPUCORE_NUMBER_SIGNED, "I64", "long long", 1, 8, NULL, 1},
     {GPUCORE_Q8_0, GPUCORE_NUMBER_QUANTISED, "Q8_0", "Q8_0", 32, 34, "q8", 1},
     {GPUCORE_Q4_0, GPUCORE_NUMBER_QUANTISED, "Q4_0", "Q4_0", 32, 18, "q4", 1},
+    {GPUCORE_Q4_K, GPUCORE_NUMBER_QUANTISED, "Q4_K", "Q4_K", 256, 144, "q4_k", 0},
+    {GPUCORE_Q6_K, GPUCORE_NUMBER_QUANTISED, "Q6_K", "Q6_K", 256, 210, "q6_k", 0},
 };
 enum { GPUCORE_TYPE_COUNT = sizeof gpucore_types / sizeof gpucore_types[0] };
 
@@ -45251,12 +45329,6 @@ typedef struct gpucore_multiplication {
     int allow_tf32;
 } gpucore_multiplication;
 
-/* Bands and tiles start on multiples of this, so on whole quantised blocks. */
-static inline int64_t gpucore_cut_of(const gpucore_multiplication *work) {
-    return gpucore_larger(32, gpucore_larger(gpucore_block_elements(work->matrices[GPUCORE_A].type),
-                                             gpucore_block_elements(work->matrices[GPUCORE_B].type)));
-}
-
 /* Of one device, each in a second. */
 typedef struct gpucore_rates {
     double flops, pinned_bytes, staged_bytes;
@@ -45290,6 +45362,18 @@ static inline gpucore_tiling gpucore_whole_of(const gpucore_multiplication *work
     const gpucore_tensor *c = &work->matrices[GPUCORE_C];
     gpucore_tiling whole = {c->shape[0], c->shape[1], work->matrices[GPUCORE_A].shape[1]};
     return whole;
+}
+
+static inline int64_t gpucore_cut_along(const gpucore_multiplication *work, int which, int axis) {
+    return gpucore_larger(32, work->inner_axes[which] == axis ? gpucore_block_elements(work->matrices[which].type) : 1);
+}
+
+/* Bands and tiles start on multiples of these, so on whole quantised blocks. */
+static inline gpucore_tiling gpucore_cuts_of(const gpucore_multiplication *work) {
+    gpucore_tiling cuts = {
+        gpucore_cut_along(work, GPUCORE_A, 0), gpucore_cut_along(work, GPUCORE_B, 1),
+        gpucore_larger(gpucore_cut_along(work, GPUCORE_A, 1), gpucore_cut_along(work, GPUCORE_B, 0))};
+    return cuts;
 }
 
 static inline int64_t gpucore_tile_extent(const gpucore_tiling *tiling, int which, int axis) {
@@ -45406,7 +45490,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_member_measure(const gpucore_s
                                              gpucore_rates *rates) {
     gpucore_device_kind kind = gpucore_device_describe(member->device)->kind;
     int64_t side = kind == GPUCORE_DEVICE_DISCRETE ? 2048 : kind == GPUCORE_DEVICE_INTEGRATED ? 1024 : 256;
-    while (side > gpucore_cut_of(work) &&
+    const gpucore_tiling cuts = gpucore_cuts_of(work);
+    while (side > gpucore_larger(cuts.depth, gpucore_larger(cuts.rows, cuts.columns)) &&
            (uint64_t)(GPUCORE_MATRICES * side * side) * sizeof(double) > member->tile_bytes)
         side /= 2;
     gpucore_rate_probe probe = {member->multiplier, work, {side, side, side}, {NULL, NULL, NULL}, NULL, NULL, 0};
@@ -45697,7 +45782,7 @@ GPUCORE_LOCAL GPUCORE_COLD double gpucore_all_rows_within(const gpucore_set_memb
 /* Finds the time in which they all finish together. */
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_deal_bands(gpucore_set_member *members, size_t count,
                                          const gpucore_multiplication *work) {
-    int64_t rows = gpucore_whole_of(work).rows, cut = gpucore_cut_of(work), dealt = 0;
+    int64_t rows = gpucore_whole_of(work).rows, cut = gpucore_cuts_of(work).rows, dealt = 0;
     double too_short = 0, enough = 1e-9, reached = 0;
     while (gpucore_all_rows_within(members, count, work, enough) < (double)rows) enough *= 2;
     for (int halving = 0; halving < 60; halving++) {
@@ -45792,11 +45877,12 @@ GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_halve_tile(int64_t extent, int64_t cu
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_member_choose_tiling(gpucore_set_member *member) {
     const gpucore_tiling whole = gpucore_whole_of(&member->band);
-    const int64_t cut = gpucore_cut_of(&member->band);
+    const gpucore_tiling cuts = gpucore_cuts_of(&member->band);
     gpucore_tiling tiling = whole;
     double best = 0;
-    for (tiling.rows = whole.rows; tiling.rows; tiling.rows = gpucore_halve_tile(tiling.rows, cut)) {
-        for (tiling.columns = whole.columns; tiling.columns; tiling.columns = gpucore_halve_tile(tiling.columns, cut)) {
+    for (tiling.rows = whole.rows; tiling.rows; tiling.rows = gpucore_halve_tile(tiling.rows, cuts.rows)) {
+        for (tiling.columns = whole.columns; tiling.columns;
+             tiling.columns = gpucore_halve_tile(tiling.columns, cuts.columns)) {
             tiling.depth = whole.depth;
             do {
                 const gpucore_tiling counts = {gpucore_tiles_along(whole.rows, tiling.rows),
@@ -45809,7 +45895,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_member_choose_tiling(gpucor
                     best = seconds;
                     member->tiling = tiling;
                 }
-                tiling.depth = gpucore_halve_tile(tiling.depth, cut);
+                tiling.depth = gpucore_halve_tile(tiling.depth, cuts.depth);
             } while (tiling.depth);
         }
     }

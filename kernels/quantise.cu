@@ -31,7 +31,7 @@ __global__ void __launch_bounds__(THREADS)
     Index number = (Index)blockIdx.x * (THREADS / SHARERS) + (Index)(threadIdx.x / SHARERS);
     if (number >= problem.count) return;
     Offsets offsets = locate(problem.axes, number);
-#pragma unroll
+#pragma unroll 2
     for (int done = 0; done < RUN; done += STEP) {
         int first = (int)(threadIdx.x % SHARERS) * RUN + done;
         float values[STEP];

@@ -299,9 +299,11 @@ typedef enum gpucore_type {
     GPUCORE_U8,
     GPUCORE_I32,
     GPUCORE_I64,
-    /* GGUF's blocks of 32 elements, byte for byte. They run along the axis of stride 1; strides count elements. */
-    GPUCORE_Q8_0,
-    GPUCORE_Q4_0
+    /* GGUF's blocks, byte for byte. They run along the axis of stride 1; strides count elements. */
+    GPUCORE_Q8_0, /* blocks of 32 */
+    GPUCORE_Q4_0,
+    GPUCORE_Q4_K, /* blocks of 256, which can only be read */
+    GPUCORE_Q6_K
 } gpucore_type;
 
 /* A tensor is a view of a buffer, passed by value. Strides alone express transposes, leading dimensions,

@@ -39,6 +39,8 @@ static const gpucore_type_facts gpucore_types[] = {
     {GPUCORE_I64, GPUCORE_NUMBER_SIGNED, "I64", "long long", 1, 8, NULL, 1},
     {GPUCORE_Q8_0, GPUCORE_NUMBER_QUANTISED, "Q8_0", "Q8_0", 32, 34, "q8", 1},
     {GPUCORE_Q4_0, GPUCORE_NUMBER_QUANTISED, "Q4_0", "Q4_0", 32, 18, "q4", 1},
+    {GPUCORE_Q4_K, GPUCORE_NUMBER_QUANTISED, "Q4_K", "Q4_K", 256, 144, "q4_k", 0},
+    {GPUCORE_Q6_K, GPUCORE_NUMBER_QUANTISED, "Q6_K", "Q6_K", 256, 210, "q6_k", 0},
 };
 enum { GPUCORE_TYPE_COUNT = sizeof gpucore_types / sizeof gpucore_types[0] };
 

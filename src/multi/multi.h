@@ -17,12 +17,6 @@ typedef struct gpucore_multiplication {
     int allow_tf32;
 } gpucore_multiplication;
 
-/* Bands and tiles start on multiples of this, so on whole quantised blocks. */
-static inline int64_t gpucore_cut_of(const gpucore_multiplication *work) {
-    return gpucore_larger(32, gpucore_larger(gpucore_block_elements(work->matrices[GPUCORE_A].type),
-                                             gpucore_block_elements(work->matrices[GPUCORE_B].type)));
-}
-
 /* Of one device, each in a second. */
 typedef struct gpucore_rates {
     double flops, pinned_bytes, staged_bytes;
@@ -56,6 +50,18 @@ static inline gpucore_tiling gpucore_whole_of(const gpucore_multiplication *work
     const gpucore_tensor *c = &work->matrices[GPUCORE_C];
     gpucore_tiling whole = {c->shape[0], c->shape[1], work->matrices[GPUCORE_A].shape[1]};
     return whole;
+}
+
+static inline int64_t gpucore_cut_along(const gpucore_multiplication *work, int which, int axis) {
+    return gpucore_larger(32, work->inner_axes[which] == axis ? gpucore_block_elements(work->matrices[which].type) : 1);
+}
+
+/* Bands and tiles start on multiples of these, so on whole quantised blocks. */
+static inline gpucore_tiling gpucore_cuts_of(const gpucore_multiplication *work) {
+    gpucore_tiling cuts = {
+        gpucore_cut_along(work, GPUCORE_A, 0), gpucore_cut_along(work, GPUCORE_B, 1),
+        gpucore_larger(gpucore_cut_along(work, GPUCORE_A, 1), gpucore_cut_along(work, GPUCORE_B, 0))};
+    return cuts;
 }
 
 static inline int64_t gpucore_tile_extent(const gpucore_tiling *tiling, int which, int axis) {

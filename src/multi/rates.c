@@ -74,7 +74,8 @@ static gpucore_status gpucore_member_measure(const gpucore_set_member *member, c
                                              gpucore_rates *rates) {
     gpucore_device_kind kind = gpucore_device_describe(member->device)->kind;
     int64_t side = kind == GPUCORE_DEVICE_DISCRETE ? 2048 : kind == GPUCORE_DEVICE_INTEGRATED ? 1024 : 256;
-    while (side > gpucore_cut_of(work) &&
+    const gpucore_tiling cuts = gpucore_cuts_of(work);
+    while (side > gpucore_larger(cuts.depth, gpucore_larger(cuts.rows, cuts.columns)) &&
            (uint64_t)(GPUCORE_MATRICES * side * side) * sizeof(double) > member->tile_bytes)
         side /= 2;
     gpucore_rate_probe probe = {member->multiplier, work, {side, side, side}, {NULL, NULL, NULL}, NULL, NULL, 0};

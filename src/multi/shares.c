@@ -39,7 +39,7 @@ static double gpucore_all_rows_within(const gpucore_set_member *members, size_t 
 /* Finds the time in which they all finish together. */
 GPUCORE_INTERNAL void gpucore_deal_bands(gpucore_set_member *members, size_t count,
                                          const gpucore_multiplication *work) {
-    int64_t rows = gpucore_whole_of(work).rows, cut = gpucore_cut_of(work), dealt = 0;
+    int64_t rows = gpucore_whole_of(work).rows, cut = gpucore_cuts_of(work).rows, dealt = 0;
     double too_short = 0, enough = 1e-9, reached = 0;
     while (gpucore_all_rows_within(members, count, work, enough) < (double)rows) enough *= 2;
     for (int halving = 0; halving < 60; halving++) {
@@ -134,11 +134,12 @@ static int64_t gpucore_halve_tile(int64_t extent, int64_t cut) {
 
 GPUCORE_INTERNAL gpucore_status gpucore_member_choose_tiling(gpucore_set_member *member) {
     const gpucore_tiling whole = gpucore_whole_of(&member->band);
-    const int64_t cut = gpucore_cut_of(&member->band);
+    const gpucore_tiling cuts = gpucore_cuts_of(&member->band);
     gpucore_tiling tiling = whole;
     double best = 0;
-    for (tiling.rows = whole.rows; tiling.rows; tiling.rows = gpucore_halve_tile(tiling.rows, cut)) {
-        for (tiling.columns = whole.columns; tiling.columns; tiling.columns = gpucore_halve_tile(tiling.columns, cut)) {
+    for (tiling.rows = whole.rows; tiling.rows; tiling.rows = gpucore_halve_tile(tiling.rows, cuts.rows)) {
+        for (tiling.columns = whole.columns; tiling.columns;
+             tiling.columns = gpucore_halve_tile(tiling.columns, cuts.columns)) {
             tiling.depth = whole.depth;
             do {
                 const gpucore_tiling counts = {gpucore_tiles_along(whole.rows, tiling.rows),
@@ -151,7 +152,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_member_choose_tiling(gpucore_set_member 
                     best = seconds;
                     member->tiling = tiling;
                 }
-                tiling.depth = gpucore_halve_tile(tiling.depth, cut);
+                tiling.depth = gpucore_halve_tile(tiling.depth, cuts.depth);
             } while (tiling.depth);
         }
     }

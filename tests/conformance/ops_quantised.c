@@ -1,29 +1,75 @@
-/* GGUF's Q8_0 and Q4_0, against the format written out plainly. */
+/* GGUF's formats, against each written out plainly. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "products.h"
 
-enum { BLOCK = 32 };
+enum { BLOCK = 32 }; /* of the types that gpucore can make */
 
 static const gpucore_type quantised_types[] = {GPUCORE_Q8_0, GPUCORE_Q4_0};
+static const gpucore_type large_block_types[] = {GPUCORE_Q4_K, GPUCORE_Q6_K};
 
-/* A row-major matrix of random blocks, whose scales are powers of two, so that small products are exact. */
+/* Only powers of two: see draw_block(). */
+static double half_at(const unsigned char *bytes) { return ldexp(bytes[1] >> 7 ? -1 : 1, (bytes[1] >> 2 & 31) - 15); }
+
+static double decode_q8_0(const unsigned char *block, int i) { return half_at(block) * (int8_t)block[2 + i]; }
+
+static double decode_q4_0(const unsigned char *block, int i) {
+    return half_at(block) * ((block[2 + i % 16] >> i / 16 * 4 & 15) - 8);
+}
+
+/* Of a Q4_K block: one of the 8 scales if `kind` is 0, or of the minimums if it is 1. */
+static int six_bits(const unsigned char *packed, int kind, int number) {
+    int shared = packed[4 * kind + number % 4];
+    return number < 4 ? shared % 64 : shared / 64 * 16 + (packed[4 + number] >> 4 * kind & 15);
+}
+
+static double decode_q4_k(const unsigned char *block, int i) {
+    int quant = block[16 + i / 64 * 32 + i % 32] >> i % 64 / 32 * 4 & 15;
+    return half_at(block) * six_bits(block + 4, 0, i / 32) * quant -
+           half_at(block + 2) * six_bits(block + 4, 1, i / 32);
+}
+
+static double decode_q6_k(const unsigned char *block, int i) {
+    int low = block[i / 128 * 64 + i % 64] >> i % 128 / 64 * 4 & 15;
+    int high = block[128 + i / 128 * 32 + i % 32] >> i % 128 / 32 * 2 & 3;
+    return half_at(block + 208) * (int8_t)block[192 + i / 16] * (high * 16 + low - 32);
+}
+
+typedef struct format {
+    int elements, halves_at, half_count;
+    double (*decode)(const unsigned char *block, int i);
+} format;
+
+static const format formats[] = {[GPUCORE_Q8_0] = {32, 0, 1, decode_q8_0},
+                                 [GPUCORE_Q4_0] = {32, 0, 1, decode_q4_0},
+                                 [GPUCORE_Q4_K] = {256, 0, 2, decode_q4_k},
+                                 [GPUCORE_Q6_K] = {256, 208, 1, decode_q6_k}};
+
+/* Its f16 are powers of two, so that small products are exact. */
+static void draw_block(const format *facts, unsigned char *block, size_t size) {
+    for (size_t i = 0; i < size; i++) block[i] = (unsigned char)random_below(256);
+    for (int i = 0; i < facts->half_count; i++) {
+        int exponent = random_below(3) - 3, is_negative = random_below(2);
+        block[facts->halves_at + 2 * i] = 0;
+        block[facts->halves_at + 2 * i + 1] = (unsigned char)(is_negative << 7 | (15 + exponent) << 2);
+    }
+}
+
+/* A row-major matrix of random blocks. */
 static mirror random_blocks(gpucore_type type, int64_t rows, int64_t columns, size_t offset) {
+    const format *facts = &formats[type];
     mirror weights = {gpucore_matrix(NULL, type, rows, columns), rows * columns, NULL};
-    size_t block_bytes = gpucore_type_bytes(type, BLOCK), size = offset + gpucore_type_bytes(type, weights.count);
+    size_t block_bytes = gpucore_type_bytes(type, facts->elements),
+           size = offset + gpucore_type_bytes(type, weights.count);
     unsigned char *bytes = calloc(size, 1);
     weights.values = malloc((size_t)weights.count * sizeof(double));
-    for (int64_t number = 0; number < weights.count / BLOCK; number++) {
-        unsigned char *block = bytes + offset + (size_t)number * block_bytes, *quants = block + 2;
-        int exponent = random_below(3) - 3, is_negative = random_below(2);
-        block[1] = (unsigned char)(is_negative << 7 | (15 + exponent) << 2);
-        for (size_t i = 0; i < block_bytes - 2; i++) quants[i] = (unsigned char)random_below(256);
-        for (int i = 0; i < BLOCK; i++) {
-            int quant = type == GPUCORE_Q8_0 ? (int8_t)quants[i] : (quants[i % 16] >> i / 16 * 4 & 15) - 8;
-            weights.values[number * BLOCK + i] = ldexp(is_negative ? -quant : quant, exponent);
-        }
+    for (int64_t number = 0; number < weights.count / facts->elements; number++) {
+        unsigned char *block = bytes + offset + (size_t)number * block_bytes;
+        draw_block(facts, block, block_bytes);
+        for (int i = 0; i < facts->elements; i++)
+            weights.values[number * facts->elements + i] = facts->decode(block, i);
     }
     weights.view.buffer = upload(bytes, size);
     weights.view.offset = offset;
@@ -31,16 +77,24 @@ static mirror random_blocks(gpucore_type type, int64_t rows, int64_t columns, si
     return weights;
 }
 
+/* Of a slice that leaves out each row's first block. */
+static void check_dequantising(gpucore_type type, gpucore_type plain, layout how) {
+    int64_t block = formats[type].elements;
+    mirror weights = random_blocks(type, 5, 4 * block, 2), y = mirror_create(plain, SHAPE(5, 3 * block), how);
+    assert_ok(gpucore_convert(queue, y.view, gpucore_slice(weights.view, 1, block, 3 * block), NULL));
+    for (int64_t i = 0; i < y.count; i++) y.values[i] = weights.values[i + (i / (3 * block) + 1) * block];
+    mirror_check(&y, y.values, 0, "dequantised");
+    mirror_destroy(&weights);
+    mirror_destroy(&y);
+}
+
 static void dequantising(void **state) {
     (void)state;
-    for (int i = 0; i < 3; i++) {
-        mirror weights = random_blocks(quantised_types[i > 0], 5, 96, 2);
-        mirror y = mirror_create(i ? GPUCORE_F16 : GPUCORE_F32, SHAPE(5, 96), (layout){.order = i == 1 ? "10" : NULL});
-        assert_ok(gpucore_convert(queue, y.view, weights.view, NULL));
-        mirror_check(&y, weights.values, 0, "dequantised");
-        mirror_destroy(&weights);
-        mirror_destroy(&y);
-    }
+    check_dequantising(GPUCORE_Q8_0, GPUCORE_F32, (layout){0});
+    check_dequantising(GPUCORE_Q4_0, GPUCORE_F16, (layout){.order = "10"});
+    check_dequantising(GPUCORE_Q4_0, GPUCORE_F16, (layout){0});
+    check_dequantising(GPUCORE_Q4_K, GPUCORE_F32, (layout){.order = "10"});
+    check_dequantising(GPUCORE_Q6_K, GPUCORE_F16, (layout){0});
 }
 
 /* What one block's values become, by GGUF's reference rules. */
@@ -78,6 +132,25 @@ static void quantising(void **state) {
     mirror_destroy(&y);
 }
 
+/* Some engines round each weight to the activations' type, which changes only Q6_K's largest. */
+static void check_sums(mirror *c, const mirror *a, const mirror *b, int along_depth) {
+    int64_t n = c->view.shape[1], k = a->view.shape[1];
+    double *roundings = malloc((size_t)b->count * sizeof(double)), tolerance = 0;
+    for (int64_t i = 0; i < b->count; i++) roundings[i] = round_to_type(b->values[i], a->view.type) - b->values[i];
+    for (int64_t position = 0; position < c->count; position++) {
+        double rounding = 0;
+        c->values[position] = 0;
+        for (int64_t i = 0; i < k; i++) {
+            int64_t at = along_depth ? position % n * k + i : i * n + position % n;
+            c->values[position] += a->values[position / n * k + i] * b->values[at];
+            rounding += a->values[position / n * k + i] * roundings[at];
+        }
+        tolerance = fmax(tolerance, fabs(rounding));
+    }
+    mirror_check(c, c->values, tolerance, "quantised weights");
+    free(roundings);
+}
+
 /* Activations [rows, depth] times weights whose blocks run along the depth, or along the columns. */
 static void check_product(gpucore_type type, gpucore_type activations, const int64_t sizes[3], int along_depth,
                           layout c_layout, const char *config) {
@@ -88,13 +161,7 @@ static void check_product(gpucore_type type, gpucore_type activations, const int
     mirror_fill_whole(&a, -2, 2);
     assert_ok(gpucore_gemm(queue, c.view, a.view, along_depth ? gpucore_transpose(b.view, 0, 1) : b.view, 1, 0,
                            &(gpucore_gemm_options){.config = config}));
-    for (int64_t position = 0; position < c.count; position++) {
-        c.values[position] = 0;
-        for (int64_t i = 0; i < k; i++)
-            c.values[position] +=
-                a.values[position / n * k + i] * b.values[along_depth ? position % n * k + i : i * n + position % n];
-    }
-    mirror_check(&c, c.values, 0, "quantised weights");
+    check_sums(&c, &a, &b, along_depth);
     mirror_destroy(&a);
     mirror_destroy(&b);
     mirror_destroy(&c);
@@ -110,6 +177,34 @@ static void products(void **state) {
         check_product(type, GPUCORE_F16, SHAPE(140, 72, 160), 1, (layout){.order = i ? "10" : NULL}, NULL);
         check_product(type, GPUCORE_F32, SHAPE(40, 96, 37), 0, (layout){0}, NULL);
     }
+}
+
+/* Through shared memory with a last step that isn't whole, then the loader in a stream and in a tile. */
+static void products_of_large_blocks(void **state) {
+    (void)state;
+    check_product(GPUCORE_Q4_K, GPUCORE_F16, SHAPE(1, 21, 1280), 1, (layout){0},
+                  "stream columns=16 depth=512 slices=4");
+    check_product(GPUCORE_Q6_K, GPUCORE_F32, SHAPE(1, 11, 4096), 1, (layout){0},
+                  "stream columns=4 depth=2048 slices=2");
+    check_product(GPUCORE_Q6_K, GPUCORE_F16, SHAPE(1, 21, 768), 1, (layout){0}, NULL);
+    check_product(GPUCORE_Q4_K, GPUCORE_F32, SHAPE(40, 512, 37), 0, (layout){0}, NULL);
+}
+
+static void a_split_product_cuts_whole_blocks(void **state) {
+    (void)state;
+    gpucore_device_set *set = NULL;
+    mirror a = mirror_create(GPUCORE_F32, SHAPE(40, 37), (layout){0}), b = random_blocks(GPUCORE_Q4_K, 37, 768, 0);
+    mirror c = mirror_create(GPUCORE_F32, SHAPE(40, 768), (layout){0});
+    mirror_fill_whole(&a, -2, 2);
+    assert_ok(gpucore_device_set_create(&device, 1, &(gpucore_device_set_options){100 << 10, (double[]){1}}, &set));
+    assert_ok(gpucore_gemm_split(set, c.view, a.view, b.view, 1, 0, NULL));
+    assert_int_equal(gpucore_device_set_share(set, 0)->tile_columns % 256, 0);
+    assert_true(gpucore_device_set_share(set, 0)->tile_columns < 768);
+    check_sums(&c, &a, &b, 0);
+    gpucore_device_set_destroy(set);
+    mirror_destroy(&a);
+    mirror_destroy(&b);
+    mirror_destroy(&c);
 }
 
 /* Many rows get the weights unpacked in scratch memory: whole, in panels, or with no room, not at all. */
@@ -134,6 +229,12 @@ static void streaming_configs(void **state) {
                                    "stream rows=4 columns=16 depth=1024 warp_columns=1 slices=8"};
     for (int i = 0; i < 4; i++)
         check_product(GPUCORE_Q4_0, GPUCORE_F16, SHAPE(5, 21, 4352), 1, (layout){0}, configs[i]);
+    for (int i = 0; i < 2; i++) {
+        check_product(large_block_types[i], GPUCORE_F32, SHAPE(2, 21, 6144), 1, (layout){0}, configs[1]);
+        check_product(large_block_types[i], GPUCORE_F16, SHAPE(5, 21, 6144), 1, (layout){0},
+                      "stream rows=2 columns=8 depth=2048 warp_columns=1 slices=4");
+        check_product(large_block_types[i], GPUCORE_F16, SHAPE(140, 72, 512), 1, (layout){0}, NULL);
+    }
 }
 
 static void streaming_through_tensor_cores(void **state) {
@@ -143,6 +244,12 @@ static void streaming_through_tensor_cores(void **state) {
                                            "stream_mma rows=8 splits=2", "stream_mma rows=1 depth=1024 stages=3"};
     for (int i = 0; i < 8; i++)
         check_product(quantised_types[i % 2], GPUCORE_F16, SHAPE(11, 21, 4352), 1, (layout){0}, on_tensor_cores[i / 2]);
+    /* Q4_K's K may end within a pair of blocks. Q6_K's is whole groups of 8. */
+    const char *const with_large_blocks[] = {"stream_mma rows=1 columns=16 depth=2048",
+                                             "stream_mma rows=8 columns=8 depth=2048 slices=2 stages=2 splits=2"};
+    for (int i = 0; i < 4; i++)
+        check_product(large_block_types[i % 2], GPUCORE_F16, SHAPE(11, 21, i % 2 ? 10240 : 8448), 1, (layout){0},
+                      with_large_blocks[i / 2]);
 }
 
 static void refusals(void **state) {
@@ -166,12 +273,31 @@ static void refusals(void **state) {
     mirror_destroy(&y);
 }
 
+static void refusals_of_large_blocks(void **state) {
+    (void)state;
+    mirror weights = random_blocks(GPUCORE_Q6_K, 2, 512, 0), y = mirror_create(GPUCORE_F32, SHAPE(2, 512), (layout){0});
+    gpucore_tensor half = gpucore_slice(y.view, 1, 0, 256);
+    assert_refused(gpucore_convert(queue, weights.view, y.view, NULL), GPUCORE_ERROR_UNSUPPORTED, "can't make");
+    assert_refused(gpucore_convert(queue, half, gpucore_slice(weights.view, 1, 0, 288), NULL), GPUCORE_ERROR_INVALID,
+                   "whole blocks");
+    assert_refused(gpucore_convert(queue, half, gpucore_slice(weights.view, 1, 32, 256), NULL), GPUCORE_ERROR_INVALID,
+                   "on a whole block");
+    mirror_destroy(&weights);
+    mirror_destroy(&y);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(dequantising),      cmocka_unit_test(quantising),
-        cmocka_unit_test(products),          cmocka_unit_test(many_rows),
-        cmocka_unit_test(streaming_configs), cmocka_unit_test(streaming_through_tensor_cores),
+        cmocka_unit_test(dequantising),
+        cmocka_unit_test(quantising),
+        cmocka_unit_test(products),
+        cmocka_unit_test(many_rows),
+        cmocka_unit_test(streaming_configs),
+        cmocka_unit_test(streaming_through_tensor_cores),
         cmocka_unit_test(refusals),
+        cmocka_unit_test(products_of_large_blocks),
+        cmocka_unit_test(refusals_of_large_blocks),
+        cmocka_unit_test(a_split_product_cuts_whole_blocks),
     };
     return RUN_ON_DEVICE("quantised", tests);
 }
