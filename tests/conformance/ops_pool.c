@@ -107,7 +107,7 @@ static void integers_and_a_whole_image(void **state) {
 static void large_windows(void **state) {
     (void)state;
     pool_case test = {GPUCORE_F32, GPUCORE_REDUCE_MEAN, SHAPE(2, 3, 140, 75),
-                      .options = {{65, 67}, {40, 5}, {2}, {3, 2}, {9}}};
+                      .options = {{65, 67}, {40, 5}, {2}, {3, 2}, .pad_after = {9}}};
     check_pool(test);
     test.x = test.y = channels_last;
     test.options.count_padding = 1;
