@@ -19,7 +19,7 @@ static const native cuda = {
     "    auto grown = [&](T value) { return value + range.step * FACTOR; };\n"
     "    if (range.holds(threadIdx.x)) x[threadIdx.x] = grown(x[threadIdx.x]);\n"
     "} }\n",
-    "namespace mine {\ntemplate <typename T> __global__ void add(T *x) {\n    *x = oops;\n} }\n"};
+    "namespace mine {\ntemplate <typename T> __global__ void add(T *x, int2) {\n    *x = oops;\n} }\n"};
 
 static const native opencl = {
     GPUCORE_LANGUAGE_OPENCL, "add",

@@ -2,10 +2,11 @@
 #include "fixture.h"
 
 static gpucore_rtc rtc;
-static const gpucore_lang_parameter signature[] = {
+static const gpucore_lang_parameter usual[] = {
     {.name = "x", .type_name = "int *", .kind = GPUCORE_LANG_PARAMETER_POINTER, .size = 8},
     {.name = "n", .type_name = "int", .kind = GPUCORE_LANG_PARAMETER_SIGNED, .size = 4},
     {.name = "by", .type_name = "float", .kind = GPUCORE_LANG_PARAMETER_FLOAT, .size = 4}};
+static const gpucore_lang_parameter *signature = usual;
 static size_t parameter_count = 1;
 
 static gpucore_status compile_native(const char *text, const char *entry, gpucore_text *symbol) {
@@ -36,6 +37,8 @@ static void errors_name_the_user_s_line(void **state) {
     assert_refused(compile_native("#line 7 \"mine.cu\"\n__global__ void k(int *x) { *x = oops; }", "k", NULL),
                    GPUCORE_ERROR_COMPILE, "oops");
     assert_true(strstr(gpucore_last_error(), "mine.cu(7)") || strstr(gpucore_last_error(), "mine.cu:7"));
+    assert_refused(compile_native("template <class T> __global__ void k(T *x) { *x = oops; }", "k<int>", NULL),
+                   GPUCORE_ERROR_COMPILE, "oops");
     assert_refused(compile_native("__global__ void k() {}", "absent", NULL), GPUCORE_ERROR_COMPILE, "absent");
 }
 
@@ -61,11 +64,23 @@ static void the_compiler_compares_the_kernel_with_its_signature(void **state) {
     assert_ok(compile_native("__global__ void none() {}", "none", NULL));
 }
 
+static void a_struct_does_not_stand_for_a_pointer(void **state) {
+    (void)state;
+    static const gpucore_lang_parameter pair = {
+        .name = "pair", .type_name = "int2", .kind = GPUCORE_LANG_PARAMETER_STRUCT, .size = 8};
+    const char *source = "template <class T> __global__ void k(T) {}";
+    signature = &pair;
+    parameter_count = 1;
+    assert_ok(compile_native(source, "k<int2>", NULL));
+    assert_refused(compile_native(source, "k<int *>", NULL), GPUCORE_ERROR_INVALID, "`pair` (int2)");
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_template_s_instance_gets_its_mangled_name),
         cmocka_unit_test(errors_name_the_user_s_line),
         cmocka_unit_test(the_compiler_compares_the_kernel_with_its_signature),
+        cmocka_unit_test(a_struct_does_not_stand_for_a_pointer),
     };
     int is_nvrtc = argc > 1 && strcmp(argv[1], "nvrtc") == 0;
     if ((is_nvrtc ? gpucore_nvrtc_find(NULL, NULL, &rtc) : gpucore_hiprtc_load(NULL, "gfx942", &rtc)) != GPUCORE_OK) {
