@@ -22035,7 +22035,8 @@ static const char *const gpucore_signature_tools =
     "        const int gpucore_kinds[] = {gpucore_kind<gpucore_t>::gpucore_is..., 0};\n"
     "        const int gpucore_sizes[] = {sizeof(gpucore_t)..., 0};\n"
     "        return gpucore_at >= gpucore_count || (gpucore_sizes[gpucore_at] == gpucore_size &&\n"
-    "            (!gpucore_given || !gpucore_kinds[gpucore_at] || gpucore_kinds[gpucore_at] == gpucore_given));\n"
+    "            (!gpucore_kinds[gpucore_at] || gpucore_kinds[gpucore_at] == gpucore_given ||\n"
+    "             (!gpucore_given && gpucore_kinds[gpucore_at] != 'p')));\n"
     "    }\n"
     "};\n"
     "template <class... gpucore_t> __device__ gpucore_list<gpucore_t...> gpucore_list_of(void (*)(gpucore_t...));\n";

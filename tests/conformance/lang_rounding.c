@@ -70,7 +70,10 @@ static void floats_round_once(void **state) {
     }
     memcpy(operands[0], (float[]){FLT_MIN, 0.5F, 0}, sizeof operands[0]);
     evaluate("in_float", operands, sizeof operands, results, sizeof results);
-    double least = flushed_below(results[1][0], FLT_MIN);
+    /* NVIDIA's Vulkan has no shaderDenormPreserveFloat32, and flushes in fma though not in a product. */
+    const gpucore_device_info *info = gpucore_device_describe(device);
+    int is_nvidia_s_vulkan = strcmp(info->backend, "vulkan") == 0 && strstr(info->name, "NVIDIA");
+    double least = flushed_below(results[is_nvidia_s_vulkan ? 0 : 1][0], FLT_MIN);
     for (int i = 0; i < COUNT; i++) {
         float a = operands[i][0], b = operands[i][1], c = operands[i][2];
         volatile float product = a * b;
