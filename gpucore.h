@@ -37455,7 +37455,7 @@ typedef struct gpucore_operand_class {
     int is_window;    /* a convolution's input */
     int is_scattered; /* a convolution's filter, whose depth one stride doesn't describe */
     int is_regular;   /* an aligned matrix whose lines don't overlap, which hardware can walk by itself */
-    int has_groups;   /* quantised along the depth, in whole, aligned groups of 8 blocks */
+    int has_groups;   /* quantised along the depth, in whole, aligned groups of blocks */
 } gpucore_operand_class;
 
 typedef struct gpucore_product_class {
@@ -48431,7 +48431,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_trial_step_begin(gpucore_queue *queue, c
     int threads = gpucore_streaming_threads(gpucore_device_describe(gpucore_queue_device(queue)));
     gpucore_step_begin(step, source, threads, count > (int64_t)1 << 30);
     gpucore_define_type(&step->instance, "X_TYPE", tensor->format ? GPUCORE_F16 : tensor->type);
-    gpucore_define_number(&step->instance, "BLOCK_WORDS", tensor->format ? gpucore_type_size(tensor->format) / 2 : 0);
+    if (tensor->format) gpucore_define_format(&step->instance, tensor->format);
     gpucore_define_number(&step->instance, "IS_WHOLE", is_whole);
     gpucore_fields problem = gpucore_struct_parameter(step, "problem");
     gpucore_set_integer(problem, "count", count);

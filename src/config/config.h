@@ -21,7 +21,7 @@ typedef struct gpucore_operand_class {
     int is_window;    /* a convolution's input */
     int is_scattered; /* a convolution's filter, whose depth one stride doesn't describe */
     int is_regular;   /* an aligned matrix whose lines don't overlap, which hardware can walk by itself */
-    int has_groups;   /* quantised along the depth, in whole, aligned groups of 8 blocks */
+    int has_groups;   /* quantised along the depth, in whole, aligned groups of blocks */
 } gpucore_operand_class;
 
 typedef struct gpucore_product_class {

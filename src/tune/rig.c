@@ -78,7 +78,7 @@ static void gpucore_trial_step_begin(gpucore_queue *queue, const gpucore_templat
     int threads = gpucore_streaming_threads(gpucore_device_describe(gpucore_queue_device(queue)));
     gpucore_step_begin(step, source, threads, count > (int64_t)1 << 30);
     gpucore_define_type(&step->instance, "X_TYPE", tensor->format ? GPUCORE_F16 : tensor->type);
-    gpucore_define_number(&step->instance, "BLOCK_WORDS", tensor->format ? gpucore_type_size(tensor->format) / 2 : 0);
+    if (tensor->format) gpucore_define_format(&step->instance, tensor->format);
     gpucore_define_number(&step->instance, "IS_WHOLE", is_whole);
     gpucore_fields problem = gpucore_struct_parameter(step, "problem");
     gpucore_set_integer(problem, "count", count);

@@ -103,7 +103,7 @@ static gpucore_status convolve(void *buffer, gpucore_queue *on) {
 
 static gpucore_status multiply_quantised(void *buffer, gpucore_queue *on) {
     gpucore_tensor c = gpucore_matrix(buffer, GPUCORE_F16, 1, 40),
-                   weights = gpucore_matrix(buffer, GPUCORE_Q4_0, 40, 1024);
+                   weights = gpucore_matrix(buffer, GPUCORE_Q4_K, 40, 1024);
     c.offset = 1 << 15;
     return gpucore_gemm(on, c, gpucore_matrix(buffer, GPUCORE_F16, 1, 1024), gpucore_transpose(weights, 0, 1), 1, 0,
                         NULL);

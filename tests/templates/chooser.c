@@ -167,11 +167,13 @@ static void tiny_matrices_get_tiny_tiles(void **state) {
 /* A tile of 8 rows took 2.5 times as long for Llama-3-8B's queries, keys and values in Q8_0. */
 static void one_row_of_a_quantised_product_gets_a_tile_of_one(void **state) {
     (void)state;
-    const gpucore_type formats[] = {GPUCORE_Q4_0, GPUCORE_Q8_0};
+    const gpucore_type formats[] = {GPUCORE_Q4_0, GPUCORE_Q8_0, GPUCORE_Q4_K, GPUCORE_Q6_K};
     for (size_t i = 0; i < GPUCORE_COUNT(formats); i++) {
         gpucore_product product = plain_product(GPUCORE_F16, 1, 6144, 4096);
         product.tensors[GPUCORE_B].format = formats[i];
-        assert_int_equal(choose(&hopper, gpucore_product_classify(&product), 0).rows, 1);
+        gpucore_config config = choose(&hopper, gpucore_product_classify(&product), 0);
+        assert_int_equal(config.engine, GPUCORE_ENGINE_STREAM_MMA);
+        assert_int_equal(config.rows, 1);
     }
 }
 
