@@ -83,6 +83,13 @@
 #define GPUCORE_COLD_API GPUCORE_COLD
 #endif
 
+/* clang optimises a function again in each caller that inlines it, which for a long one saves only the call. */
+#if defined(__clang__) && !GPUCORE_OPTIMIZE_ALL
+#define GPUCORE_LONG __attribute__((noinline))
+#else
+#define GPUCORE_LONG
+#endif
+
 /* The backend's word may be a macro of the user's (-DCUDA is common), so it is put aside while we read it. */
 #pragma push_macro("AUTO")
 #pragma push_macro("CUDA")
@@ -1381,13 +1388,13 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cache_open(gpucore_cache *cache, cons
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cache_close(gpucore_cache *cache) { gpucore_lock_destroy(&cache->lock); }
 
-GPUCORE_INTERNAL int gpucore_cache_can_store(const gpucore_cache *cache) { return cache->folder.text[0] != '\0'; }
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_cache_can_store(const gpucore_cache *cache) { return cache->folder.text[0] != '\0'; }
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_cache_has_shipped(const gpucore_cache *cache) {
     return cache->shipped.text[0] && !cache->shipped_problem;
 }
 
-GPUCORE_INTERNAL int gpucore_cache_can_load(const gpucore_cache *cache) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_cache_can_load(const gpucore_cache *cache) {
     return gpucore_cache_can_store(cache) || gpucore_cache_has_shipped(cache);
 }
 
@@ -1445,21 +1452,21 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_cache_make_room(gpucore_cache *cache, ui
 
 /* ---- Entries ---- */
 
-GPUCORE_INTERNAL void gpucore_cache_key_add(gpucore_text *key, const char *part) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cache_key_add(gpucore_text *key, const char *part) {
     gpucore_text_append_bytes(key, part, strlen(part) + 1);
 }
 
-GPUCORE_LOCAL int gpucore_cache_path(const gpucore_path *folder, const gpucore_text *key, gpucore_path *path) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_cache_path(const gpucore_path *folder, const gpucore_text *key, gpucore_path *path) {
     if (!folder->text[0] || key->failed) return 0;
     unsigned long long hash = gpucore_hash(0, key->data, key->length);
     return gpucore_path_format(path, "%s/%016llx" GPUCORE_CACHE_SUFFIX, folder->text, hash);
 }
 
-GPUCORE_LOCAL uint64_t gpucore_cache_checksum(const gpucore_text *entry) {
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_cache_checksum(const gpucore_text *entry) {
     return gpucore_hash(0, entry->data + sizeof(uint64_t), entry->length - sizeof(uint64_t));
 }
 
-GPUCORE_LOCAL int gpucore_cache_entry_is_sound(const gpucore_text *entry, const gpucore_text *key) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_cache_entry_is_sound(const gpucore_text *entry, const gpucore_text *key) {
     gpucore_cache_header header;
     if (entry->length < sizeof header + key->length) return 0;
     memcpy(&header, entry->data, sizeof header);
@@ -1467,7 +1474,7 @@ GPUCORE_LOCAL int gpucore_cache_entry_is_sound(const gpucore_text *entry, const 
            memcmp(entry->data + sizeof header, key->data, key->length) == 0;
 }
 
-GPUCORE_LOCAL int gpucore_cache_read(const gpucore_cache *cache, const gpucore_path *path, const gpucore_text *key,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_cache_read(const gpucore_cache *cache, const gpucore_path *path, const gpucore_text *key,
                               gpucore_text *value) {
     int found = gpucore_file_read(path->text, value);
     if (found && gpucore_cache_entry_is_sound(value, key)) {
@@ -1490,7 +1497,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_cache_load_shipped(const gpucore_cache
 }
 
 /* The user's own entry comes first, since it replaces a shipped one that the driver refused. */
-GPUCORE_INTERNAL int gpucore_cache_load(const gpucore_cache *cache, const gpucore_text *key, gpucore_text *value) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_cache_load(const gpucore_cache *cache, const gpucore_text *key, gpucore_text *value) {
     gpucore_path path;
     if (!gpucore_cache_path(&cache->folder, key, &path) || !gpucore_cache_read(cache, &path, key, value))
         return gpucore_cache_load_shipped(cache, key, value);
@@ -1541,14 +1548,14 @@ GPUCORE_INTERNAL uint64_t gpucore_microseconds(void) {
 
 #include <string.h>
 
-GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_embedded_find(const gpucore_embedded_file *files,
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_embedded_file *gpucore_embedded_find(const gpucore_embedded_file *files,
                                                                     const char *path) {
     for (; files->path; files++)
         if (strcmp(files->path, path) == 0) return files;
     return NULL;
 }
 
-GPUCORE_INTERNAL char *gpucore_embedded_text(const gpucore_embedded_file *file, gpucore_arena *arena) {
+GPUCORE_INTERNAL GPUCORE_COLD char *gpucore_embedded_text(const gpucore_embedded_file *file, gpucore_arena *arena) {
     size_t size = 1;
     for (const char *const *line = file->lines; *line; line++) size += strlen(*line) + 1;
     char *text = (char *)gpucore_arena_allocate(arena, size);
@@ -1596,11 +1603,11 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_error(const char *format, ...) {
     memcpy(gpucore_error_message, message, strlen(message) + 1);
 }
 
-GPUCORE_INTERNAL void gpucore_save_error(gpucore_saved_error *saved) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_save_error(gpucore_saved_error *saved) {
     memcpy(saved->message, gpucore_error_message, sizeof saved->message);
 }
 
-GPUCORE_INTERNAL void gpucore_restore_error(const gpucore_saved_error *saved) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_restore_error(const gpucore_saved_error *saved) {
     memcpy(gpucore_error_message, saved->message, sizeof saved->message);
 }
 
@@ -1670,7 +1677,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_file_examine(const char *path, gpucore
 }
 
 /* Only an open file tells its final name, so a link that leads nowhere gets an empty target. */
-GPUCORE_INTERNAL int gpucore_path_follow_links(gpucore_path *path) {
+GPUCORE_INTERNAL GPUCORE_LONG int gpucore_path_follow_links(gpucore_path *path) {
     const unsigned long missing = 0xffffffff, reparse_point = 0x400, attributes = GetFileAttributesA(path->text);
     if (attributes == missing || !(attributes & reparse_point)) return 1;
     int file = _open(path->text, _O_CREAT | _O_RDONLY | _O_NOINHERIT, _S_IREAD | _S_IWRITE);
@@ -1700,7 +1707,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_folder_is_closed(const char *path) {
     return 0;
 }
 
-GPUCORE_INTERNAL void gpucore_file_touch(const char *path) { _utime(path, NULL); }
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_file_touch(const char *path) { _utime(path, NULL); }
 
 GPUCORE_INTERNAL int gpucore_file_lock(const char *path) {
     for (int tries = 0; tries < 10000; tries++) {
@@ -1765,7 +1772,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_file_examine(const char *path, gpucore
     return 1;
 }
 
-GPUCORE_INTERNAL int gpucore_path_follow_links(gpucore_path *path) {
+GPUCORE_INTERNAL GPUCORE_LONG int gpucore_path_follow_links(gpucore_path *path) {
 #ifndef __cplusplus /* strict C99 hides it */
     extern ssize_t readlink(const char *, char *, size_t);
 #endif
@@ -1805,7 +1812,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_folder_is_closed(const char *path) {
     return access(path[0] == '/' ? "/" : ".", W_OK | X_OK) != 0;
 }
 
-GPUCORE_INTERNAL void gpucore_file_touch(const char *path) { utime(path, NULL); }
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_file_touch(const char *path) { utime(path, NULL); }
 
 GPUCORE_INTERNAL int gpucore_file_lock(const char *path) {
     int lock = open(path, O_CREAT | O_RDONLY, 0666);
@@ -1833,7 +1840,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_folder_visit(const char *path, gpucor
 
 #endif
 
-GPUCORE_INTERNAL int gpucore_path_format(gpucore_path *path, const char *format, ...) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_path_format(gpucore_path *path, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     int length = vsnprintf(path->text, sizeof path->text, format, arguments);
@@ -1849,7 +1856,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_path_to_parent(gpucore_path *path) {
     path->text[length ? length - 1 : 0] = '\0';
 }
 
-GPUCORE_INTERNAL const char *gpucore_environment(const char *name) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_environment(const char *name) {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
 }
@@ -1859,7 +1866,7 @@ GPUCORE_INTERNAL GPUCORE_COLD uint64_t gpucore_file_size(const char *path) {
     return gpucore_file_examine(path, &facts) ? facts.size : 0;
 }
 
-GPUCORE_INTERNAL int gpucore_file_read(const char *path, gpucore_text *contents) {
+GPUCORE_INTERNAL GPUCORE_LONG int gpucore_file_read(const char *path, gpucore_text *contents) {
     FILE *file = fopen(path, "rb");
     if (!file) return 0;
     char chunk[8192];
@@ -1965,7 +1972,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_handles_close(gpucore_handles *handle
     gpucore_lock_destroy(&handles->lock);
 }
 
-GPUCORE_LOCAL gpucore_handle_slot *gpucore_handles_take_slot(gpucore_handles *handles) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_handle_slot *gpucore_handles_take_slot(gpucore_handles *handles) {
     gpucore_handle_slot *slot = handles->free;
     if (slot) {
         handles->free = (gpucore_handle_slot *)slot->object;
@@ -2014,7 +2021,7 @@ GPUCORE_LOCAL uint64_t gpucore_hash_mix(uint64_t state) {
     return state ^ state >> 32;
 }
 
-GPUCORE_INTERNAL uint64_t gpucore_hash(uint64_t seed, const void *bytes, size_t size) {
+GPUCORE_INTERNAL GPUCORE_LONG uint64_t gpucore_hash(uint64_t seed, const void *bytes, size_t size) {
     const char *next = (const char *)bytes;
     uint64_t state = gpucore_hash_mix(seed + size + 1), word = 0;
     for (; size >= sizeof word; size -= sizeof word, next += sizeof word) {
@@ -2053,7 +2060,7 @@ GPUCORE_LOCAL gpucore_table_entry *gpucore_table_entry_of(const gpucore_table *t
     return NULL;
 }
 
-GPUCORE_LOCAL void gpucore_table_link(gpucore_table *table, gpucore_table_entry *entry) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_table_link(gpucore_table *table, gpucore_table_entry *entry) {
     gpucore_table_entry **bucket = &table->buckets[entry->hash & (table->bucket_count - 1)];
     entry->next = *bucket;
     *bucket = entry;
@@ -2081,7 +2088,7 @@ GPUCORE_INTERNAL void *gpucore_table_find(const gpucore_table *table, const void
     return entry ? entry->value : NULL;
 }
 
-GPUCORE_INTERNAL int gpucore_table_put(gpucore_table *table, const void *key, size_t key_size, void *value) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_table_put(gpucore_table *table, const void *key, size_t key_size, void *value) {
     gpucore_table_entry *entry = gpucore_table_entry_of(table, key, key_size);
     if (!entry) {
         if (table->entry_count == table->bucket_count && !gpucore_table_grow(table)) return 0;
@@ -2260,7 +2267,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_logger gpucore_logger_for(gpucore_log_call
     return logger;
 }
 
-GPUCORE_INTERNAL void gpucore_log_list(const gpucore_logger *logger, gpucore_log_level level, const char *format,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_log_list(const gpucore_logger *logger, gpucore_log_level level, const char *format,
                                        va_list arguments) {
     if (!logger->callback || level > logger->most_verbose) return;
     char message[4096];
@@ -2268,7 +2275,7 @@ GPUCORE_INTERNAL void gpucore_log_list(const gpucore_logger *logger, gpucore_log
     logger->callback(logger->context, level, message);
 }
 
-GPUCORE_INTERNAL void gpucore_log(const gpucore_logger *logger, gpucore_log_level level, const char *format, ...) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_log(const gpucore_logger *logger, gpucore_log_level level, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     gpucore_log_list(logger, level, format, arguments);
@@ -2280,14 +2287,14 @@ GPUCORE_INTERNAL void gpucore_log(const gpucore_logger *logger, gpucore_log_leve
 #include <stdlib.h>
 #include <string.h>
 
-GPUCORE_INTERNAL void *gpucore_allocate(size_t count, size_t size) { return calloc(count ? count : 1, size); }
+GPUCORE_INTERNAL GPUCORE_COLD void *gpucore_allocate(size_t count, size_t size) { return calloc(count ? count : 1, size); }
 
-GPUCORE_INTERNAL void *gpucore_reallocate(void *memory, size_t count, size_t size) {
+GPUCORE_INTERNAL GPUCORE_COLD void *gpucore_reallocate(void *memory, size_t count, size_t size) {
     if (count > SIZE_MAX / size) return NULL;
     return realloc(memory, count ? count * size : 1);
 }
 
-GPUCORE_INTERNAL void gpucore_free(void *memory) { free(memory); }
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_free(void *memory) { free(memory); }
 
 typedef struct gpucore_arena_block {
     struct gpucore_arena_block *older;
@@ -2300,7 +2307,7 @@ enum { GPUCORE_ARENA_ALIGNMENT = 16, GPUCORE_ARENA_HEADER_BYTES = 32 };
 #define GPUCORE_ARENA_BLOCK_BYTES (64 << 10)
 #endif
 
-GPUCORE_INTERNAL void *gpucore_arena_allocate(gpucore_arena *arena, size_t size) {
+GPUCORE_INTERNAL GPUCORE_COLD void *gpucore_arena_allocate(gpucore_arena *arena, size_t size) {
     if (size > SIZE_MAX / 2) return NULL;
     size = (size + GPUCORE_ARENA_ALIGNMENT - 1) / GPUCORE_ARENA_ALIGNMENT * GPUCORE_ARENA_ALIGNMENT;
 
@@ -2321,13 +2328,13 @@ GPUCORE_INTERNAL void *gpucore_arena_allocate(gpucore_arena *arena, size_t size)
     return memory;
 }
 
-GPUCORE_INTERNAL char *gpucore_arena_copy(gpucore_arena *arena, const char *text, size_t length) {
+GPUCORE_INTERNAL GPUCORE_COLD char *gpucore_arena_copy(gpucore_arena *arena, const char *text, size_t length) {
     char *copy = (char *)gpucore_arena_allocate(arena, length + 1);
     if (copy && length) memcpy(copy, text, length);
     return copy;
 }
 
-GPUCORE_INTERNAL void gpucore_arena_free(gpucore_arena *arena) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_arena_free(gpucore_arena *arena) {
     while (arena->newest) {
         gpucore_arena_block *older = arena->newest->older;
         gpucore_free(arena->newest);
@@ -2454,7 +2461,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_process_find(const char *name, gpucore
 
 
 /* Makes room for `count` more characters and a terminator. */
-GPUCORE_LOCAL int gpucore_text_reserve(gpucore_text *text, size_t count) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_text_reserve(gpucore_text *text, size_t count) {
     if (text->failed) return 0;
     if (text->data && text->capacity - text->length > count) return 1;
 
@@ -2469,18 +2476,18 @@ GPUCORE_LOCAL int gpucore_text_reserve(gpucore_text *text, size_t count) {
     return 1;
 }
 
-GPUCORE_INTERNAL void gpucore_text_append_bytes(gpucore_text *text, const void *bytes, size_t count) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_text_append_bytes(gpucore_text *text, const void *bytes, size_t count) {
     if (!gpucore_text_reserve(text, count)) return;
     if (count) memcpy(text->data + text->length, bytes, count);
     text->length += count;
     text->data[text->length] = '\0';
 }
 
-GPUCORE_INTERNAL void gpucore_text_append(gpucore_text *text, const char *string) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_text_append(gpucore_text *text, const char *string) {
     gpucore_text_append_bytes(text, string, strlen(string));
 }
 
-GPUCORE_INTERNAL void gpucore_text_format(gpucore_text *text, const char *format, ...) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_text_format(gpucore_text *text, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     int count = vsnprintf(NULL, 0, format, arguments);
@@ -2494,7 +2501,7 @@ GPUCORE_INTERNAL void gpucore_text_format(gpucore_text *text, const char *format
     text->length += (size_t)count;
 }
 
-GPUCORE_INTERNAL void gpucore_text_free(gpucore_text *text) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_text_free(gpucore_text *text) {
     gpucore_free(text->data);
     memset(text, 0, sizeof *text);
 }
@@ -6490,7 +6497,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_tuned(const gpucore_compiler *c, co
 
 /* ---- What a translation depends on ---- */
 
-GPUCORE_INTERNAL void gpucore_lang_device_key(const gpucore_lang_device *device, gpucore_text *key) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_device_key(const gpucore_lang_device *device, gpucore_text *key) {
     gpucore_text_append_bytes(key, device, sizeof *device);
 }
 
@@ -16213,12 +16220,12 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_constant(gpucore_printe
 /* ---- Keys ---- */
 
 /* Its length goes first, since it may be absent. */
-GPUCORE_LOCAL void gpucore_key_add_string(gpucore_text *key, const char *string) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_key_add_string(gpucore_text *key, const char *string) {
     gpucore_text_format(key, "%lld:", string ? (long long)strlen(string) : -1);
     if (string) gpucore_text_append(key, string);
 }
 
-GPUCORE_INTERNAL void gpucore_lang_request_key(const gpucore_lang_request *request, gpucore_text *key) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_request_key(const gpucore_lang_request *request, gpucore_text *key) {
     gpucore_key_add_string(key, gpucore_lang_digest());
     gpucore_lang_device_key(&request->device, key);
     gpucore_text_format(key, "%d %llu %d %d ", request->fixed_threads, (unsigned long long)request->fixed_shared_bytes,
@@ -16257,7 +16264,7 @@ typedef struct gpucore_saved_piece {
 
 enum { GPUCORE_SAVED_ALIGNMENT = 8 };
 
-GPUCORE_LOCAL gpucore_saved_piece gpucore_carry_bytes(gpucore_program_walk *walk, const void *address, size_t size) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_saved_piece gpucore_carry_bytes(gpucore_program_walk *walk, const void *address, size_t size) {
     static const char zeros[GPUCORE_SAVED_ALIGNMENT] = {0};
     gpucore_saved_piece piece = {walk->saved ? address : walk->bytes + walk->position, walk->position};
     size_t padding = (0 - size) % GPUCORE_SAVED_ALIGNMENT;
@@ -16270,7 +16277,7 @@ GPUCORE_LOCAL gpucore_saved_piece gpucore_carry_bytes(gpucore_program_walk *walk
 }
 
 /* `member` is a pointer within `owner`. It is saved as NULL, so that equal programs give equal bytes. */
-GPUCORE_LOCAL gpucore_saved_piece gpucore_carry_pointer(gpucore_program_walk *walk, gpucore_saved_piece owner,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_saved_piece gpucore_carry_pointer(gpucore_program_walk *walk, gpucore_saved_piece owner,
                                                  const void *member, size_t size) {
     size_t position = owner.position + (size_t)((const char *)member - (const char *)owner.address);
     const void *address;
@@ -16283,11 +16290,11 @@ GPUCORE_LOCAL gpucore_saved_piece gpucore_carry_pointer(gpucore_program_walk *wa
     return piece;
 }
 
-GPUCORE_LOCAL void gpucore_carry_string(gpucore_program_walk *walk, gpucore_saved_piece owner, const char *const *member) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_carry_string(gpucore_program_walk *walk, gpucore_saved_piece owner, const char *const *member) {
     gpucore_carry_pointer(walk, owner, member, strlen(walk->saved ? *member : walk->bytes + walk->position) + 1);
 }
 
-GPUCORE_LOCAL void gpucore_carry_fields(gpucore_program_walk *walk, gpucore_saved_piece owner,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_carry_fields(gpucore_program_walk *walk, gpucore_saved_piece owner,
                                  const gpucore_lang_field *const *member, size_t count) {
     gpucore_saved_piece array = gpucore_carry_pointer(walk, owner, member, count * sizeof **member);
     for (size_t i = 0; i < count; i++) {
@@ -16298,7 +16305,7 @@ GPUCORE_LOCAL void gpucore_carry_fields(gpucore_program_walk *walk, gpucore_save
 }
 
 /* Returns the program that was walked, which is among the bytes when restoring. */
-GPUCORE_LOCAL const gpucore_lang_program *gpucore_carry_program(gpucore_program_walk *walk, const gpucore_lang_program *from) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_program *gpucore_carry_program(gpucore_program_walk *walk, const gpucore_lang_program *from) {
     gpucore_saved_piece whole = gpucore_carry_bytes(walk, from, sizeof *from), array;
     const gpucore_lang_program *program = (const gpucore_lang_program *)whole.address;
     gpucore_carry_string(walk, whole, &program->text);
@@ -16328,7 +16335,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_program_save(const gpucore_lang_
     gpucore_carry_program(&walk, &without_arena);
 }
 
-GPUCORE_INTERNAL int gpucore_lang_program_restore(const gpucore_text *saved, gpucore_lang_program *program) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_lang_program_restore(const gpucore_text *saved, gpucore_lang_program *program) {
     gpucore_arena arena = {NULL, 0};
     gpucore_program_walk walk = {NULL, gpucore_arena_copy(&arena, saved->data, saved->length), 0};
     if (!walk.bytes) return 0;
@@ -21269,7 +21276,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_module_check(const gpucore_module_api *a
     return gpucore_module_error_is_fatal(error) ? GPUCORE_ERROR_DEVICE : GPUCORE_ERROR_UNSUPPORTED;
 }
 
-GPUCORE_INTERNAL gpucore_module_visit gpucore_module_enter(const gpucore_module_device *device) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_module_visit gpucore_module_enter(const gpucore_module_device *device) {
     const gpucore_module_api *api = device->api;
     gpucore_module_visit visit = {0, 0, 0};
     if (api->push_context) {
@@ -21540,7 +21547,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_module_destroy_kernel(void *device_handl
     gpucore_free(kernel);
 }
 
-GPUCORE_LOCAL int gpucore_module_load_function(const gpucore_module_device *device, const char *symbol,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_module_load_function(const gpucore_module_device *device, const char *symbol,
                                         gpucore_module_kernel *kernel, gpucore_loaded_kernel *loaded) {
     const gpucore_module_api *api = device->api;
     void *module = NULL;
@@ -21560,7 +21567,7 @@ GPUCORE_LOCAL int gpucore_module_load_function(const gpucore_module_device *devi
                                        (int)device->adapter->info.max_shared_bytes - shared_bytes);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_load_image(const gpucore_module_device *device, const char *symbol,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_load_image(const gpucore_module_device *device, const char *symbol,
                                                 gpucore_module_kernel *kernel, gpucore_loaded_kernel *loaded) {
     gpucore_module_visit visit = gpucore_module_enter(device);
     if (!visit.error) visit.error = gpucore_module_load_function(device, symbol, kernel, loaded);
@@ -21570,7 +21577,7 @@ GPUCORE_LOCAL gpucore_status gpucore_module_load_image(const gpucore_module_devi
                         device->adapter->driver);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_load_kernel(void *device, const gpucore_kernel_source *source,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_load_kernel(void *device, const gpucore_kernel_source *source,
                                                  const gpucore_text *binary, gpucore_loaded_kernel *loaded) {
     size_t image_offset = strlen(binary->data) + 1;
     if (image_offset >= binary->length) return GPUCORE_FAIL(GPUCORE_ERROR_COMPILE, "the compiler gave no code");
@@ -21603,7 +21610,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_compile_kernel(void *ha
     return status;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_launch(void *queue_handle, void *handle, const gpucore_dispatch *dispatch) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_module_launch(void *queue_handle, void *handle, const gpucore_dispatch *dispatch) {
     const gpucore_module_queue *queue = (const gpucore_module_queue *)queue_handle;
     const gpucore_module_kernel *kernel = (const gpucore_module_kernel *)handle;
     const gpucore_lang_program *program = kernel->program;
@@ -21736,7 +21743,7 @@ GPUCORE_LOCAL gpucore_status gpucore_module_download(void *handle, const gpucore
     return gpucore_module_leave(queue->device, &visit, "the download, or work before it,");
 }
 
-GPUCORE_LOCAL int gpucore_module_copy_rows(const gpucore_module_queue *queue, const gpucore_row_copy *copy) {
+GPUCORE_LOCAL GPUCORE_LONG int gpucore_module_copy_rows(const gpucore_module_queue *queue, const gpucore_row_copy *copy) {
     const gpucore_module_api *api = queue->device->api;
     const gpucore_copy_end *to = &copy->to, *from = &copy->from;
     uint64_t target = to->memory->address + to->offset, source = from->memory->address + from->offset;
@@ -22161,7 +22168,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_await_event(void *handl
     return gpucore_module_leave(queue->device, &visit, "queueing a wait");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_poll_event(void *handle, void *event, int *is_done) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_module_poll_event(void *handle, void *event, int *is_done) {
     const gpucore_module_device *device = (const gpucore_module_device *)handle;
     gpucore_module_visit visit = gpucore_module_enter(device);
     if (!visit.error) visit.error = device->api->poll_event(event);
@@ -23089,7 +23096,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_cl_error_text(int32_t error) {
     }
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_cl_check(int32_t error, const char *call) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_cl_check(int32_t error, const char *call) {
     if (!error) return GPUCORE_OK;
     gpucore_set_error("%s (%s gave %d)", gpucore_cl_error_text(error), call, (int)error);
     switch (error) {
@@ -23102,7 +23109,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_cl_check(int32_t error, const char *call
     }
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_cl_check_allocation(int32_t error, const char *call) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_cl_check_allocation(int32_t error, const char *call) {
     gpucore_status status = gpucore_cl_check(error, call);
     return error == GPUCORE_CL_OUT_OF_RESOURCES ? GPUCORE_ERROR_MEMORY : status;
 }
@@ -23455,7 +23462,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_destroy_kernel(void *device, void *ha
     gpucore_free(function);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_kernel_number(const gpucore_cl_device *device, gpucore_cl_kernel kernel,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_kernel_number(const gpucore_cl_device *device, gpucore_cl_kernel kernel,
                                                uint32_t property, uint64_t *value) {
     int32_t error = device->api->clGetKernelWorkGroupInfo(kernel, device->id, property, sizeof *value, value, NULL);
     return gpucore_cl_check(error, "clGetKernelWorkGroupInfo");
@@ -23476,7 +23483,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_examine_native(const gpucor
                         (unsigned)count, (unsigned)declared);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_create_kernel(const gpucore_cl_device *device, gpucore_cl_program program,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_create_kernel(const gpucore_cl_device *device, gpucore_cl_program program,
                                                gpucore_cl_function *function, gpucore_loaded_kernel *loaded) {
     const gpucore_kernel_source *source = function->source;
     int32_t error = 0;
@@ -23585,7 +23592,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_open_window(gpucore_cl_sett
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_set_pointer(gpucore_cl_setter *setter, const gpucore_memory *given,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_cl_set_pointer(gpucore_cl_setter *setter, const gpucore_memory *given,
                                              const unsigned char *argument) {
     gpucore_cl_mem memory = given ? (gpucore_cl_mem)given->handle : NULL;
     uint64_t offset = 0;
@@ -23596,7 +23603,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_set_pointer(gpucore_cl_setter *setter, c
     return is_native ? GPUCORE_OK : gpucore_cl_set(setter, &offset, sizeof offset);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_set_arguments(gpucore_cl_setter *setter, const gpucore_dispatch *dispatch) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_cl_set_arguments(gpucore_cl_setter *setter, const gpucore_dispatch *dispatch) {
     const gpucore_lang_program *program = &setter->function->source->program;
     for (size_t i = 0; i < program->parameter_count; i++) {
         const gpucore_lang_parameter *parameter = &program->parameters[i];
@@ -23613,7 +23620,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_set_arguments(gpucore_cl_setter *setter,
     return gpucore_cl_set(setter, NULL, dispatch->shared_bytes ? dispatch->shared_bytes : 16); /* 0 is an error */
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_dispatch(const gpucore_cl_queue *queue, gpucore_cl_function *function,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_cl_dispatch(const gpucore_cl_queue *queue, gpucore_cl_function *function,
                                           const gpucore_dispatch *dispatch) {
     size_t block[3], whole[3];
     for (int axis = 0; axis < 3; axis++) {
@@ -23701,7 +23708,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cl_fill_kernels(gpucore_backend *back
 /* Memory, and moving bytes. Host memory is a buffer that stays mapped, which is what drivers pin; commands take its
  * pointer, never its cl_mem. OpenCL counts references, so what queued work uses may be released at once. */
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_create_memory(void *handle, gpucore_memory *memory) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_create_memory(void *handle, gpucore_memory *memory) {
     const gpucore_cl_device *device = (const gpucore_cl_device *)handle;
     int32_t error = 0;
     memory->handle =
@@ -23787,7 +23794,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_download(void *handle, const gpucore_mem
 }
 
 /* In these two, at most one end is the host's. */
-GPUCORE_LOCAL int32_t gpucore_cl_copy_row(const gpucore_cl_queue *queue, const gpucore_copy_end *to,
+GPUCORE_LOCAL GPUCORE_LONG int32_t gpucore_cl_copy_row(const gpucore_cl_queue *queue, const gpucore_copy_end *to,
                                    const gpucore_copy_end *from, size_t size) {
     const gpucore_cl_api *api = queue->api;
     gpucore_cl_mem target = (gpucore_cl_mem)to->memory->handle, source = (gpucore_cl_mem)from->memory->handle;
@@ -23800,7 +23807,7 @@ GPUCORE_LOCAL int32_t gpucore_cl_copy_row(const gpucore_cl_queue *queue, const g
     return api->clEnqueueCopyBuffer(queue->commands, source, target, from->offset, to->offset, size, 0, NULL, NULL);
 }
 
-GPUCORE_LOCAL int32_t gpucore_cl_copy_rows(const gpucore_cl_queue *queue, const gpucore_row_copy *copy) {
+GPUCORE_LOCAL GPUCORE_LONG int32_t gpucore_cl_copy_rows(const gpucore_cl_queue *queue, const gpucore_row_copy *copy) {
     const gpucore_cl_api *api = queue->api;
     const gpucore_copy_end *to = &copy->to, *from = &copy->from;
     if (copy->rows == 1) return gpucore_cl_copy_row(queue, to, from, copy->width);
@@ -24016,7 +24023,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_fail_build(const gpucore_cl
 }
 
 /* Releases the program if it doesn't build. */
-GPUCORE_LOCAL gpucore_status gpucore_cl_build(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_build(const gpucore_cl_device *device, const gpucore_kernel_source *source,
                                        gpucore_cl_program program) {
     char options[128];
     int length = snprintf(options, sizeof options, "-w -cl-std=CL1.2%s%s",
@@ -24088,7 +24095,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_compile_for_sm_90a(const gp
     return status == GPUCORE_OK ? gpucore_cl_load(device, source, binary, program) : status;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_cl_compile(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_cl_compile(const gpucore_cl_device *device, const gpucore_kernel_source *source,
                                                    gpucore_text *binary, gpucore_cl_program *program) {
     const gpucore_adapter *adapter = device->adapter;
     gpucore_text hidden = {NULL, 0, 0, 0}, uncached = {NULL, 0, 0, 0};
@@ -24416,7 +24423,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_record_event(void *handle, void *event) 
     return gpucore_cl_replace_event(queue, (gpucore_cl_event *)event, recorded);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_mark_event(void *handle, void *event) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_mark_event(void *handle, void *event) {
     gpucore_cl_queue *queue = (gpucore_cl_queue *)handle;
     gpucore_cl_event recorded = NULL;
     int32_t error = queue->api->clEnqueueMarkerWithWaitList(queue->commands, 0, NULL, &recorded);
@@ -24424,7 +24431,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_mark_event(void *handle, void *event) {
     return gpucore_cl_replace_event(queue, (gpucore_cl_event *)event, recorded);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_poll_event(void *device, void *event, int *is_done) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_poll_event(void *device, void *event, int *is_done) {
     int32_t state = 0; /* negative if the work failed */
     int32_t error = ((const gpucore_cl_device *)device)
                         ->api->clGetEventInfo(*(gpucore_cl_event *)event, GPUCORE_CL_EVENT_COMMAND_EXECUTION_STATUS,
@@ -25943,7 +25950,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_create_event(void *device, 
     return *event ? GPUCORE_OK : GPUCORE_FAIL_HOST_MEMORY();
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_need_query(const gpucore_vk_device *device, gpucore_vk_event *event) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_need_query(const gpucore_vk_device *device, gpucore_vk_event *event) {
     if (event->query || !device->facts.timestamp_bits) return GPUCORE_OK;
     GPUCORE_VK_DECLARE(VkQueryPoolCreateInfo, info, QUERY_POOL_CREATE_INFO);
     info.queryType = GPUCORE_VK_QUERY_TYPE_TIMESTAMP;
@@ -25955,7 +25962,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_need_query(const gpucore_vk_device *devi
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_submit_timestamp(gpucore_vk_queue *queue, gpucore_vk_event *event) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_submit_timestamp(gpucore_vk_queue *queue, gpucore_vk_event *event) {
     const gpucore_vk_device_api *api = &queue->device->api;
     GPUCORE_TRY(gpucore_vk_need_query(queue->device, event));
     GPUCORE_TRY(gpucore_vk_begin(queue, 0));
@@ -26506,7 +26513,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_glsl_compile(const gpucore_
     "VK_LOADER_DEBUG=warn shows why one that is installed fails; if there is none, "                                   \
     "install your GPU's Vulkan driver (Debian: mesa-vulkan-drivers, which also has one for the CPU)"
 
-GPUCORE_INTERNAL gpucore_status gpucore_vk_check(int32_t result, const char *call) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_vk_check(int32_t result, const char *call) {
     if (result >= 0) return GPUCORE_OK;
     if (result == GPUCORE_VK_ERROR_DEVICE_LOST)
         return GPUCORE_FAIL(GPUCORE_ERROR_DEVICE, "a kernel faulted or ran too long (%s gave VK_ERROR_DEVICE_LOST)",
@@ -26675,7 +26682,7 @@ GPUCORE_LOCAL int gpucore_vk_is_native(const gpucore_vk_kernel *kernel) {
 
 /* ---- Pipelines ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_add_variant(const gpucore_vk_device *device, gpucore_vk_kernel *kernel,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_add_variant(const gpucore_vk_device *device, gpucore_vk_kernel *kernel,
                                              const gpucore_vk_shape *shape) {
     for (int axis = 0; axis < 3; axis++)
         if (kernel->fixed_threads[axis] && kernel->fixed_threads[axis] != shape->threads[axis])
@@ -26694,7 +26701,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_add_variant(const gpucore_vk_device *dev
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_pipeline_for(const gpucore_vk_device *device, gpucore_vk_kernel *kernel,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_pipeline_for(const gpucore_vk_device *device, gpucore_vk_kernel *kernel,
                                               const gpucore_vk_shape *shape, gpucore_VkPipeline *pipeline) {
     gpucore_lock_acquire(&kernel->lock);
     const gpucore_vk_variant *variant = kernel->variants;
@@ -26734,7 +26741,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_examine_native(const gpucor
     return gpucore_spirv_check_signature(&module, kernel->shader.source);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_load_shader(const gpucore_vk_device *device, const gpucore_text *spirv,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_load_shader(const gpucore_vk_device *device, const gpucore_text *spirv,
                                              gpucore_vk_kernel *kernel) {
     const gpucore_kernel_source *source = kernel->shader.source;
     GPUCORE_VK_DECLARE(VkShaderModuleCreateInfo, info, SHADER_MODULE_CREATE_INFO);
@@ -26756,7 +26763,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_load_shader(const gpucore_vk_device *dev
     return gpucore_vk_add_variant(device, kernel, &shape);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_load_kernel(void *device, const gpucore_kernel_source *source,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_load_kernel(void *device, const gpucore_kernel_source *source,
                                              const gpucore_text *binary, gpucore_loaded_kernel *loaded) {
     gpucore_vk_kernel *kernel = GPUCORE_NEW(gpucore_vk_kernel, 1);
     if (!kernel) return GPUCORE_FAIL_HOST_MEMORY();
@@ -26798,7 +26805,7 @@ typedef struct gpucore_vk_push {
 } gpucore_vk_push;
 
 /* Begins a dispatch whose arguments lie in the batch's spill memory, and pushes their address instead. */
-GPUCORE_LOCAL gpucore_status gpucore_vk_begin_spilled(gpucore_vk_queue *queue, const unsigned char *arguments, size_t size,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_begin_spilled(gpucore_vk_queue *queue, const unsigned char *arguments, size_t size,
                                                gpucore_vk_push *push) {
     if (queue->spills_used + size > GPUCORE_VK_SPILL_BYTES) GPUCORE_TRY(gpucore_vk_submit(queue));
     GPUCORE_TRY(gpucore_vk_begin(queue, GPUCORE_VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT));
@@ -26815,7 +26822,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_begin_spilled(gpucore_vk_queue *queue, c
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_begin_with_arguments(gpucore_vk_queue *queue, const gpucore_vk_kernel *kernel,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_begin_with_arguments(gpucore_vk_queue *queue, const gpucore_vk_kernel *kernel,
                                                       const gpucore_dispatch *dispatch, uint32_t first_block) {
     const gpucore_lang_program *program = &kernel->shader.source->program;
     size_t size = (program->argument_bytes + 3) / 4 * 4;
@@ -26838,7 +26845,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_begin_with_arguments(gpucore_vk_queue *q
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_dispatch(gpucore_vk_queue *queue, const gpucore_vk_kernel *kernel,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_dispatch(gpucore_vk_queue *queue, const gpucore_vk_kernel *kernel,
                                           gpucore_VkPipeline pipeline, const gpucore_dispatch *dispatch) {
     const gpucore_vk_device_api *api = &queue->device->api;
     const uint32_t *blocks = dispatch->blocks, *threads = dispatch->threads;
@@ -26862,7 +26869,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_dispatch(gpucore_vk_queue *queue, const 
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_launch(void *queue_handle, void *handle, const gpucore_dispatch *dispatch) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_launch(void *queue_handle, void *handle, const gpucore_dispatch *dispatch) {
     gpucore_vk_queue *queue = (gpucore_vk_queue *)queue_handle;
     gpucore_vk_kernel *kernel = (gpucore_vk_kernel *)handle;
     const gpucore_vk_shape shape = {{dispatch->threads[0], dispatch->threads[1], dispatch->threads[2]},
@@ -26901,7 +26908,7 @@ typedef struct gpucore_vk_waits {
     uint64_t values[GPUCORE_VK_LANES];
 } gpucore_vk_waits;
 
-GPUCORE_LOCAL gpucore_vk_waits gpucore_vk_waits_between(const gpucore_vk_device *device, const gpucore_vk_point *from,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_vk_waits gpucore_vk_waits_between(const gpucore_vk_device *device, const gpucore_vk_point *from,
                                                  const gpucore_vk_point *to) {
     gpucore_vk_waits waits = {0, {NULL, NULL, NULL}, {0, 0, 0}};
     for (int lane = 0; lane < GPUCORE_VK_LANES; lane++) {
@@ -26912,7 +26919,7 @@ GPUCORE_LOCAL gpucore_vk_waits gpucore_vk_waits_between(const gpucore_vk_device 
     return waits;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_vk_poll(const gpucore_vk_device *device, const gpucore_vk_point *point,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_vk_poll(const gpucore_vk_device *device, const gpucore_vk_point *point,
                                                 int *is_done) {
     *is_done = 0;
     for (int lane = 0; lane < GPUCORE_VK_LANES; lane++) {
@@ -26934,7 +26941,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_wait_by_polling(const gpuco
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_vk_wait(const gpucore_vk_device *device, const gpucore_vk_point *point) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_vk_wait(const gpucore_vk_device *device, const gpucore_vk_point *point) {
     const gpucore_vk_point start = {{0, 0, 0}};
     gpucore_vk_waits waits = gpucore_vk_waits_between(device, &start, point);
     if (!waits.count) return GPUCORE_OK;
@@ -26957,7 +26964,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_vk_wait(const gpucore_vk_device *device,
 
 /* ---- Submitting ---- */
 
-GPUCORE_LOCAL int32_t gpucore_vk_submit_locked(gpucore_vk_device *device, int number, gpucore_VkCommandBuffer commands,
+GPUCORE_LOCAL GPUCORE_LONG int32_t gpucore_vk_submit_locked(gpucore_vk_device *device, int number, gpucore_VkCommandBuffer commands,
                                         gpucore_vk_point *point) {
     const uint32_t everything = GPUCORE_VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
                    stages[] = {everything, everything, everything};
@@ -26986,7 +26993,7 @@ GPUCORE_LOCAL int32_t gpucore_vk_submit_locked(gpucore_vk_device *device, int nu
     return result;
 }
 
-GPUCORE_INTERNAL int32_t gpucore_vk_lane_submit(gpucore_vk_device *device, int lane, gpucore_VkCommandBuffer commands,
+GPUCORE_INTERNAL GPUCORE_LONG int32_t gpucore_vk_lane_submit(gpucore_vk_device *device, int lane, gpucore_VkCommandBuffer commands,
                                                 gpucore_vk_point *point) {
     const gpucore_native_device *native = &device->native;
     int has_other_lock = device->is_borrowed && native->lock_queue;
@@ -27021,7 +27028,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_ring_need_pool(const gpucor
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_ring_grow(const gpucore_vk_device *device, gpucore_vk_ring *ring) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_ring_grow(const gpucore_vk_device *device, gpucore_vk_ring *ring) {
     GPUCORE_TRY(gpucore_vk_ring_need_pool(device, ring));
     if (ring->count % GPUCORE_VK_BATCHES == 0) {
         void *batches = gpucore_reallocate(ring->batches, ring->count + GPUCORE_VK_BATCHES, sizeof *ring->batches);
@@ -27043,7 +27050,7 @@ GPUCORE_LOCAL void gpucore_vk_batch_drop_alias(const gpucore_vk_device *device, 
     batch->alias = NULL;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_vk_ring_begin(const gpucore_vk_device *device, gpucore_vk_ring *ring,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_vk_ring_begin(const gpucore_vk_device *device, gpucore_vk_ring *ring,
                                                       gpucore_VkCommandBuffer *commands) {
     if (ring->current == ring->count) GPUCORE_TRY(gpucore_vk_ring_grow(device, ring));
     gpucore_vk_batch *batch = &ring->batches[ring->current];
@@ -27231,7 +27238,7 @@ typedef struct gpucore_vk_block {
 
 /* ---- Allocations ---- */
 
-GPUCORE_LOCAL int32_t gpucore_vk_allocate_memory(const gpucore_vk_device *device, const gpucore_VkMemoryRequirements *needs,
+GPUCORE_LOCAL GPUCORE_LONG int32_t gpucore_vk_allocate_memory(const gpucore_vk_device *device, const gpucore_VkMemoryRequirements *needs,
                                           uint32_t properties, gpucore_vk_allocation *allocation) {
     const gpucore_VkPhysicalDeviceMemoryProperties *offered = &device->facts.memory;
     GPUCORE_VK_DECLARE(VkMemoryAllocateFlagsInfo, flags, MEMORY_ALLOCATE_FLAGS_INFO);
@@ -27264,7 +27271,7 @@ GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_vk_address_of(const gpucore_vk_devic
     return device->api.vkGetBufferDeviceAddress(device->handle, &info);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_back_buffer(const gpucore_vk_device *device, uint32_t properties, uint32_t preferred,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_back_buffer(const gpucore_vk_device *device, uint32_t properties, uint32_t preferred,
                                              gpucore_vk_allocation *allocation) {
     const gpucore_vk_device_api *api = &device->api;
     gpucore_VkMemoryRequirements needs;
@@ -27298,7 +27305,7 @@ GPUCORE_LOCAL int gpucore_vk_count_allocation(gpucore_vk_device *device, int is_
     return fits;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_vk_allocate(gpucore_vk_device *device, uint64_t size, uint32_t properties,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_vk_allocate(gpucore_vk_device *device, uint64_t size, uint32_t properties,
                                                     uint32_t preferred, gpucore_vk_allocation *allocation) {
     GPUCORE_VK_DECLARE(VkBufferCreateInfo, info, BUFFER_CREATE_INFO);
     info.size = size;
@@ -27515,7 +27522,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_fill_memory(gpucore_backend *backe
 /* ======== backends/vulkan/pipeline.c ======== */
 /* A pipeline is a shader compiled by the driver for one block size. Each has its own entry in the disk cache. */
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_create_pipeline(const gpucore_vk_device *device, const gpucore_vk_shader *shader,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_create_pipeline(const gpucore_vk_device *device, const gpucore_vk_shader *shader,
                                                  const gpucore_vk_shape *shape, gpucore_VkPipelineCache cache,
                                                  gpucore_VkPipeline *pipeline) {
     const gpucore_VkSpecializationMapEntry constants[] = {{0, 0, 4}, {1, 4, 4}, {2, 8, 4}, {3, 12, 4}};
@@ -27541,7 +27548,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_create_pipeline(const gpucore_vk_device 
     return gpucore_vk_check(result, "vkCreateComputePipelines");
 }
 
-GPUCORE_LOCAL void gpucore_vk_pipeline_key(const gpucore_vk_device *device, const gpucore_vk_shader *shader,
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_pipeline_key(const gpucore_vk_device *device, const gpucore_vk_shader *shader,
                                     const gpucore_vk_shape *shape, gpucore_text *key) {
     const gpucore_VkPhysicalDeviceProperties *properties = &device->facts.properties;
     gpucore_cache_key_add(key, "pipeline");
@@ -27554,7 +27561,7 @@ GPUCORE_LOCAL void gpucore_vk_pipeline_key(const gpucore_vk_device *device, cons
 }
 
 /* NULL if there is to be none. */
-GPUCORE_LOCAL gpucore_VkPipelineCache gpucore_vk_open_pipeline_cache(const gpucore_vk_device *device,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_VkPipelineCache gpucore_vk_open_pipeline_cache(const gpucore_vk_device *device,
                                                               const gpucore_text *data) {
     GPUCORE_VK_DECLARE(VkPipelineCacheCreateInfo, info, PIPELINE_CACHE_CREATE_INFO);
     info.initialDataSize = data->length;
@@ -27574,7 +27581,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_save_pipeline_cache(const gpucore_vk_
     gpucore_free(data);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_vk_build_pipeline(const gpucore_vk_device *device,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_vk_build_pipeline(const gpucore_vk_device *device,
                                                           const gpucore_vk_shader *shader,
                                                           const gpucore_vk_shape *shape, gpucore_VkPipeline *pipeline) {
     uint64_t start = gpucore_microseconds();
@@ -27618,7 +27625,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_queue_health(const gpucore_vk_queue *que
     return status == GPUCORE_OK || queue->is_graph ? status : GPUCORE_ERROR_DEVICE;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_vk_submit_batch(gpucore_vk_queue *queue, gpucore_vk_ring *ring, int lane,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_vk_submit_batch(gpucore_vk_queue *queue, gpucore_vk_ring *ring, int lane,
                                                         int writes_to_host) {
     gpucore_vk_device *device = queue->device;
     gpucore_VkCommandBuffer commands = ring->batches[ring->current].commands;
@@ -27650,7 +27657,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_start_batch(gpucore_vk_queue *queue) {
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_vk_begin(gpucore_vk_queue *queue, uint32_t stage) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_vk_begin(gpucore_vk_queue *queue, uint32_t stage) {
     if (!queue->commands) GPUCORE_TRY(gpucore_vk_start_batch(queue));
     if (!stage) return GPUCORE_OK;
 
@@ -27687,7 +27694,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_flush_queue(void *handle) {
     return status;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_finish_queue(void *handle) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_finish_queue(void *handle) {
     gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
     gpucore_lock_acquire(&queue->lock);
     gpucore_status status = gpucore_vk_submit(queue);
@@ -27759,7 +27766,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_begin_graph(void *device, v
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_replay_graph(void *handle, void *graph) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_replay_graph(void *handle, void *graph) {
     gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
     const gpucore_vk_ring *ring = &((const gpucore_vk_queue *)graph)->ring;
     gpucore_lock_acquire(&queue->lock);
@@ -27801,7 +27808,7 @@ GPUCORE_LOCAL uint64_t gpucore_vk_row_start(const gpucore_copy_end *end, size_t 
     return gpucore_vk_span_of(end)->offset + end->offset + row * end->pitch;
 }
 
-GPUCORE_INTERNAL void gpucore_vk_record_regions(const gpucore_vk_device *device, gpucore_VkCommandBuffer commands,
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_vk_record_regions(const gpucore_vk_device *device, gpucore_VkCommandBuffer commands,
                                                 const gpucore_row_copy *copy) {
     gpucore_VkBufferCopy regions[256];
     uint32_t count = 0;
@@ -28228,7 +28235,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_begin_staged(gpucore_vk_queue *queue, si
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_upload_pieces(gpucore_vk_queue *queue, const gpucore_vk_span *to, size_t offset,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_upload_pieces(gpucore_vk_queue *queue, const gpucore_vk_span *to, size_t offset,
                                                const char *data, size_t size) {
     size_t staged_at = 0, piece = 0;
     for (size_t done = 0; done < size; done += piece) {
@@ -28257,7 +28264,7 @@ typedef struct gpucore_vk_piece {
     gpucore_vk_point submitted_as;
 } gpucore_vk_piece;
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_request_piece(gpucore_vk_queue *queue, const gpucore_vk_span *from, size_t offset,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_request_piece(gpucore_vk_queue *queue, const gpucore_vk_span *from, size_t offset,
                                                size_t size, gpucore_vk_piece *piece) {
     GPUCORE_TRY(gpucore_vk_begin_staged(queue, size, &piece->staged_at, &piece->size));
     const gpucore_VkBufferCopy region = {from->offset + offset, piece->staged_at, piece->size};
@@ -28269,7 +28276,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_request_piece(gpucore_vk_queue *queue, c
 }
 
 /* Keeps one piece ahead of the host. Only the queue's own user starts batches, so a piece stays until it is read. */
-GPUCORE_LOCAL gpucore_status gpucore_vk_download(void *handle, const gpucore_memory *from, size_t offset, void *data,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_download(void *handle, const gpucore_memory *from, size_t offset, void *data,
                                           size_t size) {
     gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
     gpucore_vk_piece next = {0, 0, {{0, 0, 0}}};
@@ -28293,7 +28300,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_download(void *handle, const gpucore_mem
 }
 
 /* A borrowed buffer may belong to the computing lane's family alone. */
-GPUCORE_LOCAL int gpucore_vk_lane_for(const gpucore_vk_queue *queue, const gpucore_row_copy *copy) {
+GPUCORE_LOCAL GPUCORE_LONG int gpucore_vk_lane_for(const gpucore_vk_queue *queue, const gpucore_row_copy *copy) {
     const gpucore_memory *to = copy->to.memory, *from = copy->from.memory;
     int lane = to->host ? GPUCORE_VK_DOWNLOAD_LANE : GPUCORE_VK_UPLOAD_LANE;
     int is_large =
@@ -28304,7 +28311,7 @@ GPUCORE_LOCAL int gpucore_vk_lane_for(const gpucore_vk_queue *queue, const gpuco
     return is_worthwhile && is_allowed ? lane : (int)GPUCORE_VK_COMPUTE_LANE;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_copy_in_lane(gpucore_vk_queue *queue, int lane, const gpucore_row_copy *copy) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_copy_in_lane(gpucore_vk_queue *queue, int lane, const gpucore_row_copy *copy) {
     int writes_to_host = copy->to.memory->host != NULL;
     if (lane == GPUCORE_VK_COMPUTE_LANE) {
         GPUCORE_TRY(gpucore_vk_begin(queue, GPUCORE_VK_PIPELINE_STAGE_TRANSFER_BIT));
@@ -28327,7 +28334,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_copy(void *handle, const gpucore_row_cop
     return status;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_fill(void *handle, const gpucore_memory *to, size_t offset, size_t size,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_fill(void *handle, const gpucore_memory *to, size_t offset, size_t size,
                                       uint32_t word) {
     gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
     const gpucore_vk_span *target = (const gpucore_vk_span *)to->handle;
@@ -28416,7 +28423,7 @@ typedef struct gpucore_compiler_note {
     int ptx_level, has_clusters, copies_words;
 } gpucore_compiler_note;
 
-GPUCORE_INTERNAL void gpucore_adapter_start_key(const gpucore_adapter *adapter, const char *purpose,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_adapter_start_key(const gpucore_adapter *adapter, const char *purpose,
                                                 gpucore_text *key) {
     gpucore_cache_key_add(key, purpose);
     gpucore_cache_key_add(key, GPUCORE_VERSION_STRING);
@@ -28952,7 +28959,7 @@ GPUCORE_API gpucore_arg gpucore_arg_struct(const void *data, size_t size) {
 /* ---- Packing. Devices and hosts are little-endian, so a narrow value is the first bytes of a wide one. ---- */
 
 /* The bits of a double, rounded to nearest even in a narrower format. */
-GPUCORE_LOCAL uint64_t gpucore_narrow_float(uint64_t bits, int exponent_bits, int fraction_bits) {
+GPUCORE_LOCAL GPUCORE_LONG uint64_t gpucore_narrow_float(uint64_t bits, int exponent_bits, int fraction_bits) {
     const uint64_t one = 1, fraction = bits & ((one << 52) - 1);
     const uint64_t sign = bits >> 63 << (exponent_bits + fraction_bits);
     const uint64_t infinity = ((one << exponent_bits) - 1) << fraction_bits;
@@ -28984,7 +28991,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_fail_arg_kind(const gpucore_ar
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the argument %s; use %s", given, maker);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_pack_pointer(const gpucore_device *device, const gpucore_lang_parameter *parameter,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_pack_pointer(const gpucore_device *device, const gpucore_lang_parameter *parameter,
                                            const gpucore_arg *arg, unsigned char *to, const gpucore_memory **memory) {
     if (arg->opaque[0] != GPUCORE_ARG_BUFFER) return gpucore_fail_arg_kind(arg, "gpucore_arg_buffer");
     const gpucore_buffer *given = (const gpucore_buffer *)gpucore_arg_pointer(arg);
@@ -29026,7 +29033,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_pack_integer(const gpucore_lan
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_pack_float(const gpucore_lang_parameter *parameter, const gpucore_arg *arg,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_pack_float(const gpucore_lang_parameter *parameter, const gpucore_arg *arg,
                                          unsigned char *to) {
     if (arg->opaque[0] != GPUCORE_ARG_FLOAT) return gpucore_fail_arg_kind(arg, "gpucore_arg_float");
     uint64_t bits = arg->opaque[1];
@@ -29040,7 +29047,7 @@ GPUCORE_LOCAL gpucore_status gpucore_pack_float(const gpucore_lang_parameter *pa
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_pack_struct(const gpucore_lang_parameter *parameter, const gpucore_arg *arg,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_pack_struct(const gpucore_lang_parameter *parameter, const gpucore_arg *arg,
                                           unsigned char *to) {
     if (arg->opaque[0] != GPUCORE_ARG_STRUCT) return gpucore_fail_arg_kind(arg, "gpucore_arg_struct");
     if (!gpucore_arg_pointer(arg)) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the argument's data is NULL");
@@ -29051,7 +29058,7 @@ GPUCORE_LOCAL gpucore_status gpucore_pack_struct(const gpucore_lang_parameter *p
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_pack_argument(const gpucore_kernel_object *kernel, size_t position,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_pack_argument(const gpucore_kernel_object *kernel, size_t position,
                                             const gpucore_arg *arg, const gpucore_dispatch *dispatch) {
     const gpucore_lang_parameter *parameter = &kernel->source.program.parameters[position];
     unsigned char *to = dispatch->arguments + parameter->offset;
@@ -29085,7 +29092,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_fail_arg_count(const gpucore_k
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s)", gpucore_last_error());
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_arguments_pack(const gpucore_kernel_object *kernel, const gpucore_arg *args,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_arguments_pack(const gpucore_kernel_object *kernel, const gpucore_arg *args,
                                                        size_t count, gpucore_dispatch *dispatch) {
     const gpucore_lang_program *program = &kernel->source.program;
     if (count != program->parameter_count) return gpucore_fail_arg_count(kernel, count);
@@ -29119,7 +29126,7 @@ GPUCORE_LOCAL gpucore_status gpucore_buffer_publish(gpucore_device *device, gpuc
     return GPUCORE_FAIL_HOST_MEMORY();
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_buffer_make(gpucore_device *device, size_t size, int is_host, gpucore_buffer **buffer) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_buffer_make(gpucore_device *device, size_t size, int is_host, gpucore_buffer **buffer) {
     const gpucore_device_info *info = &device->adapter->info;
     if (size > info->max_buffer_bytes)
         return GPUCORE_FAIL(size > info->memory_bytes ? GPUCORE_ERROR_MEMORY : GPUCORE_ERROR_UNSUPPORTED,
@@ -29214,7 +29221,7 @@ GPUCORE_INTERNAL gpucore_origin gpucore_buffer_origin(const gpucore_buffer *buff
     return memory->address ? in_device : in_handle;
 }
 
-GPUCORE_INTERNAL gpucore_buffer *gpucore_host_buffer_at(gpucore_device *device, const void *data, size_t size) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_buffer *gpucore_host_buffer_at(gpucore_device *device, const void *data, size_t size) {
     gpucore_buffer *found = NULL;
     gpucore_lock_acquire(&device->lock);
     for (const gpucore_owned *owned = device->host_buffers; owned && !found; owned = owned->next) {
@@ -29226,7 +29233,7 @@ GPUCORE_INTERNAL gpucore_buffer *gpucore_host_buffer_at(gpucore_device *device, 
     return found;
 }
 
-GPUCORE_INTERNAL void gpucore_buffer_release(gpucore_buffer_object *buffer) {
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_buffer_release(gpucore_buffer_object *buffer) {
     if (gpucore_let_go(&buffer->owned)) return;
     gpucore_device *device = buffer->owned.device;
     gpucore_device_disown(&buffer->owned);
@@ -29295,7 +29302,7 @@ GPUCORE_LOCAL gpucore_status gpucore_fence_raise(gpucore_device *device) {
 }
 
 /* Notes it if the last fence has passed. */
-GPUCORE_LOCAL gpucore_status gpucore_fence_watch(gpucore_device *device, int may_wait) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_fence_watch(gpucore_device *device, int may_wait) {
     for (gpucore_owned *owned = device->queues; owned; owned = owned->next) {
         gpucore_queue_object *queue = (gpucore_queue_object *)owned;
         int is_done = 1;
@@ -29349,7 +29356,7 @@ GPUCORE_LOCAL int gpucore_memory_suits(const gpucore_memory *memory, size_t size
 }
 
 /* Leaves `buffer` alone if it is better to allocate. */
-GPUCORE_LOCAL gpucore_status gpucore_buffer_pool_reuse(gpucore_device *device, size_t size, int is_host,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_buffer_pool_reuse(gpucore_device *device, size_t size, int is_host,
                                                 gpucore_buffer_object **buffer) {
     gpucore_buffer_pool *pool = &device->pool;
     gpucore_buffer_object **oldest = NULL;
@@ -29367,7 +29374,7 @@ GPUCORE_LOCAL gpucore_status gpucore_buffer_pool_reuse(gpucore_device *device, s
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_allocate_memory(gpucore_device *device, size_t size, int is_host,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_allocate_memory(gpucore_device *device, size_t size, int is_host,
                                                         gpucore_memory *memory) {
     memset(memory, 0, sizeof *memory);
     memory->size = size;
@@ -29375,7 +29382,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_allocate_memory(gpucore_device *device, 
                    : device->backend.create_memory(device->handle, memory);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_buffer_pool_allocate(gpucore_device *device, size_t size, int is_host,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_buffer_pool_allocate(gpucore_device *device, size_t size, int is_host,
                                                    gpucore_buffer_object **buffer) {
     gpucore_buffer_object *made = GPUCORE_NEW(gpucore_buffer_object, 1);
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
@@ -29397,7 +29404,7 @@ GPUCORE_LOCAL uint64_t *gpucore_buffer_pool_tally(gpucore_buffer_pool *pool, con
 
 /* ---- For the rest of the runtime ---- */
 
-GPUCORE_INTERNAL gpucore_status gpucore_buffer_pool_take(gpucore_device *device, size_t size, int is_host,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_buffer_pool_take(gpucore_device *device, size_t size, int is_host,
                                                          gpucore_buffer_object **buffer) {
     *buffer = NULL;
     gpucore_lock_acquire(&device->pool.lock);
@@ -29464,7 +29471,7 @@ GPUCORE_INTERNAL GPUCORE_COLD uint64_t gpucore_device_shortages(gpucore_device *
     return shortages;
 }
 
-GPUCORE_INTERNAL void gpucore_buffer_pool_return(gpucore_buffer_object *buffer) {
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_buffer_pool_return(gpucore_buffer_object *buffer) {
     gpucore_device *device = buffer->owned.device;
     gpucore_buffer_pool *pool = &device->pool;
     gpucore_lock_acquire(&pool->lock);
@@ -29536,7 +29543,7 @@ GPUCORE_INTERNAL gpucore_kernel *gpucore_builtin_find(gpucore_device *device, co
 }
 
 /* No lock is held while compiling, so two threads may build one instance. The first to finish is kept. */
-GPUCORE_INTERNAL gpucore_status gpucore_builtin_build_annotated(gpucore_device *device, const void *key,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_builtin_build_annotated(gpucore_device *device, const void *key,
                                                                 size_t key_size, const gpucore_lang_request *request,
                                                                 gpucore_annotator annotate, const void *context,
                                                                 gpucore_kernel **kernel) {
@@ -29935,7 +29942,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_translate_and_store(gpucore_de
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_translate_through_cache(gpucore_device *device,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_translate_through_cache(gpucore_device *device,
                                                                 const gpucore_lang_request *request,
                                                                 gpucore_lang_program *program) {
     if (request->options.include_folders) return gpucore_lang_translate(request, program); /* no key covers the disk */
@@ -29956,7 +29963,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_translate_through_cache(gpucore_device *
 /* ---- Compiling ---- */
 
 /* The driver's version is left out, so that a shipped cache outlasts it. A driver refuses code that it can't run. */
-GPUCORE_LOCAL void gpucore_compile_key(const gpucore_device *device, const gpucore_kernel_source *source, gpucore_text *key) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_compile_key(const gpucore_device *device, const gpucore_kernel_source *source, gpucore_text *key) {
     const gpucore_lang_program *program = &source->program;
     gpucore_device_start_key(device, "kernel", key);
     gpucore_text_format(key, "%d %d %d %d ", (int)source->language, source->fixed_threads, program->max_threads,
@@ -29982,7 +29989,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_dump_extension(const gpucore_devi
     }
 }
 
-GPUCORE_LOCAL void gpucore_dump(gpucore_device *device, const char *entry, const gpucore_kernel_source *source) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_dump(gpucore_device *device, const char *entry, const gpucore_kernel_source *source) {
     const char *folder = gpucore_environment("GPUCORE_DUMP_DIR"), *text = source->program.text;
     if (!folder) return;
     size_t name_length = strspn(entry, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
@@ -29995,7 +30002,7 @@ GPUCORE_LOCAL void gpucore_dump(gpucore_device *device, const char *entry, const
         gpucore_device_log(device, GPUCORE_LOG_WARNING, "can't write to GPUCORE_DUMP_DIR, %s", folder);
 }
 
-GPUCORE_LOCAL int gpucore_load_cached(gpucore_device *device, const gpucore_text *key, const gpucore_kernel_source *source,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_load_cached(gpucore_device *device, const gpucore_text *key, const gpucore_kernel_source *source,
                                gpucore_loaded_kernel *loaded) {
     gpucore_text binary = {NULL, 0, 0, 0};
     if (!gpucore_cache_load(&device->host.cache, key, &binary)) return 0;
@@ -30026,7 +30033,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_compile_and_store(gpucore_devi
     return status;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_kernel_compile(gpucore_device *device, const char *entry,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_kernel_compile(gpucore_device *device, const char *entry,
                                                        const gpucore_kernel_source *source,
                                                        gpucore_loaded_kernel *loaded) {
     gpucore_dump(device, entry, source);
@@ -30083,7 +30090,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_kernel *gpucore_copy_kernel(gpucore_device *d
     return NULL;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_copy_by_kernel(gpucore_queue *queue, gpucore_buffer *to, size_t to_offset,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_copy_by_kernel(gpucore_queue *queue, gpucore_buffer *to, size_t to_offset,
                                                        gpucore_buffer *from, size_t from_offset, size_t size,
                                                        size_t *copied) {
     gpucore_device *device = gpucore_queue_device(queue);
@@ -30210,14 +30217,14 @@ GPUCORE_INTERNAL const gpucore_device_traits *gpucore_device_traits_of(const gpu
 
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_device_tuning_file(const gpucore_device *device) { return device->tuning_file; }
 
-GPUCORE_INTERNAL void gpucore_device_log(gpucore_device *device, gpucore_log_level level, const char *format, ...) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_device_log(gpucore_device *device, gpucore_log_level level, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     gpucore_log_list(&device->host.logger, level, format, arguments);
     va_end(arguments);
 }
 
-GPUCORE_INTERNAL void gpucore_device_start_key(const gpucore_device *device, const char *purpose, gpucore_text *key) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_device_start_key(const gpucore_device *device, const char *purpose, gpucore_text *key) {
     gpucore_adapter_start_key(device->adapter, purpose, key);
     gpucore_cache_key_add(key, device->adapter->toolchain);
 }
@@ -30342,7 +30349,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_event_create(gpucore_device 
     return GPUCORE_FAIL_HOST_MEMORY();
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_event_place(gpucore_queue *queue, gpucore_event *event, int is_timed,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_event_place(gpucore_queue *queue, gpucore_event *event, int is_timed,
                                           const char *caller) {
     GPUCORE_TRY(gpucore_queue_check_running(queue, caller));
     gpucore_device *device = gpucore_queue_device(queue);
@@ -30504,7 +30511,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_faults_settle(gpucore_device *device, con
 
 /* ---- For the rest of the runtime ---- */
 
-GPUCORE_INTERNAL gpucore_status gpucore_faults_report(gpucore_device *device, const gpucore_queue *waiter,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_faults_report(gpucore_device *device, const gpucore_queue *waiter,
                                                       const char *caller) {
     gpucore_faults *faults = &device->faults;
     if (!gpucore_flag_is_raised(&faults->are_possible)) return GPUCORE_OK;
@@ -30593,7 +30600,7 @@ struct gpucore_graph_object {
 
 /* ---- Commands ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_command_run(const gpucore_backend *backend, void *queue, const gpucore_command *command) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_command_run(const gpucore_backend *backend, void *queue, const gpucore_command *command) {
     const gpucore_row_copy *copy = &command->copy;
     const gpucore_kernel_object *kernel = command->kernel;
     switch (command->kind) {
@@ -30831,7 +30838,7 @@ GPUCORE_API GPUCORE_COLD_API void gpucore_graph_destroy(gpucore_graph *graph) {
 #include <string.h>
 
 
-GPUCORE_LOCAL gpucore_parameter_kind gpucore_parameter_kind_of(gpucore_lang_parameter_kind kind) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_parameter_kind gpucore_parameter_kind_of(gpucore_lang_parameter_kind kind) {
     switch (kind) {
     case GPUCORE_LANG_PARAMETER_POINTER: return GPUCORE_PARAMETER_BUFFER;
     case GPUCORE_LANG_PARAMETER_FLOAT:
@@ -30841,7 +30848,7 @@ GPUCORE_LOCAL gpucore_parameter_kind gpucore_parameter_kind_of(gpucore_lang_para
     }
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_kernel_copy_names(gpucore_kernel_object *kernel, const gpucore_lang_request *request) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_copy_names(gpucore_kernel_object *kernel, const gpucore_lang_request *request) {
     gpucore_lang_program *program = &kernel->source.program;
     const char *file_name = request->options.file_name ? request->options.file_name : request->entry;
     kernel->source.file_name = gpucore_arena_copy(&program->arena, file_name, strlen(file_name));
@@ -30860,7 +30867,7 @@ GPUCORE_LOCAL gpucore_status gpucore_kernel_copy_names(gpucore_kernel_object *ke
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_kernel_translate(gpucore_device *device, const gpucore_lang_request *request,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_translate(gpucore_device *device, const gpucore_lang_request *request,
                                                gpucore_kernel_source *source) {
     gpucore_lang_request for_device = *request;
     for_device.device = device->adapter->traits.language;
@@ -30879,7 +30886,7 @@ GPUCORE_LOCAL gpucore_status gpucore_kernel_translate(gpucore_device *device, co
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL long long gpucore_threads_on_stack(const gpucore_kernel_object *kernel) {
+GPUCORE_LOCAL GPUCORE_COLD long long gpucore_threads_on_stack(const gpucore_kernel_object *kernel) {
     const gpucore_adapter *adapter = kernel->owned.device->adapter;
     size_t each = kernel->source.program.private_bytes;
     long long threads = adapter->stack_bytes && each ? (long long)(adapter->stack_bytes / each) : INT64_MAX;
@@ -30887,7 +30894,7 @@ GPUCORE_LOCAL long long gpucore_threads_on_stack(const gpucore_kernel_object *ke
     return threads >= adapter->threads_per_stack ? INT64_MAX : 0;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_kernel_check_stack(const gpucore_kernel_object *kernel, long long threads) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_kernel_check_stack(const gpucore_kernel_object *kernel, long long threads) {
     if (threads <= gpucore_threads_on_stack(kernel)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
                         "its variables take %llu bytes for each thread, so a block may have %lld threads here; a "
@@ -30896,7 +30903,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_kernel_check_stack(const gpucore_kernel_
 }
 
 /* Settles the kernel's limits. It runs before compiling too, since some drivers crash on what passes theirs. */
-GPUCORE_LOCAL gpucore_status gpucore_kernel_fit(gpucore_kernel_object *kernel, const gpucore_loaded_kernel *loaded) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_fit(gpucore_kernel_object *kernel, const gpucore_loaded_kernel *loaded) {
     const gpucore_adapter *adapter = kernel->owned.device->adapter;
     const gpucore_kernel_source *source = &kernel->source;
     const gpucore_lang_program *program = &source->program;
@@ -30936,7 +30943,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_create_constants(gpucor
     return status == GPUCORE_OK ? gpucore_device_check(kernel->owned.device, kernel->info.entry) : status;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_kernel_make(gpucore_kernel_object *kernel, const gpucore_lang_request *request) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_make(gpucore_kernel_object *kernel, const gpucore_lang_request *request) {
     gpucore_device *device = kernel->owned.device;
     gpucore_loaded_kernel loaded = {NULL, 0, 0};
     GPUCORE_TRY(gpucore_kernel_translate(device, request, &kernel->source));
@@ -30952,7 +30959,7 @@ GPUCORE_LOCAL gpucore_status gpucore_kernel_make(gpucore_kernel_object *kernel, 
     return kernel->source.program.constant_bytes ? gpucore_kernel_create_constants(kernel) : GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_kernel_build(gpucore_device *device, const gpucore_lang_request *request,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_kernel_build(gpucore_device *device, const gpucore_lang_request *request,
                                                      int is_template, gpucore_kernel **kernel) {
     gpucore_kernel_object *made = GPUCORE_NEW(gpucore_kernel_object, 1);
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
@@ -31048,7 +31055,7 @@ GPUCORE_API gpucore_grid gpucore_grid_for(int64_t items, int threads) {
     return grid;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_launch_check_axis(const gpucore_adapter *adapter, const gpucore_grid *grid, int axis,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_launch_check_axis(const gpucore_adapter *adapter, const gpucore_grid *grid, int axis,
                                                 gpucore_dispatch *dispatch) {
     long long blocks = grid->blocks[axis], most_blocks = axis ? 65535 : INT32_MAX;
     int threads = grid->threads[axis];
@@ -31067,7 +31074,7 @@ GPUCORE_LOCAL gpucore_status gpucore_launch_check_axis(const gpucore_adapter *ad
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_launch_check_grid(const gpucore_kernel_object *kernel, const gpucore_grid *grid,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_launch_check_grid(const gpucore_kernel_object *kernel, const gpucore_grid *grid,
                                                 gpucore_dispatch *dispatch) {
     const gpucore_kernel_source *source = &kernel->source;
     for (int axis = 0; axis < 3; axis++)
@@ -31094,7 +31101,7 @@ GPUCORE_LOCAL gpucore_status gpucore_launch_check_grid(const gpucore_kernel_obje
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_launch_checked(gpucore_queue_object *queue, gpucore_kernel_object *kernel,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_launch_checked(gpucore_queue_object *queue, gpucore_kernel_object *kernel,
                                              const gpucore_grid *grid, const gpucore_arg *args, size_t count,
                                              uint64_t work) {
     uint64_t arguments[GPUCORE_MAX_ARGUMENT_BYTES / sizeof(uint64_t)];
@@ -31118,7 +31125,7 @@ static inline int gpucore_launch_has_sound_handles(const gpucore_queue *queue, c
     return device == gpucore_kernel_behind(kernel)->owned.device && !gpucore_flag_is_raised(&device->is_lost);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_launch_work(gpucore_queue *queue, gpucore_kernel *kernel,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_launch_work(gpucore_queue *queue, gpucore_kernel *kernel,
                                                     const gpucore_grid *grid, const gpucore_arg *args, size_t count,
                                                     uint64_t work) {
     const char *caller = "gpucore_launch";
@@ -31704,7 +31711,7 @@ enum {
     GPUCORE_FILL_SEED = 4096
 };
 
-GPUCORE_INTERNAL gpucore_status gpucore_check_range(const gpucore_queue *queue, const gpucore_buffer *buffer,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_range(const gpucore_queue *queue, const gpucore_buffer *buffer,
                                                     size_t offset, size_t size, const char *caller,
                                                     const char *parameter) {
     GPUCORE_TRY(gpucore_queue_check(queue, caller));
@@ -31716,7 +31723,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_range(const gpucore_queue *queue, 
                         (unsigned long long)capacity);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_check_ranges_apart(const gpucore_buffer *to, size_t to_offset,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_ranges_apart(const gpucore_buffer *to, size_t to_offset,
                                                            const gpucore_buffer *from, size_t from_offset,
                                                            size_t size) {
     const gpucore_origin target = gpucore_buffer_origin(to), source = gpucore_buffer_origin(from);
@@ -31738,7 +31745,7 @@ GPUCORE_LOCAL const gpucore_memory *gpucore_memory_of(const gpucore_buffer *buff
 
 /* ---- Copying ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_issue_copy(gpucore_queue *queue, gpucore_place to, gpucore_place from, size_t width,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_issue_copy(gpucore_queue *queue, gpucore_place to, gpucore_place from, size_t width,
                                          size_t rows) {
     const gpucore_row_copy copy = {{gpucore_memory_of(to.buffer), to.offset, to.pitch},
                                    {gpucore_memory_of(from.buffer), from.offset, from.pitch},
@@ -31751,7 +31758,7 @@ GPUCORE_LOCAL gpucore_status gpucore_issue_copy(gpucore_queue *queue, gpucore_pl
     return gpucore_queue_issue(gpucore_queue_behind(queue), &command);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_copy_row(gpucore_queue *queue, gpucore_place to, gpucore_place from, size_t size) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_copy_row(gpucore_queue *queue, gpucore_place to, gpucore_place from, size_t size) {
     while (size > 0) {
         size_t piece = gpucore_transfer_piece(size), copied = 0;
         GPUCORE_TRY(gpucore_copy_by_kernel(queue, to.buffer, to.offset, from.buffer, from.offset, piece, &copied));
@@ -31829,7 +31836,7 @@ GPUCORE_LOCAL gpucore_status gpucore_find_host_data(gpucore_queue *queue, const 
                                                "queue's device: see gpucore_buffer_create_host");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_write_checked(gpucore_queue *queue, gpucore_buffer *to, size_t offset, const void *data,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_write_checked(gpucore_queue *queue, gpucore_buffer *to, size_t offset, const void *data,
                                             size_t size, int may_wait) {
     gpucore_place from = {NULL, NULL, 0, 0};
     if (!size) return GPUCORE_OK;
@@ -31840,7 +31847,7 @@ GPUCORE_LOCAL gpucore_status gpucore_write_checked(gpucore_queue *queue, gpucore
                     : GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_read_bytes(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_read_bytes(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
                                          size_t size, int may_wait, const char *caller) {
     gpucore_place to = {NULL, NULL, 0, 0};
     GPUCORE_TRY(gpucore_check_range(queue, from, offset, size, caller, "from"));
@@ -31894,7 +31901,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_plant(gpucore_queue *queue, gp
 }
 
 /* Drivers fill aligned words. The bytes before and after those are copied. */
-GPUCORE_LOCAL gpucore_status gpucore_fill_by_words(gpucore_queue *queue, gpucore_buffer *to, size_t offset, size_t size,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_fill_by_words(gpucore_queue *queue, gpucore_buffer *to, size_t offset, size_t size,
                                             const unsigned char *seed) {
     size_t head = (4 - offset % 4) % 4;
     if (head > size) head = size;
@@ -31924,7 +31931,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_fill_by_doubling(gpucore_queue
     return GPUCORE_OK;
 }
 
-GPUCORE_API gpucore_status gpucore_fill(gpucore_queue *queue, gpucore_buffer *to, size_t offset, size_t size,
+GPUCORE_API GPUCORE_LONG gpucore_status gpucore_fill(gpucore_queue *queue, gpucore_buffer *to, size_t offset, size_t size,
                                         const void *pattern, size_t pattern_size) {
     GPUCORE_TRY(gpucore_check_range(queue, to, offset, size, __func__, "to"));
     GPUCORE_REQUIRE(pattern);
@@ -37720,7 +37727,7 @@ GPUCORE_INTERNAL void gpucore_chooser_survey(const gpucore_chooser *chooser, con
 
 #include <string.h>
 
-GPUCORE_INTERNAL void gpucore_shortlist_add(gpucore_shortlist *list, const gpucore_config *config, double cycles) {
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_shortlist_add(gpucore_shortlist *list, const gpucore_config *config, double cycles) {
     if (list->count == list->most && cycles >= list->cycles[list->count - 1]) return;
     size_t place = 0;
     while (place < list->count && memcmp(&list->configs[place], config, sizeof *config) != 0) place++;
@@ -37743,7 +37750,7 @@ typedef struct gpucore_contest {
     const char *refusal; /* of the first config that didn't fit */
 } gpucore_contest;
 
-GPUCORE_LOCAL void gpucore_contest_consider(gpucore_contest *contest, gpucore_config config) {
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_contest_consider(gpucore_contest *contest, gpucore_config config) {
     const gpucore_chooser *chooser = contest->chooser;
     config.splits = gpucore_config_filled_splits(contest->problem, &config);
 
@@ -37759,7 +37766,7 @@ GPUCORE_LOCAL void gpucore_contest_consider(gpucore_contest *contest, gpucore_co
 }
 
 /* Split-K pays where it fills the device: with a block for each compute unit, or with all that fit. */
-GPUCORE_LOCAL void gpucore_contest_splits(gpucore_contest *contest, gpucore_config config) {
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_contest_splits(gpucore_contest *contest, gpucore_config config) {
     gpucore_hardware hardware = contest->chooser->hardware;
     int is_open = contest->request->splits == GPUCORE_UNSET;
     int64_t tiles = gpucore_config_tiles(contest->problem, &config);
@@ -37778,7 +37785,7 @@ GPUCORE_LOCAL void gpucore_contest_splits(gpucore_contest *contest, gpucore_conf
 
 /* A CPU gets an engine's last candidate, which is also every device's last resort. Small blocks, many to a compute
  * unit, are for products about as narrow as their tiles: the model overrates them on others. */
-GPUCORE_LOCAL int gpucore_candidate_suits(const gpucore_contest *contest, const gpucore_engine *engine, size_t position) {
+GPUCORE_LOCAL GPUCORE_LONG int gpucore_candidate_suits(const gpucore_contest *contest, const gpucore_engine *engine, size_t position) {
     gpucore_hardware hardware = contest->chooser->hardware;
     const gpucore_config *config = &engine->candidates[position];
     double one_stage_bytes = contest->chooser->profile.unit.one_stage_bytes;
@@ -37789,7 +37796,7 @@ GPUCORE_LOCAL int gpucore_candidate_suits(const gpucore_contest *contest, const 
     return (config->stages == 1) == ((double)hardware.traits->shared_bytes <= one_stage_bytes);
 }
 
-GPUCORE_LOCAL const char *gpucore_exclusion_of(const gpucore_exclusions *exclusions, gpucore_config config) {
+GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_exclusion_of(const gpucore_exclusions *exclusions, gpucore_config config) {
     if (exclusions->features >> gpucore_config_feature(&config) & 1)
         return "it failed its self-check on this device and driver";
     for (size_t i = 0; i < exclusions->count; i++) {
@@ -37800,7 +37807,7 @@ GPUCORE_LOCAL const char *gpucore_exclusion_of(const gpucore_exclusions *exclusi
     return NULL;
 }
 
-GPUCORE_LOCAL void gpucore_contest_engine(gpucore_contest *contest, gpucore_engine engine) {
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_contest_engine(gpucore_contest *contest, gpucore_engine engine) {
     contest->refusal = engine.refuses_problem(contest->chooser->hardware.traits, contest->problem);
     if (contest->refusal) return;
     for (size_t i = 0; i < engine.candidate_count; i++) {
@@ -37835,7 +37842,7 @@ GPUCORE_LOCAL void gpucore_contest_engines(gpucore_contest *contest) {
             gpucore_contest_engine(contest, gpucore_engine_of(id));
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_chooser_rank(const gpucore_chooser *chooser,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_chooser_rank(const gpucore_chooser *chooser,
                                                      const gpucore_product_class *problem,
                                                      const gpucore_config *request, gpucore_shortlist *list) {
     gpucore_contest contest = {chooser, problem, request, list, 0, NULL};
@@ -37859,7 +37866,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_chooser_first(const gpucore_ch
 }
 
 /* A smaller expected gain is within the model's error, and turns out to be a loss as often as not. */
-GPUCORE_INTERNAL gpucore_status gpucore_chooser_pick(const gpucore_chooser *chooser,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_chooser_pick(const gpucore_chooser *chooser,
                                                      const gpucore_product_class *problem,
                                                      const gpucore_config *request, gpucore_config *config) {
     const double clear_gain = 1.07;
@@ -37946,7 +37953,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_config_parse_setting(const cha
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_config_parse(const char *text, gpucore_config *request) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_config_parse(const char *text, gpucore_config *request) {
     request->engine = GPUCORE_UNSET;
     for (size_t i = 0; i < GPUCORE_COUNT(gpucore_config_parameters); i++)
         *gpucore_parameter_in(request, &gpucore_config_parameters[i]) = GPUCORE_UNSET;
@@ -37974,14 +37981,14 @@ GPUCORE_INTERNAL char *gpucore_put_word(char *to, const char *word) {
     return to;
 }
 
-GPUCORE_LOCAL char *gpucore_put_number(char *to, int number) {
+GPUCORE_LOCAL GPUCORE_COLD char *gpucore_put_number(char *to, int number) {
     int scale = 1;
     while (number / scale >= 10) scale *= 10;
     for (; scale > 0; scale /= 10) *to++ = (char)('0' + number / scale % 10);
     return to;
 }
 
-GPUCORE_INTERNAL void gpucore_config_print(const gpucore_config *config, gpucore_plan *plan) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_config_print(const gpucore_config *config, gpucore_plan *plan) {
     const char *engine = gpucore_engine_of(config->engine).name;
     *gpucore_put_word(plan->engine, engine) = '\0';
     char *end = gpucore_put_word(plan->config, engine);
@@ -38031,7 +38038,7 @@ GPUCORE_INTERNAL int64_t gpucore_config_most_splits(const gpucore_product_class 
 
 /* An f32 accumulator that adds ones stalls at 2^24, and loses digits well before. A driver that limits a thread's loops
  * counts those within a K step too. */
-GPUCORE_INTERNAL int64_t gpucore_config_least_splits(gpucore_hardware hardware, const gpucore_product_class *problem,
+GPUCORE_INTERNAL GPUCORE_LONG int64_t gpucore_config_least_splits(gpucore_hardware hardware, const gpucore_product_class *problem,
                                                      const gpucore_config *config) {
     const int64_t longest_f32_sum = 1 << 20, rounds_per_step = 16;
     int64_t most_rounds = hardware.traits->language.most_loop_rounds;
@@ -38049,12 +38056,12 @@ GPUCORE_INTERNAL int gpucore_config_filled_splits(const gpucore_product_class *p
     return split_depth == 0 ? 1 : (int)gpucore_divide_up(problem->depth, split_depth);
 }
 
-GPUCORE_INTERNAL int64_t gpucore_part_elements(const gpucore_product_class *problem) {
+GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_part_elements(const gpucore_product_class *problem) {
     return problem->batches * problem->operands[GPUCORE_A].extent *
            gpucore_round_up(problem->operands[GPUCORE_B].extent, GPUCORE_PART_ROW_ALIGNMENT);
 }
 
-GPUCORE_INTERNAL gpucore_product_class gpucore_class_of_parts(const gpucore_product_class *problem) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_product_class gpucore_class_of_parts(const gpucore_product_class *problem) {
     gpucore_product_class parts = *problem;
     parts.c_type = problem->sum_type;
     parts.c_is_aligned = parts.c_has_even_rows = 1;
@@ -38069,7 +38076,7 @@ GPUCORE_LOCAL const char *gpucore_config_refuses_scratch(const gpucore_product_c
     return bytes > (double)problem->scratch_bytes ? "it needs more scratch memory than the queue has" : NULL;
 }
 
-GPUCORE_INTERNAL const char *gpucore_config_lay_out(gpucore_hardware hardware, const gpucore_product_class *problem,
+GPUCORE_INTERNAL GPUCORE_LONG const char *gpucore_config_lay_out(gpucore_hardware hardware, const gpucore_product_class *problem,
                                                     const gpucore_config *config, gpucore_resources *resources) {
     if (gpucore_engine_model_of(config->engine)->variant != GPUCORE_VARIANT_TMA && (config->tma || config->cluster > 1))
         return "only wgmma has tma and cluster";
@@ -38254,12 +38261,12 @@ GPUCORE_INTERNAL int gpucore_swizzled_stage_chunks(const gpucore_product_class *
 
 /* ---- mfma ---- */
 
-GPUCORE_LOCAL const char *gpucore_mfma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mfma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     if (gpucore_amd_matrix_generation(traits) != 9) return "it needs an AMD gfx90a or gfx942, under HIP";
     return gpucore_refuses_all_but_16_bits(problem);
 }
 
-GPUCORE_LOCAL const char *gpucore_mfma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mfma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                         const gpucore_config *config, gpucore_resources *resources) {
     (void)traits;
     const gpucore_matrix_shape unit = {16, 16, 32};
@@ -38278,7 +38285,7 @@ static const gpucore_config gpucore_mfma_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL const gpucore_engine *gpucore_mfma_engine(void) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_mfma_engine(void) {
     static const gpucore_engine engine = {
         "mfma",
         "\"kernels/engines/mfma.cuh\"",
@@ -38294,7 +38301,7 @@ GPUCORE_INTERNAL const gpucore_engine *gpucore_mfma_engine(void) {
 
 /* ---- wmma ---- */
 
-GPUCORE_LOCAL const char *gpucore_wmma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_wmma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     if (gpucore_amd_matrix_generation(traits) < 11) return "it needs an AMD gfx110x, gfx115x or gfx120x, under HIP";
     return gpucore_refuses_all_but_16_bits(problem);
 }
@@ -38318,7 +38325,7 @@ static const gpucore_config gpucore_wmma_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL const gpucore_engine *gpucore_wmma_engine(void) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_wmma_engine(void) {
     static const gpucore_engine engine = {
         "wmma",
         "\"kernels/engines/wmma.cuh\"",
@@ -38335,14 +38342,14 @@ GPUCORE_INTERNAL const gpucore_engine *gpucore_wmma_engine(void) {
 /* ======== src/config/engine_coopmat.c ======== */
 /* Vulkan's cooperative matrices: kernels/engines/coopmat.cuh and coopmat2.cuh. */
 
-GPUCORE_LOCAL const gpucore_matrix_units *gpucore_matrix_units_for(const gpucore_device_traits *traits,
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_matrix_units *gpucore_matrix_units_for(const gpucore_device_traits *traits,
                                                             const gpucore_product_class *problem) {
     return problem->operands[GPUCORE_A].type == GPUCORE_BF16 ? &traits->bf16 : &traits->f16;
 }
 
 /* ---- coopmat ---- */
 
-GPUCORE_LOCAL const char *gpucore_coopmat_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     const char *reason = gpucore_refuses_all_but_16_bits(problem);
     if (reason) return reason;
     gpucore_matrix_shape unit = gpucore_matrix_units_for(traits, problem)->subgroup;
@@ -38377,7 +38384,7 @@ static const gpucore_config gpucore_coopmat_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL const gpucore_engine *gpucore_coopmat_engine(void) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_coopmat_engine(void) {
     static const gpucore_engine engine = {
         "coopmat",
         "\"kernels/engines/coopmat.cuh\"",
@@ -38393,7 +38400,7 @@ GPUCORE_INTERNAL const gpucore_engine *gpucore_coopmat_engine(void) {
 
 /* ---- coopmat2 ---- */
 
-GPUCORE_LOCAL const char *gpucore_coopmat2_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat2_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     const char *reason = gpucore_refuses_all_but_16_bits(problem);
     if (reason) return reason;
     if (gpucore_matrix_units_for(traits, problem)->workgroup.rows == 0)
@@ -38426,7 +38433,7 @@ static const gpucore_config gpucore_coopmat2_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL const gpucore_engine *gpucore_coopmat2_engine(void) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_coopmat2_engine(void) {
     static const gpucore_engine engine = {
         "coopmat2",
         "\"kernels/engines/coopmat2.cuh\"",
@@ -38443,13 +38450,13 @@ GPUCORE_INTERNAL const gpucore_engine *gpucore_coopmat2_engine(void) {
 /* ======== src/config/engine_fma.c ======== */
 /* The engine that runs anywhere: kernels/engines/fma.cuh. */
 
-GPUCORE_LOCAL const char *gpucore_fma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_fma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     (void)traits;
     (void)problem;
     return NULL;
 }
 
-GPUCORE_LOCAL const char *gpucore_fma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_fma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                        const gpucore_config *config, gpucore_resources *resources) {
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A], *b = &problem->operands[GPUCORE_B];
     int copies_floats =
@@ -38493,7 +38500,7 @@ static const gpucore_config gpucore_fma_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL const gpucore_engine *gpucore_fma_engine(void) {
+GPUCORE_INTERNAL GPUCORE_LONG const gpucore_engine *gpucore_fma_engine(void) {
     static const gpucore_engine engine = {
         "fma",
         "\"kernels/engines/fma.cuh\"",
@@ -38510,7 +38517,7 @@ GPUCORE_INTERNAL const gpucore_engine *gpucore_fma_engine(void) {
 /* ======== src/config/engine_mma.c ======== */
 /* NVIDIA's tensor cores, a warp at a time: kernels/engines/mma.cuh. */
 
-GPUCORE_LOCAL const char *gpucore_mma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     const char *reason = gpucore_refuses_without_mma(traits);
     gpucore_type type = problem->operands[GPUCORE_A].type;
     int suits = type == GPUCORE_F32 ? problem->allows_tf32 : gpucore_type_is_16_bit(type) || type == GPUCORE_I8;
@@ -38518,7 +38525,7 @@ GPUCORE_LOCAL const char *gpucore_mma_refuses(const gpucore_device_traits *trait
     return "it multiplies F16, BF16 or I8 operands, or F32 with allow_tf32";
 }
 
-GPUCORE_LOCAL const char *gpucore_mma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                        const gpucore_config *config, gpucore_resources *resources) {
     (void)traits;
     if (config->stages < 2) return "it needs at least 2 stages";
@@ -38545,7 +38552,7 @@ static const gpucore_config gpucore_mma_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL const gpucore_engine *gpucore_mma_engine(void) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_mma_engine(void) {
     static const gpucore_engine engine = {
         "mma",
         "\"kernels/engines/mma.cuh\"",
@@ -38564,7 +38571,7 @@ GPUCORE_INTERNAL const gpucore_engine *gpucore_mma_engine(void) {
 
 /* ---- stream ---- */
 
-GPUCORE_LOCAL const char *gpucore_stream_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_stream_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     (void)traits;
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A];
     return a->is_window || a->format || a->is_scattered ? "its rows must be a plain matrix" : NULL;
@@ -38591,7 +38598,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_lay_out_blocks(const gpucore_oper
     return NULL;
 }
 
-GPUCORE_LOCAL const char *gpucore_lay_out_chunks(const gpucore_product_class *problem, const gpucore_config *config,
+GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_lay_out_chunks(const gpucore_product_class *problem, const gpucore_config *config,
                                           gpucore_resources *resources) {
     const gpucore_operand_class *b = &problem->operands[GPUCORE_B];
     int line_chunks = gpucore_line_chunks(config->columns, config->depth, b->along_depth, gpucore_type_size(b->type));
@@ -38605,7 +38612,7 @@ GPUCORE_LOCAL const char *gpucore_lay_out_chunks(const gpucore_product_class *pr
     return NULL;
 }
 
-GPUCORE_LOCAL const char *gpucore_stream_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_stream_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                           const gpucore_config *config, gpucore_resources *resources) {
     (void)traits;
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A], *b = &problem->operands[GPUCORE_B];
@@ -38635,7 +38642,7 @@ static const gpucore_config gpucore_stream_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL const gpucore_engine *gpucore_stream_engine(void) {
+GPUCORE_INTERNAL GPUCORE_LONG const gpucore_engine *gpucore_stream_engine(void) {
     static const gpucore_engine engine = {
         "stream",
         "\"kernels/engines/fma.cuh\"",
@@ -38651,7 +38658,7 @@ GPUCORE_INTERNAL const gpucore_engine *gpucore_stream_engine(void) {
 
 /* ---- stream_mma ---- */
 
-GPUCORE_LOCAL const char *gpucore_stream_mma_refuses(const gpucore_device_traits *traits,
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_stream_mma_refuses(const gpucore_device_traits *traits,
                                               const gpucore_product_class *problem) {
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A];
     const char *reason = gpucore_refuses_without_mma(traits);
@@ -38692,7 +38699,7 @@ static const gpucore_config gpucore_stream_mma_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL const gpucore_engine *gpucore_stream_mma_engine(void) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_stream_mma_engine(void) {
     static const gpucore_engine engine = {
         "stream_mma",
         "\"kernels/engines/mma.cuh\"",
@@ -38709,7 +38716,7 @@ GPUCORE_INTERNAL const gpucore_engine *gpucore_stream_mma_engine(void) {
 /* ======== src/config/engine_wgmma.c ======== */
 /* Hopper's tensor cores: kernels/engines/wgmma.cuh, under the mainloop of kernels/gemm/hopper.cuh. */
 
-GPUCORE_LOCAL const char *gpucore_wgmma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_wgmma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     if (traits->ptx_level != 90) return "it needs a Hopper GPU, under CUDA, HIP or OpenCL";
     return gpucore_refuses_all_but_16_bits(problem);
 }
@@ -38775,7 +38782,7 @@ static const gpucore_config gpucore_wgmma_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL const gpucore_engine *gpucore_wgmma_engine(void) {
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_wgmma_engine(void) {
     static const gpucore_engine engine = {
         "wgmma",
         "\"kernels/engines/wgmma.cuh\"",
@@ -38792,7 +38799,7 @@ GPUCORE_INTERNAL const gpucore_engine *gpucore_wgmma_engine(void) {
 /* ======== src/config/engines.c ======== */
 /* The list of engines, and the constraints that several share. */
 
-GPUCORE_LOCAL const gpucore_engine *gpucore_engine_at(int id) {
+GPUCORE_LOCAL GPUCORE_LONG const gpucore_engine *gpucore_engine_at(int id) {
     switch ((gpucore_engine_id)id) {
     case GPUCORE_ENGINE_STREAM: return gpucore_stream_engine();
     case GPUCORE_ENGINE_STREAM_MMA: return gpucore_stream_mma_engine();
@@ -38811,18 +38818,18 @@ GPUCORE_LOCAL const gpucore_engine *gpucore_engine_at(int id) {
 GPUCORE_INTERNAL gpucore_engine gpucore_engine_of(int id) { return *gpucore_engine_at(id); }
 GPUCORE_INTERNAL const gpucore_engine_model *gpucore_engine_model_of(int id) { return &gpucore_engine_at(id)->model; }
 
-GPUCORE_INTERNAL const char *gpucore_refuses_all_but_16_bits(const gpucore_product_class *problem) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_refuses_all_but_16_bits(const gpucore_product_class *problem) {
     gpucore_type type = problem->operands[GPUCORE_A].type;
     if (type == problem->operands[GPUCORE_B].type && gpucore_type_is_16_bit(type) && problem->depth > 0) return NULL;
     return "it multiplies F16 or BF16 operands";
 }
 
-GPUCORE_INTERNAL const char *gpucore_refuses_without_mma(const gpucore_device_traits *traits) {
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_refuses_without_mma(const gpucore_device_traits *traits) {
     return traits->ptx_level < 80 ? "it needs an NVIDIA GPU from sm_80 on, under CUDA, HIP or OpenCL" : NULL;
 }
 
 /* kernels/tile/loader.cuh deals out whole lines of chunks to its threads. */
-GPUCORE_INTERNAL const char *gpucore_loader_refuses(const gpucore_product_class *problem, const gpucore_config *config,
+GPUCORE_INTERNAL GPUCORE_LONG const char *gpucore_loader_refuses(const gpucore_product_class *problem, const gpucore_config *config,
                                                     int threads) {
     for (int i = 0; i < 2; i++) {
         const gpucore_operand_class *operand = &problem->operands[i];
@@ -38833,7 +38840,7 @@ GPUCORE_INTERNAL const char *gpucore_loader_refuses(const gpucore_product_class 
     return NULL;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lay_out_multistage(const gpucore_product_class *problem,
+GPUCORE_INTERNAL GPUCORE_LONG const char *gpucore_lay_out_multistage(const gpucore_product_class *problem,
                                                         const gpucore_config *config, int lanes,
                                                         gpucore_matrix_shape unit, int stage_chunks,
                                                         gpucore_resources *resources) {
@@ -38860,7 +38867,7 @@ GPUCORE_INTERNAL const char *gpucore_lay_out_multistage(const gpucore_product_cl
     return gpucore_loader_refuses(problem, config, resources->threads);
 }
 
-GPUCORE_INTERNAL int gpucore_swizzled_stage_chunks(const gpucore_product_class *problem, const gpucore_config *config) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_swizzled_stage_chunks(const gpucore_product_class *problem, const gpucore_config *config) {
     int bytes = gpucore_type_size(problem->operands[GPUCORE_A].type);
     return gpucore_swizzled_tile_chunks(config->rows, config->depth, bytes) +
            gpucore_swizzled_tile_chunks(config->columns, config->depth, bytes);
@@ -38902,7 +38909,7 @@ GPUCORE_LOCAL double gpucore_element_bytes(const gpucore_operand_class *operand)
     return (double)gpucore_type_size(stored) / gpucore_block_elements(stored);
 }
 
-GPUCORE_LOCAL double gpucore_fragment_reads_per_multiply(gpucore_engine_tiling tiling, const gpucore_config *config) {
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_fragment_reads_per_multiply(gpucore_engine_tiling tiling, const gpucore_config *config) {
     if (tiling == GPUCORE_TILING_STREAM) return 1.0 / config->rows;
     if (tiling == GPUCORE_TILING_BLOCK) return 1.0 / config->rows + 1.0 / config->columns;
     return 1.0 / config->warp_rows + 1.0 / config->warp_columns;
@@ -38927,7 +38934,7 @@ GPUCORE_LOCAL double gpucore_load_cycles(const gpucore_engine_costs *costs, cons
 }
 
 /* What one K step of one block keeps a compute unit busy for. */
-GPUCORE_LOCAL double gpucore_step_cycles(const gpucore_model *model) {
+GPUCORE_LOCAL GPUCORE_LONG double gpucore_step_cycles(const gpucore_model *model) {
     const gpucore_config *config = model->config;
     const gpucore_operand_class *a = &model->problem->operands[GPUCORE_A], *b = &model->problem->operands[GPUCORE_B];
     int skips_missing_rows = config->tma || model->engine->tiling == GPUCORE_TILING_STREAM;
@@ -38950,7 +38957,7 @@ GPUCORE_LOCAL double gpucore_epilogue_cycles(const gpucore_model *model) {
 
 /* The busiest compute unit takes its tiles in waves, of as many as it holds. A wave lasts as long as their work
  * together, or as one of them takes alone, waiting for memory. */
-GPUCORE_LOCAL double gpucore_compute_cycles(const gpucore_model *model, const gpucore_resources *resources) {
+GPUCORE_LOCAL GPUCORE_LONG double gpucore_compute_cycles(const gpucore_model *model, const gpucore_resources *resources) {
     const gpucore_config *config = model->config;
     int64_t tiles = gpucore_divide_up(gpucore_config_tiles(model->problem, config),
                                       gpucore_larger(model->hardware.info->compute_units, 1));
@@ -38968,7 +38975,7 @@ GPUCORE_LOCAL double gpucore_compute_cycles(const gpucore_model *model, const gp
            (rest > 0 ? gpucore_overlapped(model, (double)rest * busy, alone) : 0);
 }
 
-GPUCORE_INTERNAL double gpucore_model_bytes(const gpucore_profile *profile, const gpucore_product_class *problem,
+GPUCORE_INTERNAL GPUCORE_LONG double gpucore_model_bytes(const gpucore_profile *profile, const gpucore_product_class *problem,
                                             const gpucore_config *config) {
     double results = (double)problem->operands[GPUCORE_A].extent * (double)problem->operands[GPUCORE_B].extent;
     double bytes = results * gpucore_type_size(problem->c_type);
@@ -38981,7 +38988,7 @@ GPUCORE_INTERNAL double gpucore_model_bytes(const gpucore_profile *profile, cons
     return bytes * (double)problem->batches;
 }
 
-GPUCORE_INTERNAL double gpucore_model_cycles(gpucore_hardware hardware, const gpucore_profile *profile,
+GPUCORE_INTERNAL GPUCORE_LONG double gpucore_model_cycles(gpucore_hardware hardware, const gpucore_profile *profile,
                                              const gpucore_product_class *problem, const gpucore_config *config,
                                              const gpucore_resources *resources) {
     const gpucore_device_costs *device = &profile->device;
@@ -40478,7 +40485,7 @@ GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, con
 
 #include <string.h>
 
-GPUCORE_INTERNAL gpucore_axes gpucore_axes_of_each(const gpucore_tensor *tensors, int count, unsigned mask) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_axes gpucore_axes_of_each(const gpucore_tensor *tensors, int count, unsigned mask) {
     gpucore_axes axes;
     axes.count = 0;
     for (int i = tensors->rank - 1; i >= 0; i--) {
@@ -40515,7 +40522,7 @@ GPUCORE_LOCAL int gpucore_axis_continues(const gpucore_axis *outer, const gpucor
     return 1;
 }
 
-GPUCORE_INTERNAL void gpucore_axes_merge(gpucore_axes *axes) {
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_axes_merge(gpucore_axes *axes) {
     int count = 0;
     for (int i = 0; i < axes->count; i++) {
         if (count > 0 && gpucore_axis_continues(&axes->at[i], &axes->at[count - 1]))
@@ -40620,7 +40627,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_blame_setting(const gpucore_st
 
 /* ---- Binding ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_find_parameter(const gpucore_lang_program *program, const char *name,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_find_parameter(const gpucore_lang_program *program, const char *name,
                                              gpucore_bound_setting *bound) {
     size_t offset = 0;
     for (size_t i = 0; i < program->parameter_count; i++) {
@@ -40637,7 +40644,7 @@ GPUCORE_LOCAL gpucore_status gpucore_find_parameter(const gpucore_lang_program *
     return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "is no parameter");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_find_field(const gpucore_lang_field *parent, const gpucore_setting_label *label,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_find_field(const gpucore_lang_field *parent, const gpucore_setting_label *label,
                                          gpucore_bound_setting *bound) {
     size_t element = (size_t)label->element;
     for (size_t i = 0; i < parent->field_count; i++) {
@@ -40650,7 +40657,7 @@ GPUCORE_LOCAL gpucore_status gpucore_find_field(const gpucore_lang_field *parent
     return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "is no field");
 }
 
-GPUCORE_LOCAL int gpucore_field_takes(const gpucore_lang_field *field, const gpucore_setting_label *label) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_field_takes(const gpucore_lang_field *field, const gpucore_setting_label *label) {
     int is_number = label->parent >= 0 && label->kind >= GPUCORE_SETTING_INTEGER;
     switch (field->kind) {
     case GPUCORE_LANG_PARAMETER_POINTER: return label->kind <= GPUCORE_SETTING_SCRATCH;
@@ -40663,7 +40670,7 @@ GPUCORE_LOCAL int gpucore_field_takes(const gpucore_lang_field *field, const gpu
 }
 
 /* `is_set` has a mark at the offset of each pointer and number so far. */
-GPUCORE_LOCAL gpucore_status gpucore_bind_setting(const gpucore_lang_program *program, const gpucore_binding *binding,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_bind_setting(const gpucore_lang_program *program, const gpucore_binding *binding,
                                            int position, char *is_set) {
     const gpucore_setting_label *label = &binding->labels[position];
     gpucore_bound_setting *bound = &binding->settings[position];
@@ -40680,7 +40687,7 @@ GPUCORE_LOCAL gpucore_status gpucore_bind_setting(const gpucore_lang_program *pr
 }
 
 /* On failure, the last error is the rest of the unset field's name. */
-GPUCORE_LOCAL int gpucore_fields_are_set(const gpucore_lang_field *fields, size_t count, const char *is_set) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_fields_are_set(const gpucore_lang_field *fields, size_t count, const char *is_set) {
     if (count == 0 && !*is_set) gpucore_set_error(" is not set");
     for (const gpucore_lang_field *field = fields; count > 0 && field < fields + count; field++)
         for (size_t i = 0; i == 0 || i < field->length; i++) {
@@ -40693,7 +40700,7 @@ GPUCORE_LOCAL int gpucore_fields_are_set(const gpucore_lang_field *fields, size_
     return count > 0 || *is_set;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_check_all_set(const gpucore_step *step, const gpucore_lang_program *program,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_all_set(const gpucore_step *step, const gpucore_lang_program *program,
                                             const char *is_set) {
     for (size_t i = 0; i < program->parameter_count; is_set += program->parameters[i++].size) {
         const gpucore_lang_parameter *parameter = &program->parameters[i];
@@ -40704,7 +40711,7 @@ GPUCORE_LOCAL gpucore_status gpucore_check_all_set(const gpucore_step *step, con
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_step_bind(const gpucore_step *step, gpucore_lang_program *program,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_step_bind(const gpucore_step *step, gpucore_lang_program *program,
                                                   const gpucore_binding **binding) {
     gpucore_binding made = {NULL, NULL, step->setting_count, program->parameter_count, 0};
     for (size_t i = 0; i < program->parameter_count; i++) made.bytes += program->parameters[i].size;
@@ -40731,7 +40738,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_step_bind(const gpucore_step *step, gpuc
 /* ---- Packing. Devices and hosts are little-endian. ---- */
 
 /* Another source file's copy of the library has the same names at other addresses. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_same_labels(const gpucore_step *step, const gpucore_binding *binding) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_check_same_labels(const gpucore_step *step, const gpucore_binding *binding) {
     int same = step->setting_count == binding->count;
     if (same && memcmp(step->labels, binding->labels, (size_t)binding->count * sizeof *step->labels) == 0)
         return GPUCORE_OK;
@@ -40754,7 +40761,7 @@ static inline gpucore_status gpucore_pack_whole(const gpucore_bound_setting *bou
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_pack_real(const gpucore_bound_setting *bound, double value, unsigned char *to) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_pack_real(const gpucore_bound_setting *bound, double value, unsigned char *to) {
     if (bound->field.kind != GPUCORE_LANG_PARAMETER_FLOAT) {
         if (value > -9e18 && value < 9e18 && value == (double)(int64_t)value)
             return gpucore_pack_whole(bound, (int64_t)value, to);
@@ -40769,7 +40776,7 @@ GPUCORE_LOCAL gpucore_status gpucore_pack_real(const gpucore_bound_setting *boun
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_step_pack(const gpucore_step *step, const gpucore_binding *binding,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_step_pack(const gpucore_step *step, const gpucore_binding *binding,
                                                   gpucore_buffer *scratch, gpucore_step_arguments *arguments) {
     GPUCORE_TRY(gpucore_check_same_labels(step, binding));
     arguments->count = binding->parameter_count;
@@ -40862,7 +40869,7 @@ GPUCORE_INTERNAL void gpucore_call_spell(const gpucore_operation *operation, con
 
 #include <string.h>
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_call_begin(gpucore_op_call *call, const gpucore_operation *operation,
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_call_begin(gpucore_op_call *call, const gpucore_operation *operation,
                                          const gpucore_tensor *y, const gpucore_tensor *x) {
     static const gpucore_tensor absent = {NULL, 0, (gpucore_type)0, 0, {0}, {0}, NULL, NULL};
     call->operation = operation;
@@ -40909,7 +40916,7 @@ GPUCORE_LOCAL GPUCORE_COLD double gpucore_call_bytes(const gpucore_op_call *call
     return bytes;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_call_queue(gpucore_queue *queue, const gpucore_op_call *call) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_call_queue(gpucore_queue *queue, const gpucore_op_call *call) {
     int values[GPUCORE_MAX_CALL_PARAMETERS];
     gpucore_launches launches;
     GPUCORE_TRY(gpucore_call_values(queue, call, values));
@@ -40936,7 +40943,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_tuning_key gpucore_call_key(const gpucore_
     return key;
 }
 
-GPUCORE_INTERNAL void gpucore_call_spell(const gpucore_operation *operation, const int *values, char *text,
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_call_spell(const gpucore_operation *operation, const int *values, char *text,
                                          size_t size) {
     int is_tuned = 0;
     for (size_t i = 0; i < operation->parameter_count; i++) is_tuned |= values[i] != 0;
@@ -40978,7 +40985,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_find_tuned_values(gpucore_device *device
                        nearest.problem, config.text);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_call_values(gpucore_queue *queue, const gpucore_op_call *call,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_call_values(gpucore_queue *queue, const gpucore_op_call *call,
                                                     int values[GPUCORE_MAX_CALL_PARAMETERS]) {
     memset(values, 0, GPUCORE_MAX_CALL_PARAMETERS * sizeof *values);
     if (call->operation->parameter_count == 0) return GPUCORE_OK;
@@ -41036,7 +41043,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_shape_text gpucore_shape_text_of(const gpu
     return shape;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_check_tensor_anywhere(const gpucore_tensor *tensor, const char *name) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_tensor_anywhere(const gpucore_tensor *tensor, const char *name) {
     const char *fault = gpucore_operand_fault(tensor);
     if (fault) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is not a valid view: %s", name, fault);
     if (!tensor->buffer == !tensor->host)
@@ -41061,7 +41068,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_tensor_anywhere(const gpucore_tens
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_check_tensor(gpucore_queue *queue, const gpucore_tensor *tensor,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_tensor(gpucore_queue *queue, const gpucore_tensor *tensor,
                                                      const char *name) {
     GPUCORE_TRY(gpucore_check_tensor_anywhere(tensor, name));
     if (tensor->host)
@@ -41136,7 +41143,7 @@ GPUCORE_LOCAL GPUCORE_COLD const void *gpucore_tensor_make_absolute(gpucore_tens
     return origin.space;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_check_apart(const gpucore_tensor *output, const char *output_name,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_apart(const gpucore_tensor *output, const char *output_name,
                                                     const gpucore_tensor *input, const char *input_name,
                                                     int may_coincide) {
     if (output->buffer != input->buffer && !gpucore_tensor_is_foreign(output) && !gpucore_tensor_is_foreign(input))
@@ -41151,7 +41158,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_apart(const gpucore_tensor *output
                         may_coincide ? "exactly the same view, or " : "");
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_broadcast(gpucore_tensor *tensor, const char *name,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_broadcast(gpucore_tensor *tensor, const char *name,
                                                   const gpucore_tensor *target, const char *target_name, int own_axes) {
     gpucore_tensor stretched = *tensor;
     int added = target->rank - tensor->rank, fits = added >= 0;
@@ -41359,7 +41366,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_choose_config(gpucore_queue *queue, cons
 #include <string.h>
 
 
-GPUCORE_INTERNAL void gpucore_product_swap(gpucore_product *product) {
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_product_swap(gpucore_product *product) {
     gpucore_product_tensor storage = product->tensors[GPUCORE_A];
     product->tensors[GPUCORE_A] = product->tensors[GPUCORE_B];
     product->tensors[GPUCORE_B] = storage;
@@ -41381,7 +41388,7 @@ GPUCORE_LOCAL int gpucore_origins_keep_runs(const gpucore_product *product, int 
            gpucore_axes_keep_runs(&product->batch, 0, which, run);
 }
 
-GPUCORE_LOCAL void gpucore_classify_matrix(const gpucore_product *product, int which, int run,
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_classify_matrix(const gpucore_product *product, int which, int run,
                                     gpucore_operand_class *operand) {
     const gpucore_side *side = &product->sides[which];
     operand->along_depth = side->extent == 1 || gpucore_stride_is_finer(side->depth_stride, side->stride);
@@ -41438,7 +41445,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_pixels_have_runs(const gpucore_product *p
            finest->outputs == finest->inputs && finest->outputs % run == 0 && side->stride % run == 0;
 }
 
-GPUCORE_LOCAL void gpucore_classify_window(const gpucore_product *product, int which, int run,
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_classify_window(const gpucore_product *product, int which, int run,
                                     gpucore_operand_class *operand) {
     const gpucore_side *side = &product->sides[which];
     const gpucore_window_axis *inner = &product->window[0];
@@ -41459,7 +41466,7 @@ GPUCORE_LOCAL void gpucore_classify_window(const gpucore_product *product, int w
 }
 
 /* It counts as aligned if it can be read in runs of this length. */
-GPUCORE_LOCAL gpucore_operand_class gpucore_classify_operand(const gpucore_product *product, int which, int run) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_operand_class gpucore_classify_operand(const gpucore_product *product, int which, int run) {
     gpucore_operand_class operand;
     memset(&operand, 0, sizeof operand);
     operand.type = product->tensors[which].type;
@@ -41478,7 +41485,7 @@ GPUCORE_LOCAL gpucore_operand_class gpucore_classify_operand(const gpucore_produ
 }
 
 /* A step works out offsets past the depth's end, though it reads nothing there. Only the outermost axis overruns. */
-GPUCORE_LOCAL double gpucore_depth_overshoot(const gpucore_product *product, int which) {
+GPUCORE_LOCAL GPUCORE_LONG double gpucore_depth_overshoot(const gpucore_product *product, int which) {
     const int64_t deepest_step = 4096;
     int is_window = gpucore_has_window(product, which);
     int64_t inner_depth = 1;
@@ -41494,7 +41501,7 @@ GPUCORE_LOCAL double gpucore_depth_overshoot(const gpucore_product *product, int
 }
 
 /* One side's axes in C or in the residual, merged. */
-GPUCORE_LOCAL gpucore_axes gpucore_output_axes(const gpucore_product *product, int operand, int which) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_axes gpucore_output_axes(const gpucore_product *product, int operand, int which) {
     const gpucore_side *side = &product->sides[operand];
     gpucore_axes axes;
     gpucore_axis outermost = {side->extent, {which == GPUCORE_C ? side->c_stride : side->residual_stride, 0, 0, 0, 0}};
@@ -41511,7 +41518,7 @@ GPUCORE_LOCAL gpucore_axes gpucore_output_axes(const gpucore_product *product, i
     return axes;
 }
 
-GPUCORE_INTERNAL int gpucore_side_is_even(const gpucore_product *product, int operand, gpucore_side *side) {
+GPUCORE_INTERNAL GPUCORE_LONG int gpucore_side_is_even(const gpucore_product *product, int operand, gpucore_side *side) {
     *side = product->sides[operand];
     if (!gpucore_has_window(product, operand)) return 1;
     gpucore_axes c = gpucore_output_axes(product, operand, GPUCORE_C);
@@ -41538,7 +41545,7 @@ GPUCORE_LOCAL int gpucore_epilogue_has_runs(const gpucore_product *product) {
     return gpucore_output_has_runs(product, GPUCORE_C, run);
 }
 
-GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_product *product) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_product_class gpucore_product_classify(const gpucore_product *product) {
     gpucore_product_class problem;
     memset(&problem, 0, sizeof problem);
     problem.depth = product->depth;
@@ -41653,7 +41660,7 @@ GPUCORE_INTERNAL size_t gpucore_depthwise_gradient_steps(gpucore_hardware hardwa
 
 #include <string.h>
 
-GPUCORE_LOCAL gpucore_status gpucore_conv_begin(gpucore_queue *queue, const gpucore_conv_call *call, int made,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_conv_begin(gpucore_queue *queue, const gpucore_conv_call *call, int made,
                                          gpucore_convolution *conv, gpucore_config *request) {
     const gpucore_tensor *tensors[3];
     const char *names[3];
@@ -41736,7 +41743,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_conv_run_weight_gradient(gpuco
     return gpucore_conv_run_depthwise(queue, conv, steps, 2, GPUCORE_PASS_QUEUE);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_conv_make(gpucore_queue *queue, const gpucore_conv_call *call, int made) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_conv_make(gpucore_queue *queue, const gpucore_conv_call *call, int made) {
     gpucore_convolution conv;
     gpucore_config request;
     GPUCORE_TRY(gpucore_conv_begin(queue, call, made, &conv, &request));
@@ -41779,7 +41786,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_conv_weight_gradient(gpucore
 /* ======== src/ops/conv_call.c ======== */
 /* From the tensors and options of a call to a convolution. */
 
-GPUCORE_LOCAL gpucore_status gpucore_conv_check_axis(const gpucore_conv_call *call, int spatial) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_conv_check_axis(const gpucore_conv_call *call, int spatial) {
     const gpucore_conv_options *options = call->options;
     if (options->stride[spatial] < 0 || options->dilation[spatial] < 0 || options->pad_before[spatial] < 0 ||
         options->pad_after[spatial] < 0)
@@ -41806,7 +41813,7 @@ GPUCORE_LOCAL gpucore_status gpucore_conv_check_axis(const gpucore_conv_call *ca
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_conv_check_shapes(const gpucore_conv_call *call) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_conv_check_shapes(const gpucore_conv_call *call) {
     const gpucore_tensor *x = &call->tensors[GPUCORE_X], *w = &call->tensors[GPUCORE_W], *y = &call->tensors[GPUCORE_Y];
     const char *x_name = call->names[GPUCORE_X], *w_name = call->names[GPUCORE_W], *y_name = call->names[GPUCORE_Y];
     if (x->rank < 3 || x->rank > 5 || w->rank != x->rank || y->rank != x->rank)
@@ -41838,7 +41845,7 @@ GPUCORE_LOCAL gpucore_tensor gpucore_first_group(gpucore_tensor tensor, int grou
     return is_transposed ? gpucore_transpose(tensor, 0, 1) : tensor;
 }
 
-GPUCORE_LOCAL gpucore_window_axis gpucore_conv_axis(const gpucore_tensor group[4], const gpucore_conv_options *options,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_window_axis gpucore_conv_axis(const gpucore_tensor group[4], const gpucore_conv_options *options,
                                              int spatial, int made) {
     int axis = spatial + 2, stride = options->stride[spatial], dilation = options->dilation[spatial];
     gpucore_window_axis window;
@@ -41856,7 +41863,7 @@ GPUCORE_LOCAL gpucore_window_axis gpucore_conv_axis(const gpucore_tensor group[4
     return window;
 }
 
-GPUCORE_INTERNAL void gpucore_conv_describe(const gpucore_conv_call *call, int made, const gpucore_tensor *residual,
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_conv_describe(const gpucore_conv_call *call, int made, const gpucore_tensor *residual,
                                             gpucore_convolution *conv) {
     gpucore_tensor group[4];
     for (int which = GPUCORE_A; which <= GPUCORE_RESIDUAL; which++) {
@@ -41886,7 +41893,7 @@ GPUCORE_INTERNAL void gpucore_conv_describe(const gpucore_conv_call *call, int m
 }
 
 /* Offsets are worked out for the padding too. */
-GPUCORE_INTERNAL int gpucore_conv_is_wide(const gpucore_convolution *conv) {
+GPUCORE_INTERNAL GPUCORE_LONG int gpucore_conv_is_wide(const gpucore_convolution *conv) {
     int is_wide = conv->product.is_wide;
     for (int i = 0; i < conv->axis_count; i++) {
         const gpucore_window_axis *axis = &conv->axes[i];
@@ -41992,7 +41999,7 @@ GPUCORE_LOCAL int gpucore_window_axis_absorbs(gpucore_window_axis *inner, const 
     return 1;
 }
 
-GPUCORE_LOCAL void gpucore_window_append(gpucore_product *product, gpucore_window_axis axis) {
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_window_append(gpucore_product *product, gpucore_window_axis axis) {
     if (gpucore_window_axis_is_side(&axis)) {
         if (axis.outputs > 1) axis.input_stride *= axis.step;
         axis.step = 1;
@@ -42005,7 +42012,7 @@ GPUCORE_LOCAL void gpucore_window_append(gpucore_product *product, gpucore_windo
 
 /* With as few axes as describe it. A 1 x 1 convolution over channels-last data is left with none: a plain matrix.
  * The axes that belong to the depth alone go to `depth` instead. */
-GPUCORE_LOCAL void gpucore_conv_describe_pixels(const gpucore_convolution *conv, const gpucore_axis *images,
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_conv_describe_pixels(const gpucore_convolution *conv, const gpucore_axis *images,
                                          gpucore_product *product, gpucore_axes *depth) {
     gpucore_side *pixels = &product->sides[GPUCORE_A];
     gpucore_window_axis outermost = gpucore_side_axis(images);
@@ -42034,7 +42041,7 @@ GPUCORE_LOCAL void gpucore_conv_describe_pixels(const gpucore_convolution *conv,
 }
 
 /* Whether one stride walks the filter in the product's order of channels and taps. If so, it is the depth's. */
-GPUCORE_LOCAL int gpucore_filter_is_even(gpucore_product *product, int64_t channel_stride, int channels_innermost) {
+GPUCORE_LOCAL GPUCORE_LONG int gpucore_filter_is_even(gpucore_product *product, int64_t channel_stride, int channels_innermost) {
     gpucore_axis channels = {product->channels, {channel_stride, 0, 0, 0, 0}};
     gpucore_axes axes;
     memset(&axes, 0, sizeof axes);
@@ -42051,7 +42058,7 @@ GPUCORE_LOCAL int gpucore_filter_is_even(gpucore_product *product, int64_t chann
 }
 
 /* The finest of the depth's plain axes serves as the channels, and the others as taps. */
-GPUCORE_LOCAL void gpucore_conv_describe_depth(gpucore_product *product, gpucore_axes *depth) {
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_conv_describe_depth(gpucore_product *product, gpucore_axes *depth) {
     gpucore_axes_sort(depth, GPUCORE_A);
     gpucore_axes_merge(depth);
     gpucore_axes_pad(depth);
@@ -42078,7 +42085,7 @@ GPUCORE_LOCAL int gpucore_images_are_batch(const gpucore_convolution *conv) {
            conv->images.extent > 1 && pixels >= 512;
 }
 
-GPUCORE_INTERNAL gpucore_product gpucore_conv_product(const gpucore_convolution *conv) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_product gpucore_conv_product(const gpucore_convolution *conv) {
     gpucore_product product = conv->product;
     product.is_wide = gpucore_conv_is_wide(conv);
     gpucore_axes depth;
@@ -42180,7 +42187,7 @@ GPUCORE_LOCAL int gpucore_conv_uses_matrix_units(const gpucore_device_info *info
 }
 
 /* The costs are in elements gathered, and were measured on an H100. */
-GPUCORE_LOCAL int gpucore_repacking_pays(const gpucore_device_info *info, const gpucore_convolution *conv,
+GPUCORE_LOCAL GPUCORE_LONG int gpucore_repacking_pays(const gpucore_device_info *info, const gpucore_convolution *conv,
                                   const gpucore_product *product) {
     const double launches_cost = 4e6, weight_cost = 6;
     const int64_t tile_filters = 128;
@@ -42227,7 +42234,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_conv_run_repacked(gpucore_queu
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_conv_multiply(gpucore_queue *queue, const gpucore_convolution *conv,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_conv_multiply(gpucore_queue *queue, const gpucore_convolution *conv,
                                                       const gpucore_config *request, gpucore_pass pass) {
     gpucore_product product = gpucore_conv_product(conv);
     int64_t images = 0;
@@ -42249,7 +42256,7 @@ static const gpucore_template gpucore_copy_template = {"kernels/convert.cu", "co
 static const gpucore_template gpucore_transpose_template = {"kernels/convert.cu", "transpose"};
 
 /* If x's finest axis isn't y's, and both are long enough to be worth a tile, makes it the second. */
-GPUCORE_LOCAL int gpucore_convert_finds_transpose(gpucore_axes *axes) {
+GPUCORE_LOCAL GPUCORE_LONG int gpucore_convert_finds_transpose(gpucore_axes *axes) {
     int finest = 0;
     for (int i = 1; i < axes->count; i++)
         if (gpucore_stride_is_finer(axes->at[i].strides[GPUCORE_X], axes->at[finest].strides[GPUCORE_X])) finest = i;
@@ -42277,7 +42284,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_transpose_tile(const gpucore_device_info 
     return is_roomy && gpucore_smaller(axes->at[0].extent, axes->at[1].extent) > 32 ? 64 : 32;
 }
 
-GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, const gpucore_tensor *y,
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_convert_step(const gpucore_device_info *info, const gpucore_tensor *y,
                                            const gpucore_tensor *x, gpucore_step *step) {
     gpucore_axes axes = gpucore_axes_of(x, y, ~0u);
     gpucore_axes_sort(&axes, GPUCORE_Y);
@@ -42310,7 +42317,7 @@ GPUCORE_INTERNAL void gpucore_convert_step(const gpucore_device_info *info, cons
     }
 }
 
-GPUCORE_LOCAL int gpucore_convert_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+GPUCORE_LOCAL GPUCORE_LONG int gpucore_convert_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                                 size_t scratch_limit, gpucore_launches *launches) {
     const gpucore_tensor *x = &call->tensors[GPUCORE_X], *y = &call->tensors[GPUCORE_Y];
     (void)values;
@@ -42327,7 +42334,7 @@ GPUCORE_LOCAL void gpucore_convert_call(gpucore_op_call *call, const gpucore_ten
     gpucore_call_begin(call, &operation, y, x);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const gpucore_tensor *y, gpucore_tensor *x) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const gpucore_tensor *y, gpucore_tensor *x) {
     GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
     GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
     GPUCORE_TRY(gpucore_broadcast(x, "x", y, "y", 0));
@@ -42643,7 +42650,7 @@ GPUCORE_LOCAL gpucore_status gpucore_check_operand_types(gpucore_type a, gpucore
 }
 
 /* Of the output, the bias or the residual: the type of the sums, or a 16-bit operand's. */
-GPUCORE_LOCAL gpucore_status gpucore_check_result_type(const gpucore_product *product, gpucore_type type, const char *name) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_check_result_type(const gpucore_product *product, gpucore_type type, const char *name) {
     gpucore_type a = product->tensors[GPUCORE_A].type, b = product->tensors[GPUCORE_B].type;
     gpucore_type sum = gpucore_sum_type(a), narrow = gpucore_type_is_16_bit(a)   ? a
                                                      : gpucore_type_is_16_bit(b) ? b
@@ -42654,7 +42661,7 @@ GPUCORE_LOCAL gpucore_status gpucore_check_result_type(const gpucore_product *pr
                         narrow == sum ? "" : " or ", narrow == sum ? "" : gpucore_type_name(sum));
 }
 
-GPUCORE_INTERNAL void gpucore_product_hold(gpucore_product *product, int which, const gpucore_tensor *tensor) {
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_product_hold(gpucore_product *product, int which, const gpucore_tensor *tensor) {
     gpucore_product_tensor *storage = &product->tensors[which];
     uint64_t end = tensor->offset + gpucore_tensor_bytes(tensor);
     storage->buffer = tensor->buffer;
@@ -42695,7 +42702,7 @@ GPUCORE_LOCAL gpucore_status gpucore_check_activation(gpucore_activation activat
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, const gpucore_tensor *const tensors[3],
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_product_begin(gpucore_queue *queue, const gpucore_tensor *const tensors[3],
                                                       const char *const names[3], const gpucore_epilogue *epilogue,
                                                       int channel_axis, gpucore_product *product,
                                                       gpucore_tensor *residual) {
@@ -42731,7 +42738,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, cons
 
 enum { GPUCORE_THIN_SIDE = 8 };
 
-GPUCORE_INTERNAL gpucore_status gpucore_gemm_check_shapes(const gpucore_tensor *c, const gpucore_tensor *a,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_gemm_check_shapes(const gpucore_tensor *c, const gpucore_tensor *a,
                                                           const gpucore_tensor *b) {
     if (a->rank < 2 || b->rank < 2 || c->rank < 2)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "a, b and c have ranks %d, %d and %d, but each needs at least 2",
@@ -42754,7 +42761,7 @@ GPUCORE_LOCAL gpucore_status gpucore_gemm_check_blocks(const gpucore_tensor *ope
                         gpucore_type_name(operand->type));
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_gemm_check_scale(double scale, const char *name, gpucore_type output) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_gemm_check_scale(double scale, const char *name, gpucore_type output) {
     double size = scale < 0 ? -scale : scale;
     if (gpucore_type_is_whole(output) && !(scale >= INT32_MIN && scale <= INT32_MAX && scale == (int32_t)scale))
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s must be a whole number that I32 can hold, for a product of I8",
@@ -42766,7 +42773,7 @@ GPUCORE_LOCAL gpucore_status gpucore_gemm_check_scale(double scale, const char *
 }
 
 /* The rows and the leading axes, as far as they can be merged: matrices that share b are one taller matrix. */
-GPUCORE_LOCAL void gpucore_gemm_describe_rows(gpucore_product *product, const gpucore_tensor *const tensors[4]) {
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_gemm_describe_rows(gpucore_product *product, const gpucore_tensor *const tensors[4]) {
     const gpucore_tensor *c = tensors[GPUCORE_C];
     int row_axis = c->rank - 2;
     gpucore_axes axes;
@@ -42792,7 +42799,7 @@ GPUCORE_LOCAL void gpucore_gemm_describe_rows(gpucore_product *product, const gp
     for (int i = has_rows; i < axes.count; i++) product->batch.at[product->batch.count++] = axes.at[i];
 }
 
-GPUCORE_LOCAL void gpucore_gemm_describe(gpucore_product *product, const gpucore_tensor *const tensors[4]) {
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_gemm_describe(gpucore_product *product, const gpucore_tensor *const tensors[4]) {
     int last = tensors[GPUCORE_C]->rank - 1;
     gpucore_side *rows = &product->sides[GPUCORE_A], *columns = &product->sides[GPUCORE_B];
     gpucore_gemm_describe_rows(product, tensors);
@@ -42812,7 +42819,7 @@ GPUCORE_LOCAL void gpucore_gemm_describe(gpucore_product *product, const gpucore
         gpucore_product_swap(product);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_gemm_tensors(gpucore_queue *queue, const gpucore_tensor *c, gpucore_tensor *a,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_gemm_tensors(gpucore_queue *queue, const gpucore_tensor *c, gpucore_tensor *a,
                                            gpucore_tensor *b, double alpha, double beta,
                                            const gpucore_gemm_options *options) {
     static const char *const names[3] = {"a", "b", "c"};
@@ -42852,7 +42859,7 @@ GPUCORE_API gpucore_status gpucore_gemm(gpucore_queue *queue, gpucore_tensor c, 
 /* ======== src/ops/geometry.c ======== */
 /* Setting the structs of kernels/common/geometry.cuh. */
 
-GPUCORE_INTERNAL void gpucore_set_batch_axes(gpucore_fields fields, const char *name, const gpucore_axis *axes,
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_set_batch_axes(gpucore_fields fields, const char *name, const gpucore_axis *axes,
                                              int count) {
     for (int i = 0; i < count; i++) {
         gpucore_fields axis = gpucore_struct_field(fields, name, i);
@@ -42865,7 +42872,7 @@ GPUCORE_INTERNAL void gpucore_set_batch_axes(gpucore_fields fields, const char *
     }
 }
 
-GPUCORE_INTERNAL void gpucore_set_window_axes(gpucore_fields fields, const char *name, const gpucore_window_axis *axes,
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_set_window_axes(gpucore_fields fields, const char *name, const gpucore_window_axis *axes,
                                               int count) {
     for (int i = 0; i < count; i++) {
         gpucore_fields axis = gpucore_struct_field(fields, name, i);
@@ -42899,7 +42906,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_define_text(gpucore_instance *instanc
     gpucore_define_number(instance, NULL, (int)(uint32_t)(hash >> 32));
 }
 
-GPUCORE_INTERNAL void gpucore_step_begin(gpucore_step *step, const gpucore_template *source, int threads, int is_wide) {
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_step_begin(gpucore_step *step, const gpucore_template *source, int threads, int is_wide) {
     gpucore_instance *instance = &step->instance;
     instance->source = *source;
     instance->threads = threads;
@@ -42913,7 +42920,7 @@ GPUCORE_INTERNAL void gpucore_step_begin(gpucore_step *step, const gpucore_templ
     step->setting_count = 0;
 }
 
-GPUCORE_LOCAL const char **gpucore_instance_defines(const gpucore_instance *instance, gpucore_arena *arena) {
+GPUCORE_LOCAL GPUCORE_COLD const char **gpucore_instance_defines(const gpucore_instance *instance, gpucore_arena *arena) {
     const char **defines = (const char **)gpucore_arena_allocate(arena, (GPUCORE_MAX_DEFINES + 1) * sizeof *defines);
     for (int i = 0, count = 0; defines && i < instance->count; i++) {
         if (!instance->names[i]) continue;
@@ -42929,7 +42936,7 @@ GPUCORE_LOCAL const char **gpucore_instance_defines(const gpucore_instance *inst
     return defines;
 }
 
-GPUCORE_LOCAL gpucore_header *gpucore_kernel_headers(gpucore_arena *arena) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_header *gpucore_kernel_headers(gpucore_arena *arena) {
     const gpucore_embedded_file *files = gpucore_kernel_files();
     size_t count = 0;
     while (files[count].path) count++;
@@ -42942,7 +42949,7 @@ GPUCORE_LOCAL gpucore_header *gpucore_kernel_headers(gpucore_arena *arena) {
     return headers;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_instance_request(const gpucore_instance *instance, gpucore_arena *arena,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_instance_request(const gpucore_instance *instance, gpucore_arena *arena,
                                                          gpucore_lang_request *request) {
     const gpucore_template *source = &instance->source;
     memset(request, 0, sizeof *request);
@@ -43060,7 +43067,7 @@ GPUCORE_LOCAL void gpucore_define_vector_type(gpucore_instance *instance, const 
     gpucore_define_type(instance, type_macro, is_there ? vector->type : GPUCORE_F32);
 }
 
-GPUCORE_LOCAL int gpucore_norm_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+GPUCORE_LOCAL GPUCORE_LONG int gpucore_norm_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                              size_t scratch_limit, gpucore_launches *launches) {
     const gpucore_tensor *weight = &call->tensors[GPUCORE_NORM_WEIGHT], *bias = &call->tensors[GPUCORE_NORM_BIAS];
     gpucore_reduce_problem problem;
@@ -43090,7 +43097,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_norm_name(const gpucore_op_call *call, c
     gpucore_reduce_name(&problem, problem.reducer.centres ? "layer" : "rms", name, size);
 }
 
-GPUCORE_LOCAL void gpucore_norm_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x, int axis,
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_norm_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x, int axis,
                               const gpucore_norm_options *options, int centres) {
     static const gpucore_operation operation = {"norm", gpucore_norm_plan, gpucore_rows_parameters,
                                                 GPUCORE_ROWS_PARAMETERS, gpucore_norm_name};
@@ -43111,7 +43118,7 @@ GPUCORE_LOCAL gpucore_status gpucore_norm_check_vector(gpucore_queue *queue, con
                         gpucore_type_name(vector->type));
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_norm_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_norm_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
                                            int axis, const gpucore_norm_options *given, int centres) {
     gpucore_norm_options options;
     memset(&options, 0, sizeof options);
@@ -43211,7 +43218,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_tensors_overlap(const gpucore_tensor *
     return gpucore_sum_reaches(&sum, 0, distance - (a_size - 1), distance + (b_size - 1));
 }
 
-GPUCORE_INTERNAL int gpucore_tensor_overlaps_itself(const gpucore_tensor *tensor) {
+GPUCORE_INTERNAL GPUCORE_LONG int gpucore_tensor_overlaps_itself(const gpucore_tensor *tensor) {
     if (gpucore_tensor_count(tensor) == 0) return 0;
     gpucore_axes axes = gpucore_axes_of(tensor, tensor, ~0u);
     gpucore_axes_sort(&axes, GPUCORE_X);
@@ -43253,7 +43260,7 @@ static const gpucore_template gpucore_pool_template = {"kernels/pool.cu", "pool"
 static const gpucore_template gpucore_pool_large_template = {"kernels/pool.cu", "pool_large"};
 
 /* Each channel is a group, and the filter has only a shape. The result points to `spacing`. */
-GPUCORE_LOCAL gpucore_conv_call gpucore_pool_as_conv(const gpucore_tensor *y, const gpucore_tensor *x,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_conv_call gpucore_pool_as_conv(const gpucore_tensor *y, const gpucore_tensor *x,
                                               const gpucore_pool_options *options, gpucore_conv_options *spacing) {
     gpucore_tensor window;
     memset(spacing, 0, sizeof *spacing);
@@ -43272,7 +43279,7 @@ GPUCORE_LOCAL gpucore_conv_call gpucore_pool_as_conv(const gpucore_tensor *y, co
     return call;
 }
 
-GPUCORE_LOCAL void gpucore_pool_windows(const gpucore_op_call *call, const gpucore_pool_options *options,
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_pool_windows(const gpucore_op_call *call, const gpucore_pool_options *options,
                                  gpucore_convolution *conv) {
     const gpucore_tensor *x = &call->tensors[GPUCORE_X], *y = &call->tensors[GPUCORE_Y];
     gpucore_conv_options spacing;
@@ -43305,7 +43312,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_large_step(gpucore_convolution *con
 }
 
 /* Returns whether a window passes the end of what a mean counts. */
-GPUCORE_LOCAL int gpucore_set_window_ends(gpucore_fields windows, const gpucore_walk *walk, const int *pad_after, int axes) {
+GPUCORE_LOCAL GPUCORE_LONG int gpucore_set_window_ends(gpucore_fields windows, const gpucore_walk *walk, const int *pad_after, int axes) {
     int overhangs = 0;
     for (int i = 0; i < walk->axis_count; i++) {
         const gpucore_window_axis *axis = &walk->axes[i];
@@ -43317,7 +43324,7 @@ GPUCORE_LOCAL int gpucore_set_window_ends(gpucore_fields windows, const gpucore_
     return overhangs;
 }
 
-GPUCORE_LOCAL int gpucore_pool_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+GPUCORE_LOCAL GPUCORE_LONG int gpucore_pool_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                              size_t scratch_limit, gpucore_launches *launches) {
     const gpucore_tensor *x = &call->tensors[GPUCORE_X], *y = &call->tensors[GPUCORE_Y];
     gpucore_step *step = launches->steps;
@@ -43358,7 +43365,7 @@ GPUCORE_LOCAL void gpucore_pool_call(gpucore_op_call *call, const gpucore_tensor
     memcpy(call->options, &pooling, sizeof pooling);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_pool_check(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_pool_check(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
                                          gpucore_reduction how) {
     if (how != GPUCORE_REDUCE_MAX && how != GPUCORE_REDUCE_MIN && how != GPUCORE_REDUCE_MEAN &&
         how != GPUCORE_REDUCE_SUM)
@@ -43391,7 +43398,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_pool_add_overhang(const gpucor
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_pool_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_pool_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
                                            gpucore_reduction how, const gpucore_pool_options *options) {
     if (!options) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "options is NULL, but must give the window");
     GPUCORE_TRY(gpucore_pool_check(queue, y, x, how));
@@ -43463,7 +43470,7 @@ typedef struct gpucore_product_launch {
 } gpucore_product_launch;
 
 /* An f32 accumulator that adds ones stalls at 2^24. The chooser splits K well before that, where it is free to. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_sums_are_short(const gpucore_planned_product *planned) {
+GPUCORE_LOCAL gpucore_status gpucore_check_sums_are_short(const gpucore_planned_product *planned) {
     const gpucore_product_class *problem = &planned->problem;
     if (problem->sum_type != GPUCORE_F32 || problem->depth <= (int64_t)planned->config.splits << 24) return GPUCORE_OK;
     return GPUCORE_FAIL(
@@ -43472,7 +43479,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_sums_are_short(const gpu
         (long long)problem->depth);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_launch_plan_steps(gpucore_queue *queue, gpucore_product_launch *launch) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_launch_plan_steps(gpucore_queue *queue, gpucore_product_launch *launch) {
     gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
     gpucore_planned_product *planned = &launch->planned;
     size_t used =
@@ -43507,7 +43514,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_config_is_to_blame(gpucore_device *device
 }
 
 /* `is_unbuildable` says that it failed for a reason that another config may not meet. */
-GPUCORE_LOCAL gpucore_status gpucore_launch_try(gpucore_queue *queue, gpucore_product_launch *launch,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_launch_try(gpucore_queue *queue, gpucore_product_launch *launch,
                                          gpucore_product_history *history, int *is_unbuildable) {
     *is_unbuildable = 0;
     GPUCORE_TRY(gpucore_launch_plan_steps(queue, launch));
@@ -43526,7 +43533,7 @@ GPUCORE_LOCAL gpucore_status gpucore_launch_try(gpucore_queue *queue, gpucore_pr
 
 /* A driver may have a limit that one config passes and the next doesn't. If none builds, the first is tried afresh, so
  * that the caller hears the driver's reason. */
-GPUCORE_LOCAL gpucore_status gpucore_launch_any_config(gpucore_queue *queue, gpucore_product_launch *launch,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_launch_any_config(gpucore_queue *queue, gpucore_product_launch *launch,
                                                 gpucore_product_history *history) {
     gpucore_planned_product *planned = &launch->planned;
     GPUCORE_TRY(gpucore_choose_config(queue, &planned->problem, &planned->request, NULL, &planned->config));
@@ -43549,7 +43556,7 @@ GPUCORE_LOCAL gpucore_status gpucore_launch_any_config(gpucore_queue *queue, gpu
 }
 
 /* The launch has begun, and has its copies. */
-GPUCORE_LOCAL gpucore_status gpucore_launch_on_copies(gpucore_queue *queue, gpucore_product_launch *launch,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_launch_on_copies(gpucore_queue *queue, gpucore_product_launch *launch,
                                                int64_t scratch_limit) {
     int64_t copy_bytes = launch->copies[GPUCORE_A].bytes + launch->copies[GPUCORE_B].bytes;
     launch->planned.problem.scratch_bytes = (size_t)(scratch_limit - copy_bytes) / 256 * 256;
@@ -43592,7 +43599,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_product_run_on_copies(gpuco
 }
 
 /* With whichever aligned copies pay, and fit. */
-GPUCORE_LOCAL gpucore_status gpucore_launch_within(gpucore_queue *queue, gpucore_product_launch *launch,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_launch_within(gpucore_queue *queue, gpucore_product_launch *launch,
                                             int64_t scratch_limit) {
     gpucore_planned_product *planned = &launch->planned;
     gpucore_realignment *copies = launch->copies;
@@ -43611,7 +43618,7 @@ GPUCORE_LOCAL gpucore_status gpucore_launch_within(gpucore_queue *queue, gpucore
 
 /* ---- A whole product ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_product_run_whole(gpucore_queue *queue, const gpucore_product *product,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_product_run_whole(gpucore_queue *queue, const gpucore_product *product,
                                                 const gpucore_product_class *problem, const gpucore_config *request,
                                                 gpucore_pass pass) {
     gpucore_product_launch launch;
@@ -43623,7 +43630,7 @@ GPUCORE_LOCAL gpucore_status gpucore_product_run_whole(gpucore_queue *queue, con
 }
 
 /* Every panel is prepared before the first is queued. */
-GPUCORE_LOCAL gpucore_status gpucore_product_run_panels(gpucore_queue *queue, const gpucore_product *product,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_product_run_panels(gpucore_queue *queue, const gpucore_product *product,
                                                  const gpucore_config *request, gpucore_pass pass, int is_prepared) {
     int64_t scratch_limit = (int64_t)gpucore_queue_scratch_limit(queue);
     gpucore_product_class problem = gpucore_product_classify(product);
@@ -43657,7 +43664,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_device_chooser(gpucore_device *device, g
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, gpucore_chooser *chooser,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, gpucore_chooser *chooser,
                                                             const gpucore_product_class *problem,
                                                             const gpucore_config *request, gpucore_config *config) {
     for (;;) {
@@ -43730,7 +43737,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_config_was_found_wrong(gpucore_tunings *t
 
 /* ---- Choosing ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_choose_anew(gpucore_queue *queue, gpucore_tunings *tunings,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_choose_anew(gpucore_queue *queue, gpucore_tunings *tunings,
                                           const gpucore_product_class *problem, const gpucore_config *request,
                                           const gpucore_exclusions *exclusions, gpucore_config *config) {
     gpucore_chooser chooser;
@@ -43757,7 +43764,7 @@ typedef struct gpucore_choice {
     uint64_t edition; /* of the tunings */
 } gpucore_choice;
 
-GPUCORE_INTERNAL gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_product_class *problem,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_product_class *problem,
                                                       const gpucore_config *request,
                                                       const gpucore_exclusions *exclusions, gpucore_config *config) {
     uint64_t sizes =
@@ -43784,7 +43791,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_choose_config(gpucore_queue *queue, cons
 /* ======== src/ops/product_instance.c ======== */
 /* The macros that kernels/gemm.cu and kernels/gemm/chosen_epilogue.cuh turn into template arguments. */
 
-GPUCORE_INTERNAL void gpucore_define_finish(gpucore_instance *instance, const gpucore_product *product) {
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_define_finish(gpucore_instance *instance, const gpucore_product *product) {
     const gpucore_product_tensor *bias = &product->tensors[GPUCORE_BIAS],
                                  *residual = &product->tensors[GPUCORE_RESIDUAL];
     gpucore_type c_type = product->tensors[GPUCORE_C].type;
@@ -43796,7 +43803,7 @@ GPUCORE_INTERNAL void gpucore_define_finish(gpucore_instance *instance, const gp
     gpucore_define_number(instance, "ACTIVATION", (int)product->activation);
 }
 
-GPUCORE_INTERNAL void gpucore_define_epilogue(gpucore_instance *instance, const gpucore_product *product,
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_define_epilogue(gpucore_instance *instance, const gpucore_product *product,
                                               const gpucore_product_class *problem) {
     const int neither = -1; /* of A's dimension and B's */
     gpucore_side pixels;
@@ -43812,7 +43819,7 @@ GPUCORE_INTERNAL void gpucore_define_epilogue(gpucore_instance *instance, const 
     gpucore_define_number(instance, "GEMM_WINDOW_AXES", product->window_axes);
 }
 
-GPUCORE_LOCAL void gpucore_define_operand(gpucore_instance *instance, const gpucore_product *product,
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_define_operand(gpucore_instance *instance, const gpucore_product *product,
                                    const gpucore_product_class *problem, int which) {
     static const struct {
         const char *type, *k_major, *reads, *format, *addressing;
@@ -43834,7 +43841,7 @@ GPUCORE_LOCAL void gpucore_define_operand(gpucore_instance *instance, const gpuc
     if (operand->format) gpucore_define_format(instance, operand->format);
 }
 
-GPUCORE_LOCAL void gpucore_define_engine(gpucore_instance *instance, const gpucore_device_traits *traits, int id,
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_define_engine(gpucore_instance *instance, const gpucore_device_traits *traits, int id,
                                   const gpucore_resources *resources) {
     /* As in gpucore_mainloop. */
     static const char *const mainloops[] = {
@@ -43853,7 +43860,7 @@ GPUCORE_LOCAL void gpucore_define_engine(gpucore_instance *instance, const gpuco
     gpucore_define_number(instance, "GEMM_AMD_GENERATION", gpucore_amd_matrix_generation(traits));
 }
 
-GPUCORE_INTERNAL void gpucore_define_gemm(gpucore_instance *instance, const gpucore_device_traits *traits,
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_define_gemm(gpucore_instance *instance, const gpucore_device_traits *traits,
                                           const gpucore_product *product, const gpucore_product_class *problem,
                                           const gpucore_config *config, const gpucore_resources *resources) {
     gpucore_define_epilogue(instance, product, problem);
@@ -43884,7 +43891,7 @@ GPUCORE_INTERNAL void gpucore_define_gemm(gpucore_instance *instance, const gpuc
 static const gpucore_template gpucore_gemm_template = {"kernels/gemm.cu", "gemm"};
 static const gpucore_template gpucore_gemm_finish_template = {"kernels/gemm_finish.cu", "gemm_finish"};
 
-GPUCORE_LOCAL void gpucore_set_dimension(gpucore_fields problem, const char *name, const gpucore_product *product,
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_set_dimension(gpucore_fields problem, const char *name, const gpucore_product *product,
                                   int operand) {
     gpucore_side side;
     gpucore_side_is_even(product, operand, &side);
@@ -43897,7 +43904,7 @@ GPUCORE_LOCAL void gpucore_set_dimension(gpucore_fields problem, const char *nam
 }
 
 /* The arguments that both kernels end with. */
-GPUCORE_LOCAL void gpucore_set_product(gpucore_step *step, const gpucore_product *product,
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_set_product(gpucore_step *step, const gpucore_product *product,
                                 const gpucore_product_class *problem, const gpucore_config *config) {
     gpucore_set_product_tensor(step, "c", product, GPUCORE_C);
     gpucore_set_product_tensor(step, "bias", product, GPUCORE_BIAS);
@@ -43929,7 +43936,7 @@ GPUCORE_LOCAL uint64_t gpucore_product_work(const gpucore_product_class *problem
     return (uint64_t)(work < most ? work : most);
 }
 
-GPUCORE_LOCAL void gpucore_multiply_step(gpucore_hardware hardware, const gpucore_product *product,
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_multiply_step(gpucore_hardware hardware, const gpucore_product *product,
                                   const gpucore_product_class *problem, const gpucore_config *config,
                                   gpucore_buffer *scratch, gpucore_step *step) {
     gpucore_resources resources;
@@ -43988,7 +43995,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_finish_step(gpucore_hardware hardware
     step->blocks = gpucore_divide_up(gpucore_part_elements(problem) / run, threads / part_lanes);
 }
 
-GPUCORE_INTERNAL int gpucore_product_steps(gpucore_hardware hardware, const gpucore_product *product,
+GPUCORE_INTERNAL GPUCORE_LONG int gpucore_product_steps(gpucore_hardware hardware, const gpucore_product *product,
                                            const gpucore_product_class *problem, const gpucore_config *config,
                                            gpucore_buffer *scratch, gpucore_step steps[2]) {
     if (config->splits == 1) {
@@ -44067,7 +44074,7 @@ enum {
     GPUCORE_UNCUT_SIDE = 2 * (GPUCORE_REALIGNED_SIDE + GPUCORE_PANEL_ALIGNMENT)
 };
 
-GPUCORE_INTERNAL int gpucore_realignment_pays(const gpucore_product_class *problem, int which) {
+GPUCORE_INTERNAL GPUCORE_LONG int gpucore_realignment_pays(const gpucore_product_class *problem, int which) {
     const gpucore_operand_class *operand = &problem->operands[which];
     int64_t other_side = problem->operands[1 - which].extent;
     double multiplies =
@@ -44078,7 +44085,7 @@ GPUCORE_INTERNAL int gpucore_realignment_pays(const gpucore_product_class *probl
            other_side >= GPUCORE_REALIGNED_SIDE;
 }
 
-GPUCORE_INTERNAL gpucore_realignment gpucore_plan_realignment(const gpucore_product *product,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_realignment gpucore_plan_realignment(const gpucore_product *product,
                                                               const gpucore_product_class *problem, int which) {
     const gpucore_product_tensor *storage = &product->tensors[which];
     const gpucore_side *side = &product->sides[which];
@@ -44175,7 +44182,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_product gpucore_product_panel(const gpucore_p
     return panel;
 }
 
-GPUCORE_INTERNAL int gpucore_product_halve(const gpucore_product *product, const gpucore_product_class *problem,
+GPUCORE_INTERNAL GPUCORE_LONG int gpucore_product_halve(const gpucore_product *product, const gpucore_product_class *problem,
                                            int64_t room, gpucore_product halves[2]) {
     int64_t bytes = 0, thinnest_bytes = 0, most_bytes = 0;
     int cut = GPUCORE_A;
@@ -44220,7 +44227,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_reduction_picks(gpucore_reduction how) {
     return how == GPUCORE_REDUCE_MIN || how == GPUCORE_REDUCE_MAX || gpucore_reduction_gives_position(how);
 }
 
-GPUCORE_INTERNAL void gpucore_define_teams(gpucore_step *step, const gpucore_reduce_problem *problem, int lanes,
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_define_teams(gpucore_step *step, const gpucore_reduce_problem *problem, int lanes,
                                            int run) {
     gpucore_instance *instance = &step->instance;
     gpucore_define_reducer(step, &problem->reducer);
@@ -44233,7 +44240,7 @@ GPUCORE_INTERNAL void gpucore_define_teams(gpucore_step *step, const gpucore_red
     gpucore_define_number(instance, "RUN", run);
 }
 
-GPUCORE_INTERNAL void gpucore_reduce_describe(gpucore_reduce_problem *problem, const gpucore_tensor *tensors, int count,
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_reduce_describe(gpucore_reduce_problem *problem, const gpucore_tensor *tensors, int count,
                                               gpucore_reduction how, unsigned reduced_axes) {
     problem->x = tensors[GPUCORE_X];
     problem->y = tensors[GPUCORE_Y];
@@ -44282,7 +44289,7 @@ GPUCORE_LOCAL int64_t gpucore_reduce_rounds(const gpucore_reduce_deal *deal) {
 
 /* Enough parts to keep the device busy to the end, and to keep each thread's chain of additions short and accurate.
  * Across the rows a part is a state for every column, so there are fewer. */
-GPUCORE_LOCAL void gpucore_reduce_split(const gpucore_device_info *info, const gpucore_reduce_problem *in_runs,
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_reduce_split(const gpucore_device_info *info, const gpucore_reduce_problem *in_runs,
                                  int blocks_per_unit, int64_t most_splits, gpucore_reduce_deal *deal) {
     int adjacent = in_runs->reads_along_rows;
     int64_t length = gpucore_axes_size(&in_runs->reduced), reads_per_lane = length / deal->lanes;
@@ -44298,7 +44305,7 @@ GPUCORE_LOCAL void gpucore_reduce_split(const gpucore_device_info *info, const g
 }
 
 /* The arguments that both kernels take. */
-GPUCORE_LOCAL void gpucore_set_reduction(gpucore_step *step, const gpucore_reduce_problem *problem, int64_t count,
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_set_reduction(gpucore_step *step, const gpucore_reduce_problem *problem, int64_t count,
                                   const gpucore_reduce_deal *deal, int64_t run_stride) {
     gpucore_set_tensor(step, "y", &problem->y);
     gpucore_set_scratch(step, "parts", 0);
@@ -44329,7 +44336,7 @@ GPUCORE_LOCAL void gpucore_reduce_problem_of(const gpucore_op_call *call, gpucor
                             (unsigned)call->options[GPUCORE_REDUCE_AXES]);
 }
 
-GPUCORE_LOCAL int gpucore_reduce_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+GPUCORE_LOCAL GPUCORE_LONG int gpucore_reduce_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                                size_t scratch_limit, gpucore_launches *launches) {
     gpucore_reduce_problem problem;
     gpucore_reduce_problem_of(call, &problem);
@@ -44383,7 +44390,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_reduce_name_call(const gpucore_op_call *
     gpucore_reduce_name(&problem, reductions[problem.reducer.how - GPUCORE_REDUCE_SUM], name, size);
 }
 
-GPUCORE_LOCAL void gpucore_reduce_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x,
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_reduce_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x,
                                 gpucore_reduction how) {
     static const int threads[] = {0, 128, 512}, lanes[] = {0, 1, 4, 8, 32, 64, 128, 256, 512};
     static const int blocks_per_unit[] = {0, 4, 16, 128};
@@ -44406,7 +44413,7 @@ GPUCORE_LOCAL gpucore_status gpucore_reduce_check_shapes(const gpucore_tensor *y
                         gpucore_shape_text_of(y).text, gpucore_shape_text_of(x).text);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_reduce_check_result(const gpucore_tensor *y, const gpucore_tensor *x,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_reduce_check_result(const gpucore_tensor *y, const gpucore_tensor *x,
                                                   gpucore_reduction how) {
     gpucore_type type = y->type;
     int64_t count = 1;
@@ -44427,7 +44434,7 @@ GPUCORE_LOCAL gpucore_status gpucore_reduce_check_result(const gpucore_tensor *y
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
                                              gpucore_reduction how) {
     if (how < GPUCORE_REDUCE_SUM || how > GPUCORE_REDUCE_LOG_SUM_EXP)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "how is %d, which is not a gpucore_reduction", (int)how);
@@ -44492,7 +44499,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_reducer_may_wrap(const gpucore_reducer *r
            (size == 4 && (is_wide || reducer->how == GPUCORE_REDUCE_SUM_SQUARES));
 }
 
-GPUCORE_INTERNAL void gpucore_define_reducer(gpucore_step *step, const gpucore_reducer *reducer) {
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_define_reducer(gpucore_step *step, const gpucore_reducer *reducer) {
     gpucore_instance *instance = &step->instance;
     gpucore_type value = gpucore_reduction_value_type(reducer->y, reducer->x, reducer->how);
     gpucore_define_type(instance, "VALUE_TYPE", value);
@@ -44510,7 +44517,7 @@ GPUCORE_INTERNAL void gpucore_define_reducer(gpucore_step *step, const gpucore_r
 
 #include <float.h>
 
-GPUCORE_INTERNAL gpucore_status gpucore_check_rows(gpucore_queue *queue, const gpucore_tensor *y,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_rows(gpucore_queue *queue, const gpucore_tensor *y,
                                                    const gpucore_tensor *x, int *axis) {
     GPUCORE_TRY(gpucore_check_plain_pair(queue, y, x));
     int same_shape = y->rank == x->rank;
@@ -44547,7 +44554,7 @@ typedef struct gpucore_row_team {
 } gpucore_row_team;
 
 /* As many lanes as hold the whole row. Failing that, they hold all that their registers can. */
-GPUCORE_LOCAL gpucore_row_team gpucore_usual_row_team(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_row_team gpucore_usual_row_team(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
                                                int64_t length, int run, int most_held) {
     int is_cpu = info->kind == GPUCORE_DEVICE_CPU;
     int most_lanes = is_cpu ? 32 : (int)gpucore_smaller(info->max_threads, 512);
@@ -44564,7 +44571,7 @@ GPUCORE_LOCAL gpucore_row_team gpucore_usual_row_team(const gpucore_device_info 
     return team;
 }
 
-GPUCORE_INTERNAL int64_t gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+GPUCORE_INTERNAL GPUCORE_LONG int64_t gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
                                            const gpucore_template *source, int run, const int *values,
                                            gpucore_step *step) {
     const gpucore_axis *row = &problem->reduced.at[0];
@@ -44752,7 +44759,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_prove(gpucore_device *device, 
     return status;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
                                                    gpucore_type type, int *is_sound) {
     gpucore_device *device = gpucore_queue_device(queue);
     *is_sound = 1;
@@ -44805,7 +44812,7 @@ GPUCORE_LOCAL void gpucore_softmax_problem(const gpucore_op_call *call, gpucore_
     problem->is_wide |= gpucore_tensors_are_wide(lengths, lengths);
 }
 
-GPUCORE_LOCAL int gpucore_softmax_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+GPUCORE_LOCAL GPUCORE_LONG int gpucore_softmax_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                                 size_t scratch_limit, gpucore_launches *launches) {
     const gpucore_tensor *lengths = &call->tensors[GPUCORE_LENGTHS];
     int has_length = !gpucore_tensor_is_absent(lengths), is_causal = call->options[GPUCORE_SOFTMAX_IS_CAUSAL];
@@ -44846,7 +44853,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_softmax_name(const gpucore_op_call *call
     gpucore_reduce_name(&problem, variants[call->options[GPUCORE_SOFTMAX_IS_LOGARITHM]][is_masked], name, size);
 }
 
-GPUCORE_LOCAL void gpucore_softmax_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x, int axis,
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_softmax_call(gpucore_op_call *call, const gpucore_tensor *y, const gpucore_tensor *x, int axis,
                                  const gpucore_softmax_options *options, int is_logarithm) {
     static const gpucore_operation operation = {"softmax", gpucore_softmax_plan, gpucore_rows_parameters,
                                                 GPUCORE_ROWS_PARAMETERS, gpucore_softmax_name};
@@ -44871,7 +44878,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_softmax_check_length(gpucore_q
     return gpucore_broadcast(length, "the length", &rows, "x's rows", 0);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_softmax_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_softmax_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
                                               int axis, const gpucore_softmax_options *given, int is_logarithm) {
     gpucore_softmax_options options;
     memset(&options, 0, sizeof options);
@@ -44906,14 +44913,14 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_log_softmax(gpucore_queue *q
 /* ======== src/ops/step.c ======== */
 /* Compiling steps and queueing them. */
 
-GPUCORE_LOCAL gpucore_status gpucore_note_binding(const void *step, gpucore_lang_program *program, const void **notes) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_note_binding(const void *step, gpucore_lang_program *program, const void **notes) {
     const gpucore_binding *binding = NULL;
     GPUCORE_TRY(gpucore_step_bind((const gpucore_step *)step, program, &binding));
     *notes = binding;
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_step_kernel(gpucore_device *device, const gpucore_step *step, gpucore_kernel **kernel) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_step_kernel(gpucore_device *device, const gpucore_step *step, gpucore_kernel **kernel) {
     const gpucore_instance *instance = &step->instance;
     if (instance->count > GPUCORE_MAX_DEFINES)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s: an instance may have %d macros", instance->source.path,
@@ -44932,7 +44939,7 @@ GPUCORE_LOCAL gpucore_status gpucore_step_kernel(gpucore_device *device, const g
     return status;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_step_check_size(const gpucore_device *device, const gpucore_step *step) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_step_check_size(const gpucore_device *device, const gpucore_step *step) {
     if (step->blocks > INT32_MAX)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the problem takes %lld blocks, and a grid has 2^31 - 1",
                             (long long)step->blocks);
@@ -44952,7 +44959,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_steps_compile(gpucore_device *device, co
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_steps_run_on(gpucore_queue *queue, const gpucore_step *steps, int count,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_steps_run_on(gpucore_queue *queue, const gpucore_step *steps, int count,
                                                      gpucore_buffer *scratch, gpucore_pass pass) {
     const gpucore_watcher *watcher = gpucore_queue_watcher(queue);
     if (watcher && watcher->is_dry) return GPUCORE_OK;
@@ -44978,14 +44985,14 @@ GPUCORE_INTERNAL gpucore_status gpucore_steps_run_on(gpucore_queue *queue, const
 /* Far past any memory, and low enough that sums of a few such sizes in bytes can't overflow. */
 static const int64_t gpucore_tensor_limit = (int64_t)1 << 56;
 
-GPUCORE_API size_t gpucore_type_bytes(gpucore_type type, int64_t count) {
+GPUCORE_API GPUCORE_COLD_API size_t gpucore_type_bytes(gpucore_type type, int64_t count) {
     if (!gpucore_type_exists(type) || count < 0 || count > gpucore_tensor_limit) return 0;
     int64_t block = gpucore_block_elements(type);
     uint64_t bytes = (uint64_t)(count / block * gpucore_type_size(type));
     return count % block == 0 && (size_t)bytes == bytes ? (size_t)bytes : 0;
 }
 
-GPUCORE_LOCAL const char *gpucore_tensor_fault(const gpucore_tensor *tensor) {
+GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_tensor_fault(const gpucore_tensor *tensor) {
     if (tensor->error) return tensor->error;
     if (!gpucore_type_exists(tensor->type)) return "its type is not a gpucore_type";
     if (tensor->rank < 0 || tensor->rank > GPUCORE_MAX_RANK) return "its rank is not from 0 to GPUCORE_MAX_RANK";
@@ -45002,7 +45009,7 @@ GPUCORE_LOCAL const char *gpucore_tensor_fault(const gpucore_tensor *tensor) {
     return NULL;
 }
 
-GPUCORE_LOCAL int gpucore_tensor_has_whole_blocks(const gpucore_tensor *tensor) {
+GPUCORE_LOCAL GPUCORE_LONG int gpucore_tensor_has_whole_blocks(const gpucore_tensor *tensor) {
     int block_axes = 0;
     for (int i = 0; i < tensor->rank; i++) {
         if (tensor->shape[i] == 1) continue;
@@ -45022,7 +45029,7 @@ GPUCORE_INTERNAL const char *gpucore_operand_fault(const gpucore_tensor *tensor)
            "multiples of 32 for Q8_0 and Q4_0";
 }
 
-GPUCORE_INTERNAL gpucore_tensor gpucore_tensor_in_blocks(const gpucore_tensor *tensor) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_tensor gpucore_tensor_in_blocks(const gpucore_tensor *tensor) {
     gpucore_tensor blocks = *tensor;
     for (int i = 0; gpucore_type_is_quantised(tensor->type) && i < tensor->rank; i++) {
         if (tensor->strides[i] == 1)
@@ -45080,7 +45087,7 @@ GPUCORE_INTERNAL int gpucore_axis_number(const gpucore_tensor *tensor, int axis)
     return axis < 0 ? axis + tensor->rank : axis;
 }
 
-GPUCORE_API gpucore_tensor gpucore_view(gpucore_buffer *buffer, gpucore_type type, int rank, const int64_t *shape) {
+GPUCORE_API GPUCORE_LONG gpucore_tensor gpucore_view(gpucore_buffer *buffer, gpucore_type type, int rank, const int64_t *shape) {
     gpucore_tensor tensor;
     memset(&tensor, 0, sizeof tensor);
     tensor.buffer = buffer;
@@ -45111,7 +45118,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_tensor gpucore_host_matrix(void *data, gpuc
     return tensor;
 }
 
-GPUCORE_API gpucore_tensor gpucore_permute(gpucore_tensor tensor, const int *axes) {
+GPUCORE_API GPUCORE_LONG gpucore_tensor gpucore_permute(gpucore_tensor tensor, const int *axes) {
     tensor.error = gpucore_tensor_fault(&tensor);
     if (tensor.error) return tensor;
     if (tensor.rank > 0 && !axes) return gpucore_spoil(tensor, "gpucore_permute was given NULL for its axes");
@@ -45128,7 +45135,7 @@ GPUCORE_API gpucore_tensor gpucore_permute(gpucore_tensor tensor, const int *axe
     return permuted;
 }
 
-GPUCORE_API gpucore_tensor gpucore_transpose(gpucore_tensor tensor, int axis_a, int axis_b) {
+GPUCORE_API GPUCORE_LONG gpucore_tensor gpucore_transpose(gpucore_tensor tensor, int axis_a, int axis_b) {
     tensor.error = gpucore_tensor_fault(&tensor);
     if (tensor.error) return tensor;
     int a = gpucore_axis_number(&tensor, axis_a), b = gpucore_axis_number(&tensor, axis_b);
@@ -45217,7 +45224,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_tensor gpucore_reshape(gpucore_tensor tenso
 
 enum { GPUCORE_MOST_SLID_TAPS = 7, GPUCORE_SLID_OUTPUTS = 4, GPUCORE_MOST_CHANNEL_LANES = 24 };
 
-GPUCORE_LOCAL void gpucore_walk_choose_slide(const gpucore_convolution *conv, gpucore_walk *walk) {
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_walk_choose_slide(const gpucore_convolution *conv, gpucore_walk *walk) {
     const gpucore_window_axis none = {1, 1, 1, 1, 1, 0, 0, 0, 0, 0};
     walk->axis_count = conv->axis_count;
     memcpy(walk->axes, conv->axes, sizeof conv->axes);
@@ -45233,7 +45240,7 @@ GPUCORE_LOCAL void gpucore_walk_choose_slide(const gpucore_convolution *conv, gp
     for (int i = 0; i < walk->axis_count - 1; i++) walk->lines *= walk->axes[i].taps;
 }
 
-GPUCORE_LOCAL int gpucore_channels_have_runs(const gpucore_convolution *conv, int which, int run) {
+GPUCORE_LOCAL GPUCORE_LONG int gpucore_channels_have_runs(const gpucore_convolution *conv, int which, int run) {
     const gpucore_product_tensor *tensor = &conv->product.tensors[which];
     if (which > GPUCORE_C && !tensor->buffer) return 1;
     int has_runs = conv->filters.extent == 1 && conv->groups.strides[which] == 1 && conv->groups.extent % run == 0 &&
@@ -45275,7 +45282,7 @@ GPUCORE_INTERNAL gpucore_walk gpucore_walk_of(const gpucore_convolution *conv, i
     return walk;
 }
 
-GPUCORE_INTERNAL int64_t gpucore_walk_step(const gpucore_convolution *conv, const gpucore_walk *walk,
+GPUCORE_INTERNAL GPUCORE_LONG int64_t gpucore_walk_step(const gpucore_convolution *conv, const gpucore_walk *walk,
                                            const gpucore_template *source, gpucore_step *step) {
     int lanes = gpucore_walk_lanes(conv, walk->run, walk->most_lanes);
     int64_t channels = conv->filters.extent * conv->groups.extent;

@@ -51,6 +51,13 @@
 #define GPUCORE_COLD_API GPUCORE_COLD
 #endif
 
+/* clang optimises a function again in each caller that inlines it, which for a long one saves only the call. */
+#if defined(__clang__) && !GPUCORE_OPTIMIZE_ALL
+#define GPUCORE_LONG __attribute__((noinline))
+#else
+#define GPUCORE_LONG
+#endif
+
 /* The backend's word may be a macro of the user's (-DCUDA is common), so it is put aside while we read it. */
 #pragma push_macro("AUTO")
 #pragma push_macro("CUDA")

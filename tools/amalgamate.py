@@ -4,8 +4,8 @@
 `@join GLOB...` pastes files. Each `#include "path"` in them is pasted in turn, the first time it is met.
 `@embed NAME GLOB...` defines `NAME()`, which returns the files as arrays of lines (see src/base/embedded.h).
 `@digest NAME GLOB...` defines `NAME()`, which returns a string that changes whenever one of the files does.
-The code is pasted as it is, but for two words that src/build.h explains: a function's `static` is spelt GPUCORE_LOCAL,
-and a .c file's function that src/hot_functions.txt doesn't list is marked GPUCORE_COLD.
+The code is pasted as it is, but for words that src/build.h explains. A function's `static` is spelt GPUCORE_LOCAL. In a
+.c file, a function that src/hot_functions.txt doesn't list is marked GPUCORE_COLD, and any other long one GPUCORE_LONG.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = re.compile(r'#include "([^"]+)"')
 FUNCTION = re.compile(r"(?P<linkage>static(?! inline)|GPUCORE_API|GPUCORE_INTERNAL) [^=(\[]*?(?P<name>\w+)\(")
+SHORT_FUNCTION_LINES = 8
 # Under _FORTIFY_SOURCE, glibc's wrappers of these give false warnings and errors in a function that isn't optimised.
 FORTIFIED_CALL = re.compile(
     r"(?<![\w.>])(fgets|fread|p?read|readlink|getcwd|realpath|open(at)?|p?poll|FD_SET|recv|gethostname|confstr)\("
@@ -37,24 +38,29 @@ def hot_functions() -> set[str]:
     return {line for line in read_lines(ROOT / "src/hot_functions.txt") if not line.startswith("#")}
 
 
-def cold_functions(lines: list[str]) -> set[str]:
-    functions, optimised, current = set(), set(hot_functions()), ""
+def marks_for(lines: list[str]) -> dict[str, str]:
+    """By function. Its text runs to the next one's start, and holds its prototype if it has one."""
+    texts: dict[str, list[str]] = {}
+    text: list[str] = []
     for line in lines:
         if function := FUNCTION.match(line):
-            functions.add(current := function["name"])
-        if FORTIFIED_CALL.search(line):
-            optimised.add(current)
-    return functions - optimised
+            text = texts.setdefault(function["name"], [])
+        text.append(line)
+    marks = {}
+    for name, text in texts.items():
+        if name not in hot_functions() and not any(map(FORTIFIED_CALL.search, text)):
+            marks[name] = "GPUCORE_COLD_API" if text[0].startswith("GPUCORE_API") else "GPUCORE_COLD"
+        elif "}" in text and text.index("}") > SHORT_FUNCTION_LINES:
+            marks[name] = "GPUCORE_LONG"
+    return marks
 
 
-def marked(line: str, cold: set[str]) -> str:
+def marked(line: str, marks: dict[str, str]) -> str:
     function = FUNCTION.match(line)
     if not function:
         return line
-    linkage = function["linkage"]
-    words = ["GPUCORE_LOCAL" if linkage == "static" else linkage]
-    if function["name"] in cold:
-        words.append("GPUCORE_COLD_API" if linkage == "GPUCORE_API" else "GPUCORE_COLD")
+    linkage, name = function.groups()
+    words = ["GPUCORE_LOCAL" if linkage == "static" else linkage, *([marks[name]] if name in marks else [])]
     return " ".join(words) + line.removeprefix(linkage)
 
 
@@ -64,10 +70,10 @@ def paste(path: Path, pasted: set[Path]) -> list[str]:
     pasted.add(path)
     lines = ["", f"/* ======== {path.relative_to(ROOT).as_posix()} ======== */"]
     source = read_lines(path)
-    cold = cold_functions(source) if path.suffix == ".c" else set()
+    marks = marks_for(source) if path.suffix == ".c" else {}
     for line in source:
         include = INCLUDE.match(line)
-        lines += paste(ROOT / include[1], pasted) if include else [marked(line, cold)]
+        lines += paste(ROOT / include[1], pasted) if include else [marked(line, marks)]
     return lines
 
 
