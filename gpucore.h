@@ -39896,7 +39896,7 @@ GPUCORE_INTERNAL uint64_t gpucore_tunings_edition(gpucore_tunings *tunings) {
     return edition;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_tunings_give_profiles(gpucore_tunings *tunings, gpucore_chooser *chooser) {
+GPUCORE_INTERNAL void gpucore_tunings_give_profiles(gpucore_tunings *tunings, gpucore_chooser *chooser) {
     gpucore_lock_acquire(&tunings->lock);
     chooser->profile = tunings->profile;
     chooser->shipped = tunings->shipped;
@@ -43655,7 +43655,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const 
 #include <string.h>
 
 
-GPUCORE_INTERNAL gpucore_status gpucore_device_chooser(gpucore_device *device, gpucore_chooser *chooser) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_device_chooser(gpucore_device *device, gpucore_chooser *chooser) {
     gpucore_tunings *tunings = gpucore_tunings_of(device);
     memset(chooser, 0, sizeof *chooser);
     chooser->hardware = gpucore_hardware_of(device);
