@@ -101,6 +101,6 @@ template <typename T, typename Instruction> struct Amd : EngineDefaults {
     };
 
     template <int M, typename Tile> using AFragment = BlockFragment<OperandBlock, 16, M>;
-    template <int N, typename Tile> using BFragment = BlockFragment<OperandBlock, 16, N>;
+    template <int N, typename Tile> using BFragment = LazyFragment<OperandBlock, 16, Tile>;
     template <int M, int N> using Accumulator = BlockAccumulator<SumBlock, 16, 16, M, N>;
 };

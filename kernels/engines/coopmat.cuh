@@ -24,7 +24,7 @@ template <typename T, int SUBGROUP_SIZE, int BLOCK_M, int BLOCK_N, int BLOCK_K> 
     template <int M, typename Tile>
     using AFragment = BlockFragment<OperandMatrix<T, SUBGROUP_SCOPE, USE_A, BLOCK_M, BLOCK_K>, BLOCK_M, M>;
     template <int N, typename Tile>
-    using BFragment = BlockFragment<OperandMatrix<T, SUBGROUP_SCOPE, USE_B, BLOCK_N, BLOCK_K>, BLOCK_N, N>;
+    using BFragment = LazyFragment<OperandMatrix<T, SUBGROUP_SCOPE, USE_B, BLOCK_N, BLOCK_K>, BLOCK_N, Tile>;
     template <int M, int N>
     using Accumulator = BlockAccumulator<SumMatrix<SUBGROUP_SCOPE, BLOCK_M, BLOCK_N>, BLOCK_M, BLOCK_N, M, N>;
 };

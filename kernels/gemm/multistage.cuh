@@ -115,7 +115,7 @@ template <typename Gemm> struct Mainloop {
             ahead += K;
             if (ahead < last) loader.fetch({ahead, work.k_end, true});
             vacant = full;
-            full = full == STAGES - 1 ? 0 : full + 1;
+            full = STAGES == 2 ? full ^ 1 : full == STAGES - 1 ? 0 : full + 1;
             await_steps<STAGES - 2>();
             multiplier.open(full);
             multiplier.close(sums);
