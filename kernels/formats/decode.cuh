@@ -1,16 +1,20 @@
-// Decoding quantised blocks. Each element is a small whole number, its quant: element = factor * (quant - ZERO) +
-// offset.
+// Decoding quantised blocks. Each element is a small whole number, its quant, and
+//   element = factor * (quant - ZERO) + offset.
 //
-// A block is runs of 16 elements. A run has one Scale, and its quants lie in 16 neighbouring bytes, or can be made of
-// several such. A decoder says where, and every engine is built on that:
-//   QUANT_BITS, ZERO            IS_SIGNED if a quant is in two's complement; then ZERO is half its range
-//   SCALE_ELEMENTS, HAS_OFFSET  how many neighbours share a Scale, and whether its offset is ever other than 0
-//   quants(bytes, at, run)      of the block at byte `at`. It reads only through bytes.quants_at(at + ...), and treats
-//   the
-//                               four bytes of a word alike: the caller chooses which of the run's elements they are
-//   scale(bytes, at, run)       reads through half_at() and byte_at()
-//   encode(values, words)       if its row in src/config/types.h says so
-// Blocks are only 2-byte aligned.
+// A block is 32, 64, 128 or 256 elements in an even number of bytes, and is only 2-byte aligned. It is runs of 16
+// elements. A run has one Scale, and its quants lie one to a byte in 16 neighbouring bytes, or can be made of several
+// such. So a format with a table of values, or with a bit for each element packed in order, doesn't fit.
+//
+// A decoder gives:
+//   QUANT_BITS, ZERO        at most 8 bits
+//   IS_SIGNED               a quant is in two's complement; then ZERO is half its range
+//   SCALE_ELEMENTS          16, or 32 if each two runs share a Scale
+//   HAS_OFFSET              whether an offset is ever other than 0
+//   quants(bytes, at, run)  reads only bytes.quants_at(at + where 16 such bytes start in the block), and treats the
+//                           four bytes of a word alike: the caller chooses which of the run's elements they are
+//   scale(bytes, at, run)   reads only through half_at() and byte_at(), from the block at byte `at`
+//   encode(values, words)   if its row in src/config/types.h says so
+// `run` counts from the block's start, and need not be a constant.
 #pragma once
 #include "kernels/common/elements.cuh"
 
