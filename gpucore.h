@@ -40436,7 +40436,7 @@ typedef struct gpucore_axes {
 } gpucore_axes;
 
 /* The first tensor's axes whose bits are set in `mask`, with each tensor's strides. Those of extent 1 are left out. */
-GPUCORE_INTERNAL gpucore_axes gpucore_axes_of_each(const gpucore_tensor *tensors, int count, unsigned mask);
+GPUCORE_INTERNAL void gpucore_axes_gather(gpucore_axes *axes, const gpucore_tensor *tensors, int count, unsigned mask);
 GPUCORE_INTERNAL gpucore_axes gpucore_axes_of(const gpucore_tensor *x, const gpucore_tensor *y, unsigned mask);
 GPUCORE_INTERNAL void gpucore_axes_sort(gpucore_axes *axes, int tensor);
 /* Joins neighbours that every tensor walks as one. */
@@ -40510,21 +40510,22 @@ GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, con
 
 #include <string.h>
 
-GPUCORE_INTERNAL GPUCORE_LONG gpucore_axes gpucore_axes_of_each(const gpucore_tensor *tensors, int count, unsigned mask) {
-    gpucore_axes axes;
-    axes.count = 0;
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_axes_gather(gpucore_axes *axes, const gpucore_tensor *tensors, int count, unsigned mask) {
+    axes->count = 0;
     for (int i = tensors->rank - 1; i >= 0; i--) {
         if (!(mask >> i & 1) || tensors->shape[i] == 1) continue;
-        gpucore_axis axis = {tensors->shape[i], {0}};
-        for (int which = 0; which < count; which++) axis.strides[which] = gpucore_stride_of(&tensors[which], i);
-        axes.at[axes.count++] = axis;
+        gpucore_axis *axis = &axes->at[axes->count++];
+        axis->extent = tensors->shape[i];
+        for (int which = 0; which < GPUCORE_AXIS_STRIDES; which++)
+            axis->strides[which] = which < count ? gpucore_stride_of(&tensors[which], i) : 0;
     }
-    return axes;
 }
 
 GPUCORE_INTERNAL gpucore_axes gpucore_axes_of(const gpucore_tensor *x, const gpucore_tensor *y, unsigned mask) {
     const gpucore_tensor tensors[2] = {*x, *y};
-    return gpucore_axes_of_each(tensors, 2, mask);
+    gpucore_axes axes;
+    gpucore_axes_gather(&axes, tensors, 2, mask);
+    return axes;
 }
 
 GPUCORE_INTERNAL int gpucore_stride_is_finer(int64_t stride, int64_t than) {
@@ -43243,8 +43244,19 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_tensors_overlap(const gpucore_tensor *
     return gpucore_sum_reaches(&sum, 0, distance - (a_size - 1), distance + (b_size - 1));
 }
 
+/* Most outputs are row-major, or slices of that. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_tensor_ascends(const gpucore_tensor *tensor) {
+    int64_t inner_reach = 0;
+    for (int i = tensor->rank - 1; i >= 0; i--) {
+        if (tensor->shape[i] <= 1) continue;
+        if (tensor->strides[i] <= inner_reach) return 0;
+        inner_reach += tensor->strides[i] * (tensor->shape[i] - 1);
+    }
+    return 1;
+}
+
 GPUCORE_INTERNAL GPUCORE_LONG int gpucore_tensor_overlaps_itself(const gpucore_tensor *tensor) {
-    if (gpucore_tensor_count(tensor) == 0) return 0;
+    if (gpucore_tensor_ascends(tensor) || gpucore_tensor_count(tensor) == 0) return 0;
     gpucore_axes axes = gpucore_axes_of(tensor, tensor, ~0u);
     gpucore_axes_sort(&axes, GPUCORE_X);
 
@@ -44272,8 +44284,8 @@ GPUCORE_INTERNAL GPUCORE_LONG void gpucore_reduce_describe(gpucore_reduce_proble
     gpucore_reducer reducer = {problem->y.type, problem->x.type, how, 0, 0};
     problem->reducer = reducer;
     problem->is_wide = gpucore_tensors_are_wide(&problem->x, &problem->y);
-    problem->kept = gpucore_axes_of_each(tensors, count, ~reduced_axes);
-    problem->reduced = gpucore_axes_of_each(tensors, count, reduced_axes);
+    gpucore_axes_gather(&problem->kept, tensors, count, ~reduced_axes);
+    gpucore_axes_gather(&problem->reduced, tensors, count, reduced_axes);
     gpucore_axes_sort(&problem->kept, GPUCORE_X);
     /* A position is counted in the user's order of the axes. */
     if (!gpucore_reduction_gives_position(how)) gpucore_axes_sort(&problem->reduced, GPUCORE_X);
@@ -44365,21 +44377,24 @@ GPUCORE_LOCAL GPUCORE_LONG int gpucore_reduce_plan(gpucore_hardware hardware, co
                                size_t scratch_limit, gpucore_launches *launches) {
     gpucore_reduce_problem problem;
     gpucore_reduce_problem_of(call, &problem);
-    gpucore_reduce_problem in_runs = problem;
     int run = gpucore_reduce_run(&problem), adjacent = problem.reads_along_rows;
-    gpucore_axes_count_runs(adjacent ? &in_runs.reduced : &in_runs.kept, run);
+    int64_t results = gpucore_axes_size(&problem.kept), count = gpucore_axes_size(&problem.reduced);
+    int64_t run_stride = problem.kept.at[0].strides[GPUCORE_Y];
+    gpucore_axes *axes_of_runs = adjacent ? &problem.reduced : &problem.kept;
+    gpucore_axis in_elements = axes_of_runs->at[0];
+    gpucore_axes_count_runs(axes_of_runs, run);
 
     gpucore_reduce_deal deal = {values[GPUCORE_REDUCE_THREADS], values[GPUCORE_REDUCE_LANES], 0, 0, 0};
     if (deal.threads > hardware.info->max_threads) return 0;
     if (deal.threads == 0) deal.threads = gpucore_streaming_threads(hardware.info);
     if (deal.lanes > deal.threads) return 0;
     if (deal.lanes == 0)
-        deal.lanes = gpucore_reduce_lanes(gpucore_axes_size(&in_runs.kept), gpucore_axes_size(&in_runs.reduced),
+        deal.lanes = gpucore_reduce_lanes(gpucore_axes_size(&problem.kept), gpucore_axes_size(&problem.reduced),
                                           adjacent, deal.threads);
     /* A State is at most four values. */
-    int64_t split_bytes = gpucore_axes_size(&problem.kept) * 4 * gpucore_type_size(gpucore_reduce_value_type(&problem));
+    int64_t split_bytes = results * 4 * gpucore_type_size(gpucore_reduce_value_type(&problem));
     for (;; deal.lanes *= 2) {
-        gpucore_reduce_split(hardware.info, &in_runs, values[GPUCORE_REDUCE_BLOCKS_PER_UNIT],
+        gpucore_reduce_split(hardware.info, &problem, values[GPUCORE_REDUCE_BLOCKS_PER_UNIT],
                              (int64_t)scratch_limit / split_bytes, &deal);
         if (gpucore_reduce_rounds(&deal) <= GPUCORE_LONGEST_LOOP || deal.lanes == deal.threads) break;
     }
@@ -44389,11 +44404,11 @@ GPUCORE_LOCAL GPUCORE_LONG int gpucore_reduce_plan(gpucore_hardware hardware, co
     gpucore_define_teams(step, &problem, deal.lanes, run);
     gpucore_define_number(&step->instance, "LONG_CHAINS", gpucore_reduce_rounds(&deal) > GPUCORE_LONGEST_CHAIN);
     gpucore_set_tensor(step, "x", &problem.x);
-    gpucore_set_reduction(step, &in_runs, gpucore_axes_size(&problem.reduced), &deal,
-                          problem.kept.at[0].strides[GPUCORE_Y]);
+    gpucore_set_reduction(step, &problem, count, &deal, run_stride);
     step->blocks = deal.groups * deal.splits;
     step->loop_rounds = gpucore_reduce_rounds(&deal) * 9 / 8; /* with the loops around it */
     if (deal.splits == 1) return 1;
+    axes_of_runs->at[0] = in_elements;
     gpucore_reduce_finish_step(hardware.info, &problem, &deal, &launches->steps[launches->count++]);
     launches->scratch_bytes = (size_t)(split_bytes * deal.splits);
     return 1;

@@ -2,21 +2,22 @@
 
 #include <string.h>
 
-GPUCORE_INTERNAL gpucore_axes gpucore_axes_of_each(const gpucore_tensor *tensors, int count, unsigned mask) {
-    gpucore_axes axes;
-    axes.count = 0;
+GPUCORE_INTERNAL void gpucore_axes_gather(gpucore_axes *axes, const gpucore_tensor *tensors, int count, unsigned mask) {
+    axes->count = 0;
     for (int i = tensors->rank - 1; i >= 0; i--) {
         if (!(mask >> i & 1) || tensors->shape[i] == 1) continue;
-        gpucore_axis axis = {tensors->shape[i], {0}};
-        for (int which = 0; which < count; which++) axis.strides[which] = gpucore_stride_of(&tensors[which], i);
-        axes.at[axes.count++] = axis;
+        gpucore_axis *axis = &axes->at[axes->count++];
+        axis->extent = tensors->shape[i];
+        for (int which = 0; which < GPUCORE_AXIS_STRIDES; which++)
+            axis->strides[which] = which < count ? gpucore_stride_of(&tensors[which], i) : 0;
     }
-    return axes;
 }
 
 GPUCORE_INTERNAL gpucore_axes gpucore_axes_of(const gpucore_tensor *x, const gpucore_tensor *y, unsigned mask) {
     const gpucore_tensor tensors[2] = {*x, *y};
-    return gpucore_axes_of_each(tensors, 2, mask);
+    gpucore_axes axes;
+    gpucore_axes_gather(&axes, tensors, 2, mask);
+    return axes;
 }
 
 GPUCORE_INTERNAL int gpucore_stride_is_finer(int64_t stride, int64_t than) {

@@ -84,7 +84,7 @@ typedef struct gpucore_axes {
 } gpucore_axes;
 
 /* The first tensor's axes whose bits are set in `mask`, with each tensor's strides. Those of extent 1 are left out. */
-GPUCORE_INTERNAL gpucore_axes gpucore_axes_of_each(const gpucore_tensor *tensors, int count, unsigned mask);
+GPUCORE_INTERNAL void gpucore_axes_gather(gpucore_axes *axes, const gpucore_tensor *tensors, int count, unsigned mask);
 GPUCORE_INTERNAL gpucore_axes gpucore_axes_of(const gpucore_tensor *x, const gpucore_tensor *y, unsigned mask);
 GPUCORE_INTERNAL void gpucore_axes_sort(gpucore_axes *axes, int tensor);
 /* Joins neighbours that every tensor walks as one. */

@@ -70,8 +70,19 @@ GPUCORE_INTERNAL int gpucore_tensors_overlap(const gpucore_tensor *a, const gpuc
     return gpucore_sum_reaches(&sum, 0, distance - (a_size - 1), distance + (b_size - 1));
 }
 
+/* Most outputs are row-major, or slices of that. */
+static int gpucore_tensor_ascends(const gpucore_tensor *tensor) {
+    int64_t inner_reach = 0;
+    for (int i = tensor->rank - 1; i >= 0; i--) {
+        if (tensor->shape[i] <= 1) continue;
+        if (tensor->strides[i] <= inner_reach) return 0;
+        inner_reach += tensor->strides[i] * (tensor->shape[i] - 1);
+    }
+    return 1;
+}
+
 GPUCORE_INTERNAL int gpucore_tensor_overlaps_itself(const gpucore_tensor *tensor) {
-    if (gpucore_tensor_count(tensor) == 0) return 0;
+    if (gpucore_tensor_ascends(tensor) || gpucore_tensor_count(tensor) == 0) return 0;
     gpucore_axes axes = gpucore_axes_of(tensor, tensor, ~0u);
     gpucore_axes_sort(&axes, GPUCORE_X);
 

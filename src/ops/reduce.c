@@ -41,8 +41,8 @@ GPUCORE_INTERNAL void gpucore_reduce_describe(gpucore_reduce_problem *problem, c
     gpucore_reducer reducer = {problem->y.type, problem->x.type, how, 0, 0};
     problem->reducer = reducer;
     problem->is_wide = gpucore_tensors_are_wide(&problem->x, &problem->y);
-    problem->kept = gpucore_axes_of_each(tensors, count, ~reduced_axes);
-    problem->reduced = gpucore_axes_of_each(tensors, count, reduced_axes);
+    gpucore_axes_gather(&problem->kept, tensors, count, ~reduced_axes);
+    gpucore_axes_gather(&problem->reduced, tensors, count, reduced_axes);
     gpucore_axes_sort(&problem->kept, GPUCORE_X);
     /* A position is counted in the user's order of the axes. */
     if (!gpucore_reduction_gives_position(how)) gpucore_axes_sort(&problem->reduced, GPUCORE_X);
@@ -134,21 +134,24 @@ static int gpucore_reduce_plan(gpucore_hardware hardware, const gpucore_op_call 
                                size_t scratch_limit, gpucore_launches *launches) {
     gpucore_reduce_problem problem;
     gpucore_reduce_problem_of(call, &problem);
-    gpucore_reduce_problem in_runs = problem;
     int run = gpucore_reduce_run(&problem), adjacent = problem.reads_along_rows;
-    gpucore_axes_count_runs(adjacent ? &in_runs.reduced : &in_runs.kept, run);
+    int64_t results = gpucore_axes_size(&problem.kept), count = gpucore_axes_size(&problem.reduced);
+    int64_t run_stride = problem.kept.at[0].strides[GPUCORE_Y];
+    gpucore_axes *axes_of_runs = adjacent ? &problem.reduced : &problem.kept;
+    gpucore_axis in_elements = axes_of_runs->at[0];
+    gpucore_axes_count_runs(axes_of_runs, run);
 
     gpucore_reduce_deal deal = {values[GPUCORE_REDUCE_THREADS], values[GPUCORE_REDUCE_LANES], 0, 0, 0};
     if (deal.threads > hardware.info->max_threads) return 0;
     if (deal.threads == 0) deal.threads = gpucore_streaming_threads(hardware.info);
     if (deal.lanes > deal.threads) return 0;
     if (deal.lanes == 0)
-        deal.lanes = gpucore_reduce_lanes(gpucore_axes_size(&in_runs.kept), gpucore_axes_size(&in_runs.reduced),
+        deal.lanes = gpucore_reduce_lanes(gpucore_axes_size(&problem.kept), gpucore_axes_size(&problem.reduced),
                                           adjacent, deal.threads);
     /* A State is at most four values. */
-    int64_t split_bytes = gpucore_axes_size(&problem.kept) * 4 * gpucore_type_size(gpucore_reduce_value_type(&problem));
+    int64_t split_bytes = results * 4 * gpucore_type_size(gpucore_reduce_value_type(&problem));
     for (;; deal.lanes *= 2) {
-        gpucore_reduce_split(hardware.info, &in_runs, values[GPUCORE_REDUCE_BLOCKS_PER_UNIT],
+        gpucore_reduce_split(hardware.info, &problem, values[GPUCORE_REDUCE_BLOCKS_PER_UNIT],
                              (int64_t)scratch_limit / split_bytes, &deal);
         if (gpucore_reduce_rounds(&deal) <= GPUCORE_LONGEST_LOOP || deal.lanes == deal.threads) break;
     }
@@ -158,11 +161,11 @@ static int gpucore_reduce_plan(gpucore_hardware hardware, const gpucore_op_call 
     gpucore_define_teams(step, &problem, deal.lanes, run);
     gpucore_define_number(&step->instance, "LONG_CHAINS", gpucore_reduce_rounds(&deal) > GPUCORE_LONGEST_CHAIN);
     gpucore_set_tensor(step, "x", &problem.x);
-    gpucore_set_reduction(step, &in_runs, gpucore_axes_size(&problem.reduced), &deal,
-                          problem.kept.at[0].strides[GPUCORE_Y]);
+    gpucore_set_reduction(step, &problem, count, &deal, run_stride);
     step->blocks = deal.groups * deal.splits;
     step->loop_rounds = gpucore_reduce_rounds(&deal) * 9 / 8; /* with the loops around it */
     if (deal.splits == 1) return 1;
+    axes_of_runs->at[0] = in_elements;
     gpucore_reduce_finish_step(hardware.info, &problem, &deal, &launches->steps[launches->count++]);
     launches->scratch_bytes = (size_t)(split_bytes * deal.splits);
     return 1;
