@@ -40395,7 +40395,8 @@ GPUCORE_INTERNAL int gpucore_tensors_overlap(const gpucore_tensor *a, const gpuc
 GPUCORE_INTERNAL int gpucore_tensor_overlaps_itself(const gpucore_tensor *tensor);
 
 /* Why the view is malformed, or NULL. The next few need one that isn't. */
-GPUCORE_INTERNAL const char *gpucore_operand_fault(const gpucore_tensor *tensor);
+GPUCORE_INTERNAL const char *gpucore_tensor_fault(const gpucore_tensor *tensor);
+GPUCORE_INTERNAL int gpucore_tensor_has_whole_blocks(const gpucore_tensor *tensor);
 /* A quantised tensor with a block for an element; any other as it is. The overlap tests take these. */
 GPUCORE_INTERNAL gpucore_tensor gpucore_tensor_in_blocks(const gpucore_tensor *tensor);
 GPUCORE_INTERNAL uint64_t gpucore_tensor_bytes(const gpucore_tensor *tensor); /* from its first to its last */
@@ -41070,8 +41071,13 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_shape_text gpucore_shape_text_of(const gpu
 }
 
 GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_tensor_anywhere(const gpucore_tensor *tensor, const char *name) {
-    const char *fault = gpucore_operand_fault(tensor);
+    const char *fault = gpucore_tensor_fault(tensor);
     if (fault) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is not a valid view: %s", name, fault);
+    if (!gpucore_tensor_has_whole_blocks(tensor))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                            "%s is not a valid view: a tensor of %s has one axis of stride 1, and its extent and the "
+                            "other strides are whole blocks: multiples of %d",
+                            name, gpucore_type_name(tensor->type), gpucore_block_elements(tensor->type));
     if (!tensor->buffer == !tensor->host)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
                             tensor->host ? "%s has both a buffer and host memory" : "%s has no buffer", name);
@@ -42556,7 +42562,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_dlpack_view(const gpucore_DLTe
     *view = gpucore_view(NULL, found->type, given->ndim, given->shape);
     for (int i = 0; given->strides && !view->error && i < view->rank; i++)
         if (view->shape[i] > 1) view->strides[i] = given->strides[i];
-    const char *fault = gpucore_operand_fault(view);
+    const char *fault = gpucore_tensor_fault(view);
     return fault ? GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "it is not a valid view: %s", fault) : GPUCORE_OK;
 }
 
@@ -45032,7 +45038,7 @@ GPUCORE_API GPUCORE_COLD_API size_t gpucore_type_bytes(gpucore_type type, int64_
     return count % block == 0 && (size_t)bytes == bytes ? (size_t)bytes : 0;
 }
 
-GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_tensor_fault(const gpucore_tensor *tensor) {
+GPUCORE_INTERNAL GPUCORE_LONG const char *gpucore_tensor_fault(const gpucore_tensor *tensor) {
     if (tensor->error) return tensor->error;
     if (!gpucore_type_exists(tensor->type)) return "its type is not a gpucore_type";
     if (tensor->rank < 0 || tensor->rank > GPUCORE_MAX_RANK) return "its rank is not from 0 to GPUCORE_MAX_RANK";
@@ -45049,7 +45055,8 @@ GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_tensor_fault(const gpucore_tensor
     return NULL;
 }
 
-GPUCORE_LOCAL GPUCORE_LONG int gpucore_tensor_has_whole_blocks(const gpucore_tensor *tensor) {
+GPUCORE_INTERNAL GPUCORE_LONG int gpucore_tensor_has_whole_blocks(const gpucore_tensor *tensor) {
+    if (!gpucore_type_is_quantised(tensor->type) || gpucore_tensor_count(tensor) == 0) return 1;
     int block_axes = 0;
     for (int i = 0; i < tensor->rank; i++) {
         if (tensor->shape[i] == 1) continue;
@@ -45059,14 +45066,6 @@ GPUCORE_LOCAL GPUCORE_LONG int gpucore_tensor_has_whole_blocks(const gpucore_ten
         block_axes += tensor->strides[i] == 1;
     }
     return block_axes == 1;
-}
-
-GPUCORE_INTERNAL const char *gpucore_operand_fault(const gpucore_tensor *tensor) {
-    const char *fault = gpucore_tensor_fault(tensor);
-    if (fault || !gpucore_type_is_quantised(tensor->type) || gpucore_tensor_count(tensor) == 0) return fault;
-    if (gpucore_tensor_has_whole_blocks(tensor)) return NULL;
-    return "a quantised tensor has one axis of stride 1, and its extent and the other strides are whole blocks: "
-           "multiples of 32 for Q8_0 and Q4_0";
 }
 
 GPUCORE_INTERNAL GPUCORE_LONG gpucore_tensor gpucore_tensor_in_blocks(const gpucore_tensor *tensor) {

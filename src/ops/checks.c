@@ -38,8 +38,13 @@ GPUCORE_INTERNAL gpucore_shape_text gpucore_shape_text_of(const gpucore_tensor *
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_check_tensor_anywhere(const gpucore_tensor *tensor, const char *name) {
-    const char *fault = gpucore_operand_fault(tensor);
+    const char *fault = gpucore_tensor_fault(tensor);
     if (fault) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is not a valid view: %s", name, fault);
+    if (!gpucore_tensor_has_whole_blocks(tensor))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                            "%s is not a valid view: a tensor of %s has one axis of stride 1, and its extent and the "
+                            "other strides are whole blocks: multiples of %d",
+                            name, gpucore_type_name(tensor->type), gpucore_block_elements(tensor->type));
     if (!tensor->buffer == !tensor->host)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
                             tensor->host ? "%s has both a buffer and host memory" : "%s has no buffer", name);

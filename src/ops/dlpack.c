@@ -65,7 +65,7 @@ static gpucore_status gpucore_dlpack_view(const gpucore_DLTensor *given, gpucore
     *view = gpucore_view(NULL, found->type, given->ndim, given->shape);
     for (int i = 0; given->strides && !view->error && i < view->rank; i++)
         if (view->shape[i] > 1) view->strides[i] = given->strides[i];
-    const char *fault = gpucore_operand_fault(view);
+    const char *fault = gpucore_tensor_fault(view);
     return fault ? GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "it is not a valid view: %s", fault) : GPUCORE_OK;
 }
 

@@ -43,7 +43,8 @@ GPUCORE_INTERNAL int gpucore_tensors_overlap(const gpucore_tensor *a, const gpuc
 GPUCORE_INTERNAL int gpucore_tensor_overlaps_itself(const gpucore_tensor *tensor);
 
 /* Why the view is malformed, or NULL. The next few need one that isn't. */
-GPUCORE_INTERNAL const char *gpucore_operand_fault(const gpucore_tensor *tensor);
+GPUCORE_INTERNAL const char *gpucore_tensor_fault(const gpucore_tensor *tensor);
+GPUCORE_INTERNAL int gpucore_tensor_has_whole_blocks(const gpucore_tensor *tensor);
 /* A quantised tensor with a block for an element; any other as it is. The overlap tests take these. */
 GPUCORE_INTERNAL gpucore_tensor gpucore_tensor_in_blocks(const gpucore_tensor *tensor);
 GPUCORE_INTERNAL uint64_t gpucore_tensor_bytes(const gpucore_tensor *tensor); /* from its first to its last */

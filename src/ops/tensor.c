@@ -13,7 +13,7 @@ GPUCORE_API size_t gpucore_type_bytes(gpucore_type type, int64_t count) {
     return count % block == 0 && (size_t)bytes == bytes ? (size_t)bytes : 0;
 }
 
-static const char *gpucore_tensor_fault(const gpucore_tensor *tensor) {
+GPUCORE_INTERNAL const char *gpucore_tensor_fault(const gpucore_tensor *tensor) {
     if (tensor->error) return tensor->error;
     if (!gpucore_type_exists(tensor->type)) return "its type is not a gpucore_type";
     if (tensor->rank < 0 || tensor->rank > GPUCORE_MAX_RANK) return "its rank is not from 0 to GPUCORE_MAX_RANK";
@@ -30,7 +30,8 @@ static const char *gpucore_tensor_fault(const gpucore_tensor *tensor) {
     return NULL;
 }
 
-static int gpucore_tensor_has_whole_blocks(const gpucore_tensor *tensor) {
+GPUCORE_INTERNAL int gpucore_tensor_has_whole_blocks(const gpucore_tensor *tensor) {
+    if (!gpucore_type_is_quantised(tensor->type) || gpucore_tensor_count(tensor) == 0) return 1;
     int block_axes = 0;
     for (int i = 0; i < tensor->rank; i++) {
         if (tensor->shape[i] == 1) continue;
@@ -40,14 +41,6 @@ static int gpucore_tensor_has_whole_blocks(const gpucore_tensor *tensor) {
         block_axes += tensor->strides[i] == 1;
     }
     return block_axes == 1;
-}
-
-GPUCORE_INTERNAL const char *gpucore_operand_fault(const gpucore_tensor *tensor) {
-    const char *fault = gpucore_tensor_fault(tensor);
-    if (fault || !gpucore_type_is_quantised(tensor->type) || gpucore_tensor_count(tensor) == 0) return fault;
-    if (gpucore_tensor_has_whole_blocks(tensor)) return NULL;
-    return "a quantised tensor has one axis of stride 1, and its extent and the other strides are whole blocks: "
-           "multiples of 32 for Q8_0 and Q4_0";
 }
 
 GPUCORE_INTERNAL gpucore_tensor gpucore_tensor_in_blocks(const gpucore_tensor *tensor) {

@@ -209,6 +209,9 @@ static void every_kind_of_product(void **state) {
     assert_true(compile_product(&product, &whole, "q4"));
     product.sides[GPUCORE_A].extent = 1;
     assert_true(compile_product(&product, &whole, "q4 row"));
+    product.tensors[GPUCORE_B].format = GPUCORE_Q6_K;
+    product.depth = product.sides[GPUCORE_A].stride = product.sides[GPUCORE_B].stride = 2048;
+    assert_true(compile_product(&product, &whole, "q6_k row"));
 }
 
 /* 32 images of 56 x 56, through 3 x 3 filters. */
