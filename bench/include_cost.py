@@ -11,7 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # It runs a GEMM, a reduction and a kernel of its own, so it needs all the backends and the whole translator.
 PROGRAM = ROOT / "examples/first_program.c"
-TARGET_SECONDS = {"-O0": 3.5, "-O2": 6.0, "-O2 -DGPUCORE_EXTERN": 0.1}
+TARGET_SECONDS = {"-O0": 2.0, "-O2": 6.0, "-O2 -DGPUCORE_EXTERN": 0.1}
 FOR_COMPARISON = [
     "-O0 -DGPUCORE_BACKEND=CUDA",
     "-O2 -DGPUCORE_BACKEND=CUDA",

@@ -92,8 +92,9 @@ def compiled_once() -> None:
 
 
 def cplusplus() -> None:
+    """Handles also pass to a file that was compiled for another backend."""
     shutil.copy(ROOT / "gpucore.h", ".")
-    run(f"cc {FLAGS} -I. -c other_file.c")
+    run(f"cc {FLAGS.replace('OPENCL', 'CUDA')} -I. -c other_file.c")
     run(f"c++ -std=c++11 {FLAGS} -I. main.cpp other_file.o")
     run_consumer("./a.out")
 
