@@ -33,7 +33,7 @@ template <typename Element, int SCOPE, int USE, int MN, int K> struct OperandMat
 
     Matrix matrix;
 
-    template <typename Tile> __device__ void load(Tile tile, int mn, int k) {
+    template <typename Tile> __device__ void load(Tile tile, int mn, int k, int stride = MN) {
         typedef typename Tile::Shape Shape;
         __native("coopMatLoad($0, $1, $2, $3, $4);", matrix, shared_chunks, (unsigned)tile.place_of(mn, k),
                  PaddedOrder<Shape>::PITCH, Shape::K_MAJOR == (USE == USE_A) ? ROW_MAJOR : COLUMN_MAJOR);

@@ -67,12 +67,12 @@ template <typename T, bool COPIES_FLOATS = false> struct Fma : EngineDefaults {
     template <int MN, int SHARERS> struct Fragment {
         Sum values[MN / SHARERS];
 
-        template <typename Tile> __device__ void load(Tile tile, int mn, int k) {
+        template <typename Tile> __device__ void load(Tile tile, int mn, int k, int stride = SHARERS * CHUNK) {
             int first = tile.line_start(k) + (int)((unsigned)mn / CHUNK) +
                         (SHARERS == LANES_DOWN ? lane_down() : lane_across());
 #pragma unroll
             for (int i = 0; i < MN / SHARERS / CHUNK; i++) {
-                uint4 chunk = shared_chunks[first + i * SHARERS];
+                uint4 chunk = shared_chunks[first + i * (stride / CHUNK)];
 #pragma unroll
                 for (int j = 0; j < CHUNK; j++) values[i * CHUNK + j] = element_of<Sum>(chunk, j);
             }
@@ -93,16 +93,15 @@ template <typename T, bool COPIES_FLOATS = false> struct Fma : EngineDefaults {
     };
 
     template <int TILE_M, int TILE_N> struct Accumulator : RegisterTile<Sum, Squares<TILE_M, TILE_N>> {
-        static constexpr int M = TILE_M, N = TILE_N, OWN_ROWS = M / LANES_DOWN, COLUMNS = N / LANES_ACROSS;
+        static constexpr int M = TILE_M, N = TILE_N, COLUMNS = N / LANES_ACROSS;
 
-        // Going down and up the columns, each multiply-add shares a register with the one before. Going along the rows
-        // instead, NVIDIA's compiler more often puts the other two in one bank.
         template <typename A, typename B> __device__ void multiply_add(const A &a, const B &b) {
 #pragma unroll
-            for (int column = 0; column < COLUMNS; column++)
+            for (int row = 0; row < M / LANES_DOWN; row++)
 #pragma unroll
-                for (int i = 0; i < OWN_ROWS; i++) {
-                    int row = column % 2 == 0 ? i : OWN_ROWS - 1 - i, own = row * COLUMNS + column;
+                for (int i = 0; i < COLUMNS; i++) {
+                    // Going back and forth, each multiply-add shares a register with the one before.
+                    int column = row % 2 == 0 ? i : COLUMNS - 1 - i, own = row * COLUMNS + column;
                     this->values[own] = ::multiply_add(a.values[row], b.values[column], this->values[own]);
                 }
         }

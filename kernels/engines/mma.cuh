@@ -117,10 +117,10 @@ template <typename T> struct Mma : EngineDefaults {
     template <int MN, int MN_BIT> struct Fragment {
         unsigned squares[MN / 16][4];
 
-        template <typename Tile> __device__ void load(Tile tile, int mn, int k) {
+        template <typename Tile> __device__ void load(Tile tile, int mn, int k, int stride = 16) {
 #pragma unroll
             for (int i = 0; i < MN / 16; i++)
-                load_square<MN_BIT>(tile, (unsigned)(mn + i * 16), (unsigned)k, squares[i]);
+                load_square<MN_BIT>(tile, (unsigned)(mn + i * stride), (unsigned)k, squares[i]);
         }
     };
     // The instruction wants A's M to vary first, and B's K.

@@ -55,7 +55,7 @@ template <typename T> struct Wgmma : EngineDefaults {
 
         unsigned long long bits;
 
-        __device__ void load(Tile tile, int mn, int k) {
+        __device__ void load(Tile tile, int mn, int k, int stride = STRIP_M) {
             constexpr unsigned SWIZZLE_128_BYTES = 1u << 30, PANEL = Shape::LINES * 8;
             int place = tile.start + (Shape::K_MAJOR ? mn * 8 : (int)((unsigned)mn / 64 * PANEL));
             unsigned start =

@@ -13,7 +13,7 @@ template <typename Gemm, bool PREFETCHES = Gemm::Engine::PREFETCHES> struct Stag
     __device__ void close(Sums &sums) {}
 
     __device__ void multiply(int stage, Sums &sums) {
-        multiply_add_tiles<typename Gemm::Engine, WarpTeams<Gemm>::SLICE_K>(
+        multiply_add_tiles<typename Gemm::Engine, WarpTeams<Gemm>::SLICE_K, WarpTeams<Gemm>::SLAB_ROWS>(
             sums, Stage<Gemm>::a(stage), Stage<Gemm>::b(stage), WarpTeams<Gemm>::own_corner());
     }
 };
@@ -33,7 +33,8 @@ template <typename Gemm> struct StageMultiplier<Gemm, true> {
 
     static __device__ void load(int stage, int round, Fragments &fragments) {
         Corner corner = WarpTeams<Gemm>::own_corner();
-        fragments.a.load(Stage<Gemm>::a(stage), corner.m, corner.k + round * Engine::STEP_K);
+        fragments.a.load(Stage<Gemm>::a(stage), corner.m, corner.k + round * Engine::STEP_K,
+                         WarpTeams<Gemm>::SLAB_ROWS);
         fragments.b.load(Stage<Gemm>::b(stage), corner.n, corner.k + round * Engine::STEP_K);
     }
 
@@ -72,8 +73,10 @@ template <typename Gemm> struct Mainloop {
 
     // With only one stage, the registers are the second. That suits a device with little shared memory.
     // A fetch must not span two iterations: NVIDIA's Vulkan compiler then waits for it before it multiplies.
-    static __device__ void run_one_stage(const Work &work, Loader &loader, Sums &sums) {
+    static __device__ void run_one_stage(const Problem &problem, const Inputs &inputs, const Work &work, Sums &sums) {
         StageMultiplier<Gemm> multiplier;
+        Loader loader;
+        loader.start(problem, inputs, work);
         loader.load({work.k, work.k_end, false}, 0);
         __shared_barrier();
 #pragma unroll 1
@@ -89,9 +92,11 @@ template <typename Gemm> struct Mainloop {
     }
 
     // The last step, which may be ragged, goes first. All the others are whole, so the loop tests no element's k.
-    static __device__ void run_stages(const Work &work, Loader &loader, Sums &sums) {
+    static __device__ void run_stages(const Problem &problem, const Inputs &inputs, const Work &work, Sums &sums) {
         StageMultiplier<Gemm> multiplier;
         Index last = work.k + (Index)((Unsigned)max(work.k_end - work.k - 1, (Index)0) / K * K);
+        Loader loader;
+        loader.start(problem, inputs, work);
 #pragma unroll
         for (int stage = 0; stage < STAGES - 1; stage++) {
             Index k = stage == 0 ? last : work.k + (stage - 1) * K;
@@ -115,7 +120,7 @@ template <typename Gemm> struct Mainloop {
             ahead += K;
             if (ahead < last) loader.fetch({ahead, work.k_end, true});
             vacant = full;
-            full = STAGES == 2 ? full ^ 1 : full == STAGES - 1 ? 0 : full + 1;
+            full = full == STAGES - 1 ? 0 : full + 1;
             await_steps<STAGES - 2>();
             multiplier.open(full);
             multiplier.close(sums);
@@ -126,13 +131,11 @@ template <typename Gemm> struct Mainloop {
     static __device__ void run(const Problem &problem, Inputs inputs, const typename Gemm::Epilogue &epilogue) {
         Work work = Scheduler<Gemm>::work_at(problem, (Index)blockIdx.x);
         Sums sums;
-        Loader loader;
         sums.clear();
-        loader.start(problem, inputs, work);
         if constexpr (STAGES == 1)
-            run_one_stage(work, loader, sums);
+            run_one_stage(problem, inputs, work, sums);
         else
-            run_stages(work, loader, sums);
+            run_stages(problem, inputs, work, sums);
         WarpTeams<Gemm>::store(problem, work, sums, epilogue);
     }
 };

@@ -1,7 +1,8 @@
 // How the teams share a tile of C, and how it is stored.
 //
 // Engines scatter their sums over the threads in patterns of their own, so the tile passes through shared memory, a
-// slab at a time, and leaves it in whole rows. A slab has one strip of each team's accumulator.
+// slab at a time, and leaves it in whole rows. A team's strips of rows alternate with those of the teams below it, so
+// that one strip from each makes a slab of neighbouring rows.
 //
 // With SLICES above 1, that many sets of teams each cover the whole tile, for a slice of every step along K. Each has
 // its own copy of the slab. That keeps many warps busy on a small tile.
@@ -25,7 +26,7 @@ template <typename Gemm, int TEAM_M, int TEAM_N, int SLICES> struct Teams {
     static __device__ int own_slice() { return SLICES > 1 ? (int)(Engine::team() / (ACROSS * DOWN)) : 0; }
 
     static __device__ Corner own_corner() {
-        return {own_row() * TEAM_M, (int)(Engine::team() % ACROSS) * TEAM_N, own_slice() * SLICE_K};
+        return {own_row() * STRIP, (int)(Engine::team() % ACROSS) * TEAM_N, own_slice() * SLICE_K};
     }
 
     static __device__ void read_run(int row, int column, Sum (&run)[RUN]) {
@@ -57,11 +58,10 @@ template <typename Gemm, int TEAM_M, int TEAM_N, int SLICES> struct Teams {
         constexpr int AT_ONCE = Engine::FILLS_REGISTERS && Epilogue::READS ? 1 : 2;
 #pragma unroll AT_ONCE
         for (unsigned i = threadIdx.x; i < SLAB_ROWS * ROW_RUNS; i += Gemm::BLOCK_THREADS) {
-            unsigned row = i / ROW_RUNS, in_tile = row / STRIP * TEAM_M + row % STRIP;
-            int column = (int)(i % ROW_RUNS) * RUN;
+            int row = (int)(i / ROW_RUNS), column = (int)(i % ROW_RUNS) * RUN;
             Sum run[RUN];
-            add_slices((int)row, column, run);
-            epilogue.store(problem, work.origins, work.m + slab * STRIP + (int)in_tile, work.n + column, run);
+            add_slices(row, column, run);
+            epilogue.store(problem, work.origins, work.m + slab * SLAB_ROWS + row, work.n + column, run);
         }
     }
 

@@ -7,9 +7,9 @@ template <typename Block, int BLOCK_MN, int MN> struct BlockFragment {
 
     Block blocks[COUNT];
 
-    template <typename Tile> __device__ void load(Tile tile, int mn, int k) {
+    template <typename Tile> __device__ void load(Tile tile, int mn, int k, int stride = BLOCK_MN) {
 #pragma unroll
-        for (int i = 0; i < COUNT; i++) blocks[i].load(tile, mn + i * BLOCK_MN, k);
+        for (int i = 0; i < COUNT; i++) blocks[i].load(tile, mn + i * stride, k);
     }
 };
 

@@ -1,17 +1,19 @@
-// The interface of an engine: how a team of threads, such as a warp, multiplies tiles. kernels/engines/ has the
-// engines.
+// The interface of an engine: how a team of threads, such as a warp, multiplies tiles. An engine, in kernels/engines/,
+// derives from EngineDefaults, and gives:
 //
 //   Element, Sum          what it multiplies, and what it adds up in
-//   LANES, team()         the threads of a team, and the number of the caller's
+//   LANES, team()         the threads of a team, and the number of the caller's team
 //   STRIP_M, STEP_K       an accumulator's M is whole strips; a fragment is STEP_K long
-//   SharedTile<Shape>     an operand in shared memory: `start`, CHUNKS, put_chunk() and put(), as in LineTile
-//   AFragment<M, Tile>    load(tile, m, k) takes M by STEP_K from a shared tile
+//   SharedTile<Shape>     an OperandShape in shared memory: `start`, CHUNKS, put_chunk() and put(), as in LineTile
+//   AFragment<M, Tile>    load(tile, m, k) takes the thread's part of M by STEP_K, from there on in a shared tile
 //   BFragment<N, Tile>    load(tile, n, k), likewise
-//   Accumulator<M, N>     clear(), multiply_add(a, b), and store_strip(strip, start, pitch), which writes rows of sums
-//                         to shared memory. Either it is a RegisterTile, or it is opaque and also has load(start,
-//                         pitch)
+//   Accumulator<M, N>     the constants M and N, clear(), and multiply_add(a, b) of two fragments.
+//                         store_strip(strip, start, pitch) writes STRIP_M rows of N sums to shared memory, with the
+//                         strip's first at `start`. It derives from a RegisterTile, whose Layout says which sums a
+//                         thread has, or else IS_OPAQUE is set, and it has load(start, pitch) for all its rows
 //
-// A is M by K and B is K by N. Starts and pitches count chunks.
+// A is M by K and B is K by N. Starts and pitches count chunks of 16 bytes. The host's `unit` for the engine
+// (src/config/engines.h) must have STRIP_M rows.
 #pragma once
 #include "kernels/tile/registers.cuh"
 #include "kernels/tile/shared.cuh"

@@ -7,15 +7,15 @@ struct Corner {
     int m, n, k;
 };
 
-// accumulator += A B, over K of the tiles' K.
-template <typename Engine, int K, typename Sums, typename ATile, typename BTile>
+// accumulator += A B, over K of the tiles' K. The team's strips of A start STRIP_STRIDE rows apart.
+template <typename Engine, int K, int STRIP_STRIDE = Engine::STRIP_M, typename Sums, typename ATile, typename BTile>
 __device__ void multiply_add_tiles(Sums &accumulator, ATile a, BTile b, Corner corner) {
     Engine::begin_products();
 #pragma unroll
     for (int k = 0; k < K; k += Engine::STEP_K) {
         AFragment<Engine, Sums::M, ATile> a_fragment;
         BFragment<Engine, Sums::N, BTile> b_fragment;
-        a_fragment.load(a, corner.m, corner.k + k);
+        a_fragment.load(a, corner.m, corner.k + k, STRIP_STRIDE);
         b_fragment.load(b, corner.n, corner.k + k);
         accumulator.multiply_add(a_fragment, b_fragment);
     }
