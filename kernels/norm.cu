@@ -4,6 +4,7 @@
 //   ONE_PIECE   1 if a team holds its whole row, and so keeps no state in its registers while it reads
 //   HAS_WEIGHT, WEIGHT_TYPE, HAS_BIAS, BIAS_TYPE
 #include "kernels/reduce/held.cuh"
+#include "kernels/reduce/scales.cuh"
 
 typedef WEIGHT_TYPE Weight;
 typedef BIAS_TYPE Bias;
@@ -13,65 +14,79 @@ struct Options {
     Value epsilon;
 };
 
+// The result is the same at any scale (reduce/scales.cuh), so x goes to one at which its variance is right.
+struct Normaliser {
+    int scale;
+    Value mean, variance; // with epsilon
+};
+
+__device__ Value variance_at(int scale, Value squares, const Rows &rows, const Options &options) {
+    return squares / (Value)(rows.length * RUN) + at_scale(at_scale(options.epsilon, scale), scale);
+}
+
+template <int RUNS> __device__ void rescale(int scale, Value (&runs)[RUNS][RUN]) {
+    if (scale == PLAIN) return;
+#pragma unroll
+    for (int i = 0; i < RUNS; i++)
+#pragma unroll
+        for (int j = 0; j < RUN; j++) runs[i][j] = at_scale(runs[i][j], scale);
+}
+
 #if HOW == MOMENTS
 // Squares are taken around the mean, as their sum would otherwise lose the variance of values far from zero.
-template <int SCALE, int RUNS>
-__device__ void summarise_at(Index first, Index end, const Value (&runs)[RUNS][RUN], State &state) {
-    Value pivot = at_scale<SCALE>(runs[0][0]), excess = 0, squares = 0;
-    state.count = 0;
+template <int RUNS> __device__ State summarise(Index first, Index end, const Value (&runs)[RUNS][RUN]) {
+    Value count = 0, excess = 0;
 #pragma unroll
     for (int i = 0; i < RUNS; i++) {
         if (first + i * LANES >= end) continue;
-        state.count += RUN;
+        count += RUN;
 #pragma unroll
-        for (int j = 0; j < RUN; j++) excess += at_scale<SCALE>(runs[i][j]) - pivot;
+        for (int j = 0; j < RUN; j++) excess += runs[i][j] - runs[0][0];
     }
-    Value mean = pivot + excess / state.count;
+    State state = {count, runs[0][0] + excess / count, 0};
 #pragma unroll
     for (int i = 0; i < RUNS; i++) {
         if (first + i * LANES >= end) continue;
 #pragma unroll
-        for (int j = 0; j < RUN; j++) {
-            Value distance = at_scale<SCALE>(runs[i][j]) - mean;
-            squares += distance * distance;
-        }
-    }
-    state.means[SCALE] = mean;
-    state.sums[SCALE] = squares;
-}
-
-// This is rare, so it reads the piece again, a run at a time, rather than take registers from the usual path.
-__device__ State summarise_at_all_scales(const Rows &rows, const X *x, Index first) {
-    State piece = empty_state();
-#pragma unroll 1
-    for (Index position = first; position < min(first + PIECE, rows.length); position += LANES) {
-        Value run[1][RUN];
-        load_run(run_at(x, rows.x_stride, position, 0), run[0]);
-        State state;
-        summarise_at<PLAIN>(0, 1, run, state);
-        if constexpr (SCALES > SHRUNK) summarise_at<SHRUNK>(0, 1, run, state);
-        if constexpr (SCALES > GROWN) summarise_at<GROWN>(0, 1, run, state);
-        piece = merge(piece, state);
-    }
-    return piece;
-}
-
-// The shrunk moments follow from the plain ones, unless those overflowed.
-__device__ State summarise(const Rows &rows, const X *x, Index first, const Value (&held)[HELD][RUN]) {
-    State state = empty_state();
-    summarise_at<PLAIN>(first, rows.length, held, state);
-    if constexpr (SCALES > SHRUNK) {
-        state.means[SHRUNK] = at_scale(state.means[PLAIN], SHRUNK);
-        state.sums[SHRUNK] = at_scale(at_scale(state.sums[PLAIN], SHRUNK), SHRUNK);
-        if (SCALES > GROWN || !isfinite(state.sums[PLAIN])) state = summarise_at_all_scales(rows, x, first);
+        for (int j = 0; j < RUN; j++) state.squares += (runs[i][j] - state.mean) * (runs[i][j] - state.mean);
     }
     return state;
 }
 
-__device__ Value mean_at(State state, int scale) { return pick_scale(state.means, scale); }
+// Reads the row again, a run at a time. Every thread of the block calls this.
+__device__ State summarise_at(int scale, const Rows &rows, const X *x, Index length) {
+    State state = empty_state();
+#pragma unroll 1
+    for (Index position = own_lane(); position < length; position += LANES) {
+        Value run[1][RUN];
+        load_run(run_at(x, rows.x_stride, position, 0), run[0]);
+        rescale(scale, run);
+        state = merge(state, summarise(0, 1, run));
+    }
+    return merge_team(state);
+}
+
+// Moments at a second scale would cost the registers that let two blocks share a compute unit. So they are taken only
+// when a row of the block needs them.
+__device__ Normaliser normaliser_of(State whole, const Rows &rows, const Options &options, const X *x, Index length) {
+    constexpr float TINY = 0x1p-100f;
+    Normaliser normaliser = {PLAIN, whole.mean, variance_at(PLAIN, whole.squares, rows, options)};
+    if constexpr (SCALES > 1) {
+        int scale = !isfinite(normaliser.variance)                 ? SHRUNK
+                    : SCALES > GROWN && normaliser.variance < TINY ? GROWN
+                                                                   : PLAIN;
+        if (any_team(scale != PLAIN)) {
+            State scaled = summarise_at(scale, rows, x, scale != PLAIN ? length : 0);
+            Normaliser rescaled = {scale, scaled.mean, variance_at(scale, scaled.squares, rows, options)};
+            // A constant row's mean may be too large to grow, and its plain moments are exact.
+            if (scale != PLAIN && isfinite(rescaled.variance)) normaliser = rescaled;
+        }
+    }
+    return normaliser;
+}
 
 #else
-__device__ State summarise(const Rows &rows, const X *x, Index first, const Value (&held)[HELD][RUN]) {
+__device__ State summarise(Index first, Index end, const Value (&held)[HELD][RUN]) {
     State state = empty_state();
 #pragma unroll
     for (int i = 0; i < HELD; i++)
@@ -80,27 +95,19 @@ __device__ State summarise(const Rows &rows, const X *x, Index first, const Valu
     return state;
 }
 
-__device__ Value mean_at(State state, int scale) { return 0; }
-#endif
-
-// The result is the same at any scale, so x goes to the one whose variance is right.
-struct Normaliser {
-    int scale;
-    Value mean, inverse_deviation;
-};
-
-__device__ Normaliser normaliser_of(State whole, Index length, Value epsilon) {
+__device__ Normaliser normaliser_of(State whole, const Rows &rows, const Options &options, const X *x, Index length) {
     Value variances[SCALES];
 #pragma unroll
     for (int scale = 0; scale < SCALES; scale++)
-        variances[scale] = whole.sums[scale] / (Value)length + at_scale(at_scale(epsilon, scale), scale);
+        variances[scale] = variance_at(scale, whole.sums[scale], rows, options);
     int scale = best_scale(variances);
-    Normaliser normaliser = {scale, mean_at(whole, scale), 1 / sqrt(pick_scale(variances, scale))};
+    Normaliser normaliser = {scale, 0, pick_scale(variances, scale)};
     return normaliser;
 }
+#endif
 
 __device__ void write_piece(const Rows &rows, const Options &options, Y *y, const Weight *weight, const Bias *bias,
-                            Index first, Normaliser normaliser, Value (&held)[HELD][RUN]) {
+                            Index first, Value mean, Value inverse_deviation, Value (&held)[HELD][RUN]) {
 #pragma unroll
     for (int i = 0; i < HELD; i++) {
         if (first + i * LANES >= rows.length) continue;
@@ -109,7 +116,7 @@ __device__ void write_piece(const Rows &rows, const Options &options, Y *y, cons
         if (HAS_BIAS) load_run(run_at(bias, options.bias_stride, first, i), biases);
 #pragma unroll
         for (int j = 0; j < RUN; j++) {
-            held[i][j] = (at_scale(held[i][j], normaliser.scale) - normaliser.mean) * normaliser.inverse_deviation;
+            held[i][j] = (held[i][j] - mean) * inverse_deviation;
             if (HAS_WEIGHT) held[i][j] *= weights[j];
             if (HAS_BIAS) held[i][j] += biases[j];
         }
@@ -129,16 +136,21 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     for (Index piece = 0; piece < pieces; piece++) {
         Index first = own_lane() + piece * PIECE;
         read_held(rows, x + row.origin.x, first, row.length, 0, held);
-        if (first < row.length) whole = merge(whole, summarise(rows, x + row.origin.x, first, held));
+        if (first < row.length) whole = merge(whole, summarise(first, row.length, held));
     }
     whole = merge_team(whole);
-    Normaliser normaliser = normaliser_of(whole, rows.length * RUN, options.epsilon);
+    Normaliser normaliser = normaliser_of(whole, rows, options, x + row.origin.x, row.length);
+    Value inverse_deviation = 1 / sqrt(normaliser.variance);
 
     // Backwards, because the last piece is still in the registers, and those before it may be in the cache.
 #pragma unroll 1
     for (Index piece = pieces - 1; piece >= 0; piece--) {
         Index first = own_lane() + piece * PIECE;
-        if (first < row.length) write_piece(rows, options, y + row.origin.y, weight, bias, first, normaliser, held);
-        if (piece > 0) read_held(rows, x + row.origin.x, first - PIECE, row.length, 0, held);
+        if (piece < pieces - 1 || normaliser.scale != PLAIN) {
+            read_held(rows, x + row.origin.x, first, row.length, 0, held);
+            rescale(normaliser.scale, held);
+        }
+        if (first < row.length)
+            write_piece(rows, options, y + row.origin.y, weight, bias, first, normaliser.mean, inverse_deviation, held);
     }
 }

@@ -1,13 +1,12 @@
 // The mean, and the sum of the squared distances from it.
 #pragma once
-#include "kernels/reduce/scales.cuh"
 
 struct State {
-    Value count, means[SCALES], sums[SCALES];
+    Value count, mean, squares;
 };
 
 __device__ State empty_state() {
-    State state = {};
+    State state = {0, 0, 0};
     return state;
 }
 
@@ -15,13 +14,7 @@ __device__ State empty_state() {
 __device__ State merge(State a, State b) {
     if (a.count == 0) return b;
     if (b.count == 0) return a;
-    Value share = b.count / (a.count + b.count);
-#pragma unroll
-    for (int scale = 0; scale < SCALES; scale++) {
-        Value gap = b.means[scale] - a.means[scale], shift = gap * share;
-        a.means[scale] += shift;
-        a.sums[scale] += b.sums[scale] + gap * shift * a.count;
-    }
-    a.count += b.count;
-    return a;
+    Value gap = b.mean - a.mean, shift = gap * (b.count / (a.count + b.count));
+    State state = {a.count + b.count, a.mean + shift, a.squares + b.squares + gap * shift * a.count};
+    return state;
 }

@@ -36,8 +36,6 @@ __device__ Value at_scale(Value value, int scale) {
     return SCALES > 1 ? times_power(value, factor) : value;
 }
 
-template <int SCALE> __device__ Value at_scale(Value value) { return SCALE == PLAIN ? value : at_scale(value, SCALE); }
-
 __device__ Value from_scale(Value value, int scale) {
     return at_scale(value, scale == SHRUNK ? GROWN : scale == GROWN ? SHRUNK : PLAIN);
 }

@@ -34,3 +34,16 @@ __device__ State merge_team(State state) {
     __shared_barrier();
     return state;
 }
+
+__shared__ int team_votes[TEAMS];
+
+// Every thread of the block calls this once, and the threads of a team agree.
+__device__ bool any_team(bool vote) {
+    if (TEAMS == 1) return vote;
+    if (own_lane() == 0) team_votes[own_team()] = vote;
+    __shared_barrier();
+    int votes = 0;
+#pragma unroll
+    for (int team = 0; team < TEAMS; team++) votes |= team_votes[team];
+    return votes != 0;
+}

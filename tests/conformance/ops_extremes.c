@@ -110,7 +110,7 @@ static void integers_past_64_bits(void **state) {
 
 /* The norms of (1, -1, 3, 1) times each size. */
 static void check_norms(gpucore_type type, const double *sizes, int count, double epsilon) {
-    enum { LENGTH = 400 };
+    enum { LENGTH = 1000 }; /* on a CPU, one piece of F32 and two of F64 */
     const double pattern[MOST_VALUES] = {1, -1, 3, 1};
     mirror x = mirror_create(type, SHAPE(count, LENGTH), (layout){0}),
            y = mirror_create(type, SHAPE(count, LENGTH), (layout){0});
