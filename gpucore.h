@@ -21723,7 +21723,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_module_destroy_memory(void *handle, cons
     gpucore_module_leave_quietly(device, &visit);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_upload(void *handle, const gpucore_memory *to, size_t offset, const void *data,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_upload(void *handle, const gpucore_memory *to, size_t offset, const void *data,
                                             size_t size) {
     const gpucore_module_queue *queue = (const gpucore_module_queue *)handle;
     const gpucore_module_api *api = queue->device->api;
@@ -21733,7 +21733,7 @@ GPUCORE_LOCAL gpucore_status gpucore_module_upload(void *handle, const gpucore_m
     return gpucore_module_leave(queue->device, &visit, "the upload, or work before it,");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_download(void *handle, const gpucore_memory *from, size_t offset, void *data,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_download(void *handle, const gpucore_memory *from, size_t offset, void *data,
                                               size_t size) {
     const gpucore_module_queue *queue = (const gpucore_module_queue *)handle;
     const gpucore_module_api *api = queue->device->api;
@@ -21743,7 +21743,7 @@ GPUCORE_LOCAL gpucore_status gpucore_module_download(void *handle, const gpucore
     return gpucore_module_leave(queue->device, &visit, "the download, or work before it,");
 }
 
-GPUCORE_LOCAL GPUCORE_LONG int gpucore_module_copy_rows(const gpucore_module_queue *queue, const gpucore_row_copy *copy) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_module_copy_rows(const gpucore_module_queue *queue, const gpucore_row_copy *copy) {
     const gpucore_module_api *api = queue->device->api;
     const gpucore_copy_end *to = &copy->to, *from = &copy->from;
     uint64_t target = to->memory->address + to->offset, source = from->memory->address + from->offset;
@@ -21768,14 +21768,14 @@ GPUCORE_LOCAL GPUCORE_LONG int gpucore_module_copy_rows(const gpucore_module_que
     return api->copy_rows_described(&described, queue->stream);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_copy(void *handle, const gpucore_row_copy *copy) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_copy(void *handle, const gpucore_row_copy *copy) {
     const gpucore_module_queue *queue = (const gpucore_module_queue *)handle;
     gpucore_module_visit visit = gpucore_module_enter(queue->device);
     if (!visit.error) visit.error = gpucore_module_copy_rows(queue, copy);
     return gpucore_module_leave(queue->device, &visit, "queueing a copy");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_module_fill(void *handle, const gpucore_memory *to, size_t offset, size_t size,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_module_fill(void *handle, const gpucore_memory *to, size_t offset, size_t size,
                                           uint32_t word) {
     const gpucore_module_queue *queue = (const gpucore_module_queue *)handle;
     gpucore_module_visit visit = gpucore_module_enter(queue->device);
@@ -23777,7 +23777,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_destroy_memory(void *handle, const gp
 
 /* ---- Transfers ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_upload(void *handle, const gpucore_memory *to, size_t offset, const void *data,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_upload(void *handle, const gpucore_memory *to, size_t offset, const void *data,
                                         size_t size) {
     const gpucore_cl_queue *queue = (const gpucore_cl_queue *)handle;
     int32_t error = queue->api->clEnqueueWriteBuffer(queue->commands, (gpucore_cl_mem)to->handle, 1, offset, size, data,
@@ -23785,7 +23785,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_upload(void *handle, const gpucore_memor
     return gpucore_cl_check_wait(error, "clEnqueueWriteBuffer");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_download(void *handle, const gpucore_memory *from, size_t offset, void *data,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_download(void *handle, const gpucore_memory *from, size_t offset, void *data,
                                           size_t size) {
     const gpucore_cl_queue *queue = (const gpucore_cl_queue *)handle;
     int32_t error = queue->api->clEnqueueReadBuffer(queue->commands, (gpucore_cl_mem)from->handle, 1, offset, size,
@@ -23794,7 +23794,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_download(void *handle, const gpucore_mem
 }
 
 /* In these two, at most one end is the host's. */
-GPUCORE_LOCAL GPUCORE_LONG int32_t gpucore_cl_copy_row(const gpucore_cl_queue *queue, const gpucore_copy_end *to,
+GPUCORE_LOCAL GPUCORE_COLD int32_t gpucore_cl_copy_row(const gpucore_cl_queue *queue, const gpucore_copy_end *to,
                                    const gpucore_copy_end *from, size_t size) {
     const gpucore_cl_api *api = queue->api;
     gpucore_cl_mem target = (gpucore_cl_mem)to->memory->handle, source = (gpucore_cl_mem)from->memory->handle;
@@ -23807,7 +23807,7 @@ GPUCORE_LOCAL GPUCORE_LONG int32_t gpucore_cl_copy_row(const gpucore_cl_queue *q
     return api->clEnqueueCopyBuffer(queue->commands, source, target, from->offset, to->offset, size, 0, NULL, NULL);
 }
 
-GPUCORE_LOCAL GPUCORE_LONG int32_t gpucore_cl_copy_rows(const gpucore_cl_queue *queue, const gpucore_row_copy *copy) {
+GPUCORE_LOCAL GPUCORE_COLD int32_t gpucore_cl_copy_rows(const gpucore_cl_queue *queue, const gpucore_row_copy *copy) {
     const gpucore_cl_api *api = queue->api;
     const gpucore_copy_end *to = &copy->to, *from = &copy->from;
     if (copy->rows == 1) return gpucore_cl_copy_row(queue, to, from, copy->width);
@@ -23837,13 +23837,13 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_copy_within_host(const gpuc
     return gpucore_cl_check(error, "queueing a copy");
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_copy(void *handle, const gpucore_row_copy *copy) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_copy(void *handle, const gpucore_row_copy *copy) {
     const gpucore_cl_queue *queue = (const gpucore_cl_queue *)handle;
     if (copy->to.memory->host && copy->from.memory->host) return gpucore_cl_copy_within_host(queue, copy);
     return gpucore_cl_check(gpucore_cl_copy_rows(queue, copy), "queueing a copy");
 }
 
-GPUCORE_LOCAL int32_t gpucore_cl_fill_buffer(const gpucore_cl_queue *queue, gpucore_cl_mem to, size_t offset, size_t size,
+GPUCORE_LOCAL GPUCORE_COLD int32_t gpucore_cl_fill_buffer(const gpucore_cl_queue *queue, gpucore_cl_mem to, size_t offset, size_t size,
                                       uint32_t word) {
     gpucore_cl_event event = NULL;
     int32_t error = queue->api->clEnqueueFillBuffer(queue->commands, to, &word, sizeof word, offset, size, 0, NULL,
@@ -23868,7 +23868,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_fill_by_copying(const gpuco
 }
 
 /* NVIDIA's fill faults far into a buffer, as at 8 GiB. */
-GPUCORE_LOCAL gpucore_status gpucore_cl_fill(void *handle, const gpucore_memory *to, size_t offset, size_t size,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_fill(void *handle, const gpucore_memory *to, size_t offset, size_t size,
                                       uint32_t word) {
     const gpucore_cl_queue *queue = (const gpucore_cl_queue *)handle;
     if (to->host || offset + size > INT32_MAX) return gpucore_cl_fill_by_copying(queue, to, offset, size, word);
@@ -24387,7 +24387,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_adopt_queue(void *device_ha
 
 GPUCORE_LOCAL GPUCORE_COLD void *gpucore_cl_lend_queue(void *handle) { return ((gpucore_cl_queue *)handle)->commands; }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_flush_queue(void *handle) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_flush_queue(void *handle) {
     const gpucore_cl_queue *queue = (const gpucore_cl_queue *)handle;
     return gpucore_cl_check_wait(queue->api->clFlush(queue->commands), "clFlush");
 }
@@ -24405,7 +24405,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_create_event(void *device, 
     return *event ? GPUCORE_OK : GPUCORE_FAIL_HOST_MEMORY();
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_cl_replace_event(gpucore_cl_queue *queue, gpucore_cl_event *event,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_replace_event(gpucore_cl_queue *queue, gpucore_cl_event *event,
                                                gpucore_cl_event recorded) {
     if (*event) queue->api->clReleaseEvent(*event);
     *event = recorded;
@@ -24413,7 +24413,7 @@ GPUCORE_LOCAL gpucore_status gpucore_cl_replace_event(gpucore_cl_queue *queue, g
 }
 
 /* A fill rather than a marker, since only a command that runs on the device is sure to take the device's time. */
-GPUCORE_LOCAL gpucore_status gpucore_cl_record_event(void *handle, void *event) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_record_event(void *handle, void *event) {
     gpucore_cl_queue *queue = (gpucore_cl_queue *)handle;
     gpucore_cl_event recorded = NULL;
     const uint32_t zero = 0;
@@ -25950,7 +25950,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_create_event(void *device, 
     return *event ? GPUCORE_OK : GPUCORE_FAIL_HOST_MEMORY();
 }
 
-GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_need_query(const gpucore_vk_device *device, gpucore_vk_event *event) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_need_query(const gpucore_vk_device *device, gpucore_vk_event *event) {
     if (event->query || !device->facts.timestamp_bits) return GPUCORE_OK;
     GPUCORE_VK_DECLARE(VkQueryPoolCreateInfo, info, QUERY_POOL_CREATE_INFO);
     info.queryType = GPUCORE_VK_QUERY_TYPE_TIMESTAMP;
@@ -25962,7 +25962,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_need_query(const gpucore_vk
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_submit_timestamp(gpucore_vk_queue *queue, gpucore_vk_event *event) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_submit_timestamp(gpucore_vk_queue *queue, gpucore_vk_event *event) {
     const gpucore_vk_device_api *api = &queue->device->api;
     GPUCORE_TRY(gpucore_vk_need_query(queue->device, event));
     GPUCORE_TRY(gpucore_vk_begin(queue, 0));
@@ -25975,7 +25975,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_submit_timestamp(gpucore_vk
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_record_event(void *handle, void *event) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_record_event(void *handle, void *event) {
     gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
     gpucore_lock_acquire(&queue->lock);
     gpucore_status status = gpucore_vk_submit_timestamp(queue, (gpucore_vk_event *)event);
@@ -27800,15 +27800,15 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_fill_queues(gpucore_backend *backe
 
 enum { GPUCORE_VK_TEXEL_BYTES = 4, GPUCORE_VK_IMAGE_FROM_ROWS = 8 };
 
-GPUCORE_LOCAL const gpucore_vk_span *gpucore_vk_span_of(const gpucore_copy_end *end) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_vk_span *gpucore_vk_span_of(const gpucore_copy_end *end) {
     return (const gpucore_vk_span *)end->memory->handle;
 }
 
-GPUCORE_LOCAL uint64_t gpucore_vk_row_start(const gpucore_copy_end *end, size_t row) {
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_vk_row_start(const gpucore_copy_end *end, size_t row) {
     return gpucore_vk_span_of(end)->offset + end->offset + row * end->pitch;
 }
 
-GPUCORE_INTERNAL GPUCORE_LONG void gpucore_vk_record_regions(const gpucore_vk_device *device, gpucore_VkCommandBuffer commands,
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_record_regions(const gpucore_vk_device *device, gpucore_VkCommandBuffer commands,
                                                 const gpucore_row_copy *copy) {
     gpucore_VkBufferCopy regions[256];
     uint32_t count = 0;
@@ -28216,7 +28216,7 @@ enum {
     GPUCORE_VK_COPY_LANE_FROM_ROWS = 32
 };
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_need_staging(gpucore_vk_queue *queue) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_need_staging(gpucore_vk_queue *queue) {
     if (queue->staging.mapped) return GPUCORE_OK;
     return gpucore_vk_allocate(queue->device, (uint64_t)GPUCORE_VK_BATCHES * GPUCORE_VK_STAGING_BYTES,
                                GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
@@ -28225,7 +28225,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_need_staging(gpucore_vk_queue *queue) {
 }
 
 /* Begins a transfer, and reserves staging memory for the first piece of `size` bytes. */
-GPUCORE_LOCAL gpucore_status gpucore_vk_begin_staged(gpucore_vk_queue *queue, size_t size, size_t *staged_at, size_t *piece) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_begin_staged(gpucore_vk_queue *queue, size_t size, size_t *staged_at, size_t *piece) {
     *piece = size < GPUCORE_VK_STAGING_BYTES ? size : (size_t)GPUCORE_VK_STAGING_BYTES;
     GPUCORE_TRY(gpucore_vk_need_staging(queue));
     if (queue->staging_used + *piece > GPUCORE_VK_STAGING_BYTES) GPUCORE_TRY(gpucore_vk_submit(queue));
@@ -28235,7 +28235,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_begin_staged(gpucore_vk_queue *queue, si
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_upload_pieces(gpucore_vk_queue *queue, const gpucore_vk_span *to, size_t offset,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_upload_pieces(gpucore_vk_queue *queue, const gpucore_vk_span *to, size_t offset,
                                                const char *data, size_t size) {
     size_t staged_at = 0, piece = 0;
     for (size_t done = 0; done < size; done += piece) {
@@ -28248,7 +28248,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_upload_pieces(gpucore_vk_qu
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_upload(void *handle, const gpucore_memory *to, size_t offset, const void *data,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_upload(void *handle, const gpucore_memory *to, size_t offset, const void *data,
                                         size_t size) {
     gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
     gpucore_lock_acquire(&queue->lock);
@@ -28264,7 +28264,7 @@ typedef struct gpucore_vk_piece {
     gpucore_vk_point submitted_as;
 } gpucore_vk_piece;
 
-GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_request_piece(gpucore_vk_queue *queue, const gpucore_vk_span *from, size_t offset,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_request_piece(gpucore_vk_queue *queue, const gpucore_vk_span *from, size_t offset,
                                                size_t size, gpucore_vk_piece *piece) {
     GPUCORE_TRY(gpucore_vk_begin_staged(queue, size, &piece->staged_at, &piece->size));
     const gpucore_VkBufferCopy region = {from->offset + offset, piece->staged_at, piece->size};
@@ -28276,7 +28276,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_request_piece(gpucore_vk_qu
 }
 
 /* Keeps one piece ahead of the host. Only the queue's own user starts batches, so a piece stays until it is read. */
-GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_download(void *handle, const gpucore_memory *from, size_t offset, void *data,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_download(void *handle, const gpucore_memory *from, size_t offset, void *data,
                                           size_t size) {
     gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
     gpucore_vk_piece next = {0, 0, {{0, 0, 0}}};
@@ -28300,7 +28300,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_download(void *handle, cons
 }
 
 /* A borrowed buffer may belong to the computing lane's family alone. */
-GPUCORE_LOCAL GPUCORE_LONG int gpucore_vk_lane_for(const gpucore_vk_queue *queue, const gpucore_row_copy *copy) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_lane_for(const gpucore_vk_queue *queue, const gpucore_row_copy *copy) {
     const gpucore_memory *to = copy->to.memory, *from = copy->from.memory;
     int lane = to->host ? GPUCORE_VK_DOWNLOAD_LANE : GPUCORE_VK_UPLOAD_LANE;
     int is_large =
@@ -28311,7 +28311,7 @@ GPUCORE_LOCAL GPUCORE_LONG int gpucore_vk_lane_for(const gpucore_vk_queue *queue
     return is_worthwhile && is_allowed ? lane : (int)GPUCORE_VK_COMPUTE_LANE;
 }
 
-GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_copy_in_lane(gpucore_vk_queue *queue, int lane, const gpucore_row_copy *copy) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_copy_in_lane(gpucore_vk_queue *queue, int lane, const gpucore_row_copy *copy) {
     int writes_to_host = copy->to.memory->host != NULL;
     if (lane == GPUCORE_VK_COMPUTE_LANE) {
         GPUCORE_TRY(gpucore_vk_begin(queue, GPUCORE_VK_PIPELINE_STAGE_TRANSFER_BIT));
@@ -28326,7 +28326,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_copy_in_lane(gpucore_vk_que
     return gpucore_vk_submit_batch(queue, &queue->copy_ring, lane, writes_to_host);
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_vk_copy(void *handle, const gpucore_row_copy *copy) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_copy(void *handle, const gpucore_row_copy *copy) {
     gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
     gpucore_lock_acquire(&queue->lock);
     gpucore_status status = gpucore_vk_copy_in_lane(queue, gpucore_vk_lane_for(queue, copy), copy);
@@ -28334,7 +28334,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_copy(void *handle, const gpucore_row_cop
     return status;
 }
 
-GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_fill(void *handle, const gpucore_memory *to, size_t offset, size_t size,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_fill(void *handle, const gpucore_memory *to, size_t offset, size_t size,
                                       uint32_t word) {
     gpucore_vk_queue *queue = (gpucore_vk_queue *)handle;
     const gpucore_vk_span *target = (const gpucore_vk_span *)to->handle;
@@ -29212,7 +29212,7 @@ GPUCORE_INTERNAL int gpucore_buffer_is_borrowed(const gpucore_buffer *buffer) {
     return gpucore_buffer_behind(buffer)->memory.is_borrowed;
 }
 
-GPUCORE_INTERNAL gpucore_origin gpucore_buffer_origin(const gpucore_buffer *buffer) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_origin gpucore_buffer_origin(const gpucore_buffer *buffer) {
     const gpucore_memory *memory = &gpucore_buffer_behind(buffer)->memory;
     const gpucore_origin in_host = {NULL, (uintptr_t)memory->host},
                          in_device = {gpucore_buffer_device(buffer), memory->address},
@@ -29221,7 +29221,7 @@ GPUCORE_INTERNAL gpucore_origin gpucore_buffer_origin(const gpucore_buffer *buff
     return memory->address ? in_device : in_handle;
 }
 
-GPUCORE_INTERNAL GPUCORE_LONG gpucore_buffer *gpucore_host_buffer_at(gpucore_device *device, const void *data, size_t size) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_buffer *gpucore_host_buffer_at(gpucore_device *device, const void *data, size_t size) {
     gpucore_buffer *found = NULL;
     gpucore_lock_acquire(&device->lock);
     for (const gpucore_owned *owned = device->host_buffers; owned && !found; owned = owned->next) {
@@ -30090,7 +30090,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_kernel *gpucore_copy_kernel(gpucore_device *d
     return NULL;
 }
 
-GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_copy_by_kernel(gpucore_queue *queue, gpucore_buffer *to, size_t to_offset,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_copy_by_kernel(gpucore_queue *queue, gpucore_buffer *to, size_t to_offset,
                                                        gpucore_buffer *from, size_t from_offset, size_t size,
                                                        size_t *copied) {
     gpucore_device *device = gpucore_queue_device(queue);
@@ -30349,7 +30349,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_event_create(gpucore_device 
     return GPUCORE_FAIL_HOST_MEMORY();
 }
 
-GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_event_place(gpucore_queue *queue, gpucore_event *event, int is_timed,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_event_place(gpucore_queue *queue, gpucore_event *event, int is_timed,
                                           const char *caller) {
     GPUCORE_TRY(gpucore_queue_check_running(queue, caller));
     gpucore_device *device = gpucore_queue_device(queue);
@@ -30364,7 +30364,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_event_place(gpucore_queue *que
     return GPUCORE_OK;
 }
 
-GPUCORE_API gpucore_status gpucore_event_record(gpucore_queue *queue, gpucore_event *event) {
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_event_record(gpucore_queue *queue, gpucore_event *event) {
     return gpucore_event_place(queue, event, 1, __func__);
 }
 
@@ -31711,7 +31711,7 @@ enum {
     GPUCORE_FILL_SEED = 4096
 };
 
-GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_range(const gpucore_queue *queue, const gpucore_buffer *buffer,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_range(const gpucore_queue *queue, const gpucore_buffer *buffer,
                                                     size_t offset, size_t size, const char *caller,
                                                     const char *parameter) {
     GPUCORE_TRY(gpucore_queue_check(queue, caller));
@@ -31723,7 +31723,7 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_range(const gpucore_q
                         (unsigned long long)capacity);
 }
 
-GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_ranges_apart(const gpucore_buffer *to, size_t to_offset,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_ranges_apart(const gpucore_buffer *to, size_t to_offset,
                                                            const gpucore_buffer *from, size_t from_offset,
                                                            size_t size) {
     const gpucore_origin target = gpucore_buffer_origin(to), source = gpucore_buffer_origin(from);
@@ -31735,17 +31735,17 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_ranges_apart(const gp
                         to == from ? "one buffer" : "two buffers that share memory");
 }
 
-GPUCORE_LOCAL size_t gpucore_transfer_piece(size_t size) {
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_transfer_piece(size_t size) {
     return size < GPUCORE_TRANSFER_PIECE ? size : (size_t)GPUCORE_TRANSFER_PIECE;
 }
 
-GPUCORE_LOCAL const gpucore_memory *gpucore_memory_of(const gpucore_buffer *buffer) {
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_memory *gpucore_memory_of(const gpucore_buffer *buffer) {
     return &gpucore_buffer_behind(buffer)->memory;
 }
 
 /* ---- Copying ---- */
 
-GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_issue_copy(gpucore_queue *queue, gpucore_place to, gpucore_place from, size_t width,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_issue_copy(gpucore_queue *queue, gpucore_place to, gpucore_place from, size_t width,
                                          size_t rows) {
     const gpucore_row_copy copy = {{gpucore_memory_of(to.buffer), to.offset, to.pitch},
                                    {gpucore_memory_of(from.buffer), from.offset, from.pitch},
@@ -31758,7 +31758,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_issue_copy(gpucore_queue *queu
     return gpucore_queue_issue(gpucore_queue_behind(queue), &command);
 }
 
-GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_copy_row(gpucore_queue *queue, gpucore_place to, gpucore_place from, size_t size) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_copy_row(gpucore_queue *queue, gpucore_place to, gpucore_place from, size_t size) {
     while (size > 0) {
         size_t piece = gpucore_transfer_piece(size), copied = 0;
         GPUCORE_TRY(gpucore_copy_by_kernel(queue, to.buffer, to.offset, from.buffer, from.offset, piece, &copied));
@@ -31790,14 +31790,14 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_copy_rows(gpucore_queue *qu
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_copy_range(gpucore_queue *queue, gpucore_buffer *to, size_t to_offset,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_copy_range(gpucore_queue *queue, gpucore_buffer *to, size_t to_offset,
                                          gpucore_buffer *from, size_t from_offset, size_t size) {
     const gpucore_place target = {to, NULL, to_offset, 0}, source = {from, NULL, from_offset, 0};
     GPUCORE_TRY(gpucore_check_ranges_apart(to, to_offset, from, from_offset, size));
     return gpucore_copy_row(queue, target, source, size);
 }
 
-GPUCORE_API gpucore_status gpucore_copy(gpucore_queue *queue, gpucore_buffer *to, size_t to_offset,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_copy(gpucore_queue *queue, gpucore_buffer *to, size_t to_offset,
                                         gpucore_buffer *from, size_t from_offset, size_t size) {
     GPUCORE_TRY(gpucore_check_range(queue, to, to_offset, size, __func__, "to"));
     GPUCORE_TRY(gpucore_check_range(queue, from, from_offset, size, __func__, "from"));
@@ -31807,7 +31807,7 @@ GPUCORE_API gpucore_status gpucore_copy(gpucore_queue *queue, gpucore_buffer *to
 
 /* ---- Writing and reading ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_upload(const gpucore_queue_object *queue, const gpucore_memory *to, size_t offset,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_upload(const gpucore_queue_object *queue, const gpucore_memory *to, size_t offset,
                                      const void *data, size_t size) {
     const gpucore_backend *backend = &queue->owned.device->backend;
     if (!to->host) return backend->upload(queue->handle, to, offset, data, size);
@@ -31816,7 +31816,7 @@ GPUCORE_LOCAL gpucore_status gpucore_upload(const gpucore_queue_object *queue, c
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL gpucore_status gpucore_download(const gpucore_queue_object *queue, const gpucore_memory *from, size_t offset,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_download(const gpucore_queue_object *queue, const gpucore_memory *from, size_t offset,
                                        void *data, size_t size) {
     const gpucore_backend *backend = &queue->owned.device->backend;
     if (!from->host) return backend->download(queue->handle, from, offset, data, size);
@@ -31826,7 +31826,7 @@ GPUCORE_LOCAL gpucore_status gpucore_download(const gpucore_queue_object *queue,
 }
 
 /* Gives the host buffer that holds the data, if there is one; the transfer can then be queued as a copy. */
-GPUCORE_LOCAL gpucore_status gpucore_find_host_data(gpucore_queue *queue, const void *data, size_t size,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_find_host_data(gpucore_queue *queue, const void *data, size_t size,
                                              gpucore_place *place) {
     if (!data) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`data` is NULL");
     place->buffer = gpucore_host_buffer_at(gpucore_queue_device(queue), data, size);
@@ -31836,7 +31836,7 @@ GPUCORE_LOCAL gpucore_status gpucore_find_host_data(gpucore_queue *queue, const 
                                                "queue's device: see gpucore_buffer_create_host");
 }
 
-GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_write_checked(gpucore_queue *queue, gpucore_buffer *to, size_t offset, const void *data,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_write_checked(gpucore_queue *queue, gpucore_buffer *to, size_t offset, const void *data,
                                             size_t size, int may_wait) {
     gpucore_place from = {NULL, NULL, 0, 0};
     if (!size) return GPUCORE_OK;
@@ -31847,7 +31847,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_write_checked(gpucore_queue *q
                     : GPUCORE_OK;
 }
 
-GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_read_bytes(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_read_bytes(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
                                          size_t size, int may_wait, const char *caller) {
     gpucore_place to = {NULL, NULL, 0, 0};
     GPUCORE_TRY(gpucore_check_range(queue, from, offset, size, caller, "from"));
@@ -31861,7 +31861,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_read_bytes(gpucore_queue *queu
     return may_wait ? gpucore_queue_finish(queue, caller) : GPUCORE_OK;
 }
 
-GPUCORE_API gpucore_status gpucore_write(gpucore_queue *queue, gpucore_buffer *to, size_t offset, const void *data,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_write(gpucore_queue *queue, gpucore_buffer *to, size_t offset, const void *data,
                                          size_t size) {
     GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
     GPUCORE_TRY(gpucore_check_range(queue, to, offset, size, __func__, "to"));
@@ -31876,7 +31876,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_write_async(gpucore_queue *q
                                   __func__);
 }
 
-GPUCORE_API gpucore_status gpucore_read(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_read(gpucore_queue *queue, gpucore_buffer *from, size_t offset, void *data,
                                         size_t size) {
     GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
     return gpucore_read_bytes(queue, from, offset, data, size, 1, __func__);
@@ -31901,7 +31901,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_plant(gpucore_queue *queue, gp
 }
 
 /* Drivers fill aligned words. The bytes before and after those are copied. */
-GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_fill_by_words(gpucore_queue *queue, gpucore_buffer *to, size_t offset, size_t size,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_fill_by_words(gpucore_queue *queue, gpucore_buffer *to, size_t offset, size_t size,
                                             const unsigned char *seed) {
     size_t head = (4 - offset % 4) % 4;
     if (head > size) head = size;
@@ -31931,7 +31931,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_fill_by_doubling(gpucore_queue
     return GPUCORE_OK;
 }
 
-GPUCORE_API GPUCORE_LONG gpucore_status gpucore_fill(gpucore_queue *queue, gpucore_buffer *to, size_t offset, size_t size,
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_fill(gpucore_queue *queue, gpucore_buffer *to, size_t offset, size_t size,
                                         const void *pattern, size_t pattern_size) {
     GPUCORE_TRY(gpucore_check_range(queue, to, offset, size, __func__, "to"));
     GPUCORE_REQUIRE(pattern);
@@ -37866,7 +37866,7 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_contest_engine(gpucore_contest *contest,
     }
 }
 
-GPUCORE_INTERNAL int gpucore_engine_suits(int id, const gpucore_product_class *problem) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_engine_suits(int id, const gpucore_product_class *problem) {
     int most_m = gpucore_engine_model_of(id)->most_m;
     return most_m == 0 || problem->operands[GPUCORE_A].extent <= most_m;
 }
@@ -38930,7 +38930,7 @@ typedef struct gpucore_model {
     const gpucore_config *config;
 } gpucore_model;
 
-GPUCORE_LOCAL int gpucore_config_is_variant(const gpucore_config *config, const gpucore_resources *resources) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_config_is_variant(const gpucore_config *config, const gpucore_resources *resources) {
     switch (gpucore_engine_model_of(config->engine)->variant) {
     case GPUCORE_VARIANT_ASYNC: return config->stages > 2;
     case GPUCORE_VARIANT_BLOCKS: return resources->mainloop == GPUCORE_MAINLOOP_STREAM_BLOCKS;
@@ -40531,7 +40531,7 @@ GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, con
 
 #include <string.h>
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_axes_gather(gpucore_axes *axes, const gpucore_tensor *tensors, int count, unsigned mask) {
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_axes_gather(gpucore_axes *axes, const gpucore_tensor *tensors, int count, unsigned mask) {
     axes->count = 0;
     for (int i = tensors->rank - 1; i >= 0; i--) {
         if (!(mask >> i & 1) || tensors->shape[i] == 1) continue;
@@ -43271,7 +43271,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_tensors_overlap(const gpucore_tensor *
 }
 
 /* Most outputs are row-major, or slices of that. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_tensor_ascends(const gpucore_tensor *tensor) {
+GPUCORE_LOCAL int gpucore_tensor_ascends(const gpucore_tensor *tensor) {
     int64_t inner_reach = 0;
     for (int i = tensor->rank - 1; i >= 0; i--) {
         if (tensor->shape[i] <= 1) continue;

@@ -1,6 +1,6 @@
 /* Repeats each call that programs make in their inner loops, for call_cost.py to count its instructions.
  * It includes the whole header, as a user's program does. The results are not looked at, so a stand-in driver will do.
- */
+ * Transfers and events are left out: they run only a few hundred instructions, even unoptimised. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,9 +12,7 @@ static gpucore_device *device;
 static gpucore_queue *queue;
 static gpucore_kernel *kernel;
 static gpucore_graph *graph;
-static gpucore_event *event;
 static gpucore_buffer *input, *output;
-static float values[SIDE * SIDE];
 
 static void must(gpucore_status status) {
     if (status == GPUCORE_OK) return;
@@ -47,11 +45,6 @@ static void make_a_buffer(void) {
 }
 
 static void replay(void) { must(gpucore_graph_replay(queue, graph)); }
-static void record_an_event(void) { must(gpucore_event_record(queue, event)); }
-static void write_values(void) { must(gpucore_write(queue, input, 0, values, BYTES)); }
-static void read_values(void) { must(gpucore_read(queue, output, 0, values, BYTES)); }
-static void fill(void) { must(gpucore_fill(queue, output, 0, BYTES, values, sizeof *values)); }
-static void copy(void) { must(gpucore_copy(queue, output, 0, input, 0, BYTES)); }
 static void gemm(void) { must(gpucore_gemm(queue, matrix(output), matrix(input), matrix(input), 1, 0, NULL)); }
 
 /* As in a language model: one row, with quantised weights, a bias and an activation. */
@@ -107,7 +100,6 @@ static void count(const char *name, void (*call)(void)) {
 int main(void) {
     must(gpucore_device_open(NULL, &device));
     must(gpucore_queue_create(device, &queue));
-    must(gpucore_event_create(device, &event));
     must(gpucore_buffer_create(device, BYTES, &input));
     must(gpucore_buffer_create(device, BYTES, &output));
     must(gpucore_kernel_create(device, "__global__ void set(float *x, float to) { x[threadIdx.x] = to; }", "set", NULL,
@@ -121,11 +113,6 @@ int main(void) {
     count("launch and wait", launch_and_wait);
     count("make a buffer, launch, destroy it", make_a_buffer);
     count("replay a graph", replay);
-    count("record an event", record_an_event);
-    count("write 1 KiB", write_values);
-    count("read 1 KiB", read_values);
-    count("fill 1 KiB", fill);
-    count("copy 1 KiB", copy);
     count("GEMM", gemm);
     count("GEMM, Q4_0, with an epilogue", project);
     count("GEMM of a new size", gemm_of_a_new_size);
