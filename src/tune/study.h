@@ -2,6 +2,7 @@
 #ifndef GPUCORE_TUNE_STUDY_H
 #define GPUCORE_TUNE_STUDY_H
 
+#include "src/base/lock.h"
 #include "src/ops/call_choice.h"
 #include "src/ops/product.h"
 #include "src/tune/explorer.h"
@@ -94,5 +95,19 @@ GPUCORE_INTERNAL double gpucore_inquiry_retry_seconds(const gpucore_inquiry *inq
 GPUCORE_INTERNAL gpucore_status gpucore_inquiry_retry(gpucore_inquiry *inquiry, gpucore_attempt *attempt);
 /* Finds the finalists' front, and saves it. */
 GPUCORE_INTERNAL gpucore_status gpucore_inquiry_conclude(gpucore_inquiry *inquiry);
+
+/* ---- tuning.c ---- */
+
+struct gpucore_tuning {
+    gpucore_inquiry **inquiries;
+    size_t count;
+    int is_destroyed;
+    gpucore_lock lock;
+    int holders; /* the user and the device, at first */
+    gpucore_tuning *next;
+};
+
+/* An empty one, or NULL when memory runs out. */
+GPUCORE_INTERNAL gpucore_tuning *gpucore_tuning_create(gpucore_device *device);
 
 #endif

@@ -6,11 +6,6 @@
 #include "src/tune/parallel.h"
 #include "src/tune/study.h"
 
-struct gpucore_tuning {
-    gpucore_inquiry **inquiries;
-    size_t count;
-};
-
 /* One problem's share of the call. */
 typedef struct gpucore_campaign {
     const gpucore_tune_options *options;
@@ -226,7 +221,7 @@ GPUCORE_API gpucore_status gpucore_tune(gpucore_queue *queue, const gpucore_tuna
     GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
     GPUCORE_REQUIRE(tunable);
     if (!options) options = (const gpucore_tune_options *)memset(&defaults, 0, sizeof defaults);
-    gpucore_tuning *made = GPUCORE_NEW(gpucore_tuning, 1);
+    gpucore_tuning *made = gpucore_tuning_create(gpucore_queue_device(queue));
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
     gpucore_status status = gpucore_tune_all(queue, tunable, options, made);
     if (status == GPUCORE_OK && tuning)
@@ -234,15 +229,4 @@ GPUCORE_API gpucore_status gpucore_tune(gpucore_queue *queue, const gpucore_tuna
     else
         gpucore_tuning_destroy(made);
     return status == GPUCORE_ERROR_COMPILE ? status : gpucore_operation_end(__func__, status);
-}
-
-GPUCORE_API const gpucore_study *gpucore_tuning_study(const gpucore_tuning *tuning, size_t position) {
-    return tuning && position < tuning->count ? &tuning->inquiries[position]->study : NULL;
-}
-
-GPUCORE_API void gpucore_tuning_destroy(gpucore_tuning *tuning) {
-    if (!tuning) return;
-    for (size_t i = 0; i < tuning->count; i++) gpucore_inquiry_destroy(tuning->inquiries[i]);
-    gpucore_free((void *)tuning->inquiries);
-    gpucore_free(tuning);
 }

@@ -141,6 +141,8 @@ static void a_failed_assert_spoils_only_its_own_trial(void **state) {
     assert_string_equal(gpucore_study_pick(study, GPUCORE_POLICY_FASTEST, 0)->config, "WORK=100 FAULT=0");
     assert_null(gpucore_study_pick(study, (gpucore_policy)7, 0));
     gpucore_tuning_destroy(tuning);
+    assert_null(gpucore_tuning_study(tuning, 0)); /* a stale handle counts as NULL */
+    gpucore_tuning_destroy(tuning);
     gpucore_device_close(own.device);
 }
 
