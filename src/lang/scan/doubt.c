@@ -163,6 +163,12 @@ GPUCORE_INTERNAL void gpucore_doubt_absent(gpucore_preprocessor *p, const gpucor
     p->doubts.current = gpucore_doubt_new(p, name->token, effect, p->doubts.missing.count);
 }
 
+GPUCORE_INTERNAL void gpucore_doubt_definition(gpucore_preprocessor *p, const gpucore_token *macro) {
+    if (p->doubts.redefinition) return;
+    const char *effect = gpucore_spell(p->compiler, "redefine '%s'", macro->name->text);
+    p->doubts.redefinition = gpucore_doubt_new(p, macro, effect, p->doubts.missing.count);
+}
+
 GPUCORE_INTERNAL void gpucore_doubt_skipped(gpucore_preprocessor *p, const gpucore_token *token) {
     int doubt = gpucore_branch_doubt(p);
     gpucore_gap *gap = p->doubts.gaps.count ? gpucore_gap_at(p, p->doubts.gaps.count - 1) : NULL;
@@ -290,6 +296,7 @@ GPUCORE_INTERNAL void gpucore_spread_doubts(gpucore_preprocessor *p) {
     /* A macro's doubt has been applied where it was used. Those that come now are of declarations, and hold anywhere.
      */
     int last_of_macros = p->doubts.reasons.count, last_kernel = gpucore_place_gaps(p);
+    if (p->doubts.redefinition && !p->doubts.has_host_code) gpucore_reject_for(p, p->doubts.redefinition);
     gpucore_token *tokens = p->output.items;
     gpucore_lang_list namespaces = {NULL, 0, 0};
     for (gpucore_stretch stretch = {0, 0, 0, 0, 0, 0}; gpucore_next_stretch(tokens, &stretch);) {

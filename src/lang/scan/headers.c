@@ -178,6 +178,8 @@ GPUCORE_INTERNAL void gpucore_honour_ndebug(gpucore_compiler *c) {
 GPUCORE_INTERNAL void gpucore_skip_header(gpucore_preprocessor *p, const gpucore_header_name *name) {
     /* The macros by which a source tells that it has included these. The rest are in predefined.cuh. */
     static const char *const definitions[][2] = {{"cuda.h", "CUDA_VERSION 12000"},
+                                                 {"sys/param.h", "MIN(a, b) ((a) < (b) ? (a) : (b))"},
+                                                 {"sys/param.h", "MAX(a, b) ((a) > (b) ? (a) : (b))"},
                                                  {"cuda_fp16.h cuda_bf16.h", "__CUDA_FP16_H__"},
                                                  {"cuda_fp16.h cuda_bf16.h", "__CUDA_FP16_TYPES_EXIST__"},
                                                  {"cuda_bf16.h", "__CUDA_BF16_H__"},
@@ -191,6 +193,9 @@ GPUCORE_INTERNAL void gpucore_skip_header(gpucore_preprocessor *p, const gpucore
         {"curand*", "CURAND*"},
         {"cusolver*", "CUSOLVER*"},
         {"cusparse*", "CUSPARSE*"},
+        {"errno.h cerrno", "EDOM EILSEQ EINVAL ENOMEM ERANGE"},
+        {"fenv.h cfenv", "FE_*"},
+        {"inttypes.h cinttypes", "PRId* PRIi* PRIo* PRIu* PRIx* PRIX* SCN*"},
         {"hip/*", "HIP_VERSION*"},
         {"mpi.h", "MPI_*"},
         {"nccl.h", "NCCL_*"}};

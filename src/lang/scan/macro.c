@@ -7,7 +7,8 @@ typedef struct gpucore_macro {
     const gpucore_token *body;
     int body_count;
     int is_expanding;
-    const char *unread; /* the definition of a predefined macro that nothing has used yet */
+    int is_from_source, headers_missing; /* a user's #define made it, after that many missing headers */
+    const char *unread;                  /* the definition of a predefined macro that nothing has used yet */
 } gpucore_macro;
 
 /* One use of a macro. */
@@ -46,6 +47,8 @@ GPUCORE_INTERNAL void gpucore_macro_define(gpucore_compiler *c, const gpucore_to
     macro->body_count = count - head;
     if (macro->body_count && (gpucore_token_is(macro->body, "##") || gpucore_token_is(&line[count - 1], "##")))
         gpucore_reject(c, macro->body, "'##' cannot stand at either end of a macro");
+    macro->is_from_source = gpucore_token_is(directive, "define") && !directive->file->is_builtin;
+    macro->headers_missing = c->preprocessor->doubts.missing.count;
     line->name->macro = macro;
 }
 
@@ -264,6 +267,8 @@ GPUCORE_INTERNAL gpucore_token gpucore_expander_take(gpucore_expander *expander)
         if (!macro) return token;
         if (token.is_painted) return gpucore_changing_macro(c, &token);
         if (macro->takes_arguments && !gpucore_expander_accept_parenthesis(expander)) return token;
+        if (macro->is_from_source && macro->headers_missing < c->preprocessor->doubts.missing.count)
+            gpucore_doubt_definition(c->preprocessor, &token);
 
         gpucore_invocation call = {macro, &token, NULL, NULL};
         if (macro->takes_arguments) gpucore_macro_read_arguments(expander, &call);

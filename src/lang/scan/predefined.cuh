@@ -484,7 +484,7 @@
 
 // ---- <stddef.h>, <stdio.h>, <stdlib.h> and <time.h> ----
 
-#define NULL 0
+#define NULL 0l
 #define EOF (-1)
 #define BUFSIZ 8192
 #define RAND_MAX INT_MAX

@@ -38,7 +38,8 @@ typedef struct gpucore_doubts {
     gpucore_lang_list libraries; /* of strings: how the macros of the libraries that were included begin */
     gpucore_lang_list undefined; /* of names: by #undef, since the last missing header */
     gpucore_lang_list gaps;
-    int current; /* about the tokens being expanded */
+    int current;      /* about the tokens being expanded */
+    int redefinition; /* about the first use of a macro that was defined before a missing header */
     int has_host_code;
     const gpucore_token *after_missing; /* the first token that follows a missing header */
 } gpucore_doubts;
@@ -106,6 +107,8 @@ GPUCORE_INTERNAL void gpucore_doubt_header(gpucore_preprocessor *p, const gpucor
  */
 GPUCORE_INTERNAL void gpucore_doubt_undefined(gpucore_preprocessor *p, const gpucore_token *macro);
 GPUCORE_INTERNAL void gpucore_doubt_absent(gpucore_preprocessor *p, const gpucore_header_name *name);
+/* For a use of a macro that was defined before a missing header. */
+GPUCORE_INTERNAL void gpucore_doubt_definition(gpucore_preprocessor *p, const gpucore_token *macro);
 /* For a token in a branch that is skipped, though it might have been taken. */
 GPUCORE_INTERNAL void gpucore_doubt_skipped(gpucore_preprocessor *p, const gpucore_token *token);
 /* Once the output is complete, marks every token of each declaration that is in doubt. */
