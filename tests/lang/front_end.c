@@ -114,6 +114,8 @@ static void every_target_refuses_the_same(void **state) {
         {"template <class... A> __device__ int f(A...) { return 2; } __device__ int f(int, double) { return 1; "
          "}" KERNEL("f(1, 1);"),
          "variadic templates"},
+        {"struct S { __device__ S(int, int) {} __device__ S(std::initializer_list<int>) {} };" KERNEL("S s{1, 2};"),
+         "initializer_list is not supported"},
         {"__device__ int f(int, ...) { return 2; } __device__ int f(long) { return 1; }" KERNEL("f(1);"),
          "variadic functions"},
         {"__device__ int f(int &&) { return 2; } __device__ int f(const int &) { return 1; }" KERNEL("f(1);"),

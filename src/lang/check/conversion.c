@@ -199,8 +199,8 @@ static gpucore_node *gpucore_cast_reference(gpucore_compiler *c, const gpucore_t
     return gpucore_check_dereference(c, token, address);
 }
 
-GPUCORE_INTERNAL gpucore_node *gpucore_check_cast(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
-                                                  const gpucore_lang_type *type) {
+static gpucore_node *gpucore_cast_to(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
+                                     const gpucore_lang_type *type) {
     if (type->kind == GPUCORE_TYPE_VOID)
         return gpucore_node_new(c, GPUCORE_NODE_CONVERT, token, gpucore_type_basic(GPUCORE_TYPE_VOID),
                                 gpucore_check_discard(c, node), NULL, NULL);
@@ -218,6 +218,16 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_cast(gpucore_compiler *c, const gpu
         return gpucore_convert_scalar(c, gpucore_convert_scalar(c, node, gpucore_type_basic(GPUCORE_TYPE_ULONG)), type);
     gpucore_reject(c, token, "cannot cast '%s' to '%s'", gpucore_type_describe(c, node->type),
                    gpucore_type_describe(c, type));
+}
+
+/* A struct keeps its const, which chooses among its methods. */
+GPUCORE_INTERNAL gpucore_node *gpucore_check_cast(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
+                                                  const gpucore_lang_type *type) {
+    node = gpucore_cast_to(c, token, node, type);
+    if (!type->record || !(type->qualifiers & GPUCORE_CONST)) return node;
+    node = gpucore_node_copy(c, node);
+    node->type = gpucore_type_qualified(c, node->type, GPUCORE_CONST);
+    return node;
 }
 
 GPUCORE_INTERNAL gpucore_node *gpucore_check_condition(gpucore_compiler *c, gpucore_node *node) {

@@ -46,6 +46,19 @@ static gpucore_node *gpucore_fill_aggregate(gpucore_compiler *c, const gpucore_n
     return gpucore_check_comma(c, base, gpucore_complete_aggregate(c, braces->token, type, &parts));
 }
 
+/* C++ prefers such a constructor for braces, however many items they hold. */
+static void gpucore_refuse_list_constructors(gpucore_compiler *c, const gpucore_record *record) {
+    gpucore_lang_list constructors = gpucore_own_functions(c, record, GPUCORE_CONSTRUCTOR_NAME);
+    for (int i = 0; i < constructors.count; i++) {
+        const gpucore_token *open = ((const gpucore_declaration *)constructors.items[i])->parameters;
+        gpucore_spend(c, (size_t)open->span);
+        for (const gpucore_token *token = open; token < open + open->span; token++)
+            if (gpucore_token_is(token, "initializer_list"))
+                gpucore_reject(c, token, "std::initializer_list is not supported; call a constructor with parentheses");
+    }
+    if (record->inherits_constructors) gpucore_refuse_list_constructors(c, record->base->record);
+}
+
 GPUCORE_INTERNAL gpucore_node *gpucore_convert_braces(gpucore_compiler *c, gpucore_node *braces,
                                                       const gpucore_lang_type *type) {
     if (type->kind == GPUCORE_TYPE_VOID || (type->kind != GPUCORE_TYPE_ARRAY && !type->size))
@@ -55,6 +68,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_convert_braces(gpucore_compiler *c, gpuco
     int is_copy = only && gpucore_type_steps_to_base(only->type, type) >= 0;
     int lists_fields = braces->token->file->is_builtin && braces->count > 1; /* so that blockDim costs no call */
     if (type->record && type->record->has_constructors && !lists_fields) {
+        if (braces->count && gpucore_token_is(braces->token, "{")) gpucore_refuse_list_constructors(c, type->record);
         gpucore_node *made = only ? gpucore_check_cast(c, braces->token, only, type)
                                   : gpucore_check_construction(c, braces->token, type, braces->operands, braces->count);
         if (made) return made;

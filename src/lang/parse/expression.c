@@ -58,10 +58,11 @@ static gpucore_node *gpucore_own_object(gpucore_compiler *c, const gpucore_token
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_construction(gpucore_compiler *c, const gpucore_token *token,
                                                           const gpucore_lang_type *type) {
     if (gpucore_sees(c, "{")) {
+        const gpucore_token *open = c->at.token;
         gpucore_lang_list items = gpucore_parse_list(c, "{", "}");
         if (items.count == 1 && !gpucore_type_is_aggregate(type))
             return gpucore_check_cast(c, token, gpucore_node_at(&items, 0), type);
-        return gpucore_check_cast(c, token, gpucore_node_of_list(c, GPUCORE_NODE_BRACES, token, NULL, &items), type);
+        return gpucore_check_cast(c, token, gpucore_node_of_list(c, GPUCORE_NODE_BRACES, open, NULL, &items), type);
     }
     gpucore_lang_list arguments = gpucore_parse_list(c, "(", ")");
     if (arguments.count == 1 && gpucore_node_at(&arguments, 0)->kind == GPUCORE_NODE_BRACES && type->record &&

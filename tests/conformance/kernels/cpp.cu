@@ -89,7 +89,16 @@ __device__ int read_after_increment(const int &read, int &incremented) {
 __device__ bool is_changeable(int &) { return true; }
 __device__ bool is_changeable(const int &) { return false; }
 
+struct Told {
+    __device__ bool is_const() { return false; }
+    __device__ bool is_const() const { return true; }
+};
+
 TEST(casts_make_copies) {
+    Told told;
+    const Told fixed = {};
+    EXPECT(((const Told)told).is_const() && !Told(fixed).is_const() && (zero ? Told() : fixed).is_const());
+    static_assert(sizeof(NULL) == sizeof(long), "");
     int x = zero;
     EXPECT(read_after_increment((int)x, x) == 0 && read_after_increment(+x, x) == 1);
     EXPECT(read_after_increment(true ? x : 0, x) == 2 && read_after_increment(int{x}, x) == 3);
