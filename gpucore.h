@@ -3237,6 +3237,7 @@ enum {
     GPUCORE_TRAIT_BLOCK_MEETING = 1 << 17, /* a barrier that some threads may miss */
     GPUCORE_TRAIT_WARP_MEETING = 1 << 18,  /* a shuffle, a vote or __syncwarp */
     GPUCORE_TRAIT_DEEP = 1 << 19,          /* nests too deeply for the driver */
+    GPUCORE_TRAITS_OF_MEETINGS = GPUCORE_TRAIT_BLOCK_MEETING | GPUCORE_TRAIT_WARP_MEETING,
     GPUCORE_TRAITS_OF_CALLEE = GPUCORE_TRAIT_BARRIER_LOOP | GPUCORE_TRAIT_VARYING | GPUCORE_TRAIT_BARRIER |
                                GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_FENCE | GPUCORE_TRAIT_STOPS |
                                GPUCORE_TRAIT_BLOCK_MEETING | GPUCORE_TRAIT_WARP_MEETING | GPUCORE_TRAIT_DEEP
@@ -5128,8 +5129,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_cast_reference(gpucore_compiler
     return gpucore_check_dereference(c, token, address);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_cast(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
-                                                  const gpucore_lang_type *type) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_cast_to(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
+                                     const gpucore_lang_type *type) {
     if (type->kind == GPUCORE_TYPE_VOID)
         return gpucore_node_new(c, GPUCORE_NODE_CONVERT, token, gpucore_type_basic(GPUCORE_TYPE_VOID),
                                 gpucore_check_discard(c, node), NULL, NULL);
@@ -5147,6 +5148,16 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_cast(gpucore_compiler 
         return gpucore_convert_scalar(c, gpucore_convert_scalar(c, node, gpucore_type_basic(GPUCORE_TYPE_ULONG)), type);
     gpucore_reject(c, token, "cannot cast '%s' to '%s'", gpucore_type_describe(c, node->type),
                    gpucore_type_describe(c, type));
+}
+
+/* A struct keeps its const, which chooses among its methods. */
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_cast(gpucore_compiler *c, const gpucore_token *token, gpucore_node *node,
+                                                  const gpucore_lang_type *type) {
+    node = gpucore_cast_to(c, token, node, type);
+    if (!type->record || !(type->qualifiers & GPUCORE_CONST)) return node;
+    node = gpucore_node_copy(c, node);
+    node->type = gpucore_type_qualified(c, node->type, GPUCORE_CONST);
+    return node;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_condition(gpucore_compiler *c, gpucore_node *node) {
@@ -5425,6 +5436,19 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_fill_aggregate(gpucore_compiler
     return gpucore_check_comma(c, base, gpucore_complete_aggregate(c, braces->token, type, &parts));
 }
 
+/* C++ prefers such a constructor for braces, however many items they hold. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_refuse_list_constructors(gpucore_compiler *c, const gpucore_record *record) {
+    gpucore_lang_list constructors = gpucore_own_functions(c, record, GPUCORE_CONSTRUCTOR_NAME);
+    for (int i = 0; i < constructors.count; i++) {
+        const gpucore_token *open = ((const gpucore_declaration *)constructors.items[i])->parameters;
+        gpucore_spend(c, (size_t)open->span);
+        for (const gpucore_token *token = open; token < open + open->span; token++)
+            if (gpucore_token_is(token, "initializer_list"))
+                gpucore_reject(c, token, "std::initializer_list is not supported; call a constructor with parentheses");
+    }
+    if (record->inherits_constructors) gpucore_refuse_list_constructors(c, record->base->record);
+}
+
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_convert_braces(gpucore_compiler *c, gpucore_node *braces,
                                                       const gpucore_lang_type *type) {
     if (type->kind == GPUCORE_TYPE_VOID || (type->kind != GPUCORE_TYPE_ARRAY && !type->size))
@@ -5434,6 +5458,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_convert_braces(gpucore_compi
     int is_copy = only && gpucore_type_steps_to_base(only->type, type) >= 0;
     int lists_fields = braces->token->file->is_builtin && braces->count > 1; /* so that blockDim costs no call */
     if (type->record && type->record->has_constructors && !lists_fields) {
+        if (braces->count && gpucore_token_is(braces->token, "{")) gpucore_refuse_list_constructors(c, type->record);
         gpucore_node *made = only ? gpucore_check_cast(c, braces->token, only, type)
                                   : gpucore_check_construction(c, braces->token, type, braces->operands, braces->count);
         if (made) return made;
@@ -6754,6 +6779,11 @@ GPUCORE_INTERNAL void gpucore_find_actions(gpucore_lang_module *module);
 GPUCORE_INTERNAL unsigned gpucore_actions(gpucore_compiler *c, const gpucore_node *node);
 GPUCORE_INTERNAL gpucore_wait_kind gpucore_wait_of(gpucore_compiler *c, const gpucore_node *loop);
 
+/* ---- join.c ---- */
+
+/* A rewriter, which must follow gpucore_find_varying and gpucore_find_actions. */
+GPUCORE_INTERNAL gpucore_node *gpucore_join_arms(gpucore_lowering *pass, gpucore_node *node);
+
 /* ---- meeting.c, wait.c, workarounds.c: one pass each ---- */
 
 GPUCORE_INTERNAL void gpucore_check_meetings(gpucore_lang_module *module);
@@ -8024,6 +8054,144 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_inline_call(const gpucore_lo
     return gpucore_new_block(c, call->token, &statements);
 }
 
+/* ======== src/lang/lower/join.c ======== */
+/* Lets threads meet that make the same shuffle, vote or barrier in the two arms of an `if`, by taking it out:
+ *
+ *     if (low) a = __shfl_sync(~0u, x, 16);     if (low) value = x, lane = 16; else value = y, lane = 0;
+ *     else b = __shfl_sync(~0u, y, 0);          met = __shfl_sync(~0u, value, lane);
+ *                                               if (low) a = met; else b = met;
+ */
+
+typedef struct gpucore_arm {
+    gpucore_lang_list statements;
+    int next; /* the first that is not yet written */
+} gpucore_arm;
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_unpack_arm(gpucore_compiler *c, gpucore_arm *arm, gpucore_node *statement) {
+    if (statement->kind != GPUCORE_NODE_BLOCK || !(statement->traits & GPUCORE_TRAITS_OF_MEETINGS))
+        gpucore_list_add(c, &arm->statements, statement);
+    else
+        for (int i = 0; i < statement->count; i++) gpucore_unpack_arm(c, arm, statement->operands[i]);
+}
+
+/* The call that meets, if it is the first thing with an effect that the node does, and it always does it. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_leading_meeting(gpucore_node *node) {
+    if (gpucore_is_loop(node) || node->kind == GPUCORE_NODE_BLOCK) return NULL;
+    for (int i = 0, has_acted = 0; i < node->count; i++) {
+        gpucore_node *operand = node->operands[i];
+        if (operand && operand->traits & GPUCORE_TRAITS_OF_MEETINGS)
+            return has_acted || (i && gpucore_is_branching(node)) ? NULL : gpucore_leading_meeting(operand);
+        has_acted |= operand && gpucore_node_has_effects(operand);
+    }
+    return node;
+}
+
+/* The position of the arm's next statement that meets, or its count. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_next_meeting(const gpucore_arm *arm) {
+    int at = arm->next;
+    while (at < arm->statements.count && !(gpucore_node_at(&arm->statements, at)->traits & GPUCORE_TRAITS_OF_MEETINGS))
+        at++;
+    return at;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_meeting_of(const gpucore_arm *arm) {
+    int at = gpucore_next_meeting(arm);
+    return at < arm->statements.count ? gpucore_leading_meeting(gpucore_node_at(&arm->statements, at)) : NULL;
+}
+
+/* The forms without a mask are for whichever lanes are there, and so must stay in their arms. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_are_one_meeting(const gpucore_node *a, const gpucore_node *b) {
+    if (!a || !b || a->kind != b->kind) return 0;
+    if (a->kind == GPUCORE_NODE_NATIVE) return strcmp(a->as.text, b->as.text) == 0;
+    const gpucore_lang_function *function = a->as.function;
+    if (function != b->as.function || !function->token->file->is_builtin || !strstr(function->name->text, "_sync"))
+        return 0;
+    if (!(a->traits & GPUCORE_TRAIT_WARP_MEETING)) return 1;
+    const gpucore_node *mask = a->operands[0], *other = b->operands[0];
+    return mask->kind == GPUCORE_NODE_CONSTANT && other->kind == GPUCORE_NODE_CONSTANT &&
+           mask->as.bits == other->as.bits;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_with_replaced(gpucore_compiler *c, gpucore_node *node, const gpucore_node *meeting,
+                                           gpucore_node *result) {
+    if (node == meeting) return result;
+    if (!node || !(node->traits & GPUCORE_TRAITS_OF_MEETINGS)) return node;
+    gpucore_node *copy = gpucore_node_copy(c, node);
+    for (int i = 0; i < copy->count; i++)
+        copy->operands[i] = gpucore_with_replaced(c, copy->operands[i], meeting, result);
+    return gpucore_node_update(c, copy);
+}
+
+/* The arm's statements up to `end`. Their variables are declared in `out`, since later parts of the arm use them. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_list gpucore_take_statements(gpucore_compiler *c, gpucore_arm *arm, int end,
+                                                 gpucore_lang_list *out) {
+    gpucore_lang_list part = {NULL, 0, 0};
+    for (; arm->next < end; arm->next++) {
+        gpucore_node *statement = gpucore_node_at(&arm->statements, arm->next);
+        if (statement->kind == GPUCORE_NODE_DECLARE)
+            gpucore_split_declaration(c, statement->as.variable, statement->operands[0], out, &part);
+        else
+            gpucore_list_add(c, &part, statement);
+    }
+    return part;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_new_if_else(gpucore_compiler *c, const gpucore_token *token, gpucore_node *condition,
+                                         const gpucore_lang_list *parts) {
+    return gpucore_node_new(c, GPUCORE_NODE_IF, token, NULL, condition, gpucore_new_block(c, token, &parts[0]),
+                            gpucore_new_block(c, token, &parts[1]));
+}
+
+/* Writes both arms up to their next meeting, and then that. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_joined(gpucore_compiler *c, gpucore_lang_list *out, gpucore_node *condition,
+                               gpucore_arm *arms) {
+    gpucore_node *meetings[2] = {gpucore_meeting_of(&arms[0]), gpucore_meeting_of(&arms[1])};
+    gpucore_node *joined = gpucore_node_copy(c, meetings[0]);
+    gpucore_lang_list parts[2];
+    for (int k = 0; k < 2; k++) parts[k] = gpucore_take_statements(c, &arms[k], gpucore_next_meeting(&arms[k]), out);
+    for (int i = joined->traits & GPUCORE_TRAIT_WARP_MEETING ? 1 : 0; i < joined->count; i++) {
+        joined->operands[i] = gpucore_declare_as(c, out, "argument", gpucore_zero_like(c, joined->operands[i]));
+        for (int k = 0; k < 2; k++)
+            gpucore_list_add(c, &parts[k], gpucore_node_assign(c, joined->operands[i], meetings[k]->operands[i]));
+    }
+    gpucore_list_add(c, out, gpucore_new_if_else(c, condition->token, condition, parts));
+
+    gpucore_node *result = gpucore_truth(c, joined->token, 0);
+    if (gpucore_node_update(c, joined)->type->kind == GPUCORE_TYPE_VOID)
+        gpucore_list_add(c, out, joined);
+    else
+        result = gpucore_declare_as(c, out, "met", joined);
+    for (int k = 0; k < 2; k++) {
+        void **statement = &arms[k].statements.items[arms[k].next];
+        *statement = gpucore_with_replaced(c, (gpucore_node *)*statement, meetings[k], result);
+    }
+}
+
+/* A warp that waits for another may need it to be past its own meeting. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_arms_meet(gpucore_compiler *c, const gpucore_arm *arms) {
+    for (const gpucore_arm *arm = arms; arm < arms + 2; arm++)
+        for (int i = arm->next, end = gpucore_next_meeting(arm); i < end; i++)
+            if (gpucore_actions(c, gpucore_node_at(&arm->statements, i)) & GPUCORE_ACTION_POLLS) return 0;
+    return gpucore_are_one_meeting(gpucore_meeting_of(&arms[0]), gpucore_meeting_of(&arms[1]));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_join_arms(gpucore_lowering *pass, gpucore_node *node) {
+    gpucore_compiler *c = pass->compiler;
+    if (node->kind != GPUCORE_NODE_IF || !node->operands[2] || !(node->traits & GPUCORE_TRAITS_OF_MEETINGS) ||
+        !gpucore_splits_threads(pass->module, node))
+        return node;
+    gpucore_arm arms[2] = {{{NULL, 0, 0}, 0}, {{NULL, 0, 0}, 0}};
+    for (int k = 0; k < 2; k++) gpucore_unpack_arm(c, &arms[k], node->operands[1 + k]);
+    if (!gpucore_arms_meet(c, arms)) return node;
+
+    gpucore_lang_list out = {NULL, 0, 0}, rests[2];
+    gpucore_node *condition = gpucore_declare_as(c, &out, "condition", node->operands[0]);
+    while (gpucore_arms_meet(c, arms)) gpucore_add_joined(c, &out, condition, arms);
+    for (int k = 0; k < 2; k++) rests[k] = gpucore_take_statements(c, &arms[k], arms[k].statements.count, &out);
+    gpucore_list_add(c, &out, gpucore_new_if_else(c, node->token, condition, rests));
+    return gpucore_new_block(c, node->token, &out);
+}
+
 /* ======== src/lang/lower/limits.c ======== */
 /* Limits that drivers don't check: how deep branches may nest, how long loops may run, and the size of a stack. */
 
@@ -8305,8 +8473,8 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_same_meaning(gpucore_compiler *c, cons
 
 /* ======== src/lang/lower/meeting.c ======== */
 /* On NVIDIA's cards, threads in the two arms of a branch can meet at a barrier or a shuffle. Elsewhere the arms run in
- * turn, and they would miss each other. Whether they part depends on the data and the block's shape, so a kernel in
- * which they might gets checks, from builtin/warps.cuh, that report a fault if they do. */
+ * turn, and they would miss each other, unless join.c can help. Whether they part depends on the data and the block's
+ * shape, so a kernel in which they might gets checks, from builtin/warps.cuh, that report a fault if they do. */
 
 /* A group is a part of the threads that may meet without the others. It takes two to miss each other. */
 typedef struct gpucore_group_search {
@@ -8392,7 +8560,12 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_barrier(gpucore_lowering *
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_check_meetings(gpucore_lang_module *module) {
-    if (!(module->kernel->body->traits & (GPUCORE_TRAIT_BLOCK_MEETING | GPUCORE_TRAIT_WARP_MEETING))) return;
+    if (!(module->kernel->body->traits & GPUCORE_TRAITS_OF_MEETINGS)) return;
+    gpucore_find_varying(module);
+    if (!gpucore_find_parting(module, GPUCORE_TRAITS_OF_MEETINGS)) return;
+    gpucore_find_actions(module);
+    gpucore_rewrite_module(module, gpucore_join_arms);
+    gpucore_relink(module);
     gpucore_find_varying(module);
     if (gpucore_find_parting(module, GPUCORE_TRAIT_BLOCK_MEETING)) {
         gpucore_rewrite_module(module, gpucore_call_barrier);
@@ -9886,7 +10059,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_unpack_waits(const gpucore_lowering *pas
 
 /* Threads that would meet must not come in different rounds. */
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_may_take_turns(gpucore_compiler *c, const gpucore_node *statement) {
-    return !(statement->traits & (GPUCORE_TRAIT_BLOCK_MEETING | GPUCORE_TRAIT_WARP_MEETING)) &&
+    return !(statement->traits & GPUCORE_TRAITS_OF_MEETINGS) &&
            !(gpucore_jumps_out_of(c, statement) & (GPUCORE_JUMP_BREAK | GPUCORE_JUMP_CONTINUE));
 }
 
@@ -11180,10 +11353,11 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_own_object(gpucore_compiler *c,
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_parse_construction(gpucore_compiler *c, const gpucore_token *token,
                                                           const gpucore_lang_type *type) {
     if (gpucore_sees(c, "{")) {
+        const gpucore_token *open = c->at.token;
         gpucore_lang_list items = gpucore_parse_list(c, "{", "}");
         if (items.count == 1 && !gpucore_type_is_aggregate(type))
             return gpucore_check_cast(c, token, gpucore_node_at(&items, 0), type);
-        return gpucore_check_cast(c, token, gpucore_node_of_list(c, GPUCORE_NODE_BRACES, token, NULL, &items), type);
+        return gpucore_check_cast(c, token, gpucore_node_of_list(c, GPUCORE_NODE_BRACES, open, NULL, &items), type);
     }
     gpucore_lang_list arguments = gpucore_parse_list(c, "(", ")");
     if (arguments.count == 1 && gpucore_node_at(&arguments, 0)->kind == GPUCORE_NODE_BRACES && type->record &&
@@ -16387,7 +16561,8 @@ typedef struct gpucore_doubts {
     gpucore_lang_list libraries; /* of strings: how the macros of the libraries that were included begin */
     gpucore_lang_list undefined; /* of names: by #undef, since the last missing header */
     gpucore_lang_list gaps;
-    int current; /* about the tokens being expanded */
+    int current;      /* about the tokens being expanded */
+    int redefinition; /* about the first use of a macro that was defined before a missing header */
     int has_host_code;
     const gpucore_token *after_missing; /* the first token that follows a missing header */
 } gpucore_doubts;
@@ -16455,6 +16630,8 @@ GPUCORE_INTERNAL void gpucore_doubt_header(gpucore_preprocessor *p, const gpucor
  */
 GPUCORE_INTERNAL void gpucore_doubt_undefined(gpucore_preprocessor *p, const gpucore_token *macro);
 GPUCORE_INTERNAL void gpucore_doubt_absent(gpucore_preprocessor *p, const gpucore_header_name *name);
+/* For a use of a macro that was defined before a missing header. */
+GPUCORE_INTERNAL void gpucore_doubt_definition(gpucore_preprocessor *p, const gpucore_token *macro);
 /* For a token in a branch that is skipped, though it might have been taken. */
 GPUCORE_INTERNAL void gpucore_doubt_skipped(gpucore_preprocessor *p, const gpucore_token *token);
 /* Once the output is complete, marks every token of each declaration that is in doubt. */
@@ -16792,6 +16969,12 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_doubt_absent(gpucore_preprocessor *p,
     p->doubts.current = gpucore_doubt_new(p, name->token, effect, p->doubts.missing.count);
 }
 
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_doubt_definition(gpucore_preprocessor *p, const gpucore_token *macro) {
+    if (p->doubts.redefinition) return;
+    const char *effect = gpucore_spell(p->compiler, "redefine '%s'", macro->name->text);
+    p->doubts.redefinition = gpucore_doubt_new(p, macro, effect, p->doubts.missing.count);
+}
+
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_doubt_skipped(gpucore_preprocessor *p, const gpucore_token *token) {
     int doubt = gpucore_branch_doubt(p);
     gpucore_gap *gap = p->doubts.gaps.count ? gpucore_gap_at(p, p->doubts.gaps.count - 1) : NULL;
@@ -16919,6 +17102,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spread_doubts(gpucore_preprocessor *p
     /* A macro's doubt has been applied where it was used. Those that come now are of declarations, and hold anywhere.
      */
     int last_of_macros = p->doubts.reasons.count, last_kernel = gpucore_place_gaps(p);
+    if (p->doubts.redefinition && !p->doubts.has_host_code) gpucore_reject_for(p, p->doubts.redefinition);
     gpucore_token *tokens = p->output.items;
     gpucore_lang_list namespaces = {NULL, 0, 0};
     for (gpucore_stretch stretch = {0, 0, 0, 0, 0, 0}; gpucore_next_stretch(tokens, &stretch);) {
@@ -17110,6 +17294,8 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_honour_ndebug(gpucore_compiler *c) {
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_skip_header(gpucore_preprocessor *p, const gpucore_header_name *name) {
     /* The macros by which a source tells that it has included these. The rest are in predefined.cuh. */
     static const char *const definitions[][2] = {{"cuda.h", "CUDA_VERSION 12000"},
+                                                 {"sys/param.h", "MIN(a, b) ((a) < (b) ? (a) : (b))"},
+                                                 {"sys/param.h", "MAX(a, b) ((a) > (b) ? (a) : (b))"},
                                                  {"cuda_fp16.h cuda_bf16.h", "__CUDA_FP16_H__"},
                                                  {"cuda_fp16.h cuda_bf16.h", "__CUDA_FP16_TYPES_EXIST__"},
                                                  {"cuda_bf16.h", "__CUDA_BF16_H__"},
@@ -17123,6 +17309,9 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_skip_header(gpucore_preprocessor *p, 
         {"curand*", "CURAND*"},
         {"cusolver*", "CUSOLVER*"},
         {"cusparse*", "CUSPARSE*"},
+        {"errno.h cerrno", "EDOM EILSEQ EINVAL ENOMEM ERANGE"},
+        {"fenv.h cfenv", "FE_*"},
+        {"inttypes.h cinttypes", "PRId* PRIi* PRIo* PRIu* PRIx* PRIX* SCN*"},
         {"hip/*", "HIP_VERSION*"},
         {"mpi.h", "MPI_*"},
         {"nccl.h", "NCCL_*"}};
@@ -17542,7 +17731,8 @@ typedef struct gpucore_macro {
     const gpucore_token *body;
     int body_count;
     int is_expanding;
-    const char *unread; /* the definition of a predefined macro that nothing has used yet */
+    int is_from_source, headers_missing; /* a user's #define made it, after that many missing headers */
+    const char *unread;                  /* the definition of a predefined macro that nothing has used yet */
 } gpucore_macro;
 
 /* One use of a macro. */
@@ -17581,6 +17771,8 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_macro_define(gpucore_compiler *c, con
     macro->body_count = count - head;
     if (macro->body_count && (gpucore_token_is(macro->body, "##") || gpucore_token_is(&line[count - 1], "##")))
         gpucore_reject(c, macro->body, "'##' cannot stand at either end of a macro");
+    macro->is_from_source = gpucore_token_is(directive, "define") && !directive->file->is_builtin;
+    macro->headers_missing = c->preprocessor->doubts.missing.count;
     line->name->macro = macro;
 }
 
@@ -17799,6 +17991,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_token gpucore_expander_take(gpucore_expand
         if (!macro) return token;
         if (token.is_painted) return gpucore_changing_macro(c, &token);
         if (macro->takes_arguments && !gpucore_expander_accept_parenthesis(expander)) return token;
+        if (macro->is_from_source && macro->headers_missing < c->preprocessor->doubts.missing.count)
+            gpucore_doubt_definition(c->preprocessor, &token);
 
         gpucore_invocation call = {macro, &token, NULL, NULL};
         if (macro->takes_arguments) gpucore_macro_read_arguments(expander, &call);
@@ -20029,15 +20223,19 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    }",
         "}",
         "",
-        "// CUDA has no shuffle of a small integer, so one is promoted.",
-        "template <typename T> T __promoted(T value);",
-        "int __promoted(bool value);",
-        "int __promoted(char value);",
-        "int __promoted(signed char value);",
-        "int __promoted(uchar value);",
-        "int __promoted(short value);",
-        "int __promoted(ushort value);",
-        "template <typename T> using __shuffled = decltype(__promoted(*(T *)0));",
+        "// CUDA has no shuffle of a small integer or an enum, so a number is promoted. A struct or a half would need two",
+        "// conversions to become a __number.",
+        "struct __number {",
+        "    __number(long value) {}",
+        "};",
+        "struct __anything {",
+        "    template <typename T> __anything(T value) {}",
+        "};",
+        "std::true_type __is_number(__number value, int);",
+        "std::false_type __is_number(__anything value, long);",
+        "template <typename T, typename IsNumber> struct __promoted { typedef T type; };",
+        "template <typename T> struct __promoted<T, std::true_type> { typedef decltype(+*(T *)0) type; };",
+        "template <typename T> using __shuffled = typename __promoted<T, decltype(__is_number(*(T *)0, 0))>::type;",
         "",
         "template <typename T> __shuffled<T> __shfl_sync(uint mask, T value, int lane, int width = 32) {",
         "    return __warp_move(mask, value, (__lane() & -width) | (lane & (width - 1)));",
@@ -20686,7 +20884,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "// ---- <stddef.h>, <stdio.h>, <stdlib.h> and <time.h> ----",
         "",
-        "#define NULL 0",
+        "#define NULL 0l",
         "#define EOF (-1)",
         "#define BUFSIZ 8192",
         "#define RAND_MAX INT_MAX",
@@ -20710,7 +20908,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "135ef166b9e178e64c5f9f02b2960206"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "217f8cf8fd08ae0d6c6d3160ff7042af"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.
@@ -46856,6 +47054,20 @@ GPUCORE_INTERNAL gpucore_status gpucore_inquiry_retry(gpucore_inquiry *inquiry, 
 /* Finds the finalists' front, and saves it. */
 GPUCORE_INTERNAL gpucore_status gpucore_inquiry_conclude(gpucore_inquiry *inquiry);
 
+/* ---- tuning.c ---- */
+
+struct gpucore_tuning {
+    gpucore_inquiry **inquiries;
+    size_t count;
+    int is_destroyed;
+    gpucore_lock lock;
+    int holders; /* the user and the device, at first */
+    gpucore_tuning *next;
+};
+
+/* An empty one, or NULL when memory runs out. */
+GPUCORE_INTERNAL gpucore_tuning *gpucore_tuning_create(gpucore_device *device);
+
 #endif
 
 enum { GPUCORE_SAMPLED_ENDS = 2, GPUCORE_SAMPLES_PER_END = 1 << 15 };
@@ -49231,11 +49443,6 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_timetable_repeat(gpucore_ti
 #include <string.h>
 
 
-struct gpucore_tuning {
-    gpucore_inquiry **inquiries;
-    size_t count;
-};
-
 /* One problem's share of the call. */
 typedef struct gpucore_campaign {
     const gpucore_tune_options *options;
@@ -49451,7 +49658,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_tune(gpucore_queue *queue, c
     GPUCORE_TRY(gpucore_queue_check_running(queue, __func__));
     GPUCORE_REQUIRE(tunable);
     if (!options) options = (const gpucore_tune_options *)memset(&defaults, 0, sizeof defaults);
-    gpucore_tuning *made = GPUCORE_NEW(gpucore_tuning, 1);
+    gpucore_tuning *made = gpucore_tuning_create(gpucore_queue_device(queue));
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
     gpucore_status status = gpucore_tune_all(queue, tunable, options, made);
     if (status == GPUCORE_OK && tuning)
@@ -49461,15 +49668,67 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_tune(gpucore_queue *queue, c
     return status == GPUCORE_ERROR_COMPILE ? status : gpucore_operation_end(__func__, status);
 }
 
+/* ======== src/tune/tuning.c ======== */
+/* What gpucore_tune hands out. It may outlive its device, and the device keeps its empty shell after it is destroyed,
+ * so that a stale handle does no harm. */
+
+typedef struct gpucore_tuning_shells {
+    gpucore_lock lock;
+    gpucore_tuning *first;
+} gpucore_tuning_shells;
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_tuning_let_go(gpucore_tuning *tuning) {
+    gpucore_lock_acquire(&tuning->lock);
+    int is_held = --tuning->holders;
+    gpucore_lock_release(&tuning->lock);
+    if (is_held) return;
+    gpucore_lock_destroy(&tuning->lock);
+    gpucore_free(tuning);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_tuning_shells_release(void *state) {
+    gpucore_tuning_shells *shells = (gpucore_tuning_shells *)state;
+    for (gpucore_tuning *tuning = shells->first, *next; tuning; tuning = next) {
+        next = tuning->next;
+        gpucore_tuning_let_go(tuning);
+    }
+    gpucore_lock_destroy(&shells->lock);
+    gpucore_free(shells);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_attachment gpucore_tuning_shells_create(gpucore_device *device) {
+    (void)device;
+    gpucore_tuning_shells *shells = GPUCORE_NEW(gpucore_tuning_shells, 1);
+    gpucore_attachment attachment = {shells, gpucore_tuning_shells_release};
+    if (shells) gpucore_lock_create(&shells->lock);
+    return attachment;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_tuning *gpucore_tuning_create(gpucore_device *device) {
+    gpucore_tuning_shells *shells =
+        (gpucore_tuning_shells *)gpucore_device_state(device, "tuning shells", gpucore_tuning_shells_create);
+    gpucore_tuning *tuning = shells ? GPUCORE_NEW(gpucore_tuning, 1) : NULL;
+    if (!tuning) return NULL;
+    gpucore_lock_create(&tuning->lock);
+    tuning->holders = 2;
+    gpucore_lock_acquire(&shells->lock);
+    tuning->next = shells->first;
+    shells->first = tuning;
+    gpucore_lock_release(&shells->lock);
+    return tuning;
+}
+
 GPUCORE_API GPUCORE_COLD_API const gpucore_study *gpucore_tuning_study(const gpucore_tuning *tuning, size_t position) {
     return tuning && position < tuning->count ? &tuning->inquiries[position]->study : NULL;
 }
 
 GPUCORE_API GPUCORE_COLD_API void gpucore_tuning_destroy(gpucore_tuning *tuning) {
-    if (!tuning) return;
+    if (!tuning || tuning->is_destroyed) return;
     for (size_t i = 0; i < tuning->count; i++) gpucore_inquiry_destroy(tuning->inquiries[i]);
     gpucore_free((void *)tuning->inquiries);
-    gpucore_free(tuning);
+    tuning->count = 0;
+    tuning->is_destroyed = 1;
+    gpucore_tuning_let_go(tuning);
 }
 
 /* ======== src/tune/user_kernel.c ======== */

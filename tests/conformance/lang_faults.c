@@ -77,7 +77,9 @@ static void lanes_meet_across_branches_or_report(void **state) {
     gpucore_kernel *kernel = load_test_kernel("faults.cu", "parted_warps");
     assert_ok(run(kernel, 0));
     assert_exchanged(16);
-    for (int choice = 1; choice <= 3; choice++)
+    assert_ok(run(kernel, 1));
+    assert_exchanged(16);
+    for (int choice = 2; choice <= 3; choice++)
         if (has_run(run(kernel, choice), "different shuffles")) assert_exchanged(16);
     gpucore_kernel_destroy(kernel);
 }

@@ -10,6 +10,7 @@ int main(void) {
         {"block_votes", warps, 0},
         {"shuffles", warps, 0},
         {"warps_apart", warps, 0},
+        {"meetings_in_both_arms", warps, 0},
         {"volatile_warp", warps, 0},
         {"volatile_warp_in_a_buffer", warps, 0},
         {"shared_array_by_reference", warps, 0},

@@ -180,15 +180,19 @@ template <typename T> T __warp_move(uint mask, T value, uint lane) {
     }
 }
 
-// CUDA has no shuffle of a small integer, so one is promoted.
-template <typename T> T __promoted(T value);
-int __promoted(bool value);
-int __promoted(char value);
-int __promoted(signed char value);
-int __promoted(uchar value);
-int __promoted(short value);
-int __promoted(ushort value);
-template <typename T> using __shuffled = decltype(__promoted(*(T *)0));
+// CUDA has no shuffle of a small integer or an enum, so a number is promoted. A struct or a half would need two
+// conversions to become a __number.
+struct __number {
+    __number(long value) {}
+};
+struct __anything {
+    template <typename T> __anything(T value) {}
+};
+std::true_type __is_number(__number value, int);
+std::false_type __is_number(__anything value, long);
+template <typename T, typename IsNumber> struct __promoted { typedef T type; };
+template <typename T> struct __promoted<T, std::true_type> { typedef decltype(+*(T *)0) type; };
+template <typename T> using __shuffled = typename __promoted<T, decltype(__is_number(*(T *)0, 0))>::type;
 
 template <typename T> __shuffled<T> __shfl_sync(uint mask, T value, int lane, int width = 32) {
     return __warp_move(mask, value, (__lane() & -width) | (lane & (width - 1)));

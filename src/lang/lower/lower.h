@@ -219,6 +219,11 @@ GPUCORE_INTERNAL void gpucore_find_actions(gpucore_lang_module *module);
 GPUCORE_INTERNAL unsigned gpucore_actions(gpucore_compiler *c, const gpucore_node *node);
 GPUCORE_INTERNAL gpucore_wait_kind gpucore_wait_of(gpucore_compiler *c, const gpucore_node *loop);
 
+/* ---- join.c ---- */
+
+/* A rewriter, which must follow gpucore_find_varying and gpucore_find_actions. */
+GPUCORE_INTERNAL gpucore_node *gpucore_join_arms(gpucore_lowering *pass, gpucore_node *node);
+
 /* ---- meeting.c, wait.c, workarounds.c: one pass each ---- */
 
 GPUCORE_INTERNAL void gpucore_check_meetings(gpucore_lang_module *module);

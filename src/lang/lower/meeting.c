@@ -1,6 +1,6 @@
 /* On NVIDIA's cards, threads in the two arms of a branch can meet at a barrier or a shuffle. Elsewhere the arms run in
- * turn, and they would miss each other. Whether they part depends on the data and the block's shape, so a kernel in
- * which they might gets checks, from builtin/warps.cuh, that report a fault if they do. */
+ * turn, and they would miss each other, unless join.c can help. Whether they part depends on the data and the block's
+ * shape, so a kernel in which they might gets checks, from builtin/warps.cuh, that report a fault if they do. */
 #include "src/lang/lower/lower.h"
 
 /* A group is a part of the threads that may meet without the others. It takes two to miss each other. */
@@ -87,7 +87,12 @@ static gpucore_node *gpucore_call_barrier(gpucore_lowering *pass, gpucore_node *
 }
 
 GPUCORE_INTERNAL void gpucore_check_meetings(gpucore_lang_module *module) {
-    if (!(module->kernel->body->traits & (GPUCORE_TRAIT_BLOCK_MEETING | GPUCORE_TRAIT_WARP_MEETING))) return;
+    if (!(module->kernel->body->traits & GPUCORE_TRAITS_OF_MEETINGS)) return;
+    gpucore_find_varying(module);
+    if (!gpucore_find_parting(module, GPUCORE_TRAITS_OF_MEETINGS)) return;
+    gpucore_find_actions(module);
+    gpucore_rewrite_module(module, gpucore_join_arms);
+    gpucore_relink(module);
     gpucore_find_varying(module);
     if (gpucore_find_parting(module, GPUCORE_TRAIT_BLOCK_MEETING)) {
         gpucore_rewrite_module(module, gpucore_call_barrier);

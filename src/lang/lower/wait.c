@@ -37,7 +37,7 @@ static void gpucore_unpack_waits(const gpucore_lowering *pass, gpucore_lang_list
 
 /* Threads that would meet must not come in different rounds. */
 static int gpucore_may_take_turns(gpucore_compiler *c, const gpucore_node *statement) {
-    return !(statement->traits & (GPUCORE_TRAIT_BLOCK_MEETING | GPUCORE_TRAIT_WARP_MEETING)) &&
+    return !(statement->traits & GPUCORE_TRAITS_OF_MEETINGS) &&
            !(gpucore_jumps_out_of(c, statement) & (GPUCORE_JUMP_BREAK | GPUCORE_JUMP_CONTINUE));
 }
 

@@ -87,7 +87,7 @@ KERNEL(parted_blocks) {
         out[t] = shared[t + 32];
     } else {
         shared[t] = 100 + t;
-        __syncthreads();
+        if (choice) __syncthreads(); // in a branch of its own, so that the two can't be made one
         out[t] = shared[t - 32];
     }
 }

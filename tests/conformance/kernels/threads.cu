@@ -90,6 +90,9 @@ TEST(shuffles) {
     EXPECT(__shfl_down_sync(ALL, (float)t, 3, 16) == (t % 16 > 12 ? t : t + 3));
     EXPECT(__shfl_xor_sync(ALL, -(long long)t << 32, 1) == -(long long)(t ^ 1) << 32);
     static_assert(sizeof(__shfl_sync(ALL, (short)t, 0)) == sizeof(int), "");
+    enum Side : char { LEFT, RIGHT };
+    static_assert(std::is_same_v<decltype(__shfl_sync(ALL, LEFT, 0)), int>, "");
+    EXPECT(__shfl_xor_sync(ALL, Side(t & 1), 1) == !(t & 1));
     EXPECT(__shfl_xor_sync(ALL, (short)-t, 1) == -(t ^ 1));
     EXPECT(__ballot_sync(ALL, t % 4 == 1 && t < 80) == (t < 64 ? 0x22222222 : 0x2222));
     EXPECT(__any_sync(ALL, t == 40) == (first == 32));
@@ -121,6 +124,34 @@ TEST(warps_apart) {
     }
     EXPECT(total == (warp == 0 ? 1 : warp == 1 ? 4 : 8));
     if (lane < 8) EXPECT(__ballot_sync(0xff, lane & 1) == 0xaa);
+}
+
+TEST(meetings_in_both_arms) {
+    __shared__ int shared[96];
+    int t = threadIdx.x, total = 0;
+    if (t % 4 == 0) {
+        const int own[] = {t, 2 * t};
+        total += __shfl_xor_sync(ALL, own[zero], 1);
+        if (__ballot_sync(ALL, true) == 0x11111111) total += own[1];
+    } else if (t % 4 == 1) {
+        int other = __shfl_xor_sync(ALL, t, 1), votes = __ballot_sync(ALL, false);
+        total = other + 2 * t * (votes == 0x11111111);
+    } else {
+        total = 2 * t + __shfl_xor_sync(ALL, t, 1);
+        total *= __ballot_sync(ALL, false) == 0x11111111;
+    }
+    EXPECT(total == 2 * t + (t ^ 1));
+
+    if (t < 32) {
+        shared[t] = t;
+        __syncthreads();
+        total = shared[t + 64];
+    } else {
+        shared[t] = t;
+        __syncthreads();
+        total = shared[t - 32];
+    }
+    EXPECT(total == (t + 64) % 96);
 }
 
 // The textbook reduction whose last warp counts on running in step.
@@ -159,7 +190,14 @@ __device__ int sum_with_mirror() {
 }
 TEST(shared_array_by_reference) { EXPECT(sum_with_mirror() == 95); }
 
+struct Pair {
+    int whole, rest;
+    __device__ Pair(int whole, int rest = 0) : whole(whole), rest(rest) {}
+    __device__ operator int() const { return whole; }
+};
+
 TEST(groups) {
+    EXPECT(cooperative_groups::thread_block_tile<32>().shfl(Pair(1, 2), 0).rest == 2);
     cg::thread_block block = cg::this_thread_block();
     auto tile = cg::tiled_partition<16>(block);
     int first = block.thread_rank() / 16 * 16;
