@@ -2,7 +2,7 @@
 """Counts the library's own instructions in each frequent call, with callgrind.
 
 By default only the functions in src/hot_functions.txt are optimised. This compares that with a build that optimises
-everything, or with another header. It names the functions behind a difference of over 5%, and then exits with 1.
+everything, or with another header. It names the functions behind a difference of over 20%, and then exits with 1.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 STAND_INS = {"cuda": ["cuda", "nvrtc_12"], "hip": ["rocm_7", "hiprtc_7"], "vulkan": ["vulkan"], "opencl": []}
-TOLERANCE = 1.05
+TOLERANCE = 1.2
 # Choosing a config reaches much code that runs only briefly, so the functions of this share of it are enough.
 SHARE_OPTIMISED = {"GEMM of a new size": 0.8}
 

@@ -37,25 +37,27 @@
 #elif !defined(GPUCORE_OPTIMIZE_ALL)
 #define GPUCORE_OPTIMIZE_ALL 0
 #endif
+
+/* The long ones among the hot go without the work that costs each compiler most and gains least: clang's inlining and
+ * unrolling, and some of gcc's passes. A call then takes a tenth to a fifth more instructions. */
 #if GPUCORE_OPTIMIZE_ALL || !defined(__OPTIMIZE__) || defined(__EDG__) /* EDG's compilers only imitate gcc */
 #define GPUCORE_COLD
 #define GPUCORE_COLD_API
+#define GPUCORE_LONG
 #elif defined(__clang__)
 #define GPUCORE_COLD __attribute__((optnone))
 #define GPUCORE_COLD_API GPUCORE_COLD
-#elif defined(GPUCORE_IMPLEMENTATION)
+#define GPUCORE_LONG __attribute__((noinline, minsize))
+#else
 #define GPUCORE_COLD __attribute__((optimize("O0"))) inline
+#ifdef GPUCORE_IMPLEMENTATION
 #define GPUCORE_COLD_API __attribute__((optimize("O0")))
 #else
-#define GPUCORE_COLD __attribute__((optimize("O0"))) inline
 #define GPUCORE_COLD_API GPUCORE_COLD
 #endif
-
-/* clang optimises a function again in each caller that inlines it, which for a long one saves only the call. */
-#if defined(__clang__) && !GPUCORE_OPTIMIZE_ALL
-#define GPUCORE_LONG __attribute__((noinline))
-#else
-#define GPUCORE_LONG
+#define GPUCORE_LONG                                                                                                   \
+    __attribute__((optimize("no-tree-vectorize", "no-tree-pre", "no-tree-vrp", "no-gcse", "no-schedule-insns2",        \
+                            "no-thread-jumps", "no-expensive-optimizations", "no-rerun-cse-after-loop")))
 #endif
 
 /* The backend's word may be a macro of the user's (-DCUDA is common), so it is put aside while we read it. */
