@@ -8,7 +8,8 @@
 
 typedef struct gpucore_arm {
     gpucore_lang_list statements;
-    int next; /* the first that is not yet written */
+    int next;              /* the first that is not yet written */
+    gpucore_node *meeting; /* its next, once gpucore_arms_meet has found it */
 } gpucore_arm;
 
 static void gpucore_unpack_arm(gpucore_compiler *c, gpucore_arm *arm, gpucore_node *statement) {
@@ -36,11 +37,6 @@ static int gpucore_next_meeting(const gpucore_arm *arm) {
     while (at < arm->statements.count && !(gpucore_node_at(&arm->statements, at)->traits & GPUCORE_TRAITS_OF_MEETINGS))
         at++;
     return at;
-}
-
-static gpucore_node *gpucore_meeting_of(const gpucore_arm *arm) {
-    int at = gpucore_next_meeting(arm);
-    return at < arm->statements.count ? gpucore_leading_meeting(gpucore_node_at(&arm->statements, at)) : NULL;
 }
 
 /* The forms without a mask are for whichever lanes are there, and so must stay in their arms. */
@@ -89,14 +85,13 @@ static gpucore_node *gpucore_new_if_else(gpucore_compiler *c, const gpucore_toke
 /* Writes both arms up to their next meeting, and then that. */
 static void gpucore_add_joined(gpucore_compiler *c, gpucore_lang_list *out, gpucore_node *condition,
                                gpucore_arm *arms) {
-    gpucore_node *meetings[2] = {gpucore_meeting_of(&arms[0]), gpucore_meeting_of(&arms[1])};
-    gpucore_node *joined = gpucore_node_copy(c, meetings[0]);
+    gpucore_node *joined = gpucore_node_copy(c, arms[0].meeting);
     gpucore_lang_list parts[2];
     for (int k = 0; k < 2; k++) parts[k] = gpucore_take_statements(c, &arms[k], gpucore_next_meeting(&arms[k]), out);
     for (int i = joined->traits & GPUCORE_TRAIT_WARP_MEETING ? 1 : 0; i < joined->count; i++) {
         joined->operands[i] = gpucore_declare_as(c, out, "argument", gpucore_zero_like(c, joined->operands[i]));
         for (int k = 0; k < 2; k++)
-            gpucore_list_add(c, &parts[k], gpucore_node_assign(c, joined->operands[i], meetings[k]->operands[i]));
+            gpucore_list_add(c, &parts[k], gpucore_node_assign(c, joined->operands[i], arms[k].meeting->operands[i]));
     }
     gpucore_list_add(c, out, gpucore_new_if_else(c, condition->token, condition, parts));
 
@@ -107,16 +102,20 @@ static void gpucore_add_joined(gpucore_compiler *c, gpucore_lang_list *out, gpuc
         result = gpucore_declare_as(c, out, "met", joined);
     for (int k = 0; k < 2; k++) {
         void **statement = &arms[k].statements.items[arms[k].next];
-        *statement = gpucore_with_replaced(c, (gpucore_node *)*statement, meetings[k], result);
+        *statement = gpucore_with_replaced(c, (gpucore_node *)*statement, arms[k].meeting, result);
     }
 }
 
 /* A warp that waits for another may need it to be past its own meeting. */
-static int gpucore_arms_meet(gpucore_compiler *c, const gpucore_arm *arms) {
-    for (const gpucore_arm *arm = arms; arm < arms + 2; arm++)
-        for (int i = arm->next, end = gpucore_next_meeting(arm); i < end; i++)
+static int gpucore_arms_meet(gpucore_compiler *c, gpucore_arm *arms) {
+    for (gpucore_arm *arm = arms; arm < arms + 2; arm++) {
+        int at = gpucore_next_meeting(arm);
+        if (at == arm->statements.count) return 0;
+        for (int i = arm->next; i < at; i++)
             if (gpucore_actions(c, gpucore_node_at(&arm->statements, i)) & GPUCORE_ACTION_POLLS) return 0;
-    return gpucore_are_one_meeting(gpucore_meeting_of(&arms[0]), gpucore_meeting_of(&arms[1]));
+        arm->meeting = gpucore_leading_meeting(gpucore_node_at(&arm->statements, at));
+    }
+    return gpucore_are_one_meeting(arms[0].meeting, arms[1].meeting);
 }
 
 GPUCORE_INTERNAL gpucore_node *gpucore_join_arms(gpucore_lowering *pass, gpucore_node *node) {
@@ -124,7 +123,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_join_arms(gpucore_lowering *pass, gpucore
     if (node->kind != GPUCORE_NODE_IF || !node->operands[2] || !(node->traits & GPUCORE_TRAITS_OF_MEETINGS) ||
         !gpucore_splits_threads(pass->module, node))
         return node;
-    gpucore_arm arms[2] = {{{NULL, 0, 0}, 0}, {{NULL, 0, 0}, 0}};
+    gpucore_arm arms[2] = {{{NULL, 0, 0}, 0, NULL}, {{NULL, 0, 0}, 0, NULL}};
     for (int k = 0; k < 2; k++) gpucore_unpack_arm(c, &arms[k], node->operands[1 + k]);
     if (!gpucore_arms_meet(c, arms)) return node;
 
