@@ -934,6 +934,7 @@ typedef struct gpucore_file_facts {
     int64_t modified;  /* seconds since 1970 */
     uint64_t identity; /* the same for every path to one file */
     int is_folder;
+    int is_special;      /* a device, a pipe or a socket */
     int has_other_names; /* hard links */
     int is_private;      /* this user owns it, and no other may write to it */
     int is_public;       /* any user may write to it */
@@ -1669,6 +1670,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_file_examine(const char *path, gpucore
     facts->size = (uint64_t)status.st_size;
     facts->modified = status.st_mtime;
     facts->is_folder = (status.st_mode & _S_IFDIR) != 0;
+    facts->is_special = !facts->is_folder && !(status.st_mode & _S_IFREG);
     facts->has_other_names = status.st_nlink > 1;
     facts->is_private = 1; /* it inherits the access list of the user's profile */
     facts->is_public = 0;
@@ -1766,6 +1768,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_file_examine(const char *path, gpucore
     facts->size = (uint64_t)status.st_size;
     facts->modified = status.st_mtime;
     facts->is_folder = S_ISDIR(status.st_mode);
+    facts->is_special = !facts->is_folder && !S_ISREG(status.st_mode);
     facts->has_other_names = status.st_nlink > 1;
     facts->is_private = status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
     facts->is_public = (status.st_mode & S_IWOTH) != 0;
@@ -8066,7 +8069,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_inline_call(const gpucore_lo
 
 typedef struct gpucore_arm {
     gpucore_lang_list statements;
-    int next; /* the first that is not yet written */
+    int next;              /* the first that is not yet written */
+    gpucore_node *meeting; /* its next, once gpucore_arms_meet has found it */
 } gpucore_arm;
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_unpack_arm(gpucore_compiler *c, gpucore_arm *arm, gpucore_node *statement) {
@@ -8094,11 +8098,6 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_next_meeting(const gpucore_arm *arm) {
     while (at < arm->statements.count && !(gpucore_node_at(&arm->statements, at)->traits & GPUCORE_TRAITS_OF_MEETINGS))
         at++;
     return at;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_meeting_of(const gpucore_arm *arm) {
-    int at = gpucore_next_meeting(arm);
-    return at < arm->statements.count ? gpucore_leading_meeting(gpucore_node_at(&arm->statements, at)) : NULL;
 }
 
 /* The forms without a mask are for whichever lanes are there, and so must stay in their arms. */
@@ -8147,14 +8146,13 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_new_if_else(gpucore_compiler *c
 /* Writes both arms up to their next meeting, and then that. */
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_joined(gpucore_compiler *c, gpucore_lang_list *out, gpucore_node *condition,
                                gpucore_arm *arms) {
-    gpucore_node *meetings[2] = {gpucore_meeting_of(&arms[0]), gpucore_meeting_of(&arms[1])};
-    gpucore_node *joined = gpucore_node_copy(c, meetings[0]);
+    gpucore_node *joined = gpucore_node_copy(c, arms[0].meeting);
     gpucore_lang_list parts[2];
     for (int k = 0; k < 2; k++) parts[k] = gpucore_take_statements(c, &arms[k], gpucore_next_meeting(&arms[k]), out);
     for (int i = joined->traits & GPUCORE_TRAIT_WARP_MEETING ? 1 : 0; i < joined->count; i++) {
         joined->operands[i] = gpucore_declare_as(c, out, "argument", gpucore_zero_like(c, joined->operands[i]));
         for (int k = 0; k < 2; k++)
-            gpucore_list_add(c, &parts[k], gpucore_node_assign(c, joined->operands[i], meetings[k]->operands[i]));
+            gpucore_list_add(c, &parts[k], gpucore_node_assign(c, joined->operands[i], arms[k].meeting->operands[i]));
     }
     gpucore_list_add(c, out, gpucore_new_if_else(c, condition->token, condition, parts));
 
@@ -8165,16 +8163,20 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_add_joined(gpucore_compiler *c, gpucore_
         result = gpucore_declare_as(c, out, "met", joined);
     for (int k = 0; k < 2; k++) {
         void **statement = &arms[k].statements.items[arms[k].next];
-        *statement = gpucore_with_replaced(c, (gpucore_node *)*statement, meetings[k], result);
+        *statement = gpucore_with_replaced(c, (gpucore_node *)*statement, arms[k].meeting, result);
     }
 }
 
 /* A warp that waits for another may need it to be past its own meeting. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_arms_meet(gpucore_compiler *c, const gpucore_arm *arms) {
-    for (const gpucore_arm *arm = arms; arm < arms + 2; arm++)
-        for (int i = arm->next, end = gpucore_next_meeting(arm); i < end; i++)
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_arms_meet(gpucore_compiler *c, gpucore_arm *arms) {
+    for (gpucore_arm *arm = arms; arm < arms + 2; arm++) {
+        int at = gpucore_next_meeting(arm);
+        if (at == arm->statements.count) return 0;
+        for (int i = arm->next; i < at; i++)
             if (gpucore_actions(c, gpucore_node_at(&arm->statements, i)) & GPUCORE_ACTION_POLLS) return 0;
-    return gpucore_are_one_meeting(gpucore_meeting_of(&arms[0]), gpucore_meeting_of(&arms[1]));
+        arm->meeting = gpucore_leading_meeting(gpucore_node_at(&arm->statements, at));
+    }
+    return gpucore_are_one_meeting(arms[0].meeting, arms[1].meeting);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_join_arms(gpucore_lowering *pass, gpucore_node *node) {
@@ -8182,7 +8184,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_join_arms(gpucore_lowering *
     if (node->kind != GPUCORE_NODE_IF || !node->operands[2] || !(node->traits & GPUCORE_TRAITS_OF_MEETINGS) ||
         !gpucore_splits_threads(pass->module, node))
         return node;
-    gpucore_arm arms[2] = {{{NULL, 0, 0}, 0}, {{NULL, 0, 0}, 0}};
+    gpucore_arm arms[2] = {{{NULL, 0, 0}, 0, NULL}, {{NULL, 0, 0}, 0, NULL}};
     for (int k = 0; k < 2; k++) gpucore_unpack_arm(c, &arms[k], node->operands[1 + k]);
     if (!gpucore_arms_meet(c, arms)) return node;
 
@@ -20910,7 +20912,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "217f8cf8fd08ae0d6c6d3160ff7042af"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "c84ef17777afc7a76c0829f9b7560f99"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.
@@ -40107,6 +40109,9 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_attachment gpucore_tunings_create(gpucore_dev
     else
         gpucore_default_tuning_path(&tunings->path);
     tunings->lacks_home = !path && tunings->path.length == 0;
+    gpucore_file_facts facts;
+    if (tunings->path.length > 0 && gpucore_file_examine(tunings->path.data, &facts) && facts.is_special)
+        gpucore_text_free(&tunings->path); /* saving would put a file in the place of /dev/null */
 
     gpucore_saved_error earlier;
     gpucore_save_error(&earlier);

@@ -57,6 +57,7 @@ GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *
     facts->size = (uint64_t)status.st_size;
     facts->modified = status.st_mtime;
     facts->is_folder = (status.st_mode & _S_IFDIR) != 0;
+    facts->is_special = !facts->is_folder && !(status.st_mode & _S_IFREG);
     facts->has_other_names = status.st_nlink > 1;
     facts->is_private = 1; /* it inherits the access list of the user's profile */
     facts->is_public = 0;
@@ -154,6 +155,7 @@ GPUCORE_INTERNAL int gpucore_file_examine(const char *path, gpucore_file_facts *
     facts->size = (uint64_t)status.st_size;
     facts->modified = status.st_mtime;
     facts->is_folder = S_ISDIR(status.st_mode);
+    facts->is_special = !facts->is_folder && !S_ISREG(status.st_mode);
     facts->has_other_names = status.st_nlink > 1;
     facts->is_private = status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
     facts->is_public = (status.st_mode & S_IWOTH) != 0;

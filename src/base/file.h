@@ -24,6 +24,7 @@ typedef struct gpucore_file_facts {
     int64_t modified;  /* seconds since 1970 */
     uint64_t identity; /* the same for every path to one file */
     int is_folder;
+    int is_special;      /* a device, a pipe or a socket */
     int has_other_names; /* hard links */
     int is_private;      /* this user owns it, and no other may write to it */
     int is_public;       /* any user may write to it */

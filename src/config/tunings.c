@@ -127,6 +127,9 @@ static gpucore_attachment gpucore_tunings_create(gpucore_device *device) {
     else
         gpucore_default_tuning_path(&tunings->path);
     tunings->lacks_home = !path && tunings->path.length == 0;
+    gpucore_file_facts facts;
+    if (tunings->path.length > 0 && gpucore_file_examine(tunings->path.data, &facts) && facts.is_special)
+        gpucore_text_free(&tunings->path); /* saving would put a file in the place of /dev/null */
 
     gpucore_saved_error earlier;
     gpucore_save_error(&earlier);

@@ -1,7 +1,9 @@
 /* Tuning a user's kernel. */
+#define _DEFAULT_SOURCE
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "fixture.h"
 #include "scratch_folder.h"
@@ -216,6 +218,19 @@ static void an_interrupted_search_resumes(void **state) {
     gpucore_device_close(own.device);
 }
 
+static void a_pipe_or_a_device_is_never_replaced(void **state) {
+    setting own;
+    struct stat status;
+    char folder[512], path[600];
+    snprintf(folder, sizeof folder, "%s/below", (const char *)*state);
+    snprintf(path, sizeof path, "%s/tuning.txt", folder);
+    assert_true(mkdir(folder, 0700) == 0 && mkfifo(path, 0600) == 0);
+    open_in(*state, &own);
+    assert_ok(gpucore_tune(own.queue, &own.tunable, &(gpucore_tune_options){.max_trials = 1}, NULL));
+    gpucore_device_close(own.device);
+    assert_true(stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
+}
+
 static void a_newer_file_is_left_alone(void **state) {
     const char *newer = "gpucore tuning 2\nsomething else\n";
     setting own;
@@ -300,6 +315,7 @@ int main(void) {
         test_in_folder(a_failed_assert_spoils_only_its_own_trial),
         test_in_folder(a_tuning_lapses_when_a_header_in_a_folder_changes),
         test_in_folder(an_interrupted_search_resumes),
+        test_in_folder(a_pipe_or_a_device_is_never_replaced),
         test_in_folder(a_newer_file_is_left_alone),
         test_in_folder(energy_is_measured_or_unavailable),
         test_in_folder(mistakes_are_named),
