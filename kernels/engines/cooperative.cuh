@@ -22,7 +22,7 @@ template <typename Shape> struct PaddedOrder {
     static constexpr int PITCH = gpucore_padded_pitch(Shape::MN, Shape::K, Shape::K_MAJOR, BYTES);
     static constexpr int CHUNKS = gpucore_padded_tile_chunks(Shape::MN, Shape::K, Shape::K_MAJOR, BYTES);
 
-    static __device__ int place(int line, int chunk) { return line * PITCH + chunk; }
+    static __device__ int place(int start, int line, int chunk) { return start + line * PITCH + chunk; }
 };
 
 // MN by K of an operand.

@@ -68,8 +68,8 @@ template <typename T, bool COPIES_FLOATS = false> struct Fma : EngineDefaults {
         Sum values[MN / SHARERS];
 
         template <typename Tile> __device__ void load(Tile tile, int mn, int k, int stride = SHARERS * CHUNK) {
-            int first = tile.line_start(k) + (int)((unsigned)mn / CHUNK) +
-                        (SHARERS == LANES_DOWN ? lane_down() : lane_across());
+            int own = tile.start + (int)((unsigned)mn / CHUNK) + (SHARERS == LANES_DOWN ? lane_down() : lane_across());
+            int first = own + k * Tile::PITCH;
 #pragma unroll
             for (int i = 0; i < MN / SHARERS / CHUNK; i++) {
                 uint4 chunk = shared_chunks[first + i * (stride / CHUNK)];

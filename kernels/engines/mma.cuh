@@ -9,11 +9,11 @@
 template <typename Shape> struct LdmatrixOrder {
     static constexpr int CHUNKS = gpucore_swizzled_tile_chunks(Shape::MN, Shape::K, sizeof(typename Shape::Element));
 
-    static __device__ int place(int line, int chunk) {
+    static __device__ int place(int start, int line, int chunk) {
         constexpr unsigned WIDTH = Shape::LINE_CHUNKS;
         static_assert(WIDTH % 8 == 0 || 8 % WIDTH == 0, "a line is 1, 2 or 4 chunks, or a multiple of 8");
         unsigned permutation = WIDTH >= 8 ? (unsigned)line % 8 : (unsigned)line * WIDTH / 8 % WIDTH;
-        return line * (int)WIDTH + (chunk ^ (int)permutation);
+        return start + line * (int)WIDTH + (chunk ^ (int)permutation);
     }
 };
 

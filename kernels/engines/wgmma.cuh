@@ -9,8 +9,8 @@ template <typename Shape> struct PanelOrder {
     static constexpr int CHUNKS = gpucore_swizzled_tile_chunks(Shape::MN, Shape::K, sizeof(typename Shape::Element));
     static_assert(Shape::LINE_CHUNKS % 8 == 0, "a line is whole panels");
 
-    static __device__ int place(int line, int chunk) {
-        return (chunk >> 3) * Shape::LINES * 8 + line * 8 + ((chunk ^ line) & 7);
+    static __device__ int place(int start, int line, int chunk) {
+        return start + (chunk >> 3) * Shape::LINES * 8 + line * 8 + ((chunk ^ line) & 7);
     }
 };
 

@@ -4,18 +4,9 @@
 #pragma once
 #include "kernels/gemm/problem.cuh"
 
-struct Tap {
-    Index channel, at[larger(WINDOW_RANK, 1)];
-};
-
-template <bool CHANNELS_INNERMOST> __device__ Tap tap_of(const Window &window, Index k) {
-    Tap tap;
-    if (CHANNELS_INNERMOST) tap.channel = peel(k, window.channels);
-#pragma unroll
-    for (int i = 0; i < WINDOW_RANK; i++)
-        tap.at[i] = CHANNELS_INNERMOST && i == WINDOW_RANK - 1 ? k : peel(k, window.axes[i].taps);
-    if (!CHANNELS_INNERMOST) tap.channel = k;
-    return tap;
+// Takes an axis's tap off a place along K, innermost first.
+template <bool CHANNELS_INNERMOST> __device__ Index peel_tap(Index &k, const Window &window, int axis) {
+    return CHANNELS_INNERMOST && axis == WINDOW_RANK - 1 ? k : peel(k, window.axes[axis].taps);
 }
 
 // The input, whose MN runs over the output's pixels, and then the images.
@@ -41,14 +32,14 @@ template <bool CHANNELS_INNERMOST> struct Im2col {
     }
 
     __device__ Part k_part(Index k) const {
-        Tap tap = tap_of<CHANNELS_INNERMOST>(window, k);
+        Index channel = CHANNELS_INNERMOST ? peel(k, window.channels) : 0;
         Part part = {};
 #pragma unroll
         for (int i = 0; i < WINDOW_RANK; i++) {
-            part.position[i] = tap.at[i] * window.axes[i].dilation;
+            part.position[i] = peel_tap<CHANNELS_INNERMOST>(k, window, i) * window.axes[i].dilation;
             part.offset += part.position[i] * window.axes[i].input_stride;
         }
-        part.offset += tap.channel * k_stride;
+        part.offset += (CHANNELS_INNERMOST ? channel : k) * k_stride;
         return part;
     }
 
@@ -74,11 +65,12 @@ template <bool CHANNELS_INNERMOST> struct ScatteredFilter {
     __device__ Part mn_part(Index filter) const { return {filter * mn_stride}; }
 
     __device__ Part k_part(Index k) const {
-        Tap tap = tap_of<CHANNELS_INNERMOST>(window, k);
+        Index channel = CHANNELS_INNERMOST ? peel(k, window.channels) : 0;
         Part part = {0};
 #pragma unroll
-        for (int i = 0; i < WINDOW_RANK; i++) part.offset += tap.at[i] * window.axes[i].filter_stride;
-        part.offset += tap.channel * k_stride;
+        for (int i = 0; i < WINDOW_RANK; i++)
+            part.offset += peel_tap<CHANNELS_INNERMOST>(k, window, i) * window.axes[i].filter_stride;
+        part.offset += (CHANNELS_INNERMOST ? channel : k) * k_stride;
         return part;
     }
 

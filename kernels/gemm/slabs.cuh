@@ -29,6 +29,11 @@ template <typename Gemm, int TEAM_M, int TEAM_N, int SLICES> struct Teams {
         return {own_row() * STRIP, (int)(Engine::team() % ACROSS) * TEAM_N, own_slice() * SLICE_K};
     }
 
+    // Where the team's strip starts, in its copy of the slab.
+    static __device__ int own_strip() {
+        return (own_slice() * DOWN + own_row()) * STRIP * PITCH + (int)((unsigned)own_corner().n / CHUNK);
+    }
+
     static __device__ void read_run(int row, int column, Sum (&run)[RUN]) {
         if constexpr (RUN == 1) {
             run[0] = ((const Sum *)shared_chunks)[row * PITCH * CHUNK + column];
@@ -66,7 +71,6 @@ template <typename Gemm, int TEAM_M, int TEAM_N, int SLICES> struct Teams {
     }
 
     static __device__ void store(const Problem &problem, const Work &work, const Sums &sums, const Epilogue &epilogue) {
-        int own_strip = (own_slice() * DOWN + own_row()) * STRIP * PITCH + (int)((unsigned)own_corner().n / CHUNK);
 #pragma unroll 1
         for (int slab = 0, bit = 1; slab < SLABS; slab++, bit *= 2) {
             if (slab > 0) __shared_barrier();
@@ -75,7 +79,7 @@ template <typename Gemm, int TEAM_M, int TEAM_N, int SLICES> struct Teams {
                 // bit.
 #pragma unroll
             for (int known = 0; known < SLABS; known++)
-                if (bit >> known & 1) sums.store_strip(known, own_strip, PITCH);
+                if (bit >> known & 1) sums.store_strip(known, own_strip(), PITCH);
             __shared_barrier();
             store_slab(problem, work, epilogue, slab);
         }

@@ -24,7 +24,7 @@ template <typename T, int MN_EXTENT, int K_EXTENT, bool IS_K_MAJOR> struct Opera
     static constexpr int LINE_CHUNKS = gpucore_line_chunks(MN, K, K_MAJOR, sizeof(T));
 };
 
-// A tile that keeps those lines as they are. Order gives CHUNKS, and place(line, chunk) among them.
+// A tile that keeps those lines as they are. Order gives CHUNKS, and place(start, line, chunk).
 template <typename TileShape, typename Order> struct LineTile {
     typedef TileShape Shape;
     typedef typename Shape::Element Element;
@@ -32,7 +32,7 @@ template <typename TileShape, typename Order> struct LineTile {
 
     int start;
 
-    __device__ int place(int line, int chunk) const { return start + Order::place(line, chunk); }
+    __device__ int place(int line, int chunk) const { return Order::place(start, line, chunk); }
 
     // Of the chunk that holds this element.
     __device__ int place_of(unsigned mn, unsigned k) const {
