@@ -24,12 +24,10 @@ __device__ Value variance_at(int scale, Value squares, const Rows &rows, const O
     return squares / (Value)(rows.length * RUN) + at_scale(at_scale(options.epsilon, scale), scale);
 }
 
-template <int RUNS> __device__ void rescale(int scale, Value (&runs)[RUNS][RUN]) {
-    if (scale == PLAIN) return;
+__device__ void read_at(int scale, const Rows &rows, const X *x, Index position, Value (&run)[RUN]) {
+    load_run(run_at(x, rows.x_stride, position, 0), run);
 #pragma unroll
-    for (int i = 0; i < RUNS; i++)
-#pragma unroll
-        for (int j = 0; j < RUN; j++) runs[i][j] = at_scale(runs[i][j], scale);
+    for (int j = 0; j < RUN; j++) run[j] = at_scale(run[j], scale);
 }
 
 #if HOW == MOMENTS
@@ -53,36 +51,34 @@ template <int RUNS> __device__ State summarise(Index first, Index end, const Val
     return state;
 }
 
-// Reads the row again, a run at a time. Every thread of the block calls this.
-__device__ State summarise_at(int scale, const Rows &rows, const X *x, Index length) {
-    State state = empty_state();
-#pragma unroll 1
-    for (Index position = own_lane(); position < length; position += LANES) {
-        Value run[1][RUN];
-        load_run(run_at(x, rows.x_stride, position, 0), run[0]);
-        rescale(scale, run);
-        state = merge(state, summarise(0, 1, run));
-    }
-    return merge_team(state);
+// The moments are the plain ones, whichever scale the row needs: a second set would take too many registers.
+__device__ Normaliser normaliser_of(State whole, const Rows &rows, const Options &options) {
+    constexpr float TINY = 0x1p-100f;
+    Value variance = variance_at(PLAIN, whole.squares, rows, options);
+    Normaliser normaliser = {!isfinite(variance)                 ? SHRUNK
+                             : SCALES > GROWN && variance < TINY ? GROWN
+                                                                 : PLAIN,
+                             whole.mean, variance};
+    return normaliser;
 }
 
-// Moments at a second scale would cost the registers that let two blocks share a compute unit. So they are taken only
-// when a row of the block needs them.
-__device__ Normaliser normaliser_of(State whole, const Rows &rows, const Options &options, const X *x, Index length) {
-    constexpr float TINY = 0x1p-100f;
-    Normaliser normaliser = {PLAIN, whole.mean, variance_at(PLAIN, whole.squares, rows, options)};
-    if constexpr (SCALES > 1) {
-        int scale = !isfinite(normaliser.variance)                 ? SHRUNK
-                    : SCALES > GROWN && normaliser.variance < TINY ? GROWN
-                                                                   : PLAIN;
-        if (any_team(scale != PLAIN)) {
-            State scaled = summarise_at(scale, rows, x, scale != PLAIN ? length : 0);
-            Normaliser rescaled = {scale, scaled.mean, variance_at(scale, scaled.squares, rows, options)};
-            // A constant row's mean may be too large to grow, and its plain moments are exact.
-            if (scale != PLAIN && isfinite(rescaled.variance)) normaliser = rescaled;
-        }
+__device__ bool takes_slow_path(Normaliser normaliser) { return any_team(normaliser.scale != PLAIN); }
+
+// Takes the moments again, at that scale. Every thread of the block calls this.
+__device__ Normaliser settle(Normaliser plain, const Rows &rows, const Options &options, const X *x, Index length) {
+    State state = empty_state();
+#pragma unroll 1
+    for (Index position = own_lane(); position < (plain.scale == PLAIN ? 0 : length); position += LANES) {
+        Value run[1][RUN];
+        read_at(plain.scale, rows, x, position, run[0]);
+        state = merge(state, summarise(0, 1, run));
     }
-    return normaliser;
+    state = merge_team(state);
+    Normaliser scaled = {plain.scale, state.mean, variance_at(plain.scale, state.squares, rows, options)};
+    // A constant row's mean may be too large to grow, and its plain moments are exact.
+    if (plain.scale != PLAIN && isfinite(scaled.variance)) return scaled;
+    plain.scale = PLAIN;
+    return plain;
 }
 
 #else
@@ -95,7 +91,7 @@ __device__ State summarise(Index first, Index end, const Value (&held)[HELD][RUN
     return state;
 }
 
-__device__ Normaliser normaliser_of(State whole, const Rows &rows, const Options &options, const X *x, Index length) {
+__device__ Normaliser normaliser_of(State whole, const Rows &rows, const Options &options) {
     Value variances[SCALES];
 #pragma unroll
     for (int scale = 0; scale < SCALES; scale++)
@@ -104,23 +100,46 @@ __device__ Normaliser normaliser_of(State whole, const Rows &rows, const Options
     Normaliser normaliser = {scale, 0, pick_scale(variances, scale)};
     return normaliser;
 }
+
+__device__ bool takes_slow_path(Normaliser normaliser) { return normaliser.scale != PLAIN; }
+
+__device__ Normaliser settle(Normaliser normaliser, const Rows &rows, const Options &options, const X *x,
+                             Index length) {
+    return normaliser;
+}
 #endif
 
-__device__ void write_piece(const Rows &rows, const Options &options, Y *y, const Weight *weight, const Bias *bias,
-                            Index first, Value mean, Value inverse_deviation, Value (&held)[HELD][RUN]) {
+template <int RUNS>
+__device__ void write_runs(const Rows &rows, const Options &options, Y *y, const Weight *weight, const Bias *bias,
+                           Index first, Value mean, Value inverse_deviation, Value (&runs)[RUNS][RUN]) {
 #pragma unroll
-    for (int i = 0; i < HELD; i++) {
+    for (int i = 0; i < RUNS; i++) {
         if (first + i * LANES >= rows.length) continue;
         Value weights[RUN], biases[RUN];
         if (HAS_WEIGHT) load_run(run_at(weight, options.weight_stride, first, i), weights);
         if (HAS_BIAS) load_run(run_at(bias, options.bias_stride, first, i), biases);
 #pragma unroll
         for (int j = 0; j < RUN; j++) {
-            held[i][j] = (held[i][j] - mean) * inverse_deviation;
-            if (HAS_WEIGHT) held[i][j] *= weights[j];
-            if (HAS_BIAS) held[i][j] += biases[j];
+            runs[i][j] = (runs[i][j] - mean) * inverse_deviation;
+            if (HAS_WEIGHT) runs[i][j] *= weights[j];
+            if (HAS_BIAS) runs[i][j] += biases[j];
         }
-        store_run(run_at(y, rows.y_stride, first, i), held[i]);
+        store_run(run_at(y, rows.y_stride, first, i), runs[i]);
+    }
+}
+
+// For the rare row that needs another scale. It goes a run at a time and ends the kernel, so it takes no registers from
+// the usual path, which has none to spare: past 64, NVIDIA's OpenCL and Vulkan fit half as many large blocks.
+__device__ void normalise_slowly(const Rows &rows, const Options &options, const X *x, Y *y, const Weight *weight,
+                                 const Bias *bias, Normaliser normaliser) {
+    Row row = own_row(rows);
+    normaliser = settle(normaliser, rows, options, x + row.origin.x, row.length);
+    Value inverse_deviation = 1 / sqrt(normaliser.variance);
+#pragma unroll 1
+    for (Index position = own_lane(); position < row.length; position += LANES) {
+        Value run[1][RUN];
+        read_at(normaliser.scale, rows, x + row.origin.x, position, run[0]);
+        write_runs(rows, options, y + row.origin.y, weight, bias, position, normaliser.mean, inverse_deviation, run);
     }
 }
 
@@ -138,19 +157,21 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
         read_held(rows, x + row.origin.x, first, row.length, 0, held);
         if (first < row.length) whole = merge(whole, summarise(first, row.length, held));
     }
-    whole = merge_team(whole);
-    Normaliser normaliser = normaliser_of(whole, rows, options, x + row.origin.x, row.length);
+    Normaliser normaliser = normaliser_of(merge_team(whole), rows, options);
+    if constexpr (SCALES > 1) {
+        if (takes_slow_path(normaliser)) {
+            normalise_slowly(rows, options, x, y, weight, bias, normaliser);
+            return;
+        }
+    }
     Value inverse_deviation = 1 / sqrt(normaliser.variance);
 
     // Backwards, because the last piece is still in the registers, and those before it may be in the cache.
 #pragma unroll 1
     for (Index piece = pieces - 1; piece >= 0; piece--) {
         Index first = own_lane() + piece * PIECE;
-        if (piece < pieces - 1 || normaliser.scale != PLAIN) {
-            read_held(rows, x + row.origin.x, first, row.length, 0, held);
-            rescale(normaliser.scale, held);
-        }
+        if (piece < pieces - 1) read_held(rows, x + row.origin.x, first, row.length, 0, held);
         if (first < row.length)
-            write_piece(rows, options, y + row.origin.y, weight, bias, first, normaliser.mean, inverse_deviation, held);
+            write_runs(rows, options, y + row.origin.y, weight, bias, first, normaliser.mean, inverse_deviation, held);
     }
 }
