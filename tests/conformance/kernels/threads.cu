@@ -197,9 +197,9 @@ struct Pair {
 };
 
 TEST(groups) {
-    EXPECT(cooperative_groups::thread_block_tile<32>().shfl(Pair(1, 2), 0).rest == 2);
     cg::thread_block block = cg::this_thread_block();
     auto tile = cg::tiled_partition<16>(block);
+    EXPECT(tile.shfl(Pair(1, 2), 0).rest == 2);
     int first = block.thread_rank() / 16 * 16;
     block.sync();
     EXPECT(tile.meta_group_rank() == first / 16 && tile.meta_group_size() == 6 && block.size() == 96);
