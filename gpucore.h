@@ -20935,7 +20935,7 @@ GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "c84ef17777afc7a
 
 /* A matrix product that the device offers, summed in f32. All zero where there is none. */
 typedef struct gpucore_matrix_shape {
-    int rows, columns, depth;
+    int m, n, k;
 } gpucore_matrix_shape;
 
 typedef struct gpucore_matrix_units {
@@ -27301,12 +27301,12 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_matrix_units *gpucore_vk_units_for(const gpuc
 }
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_distance_from_16(const gpucore_matrix_shape *shape) {
-    return abs(shape->rows - 16) + abs(shape->columns - 16) + abs(shape->depth - 16);
+    return abs(shape->m - 16) + abs(shape->n - 16) + abs(shape->k - 16);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_offer_shape(gpucore_matrix_shape *best, uint32_t rows, uint32_t columns, uint32_t depth) {
     gpucore_matrix_shape shape = {(int)rows, (int)columns, (int)depth};
-    if (!best->rows || gpucore_vk_distance_from_16(&shape) < gpucore_vk_distance_from_16(best)) *best = shape;
+    if (!best->m || gpucore_vk_distance_from_16(&shape) < gpucore_vk_distance_from_16(best)) *best = shape;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_find_subgroup_shapes(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
@@ -27354,8 +27354,8 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_settle_capabilities(gpucore_adapter *
     gpucore_device_traits *traits = &adapter->traits;
     unsigned *capabilities = &adapter->info.capabilities;
     *capabilities &= ~(unsigned)(GPUCORE_CAPABILITY_MATRIX_F16 | GPUCORE_CAPABILITY_MATRIX_BF16);
-    if (traits->f16.subgroup.rows || traits->f16.workgroup.rows) *capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
-    if (traits->bf16.subgroup.rows || traits->bf16.workgroup.rows) *capabilities |= GPUCORE_CAPABILITY_MATRIX_BF16;
+    if (traits->f16.subgroup.m || traits->f16.workgroup.m) *capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
+    if (traits->bf16.subgroup.m || traits->bf16.workgroup.m) *capabilities |= GPUCORE_CAPABILITY_MATRIX_BF16;
     traits->language.capabilities = *capabilities;
 }
 
@@ -27412,11 +27412,10 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_confirm_matrices(const gpucore_gls
     if ((adapter->info.capabilities & (GPUCORE_CAPABILITY_MATRIX_F16 | GPUCORE_CAPABILITY_MATRIX_BF16)) &&
         !gpucore_glsl_knows(compiler, host, adapter, "GL_KHR_cooperative_matrix"))
         *f16 = *bf16 = none;
-    if ((f16->workgroup.rows || bf16->workgroup.rows) &&
+    if ((f16->workgroup.m || bf16->workgroup.m) &&
         !gpucore_glsl_knows(compiler, host, adapter, "GL_NV_cooperative_matrix2"))
         f16->workgroup = bf16->workgroup = none.workgroup;
-    if ((bf16->subgroup.rows || bf16->workgroup.rows) &&
-        !gpucore_glsl_knows(compiler, host, adapter, "GL_EXT_bfloat16"))
+    if ((bf16->subgroup.m || bf16->workgroup.m) && !gpucore_glsl_knows(compiler, host, adapter, "GL_EXT_bfloat16"))
         *bf16 = none;
     gpucore_vk_settle_capabilities(adapter);
 }
@@ -32235,7 +32234,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
     static const char *const file_1[] = {
         "// A convolution in which each group has one input channel. window/walk.cuh shares out the work.",
         "//",
-        "//   W_TYPE, SUM_TYPE; the epilogue: BIAS_TYPE, HAS_BIAS, RESIDUAL_TYPE, HAS_RESIDUAL, ACTIVATION",
+        "//   W_TYPE, ACCUMULATOR_TYPE; the epilogue: BIAS_TYPE, HAS_BIAS, RESIDUAL_TYPE, HAS_RESIDUAL, ACTIVATION",
         "//   STAGED_WEIGHTS   the room for a block's weights in shared memory",
         "#include \"kernels/common/finish.cuh\"",
         "#include \"kernels/common/multiply_add.cuh\"",
@@ -32244,7 +32243,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "typedef W_TYPE W;",
         "typedef BIAS_TYPE Bias;",
         "typedef RESIDUAL_TYPE Residual;",
-        "typedef SUM_TYPE Sum;",
+        "typedef ACCUMULATOR_TYPE Sum;",
         "",
         "// A filter's taps are usually neighbours, and a thread wants neighbouring channels, so the weights pass through here as",
         "// [line][lane][tap][channel of the run]. An odd pitch puts the lanes in different banks.",
@@ -32318,11 +32317,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// It walks the forward pass's windows (window/walk.cuh), with dy in the place of the output. A block sums one line of",
         "// the filter, for its channels, over every `splits`th stretch of the spots.",
         "//",
-        "//   SUM_TYPE",
+        "//   ACCUMULATOR_TYPE",
         "#include \"kernels/common/multiply_add.cuh\"",
         "#include \"kernels/window/walk.cuh\"",
         "",
-        "typedef SUM_TYPE Sum;",
+        "typedef ACCUMULATOR_TYPE Sum;",
         "",
         "struct PartLayout {",
         "    Index splits, channel_pitch;",
@@ -32428,7 +32427,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// run of results.",
         "#include \"kernels/gemm/chosen_epilogue.cuh\"",
         "",
-        "typedef SUM_TYPE Sum;",
+        "typedef ACCUMULATOR_TYPE Sum;",
         "constexpr int RUN = ChosenEpilogue::RUN, BLOCK_RUNS = THREADS / PART_LANES;",
         "",
         "__global__ void __launch_bounds__(THREADS)",
@@ -34511,7 +34510,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#include \"kernels/gemm/epilogue.cuh\"",
         "",
         "struct EpilogueOptions {",
-        "    typedef SUM_TYPE Sum;",
+        "    typedef ACCUMULATOR_TYPE Sum;",
         "    typedef GEMM_C_TYPE Element;",
         "    typedef BIAS_TYPE Bias;",
         "    typedef RESIDUAL_TYPE Residual;",
@@ -35281,7 +35280,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "};",
         "",
         "struct Problem {",
-        "    SUM_TYPE alpha, beta;",
+        "    ACCUMULATOR_TYPE alpha, beta;",
         "    Dimension m, n;",
         "    Index k, bias_stride;",
         "    Index batches;",
@@ -37714,25 +37713,25 @@ static inline int64_t gpucore_common_divisor(int64_t a, int64_t b) {
 
 enum { GPUCORE_A, GPUCORE_B };
 
-/* What the choice depends on. A's side is the rows, and B's the columns. */
+/* What the choice depends on. A's extent is M, and B's is N. */
 typedef struct gpucore_operand_class {
     gpucore_type type;   /* if quantised, what it is unpacked to */
     gpucore_type format; /* or GPUCORE_UNQUANTISED */
     int64_t extent;
     int64_t repeats;  /* how often each element in memory turns up in it: windows overlap */
-    int along_depth;  /* neighbours in the depth are neighbours in memory */
+    int k_major;      /* neighbours in K are neighbours in memory */
     int is_aligned;   /* it can be read in whole, aligned chunks */
-    int has_halves;   /* it can't, but it is 16-bit, and runs along the depth in aligned halves of chunks */
+    int has_halves;   /* it can't, but it is 16-bit, and runs along K in aligned halves of chunks */
     int is_window;    /* a convolution's input */
-    int is_scattered; /* a convolution's filter, whose depth one stride doesn't describe */
+    int is_scattered; /* a convolution's filter, whose K one stride doesn't describe */
     int is_regular;   /* an aligned matrix whose lines don't overlap, which hardware can walk by itself */
-    int has_groups;   /* quantised along the depth, in whole, aligned groups of blocks */
+    int has_groups;   /* quantised along K, in whole, aligned groups of blocks */
 } gpucore_operand_class;
 
 typedef struct gpucore_product_class {
     gpucore_operand_class operands[2];
-    int64_t depth, batches;
-    gpucore_type c_type, sum_type;
+    int64_t k, batches;
+    gpucore_type c_type, accumulator_type;
     int c_is_aligned;
     int c_has_even_rows; /* one stride walks each */
     int batch_axes;
@@ -37743,15 +37742,15 @@ typedef struct gpucore_product_class {
 
 static inline int gpucore_operand_classes_match(const gpucore_operand_class *a, const gpucore_operand_class *b) {
     return a->type == b->type && a->format == b->format && a->extent == b->extent && a->repeats == b->repeats &&
-           a->along_depth == b->along_depth && a->is_aligned == b->is_aligned && a->has_halves == b->has_halves &&
+           a->k_major == b->k_major && a->is_aligned == b->is_aligned && a->has_halves == b->has_halves &&
            a->is_window == b->is_window && a->is_scattered == b->is_scattered && a->is_regular == b->is_regular &&
            a->has_groups == b->has_groups;
 }
 
 static inline int gpucore_classes_match(const gpucore_product_class *a, const gpucore_product_class *b) {
     return gpucore_operand_classes_match(&a->operands[GPUCORE_A], &b->operands[GPUCORE_A]) &&
-           gpucore_operand_classes_match(&a->operands[GPUCORE_B], &b->operands[GPUCORE_B]) && a->depth == b->depth &&
-           a->batches == b->batches && a->c_type == b->c_type && a->sum_type == b->sum_type &&
+           gpucore_operand_classes_match(&a->operands[GPUCORE_B], &b->operands[GPUCORE_B]) && a->k == b->k &&
+           a->batches == b->batches && a->c_type == b->c_type && a->accumulator_type == b->accumulator_type &&
            a->c_is_aligned == b->c_is_aligned && a->c_has_even_rows == b->c_has_even_rows &&
            a->batch_axes == b->batch_axes && a->allows_tf32 == b->allows_tf32 && a->is_wide == b->is_wide &&
            a->scratch_bytes == b->scratch_bytes;
@@ -37775,13 +37774,13 @@ enum { GPUCORE_UNSET = -1 };
 
 typedef struct gpucore_config {
     int engine;
-    int rows, columns, depth;    /* of a block's tile, and of one step through it */
-    int warp_rows, warp_columns; /* of a warp's share */
-    int slices;                  /* sets of warps that share each step's depth; for stream, all its warps */
-    int stages;                  /* steps in shared memory at once */
-    int blocks;                  /* that should fit a compute unit at once */
-    int tma, cluster;            /* wgmma: whether the TMA unit loads, and the blocks that share what it loads */
-    int splits;                  /* of the depth */
+    int m, n, k;        /* of a block's tile, and of one step through it */
+    int warp_m, warp_n; /* of a warp's share */
+    int slices;         /* sets of warps that share each step's K; for stream, all its warps */
+    int stages;         /* steps in shared memory at once */
+    int blocks;         /* that should fit a compute unit at once */
+    int tma, cluster;   /* wgmma: whether the TMA unit loads, and the blocks that share what it loads */
+    int splits;         /* of K */
 } gpucore_config;
 
 /* What takes a block along K: see kernels/gemm/. */
@@ -37842,7 +37841,7 @@ enum { GPUCORE_FEATURE_TMA = GPUCORE_ENGINE_COUNT, GPUCORE_FEATURE_CLUSTER };
 GPUCORE_INTERNAL int gpucore_config_feature(const gpucore_config *config);
 
 GPUCORE_INTERNAL int64_t gpucore_config_tiles(const gpucore_product_class *problem, const gpucore_config *config);
-GPUCORE_INTERNAL int64_t gpucore_config_split_depth(const gpucore_product_class *problem, const gpucore_config *config);
+GPUCORE_INTERNAL int64_t gpucore_config_k_per_split(const gpucore_product_class *problem, const gpucore_config *config);
 GPUCORE_INTERNAL int64_t gpucore_config_most_splits(const gpucore_product_class *problem, const gpucore_config *config);
 /* That a long K needs for a right sum, as far as scratch memory allows. */
 GPUCORE_INTERNAL int64_t gpucore_config_least_splits(gpucore_hardware hardware, const gpucore_product_class *problem,
@@ -37850,7 +37849,7 @@ GPUCORE_INTERNAL int64_t gpucore_config_least_splits(gpucore_hardware hardware, 
 /* The config's splits, less any whose part would be empty. */
 GPUCORE_INTERNAL int gpucore_config_filled_splits(const gpucore_product_class *problem, const gpucore_config *config);
 
-/* Scratch memory holds an engine's workspace, then one copy of C's sums for each part of a split depth. */
+/* Scratch memory holds an engine's workspace, then one copy of C's sums for each part of a split K. */
 enum { GPUCORE_WORKSPACE_BYTES = 256 << 10, GPUCORE_PART_ROW_ALIGNMENT = 8 };
 GPUCORE_INTERNAL int64_t gpucore_part_elements(const gpucore_product_class *problem);
 /* The problem as the first kernel of a split product has it: its output is those copies. */
@@ -37880,7 +37879,7 @@ typedef struct gpucore_device_costs {
 
 typedef struct gpucore_engine_costs {
     double rate;      /* multiply-adds in a cycle, of 16-bit operands or into f32 accumulators */
-    double fragments; /* the slowdown from reading fragments, times the side of the tile that shares them */
+    double fragments; /* the slowdown from reading fragments, times the extent of the tile that shares them */
     double load;      /* to bring in 16 bytes */
     double window;    /* more, if they are an implicit GEMM's input */
     double gather;    /* more for each element that is read alone */
@@ -38055,7 +38054,7 @@ GPUCORE_LOCAL GPUCORE_LONG int gpucore_candidate_suits(const gpucore_contest *co
     double one_stage_bytes = contest->chooser->profile.unit.one_stage_bytes;
     if (position == engine->candidate_count - 1 || contest->takes_any_candidate) return 1;
     if (hardware.info->kind == GPUCORE_DEVICE_CPU) return 0;
-    if (config->blocks > 4 && contest->problem->operands[GPUCORE_B].extent > config->columns) return 0;
+    if (config->blocks > 4 && contest->problem->operands[GPUCORE_B].extent > config->n) return 0;
     if (one_stage_bytes == 0 || !gpucore_engine_model_of(config->engine)->has_one_stage_set) return 1;
     return (config->stages == 1) == ((double)hardware.traits->shared_bytes <= one_stage_bytes);
 }
@@ -38173,11 +38172,11 @@ typedef struct gpucore_config_parameter {
 } gpucore_config_parameter;
 
 static const gpucore_config_parameter gpucore_config_parameters[] = {
-    {"rows", offsetof(gpucore_config, rows), 1, 256},
-    {"columns", offsetof(gpucore_config, columns), 2, 256},
-    {"depth", offsetof(gpucore_config, depth), 4, 4096},
-    {"warp_rows", offsetof(gpucore_config, warp_rows), 1, 256},
-    {"warp_columns", offsetof(gpucore_config, warp_columns), 1, 256},
+    {"rows", offsetof(gpucore_config, m), 1, 256},
+    {"columns", offsetof(gpucore_config, n), 2, 256},
+    {"depth", offsetof(gpucore_config, k), 4, 4096},
+    {"warp_rows", offsetof(gpucore_config, warp_m), 1, 256},
+    {"warp_columns", offsetof(gpucore_config, warp_n), 1, 256},
     {"slices", offsetof(gpucore_config, slices), 1, 16},
     {"stages", offsetof(gpucore_config, stages), 1, 12},
     {"blocks", offsetof(gpucore_config, blocks), 1, 32},
@@ -38285,19 +38284,19 @@ GPUCORE_INTERNAL int gpucore_config_feature(const gpucore_config *config) {
 }
 
 GPUCORE_INTERNAL int64_t gpucore_config_tiles(const gpucore_product_class *problem, const gpucore_config *config) {
-    int64_t down = gpucore_divide_up(problem->operands[GPUCORE_A].extent, (int64_t)config->rows * config->cluster);
-    int64_t across = gpucore_divide_up(problem->operands[GPUCORE_B].extent, config->columns);
+    int64_t down = gpucore_divide_up(problem->operands[GPUCORE_A].extent, (int64_t)config->m * config->cluster);
+    int64_t across = gpucore_divide_up(problem->operands[GPUCORE_B].extent, config->n);
     return down * config->cluster * across * problem->batches * config->splits;
 }
 
-GPUCORE_INTERNAL int64_t gpucore_config_split_depth(const gpucore_product_class *problem,
+GPUCORE_INTERNAL int64_t gpucore_config_k_per_split(const gpucore_product_class *problem,
                                                     const gpucore_config *config) {
-    return gpucore_round_up(gpucore_divide_up(problem->depth, config->splits), config->depth);
+    return gpucore_round_up(gpucore_divide_up(problem->k, config->splits), config->k);
 }
 
 GPUCORE_INTERNAL int64_t gpucore_config_most_splits(const gpucore_product_class *problem,
                                                     const gpucore_config *config) {
-    return gpucore_smaller(problem->depth / (2 * (int64_t)config->depth), 4096);
+    return gpucore_smaller(problem->k / (2 * (int64_t)config->k), 4096);
 }
 
 /* An f32 accumulator that adds ones stalls at 2^24, and loses digits well before. A driver that limits a thread's loops
@@ -38306,18 +38305,18 @@ GPUCORE_INTERNAL GPUCORE_LONG int64_t gpucore_config_least_splits(gpucore_hardwa
                                                      const gpucore_config *config) {
     const int64_t longest_f32_sum = 1 << 20, rounds_per_step = 16;
     int64_t most_rounds = hardware.traits->language.most_loop_rounds;
-    int64_t splits = problem->sum_type == GPUCORE_F32 ? gpucore_divide_up(problem->depth, longest_f32_sum) : 1;
+    int64_t splits = problem->accumulator_type == GPUCORE_F32 ? gpucore_divide_up(problem->k, longest_f32_sum) : 1;
     if (most_rounds > 0)
-        splits =
-            gpucore_larger(splits, gpucore_divide_up(problem->depth, most_rounds / rounds_per_step * config->depth));
+        splits = gpucore_larger(splits, gpucore_divide_up(problem->k, most_rounds / rounds_per_step * config->k));
     if (splits <= 1) return 1;
-    int64_t room = ((int64_t)problem->scratch_bytes - GPUCORE_WORKSPACE_BYTES) / gpucore_type_size(problem->sum_type);
+    int64_t room =
+        ((int64_t)problem->scratch_bytes - GPUCORE_WORKSPACE_BYTES) / gpucore_type_size(problem->accumulator_type);
     return gpucore_larger(gpucore_smaller(splits, room / gpucore_part_elements(problem)), 1);
 }
 
 GPUCORE_INTERNAL int gpucore_config_filled_splits(const gpucore_product_class *problem, const gpucore_config *config) {
-    int64_t split_depth = gpucore_config_split_depth(problem, config);
-    return split_depth == 0 ? 1 : (int)gpucore_divide_up(problem->depth, split_depth);
+    int64_t k_per_split = gpucore_config_k_per_split(problem, config);
+    return k_per_split == 0 ? 1 : (int)gpucore_divide_up(problem->k, k_per_split);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_part_elements(const gpucore_product_class *problem) {
@@ -38327,7 +38326,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_part_elements(const gpucore_produc
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_product_class gpucore_class_of_parts(const gpucore_product_class *problem) {
     gpucore_product_class parts = *problem;
-    parts.c_type = problem->sum_type;
+    parts.c_type = problem->accumulator_type;
     parts.c_is_aligned = parts.c_has_even_rows = 1;
     return parts;
 }
@@ -38336,7 +38335,7 @@ GPUCORE_LOCAL const char *gpucore_config_refuses_scratch(const gpucore_product_c
     if (!config->tma && config->splits == 1) return NULL;
     double bytes = GPUCORE_WORKSPACE_BYTES;
     if (config->splits > 1)
-        bytes += (double)gpucore_part_elements(problem) * config->splits * gpucore_type_size(problem->sum_type);
+        bytes += (double)gpucore_part_elements(problem) * config->splits * gpucore_type_size(problem->accumulator_type);
     return bytes > (double)problem->scratch_bytes ? "it needs more scratch memory than the queue has" : NULL;
 }
 
@@ -38347,7 +38346,7 @@ GPUCORE_INTERNAL GPUCORE_LONG const char *gpucore_config_lay_out(gpucore_hardwar
     const char *reason = gpucore_config_refuses_scratch(problem, config);
     if (reason) return reason;
     const int64_t rounds_outside_k = 256, most_rounds = hardware.traits->language.most_loop_rounds;
-    if (most_rounds > 0 && gpucore_config_split_depth(problem, config) / config->depth > most_rounds - rounds_outside_k)
+    if (most_rounds > 0 && gpucore_config_k_per_split(problem, config) / config->k > most_rounds - rounds_outside_k)
         return "this driver ends a thread's loops early, and so long a K needs more split-K, and scratch memory for it";
 
     gpucore_product_class launched = config->splits > 1 ? gpucore_class_of_parts(problem) : *problem;
@@ -38617,16 +38616,15 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat_refuses(const gpucore_dev
     const char *reason = gpucore_refuses_all_but_16_bits(problem);
     if (reason) return reason;
     gpucore_matrix_shape unit = gpucore_matrix_units_for(traits, problem)->subgroup;
-    if (unit.rows == 0 || unit.rows % 8 || unit.columns % 8 || unit.depth % 8)
+    if (unit.m == 0 || unit.m % 8 || unit.n % 8 || unit.k % 8)
         return "it needs VK_KHR_cooperative_matrix for this type, and a GLSL compiler that knows it";
     return NULL;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                            const gpucore_config *config, gpucore_resources *resources) {
-    int stage_chunks =
-        gpucore_padded_tile_chunks(config->rows, config->depth, problem->operands[GPUCORE_A].along_depth, 2) +
-        gpucore_padded_tile_chunks(config->columns, config->depth, problem->operands[GPUCORE_B].along_depth, 2);
+    int stage_chunks = gpucore_padded_tile_chunks(config->m, config->k, problem->operands[GPUCORE_A].k_major, 2) +
+                       gpucore_padded_tile_chunks(config->n, config->k, problem->operands[GPUCORE_B].k_major, 2);
     return gpucore_lay_out_multistage(problem, config, traits->wave_size,
                                       gpucore_matrix_units_for(traits, problem)->subgroup, stage_chunks, resources);
 }
@@ -38667,7 +38665,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_coopmat_engine(void)
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat2_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     const char *reason = gpucore_refuses_all_but_16_bits(problem);
     if (reason) return reason;
-    if (gpucore_matrix_units_for(traits, problem)->workgroup.rows == 0)
+    if (gpucore_matrix_units_for(traits, problem)->workgroup.m == 0)
         return "it needs VK_NV_cooperative_matrix2 for this type, and a GLSL compiler that knows it";
     if (!problem->operands[GPUCORE_A].is_regular || !problem->operands[GPUCORE_B].is_regular || problem->is_wide)
         return "it reads aligned matrices only, of up to 2^31 elements";
@@ -38678,15 +38676,13 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat2_refuses(const gpucore_de
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat2_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                             const gpucore_config *config, gpucore_resources *resources) {
     gpucore_matrix_shape unit = gpucore_matrix_units_for(traits, problem)->workgroup;
-    if (config->rows % unit.rows || config->columns % unit.columns || config->depth % unit.depth)
+    if (config->m % unit.m || config->n % unit.n || config->k % unit.k)
         return "its tile must be a multiple of the device's matrix shape";
-    if (config->rows % config->warp_rows || config->slices != 1) return "warp_rows must divide the rows, in one slice";
-    if (config->rows / config->warp_rows > GPUCORE_MOST_SLABS)
-        return "warp_rows must be a sixteenth of the rows or more";
+    if (config->m % config->warp_m || config->slices != 1) return "warp_rows must divide the rows, in one slice";
+    if (config->m / config->warp_m > GPUCORE_MOST_SLABS) return "warp_rows must be a sixteenth of the rows or more";
     resources->mainloop = GPUCORE_MAINLOOP_DIRECT;
     resources->threads = 256;
-    resources->shared_bytes =
-        gpucore_slab_chunks(config->warp_rows, config->columns, sizeof(float)) * GPUCORE_CHUNK_BYTES;
+    resources->shared_bytes = gpucore_slab_chunks(config->warp_m, config->n, sizeof(float)) * GPUCORE_CHUNK_BYTES;
     return NULL;
 }
 
@@ -38727,10 +38723,11 @@ GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_fma_lay_out(const gpucore_device_
         traits->copies_words && a->type == GPUCORE_F32 && b->type == GPUCORE_F32 && !a->format && !b->format;
     if (config->stages > 2 && !copies_floats)
         return "more than 2 stages need F32 operands, on NVIDIA from sm_80 on, under CUDA or HIP";
-    int square = gpucore_chunk_elements(problem->sum_type), sum_bytes = gpucore_type_size(problem->sum_type);
+    int square = gpucore_chunk_elements(problem->accumulator_type),
+        sum_bytes = gpucore_type_size(problem->accumulator_type);
     gpucore_matrix_shape unit = {4 * square, 8 * square, 1};
-    int stage_chunks = gpucore_fma_tile_chunks(config->rows, config->depth, a->along_depth, sum_bytes) +
-                       gpucore_fma_tile_chunks(config->columns, config->depth, b->along_depth, sum_bytes);
+    int stage_chunks = gpucore_fma_tile_chunks(config->m, config->k, a->k_major, sum_bytes) +
+                       gpucore_fma_tile_chunks(config->n, config->k, b->k_major, sum_bytes);
     return gpucore_lay_out_multistage(problem, config, 32, unit, stage_chunks, resources);
 }
 
@@ -38768,7 +38765,7 @@ GPUCORE_INTERNAL GPUCORE_LONG const gpucore_engine *gpucore_fma_engine(void) {
     static const gpucore_engine engine = {
         "fma",
         "\"kernels/engines/fma.cuh\"",
-        "Fma<SUM_TYPE, (GEMM_STAGES > 2)>",
+        "Fma<ACCUMULATOR_TYPE, (GEMM_STAGES > 2)>",
         gpucore_fma_refuses,
         gpucore_fma_lay_out,
         gpucore_fma_candidates,
@@ -38785,7 +38782,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mma_refuses(const gpucore_device_
     const char *reason = gpucore_refuses_without_mma(traits);
     gpucore_type type = problem->operands[GPUCORE_A].type;
     int suits = type == GPUCORE_F32 ? problem->allows_tf32 : gpucore_type_is_16_bit(type) || type == GPUCORE_I8;
-    if (reason || (suits && type == problem->operands[GPUCORE_B].type && problem->depth > 0)) return reason;
+    if (reason || (suits && type == problem->operands[GPUCORE_B].type && problem->k > 0)) return reason;
     return "it multiplies F16, BF16 or I8 operands, or F32 with allow_tf32";
 }
 
@@ -38842,37 +38839,36 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_stream_refuses(const gpucore_devi
 }
 
 /* Blocks can stay as they are in shared memory if a step is whole groups, and whole pairs. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_step_has_whole_groups(gpucore_type format, int depth) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_step_has_whole_groups(gpucore_type format, int k) {
     int block = gpucore_block_elements(format);
-    return depth % gpucore_group_elements(block, gpucore_type_size(format)) == 0 && depth % (2 * block) == 0;
+    return k % gpucore_group_elements(block, gpucore_type_size(format)) == 0 && k % (2 * block) == 0;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_lay_out_blocks(const gpucore_operand_class *b, const gpucore_config *config,
                                           gpucore_resources *resources) {
-    int block = gpucore_block_elements(b->format),
-        sharers = resources->threads / config->columns * config->warp_columns;
-    if (config->warp_columns > 4 || config->columns % config->warp_columns != 0)
+    int block = gpucore_block_elements(b->format), sharers = resources->threads / config->n * config->warp_n;
+    if (config->warp_n > 4 || config->n % config->warp_n != 0)
         return "with quantised weights, warp_columns is a thread's columns: 1, 2 or 4";
-    if (config->depth < GPUCORE_PORTION_ELEMENTS * sharers) return "each thread needs 64 weights of a column in a step";
-    int step_chunks =
-        gpucore_stream_step_chunks(config->rows, config->columns, config->depth, block, gpucore_type_size(b->format));
+    if (config->k < GPUCORE_PORTION_ELEMENTS * sharers) return "each thread needs 64 weights of a column in a step";
+    int step_chunks = gpucore_stream_step_chunks(config->m, config->n, config->k, block, gpucore_type_size(b->format));
     resources->mainloop = GPUCORE_MAINLOOP_STREAM_BLOCKS;
     resources->shared_bytes =
-        gpucore_stream_chunks(step_chunks, config->columns, sharers, sizeof(float)) * GPUCORE_CHUNK_BYTES;
+        gpucore_stream_chunks(step_chunks, config->n, sharers, sizeof(float)) * GPUCORE_CHUNK_BYTES;
     return NULL;
 }
 
 GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_lay_out_chunks(const gpucore_product_class *problem, const gpucore_config *config,
                                           gpucore_resources *resources) {
     const gpucore_operand_class *b = &problem->operands[GPUCORE_B];
-    int line_chunks = gpucore_line_chunks(config->columns, config->depth, b->along_depth, gpucore_type_size(b->type));
-    int own_chunks = config->columns * config->depth / gpucore_chunk_elements(b->type) / resources->threads;
+    int line_chunks = gpucore_line_chunks(config->n, config->k, b->k_major, gpucore_type_size(b->type));
+    int own_chunks = config->n * config->k / gpucore_chunk_elements(b->type) / resources->threads;
     if (line_chunks == 0 || line_chunks > resources->threads || own_chunks < 1 || own_chunks > 8)
         return "each thread must read from 1 to 8 chunks of a step, in whole lines";
-    int sharers = b->along_depth ? line_chunks : resources->threads / line_chunks;
+    int sharers = b->k_major ? line_chunks : resources->threads / line_chunks;
     resources->mainloop = GPUCORE_MAINLOOP_STREAM_CHUNKS;
     resources->shared_bytes =
-        gpucore_stream_chunks(0, config->columns, sharers, gpucore_type_size(problem->sum_type)) * GPUCORE_CHUNK_BYTES;
+        gpucore_stream_chunks(0, config->n, sharers, gpucore_type_size(problem->accumulator_type)) *
+        GPUCORE_CHUNK_BYTES;
     return NULL;
 }
 
@@ -38881,10 +38877,10 @@ GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_stream_lay_out(const gpucore_devi
     (void)traits;
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A], *b = &problem->operands[GPUCORE_B];
     resources->threads = 32 * config->slices;
-    if (!gpucore_is_power_of_two(config->columns) || !gpucore_is_power_of_two(config->depth) ||
-        !gpucore_is_power_of_two(resources->threads) || config->columns > resources->threads || config->rows > 8)
+    if (!gpucore_is_power_of_two(config->n) || !gpucore_is_power_of_two(config->k) ||
+        !gpucore_is_power_of_two(resources->threads) || config->n > resources->threads || config->m > 8)
         return "columns, depth and slices must be powers of two, with a thread for each column, and at most 8 rows";
-    if (b->has_groups && a->along_depth && a->is_aligned && gpucore_step_has_whole_groups(b->format, config->depth))
+    if (b->has_groups && a->k_major && a->is_aligned && gpucore_step_has_whole_groups(b->format, config->k))
         return gpucore_lay_out_blocks(b, config, resources);
     return gpucore_lay_out_chunks(problem, config, resources);
 }
@@ -38910,7 +38906,7 @@ GPUCORE_INTERNAL GPUCORE_LONG const gpucore_engine *gpucore_stream_engine(void) 
     static const gpucore_engine engine = {
         "stream",
         "\"kernels/engines/fma.cuh\"",
-        "Fma<SUM_TYPE>",
+        "Fma<ACCUMULATOR_TYPE>",
         gpucore_stream_refuses,
         gpucore_stream_lay_out,
         gpucore_stream_candidates,
@@ -38926,8 +38922,8 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_stream_mma_refuses(const gpucore_
                                               const gpucore_product_class *problem) {
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A];
     const char *reason = gpucore_refuses_without_mma(traits);
-    if (reason || (problem->operands[GPUCORE_B].has_groups && a->type == GPUCORE_F16 && a->along_depth &&
-                   a->is_aligned && problem->depth > 0))
+    if (reason || (problem->operands[GPUCORE_B].has_groups && a->type == GPUCORE_F16 && a->k_major && a->is_aligned &&
+                   problem->k > 0))
         return reason;
     return "it multiplies aligned rows of F16 by quantised weights whose K is whole groups of blocks: see "
            "docs/operations.md";
@@ -38938,17 +38934,17 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_stream_mma_lay_out(const gpucore_
     (void)traits;
     gpucore_type format = problem->operands[GPUCORE_B].format;
     int block = gpucore_block_elements(format);
-    if ((config->columns != 8 && config->columns != 16) || 8 % config->rows != 0 || config->stages < 2)
+    if ((config->n != 8 && config->n != 16) || 8 % config->m != 0 || config->stages < 2)
         return "its tile is 1, 2, 4 or 8 rows by 8 or 16 columns, in at least 2 stages";
-    if (!gpucore_is_power_of_two(config->slices) || !gpucore_step_has_whole_groups(format, config->depth) ||
-        config->depth % (2 * block * config->slices) != 0)
+    if (!gpucore_is_power_of_two(config->slices) || !gpucore_step_has_whole_groups(format, config->k) ||
+        config->k % (2 * block * config->slices) != 0)
         return "slices must be a power of two, and a step whole groups, with a pair of blocks for each";
     int stage_chunks =
-        gpucore_stream_mma_stage_chunks(config->rows, config->columns, config->depth, block, gpucore_type_size(format));
+        gpucore_stream_mma_stage_chunks(config->m, config->n, config->k, block, gpucore_type_size(format));
     resources->mainloop = GPUCORE_MAINLOOP_STREAM_TENSOR_CORES;
     resources->threads = 32 * config->slices;
     resources->shared_bytes =
-        gpucore_stream_chunks(config->stages * stage_chunks, config->columns, 4 * config->slices, sizeof(float)) *
+        gpucore_stream_chunks(config->stages * stage_chunks, config->n, 4 * config->slices, sizeof(float)) *
         GPUCORE_CHUNK_BYTES;
     return NULL;
 }
@@ -38989,20 +38985,20 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_tma_refuses(const gpucore_product
     if (!problem->operands[GPUCORE_A].is_regular || !problem->operands[GPUCORE_B].is_regular)
         return "tma reads aligned matrices only";
     if (problem->batch_axes > 1) return "tma has one batch axis";
-    if (!problem->operands[GPUCORE_B].along_depth && config->columns / config->cluster % 64 != 0)
+    if (!problem->operands[GPUCORE_B].k_major && config->n / config->cluster % 64 != 0)
         return "each block of a cluster must load a multiple of 64 columns";
     return NULL;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_ring_bytes(const gpucore_product_class *problem, const gpucore_config *config, int staged_n) {
-    return gpucore_ring_chunks(config->stages, gpucore_swizzled_stage_chunks(problem, config), config->rows, staged_n) *
+    return gpucore_ring_chunks(config->stages, gpucore_swizzled_stage_chunks(problem, config), config->m, staged_n) *
            GPUCORE_CHUNK_BYTES;
 }
 
 /* The most of a tile's columns whose results can leave through shared memory at a time. */
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_most_staged_n(const gpucore_product_class *problem, const gpucore_config *config, int available) {
     if (!problem->c_is_aligned || !gpucore_type_is_16_bit(problem->c_type) || !problem->c_has_even_rows) return 0;
-    for (int staged = config->columns; staged >= 32 && staged % 16 == 0; staged /= 2)
+    for (int staged = config->n; staged >= 32 && staged % 16 == 0; staged /= 2)
         if (gpucore_ring_bytes(problem, config, staged) <= available) return staged;
     return 0;
 }
@@ -39010,13 +39006,13 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_most_staged_n(const gpucore_product_class
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_wgmma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                          const gpucore_config *config, gpucore_resources *resources) {
     const int warpgroup = 128;
-    if ((config->rows != 64 && config->rows != 128) || config->columns % 64 != 0 || config->depth != 64)
+    if ((config->m != 64 && config->m != 128) || config->n % 64 != 0 || config->k != 64)
         return "its tile is 64 or 128 rows by a multiple of 64 columns, and its depth is 64";
     if (config->stages < 2) return "it needs at least 2 stages";
     if (config->cluster > 1 && !(config->tma && traits->has_clusters)) return "a cluster needs tma, under CUDA or HIP";
     resources->mainloop = GPUCORE_MAINLOOP_HOPPER;
-    resources->threads = (1 + config->rows / 64) * warpgroup;
-    if (config->blocks > 1 && 65536 / (resources->threads * config->blocks) < config->columns / 2 + 48)
+    resources->threads = (1 + config->m / 64) * warpgroup;
+    if (config->blocks > 1 && 65536 / (resources->threads * config->blocks) < config->n / 2 + 48)
         return "that many blocks leave too few registers";
     const char *reason =
         config->tma ? gpucore_tma_refuses(problem, config) : gpucore_loader_refuses(problem, config, warpgroup);
@@ -39084,7 +39080,7 @@ GPUCORE_INTERNAL const gpucore_engine_model *gpucore_engine_model_of(int id) { r
 
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_refuses_all_but_16_bits(const gpucore_product_class *problem) {
     gpucore_type type = problem->operands[GPUCORE_A].type;
-    if (type == problem->operands[GPUCORE_B].type && gpucore_type_is_16_bit(type) && problem->depth > 0) return NULL;
+    if (type == problem->operands[GPUCORE_B].type && gpucore_type_is_16_bit(type) && problem->k > 0) return NULL;
     return "it multiplies F16 or BF16 operands";
 }
 
@@ -39097,8 +39093,8 @@ GPUCORE_INTERNAL GPUCORE_LONG const char *gpucore_loader_refuses(const gpucore_p
                                                     int threads) {
     for (int i = 0; i < 2; i++) {
         const gpucore_operand_class *operand = &problem->operands[i];
-        int chunks = gpucore_line_chunks(i == GPUCORE_A ? config->rows : config->columns, config->depth,
-                                         operand->along_depth, gpucore_type_size(operand->type));
+        int chunks = gpucore_line_chunks(i == GPUCORE_A ? config->m : config->n, config->k, operand->k_major,
+                                         gpucore_type_size(operand->type));
         if (chunks == 0 || threads % chunks != 0) return "its threads can't share the lines of a step evenly";
     }
     return NULL;
@@ -39108,23 +39104,21 @@ GPUCORE_INTERNAL GPUCORE_LONG const char *gpucore_lay_out_multistage(const gpuco
                                                         const gpucore_config *config, int lanes,
                                                         gpucore_matrix_shape unit, int stage_chunks,
                                                         gpucore_resources *resources) {
-    int sum_bytes = gpucore_type_size(problem->sum_type);
-    if (!gpucore_is_power_of_two(config->rows) || !gpucore_is_power_of_two(config->columns) ||
-        !gpucore_is_power_of_two(config->depth))
+    int sum_bytes = gpucore_type_size(problem->accumulator_type);
+    if (!gpucore_is_power_of_two(config->m) || !gpucore_is_power_of_two(config->n) ||
+        !gpucore_is_power_of_two(config->k))
         return "rows, columns and depth must be powers of two";
-    if (config->rows % config->warp_rows || config->columns % config->warp_columns)
-        return "a warp's share must divide the tile";
-    if (config->warp_rows % unit.rows || config->warp_columns % unit.columns ||
-        config->depth % (unit.depth * config->slices))
+    if (config->m % config->warp_m || config->n % config->warp_n) return "a warp's share must divide the tile";
+    if (config->warp_m % unit.m || config->warp_n % unit.n || config->k % (unit.k * config->slices))
         return "a warp's share is smaller than what the engine multiplies at once";
-    if (config->warp_rows * config->warp_columns * sum_bytes > 512 * (lanes < 32 ? 32 : lanes))
+    if (config->warp_m * config->warp_n * sum_bytes > 512 * (lanes < 32 ? 32 : lanes))
         return "a warp's accumulator doesn't fit its registers";
-    if (config->warp_rows / unit.rows > GPUCORE_MOST_SLABS) return "a warp's share has too many rows";
+    if (config->warp_m / unit.m > GPUCORE_MOST_SLABS) return "a warp's share has too many rows";
 
-    int strips = config->rows / config->warp_rows * config->slices;
-    int slab_chunks = gpucore_slab_chunks(strips * unit.rows, config->columns, sum_bytes);
+    int strips = config->m / config->warp_m * config->slices;
+    int slab_chunks = gpucore_slab_chunks(strips * unit.m, config->n, sum_bytes);
     resources->mainloop = GPUCORE_MAINLOOP_MULTISTAGE;
-    resources->threads = strips * (config->columns / config->warp_columns) * lanes;
+    resources->threads = strips * (config->n / config->warp_n) * lanes;
     resources->shared_bytes =
         gpucore_multistage_chunks(config->stages, stage_chunks, slab_chunks) * GPUCORE_CHUNK_BYTES;
     resources->matrix = unit;
@@ -39133,8 +39127,8 @@ GPUCORE_INTERNAL GPUCORE_LONG const char *gpucore_lay_out_multistage(const gpuco
 
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_swizzled_stage_chunks(const gpucore_product_class *problem, const gpucore_config *config) {
     int bytes = gpucore_type_size(problem->operands[GPUCORE_A].type);
-    return gpucore_swizzled_tile_chunks(config->rows, config->depth, bytes) +
-           gpucore_swizzled_tile_chunks(config->columns, config->depth, bytes);
+    return gpucore_swizzled_tile_chunks(config->m, config->k, bytes) +
+           gpucore_swizzled_tile_chunks(config->n, config->k, bytes);
 }
 
 /* ======== src/config/model.c ======== */
@@ -39174,17 +39168,17 @@ GPUCORE_LOCAL double gpucore_element_bytes(const gpucore_operand_class *operand)
 }
 
 GPUCORE_LOCAL GPUCORE_COLD double gpucore_fragment_reads_per_multiply(gpucore_engine_tiling tiling, const gpucore_config *config) {
-    if (tiling == GPUCORE_TILING_STREAM) return 1.0 / config->rows;
-    if (tiling == GPUCORE_TILING_BLOCK) return 1.0 / config->rows + 1.0 / config->columns;
-    return 1.0 / config->warp_rows + 1.0 / config->warp_columns;
+    if (tiling == GPUCORE_TILING_STREAM) return 1.0 / config->m;
+    if (tiling == GPUCORE_TILING_BLOCK) return 1.0 / config->m + 1.0 / config->n;
+    return 1.0 / config->warp_m + 1.0 / config->warp_n;
 }
 
 GPUCORE_LOCAL double gpucore_multiply_cycles(const gpucore_model *model) {
     const gpucore_config *config = model->config;
     double width = model->engine->has_matrix_units ? gpucore_type_size(model->problem->operands[GPUCORE_A].type) / 2.0
-                                                   : gpucore_type_size(model->problem->sum_type) / 4.0;
-    double tile_n = (double)gpucore_larger(config->columns, model->engine->least_tile_n);
-    return config->rows * tile_n * config->depth * width / model->costs->rate *
+                                                   : gpucore_type_size(model->problem->accumulator_type) / 4.0;
+    double tile_n = (double)gpucore_larger(config->n, model->engine->least_tile_n);
+    return config->m * tile_n * config->k * width / model->costs->rate *
            (1 + model->costs->fragments * gpucore_fragment_reads_per_multiply(model->engine->tiling, config));
 }
 
@@ -39194,7 +39188,7 @@ GPUCORE_LOCAL double gpucore_load_cycles(const gpucore_engine_costs *costs, cons
     double cycles = vectors * (costs->load + (operand->is_window ? costs->window : 0));
     if (operand->has_halves) return cycles + 2 * vectors * costs->gather;
     if (!operand->is_aligned || operand->format) return cycles + elements * costs->gather;
-    return cycles + (operand->along_depth ? elements * costs->transpose : 0);
+    return cycles + (operand->k_major ? elements * costs->transpose : 0);
 }
 
 /* What one K step of one block keeps a compute unit busy for. */
@@ -39202,21 +39196,21 @@ GPUCORE_LOCAL GPUCORE_LONG double gpucore_step_cycles(const gpucore_model *model
     const gpucore_config *config = model->config;
     const gpucore_operand_class *a = &model->problem->operands[GPUCORE_A], *b = &model->problem->operands[GPUCORE_B];
     int skips_missing_rows = config->tma || model->engine->tiling == GPUCORE_TILING_STREAM;
-    double tile_m = (double)(skips_missing_rows ? gpucore_smaller(config->rows, a->extent) : config->rows);
-    double load = gpucore_load_cycles(model->costs, a, tile_m * config->depth) +
-                  gpucore_load_cycles(model->costs, b, (double)config->columns / config->cluster * config->depth);
+    double tile_m = (double)(skips_missing_rows ? gpucore_smaller(config->m, a->extent) : config->m);
+    double load = gpucore_load_cycles(model->costs, a, tile_m * config->k) +
+                  gpucore_load_cycles(model->costs, b, (double)config->n / config->cluster * config->k);
     int most_gathered_n = model->engine->most_gathered_n;
-    if (most_gathered_n > 0 && config->columns > most_gathered_n && !b->is_aligned && !b->has_halves)
+    if (most_gathered_n > 0 && config->n > most_gathered_n && !b->is_aligned && !b->has_halves)
         load *= model->device->spill;
     return gpucore_overlapped(model, gpucore_multiply_cycles(model), load);
 }
 
 GPUCORE_LOCAL double gpucore_epilogue_cycles(const gpucore_model *model) {
     const gpucore_config *config = model->config;
-    double bytes = gpucore_type_size(config->splits > 1 ? model->problem->sum_type : model->problem->c_type);
+    double bytes = gpucore_type_size(config->splits > 1 ? model->problem->accumulator_type : model->problem->c_type);
     if (config->splits == 1 && !model->problem->c_is_aligned) bytes *= model->device->unaligned_store;
     int copies = model->engine->tiling == GPUCORE_TILING_STREAM ? 1 : config->slices;
-    return (double)config->rows * config->columns * (bytes * model->costs->store + copies * model->device->accumulator);
+    return (double)config->m * config->n * (bytes * model->costs->store + copies * model->device->accumulator);
 }
 
 /* The busiest compute unit takes its tiles in waves, of as many as it holds. A wave lasts as long as their work
@@ -39228,7 +39222,7 @@ GPUCORE_LOCAL GPUCORE_LONG double gpucore_compute_cycles(const gpucore_model *mo
     int64_t resident =
         gpucore_smaller(config->blocks, (int64_t)model->hardware.traits->shared_bytes / resources->shared_bytes);
     int64_t full_waves = tiles / resident, rest = tiles % resident;
-    double steps = (double)gpucore_config_split_depth(model->problem, config) / config->depth;
+    double steps = (double)gpucore_config_k_per_split(model->problem, config) / config->k;
     double in_flight = model->engine->ignores_stages || config->stages == 1 ? 1 : config->stages - 1;
 
     double step = gpucore_step_cycles(model), epilogue = gpucore_epilogue_cycles(model);
@@ -39245,8 +39239,8 @@ GPUCORE_INTERNAL GPUCORE_LONG double gpucore_model_bytes(const gpucore_profile *
     double bytes = results * gpucore_type_size(problem->c_type);
     for (int i = GPUCORE_A; i <= GPUCORE_B; i++) {
         const gpucore_operand_class *operand = &problem->operands[i];
-        double line = operand->along_depth ? config->depth : i == GPUCORE_A ? config->rows : config->columns;
-        double elements = (double)operand->extent * (double)problem->depth / (double)operand->repeats;
+        double line = operand->k_major ? config->k : i == GPUCORE_A ? config->m : config->n;
+        double elements = (double)operand->extent * (double)problem->k / (double)operand->repeats;
         bytes += elements * (gpucore_element_bytes(operand) + profile->device.line_waste / line);
     }
     return bytes * (double)problem->batches;
@@ -39264,7 +39258,8 @@ GPUCORE_INTERNAL GPUCORE_LONG double gpucore_model_cycles(gpucore_hardware hardw
     cycles += costs->launch + (config->cluster > 1 ? device->cluster_launch : 0);
     if (config->splits == 1) return cycles;
 
-    double part_bytes = (double)gpucore_part_elements(problem) * config->splits * gpucore_type_size(problem->sum_type);
+    double part_bytes =
+        (double)gpucore_part_elements(problem) * config->splits * gpucore_type_size(problem->accumulator_type);
     return cycles + (hardware.traits->launches_slowly ? device->slow_split_k_launch : device->split_k_launch) +
            part_bytes / units / device->split_k_bytes;
 }
@@ -39517,19 +39512,19 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_config_is_sensible(const gpucore_surveyor
     gpucore_hardware hardware = survey->chooser->hardware;
     const gpucore_unit_facts *unit = &survey->chooser->profile.unit;
     const gpucore_engine_model *engine = gpucore_engine_model_of(config->engine);
-    int accumulator_words = gpucore_type_size(survey->problem->sum_type) / 4;
-    int words_per_lane = config->warp_rows * config->warp_columns * accumulator_words / 32;
+    int accumulator_words = gpucore_type_size(survey->problem->accumulator_type) / 4;
+    int words_per_lane = config->warp_m * config->warp_n * accumulator_words / 32;
     if (hardware.info->kind == GPUCORE_DEVICE_CPU) /* its driver takes minutes to compile large tiles */
-        return words_per_lane <= 32 && config->depth / config->slices <= 128 && resources->threads <= 256 &&
+        return words_per_lane <= 32 && config->k / config->slices <= 128 && resources->threads <= 256 &&
                config->blocks == 4 &&
-               (engine->tiling == GPUCORE_TILING_STREAM || (config->depth <= 32 && config->slices == 1));
-    if (engine->most_unrolled_fmas > 0 && words_per_lane * config->depth / config->slices > engine->most_unrolled_fmas)
+               (engine->tiling == GPUCORE_TILING_STREAM || (config->k <= 32 && config->slices == 1));
+    if (engine->most_unrolled_fmas > 0 && words_per_lane * config->k / config->slices > engine->most_unrolled_fmas)
         return 0;
     if (resources->threads * config->blocks > unit->threads ||
         (size_t)resources->shared_bytes * (size_t)config->blocks > hardware.traits->shared_bytes)
         return 0;
     int block_registers =
-        config->rows * config->columns * config->slices * accumulator_words + other_registers * resources->threads;
+        config->m * config->n * config->slices * accumulator_words + other_registers * resources->threads;
     return engine->tiling != GPUCORE_TILING_WARP || unit->registers == 0 ||
            block_registers * config->blocks <= unit->registers;
 }
@@ -39576,23 +39571,23 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_settle_idle_parameters(const gpucore_pro
     const gpucore_engine_model *engine = gpucore_engine_model_of(config->engine);
     if (engine->ignores_stages) config->stages = centre->stages;
     if (engine->tiling == GPUCORE_TILING_BLOCK) {
-        config->warp_rows = centre->warp_rows;
-        config->warp_columns = centre->warp_columns == centre->columns ? config->columns : centre->warp_columns;
+        config->warp_m = centre->warp_m;
+        config->warp_n = centre->warp_n == centre->n ? config->n : centre->warp_n;
         config->slices = 1;
     }
     if (engine->tiling == GPUCORE_TILING_STREAM) {
-        config->warp_rows = config->rows;
+        config->warp_m = config->m;
         if (engine->variant != GPUCORE_VARIANT_BLOCKS || !problem->operands[GPUCORE_B].has_groups)
-            config->warp_columns = config->columns;
+            config->warp_n = config->n;
     }
 }
 
 /* The model was fitted on the candidates, and flatters what lies far from them. */
 GPUCORE_LOCAL GPUCORE_COLD double gpucore_doubt_about(const gpucore_config *config, const gpucore_config *centre) {
-    int changes = (config->rows != centre->rows) + (config->columns != centre->columns) +
-                  (config->depth != centre->depth) + (config->warp_rows != centre->warp_rows) +
-                  (config->warp_columns != centre->warp_columns) + (config->slices != centre->slices) +
-                  (config->stages != centre->stages) + (config->blocks != centre->blocks);
+    int changes = (config->m != centre->m) + (config->n != centre->n) + (config->k != centre->k) +
+                  (config->warp_m != centre->warp_m) + (config->warp_n != centre->warp_n) +
+                  (config->slices != centre->slices) + (config->stages != centre->stages) +
+                  (config->blocks != centre->blocks);
     return 1 + 0.06 * changes;
 }
 
@@ -39601,18 +39596,18 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_survey_around(const gpucore_surveyor *su
     for (int neighbour = 0; neighbour < neighbours; neighbour++) {
         gpucore_config config = *centre;
         int number = neighbour;
-        config.rows = gpucore_vary(config.rows, &number, 256);
-        config.columns = gpucore_vary(config.columns, &number, 256);
-        config.depth = gpucore_vary(config.depth, &number, 4096);
-        config.warp_rows = gpucore_vary(config.warp_rows, &number, 256);
-        config.warp_columns = gpucore_vary(config.warp_columns, &number, 256);
+        config.m = gpucore_vary(config.m, &number, 256);
+        config.n = gpucore_vary(config.n, &number, 256);
+        config.k = gpucore_vary(config.k, &number, 4096);
+        config.warp_m = gpucore_vary(config.warp_m, &number, 256);
+        config.warp_n = gpucore_vary(config.warp_n, &number, 256);
         config.slices = gpucore_vary(config.slices, &number, 16);
         config.stages = gpucore_step_by_one(config.stages, &number, 12);
         config.blocks = gpucore_step_by_one(config.blocks, &number, 32);
         gpucore_settle_idle_parameters(survey->problem, centre, &config);
         config = gpucore_config_override(config, survey->request);
         config.splits = 1;
-        if (config.columns >= 2 && config.depth >= 4)
+        if (config.n >= 2 && config.k >= 4)
             gpucore_survey_consider(survey, config, gpucore_doubt_about(&config, centre));
     }
 }
@@ -39921,8 +39916,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_key_append(gpucore_tuning_key *key, cons
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_describe_operand(gpucore_tuning_key *key, char name, const gpucore_operand_class *operand) {
-    gpucore_key_append(key, " %c=%s%s%s%s%s%s", name, gpucore_type_name(operand->type),
-                       operand->along_depth ? ",deep" : "",
+    gpucore_key_append(key, " %c=%s%s%s%s%s%s", name, gpucore_type_name(operand->type), operand->k_major ? ",deep" : "",
                        operand->is_aligned   ? ",aligned"
                        : operand->has_halves ? ",halves"
                                              : "",
@@ -39935,7 +39929,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_describe_operand(gpucore_tuning_key *key
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_tuning_key gpucore_product_key(const gpucore_product_class *problem) {
     gpucore_tuning_key key = {"gemm", ""};
     gpucore_key_append(&key, "%lldx%lldx%lld", (long long)problem->operands[GPUCORE_A].extent,
-                       (long long)problem->operands[GPUCORE_B].extent, (long long)problem->depth);
+                       (long long)problem->operands[GPUCORE_B].extent, (long long)problem->k);
     if (problem->batches > 1) gpucore_key_append(&key, " batch=%lld", (long long)problem->batches);
     gpucore_describe_operand(&key, 'a', &problem->operands[GPUCORE_A]);
     gpucore_describe_operand(&key, 'b', &problem->operands[GPUCORE_B]);
@@ -40881,7 +40875,7 @@ struct gpucore_binding {
     size_t parameter_count, bytes;
 };
 
-/* Puts a setting's whole name, as "problem.sides[1].extent", before the last error. */
+/* Puts a setting's whole name, as "problem.m.extent", before the last error. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_blame_setting(const gpucore_step *step, int position) {
     const char *joint = " ";
     for (; position >= 0; position = step->labels[position].parent, joint = ".") {
@@ -41471,11 +41465,11 @@ typedef struct gpucore_product_tensor {
     int has_slack;       /* the buffer goes on for a chunk past the last element */
 } gpucore_product_tensor;
 
-typedef struct gpucore_side {
+typedef struct gpucore_dimension {
     int64_t extent;
-    int64_t stride, depth_stride; /* of its operand; of a convolution's input, between images and between channels */
+    int64_t stride, k_stride; /* of its operand; of a convolution's input, between images and between channels */
     int64_t c_stride, residual_stride;
-} gpucore_side;
+} gpucore_dimension;
 
 /* Three spatial axes, and one that the images or the channels may take. */
 enum { GPUCORE_MAX_WINDOW_AXES = 4 };
@@ -41487,8 +41481,8 @@ typedef struct gpucore_window_axis {
 
 typedef struct gpucore_product {
     gpucore_product_tensor tensors[GPUCORE_PRODUCT_TENSORS];
-    gpucore_side sides[2];
-    int64_t depth;
+    gpucore_dimension dimensions[2];
+    int64_t k;
     gpucore_axes batch;
     double alpha, beta;
     int bias_operand;
@@ -41502,7 +41496,7 @@ typedef struct gpucore_product {
     gpucore_window_axis window[GPUCORE_MAX_WINDOW_AXES]; /* innermost first */
 } gpucore_product;
 
-static inline gpucore_type gpucore_sum_type(gpucore_type operand) {
+static inline gpucore_type gpucore_accumulator_type(gpucore_type operand) {
     return operand == GPUCORE_F64 ? GPUCORE_F64 : operand == GPUCORE_I8 ? GPUCORE_I32 : GPUCORE_F32;
 }
 
@@ -41547,8 +41541,10 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, cons
 /* Exchanges the operands: C's transpose is the product of their transposes. */
 GPUCORE_INTERNAL void gpucore_product_swap(gpucore_product *product);
 GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_product *product);
-/* Whether one stride walks a side in C, and one in the residual. `side` comes back with those, or else as it was. */
-GPUCORE_INTERNAL int gpucore_side_is_even(const gpucore_product *product, int operand, gpucore_side *side);
+/* Whether one stride walks M or N in C, and one in the residual. `dimension` comes back with those, or else as it was.
+ */
+GPUCORE_INTERNAL int gpucore_dimension_is_even(const gpucore_product *product, int operand,
+                                               gpucore_dimension *dimension);
 
 /* ---- Aligned copies of its operands (realign.c) ---- */
 
@@ -41569,7 +41565,7 @@ GPUCORE_INTERNAL int gpucore_product_halve(const gpucore_product *product, const
 
 /* ---- Launching it (product_instance.c, product_steps.c, product.c, self_check.c) ---- */
 
-/* Returns how many steps there are: two if the depth is split. `scratch` holds gpucore_product_scratch_bytes. */
+/* Returns how many steps there are: two if K is split. `scratch` holds gpucore_product_scratch_bytes. */
 GPUCORE_INTERNAL int gpucore_product_steps(gpucore_hardware hardware, const gpucore_product *product,
                                            const gpucore_product_class *problem, const gpucore_config *config,
                                            gpucore_buffer *scratch, gpucore_step steps[2]);
@@ -41644,9 +41640,9 @@ GPUCORE_INTERNAL GPUCORE_LONG void gpucore_product_swap(gpucore_product *product
     gpucore_product_tensor storage = product->tensors[GPUCORE_A];
     product->tensors[GPUCORE_A] = product->tensors[GPUCORE_B];
     product->tensors[GPUCORE_B] = storage;
-    gpucore_side side = product->sides[GPUCORE_A];
-    product->sides[GPUCORE_A] = product->sides[GPUCORE_B];
-    product->sides[GPUCORE_B] = side;
+    gpucore_dimension dimension = product->dimensions[GPUCORE_A];
+    product->dimensions[GPUCORE_A] = product->dimensions[GPUCORE_B];
+    product->dimensions[GPUCORE_B] = dimension;
     for (int i = 0; i < product->batch.count; i++) {
         int64_t *strides = product->batch.at[i].strides, stride = strides[GPUCORE_A];
         strides[GPUCORE_A] = strides[GPUCORE_B];
@@ -41664,15 +41660,15 @@ GPUCORE_LOCAL int gpucore_origins_keep_runs(const gpucore_product *product, int 
 
 GPUCORE_LOCAL GPUCORE_LONG void gpucore_classify_matrix(const gpucore_product *product, int which, int run,
                                     gpucore_operand_class *operand) {
-    const gpucore_side *side = &product->sides[which];
-    operand->along_depth = side->extent == 1 || gpucore_stride_is_finer(side->depth_stride, side->stride);
-    int64_t pitch = operand->along_depth ? side->stride : side->depth_stride;
-    int64_t width = operand->along_depth ? product->depth : side->extent;
-    int64_t lines = operand->along_depth ? side->extent : product->depth;
+    const gpucore_dimension *dimension = &product->dimensions[which];
+    operand->k_major = dimension->extent == 1 || gpucore_stride_is_finer(dimension->k_stride, dimension->stride);
+    int64_t pitch = operand->k_major ? dimension->stride : dimension->k_stride;
+    int64_t width = operand->k_major ? product->k : dimension->extent;
+    int64_t lines = operand->k_major ? dimension->extent : product->k;
 
-    /* A chunk may run past the side's end, as what it brings from there is never used. Past the depth's it may not. */
-    int ends_well = width % run == 0 || (!operand->along_depth && product->tensors[which].has_slack);
-    operand->is_aligned = (operand->along_depth ? side->depth_stride : side->stride) == 1 && pitch % run == 0 &&
+    /* A chunk may run past M's or N's end, as what it brings from there is never used. Past K's it may not. */
+    int ends_well = width % run == 0 || (!operand->k_major && product->tensors[which].has_slack);
+    operand->is_aligned = (operand->k_major ? dimension->k_stride : dimension->stride) == 1 && pitch % run == 0 &&
                           ends_well && gpucore_origins_keep_runs(product, which, run);
     operand->is_regular = operand->is_aligned && (pitch >= width || lines == 1) &&
                           gpucore_larger(gpucore_larger(width, lines), pitch) < (int64_t)1 << 30;
@@ -41680,25 +41676,25 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_classify_matrix(const gpucore_product *p
 
 /* Blocks are whole chunks once unpacked. */
 GPUCORE_LOCAL void gpucore_classify_quantised(const gpucore_product *product, int which, gpucore_operand_class *operand) {
-    const gpucore_side *side = &product->sides[which];
+    const gpucore_dimension *dimension = &product->dimensions[which];
     const int group =
         gpucore_group_elements(gpucore_block_elements(operand->format), gpucore_type_size(operand->format));
-    operand->along_depth = side->depth_stride == 1;
+    operand->k_major = dimension->k_stride == 1;
     operand->is_aligned = 1;
-    operand->has_groups = operand->along_depth && product->depth % group == 0 && side->stride % group == 0 &&
+    operand->has_groups = operand->k_major && product->k % group == 0 && dimension->stride % group == 0 &&
                           gpucore_origins_keep_runs(product, which, group);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_classify_scattered_filter(const gpucore_product *product, int which, int run,
                                               gpucore_operand_class *operand) {
-    const gpucore_side *side = &product->sides[which];
+    const gpucore_dimension *dimension = &product->dimensions[which];
     operand->is_scattered = 1;
-    operand->along_depth = side->stride != 1;
-    if (operand->along_depth)
-        operand->is_aligned = product->channels_innermost && side->depth_stride == 1 && product->channels % run == 0 &&
-                              side->stride % run == 0;
+    operand->k_major = dimension->stride != 1;
+    if (operand->k_major)
+        operand->is_aligned = product->channels_innermost && dimension->k_stride == 1 && product->channels % run == 0 &&
+                              dimension->stride % run == 0;
     else
-        operand->is_aligned = side->extent % run == 0 && side->depth_stride % run == 0;
+        operand->is_aligned = dimension->extent % run == 0 && dimension->k_stride % run == 0;
     operand->is_aligned &= gpucore_origins_keep_runs(product, which, run);
     for (int i = 0; i < product->window_axes; i++) operand->is_aligned &= product->window[i].filter_stride % run == 0;
 }
@@ -41711,17 +41707,17 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_window_keeps_runs(const gpucore_product *
 }
 
 /* Whether neighbouring pixels read neighbouring inputs, in whole runs. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_pixels_have_runs(const gpucore_product *product, const gpucore_side *side, int run) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_pixels_have_runs(const gpucore_product *product, const gpucore_dimension *dimension, int run) {
     const gpucore_window_axis *finest = gpucore_finest_pixel_axis(product);
-    if (side->depth_stride % run != 0 || !gpucore_window_keeps_runs(product, finest, run)) return 0;
-    if (!finest) return side->stride == 1 && side->extent % run == 0;
+    if (dimension->k_stride % run != 0 || !gpucore_window_keeps_runs(product, finest, run)) return 0;
+    if (!finest) return dimension->stride == 1 && dimension->extent % run == 0;
     return finest->taps == 1 && finest->step == 1 && finest->padding == 0 && finest->input_stride == 1 &&
-           finest->outputs == finest->inputs && finest->outputs % run == 0 && side->stride % run == 0;
+           finest->outputs == finest->inputs && finest->outputs % run == 0 && dimension->stride % run == 0;
 }
 
 GPUCORE_LOCAL GPUCORE_LONG void gpucore_classify_window(const gpucore_product *product, int which, int run,
                                     gpucore_operand_class *operand) {
-    const gpucore_side *side = &product->sides[which];
+    const gpucore_dimension *dimension = &product->dimensions[which];
     const gpucore_window_axis *inner = &product->window[0];
     operand->is_window = 1;
     for (int i = 0; i < product->window_axes; i++) {
@@ -41729,13 +41725,13 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_classify_window(const gpucore_product *p
         operand->repeats *= gpucore_smaller(gpucore_divide_up(axis->taps, axis->step), axis->outputs);
     }
     /* With channels first, a weight gradient has its long lines along the taps. */
-    int taps_are_finest = inner->taps > inner->outputs && side->stride != 1;
-    operand->along_depth = product->channels_innermost ? side->depth_stride == 1 : taps_are_finest;
-    if (operand->along_depth)
-        operand->is_aligned = product->channels_innermost && product->channels % run == 0 && side->stride % run == 0 &&
-                              gpucore_window_keeps_runs(product, NULL, run);
+    int taps_are_finest = inner->taps > inner->outputs && dimension->stride != 1;
+    operand->k_major = product->channels_innermost ? dimension->k_stride == 1 : taps_are_finest;
+    if (operand->k_major)
+        operand->is_aligned = product->channels_innermost && product->channels % run == 0 &&
+                              dimension->stride % run == 0 && gpucore_window_keeps_runs(product, NULL, run);
     else
-        operand->is_aligned = gpucore_pixels_have_runs(product, side, run);
+        operand->is_aligned = gpucore_pixels_have_runs(product, dimension, run);
     operand->is_aligned &= gpucore_origins_keep_runs(product, which, run);
 }
 
@@ -41745,7 +41741,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_operand_class gpucore_classify_operand(const 
     memset(&operand, 0, sizeof operand);
     operand.type = product->tensors[which].type;
     operand.format = product->tensors[which].format;
-    operand.extent = product->sides[which].extent;
+    operand.extent = product->dimensions[which].extent;
     operand.repeats = 1;
     if (gpucore_has_window(product, which))
         gpucore_classify_window(product, which, run, &operand);
@@ -41758,27 +41754,28 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_operand_class gpucore_classify_operand(const 
     return operand;
 }
 
-/* A step works out offsets past the depth's end, though it reads nothing there. Only the outermost axis overruns. */
-GPUCORE_LOCAL GPUCORE_LONG double gpucore_depth_overshoot(const gpucore_product *product, int which) {
-    const int64_t deepest_step = 4096;
+/* A step works out offsets past K's end, though it reads nothing there. Only the outermost axis overruns. */
+GPUCORE_LOCAL GPUCORE_LONG double gpucore_k_overshoot(const gpucore_product *product, int which) {
+    const int64_t longest_step = 4096;
     int is_window = gpucore_has_window(product, which);
-    int64_t inner_depth = 1;
-    double stride = (double)product->sides[which].depth_stride;
+    int64_t inner_k = 1;
+    double stride = (double)product->dimensions[which].k_stride;
     if (is_window || product->filter_is_scattered) {
         const gpucore_window_axis *outer = &product->window[product->window_axes - 1];
         int64_t outer_extent = product->channels_innermost ? outer->taps : product->channels;
-        inner_depth = gpucore_larger(product->depth / gpucore_larger(outer_extent, 1), 1);
+        inner_k = gpucore_larger(product->k / gpucore_larger(outer_extent, 1), 1);
         double tap_stride = (double)gpucore_absolute(outer->dilation) * (double)outer->input_stride;
         if (product->channels_innermost) stride = is_window ? tap_stride : (double)outer->filter_stride;
     }
-    return (double)gpucore_divide_up(deepest_step, inner_depth) * stride;
+    return (double)gpucore_divide_up(longest_step, inner_k) * stride;
 }
 
-/* One side's axes in C or in the residual, merged. */
+/* M's or N's axes in C or in the residual, merged. */
 GPUCORE_LOCAL GPUCORE_LONG gpucore_axes gpucore_output_axes(const gpucore_product *product, int operand, int which) {
-    const gpucore_side *side = &product->sides[operand];
+    const gpucore_dimension *dimension = &product->dimensions[operand];
     gpucore_axes axes;
-    gpucore_axis outermost = {side->extent, {which == GPUCORE_C ? side->c_stride : side->residual_stride, 0, 0, 0, 0}};
+    gpucore_axis outermost = {dimension->extent,
+                              {which == GPUCORE_C ? dimension->c_stride : dimension->residual_stride, 0, 0, 0, 0}};
     axes.count = 0;
     for (int i = 0; gpucore_has_window(product, operand) && i < product->window_axes; i++) {
         const gpucore_window_axis *window = &product->window[i];
@@ -41792,14 +41789,15 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_axes gpucore_output_axes(const gpucore_produc
     return axes;
 }
 
-GPUCORE_INTERNAL GPUCORE_LONG int gpucore_side_is_even(const gpucore_product *product, int operand, gpucore_side *side) {
-    *side = product->sides[operand];
+GPUCORE_INTERNAL GPUCORE_LONG int gpucore_dimension_is_even(const gpucore_product *product, int operand,
+                                               gpucore_dimension *dimension) {
+    *dimension = product->dimensions[operand];
     if (!gpucore_has_window(product, operand)) return 1;
     gpucore_axes c = gpucore_output_axes(product, operand, GPUCORE_C);
     gpucore_axes residual = gpucore_output_axes(product, operand, GPUCORE_RESIDUAL);
     if (c.count > 1 || (residual.count > 1 && product->tensors[GPUCORE_RESIDUAL].buffer)) return 0;
-    side->c_stride = c.at[0].strides[0];
-    side->residual_stride = residual.at[0].strides[0];
+    dimension->c_stride = c.at[0].strides[0];
+    dimension->residual_stride = residual.at[0].strides[0];
     return 1;
 }
 
@@ -41822,11 +41820,11 @@ GPUCORE_LOCAL int gpucore_epilogue_has_runs(const gpucore_product *product) {
 GPUCORE_INTERNAL GPUCORE_LONG gpucore_product_class gpucore_product_classify(const gpucore_product *product) {
     gpucore_product_class problem;
     memset(&problem, 0, sizeof problem);
-    problem.depth = product->depth;
+    problem.k = product->k;
     problem.batches = gpucore_axes_size(&product->batch);
     problem.batch_axes = product->batch.count;
     problem.c_type = product->tensors[GPUCORE_C].type;
-    problem.sum_type = gpucore_sum_type(product->tensors[GPUCORE_A].type);
+    problem.accumulator_type = gpucore_accumulator_type(product->tensors[GPUCORE_A].type);
     problem.c_is_aligned = gpucore_epilogue_has_runs(product);
     problem.c_has_even_rows = gpucore_output_axes(product, GPUCORE_B, GPUCORE_C).count == 1;
     problem.allows_tf32 = product->allows_tf32;
@@ -41835,10 +41833,10 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_product_class gpucore_product_classify(con
         gpucore_type type = product->tensors[which].type;
         int run = gpucore_chunk_elements(type);
         gpucore_operand_class operand = gpucore_classify_operand(product, which, run);
-        if (!operand.is_aligned && operand.along_depth && gpucore_type_is_16_bit(type))
+        if (!operand.is_aligned && operand.k_major && gpucore_type_is_16_bit(type))
             operand.has_halves = gpucore_classify_operand(product, which, run / 2).is_aligned;
         problem.operands[which] = operand;
-        problem.is_wide |= gpucore_depth_overshoot(product, which) > 1 << 30;
+        problem.is_wide |= gpucore_k_overshoot(product, which) > 1 << 30;
     }
     return problem;
 }
@@ -42229,25 +42227,25 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_convolution gpucore_conv_phase(const gpuco
 }
 
 /* ======== src/ops/conv_product.c ======== */
-/* From a convolution to a product, whose rows are the output's pixels, whose columns are its filters, and whose depth
+/* From a convolution to a product, whose rows are the output's pixels, whose columns are its filters, and whose K
  * runs through a window of the input. Groups are its batch. */
 
 #include <string.h>
 
 static const gpucore_axis gpucore_no_axis = {1, {0, 0, 0, 0, 0}};
 
-/* Each output on this axis reads one input, so the axis is a plain stride of the side. */
-GPUCORE_LOCAL int gpucore_window_axis_is_side(const gpucore_window_axis *axis) {
+/* Each output on this axis reads one input, so the axis is a plain stride of M or N. */
+GPUCORE_LOCAL int gpucore_window_axis_is_mn(const gpucore_window_axis *axis) {
     return axis->taps == 1 && axis->padding == 0 && (axis->outputs - 1) * axis->step < axis->inputs;
 }
 
-/* The one output on this axis reads no padding, so the axis is a plain stride of the depth. */
-GPUCORE_LOCAL int gpucore_window_axis_is_depth(const gpucore_window_axis *axis) {
+/* The one output on this axis reads no padding, so the axis is a plain stride of K. */
+GPUCORE_LOCAL int gpucore_window_axis_is_k(const gpucore_window_axis *axis) {
     return axis->outputs == 1 && axis->padding == 0 && axis->dilation > 0 &&
            (axis->taps - 1) * axis->dilation < axis->inputs;
 }
 
-GPUCORE_LOCAL gpucore_window_axis gpucore_side_axis(const gpucore_axis *axis) {
+GPUCORE_LOCAL gpucore_window_axis gpucore_mn_axis(const gpucore_axis *axis) {
     gpucore_window_axis window = {axis->extent, 1, axis->extent, 1, 1, 0, 0, 0, 0, 0};
     window.input_stride = axis->strides[GPUCORE_A];
     window.c_stride = axis->strides[GPUCORE_C];
@@ -42255,7 +42253,7 @@ GPUCORE_LOCAL gpucore_window_axis gpucore_side_axis(const gpucore_axis *axis) {
     return window;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_window_axis gpucore_depth_axis(const gpucore_axis *axis) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_window_axis gpucore_k_axis(const gpucore_axis *axis) {
     gpucore_window_axis window = {1, axis->extent, axis->extent, 1, 1, 0, 0, 0, 0, 0};
     window.input_stride = axis->strides[GPUCORE_A];
     window.filter_stride = axis->strides[GPUCORE_B];
@@ -42264,7 +42262,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_window_axis gpucore_depth_axis(const gpucore_
 
 /* Makes `inner` cover a plain axis outside it too, if one stride walks both. */
 GPUCORE_LOCAL int gpucore_window_axis_absorbs(gpucore_window_axis *inner, const gpucore_window_axis *outer) {
-    if (!gpucore_window_axis_is_side(inner) || !gpucore_window_axis_is_side(outer)) return 0;
+    if (!gpucore_window_axis_is_mn(inner) || !gpucore_window_axis_is_mn(outer)) return 0;
     if (outer->outputs > 1 && (outer->input_stride != inner->input_stride * inner->outputs ||
                                outer->c_stride != inner->c_stride * inner->outputs ||
                                outer->residual_stride != inner->residual_stride * inner->outputs))
@@ -42274,7 +42272,7 @@ GPUCORE_LOCAL int gpucore_window_axis_absorbs(gpucore_window_axis *inner, const 
 }
 
 GPUCORE_LOCAL GPUCORE_LONG void gpucore_window_append(gpucore_product *product, gpucore_window_axis axis) {
-    if (gpucore_window_axis_is_side(&axis)) {
+    if (gpucore_window_axis_is_mn(&axis)) {
         if (axis.outputs > 1) axis.input_stride *= axis.step;
         axis.step = 1;
         axis.inputs = axis.outputs;
@@ -42285,25 +42283,25 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_window_append(gpucore_product *product, 
 }
 
 /* With as few axes as describe it. A 1 x 1 convolution over channels-last data is left with none: a plain matrix.
- * The axes that belong to the depth alone go to `depth` instead. */
+ * The axes that belong to K alone go to `k` instead. */
 GPUCORE_LOCAL GPUCORE_LONG void gpucore_conv_describe_pixels(const gpucore_convolution *conv, const gpucore_axis *images,
-                                         gpucore_product *product, gpucore_axes *depth) {
-    gpucore_side *pixels = &product->sides[GPUCORE_A];
-    gpucore_window_axis outermost = gpucore_side_axis(images);
+                                         gpucore_product *product, gpucore_axes *k) {
+    gpucore_dimension *pixels = &product->dimensions[GPUCORE_A];
+    gpucore_window_axis outermost = gpucore_mn_axis(images);
     pixels->extent = images->extent;
     /* The images are neighbours in a weight gradient with channels last. */
     if (outermost.input_stride == 1) {
         gpucore_window_append(product, outermost);
-        outermost = gpucore_side_axis(&gpucore_no_axis);
+        outermost = gpucore_mn_axis(&gpucore_no_axis);
     }
     for (int i = 0; i < conv->axis_count; i++) {
         const gpucore_window_axis *axis = &conv->axes[i];
         pixels->extent *= axis->outputs;
-        if (!gpucore_window_axis_is_depth(axis)) {
+        if (!gpucore_window_axis_is_k(axis)) {
             gpucore_window_append(product, *axis);
         } else if (axis->taps > 1 && conv->channels.extent > 0) {
             gpucore_axis taps = {axis->taps, {axis->dilation * axis->input_stride, axis->filter_stride, 0, 0, 0}};
-            depth->at[depth->count++] = taps;
+            k->at[k->count++] = taps;
         }
     }
     if (product->window_axes > 0 && gpucore_window_axis_absorbs(&product->window[product->window_axes - 1], &outermost))
@@ -42314,7 +42312,7 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_conv_describe_pixels(const gpucore_convo
     product->window_operand = GPUCORE_A;
 }
 
-/* Whether one stride walks the filter in the product's order of channels and taps. If so, it is the depth's. */
+/* Whether one stride walks the filter in the product's order of channels and taps. If so, it is K's. */
 GPUCORE_LOCAL GPUCORE_LONG int gpucore_filter_is_even(gpucore_product *product, int64_t channel_stride, int channels_innermost) {
     gpucore_axis channels = {product->channels, {channel_stride, 0, 0, 0, 0}};
     gpucore_axes axes;
@@ -42327,20 +42325,20 @@ GPUCORE_LOCAL GPUCORE_LONG int gpucore_filter_is_even(gpucore_product *product, 
     if (!channels_innermost && channels.extent > 1) axes.at[axes.count++] = channels;
     gpucore_axes_merge(&axes);
     product->channels_innermost = channels_innermost;
-    product->sides[GPUCORE_B].depth_stride = axes.count == 1 ? axes.at[0].strides[0] : channel_stride;
+    product->dimensions[GPUCORE_B].k_stride = axes.count == 1 ? axes.at[0].strides[0] : channel_stride;
     return axes.count <= 1;
 }
 
-/* The finest of the depth's plain axes serves as the channels, and the others as taps. */
-GPUCORE_LOCAL GPUCORE_LONG void gpucore_conv_describe_depth(gpucore_product *product, gpucore_axes *depth) {
-    gpucore_axes_sort(depth, GPUCORE_A);
-    gpucore_axes_merge(depth);
-    gpucore_axes_pad(depth);
-    for (int i = 1; i < depth->count; i++) gpucore_window_append(product, gpucore_depth_axis(&depth->at[i]));
-    const gpucore_axis *channels = &depth->at[0];
-    product->channels = product->depth = channels->extent;
-    for (int i = 0; i < product->window_axes; i++) product->depth *= product->window[i].taps;
-    product->sides[GPUCORE_A].depth_stride = channels->strides[GPUCORE_A];
+/* The finest of K's plain axes serves as the channels, and the others as taps. */
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_conv_describe_k(gpucore_product *product, gpucore_axes *k) {
+    gpucore_axes_sort(k, GPUCORE_A);
+    gpucore_axes_merge(k);
+    gpucore_axes_pad(k);
+    for (int i = 1; i < k->count; i++) gpucore_window_append(product, gpucore_k_axis(&k->at[i]));
+    const gpucore_axis *channels = &k->at[0];
+    product->channels = product->k = channels->extent;
+    for (int i = 0; i < product->window_axes; i++) product->k *= product->window[i].taps;
+    product->dimensions[GPUCORE_A].k_stride = channels->strides[GPUCORE_A];
 
     /* The input decides the order where its channels are neighbours; otherwise an even filter does. */
     int64_t stride = channels->strides[GPUCORE_B];
@@ -42362,15 +42360,15 @@ GPUCORE_LOCAL int gpucore_images_are_batch(const gpucore_convolution *conv) {
 GPUCORE_INTERNAL GPUCORE_LONG gpucore_product gpucore_conv_product(const gpucore_convolution *conv) {
     gpucore_product product = conv->product;
     product.is_wide = gpucore_conv_is_wide(conv);
-    gpucore_axes depth;
-    depth.count = 0;
-    if (conv->channels.extent != 1) depth.at[depth.count++] = conv->channels;
+    gpucore_axes k;
+    k.count = 0;
+    if (conv->channels.extent != 1) k.at[k.count++] = conv->channels;
     int images_are_batch = gpucore_images_are_batch(conv);
     if (images_are_batch) product.batch.at[product.batch.count++] = conv->images;
-    gpucore_conv_describe_pixels(conv, images_are_batch ? &gpucore_no_axis : &conv->images, &product, &depth);
-    gpucore_conv_describe_depth(&product, &depth);
+    gpucore_conv_describe_pixels(conv, images_are_batch ? &gpucore_no_axis : &conv->images, &product, &k);
+    gpucore_conv_describe_k(&product, &k);
 
-    gpucore_side *filters = &product.sides[GPUCORE_B];
+    gpucore_dimension *filters = &product.dimensions[GPUCORE_B];
     filters->extent = conv->filters.extent;
     filters->stride = conv->filters.strides[GPUCORE_B];
     filters->c_stride = conv->filters.strides[GPUCORE_C];
@@ -42379,7 +42377,7 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_product gpucore_conv_product(const gpucore
 
     /* The template stores along rows, so with channels first the pixels are its columns. */
     const gpucore_window_axis *finest = gpucore_finest_pixel_axis(&product);
-    int64_t pixel_stride = finest ? finest->c_stride : product.sides[GPUCORE_A].c_stride;
+    int64_t pixel_stride = finest ? finest->c_stride : product.dimensions[GPUCORE_A].c_stride;
     if (filters->extent == 1 || gpucore_stride_is_finer(pixel_stride, filters->c_stride))
         gpucore_product_swap(&product);
     return product;
@@ -42429,8 +42427,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_realignment gpucore_repack_operand(gpucore_co
         else
             gpucore_repack_axis(&copy, axis->taps, &axis->filter_stride);
     }
-    gpucore_axis *side = which == GPUCORE_A ? &conv->images : &conv->filters;
-    gpucore_repack_axis(&copy, side->extent, &side->strides[which]);
+    gpucore_axis *dimension = which == GPUCORE_A ? &conv->images : &conv->filters;
+    gpucore_repack_axis(&copy, dimension->extent, &dimension->strides[which]);
     gpucore_repack_axis(&copy, conv->groups.extent, &conv->groups.strides[which]);
     copy.bytes = gpucore_round_up(gpucore_tensor_count(&copy.to) * gpucore_type_size(storage->type), 256);
     return copy;
@@ -42704,7 +42702,7 @@ GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_depthwise_gradient_steps(gpucore_ha
     if (conv->images.extent != 1 || conv->filters.extent != 1 || conv->channels.extent == 0) return 0;
     gpucore_product product = gpucore_conv_product(conv);
     gpucore_product_class problem = gpucore_product_classify(&product);
-    int sum_size = gpucore_type_size(problem.sum_type);
+    int sum_size = gpucore_type_size(problem.accumulator_type);
     int64_t most_splits =
         ((int64_t)scratch_bytes - GPUCORE_WORKSPACE_BYTES) / sum_size / gpucore_part_elements(&problem);
     if (most_splits < 2) return 0;
@@ -42722,10 +42720,10 @@ GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_depthwise_gradient_steps(gpucore_ha
 
     gpucore_config config;
     memset(&config, 0, sizeof config);
-    config.depth = 1;
+    config.k = 1;
     config.splits = (int)gpucore_larger(gpucore_smaller(wanted, most_splits), 2);
     if (stretches / config.splits > GPUCORE_LONGEST_LOOP) return 0;
-    gpucore_define_type(&steps[0].instance, "SUM_TYPE", problem.sum_type);
+    gpucore_define_type(&steps[0].instance, "ACCUMULATOR_TYPE", problem.accumulator_type);
     gpucore_set_product_tensor(&steps[0], "x", &forward.product, GPUCORE_A);
     gpucore_set_product_tensor(&steps[0], "dy", &forward.product, GPUCORE_C);
     gpucore_set_buffer(&steps[0], "parts", scratch, GPUCORE_WORKSPACE_BYTES);
@@ -42926,9 +42924,9 @@ GPUCORE_LOCAL gpucore_status gpucore_check_operand_types(gpucore_type a, gpucore
 /* Of the output, the bias or the residual: the type of the sums, or a 16-bit operand's. */
 GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_check_result_type(const gpucore_product *product, gpucore_type type, const char *name) {
     gpucore_type a = product->tensors[GPUCORE_A].type, b = product->tensors[GPUCORE_B].type;
-    gpucore_type sum = gpucore_sum_type(a), narrow = gpucore_type_is_16_bit(a)   ? a
-                                                     : gpucore_type_is_16_bit(b) ? b
-                                                                                 : sum;
+    gpucore_type sum = gpucore_accumulator_type(a), narrow = gpucore_type_is_16_bit(a)   ? a
+                                                             : gpucore_type_is_16_bit(b) ? b
+                                                                                         : sum;
     if (type == sum || type == narrow) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but a product of %s and %s takes %s%s%s", name,
                         gpucore_type_name(type), gpucore_type_name(a), gpucore_type_name(b), gpucore_type_name(narrow),
@@ -43010,7 +43008,7 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_product_begin(gpucore_queue
 #include <float.h>
 #include <string.h>
 
-enum { GPUCORE_THIN_SIDE = 8 };
+enum { GPUCORE_THIN_EXTENT = 8 };
 
 GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_gemm_check_shapes(const gpucore_tensor *c, const gpucore_tensor *a,
                                                           const gpucore_tensor *b) {
@@ -43062,7 +43060,7 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_gemm_describe_rows(gpucore_product *prod
     gpucore_axes_merge(&axes);
 
     int has_rows = axes.count > 0 && axes.at[0].strides[GPUCORE_B] == 0;
-    gpucore_side *rows = &product->sides[GPUCORE_A];
+    gpucore_dimension *rows = &product->dimensions[GPUCORE_A];
     rows->extent = 1;
     if (has_rows) {
         rows->extent = axes.at[0].extent;
@@ -43075,20 +43073,21 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_gemm_describe_rows(gpucore_product *prod
 
 GPUCORE_LOCAL GPUCORE_LONG void gpucore_gemm_describe(gpucore_product *product, const gpucore_tensor *const tensors[4]) {
     int last = tensors[GPUCORE_C]->rank - 1;
-    gpucore_side *rows = &product->sides[GPUCORE_A], *columns = &product->sides[GPUCORE_B];
+    gpucore_dimension *rows = &product->dimensions[GPUCORE_A], *columns = &product->dimensions[GPUCORE_B];
     gpucore_gemm_describe_rows(product, tensors);
     columns->extent = tensors[GPUCORE_C]->shape[last];
     columns->stride = gpucore_stride_of(tensors[GPUCORE_B], last);
     columns->c_stride = gpucore_stride_of(tensors[GPUCORE_C], last);
     columns->residual_stride = gpucore_stride_of(tensors[GPUCORE_RESIDUAL], last);
-    rows->depth_stride = gpucore_stride_of(tensors[GPUCORE_A], last);
-    columns->depth_stride = gpucore_stride_of(tensors[GPUCORE_B], last - 1);
-    product->depth = product->alpha == 0 ? 0 : tensors[GPUCORE_A]->shape[last];
+    rows->k_stride = gpucore_stride_of(tensors[GPUCORE_A], last);
+    columns->k_stride = gpucore_stride_of(tensors[GPUCORE_B], last - 1);
+    product->k = product->alpha == 0 ? 0 : tensors[GPUCORE_A]->shape[last];
 
-    /* The template stores along rows. But above all it wants a thin side to be the rows, as its tiles can be thinner.
+    /* The template stores along rows. But above all it wants a thin dimension to be the rows, as its tiles can be
+     * thinner.
      */
-    int is_thin = gpucore_smaller(rows->extent, columns->extent) <= GPUCORE_THIN_SIDE &&
-                  gpucore_larger(rows->extent, columns->extent) > GPUCORE_THIN_SIDE;
+    int is_thin = gpucore_smaller(rows->extent, columns->extent) <= GPUCORE_THIN_EXTENT &&
+                  gpucore_larger(rows->extent, columns->extent) > GPUCORE_THIN_EXTENT;
     if (is_thin ? columns->extent < rows->extent : gpucore_stride_is_finer(rows->c_stride, columns->c_stride))
         gpucore_product_swap(product);
 }
@@ -43757,11 +43756,12 @@ typedef struct gpucore_product_launch {
 /* An f32 accumulator that adds ones stalls at 2^24. The chooser splits K well before that, where it is free to. */
 GPUCORE_LOCAL gpucore_status gpucore_check_sums_are_short(const gpucore_planned_product *planned) {
     const gpucore_product_class *problem = &planned->problem;
-    if (problem->sum_type != GPUCORE_F32 || problem->depth <= (int64_t)planned->config.splits << 24) return GPUCORE_OK;
+    if (problem->accumulator_type != GPUCORE_F32 || problem->k <= (int64_t)planned->config.splits << 24)
+        return GPUCORE_OK;
     return GPUCORE_FAIL(
         GPUCORE_ERROR_UNSUPPORTED,
         "K is %lld, and an f32 sum of more than 2^24 terms needs more split-K, and scratch memory for it",
-        (long long)problem->depth);
+        (long long)problem->k);
 }
 
 GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_launch_plan_steps(gpucore_queue *queue, gpucore_product_launch *launch) {
@@ -43983,7 +43983,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_carries_over(const gpuco
     gpucore_problem_sizes(tuned_problem, sizes);
     tuned.operands[GPUCORE_A].extent = sizes[0];
     tuned.operands[GPUCORE_B].extent = sizes[1];
-    tuned.depth = sizes[2];
+    tuned.k = sizes[2];
     tuned.batches = sizes[GPUCORE_KEY_BATCH];
     double there = gpucore_modelled_slowdown(chooser, &tuned, request);
     if (gpucore_modelled_slowdown(chooser, problem, request) <= most_loss * (there > 1 ? there : 1)) return GPUCORE_OK;
@@ -44054,7 +44054,7 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_choose_config(gpucore_queue
                                                       const gpucore_exclusions *exclusions, gpucore_config *config) {
     uint64_t sizes =
         (uint64_t)problem->operands[GPUCORE_A].extent * 1000003 + (uint64_t)problem->operands[GPUCORE_B].extent;
-    uint64_t hash = (sizes * 1000003 + (uint64_t)problem->depth) * 0x9e3779b97f4a7c15u >> 32;
+    uint64_t hash = (sizes * 1000003 + (uint64_t)problem->k) * 0x9e3779b97f4a7c15u >> 32;
     gpucore_choice *choices =
         (gpucore_choice *)gpucore_queue_state(queue, "choices", GPUCORE_REMEMBERED_CHOICES * sizeof *choices);
     gpucore_tunings *tunings = gpucore_tunings_of(gpucore_queue_device(queue));
@@ -44080,7 +44080,7 @@ GPUCORE_INTERNAL GPUCORE_LONG void gpucore_define_finish(gpucore_instance *insta
     const gpucore_product_tensor *bias = &product->tensors[GPUCORE_BIAS],
                                  *residual = &product->tensors[GPUCORE_RESIDUAL];
     gpucore_type c_type = product->tensors[GPUCORE_C].type;
-    gpucore_define_type(instance, "SUM_TYPE", gpucore_sum_type(product->tensors[GPUCORE_A].type));
+    gpucore_define_type(instance, "ACCUMULATOR_TYPE", gpucore_accumulator_type(product->tensors[GPUCORE_A].type));
     gpucore_define_type(instance, "BIAS_TYPE", bias->buffer ? bias->type : c_type);
     gpucore_define_type(instance, "RESIDUAL_TYPE", residual->buffer ? residual->type : c_type);
     gpucore_define_number(instance, "HAS_BIAS", bias->buffer != NULL);
@@ -44091,8 +44091,8 @@ GPUCORE_INTERNAL GPUCORE_LONG void gpucore_define_finish(gpucore_instance *insta
 GPUCORE_INTERNAL GPUCORE_LONG void gpucore_define_epilogue(gpucore_instance *instance, const gpucore_product *product,
                                               const gpucore_product_class *problem) {
     const int neither = -1; /* of A's dimension and B's */
-    gpucore_side pixels;
-    int has_even_pixels = gpucore_side_is_even(product, product->window_operand, &pixels);
+    gpucore_dimension pixels;
+    int has_even_pixels = gpucore_dimension_is_even(product, product->window_operand, &pixels);
     gpucore_define_finish(instance, product);
     gpucore_define_type(instance, "GEMM_C_TYPE", problem->c_type);
     gpucore_define_number(instance, "GEMM_C_ALIGNED", problem->c_is_aligned);
@@ -44118,7 +44118,7 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_define_operand(gpucore_instance *instanc
     if (operand->is_window || operand->is_scattered)
         addressing = (operand->is_window ? 1 : 3) + (product->channels_innermost != 0);
     gpucore_define_type(instance, names[which].type, operand->type);
-    gpucore_define_number(instance, names[which].k_major, operand->along_depth);
+    gpucore_define_number(instance, names[which].k_major, operand->k_major);
     gpucore_define_number(instance, names[which].reads, reads);
     gpucore_define_word(instance, names[which].addressing, addressing, addressings[addressing]);
     gpucore_define_word(instance, names[which].format, (int)operand->format,
@@ -44138,9 +44138,9 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_define_engine(gpucore_instance *instance
     gpucore_define_word(instance, "GEMM_ENGINE_FILE", id, engine.file);
     gpucore_define_word(instance, "GEMM_ENGINE", id, engine.type);
     /* What an engine's type may be spelt with. */
-    gpucore_define_number(instance, "GEMM_UNIT_M", resources->matrix.rows);
-    gpucore_define_number(instance, "GEMM_UNIT_N", resources->matrix.columns);
-    gpucore_define_number(instance, "GEMM_UNIT_K", resources->matrix.depth);
+    gpucore_define_number(instance, "GEMM_UNIT_M", resources->matrix.m);
+    gpucore_define_number(instance, "GEMM_UNIT_N", resources->matrix.n);
+    gpucore_define_number(instance, "GEMM_UNIT_K", resources->matrix.k);
     gpucore_define_number(instance, "GEMM_WAVE", traits->wave_size);
     gpucore_define_number(instance, "GEMM_AMD_GENERATION", gpucore_amd_matrix_generation(traits));
 }
@@ -44152,16 +44152,16 @@ GPUCORE_INTERNAL GPUCORE_LONG void gpucore_define_gemm(gpucore_instance *instanc
     gpucore_define_operand(instance, product, problem, GPUCORE_A);
     gpucore_define_operand(instance, product, problem, GPUCORE_B);
     gpucore_define_engine(instance, traits, config->engine, resources);
-    gpucore_define_number(instance, "GEMM_TILE_M", config->rows);
-    gpucore_define_number(instance, "GEMM_TILE_N", config->columns);
-    gpucore_define_number(instance, "GEMM_TILE_K", config->depth);
-    gpucore_define_number(instance, "GEMM_WARP_M", config->warp_rows);
-    gpucore_define_number(instance, "GEMM_WARP_N", config->warp_columns);
+    gpucore_define_number(instance, "GEMM_TILE_M", config->m);
+    gpucore_define_number(instance, "GEMM_TILE_N", config->n);
+    gpucore_define_number(instance, "GEMM_TILE_K", config->k);
+    gpucore_define_number(instance, "GEMM_WARP_M", config->warp_m);
+    gpucore_define_number(instance, "GEMM_WARP_N", config->warp_n);
     gpucore_define_number(instance, "GEMM_SLICES", config->slices);
     gpucore_define_number(instance, "GEMM_STAGES", config->stages);
     /* Doubles take twice the registers. */
     gpucore_define_number(instance, "GEMM_RESIDENT_BLOCKS",
-                          problem->sum_type == GPUCORE_F64 ? (config->blocks + 1) / 2 : config->blocks);
+                          problem->accumulator_type == GPUCORE_F64 ? (config->blocks + 1) / 2 : config->blocks);
     gpucore_define_number(instance, "GEMM_TMA", config->tma);
     gpucore_define_number(instance, "GEMM_CLUSTER", config->cluster);
     gpucore_define_number(instance, "GEMM_STAGED_N", resources->staged_n);
@@ -44178,14 +44178,14 @@ static const gpucore_template gpucore_gemm_finish_template = {"kernels/gemm_fini
 
 GPUCORE_LOCAL GPUCORE_LONG void gpucore_set_dimension(gpucore_fields problem, const char *name, const gpucore_product *product,
                                   int operand) {
-    gpucore_side side;
-    gpucore_side_is_even(product, operand, &side);
+    gpucore_dimension dimension;
+    gpucore_dimension_is_even(product, operand, &dimension);
     gpucore_fields fields = gpucore_struct_field(problem, name, 0);
-    gpucore_set_integer(fields, "extent", side.extent);
-    gpucore_set_integer(fields, "stride", side.stride);
-    gpucore_set_integer(fields, "k_stride", side.depth_stride);
-    gpucore_set_integer(fields, "c_stride", side.c_stride);
-    gpucore_set_integer(fields, "residual_stride", side.residual_stride);
+    gpucore_set_integer(fields, "extent", dimension.extent);
+    gpucore_set_integer(fields, "stride", dimension.stride);
+    gpucore_set_integer(fields, "k_stride", dimension.k_stride);
+    gpucore_set_integer(fields, "c_stride", dimension.c_stride);
+    gpucore_set_integer(fields, "residual_stride", dimension.residual_stride);
 }
 
 /* The arguments that both kernels end with. */
@@ -44195,15 +44195,15 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_set_product(gpucore_step *step, const gp
     gpucore_set_product_tensor(step, "bias", product, GPUCORE_BIAS);
     gpucore_set_product_tensor(step, "residual", product, GPUCORE_RESIDUAL);
     gpucore_fields fields = gpucore_struct_parameter(step, "problem");
-    gpucore_set_real(fields, "alpha", product->depth == 0 ? 0 : product->alpha);
+    gpucore_set_real(fields, "alpha", product->k == 0 ? 0 : product->alpha);
     gpucore_set_real(fields, "beta", product->beta);
     gpucore_set_dimension(fields, "m", product, GPUCORE_A);
     gpucore_set_dimension(fields, "n", product, GPUCORE_B);
-    gpucore_set_integer(fields, "k", product->depth);
+    gpucore_set_integer(fields, "k", product->k);
     gpucore_set_integer(fields, "bias_stride", product->bias_stride);
     gpucore_set_integer(fields, "batches", problem->batches);
     gpucore_set_integer(fields, "splits", config->splits);
-    gpucore_set_integer(fields, "split_k", gpucore_config_split_depth(problem, config));
+    gpucore_set_integer(fields, "split_k", gpucore_config_k_per_split(problem, config));
     gpucore_set_integer(fields, "split_stride", config->splits > 1 ? gpucore_part_elements(problem) : 0);
     gpucore_set_batch_axes(fields, "batch", product->batch.at, product->batch.count);
     if (product->window_axes == 0) return;
@@ -44217,7 +44217,7 @@ GPUCORE_LOCAL uint64_t gpucore_product_work(const gpucore_product_class *problem
     const double multiplies_per_thread = gpucore_engine_has_matrix_units(config->engine) ? 1 << 17 : 1 << 14;
     const double most = 1e15;
     double work = (double)problem->operands[GPUCORE_A].extent * (double)problem->operands[GPUCORE_B].extent *
-                  (double)problem->depth * (double)problem->batches / multiplies_per_thread;
+                  (double)problem->k * (double)problem->batches / multiplies_per_thread;
     return (uint64_t)(work < most ? work : most);
 }
 
@@ -44241,24 +44241,24 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_multiply_step(gpucore_hardware hardware,
 }
 
 /* The same product, but that its bare sums go to scratch memory, as gemm_finish.cu reads them. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_product gpucore_product_of_parts(const gpucore_product *product, gpucore_type sum_type,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_product gpucore_product_of_parts(const gpucore_product *product, gpucore_type accumulator_type,
                                                 gpucore_buffer *scratch) {
     gpucore_product parts = *product;
-    gpucore_product_tensor sums = {scratch, GPUCORE_WORKSPACE_BYTES, sum_type, GPUCORE_UNQUANTISED, 0};
+    gpucore_product_tensor sums = {scratch, GPUCORE_WORKSPACE_BYTES, accumulator_type, GPUCORE_UNQUANTISED, 0};
     parts.tensors[GPUCORE_C] = sums;
     parts.tensors[GPUCORE_BIAS].buffer = parts.tensors[GPUCORE_RESIDUAL].buffer = NULL;
     parts.alpha = 1;
     parts.beta = 0;
     parts.activation = GPUCORE_ACTIVATION_NONE;
 
-    int64_t pitch = gpucore_round_up(parts.sides[GPUCORE_B].extent, GPUCORE_PART_ROW_ALIGNMENT);
-    parts.sides[GPUCORE_A].c_stride = pitch;
-    parts.sides[GPUCORE_B].c_stride = 1;
+    int64_t pitch = gpucore_round_up(parts.dimensions[GPUCORE_B].extent, GPUCORE_PART_ROW_ALIGNMENT);
+    parts.dimensions[GPUCORE_A].c_stride = pitch;
+    parts.dimensions[GPUCORE_B].c_stride = 1;
     for (int i = 0; i < parts.window_axes; i++) {
-        parts.window[i].c_stride = parts.sides[parts.window_operand].c_stride;
-        parts.sides[parts.window_operand].c_stride *= parts.window[i].outputs;
+        parts.window[i].c_stride = parts.dimensions[parts.window_operand].c_stride;
+        parts.dimensions[parts.window_operand].c_stride *= parts.window[i].outputs;
     }
-    int64_t stride = parts.sides[GPUCORE_A].extent * pitch;
+    int64_t stride = parts.dimensions[GPUCORE_A].extent * pitch;
     for (int i = 0; i < parts.batch.count; i++) {
         parts.batch.at[i].strides[GPUCORE_C] = stride;
         stride *= parts.batch.at[i].extent;
@@ -44287,7 +44287,7 @@ GPUCORE_INTERNAL GPUCORE_LONG int gpucore_product_steps(gpucore_hardware hardwar
         gpucore_multiply_step(hardware, product, problem, config, scratch, &steps[0]);
         return 1;
     }
-    gpucore_product parts = gpucore_product_of_parts(product, problem->sum_type, scratch);
+    gpucore_product parts = gpucore_product_of_parts(product, problem->accumulator_type, scratch);
     gpucore_product_class parts_problem = gpucore_class_of_parts(problem);
     gpucore_multiply_step(hardware, &parts, &parts_problem, config, scratch, &steps[0]);
     gpucore_finish_step(hardware, product, problem, config, scratch, &steps[1]);
@@ -44298,7 +44298,7 @@ GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_clas
                                                       const gpucore_config *config) {
     if (config->splits == 1) return config->tma ? GPUCORE_WORKSPACE_BYTES : 0;
     int64_t sums = gpucore_part_elements(problem) * config->splits;
-    return (size_t)(GPUCORE_WORKSPACE_BYTES + sums * gpucore_type_size(problem->sum_type));
+    return (size_t)(GPUCORE_WORKSPACE_BYTES + sums * gpucore_type_size(problem->accumulator_type));
 }
 
 /* ======== src/ops/quantise.c ======== */
@@ -44351,29 +44351,28 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_quantise_step(const gpucore_device_in
 
 #include <string.h>
 
-/* A copy pays only against a long enough other side, so no panel may be thinner than that. */
+/* A copy pays only against a long enough other extent, so no panel may be thinner than that. */
 enum {
-    GPUCORE_REALIGNED_SIDE = 512,
-    GPUCORE_UNPACKED_SIDE = 33,
+    GPUCORE_REALIGNED_EXTENT = 512,
+    GPUCORE_UNPACKED_EXTENT = 33,
     GPUCORE_PANEL_ALIGNMENT = 128,
-    GPUCORE_UNCUT_SIDE = 2 * (GPUCORE_REALIGNED_SIDE + GPUCORE_PANEL_ALIGNMENT)
+    GPUCORE_UNCUT_EXTENT = 2 * (GPUCORE_REALIGNED_EXTENT + GPUCORE_PANEL_ALIGNMENT)
 };
 
-GPUCORE_INTERNAL GPUCORE_LONG int gpucore_realignment_pays(const gpucore_product_class *problem, int which) {
+GPUCORE_INTERNAL int gpucore_realignment_pays(const gpucore_product_class *problem, int which) {
     const gpucore_operand_class *operand = &problem->operands[which];
-    int64_t other_side = problem->operands[1 - which].extent;
-    double multiplies =
-        (double)operand->extent * (double)other_side * (double)problem->depth * (double)problem->batches;
+    int64_t other_extent = problem->operands[1 - which].extent;
+    double multiplies = (double)operand->extent * (double)other_extent * (double)problem->k * (double)problem->batches;
     if (multiplies < 1 << 26 || gpucore_type_size(operand->type) >= 4) return 0;
-    if (operand->format) return other_side >= GPUCORE_UNPACKED_SIDE;
+    if (operand->format) return other_extent >= GPUCORE_UNPACKED_EXTENT;
     return !operand->is_aligned && !operand->is_window && !operand->is_scattered &&
-           other_side >= GPUCORE_REALIGNED_SIDE;
+           other_extent >= GPUCORE_REALIGNED_EXTENT;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_realignment gpucore_plan_realignment(const gpucore_product *product,
                                                               const gpucore_product_class *problem, int which) {
     const gpucore_product_tensor *storage = &product->tensors[which];
-    const gpucore_side *side = &product->sides[which];
+    const gpucore_dimension *dimension = &product->dimensions[which];
     gpucore_realignment plan;
     plan.bytes = 0;
     if (!gpucore_realignment_pays(problem, which)) return plan;
@@ -44383,18 +44382,18 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_realignment gpucore_plan_realignment(const
     plan.from.offset = storage->offset;
     plan.from.type = gpucore_stored_type(storage);
     plan.from.rank = 2 + product->batch.count;
-    plan.from.shape[0] = side->extent;
-    plan.from.strides[0] = side->stride;
-    plan.from.shape[1] = product->depth;
-    plan.from.strides[1] = side->depth_stride;
+    plan.from.shape[0] = dimension->extent;
+    plan.from.strides[0] = dimension->stride;
+    plan.from.shape[1] = product->k;
+    plan.from.strides[1] = dimension->k_stride;
     for (int i = 0; i < product->batch.count; i++) {
         plan.from.strides[2 + i] = product->batch.at[i].strides[which];
         plan.from.shape[2 + i] = plan.from.strides[2 + i] == 0 ? 1 : product->batch.at[i].extent;
     }
 
-    /* Lines may end in a part of a chunk only along the side. */
+    /* Lines may end in a part of a chunk only along M or N. */
     int run = gpucore_chunk_elements(storage->type);
-    int inner = problem->operands[which].along_depth && product->depth % run == 0 ? 1 : 0;
+    int inner = problem->operands[which].k_major && product->k % run == 0 ? 1 : 0;
     plan.to = plan.from;
     plan.to.type = storage->type;
     plan.to.strides[inner] = 1;
@@ -44412,8 +44411,8 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_adopt_realignment(gpucore_product *pr
     product->tensors[which].offset = 0;
     product->tensors[which].format = GPUCORE_UNQUANTISED;
     product->tensors[which].has_slack = 1;
-    product->sides[which].stride = copy->strides[0];
-    product->sides[which].depth_stride = copy->strides[1];
+    product->dimensions[which].stride = copy->strides[0];
+    product->dimensions[which].k_stride = copy->strides[1];
     for (int i = 0; i < product->batch.count; i++) product->batch.at[i].strides[which] = copy->strides[2 + i];
 }
 
@@ -44457,11 +44456,11 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_realignment_step(const gpucore_device
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_product gpucore_product_panel(const gpucore_product *product, int which, int64_t first, int64_t count) {
     gpucore_product panel = *product;
-    const gpucore_side *side = &product->sides[which];
-    panel.sides[which].extent = count;
-    gpucore_product_advance(&panel.tensors[which], first * side->stride);
-    gpucore_product_advance(&panel.tensors[GPUCORE_C], first * side->c_stride);
-    gpucore_product_advance(&panel.tensors[GPUCORE_RESIDUAL], first * side->residual_stride);
+    const gpucore_dimension *dimension = &product->dimensions[which];
+    panel.dimensions[which].extent = count;
+    gpucore_product_advance(&panel.tensors[which], first * dimension->stride);
+    gpucore_product_advance(&panel.tensors[GPUCORE_C], first * dimension->c_stride);
+    gpucore_product_advance(&panel.tensors[GPUCORE_RESIDUAL], first * dimension->residual_stride);
     if (product->bias_operand == which)
         gpucore_product_advance(&panel.tensors[GPUCORE_BIAS], first * product->bias_stride);
     return panel;
@@ -44474,16 +44473,16 @@ GPUCORE_INTERNAL GPUCORE_LONG int gpucore_product_halve(const gpucore_product *p
     for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
         if (!gpucore_realignment_pays(problem, which)) continue;
         int64_t own = gpucore_plan_realignment(product, problem, which).bytes;
-        int64_t lines = product->sides[which].extent;
+        int64_t lines = product->dimensions[which].extent;
         bytes += own;
-        thinnest_bytes += own / lines * gpucore_smaller(lines, GPUCORE_UNCUT_SIDE);
-        if (lines <= GPUCORE_UNCUT_SIDE || own <= most_bytes) continue;
+        thinnest_bytes += own / lines * gpucore_smaller(lines, GPUCORE_UNCUT_EXTENT);
+        if (lines <= GPUCORE_UNCUT_EXTENT || own <= most_bytes) continue;
         cut = which;
         most_bytes = own;
     }
     if (most_bytes == 0 || bytes <= room || thinnest_bytes > room) return 0;
 
-    int64_t extent = product->sides[cut].extent, half = gpucore_round_up(extent / 2, GPUCORE_PANEL_ALIGNMENT);
+    int64_t extent = product->dimensions[cut].extent, half = gpucore_round_up(extent / 2, GPUCORE_PANEL_ALIGNMENT);
     halves[0] = gpucore_product_panel(product, cut, 0, half);
     halves[1] = gpucore_product_panel(product, cut, half, extent - half);
     return 1;
@@ -44972,8 +44971,8 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_proof_holds(const gpucore_proof *proof, c
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_product gpucore_proof_product(const gpucore_proof *proof, gpucore_buffer *buffer) {
-    const gpucore_side rows = {proof->m, proof->k, 1, proof->n, 0};
-    const gpucore_side columns = {proof->n, proof->b_format ? proof->k : 1, proof->b_format ? 1 : proof->n, 1, 0};
+    const gpucore_dimension rows = {proof->m, proof->k, 1, proof->n, 0};
+    const gpucore_dimension columns = {proof->n, proof->b_format ? proof->k : 1, proof->b_format ? 1 : proof->n, 1, 0};
     gpucore_product product;
     memset(&product, 0, sizeof product);
     for (int which = GPUCORE_A; which <= GPUCORE_C; which++) {
@@ -44984,9 +44983,9 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_product gpucore_proof_product(const gpucore_p
     product.tensors[GPUCORE_B].format = proof->b_format;
     product.tensors[GPUCORE_C].type = gpucore_proof_result_type(proof->type);
     product.allows_tf32 = 1;
-    product.sides[GPUCORE_A] = rows;
-    product.sides[GPUCORE_B] = columns;
-    product.depth = proof->k;
+    product.dimensions[GPUCORE_A] = rows;
+    product.dimensions[GPUCORE_B] = columns;
+    product.k = proof->k;
     product.alpha = 1;
     return product;
 }
@@ -46104,9 +46103,9 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_tiling_fits(const gpucore_set_member *mem
                                const gpucore_tiling *counts) {
     const gpucore_multiplication *band = &member->band;
     uint64_t largest = gpucore_device_describe(member->device)->max_buffer_bytes, all = 0;
-    gpucore_type sum_type = gpucore_running_sum_type(band);
-    if (counts->depth > 1 && sum_type != band->matrices[GPUCORE_C].type)
-        all = gpucore_tile_bytes(tiling, GPUCORE_C, sum_type);
+    gpucore_type accumulator_type = gpucore_running_sum_type(band);
+    if (counts->depth > 1 && accumulator_type != band->matrices[GPUCORE_C].type)
+        all = gpucore_tile_bytes(tiling, GPUCORE_C, accumulator_type);
     uint64_t most = all;
     for (int which = 0; which < GPUCORE_MATRICES; which++) {
         uint64_t bytes = gpucore_tile_bytes(tiling, which, band->matrices[which].type);
@@ -46610,7 +46609,7 @@ typedef struct gpucore_timetable {
     double start;
     int waves;
     gpucore_probe probes[GPUCORE_PROBES];
-    gpucore_timed_problem problems[GPUCORE_PROBES]; /* the depth is 0 in one that is not a single GEMM kernel's work */
+    gpucore_timed_problem problems[GPUCORE_PROBES]; /* K is 0 in one that is not a single GEMM kernel's work */
     gpucore_timing_order orders[GPUCORE_PROBES][GPUCORE_MOST_TIMINGS];
 } gpucore_timetable;
 
@@ -46711,7 +46710,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_time_favourites(gpucore_timeta
     GPUCORE_TRY(gpucore_config_parse(NULL, &request));
     for (int probe = 0; probe < GPUCORE_FITTED_PROBES; probe++) {
         gpucore_shortlist list = {configs, cycles, most, 0};
-        if (table->problems[probe].problem.depth == 0) continue;
+        if (table->problems[probe].problem.k == 0) continue;
         GPUCORE_TRY(gpucore_chooser_rank(chooser, &table->problems[probe].problem, &request, &list));
         for (size_t i = 0; i < list.count; i++) gpucore_timetable_ask(table, probe, &configs[i], (int)(most - i));
     }
@@ -46753,7 +46752,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_ask_for_picks(gpucore_timetabl
     const gpucore_product_class *problem = &table->problems[probe].problem;
     gpucore_config request, picks[GPUCORE_CONTENDERS];
     GPUCORE_TRY(gpucore_config_parse(NULL, &request));
-    for (int i = 0; i < GPUCORE_CONTENDERS && problem->depth > 0; i++) {
+    for (int i = 0; i < GPUCORE_CONTENDERS && problem->k > 0; i++) {
         GPUCORE_TRY(
             gpucore_choose_sound_config(table->bed->queue, &contenders[i].chooser, problem, &request, &picks[i]));
         differ |= memcmp(&picks[i], &picks[0], sizeof *picks) != 0;
@@ -48267,7 +48266,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_online_step(gpucore_online_tuner *tuner,
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_online_see(gpucore_watcher *watcher, const gpucore_planned_product *planned) {
     gpucore_online_tuner *tuner = (gpucore_online_tuner *)watcher;
-    gpucore_tally *tally = gpucore_request_is_open(&planned->request) && planned->problem.depth > 0
+    gpucore_tally *tally = gpucore_request_is_open(&planned->request) && planned->problem.k > 0
                                ? gpucore_tally_for(tuner, &planned->problem)
                                : NULL;
     if (tally && !tally->is_settled)
@@ -48382,7 +48381,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_account_product(gpucore_watcher *watcher
         gpucore_engine_has_matrix_units(planned->config.engine) ? GPUCORE_TERM_MATRIX_FLOPS : GPUCORE_TERM_PLAIN_FLOPS;
     accountant->terms->time[kind] += gpucore_chooser_cycles(accountant->chooser, problem, &planned->config);
     accountant->terms->energy[units] +=
-        2 * (double)a->extent * (double)b->extent * (double)problem->depth * (double)problem->batches;
+        2 * (double)a->extent * (double)b->extent * (double)problem->k * (double)problem->batches;
     accountant->terms->energy[GPUCORE_TERM_BYTES] +=
         gpucore_model_bytes(&accountant->chooser->profile, problem, &planned->config);
 }
@@ -48685,25 +48684,25 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_config gpucore_config_of(const int *values) {
 
 /* ---- The data ---- */
 
-/* The offset of the side's last place, in an operand, C or the residual. */
-GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_side_reach(const gpucore_product *product, int operand, int which) {
-    const gpucore_side *side = &product->sides[operand];
-    int64_t outermost = side->extent, reach = 0;
+/* The offset of the last place along M or N, in an operand, C or the residual. */
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_mn_reach(const gpucore_product *product, int operand, int which) {
+    const gpucore_dimension *dimension = &product->dimensions[operand];
+    int64_t outermost = dimension->extent, reach = 0;
     for (int i = 0; operand == product->window_operand && i < product->window_axes; i++) {
         const gpucore_window_axis *axis = &product->window[i];
         outermost /= axis->outputs;
         reach += which == operand ? gpucore_larger(axis->inputs - 1, 0) * axis->input_stride
                                   : (axis->outputs - 1) * (which == GPUCORE_C ? axis->c_stride : axis->residual_stride);
     }
-    return reach + (outermost - 1) * (which == operand     ? side->stride
-                                      : which == GPUCORE_C ? side->c_stride
-                                                           : side->residual_stride);
+    return reach + (outermost - 1) * (which == operand     ? dimension->stride
+                                      : which == GPUCORE_C ? dimension->c_stride
+                                                           : dimension->residual_stride);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_depth_reach(const gpucore_product *product, int operand) {
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_k_reach(const gpucore_product *product, int operand) {
     int is_window = gpucore_has_window(product, operand);
-    int64_t reach = ((is_window || product->filter_is_scattered ? product->channels : product->depth) - 1) *
-                    product->sides[operand].depth_stride;
+    int64_t reach = ((is_window || product->filter_is_scattered ? product->channels : product->k) - 1) *
+                    product->dimensions[operand].k_stride;
     for (int i = 0; !is_window && product->filter_is_scattered && i < product->window_axes; i++)
         reach += (product->window[i].taps - 1) * product->window[i].filter_stride;
     return reach;
@@ -48711,10 +48710,10 @@ GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_depth_reach(const gpucore_product *pr
 
 /* With room for a chunk past the end, and to a multiple that keeps the next set aligned. */
 GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_set_bytes(const gpucore_product *product, int which) {
-    int64_t reach = (product->sides[product->bias_operand].extent - 1) * product->bias_stride;
-    if (which <= GPUCORE_B) reach = gpucore_side_reach(product, which, which) + gpucore_depth_reach(product, which);
+    int64_t reach = (product->dimensions[product->bias_operand].extent - 1) * product->bias_stride;
+    if (which <= GPUCORE_B) reach = gpucore_mn_reach(product, which, which) + gpucore_k_reach(product, which);
     if (which == GPUCORE_C || which == GPUCORE_RESIDUAL)
-        reach = gpucore_side_reach(product, GPUCORE_A, which) + gpucore_side_reach(product, GPUCORE_B, which);
+        reach = gpucore_mn_reach(product, GPUCORE_A, which) + gpucore_mn_reach(product, GPUCORE_B, which);
     for (int i = 0; i < product->batch.count; i++)
         reach += (product->batch.at[i].extent - 1) * product->batch.at[i].strides[which];
     return gpucore_type_bytes(gpucore_stored_type(&product->tensors[which]),
@@ -49601,7 +49600,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_collector_adds(gpucore_collector *collect
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_collect_product(gpucore_watcher *watcher, const gpucore_planned_product *planned) {
     gpucore_collector *collector = (gpucore_collector *)watcher;
-    if (planned->problem.depth > 0 && gpucore_collector_adds(collector, gpucore_product_key(&planned->problem)))
+    if (planned->problem.k > 0 && gpucore_collector_adds(collector, gpucore_product_key(&planned->problem)))
         gpucore_text_append_bytes(&collector->products, planned, sizeof *planned);
 }
 

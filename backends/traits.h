@@ -8,7 +8,7 @@
 
 /* A matrix product that the device offers, summed in f32. All zero where there is none. */
 typedef struct gpucore_matrix_shape {
-    int rows, columns, depth;
+    int m, n, k;
 } gpucore_matrix_shape;
 
 typedef struct gpucore_matrix_units {

@@ -1,6 +1,6 @@
 // A convolution in which each group has one input channel. window/walk.cuh shares out the work.
 //
-//   W_TYPE, SUM_TYPE; the epilogue: BIAS_TYPE, HAS_BIAS, RESIDUAL_TYPE, HAS_RESIDUAL, ACTIVATION
+//   W_TYPE, ACCUMULATOR_TYPE; the epilogue: BIAS_TYPE, HAS_BIAS, RESIDUAL_TYPE, HAS_RESIDUAL, ACTIVATION
 //   STAGED_WEIGHTS   the room for a block's weights in shared memory
 #include "kernels/common/finish.cuh"
 #include "kernels/common/multiply_add.cuh"
@@ -9,7 +9,7 @@
 typedef W_TYPE W;
 typedef BIAS_TYPE Bias;
 typedef RESIDUAL_TYPE Residual;
-typedef SUM_TYPE Sum;
+typedef ACCUMULATOR_TYPE Sum;
 
 // A filter's taps are usually neighbours, and a thread wants neighbouring channels, so the weights pass through here as
 // [line][lane][tap][channel of the run]. An odd pitch puts the lanes in different banks.

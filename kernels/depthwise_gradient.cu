@@ -3,11 +3,11 @@
 // It walks the forward pass's windows (window/walk.cuh), with dy in the place of the output. A block sums one line of
 // the filter, for its channels, over every `splits`th stretch of the spots.
 //
-//   SUM_TYPE
+//   ACCUMULATOR_TYPE
 #include "kernels/common/multiply_add.cuh"
 #include "kernels/window/walk.cuh"
 
-typedef SUM_TYPE Sum;
+typedef ACCUMULATOR_TYPE Sum;
 
 struct PartLayout {
     Index splits, channel_pitch;

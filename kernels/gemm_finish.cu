@@ -4,7 +4,7 @@
 // run of results.
 #include "kernels/gemm/chosen_epilogue.cuh"
 
-typedef SUM_TYPE Sum;
+typedef ACCUMULATOR_TYPE Sum;
 constexpr int RUN = ChosenEpilogue::RUN, BLOCK_RUNS = THREADS / PART_LANES;
 
 __global__ void __launch_bounds__(THREADS)

@@ -17,12 +17,12 @@ static gpucore_matrix_units *gpucore_vk_units_for(const gpucore_vk_facts *facts,
 }
 
 static int gpucore_vk_distance_from_16(const gpucore_matrix_shape *shape) {
-    return abs(shape->rows - 16) + abs(shape->columns - 16) + abs(shape->depth - 16);
+    return abs(shape->m - 16) + abs(shape->n - 16) + abs(shape->k - 16);
 }
 
 static void gpucore_vk_offer_shape(gpucore_matrix_shape *best, uint32_t rows, uint32_t columns, uint32_t depth) {
     gpucore_matrix_shape shape = {(int)rows, (int)columns, (int)depth};
-    if (!best->rows || gpucore_vk_distance_from_16(&shape) < gpucore_vk_distance_from_16(best)) *best = shape;
+    if (!best->m || gpucore_vk_distance_from_16(&shape) < gpucore_vk_distance_from_16(best)) *best = shape;
 }
 
 static void gpucore_vk_find_subgroup_shapes(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
@@ -70,8 +70,8 @@ static void gpucore_vk_settle_capabilities(gpucore_adapter *adapter) {
     gpucore_device_traits *traits = &adapter->traits;
     unsigned *capabilities = &adapter->info.capabilities;
     *capabilities &= ~(unsigned)(GPUCORE_CAPABILITY_MATRIX_F16 | GPUCORE_CAPABILITY_MATRIX_BF16);
-    if (traits->f16.subgroup.rows || traits->f16.workgroup.rows) *capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
-    if (traits->bf16.subgroup.rows || traits->bf16.workgroup.rows) *capabilities |= GPUCORE_CAPABILITY_MATRIX_BF16;
+    if (traits->f16.subgroup.m || traits->f16.workgroup.m) *capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
+    if (traits->bf16.subgroup.m || traits->bf16.workgroup.m) *capabilities |= GPUCORE_CAPABILITY_MATRIX_BF16;
     traits->language.capabilities = *capabilities;
 }
 
@@ -128,11 +128,10 @@ GPUCORE_INTERNAL void gpucore_vk_confirm_matrices(const gpucore_glsl_compiler *c
     if ((adapter->info.capabilities & (GPUCORE_CAPABILITY_MATRIX_F16 | GPUCORE_CAPABILITY_MATRIX_BF16)) &&
         !gpucore_glsl_knows(compiler, host, adapter, "GL_KHR_cooperative_matrix"))
         *f16 = *bf16 = none;
-    if ((f16->workgroup.rows || bf16->workgroup.rows) &&
+    if ((f16->workgroup.m || bf16->workgroup.m) &&
         !gpucore_glsl_knows(compiler, host, adapter, "GL_NV_cooperative_matrix2"))
         f16->workgroup = bf16->workgroup = none.workgroup;
-    if ((bf16->subgroup.rows || bf16->workgroup.rows) &&
-        !gpucore_glsl_knows(compiler, host, adapter, "GL_EXT_bfloat16"))
+    if ((bf16->subgroup.m || bf16->workgroup.m) && !gpucore_glsl_knows(compiler, host, adapter, "GL_EXT_bfloat16"))
         *bf16 = none;
     gpucore_vk_settle_capabilities(adapter);
 }

@@ -3,7 +3,7 @@
 #include "kernels/gemm/epilogue.cuh"
 
 struct EpilogueOptions {
-    typedef SUM_TYPE Sum;
+    typedef ACCUMULATOR_TYPE Sum;
     typedef GEMM_C_TYPE Element;
     typedef BIAS_TYPE Bias;
     typedef RESIDUAL_TYPE Residual;

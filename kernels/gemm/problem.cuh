@@ -17,7 +17,7 @@ struct Window {
 };
 
 struct Problem {
-    SUM_TYPE alpha, beta;
+    ACCUMULATOR_TYPE alpha, beta;
     Dimension m, n;
     Index k, bias_stride;
     Index batches;

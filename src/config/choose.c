@@ -67,7 +67,7 @@ static int gpucore_candidate_suits(const gpucore_contest *contest, const gpucore
     double one_stage_bytes = contest->chooser->profile.unit.one_stage_bytes;
     if (position == engine->candidate_count - 1 || contest->takes_any_candidate) return 1;
     if (hardware.info->kind == GPUCORE_DEVICE_CPU) return 0;
-    if (config->blocks > 4 && contest->problem->operands[GPUCORE_B].extent > config->columns) return 0;
+    if (config->blocks > 4 && contest->problem->operands[GPUCORE_B].extent > config->n) return 0;
     if (one_stage_bytes == 0 || !gpucore_engine_model_of(config->engine)->has_one_stage_set) return 1;
     return (config->stages == 1) == ((double)hardware.traits->shared_bytes <= one_stage_bytes);
 }

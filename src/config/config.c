@@ -10,11 +10,11 @@ typedef struct gpucore_config_parameter {
 } gpucore_config_parameter;
 
 static const gpucore_config_parameter gpucore_config_parameters[] = {
-    {"rows", offsetof(gpucore_config, rows), 1, 256},
-    {"columns", offsetof(gpucore_config, columns), 2, 256},
-    {"depth", offsetof(gpucore_config, depth), 4, 4096},
-    {"warp_rows", offsetof(gpucore_config, warp_rows), 1, 256},
-    {"warp_columns", offsetof(gpucore_config, warp_columns), 1, 256},
+    {"rows", offsetof(gpucore_config, m), 1, 256},
+    {"columns", offsetof(gpucore_config, n), 2, 256},
+    {"depth", offsetof(gpucore_config, k), 4, 4096},
+    {"warp_rows", offsetof(gpucore_config, warp_m), 1, 256},
+    {"warp_columns", offsetof(gpucore_config, warp_n), 1, 256},
     {"slices", offsetof(gpucore_config, slices), 1, 16},
     {"stages", offsetof(gpucore_config, stages), 1, 12},
     {"blocks", offsetof(gpucore_config, blocks), 1, 32},
@@ -122,19 +122,19 @@ GPUCORE_INTERNAL int gpucore_config_feature(const gpucore_config *config) {
 }
 
 GPUCORE_INTERNAL int64_t gpucore_config_tiles(const gpucore_product_class *problem, const gpucore_config *config) {
-    int64_t down = gpucore_divide_up(problem->operands[GPUCORE_A].extent, (int64_t)config->rows * config->cluster);
-    int64_t across = gpucore_divide_up(problem->operands[GPUCORE_B].extent, config->columns);
+    int64_t down = gpucore_divide_up(problem->operands[GPUCORE_A].extent, (int64_t)config->m * config->cluster);
+    int64_t across = gpucore_divide_up(problem->operands[GPUCORE_B].extent, config->n);
     return down * config->cluster * across * problem->batches * config->splits;
 }
 
-GPUCORE_INTERNAL int64_t gpucore_config_split_depth(const gpucore_product_class *problem,
+GPUCORE_INTERNAL int64_t gpucore_config_k_per_split(const gpucore_product_class *problem,
                                                     const gpucore_config *config) {
-    return gpucore_round_up(gpucore_divide_up(problem->depth, config->splits), config->depth);
+    return gpucore_round_up(gpucore_divide_up(problem->k, config->splits), config->k);
 }
 
 GPUCORE_INTERNAL int64_t gpucore_config_most_splits(const gpucore_product_class *problem,
                                                     const gpucore_config *config) {
-    return gpucore_smaller(problem->depth / (2 * (int64_t)config->depth), 4096);
+    return gpucore_smaller(problem->k / (2 * (int64_t)config->k), 4096);
 }
 
 /* An f32 accumulator that adds ones stalls at 2^24, and loses digits well before. A driver that limits a thread's loops
@@ -143,18 +143,18 @@ GPUCORE_INTERNAL int64_t gpucore_config_least_splits(gpucore_hardware hardware, 
                                                      const gpucore_config *config) {
     const int64_t longest_f32_sum = 1 << 20, rounds_per_step = 16;
     int64_t most_rounds = hardware.traits->language.most_loop_rounds;
-    int64_t splits = problem->sum_type == GPUCORE_F32 ? gpucore_divide_up(problem->depth, longest_f32_sum) : 1;
+    int64_t splits = problem->accumulator_type == GPUCORE_F32 ? gpucore_divide_up(problem->k, longest_f32_sum) : 1;
     if (most_rounds > 0)
-        splits =
-            gpucore_larger(splits, gpucore_divide_up(problem->depth, most_rounds / rounds_per_step * config->depth));
+        splits = gpucore_larger(splits, gpucore_divide_up(problem->k, most_rounds / rounds_per_step * config->k));
     if (splits <= 1) return 1;
-    int64_t room = ((int64_t)problem->scratch_bytes - GPUCORE_WORKSPACE_BYTES) / gpucore_type_size(problem->sum_type);
+    int64_t room =
+        ((int64_t)problem->scratch_bytes - GPUCORE_WORKSPACE_BYTES) / gpucore_type_size(problem->accumulator_type);
     return gpucore_larger(gpucore_smaller(splits, room / gpucore_part_elements(problem)), 1);
 }
 
 GPUCORE_INTERNAL int gpucore_config_filled_splits(const gpucore_product_class *problem, const gpucore_config *config) {
-    int64_t split_depth = gpucore_config_split_depth(problem, config);
-    return split_depth == 0 ? 1 : (int)gpucore_divide_up(problem->depth, split_depth);
+    int64_t k_per_split = gpucore_config_k_per_split(problem, config);
+    return k_per_split == 0 ? 1 : (int)gpucore_divide_up(problem->k, k_per_split);
 }
 
 GPUCORE_INTERNAL int64_t gpucore_part_elements(const gpucore_product_class *problem) {
@@ -164,7 +164,7 @@ GPUCORE_INTERNAL int64_t gpucore_part_elements(const gpucore_product_class *prob
 
 GPUCORE_INTERNAL gpucore_product_class gpucore_class_of_parts(const gpucore_product_class *problem) {
     gpucore_product_class parts = *problem;
-    parts.c_type = problem->sum_type;
+    parts.c_type = problem->accumulator_type;
     parts.c_is_aligned = parts.c_has_even_rows = 1;
     return parts;
 }
@@ -173,7 +173,7 @@ static const char *gpucore_config_refuses_scratch(const gpucore_product_class *p
     if (!config->tma && config->splits == 1) return NULL;
     double bytes = GPUCORE_WORKSPACE_BYTES;
     if (config->splits > 1)
-        bytes += (double)gpucore_part_elements(problem) * config->splits * gpucore_type_size(problem->sum_type);
+        bytes += (double)gpucore_part_elements(problem) * config->splits * gpucore_type_size(problem->accumulator_type);
     return bytes > (double)problem->scratch_bytes ? "it needs more scratch memory than the queue has" : NULL;
 }
 
@@ -184,7 +184,7 @@ GPUCORE_INTERNAL const char *gpucore_config_lay_out(gpucore_hardware hardware, c
     const char *reason = gpucore_config_refuses_scratch(problem, config);
     if (reason) return reason;
     const int64_t rounds_outside_k = 256, most_rounds = hardware.traits->language.most_loop_rounds;
-    if (most_rounds > 0 && gpucore_config_split_depth(problem, config) / config->depth > most_rounds - rounds_outside_k)
+    if (most_rounds > 0 && gpucore_config_k_per_split(problem, config) / config->k > most_rounds - rounds_outside_k)
         return "this driver ends a thread's loops early, and so long a K needs more split-K, and scratch memory for it";
 
     gpucore_product_class launched = config->splits > 1 ? gpucore_class_of_parts(problem) : *problem;

@@ -9,25 +9,25 @@
 
 enum { GPUCORE_A, GPUCORE_B };
 
-/* What the choice depends on. A's side is the rows, and B's the columns. */
+/* What the choice depends on. A's extent is M, and B's is N. */
 typedef struct gpucore_operand_class {
     gpucore_type type;   /* if quantised, what it is unpacked to */
     gpucore_type format; /* or GPUCORE_UNQUANTISED */
     int64_t extent;
     int64_t repeats;  /* how often each element in memory turns up in it: windows overlap */
-    int along_depth;  /* neighbours in the depth are neighbours in memory */
+    int k_major;      /* neighbours in K are neighbours in memory */
     int is_aligned;   /* it can be read in whole, aligned chunks */
-    int has_halves;   /* it can't, but it is 16-bit, and runs along the depth in aligned halves of chunks */
+    int has_halves;   /* it can't, but it is 16-bit, and runs along K in aligned halves of chunks */
     int is_window;    /* a convolution's input */
-    int is_scattered; /* a convolution's filter, whose depth one stride doesn't describe */
+    int is_scattered; /* a convolution's filter, whose K one stride doesn't describe */
     int is_regular;   /* an aligned matrix whose lines don't overlap, which hardware can walk by itself */
-    int has_groups;   /* quantised along the depth, in whole, aligned groups of blocks */
+    int has_groups;   /* quantised along K, in whole, aligned groups of blocks */
 } gpucore_operand_class;
 
 typedef struct gpucore_product_class {
     gpucore_operand_class operands[2];
-    int64_t depth, batches;
-    gpucore_type c_type, sum_type;
+    int64_t k, batches;
+    gpucore_type c_type, accumulator_type;
     int c_is_aligned;
     int c_has_even_rows; /* one stride walks each */
     int batch_axes;
@@ -38,15 +38,15 @@ typedef struct gpucore_product_class {
 
 static inline int gpucore_operand_classes_match(const gpucore_operand_class *a, const gpucore_operand_class *b) {
     return a->type == b->type && a->format == b->format && a->extent == b->extent && a->repeats == b->repeats &&
-           a->along_depth == b->along_depth && a->is_aligned == b->is_aligned && a->has_halves == b->has_halves &&
+           a->k_major == b->k_major && a->is_aligned == b->is_aligned && a->has_halves == b->has_halves &&
            a->is_window == b->is_window && a->is_scattered == b->is_scattered && a->is_regular == b->is_regular &&
            a->has_groups == b->has_groups;
 }
 
 static inline int gpucore_classes_match(const gpucore_product_class *a, const gpucore_product_class *b) {
     return gpucore_operand_classes_match(&a->operands[GPUCORE_A], &b->operands[GPUCORE_A]) &&
-           gpucore_operand_classes_match(&a->operands[GPUCORE_B], &b->operands[GPUCORE_B]) && a->depth == b->depth &&
-           a->batches == b->batches && a->c_type == b->c_type && a->sum_type == b->sum_type &&
+           gpucore_operand_classes_match(&a->operands[GPUCORE_B], &b->operands[GPUCORE_B]) && a->k == b->k &&
+           a->batches == b->batches && a->c_type == b->c_type && a->accumulator_type == b->accumulator_type &&
            a->c_is_aligned == b->c_is_aligned && a->c_has_even_rows == b->c_has_even_rows &&
            a->batch_axes == b->batch_axes && a->allows_tf32 == b->allows_tf32 && a->is_wide == b->is_wide &&
            a->scratch_bytes == b->scratch_bytes;
@@ -70,13 +70,13 @@ enum { GPUCORE_UNSET = -1 };
 
 typedef struct gpucore_config {
     int engine;
-    int rows, columns, depth;    /* of a block's tile, and of one step through it */
-    int warp_rows, warp_columns; /* of a warp's share */
-    int slices;                  /* sets of warps that share each step's depth; for stream, all its warps */
-    int stages;                  /* steps in shared memory at once */
-    int blocks;                  /* that should fit a compute unit at once */
-    int tma, cluster;            /* wgmma: whether the TMA unit loads, and the blocks that share what it loads */
-    int splits;                  /* of the depth */
+    int m, n, k;        /* of a block's tile, and of one step through it */
+    int warp_m, warp_n; /* of a warp's share */
+    int slices;         /* sets of warps that share each step's K; for stream, all its warps */
+    int stages;         /* steps in shared memory at once */
+    int blocks;         /* that should fit a compute unit at once */
+    int tma, cluster;   /* wgmma: whether the TMA unit loads, and the blocks that share what it loads */
+    int splits;         /* of K */
 } gpucore_config;
 
 /* What takes a block along K: see kernels/gemm/. */
@@ -137,7 +137,7 @@ enum { GPUCORE_FEATURE_TMA = GPUCORE_ENGINE_COUNT, GPUCORE_FEATURE_CLUSTER };
 GPUCORE_INTERNAL int gpucore_config_feature(const gpucore_config *config);
 
 GPUCORE_INTERNAL int64_t gpucore_config_tiles(const gpucore_product_class *problem, const gpucore_config *config);
-GPUCORE_INTERNAL int64_t gpucore_config_split_depth(const gpucore_product_class *problem, const gpucore_config *config);
+GPUCORE_INTERNAL int64_t gpucore_config_k_per_split(const gpucore_product_class *problem, const gpucore_config *config);
 GPUCORE_INTERNAL int64_t gpucore_config_most_splits(const gpucore_product_class *problem, const gpucore_config *config);
 /* That a long K needs for a right sum, as far as scratch memory allows. */
 GPUCORE_INTERNAL int64_t gpucore_config_least_splits(gpucore_hardware hardware, const gpucore_product_class *problem,
@@ -145,7 +145,7 @@ GPUCORE_INTERNAL int64_t gpucore_config_least_splits(gpucore_hardware hardware, 
 /* The config's splits, less any whose part would be empty. */
 GPUCORE_INTERNAL int gpucore_config_filled_splits(const gpucore_product_class *problem, const gpucore_config *config);
 
-/* Scratch memory holds an engine's workspace, then one copy of C's sums for each part of a split depth. */
+/* Scratch memory holds an engine's workspace, then one copy of C's sums for each part of a split K. */
 enum { GPUCORE_WORKSPACE_BYTES = 256 << 10, GPUCORE_PART_ROW_ALIGNMENT = 8 };
 GPUCORE_INTERNAL int64_t gpucore_part_elements(const gpucore_product_class *problem);
 /* The problem as the first kernel of a split product has it: its output is those copies. */

@@ -12,16 +12,15 @@ static const char *gpucore_coopmat_refuses(const gpucore_device_traits *traits, 
     const char *reason = gpucore_refuses_all_but_16_bits(problem);
     if (reason) return reason;
     gpucore_matrix_shape unit = gpucore_matrix_units_for(traits, problem)->subgroup;
-    if (unit.rows == 0 || unit.rows % 8 || unit.columns % 8 || unit.depth % 8)
+    if (unit.m == 0 || unit.m % 8 || unit.n % 8 || unit.k % 8)
         return "it needs VK_KHR_cooperative_matrix for this type, and a GLSL compiler that knows it";
     return NULL;
 }
 
 static const char *gpucore_coopmat_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                            const gpucore_config *config, gpucore_resources *resources) {
-    int stage_chunks =
-        gpucore_padded_tile_chunks(config->rows, config->depth, problem->operands[GPUCORE_A].along_depth, 2) +
-        gpucore_padded_tile_chunks(config->columns, config->depth, problem->operands[GPUCORE_B].along_depth, 2);
+    int stage_chunks = gpucore_padded_tile_chunks(config->m, config->k, problem->operands[GPUCORE_A].k_major, 2) +
+                       gpucore_padded_tile_chunks(config->n, config->k, problem->operands[GPUCORE_B].k_major, 2);
     return gpucore_lay_out_multistage(problem, config, traits->wave_size,
                                       gpucore_matrix_units_for(traits, problem)->subgroup, stage_chunks, resources);
 }
@@ -62,7 +61,7 @@ GPUCORE_INTERNAL const gpucore_engine *gpucore_coopmat_engine(void) {
 static const char *gpucore_coopmat2_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     const char *reason = gpucore_refuses_all_but_16_bits(problem);
     if (reason) return reason;
-    if (gpucore_matrix_units_for(traits, problem)->workgroup.rows == 0)
+    if (gpucore_matrix_units_for(traits, problem)->workgroup.m == 0)
         return "it needs VK_NV_cooperative_matrix2 for this type, and a GLSL compiler that knows it";
     if (!problem->operands[GPUCORE_A].is_regular || !problem->operands[GPUCORE_B].is_regular || problem->is_wide)
         return "it reads aligned matrices only, of up to 2^31 elements";
@@ -73,15 +72,13 @@ static const char *gpucore_coopmat2_refuses(const gpucore_device_traits *traits,
 static const char *gpucore_coopmat2_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                             const gpucore_config *config, gpucore_resources *resources) {
     gpucore_matrix_shape unit = gpucore_matrix_units_for(traits, problem)->workgroup;
-    if (config->rows % unit.rows || config->columns % unit.columns || config->depth % unit.depth)
+    if (config->m % unit.m || config->n % unit.n || config->k % unit.k)
         return "its tile must be a multiple of the device's matrix shape";
-    if (config->rows % config->warp_rows || config->slices != 1) return "warp_rows must divide the rows, in one slice";
-    if (config->rows / config->warp_rows > GPUCORE_MOST_SLABS)
-        return "warp_rows must be a sixteenth of the rows or more";
+    if (config->m % config->warp_m || config->slices != 1) return "warp_rows must divide the rows, in one slice";
+    if (config->m / config->warp_m > GPUCORE_MOST_SLABS) return "warp_rows must be a sixteenth of the rows or more";
     resources->mainloop = GPUCORE_MAINLOOP_DIRECT;
     resources->threads = 256;
-    resources->shared_bytes =
-        gpucore_slab_chunks(config->warp_rows, config->columns, sizeof(float)) * GPUCORE_CHUNK_BYTES;
+    resources->shared_bytes = gpucore_slab_chunks(config->warp_m, config->n, sizeof(float)) * GPUCORE_CHUNK_BYTES;
     return NULL;
 }
 

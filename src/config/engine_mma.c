@@ -5,7 +5,7 @@ static const char *gpucore_mma_refuses(const gpucore_device_traits *traits, cons
     const char *reason = gpucore_refuses_without_mma(traits);
     gpucore_type type = problem->operands[GPUCORE_A].type;
     int suits = type == GPUCORE_F32 ? problem->allows_tf32 : gpucore_type_is_16_bit(type) || type == GPUCORE_I8;
-    if (reason || (suits && type == problem->operands[GPUCORE_B].type && problem->depth > 0)) return reason;
+    if (reason || (suits && type == problem->operands[GPUCORE_B].type && problem->k > 0)) return reason;
     return "it multiplies F16, BF16 or I8 operands, or F32 with allow_tf32";
 }
 

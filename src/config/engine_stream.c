@@ -10,37 +10,36 @@ static const char *gpucore_stream_refuses(const gpucore_device_traits *traits, c
 }
 
 /* Blocks can stay as they are in shared memory if a step is whole groups, and whole pairs. */
-static int gpucore_step_has_whole_groups(gpucore_type format, int depth) {
+static int gpucore_step_has_whole_groups(gpucore_type format, int k) {
     int block = gpucore_block_elements(format);
-    return depth % gpucore_group_elements(block, gpucore_type_size(format)) == 0 && depth % (2 * block) == 0;
+    return k % gpucore_group_elements(block, gpucore_type_size(format)) == 0 && k % (2 * block) == 0;
 }
 
 static const char *gpucore_lay_out_blocks(const gpucore_operand_class *b, const gpucore_config *config,
                                           gpucore_resources *resources) {
-    int block = gpucore_block_elements(b->format),
-        sharers = resources->threads / config->columns * config->warp_columns;
-    if (config->warp_columns > 4 || config->columns % config->warp_columns != 0)
+    int block = gpucore_block_elements(b->format), sharers = resources->threads / config->n * config->warp_n;
+    if (config->warp_n > 4 || config->n % config->warp_n != 0)
         return "with quantised weights, warp_columns is a thread's columns: 1, 2 or 4";
-    if (config->depth < GPUCORE_PORTION_ELEMENTS * sharers) return "each thread needs 64 weights of a column in a step";
-    int step_chunks =
-        gpucore_stream_step_chunks(config->rows, config->columns, config->depth, block, gpucore_type_size(b->format));
+    if (config->k < GPUCORE_PORTION_ELEMENTS * sharers) return "each thread needs 64 weights of a column in a step";
+    int step_chunks = gpucore_stream_step_chunks(config->m, config->n, config->k, block, gpucore_type_size(b->format));
     resources->mainloop = GPUCORE_MAINLOOP_STREAM_BLOCKS;
     resources->shared_bytes =
-        gpucore_stream_chunks(step_chunks, config->columns, sharers, sizeof(float)) * GPUCORE_CHUNK_BYTES;
+        gpucore_stream_chunks(step_chunks, config->n, sharers, sizeof(float)) * GPUCORE_CHUNK_BYTES;
     return NULL;
 }
 
 static const char *gpucore_lay_out_chunks(const gpucore_product_class *problem, const gpucore_config *config,
                                           gpucore_resources *resources) {
     const gpucore_operand_class *b = &problem->operands[GPUCORE_B];
-    int line_chunks = gpucore_line_chunks(config->columns, config->depth, b->along_depth, gpucore_type_size(b->type));
-    int own_chunks = config->columns * config->depth / gpucore_chunk_elements(b->type) / resources->threads;
+    int line_chunks = gpucore_line_chunks(config->n, config->k, b->k_major, gpucore_type_size(b->type));
+    int own_chunks = config->n * config->k / gpucore_chunk_elements(b->type) / resources->threads;
     if (line_chunks == 0 || line_chunks > resources->threads || own_chunks < 1 || own_chunks > 8)
         return "each thread must read from 1 to 8 chunks of a step, in whole lines";
-    int sharers = b->along_depth ? line_chunks : resources->threads / line_chunks;
+    int sharers = b->k_major ? line_chunks : resources->threads / line_chunks;
     resources->mainloop = GPUCORE_MAINLOOP_STREAM_CHUNKS;
     resources->shared_bytes =
-        gpucore_stream_chunks(0, config->columns, sharers, gpucore_type_size(problem->sum_type)) * GPUCORE_CHUNK_BYTES;
+        gpucore_stream_chunks(0, config->n, sharers, gpucore_type_size(problem->accumulator_type)) *
+        GPUCORE_CHUNK_BYTES;
     return NULL;
 }
 
@@ -49,10 +48,10 @@ static const char *gpucore_stream_lay_out(const gpucore_device_traits *traits, c
     (void)traits;
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A], *b = &problem->operands[GPUCORE_B];
     resources->threads = 32 * config->slices;
-    if (!gpucore_is_power_of_two(config->columns) || !gpucore_is_power_of_two(config->depth) ||
-        !gpucore_is_power_of_two(resources->threads) || config->columns > resources->threads || config->rows > 8)
+    if (!gpucore_is_power_of_two(config->n) || !gpucore_is_power_of_two(config->k) ||
+        !gpucore_is_power_of_two(resources->threads) || config->n > resources->threads || config->m > 8)
         return "columns, depth and slices must be powers of two, with a thread for each column, and at most 8 rows";
-    if (b->has_groups && a->along_depth && a->is_aligned && gpucore_step_has_whole_groups(b->format, config->depth))
+    if (b->has_groups && a->k_major && a->is_aligned && gpucore_step_has_whole_groups(b->format, config->k))
         return gpucore_lay_out_blocks(b, config, resources);
     return gpucore_lay_out_chunks(problem, config, resources);
 }
@@ -78,7 +77,7 @@ GPUCORE_INTERNAL const gpucore_engine *gpucore_stream_engine(void) {
     static const gpucore_engine engine = {
         "stream",
         "\"kernels/engines/fma.cuh\"",
-        "Fma<SUM_TYPE>",
+        "Fma<ACCUMULATOR_TYPE>",
         gpucore_stream_refuses,
         gpucore_stream_lay_out,
         gpucore_stream_candidates,
@@ -94,8 +93,8 @@ static const char *gpucore_stream_mma_refuses(const gpucore_device_traits *trait
                                               const gpucore_product_class *problem) {
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A];
     const char *reason = gpucore_refuses_without_mma(traits);
-    if (reason || (problem->operands[GPUCORE_B].has_groups && a->type == GPUCORE_F16 && a->along_depth &&
-                   a->is_aligned && problem->depth > 0))
+    if (reason || (problem->operands[GPUCORE_B].has_groups && a->type == GPUCORE_F16 && a->k_major && a->is_aligned &&
+                   problem->k > 0))
         return reason;
     return "it multiplies aligned rows of F16 by quantised weights whose K is whole groups of blocks: see "
            "docs/operations.md";
@@ -106,17 +105,17 @@ static const char *gpucore_stream_mma_lay_out(const gpucore_device_traits *trait
     (void)traits;
     gpucore_type format = problem->operands[GPUCORE_B].format;
     int block = gpucore_block_elements(format);
-    if ((config->columns != 8 && config->columns != 16) || 8 % config->rows != 0 || config->stages < 2)
+    if ((config->n != 8 && config->n != 16) || 8 % config->m != 0 || config->stages < 2)
         return "its tile is 1, 2, 4 or 8 rows by 8 or 16 columns, in at least 2 stages";
-    if (!gpucore_is_power_of_two(config->slices) || !gpucore_step_has_whole_groups(format, config->depth) ||
-        config->depth % (2 * block * config->slices) != 0)
+    if (!gpucore_is_power_of_two(config->slices) || !gpucore_step_has_whole_groups(format, config->k) ||
+        config->k % (2 * block * config->slices) != 0)
         return "slices must be a power of two, and a step whole groups, with a pair of blocks for each";
     int stage_chunks =
-        gpucore_stream_mma_stage_chunks(config->rows, config->columns, config->depth, block, gpucore_type_size(format));
+        gpucore_stream_mma_stage_chunks(config->m, config->n, config->k, block, gpucore_type_size(format));
     resources->mainloop = GPUCORE_MAINLOOP_STREAM_TENSOR_CORES;
     resources->threads = 32 * config->slices;
     resources->shared_bytes =
-        gpucore_stream_chunks(config->stages * stage_chunks, config->columns, 4 * config->slices, sizeof(float)) *
+        gpucore_stream_chunks(config->stages * stage_chunks, config->n, 4 * config->slices, sizeof(float)) *
         GPUCORE_CHUNK_BYTES;
     return NULL;
 }

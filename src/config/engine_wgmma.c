@@ -10,20 +10,20 @@ static const char *gpucore_tma_refuses(const gpucore_product_class *problem, con
     if (!problem->operands[GPUCORE_A].is_regular || !problem->operands[GPUCORE_B].is_regular)
         return "tma reads aligned matrices only";
     if (problem->batch_axes > 1) return "tma has one batch axis";
-    if (!problem->operands[GPUCORE_B].along_depth && config->columns / config->cluster % 64 != 0)
+    if (!problem->operands[GPUCORE_B].k_major && config->n / config->cluster % 64 != 0)
         return "each block of a cluster must load a multiple of 64 columns";
     return NULL;
 }
 
 static int gpucore_ring_bytes(const gpucore_product_class *problem, const gpucore_config *config, int staged_n) {
-    return gpucore_ring_chunks(config->stages, gpucore_swizzled_stage_chunks(problem, config), config->rows, staged_n) *
+    return gpucore_ring_chunks(config->stages, gpucore_swizzled_stage_chunks(problem, config), config->m, staged_n) *
            GPUCORE_CHUNK_BYTES;
 }
 
 /* The most of a tile's columns whose results can leave through shared memory at a time. */
 static int gpucore_most_staged_n(const gpucore_product_class *problem, const gpucore_config *config, int available) {
     if (!problem->c_is_aligned || !gpucore_type_is_16_bit(problem->c_type) || !problem->c_has_even_rows) return 0;
-    for (int staged = config->columns; staged >= 32 && staged % 16 == 0; staged /= 2)
+    for (int staged = config->n; staged >= 32 && staged % 16 == 0; staged /= 2)
         if (gpucore_ring_bytes(problem, config, staged) <= available) return staged;
     return 0;
 }
@@ -31,13 +31,13 @@ static int gpucore_most_staged_n(const gpucore_product_class *problem, const gpu
 static const char *gpucore_wgmma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                          const gpucore_config *config, gpucore_resources *resources) {
     const int warpgroup = 128;
-    if ((config->rows != 64 && config->rows != 128) || config->columns % 64 != 0 || config->depth != 64)
+    if ((config->m != 64 && config->m != 128) || config->n % 64 != 0 || config->k != 64)
         return "its tile is 64 or 128 rows by a multiple of 64 columns, and its depth is 64";
     if (config->stages < 2) return "it needs at least 2 stages";
     if (config->cluster > 1 && !(config->tma && traits->has_clusters)) return "a cluster needs tma, under CUDA or HIP";
     resources->mainloop = GPUCORE_MAINLOOP_HOPPER;
-    resources->threads = (1 + config->rows / 64) * warpgroup;
-    if (config->blocks > 1 && 65536 / (resources->threads * config->blocks) < config->columns / 2 + 48)
+    resources->threads = (1 + config->m / 64) * warpgroup;
+    if (config->blocks > 1 && 65536 / (resources->threads * config->blocks) < config->n / 2 + 48)
         return "that many blocks leave too few registers";
     const char *reason =
         config->tma ? gpucore_tma_refuses(problem, config) : gpucore_loader_refuses(problem, config, warpgroup);

@@ -22,7 +22,7 @@ GPUCORE_INTERNAL const gpucore_engine_model *gpucore_engine_model_of(int id) { r
 
 GPUCORE_INTERNAL const char *gpucore_refuses_all_but_16_bits(const gpucore_product_class *problem) {
     gpucore_type type = problem->operands[GPUCORE_A].type;
-    if (type == problem->operands[GPUCORE_B].type && gpucore_type_is_16_bit(type) && problem->depth > 0) return NULL;
+    if (type == problem->operands[GPUCORE_B].type && gpucore_type_is_16_bit(type) && problem->k > 0) return NULL;
     return "it multiplies F16 or BF16 operands";
 }
 
@@ -35,8 +35,8 @@ GPUCORE_INTERNAL const char *gpucore_loader_refuses(const gpucore_product_class 
                                                     int threads) {
     for (int i = 0; i < 2; i++) {
         const gpucore_operand_class *operand = &problem->operands[i];
-        int chunks = gpucore_line_chunks(i == GPUCORE_A ? config->rows : config->columns, config->depth,
-                                         operand->along_depth, gpucore_type_size(operand->type));
+        int chunks = gpucore_line_chunks(i == GPUCORE_A ? config->m : config->n, config->k, operand->k_major,
+                                         gpucore_type_size(operand->type));
         if (chunks == 0 || threads % chunks != 0) return "its threads can't share the lines of a step evenly";
     }
     return NULL;
@@ -46,23 +46,21 @@ GPUCORE_INTERNAL const char *gpucore_lay_out_multistage(const gpucore_product_cl
                                                         const gpucore_config *config, int lanes,
                                                         gpucore_matrix_shape unit, int stage_chunks,
                                                         gpucore_resources *resources) {
-    int sum_bytes = gpucore_type_size(problem->sum_type);
-    if (!gpucore_is_power_of_two(config->rows) || !gpucore_is_power_of_two(config->columns) ||
-        !gpucore_is_power_of_two(config->depth))
+    int sum_bytes = gpucore_type_size(problem->accumulator_type);
+    if (!gpucore_is_power_of_two(config->m) || !gpucore_is_power_of_two(config->n) ||
+        !gpucore_is_power_of_two(config->k))
         return "rows, columns and depth must be powers of two";
-    if (config->rows % config->warp_rows || config->columns % config->warp_columns)
-        return "a warp's share must divide the tile";
-    if (config->warp_rows % unit.rows || config->warp_columns % unit.columns ||
-        config->depth % (unit.depth * config->slices))
+    if (config->m % config->warp_m || config->n % config->warp_n) return "a warp's share must divide the tile";
+    if (config->warp_m % unit.m || config->warp_n % unit.n || config->k % (unit.k * config->slices))
         return "a warp's share is smaller than what the engine multiplies at once";
-    if (config->warp_rows * config->warp_columns * sum_bytes > 512 * (lanes < 32 ? 32 : lanes))
+    if (config->warp_m * config->warp_n * sum_bytes > 512 * (lanes < 32 ? 32 : lanes))
         return "a warp's accumulator doesn't fit its registers";
-    if (config->warp_rows / unit.rows > GPUCORE_MOST_SLABS) return "a warp's share has too many rows";
+    if (config->warp_m / unit.m > GPUCORE_MOST_SLABS) return "a warp's share has too many rows";
 
-    int strips = config->rows / config->warp_rows * config->slices;
-    int slab_chunks = gpucore_slab_chunks(strips * unit.rows, config->columns, sum_bytes);
+    int strips = config->m / config->warp_m * config->slices;
+    int slab_chunks = gpucore_slab_chunks(strips * unit.m, config->n, sum_bytes);
     resources->mainloop = GPUCORE_MAINLOOP_MULTISTAGE;
-    resources->threads = strips * (config->columns / config->warp_columns) * lanes;
+    resources->threads = strips * (config->n / config->warp_n) * lanes;
     resources->shared_bytes =
         gpucore_multistage_chunks(config->stages, stage_chunks, slab_chunks) * GPUCORE_CHUNK_BYTES;
     resources->matrix = unit;
@@ -71,6 +69,6 @@ GPUCORE_INTERNAL const char *gpucore_lay_out_multistage(const gpucore_product_cl
 
 GPUCORE_INTERNAL int gpucore_swizzled_stage_chunks(const gpucore_product_class *problem, const gpucore_config *config) {
     int bytes = gpucore_type_size(problem->operands[GPUCORE_A].type);
-    return gpucore_swizzled_tile_chunks(config->rows, config->depth, bytes) +
-           gpucore_swizzled_tile_chunks(config->columns, config->depth, bytes);
+    return gpucore_swizzled_tile_chunks(config->m, config->k, bytes) +
+           gpucore_swizzled_tile_chunks(config->n, config->k, bytes);
 }

@@ -35,17 +35,17 @@ static double gpucore_element_bytes(const gpucore_operand_class *operand) {
 }
 
 static double gpucore_fragment_reads_per_multiply(gpucore_engine_tiling tiling, const gpucore_config *config) {
-    if (tiling == GPUCORE_TILING_STREAM) return 1.0 / config->rows;
-    if (tiling == GPUCORE_TILING_BLOCK) return 1.0 / config->rows + 1.0 / config->columns;
-    return 1.0 / config->warp_rows + 1.0 / config->warp_columns;
+    if (tiling == GPUCORE_TILING_STREAM) return 1.0 / config->m;
+    if (tiling == GPUCORE_TILING_BLOCK) return 1.0 / config->m + 1.0 / config->n;
+    return 1.0 / config->warp_m + 1.0 / config->warp_n;
 }
 
 static double gpucore_multiply_cycles(const gpucore_model *model) {
     const gpucore_config *config = model->config;
     double width = model->engine->has_matrix_units ? gpucore_type_size(model->problem->operands[GPUCORE_A].type) / 2.0
-                                                   : gpucore_type_size(model->problem->sum_type) / 4.0;
-    double tile_n = (double)gpucore_larger(config->columns, model->engine->least_tile_n);
-    return config->rows * tile_n * config->depth * width / model->costs->rate *
+                                                   : gpucore_type_size(model->problem->accumulator_type) / 4.0;
+    double tile_n = (double)gpucore_larger(config->n, model->engine->least_tile_n);
+    return config->m * tile_n * config->k * width / model->costs->rate *
            (1 + model->costs->fragments * gpucore_fragment_reads_per_multiply(model->engine->tiling, config));
 }
 
@@ -55,7 +55,7 @@ static double gpucore_load_cycles(const gpucore_engine_costs *costs, const gpuco
     double cycles = vectors * (costs->load + (operand->is_window ? costs->window : 0));
     if (operand->has_halves) return cycles + 2 * vectors * costs->gather;
     if (!operand->is_aligned || operand->format) return cycles + elements * costs->gather;
-    return cycles + (operand->along_depth ? elements * costs->transpose : 0);
+    return cycles + (operand->k_major ? elements * costs->transpose : 0);
 }
 
 /* What one K step of one block keeps a compute unit busy for. */
@@ -63,21 +63,21 @@ static double gpucore_step_cycles(const gpucore_model *model) {
     const gpucore_config *config = model->config;
     const gpucore_operand_class *a = &model->problem->operands[GPUCORE_A], *b = &model->problem->operands[GPUCORE_B];
     int skips_missing_rows = config->tma || model->engine->tiling == GPUCORE_TILING_STREAM;
-    double tile_m = (double)(skips_missing_rows ? gpucore_smaller(config->rows, a->extent) : config->rows);
-    double load = gpucore_load_cycles(model->costs, a, tile_m * config->depth) +
-                  gpucore_load_cycles(model->costs, b, (double)config->columns / config->cluster * config->depth);
+    double tile_m = (double)(skips_missing_rows ? gpucore_smaller(config->m, a->extent) : config->m);
+    double load = gpucore_load_cycles(model->costs, a, tile_m * config->k) +
+                  gpucore_load_cycles(model->costs, b, (double)config->n / config->cluster * config->k);
     int most_gathered_n = model->engine->most_gathered_n;
-    if (most_gathered_n > 0 && config->columns > most_gathered_n && !b->is_aligned && !b->has_halves)
+    if (most_gathered_n > 0 && config->n > most_gathered_n && !b->is_aligned && !b->has_halves)
         load *= model->device->spill;
     return gpucore_overlapped(model, gpucore_multiply_cycles(model), load);
 }
 
 static double gpucore_epilogue_cycles(const gpucore_model *model) {
     const gpucore_config *config = model->config;
-    double bytes = gpucore_type_size(config->splits > 1 ? model->problem->sum_type : model->problem->c_type);
+    double bytes = gpucore_type_size(config->splits > 1 ? model->problem->accumulator_type : model->problem->c_type);
     if (config->splits == 1 && !model->problem->c_is_aligned) bytes *= model->device->unaligned_store;
     int copies = model->engine->tiling == GPUCORE_TILING_STREAM ? 1 : config->slices;
-    return (double)config->rows * config->columns * (bytes * model->costs->store + copies * model->device->accumulator);
+    return (double)config->m * config->n * (bytes * model->costs->store + copies * model->device->accumulator);
 }
 
 /* The busiest compute unit takes its tiles in waves, of as many as it holds. A wave lasts as long as their work
@@ -89,7 +89,7 @@ static double gpucore_compute_cycles(const gpucore_model *model, const gpucore_r
     int64_t resident =
         gpucore_smaller(config->blocks, (int64_t)model->hardware.traits->shared_bytes / resources->shared_bytes);
     int64_t full_waves = tiles / resident, rest = tiles % resident;
-    double steps = (double)gpucore_config_split_depth(model->problem, config) / config->depth;
+    double steps = (double)gpucore_config_k_per_split(model->problem, config) / config->k;
     double in_flight = model->engine->ignores_stages || config->stages == 1 ? 1 : config->stages - 1;
 
     double step = gpucore_step_cycles(model), epilogue = gpucore_epilogue_cycles(model);
@@ -106,8 +106,8 @@ GPUCORE_INTERNAL double gpucore_model_bytes(const gpucore_profile *profile, cons
     double bytes = results * gpucore_type_size(problem->c_type);
     for (int i = GPUCORE_A; i <= GPUCORE_B; i++) {
         const gpucore_operand_class *operand = &problem->operands[i];
-        double line = operand->along_depth ? config->depth : i == GPUCORE_A ? config->rows : config->columns;
-        double elements = (double)operand->extent * (double)problem->depth / (double)operand->repeats;
+        double line = operand->k_major ? config->k : i == GPUCORE_A ? config->m : config->n;
+        double elements = (double)operand->extent * (double)problem->k / (double)operand->repeats;
         bytes += elements * (gpucore_element_bytes(operand) + profile->device.line_waste / line);
     }
     return bytes * (double)problem->batches;
@@ -125,7 +125,8 @@ GPUCORE_INTERNAL double gpucore_model_cycles(gpucore_hardware hardware, const gp
     cycles += costs->launch + (config->cluster > 1 ? device->cluster_launch : 0);
     if (config->splits == 1) return cycles;
 
-    double part_bytes = (double)gpucore_part_elements(problem) * config->splits * gpucore_type_size(problem->sum_type);
+    double part_bytes =
+        (double)gpucore_part_elements(problem) * config->splits * gpucore_type_size(problem->accumulator_type);
     return cycles + (hardware.traits->launches_slowly ? device->slow_split_k_launch : device->split_k_launch) +
            part_bytes / units / device->split_k_bytes;
 }

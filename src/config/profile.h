@@ -28,7 +28,7 @@ typedef struct gpucore_device_costs {
 
 typedef struct gpucore_engine_costs {
     double rate;      /* multiply-adds in a cycle, of 16-bit operands or into f32 accumulators */
-    double fragments; /* the slowdown from reading fragments, times the side of the tile that shares them */
+    double fragments; /* the slowdown from reading fragments, times the extent of the tile that shares them */
     double load;      /* to bring in 16 bytes */
     double window;    /* more, if they are an implicit GEMM's input */
     double gather;    /* more for each element that is read alone */

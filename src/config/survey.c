@@ -15,19 +15,19 @@ static int gpucore_config_is_sensible(const gpucore_surveyor *survey, const gpuc
     gpucore_hardware hardware = survey->chooser->hardware;
     const gpucore_unit_facts *unit = &survey->chooser->profile.unit;
     const gpucore_engine_model *engine = gpucore_engine_model_of(config->engine);
-    int accumulator_words = gpucore_type_size(survey->problem->sum_type) / 4;
-    int words_per_lane = config->warp_rows * config->warp_columns * accumulator_words / 32;
+    int accumulator_words = gpucore_type_size(survey->problem->accumulator_type) / 4;
+    int words_per_lane = config->warp_m * config->warp_n * accumulator_words / 32;
     if (hardware.info->kind == GPUCORE_DEVICE_CPU) /* its driver takes minutes to compile large tiles */
-        return words_per_lane <= 32 && config->depth / config->slices <= 128 && resources->threads <= 256 &&
+        return words_per_lane <= 32 && config->k / config->slices <= 128 && resources->threads <= 256 &&
                config->blocks == 4 &&
-               (engine->tiling == GPUCORE_TILING_STREAM || (config->depth <= 32 && config->slices == 1));
-    if (engine->most_unrolled_fmas > 0 && words_per_lane * config->depth / config->slices > engine->most_unrolled_fmas)
+               (engine->tiling == GPUCORE_TILING_STREAM || (config->k <= 32 && config->slices == 1));
+    if (engine->most_unrolled_fmas > 0 && words_per_lane * config->k / config->slices > engine->most_unrolled_fmas)
         return 0;
     if (resources->threads * config->blocks > unit->threads ||
         (size_t)resources->shared_bytes * (size_t)config->blocks > hardware.traits->shared_bytes)
         return 0;
     int block_registers =
-        config->rows * config->columns * config->slices * accumulator_words + other_registers * resources->threads;
+        config->m * config->n * config->slices * accumulator_words + other_registers * resources->threads;
     return engine->tiling != GPUCORE_TILING_WARP || unit->registers == 0 ||
            block_registers * config->blocks <= unit->registers;
 }
@@ -74,23 +74,23 @@ static void gpucore_settle_idle_parameters(const gpucore_product_class *problem,
     const gpucore_engine_model *engine = gpucore_engine_model_of(config->engine);
     if (engine->ignores_stages) config->stages = centre->stages;
     if (engine->tiling == GPUCORE_TILING_BLOCK) {
-        config->warp_rows = centre->warp_rows;
-        config->warp_columns = centre->warp_columns == centre->columns ? config->columns : centre->warp_columns;
+        config->warp_m = centre->warp_m;
+        config->warp_n = centre->warp_n == centre->n ? config->n : centre->warp_n;
         config->slices = 1;
     }
     if (engine->tiling == GPUCORE_TILING_STREAM) {
-        config->warp_rows = config->rows;
+        config->warp_m = config->m;
         if (engine->variant != GPUCORE_VARIANT_BLOCKS || !problem->operands[GPUCORE_B].has_groups)
-            config->warp_columns = config->columns;
+            config->warp_n = config->n;
     }
 }
 
 /* The model was fitted on the candidates, and flatters what lies far from them. */
 static double gpucore_doubt_about(const gpucore_config *config, const gpucore_config *centre) {
-    int changes = (config->rows != centre->rows) + (config->columns != centre->columns) +
-                  (config->depth != centre->depth) + (config->warp_rows != centre->warp_rows) +
-                  (config->warp_columns != centre->warp_columns) + (config->slices != centre->slices) +
-                  (config->stages != centre->stages) + (config->blocks != centre->blocks);
+    int changes = (config->m != centre->m) + (config->n != centre->n) + (config->k != centre->k) +
+                  (config->warp_m != centre->warp_m) + (config->warp_n != centre->warp_n) +
+                  (config->slices != centre->slices) + (config->stages != centre->stages) +
+                  (config->blocks != centre->blocks);
     return 1 + 0.06 * changes;
 }
 
@@ -99,18 +99,18 @@ static void gpucore_survey_around(const gpucore_surveyor *survey, const gpucore_
     for (int neighbour = 0; neighbour < neighbours; neighbour++) {
         gpucore_config config = *centre;
         int number = neighbour;
-        config.rows = gpucore_vary(config.rows, &number, 256);
-        config.columns = gpucore_vary(config.columns, &number, 256);
-        config.depth = gpucore_vary(config.depth, &number, 4096);
-        config.warp_rows = gpucore_vary(config.warp_rows, &number, 256);
-        config.warp_columns = gpucore_vary(config.warp_columns, &number, 256);
+        config.m = gpucore_vary(config.m, &number, 256);
+        config.n = gpucore_vary(config.n, &number, 256);
+        config.k = gpucore_vary(config.k, &number, 4096);
+        config.warp_m = gpucore_vary(config.warp_m, &number, 256);
+        config.warp_n = gpucore_vary(config.warp_n, &number, 256);
         config.slices = gpucore_vary(config.slices, &number, 16);
         config.stages = gpucore_step_by_one(config.stages, &number, 12);
         config.blocks = gpucore_step_by_one(config.blocks, &number, 32);
         gpucore_settle_idle_parameters(survey->problem, centre, &config);
         config = gpucore_config_override(config, survey->request);
         config.splits = 1;
-        if (config.columns >= 2 && config.depth >= 4)
+        if (config.n >= 2 && config.k >= 4)
             gpucore_survey_consider(survey, config, gpucore_doubt_about(&config, centre));
     }
 }

@@ -16,8 +16,7 @@ static void gpucore_key_append(gpucore_tuning_key *key, const char *format, ...)
 }
 
 static void gpucore_describe_operand(gpucore_tuning_key *key, char name, const gpucore_operand_class *operand) {
-    gpucore_key_append(key, " %c=%s%s%s%s%s%s", name, gpucore_type_name(operand->type),
-                       operand->along_depth ? ",deep" : "",
+    gpucore_key_append(key, " %c=%s%s%s%s%s%s", name, gpucore_type_name(operand->type), operand->k_major ? ",deep" : "",
                        operand->is_aligned   ? ",aligned"
                        : operand->has_halves ? ",halves"
                                              : "",
@@ -30,7 +29,7 @@ static void gpucore_describe_operand(gpucore_tuning_key *key, char name, const g
 GPUCORE_INTERNAL gpucore_tuning_key gpucore_product_key(const gpucore_product_class *problem) {
     gpucore_tuning_key key = {"gemm", ""};
     gpucore_key_append(&key, "%lldx%lldx%lld", (long long)problem->operands[GPUCORE_A].extent,
-                       (long long)problem->operands[GPUCORE_B].extent, (long long)problem->depth);
+                       (long long)problem->operands[GPUCORE_B].extent, (long long)problem->k);
     if (problem->batches > 1) gpucore_key_append(&key, " batch=%lld", (long long)problem->batches);
     gpucore_describe_operand(&key, 'a', &problem->operands[GPUCORE_A]);
     gpucore_describe_operand(&key, 'b', &problem->operands[GPUCORE_B]);

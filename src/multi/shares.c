@@ -69,9 +69,9 @@ static int gpucore_tiling_fits(const gpucore_set_member *member, const gpucore_t
                                const gpucore_tiling *counts) {
     const gpucore_multiplication *band = &member->band;
     uint64_t largest = gpucore_device_describe(member->device)->max_buffer_bytes, all = 0;
-    gpucore_type sum_type = gpucore_running_sum_type(band);
-    if (counts->depth > 1 && sum_type != band->matrices[GPUCORE_C].type)
-        all = gpucore_tile_bytes(tiling, GPUCORE_C, sum_type);
+    gpucore_type accumulator_type = gpucore_running_sum_type(band);
+    if (counts->depth > 1 && accumulator_type != band->matrices[GPUCORE_C].type)
+        all = gpucore_tile_bytes(tiling, GPUCORE_C, accumulator_type);
     uint64_t most = all;
     for (int which = 0; which < GPUCORE_MATRICES; which++) {
         uint64_t bytes = gpucore_tile_bytes(tiling, which, band->matrices[which].type);

@@ -16,7 +16,7 @@ struct gpucore_binding {
     size_t parameter_count, bytes;
 };
 
-/* Puts a setting's whole name, as "problem.sides[1].extent", before the last error. */
+/* Puts a setting's whole name, as "problem.m.extent", before the last error. */
 static gpucore_status gpucore_blame_setting(const gpucore_step *step, int position) {
     const char *joint = " ";
     for (; position >= 0; position = step->labels[position].parent, joint = ".") {

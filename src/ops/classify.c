@@ -9,9 +9,9 @@ GPUCORE_INTERNAL void gpucore_product_swap(gpucore_product *product) {
     gpucore_product_tensor storage = product->tensors[GPUCORE_A];
     product->tensors[GPUCORE_A] = product->tensors[GPUCORE_B];
     product->tensors[GPUCORE_B] = storage;
-    gpucore_side side = product->sides[GPUCORE_A];
-    product->sides[GPUCORE_A] = product->sides[GPUCORE_B];
-    product->sides[GPUCORE_B] = side;
+    gpucore_dimension dimension = product->dimensions[GPUCORE_A];
+    product->dimensions[GPUCORE_A] = product->dimensions[GPUCORE_B];
+    product->dimensions[GPUCORE_B] = dimension;
     for (int i = 0; i < product->batch.count; i++) {
         int64_t *strides = product->batch.at[i].strides, stride = strides[GPUCORE_A];
         strides[GPUCORE_A] = strides[GPUCORE_B];
@@ -29,15 +29,15 @@ static int gpucore_origins_keep_runs(const gpucore_product *product, int which, 
 
 static void gpucore_classify_matrix(const gpucore_product *product, int which, int run,
                                     gpucore_operand_class *operand) {
-    const gpucore_side *side = &product->sides[which];
-    operand->along_depth = side->extent == 1 || gpucore_stride_is_finer(side->depth_stride, side->stride);
-    int64_t pitch = operand->along_depth ? side->stride : side->depth_stride;
-    int64_t width = operand->along_depth ? product->depth : side->extent;
-    int64_t lines = operand->along_depth ? side->extent : product->depth;
+    const gpucore_dimension *dimension = &product->dimensions[which];
+    operand->k_major = dimension->extent == 1 || gpucore_stride_is_finer(dimension->k_stride, dimension->stride);
+    int64_t pitch = operand->k_major ? dimension->stride : dimension->k_stride;
+    int64_t width = operand->k_major ? product->k : dimension->extent;
+    int64_t lines = operand->k_major ? dimension->extent : product->k;
 
-    /* A chunk may run past the side's end, as what it brings from there is never used. Past the depth's it may not. */
-    int ends_well = width % run == 0 || (!operand->along_depth && product->tensors[which].has_slack);
-    operand->is_aligned = (operand->along_depth ? side->depth_stride : side->stride) == 1 && pitch % run == 0 &&
+    /* A chunk may run past M's or N's end, as what it brings from there is never used. Past K's it may not. */
+    int ends_well = width % run == 0 || (!operand->k_major && product->tensors[which].has_slack);
+    operand->is_aligned = (operand->k_major ? dimension->k_stride : dimension->stride) == 1 && pitch % run == 0 &&
                           ends_well && gpucore_origins_keep_runs(product, which, run);
     operand->is_regular = operand->is_aligned && (pitch >= width || lines == 1) &&
                           gpucore_larger(gpucore_larger(width, lines), pitch) < (int64_t)1 << 30;
@@ -45,25 +45,25 @@ static void gpucore_classify_matrix(const gpucore_product *product, int which, i
 
 /* Blocks are whole chunks once unpacked. */
 static void gpucore_classify_quantised(const gpucore_product *product, int which, gpucore_operand_class *operand) {
-    const gpucore_side *side = &product->sides[which];
+    const gpucore_dimension *dimension = &product->dimensions[which];
     const int group =
         gpucore_group_elements(gpucore_block_elements(operand->format), gpucore_type_size(operand->format));
-    operand->along_depth = side->depth_stride == 1;
+    operand->k_major = dimension->k_stride == 1;
     operand->is_aligned = 1;
-    operand->has_groups = operand->along_depth && product->depth % group == 0 && side->stride % group == 0 &&
+    operand->has_groups = operand->k_major && product->k % group == 0 && dimension->stride % group == 0 &&
                           gpucore_origins_keep_runs(product, which, group);
 }
 
 static void gpucore_classify_scattered_filter(const gpucore_product *product, int which, int run,
                                               gpucore_operand_class *operand) {
-    const gpucore_side *side = &product->sides[which];
+    const gpucore_dimension *dimension = &product->dimensions[which];
     operand->is_scattered = 1;
-    operand->along_depth = side->stride != 1;
-    if (operand->along_depth)
-        operand->is_aligned = product->channels_innermost && side->depth_stride == 1 && product->channels % run == 0 &&
-                              side->stride % run == 0;
+    operand->k_major = dimension->stride != 1;
+    if (operand->k_major)
+        operand->is_aligned = product->channels_innermost && dimension->k_stride == 1 && product->channels % run == 0 &&
+                              dimension->stride % run == 0;
     else
-        operand->is_aligned = side->extent % run == 0 && side->depth_stride % run == 0;
+        operand->is_aligned = dimension->extent % run == 0 && dimension->k_stride % run == 0;
     operand->is_aligned &= gpucore_origins_keep_runs(product, which, run);
     for (int i = 0; i < product->window_axes; i++) operand->is_aligned &= product->window[i].filter_stride % run == 0;
 }
@@ -76,17 +76,17 @@ static int gpucore_window_keeps_runs(const gpucore_product *product, const gpuco
 }
 
 /* Whether neighbouring pixels read neighbouring inputs, in whole runs. */
-static int gpucore_pixels_have_runs(const gpucore_product *product, const gpucore_side *side, int run) {
+static int gpucore_pixels_have_runs(const gpucore_product *product, const gpucore_dimension *dimension, int run) {
     const gpucore_window_axis *finest = gpucore_finest_pixel_axis(product);
-    if (side->depth_stride % run != 0 || !gpucore_window_keeps_runs(product, finest, run)) return 0;
-    if (!finest) return side->stride == 1 && side->extent % run == 0;
+    if (dimension->k_stride % run != 0 || !gpucore_window_keeps_runs(product, finest, run)) return 0;
+    if (!finest) return dimension->stride == 1 && dimension->extent % run == 0;
     return finest->taps == 1 && finest->step == 1 && finest->padding == 0 && finest->input_stride == 1 &&
-           finest->outputs == finest->inputs && finest->outputs % run == 0 && side->stride % run == 0;
+           finest->outputs == finest->inputs && finest->outputs % run == 0 && dimension->stride % run == 0;
 }
 
 static void gpucore_classify_window(const gpucore_product *product, int which, int run,
                                     gpucore_operand_class *operand) {
-    const gpucore_side *side = &product->sides[which];
+    const gpucore_dimension *dimension = &product->dimensions[which];
     const gpucore_window_axis *inner = &product->window[0];
     operand->is_window = 1;
     for (int i = 0; i < product->window_axes; i++) {
@@ -94,13 +94,13 @@ static void gpucore_classify_window(const gpucore_product *product, int which, i
         operand->repeats *= gpucore_smaller(gpucore_divide_up(axis->taps, axis->step), axis->outputs);
     }
     /* With channels first, a weight gradient has its long lines along the taps. */
-    int taps_are_finest = inner->taps > inner->outputs && side->stride != 1;
-    operand->along_depth = product->channels_innermost ? side->depth_stride == 1 : taps_are_finest;
-    if (operand->along_depth)
-        operand->is_aligned = product->channels_innermost && product->channels % run == 0 && side->stride % run == 0 &&
-                              gpucore_window_keeps_runs(product, NULL, run);
+    int taps_are_finest = inner->taps > inner->outputs && dimension->stride != 1;
+    operand->k_major = product->channels_innermost ? dimension->k_stride == 1 : taps_are_finest;
+    if (operand->k_major)
+        operand->is_aligned = product->channels_innermost && product->channels % run == 0 &&
+                              dimension->stride % run == 0 && gpucore_window_keeps_runs(product, NULL, run);
     else
-        operand->is_aligned = gpucore_pixels_have_runs(product, side, run);
+        operand->is_aligned = gpucore_pixels_have_runs(product, dimension, run);
     operand->is_aligned &= gpucore_origins_keep_runs(product, which, run);
 }
 
@@ -110,7 +110,7 @@ static gpucore_operand_class gpucore_classify_operand(const gpucore_product *pro
     memset(&operand, 0, sizeof operand);
     operand.type = product->tensors[which].type;
     operand.format = product->tensors[which].format;
-    operand.extent = product->sides[which].extent;
+    operand.extent = product->dimensions[which].extent;
     operand.repeats = 1;
     if (gpucore_has_window(product, which))
         gpucore_classify_window(product, which, run, &operand);
@@ -123,27 +123,28 @@ static gpucore_operand_class gpucore_classify_operand(const gpucore_product *pro
     return operand;
 }
 
-/* A step works out offsets past the depth's end, though it reads nothing there. Only the outermost axis overruns. */
-static double gpucore_depth_overshoot(const gpucore_product *product, int which) {
-    const int64_t deepest_step = 4096;
+/* A step works out offsets past K's end, though it reads nothing there. Only the outermost axis overruns. */
+static double gpucore_k_overshoot(const gpucore_product *product, int which) {
+    const int64_t longest_step = 4096;
     int is_window = gpucore_has_window(product, which);
-    int64_t inner_depth = 1;
-    double stride = (double)product->sides[which].depth_stride;
+    int64_t inner_k = 1;
+    double stride = (double)product->dimensions[which].k_stride;
     if (is_window || product->filter_is_scattered) {
         const gpucore_window_axis *outer = &product->window[product->window_axes - 1];
         int64_t outer_extent = product->channels_innermost ? outer->taps : product->channels;
-        inner_depth = gpucore_larger(product->depth / gpucore_larger(outer_extent, 1), 1);
+        inner_k = gpucore_larger(product->k / gpucore_larger(outer_extent, 1), 1);
         double tap_stride = (double)gpucore_absolute(outer->dilation) * (double)outer->input_stride;
         if (product->channels_innermost) stride = is_window ? tap_stride : (double)outer->filter_stride;
     }
-    return (double)gpucore_divide_up(deepest_step, inner_depth) * stride;
+    return (double)gpucore_divide_up(longest_step, inner_k) * stride;
 }
 
-/* One side's axes in C or in the residual, merged. */
+/* M's or N's axes in C or in the residual, merged. */
 static gpucore_axes gpucore_output_axes(const gpucore_product *product, int operand, int which) {
-    const gpucore_side *side = &product->sides[operand];
+    const gpucore_dimension *dimension = &product->dimensions[operand];
     gpucore_axes axes;
-    gpucore_axis outermost = {side->extent, {which == GPUCORE_C ? side->c_stride : side->residual_stride, 0, 0, 0, 0}};
+    gpucore_axis outermost = {dimension->extent,
+                              {which == GPUCORE_C ? dimension->c_stride : dimension->residual_stride, 0, 0, 0, 0}};
     axes.count = 0;
     for (int i = 0; gpucore_has_window(product, operand) && i < product->window_axes; i++) {
         const gpucore_window_axis *window = &product->window[i];
@@ -157,14 +158,15 @@ static gpucore_axes gpucore_output_axes(const gpucore_product *product, int oper
     return axes;
 }
 
-GPUCORE_INTERNAL int gpucore_side_is_even(const gpucore_product *product, int operand, gpucore_side *side) {
-    *side = product->sides[operand];
+GPUCORE_INTERNAL int gpucore_dimension_is_even(const gpucore_product *product, int operand,
+                                               gpucore_dimension *dimension) {
+    *dimension = product->dimensions[operand];
     if (!gpucore_has_window(product, operand)) return 1;
     gpucore_axes c = gpucore_output_axes(product, operand, GPUCORE_C);
     gpucore_axes residual = gpucore_output_axes(product, operand, GPUCORE_RESIDUAL);
     if (c.count > 1 || (residual.count > 1 && product->tensors[GPUCORE_RESIDUAL].buffer)) return 0;
-    side->c_stride = c.at[0].strides[0];
-    side->residual_stride = residual.at[0].strides[0];
+    dimension->c_stride = c.at[0].strides[0];
+    dimension->residual_stride = residual.at[0].strides[0];
     return 1;
 }
 
@@ -187,11 +189,11 @@ static int gpucore_epilogue_has_runs(const gpucore_product *product) {
 GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_product *product) {
     gpucore_product_class problem;
     memset(&problem, 0, sizeof problem);
-    problem.depth = product->depth;
+    problem.k = product->k;
     problem.batches = gpucore_axes_size(&product->batch);
     problem.batch_axes = product->batch.count;
     problem.c_type = product->tensors[GPUCORE_C].type;
-    problem.sum_type = gpucore_sum_type(product->tensors[GPUCORE_A].type);
+    problem.accumulator_type = gpucore_accumulator_type(product->tensors[GPUCORE_A].type);
     problem.c_is_aligned = gpucore_epilogue_has_runs(product);
     problem.c_has_even_rows = gpucore_output_axes(product, GPUCORE_B, GPUCORE_C).count == 1;
     problem.allows_tf32 = product->allows_tf32;
@@ -200,10 +202,10 @@ GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_pr
         gpucore_type type = product->tensors[which].type;
         int run = gpucore_chunk_elements(type);
         gpucore_operand_class operand = gpucore_classify_operand(product, which, run);
-        if (!operand.is_aligned && operand.along_depth && gpucore_type_is_16_bit(type))
+        if (!operand.is_aligned && operand.k_major && gpucore_type_is_16_bit(type))
             operand.has_halves = gpucore_classify_operand(product, which, run / 2).is_aligned;
         problem.operands[which] = operand;
-        problem.is_wide |= gpucore_depth_overshoot(product, which) > 1 << 30;
+        problem.is_wide |= gpucore_k_overshoot(product, which) > 1 << 30;
     }
     return problem;
 }

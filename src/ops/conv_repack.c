@@ -42,8 +42,8 @@ static gpucore_realignment gpucore_repack_operand(gpucore_convolution *conv, int
         else
             gpucore_repack_axis(&copy, axis->taps, &axis->filter_stride);
     }
-    gpucore_axis *side = which == GPUCORE_A ? &conv->images : &conv->filters;
-    gpucore_repack_axis(&copy, side->extent, &side->strides[which]);
+    gpucore_axis *dimension = which == GPUCORE_A ? &conv->images : &conv->filters;
+    gpucore_repack_axis(&copy, dimension->extent, &dimension->strides[which]);
     gpucore_repack_axis(&copy, conv->groups.extent, &conv->groups.strides[which]);
     copy.bytes = gpucore_round_up(gpucore_tensor_count(&copy.to) * gpucore_type_size(storage->type), 256);
     return copy;

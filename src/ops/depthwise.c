@@ -72,7 +72,7 @@ GPUCORE_INTERNAL size_t gpucore_depthwise_gradient_steps(gpucore_hardware hardwa
     if (conv->images.extent != 1 || conv->filters.extent != 1 || conv->channels.extent == 0) return 0;
     gpucore_product product = gpucore_conv_product(conv);
     gpucore_product_class problem = gpucore_product_classify(&product);
-    int sum_size = gpucore_type_size(problem.sum_type);
+    int sum_size = gpucore_type_size(problem.accumulator_type);
     int64_t most_splits =
         ((int64_t)scratch_bytes - GPUCORE_WORKSPACE_BYTES) / sum_size / gpucore_part_elements(&problem);
     if (most_splits < 2) return 0;
@@ -90,10 +90,10 @@ GPUCORE_INTERNAL size_t gpucore_depthwise_gradient_steps(gpucore_hardware hardwa
 
     gpucore_config config;
     memset(&config, 0, sizeof config);
-    config.depth = 1;
+    config.k = 1;
     config.splits = (int)gpucore_larger(gpucore_smaller(wanted, most_splits), 2);
     if (stretches / config.splits > GPUCORE_LONGEST_LOOP) return 0;
-    gpucore_define_type(&steps[0].instance, "SUM_TYPE", problem.sum_type);
+    gpucore_define_type(&steps[0].instance, "ACCUMULATOR_TYPE", problem.accumulator_type);
     gpucore_set_product_tensor(&steps[0], "x", &forward.product, GPUCORE_A);
     gpucore_set_product_tensor(&steps[0], "dy", &forward.product, GPUCORE_C);
     gpucore_set_buffer(&steps[0], "parts", scratch, GPUCORE_WORKSPACE_BYTES);

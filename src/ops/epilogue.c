@@ -20,9 +20,9 @@ static gpucore_status gpucore_check_operand_types(gpucore_type a, gpucore_type b
 /* Of the output, the bias or the residual: the type of the sums, or a 16-bit operand's. */
 static gpucore_status gpucore_check_result_type(const gpucore_product *product, gpucore_type type, const char *name) {
     gpucore_type a = product->tensors[GPUCORE_A].type, b = product->tensors[GPUCORE_B].type;
-    gpucore_type sum = gpucore_sum_type(a), narrow = gpucore_type_is_16_bit(a)   ? a
-                                                     : gpucore_type_is_16_bit(b) ? b
-                                                                                 : sum;
+    gpucore_type sum = gpucore_accumulator_type(a), narrow = gpucore_type_is_16_bit(a)   ? a
+                                                             : gpucore_type_is_16_bit(b) ? b
+                                                                                         : sum;
     if (type == sum || type == narrow) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but a product of %s and %s takes %s%s%s", name,
                         gpucore_type_name(type), gpucore_type_name(a), gpucore_type_name(b), gpucore_type_name(narrow),

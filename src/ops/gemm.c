@@ -4,7 +4,7 @@
 #include <float.h>
 #include <string.h>
 
-enum { GPUCORE_THIN_SIDE = 8 };
+enum { GPUCORE_THIN_EXTENT = 8 };
 
 GPUCORE_INTERNAL gpucore_status gpucore_gemm_check_shapes(const gpucore_tensor *c, const gpucore_tensor *a,
                                                           const gpucore_tensor *b) {
@@ -56,7 +56,7 @@ static void gpucore_gemm_describe_rows(gpucore_product *product, const gpucore_t
     gpucore_axes_merge(&axes);
 
     int has_rows = axes.count > 0 && axes.at[0].strides[GPUCORE_B] == 0;
-    gpucore_side *rows = &product->sides[GPUCORE_A];
+    gpucore_dimension *rows = &product->dimensions[GPUCORE_A];
     rows->extent = 1;
     if (has_rows) {
         rows->extent = axes.at[0].extent;
@@ -69,20 +69,21 @@ static void gpucore_gemm_describe_rows(gpucore_product *product, const gpucore_t
 
 static void gpucore_gemm_describe(gpucore_product *product, const gpucore_tensor *const tensors[4]) {
     int last = tensors[GPUCORE_C]->rank - 1;
-    gpucore_side *rows = &product->sides[GPUCORE_A], *columns = &product->sides[GPUCORE_B];
+    gpucore_dimension *rows = &product->dimensions[GPUCORE_A], *columns = &product->dimensions[GPUCORE_B];
     gpucore_gemm_describe_rows(product, tensors);
     columns->extent = tensors[GPUCORE_C]->shape[last];
     columns->stride = gpucore_stride_of(tensors[GPUCORE_B], last);
     columns->c_stride = gpucore_stride_of(tensors[GPUCORE_C], last);
     columns->residual_stride = gpucore_stride_of(tensors[GPUCORE_RESIDUAL], last);
-    rows->depth_stride = gpucore_stride_of(tensors[GPUCORE_A], last);
-    columns->depth_stride = gpucore_stride_of(tensors[GPUCORE_B], last - 1);
-    product->depth = product->alpha == 0 ? 0 : tensors[GPUCORE_A]->shape[last];
+    rows->k_stride = gpucore_stride_of(tensors[GPUCORE_A], last);
+    columns->k_stride = gpucore_stride_of(tensors[GPUCORE_B], last - 1);
+    product->k = product->alpha == 0 ? 0 : tensors[GPUCORE_A]->shape[last];
 
-    /* The template stores along rows. But above all it wants a thin side to be the rows, as its tiles can be thinner.
+    /* The template stores along rows. But above all it wants a thin dimension to be the rows, as its tiles can be
+     * thinner.
      */
-    int is_thin = gpucore_smaller(rows->extent, columns->extent) <= GPUCORE_THIN_SIDE &&
-                  gpucore_larger(rows->extent, columns->extent) > GPUCORE_THIN_SIDE;
+    int is_thin = gpucore_smaller(rows->extent, columns->extent) <= GPUCORE_THIN_EXTENT &&
+                  gpucore_larger(rows->extent, columns->extent) > GPUCORE_THIN_EXTENT;
     if (is_thin ? columns->extent < rows->extent : gpucore_stride_is_finer(rows->c_stride, columns->c_stride))
         gpucore_product_swap(product);
 }

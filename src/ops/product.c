@@ -48,11 +48,12 @@ typedef struct gpucore_product_launch {
 /* An f32 accumulator that adds ones stalls at 2^24. The chooser splits K well before that, where it is free to. */
 static gpucore_status gpucore_check_sums_are_short(const gpucore_planned_product *planned) {
     const gpucore_product_class *problem = &planned->problem;
-    if (problem->sum_type != GPUCORE_F32 || problem->depth <= (int64_t)planned->config.splits << 24) return GPUCORE_OK;
+    if (problem->accumulator_type != GPUCORE_F32 || problem->k <= (int64_t)planned->config.splits << 24)
+        return GPUCORE_OK;
     return GPUCORE_FAIL(
         GPUCORE_ERROR_UNSUPPORTED,
         "K is %lld, and an f32 sum of more than 2^24 terms needs more split-K, and scratch memory for it",
-        (long long)problem->depth);
+        (long long)problem->k);
 }
 
 static gpucore_status gpucore_launch_plan_steps(gpucore_queue *queue, gpucore_product_launch *launch) {

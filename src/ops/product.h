@@ -16,11 +16,11 @@ typedef struct gpucore_product_tensor {
     int has_slack;       /* the buffer goes on for a chunk past the last element */
 } gpucore_product_tensor;
 
-typedef struct gpucore_side {
+typedef struct gpucore_dimension {
     int64_t extent;
-    int64_t stride, depth_stride; /* of its operand; of a convolution's input, between images and between channels */
+    int64_t stride, k_stride; /* of its operand; of a convolution's input, between images and between channels */
     int64_t c_stride, residual_stride;
-} gpucore_side;
+} gpucore_dimension;
 
 /* Three spatial axes, and one that the images or the channels may take. */
 enum { GPUCORE_MAX_WINDOW_AXES = 4 };
@@ -32,8 +32,8 @@ typedef struct gpucore_window_axis {
 
 typedef struct gpucore_product {
     gpucore_product_tensor tensors[GPUCORE_PRODUCT_TENSORS];
-    gpucore_side sides[2];
-    int64_t depth;
+    gpucore_dimension dimensions[2];
+    int64_t k;
     gpucore_axes batch;
     double alpha, beta;
     int bias_operand;
@@ -47,7 +47,7 @@ typedef struct gpucore_product {
     gpucore_window_axis window[GPUCORE_MAX_WINDOW_AXES]; /* innermost first */
 } gpucore_product;
 
-static inline gpucore_type gpucore_sum_type(gpucore_type operand) {
+static inline gpucore_type gpucore_accumulator_type(gpucore_type operand) {
     return operand == GPUCORE_F64 ? GPUCORE_F64 : operand == GPUCORE_I8 ? GPUCORE_I32 : GPUCORE_F32;
 }
 
@@ -92,8 +92,10 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, cons
 /* Exchanges the operands: C's transpose is the product of their transposes. */
 GPUCORE_INTERNAL void gpucore_product_swap(gpucore_product *product);
 GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_product *product);
-/* Whether one stride walks a side in C, and one in the residual. `side` comes back with those, or else as it was. */
-GPUCORE_INTERNAL int gpucore_side_is_even(const gpucore_product *product, int operand, gpucore_side *side);
+/* Whether one stride walks M or N in C, and one in the residual. `dimension` comes back with those, or else as it was.
+ */
+GPUCORE_INTERNAL int gpucore_dimension_is_even(const gpucore_product *product, int operand,
+                                               gpucore_dimension *dimension);
 
 /* ---- Aligned copies of its operands (realign.c) ---- */
 
@@ -114,7 +116,7 @@ GPUCORE_INTERNAL int gpucore_product_halve(const gpucore_product *product, const
 
 /* ---- Launching it (product_instance.c, product_steps.c, product.c, self_check.c) ---- */
 
-/* Returns how many steps there are: two if the depth is split. `scratch` holds gpucore_product_scratch_bytes. */
+/* Returns how many steps there are: two if K is split. `scratch` holds gpucore_product_scratch_bytes. */
 GPUCORE_INTERNAL int gpucore_product_steps(gpucore_hardware hardware, const gpucore_product *product,
                                            const gpucore_product_class *problem, const gpucore_config *config,
                                            gpucore_buffer *scratch, gpucore_step steps[2]);

@@ -48,7 +48,7 @@ static gpucore_status gpucore_check_carries_over(const gpucore_chooser *chooser,
     gpucore_problem_sizes(tuned_problem, sizes);
     tuned.operands[GPUCORE_A].extent = sizes[0];
     tuned.operands[GPUCORE_B].extent = sizes[1];
-    tuned.depth = sizes[2];
+    tuned.k = sizes[2];
     tuned.batches = sizes[GPUCORE_KEY_BATCH];
     double there = gpucore_modelled_slowdown(chooser, &tuned, request);
     if (gpucore_modelled_slowdown(chooser, problem, request) <= most_loss * (there > 1 ? there : 1)) return GPUCORE_OK;
@@ -119,7 +119,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_choose_config(gpucore_queue *queue, cons
                                                       const gpucore_exclusions *exclusions, gpucore_config *config) {
     uint64_t sizes =
         (uint64_t)problem->operands[GPUCORE_A].extent * 1000003 + (uint64_t)problem->operands[GPUCORE_B].extent;
-    uint64_t hash = (sizes * 1000003 + (uint64_t)problem->depth) * 0x9e3779b97f4a7c15u >> 32;
+    uint64_t hash = (sizes * 1000003 + (uint64_t)problem->k) * 0x9e3779b97f4a7c15u >> 32;
     gpucore_choice *choices =
         (gpucore_choice *)gpucore_queue_state(queue, "choices", GPUCORE_REMEMBERED_CHOICES * sizeof *choices);
     gpucore_tunings *tunings = gpucore_tunings_of(gpucore_queue_device(queue));

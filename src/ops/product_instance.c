@@ -5,7 +5,7 @@ GPUCORE_INTERNAL void gpucore_define_finish(gpucore_instance *instance, const gp
     const gpucore_product_tensor *bias = &product->tensors[GPUCORE_BIAS],
                                  *residual = &product->tensors[GPUCORE_RESIDUAL];
     gpucore_type c_type = product->tensors[GPUCORE_C].type;
-    gpucore_define_type(instance, "SUM_TYPE", gpucore_sum_type(product->tensors[GPUCORE_A].type));
+    gpucore_define_type(instance, "ACCUMULATOR_TYPE", gpucore_accumulator_type(product->tensors[GPUCORE_A].type));
     gpucore_define_type(instance, "BIAS_TYPE", bias->buffer ? bias->type : c_type);
     gpucore_define_type(instance, "RESIDUAL_TYPE", residual->buffer ? residual->type : c_type);
     gpucore_define_number(instance, "HAS_BIAS", bias->buffer != NULL);
@@ -16,8 +16,8 @@ GPUCORE_INTERNAL void gpucore_define_finish(gpucore_instance *instance, const gp
 GPUCORE_INTERNAL void gpucore_define_epilogue(gpucore_instance *instance, const gpucore_product *product,
                                               const gpucore_product_class *problem) {
     const int neither = -1; /* of A's dimension and B's */
-    gpucore_side pixels;
-    int has_even_pixels = gpucore_side_is_even(product, product->window_operand, &pixels);
+    gpucore_dimension pixels;
+    int has_even_pixels = gpucore_dimension_is_even(product, product->window_operand, &pixels);
     gpucore_define_finish(instance, product);
     gpucore_define_type(instance, "GEMM_C_TYPE", problem->c_type);
     gpucore_define_number(instance, "GEMM_C_ALIGNED", problem->c_is_aligned);
@@ -43,7 +43,7 @@ static void gpucore_define_operand(gpucore_instance *instance, const gpucore_pro
     if (operand->is_window || operand->is_scattered)
         addressing = (operand->is_window ? 1 : 3) + (product->channels_innermost != 0);
     gpucore_define_type(instance, names[which].type, operand->type);
-    gpucore_define_number(instance, names[which].k_major, operand->along_depth);
+    gpucore_define_number(instance, names[which].k_major, operand->k_major);
     gpucore_define_number(instance, names[which].reads, reads);
     gpucore_define_word(instance, names[which].addressing, addressing, addressings[addressing]);
     gpucore_define_word(instance, names[which].format, (int)operand->format,
@@ -63,9 +63,9 @@ static void gpucore_define_engine(gpucore_instance *instance, const gpucore_devi
     gpucore_define_word(instance, "GEMM_ENGINE_FILE", id, engine.file);
     gpucore_define_word(instance, "GEMM_ENGINE", id, engine.type);
     /* What an engine's type may be spelt with. */
-    gpucore_define_number(instance, "GEMM_UNIT_M", resources->matrix.rows);
-    gpucore_define_number(instance, "GEMM_UNIT_N", resources->matrix.columns);
-    gpucore_define_number(instance, "GEMM_UNIT_K", resources->matrix.depth);
+    gpucore_define_number(instance, "GEMM_UNIT_M", resources->matrix.m);
+    gpucore_define_number(instance, "GEMM_UNIT_N", resources->matrix.n);
+    gpucore_define_number(instance, "GEMM_UNIT_K", resources->matrix.k);
     gpucore_define_number(instance, "GEMM_WAVE", traits->wave_size);
     gpucore_define_number(instance, "GEMM_AMD_GENERATION", gpucore_amd_matrix_generation(traits));
 }
@@ -77,16 +77,16 @@ GPUCORE_INTERNAL void gpucore_define_gemm(gpucore_instance *instance, const gpuc
     gpucore_define_operand(instance, product, problem, GPUCORE_A);
     gpucore_define_operand(instance, product, problem, GPUCORE_B);
     gpucore_define_engine(instance, traits, config->engine, resources);
-    gpucore_define_number(instance, "GEMM_TILE_M", config->rows);
-    gpucore_define_number(instance, "GEMM_TILE_N", config->columns);
-    gpucore_define_number(instance, "GEMM_TILE_K", config->depth);
-    gpucore_define_number(instance, "GEMM_WARP_M", config->warp_rows);
-    gpucore_define_number(instance, "GEMM_WARP_N", config->warp_columns);
+    gpucore_define_number(instance, "GEMM_TILE_M", config->m);
+    gpucore_define_number(instance, "GEMM_TILE_N", config->n);
+    gpucore_define_number(instance, "GEMM_TILE_K", config->k);
+    gpucore_define_number(instance, "GEMM_WARP_M", config->warp_m);
+    gpucore_define_number(instance, "GEMM_WARP_N", config->warp_n);
     gpucore_define_number(instance, "GEMM_SLICES", config->slices);
     gpucore_define_number(instance, "GEMM_STAGES", config->stages);
     /* Doubles take twice the registers. */
     gpucore_define_number(instance, "GEMM_RESIDENT_BLOCKS",
-                          problem->sum_type == GPUCORE_F64 ? (config->blocks + 1) / 2 : config->blocks);
+                          problem->accumulator_type == GPUCORE_F64 ? (config->blocks + 1) / 2 : config->blocks);
     gpucore_define_number(instance, "GEMM_TMA", config->tma);
     gpucore_define_number(instance, "GEMM_CLUSTER", config->cluster);
     gpucore_define_number(instance, "GEMM_STAGED_N", resources->staged_n);

@@ -6,14 +6,14 @@ static const gpucore_template gpucore_gemm_finish_template = {"kernels/gemm_fini
 
 static void gpucore_set_dimension(gpucore_fields problem, const char *name, const gpucore_product *product,
                                   int operand) {
-    gpucore_side side;
-    gpucore_side_is_even(product, operand, &side);
+    gpucore_dimension dimension;
+    gpucore_dimension_is_even(product, operand, &dimension);
     gpucore_fields fields = gpucore_struct_field(problem, name, 0);
-    gpucore_set_integer(fields, "extent", side.extent);
-    gpucore_set_integer(fields, "stride", side.stride);
-    gpucore_set_integer(fields, "k_stride", side.depth_stride);
-    gpucore_set_integer(fields, "c_stride", side.c_stride);
-    gpucore_set_integer(fields, "residual_stride", side.residual_stride);
+    gpucore_set_integer(fields, "extent", dimension.extent);
+    gpucore_set_integer(fields, "stride", dimension.stride);
+    gpucore_set_integer(fields, "k_stride", dimension.k_stride);
+    gpucore_set_integer(fields, "c_stride", dimension.c_stride);
+    gpucore_set_integer(fields, "residual_stride", dimension.residual_stride);
 }
 
 /* The arguments that both kernels end with. */
@@ -23,15 +23,15 @@ static void gpucore_set_product(gpucore_step *step, const gpucore_product *produ
     gpucore_set_product_tensor(step, "bias", product, GPUCORE_BIAS);
     gpucore_set_product_tensor(step, "residual", product, GPUCORE_RESIDUAL);
     gpucore_fields fields = gpucore_struct_parameter(step, "problem");
-    gpucore_set_real(fields, "alpha", product->depth == 0 ? 0 : product->alpha);
+    gpucore_set_real(fields, "alpha", product->k == 0 ? 0 : product->alpha);
     gpucore_set_real(fields, "beta", product->beta);
     gpucore_set_dimension(fields, "m", product, GPUCORE_A);
     gpucore_set_dimension(fields, "n", product, GPUCORE_B);
-    gpucore_set_integer(fields, "k", product->depth);
+    gpucore_set_integer(fields, "k", product->k);
     gpucore_set_integer(fields, "bias_stride", product->bias_stride);
     gpucore_set_integer(fields, "batches", problem->batches);
     gpucore_set_integer(fields, "splits", config->splits);
-    gpucore_set_integer(fields, "split_k", gpucore_config_split_depth(problem, config));
+    gpucore_set_integer(fields, "split_k", gpucore_config_k_per_split(problem, config));
     gpucore_set_integer(fields, "split_stride", config->splits > 1 ? gpucore_part_elements(problem) : 0);
     gpucore_set_batch_axes(fields, "batch", product->batch.at, product->batch.count);
     if (product->window_axes == 0) return;
@@ -45,7 +45,7 @@ static uint64_t gpucore_product_work(const gpucore_product_class *problem, const
     const double multiplies_per_thread = gpucore_engine_has_matrix_units(config->engine) ? 1 << 17 : 1 << 14;
     const double most = 1e15;
     double work = (double)problem->operands[GPUCORE_A].extent * (double)problem->operands[GPUCORE_B].extent *
-                  (double)problem->depth * (double)problem->batches / multiplies_per_thread;
+                  (double)problem->k * (double)problem->batches / multiplies_per_thread;
     return (uint64_t)(work < most ? work : most);
 }
 
@@ -69,24 +69,24 @@ static void gpucore_multiply_step(gpucore_hardware hardware, const gpucore_produ
 }
 
 /* The same product, but that its bare sums go to scratch memory, as gemm_finish.cu reads them. */
-static gpucore_product gpucore_product_of_parts(const gpucore_product *product, gpucore_type sum_type,
+static gpucore_product gpucore_product_of_parts(const gpucore_product *product, gpucore_type accumulator_type,
                                                 gpucore_buffer *scratch) {
     gpucore_product parts = *product;
-    gpucore_product_tensor sums = {scratch, GPUCORE_WORKSPACE_BYTES, sum_type, GPUCORE_UNQUANTISED, 0};
+    gpucore_product_tensor sums = {scratch, GPUCORE_WORKSPACE_BYTES, accumulator_type, GPUCORE_UNQUANTISED, 0};
     parts.tensors[GPUCORE_C] = sums;
     parts.tensors[GPUCORE_BIAS].buffer = parts.tensors[GPUCORE_RESIDUAL].buffer = NULL;
     parts.alpha = 1;
     parts.beta = 0;
     parts.activation = GPUCORE_ACTIVATION_NONE;
 
-    int64_t pitch = gpucore_round_up(parts.sides[GPUCORE_B].extent, GPUCORE_PART_ROW_ALIGNMENT);
-    parts.sides[GPUCORE_A].c_stride = pitch;
-    parts.sides[GPUCORE_B].c_stride = 1;
+    int64_t pitch = gpucore_round_up(parts.dimensions[GPUCORE_B].extent, GPUCORE_PART_ROW_ALIGNMENT);
+    parts.dimensions[GPUCORE_A].c_stride = pitch;
+    parts.dimensions[GPUCORE_B].c_stride = 1;
     for (int i = 0; i < parts.window_axes; i++) {
-        parts.window[i].c_stride = parts.sides[parts.window_operand].c_stride;
-        parts.sides[parts.window_operand].c_stride *= parts.window[i].outputs;
+        parts.window[i].c_stride = parts.dimensions[parts.window_operand].c_stride;
+        parts.dimensions[parts.window_operand].c_stride *= parts.window[i].outputs;
     }
-    int64_t stride = parts.sides[GPUCORE_A].extent * pitch;
+    int64_t stride = parts.dimensions[GPUCORE_A].extent * pitch;
     for (int i = 0; i < parts.batch.count; i++) {
         parts.batch.at[i].strides[GPUCORE_C] = stride;
         stride *= parts.batch.at[i].extent;
@@ -115,7 +115,7 @@ GPUCORE_INTERNAL int gpucore_product_steps(gpucore_hardware hardware, const gpuc
         gpucore_multiply_step(hardware, product, problem, config, scratch, &steps[0]);
         return 1;
     }
-    gpucore_product parts = gpucore_product_of_parts(product, problem->sum_type, scratch);
+    gpucore_product parts = gpucore_product_of_parts(product, problem->accumulator_type, scratch);
     gpucore_product_class parts_problem = gpucore_class_of_parts(problem);
     gpucore_multiply_step(hardware, &parts, &parts_problem, config, scratch, &steps[0]);
     gpucore_finish_step(hardware, product, problem, config, scratch, &steps[1]);
@@ -126,5 +126,5 @@ GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_clas
                                                       const gpucore_config *config) {
     if (config->splits == 1) return config->tma ? GPUCORE_WORKSPACE_BYTES : 0;
     int64_t sums = gpucore_part_elements(problem) * config->splits;
-    return (size_t)(GPUCORE_WORKSPACE_BYTES + sums * gpucore_type_size(problem->sum_type));
+    return (size_t)(GPUCORE_WORKSPACE_BYTES + sums * gpucore_type_size(problem->accumulator_type));
 }

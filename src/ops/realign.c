@@ -4,29 +4,28 @@
 
 #include <string.h>
 
-/* A copy pays only against a long enough other side, so no panel may be thinner than that. */
+/* A copy pays only against a long enough other extent, so no panel may be thinner than that. */
 enum {
-    GPUCORE_REALIGNED_SIDE = 512,
-    GPUCORE_UNPACKED_SIDE = 33,
+    GPUCORE_REALIGNED_EXTENT = 512,
+    GPUCORE_UNPACKED_EXTENT = 33,
     GPUCORE_PANEL_ALIGNMENT = 128,
-    GPUCORE_UNCUT_SIDE = 2 * (GPUCORE_REALIGNED_SIDE + GPUCORE_PANEL_ALIGNMENT)
+    GPUCORE_UNCUT_EXTENT = 2 * (GPUCORE_REALIGNED_EXTENT + GPUCORE_PANEL_ALIGNMENT)
 };
 
 GPUCORE_INTERNAL int gpucore_realignment_pays(const gpucore_product_class *problem, int which) {
     const gpucore_operand_class *operand = &problem->operands[which];
-    int64_t other_side = problem->operands[1 - which].extent;
-    double multiplies =
-        (double)operand->extent * (double)other_side * (double)problem->depth * (double)problem->batches;
+    int64_t other_extent = problem->operands[1 - which].extent;
+    double multiplies = (double)operand->extent * (double)other_extent * (double)problem->k * (double)problem->batches;
     if (multiplies < 1 << 26 || gpucore_type_size(operand->type) >= 4) return 0;
-    if (operand->format) return other_side >= GPUCORE_UNPACKED_SIDE;
+    if (operand->format) return other_extent >= GPUCORE_UNPACKED_EXTENT;
     return !operand->is_aligned && !operand->is_window && !operand->is_scattered &&
-           other_side >= GPUCORE_REALIGNED_SIDE;
+           other_extent >= GPUCORE_REALIGNED_EXTENT;
 }
 
 GPUCORE_INTERNAL gpucore_realignment gpucore_plan_realignment(const gpucore_product *product,
                                                               const gpucore_product_class *problem, int which) {
     const gpucore_product_tensor *storage = &product->tensors[which];
-    const gpucore_side *side = &product->sides[which];
+    const gpucore_dimension *dimension = &product->dimensions[which];
     gpucore_realignment plan;
     plan.bytes = 0;
     if (!gpucore_realignment_pays(problem, which)) return plan;
@@ -36,18 +35,18 @@ GPUCORE_INTERNAL gpucore_realignment gpucore_plan_realignment(const gpucore_prod
     plan.from.offset = storage->offset;
     plan.from.type = gpucore_stored_type(storage);
     plan.from.rank = 2 + product->batch.count;
-    plan.from.shape[0] = side->extent;
-    plan.from.strides[0] = side->stride;
-    plan.from.shape[1] = product->depth;
-    plan.from.strides[1] = side->depth_stride;
+    plan.from.shape[0] = dimension->extent;
+    plan.from.strides[0] = dimension->stride;
+    plan.from.shape[1] = product->k;
+    plan.from.strides[1] = dimension->k_stride;
     for (int i = 0; i < product->batch.count; i++) {
         plan.from.strides[2 + i] = product->batch.at[i].strides[which];
         plan.from.shape[2 + i] = plan.from.strides[2 + i] == 0 ? 1 : product->batch.at[i].extent;
     }
 
-    /* Lines may end in a part of a chunk only along the side. */
+    /* Lines may end in a part of a chunk only along M or N. */
     int run = gpucore_chunk_elements(storage->type);
-    int inner = problem->operands[which].along_depth && product->depth % run == 0 ? 1 : 0;
+    int inner = problem->operands[which].k_major && product->k % run == 0 ? 1 : 0;
     plan.to = plan.from;
     plan.to.type = storage->type;
     plan.to.strides[inner] = 1;
@@ -65,8 +64,8 @@ GPUCORE_INTERNAL void gpucore_adopt_realignment(gpucore_product *product, int wh
     product->tensors[which].offset = 0;
     product->tensors[which].format = GPUCORE_UNQUANTISED;
     product->tensors[which].has_slack = 1;
-    product->sides[which].stride = copy->strides[0];
-    product->sides[which].depth_stride = copy->strides[1];
+    product->dimensions[which].stride = copy->strides[0];
+    product->dimensions[which].k_stride = copy->strides[1];
     for (int i = 0; i < product->batch.count; i++) product->batch.at[i].strides[which] = copy->strides[2 + i];
 }
 
@@ -110,11 +109,11 @@ GPUCORE_INTERNAL void gpucore_realignment_step(const gpucore_device_info *info, 
 
 static gpucore_product gpucore_product_panel(const gpucore_product *product, int which, int64_t first, int64_t count) {
     gpucore_product panel = *product;
-    const gpucore_side *side = &product->sides[which];
-    panel.sides[which].extent = count;
-    gpucore_product_advance(&panel.tensors[which], first * side->stride);
-    gpucore_product_advance(&panel.tensors[GPUCORE_C], first * side->c_stride);
-    gpucore_product_advance(&panel.tensors[GPUCORE_RESIDUAL], first * side->residual_stride);
+    const gpucore_dimension *dimension = &product->dimensions[which];
+    panel.dimensions[which].extent = count;
+    gpucore_product_advance(&panel.tensors[which], first * dimension->stride);
+    gpucore_product_advance(&panel.tensors[GPUCORE_C], first * dimension->c_stride);
+    gpucore_product_advance(&panel.tensors[GPUCORE_RESIDUAL], first * dimension->residual_stride);
     if (product->bias_operand == which)
         gpucore_product_advance(&panel.tensors[GPUCORE_BIAS], first * product->bias_stride);
     return panel;
@@ -127,16 +126,16 @@ GPUCORE_INTERNAL int gpucore_product_halve(const gpucore_product *product, const
     for (int which = GPUCORE_A; which <= GPUCORE_B; which++) {
         if (!gpucore_realignment_pays(problem, which)) continue;
         int64_t own = gpucore_plan_realignment(product, problem, which).bytes;
-        int64_t lines = product->sides[which].extent;
+        int64_t lines = product->dimensions[which].extent;
         bytes += own;
-        thinnest_bytes += own / lines * gpucore_smaller(lines, GPUCORE_UNCUT_SIDE);
-        if (lines <= GPUCORE_UNCUT_SIDE || own <= most_bytes) continue;
+        thinnest_bytes += own / lines * gpucore_smaller(lines, GPUCORE_UNCUT_EXTENT);
+        if (lines <= GPUCORE_UNCUT_EXTENT || own <= most_bytes) continue;
         cut = which;
         most_bytes = own;
     }
     if (most_bytes == 0 || bytes <= room || thinnest_bytes > room) return 0;
 
-    int64_t extent = product->sides[cut].extent, half = gpucore_round_up(extent / 2, GPUCORE_PANEL_ALIGNMENT);
+    int64_t extent = product->dimensions[cut].extent, half = gpucore_round_up(extent / 2, GPUCORE_PANEL_ALIGNMENT);
     halves[0] = gpucore_product_panel(product, cut, 0, half);
     halves[1] = gpucore_product_panel(product, cut, half, extent - half);
     return 1;

@@ -79,8 +79,8 @@ static int gpucore_proof_holds(const gpucore_proof *proof, const unsigned char *
 }
 
 static gpucore_product gpucore_proof_product(const gpucore_proof *proof, gpucore_buffer *buffer) {
-    const gpucore_side rows = {proof->m, proof->k, 1, proof->n, 0};
-    const gpucore_side columns = {proof->n, proof->b_format ? proof->k : 1, proof->b_format ? 1 : proof->n, 1, 0};
+    const gpucore_dimension rows = {proof->m, proof->k, 1, proof->n, 0};
+    const gpucore_dimension columns = {proof->n, proof->b_format ? proof->k : 1, proof->b_format ? 1 : proof->n, 1, 0};
     gpucore_product product;
     memset(&product, 0, sizeof product);
     for (int which = GPUCORE_A; which <= GPUCORE_C; which++) {
@@ -91,9 +91,9 @@ static gpucore_product gpucore_proof_product(const gpucore_proof *proof, gpucore
     product.tensors[GPUCORE_B].format = proof->b_format;
     product.tensors[GPUCORE_C].type = gpucore_proof_result_type(proof->type);
     product.allows_tf32 = 1;
-    product.sides[GPUCORE_A] = rows;
-    product.sides[GPUCORE_B] = columns;
-    product.depth = proof->k;
+    product.dimensions[GPUCORE_A] = rows;
+    product.dimensions[GPUCORE_B] = columns;
+    product.k = proof->k;
     product.alpha = 1;
     return product;
 }

@@ -90,7 +90,7 @@ static gpucore_status gpucore_time_favourites(gpucore_timetable *table, const gp
     GPUCORE_TRY(gpucore_config_parse(NULL, &request));
     for (int probe = 0; probe < GPUCORE_FITTED_PROBES; probe++) {
         gpucore_shortlist list = {configs, cycles, most, 0};
-        if (table->problems[probe].problem.depth == 0) continue;
+        if (table->problems[probe].problem.k == 0) continue;
         GPUCORE_TRY(gpucore_chooser_rank(chooser, &table->problems[probe].problem, &request, &list));
         for (size_t i = 0; i < list.count; i++) gpucore_timetable_ask(table, probe, &configs[i], (int)(most - i));
     }
@@ -132,7 +132,7 @@ static gpucore_status gpucore_ask_for_picks(gpucore_timetable *table, gpucore_co
     const gpucore_product_class *problem = &table->problems[probe].problem;
     gpucore_config request, picks[GPUCORE_CONTENDERS];
     GPUCORE_TRY(gpucore_config_parse(NULL, &request));
-    for (int i = 0; i < GPUCORE_CONTENDERS && problem->depth > 0; i++) {
+    for (int i = 0; i < GPUCORE_CONTENDERS && problem->k > 0; i++) {
         GPUCORE_TRY(
             gpucore_choose_sound_config(table->bed->queue, &contenders[i].chooser, problem, &request, &picks[i]));
         differ |= memcmp(&picks[i], &picks[0], sizeof *picks) != 0;

@@ -153,7 +153,7 @@ static void gpucore_online_step(gpucore_online_tuner *tuner, const gpucore_plann
 
 static void gpucore_online_see(gpucore_watcher *watcher, const gpucore_planned_product *planned) {
     gpucore_online_tuner *tuner = (gpucore_online_tuner *)watcher;
-    gpucore_tally *tally = gpucore_request_is_open(&planned->request) && planned->problem.depth > 0
+    gpucore_tally *tally = gpucore_request_is_open(&planned->request) && planned->problem.k > 0
                                ? gpucore_tally_for(tuner, &planned->problem)
                                : NULL;
     if (tally && !tally->is_settled)

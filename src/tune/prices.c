@@ -24,7 +24,7 @@ static void gpucore_account_product(gpucore_watcher *watcher, const gpucore_plan
         gpucore_engine_has_matrix_units(planned->config.engine) ? GPUCORE_TERM_MATRIX_FLOPS : GPUCORE_TERM_PLAIN_FLOPS;
     accountant->terms->time[kind] += gpucore_chooser_cycles(accountant->chooser, problem, &planned->config);
     accountant->terms->energy[units] +=
-        2 * (double)a->extent * (double)b->extent * (double)problem->depth * (double)problem->batches;
+        2 * (double)a->extent * (double)b->extent * (double)problem->k * (double)problem->batches;
     accountant->terms->energy[GPUCORE_TERM_BYTES] +=
         gpucore_model_bytes(&accountant->chooser->profile, problem, &planned->config);
 }

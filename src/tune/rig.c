@@ -27,25 +27,25 @@ static gpucore_config gpucore_config_of(const int *values) {
 
 /* ---- The data ---- */
 
-/* The offset of the side's last place, in an operand, C or the residual. */
-static int64_t gpucore_side_reach(const gpucore_product *product, int operand, int which) {
-    const gpucore_side *side = &product->sides[operand];
-    int64_t outermost = side->extent, reach = 0;
+/* The offset of the last place along M or N, in an operand, C or the residual. */
+static int64_t gpucore_mn_reach(const gpucore_product *product, int operand, int which) {
+    const gpucore_dimension *dimension = &product->dimensions[operand];
+    int64_t outermost = dimension->extent, reach = 0;
     for (int i = 0; operand == product->window_operand && i < product->window_axes; i++) {
         const gpucore_window_axis *axis = &product->window[i];
         outermost /= axis->outputs;
         reach += which == operand ? gpucore_larger(axis->inputs - 1, 0) * axis->input_stride
                                   : (axis->outputs - 1) * (which == GPUCORE_C ? axis->c_stride : axis->residual_stride);
     }
-    return reach + (outermost - 1) * (which == operand     ? side->stride
-                                      : which == GPUCORE_C ? side->c_stride
-                                                           : side->residual_stride);
+    return reach + (outermost - 1) * (which == operand     ? dimension->stride
+                                      : which == GPUCORE_C ? dimension->c_stride
+                                                           : dimension->residual_stride);
 }
 
-static int64_t gpucore_depth_reach(const gpucore_product *product, int operand) {
+static int64_t gpucore_k_reach(const gpucore_product *product, int operand) {
     int is_window = gpucore_has_window(product, operand);
-    int64_t reach = ((is_window || product->filter_is_scattered ? product->channels : product->depth) - 1) *
-                    product->sides[operand].depth_stride;
+    int64_t reach = ((is_window || product->filter_is_scattered ? product->channels : product->k) - 1) *
+                    product->dimensions[operand].k_stride;
     for (int i = 0; !is_window && product->filter_is_scattered && i < product->window_axes; i++)
         reach += (product->window[i].taps - 1) * product->window[i].filter_stride;
     return reach;
@@ -53,10 +53,10 @@ static int64_t gpucore_depth_reach(const gpucore_product *product, int operand) 
 
 /* With room for a chunk past the end, and to a multiple that keeps the next set aligned. */
 static size_t gpucore_set_bytes(const gpucore_product *product, int which) {
-    int64_t reach = (product->sides[product->bias_operand].extent - 1) * product->bias_stride;
-    if (which <= GPUCORE_B) reach = gpucore_side_reach(product, which, which) + gpucore_depth_reach(product, which);
+    int64_t reach = (product->dimensions[product->bias_operand].extent - 1) * product->bias_stride;
+    if (which <= GPUCORE_B) reach = gpucore_mn_reach(product, which, which) + gpucore_k_reach(product, which);
     if (which == GPUCORE_C || which == GPUCORE_RESIDUAL)
-        reach = gpucore_side_reach(product, GPUCORE_A, which) + gpucore_side_reach(product, GPUCORE_B, which);
+        reach = gpucore_mn_reach(product, GPUCORE_A, which) + gpucore_mn_reach(product, GPUCORE_B, which);
     for (int i = 0; i < product->batch.count; i++)
         reach += (product->batch.at[i].extent - 1) * product->batch.at[i].strides[which];
     return gpucore_type_bytes(gpucore_stored_type(&product->tensors[which]),

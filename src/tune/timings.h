@@ -27,7 +27,7 @@ typedef struct gpucore_timetable {
     double start;
     int waves;
     gpucore_probe probes[GPUCORE_PROBES];
-    gpucore_timed_problem problems[GPUCORE_PROBES]; /* the depth is 0 in one that is not a single GEMM kernel's work */
+    gpucore_timed_problem problems[GPUCORE_PROBES]; /* K is 0 in one that is not a single GEMM kernel's work */
     gpucore_timing_order orders[GPUCORE_PROBES][GPUCORE_MOST_TIMINGS];
 } gpucore_timetable;
 

@@ -140,7 +140,7 @@ static int gpucore_collector_adds(gpucore_collector *collector, gpucore_tuning_k
 
 static void gpucore_collect_product(gpucore_watcher *watcher, const gpucore_planned_product *planned) {
     gpucore_collector *collector = (gpucore_collector *)watcher;
-    if (planned->problem.depth > 0 && gpucore_collector_adds(collector, gpucore_product_key(&planned->problem)))
+    if (planned->problem.k > 0 && gpucore_collector_adds(collector, gpucore_product_key(&planned->problem)))
         gpucore_text_append_bytes(&collector->products, planned, sizeof *planned);
 }
 

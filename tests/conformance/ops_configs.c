@@ -28,9 +28,9 @@ static int check_candidate(const gpucore_engine *engine, const gpucore_config *c
     snprintf(text, sizeof text,
              "%s rows=%d columns=%d depth=%d warp_rows=%d warp_columns=%d slices=%d stages=%d blocks=%d tma=%d "
              "cluster=%d splits=1",
-             engine->name, config->rows, config->columns, config->depth, config->warp_rows, config->warp_columns,
-             config->slices, config->stages, config->blocks, config->tma, config->cluster);
-    int64_t rows = config->rows + 8, columns = config->columns + 40, depth = (config->stages + 1) * config->depth + 8;
+             engine->name, config->m, config->n, config->k, config->warp_m, config->warp_n, config->slices,
+             config->stages, config->blocks, config->tma, config->cluster);
+    int64_t rows = config->m + 8, columns = config->n + 40, depth = (config->stages + 1) * config->k + 8;
     int64_t groups_depth = (depth + 255) / 256 * 256;
     const gemm_case cases[] = {
         {type, .m = 2 * rows, .n = columns, .k = depth},

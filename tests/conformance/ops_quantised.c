@@ -133,7 +133,7 @@ static void quantising(void **state) {
 }
 
 /* Some engines round each weight to the activations' type, which changes only Q6_K's largest. */
-static void check_sums(mirror *c, const mirror *a, const mirror *b, int along_depth) {
+static void check_sums(mirror *c, const mirror *a, const mirror *b, int k_major) {
     int64_t n = c->view.shape[1], k = a->view.shape[1];
     double *roundings = malloc((size_t)b->count * sizeof(double)), tolerance = 0;
     for (int64_t i = 0; i < b->count; i++) roundings[i] = round_to_type(b->values[i], a->view.type) - b->values[i];
@@ -141,7 +141,7 @@ static void check_sums(mirror *c, const mirror *a, const mirror *b, int along_de
         double rounding = 0;
         c->values[position] = 0;
         for (int64_t i = 0; i < k; i++) {
-            int64_t at = along_depth ? position % n * k + i : i * n + position % n;
+            int64_t at = k_major ? position % n * k + i : i * n + position % n;
             c->values[position] += a->values[position / n * k + i] * b->values[at];
             rounding += a->values[position / n * k + i] * roundings[at];
         }
@@ -152,16 +152,16 @@ static void check_sums(mirror *c, const mirror *a, const mirror *b, int along_de
 }
 
 /* Activations [rows, depth] times weights whose blocks run along the depth, or along the columns. */
-static void check_product(gpucore_type type, gpucore_type activations, const int64_t sizes[3], int along_depth,
+static void check_product(gpucore_type type, gpucore_type activations, const int64_t sizes[3], int k_major,
                           layout c_layout, const char *config) {
     int64_t m = sizes[0], n = sizes[1], k = sizes[2];
     mirror a = mirror_create(activations, SHAPE(m, k), (layout){0}),
            c = mirror_create(GPUCORE_F32, SHAPE(m, n), c_layout);
-    mirror b = random_blocks(type, along_depth ? n : k, along_depth ? k : n, 0);
+    mirror b = random_blocks(type, k_major ? n : k, k_major ? k : n, 0);
     mirror_fill_whole(&a, -2, 2);
-    assert_ok(gpucore_gemm(queue, c.view, a.view, along_depth ? gpucore_transpose(b.view, 0, 1) : b.view, 1, 0,
+    assert_ok(gpucore_gemm(queue, c.view, a.view, k_major ? gpucore_transpose(b.view, 0, 1) : b.view, 1, 0,
                            &(gpucore_gemm_options){.config = config}));
-    check_sums(&c, &a, &b, along_depth);
+    check_sums(&c, &a, &b, k_major);
     mirror_destroy(&a);
     mirror_destroy(&b);
     mirror_destroy(&c);

@@ -36,10 +36,10 @@ static gpucore_text with_checksums(const uint8_t *bytes, size_t size) {
 
 static void choose_with(const gpucore_config *request, gpucore_type type, int64_t rows) {
     const int64_t columns = 1024, depth = 4096;
-    gpucore_product product = {.depth = depth, .alpha = 1, .allows_tf32 = 1};
+    gpucore_product product = {.k = depth, .alpha = 1, .allows_tf32 = 1};
     for (int which = GPUCORE_A; which <= GPUCORE_C; which++) product.tensors[which].type = type;
-    product.sides[GPUCORE_A] = (gpucore_side){rows, depth, 1, columns, 0};
-    product.sides[GPUCORE_B] = (gpucore_side){columns, depth, 1, 1, 0};
+    product.dimensions[GPUCORE_A] = (gpucore_dimension){rows, depth, 1, columns, 0};
+    product.dimensions[GPUCORE_B] = (gpucore_dimension){columns, depth, 1, 1, 0};
     gpucore_product_class problem = gpucore_product_classify(&product);
     problem.scratch_bytes = GPUCORE_DEFAULT_SCRATCH_BYTES;
     for (size_t i = 0; i < GPUCORE_COUNT(kinds_of_gpu); i++) {

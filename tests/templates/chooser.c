@@ -13,10 +13,10 @@ static const gpucore_device_traits hopper = {
     .ptx_level = 90, .has_clusters = 1, .copies_words = 1, .wave_size = 32, .shared_bytes = 227 << 10};
 
 static gpucore_product plain_product(gpucore_type type, int64_t rows, int64_t columns, int64_t depth) {
-    gpucore_product product = {.depth = depth, .alpha = 1};
+    gpucore_product product = {.k = depth, .alpha = 1};
     for (int which = GPUCORE_A; which <= GPUCORE_C; which++) product.tensors[which].type = type;
-    product.sides[GPUCORE_A] = (gpucore_side){rows, depth, 1, columns, 0};
-    product.sides[GPUCORE_B] = (gpucore_side){columns, depth, 1, 1, 0};
+    product.dimensions[GPUCORE_A] = (gpucore_dimension){rows, depth, 1, columns, 0};
+    product.dimensions[GPUCORE_B] = (gpucore_dimension){columns, depth, 1, 1, 0};
     return product;
 }
 
@@ -63,7 +63,7 @@ static void f32_stays_off_the_matrix_units_unless_tf32_is_allowed(void **state) 
     assert_int_equal(choose(&hopper, problem, 0).engine, GPUCORE_ENGINE_MMA);
 }
 
-static void a_long_depth_is_split_as_far_as_scratch_memory_allows(void **state) {
+static void a_long_k_is_split_as_far_as_scratch_memory_allows(void **state) {
     (void)state;
     gpucore_product_class problem = product_of(GPUCORE_F16, 16, 64, 1 << 20);
     assert_true(choose(&hopper, problem, 0).splits > 16);
@@ -101,7 +101,7 @@ static int64_t results_in_panels(const gpucore_product *product, int64_t room) {
     assert_in_range(gpucore_plan_realignment(product, &problem, GPUCORE_A).bytes +
                         gpucore_plan_realignment(product, &problem, GPUCORE_B).bytes,
                     1, room);
-    return product->sides[GPUCORE_A].extent * product->sides[GPUCORE_B].extent;
+    return product->dimensions[GPUCORE_A].extent * product->dimensions[GPUCORE_B].extent;
 }
 
 static void large_unaligned_products_are_cut_until_their_copies_fit(void **state) {
@@ -161,7 +161,7 @@ static void tiny_matrices_get_tiny_tiles(void **state) {
     (void)state;
     gpucore_product_class problem = product_of(GPUCORE_F16, 16, 16, 16);
     problem.batches = 65536;
-    assert_int_equal(choose(&hopper, problem, 0).columns, 16);
+    assert_int_equal(choose(&hopper, problem, 0).n, 16);
 }
 
 /* A tile of 8 rows took 2.5 times as long for Llama-3-8B's queries, keys and values in Q8_0. */
@@ -173,7 +173,7 @@ static void one_row_of_a_quantised_product_gets_a_tile_of_one(void **state) {
         product.tensors[GPUCORE_B].format = formats[i];
         gpucore_config config = choose(&hopper, gpucore_product_classify(&product), 0);
         assert_int_equal(config.engine, GPUCORE_ENGINE_STREAM_MMA);
-        assert_int_equal(config.rows, 1);
+        assert_int_equal(config.m, 1);
     }
 }
 
@@ -190,7 +190,7 @@ static void a_long_k_gets_the_split_k_that_a_right_sum_needs(void **state) {
 
     traits.language.most_loop_rounds = 65535;
     gpucore_config config = pick(&chooser, problem, NULL);
-    assert_in_range(gpucore_config_split_depth(&problem, &config) / config.depth, 1, 4096);
+    assert_in_range(gpucore_config_k_per_split(&problem, &config) / config.k, 1, 4096);
     problem.scratch_bytes = 0;
     assert_int_equal(pick(&chooser, problem, NULL).splits, 0);
     assert_non_null(strstr(gpucore_last_error(), "ends a thread's loops early"));
@@ -205,7 +205,7 @@ static void another_candidate_takes_over_from_an_excluded_one(void **state) {
     gpucore_config first = chooser.exclusions.configs[0] = pick(&chooser, problem, NULL);
     chooser.exclusions.configs[chooser.exclusions.count++].splits = 7;
     gpucore_config second = pick(&chooser, problem, NULL);
-    assert_true(second.rows > 0 && memcmp(&first, &second, sizeof first) != 0);
+    assert_true(second.m > 0 && memcmp(&first, &second, sizeof first) != 0);
 }
 
 static void only_nvidia_keeps_to_one_stage_in_little_shared_memory(void **state) {
@@ -230,7 +230,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_next_best_takes_over_from_a_distrusted_feature),
         cmocka_unit_test(f32_stays_off_the_matrix_units_unless_tf32_is_allowed),
-        cmocka_unit_test(a_long_depth_is_split_as_far_as_scratch_memory_allows),
+        cmocka_unit_test(a_long_k_is_split_as_far_as_scratch_memory_allows),
         cmocka_unit_test(the_smallest_device_runs_every_type),
         cmocka_unit_test(a_tile_of_too_many_slabs_is_refused),
         cmocka_unit_test(large_unaligned_products_are_cut_until_their_copies_fit),

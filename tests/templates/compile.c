@@ -113,11 +113,11 @@ static int compile_product(const gpucore_product *product, const gpucore_config 
 }
 
 /* 1024 cubed, with B stored as [depth, columns] or as weights are. */
-static gpucore_product square_product(gpucore_type type, int b_along_depth) {
-    gpucore_product product = {.depth = 1024, .alpha = 1, .bias_operand = GPUCORE_B};
+static gpucore_product square_product(gpucore_type type, int b_k_major) {
+    gpucore_product product = {.k = 1024, .alpha = 1, .bias_operand = GPUCORE_B};
     for (int which = GPUCORE_A; which <= GPUCORE_C; which++) product.tensors[which].type = type;
-    product.sides[GPUCORE_A] = (gpucore_side){1024, 1024, 1, 1024, 0};
-    product.sides[GPUCORE_B] = (gpucore_side){1024, b_along_depth ? 1024 : 1, b_along_depth ? 1 : 1024, 1, 0};
+    product.dimensions[GPUCORE_A] = (gpucore_dimension){1024, 1024, 1, 1024, 0};
+    product.dimensions[GPUCORE_B] = (gpucore_dimension){1024, b_k_major ? 1024 : 1, b_k_major ? 1 : 1024, 1, 0};
     return product;
 }
 
@@ -175,11 +175,11 @@ static void amd_engines_take_every_layout(void **state) {
     }
     gpucore_engine engine = gpucore_engine_of(amd_engine());
     gpucore_product product = square_product(GPUCORE_BF16, 0);
-    product.sides[GPUCORE_A] = (gpucore_side){1024, 1, 1024, 1024, 0};
+    product.dimensions[GPUCORE_A] = (gpucore_dimension){1024, 1, 1024, 1024, 0};
     assert_true(compile_product(&product, &engine.candidates[0], "bf16 TN"));
 
     product = square_product(GPUCORE_F16, 0);
-    product.sides[GPUCORE_A].stride = product.sides[GPUCORE_B].depth_stride = 1025;
+    product.dimensions[GPUCORE_A].stride = product.dimensions[GPUCORE_B].k_stride = 1025;
     assert_true(compile_product(&product, &engine.candidates[0], "unaligned"));
 }
 
@@ -207,10 +207,10 @@ static void every_kind_of_product(void **state) {
     product = square_product(GPUCORE_F16, 1);
     product.tensors[GPUCORE_B].format = GPUCORE_Q4_0;
     assert_true(compile_product(&product, &whole, "q4"));
-    product.sides[GPUCORE_A].extent = 1;
+    product.dimensions[GPUCORE_A].extent = 1;
     assert_true(compile_product(&product, &whole, "q4 row"));
     product.tensors[GPUCORE_B].format = GPUCORE_Q6_K;
-    product.depth = product.sides[GPUCORE_A].stride = product.sides[GPUCORE_B].stride = 2048;
+    product.k = product.dimensions[GPUCORE_A].stride = product.dimensions[GPUCORE_B].stride = 2048;
     assert_true(compile_product(&product, &whole, "q6_k row"));
 }
 

@@ -30,7 +30,7 @@ static const tile_case cases[] = {
 static char source[16384];
 
 static int runs_on(const tile_case *c, const gpucore_device_traits *traits) {
-    gpucore_product_class problem = {.depth = 1, .allows_tf32 = 1};
+    gpucore_product_class problem = {.k = 1, .allows_tf32 = 1};
     for (int i = 0; i < 2; i++) problem.operands[i] = (gpucore_operand_class){.type = c->type, .is_regular = 1};
     if (c->engine == GPUCORE_ENGINE_WMMA && gpucore_amd_matrix_generation(traits) != 11) return 0;
     return !gpucore_engine_of(c->engine).refuses_problem(traits, &problem);
@@ -42,7 +42,7 @@ static gpucore_lang_request request_for(const tile_case *c, const gpucore_device
     static gpucore_step step;
     char spelling[64];
     gpucore_matrix_shape unit = traits->f16.subgroup;
-    snprintf(spelling, sizeof spelling, c->spelling, traits->wave_size, unit.rows, unit.columns, unit.depth);
+    snprintf(spelling, sizeof spelling, c->spelling, traits->wave_size, unit.m, unit.n, unit.k);
     gpucore_step_begin(&step, &any_template, c->teams * (c->lanes ? c->lanes : traits->wave_size), 0);
     gpucore_define_text(&step.instance, "ENGINE_FILE", gpucore_engine_of(c->engine).file);
     gpucore_define_text(&step.instance, "ENGINE", spelling);

@@ -106,10 +106,10 @@ static void every_probe_fits_its_buffers(void **state) {
 static gpucore_product_class drawn_gemm(int number) {
     const int f16_families[] = {0, 2, 7, 8, 9};
     gpucore_probe probe = gpucore_probe_draw(GPUCORE_DEVICE_DISCRETE, f16_families[number % 5], number / 5);
-    gpucore_product product = {.depth = probe.k, .alpha = 1};
+    gpucore_product product = {.k = probe.k, .alpha = 1};
     for (int which = GPUCORE_A; which <= GPUCORE_C; which++) product.tensors[which].type = GPUCORE_F16;
-    product.sides[GPUCORE_A] = (gpucore_side){probe.m, probe.k, 1, probe.n, 0};
-    product.sides[GPUCORE_B] = (gpucore_side){probe.n, probe.k, 1, 1, 0};
+    product.dimensions[GPUCORE_A] = (gpucore_dimension){probe.m, probe.k, 1, probe.n, 0};
+    product.dimensions[GPUCORE_B] = (gpucore_dimension){probe.n, probe.k, 1, 1, 0};
     gpucore_product_class problem = gpucore_product_classify(&product);
     problem.scratch_bytes = GPUCORE_DEFAULT_SCRATCH_BYTES;
     return problem;
