@@ -19155,9 +19155,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "bool isinf(float x) { return (__float_as_uint(x) & 0x7fffffff) == 0x7f800000; }",
         "bool isfinite(float x) { return (__float_as_uint(x) & 0x7fffffff) < 0x7f800000; }",
         "bool signbit(float x) { return __float_as_int(x) < 0; }",
-        "bool isnan(double x) { return (__double_as_longlong(x) & LLONG_MAX) > 0x7ffll << 52; }",
-        "bool isinf(double x) { return (__double_as_longlong(x) & LLONG_MAX) == 0x7ffll << 52; }",
-        "bool isfinite(double x) { return (__double_as_longlong(x) & LLONG_MAX) < 0x7ffll << 52; }",
+        "// The sign is shifted out, not masked: a compiler may take a mask for fabs, which on NVIDIA leaves a NaN's sign.",
+        "bool isnan(double x) { return (unsigned long long)__double_as_longlong(x) << 1 > 0x7ffull << 53; }",
+        "bool isinf(double x) { return (unsigned long long)__double_as_longlong(x) << 1 == 0x7ffull << 53; }",
+        "bool isfinite(double x) { return (__double_as_longlong(x) >> 52 & 0x7ff) != 0x7ff; }",
         "bool signbit(double x) { return __double_as_longlong(x) < 0; }",
         "float copysignf(float x, float sign) {",
         "    return __uint_as_float((__float_as_uint(x) & 0x7fffffff) | (__float_as_uint(sign) & 0x80000000));",
@@ -20912,7 +20913,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "c84ef17777afc7a76c0829f9b7560f99"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "acac2e5d014524b9ddcf49fc1d9fd48c"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.
@@ -33189,9 +33190,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "// By its bits, because a Vulkan driver may assume that there is no NaN.",
         "__device__ bool is_nan(float value) { return (__float_as_uint(value) & 0x7fffffffu) > 0x7f800000u; }",
-        "__device__ bool is_nan(double value) {",
-        "    return (__double_as_longlong(value) & 0x7fffffffffffffffLL) > 0x7ff0000000000000LL;",
-        "}",
+        "__device__ bool is_nan(double value) { return isnan(value); }",
         "__device__ bool is_nan(long long value) { return false; }",
         "",
         "// An inexact result gets an odd last bit, so that rounding it again to 16 bits is the same as rounding once.",
@@ -44855,7 +44854,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_row_team gpucore_usual_row_team(const gpucore
     while (length / team.lanes / team.held > GPUCORE_LONGEST_LOOP && 2 * team.lanes <= info->max_threads)
         team.lanes *= 2;
     while (length / team.lanes / team.held > GPUCORE_LONGEST_LOOP && 2 * team.held <= most_held) team.held *= 2;
-    /* A longer row's moments take registers too, and only CUDA and HIP are told to keep within 64. */
+    /* A longer row's moments take registers too, and not every compiler can be told to keep within 64. */
     if (problem->reducer.centres && team.held == most_held && (int64_t)team.lanes * team.held < length)
         team.held -= team.held / 4;
     return team;

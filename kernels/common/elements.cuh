@@ -15,9 +15,7 @@ __device__ long long widen(long long value) { return value; }
 
 // By its bits, because a Vulkan driver may assume that there is no NaN.
 __device__ bool is_nan(float value) { return (__float_as_uint(value) & 0x7fffffffu) > 0x7f800000u; }
-__device__ bool is_nan(double value) {
-    return (__double_as_longlong(value) & 0x7fffffffffffffffLL) > 0x7ff0000000000000LL;
-}
+__device__ bool is_nan(double value) { return isnan(value); }
 __device__ bool is_nan(long long value) { return false; }
 
 // An inexact result gets an odd last bit, so that rounding it again to 16 bits is the same as rounding once.

@@ -54,7 +54,7 @@ static gpucore_row_team gpucore_usual_row_team(const gpucore_device_info *info, 
     while (length / team.lanes / team.held > GPUCORE_LONGEST_LOOP && 2 * team.lanes <= info->max_threads)
         team.lanes *= 2;
     while (length / team.lanes / team.held > GPUCORE_LONGEST_LOOP && 2 * team.held <= most_held) team.held *= 2;
-    /* A longer row's moments take registers too, and only CUDA and HIP are told to keep within 64. */
+    /* A longer row's moments take registers too, and not every compiler can be told to keep within 64. */
     if (problem->reducer.centres && team.held == most_held && (int64_t)team.lanes * team.held < length)
         team.held -= team.held / 4;
     return team;

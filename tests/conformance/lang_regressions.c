@@ -25,6 +25,7 @@ int main(void) {
         {"rounding_on_the_way", grid, GPUCORE_CAPABILITY_F64},
         {"barrier_in_a_uniform_branch", grid, 0},
         {"double_nan_survives", grid, GPUCORE_CAPABILITY_F64},
+        {"negative_double_nan", grid, GPUCORE_CAPABILITY_F64},
         {"barriers_in_nested_loops", grid, 0},
         {"condition_in_and_after_a_loop", grid, 0},
         {"struct_chosen_from_itself", grid, 0},

@@ -7,6 +7,7 @@ endif
 if find_program('c++', required: false).found()
   programs = custom_target(
     output: 'programs.txt',
+    build_by_default: true,
     command: [python, '-B', files('generate.py'), '@OUTPUT@'],
     depend_files: files('arithmetic.py', 'expressions.py', 'meanings.py', 'model.py', 'program.py', 'statements.py') + files(
       'host.cuh',
@@ -30,6 +31,7 @@ if nvcc.found()
   nvcc_build = custom_target(
     input: 'nvcc.cu',
     output: 'nvcc-build',
+    build_by_default: true,
     depfile: 'nvcc-build.d',
     command: [nvcc, '-std=c++17', '-arch=sm_75', '-MMD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'],
   )

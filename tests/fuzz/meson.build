@@ -29,6 +29,7 @@ foreach name, recipe : harnesses
   fuzzer = custom_target(
     input: [name + '.c', recipe[0]],
     output: 'fuzz-' + name,
+    build_by_default: true,
     depend_files: files('../../gpucore.h'),
     command: [
       clang,

@@ -59,9 +59,10 @@ bool isnan(float x) { return (__float_as_uint(x) & 0x7fffffff) > 0x7f800000; }
 bool isinf(float x) { return (__float_as_uint(x) & 0x7fffffff) == 0x7f800000; }
 bool isfinite(float x) { return (__float_as_uint(x) & 0x7fffffff) < 0x7f800000; }
 bool signbit(float x) { return __float_as_int(x) < 0; }
-bool isnan(double x) { return (__double_as_longlong(x) & LLONG_MAX) > 0x7ffll << 52; }
-bool isinf(double x) { return (__double_as_longlong(x) & LLONG_MAX) == 0x7ffll << 52; }
-bool isfinite(double x) { return (__double_as_longlong(x) & LLONG_MAX) < 0x7ffll << 52; }
+// The sign is shifted out, not masked: a compiler may take a mask for fabs, which on NVIDIA leaves a NaN's sign.
+bool isnan(double x) { return (unsigned long long)__double_as_longlong(x) << 1 > 0x7ffull << 53; }
+bool isinf(double x) { return (unsigned long long)__double_as_longlong(x) << 1 == 0x7ffull << 53; }
+bool isfinite(double x) { return (__double_as_longlong(x) >> 52 & 0x7ff) != 0x7ff; }
 bool signbit(double x) { return __double_as_longlong(x) < 0; }
 float copysignf(float x, float sign) {
     return __uint_as_float((__float_as_uint(x) & 0x7fffffff) | (__float_as_uint(sign) & 0x80000000));

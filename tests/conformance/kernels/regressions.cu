@@ -153,6 +153,14 @@ TEST(double_nan_survives) {
     EXPECT(isnan(undefined - undefined) && !(undefined - undefined == 0));
 }
 
+// NVIDIA's Vulkan: a double NaN with its sign set, as inf - inf gives, passed for finite.
+TEST(negative_double_nan) {
+    double huge = 0x1p1023 * (scratch[threadIdx.x] + 1), made = huge * 4 - huge * 8;
+    double given = __longlong_as_double(-0x8000000000000ll + scratch[threadIdx.x]);
+    EXPECT(isnan(given) && !isfinite(given) && !isinf(given));
+    EXPECT(!isfinite(made) && isinf(-huge * 4) && !isnan(-huge * 4) && isfinite(-huge));
+}
+
 // NVIDIA, with nvcc too: a negated -32768 widened to +32768.
 TEST(negated_short) {
     short *shorts = (short *)scratch;
