@@ -14816,6 +14816,9 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_c_kernel_parameters(gpucore_print
     return gpucore_spell_list(c, &parameters, ", ");
 }
 
+/* So few of these fit a compute unit that one register too many halves its speed. */
+enum { GPUCORE_LARGE_BLOCK = 512 };
+
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_c_kernel_qualifiers(gpucore_printer *p) {
     gpucore_compiler *c = p->compiler;
     const gpucore_lang_function *kernel = p->module->kernel;
@@ -14826,6 +14829,9 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_c_kernel_qualifiers(gpucore_print
         threads = kernel->max_threads;
         form =
             kernel->min_blocks && dialect->least_blocks_form ? dialect->least_blocks_form : dialect->most_threads_form;
+    } else if (gpucore_target_has_ptx(c) && kernel->min_blocks > 1 && threads >= GPUCORE_LARGE_BLOCK) {
+        /* NVIDIA's OpenCL ignores the backend's limit on registers for a kernel whose size is required. */
+        threads = 0;
     }
     return gpucore_spell(
         c, "%s%s%s%s", dialect->kernel_qualifiers, threads ? gpucore_spell(c, form, threads, kernel->min_blocks) : "",
@@ -20913,7 +20919,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "acac2e5d014524b9ddcf49fc1d9fd48c"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "c94bd2c7c5fb86b3c80f71b54287bb49"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

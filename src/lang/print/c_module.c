@@ -42,6 +42,9 @@ static const char *gpucore_c_kernel_parameters(gpucore_printer *p, const gpucore
     return gpucore_spell_list(c, &parameters, ", ");
 }
 
+/* So few of these fit a compute unit that one register too many halves its speed. */
+enum { GPUCORE_LARGE_BLOCK = 512 };
+
 static const char *gpucore_c_kernel_qualifiers(gpucore_printer *p) {
     gpucore_compiler *c = p->compiler;
     const gpucore_lang_function *kernel = p->module->kernel;
@@ -52,6 +55,9 @@ static const char *gpucore_c_kernel_qualifiers(gpucore_printer *p) {
         threads = kernel->max_threads;
         form =
             kernel->min_blocks && dialect->least_blocks_form ? dialect->least_blocks_form : dialect->most_threads_form;
+    } else if (gpucore_target_has_ptx(c) && kernel->min_blocks > 1 && threads >= GPUCORE_LARGE_BLOCK) {
+        /* NVIDIA's OpenCL ignores the backend's limit on registers for a kernel whose size is required. */
+        threads = 0;
     }
     return gpucore_spell(
         c, "%s%s%s%s", dialect->kernel_qualifiers, threads ? gpucore_spell(c, form, threads, kernel->min_blocks) : "",
