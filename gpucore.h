@@ -25636,7 +25636,8 @@ enum {
 typedef struct gpucore_vk_batch {
     gpucore_VkCommandBuffer commands;
     gpucore_vk_allocation spills; /* made when first needed */
-    gpucore_VkImage alias;        /* that its copy uses, or NULL */
+    size_t spill_bytes;
+    gpucore_VkImage alias; /* that its copy uses, or NULL */
     gpucore_vk_point submitted_as;
 } gpucore_vk_batch;
 
@@ -27013,17 +27014,29 @@ typedef struct gpucore_vk_push {
     unsigned char arguments[GPUCORE_VK_PUSH_BYTES];
 } gpucore_vk_push;
 
+/* For a batch that has spilled nothing yet. A full device may still have room for one launch's arguments. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_grow_spills(gpucore_vk_device *device, gpucore_vk_batch *batch, size_t least) {
+    const uint32_t visible = GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+    const size_t sizes[] = {GPUCORE_VK_SPILL_BYTES, least};
+    gpucore_status status = GPUCORE_ERROR_MEMORY;
+    gpucore_vk_deallocate(device, &batch->spills);
+    for (size_t i = 0; i < GPUCORE_COUNT(sizes) && status == GPUCORE_ERROR_MEMORY; i++) {
+        status =
+            gpucore_vk_allocate(device, sizes[i], visible, GPUCORE_VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, &batch->spills);
+        batch->spill_bytes = status == GPUCORE_OK ? sizes[i] : 0;
+    }
+    return status;
+}
+
 /* Begins a dispatch whose arguments lie in the batch's spill memory, and pushes their address instead. */
 GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_begin_spilled(gpucore_vk_queue *queue, const unsigned char *arguments, size_t size,
                                                gpucore_vk_push *push) {
-    if (queue->spills_used + size > GPUCORE_VK_SPILL_BYTES) GPUCORE_TRY(gpucore_vk_submit(queue));
+    if (queue->spills_used && queue->spills_used + size > queue->ring.batches[queue->ring.current].spill_bytes)
+        GPUCORE_TRY(gpucore_vk_submit(queue));
     GPUCORE_TRY(gpucore_vk_begin(queue, GPUCORE_VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT));
-    gpucore_vk_allocation *spills = &queue->ring.batches[queue->ring.current].spills;
-    if (!spills->mapped)
-        GPUCORE_TRY(gpucore_vk_allocate(queue->device, GPUCORE_VK_SPILL_BYTES,
-                                        GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
-                                            GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
-                                        GPUCORE_VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, spills));
+    gpucore_vk_batch *batch = &queue->ring.batches[queue->ring.current];
+    if (batch->spill_bytes < size) GPUCORE_TRY(gpucore_vk_grow_spills(queue->device, batch, size));
+    const gpucore_vk_allocation *spills = &batch->spills;
     uint64_t address = spills->address + queue->spills_used;
     memcpy(spills->mapped + queue->spills_used, arguments, size);
     memcpy(push->arguments, &address, sizeof address);

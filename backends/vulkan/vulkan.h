@@ -131,7 +131,8 @@ enum {
 typedef struct gpucore_vk_batch {
     gpucore_VkCommandBuffer commands;
     gpucore_vk_allocation spills; /* made when first needed */
-    gpucore_VkImage alias;        /* that its copy uses, or NULL */
+    size_t spill_bytes;
+    gpucore_VkImage alias; /* that its copy uses, or NULL */
     gpucore_vk_point submitted_as;
 } gpucore_vk_batch;
 
