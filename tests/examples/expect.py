@@ -25,7 +25,9 @@ def build_as_a_user_would(source: Path, backend: str, folder: Path) -> Path:
 
 
 def judge(program: Path, line: str, ranks: int = 0) -> int:
-    launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", str(ranks)] if ranks else []
+    # Open MPI 4.1's launcher sometimes crashes when several ranks send it MPI_Abort's notice at once.
+    quiet = ["--mca", "orte_execute_quiet", "1"]
+    launcher = ["mpirun", *quiet, "--allow-run-as-root", "--oversubscribe", "-n", str(ranks)] if ranks else []
     run = subprocess.run([*launcher, program.resolve()], capture_output=True, text=True, check=False)
     if run.returncode == 0 and run.stdout == line + "\n":
         print(run.stdout + run.stderr)
