@@ -143,6 +143,10 @@
 extern "C" {
 #endif
 
+/* Each part uses only those before it. */
+/* clang-format off */
+
+/* ======== src/api/runtime.h ======== */
 /* ---- Errors ---- */
 
 typedef enum gpucore_status {
@@ -321,6 +325,7 @@ GPUCORE_API gpucore_status gpucore_graph_end(gpucore_queue *queue);
 GPUCORE_API gpucore_status gpucore_graph_replay(gpucore_queue *queue, gpucore_graph *graph);
 GPUCORE_API void gpucore_graph_destroy(gpucore_graph *graph);
 
+/* ======== src/api/kernels.h ======== */
 /* ---- Kernels ---- */
 
 /* A file that a kernel's source may #include. */
@@ -407,6 +412,7 @@ GPUCORE_API gpucore_grid gpucore_grid_for(int64_t items, int threads); /* enough
 GPUCORE_API gpucore_status gpucore_launch(gpucore_queue *queue, gpucore_kernel *kernel, const gpucore_grid *grid,
                                           const gpucore_arg *args, size_t count);
 
+/* ======== src/api/tensors.h ======== */
 /* ---- Tensors ---- */
 
 typedef enum gpucore_type {
@@ -455,6 +461,7 @@ GPUCORE_API gpucore_tensor gpucore_permute(gpucore_tensor tensor, const int *axe
 /* The same elements in the same row-major order, where strides can express that. One extent may be -1: the rest. */
 GPUCORE_API gpucore_tensor gpucore_reshape(gpucore_tensor tensor, int rank, const int64_t *shape);
 
+/* ======== src/api/operations.h ======== */
 /* ---- Operations ----
  *
  * docs/operations.md gives the rules for types, NaN, empty tensors and aliasing, which are the same on every backend.
@@ -574,6 +581,19 @@ typedef struct gpucore_plan {
 } gpucore_plan;
 GPUCORE_API gpucore_plan gpucore_queue_last_plan(gpucore_queue *queue);
 
+/* ======== src/api/attention.h ======== */
+/* ---- Attention (docs/attention.md) ---- */
+
+/* ======== src/api/indexing.h ======== */
+/* ---- Scans, sorting and indexing (docs/indexing.md) ---- */
+
+/* ======== src/api/random.h ======== */
+/* ---- Random numbers (docs/random.md) ---- */
+
+/* ======== src/api/training.h ======== */
+/* ---- Training (docs/training.md) ---- */
+
+/* ======== src/api/device_sets.h ======== */
 /* ---- Several devices (docs/devices.md) ---- */
 
 /* Devices of any backends, which must outlive the set. It has queues and memory of its own on each. */
@@ -606,6 +626,7 @@ typedef struct gpucore_share {
 /* NULL past the last device. */
 GPUCORE_API const gpucore_share *gpucore_device_set_share(const gpucore_device_set *set, size_t position);
 
+/* ======== src/api/interop.h ======== */
 /* ---- Native handles (docs/interop.md) ----
  *
  * What is adopted is borrowed: the library never frees it, and it must outlive the work that uses it.
@@ -655,6 +676,7 @@ GPUCORE_API gpucore_status gpucore_tensor_from_dlpack(gpucore_device *device, co
 /* Gives a DLManagedTensor, which keeps the buffer alive until its deleter is called or the device closes. */
 GPUCORE_API gpucore_status gpucore_tensor_to_dlpack(gpucore_tensor tensor, void **dl_managed_tensor);
 
+/* ======== src/api/tuning.h ======== */
 /* ---- Time and energy (docs/tuning.md) ---- */
 
 /* A meter either counts energy or shows the power. It covers the whole card or processor, whatever runs there. */
@@ -823,6 +845,7 @@ typedef struct gpucore_online_options {
 } gpucore_online_options;
 GPUCORE_API gpucore_status gpucore_queue_tune_online(gpucore_queue *queue, const gpucore_online_options *options);
 GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
+/* clang-format on */
 
 #ifdef __cplusplus
 }

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-API = re.sub(r"(?s)/\*.*?\*/", "", (Path(__file__).resolve().parents[2] / "src/api.h").read_text())
+API_PARTS = sorted(Path(__file__).resolve().parents[2].glob("src/api/*.h"))
+API = re.sub(r"(?s)/\*.*?\*/", "", "".join(part.read_text() for part in API_PARTS))
 PREAMBLE = """\
 #include <math.h>
 #include <stdio.h>

@@ -1,0 +1,1 @@
+/* ---- Attention (docs/attention.md) ---- */

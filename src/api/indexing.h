@@ -1,0 +1,1 @@
+/* ---- Scans, sorting and indexing (docs/indexing.md) ---- */

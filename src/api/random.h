@@ -1,0 +1,1 @@
+/* ---- Random numbers (docs/random.md) ---- */
