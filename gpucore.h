@@ -428,13 +428,20 @@ typedef enum gpucore_type {
     GPUCORE_Q8_0, /* blocks of 32 */
     GPUCORE_Q4_0,
     GPUCORE_Q4_K, /* blocks of 256, which can only be read */
-    GPUCORE_Q6_K
+    GPUCORE_Q6_K,
+    GPUCORE_BOOL, /* a byte, 0 or 1 */
+    GPUCORE_I16,
+    GPUCORE_U16,
+    GPUCORE_U32,
+    GPUCORE_U64,
+    GPUCORE_COMPLEX64, /* two F32: the real part, then the imaginary one */
+    GPUCORE_COMPLEX128 /* two F64 */
 } gpucore_type;
 
 /* A tensor is a view of a buffer, passed by value. Strides alone express transposes, leading dimensions,
  * column-major storage, NHWC, batches and (with 0) broadcasts. A negative axis counts from the end.
  * The struct may gain fields at its end, with zero as their default. */
-#define GPUCORE_MAX_RANK 6
+#define GPUCORE_MAX_RANK 8
 typedef struct gpucore_tensor {
     gpucore_buffer *buffer;
     size_t offset; /* bytes, a multiple of the element's size, or of 2 for a quantised type */
@@ -33215,25 +33222,49 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         NULL};
     static const char *const file_12[] = {
+        "// Complex numbers, laid out as in C and NumPy. Their arithmetic is in complex_maths.cuh.",
+        "#pragma once",
+        "",
+        "template <typename Real> struct __align__(2 * sizeof(Real)) Complex {",
+        "    Real real, imag;",
+        "",
+        "    Complex() = default;",
+        "    __device__ Complex(Real real_part, Real imag_part = 0) : real(real_part), imag(imag_part) {}",
+        "    template <typename Other>",
+        "    __device__ Complex(const Complex<Other> &other) : real((Real)other.real), imag((Real)other.imag) {}",
+        "};",
+        "",
+        "typedef Complex<float> complex64;",
+        "typedef Complex<double> complex128;",
+        NULL};
+    static const char *const file_13[] = {
         "// Elements of any tensor type: converting them, and moving runs of them in as few accesses as possible.",
         "#pragma once",
+        "#include \"kernels/common/complex.cuh\"",
         "",
         "// ---- Conversions: to nearest even; into an integer they saturate, and NaN becomes 0 ----",
         "",
-        "// Every type has an exact value in float, double or long long.",
+        "// Every real type has an exact value in float, double or a 64-bit integer.",
         "__device__ float widen(float value) { return value; }",
         "__device__ float widen(half value) { return __half2float(value); }",
         "__device__ float widen(__nv_bfloat16 value) { return __bfloat162float(value); }",
         "__device__ double widen(double value) { return value; }",
         "__device__ long long widen(signed char value) { return value; }",
         "__device__ long long widen(unsigned char value) { return value; }",
+        "__device__ long long widen(bool value) { return value; }",
+        "__device__ long long widen(short value) { return value; }",
+        "__device__ long long widen(unsigned short value) { return value; }",
         "__device__ long long widen(int value) { return value; }",
+        "__device__ long long widen(unsigned value) { return value; }",
         "__device__ long long widen(long long value) { return value; }",
+        "__device__ unsigned long long widen(unsigned long long value) { return value; }",
+        "template <typename Real> __device__ Complex<Real> widen(Complex<Real> value) { return value; }",
         "",
         "// By its bits, because a Vulkan driver may assume that there is no NaN.",
         "__device__ bool is_nan(float value) { return (__float_as_uint(value) & 0x7fffffffu) > 0x7f800000u; }",
         "__device__ bool is_nan(double value) { return isnan(value); }",
         "__device__ bool is_nan(long long value) { return false; }",
+        "__device__ bool is_nan(unsigned long long value) { return false; }",
         "",
         "// An inexact result gets an odd last bit, so that rounding it again to 16 bits is the same as rounding once.",
         "__device__ float round_to_odd(float value) { return value; }",
@@ -33246,16 +33277,21 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return __uint_as_float(fabs(value) > fabs((double)nearest) ? bits + 1 : bits - 1);",
         "}",
         "",
+        "__device__ float round_to_odd(unsigned long long value) {",
+        "    float scale = 1.0f;",
+        "    for (; value >> 24 != 0; scale *= 2.0f) value = value >> 1 | (value & 1);",
+        "    return (float)(unsigned)value * scale;",
+        "}",
+        "",
         "__device__ float round_to_odd(long long value) {",
-        "    unsigned long long magnitude = value < 0 ? 0 - (unsigned long long)value : (unsigned long long)value;",
-        "    float scale = value < 0 ? -1.0f : 1.0f;",
-        "    for (; magnitude >> 24 != 0; scale *= 2.0f) magnitude = magnitude >> 1 | (magnitude & 1);",
-        "    return (float)(unsigned)magnitude * scale;",
+        "    float magnitude = round_to_odd(value < 0 ? 0 - (unsigned long long)value : (unsigned long long)value);",
+        "    return value < 0 ? -magnitude : magnitude;",
         "}",
         "",
         "__device__ float nearest_whole(float value) { return rintf(value); }",
         "__device__ double nearest_whole(double value) { return rint(value); }",
         "__device__ long long nearest_whole(long long value) { return value; }",
+        "__device__ unsigned long long nearest_whole(unsigned long long value) { return value; }",
         "",
         "template <typename Wide> __device__ long long saturate(Wide value, long long low, long long high) {",
         "    if (is_nan(value)) return 0;",
@@ -33263,6 +33299,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (whole <= (Wide)low) return low;",
         "    if (whole >= (Wide)high) return high;",
         "    return (long long)whole;",
+        "}",
+        "",
+        "__device__ long long saturate(unsigned long long value, long long low, long long high) {",
+        "    return value >= (unsigned long long)high ? high : (long long)value;",
         "}",
         "",
         "template <typename Wide> __device__ void narrow(Wide value, float &to) { to = (float)value; }",
@@ -33284,6 +33324,24 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    to = saturate(value, -9223372036854775807LL - 1, 9223372036854775807LL);",
         "}",
         "",
+        "template <typename Wide> __device__ void narrow(Wide value, bool &to) { to = is_nan(value) || value != 0; }",
+        "template <typename Wide> __device__ void narrow(Wide value, short &to) { to = (short)saturate(value, -32768, 32767); }",
+        "template <typename Wide> __device__ void narrow(Wide value, unsigned short &to) {",
+        "    to = (unsigned short)saturate(value, 0, 65535);",
+        "}",
+        "template <typename Wide> __device__ void narrow(Wide value, unsigned &to) {",
+        "    to = (unsigned)saturate(value, 0, 4294967295LL);",
+        "}",
+        "template <typename Wide> __device__ void narrow(Wide value, unsigned long long &to) {",
+        "    constexpr unsigned long long HIGHEST = 18446744073709551615ULL;",
+        "    Wide whole = nearest_whole(value);",
+        "    bool is_past = !std::is_same<Wide, long long>::value && whole >= (Wide)HIGHEST;",
+        "    to = is_nan(value) || whole <= 0 ? 0 : is_past ? HIGHEST : (unsigned long long)whole;",
+        "}",
+        "template <typename Wide, typename Real> __device__ void narrow(Wide value, Complex<Real> &to) {",
+        "    to = Complex<Real>(value);",
+        "}",
+        "",
         "template <typename To, typename From> __device__ To convert(From value) {",
         "    To result;",
         "    narrow(widen(value), result);",
@@ -33299,7 +33357,17 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "__device__ void from_bits(unsigned low, unsigned high, signed char &to) { to = (signed char)low; }",
         "__device__ void from_bits(unsigned low, unsigned high, unsigned char &to) { to = (unsigned char)low; }",
+        "__device__ void from_bits(unsigned low, unsigned high, bool &to) { to = (low & 0xff) != 0; }",
+        "__device__ void from_bits(unsigned low, unsigned high, short &to) { to = (short)low; }",
+        "__device__ void from_bits(unsigned low, unsigned high, unsigned short &to) { to = (unsigned short)low; }",
         "__device__ void from_bits(unsigned low, unsigned high, int &to) { to = (int)low; }",
+        "__device__ void from_bits(unsigned low, unsigned high, unsigned &to) { to = low; }",
+        "__device__ void from_bits(unsigned low, unsigned high, unsigned long long &to) {",
+        "    to = (unsigned long long)high << 32 | low;",
+        "}",
+        "__device__ void from_bits(unsigned low, unsigned high, complex64 &to) {",
+        "    to = complex64(__uint_as_float(low), __uint_as_float(high));",
+        "}",
         "__device__ void from_bits(unsigned low, unsigned high, long long &to) {",
         "    to = (long long)((unsigned long long)high << 32 | low);",
         "}",
@@ -33312,14 +33380,27 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ unsigned bits_of(__nv_bfloat16 value) { return __bfloat16_as_ushort(value); }",
         "__device__ unsigned bits_of(signed char value) { return (unsigned char)value; }",
         "__device__ unsigned bits_of(unsigned char value) { return value; }",
+        "__device__ unsigned bits_of(bool value) { return value; }",
+        "__device__ unsigned bits_of(short value) { return (unsigned short)value; }",
+        "__device__ unsigned bits_of(unsigned short value) { return value; }",
         "__device__ unsigned bits_of(int value) { return (unsigned)value; }",
+        "__device__ unsigned bits_of(unsigned value) { return value; }",
+        "__device__ unsigned long long bits_of(unsigned long long value) { return value; }",
+        "__device__ unsigned long long bits_of(complex64 value) {",
+        "    return (unsigned long long)__float_as_uint(value.imag) << 32 | __float_as_uint(value.real);",
+        "}",
         "__device__ unsigned long long bits_of(long long value) { return (unsigned long long)value; }",
         "__device__ unsigned long long bits_of(double value) { return (unsigned long long)__double_as_longlong(value); }",
         "",
         "template <typename Element> __device__ Element element_of(uint4 chunk, unsigned index) {",
         "    const unsigned words[4] = {chunk.x, chunk.y, chunk.z, chunk.w}, byte = index * (unsigned)sizeof(Element);",
         "    Element element;",
-        "    from_bits(words[byte / 4] >> byte % 4 * 8, words[byte / 4 | 1], element);",
+        "    if constexpr (sizeof(Element) == 16) {",
+        "        from_bits(chunk.x, chunk.y, element.real);",
+        "        from_bits(chunk.z, chunk.w, element.imag);",
+        "    } else {",
+        "        from_bits(words[byte / 4] >> byte % 4 * 8, words[byte / 4 | 1], element);",
+        "    }",
         "    return element;",
         "}",
         "",
@@ -33329,6 +33410,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    words[byte / 4] |= (unsigned)bits_of(element) << byte % 4 * 8;",
         "    if (sizeof(Element) == 8) words[byte / 4 | 1] = (unsigned)((unsigned long long)bits_of(element) >> 32);",
         "    chunk = make_uint4(words[0], words[1], words[2], words[3]);",
+        "}",
+        "",
+        "__device__ void put_element(uint4 &chunk, unsigned index, complex128 element) {",
+        "    put_element(chunk, 0, element.real);",
+        "    put_element(chunk, 1, element.imag);",
         "}",
         "",
         "// ---- Runs: COUNT neighbours, a power of two, aligned to their size or to 16 bytes ----",
@@ -33395,7 +33481,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_13[] = {
+    static const char *const file_14[] = {
         "// The parts of an epilogue: adding a bias or a residual to sums, and the activations.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -33452,7 +33538,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_14[] = {
+    static const char *const file_15[] = {
         "// Axes that run through all the tensors of a product or a convolution: A or the input, B or the filter, the output C,",
         "// the residual and the bias.",
         "#pragma once",
@@ -33490,7 +33576,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return origins;",
         "}",
         NULL};
-    static const char *const file_15[] = {
+    static const char *const file_16[] = {
         "// Indices and offsets, in elements. WIDE is 1 where a problem doesn't fit 31 bits; 32-bit arithmetic is much faster.",
         "#pragma once",
         "",
@@ -33550,7 +33636,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return offsets;",
         "}",
         NULL};
-    static const char *const file_16[] = {
+    static const char *const file_17[] = {
         "// One multiply-add, in the type of the sums.",
         "#pragma once",
         "",
@@ -33558,7 +33644,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ double multiply_add(double a, double b, double sum) { return __multiply_add(a, b, sum); }",
         "__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }",
         NULL};
-    static const char *const file_17[] = {
+    static const char *const file_18[] = {
         "// What AMD's two engines share: a wave multiplies blocks of 16 by 16 of f16 or bf16. See docs/amd.md.",
         "//",
         "// The instructions want each lane to hold a run of K, and no instruction transposes. So a shared tile is [MN][K],",
@@ -33666,7 +33752,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    template <int M, int N> using Accumulator = BlockAccumulator<SumBlock, 16, 16, M, N>;",
         "};",
         NULL};
-    static const char *const file_18[] = {
+    static const char *const file_19[] = {
         "// What Vulkan's two cooperative-matrix engines share. They multiply f16 or bf16.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -33729,7 +33815,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_19[] = {
+    static const char *const file_20[] = {
         "// Vulkan's cooperative matrices (VK_KHR_cooperative_matrix): a subgroup multiplies blocks of a shape that the device",
         "// names.",
         "//",
@@ -33761,7 +33847,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    using Accumulator = BlockAccumulator<SumMatrix<SUBGROUP_SCOPE, BLOCK_M, BLOCK_N>, BLOCK_M, BLOCK_N, M, N>;",
         "};",
         NULL};
-    static const char *const file_20[] = {
+    static const char *const file_21[] = {
         "// VK_NV_cooperative_matrix2: the whole block is one team, and the driver deals out the work. Fragments can also come",
         "// straight from global memory, and then the driver does the staging.",
         "#pragma once",
@@ -33826,7 +33912,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_21[] = {
+    static const char *const file_22[] = {
         "// The engine that runs anywhere: multiply-adds on registers.",
         "//",
         "// A shared tile is [K][MN] in the accumulator's type, whichever way it lay in global memory. A team is any 32 threads,",
@@ -33954,7 +34040,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_22[] = {
+    static const char *const file_23[] = {
         "// AMD's matrix cores on gfx90a and gfx942: v_mfma_f32_16x16x16, on a wave of 64.",
         "//",
         "// The instruction takes 4 of K from each lane, so a chunk feeds two of them.",
@@ -33990,7 +34076,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T> using Mfma = Amd<T, MfmaInstruction<T>>;",
         NULL};
-    static const char *const file_23[] = {
+    static const char *const file_24[] = {
         "// NVIDIA's tensor cores from sm_80 on, a warp at a time: mma.sync on M = 16, N = 8 and two chunks of K.",
         "// It multiplies f16, bf16, bytes, or f32 rounded to TF32.",
         "//",
@@ -34169,7 +34255,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_24[] = {
+    static const char *const file_25[] = {
         "// Hopper's tensor cores (sm_90a), a warpgroup of 128 threads at a time: wgmma on M = 64, up to 256 of N, and K = 16.",
         "// It multiplies f16 or bf16, straight from shared memory, while the threads go on.",
         "#pragma once",
@@ -34286,7 +34372,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_25[] = {
+    static const char *const file_26[] = {
         "// AMD's matrix instructions on gfx11 and gfx12: v_wmma_f32_16x16x16, on a wave of 32.",
         "//",
         "// On gfx11 both halves of the wave hold all 16 of K, and their sums alternate. On gfx12 each half holds 8 of K, and 8",
@@ -34326,7 +34412,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T, int GENERATION> using Wmma = Amd<T, WmmaInstruction<T, GENERATION>>;",
         NULL};
-    static const char *const file_26[] = {
+    static const char *const file_27[] = {
         "// GGUF's Q4_0: an f16 factor, then 16 bytes, whose low halves are elements 0 to 15, and whose high halves are the rest.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -34360,7 +34446,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_27[] = {
+    static const char *const file_28[] = {
         "// GGUF's Q4_K: two f16 that multiply the scales and the minimums, 12 bytes with a 6-bit scale and minimum for each 32",
         "// elements, and 128 bytes of quants. In each 32 of those, the low halves are 32 elements, and the high halves the next.",
         "#pragma once",
@@ -34385,7 +34471,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_28[] = {
+    static const char *const file_29[] = {
         "// GGUF's Q6_K: 128 bytes with the quants' low 4 bits, 64 with their high 2, a signed byte for each run's scale, and an",
         "// f16 that multiplies those. Each 128 elements fill 64 of the first bytes and 32 of the second, lowest bits first.",
         "#pragma once",
@@ -34406,7 +34492,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_29[] = {
+    static const char *const file_30[] = {
         "// GGUF's Q8_0: an f16 factor, then 32 signed bytes.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -34437,7 +34523,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_30[] = {
+    static const char *const file_31[] = {
         "// The format that the host names with FORMAT, FORMAT_ELEMENTS and FORMAT_BYTES.",
         "#pragma once",
         "",
@@ -34450,7 +34536,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef BlockFormat<FORMAT, FORMAT_ELEMENTS, FORMAT_BYTES> ChosenFormat;",
         NULL};
-    static const char *const file_31[] = {
+    static const char *const file_32[] = {
         "// Decoding quantised blocks. Each element is a small whole number, its quant, and",
         "//   element = factor * (quant - ZERO) + offset.",
         "//",
@@ -34529,7 +34615,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_32[] = {
+    static const char *const file_33[] = {
         "// What the encoders share.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -34545,7 +34631,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__device__ float inverse_or_zero(float scale) { return scale == 0 ? 0.0f : __fdiv_rn(1.0f, scale); }",
         NULL};
-    static const char *const file_33[] = {
+    static const char *const file_34[] = {
         "// The epilogue that the host's macros describe.",
         "#pragma once",
         "#include \"kernels/gemm/epilogue.cuh\"",
@@ -34563,7 +34649,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef Epilogue<EpilogueOptions> ChosenEpilogue;",
         NULL};
-    static const char *const file_34[] = {
+    static const char *const file_35[] = {
         "// The mainloop for coopmat2, whose fragments come straight from global memory. It takes aligned matrices only.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -34606,7 +34692,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_35[] = {
+    static const char *const file_36[] = {
         "// What happens to a sum before it is stored: activation(alpha * sum + beta * c + bias + residual).",
         "#pragma once",
         "#include \"kernels/common/finish.cuh\"",
@@ -34673,7 +34759,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_36[] = {
+    static const char *const file_37[] = {
         "// A consumer: multiplies its 64 rows of each tile, and stores them.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/results.cuh\"",
@@ -34741,7 +34827,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_37[] = {
+    static const char *const file_38[] = {
         "// The producer: one thread that drives the TMA unit, or the whole warpgroup running the common loader.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/ring.cuh\"",
@@ -34827,7 +34913,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    await_copies<0>();",
         "}",
         NULL};
-    static const char *const file_38[] = {
+    static const char *const file_39[] = {
         "// Two ways to store a consumer's accumulator. Both work in groups of sums, by recursion, because NVIDIA's OpenCL",
         "// compiler won't unroll one long loop, and would move the accumulator to memory.",
         "#pragma once",
@@ -34939,7 +35025,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_39[] = {
+    static const char *const file_40[] = {
         "// The ring of stages between the producer and the consumers, and the barriers that say whose turn it is.",
         "#pragma once",
         "#include \"kernels/engines/wgmma.cuh\"",
@@ -35011,7 +35097,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_40[] = {
+    static const char *const file_41[] = {
         "// The warp-specialised mainloop, for wgmma.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it fills a ring of stages, running ahead",
@@ -35052,7 +35138,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_41[] = {
+    static const char *const file_42[] = {
         "// Convolution as an implicit GEMM: Addressings (tile/global.cuh) that find a matrix's elements in its tensors.",
         "//",
         "// K runs over (tap, channel) if CHANNELS_INNERMOST, and else over (channel, tap).",
@@ -35132,7 +35218,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __device__ bool is_stored(const Part &mn, const Part &k) const { return true; }",
         "};",
         NULL};
-    static const char *const file_42[] = {
+    static const char *const file_43[] = {
         "// The usual mainloop. While the teams multiply one stage, the next STAGES - 1 steps are on their way.",
         "#pragma once",
         "#include \"kernels/gemm/slabs.cuh\"",
@@ -35275,7 +35361,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_43[] = {
+    static const char *const file_44[] = {
         "// A and B, as the matrices that a tile of C is made of.",
         "#pragma once",
         "#include \"kernels/gemm/im2col.cuh\"",
@@ -35301,7 +35387,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return matrix;",
         "}",
         NULL};
-    static const char *const file_44[] = {
+    static const char *const file_45[] = {
         "// The sizes of a product. It has only the axes that it needs, because Vulkan may take as few as 128 bytes of arguments.",
         "#pragma once",
         "#include \"kernels/common/geometry.cuh\"",
@@ -35351,7 +35437,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        return {0, 0, 0, 0, 0};",
         "}",
         NULL};
-    static const char *const file_45[] = {
+    static const char *const file_46[] = {
         "// Which block takes which tile of C.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -35414,7 +35500,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_46[] = {
+    static const char *const file_47[] = {
         "// How the teams share a tile of C, and how it is stored.",
         "//",
         "// Engines scatter their sums over the threads in patterns of their own, so the tile passes through shared memory, a",
@@ -35503,7 +35589,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_47[] = {
+    static const char *const file_48[] = {
         "// A stage is one step along K in shared memory: a tile of A, then one of B. Stages lie one after another.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -35553,7 +35639,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_48[] = {
+    static const char *const file_49[] = {
         "// Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and",
         "// a thread takes portions (layouts.h) in WARP_N columns, which share its reads of A.",
         "#pragma once",
@@ -35716,7 +35802,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, BlockStream<Gemm>>;",
         NULL};
-    static const char *const file_49[] = {
+    static const char *const file_50[] = {
         "// Streaming B straight from the common loader's registers. A is small, and is read through the cache.",
         "#pragma once",
         "#include \"kernels/common/multiply_add.cuh\"",
@@ -35782,7 +35868,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, ChunkStream<Gemm>>;",
         NULL};
-    static const char *const file_50[] = {
+    static const char *const file_51[] = {
         "// Quantised weights whose lines are whole, aligned groups of blocks, with A's rows beside them.",
         "//",
         "// Blocks are 2-byte aligned, which would waste most of each load. But a group is whole chunks, so a step's bytes can go",
@@ -35824,7 +35910,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_51[] = {
+    static const char *const file_52[] = {
         "// The mainloops for a few rows, which are bound by reading B once. A tile would be mostly padding, so each thread",
         "// multiplies what it reads by every row of A. At the end, the threads that share a column add up their partial sums.",
         "//",
@@ -35874,7 +35960,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_52[] = {
+    static const char *const file_53[] = {
         "// Streaming whole groups of quantised blocks through mma.sync, for up to 8 rows of f16. With multiply-adds, unpacking",
         "// takes longer than reading.",
         "//",
@@ -36025,7 +36111,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, TensorCoreStream<Gemm>>;",
         NULL};
-    static const char *const file_53[] = {
+    static const char *const file_54[] = {
         "// For the operations that summarise a row, and then rewrite it. A team (teams.cuh) takes a row, a piece at a time.",
         "//",
         "//   KEPT_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -36078,7 +36164,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_54[] = {
+    static const char *const file_55[] = {
         "// Sums and products of integers, in 64 bits that wrap around. So a result that fits I64 is exact.",
         "//",
         "//   ESTIMATES, ESTIMATE_TYPE   1 if one may not fit, and y isn't I64: it then gets the result in floating point",
@@ -36128,7 +36214,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return (Value)state.wrapped; }",
         "#endif",
         NULL};
-    static const char *const file_55[] = {
+    static const char *const file_56[] = {
         "// The sum of exp(x - peak), which can't overflow.",
         "//",
         "//   SCALED   1 for that of exp(scale * (x - peak))",
@@ -36183,7 +36269,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? state.peak : state.peak + logarithm(state.total);",
         "}",
         NULL};
-    static const char *const file_56[] = {
+    static const char *const file_57[] = {
         "// The mean, and the sum of the squared distances from it.",
         "#pragma once",
         "",
@@ -36205,7 +36291,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         NULL};
-    static const char *const file_57[] = {
+    static const char *const file_58[] = {
         "// The reductions, each as a State that can start empty, stand for one element, merge with another, and give a result.",
         "//",
         "//   X_TYPE, Y_TYPE, HOW",
@@ -36250,7 +36336,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ State extend(State a, State b) { return merge(a, b); }",
         "#endif",
         NULL};
-    static const char *const file_58[] = {
+    static const char *const file_59[] = {
         "// Which of two values is the more extreme: the lower for MIN and ARGMIN, and otherwise the higher.",
         "#pragma once",
         "",
@@ -36276,7 +36362,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_59[] = {
+    static const char *const file_60[] = {
         "// The most extreme element, or its position.",
         "#pragma once",
         "#include \"kernels/reduce/order.cuh\"",
@@ -36323,7 +36409,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return state.value; }",
         "#endif",
         NULL};
-    static const char *const file_60[] = {
+    static const char *const file_61[] = {
         "// The product of floating-point elements, as a fraction and an exponent, so that no order of the factors overflows.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -36377,7 +36463,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return times_power(times_power(times_power(state.fraction, third), third), rest);",
         "}",
         NULL};
-    static const char *const file_61[] = {
+    static const char *const file_62[] = {
         "// A sum may leave its type's range though its result doesn't, as the squares of (3e19, 4e19) and (3e-24, 4e-24) do.",
         "// So sums are kept of the values at several scales, and the result comes from the largest whose sum is finite. That",
         "// takes no branch and no second pass, and a kernel that waits for memory has the time for it.",
@@ -36433,7 +36519,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return picked;",
         "}",
         NULL};
-    static const char *const file_62[] = {
+    static const char *const file_63[] = {
         "// Sums of floating-point elements, of their magnitudes or of their squares.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -36476,7 +36562,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return HOW == SUM_SQUARES ? from_scale(result, scale) : result;",
         "}",
         NULL};
-    static const char *const file_63[] = {
+    static const char *const file_64[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -36527,7 +36613,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return votes != 0;",
         "}",
         NULL};
-    static const char *const file_64[] = {
+    static const char *const file_65[] = {
         "// Copies from global to shared memory that bypass the registers: NVIDIA's cp.async, from sm_80 on.",
         "#pragma once",
         "",
@@ -36556,7 +36642,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.wait_group %0;\" : : \"n\"(GROUPS_IN_FLIGHT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_65[] = {
+    static const char *const file_66[] = {
         "// Fragments and accumulators of any size, for an engine whose instruction has one shape.",
         "#pragma once",
         "",
@@ -36625,7 +36711,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_66[] = {
+    static const char *const file_67[] = {
         "// The interface of an engine: how a team of threads, such as a warp, multiplies tiles. An engine, in kernels/engines/,",
         "// derives from EngineDefaults, and gives:",
         "//",
@@ -36676,7 +36762,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __shared_barrier();",
         "}",
         NULL};
-    static const char *const file_67[] = {
+    static const char *const file_68[] = {
         "// Operands in global memory: what they hold, and where.",
         "//",
         "// An element's offset is a part that depends on its place along MN plus a part that depends on its place along K. So a",
@@ -36735,7 +36821,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_68[] = {
+    static const char *const file_69[] = {
         "// Loading tiles of a GlobalMatrix to shared memory, one step along K after another.",
         "//",
         "// A thread takes the same chunk of every few lines. Past K's end it gets zeros. Past MN's end it gets the last valid",
@@ -36862,7 +36948,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_69[] = {
+    static const char *const file_70[] = {
         "// Products of whole tiles, on any engine.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -36935,7 +37021,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Engine::end_products(accumulator);",
         "}",
         NULL};
-    static const char *const file_70[] = {
+    static const char *const file_71[] = {
         "// Tiles in a team's registers, and what can be done to them element by element and row by row.",
         "//",
         "// A Layout says which elements a thread has: COUNT of them, in ROWS rows.",
@@ -37008,7 +37094,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static __device__ int column(int i) { return (int)(threadIdx.x % ROW_LANES) * COLUMNS + i % COLUMNS; }",
         "};",
         NULL};
-    static const char *const file_71[] = {
+    static const char *const file_72[] = {
         "// Tiles in shared memory, which is one array of 16-byte chunks. A tile is known by the chunk where it starts.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -37064,7 +37150,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_72[] = {
+    static const char *const file_73[] = {
         "// Hopper's tensor memory accelerator, which copies a box of a 16-bit matrix to a tile of wgmma's, with zeros past the",
         "// edges.",
         "//",
@@ -37176,7 +37262,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;\" : : : \"memory\");",
         "}",
         NULL};
-    static const char *const file_73[] = {
+    static const char *const file_74[] = {
         "// From an accumulator to a RegisterTile, whose elements can be reached, and back. On most engines they are the same",
         "// registers, and this costs nothing. An opaque accumulator passes through shared memory.",
         "//",
@@ -37229,7 +37315,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_74[] = {
+    static const char *const file_75[] = {
         "// Walking the windows of an operation in which each output channel reads one input channel.",
         "//",
         "// A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share",
@@ -37334,7 +37420,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_75[] = {
+    static const char *const file_76[] = {
         "/* How much shared memory the engines' tiles take, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ENGINE_LAYOUTS_H",
         "#define GPUCORE_ENGINE_LAYOUTS_H",
@@ -37380,7 +37466,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_76[] = {
+    static const char *const file_77[] = {
         "/* How the mainloops lay out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_GEMM_LAYOUTS_H",
         "#define GPUCORE_GEMM_LAYOUTS_H",
@@ -37473,71 +37559,72 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         {"kernels/reduce.cu", file_9},
         {"kernels/softmax.cu", file_10},
         {"kernels/trial.cu", file_11},
-        {"kernels/common/elements.cuh", file_12},
-        {"kernels/common/finish.cuh", file_13},
-        {"kernels/common/geometry.cuh", file_14},
-        {"kernels/common/index.cuh", file_15},
-        {"kernels/common/multiply_add.cuh", file_16},
-        {"kernels/engines/amd.cuh", file_17},
-        {"kernels/engines/cooperative.cuh", file_18},
-        {"kernels/engines/coopmat.cuh", file_19},
-        {"kernels/engines/coopmat2.cuh", file_20},
-        {"kernels/engines/fma.cuh", file_21},
-        {"kernels/engines/mfma.cuh", file_22},
-        {"kernels/engines/mma.cuh", file_23},
-        {"kernels/engines/wgmma.cuh", file_24},
-        {"kernels/engines/wmma.cuh", file_25},
-        {"kernels/formats/Q4_0.cuh", file_26},
-        {"kernels/formats/Q4_K.cuh", file_27},
-        {"kernels/formats/Q6_K.cuh", file_28},
-        {"kernels/formats/Q8_0.cuh", file_29},
-        {"kernels/formats/chosen.cuh", file_30},
-        {"kernels/formats/decode.cuh", file_31},
-        {"kernels/formats/encode.cuh", file_32},
-        {"kernels/gemm/chosen_epilogue.cuh", file_33},
-        {"kernels/gemm/direct.cuh", file_34},
-        {"kernels/gemm/epilogue.cuh", file_35},
-        {"kernels/gemm/hopper/consumer.cuh", file_36},
-        {"kernels/gemm/hopper/producer.cuh", file_37},
-        {"kernels/gemm/hopper/results.cuh", file_38},
-        {"kernels/gemm/hopper/ring.cuh", file_39},
-        {"kernels/gemm/hopper.cuh", file_40},
-        {"kernels/gemm/im2col.cuh", file_41},
-        {"kernels/gemm/multistage.cuh", file_42},
-        {"kernels/gemm/operands.cuh", file_43},
-        {"kernels/gemm/problem.cuh", file_44},
-        {"kernels/gemm/scheduler.cuh", file_45},
-        {"kernels/gemm/slabs.cuh", file_46},
-        {"kernels/gemm/stages.cuh", file_47},
-        {"kernels/gemm/stream/blocks.cuh", file_48},
-        {"kernels/gemm/stream/chunks.cuh", file_49},
-        {"kernels/gemm/stream/groups.cuh", file_50},
-        {"kernels/gemm/stream/streaming.cuh", file_51},
-        {"kernels/gemm/stream/tensor_cores.cuh", file_52},
-        {"kernels/reduce/held.cuh", file_53},
-        {"kernels/reduce/integers.cuh", file_54},
-        {"kernels/reduce/log_sum_exp.cuh", file_55},
-        {"kernels/reduce/moments.cuh", file_56},
-        {"kernels/reduce/operators.cuh", file_57},
-        {"kernels/reduce/order.cuh", file_58},
-        {"kernels/reduce/picks.cuh", file_59},
-        {"kernels/reduce/product.cuh", file_60},
-        {"kernels/reduce/scales.cuh", file_61},
-        {"kernels/reduce/sums.cuh", file_62},
-        {"kernels/reduce/teams.cuh", file_63},
-        {"kernels/tile/async_copy.cuh", file_64},
-        {"kernels/tile/blocks.cuh", file_65},
-        {"kernels/tile/engine.cuh", file_66},
-        {"kernels/tile/global.cuh", file_67},
-        {"kernels/tile/loader.cuh", file_68},
-        {"kernels/tile/multiply.cuh", file_69},
-        {"kernels/tile/registers.cuh", file_70},
-        {"kernels/tile/shared.cuh", file_71},
-        {"kernels/tile/tma.cuh", file_72},
-        {"kernels/tile/unpack.cuh", file_73},
-        {"kernels/window/walk.cuh", file_74},
-        {"kernels/engines/layouts.h", file_75},
-        {"kernels/gemm/layouts.h", file_76},
+        {"kernels/common/complex.cuh", file_12},
+        {"kernels/common/elements.cuh", file_13},
+        {"kernels/common/finish.cuh", file_14},
+        {"kernels/common/geometry.cuh", file_15},
+        {"kernels/common/index.cuh", file_16},
+        {"kernels/common/multiply_add.cuh", file_17},
+        {"kernels/engines/amd.cuh", file_18},
+        {"kernels/engines/cooperative.cuh", file_19},
+        {"kernels/engines/coopmat.cuh", file_20},
+        {"kernels/engines/coopmat2.cuh", file_21},
+        {"kernels/engines/fma.cuh", file_22},
+        {"kernels/engines/mfma.cuh", file_23},
+        {"kernels/engines/mma.cuh", file_24},
+        {"kernels/engines/wgmma.cuh", file_25},
+        {"kernels/engines/wmma.cuh", file_26},
+        {"kernels/formats/Q4_0.cuh", file_27},
+        {"kernels/formats/Q4_K.cuh", file_28},
+        {"kernels/formats/Q6_K.cuh", file_29},
+        {"kernels/formats/Q8_0.cuh", file_30},
+        {"kernels/formats/chosen.cuh", file_31},
+        {"kernels/formats/decode.cuh", file_32},
+        {"kernels/formats/encode.cuh", file_33},
+        {"kernels/gemm/chosen_epilogue.cuh", file_34},
+        {"kernels/gemm/direct.cuh", file_35},
+        {"kernels/gemm/epilogue.cuh", file_36},
+        {"kernels/gemm/hopper/consumer.cuh", file_37},
+        {"kernels/gemm/hopper/producer.cuh", file_38},
+        {"kernels/gemm/hopper/results.cuh", file_39},
+        {"kernels/gemm/hopper/ring.cuh", file_40},
+        {"kernels/gemm/hopper.cuh", file_41},
+        {"kernels/gemm/im2col.cuh", file_42},
+        {"kernels/gemm/multistage.cuh", file_43},
+        {"kernels/gemm/operands.cuh", file_44},
+        {"kernels/gemm/problem.cuh", file_45},
+        {"kernels/gemm/scheduler.cuh", file_46},
+        {"kernels/gemm/slabs.cuh", file_47},
+        {"kernels/gemm/stages.cuh", file_48},
+        {"kernels/gemm/stream/blocks.cuh", file_49},
+        {"kernels/gemm/stream/chunks.cuh", file_50},
+        {"kernels/gemm/stream/groups.cuh", file_51},
+        {"kernels/gemm/stream/streaming.cuh", file_52},
+        {"kernels/gemm/stream/tensor_cores.cuh", file_53},
+        {"kernels/reduce/held.cuh", file_54},
+        {"kernels/reduce/integers.cuh", file_55},
+        {"kernels/reduce/log_sum_exp.cuh", file_56},
+        {"kernels/reduce/moments.cuh", file_57},
+        {"kernels/reduce/operators.cuh", file_58},
+        {"kernels/reduce/order.cuh", file_59},
+        {"kernels/reduce/picks.cuh", file_60},
+        {"kernels/reduce/product.cuh", file_61},
+        {"kernels/reduce/scales.cuh", file_62},
+        {"kernels/reduce/sums.cuh", file_63},
+        {"kernels/reduce/teams.cuh", file_64},
+        {"kernels/tile/async_copy.cuh", file_65},
+        {"kernels/tile/blocks.cuh", file_66},
+        {"kernels/tile/engine.cuh", file_67},
+        {"kernels/tile/global.cuh", file_68},
+        {"kernels/tile/loader.cuh", file_69},
+        {"kernels/tile/multiply.cuh", file_70},
+        {"kernels/tile/registers.cuh", file_71},
+        {"kernels/tile/shared.cuh", file_72},
+        {"kernels/tile/tma.cuh", file_73},
+        {"kernels/tile/unpack.cuh", file_74},
+        {"kernels/window/walk.cuh", file_75},
+        {"kernels/engines/layouts.h", file_76},
+        {"kernels/gemm/layouts.h", file_77},
         {NULL, NULL}};
     return files;
 }
@@ -37677,6 +37764,8 @@ typedef enum gpucore_number_kind {
     GPUCORE_NUMBER_BFLOAT,
     GPUCORE_NUMBER_SIGNED,
     GPUCORE_NUMBER_UNSIGNED,
+    GPUCORE_NUMBER_BOOL,
+    GPUCORE_NUMBER_COMPLEX,
     GPUCORE_NUMBER_QUANTISED
 } gpucore_number_kind;
 
@@ -37703,6 +37792,13 @@ static const gpucore_type_facts gpucore_types[] = {
     {GPUCORE_Q4_0, GPUCORE_NUMBER_QUANTISED, "Q4_0", "Q4_0", 32, 18, "q4", 1},
     {GPUCORE_Q4_K, GPUCORE_NUMBER_QUANTISED, "Q4_K", "Q4_K", 256, 144, "q4_k", 0},
     {GPUCORE_Q6_K, GPUCORE_NUMBER_QUANTISED, "Q6_K", "Q6_K", 256, 210, "q6_k", 0},
+    {GPUCORE_BOOL, GPUCORE_NUMBER_BOOL, "BOOL", "bool", 1, 1, NULL, 1},
+    {GPUCORE_I16, GPUCORE_NUMBER_SIGNED, "I16", "short", 1, 2, NULL, 1},
+    {GPUCORE_U16, GPUCORE_NUMBER_UNSIGNED, "U16", "unsigned short", 1, 2, NULL, 1},
+    {GPUCORE_U32, GPUCORE_NUMBER_UNSIGNED, "U32", "unsigned", 1, 4, NULL, 1},
+    {GPUCORE_U64, GPUCORE_NUMBER_UNSIGNED, "U64", "unsigned long long", 1, 8, NULL, 1},
+    {GPUCORE_COMPLEX64, GPUCORE_NUMBER_COMPLEX, "COMPLEX64", "complex64", 1, 8, NULL, 1},
+    {GPUCORE_COMPLEX128, GPUCORE_NUMBER_COMPLEX, "COMPLEX128", "complex128", 1, 16, NULL, 1},
 };
 enum { GPUCORE_TYPE_COUNT = sizeof gpucore_types / sizeof gpucore_types[0] };
 
@@ -37727,9 +37823,14 @@ static inline int gpucore_type_is_quantised(gpucore_type type) {
     return gpucore_type_facts_of(type)->kind == GPUCORE_NUMBER_QUANTISED;
 }
 
+static inline int gpucore_type_is_complex(gpucore_type type) {
+    return type == GPUCORE_COMPLEX64 || type == GPUCORE_COMPLEX128;
+}
+
+/* An integer type, or BOOL. */
 static inline int gpucore_type_is_whole(gpucore_type type) {
     gpucore_number_kind kind = gpucore_type_facts_of(type)->kind;
-    return kind == GPUCORE_NUMBER_SIGNED || kind == GPUCORE_NUMBER_UNSIGNED;
+    return kind >= GPUCORE_NUMBER_SIGNED && kind <= GPUCORE_NUMBER_BOOL;
 }
 
 #endif
@@ -40519,7 +40620,7 @@ typedef struct gpucore_setting_value {
     gpucore_buffer *buffer;
 } gpucore_setting_value;
 
-enum { GPUCORE_MAX_SETTINGS = 160 };
+enum { GPUCORE_MAX_SETTINGS = 256 };
 typedef struct gpucore_step {
     gpucore_instance instance;
     int is_wide; /* an Index has 64 bits */
@@ -40598,7 +40699,7 @@ typedef struct gpucore_binding gpucore_binding;
 GPUCORE_INTERNAL gpucore_status gpucore_step_bind(const gpucore_step *step, gpucore_lang_program *program,
                                                   const gpucore_binding **binding);
 
-enum { GPUCORE_MAX_STEP_PARAMETERS = 16, GPUCORE_MAX_STEP_BYTES = 1024 };
+enum { GPUCORE_MAX_STEP_PARAMETERS = 32, GPUCORE_MAX_STEP_BYTES = 2048 };
 typedef struct gpucore_step_arguments {
     size_t count;
     gpucore_arg args[GPUCORE_MAX_STEP_PARAMETERS];
@@ -40610,7 +40711,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_step_pack(const gpucore_step *step, cons
 /* ---- Running (step.c). Every step is compiled and packed before any is queued, so a failure queues nothing. ---- */
 
 /* An operation of more steps than this goes through them twice: the first pass only compiles and allocates. */
-enum { GPUCORE_MAX_STEPS = 4 };
+enum { GPUCORE_MAX_STEPS = 8 };
 typedef enum gpucore_pass { GPUCORE_PASS_PREPARE, GPUCORE_PASS_QUEUE } gpucore_pass;
 /* From any thread. `kernels` gets one for each step. */
 GPUCORE_INTERNAL gpucore_status gpucore_steps_compile(gpucore_device *device, const gpucore_step *steps, int count,
@@ -40651,7 +40752,9 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_tensor(gpucore_queue *queue, const
 GPUCORE_INTERNAL gpucore_status gpucore_check_output(gpucore_queue *queue, const gpucore_tensor *tensor,
                                                      const char *name);
 GPUCORE_INTERNAL gpucore_status gpucore_check_unquantised(const gpucore_tensor *tensor, const char *name);
-/* An output y and an input x, neither quantised. */
+/* Neither quantised nor complex. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_real(const gpucore_tensor *tensor, const char *name);
+/* An output y and an input x, both real. */
 GPUCORE_INTERNAL gpucore_status gpucore_check_plain_pair(gpucore_queue *queue, const gpucore_tensor *y,
                                                          const gpucore_tensor *x);
 /* It has a value for each place on an axis of the output, and lies apart from it. */
@@ -41119,18 +41222,20 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_step_pack(const gpucore_ste
 #define GPUCORE_OPS_CALL_H
 
 
-enum { GPUCORE_CALL_TENSORS = 4, GPUCORE_CALL_OPTIONS = 18, GPUCORE_MAX_CALL_PARAMETERS = 4 };
+enum { GPUCORE_CALL_TENSORS = 16, GPUCORE_CALL_OPTIONS = 18, GPUCORE_MAX_CALL_PARAMETERS = 4 };
 
 /* It has passed its checks, and its output has elements. */
 typedef struct gpucore_op_call {
     const struct gpucore_operation *operation;
-    gpucore_tensor tensors[GPUCORE_CALL_TENSORS]; /* x, the output y, then other inputs; all zero if absent */
-    int options[GPUCORE_CALL_OPTIONS];            /* these two mean what the operation likes */
+    int options[GPUCORE_CALL_OPTIONS]; /* these three mean what the operation likes */
     double scalar;
+    const void *details; /* only for an operation that can't be tuned, since the tuner keeps calls */
+    int tensor_count;
+    gpucore_tensor tensors[GPUCORE_CALL_TENSORS]; /* x, the output y, then the others; all zero if absent */
 } gpucore_op_call;
 
 typedef struct gpucore_launches {
-    gpucore_step steps[2];
+    gpucore_step steps[GPUCORE_MAX_STEPS];
     int count;
     size_t scratch_bytes; /* that gpucore_set_scratch refers to */
 } gpucore_launches;
@@ -41149,9 +41254,11 @@ typedef struct gpucore_operation {
     void (*describe)(const gpucore_op_call *call, char *problem, size_t size);
 } gpucore_operation;
 
-/* With all else zero. */
+/* With two more tensors, which are absent, and all else zero. */
 GPUCORE_INTERNAL void gpucore_call_begin(gpucore_op_call *call, const gpucore_operation *operation,
                                          const gpucore_tensor *y, const gpucore_tensor *x);
+/* Gives it a tensor at any place. Those that it lacked before that place are absent. */
+GPUCORE_INTERNAL void gpucore_call_hold(gpucore_op_call *call, int which, const gpucore_tensor *tensor);
 /* Runs it with the values that tuning found, names its plan, and tells the queue's watcher. */
 GPUCORE_INTERNAL gpucore_status gpucore_call_queue(gpucore_queue *queue, const gpucore_op_call *call);
 
@@ -41173,15 +41280,23 @@ GPUCORE_INTERNAL void gpucore_call_spell(const gpucore_operation *operation, con
 
 #include <string.h>
 
+static const gpucore_tensor gpucore_absent_tensor = {NULL, 0, (gpucore_type)0, 0, {0}, {0}, NULL, NULL};
+
 GPUCORE_INTERNAL GPUCORE_LONG void gpucore_call_begin(gpucore_op_call *call, const gpucore_operation *operation,
                                          const gpucore_tensor *y, const gpucore_tensor *x) {
-    static const gpucore_tensor absent = {NULL, 0, (gpucore_type)0, 0, {0}, {0}, NULL, NULL};
     call->operation = operation;
     call->tensors[GPUCORE_X] = *x;
     call->tensors[GPUCORE_Y] = *y;
-    for (int i = GPUCORE_Y + 1; i < GPUCORE_CALL_TENSORS; i++) call->tensors[i] = absent;
+    call->tensors[2] = call->tensors[3] = gpucore_absent_tensor;
+    call->tensor_count = 4;
     memset(call->options, 0, sizeof call->options);
     call->scalar = 0;
+    call->details = NULL;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_call_hold(gpucore_op_call *call, int which, const gpucore_tensor *tensor) {
+    while (call->tensor_count <= which) call->tensors[call->tensor_count++] = gpucore_absent_tensor;
+    call->tensors[which] = *tensor;
 }
 
 GPUCORE_INTERNAL int gpucore_call_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
@@ -41261,7 +41376,7 @@ GPUCORE_INTERNAL GPUCORE_LONG void gpucore_call_spell(const gpucore_operation *o
 /* Of all that a description can depend on, and not of where the tensors are. */
 GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_call_hash(const gpucore_op_call *call, uint64_t seed) {
     uint64_t hash = gpucore_hash(seed, call->operation->name, strlen(call->operation->name));
-    for (const gpucore_tensor *tensor = call->tensors; tensor < call->tensors + GPUCORE_CALL_TENSORS; tensor++) {
+    for (const gpucore_tensor *tensor = call->tensors; tensor < call->tensors + call->tensor_count; tensor++) {
         int64_t layout[2 + 2 * GPUCORE_MAX_RANK];
         size_t count = 0;
         layout[count++] = tensor->type;
@@ -41406,12 +41521,18 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_unquantised(const gpucore_tensor *
                         gpucore_type_name(tensor->type));
 }
 
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_real(const gpucore_tensor *tensor, const char *name) {
+    if (!gpucore_type_is_complex(tensor->type)) return gpucore_check_unquantised(tensor, name);
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be real here", name,
+                        gpucore_type_name(tensor->type));
+}
+
 GPUCORE_INTERNAL gpucore_status gpucore_check_plain_pair(gpucore_queue *queue, const gpucore_tensor *y,
                                                          const gpucore_tensor *x) {
     GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
     GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
-    GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
-    return gpucore_check_unquantised(y, "y");
+    GPUCORE_TRY(gpucore_check_real(x, "x"));
+    return gpucore_check_real(y, "y");
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_check_vector(gpucore_queue *queue, const gpucore_tensor *vector,
@@ -42653,6 +42774,11 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_convert_tensors(gpucore_queue 
     GPUCORE_TRY(gpucore_broadcast(x, "x", y, "y", 0));
     GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
     if (gpucore_type_is_quantised(y->type)) GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
+    if (gpucore_type_is_complex(x->type) && !gpucore_type_is_complex(y->type))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                            "x is %s and y is %s: say which part you want, as gpucore_map's "
+                            "\"y = x.real\" does",
+                            gpucore_type_name(x->type), gpucore_type_name(y->type));
     if (!gpucore_type_facts_of(y->type)->is_writable)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "y is %s, which gpucore reads but can't make",
                             gpucore_type_name(y->type));
@@ -42781,7 +42907,14 @@ GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_depthwise_gradient_steps(gpucore_ha
 #include <string.h>
 
 
-enum { GPUCORE_kDLInt = 0, GPUCORE_kDLUInt = 1, GPUCORE_kDLFloat = 2, GPUCORE_kDLBfloat = 4 };
+enum {
+    GPUCORE_kDLInt = 0,
+    GPUCORE_kDLUInt = 1,
+    GPUCORE_kDLFloat = 2,
+    GPUCORE_kDLBfloat = 4,
+    GPUCORE_kDLComplex = 5,
+    GPUCORE_kDLBool = 6
+};
 
 typedef struct gpucore_DLDevice {
     int32_t device_type, device_id;
@@ -42814,6 +42947,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_DLDataType gpucore_dlpack_type_of(gpucore_typ
     if (kind == GPUCORE_NUMBER_SIGNED) described.code = GPUCORE_kDLInt;
     if (kind == GPUCORE_NUMBER_UNSIGNED) described.code = GPUCORE_kDLUInt;
     if (kind == GPUCORE_NUMBER_BFLOAT) described.code = GPUCORE_kDLBfloat;
+    if (kind == GPUCORE_NUMBER_COMPLEX) described.code = GPUCORE_kDLComplex;
+    if (kind == GPUCORE_NUMBER_BOOL) described.code = GPUCORE_kDLBool;
     return described;
 }
 
@@ -42950,6 +43085,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_tensor_to_dlpack(gpucore_ten
 
 GPUCORE_LOCAL int gpucore_weights_suit(gpucore_type weights, gpucore_type activations) {
     if (gpucore_type_is_quantised(weights)) return activations == GPUCORE_F32 || activations == GPUCORE_F16;
+    if (gpucore_type_is_complex(weights)) return 0;
     if (weights == activations) return !gpucore_type_is_whole(weights) || weights == GPUCORE_I8;
     return gpucore_type_is_16_bit(weights) && activations == GPUCORE_F32;
 }
@@ -43427,7 +43563,7 @@ GPUCORE_LOCAL gpucore_status gpucore_norm_check_vector(gpucore_queue *queue, con
                                                 const gpucore_tensor *y, int axis) {
     if (gpucore_tensor_is_absent(vector)) return GPUCORE_OK;
     GPUCORE_TRY(gpucore_check_vector(queue, vector, name, y, "y", axis));
-    if (!gpucore_type_is_whole(vector->type)) return gpucore_check_unquantised(vector, name);
+    if (!gpucore_type_is_whole(vector->type)) return gpucore_check_real(vector, name);
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be floating-point", name,
                         gpucore_type_name(vector->type));
 }
@@ -43789,7 +43925,7 @@ typedef struct gpucore_product_launch {
     gpucore_planned_product planned;
     gpucore_realignment copies[2]; /* of A and B */
     gpucore_pass pass;
-    gpucore_step steps[GPUCORE_MAX_STEPS];
+    gpucore_step steps[4];    /* two copies, the product, and the sum of its splits */
     int count, multiply_step; /* the copies come before it */
     int has_scratch;          /* that is found; after that, a failure may leave C partly written */
 } gpucore_product_launch;
@@ -45465,7 +45601,7 @@ GPUCORE_API GPUCORE_LONG gpucore_tensor gpucore_transpose(gpucore_tensor tensor,
     int a = gpucore_axis_number(&tensor, axis_a), b = gpucore_axis_number(&tensor, axis_b);
     if (a < 0 || b < 0) return gpucore_spoil(tensor, "gpucore_transpose was given an axis that the tensor lacks");
 
-    int axes[GPUCORE_MAX_RANK] = {0, 1, 2, 3, 4, 5};
+    int axes[GPUCORE_MAX_RANK] = {0, 1, 2, 3, 4, 5, 6, 7};
     axes[a] = b;
     axes[b] = a;
     return gpucore_permute(tensor, axes);
@@ -47185,7 +47321,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_call_rig_build(gpucore_subject
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_call_rig_run(const gpucore_call_rig *rig, gpucore_queue *queue, const int *values,
                                            size_t set) {
     gpucore_op_call call = rig->call;
-    for (int which = 0; which < GPUCORE_CALL_TENSORS; which++)
+    for (int which = 0; which < rig->call.tensor_count; which++)
         call.tensors[which].offset += set * rig->set_bytes[which];
     return gpucore_call_run(queue, &call, gpucore_call_config_of(rig, values).values);
 }
@@ -47249,7 +47385,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_call_rig_check(gpucore_subject
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_call_rig_destroy(gpucore_subject *subject) {
     gpucore_call_rig *rig = (gpucore_call_rig *)subject;
-    for (int which = 0; which < GPUCORE_CALL_TENSORS; which++) gpucore_buffer_destroy(rig->call.tensors[which].buffer);
+    for (int which = 0; which < rig->call.tensor_count; which++)
+        gpucore_buffer_destroy(rig->call.tensors[which].buffer);
     gpucore_buffer_destroy(rig->samples);
     gpucore_free(subject->points.values);
     gpucore_free(rig);
@@ -47269,9 +47406,9 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_call_rig_fill(gpucore_call_rig
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_call_rig_prepare(gpucore_call_rig *rig, gpucore_queue *queue) {
     const gpucore_operation *operation = rig->call.operation;
     size_t total = 0;
-    for (int which = 0; which < GPUCORE_CALL_TENSORS; which++) total += rig->set_bytes[which];
+    for (int which = 0; which < rig->call.tensor_count; which++) total += rig->set_bytes[which];
     rig->sets = gpucore_sets_to_outrun_cache(rig->device, total);
-    for (int which = 0; which < GPUCORE_CALL_TENSORS; which++)
+    for (int which = 0; which < rig->call.tensor_count; which++)
         if (rig->set_bytes[which] > 0) GPUCORE_TRY(gpucore_call_rig_fill(rig, queue, which));
     GPUCORE_TRY(gpucore_buffer_create(rig->device, GPUCORE_SAMPLES_PER_END * sizeof(float), &rig->samples));
     GPUCORE_TRY(gpucore_points_list(operation->parameters, operation->parameter_count, gpucore_call_rig_allows, rig,
@@ -47291,7 +47428,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_call_rig_create(gpucore_que
     rig->device = gpucore_queue_device(queue);
     rig->call = *call;
     rig->scratch_limit = gpucore_queue_scratch_limit(queue);
-    for (int which = 0; which < GPUCORE_CALL_TENSORS; which++) {
+    for (int which = 0; which < rig->call.tensor_count; which++) {
         gpucore_tensor *tensor = &rig->call.tensors[which];
         if (gpucore_tensor_is_absent(tensor)) continue;
         tensor->buffer = NULL;

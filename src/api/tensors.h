@@ -13,13 +13,20 @@ typedef enum gpucore_type {
     GPUCORE_Q8_0, /* blocks of 32 */
     GPUCORE_Q4_0,
     GPUCORE_Q4_K, /* blocks of 256, which can only be read */
-    GPUCORE_Q6_K
+    GPUCORE_Q6_K,
+    GPUCORE_BOOL, /* a byte, 0 or 1 */
+    GPUCORE_I16,
+    GPUCORE_U16,
+    GPUCORE_U32,
+    GPUCORE_U64,
+    GPUCORE_COMPLEX64, /* two F32: the real part, then the imaginary one */
+    GPUCORE_COMPLEX128 /* two F64 */
 } gpucore_type;
 
 /* A tensor is a view of a buffer, passed by value. Strides alone express transposes, leading dimensions,
  * column-major storage, NHWC, batches and (with 0) broadcasts. A negative axis counts from the end.
  * The struct may gain fields at its end, with zero as their default. */
-#define GPUCORE_MAX_RANK 6
+#define GPUCORE_MAX_RANK 8
 typedef struct gpucore_tensor {
     gpucore_buffer *buffer;
     size_t offset; /* bytes, a multiple of the element's size, or of 2 for a quantised type */

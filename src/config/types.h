@@ -15,6 +15,8 @@ typedef enum gpucore_number_kind {
     GPUCORE_NUMBER_BFLOAT,
     GPUCORE_NUMBER_SIGNED,
     GPUCORE_NUMBER_UNSIGNED,
+    GPUCORE_NUMBER_BOOL,
+    GPUCORE_NUMBER_COMPLEX,
     GPUCORE_NUMBER_QUANTISED
 } gpucore_number_kind;
 
@@ -41,6 +43,13 @@ static const gpucore_type_facts gpucore_types[] = {
     {GPUCORE_Q4_0, GPUCORE_NUMBER_QUANTISED, "Q4_0", "Q4_0", 32, 18, "q4", 1},
     {GPUCORE_Q4_K, GPUCORE_NUMBER_QUANTISED, "Q4_K", "Q4_K", 256, 144, "q4_k", 0},
     {GPUCORE_Q6_K, GPUCORE_NUMBER_QUANTISED, "Q6_K", "Q6_K", 256, 210, "q6_k", 0},
+    {GPUCORE_BOOL, GPUCORE_NUMBER_BOOL, "BOOL", "bool", 1, 1, NULL, 1},
+    {GPUCORE_I16, GPUCORE_NUMBER_SIGNED, "I16", "short", 1, 2, NULL, 1},
+    {GPUCORE_U16, GPUCORE_NUMBER_UNSIGNED, "U16", "unsigned short", 1, 2, NULL, 1},
+    {GPUCORE_U32, GPUCORE_NUMBER_UNSIGNED, "U32", "unsigned", 1, 4, NULL, 1},
+    {GPUCORE_U64, GPUCORE_NUMBER_UNSIGNED, "U64", "unsigned long long", 1, 8, NULL, 1},
+    {GPUCORE_COMPLEX64, GPUCORE_NUMBER_COMPLEX, "COMPLEX64", "complex64", 1, 8, NULL, 1},
+    {GPUCORE_COMPLEX128, GPUCORE_NUMBER_COMPLEX, "COMPLEX128", "complex128", 1, 16, NULL, 1},
 };
 enum { GPUCORE_TYPE_COUNT = sizeof gpucore_types / sizeof gpucore_types[0] };
 
@@ -65,9 +74,14 @@ static inline int gpucore_type_is_quantised(gpucore_type type) {
     return gpucore_type_facts_of(type)->kind == GPUCORE_NUMBER_QUANTISED;
 }
 
+static inline int gpucore_type_is_complex(gpucore_type type) {
+    return type == GPUCORE_COMPLEX64 || type == GPUCORE_COMPLEX128;
+}
+
+/* An integer type, or BOOL. */
 static inline int gpucore_type_is_whole(gpucore_type type) {
     gpucore_number_kind kind = gpucore_type_facts_of(type)->kind;
-    return kind == GPUCORE_NUMBER_SIGNED || kind == GPUCORE_NUMBER_UNSIGNED;
+    return kind >= GPUCORE_NUMBER_SIGNED && kind <= GPUCORE_NUMBER_BOOL;
 }
 
 #endif

@@ -2,15 +2,23 @@
 
 #include <string.h>
 
+static const gpucore_tensor gpucore_absent_tensor = {NULL, 0, (gpucore_type)0, 0, {0}, {0}, NULL, NULL};
+
 GPUCORE_INTERNAL void gpucore_call_begin(gpucore_op_call *call, const gpucore_operation *operation,
                                          const gpucore_tensor *y, const gpucore_tensor *x) {
-    static const gpucore_tensor absent = {NULL, 0, (gpucore_type)0, 0, {0}, {0}, NULL, NULL};
     call->operation = operation;
     call->tensors[GPUCORE_X] = *x;
     call->tensors[GPUCORE_Y] = *y;
-    for (int i = GPUCORE_Y + 1; i < GPUCORE_CALL_TENSORS; i++) call->tensors[i] = absent;
+    call->tensors[2] = call->tensors[3] = gpucore_absent_tensor;
+    call->tensor_count = 4;
     memset(call->options, 0, sizeof call->options);
     call->scalar = 0;
+    call->details = NULL;
+}
+
+GPUCORE_INTERNAL void gpucore_call_hold(gpucore_op_call *call, int which, const gpucore_tensor *tensor) {
+    while (call->tensor_count <= which) call->tensors[call->tensor_count++] = gpucore_absent_tensor;
+    call->tensors[which] = *tensor;
 }
 
 GPUCORE_INTERNAL int gpucore_call_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,

@@ -5,18 +5,20 @@
 
 #include "src/ops/ops.h"
 
-enum { GPUCORE_CALL_TENSORS = 4, GPUCORE_CALL_OPTIONS = 18, GPUCORE_MAX_CALL_PARAMETERS = 4 };
+enum { GPUCORE_CALL_TENSORS = 16, GPUCORE_CALL_OPTIONS = 18, GPUCORE_MAX_CALL_PARAMETERS = 4 };
 
 /* It has passed its checks, and its output has elements. */
 typedef struct gpucore_op_call {
     const struct gpucore_operation *operation;
-    gpucore_tensor tensors[GPUCORE_CALL_TENSORS]; /* x, the output y, then other inputs; all zero if absent */
-    int options[GPUCORE_CALL_OPTIONS];            /* these two mean what the operation likes */
+    int options[GPUCORE_CALL_OPTIONS]; /* these three mean what the operation likes */
     double scalar;
+    const void *details; /* only for an operation that can't be tuned, since the tuner keeps calls */
+    int tensor_count;
+    gpucore_tensor tensors[GPUCORE_CALL_TENSORS]; /* x, the output y, then the others; all zero if absent */
 } gpucore_op_call;
 
 typedef struct gpucore_launches {
-    gpucore_step steps[2];
+    gpucore_step steps[GPUCORE_MAX_STEPS];
     int count;
     size_t scratch_bytes; /* that gpucore_set_scratch refers to */
 } gpucore_launches;
@@ -35,9 +37,11 @@ typedef struct gpucore_operation {
     void (*describe)(const gpucore_op_call *call, char *problem, size_t size);
 } gpucore_operation;
 
-/* With all else zero. */
+/* With two more tensors, which are absent, and all else zero. */
 GPUCORE_INTERNAL void gpucore_call_begin(gpucore_op_call *call, const gpucore_operation *operation,
                                          const gpucore_tensor *y, const gpucore_tensor *x);
+/* Gives it a tensor at any place. Those that it lacked before that place are absent. */
+GPUCORE_INTERNAL void gpucore_call_hold(gpucore_op_call *call, int which, const gpucore_tensor *tensor);
 /* Runs it with the values that tuning found, names its plan, and tells the queue's watcher. */
 GPUCORE_INTERNAL gpucore_status gpucore_call_queue(gpucore_queue *queue, const gpucore_op_call *call);
 

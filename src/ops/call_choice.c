@@ -27,7 +27,7 @@ GPUCORE_INTERNAL void gpucore_call_spell(const gpucore_operation *operation, con
 /* Of all that a description can depend on, and not of where the tensors are. */
 static uint64_t gpucore_call_hash(const gpucore_op_call *call, uint64_t seed) {
     uint64_t hash = gpucore_hash(seed, call->operation->name, strlen(call->operation->name));
-    for (const gpucore_tensor *tensor = call->tensors; tensor < call->tensors + GPUCORE_CALL_TENSORS; tensor++) {
+    for (const gpucore_tensor *tensor = call->tensors; tensor < call->tensors + call->tensor_count; tensor++) {
         int64_t layout[2 + 2 * GPUCORE_MAX_RANK];
         size_t count = 0;
         layout[count++] = tensor->type;

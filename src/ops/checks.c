@@ -96,12 +96,18 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_unquantised(const gpucore_tensor *
                         gpucore_type_name(tensor->type));
 }
 
+GPUCORE_INTERNAL gpucore_status gpucore_check_real(const gpucore_tensor *tensor, const char *name) {
+    if (!gpucore_type_is_complex(tensor->type)) return gpucore_check_unquantised(tensor, name);
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be real here", name,
+                        gpucore_type_name(tensor->type));
+}
+
 GPUCORE_INTERNAL gpucore_status gpucore_check_plain_pair(gpucore_queue *queue, const gpucore_tensor *y,
                                                          const gpucore_tensor *x) {
     GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
     GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
-    GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
-    return gpucore_check_unquantised(y, "y");
+    GPUCORE_TRY(gpucore_check_real(x, "x"));
+    return gpucore_check_real(y, "y");
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_check_vector(gpucore_queue *queue, const gpucore_tensor *vector,

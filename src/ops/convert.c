@@ -91,6 +91,11 @@ static gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const gpucor
     GPUCORE_TRY(gpucore_broadcast(x, "x", y, "y", 0));
     GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
     if (gpucore_type_is_quantised(y->type)) GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
+    if (gpucore_type_is_complex(x->type) && !gpucore_type_is_complex(y->type))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                            "x is %s and y is %s: say which part you want, as gpucore_map's "
+                            "\"y = x.real\" does",
+                            gpucore_type_name(x->type), gpucore_type_name(y->type));
     if (!gpucore_type_facts_of(y->type)->is_writable)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "y is %s, which gpucore reads but can't make",
                             gpucore_type_name(y->type));

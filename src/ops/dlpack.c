@@ -3,7 +3,14 @@
 
 #include "src/ops/ops.h"
 
-enum { GPUCORE_kDLInt = 0, GPUCORE_kDLUInt = 1, GPUCORE_kDLFloat = 2, GPUCORE_kDLBfloat = 4 };
+enum {
+    GPUCORE_kDLInt = 0,
+    GPUCORE_kDLUInt = 1,
+    GPUCORE_kDLFloat = 2,
+    GPUCORE_kDLBfloat = 4,
+    GPUCORE_kDLComplex = 5,
+    GPUCORE_kDLBool = 6
+};
 
 typedef struct gpucore_DLDevice {
     int32_t device_type, device_id;
@@ -36,6 +43,8 @@ static gpucore_DLDataType gpucore_dlpack_type_of(gpucore_type type) {
     if (kind == GPUCORE_NUMBER_SIGNED) described.code = GPUCORE_kDLInt;
     if (kind == GPUCORE_NUMBER_UNSIGNED) described.code = GPUCORE_kDLUInt;
     if (kind == GPUCORE_NUMBER_BFLOAT) described.code = GPUCORE_kDLBfloat;
+    if (kind == GPUCORE_NUMBER_COMPLEX) described.code = GPUCORE_kDLComplex;
+    if (kind == GPUCORE_NUMBER_BOOL) described.code = GPUCORE_kDLBool;
     return described;
 }
 

@@ -5,6 +5,7 @@
 
 static int gpucore_weights_suit(gpucore_type weights, gpucore_type activations) {
     if (gpucore_type_is_quantised(weights)) return activations == GPUCORE_F32 || activations == GPUCORE_F16;
+    if (gpucore_type_is_complex(weights)) return 0;
     if (weights == activations) return !gpucore_type_is_whole(weights) || weights == GPUCORE_I8;
     return gpucore_type_is_16_bit(weights) && activations == GPUCORE_F32;
 }

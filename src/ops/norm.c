@@ -76,7 +76,7 @@ static gpucore_status gpucore_norm_check_vector(gpucore_queue *queue, const gpuc
                                                 const gpucore_tensor *y, int axis) {
     if (gpucore_tensor_is_absent(vector)) return GPUCORE_OK;
     GPUCORE_TRY(gpucore_check_vector(queue, vector, name, y, "y", axis));
-    if (!gpucore_type_is_whole(vector->type)) return gpucore_check_unquantised(vector, name);
+    if (!gpucore_type_is_whole(vector->type)) return gpucore_check_real(vector, name);
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be floating-point", name,
                         gpucore_type_name(vector->type));
 }

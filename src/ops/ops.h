@@ -22,7 +22,9 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_tensor(gpucore_queue *queue, const
 GPUCORE_INTERNAL gpucore_status gpucore_check_output(gpucore_queue *queue, const gpucore_tensor *tensor,
                                                      const char *name);
 GPUCORE_INTERNAL gpucore_status gpucore_check_unquantised(const gpucore_tensor *tensor, const char *name);
-/* An output y and an input x, neither quantised. */
+/* Neither quantised nor complex. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_real(const gpucore_tensor *tensor, const char *name);
+/* An output y and an input x, both real. */
 GPUCORE_INTERNAL gpucore_status gpucore_check_plain_pair(gpucore_queue *queue, const gpucore_tensor *y,
                                                          const gpucore_tensor *x);
 /* It has a value for each place on an axis of the output, and lies apart from it. */

@@ -40,7 +40,7 @@ typedef struct gpucore_product_launch {
     gpucore_planned_product planned;
     gpucore_realignment copies[2]; /* of A and B */
     gpucore_pass pass;
-    gpucore_step steps[GPUCORE_MAX_STEPS];
+    gpucore_step steps[4];    /* two copies, the product, and the sum of its splits */
     int count, multiply_step; /* the copies come before it */
     int has_scratch;          /* that is found; after that, a failure may leave C partly written */
 } gpucore_product_launch;

@@ -77,7 +77,7 @@ typedef struct gpucore_setting_value {
     gpucore_buffer *buffer;
 } gpucore_setting_value;
 
-enum { GPUCORE_MAX_SETTINGS = 160 };
+enum { GPUCORE_MAX_SETTINGS = 256 };
 typedef struct gpucore_step {
     gpucore_instance instance;
     int is_wide; /* an Index has 64 bits */
@@ -156,7 +156,7 @@ typedef struct gpucore_binding gpucore_binding;
 GPUCORE_INTERNAL gpucore_status gpucore_step_bind(const gpucore_step *step, gpucore_lang_program *program,
                                                   const gpucore_binding **binding);
 
-enum { GPUCORE_MAX_STEP_PARAMETERS = 16, GPUCORE_MAX_STEP_BYTES = 1024 };
+enum { GPUCORE_MAX_STEP_PARAMETERS = 32, GPUCORE_MAX_STEP_BYTES = 2048 };
 typedef struct gpucore_step_arguments {
     size_t count;
     gpucore_arg args[GPUCORE_MAX_STEP_PARAMETERS];
@@ -168,7 +168,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_step_pack(const gpucore_step *step, cons
 /* ---- Running (step.c). Every step is compiled and packed before any is queued, so a failure queues nothing. ---- */
 
 /* An operation of more steps than this goes through them twice: the first pass only compiles and allocates. */
-enum { GPUCORE_MAX_STEPS = 4 };
+enum { GPUCORE_MAX_STEPS = 8 };
 typedef enum gpucore_pass { GPUCORE_PASS_PREPARE, GPUCORE_PASS_QUEUE } gpucore_pass;
 /* From any thread. `kernels` gets one for each step. */
 GPUCORE_INTERNAL gpucore_status gpucore_steps_compile(gpucore_device *device, const gpucore_step *steps, int count,

@@ -155,7 +155,7 @@ GPUCORE_API gpucore_tensor gpucore_transpose(gpucore_tensor tensor, int axis_a, 
     int a = gpucore_axis_number(&tensor, axis_a), b = gpucore_axis_number(&tensor, axis_b);
     if (a < 0 || b < 0) return gpucore_spoil(tensor, "gpucore_transpose was given an axis that the tensor lacks");
 
-    int axes[GPUCORE_MAX_RANK] = {0, 1, 2, 3, 4, 5};
+    int axes[GPUCORE_MAX_RANK] = {0, 1, 2, 3, 4, 5, 6, 7};
     axes[a] = b;
     axes[b] = a;
     return gpucore_permute(tensor, axes);

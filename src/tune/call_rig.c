@@ -58,7 +58,7 @@ static gpucore_status gpucore_call_rig_build(gpucore_subject *subject, const int
 static gpucore_status gpucore_call_rig_run(const gpucore_call_rig *rig, gpucore_queue *queue, const int *values,
                                            size_t set) {
     gpucore_op_call call = rig->call;
-    for (int which = 0; which < GPUCORE_CALL_TENSORS; which++)
+    for (int which = 0; which < rig->call.tensor_count; which++)
         call.tensors[which].offset += set * rig->set_bytes[which];
     return gpucore_call_run(queue, &call, gpucore_call_config_of(rig, values).values);
 }
@@ -122,7 +122,8 @@ static gpucore_status gpucore_call_rig_check(gpucore_subject *subject, gpucore_q
 
 static void gpucore_call_rig_destroy(gpucore_subject *subject) {
     gpucore_call_rig *rig = (gpucore_call_rig *)subject;
-    for (int which = 0; which < GPUCORE_CALL_TENSORS; which++) gpucore_buffer_destroy(rig->call.tensors[which].buffer);
+    for (int which = 0; which < rig->call.tensor_count; which++)
+        gpucore_buffer_destroy(rig->call.tensors[which].buffer);
     gpucore_buffer_destroy(rig->samples);
     gpucore_free(subject->points.values);
     gpucore_free(rig);
@@ -142,9 +143,9 @@ static gpucore_status gpucore_call_rig_fill(gpucore_call_rig *rig, gpucore_queue
 static gpucore_status gpucore_call_rig_prepare(gpucore_call_rig *rig, gpucore_queue *queue) {
     const gpucore_operation *operation = rig->call.operation;
     size_t total = 0;
-    for (int which = 0; which < GPUCORE_CALL_TENSORS; which++) total += rig->set_bytes[which];
+    for (int which = 0; which < rig->call.tensor_count; which++) total += rig->set_bytes[which];
     rig->sets = gpucore_sets_to_outrun_cache(rig->device, total);
-    for (int which = 0; which < GPUCORE_CALL_TENSORS; which++)
+    for (int which = 0; which < rig->call.tensor_count; which++)
         if (rig->set_bytes[which] > 0) GPUCORE_TRY(gpucore_call_rig_fill(rig, queue, which));
     GPUCORE_TRY(gpucore_buffer_create(rig->device, GPUCORE_SAMPLES_PER_END * sizeof(float), &rig->samples));
     GPUCORE_TRY(gpucore_points_list(operation->parameters, operation->parameter_count, gpucore_call_rig_allows, rig,
@@ -164,7 +165,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_call_rig_create(gpucore_queue *queue, co
     rig->device = gpucore_queue_device(queue);
     rig->call = *call;
     rig->scratch_limit = gpucore_queue_scratch_limit(queue);
-    for (int which = 0; which < GPUCORE_CALL_TENSORS; which++) {
+    for (int which = 0; which < rig->call.tensor_count; which++) {
         gpucore_tensor *tensor = &rig->call.tensors[which];
         if (gpucore_tensor_is_absent(tensor)) continue;
         tensor->buffer = NULL;

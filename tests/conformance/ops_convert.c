@@ -69,6 +69,42 @@ static void between_all_types(void **state) {
     }
 }
 
+/* F32 stands for the other types, which share all but these conversions. */
+static void to_and_from_bool_short_and_unsigned(void **state) {
+    (void)state;
+    const int64_t count = sizeof awkward / sizeof awkward[0];
+    const gpucore_type pairs[][2] = {
+        {GPUCORE_F32, GPUCORE_BOOL}, {GPUCORE_F32, GPUCORE_U64}, {GPUCORE_BOOL, GPUCORE_I16},
+        {GPUCORE_I16, GPUCORE_U16},  {GPUCORE_U16, GPUCORE_I16}, {GPUCORE_I64, GPUCORE_U64},
+        {GPUCORE_U64, GPUCORE_U32},  {GPUCORE_U32, GPUCORE_F32}, {GPUCORE_U64, GPUCORE_BF16}};
+    for (size_t i = 0; i < sizeof pairs / sizeof pairs[0]; i++) {
+        mirror x = mirror_create(pairs[i][0], SHAPE(48), (layout){0});
+        for (int64_t j = 0; j < x.count; j++) x.values[j] = awkward[j % count];
+        mirror_upload(&x);
+        check_convert(&x, pairs[i][1], SHAPE(48), (layout){0});
+        mirror_destroy(&x);
+    }
+}
+
+static void into_complex_but_not_out(void **state) {
+    (void)state;
+    int has_f64 = device_has(GPUCORE_CAPABILITY_F64);
+    mirror x = mirror_create(GPUCORE_I16, SHAPE(12, 40), (layout){0});
+    mirror narrow = mirror_create(GPUCORE_F32, SHAPE(12, 40, 2), (layout){0});
+    mirror wide = mirror_create(has_f64 ? GPUCORE_F64 : GPUCORE_F32, SHAPE(12, 40, 2), (layout){.order = "102"});
+    mirror_fill_whole(&x, -999, 999);
+    assert_ok(gpucore_convert(queue, mirror_as_complex(&narrow), x.view, NULL));
+    for (int64_t i = 0; i < narrow.count; i++) narrow.values[i] = i % 2 ? 0 : x.values[i / 2];
+    mirror_check(&narrow, narrow.values, 0, "real to complex");
+    mirror_fill_random(&narrow, 100);
+    assert_ok(gpucore_convert(queue, mirror_as_complex(&wide), mirror_as_complex(&narrow), NULL));
+    mirror_check(&wide, narrow.values, 0, "complex to complex");
+    assert_int_equal(gpucore_convert(queue, x.view, mirror_as_complex(&narrow), NULL), GPUCORE_ERROR_INVALID);
+    mirror_destroy(&x);
+    mirror_destroy(&narrow);
+    mirror_destroy(&wide);
+}
+
 static void between_layouts(void **state) {
     (void)state;
     mirror x = mirror_create(GPUCORE_F32, SHAPE(2, 37, 3, 45), (layout){.offset = 1, .padding = 2});
@@ -113,8 +149,13 @@ static void in_place(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(between_all_types), cmocka_unit_test(between_layouts), cmocka_unit_test(transposes),
-        cmocka_unit_test(broadcasts),        cmocka_unit_test(in_place),
+        cmocka_unit_test(between_all_types),
+        cmocka_unit_test(between_layouts),
+        cmocka_unit_test(transposes),
+        cmocka_unit_test(broadcasts),
+        cmocka_unit_test(in_place),
+        cmocka_unit_test(to_and_from_bool_short_and_unsigned),
+        cmocka_unit_test(into_complex_but_not_out),
     };
     return RUN_ON_DEVICE("convert", tests);
 }

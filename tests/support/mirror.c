@@ -57,6 +57,11 @@ double round_to_type(double value, gpucore_type type) {
     case GPUCORE_U8: return round_to_range(value, 0, UINT8_MAX);
     case GPUCORE_I32: return round_to_range(value, INT32_MIN, INT32_MAX);
     case GPUCORE_I64: return round_to_range(value, -0x1p63, 0x1p63);
+    case GPUCORE_BOOL: return value != 0;
+    case GPUCORE_I16: return round_to_range(value, INT16_MIN, INT16_MAX);
+    case GPUCORE_U16: return round_to_range(value, 0, UINT16_MAX);
+    case GPUCORE_U32: return round_to_range(value, 0, UINT32_MAX);
+    case GPUCORE_U64: return round_to_range(value, 0, 0x1p64);
     default: return value;
     }
 }
@@ -90,6 +95,7 @@ static uint64_t encode(double value, gpucore_type type) {
     case GPUCORE_F16: return encode_f16(value);
     case GPUCORE_BF16: return single.bits >> 16;
     case GPUCORE_F64: return wide.bits;
+    case GPUCORE_U64: return value >= 0x1p64 ? UINT64_MAX : (uint64_t)value;
     default: return (uint64_t)(value >= 0x1p63 ? INT64_MAX : (int64_t)value);
     }
 }
@@ -100,10 +106,12 @@ static double decode(uint64_t bits, gpucore_type type) {
     case GPUCORE_F16: return decode_f16(bits);
     case GPUCORE_F64: return value.f64;
     case GPUCORE_I8: return (int8_t)bits;
-    case GPUCORE_U8: return (double)bits;
+    case GPUCORE_I16: return (int16_t)bits;
     case GPUCORE_I32: return (int32_t)bits;
     case GPUCORE_I64: return (double)value.whole;
-    default: return value.f32;
+    case GPUCORE_F32:
+    case GPUCORE_BF16: return value.f32;
+    default: return (double)bits;
     }
 }
 
@@ -140,6 +148,14 @@ mirror mirror_create(gpucore_type type, const int64_t *shape, layout how) {
 void mirror_destroy(mirror *tensor) {
     gpucore_buffer_destroy(tensor->view.buffer);
     free(tensor->values);
+}
+
+gpucore_tensor mirror_as_complex(const mirror *parts) {
+    gpucore_tensor view = parts->view;
+    view.type = view.type == GPUCORE_F64 ? GPUCORE_COMPLEX128 : GPUCORE_COMPLEX64;
+    view.rank--;
+    for (int axis = 0; axis < view.rank; axis++) view.strides[axis] /= 2;
+    return view;
 }
 
 void mirror_upload(mirror *tensor) {

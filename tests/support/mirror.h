@@ -23,6 +23,9 @@ typedef struct mirror {
 mirror mirror_create(gpucore_type type, const int64_t *shape, layout how);
 void mirror_destroy(mirror *tensor);
 
+/* A mirror of F32 or F64 whose last axis holds the two parts, side by side. */
+gpucore_tensor mirror_as_complex(const mirror *parts);
+
 /* These upload the values too. */
 void mirror_upload(mirror *tensor); /* rounds the values to the type */
 void mirror_fill_whole(mirror *tensor, int low, int high);
