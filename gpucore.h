@@ -2694,7 +2694,8 @@ typedef enum gpucore_lang_target {
     GPUCORE_LANG_CUDA, /* for NVRTC, which HIP on NVIDIA uses too; includes no header */
     GPUCORE_LANG_HIP,  /* for AMD's hiprtc; includes no header */
     GPUCORE_LANG_OPENCL,
-    GPUCORE_LANG_GLSL
+    GPUCORE_LANG_GLSL,
+    GPUCORE_LANG_SPIRV
 } gpucore_lang_target;
 
 /* What the passes must know of a target. print/dialect.h has how it spells things. */
@@ -2756,6 +2757,9 @@ typedef struct gpucore_lang_device {
     int preserves_f64_nan;      /* GLSL: and for f64 */
     int rounds_f16_to_even;     /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
     unsigned subnormal_widths;  /* GLSL: the sum of those of 16, 32 and 64 that may all be given DenormPreserve */
+    int aliases_shared;         /* SPIR-V: has workgroupMemoryExplicitLayout, with 8-bit and 16-bit access */
+    unsigned atomic_add_widths; /* SPIR-V: the sum of those of 32 and 64 whose floats it adds, global and shared */
+    int has_integer_dot;        /* SPIR-V: has shaderIntegerDotProduct */
     unsigned quirks;
     int most_loop_rounds;      /* a thread's loops end after this many rounds in all; 0 for no limit */
     int most_nesting;          /* branches or loops any deeper go wrong; 0 for no limit */
@@ -2837,7 +2841,8 @@ typedef struct gpucore_lang_constant {
 
 typedef struct gpucore_lang_program {
     gpucore_arena arena; /* owns all that the fields point to */
-    const char *text;
+    const char *text;    /* or SPIR-V's words, which are aligned */
+    size_t text_bytes;
     const char *symbol; /* the kernel's name in `text` */
 
     const gpucore_lang_parameter *parameters;
@@ -2857,6 +2862,13 @@ typedef struct gpucore_lang_program {
     const char *const *faults;
     size_t fault_count;
     size_t fault_pointer_offset;
+
+    /* SPIR-V has no printf. A kernel that calls it needs GPUCORE_CAPABILITY_PRINTF, and receives one more pointer in
+     * the argument block, after the fault word's. It leads to 32-bit words: how many have been asked for, how many
+     * there is room for, and then the records. A record is its own length in words, its format with zeros up to a whole
+     * word, and a word for each conversion, or two where that has an `l`. A length of 0 marks where the room ran out.
+     */
+    size_t print_pointer_offset;
 
     size_t static_shared_bytes;
     size_t private_bytes;          /* of a thread's own variables, with every call inlined */
@@ -6500,7 +6512,8 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_target_facts *gpucore_facts_of_targe
         {"cuda",   1,        1,       0,             1,       0,          "ll"},
         {"hip",    1,        1,       0,             1,       0,          "ll"},
         {"opencl", 1,        0,       1,             0,       1,          "l"},
-        {"glsl",   0,        0,       0,             0,       1,          "ll"}};
+        {"glsl",   0,        0,       0,             0,       1,          "ll"},
+        {"spirv",  0,        0,       0,             0,       1,          "ll"}};
     /* clang-format on */
     return &targets[c->request->device.target];
 }
@@ -6523,7 +6536,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_device_set_driver(gpucore_lang_d
     switch (driver) {
     case GPUCORE_LANG_DRIVER_OTHER: break;
     case GPUCORE_LANG_DRIVER_NVIDIA:
-        device->quirks = device->target == GPUCORE_LANG_GLSL ? (unsigned)GPUCORE_QUIRKS_OF_NVIDIA_VULKAN
+        device->quirks = device->target >= GPUCORE_LANG_GLSL ? (unsigned)GPUCORE_QUIRKS_OF_NVIDIA_VULKAN
                                                              : (unsigned)GPUCORE_QUIRK_NEGATED_SHORTS;
         break;
     case GPUCORE_LANG_DRIVER_POCL:
@@ -6569,6 +6582,8 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_target_macros(gpucore_compiler
     } macros[] = {{"CUDA", device->target == GPUCORE_LANG_CUDA},
                   {"HIP", device->target == GPUCORE_LANG_HIP},
                   {"GLSL", device->target == GPUCORE_LANG_GLSL},
+                  {"SPIRV", device->target == GPUCORE_LANG_SPIRV},
+                  {"INTEGER_DOT", device->has_integer_dot},
                   {"PTX", gpucore_target_has_ptx(c)},
                   {"SUBGROUP", device->subgroup_size},
                   {"ROUNDS_F16", device->rounds_f16_to_even},
@@ -7172,6 +7187,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_translate_entry(gpucore_compiler *c, voi
         program->max_threads = GPUCORE_MAX_LOCKSTEP_THREADS;
     gpucore_describe_shared(c, module, program);
     program->text = gpucore_program_keep(c, program, gpucore_print_program(module, program));
+    program->text_bytes = strlen(program->text);
     program->symbol = gpucore_program_keep(c, program, program->symbol);
 }
 
@@ -15031,7 +15047,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_dialect gpucore_dialect_of(gpucore_lang_ta
     case GPUCORE_LANG_CUDA: return gpucore_cuda_dialect();
     case GPUCORE_LANG_HIP: return gpucore_hip_dialect();
     case GPUCORE_LANG_OPENCL: return gpucore_opencl_dialect();
-    case GPUCORE_LANG_GLSL: break;
+    case GPUCORE_LANG_GLSL:
+    case GPUCORE_LANG_SPIRV: break;
     }
     return gpucore_glsl_dialect();
 }
@@ -16522,7 +16539,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_carry_fields(gpucore_program_walk *walk,
 GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_program *gpucore_carry_program(gpucore_program_walk *walk, const gpucore_lang_program *from) {
     gpucore_saved_piece whole = gpucore_carry_bytes(walk, from, sizeof *from), array;
     const gpucore_lang_program *program = (const gpucore_lang_program *)whole.address;
-    gpucore_carry_string(walk, whole, &program->text);
+    gpucore_carry_pointer(walk, whole, &program->text, program->text_bytes + 1);
     gpucore_carry_string(walk, whole, &program->symbol);
     gpucore_carry_pointer(walk, whole, &program->constant_data, program->constant_bytes);
 
@@ -20949,7 +20966,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "c94bd2c7c5fb86b3c80f71b54287bb49"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "2ffb62c00bb2921158b83aeb4045d8b4"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -9,7 +9,8 @@ GPUCORE_INTERNAL const gpucore_target_facts *gpucore_facts_of_target(const gpuco
         {"cuda",   1,        1,       0,             1,       0,          "ll"},
         {"hip",    1,        1,       0,             1,       0,          "ll"},
         {"opencl", 1,        0,       1,             0,       1,          "l"},
-        {"glsl",   0,        0,       0,             0,       1,          "ll"}};
+        {"glsl",   0,        0,       0,             0,       1,          "ll"},
+        {"spirv",  0,        0,       0,             0,       1,          "ll"}};
     /* clang-format on */
     return &targets[c->request->device.target];
 }
@@ -32,7 +33,7 @@ GPUCORE_INTERNAL void gpucore_lang_device_set_driver(gpucore_lang_device *device
     switch (driver) {
     case GPUCORE_LANG_DRIVER_OTHER: break;
     case GPUCORE_LANG_DRIVER_NVIDIA:
-        device->quirks = device->target == GPUCORE_LANG_GLSL ? (unsigned)GPUCORE_QUIRKS_OF_NVIDIA_VULKAN
+        device->quirks = device->target >= GPUCORE_LANG_GLSL ? (unsigned)GPUCORE_QUIRKS_OF_NVIDIA_VULKAN
                                                              : (unsigned)GPUCORE_QUIRK_NEGATED_SHORTS;
         break;
     case GPUCORE_LANG_DRIVER_POCL:
@@ -78,6 +79,8 @@ GPUCORE_INTERNAL const char *gpucore_target_macros(gpucore_compiler *c) {
     } macros[] = {{"CUDA", device->target == GPUCORE_LANG_CUDA},
                   {"HIP", device->target == GPUCORE_LANG_HIP},
                   {"GLSL", device->target == GPUCORE_LANG_GLSL},
+                  {"SPIRV", device->target == GPUCORE_LANG_SPIRV},
+                  {"INTEGER_DOT", device->has_integer_dot},
                   {"PTX", gpucore_target_has_ptx(c)},
                   {"SUBGROUP", device->subgroup_size},
                   {"ROUNDS_F16", device->rounds_f16_to_even},

@@ -8,7 +8,8 @@ typedef enum gpucore_lang_target {
     GPUCORE_LANG_CUDA, /* for NVRTC, which HIP on NVIDIA uses too; includes no header */
     GPUCORE_LANG_HIP,  /* for AMD's hiprtc; includes no header */
     GPUCORE_LANG_OPENCL,
-    GPUCORE_LANG_GLSL
+    GPUCORE_LANG_GLSL,
+    GPUCORE_LANG_SPIRV
 } gpucore_lang_target;
 
 /* What the passes must know of a target. print/dialect.h has how it spells things. */
@@ -70,6 +71,9 @@ typedef struct gpucore_lang_device {
     int preserves_f64_nan;      /* GLSL: and for f64 */
     int rounds_f16_to_even;     /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
     unsigned subnormal_widths;  /* GLSL: the sum of those of 16, 32 and 64 that may all be given DenormPreserve */
+    int aliases_shared;         /* SPIR-V: has workgroupMemoryExplicitLayout, with 8-bit and 16-bit access */
+    unsigned atomic_add_widths; /* SPIR-V: the sum of those of 32 and 64 whose floats it adds, global and shared */
+    int has_integer_dot;        /* SPIR-V: has shaderIntegerDotProduct */
     unsigned quirks;
     int most_loop_rounds;      /* a thread's loops end after this many rounds in all; 0 for no limit */
     int most_nesting;          /* branches or loops any deeper go wrong; 0 for no limit */

@@ -162,6 +162,7 @@ static void gpucore_translate_entry(gpucore_compiler *c, void *result) {
         program->max_threads = GPUCORE_MAX_LOCKSTEP_THREADS;
     gpucore_describe_shared(c, module, program);
     program->text = gpucore_program_keep(c, program, gpucore_print_program(module, program));
+    program->text_bytes = strlen(program->text);
     program->symbol = gpucore_program_keep(c, program, program->symbol);
 }
 

@@ -73,7 +73,8 @@ typedef struct gpucore_lang_constant {
 
 typedef struct gpucore_lang_program {
     gpucore_arena arena; /* owns all that the fields point to */
-    const char *text;
+    const char *text;    /* or SPIR-V's words, which are aligned */
+    size_t text_bytes;
     const char *symbol; /* the kernel's name in `text` */
 
     const gpucore_lang_parameter *parameters;
@@ -93,6 +94,13 @@ typedef struct gpucore_lang_program {
     const char *const *faults;
     size_t fault_count;
     size_t fault_pointer_offset;
+
+    /* SPIR-V has no printf. A kernel that calls it needs GPUCORE_CAPABILITY_PRINTF, and receives one more pointer in
+     * the argument block, after the fault word's. It leads to 32-bit words: how many have been asked for, how many
+     * there is room for, and then the records. A record is its own length in words, its format with zeros up to a whole
+     * word, and a word for each conversion, or two where that has an `l`. A length of 0 marks where the room ran out.
+     */
+    size_t print_pointer_offset;
 
     size_t static_shared_bytes;
     size_t private_bytes;          /* of a thread's own variables, with every call inlined */

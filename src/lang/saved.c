@@ -97,7 +97,7 @@ static void gpucore_carry_fields(gpucore_program_walk *walk, gpucore_saved_piece
 static const gpucore_lang_program *gpucore_carry_program(gpucore_program_walk *walk, const gpucore_lang_program *from) {
     gpucore_saved_piece whole = gpucore_carry_bytes(walk, from, sizeof *from), array;
     const gpucore_lang_program *program = (const gpucore_lang_program *)whole.address;
-    gpucore_carry_string(walk, whole, &program->text);
+    gpucore_carry_pointer(walk, whole, &program->text, program->text_bytes + 1);
     gpucore_carry_string(walk, whole, &program->symbol);
     gpucore_carry_pointer(walk, whole, &program->constant_data, program->constant_bytes);
 

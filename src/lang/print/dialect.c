@@ -122,7 +122,8 @@ GPUCORE_INTERNAL gpucore_dialect gpucore_dialect_of(gpucore_lang_target target) 
     case GPUCORE_LANG_CUDA: return gpucore_cuda_dialect();
     case GPUCORE_LANG_HIP: return gpucore_hip_dialect();
     case GPUCORE_LANG_OPENCL: return gpucore_opencl_dialect();
-    case GPUCORE_LANG_GLSL: break;
+    case GPUCORE_LANG_GLSL:
+    case GPUCORE_LANG_SPIRV: break;
     }
     return gpucore_glsl_dialect();
 }
