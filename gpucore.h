@@ -21020,6 +21020,7 @@ typedef struct gpucore_device_traits {
     size_t shared_bytes; /* the most that a template may use, which may exceed what the driver advertises */
     gpucore_matrix_units f16, bf16;
     int dlpack_type;
+    int runs_nothing; /* tests/cards sets it on a driver that only compiles, which no self-check could pass */
 } gpucore_device_traits;
 
 /* 9 for AMD's MFMA, 11 or 12 for its two layouts of WMMA, and 0 for any other device. The names are narrow, because a
