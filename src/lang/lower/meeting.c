@@ -3,7 +3,8 @@
  * shape, so a kernel in which they might gets checks, from builtin/warps.cuh, that report a fault if they do. */
 #include "src/lang/lower/lower.h"
 
-/* A group is a part of the threads that may meet without the others. It takes two to miss each other. */
+/* A group is a part of the threads that may meet without the others. It takes two to miss each other. The lanes that
+ * skipped a shuffle make a second group at any later one, where the first would have waited for them. */
 typedef struct gpucore_group_search {
     const gpucore_lang_module *module;
     unsigned trait;
@@ -33,6 +34,7 @@ static size_t gpucore_count_groups(gpucore_group_search *search, const gpucore_n
     size_t groups = node->kind == GPUCORE_NODE_CALL ? node->as.function->tally : 0;
     for (int i = 0; i < node->count; i++) {
         const gpucore_node *part = node->operands[i];
+        if (groups && part && part->traits & search->trait & GPUCORE_TRAIT_WARP_MEETING) groups++;
         groups += splits && i && !gpucore_is_loop(node) ? gpucore_count_groups_after(search, node, node, i, i + 1)
                                                         : gpucore_count_groups(search, part);
         if (node->kind == GPUCORE_NODE_BLOCK && gpucore_varying_jumps(search->module, part)) {
@@ -93,6 +95,7 @@ GPUCORE_INTERNAL void gpucore_check_meetings(gpucore_lang_module *module) {
     gpucore_find_actions(module);
     gpucore_rewrite_module(module, gpucore_join_arms);
     gpucore_relink(module);
+    if (module->is_tuned) return;
     gpucore_find_varying(module);
     if (gpucore_find_parting(module, GPUCORE_TRAIT_BLOCK_MEETING)) {
         gpucore_rewrite_module(module, gpucore_call_barrier);
