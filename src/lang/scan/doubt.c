@@ -139,11 +139,24 @@ GPUCORE_INTERNAL void gpucore_doubt_undefined(gpucore_preprocessor *p, const gpu
         "__AMDGCN* __gfx* __SYCL* __OPENCL* __METAL* __CUDA* __CUDACC_* __GPUCORE* _OPENMP _OPENACC __aarch64__ __arm* "
         "__ARM* __i386* __powerpc* __ppc* __PPC* __riscv* __AVX* __SSE* __ILP32__ __BIG_ENDIAN__ __LITTLE_ENDIAN__ "
         "__CHAR_UNSIGNED__ __FAST_MATH__ __STDC_* __cpp_* __has_*";
-    /* The standard libraries define many of these, with values that vary between their versions. */
-    static const char standard[] = "__cpp_lib_* _GLIBCXX_* __GLIBCXX_* _POSIX_* _XOPEN_* __GCC_* LDBL_* __LDBL_*";
+    /* The standard libraries define these, in headers that nvcc or many other headers include. Those of errno.h are
+     * spelled far enough not to be taken for a user's EPSILON or ENABLE_X. */
+    static const char standard[] =
+        "__cpp_lib_* _GLIBCXX_* __GLIBCXX_* _POSIX_* _XOPEN_* __GCC_* LDBL_* __LDBL_* CLOCK_BOOTTIME CLOCK_MONOTONIC* "
+        "CLOCK_PROCESS_* CLOCK_REALTIME* CLOCK_THREAD_* TIME_UTC FD_SETSIZE FILENAME_MAX FOPEN_MAX HOST_NAME_MAX "
+        "IOV_MAX MB_CUR_MAX PIPE_BUF PTHREAD_* SEEK_* TMP_MAX L_tmpnam _IOFBF _IOLBF _IONBF HUGE_VALL MATH_ERR* "
+        "math_errhandling M_1_PIl M_2_PIl M_2_SQRTPIl M_El M_LN10l M_LN2l M_LOG10El M_LOG2El M_PIl M_PI_2l M_PI_4l "
+        "M_SQRT1_2l M_SQRT2l offsetof errno "
+        "E2BIG EACCES EADDR* EADV EAFNOSUPPORT EAGAIN EALREADY EBAD* EBFONT EBUSY ECANCELED ECHILD ECHRNG ECOMM ECONN* "
+        "EDEAD* EDESTADDRREQ EDOM EDOTDOT EDQUOT EEXIST EFAULT EFBIG EHOST* EHWPOISON EIDRM EILSEQ EINPROGRESS EINTR "
+        "EINVAL EIO EISCONN EISDIR EISNAM EKEY* EL2* EL3* ELIB* ELNRNG ELOOP EMEDIUMTYPE EMFILE EMLINK EMSGSIZE "
+        "EMULTIHOP ENAMETOOLONG ENAVAIL ENET* ENFILE ENOANO ENOBUFS ENOCSI ENOD* ENOE* ENOKEY ENOL* ENOM* ENONET ENOP* "
+        "ENOS* ENOT* ENXIO EOPNOTSUPP EOVERFLOW EOWNERDEAD EPERM EPFNOSUPPORT EPIPE EPROTO* ERANGE EREM* ERESTART "
+        "ERFKILL EROFS ESHUTDOWN ESOCKTNOSUPPORT ESPIPE ESRCH ESRMNT ESTALE ESTRPIPE ETIME* ETOOMANYREFS ETXTBSY "
+        "EUCLEAN EUNATCH EUSERS EWOULDBLOCK EXDEV EXFULL";
     const char *name = macro->name->text;
     const gpucore_doubts *doubts = &p->doubts;
-    gpucore_spend(p->compiler, sizeof foreign / 8 + (size_t)doubts->undefined.count / 8);
+    gpucore_spend(p->compiler, (sizeof foreign + sizeof standard) / 8 + (size_t)doubts->undefined.count / 8);
     for (int i = 0; i < doubts->undefined.count; i++)
         if (doubts->undefined.items[i] == macro->name) return;
 

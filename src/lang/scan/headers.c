@@ -193,10 +193,19 @@ GPUCORE_INTERNAL void gpucore_skip_header(gpucore_preprocessor *p, const gpucore
         {"curand*", "CURAND*"},
         {"cusolver*", "CUSOLVER*"},
         {"cusparse*", "CUSPARSE*"},
-        {"errno.h cerrno", "EDOM EILSEQ EINVAL ENOMEM ERANGE"},
+        {"dlfcn.h", "RTLD_*"},
+        {"fcntl.h sys/*", "AT_* F_* O_* S_* MADV_* MAP_* PROT_* RLIM* RUSAGE_*"},
         {"fenv.h cfenv", "FE_*"},
         {"inttypes.h cinttypes", "PRId* PRIi* PRIo* PRIu* PRIx* PRIX* SCN*"},
         {"hip/*", "HIP_VERSION*"},
+        {"locale.h clocale locale ios* istream ostream fstream sstream string", "LC_*"},
+        {"netdb.h netinet/* arpa/* sys/socket.h",
+         "AF_* INADDR_* INET* IP_* IPPROTO_* IPV6_* MSG_* PF_* SO_* SOCK_* TCP_*"},
+        {"signal.h csignal", "NSIG SA_* SIG_* SIGABRT SIGALRM SIGBUS SIGCHLD SIGCONT SIGFPE SIGHUP SIGILL SIGINT "
+                             "SIGKILL SIGPIPE SIGPROF SIGQUIT SIGRT* SIGSEGV SIGSTK* SIGSTOP SIGSYS SIGTERM SIGTRAP "
+                             "SIGTSTP SIGTT* SIGURG SIGUSR* SIGVTALRM SIGWINCH SIGX*"},
+        {"unistd.h", "F_OK R_OK W_OK X_OK STDIN_FILENO STDOUT_FILENO STDERR_FILENO _SC_*"},
+        {"wchar.h cwchar wctype.h cwctype", "WEOF"},
         {"mpi.h", "MPI_*"},
         {"nccl.h", "NCCL_*"}};
     gpucore_compiler *c = p->compiler;
