@@ -31,7 +31,7 @@ static int gpucore_may_name(const gpucore_use_search *search, const gpucore_node
     return 0;
 }
 
-static int gpucore_is_own_variable(const gpucore_node *place) {
+GPUCORE_INTERNAL int gpucore_is_own_variable(const gpucore_node *place) {
     const gpucore_node *root = gpucore_node_root(place);
     return root->kind == GPUCORE_NODE_VARIABLE && root->as.variable->storage == GPUCORE_STORAGE_LOCAL &&
            root->as.variable->type->kind != GPUCORE_TYPE_REFERENCE;

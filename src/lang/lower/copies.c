@@ -125,6 +125,29 @@ typedef enum gpucore_passing {
     GPUCORE_PASS_TEMPORARY /* a value whose address may outlive the call, so that the caller must hold it */
 } gpucore_passing;
 
+/* A CPU's stack must hold a whole block's variables, so a large struct is lent rather than copied where the function
+ * changes neither its parameter nor, by way of a pointer, the caller's variable. */
+static int gpucore_lends_argument(gpucore_compiler *c, const gpucore_node *call, const gpucore_lang_list *arguments,
+                                  int position) {
+    enum { LEAST_BYTES_LENT = 1024 };
+    const gpucore_node *argument = gpucore_node_at(arguments, position);
+    const gpucore_variable *parameter = gpucore_variable_at(&call->as.function->parameters, position);
+    if (!c->request->device.most_wait_rounds || !gpucore_facts_of_target(c)->has_pointers ||
+        parameter->type->kind != GPUCORE_TYPE_STRUCT || parameter->type->size < LEAST_BYTES_LENT ||
+        parameter->is_changed || !gpucore_is_own_variable(call->operands[position]) || argument->map ||
+        !gpucore_node_is_place(argument))
+        return 0;
+    for (int i = 0; i < arguments->count; i++) {
+        const gpucore_node *other = gpucore_node_at(arguments, i);
+        int is_reference = gpucore_variable_at(&call->as.function->parameters, i)->type->kind == GPUCORE_TYPE_REFERENCE;
+        if (call->operands[i]->writes || other->map || is_reference) return 0;
+        if (other->type->kind == GPUCORE_TYPE_POINTER &&
+            gpucore_region_find(other->region)->space <= GPUCORE_SPACE_PRIVATE)
+            return 0;
+    }
+    return 1;
+}
+
 /* The built-in functions are sure to read their arguments, so even a plain place may be read for them. */
 static gpucore_passing gpucore_passing_of(gpucore_compiler *c, const gpucore_node *call, int position,
                                           int gives_referent) {
@@ -197,6 +220,12 @@ GPUCORE_INTERNAL gpucore_node *gpucore_specialise_call(gpucore_lang_module *modu
             gpucore_variable_at(&call->as.function->parameters, i)->type->kind == GPUCORE_TYPE_REFERENCE)
             argument = gpucore_resolve_regions(module, gpucore_temporary_copy(c, argument));
         gpucore_list_add(c, &arguments, argument);
+    }
+    gpucore_function_define(c, call->as.function, call->token);
+    for (int i = 0; i < call->count; i++) {
+        gpucore_node *argument = gpucore_node_at(&arguments, i);
+        if (gpucore_lends_argument(c, call, &arguments, i))
+            arguments.items[i] = gpucore_address_of(c, argument, argument->type);
     }
     gpucore_node *node = gpucore_call_copy(module, call, &arguments, gives_referent);
     for (int i = preparations.count - 1; i >= 0; i--)

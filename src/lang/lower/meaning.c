@@ -73,6 +73,8 @@ GPUCORE_INTERNAL gpucore_node *gpucore_bind(gpucore_compiler *c, gpucore_binding
                                                     gpucore_type_derived(c, GPUCORE_TYPE_POINTER, type->base), address),
                                  type->base);
     }
+    if (value && type->kind == GPUCORE_TYPE_STRUCT && value->type->kind == GPUCORE_TYPE_POINTER) /* it is lent */
+        return gpucore_target_of(c, gpucore_bind_value(c, bindings, original, value->type, value), type);
     if (!value || value->kind != GPUCORE_NODE_ADDRESS || original->is_changed ||
         !gpucore_binds_in_place(c, value->operands[0]))
         return gpucore_bind_value(c, bindings, original, type, value);

@@ -55,6 +55,8 @@ enum {
     GPUCORE_USE_WRITES = 8    /* it changes what is not its own; which shows only to a caller that reads on */
 };
 GPUCORE_INTERNAL unsigned gpucore_use_of_parameter(gpucore_compiler *c, gpucore_lang_function *function, int position);
+/* Whether the place is in a variable of the function itself, and not behind a pointer or a reference. */
+GPUCORE_INTERNAL int gpucore_is_own_variable(const gpucore_node *place);
 
 /* ---- pointer_map.c ---- */
 
