@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "evaluation.h"
 #include "mirror.h"
-#include "self_checking.h"
 
 enum { COUNT = 1 << 15 };
 
@@ -25,19 +25,6 @@ static uint64_t random_number(int fraction_bits, int exponent_bits) {
     for (uint64_t thinnings = random_bits(3); thinnings; thinnings--) fraction &= random_bits(fraction_bits);
     uint64_t exponent = random_bits(1) ? random_bits(exponent_bits) : middle + random_bits(4);
     return (random_bits(1) << exponent_bits | exponent) << fraction_bits | fraction;
-}
-
-static void evaluate(const char *entry, const void *operands, size_t operand_bytes, void *results,
-                     size_t result_bytes) {
-    gpucore_kernel *kernel = load_test_kernel("rounding.cu", entry);
-    gpucore_buffer *in = upload(operands, operand_bytes), *out = upload(results, result_bytes);
-    gpucore_arg args[] = {gpucore_arg_buffer(out, 0), gpucore_arg_buffer(in, 0), gpucore_arg_int(COUNT)};
-    gpucore_grid grid = gpucore_grid_for(COUNT, 64);
-    assert_ok(gpucore_launch(queue, kernel, &grid, args, 3));
-    assert_ok(gpucore_read(queue, out, 0, results, result_bytes));
-    gpucore_buffer_destroy(in);
-    gpucore_buffer_destroy(out);
-    gpucore_kernel_destroy(kernel);
 }
 
 static void assert_same(const char *name, const double operands[3], double actual, double exact) {
@@ -69,7 +56,7 @@ static void floats_round_once(void **state) {
         if (i % 4 == 0) operands[i][2] = -operands[i][0] * operands[i][1];
     }
     memcpy(operands[0], (float[]){FLT_MIN, 0.5F, 0}, sizeof operands[0]);
-    evaluate("in_float", operands, sizeof operands, results, sizeof results);
+    evaluate_kernel("rounding.cu", "in_float", COUNT, operands, sizeof operands, results, sizeof results);
     /* NVIDIA's Vulkan has no shaderDenormPreserveFloat32, and flushes in fma though not in a product. */
     const gpucore_device_info *info = gpucore_device_describe(device);
     int is_nvidia_s_vulkan = strcmp(info->backend, "vulkan") == 0 && strstr(info->name, "NVIDIA");
@@ -93,7 +80,7 @@ static void doubles_round_once(void **state) {
         if (i % 4 == 0) operands[i][2] = -ldexp(operands[i][0] * operands[i][1], i % 8 ? (int)random_bits(7) - 64 : 0);
     }
     memcpy(operands[0], (double[]){DBL_MIN, 0.5, 0}, sizeof operands[0]);
-    evaluate("in_double", operands, sizeof operands, results, sizeof results);
+    evaluate_kernel("rounding.cu", "in_double", COUNT, operands, sizeof operands, results, sizeof results);
     double least = flushed_below(results[0], DBL_MIN);
     for (int i = 0; i < COUNT; i++) {
         double exact = fma(operands[i][0], operands[i][1], operands[i][2]);
@@ -131,7 +118,7 @@ static void halves_and_bf16s_round_once(void **state) {
         for (int k = 0; k < 3; k++) operands[i][k] = (uint32_t)(random_number(7, 8) << 16 | random_number(10, 5));
     memcpy(operands[0], (uint32_t[]){0x00800000, 0x3f000000, 0}, sizeof operands[0]); /* FLT_MIN * 0.5 + 0, as bf16s */
     operands[1][0] = 0x1010001; /* as an int, just past a tie that is all a float holds of it */
-    evaluate("in_16_bits", operands, sizeof operands, results, sizeof results);
+    evaluate_kernel("rounding.cu", "in_16_bits", COUNT, operands, sizeof operands, results, sizeof results);
     double least = flushed_below(results[1][0], FLT_MIN);
     for (int i = 0; i < COUNT; i++) {
         for (int is_bf16 = 0; is_bf16 < 2; is_bf16++) {
