@@ -6651,8 +6651,8 @@ typedef struct gpucore_lang_module {
 
 /* More traits of native nodes, which concern no caller. */
 enum {
-    GPUCORE_TRAIT_REPORTS =
-        1 << 20,                   /* a built-in's `__fault`: the device can't run the kernel, but the thread goes on */
+    /* A built-in's `__fault`, or a template's `__unsupported`: the result is wrong, but the thread goes on. */
+    GPUCORE_TRAIT_REPORTS = 1 << 20,
     GPUCORE_TRAIT_IN_F16 = 1 << 21 /* rounds to the target's own 16-bit float */
 };
 
@@ -6805,6 +6805,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_report_fault(const gpucore_lowering *pass
 /* A call of a built-in function that has a `__fault` of its own, which blames the token. */
 GPUCORE_INTERNAL gpucore_node *gpucore_call_check(const gpucore_lowering *pass, const gpucore_token *blamed,
                                                   const char *name, gpucore_node *argument);
+GPUCORE_INTERNAL void gpucore_lower_reports(gpucore_lang_module *module);
 GPUCORE_INTERNAL void gpucore_stop_at_faults(gpucore_lang_module *module);
 
 /* ---- polls.c ---- */
@@ -7298,6 +7299,8 @@ enum {
     GPUCORE_USE_WRITES = 8    /* it changes what is not its own; which shows only to a caller that reads on */
 };
 GPUCORE_INTERNAL unsigned gpucore_use_of_parameter(gpucore_compiler *c, gpucore_lang_function *function, int position);
+/* Whether the place is in a variable of the function itself, and not behind a pointer or a reference. */
+GPUCORE_INTERNAL int gpucore_is_own_variable(const gpucore_node *place);
 
 /* ---- pointer_map.c ---- */
 
@@ -7355,7 +7358,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_may_name(const gpucore_use_search *search
     return 0;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_own_variable(const gpucore_node *place) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_own_variable(const gpucore_node *place) {
     const gpucore_node *root = gpucore_node_root(place);
     return root->kind == GPUCORE_NODE_VARIABLE && root->as.variable->storage == GPUCORE_STORAGE_LOCAL &&
            root->as.variable->type->kind != GPUCORE_TYPE_REFERENCE;
@@ -7748,6 +7751,29 @@ typedef enum gpucore_passing {
     GPUCORE_PASS_TEMPORARY /* a value whose address may outlive the call, so that the caller must hold it */
 } gpucore_passing;
 
+/* A CPU's stack must hold a whole block's variables, so a large struct is lent rather than copied where the function
+ * changes neither its parameter nor, by way of a pointer, the caller's variable. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_lends_argument(gpucore_compiler *c, const gpucore_node *call, const gpucore_lang_list *arguments,
+                                  int position) {
+    enum { LEAST_BYTES_LENT = 1024 };
+    const gpucore_node *argument = gpucore_node_at(arguments, position);
+    const gpucore_variable *parameter = gpucore_variable_at(&call->as.function->parameters, position);
+    if (!c->request->device.most_wait_rounds || !gpucore_facts_of_target(c)->has_pointers ||
+        parameter->type->kind != GPUCORE_TYPE_STRUCT || parameter->type->size < LEAST_BYTES_LENT ||
+        parameter->is_changed || !gpucore_is_own_variable(call->operands[position]) || argument->map ||
+        !gpucore_node_is_place(argument))
+        return 0;
+    for (int i = 0; i < arguments->count; i++) {
+        const gpucore_node *other = gpucore_node_at(arguments, i);
+        int is_reference = gpucore_variable_at(&call->as.function->parameters, i)->type->kind == GPUCORE_TYPE_REFERENCE;
+        if (call->operands[i]->writes || other->map || is_reference) return 0;
+        if (other->type->kind == GPUCORE_TYPE_POINTER &&
+            gpucore_region_find(other->region)->space <= GPUCORE_SPACE_PRIVATE)
+            return 0;
+    }
+    return 1;
+}
+
 /* The built-in functions are sure to read their arguments, so even a plain place may be read for them. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_passing gpucore_passing_of(gpucore_compiler *c, const gpucore_node *call, int position,
                                           int gives_referent) {
@@ -7820,6 +7846,12 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_specialise_call(gpucore_lang
             gpucore_variable_at(&call->as.function->parameters, i)->type->kind == GPUCORE_TYPE_REFERENCE)
             argument = gpucore_resolve_regions(module, gpucore_temporary_copy(c, argument));
         gpucore_list_add(c, &arguments, argument);
+    }
+    gpucore_function_define(c, call->as.function, call->token);
+    for (int i = 0; i < call->count; i++) {
+        gpucore_node *argument = gpucore_node_at(&arguments, i);
+        if (gpucore_lends_argument(c, call, &arguments, i))
+            arguments.items[i] = gpucore_address_of(c, argument, argument->type);
     }
     gpucore_node *node = gpucore_call_copy(module, call, &arguments, gives_referent);
     for (int i = preparations.count - 1; i >= 0; i--)
@@ -7937,7 +7969,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_report_fault(const gpucore_l
     return gpucore_node_assign(c, word, gpucore_node_integer(c, token, word->type, number | flags));
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_report_for_builtin(gpucore_lowering *pass, gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_lower_report(gpucore_lowering *pass, gpucore_node *node) {
     if (node->kind != GPUCORE_NODE_NATIVE || !(node->own_traits & GPUCORE_TRAIT_REPORTS)) return node;
     return gpucore_report_fault(pass, pass->function->token, node->as.text, GPUCORE_LANG_FAULT_UNSUPPORTED);
 }
@@ -7947,8 +7979,17 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_call_check(const gpucore_low
     gpucore_node *call = gpucore_call_builtin(pass, blamed, name, argument);
     gpucore_lowering inside = {pass->compiler, pass->module, call->as.function};
     inside.function->token = blamed;
-    inside.function->body = gpucore_rewrite(&inside, inside.function->body, gpucore_report_for_builtin);
+    inside.function->body = gpucore_rewrite(&inside, inside.function->body, gpucore_lower_report);
     return call;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lower_reports(gpucore_lang_module *module) {
+    int has_reports = 0;
+    for (int i = 0; i < module->functions.count; i++)
+        has_reports |= (gpucore_function_at(module, i)->body->traits & GPUCORE_TRAIT_REPORTS) != 0;
+    if (!has_reports) return;
+    gpucore_rewrite_module(module, gpucore_lower_report);
+    gpucore_relink(module);
 }
 
 /* ---- Stopping ---- */
@@ -8410,6 +8451,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lower(gpucore_lang_module *module) {
     if (!has_free_threads) gpucore_check_meetings(module);
     if (needs_whole_blocks) gpucore_keep_warps_in_step(module);
     gpucore_lower_waits(module);
+    gpucore_lower_reports(module);
     gpucore_stop_at_faults(module);
     gpucore_flatten(module);
     if (needs_whole_blocks) gpucore_converge(module);
@@ -8491,6 +8533,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_bind(gpucore_compiler *c, gp
                                                     gpucore_type_derived(c, GPUCORE_TYPE_POINTER, type->base), address),
                                  type->base);
     }
+    if (value && type->kind == GPUCORE_TYPE_STRUCT && value->type->kind == GPUCORE_TYPE_POINTER) /* it is lent */
+        return gpucore_target_of(c, gpucore_bind_value(c, bindings, original, value->type, value), type);
     if (!value || value->kind != GPUCORE_NODE_ADDRESS || original->is_changed ||
         !gpucore_binds_in_place(c, value->operands[0]))
         return gpucore_bind_value(c, bindings, original, type, value);
@@ -8526,7 +8570,8 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_same_meaning(gpucore_compiler *c, cons
  * turn, and they would miss each other, unless join.c can help. Whether they part depends on the data and the block's
  * shape, so a kernel in which they might gets checks, from builtin/warps.cuh, that report a fault if they do. */
 
-/* A group is a part of the threads that may meet without the others. It takes two to miss each other. */
+/* A group is a part of the threads that may meet without the others. It takes two to miss each other. The lanes that
+ * skipped a shuffle make a second group at any later one, where the first would have waited for them. */
 typedef struct gpucore_group_search {
     const gpucore_lang_module *module;
     unsigned trait;
@@ -8556,6 +8601,7 @@ GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_count_groups(gpucore_group_search *sea
     size_t groups = node->kind == GPUCORE_NODE_CALL ? node->as.function->tally : 0;
     for (int i = 0; i < node->count; i++) {
         const gpucore_node *part = node->operands[i];
+        if (groups && part && part->traits & search->trait & GPUCORE_TRAIT_WARP_MEETING) groups++;
         groups += splits && i && !gpucore_is_loop(node) ? gpucore_count_groups_after(search, node, node, i, i + 1)
                                                         : gpucore_count_groups(search, part);
         if (node->kind == GPUCORE_NODE_BLOCK && gpucore_varying_jumps(search->module, part)) {
@@ -8616,6 +8662,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_check_meetings(gpucore_lang_module *m
     gpucore_find_actions(module);
     gpucore_rewrite_module(module, gpucore_join_arms);
     gpucore_relink(module);
+    if (module->is_tuned) return;
     gpucore_find_varying(module);
     if (gpucore_find_parting(module, GPUCORE_TRAIT_BLOCK_MEETING)) {
         gpucore_rewrite_module(module, gpucore_call_barrier);
@@ -11445,6 +11492,11 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_user_takes_call(gpucore_compiler *c, cons
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_call_named(gpucore_compiler *c, gpucore_call *call) {
     const gpucore_token *token = call->token;
     if (gpucore_token_is(token, "__fault")) return gpucore_fault_of(c, token, &call->arguments);
+    if (gpucore_token_is(token, "__unsupported") && gpucore_may_escape(c, token)) {
+        gpucore_node *report = gpucore_fault_of(c, token, &call->arguments);
+        report->own_traits = GPUCORE_TRAIT_EFFECT | (unsigned)GPUCORE_TRAIT_REPORTS;
+        return gpucore_node_update(c, report);
+    }
     if (gpucore_token_is(token, "printf") && !gpucore_user_takes_call(c, call))
         return gpucore_check_printf(c, token, &call->arguments);
     gpucore_node *vector = gpucore_make_vector(c, call);
@@ -17002,11 +17054,24 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_doubt_undefined(gpucore_preprocessor 
         "__AMDGCN* __gfx* __SYCL* __OPENCL* __METAL* __CUDA* __CUDACC_* __GPUCORE* _OPENMP _OPENACC __aarch64__ __arm* "
         "__ARM* __i386* __powerpc* __ppc* __PPC* __riscv* __AVX* __SSE* __ILP32__ __BIG_ENDIAN__ __LITTLE_ENDIAN__ "
         "__CHAR_UNSIGNED__ __FAST_MATH__ __STDC_* __cpp_* __has_*";
-    /* The standard libraries define many of these, with values that vary between their versions. */
-    static const char standard[] = "__cpp_lib_* _GLIBCXX_* __GLIBCXX_* _POSIX_* _XOPEN_* __GCC_* LDBL_* __LDBL_*";
+    /* The standard libraries define these, in headers that nvcc or many other headers include. Those of errno.h are
+     * spelled far enough not to be taken for a user's EPSILON or ENABLE_X. */
+    static const char standard[] =
+        "__cpp_lib_* _GLIBCXX_* __GLIBCXX_* _POSIX_* _XOPEN_* __GCC_* LDBL_* __LDBL_* CLOCK_BOOTTIME CLOCK_MONOTONIC* "
+        "CLOCK_PROCESS_* CLOCK_REALTIME* CLOCK_THREAD_* TIME_UTC FD_SETSIZE FILENAME_MAX FOPEN_MAX HOST_NAME_MAX "
+        "IOV_MAX MB_CUR_MAX PIPE_BUF PTHREAD_* SEEK_* TMP_MAX L_tmpnam _IOFBF _IOLBF _IONBF HUGE_VALL MATH_ERR* "
+        "math_errhandling M_1_PIl M_2_PIl M_2_SQRTPIl M_El M_LN10l M_LN2l M_LOG10El M_LOG2El M_PIl M_PI_2l M_PI_4l "
+        "M_SQRT1_2l M_SQRT2l offsetof errno "
+        "E2BIG EACCES EADDR* EADV EAFNOSUPPORT EAGAIN EALREADY EBAD* EBFONT EBUSY ECANCELED ECHILD ECHRNG ECOMM ECONN* "
+        "EDEAD* EDESTADDRREQ EDOM EDOTDOT EDQUOT EEXIST EFAULT EFBIG EHOST* EHWPOISON EIDRM EILSEQ EINPROGRESS EINTR "
+        "EINVAL EIO EISCONN EISDIR EISNAM EKEY* EL2* EL3* ELIB* ELNRNG ELOOP EMEDIUMTYPE EMFILE EMLINK EMSGSIZE "
+        "EMULTIHOP ENAMETOOLONG ENAVAIL ENET* ENFILE ENOANO ENOBUFS ENOCSI ENOD* ENOE* ENOKEY ENOL* ENOM* ENONET ENOP* "
+        "ENOS* ENOT* ENXIO EOPNOTSUPP EOVERFLOW EOWNERDEAD EPERM EPFNOSUPPORT EPIPE EPROTO* ERANGE EREM* ERESTART "
+        "ERFKILL EROFS ESHUTDOWN ESOCKTNOSUPPORT ESPIPE ESRCH ESRMNT ESTALE ESTRPIPE ETIME* ETOOMANYREFS ETXTBSY "
+        "EUCLEAN EUNATCH EUSERS EWOULDBLOCK EXDEV EXFULL";
     const char *name = macro->name->text;
     const gpucore_doubts *doubts = &p->doubts;
-    gpucore_spend(p->compiler, sizeof foreign / 8 + (size_t)doubts->undefined.count / 8);
+    gpucore_spend(p->compiler, (sizeof foreign + sizeof standard) / 8 + (size_t)doubts->undefined.count / 8);
     for (int i = 0; i < doubts->undefined.count; i++)
         if (doubts->undefined.items[i] == macro->name) return;
 
@@ -17366,10 +17431,19 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_skip_header(gpucore_preprocessor *p, 
         {"curand*", "CURAND*"},
         {"cusolver*", "CUSOLVER*"},
         {"cusparse*", "CUSPARSE*"},
-        {"errno.h cerrno", "EDOM EILSEQ EINVAL ENOMEM ERANGE"},
+        {"dlfcn.h", "RTLD_*"},
+        {"fcntl.h sys/*", "AT_* F_* O_* S_* MADV_* MAP_* PROT_* RLIM* RUSAGE_*"},
         {"fenv.h cfenv", "FE_*"},
         {"inttypes.h cinttypes", "PRId* PRIi* PRIo* PRIu* PRIx* PRIX* SCN*"},
         {"hip/*", "HIP_VERSION*"},
+        {"locale.h clocale locale ios* istream ostream fstream sstream string", "LC_*"},
+        {"netdb.h netinet/* arpa/* sys/socket.h",
+         "AF_* INADDR_* INET* IP_* IPPROTO_* IPV6_* MSG_* PF_* SO_* SOCK_* TCP_*"},
+        {"signal.h csignal", "NSIG SA_* SIG_* SIGABRT SIGALRM SIGBUS SIGCHLD SIGCONT SIGFPE SIGHUP SIGILL SIGINT "
+                             "SIGKILL SIGPIPE SIGPROF SIGQUIT SIGRT* SIGSEGV SIGSTK* SIGSTOP SIGSYS SIGTERM SIGTRAP "
+                             "SIGTSTP SIGTT* SIGURG SIGUSR* SIGVTALRM SIGWINCH SIGX*"},
+        {"unistd.h", "F_OK R_OK W_OK X_OK STDIN_FILENO STDOUT_FILENO STDERR_FILENO _SC_*"},
+        {"wchar.h cwchar wctype.h cwctype", "WEOF"},
         {"mpi.h", "MPI_*"},
         {"nccl.h", "NCCL_*"}};
     gpucore_compiler *c = p->compiler;
@@ -20939,6 +21013,19 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "#define M_2_SQRTPI 1.1283791670955126",
         "#define M_SQRT2 1.4142135623730951",
         "#define M_SQRT1_2 0.7071067811865476",
+        "#define M_Ef 2.718281828459045f",
+        "#define M_LOG2Ef 1.4426950408889634f",
+        "#define M_LOG10Ef 0.4342944819032518f",
+        "#define M_LN2f 0.6931471805599453f",
+        "#define M_LN10f 2.302585092994046f",
+        "#define M_PIf 3.141592653589793f",
+        "#define M_PI_2f 1.5707963267948966f",
+        "#define M_PI_4f 0.7853981633974483f",
+        "#define M_1_PIf 0.3183098861837907f",
+        "#define M_2_PIf 0.6366197723675814f",
+        "#define M_2_SQRTPIf 1.1283791670955126f",
+        "#define M_SQRT2f 1.4142135623730951f",
+        "#define M_SQRT1_2f 0.7071067811865476f",
         "",
         "// ---- <stddef.h>, <stdio.h>, <stdlib.h> and <time.h> ----",
         "",
@@ -20966,7 +21053,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "2ffb62c00bb2921158b83aeb4045d8b4"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "665a5d63e103d53f97410dff6866672c"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.
@@ -32906,8 +32993,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "//   PLAIN_TYPE   of the tensor that isn't quantised",
         "//   AXES         axes[0] runs along the blocks, and counts them. A quantised tensor's strides count blocks too",
         "//   RUN          a thread's elements: a block, or a part of one that it can store as aligned neighbours",
+        "//   OPERAND_TYPE defined if the plain tensor is a product's copy of its operand, and so must hold every element",
         "#include \"kernels/common/index.cuh\"",
         "#include \"kernels/formats/chosen.cuh\"",
+        "",
+        "#ifndef OPERAND_TYPE",
+        "#define OPERAND_TYPE float",
+        "#endif",
         "",
         "typedef PLAIN_TYPE Plain;",
         "constexpr int BLOCK = ChosenFormat::BLOCK_ELEMENTS, BLOCK_WORDS = ChosenFormat::BLOCK_BYTES / 2;",
@@ -32938,7 +33030,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    for (int done = 0; done < RUN; done += STEP) {",
         "        int first = (int)(threadIdx.x % SHARERS) * RUN + done;",
         "        float values[STEP];",
-        "        dequantise<ChosenFormat>(x + offsets.x * BLOCK_WORDS, first, values);",
+        "        dequantise<ChosenFormat, OPERAND_TYPE>(x + offsets.x * BLOCK_WORDS, first, values);",
         "        if constexpr (SHARERS > 1) {",
         "            store_run(y + (offsets.y + first), values);",
         "        } else {",
@@ -34617,8 +34709,22 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __device__ unsigned quants_at(unsigned at) const { return pairs[at / 2]; }",
         "};",
         "",
-        "// COUNT neighbours from element `first` of a block: an even number that divides a run, and a multiple of that.",
-        "template <typename Format, int COUNT>",
+        "// The Scale alone clears nearly every run, at the cost of one comparison.",
+        "template <typename Format, int COUNT> __device__ void check_fits_half(Scale scale, const float (&values)[COUNT]) {",
+        "    constexpr float HALF_OVERFLOW = 65520, LARGEST_QUANT = Format::ZERO ? Format::ZERO : 1 << Format::QUANT_BITS;",
+        "    float reach = fabsf(scale.factor) + (Format::HAS_OFFSET ? fabsf(scale.offset) * (1 / LARGEST_QUANT) : -0.0f);",
+        "    if (!(reach >= HALF_OVERFLOW / LARGEST_QUANT)) return;",
+        "    float largest = 0;",
+        "#pragma unroll",
+        "    for (int i = 0; i < COUNT; i++) largest = fmaxf(largest, fabsf(values[i]));",
+        "    if (largest >= HALF_OVERFLOW && reach <= FLT_MAX)",
+        "        __unsupported(\"a quantised weight is beyond 65504, and this product rounds its weights to F16; give it the \"",
+        "                      \"other operand as F32\");",
+        "}",
+        "",
+        "// COUNT neighbours from element `first` of a block: an even number that divides a run, and a multiple of that. If they",
+        "// are to be multiplied as an Operand that can't hold one of them, that is a fault.",
+        "template <typename Format, typename Operand = float, int COUNT>",
         "__device__ void dequantise(const unsigned short *block, unsigned first, float (&values)[COUNT]) {",
         "    GlobalBytes header = {block}, own = {block + first % RUN_ELEMENTS / 2};",
         "    Scale scale = Format::scale(header, 0, first / RUN_ELEMENTS);",
@@ -34631,6 +34737,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "            values[i + j] = Format::HAS_OFFSET ? scaled + scale.offset : scaled;",
         "        }",
         "    }",
+        "    if constexpr (std::is_same_v<Operand, half>) check_fits_half<Format>(scale, values);",
         "}",
         NULL};
     static const char *const file_33[] = {

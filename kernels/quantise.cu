@@ -3,8 +3,13 @@
 //   PLAIN_TYPE   of the tensor that isn't quantised
 //   AXES         axes[0] runs along the blocks, and counts them. A quantised tensor's strides count blocks too
 //   RUN          a thread's elements: a block, or a part of one that it can store as aligned neighbours
+//   OPERAND_TYPE defined if the plain tensor is a product's copy of its operand, and so must hold every element
 #include "kernels/common/index.cuh"
 #include "kernels/formats/chosen.cuh"
+
+#ifndef OPERAND_TYPE
+#define OPERAND_TYPE float
+#endif
 
 typedef PLAIN_TYPE Plain;
 constexpr int BLOCK = ChosenFormat::BLOCK_ELEMENTS, BLOCK_WORDS = ChosenFormat::BLOCK_BYTES / 2;
@@ -35,7 +40,7 @@ __global__ void __launch_bounds__(THREADS)
     for (int done = 0; done < RUN; done += STEP) {
         int first = (int)(threadIdx.x % SHARERS) * RUN + done;
         float values[STEP];
-        dequantise<ChosenFormat>(x + offsets.x * BLOCK_WORDS, first, values);
+        dequantise<ChosenFormat, OPERAND_TYPE>(x + offsets.x * BLOCK_WORDS, first, values);
         if constexpr (SHARERS > 1) {
             store_run(y + (offsets.y + first), values);
         } else {

@@ -60,8 +60,22 @@ struct GlobalBytes {
     __device__ unsigned quants_at(unsigned at) const { return pairs[at / 2]; }
 };
 
-// COUNT neighbours from element `first` of a block: an even number that divides a run, and a multiple of that.
-template <typename Format, int COUNT>
+// The Scale alone clears nearly every run, at the cost of one comparison.
+template <typename Format, int COUNT> __device__ void check_fits_half(Scale scale, const float (&values)[COUNT]) {
+    constexpr float HALF_OVERFLOW = 65520, LARGEST_QUANT = Format::ZERO ? Format::ZERO : 1 << Format::QUANT_BITS;
+    float reach = fabsf(scale.factor) + (Format::HAS_OFFSET ? fabsf(scale.offset) * (1 / LARGEST_QUANT) : -0.0f);
+    if (!(reach >= HALF_OVERFLOW / LARGEST_QUANT)) return;
+    float largest = 0;
+#pragma unroll
+    for (int i = 0; i < COUNT; i++) largest = fmaxf(largest, fabsf(values[i]));
+    if (largest >= HALF_OVERFLOW && reach <= FLT_MAX)
+        __unsupported("a quantised weight is beyond 65504, and this product rounds its weights to F16; give it the "
+                      "other operand as F32");
+}
+
+// COUNT neighbours from element `first` of a block: an even number that divides a run, and a multiple of that. If they
+// are to be multiplied as an Operand that can't hold one of them, that is a fault.
+template <typename Format, typename Operand = float, int COUNT>
 __device__ void dequantise(const unsigned short *block, unsigned first, float (&values)[COUNT]) {
     GlobalBytes header = {block}, own = {block + first % RUN_ELEMENTS / 2};
     Scale scale = Format::scale(header, 0, first / RUN_ELEMENTS);
@@ -74,4 +88,5 @@ __device__ void dequantise(const unsigned short *block, unsigned first, float (&
             values[i + j] = Format::HAS_OFFSET ? scaled + scale.offset : scaled;
         }
     }
+    if constexpr (std::is_same_v<Operand, half>) check_fits_half<Format>(scale, values);
 }

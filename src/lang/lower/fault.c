@@ -44,7 +44,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_report_fault(const gpucore_lowering *pass
     return gpucore_node_assign(c, word, gpucore_node_integer(c, token, word->type, number | flags));
 }
 
-static gpucore_node *gpucore_report_for_builtin(gpucore_lowering *pass, gpucore_node *node) {
+static gpucore_node *gpucore_lower_report(gpucore_lowering *pass, gpucore_node *node) {
     if (node->kind != GPUCORE_NODE_NATIVE || !(node->own_traits & GPUCORE_TRAIT_REPORTS)) return node;
     return gpucore_report_fault(pass, pass->function->token, node->as.text, GPUCORE_LANG_FAULT_UNSUPPORTED);
 }
@@ -54,8 +54,17 @@ GPUCORE_INTERNAL gpucore_node *gpucore_call_check(const gpucore_lowering *pass, 
     gpucore_node *call = gpucore_call_builtin(pass, blamed, name, argument);
     gpucore_lowering inside = {pass->compiler, pass->module, call->as.function};
     inside.function->token = blamed;
-    inside.function->body = gpucore_rewrite(&inside, inside.function->body, gpucore_report_for_builtin);
+    inside.function->body = gpucore_rewrite(&inside, inside.function->body, gpucore_lower_report);
     return call;
+}
+
+GPUCORE_INTERNAL void gpucore_lower_reports(gpucore_lang_module *module) {
+    int has_reports = 0;
+    for (int i = 0; i < module->functions.count; i++)
+        has_reports |= (gpucore_function_at(module, i)->body->traits & GPUCORE_TRAIT_REPORTS) != 0;
+    if (!has_reports) return;
+    gpucore_rewrite_module(module, gpucore_lower_report);
+    gpucore_relink(module);
 }
 
 /* ---- Stopping ---- */

@@ -18,6 +18,7 @@ GPUCORE_INTERNAL void gpucore_lower(gpucore_lang_module *module) {
     if (!has_free_threads) gpucore_check_meetings(module);
     if (needs_whole_blocks) gpucore_keep_warps_in_step(module);
     gpucore_lower_waits(module);
+    gpucore_lower_reports(module);
     gpucore_stop_at_faults(module);
     gpucore_flatten(module);
     if (needs_whole_blocks) gpucore_converge(module);

@@ -41,8 +41,8 @@ typedef struct gpucore_lang_module {
 
 /* More traits of native nodes, which concern no caller. */
 enum {
-    GPUCORE_TRAIT_REPORTS =
-        1 << 20,                   /* a built-in's `__fault`: the device can't run the kernel, but the thread goes on */
+    /* A built-in's `__fault`, or a template's `__unsupported`: the result is wrong, but the thread goes on. */
+    GPUCORE_TRAIT_REPORTS = 1 << 20,
     GPUCORE_TRAIT_IN_F16 = 1 << 21 /* rounds to the target's own 16-bit float */
 };
 
@@ -195,6 +195,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_report_fault(const gpucore_lowering *pass
 /* A call of a built-in function that has a `__fault` of its own, which blames the token. */
 GPUCORE_INTERNAL gpucore_node *gpucore_call_check(const gpucore_lowering *pass, const gpucore_token *blamed,
                                                   const char *name, gpucore_node *argument);
+GPUCORE_INTERNAL void gpucore_lower_reports(gpucore_lang_module *module);
 GPUCORE_INTERNAL void gpucore_stop_at_faults(gpucore_lang_module *module);
 
 /* ---- polls.c ---- */

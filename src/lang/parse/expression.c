@@ -1,5 +1,6 @@
 /* Expressions, by recursive descent. */
 #include "src/lang/check/check.h"
+#include "src/lang/lower/lower.h"
 #include "src/lang/parse/parse.h"
 #include "src/lang/scan/scan.h"
 
@@ -100,6 +101,11 @@ static int gpucore_user_takes_call(gpucore_compiler *c, const gpucore_call *call
 static gpucore_node *gpucore_call_named(gpucore_compiler *c, gpucore_call *call) {
     const gpucore_token *token = call->token;
     if (gpucore_token_is(token, "__fault")) return gpucore_fault_of(c, token, &call->arguments);
+    if (gpucore_token_is(token, "__unsupported") && gpucore_may_escape(c, token)) {
+        gpucore_node *report = gpucore_fault_of(c, token, &call->arguments);
+        report->own_traits = GPUCORE_TRAIT_EFFECT | (unsigned)GPUCORE_TRAIT_REPORTS;
+        return gpucore_node_update(c, report);
+    }
     if (gpucore_token_is(token, "printf") && !gpucore_user_takes_call(c, call))
         return gpucore_check_printf(c, token, &call->arguments);
     gpucore_node *vector = gpucore_make_vector(c, call);
