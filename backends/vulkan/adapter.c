@@ -74,7 +74,8 @@ static unsigned gpucore_vk_subnormal_widths(const gpucore_VkPhysicalDeviceFloatC
 
 static void gpucore_vk_describe_language(const gpucore_vk_facts *facts, gpucore_adapter *adapter) {
     const uint32_t *core = facts->features[GPUCORE_VK_ROW_CORE].has, *of_1_2 = facts->features[GPUCORE_VK_ROW_1_2].has;
-    if (core[GPUCORE_VK_shaderFloat64]) adapter->info.capabilities |= GPUCORE_CAPABILITY_F64;
+    if (core[GPUCORE_VK_shaderFloat64])
+        adapter->info.capabilities |= GPUCORE_CAPABILITY_F64 | GPUCORE_CAPABILITY_F64_MATHS;
     if (of_1_2[GPUCORE_VK_shaderBufferInt64Atomics] && of_1_2[GPUCORE_VK_shaderSharedInt64Atomics])
         adapter->info.capabilities |= GPUCORE_CAPABILITY_ATOMICS_64;
 

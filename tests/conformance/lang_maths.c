@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "evaluation.h"
 #include "mirror.h"
-#include "self_checking.h"
 
 enum { COUNT = 1 << 15, MAX_FUNCTIONS = 40, PATTERNS = 1 << 16 };
 
@@ -233,16 +233,8 @@ static void evaluate(const precision *type, const char *entry, size_t function_c
     for (size_t i = 0; type == &in_float && i < COUNT; i++)
         for (int k = 0; k < 2; k++) narrow_arguments[i][k] = (float)arguments[i][k];
 
-    gpucore_kernel *kernel = load_test_kernel("maths.cu", entry);
     memset(outputs, 0, result_bytes);
-    gpucore_buffer *in = upload(inputs, type->size * COUNT * 2), *out = upload(outputs, result_bytes);
-    gpucore_arg args[] = {gpucore_arg_buffer(out, 0), gpucore_arg_buffer(in, 0), gpucore_arg_int(COUNT)};
-    gpucore_grid grid = gpucore_grid_for(COUNT, 64);
-    assert_ok(gpucore_launch(queue, kernel, &grid, args, 3));
-    assert_ok(gpucore_read(queue, out, 0, outputs, result_bytes));
-    gpucore_buffer_destroy(in);
-    gpucore_buffer_destroy(out);
-    gpucore_kernel_destroy(kernel);
+    evaluate_kernel("maths.cu", entry, COUNT, inputs, type->size * COUNT * 2, outputs, result_bytes);
     for (size_t k = 0; type == &in_float && k < function_count; k++)
         for (size_t i = 0; i < COUNT; i++) results[k][i] = narrow_results[k][i];
 }

@@ -1,21 +1,21 @@
-// The maths library. GLSL's own transcendentals are rough and leave special values undefined, so its bodies are in
+// The maths library. Vulkan's own transcendentals are rough and leave special values undefined, so its bodies are in
 // maths_portable.cuh.
 
 // ---- Exact functions ----
 
-#define __GPUCORE_BOTH(name, in_glsl)                                                                                  \
-    float name##f(float x) __spelled(cuda = hip = #name "f", opencl = #name, glsl = in_glsl);                          \
-    float name(float x) __spelled(cuda = hip = #name "f", opencl = #name, glsl = in_glsl);                             \
-    double name(double x) __spelled(cuda = hip = opencl = #name, glsl = in_glsl);
-__GPUCORE_BOTH(fabs, "abs")
-__GPUCORE_BOTH(floor, "floor")
-__GPUCORE_BOTH(ceil, "ceil")
-__GPUCORE_BOTH(sqrt, "sqrt")
-__GPUCORE_BOTH(rsqrt, "inversesqrt")
+#define __GPUCORE_BOTH(name, in_glsl, in_spirv)                                                                        \
+    float name##f(float x) __spelled(cuda = hip = #name "f", opencl = #name, glsl = in_glsl, spirv = in_spirv);        \
+    float name(float x) __spelled(cuda = hip = #name "f", opencl = #name, glsl = in_glsl, spirv = in_spirv);           \
+    double name(double x) __spelled(cuda = hip = opencl = #name, glsl = in_glsl, spirv = in_spirv);
+__GPUCORE_BOTH(fabs, "abs", "FAbs")
+__GPUCORE_BOTH(floor, "floor", "Floor")
+__GPUCORE_BOTH(ceil, "ceil", "Ceil")
+__GPUCORE_BOTH(sqrt, "sqrt", "Sqrt")
+__GPUCORE_BOTH(rsqrt, "inversesqrt", "InverseSqrt")
 #undef __GPUCORE_BOTH
 
-float truncf(float x) __spelled(cuda = hip = "truncf", opencl = glsl = "trunc");
-float trunc(float x) __spelled(cuda = hip = "truncf", opencl = glsl = "trunc");
+float truncf(float x) __spelled(cuda = hip = "truncf", opencl = glsl = "trunc", spirv = "Trunc");
+float trunc(float x) __spelled(cuda = hip = "truncf", opencl = glsl = "trunc", spirv = "Trunc");
 #if __GPUCORE_NARROW_RINT
 // Large numbers are whole already.
 float __small_rint(float x) __spelled(opencl = "rint");
@@ -23,7 +23,7 @@ double __small_rint(double x) __spelled(opencl = "rint");
 float rintf(float x) { return fabsf(x) < 0x1p23f ? __small_rint(x) : x; }
 double rint(double x) { return fabs(x) < 0x1p52 ? __small_rint(x) : x; }
 #else
-float rintf(float x) __spelled(cuda = hip = "rintf", opencl = "rint", glsl = "roundEven");
+float rintf(float x) __spelled(cuda = hip = "rintf", opencl = "rint", glsl = "roundEven", spirv = "RoundEven");
 #endif
 #if __GPUCORE_DOUBLE_ROUNDING
 double trunc(double x) { return x < 0 ? ceil(x) : floor(x); }
@@ -32,23 +32,23 @@ double rint(double x) {
     return copysign(rest > 0.5 || (rest == 0.5 && floor(0.5 * below) != 0.5 * below) ? below + 1 : below, x);
 }
 #else
-double trunc(double x) __spelled(cuda = hip = opencl = glsl = "trunc");
+double trunc(double x) __spelled(cuda = hip = opencl = glsl = "trunc", spirv = "Trunc");
 #if !__GPUCORE_NARROW_RINT
-double rint(double x) __spelled(cuda = hip = opencl = "rint", glsl = "roundEven");
+double rint(double x) __spelled(cuda = hip = opencl = "rint", glsl = "roundEven", spirv = "RoundEven");
 #endif
 #endif
 float rint(float x) { return rintf(x); }
-float abs(float x) __spelled(cuda = hip = "fabsf", opencl = "fabs", glsl = "abs");
-double abs(double x) __spelled(cuda = hip = opencl = "fabs", glsl = "abs");
+float abs(float x) __spelled(cuda = hip = "fabsf", opencl = "fabs", glsl = "abs", spirv = "FAbs");
+double abs(double x) __spelled(cuda = hip = opencl = "fabs", glsl = "abs", spirv = "FAbs");
 
 // Fused where that costs nothing.
-float __multiply_add(float a, float b, float c) __spelled(cuda = hip = "fmaf", opencl = glsl = "fma");
-double __multiply_add(double a, double b, double c) __spelled(cuda = hip = opencl = glsl = "fma");
+float __multiply_add(float a, float b, float c) __spelled(cuda = hip = "fmaf", opencl = glsl = "fma", spirv = "Fma");
+double __multiply_add(double a, double b, double c) __spelled(cuda = hip = opencl = glsl = "fma", spirv = "Fma");
 #if __GPUCORE_SPLIT_FMA
 float fmaf(float a, float b, float c) { return __odd_sum((double)a * b, (double)c); }
 double fma(double a, double b, double c) { return __exact_fma(a, b, c); }
 #else
-// A built-in function's result is `precise` in GLSL, so that the driver keeps these whole.
+// On Vulkan, a built-in function's arithmetic is never contracted or split, so these stay whole.
 float fmaf(float a, float b, float c) __spelled(cuda = hip = "fmaf", opencl = "fma") { return __multiply_add(a, b, c); }
 double fma(double a, double b, double c) __spelled(cuda = hip = opencl = "fma") { return __multiply_add(a, b, c); }
 #endif
@@ -72,9 +72,9 @@ double copysign(double x, double sign) {
     return __longlong_as_double((__double_as_longlong(x) & LLONG_MAX) | (__double_as_longlong(sign) & LLONG_MIN));
 }
 
-// GLSL's min and max may return either side of a NaN.
-float __plain_min(float a, float b) __spelled(glsl = "min");
-float __plain_max(float a, float b) __spelled(glsl = "max");
+// Vulkan's min and max may return either side of a NaN.
+template <typename T> T __plain_min(T a, T b) __spelled(glsl = "min", spirv = "FMin");
+template <typename T> T __plain_max(T a, T b) __spelled(glsl = "max", spirv = "FMax");
 float fminf(float a, float b) __spelled(cuda = hip = "fminf", opencl = "fmin") {
     return isnan(a) ? b : isnan(b) ? a : __plain_min(a, b);
 }
@@ -154,20 +154,20 @@ float ldexpf(float x, int exponent) __spelled(cuda = hip = "ldexpf", opencl = "l
 }
 float ldexp(float x, int exponent) { return ldexpf(x, exponent); }
 float scalbnf(float x, int exponent) { return ldexpf(x, exponent); }
-double ldexp(double x, int exponent) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = glsl = "ldexp");
+double ldexp(double x, int exponent) __spelled(cuda = hip = opencl = "ldexp") { return __portable_ldexp(x, exponent); }
 
 // ---- Transcendental functions ----
 
 #define __GPUCORE_UNARY(name)                                                                                          \
     float name##f(float x) __spelled(cuda = hip = #name "f", opencl = #name) { return __portable_##name(x); }          \
     float name(float x) { return name##f(x); }                                                                         \
-    double name(double x) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = glsl = #name);
+    double name(double x) __spelled(cuda = hip = opencl = #name) { return __portable_##name(x); }
 #define __GPUCORE_BINARY(name)                                                                                         \
     float name##f(float x, float y) __spelled(cuda = hip = #name "f", opencl = #name) {                                \
         return __portable_##name(x, y);                                                                                \
     }                                                                                                                  \
     float name(float x, float y) { return name##f(x, y); }                                                             \
-    double name(double x, double y) __GPUCORE_NEEDS_F64_MATHS __spelled(cuda = hip = opencl = glsl = #name);
+    double name(double x, double y) __spelled(cuda = hip = opencl = #name) { return __portable_##name(x, y); }
 __GPUCORE_UNARY(exp)
 __GPUCORE_UNARY(exp2)
 __GPUCORE_UNARY(exp10)
@@ -203,7 +203,7 @@ __GPUCORE_BINARY(fmod)
 template <typename T> T __unsaturated_tanh(T x) __spelled(opencl = "tanh");
 float tanhf(float x) { return fabsf(x) > 9.02f ? copysignf(1.0f, x) : __unsaturated_tanh(x); }
 float tanh(float x) { return tanhf(x); }
-double tanh(double x) __GPUCORE_NEEDS_F64_MATHS { return fabs(x) > 19.07 ? copysign(1.0, x) : __unsaturated_tanh(x); }
+double tanh(double x) { return fabs(x) > 19.07 ? copysign(1.0, x) : __unsaturated_tanh(x); }
 #else
 __GPUCORE_UNARY(tanh)
 #endif
@@ -234,12 +234,13 @@ template <typename T> T __half_erfc(T t, T lost) {
 }
 float normcdff(float x) {
     const float scale = -0.70710677f, scale_rest = -1.21016175e-8f;
-#if __GPUCORE_GLSL
-    float2 t = __exact_product(x, scale);
+    float t = __fmul_rn(x, scale);
+#if __GPUCORE_GLSL || __GPUCORE_SPIRV
+    float lost = __exact_product(x, scale).rest;
 #else
-    float2 t = {__fmul_rn(x, scale), fmaf(x, scale, -__fmul_rn(x, scale))};
+    float lost = fmaf(x, scale, -t);
 #endif
-    return __half_erfc(t.x, t.y + x * scale_rest);
+    return __half_erfc(t, lost + x * scale_rest);
 }
 float normcdf(float x) { return normcdff(x); }
 double normcdf(double x) {
@@ -256,23 +257,24 @@ void sincos(double x, double *sine, double *cosine) { *sine = sin(x), *cosine = 
 
 // ---- The quick forms ----
 
-float __expf(float x) __spelled(cuda = hip = "__expf", opencl = "native_exp", glsl = "exp");
+float __expf(float x) __spelled(cuda = hip = "__expf", opencl = "native_exp", glsl = "exp", spirv = "Exp");
 float __exp10f(float x) { return __expf(x * 2.30258509f); }
-float __logf(float x) __spelled(cuda = hip = "__logf", opencl = "native_log", glsl = "log");
-float __log2f(float x) __spelled(cuda = hip = "__log2f", opencl = "native_log2", glsl = "log2");
+float __logf(float x) __spelled(cuda = hip = "__logf", opencl = "native_log", glsl = "log", spirv = "Log");
+float __log2f(float x) __spelled(cuda = hip = "__log2f", opencl = "native_log2", glsl = "log2", spirv = "Log2");
 float __log10f(float x) { return __log2f(x) * 0.301029996f; }
-float __sinf(float x) __spelled(cuda = hip = "__sinf", opencl = "native_sin", glsl = "sin");
-float __cosf(float x) __spelled(cuda = hip = "__cosf", opencl = "native_cos", glsl = "cos");
+float __sinf(float x) __spelled(cuda = hip = "__sinf", opencl = "native_sin", glsl = "sin", spirv = "Sin");
+float __cosf(float x) __spelled(cuda = hip = "__cosf", opencl = "native_cos", glsl = "cos", spirv = "Cos");
 float __tanf(float x) { return __sinf(x) / __cosf(x); }
 void __sincosf(float x, float *sine, float *cosine) { *sine = __sinf(x), *cosine = __cosf(x); }
 float __powf(float x, float y) { return __expf(y * __logf(x)); }
-float __fdividef(float a, float b) __spelled(cuda = hip = "__fdividef", opencl = "native_divide", glsl = "($0 / $1)");
+float __fdividef(float a, float b)
+    __spelled(cuda = hip = "__fdividef", opencl = "native_divide", glsl = "($0 / $1)", spirv = "FDiv");
 float fdividef(float a, float b) { return a / b; }
 float __saturatef(float x) { return fminf(fmaxf(x, 0.0f), 1.0f); }
 
 // ---- Single operations, which are never fused, and conversions ----
 
-// Adding -0 changes nothing, and leaves no product for a later sum to absorb. GLSL fuses only where the printer does.
+// Adding -0 changes nothing, and leaves no product for a later sum to absorb. Vulkan fuses only where the printer does.
 float __fadd_rn(float a, float b) __spelled(cuda = "__fadd_rn") { return a + b; }
 double __dadd_rn(double a, double b) __spelled(cuda = "__dadd_rn") { return a + b; }
 float __fmul_rn(float a, float b)

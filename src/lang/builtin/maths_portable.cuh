@@ -1,197 +1,242 @@
-// Single-precision functions for GLSL, from little more than + - * and /. They don't count on a true fma, which
-// Vulkan doesn't promise: a product that must be exact has factors of 12 bits.
-#if __GPUCORE_GLSL
+// The transcendental functions for Vulkan, in float and in double, from little more than + - * and /. They don't count
+// on a true fma, which Vulkan doesn't promise: a product that must be exact has factors of half the digits.
+#if __GPUCORE_GLSL || __GPUCORE_SPIRV
 
-template <int N> float __polynomial(float x, const float (&rising)[N]) {
-    float sum = rising[N - 1];
+template <typename T> constexpr T __either(double in_float, double in_double) {
+    return sizeof(T) == 4 ? in_float : in_double;
+}
+template <typename T> constexpr T __pi = M_PI;
+template <typename T> constexpr T __ln2 = M_LN2;
+template <typename T> constexpr T __log2_e = M_LOG2E;
+template <typename T> constexpr T __ln2_top = __either<T>(0x1.62ep-1, 0x1.62e42fefa3p-1);
+template <typename T> constexpr T __ln2_rest = __either<T>(3.19461849e-5, 2.8235290563031577e-13);
+
+// A float takes only the first FLOAT_TERMS.
+template <int FLOAT_TERMS, typename T, int N> T __polynomial(T x, const T (&rising)[N]) {
+    constexpr int TERMS = sizeof(T) == 4 ? FLOAT_TERMS : N;
+    T sum = rising[TERMS - 1];
 #pragma unroll
-    for (int i = N - 2; i >= 0; i--) sum = sum * x + rising[i];
+    for (int i = TERMS - 2; i >= 0; i--) sum = sum * x + rising[i];
     return sum;
 }
 
 float __top_bits(float x) { return __uint_as_float(__float_as_uint(x) & 0xfffff000); }
-float __power_of_two(int exponent) { return __int_as_float((exponent + 127) << 23); }
-int __small_int(float whole) __spelled(glsl = "int");
-const float __ln2_top = 0x1.62ep-1f, __ln2_rest = 3.19461849e-5f;
+double __top_bits(double x) { return __longlong_as_double(__double_as_longlong(x) >> 27 << 27); }
+float __times_power_of_two(float x, int exponent) { return x * __int_as_float((exponent + 127) << 23); }
+double __times_power_of_two(double x, int exponent) { return x * __longlong_as_double((exponent + 1023ll) << 52); }
+template <typename T> int __small_int(T whole) __spelled(glsl = "int", spirv = "ConvertFToS");
+template <typename T> T __clamped(T x, T low, T high) { return __plain_max(low, __plain_min(x, high)); }
 
-// a * b, as its rounded value and the error in that.
-float2 __exact_product(float a, float b) {
-    float product = __fmul_rn(a, b), a_top = __top_bits(a), b_top = __top_bits(b), a_rest = a - a_top,
-          b_rest = b - b_top;
+// A number with twice the digits: its rounded value, and the error in that.
+template <typename T> struct __extended { T value, rest; };
+
+// The larger in size comes first, unless it is 0.
+template <typename T> __extended<T> __exact_sum(T larger, T smaller) {
+    T sum = larger + smaller;
+    return {sum, (larger - sum) + smaller};
+}
+
+template <typename T> __extended<T> __exact_product(T a, T b) {
+    T product = a * b, a_top = __top_bits(a), b_top = __top_bits(b), a_rest = a - a_top, b_rest = b - b_top;
     return {product, (((a_top * b_top - product) + a_top * b_rest) + a_rest * b_top) + a_rest * b_rest};
 }
 
 float __portable_ldexp(float x, int exponent) {
     exponent = max(-300, min(exponent, 300));
     int third = exponent / 3;
-    return x * __power_of_two(third) * __power_of_two(third) * __power_of_two(exponent - 2 * third);
+    return __times_power_of_two(__times_power_of_two(__times_power_of_two(x, third), third), exponent - 2 * third);
+}
+
+double __portable_ldexp(double x, int exponent) {
+    int own_exponent;
+    uint64_t digits = __significand(x, own_exponent);
+    return __is_ordinary(x) ? __nearest<double>(signbit(x), digits, own_exponent + max(-2200, min(exponent, 2200))) : x;
 }
 
 // ---- Exponentials ----
 
 // e^r - 1, for |r| up to ln 2 / 2.
-float __small_expm1(float r) {
-    const float series[] = {1.0f / 2, 1.0f / 6, 1.0f / 24, 1.0f / 120, 1.0f / 720, 1.0f / 5040, 1.0f / 40320};
-    return r + r * r * __polynomial(r, series);
+template <typename T> T __small_expm1(T r) {
+    const T series[] = {1. / 2,     1. / 6,      1. / 24,      1. / 120,      1. / 720,       1. / 5040,
+                        1. / 40320, 1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800};
+    return r + r * r * __polynomial<7>(r, series);
 }
 
-float __scaled(float x, float exponent) {
-    int whole = __small_int(exponent);
-    return x * __power_of_two(whole >> 1) * __power_of_two(whole - (whole >> 1));
+// e^r 2^twos, or x if that is a NaN.
+template <typename T> T __scaled_exp(T r, T twos, T x) {
+    int whole = __small_int(twos);
+    T result = __times_power_of_two(__times_power_of_two(1 + __small_expm1(r), whole >> 1), whole - (whole >> 1));
+    return isnan(x) ? x : result;
 }
 
 // e^(x + small)
-float __exp_of_sum(float x, float small) {
-    float bounded = __plain_max(-105.0f, __plain_min(x, 89.0f)), twos = rintf(bounded * 1.44269504f);
-    float r = (bounded - twos * __ln2_top) + ((bounded == x ? small : 0.0f) - twos * __ln2_rest);
-    return isnan(x) ? x : __scaled(1.0f + __small_expm1(r), twos);
+template <typename T> T __exp_of_sum(T x, T small) {
+    constexpr T least = __either<T>(-105, -746), most = __either<T>(89, 710);
+    T bounded = __clamped(x, least, most), twos = rint(bounded * __log2_e<T>), r = bounded - __ln2_top<T> * twos;
+    return __scaled_exp(r + ((bounded == x ? small : 0) - __ln2_rest<T> * twos), twos, x);
 }
 
-float __portable_exp(float x) { return __exp_of_sum(x, 0.0f); }
-float __portable_exp10(float x) { return __portable_pow(10.0f, x); }
-float __portable_exp2(float x) {
-    float bounded = __plain_max(-151.0f, __plain_min(x, 129.0f)), twos = rintf(bounded);
-    return isnan(x) ? x : __scaled(1.0f + __small_expm1((bounded - twos) * 0.693147181f), twos);
+template <typename T> T __portable_exp(T x) { return __exp_of_sum(x, T(0)); }
+template <typename T> T __portable_exp10(T x) { return __portable_pow(T(10), x); }
+
+template <typename T> T __portable_exp2(T x) {
+    constexpr T least = __either<T>(-151, -1076), most = __either<T>(129, 1025);
+    T bounded = __clamped(x, least, most), twos = rint(bounded);
+    return __scaled_exp((bounded - twos) * __ln2<T>, twos, x);
 }
 
-float __portable_expm1(float x) {
-    if (!(fabsf(x) < 17.0f)) return __portable_exp(x) - 1.0f;
-    float twos = rintf(x * 1.44269504f), scale = __power_of_two(__small_int(twos));
-    float small = __small_expm1((x - twos * __ln2_top) - twos * __ln2_rest);
-    return twos == 0 ? copysignf(small, x) : scale * small + (scale - 1.0f);
+template <typename T> T __portable_expm1(T x) {
+    if (!(fabs(x) < 40)) return __portable_exp(x) - 1;
+    T twos = rint(x * __log2_e<T>), scale = __times_power_of_two(T(1), __small_int(twos));
+    T small = __small_expm1(x - twos * __ln2_top<T> - twos * __ln2_rest<T>);
+    return twos == 0 ? copysign(small, x) : scale * small + (scale - 1);
 }
 
-float __portable_cosh(float x) {
-    float half_exp = __exp_of_sum(fabsf(x) - 1.0f, 0.0f) * 1.35914091f; // overflows no sooner than the result
-    if (fabsf(x) < 80.0f) half_exp = 0.5f * __portable_exp(fabsf(x));
+template <typename T> T __portable_cosh(T x) {
+    constexpr T half_e = M_E / 2;
+    bool is_large = fabs(x) >= 80; // so that nothing overflows sooner than the result
+    T half_exp = __portable_exp(is_large ? fabs(x) - 1 : fabs(x)) * (is_large ? half_e : 0.5f);
     return half_exp + 0.25f / half_exp;
 }
 
-float __portable_sinh(float x) {
-    float grown = __portable_expm1(fabsf(x));
-    return copysignf(fabsf(x) > 17.0f ? __portable_cosh(x) : 0.5f * (grown + grown / (grown + 1.0f)), x);
+template <typename T> T __portable_sinh(T x) {
+    T grown = __portable_expm1(fabs(x));
+    return copysign(fabs(x) > 20 ? __portable_cosh(x) : 0.5f * (grown + grown / (grown + 1)), x);
 }
 
-float __portable_tanh(float x) {
-    float grown = __portable_expm1(2.0f * fabsf(x));
-    return copysignf(fabsf(x) > 10.0f ? 1.0f : grown / (grown + 2.0f), x);
+template <typename T> T __portable_tanh(T x) {
+    constexpr T level = __either<T>(10, 19.1);
+    T grown = __portable_expm1(2 * fabs(x));
+    return copysign(fabs(x) > level ? 1 : grown / (grown + 2), x);
 }
 
 // ---- Logarithms ----
 
-// ln of x's significand, taken between sqrt(1/2) and sqrt(2), as a sum of two floats. x is positive and finite.
-float2 __log_of_significand(float x, float &twos) {
+// ln of x's significand, taken between sqrt(1/2) and sqrt(2). x is positive and finite.
+template <typename T> __extended<T> __log_of_significand(T x, T &twos) {
     int exponent;
-    float m = frexpf(x, &exponent);
-    if (m < 0.707106781f) m *= 2.0f, exponent--;
+    T m = frexp(x, &exponent);
+    if (m < 0.707106781f) m *= 2, exponent--;
     twos = exponent;
 
     // ln m = 2 atanh(s), where s = (m - 1) / (m + 1).
-    float above = m - 1.0f, below = m + 1.0f, below_rest = m - (below - 1.0f), s = above / below;
-    float2 back = __exact_product(s, below);
-    float s_rest = (((above - back.x) - back.y) - s * below_rest) / below;
-    const float series[] = {2.0f / 3, 2.0f / 5, 2.0f / 7, 2.0f / 9, 2.0f / 11};
-    float square = s * s, tail = s * square * __polynomial(square, series) + 2.0f * s_rest * (1.0f + square);
-    float sum = 2.0f * s + tail;
-    return {sum, (2.0f * s - sum) + tail};
+    T above = m - 1, below = m + 1, below_rest = m - (below - 1), s = above / below;
+    __extended<T> back = __exact_product(s, below), square = __exact_product(s, s);
+    T s_rest = (((above - back.value) - back.rest) - s * below_rest) / below;
+    const T series[] = {2. / 5, 2. / 7, 2. / 9, 2. / 11, 2. / 13, 2. / 15, 2. / 17, 2. / 19, 2. / 21, 2. / 23};
+    T later = square.value * __polynomial<4>(square.value, series), from_rest = 2 * s_rest * (1 + square.value);
+    constexpr T two_thirds = 2. / 3;
+    if constexpr (sizeof(T) == 4) {
+        return __exact_sum(2 * s, s * square.value * (two_thirds + later) + from_rest);
+    } else {
+        // A double's pow magnifies the error up to 700 times, so the cube's term is extended too.
+        __extended<T> cube = __exact_product(s, square.value), term = __exact_product(cube.value, two_thirds);
+        __extended<T> head = __exact_sum(2 * s, term.value);
+        T tail = cube.value * (later + 3.700743415417188e-17) + (cube.rest + s * square.rest) * two_thirds;
+        return __exact_sum(head.value, head.rest + term.rest + from_rest + tail);
+    }
 }
 
-float __log_or_special(float x, float result) {
-    return !(__float_as_uint(x) << 1) ? -INFINITY : isnan(x) || signbit(x) ? NAN : isinf(x) ? x : result;
+template <typename T> T __log_or_special(T x, T result) {
+    return !__bits_of(copysign(x, T(1))) ? -INFINITY : isnan(x) || signbit(x) ? NAN : isinf(x) ? x : result;
 }
 
-float __portable_log(float x) {
-    float twos;
-    float2 part = __log_of_significand(x, twos);
-    return __log_or_special(x, twos * __ln2_top + (part.x + (twos * __ln2_rest + part.y)));
+template <typename T> T __portable_log(T x) {
+    T twos;
+    __extended<T> part = __log_of_significand(x, twos);
+    return __log_or_special(x, twos * __ln2_top<T> + (part.value + (twos * __ln2_rest<T> + part.rest)));
 }
 
-float __portable_log2(float x) {
-    float twos;
-    float2 part = __log_of_significand(x, twos);
-    return __log_or_special(x, twos + part.x * 1.44269504f);
+template <typename T> T __portable_log2(T x) {
+    T twos;
+    __extended<T> part = __log_of_significand(x, twos);
+    return __log_or_special(x, twos + part.value * __log2_e<T>);
 }
 
-float __portable_log10(float x) { return __portable_log(x) * 0.434294482f; }
-
-float __portable_log1p(float x) {
-    float sum = 1.0f + x;
-    if (sum == 1.0f) return x;
-    return __portable_log(sum) + (sum > 0.0f && sum < 1e7f ? (x - (sum - 1.0f)) / sum : 0.0f);
+template <typename T> T __portable_log10(T x) {
+    constexpr T log10_e = M_LOG10E;
+    return __portable_log(x) * log10_e;
 }
 
-float __portable_asinh(float x) {
-    float size = fabsf(x);
-    if (size > 1e6f) return copysignf(__portable_log(size) + 0.693147181f, x);
-    return copysignf(__portable_log1p(size + size * size / (1.0f + sqrtf(1.0f + size * size))), x);
+template <typename T> T __portable_log1p(T x) {
+    constexpr T large = __either<T>(1e7, 4e15);
+    T sum = 1 + x;
+    if (sum == 1) return x;
+    return __portable_log(sum) + (sum > 0 && sum < large ? (x - (sum - 1)) / sum : 0);
 }
 
-float __portable_acosh(float x) {
-    if (x > 1e6f) return __portable_log(x) + 0.693147181f;
-    return x >= 1.0f ? __portable_log1p((x - 1.0f) + sqrtf((x - 1.0f) * (x + 1.0f))) : NAN;
+template <typename T> T __portable_asinh(T x) {
+    T size = fabs(x);
+    if (size > 1e9f) return copysign(__portable_log(size) + __ln2<T>, x);
+    return copysign(__portable_log1p(size + size * size / (1 + sqrt(1 + size * size))), x);
 }
 
-float __portable_atanh(float x) {
-    float size = fabsf(x);
-    return size <= 1.0f ? copysignf(size == 1.0f ? INFINITY : 0.5f * __portable_log1p(2.0f * size / (1.0f - size)), x)
-                        : NAN;
+template <typename T> T __portable_acosh(T x) {
+    if (x > 1e9f) return __portable_log(x) + __ln2<T>;
+    return x >= 1 ? __portable_log1p((x - 1) + sqrt((x - 1) * (x + 1))) : NAN;
+}
+
+template <typename T> T __portable_atanh(T x) {
+    T size = fabs(x);
+    return size <= 1 ? copysign(size == 1 ? INFINITY : 0.5f * __portable_log1p(2 * size / (1 - size)), x) : NAN;
 }
 
 // ---- Powers and roots ----
 
 // x is positive, and both are finite.
-float __ordinary_pow(float x, float y) {
-    float twos;
-    float2 part = __log_of_significand(x, twos);
-    float whole = twos * __ln2_top, top = whole + part.x;
-    float rest = ((whole - top) + part.x) + (twos * __ln2_rest + part.y), logarithm = top + rest;
-    rest = (top - logarithm) + rest;
-    float2 product = __exact_product(y, logarithm);
-    return __exp_of_sum(product.x, product.y + y * rest);
+template <typename T> T __ordinary_pow(T x, T y) {
+    T twos;
+    __extended<T> part = __log_of_significand(x, twos), top = __exact_sum(twos * __ln2_top<T>, part.value);
+    __extended<T> logarithm = __exact_sum(top.value, top.rest + (twos * __ln2_rest<T> + part.rest));
+    __extended<T> product = __exact_product(y, logarithm.value);
+    return __exp_of_sum(product.value, product.rest + y * logarithm.rest);
 }
 
-float __portable_pow(float x, float y) {
-    if (x == 1.0f || y == 0.0f) return 1.0f;
+template <typename T> T __portable_pow(T x, T y) {
+    if (x == 1 || y == 0) return 1;
     if (isnan(x) || isnan(y)) return NAN;
-    float size = fabsf(x), result;
-    bool is_whole = truncf(y) == y, is_odd = is_whole && truncf(0.5f * y) != 0.5f * y;
-    if (size == 0.0f || isinf(x) || isinf(y))
-        result = size == 1.0f ? 1.0f : (size > 1.0f) == (y > 0.0f) ? INFINITY : 0.0f;
-    else if (x < 0.0f && !is_whole)
+    T size = fabs(x), result;
+    bool is_whole = trunc(y) == y, is_odd = is_whole && trunc(0.5f * y) != 0.5f * y;
+    if (size == 0 || isinf(x) || isinf(y))
+        result = size == 1 ? 1 : (size > 1) == (y > 0) ? INFINITY : 0;
+    else if (x < 0 && !is_whole)
         return NAN;
     else
-        result = y == 2.0f ? x * x : __ordinary_pow(size, y);
-    return is_odd ? copysignf(result, x) : result;
+        result = y == 2 ? x * x : __ordinary_pow(size, y);
+    return is_odd ? copysign(result, x) : result;
 }
 
-float __portable_cbrt(float x) {
-    if (x == 0.0f || !isfinite(x)) return x;
-    float root = __ordinary_pow(fabsf(x), 1.0f / 3);
-    return copysignf(root + (fabsf(x) / (root * root) - root) * (1.0f / 3), x);
+template <typename T> T __portable_cbrt(T x) {
+    constexpr T third = 1. / 3;
+    if (x == 0 || !isfinite(x)) return x;
+    T root = __ordinary_pow(fabs(x), third);
+    return copysign(root + (fabs(x) / (root * root) - root) * third, x);
 }
 
-float __portable_hypot(float x, float y) {
+template <typename T> T __portable_hypot(T x, T y) {
+    constexpr T large = __either<T>(0x1p50, 0x1p450), small = 1 / large, up = __either<T>(0x1p90, 0x1p600),
+                down = 1 / up;
     if (isinf(x) || isinf(y)) return INFINITY;
-    float larger = fmaxf(fabsf(x), fabsf(y)), scale = larger > 0x1p50f ? 0x1p-70f : larger < 0x1p-50f ? 0x1p90f : 1.0f;
+    T larger = fmax(fabs(x), fabs(y)), scale = larger > large ? down : larger < small ? up : 1;
     x *= scale, y *= scale;
-    return sqrtf(x * x + y * y) * (larger > 0x1p50f ? 0x1p70f : larger < 0x1p-50f ? 0x1p-90f : 1.0f);
+    return sqrt(x * x + y * y) * (larger > large ? up : larger < small ? down : 1);
 }
 
-float __portable_fmod(float x, float y) {
-    if (!isfinite(x) || isnan(y) || y == 0.0f) return NAN;
-    if (fabsf(x) < fabsf(y)) return x;
+template <typename T> T __portable_fmod(T x, T y) {
+    constexpr int room = 63 - __digits<T>;
+    if (!isfinite(x) || isnan(y) || y == 0) return NAN;
+    if (fabs(x) < fabs(y)) return x;
     int x_exponent, y_exponent;
-    uint64_t rest = (uint)(fabsf(frexpf(x, &x_exponent)) * 0x1p24f),
-             divisor = (uint)(fabsf(frexpf(y, &y_exponent)) * 0x1p24f);
-    for (int gap = x_exponent - y_exponent; gap >= 0; gap -= 39) rest = (rest << min(gap, 39)) % divisor;
-    return copysignf(__portable_ldexp((uint)rest, y_exponent - 24), x);
+    uint64_t rest = __significand(x, x_exponent), divisor = __significand(y, y_exponent);
+    for (int gap = x_exponent - y_exponent; gap >= 0; gap -= room) rest = (rest << min(gap, room)) % divisor;
+    return copysign(__portable_ldexp((T)rest, y_exponent), x);
 }
 
-float __portable_remainder(float x, float y) {
-    float size = fabsf(y), rest = __portable_fmod(fabsf(x), 2.0f * size);
-    if (2.0f * rest > size) {
+template <typename T> T __portable_remainder(T x, T y) {
+    T size = fabs(y), rest = __portable_fmod(fabs(x), 2 * size);
+    if (2 * rest > size) {
         rest -= size;
-        if (2.0f * rest >= size) rest -= size;
+        if (2 * rest >= size) rest -= size;
     }
     return signbit(x) ? -rest : rest;
 }
@@ -199,16 +244,18 @@ float __portable_remainder(float x, float y) {
 // ---- Circular functions ----
 
 // sin(r + quarter turns), for |r| up to pi / 4.
-float __turned_sine(float r, int quarters) {
-    const float odd[] = {-1.0f / 6, 1.0f / 120, -1.0f / 5040, 1.0f / 362880};
-    const float even[] = {-1.0f / 2, 1.0f / 24, -1.0f / 720, 1.0f / 40320, -1.0f / 3628800};
-    float square = r * r;
-    float result = quarters & 1 ? 1.0f + square * __polynomial(square, even)
-                                : copysignf(r + r * square * __polynomial(square, odd), r);
+template <typename T> T __turned_sine(T r, int quarters) {
+    const T odd[] = {-1. / 6,        1. / 120,        -1. / 5040,          1. / 362880,
+                     -1. / 39916800, 1. / 6227020800, -1. / 1307674368000, 1. / 355687428096000};
+    const T even[] = {-1. / 2,       1. / 24,        -1. / 720,         1. / 40320,
+                      -1. / 3628800, 1. / 479001600, -1. / 87178291200, 1. / 20922789888000};
+    T square = r * r;
+    T result = quarters & 1 ? 1 + square * __polynomial<5>(square, even)
+                            : copysign(r + r * square * __polynomial<4>(square, odd), r);
     return quarters & 2 ? -result : result;
 }
 
-// Multiplies by the 96 bits of 2 / pi that matter at this exponent. x is at least 2.
+// These multiply by the three words of 2 / pi that matter at this exponent. x is at least 2.
 float __reduce_large(float x, int &quarters) {
     const uint two_over_pi[] = {0, 0xa2f9836e, 0x4e441529, 0xfc2757d1, 0xf534ddc0, 0xdb629599, 0x3c439041, 0xfe5163ab};
     uint bits = __float_as_uint(x), first = (bits >> 23) - 120, words[3];
@@ -220,119 +267,178 @@ float __reduce_large(float x, int &quarters) {
     return (float)((int64_t)(turns << 2)) * (1.57079633f * 0x1p-64f);
 }
 
-// x = the result + quarters * pi / 2.
-float __reduce(float x, int &quarters) {
-    quarters = 0;
-    if (!isfinite(x)) return NAN;
-    if (fabsf(x) > 1000.0f) {
-        float r = __reduce_large(fabsf(x), quarters);
-        if (x < 0.0f) quarters = -quarters;
-        return x < 0.0f ? -r : r;
-    }
-    float n = rintf(x * 0.636619772f);
-    quarters = __small_int(n);
-    return n == 0.0f ? x : (((x - n * 0x1.92p0f) - n * 0x1.fb4p-12f) - n * 0x1.444p-24f) - n * 0x1.68c234p-39f;
+double __reduce_large(double x, int &quarters) {
+    const uint64_t two_over_pi[] = {0x0000000000000000, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041,
+                                    0xfe5163abdebbc561, 0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e,
+                                    0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b,
+                                    0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
+                                    0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab};
+    int exponent;
+    uint64_t digits = __significand(x, exponent), words[3];
+    uint first = exponent + 62;
+    for (int i = 0; i < 3; i++)
+        words[i] =
+            two_over_pi[first / 64 + i] << first % 64 | two_over_pi[first / 64 + i + 1] >> 1 >> (63 - first % 64);
+    uint64_t middle = digits * words[1], low = middle + __umul64hi(digits, words[2]);
+    uint64_t turns = digits * words[0] + __umul64hi(digits, words[1]) + (low < middle);
+    quarters = (turns + (1ull << 61)) >> 62;
+    return ((double)(int64_t)(turns << 2 | low >> 62) + (double)(low << 2) * 0x1p-64) * (M_PI_2 * 0x1p-64);
 }
 
-float __portable_sin(float x) {
+// x = the result + quarters * pi / 2.
+template <typename T> T __reduce(T x, int &quarters) {
+    constexpr T large = __either<T>(1000, 1e6), per_radian = M_2_PI;
+    constexpr T first = __either<T>(0x1.92p0, 0x1.921fb544p0), second = __either<T>(0x1.fb4p-12, 0x1.0b4611a6p-34),
+                third = __either<T>(0x1.444p-24, 0x1.3198a2ep-69),
+                rest = __either<T>(0x1.68c234p-39, 0x1.b839a252049c1p-104); // of pi / 2
+    quarters = 0;
+    if (!isfinite(x)) return NAN;
+    if (fabs(x) > large) {
+        T r = __reduce_large(fabs(x), quarters);
+        if (x < 0) quarters = -quarters;
+        return x < 0 ? -r : r;
+    }
+    T n = rint(x * per_radian);
+    quarters = __small_int(n);
+    return n == 0 ? x : x - n * first - n * second - n * third - n * rest;
+}
+
+template <typename T> T __portable_sin(T x) {
     int quarters;
-    float r = __reduce(x, quarters);
+    T r = __reduce(x, quarters);
     return __turned_sine(r, quarters);
 }
 
-float __portable_cos(float x) {
+template <typename T> T __portable_cos(T x) {
     int quarters;
-    float r = __reduce(x, quarters);
+    T r = __reduce(x, quarters);
     return __turned_sine(r, quarters + 1);
 }
 
-float __portable_tan(float x) {
+template <typename T> T __portable_tan(T x) {
     int quarters;
-    float r = __reduce(x, quarters);
+    T r = __reduce(x, quarters);
     return __turned_sine(r, quarters) / __turned_sine(r, quarters + 1);
 }
 
-float __sine_of_half_turns(float x, int more_quarters) {
+template <typename T> T __sine_of_half_turns(T x, int more_quarters) {
     if (!isfinite(x)) return NAN;
-    x -= 2.0f * truncf(0.5f * x);
-    float n = rintf(2.0f * x);
-    return __turned_sine((x - 0.5f * n) * 3.14159265f, __small_int(n) + more_quarters);
+    x -= 2 * trunc(0.5f * x);
+    T n = rint(2 * x);
+    return __turned_sine((x - 0.5f * n) * __pi<T>, __small_int(n) + more_quarters);
 }
-float __portable_sinpi(float x) { return __sine_of_half_turns(x, 0); }
-float __portable_cospi(float x) { return __sine_of_half_turns(x, 1); }
+template <typename T> T __portable_sinpi(T x) { return __sine_of_half_turns(x, 0); }
+template <typename T> T __portable_cospi(T x) { return __sine_of_half_turns(x, 1); }
 
-float __portable_atan2(float y, float x) {
+template <typename T> T __portable_atan2(T y, T x) {
+    constexpr T quarter_pi = M_PI_4, large = __either<T>(0x1p100, 0x1p1000);
     if (isnan(x) || isnan(y)) return NAN;
-    float low = __plain_min(fabsf(x), fabsf(y)), high = __plain_max(fabsf(x), fabsf(y));
-    if (high > 0x1p100f) low *= 0.125f, high *= 0.125f;
+    T low = __plain_min(fabs(x), fabs(y)), high = __plain_max(fabs(x), fabs(y));
+    if (high > large) low *= 0.125f, high *= 0.125f;
     bool is_past_half = low > 0.5f * high;
-    float t = is_past_half ? (low - high) / (low + high) : high == 0.0f || isinf(high) ? 0.0f : low / high;
-    const float series[] = {-1.0f / 3, 1.0f / 5,   -1.0f / 7, 1.0f / 9,   -1.0f / 11,
-                            1.0f / 13, -1.0f / 15, 1.0f / 17, -1.0f / 19, 1.0f / 21};
-    float angle =
-        isinf(low) ? 0.785398163f : t + t * t * t * __polynomial(t * t, series) + (is_past_half ? 0.785398163f : 0.0f);
-    if (fabsf(y) > fabsf(x)) angle = 1.57079633f - angle;
-    return copysignf(signbit(x) ? 3.14159265f - angle : angle, y);
+    T t = is_past_half ? (low - high) / (low + high) : high == 0 || isinf(high) ? 0 : low / high;
+    const T series[] = {-1. / 3,  1. / 5,  -1. / 7,  1. / 9,  -1. / 11, 1. / 13, -1. / 15, 1. / 17,
+                        -1. / 19, 1. / 21, -1. / 23, 1. / 25, -1. / 27, 1. / 29, -1. / 31, 1. / 33,
+                        -1. / 35, 1. / 37, -1. / 39, 1. / 41, -1. / 43, 1. / 45, -1. / 47, 1. / 49};
+    T angle =
+        isinf(low) ? quarter_pi : t + t * t * t * __polynomial<10>(t * t, series) + (is_past_half ? quarter_pi : 0);
+    if (fabs(y) > fabs(x)) angle = 2 * quarter_pi - angle;
+    return copysign(signbit(x) ? __pi<T> - angle : angle, y);
 }
 
-float __other_side(float x) { return fabsf(x) <= 1.0f ? sqrtf((1.0f - x) * (1.0f + x)) : NAN; }
-float __portable_atan(float x) { return __portable_atan2(x, 1.0f); }
-float __portable_asin(float x) { return __portable_atan2(x, __other_side(x)); }
-float __portable_acos(float x) { return __portable_atan2(__other_side(x), x); }
+template <typename T> T __other_side(T x) { return fabs(x) <= 1 ? sqrt((1 - x) * (1 + x)) : NAN; }
+template <typename T> T __portable_atan(T x) { return __portable_atan2(x, T(1)); }
+template <typename T> T __portable_asin(T x) { return __portable_atan2(x, __other_side(x)); }
+template <typename T> T __portable_acos(T x) { return __portable_atan2(__other_side(x), x); }
 
 // ---- Gamma ----
 
-// What Stirling's formula lacks, in the logarithm. x is at least 4.
-float __stirling_rest(float x) {
-    const float series[] = {1.0f / 12, -1.0f / 360, 1.0f / 1260, -1.0f / 1680};
-    return __polynomial(1.0f / (x * x), series) / x;
+template <typename T> constexpr T __stirling_start = __either<T>(4, 8);
+
+// What Stirling's formula lacks, in the logarithm, from that start on.
+template <typename T> T __stirling_rest(T x) {
+    const T series[] = {1. / 12,        -1. / 360, 1. / 1260,       -1. / 1680,      1. / 1188,
+                        -691. / 360360, 1. / 156,  -3617. / 122400, 43867. / 244188, -174611. / 125400};
+    return __polynomial<4>(1 / (x * x), series) / x;
 }
 
-// x is positive.
-float __positive_gamma(float x) {
-    if (x > 36.0f) return INFINITY;
-    float divisor = 1.0f;
-    for (; x < 4.0f; x += 1.0f) divisor *= x;
-    float root = __ordinary_pow(x, 0.5f * x - 0.25f);
-    return root * __exp_of_sum(-x, __stirling_rest(x)) * 2.50662827f * root / divisor;
+// x is positive. Moving it up to the start rounds it, which the logarithm's slope there makes up for.
+template <typename T> T __positive_gamma(T x) {
+    constexpr T most = __either<T>(36, 172), root_of_2_pi = 2.5066282746310005, slope = __either<T>(1.39, 2.08);
+    if (x > most) return INFINITY;
+    T divisor = 1, steps = 0;
+    for (; x + steps < __stirling_start<T>; steps += 1) divisor *= x + steps;
+    T moved = x + steps, lost = x - (moved - steps), root = __ordinary_pow(moved, 0.5f * moved - 0.25f);
+    return root * __exp_of_sum(-moved, __stirling_rest(moved) + slope * lost) * root_of_2_pi * root / divisor;
 }
 
-float __portable_tgamma(float x) {
-    if (x == 0.0f || isnan(x)) return x == 0.0f ? copysignf(INFINITY, x) : x;
-    if (x > 0.0f) return __positive_gamma(x);
-    if (x > -1e-9f) return 1.0f / x;
-    return x == truncf(x) ? NAN : 3.14159265f / (__portable_sinpi(x) * -x) / __positive_gamma(-x);
+template <typename T> T __portable_tgamma(T x) {
+    if (x == 0 || isnan(x)) return x == 0 ? copysign(T(INFINITY), x) : x;
+    if (x > 0) return __positive_gamma(x);
+    if (x > -1e-18f) return 1 / x;
+    return x == trunc(x) ? NAN : __pi<T> / (__portable_sinpi(x) * -x) / __positive_gamma(-x);
 }
 
-float __portable_lgamma(float x) {
+template <typename T> T __portable_lgamma(T x) {
+    constexpr T constant = 0.41893853320467274; // ln(2 pi) / 2 - 1 / 2
     if (isnan(x)) return x;
-    if (isinf(x) || (x <= 0.0f && x == truncf(x))) return INFINITY;
-    float size = fabsf(x);
-    if (size < 8.0f) return x == 1.0f || x == 2.0f ? 0.0f : __portable_log(fabsf(__portable_tgamma(x)));
-    float result = (size - 0.5f) * (__portable_log(size) - 1.0f) + (0.418938533f + __stirling_rest(size));
-    return x > 0.0f ? result : __portable_log(3.14159265f / fabsf(size * __portable_sinpi(x))) - result;
+    if (isinf(x) || (x <= 0 && x == trunc(x))) return INFINITY;
+    T size = fabs(x);
+    if (size < 1e-18f) return -__portable_log(size);
+    if (x > -25 && x < 8) return x == 1 || x == 2 ? 0 : __portable_log(fabs(__portable_tgamma(x)));
+    T result = (size - 0.5f) * (__portable_log(size) - 1) + (constant + __stirling_rest(size));
+    return x > 0 ? result : __portable_log(__pi<T> / fabs(size * __portable_sinpi(x))) - result;
 }
 
 // ---- The error function ----
 
-// The coefficients interpolate erfc(x) e^(x^2) (1 + 2x) at Chebyshev nodes, over x from 0 to 10.1.
-float __portable_erfc(float x) {
+// These interpolate erfc(x) e^(x^2) (1 + 2x) at Chebyshev nodes, from 0 to where erfc underflows.
+float __erfc_fit(float x) {
     const float fit[] = {1.27697839f,     -0.0927639169f,   -0.166031297f,  0.164053647f,
                          -0.0542057217f,  -0.00804796596f,  0.00863949147f, 0.0012824425f,
                          -0.00125137481f, -0.000373059071f, 2.16677879e-05f};
-    float size = __plain_min(fabsf(x), 10.1f);
-    float2 square = __exact_product(size, size);
-    float result =
-        __exp_of_sum(-square.x, -square.y) * __polynomial((size - 2.0f) / (size + 2.0f), fit) / (1.0f + 2.0f * size);
-    return isnan(x) ? x : x < 0.0f ? 2.0f - result : size == 10.1f ? 0.0f : result;
+    return __polynomial<11>((x - 2) / (x + 2), fit);
 }
 
-float __portable_erf(float x) {
-    const float series[] = {-1.0f / 3,   1.0f / 10,     -1.0f / 42,    1.0f / 216,     -1.0f / 1320,
-                            1.0f / 9360, -1.0f / 75600, 1.0f / 685440, -1.0f / 6894720};
-    return copysignf(fabsf(x) < 0.9f ? 1.12837917f * (x + x * x * x * __polynomial(x * x, series))
-                                     : 1.0f - __portable_erfc(fabsf(x)),
-                     x);
+double __erfc_fit(double x) {
+    const double fit[] = {
+        1.2329951186255526,     -0.13962111684056286,    0.015379652102621091,    0.0680970542547336,
+        -0.10103906603637362,   0.09373283499690535,     -0.0663303658110103,     0.03716751556105671,
+        -0.016197734065502876,  0.005031969765051122,    -0.0007577732963739462,  -0.00019925553476007838,
+        0.0001506220523230599,  -2.4403160497192634e-05, -1.1224293594679385e-05, 5.718067004785881e-06,
+        3.006053020270926e-07,  -8.356886054802244e-07,  6.326381936013846e-08,   1.1597564919712835e-07,
+        -7.796210935750394e-09, -1.3952812123042384e-08, -1.907388627007971e-09};
+    return __polynomial<0>((x - 4) / (x + 4), fit);
+}
+
+template <typename T> T __portable_erfc(T x) {
+    constexpr T most = __either<T>(10.1, 27.3);
+    T size = __plain_min(fabs(x), most);
+    __extended<T> square = __exact_product(size, size);
+    T result = __exp_of_sum(-square.value, -square.rest) * __erfc_fit(size) / (1 + 2 * size);
+    return isnan(x) ? x : x < 0 ? 2 - result : size == most ? 0 : result;
+}
+
+template <typename T> T __portable_erf(T x) {
+    constexpr T slope = M_2_SQRTPI;
+    const T series[] = {-1. / 3,
+                        1. / 10,
+                        -1. / 42,
+                        1. / 216,
+                        -1. / 1320,
+                        1. / 9360,
+                        -1. / 75600,
+                        1. / 685440,
+                        -1. / 6894720,
+                        1. / 76204800,
+                        -1. / 918086400,
+                        1. / 11975040000,
+                        -1. / 168129561600,
+                        1. / 2528170444800,
+                        -1. / 40537905408000,
+                        1. / 690452066304000};
+    return copysign(
+        fabs(x) < 0.9f ? slope * (x + x * x * x * __polynomial<9>(x * x, series)) : 1 - __portable_erfc(fabs(x)), x);
 }
 
 #endif
