@@ -4,6 +4,7 @@
 `@join GLOB...` pastes files. Each `#include "path"` in them is pasted in turn, the first time it is met.
 `@embed NAME GLOB...` defines `NAME()`, which returns the files as arrays of lines (see src/base/embedded.h).
 `@digest NAME GLOB...` defines `NAME()`, which returns a string that changes whenever one of the files does.
+`@line last` and `@line next` become `#line`, with the number of the header's last line or of the next.
 The code is pasted as it is, but for words that src/build.h explains. A function's `static` is spelt GPUCORE_LOCAL. In a
 .c file, a function that src/hot_functions.txt doesn't list is marked GPUCORE_COLD, and any other long one GPUCORE_LONG.
 """
@@ -101,6 +102,13 @@ def digest(function: str, paths: list[Path]) -> list[str]:
     return ["", f'GPUCORE_INTERNAL const char *{function}(void) {{ return "{value}"; }}']
 
 
+def numbered(lines: list[str]) -> list[str]:
+    lines[lines.index("@line last")] = f"#line {len(lines)}"
+    index = lines.index("@line next")
+    lines[index] = f"#line {index + 2}"
+    return lines
+
+
 def generate() -> str:
     pasted: set[Path] = set()
     lines: list[str] = []
@@ -115,7 +123,7 @@ def generate() -> str:
                 lines += digest(function, matching(patterns))
             case _:
                 lines.append(line)
-    return "\n".join(lines) + "\n"
+    return "\n".join(numbered(lines)) + "\n"
 
 
 def main() -> int:
