@@ -12,19 +12,21 @@ static gpucore_status gpucore_buffer_publish(gpucore_device *device, gpucore_buf
     return GPUCORE_FAIL_HOST_MEMORY();
 }
 
-static gpucore_status gpucore_buffer_make(gpucore_device *device, size_t size, int is_host, gpucore_buffer **buffer) {
+static gpucore_status gpucore_buffer_make(gpucore_device *device, size_t size, int is_host,
+                                          const gpucore_queue *sole_user, gpucore_buffer **buffer) {
     const gpucore_device_info *info = &device->adapter->info;
     if (size > info->max_buffer_bytes)
         return GPUCORE_FAIL(size > info->memory_bytes ? GPUCORE_ERROR_MEMORY : GPUCORE_ERROR_UNSUPPORTED,
                             "`size` is %llu bytes, but the largest buffer on %s is %llu", (unsigned long long)size,
                             info->name, (unsigned long long)info->max_buffer_bytes);
     gpucore_buffer_object *made = NULL;
-    gpucore_status status = gpucore_buffer_pool_take(device, size ? size : 1, is_host, &made);
+    gpucore_status status = gpucore_buffer_pool_take(device, size ? size : 1, is_host, sole_user, &made);
     if (status != GPUCORE_OK)
         return GPUCORE_FAIL(status, "%llu bytes: %s", (unsigned long long)size, gpucore_last_error());
     made->size = size;
     made->is_scratch = 0;
     made->last_replayer = NULL;
+    made->sole_user = sole_user;
     return gpucore_buffer_publish(device, made, buffer);
 }
 
@@ -33,7 +35,7 @@ GPUCORE_API gpucore_status gpucore_buffer_create(gpucore_device *device, size_t 
     *buffer = NULL;
     GPUCORE_REQUIRE(device);
     GPUCORE_TRY(gpucore_device_check(device, __func__));
-    return gpucore_device_outcome(device, gpucore_buffer_make(device, size, 0, buffer), __func__);
+    return gpucore_device_outcome(device, gpucore_buffer_make(device, size, 0, NULL, buffer), __func__);
 }
 
 GPUCORE_API gpucore_status gpucore_buffer_create_host(gpucore_device *device, size_t size, gpucore_buffer **buffer) {
@@ -41,7 +43,16 @@ GPUCORE_API gpucore_status gpucore_buffer_create_host(gpucore_device *device, si
     *buffer = NULL;
     GPUCORE_REQUIRE(device);
     GPUCORE_TRY(gpucore_device_check(device, __func__));
-    return gpucore_device_outcome(device, gpucore_buffer_make(device, size, 1, buffer), __func__);
+    return gpucore_device_outcome(device, gpucore_buffer_make(device, size, 1, NULL, buffer), __func__);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_workspace_create(gpucore_queue *queue, size_t size, gpucore_buffer **buffer) {
+    gpucore_device *device = gpucore_queue_device(queue);
+    const gpucore_queue *sole_user = gpucore_queue_is_recording(queue) ? NULL : queue; /* any may replay a graph */
+    GPUCORE_TRY(
+        gpucore_device_outcome(device, gpucore_buffer_make(device, size, 0, sole_user, buffer), "its workspace"));
+    gpucore_buffer_behind(*buffer)->is_scratch = 1;
+    return GPUCORE_OK;
 }
 
 static gpucore_status gpucore_buffer_borrow(gpucore_device *device, const gpucore_native_buffer *native,

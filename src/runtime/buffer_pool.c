@@ -89,12 +89,16 @@ static int gpucore_memory_suits(const gpucore_memory *memory, size_t size, int i
 
 /* Leaves `buffer` alone if it is better to allocate. */
 static gpucore_status gpucore_buffer_pool_reuse(gpucore_device *device, size_t size, int is_host,
-                                                gpucore_buffer_object **buffer) {
+                                                const gpucore_queue *sole_user, gpucore_buffer_object **buffer) {
     gpucore_buffer_pool *pool = &device->pool;
     gpucore_buffer_object **oldest = NULL;
     size_t suitable = 0;
     for (gpucore_buffer_object **link = &pool->oldest; *link; link = &(*link)->newer) {
         if (!gpucore_memory_suits(&(*link)->memory, size, is_host)) continue;
+        if (sole_user && (*link)->sole_user == sole_user) {
+            *buffer = gpucore_buffer_pool_unlink(pool, link);
+            return GPUCORE_OK;
+        }
         if (!oldest) oldest = link;
         if ((*oldest)->fence <= pool->fences_passed) break;
         suitable++;
@@ -137,10 +141,11 @@ static uint64_t *gpucore_buffer_pool_tally(gpucore_buffer_pool *pool, const gpuc
 /* ---- For the rest of the runtime ---- */
 
 GPUCORE_INTERNAL gpucore_status gpucore_buffer_pool_take(gpucore_device *device, size_t size, int is_host,
+                                                         const gpucore_queue *sole_user,
                                                          gpucore_buffer_object **buffer) {
     *buffer = NULL;
     gpucore_lock_acquire(&device->pool.lock);
-    gpucore_status status = gpucore_buffer_pool_reuse(device, size, is_host, buffer);
+    gpucore_status status = gpucore_buffer_pool_reuse(device, size, is_host, sole_user, buffer);
     if (status == GPUCORE_OK && !*buffer) status = gpucore_buffer_pool_allocate(device, size, is_host, buffer);
     if (*buffer) device->pool.is_short = 0;
     if (*buffer) *gpucore_buffer_pool_tally(&device->pool, *buffer) += (*buffer)->memory.size;

@@ -105,6 +105,7 @@ struct gpucore_buffer_object {
     size_t size;
     int is_scratch;
     const gpucore_queue *last_replayer; /* of a graph that has it as scratch memory; NULL, or may be stale */
+    const gpucore_queue *sole_user;     /* of a workspace: this queue may take it from the pool with no fence */
     gpucore_buffer_object *newer;       /* in the pool */
     uint64_t fence;                     /* likewise: the first that was raised after its destruction */
 };
@@ -186,6 +187,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_allocate_memory(gpucore_device *device, 
                                                         gpucore_memory *memory); /* past the pool */
 /* Its memory has at least this size. The caller links it into one of the device's lists. */
 GPUCORE_INTERNAL gpucore_status gpucore_buffer_pool_take(gpucore_device *device, size_t size, int is_host,
+                                                         const gpucore_queue *sole_user,
                                                          gpucore_buffer_object **buffer);
 GPUCORE_INTERNAL void gpucore_buffer_pool_return(gpucore_buffer_object *buffer);
 /* What ran out of memory may not have been a buffer, so the driver gets it all back. Leaves the last error alone. */

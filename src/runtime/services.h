@@ -108,6 +108,9 @@ GPUCORE_INTERNAL gpucore_plan *gpucore_queue_plan(gpucore_queue *queue);
 enum { GPUCORE_DEFAULT_SCRATCH_BYTES = 64 << 20, GPUCORE_MOST_SCRATCH_BYTES = 1 << 30 };
 GPUCORE_INTERNAL size_t gpucore_queue_scratch_limit(const gpucore_queue *queue);
 GPUCORE_INTERNAL gpucore_status gpucore_queue_scratch(gpucore_queue *queue, size_t size, gpucore_buffer **buffer);
+/* A buffer for one operation that can't do without, whatever that limit. Only this queue may use it. Destroy it once
+ * the work is queued: the queue's next workspace can then be the same memory, with no wait. */
+GPUCORE_INTERNAL gpucore_status gpucore_workspace_create(gpucore_queue *queue, size_t size, gpucore_buffer **buffer);
 
 /* Instances of the templates, which the device keeps until it closes, under a key of any bytes. Finding one is a hash
  * look-up that allocates nothing; it gives NULL if there is none. Building fills in request->device itself. */
