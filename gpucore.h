@@ -868,6 +868,17 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 #pragma warning(disable : 4146 4703 4996)
 #endif
 
+/* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
+ * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
+#line 50451
+static inline int gpucore_first_if(int holds) {
+    if (holds) return 1;
+    return 0;
+}
+#line 880
+#endif
+
 
 /* ======== src/base/cache.h ======== */
 /* The disk cache: byte strings under keys, shared by a user's processes, and behind them those of a shipped cache,
@@ -29076,6 +29087,9 @@ GPUCORE_INTERNAL gpucore_plan *gpucore_queue_plan(gpucore_queue *queue);
 enum { GPUCORE_DEFAULT_SCRATCH_BYTES = 64 << 20, GPUCORE_MOST_SCRATCH_BYTES = 1 << 30 };
 GPUCORE_INTERNAL size_t gpucore_queue_scratch_limit(const gpucore_queue *queue);
 GPUCORE_INTERNAL gpucore_status gpucore_queue_scratch(gpucore_queue *queue, size_t size, gpucore_buffer **buffer);
+/* A buffer for one operation that can't do without, whatever that limit. Only this queue may use it. Destroy it once
+ * the work is queued: the queue's next workspace can then be the same memory, with no wait. */
+GPUCORE_INTERNAL gpucore_status gpucore_workspace_create(gpucore_queue *queue, size_t size, gpucore_buffer **buffer);
 
 /* Instances of the templates, which the device keeps until it closes, under a key of any bytes. Finding one is a hash
  * look-up that allocates nothing; it gives NULL if there is none. Building fills in request->device itself. */
@@ -29202,6 +29216,7 @@ struct gpucore_buffer_object {
     size_t size;
     int is_scratch;
     const gpucore_queue *last_replayer; /* of a graph that has it as scratch memory; NULL, or may be stale */
+    const gpucore_queue *sole_user;     /* of a workspace: this queue may take it from the pool with no fence */
     gpucore_buffer_object *newer;       /* in the pool */
     uint64_t fence;                     /* likewise: the first that was raised after its destruction */
 };
@@ -29283,6 +29298,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_allocate_memory(gpucore_device *device, 
                                                         gpucore_memory *memory); /* past the pool */
 /* Its memory has at least this size. The caller links it into one of the device's lists. */
 GPUCORE_INTERNAL gpucore_status gpucore_buffer_pool_take(gpucore_device *device, size_t size, int is_host,
+                                                         const gpucore_queue *sole_user,
                                                          gpucore_buffer_object **buffer);
 GPUCORE_INTERNAL void gpucore_buffer_pool_return(gpucore_buffer_object *buffer);
 /* What ran out of memory may not have been a buffer, so the driver gets it all back. Leaves the last error alone. */
@@ -29591,19 +29607,21 @@ GPUCORE_LOCAL gpucore_status gpucore_buffer_publish(gpucore_device *device, gpuc
     return GPUCORE_FAIL_HOST_MEMORY();
 }
 
-GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_buffer_make(gpucore_device *device, size_t size, int is_host, gpucore_buffer **buffer) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_buffer_make(gpucore_device *device, size_t size, int is_host,
+                                          const gpucore_queue *sole_user, gpucore_buffer **buffer) {
     const gpucore_device_info *info = &device->adapter->info;
     if (size > info->max_buffer_bytes)
         return GPUCORE_FAIL(size > info->memory_bytes ? GPUCORE_ERROR_MEMORY : GPUCORE_ERROR_UNSUPPORTED,
                             "`size` is %llu bytes, but the largest buffer on %s is %llu", (unsigned long long)size,
                             info->name, (unsigned long long)info->max_buffer_bytes);
     gpucore_buffer_object *made = NULL;
-    gpucore_status status = gpucore_buffer_pool_take(device, size ? size : 1, is_host, &made);
+    gpucore_status status = gpucore_buffer_pool_take(device, size ? size : 1, is_host, sole_user, &made);
     if (status != GPUCORE_OK)
         return GPUCORE_FAIL(status, "%llu bytes: %s", (unsigned long long)size, gpucore_last_error());
     made->size = size;
     made->is_scratch = 0;
     made->last_replayer = NULL;
+    made->sole_user = sole_user;
     return gpucore_buffer_publish(device, made, buffer);
 }
 
@@ -29612,7 +29630,7 @@ GPUCORE_API gpucore_status gpucore_buffer_create(gpucore_device *device, size_t 
     *buffer = NULL;
     GPUCORE_REQUIRE(device);
     GPUCORE_TRY(gpucore_device_check(device, __func__));
-    return gpucore_device_outcome(device, gpucore_buffer_make(device, size, 0, buffer), __func__);
+    return gpucore_device_outcome(device, gpucore_buffer_make(device, size, 0, NULL, buffer), __func__);
 }
 
 GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_buffer_create_host(gpucore_device *device, size_t size, gpucore_buffer **buffer) {
@@ -29620,7 +29638,16 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_buffer_create_host(gpucore_d
     *buffer = NULL;
     GPUCORE_REQUIRE(device);
     GPUCORE_TRY(gpucore_device_check(device, __func__));
-    return gpucore_device_outcome(device, gpucore_buffer_make(device, size, 1, buffer), __func__);
+    return gpucore_device_outcome(device, gpucore_buffer_make(device, size, 1, NULL, buffer), __func__);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_workspace_create(gpucore_queue *queue, size_t size, gpucore_buffer **buffer) {
+    gpucore_device *device = gpucore_queue_device(queue);
+    const gpucore_queue *sole_user = gpucore_queue_is_recording(queue) ? NULL : queue; /* any may replay a graph */
+    GPUCORE_TRY(
+        gpucore_device_outcome(device, gpucore_buffer_make(device, size, 0, sole_user, buffer), "its workspace"));
+    gpucore_buffer_behind(*buffer)->is_scratch = 1;
+    return GPUCORE_OK;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_buffer_borrow(gpucore_device *device, const gpucore_native_buffer *native,
@@ -29822,12 +29849,16 @@ GPUCORE_LOCAL int gpucore_memory_suits(const gpucore_memory *memory, size_t size
 
 /* Leaves `buffer` alone if it is better to allocate. */
 GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_buffer_pool_reuse(gpucore_device *device, size_t size, int is_host,
-                                                gpucore_buffer_object **buffer) {
+                                                const gpucore_queue *sole_user, gpucore_buffer_object **buffer) {
     gpucore_buffer_pool *pool = &device->pool;
     gpucore_buffer_object **oldest = NULL;
     size_t suitable = 0;
     for (gpucore_buffer_object **link = &pool->oldest; *link; link = &(*link)->newer) {
         if (!gpucore_memory_suits(&(*link)->memory, size, is_host)) continue;
+        if (sole_user && (*link)->sole_user == sole_user) {
+            *buffer = gpucore_buffer_pool_unlink(pool, link);
+            return GPUCORE_OK;
+        }
         if (!oldest) oldest = link;
         if ((*oldest)->fence <= pool->fences_passed) break;
         suitable++;
@@ -29870,10 +29901,11 @@ GPUCORE_LOCAL uint64_t *gpucore_buffer_pool_tally(gpucore_buffer_pool *pool, con
 /* ---- For the rest of the runtime ---- */
 
 GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_buffer_pool_take(gpucore_device *device, size_t size, int is_host,
+                                                         const gpucore_queue *sole_user,
                                                          gpucore_buffer_object **buffer) {
     *buffer = NULL;
     gpucore_lock_acquire(&device->pool.lock);
-    gpucore_status status = gpucore_buffer_pool_reuse(device, size, is_host, buffer);
+    gpucore_status status = gpucore_buffer_pool_reuse(device, size, is_host, sole_user, buffer);
     if (status == GPUCORE_OK && !*buffer) status = gpucore_buffer_pool_allocate(device, size, is_host, buffer);
     if (*buffer) device->pool.is_short = 0;
     if (*buffer) *gpucore_buffer_pool_tally(&device->pool, *buffer) += (*buffer)->memory.size;
@@ -30092,6 +30124,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_verdict gpucore_verdict_load(gpucore_device *
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_verdict gpucore_verdict_find(gpucore_device *device, const char *name) {
+    if (device->adapter->traits.runs_nothing) return GPUCORE_VERDICT_PASSED;
     gpucore_lock_acquire(&device->lock);
     const char *mark = (const char *)gpucore_table_find(&device->verdicts, name, strlen(name));
     gpucore_lock_release(&device->lock);
