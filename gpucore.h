@@ -871,7 +871,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 50451
+#line 50456
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -23342,6 +23342,7 @@ enum {
     GPUCORE_CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV = 0x4000,
     GPUCORE_CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV = 0x4001,
     GPUCORE_CL_DEVICE_TOPOLOGY_AMD = 0x4037,
+    GPUCORE_CL_DEVICE_SUB_GROUP_SIZES_INTEL = 0x4108,
     GPUCORE_CL_DEVICE_PCI_BUS_INFO_KHR = 0x410F,
     GPUCORE_CL_CONTEXT_DEVICES = 0x1081,
     GPUCORE_CL_CONTEXT_PLATFORM = 0x1084,
@@ -24485,16 +24486,20 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_fail_build(const gpucore_cl
     return GPUCORE_ERROR_COMPILE;
 }
 
-/* Releases the program if it doesn't build. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_build(const gpucore_cl_device *device, const gpucore_kernel_source *source,
-                                       gpucore_cl_program program) {
-    char options[128];
-    int length = snprintf(options, sizeof options, "-w -cl-std=CL1.2%s%s",
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_write_options(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+                                     char *options, size_t capacity) {
+    int length = snprintf(options, capacity, "-w -cl-std=CL1.2%s%s",
                           source->language == GPUCORE_LANGUAGE_PORTABLE ? "" : " -cl-kernel-arg-info",
                           device->divides_exactly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
     int registers = device->adapter->traits.language.accepts_ptx ? gpucore_cl_register_limit(source) : 0;
-    if (registers) snprintf(options + length, sizeof options - (size_t)length, " -cl-nv-maxrregcount=%d", registers);
+    if (registers) snprintf(options + length, capacity - (size_t)length, " -cl-nv-maxrregcount=%d", registers);
+}
 
+/* Releases the program if it doesn't build. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_build(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+                                       gpucore_cl_program program) {
+    char options[192];
+    gpucore_cl_write_options(device, source, options, sizeof options);
     int32_t error = device->api->clBuildProgram(program, 1, &device->id, options, NULL, NULL);
     if (!error) return GPUCORE_OK;
     gpucore_status status = error == GPUCORE_CL_OUT_OF_HOST_MEMORY

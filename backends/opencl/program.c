@@ -33,16 +33,20 @@ static gpucore_status gpucore_cl_fail_build(const gpucore_cl_device *device, con
     return GPUCORE_ERROR_COMPILE;
 }
 
-/* Releases the program if it doesn't build. */
-static gpucore_status gpucore_cl_build(const gpucore_cl_device *device, const gpucore_kernel_source *source,
-                                       gpucore_cl_program program) {
-    char options[128];
-    int length = snprintf(options, sizeof options, "-w -cl-std=CL1.2%s%s",
+static void gpucore_cl_write_options(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+                                     char *options, size_t capacity) {
+    int length = snprintf(options, capacity, "-w -cl-std=CL1.2%s%s",
                           source->language == GPUCORE_LANGUAGE_PORTABLE ? "" : " -cl-kernel-arg-info",
                           device->divides_exactly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
     int registers = device->adapter->traits.language.accepts_ptx ? gpucore_cl_register_limit(source) : 0;
-    if (registers) snprintf(options + length, sizeof options - (size_t)length, " -cl-nv-maxrregcount=%d", registers);
+    if (registers) snprintf(options + length, capacity - (size_t)length, " -cl-nv-maxrregcount=%d", registers);
+}
 
+/* Releases the program if it doesn't build. */
+static gpucore_status gpucore_cl_build(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+                                       gpucore_cl_program program) {
+    char options[192];
+    gpucore_cl_write_options(device, source, options, sizeof options);
     int32_t error = device->api->clBuildProgram(program, 1, &device->id, options, NULL, NULL);
     if (!error) return GPUCORE_OK;
     gpucore_status status = error == GPUCORE_CL_OUT_OF_HOST_MEMORY

@@ -9,6 +9,7 @@
 #include <cmocka.h>
 
 #include "compile_once.h"
+#include "examples.h"
 #include "layers.h"
 
 static const char *architecture, *binary_folder;
@@ -307,31 +308,18 @@ static void quantising(void **state) {
     compile_call(1, "dequantise");
 }
 
-/* "entry, NAME=VALUE, ...", for blocks of 256 threads. */
-static void compile_example(const char *path, const char *example) {
-    char words[256];
-    gpucore_template source = {"", ""};
-    gpucore_step step;
-    snprintf(words, sizeof words, "%s", example);
-    snprintf(source.path, sizeof source.path, "%s", path);
-    snprintf(source.entry, sizeof source.entry, "%s", strtok(words, ","));
-    gpucore_step_begin(&step, &source, 256, 0);
-    for (char *name = strtok(NULL, " ="); name; name = strtok(NULL, " ="))
-        gpucore_define_text(&step.instance, name, strtok(NULL, ","));
-    gpucore_lang_program program;
-    compile_instance(&step.instance, source.entry, &program);
-    gpucore_lang_program_free(&program);
-}
-
 /* So a new template needs nothing here: a line of its own gives an instance to compile. This test comes last. */
 static void every_template(void **state) {
     (void)state;
-    const char mark[] = "// Example: ";
     for (const gpucore_embedded_file *file = gpucore_kernel_files(); file->path; file++) {
-        for (const char *const *line = file->lines; *line; line++)
-            if (strncmp(*line, mark, strlen(mark)) == 0) compile_example(file->path, *line + strlen(mark));
+        example_step example;
+        for (int number = 0; example_of(file, number, &example); number++) {
+            gpucore_lang_program program;
+            compile_instance(&example.step.instance, example.step.instance.source.entry, &program);
+            gpucore_lang_program_free(&program);
+        }
         if (strcmp(strrchr(file->path, '.'), ".cu") == 0 && !strstr(compiled_templates, file->path))
-            fail_msg("%s needs a line such as \"%sentry, X_TYPE=float\"", file->path, mark);
+            fail_msg("%s needs a line such as \"" EXAMPLE_MARK "entry, X_TYPE=float\"", file->path);
     }
 }
 
