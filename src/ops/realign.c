@@ -99,12 +99,14 @@ static void gpucore_pad_step(const gpucore_device_info *info, const gpucore_tens
 
 GPUCORE_INTERNAL void gpucore_realignment_step(const gpucore_device_info *info, const gpucore_realignment *copy,
                                                gpucore_step *step) {
-    if (gpucore_type_is_quantised(copy->from.type))
+    if (gpucore_type_is_quantised(copy->from.type)) {
         gpucore_quantise_step(info, &copy->to, &copy->from, step);
-    else if (copy->to.shape[0] > copy->from.shape[0])
+        gpucore_define_type(&step->instance, "OPERAND_TYPE", copy->to.type);
+    } else if (copy->to.shape[0] > copy->from.shape[0]) {
         gpucore_pad_step(info, &copy->to, &copy->from, step);
-    else
+    } else {
         gpucore_convert_step(info, &copy->to, &copy->from, step);
+    }
 }
 
 static gpucore_product gpucore_product_panel(const gpucore_product *product, int which, int64_t first, int64_t count) {
