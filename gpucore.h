@@ -439,18 +439,19 @@ typedef enum gpucore_type {
 } gpucore_type;
 
 /* A tensor is a view of a buffer, passed by value. Strides alone express transposes, leading dimensions,
- * column-major storage, NHWC, batches and (with 0) broadcasts. A negative axis counts from the end.
+ * column-major storage, NHWC, batches, broadcasts (0) and reversals (below 0). A negative axis counts from the end.
  * The struct may gain fields at its end, with zero as their default. */
 #define GPUCORE_MAX_RANK 8
 typedef struct gpucore_tensor {
     gpucore_buffer *buffer;
-    size_t offset; /* bytes, a multiple of the element's size, or of 2 for a quantised type */
+    size_t offset; /* bytes to element [0, 0, ...]: a multiple of its size, or of 2 for a quantised type */
     gpucore_type type;
     int rank;
     int64_t shape[GPUCORE_MAX_RANK];
-    int64_t strides[GPUCORE_MAX_RANK]; /* elements, not negative */
+    int64_t strides[GPUCORE_MAX_RANK]; /* elements */
     const char *error;                 /* NULL, or why the view is wrong */
     void *host;                        /* in place of a buffer, for gpucore_gemm_split: the host's plain memory */
+    int is_read_only;                  /* no operation takes it as an output */
 } gpucore_tensor;
 
 /* The bytes that `count` neighbouring elements take; 0 if the type is unknown, or they aren't whole blocks. */
@@ -463,6 +464,7 @@ GPUCORE_API gpucore_tensor gpucore_matrix(gpucore_buffer *buffer, gpucore_type t
 GPUCORE_API gpucore_tensor gpucore_host_matrix(void *data, gpucore_type type, int64_t rows, int64_t columns);
 GPUCORE_API gpucore_tensor gpucore_transpose(gpucore_tensor tensor, int axis_a, int axis_b);
 GPUCORE_API gpucore_tensor gpucore_slice(gpucore_tensor tensor, int axis, int64_t start, int64_t count);
+GPUCORE_API gpucore_tensor gpucore_flip(gpucore_tensor tensor, int axis); /* the last element comes first */
 /* Axis i of the result is axis axes[i] of the tensor: {0, 3, 1, 2} shows NHWC storage as [n, c, h, w]. */
 GPUCORE_API gpucore_tensor gpucore_permute(gpucore_tensor tensor, const int *axes);
 /* The same elements in the same row-major order, where strides can express that. One extent may be -1: the rest. */
@@ -682,6 +684,10 @@ GPUCORE_API gpucore_status gpucore_tensor_from_dlpack(gpucore_device *device, co
                                                       gpucore_tensor *tensor);
 /* Gives a DLManagedTensor, which keeps the buffer alive until its deleter is called or the device closes. */
 GPUCORE_API gpucore_status gpucore_tensor_to_dlpack(gpucore_tensor tensor, void **dl_managed_tensor);
+/* The same two with a DLManagedTensorVersioned, of DLPack 1. Its read-only flag is the tensor's is_read_only. */
+GPUCORE_API gpucore_status gpucore_tensor_from_dlpack_versioned(gpucore_device *device, const void *dl_managed_tensor,
+                                                                gpucore_tensor *tensor);
+GPUCORE_API gpucore_status gpucore_tensor_to_dlpack_versioned(gpucore_tensor tensor, void **dl_managed_tensor);
 
 /* ======== src/api/tuning.h ======== */
 /* ---- Time and energy (docs/tuning.md) ---- */
@@ -871,12 +877,12 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 50456
+#line 50730
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
 }
-#line 880
+#line 886
 #endif
 
 
@@ -33495,6 +33501,108 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "typedef Complex<double> complex128;",
         NULL};
     static const char *const file_13[] = {
+        "// Arithmetic on complex numbers, under the names that C++ gives it. A real operand may have any type, and the result",
+        "// has the wider precision of the two.",
+        "#pragma once",
+        "#include \"kernels/common/complex.cuh\"",
+        "",
+        "template <typename A, typename B> using Wider = Complex<decltype((A)0 + (B)0)>;",
+        "",
+        "template <typename A> __device__ Complex<A> operator+(Complex<A> a) { return a; }",
+        "template <typename A> __device__ Complex<A> operator-(Complex<A> a) { return Complex<A>(-a.real, -a.imag); }",
+        "",
+        "template <typename A, typename B> __device__ Wider<A, B> operator+(Complex<A> a, Complex<B> b) {",
+        "    return Wider<A, B>(a.real + b.real, a.imag + b.imag);",
+        "}",
+        "",
+        "template <typename A, typename B> __device__ Wider<A, B> operator-(Complex<A> a, Complex<B> b) {",
+        "    return Wider<A, B>(a.real - b.real, a.imag - b.imag);",
+        "}",
+        "",
+        "template <typename A, typename B> __device__ Wider<A, B> operator*(Complex<A> a, Complex<B> b) {",
+        "    return Wider<A, B>(a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real);",
+        "}",
+        "",
+        "// Smith's method, which squares nothing and so overflows only where the result does.",
+        "template <typename A, typename B> __device__ Wider<A, B> operator/(Complex<A> a, Complex<B> b) {",
+        "    Wider<A, B> top = a, bottom = b;",
+        "    if (bottom.imag == 0) return Wider<A, B>(top.real / bottom.real, top.imag / bottom.real);",
+        "    if (fabs(bottom.real) < fabs(bottom.imag)) {",
+        "        top = Wider<A, B>(top.imag, -top.real);",
+        "        bottom = Wider<A, B>(bottom.imag, -bottom.real);",
+        "    }",
+        "    auto ratio = bottom.imag / bottom.real, size = bottom.real + bottom.imag * ratio;",
+        "    return Wider<A, B>((top.real + top.imag * ratio) / size, (top.imag - top.real * ratio) / size);",
+        "}",
+        "",
+        "template <typename A, typename B> __device__ bool operator==(Complex<A> a, Complex<B> b) {",
+        "    return a.real == b.real && a.imag == b.imag;",
+        "}",
+        "",
+        "template <typename A, typename B> __device__ bool operator!=(Complex<A> a, Complex<B> b) { return !(a == b); }",
+        "",
+        "// ---- With a real number ----",
+        "",
+        "template <typename A, typename B> __device__ Wider<A, B> operator+(Complex<A> a, B b) {",
+        "    return Wider<A, B>(a.real + b, a.imag);",
+        "}",
+        "template <typename A, typename B> __device__ Wider<A, B> operator-(Complex<A> a, B b) {",
+        "    return Wider<A, B>(a.real - b, a.imag);",
+        "}",
+        "template <typename A, typename B> __device__ Wider<A, B> operator*(Complex<A> a, B b) {",
+        "    return Wider<A, B>(a.real * b, a.imag * b);",
+        "}",
+        "template <typename A, typename B> __device__ Wider<A, B> operator/(Complex<A> a, B b) {",
+        "    return Wider<A, B>(a.real / b, a.imag / b);",
+        "}",
+        "template <typename A, typename B> __device__ Wider<A, B> operator+(A a, Complex<B> b) { return b + a; }",
+        "template <typename A, typename B> __device__ Wider<A, B> operator-(A a, Complex<B> b) { return -b + a; }",
+        "template <typename A, typename B> __device__ Wider<A, B> operator*(A a, Complex<B> b) { return b * a; }",
+        "template <typename A, typename B> __device__ Wider<A, B> operator/(A a, Complex<B> b) { return Wider<A, B>(a) / b; }",
+        "template <typename A, typename B> __device__ bool operator==(Complex<A> a, B b) { return a.real == b && a.imag == 0; }",
+        "template <typename A, typename B> __device__ bool operator!=(Complex<A> a, B b) { return !(a == b); }",
+        "",
+        "template <typename A, typename B> __device__ void operator+=(Complex<A> &a, B b) { a = a + b; }",
+        "template <typename A, typename B> __device__ void operator-=(Complex<A> &a, B b) { a = a - b; }",
+        "template <typename A, typename B> __device__ void operator*=(Complex<A> &a, B b) { a = a * b; }",
+        "template <typename A, typename B> __device__ void operator/=(Complex<A> &a, B b) { a = a / b; }",
+        "",
+        "// ---- Functions. Those with a cut have it along the negative reals. ----",
+        "",
+        "template <typename Real> __device__ Real real(Complex<Real> z) { return z.real; }",
+        "template <typename Real> __device__ Real imag(Complex<Real> z) { return z.imag; }",
+        "template <typename Real> __device__ Real abs(Complex<Real> z) { return hypot(z.real, z.imag); }",
+        "template <typename Real> __device__ Real arg(Complex<Real> z) { return atan2(z.imag, z.real); }",
+        "template <typename Real> __device__ Real norm(Complex<Real> z) { return z.real * z.real + z.imag * z.imag; }",
+        "template <typename Real> __device__ Complex<Real> conj(Complex<Real> z) { return Complex<Real>(z.real, -z.imag); }",
+        "",
+        "template <typename Real> __device__ Complex<Real> polar(Real size, Real angle) {",
+        "    return Complex<Real>(size * cos(angle), angle == 0 ? angle : size * sin(angle));",
+        "}",
+        "",
+        "template <typename Real> __device__ Complex<Real> exp(Complex<Real> z) { return polar(exp(z.real), z.imag); }",
+        "template <typename Real> __device__ Complex<Real> log(Complex<Real> z) { return Complex<Real>(log(abs(z)), arg(z)); }",
+        "",
+        "template <typename Real> __device__ Complex<Real> sqrt(Complex<Real> z) {",
+        "    if (z == 0) return Complex<Real>(0, z.imag);",
+        "    Real major = sqrt(fabs(z.real) / 2 + abs(z) / 2), minor = fabs(z.imag) / (2 * major);",
+        "    return z.real < 0 ? Complex<Real>(minor, copysign(major, z.imag)) : Complex<Real>(major, copysign(minor, z.imag));",
+        "}",
+        "",
+        "template <typename Real, typename Power> __device__ auto pow(Complex<Real> z, Power power) -> decltype(z * power) {",
+        "    typedef decltype(z * power) Result;",
+        "    return power == 0 ? Result(1) : z == 0 ? Result(0) : exp(log(Result(z)) * power);",
+        "}",
+        "",
+        "template <typename Real> __device__ Complex<Real> sin(Complex<Real> z) {",
+        "    return Complex<Real>(sin(z.real) * cosh(z.imag), cos(z.real) * sinh(z.imag));",
+        "}",
+        "",
+        "template <typename Real> __device__ Complex<Real> cos(Complex<Real> z) {",
+        "    return Complex<Real>(cos(z.real) * cosh(z.imag), -sin(z.real) * sinh(z.imag));",
+        "}",
+        NULL};
+    static const char *const file_14[] = {
         "// Elements of any tensor type: converting them, and moving runs of them in as few accesses as possible.",
         "#pragma once",
         "#include \"kernels/common/complex.cuh\"",
@@ -33649,6 +33757,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ unsigned long long bits_of(long long value) { return (unsigned long long)value; }",
         "__device__ unsigned long long bits_of(double value) { return (unsigned long long)__double_as_longlong(value); }",
         "",
+        "// Of an element's lowest bit in its word. Saying that a whole word's is 0 spares RADV the shift.",
+        "template <typename Element> __device__ unsigned shift_of(unsigned byte) {",
+        "    return sizeof(Element) < 4 ? byte % 4 * 8 : 0;",
+        "}",
+        "",
         "template <typename Element> __device__ Element element_of(uint4 chunk, unsigned index) {",
         "    const unsigned words[4] = {chunk.x, chunk.y, chunk.z, chunk.w}, byte = index * (unsigned)sizeof(Element);",
         "    Element element;",
@@ -33656,7 +33769,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        from_bits(chunk.x, chunk.y, element.real);",
         "        from_bits(chunk.z, chunk.w, element.imag);",
         "    } else {",
-        "        from_bits(words[byte / 4] >> byte % 4 * 8, words[byte / 4 | 1], element);",
+        "        from_bits(words[byte / 4] >> shift_of<Element>(byte), words[byte / 4 | 1], element);",
         "    }",
         "    return element;",
         "}",
@@ -33664,7 +33777,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// The element's place in the chunk must still be zero.",
         "template <typename Element> __device__ void put_element(uint4 &chunk, unsigned index, Element element) {",
         "    unsigned words[4] = {chunk.x, chunk.y, chunk.z, chunk.w}, byte = index * (unsigned)sizeof(Element);",
-        "    words[byte / 4] |= (unsigned)bits_of(element) << byte % 4 * 8;",
+        "    words[byte / 4] |= (unsigned)bits_of(element) << shift_of<Element>(byte);",
         "    if (sizeof(Element) == 8) words[byte / 4 | 1] = (unsigned)((unsigned long long)bits_of(element) >> 32);",
         "    chunk = make_uint4(words[0], words[1], words[2], words[3]);",
         "}",
@@ -33738,7 +33851,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_14[] = {
+    static const char *const file_15[] = {
         "// The parts of an epilogue: adding a bias or a residual to sums, and the activations.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -33795,7 +33908,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_15[] = {
+    static const char *const file_16[] = {
         "// Axes that run through all the tensors of a product or a convolution: A or the input, B or the filter, the output C,",
         "// the residual and the bias.",
         "#pragma once",
@@ -33833,7 +33946,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return origins;",
         "}",
         NULL};
-    static const char *const file_16[] = {
+    static const char *const file_17[] = {
         "// Indices and offsets, in elements. WIDE is 1 where a problem doesn't fit 31 bits; 32-bit arithmetic is much faster.",
         "#pragma once",
         "",
@@ -33893,7 +34006,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return offsets;",
         "}",
         NULL};
-    static const char *const file_17[] = {
+    static const char *const file_18[] = {
         "// One multiply-add, in the type of the sums.",
         "#pragma once",
         "",
@@ -33901,7 +34014,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ double multiply_add(double a, double b, double sum) { return __multiply_add(a, b, sum); }",
         "__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }",
         NULL};
-    static const char *const file_18[] = {
+    static const char *const file_19[] = {
         "// What AMD's two engines share: a wave multiplies blocks of 16 by 16 of f16 or bf16. See docs/amd.md.",
         "//",
         "// The instructions want each lane to hold a run of K, and no instruction transposes. So a shared tile is [MN][K],",
@@ -34009,7 +34122,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    template <int M, int N> using Accumulator = BlockAccumulator<SumBlock, 16, 16, M, N>;",
         "};",
         NULL};
-    static const char *const file_19[] = {
+    static const char *const file_20[] = {
         "// What Vulkan's two cooperative-matrix engines share. They multiply f16 or bf16.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -34072,7 +34185,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_20[] = {
+    static const char *const file_21[] = {
         "// Vulkan's cooperative matrices (VK_KHR_cooperative_matrix): a subgroup multiplies blocks of a shape that the device",
         "// names.",
         "//",
@@ -34104,7 +34217,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    using Accumulator = BlockAccumulator<SumMatrix<SUBGROUP_SCOPE, BLOCK_M, BLOCK_N>, BLOCK_M, BLOCK_N, M, N>;",
         "};",
         NULL};
-    static const char *const file_21[] = {
+    static const char *const file_22[] = {
         "// VK_NV_cooperative_matrix2: the whole block is one team, and the driver deals out the work. Fragments can also come",
         "// straight from global memory, and then the driver does the staging.",
         "#pragma once",
@@ -34169,7 +34282,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_22[] = {
+    static const char *const file_23[] = {
         "// The engine that runs anywhere: multiply-adds on registers.",
         "//",
         "// A shared tile is [K][MN] in the accumulator's type, whichever way it lay in global memory. A team is any 32 threads,",
@@ -34297,7 +34410,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_23[] = {
+    static const char *const file_24[] = {
         "// AMD's matrix cores on gfx90a and gfx942: v_mfma_f32_16x16x16, on a wave of 64.",
         "//",
         "// The instruction takes 4 of K from each lane, so a chunk feeds two of them.",
@@ -34333,7 +34446,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T> using Mfma = Amd<T, MfmaInstruction<T>>;",
         NULL};
-    static const char *const file_24[] = {
+    static const char *const file_25[] = {
         "// NVIDIA's tensor cores from sm_80 on, a warp at a time: mma.sync on M = 16, N = 8 and two chunks of K.",
         "// It multiplies f16, bf16, bytes, or f32 rounded to TF32.",
         "//",
@@ -34512,7 +34625,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_25[] = {
+    static const char *const file_26[] = {
         "// Hopper's tensor cores (sm_90a), a warpgroup of 128 threads at a time: wgmma on M = 64, up to 256 of N, and K = 16.",
         "// It multiplies f16 or bf16, straight from shared memory, while the threads go on.",
         "#pragma once",
@@ -34629,7 +34742,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_26[] = {
+    static const char *const file_27[] = {
         "// AMD's matrix instructions on gfx11 and gfx12: v_wmma_f32_16x16x16, on a wave of 32.",
         "//",
         "// On gfx11 both halves of the wave hold all 16 of K, and their sums alternate. On gfx12 each half holds 8 of K, and 8",
@@ -34669,7 +34782,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T, int GENERATION> using Wmma = Amd<T, WmmaInstruction<T, GENERATION>>;",
         NULL};
-    static const char *const file_27[] = {
+    static const char *const file_28[] = {
         "// GGUF's Q4_0: an f16 factor, then 16 bytes, whose low halves are elements 0 to 15, and whose high halves are the rest.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -34703,7 +34816,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_28[] = {
+    static const char *const file_29[] = {
         "// GGUF's Q4_K: two f16 that multiply the scales and the minimums, 12 bytes with a 6-bit scale and minimum for each 32",
         "// elements, and 128 bytes of quants. In each 32 of those, the low halves are 32 elements, and the high halves the next.",
         "#pragma once",
@@ -34728,7 +34841,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_29[] = {
+    static const char *const file_30[] = {
         "// GGUF's Q6_K: 128 bytes with the quants' low 4 bits, 64 with their high 2, a signed byte for each run's scale, and an",
         "// f16 that multiplies those. Each 128 elements fill 64 of the first bytes and 32 of the second, lowest bits first.",
         "#pragma once",
@@ -34749,7 +34862,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_30[] = {
+    static const char *const file_31[] = {
         "// GGUF's Q8_0: an f16 factor, then 32 signed bytes.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -34780,7 +34893,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_31[] = {
+    static const char *const file_32[] = {
         "// The format that the host names with FORMAT, FORMAT_ELEMENTS and FORMAT_BYTES.",
         "#pragma once",
         "",
@@ -34793,7 +34906,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef BlockFormat<FORMAT, FORMAT_ELEMENTS, FORMAT_BYTES> ChosenFormat;",
         NULL};
-    static const char *const file_32[] = {
+    static const char *const file_33[] = {
         "// Decoding quantised blocks. Each element is a small whole number, its quant, and",
         "//   element = factor * (quant - ZERO) + offset.",
         "//",
@@ -34887,7 +35000,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if constexpr (std::is_same_v<Operand, half>) check_fits_half<Format>(scale, values);",
         "}",
         NULL};
-    static const char *const file_33[] = {
+    static const char *const file_34[] = {
         "// What the encoders share.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -34903,7 +35016,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__device__ float inverse_or_zero(float scale) { return scale == 0 ? 0.0f : __fdiv_rn(1.0f, scale); }",
         NULL};
-    static const char *const file_34[] = {
+    static const char *const file_35[] = {
         "// The epilogue that the host's macros describe.",
         "#pragma once",
         "#include \"kernels/gemm/epilogue.cuh\"",
@@ -34921,7 +35034,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef Epilogue<EpilogueOptions> ChosenEpilogue;",
         NULL};
-    static const char *const file_35[] = {
+    static const char *const file_36[] = {
         "// The mainloop for coopmat2, whose fragments come straight from global memory. It takes aligned matrices only.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -34964,7 +35077,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_36[] = {
+    static const char *const file_37[] = {
         "// What happens to a sum before it is stored: activation(alpha * sum + beta * c + bias + residual).",
         "#pragma once",
         "#include \"kernels/common/finish.cuh\"",
@@ -35031,7 +35144,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_37[] = {
+    static const char *const file_38[] = {
         "// A consumer: multiplies its 64 rows of each tile, and stores them.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/results.cuh\"",
@@ -35099,7 +35212,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_38[] = {
+    static const char *const file_39[] = {
         "// The producer: one thread that drives the TMA unit, or the whole warpgroup running the common loader.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/ring.cuh\"",
@@ -35185,7 +35298,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    await_copies<0>();",
         "}",
         NULL};
-    static const char *const file_39[] = {
+    static const char *const file_40[] = {
         "// Two ways to store a consumer's accumulator. Both work in groups of sums, by recursion, because NVIDIA's OpenCL",
         "// compiler won't unroll one long loop, and would move the accumulator to memory.",
         "#pragma once",
@@ -35297,7 +35410,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_40[] = {
+    static const char *const file_41[] = {
         "// The ring of stages between the producer and the consumers, and the barriers that say whose turn it is.",
         "#pragma once",
         "#include \"kernels/engines/wgmma.cuh\"",
@@ -35369,7 +35482,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_41[] = {
+    static const char *const file_42[] = {
         "// The warp-specialised mainloop, for wgmma.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it fills a ring of stages, running ahead",
@@ -35410,7 +35523,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_42[] = {
+    static const char *const file_43[] = {
         "// Convolution as an implicit GEMM: Addressings (tile/global.cuh) that find a matrix's elements in its tensors.",
         "//",
         "// K runs over (tap, channel) if CHANNELS_INNERMOST, and else over (channel, tap).",
@@ -35490,7 +35603,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __device__ bool is_stored(const Part &mn, const Part &k) const { return true; }",
         "};",
         NULL};
-    static const char *const file_43[] = {
+    static const char *const file_44[] = {
         "// The usual mainloop. While the teams multiply one stage, the next STAGES - 1 steps are on their way.",
         "#pragma once",
         "#include \"kernels/gemm/slabs.cuh\"",
@@ -35633,7 +35746,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_44[] = {
+    static const char *const file_45[] = {
         "// A and B, as the matrices that a tile of C is made of.",
         "#pragma once",
         "#include \"kernels/gemm/im2col.cuh\"",
@@ -35659,7 +35772,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return matrix;",
         "}",
         NULL};
-    static const char *const file_45[] = {
+    static const char *const file_46[] = {
         "// The sizes of a product. It has only the axes that it needs, because Vulkan may take as few as 128 bytes of arguments.",
         "#pragma once",
         "#include \"kernels/common/geometry.cuh\"",
@@ -35709,7 +35822,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        return {0, 0, 0, 0, 0};",
         "}",
         NULL};
-    static const char *const file_46[] = {
+    static const char *const file_47[] = {
         "// Which block takes which tile of C.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -35772,7 +35885,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_47[] = {
+    static const char *const file_48[] = {
         "// How the teams share a tile of C, and how it is stored.",
         "//",
         "// Engines scatter their sums over the threads in patterns of their own, so the tile passes through shared memory, a",
@@ -35861,7 +35974,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_48[] = {
+    static const char *const file_49[] = {
         "// A stage is one step along K in shared memory: a tile of A, then one of B. Stages lie one after another.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -35911,7 +36024,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_49[] = {
+    static const char *const file_50[] = {
         "// Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and",
         "// a thread takes portions (layouts.h) in WARP_N columns, which share its reads of A.",
         "#pragma once",
@@ -36074,7 +36187,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, BlockStream<Gemm>>;",
         NULL};
-    static const char *const file_50[] = {
+    static const char *const file_51[] = {
         "// Streaming B straight from the common loader's registers. A is small, and is read through the cache.",
         "#pragma once",
         "#include \"kernels/common/multiply_add.cuh\"",
@@ -36140,7 +36253,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, ChunkStream<Gemm>>;",
         NULL};
-    static const char *const file_51[] = {
+    static const char *const file_52[] = {
         "// Quantised weights whose lines are whole, aligned groups of blocks, with A's rows beside them.",
         "//",
         "// Blocks are 2-byte aligned, which would waste most of each load. But a group is whole chunks, so a step's bytes can go",
@@ -36182,7 +36295,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_52[] = {
+    static const char *const file_53[] = {
         "// The mainloops for a few rows, which are bound by reading B once. A tile would be mostly padding, so each thread",
         "// multiplies what it reads by every row of A. At the end, the threads that share a column add up their partial sums.",
         "//",
@@ -36232,7 +36345,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_53[] = {
+    static const char *const file_54[] = {
         "// Streaming whole groups of quantised blocks through mma.sync, for up to 8 rows of f16. With multiply-adds, unpacking",
         "// takes longer than reading.",
         "//",
@@ -36383,7 +36496,25 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, TensorCoreStream<Gemm>>;",
         NULL};
-    static const char *const file_54[] = {
+    static const char *const file_55[] = {
+        "// Sums, means and products of complex numbers.",
+        "#pragma once",
+        "#include \"kernels/common/complex_maths.cuh\"",
+        "",
+        "struct State {",
+        "    Value value;",
+        "};",
+        "",
+        "__device__ State state_of(Value value, Index position) { return {value}; }",
+        "__device__ State empty_state() { return {Value(HOW == PRODUCT ? 1 : 0)}; }",
+        "__device__ State merge(State a, State b) { return {HOW == PRODUCT ? a.value * b.value : a.value + b.value}; }",
+        "",
+        "__device__ Value result_of(State state, Index count) {",
+        "    if (HOW != MEAN) return state.value;",
+        "    return count == 0 ? Value(__uint_as_float(0x7fc00000u), __uint_as_float(0x7fc00000u)) : state.value / count;",
+        "}",
+        NULL};
+    static const char *const file_56[] = {
         "// For the operations that summarise a row, and then rewrite it. A team (teams.cuh) takes a row, a piece at a time.",
         "//",
         "//   KEPT_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -36436,10 +36567,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_55[] = {
-        "// Sums and products of integers, in 64 bits that wrap around. So a result that fits I64 is exact.",
+    static const char *const file_57[] = {
+        "// Sums and products of integers, in 64 bits that wrap around. So a result that fits I64, or U64 for those, is exact.",
         "//",
-        "//   ESTIMATES, ESTIMATE_TYPE   1 if one may not fit, and y isn't I64: it then gets the result in floating point",
+        "//   ESTIMATES, ESTIMATE_TYPE   1 if one may not fit, and y has another type: it then gets the result in floating point",
         "#pragma once",
         "",
         "typedef ESTIMATE_TYPE Estimate;",
@@ -36479,14 +36610,15 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#if ESTIMATES",
         "// A product's estimate is NaN where a factor of 0 met an overflow, and the wrapped one is then right.",
         "__device__ Y_TYPE result_of(State state, Index count) {",
-        "    bool may_have_wrapped = !is_nan(state.estimate) && fabs(state.estimate) > (Estimate)0x1.8p62f;",
+        "    constexpr float NEAR_THE_END = std::is_same_v<Value, long long> ? 0x1.8p62f : 0x1.cp63f;",
+        "    bool may_have_wrapped = !is_nan(state.estimate) && fabs(state.estimate) > (Estimate)NEAR_THE_END;",
         "    return may_have_wrapped ? convert<Y_TYPE>(state.estimate) : convert<Y_TYPE>((Value)state.wrapped);",
         "}",
         "#else",
         "__device__ Value result_of(State state, Index count) { return (Value)state.wrapped; }",
         "#endif",
         NULL};
-    static const char *const file_56[] = {
+    static const char *const file_58[] = {
         "// The sum of exp(x - peak), which can't overflow.",
         "//",
         "//   SCALED   1 for that of exp(scale * (x - peak))",
@@ -36541,7 +36673,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? state.peak : state.peak + logarithm(state.total);",
         "}",
         NULL};
-    static const char *const file_57[] = {
+    static const char *const file_59[] = {
         "// The mean, and the sum of the squared distances from it.",
         "#pragma once",
         "",
@@ -36563,11 +36695,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         NULL};
-    static const char *const file_58[] = {
+    static const char *const file_60[] = {
         "// The reductions, each as a State that can start empty, stand for one element, merge with another, and give a result.",
         "//",
         "//   X_TYPE, Y_TYPE, HOW",
         "//   VALUE_TYPE, IS_WHOLE   what it is computed in, and whether that is an integer",
+        "//   IS_COMPLEX             defined if it is complex",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
         "#include \"kernels/common/index.cuh\"",
@@ -36595,6 +36728,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#include \"kernels/reduce/log_sum_exp.cuh\"",
         "#elif HOW == MOMENTS",
         "#include \"kernels/reduce/moments.cuh\"",
+        "#elif defined(IS_COMPLEX)",
+        "#include \"kernels/reduce/complex.cuh\"",
         "#elif IS_WHOLE",
         "#include \"kernels/reduce/integers.cuh\"",
         "#elif HOW == PRODUCT",
@@ -36608,13 +36743,15 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ State extend(State a, State b) { return merge(a, b); }",
         "#endif",
         NULL};
-    static const char *const file_59[] = {
+    static const char *const file_61[] = {
         "// Which of two values is the more extreme: the lower for MIN and ARGMIN, and otherwise the higher.",
         "#pragma once",
         "",
         "__device__ void set_highest(float &value) { value = __uint_as_float(0x7f800000u); }",
         "__device__ void set_highest(double &value) { value = __longlong_as_double(0x7ff0000000000000LL); }",
         "__device__ void set_highest(long long &value) { value = 9223372036854775807LL; }",
+        "__device__ void set_highest(unsigned long long &value) { value = 18446744073709551615ULL; }",
+        "__device__ void set_lowest(unsigned long long &value) { value = 0; }",
         "__device__ void set_lowest(float &value) { value = __uint_as_float(0xff800000u); }",
         "__device__ void set_lowest(double &value) { value = __longlong_as_double((long long)0xfff0000000000000ULL); }",
         "__device__ void set_lowest(long long &value) { value = -9223372036854775807LL - 1; }",
@@ -36634,7 +36771,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_60[] = {
+    static const char *const file_62[] = {
         "// The most extreme element, or its position.",
         "#pragma once",
         "#include \"kernels/reduce/order.cuh\"",
@@ -36681,7 +36818,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return state.value; }",
         "#endif",
         NULL};
-    static const char *const file_61[] = {
+    static const char *const file_63[] = {
         "// The product of floating-point elements, as a fraction and an exponent, so that no order of the factors overflows.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -36735,7 +36872,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return times_power(times_power(times_power(state.fraction, third), third), rest);",
         "}",
         NULL};
-    static const char *const file_62[] = {
+    static const char *const file_64[] = {
         "// A sum may leave its type's range though its result doesn't, as the squares of (3e19, 4e19) and (3e-24, 4e-24) do.",
         "// So sums are kept of the values at several scales, and the result comes from the largest whose sum is finite. That",
         "// takes no branch and no second pass, and a kernel that waits for memory has the time for it.",
@@ -36791,7 +36928,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return picked;",
         "}",
         NULL};
-    static const char *const file_63[] = {
+    static const char *const file_65[] = {
         "// Sums of floating-point elements, of their magnitudes or of their squares.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -36834,7 +36971,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return HOW == SUM_SQUARES ? from_scale(result, scale) : result;",
         "}",
         NULL};
-    static const char *const file_64[] = {
+    static const char *const file_66[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -36885,7 +37022,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return votes != 0;",
         "}",
         NULL};
-    static const char *const file_65[] = {
+    static const char *const file_67[] = {
         "// Copies from global to shared memory that bypass the registers: NVIDIA's cp.async, from sm_80 on.",
         "#pragma once",
         "",
@@ -36914,7 +37051,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.wait_group %0;\" : : \"n\"(GROUPS_IN_FLIGHT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_66[] = {
+    static const char *const file_68[] = {
         "// Fragments and accumulators of any size, for an engine whose instruction has one shape.",
         "#pragma once",
         "",
@@ -36983,7 +37120,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_67[] = {
+    static const char *const file_69[] = {
         "// The interface of an engine: how a team of threads, such as a warp, multiplies tiles. An engine, in kernels/engines/,",
         "// derives from EngineDefaults, and gives:",
         "//",
@@ -37034,7 +37171,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __shared_barrier();",
         "}",
         NULL};
-    static const char *const file_68[] = {
+    static const char *const file_70[] = {
         "// Operands in global memory: what they hold, and where.",
         "//",
         "// An element's offset is a part that depends on its place along MN plus a part that depends on its place along K. So a",
@@ -37093,7 +37230,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_69[] = {
+    static const char *const file_71[] = {
         "// Loading tiles of a GlobalMatrix to shared memory, one step along K after another.",
         "//",
         "// A thread takes the same chunk of every few lines. Past K's end it gets zeros. Past MN's end it gets the last valid",
@@ -37220,7 +37357,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_70[] = {
+    static const char *const file_72[] = {
         "// Products of whole tiles, on any engine.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -37293,7 +37430,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Engine::end_products(accumulator);",
         "}",
         NULL};
-    static const char *const file_71[] = {
+    static const char *const file_73[] = {
         "// Tiles in a team's registers, and what can be done to them element by element and row by row.",
         "//",
         "// A Layout says which elements a thread has: COUNT of them, in ROWS rows.",
@@ -37366,7 +37503,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static __device__ int column(int i) { return (int)(threadIdx.x % ROW_LANES) * COLUMNS + i % COLUMNS; }",
         "};",
         NULL};
-    static const char *const file_72[] = {
+    static const char *const file_74[] = {
         "// Tiles in shared memory, which is one array of 16-byte chunks. A tile is known by the chunk where it starts.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -37422,7 +37559,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_73[] = {
+    static const char *const file_75[] = {
         "// Hopper's tensor memory accelerator, which copies a box of a 16-bit matrix to a tile of wgmma's, with zeros past the",
         "// edges.",
         "//",
@@ -37534,7 +37671,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;\" : : : \"memory\");",
         "}",
         NULL};
-    static const char *const file_74[] = {
+    static const char *const file_76[] = {
         "// From an accumulator to a RegisterTile, whose elements can be reached, and back. On most engines they are the same",
         "// registers, and this costs nothing. An opaque accumulator passes through shared memory.",
         "//",
@@ -37587,7 +37724,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_75[] = {
+    static const char *const file_77[] = {
         "// Walking the windows of an operation in which each output channel reads one input channel.",
         "//",
         "// A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share",
@@ -37692,7 +37829,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_76[] = {
+    static const char *const file_78[] = {
         "/* How much shared memory the engines' tiles take, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ENGINE_LAYOUTS_H",
         "#define GPUCORE_ENGINE_LAYOUTS_H",
@@ -37738,7 +37875,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_77[] = {
+    static const char *const file_79[] = {
         "/* How the mainloops lay out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_GEMM_LAYOUTS_H",
         "#define GPUCORE_GEMM_LAYOUTS_H",
@@ -37832,71 +37969,73 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         {"kernels/softmax.cu", file_10},
         {"kernels/trial.cu", file_11},
         {"kernels/common/complex.cuh", file_12},
-        {"kernels/common/elements.cuh", file_13},
-        {"kernels/common/finish.cuh", file_14},
-        {"kernels/common/geometry.cuh", file_15},
-        {"kernels/common/index.cuh", file_16},
-        {"kernels/common/multiply_add.cuh", file_17},
-        {"kernels/engines/amd.cuh", file_18},
-        {"kernels/engines/cooperative.cuh", file_19},
-        {"kernels/engines/coopmat.cuh", file_20},
-        {"kernels/engines/coopmat2.cuh", file_21},
-        {"kernels/engines/fma.cuh", file_22},
-        {"kernels/engines/mfma.cuh", file_23},
-        {"kernels/engines/mma.cuh", file_24},
-        {"kernels/engines/wgmma.cuh", file_25},
-        {"kernels/engines/wmma.cuh", file_26},
-        {"kernels/formats/Q4_0.cuh", file_27},
-        {"kernels/formats/Q4_K.cuh", file_28},
-        {"kernels/formats/Q6_K.cuh", file_29},
-        {"kernels/formats/Q8_0.cuh", file_30},
-        {"kernels/formats/chosen.cuh", file_31},
-        {"kernels/formats/decode.cuh", file_32},
-        {"kernels/formats/encode.cuh", file_33},
-        {"kernels/gemm/chosen_epilogue.cuh", file_34},
-        {"kernels/gemm/direct.cuh", file_35},
-        {"kernels/gemm/epilogue.cuh", file_36},
-        {"kernels/gemm/hopper/consumer.cuh", file_37},
-        {"kernels/gemm/hopper/producer.cuh", file_38},
-        {"kernels/gemm/hopper/results.cuh", file_39},
-        {"kernels/gemm/hopper/ring.cuh", file_40},
-        {"kernels/gemm/hopper.cuh", file_41},
-        {"kernels/gemm/im2col.cuh", file_42},
-        {"kernels/gemm/multistage.cuh", file_43},
-        {"kernels/gemm/operands.cuh", file_44},
-        {"kernels/gemm/problem.cuh", file_45},
-        {"kernels/gemm/scheduler.cuh", file_46},
-        {"kernels/gemm/slabs.cuh", file_47},
-        {"kernels/gemm/stages.cuh", file_48},
-        {"kernels/gemm/stream/blocks.cuh", file_49},
-        {"kernels/gemm/stream/chunks.cuh", file_50},
-        {"kernels/gemm/stream/groups.cuh", file_51},
-        {"kernels/gemm/stream/streaming.cuh", file_52},
-        {"kernels/gemm/stream/tensor_cores.cuh", file_53},
-        {"kernels/reduce/held.cuh", file_54},
-        {"kernels/reduce/integers.cuh", file_55},
-        {"kernels/reduce/log_sum_exp.cuh", file_56},
-        {"kernels/reduce/moments.cuh", file_57},
-        {"kernels/reduce/operators.cuh", file_58},
-        {"kernels/reduce/order.cuh", file_59},
-        {"kernels/reduce/picks.cuh", file_60},
-        {"kernels/reduce/product.cuh", file_61},
-        {"kernels/reduce/scales.cuh", file_62},
-        {"kernels/reduce/sums.cuh", file_63},
-        {"kernels/reduce/teams.cuh", file_64},
-        {"kernels/tile/async_copy.cuh", file_65},
-        {"kernels/tile/blocks.cuh", file_66},
-        {"kernels/tile/engine.cuh", file_67},
-        {"kernels/tile/global.cuh", file_68},
-        {"kernels/tile/loader.cuh", file_69},
-        {"kernels/tile/multiply.cuh", file_70},
-        {"kernels/tile/registers.cuh", file_71},
-        {"kernels/tile/shared.cuh", file_72},
-        {"kernels/tile/tma.cuh", file_73},
-        {"kernels/tile/unpack.cuh", file_74},
-        {"kernels/window/walk.cuh", file_75},
-        {"kernels/engines/layouts.h", file_76},
-        {"kernels/gemm/layouts.h", file_77},
+        {"kernels/common/complex_maths.cuh", file_13},
+        {"kernels/common/elements.cuh", file_14},
+        {"kernels/common/finish.cuh", file_15},
+        {"kernels/common/geometry.cuh", file_16},
+        {"kernels/common/index.cuh", file_17},
+        {"kernels/common/multiply_add.cuh", file_18},
+        {"kernels/engines/amd.cuh", file_19},
+        {"kernels/engines/cooperative.cuh", file_20},
+        {"kernels/engines/coopmat.cuh", file_21},
+        {"kernels/engines/coopmat2.cuh", file_22},
+        {"kernels/engines/fma.cuh", file_23},
+        {"kernels/engines/mfma.cuh", file_24},
+        {"kernels/engines/mma.cuh", file_25},
+        {"kernels/engines/wgmma.cuh", file_26},
+        {"kernels/engines/wmma.cuh", file_27},
+        {"kernels/formats/Q4_0.cuh", file_28},
+        {"kernels/formats/Q4_K.cuh", file_29},
+        {"kernels/formats/Q6_K.cuh", file_30},
+        {"kernels/formats/Q8_0.cuh", file_31},
+        {"kernels/formats/chosen.cuh", file_32},
+        {"kernels/formats/decode.cuh", file_33},
+        {"kernels/formats/encode.cuh", file_34},
+        {"kernels/gemm/chosen_epilogue.cuh", file_35},
+        {"kernels/gemm/direct.cuh", file_36},
+        {"kernels/gemm/epilogue.cuh", file_37},
+        {"kernels/gemm/hopper/consumer.cuh", file_38},
+        {"kernels/gemm/hopper/producer.cuh", file_39},
+        {"kernels/gemm/hopper/results.cuh", file_40},
+        {"kernels/gemm/hopper/ring.cuh", file_41},
+        {"kernels/gemm/hopper.cuh", file_42},
+        {"kernels/gemm/im2col.cuh", file_43},
+        {"kernels/gemm/multistage.cuh", file_44},
+        {"kernels/gemm/operands.cuh", file_45},
+        {"kernels/gemm/problem.cuh", file_46},
+        {"kernels/gemm/scheduler.cuh", file_47},
+        {"kernels/gemm/slabs.cuh", file_48},
+        {"kernels/gemm/stages.cuh", file_49},
+        {"kernels/gemm/stream/blocks.cuh", file_50},
+        {"kernels/gemm/stream/chunks.cuh", file_51},
+        {"kernels/gemm/stream/groups.cuh", file_52},
+        {"kernels/gemm/stream/streaming.cuh", file_53},
+        {"kernels/gemm/stream/tensor_cores.cuh", file_54},
+        {"kernels/reduce/complex.cuh", file_55},
+        {"kernels/reduce/held.cuh", file_56},
+        {"kernels/reduce/integers.cuh", file_57},
+        {"kernels/reduce/log_sum_exp.cuh", file_58},
+        {"kernels/reduce/moments.cuh", file_59},
+        {"kernels/reduce/operators.cuh", file_60},
+        {"kernels/reduce/order.cuh", file_61},
+        {"kernels/reduce/picks.cuh", file_62},
+        {"kernels/reduce/product.cuh", file_63},
+        {"kernels/reduce/scales.cuh", file_64},
+        {"kernels/reduce/sums.cuh", file_65},
+        {"kernels/reduce/teams.cuh", file_66},
+        {"kernels/tile/async_copy.cuh", file_67},
+        {"kernels/tile/blocks.cuh", file_68},
+        {"kernels/tile/engine.cuh", file_69},
+        {"kernels/tile/global.cuh", file_70},
+        {"kernels/tile/loader.cuh", file_71},
+        {"kernels/tile/multiply.cuh", file_72},
+        {"kernels/tile/registers.cuh", file_73},
+        {"kernels/tile/shared.cuh", file_74},
+        {"kernels/tile/tma.cuh", file_75},
+        {"kernels/tile/unpack.cuh", file_76},
+        {"kernels/window/walk.cuh", file_77},
+        {"kernels/engines/layouts.h", file_78},
+        {"kernels/gemm/layouts.h", file_79},
         {NULL, NULL}};
     return files;
 }
@@ -41016,14 +41155,17 @@ GPUCORE_INTERNAL gpucore_status gpucore_operation_end(const char *operation, gpu
 
 /* The view is well formed, and inside its buffer or in the host's memory. */
 GPUCORE_INTERNAL gpucore_status gpucore_check_tensor_anywhere(const gpucore_tensor *tensor, const char *name);
-GPUCORE_INTERNAL gpucore_status gpucore_check_distinct_elements(const gpucore_tensor *tensor, const char *name);
+/* It is not read-only, and no two of its elements share a place. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_writable(const gpucore_tensor *tensor, const char *name);
 /* The view is well formed, on the queue's device, and inside its buffer. */
 GPUCORE_INTERNAL gpucore_status gpucore_check_tensor(gpucore_queue *queue, const gpucore_tensor *tensor,
                                                      const char *name);
-/* Likewise, and no two of its elements share a place. */
+/* Both of those. */
 GPUCORE_INTERNAL gpucore_status gpucore_check_output(gpucore_queue *queue, const gpucore_tensor *tensor,
                                                      const char *name);
 GPUCORE_INTERNAL gpucore_status gpucore_check_unquantised(const gpucore_tensor *tensor, const char *name);
+/* For the few that take no negative strides. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_forwards(const gpucore_tensor *tensor, const char *name);
 /* Neither quantised nor complex. */
 GPUCORE_INTERNAL gpucore_status gpucore_check_real(const gpucore_tensor *tensor, const char *name);
 /* An output y and an input x, both real. */
@@ -41049,13 +41191,28 @@ GPUCORE_INTERNAL int gpucore_tensor_overlaps_itself(const gpucore_tensor *tensor
 /* Why the view is malformed, or NULL. The next few need one that isn't. */
 GPUCORE_INTERNAL const char *gpucore_tensor_fault(const gpucore_tensor *tensor);
 GPUCORE_INTERNAL int gpucore_tensor_has_whole_blocks(const gpucore_tensor *tensor);
-/* A quantised tensor with a block for an element; any other as it is. The overlap tests take these. */
+/* A quantised tensor with a block for an element; any other as it is. */
 GPUCORE_INTERNAL gpucore_tensor gpucore_tensor_in_blocks(const gpucore_tensor *tensor);
-GPUCORE_INTERNAL uint64_t gpucore_tensor_bytes(const gpucore_tensor *tensor); /* from its first to its last */
+/* The bytes that it spans on each side of its offset. Only negative strides lead before it. */
+typedef struct gpucore_reach {
+    uint64_t before, after;
+} gpucore_reach;
+GPUCORE_INTERNAL gpucore_reach gpucore_tensor_reach(const gpucore_tensor *tensor);
+/* gpucore_tensor_in_blocks, with every stride made positive: the same bytes in another order. */
+GPUCORE_INTERNAL gpucore_tensor gpucore_tensor_forwards(const gpucore_tensor *tensor);
 GPUCORE_INTERNAL int64_t gpucore_tensor_count(const gpucore_tensor *tensor);
 GPUCORE_INTERNAL int64_t gpucore_tensor_span(const gpucore_tensor *tensor); /* elements from its first to its last */
 /* Whether indexing these tensors, with room to overshoot, takes more than 31 bits. */
 GPUCORE_INTERNAL int gpucore_tensors_are_wide(const gpucore_tensor *x, const gpucore_tensor *y);
+
+static inline uint64_t gpucore_tensor_bytes(const gpucore_tensor *tensor) {
+    gpucore_reach reach = gpucore_tensor_reach(tensor);
+    return reach.before + reach.after;
+}
+
+static inline int gpucore_reach_fits(gpucore_reach reach, uint64_t offset, uint64_t capacity) {
+    return reach.before <= offset && reach.after <= capacity && offset <= capacity - reach.after;
+}
 
 /* Counted from the first; -1 if the tensor lacks it. */
 GPUCORE_INTERNAL int gpucore_axis_number(const gpucore_tensor *tensor, int axis);
@@ -41182,7 +41339,7 @@ GPUCORE_INTERNAL gpucore_axes gpucore_axes_of(const gpucore_tensor *x, const gpu
 }
 
 GPUCORE_INTERNAL int gpucore_stride_is_finer(int64_t stride, int64_t than) {
-    return stride != 0 && (than == 0 || stride < than);
+    return stride != 0 && (than == 0 || gpucore_absolute(stride) < gpucore_absolute(than));
 }
 
 GPUCORE_INTERNAL void gpucore_axes_sort(gpucore_axes *axes, int tensor) {
@@ -41552,7 +41709,7 @@ GPUCORE_INTERNAL void gpucore_call_spell(const gpucore_operation *operation, con
 
 #include <string.h>
 
-static const gpucore_tensor gpucore_absent_tensor = {NULL, 0, (gpucore_type)0, 0, {0}, {0}, NULL, NULL};
+static const gpucore_tensor gpucore_absent_tensor = {NULL, 0, (gpucore_type)0, 0, {0}, {0}, NULL, NULL, 0};
 
 GPUCORE_INTERNAL GPUCORE_LONG void gpucore_call_begin(gpucore_op_call *call, const gpucore_operation *operation,
                                          const gpucore_tensor *y, const gpucore_tensor *x) {
@@ -41752,16 +41909,15 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_tensor_anywhere(const
     if (tensor->offset % (size_t)alignment != 0)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s's offset, %llu bytes, is not a multiple of %d, as %s needs",
                             name, (unsigned long long)tensor->offset, alignment, gpucore_type_name(tensor->type));
-    uint64_t bytes = gpucore_tensor_bytes(tensor),
-             capacity = tensor->buffer ? gpucore_buffer_size(tensor->buffer) : UINTPTR_MAX - (uintptr_t)tensor->host;
-    if (bytes > 0 && (bytes > capacity || tensor->offset > capacity - bytes))
-        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
-                            "%s, %s of %s, leaves its buffer: it spans %llu bytes from offset %llu, and the buffer "
-                            "has %llu",
-                            name, gpucore_shape_text_of(tensor).text, gpucore_type_name(tensor->type),
-                            (unsigned long long)bytes, (unsigned long long)tensor->offset,
-                            (unsigned long long)capacity);
-    return GPUCORE_OK;
+    gpucore_reach reach = gpucore_tensor_reach(tensor);
+    uint64_t capacity = tensor->buffer ? gpucore_buffer_size(tensor->buffer) : UINTPTR_MAX - (uintptr_t)tensor->host;
+    if (reach.after == 0 || gpucore_reach_fits(reach, tensor->offset, capacity)) return GPUCORE_OK;
+    int is_before = reach.before > tensor->offset;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                        "%s, %s of %s, leaves its buffer: it spans %llu bytes %s offset %llu, and the buffer has %llu",
+                        name, gpucore_shape_text_of(tensor).text, gpucore_type_name(tensor->type),
+                        (unsigned long long)(is_before ? reach.before : reach.after), is_before ? "back from" : "from",
+                        (unsigned long long)tensor->offset, (unsigned long long)capacity);
 }
 
 GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_tensor(gpucore_queue *queue, const gpucore_tensor *tensor,
@@ -41776,7 +41932,8 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_tensor(gpucore_queue 
                         owner->backend, owner->name);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_check_distinct_elements(const gpucore_tensor *tensor, const char *name) {
+GPUCORE_INTERNAL gpucore_status gpucore_check_writable(const gpucore_tensor *tensor, const char *name) {
+    if (tensor->is_read_only) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is read-only", name);
     if (!gpucore_tensor_overlaps_itself(tensor)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s overlaps itself: its strides put two results in one place", name);
 }
@@ -41784,13 +41941,19 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_distinct_elements(const gpucore_te
 GPUCORE_INTERNAL gpucore_status gpucore_check_output(gpucore_queue *queue, const gpucore_tensor *tensor,
                                                      const char *name) {
     GPUCORE_TRY(gpucore_check_tensor(queue, tensor, name));
-    return gpucore_check_distinct_elements(tensor, name);
+    return gpucore_check_writable(tensor, name);
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_check_unquantised(const gpucore_tensor *tensor, const char *name) {
     if (!gpucore_type_is_quantised(tensor->type)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but can't be quantised here: gpucore_convert it first", name,
                         gpucore_type_name(tensor->type));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_forwards(const gpucore_tensor *tensor, const char *name) {
+    if (gpucore_tensor_reach(tensor).before == 0) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
+                        "%s has a negative stride, which it can't have here: gpucore_convert it first", name);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_real(const gpucore_tensor *tensor, const char *name) {
@@ -41853,8 +42016,6 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_apart(const gpucore_t
     gpucore_tensor written = *output, read = *input;
     if (gpucore_tensor_make_absolute(&written) != gpucore_tensor_make_absolute(&read)) return GPUCORE_OK;
     if (may_coincide && gpucore_tensors_coincide(&written, &read)) return GPUCORE_OK;
-    written = gpucore_tensor_in_blocks(&written);
-    read = gpucore_tensor_in_blocks(&read);
     if (!gpucore_tensors_overlap(&written, &read)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s overlaps %s: it must be %sapart from it", output_name, input_name,
                         may_coincide ? "exactly the same view, or " : "");
@@ -41923,6 +42084,7 @@ typedef struct gpucore_product {
     int64_t bias_stride;
     gpucore_activation activation;
     int allows_tf32, is_wide;
+    int runs_backwards; /* one of the caller's tensors has a negative stride */
 
     int window_axes, window_operand;
     int channels_innermost, filter_is_scattered;
@@ -42104,7 +42266,7 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_classify_matrix(const gpucore_product *p
     int ends_well = width % run == 0 || (!operand->k_major && product->tensors[which].has_slack);
     operand->is_aligned = (operand->k_major ? dimension->k_stride : dimension->stride) == 1 && pitch % run == 0 &&
                           ends_well && gpucore_origins_keep_runs(product, which, run);
-    operand->is_regular = operand->is_aligned && (pitch >= width || lines == 1) &&
+    operand->is_regular = operand->is_aligned && (pitch >= width || lines == 1) && !product->runs_backwards &&
                           gpucore_larger(gpucore_larger(width, lines), pitch) < (int64_t)1 << 30;
 }
 
@@ -42201,7 +42363,7 @@ GPUCORE_LOCAL GPUCORE_LONG double gpucore_k_overshoot(const gpucore_product *pro
         double tap_stride = (double)gpucore_absolute(outer->dilation) * (double)outer->input_stride;
         if (product->channels_innermost) stride = is_window ? tap_stride : (double)outer->filter_stride;
     }
-    return (double)gpucore_divide_up(longest_step, inner_k) * stride;
+    return (double)gpucore_divide_up(longest_step, inner_k) * (stride < 0 ? -stride : stride);
 }
 
 /* M's or N's axes in C or in the residual, merged. */
@@ -42606,7 +42768,7 @@ GPUCORE_INTERNAL GPUCORE_LONG int gpucore_conv_is_wide(const gpucore_convolution
         double reach = (double)(axis->outputs - 1) * (double)axis->step +
                        (double)(axis->taps - 1) * (double)gpucore_absolute(axis->dilation) +
                        (double)gpucore_absolute(axis->padding);
-        is_wide |= reach * (double)gpucore_larger(axis->input_stride, 1) > 1 << 29;
+        is_wide |= reach * (double)gpucore_larger(gpucore_absolute(axis->input_stride), 1) > 1 << 29;
     }
     return is_wide;
 }
@@ -43179,14 +43341,7 @@ GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_depthwise_gradient_steps(gpucore_ha
 #include <string.h>
 
 
-enum {
-    GPUCORE_kDLInt = 0,
-    GPUCORE_kDLUInt = 1,
-    GPUCORE_kDLFloat = 2,
-    GPUCORE_kDLBfloat = 4,
-    GPUCORE_kDLComplex = 5,
-    GPUCORE_kDLBool = 6
-};
+enum { GPUCORE_kDLInt = 0, GPUCORE_kDLUInt = 1, GPUCORE_kDLFloat = 2, GPUCORE_kDLBfloat = 4, GPUCORE_kDLComplex = 5 };
 
 typedef struct gpucore_DLDevice {
     int32_t device_type, device_id;
@@ -43212,6 +43367,18 @@ typedef struct gpucore_DLManagedTensor {
     void (*deleter)(struct gpucore_DLManagedTensor *self);
 } gpucore_DLManagedTensor;
 
+/* Since DLPack 0.8 and 1.0, which are newer than the header that tests/abi has. The test against PyTorch covers them.
+ */
+enum { GPUCORE_DLPACK_BOOL = 6, GPUCORE_DLPACK_MAJOR = 1, GPUCORE_DLPACK_READ_ONLY = 1 };
+
+typedef struct gpucore_DLManagedTensorVersioned {
+    uint32_t major, minor;
+    void *manager_ctx;
+    void (*deleter)(struct gpucore_DLManagedTensorVersioned *self);
+    uint64_t flags;
+    gpucore_DLTensor dl_tensor;
+} gpucore_DLManagedTensorVersioned;
+
 /* For a type that isn't quantised. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_DLDataType gpucore_dlpack_type_of(gpucore_type type) {
     gpucore_DLDataType described = {GPUCORE_kDLFloat, (uint8_t)(8 * gpucore_type_size(type)), 1};
@@ -43220,7 +43387,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_DLDataType gpucore_dlpack_type_of(gpucore_typ
     if (kind == GPUCORE_NUMBER_UNSIGNED) described.code = GPUCORE_kDLUInt;
     if (kind == GPUCORE_NUMBER_BFLOAT) described.code = GPUCORE_kDLBfloat;
     if (kind == GPUCORE_NUMBER_COMPLEX) described.code = GPUCORE_kDLComplex;
-    if (kind == GPUCORE_NUMBER_BOOL) described.code = GPUCORE_kDLBool;
+    if (kind == GPUCORE_NUMBER_BOOL) described.code = GPUCORE_DLPACK_BOOL;
     return described;
 }
 
@@ -43258,10 +43425,11 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_dlpack_import(gpucore_device *
                                             gpucore_tensor *view) {
     gpucore_DLDevice theirs = given->device, ours = gpucore_dlpack_device_of(device);
     GPUCORE_TRY(gpucore_dlpack_view(given, view));
+    gpucore_reach reach = gpucore_tensor_reach(view);
     if (theirs.device_type == GPUCORE_kDLCPU || theirs.device_type == GPUCORE_kDLCUDAHost ||
         theirs.device_type == GPUCORE_kDLROCMHost) {
-        view->host = given->data;
-        view->offset = (size_t)given->byte_offset;
+        view->host = (void *)((uintptr_t)given->data - (uintptr_t)reach.before);
+        view->offset = (size_t)(given->byte_offset + reach.before);
         return GPUCORE_OK;
     }
     if (theirs.device_type == GPUCORE_kDLCUDAManaged) theirs.device_type = GPUCORE_kDLCUDA;
@@ -43274,17 +43442,17 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_dlpack_import(gpucore_device *
                             (int)ours.device_id, gpucore_device_describe(device)->name);
 
     gpucore_native_buffer native = {0, given->data, 0};
-    uint64_t offset = given->byte_offset, bytes = gpucore_tensor_bytes(view);
+    uint64_t offset = given->byte_offset;
     if (gpucore_dlpack_has_pointers(ours)) {
         uint64_t first = (uintptr_t)given->data + offset;
-        offset = first % GPUCORE_CHUNK_BYTES;
-        native.address = first - offset;
+        native.address = (first - reach.before) / GPUCORE_CHUNK_BYTES * GPUCORE_CHUNK_BYTES;
         native.handle = NULL;
+        offset = first - native.address;
     }
-    if (offset > SIZE_MAX - bytes)
-        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "its byte_offset is too large for any memory");
-    view->offset = bytes ? (size_t)offset : 0;
-    return gpucore_buffer_adopt(device, &native, view->offset + (size_t)bytes, &view->buffer);
+    if (!gpucore_reach_fits(reach, offset, SIZE_MAX))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "its byte_offset and strides lead outside any memory");
+    view->offset = reach.after ? (size_t)offset : 0;
+    return gpucore_buffer_adopt(device, &native, view->offset + (size_t)reach.after, &view->buffer);
 }
 
 GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_tensor_from_dlpack(gpucore_device *device, const void *dl_tensor,
@@ -43300,17 +43468,41 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_tensor_from_dlpack(gpucore_d
     return GPUCORE_OK;
 }
 
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_tensor_from_dlpack_versioned(gpucore_device *device, const void *dl_managed_tensor,
+                                                                gpucore_tensor *tensor) {
+    GPUCORE_REQUIRE(tensor);
+    memset(tensor, 0, sizeof *tensor);
+    GPUCORE_REQUIRE(dl_managed_tensor);
+    const gpucore_DLManagedTensorVersioned *given = (const gpucore_DLManagedTensorVersioned *)dl_managed_tensor;
+    if (given->major != GPUCORE_DLPACK_MAJOR)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s: it is of DLPack %u.%u, and gpucore reads version %d",
+                            __func__, (unsigned)given->major, (unsigned)given->minor, GPUCORE_DLPACK_MAJOR);
+    GPUCORE_TRY(gpucore_tensor_from_dlpack(device, &given->dl_tensor, tensor));
+    tensor->is_read_only = (given->flags & GPUCORE_DLPACK_READ_ONLY) != 0;
+    return GPUCORE_OK;
+}
+
 /* ---- To DLPack ---- */
 
+/* Either form's manager_ctx. */
 typedef struct gpucore_export {
-    gpucore_DLManagedTensor managed;
+    gpucore_DLManagedTensor plain;
+    gpucore_DLManagedTensorVersioned versioned;
     gpucore_loan loan;
     int64_t shape[GPUCORE_MAX_RANK], strides[GPUCORE_MAX_RANK];
 } gpucore_export;
 
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_export_end(void *made) {
+    gpucore_loan_end(&((gpucore_export *)made)->loan);
+    gpucore_free(made);
+}
+
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_export_delete(gpucore_DLManagedTensor *managed) {
-    if (managed) gpucore_loan_end(&((gpucore_export *)managed)->loan);
-    gpucore_free(managed);
+    if (managed) gpucore_export_end(managed->manager_ctx);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_export_delete_versioned(gpucore_DLManagedTensorVersioned *managed) {
+    if (managed) gpucore_export_end(managed->manager_ctx);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_dlpack_locate(const gpucore_tensor *tensor, gpucore_DLTensor *described) {
@@ -43330,24 +43522,40 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_dlpack_locate(const gpucore_tensor *tens
     }
 }
 
-GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_tensor_to_dlpack(gpucore_tensor tensor, void **dl_managed_tensor) {
-    GPUCORE_REQUIRE(dl_managed_tensor);
-    *dl_managed_tensor = NULL;
-    GPUCORE_TRY(gpucore_operation_end(__func__, gpucore_check_tensor_anywhere(&tensor, "tensor")));
-    GPUCORE_TRY(gpucore_operation_end(__func__, gpucore_check_unquantised(&tensor, "tensor")));
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_dlpack_export(const gpucore_tensor *tensor, int is_versioned, void **managed) {
+    GPUCORE_TRY(gpucore_check_tensor_anywhere(tensor, "tensor"));
+    GPUCORE_TRY(gpucore_check_unquantised(tensor, "tensor"));
+    if (tensor->is_read_only && !is_versioned)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "tensor is read-only, which only the versioned form can say");
     gpucore_export *made = GPUCORE_NEW(gpucore_export, 1);
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
 
-    gpucore_DLTensor *described = &made->managed.dl_tensor;
-    gpucore_dlpack_locate(&tensor, described);
-    described->ndim = tensor.rank;
-    described->dtype = gpucore_dlpack_type_of(tensor.type);
-    described->shape = (int64_t *)memcpy(made->shape, tensor.shape, sizeof made->shape);
-    described->strides = (int64_t *)memcpy(made->strides, tensor.strides, sizeof made->strides);
-    made->managed.deleter = gpucore_export_delete;
-    if (tensor.buffer) gpucore_loan_begin(&made->loan, tensor.buffer);
-    *dl_managed_tensor = &made->managed;
+    gpucore_DLTensor *described = is_versioned ? &made->versioned.dl_tensor : &made->plain.dl_tensor;
+    gpucore_dlpack_locate(tensor, described);
+    described->ndim = tensor->rank;
+    described->dtype = gpucore_dlpack_type_of(tensor->type);
+    described->shape = (int64_t *)memcpy(made->shape, tensor->shape, sizeof made->shape);
+    described->strides = (int64_t *)memcpy(made->strides, tensor->strides, sizeof made->strides);
+    made->plain.manager_ctx = made->versioned.manager_ctx = made;
+    made->plain.deleter = gpucore_export_delete;
+    made->versioned.deleter = gpucore_export_delete_versioned;
+    made->versioned.major = GPUCORE_DLPACK_MAJOR;
+    made->versioned.flags = tensor->is_read_only ? (uint64_t)GPUCORE_DLPACK_READ_ONLY : 0;
+    if (tensor->buffer) gpucore_loan_begin(&made->loan, tensor->buffer);
+    *managed = is_versioned ? (void *)&made->versioned : (void *)&made->plain;
     return GPUCORE_OK;
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_tensor_to_dlpack(gpucore_tensor tensor, void **dl_managed_tensor) {
+    GPUCORE_REQUIRE(dl_managed_tensor);
+    *dl_managed_tensor = NULL;
+    return gpucore_operation_end(__func__, gpucore_dlpack_export(&tensor, 0, dl_managed_tensor));
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_tensor_to_dlpack_versioned(gpucore_tensor tensor, void **dl_managed_tensor) {
+    GPUCORE_REQUIRE(dl_managed_tensor);
+    *dl_managed_tensor = NULL;
+    return gpucore_operation_end(__func__, gpucore_dlpack_export(&tensor, 1, dl_managed_tensor));
 }
 
 /* ======== src/ops/epilogue.c ======== */
@@ -43384,12 +43592,13 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_check_result_type(const gpucor
 
 GPUCORE_INTERNAL GPUCORE_LONG void gpucore_product_hold(gpucore_product *product, int which, const gpucore_tensor *tensor) {
     gpucore_product_tensor *storage = &product->tensors[which];
-    uint64_t end = tensor->offset + gpucore_tensor_bytes(tensor);
+    gpucore_reach reach = gpucore_tensor_reach(tensor);
     storage->buffer = tensor->buffer;
     storage->offset = tensor->offset;
     storage->type = tensor->type;
     storage->format = gpucore_type_is_quantised(tensor->type) ? tensor->type : GPUCORE_UNQUANTISED;
-    storage->has_slack = end + GPUCORE_CHUNK_BYTES <= gpucore_buffer_size(tensor->buffer);
+    storage->has_slack = tensor->offset + reach.after + GPUCORE_CHUNK_BYTES <= gpucore_buffer_size(tensor->buffer);
+    product->runs_backwards |= reach.before > 0;
     product->is_wide |= gpucore_tensors_are_wide(tensor, tensor);
 }
 
@@ -43476,6 +43685,7 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_gemm_check_shapes(const gpu
 
 GPUCORE_LOCAL gpucore_status gpucore_gemm_check_blocks(const gpucore_tensor *operand, const char *name) {
     if (!gpucore_type_is_quantised(operand->type) || gpucore_tensor_count(operand) == 0) return GPUCORE_OK;
+    GPUCORE_TRY(gpucore_check_forwards(operand, name));
     if (gpucore_stride_of(operand, operand->rank - 1) == 1 || gpucore_stride_of(operand, operand->rank - 2) == 1)
         return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, so its blocks must run along its rows or its columns", name,
@@ -43925,12 +44135,8 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_sum_add_tensor(gpucore_sum *sum, const g
             gpucore_sum_add(sum, tensor->strides[i] * gpucore_type_size(tensor->type), tensor->shape[i] - 1);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_tensors_overlap(const gpucore_tensor *a, const gpucore_tensor *b) {
-    if (gpucore_tensor_count(a) == 0 || gpucore_tensor_count(b) == 0) return 0;
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_forward_tensors_overlap(const gpucore_tensor *a, const gpucore_tensor *b) {
     int a_size = gpucore_type_size(a->type), b_size = gpucore_type_size(b->type);
-    if (a->offset + (uint64_t)(gpucore_tensor_span(a) * a_size) <= b->offset ||
-        b->offset + (uint64_t)(gpucore_tensor_span(b) * b_size) <= a->offset)
-        return 0;
     gpucore_sum sum = {0, {{0, 0}}, GPUCORE_OVERLAP_STEPS};
     gpucore_sum_add_tensor(&sum, a);
     gpucore_sum_add_tensor(&sum, b);
@@ -43938,6 +44144,16 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_tensors_overlap(const gpucore_tensor *
     /* Walk forwards from a's first element, and backwards from b's last. */
     int64_t distance = (int64_t)b->offset + (gpucore_tensor_span(b) - 1) * b_size - (int64_t)a->offset;
     return gpucore_sum_reaches(&sum, 0, distance - (a_size - 1), distance + (b_size - 1));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_tensors_overlap(const gpucore_tensor *a, const gpucore_tensor *b) {
+    gpucore_reach a_reach = gpucore_tensor_reach(a), b_reach = gpucore_tensor_reach(b);
+    if (a_reach.after == 0 || b_reach.after == 0) return 0;
+    if (a->offset + a_reach.after <= b->offset - b_reach.before ||
+        b->offset + b_reach.after <= a->offset - a_reach.before)
+        return 0;
+    gpucore_tensor a_forwards = gpucore_tensor_forwards(a), b_forwards = gpucore_tensor_forwards(b);
+    return gpucore_forward_tensors_overlap(&a_forwards, &b_forwards);
 }
 
 /* Most outputs are row-major, or slices of that. */
@@ -43953,7 +44169,8 @@ GPUCORE_LOCAL int gpucore_tensor_ascends(const gpucore_tensor *tensor) {
 
 GPUCORE_INTERNAL GPUCORE_LONG int gpucore_tensor_overlaps_itself(const gpucore_tensor *tensor) {
     if (gpucore_tensor_ascends(tensor) || gpucore_tensor_count(tensor) == 0) return 0;
-    gpucore_axes axes = gpucore_axes_of(tensor, tensor, ~0u);
+    gpucore_tensor forwards = gpucore_tensor_forwards(tensor);
+    gpucore_axes axes = gpucore_axes_of(&forwards, &forwards, ~0u);
     gpucore_axes_sort(&axes, GPUCORE_X);
 
     /* Two elements collide if steps along the outermost axis on which they differ undo steps along the inner ones. */
@@ -44895,12 +45112,14 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_pad_step(const gpucore_device_info *info
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_realignment_step(const gpucore_device_info *info, const gpucore_realignment *copy,
                                                gpucore_step *step) {
-    if (gpucore_type_is_quantised(copy->from.type))
+    if (gpucore_type_is_quantised(copy->from.type)) {
         gpucore_quantise_step(info, &copy->to, &copy->from, step);
-    else if (copy->to.shape[0] > copy->from.shape[0])
+        gpucore_define_type(&step->instance, "OPERAND_TYPE", copy->to.type);
+    } else if (copy->to.shape[0] > copy->from.shape[0]) {
         gpucore_pad_step(info, &copy->to, &copy->from, step);
-    else
+    } else {
         gpucore_convert_step(info, &copy->to, &copy->from, step);
+    }
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_product gpucore_product_panel(const gpucore_product *product, int which, int64_t first, int64_t count) {
@@ -45155,6 +45374,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_reduce_check_result(const gpuc
     int64_t count = 1;
     for (int i = 0; i < x->rank; i++) count *= y->shape[i] == 1 ? x->shape[i] : 1;
     if (gpucore_reduction_gives_position(how)) {
+        GPUCORE_TRY(gpucore_check_real(x, "x"));
         if (type != GPUCORE_I32 && type != GPUCORE_I64)
             return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but a position is I32 or I64",
                                 gpucore_type_name(type));
@@ -45174,7 +45394,10 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_reduce_tensors(gpucore_queue *
                                              gpucore_reduction how) {
     if (how < GPUCORE_REDUCE_SUM || how > GPUCORE_REDUCE_LOG_SUM_EXP)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "how is %d, which is not a gpucore_reduction", (int)how);
-    GPUCORE_TRY(gpucore_check_plain_pair(queue, y, x));
+    GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
+    GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
+    GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
+    GPUCORE_TRY(gpucore_check_unquantised(y, "y"));
     GPUCORE_TRY(gpucore_reduce_check_shapes(y, x));
     GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
     GPUCORE_TRY(gpucore_reduce_check_result(y, x, how));
@@ -45208,12 +45431,20 @@ GPUCORE_LOCAL gpucore_type gpucore_real_type_for(gpucore_type y, gpucore_type x)
 }
 
 GPUCORE_INTERNAL gpucore_type gpucore_reduction_value_type(gpucore_type y, gpucore_type x, gpucore_reduction how) {
-    return gpucore_type_is_whole(x) && !gpucore_reduction_is_fractional(how) ? GPUCORE_I64
-                                                                             : gpucore_real_type_for(y, x);
+    if (gpucore_type_is_complex(x)) return x == GPUCORE_COMPLEX128 || y == GPUCORE_COMPLEX128 ? GPUCORE_COMPLEX128 : x;
+    if (!gpucore_type_is_whole(x) || gpucore_reduction_is_fractional(how)) return gpucore_real_type_for(y, x);
+    int is_unsigned = x == GPUCORE_U64 || (y == GPUCORE_U64 && gpucore_type_facts_of(x)->kind != GPUCORE_NUMBER_SIGNED);
+    return is_unsigned ? GPUCORE_U64 : GPUCORE_I64;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, gpucore_type x, gpucore_reduction how) {
-    if (!gpucore_type_is_whole(y) || gpucore_reduction_value_type(y, x, how) == GPUCORE_I64) return GPUCORE_OK;
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_reduced_type(gpucore_type y, gpucore_type x, gpucore_reduction how) {
+    int is_complex = gpucore_type_is_complex(x);
+    if (is_complex != gpucore_type_is_complex(y) || (is_complex && how > GPUCORE_REDUCE_PRODUCT))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                            "%s is reduced to %s, but complex numbers have only a SUM, a MEAN and a PRODUCT, which are "
+                            "complex too: for their magnitudes, use gpucore_map_reduce with \"y = abs(x)\"",
+                            gpucore_type_name(x), gpucore_type_name(y));
+    if (!gpucore_type_is_whole(y) || gpucore_type_is_whole(gpucore_reduction_value_type(y, x, how))) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but this reduction of %s gives a floating-point result",
                         gpucore_type_name(y), gpucore_type_name(x));
 }
@@ -45222,30 +45453,31 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, gpuco
 GPUCORE_LOCAL int gpucore_reducer_scales(const gpucore_reducer *reducer, gpucore_type value) {
     gpucore_reduction how = reducer->how;
     int fills_range = value == reducer->x || (value == GPUCORE_F32 && reducer->x == GPUCORE_BF16);
-    if (value == GPUCORE_I64) return 1;
+    if (value != GPUCORE_F32 && value != GPUCORE_F64) return 1;
     if (how == GPUCORE_REDUCE_SUM || how == GPUCORE_REDUCE_MEAN) return fills_range ? 2 : 1;
     if (how != GPUCORE_REDUCE_L2 && how != GPUCORE_REDUCE_SUM_SQUARES) return 1;
     if (fills_range) return reducer->drowns_tiny_squares ? 2 : 3;
-    return reducer->x == GPUCORE_I64 && value == GPUCORE_F32 ? 2 : 1;
+    return gpucore_type_size(reducer->x) == 8 && value == GPUCORE_F32 ? 2 : 1;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_reducer_may_wrap(const gpucore_reducer *reducer, int is_wide) {
     int size = gpucore_type_size(reducer->x);
-    return reducer->how == GPUCORE_REDUCE_PRODUCT || size == 8 ||
-           (size == 4 && (is_wide || reducer->how == GPUCORE_REDUCE_SUM_SQUARES));
+    int term_size = reducer->how == GPUCORE_REDUCE_SUM_SQUARES ? 2 * size : size;
+    return reducer->how == GPUCORE_REDUCE_PRODUCT || term_size >= 8 || (term_size == 4 && is_wide);
 }
 
 GPUCORE_INTERNAL GPUCORE_LONG void gpucore_define_reducer(gpucore_step *step, const gpucore_reducer *reducer) {
     gpucore_instance *instance = &step->instance;
     gpucore_type value = gpucore_reduction_value_type(reducer->y, reducer->x, reducer->how);
     gpucore_define_type(instance, "VALUE_TYPE", value);
-    gpucore_define_number(instance, "IS_WHOLE", value == GPUCORE_I64);
+    int is_whole = value == GPUCORE_I64 || value == GPUCORE_U64;
+    gpucore_define_number(instance, "IS_WHOLE", is_whole);
+    if (gpucore_type_is_complex(value)) gpucore_define_number(instance, "IS_COMPLEX", 1);
     gpucore_define_number(instance, "HOW", reducer->centres ? (int)GPUCORE_REDUCE_MOMENTS : (int)reducer->how);
     gpucore_define_number(instance, "SCALES", gpucore_reducer_scales(reducer, value));
     gpucore_define_type(instance, "ESTIMATE_TYPE", gpucore_real_type_for(reducer->y, reducer->x));
     gpucore_define_number(instance, "ESTIMATES",
-                          value == GPUCORE_I64 && reducer->y != GPUCORE_I64 &&
-                              gpucore_reducer_may_wrap(reducer, step->is_wide));
+                          is_whole && reducer->y != value && gpucore_reducer_may_wrap(reducer, step->is_wide));
 }
 
 /* ======== src/ops/rows.c ======== */
@@ -45738,10 +45970,10 @@ GPUCORE_INTERNAL GPUCORE_LONG const char *gpucore_tensor_fault(const gpucore_ten
     double count = 1, span = 0;
     for (int i = 0; i < tensor->rank; i++) {
         if (tensor->shape[i] < 0) return "an extent is negative";
-        if (tensor->strides[i] < 0) return "a stride is negative";
         if (tensor->shape[i] <= 1) continue;
         count *= (double)tensor->shape[i];
-        span += (double)(tensor->shape[i] - 1) * (double)tensor->strides[i];
+        double reach = (double)(tensor->shape[i] - 1) * (double)tensor->strides[i];
+        span += reach < 0 ? -reach : reach;
     }
     if (count > (double)gpucore_tensor_limit || span > (double)gpucore_tensor_limit)
         return "its extents or strides are too large for any memory";
@@ -45772,11 +46004,32 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_tensor gpucore_tensor_in_blocks(const gpuc
     return blocks;
 }
 
-GPUCORE_INTERNAL uint64_t gpucore_tensor_bytes(const gpucore_tensor *tensor) {
-    int size = gpucore_type_size(tensor->type);
-    if (!gpucore_type_is_quantised(tensor->type)) return (uint64_t)(gpucore_tensor_span(tensor) * size);
+static inline gpucore_reach gpucore_reach_of_blocks(const gpucore_tensor *tensor) {
+    const gpucore_reach none = {0, 0};
+    int64_t before = 0, after = 1, size = gpucore_type_size(tensor->type);
+    for (int i = 0; i < tensor->rank; i++) {
+        if (tensor->shape[i] == 0) return none;
+        int64_t last = (tensor->shape[i] - 1) * tensor->strides[i];
+        if (last < 0)
+            before -= last;
+        else
+            after += last;
+    }
+    gpucore_reach reach = {(uint64_t)(before * size), (uint64_t)(after * size)};
+    return reach;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_reach gpucore_tensor_reach(const gpucore_tensor *tensor) {
+    if (!gpucore_type_is_quantised(tensor->type)) return gpucore_reach_of_blocks(tensor);
     gpucore_tensor blocks = gpucore_tensor_in_blocks(tensor);
-    return (uint64_t)(gpucore_tensor_span(&blocks) * size);
+    return gpucore_reach_of_blocks(&blocks);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_tensor gpucore_tensor_forwards(const gpucore_tensor *tensor) {
+    gpucore_tensor forwards = gpucore_tensor_in_blocks(tensor);
+    forwards.offset -= (size_t)gpucore_reach_of_blocks(&forwards).before;
+    for (int i = 0; i < tensor->rank; i++) forwards.strides[i] = gpucore_absolute(gpucore_stride_of(&forwards, i));
+    return forwards;
 }
 
 GPUCORE_INTERNAL int64_t gpucore_tensor_count(const gpucore_tensor *tensor) {
@@ -45789,7 +46042,7 @@ GPUCORE_INTERNAL int64_t gpucore_tensor_span(const gpucore_tensor *tensor) {
     int64_t span = 1;
     for (int i = 0; i < tensor->rank; i++) {
         if (tensor->shape[i] == 0) return 0;
-        span += (tensor->shape[i] - 1) * tensor->strides[i];
+        span += gpucore_absolute((tensor->shape[i] - 1) * tensor->strides[i]);
     }
     return span;
 }
@@ -45800,7 +46053,7 @@ static inline int gpucore_tensor_is_wide(const gpucore_tensor *tensor) {
     for (int i = 0; i < tensor->rank; i++) {
         if (tensor->shape[i] <= 1) continue;
         count *= tensor->shape[i];
-        span += (tensor->shape[i] - 1) * tensor->strides[i];
+        span += gpucore_absolute((tensor->shape[i] - 1) * tensor->strides[i]);
     }
     return gpucore_larger(count, span) > (int64_t)1 << 30;
 }
@@ -45879,6 +46132,18 @@ GPUCORE_API GPUCORE_LONG gpucore_tensor gpucore_transpose(gpucore_tensor tensor,
     return gpucore_permute(tensor, axes);
 }
 
+/* Makes it start at this place on the axis. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tensor gpucore_tensor_from(gpucore_tensor tensor, int axis, int64_t start) {
+    int64_t first = start * tensor.strides[axis], block = gpucore_block_elements(tensor.type);
+    if (first % block != 0)
+        return gpucore_spoil(tensor, "gpucore_slice and gpucore_flip must start a quantised tensor on a whole block");
+    uint64_t bytes = (uint64_t)(gpucore_absolute(first) / block * gpucore_type_size(tensor.type));
+    if (bytes > (first < 0 ? tensor.offset : SIZE_MAX - tensor.offset))
+        return gpucore_spoil(tensor, "its offset is outside any memory");
+    tensor.offset = first < 0 ? tensor.offset - (size_t)bytes : tensor.offset + (size_t)bytes;
+    return tensor;
+}
+
 GPUCORE_API GPUCORE_COLD_API gpucore_tensor gpucore_slice(gpucore_tensor tensor, int axis, int64_t start, int64_t count) {
     tensor.error = gpucore_tensor_fault(&tensor);
     if (tensor.error) return tensor;
@@ -45886,15 +46151,18 @@ GPUCORE_API GPUCORE_COLD_API gpucore_tensor gpucore_slice(gpucore_tensor tensor,
     if (axis < 0) return gpucore_spoil(tensor, "gpucore_slice was given an axis that the tensor lacks");
     if (start < 0 || count < 0 || count > tensor.shape[axis] - start)
         return gpucore_spoil(tensor, "gpucore_slice was given a range that leaves the axis");
-
     tensor.shape[axis] = count;
-    if (count == 0) return tensor;
-    int64_t first = start * tensor.strides[axis], block = gpucore_block_elements(tensor.type);
-    if (first % block != 0)
-        return gpucore_spoil(tensor, "gpucore_slice must start a quantised tensor on a whole block");
-    uint64_t skipped = (uint64_t)(first / block * gpucore_type_size(tensor.type));
-    if (skipped > SIZE_MAX - tensor.offset) return gpucore_spoil(tensor, "its offset is too large for any memory");
-    tensor.offset += (size_t)skipped;
+    return count == 0 ? tensor : gpucore_tensor_from(tensor, axis, start);
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_tensor gpucore_flip(gpucore_tensor tensor, int axis) {
+    tensor.error = gpucore_tensor_fault(&tensor);
+    if (tensor.error) return tensor;
+    axis = gpucore_axis_number(&tensor, axis);
+    if (axis < 0) return gpucore_spoil(tensor, "gpucore_flip was given an axis that the tensor lacks");
+    if (tensor.shape[axis] == 1 || gpucore_tensor_count(&tensor) == 0) return tensor;
+    tensor = gpucore_tensor_from(tensor, axis, tensor.shape[axis] - 1);
+    tensor.strides[axis] = -tensor.strides[axis];
     return tensor;
 }
 
@@ -45930,6 +46198,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_tensor gpucore_reshape(gpucore_tensor tenso
     gpucore_tensor reshaped = gpucore_view(tensor.buffer, tensor.type, rank, extents);
     reshaped.offset = tensor.offset;
     reshaped.host = tensor.host;
+    reshaped.is_read_only = tensor.is_read_only;
     if (reshaped.error || gpucore_tensor_count(&tensor) == 0) return reshaped;
 
     /* Each new axis must be cut from one stretch that the old strides walk evenly. */
@@ -46366,6 +46635,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_inner_axis_of(const gpucore_tensor *matri
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_split_check_matrix(const gpucore_tensor *matrix, const char *name) {
     GPUCORE_TRY(gpucore_check_tensor_anywhere(matrix, name));
+    GPUCORE_TRY(gpucore_check_forwards(matrix, name));
     if (matrix->rank != 2)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s has rank %d, but must be a matrix", name, matrix->rank);
     if (gpucore_inner_axis_of(matrix) >= 0) return GPUCORE_OK;
@@ -46392,7 +46662,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_split_check(const gpucore_set_
     GPUCORE_TRY(gpucore_split_check_matrix(b, "b"));
     GPUCORE_TRY(gpucore_gemm_check_shapes(c, a, b));
     GPUCORE_TRY(gpucore_split_check_types(set->members[0].multiplier, work));
-    GPUCORE_TRY(gpucore_check_distinct_elements(c, "c"));
+    GPUCORE_TRY(gpucore_check_writable(c, "c"));
     GPUCORE_TRY(gpucore_check_apart(c, "c", a, "a", 0));
     return gpucore_check_apart(c, "c", b, "b", 0);
 }
@@ -50048,14 +50318,18 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_collector_adds(gpucore_collector *collect
     return 1;
 }
 
+/* The rigs lay their data out forwards, so views with negative strides are not tuned. */
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_collect_product(gpucore_watcher *watcher, const gpucore_planned_product *planned) {
     gpucore_collector *collector = (gpucore_collector *)watcher;
-    if (planned->problem.k > 0 && gpucore_collector_adds(collector, gpucore_product_key(&planned->problem)))
+    if (planned->problem.k > 0 && !planned->product.runs_backwards &&
+        gpucore_collector_adds(collector, gpucore_product_key(&planned->problem)))
         gpucore_text_append_bytes(&collector->products, planned, sizeof *planned);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_collect_call(gpucore_watcher *watcher, const gpucore_op_call *call) {
     gpucore_collector *collector = (gpucore_collector *)watcher;
+    for (int i = 0; i < call->tensor_count; i++)
+        if (call->tensors[i].buffer && gpucore_tensor_reach(&call->tensors[i]).before > 0) return;
     if (call->operation->parameter_count > 0 && gpucore_tensor_count(&call->tensors[GPUCORE_X]) > 0 &&
         gpucore_collector_adds(collector, gpucore_call_key(call)))
         gpucore_text_append_bytes(&collector->calls, call, sizeof *call);

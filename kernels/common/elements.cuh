@@ -152,6 +152,11 @@ __device__ unsigned long long bits_of(complex64 value) {
 __device__ unsigned long long bits_of(long long value) { return (unsigned long long)value; }
 __device__ unsigned long long bits_of(double value) { return (unsigned long long)__double_as_longlong(value); }
 
+// Of an element's lowest bit in its word. Saying that a whole word's is 0 spares RADV the shift.
+template <typename Element> __device__ unsigned shift_of(unsigned byte) {
+    return sizeof(Element) < 4 ? byte % 4 * 8 : 0;
+}
+
 template <typename Element> __device__ Element element_of(uint4 chunk, unsigned index) {
     const unsigned words[4] = {chunk.x, chunk.y, chunk.z, chunk.w}, byte = index * (unsigned)sizeof(Element);
     Element element;
@@ -159,7 +164,7 @@ template <typename Element> __device__ Element element_of(uint4 chunk, unsigned 
         from_bits(chunk.x, chunk.y, element.real);
         from_bits(chunk.z, chunk.w, element.imag);
     } else {
-        from_bits(words[byte / 4] >> byte % 4 * 8, words[byte / 4 | 1], element);
+        from_bits(words[byte / 4] >> shift_of<Element>(byte), words[byte / 4 | 1], element);
     }
     return element;
 }
@@ -167,7 +172,7 @@ template <typename Element> __device__ Element element_of(uint4 chunk, unsigned 
 // The element's place in the chunk must still be zero.
 template <typename Element> __device__ void put_element(uint4 &chunk, unsigned index, Element element) {
     unsigned words[4] = {chunk.x, chunk.y, chunk.z, chunk.w}, byte = index * (unsigned)sizeof(Element);
-    words[byte / 4] |= (unsigned)bits_of(element) << byte % 4 * 8;
+    words[byte / 4] |= (unsigned)bits_of(element) << shift_of<Element>(byte);
     if (sizeof(Element) == 8) words[byte / 4 | 1] = (unsigned)((unsigned long long)bits_of(element) >> 32);
     chunk = make_uint4(words[0], words[1], words[2], words[3]);
 }

@@ -1,6 +1,6 @@
-// Sums and products of integers, in 64 bits that wrap around. So a result that fits I64 is exact.
+// Sums and products of integers, in 64 bits that wrap around. So a result that fits I64, or U64 for those, is exact.
 //
-//   ESTIMATES, ESTIMATE_TYPE   1 if one may not fit, and y isn't I64: it then gets the result in floating point
+//   ESTIMATES, ESTIMATE_TYPE   1 if one may not fit, and y has another type: it then gets the result in floating point
 #pragma once
 
 typedef ESTIMATE_TYPE Estimate;
@@ -40,7 +40,8 @@ __device__ State merge(State a, State b) {
 #if ESTIMATES
 // A product's estimate is NaN where a factor of 0 met an overflow, and the wrapped one is then right.
 __device__ Y_TYPE result_of(State state, Index count) {
-    bool may_have_wrapped = !is_nan(state.estimate) && fabs(state.estimate) > (Estimate)0x1.8p62f;
+    constexpr float NEAR_THE_END = std::is_same_v<Value, long long> ? 0x1.8p62f : 0x1.cp63f;
+    bool may_have_wrapped = !is_nan(state.estimate) && fabs(state.estimate) > (Estimate)NEAR_THE_END;
     return may_have_wrapped ? convert<Y_TYPE>(state.estimate) : convert<Y_TYPE>((Value)state.wrapped);
 }
 #else

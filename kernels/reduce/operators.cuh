@@ -2,6 +2,7 @@
 //
 //   X_TYPE, Y_TYPE, HOW
 //   VALUE_TYPE, IS_WHOLE   what it is computed in, and whether that is an integer
+//   IS_COMPLEX             defined if it is complex
 #pragma once
 #include "kernels/common/elements.cuh"
 #include "kernels/common/index.cuh"
@@ -29,6 +30,8 @@ typedef VALUE_TYPE Value;
 #include "kernels/reduce/log_sum_exp.cuh"
 #elif HOW == MOMENTS
 #include "kernels/reduce/moments.cuh"
+#elif defined(IS_COMPLEX)
+#include "kernels/reduce/complex.cuh"
 #elif IS_WHOLE
 #include "kernels/reduce/integers.cuh"
 #elif HOW == PRODUCT

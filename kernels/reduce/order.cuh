@@ -4,6 +4,8 @@
 __device__ void set_highest(float &value) { value = __uint_as_float(0x7f800000u); }
 __device__ void set_highest(double &value) { value = __longlong_as_double(0x7ff0000000000000LL); }
 __device__ void set_highest(long long &value) { value = 9223372036854775807LL; }
+__device__ void set_highest(unsigned long long &value) { value = 18446744073709551615ULL; }
+__device__ void set_lowest(unsigned long long &value) { value = 0; }
 __device__ void set_lowest(float &value) { value = __uint_as_float(0xff800000u); }
 __device__ void set_lowest(double &value) { value = __longlong_as_double((long long)0xfff0000000000000ULL); }
 __device__ void set_lowest(long long &value) { value = -9223372036854775807LL - 1; }

@@ -46,3 +46,7 @@ GPUCORE_API gpucore_status gpucore_tensor_from_dlpack(gpucore_device *device, co
                                                       gpucore_tensor *tensor);
 /* Gives a DLManagedTensor, which keeps the buffer alive until its deleter is called or the device closes. */
 GPUCORE_API gpucore_status gpucore_tensor_to_dlpack(gpucore_tensor tensor, void **dl_managed_tensor);
+/* The same two with a DLManagedTensorVersioned, of DLPack 1. Its read-only flag is the tensor's is_read_only. */
+GPUCORE_API gpucore_status gpucore_tensor_from_dlpack_versioned(gpucore_device *device, const void *dl_managed_tensor,
+                                                                gpucore_tensor *tensor);
+GPUCORE_API gpucore_status gpucore_tensor_to_dlpack_versioned(gpucore_tensor tensor, void **dl_managed_tensor);

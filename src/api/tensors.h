@@ -24,18 +24,19 @@ typedef enum gpucore_type {
 } gpucore_type;
 
 /* A tensor is a view of a buffer, passed by value. Strides alone express transposes, leading dimensions,
- * column-major storage, NHWC, batches and (with 0) broadcasts. A negative axis counts from the end.
+ * column-major storage, NHWC, batches, broadcasts (0) and reversals (below 0). A negative axis counts from the end.
  * The struct may gain fields at its end, with zero as their default. */
 #define GPUCORE_MAX_RANK 8
 typedef struct gpucore_tensor {
     gpucore_buffer *buffer;
-    size_t offset; /* bytes, a multiple of the element's size, or of 2 for a quantised type */
+    size_t offset; /* bytes to element [0, 0, ...]: a multiple of its size, or of 2 for a quantised type */
     gpucore_type type;
     int rank;
     int64_t shape[GPUCORE_MAX_RANK];
-    int64_t strides[GPUCORE_MAX_RANK]; /* elements, not negative */
+    int64_t strides[GPUCORE_MAX_RANK]; /* elements */
     const char *error;                 /* NULL, or why the view is wrong */
     void *host;                        /* in place of a buffer, for gpucore_gemm_split: the host's plain memory */
+    int is_read_only;                  /* no operation takes it as an output */
 } gpucore_tensor;
 
 /* The bytes that `count` neighbouring elements take; 0 if the type is unknown, or they aren't whole blocks. */
@@ -48,6 +49,7 @@ GPUCORE_API gpucore_tensor gpucore_matrix(gpucore_buffer *buffer, gpucore_type t
 GPUCORE_API gpucore_tensor gpucore_host_matrix(void *data, gpucore_type type, int64_t rows, int64_t columns);
 GPUCORE_API gpucore_tensor gpucore_transpose(gpucore_tensor tensor, int axis_a, int axis_b);
 GPUCORE_API gpucore_tensor gpucore_slice(gpucore_tensor tensor, int axis, int64_t start, int64_t count);
+GPUCORE_API gpucore_tensor gpucore_flip(gpucore_tensor tensor, int axis); /* the last element comes first */
 /* Axis i of the result is axis axes[i] of the tensor: {0, 3, 1, 2} shows NHWC storage as [n, c, h, w]. */
 GPUCORE_API gpucore_tensor gpucore_permute(gpucore_tensor tensor, const int *axes);
 /* The same elements in the same row-major order, where strides can express that. One extent may be -1: the rest. */

@@ -106,6 +106,7 @@ static int gpucore_inner_axis_of(const gpucore_tensor *matrix) {
 
 static gpucore_status gpucore_split_check_matrix(const gpucore_tensor *matrix, const char *name) {
     GPUCORE_TRY(gpucore_check_tensor_anywhere(matrix, name));
+    GPUCORE_TRY(gpucore_check_forwards(matrix, name));
     if (matrix->rank != 2)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s has rank %d, but must be a matrix", name, matrix->rank);
     if (gpucore_inner_axis_of(matrix) >= 0) return GPUCORE_OK;
@@ -132,7 +133,7 @@ static gpucore_status gpucore_split_check(const gpucore_set_object *set, const g
     GPUCORE_TRY(gpucore_split_check_matrix(b, "b"));
     GPUCORE_TRY(gpucore_gemm_check_shapes(c, a, b));
     GPUCORE_TRY(gpucore_split_check_types(set->members[0].multiplier, work));
-    GPUCORE_TRY(gpucore_check_distinct_elements(c, "c"));
+    GPUCORE_TRY(gpucore_check_writable(c, "c"));
     GPUCORE_TRY(gpucore_check_apart(c, "c", a, "a", 0));
     return gpucore_check_apart(c, "c", b, "b", 0);
 }

@@ -21,7 +21,7 @@ GPUCORE_INTERNAL gpucore_axes gpucore_axes_of(const gpucore_tensor *x, const gpu
 }
 
 GPUCORE_INTERNAL int gpucore_stride_is_finer(int64_t stride, int64_t than) {
-    return stride != 0 && (than == 0 || stride < than);
+    return stride != 0 && (than == 0 || gpucore_absolute(stride) < gpucore_absolute(than));
 }
 
 GPUCORE_INTERNAL void gpucore_axes_sort(gpucore_axes *axes, int tensor) {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static const gpucore_tensor gpucore_absent_tensor = {NULL, 0, (gpucore_type)0, 0, {0}, {0}, NULL, NULL};
+static const gpucore_tensor gpucore_absent_tensor = {NULL, 0, (gpucore_type)0, 0, {0}, {0}, NULL, NULL, 0};
 
 GPUCORE_INTERNAL void gpucore_call_begin(gpucore_op_call *call, const gpucore_operation *operation,
                                          const gpucore_tensor *y, const gpucore_tensor *x) {

@@ -55,16 +55,15 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_tensor_anywhere(const gpucore_tens
     if (tensor->offset % (size_t)alignment != 0)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s's offset, %llu bytes, is not a multiple of %d, as %s needs",
                             name, (unsigned long long)tensor->offset, alignment, gpucore_type_name(tensor->type));
-    uint64_t bytes = gpucore_tensor_bytes(tensor),
-             capacity = tensor->buffer ? gpucore_buffer_size(tensor->buffer) : UINTPTR_MAX - (uintptr_t)tensor->host;
-    if (bytes > 0 && (bytes > capacity || tensor->offset > capacity - bytes))
-        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
-                            "%s, %s of %s, leaves its buffer: it spans %llu bytes from offset %llu, and the buffer "
-                            "has %llu",
-                            name, gpucore_shape_text_of(tensor).text, gpucore_type_name(tensor->type),
-                            (unsigned long long)bytes, (unsigned long long)tensor->offset,
-                            (unsigned long long)capacity);
-    return GPUCORE_OK;
+    gpucore_reach reach = gpucore_tensor_reach(tensor);
+    uint64_t capacity = tensor->buffer ? gpucore_buffer_size(tensor->buffer) : UINTPTR_MAX - (uintptr_t)tensor->host;
+    if (reach.after == 0 || gpucore_reach_fits(reach, tensor->offset, capacity)) return GPUCORE_OK;
+    int is_before = reach.before > tensor->offset;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                        "%s, %s of %s, leaves its buffer: it spans %llu bytes %s offset %llu, and the buffer has %llu",
+                        name, gpucore_shape_text_of(tensor).text, gpucore_type_name(tensor->type),
+                        (unsigned long long)(is_before ? reach.before : reach.after), is_before ? "back from" : "from",
+                        (unsigned long long)tensor->offset, (unsigned long long)capacity);
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_check_tensor(gpucore_queue *queue, const gpucore_tensor *tensor,
@@ -79,7 +78,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_tensor(gpucore_queue *queue, const
                         owner->backend, owner->name);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_check_distinct_elements(const gpucore_tensor *tensor, const char *name) {
+GPUCORE_INTERNAL gpucore_status gpucore_check_writable(const gpucore_tensor *tensor, const char *name) {
+    if (tensor->is_read_only) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is read-only", name);
     if (!gpucore_tensor_overlaps_itself(tensor)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s overlaps itself: its strides put two results in one place", name);
 }
@@ -87,13 +87,19 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_distinct_elements(const gpucore_te
 GPUCORE_INTERNAL gpucore_status gpucore_check_output(gpucore_queue *queue, const gpucore_tensor *tensor,
                                                      const char *name) {
     GPUCORE_TRY(gpucore_check_tensor(queue, tensor, name));
-    return gpucore_check_distinct_elements(tensor, name);
+    return gpucore_check_writable(tensor, name);
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_check_unquantised(const gpucore_tensor *tensor, const char *name) {
     if (!gpucore_type_is_quantised(tensor->type)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but can't be quantised here: gpucore_convert it first", name,
                         gpucore_type_name(tensor->type));
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_check_forwards(const gpucore_tensor *tensor, const char *name) {
+    if (gpucore_tensor_reach(tensor).before == 0) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
+                        "%s has a negative stride, which it can't have here: gpucore_convert it first", name);
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_check_real(const gpucore_tensor *tensor, const char *name) {
@@ -156,8 +162,6 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_apart(const gpucore_tensor *output
     gpucore_tensor written = *output, read = *input;
     if (gpucore_tensor_make_absolute(&written) != gpucore_tensor_make_absolute(&read)) return GPUCORE_OK;
     if (may_coincide && gpucore_tensors_coincide(&written, &read)) return GPUCORE_OK;
-    written = gpucore_tensor_in_blocks(&written);
-    read = gpucore_tensor_in_blocks(&read);
     if (!gpucore_tensors_overlap(&written, &read)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s overlaps %s: it must be %sapart from it", output_name, input_name,
                         may_coincide ? "exactly the same view, or " : "");

@@ -39,7 +39,7 @@ static void gpucore_classify_matrix(const gpucore_product *product, int which, i
     int ends_well = width % run == 0 || (!operand->k_major && product->tensors[which].has_slack);
     operand->is_aligned = (operand->k_major ? dimension->k_stride : dimension->stride) == 1 && pitch % run == 0 &&
                           ends_well && gpucore_origins_keep_runs(product, which, run);
-    operand->is_regular = operand->is_aligned && (pitch >= width || lines == 1) &&
+    operand->is_regular = operand->is_aligned && (pitch >= width || lines == 1) && !product->runs_backwards &&
                           gpucore_larger(gpucore_larger(width, lines), pitch) < (int64_t)1 << 30;
 }
 
@@ -136,7 +136,7 @@ static double gpucore_k_overshoot(const gpucore_product *product, int which) {
         double tap_stride = (double)gpucore_absolute(outer->dilation) * (double)outer->input_stride;
         if (product->channels_innermost) stride = is_window ? tap_stride : (double)outer->filter_stride;
     }
-    return (double)gpucore_divide_up(longest_step, inner_k) * stride;
+    return (double)gpucore_divide_up(longest_step, inner_k) * (stride < 0 ? -stride : stride);
 }
 
 /* M's or N's axes in C or in the residual, merged. */

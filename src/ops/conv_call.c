@@ -115,7 +115,7 @@ GPUCORE_INTERNAL int gpucore_conv_is_wide(const gpucore_convolution *conv) {
         double reach = (double)(axis->outputs - 1) * (double)axis->step +
                        (double)(axis->taps - 1) * (double)gpucore_absolute(axis->dilation) +
                        (double)gpucore_absolute(axis->padding);
-        is_wide |= reach * (double)gpucore_larger(axis->input_stride, 1) > 1 << 29;
+        is_wide |= reach * (double)gpucore_larger(gpucore_absolute(axis->input_stride), 1) > 1 << 29;
     }
     return is_wide;
 }

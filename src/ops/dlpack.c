@@ -3,14 +3,7 @@
 
 #include "src/ops/ops.h"
 
-enum {
-    GPUCORE_kDLInt = 0,
-    GPUCORE_kDLUInt = 1,
-    GPUCORE_kDLFloat = 2,
-    GPUCORE_kDLBfloat = 4,
-    GPUCORE_kDLComplex = 5,
-    GPUCORE_kDLBool = 6
-};
+enum { GPUCORE_kDLInt = 0, GPUCORE_kDLUInt = 1, GPUCORE_kDLFloat = 2, GPUCORE_kDLBfloat = 4, GPUCORE_kDLComplex = 5 };
 
 typedef struct gpucore_DLDevice {
     int32_t device_type, device_id;
@@ -36,6 +29,18 @@ typedef struct gpucore_DLManagedTensor {
     void (*deleter)(struct gpucore_DLManagedTensor *self);
 } gpucore_DLManagedTensor;
 
+/* Since DLPack 0.8 and 1.0, which are newer than the header that tests/abi has. The test against PyTorch covers them.
+ */
+enum { GPUCORE_DLPACK_BOOL = 6, GPUCORE_DLPACK_MAJOR = 1, GPUCORE_DLPACK_READ_ONLY = 1 };
+
+typedef struct gpucore_DLManagedTensorVersioned {
+    uint32_t major, minor;
+    void *manager_ctx;
+    void (*deleter)(struct gpucore_DLManagedTensorVersioned *self);
+    uint64_t flags;
+    gpucore_DLTensor dl_tensor;
+} gpucore_DLManagedTensorVersioned;
+
 /* For a type that isn't quantised. */
 static gpucore_DLDataType gpucore_dlpack_type_of(gpucore_type type) {
     gpucore_DLDataType described = {GPUCORE_kDLFloat, (uint8_t)(8 * gpucore_type_size(type)), 1};
@@ -44,7 +49,7 @@ static gpucore_DLDataType gpucore_dlpack_type_of(gpucore_type type) {
     if (kind == GPUCORE_NUMBER_UNSIGNED) described.code = GPUCORE_kDLUInt;
     if (kind == GPUCORE_NUMBER_BFLOAT) described.code = GPUCORE_kDLBfloat;
     if (kind == GPUCORE_NUMBER_COMPLEX) described.code = GPUCORE_kDLComplex;
-    if (kind == GPUCORE_NUMBER_BOOL) described.code = GPUCORE_kDLBool;
+    if (kind == GPUCORE_NUMBER_BOOL) described.code = GPUCORE_DLPACK_BOOL;
     return described;
 }
 
@@ -82,10 +87,11 @@ static gpucore_status gpucore_dlpack_import(gpucore_device *device, const gpucor
                                             gpucore_tensor *view) {
     gpucore_DLDevice theirs = given->device, ours = gpucore_dlpack_device_of(device);
     GPUCORE_TRY(gpucore_dlpack_view(given, view));
+    gpucore_reach reach = gpucore_tensor_reach(view);
     if (theirs.device_type == GPUCORE_kDLCPU || theirs.device_type == GPUCORE_kDLCUDAHost ||
         theirs.device_type == GPUCORE_kDLROCMHost) {
-        view->host = given->data;
-        view->offset = (size_t)given->byte_offset;
+        view->host = (void *)((uintptr_t)given->data - (uintptr_t)reach.before);
+        view->offset = (size_t)(given->byte_offset + reach.before);
         return GPUCORE_OK;
     }
     if (theirs.device_type == GPUCORE_kDLCUDAManaged) theirs.device_type = GPUCORE_kDLCUDA;
@@ -98,17 +104,17 @@ static gpucore_status gpucore_dlpack_import(gpucore_device *device, const gpucor
                             (int)ours.device_id, gpucore_device_describe(device)->name);
 
     gpucore_native_buffer native = {0, given->data, 0};
-    uint64_t offset = given->byte_offset, bytes = gpucore_tensor_bytes(view);
+    uint64_t offset = given->byte_offset;
     if (gpucore_dlpack_has_pointers(ours)) {
         uint64_t first = (uintptr_t)given->data + offset;
-        offset = first % GPUCORE_CHUNK_BYTES;
-        native.address = first - offset;
+        native.address = (first - reach.before) / GPUCORE_CHUNK_BYTES * GPUCORE_CHUNK_BYTES;
         native.handle = NULL;
+        offset = first - native.address;
     }
-    if (offset > SIZE_MAX - bytes)
-        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "its byte_offset is too large for any memory");
-    view->offset = bytes ? (size_t)offset : 0;
-    return gpucore_buffer_adopt(device, &native, view->offset + (size_t)bytes, &view->buffer);
+    if (!gpucore_reach_fits(reach, offset, SIZE_MAX))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "its byte_offset and strides lead outside any memory");
+    view->offset = reach.after ? (size_t)offset : 0;
+    return gpucore_buffer_adopt(device, &native, view->offset + (size_t)reach.after, &view->buffer);
 }
 
 GPUCORE_API gpucore_status gpucore_tensor_from_dlpack(gpucore_device *device, const void *dl_tensor,
@@ -124,17 +130,41 @@ GPUCORE_API gpucore_status gpucore_tensor_from_dlpack(gpucore_device *device, co
     return GPUCORE_OK;
 }
 
+GPUCORE_API gpucore_status gpucore_tensor_from_dlpack_versioned(gpucore_device *device, const void *dl_managed_tensor,
+                                                                gpucore_tensor *tensor) {
+    GPUCORE_REQUIRE(tensor);
+    memset(tensor, 0, sizeof *tensor);
+    GPUCORE_REQUIRE(dl_managed_tensor);
+    const gpucore_DLManagedTensorVersioned *given = (const gpucore_DLManagedTensorVersioned *)dl_managed_tensor;
+    if (given->major != GPUCORE_DLPACK_MAJOR)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s: it is of DLPack %u.%u, and gpucore reads version %d",
+                            __func__, (unsigned)given->major, (unsigned)given->minor, GPUCORE_DLPACK_MAJOR);
+    GPUCORE_TRY(gpucore_tensor_from_dlpack(device, &given->dl_tensor, tensor));
+    tensor->is_read_only = (given->flags & GPUCORE_DLPACK_READ_ONLY) != 0;
+    return GPUCORE_OK;
+}
+
 /* ---- To DLPack ---- */
 
+/* Either form's manager_ctx. */
 typedef struct gpucore_export {
-    gpucore_DLManagedTensor managed;
+    gpucore_DLManagedTensor plain;
+    gpucore_DLManagedTensorVersioned versioned;
     gpucore_loan loan;
     int64_t shape[GPUCORE_MAX_RANK], strides[GPUCORE_MAX_RANK];
 } gpucore_export;
 
+static void gpucore_export_end(void *made) {
+    gpucore_loan_end(&((gpucore_export *)made)->loan);
+    gpucore_free(made);
+}
+
 static void gpucore_export_delete(gpucore_DLManagedTensor *managed) {
-    if (managed) gpucore_loan_end(&((gpucore_export *)managed)->loan);
-    gpucore_free(managed);
+    if (managed) gpucore_export_end(managed->manager_ctx);
+}
+
+static void gpucore_export_delete_versioned(gpucore_DLManagedTensorVersioned *managed) {
+    if (managed) gpucore_export_end(managed->manager_ctx);
 }
 
 static void gpucore_dlpack_locate(const gpucore_tensor *tensor, gpucore_DLTensor *described) {
@@ -154,22 +184,38 @@ static void gpucore_dlpack_locate(const gpucore_tensor *tensor, gpucore_DLTensor
     }
 }
 
-GPUCORE_API gpucore_status gpucore_tensor_to_dlpack(gpucore_tensor tensor, void **dl_managed_tensor) {
-    GPUCORE_REQUIRE(dl_managed_tensor);
-    *dl_managed_tensor = NULL;
-    GPUCORE_TRY(gpucore_operation_end(__func__, gpucore_check_tensor_anywhere(&tensor, "tensor")));
-    GPUCORE_TRY(gpucore_operation_end(__func__, gpucore_check_unquantised(&tensor, "tensor")));
+static gpucore_status gpucore_dlpack_export(const gpucore_tensor *tensor, int is_versioned, void **managed) {
+    GPUCORE_TRY(gpucore_check_tensor_anywhere(tensor, "tensor"));
+    GPUCORE_TRY(gpucore_check_unquantised(tensor, "tensor"));
+    if (tensor->is_read_only && !is_versioned)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "tensor is read-only, which only the versioned form can say");
     gpucore_export *made = GPUCORE_NEW(gpucore_export, 1);
     if (!made) return GPUCORE_FAIL_HOST_MEMORY();
 
-    gpucore_DLTensor *described = &made->managed.dl_tensor;
-    gpucore_dlpack_locate(&tensor, described);
-    described->ndim = tensor.rank;
-    described->dtype = gpucore_dlpack_type_of(tensor.type);
-    described->shape = (int64_t *)memcpy(made->shape, tensor.shape, sizeof made->shape);
-    described->strides = (int64_t *)memcpy(made->strides, tensor.strides, sizeof made->strides);
-    made->managed.deleter = gpucore_export_delete;
-    if (tensor.buffer) gpucore_loan_begin(&made->loan, tensor.buffer);
-    *dl_managed_tensor = &made->managed;
+    gpucore_DLTensor *described = is_versioned ? &made->versioned.dl_tensor : &made->plain.dl_tensor;
+    gpucore_dlpack_locate(tensor, described);
+    described->ndim = tensor->rank;
+    described->dtype = gpucore_dlpack_type_of(tensor->type);
+    described->shape = (int64_t *)memcpy(made->shape, tensor->shape, sizeof made->shape);
+    described->strides = (int64_t *)memcpy(made->strides, tensor->strides, sizeof made->strides);
+    made->plain.manager_ctx = made->versioned.manager_ctx = made;
+    made->plain.deleter = gpucore_export_delete;
+    made->versioned.deleter = gpucore_export_delete_versioned;
+    made->versioned.major = GPUCORE_DLPACK_MAJOR;
+    made->versioned.flags = tensor->is_read_only ? (uint64_t)GPUCORE_DLPACK_READ_ONLY : 0;
+    if (tensor->buffer) gpucore_loan_begin(&made->loan, tensor->buffer);
+    *managed = is_versioned ? (void *)&made->versioned : (void *)&made->plain;
     return GPUCORE_OK;
+}
+
+GPUCORE_API gpucore_status gpucore_tensor_to_dlpack(gpucore_tensor tensor, void **dl_managed_tensor) {
+    GPUCORE_REQUIRE(dl_managed_tensor);
+    *dl_managed_tensor = NULL;
+    return gpucore_operation_end(__func__, gpucore_dlpack_export(&tensor, 0, dl_managed_tensor));
+}
+
+GPUCORE_API gpucore_status gpucore_tensor_to_dlpack_versioned(gpucore_tensor tensor, void **dl_managed_tensor) {
+    GPUCORE_REQUIRE(dl_managed_tensor);
+    *dl_managed_tensor = NULL;
+    return gpucore_operation_end(__func__, gpucore_dlpack_export(&tensor, 1, dl_managed_tensor));
 }

@@ -32,12 +32,13 @@ static gpucore_status gpucore_check_result_type(const gpucore_product *product, 
 
 GPUCORE_INTERNAL void gpucore_product_hold(gpucore_product *product, int which, const gpucore_tensor *tensor) {
     gpucore_product_tensor *storage = &product->tensors[which];
-    uint64_t end = tensor->offset + gpucore_tensor_bytes(tensor);
+    gpucore_reach reach = gpucore_tensor_reach(tensor);
     storage->buffer = tensor->buffer;
     storage->offset = tensor->offset;
     storage->type = tensor->type;
     storage->format = gpucore_type_is_quantised(tensor->type) ? tensor->type : GPUCORE_UNQUANTISED;
-    storage->has_slack = end + GPUCORE_CHUNK_BYTES <= gpucore_buffer_size(tensor->buffer);
+    storage->has_slack = tensor->offset + reach.after + GPUCORE_CHUNK_BYTES <= gpucore_buffer_size(tensor->buffer);
+    product->runs_backwards |= reach.before > 0;
     product->is_wide |= gpucore_tensors_are_wide(tensor, tensor);
 }
 

@@ -23,6 +23,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_gemm_check_shapes(const gpucore_tensor *
 
 static gpucore_status gpucore_gemm_check_blocks(const gpucore_tensor *operand, const char *name) {
     if (!gpucore_type_is_quantised(operand->type) || gpucore_tensor_count(operand) == 0) return GPUCORE_OK;
+    GPUCORE_TRY(gpucore_check_forwards(operand, name));
     if (gpucore_stride_of(operand, operand->rank - 1) == 1 || gpucore_stride_of(operand, operand->rank - 2) == 1)
         return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, so its blocks must run along its rows or its columns", name,

@@ -14,14 +14,17 @@ GPUCORE_INTERNAL gpucore_status gpucore_operation_end(const char *operation, gpu
 
 /* The view is well formed, and inside its buffer or in the host's memory. */
 GPUCORE_INTERNAL gpucore_status gpucore_check_tensor_anywhere(const gpucore_tensor *tensor, const char *name);
-GPUCORE_INTERNAL gpucore_status gpucore_check_distinct_elements(const gpucore_tensor *tensor, const char *name);
+/* It is not read-only, and no two of its elements share a place. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_writable(const gpucore_tensor *tensor, const char *name);
 /* The view is well formed, on the queue's device, and inside its buffer. */
 GPUCORE_INTERNAL gpucore_status gpucore_check_tensor(gpucore_queue *queue, const gpucore_tensor *tensor,
                                                      const char *name);
-/* Likewise, and no two of its elements share a place. */
+/* Both of those. */
 GPUCORE_INTERNAL gpucore_status gpucore_check_output(gpucore_queue *queue, const gpucore_tensor *tensor,
                                                      const char *name);
 GPUCORE_INTERNAL gpucore_status gpucore_check_unquantised(const gpucore_tensor *tensor, const char *name);
+/* For the few that take no negative strides. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_forwards(const gpucore_tensor *tensor, const char *name);
 /* Neither quantised nor complex. */
 GPUCORE_INTERNAL gpucore_status gpucore_check_real(const gpucore_tensor *tensor, const char *name);
 /* An output y and an input x, both real. */
@@ -47,13 +50,28 @@ GPUCORE_INTERNAL int gpucore_tensor_overlaps_itself(const gpucore_tensor *tensor
 /* Why the view is malformed, or NULL. The next few need one that isn't. */
 GPUCORE_INTERNAL const char *gpucore_tensor_fault(const gpucore_tensor *tensor);
 GPUCORE_INTERNAL int gpucore_tensor_has_whole_blocks(const gpucore_tensor *tensor);
-/* A quantised tensor with a block for an element; any other as it is. The overlap tests take these. */
+/* A quantised tensor with a block for an element; any other as it is. */
 GPUCORE_INTERNAL gpucore_tensor gpucore_tensor_in_blocks(const gpucore_tensor *tensor);
-GPUCORE_INTERNAL uint64_t gpucore_tensor_bytes(const gpucore_tensor *tensor); /* from its first to its last */
+/* The bytes that it spans on each side of its offset. Only negative strides lead before it. */
+typedef struct gpucore_reach {
+    uint64_t before, after;
+} gpucore_reach;
+GPUCORE_INTERNAL gpucore_reach gpucore_tensor_reach(const gpucore_tensor *tensor);
+/* gpucore_tensor_in_blocks, with every stride made positive: the same bytes in another order. */
+GPUCORE_INTERNAL gpucore_tensor gpucore_tensor_forwards(const gpucore_tensor *tensor);
 GPUCORE_INTERNAL int64_t gpucore_tensor_count(const gpucore_tensor *tensor);
 GPUCORE_INTERNAL int64_t gpucore_tensor_span(const gpucore_tensor *tensor); /* elements from its first to its last */
 /* Whether indexing these tensors, with room to overshoot, takes more than 31 bits. */
 GPUCORE_INTERNAL int gpucore_tensors_are_wide(const gpucore_tensor *x, const gpucore_tensor *y);
+
+static inline uint64_t gpucore_tensor_bytes(const gpucore_tensor *tensor) {
+    gpucore_reach reach = gpucore_tensor_reach(tensor);
+    return reach.before + reach.after;
+}
+
+static inline int gpucore_reach_fits(gpucore_reach reach, uint64_t offset, uint64_t capacity) {
+    return reach.before <= offset && reach.after <= capacity && offset <= capacity - reach.after;
+}
 
 /* Counted from the first; -1 if the tensor lacks it. */
 GPUCORE_INTERNAL int gpucore_axis_number(const gpucore_tensor *tensor, int axis);

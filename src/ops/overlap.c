@@ -55,12 +55,8 @@ static void gpucore_sum_add_tensor(gpucore_sum *sum, const gpucore_tensor *tenso
             gpucore_sum_add(sum, tensor->strides[i] * gpucore_type_size(tensor->type), tensor->shape[i] - 1);
 }
 
-GPUCORE_INTERNAL int gpucore_tensors_overlap(const gpucore_tensor *a, const gpucore_tensor *b) {
-    if (gpucore_tensor_count(a) == 0 || gpucore_tensor_count(b) == 0) return 0;
+static int gpucore_forward_tensors_overlap(const gpucore_tensor *a, const gpucore_tensor *b) {
     int a_size = gpucore_type_size(a->type), b_size = gpucore_type_size(b->type);
-    if (a->offset + (uint64_t)(gpucore_tensor_span(a) * a_size) <= b->offset ||
-        b->offset + (uint64_t)(gpucore_tensor_span(b) * b_size) <= a->offset)
-        return 0;
     gpucore_sum sum = {0, {{0, 0}}, GPUCORE_OVERLAP_STEPS};
     gpucore_sum_add_tensor(&sum, a);
     gpucore_sum_add_tensor(&sum, b);
@@ -68,6 +64,16 @@ GPUCORE_INTERNAL int gpucore_tensors_overlap(const gpucore_tensor *a, const gpuc
     /* Walk forwards from a's first element, and backwards from b's last. */
     int64_t distance = (int64_t)b->offset + (gpucore_tensor_span(b) - 1) * b_size - (int64_t)a->offset;
     return gpucore_sum_reaches(&sum, 0, distance - (a_size - 1), distance + (b_size - 1));
+}
+
+GPUCORE_INTERNAL int gpucore_tensors_overlap(const gpucore_tensor *a, const gpucore_tensor *b) {
+    gpucore_reach a_reach = gpucore_tensor_reach(a), b_reach = gpucore_tensor_reach(b);
+    if (a_reach.after == 0 || b_reach.after == 0) return 0;
+    if (a->offset + a_reach.after <= b->offset - b_reach.before ||
+        b->offset + b_reach.after <= a->offset - a_reach.before)
+        return 0;
+    gpucore_tensor a_forwards = gpucore_tensor_forwards(a), b_forwards = gpucore_tensor_forwards(b);
+    return gpucore_forward_tensors_overlap(&a_forwards, &b_forwards);
 }
 
 /* Most outputs are row-major, or slices of that. */
@@ -83,7 +89,8 @@ static int gpucore_tensor_ascends(const gpucore_tensor *tensor) {
 
 GPUCORE_INTERNAL int gpucore_tensor_overlaps_itself(const gpucore_tensor *tensor) {
     if (gpucore_tensor_ascends(tensor) || gpucore_tensor_count(tensor) == 0) return 0;
-    gpucore_axes axes = gpucore_axes_of(tensor, tensor, ~0u);
+    gpucore_tensor forwards = gpucore_tensor_forwards(tensor);
+    gpucore_axes axes = gpucore_axes_of(&forwards, &forwards, ~0u);
     gpucore_axes_sort(&axes, GPUCORE_X);
 
     /* Two elements collide if steps along the outermost axis on which they differ undo steps along the inner ones. */

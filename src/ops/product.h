@@ -40,6 +40,7 @@ typedef struct gpucore_product {
     int64_t bias_stride;
     gpucore_activation activation;
     int allows_tf32, is_wide;
+    int runs_backwards; /* one of the caller's tensors has a negative stride */
 
     int window_axes, window_operand;
     int channels_innermost, filter_is_scattered;

@@ -216,6 +216,7 @@ static gpucore_status gpucore_reduce_check_result(const gpucore_tensor *y, const
     int64_t count = 1;
     for (int i = 0; i < x->rank; i++) count *= y->shape[i] == 1 ? x->shape[i] : 1;
     if (gpucore_reduction_gives_position(how)) {
+        GPUCORE_TRY(gpucore_check_real(x, "x"));
         if (type != GPUCORE_I32 && type != GPUCORE_I64)
             return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but a position is I32 or I64",
                                 gpucore_type_name(type));
@@ -235,7 +236,10 @@ static gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore
                                              gpucore_reduction how) {
     if (how < GPUCORE_REDUCE_SUM || how > GPUCORE_REDUCE_LOG_SUM_EXP)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "how is %d, which is not a gpucore_reduction", (int)how);
-    GPUCORE_TRY(gpucore_check_plain_pair(queue, y, x));
+    GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
+    GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
+    GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
+    GPUCORE_TRY(gpucore_check_unquantised(y, "y"));
     GPUCORE_TRY(gpucore_reduce_check_shapes(y, x));
     GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
     GPUCORE_TRY(gpucore_reduce_check_result(y, x, how));

@@ -13,12 +13,20 @@ static gpucore_type gpucore_real_type_for(gpucore_type y, gpucore_type x) {
 }
 
 GPUCORE_INTERNAL gpucore_type gpucore_reduction_value_type(gpucore_type y, gpucore_type x, gpucore_reduction how) {
-    return gpucore_type_is_whole(x) && !gpucore_reduction_is_fractional(how) ? GPUCORE_I64
-                                                                             : gpucore_real_type_for(y, x);
+    if (gpucore_type_is_complex(x)) return x == GPUCORE_COMPLEX128 || y == GPUCORE_COMPLEX128 ? GPUCORE_COMPLEX128 : x;
+    if (!gpucore_type_is_whole(x) || gpucore_reduction_is_fractional(how)) return gpucore_real_type_for(y, x);
+    int is_unsigned = x == GPUCORE_U64 || (y == GPUCORE_U64 && gpucore_type_facts_of(x)->kind != GPUCORE_NUMBER_SIGNED);
+    return is_unsigned ? GPUCORE_U64 : GPUCORE_I64;
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, gpucore_type x, gpucore_reduction how) {
-    if (!gpucore_type_is_whole(y) || gpucore_reduction_value_type(y, x, how) == GPUCORE_I64) return GPUCORE_OK;
+    int is_complex = gpucore_type_is_complex(x);
+    if (is_complex != gpucore_type_is_complex(y) || (is_complex && how > GPUCORE_REDUCE_PRODUCT))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                            "%s is reduced to %s, but complex numbers have only a SUM, a MEAN and a PRODUCT, which are "
+                            "complex too: for their magnitudes, use gpucore_map_reduce with \"y = abs(x)\"",
+                            gpucore_type_name(x), gpucore_type_name(y));
+    if (!gpucore_type_is_whole(y) || gpucore_type_is_whole(gpucore_reduction_value_type(y, x, how))) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but this reduction of %s gives a floating-point result",
                         gpucore_type_name(y), gpucore_type_name(x));
 }
@@ -27,28 +35,29 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, gpuco
 static int gpucore_reducer_scales(const gpucore_reducer *reducer, gpucore_type value) {
     gpucore_reduction how = reducer->how;
     int fills_range = value == reducer->x || (value == GPUCORE_F32 && reducer->x == GPUCORE_BF16);
-    if (value == GPUCORE_I64) return 1;
+    if (value != GPUCORE_F32 && value != GPUCORE_F64) return 1;
     if (how == GPUCORE_REDUCE_SUM || how == GPUCORE_REDUCE_MEAN) return fills_range ? 2 : 1;
     if (how != GPUCORE_REDUCE_L2 && how != GPUCORE_REDUCE_SUM_SQUARES) return 1;
     if (fills_range) return reducer->drowns_tiny_squares ? 2 : 3;
-    return reducer->x == GPUCORE_I64 && value == GPUCORE_F32 ? 2 : 1;
+    return gpucore_type_size(reducer->x) == 8 && value == GPUCORE_F32 ? 2 : 1;
 }
 
 static int gpucore_reducer_may_wrap(const gpucore_reducer *reducer, int is_wide) {
     int size = gpucore_type_size(reducer->x);
-    return reducer->how == GPUCORE_REDUCE_PRODUCT || size == 8 ||
-           (size == 4 && (is_wide || reducer->how == GPUCORE_REDUCE_SUM_SQUARES));
+    int term_size = reducer->how == GPUCORE_REDUCE_SUM_SQUARES ? 2 * size : size;
+    return reducer->how == GPUCORE_REDUCE_PRODUCT || term_size >= 8 || (term_size == 4 && is_wide);
 }
 
 GPUCORE_INTERNAL void gpucore_define_reducer(gpucore_step *step, const gpucore_reducer *reducer) {
     gpucore_instance *instance = &step->instance;
     gpucore_type value = gpucore_reduction_value_type(reducer->y, reducer->x, reducer->how);
     gpucore_define_type(instance, "VALUE_TYPE", value);
-    gpucore_define_number(instance, "IS_WHOLE", value == GPUCORE_I64);
+    int is_whole = value == GPUCORE_I64 || value == GPUCORE_U64;
+    gpucore_define_number(instance, "IS_WHOLE", is_whole);
+    if (gpucore_type_is_complex(value)) gpucore_define_number(instance, "IS_COMPLEX", 1);
     gpucore_define_number(instance, "HOW", reducer->centres ? (int)GPUCORE_REDUCE_MOMENTS : (int)reducer->how);
     gpucore_define_number(instance, "SCALES", gpucore_reducer_scales(reducer, value));
     gpucore_define_type(instance, "ESTIMATE_TYPE", gpucore_real_type_for(reducer->y, reducer->x));
     gpucore_define_number(instance, "ESTIMATES",
-                          value == GPUCORE_I64 && reducer->y != GPUCORE_I64 &&
-                              gpucore_reducer_may_wrap(reducer, step->is_wide));
+                          is_whole && reducer->y != value && gpucore_reducer_may_wrap(reducer, step->is_wide));
 }

@@ -20,10 +20,10 @@ GPUCORE_INTERNAL const char *gpucore_tensor_fault(const gpucore_tensor *tensor) 
     double count = 1, span = 0;
     for (int i = 0; i < tensor->rank; i++) {
         if (tensor->shape[i] < 0) return "an extent is negative";
-        if (tensor->strides[i] < 0) return "a stride is negative";
         if (tensor->shape[i] <= 1) continue;
         count *= (double)tensor->shape[i];
-        span += (double)(tensor->shape[i] - 1) * (double)tensor->strides[i];
+        double reach = (double)(tensor->shape[i] - 1) * (double)tensor->strides[i];
+        span += reach < 0 ? -reach : reach;
     }
     if (count > (double)gpucore_tensor_limit || span > (double)gpucore_tensor_limit)
         return "its extents or strides are too large for any memory";
@@ -54,11 +54,32 @@ GPUCORE_INTERNAL gpucore_tensor gpucore_tensor_in_blocks(const gpucore_tensor *t
     return blocks;
 }
 
-GPUCORE_INTERNAL uint64_t gpucore_tensor_bytes(const gpucore_tensor *tensor) {
-    int size = gpucore_type_size(tensor->type);
-    if (!gpucore_type_is_quantised(tensor->type)) return (uint64_t)(gpucore_tensor_span(tensor) * size);
+static inline gpucore_reach gpucore_reach_of_blocks(const gpucore_tensor *tensor) {
+    const gpucore_reach none = {0, 0};
+    int64_t before = 0, after = 1, size = gpucore_type_size(tensor->type);
+    for (int i = 0; i < tensor->rank; i++) {
+        if (tensor->shape[i] == 0) return none;
+        int64_t last = (tensor->shape[i] - 1) * tensor->strides[i];
+        if (last < 0)
+            before -= last;
+        else
+            after += last;
+    }
+    gpucore_reach reach = {(uint64_t)(before * size), (uint64_t)(after * size)};
+    return reach;
+}
+
+GPUCORE_INTERNAL gpucore_reach gpucore_tensor_reach(const gpucore_tensor *tensor) {
+    if (!gpucore_type_is_quantised(tensor->type)) return gpucore_reach_of_blocks(tensor);
     gpucore_tensor blocks = gpucore_tensor_in_blocks(tensor);
-    return (uint64_t)(gpucore_tensor_span(&blocks) * size);
+    return gpucore_reach_of_blocks(&blocks);
+}
+
+GPUCORE_INTERNAL gpucore_tensor gpucore_tensor_forwards(const gpucore_tensor *tensor) {
+    gpucore_tensor forwards = gpucore_tensor_in_blocks(tensor);
+    forwards.offset -= (size_t)gpucore_reach_of_blocks(&forwards).before;
+    for (int i = 0; i < tensor->rank; i++) forwards.strides[i] = gpucore_absolute(gpucore_stride_of(&forwards, i));
+    return forwards;
 }
 
 GPUCORE_INTERNAL int64_t gpucore_tensor_count(const gpucore_tensor *tensor) {
@@ -71,7 +92,7 @@ GPUCORE_INTERNAL int64_t gpucore_tensor_span(const gpucore_tensor *tensor) {
     int64_t span = 1;
     for (int i = 0; i < tensor->rank; i++) {
         if (tensor->shape[i] == 0) return 0;
-        span += (tensor->shape[i] - 1) * tensor->strides[i];
+        span += gpucore_absolute((tensor->shape[i] - 1) * tensor->strides[i]);
     }
     return span;
 }
@@ -82,7 +103,7 @@ static inline int gpucore_tensor_is_wide(const gpucore_tensor *tensor) {
     for (int i = 0; i < tensor->rank; i++) {
         if (tensor->shape[i] <= 1) continue;
         count *= tensor->shape[i];
-        span += (tensor->shape[i] - 1) * tensor->strides[i];
+        span += gpucore_absolute((tensor->shape[i] - 1) * tensor->strides[i]);
     }
     return gpucore_larger(count, span) > (int64_t)1 << 30;
 }
@@ -161,6 +182,18 @@ GPUCORE_API gpucore_tensor gpucore_transpose(gpucore_tensor tensor, int axis_a, 
     return gpucore_permute(tensor, axes);
 }
 
+/* Makes it start at this place on the axis. */
+static gpucore_tensor gpucore_tensor_from(gpucore_tensor tensor, int axis, int64_t start) {
+    int64_t first = start * tensor.strides[axis], block = gpucore_block_elements(tensor.type);
+    if (first % block != 0)
+        return gpucore_spoil(tensor, "gpucore_slice and gpucore_flip must start a quantised tensor on a whole block");
+    uint64_t bytes = (uint64_t)(gpucore_absolute(first) / block * gpucore_type_size(tensor.type));
+    if (bytes > (first < 0 ? tensor.offset : SIZE_MAX - tensor.offset))
+        return gpucore_spoil(tensor, "its offset is outside any memory");
+    tensor.offset = first < 0 ? tensor.offset - (size_t)bytes : tensor.offset + (size_t)bytes;
+    return tensor;
+}
+
 GPUCORE_API gpucore_tensor gpucore_slice(gpucore_tensor tensor, int axis, int64_t start, int64_t count) {
     tensor.error = gpucore_tensor_fault(&tensor);
     if (tensor.error) return tensor;
@@ -168,15 +201,18 @@ GPUCORE_API gpucore_tensor gpucore_slice(gpucore_tensor tensor, int axis, int64_
     if (axis < 0) return gpucore_spoil(tensor, "gpucore_slice was given an axis that the tensor lacks");
     if (start < 0 || count < 0 || count > tensor.shape[axis] - start)
         return gpucore_spoil(tensor, "gpucore_slice was given a range that leaves the axis");
-
     tensor.shape[axis] = count;
-    if (count == 0) return tensor;
-    int64_t first = start * tensor.strides[axis], block = gpucore_block_elements(tensor.type);
-    if (first % block != 0)
-        return gpucore_spoil(tensor, "gpucore_slice must start a quantised tensor on a whole block");
-    uint64_t skipped = (uint64_t)(first / block * gpucore_type_size(tensor.type));
-    if (skipped > SIZE_MAX - tensor.offset) return gpucore_spoil(tensor, "its offset is too large for any memory");
-    tensor.offset += (size_t)skipped;
+    return count == 0 ? tensor : gpucore_tensor_from(tensor, axis, start);
+}
+
+GPUCORE_API gpucore_tensor gpucore_flip(gpucore_tensor tensor, int axis) {
+    tensor.error = gpucore_tensor_fault(&tensor);
+    if (tensor.error) return tensor;
+    axis = gpucore_axis_number(&tensor, axis);
+    if (axis < 0) return gpucore_spoil(tensor, "gpucore_flip was given an axis that the tensor lacks");
+    if (tensor.shape[axis] == 1 || gpucore_tensor_count(&tensor) == 0) return tensor;
+    tensor = gpucore_tensor_from(tensor, axis, tensor.shape[axis] - 1);
+    tensor.strides[axis] = -tensor.strides[axis];
     return tensor;
 }
 
@@ -212,6 +248,7 @@ GPUCORE_API gpucore_tensor gpucore_reshape(gpucore_tensor tensor, int rank, cons
     gpucore_tensor reshaped = gpucore_view(tensor.buffer, tensor.type, rank, extents);
     reshaped.offset = tensor.offset;
     reshaped.host = tensor.host;
+    reshaped.is_read_only = tensor.is_read_only;
     if (reshaped.error || gpucore_tensor_count(&tensor) == 0) return reshaped;
 
     /* Each new axis must be cut from one stretch that the old strides walk evenly. */

@@ -138,14 +138,18 @@ static int gpucore_collector_adds(gpucore_collector *collector, gpucore_tuning_k
     return 1;
 }
 
+/* The rigs lay their data out forwards, so views with negative strides are not tuned. */
 static void gpucore_collect_product(gpucore_watcher *watcher, const gpucore_planned_product *planned) {
     gpucore_collector *collector = (gpucore_collector *)watcher;
-    if (planned->problem.k > 0 && gpucore_collector_adds(collector, gpucore_product_key(&planned->problem)))
+    if (planned->problem.k > 0 && !planned->product.runs_backwards &&
+        gpucore_collector_adds(collector, gpucore_product_key(&planned->problem)))
         gpucore_text_append_bytes(&collector->products, planned, sizeof *planned);
 }
 
 static void gpucore_collect_call(gpucore_watcher *watcher, const gpucore_op_call *call) {
     gpucore_collector *collector = (gpucore_collector *)watcher;
+    for (int i = 0; i < call->tensor_count; i++)
+        if (call->tensors[i].buffer && gpucore_tensor_reach(&call->tensors[i]).before > 0) return;
     if (call->operation->parameter_count > 0 && gpucore_tensor_count(&call->tensors[GPUCORE_X]) > 0 &&
         gpucore_collector_adds(collector, gpucore_call_key(call)))
         gpucore_text_append_bytes(&collector->calls, call, sizeof *call);

@@ -126,6 +126,50 @@ static void a_view_goes_through_dlpack_and_outlives_its_buffer(void **state) {
     managed->deleter(managed);
 }
 
+/* As in DLPack 1.0's header. */
+typedef struct versioned {
+    uint32_t major, minor;
+    void *manager_ctx;
+    void (*deleter)(struct versioned *self);
+    uint64_t flags;
+    DLTensor dl_tensor;
+} versioned;
+
+static void every_type_and_a_reversed_view_of_rank_8_go_through_the_versioned_form(void **state) {
+    (void)state;
+    const struct {
+        gpucore_type type;
+        int code, bits;
+    } types[] = {{GPUCORE_BOOL, 6, 8},       {GPUCORE_I16, kDLInt, 16},           {GPUCORE_U16, kDLUInt, 16},
+                 {GPUCORE_U64, kDLUInt, 64}, {GPUCORE_COMPLEX64, kDLComplex, 64}, {GPUCORE_COMPLEX128, kDLComplex, 128},
+                 {GPUCORE_U32, kDLUInt, 32}};
+    uint32_t values[32], actual[6];
+    for (uint32_t i = 0; i < 32; i++) values[i] = i;
+    gpucore_buffer *x = upload(values, sizeof values), *result = upload(values, sizeof actual);
+    const int64_t shape[] = {1, 1, 2, 1, 1, 1, 1, 3};
+    for (size_t i = 0; i < sizeof types / sizeof types[0]; i++) {
+        gpucore_tensor view = gpucore_flip(gpucore_flip(gpucore_view(x, types[i].type, 8, shape), 2), 7), back;
+        void *exported = NULL;
+        view.is_read_only = 1;
+        assert_refused(gpucore_tensor_to_dlpack(view, &exported), invalid, "only the versioned form");
+        assert_ok(gpucore_tensor_to_dlpack_versioned(view, &exported));
+        versioned *managed = exported;
+        assert_true(managed->major == 1 && managed->flags == 1 && managed->dl_tensor.strides[2] == -3);
+        assert_true(managed->dl_tensor.dtype.code == types[i].code && managed->dl_tensor.dtype.bits == types[i].bits);
+        assert_ok(gpucore_tensor_from_dlpack_versioned(device, managed, &back));
+        assert_int_equal(back.type, view.type);
+        assert_refused(gpucore_convert(queue, back, back, NULL), invalid, "y is read-only");
+        if (back.type == GPUCORE_U32)
+            assert_ok(gpucore_convert(queue, gpucore_view(result, GPUCORE_U32, 8, shape), back, NULL));
+        assert_ok(gpucore_read(queue, result, 0, actual, sizeof actual));
+        gpucore_buffer_destroy(back.buffer);
+        managed->major = 2;
+        assert_refused(gpucore_tensor_from_dlpack_versioned(device, managed, &back), GPUCORE_ERROR_UNSUPPORTED, "2.0");
+        managed->deleter(managed);
+    }
+    assert_memory_equal(actual, ((const uint32_t[]){5, 4, 3, 2, 1, 0}), sizeof actual);
+}
+
 static void a_deleter_may_come_after_the_device_has_closed(void **state) {
     (void)state;
     gpucore_device *guest = adopt_our_device();
@@ -144,7 +188,7 @@ static void a_deleter_may_come_after_the_device_has_closed(void **state) {
 static void what_dlpack_can_t_say_or_we_can_t_take_is_refused(void **state) {
     (void)state;
     int32_t values[6] = {0};
-    int64_t shape[] = {2, 3, 1, 1, 1, 1, 1}, strides[] = {-3, 1};
+    int64_t shape[] = {2, 3, 1, 1, 1, 1, 1, 1, 1};
     const DLTensor plain = {.data = values, .device = {kDLCPU, 0}, .ndim = 2, .dtype = {kDLInt, 32, 1}, .shape = shape};
     gpucore_tensor tensor;
     assert_ok(gpucore_tensor_from_dlpack(device, &plain, &tensor));
@@ -152,13 +196,10 @@ static void what_dlpack_can_t_say_or_we_can_t_take_is_refused(void **state) {
     assert_refused(gpucore_convert(queue, tensor, tensor, NULL), invalid, "only gpucore_gemm_split");
 
     DLTensor wrong = plain;
-    wrong.dtype.bits = 16;
-    assert_refused(gpucore_tensor_from_dlpack(device, &wrong, &tensor), GPUCORE_ERROR_UNSUPPORTED, "16 bits");
+    wrong.dtype.bits = 24;
+    assert_refused(gpucore_tensor_from_dlpack(device, &wrong, &tensor), GPUCORE_ERROR_UNSUPPORTED, "24 bits");
     wrong = plain;
-    wrong.strides = strides;
-    assert_refused(gpucore_tensor_from_dlpack(device, &wrong, &tensor), invalid, "a stride is negative");
-    wrong = plain;
-    wrong.ndim = 7;
+    wrong.ndim = 9;
     assert_refused(gpucore_tensor_from_dlpack(device, &wrong, &tensor), invalid, "rank");
     wrong = plain;
     wrong.device.device_type = kDLMetal;
@@ -179,6 +220,7 @@ int main(void) {
         cmocka_unit_test(a_copy_between_two_views_of_one_memory_must_not_overlap),
         cmocka_unit_test(another_context_s_handles_are_refused),
         cmocka_unit_test(a_view_goes_through_dlpack_and_outlives_its_buffer),
+        cmocka_unit_test(every_type_and_a_reversed_view_of_rank_8_go_through_the_versioned_form),
         cmocka_unit_test(a_deleter_may_come_after_the_device_has_closed),
         cmocka_unit_test(what_dlpack_can_t_say_or_we_can_t_take_is_refused),
     };

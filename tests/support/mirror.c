@@ -24,7 +24,8 @@ layout random_layout(int rank, char order[8]) {
         order[other] = (char)('0' + i);
     }
     int offset = random_below(3), padding = random_below(2);
-    return (layout){order, offset, padding, random_below(4) == 0};
+    int kind = random_below(4 << rank);
+    return (layout){order, offset, padding, kind % 4 == 0, kind % 4 == 1 ? (unsigned)kind / 4 : 0};
 }
 
 int random_case_count(void) {
@@ -138,6 +139,8 @@ mirror mirror_create(gpucore_type type, const int64_t *shape, layout how) {
     size_t size = (size_t)gpucore_type_size(type), bytes = (size_t)(how.offset + stride + TRAILING_ELEMENTS) * size;
     const unsigned char poison = POISON;
     tensor.view.offset = (size_t)how.offset * size;
+    for (int axis = 0; axis < rank; axis++)
+        if (how.backwards >> axis & 1) tensor.view = gpucore_flip(tensor.view, axis);
     assert_ok(gpucore_buffer_create(device, bytes, &tensor.view.buffer));
     assert_ok(gpucore_fill(queue, tensor.view.buffer, 0, bytes, &poison, 1));
     tensor.values = malloc((size_t)(tensor.count + 1) * sizeof(double));

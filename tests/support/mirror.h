@@ -6,10 +6,11 @@
 #include "fixture.h"
 
 typedef struct layout {
-    const char *order; /* the axes from outermost to innermost, as "0231"; NULL is row-major */
-    int offset;        /* elements before the first */
-    int padding;       /* elements after each line */
-    int gap;           /* elements between neighbours */
+    const char *order;  /* the axes from outermost to innermost, as "0231"; NULL is row-major */
+    int offset;         /* elements before the first */
+    int padding;        /* elements after each line */
+    int gap;            /* elements between neighbours */
+    unsigned backwards; /* a bit for each axis whose stride is negative */
 } layout;
 
 typedef struct mirror {
@@ -42,7 +43,7 @@ void mirror_check_relative(const mirror *tensor, const double *expected, double 
 double round_to_type(double value, gpucore_type type);
 int random_below(int limit);
 void random_seed(uint64_t seed);
-/* Any order of the axes, which it writes to `order`, with an offset and gaps. */
+/* Any order of the axes, which it writes to `order`, with an offset, and gaps or negative strides. */
 layout random_layout(int rank, char order[8]);
 /* For a test that compiles a kernel for each: few on a CPU, unless $GPUCORE_TEST_CASES asks for more. */
 int random_case_count(void);
