@@ -96,6 +96,13 @@ foreach backend : ['cuda', 'hip', 'opencl', 'vulkan']
 endforeach
 alias_target('benches', benches['cuda'], benches['hip'], benches['opencl'], benches['vulkan'])
 
+# For the attention suite and the tests against PyTorch, which are in Python.
+shared = {}
+foreach flavour : hip_platform == 'nvidia' ? ['auto', 'hip'] : ['auto']
+  shared += {flavour: shared_library('gpucore-' + flavour, dependencies: gpucore[flavour].as_link_whole())}
+endforeach
+alias_target('shared-libraries', shared['auto'], shared.get('hip', shared['auto']))
+
 # against_release.py and call_cost.py build these themselves. Here the compiler's warnings and clang-tidy see them.
 executable('call_cost', 'call_cost.c', dependencies: gpucore['auto'])
 executable('gpucore-bench-timer', 'timer.c', dependencies: [overhead_suite, bench_core, gpucore['auto']])

@@ -14,6 +14,7 @@ void print_usage(const char *program) {
            "\n"
            "  --suite NAME    * quick (the default),\n"
            "                    " OTHER_SUITES "\n"
+           "                    ./run bench --suite attention is a program of its own, with its own --help\n"
            "  --shapes FILE   * a CSV file with the columns m,n,k,trans_a,trans_b,batch\n"
            "                    or n,c,h,w,k,r,s,pad_h,pad_w,stride_h,stride_w,groups\n"
            "  --type TYPE     * f32, f16 or bf16; tf32; and for GEMM f64, i8, or q8_0 or q4_0 weights beside f16.\n"

@@ -45,22 +45,44 @@ class NormOptions(ctypes.Structure):
     _fields_ = (("epsilon", c_double), ("weight", Tensor), ("bias", Tensor))
 
 
+class AttentionOptions(ctypes.Structure):
+    _fields_ = (
+        ("scale", c_double),
+        ("soft_cap", c_double),
+        ("causal", c_int),
+        ("window", c_int64),
+        *((name, Tensor) for name in ("mask", "alibi_slopes", "sinks", "query_lengths", "key_lengths", "block_table")),
+        ("log_sum_exp", Tensor),
+        ("config", c_char_p),
+        ("sinks_gradient", Tensor),
+    )
+
+
+class DeviceOptions(ctypes.Structure):
+    _fields_ = (("which", c_char_p), ("others", c_void_p * 5))
+
+
+class Plan(ctypes.Structure):
+    _fields_ = (("engine", ctypes.c_char * 16), ("config", ctypes.c_char * 160))
+
+
 class GpucoreError(Exception):
     pass
 
 
 class Device:
-    """The one that $GPUCORE_DEVICE names. Its buffers last until it is closed."""
+    """By default, the one that $GPUCORE_DEVICE names. Its buffers last until it is closed."""
 
-    def __init__(self, library: str) -> None:
+    def __init__(self, library: str, which: str | None = None) -> None:
         self.library = ctypes.CDLL(library)
         self.library.gpucore_last_error.restype = c_char_p
         self.library.gpucore_device_describe.restype = ctypes.POINTER(c_char_p)
+        self.library.gpucore_queue_last_plan.restype = Plan
         self.handle, self.queue = c_void_p(), c_void_p()
-        self.call("device_open", None, byref(self.handle))
+        self.call("device_open", byref(DeviceOptions(which and which.encode())), byref(self.handle))
         self.call("queue_create", self.handle, byref(self.queue))
-        self.name: str = self.library.gpucore_device_describe(self.handle)[0].decode()
-        self.backend: str = self.library.gpucore_device_describe(self.handle)[2].decode()
+        described = self.library.gpucore_device_describe(self.handle)
+        self.name, self.vendor, self.backend, self.driver = (str(text.decode()) for text in described[:4])
 
     def call(self, function: str, *arguments: object) -> None:
         if getattr(self.library, f"gpucore_{function}")(*arguments) != 0:
@@ -68,6 +90,9 @@ class Device:
 
     def close(self) -> None:
         self.library.gpucore_device_close(self.handle)
+
+    def last_plan(self) -> str:
+        return str(self.library.gpucore_queue_last_plan(self.queue).config.decode())
 
     def move(self, function: str, view: Tensor, tensor: torch.Tensor) -> None:
         size = c_size_t(tensor.numel() * tensor.element_size())

@@ -1,8 +1,3 @@
-shared = {}
-foreach flavour : hip_platform == 'nvidia' ? ['auto', 'hip'] : ['auto']
-  shared += {flavour: shared_library('gpucore-' + flavour, dependencies: gpucore[flavour].as_link_whole())}
-endforeach
-
 torch_python = ''
 finds_torch = 'import importlib.util, sys; sys.exit(not importlib.util.find_spec("torch"))'
 foreach candidate : ['/usr/bin/python3', python.full_path()]
