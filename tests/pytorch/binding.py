@@ -8,7 +8,7 @@ import torch
 from torch.utils import dlpack
 
 TYPES = {torch.float32: 1, torch.float16: 2, torch.bfloat16: 3, torch.int32: 7, torch.int64: 8}
-Axes, Spatial = c_int64 * 6, c_int * 3
+Axes, Spatial = c_int64 * 8, c_int * 3
 SPACING = [(name, Spatial) for name in ("stride", "dilation", "pad_before", "pad_after")]
 
 
