@@ -119,4 +119,6 @@ def decoding() -> list[Case]:
 
 
 def suite() -> list[Case]:
-    return long_sequences("forward") + short_sequences() + long_sequences("backward") + decoding() + long_sequences("mma")
+    return (
+        long_sequences("forward") + short_sequences() + long_sequences("backward") + decoding() + long_sequences("mma")
+    )

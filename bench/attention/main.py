@@ -154,7 +154,9 @@ def summarise(results: list[Result]) -> None:
     for (row, backend, config), ratios in rows.items():
         mean, target = statistics.geometric_mean(ratios), cases.TARGETS[row][backend]
         verdict = f"{'meets' if mean >= target else 'MISSES'} the target of {target}"
-        print(f"{row:9}{backend:7}{mean:5.2f} over {len(ratios)} cases, at least {min(ratios):.2f}; {verdict}  {config}")
+        print(
+            f"{row:9}{backend:7}{mean:5.2f} over {len(ratios)} cases, at least {min(ratios):.2f}; {verdict}  {config}"
+        )
 
 
 def write_json(folder: Path, device: Device, results: list[Result]) -> None:
@@ -215,7 +217,9 @@ def main() -> int:
         print("skipped: the suite's cases need a GPU that PyTorch can use; --case runs a smaller one anywhere")
         return NO_DEVICE
     card = peers.start() if has_gpu and not options.no_peers else None
-    opened = [open_device(options.library, name, options.device) for name in options.backend or cases.TARGETS["forward"]]
+    opened = [
+        open_device(options.library, name, options.device) for name in options.backend or cases.TARGETS["forward"]
+    ]
     devices = [device for device in opened if device]
     if not devices:
         return NO_DEVICE

@@ -157,4 +157,6 @@ class Session:
 
     def copier(self) -> Contender:
         size = self.case.cache_bytes
-        return Contender("copy", partial(self.record, [partial(self.copy, self.allocate(size), 0, self.pool, size)]), True)
+        return Contender(
+            "copy", partial(self.record, [partial(self.copy, self.allocate(size), 0, self.pool, size)]), True
+        )

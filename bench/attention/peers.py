@@ -34,7 +34,11 @@ def record(work: list[Call], calls: int) -> Callable[[], float]:
 
 
 def attend(case: Case, kernel: str, q: torch.Tensor, k: torch.Tensor, v: torch.Tensor) -> torch.Tensor:
-    from torch.nn.attention import SDPBackend, bias, sdpa_kernel  # an older PyTorch, without them, still runs --no-peers
+    from torch.nn.attention import (
+        SDPBackend,
+        bias,
+        sdpa_kernel,
+    )  # an older PyTorch, without them, still runs --no-peers
 
     mask = bias.causal_lower_right(case.queries, case.keys) if case.causal and case.queries != case.keys else None
     with sdpa_kernel(getattr(SDPBackend, f"{kernel}_ATTENTION")):

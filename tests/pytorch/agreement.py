@@ -128,6 +128,13 @@ class Agreement(unittest.TestCase):
         self.device.library.gpucore_device_set_destroy(devices)
         torch.testing.assert_close(self.device.lend(views[0]), a @ b)
 
+    def test_versioned_capsules(self) -> None:
+        if torch.__version__ < "2.9":
+            self.skipTest("this PyTorch has no DLPack 1")
+        for dtype, number in ((torch.bool, 13), (torch.complex64, 18)):
+            view = self.device.borrow(torch.zeros(3, 5, dtype=dtype), is_versioned=True)
+            self.assertEqual((view.type, view.shape[: view.rank]), (number, [3, 5]))
+
     def test_device_tensors_pass_through_dlpack(self) -> None:
         if self.device.backend not in ("cuda", "hip") or not torch.cuda.is_available():
             self.skipTest("PyTorch doesn't share this device")

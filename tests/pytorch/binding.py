@@ -22,6 +22,7 @@ class Tensor(ctypes.Structure):
         ("strides", Axes),
         ("error", c_char_p),
         ("host", c_void_p),
+        ("is_read_only", c_int),
     )
 
 
@@ -106,10 +107,12 @@ class Device:
         self.move("write", view, tensor)
         return view
 
-    def borrow(self, tensor: torch.Tensor) -> Tensor:
+    def borrow(self, tensor: torch.Tensor, is_versioned: bool = False) -> Tensor:
         unwrap = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))
-        capsule, view = dlpack.to_dlpack(tensor), Tensor()
-        self.call("tensor_from_dlpack", self.handle, c_void_p(unwrap(capsule, b"dltensor")), byref(view))
+        capsule = tensor.__dlpack__(max_version=(1, 0)) if is_versioned else dlpack.to_dlpack(tensor)
+        ending, view = "_versioned" if is_versioned else "", Tensor()
+        pointer = c_void_p(unwrap(capsule, f"dltensor{ending}".encode()))
+        self.call(f"tensor_from_dlpack{ending}", self.handle, pointer, byref(view))
         return view
 
     def lend(self, view: Tensor) -> torch.Tensor:
