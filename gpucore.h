@@ -877,7 +877,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 50730
+#line 50953
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -25074,6 +25074,10 @@ enum {
     GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES = 1000225002,
     GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT = 1000237000,
     GPUCORE_VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO = 1000244001,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT = 1000260000,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES = 1000280000,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_PROPERTIES = 1000280001,
+    GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR = 1000336000,
     GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_FEATURES = 1000413000,
     GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES = 1000413001,
     GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR = 1000506000,
@@ -25107,6 +25111,8 @@ enum {
     GPUCORE_VK_SUBGROUP_FEATURE_SHUFFLE_BIT = 0x10,
     GPUCORE_VK_COMPONENT_TYPE_FLOAT16_KHR = 0,
     GPUCORE_VK_COMPONENT_TYPE_FLOAT32_KHR = 1,
+    GPUCORE_VK_COMPONENT_TYPE_SINT8_KHR = 3,
+    GPUCORE_VK_COMPONENT_TYPE_SINT32_KHR = 5,
     GPUCORE_VK_COMPONENT_TYPE_BFLOAT16_KHR = 1000141000,
     GPUCORE_VK_SCOPE_WORKGROUP_KHR = 2,
     GPUCORE_VK_SCOPE_SUBGROUP_KHR = 3,
@@ -25188,6 +25194,26 @@ enum gpucore_VkPhysicalDeviceSubgroupSizeControlFeatures {
 };
 
 enum gpucore_VkPhysicalDeviceMaintenance4Features { GPUCORE_VK_maintenance4 = 0 };
+
+enum gpucore_VkPhysicalDeviceShaderIntegerDotProductFeatures { GPUCORE_VK_shaderIntegerDotProduct = 0 };
+
+enum gpucore_VkPhysicalDeviceShaderIntegerDotProductProperties {
+    GPUCORE_VK_integerDotProduct4x8BitPackedSignedAccelerated = 4
+};
+
+enum gpucore_VkPhysicalDeviceShaderAtomicFloatFeaturesEXT {
+    GPUCORE_VK_shaderBufferFloat32AtomicAdd = 1,
+    GPUCORE_VK_shaderBufferFloat64AtomicAdd = 3,
+    GPUCORE_VK_shaderSharedFloat32AtomicAdd = 5,
+    GPUCORE_VK_shaderSharedFloat64AtomicAdd = 7
+};
+
+enum gpucore_VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR {
+    GPUCORE_VK_workgroupMemoryExplicitLayout = 0,
+    GPUCORE_VK_workgroupMemoryExplicitLayoutScalarBlockLayout = 1,
+    GPUCORE_VK_workgroupMemoryExplicitLayout8BitAccess = 2,
+    GPUCORE_VK_workgroupMemoryExplicitLayout16BitAccess = 3
+};
 
 enum gpucore_VkPhysicalDeviceCooperativeMatrixFeaturesKHR { GPUCORE_VK_cooperativeMatrix = 0 };
 
@@ -25394,7 +25420,7 @@ typedef struct gpucore_VkPhysicalDeviceMemoryBudgetPropertiesEXT {
 typedef struct gpucore_VkPhysicalDeviceVulkan13Features {
     uint32_t sType;
     void *pNext;
-    uint32_t unused_1[7], subgroupSizeControl, computeFullSubgroups, unused_2[5], maintenance4;
+    uint32_t unused_1[7], subgroupSizeControl, computeFullSubgroups, unused_2[4], shaderIntegerDotProduct, maintenance4;
 } gpucore_VkPhysicalDeviceVulkan13Features;
 
 typedef struct gpucore_VkDeviceQueueCreateInfo {
@@ -25804,12 +25830,23 @@ typedef enum gpucore_vk_row {
     GPUCORE_VK_ROW_1_1,
     GPUCORE_VK_ROW_1_2,
     GPUCORE_VK_ROW_SUBGROUP_SIZE,
+    GPUCORE_VK_ROW_ATOMIC_FLOAT,
+    GPUCORE_VK_ROW_SHARED_LAYOUT,
+    GPUCORE_VK_ROW_INTEGER_DOT,
+    GPUCORE_VK_ROW_MIXED_DOT,
     GPUCORE_VK_ROW_MAINTENANCE_4,
     GPUCORE_VK_ROW_MATRIX,
     GPUCORE_VK_ROW_MATRIX_2,
     GPUCORE_VK_ROW_BFLOAT16,
     GPUCORE_VK_ROW_COUNT
 } gpucore_vk_row;
+
+/* Of VK_VALVE_shader_mixed_float_dot_product, which is newer than the headers that tests/abi has. */
+enum { GPUCORE_VK_MIXED_DOT_FEATURES = 1000673000, GPUCORE_VK_MIXED_DOT_OF_F16_IN_F32 = 0 };
+
+enum {
+    GPUCORE_VK_SEEN_BY_HOST = GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
+};
 
 /* What a physical device has, and what to enable. It points into itself, so it is never copied. */
 typedef struct gpucore_vk_facts {
@@ -25825,7 +25862,7 @@ typedef struct gpucore_vk_facts {
     uint64_t largest_allocation;
     int compute_units;
     gpucore_VkPhysicalDevicePCIBusInfoPropertiesEXT pci; /* all zero if the driver doesn't say */
-    int has_memory_budget;
+    int has_memory_budget, has_fast_integer_dot;
     uint32_t queue_family, timestamp_bits;
     uint32_t copy_family, copy_queues; /* of the engines that only copy; no queues where there are none */
     gpucore_VkExtent3D largest_alias;  /* see rows.c; all zero where that family can't copy any rectangle */
@@ -25887,11 +25924,17 @@ typedef struct gpucore_vk_device {
     gpucore_VkDeviceQueueCreateInfo queue_infos[2]; /* this and the next are what it was made with, unless borrowed */
     gpucore_VkDeviceCreateInfo create_info;
 
-    gpucore_lock submission_lock;
+    uint64_t most_work; /* of one dispatch, as gpucore_dispatch counts it */
+
+    gpucore_lock submission_lock; /* guards the rest */
     gpucore_vk_lane lanes[GPUCORE_VK_LANES];
+    gpucore_vk_allocation output; /* for printf; made with the first kernel that prints */
+    gpucore_flag has_output;
 } gpucore_vk_device;
 
 enum {
+    /* A driver resets a GPU whose submission runs for seconds. A fast compute unit does this much work in 20 ms. */
+    GPUCORE_VK_UNIT_WORK = 1 << 18,
     GPUCORE_VK_BATCHES = 8,
     GPUCORE_VK_STAGING_BYTES = 2 << 20, /* for each batch, as is the next */
     GPUCORE_VK_SPILL_BYTES = 64 << 10,
@@ -25994,6 +26037,12 @@ GPUCORE_INTERNAL gpucore_status gpucore_vk_submit(gpucore_vk_queue *queue);
 GPUCORE_INTERNAL gpucore_status gpucore_vk_submit_batch(gpucore_vk_queue *queue, gpucore_vk_ring *ring, int lane,
                                                         int writes_to_host);
 
+/* ---- output.c ---- */
+
+GPUCORE_INTERNAL gpucore_status gpucore_vk_need_output(gpucore_vk_device *device);
+/* For the waits that a user asks for. It takes the submission lock. */
+GPUCORE_INTERNAL gpucore_status gpucore_vk_wait_and_print(gpucore_vk_device *device, const gpucore_vk_point *point);
+
 /* ---- rows.c ---- */
 
 GPUCORE_INTERNAL void gpucore_vk_record_regions(const gpucore_vk_device *device, gpucore_VkCommandBuffer commands,
@@ -26051,11 +26100,13 @@ GPUCORE_INTERNAL uint64_t gpucore_spirv_shared_bytes(const gpucore_spirv_module 
 
 #endif
 
+enum { GPUCORE_VK_APPLE = 0x106B };
+
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_vk_vendor_name(uint32_t id) {
     switch (id) {
     case 0x1002: return "AMD";
     case 0x1010: return "Imagination";
-    case 0x106B: return "Apple";
+    case GPUCORE_VK_APPLE: return "Apple";
     case 0x10DE: return "NVIDIA";
     case 0x13B5: return "Arm";
     case 0x14E4: return "Broadcom";
@@ -26099,6 +26150,8 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_describe_limits(const gpucore_vk_fact
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_subgroup_size(const gpucore_vk_facts *facts) {
     const gpucore_VkPhysicalDeviceSubgroupSizeControlProperties *sizes = &facts->subgroup_sizes;
     if (!(facts->subgroups.supportedStages & GPUCORE_VK_SHADER_STAGE_COMPUTE_BIT)) return 0;
+    /* MoltenVK reports 4 to 32 and no way to ask, but Apple's own GPUs always run 32. */
+    if (facts->properties.vendorID == GPUCORE_VK_APPLE && facts->subgroups.subgroupSize == 32) return 32;
     if (!facts->features[GPUCORE_VK_ROW_SUBGROUP_SIZE].has[GPUCORE_VK_computeFullSubgroups]) return 0;
     return (int)(sizes->minSubgroupSize == sizes->maxSubgroupSize ? sizes->minSubgroupSize
                                                                   : facts->required_subgroup_size);
@@ -26120,6 +26173,23 @@ GPUCORE_LOCAL GPUCORE_COLD unsigned gpucore_vk_subnormal_widths(const gpucore_Vk
     return (widths & tied) == tied ? widths : widths & ~tied;
 }
 
+/* The instructions that only some devices have, and that the others make up for. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_describe_instructions(const gpucore_vk_facts *facts, gpucore_lang_device *language) {
+    const uint32_t *core = facts->features[GPUCORE_VK_ROW_CORE].has, *of_1_2 = facts->features[GPUCORE_VK_ROW_1_2].has,
+                   *layout = facts->features[GPUCORE_VK_ROW_SHARED_LAYOUT].has,
+                   *atomics = facts->features[GPUCORE_VK_ROW_ATOMIC_FLOAT].has;
+    language->aliases_shared = layout[GPUCORE_VK_workgroupMemoryExplicitLayout] &&
+                               layout[GPUCORE_VK_workgroupMemoryExplicitLayoutScalarBlockLayout] &&
+                               layout[GPUCORE_VK_workgroupMemoryExplicitLayout8BitAccess] &&
+                               layout[GPUCORE_VK_workgroupMemoryExplicitLayout16BitAccess] &&
+                               core[GPUCORE_VK_shaderInt16] && of_1_2[GPUCORE_VK_shaderInt8];
+    if (atomics[GPUCORE_VK_shaderBufferFloat32AtomicAdd] && atomics[GPUCORE_VK_shaderSharedFloat32AtomicAdd])
+        language->atomic_add_widths |= 32;
+    if (atomics[GPUCORE_VK_shaderBufferFloat64AtomicAdd] && atomics[GPUCORE_VK_shaderSharedFloat64AtomicAdd])
+        language->atomic_add_widths |= 64;
+    language->has_integer_dot = facts->has_fast_integer_dot;
+}
+
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_describe_language(const gpucore_vk_facts *facts, gpucore_adapter *adapter) {
     const uint32_t *core = facts->features[GPUCORE_VK_ROW_CORE].has, *of_1_2 = facts->features[GPUCORE_VK_ROW_1_2].has;
     if (core[GPUCORE_VK_shaderFloat64])
@@ -26134,6 +26204,8 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_describe_language(const gpucore_vk_fa
     gpucore_lang_device *language = &adapter->traits.language;
     adapter->traits.wave_size = subgroup_size ? subgroup_size : 1;
     language->target = GPUCORE_LANG_GLSL;
+    if (language->target == GPUCORE_LANG_SPIRV) adapter->info.capabilities |= GPUCORE_CAPABILITY_PRINTF;
+    gpucore_vk_describe_instructions(facts, language);
     gpucore_lang_device_set_driver(language, gpucore_vk_lang_driver(&facts->driver), facts->driver_major);
     if ((facts->subgroups.supportedOperations & warp_operations) == warp_operations)
         language->subgroup_size = subgroup_size;
@@ -26345,9 +26417,15 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_create_layout(gpucore_vk_de
     return GPUCORE_OK;
 }
 
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_vk_most_work(const gpucore_device_info *info) {
+    const int least_units = info->kind == GPUCORE_DEVICE_DISCRETE ? 6 : 1;
+    return GPUCORE_VK_UNIT_WORK * (uint64_t)(info->compute_units ? info->compute_units : least_units);
+}
+
 /* Its queues are gone, so it is idle. */
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_close(void *handle) {
     gpucore_vk_device *device = (gpucore_vk_device *)handle;
+    gpucore_vk_deallocate(device, &device->output);
     if (device->layout) device->api.vkDestroyPipelineLayout(device->handle, device->layout, NULL);
     for (int lane = 0; lane < GPUCORE_VK_LANES; lane++)
         if (device->lanes[lane].timeline)
@@ -26377,6 +26455,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_start(gpucore_vk_device *de
     GPUCORE_TRY(gpucore_vk_create_lanes(device));
     GPUCORE_TRY(gpucore_vk_create_layout(device));
     gpucore_vk_confirm_matrices(&driver->compiler, device->host, adapter);
+    device->most_work = gpucore_vk_most_work(&adapter->info);
     adapter->driver_build = device->facts.properties.driverVersion;
     return GPUCORE_OK;
 }
@@ -26490,7 +26569,7 @@ GPUCORE_LOCAL gpucore_status gpucore_vk_poll_event(void *device, void *event, in
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_finish_event(void *device, void *event) {
-    return gpucore_vk_wait((const gpucore_vk_device *)device, &((const gpucore_vk_event *)event)->point);
+    return gpucore_vk_wait_and_print((gpucore_vk_device *)device, &((const gpucore_vk_event *)event)->point);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_event_ticks(const gpucore_vk_device *device, const gpucore_vk_event *event,
@@ -26586,6 +26665,17 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_chain_features(gpucore_vk_facts *fact
     if (is_1_3 || gpucore_vk_enable(facts, extensions, "VK_EXT_subgroup_size_control"))
         gpucore_vk_chain_row(facts, GPUCORE_VK_ROW_SUBGROUP_SIZE,
                              GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES);
+    if (gpucore_vk_enable(facts, extensions, "VK_EXT_shader_atomic_float"))
+        gpucore_vk_chain_row(facts, GPUCORE_VK_ROW_ATOMIC_FLOAT,
+                             GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT);
+    if (gpucore_vk_enable(facts, extensions, "VK_KHR_workgroup_memory_explicit_layout"))
+        gpucore_vk_chain_row(facts, GPUCORE_VK_ROW_SHARED_LAYOUT,
+                             GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR);
+    if (is_1_3 || gpucore_vk_enable(facts, extensions, "VK_KHR_shader_integer_dot_product"))
+        gpucore_vk_chain_row(facts, GPUCORE_VK_ROW_INTEGER_DOT,
+                             GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES);
+    if (gpucore_vk_enable(facts, extensions, "VK_VALVE_shader_mixed_float_dot_product"))
+        gpucore_vk_chain_row(facts, GPUCORE_VK_ROW_MIXED_DOT, GPUCORE_VK_MIXED_DOT_FEATURES);
     if (!is_1_3) return;
 
     gpucore_vk_chain_row(facts, GPUCORE_VK_ROW_MAINTENANCE_4,
@@ -26658,6 +26748,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_keep_enabled(gpucore_vk_feature_row *
         const uint32_t *enabled = given ? given->has : NULL;
         if (!given && row == GPUCORE_VK_ROW_CORE) enabled = (const uint32_t *)info->pEnabledFeatures;
         if (of_1_3 && row == GPUCORE_VK_ROW_SUBGROUP_SIZE) enabled = &of_1_3->subgroupSizeControl;
+        if (of_1_3 && row == GPUCORE_VK_ROW_INTEGER_DOT) enabled = &of_1_3->shaderIntegerDotProduct;
         if (of_1_3 && row == GPUCORE_VK_ROW_MAINTENANCE_4) enabled = &of_1_3->maintenance4;
         for (size_t i = 0; i < GPUCORE_COUNT(rows[row].has); i++)
             if (rows[row].has[i]) rows[row].has[i] = enabled && enabled[i];
@@ -26697,6 +26788,14 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_ask_compute_units(const gpucore_vk_ins
     GPUCORE_VK_DECLARE(VkPhysicalDeviceShaderCorePropertiesAMD, amd, PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_AMD);
     gpucore_vk_ask(api, facts, &amd, amd.sType);
     return (int)(amd.shaderEngineCount * amd.shaderArraysPerEngineCount * amd.computeUnitsPerShaderArray);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_ask_integer_dot(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts) {
+    gpucore_vk_feature_row properties = {0, NULL, {0}};
+    if (!facts->features[GPUCORE_VK_ROW_INTEGER_DOT].has[GPUCORE_VK_shaderIntegerDotProduct]) return 0;
+    gpucore_vk_ask(api, facts, &properties,
+                   GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_PROPERTIES);
+    return properties.has[GPUCORE_VK_integerDotProduct4x8BitPackedSignedAccelerated] != 0;
 }
 
 /* Where the driver would pick a size for each pipeline, ask for the one nearest to a CUDA warp. */
@@ -26808,6 +26907,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_vk_examine(const gpucore_vk
     gpucore_vk_ask(api, facts, &facts->floats, GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES);
     gpucore_vk_ask_largest_allocation(api, facts);
     gpucore_vk_ask_subgroups(api, facts);
+    facts->has_fast_integer_dot = gpucore_vk_ask_integer_dot(api, facts);
     return GPUCORE_OK;
 }
 
@@ -27156,6 +27256,10 @@ GPUCORE_LOCAL int gpucore_vk_is_native(const gpucore_vk_kernel *kernel) {
     return kernel->shader.source->language != GPUCORE_LANGUAGE_PORTABLE;
 }
 
+GPUCORE_LOCAL int gpucore_vk_prints(const gpucore_kernel_source *source) {
+    return (source->program.capabilities & GPUCORE_CAPABILITY_PRINTF) != 0;
+}
+
 /* ---- Pipelines ---- */
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_add_variant(const gpucore_vk_device *device, gpucore_vk_kernel *kernel,
@@ -27241,6 +27345,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_load_shader(const gpucore_v
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_load_kernel(void *device, const gpucore_kernel_source *source,
                                              const gpucore_text *binary, gpucore_loaded_kernel *loaded) {
+    if (gpucore_vk_prints(source)) GPUCORE_TRY(gpucore_vk_need_output((gpucore_vk_device *)device));
     gpucore_vk_kernel *kernel = GPUCORE_NEW(gpucore_vk_kernel, 1);
     if (!kernel) return GPUCORE_FAIL_HOST_MEMORY();
     kernel->shader.source = source;
@@ -27258,11 +27363,13 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_load_kernel(void *device, c
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_compile_kernel(void *handle, const gpucore_kernel_source *source, gpucore_text *binary,
                                                 gpucore_loaded_kernel *loaded) {
-    const gpucore_glsl_compiler *compiler = &((const gpucore_vk_device *)handle)->driver->compiler;
+    const gpucore_vk_device *device = (const gpucore_vk_device *)handle;
+    const gpucore_glsl_compiler *compiler = &device->driver->compiler;
     gpucore_text uncached = {NULL, 0, 0, 0};
     gpucore_status status = GPUCORE_OK;
     if (!binary) binary = &uncached;
-    if (source->language == GPUCORE_LANGUAGE_SPIRV)
+    if (source->language == GPUCORE_LANGUAGE_SPIRV || (source->language == GPUCORE_LANGUAGE_PORTABLE &&
+                                                       device->adapter->traits.language.target == GPUCORE_LANG_SPIRV))
         gpucore_text_append_bytes(binary, source->program.text, source->text_bytes);
     else
         status = gpucore_glsl_compile(compiler, source->program.text, source->file_name,
@@ -27282,13 +27389,12 @@ typedef struct gpucore_vk_push {
 
 /* For a batch that has spilled nothing yet. A full device may still have room for one launch's arguments. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_grow_spills(gpucore_vk_device *device, gpucore_vk_batch *batch, size_t least) {
-    const uint32_t visible = GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
     const size_t sizes[] = {GPUCORE_VK_SPILL_BYTES, least};
     gpucore_status status = GPUCORE_ERROR_MEMORY;
     gpucore_vk_deallocate(device, &batch->spills);
     for (size_t i = 0; i < GPUCORE_COUNT(sizes) && status == GPUCORE_ERROR_MEMORY; i++) {
-        status =
-            gpucore_vk_allocate(device, sizes[i], visible, GPUCORE_VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, &batch->spills);
+        status = gpucore_vk_allocate(device, sizes[i], GPUCORE_VK_SEEN_BY_HOST,
+                                     GPUCORE_VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, &batch->spills);
         batch->spill_bytes = status == GPUCORE_OK ? sizes[i] : 0;
     }
     return status;
@@ -27333,6 +27439,15 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_begin_with_arguments(gpucor
     return GPUCORE_OK;
 }
 
+/* How many of the grid's blocks along x one dispatch takes, so that it is short enough for the driver's watchdog. */
+GPUCORE_LOCAL uint32_t gpucore_vk_piece_blocks(const gpucore_vk_device *device, uint32_t blocks, double work) {
+    if (work <= (double)device->most_work) return blocks;
+    uint32_t piece = (uint32_t)((double)blocks * (double)device->most_work / work);
+    uint32_t units = (uint32_t)(device->most_work / GPUCORE_VK_UNIT_WORK);
+    uint32_t wave = piece < 12 * units ? units : 12 * units; /* whole waves, whether a unit holds 1, 2, 3, 4 or 6 */
+    return piece < wave ? wave : piece / wave * wave;
+}
+
 GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_dispatch(gpucore_vk_queue *queue, const gpucore_vk_kernel *kernel,
                                           gpucore_VkPipeline pipeline, const gpucore_dispatch *dispatch) {
     const gpucore_vk_device_api *api = &queue->device->api;
@@ -27342,17 +27457,27 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_dispatch(gpucore_vk_queue *
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "blocks[0] is %u, but a native shader may have %u here",
                             (unsigned)blocks[0], (unsigned)most);
 
+    /* A plain thread is most often far quicker than its share, and cutting its grid would cost time. */
+    double all_threads = (double)blocks[0] * blocks[1] * blocks[2] * threads[0] * threads[1] * threads[2];
+    double known = (double)dispatch->work, work = known > all_threads ? known : all_threads;
+    uint32_t piece =
+        gpucore_vk_piece_blocks(queue->device, blocks[0], known > all_threads / 16 ? known : all_threads / 16);
+    if (piece > most || gpucore_vk_is_native(kernel)) piece = most;
+    int prints = gpucore_vk_prints(kernel->shader.source);
+    if (prints)
+        memcpy(dispatch->arguments + kernel->shader.source->program.print_pointer_offset,
+               &queue->device->output.address, sizeof(uint64_t));
+
     for (uint32_t first = 0, count = 0; first < blocks[0]; first += count) {
-        count = blocks[0] - first < most ? blocks[0] - first : most;
+        count = blocks[0] - first < piece ? blocks[0] - first : piece;
         GPUCORE_TRY(gpucore_vk_begin_with_arguments(queue, kernel, dispatch, first));
         gpucore_VkCommandBuffer commands = queue->commands;
         if (queue->bound != pipeline)
             api->vkCmdBindPipeline(commands, GPUCORE_VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
         queue->bound = pipeline;
-        queue->writes_to_host |= dispatch->uses_host_memory;
+        queue->writes_to_host |= dispatch->uses_host_memory | prints;
         api->vkCmdDispatch(commands, count, blocks[1], blocks[2]);
-        uint64_t work = (uint64_t)count * blocks[1] * blocks[2] * threads[0] * threads[1] * threads[2];
-        GPUCORE_TRY(gpucore_vk_end(queue, work > dispatch->work ? work : dispatch->work));
+        GPUCORE_TRY(gpucore_vk_end(queue, (uint64_t)(work * count / blocks[0])));
     }
     return GPUCORE_OK;
 }
@@ -27833,7 +27958,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_vk_allocation *gpucore_vk_allocation
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_add_block(gpucore_vk_device *device, uint64_t size, int is_host) {
     const uint32_t preferred =
         is_host ? GPUCORE_VK_MEMORY_PROPERTY_HOST_CACHED_BIT : GPUCORE_VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
-    uint32_t properties = GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+    uint32_t properties = GPUCORE_VK_SEEN_BY_HOST;
     if (!is_host) properties = device->adapter->info.kind == GPUCORE_DEVICE_INTEGRATED ? 0 : preferred;
     gpucore_vk_heap *heap = &device->heap;
     if (heap->block_count + GPUCORE_VK_SPARE_ALLOCATIONS >= device->facts.properties.limits.maxMemoryAllocationCount)
@@ -28006,6 +28131,107 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_fill_memory(gpucore_backend *backe
     backend->destroy_memory = gpucore_vk_destroy_memory;
 }
 
+/* ======== backends/vulkan/output.c ======== */
+/* The host's half of printf. Kernels leave records in the host's memory, as src/lang/lang.h describes them, and the
+ * next wait prints those. */
+#include <stdio.h>
+
+
+enum { GPUCORE_VK_OUTPUT_WORDS = 1 << 21 };
+
+typedef struct gpucore_vk_output {
+    uint32_t asked, room;
+    uint32_t records[GPUCORE_VK_OUTPUT_WORDS];
+} gpucore_vk_output;
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_make_output(gpucore_vk_device *device) {
+    GPUCORE_TRY(gpucore_vk_allocate(device, sizeof(gpucore_vk_output), GPUCORE_VK_SEEN_BY_HOST,
+                                    GPUCORE_VK_MEMORY_PROPERTY_HOST_CACHED_BIT, &device->output));
+    gpucore_vk_output *output = (gpucore_vk_output *)(void *)device->output.mapped;
+    output->asked = 0;
+    output->room = GPUCORE_VK_OUTPUT_WORDS;
+    gpucore_flag_raise(&device->has_output);
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_vk_need_output(gpucore_vk_device *device) {
+    gpucore_lock_acquire(&device->submission_lock);
+    gpucore_status status = device->output.mapped ? GPUCORE_OK : gpucore_vk_make_output(device);
+    gpucore_lock_release(&device->submission_lock);
+    return status;
+}
+
+/* The format is checked and rebuilt, since a kernel that writes out of bounds could leave any bytes here. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_print_value(const char *flags, size_t flag_count, char conversion, int is_long, uint64_t bits) {
+    char format[40];
+    int is_real = strchr("fFeEgGaA", conversion) != NULL;
+    snprintf(format, sizeof format, "%%%.*s%s%c", (int)(flag_count < 32 ? flag_count : 32), flags,
+             is_long && !is_real && conversion != 'c' ? "ll" : "", conversion);
+    uint32_t word = (uint32_t)bits;
+    float single;
+    double real;
+    memcpy(&single, &word, sizeof single);
+    memcpy(&real, &bits, sizeof real);
+    if (is_real)
+        printf(format, is_long ? real : (double)single);
+    else if (is_long && conversion != 'c')
+        printf(format, (unsigned long long)bits);
+    else
+        printf(format, (unsigned)word);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_print_record(const uint32_t *words, const uint32_t *end) {
+    const char *text = (const char *)words, *text_end = (const char *)memchr(text, 0, 4 * (size_t)(end - words));
+    if (!text_end) return;
+    words += (text_end - text) / 4 + 1;
+    while (*text) {
+        if (text[0] != '%' || text[1] == '%') {
+            text += *text == '%';
+            putchar(*text++);
+            continue;
+        }
+        size_t flag_count = strspn(text + 1, "-+ #0123456789."), length = strspn(text + 1 + flag_count, "l");
+        const char *conversion = text + 1 + flag_count + length;
+        int is_long = length > 0;
+        if (!*conversion || !strchr("diouxXcfFeEgGaA", *conversion) || end - words <= is_long) return;
+        gpucore_vk_print_value(text + 1, flag_count, *conversion, is_long,
+                               is_long ? (uint64_t)words[1] << 32 | words[0] : words[0]);
+        words += 1 + is_long;
+        text = conversion + 1;
+    }
+}
+
+/* Gives 0 if some didn't fit. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_print_records(gpucore_vk_output *output) {
+    uint32_t asked = output->asked, left = asked < GPUCORE_VK_OUTPUT_WORDS ? asked : (uint32_t)GPUCORE_VK_OUTPUT_WORDS;
+    for (const uint32_t *record = output->records; left > 0 && *record > 0 && *record <= left; record += *record) {
+        gpucore_vk_print_record(record + 1, record + *record);
+        left -= *record;
+    }
+    fflush(stdout);
+    output->asked = 0;
+    return asked <= GPUCORE_VK_OUTPUT_WORDS;
+}
+
+/* Another queue's kernel may still be printing, so all submitted work must end first, and no more may start. */
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_vk_wait_and_print(gpucore_vk_device *device, const gpucore_vk_point *point) {
+    GPUCORE_TRY(gpucore_vk_wait(device, point));
+    if (!gpucore_flag_is_raised(&device->has_output)) return GPUCORE_OK;
+    gpucore_vk_output *output = (gpucore_vk_output *)(void *)device->output.mapped;
+    gpucore_status status = GPUCORE_OK;
+    int is_whole = 1;
+    gpucore_lock_acquire(&device->submission_lock);
+    if (output->asked) {
+        status = gpucore_vk_wait(device, &device->lanes[GPUCORE_VK_COMPUTE_LANE].reached);
+        if (status == GPUCORE_OK) is_whole = gpucore_vk_print_records(output);
+    }
+    gpucore_lock_release(&device->submission_lock);
+    if (!is_whole)
+        gpucore_log(&device->host->logger, GPUCORE_LOG_WARNING,
+                    "kernels printed more than 8 MiB between two waits, and the rest was lost");
+    return status;
+}
+
 /* ======== backends/vulkan/pipeline.c ======== */
 /* A pipeline is a shader compiled by the driver for one block size. Each has its own entry in the disk cache. */
 
@@ -28021,7 +28247,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_create_pipeline(const gpuco
     GPUCORE_VK_DECLARE(VkPipelineShaderStageCreateInfo, stage, PIPELINE_SHADER_STAGE_CREATE_INFO);
     uint32_t wave_size = (uint32_t)device->adapter->traits.wave_size;
     if (subgroup.requiredSubgroupSize) stage.pNext = &subgroup;
-    if (wave_size > 1 && shape->threads[0] % wave_size == 0)
+    if (device->facts.features[GPUCORE_VK_ROW_SUBGROUP_SIZE].has[GPUCORE_VK_computeFullSubgroups] && wave_size > 1 &&
+        shape->threads[0] % wave_size == 0)
         stage.flags = GPUCORE_VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
     stage.stage = GPUCORE_VK_SHADER_STAGE_COMPUTE_BIT;
     stage.module = shader->module;
@@ -28099,9 +28326,7 @@ enum {
     /* An idle device gets its first batch soon, and each later one may be twice as long. */
     GPUCORE_VK_FIRST_BATCH_COMMANDS = 8,
     GPUCORE_VK_MOST_BATCH_COMMANDS = 128,
-    /* A driver resets a GPU whose submission runs for seconds. These many threads end a batch. */
-    GPUCORE_VK_DISCRETE_BATCH_WORK = 1 << 23,
-    GPUCORE_VK_INTEGRATED_BATCH_WORK = 1 << 18,
+    GPUCORE_VK_MOST_BATCH_WORK = 1 << 23, /* or the device's own most, if that is less */
     GPUCORE_VK_COPY_BATCHES = 64
 };
 
@@ -28162,11 +28387,10 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_vk_begin(gpucore_vk_queue *
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_vk_end(gpucore_vk_queue *queue, uint64_t work) {
-    int is_discrete = queue->device->adapter->info.kind == GPUCORE_DEVICE_DISCRETE;
-    uint64_t most_work = is_discrete ? GPUCORE_VK_DISCRETE_BATCH_WORK : GPUCORE_VK_INTEGRATED_BATCH_WORK;
     queue->command_count++;
     queue->work += work;
-    if (queue->command_count < queue->command_limit && queue->work < most_work) return GPUCORE_OK;
+    int is_short = queue->work < GPUCORE_VK_MOST_BATCH_WORK && 2 * queue->work < queue->device->most_work;
+    if (queue->command_count < queue->command_limit && is_short) return GPUCORE_OK;
     if (queue->command_limit < GPUCORE_VK_MOST_BATCH_COMMANDS) queue->command_limit *= 2;
     return gpucore_vk_submit(queue);
 }
@@ -28188,7 +28412,8 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_finish_queue(void *handle) 
     gpucore_vk_point reached = queue->reached;
     queue->command_limit = GPUCORE_VK_FIRST_BATCH_COMMANDS;
     gpucore_lock_release(&queue->lock);
-    gpucore_status waited = gpucore_vk_wait(queue->device, &reached); /* earlier submissions outlast a failed one */
+    /* Earlier submissions outlast a failed one. */
+    gpucore_status waited = gpucore_vk_wait_and_print(queue->device, &reached);
     return status == GPUCORE_OK ? waited : status;
 }
 
@@ -28706,9 +28931,7 @@ enum {
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_need_staging(gpucore_vk_queue *queue) {
     if (queue->staging.mapped) return GPUCORE_OK;
     return gpucore_vk_allocate(queue->device, (uint64_t)GPUCORE_VK_BATCHES * GPUCORE_VK_STAGING_BYTES,
-                               GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
-                                   GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
-                               GPUCORE_VK_MEMORY_PROPERTY_HOST_CACHED_BIT, &queue->staging);
+                               GPUCORE_VK_SEEN_BY_HOST, GPUCORE_VK_MEMORY_PROPERTY_HOST_CACHED_BIT, &queue->staging);
 }
 
 /* Begins a transfer, and reserves staging memory for the first piece of `size` bytes. */
@@ -28779,7 +29002,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_download(void *handle, cons
         GPUCORE_TRY(status);
         if (!piece.size) continue;
 
-        GPUCORE_TRY(gpucore_vk_wait(queue->device, &piece.submitted_as));
+        GPUCORE_TRY(gpucore_vk_wait_and_print(queue->device, &piece.submitted_as));
         memcpy((char *)data + done, queue->staging.mapped + piece.staged_at, piece.size);
         done = requested;
     }

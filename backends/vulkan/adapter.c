@@ -3,11 +3,13 @@
 
 #include "backends/vulkan/vulkan.h"
 
+enum { GPUCORE_VK_APPLE = 0x106B };
+
 static const char *gpucore_vk_vendor_name(uint32_t id) {
     switch (id) {
     case 0x1002: return "AMD";
     case 0x1010: return "Imagination";
-    case 0x106B: return "Apple";
+    case GPUCORE_VK_APPLE: return "Apple";
     case 0x10DE: return "NVIDIA";
     case 0x13B5: return "Arm";
     case 0x14E4: return "Broadcom";
@@ -51,6 +53,8 @@ static void gpucore_vk_describe_limits(const gpucore_vk_facts *facts, gpucore_ad
 static int gpucore_vk_subgroup_size(const gpucore_vk_facts *facts) {
     const gpucore_VkPhysicalDeviceSubgroupSizeControlProperties *sizes = &facts->subgroup_sizes;
     if (!(facts->subgroups.supportedStages & GPUCORE_VK_SHADER_STAGE_COMPUTE_BIT)) return 0;
+    /* MoltenVK reports 4 to 32 and no way to ask, but Apple's own GPUs always run 32. */
+    if (facts->properties.vendorID == GPUCORE_VK_APPLE && facts->subgroups.subgroupSize == 32) return 32;
     if (!facts->features[GPUCORE_VK_ROW_SUBGROUP_SIZE].has[GPUCORE_VK_computeFullSubgroups]) return 0;
     return (int)(sizes->minSubgroupSize == sizes->maxSubgroupSize ? sizes->minSubgroupSize
                                                                   : facts->required_subgroup_size);
@@ -72,6 +76,23 @@ static unsigned gpucore_vk_subnormal_widths(const gpucore_VkPhysicalDeviceFloatC
     return (widths & tied) == tied ? widths : widths & ~tied;
 }
 
+/* The instructions that only some devices have, and that the others make up for. */
+static void gpucore_vk_describe_instructions(const gpucore_vk_facts *facts, gpucore_lang_device *language) {
+    const uint32_t *core = facts->features[GPUCORE_VK_ROW_CORE].has, *of_1_2 = facts->features[GPUCORE_VK_ROW_1_2].has,
+                   *layout = facts->features[GPUCORE_VK_ROW_SHARED_LAYOUT].has,
+                   *atomics = facts->features[GPUCORE_VK_ROW_ATOMIC_FLOAT].has;
+    language->aliases_shared = layout[GPUCORE_VK_workgroupMemoryExplicitLayout] &&
+                               layout[GPUCORE_VK_workgroupMemoryExplicitLayoutScalarBlockLayout] &&
+                               layout[GPUCORE_VK_workgroupMemoryExplicitLayout8BitAccess] &&
+                               layout[GPUCORE_VK_workgroupMemoryExplicitLayout16BitAccess] &&
+                               core[GPUCORE_VK_shaderInt16] && of_1_2[GPUCORE_VK_shaderInt8];
+    if (atomics[GPUCORE_VK_shaderBufferFloat32AtomicAdd] && atomics[GPUCORE_VK_shaderSharedFloat32AtomicAdd])
+        language->atomic_add_widths |= 32;
+    if (atomics[GPUCORE_VK_shaderBufferFloat64AtomicAdd] && atomics[GPUCORE_VK_shaderSharedFloat64AtomicAdd])
+        language->atomic_add_widths |= 64;
+    language->has_integer_dot = facts->has_fast_integer_dot;
+}
+
 static void gpucore_vk_describe_language(const gpucore_vk_facts *facts, gpucore_adapter *adapter) {
     const uint32_t *core = facts->features[GPUCORE_VK_ROW_CORE].has, *of_1_2 = facts->features[GPUCORE_VK_ROW_1_2].has;
     if (core[GPUCORE_VK_shaderFloat64])
@@ -86,6 +107,8 @@ static void gpucore_vk_describe_language(const gpucore_vk_facts *facts, gpucore_
     gpucore_lang_device *language = &adapter->traits.language;
     adapter->traits.wave_size = subgroup_size ? subgroup_size : 1;
     language->target = GPUCORE_LANG_GLSL;
+    if (language->target == GPUCORE_LANG_SPIRV) adapter->info.capabilities |= GPUCORE_CAPABILITY_PRINTF;
+    gpucore_vk_describe_instructions(facts, language);
     gpucore_lang_device_set_driver(language, gpucore_vk_lang_driver(&facts->driver), facts->driver_major);
     if ((facts->subgroups.supportedOperations & warp_operations) == warp_operations)
         language->subgroup_size = subgroup_size;

@@ -192,7 +192,7 @@ typedef struct gpucore_VkPhysicalDeviceMemoryBudgetPropertiesEXT {
 typedef struct gpucore_VkPhysicalDeviceVulkan13Features {
     uint32_t sType;
     void *pNext;
-    uint32_t unused_1[7], subgroupSizeControl, computeFullSubgroups, unused_2[5], maintenance4;
+    uint32_t unused_1[7], subgroupSizeControl, computeFullSubgroups, unused_2[4], shaderIntegerDotProduct, maintenance4;
 } gpucore_VkPhysicalDeviceVulkan13Features;
 
 typedef struct gpucore_VkDeviceQueueCreateInfo {

@@ -91,9 +91,15 @@ static gpucore_status gpucore_vk_create_layout(gpucore_vk_device *device) {
     return GPUCORE_OK;
 }
 
+static uint64_t gpucore_vk_most_work(const gpucore_device_info *info) {
+    const int least_units = info->kind == GPUCORE_DEVICE_DISCRETE ? 6 : 1;
+    return GPUCORE_VK_UNIT_WORK * (uint64_t)(info->compute_units ? info->compute_units : least_units);
+}
+
 /* Its queues are gone, so it is idle. */
 static void gpucore_vk_close(void *handle) {
     gpucore_vk_device *device = (gpucore_vk_device *)handle;
+    gpucore_vk_deallocate(device, &device->output);
     if (device->layout) device->api.vkDestroyPipelineLayout(device->handle, device->layout, NULL);
     for (int lane = 0; lane < GPUCORE_VK_LANES; lane++)
         if (device->lanes[lane].timeline)
@@ -123,6 +129,7 @@ static gpucore_status gpucore_vk_start(gpucore_vk_device *device, const gpucore_
     GPUCORE_TRY(gpucore_vk_create_lanes(device));
     GPUCORE_TRY(gpucore_vk_create_layout(device));
     gpucore_vk_confirm_matrices(&driver->compiler, device->host, adapter);
+    device->most_work = gpucore_vk_most_work(&adapter->info);
     adapter->driver_build = device->facts.properties.driverVersion;
     return GPUCORE_OK;
 }

@@ -77,7 +77,7 @@ static gpucore_status gpucore_vk_poll_event(void *device, void *event, int *is_d
 }
 
 static gpucore_status gpucore_vk_finish_event(void *device, void *event) {
-    return gpucore_vk_wait((const gpucore_vk_device *)device, &((const gpucore_vk_event *)event)->point);
+    return gpucore_vk_wait_and_print((gpucore_vk_device *)device, &((const gpucore_vk_event *)event)->point);
 }
 
 static gpucore_status gpucore_vk_event_ticks(const gpucore_vk_device *device, const gpucore_vk_event *event,

@@ -46,6 +46,17 @@ static void gpucore_vk_chain_features(gpucore_vk_facts *facts, const gpucore_vk_
     if (is_1_3 || gpucore_vk_enable(facts, extensions, "VK_EXT_subgroup_size_control"))
         gpucore_vk_chain_row(facts, GPUCORE_VK_ROW_SUBGROUP_SIZE,
                              GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES);
+    if (gpucore_vk_enable(facts, extensions, "VK_EXT_shader_atomic_float"))
+        gpucore_vk_chain_row(facts, GPUCORE_VK_ROW_ATOMIC_FLOAT,
+                             GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT);
+    if (gpucore_vk_enable(facts, extensions, "VK_KHR_workgroup_memory_explicit_layout"))
+        gpucore_vk_chain_row(facts, GPUCORE_VK_ROW_SHARED_LAYOUT,
+                             GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR);
+    if (is_1_3 || gpucore_vk_enable(facts, extensions, "VK_KHR_shader_integer_dot_product"))
+        gpucore_vk_chain_row(facts, GPUCORE_VK_ROW_INTEGER_DOT,
+                             GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES);
+    if (gpucore_vk_enable(facts, extensions, "VK_VALVE_shader_mixed_float_dot_product"))
+        gpucore_vk_chain_row(facts, GPUCORE_VK_ROW_MIXED_DOT, GPUCORE_VK_MIXED_DOT_FEATURES);
     if (!is_1_3) return;
 
     gpucore_vk_chain_row(facts, GPUCORE_VK_ROW_MAINTENANCE_4,
@@ -118,6 +129,7 @@ static void gpucore_vk_keep_enabled(gpucore_vk_feature_row *rows, const gpucore_
         const uint32_t *enabled = given ? given->has : NULL;
         if (!given && row == GPUCORE_VK_ROW_CORE) enabled = (const uint32_t *)info->pEnabledFeatures;
         if (of_1_3 && row == GPUCORE_VK_ROW_SUBGROUP_SIZE) enabled = &of_1_3->subgroupSizeControl;
+        if (of_1_3 && row == GPUCORE_VK_ROW_INTEGER_DOT) enabled = &of_1_3->shaderIntegerDotProduct;
         if (of_1_3 && row == GPUCORE_VK_ROW_MAINTENANCE_4) enabled = &of_1_3->maintenance4;
         for (size_t i = 0; i < GPUCORE_COUNT(rows[row].has); i++)
             if (rows[row].has[i]) rows[row].has[i] = enabled && enabled[i];
@@ -157,6 +169,14 @@ static int gpucore_vk_ask_compute_units(const gpucore_vk_instance_api *api, cons
     GPUCORE_VK_DECLARE(VkPhysicalDeviceShaderCorePropertiesAMD, amd, PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_AMD);
     gpucore_vk_ask(api, facts, &amd, amd.sType);
     return (int)(amd.shaderEngineCount * amd.shaderArraysPerEngineCount * amd.computeUnitsPerShaderArray);
+}
+
+static int gpucore_vk_ask_integer_dot(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts) {
+    gpucore_vk_feature_row properties = {0, NULL, {0}};
+    if (!facts->features[GPUCORE_VK_ROW_INTEGER_DOT].has[GPUCORE_VK_shaderIntegerDotProduct]) return 0;
+    gpucore_vk_ask(api, facts, &properties,
+                   GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_PROPERTIES);
+    return properties.has[GPUCORE_VK_integerDotProduct4x8BitPackedSignedAccelerated] != 0;
 }
 
 /* Where the driver would pick a size for each pipeline, ask for the one nearest to a CUDA warp. */
@@ -268,5 +288,6 @@ GPUCORE_INTERNAL gpucore_status gpucore_vk_examine(const gpucore_vk_instance_api
     gpucore_vk_ask(api, facts, &facts->floats, GPUCORE_VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES);
     gpucore_vk_ask_largest_allocation(api, facts);
     gpucore_vk_ask_subgroups(api, facts);
+    facts->has_fast_integer_dot = gpucore_vk_ask_integer_dot(api, facts);
     return GPUCORE_OK;
 }

@@ -20,6 +20,10 @@ static int gpucore_vk_is_native(const gpucore_vk_kernel *kernel) {
     return kernel->shader.source->language != GPUCORE_LANGUAGE_PORTABLE;
 }
 
+static int gpucore_vk_prints(const gpucore_kernel_source *source) {
+    return (source->program.capabilities & GPUCORE_CAPABILITY_PRINTF) != 0;
+}
+
 /* ---- Pipelines ---- */
 
 static gpucore_status gpucore_vk_add_variant(const gpucore_vk_device *device, gpucore_vk_kernel *kernel,
@@ -105,6 +109,7 @@ static gpucore_status gpucore_vk_load_shader(const gpucore_vk_device *device, co
 
 static gpucore_status gpucore_vk_load_kernel(void *device, const gpucore_kernel_source *source,
                                              const gpucore_text *binary, gpucore_loaded_kernel *loaded) {
+    if (gpucore_vk_prints(source)) GPUCORE_TRY(gpucore_vk_need_output((gpucore_vk_device *)device));
     gpucore_vk_kernel *kernel = GPUCORE_NEW(gpucore_vk_kernel, 1);
     if (!kernel) return GPUCORE_FAIL_HOST_MEMORY();
     kernel->shader.source = source;
@@ -122,11 +127,13 @@ static gpucore_status gpucore_vk_load_kernel(void *device, const gpucore_kernel_
 
 static gpucore_status gpucore_vk_compile_kernel(void *handle, const gpucore_kernel_source *source, gpucore_text *binary,
                                                 gpucore_loaded_kernel *loaded) {
-    const gpucore_glsl_compiler *compiler = &((const gpucore_vk_device *)handle)->driver->compiler;
+    const gpucore_vk_device *device = (const gpucore_vk_device *)handle;
+    const gpucore_glsl_compiler *compiler = &device->driver->compiler;
     gpucore_text uncached = {NULL, 0, 0, 0};
     gpucore_status status = GPUCORE_OK;
     if (!binary) binary = &uncached;
-    if (source->language == GPUCORE_LANGUAGE_SPIRV)
+    if (source->language == GPUCORE_LANGUAGE_SPIRV || (source->language == GPUCORE_LANGUAGE_PORTABLE &&
+                                                       device->adapter->traits.language.target == GPUCORE_LANG_SPIRV))
         gpucore_text_append_bytes(binary, source->program.text, source->text_bytes);
     else
         status = gpucore_glsl_compile(compiler, source->program.text, source->file_name,
@@ -146,13 +153,12 @@ typedef struct gpucore_vk_push {
 
 /* For a batch that has spilled nothing yet. A full device may still have room for one launch's arguments. */
 static gpucore_status gpucore_vk_grow_spills(gpucore_vk_device *device, gpucore_vk_batch *batch, size_t least) {
-    const uint32_t visible = GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
     const size_t sizes[] = {GPUCORE_VK_SPILL_BYTES, least};
     gpucore_status status = GPUCORE_ERROR_MEMORY;
     gpucore_vk_deallocate(device, &batch->spills);
     for (size_t i = 0; i < GPUCORE_COUNT(sizes) && status == GPUCORE_ERROR_MEMORY; i++) {
-        status =
-            gpucore_vk_allocate(device, sizes[i], visible, GPUCORE_VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, &batch->spills);
+        status = gpucore_vk_allocate(device, sizes[i], GPUCORE_VK_SEEN_BY_HOST,
+                                     GPUCORE_VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, &batch->spills);
         batch->spill_bytes = status == GPUCORE_OK ? sizes[i] : 0;
     }
     return status;
@@ -197,6 +203,15 @@ static gpucore_status gpucore_vk_begin_with_arguments(gpucore_vk_queue *queue, c
     return GPUCORE_OK;
 }
 
+/* How many of the grid's blocks along x one dispatch takes, so that it is short enough for the driver's watchdog. */
+static uint32_t gpucore_vk_piece_blocks(const gpucore_vk_device *device, uint32_t blocks, double work) {
+    if (work <= (double)device->most_work) return blocks;
+    uint32_t piece = (uint32_t)((double)blocks * (double)device->most_work / work);
+    uint32_t units = (uint32_t)(device->most_work / GPUCORE_VK_UNIT_WORK);
+    uint32_t wave = piece < 12 * units ? units : 12 * units; /* whole waves, whether a unit holds 1, 2, 3, 4 or 6 */
+    return piece < wave ? wave : piece / wave * wave;
+}
+
 static gpucore_status gpucore_vk_dispatch(gpucore_vk_queue *queue, const gpucore_vk_kernel *kernel,
                                           gpucore_VkPipeline pipeline, const gpucore_dispatch *dispatch) {
     const gpucore_vk_device_api *api = &queue->device->api;
@@ -206,17 +221,27 @@ static gpucore_status gpucore_vk_dispatch(gpucore_vk_queue *queue, const gpucore
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "blocks[0] is %u, but a native shader may have %u here",
                             (unsigned)blocks[0], (unsigned)most);
 
+    /* A plain thread is most often far quicker than its share, and cutting its grid would cost time. */
+    double all_threads = (double)blocks[0] * blocks[1] * blocks[2] * threads[0] * threads[1] * threads[2];
+    double known = (double)dispatch->work, work = known > all_threads ? known : all_threads;
+    uint32_t piece =
+        gpucore_vk_piece_blocks(queue->device, blocks[0], known > all_threads / 16 ? known : all_threads / 16);
+    if (piece > most || gpucore_vk_is_native(kernel)) piece = most;
+    int prints = gpucore_vk_prints(kernel->shader.source);
+    if (prints)
+        memcpy(dispatch->arguments + kernel->shader.source->program.print_pointer_offset,
+               &queue->device->output.address, sizeof(uint64_t));
+
     for (uint32_t first = 0, count = 0; first < blocks[0]; first += count) {
-        count = blocks[0] - first < most ? blocks[0] - first : most;
+        count = blocks[0] - first < piece ? blocks[0] - first : piece;
         GPUCORE_TRY(gpucore_vk_begin_with_arguments(queue, kernel, dispatch, first));
         gpucore_VkCommandBuffer commands = queue->commands;
         if (queue->bound != pipeline)
             api->vkCmdBindPipeline(commands, GPUCORE_VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
         queue->bound = pipeline;
-        queue->writes_to_host |= dispatch->uses_host_memory;
+        queue->writes_to_host |= dispatch->uses_host_memory | prints;
         api->vkCmdDispatch(commands, count, blocks[1], blocks[2]);
-        uint64_t work = (uint64_t)count * blocks[1] * blocks[2] * threads[0] * threads[1] * threads[2];
-        GPUCORE_TRY(gpucore_vk_end(queue, work > dispatch->work ? work : dispatch->work));
+        GPUCORE_TRY(gpucore_vk_end(queue, (uint64_t)(work * count / blocks[0])));
     }
     return GPUCORE_OK;
 }

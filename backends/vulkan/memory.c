@@ -125,7 +125,7 @@ GPUCORE_INTERNAL const gpucore_vk_allocation *gpucore_vk_allocation_of(const gpu
 static gpucore_status gpucore_vk_add_block(gpucore_vk_device *device, uint64_t size, int is_host) {
     const uint32_t preferred =
         is_host ? GPUCORE_VK_MEMORY_PROPERTY_HOST_CACHED_BIT : GPUCORE_VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
-    uint32_t properties = GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+    uint32_t properties = GPUCORE_VK_SEEN_BY_HOST;
     if (!is_host) properties = device->adapter->info.kind == GPUCORE_DEVICE_INTEGRATED ? 0 : preferred;
     gpucore_vk_heap *heap = &device->heap;
     if (heap->block_count + GPUCORE_VK_SPARE_ALLOCATIONS >= device->facts.properties.limits.maxMemoryAllocationCount)

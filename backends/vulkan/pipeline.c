@@ -14,7 +14,8 @@ static gpucore_status gpucore_vk_create_pipeline(const gpucore_vk_device *device
     GPUCORE_VK_DECLARE(VkPipelineShaderStageCreateInfo, stage, PIPELINE_SHADER_STAGE_CREATE_INFO);
     uint32_t wave_size = (uint32_t)device->adapter->traits.wave_size;
     if (subgroup.requiredSubgroupSize) stage.pNext = &subgroup;
-    if (wave_size > 1 && shape->threads[0] % wave_size == 0)
+    if (device->facts.features[GPUCORE_VK_ROW_SUBGROUP_SIZE].has[GPUCORE_VK_computeFullSubgroups] && wave_size > 1 &&
+        shape->threads[0] % wave_size == 0)
         stage.flags = GPUCORE_VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
     stage.stage = GPUCORE_VK_SHADER_STAGE_COMPUTE_BIT;
     stage.module = shader->module;

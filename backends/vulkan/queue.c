@@ -7,9 +7,7 @@ enum {
     /* An idle device gets its first batch soon, and each later one may be twice as long. */
     GPUCORE_VK_FIRST_BATCH_COMMANDS = 8,
     GPUCORE_VK_MOST_BATCH_COMMANDS = 128,
-    /* A driver resets a GPU whose submission runs for seconds. These many threads end a batch. */
-    GPUCORE_VK_DISCRETE_BATCH_WORK = 1 << 23,
-    GPUCORE_VK_INTEGRATED_BATCH_WORK = 1 << 18,
+    GPUCORE_VK_MOST_BATCH_WORK = 1 << 23, /* or the device's own most, if that is less */
     GPUCORE_VK_COPY_BATCHES = 64
 };
 
@@ -70,11 +68,10 @@ GPUCORE_INTERNAL gpucore_status gpucore_vk_begin(gpucore_vk_queue *queue, uint32
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_vk_end(gpucore_vk_queue *queue, uint64_t work) {
-    int is_discrete = queue->device->adapter->info.kind == GPUCORE_DEVICE_DISCRETE;
-    uint64_t most_work = is_discrete ? GPUCORE_VK_DISCRETE_BATCH_WORK : GPUCORE_VK_INTEGRATED_BATCH_WORK;
     queue->command_count++;
     queue->work += work;
-    if (queue->command_count < queue->command_limit && queue->work < most_work) return GPUCORE_OK;
+    int is_short = queue->work < GPUCORE_VK_MOST_BATCH_WORK && 2 * queue->work < queue->device->most_work;
+    if (queue->command_count < queue->command_limit && is_short) return GPUCORE_OK;
     if (queue->command_limit < GPUCORE_VK_MOST_BATCH_COMMANDS) queue->command_limit *= 2;
     return gpucore_vk_submit(queue);
 }
@@ -96,7 +93,8 @@ static gpucore_status gpucore_vk_finish_queue(void *handle) {
     gpucore_vk_point reached = queue->reached;
     queue->command_limit = GPUCORE_VK_FIRST_BATCH_COMMANDS;
     gpucore_lock_release(&queue->lock);
-    gpucore_status waited = gpucore_vk_wait(queue->device, &reached); /* earlier submissions outlast a failed one */
+    /* Earlier submissions outlast a failed one. */
+    gpucore_status waited = gpucore_vk_wait_and_print(queue->device, &reached);
     return status == GPUCORE_OK ? waited : status;
 }
 

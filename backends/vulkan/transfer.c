@@ -12,9 +12,7 @@ enum {
 static gpucore_status gpucore_vk_need_staging(gpucore_vk_queue *queue) {
     if (queue->staging.mapped) return GPUCORE_OK;
     return gpucore_vk_allocate(queue->device, (uint64_t)GPUCORE_VK_BATCHES * GPUCORE_VK_STAGING_BYTES,
-                               GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
-                                   GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
-                               GPUCORE_VK_MEMORY_PROPERTY_HOST_CACHED_BIT, &queue->staging);
+                               GPUCORE_VK_SEEN_BY_HOST, GPUCORE_VK_MEMORY_PROPERTY_HOST_CACHED_BIT, &queue->staging);
 }
 
 /* Begins a transfer, and reserves staging memory for the first piece of `size` bytes. */
@@ -85,7 +83,7 @@ static gpucore_status gpucore_vk_download(void *handle, const gpucore_memory *fr
         GPUCORE_TRY(status);
         if (!piece.size) continue;
 
-        GPUCORE_TRY(gpucore_vk_wait(queue->device, &piece.submitted_as));
+        GPUCORE_TRY(gpucore_vk_wait_and_print(queue->device, &piece.submitted_as));
         memcpy((char *)data + done, queue->staging.mapped + piece.staged_at, piece.size);
         done = requested;
     }

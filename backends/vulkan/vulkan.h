@@ -34,12 +34,23 @@ typedef enum gpucore_vk_row {
     GPUCORE_VK_ROW_1_1,
     GPUCORE_VK_ROW_1_2,
     GPUCORE_VK_ROW_SUBGROUP_SIZE,
+    GPUCORE_VK_ROW_ATOMIC_FLOAT,
+    GPUCORE_VK_ROW_SHARED_LAYOUT,
+    GPUCORE_VK_ROW_INTEGER_DOT,
+    GPUCORE_VK_ROW_MIXED_DOT,
     GPUCORE_VK_ROW_MAINTENANCE_4,
     GPUCORE_VK_ROW_MATRIX,
     GPUCORE_VK_ROW_MATRIX_2,
     GPUCORE_VK_ROW_BFLOAT16,
     GPUCORE_VK_ROW_COUNT
 } gpucore_vk_row;
+
+/* Of VK_VALVE_shader_mixed_float_dot_product, which is newer than the headers that tests/abi has. */
+enum { GPUCORE_VK_MIXED_DOT_FEATURES = 1000673000, GPUCORE_VK_MIXED_DOT_OF_F16_IN_F32 = 0 };
+
+enum {
+    GPUCORE_VK_SEEN_BY_HOST = GPUCORE_VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | GPUCORE_VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
+};
 
 /* What a physical device has, and what to enable. It points into itself, so it is never copied. */
 typedef struct gpucore_vk_facts {
@@ -55,7 +66,7 @@ typedef struct gpucore_vk_facts {
     uint64_t largest_allocation;
     int compute_units;
     gpucore_VkPhysicalDevicePCIBusInfoPropertiesEXT pci; /* all zero if the driver doesn't say */
-    int has_memory_budget;
+    int has_memory_budget, has_fast_integer_dot;
     uint32_t queue_family, timestamp_bits;
     uint32_t copy_family, copy_queues; /* of the engines that only copy; no queues where there are none */
     gpucore_VkExtent3D largest_alias;  /* see rows.c; all zero where that family can't copy any rectangle */
@@ -117,11 +128,17 @@ typedef struct gpucore_vk_device {
     gpucore_VkDeviceQueueCreateInfo queue_infos[2]; /* this and the next are what it was made with, unless borrowed */
     gpucore_VkDeviceCreateInfo create_info;
 
-    gpucore_lock submission_lock;
+    uint64_t most_work; /* of one dispatch, as gpucore_dispatch counts it */
+
+    gpucore_lock submission_lock; /* guards the rest */
     gpucore_vk_lane lanes[GPUCORE_VK_LANES];
+    gpucore_vk_allocation output; /* for printf; made with the first kernel that prints */
+    gpucore_flag has_output;
 } gpucore_vk_device;
 
 enum {
+    /* A driver resets a GPU whose submission runs for seconds. A fast compute unit does this much work in 20 ms. */
+    GPUCORE_VK_UNIT_WORK = 1 << 18,
     GPUCORE_VK_BATCHES = 8,
     GPUCORE_VK_STAGING_BYTES = 2 << 20, /* for each batch, as is the next */
     GPUCORE_VK_SPILL_BYTES = 64 << 10,
@@ -223,6 +240,12 @@ GPUCORE_INTERNAL gpucore_status gpucore_vk_submit(gpucore_vk_queue *queue);
 /* Ends the ring's current batch, and submits it in the queue's order. */
 GPUCORE_INTERNAL gpucore_status gpucore_vk_submit_batch(gpucore_vk_queue *queue, gpucore_vk_ring *ring, int lane,
                                                         int writes_to_host);
+
+/* ---- output.c ---- */
+
+GPUCORE_INTERNAL gpucore_status gpucore_vk_need_output(gpucore_vk_device *device);
+/* For the waits that a user asks for. It takes the submission lock. */
+GPUCORE_INTERNAL gpucore_status gpucore_vk_wait_and_print(gpucore_vk_device *device, const gpucore_vk_point *point);
 
 /* ---- rows.c ---- */
 

@@ -71,9 +71,24 @@ static void small_launches_share_submissions_and_large_ones_don_t(void **state) 
     assert_in_range(submissions, 1000 / GPUCORE_VK_MOST_BATCH_COMMANDS, 16);
 
     submissions = 0;
-    for (int i = 0; i < 3; i++) assert_ok(count_once(&on, GPUCORE_VK_DISCRETE_BATCH_WORK));
+    for (int i = 0; i < 3; i++) assert_ok(count_once(&on, GPUCORE_VK_MOST_BATCH_WORK));
     assert_true(submissions >= 3);
     assert_counted(&on, 1003);
+    gpucore_device_close(on.device);
+}
+
+/* The launch claims to be long, which takes less time to test than one that is. */
+static void one_long_launch_is_cut_into_submissions(void **state) {
+    (void)state;
+    const char *tally = "__global__ void k(int *x) { atomicAdd(x, blockIdx.x * gridDim.x); }";
+    const gpucore_grid grid = {{1001, 1, 1}, {1, 1, 1}, 0};
+    watched on = open_watched();
+    gpucore_arg arg = gpucore_arg_buffer(on.counter, 0);
+    assert_ok(gpucore_kernel_create(on.device, tally, "k", NULL, &on.kernel));
+    on.inside->most_work = 2 * (uint64_t)GPUCORE_VK_UNIT_WORK;
+    assert_ok(gpucore_launch_work(on.queue, on.kernel, &grid, &arg, 1, 20 * on.inside->most_work));
+    assert_in_range(submissions, 20, 40);
+    assert_counted(&on, 1001 * (1001 * 1000 / 2));
     gpucore_device_close(on.device);
 }
 
@@ -241,6 +256,7 @@ static void both_compiler_programs_work_and_name_the_user_s_file(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_launches_share_submissions_and_large_ones_don_t),
+        cmocka_unit_test(one_long_launch_is_cut_into_submissions),
         cmocka_unit_test(a_lost_submission_is_reported_for_good),
         cmocka_unit_test(work_lost_while_destroying_a_kernel_is_reported_next),
         cmocka_unit_test(the_heap_aligns_reuses_and_recovers),
