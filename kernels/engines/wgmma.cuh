@@ -58,9 +58,9 @@ template <typename T> struct Wgmma : EngineDefaults {
         __device__ void load(Tile tile, int mn, int k, int stride = STRIP_M) {
             constexpr unsigned SWIZZLE_128_BYTES = 1u << 30, PANEL = Shape::LINES * 8;
             int place = tile.start + (Shape::K_MAJOR ? mn * 8 : (int)((unsigned)mn / 64 * PANEL));
-            unsigned start =
-                (shared_address(place) & 0x3ffff) / 16 + (Shape::K_MAJOR ? k / 64 * PANEL + k % 64 / 8 : k * 8);
-            bits = (unsigned long long)(SWIZZLE_128_BYTES | 8 * 8) << 32 | start | (Shape::K_MAJOR ? 1u : PANEL) << 16;
+            unsigned first = (shared_address(place) & 0x3ffff) / 16 | (Shape::K_MAJOR ? 1u : PANEL) << 16;
+            unsigned along_k = Shape::K_MAJOR ? k / 64 * PANEL + k % 64 / 8 : k * 8;
+            bits = (unsigned long long)(SWIZZLE_128_BYTES | 8 * 8) << 32 | (first + along_k);
         }
     };
     template <int M, typename Tile> using AFragment = Descriptor<Tile>;

@@ -44,8 +44,8 @@ struct GlobalMatrix {
         if constexpr (IS_QUANTISED) {
             float run[CHUNK];
             const unsigned short *blocks = (const unsigned short *)data;
-            dequantise<Format>(blocks + (Unsigned)offset / Format::BLOCK_ELEMENTS * (Format::BLOCK_BYTES / 2),
-                               (Unsigned)offset % Format::BLOCK_ELEMENTS, run);
+            dequantise<Format, T>(blocks + (Unsigned)offset / Format::BLOCK_ELEMENTS * (Format::BLOCK_BYTES / 2),
+                                  (Unsigned)offset % Format::BLOCK_ELEMENTS, run);
             uint4 chunk = make_uint4(0, 0, 0, 0);
 #pragma unroll
             for (int i = 0; i < CHUNK; i++) put_element(chunk, i, convert<T>(run[i]));

@@ -2,20 +2,24 @@
 #pragma once
 #include "kernels/tile/engine.cuh"
 
+// A step of plain multiply-adds is long, and all of them would overflow the instruction cache.
+constexpr int unrolled_steps(int step_k, int k) { return step_k < 8 ? 4 : k / step_k; }
+
 // Where a team's share starts in a pair of shared tiles.
 struct Corner {
     int m, n, k;
 };
 
 // accumulator += A B, over K of the tiles' K. The team's strips of A start STRIP_STRIDE rows apart.
+// Where A's tile is the longer, B's starts `a_lead` along it.
 template <typename Engine, int K, int STRIP_STRIDE = Engine::STRIP_M, typename Sums, typename ATile, typename BTile>
-__device__ void multiply_add_tiles(Sums &accumulator, ATile a, BTile b, Corner corner) {
+__device__ void multiply_add_tiles(Sums &accumulator, ATile a, BTile b, Corner corner, int a_lead = 0) {
     Engine::begin_products();
-#pragma unroll
+#pragma unroll(unrolled_steps(Engine::STEP_K, K))
     for (int k = 0; k < K; k += Engine::STEP_K) {
         AFragment<Engine, Sums::M, ATile> a_fragment;
         BFragment<Engine, Sums::N, BTile> b_fragment;
-        a_fragment.load(a, corner.m, corner.k + k, STRIP_STRIDE);
+        a_fragment.load(a, corner.m, a_lead + corner.k + k, STRIP_STRIDE);
         b_fragment.load(b, corner.n, corner.k + k);
         accumulator.multiply_add(a_fragment, b_fragment);
     }
@@ -59,7 +63,7 @@ template <typename Engine, int M, int K> using RegisterOperand = typename Operan
 template <typename Engine, typename Sums, typename Operand, typename BTile>
 __device__ void multiply_add_operand(Sums &accumulator, const Operand &a, BTile b, int n) {
     Engine::begin_products();
-#pragma unroll
+#pragma unroll(unrolled_steps(Engine::STEP_K, Operand::K))
     for (int k = 0; k < Operand::K; k += Engine::STEP_K) {
         typename Operand::Fragment a_fragment;
         BFragment<Engine, Sums::N, BTile> b_fragment;

@@ -34,18 +34,28 @@ template <typename T, typename TileLayout> struct RegisterTile {
         for (int i = 0; i < COUNT; i++) values[i] = function(values[i], rows[Layout::row_slot(i)]);
     }
 
-    // Every thread of a row gets the same result, provided that combine(a, b) is combine(b, a).
-    template <typename Function>
-    __device__ void reduce_rows(const Function &combine, T identity, T (&rows)[ROWS]) const {
-#pragma unroll
-        for (int slot = 0; slot < ROWS; slot++) rows[slot] = identity;
+    // Combines the thread's own values into `rows`.
+    template <typename Function> __device__ void fold_rows(const Function &combine, T (&rows)[ROWS]) const {
 #pragma unroll
         for (int i = 0; i < COUNT; i++) rows[Layout::row_slot(i)] = combine(rows[Layout::row_slot(i)], values[i]);
+    }
+
+    // Combines what the threads of each row have. They get the same result, provided that combine(a, b) is
+    // combine(b, a).
+    template <typename Function> static __device__ void share_rows(const Function &combine, T (&rows)[ROWS]) {
 #pragma unroll
         for (int flip = Layout::LOW_FLIP; flip <= Layout::HIGH_FLIP; flip *= 2)
 #pragma unroll
             for (int slot = 0; slot < ROWS; slot++)
                 rows[slot] = combine(rows[slot], __shfl_xor_sync(~0u, rows[slot], flip));
+    }
+
+    template <typename Function>
+    __device__ void reduce_rows(const Function &combine, T identity, T (&rows)[ROWS]) const {
+#pragma unroll
+        for (int slot = 0; slot < ROWS; slot++) rows[slot] = identity;
+        fold_rows(combine, rows);
+        share_rows(combine, rows);
     }
 
     // To a row-major matrix in global memory, which has only so many rows and columns from `corner` on.

@@ -2,7 +2,7 @@
 // edges.
 //
 // Each block builds its tensor maps itself, so the host needs neither CUDA's encoder nor a device address: that is what
-// lets this run under OpenCL and HIP. A map's axes are the one along memory, the lines, and the batch.
+// lets this run under OpenCL and HIP. A map's axes are the one along memory, the lines, and any others.
 #pragma once
 #include "kernels/tile/global.cuh"
 #include "kernels/tile/shared.cuh"
@@ -36,24 +36,31 @@ template <int AXIS> __device__ void describe_stride(unsigned draft, Index elemen
                  : "memory");
 }
 
-// One thread drafts it in zeroed shared memory. Its whole warp then publishes it, acquires it, and awaits the maps.
-// Where SHARERS blocks of a cluster need the same tile, each reads a share, and sends that to all of them.
-template <typename Tile, int SHARERS = 1> struct TensorMap {
-    typedef typename Tile::Shape Shape;
-    static constexpr bool K_MAJOR = Shape::K_MAJOR;
-    static constexpr int SHARE_MN = Shape::MN / SHARERS, BOX_MN = K_MAJOR ? SHARE_MN : 64;
-    static_assert(sizeof(typename Shape::Element) == 2 && Shape::K == 64, "a box is lines of 64 16-bit elements");
+template <int AXIS = 0, int RANK>
+__device__ void describe_axes(unsigned draft, const Index (&extents)[RANK], const Index (&strides)[RANK], int lines) {
+    describe_axis<AXIS>(draft, extents[AXIS], AXIS == 0 ? 64 : AXIS == 1 ? lines : 1);
+    if constexpr (AXIS > 0) describe_stride<AXIS>(draft, strides[AXIS]);
+    if constexpr (AXIS + 1 < RANK) describe_axes<AXIS + 1>(draft, extents, strides, lines);
+}
 
+// One thread drafts it in zeroed shared memory. Its whole warp then publishes it, acquires it, and awaits the maps.
+struct TensorMap {
     uint4 *map; // TMA reads it from global memory, through a cache of its own
 
-    static __device__ void draft(int start, TmaMatrices matrices) {
+    // A box is so many lines of 64 elements.
+    template <int RANK>
+    static __device__ void draft(int start, const Byte *data, const Index (&extents)[RANK],
+                                 const Index (&strides)[RANK], int lines) {
         constexpr int UINT16 = 1, SWIZZLE_128_BYTES = 3;
         unsigned at = shared_address(start);
         asm volatile("tensormap.replace.tile.global_address.shared::cta.b1024.b64 [%0], %1;"
                      :
-                     : "r"(at), "l"(matrices.data)
+                     : "r"(at), "l"(data)
                      : "memory");
-        asm volatile("tensormap.replace.tile.rank.shared::cta.b1024.b32 [%0], 2;" : : "r"(at) : "memory");
+        asm volatile("tensormap.replace.tile.rank.shared::cta.b1024.b32 [%0], %1;"
+                     :
+                     : "r"(at), "n"(RANK - 1)
+                     : "memory");
         asm volatile("tensormap.replace.tile.elemtype.shared::cta.b1024.b32 [%0], %1;"
                      :
                      : "r"(at), "n"(UINT16)
@@ -62,11 +69,7 @@ template <typename Tile, int SHARERS = 1> struct TensorMap {
                      :
                      : "r"(at), "n"(SWIZZLE_128_BYTES)
                      : "memory");
-        describe_axis<0>(at, K_MAJOR ? matrices.k : matrices.mn, 64);
-        describe_axis<1>(at, K_MAJOR ? matrices.mn : matrices.k, BOX_MN);
-        describe_axis<2>(at, matrices.count, 1);
-        describe_stride<1>(at, K_MAJOR ? matrices.mn_stride : matrices.k_stride);
-        describe_stride<2>(at, matrices.batch_stride);
+        describe_axes(at, extents, strides, lines);
     }
 
     __device__ void publish(int start) const {
@@ -81,25 +84,45 @@ template <typename Tile, int SHARERS = 1> struct TensorMap {
         asm volatile("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" : : "l"(map) : "memory");
     }
 
-    // The barrier counts the bytes as they land.
-    __device__ void request(Tile tile, int mn, int k, int matrix, unsigned barrier) const {
+    // Copies a box to the chunks from `start` on, in each of the cluster's SHARERS blocks. The barrier counts the bytes
+    // as they land.
+    template <int SHARERS = 1, int RANK>
+    __device__ void request(int start, const int (&corner)[RANK], unsigned barrier) const {
+        if constexpr (SHARERS == 1)
+            asm volatile("cp.async.bulk.tensor.%4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes "
+                         "[%0], [%1, {%2}], [%3];"
+                         :
+                         : "r"(shared_address(start)), "l"(map), "r"(corner), "r"(barrier), "n"(RANK)
+                         : "memory");
+        else
+            asm volatile("cp.async.bulk.tensor.%4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes"
+                         ".multicast::cluster [%0], [%1, {%2}], [%3], %5;"
+                         :
+                         : "r"(shared_address(start)), "l"(map), "r"(corner), "r"(barrier), "n"(RANK),
+                           "n"((1 << SHARERS) - 1)
+                         : "memory");
+    }
+};
+
+// Of an operand of GEMM. Where SHARERS blocks of a cluster need the same tile, each reads a share for all of them.
+template <typename Tile, int SHARERS = 1> struct OperandMap : TensorMap {
+    typedef typename Tile::Shape Shape;
+    static constexpr bool K_MAJOR = Shape::K_MAJOR;
+    static constexpr int SHARE_MN = Shape::MN / SHARERS, BOX_MN = K_MAJOR ? SHARE_MN : 64;
+    static_assert(sizeof(typename Shape::Element) == 2 && Shape::K == 64, "a box is lines of 64 16-bit elements");
+
+    static __device__ void draft_matrices(int start, TmaMatrices of) {
+        const Index extents[3] = {K_MAJOR ? of.k : of.mn, K_MAJOR ? of.mn : of.k, of.count};
+        const Index strides[3] = {1, K_MAJOR ? of.mn_stride : of.k_stride, of.batch_stride};
+        TensorMap::draft(start, of.data, extents, strides, BOX_MN);
+    }
+
+    __device__ void request_tile(Tile tile, int mn, int k, int matrix, unsigned barrier) const {
         int share = (int)(blockIdx.x % SHARERS) * SHARE_MN;
 #pragma unroll
         for (int box = 0; box < SHARE_MN; box += BOX_MN) {
-            unsigned to = shared_address(tile.start + (share + box) * 8);
-            int first = mn + share + box, corner[3] = {K_MAJOR ? k : first, K_MAJOR ? first : k, matrix};
-            if (SHARERS == 1)
-                asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes "
-                             "[%0], [%1, {%2}], [%3];"
-                             :
-                             : "r"(to), "l"(map), "r"(corner), "r"(barrier)
-                             : "memory");
-            else
-                asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes"
-                             ".multicast::cluster [%0], [%1, {%2}], [%3], %4;"
-                             :
-                             : "r"(to), "l"(map), "r"(corner), "r"(barrier), "n"((1 << SHARERS) - 1)
-                             : "memory");
+            const int first = mn + share + box, corner[3] = {K_MAJOR ? k : first, K_MAJOR ? first : k, matrix};
+            this->template request<SHARERS>(tile.start + (share + box) * 8, corner, barrier);
         }
     }
 };

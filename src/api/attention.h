@@ -1,1 +1,33 @@
 /* ---- Attention (docs/attention.md) ---- */
+
+/* y[b, h, i, :] = softmax(scores[b, h, i, :]) v[b, h, :, :], where scores = scale * q k^T, soft-capped, plus the
+ * biases. The axes are [batch, heads, tokens, width], with any strides; at rank 3 there is no batch. k and v may have
+ * fewer heads, each serving a run of q's, and v's width may differ from k's. Widths are at most 256. q is F16, BF16 or
+ * F32; k and v have its type, or are Q8_0 or Q4_0. y is of any of q's three types. A query that sees no key gives
+ * zeros.
+ *
+ * A sequence's last query stands at its last key's position, and each other one a position before the next.
+ * An optional tensor is absent while all zero. The device reads them all when the call runs. */
+typedef struct gpucore_attention_options {
+    double scale;    /* 0 means 1 / sqrt(width) */
+    double soft_cap; /* if not 0, a score s becomes soft_cap * tanh(s / soft_cap) */
+    int causal;      /* a query sees no key past its own position */
+    int64_t window;  /* if not 0, a query sees only the keys fewer than this many positions from its own */
+
+    gpucore_tensor mask;         /* a bias, broadcast to [batch, heads, queries, keys]; -inf hides a key */
+    gpucore_tensor alibi_slopes; /* F32 [heads]: a bias of -slope times the key's distance from the query */
+    gpucore_tensor sinks;        /* F32 [heads]: the score of one more key, whose value is zero */
+
+    /* I32 [batch], clamped to the tensors' extents. What lies past a length is never used, and y is zero there. */
+    gpucore_tensor query_lengths, key_lengths;
+    /* I32 [batch, pages]: the pages that hold each sequence's keys, in order. k and v are then
+     * [pages in all, heads, keys of a page, width]. A page number outside them fails the next wait. */
+    gpucore_tensor block_table;
+
+    /* F32 [batch, heads, queries]: the logarithm of the softmax's denominator, or -inf where that is empty.
+     * gpucore_attention writes it, and gpucore_attention_gradient needs it. */
+    gpucore_tensor log_sum_exp;
+    const char *config; /* NULL: the library chooses. Else an engine, parameters or both */
+} gpucore_attention_options;
+GPUCORE_API gpucore_status gpucore_attention(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor q, gpucore_tensor k,
+                                             gpucore_tensor v, const gpucore_attention_options *options);

@@ -4,6 +4,7 @@
 
 template <typename Gemm> struct Consumer {
     typedef typename Gemm::Engine Engine;
+    typedef RingTurn<Gemm::STAGES> Turn;
     typedef Accumulator<Engine, 64, Gemm::N> Sums;
     typedef std::conditional_t<(Gemm::STAGED_N > 0), StagedResults<Gemm>, DirectResults<Gemm>> Results;
 
@@ -31,7 +32,7 @@ template <typename Gemm> struct Consumer {
 #pragma unroll 1
         for (Index k = work.k + Gemm::K; k < work.k_end; k += Gemm::K) {
             int previous = turn.stage;
-            Ring<Gemm>::advance(turn);
+            turn.advance();
             start_step<false>(turn, m, sums);
             Engine::template await_products<1>();
             Ring<Gemm>::release(previous);
@@ -39,7 +40,7 @@ template <typename Gemm> struct Consumer {
         Engine::template await_products<0>();
         sums.pin();
         Ring<Gemm>::release(turn.stage);
-        Ring<Gemm>::advance(turn);
+        turn.advance();
     }
 
     static __device__ void run(const Problem &problem, const typename Gemm::Epilogue &epilogue) {

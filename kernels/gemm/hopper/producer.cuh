@@ -23,13 +23,13 @@ template <typename Gemm> __device__ void produce_by_tma(const Problem &problem, 
     constexpr int MAP = GPUCORE_TENSOR_MAP_CHUNKS;
     if (threadIdx.x >= 32) return;
     // A cluster's blocks need the same B.
-    TensorMap<typename Stage<Gemm>::ATile> a = {inputs.workspace + blockIdx.x * 2 * MAP};
-    TensorMap<typename Stage<Gemm>::BTile, Gemm::CLUSTER> b = {a.map + MAP};
+    OperandMap<typename Stage<Gemm>::ATile> a = {{inputs.workspace + blockIdx.x * 2 * MAP}};
+    OperandMap<typename Stage<Gemm>::BTile, Gemm::CLUSTER> b = {{a.map + MAP}};
     if (threadIdx.x < 2 * MAP) shared_chunks[Stages::MAPS_START + threadIdx.x] = make_uint4(0, 0, 0, 0);
     __syncwarp();
     if (threadIdx.x == 0) {
-        a.draft(Stages::MAPS_START, matrices_of<ALONG_M>(problem, inputs.a));
-        b.draft(Stages::MAPS_START + MAP, matrices_of<ALONG_N>(problem, inputs.b));
+        a.draft_matrices(Stages::MAPS_START, matrices_of<ALONG_M>(problem, inputs.a));
+        b.draft_matrices(Stages::MAPS_START + MAP, matrices_of<ALONG_N>(problem, inputs.b));
     }
     __syncwarp();
     a.publish(Stages::MAPS_START);
@@ -39,7 +39,7 @@ template <typename Gemm> __device__ void produce_by_tma(const Problem &problem, 
     await_tensor_maps();
     if (threadIdx.x != 0) return;
 
-    Turn turn = {0, 1};
+    RingTurn<Gemm::STAGES> turn = {0, 1};
     for (Index number = (Index)blockIdx.x; number < Scheduler<Gemm>::count(problem); number += (Index)gridDim.x) {
         Work work = Scheduler<Gemm>::work_at(problem, number);
         int a_matrix = batch_stride<ALONG_M>(problem) == 0 ? 0 : (int)work.batch;
@@ -47,20 +47,17 @@ template <typename Gemm> __device__ void produce_by_tma(const Problem &problem, 
 #pragma unroll 1
         for (Index k = work.k; k < work.k_end; k += Gemm::K) {
             await_phase(Stages::emptied(turn.stage), turn.phase);
-            asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
-                         :
-                         : "r"(Stages::filled(turn.stage)), "n"(Stage<Gemm>::CHUNKS * 16)
-                         : "memory");
-            a.request(Stage<Gemm>::a(turn.stage), (int)work.m, (int)k, a_matrix, Stages::filled(turn.stage));
-            b.request(Stage<Gemm>::b(turn.stage), (int)work.n, (int)k, b_matrix, Stages::filled(turn.stage));
-            Stages::advance(turn);
+            arrive_expecting<Stage<Gemm>::CHUNKS * 16>(Stages::filled(turn.stage));
+            a.request_tile(Stage<Gemm>::a(turn.stage), (int)work.m, (int)k, a_matrix, Stages::filled(turn.stage));
+            b.request_tile(Stage<Gemm>::b(turn.stage), (int)work.n, (int)k, b_matrix, Stages::filled(turn.stage));
+            turn.advance();
         }
     }
 }
 
 template <typename Gemm> __device__ void produce_by_loading(const Problem &problem, const Inputs &inputs) {
     typedef Ring<Gemm> Stages;
-    Turn turn = {0, 1};
+    RingTurn<Gemm::STAGES> turn = {0, 1};
     for (Index number = (Index)blockIdx.x; number < Scheduler<Gemm>::count(problem); number += (Index)gridDim.x) {
         Work work = Scheduler<Gemm>::work_at(problem, number);
         StageLoader<Gemm, Stages::LOADERS> loader;
@@ -69,14 +66,9 @@ template <typename Gemm> __device__ void produce_by_loading(const Problem &probl
         for (Index k = work.k; k < work.k_end; k += Gemm::K) {
             await_phase(Stages::emptied(turn.stage), turn.phase);
             loader.load({k, work.k_end, false}, turn.stage);
-
-            // This holds the barrier open until the thread's copies land.
-            asm volatile("cp.async.mbarrier.arrive.shared::cta.b64 [%0];"
-                         :
-                         : "r"(Stages::filled(turn.stage))
-                         : "memory");
+            hold_for_copies(Stages::filled(turn.stage));
             arrive(Stages::filled(turn.stage));
-            Stages::advance(turn);
+            turn.advance();
         }
     }
     commit_copies();

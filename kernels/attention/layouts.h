@@ -1,0 +1,25 @@
+/* How attention lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */
+#ifndef GPUCORE_ATTENTION_LAYOUTS_H
+#define GPUCORE_ATTENTION_LAYOUTS_H
+
+#include "kernels/engines/layouts.h"
+
+/* The elements that a token takes in a tile: what every engine's permutation of chunks can deal with. */
+GPUCORE_LAYOUT int gpucore_token_pitch(int width) { return width <= 32 ? width : (width + 63) / 64 * 64; }
+
+/* ---- alternating: q, two buffers, and the teams' scratch ---- */
+
+GPUCORE_LAYOUT int gpucore_alternating_chunks(int q_chunks, int buffer_chunks, int scratch_chunks) {
+    return q_chunks + 2 * buffer_chunks + scratch_chunks;
+}
+
+/* ---- hopper: q, the stages of k, those of v, two tensor maps, the work, and two barriers for each tile ---- */
+
+enum { GPUCORE_ATTENTION_MAP_CHUNKS = 16, GPUCORE_ATTENTION_WORK_CHUNKS = 5 };
+
+GPUCORE_LAYOUT int gpucore_attention_ring_chunks(int q_chunks, int stages, int stage_chunks) {
+    return q_chunks + stages * stage_chunks + GPUCORE_ATTENTION_MAP_CHUNKS + GPUCORE_ATTENTION_WORK_CHUNKS + 1 +
+           2 * stages;
+}
+
+#endif

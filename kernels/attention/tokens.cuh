@@ -1,0 +1,155 @@
+// Loading tiles of q, k and v to shared memory. A line of such a tile is one token's elements.
+#pragma once
+#include "kernels/attention/layouts.h"
+#include "kernels/attention/problem.cuh"
+#include "kernels/tile/engine.cuh"
+
+// Aligned tokens are whole, aligned chunks. Quantised ones are unpacked to T as they are read.
+template <typename T, typename Format, bool ALIGNED> struct TokenStorage {
+    typedef T Element;
+    static constexpr int CHUNK = 16 / (int)sizeof(T);
+    static constexpr bool CAN_BE_COPIED = ALIGNED && std::is_same_v<Format, Unquantised>;
+
+    const Byte *data;
+    Index width, stride;
+
+    // With zeros past the width.
+    __device__ uint4 read_chunk(Index token, int column) const {
+        GlobalMatrix<T, true, 1, Format> matrix = {data};
+        if constexpr (ALIGNED) {
+            return matrix.read_chunk(token + column);
+        } else {
+            uint4 chunk = make_uint4(0, 0, 0, 0);
+#pragma unroll
+            for (int i = 0; i < CHUNK; i++)
+                if (column + i < width) put_element(chunk, i, matrix.elements()[token + (column + i) * stride]);
+            return chunk;
+        }
+    }
+};
+
+// A line that doesn't exist is filled with zeros.
+struct Line {
+    Index offset;
+    bool exists;
+};
+
+// These two say where the lines of a tile are.
+struct QueryLines {
+    const Problem &problem;
+    const Work &work;
+    const Strides &strides;
+
+    __device__ Line line(int number) const {
+        Index row = work.first_row + number;
+        return {offset_of(strides, work, row_at(problem, work, row)), row < work.rows};
+    }
+};
+
+template <bool IS_PAGED> struct KeyLines {
+    const Problem &problem;
+    const Work &work;
+    const Strides &strides;
+    const int *block_table;
+    Index first;
+
+    __device__ Line line(int number) const {
+        Index key = first + number, page = work.batch;
+        bool exists = key >= work.first_key;
+        if constexpr (IS_PAGED) {
+            Index entry = exists ? key : 0;
+            key = peel(entry, problem.page_keys);
+            page = block_table[work.batch * problem.table_batch_stride + entry * problem.table_page_stride];
+            exists = exists && page >= 0 && page < problem.pages;
+            if (!exists) page = 0;
+        }
+        return {page * strides.batch + work.key_head * strides.head + key * strides.token, exists};
+    }
+};
+
+// A failure stops the thread, so this must come after the last barrier.
+template <int CHECKERS>
+__device__ bool are_pages_in_range(const Problem &problem, const Work &work, const int *block_table) {
+    bool are_in_range = true;
+    if (work.end_key == work.first_key) return true;
+    Index last = divide(work.end_key - 1, problem.page_keys);
+    for (Index i = divide(work.first_key, problem.page_keys) + threadIdx.x % CHECKERS; i <= last; i += CHECKERS) {
+        int page = block_table[work.batch * problem.table_batch_stride + i * problem.table_page_stride];
+        are_in_range = are_in_range && page >= 0 && page < problem.pages;
+    }
+    return are_in_range;
+}
+
+// Tokens are the M or N of q kᵀ, and the K of the product with v.
+template <typename Engine, typename Storage, int TOKENS, int WIDTH>
+using ScoredTile =
+    SharedTile<Engine, OperandShape<typename Storage::Element, TOKENS, gpucore_token_pitch(WIDTH), true>>;
+template <typename Engine, typename Storage, int TOKENS, int WIDTH>
+using WeightedTile =
+    SharedTile<Engine, OperandShape<typename Storage::Element, gpucore_token_pitch(WIDTH), TOKENS, false>>;
+
+// Loads WIDTH columns of LINES tokens. Neighbouring threads take the chunks of 128 bytes of a line, and each takes the
+// same line in every such panel, so that it finds few lines. As with TileLoader, the tile is either copied by the
+// hardware, or fetched to registers and put later.
+template <typename Engine, typename Storage, int LINES, int WIDTH, int LOADERS> struct TokenLoader {
+    static constexpr bool IS_COPIED = Engine::COPIES == COPIES_CHUNKS && Storage::CAN_BE_COPIED;
+    static constexpr int CHUNK = Storage::CHUNK, LINE_CHUNKS = WIDTH / CHUNK;
+    static constexpr int ACROSS = LINE_CHUNKS > 4 ? 8 : LINE_CHUNKS, PANELS = (LINE_CHUNKS + ACROSS - 1) / ACROSS;
+    static constexpr int PASS_LINES = LOADERS / ACROSS, PASSES = (LINES + PASS_LINES - 1) / PASS_LINES;
+
+    uint4 chunks[PASSES][PANELS];
+
+    static __device__ int own_line(int pass) { return (int)(threadIdx.x % LOADERS / ACROSS) + pass * PASS_LINES; }
+    static __device__ int own_chunk(int panel) { return (int)(threadIdx.x % ACROSS) + panel * ACROSS; }
+
+    static __device__ bool has_chunk(int pass, int panel) {
+        return (LINES % PASS_LINES == 0 || own_line(pass) < LINES) &&
+               ((panel + 1) * ACROSS <= LINE_CHUNKS || own_chunk(panel) < LINE_CHUNKS);
+    }
+
+    template <typename Lines, typename Tile>
+    static __device__ void begin_pass(const Storage &storage, const Lines &lines, int first_column, Tile tile, int pass,
+                                      uint4 (&fetched)[PANELS]) {
+        Line line = lines.line(LINES % PASS_LINES == 0 ? own_line(pass) : min(own_line(pass), LINES - 1));
+#pragma unroll
+        for (int panel = 0; panel < PANELS; panel++) {
+            int column = first_column + own_chunk(panel) * CHUNK;
+            bool exists = line.exists && column < storage.width;
+            if constexpr (IS_COPIED) {
+                const typename Storage::Element *token = (const typename Storage::Element *)storage.data + line.offset;
+                if (has_chunk(pass, panel)) tile.copy_chunk(own_line(pass), own_chunk(panel), token + column, exists);
+            } else {
+                fetched[panel] = make_uint4(0, 0, 0, 0);
+                if (has_chunk(pass, panel) && exists) fetched[panel] = storage.read_chunk(line.offset, column);
+            }
+        }
+    }
+
+    template <typename Tile> static __device__ void finish_pass(Tile tile, int pass, const uint4 (&fetched)[PANELS]) {
+#pragma unroll
+        for (int panel = 0; panel < PANELS; panel++)
+            if (!IS_COPIED && has_chunk(pass, panel)) tile.put_chunk(own_line(pass), own_chunk(panel), fetched[panel]);
+    }
+
+    template <typename Lines, typename Tile>
+    __device__ void begin(const Storage &storage, const Lines &lines, int first_column, Tile tile) {
+#pragma unroll
+        for (int pass = 0; pass < PASSES; pass++) begin_pass(storage, lines, first_column, tile, pass, chunks[pass]);
+    }
+
+    template <typename Tile> __device__ void finish(Tile tile) const {
+#pragma unroll
+        for (int pass = 0; pass < PASSES; pass++) finish_pass(tile, pass, chunks[pass]);
+    }
+
+    // Both, in few registers.
+    template <typename Lines, typename Tile>
+    static __device__ void load(const Storage &storage, const Lines &lines, Tile tile) {
+#pragma unroll 1
+        for (int pass = 0; pass < PASSES; pass++) {
+            uint4 fetched[PANELS];
+            begin_pass(storage, lines, 0, tile, pass, fetched);
+            finish_pass(tile, pass, fetched);
+        }
+    }
+};

@@ -1,0 +1,245 @@
+/* Which config an attention gets: the first of a table that suits its sizes and fits the device. */
+#include "kernels/attention/layouts.h"
+#include "src/ops/attention.h"
+
+#include <string.h>
+
+/* It suits heads up to so wide, where a key head has at least so many rows. */
+typedef struct gpucore_attention_candidate {
+    int engine, widest, least_rows;
+    int m, n, k, warp_m, blocks;
+} gpucore_attention_candidate;
+
+/* clang-format off */
+static const gpucore_attention_candidate gpucore_attention_candidates[] = {
+    /*                     widest  least rows    M    N    K  team M  blocks */
+    {GPUCORE_ENGINE_WGMMA,     64,       1024, 192, 128, 256,     64,      1},
+    {GPUCORE_ENGINE_WGMMA,    128,         65, 128, 128, 256,     64,      1},
+    {GPUCORE_ENGINE_WGMMA,    192,         65, 128,  96, 256,     64,      1},
+    {GPUCORE_ENGINE_WGMMA,    256,         65, 128,  80, 256,     64,      1},
+    {GPUCORE_ENGINE_MMA,      128,         65, 128,  64, 256,     32,      2},
+    {GPUCORE_ENGINE_MMA,      256,         33,  64,  64, 256,     16,      2},
+    {GPUCORE_ENGINE_MMA,      256,         17,  32,  32, 256,     16,      4},
+    {GPUCORE_ENGINE_MMA,      256,          0,  16,  32, 256,     16,      8},
+    {GPUCORE_ENGINE_COOPMAT,   64,         65, 128,  64,  64,     32,      2},
+    {GPUCORE_ENGINE_COOPMAT,  128,         65, 128,  48,  64,     32,      2},
+    {GPUCORE_ENGINE_COOPMAT,  256,         17,  64,  32, 128,     16,      2},
+    {GPUCORE_ENGINE_COOPMAT,  256,         17,  64,  32,  64,     16,      2},
+    {GPUCORE_ENGINE_COOPMAT,  256,          0,  16,  32, 128,     16,      8},
+    {GPUCORE_ENGINE_MFMA,     256,         17,  64,  32, 128,     16,      1},
+    {GPUCORE_ENGINE_MFMA,     256,          0,  16,  32, 128,     16,      2},
+    {GPUCORE_ENGINE_WMMA,     128,         17,  64,  32,  64,     16,      2},
+    {GPUCORE_ENGINE_WMMA,     256,          0,  16,  32,  64,     16,      2},
+    {GPUCORE_ENGINE_FMA,      128,         17,  64,  32,  32,     16,      2},
+    {GPUCORE_ENGINE_FMA,      256,         17,  32,  32,  32,     16,      2},
+    {GPUCORE_ENGINE_FMA,      256,          0,  16,  32,  32,     16,      8},
+    {GPUCORE_ENGINE_COOPMAT2, 256,          0,  32,  64,  64,     32,      1},
+};
+/* clang-format on */
+
+/* What attention must know of an engine. `unit.m` is its strip. */
+typedef struct gpucore_team_facts {
+    int lanes, is_opaque;
+    gpucore_matrix_shape unit;
+} gpucore_team_facts;
+
+static gpucore_team_facts gpucore_team_facts_of(const gpucore_device_traits *traits, gpucore_type type,
+                                                const gpucore_attention_tiling *tiling) {
+    const gpucore_matrix_units *units = type == GPUCORE_BF16 ? &traits->bf16 : &traits->f16;
+    const gpucore_team_facts fma = {32, 0, {16, 32, 1}}, mma = {32, 0, {16, 16, 16}}, wgmma = {128, 0, {64, 16, 16}},
+                             mfma = {64, 1, {16, 16, 32}}, wmma = {32, 1, {16, 16, 16}},
+                             coopmat = {traits->wave_size, !tiling->is_open, units->subgroup},
+                             coopmat2 = {256, 1, {32, 32, 32}};
+    switch (tiling->config.engine) {
+    case GPUCORE_ENGINE_MMA: return mma;
+    case GPUCORE_ENGINE_WGMMA: return wgmma;
+    case GPUCORE_ENGINE_MFMA: return mfma;
+    case GPUCORE_ENGINE_WMMA: return wmma;
+    case GPUCORE_ENGINE_COOPMAT: return coopmat;
+    case GPUCORE_ENGINE_COOPMAT2: return coopmat2;
+    default: return fma;
+    }
+}
+
+static int gpucore_attention_tile_chunks(int engine, int mn, int k, int k_major) {
+    if (engine == GPUCORE_ENGINE_FMA) return gpucore_fma_tile_chunks(mn, k, k_major, sizeof(float));
+    if (engine == GPUCORE_ENGINE_COOPMAT || engine == GPUCORE_ENGINE_COOPMAT2)
+        return gpucore_padded_tile_chunks(mn, k, k_major, 2);
+    return gpucore_swizzled_tile_chunks(mn, k, 2);
+}
+
+static int gpucore_alternating_layout(gpucore_attention_tiling *tiling, const gpucore_team_facts *team) {
+    const gpucore_config *config = &tiling->config;
+    const int engine = config->engine, teams = config->m / config->warp_m;
+    const int k_pitch = gpucore_token_pitch(tiling->width / tiling->pieces);
+    const int v_pitch = gpucore_token_pitch(tiling->value_width / tiling->pieces);
+    int scratch = 0;
+    if (team->is_opaque || engine == GPUCORE_ENGINE_FMA)
+        scratch = gpucore_attention_tile_chunks(engine, config->warp_m, config->n, 1);
+    if (team->is_opaque) scratch = (int)gpucore_larger(scratch, config->warp_m * gpucore_sums_pitch(config->n, 4));
+    tiling->resources.mainloop = GPUCORE_MAINLOOP_MULTISTAGE;
+    tiling->resources.threads = teams * team->lanes;
+    return gpucore_alternating_chunks(
+        gpucore_attention_tile_chunks(engine, config->m, gpucore_token_pitch(tiling->width), 1),
+        (int)gpucore_larger(gpucore_attention_tile_chunks(engine, config->n, k_pitch, 1),
+                            gpucore_attention_tile_chunks(engine, v_pitch, config->n, 0)),
+        teams * scratch);
+}
+
+static int gpucore_ring_layout(gpucore_attention_tiling *tiling, const gpucore_team_facts *team) {
+    const gpucore_config *config = &tiling->config;
+    const int k_pitch = (int)gpucore_round_up(tiling->width, 64),
+              v_pitch = (int)gpucore_round_up(tiling->value_width, 64);
+    tiling->resources.mainloop = GPUCORE_MAINLOOP_HOPPER;
+    tiling->resources.threads = (1 + config->m / config->warp_m) * team->lanes;
+    return gpucore_attention_ring_chunks(gpucore_swizzled_tile_chunks(config->m, k_pitch, 2), config->stages,
+                                         gpucore_swizzled_tile_chunks(config->n, k_pitch + v_pitch, 2));
+}
+
+static int gpucore_tma_reads(const gpucore_tensor *cache) {
+    if (gpucore_type_is_quantised(cache->type) || !gpucore_tokens_have_runs(cache, 8)) return 0;
+    for (int axis = 0; axis <= GPUCORE_WIDTH_AXIS; axis++)
+        if (cache->shape[axis] == 0 || cache->shape[axis] > 1 << 30 ||
+            (cache->shape[axis] > 1 && cache->strides[axis] <= 0))
+            return 0;
+    return 1;
+}
+
+static int gpucore_attention_suits_tma(const gpucore_attention_call *call) {
+    return !call->options.block_table.buffer && gpucore_tma_reads(&call->k) && gpucore_tma_reads(&call->v);
+}
+
+static const char *gpucore_attention_refuses_engine(const gpucore_device_traits *traits, gpucore_type type,
+                                                    int engine) {
+    gpucore_product_class problem;
+    memset(&problem, 0, sizeof problem);
+    problem.k = 1;
+    for (int i = GPUCORE_A; i <= GPUCORE_B; i++) {
+        problem.operands[i].type = type;
+        problem.operands[i].is_regular = 1;
+    }
+    return gpucore_engine_of(engine).refuses_problem(traits, &problem);
+}
+
+static int gpucore_padded_width(int width, int pieces, int unit) {
+    return (int)gpucore_round_up(gpucore_larger(width, 1), pieces * gpucore_larger(unit, 16));
+}
+
+/* Why the config can't run this call on this device, or NULL after working out the rest of the tiling. */
+static const char *gpucore_attention_lay_out(gpucore_hardware hardware, const gpucore_attention_call *call,
+                                             gpucore_attention_tiling *tiling) {
+    const gpucore_config *config = &tiling->config;
+    const gpucore_team_facts team = gpucore_team_facts_of(hardware.traits, call->q.type, tiling);
+    const int is_ring = config->engine == GPUCORE_ENGINE_WGMMA;
+    if (config->m % config->warp_m || config->warp_m % team.unit.m || config->n % team.unit.n ||
+        config->n % gpucore_larger(team.unit.k, 16))
+        return "its rows and columns must be whole multiples of what the engine multiplies at once";
+    if (team.is_opaque && !(gpucore_is_power_of_two(config->n) && gpucore_is_power_of_two(config->warp_m)))
+        return "its columns and warp_rows must be powers of two";
+    if (config->engine == GPUCORE_ENGINE_COOPMAT2 && config->m != config->warp_m) return "its block is one team";
+    if (config->tma && !(is_ring && gpucore_attention_suits_tma(call)))
+        return "tma needs wgmma, and an aligned cache that is neither paged nor quantised";
+    if (config->cluster > 1) return "attention has no clusters";
+
+    tiling->pieces = is_ring ? 1
+                             : (int)gpucore_divide_up(gpucore_larger(gpucore_larger(call->width, call->value_width), 1),
+                                                      gpucore_larger(config->k, 16));
+    tiling->width = gpucore_padded_width(call->width, tiling->pieces, team.unit.k);
+    tiling->value_width = gpucore_padded_width(call->value_width, tiling->pieces, team.unit.n);
+    if (config->warp_m * (tiling->value_width + config->n) > 256 * gpucore_larger(team.lanes, 32))
+        return "a team's sums don't fit its registers";
+    if (is_ring && (config->warp_m != 64 || config->m > 192 || config->stages < 2 || config->blocks > 1))
+        return "a block is up to 3 teams of 64 rows, has 2 stages or more, and has a compute unit to itself";
+
+    memset(&tiling->resources, 0, sizeof tiling->resources);
+    tiling->resources.matrix = team.unit;
+    tiling->resources.shared_bytes =
+        (is_ring ? gpucore_ring_layout(tiling, &team) : gpucore_alternating_layout(tiling, &team)) *
+        GPUCORE_CHUNK_BYTES;
+    if (tiling->resources.threads > hardware.info->max_threads) return "it has more threads than the device allows";
+    if ((size_t)tiling->resources.shared_bytes > hardware.traits->shared_bytes)
+        return "it needs more shared memory than the device has";
+    return NULL;
+}
+
+GPUCORE_INTERNAL int64_t gpucore_attention_row_tiles(const gpucore_attention_call *call, const gpucore_config *config) {
+    return gpucore_divide_up(call->heads / call->key_heads * call->queries, config->m);
+}
+
+/* The fewest that keep the device busy. The lengths may be far shorter than the keys, and then some splits idle. */
+static int gpucore_attention_splits(gpucore_hardware hardware, const gpucore_attention_call *call,
+                                    const gpucore_config *config) {
+    const int64_t tiles = call->batches * call->key_heads * gpucore_attention_row_tiles(call, config);
+    const int64_t resident = gpucore_larger(hardware.info->compute_units, 8) * config->blocks;
+    const int64_t window = call->options.window, least_blocks = config->m > 32 ? 4 : 2;
+    const int64_t keys = window > 0 && window < call->keys / 2 ? window * (call->options.causal ? 1 : 2) : call->keys;
+    const int64_t most = gpucore_smaller(keys / (least_blocks * config->n), 256);
+    const int64_t rounds_per_key = 32, most_rounds = hardware.traits->language.most_loop_rounds;
+    const int64_t least = gpucore_divide_up(call->keys, most_rounds > 0 ? most_rounds / rounds_per_key : 1 << 20);
+    return (int)gpucore_larger(gpucore_larger(gpucore_smaller(resident / tiles, most), gpucore_smaller(least, 4096)),
+                               1);
+}
+
+static gpucore_config gpucore_attention_config_of(const gpucore_attention_candidate *candidate,
+                                                  const gpucore_attention_call *call, const gpucore_config *request) {
+    const int tma = candidate->engine == GPUCORE_ENGINE_WGMMA && gpucore_attention_suits_tma(call);
+    const gpucore_config config = {candidate->engine,
+                                   candidate->m,
+                                   candidate->n,
+                                   candidate->k,
+                                   candidate->warp_m,
+                                   candidate->n,
+                                   1,
+                                   2,
+                                   candidate->blocks,
+                                   tma,
+                                   1,
+                                   1};
+    return gpucore_config_override(config, request);
+}
+
+/* Gives the reason why not, or NULL. */
+static const char *gpucore_attention_try(gpucore_hardware hardware, const gpucore_attention_call *call,
+                                         const gpucore_config *request, size_t scratch_limit,
+                                         gpucore_attention_tiling *tiling) {
+    gpucore_config *config = &tiling->config;
+    const char *reason = gpucore_attention_refuses_engine(hardware.traits, call->q.type, config->engine);
+    if (reason) return reason;
+    tiling->is_open =
+        config->engine == GPUCORE_ENGINE_COOPMAT && hardware.traits->f16.workgroup.m > 0 && config->slices != 2;
+    reason = gpucore_attention_lay_out(hardware, call, tiling);
+    if (reason) return reason;
+    if (request->splits == GPUCORE_UNSET) {
+        config->splits = gpucore_attention_splits(hardware, call, config);
+        while (config->splits > 1 && gpucore_attention_scratch_bytes(call, config) > scratch_limit) config->splits /= 2;
+    }
+    return gpucore_attention_scratch_bytes(call, config) > scratch_limit
+               ? "it needs more scratch memory than the queue has"
+               : NULL;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_attention_choose(gpucore_queue *queue, const gpucore_attention_call *call,
+                                                         size_t scratch_limit, gpucore_attention_tiling *tiling) {
+    const gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
+    const int64_t rows = call->heads / call->key_heads * call->queries;
+    const char *reason = "attention doesn't run on it";
+    gpucore_config request;
+    GPUCORE_TRY(gpucore_config_parse(call->options.config, &request));
+    /* A forced engine gets a second pass, in which a tile may be mostly padding. */
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t i = 0; i < GPUCORE_COUNT(gpucore_attention_candidates); i++) {
+            const gpucore_attention_candidate *candidate = &gpucore_attention_candidates[i];
+            if (request.engine != GPUCORE_UNSET && request.engine != candidate->engine) continue;
+            if (gpucore_larger(call->width, call->value_width) > candidate->widest) continue;
+            if (pass == 0 && rows < candidate->least_rows) continue;
+            tiling->config = gpucore_attention_config_of(candidate, call, &request);
+            reason = gpucore_attention_try(hardware, call, &request, scratch_limit, tiling);
+            if (reason) continue;
+            int is_sound = 0;
+            GPUCORE_TRY(gpucore_self_check(queue, &tiling->config, call->q.type, &is_sound));
+            if (is_sound) return GPUCORE_OK;
+            reason = "it failed its self-check on this device";
+        }
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the config \"%s\" can't be used: %s",
+                        call->options.config ? call->options.config : "", reason);
+}

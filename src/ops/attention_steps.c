@@ -1,0 +1,289 @@
+/* From an attention and its config to launches of kernels/attention.cu and kernels/attention_combine.cu. */
+#include "src/ops/attention.h"
+
+#include <string.h>
+
+static const gpucore_template gpucore_attention_template = {"kernels/attention.cu", "attention"};
+static const gpucore_template gpucore_combine_template = {"kernels/attention_combine.cu", "attention_combine"};
+static const gpucore_template gpucore_clear_word_template = {"kernels/clear_word.cu", "clear_word"};
+
+enum { GPUCORE_RESULT_RUN = 4 };
+
+/* Where the main kernel writes: y and the log-sum-exp, or each split's own in scratch memory. */
+typedef struct gpucore_attention_outputs {
+    gpucore_tensor y, log_sum_exp;
+    int64_t y_split_stride, log_sum_exp_split_stride;
+} gpucore_attention_outputs;
+
+static int64_t gpucore_attention_rows(const gpucore_attention_call *call) {
+    return call->batches * call->heads * call->queries;
+}
+
+static int64_t gpucore_part_width(const gpucore_attention_call *call) {
+    return gpucore_round_up(gpucore_larger(call->value_width, 1), GPUCORE_RESULT_RUN);
+}
+
+GPUCORE_INTERNAL size_t gpucore_attention_scratch_bytes(const gpucore_attention_call *call,
+                                                        const gpucore_config *config) {
+    if (config->splits == 1) return config->engine == GPUCORE_ENGINE_WGMMA ? GPUCORE_WORKSPACE_BYTES : 0;
+    const double floats =
+        (double)gpucore_attention_rows(call) * config->splits * (double)(gpucore_part_width(call) + 1);
+    return floats > GPUCORE_MOST_SCRATCH_BYTES / sizeof(float)
+               ? SIZE_MAX
+               : GPUCORE_WORKSPACE_BYTES + (size_t)floats * sizeof(float);
+}
+
+static gpucore_attention_outputs gpucore_outputs_of(const gpucore_attention_call *call, int splits,
+                                                    gpucore_buffer *scratch) {
+    gpucore_attention_outputs outputs = {call->y, call->options.log_sum_exp, 0, 0};
+    if (splits == 1) return outputs;
+    const int64_t shape[] = {call->batches, call->heads, call->queries, gpucore_part_width(call)};
+    outputs.y = gpucore_view(scratch, GPUCORE_F32, 4, shape);
+    outputs.log_sum_exp = gpucore_view(scratch, GPUCORE_F32, 3, shape);
+    outputs.log_sum_exp_split_stride = gpucore_attention_rows(call);
+    outputs.y_split_stride = outputs.log_sum_exp_split_stride * shape[3];
+    outputs.y.offset = GPUCORE_WORKSPACE_BYTES;
+    outputs.log_sum_exp.offset = outputs.y.offset + (size_t)(outputs.y_split_stride * splits) * sizeof(float);
+    return outputs;
+}
+
+/* A tile's last rows may lie past a tensor's end, so its offsets need room for as many more tokens. */
+GPUCORE_INTERNAL int gpucore_attention_is_wide(const gpucore_attention_call *call) {
+    const gpucore_attention_options *options = &call->options;
+    const gpucore_tensor *const tensors[] = {&call->y,
+                                             &call->q,
+                                             &call->k,
+                                             &call->v,
+                                             &options->mask,
+                                             &options->sinks,
+                                             &options->alibi_slopes,
+                                             &options->log_sum_exp,
+                                             &options->key_lengths,
+                                             &options->query_lengths,
+                                             &options->block_table};
+    const int64_t most = 1 << 28, tile_tokens = 256;
+    for (size_t i = 0; i < GPUCORE_COUNT(tensors); i++) {
+        if (!tensors[i]->buffer) continue;
+        const int64_t stride = tensors[i]->rank > 2 ? gpucore_stride_of(tensors[i], GPUCORE_TOKEN_AXIS) : 0;
+        if (gpucore_tensor_span(tensors[i]) > 4 * most || gpucore_absolute(stride) > most / tile_tokens) return 1;
+    }
+    return call->keys > most || gpucore_attention_rows(call) > most;
+}
+
+static void gpucore_define_cache(gpucore_instance *instance, const char *const names[3], const gpucore_tensor *cache,
+                                 gpucore_type unpacked) {
+    const int is_quantised = gpucore_type_is_quantised(cache->type);
+    const char *format = cache->type == GPUCORE_Q8_0 ? "BlockFormat<Q8_0, 32, 34>" : "BlockFormat<Q4_0, 32, 18>";
+    gpucore_define_type(instance, names[0], is_quantised ? unpacked : cache->type);
+    gpucore_define_word(instance, names[1], (int)cache->type, is_quantised ? format : "Unquantised");
+    gpucore_define_number(instance, names[2],
+                          is_quantised || gpucore_tokens_have_runs(cache, gpucore_chunk_elements(cache->type)));
+}
+
+GPUCORE_INTERNAL void gpucore_attention_define(gpucore_hardware hardware, const gpucore_attention_call *call,
+                                               const gpucore_attention_tiling *tiling, gpucore_instance *instance) {
+    static const char *const k_names[] = {"K_TYPE", "K_FORMAT", "K_ALIGNED"};
+    static const char *const v_names[] = {"V_TYPE", "V_FORMAT", "V_ALIGNED"};
+    const gpucore_attention_options *options = &call->options;
+    const gpucore_config *config = &tiling->config;
+    const gpucore_type type = call->q.type, unpacked = config->engine == GPUCORE_ENGINE_FMA ? GPUCORE_F32 : type;
+    const gpucore_engine engine = gpucore_engine_of(config->engine);
+    gpucore_define_word(instance, "GEMM_ENGINE_FILE", config->engine,
+                        tiling->is_open ? "\"kernels/engines/coopmat_open.cuh\"" : engine.file);
+    gpucore_define_word(instance, "GEMM_ENGINE", tiling->is_open,
+                        tiling->is_open ? "OpenCoopmat<GEMM_A_TYPE>" : engine.type);
+    gpucore_define_type(instance, "GEMM_A_TYPE", type);
+    gpucore_define_type(instance, "ACCUMULATOR_TYPE", GPUCORE_F32);
+    gpucore_define_number(instance, "GEMM_STAGES", 2);
+    gpucore_define_number(instance, "GEMM_WARP_M", tiling->resources.matrix.m);
+    gpucore_define_number(instance, "GEMM_TILE_K", tiling->resources.matrix.k);
+    gpucore_define_number(instance, "GEMM_UNIT_M", tiling->resources.matrix.m);
+    gpucore_define_number(instance, "GEMM_UNIT_N", tiling->resources.matrix.n);
+    gpucore_define_number(instance, "GEMM_UNIT_K", tiling->resources.matrix.k);
+    gpucore_define_number(instance, "GEMM_WAVE", hardware.traits->wave_size);
+    gpucore_define_number(instance, "GEMM_AMD_GENERATION", gpucore_amd_matrix_generation(hardware.traits));
+    gpucore_define_number(instance, "EXPERIMENT", config->slices - 1);
+
+    gpucore_define_type(instance, "Q_TYPE", type);
+    gpucore_define_number(instance, "Q_ALIGNED", gpucore_tokens_have_runs(&call->q, gpucore_chunk_elements(type)));
+    gpucore_define_cache(instance, k_names, &call->k, unpacked);
+    gpucore_define_cache(instance, v_names, &call->v, unpacked);
+    gpucore_define_type(instance, "MASK_TYPE", options->mask.buffer ? options->mask.type : type);
+
+    const int has_bias = options->mask.buffer || options->alibi_slopes.buffer || options->soft_cap != 0;
+    gpucore_define_number(instance, "WITH_PTX", hardware.traits->ptx_level > 0);
+    gpucore_define_number(instance, "WITH_PAGES", options->block_table.buffer != NULL);
+    gpucore_define_number(instance, "WITH_MASK", options->mask.buffer != NULL);
+    gpucore_define_number(instance, "WITH_ALIBI", options->alibi_slopes.buffer != NULL);
+    gpucore_define_number(instance, "WITH_CAP", options->soft_cap != 0);
+    gpucore_define_number(instance, "WITH_SCALE_FIRST", has_bias || options->scale < 1e-30 || options->scale > 1e30);
+    gpucore_define_number(instance, "WITH_TMA", config->tma);
+    gpucore_define_number(instance, "PADDED_WIDTH", tiling->width);
+    gpucore_define_number(instance, "PADDED_VALUE_WIDTH", tiling->value_width);
+    gpucore_define_number(instance, "WIDTH_PIECES", tiling->pieces);
+    gpucore_define_number(instance, "TILE_ROWS", config->m);
+    gpucore_define_number(instance, "TILE_KEYS", config->n);
+    gpucore_define_number(instance, "TEAM_ROWS", config->warp_m);
+    gpucore_define_number(instance, "RING_STAGES", config->stages);
+    gpucore_define_number(instance, "RESIDENT_BLOCKS", config->blocks);
+    gpucore_define_number(instance, "SHARED_BYTES", instance->shared_bytes = tiling->resources.shared_bytes);
+}
+
+/* An absent tensor has no axes. */
+static int64_t gpucore_stride_if_any(const gpucore_tensor *tensor, int axis) {
+    return axis < tensor->rank ? gpucore_stride_of(tensor, axis) : 0;
+}
+
+static void gpucore_set_strides(gpucore_fields problem, const char *name, const gpucore_tensor *tensor) {
+    static const char *const axes[] = {"batch", "head", "token", "width"};
+    gpucore_fields fields = gpucore_struct_field(problem, name, 0);
+    for (int axis = 0; axis < 4; axis++) gpucore_set_integer(fields, axes[axis], gpucore_stride_if_any(tensor, axis));
+}
+
+/* The key heads whose keys and values fill half of the cache. */
+static int64_t gpucore_section_heads(const gpucore_device_info *info, const gpucore_attention_call *call) {
+    const int64_t bytes = gpucore_smaller(call->keys, 1 << 30) * (call->width + call->value_width) * 2;
+    return gpucore_larger(gpucore_larger((int64_t)info->cache_bytes, 4 << 20) / 2 / gpucore_larger(bytes, 1), 1);
+}
+
+static void gpucore_set_attention(gpucore_step *step, const gpucore_device_info *info,
+                                  const gpucore_attention_call *call, const gpucore_config *config,
+                                  const gpucore_attention_outputs *outputs) {
+    const gpucore_attention_options *options = &call->options;
+    gpucore_set_tensor(step, "q", &call->q);
+    gpucore_set_tensor(step, "k", &call->k);
+    gpucore_set_tensor(step, "v", &call->v);
+    gpucore_set_tensor(step, "y", &outputs->y);
+    gpucore_set_tensor(step, "log_sum_exp", &outputs->log_sum_exp);
+    gpucore_set_tensor(step, "mask", &options->mask);
+    gpucore_set_tensor(step, "slopes", &options->alibi_slopes);
+    gpucore_set_tensor(step, "sinks", &options->sinks);
+    gpucore_set_tensor(step, "query_lengths", &options->query_lengths);
+    gpucore_set_tensor(step, "key_lengths", &options->key_lengths);
+    gpucore_set_tensor(step, "block_table", &options->block_table);
+
+    const int64_t farthest = call->keys + call->queries, row_tiles = gpucore_attention_row_tiles(call, config);
+    const int64_t reach = options->window > 0 ? gpucore_smaller(options->window - 1, farthest) : farthest;
+    const int64_t all_heads = call->batches * call->key_heads;
+    gpucore_fields problem = gpucore_struct_parameter(step, "problem");
+    gpucore_set_divisor(problem, "group", call->heads / call->key_heads);
+    gpucore_set_divisor(problem, "page_keys", call->k.shape[GPUCORE_TOKEN_AXIS]);
+    gpucore_set_integer(problem, "batches", call->batches);
+    gpucore_set_integer(problem, "key_heads", call->key_heads);
+    gpucore_set_integer(problem, "queries", call->queries);
+    gpucore_set_integer(problem, "keys", call->keys);
+    gpucore_set_integer(problem, "width", call->width);
+    gpucore_set_integer(problem, "value_width", call->value_width);
+    gpucore_set_integer(problem, "pages", call->k.shape[GPUCORE_BATCH_AXIS]);
+    gpucore_set_integer(problem, "behind", reach);
+    gpucore_set_integer(problem, "ahead", options->causal ? 0 : reach);
+    gpucore_set_integer(problem, "row_tiles", row_tiles);
+    gpucore_set_integer(problem, "splits", config->splits);
+    gpucore_set_integer(problem, "section_heads",
+                        row_tiles == 1 ? all_heads : gpucore_smaller(gpucore_section_heads(info, call), all_heads));
+    gpucore_set_real(problem, "scale", options->scale);
+    gpucore_set_real(problem, "soft_cap", options->soft_cap);
+    gpucore_set_strides(problem, "q", &call->q);
+    gpucore_set_strides(problem, "k", &call->k);
+    gpucore_set_strides(problem, "v", &call->v);
+    gpucore_set_strides(problem, "y", &outputs->y);
+    gpucore_set_strides(problem, "mask", &options->mask);
+    gpucore_set_strides(problem, "log_sum_exp", &outputs->log_sum_exp);
+    gpucore_set_integer(problem, "y_split_stride", outputs->y_split_stride);
+    gpucore_set_integer(problem, "log_sum_exp_split_stride", outputs->log_sum_exp_split_stride);
+    gpucore_set_integer(problem, "slope_stride", gpucore_stride_if_any(&options->alibi_slopes, 0));
+    gpucore_set_integer(problem, "sink_stride", gpucore_stride_if_any(&options->sinks, 0));
+    gpucore_set_integer(problem, "query_length_stride", gpucore_stride_if_any(&options->query_lengths, 0));
+    gpucore_set_integer(problem, "key_length_stride", gpucore_stride_if_any(&options->key_lengths, 0));
+    gpucore_set_integer(problem, "table_batch_stride", gpucore_stride_if_any(&options->block_table, 0));
+    gpucore_set_integer(problem, "table_page_stride", gpucore_stride_if_any(&options->block_table, 1));
+    gpucore_set_integer(problem, "has_sinks", options->sinks.buffer != NULL);
+    gpucore_set_integer(problem, "has_log_sum_exp", outputs->log_sum_exp.buffer != NULL);
+    gpucore_set_integer(problem, "has_query_lengths", options->query_lengths.buffer != NULL);
+    gpucore_set_integer(problem, "has_key_lengths", options->key_lengths.buffer != NULL);
+}
+
+static void gpucore_attend_step(gpucore_hardware hardware, const gpucore_attention_call *call,
+                                const gpucore_attention_tiling *tiling, const gpucore_attention_outputs *outputs,
+                                gpucore_buffer *scratch, gpucore_step *step) {
+    const gpucore_config *config = &tiling->config;
+    const int is_ring = tiling->resources.mainloop == GPUCORE_MAINLOOP_HOPPER;
+    gpucore_step_begin(step, &gpucore_attention_template, tiling->resources.threads, gpucore_attention_is_wide(call));
+    gpucore_attention_define(hardware, call, tiling, &step->instance);
+    gpucore_define_word(&step->instance, "MAINLOOP_FILE", is_ring,
+                        is_ring ? "\"kernels/attention/hopper.cuh\"" : "\"kernels/attention/alternating.cuh\"");
+    gpucore_define_type(&step->instance, "Y_TYPE", outputs->y.type);
+    gpucore_define_number(&step->instance, "Y_ALIGNED", gpucore_tokens_have_runs(&outputs->y, GPUCORE_RESULT_RUN));
+    gpucore_set_buffer(step, "workspace", scratch, 0);
+    gpucore_set_attention(step, hardware.info, call, config, outputs);
+
+    const double multiplies_per_thread = gpucore_engine_has_matrix_units(config->engine) ? 1 << 16 : 1 << 13,
+                 most = 1e15;
+    const int64_t blocks_of_keys = gpucore_divide_up(call->keys, (int64_t)config->splits * config->n);
+    step->blocks = call->batches * call->key_heads * gpucore_attention_row_tiles(call, config) * config->splits;
+    const double work = (double)step->blocks * (double)blocks_of_keys * config->m * config->n *
+                        (tiling->width + tiling->value_width) / multiplies_per_thread;
+    step->work = (uint64_t)(work < most ? work : most);
+    step->loop_rounds = blocks_of_keys * (tiling->width + tiling->pieces * config->n);
+}
+
+static void gpucore_combine_step(gpucore_hardware hardware, const gpucore_attention_call *call, int splits,
+                                 const gpucore_attention_outputs *parts, gpucore_step *step) {
+    const gpucore_tensor *log_sum_exp = &call->options.log_sum_exp;
+    gpucore_step_begin(step, &gpucore_combine_template, gpucore_streaming_threads(hardware.info),
+                       gpucore_attention_is_wide(call));
+    gpucore_define_type(&step->instance, "Y_TYPE", call->y.type);
+    gpucore_define_number(&step->instance, "WITH_PTX", hardware.traits->ptx_level > 0);
+    gpucore_set_tensor(step, "y", &call->y);
+    gpucore_set_tensor(step, "log_sum_exp", log_sum_exp);
+    gpucore_set_tensor(step, "parts", &parts->y);
+    gpucore_set_tensor(step, "logarithms", &parts->log_sum_exp);
+
+    gpucore_axes rows;
+    rows.count = 3;
+    for (int i = 0; i < rows.count; i++) {
+        const int axis = GPUCORE_TOKEN_AXIS - i;
+        rows.at[i].extent = call->y.shape[axis];
+        rows.at[i].strides[GPUCORE_X] = gpucore_stride_if_any(log_sum_exp, axis);
+        rows.at[i].strides[GPUCORE_Y] = gpucore_stride_of(&call->y, axis);
+    }
+    gpucore_fields problem = gpucore_struct_parameter(step, "problem");
+    gpucore_set_axes(problem, "rows", &rows);
+    gpucore_set_integer(problem, "splits", splits);
+    gpucore_set_integer(problem, "width", call->value_width);
+    gpucore_set_integer(problem, "width_stride", gpucore_stride_of(&call->y, GPUCORE_WIDTH_AXIS));
+    gpucore_set_integer(problem, "has_log_sum_exp", log_sum_exp->buffer != NULL);
+    step->blocks = gpucore_attention_rows(call);
+}
+
+static void gpucore_clear_word_step(gpucore_buffer *scratch, gpucore_step *step) {
+    gpucore_step_begin(step, &gpucore_clear_word_template, 1, 0);
+    gpucore_set_buffer(step, "word", scratch, 0);
+    step->blocks = 1;
+}
+
+static double gpucore_attention_bytes(const gpucore_attention_call *call) {
+    const gpucore_tensor *const tensors[] = {&call->y, &call->q, &call->k, &call->v};
+    double bytes = 0;
+    for (int i = 0; i < 4; i++) bytes += (double)gpucore_type_bytes(tensors[i]->type, gpucore_tensor_count(tensors[i]));
+    return bytes;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_attention_queue(gpucore_queue *queue, const gpucore_attention_call *call,
+                                                        const gpucore_attention_tiling *tiling,
+                                                        gpucore_buffer *scratch) {
+    const gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
+    const gpucore_attention_outputs outputs = gpucore_outputs_of(call, tiling->config.splits, scratch);
+    gpucore_step steps[3], *attend = &steps[1], *first = attend, *end = attend + 1;
+    gpucore_attend_step(hardware, call, tiling, &outputs, scratch, attend);
+    if (tiling->resources.mainloop == GPUCORE_MAINLOOP_HOPPER && attend->blocks > hardware.info->compute_units) {
+        attend->blocks = hardware.info->compute_units;
+        gpucore_clear_word_step(scratch, --first);
+    }
+    if (tiling->config.splits > 1) gpucore_combine_step(hardware, call, tiling->config.splits, &outputs, end++);
+    GPUCORE_TRY(gpucore_steps_run_on(queue, first, (int)(end - first), scratch, GPUCORE_PASS_QUEUE));
+    gpucore_operation_report(queue, "attention", (int)(end - first),
+                             gpucore_queue_watcher(queue) ? gpucore_attention_bytes(call) : 0);
+    gpucore_config_print(&tiling->config, gpucore_queue_plan(queue));
+    return GPUCORE_OK;
+}
